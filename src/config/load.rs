@@ -1,0 +1,136 @@
+//! The user's file, under the project's, under the flags.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use etcetera::BaseStrategy;
+use toml::{Table, Value};
+
+use super::Config;
+use crate::error::{Error, Result};
+use crate::text;
+
+pub const FILE_NAME: &str = "karajan.toml";
+
+/// The settings that were written down somewhere, merged, before defaults fill the gaps.
+#[derive(Debug, Clone, Default)]
+pub struct Layers(Table);
+
+impl Layers {
+    pub fn of_user() -> Result<Self> {
+        let mut layers = Self::default();
+        if let Ok(folders) = etcetera::choose_base_strategy() {
+            layers.add_file(&folders.config_dir().join("karajan/config.toml"))?;
+        }
+        Ok(layers)
+    }
+
+    /// A file that does not exist adds nothing.
+    pub fn add_file(&mut self, path: &Path) -> Result<()> {
+        match text::read(path) {
+            Ok(text) => self.add_text(&text, &path.display().to_string()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) => Err(Error::usage(error, "make the file readable, or remove it")),
+        }
+    }
+
+    pub fn add_text(&mut self, text: &str, origin: &str) -> Result<()> {
+        // Each layer is checked alone, while its mistakes still have line numbers.
+        let table = toml::from_str::<Config>(text).and_then(|_| text.parse());
+        merge(&mut self.0, table.map_err(|error| explain(&error, text, origin))?);
+        Ok(())
+    }
+
+    pub fn set(&mut self, section: &str, key: &str, value: impl Into<Value>) {
+        let section_table = Table::from_iter([(key.to_owned(), value.into())]);
+        merge(&mut self.0, Table::from_iter([(section.to_owned(), section_table.into())]));
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        self.0.clone().try_into().map_err(|error| explain(&error, "", "the configuration"))
+    }
+
+    pub fn to_toml(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+fn merge(lower: &mut Table, upper: Table) {
+    for (key, value) in upper {
+        match (lower.get_mut(&key), value) {
+            (Some(Value::Table(lower)), Value::Table(upper)) => merge(lower, upper),
+            (_, value) => drop(lower.insert(key, value)),
+        }
+    }
+}
+
+fn explain(error: &toml::de::Error, text: &str, origin: &str) -> Error {
+    let problem = error
+        .message()
+        .replace("unknown field", "unknown key")
+        .replace("unknown variant", "unknown value");
+    let message = match error.span().and_then(|span| text.get(..span.start)) {
+        Some(before) => {
+            let index = before.matches('\n').count();
+            let line = text::headline(text.lines().nth(index).unwrap_or_default(), 100);
+            format!("{origin}, line {}: {problem}\n    {line}", index + 1)
+        }
+        None => format!("{origin}: {problem}"),
+    };
+    // serde quotes the unknown word first and the known ones after it.
+    let mut quoted = problem.split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| problem.starts_with("unknown"));
+    match unknown.and_then(|word| text::nearest(word, quoted)) {
+        Some(known) => Error::usage(message, format!("did you mean `{known}`?")),
+        None => Error::usage(message, "correct that setting; docs/configuration.md lists them all"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Role;
+
+    fn error_of(text: &str) -> Error {
+        Layers::default().add_text(text, FILE_NAME).unwrap_err()
+    }
+
+    #[test]
+    fn an_upper_layer_wins_key_by_key() {
+        let mut layers = Layers::default();
+        layers
+            .add_text("[limits]\nretries = 5\ntimeout = '1m'\nmax_iterations = 9", "user")
+            .unwrap();
+        layers.add_text("[limits]\ntimeout = '2m'\ntimeouts.coder = '1h'", "project").unwrap();
+        layers.set("limits", "max_iterations", 4);
+        let limits = layers.config().unwrap().limits;
+        assert_eq!((limits.retries, limits.max_iterations.get()), (5, 4));
+        assert_eq!(limits.timeout_for(Role::Triage).as_secs(), 120);
+        assert_eq!(limits.timeout_for(Role::Coder).as_secs(), 3600);
+    }
+
+    #[test]
+    fn an_unknown_key_names_its_line_and_the_nearest_key() {
+        let error = error_of("[limits]\n\nmax_iteration = 2\n");
+        assert!(error.message.starts_with("karajan.toml, line 3: unknown key `max_iteration`"));
+        assert_eq!(error.hint.unwrap(), "did you mean `max_iterations`?");
+    }
+
+    #[test]
+    fn an_unknown_value_names_the_nearest_value() {
+        let error = error_of("[tests]\nknown_failures = 'blok'\n");
+        assert_eq!(error.hint.unwrap(), "did you mean `block`?");
+    }
+
+    #[test]
+    fn values_that_could_not_work_are_refused() {
+        for text in [
+            "limits.timeout = '0s'",
+            "limits.max_iterations = 0",
+            "roles.coder = []",
+            "roles.coder = 'claude:'",
+        ] {
+            assert!(error_of(text).message.contains("line 1"), "{text}");
+        }
+    }
+}

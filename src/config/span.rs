@@ -1,0 +1,53 @@
+//! A length of time as people write it: `90s`, `20m`, `1h 30m`.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+use std::time::Duration;
+
+use jiff::SignedDuration;
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Span(pub Duration);
+
+impl Span {
+    pub const fn minutes(minutes: u64) -> Self {
+        Self(Duration::from_secs(60 * minutes))
+    }
+}
+
+impl FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse::<SignedDuration>() {
+            Ok(duration) if duration.is_positive() => Ok(Self(duration.unsigned_abs())),
+            _ => Err(format!(
+                "`{text}` is not a length of time above zero, like \"90s\", \"20m\" or \"1h 30m\""
+            )),
+        }
+    }
+}
+
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+/// Rounded to what a reader cares about: `0.4s`, `12s`, `3m 5s`, `2h 10m`.
+impl Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let seconds = self.0.as_secs();
+        f.pad(&match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
+            (0, 0, 0..10) => format!("{:.1}s", self.0.as_secs_f32()),
+            (0, 0, seconds) => format!("{seconds}s"),
+            (0, minutes, 0) => format!("{minutes}m"),
+            (0, minutes, seconds) => format!("{minutes}m {seconds}s"),
+            (hours, minutes, _) => format!("{hours}h {minutes}m"),
+        })
+    }
+}

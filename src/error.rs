@@ -1,0 +1,81 @@
+//! The one error type: what failed and why, what to do next, and which exit code it earns.
+
+use std::fmt::{self, Display};
+use std::io;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The arguments, the configuration or the machine must change before a run can go on.
+    Usage,
+    /// A tool or the file system let us down. The same command may well work later.
+    Failed,
+    /// The signal with this number asked us to stop.
+    Interrupted(i32),
+}
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    /// A usage error always has a fix, so it always has a hint.
+    pub fn usage(message: impl Display, hint: impl Display) -> Self {
+        Self::new(ErrorKind::Usage, message).hint(hint)
+    }
+
+    pub fn failed(message: impl Display) -> Self {
+        let error = Self::new(ErrorKind::Failed, message);
+        // git and the test runners report a full disk in words only.
+        let disk_is_full = ["No space left on device", "quota exceeded"]
+            .iter()
+            .any(|words| error.message.contains(words));
+        if disk_is_full {
+            error.hint("the disk is full: free some space, then try again")
+        } else {
+            error
+        }
+    }
+
+    pub fn interrupted(signal: i32) -> Self {
+        Self::new(ErrorKind::Interrupted(signal), "interrupted")
+    }
+
+    pub fn hint(mut self, hint: impl Display) -> Self {
+        self.hint = Some(hint.to_string());
+        self
+    }
+
+    pub fn is_interrupt(&self) -> bool {
+        matches!(self.kind, ErrorKind::Interrupted(_))
+    }
+
+    fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self { kind, message: message.to_string(), hint: None }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// File operations go through `fs_err`, whose errors already name the path.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::failed(format!("could not read or write JSON: {error}"))
+    }
+}

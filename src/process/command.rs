@@ -1,0 +1,164 @@
+//! What to start, where, and with which environment.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
+
+use crate::error::{Error, Result};
+
+/// Set by a git hook, an agent or a test runner that started us. They describe that caller's
+/// session and would mislead a child.
+const CALLERS_VARIABLES: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SSE_PORT",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+    "KARAJAN_ATTEMPT",
+    "KARAJAN_ROLE",
+    "KARAJAN_STEP",
+    "NODE_TEST_CONTEXT",
+    "OLDPWD",
+    "PYTEST_CURRENT_TEST",
+];
+
+/// Changes to the environment that a child inherits from us.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Environment(BTreeMap<OsString, Option<OsString>>);
+
+impl Environment {
+    pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
+        self.0.insert(name.as_ref().into(), Some(value.as_ref().into()));
+    }
+
+    pub fn remove(&mut self, name: impl AsRef<OsStr>) {
+        self.0.insert(name.as_ref().into(), None);
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
+    }
+
+    /// The value that the child will see.
+    pub fn get(&self, name: &str) -> Option<OsString> {
+        self.0.get(OsStr::new(name)).cloned().unwrap_or_else(|| std::env::var_os(name))
+    }
+
+    /// Looks `program` up as a child in `dir` would.
+    pub fn find_program(&self, program: impl AsRef<OsStr>, dir: &Path) -> Option<PathBuf> {
+        which::which_in(program, self.get("PATH"), dir).ok()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Command {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    pub dir: PathBuf,
+    pub env: Environment,
+    /// A file rather than a pipe: it arrives whole, however late the child reads it.
+    pub(super) stdin: Option<PathBuf>,
+    pub(super) merge_stderr: bool,
+}
+
+impl Command {
+    pub fn new(program: impl AsRef<OsStr>, dir: &Path) -> Self {
+        Self {
+            program: program.as_ref().into(),
+            args: Vec::new(),
+            dir: dir.into(),
+            env: Environment::default(),
+            stdin: None,
+            merge_stderr: false,
+        }
+    }
+
+    /// A command line from the configuration. Arguments added later reach it as `"$@"`.
+    pub fn shell(script: &str, dir: &Path) -> Self {
+        Self::new("/bin/sh", dir).args(["-c", script, "sh"])
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
+        self
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.set(name, value);
+        self
+    }
+
+    pub fn envs(mut self, env: &Environment) -> Self {
+        self.env.extend(env);
+        self
+    }
+
+    pub fn stdin_from(mut self, file: &Path) -> Self {
+        self.stdin = Some(file.into());
+        self
+    }
+
+    /// Sends both streams down one pipe, which keeps their order. All of it arrives as stdout.
+    pub fn merge_stderr(mut self) -> Self {
+        self.merge_stderr = true;
+        self
+    }
+
+    /// Runs git's plumbing and the like: programs that end by themselves and leave no children.
+    /// Anything that runs a user's or an agent's code goes through [`Command::supervise`].
+    pub fn output(&self, input: &[u8]) -> Result<Output> {
+        let mut child = self
+            .prepare(&self.program)
+            .args(&self.args)
+            // Out of the terminal's group, so that Ctrl-C does not stop it halfway through a write.
+            .process_group(0)
+            .stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() })
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|error| self.could_not_start(error))?;
+        std::thread::scope(|scope| {
+            if let Some(mut stdin) = child.stdin.take() {
+                // A child that stops reading says why through its exit status.
+                scope.spawn(move || stdin.write_all(input));
+            }
+            Ok(child.wait_with_output()?)
+        })
+    }
+
+    pub(super) fn prepare(&self, program: &OsStr) -> std::process::Command {
+        let mut command = std::process::Command::new(program);
+        command.current_dir(&self.dir).env("PWD", &self.dir);
+        for name in CALLERS_VARIABLES {
+            command.env_remove(name);
+        }
+        for (name, value) in &self.env.0 {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
+    pub(super) fn could_not_start(&self, cause: impl std::fmt::Display) -> Error {
+        Error::failed(format!("could not start `{}`: {cause}", self.program.display()))
+    }
+}

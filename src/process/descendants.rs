@@ -1,0 +1,62 @@
+//! The processes below a given one, read from the operating system's process table.
+
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Process {
+    pub pid: Pid,
+    parent: Pid,
+    /// Its own and that of the children it has waited for. Zero where the system does not say.
+    pub cpu_time: Duration,
+}
+
+pub(super) fn of(ancestor: Pid) -> Vec<Process> {
+    let mut others = process_table();
+    let mut found: Vec<Process> = Vec::new();
+    let mut parents = vec![ancestor];
+    while let Some(parent) = parents.pop() {
+        for child in others.extract_if(.., |process| process.parent == parent) {
+            parents.push(child.pid);
+            found.push(child);
+        }
+    }
+    found
+}
+
+#[cfg(target_os = "linux")]
+fn process_table() -> Vec<Process> {
+    /// The unit of the times in `/proc`, which is fixed whatever the kernel's own tick.
+    const CLOCK_TICK: Duration = Duration::from_millis(10);
+
+    let read = |entry: std::fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        // The name, in brackets, may itself hold spaces and brackets.
+        let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+        let ticks = fields.get(11..15)?.iter().filter_map(|field| field.parse::<u32>().ok());
+        Some(Process {
+            pid: Pid::from_raw(pid),
+            parent: Pid::from_raw(fields.get(1)?.parse().ok()?),
+            cpu_time: ticks.map(|ticks| CLOCK_TICK * ticks).sum(),
+        })
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn process_table() -> Vec<Process> {
+    let ps = std::process::Command::new("/bin/ps").args(["-axo", "pid=,ppid="]).output();
+    let table = ps.map(|output| output.stdout).unwrap_or_default();
+    let read = |line: &str| {
+        let mut pids = line.split_whitespace().map(|field| field.parse().map(Pid::from_raw));
+        Some(Process {
+            pid: pids.next()?.ok()?,
+            parent: pids.next()?.ok()?,
+            cpu_time: Duration::ZERO,
+        })
+    };
+    String::from_utf8_lossy(&table).lines().filter_map(read).collect()
+}

@@ -1,0 +1,48 @@
+//! SIGINT and SIGTERM, turned into something that every wait can ask about.
+
+use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::error::{Error, Result};
+
+/// How long any wait goes without looking for a signal.
+pub(super) const TICK: Duration = Duration::from_millis(50);
+
+static SIGNAL: AtomicI32 = AtomicI32::new(0);
+static RECEIVED: AtomicU32 = AtomicU32::new(0);
+
+/// SIGHUP keeps its inherited action, so `nohup` works. If it kills us, the keepers clean up.
+pub fn listen_for_interrupts() -> Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            SIGNAL.store(signal, Ordering::SeqCst);
+            RECEIVED.fetch_add(1, Ordering::SeqCst);
+        }
+    });
+    Ok(())
+}
+
+pub fn check_interrupt() -> Result<()> {
+    match SIGNAL.load(Ordering::SeqCst) {
+        0 => Ok(()),
+        signal => Err(Error::interrupted(signal)),
+    }
+}
+
+/// A second Ctrl-C means: do not wait for anything.
+pub(super) fn is_repeated() -> bool {
+    RECEIVED.load(Ordering::SeqCst) > 1
+}
+
+pub fn sleep(duration: Duration) -> Result<()> {
+    let start = Instant::now();
+    while let Some(left) = duration.checked_sub(start.elapsed()) {
+        check_interrupt()?;
+        std::thread::sleep(left.min(TICK));
+    }
+    check_interrupt()
+}

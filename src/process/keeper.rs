@@ -1,0 +1,174 @@
+//! The keeper: a second copy of this program that stands between Karajan and each child.
+//!
+//! On Linux it adopts every orphan below it, so no descendant can slip away by forking twice or
+//! starting a session, and it signals nothing else. Its stdin is a socket to Karajan. When that
+//! closes, for whatever reason, it stops the child: this is what outlives a SIGKILL to Karajan.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{ExitCode, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::{WaitStatus, wait};
+use nix::unistd::{Pid, setsid};
+use serde::{Deserialize, Serialize};
+
+use super::descendants;
+
+/// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
+pub(super) const NAME: &str = "kj-keeper";
+/// Between SIGTERM and SIGKILL.
+pub(super) const GRACE: Duration = Duration::from_secs(3);
+pub(super) const STOP: u8 = b's';
+pub(super) const KILL: u8 = b'k';
+
+/// What the keeper tells Karajan, one JSON value a line.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Message {
+    Started(u32),
+    CouldNotStart(String),
+    Exited(i32),
+    Signalled(i32),
+}
+
+enum News {
+    ChildEnded,
+    AllGone,
+    Stop,
+    Kill,
+}
+
+/// Plays the keeper if this process was started as one.
+pub fn run_if_keeper() -> Option<ExitCode> {
+    let mut args = std::env::args_os();
+    if args.next()? != NAME {
+        return None;
+    }
+    let (stdin, program) = (args.next()?, args.next()?);
+    Some(match keep(stdin, program, args.collect()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) => ExitCode::FAILURE,
+    })
+}
+
+fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<()> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    // With no controlling terminal, a child that opens /dev/tty fails instead of freezing.
+    setsid()?;
+    adopt_orphans()?;
+    let spawned = std::fs::File::open(stdin).and_then(|stdin| {
+        std::process::Command::new(program)
+            .args(args)
+            .stdin(Stdio::from(stdin))
+            .process_group(0)
+            .spawn()
+    });
+    let child = match spawned {
+        Ok(child) => child.id(),
+        Err(error) => {
+            tell(&socket, &Message::CouldNotStart(error.to_string()));
+            return Ok(());
+        }
+    };
+    tell(&socket, &Message::Started(child));
+
+    let child = Pid::from_raw(child.cast_signed());
+    let (sender, news) = channel();
+    let (orders, reports, reaper_sender) = (socket.try_clone()?, socket, sender.clone());
+    std::thread::spawn(move || reap(child, &reports, &reaper_sender));
+    std::thread::spawn(move || take_orders(orders, &sender));
+
+    match news.recv() {
+        // As a rule nothing is left behind, and the process table need not be read.
+        Ok(News::ChildEnded)
+            if cfg!(target_os = "linux") && all_gone(&news, Duration::from_millis(20)) => {}
+        Ok(News::Kill) => kill_all(child, &news),
+        _ => {
+            signal_all(child, Signal::SIGTERM);
+            if !all_gone(&news, GRACE) || !cfg!(target_os = "linux") {
+                kill_all(child, &news);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+fn adopt_orphans() -> nix::Result<()> {
+    nix::sys::prctl::set_name(c"kj-keeper")?;
+    nix::sys::prctl::set_child_subreaper(true)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn adopt_orphans() -> nix::Result<()> {
+    Ok(())
+}
+
+/// Karajan may be dead by now, and the clean-up must go on without it.
+fn tell(mut socket: &UnixStream, message: &Message) {
+    if let Ok(line) = serde_json::to_string(message) {
+        let _ = socket.write_all(format!("{line}\n").as_bytes());
+    }
+}
+
+fn reap(child: Pid, socket: &UnixStream, news: &Sender<News>) {
+    loop {
+        let message = match wait() {
+            Ok(WaitStatus::Exited(pid, code)) if pid == child => Message::Exited(code),
+            Ok(WaitStatus::Signaled(pid, signal, _)) if pid == child => {
+                Message::Signalled(signal as i32)
+            }
+            Err(Errno::ECHILD) => break,
+            _ => continue,
+        };
+        tell(socket, &message);
+        let _ = news.send(News::ChildEnded);
+    }
+    let _ = news.send(News::AllGone);
+}
+
+fn take_orders(mut socket: UnixStream, news: &Sender<News>) {
+    let mut order = [0];
+    while socket.read_exact(&mut order).is_ok() {
+        let _ = news.send(if order == [KILL] { News::Kill } else { News::Stop });
+    }
+    let _ = news.send(News::Stop);
+}
+
+/// Waits for the last descendant to end. An order to kill cuts the wait short.
+fn all_gone(news: &Receiver<News>, patience: Duration) -> bool {
+    let start = Instant::now();
+    loop {
+        match news.recv_timeout(patience.saturating_sub(start.elapsed())) {
+            Ok(News::AllGone) | Err(RecvTimeoutError::Disconnected) => return true,
+            Ok(News::Kill) | Err(RecvTimeoutError::Timeout) => return false,
+            Ok(News::ChildEnded | News::Stop) => {}
+        }
+    }
+}
+
+/// Goes round again for what forked meanwhile, and gives up on what it may not signal.
+fn kill_all(child: Pid, news: &Receiver<News>) {
+    for _ in 0..100 {
+        signal_all(child, Signal::SIGKILL);
+        if all_gone(news, Duration::from_millis(20)) {
+            return;
+        }
+    }
+}
+
+fn signal_all(child: Pid, signal: Signal) {
+    for process in descendants::of(Pid::this()) {
+        let _ = kill(process.pid, signal);
+    }
+    // Where orphans cannot be adopted, the child's group is the only trace of them.
+    if !cfg!(target_os = "linux") {
+        let _ = killpg(child, signal);
+    }
+}

@@ -1,0 +1,18 @@
+//! The only place that starts a child, and all the code that depends on the operating system.
+//!
+//! `docs/architecture.md` explains how a child and its descendants are kept track of.
+
+mod command;
+mod descendants;
+mod family_lock;
+mod interrupt;
+mod keeper;
+mod lines;
+mod supervisor;
+
+pub use command::{Command, Environment};
+pub use family_lock::FamilyLock;
+pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
+pub use keeper::run_if_keeper;
+pub use lines::{Lines, Tail};
+pub use supervisor::{Captured, Deadlines, Ending, Exit, Flow, Observer, Stream};

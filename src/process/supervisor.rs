@@ -1,0 +1,334 @@
+//! Runs one child to its end: streams its output, enforces its deadlines, and returns only when
+//! none of its descendants is left.
+
+use std::ffi::OsString;
+use std::fmt::{self, Display};
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::unistd::{Pid, getsid};
+
+use super::keeper::{self, Message};
+use super::{Command, Lines, Tail, descendants, interrupt};
+use crate::error::Result;
+
+/// How long a child that has given its result gets to exit by itself.
+const LINGER: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// What an observer makes of the output so far.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Continue,
+    /// The result is in. Stop the child if it does not exit shortly.
+    Done,
+    /// Nothing good can come of it. Stop the child now.
+    Stop,
+}
+
+pub trait Observer {
+    fn started(&mut self, _pid: u32) -> Result<()> {
+        Ok(())
+    }
+
+    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow>;
+}
+
+impl<F: FnMut(Stream, &[u8]) -> Result<Flow>> Observer for F {
+    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
+        self(stream, bytes)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Deadlines {
+    pub total: Duration,
+    /// For a child that prints nothing, computes nothing and waits for no command.
+    pub idle: Option<Duration>,
+}
+
+impl From<Duration> for Deadlines {
+    fn from(total: Duration) -> Self {
+        Self { total, idle: None }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    TimedOut,
+    Idle,
+    /// The observer asked for it, with [`Flow::Done`] or [`Flow::Stop`].
+    Stopped,
+}
+
+impl Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited with code {code}"),
+            Self::Signalled(signal) => write!(f, "was killed by signal {signal}"),
+            Self::TimedOut => f.write_str("timed out"),
+            Self::Idle => f.write_str("went silent and was stopped"),
+            Self::Stopped => f.write_str("was stopped"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Exit {
+    pub ending: Ending,
+    pub duration: Duration,
+}
+
+impl Exit {
+    pub fn code(&self) -> Option<i32> {
+        match self.ending {
+            Ending::Exited(code) => Some(code),
+            _ => None,
+        }
+    }
+
+    pub fn success(&self) -> bool {
+        self.code() == Some(0)
+    }
+}
+
+#[derive(Debug)]
+pub struct Captured {
+    pub exit: Exit,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Command {
+    /// Fails if the child cannot start, if the observer fails, or if Karajan is interrupted.
+    pub fn supervise(
+        &self,
+        deadlines: impl Into<Deadlines>,
+        observer: &mut dyn Observer,
+    ) -> Result<Exit> {
+        interrupt::check_interrupt()?;
+        let mut child = Supervised::start(self).map_err(|error| self.could_not_start(error))?;
+        let ending = child.follow(self, deadlines.into(), observer)?;
+        // A child that ended by itself just as the signal came has a result worth keeping.
+        if ending != Ending::Exited(0) || child.stopped_because.is_some() {
+            interrupt::check_interrupt()?;
+        }
+        Ok(Exit { ending, duration: child.start.elapsed() })
+    }
+
+    /// Supervises a child whose output is wanted afterwards. Only its last 16 MB are kept.
+    pub fn capture(&self, timeout: Duration) -> Result<Captured> {
+        let (mut stdout, mut stderr) = (Tail::new(16 << 20), Tail::new(64 << 10));
+        let exit = self.supervise(timeout, &mut |stream, bytes: &[u8]| {
+            match stream {
+                Stream::Stdout => stdout.push(bytes),
+                Stream::Stderr => stderr.push(bytes),
+            }
+            Ok(Flow::Continue)
+        })?;
+        Ok(Captured { exit, stdout: stdout.text(), stderr: stderr.text() })
+    }
+}
+
+struct Supervised {
+    keeper: Child,
+    socket: UnixStream,
+    pipes: Vec<(Stream, PipeReader)>,
+    start: Instant,
+    last_activity: Instant,
+    cpu_time: Duration,
+    done_at: Option<Instant>,
+    ended: Option<Ending>,
+    stopped_because: Option<Ending>,
+}
+
+impl Supervised {
+    fn start(command: &Command) -> io::Result<Self> {
+        let (socket, keepers_end) = UnixStream::pair()?;
+        let (stdout, stdout_writer) = io::pipe()?;
+        let mut pipes = vec![(Stream::Stdout, stdout)];
+        let stderr_writer = if command.merge_stderr {
+            stdout_writer.try_clone()?
+        } else {
+            let (stderr, writer) = io::pipe()?;
+            pipes.push((Stream::Stderr, stderr));
+            writer
+        };
+        let keeper = command
+            .prepare(&own_executable()?)
+            .arg0(keeper::NAME)
+            .arg(command.stdin.as_deref().unwrap_or(Path::new("/dev/null")))
+            .arg(&command.program)
+            .args(&command.args)
+            .stdin(OwnedFd::from(keepers_end))
+            .stdout(stdout_writer)
+            .stderr(stderr_writer)
+            .spawn()?;
+        let start = Instant::now();
+        Ok(Self {
+            keeper,
+            socket,
+            pipes,
+            start,
+            last_activity: start,
+            cpu_time: Duration::ZERO,
+            done_at: None,
+            ended: None,
+            stopped_because: None,
+        })
+    }
+
+    fn follow(
+        &mut self,
+        command: &Command,
+        deadlines: Deadlines,
+        observer: &mut dyn Observer,
+    ) -> Result<Ending> {
+        let mut buffer = vec![0; 64 << 10];
+        let mut messages = Lines::new(buffer.len());
+        loop {
+            let (socket_is_ready, ready_pipes) = self.wait_for_input(interrupt::TICK)?;
+            if socket_is_ready {
+                // A reset, like a close, means that the keeper is gone.
+                let length = self.socket.read(&mut buffer).unwrap_or(0);
+                if length == 0 {
+                    break;
+                }
+                for line in messages.push(&buffer[..length]) {
+                    match serde_json::from_str(&line)? {
+                        Message::Started(pid) => observer.started(pid)?,
+                        Message::CouldNotStart(cause) => return Err(command.could_not_start(cause)),
+                        Message::Exited(code) => self.ended = Some(Ending::Exited(code)),
+                        Message::Signalled(signal) => self.ended = Some(Ending::Signalled(signal)),
+                    }
+                }
+            }
+            self.read_pipes(&ready_pipes, &mut buffer, observer)?;
+            self.enforce(deadlines);
+        }
+        // What the pipes still hold is all there will be, unless a process escaped the keeper.
+        let drain_start = Instant::now();
+        while drain_start.elapsed() < LINGER
+            && let (_, ready_pipes) = self.wait_for_input(Duration::ZERO)?
+            && !ready_pipes.is_empty()
+        {
+            self.read_pipes(&ready_pipes, &mut buffer, observer)?;
+        }
+        self.stopped_because
+            .or(self.ended)
+            .ok_or_else(|| command.could_not_start("its keeper was killed"))
+    }
+
+    fn wait_for_input(&self, timeout: Duration) -> io::Result<(bool, Vec<Stream>)> {
+        let sources = std::iter::once(self.socket.as_fd())
+            .chain(self.pipes.iter().map(|(_, pipe)| pipe.as_fd()));
+        let mut fds: Vec<PollFd> = sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+        let timeout = PollTimeout::try_from(timeout).unwrap_or(PollTimeout::MAX);
+        while let Err(error) = poll(&mut fds, timeout) {
+            if error != Errno::EINTR {
+                return Err(error.into());
+            }
+        }
+        let mut ready = fds.iter().map(|fd| fd.any().unwrap_or(true));
+        let socket_is_ready = ready.next() == Some(true);
+        let pipes = self.pipes.iter().zip(ready).filter(|(_, is_ready)| *is_ready);
+        Ok((socket_is_ready, pipes.map(|((stream, _), _)| *stream).collect()))
+    }
+
+    fn read_pipes(
+        &mut self,
+        ready: &[Stream],
+        buffer: &mut [u8],
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        for &stream in ready {
+            let Some(index) = self.pipes.iter().position(|(other, _)| *other == stream) else {
+                continue;
+            };
+            let length = self.pipes[index].1.read(buffer)?;
+            if length == 0 {
+                self.pipes.remove(index);
+                continue;
+            }
+            self.last_activity = Instant::now();
+            match observer.output(stream, &buffer[..length])? {
+                Flow::Continue => {}
+                Flow::Done => self.done_at = self.done_at.or(Some(self.last_activity)),
+                Flow::Stop => self.stop(Ending::Stopped),
+            }
+        }
+        Ok(())
+    }
+
+    fn enforce(&mut self, deadlines: Deadlines) {
+        if interrupt::is_repeated() {
+            let _ = self.socket.write_all(&[keeper::KILL]);
+        }
+        if interrupt::check_interrupt().is_err()
+            || self.done_at.is_some_and(|at| at.elapsed() > LINGER)
+        {
+            self.stop(Ending::Stopped);
+        } else if self.start.elapsed() > deadlines.total {
+            self.stop(if self.done_at.is_some() { Ending::Stopped } else { Ending::TimedOut });
+        } else if let Some(idle) = deadlines.idle
+            && self.last_activity.elapsed() > idle
+        {
+            if !self.is_working(idle) {
+                self.stop(Ending::Idle);
+            }
+            self.last_activity = Instant::now();
+        }
+    }
+
+    /// The agent CLIs give each shell command a session of its own, so a descendant in another
+    /// session is a command being waited for. An event loop at rest uses far less than a twentieth of a core.
+    fn is_working(&mut self, period: Duration) -> bool {
+        let keeper = Pid::from_raw(self.keeper.id().cast_signed());
+        let processes = descendants::of(keeper);
+        let cpu_time = processes.iter().map(|process| process.cpu_time).sum();
+        let cpu_time_before = std::mem::replace(&mut self.cpu_time, cpu_time);
+        cpu_time.saturating_sub(cpu_time_before) > period / 20
+            || processes
+                .iter()
+                .any(|process| getsid(Some(process.pid)).is_ok_and(|session| session != keeper))
+    }
+
+    fn stop(&mut self, reason: Ending) {
+        if self.ended.is_none() && self.stopped_because.is_none() {
+            self.stopped_because = Some(reason);
+            // A keeper that is already gone needs no telling.
+            let _ = self.socket.write_all(&[keeper::STOP]);
+        }
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        self.pipes.clear();
+        let _ = self.socket.shutdown(std::net::Shutdown::Both);
+        let _ = self.keeper.wait();
+    }
+}
+
+/// On Linux, the running image even if an upgrade has replaced the file since.
+fn own_executable() -> io::Result<OsString> {
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe().map(Into::into)
+    }
+}

@@ -1,0 +1,74 @@
+//! A log that can be followed as it grows and never outgrows its limit.
+
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use fs_err::{File, OpenOptions};
+
+use crate::error::Result;
+
+const CUT_MARK: &[u8] = b"\n[... cut here to stay within limits.max_artifact_size ...]\n";
+
+#[derive(Debug)]
+pub struct Log {
+    file: File,
+    length: u64,
+    limit: u64,
+}
+
+impl Log {
+    /// Appends to the file. Once it holds `limit` bytes, its middle makes way for what is new.
+    pub fn open(path: impl Into<PathBuf>, limit: u64) -> Result<Self> {
+        let file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
+        Ok(Self { length: file.metadata()?.len(), file, limit: limit.max(1024) })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        for chunk in bytes.chunks(usize::try_from(self.limit / 4).unwrap_or(usize::MAX)) {
+            if self.length + chunk.len() as u64 > self.limit {
+                self.cut_middle()?;
+            }
+            self.file.write_all(chunk)?;
+            self.length += chunk.len() as u64;
+        }
+        Ok(())
+    }
+
+    pub fn line(&mut self, line: &str) -> Result<()> {
+        self.write(format!("{line}\n").as_bytes())
+    }
+
+    /// In place rather than by renaming, so that `tail -f` goes on following the file.
+    fn cut_middle(&mut self) -> Result<()> {
+        let head_length = self.limit / 4;
+        let mut tail = CUT_MARK.to_vec();
+        self.file.seek(SeekFrom::Start(self.length - head_length.min(1 << 20)))?;
+        self.file.read_to_end(&mut tail)?;
+        self.file.set_len(head_length)?;
+        self.file.write_all(&tail)?;
+        self.length = head_length + tail.len() as u64;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_keeps_its_head_and_its_tail() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut log = Log::open(folder.path().join("coder.log"), 2000).unwrap();
+        for number in 0..10_000 {
+            log.line(&format!("line {number}")).unwrap();
+        }
+        let text = fs_err::read_to_string(log.path()).unwrap();
+        assert!(text.len() <= 2000);
+        assert!(text.starts_with("line 0\n") && text.ends_with("line 9998\nline 9999\n"));
+        assert_eq!(text.matches("cut here").count(), 1);
+    }
+}

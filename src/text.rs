@@ -1,0 +1,84 @@
+//! Other people's text: decoded, made safe to show, and cut to size.
+
+use std::path::Path;
+
+/// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+}
+
+pub fn read(path: &Path) -> std::io::Result<String> {
+    fs_err::read(path).map(|bytes| decode(&bytes))
+}
+
+/// Drops escape sequences and control characters, so that the text cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let is_bidi_control = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    anstream::adapter::strip_str(text)
+        .flat_map(str::chars)
+        .filter(|&c| matches!(c, '\n' | '\t') || !(c.is_control() || is_bidi_control(c)))
+        .collect()
+}
+
+/// The first line that says something, in at most `limit` bytes.
+pub fn headline(text: &str, limit: usize) -> String {
+    let line = text.lines().map(str::trim).find(|line| !line.is_empty());
+    let line = printable(line.unwrap_or_default());
+    if line.len() <= limit {
+        return line;
+    }
+    format!("{}…", &line[..line.floor_char_boundary(limit)])
+}
+
+/// Keeps about `limit` bytes, from both ends, and says how much is missing between them.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let text = text.trim();
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let head = text.floor_char_boundary(limit / 2);
+    let tail = text.ceil_char_boundary(text.len() - limit / 2);
+    format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, &text[tail..])
+}
+
+/// "1 test", "2 tests".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate))
+        .filter(|(likeness, _)| *likeness > 0.7)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_read_alike_however_they_were_saved() {
+        let utf16: Vec<u8> = "\u{feff}é\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(decode(&utf16), "é\n");
+        assert_eq!(decode("\u{feff}é\r\n".as_bytes()), "é\n");
+    }
+
+    #[test]
+    fn printable_text_cannot_steer_a_terminal() {
+        let hostile = "a\x1b[2Jb\x1b]0;title\x07c\rd\u{9b}e\u{202e}\n";
+        assert_eq!(printable(hostile), "abcde\n");
+    }
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        let text = "日本語🎻".repeat(5);
+        for limit in 0..text.len() {
+            assert!(headline(&text, limit).ends_with('…'));
+            assert!(excerpt(&text, limit).contains("bytes left out"));
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The full tier: the real binary with the pinned outside tools. Run it with `scripts/test`.

@@ -1,0 +1,1 @@
+//! The quick tier: the real binary with scripted agents. Needs only cargo and git.
