@@ -11,6 +11,10 @@ pub enum ErrorKind {
     Usage,
     /// A tool or the file system let us down. The same command may well work later.
     Failed,
+    /// What was asked for would overwrite someone's work.
+    Conflict,
+    /// A usage limit or a budget stands in the way for now.
+    Paused,
     /// The signal with this number asked us to stop.
     Interrupted(i32),
 }
@@ -39,6 +43,14 @@ impl Error {
         } else {
             error
         }
+    }
+
+    pub fn conflict(message: impl Display) -> Self {
+        Self::new(ErrorKind::Conflict, message)
+    }
+
+    pub fn paused(message: impl Display) -> Self {
+        Self::new(ErrorKind::Paused, message)
     }
 
     pub fn interrupted(signal: i32) -> Self {

@@ -9,6 +9,7 @@ mod gates;
 mod process;
 mod store;
 mod text;
+mod workspace;
 
 use std::process::ExitCode;
 

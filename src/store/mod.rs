@@ -1,5 +1,15 @@
 //! What Karajan keeps on disk: a folder for each run, with its journal, artifacts and logs.
 
+mod artifact;
+mod atomic;
+mod journal;
 mod log;
+mod run_folder;
+mod runs;
 
+pub use artifact::Artifact;
+pub use atomic::write_atomically;
+pub use journal::Journal;
 pub use log::Log;
+pub use run_folder::{RunFolder, RunLock};
+pub use runs::{FOLDER_NAME, Store, new_id};

@@ -1,0 +1,20 @@
+//! Writes that a crash cannot tear.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Afterwards `path` holds all of `content`, or what it held before. Only its owner can read it.
+pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut write = || -> io::Result<()> {
+        fs_err::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        io::copy(&mut content, draft.as_file_mut())?;
+        draft.as_file().sync_all()?;
+        draft.persist(path)?;
+        std::fs::File::open(folder)?.sync_all()
+    };
+    write().map_err(|error| Error::failed(format!("could not write {}: {error}", path.display())))
+}

@@ -1,0 +1,173 @@
+//! One run's folder: its lock, its files, and their compressed form.
+
+use std::fs::TryLockError;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
+
+use super::{Journal, Log, Store, journal, write_atomically};
+use crate::error::{Error, Result};
+use crate::{process, text};
+
+const LOCK: &str = "lock";
+const COMPRESSED: &str = "zst";
+/// Smaller files stay as they are, where people can open them.
+const WORTH_COMPRESSING: u64 = 16 << 10;
+/// Up to four logs grow at once, and the artifacts need room too.
+const LOG_SHARES: u64 = 5;
+
+#[derive(Debug, Clone)]
+pub struct RunFolder {
+    pub id: String,
+    pub dir: PathBuf,
+    pub(super) store: Store,
+}
+
+/// Held by the one process that may change a run. The system frees it when that process dies.
+#[derive(Debug)]
+pub struct RunLock {
+    _file: std::fs::File,
+}
+
+impl RunFolder {
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.join(name)
+    }
+
+    /// `None` if another process has the run.
+    pub fn try_lock(&self) -> Result<Option<RunLock>> {
+        let file = fs_err::File::create(self.path(LOCK))?.into_file();
+        match file.try_lock() {
+            Ok(()) => Ok(Some(RunLock { _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
+    pub fn lock(&self) -> Result<RunLock> {
+        // `status` takes the lock for an instant to see whether it is free.
+        for _ in 0..10 {
+            if let Some(lock) = self.try_lock()? {
+                return Ok(lock);
+            }
+            process::sleep(Duration::from_millis(10))?;
+        }
+        Err(Error::usage(
+            format!("run {} is already running", self.id),
+            format!("follow it with `karajan logs {} -f`", self.id),
+        ))
+    }
+
+    pub fn is_live(&self) -> bool {
+        std::fs::File::open(self.path(LOCK))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn open_journal(&self, _proof_of_ownership: &RunLock) -> Result<Journal> {
+        let journal = Journal::open(&self.path(Journal::FILE_NAME))?;
+        self.store.publish(self, Journal::FILE_NAME)?;
+        Ok(journal)
+    }
+
+    pub fn read_journal<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        let bytes = self.read_bytes(Journal::FILE_NAME)?.unwrap_or_default();
+        journal::parse(&bytes, &self.path(Journal::FILE_NAME))
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        write_atomically(&self.path(name), content.as_ref())?;
+        self.store.publish(self, name)
+    }
+
+    pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.write(name, serde_json::to_string_pretty(value)? + "\n")
+    }
+
+    /// People edit these files, so they are decoded as editors save them.
+    pub fn read(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.read_bytes(name)?.map(|bytes| text::decode(&bytes)))
+    }
+
+    pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let parsed = self.read(name)?.map(|text| serde_json::from_str(&text)).transpose();
+        parsed.map_err(|error| {
+            let path = self.path(name);
+            Error::usage(format!("{}: {error}", path.display()), "correct the file, then try again")
+        })
+    }
+
+    pub fn read_bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        let path = self.path(name);
+        let read = match fs_err::File::open(&path) {
+            Ok(mut file) => file.read_to_end(&mut bytes),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                fs_err::File::open(path.with_added_extension(COMPRESSED))
+                    .and_then(|file| zstd::Decoder::new(file)?.read_to_end(&mut bytes))
+            }
+            Err(error) => Err(error),
+        };
+        match read {
+            Ok(_) => Ok(Some(bytes)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The log may grow by a share of what the folder has left of `cap`.
+    pub fn log(&self, name: &str, cap: u64) -> Result<Log> {
+        let path = self.path(name);
+        let length = path.metadata().map_or(0, |metadata| metadata.len());
+        let share = cap.saturating_sub(self.size()) / LOG_SHARES;
+        let log = Log::open(path, (length + share).min(length.max(cap / LOG_SHARES)))?;
+        self.store.publish(self, name)?;
+        Ok(log)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.files().map(|(_, length)| length).sum()
+    }
+
+    pub fn compress(&self, _proof_of_ownership: &RunLock) -> Result<()> {
+        for (path, length) in self.files().collect::<Vec<_>>() {
+            let stays = is_compressed(&path) || path.ends_with(Journal::FILE_NAME);
+            if length >= WORTH_COMPRESSING && !stays {
+                let packed = zstd::stream::read::Encoder::new(fs_err::File::open(&path)?, 3)?;
+                write_atomically(&path.with_added_extension(COMPRESSED), packed)?;
+                fs_err::remove_file(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn expand(&self, _proof_of_ownership: &RunLock) -> Result<()> {
+        let packed: Vec<_> = self.files().filter(|(path, _)| is_compressed(path)).collect();
+        for (path, _) in packed {
+            let plain = zstd::Decoder::new(fs_err::File::open(&path)?)?;
+            write_atomically(&path.with_extension(""), plain)?;
+            fs_err::remove_file(&path)?;
+        }
+        Ok(())
+    }
+
+    pub fn remove(&self, _proof_of_ownership: &RunLock) -> Result<()> {
+        fs_err::remove_dir_all(&self.dir)?;
+        self.store.show_newest()
+    }
+
+    fn files(&self) -> impl Iterator<Item = (PathBuf, u64)> {
+        let files = WalkDir::new(&self.dir).into_iter().flatten();
+        files.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+            let length = entry.metadata().ok()?.len();
+            Some((entry.into_path(), length))
+        })
+    }
+}
+
+fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == COMPRESSED)
+}

@@ -1,0 +1,126 @@
+//! The user's own checkout: read as a tree, and written to only by `apply`.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::git::{Git, fields, first_line};
+use super::leftovers::LITTER;
+use super::{CommitId, Repository, TreeId};
+use crate::error::{Error, Result};
+
+impl Repository {
+    pub fn has_uncommitted_work(&self) -> Result<bool> {
+        let args = ["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all"];
+        let has_edits = !self.git.run(&args)?.is_empty();
+        Ok(has_edits
+            || !list_files(&self.git, &["--others", "--directory", "--no-empty-directory"])?
+                .is_empty())
+    }
+
+    /// The checkout as it is, uncommitted work included. The user's index is only read.
+    pub fn working_tree(&self) -> Result<TreeId> {
+        let scratch = tempfile::tempdir()?;
+        self.index_working_tree(scratch.path()).map(|(_, tree)| tree)
+    }
+
+    /// Merges the change from `base` to `result` into the checkout's files, or changes nothing.
+    /// Returns how many files changed.
+    pub fn apply(&self, base: &CommitId, result: &TreeId) -> Result<usize> {
+        let scratch = tempfile::tempdir()?;
+        let (git, current) = self.index_working_tree(scratch.path())?;
+        let ours = self.commit(&current, base, "The checkout")?;
+        let theirs = self.commit(result, base, "The run")?;
+        let args =
+            ["merge-tree", "--write-tree", "--name-only", "--no-messages", &ours.0, &theirs.0];
+        let merge = self.git.command(&args).output(&[])?;
+        let mut conflicts: Vec<String> =
+            String::from_utf8_lossy(&merge.stdout).lines().skip(1).map(str::to_owned).collect();
+        if !merge.status.success() && conflicts.is_empty() {
+            let cause = String::from_utf8_lossy(&merge.stderr);
+            return Err(Error::failed(format!("`git merge-tree` failed: {}", cause.trim())));
+        }
+        let merged = TreeId(first_line(&merge.stdout));
+        let differences = self.differences(&current, &merged)?;
+        // git would overwrite an ignored file without a word.
+        let in_the_way = differences.iter().filter(|difference| {
+            difference.old.is_none() && self.root.join(&difference.path).symlink_metadata().is_ok()
+        });
+        conflicts.extend(in_the_way.map(|difference| difference.path.display().to_string()));
+        if !conflicts.is_empty() {
+            return Err(Error::conflict(format!(
+                "nothing was applied, because the run and your checkout both changed {}",
+                conflicts.join(", ")
+            )));
+        }
+        git.run(&["read-tree", "-m", "-u", &current.0, &merged.0])?;
+        Ok(differences.len())
+    }
+
+    fn index_working_tree(&self, scratch: &Path) -> Result<(Git, TreeId)> {
+        let index = scratch.join("index");
+        let git = self.git.with_index(&index);
+        if self.git_dir.join("index").exists() {
+            copy_index(&self.git_dir.join("index"), &index)?;
+        }
+        // Files that git was told not to look at are part of the working tree all the same.
+        let listing = git.run(&["ls-files", "-z", "-v"])?;
+        let hidden: Vec<PathBuf> = fields(&listing)
+            .filter(|line| !line.starts_with(b"H"))
+            .filter_map(|line| Some(OsStr::from_bytes(line.get(2..)?).into()))
+            .filter(|path| self.root.join(path).exists())
+            .collect();
+        for flag in ["--no-assume-unchanged", "--no-skip-worktree"] {
+            // This fails for a file with a merge conflict, which is not hidden in the first place.
+            let _ = git.feed_paths(&["update-index", flag, "-z", "--stdin"], &hidden);
+        }
+        let mut changed = list_files(&git, &["--modified", "--others"])?;
+        changed.retain(|path| !is_nested_repository(path));
+        let tree = record(&git, &changed)?;
+        Ok((git, tree))
+    }
+}
+
+/// git compares the index's time with its files' to notice edits made in the same second.
+pub(super) fn copy_index(from: &Path, to: &Path) -> Result<()> {
+    let modified = fs_err::metadata(from)?.modified()?;
+    fs_err::copy(from, to)?;
+    Ok(fs_err::File::open(to)?.file().set_modified(modified)?)
+}
+
+/// Ignored files and litter are left out.
+pub(super) fn list_files(git: &Git, flags: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut args = vec!["ls-files", "-z", "--exclude-standard"];
+    args.extend(flags);
+    args.extend(LITTER.iter().flat_map(|pattern| ["-x", pattern]));
+    git.paths(&args)
+}
+
+/// `git ls-files` lists one as a folder, instead of its files.
+pub(super) fn is_nested_repository(listed: &Path) -> bool {
+    listed.as_os_str().as_bytes().ends_with(b"/")
+}
+
+pub(super) fn record(git: &Git, changed: &[PathBuf]) -> Result<TreeId> {
+    // Removals first: a file can have made way for a folder or a link, and the other way round.
+    git.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &removed(git, changed))?;
+    let present: Vec<_> = changed.iter().filter(|path| is_present(git, path)).cloned().collect();
+    git.feed_paths(&["update-index", "--add", "--replace", "-z", "--stdin"], &present)?;
+    git.line(&["write-tree"]).map(TreeId)
+}
+
+fn removed(git: &Git, changed: &[PathBuf]) -> Vec<PathBuf> {
+    changed.iter().filter(|path| !is_present(git, path)).cloned().collect()
+}
+
+fn is_present(git: &Git, path: &Path) -> bool {
+    let root = git.dir();
+    let is_behind_link = path
+        .ancestors()
+        .skip(1)
+        .any(|folder| !folder.as_os_str().is_empty() && root.join(folder).is_symlink());
+    let is_recordable = |metadata: std::fs::Metadata| {
+        metadata.is_file() || metadata.is_symlink() || root.join(path).join(".git").exists()
+    };
+    !is_behind_link && root.join(path).symlink_metadata().is_ok_and(is_recordable)
+}

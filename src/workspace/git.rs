@@ -1,0 +1,118 @@
+//! Runs git so that neither the user's settings nor their language change what it does.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::process::{Command, Environment};
+use crate::text;
+
+const SETTINGS: &[&str] = &[
+    "core.hooksPath=/dev/null",
+    "core.quotePath=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+    // A tree that the journal names must still be there after a power cut.
+    "core.fsync=objects,reference",
+    "core.fsyncMethod=batch",
+    // Each of these would let git overlook a changed file.
+    "core.checkStat=default",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.splitIndex=false",
+    "core.trustctime=true",
+    "core.untrackedCache=false",
+    "core.safecrlf=false",
+];
+
+#[derive(Debug, Clone)]
+pub(super) struct Git {
+    dir: PathBuf,
+    env: Environment,
+    settings: Vec<&'static str>,
+}
+
+impl Git {
+    pub fn new(dir: &Path) -> Self {
+        let mut env = Environment::default();
+        env.set("LC_ALL", "C");
+        env.set("GIT_TERMINAL_PROMPT", "0");
+        env.set("GIT_OPTIONAL_LOCKS", "0");
+        env.set("GIT_LITERAL_PATHSPECS", "1");
+        env.set("GIT_NO_REPLACE_OBJECTS", "1");
+        env.remove("GIT_DIFF_OPTS");
+        Self { dir: dir.into(), env, settings: SETTINGS.to_vec() }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn env(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        let mut git = self.clone();
+        git.env.set(name, value);
+        git
+    }
+
+    pub fn setting(&self, setting: &'static str) -> Self {
+        let mut git = self.clone();
+        git.settings.push(setting);
+        git
+    }
+
+    pub fn with_index(&self, index: &Path) -> Self {
+        self.env("GIT_INDEX_FILE", index)
+    }
+
+    pub fn feed(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.command(args).output(input)?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let verb = args.first().map(|verb| verb.as_ref().to_string_lossy()).unwrap_or_default();
+        let cause = text::excerpt(&String::from_utf8_lossy(&output.stderr), 2000);
+        Err(Error::failed(format!("`git {verb}` failed: {cause}")))
+    }
+
+    pub fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
+        self.feed(args, &[])
+    }
+
+    pub fn line(&self, args: &[impl AsRef<OsStr>]) -> Result<String> {
+        self.run(args).map(|output| first_line(&output))
+    }
+
+    /// For questions that git answers with its exit code. `None` is "no".
+    pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.command(args).output(&[])?;
+        Ok(output.status.success().then(|| first_line(&output.stdout)))
+    }
+
+    /// For commands run with `-z`.
+    pub fn paths(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<PathBuf>> {
+        Ok(fields(&self.run(args)?).map(|path| OsStr::from_bytes(path).into()).collect())
+    }
+
+    pub fn feed_paths(&self, args: &[&str], paths: &[PathBuf]) -> Result<()> {
+        if !paths.is_empty() {
+            let input = paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]);
+            self.feed(args, &input.flatten().copied().collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+
+    pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
+        let settings = self.settings.iter().flat_map(|setting| ["-c", setting]);
+        Command::new("git", &self.dir).envs(&self.env).args(settings).args(args)
+    }
+}
+
+pub(super) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(super) fn first_line(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).lines().next().unwrap_or_default().to_owned()
+}

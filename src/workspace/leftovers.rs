@@ -1,0 +1,110 @@
+//! Files in a working tree that belong to no git tree: which to overlook, keep or remove.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::ops::Bound;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+
+/// What running tests leaves behind is no part of a change, even in a project with no `.gitignore`.
+pub(super) const LITTER: &[&str] = &[
+    "*.egg-info/",
+    "*.pyc",
+    ".DS_Store",
+    ".aider*",
+    ".coverage",
+    ".hypothesis/",
+    ".karajan/",
+    ".mypy_cache/",
+    ".pytest_cache/",
+    ".ruff_cache/",
+    ".tox/",
+    ".venv/",
+    "__pycache__/",
+    "node_modules",
+    "**/target/.rustc_info.json",
+    "**/target/CACHEDIR.TAG",
+    "**/target/debug/",
+    "**/target/nextest/",
+    "**/target/tmp/",
+];
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Leftovers {
+    /// Dependencies, build folders and what the set-up made. Everything else untracked is removed.
+    kept: BTreeSet<PathBuf>,
+    /// What the set-up and the base's own tests write. It is never taken for an agent's work.
+    by_products: BTreeSet<PathBuf>,
+}
+
+impl Leftovers {
+    /// `node_modules` is kept package by package, so that one which no manifest asks for is not.
+    pub fn keep(&mut self, root: &Path, path: &Path) {
+        if path.to_str().is_none() {
+            return;
+        }
+        match std::fs::read_dir(root.join(path)) {
+            Ok(packages) if path.ends_with("node_modules") => {
+                self.kept.extend(packages.flatten().map(|package| path.join(package.file_name())));
+            }
+            _ => drop(self.kept.insert(path.into())),
+        }
+    }
+
+    pub fn overlook(&mut self, path: &Path) {
+        if path.to_str().is_some() {
+            self.by_products.insert(path.into());
+        }
+    }
+
+    pub fn is_by_product(&self, path: &Path) -> bool {
+        path.ancestors().any(|ancestor| self.by_products.contains(ancestor))
+    }
+
+    /// Removes an untracked file or folder, except for what is kept in it.
+    pub fn sweep(&self, root: &Path, path: &Path) -> Result<()> {
+        if path.ancestors().any(|ancestor| self.kept.contains(ancestor)) {
+            return Ok(());
+        }
+        let mut later = self.kept.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
+        let full_path: PathBuf = root.join(path).components().collect();
+        let is_folder = full_path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        if !(is_folder && later.next().is_some_and(|kept| kept.starts_with(path))) {
+            return remove(&full_path);
+        }
+        for entry in fs_err::read_dir(full_path)? {
+            self.sweep(root, &path.join(entry?.file_name()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Removes whatever is at `path`, without following a link.
+pub(super) fn remove(path: &Path) -> Result<()> {
+    let removed = match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => fs_err::remove_dir_all(path).or_else(|_| {
+            make_folders_writable(path);
+            fs_err::remove_dir_all(path)
+        }),
+        _ => fs_err::remove_file(path),
+    };
+    match removed {
+        Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(error.into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Go's module cache and tests of permissions leave read-only folders.
+fn make_folders_writable(top: &Path) {
+    for entry in walkdir::WalkDir::new(top).into_iter().flatten() {
+        if entry.file_type().is_dir() {
+            let _ = std::fs::set_permissions(entry.path(), std::fs::Permissions::from_mode(0o700));
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The user's repository, and the worktree in which a run does its work.
+
+mod checkout;
+mod dependencies;
+mod git;
+mod leftovers;
+mod objects;
+mod project;
+mod python;
+mod repository;
+mod submodules;
+mod worktree;
+
+pub use objects::{CommitId, Difference, Entry, TreeId};
+pub use project::{Project, is_manifest};
+pub use repository::Repository;
+pub use worktree::{Place, Workspace};

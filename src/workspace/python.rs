@@ -1,0 +1,106 @@
+//! Makes Python import the worktree's code, whatever is installed from the user's checkout.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use fs_err::os::unix::fs::symlink;
+use walkdir::WalkDir;
+
+use crate::error::Result;
+
+const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv", "env"];
+const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
+/// Anything larger in `bin/` is a program, not a launcher.
+const SCRIPT_LIMIT: u64 = 64 << 10;
+
+pub(super) fn is_virtualenv(path: &Path) -> bool {
+    path.join("pyvenv.cfg").is_file()
+}
+
+/// In `dir` or above it, else in a package just below it.
+pub(super) fn find_virtualenv(dir: &Path, root: &Path) -> Option<PathBuf> {
+    let above = dir.ancestors().take_while(|folder| folder.starts_with(root)).map(PathBuf::from);
+    above
+        .chain(packages_below(dir))
+        .flat_map(|folder| VIRTUALENV_NAMES.iter().map(move |name| folder.join(name)))
+        .find(|path| is_virtualenv(path))
+}
+
+/// The folders that hold the project's top-level modules, installed or not.
+pub(super) fn import_roots(dir: &Path) -> Vec<PathBuf> {
+    let packages = std::iter::once(dir.to_owned()).chain(packages_below(dir));
+    let roots = packages.flat_map(|package| [package.join("src"), package]);
+    // A folder that is itself a package would shadow the standard library with its modules.
+    roots.filter(|root| !root.join("__init__.py").exists()).collect()
+}
+
+fn packages_below(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let may_hold_packages = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_other = ["test", "example", "fixture", "node_modules", "target", "."]
+            .iter()
+            .any(|start| name.starts_with(start));
+        entry.depth() == 0 || (entry.file_type().is_dir() && !is_other)
+    };
+    let folders = WalkDir::new(dir).max_depth(2).sort_by_file_name().into_iter();
+    folders
+        .filter_entry(may_hold_packages)
+        .flatten()
+        .filter(|entry| entry.depth() > 0)
+        .map(walkdir::DirEntry::into_path)
+        .filter(|folder| MANIFESTS.iter().any(|name| folder.join(name).exists()))
+}
+
+/// Makes an environment in the worktree that borrows the user's packages instead of copying them.
+/// Editable installs point at the worktree, and what an agent installs stays out of the user's.
+pub(super) fn layer_virtualenv(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
+    let (theirs, ours) = (users_root.join(path), root.join(path));
+    let relocate =
+        |text: &str| text.replace(&*users_root.to_string_lossy(), &root.to_string_lossy());
+    fs_err::create_dir_all(ours.join("bin"))?;
+    fs_err::copy(theirs.join("pyvenv.cfg"), ours.join("pyvenv.cfg"))?;
+    for program in entries(&theirs.join("bin")) {
+        let target = ours.join("bin").join(program.file_name());
+        let is_small =
+            program.metadata().is_ok_and(|file| file.is_file() && file.len() < SCRIPT_LIMIT);
+        match is_small.then(|| std::fs::read_to_string(program.path()).ok()).flatten() {
+            Some(script) => {
+                fs_err::write(&target, relocate(&with_portable_shebang(&script)))?;
+                fs_err::set_permissions(&target, std::fs::Permissions::from_mode(0o755))?;
+            }
+            None => symlink(program.path(), target)?,
+        }
+    }
+    for version in entries(&theirs.join("lib")) {
+        let borrowed = version.path().join("site-packages");
+        let site = ours.join("lib").join(version.file_name()).join("site-packages");
+        fs_err::create_dir_all(&site)?;
+        // The name sorts first, because other `.pth` files import from the borrowed folder.
+        fs_err::write(site.join("00-borrowed.pth"), format!("{}\n", borrowed.display()))?;
+        for file in entries(&borrowed) {
+            let name = file.file_name().to_string_lossy().into_owned();
+            let is_finder =
+                name.starts_with("_") && name.contains("editable") && name.ends_with(".py");
+            if is_finder || name.ends_with(".pth") {
+                fs_err::write(site.join(name), relocate(&crate::text::read(&file.path())?))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The worktree's path may be too long for a `#!` line, or have a space in it.
+fn with_portable_shebang(script: &str) -> String {
+    match script.split_once('\n') {
+        Some((first, rest)) if first.starts_with("#!") && first.contains("/bin/python") => {
+            format!(
+                "#!/bin/sh\n'''exec' \"$(dirname -- \"$0\")/python\" \"$0\" \"$@\"\n' '''\n{rest}"
+            )
+        }
+        _ => script.to_owned(),
+    }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten()
+}

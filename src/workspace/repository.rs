@@ -1,0 +1,153 @@
+//! The user's repository: its commits and references.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::git::{Git, first_line};
+use super::{CommitId, TreeId};
+use crate::error::{Error, Result};
+use crate::process::Environment;
+
+#[derive(Debug, Clone)]
+pub struct Repository {
+    /// The top of the user's checkout.
+    pub root: PathBuf,
+    pub(super) git_dir: PathBuf,
+    /// What all the worktrees share.
+    pub(super) common_dir: PathBuf,
+    pub(super) git: Git,
+}
+
+impl Repository {
+    pub fn around(dir: &Path) -> Result<Self> {
+        if Environment::default().find_program("git", dir).is_none() {
+            return Err(Error::usage("git is not on PATH", "install git 2.38 or newer"));
+        }
+        let args = [
+            "rev-parse",
+            "--path-format=absolute",
+            "--show-toplevel",
+            "--git-dir",
+            "--git-common-dir",
+        ];
+        let output = Git::new(dir).run(&args).map_err(|error| {
+            if error.message.contains("not a git repository") {
+                let problem = format!("{} is not in a git repository", dir.display());
+                Error::usage(
+                    problem,
+                    "go to your project, or run `git init` and make a first commit",
+                )
+            } else {
+                Error::usage(error, "run Karajan in a checkout where `git status` works")
+            }
+        })?;
+        let mut lines = output.split(|&byte| byte == b'\n');
+        let mut next = || PathBuf::from(OsStr::from_bytes(lines.next().unwrap_or_default()));
+        let (root, git_dir, common_dir) = (next(), next(), next());
+        Ok(Self { git: Git::new(&root), root, git_dir, common_dir })
+    }
+
+    pub fn head(&self) -> Result<CommitId> {
+        self.resolve("HEAD")?.ok_or_else(|| {
+            Error::usage(
+                "this repository has no commit yet",
+                "make one to start from: `git add -A && git commit -m \"Start\"`",
+            )
+        })
+    }
+
+    pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        let commit = format!("{revision}^{{commit}}");
+        let found =
+            self.git.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?;
+        Ok(found.map(CommitId))
+    }
+
+    pub fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
+        self.git.line(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).map(TreeId)
+    }
+
+    pub fn has_tree(&self, tree: &TreeId) -> Result<bool> {
+        Ok(self.git.ask(&["cat-file", "-e", &tree.0])?.is_some())
+    }
+
+    pub fn merge_base(&self, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
+        Ok(self.git.ask(&["merge-base", &a.0, &b.0])?.map(CommitId))
+    }
+
+    /// `None` when HEAD is detached.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let reference = self.git.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(reference.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
+    }
+
+    /// The branch that work is usually merged into, if one stands out.
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        if let Some(remote) =
+            self.git.ask(&["symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD"])?
+        {
+            return Ok(Some(remote));
+        }
+        for name in ["main", "master", "develop", "trunk", "origin/main", "origin/master"] {
+            if self.resolve(name)?.is_some() {
+                return Ok(Some(name.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The worktree that has `branch` checked out.
+    pub fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let reference = format!("refs/heads/{branch}");
+        let path = self.git.line(&["for-each-ref", "--format=%(worktreepath)", &reference])?;
+        Ok((!path.is_empty()).then(|| path.into()))
+    }
+
+    pub fn is_on_a_branch(&self, commit: &CommitId) -> Result<bool> {
+        let args = [
+            "for-each-ref",
+            "--count=1",
+            "--contains",
+            &commit.0,
+            "refs/heads",
+            "refs/remotes",
+            "refs/tags",
+        ];
+        Ok(self.git.ask(&args)?.is_some_and(|line| !line.is_empty()))
+    }
+
+    /// No hook runs and nothing is signed: either could hang, or change the tree that was tested.
+    pub fn commit(&self, tree: &TreeId, parent: &CommitId, message: &str) -> Result<CommitId> {
+        let args = ["commit-tree", "--no-gpg-sign", "-p", &parent.0, &tree.0];
+        let message = message.replace('\0', "");
+        let commit = self.git.feed(&args, message.as_bytes()).or_else(|_| {
+            // The usual cause is that git knows no name for the user.
+            let nameless = ["AUTHOR", "COMMITTER"].iter().fold(self.git.clone(), |git, who| {
+                git.env(&format!("GIT_{who}_NAME"), "Karajan")
+                    .env(&format!("GIT_{who}_EMAIL"), "karajan@localhost")
+            });
+            nameless.feed(&args, message.as_bytes())
+        })?;
+        Ok(CommitId(first_line(&commit)))
+    }
+
+    pub fn set_reference(&self, name: &str, commit: &CommitId) -> Result<()> {
+        self.git.run(&["update-ref", "--no-deref", name, &commit.0]).map(drop)
+    }
+
+    pub fn delete_reference(&self, name: &str) -> Result<()> {
+        // Deleting locks `packed-refs`, which other runs want too.
+        let git = self.git.setting("core.packedRefsTimeout=10000");
+        git.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
+    }
+
+    /// For a reference that only the caller writes, so that a lock on it can only be a dead process's.
+    pub fn break_lock_on(&self, name: &str) {
+        let _ = std::fs::remove_file(self.common_dir.join(format!("{name}.lock")));
+    }
+
+    pub fn git_version(&self) -> Result<String> {
+        Ok(self.git.line(&["--version"])?.trim_start_matches("git version ").to_owned())
+    }
+}

@@ -1,0 +1,339 @@
+//! The files that agents edit and tests run on. It can be read as a tree, and set to any tree.
+//!
+//! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
+
+use std::ffi::OsStr;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use super::checkout::{copy_index, is_nested_repository, list_files, record};
+use super::git::Git;
+use super::leftovers::{Leftovers, remove};
+use super::{CommitId, Entry, Project, Repository, TreeId, dependencies, submodules};
+use crate::error::{Error, Result};
+use crate::process::Environment;
+use crate::store::{self, write_atomically};
+
+/// Written last, so a workspace without it is half made.
+const LEFTOVERS: &str = "leftovers.json";
+
+/// Where a workspace is.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Place {
+    /// Holds the index, scratch files and, unless in place, the worktree.
+    pub home: PathBuf,
+    pub in_place: bool,
+}
+
+impl Place {
+    /// Survives a reboot, and no test runner of the user's looks there.
+    pub fn parent_folder() -> Result<PathBuf> {
+        let folders = etcetera::choose_base_strategy().map_err(|error| {
+            Error::usage(format!("no folder for worktrees: {error}"), "set HOME or XDG_STATE_HOME")
+        })?;
+        Ok(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("karajan/workspaces"))
+    }
+
+    pub fn new(id: &str, in_place: bool) -> Result<Self> {
+        let parent = Self::parent_folder()?;
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&parent).map_err(
+            |error| {
+                Error::failed(format!("could not create {}: {error}", parent.display()))
+                    .hint("set XDG_STATE_HOME to a folder that you can write to")
+            },
+        )?;
+        Ok(Self { home: fs_err::canonicalize(parent)?.join(id), in_place })
+    }
+
+    pub fn root(&self, repository: &Repository) -> PathBuf {
+        if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
+    }
+
+    /// By hand, because `git worktree remove` refuses one that is half made or has submodules.
+    pub fn remove(&self, repository: &Repository) -> Result<()> {
+        remove(&self.home.join(LEFTOVERS))?;
+        {
+            let _guard = lock_worktrees(repository)?;
+            remove(&self.git_dir(repository))?;
+        }
+        remove(&self.home)
+    }
+
+    fn name(&self) -> String {
+        format!("karajan-{}", self.home.file_name().unwrap_or_default().display())
+    }
+
+    fn git_dir(&self, repository: &Repository) -> PathBuf {
+        repository.common_dir.join("worktrees").join(self.name())
+    }
+}
+
+/// `git worktree add` trips over another worktree that is being added or removed.
+fn lock_worktrees(repository: &Repository) -> Result<std::fs::File> {
+    let folder = fs_err::File::open(&repository.common_dir)?.into_file();
+    folder.lock()?;
+    Ok(folder)
+}
+
+#[derive(Debug)]
+pub struct Workspace {
+    pub project: Project,
+    pub place: Place,
+    pub root: PathBuf,
+    /// The project's folder, where agents and tests start.
+    pub dir: PathBuf,
+    /// With the index that agents see.
+    public_git: Git,
+    git: Git,
+    leftovers: Leftovers,
+    /// The user's files that `workspace.copy` names.
+    borrowed: Vec<PathBuf>,
+}
+
+impl Workspace {
+    /// The workspace that an earlier process left, if it is whole.
+    pub fn open(project: &Project, place: &Place, copy: &[String]) -> Result<Option<Self>> {
+        let mut workspace = Self::at(project, place, copy)?;
+        let saved = std::fs::read(place.home.join(LEFTOVERS)).ok();
+        let Some(leftovers) = saved.and_then(|saved| serde_json::from_slice(&saved).ok()) else {
+            return Ok(None);
+        };
+        workspace.leftovers = leftovers;
+        for stale in ["index.lock", "scratch"] {
+            remove(&place.home.join(stale))?;
+        }
+        if place.in_place {
+            workspace.keep_ignored_files()?;
+        }
+        let is_whole = workspace.root.join(".git").exists()
+            && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
+        Ok(is_whole.then_some(workspace))
+    }
+
+    /// Checks out `commit` and seeds the dependencies. [`Workspace::finish_setup`] makes it whole.
+    pub fn create(
+        project: &Project,
+        place: &Place,
+        commit: &CommitId,
+        copy: &[String],
+    ) -> Result<Self> {
+        let repository = &project.repository;
+        place.remove(repository)?;
+        fs_err::create_dir_all(&place.home)?;
+        let mut workspace = Self::at(project, place, copy)?;
+        if place.in_place {
+            workspace.git.run(&["read-tree", &commit.0])?;
+            workspace.git.ask(&["update-index", "-q", "--refresh"])?;
+            workspace.keep_ignored_files()?;
+            return Ok(workspace);
+        }
+        {
+            let _guard = lock_worktrees(repository)?;
+            let add = ["worktree", "add", "--quiet", "--detach", "--no-checkout"].map(OsStr::new);
+            repository
+                .git
+                .run(&[&add[..], &[workspace.root.as_os_str(), commit.0.as_ref()]].concat())?;
+        }
+        fs_err::write(
+            place.home.join("repository"),
+            repository.root.as_os_str().as_encoded_bytes(),
+        )?;
+        workspace.git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
+        copy_index(&place.home.join("index"), &place.git_dir(repository).join("index"))?;
+        submodules::check_out(&workspace.git, &repository.root)?;
+        fs_err::create_dir_all(&workspace.dir)?;
+        let target = dependencies::cargo_target(project, &workspace.root);
+        for path in dependencies::seed(project, &workspace.root)? {
+            workspace.leftovers.overlook(&path);
+        }
+        workspace.leftovers.keep(&workspace.root, &target);
+        if workspace.root.join(target.with_file_name("Cargo.toml")).exists() {
+            workspace.leftovers.overlook(&target);
+        }
+        workspace.borrow_files()?;
+        Ok(workspace)
+    }
+
+    fn at(project: &Project, place: &Place, copy: &[String]) -> Result<Self> {
+        let repository = &project.repository;
+        let root = place.root(repository);
+        let git_dir =
+            if place.in_place { repository.git_dir.clone() } else { place.git_dir(repository) };
+        let public_git = Git::new(&root)
+            .env("GIT_DIR", git_dir)
+            .env("GIT_WORK_TREE", &root)
+            .setting("core.sparseCheckout=false");
+        let copy =
+            if place.in_place { Vec::new() } else { dependencies::requested_files(project, copy)? };
+        Ok(Self {
+            project: project.clone(),
+            place: place.clone(),
+            dir: project.dir_under(&root),
+            git: public_git.with_index(&place.home.join("index")),
+            public_git,
+            root,
+            leftovers: Leftovers::default(),
+            borrowed: copy,
+        })
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.project.repository
+    }
+
+    pub fn environment(&self) -> Environment {
+        dependencies::environment(&self.project, &self.root)
+    }
+
+    /// An empty folder outside the tree, removed when dropped.
+    pub fn scratch(&self) -> Result<TempDir> {
+        let parent = self.place.home.join("scratch");
+        fs_err::create_dir_all(&parent)?;
+        Ok(tempfile::tempdir_in(parent)?)
+    }
+
+    /// Whatever is untracked now was made by the set-up, and stays.
+    pub fn finish_setup(&mut self) -> Result<()> {
+        if !self.place.in_place {
+            self.overlook_untracked_files()?;
+        }
+        for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
+            self.leftovers.keep(&self.root, &path);
+        }
+        self.save()
+    }
+
+    /// Call after the base's tests ran: what they wrote is no part of any change.
+    pub fn overlook_untracked_files(&mut self) -> Result<()> {
+        for path in list_files(&self.git, &["--others"])? {
+            self.leftovers.overlook(&path);
+            if path.ends_with("Cargo.lock") {
+                self.leftovers.keep(&self.root, &path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Call after an agent changed a manifest: what it installed for that stays.
+    pub fn keep_installed_dependencies(&mut self) -> Result<()> {
+        for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
+            if dependencies::is_dependency_folder(&self.root, &path) {
+                self.leftovers.keep(&self.root, &path);
+            }
+        }
+        self.save()
+    }
+
+    pub fn save(&self) -> Result<()> {
+        write_atomically(
+            &self.place.home.join(LEFTOVERS),
+            &serde_json::to_vec(&self.leftovers)?[..],
+        )
+    }
+
+    /// In the user's own checkout, every ignored file may be theirs.
+    fn keep_ignored_files(&mut self) -> Result<()> {
+        for path in list_files(&self.git, &["--others", "--ignored", "--directory"])? {
+            self.leftovers.keep(&self.root, &path);
+        }
+        Ok(())
+    }
+
+    pub fn snapshot(&self) -> Result<TreeId> {
+        let mut changed = list_files(&self.git, &["--modified", "--others"])?;
+        changed.retain(|path| !self.leftovers.is_by_product(path));
+        if !self.place.in_place
+            && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
+            && self.root.join(nested).join(".git").symlink_metadata().is_ok()
+        {
+            // A scaffolding tool ran `git init`. Its files are the work; its repository is not.
+            remove(&self.root.join(nested).join(".git"))?;
+            return self.snapshot();
+        }
+        let submodules = submodules::list(&self.git)?;
+        changed.retain(|path| {
+            !is_nested_repository(path) && !submodules.iter().any(|module| module.path == *path)
+        });
+        record(&self.git, &changed)
+    }
+
+    /// Afterwards the files are those of `tree`, the dependencies, and nothing else.
+    /// A file that is rewritten gets a new time, so build tools notice.
+    pub fn restore(&self, tree: &TreeId) -> Result<()> {
+        self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
+        for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
+            self.leftovers.sweep(&self.root, &path)?;
+        }
+        remove(&self.handoff_folder())?;
+        fs_err::create_dir_all(&self.dir)?;
+        if !self.place.in_place {
+            submodules::check_out(&self.git, &self.repository().root)?;
+        }
+        self.borrow_files()
+    }
+
+    /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
+    /// a git filter made of them on the way in.
+    pub fn discard<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let files = paths.map(|path| self.root.join(path));
+        let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
+        files.filter(|file| file.is_file() && is_inside(file)).try_for_each(|file| remove(&file))
+    }
+
+    fn borrow_files(&self) -> Result<()> {
+        let users_root = &self.repository().root;
+        self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))
+    }
+
+    pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
+        self.repository().edit_tree(tree, edits, &self.scratch()?.path().join("index"))
+    }
+
+    /// Gives agents a `git status` and a `git diff` that start from `commit`. No file changes.
+    pub fn detach_at(&self, commit: &CommitId) -> Result<()> {
+        if !self.place.in_place {
+            for lock in ["index.lock", "HEAD.lock"] {
+                remove(&self.place.git_dir(self.repository()).join(lock))?;
+            }
+        }
+        self.public_git.run(&["update-ref", "--no-deref", "HEAD", &commit.0])?;
+        self.public_git.run(&["read-tree", "--reset", &commit.0]).map(drop)
+    }
+
+    /// Leaves the user's checkout clean, on `branch` or else detached at `commit`.
+    pub fn hand_back(&self, commit: &CommitId, branch: Option<&str>) -> Result<()> {
+        self.restore(&self.repository().tree_of(commit)?)?;
+        self.detach_at(commit)?;
+        if let Some(branch) = branch {
+            self.public_git.run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")])?;
+        }
+        self.public_git.ask(&["update-index", "-q", "--refresh"]).map(drop)
+    }
+
+    /// Puts a text where an agent may read it, until the next restore. Returns its path from `dir`.
+    pub fn hand_over(&self, name: &str, content: &str) -> Result<String> {
+        let folder = self.handoff_folder();
+        fs_err::create_dir_all(&folder)?;
+        fs_err::write(folder.join(".gitignore"), "*\n")?;
+        fs_err::write(folder.join(name), content)?;
+        Ok(format!("{}/handoff/{name}", store::FOLDER_NAME))
+    }
+
+    fn handoff_folder(&self) -> PathBuf {
+        self.dir.join(store::FOLDER_NAME).join("handoff")
+    }
+}
+
+fn explain_checkout(error: Error) -> Error {
+    if error.hint.is_none()
+        && ["filter", "not found"].iter().any(|word| error.message.contains(word))
+    {
+        let problem = format!("could not check the files out: {error}");
+        return Error::usage(problem, "install the program that the filter needs, such as git-lfs");
+    }
+    error
+}
