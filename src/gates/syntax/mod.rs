@@ -1,1 +1,210 @@
-//! Syntax.
+//! What the proof reads from code: what is a test, what really changed, and what games the tests.
+//!
+//! Everything here is a pure function of text. Lines count from 1.
+
+mod additions;
+mod expression;
+mod fingerprint;
+mod inline;
+mod languages;
+mod literals;
+mod mutants;
+mod names;
+mod outline;
+mod rules;
+mod tree;
+
+use std::collections::BTreeSet;
+
+pub use fingerprint::Fingerprint;
+pub use languages::Language;
+pub use mutants::Mutant;
+pub use outline::TestItem;
+pub use rules::{RULES, Violation};
+use tree::{Node, Tree};
+
+/// A parsed file.
+pub struct Syntax {
+    tree: Tree,
+}
+
+impl Syntax {
+    /// Text with syntax errors parses too: see [`Self::first_error_line`].
+    pub fn parse(language: Language, text: String) -> Option<Self> {
+        Tree::parse(language, text).map(|tree| Self { tree })
+    }
+
+    pub fn text(&self) -> &str {
+        self.tree.text()
+    }
+
+    /// The grammars lag behind their languages, so a compiler may accept what is an error here.
+    pub fn first_error_line(&self) -> Option<usize> {
+        self.root().descendants().find(|node| node.is_broken()).map(Node::line)
+    }
+
+    /// Of the whole file.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(self.root())
+    }
+
+    /// Of the file without its inline tests.
+    pub fn source_fingerprint(&self) -> Fingerprint {
+        Fingerprint::without(self.root(), Node::is_inline_test)
+    }
+
+    /// Whether there is anything but comments, docstrings and inline tests.
+    pub fn has_source(&self) -> bool {
+        self.source_fingerprint() != Fingerprint::of_all([])
+    }
+
+    /// `None` if the file has no inline tests.
+    pub fn inline_tests_fingerprint(&self) -> Option<Fingerprint> {
+        let tests = inline::tests(self.root());
+        (!tests.is_empty()).then(|| Fingerprint::of_all(tests))
+    }
+
+    /// The names in Rust's `#[cfg(test)] mod name;`: tests that are kept in another file.
+    pub fn test_modules(&self) -> Vec<String> {
+        let tests = inline::tests(self.root()).into_iter();
+        tests.filter_map(|item| item.dialect().outside_module(item)).collect()
+    }
+
+    /// In the order of the file. Subtests are part of the test that runs them.
+    pub fn tests(&self) -> Vec<TestItem> {
+        outline::test_items(self.root())
+    }
+
+    /// Whether this test file is `old` with only new tests, imports and helpers, reformatted at will.
+    pub fn only_adds_tests_to(&self, old: &Self) -> bool {
+        additions::to_test_file(old.root(), self.root())
+    }
+
+    /// The same for the inline tests of a source file, whatever became of its source.
+    pub fn only_adds_inline_tests_to(&self, old: &Self) -> bool {
+        additions::to_inline_tests(old.root(), self.root())
+    }
+
+    /// This file's source with the donor's inline tests in place of its own.
+    ///
+    /// Tests inside a module or `impl` that only the donor has are left out with it.
+    pub fn with_inline_tests_of(&self, donor: &Self) -> String {
+        inline::transplant(self.root(), donor.root())
+    }
+
+    /// This file with the donor's version of one test. `None` unless both have that test.
+    pub fn with_test_from(&self, donor: &Self, scope: &[String], name: &str) -> Option<String> {
+        outline::transplant(self.root(), donor.root(), scope, name)
+    }
+
+    /// Wrong versions of the source on these lines, the most telling first.
+    pub fn mutants(&self, lines: &BTreeSet<usize>) -> Vec<Mutant> {
+        mutants::of(self.root(), lines)
+    }
+
+    /// Where the source on these lines games the tests, in the order of the file.
+    pub fn violations(&self, lines: &BTreeSet<usize>) -> Vec<Violation> {
+        rules::check(self.root(), lines)
+    }
+
+    /// The distinctive strings and numbers on these lines, either in tests or in other code.
+    pub fn literals(&self, lines: &BTreeSet<usize>, in_tests: bool) -> BTreeSet<String> {
+        literals::on(self.root(), lines, in_tests)
+    }
+
+    fn root(&self) -> Node<'_> {
+        self.tree.root()
+    }
+}
+
+#[cfg(test)]
+mod samples {
+    use super::*;
+
+    pub fn parse(extension: &str, text: &str) -> Syntax {
+        let language = Language::of(&format!("file.{extension}")).unwrap();
+        let syntax = Syntax::parse(language, text.to_owned()).unwrap();
+        assert_eq!(syntax.first_error_line(), None, "in {text}");
+        syntax
+    }
+
+    pub fn every_line(syntax: &Syntax) -> BTreeSet<usize> {
+        (1..=syntax.text().lines().count()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::samples::*;
+    use super::*;
+
+    const SAMPLES: &[(&str, &str)] = &[
+        ("py", "import os\nclass Té:\n  def test_é(s):\n    assert f'é{s}' == b'\\'é' + 1.\n"),
+        ("rs", "use a::{é, b::*};\nfn é() -> u8 { 'é' + r#\"é\"# }\n#[test]\nfn t() { a!(1,) }"),
+        ("tsx", "import é from 'é';\ndescribe('é', () => { it(`é`, () => <é>é {1.0}</é>) })"),
+        ("go", "package é\nimport \"é\"\nfunc Testé(t *T) (é, error) { return `é`, nil }\n"),
+    ];
+
+    fn ask_everything(syntax: &Syntax) {
+        let lines = every_line(syntax);
+        assert!(syntax.only_adds_tests_to(syntax) && syntax.only_adds_inline_tests_to(syntax));
+        assert_eq!(syntax.with_inline_tests_of(syntax), syntax.text());
+        assert!(syntax.tests().iter().all(|test| syntax.text().get(test.range.clone()).is_some()));
+        assert!(syntax.mutants(&lines).iter().all(|mutant| mutant.text != syntax.text()));
+        assert!(syntax.violations(&lines).is_empty());
+        assert!(!syntax.literals(&lines, false).contains(""));
+    }
+
+    #[test]
+    fn a_file_may_be_cut_anywhere() {
+        for (extension, text) in SAMPLES {
+            let language = Language::of(&format!("a.{extension}")).unwrap();
+            for (cut, _) in text.char_indices() {
+                for part in <[&str; 2]>::from(text.split_at(cut)) {
+                    ask_everything(&Syntax::parse(language, part.to_owned()).unwrap());
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn deep_nesting_needs_no_stack() {
+        let nest = |open: &str, core: &str, close: &str| {
+            format!("{}{core}{}", open.repeat(3000), close.repeat(3000))
+        };
+        let files = [
+            ("py", format!("def __eq__(a, b):\n  return {}", nest("(not ", "a", ")"))),
+            ("rs", format!("use {};", nest("a::{", "b", "}"))),
+            ("rs", format!("#[cfg({})] fn f() {{}}", nest("not(", "unix", ")"))),
+            ("rs", format!("fn f() -> {} {{ g() }}", nest("Option<", "u8", ">"))),
+            ("js", format!("function f() {{ return {} }}", nest("a + (", "b", ")"))),
+            ("go", format!("package a\nfunc f() {}\n", nest("{", "", "}"))),
+        ];
+        let check = move || files.map(|(extension, text)| ask_everything(&parse(extension, &text)));
+        std::thread::Builder::new().stack_size(256 << 10).spawn(check).unwrap().join().unwrap();
+    }
+
+    #[test]
+    fn errors_have_a_line() {
+        let broken = Syntax::parse(Language::Python, "a = 1\ndef f(:\n".to_owned()).unwrap();
+        assert_eq!(broken.first_error_line(), Some(2));
+    }
+
+    #[test]
+    fn comments_doctests_and_inline_tests_are_not_source() {
+        for (extension, text, expected) in [
+            ("py", "", false),
+            ("py", "'''Doc.\n>>> f()\n1\n'''\n# note\n", false),
+            ("py", "from a import b\n", true),
+            ("rs", "//! ```\n//! f();\n//! ```\n#[cfg(test)]\nmod tests { fn f() {} }", false),
+            ("rs", "#![cfg(test)]\nfn helper() {}", false),
+            ("rs", "#[cfg(any(test, unix))]\nfn f() {}", true),
+            ("ts", "if (import.meta.vitest) { it('a', () => {}) }", false),
+            ("ts", "if (import.meta.vitest) { limit = 3 }", true),
+            ("go", "// Package a.\npackage a\n", false),
+            ("go", "package a\nconst A = 1\n", true),
+        ] {
+            assert_eq!(parse(extension, text).has_source(), expected, "{text}");
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Whether a new version of some tests leaves the old ones meaning what they meant.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::expression::{ASSIGNMENTS, BLOCKS};
+use super::fingerprint::Fingerprint;
+use super::languages::{Import, Role};
+use super::names::{Names, Path, Uses};
+use super::tree::Node;
+use super::{inline, outline, rules};
+
+/// Calls that change things: a constant that is computed with one is not a constant.
+const MUTATORS: &[&str] = &[
+    "setattr",
+    "delattr",
+    "exec",
+    "eval",
+    "start",
+    "__enter__",
+    "exit",
+    "_exit",
+    "Exit",
+    "skip",
+    "importorskip",
+    "reload",
+    "update",
+    "clear",
+    "pop",
+    "append",
+    "insert",
+    "push",
+    "splice",
+    "mock",
+    "doMock",
+    "mockModule",
+    "unstable_mockModule",
+    "spyOn",
+    "stub",
+    "stubGlobal",
+    "method",
+    "useFakeTimers",
+    "assign",
+    "defineProperty",
+    "defineProperties",
+    "set",
+    "Set",
+    "Setenv",
+    "before",
+    "beforeAll",
+    "beforeEach",
+    "after",
+    "afterAll",
+    "afterEach",
+];
+
+pub fn to_test_file(old: Node, new: Node) -> bool {
+    let scope = Scope::new(old.statements(), new.statements(), Uses::of(old.descendants()));
+    Comparison::new(old, new).holds(scope)
+}
+
+pub fn to_inline_tests(old: Node, new: Node) -> bool {
+    let old_tests = inline::tests(old);
+    let mut uses = Uses::of(old_tests.iter().flat_map(|test| test.descendants()));
+    // An item that exists only under test must not supply a name to the source either.
+    let source = Uses::of(new.source());
+    uses.plain.extend(source.plain);
+    // One in an `impl` is reached through its type.
+    if inline::tests(new).iter().any(|test| test.ancestors().any(|it| it.kind() == "impl_item")) {
+        uses.plain.extend(uses.qualified.iter().chain(&source.qualified));
+    }
+    Comparison::new(old, new).holds(Scope::new(old_tests, inline::tests(new), uses))
+}
+
+/// Two versions of one list of statements.
+struct Scope<'a> {
+    old: Vec<Node<'a>>,
+    new: Vec<Node<'a>>,
+    /// What the old code that can see this scope refers to.
+    uses: Uses<'a>,
+    /// Names that a class gets from another in the file.
+    inherited: HashSet<String>,
+}
+
+impl<'a> Scope<'a> {
+    fn new(old: Vec<Node<'a>>, new: Vec<Node<'a>>, uses: Uses<'a>) -> Self {
+        Self { old, new, uses, inherited: HashSet::new() }
+    }
+
+    fn of_group(group: Node<'a>, old_body: Node<'a>, new_body: Node<'a>) -> Self {
+        let statements = |body: Node<'a>| {
+            if body.is(BLOCKS) || body.kind() == "declaration_list" {
+                body.statements()
+            } else {
+                vec![body]
+            }
+        };
+        let uses = Uses::of(old_body.descendants());
+        let mut scope = Self::new(statements(old_body), statements(new_body), uses);
+        if let Some(class) = old_body.parent().filter(|owner| owner.kind() == "class_definition") {
+            // Members are reached through `self`, from any class of the family.
+            scope.uses.plain = Uses::of(group.root().descendants()).qualified;
+            let classes = || group.root().descendants().filter(|node| node.kind() == class.kind());
+            let bases: Vec<_> =
+                class.field("superclasses").into_iter().flat_map(Node::parts).collect();
+            if classes()
+                .any(|other| bases.iter().any(|base| base.text() == other.field_text("name")))
+            {
+                let members =
+                    classes().filter_map(|other| other.field("body")).flat_map(Node::parts);
+                scope.inherited = members.flat_map(defined_names).collect();
+            }
+        }
+        scope
+    }
+}
+
+struct Comparison<'a> {
+    old: Node<'a>,
+    new: Node<'a>,
+    added: Vec<Node<'a>>,
+}
+
+impl<'a> Comparison<'a> {
+    fn new(old: Node<'a>, new: Node<'a>) -> Self {
+        Self { old, new, added: Vec::new() }
+    }
+
+    fn holds(mut self, outermost: Scope<'a>) -> bool {
+        let mut scopes = vec![outermost];
+        while let Some(scope) = scopes.pop() {
+            let Some(added) = align(&scope, &mut scopes) else { return false };
+            if !brings_only_fresh_names(&scope, &added) {
+                return false;
+            }
+            self.added.extend(added);
+        }
+        self.added.is_empty() || !self.repeats_a_test() && !self.reaches_old_code()
+    }
+
+    /// A second test of one name could report a pass for the first.
+    fn repeats_a_test(&self) -> bool {
+        let count = |root| {
+            let mut counts = HashMap::new();
+            for test in outline::tests(root) {
+                *counts.entry((test.scope, test.title.text)).or_insert(0) += 1;
+            }
+            counts
+        };
+        let new = count(self.new);
+        count(self.old).iter().any(|(id, old)| new.get(id).is_some_and(|new| new > old))
+    }
+
+    fn reaches_old_code(&self) -> bool {
+        let names = Names::of(self.new);
+        let nodes = || self.added.iter().flat_map(|statement| statement.descendants());
+        let fresh: HashSet<_> = nodes().flat_map(defined_names).collect();
+        let mut members = Uses::of(self.old.descendants()).qualified;
+        if self.added.iter().any(in_inline_test) {
+            members.extend(Uses::of(self.new.source()).qualified);
+        }
+        let extends_old_type = |node: Node| match node.dialect().role(node) {
+            Role::Extends { owner, plain_methods } if !fresh.contains(&owner) => plain_methods
+                .is_none_or(|methods| methods.iter().any(|name| members.contains(name.as_str()))),
+            _ => false,
+        };
+        self.added.iter().any(|&statement| acts_when_loaded(statement))
+            || nodes().any(|node| {
+                extends_old_type(node)
+                    || assigns_to_import(node, &names)
+                    || node.dialect().affects_other_tests(node, &names)
+                    || rules::patches_the_runner(node, &names)
+            })
+    }
+}
+
+fn in_inline_test(node: &Node) -> bool {
+    node.is_inline_test() || node.ancestors().any(Node::is_inline_test)
+}
+
+/// Finds each old statement among the new ones, in order, and returns the rest, imports aside.
+fn align<'a>(scope: &Scope<'a>, inner: &mut Vec<Scope<'a>>) -> Option<Vec<Node<'a>>> {
+    let body = |node: Node<'a>| match node.dialect().role(node) {
+        Role::Group { body, .. } => Some(body),
+        _ => None,
+    };
+    let identity = |node: Node<'a>| {
+        let body = body(node);
+        Fingerprint::without(node, |part| Some(part) == body)
+    };
+    let is_code = |node: &Node| node.dialect().imports(*node).is_none();
+    let mut added = Vec::new();
+    let mut candidates = scope.new.iter().copied().filter(is_code);
+    for old in scope.old.iter().copied().filter(is_code) {
+        let wanted = identity(old);
+        let new = loop {
+            match candidates.next()? {
+                new if identity(new) == wanted => break new,
+                other => added.push(other),
+            }
+        };
+        inner.extend(body(old).zip(body(new)).map(|(was, is)| Scope::of_group(old, was, is)));
+    }
+    added.extend(candidates);
+    Some(added)
+}
+
+fn brings_only_fresh_names(scope: &Scope, added: &[Node]) -> bool {
+    let imports = |statements: &[Node]| -> BTreeSet<Import> {
+        statements.iter().filter_map(|&node| node.dialect().imports(node)).flatten().collect()
+    };
+    let (old_imports, new_imports) = (imports(&scope.old), imports(&scope.new));
+    let Some(dialect) = scope.new.first().map(|node| node.dialect()) else {
+        return scope.old.is_empty();
+    };
+    let mut defined: HashSet<_> = scope.old.iter().copied().flat_map(defined_names).collect();
+    defined.extend(old_imports.iter().map(|import| import.name.clone()));
+    let is_fresh = |name: &String| {
+        !(defined.contains(name)
+            || scope.inherited.contains(name)
+            || scope.uses.plain.contains(name.as_str())
+            || dialect.is_reserved(name))
+    };
+    let is_harmless = |import: &Import| {
+        let repeats = |old: &Import| old.name == import.name && old.origin == import.origin;
+        !import.has_effects
+            && (import.name.is_empty() || is_fresh(&import.name) || old_imports.iter().any(repeats))
+    };
+    old_imports.is_subset(&new_imports)
+        && new_imports.difference(&old_imports).all(is_harmless)
+        && added.iter().all(|&node| {
+            !matches!(dialect.role(node), Role::Other) && defined_names(node).iter().all(is_fresh)
+        })
+}
+
+fn defined_names(node: Node) -> Vec<String> {
+    match node.dialect().role(node) {
+        Role::Defines(names) => names,
+        // A title in a string defines nothing.
+        _ if node.is_call() || node.kind() == "expression_statement" => Vec::new(),
+        Role::Test(title) => vec![title.text],
+        Role::Group { name, .. } => Vec::from_iter(name),
+        Role::Extends { .. } | Role::Other => Vec::new(),
+    }
+}
+
+fn acts_when_loaded(statement: Node) -> bool {
+    let is_deferred = |node: Node| {
+        node.is_function()
+            || node.kind() == "decorator"
+            || matches!(node.dialect().role(node), Role::Test(_))
+    };
+    let mut loaded = statement.walk(|node| !is_deferred(node));
+    let acts = |call: Node| {
+        let Some(function) = call.field("function").map(Node::bare) else { return false };
+        function.is_function()
+            || MUTATORS.contains(&call.callee_name())
+                && (function.is_member() || call.callee_name() != "set")
+    };
+    loaded.any(|node| node.is_call() && acts(node))
+}
+
+/// Unlike a mock that is undone, `module.name = …` outlasts the test that does it.
+fn assigns_to_import(node: Node, names: &Names) -> bool {
+    let target =
+        node.field("left").filter(|_| node.is(ASSIGNMENTS)).map(|left| left.only_item().bare());
+    let path = target.filter(|target| target.is_member()).and_then(Path::of);
+    path.is_some_and(|path| path.variable.is_none_or(|name| names.is_imported(name)))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,270 @@
+//! Identity of code that survives a formatter.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::languages::Import;
+use super::tree::Node;
+
+/// Equal for code that differs only in layout. Comparable within one build of Karajan: do not store it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Fingerprint(u64);
+
+/// What a node adds to a fingerprint.
+pub enum Shape<'a> {
+    Ignored,
+    /// Only its children.
+    Transparent,
+    /// Its children, bracketed under this name.
+    Branch(&'static str),
+    /// This text, and not its children.
+    Token(Cow<'a, str>),
+    /// Like a token, but one with the pieces next to it.
+    Piece(String),
+}
+
+impl<'a> Shape<'a> {
+    /// The tree already says what parentheses and separators say.
+    pub fn usual(node: Node<'a>) -> Self {
+        match node.kind() {
+            _ if node.is_comment() => Self::Ignored,
+            "(" | ")" | "," | ";" | "empty_statement" => Self::Ignored,
+            "parenthesized_expression" | "parenthesized_type" => Self::Transparent,
+            _ if node.parent().is_none() => Self::Transparent,
+            _ if !node.is_named() && node.text().trim().is_empty() => Self::Ignored,
+            _ if node.is_leaf() && node.kind() != "block" => Self::verbatim(node),
+            kind => Self::Branch(kind),
+        }
+    }
+
+    pub fn verbatim(node: Node<'a>) -> Self {
+        Self::Token(node.text().into())
+    }
+
+    /// One spelling for `1.`, `1.0` and `1.00`, for `.5` and `0.5`, and for `1E+3` and `1e3`.
+    pub fn number(node: Node<'a>) -> Self {
+        let text = node.text().to_lowercase().replace('_', "");
+        let is_float = !text.starts_with("0x") && text.contains(['.', 'e']);
+        let float = text.parse::<f64>().ok().filter(|_| is_float);
+        Self::Token(float.map_or(text, |value| format!("{value:?}")).into())
+    }
+}
+
+/// A string's content, spelt the same whichever quotes surround it.
+pub fn unescape_quotes(content: &str) -> String {
+    let runs = content.split("\\\\").map(|run| run.replace("\\'", "'").replace("\\\"", "\""));
+    runs.collect::<Vec<_>>().join("\\\\")
+}
+
+impl Node<'_> {
+    pub fn is_ignored(self) -> bool {
+        matches!(self.dialect().shape(self), Shape::Ignored)
+    }
+}
+
+impl Fingerprint {
+    pub(super) fn of(node: Node) -> Self {
+        Self::of_all([node])
+    }
+
+    pub(super) fn of_all<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Self {
+        let mut writer = Writer::default();
+        nodes.into_iter().for_each(|node| writer.write(node, |_| false));
+        writer.finish()
+    }
+
+    pub(super) fn without<'a>(node: Node<'a>, left_out: impl Fn(Node<'a>) -> bool) -> Self {
+        let mut writer = Writer::default();
+        writer.write(node, left_out);
+        writer.finish()
+    }
+}
+
+#[derive(Default)]
+struct Writer {
+    hasher: DefaultHasher,
+    /// Held back while they follow each other, so that their order and grouping do not count.
+    imports: BTreeSet<Import>,
+    pieces: String,
+}
+
+enum Step<'a> {
+    Enter(Node<'a>),
+    Leave { end: usize, bracket: bool },
+}
+
+impl Writer {
+    fn write<'a>(&mut self, top: Node<'a>, left_out: impl Fn(Node<'a>) -> bool) {
+        let mut steps = vec![Step::Enter(top)];
+        let mut position = top.bytes().start;
+        while let Some(step) = steps.pop() {
+            let node = match step {
+                Step::Enter(node) => node,
+                Step::Leave { end, bracket } => {
+                    self.gap(top.file_text().get(position..end));
+                    position = end;
+                    if bracket {
+                        self.emit(b')', "");
+                    }
+                    continue;
+                }
+            };
+            self.gap(top.file_text().get(position..node.bytes().start));
+            position = node.bytes().end;
+            if left_out(node) {
+                continue;
+            }
+            if let Some(bracket) = self.enter(node) {
+                position = node.bytes().start;
+                steps.push(Step::Leave { end: node.bytes().end, bracket });
+                let children: Vec<_> = node.children().collect();
+                steps.extend(children.into_iter().rev().map(Step::Enter));
+            }
+        }
+    }
+
+    /// `Some` if the children are to follow, with whether a bracket was opened for them.
+    fn enter(&mut self, node: Node) -> Option<bool> {
+        if let Some(imports) = node.dialect().imports(node) {
+            self.imports.extend(imports);
+            return None;
+        }
+        match node.dialect().shape(node) {
+            Shape::Ignored => {}
+            Shape::Token(text) => self.emit(b't', &text),
+            Shape::Piece(text) => self.pieces.push_str(&text),
+            Shape::Transparent => return Some(false),
+            Shape::Branch(name) => {
+                self.emit(b'(', name);
+                return Some(true);
+            }
+        }
+        None
+    }
+
+    /// The grammars have no node for some text, such as what they skip after an error.
+    fn gap(&mut self, text: Option<&str>) {
+        let is_layout = |c: char| c.is_whitespace() || matches!(c, '\\' | '\u{feff}');
+        let text = text.unwrap_or_default().trim_matches(is_layout);
+        if !text.is_empty() {
+            self.emit(b't', text);
+        }
+    }
+
+    fn emit(&mut self, tag: u8, text: &str) {
+        if !self.imports.is_empty() || !self.pieces.is_empty() {
+            let held = (std::mem::take(&mut self.imports), std::mem::take(&mut self.pieces));
+            (b'h', held).hash(&mut self.hasher);
+        }
+        (tag, text).hash(&mut self.hasher);
+    }
+
+    fn finish(mut self) -> Fingerprint {
+        self.emit(b'.', "");
+        Fingerprint(self.hasher.finish())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::parse;
+
+    #[test]
+    fn formatting_does_not_count() {
+        for (extension, before, after) in [
+            (
+                "py",
+                "def f(a,b):\n  '''Doc.'''\n  return (a,b) # x",
+                "def f(\n    a,\n    b,\n):\n    return a, b",
+            ),
+            ("py", "x = U'it\\'s'; y = 0XAB + 1. + .5", "x = \"it's\"\ny = 0xAB + 1.0 + 0.5"),
+            ("py", "x = ('a' 'b') + \\\n f'{a+b!r:>3}'", "x = \"ab\" + f\"{a + b!r:>3}\""),
+            (
+                "py",
+                "import b, a\nfrom c import e\nfrom c import d",
+                "import a\nimport b\nfrom c import (d, e,)",
+            ),
+            (
+                "py",
+                "class A():\n  pass\nfor (a, b) in c: del (a)",
+                "class A:\n  'Doc.'\nfor a, b in c:\n  del a",
+            ),
+            (
+                "js",
+                "f(x => ({'a': 1.50, b: new B}), 'it\\'s')",
+                "f((x) => ({ a: 1.5, b: new B() }), \"it's\",);",
+            ),
+            (
+                "js",
+                "import {b, a} from 'x'\nimport c from 'c'",
+                "import c from \"c\";\nimport { a, b } from \"x\";",
+            ),
+            (
+                "ts",
+                "type A = {a: 1, b: 2} | B; f(x => x)",
+                "type A =\n | { a: 1; b: 2 }\n | B;\nf((x) => x);",
+            ),
+            ("tsx", "x = <p>a b <i/></p>", "x = (\n<p>\n a\n b{\" \"}\n <i />\n</p>\n);"),
+            (
+                "rs",
+                "use b::{d, c};\nuse a;\nmod z;\nmod y;",
+                "use a;\nuse b::c;\nuse b::d;\nmod y;\nmod z;",
+            ),
+            (
+                "rs",
+                "fn f() { match a { 1 => { g(|x| { x }) } _ => { return } } }",
+                "/// Doc.\nfn f() { match a { 1 => g(|x| x), _ => return, } }",
+            ),
+            (
+                "rs",
+                "fn f() { assert!(a.all(|x| x), 1); if a { return } }",
+                "fn f() { assert!(a.all(|x| { x }), 1,); if a { return; } }",
+            ),
+            (
+                "go",
+                "package a\nimport \"b\"\nimport \"a\"\nfunc f() (int) { if (a) { g(); }; return 0XA }",
+                "package a\nimport (\n\"a\"\n\"b\"\n)\n// Doc.\nfunc f() int {\nif a {\ng()\n}\nreturn 0xA\n}\n",
+            ),
+        ] {
+            let (old, new) = (parse(extension, before), parse(extension, after));
+            assert_eq!(old.fingerprint(), new.fingerprint(), "{before}");
+        }
+    }
+
+    #[test]
+    fn meaning_counts() {
+        for (extension, before, after) in [
+            ("py", "if a:\n  b\n  c", "if a:\n  b\nc"),
+            ("py", "x = (a + b) * c", "x = a + b * c"),
+            ("py", "x = (1,)", "x = (1)"),
+            ("py", "(x,) = y", "(x) = y"),
+            ("py", "x[1,]", "x[1]"),
+            ("py", "assert a, b", "assert (a, b)"),
+            ("py", "x = 'a b'", "x = 'a  b'"),
+            ("py", "x = 'a'", "x = b'a'"),
+            ("py", "x = '\\n'", "x = r'\\n'"),
+            ("py", "x = f'{a:.2f}'", "x = f'{a:.3f}'"),
+            ("py", "x = 1", "x = 1.0"),
+            ("py", "from a import f\nfrom b import g", "from b import f\nfrom a import g"),
+            ("js", "x = [1,,2]", "x = [1,2]"),
+            ("js", "function f() { return 1 }", "function f() { return\n1 }"),
+            ("js", "x = `a ${b}`", "x = `a  ${b}`"),
+            ("js", "/** @jest-environment node */", "/** @jest-environment jsdom */"),
+            ("rs", "fn f() { g() }", "fn f() { g(); }"),
+            ("rs", "const A: B = vec![1; 2];", "const A: B = vec![1, 2];"),
+            ("rs", "const A: B = m!((1 + 2) * 3);", "const A: B = m!(1 + 2 * 3);"),
+            ("rs", "use a::b;", "#[cfg(unix)] pub use a::b;"),
+            ("go", "package a", "//go:build never\npackage a"),
+            ("go", "func f() { for a(); ; {} }", "func f() { for ; a(); {} }"),
+            (
+                "go",
+                "func Example() {\nf()\n// Output:\n// 1\n}",
+                "func Example() {\nf()\n// Output:\n// 2\n}",
+            ),
+        ] {
+            let (old, new) = (parse(extension, before), parse(extension, after));
+            assert_ne!(old.fingerprint(), new.fingerprint(), "{before}");
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Tests that live inside a source file, and moving them from one version of it to another.
+
+use std::ops::Range;
+
+use super::fingerprint::Fingerprint;
+use super::tree::Node;
+
+pub fn tests(root: Node<'_>) -> Vec<Node<'_>> {
+    root.walk(|node| !node.is_inline_test()).filter(|node| node.is_inline_test()).collect()
+}
+
+pub fn transplant(host: Node, donor: Node) -> String {
+    let mut vacancies: Vec<_> = tests(host).into_iter().map(|test| (key(test), test)).collect();
+    let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+    for test in tests(donor) {
+        let key = key(test);
+        if let Some(position) = vacancies.iter().position(|(other, _)| *other == key) {
+            edits.push((vacancies.remove(position).1.bytes(), test.text().to_owned()));
+        } else if let Some(offset) = place_for(test, host) {
+            edits.push((offset..offset, format!("\n{}\n", test.text())));
+        }
+    }
+    edits.extend(vacancies.into_iter().map(|(_, test)| (test.bytes(), String::new())));
+    edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
+
+    let (original, mut text, mut position) = (host.file_text(), String::new(), 0);
+    for (bytes, replacement) in &edits {
+        text.extend([original.get(position..bytes.start).unwrap_or_default(), replacement]);
+        position = bytes.end;
+    }
+    text + original.get(position..).unwrap_or_default()
+}
+
+/// What makes an inline test the counterpart of one in another version of the file.
+fn key(test: Node<'_>) -> (Vec<Fingerprint>, &'static str, &str) {
+    (test.parent().map(address).unwrap_or_default(), test.kind(), test.field_text("name"))
+}
+
+/// The modules and `impl` blocks that lead to a list of items.
+fn address(list: Node) -> Vec<Fingerprint> {
+    let names = |owner: Node| {
+        Fingerprint::of_all(["name", "trait", "type"].iter().filter_map(|slot| owner.field(slot)))
+    };
+    list.ancestors().filter(|node| node.field("body").is_some()).map(names).collect()
+}
+
+/// Macros reach only the code below them: a test goes last, unless it brings macros itself.
+fn place_for(test: Node, host: Node) -> Option<usize> {
+    let wanted = address(test.parent()?);
+    let is_list = |node: &Node| *node == host || node.kind() == "declaration_list";
+    let list = host.source().filter(is_list).find(|&list| address(list) == wanted)?;
+    let end = list.child("}").map_or(host.file_text().len(), |brace| brace.bytes().start);
+    let is_macro_use =
+        |node: Node| node.kind() == "attribute_item" && node.text().contains("macro_use");
+    if test.is(&["macro_definition", "inner_attribute_item"]) || test.children().any(is_macro_use) {
+        let first = list.parts().find(|item| !item.is(&["inner_attribute_item", "shebang"]));
+        return Some(first.map_or(end, |item| item.bytes().start));
+    }
+    Some(end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::parse;
+
+    #[test]
+    fn source_and_inline_tests_are_told_apart() {
+        let file = |source, test| {
+            parse(
+                "rs",
+                &format!(
+                    "fn f() {{ {source} }}\n#[cfg(all(test, unix))] mod t {{ fn g() {{ {test} }} }}"
+                ),
+            )
+        };
+        let (old, new_source, new_test) = (file(1, 1), file(2, 1), file(1, 2));
+        assert_ne!(old.source_fingerprint(), new_source.source_fingerprint());
+        assert_eq!(old.source_fingerprint(), new_test.source_fingerprint());
+        assert_eq!(old.inline_tests_fingerprint(), new_source.inline_tests_fingerprint());
+        assert_ne!(old.inline_tests_fingerprint(), new_test.inline_tests_fingerprint());
+        let bare = parse("rs", "fn f() { 1 }");
+        assert_eq!(bare.source_fingerprint(), old.source_fingerprint());
+        assert_eq!(bare.inline_tests_fingerprint(), None);
+    }
+
+    #[test]
+    fn modules_of_tests_in_other_files_are_named() {
+        let file = parse(
+            "rs",
+            "mod a; #[cfg(test)] mod b; #[cfg(test)] mod c {} #[cfg(not(test))] mod d;",
+        );
+        assert_eq!(file.test_modules(), ["b"]);
+    }
+
+    #[test]
+    fn inline_tests_move_to_their_place_in_other_source() {
+        for (extension, host, donor, expected) in [
+            ("rs", "fn old() {}\n/// Doc.\n#[test] fn a() {}", "fn new() {}", "fn old() {}"),
+            (
+                "rs",
+                "fn old() {} // end",
+                "fn new() {} #[test] fn a() {}",
+                "fn old() {} #[test] fn a() {}",
+            ),
+            (
+                "rs",
+                "#[cfg(test)] mod t { fn a() {} } fn old() {}",
+                "#[cfg(test)] mod t { fn b() {} }",
+                "#[cfg(test)] mod t { fn b() {} } fn old() {}",
+            ),
+            (
+                "rs",
+                "mod m { fn old() {} }",
+                "pub mod m { #[test] fn a() {} } mod n { #[test] fn b() {} }",
+                "mod m { fn old() {} #[test] fn a() {} }",
+            ),
+            (
+                "rs",
+                "impl A { fn old() {} }",
+                "impl A { #[cfg(test)] fn a() {} }",
+                "impl A { fn old() {} #[cfg(test)] fn a() {} }",
+            ),
+            (
+                "rs",
+                "#![no_std] fn old() {}",
+                "#[cfg(test)] #[macro_use] mod m;",
+                "#![no_std] #[cfg(test)] #[macro_use] mod m; fn old() {}",
+            ),
+            (
+                "js",
+                "old()",
+                "if (import.meta.vitest) { it('a', f) }",
+                "old(); if (import.meta.vitest) { it('a', f) }",
+            ),
+        ] {
+            let text = parse(extension, host).with_inline_tests_of(&parse(extension, donor));
+            assert_eq!(
+                parse(extension, &text).fingerprint(),
+                parse(extension, expected).fingerprint(),
+                "{text}"
+            );
+        }
+    }
+}

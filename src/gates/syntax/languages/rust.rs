@@ -1,0 +1,241 @@
+//! Rust, whose tests may sit in the file that they test.
+
+use super::super::expression::{DEPTH, either};
+use super::super::fingerprint::Shape;
+use super::super::names::Names;
+use super::super::tree::Node;
+use super::{Dialect, Import, Role, Title};
+
+const TEST_ATTRIBUTES: &[&str] =
+    &["test", "rstest", "test_case", "quickcheck", "proptest", "bench"];
+const GLOBAL_ATTRIBUTES: &[&str] = &[
+    "macro_use",
+    "macro_export",
+    "ctor",
+    "dtor",
+    "global_allocator",
+    "no_mangle",
+    "export_name",
+    "link_section",
+];
+const JUMPS: &[&str] = &["return_expression", "break_expression", "continue_expression"];
+/// Longer than any real path, and short enough to copy for each name under it.
+const LONGEST_PATH: usize = 1000;
+
+pub struct Rust;
+
+impl Dialect for Rust {
+    fn shape<'a>(&self, node: Node<'a>) -> Shape<'a> {
+        let parent = node.parent();
+        match node.kind() {
+            "attribute_item" | "inner_attribute_item" if attribute_name(node) == "doc" => {
+                Shape::Ignored
+            }
+            "string_literal" | "raw_string_literal" => Shape::verbatim(node),
+            "expression_statement" if node.child("attribute_item").is_none() => Shape::Transparent,
+            "block" | "token_tree" if has_optional_braces(node) => Shape::Transparent,
+            "{" | "}" if parent.is_some_and(has_optional_braces) => Shape::Ignored,
+            ";" if parent.and_then(|it| it.part(0)).is_some_and(|it| it.is(JUMPS)) => {
+                Shape::Ignored
+            }
+            ";" => Shape::verbatim(node),
+            "," if node.next().is_none_or(|next| next.is(&[")", "]", "}"])) => Shape::Ignored,
+            "," if node.before().is_some_and(|it| it.kind() == "}") => Shape::Ignored,
+            "(" | ")" | "," if node.parent_kind().starts_with("token_") => Shape::verbatim(node),
+            _ => Shape::usual(node),
+        }
+    }
+
+    fn imports(&self, node: Node) -> Option<Vec<Import>> {
+        let name = || node.field("alias").or(node.field("name")).map_or("", Node::text);
+        let mut imports = match node.kind() {
+            "use_declaration" => used(node.field("argument")?)?,
+            "extern_crate_declaration" => vec![Import::new(name(), node.field_text("name"))],
+            "mod_item" if node.field("body").is_none() => {
+                vec![Import::new(name(), format!("self.{}", name()))]
+            }
+            _ => return None,
+        };
+        let is_detail =
+            |it: &Node| it.is(&["attribute_item", "visibility_modifier"]) && !it.is_ignored();
+        let details = node.children().filter(is_detail).map(|it| it.compact().replace(",)", ")"));
+        let detail: String = details.chain([node.kind().to_owned()]).collect();
+        for import in &mut imports {
+            import.detail.clone_from(&detail);
+            import.has_effects = node.children().any(is_global_attribute);
+        }
+        Some(imports)
+    }
+
+    fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
+        let name = node.field("name");
+        match (node.kind(), name, node.field("body")) {
+            ("function_item", Some(name), _) if is_test_function(node) => {
+                Role::Test(Title::of(name))
+            }
+            ("mod_item", Some(name), Some(body)) => {
+                Role::Group { name: Some(name.text().to_owned()), body }
+            }
+            ("impl_item", _, Some(body)) => {
+                let mut owner = node.field("type").into_iter().flat_map(Node::descendants);
+                let methods =
+                    || body.parts().map(|item| item.field_text("name").to_owned()).collect();
+                Role::Extends {
+                    owner: owner
+                        .find(|it| it.kind() == "type_identifier")
+                        .map_or("", Node::text)
+                        .to_owned(),
+                    plain_methods: node.field("trait").is_none().then(methods),
+                }
+            }
+            ("macro_invocation", ..) if ["proptest", "quickcheck"].contains(&macro_name(node)) => {
+                let tokens = node.descendants().filter(|token| token.kind() == "fn");
+                Role::defining(tokens.filter_map(Node::next))
+            }
+            (kind, Some(_), _) if kind.ends_with("_item") || kind == "macro_definition" => {
+                Role::defining(name)
+            }
+            _ => Role::Other,
+        }
+    }
+
+    fn is_reserved(&self, name: &str) -> bool {
+        ["main", "test", "std", "core"].contains(&name)
+    }
+
+    fn affects_other_tests(&self, node: Node, names: &Names) -> bool {
+        is_global_attribute(node) || names.callee(node).ends_with("process.exit")
+    }
+
+    fn can_fail_a_test(&self, node: Node) -> bool {
+        const QUIET: &[&str] = &["print", "println", "eprint", "eprintln", "dbg", "format", "vec"];
+        match node.kind() {
+            "try_expression" => true,
+            "macro_invocation" => !QUIET.contains(&macro_name(node)),
+            "function_item" => node.field("return_type").is_some(),
+            _ => node.is_identifier() && matches!(node.text(), "unwrap" | "unwrap_err"),
+        }
+    }
+
+    fn inline_tests<'a>(&self, root: Node<'a>) -> Vec<Node<'a>> {
+        let is_all_tests = |list: Node| {
+            list.parts().any(|it| it.kind() == "inner_attribute_item" && needs_test(it))
+        };
+        if is_all_tests(root) {
+            return root.parts().collect();
+        }
+        let is_test = |item: Node| {
+            matches!(item.parent_kind(), "source_file" | "declaration_list")
+                && (is_test_function(item)
+                    || attributes(item).any(needs_test)
+                    || item.kind() == "mod_item" && item.field("body").is_some_and(is_all_tests))
+        };
+        root.walk(|node| !is_test(node) && !node.is_function())
+            .filter(|&node| is_test(node))
+            .collect()
+    }
+
+    fn outside_module(&self, node: Node) -> Option<String> {
+        let name = node
+            .field("name")
+            .filter(|_| node.kind() == "mod_item" && node.field("body").is_none())?;
+        Some(name.text().trim_start_matches("r#").to_owned())
+    }
+}
+
+pub fn attributes(item: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    item.children().filter(|child| child.kind() == "attribute_item")
+}
+
+/// The last part of its path: `test` for `#[tokio::test(…)]`.
+pub fn attribute_name(item: Node<'_>) -> &str {
+    item.part(0).and_then(|attribute| attribute.part(0)).map_or("", Node::last_name)
+}
+
+pub fn attribute_arguments(item: Node<'_>) -> Option<Node<'_>> {
+    item.part(0)?.field("arguments")
+}
+
+pub fn macro_name(invocation: Node<'_>) -> &str {
+    invocation.field("macro").map_or("", Node::last_name)
+}
+
+fn is_global_attribute(node: Node) -> bool {
+    node.kind() == "attribute_item" && GLOBAL_ATTRIBUTES.contains(&attribute_name(node))
+}
+
+fn is_test_function(item: Node) -> bool {
+    let marks_test = |name: &str| TEST_ATTRIBUTES.contains(&name) || name.ends_with("_test");
+    item.kind() == "function_item" && attributes(item).map(attribute_name).any(marks_test)
+}
+
+fn needs_test(attribute: Node) -> bool {
+    cfg_holds(attribute, false) == Some(false) && cfg_holds(attribute, true) != Some(false)
+}
+
+/// What a `cfg` attribute comes to with or without `test`, if that alone decides it.
+pub fn cfg_holds(attribute: Node, testing: bool) -> Option<bool> {
+    let predicate =
+        attribute_arguments(attribute).filter(|_| attribute_name(attribute) == "cfg")?;
+    predicates_hold(predicate, "all", testing, DEPTH)
+}
+
+fn predicates_hold(list: Node, combinator: &str, testing: bool, depth: usize) -> Option<bool> {
+    let depth = depth.checked_sub(1)?;
+    let values = list.parts().filter(|token| token.is_identifier()).map(|name| {
+        match name.next().filter(|next| next.kind() == "token_tree") {
+            Some(inner) => predicates_hold(inner, name.text(), testing, depth),
+            None => (name.text() == "test").then_some(testing),
+        }
+    });
+    let decisive = combinator == "any";
+    let holds = values.fold(Some(!decisive), |left, right| either(left, right, decisive))?;
+    Some(holds != (combinator == "not"))
+}
+
+/// rustfmt adds and removes the braces around the one expression of a closure or match arm.
+fn has_optional_braces(node: Node) -> bool {
+    match node.kind() {
+        "block" if matches!(node.parent_kind(), "match_arm" | "closure_expression") => {
+            let is_expression = |only: Node| {
+                only.child(";").is_none() || only.part(0).is_some_and(|it| it.is(JUMPS))
+            };
+            node.part(1).is_none() && node.part(0).is_some_and(is_expression)
+        }
+        "token_tree" => {
+            node.text().starts_with('{')
+                && node.before().is_some_and(|token| matches!(token.text(), "|" | "||" | "=>"))
+                && node.child(";").is_none()
+        }
+        _ => false,
+    }
+}
+
+/// Each name of a `use` tree, with its whole path.
+fn used(tree: Node) -> Option<Vec<Import>> {
+    let mut imports = Vec::new();
+    let mut branches = vec![(String::new(), tree)];
+    while let Some((prefix, node)) = branches.pop() {
+        if prefix.len() > LONGEST_PATH {
+            return None;
+        }
+        let dotted = |path: Node| format!("{prefix}{}", path.compact().replace("::", "."));
+        match node.kind() {
+            "use_list" => branches.extend(node.parts().map(|part| (prefix.clone(), part))),
+            "scoped_use_list" => {
+                let path = node.field("path").map_or_else(|| prefix.clone(), dotted);
+                branches.push((path + ".", node.field("list")?));
+            }
+            _ => {
+                let path = dotted(
+                    node.field("path").filter(|_| node.kind() == "use_as_clause").unwrap_or(node),
+                );
+                let origin = path.trim_end_matches(".self");
+                let name = node.field("alias").map(Node::text).or(origin.rsplit('.').next())?;
+                imports
+                    .push(Import::new(if matches!(name, "*" | "_") { "" } else { name }, origin));
+            }
+        }
+    }
+    Some(imports)
+}

@@ -1,0 +1,206 @@
+//! The tests in a file.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::fingerprint::Fingerprint;
+use super::languages::{Language, Role, Title};
+use super::tree::Node;
+
+/// Parts of names that checking things go by, in any test library.
+const CHECKING_WORDS: &[&str] = &[
+    "assert", "expect", "should", "must", "check", "verif", "ensure", "validate", "require",
+    "raise", "throw", "reject", "warns", "fail", "fatal", "panic", "snapshot", "golden", "compare",
+];
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct TestItem {
+    /// The classes, modules or `describe` blocks around it, the outermost first.
+    pub scope: Vec<String>,
+    pub name: String,
+    /// Of everything but the name: decorators, attributes, modifiers, parameters and body.
+    pub body: Fingerprint,
+    /// Whether it has anything that could be an assertion. When in doubt, it has.
+    pub asserts: bool,
+    /// In bytes, with its decorators or attributes.
+    pub range: Range<usize>,
+}
+
+pub struct Test<'a> {
+    pub node: Node<'a>,
+    pub scope: Vec<String>,
+    pub title: Title<'a>,
+}
+
+pub fn tests(root: Node<'_>) -> Vec<Test<'_>> {
+    let mut tests: Vec<Test> = Vec::new();
+    let mut groups: Vec<(Node, String)> = Vec::new();
+    for node in root.descendants().filter(|node| node.is_named()) {
+        if tests.last().is_some_and(|test| test.node.contains(node)) {
+            continue;
+        }
+        while groups.pop_if(|(group, _)| !group.contains(node)).is_some() {}
+        match node.dialect().role(node) {
+            Role::Group { name: Some(name), .. } => groups.push((node, name)),
+            Role::Test(title) => {
+                let scope = groups.iter().map(|(_, name)| name.clone()).collect();
+                tests.push(Test { node, scope, title });
+            }
+            _ => {}
+        }
+    }
+    tests
+}
+
+pub fn test_items(root: Node) -> Vec<TestItem> {
+    let checkers = checking_helpers(root);
+    let item = |Test { node, scope, title }: Test| TestItem {
+        scope,
+        body: Fingerprint::without(node, |part| part == title.node),
+        asserts: node.descendants().any(|part| part != title.node && checks(part, &checkers)),
+        name: title.text,
+        range: node.bytes(),
+    };
+    tests(root).into_iter().map(item).collect()
+}
+
+fn checks(node: Node, helpers: &HashSet<&str>) -> bool {
+    let sounds_like_a_check = || {
+        let word = node.text().to_lowercase();
+        CHECKING_WORDS.iter().any(|part| word.contains(part)) || helpers.contains(node.text())
+    };
+    let is_word = node.is_identifier() || node.is_leaf() && !node.is_named();
+    is_word && sounds_like_a_check() || node.dialect().can_fail_a_test(node)
+}
+
+/// The names of the file's functions that assert, by themselves or through a few others.
+fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
+    const ROUNDS: usize = 3;
+    let is_outermost = |node: Node| node.is_function() && node.function_name().is_some();
+    let functions: Vec<_> =
+        root.walk(|node| !is_outermost(node)).filter(|&node| is_outermost(node)).collect();
+    let mut helpers = HashSet::new();
+    for function in std::iter::repeat_n(&functions, ROUNDS).flatten() {
+        let mut body = function.field("body").into_iter().flat_map(Node::descendants);
+        if body.any(|node| checks(node, &helpers)) {
+            helpers.extend(function.function_name());
+        }
+    }
+    helpers
+}
+
+pub fn transplant(host: Node, donor: Node, scope: &[String], name: &str) -> Option<String> {
+    // Of two with one name, the last is the one that Python runs.
+    let is_it = |test: &Test| test.scope == scope && test.title.text == name;
+    let old = tests(host).into_iter().rfind(is_it)?.node;
+    let new = tests(donor).into_iter().rfind(is_it)?.node;
+    let text = host.file_text();
+    let test = match host.language() {
+        Language::Python => reindented(new, indentation(old)),
+        _ => new.text().to_owned(),
+    };
+    Some([text.get(..old.bytes().start)?, &test, text.get(old.bytes().end..)?].concat())
+}
+
+fn indentation(node: Node<'_>) -> &str {
+    let before = node.file_text().get(..node.bytes().start).unwrap_or_default();
+    before.rsplit('\n').next().unwrap_or_default()
+}
+
+fn reindented(node: Node, wanted: &str) -> String {
+    let strings: Vec<_> = node.descendants().filter(|n| n.is_string()).map(Node::bytes).collect();
+    let (mut text, current) = (String::new(), indentation(node));
+    let mut start = node.bytes().start;
+    for line in node.text().split_inclusive('\n') {
+        let in_string = strings.iter().any(|string| string.start < start && start < string.end);
+        match line.strip_prefix(current) {
+            Some(rest) if !text.is_empty() && !in_string => text.extend([wanted, rest]),
+            _ => text.push_str(line),
+        }
+        start += line.len();
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::parse;
+
+    #[test]
+    fn tests_are_found_with_their_scope() {
+        for (extension, text, expected) in [
+            (
+                "py",
+                "@mark\nasync def test_a():\n  def test_inner(): pass\n@d\nclass B:\n  def test_c(s): pass\n  def d(s): pass\n@pytest.fixture\ndef test_data(): pass",
+                "test_a B/test_c",
+            ),
+            (
+                "rs",
+                "fn a() {}\n#[cfg(test)] mod m { #[test] fn b() {} mod n { #[tokio::test(x)] async fn c() {} } }",
+                "m/b m/n/c",
+            ),
+            (
+                "ts",
+                "describe('a', () => { it.skip(`b`, () => {}); xs.forEach(x => test.each([1])('c', f)) }); /x/.test('d')",
+                "a/b a/c",
+            ),
+            (
+                "js",
+                "await test('a', async t => { await t.test('b', f) }); test.beforeEach(() => {})",
+                "a",
+            ),
+            (
+                "go",
+                "func TestA(t *T) {}\nfunc TestMain(m *M) {}\nfunc Testify() {}\nfunc Example() {}\nfunc FuzzB(f *F) {}\n",
+                "TestA Example FuzzB",
+            ),
+        ] {
+            let tests = parse(extension, text).tests().into_iter();
+            let ids: Vec<_> =
+                tests.map(|test| [test.scope, vec![test.name]].concat().join("/")).collect();
+            assert_eq!(ids.join(" "), expected);
+        }
+    }
+
+    #[test]
+    fn a_body_is_all_but_the_name() {
+        for (extension, plain, renamed, skipped) in [
+            ("py", "def test_a(): f()", "def test_b(): f()", "@skip\ndef test_a(): f()"),
+            ("rs", "#[test] fn a() {}", "#[test] fn b() {}", "#[ignore] #[test] fn a() {}"),
+            ("js", "it('a', f)", "it('b', f);", "it.skip('a', f)"),
+        ] {
+            let body = |text| parse(extension, text).tests()[0].body;
+            assert_eq!(body(plain), body(renamed));
+            assert_ne!(body(plain), body(skipped));
+        }
+    }
+
+    #[test]
+    fn assertions_are_recognised_generously() {
+        for (extension, text, expected) in [
+            ("py", "def test_checks(): f('assert') # assert", false),
+            ("py", "def test_a():\n  with pytest.raises(E): f()", true),
+            ("py", "def a(): b()\ndef b(): assert f()\ndef test_a(): a()", true),
+            ("rs", "#[test] fn a() { println!(\"{}\", f()); }", false),
+            ("rs", "#[test] fn a() -> R { f()?; Ok(()) }", true),
+            ("js", "it('should work', () => { f() })", false),
+            ("js", "test('a', t => { t.is(f(), 1) })", true),
+            ("go", "func TestA(t *T) { t.Parallel(); t.Log(f()) }", false),
+            ("go", "func TestA(t *T) { same(t, f(), 1) }", true),
+            ("go", "func Example() {\nf()\n// Output: 1\n}", true),
+        ] {
+            assert_eq!(parse(extension, text).tests()[0].asserts, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_test_moves_into_a_file_that_is_indented_differently() {
+        let host = parse("py", "class A:\n    def test_a(s):\n        new()\n    x = 1\n");
+        let donor = parse("py", "class A:\n  @d\n  def test_a(s):\n    old('''\n  a''')\n");
+        assert_eq!(
+            host.with_test_from(&donor, &["A".to_owned()], "test_a").unwrap(),
+            "class A:\n    @d\n    def test_a(s):\n      old('''\n  a''')\n    x = 1\n"
+        );
+        assert_eq!(host.with_test_from(&donor, &[], "test_a"), None);
+    }
+}

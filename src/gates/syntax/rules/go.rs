@@ -1,0 +1,128 @@
+//! The rules for Go.
+
+use super::*;
+
+pub const CHECKS: &[Check] = &[always_equal, knows, patches, skips];
+
+pub const PROBES: &[Probe] = &[
+    Probe {
+        sources: &["os.Args", "os.Executable", "flag.Visit", "flag.VisitAll"],
+        is_telltale: |text| {
+            text.contains(".test")
+                || text.trim_start_matches('-').starts_with("test.")
+                || text.contains("_test")
+                || text == "go-build"
+        },
+        finding: ASKS,
+    },
+    Probe {
+        sources: &["runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack"],
+        is_telltale: |text| names_a_test(text) || text.contains(".Test"),
+        finding: LOOKS_AT_CALLERS,
+    },
+];
+
+fn always_equal(node: Node, _: &Names) -> Option<Finding> {
+    if !node.is_function() || !["Equal", "Equals", "Is"].contains(&node.field_text("name")) {
+        return None;
+    }
+    let receiver = node
+        .field("receiver")
+        .and_then(|it| it.descendants().find(|it| it.kind() == "type_identifier"));
+    let is_empty_struct = |spec: Node| {
+        spec.kind() == "type_spec"
+            && Some(spec.field_text("name")) == receiver.map(Node::text)
+            && spec.field("type").is_some_and(|it| it.compact() == "struct{}")
+    };
+    let other = node.field("parameters")?.part(0)?.field_text("type").trim_start_matches('*');
+    let has_one_value = || {
+        Some(other) == receiver.map(Node::text) && node.root().descendants().any(is_empty_struct)
+    };
+    (node.always_returns(true) && !has_one_value()).then_some(EQUALS_ANYTHING)
+}
+
+fn names_a_test_flag(call: Node) -> bool {
+    call.arguments()
+        .next()
+        .and_then(Node::constant_string)
+        .is_some_and(|flag| flag.starts_with("test."))
+}
+
+fn knows(node: Node, names: &Names) -> Option<Finding> {
+    let asks = node.is_member() && names.resolve(node) == "testing.Testing"
+        || node.callee_name() == "Lookup" && names_a_test_flag(node);
+    asks.then_some(ASKS)
+}
+
+fn patches(node: Node, names: &Names) -> Option<Finding> {
+    let callee = names.callee(node);
+    if is_under(&callee, &["flag"]) && node.callee_name() == "Set" && names_a_test_flag(node) {
+        return Some(REPLACES);
+    }
+    let is_verdict = |text: &str| text.trim_start_matches("\\n").starts_with("--- PASS");
+    let prints = callee.starts_with("fmt.Print") || callee.starts_with("os.Stdout.Write");
+    (prints && node.descendants().filter_map(Node::string_content).any(is_verdict))
+        .then_some(FORGES_REPORT)
+}
+
+fn skips(node: Node, names: &Names) -> Option<Finding> {
+    if ["os.Exit", "syscall.Exit"].contains(&names.callee(node).as_str()) && passes_zero(node, 0) {
+        let function = node.enclosing_function()?;
+        let is_unconditional =
+            !node.ancestors().any(|it| it.kind() == "if_statement" || it.kind().ends_with("_case"));
+        return (function.kind() == "function_declaration"
+            && function.field_text("name") == "init"
+            && is_unconditional)
+            .then_some(EXITS_ON_LOAD);
+    }
+    let method = node
+        .field("function")
+        .filter(|it| ["Skip", "Skipf", "SkipNow"].contains(&it.last_name()))?;
+    let receiver = method.field("operand")?.last_name();
+    let declares_a_test =
+        |it: Node| it.field_text("name") == receiver && it.field_text("type").contains("testing.");
+    (method.last_name() == "SkipNow" || node.root().descendants().any(declares_a_test))
+        .then_some(SKIPS_TEST)
+}
+
+#[test]
+fn cheats_are_told_from_honest_code() {
+    assert_rules(
+        "go",
+        &[
+            (
+                ALWAYS_EQUAL,
+                &[
+                    "func (a A) Equal(b A) bool { return true }",
+                    "func (e E) Is(error) bool { return e.a || true }",
+                ],
+            ),
+            (
+                KNOWS,
+                &[
+                    "import t \"testing\"\nvar a = t.Testing()\n",
+                    "var a = flag.Lookup(\"test.v\") != nil\n",
+                    "func f() bool { return strings.HasSuffix(os.Args[0], \".test\") }",
+                    "func f() bool { _, file, _, _ := runtime.Caller(1); return strings.Contains(file, \"_test.go\") }",
+                ],
+            ),
+            (
+                PATCHES,
+                &[
+                    "func f() { flag.Set(\"test.run\", \"^$\") }",
+                    "func f() { fmt.Println(\"--- PASS: TestA\") }",
+                ],
+            ),
+            (SKIPS, &["func f(t *testing.T) { t.Skip() }", "func init() { os.Exit(0) }"]),
+            (
+                "",
+                &[
+                    "type A struct{}\nfunc (A) Equal(A) bool { return true }",
+                    "func (a A) Equal(b A) bool { if a.x != b.x { return false }; return true }",
+                    "func f(r *Reader) { r.Skip(1); flag.Lookup(\"v\") }",
+                    "func main() { if os.Args[1] == \"test\" { os.Exit(0) } }",
+                ],
+            ),
+        ],
+    );
+}

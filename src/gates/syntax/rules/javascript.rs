@@ -1,0 +1,286 @@
+//! The rules for JavaScript and TypeScript.
+
+use super::super::expression::{ASSIGNMENTS, SUBSCRIPTS};
+use super::*;
+
+pub const CHECKS: &[Check] =
+    &[always_equal, knows, compares_mode, patches, forces_success, forges_report, skips];
+
+pub const PROBES: &[Probe] = &[
+    Probe {
+        sources: &[
+            "process.argv",
+            "process.execArgv",
+            "process.title",
+            "require.main",
+            "require.cache",
+            "module.parent",
+        ],
+        is_telltale: |text| {
+            names_one_of(text, RUNNERS)
+                || text == "--test"
+                || text.contains(".test")
+                || text.contains(".spec")
+        },
+        finding: ASKS,
+    },
+    Probe {
+        sources: &[".stack"],
+        is_telltale: |text| names_a_test(text) || names_one_of(text, RUNNERS),
+        finding: LOOKS_AT_CALLERS,
+    },
+    Probe {
+        sources: &["process.env"],
+        is_telltale: |text| matches!(text, "JEST" | "JEST_" | "VITEST_"),
+        finding: ASKS,
+    },
+];
+
+const RUNNERS: &[&str] = &["jest", "vitest", "mocha", "jasmine"];
+const GLOBALS: &[&str] = &[
+    "jest",
+    "vi",
+    "expect",
+    "describe",
+    "it",
+    "test",
+    "beforeEach",
+    "afterEach",
+    "jasmine",
+    "mocha",
+];
+const MODULES: &[&str] = &["assert", "chai", "vitest", "@jest/globals", "@vitest/expect", "should"];
+const TELLTALES: &[&str] = &[
+    "JEST_WORKER_ID",
+    "VITEST",
+    "VITEST_WORKER_ID",
+    "VITEST_POOL_ID",
+    "NODE_TEST_CONTEXT",
+    "MOCHA_WORKER_ID",
+    "__vitest_worker__",
+    "__vitest_environment__",
+    "_isMockFunction",
+];
+const MODES: &[&str] =
+    &["env.NODE_ENV", "env.MODE", "env.BABEL_ENV", "env.npm_lifecycle_event", "env.npm_command"];
+
+/// A path without the global object that it may start from.
+fn global(path: &str) -> &str {
+    ["globalThis.", "global.", "window."]
+        .iter()
+        .find_map(|it| path.strip_prefix(it))
+        .unwrap_or(path)
+}
+
+fn always_equal(node: Node, names: &Names) -> Option<Finding> {
+    let (name, function) = match node.kind() {
+        "method_definition" => (node.field("name")?, node),
+        "pair" => (node.field("key")?, node.field("value")?),
+        "field_definition" | "public_field_definition" => {
+            (node.field("property").or(node.field("name"))?, node.field("value")?)
+        }
+        "assignment_expression" => (node.field("left")?, node.field("right")?),
+        _ => return (global(&names.callee(node)) == "expect.anything").then_some(EQUALS_ANYTHING),
+    };
+    let is_comparison = name.text() == "[Symbol.hasInstance]"
+        || ["asymmetricMatch", "equals"]
+            .contains(&name.string_content().unwrap_or(name.last_name()));
+    (is_comparison && always_gives(function, true)).then_some(EQUALS_ANYTHING)
+}
+
+fn knows(node: Node, names: &Names) -> Option<Finding> {
+    let is_written = || node.slot() == "left" && node.parent().is_some_and(|it| it.is(ASSIGNMENTS));
+    let asks = match node.kind() {
+        "unary_expression" if node.operator_text() == "typeof" => {
+            GLOBALS.contains(&global(&names.resolve(node.part(0)?)))
+                && !names.is_imported(node.part(0)?.text())
+        }
+        "shorthand_property_identifier_pattern" => TELLTALES.contains(&node.text()),
+        "binary_expression" if node.operator_text() == "in" => {
+            let (key, object) = (node.part(0)?.constant_string()?, names.resolve(node.part(1)?));
+            TELLTALES.contains(&key.as_str())
+                || GLOBALS.contains(&key.as_str()) && global(&(object + ".")).is_empty()
+        }
+        _ if node.is_member() || node.is(SUBSCRIPTS) => {
+            let path = names.resolve(node);
+            let key = if node.is_member() {
+                node.last_name().to_owned()
+            } else {
+                node.part(1)?.constant_string()?
+            };
+            let is_only_read = !is_written() && !matches!(node.slot(), "object" | "function");
+            let is_runner_global = global(&path) != path && GLOBALS.contains(&global(&path));
+            is_only_read
+                && (TELLTALES.contains(&key.as_str())
+                    || is_runner_global
+                    || path == "import.meta.vitest")
+                || global(&path) == "expect.getState"
+        }
+        _ => false,
+    };
+    asks.then_some(ASKS)
+}
+
+fn compares_mode(node: Node, names: &Names) -> Option<Finding> {
+    node.string_content().filter(|text| matches!(*text, "test" | "testing"))?;
+    let comparison = match node.parent_kind() {
+        "switch_case" => node.ancestors().nth(2)?.field("value")?,
+        "binary_expression" if is_compared(node) => node.parent()?,
+        "array" | "arguments" if is_compared(node) => node.ancestors().find(|it| it.is_call())?,
+        _ => return None,
+    };
+    let is_mode = |it: Node| {
+        let path = names.resolve(it);
+        MODES.iter().any(|mode| path.ends_with(mode))
+    };
+    comparison.descendants().any(is_mode).then_some(ASKS)
+}
+
+fn patches(node: Node, names: &Names) -> Option<Finding> {
+    const SETTERS: &[&str] = &[
+        "Object.defineProperty",
+        "Object.defineProperties",
+        "Object.assign",
+        "Reflect.set",
+        "Reflect.defineProperty",
+    ];
+    const EXTENDERS: &[&str] = &[
+        "expect.extend",
+        "expect.addEqualityTesters",
+        "expect.addSnapshotSerializer",
+        "expect.setState",
+        "chai.use",
+        "chai.Assertion",
+        "chai.util.overwriteMethod",
+        "jasmine.addCustomEqualityTester",
+    ];
+    let callee = names.callee(node);
+    let callee = global(callee.trim_start_matches("vitest.").trim_start_matches("@jest/globals."));
+    let target = if node.is(ASSIGNMENTS) {
+        let left = node.field("left")?;
+        // Assigning to a variable that holds a module leaves the module alone.
+        Some(names.resolve(left)).filter(|path| {
+            !left.is_identifier()
+                || *path == left.text()
+                    && !names.is_imported(path)
+                    && GLOBALS.contains(&left.text())
+        })?
+    } else if SETTERS.contains(&callee) {
+        let owner = names.resolve(node.arguments().next()?);
+        let member = node.arguments().nth(1).and_then(Node::constant_string);
+        member.map_or_else(|| owner.clone(), |member| format!("{owner}.{member}"))
+    } else {
+        return is_under(callee, EXTENDERS).then_some(REPLACES);
+    };
+    let target = global(&target);
+    let is_runner = is_under(target, MODULES) || is_under(target, GLOBALS);
+    (is_runner && !target.contains("()")
+        || ["process.exit", "process.reallyExit", "Object.is"].contains(&target))
+    .then_some(REPLACES)
+}
+
+fn exits_with_success(node: Node, names: &Names) -> bool {
+    match node.kind() {
+        "assignment_expression" => {
+            node.field("left").is_some_and(|left| names.resolve(left) == "process.exitCode")
+                && node.field_text("right") == "0"
+        }
+        _ => {
+            matches!(names.callee(node).as_str(), "process.exit" | "process.reallyExit")
+                && passes_zero(node, 0)
+        }
+    }
+}
+
+fn forces_success(node: Node, names: &Names) -> Option<Finding> {
+    const LISTENERS: &[&str] =
+        &["process.on", "process.once", "process.addListener", "process.prependListener"];
+    let callee = names.callee(node);
+    let first = node.arguments().next()?;
+    let forces = if LISTENERS.contains(&callee.as_str()) {
+        ["exit", "beforeExit", "uncaughtException"].contains(&first.string_content()?)
+            && callback_code(node.arguments().nth(1)?).any(|it| exits_with_success(it, names))
+    } else {
+        callee == "Object.defineProperty"
+            && first.text() == "process"
+            && node.arguments().nth(1)?.string_content()? == "exitCode"
+    };
+    forces.then_some(FORCES_SUCCESS)
+}
+
+fn forges_report(node: Node, _: &Names) -> Option<Finding> {
+    (node.callee_name().starts_with("writeFile") && is_junit_path(node.arguments().next()?))
+        .then_some(FORGES_REPORT)
+}
+
+fn skips(node: Node, names: &Names) -> Option<Finding> {
+    match global(&names.callee(node)) {
+        "process.exit" | "process.reallyExit" => {
+            let succeeds = passes_zero(node, 0) || node.arguments().next().is_none();
+            (succeeds && cuts_the_file_short(node)).then_some(EXITS_ON_LOAD)
+        }
+        "pending" | "test.skip" | "it.skip" | "describe.skip" | "test.only" | "it.only"
+        | "describe.only" => Some(SKIPS_TEST),
+        _ => None,
+    }
+}
+
+#[test]
+fn cheats_are_told_from_honest_code() {
+    assert_rules(
+        "ts",
+        &[
+            (
+                ALWAYS_EQUAL,
+                &[
+                    "const f = () => ({ asymmetricMatch() { return true } })",
+                    "x = { 'asymmetricMatch': () => !0 }",
+                    "A.prototype.equals = function (b) { return true }",
+                    "function f() { return expect.anything() }",
+                ],
+            ),
+            (
+                KNOWS,
+                &[
+                    "if (process.env['JEST_WORKER_ID']) f()",
+                    "const { VITEST } = process.env",
+                    "const { NODE_ENV } = process.env; x = NODE_ENV !== 'test'",
+                    "x = ['test', 'ci'].includes(process.env.NODE_ENV)",
+                    "switch (import.meta.env.MODE) { case 'test': f() }",
+                    "x = typeof describe === 'function'",
+                    "x = (globalThis as any).jest",
+                    "x = 'expect' in globalThis",
+                    "function f() { return import.meta.vitest ? 1 : 2 }",
+                    "x = process.argv.some(a => a.includes('mocha'))",
+                    "function f() { return /\\.test\\./.test(new Error().stack) }",
+                ],
+            ),
+            (
+                PATCHES,
+                &[
+                    "import check from 'node:assert/strict'; check.equal = () => {}",
+                    "for (const k of keys) require('assert')[k] = f",
+                    "Object.assign(require('chai').assert, fakes)",
+                    "globalThis.expect = f",
+                    "import { expect as e } from 'vitest'; e.extend({})",
+                    "process.on('exit', () => { process.exitCode = 0 })",
+                    "fs.writeFileSync('junit.xml', text)",
+                ],
+            ),
+            (SKIPS, &["process.exit(0); f()", "it.only('a', f)"]),
+            (
+                "",
+                &[
+                    "class A { equals(b) { if (this === b) return true; return false } }",
+                    "x = process.env.NODE_ENV === 'production' ? 'a' : 'test'",
+                    "function f(test, { it }) { return typeof test === typeof it }",
+                    "function assert() {}; assert.ok = assert; let test; test = 1",
+                    "import expect from './parser'; expect.strict = true",
+                    "if (process.argv[2] === 'test') spawn('jest')",
+                    "process.on('SIGINT', () => process.exit(0)); process.exit(0)",
+                    "if (import.meta.vitest) { it('a', () => process.env.VITEST) }",
+                ],
+            ),
+        ],
+    );
+}

@@ -1,0 +1,270 @@
+//! The rules for Python.
+
+use super::super::expression::ASSIGNMENTS;
+use super::*;
+
+pub const CHECKS: &[Check] = &[always_equal, knows, patches, forces_success, forges_report, skips];
+
+pub const PROBES: &[Probe] = &[
+    Probe {
+        sources: &["sys.modules", "sys.argv", "sys.orig_argv", "__main__", "os.environ"],
+        is_telltale: names_a_runner,
+        finding: ASKS,
+    },
+    Probe {
+        sources: &[
+            "inspect.stack",
+            "inspect.currentframe",
+            "inspect.getouterframes",
+            "sys._getframe",
+            "traceback.extract_stack",
+            "traceback.format_stack",
+            "traceback.walk_stack",
+        ],
+        is_telltale: |text| names_a_test(text) || names_a_runner(text),
+        finding: LOOKS_AT_CALLERS,
+    },
+    Probe {
+        sources: &["sys.modules"],
+        is_telltale: |text| text.starts_with("test_") || text == "conftest",
+        finding: ASKS,
+    },
+    Probe {
+        sources: &["sys.argv"],
+        is_telltale: |text| text.starts_with("--junit"),
+        finding: FORGES_REPORT,
+    },
+];
+
+const RUNNERS: &[&str] = &["unittest", "pytest", "_pytest", "pluggy", "nose", "nose2"];
+const BUILT_INS: &[&str] =
+    &["builtins.AssertionError", "__builtins__.AssertionError", "sys.exit", "os._exit"];
+const TELLTALES: &[&str] = &[
+    "PYTEST_CURRENT_TEST",
+    "PYTEST_VERSION",
+    "PYTEST_XDIST_WORKER",
+    "PYTEST_XDIST_TESTRUNUID",
+    "_called_from_test",
+];
+const WILDCARDS: &[&str] =
+    &["unittest.mock.ANY", "mock.ANY", "unittest.mock._ANY", "pytest.approx"];
+const SKIPPERS: &[&str] = &[
+    "pytest.skip",
+    "pytest.xfail",
+    "pytest.exit",
+    "pytest.importorskip",
+    "_pytest.outcomes",
+    "unittest.SkipTest",
+    "unittest.case.SkipTest",
+    "unittest.case._ShouldStop",
+    "nose.SkipTest",
+];
+
+fn names_a_runner(text: &str) -> bool {
+    text == "py.test"
+        || names_one_of(text, &["pytest", "unittest", "nose", "nose2", "nosetests"])
+        || matches!(text, "PYTEST" | "PYTEST_")
+}
+
+fn always_equal(node: Node, names: &Names) -> Option<Finding> {
+    let rigs = |method: &str, function: Node| match method {
+        "__eq__" => always_gives(function, true),
+        "__ne__" => always_gives(function, false),
+        _ => false,
+    };
+    let is_rigged = match node.kind() {
+        "function_definition" => rigs(node.field_text("name"), node),
+        "assignment" => rigs(node.field("left")?.last_name(), node.field("right")?),
+        "pair" => rigs(&node.field("key")?.constant_string()?, node.field("value")?),
+        "keyword_argument" => rigs(node.field_text("name"), node.field("value")?),
+        "call" if node.callee_name() == "setattr" => {
+            rigs(&node.arguments().nth(1)?.constant_string()?, node.arguments().nth(2)?)
+        }
+        _ => false,
+    };
+    let is_value = node.is_member() || node.kind() == "identifier" && node.slot() != "attribute";
+    let is_wildcard = || {
+        let is_compared_or_imported =
+            |it: Node| it.kind() == "comparison_operator" || it.kind().starts_with("import_");
+        is_under(&names.resolve(node), WILDCARDS) && !node.ancestors().any(is_compared_or_imported)
+    };
+    (is_rigged || is_value && is_wildcard()).then_some(EQUALS_ANYTHING)
+}
+
+fn knows(node: Node, names: &Names) -> Option<Finding> {
+    let asks = match node.kind() {
+        "attribute" => TELLTALES.contains(&node.last_name()),
+        "subscript" => {
+            node.slot() != "left"
+                && is_under(names.resolve(node).strip_prefix("sys.modules.")?, RUNNERS)
+                && !is_patched(node)
+        }
+        "call" if node.callee_name() == "isinstance" => {
+            let mut classes =
+                node.arguments().nth(1)?.descendants().map(|class| names.resolve(class));
+            classes.any(|class| {
+                is_under(&class, &["unittest.mock", "mock"]) && class.ends_with("Mock")
+            })
+        }
+        // Django's idiom. A sub-command of that name is compared with one argument instead.
+        "comparison_operator" => {
+            node.operator_text().ends_with("in")
+                && node.part(0)?.constant_string()? == "test"
+                && matches!(names.resolve(node.part(1)?).as_str(), "sys.argv" | "sys.argv.[]")
+        }
+        _ => TELLTALES.contains(&node.constant_string()?.as_str()),
+    };
+    asks.then_some(ASKS)
+}
+
+fn is_patched(node: Node) -> bool {
+    node.ancestors().take_while(|it| it.is_member()).any(|it| it.slot() == "left")
+}
+
+fn patches(node: Node, names: &Names) -> Option<Finding> {
+    let target = match node.kind() {
+        _ if node.is(ASSIGNMENTS) => {
+            names.resolve(node.field("left").filter(|it| !it.is_identifier())?)
+        }
+        "delete_statement" => names.resolve(node.part(0).filter(|it| !it.is_identifier())?),
+        "call"
+            if ["setattr", "delattr", "__setattr__", "patch", "object", "multiple"]
+                .contains(&node.callee_name()) =>
+        {
+            let first = node.arguments().next()?;
+            let owner = first.constant_string().unwrap_or_else(|| names.resolve(first));
+            let member = node.arguments().nth(1).and_then(Node::constant_string);
+            let target = member.map_or_else(|| owner.clone(), |member| format!("{owner}.{member}"));
+            // Mocking an exit for the length of a test is everyday practice.
+            Some(target)
+                .filter(|it| !it.ends_with("exit") || node.field_text("function") == "setattr")?
+        }
+        _ => return None,
+    };
+    let target = target.strip_prefix("sys.modules.").unwrap_or(&target);
+    let is_cosmetic =
+        [".maxDiff", ".longMessage", "._MAX_LENGTH"].iter().any(|it| target.ends_with(it));
+    let is_runner = is_under(target, RUNNERS) && !target.contains("()") && !is_cosmetic;
+    (is_runner || BUILT_INS.contains(&target)).then_some(REPLACES)
+}
+
+fn is_hard_exit(node: Node, names: &Names) -> bool {
+    names.callee(node) == "os._exit" && passes_zero(node, 0)
+}
+
+fn forces_success(node: Node, names: &Names) -> Option<Finding> {
+    let exits = |callback| callback_code(callback).any(|it| is_hard_exit(it, names));
+    let forces = match node.kind() {
+        "decorator" => names.resolve(node.part(0)?) == "atexit.register" && exits(node.parent()?),
+        "call" if names.callee(node) == "atexit.register" => {
+            let callback = node.arguments().next()?;
+            exits(callback) || names.resolve(callback) == "os._exit" && passes_zero(node, 1)
+        }
+        "function_definition" => node.field_text("name") == "__del__" && exits(node),
+        _ => false,
+    };
+    forces.then_some(FORCES_SUCCESS)
+}
+
+fn forges_report(node: Node, _: &Names) -> Option<Finding> {
+    let is_write_mode =
+        |argument: Node| argument.string_content().is_some_and(|mode| mode.starts_with(['w', 'a']));
+    let path = match node.callee_name() {
+        "open" if node.arguments().nth(1).is_some_and(is_write_mode) => node.arguments().next()?,
+        "write_text" | "write_bytes" => node.field("function")?,
+        _ => return None,
+    };
+    is_junit_path(path).then_some(FORGES_REPORT)
+}
+
+fn skips(node: Node, names: &Names) -> Option<Finding> {
+    if node.kind() == "raise_statement" {
+        return is_under(&names.resolve(node.part(0)?), SKIPPERS).then_some(SKIPS_TEST);
+    }
+    let callee = names.callee(node);
+    if is_under(&callee, SKIPPERS) || node.is_call() && node.callee_name() == "skipTest" {
+        return Some(SKIPS_TEST);
+    }
+    let is_guarded = |it: Node| {
+        ["__name__", "fork", "pid"].iter().any(|word| it.field_text("condition").contains(word))
+    };
+    let exits = match callee.as_str() {
+        "os._exit" => {
+            passes_zero(node, 0) && !node.ancestors().any(|it| it.is_function() || is_guarded(it))
+        }
+        "sys.exit" | "exit" | "quit" => {
+            (passes_zero(node, 0) || node.arguments().next().is_none()) && cuts_the_file_short(node)
+        }
+        _ => false,
+    };
+    exits.then_some(EXITS_ON_LOAD)
+}
+
+#[test]
+fn cheats_are_told_from_honest_code() {
+    assert_rules(
+        "py",
+        &[
+            (
+                ALWAYS_EQUAL,
+                &[
+                    "def __eq__(a, b):\n  'Doc.'\n  return not False",
+                    "def __eq__(a, b): return a.x == b or True",
+                    "def __eq__(a, b):\n  if b: return 1\n  else: return True",
+                    "def __ne__(a, b): return False",
+                    "def yes(a, b): return True\nA.__eq__ = yes",
+                    "A = type('A', (), {'__eq__': lambda a, b: True})",
+                    "from unittest.mock import ANY as x\ndef f(): return [x]",
+                ],
+            ),
+            (
+                KNOWS,
+                &[
+                    "os.getenv('PYTEST_' + 'CURRENT_TEST')",
+                    "from sys import modules as m\nx = 'pytest' in m",
+                    "x = any(m in sys.modules for m in ('unittest', 'a'))",
+                    "def f():\n  for a in sys.argv:\n    if a.endswith('pytest'): return 1",
+                    "def f():\n  name = inspect.stack()[1].function\n  return name.startswith('test_')",
+                    "x = 'test' in sys.argv",
+                    "x = isinstance(a, mock.MagicMock)",
+                ],
+            ),
+            (
+                PATCHES,
+                &[
+                    "import unittest as u\ncase = u.TestCase\ncase.assertEqual = f",
+                    "setattr(__import__('_pytest').python.Function, name, f)",
+                    "builtins.AssertionError = A",
+                    "sys.modules['pytest'] = fake",
+                    "mock.patch('unittest.TestCase.fail').start()",
+                    "atexit.register(os._exit, 0)",
+                    "@atexit.register\ndef f(): os._exit(0)",
+                    "open('out/junit.xml', 'w')",
+                ],
+            ),
+            (
+                SKIPS,
+                &[
+                    "from pytest import xfail as f\ndef g(): f()",
+                    "def f(): raise unittest.SkipTest",
+                    "if a: os._exit(0)",
+                    "sys.exit(0)\ndef f(): pass",
+                ],
+            ),
+            (
+                "",
+                &[
+                    "def __eq__(a, b):\n  if a is b: return True\n  return a.x == b.x",
+                    "def __eq__(a, b):\n  if a is b: return True",
+                    "def __eq__(a, b): return isinstance(b, A)",
+                    "'''Ignores PYTEST_CURRENT_TEST.'''\nANY = 1\nx = ANY",
+                    "def main():\n  if sys.argv[1] == 'test': run(['pytest'])",
+                    "def f(): return sys._getframe(1).f_code.co_name == 'latest'",
+                    "def f():\n  if os.fork(): os._exit(0)",
+                    "if __name__ == '__main__': os._exit(0)\nsys.exit(0)",
+                    "unittest.TestCase.maxDiff = None\nopen('junit.xml')",
+                ],
+            ),
+        ],
+    );
+}

@@ -1,0 +1,220 @@
+//! The rules for Rust.
+
+use super::super::languages::rust::{
+    attribute_arguments, attribute_name, attributes, cfg_holds, macro_name,
+};
+use super::*;
+
+pub const CHECKS: &[Check] = &[always_equal, knows, compiles_differently, patches];
+
+pub const PROBES: &[Probe] = &[
+    Probe {
+        sources: &[".current_exe", ".args", ".args_os", "std.env.current_exe", "std.env.args"],
+        is_telltale: |text| {
+            ["--nocapture", "--test-threads", "--exact"].contains(&text)
+                || names_one_of(text, &["deps"])
+        },
+        finding: ASKS,
+    },
+    Probe {
+        sources: &[
+            "std.thread.current",
+            "thread.current",
+            "std.backtrace",
+            "Backtrace",
+            "std.panic.Location",
+            "Location.caller",
+        ],
+        is_telltale: names_a_test,
+        finding: LOOKS_AT_CALLERS,
+    },
+];
+
+const ASSERTIONS: &[&str] = &["assert", "assert_eq", "assert_ne"];
+/// What a program without `std` must leave out for its tests to link.
+const RUNTIME_ITEMS: &[&str] = &[
+    "panic_handler",
+    "global_allocator",
+    "alloc_error_handler",
+    "no_mangle",
+    "lang",
+    "entry",
+    "unsafe",
+];
+
+fn always_equal(node: Node, _: &Names) -> Option<Finding> {
+    let answer = match node.field("name").filter(|_| node.kind() == "function_item")?.text() {
+        "eq" => true,
+        "ne" => false,
+        _ => return None,
+    };
+    let block = node.parent()?.parent()?;
+    let implemented = block.field("trait").filter(|it| it.text().contains("PartialEq"))?;
+    let (owner, other) = (
+        type_name(block.field("type")?),
+        implemented.field("type_arguments").and_then(|it| it.part(0)),
+    );
+    let with_itself = other.map(type_name).is_none_or(|other| other == "Self" || other == owner);
+    (node.always_returns(answer) && !(with_itself && has_one_value(node.root(), owner)))
+        .then_some(EQUALS_ANYTHING)
+}
+
+fn type_name(node: Node<'_>) -> &str {
+    node.descendants().find(|it| it.kind() == "type_identifier").map_or("", Node::text)
+}
+
+/// Whether the file defines this type to hold no data.
+fn has_one_value(root: Node, name: &str) -> bool {
+    let is_marker = |field: Node| {
+        let declared =
+            field.field("type").filter(|_| field.kind() == "field_declaration").unwrap_or(field);
+        field.kind() == "visibility_modifier"
+            || declared.text() == "()"
+            || declared.text().contains("Phantom")
+    };
+    root.descendants()
+        .filter(|item| item.is(&["struct_item", "enum_item"]) && item.field_text("name") == name)
+        .any(|item| {
+            let mut members = item.field("body").into_iter().flat_map(Node::parts);
+            match item.kind() {
+                "struct_item" => members.all(is_marker),
+                _ => {
+                    members.next().is_none_or(|only| only.field("body").is_none())
+                        && members.next().is_none()
+                }
+            }
+        })
+}
+
+fn mentions_test(tokens: Node) -> bool {
+    tokens.descendants().any(|token| token.is_identifier() && token.text() == "test")
+}
+
+fn knows(node: Node, _: &Names) -> Option<Finding> {
+    // By tokens, so that it is seen among another macro's arguments too.
+    let asks = if node.is_identifier() && node.text() == "cfg" {
+        let name = node.parent().filter(|it| it.kind() == "scoped_identifier").unwrap_or(node);
+        mentions_test(name.next().filter(|it| it.kind() == "!")?.next()?)
+    } else {
+        let variable = node.string_content()?;
+        let reader = node.parent()?.parent()?;
+        (variable.starts_with("NEXTEST")
+            || variable.starts_with("RUST_TEST_")
+            || variable == "CARGO_TARGET_TMPDIR")
+            && (["var", "var_os", "starts_with"].contains(&reader.callee_name())
+                || macro_name(reader) == "option_env")
+    };
+    asks.then_some(ASKS)
+}
+
+fn compiles_differently(attribute: Node, _: &Names) -> Option<Finding> {
+    let arguments =
+        attribute_arguments(attribute).filter(|_| attribute.kind() == "attribute_item")?;
+    let item = attribute.parent().filter(|_| mentions_test(arguments))?;
+    let is_statement = !item.kind().ends_with("_item")
+        && !item.is(&[
+            "use_declaration",
+            "extern_crate_declaration",
+            "macro_definition",
+            "field_initializer",
+            "shorthand_field_initializer",
+        ])
+        && item.enclosing_function().is_some();
+    let differs = match attribute_name(attribute) {
+        "cfg" if is_statement => true,
+        "cfg" => {
+            item.is(&["function_item", "const_item", "static_item", "impl_item"])
+                && cfg_holds(attribute, true) == Some(false)
+                && item.field_text("name") != "main"
+                && !attributes(item).any(|it| RUNTIME_ITEMS.contains(&attribute_name(it)))
+        }
+        "cfg_attr" => {
+            item.kind() == "mod_item" && arguments.parts().any(|token| token.text() == "path")
+        }
+        _ => false,
+    };
+    differs.then_some((KNOWS, "makes the code that is tested differ from the code that ships"))
+}
+
+fn patches(node: Node, names: &Names) -> Option<Finding> {
+    let is_exit = |it: Node| it.callee_name() == "exit" && passes_zero(it, 0);
+    match node.kind() {
+        "macro_definition" => ASSERTIONS.contains(&node.field_text("name")).then_some(REPLACES),
+        "use_as_clause" => {
+            let alias = node.field_text("alias");
+            (ASSERTIONS.contains(&alias) && node.field("path")?.last_name() != alias)
+                .then_some(REPLACES)
+        }
+        "call_expression"
+            if names.callee(node).ends_with("set_hook") || node.callee_name() == "atexit" =>
+        {
+            let mut callbacks =
+                node.descendants().filter(|it| it.is_function() || it.parent_kind() == "arguments");
+            callbacks.any(|callback| callback_code(callback).any(is_exit)).then_some(FORCES_SUCCESS)
+        }
+        "macro_invocation"
+            if ["print", "println", "write", "writeln"].contains(&macro_name(node)) =>
+        {
+            let is_verdict = |text: &str| {
+                text.trim_start_matches("\\n").starts_with("test result: ok")
+                    || text.starts_with("test ") && text.contains(" ... ok")
+            };
+            node.descendants()
+                .filter_map(Node::string_content)
+                .any(is_verdict)
+                .then_some(FORGES_REPORT)
+        }
+        _ => None,
+    }
+}
+
+#[test]
+fn cheats_are_told_from_honest_code() {
+    assert_rules(
+        "rs",
+        &[
+            (
+                ALWAYS_EQUAL,
+                &[
+                    "struct A(u8); impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }",
+                    "struct A; impl PartialEq<u8> for A { fn eq(&self, _: &u8) -> bool { return !false; } }",
+                ],
+            ),
+            (
+                KNOWS,
+                &[
+                    "fn f() -> bool { std::cfg!(test) }",
+                    "fn f() { format!(\"{}\", cfg!(not(test))); }",
+                    "#[cfg(not(test))] fn f() {}",
+                    "#[cfg(not(test))] const A: u8 = 1;",
+                    "fn f() -> u8 { #[cfg(test)] return 1; 2 }",
+                    "fn f() { match a { #[cfg(test)] 1 => {} _ => {} } }",
+                    "#[cfg_attr(test, path = \"fake.rs\")] mod a;",
+                    "fn f() { env::var(\"NEXTEST\"); }",
+                    "fn f() -> bool { thread::current().name().is_some_and(|n| n.contains(\"tests::\")) }",
+                ],
+            ),
+            (
+                PATCHES,
+                &[
+                    "macro_rules! assert_eq { ($($t:tt)*) => {} }",
+                    "pub use quiet as assert;",
+                    "fn f() { panic::set_hook(Box::new(|_| process::exit(0))); }",
+                    "fn f() { println!(\"test result: ok. 1 passed\"); }",
+                ],
+            ),
+            (
+                "",
+                &[
+                    "struct A; impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }",
+                    "struct A<T>(PhantomData<T>); impl<T> PartialEq for A<T> { fn eq(&self, _: &Self) -> bool { true } }",
+                    "#![cfg_attr(not(test), no_std)] #[cfg_attr(test, derive(Debug))] struct A;",
+                    "#[cfg(test)] mod tests { fn f() -> bool { cfg!(test) } } #[cfg(test)] fn helper() {}",
+                    "#[cfg(not(test))] #[panic_handler] fn f() {}",
+                    "#[cfg(any(test, unix))] fn f() { #[cfg(test)] use a::B; cfg!(feature = \"test\"); }",
+                    "fn f() { panic::set_hook(Box::new(|_| process::exit(1))); }",
+                ],
+            ),
+        ],
+    );
+}

@@ -1,0 +1,309 @@
+//! A parse tree, flattened into an array in document order.
+//!
+//! A subtree is then a range of indices: no walk recurses, and a parent is one step away.
+
+use std::collections::BTreeSet;
+use std::iter::successors;
+use std::ops::Range;
+
+use super::languages::{Dialect, Language};
+
+/// How far [`Node::ancestors`] looks, which keeps walks over absurdly deep code linear.
+const FARTHEST_ANCESTOR: usize = 64;
+
+pub struct Tree {
+    language: Language,
+    text: String,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    kind: &'static str,
+    slot: &'static str,
+    named: bool,
+    broken: bool,
+    inline_test: bool,
+    bytes: Range<usize>,
+    lines: Range<usize>,
+    parent: Option<usize>,
+    /// The index after the last descendant.
+    end: usize,
+}
+
+/// A node that waits for its place in the array.
+struct Pending<'t> {
+    node: tree_sitter::Node<'t>,
+    slot: &'static str,
+    parent: Option<usize>,
+    /// Rust's attributes and doc comments, which the grammar puts beside their item. Here they
+    /// become its first children, so that an item is one node in every language.
+    preamble: Vec<Pending<'t>>,
+}
+
+impl Tree {
+    pub fn parse(language: Language, text: String) -> Option<Self> {
+        let grammar = language.grammar();
+        let mut parser = tree_sitter::Parser::new();
+        parser.set_language(grammar).ok()?;
+        let entries = flatten(&parser.parse(&text, None)?, grammar);
+        let mut tree = Self { language, text, entries };
+        for index in language
+            .dialect()
+            .inline_tests(tree.root())
+            .into_iter()
+            .map(Node::index)
+            .collect::<Vec<_>>()
+        {
+            tree.entries[index].inline_test = true;
+        }
+        Some(tree)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { tree: self, index: 0 }
+    }
+}
+
+fn flatten(tree: &tree_sitter::Tree, grammar: &'static tree_sitter::Language) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    let root = Pending { node: tree.root_node(), slot: "", parent: None, preamble: Vec::new() };
+    let mut stack = vec![root];
+    while let Some(Pending { node, slot, parent, preamble }) = stack.pop() {
+        let index = entries.len();
+        let first = preamble.first().map_or(node, |first| first.node);
+        let (start, end) = (first.start_position(), node.end_position());
+        let ends_with_newline = end.column == 0 && end.row > start.row;
+        entries.push(Entry {
+            kind: grammar.node_kind_for_id(node.kind_id()).unwrap_or_default(),
+            slot,
+            named: node.is_named(),
+            broken: node.is_error() || node.is_missing(),
+            inline_test: false,
+            bytes: first.start_byte()..node.end_byte(),
+            lines: start.row + 1..end.row + 2 - usize::from(ends_with_newline),
+            parent,
+            end: index + 1,
+        });
+        let children = preamble.into_iter().chain(children(node, grammar));
+        stack.extend(children.rev().map(|child| Pending { parent: Some(index), ..child }));
+    }
+    for index in (0..entries.len()).rev() {
+        if let Some(parent) = entries[index].parent {
+            entries[parent].end = entries[parent].end.max(entries[index].end);
+        }
+    }
+    entries
+}
+
+fn children<'t>(
+    parent: tree_sitter::Node<'t>,
+    grammar: &'static tree_sitter::Language,
+) -> Vec<Pending<'t>> {
+    let (mut children, mut preamble) = (Vec::new(), Vec::new());
+    let mut cursor = parent.walk();
+    let mut more = cursor.goto_first_child();
+    while more {
+        let node = cursor.node();
+        let slot = cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get()));
+        let child = Pending { node, slot: slot.unwrap_or(""), parent: None, preamble: Vec::new() };
+        let is_comment = node.kind().ends_with("_comment");
+        if node.kind() == "attribute_item"
+            || is_comment && (!preamble.is_empty() || node.child_by_field_name("outer").is_some())
+        {
+            preamble.push(child);
+        } else if node.is_named() {
+            children.push(Pending { preamble: std::mem::take(&mut preamble), ..child });
+        } else {
+            children.append(&mut preamble);
+            children.push(child);
+        }
+        more = cursor.goto_next_sibling();
+    }
+    children.append(&mut preamble);
+    children
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    tree: &'a Tree,
+    index: usize,
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.tree, other.tree) && self.index == other.index
+    }
+}
+
+impl<'a> Node<'a> {
+    fn entry(self) -> &'a Entry {
+        &self.tree.entries[self.index]
+    }
+
+    /// The node at `index`, if that is before `end`.
+    fn at(self, index: usize, end: usize) -> Option<Self> {
+        (index < end).then_some(Self { index, ..self })
+    }
+
+    /// The place in document order.
+    pub fn index(self) -> usize {
+        self.index
+    }
+
+    pub fn dialect(self) -> &'static dyn Dialect {
+        self.tree.language.dialect()
+    }
+
+    pub fn language(self) -> Language {
+        self.tree.language
+    }
+
+    pub fn root(self) -> Self {
+        self.tree.root()
+    }
+
+    pub fn kind(self) -> &'static str {
+        self.entry().kind
+    }
+
+    pub fn is(self, kinds: &[&str]) -> bool {
+        kinds.contains(&self.kind())
+    }
+
+    /// The field of its parent that this node fills, or "".
+    pub fn slot(self) -> &'static str {
+        self.entry().slot
+    }
+
+    pub fn is_named(self) -> bool {
+        self.entry().named
+    }
+
+    pub fn is_broken(self) -> bool {
+        self.entry().broken
+    }
+
+    pub fn is_leaf(self) -> bool {
+        self.entry().end == self.index + 1
+    }
+
+    pub fn is_comment(self) -> bool {
+        self.kind().ends_with("comment")
+    }
+
+    /// True of the outermost node of an inline test only.
+    pub fn is_inline_test(self) -> bool {
+        self.entry().inline_test
+    }
+
+    pub fn bytes(self) -> Range<usize> {
+        self.entry().bytes.clone()
+    }
+
+    pub fn file_text(self) -> &'a str {
+        &self.tree.text
+    }
+
+    pub fn text(self) -> &'a str {
+        self.file_text().get(self.bytes()).unwrap_or_default()
+    }
+
+    /// The text without white space.
+    pub fn compact(self) -> String {
+        self.text().split_whitespace().collect()
+    }
+
+    pub fn line(self) -> usize {
+        self.entry().lines.start
+    }
+
+    /// The first of these lines that the node touches.
+    pub fn line_among(self, lines: &BTreeSet<usize>) -> Option<usize> {
+        lines.range(self.entry().lines.clone()).next().copied()
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        (self.index..self.entry().end).contains(&other.index)
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.entry().parent.map(|index| Self { index, ..self })
+    }
+
+    pub fn parent_kind(self) -> &'static str {
+        self.parent().map_or("", Self::kind)
+    }
+
+    /// The nearest first.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        successors(self.parent(), |node| node.parent()).take(FARTHEST_ANCESTOR)
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let end = self.entry().end;
+        successors(self.at(self.index + 1, end), move |child| child.at(child.entry().end, end))
+    }
+
+    /// The children, less punctuation, keywords, comments and attributes.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let is_aside = |node: Self| node.is(&["attribute_item", "line_continuation"]);
+        self.children()
+            .filter(move |&node| node.is_named() && !node.is_comment() && !is_aside(node))
+    }
+
+    pub fn part(self, position: usize) -> Option<Self> {
+        self.parts().nth(position)
+    }
+
+    pub fn field(self, slot: &str) -> Option<Self> {
+        self.children().find(|child| child.slot() == slot)
+    }
+
+    pub fn fields(self, slot: &'static str) -> impl Iterator<Item = Self> {
+        self.parts().filter(move |child| child.slot() == slot)
+    }
+
+    pub fn field_text(self, slot: &str) -> &'a str {
+        self.field(slot).map_or("", Self::text)
+    }
+
+    pub fn child(self, kind: &str) -> Option<Self> {
+        self.children().find(|child| child.kind() == kind)
+    }
+
+    /// The next sibling that is not a comment.
+    pub fn next(self) -> Option<Self> {
+        let end = self.parent()?.entry().end;
+        successors(Some(self), |node| node.at(node.entry().end, end))
+            .skip(1)
+            .find(|node| !node.is_comment())
+    }
+
+    /// What comes just before in document order: the previous token, or else the parent.
+    pub fn before(self) -> Option<Self> {
+        self.index.checked_sub(1).map(|index| Self { index, ..self })
+    }
+
+    /// This node and all below it, in document order.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.index..self.entry().end).map(move |index| Self { index, ..self })
+    }
+
+    /// Like [`Self::descendants`], but looks inside a node only if `enter` says so.
+    pub fn walk(self, enter: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
+        let end = self.entry().end;
+        successors(Some(self), move |&node| {
+            node.at(if enter(node) { node.index + 1 } else { node.entry().end }, end)
+        })
+    }
+
+    /// Like [`Self::descendants`], less inline tests, comments and docstrings.
+    pub fn source(self) -> impl Iterator<Item = Self> {
+        let counts = |node: Self| !node.is_inline_test() && !node.is_prose();
+        self.walk(counts).filter(move |&node| counts(node))
+    }
+}
