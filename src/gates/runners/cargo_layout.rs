@@ -1,0 +1,179 @@
+//! A cargo workspace's targets: which to build for a file, and which file holds a test.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Deserialize;
+
+use super::tree::{self, Tree};
+use super::{Invocation, Job};
+use crate::process::Command;
+
+/// With any of these, the command has already chosen what to build.
+const CHOOSING_OPTIONS: &[&str] = &[
+    "--all-targets",
+    "--bench",
+    "--benches",
+    "--bin",
+    "--bins",
+    "--doc",
+    "--example",
+    "--examples",
+    "--exclude",
+    "--lib",
+    "--manifest-path",
+    "--package",
+    "--test",
+    "--tests",
+    "-p",
+];
+
+#[derive(Default, Deserialize)]
+pub struct Workspace {
+    packages: Vec<Package>,
+    #[serde(default)]
+    workspace_default_members: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    id: String,
+    name: String,
+    targets: Vec<Target>,
+}
+
+#[derive(Deserialize)]
+pub struct Target {
+    pub name: String,
+    pub src_path: String,
+    kind: Vec<String>,
+    test: bool,
+    #[serde(default, rename = "required-features")]
+    required_features: Vec<String>,
+}
+
+impl Target {
+    /// `lib` stands for every kind of library.
+    pub fn kind(&self) -> &str {
+        let mut kinds = self.kind.iter().map(String::as_str);
+        kinds
+            .find(|kind| matches!(*kind, "bin" | "test" | "bench" | "example" | "custom-build"))
+            .unwrap_or("lib")
+    }
+}
+
+impl Workspace {
+    /// Empty if cargo cannot say; the run itself will then show why.
+    pub fn read(job: &Job) -> Self {
+        let command = Command::new("cargo", &job.tree.working_dir()).envs(&job.env);
+        let output =
+            command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]).output(&[]);
+        output
+            .ok()
+            .and_then(|output| serde_json::from_slice(&output.stdout).ok())
+            .unwrap_or_default()
+    }
+
+    /// The root file of each test binary, by the id that nextest gives the binary.
+    pub fn crate_roots(&self, tree: &Tree) -> HashMap<String, String> {
+        let mut roots = HashMap::new();
+        for Package { name, targets, .. } in &self.packages {
+            for target in targets {
+                let id = match target.kind() {
+                    "lib" => name.clone(),
+                    "test" => format!("{name}::{}", target.name),
+                    kind => format!("{name}::{kind}/{}", target.name),
+                };
+                roots.extend(tree.locate(&target.src_path).map(|root| (id, root)));
+            }
+        }
+        roots
+    }
+
+    /// Flags that build only the targets holding the selected files; none if that is in doubt.
+    pub fn select(&self, job: &Job, invocation: &mut Invocation) -> Vec<String> {
+        let Some(files) = job.selection.as_ref().filter(|_| !invocation.has(CHOOSING_OPTIONS))
+        else {
+            return Vec::new();
+        };
+        let is_whole = invocation.has(&["--workspace", "--all"]);
+        invocation.place_arguments(0);
+        self.target_flags(files, is_whole, &job.tree).unwrap_or_default()
+    }
+
+    fn target_flags(&self, files: &[String], is_whole: bool, tree: &Tree) -> Option<Vec<String>> {
+        let targets: Vec<(String, &Target)> = self
+            .packages
+            .iter()
+            .filter(|package| is_whole || self.workspace_default_members.contains(&package.id))
+            .flat_map(|package| &package.targets)
+            .filter(|target| target.test)
+            .filter_map(|target| Some((tree.locate(&target.src_path)?, target)))
+            .collect();
+        let mut flags = BTreeSet::new();
+        for file in files {
+            // A file that is no target's root may belong to any whose root is in the nearest folder.
+            let is_root = targets.iter().any(|(root, _)| root == file);
+            let folder = tree::ancestors(tree::parent(file))
+                .find(|dir| targets.iter().any(|(root, _)| tree::parent(root) == *dir))?;
+            let holds_file =
+                |root: &str| if is_root { root == file } else { tree::parent(root) == folder };
+            for (_, target) in targets.iter().filter(|(root, _)| holds_file(root)) {
+                // Naming such a target is an error unless its features are on.
+                if !target.required_features.is_empty() {
+                    return None;
+                }
+                flags.insert(match target.kind() {
+                    "lib" => "--lib".into(),
+                    kind => format!("--{kind}={}", target.name),
+                });
+            }
+        }
+        Some(flags.into_iter().collect())
+    }
+}
+
+/// Follows a test's module path from its crate's root to the file that holds it.
+#[derive(Default)]
+pub struct Modules(HashMap<(String, String), String>);
+
+impl Modules {
+    pub fn file_of(&mut self, tree: &Tree, crate_root: &str, test: &str) -> String {
+        let path = test.rsplit_once("::").unwrap_or_default().0;
+        let entry = self.0.entry((crate_root.into(), path.into()));
+        entry.or_insert_with(|| find_module(tree, crate_root, path)).clone()
+    }
+}
+
+fn find_module(tree: &Tree, crate_root: &str, path: &str) -> String {
+    let mut file = crate_root.to_owned();
+    let mut dir = tree::parent(crate_root).to_owned();
+    for module in path.split("::").filter(|module| !module.is_empty()) {
+        dir = tree::join(&dir, module.trim_start_matches("r#")).unwrap_or_default();
+        if !tree.read(&file).contains(&format!("mod {module} {{")) {
+            let mut places = [format!("{dir}.rs"), format!("{dir}/mod.rs")].into_iter();
+            file = places.find(|place| tree.absolute(place).is_file()).unwrap_or(file);
+        }
+    }
+    file
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::recordings::project;
+    use super::*;
+
+    #[test]
+    fn a_test_is_placed_in_the_file_of_its_module() {
+        let folder = project(&[
+            ("src/lib.rs", "mod a; mod tests { }"),
+            ("src/tests.rs", ""),
+            ("src/a/mod.rs", "mod b;"),
+            ("src/a/b.rs", "mod tests { }"),
+        ]);
+        let tree = Tree::new(folder.path(), "");
+        let file_of = |test| Modules::default().file_of(&tree, "src/lib.rs", test);
+        assert_eq!(file_of("a::b::tests::adds"), "src/a/b.rs");
+        assert_eq!(file_of("tests::adds"), "src/lib.rs");
+        assert_eq!(file_of("adds"), "src/lib.rs");
+    }
+}

@@ -1,0 +1,171 @@
+//! Reads the events of `go test -json`.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::job::Reader;
+use super::report::Clipped;
+use super::tree::Tree;
+use super::{Report, Status};
+
+const MOST_ERRORS: usize = 100;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    package: Option<String>,
+    test: Option<String>,
+    output: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Events {
+    pub packages: BTreeMap<String, Package>,
+    /// The compiler's and vet's complaints, by file.
+    build_errors: BTreeMap<String, Clipped>,
+}
+
+#[derive(Default)]
+pub struct Package {
+    pub tests: BTreeMap<String, Test>,
+    output: Clipped,
+    has_ended: bool,
+    /// The test binary printed its closing `PASS` or `FAIL`, or there was none to run.
+    has_verdict: bool,
+    was_not_built: bool,
+    has_panicked: bool,
+    /// An exit or go's own time limit, both of which it reports as a panic.
+    was_cut_short: bool,
+}
+
+#[derive(Default)]
+pub struct Test {
+    /// `None` while it runs.
+    pub status: Option<Status>,
+    pub output: Clipped,
+}
+
+impl Reader for Events {
+    fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        let Ok(event) = serde_json::from_str::<Event>(line) else {
+            // Before Go 1.24, the build's errors were plain text.
+            self.build_output(line);
+            return Some(line.into());
+        };
+        let text = event.output.as_deref().unwrap_or_default();
+        match &event.package {
+            Some(name) => self.packages.entry(name.clone()).or_default().event(&event, text),
+            None => self.build_output(text.trim_end()),
+        }
+        let is_noise = text.is_empty() || text.starts_with("=== ");
+        (!is_noise).then(|| text.trim_end().to_owned().into())
+    }
+}
+
+impl Events {
+    fn build_output(&mut self, line: &str) {
+        static ERROR: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"^(?:vet: )?(\S.*?\.go):\d+").expect("a valid pattern"));
+        if let Some((_, [file])) = ERROR.captures(line).map(|found| found.extract())
+            && self.build_errors.len() < MOST_ERRORS
+        {
+            self.build_errors.entry(file.into()).or_default().push_line(line);
+        }
+    }
+
+    /// Everything but the cases: load errors, and packages that did not run to their end.
+    pub fn problems(&self, tree: &Tree) -> Report {
+        let mut report = Report::default();
+        // With no package at all, go gave up while it was still reading the source.
+        if self.packages.is_empty() || self.packages.values().any(|package| package.was_not_built) {
+            for (file, errors) in &self.build_errors {
+                let marks = [
+                    "syntax error",
+                    ": expected ",
+                    ": missing ','",
+                    "not terminated",
+                    "newline in",
+                    "illegal char",
+                ];
+                let is_syntax = marks.iter().any(|mark| errors.as_str().contains(mark));
+                report.add_load_error(tree.locate(file), errors.as_str(), is_syntax);
+            }
+        }
+        for (name, package) in &self.packages {
+            if package.was_not_built {
+                if self.build_errors.is_empty() {
+                    report.distrust(format!("{name} could not be built"));
+                }
+            } else if package.has_ended && package.has_panicked && package.tests.is_empty() {
+                report.add_load_error(None, package.output.as_str(), false);
+            } else if !package.is_complete() {
+                report.distrust(format!("the tests of {name} ended early"));
+            }
+        }
+        report
+    }
+}
+
+impl Package {
+    fn event(&mut self, event: &Event, text: &str) {
+        self.has_panicked |= text.starts_with("panic: ");
+        self.was_cut_short |= text.starts_with("panic: unexpected call to os.Exit(0)")
+            || text.starts_with("panic: test timed out");
+        let Some(name) = &event.test else {
+            self.has_ended |= matches!(event.action.as_str(), "pass" | "fail" | "skip");
+            self.has_verdict |= matches!(text, "PASS\n" | "FAIL\n") || event.action == "skip";
+            self.was_not_built |=
+                text.ends_with(" [build failed]\n") || text.ends_with(" [setup failed]\n");
+            return self.output.push(text);
+        };
+        if event.action == "run" {
+            self.tests.entry(name.clone()).or_default();
+        }
+        // A result counts only for a test that was started, and a failure is never taken back.
+        let Some(test) = self.tests.get_mut(name) else { return };
+        match event.action.as_str() {
+            "fail" => test.status = Some(Status::Failed),
+            _ if test.status == Some(Status::Failed) => test.output.push(text),
+            "pass" => *test = Test { status: Some(Status::Passed), ..Test::default() },
+            "skip" => *test = Test { status: Some(Status::Skipped), ..Test::default() },
+            _ if text.starts_with("=== ") || text.trim_start().starts_with("--- ") => {}
+            _ => test.output.push(text),
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.has_ended && self.has_verdict && self.tests.values().all(|test| test.status.is_some())
+    }
+
+    /// Whether a test's panic was reported as its failure, and kept later tests from running.
+    pub fn can_resume(&self) -> bool {
+        let has_failure = self.tests.values().any(|test| test.status == Some(Status::Failed));
+        self.has_ended
+            && !self.has_verdict
+            && self.has_panicked
+            && !self.was_cut_short
+            && has_failure
+    }
+
+    /// The test functions that have a result.
+    pub fn finished(&self) -> impl Iterator<Item = &str> {
+        let finished =
+            self.tests.iter().filter(|(name, test)| test.status.is_some() && !name.contains('/'));
+        finished.map(|(name, _)| name.as_str())
+    }
+
+    /// Takes in a run of the tests that a panic had left over. `false` if that got no further.
+    pub fn resume_with(&mut self, rest: Self) -> bool {
+        let has_advanced = rest.finished().next().is_some();
+        let mut tests = std::mem::take(&mut self.tests);
+        tests.retain(|_, test| test.status.is_some());
+        *self = rest;
+        self.tests.append(&mut tests);
+        has_advanced
+    }
+}

@@ -1,0 +1,245 @@
+//! Finds a known runner in a command line, behind launchers and package scripts, and adds to it.
+
+use super::javascript::Package;
+use super::shell::{self, Word};
+use super::tree::{self, Tree};
+use super::{RUNNERS, Runner};
+
+/// Programs, with their subcommands, that run the command after them on this machine.
+const LAUNCHERS: &[&str] = &[
+    "bunx",
+    "c8",
+    "coverage",
+    "cross-env",
+    "dotenv",
+    "env",
+    "exec",
+    "hatch",
+    "node",
+    "npm",
+    "npx",
+    "nyc",
+    "pdm",
+    "pipenv",
+    "pnpm",
+    "poetry",
+    "run",
+    "rye",
+    "time",
+    "uv",
+    "xvfb-run",
+    "yarn",
+];
+/// The launchers' options whose value is the next word.
+const VALUED_OPTIONS: &[&str] = &[
+    "--env-file",
+    "--extra",
+    "--group",
+    "--import",
+    "--loader",
+    "--package",
+    "--project",
+    "--python",
+    "--reporter",
+    "--require",
+    "--with",
+    "-W",
+    "-X",
+    "-e",
+    "-p",
+    "-r",
+    "-u",
+];
+/// Scripts may call each other in a circle.
+const SCRIPT_DEPTH: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct Invocation {
+    /// Commands that come first, with the operator after them: `tsc &&`.
+    pub prelude: String,
+    /// Up to the runner's name: `X=1 uv run pytest`.
+    pub launcher: Vec<Word>,
+    pub args: Vec<Word>,
+}
+
+impl Invocation {
+    pub fn parse(command: &str, tree: &Tree) -> Option<(&'static Runner, Self)> {
+        let mut line = command.to_owned();
+        for _ in 0..SCRIPT_DEPTH {
+            let (prelude, words) = shell::last_command(&line)?;
+            match expand_script(&words, tree) {
+                Some(script) => line = format!("{prelude} {script}"),
+                None => return Self::find_runner(prelude, &words),
+            }
+        }
+        None
+    }
+
+    fn find_runner(prelude: &str, words: &[Word]) -> Option<(&'static Runner, Self)> {
+        let mut index = 0;
+        loop {
+            let rest = words.get(index..)?;
+            let word = rest.first()?;
+            let found = RUNNERS.iter().find_map(|runner| Some((runner, (runner.recognise)(rest)?)));
+            if let Some((runner, length)) = found.filter(|_| !word.is_assignment()) {
+                let (launcher, args) = words.split_at_checked(index + length)?;
+                let prelude = prelude.trim().to_owned();
+                return Some((
+                    runner,
+                    Self { prelude, launcher: launcher.into(), args: args.into() },
+                ));
+            }
+            let launches =
+                LAUNCHERS.contains(&word.program()) || word.program().starts_with("python");
+            if !(launches || word.is_assignment() || word.is_flag()) {
+                return None;
+            }
+            index += if VALUED_OPTIONS.contains(&word.text.as_str()) { 2 } else { 1 };
+        }
+    }
+
+    /// Whether the option is there, as `--name` or `--name=value`.
+    pub fn has(&self, options: &[&str]) -> bool {
+        self.args.iter().any(|word| options.contains(&option_name(word)))
+    }
+
+    /// Removes `--name` and `--name=value`.
+    pub fn remove_switches(&mut self, options: &[&str]) {
+        self.args.retain(|word| !options.contains(&option_name(word)));
+    }
+
+    /// Removes `--name value` and `--name=value`.
+    pub fn remove_options(&mut self, options: &[&str]) {
+        let mut is_value = false;
+        self.args.retain(|word| {
+            let was_value = std::mem::replace(&mut is_value, options.contains(&word.text.as_str()));
+            !was_value && !options.contains(&option_name(word))
+        });
+    }
+
+    /// Adds flags after the user's own, so that ours win, and before any `--`.
+    pub fn append(&mut self, flags: &[&str]) {
+        let end = self.args.iter().position(|word| word.text == "--").unwrap_or(self.args.len());
+        self.args.splice(end..end, flags.iter().copied().map(Word::literal));
+    }
+
+    /// For runners that take no flag after a file.
+    pub fn prepend(&mut self, flags: &[&str]) {
+        self.args.splice(..0, flags.iter().copied().map(Word::literal));
+    }
+
+    /// Where the arguments given to [`super::Job::execute`] go, when that is not at the end.
+    pub fn place_arguments(&mut self, index: usize) {
+        let word = Word { spelling: ARGUMENTS.into(), text: String::new() };
+        self.args.insert(index.min(self.args.len()), word);
+    }
+
+    pub fn script(&self) -> String {
+        let is_placed = self.args.iter().any(|word| word.spelling == ARGUMENTS);
+        let (launcher, args) = (shell::spell(&self.launcher), shell::spell(&self.args));
+        let parts =
+            [self.prelude.as_str(), &launcher, &args, if is_placed { "" } else { ARGUMENTS }];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+const ARGUMENTS: &str = "\"$@\"";
+
+fn option_name(word: &Word) -> &str {
+    word.text.split_once('=').map_or(&word.text, |(name, _)| name)
+}
+
+/// The shell text that `npm test`, `pnpm run x` or `yarn x` stands for. Running it directly is the
+/// only way to take `--watch` out of it, or to put a flag before its files.
+fn expand_script(words: &[Word], tree: &Tree) -> Option<String> {
+    let is_setting =
+        |word: &Word| word.is_assignment() || matches!(word.program(), "env" | "cross-env");
+    let (settings, words) = words.split_at(words.iter().position(|word| !is_setting(word))?);
+    let (manager, words) = words.split_first()?;
+    if !matches!(manager.program(), "npm" | "pnpm" | "yarn") {
+        return None;
+    }
+    let is_quiet = |word: &Word| matches!(word.text.as_str(), "-s" | "--silent");
+    let is_filler =
+        |word: &Word| is_quiet(word) || matches!(word.text.as_str(), "run" | "run-script");
+    let (name, rest) =
+        words.get(words.iter().position(|word| !is_filler(word))?..)?.split_first()?;
+    let extra = match rest.get(rest.iter().take_while(|word| is_quiet(word)).count()..)? {
+        [dashes, extra @ ..] if dashes.text == "--" => extra,
+        // npm keeps these for itself, and `--workspaces` changes what runs.
+        [flag, ..] if flag.is_flag() && manager.program() == "npm" => return None,
+        extra => extra,
+    };
+    // Under Plug'n'Play, only Yarn can find the runner.
+    if tree::ancestors(&tree.dir).any(|dir| tree.absolute(dir).join(".pnp.cjs").exists()) {
+        return None;
+    }
+    let name = if name.text == "t" { "test" } else { &name.text };
+    let package = Package::read(tree, &tree.dir);
+    let script = package.script(name).filter(|script| !script.contains("npm_"))?;
+    let assignments = settings.iter().filter(|word| word.is_assignment());
+    let mut steps: Vec<_> = assignments.map(|word| format!("export {}", word.spelling)).collect();
+    steps.extend(package.script(&format!("pre{name}")).map(|script| format!("( {script} )")));
+    steps.push(format!("{script} {}", shell::spell(extra)));
+    Some(steps.join(" && "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::recordings::project;
+    use super::*;
+
+    const PACKAGE: &str = r#"{"scripts": {
+        "test": "npm run lint && npm run unit", "unit": "NODE_ENV=test mocha 't/**'",
+        "prebuilt": "tsc", "built": "node --test dist/*.js", "loop": "npm run loop"}}"#;
+
+    fn parse(command: &str) -> Option<(&'static str, String)> {
+        let folder = project(&[("package.json", PACKAGE)]);
+        let (runner, invocation) = Invocation::parse(command, &Tree::new(folder.path(), ""))?;
+        Some((runner.name, invocation.script()))
+    }
+
+    #[test]
+    fn runners_are_found_behind_their_launchers() {
+        for (command, runner) in [
+            ("A=/x/pytest .venv/bin/python -W error -m unittest discover", "unittest"),
+            ("uv run --with pytest python3.12 -m unittest", "unittest"),
+            ("poetry run coverage run -m pytest tests", "pytest"),
+            ("cargo +nightly test --workspace", "cargo"),
+            ("cargo nextest run", "nextest"),
+            ("node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest"),
+            ("yarn jest", "jest"),
+            ("pnpm exec vitest", "vitest"),
+            ("npx -y nyc --reporter text mocha", "mocha"),
+            ("node --import tsx --test", "node"),
+            ("CGO_ENABLED=0 go test -race ./...", "go"),
+            ("./mvnw -q clean verify", "maven"),
+        ] {
+            assert_eq!(parse(command), Some((runner, format!("{command} \"$@\""))));
+        }
+    }
+
+    #[test]
+    fn package_scripts_are_followed() {
+        let script = "export A=1 && npm run lint && NODE_ENV=test mocha 't/**' -g x \"$@\"";
+        assert_eq!(parse("A=1 pnpm test -g x"), Some(("mocha", script.into())));
+        let script = "( tsc ) && node --test dist/*.js \"$@\"";
+        assert_eq!(parse("npm run -s built"), Some(("node", script.into())));
+    }
+
+    #[test]
+    fn a_runner_that_is_only_mentioned_is_not_taken_for_one() {
+        for command in [
+            "docker run image pytest",
+            "python run_tests.py pytest",
+            "pytest | tee log",
+            "pytest && echo done",
+            "npm test --workspaces",
+            "npm run loop",
+            "node script.js --test",
+            "mvn compile",
+        ] {
+            assert_eq!(parse(command), None, "{command}");
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! jest, read from its JSON report.
+
+use std::io::{BufReader, Read};
+
+use serde::Deserialize;
+
+use super::tree::Tree;
+use super::{Case, Invocation, Job, Language, Report, Runner, Status, Word, javascript};
+use crate::error::Result;
+
+pub const RUNNER: Runner = Runner {
+    name: "jest",
+    language: Language::JavaScript,
+    recognise,
+    propose: |folder| javascript::propose(folder, "jest"),
+    run,
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Results {
+    test_results: Vec<File>,
+    #[serde(default)]
+    was_interrupted: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    name: String,
+    status: String,
+    message: Message,
+    assertion_results: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Test {
+    ancestor_titles: Vec<String>,
+    title: String,
+    status: String,
+    /// Declared with `test.failing`, so that "passed" means that it failed.
+    #[serde(default)]
+    failing: bool,
+    failure_messages: Option<Vec<Message>>,
+}
+
+/// Cut to size as it is read.
+#[derive(Deserialize)]
+#[serde(from = "String")]
+struct Message(String);
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self(crate::text::excerpt(&crate::text::printable(&text), 16_000))
+    }
+}
+
+fn recognise(words: &[Word]) -> Option<usize> {
+    match words.first()?.program() {
+        "jest" => Some(1),
+        "react-scripts" | "craco" => (words.get(1)?.text == "test").then_some(2),
+        _ => None,
+    }
+}
+
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+    let path = job.scratch("report.json");
+    invocation.remove_switches(&[
+        "--watch",
+        "--watchAll",
+        "--updateSnapshot",
+        "-u",
+        "--onlyChanged",
+        "-o",
+    ]);
+    invocation.remove_switches(&[
+        "--coverage",
+        "--collectCoverage",
+        "--json",
+        "--ci",
+        "--passWithNoTests",
+    ]);
+    invocation.remove_options(&["--outputFile"]);
+    // `--bail` may or may not be followed by a number.
+    let is_number = |word: &Word| word.text.parse::<u32>().is_ok();
+    invocation
+        .args
+        .dedup_by(|next, word| matches!(&*word.text, "--bail" | "-b") && is_number(next));
+    invocation.remove_switches(&["--bail", "-b"]);
+    invocation.append(&[
+        "--ci",
+        "--watchAll=false",
+        "--bail=0",
+        "--coverage=false",
+        "--passWithNoTests",
+    ]);
+    invocation.append(&["--json", &format!("--outputFile={path}")]);
+    let files = job.selected_paths().unwrap_or_default();
+    if !files.is_empty() {
+        invocation.append(&["--runTestsByPath"]);
+    }
+    javascript::execute(job, invocation, &files, |job| match fs_err::File::open(path) {
+        Ok(file) => parse(BufReader::new(file), &job.tree),
+        Err(_) => Report { trouble: Some("jest wrote no report".into()), ..Report::default() },
+    })
+}
+
+fn parse(input: impl Read, tree: &Tree) -> Report {
+    let mut report = Report::default();
+    match serde_json::from_reader::<_, Results>(input) {
+        Ok(results) => {
+            if results.was_interrupted {
+                report.distrust("jest was interrupted");
+            }
+            results.test_results.into_iter().for_each(|file| add_file(&mut report, file, tree));
+        }
+        Err(error) => report.distrust(format!("jest's report is damaged ({error})")),
+    }
+    report
+}
+
+fn add_file(report: &mut Report, results: File, tree: &Tree) {
+    let file = tree.locate(&results.name);
+    let group = file.clone().unwrap_or(results.name);
+    let Message(message) = results.message;
+    if results.status == "failed"
+        && results.assertion_results.iter().all(|test| test.status != "failed")
+    {
+        if ["child process exceptions", "A jest worker process"]
+            .iter()
+            .any(|words| message.contains(words))
+        {
+            report.distrust(format!("the process that ran {group} died"));
+        } else if !message.contains("must contain at least one test") {
+            let is_syntax = javascript::is_syntax_error(&message);
+            report.add_load_error(
+                file.clone(),
+                &javascript::without_library_frames(&message),
+                is_syntax,
+            );
+        } else {
+            report.add_load_error(
+                file.clone(),
+                "jest rejects a test file that holds no test",
+                false,
+            );
+        }
+    }
+    for test in results.assertion_results {
+        let status = match test.status.as_str() {
+            "passed" if !test.failing => Status::Passed,
+            "failed" => Status::Failed,
+            _ => Status::Skipped,
+        };
+        let messages: Vec<_> =
+            test.failure_messages.into_iter().flatten().map(|text| text.0).collect();
+        report.add_case(Case {
+            id: [test.ancestor_titles, vec![test.title.clone()]].concat().join(" > "),
+            group: group.clone(),
+            name: test.title,
+            file: file.clone(),
+            status,
+            message: javascript::without_library_frames(&messages.join("\n")),
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::recordings::{self, outline, recording};
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Report {
+        parse(bytes, &recordings::tree())
+    }
+
+    #[test]
+    fn a_file_that_does_not_load_is_not_a_failing_test() {
+        let report = read(recording!("jest.json"));
+        assert_eq!(
+            outline(&report),
+            [
+                "Passed passes (passes in test/calc.test.js)",
+                "Failed fails (fails in test/calc.test.js)",
+                "Skipped skipped (skipped in test/calc.test.js)",
+                "load error in test/new.test.js",
+            ]
+        );
+        assert!(report.cases[1].message.ends_with("(/project/test/calc.test.js:5:28)"));
+    }
+
+    #[test]
+    fn damage_is_noticed() {
+        recordings::check_damage(recording!("jest.json"), read);
+    }
+}

@@ -1,0 +1,215 @@
+//! A streaming reader for JUnit XML, which takes every `<testcase>` at any depth.
+
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use quick_xml::escape::unescape;
+use quick_xml::events::{BytesStart, Event};
+
+use super::report::Clipped;
+use super::{Report, Status};
+
+#[derive(Debug)]
+pub struct TestCase {
+    /// The enclosing suites' names.
+    pub suite: String,
+    pub class: String,
+    pub name: String,
+    pub file: Option<String>,
+    pub status: Status,
+    pub message: Clipped,
+    pub stdout: Clipped,
+}
+
+impl TestCase {
+    /// Without parameters: `adds`, for `adds[1]` and `adds(int)`.
+    pub fn bare_name(&self) -> &str {
+        let bare = self.name.split(['[', '(']).next().unwrap_or_default();
+        if bare.is_empty() || bare.contains(' ') { &self.name } else { bare }
+    }
+}
+
+/// Hands each case to `add`. A file that is not one whole report is trouble.
+pub fn read_file(path: &Path, report: &mut Report, add: impl FnMut(&mut Report, TestCase)) {
+    match fs_err::File::open(path) {
+        Ok(file) => read(BufReader::new(file), report, add),
+        Err(_) => report.distrust("the runner wrote no report"),
+    }
+}
+
+pub fn read(input: impl BufRead, report: &mut Report, mut add: impl FnMut(&mut Report, TestCase)) {
+    if let Err(error) = parse(input, &mut |test| add(report, test)) {
+        report.distrust(format!("the JUnit report is damaged ({error})"));
+    }
+}
+
+fn parse(input: impl BufRead, add: &mut dyn FnMut(TestCase)) -> io::Result<()> {
+    let mut reader = quick_xml::Reader::from_reader(input);
+    reader.config_mut().expand_empty_elements = true;
+    let mut document = Document::default();
+    let mut buffer = Vec::new();
+    loop {
+        buffer.clear();
+        match reader.read_event_into(&mut buffer).map_err(io::Error::other)? {
+            Event::Start(element) => document.open(&element),
+            Event::End(_) => document.close().into_iter().for_each(&mut *add),
+            Event::CData(text) => document.text(&text),
+            Event::Eof if document.has_suite && document.open_elements.is_empty() => return Ok(()),
+            Event::Eof => return Err(io::Error::other("it is empty or cut short")),
+            _ => {}
+        }
+        read_text(reader.get_mut(), &mut |text| document.text(text))?;
+    }
+}
+
+#[derive(Default)]
+struct Document {
+    open_elements: Vec<String>,
+    suites: Vec<String>,
+    has_suite: bool,
+    case: Option<TestCase>,
+}
+
+impl Document {
+    fn open(&mut self, element: &BytesStart) {
+        let attribute = |name: &str| {
+            let value = element.try_get_attribute(name).ok().flatten()?.value;
+            Some(unescaped(&value))
+        };
+        let tag = element.local_name().as_ref().to_owned();
+        self.has_suite |= tag.starts_with("testsuite");
+        match (tag.as_str(), &mut self.case) {
+            ("testsuite", _) => self.suites.push(attribute("name").unwrap_or_default()),
+            ("testcase", _) => {
+                let did_not_run = matches!(
+                    attribute("status").as_deref(),
+                    Some("notrun" | "disabled" | "skipped")
+                );
+                self.case = Some(TestCase {
+                    suite: self.suites.join(" > "),
+                    class: attribute("classname").unwrap_or_default(),
+                    name: attribute("name").unwrap_or_default(),
+                    file: attribute("file"),
+                    status: if did_not_run { Status::Skipped } else { Status::Passed },
+                    message: Clipped::default(),
+                    stdout: Clipped::default(),
+                });
+            }
+            ("failure" | "error", Some(case)) => {
+                case.status = Status::Failed;
+                case.message.push_line(&attribute("message").unwrap_or_default());
+            }
+            ("skipped", Some(case)) if case.status == Status::Passed => {
+                case.status = Status::Skipped
+            }
+            _ => {}
+        }
+        self.open_elements.push(tag);
+    }
+
+    fn close(&mut self) -> Option<TestCase> {
+        match self.open_elements.pop()?.as_str() {
+            "testsuite" => self.suites.pop().and(None),
+            "testcase" => self.case.take(),
+            _ => None,
+        }
+    }
+
+    fn text(&mut self, text: &str) {
+        match (self.open_elements.last().map(String::as_str), &mut self.case) {
+            (Some("failure" | "error"), Some(case)) => case.message.push(text),
+            (Some("system-out"), Some(case)) => case.stdout.push(text),
+            _ => {}
+        }
+    }
+}
+
+/// Reads up to the next tag, piece by piece. The XML parser would hold all of a test's output at
+/// once, and would refuse output that is not UTF-8.
+fn read_text(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<()> {
+    const CDATA: &[u8] = b"<![CDATA[";
+    let mut escaped = Clipped::default();
+    loop {
+        let bytes = input.fill_buf()?;
+        let text = bytes.split(|&byte| byte == b'<').next().unwrap_or_default();
+        let (length, starts_cdata) = (text.len(), bytes.starts_with(CDATA));
+        escaped.push(&String::from_utf8_lossy(text));
+        input.consume(length);
+        if length == 0 {
+            add(&unescaped(std::mem::take(&mut escaped).as_str()));
+            if !starts_cdata {
+                return Ok(());
+            }
+            input.consume(CDATA.len());
+            read_cdata(input, add)?;
+        }
+    }
+}
+
+fn read_cdata(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<()> {
+    let mut text = Clipped::default();
+    while !text.as_str().ends_with("]]>") {
+        let Some(piece) = input.fill_buf()?.split_inclusive(|&byte| byte == b'>').next() else {
+            break;
+        };
+        let length = piece.len();
+        text.push(&String::from_utf8_lossy(piece));
+        input.consume(length);
+    }
+    add(text.as_str().trim_end_matches("]]>"));
+    Ok(())
+}
+
+fn unescaped(text: &str) -> String {
+    unescape(text).map_or_else(|_| text.into(), Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Case;
+    use super::super::recordings::{self, outline, recording};
+    use super::*;
+
+    fn read_all(input: impl BufRead) -> Report {
+        let mut report = Report::default();
+        read(input, &mut report, |report, test| {
+            report.add_case(Case {
+                id: format!("{}/{}", test.suite, test.name),
+                group: String::new(),
+                name: test.name,
+                file: None,
+                status: test.status,
+                message: test.message.as_str().into(),
+            });
+        });
+        report
+    }
+
+    #[test]
+    fn cases_are_found_at_any_depth() {
+        let report = read_all(recording!("nested-suites.xml"));
+        let expected = [
+            "Passed calc/passes (passes)",
+            "Failed calc > inner/fails (fails)",
+            "Skipped calc/skipped (skipped)",
+        ];
+        assert_eq!(outline(&report), expected);
+        assert!(report.cases[1].message.contains("at new Promise (<anonymous>)"));
+    }
+
+    #[test]
+    fn markup_in_output_is_text_wherever_the_buffer_ends() {
+        let xml = b"<testsuite name='s'><testcase name='a'><failure>x &lt; y<![CDATA[\
+                    <testcase name='b'/>]]></failure></testcase><testcase name='c'/></testsuite>";
+        for capacity in 4..40 {
+            let report = read_all(BufReader::with_capacity(capacity, &xml[..]));
+            assert_eq!(outline(&report), ["Failed s/a (a)", "Passed s/c (c)"]);
+            assert_eq!(report.cases[0].message, "x < y<testcase name='b'/>");
+        }
+    }
+
+    #[test]
+    fn damage_is_noticed() {
+        recordings::check_damage(recording!("nested-suites.xml"), |bytes| read_all(bytes));
+    }
+}

@@ -1,0 +1,191 @@
+//! Reads the text that one Rust test binary prints.
+//!
+//! Tests and their child processes write to the same stream. So a pass is believed only when the
+//! announced count, the result lines, the list of failures and the summary all agree.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Status;
+use super::report::Clipped;
+
+pub struct Test {
+    pub name: String,
+    pub status: Status,
+    pub message: String,
+}
+
+#[derive(Default)]
+pub struct Transcript {
+    /// rustdoc prints several blocks, a test binary one.
+    pub blocks: usize,
+    tests: Vec<Test>,
+    open: Option<Block>,
+    has_stray_summary: bool,
+}
+
+#[derive(Default)]
+struct Block {
+    announced: usize,
+    /// Whether each test was ignored. Its other results can be lost among a child's output.
+    started: BTreeMap<String, bool>,
+    /// The names under the latest `failures:` heading, once there has been one.
+    failures: Option<BTreeSet<String>>,
+    outputs: HashMap<String, Clipped>,
+    speaker: Option<String>,
+}
+
+impl Transcript {
+    pub fn line(&mut self, line: &str) {
+        match &mut self.open {
+            Some(block) => match summary(line) {
+                Some(counts)
+                    if counts == block.counts()
+                        && counts.iter().sum::<usize>() == block.announced =>
+                {
+                    self.tests.extend(self.open.take().into_iter().flat_map(Block::into_tests));
+                }
+                _ => block.line(line),
+            },
+            None => {
+                self.open =
+                    announcement(line).map(|announced| Block { announced, ..Block::default() });
+                self.blocks += usize::from(self.open.is_some());
+                self.has_stray_summary |= summary(line).is_some();
+            }
+        }
+    }
+
+    pub fn is_within_block(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// `None` if the binary died, or if what it printed does not add up.
+    pub fn finish(self) -> Option<Vec<Test>> {
+        (self.open.is_none() && !self.has_stray_summary).then_some(self.tests)
+    }
+}
+
+impl Block {
+    fn line(&mut self, line: &str) {
+        static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r"test (\S+|.+? - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored|)";
+            Regex::new(pattern).expect("a valid pattern")
+        });
+        if line == "failures:" {
+            (self.failures, self.speaker) = (Some(BTreeSet::new()), None);
+        } else if let Some(failures) = &mut self.failures {
+            let heading =
+                line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"));
+            if let Some(name) = heading.filter(|name| self.started.contains_key(*name)) {
+                self.speaker = Some(name.into());
+            } else if let Some(speaker) = &self.speaker {
+                if !line.starts_with("note: run with `RUST_BACKTRACE") {
+                    self.outputs.entry(speaker.clone()).or_default().push_line(line);
+                }
+            } else if let Some(name) =
+                line.strip_prefix("    ").filter(|name| self.started.contains_key(*name))
+            {
+                failures.insert(name.into());
+            }
+        } else if self.started.len() <= self.announced {
+            for (_, [name, ignored]) in RESULT.captures_iter(line).map(|found| found.extract()) {
+                *self.started.entry(name.into()).or_default() |= !ignored.is_empty();
+            }
+        }
+    }
+
+    fn status(&self, name: &str, is_ignored: bool) -> Status {
+        match &self.failures {
+            Some(failures) if failures.contains(name) => Status::Failed,
+            _ if is_ignored => Status::Skipped,
+            _ => Status::Passed,
+        }
+    }
+
+    fn counts(&self) -> [usize; 3] {
+        [Status::Passed, Status::Failed, Status::Skipped].map(|status| {
+            self.started
+                .iter()
+                .filter(|(name, ignored)| self.status(name, **ignored) == status)
+                .count()
+        })
+    }
+
+    fn into_tests(self) -> Vec<Test> {
+        let test = |(name, is_ignored): (&String, &bool)| Test {
+            name: name.clone(),
+            status: self.status(name, *is_ignored),
+            message: self
+                .outputs
+                .get(name)
+                .map(|text| without_thread_id(text.as_str()))
+                .unwrap_or_default(),
+        };
+        self.started.iter().map(test).collect()
+    }
+}
+
+/// The id differs from run to run, and would make the same failure look like a new one.
+pub fn without_thread_id(message: &str) -> String {
+    static ID: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"' \(\d+\) panicked").expect("a valid pattern"));
+    ID.replace_all(message, "' panicked").into_owned()
+}
+
+fn announcement(line: &str) -> Option<usize> {
+    let (count, noun) = line.strip_prefix("running ")?.split_once(' ')?;
+    count.parse().ok().filter(|_| matches!(noun, "test" | "tests"))
+}
+
+/// The numbers passed, failed and ignored.
+fn summary(line: &str) -> Option<[usize; 3]> {
+    let mut counts =
+        line.strip_prefix("test result: ")?.split(' ').filter_map(|word| word.parse::<u32>().ok());
+    Some([counts.next()?, counts.next()?, counts.next()?].map(|count| count as usize))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Option<Vec<(String, Status)>> {
+        let mut transcript = Transcript::default();
+        text.lines().for_each(|line| transcript.line(line));
+        Some(transcript.finish()?.into_iter().map(|test| (test.name, test.status)).collect())
+    }
+
+    const ONE_PASSED: &str = "test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured";
+    const ONE_FAILED: &str =
+        "failures:\n    a\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored;";
+
+    #[test]
+    fn a_childs_output_may_come_between_a_name_and_its_result() {
+        let text =
+            format!("running 1 test\nnoisetest a - should panic ... hello\nok\n\n{ONE_PASSED}");
+        assert_eq!(read(&text), Some(vec![("a".into(), Status::Passed)]));
+    }
+
+    #[test]
+    fn printed_results_are_not_believed() {
+        let failed = Some(vec![("a".into(), Status::Failed)]);
+        assert_eq!(
+            read(&format!("running 1 test\ntest a ... ok\ntest a ... FAILED\n{ONE_FAILED}")),
+            failed
+        );
+        let captured =
+            format!("failures:\n---- a stdout ----\ntest b ... ok\nrunning 1 test\n{ONE_FAILED}");
+        assert_eq!(read(&format!("running 1 test\ntest a ... FAILED\n{captured}")), failed);
+        assert_eq!(
+            read(&format!("running 1 test\ntest a ... ok\ntest b ... ok\n{ONE_PASSED}")),
+            None
+        );
+        assert_eq!(
+            read(&format!("running 1 test\ntest a ... ok\n{ONE_PASSED}\n{ONE_FAILED}")),
+            None
+        );
+        assert_eq!(read(&format!("running 2 tests\ntest a ... ok\n{ONE_PASSED}")), None);
+    }
+}

@@ -1,0 +1,95 @@
+//! pytest, read through a plugin: its JUnit report gives neither node ids nor what never ran.
+
+use super::folder::{Basis, Proposal};
+use super::tree::file_name;
+use super::{Folder, Invocation, Job, Language, Report, Runner, events, python};
+use crate::error::Result;
+use crate::process::{Command, Ending};
+
+pub const RUNNER: Runner = Runner {
+    name: "pytest",
+    language: Language::Python,
+    recognise: |words| matches!(words.first()?.program(), "pytest" | "py.test").then_some(1),
+    propose,
+    run,
+};
+
+const PLUGIN: (&str, &str) = ("karajan_pytest.py", include_str!("reporters/karajan_pytest.py"));
+const NO_TESTS: Ending = Ending::Exited(5);
+const BROKEN_CONFTEST: &str = "ImportError while loading conftest '";
+
+fn propose(folder: &Folder) -> Option<Proposal> {
+    let tests = python::test_files(folder);
+    let is_configured = folder.has("pytest.ini")
+        || folder.has("pytest.toml")
+        || folder.files.iter().any(|file| file_name(file) == "conftest.py")
+        || [
+            ("pyproject.toml", "[tool.pytest"),
+            ("setup.cfg", "[tool:pytest]"),
+            ("tox.ini", "[pytest]"),
+        ]
+        .iter()
+        .any(|(file, section)| folder.read(file).contains(section));
+    if folder.files.is_empty() || (folder.has("manage.py") && !is_configured) {
+        return None;
+    }
+    let python = python::interpreter(folder);
+    let needs_pytest = |file: &&str| {
+        let starts = ["import pytest", "from pytest", "def test", "async def test"];
+        let text = folder.read(file);
+        !text.contains("TestCase") && text.contains("def test")
+            || text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
+    };
+    // A pytest from outside the project's own environment would not see its dependencies.
+    let has_own_environment = folder.has(".venv") || folder.env.get("VIRTUAL_ENV").is_some();
+    let command = if can_import_pytest(folder, python) {
+        format!("{python} -m pytest")
+    } else if (folder.has_program("pytest") && !has_own_environment)
+        || tests.iter().any(needs_pytest)
+        || (is_configured && tests.is_empty())
+    {
+        "pytest".into()
+    } else {
+        return None;
+    };
+    Some(Proposal::new(command, if tests.is_empty() { Basis::Source } else { Basis::Workspace }))
+}
+
+fn can_import_pytest(folder: &Folder, python: &str) -> bool {
+    let dir = folder.tree.working_dir();
+    let probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))";
+    folder.env.find_program(python, &dir).is_some_and(|python| {
+        let command = Command::new(python, &dir).args(["-B", "-c", probe]).envs(folder.env);
+        command.output(&[]).is_ok_and(|output| output.status.success())
+    })
+}
+
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+    python::install(job, &mut invocation, PLUGIN)?;
+    invocation.remove_switches(&[
+        "--looponfail",
+        "-f",
+        "--pdb",
+        "--snapshot-update",
+        "--sw",
+        "--stepwise",
+    ]);
+    invocation.append(&["-p", "karajan_pytest", "--continue-on-collection-errors", "--maxfail=0"]);
+    // The cache is moved, not switched off, because `--ff` and the `cache` fixture need it.
+    let cache = format!("--override-ini=cache_dir={}", job.scratch("cache"));
+    invocation.append(&["--color=no", "--tb=short", &cache]);
+    job.execute(&invocation.script(), &[], &mut ())?;
+    if job.ending() == NO_TESTS {
+        job.excuse_exit_code();
+    }
+    let mut report = events::read(job, &python::DIALECT);
+    // The first conftest.py is imported before any plugin can report.
+    if report.cases.is_empty()
+        && let Some((_, rest)) = job.output().split_once(BROKEN_CONFTEST)
+        && let Some((file, traceback)) = rest.split_once("'.\n")
+    {
+        report = Report::default();
+        report.add_load_error(job.tree.locate(file), traceback, python::is_syntax_error(traceback));
+    }
+    Ok(report)
+}

@@ -1,0 +1,49 @@
+//! What pytest and unittest share: the interpreter, our reporters, and Python's error messages.
+
+use super::events::{self, Dialect};
+use super::tree::file_name;
+use super::{Folder, Invocation, Job};
+use crate::error::Result;
+
+pub const DIALECT: Dialect = Dialect { is_syntax_error, tidy: str::to_owned };
+
+const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("reporters/karajan_events.py"));
+
+pub fn interpreter(folder: &Folder) -> &'static str {
+    let names = [".venv/bin/python", "python"];
+    names.into_iter().find(|name| folder.has_program(name)).unwrap_or("python3")
+}
+
+pub fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
+    let is_test = |name: &str| {
+        name.starts_with("test_")
+            || name.ends_with("_test.py")
+            || matches!(name, "test.py" | "tests.py")
+    };
+    folder.files.iter().copied().filter(|file| is_test(file_name(file))).collect()
+}
+
+/// Makes a reporter importable, even if the command sets `PYTHONPATH` for itself.
+pub fn install(job: &Job, invocation: &mut Invocation, reporter: (&str, &str)) -> Result<()> {
+    events::install(job, &[EVENTS, reporter])?;
+    let folder = shell_words::quote(&job.scratch("")).into_owned();
+    match invocation.launcher.iter_mut().rfind(|word| word.spelling.starts_with("PYTHONPATH=")) {
+        Some(word) => word.spelling += &format!(":{folder}"),
+        None => {
+            invocation.prelude +=
+                &format!(" export PYTHONPATH=\"${{PYTHONPATH:+$PYTHONPATH:}}\"{folder} &&");
+        }
+    }
+    Ok(())
+}
+
+/// Only the last exception counts: one that was caught may be shown before it.
+pub fn is_syntax_error(traceback: &str) -> bool {
+    traceback
+        .lines()
+        .rev()
+        .filter_map(|line| line.strip_prefix("E   ").unwrap_or(line).split_once(": "))
+        .map(|(name, _)| name)
+        .find(|name| name.ends_with("Error") && !name.contains(' '))
+        .is_some_and(|name| matches!(name, "SyntaxError" | "IndentationError" | "TabError"))
+}

@@ -1,0 +1,82 @@
+//! What the runners' tests share. The recordings are real output, made in a folder `/project`.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use tempfile::TempDir;
+
+use super::job::Reader;
+use super::tree::Tree;
+use super::{Report, Status};
+
+macro_rules! recording {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/runners/", $name))
+            .as_slice()
+    };
+}
+pub(super) use recording;
+
+pub fn tree() -> Tree {
+    Tree::new(Path::new("/project"), "")
+}
+
+pub fn project(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        let path = folder.path().join(path);
+        fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+        fs_err::write(path, text).unwrap();
+    }
+    folder
+}
+
+pub fn feed(bytes: &[u8], reader: &mut dyn Reader) {
+    for line in String::from_utf8_lossy(bytes).lines() {
+        reader.line(line);
+    }
+}
+
+/// A line for each case, each load error, and any trouble.
+pub fn outline(report: &Report) -> Vec<String> {
+    let place =
+        |file: &Option<String>| file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
+    let cases = report
+        .cases
+        .iter()
+        .map(|case| format!("{:?} {} ({}{})", case.status, case.id, case.name, place(&case.file)));
+    let errors = report.load_errors.iter().map(|error| {
+        format!("{} error{}", if error.is_syntax { "syntax" } else { "load" }, place(&error.file))
+    });
+    cases.chain(errors).chain(report.trouble.clone()).collect()
+}
+
+/// A report that is cut short shows no pass that the whole lacks, and is trouble if it has lost
+/// some results but not all. One with bytes overwritten causes no panic.
+pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> Report) {
+    let whole = parse(bytes);
+    assert!(whole.trouble.is_none() && whole.explains_a_failure());
+    let config = Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let damage = (any::<Index>(), prop::collection::vec(any::<(Index, u8)>(), 1..8));
+    let result = TestRunner::new(config).run(&damage, |(cut, changes)| {
+        let part = parse(&bytes[..cut.index(bytes.len())]);
+        for case in part.cases.iter().filter(|case| case.status == Status::Passed) {
+            prop_assert!(whole.cases.contains(case));
+        }
+        prop_assert!(part.trouble.is_some() || part.cases.is_empty() || part.cases == whole.cases);
+        let mut garbled = bytes.to_vec();
+        for (index, byte) in changes {
+            garbled[index.index(bytes.len())] = byte;
+        }
+        parse(&garbled);
+        Ok(())
+    });
+    result.unwrap();
+}

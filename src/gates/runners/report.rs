@@ -1,0 +1,153 @@
+//! What one run of a suite showed.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+
+const MESSAGE_LIMIT: usize = 2000;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub cases: Vec<Case>,
+    /// Import, compile and collection failures. Any of them may hide other results.
+    pub load_errors: Vec<LoadError>,
+    /// Why the results cannot be taken as complete, with the end of the output.
+    pub trouble: Option<String>,
+    /// Always comes with `trouble`.
+    pub timed_out: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Case {
+    /// As the runner prints it. Unique within the group.
+    pub id: String,
+    /// The file, binary or package.
+    pub group: String,
+    /// As written in the source, without parameters.
+    pub name: String,
+    pub file: Option<String>,
+    pub status: Status,
+    /// Empty unless the test failed.
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+    /// Also ignored, pending, to do, and expected to fail.
+    Skipped,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoadError {
+    pub file: Option<String>,
+    pub message: String,
+    /// The text does not parse, as opposed to naming something that does not exist.
+    pub is_syntax: bool,
+}
+
+impl Report {
+    pub(super) fn add_case(&mut self, mut case: Case) {
+        case.message =
+            if case.status == Status::Failed { bounded(&case.message) } else { String::new() };
+        self.cases.push(case);
+    }
+
+    pub(super) fn add_load_error(&mut self, file: Option<String>, message: &str, is_syntax: bool) {
+        self.load_errors.push(LoadError { file, message: bounded(message), is_syntax });
+    }
+
+    /// The first reason is kept, since later ones tend to follow from it.
+    pub(super) fn distrust(&mut self, reason: impl Into<String>) {
+        self.trouble.get_or_insert_with(|| reason.into());
+    }
+
+    pub(super) fn explains_a_failure(&self) -> bool {
+        !self.load_errors.is_empty() || self.cases.iter().any(|case| case.status == Status::Failed)
+    }
+
+    /// Numbers the tests of a group that share an id, in the order reported: `adds`, `adds #2`.
+    pub(super) fn make_ids_unique(&mut self) {
+        let key = |case: &Case| (case.group.clone(), case.id.clone());
+        let mut taken: HashSet<_> = self.cases.iter().map(key).collect();
+        let mut last_numbers = HashMap::new();
+        for case in &mut self.cases {
+            let number = last_numbers.entry(key(case)).or_insert(0_usize);
+            *number += 1;
+            while *number > 1 {
+                let id = format!("{} #{number}", case.id);
+                if taken.insert((case.group.clone(), id.clone())) {
+                    case.id = id;
+                    break;
+                }
+                *number += 1;
+            }
+        }
+    }
+}
+
+pub(super) fn bounded(message: &str) -> String {
+    text::excerpt(&text::printable(message), MESSAGE_LIMIT)
+}
+
+/// Text that arrives in pieces, of which only the two ends are kept.
+#[derive(Debug, Default)]
+pub(super) struct Clipped(String);
+
+impl Clipped {
+    pub fn push(&mut self, piece: &str) {
+        self.0.push_str(piece);
+        if self.0.len() > 8 * MESSAGE_LIMIT {
+            let head = self.0.floor_char_boundary(MESSAGE_LIMIT);
+            let tail = self.0.ceil_char_boundary(self.0.len() - MESSAGE_LIMIT);
+            self.0.replace_range(head..tail, "\n…\n");
+            self.0.shrink_to(8 * MESSAGE_LIMIT);
+        }
+    }
+
+    pub fn push_line(&mut self, line: &str) {
+        self.push(line);
+        self.push("\n");
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_numbered_duplicate_never_takes_a_real_id() {
+        let mut report = Report::default();
+        for (group, id) in [("a", "x"), ("a", "x"), ("a", "x #2"), ("b", "x"), ("a", "x")] {
+            report.add_case(Case {
+                id: id.into(),
+                group: group.into(),
+                name: id.into(),
+                file: None,
+                status: Status::Passed,
+                message: String::new(),
+            });
+        }
+        report.make_ids_unique();
+        let ids: Vec<_> = report.cases.iter().map(|case| case.id.as_str()).collect();
+        assert_eq!(ids, ["x", "x #3", "x #2", "x", "x #4"]);
+    }
+
+    #[test]
+    fn a_flood_keeps_both_ends() {
+        let mut text = Clipped::default();
+        text.push("first");
+        (0..10_000).for_each(|_| text.push_line("日本語"));
+        text.push("last");
+        assert!(text.as_str().len() <= 8 * MESSAGE_LIMIT);
+        assert!(text.as_str().starts_with("first") && text.as_str().ends_with("last"));
+    }
+}

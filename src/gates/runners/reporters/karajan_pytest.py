@@ -1,0 +1,81 @@
+"""A pytest plugin that reports each test under its node id."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pytest
+from karajan_events import emit, is_selected
+
+
+class Reporter:
+    """Folds the reports of a test's set-up, call, subtests and tear-down into one result."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.unfinished: set[str] = set()
+        self.results: dict[str, tuple[str, str]] = {}
+
+    def file_of(self, node_id: str) -> str:
+        return str(self.root / node_id.partition("::")[0])
+
+    def emit_case(self, node_id: str, status: str, message: str) -> None:
+        name = node_id.split("::", 1)[-1].partition("[")[0].rpartition("::")[2]
+        emit("case", message, id=node_id, name=name, file=self.file_of(node_id), status=status)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            emit("load_error", report.longreprtext, file=self.file_of(report.nodeid))
+        elif report.skipped:
+            self.emit_case(report.nodeid, "skipped", "")
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.unfinished.update(item.nodeid for item in session.items)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self.unfinished.update(ids)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        status, message = self.results.get(report.nodeid, ("skipped", ""))
+        is_subtest = hasattr(report, "context")
+        if report.failed:
+            status, message = "failed", message or report.longreprtext
+        elif report.when == "call" and report.passed and status != "failed" and not is_subtest:
+            status = "skipped" if hasattr(report, "wasxfail") else "passed"
+        if report.when == "teardown":
+            self.results.pop(report.nodeid, None)
+            self.unfinished.discard(report.nodeid)
+            self.emit_case(report.nodeid, status, message)
+        else:
+            self.results[report.nodeid] = (status, message)
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if self.unfinished:
+            emit("trouble", f"{min(self.unfinished)} was collected but did not finish")
+        elif exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
+            emit("trouble", "the session was cut short")
+        emit("end")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
+    """Turn pytest-cov off: it leaves files behind, and a selection would miss its threshold."""
+    if hasattr(early_config.known_args_namespace, "no_cov"):
+        early_config.known_args_namespace.no_cov = True
+        args.append("--no-cov")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Report from the main process only: xdist's workers send their results there."""
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Reporter(config.rootpath))
+
+
+# Before pytest 7 the hook had another signature; there, a selection runs everything.
+if hasattr(pytest, "version_tuple"):
+
+    def pytest_ignore_collect(collection_path: Path) -> bool | None:
+        """Select by leaving out: pytest collects a file that is named even if it is no test."""
+        is_module = collection_path.is_file() and collection_path.name != "__init__.py"
+        return True if is_module and not is_selected(str(collection_path)) else None

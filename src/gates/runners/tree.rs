@@ -1,0 +1,104 @@
+//! Between the paths that runners print and paths relative to the repository's root.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::text;
+
+#[derive(Debug, Clone)]
+pub struct Tree {
+    root: PathBuf,
+    /// Some runners resolve links before they print a path.
+    real_root: PathBuf,
+    /// Where the suite runs.
+    pub dir: String,
+}
+
+impl Tree {
+    pub fn new(root: &Path, dir: &str) -> Self {
+        let real_root = fs_err::canonicalize(root).unwrap_or_else(|_| root.into());
+        Self { root: root.into(), real_root, dir: dir.into() }
+    }
+
+    pub fn absolute(&self, path: &str) -> PathBuf {
+        if path.is_empty() { self.real_root.clone() } else { self.real_root.join(path) }
+    }
+
+    pub fn working_dir(&self) -> PathBuf {
+        self.absolute(&self.dir)
+    }
+
+    /// A file's text, or nothing if it cannot be read.
+    pub fn read(&self, path: &str) -> String {
+        text::read(&self.absolute(path)).unwrap_or_default()
+    }
+
+    /// Places a path that a runner printed. A relative one may start from the suite's folder or,
+    /// in a workspace, from one above it.
+    pub fn locate(&self, printed: &str) -> Option<String> {
+        let path = Path::new(printed.strip_prefix("file://").unwrap_or(printed));
+        if path.is_absolute() {
+            let inside = path.strip_prefix(&self.real_root).or(path.strip_prefix(&self.root));
+            return join("", inside.ok()?.to_str()?);
+        }
+        ancestors(&self.dir)
+            .filter_map(|dir| join(dir, printed))
+            .find(|path| self.absolute(path).is_file())
+    }
+
+    /// Takes the worktree's place out of a message, which then reads the same in any worktree.
+    pub fn shorten(&self, message: &str) -> String {
+        [&self.real_root, &self.root].iter().fold(message.to_owned(), |message, root| {
+            let root = format!("{}/", root.display());
+            message.replace(&format!("file://{root}"), "").replace(&root, "")
+        })
+    }
+}
+
+/// `None` if the result would lie outside the repository.
+pub fn join(dir: &str, path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for component in Path::new(dir).components().chain(Path::new(path).components()) {
+        match component {
+            Component::Normal(part) => parts.push(part.to_str()?),
+            Component::ParentDir => drop(parts.pop()?),
+            Component::CurDir => {}
+            Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// The rest of `path`, if it is `dir` or lies under it.
+pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
+    Path::new(path).strip_prefix(dir).ok()?.to_str()
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// `dir`, then each folder above it, ending with the root.
+pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_stay_inside_the_repository() {
+        assert_eq!(join("a/b", "../c/./d").as_deref(), Some("a/c/d"));
+        assert_eq!(join("a", "../.."), None);
+        assert_eq!(join("a", "/etc"), None);
+        assert_eq!(below("app", "apple/x.py"), None);
+        assert_eq!(below("", "x.py"), Some("x.py"));
+        let tree = Tree::new(Path::new("/project"), "");
+        assert_eq!(tree.locate("file:///project/a.js").as_deref(), Some("a.js"));
+        assert_eq!(tree.locate("/project-two/a.js"), None);
+    }
+}

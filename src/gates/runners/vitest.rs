@@ -1,0 +1,36 @@
+//! vitest, read through a reporter of ours.
+
+use super::{Invocation, Job, Language, Report, Runner, events, javascript};
+use crate::error::Result;
+
+pub const RUNNER: Runner = Runner {
+    name: "vitest",
+    language: Language::JavaScript,
+    recognise: |words| (words.first()?.program() == "vitest").then_some(1),
+    propose: |folder| javascript::propose(folder, "vitest"),
+    run,
+};
+
+const REPORTER: (&str, &str) =
+    ("vitest-reporter.mjs", include_str!("reporters/vitest-reporter.mjs"));
+
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+    let reporter = format!("--reporter={}", javascript::install(job, REPORTER)?);
+    invocation.remove_switches(&["run", "watch", "dev", "--run", "--watch", "-w", "--ui"]);
+    // vitest refuses an option that is given twice.
+    invocation.remove_switches(&[
+        "--update",
+        "-u",
+        "--passWithNoTests",
+        "--allowOnly",
+        "--no-cache",
+    ]);
+    invocation.remove_switches(&["--coverage", "--coverage.enabled"]);
+    invocation.remove_options(&["--reporter", "--bail"]);
+    invocation.prepend(&["run"]);
+    invocation.append(&["--reporter=default", &reporter, "--coverage.enabled=false", "--no-cache"]);
+    // Otherwise `.only` makes its test fail, which would pass for red.
+    invocation.append(&["--allowOnly", "--passWithNoTests", "--bail=0"]);
+    let files = job.selected_paths().unwrap_or_default();
+    javascript::execute(job, invocation, &files, |job| events::read(job, &javascript::DIALECT))
+}
