@@ -1,0 +1,169 @@
+"""Installs the outside tools that the full tests run, at the versions pinned in this folder.
+
+    .tools/agents/             the five agent CLIs and nothing else, so tests can keep them off PATH
+    .tools/bin/                launchers for every other program
+    .tools/node/node_modules/  jest, vitest, mocha, eslint
+    .tools/python/             the virtual environment with pytest
+
+A part is installed again only when its pins change. No installed agent is started.
+"""
+
+import fcntl
+import hashlib
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+PINS = Path(__file__).resolve().parent
+TOOLS = PINS.parent / ".tools"
+CONDA = TOOLS / "conda"
+MODULES = TOOLS / "node/node_modules"
+
+PROGRAMS = {
+    CONDA / "bin": "cargo-audit cargo-nextest go gofmt java javac osv-scanner rg shellcheck",
+    MODULES / ".bin": "eslint",
+    TOOLS / "python/bin": "mypy pip pytest python python3 ruff uv",
+    TOOLS / "scanners/bin": "bandit semgrep",
+}
+
+
+def run(*command: str | Path, cwd: Path = TOOLS) -> str:
+    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def entries(pins: Path) -> list[str]:
+    return [line for line in pins.read_text().splitlines() if line and not line.startswith("#")]
+
+
+def part(name: str, pins: Iterable[Path], install: Callable[[Path], None]) -> None:
+    """Fills `.tools/<name>` afresh, unless it was made from these very pins in this very place."""
+    folder = TOOLS / name
+    stamp = folder / ".installed"
+    digest = hashlib.sha256(bytes(folder) + b"".join(pin.read_bytes() for pin in pins)).hexdigest()
+    if stamp.exists() and stamp.read_text() == digest:
+        return
+    print(f"Installing .tools/{name}", file=sys.stderr)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    install(folder)
+    stamp.write_text(digest)
+
+
+def install_installer(folder: Path) -> None:
+    run(sys.executable, "-m", "venv", folder)
+    run(folder / "bin/pip", "install", "--quiet", "-r", PINS / "python/installer.txt")
+
+
+def install_conda(folder: Path) -> None:
+    python = TOOLS / "installer/bin/python"
+    run(python, "-B", PINS / "conda_forge.py", folder, *entries(PINS / "conda.txt"))
+
+
+def install_venv(requirements: Path, folder: Path) -> None:
+    uv = TOOLS / "installer/bin/uv"
+    run(uv, "venv", "--quiet", "--python", CONDA / "bin/python3", folder)
+    # The tests' homes are throwaway, and Aider takes many seconds to start without bytecode.
+    run(uv, "pip", "sync", "--quiet", "--compile-bytecode", "--python", folder, requirements)
+
+
+def install_node(folder: Path) -> None:
+    shutil.copytree(PINS / "node", folder, dirs_exist_ok=True)
+    # Not `npm ci`, which refuses a lock file that lacks another platform's optional packages.
+    # No install scripts: they only put binaries in place, and OpenCode's would start it.
+    run("npm", "install", "--ignore-scripts", "--no-audit", "--loglevel=error", cwd=folder)
+
+
+def install_maven_libraries(folder: Path) -> None:
+    """Unpacks Debian's Maven repository where apt can fetch it. Elsewhere Maven works online."""
+    if not shutil.which("apt-get"):
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        state = Path(scratch)
+        (state / "lists/partial").mkdir(parents=True)
+        (state / "status").touch()
+        # With an empty status file, apt lists what is needed whether or not the system has it.
+        options = [f"Dir::State={state}", f"Dir::State::status={state}/status"]
+        options += [f"Dir::Cache={state}", "APT::Sandbox::User=root", "Debug::NoLocking=true"]
+        apt = ["apt-get", "-q", *(f"-o={option}" for option in options)]
+        run(*apt, "update")
+        wanted = entries(PINS / "maven/debian.txt")
+        plan = run(*apt, "install", "--simulate", "--no-install-recommends", *wanted)
+        needed = [line.split()[1] for line in plan.splitlines() if line.startswith("Inst ")]
+        libraries = [name for name in needed if name.endswith("-java") or name.startswith("junit")]
+        run(*apt, "download", *libraries, cwd=state)
+        for package in state.glob("*.deb"):
+            run("dpkg", "--extract", package, folder)
+
+
+def maven_command() -> list[str | Path]:
+    command: list[str | Path] = ["env", f"JAVA_HOME={CONDA}/lib/jvm", CONDA / "bin/mvn"]
+    repository = TOOLS / "maven/usr/share/maven-repo"
+    if not repository.exists():
+        return [*command, f"-Dmaven.repo.local={TOOLS}/maven/repository"]
+    for plugin in sorted((repository / "org/apache/maven/plugins").glob("maven-*-plugin")):
+        version = max(folder.name for folder in plugin.glob("[0-9]*[0-9]"))
+        command.append(f"-D{plugin.name}.version={version}")
+    return [*command, "--offline", f"-Dmaven.repo.local={repository}"]
+
+
+def write_launcher(name: str, command: Iterable[str | Path]) -> None:
+    """A script rather than a link, through which Python would not find its environment."""
+    launcher = TOOLS / "bin" / name
+    script = f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n'
+    if not launcher.exists() or launcher.read_text() != script:
+        launcher.write_text(script)
+        launcher.chmod(0o755)
+
+
+def link_agent(name: str, pattern: str) -> None:
+    # Where there is a choice, the shortest path is the plain build for this platform.
+    target = min(TOOLS.glob(pattern), key=lambda path: len(str(path)), default=None)
+    if target is None:
+        sys.exit(f"error: the pinned {name} has no build for this platform")
+    link = TOOLS / "agents" / name
+    if link.resolve() != target.resolve():
+        link.unlink(missing_ok=True)
+        link.symlink_to(target)
+
+
+def install_all() -> None:
+    part("installer", [PINS / "python/installer.txt"], install_installer)
+    part("conda", [PINS / "conda.txt"], install_conda)
+    for name in ["python", "aider", "scanners"]:
+        requirements = PINS / f"python/{name}.txt"
+        part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))
+    part("node", sorted(pin for pin in (PINS / "node").iterdir() if pin.is_file()), install_node)
+    part("maven", [PINS / "maven/debian.txt"], install_maven_libraries)
+
+    for folder, names in PROGRAMS.items():
+        for name in names.split():
+            write_launcher(name, [folder / name])
+    write_launcher("mvn", maven_command())
+    link_agent("claude", "node/node_modules/@anthropic-ai/claude-code-*/claude")
+    link_agent("codex", "node/node_modules/.bin/codex")
+    link_agent("gemini", "node/node_modules/.bin/gemini")
+    link_agent("opencode", "node/node_modules/opencode-*/bin/opencode")
+    link_agent("aider", "aider/bin/aider")
+
+
+def main() -> None:
+    if not shutil.which("npm"):
+        sys.exit("error: npm is not on PATH: install Node.js 20 or later")
+    for name in ["agents", "bin"]:
+        (TOOLS / name).mkdir(parents=True, exist_ok=True)
+    with (TOOLS / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            install_all()
+        except subprocess.CalledProcessError as error:
+            command = shlex.join(map(str, error.cmd))
+            sys.exit(f"{error.stdout}error: `{command}` failed; what was installed is kept")
+
+
+if __name__ == "__main__":
+    main()
