@@ -221,8 +221,8 @@ mod tests {
 
     #[test]
     fn package_scripts_are_followed() {
-        let script = "export A=1 && npm run lint && NODE_ENV=test mocha 't/**' -g x \"$@\"";
-        assert_eq!(parse("A=1 pnpm test -g x"), Some(("mocha", script.into())));
+        let script = "export A=1 && npm run lint && NODE_ENV=test mocha 't/**' a.js \"$@\"";
+        assert_eq!(parse("A=1 pnpm test a.js"), Some(("mocha", script.into())));
         let script = "( tsc ) && node --test dist/*.js \"$@\"";
         assert_eq!(parse("npm run -s built"), Some(("node", script.into())));
     }

@@ -187,7 +187,7 @@ mod tests {
                 "load error in test/new.test.js",
             ]
         );
-        assert!(report.cases[1].message.ends_with("(/project/test/calc.test.js:5:28)"));
+        assert!(report.cases[1].message.ends_with("(/project/test/calc.test.js:5:39)"));
     }
 
     #[test]

@@ -200,7 +200,10 @@ impl<'a> Node<'a> {
     pub fn tail(self) -> Option<Self> {
         let last = self.parts().last().filter(|_| self.kind() == "block")?;
         let is_statement = |end| last.kind().ends_with(end);
-        (!["statement", "declaration", "definition"].into_iter().any(is_statement)).then_some(last)
+        (!["statement", "statement_list", "declaration", "definition"]
+            .into_iter()
+            .any(is_statement))
+        .then_some(last)
     }
 
     /// Whether a function gives this answer on every path.

@@ -144,8 +144,9 @@ pub fn operator(node: Node) -> Option<(Rank, Change)> {
     };
     let is_arithmetic = other.starts_with(['+', '-', '*']);
     let is_sequence = |part: Node| part.is_string() || part.is(&["list", "tuple"]);
-    let joins = is_arithmetic
-        && expression.parts().any(|part| is_sequence(part) || part.parts().any(is_sequence));
+    let has_sequence =
+        |part: Node| is_sequence(part) || part.is(BINARIES) && part.parts().any(is_sequence);
+    let joins = is_arithmetic && expression.parts().any(has_sequence);
     (!joins && !checks_for_null(expression) && !is_brittle(node))
         .then(|| (Rank::Operator, Change::Replace(other.to_owned())))
 }

@@ -96,7 +96,9 @@ fn probed(node: Node, probes: &[Probe], names: &Names) -> Option<Finding> {
     })?;
     let mut suspects = probes.iter().filter(|probe| (probe.is_telltale)(&text)).peekable();
     suspects.peek().filter(|_| is_compared(node))?;
-    let scope = node.ancestors().filter(|it| it.is_function()).last();
+    // A callback belongs to the code around it.
+    let scope =
+        node.ancestors().find(|it| it.is_function() && !it.parent_kind().contains("argument"));
     let scope = scope.or_else(|| node.ancestors().find(|it| it.parent() == Some(node.root())))?;
     suspects.find(|probe| mentions(scope, probe.sources, names)).map(|probe| probe.finding)
 }
