@@ -1,1 +1,14 @@
-//! Agents.
+//! The programs that play the roles: argv in, one classified outcome out.
+//!
+//! Retries, failover and the meaning of a reply belong to the layers above.
+
+mod agent;
+mod call;
+mod command;
+mod diagnosis;
+mod failure;
+
+pub use agent::{Agent, built_in_names, installed};
+pub use call::{Call, Request, Tokens, Usage};
+pub use diagnosis::{Diagnosis, Problem};
+pub use failure::{Failure, FailureKind};

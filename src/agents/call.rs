@@ -1,0 +1,66 @@
+//! One call of an agent: what goes in and what comes out.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Failure;
+use crate::config::Role;
+use crate::process::Environment;
+use crate::store::Log;
+
+pub struct Request<'a> {
+    pub role: Role,
+    pub step: u32,
+    pub attempt: u32,
+    pub prompt: &'a str,
+    /// The strict JSON Schema of a reading role's reply, for the CLIs that can enforce one.
+    pub schema: Option<&'a serde_json::Value>,
+    /// Files that are likely to matter, relative to `dir`. Aider cannot look for them itself.
+    pub files: &'a [String],
+    /// Where the agent starts.
+    pub dir: &'a Path,
+    /// The root of the worktree.
+    pub root: &'a Path,
+    pub env: &'a Environment,
+    /// An existing folder inside the worktree that git ignores.
+    pub scratch: &'a Path,
+    /// For people: what the agent says and does.
+    pub log: &'a mut Log,
+    /// Both of the agent's streams, as they came.
+    pub raw_log: &'a mut Log,
+    pub timeout: Duration,
+    pub idle_timeout: Duration,
+    /// In bytes. Of a longer reply only the end is kept, since the verdict comes last.
+    pub reply_limit: usize,
+    /// Is told the agent's pid.
+    pub on_start: &'a dyn Fn(u32),
+    /// Is told, in one printable line, what the agent is doing.
+    pub on_activity: &'a dyn Fn(&str),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub exit_code: Option<i32>,
+    pub duration: Duration,
+    pub usage: Usage,
+    pub warnings: Vec<String>,
+    pub outcome: Result<String, Failure>,
+}
+
+/// What the CLI does not say is `None`, never zero.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub tokens: Option<Tokens>,
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    /// Not read from the vendor's cache.
+    pub input: u64,
+    pub cached: u64,
+    /// Reasoning included.
+    pub output: u64,
+}
