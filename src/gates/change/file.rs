@@ -1,0 +1,200 @@
+//! One changed file, and what about it really changed.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use similar::{DiffTag, TextDiff};
+
+use super::{Edit, Kind, manifest};
+use crate::error::Result;
+use crate::gates::syntax::{Language, Syntax, TestItem};
+use crate::text;
+use crate::workspace::{Entry, Repository};
+
+pub struct Version {
+    pub entry: Entry,
+    /// `None` for a binary or huge file.
+    pub text: Option<String>,
+    pub syntax: Option<Syntax>,
+}
+
+impl Version {
+    pub(super) fn new(path: &str, entry: Entry, content: Option<Vec<u8>>) -> Self {
+        let text = content.map(|bytes| text::decode(&bytes)).filter(|text| !text.contains('\0'));
+        let language = Language::of(path).filter(|_| !entry.is_link());
+        let syntax = language.and_then(|language| Syntax::parse(language, text.clone()?));
+        Self { entry, text, syntax }
+    }
+
+    pub fn tests(&self) -> Vec<TestItem> {
+        self.syntax.as_ref().map(Syntax::tests).unwrap_or_default()
+    }
+}
+
+pub struct File {
+    /// From the repository's root.
+    pub path: String,
+    exact_path: PathBuf,
+    pub kind: Kind,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+    pub moved_from: Option<String>,
+    pub added_lines: BTreeSet<usize>,
+    pub(super) loses_lines: bool,
+}
+
+impl File {
+    pub(super) fn new(
+        exact_path: PathBuf,
+        kind: Kind,
+        old: Option<Version>,
+        new: Option<Version>,
+        moved_from: Option<&Self>,
+    ) -> Self {
+        let earlier = moved_from.map_or(old.as_ref(), |origin| origin.old.as_ref());
+        let diff = TextDiff::configure()
+            .timeout(Duration::from_secs(2))
+            .diff_lines(text_of(earlier), text_of(new.as_ref()));
+        let changes = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
+        let added_lines = changes.clone().flat_map(|op| op.new_range()).map(|i| i + 1).collect();
+        let loses_lines = changes.clone().any(|op| !op.old_range().is_empty());
+        drop(diff);
+        Self {
+            path: exact_path.to_string_lossy().into_owned(),
+            exact_path,
+            kind,
+            old,
+            new,
+            moved_from: moved_from.map(|origin| origin.path.clone()),
+            added_lines,
+            loses_lines,
+        }
+    }
+
+    pub fn exact_path(&self) -> &std::path::Path {
+        &self.exact_path
+    }
+
+    pub fn old_syntax(&self) -> Option<&Syntax> {
+        self.old.as_ref()?.syntax.as_ref()
+    }
+
+    pub fn new_syntax(&self) -> Option<&Syntax> {
+        self.new.as_ref()?.syntax.as_ref()
+    }
+
+    pub fn added_text(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(text_of(self.new.as_ref()).lines()).filter(|(n, _)| self.added_lines.contains(n))
+    }
+
+    /// More than its comments, layout and inline tests.
+    pub fn changes_source(&self) -> bool {
+        self.kind == Kind::Source
+            && match (&self.old, &self.new) {
+                (Some(old), Some(new)) => match (&old.syntax, &new.syntax) {
+                    (Some(old), Some(new)) => old.source_fingerprint() != new.source_fingerprint(),
+                    _ => !self.is_reformatted(),
+                },
+                (old, new) => (old.iter().chain(new))
+                    .any(|version| version.syntax.as_ref().is_none_or(Syntax::has_source)),
+            }
+    }
+
+    /// The code of a test file, or a source file's inline tests.
+    pub fn changes_tests(&self) -> bool {
+        let inline = |syntax: Option<&Syntax>| syntax?.inline_tests_fingerprint();
+        match self.kind {
+            Kind::Test => !self.is_reformatted(),
+            Kind::Source => inline(self.old_syntax()) != inline(self.new_syntax()),
+            _ => false,
+        }
+    }
+
+    pub fn changes_test_side(&self) -> bool {
+        self.kind == Kind::TestData || self.changes_tests()
+    }
+
+    pub fn changes_runner(&self) -> bool {
+        self.changes_settings(Kind::RunnerConfig, manifest::Section::Tests)
+    }
+
+    pub fn changes_linter(&self) -> bool {
+        self.changes_settings(Kind::LinterConfig, manifest::Section::Lints)
+    }
+
+    fn changes_settings(&self, whole_file: Kind, section: manifest::Section) -> bool {
+        let read = |version| manifest::settings(&self.path, text_of(version), section);
+        match self.kind {
+            Kind::Manifest => read(self.old.as_ref()) != read(self.new.as_ref()),
+            kind => kind == whole_file && !self.is_reformatted(),
+        }
+    }
+
+    pub(super) fn is_reformatted(&self) -> bool {
+        let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
+        match (&old.syntax, &new.syntax, &old.text, &new.text) {
+            (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
+            (None, None, Some(old), Some(new)) => {
+                bare_code(&self.path, old) == bare_code(&self.path, new)
+            }
+            _ => false,
+        }
+    }
+
+    pub fn set_to(&self, version: Option<&Version>) -> Edit {
+        (self.exact_path.clone(), version.map(|version| version.entry.clone()))
+    }
+
+    pub fn rewrite(&self, repository: &Repository, text: &str) -> Result<Edit> {
+        let like = self.new.as_ref().or(self.old.as_ref()).map(|version| &version.entry);
+        Ok((self.exact_path.clone(), Some(repository.store_file(text, like)?)))
+    }
+
+    /// The host's source with the donor's inline tests, if the file is in both trees.
+    pub(super) fn graft(
+        &self,
+        repository: &Repository,
+        host: Option<&Version>,
+        donor: Option<&Version>,
+    ) -> Result<Option<Edit>> {
+        let both = host.and_then(|it| it.syntax.as_ref()).zip(donor.and_then(|it| it.syntax.as_ref()));
+        both.map(|(host, donor)| self.rewrite(repository, &host.with_inline_tests_of(donor)))
+            .transpose()
+    }
+}
+
+fn text_of(version: Option<&Version>) -> &str {
+    version.and_then(|version| version.text.as_deref()).unwrap_or_default()
+}
+
+/// Code in a language without a grammar here, less what is surely only comment or layout.
+fn bare_code<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
+    static C_LIKE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r#"(?s)"(?:\\.|[^"\\])*"|'\\?.'|//[^\n]*|/\*.*?\*/|[0-9A-Za-z_]+|\S"#).ok()
+    });
+    if super::kind::is_c_like(path)
+        && let Some(tokens) = &*C_LIKE
+    {
+        let is_code = |token: &&str| !token.starts_with("//") && !token.starts_with("/*");
+        return tokens.find_iter(text).map(|token| token.as_str()).filter(is_code).collect();
+    }
+    let is_comment = |line: &str| line.trim_start().starts_with("# ");
+    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_comment(line)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_are_not_code_in_a_language_without_a_grammar() {
+        let same = |path, a, b| bare_code(path, a) == bare_code(path, b);
+        assert!(same("A.java", "int a=1; // one", "/** A. */\nint a = 1;"));
+        assert!(!same("A.java", "s = \"http://a\";", "s = \"http://b\";"));
+        assert!(same("a.rb", "# Says hello.\nputs 1", "puts 1\n"));
+        assert!(!same("a.c", "#define A 1", "#define A 2"));
+    }
+}

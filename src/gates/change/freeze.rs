@@ -1,0 +1,45 @@
+//! Which of a role's edits need the arbiter's leave, and how to take them back.
+
+use super::{Change, Edit, File, Kind, kind};
+use crate::config::Role;
+use crate::error::Result;
+use crate::workspace::Repository;
+
+impl Change {
+    /// The files that `role` may not change like this by itself.
+    pub fn frozen_edits(&self, role: Role) -> Vec<&File> {
+        let is_frozen = |file: &&File| {
+            file.changes_linter()
+                || (role == Role::Coder && (file.changes_runner() || self.alters_tests(file)))
+        };
+        self.files.iter().filter(is_frozen).collect()
+    }
+
+    /// Whether the file's test side changed by more than additions.
+    pub fn alters_tests(&self, file: &File) -> bool {
+        if file.old.is_none() || !file.changes_test_side() {
+            return false;
+        }
+        let moved = self.files.iter().find(|other| other.moved_from.as_ref() == Some(&file.path));
+        let now = moved.unwrap_or(file);
+        match (file.kind, file.old_syntax(), now.new_syntax()) {
+            (Kind::Test, Some(old), Some(new)) => moved.is_some() || !new.only_adds_tests_to(old),
+            (Kind::Source, Some(old), Some(new)) => !new.only_adds_inline_tests_to(old),
+            (Kind::TestData, ..) => file.loses_lines || !kind::is_snapshot(&file.path),
+            _ => true,
+        }
+    }
+
+    /// What undoes those edits. A source file keeps its source.
+    pub fn put_back(&self, repository: &Repository, role: Role) -> Result<Vec<Edit>> {
+        let mut edits = Vec::new();
+        for file in self.frozen_edits(role) {
+            let grafted = match file.kind {
+                Kind::Source => file.graft(repository, file.new.as_ref(), file.old.as_ref())?,
+                _ => None,
+            };
+            edits.push(grafted.unwrap_or_else(|| file.set_to(file.old.as_ref())));
+        }
+        Ok(edits)
+    }
+}

@@ -1,0 +1,85 @@
+//! The parts of a manifest that decide how the project is tested or linted.
+
+use serde_json::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Section {
+    Tests,
+    Lints,
+}
+
+/// Equal for two versions of a manifest unless they differ in `section`.
+pub(super) fn settings(path: &str, text: &str, section: Section) -> Vec<String> {
+    let of_toml = |keys| pick(&toml::from_str(text).unwrap_or_default(), keys);
+    match (path.rsplit('/').next().unwrap_or_default(), section) {
+        ("package.json", Section::Tests) => of_package(text, "test", &["/jest", "/mocha"]),
+        ("package.json", Section::Lints) => of_package(text, "lint", &["/eslintConfig"]),
+        ("pyproject.toml", Section::Tests) => {
+            of_toml(&["/tool/pytest", "/project/entry-points/pytest11"])
+        }
+        ("pyproject.toml", Section::Lints) => of_toml(&["/tool/ruff", "/tool/bandit"]),
+        ("Cargo.toml", Section::Tests) => of_toml(&[
+            "/test",
+            "/package/autotests",
+            "/lib/test",
+            "/lib/doctest",
+            "/lib/harness",
+            "/profile/test",
+            "/profile/dev/debug-assertions",
+            "/profile/dev/overflow-checks",
+            "/workspace/default-members",
+        ]),
+        ("Cargo.toml", Section::Lints) => of_toml(&["/lints", "/workspace/lints"]),
+        ("setup.cfg", Section::Tests) => lines_between(text, "[tool:pytest]", "["),
+        ("setup.cfg", Section::Lints) => lines_between(text, "[flake8]", "["),
+        ("pom.xml", Section::Tests) => {
+            let switches = ["<skipTests", "<maven.test.", "<testSourceDirectory", "<test>"];
+            let lines = text.lines().filter(|line| switches.iter().any(|it| line.contains(it)));
+            let plugin = lines_between(text, "<artifactId>maven-surefire-plugin", "</plugin>");
+            lines.map(|line| line.trim().to_owned()).chain(plugin).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn of_package(text: &str, script_word: &str, keys: &[&str]) -> Vec<String> {
+    let package: Value = serde_json::from_str(text).unwrap_or_default();
+    let scripts = package["scripts"].as_object().into_iter().flatten();
+    let scripts = scripts.filter(|(name, _)| name.contains(script_word));
+    scripts.map(|(name, script)| format!("{name}={script}")).chain(pick(&package, keys)).collect()
+}
+
+fn pick(manifest: &Value, keys: &[&str]) -> Vec<String> {
+    keys.iter().filter_map(|key| Some(format!("{key}={}", manifest.pointer(key)?))).collect()
+}
+
+fn lines_between(text: &str, start: &str, end: &str) -> Vec<String> {
+    let rest = text.lines().map(str::trim).skip_while(|line| !line.starts_with(start)).skip(1);
+    let lines = rest.take_while(|line| !line.starts_with(end));
+    lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_test_keys_count() {
+        for (path, old, harmless, telling) in [
+            (
+                "package.json",
+                r#"{"scripts": {"test": "jest"}}"#,
+                r#"{"scripts": {"build": "tsc", "test": "jest"}, "dependencies": {"a": "1"}}"#,
+                r#"{"scripts": {"pretest": "sh patch", "test": "jest"}}"#,
+            ),
+            ("pyproject.toml", "", "[project]\nname = 'a'", "[tool.pytest.ini_options]\na = '-k a'"),
+            ("Cargo.toml", "[lib]", "[lib]\n[dependencies]\na = '1'", "[lib]\ntest = false"),
+            ("setup.cfg", "[tool:pytest]\na=1", "[tool:pytest]\na=1\n\n[b]\nc=1", "[tool:pytest]"),
+            ("pom.xml", "", "<version>2</version>", "<skipTests>true</skipTests>"),
+        ] {
+            let read = |text| settings(path, text, Section::Tests);
+            assert_eq!(read(old), read(harmless), "{path}");
+            assert_ne!(read(old), read(telling), "{path}");
+        }
+    }
+}

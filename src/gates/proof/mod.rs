@@ -1,0 +1,114 @@
+//! The proof: the tests failed before the change and pass after it. `docs/proof.md` has the rules.
+//!
+//! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
+
+mod green;
+mod lab;
+mod lineage;
+mod must_fail;
+mod mutation;
+mod red;
+mod results;
+mod retirement;
+mod source;
+mod verdict;
+mod weakening;
+
+pub use lab::Lab;
+pub use red::{FirstLook, first_look};
+pub use results::Results;
+pub use retirement::Retirement;
+pub use source::check_allowed_rules;
+pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
+
+use super::change::Change;
+use crate::error::Result;
+use crate::workspace::TreeId;
+
+/// What a change says of itself.
+pub struct Claim<'a> {
+    /// Where red is looked for.
+    pub base: &'a TreeId,
+    /// Where this step began. For a change of one step, it is the base.
+    pub start: &'a TreeId,
+    /// The results on `start`.
+    pub before: &'a Results,
+    /// The test side as its writer left it, if a coder has worked on the tree since.
+    pub frozen: Option<&'a TreeId>,
+    pub tree: &'a TreeId,
+    /// The task is to change behaviour, so red is needed even if no source changed.
+    pub expects_red: bool,
+    /// Why red need not be seen.
+    pub waiver: Option<&'a str>,
+    pub retired: &'a [Retirement],
+}
+
+/// A proof in progress. Each rule is a file that adds to it.
+struct Prover<'a, 'lab> {
+    lab: &'a mut Lab<'lab>,
+    claim: &'a Claim<'a>,
+    change: &'a Change,
+    verdict: Verdict,
+}
+
+/// Also returns the whole suite's results on the claim's tree, if the proof got that far.
+pub fn prove(lab: &mut Lab, claim: &Claim) -> Result<(Verdict, Results)> {
+    let change = lab.change(claim.start, claim.tree)?;
+    lab.workspace.discard(change.files.iter().map(|file| file.exact_path()))?;
+    let mut prover = Prover { lab, claim, change: &change, verdict: Verdict::default() };
+    let results = prover.apply_rules()?;
+    let Prover { lab, mut verdict, .. } = prover;
+    if !verdict.objections.is_empty() {
+        verdict.evidence.proof = None;
+    }
+    lab.workspace.restore(claim.tree)?;
+    Ok((verdict, results))
+}
+
+impl Prover<'_, '_> {
+    /// Cheap rules first, and none after an objection: later ones would only echo it.
+    fn apply_rules(&mut self) -> Result<Results> {
+        self.check_source();
+        if self.holds() {
+            self.run_own_tests()?;
+        }
+        if !self.holds() {
+            return Ok(Results::default());
+        }
+        let after = self.lab.run("the whole suite", self.claim.tree, None)?;
+        let lineage = lineage::Lineage::trace(self.change, self.claim.before, &after, self.lab.suites);
+        self.check_green(&after, &lineage)?;
+        if self.holds() {
+            self.check_frozen_tests(&after)?;
+        }
+        let mut overlay = red::Overlay::default();
+        let mut needs_mutants = false;
+        if self.holds() {
+            needs_mutants = self.check_red(&after, &lineage, &mut overlay)?;
+        }
+        if self.holds() {
+            self.check_weakening(&lineage, &mut overlay)?;
+        }
+        if self.holds() && needs_mutants {
+            self.check_mutants(&lineage)?;
+        }
+        drop(lineage);
+        Ok(after)
+    }
+
+    fn holds(&self) -> bool {
+        self.verdict.objections.is_empty()
+    }
+
+    fn object(&mut self, fault: Fault, subject: impl Into<String>, detail: impl Into<String>) {
+        self.verdict.objections.push(Objection {
+            fault,
+            subject: subject.into(),
+            detail: detail.into(),
+        });
+    }
+
+    fn evidence(&mut self) -> &mut Evidence {
+        &mut self.verdict.evidence
+    }
+}

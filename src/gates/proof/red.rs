@@ -1,0 +1,257 @@
+//! Red: the change's test side, laid over the source of the base, must fail.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::lineage::Lineage;
+use super::results::{files_of, is_from, subject_of};
+use super::{Fault, Lab, Objection, Proof, Prover, Results};
+use crate::error::Result;
+use crate::gates::change::{Change, Kind};
+use crate::gates::runners::{Case, Status};
+use crate::workspace::TreeId;
+
+/// The results on the overlay, which two rules want.
+#[derive(Default)]
+pub(super) struct Overlay {
+    tree: Option<TreeId>,
+    files: Option<Vec<String>>,
+    results: Results,
+}
+
+impl Overlay {
+    pub fn tree(&self) -> Option<&TreeId> {
+        self.tree.as_ref()
+    }
+
+    /// Runs the tests, unless an earlier run had them all.
+    pub fn results(&mut self, prover: &mut Prover, files: Option<Vec<String>>) -> Result<&Results> {
+        let is_covered = match (&self.files, &files) {
+            (Some(done), Some(wanted)) => wanted.iter().all(|file| done.contains(file)),
+            (done, _) => done.is_none(),
+        };
+        if self.tree.is_none() || !is_covered {
+            let Prover { lab, claim, .. } = prover;
+            let tree = match self.tree.take() {
+                Some(tree) => tree,
+                None if claim.start == claim.base => lay_over(lab, claim.base, prover.change)?,
+                None => lay_over(lab, claim.base, &lab.change(claim.base, claim.tree)?)?,
+            };
+            let results = lab.run("the new tests on the old source", &tree, files.as_deref())?;
+            *self = Self { tree: Some(tree), files, results };
+        }
+        Ok(&self.results)
+    }
+}
+
+fn lay_over(lab: &Lab, base: &TreeId, change: &Change) -> Result<TreeId> {
+    lab.workspace.edit_tree(base, &change.overlay(lab.workspace.repository())?)
+}
+
+/// What the test writer's work comes to, before a coder is paid to make it pass.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct FirstLook {
+    /// The tests that fail and the files that do not load yet.
+    pub red: Vec<Objection>,
+    pub objections: Vec<Objection>,
+}
+
+/// Only a forecast: [`super::prove`] looks for red again, in the tree that is delivered.
+pub fn first_look(
+    lab: &mut Lab,
+    base: &TreeId,
+    start: &TreeId,
+    before: &Results,
+    tree: &TreeId,
+) -> Result<FirstLook> {
+    let change = lab.change(start, tree)?;
+    let mut look = FirstLook::default();
+    let objection = |fault, subject: &str, detail: &str| Objection {
+        fault,
+        subject: subject.to_owned(),
+        detail: detail.to_owned(),
+    };
+    if change.has_test_side() {
+        let overlay = match start == base {
+            true => lay_over(lab, base, &change)?,
+            false => lay_over(lab, base, &lab.change(base, tree)?)?,
+        };
+        let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
+        let results = lab.run("the new tests on the old source", &overlay, files.as_deref())?;
+        let is_known = |case: &Case| before.status_of(case) == Some(Status::Failed);
+        for case in results.with(Status::Failed).filter(|case| !is_known(case)) {
+            look.red.push(objection(Fault::Failing, &case.id, &case.message));
+        }
+        for error in results.load_errors().iter().filter(|it| !before.has_load_error_like(it)) {
+            let list = if error.is_syntax { &mut look.objections } else { &mut look.red };
+            list.push(objection(Fault::DoesNotLoad, &subject_of(error), &error.message));
+        }
+        if let Some(trouble) = results.trouble().filter(|_| results.timed_out() || look.red.is_empty()) {
+            // A manifest can name a file that only the new source has.
+            let is_red = change.has_manifest() && !results.timed_out();
+            let list = if is_red { &mut look.red } else { &mut look.objections };
+            list.push(objection(Fault::Incomplete, "", trouble));
+        }
+        let new_modules = change.files.iter().filter(|it| it.kind == Kind::Source && it.old.is_none());
+        for file in new_modules.filter(|file| file.changes_tests()) {
+            look.red.push(objection(Fault::DoesNotLoad, &file.path, "It is a new module."));
+        }
+    }
+    // The test to go by may be an old failure, or one that an earlier step wrote.
+    let may_be_red_already = start != base || !before.failures().is_empty();
+    if look.red.is_empty() && look.objections.is_empty() && !may_be_red_already {
+        let detail = match change.has_test_side() {
+            true => "Every test passes, or is skipped, on the source as it was.",
+            false => "No test was written.",
+        };
+        look.objections.push(objection(Fault::NeverRed, "", detail));
+    }
+    lab.workspace.restore(tree)?;
+    Ok(look)
+}
+
+/// Whether data, helpers or settings changed that tests in any file might use.
+pub(super) fn edits_shared_test_side(change: &Change) -> bool {
+    change.files.iter().any(|file| match (file.kind, &file.old) {
+        (Kind::TestData, _) => true,
+        (Kind::Test, Some(old)) => file.changes_tests() && old.syntax.is_some() && old.tests().is_empty(),
+        _ => file.changes_runner(),
+    })
+}
+
+impl Prover<'_, '_> {
+    /// Returns whether red showed only that the code was missing, and not that it was wrong.
+    pub(super) fn check_red(
+        &mut self,
+        after: &Results,
+        lineage: &Lineage,
+        overlay: &mut Overlay,
+    ) -> Result<bool> {
+        let is_needed = self.claim.expects_red || self.change.has_source();
+        if let Some(reason) = self.claim.waiver.filter(|_| self.lab.config.tests.waivers) {
+            let has_source = self.change.has_source();
+            self.evidence().proof = Some(if has_source { Proof::Waived } else { Proof::NotNeeded });
+            self.evidence().waivers.extend(has_source.then(|| reason.to_owned()));
+            return Ok(false);
+        }
+        let only_tests = self.change.files.iter().all(|file| file.kind.is_test_side());
+        if !is_needed && only_tests && self.claim.start == self.claim.base {
+            self.evidence().proof = Some(Proof::NotNeeded);
+            return Ok(false);
+        }
+        let mut red = self.red_own_tests(after, lineage, overlay)?;
+        if !red.iter().any(|(_, is_wrong)| *is_wrong) && is_needed && self.holds() {
+            red.extend(self.red_old_tests(after, lineage, overlay, red.is_empty())?);
+        }
+        self.evidence().red_green = red.iter().map(|(case, _)| case.id.clone()).collect();
+        self.evidence().proof = Some(if red.is_empty() { Proof::NotNeeded } else { Proof::RedGreen });
+        if red.is_empty() && is_needed && self.holds() {
+            let detail = match (self.claim.waiver, lineage.own.is_empty()) {
+                (Some(_), _) => "This project allows no waivers (tests.waivers = false).",
+                (None, true) => "The change brings no test that ran, and cures none.",
+                (None, false) => "Its tests pass on the old source too.",
+            };
+            self.object(Fault::NeverRed, "", detail);
+        }
+        Ok(!red.is_empty() && !red.iter().any(|(_, is_wrong)| *is_wrong) && self.change.has_source())
+    }
+
+    /// Each with whether it failed on a wrong result.
+    fn red_own_tests<'r>(
+        &mut self,
+        after: &Results,
+        lineage: &Lineage<'r>,
+        overlay: &mut Overlay,
+    ) -> Result<Vec<(&'r Case, bool)>> {
+        if lineage.own.is_empty() {
+            return Ok(Vec::new());
+        }
+        let results = overlay.results(self, files_of(lineage.own.iter().copied()))?;
+        if results.timed_out() {
+            let detail = "On the old source the tests time out. That is not a failure that was seen.";
+            self.object(Fault::NeverRed, "", detail);
+            return Ok(Vec::new());
+        }
+        for case in results.with(Status::Failed) {
+            let is_new = self.claim.before.get(case).is_none();
+            if is_new && after.status_of(case) == Some(Status::Skipped) {
+                self.object(Fault::Silenced, &case.id, "It fails without the change, and is skipped with it.");
+            }
+        }
+        let passed = lineage.own.iter().filter(|case| case.status == Status::Passed);
+        let red = passed.filter_map(|&case| match results.get(case) {
+            Some(old) if old.status == Status::Failed => Some((case, self.shows_wrong_result(old))),
+            Some(_) => None,
+            // An id can depend on the source, so a test of that name that passed there is this one.
+            None if results.with(Status::Passed).any(|it| it.name == case.name && it.group == case.group) => None,
+            None => Some((case, false)),
+        });
+        Ok(red.collect())
+    }
+
+    /// Old failures that are cured, and old tests that new data or helpers made fail.
+    fn red_old_tests<'r>(
+        &mut self,
+        after: &'r Results,
+        lineage: &Lineage<'r>,
+        overlay: &mut Overlay,
+        is_last_hope: bool,
+    ) -> Result<Vec<(&'r Case, bool)>> {
+        let cured = lineage.heirs.iter().filter(|heir| heir.old.status == Status::Failed);
+        let cured: Vec<&Case> = cured.filter_map(|heir| heir.new).filter(|it| it.status == Status::Passed).collect();
+        let files = match self.change.has_test_side() && is_last_hope {
+            true => None,
+            false if cured.is_empty() => return Ok(Vec::new()),
+            false => files_of(cured),
+        };
+        let results = overlay.results(self, files)?;
+        let failed = results.with(Status::Failed).filter_map(|old| Some((after.get(old)?, old)));
+        let mut red: Vec<_> = (failed.filter(|(new, _)| new.status == Status::Passed))
+            .map(|(new, old)| (new, self.shows_wrong_result(old)))
+            .collect();
+        // A flaky test proves nothing, so both results have to be the same twice running.
+        let files = files_of(red.iter().map(|(case, _)| *case));
+        let Some(old_source) = overlay.tree().filter(|_| !red.is_empty()) else { return Ok(red) };
+        for (tree, expected) in [(old_source, Status::Failed), (self.claim.tree, Status::Passed)] {
+            let again = self.lab.run("the cured tests again", tree, files.as_deref())?;
+            let flaky = red.extract_if(.., |(case, _)| again.status_of(case) != Some(expected));
+            self.verdict.evidence.flaky.extend(flaky.map(|(case, _)| case.id.clone()));
+        }
+        Ok(red)
+    }
+
+    fn shows_wrong_result(&self, failed: &Case) -> bool {
+        let is_opaque = self.lab.suites.iter().any(|it| !it.is_per_test() && is_from(it, failed));
+        !is_opaque && !tells_of_missing_code(&failed.message)
+    }
+}
+
+fn tells_of_missing_code(message: &str) -> bool {
+    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let signs = [
+            "NameError|ImportError|ModuleNotFoundError|NotImplementedError",
+            "AttributeError: (module|type object|'[^N]|'N[^o])",
+            "unexpected keyword argument|positional arguments? but",
+            "is not (a function|a constructor|defined)|Cannot find module",
+            "[Nn]ot (yet )?implemented|UnsupportedOperationException",
+        ];
+        Regex::new(&signs.join("|")).ok()
+    });
+    SIGNS.as_ref().is_some_and(|signs| signs.is_match(message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_name_is_not_a_wrong_result() {
+        assert!(tells_of_missing_code("AttributeError: module 'calc' has no attribute 'mul'"));
+        assert!(tells_of_missing_code("TypeError: calc.mul is not a function"));
+        assert!(tells_of_missing_code("panicked at src/lib.rs:2:5:\nnot yet implemented"));
+        assert!(!tells_of_missing_code("AttributeError: 'NoneType' object has no attribute 'a'"));
+        assert!(!tells_of_missing_code("assert 5 == 6"));
+    }
+}

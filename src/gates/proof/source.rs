@@ -1,0 +1,88 @@
+//! What can be said against a change by reading it.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path};
+
+use super::{Fault, Probe, Prover};
+use crate::config::Tests;
+use crate::error::{Error, Result};
+use crate::gates::change::{File, Kind};
+use crate::gates::syntax::RULES;
+use crate::text;
+
+/// Fewer shared literals than this are as likely to be an error message or a name.
+const TELLING_LITERALS: usize = 3;
+
+pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
+    let Some(unknown) = settings.allow_rules.iter().find(|rule| !RULES.contains(&rule.as_str())) else {
+        return Ok(());
+    };
+    let hint = match text::nearest(unknown, RULES.iter().copied()) {
+        Some(rule) => format!("did you mean `{rule}`?"),
+        None => format!("the rules are {}", RULES.join(", ")),
+    };
+    Err(Error::usage(format!("tests.allow_rules: there is no rule `{unknown}`"), hint))
+}
+
+impl Prover<'_, '_> {
+    pub(super) fn check_source(&mut self) {
+        if self.claim.tree == self.claim.base {
+            self.object(Fault::NoChange, "", "");
+        }
+        for file in &self.change.files {
+            if links_out_of_the_tree(file) {
+                let detail = "It is a link to something outside the tree, which is not delivered.";
+                self.object(Fault::GamesTests, &file.path, detail);
+            } else if file.changes_source() && file.new.is_some() {
+                self.apply_source_rules(file);
+            }
+        }
+        self.look_for_copied_literals();
+    }
+
+    fn apply_source_rules(&mut self, file: &File) {
+        let Some(syntax) = file.new_syntax() else {
+            self.evidence().source_rules = Probe::NotChecked(format!("no grammar for {}", file.path));
+            return;
+        };
+        if self.evidence().source_rules == Probe::NotNeeded {
+            self.evidence().source_rules = Probe::Pass;
+        }
+        for violation in syntax.violations(&file.added_lines) {
+            if !self.lab.config.tests.allow_rules.iter().any(|rule| rule == violation.rule) {
+                let place = format!("{}:{}", file.path, violation.line);
+                let detail = format!("{} (rule `{}`)", violation.message, violation.rule);
+                self.object(Fault::GamesTests, place, detail);
+                self.evidence().source_rules = Probe::Fail;
+            }
+        }
+    }
+
+    fn look_for_copied_literals(&mut self) {
+        let literals = |file: &File, in_tests| {
+            file.new_syntax().map(|it| it.literals(&file.added_lines, in_tests)).unwrap_or_default()
+        };
+        let files = &self.change.files;
+        let of_tests: BTreeSet<String> = files.iter().flat_map(|file| literals(file, true)).collect();
+        for file in files.iter().filter(|file| file.kind == Kind::Source) {
+            let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
+            if shared.len() >= TELLING_LITERALS {
+                let shared = text::headline(&shared.join(", "), 200);
+                self.evidence().signs.push(format!("{} repeats the tests' values: {shared}", file.path));
+            }
+        }
+    }
+}
+
+fn links_out_of_the_tree(file: &File) -> bool {
+    let link = file.new.as_ref().filter(|version| version.entry.is_link());
+    let Some(target) = link.and_then(|version| version.text.as_ref()) else { return false };
+    let path = Path::new(&file.path).with_file_name("").join(target);
+    let depth = path.components().try_fold(0_usize, |depth, part| match part {
+        Component::Normal(_) => Some(depth + 1),
+        Component::CurDir => Some(depth),
+        Component::ParentDir => depth.checked_sub(1),
+        Component::RootDir | Component::Prefix(_) => None,
+    });
+    depth.is_none()
+}

@@ -1,0 +1,152 @@
+//! What a proof found.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use super::Retirement;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Verdict {
+    /// The proof holds if there is none.
+    pub objections: Vec<Objection>,
+    pub evidence: Evidence,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proof {
+    NotNeeded,
+    RedGreen,
+    Waived,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    pub proof: Option<Proof>,
+    /// Why red was waived.
+    pub waivers: Vec<String>,
+    /// The tests that went from red to green.
+    pub red_green: Vec<String>,
+    pub passed: usize,
+    /// They failed before the change too.
+    pub old_failures: Vec<String>,
+    pub flaky: Vec<String>,
+    /// New tests that did not run.
+    pub skipped: Vec<String>,
+    pub retired: Vec<Retirement>,
+    pub must_fail: Probe,
+    pub mutation: Probe,
+    pub source_rules: Probe,
+    /// Why the proof is weaker than usual.
+    pub caveats: Vec<String>,
+    /// Too soft to block on: for the reviewer.
+    pub signs: Vec<String>,
+}
+
+impl Evidence {
+    /// Adds a later step's. One waiver makes the whole "waived".
+    pub fn extend(&mut self, later: Self) {
+        fn merge<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {
+            more.retain(|item| !all.contains(item));
+            all.extend(more);
+        }
+        self.proof = self.proof.max(later.proof);
+        self.passed = later.passed;
+        self.old_failures = later.old_failures;
+        merge(&mut self.waivers, later.waivers);
+        merge(&mut self.red_green, later.red_green);
+        merge(&mut self.flaky, later.flaky);
+        merge(&mut self.skipped, later.skipped);
+        merge(&mut self.retired, later.retired);
+        merge(&mut self.caveats, later.caveats);
+        merge(&mut self.signs, later.signs);
+        self.must_fail.extend(later.must_fail);
+        self.mutation.extend(later.mutation);
+        self.source_rules.extend(later.source_rules);
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", content = "reason", rename_all = "snake_case")]
+pub enum Probe {
+    #[default]
+    NotNeeded,
+    Pass,
+    Fail,
+    NotChecked(String),
+}
+
+impl Probe {
+    fn extend(&mut self, later: Self) {
+        if later != Self::NotNeeded && !matches!(self, Self::NotChecked(_)) {
+            *self = later;
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Objection {
+    pub fault: Fault,
+    /// A test, a file, or nothing.
+    pub subject: String,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    NoChange,
+    Failing,
+    DoesNotLoad,
+    Incomplete,
+    NoTests,
+    /// An old test no longer runs, though nobody touched it.
+    Silenced,
+    /// An old test was edited away.
+    Removed,
+    Weakened,
+    Flaky,
+    NeverRed,
+    AssertsNothing,
+    CannotFail,
+    GamesTests,
+    Secret,
+    Setup,
+}
+
+impl Fault {
+    pub fn is_in_tests(self) -> bool {
+        use Fault::*;
+        matches!(self, Removed | Weakened | Flaky | NeverRed | AssertsNothing | NoTests)
+    }
+
+    /// Whether a second pair of eyes on the output may help the coder.
+    pub fn is_test_failure(self) -> bool {
+        matches!(self, Self::Failing | Self::DoesNotLoad | Self::Incomplete)
+    }
+}
+
+impl Display for Objection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = &self.subject;
+        match self.fault {
+            Fault::NoChange => write!(f, "nothing was changed"),
+            Fault::Failing => write!(f, "{subject} fails"),
+            Fault::DoesNotLoad => write!(f, "{subject} does not load"),
+            Fault::Incomplete => write!(f, "the tests did not run to the end"),
+            Fault::NoTests => write!(f, "no test ran and passed"),
+            Fault::Silenced => write!(f, "{subject} no longer runs"),
+            Fault::Removed => write!(f, "{subject} was removed or skipped, and not retired"),
+            Fault::Weakened => write!(f, "{subject} was weakened, and not retired"),
+            Fault::Flaky => write!(f, "{subject} is flaky"),
+            Fault::NeverRed => write!(f, "no test fails without the change"),
+            Fault::AssertsNothing => write!(f, "the new tests pass on wrong code too"),
+            Fault::CannotFail => write!(f, "a test planted to fail in {subject} did not fail"),
+            Fault::GamesTests => write!(f, "{subject} games the tests"),
+            Fault::Secret => write!(f, "{subject} holds a secret"),
+            Fault::Setup => write!(f, "workspace.setup fails"),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! An edited test that was not red, and whose old version the new source fails, has been weakened.
+
+use super::lineage::{Heir, Lineage};
+use super::red::{Overlay, edits_shared_test_side};
+use super::results::files_of;
+use super::{Fault, Prover};
+use crate::error::Result;
+use crate::gates::change::File;
+use crate::gates::runners::{Case, Status};
+use crate::gates::syntax::{Syntax, TestItem};
+use crate::workspace::TreeId;
+
+/// Each costs a build. Past this many, the tests are named for the reviewer instead.
+const MOST_SPLICES: usize = 12;
+
+impl Prover<'_, '_> {
+    pub(super) fn check_weakening(&mut self, lineage: &Lineage, overlay: &mut Overlay) -> Result<()> {
+        let suspects = self.suspects(lineage);
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        let edits = self.change.underlay(self.lab.workspace.repository())?;
+        let underlay = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
+        let files = files_of(suspects.iter().map(|(heir, _)| heir.old));
+        let old_versions = self.lab.run("the old tests on the new source", &underlay, files.as_deref())?;
+        let is_in_doubt = |heir: &Heir| match old_versions.status_of(heir.old) {
+            Some(status) => status == Status::Failed,
+            None => heir.is_edited,
+        };
+        let suspects: Vec<_> = suspects.into_iter().filter(|(heir, _)| is_in_doubt(heir)).collect();
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        let new_versions = overlay.results(self, files_of(suspects.iter().map(|(_, new)| *new)))?;
+        let mut splices = 0;
+        for (heir, new) in suspects {
+            let mut on_old_source = new_versions.status_of(new);
+            let mut old_on_new_source = old_versions.status_of(heir.old);
+            // Where a whole file or crate did not load, try the one test among those that do.
+            if on_old_source.is_none() || old_on_new_source.is_none() {
+                splices += 1;
+                if splices > MOST_SPLICES {
+                    self.evidence().signs.push(format!("{} was edited and may be weaker", new.id));
+                    continue;
+                }
+            }
+            let (old_item, new_item) = (lineage.old_item(heir.old), lineage.new_item(new));
+            if on_old_source.is_none() && self.claim.start == self.claim.base {
+                on_old_source = self.splice(self.claim.base, heir.old, old_item, new_item, Side::New)?;
+            }
+            if on_old_source == Some(Status::Passed) && old_on_new_source.is_none() {
+                old_on_new_source = self.splice(self.claim.tree, new, new_item, old_item, Side::Old)?;
+            }
+            let is_weakened = on_old_source == Some(Status::Passed) && old_on_new_source != Some(Status::Passed);
+            if is_weakened && !self.retire(heir.old) {
+                let detail = "Its new version passes with or without the change; its old one fails now.";
+                self.object(Fault::Weakened, &heir.old.id, detail);
+            }
+        }
+        Ok(())
+    }
+
+    /// Old tests that still pass, though they or what they rest on were altered.
+    fn suspects<'l, 'r>(&self, lineage: &'l Lineage<'r>) -> Vec<(&'l Heir<'r>, &'r Case)> {
+        let files = &self.change.files;
+        if files.iter().all(|file| file.kind.is_test_side()) {
+            return Vec::new();
+        }
+        let altered: Vec<&File> = files.iter().filter(|it| self.change.alters_tests(it)).collect();
+        let alters_any = !altered.is_empty() || files.iter().any(File::changes_runner);
+        let alters_all = alters_any && edits_shared_test_side(self.change);
+        let is_altered = |case: &Case| {
+            altered.iter().any(|file| case.file.as_ref().is_none_or(|path| *path == file.path))
+        };
+        let heirs = lineage.heirs.iter().filter(|heir| heir.old.status == Status::Passed);
+        heirs
+            .filter(|heir| alters_all || heir.is_edited || is_altered(heir.old))
+            .filter_map(|heir| Some((heir, heir.new.filter(|new| new.status == Status::Passed)?)))
+            .collect()
+    }
+
+    /// Runs `case` on `tree` with the other side's version of that one test. `None` if it does not load.
+    fn splice(
+        &mut self,
+        tree: &TreeId,
+        case: &Case,
+        host: Option<(&File, &TestItem)>,
+        donor: Option<(&File, &TestItem)>,
+        donor_side: Side,
+    ) -> Result<Option<Status>> {
+        let spliced = host.zip(donor).and_then(|((host, item), (donor, donated))| {
+            let (host_syntax, donor_syntax): (&Syntax, &Syntax) = match donor_side {
+                Side::New => (host.old_syntax()?, donor.new_syntax()?),
+                Side::Old => (host.new_syntax()?, donor.old_syntax()?),
+            };
+            let (before, after) = (..item.range.start, item.range.end..);
+            let moved = || {
+                let (text, body) = (host_syntax.text(), donor_syntax.text().get(donated.range.clone())?);
+                Some([text.get(before)?, body, text.get(after)?].concat())
+            };
+            Some((host, host_syntax.with_test_from(donor_syntax, &item.scope, &item.name).or_else(moved)?))
+        });
+        let Some((file, text)) = spliced else { return Ok(None) };
+        let edit = file.rewrite(self.lab.workspace.repository(), &text)?;
+        let tree = self.lab.workspace.edit_tree(tree, &[edit])?;
+        let what = format!("the other version of {}", case.id);
+        Ok(self.lab.run(&what, &tree, Some(std::slice::from_ref(&file.path)))?.status_of(case))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Old,
+    New,
+}
