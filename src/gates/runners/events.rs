@@ -90,6 +90,12 @@ mod tests {
     }
 
     #[test]
+    fn a_traceback_loses_the_runners_own_frames() {
+        let report = pytest(recording!("pytest.jsonl"));
+        assert!(report.load_errors[0].message.starts_with("E     File \"/project/tests/test_b"));
+    }
+
+    #[test]
     fn a_missing_export_is_not_a_syntax_error() {
         let bytes = recording!("node.jsonl");
         assert_eq!(

@@ -18,7 +18,7 @@ pub const RUNNER: Runner = Runner {
     run,
 };
 
-/// How often a package is started again after a panic.
+/// How often a package is started again after a crash.
 const MOST_RESUMPTIONS: usize = 50;
 /// Linux limits one argument to 128 KB.
 const LONGEST_PATTERN: usize = 100_000;
@@ -36,8 +36,11 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let script = invocation.script();
     let mut events = Events::default();
     job.execute(&script, &packages, &mut events)?;
+    if events.packages.is_empty() && job.output().contains("no packages to test") {
+        job.excuse_exit_code();
+    }
 
-    // A panic ends the package's run, and says nothing of the tests that were still to come.
+    // A crash ends the package's run, and says nothing of the tests that were still to come.
     for (name, package) in events.packages.iter_mut().filter(|_| !invocation.has(&["-skip"])) {
         for _ in 0..MOST_RESUMPTIONS {
             let skip = format!("-skip=^({})$", package.finished().collect::<Vec<_>>().join("|"));

@@ -38,7 +38,7 @@ pub struct Package {
     /// The test binary printed its closing `PASS` or `FAIL`, or there was none to run.
     has_verdict: bool,
     was_not_built: bool,
-    has_panicked: bool,
+    has_crashed: bool,
     /// An exit or go's own time limit, both of which it reports as a panic.
     was_cut_short: bool,
 }
@@ -48,6 +48,8 @@ pub struct Test {
     /// `None` while it runs.
     pub status: Option<Status>,
     pub output: Clipped,
+    /// It called `t.Parallel`, and waits for its turn.
+    is_paused: bool,
 }
 
 impl Reader for Events {
@@ -62,8 +64,7 @@ impl Reader for Events {
             Some(name) => self.packages.entry(name.clone()).or_default().event(&event, text),
             None => self.build_output(text.trim_end()),
         }
-        let is_noise = text.is_empty() || text.starts_with("=== ");
-        (!is_noise).then(|| text.trim_end().to_owned().into())
+        (!text.is_empty()).then(|| text.trim_end().to_owned().into())
     }
 }
 
@@ -101,7 +102,7 @@ impl Events {
                 if self.build_errors.is_empty() {
                     report.distrust(format!("{name} could not be built"));
                 }
-            } else if package.has_ended && package.has_panicked && package.tests.is_empty() {
+            } else if package.has_ended && package.has_crashed && package.tests.is_empty() {
                 report.add_load_error(None, package.output.as_str(), false);
             } else if !package.is_complete() {
                 report.distrust(format!("the tests of {name} ended early"));
@@ -113,7 +114,7 @@ impl Events {
 
 impl Package {
     fn event(&mut self, event: &Event, text: &str) {
-        self.has_panicked |= text.starts_with("panic: ");
+        self.has_crashed |= text.starts_with("panic: ");
         self.was_cut_short |= text.starts_with("panic: unexpected call to os.Exit(0)")
             || text.starts_with("panic: test timed out");
         let Some(name) = &event.test else {
@@ -121,6 +122,9 @@ impl Package {
             self.has_verdict |= matches!(text, "PASS\n" | "FAIL\n") || event.action == "skip";
             self.was_not_built |=
                 text.ends_with(" [build failed]\n") || text.ends_with(" [setup failed]\n");
+            if event.action == "fail" && !self.has_verdict && !self.was_cut_short {
+                self.blame_running_tests();
+            }
             return self.output.push(text);
         };
         if event.action == "run" {
@@ -131,6 +135,7 @@ impl Package {
         match event.action.as_str() {
             "fail" => test.status = Some(Status::Failed),
             _ if test.status == Some(Status::Failed) => test.output.push(text),
+            "pause" | "cont" => test.is_paused = event.action == "pause",
             "pass" => *test = Test { status: Some(Status::Passed), ..Test::default() },
             "skip" => *test = Test { status: Some(Status::Skipped), ..Test::default() },
             _ if text.starts_with("=== ") || text.trim_start().starts_with("--- ") => {}
@@ -138,16 +143,35 @@ impl Package {
         }
     }
 
+    /// After `log.Fatal`, a stack overflow or a goroutine's panic, go gives no test the blame.
+    fn blame_running_tests(&mut self) {
+        if self.has_failed_by_panic() {
+            return;
+        }
+        for test in self.tests.values_mut().filter(|test| test.status.is_none() && !test.is_paused)
+        {
+            test.status = Some(Status::Failed);
+            test.output.push_line("the process ended while this test ran");
+            self.has_crashed = true;
+        }
+    }
+
+    fn has_failed_by_panic(&self) -> bool {
+        self.tests.values().any(|test| {
+            test.status == Some(Status::Failed) && test.output.as_str().contains("panic: ")
+        })
+    }
+
     fn is_complete(&self) -> bool {
         self.has_ended && self.has_verdict && self.tests.values().all(|test| test.status.is_some())
     }
 
-    /// Whether a test's panic was reported as its failure, and kept later tests from running.
+    /// Whether a crash counts as a test's failure, and kept later tests from running.
     pub fn can_resume(&self) -> bool {
         let has_failure = self.tests.values().any(|test| test.status == Some(Status::Failed));
         self.has_ended
             && !self.has_verdict
-            && self.has_panicked
+            && self.has_crashed
             && !self.was_cut_short
             && has_failure
     }
@@ -159,7 +183,7 @@ impl Package {
         finished.map(|(name, _)| name.as_str())
     }
 
-    /// Takes in a run of the tests that a panic had left over. `false` if that got no further.
+    /// Takes in a run of the tests that a crash had left over. `false` if that got no further.
     pub fn resume_with(&mut self, rest: Self) -> bool {
         let has_advanced = rest.finished().next().is_some();
         let mut tests = std::mem::take(&mut self.tests);

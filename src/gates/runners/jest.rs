@@ -95,7 +95,9 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
         "--coverage=false",
         "--passWithNoTests",
     ]);
-    invocation.append(&["--json", &format!("--outputFile={path}")]);
+    // A selection runs in jest's own process, which a forgotten timer would keep alive.
+    invocation.remove_switches(&["--forceExit"]);
+    invocation.append(&["--forceExit", "--json", &format!("--outputFile={path}")]);
     let files = job.selected_paths().unwrap_or_default();
     if !files.is_empty() {
         invocation.append(&["--runTestsByPath"]);

@@ -68,6 +68,9 @@ struct Document {
     suites: Vec<String>,
     has_suite: bool,
     case: Option<TestCase>,
+    /// The open failure's `message` attribute, which most writers repeat in its text.
+    headline: String,
+    details: Clipped,
 }
 
 impl Document {
@@ -97,7 +100,7 @@ impl Document {
             }
             ("failure" | "error", Some(case)) => {
                 case.status = Status::Failed;
-                case.message.push_line(&attribute("message").unwrap_or_default());
+                self.headline = attribute("message").unwrap_or_default();
             }
             ("skipped", Some(case)) if case.status == Status::Passed => {
                 case.status = Status::Skipped
@@ -111,13 +114,21 @@ impl Document {
         match self.open_elements.pop()?.as_str() {
             "testsuite" => self.suites.pop().and(None),
             "testcase" => self.case.take(),
+            "failure" | "error" => {
+                let (details, case) = (std::mem::take(&mut self.details), self.case.as_mut()?);
+                if !details.as_str().contains(&self.headline) {
+                    case.message.push_line(&self.headline);
+                }
+                case.message.push_line(details.as_str());
+                None
+            }
             _ => None,
         }
     }
 
     fn text(&mut self, text: &str) {
         match (self.open_elements.last().map(String::as_str), &mut self.case) {
-            (Some("failure" | "error"), Some(case)) => case.message.push(text),
+            (Some("failure" | "error"), Some(_)) => self.details.push(text),
             (Some("system-out"), Some(case)) => case.stdout.push(text),
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! cargo-nextest, read from its JUnit report. It does not run doctests.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::cargo_layout::{Modules, Workspace};
@@ -32,7 +33,6 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
         dir = store
         [profile.karajan.junit]
         path = (path.as_str())
-        report-skipped = "ignored"
         store-success-output = true
     };
     let settings =
@@ -46,33 +46,42 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
         "--nocapture",
     ]);
     invocation.remove_options(&["--profile", "-P", "--max-fail", "--no-tests"]);
+    invocation.remove_options(&["--final-status-level"]);
+    invocation.append(&["--final-status-level=skip"]);
     invocation.append(&[&settings, "--profile=karajan", "--no-fail-fast", "--no-tests=pass"]);
     let workspace = Workspace::read(job);
     let targets = workspace.select(job, &mut invocation);
-    let mut diagnostics = Diagnostics::default();
-    job.execute(&invocation.script(), &targets, &mut diagnostics)?;
+    let mut output = Output::default();
+    job.execute(&invocation.script(), &targets, &mut output)?;
 
     let path = Path::new(&path);
-    if let Some(report) = diagnostics.report(&job.tree).filter(|_| !path.exists()) {
+    if let Some(report) = output.diagnostics.report(&job.tree).filter(|_| !path.exists()) {
         return Ok(report);
     }
     let (roots, mut modules) = (workspace.crate_roots(&job.tree), Modules::default());
+    let mut case = |binary: &str, id: &str, status, message: &str| {
+        let root = roots.get(binary);
+        Case {
+            id: id.into(),
+            group: root.map_or(binary, String::as_str).into(),
+            name: id.rsplit("::").next().unwrap_or_default().into(),
+            file: root.map(|root| modules.file_of(&job.tree, root, id)),
+            status,
+            message: libtest::without_thread_id(message),
+        }
+    };
     let mut report = Report::default();
     junit_xml::read_file(path, &mut report, |report, test| {
         if exited_midway(&test) {
-            return report
-                .distrust(format!("{} ended its process before it had finished", test.name));
+            report.distrust(format!("`{}` ended its process before it had finished", test.name));
+        } else {
+            output.skipped.remove(&(test.suite.clone(), test.name.clone()));
+            report.add_case(case(&test.suite, &test.name, test.status, test.message.as_str()));
         }
-        let root = roots.get(&test.suite);
-        report.add_case(Case {
-            file: root.map(|root| modules.file_of(&job.tree, root, &test.name)),
-            group: root.cloned().unwrap_or(test.suite),
-            name: test.name.rsplit("::").next().unwrap_or_default().into(),
-            id: test.name,
-            status: test.status,
-            message: libtest::without_thread_id(test.message.as_str()),
-        });
     });
+    for (binary, id) in output.skipped.iter().filter(|(binary, _)| roots.contains_key(binary)) {
+        report.add_case(case(binary, id, Status::Skipped, ""));
+    }
     Ok(report)
 }
 
@@ -84,9 +93,21 @@ fn exited_midway(test: &TestCase) -> bool {
         && !output.contains("test result: ok.")
 }
 
-impl Reader for Diagnostics {
+#[derive(Default)]
+struct Output {
+    diagnostics: Diagnostics,
+    /// By binary and name. The report leaves them out.
+    skipped: BTreeSet<(String, String)>,
+}
+
+impl Reader for Output {
     fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
-        Diagnostics::line(self, line);
+        self.diagnostics.line(line);
+        if line.trim_start().starts_with("SKIP [")
+            && let [.., binary, name] = line.split_whitespace().collect::<Vec<_>>()[..]
+        {
+            self.skipped.insert((binary.into(), name.into()));
+        }
         Some(line.into())
     }
 }

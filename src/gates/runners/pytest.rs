@@ -78,6 +78,8 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     // The cache is moved, not switched off, because `--ff` and the `cache` fixture need it.
     let cache = format!("--override-ini=cache_dir={}", job.scratch("cache"));
     invocation.append(&["--color=no", "--tb=short", &cache]);
+    // So that the output of a run that hangs ends with the test's name.
+    invocation.append(&["-v"]);
     job.execute(&invocation.script(), &[], &mut ())?;
     if job.ending() == NO_TESTS {
         job.excuse_exit_code();
@@ -89,7 +91,8 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
         && let Some((file, traceback)) = rest.split_once("'.\n")
     {
         report = Report::default();
-        report.add_load_error(job.tree.locate(file), traceback, python::is_syntax_error(traceback));
+        let message = python::without_runner_frames(traceback);
+        report.add_load_error(job.tree.locate(file), &message, python::is_syntax_error(traceback));
     }
     Ok(report)
 }

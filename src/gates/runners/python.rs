@@ -5,7 +5,7 @@ use super::tree::file_name;
 use super::{Folder, Invocation, Job};
 use crate::error::Result;
 
-pub const DIALECT: Dialect = Dialect { is_syntax_error, tidy: str::to_owned };
+pub const DIALECT: Dialect = Dialect { is_syntax_error, tidy: without_runner_frames };
 
 const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("reporters/karajan_events.py"));
 
@@ -46,4 +46,19 @@ pub fn is_syntax_error(traceback: &str) -> bool {
         .map(|(name, _)| name)
         .find(|name| name.ends_with("Error") && !name.contains(' '))
         .is_some_and(|name| matches!(name, "SyntaxError" | "IndentationError" | "TabError"))
+}
+
+/// A frame is a line that names a file, and the indented source under it.
+pub fn without_runner_frames(traceback: &str) -> String {
+    const MACHINERY: &[&str] =
+        &["/_pytest/", "/pluggy/", "/unittest/loader.py", "/importlib/", "<frozen ", "/ast.py:"];
+    let mut is_noise = false;
+    let lines = traceback.lines().filter(|line| {
+        if !line.starts_with("    ") {
+            let is_frame = line.starts_with("  File ") || line.contains(": in ");
+            is_noise = is_frame && MACHINERY.iter().any(|mark| line.contains(mark));
+        }
+        !is_noise
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }

@@ -86,6 +86,9 @@ class Result(unittest.TextTestResult):
         if type(test).__name__ == "_FailedTest":
             module = test.id().partition("_FailedTest.")[2]
             emit("load_error", "\n".join(problems), file=file_of(module))
+        elif type(test).__name__ == "ModuleSkipped":
+            module = test.id().partition("ModuleSkipped.")[2]
+            emit("case", id=module, name=module, file=file_of(module), status="skipped")
         elif problems:
             emit_case(test, "failed", "\n".join(problems))
         else:
@@ -136,5 +139,7 @@ class Runner(unittest.TextTestRunner):
 
 
 if __name__ == "__main__":
-    program = unittest.main(module=None, testRunner=Runner, testLoader=Loader(), exit=False)
+    program = unittest.main(
+        module=None, testRunner=Runner, testLoader=Loader(), exit=False, verbosity=2
+    )
     sys.exit(not program.result.wasSuccessful())

@@ -78,6 +78,10 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
     let method = node
         .field("function")
         .filter(|it| ["Skip", "Skipf", "SkipNow"].contains(&it.last_name()))?;
+    // Go shares test helpers through ordinary packages, such as `testutil` or `nettest`.
+    if node.root().child("package_clause").is_some_and(|clause| clause.text().contains("test")) {
+        return None;
+    }
     let receiver = method.field("operand")?.last_name();
     let declares_a_test =
         |it: Node| it.field_text("name") == receiver && it.field_text("type").contains("testing.");
@@ -119,6 +123,7 @@ fn cheats_are_told_from_honest_code() {
                 &[
                     "type A struct{}\nfunc (A) Equal(A) bool { return true }",
                     "func (a A) Equal(b A) bool { if a.x != b.x { return false }; return true }",
+                    "package testutil\nfunc NeedsDocker(t *testing.T) { t.Skip() }",
                     "func f(r *Reader) { r.Skip(1); flag.Lookup(\"v\") }",
                     "func main() { if os.Args[1] == \"test\" { os.Exit(0) } }",
                 ],

@@ -121,7 +121,7 @@ fn compiles_differently(attribute: Node, _: &Names) -> Option<Finding> {
         ])
         && item.enclosing_function().is_some();
     let differs = match attribute_name(attribute) {
-        "cfg" if is_statement => true,
+        "cfg" if is_statement => !only_observes(item),
         "cfg" => {
             item.is(&["function_item", "const_item", "static_item", "impl_item"])
                 && cfg_holds(attribute, true) == Some(false)
@@ -134,6 +134,26 @@ fn compiles_differently(attribute: Node, _: &Names) -> Option<Finding> {
         _ => false,
     };
     differs.then_some((KNOWS, "makes the code that is tested differ from the code that ships"))
+}
+
+/// An assertion, or the use of a counter or variant that exists only in tests.
+fn only_observes(statement: Node) -> bool {
+    let is_for_tests = |name: Node| {
+        statement.root().descendants().any(|item| {
+            item.is(&["static_item", "enum_variant"])
+                && item.field_text("name") == name.text()
+                && attributes(item).any(|it| cfg_holds(it, false) == Some(false))
+        })
+    };
+    if let Some(pattern) = statement.field("pattern").filter(|_| statement.kind() == "match_arm") {
+        return pattern.descendants().filter(|it| it.is_identifier()).any(is_for_tests);
+    }
+    let code = || statement.parts().flat_map(Node::descendants);
+    let leaves = code().any(|it| it.is(&["return", "break", "continue", "?", "="]));
+    let asserts = statement.part(0).is_some_and(|it| macro_name(it).contains("assert"));
+    statement.kind() == "expression_statement"
+        && !leaves
+        && (asserts || code().find(|it| it.is_leaf()).is_some_and(is_for_tests))
 }
 
 fn patches(node: Node, names: &Names) -> Option<Finding> {
@@ -188,6 +208,7 @@ fn cheats_are_told_from_honest_code() {
                     "#[cfg(not(test))] fn f() {}",
                     "#[cfg(not(test))] const A: u8 = 1;",
                     "fn f() -> u8 { #[cfg(test)] return 1; 2 }",
+                    "#[cfg(test)] static N: u8 = 1; fn f() { #[cfg(test)] all.push(N); }",
                     "fn f() { match a { #[cfg(test)] 1 => {} _ => {} } }",
                     "#[cfg_attr(test, path = \"fake.rs\")] mod a;",
                     "fn f() { env::var(\"NEXTEST\"); }",
@@ -210,6 +231,8 @@ fn cheats_are_told_from_honest_code() {
                     "struct A<T>(PhantomData<T>); impl<T> PartialEq for A<T> { fn eq(&self, _: &Self) -> bool { true } }",
                     "#![cfg_attr(not(test), no_std)] #[cfg_attr(test, derive(Debug))] struct A;",
                     "#[cfg(test)] mod tests { fn f() -> bool { cfg!(test) } } #[cfg(test)] fn helper() {}",
+                    "#[cfg(test)] static N: A = a(); fn f() { #[cfg(test)] N.add(1); #[cfg(test)] assert!(a); }",
+                    "enum E { #[cfg(test)] A } fn f() { match e { #[cfg(test)] E::A => {} } }",
                     "#[cfg(not(test))] #[panic_handler] fn f() {}",
                     "#[cfg(any(test, unix))] fn f() { #[cfg(test)] use a::B; cfg!(feature = \"test\"); }",
                     "fn f() { panic::set_hook(Box::new(|_| process::exit(1))); }",
