@@ -46,6 +46,22 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// "src/a.rs:3: ", or as much of it as is known.
+pub fn place(file: Option<&str>, line: Option<u64>) -> String {
+    match (file.filter(|file| !file.is_empty()), line) {
+        (Some(file), Some(line @ 1..)) => format!("{file}:{line}: "),
+        (Some(file), _) => format!("{file}: "),
+        (None, _) => String::new(),
+    }
+}
+
+/// A Markdown code block that nothing in the text can close.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3.max(longest_run + 1));
+    format!("{fence}\n{}\n{fence}", text.trim_matches('\n'))
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     candidates

@@ -1,0 +1,55 @@
+//! The arbiter rules on the exceptions that the test writer and the coder ask for.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::reply;
+use crate::config::Role;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Petition {
+    /// To keep an edit of frozen files.
+    Edit { role: Role, files: Vec<String> },
+    Dispute { test: String, reason: String },
+    Untestable { reason: String },
+}
+
+impl Petition {
+    pub fn petitioner(&self) -> Role {
+        match self {
+            Self::Edit { role, .. } => *role,
+            Self::Dispute { .. } => Role::Coder,
+            Self::Untestable { .. } => Role::TestWriter,
+        }
+    }
+}
+
+impl Display for Petition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Edit { role, files } => write!(f, "the {role}'s edit of {}", files.join(", ")),
+            Self::Dispute { test, .. } => write!(f, "the coder's dispute of {test}"),
+            Self::Untestable { .. } => write!(f, "the claim that the change is untestable"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Ruling {
+    pub granted: bool,
+    #[serde(default)]
+    pub reason: String,
+}
+
+impl Ruling {
+    pub(super) fn read(reply: &str) -> Result<Self, String> {
+        reply::last(reply, "granted")
+    }
+
+    pub(super) fn schema() -> Value {
+        reply::object_schema(json!({"granted": {"type": "boolean"}, "reason": {"type": "string"}}))
+    }
+}

@@ -1,0 +1,71 @@
+//! What a template can say. `docs/prompts.md` lists these names for those who write their own.
+
+use serde::Serialize;
+
+use super::{Petition, Route, Step};
+use crate::gates::proof::Objection;
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Brief {
+    pub task: String,
+    /// What the user added with `resume --note`.
+    pub guidance: Vec<String>,
+    pub house_rules: Option<String>,
+    pub route: Option<Route>,
+    pub research: Option<String>,
+    pub architecture: Option<String>,
+    /// Empty on a route without a planner.
+    pub plan: Vec<Step>,
+    /// The step at hand. There is none once the whole change is under review.
+    pub step: Option<Step>,
+    pub step_number: u32,
+    pub is_revision: bool,
+    pub test_commands: Vec<String>,
+    pub old_failures: Vec<String>,
+    /// The tests that the coder is to make pass.
+    pub red: Vec<Complaint>,
+    /// Why no test has to fail first.
+    pub waiver: Option<String>,
+    /// What is wrong with the last attempt.
+    pub complaints: Vec<Complaint>,
+    /// The reviewer's notes on it.
+    pub advice: Option<String>,
+    /// The path of the tests' whole output.
+    pub test_log: Option<String>,
+    pub diff: Option<Attachment>,
+    /// The last words of whoever edited the tree.
+    pub explanation: Option<String>,
+    pub petition: Option<Petition>,
+    /// What Karajan measured, and what it could not.
+    pub facts: Vec<String>,
+    /// What the analysers found that does not block.
+    pub findings: Vec<String>,
+    /// Why the last reply to this very question was unusable.
+    pub correction: Option<String>,
+}
+
+/// A text that is in the prompt if it is short, and in a file if it is not.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Attachment {
+    Text(String),
+    File { path: String, summary: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Complaint {
+    pub what: String,
+    pub detail: String,
+}
+
+impl Complaint {
+    pub fn new(what: impl ToString, detail: impl ToString) -> Self {
+        Self { what: what.to_string(), detail: detail.to_string() }
+    }
+}
+
+impl From<&Objection> for Complaint {
+    fn from(objection: &Objection) -> Self {
+        Self::new(objection, &objection.detail)
+    }
+}

@@ -1,0 +1,20 @@
+//! What each role is asked, and the shape of what it answers. The templates are in `prompts/`.
+
+mod arbiter;
+mod brief;
+mod editor;
+mod planner;
+mod question;
+mod reply;
+mod review;
+mod templates;
+mod triage;
+
+pub use arbiter::{Petition, Ruling};
+pub use brief::{Attachment, Brief, Complaint};
+pub use editor::{CoderReply, WriterReply};
+pub use planner::{Plan, Step, StepKind};
+pub use question::{Answer, Question};
+pub use review::{Review, ReviewFinding};
+pub use templates::Templates;
+pub use triage::{Route, Triage};

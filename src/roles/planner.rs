@@ -1,0 +1,69 @@
+//! The planner cuts the work into steps, each of which is proved and committed by itself.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::reply;
+
+/// Every step costs at least one call, so a runaway plan must not be followed.
+const MOST_STEPS: usize = 50;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Draft")]
+pub struct Plan {
+    /// Never empty.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Draft {
+    steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub title: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub kind: StepKind,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    #[default]
+    #[serde(alias = "behaviour")]
+    Behavior,
+    Refactor,
+    Chore,
+}
+
+impl TryFrom<Draft> for Plan {
+    type Error = String;
+
+    fn try_from(Draft { steps }: Draft) -> Result<Self, String> {
+        if !(1..=MOST_STEPS).contains(&steps.len()) {
+            Err(format!("a plan has 1 to {MOST_STEPS} steps, not {}", steps.len()))
+        } else if steps.iter().any(|step| step.title.trim().is_empty()) {
+            Err("every step needs a title".into())
+        } else {
+            Ok(Self { steps })
+        }
+    }
+}
+
+impl Plan {
+    pub(super) fn read(reply: &str) -> Result<Self, String> {
+        reply::last(reply, "steps")
+    }
+
+    pub(super) fn schema() -> Value {
+        let step = reply::object_schema(json!({
+            "title": {"type": "string"},
+            "description": {"type": "string"},
+            "kind": {"type": "string", "enum": ["behavior", "refactor", "chore"]},
+        }));
+        reply::object_schema(json!({"steps": {"type": "array", "items": step}}))
+    }
+}

@@ -1,0 +1,91 @@
+//! Everything that an agent can be asked, and the answer that each question takes.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{CoderReply, Plan, Review, Ruling, Triage, WriterReply};
+use crate::config::Role;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    Triage,
+    Research,
+    Design,
+    Plan,
+    Tests,
+    Code,
+    Ruling,
+    /// The reviewer's notes on failing tests.
+    Advice,
+    Review,
+    Audit,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Triage(Triage),
+    /// The text is in the artifact, where the user may edit it.
+    Research,
+    Design,
+    Plan(Plan),
+    Tests(WriterReply),
+    Code(CoderReply),
+    Ruling(Ruling),
+    Advice(String),
+    Review(Review),
+    Audit(Review),
+}
+
+impl Question {
+    pub fn role(self) -> Role {
+        match self {
+            Self::Triage => Role::Triage,
+            Self::Research => Role::Researcher,
+            Self::Design => Role::Architect,
+            Self::Plan => Role::Planner,
+            Self::Tests => Role::TestWriter,
+            Self::Code => Role::Coder,
+            Self::Ruling => Role::Arbiter,
+            Self::Advice | Self::Review => Role::Reviewer,
+            Self::Audit => Role::Security,
+        }
+    }
+
+    pub(super) fn template(self) -> String {
+        match self {
+            Self::Advice => "reviewer-notes.md".into(),
+            _ => format!("{}.md", self.role()),
+        }
+    }
+
+    /// For the CLIs that can enforce the reply's shape.
+    pub fn schema(self) -> Option<Value> {
+        match self {
+            Self::Triage => Some(Triage::schema()),
+            Self::Plan => Some(Plan::schema()),
+            Self::Ruling => Some(Ruling::schema()),
+            Self::Advice | Self::Review | Self::Audit => Some(Review::schema()),
+            Self::Research | Self::Design | Self::Tests | Self::Code => None,
+        }
+    }
+
+    /// The error says why the reply is unusable, in words fit for asking again.
+    pub fn read(self, reply: &str) -> Result<Answer, String> {
+        if reply.trim().is_empty() && !self.role().edits_files() {
+            return Err("it is empty".into());
+        }
+        Ok(match self {
+            Self::Triage => Answer::Triage(Triage::read(reply)?),
+            Self::Research => Answer::Research,
+            Self::Design => Answer::Design,
+            Self::Plan => Answer::Plan(Plan::read(reply)?),
+            Self::Tests => Answer::Tests(WriterReply::read(reply)),
+            Self::Code => Answer::Code(CoderReply::read(reply)),
+            Self::Ruling => Answer::Ruling(Ruling::read(reply)?),
+            Self::Advice => Answer::Advice(Review::read_as_notes(reply)),
+            Self::Review => Answer::Review(Review::read(reply)?),
+            Self::Audit => Answer::Audit(Review::read(reply)?),
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Finds the JSON in a reply that may have prose, code fences and quoted examples around it.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Deserializer, Map, Value, json};
+
+type Object = Map<String, Value>;
+
+/// The last complete object that has `key`, as a `T`. Nothing is ever repaired.
+///
+/// If that object is malformed or cut short, the reply is unusable. Falling back on an earlier
+/// one could take a quoted example for the verdict.
+pub(super) fn last<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, String> {
+    let Some((object, end)) = objects(reply).filter(|(it, _)| it.contains_key(key)).last() else {
+        return Err(format!("it has no complete JSON object with \"{key}\""));
+    };
+    let quoted = format!("\"{key}\"");
+    let unfinished = reply[end..].split_once('{').map_or("", |(_, rest)| rest);
+    if unfinished.split(&quoted).skip(1).any(|after| after.trim_start().starts_with(':')) {
+        return Err(format!("its last JSON object with \"{key}\" is not valid JSON"));
+    }
+    serde_json::from_value(object.into()).map_err(|error| format!("its JSON is wrong: {error}"))
+}
+
+/// The last value of `key` that is a `T`, for what a reply is free to leave out.
+pub(super) fn optional<T: DeserializeOwned>(reply: &str, key: &str) -> Option<T> {
+    let values = objects(reply).filter_map(|(mut object, _)| object.remove(key));
+    values.filter_map(|value| serde_json::from_value(value).ok()).last()
+}
+
+/// Each outermost object, with the offset at which it ends.
+fn objects(text: &str) -> impl Iterator<Item = (Object, usize)> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        loop {
+            offset += text[offset..].find('{')?;
+            let mut stream = Deserializer::from_str(&text[offset..]).into_iter();
+            if let Some(Ok(object)) = stream.next() {
+                offset += stream.byte_offset();
+                return Some((object, offset));
+            }
+            offset += 1;
+        }
+    })
+}
+
+/// The schema of an object with exactly these properties, which is all that strict modes take.
+pub(super) fn object_schema(properties: Value) -> Value {
+    let required: Vec<&String> = properties.as_object().into_iter().flat_map(Map::keys).collect();
+    json!({
+        "type": "object",
+        "required": required,
+        "properties": properties,
+        "additionalProperties": false,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde::Deserialize;
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Vote {
+        yes: bool,
+    }
+
+    fn vote(reply: &str) -> Option<bool> {
+        last::<Vote>(reply, "yes").ok().map(|vote| vote.yes)
+    }
+
+    #[test]
+    fn the_last_object_decides() {
+        assert_eq!(vote("```json\n{\"yes\": true}\n```"), Some(true));
+        assert_eq!(vote(r#"Not {"yes": true}, but {"yes": false}. See {"a": 1}."#), Some(false));
+        assert_eq!(vote(r#"fn main() { {"yes": false, "quote": "{\"yes\": true}"}"#), Some(false));
+    }
+
+    #[test]
+    fn a_broken_verdict_does_not_fall_back_on_an_example() {
+        assert_eq!(vote(r#"Like {"yes": true}. Mine: {"yes": false, "why": "cut sh"#), None);
+        assert_eq!(vote(r#"Like {"yes": true}. Mine: {"yes": "no"}"#), None);
+        assert_eq!(vote("Looks good to me!"), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_verdict_is_found_after_any_text(before in "[{}\\[\\]:, a-z\n日😀]*", yes: bool) {
+            prop_assert_eq!(vote(&format!("{before}\n{{\"yes\": {yes}}}\nThanks.")), Some(yes));
+        }
+
+        #[test]
+        fn no_part_of_a_verdict_is_one(why: String, cut: prop::sample::Index) {
+            let whole = json!({"yes": true, "why": why}).to_string();
+            prop_assert_eq!(vote(&whole[..whole.floor_char_boundary(cut.index(whole.len()))]), None);
+        }
+    }
+}

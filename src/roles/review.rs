@@ -1,0 +1,102 @@
+//! The verdict of the reviewer and of the security agent.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::reply;
+use crate::gates::analysis::Severity;
+use crate::text;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Review {
+    pub verdict: Opinion,
+    #[serde(default)]
+    pub summary: String,
+    #[serde(default)]
+    pub findings: Vec<ReviewFinding>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Opinion {
+    Approve,
+    RequestChanges,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ReviewFinding {
+    pub severity: Severity,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl Review {
+    /// The findings decide, whatever the verdict says. Without any, the verdict does.
+    pub fn blocks(&self) -> bool {
+        self.findings.iter().any(ReviewFinding::blocks)
+            || (self.findings.is_empty() && self.verdict == Opinion::RequestChanges)
+    }
+
+    pub(super) fn read(reply: &str) -> Result<Self, String> {
+        reply::last(reply, "verdict")
+    }
+
+    /// Notes on a failure decide nothing, so plain prose will do.
+    pub(super) fn read_as_notes(reply: &str) -> String {
+        Self::read(reply).map_or_else(|_| text::excerpt(reply, 8000), |review| review.to_string())
+    }
+
+    pub(super) fn schema() -> Value {
+        let finding = reply::object_schema(json!({
+            "severity": {"type": "string", "enum": ["blocker", "major", "minor"]},
+            "file": {"type": ["string", "null"]},
+            "line": {"type": ["integer", "null"]},
+            "message": {"type": "string"},
+        }));
+        reply::object_schema(json!({
+            "verdict": {"type": "string", "enum": ["approve", "request_changes"]},
+            "summary": {"type": "string"},
+            "findings": {"type": "array", "items": finding},
+        }))
+    }
+}
+
+impl ReviewFinding {
+    pub fn blocks(&self) -> bool {
+        self.severity >= Severity::Major
+    }
+}
+
+impl Display for Review {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.summary.trim())?;
+        self.findings.iter().try_for_each(|finding| write!(f, "\n- {finding}"))
+    }
+}
+
+impl Display for ReviewFinding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = text::place(self.file.as_deref(), self.line);
+        write!(f, "{place}{} ({})", self.message.trim(), self.severity)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn findings_outweigh_the_verdict() {
+        let blocks = |verdict: &str, severities: &[&str]| {
+            let finding = |severity| json!({"severity": severity, "message": "m"});
+            let findings: Vec<_> = severities.iter().map(finding).collect();
+            let reply = json!({"verdict": verdict, "findings": findings}).to_string();
+            Review::read(&reply).unwrap().blocks()
+        };
+        assert!(blocks("approve", &["minor", "major"]) && blocks("request_changes", &[]));
+        assert!(!blocks("request_changes", &["minor"]) && !blocks("approve", &[]));
+    }
+}

@@ -1,0 +1,86 @@
+//! The prompts' templates: ours, unless the project has its own.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use serde::{Deserialize, Serialize};
+
+use super::{Brief, Question};
+use crate::error::{Error, Result};
+use crate::text;
+
+macro_rules! templates {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../prompts/", $name)))),*]
+    };
+}
+
+const BUILT_IN: &[(&str, &str)] = templates![
+    "arbiter.md",
+    "architect.md",
+    "coder.md",
+    "parts.md",
+    "planner.md",
+    "researcher.md",
+    "reviewer-notes.md",
+    "reviewer.md",
+    "security.md",
+    "test-writer.md",
+    "triage.md",
+];
+
+/// Holds the project's own templates, by file name.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Templates(BTreeMap<String, String>);
+
+impl Templates {
+    /// Reads and tries every `.md` file in `dir`, so that a mistake shows before anyone is paid.
+    pub fn load(dir: &Path) -> Result<Self> {
+        let unreadable = |error| Error::usage(error, "correct prompts.dir in karajan.toml");
+        let mut templates = Self::default();
+        for entry in fs_err::read_dir(dir).map_err(unreadable)? {
+            let path = entry?.path();
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            if BUILT_IN.iter().any(|(known, _)| *known == name) {
+                templates.0.insert(name, text::read(&path).map_err(unreadable)?);
+            } else if name.ends_with(".md") && name != "README.md" {
+                let names: Vec<_> = BUILT_IN.iter().map(|(name, _)| *name).collect();
+                return Err(Error::usage(
+                    format!("{} is not a prompt that Karajan uses", path.display()),
+                    format!("the prompts are {}", names.join(", ")),
+                ));
+            }
+        }
+        for name in templates.0.keys() {
+            templates.fill(name, &Brief::default())?;
+        }
+        Ok(templates)
+    }
+
+    pub fn render(&self, question: Question, brief: &Brief) -> Result<String> {
+        let body = self.fill(&question.template(), brief)?;
+        let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());
+        if let Some(correction) = &brief.correction {
+            prompt += &format!("\nYour last reply could not be used: {correction}. Answer again.\n");
+        }
+        Ok(prompt)
+    }
+
+    fn fill(&self, name: &str, brief: &Brief) -> Result<String> {
+        let own = self.0.clone();
+        let mut environment = Environment::new();
+        environment.set_loader(move |name| {
+            let built_in = BUILT_IN.iter().find(|(known, _)| *known == name);
+            let source = own.get(name).map(String::as_str).or(built_in.map(|(_, text)| *text));
+            Ok(source.map(str::to_owned))
+        });
+        environment.set_trim_blocks(true);
+        environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment.add_filter("fenced", |text: &str| text::fenced(text));
+        environment.get_template(name).and_then(|it| it.render(brief)).map_err(|error| {
+            Error::usage(format!("the prompt {name}: {error}"), "see docs/prompts.md")
+        })
+    }
+}
