@@ -1,7 +1,7 @@
 //! One run's folder: its lock, its files, and their compressed form.
 
 use std::fs::TryLockError;
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -116,6 +116,15 @@ impl RunFolder {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// The last `limit` bytes of a log that is still being written to.
+    pub fn read_tail(&self, name: &str, limit: usize) -> Result<String> {
+        let mut file = fs_err::OpenOptions::new().read(true).append(true).create(true).open(self.path(name))?;
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit as u64)))?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// The log may grow by a share of what the folder has left of `cap`.

@@ -18,6 +18,15 @@ impl Repository {
                 .is_empty())
     }
 
+    /// Held by the one run that works in this checkout.
+    pub fn reserve_checkout(&self) -> Result<std::fs::File> {
+        let folder = fs_err::File::open(&self.root)?.into_file();
+        folder.try_lock().map_err(|_| {
+            Error::usage("another run is at work in this checkout", "wait, or drop --in-place")
+        })?;
+        Ok(folder)
+    }
+
     /// The checkout as it is, uncommitted work included. The user's index is only read.
     pub fn working_tree(&self) -> Result<TreeId> {
         let scratch = tempfile::tempdir()?;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::TreeId;
 use crate::error::Result;
 
 /// What running tests leaves behind is no part of a change, even in a project with no `.gitignore`.
@@ -39,6 +40,7 @@ pub(super) struct Leftovers {
     kept: BTreeSet<PathBuf>,
     /// What the set-up and the base's own tests write. It is never taken for an agent's work.
     by_products: BTreeSet<PathBuf>,
+    pub set_up_for: Option<TreeId>,
 }
 
 impl Leftovers {

@@ -5,6 +5,7 @@ mod dependencies;
 mod git;
 mod leftovers;
 mod objects;
+mod place;
 mod project;
 mod python;
 mod repository;
@@ -12,6 +13,7 @@ mod submodules;
 mod worktree;
 
 pub use objects::{CommitId, Difference, Entry, TreeId};
+pub use place::Place;
 pub use project::{Project, is_manifest};
 pub use repository::Repository;
-pub use worktree::{Place, Workspace};
+pub use worktree::Workspace;

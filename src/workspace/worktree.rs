@@ -3,81 +3,21 @@
 //! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
 
 use std::ffi::OsStr;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
-use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::checkout::{copy_index, is_nested_repository, list_files, record};
 use super::git::Git;
 use super::leftovers::{Leftovers, remove};
-use super::{CommitId, Entry, Project, Repository, TreeId, dependencies, submodules};
+use super::place::{LEFTOVERS, lock_worktrees};
+use super::{CommitId, Entry, Place, Project, Repository, TreeId, dependencies, submodules};
 use crate::error::{Error, Result};
 use crate::process::Environment;
 use crate::store::{self, write_atomically};
 
-/// Written last, so a workspace without it is half made.
-const LEFTOVERS: &str = "leftovers.json";
-
-/// Where a workspace is.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Place {
-    /// Holds the index, scratch files and, unless in place, the worktree.
-    pub home: PathBuf,
-    pub in_place: bool,
-}
-
-impl Place {
-    /// Survives a reboot, and no test runner of the user's looks there.
-    pub fn parent_folder() -> Result<PathBuf> {
-        let folders = etcetera::choose_base_strategy().map_err(|error| {
-            Error::usage(format!("no folder for worktrees: {error}"), "set HOME or XDG_STATE_HOME")
-        })?;
-        Ok(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("karajan/workspaces"))
-    }
-
-    pub fn new(id: &str, in_place: bool) -> Result<Self> {
-        let parent = Self::parent_folder()?;
-        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&parent).map_err(
-            |error| {
-                Error::failed(format!("could not create {}: {error}", parent.display()))
-                    .hint("set XDG_STATE_HOME to a folder that you can write to")
-            },
-        )?;
-        Ok(Self { home: fs_err::canonicalize(parent)?.join(id), in_place })
-    }
-
-    pub fn root(&self, repository: &Repository) -> PathBuf {
-        if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
-    }
-
-    /// By hand, because `git worktree remove` refuses one that is half made or has submodules.
-    pub fn remove(&self, repository: &Repository) -> Result<()> {
-        remove(&self.home.join(LEFTOVERS))?;
-        {
-            let _guard = lock_worktrees(repository)?;
-            remove(&self.git_dir(repository))?;
-        }
-        remove(&self.home)
-    }
-
-    fn name(&self) -> String {
-        format!("karajan-{}", self.home.file_name().unwrap_or_default().display())
-    }
-
-    fn git_dir(&self, repository: &Repository) -> PathBuf {
-        repository.common_dir.join("worktrees").join(self.name())
-    }
-}
-
-/// `git worktree add` trips over another worktree that is being added or removed.
-fn lock_worktrees(repository: &Repository) -> Result<std::fs::File> {
-    let folder = fs_err::File::open(&repository.common_dir)?.into_file();
-    folder.lock()?;
-    Ok(folder)
-}
+const HANDOFF: &str = "handoff";
+const LEAST_FREE_SPACE: u128 = 256 << 10;
 
 #[derive(Debug)]
 pub struct Workspace {
@@ -197,7 +137,8 @@ impl Workspace {
     }
 
     /// Whatever is untracked now was made by the set-up, and stays.
-    pub fn finish_setup(&mut self) -> Result<()> {
+    pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
+        self.leftovers.set_up_for = Some(tree.clone());
         if !self.place.in_place {
             self.overlook_untracked_files()?;
         }
@@ -208,12 +149,30 @@ impl Workspace {
     }
 
     /// Call after the base's tests ran: what they wrote is no part of any change.
-    pub fn overlook_untracked_files(&mut self) -> Result<()> {
-        for path in list_files(&self.git, &["--others"])? {
-            self.leftovers.overlook(&path);
+    /// Returns whether there was anything new.
+    pub fn overlook_untracked_files(&mut self) -> Result<bool> {
+        let mut paths = list_files(&self.git, &["--others"])?;
+        paths.retain(|path| !self.leftovers.is_by_product(path));
+        for path in &paths {
+            self.leftovers.overlook(path);
             if path.ends_with("Cargo.lock") {
-                self.leftovers.keep(&self.root, &path);
+                self.leftovers.keep(&self.root, path);
             }
+        }
+        Ok(!paths.is_empty())
+    }
+
+    /// The tree whose manifests the installed dependencies follow.
+    pub fn set_up_for(&self) -> Option<&TreeId> {
+        self.leftovers.set_up_for.as_ref()
+    }
+
+    pub fn check_free_space(&self) -> Result<()> {
+        let disk = nix::sys::statvfs::statvfs(&self.root).map_err(std::io::Error::from)?;
+        let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+        // Some network file systems report no size at all.
+        if disk.blocks() > 0 && free < LEAST_FREE_SPACE {
+            return Err(Error::failed(format!("No space left on device at {}", self.root.display())));
         }
         Ok(())
     }
@@ -268,7 +227,7 @@ impl Workspace {
         for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
             self.leftovers.sweep(&self.root, &path)?;
         }
-        remove(&self.handoff_folder())?;
+        remove(&self.dir.join(store::FOLDER_NAME).join(HANDOFF))?;
         fs_err::create_dir_all(&self.dir)?;
         if !self.place.in_place {
             submodules::check_out(&self.git, &self.repository().root)?;
@@ -316,15 +275,16 @@ impl Workspace {
 
     /// Puts a text where an agent may read it, until the next restore. Returns its path from `dir`.
     pub fn hand_over(&self, name: &str, content: &str) -> Result<String> {
-        let folder = self.handoff_folder();
-        fs_err::create_dir_all(&folder)?;
-        fs_err::write(folder.join(".gitignore"), "*\n")?;
-        fs_err::write(folder.join(name), content)?;
-        Ok(format!("{}/handoff/{name}", store::FOLDER_NAME))
+        write_atomically(&self.handoff_folder()?.join(name), content.as_bytes())?;
+        Ok(format!("{}/{HANDOFF}/{name}", store::FOLDER_NAME))
     }
 
-    fn handoff_folder(&self) -> PathBuf {
-        self.dir.join(store::FOLDER_NAME).join("handoff")
+    /// Inside the worktree, since the CLIs refuse to read outside it, and ignored by git.
+    pub fn handoff_folder(&self) -> Result<PathBuf> {
+        let folder = self.dir.join(store::FOLDER_NAME).join(HANDOFF);
+        fs_err::create_dir_all(&folder)?;
+        fs_err::write(folder.join(".gitignore"), "*\n")?;
+        Ok(folder)
     }
 }
 

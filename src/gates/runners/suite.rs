@@ -98,6 +98,14 @@ impl Suite {
         Ok(job.conclude(report))
     }
 
+    /// The command as a person would type it in the folder `from`.
+    pub fn typed_from(&self, from: &str) -> String {
+        match tree::below(from, &self.dir).filter(|_| from != self.dir) {
+            Some(dir) => format!("cd {} && {}", shell_words::quote(dir), self.command),
+            None => self.command.clone(),
+        }
+    }
+
     /// Whether the file could hold tests that this suite runs.
     pub fn covers(&self, path: &str) -> bool {
         tree::below(&self.dir, path).is_some()

@@ -1,0 +1,158 @@
+//! A workspace made ready for the gates: its dependencies installed and its suites found.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::change::Change;
+use super::proof::{Fault, Lab, Objection, Results};
+use super::runners::{Site, Suite, detect};
+use super::secrets;
+use crate::config::{Config, Role};
+use crate::error::{Error, Result};
+use crate::process::{Command, Flow, Observer, Stream, Tail};
+use crate::store::{Log, write_atomically};
+use crate::workspace::{TreeId, Workspace, is_manifest};
+
+/// Where the gates tell what they are doing.
+pub struct Monitor<'a> {
+    pub log: Log,
+    pub on_start: &'a dyn Fn(u32),
+    pub on_activity: &'a dyn Fn(&str),
+}
+
+pub struct Testbed {
+    pub workspace: Workspace,
+    pub config: Config,
+}
+
+/// Every test's outcome on a tree, and how it was got.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Measurement {
+    pub suites: Vec<Suite>,
+    pub results: Results,
+}
+
+impl Testbed {
+    pub fn lab<'a>(&'a self, suites: &'a [Suite], monitor: &'a mut Monitor) -> Lab<'a> {
+        Lab {
+            workspace: &self.workspace,
+            suites,
+            config: &self.config,
+            log: &mut monitor.log,
+            on_start: monitor.on_start,
+            on_activity: monitor.on_activity,
+            longest_run: Duration::ZERO,
+        }
+    }
+
+    /// Makes a workspace that was just created at `base` whole.
+    pub fn set_up(&mut self, base: &TreeId, monitor: &mut Monitor) -> Result<()> {
+        if let Some(output) = self.run_setup(monitor)? {
+            let hint = "correct workspace.setup in karajan.toml; it runs in a fresh worktree";
+            return Err(Error::usage(format!("workspace.setup {output}"), hint));
+        }
+        self.workspace.finish_setup(base)
+    }
+
+    /// Checks `tree` out, with the dependencies that it asks for. Returns the tree that results,
+    /// since installing can update a lock file.
+    pub fn move_to(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Result<TreeId, Objection>> {
+        self.workspace.restore(tree)?;
+        let installed = self.workspace.set_up_for().filter(|_| self.config.workspace.setup.is_some());
+        let Some(installed) = installed else { return Ok(Ok(tree.clone())) };
+        let differences = self.workspace.repository().differences(installed, tree)?;
+        if !differences.iter().any(|difference| is_manifest(&difference.path)) {
+            return Ok(Ok(tree.clone()));
+        }
+        if let Some(output) = self.run_setup(monitor)? {
+            return Ok(Err(Objection { fault: Fault::Setup, subject: String::new(), detail: output }));
+        }
+        self.workspace.overlook_untracked_files()?;
+        let tree = self.workspace.snapshot()?;
+        self.workspace.finish_setup(&tree)?;
+        Ok(Ok(tree))
+    }
+
+    /// Returns what went wrong, if anything did.
+    fn run_setup(&self, monitor: &mut Monitor) -> Result<Option<String>> {
+        let Some(script) = &self.config.workspace.setup else { return Ok(None) };
+        (monitor.on_activity)("running workspace.setup");
+        monitor.log.line(&format!("\n=== workspace.setup ===\n$ {script}"))?;
+        let command = Command::shell(script, &self.workspace.dir).envs(&self.workspace.environment());
+        let mut output = SetupOutput { monitor, tail: Tail::new(2000) };
+        let timeout = self.config.limits.timeout_for(Role::Tester);
+        let exit = command.merge_stderr().supervise(timeout, &mut output)?;
+        self.workspace.check_free_space()?;
+        Ok((!exit.success()).then(|| format!("{}:\n{}", exit.ending, output.tail.text().trim_end())))
+    }
+
+    /// The suites of the tree that is checked out.
+    pub fn find_suites(&self) -> Result<Vec<Suite>> {
+        let site = Site { root: &self.workspace.root, env: &self.workspace.environment() };
+        detect(&site, &self.workspace.project.prefix, &self.config.tests)
+    }
+
+    /// The suites stay those of `before`, so that a change cannot pick an easier one.
+    /// Only a project's first tests get to choose their runner.
+    pub fn suites_after(&self, before: &Measurement) -> Vec<Suite> {
+        let has_tests = !before.results.cases().is_empty() || !before.results.failures().is_empty();
+        let found = if has_tests { None } else { self.find_suites().ok() };
+        found.filter(|suites| !suites.is_empty()).unwrap_or_else(|| before.suites.clone())
+    }
+
+    /// Reuses the measurement in the file `cache`, and leaves one there if it is fit for reuse.
+    pub fn baseline(
+        &mut self,
+        base: &TreeId,
+        suites: Vec<Suite>,
+        cache: Option<&Path>,
+        monitor: &mut Monitor,
+    ) -> Result<Measurement> {
+        let cached = cache.and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
+        if let Some(cached) = cached.filter(|cached: &Measurement| cached.suites == suites) {
+            monitor.log.line("The baseline of this tree is known from an earlier run.")?;
+            return Ok(cached);
+        }
+        let results = self.lab(&suites, monitor).baseline(base)?;
+        let measurement = Measurement { suites, results };
+        // A later run has to see these files being written, or it would take them for work.
+        let wrote_files = self.workspace.overlook_untracked_files()?;
+        self.workspace.save()?;
+        // A failure may be due to the machine, and be gone by the next run.
+        if let Some(path) = cache.filter(|_| !wrote_files && measurement.results.failures().is_empty()) {
+            fs_err::create_dir_all(path.with_file_name(""))?;
+            write_atomically(path, &serde_json::to_vec(&measurement)?[..])?;
+        }
+        Ok(measurement)
+    }
+}
+
+/// The secrets that a change adds.
+pub fn leaked_secrets(change: &Change, config: &Config) -> Vec<Objection> {
+    let findings = secrets::scan(&change.additions(), &config.security);
+    let objection = |finding: super::analysis::Finding| Objection {
+        fault: Fault::Secret,
+        subject: format!("{}:{}", finding.file.unwrap_or_default(), finding.line.unwrap_or(1)),
+        detail: finding.message,
+    };
+    findings.into_iter().map(objection).collect()
+}
+
+struct SetupOutput<'a, 'm> {
+    monitor: &'a mut Monitor<'m>,
+    tail: Tail,
+}
+
+impl Observer for SetupOutput<'_, '_> {
+    fn started(&mut self, pid: u32) -> Result<()> {
+        (self.monitor.on_start)(pid);
+        Ok(())
+    }
+
+    fn output(&mut self, _: Stream, bytes: &[u8]) -> Result<Flow> {
+        self.tail.push(bytes);
+        self.monitor.log.write(bytes).map(|()| Flow::Continue)
+    }
+}

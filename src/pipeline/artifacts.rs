@@ -1,0 +1,105 @@
+//! Writes the files that show a run's work to the next role, to people and to scripts.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::State;
+use super::engine::Engine;
+use super::recorder::redacted;
+use crate::error::Result;
+use crate::gates::analysis::{Analysis, CheckResult, Status};
+use crate::gates::proof::{Results, Verdict};
+use crate::gates::secrets;
+use crate::gates::testbed::Measurement;
+use crate::roles::{Answer, Review};
+use crate::store::Artifact;
+use crate::text;
+use crate::workspace::TreeId;
+
+impl Engine<'_> {
+    /// No single file may take up the room of a run.
+    pub(super) fn artifact_limit(&self) -> usize {
+        usize::try_from(self.testbed.config.limits.max_artifact_size.as_u64() / 10).unwrap_or(usize::MAX).max(16 << 10)
+    }
+
+    pub(super) fn write_answer(&self, answer: &Answer, reply: &str, state: &State) -> Result<()> {
+        let text = |artifact: Artifact, text: &str| {
+            self.folder.write(artifact.file_name(), format!("{}\n", secrets::redact(text.trim())))
+        };
+        match answer {
+            Answer::Triage(triage) => self.write_json(Artifact::Triage, triage),
+            Answer::Research => text(Artifact::Research, reply),
+            Answer::Design => text(Artifact::Architecture, reply),
+            Answer::Plan(plan) => self.write_json(Artifact::Plan, plan),
+            Answer::Advice(notes) => text(Artifact::ReviewNotes, &format!("# Notes on the failing tests\n\n{notes}")),
+            Answer::Review(review) => {
+                let verdict = if review.blocks() { "changes requested" } else { "approved" };
+                text(Artifact::ReviewNotes, &format!("# Review: {verdict}\n\n{review}"))
+            }
+            Answer::Audit(audit) => {
+                self.write_security(state.progress.judgement.analysis.as_ref().unwrap_or(&Analysis::default()), Some(audit))
+            }
+            Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
+        }
+    }
+
+    pub(super) fn write_diff(&self, base: &TreeId, tree: &TreeId, has_secret: bool) -> Result<()> {
+        let mut patch = self.testbed.workspace.repository().patch(base, tree)?;
+        if has_secret {
+            patch = secrets::redact(&String::from_utf8_lossy(&patch)).into_owned().into_bytes();
+        }
+        if patch.len() > self.artifact_limit() {
+            let excerpt = text::excerpt(&String::from_utf8_lossy(&patch), self.artifact_limit());
+            patch = format!("Cut to fit limits.max_artifact_size; `karajan diff` has all of it.\n\n{excerpt}\n").into_bytes();
+        }
+        self.folder.write(Artifact::Diff.file_name(), patch)
+    }
+
+    pub(super) fn write_test_results(&self, tree: &TreeId, verdict: &Verdict, results: &Results) -> Result<()> {
+        let status = if verdict.objections.is_empty() { Status::Pass } else { Status::Fail };
+        let Verdict { objections, evidence } = verdict;
+        let tests = results.cases();
+        let report = json!({"status": status, "tree": tree, "objections": objections, "evidence": evidence, "tests": tests});
+        self.write_json(Artifact::TestResults, &report)
+    }
+
+    pub(super) fn write_analysis(&self, analysis: &Analysis) -> Result<()> {
+        let checks = &analysis.quality;
+        self.write_json(Artifact::Quality, &json!({"status": overall(checks), "checks": checks}))?;
+        self.write_security(analysis, None)
+    }
+
+    fn write_security(&self, analysis: &Analysis, audit: Option<&Review>) -> Result<()> {
+        let checks = &analysis.security;
+        let status = if audit.is_some_and(Review::blocks) { Status::Fail } else { overall(checks) };
+        self.write_json(Artifact::Security, &json!({"status": status, "checks": checks, "audit": audit}))
+    }
+
+    fn write_json(&self, artifact: Artifact, value: &impl Serialize) -> Result<()> {
+        self.folder.write_json(artifact.file_name(), &redacted(&serde_json::to_value(value)?)?)
+    }
+
+    /// The next step is judged against these.
+    pub(super) fn save_measurement(&self, tree: &TreeId, measurement: &Measurement) -> Result<()> {
+        self.folder.write(&measurement_file(tree), serde_json::to_vec(measurement)?)
+    }
+
+    pub(super) fn load_measurement(&self, tree: &TreeId) -> Result<Option<Measurement>> {
+        self.folder.read_json(&measurement_file(tree))
+    }
+}
+
+fn measurement_file(tree: &TreeId) -> String {
+    format!("results-{tree}.json")
+}
+
+fn overall(checks: &[CheckResult]) -> Status {
+    let has = |status| checks.iter().any(|check| check.status == status);
+    if has(Status::Fail) {
+        Status::Fail
+    } else if has(Status::NotChecked) || checks.is_empty() {
+        Status::NotChecked
+    } else {
+        Status::Pass
+    }
+}

@@ -1,0 +1,118 @@
+//! Gathers what a role needs to know, from the state and from the artifacts as they are on disk.
+
+use super::engine::Engine;
+use super::{Stage, State};
+use crate::config::Role;
+use crate::error::Result;
+use crate::gates::analysis::Analysis;
+use crate::gates::secrets;
+use crate::roles::{Attachment, Brief, Petition, Question};
+use crate::store::Artifact;
+use crate::text;
+use crate::workspace::TreeId;
+
+/// A longer diff is handed over as a file.
+const LONGEST_DIFF: usize = 100 << 10;
+const LONGEST_TEST_LOG: usize = 256 << 10;
+const MOST_FILES: usize = 30;
+
+impl Engine<'_> {
+    pub(super) fn brief(&self, question: Question, state: &State) -> Result<Brief> {
+        let work = &state.progress.work;
+        let artifact = |artifact: Artifact, author: Role| match question.role() > author {
+            true => self.folder.read(artifact.file_name()),
+            false => Ok(None),
+        };
+        let is_planned = !state.plan.is_empty() || question.role() <= Role::Planner;
+        let is_about_step = !work.is_revision && !matches!(question, Question::Review | Question::Audit);
+        let addressee = if question == Question::Advice { Role::Coder } else { question.role() };
+        let complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
+        let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
+        Ok(Brief {
+            task: self.folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
+            guidance: state.guidance.clone(),
+            house_rules: self.testbed.config.prompts.rules.clone(),
+            route: state.route,
+            research: artifact(Artifact::Research, Role::Researcher)?.filter(|_| is_planned),
+            architecture: artifact(Artifact::Architecture, Role::Architect)?.filter(|_| is_planned),
+            plan: state.plan.clone(),
+            step: is_about_step.then(|| state.step()),
+            step_number: state.step_number(),
+            is_revision: work.is_revision,
+            test_commands: state.test_commands.clone(),
+            old_failures: state.old_failures.clone(),
+            red: work.red.clone(),
+            waiver: work.waiver.clone(),
+            test_log: has_test_output.then(|| self.hand_over_test_log()).transpose()?,
+            complaints,
+            advice: work.advice.clone(),
+            diff: self.diff_for(question, state)?,
+            explanation: work.explanation.clone(),
+            petition: match &state.stage {
+                Stage::Arbitrate(petition) => Some(petition.clone()),
+                _ => None,
+            },
+            facts: facts(state),
+            findings: state.progress.judgement.analysis.iter().flat_map(Analysis::findings).map(ToString::to_string).collect(),
+            correction: None,
+        })
+    }
+
+    fn diff_for(&self, question: Question, state: &State) -> Result<Option<Attachment>> {
+        let from = match (question, &state.stage) {
+            (Question::Ruling, Stage::Arbitrate(Petition::Edit { .. })) => &state.progress.work.approved,
+            (Question::Ruling | Question::Advice, _) => state.start_of_work(),
+            (Question::Review | Question::Audit, _) => &state.start.base_tree,
+            _ => return Ok(None),
+        };
+        self.attach_diff(from, &state.progress.tree).map(Some)
+    }
+
+    fn attach_diff(&self, from: &TreeId, to: &TreeId) -> Result<Attachment> {
+        let workspace = &self.testbed.workspace;
+        // Added secrets never get this far, but a removed one is still a secret.
+        let diff = secrets::redact(&workspace.repository().readable_patch(from, to, &[])?).into_owned();
+        if diff.len() <= LONGEST_DIFF {
+            return Ok(Attachment::Text(diff));
+        }
+        Ok(Attachment::File {
+            path: workspace.hand_over("change.diff", &diff)?,
+            summary: text::excerpt(&workspace.repository().diffstat(from, to)?, 8000),
+        })
+    }
+
+    fn hand_over_test_log(&self) -> Result<String> {
+        let tail = self.folder.read_tail(&format!("{}.log", Role::Tester), LONGEST_TEST_LOG)?;
+        self.testbed.workspace.hand_over("tests.log", &secrets::redact(&tail))
+    }
+
+    /// The files that the change has touched or that the artifacts name, from the project's folder.
+    pub(super) fn files_of_interest(&self, state: &State) -> Result<Vec<String>> {
+        let workspace = &self.testbed.workspace;
+        let differences = workspace.repository().differences(&state.start.base_tree, &state.progress.tree)?;
+        let changed = differences.iter().filter_map(|it| it.path.strip_prefix(&workspace.project.prefix).ok()?.to_str());
+        let mut texts = String::new();
+        for artifact in [Artifact::Task, Artifact::Plan, Artifact::Architecture, Artifact::Research] {
+            texts += &self.folder.read(artifact.file_name())?.unwrap_or_default();
+        }
+        let words = texts.split(|c: char| !(c.is_alphanumeric() || "./_-".contains(c)));
+        let named = words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains('.'));
+        let mut files: Vec<String> = Vec::new();
+        for path in changed.chain(named.take(1000)) {
+            let is_inside = !path.starts_with(['/', '.']) && !path.contains("..");
+            if is_inside && files.len() < MOST_FILES && !files.iter().any(|it| it == path) && workspace.dir.join(path).is_file() {
+                files.push(path.to_owned());
+            }
+        }
+        Ok(files)
+    }
+}
+
+fn facts(state: &State) -> Vec<String> {
+    let progress = &state.progress;
+    let mut facts: Vec<String> = progress.evidence.statements().into_iter().map(|it| it.text).collect();
+    facts.extend(progress.evidence.signs.iter().map(|sign| format!("worth a look: {sign}")));
+    let granted = progress.rulings.iter().filter(|(_, ruling)| ruling.granted);
+    facts.extend(granted.map(|(petition, ruling)| format!("the arbiter granted {petition}: {}", ruling.reason)));
+    facts
+}

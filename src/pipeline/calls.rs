@@ -1,0 +1,166 @@
+//! Asks an agent a question until there is an answer on the record, or no hope of one.
+
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::engine::Engine;
+use super::roster::{Choice, Roster};
+use super::{CallRecord, Event, State};
+use crate::agents::{Call, Failure, FailureKind, Request};
+use crate::config::{AgentName, Role, Span};
+use crate::error::{Error, Result};
+use crate::process;
+use crate::roles::{Brief, Question};
+use crate::workspace::TreeId;
+
+const UNUSABLE: &str = "its reply is unusable: ";
+const REPLY_LIMIT: usize = 1 << 20;
+const IDLE_TIMEOUT: Span = Span::minutes(10);
+
+impl Engine<'_> {
+    /// Reading roles share the worktree, so several of them can be asked at once.
+    pub(super) fn ask(&self, questions: &[Question], state: &State) -> Result<()> {
+        let workspace = &self.testbed.workspace;
+        workspace.restore(&state.progress.tree)?;
+        workspace.detach_at(state.tip().0)?;
+        let asked = std::thread::scope(|scope| {
+            let ask = |&question| scope.spawn(move || self.ask_one(question));
+            let threads: Vec<_> = questions.iter().map(ask).collect();
+            let crashed = |_| Err(Error::failed("a call ended unexpectedly"));
+            threads.into_iter().map(|thread| thread.join().unwrap_or_else(crashed)).collect::<Vec<_>>()
+        });
+        asked.into_iter().collect::<Result<()>>()?;
+        let only_reads = questions.iter().all(|question| !question.role().edits_files());
+        if only_reads && workspace.snapshot()? != state.progress.tree {
+            let roles: Vec<_> = questions.iter().map(|question| question.role().name()).collect();
+            let roles = roles.join(" or ");
+            self.recorder.notice(format!("the {roles} changed files while only reading; they were put back"))?;
+        }
+        Ok(())
+    }
+
+    fn ask_one(&self, question: Question) -> Result<()> {
+        let role = question.role();
+        let mut correction = None;
+        loop {
+            let state = self.recorder.state();
+            state.ledger.check(&self.testbed.config.limits)?;
+            let agent = self.wait_for_agent(role, &state)?;
+            let brief = Brief { correction: correction.take(), ..self.brief(question, &state)? };
+            let call = self.call(question, &agent, &brief, &state)?;
+            let record = self.settle(question, &agent, call, &state)?;
+            let failure = record.failure.clone();
+            self.recorder.record(Event::Called(record))?;
+            let Some(failure) = failure else {
+                self.with_roster(|roster| roster.note_answer(role, &agent));
+                return Ok(());
+            };
+            correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
+            let retries = self.testbed.config.limits.retries;
+            self.with_roster(|roster| roster.note_failure(role, &agent, failure, retries, Timestamp::now()));
+            if role.edits_files() {
+                self.testbed.workspace.restore(&state.progress.tree)?;
+            }
+        }
+    }
+
+    fn wait_for_agent(&self, role: Role, state: &State) -> Result<AgentName> {
+        loop {
+            match self.with_roster(|roster| roster.choose(role, &state.agents_for(role), Timestamp::now())) {
+                Choice::Call(agent) => return Ok(agent),
+                Choice::Stop(error) => return Err(error),
+                Choice::Wait { until, reason, is_limit: true } if self.no_wait => {
+                    let time = until.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %H:%M %Z").to_string();
+                    return Err(Error::paused(format!("usage limit of {reason}")).hint(format!("wait until {time}")));
+                }
+                Choice::Wait { until, reason, .. } => {
+                    self.recorder.record(Event::Waiting { role, until, reason })?;
+                    // By the wall clock, which goes on while a laptop sleeps.
+                    while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now())) {
+                        self.recorder.activity(role, &format!("trying again in {}", Span(left)));
+                        process::sleep(left.min(Duration::from_secs(1)))?;
+                    }
+                }
+            }
+        }
+    }
+
+    fn call(&self, question: Question, name: &AgentName, brief: &Brief, state: &State) -> Result<Call> {
+        let role = question.role();
+        let (workspace, limits) = (&self.testbed.workspace, &self.testbed.config.limits);
+        let agent = self.agents.get(name).ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
+        let prompt = self.templates.render(question, brief)?;
+        let (step, attempt) = (state.step_number(), state.attempt_of(role));
+        let (mut log, mut raw_log) = (self.log(&format!("{role}.log"))?, self.log(&format!("{role}.raw.log"))?);
+        let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");
+        log.line(&heading)?;
+        raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
+        self.recorder.record(Event::Began { role, step, attempt, agent: Some(name.clone()) })?;
+        let call = agent.call(Request {
+            role,
+            step,
+            attempt,
+            prompt: &prompt,
+            schema: question.schema().as_ref(),
+            files: &self.files_of_interest(state)?,
+            dir: &workspace.dir,
+            root: &workspace.root,
+            env: &workspace.environment(),
+            scratch: &workspace.handoff_folder()?,
+            log: &mut log,
+            raw_log: &mut raw_log,
+            timeout: limits.timeout_for(role),
+            idle_timeout: limits.idle_timeout.unwrap_or(IDLE_TIMEOUT).0,
+            reply_limit: REPLY_LIMIT.min(self.artifact_limit()),
+            on_start: &|pid| self.recorder.spawned(role, pid),
+            on_activity: &|text| self.recorder.activity(role, text),
+        })?;
+        call.warnings.iter().try_for_each(|warning| self.recorder.notice(warning.clone()))?;
+        if call.outcome.is_err() {
+            workspace.check_free_space()?;
+        }
+        Ok(call)
+    }
+
+    /// Secures what the call left, in git and in the artifacts, before the journal says it is done.
+    fn settle(&self, question: Question, agent: &AgentName, call: Call, state: &State) -> Result<CallRecord> {
+        let role = question.role();
+        let answer = call.outcome.and_then(|reply| match question.read(&reply) {
+            Ok(answer) => Ok((answer, reply)),
+            Err(why) => Err(Failure::new(FailureKind::UnusableReply, format!("{UNUSABLE}{why}"))),
+        });
+        let tree_before = state.progress.tree.clone();
+        let tree_after = if role.edits_files() { self.keep_attempt(role, state)? } else { tree_before.clone() };
+        if let Ok((answer, reply)) = &answer {
+            self.write_answer(answer, reply, state)?;
+        }
+        Ok(CallRecord {
+            role,
+            agent: agent.clone(),
+            step: state.step_number(),
+            attempt: state.attempt_of(role),
+            exit_code: call.exit_code,
+            duration_ms: u64::try_from(call.duration.as_millis()).unwrap_or(u64::MAX),
+            usage: call.usage,
+            tree_before,
+            tree_after,
+            failure: answer.as_ref().err().cloned(),
+            answer: answer.ok().map(|(answer, _)| answer),
+        })
+    }
+
+    fn keep_attempt(&self, role: Role, state: &State) -> Result<TreeId> {
+        let tree = self.testbed.workspace.snapshot()?;
+        if tree != state.progress.tree {
+            let title = format!("The {role}'s attempt {} at step {}", state.attempt_of(role), state.step_number());
+            self.history(state).keep(&tree, &title)?;
+        }
+        Ok(tree)
+    }
+
+    fn with_roster<T>(&self, action: impl FnOnce(&mut Roster) -> T) -> T {
+        action(&mut self.roster.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

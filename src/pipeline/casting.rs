@@ -1,0 +1,96 @@
+//! Which agents play which role.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agents::{self, Agent};
+use crate::config::{AgentName, Config, Role};
+use crate::error::{Error, Result};
+
+/// For each role that has an agent, its agents in the order of failover.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Casting(BTreeMap<Role, Vec<AgentName>>);
+
+impl Casting {
+    /// `installed` is in order of preference.
+    pub fn choose(config: &Config, installed: &[&str]) -> Result<Self> {
+        let named = |role| config.roles.of(role).map(|agents| agents.0.clone());
+        let default = config.roles.default.as_ref().map(|agents| agents.0.clone());
+        let just = |name: &str| vec![AgentName { name: name.to_owned(), model: None }];
+        let own = config.agents.iter().find(|(_, settings)| settings.command.is_some());
+        let found = installed.first().copied().or(own.map(|(name, _)| name.as_str()));
+        let coder = named(Role::Coder).or(default.clone()).or(found.map(just)).ok_or_else(|| {
+            Error::usage(
+                format!("no coding agent is on PATH; looked for {}", agents::built_in_names().join(", ")),
+                "install one, or name any program under [agents] in karajan.toml; \
+                 `karajan demo` needs none",
+            )
+        })?;
+        // A model is slow to see its own mistakes.
+        let coder_name = coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
+        let other_vendor = coder_name.and_then(|coder| installed.iter().find(|it| **it != coder));
+        let reviewer = named(Role::Reviewer).or(default.clone()).or(other_vendor.map(|it| just(it)));
+        let reviewer = reviewer.unwrap_or_else(|| coder.clone());
+        let cast = |role| {
+            named(role).unwrap_or_else(|| match role {
+                Role::Reviewer | Role::Arbiter => reviewer.clone(),
+                Role::Security => default.clone().unwrap_or_else(|| reviewer.clone()),
+                _ => default.clone().unwrap_or_else(|| coder.clone()),
+            })
+        };
+        Ok(Self(Role::ALL.into_iter().filter(|role| role.has_agent()).map(|role| (role, cast(role))).collect()))
+    }
+
+    pub fn of(&self, role: Role) -> &[AgentName] {
+        self.0.get(&role).map_or(&[], Vec::as_slice)
+    }
+
+    /// Gives `agent` the role, and every other role that had the same agents by default.
+    pub(super) fn recast(&mut self, role: Role, agent: &AgentName) {
+        let followers: &[Role] = match role {
+            Role::Reviewer => &[Role::Arbiter, Role::Security],
+            _ => &[Role::Triage, Role::Researcher, Role::Architect, Role::Planner, Role::TestWriter],
+        };
+        let old = self.0.insert(role, vec![agent.clone()]);
+        for follower in followers {
+            if self.0.get(follower) == old.as_ref() {
+                self.0.insert(*follower, vec![agent.clone()]);
+            }
+        }
+    }
+
+    /// Each agent once. Fails if one of them is not there.
+    pub fn resolve(&self, config: &Config, project: &Path) -> Result<BTreeMap<AgentName, Agent>> {
+        let names = self.0.values().flatten();
+        names.map(|name| Ok((name.clone(), Agent::resolve(name, config, project)?))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cast(config: &str, installed: &[&str], role: Role) -> String {
+        let casting = Casting::choose(&toml::from_str(config).unwrap(), installed).unwrap();
+        casting.of(role).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn the_reviewer_is_another_vendor_unless_one_is_named() {
+        let both = ["claude", "codex"];
+        assert_eq!(cast("", &both, Role::Coder), "claude");
+        assert_eq!(cast("", &both, Role::Arbiter), "codex");
+        assert_eq!(cast("roles.coder = 'codex:o3'", &both, Role::Reviewer), "claude");
+        assert_eq!(cast("", &["aider"], Role::Reviewer), "aider");
+        assert_eq!(cast("roles.default = 'claude'", &both, Role::Reviewer), "claude");
+    }
+
+    #[test]
+    fn unnamed_roles_follow_the_default_or_else_the_coder() {
+        assert_eq!(cast("roles.coder = ['mine', 'codex']", &[], Role::Planner), "mine codex");
+        assert_eq!(cast("roles = { default = 'a', coder = 'b' }", &[], Role::TestWriter), "a");
+        assert!(Casting::choose(&Config::default(), &[]).is_err());
+    }
+}

@@ -1,0 +1,175 @@
+//! The journal's lines. They also feed the terminal and `--json`, so their shape is a promise:
+//! add to it, with defaults, and change nothing. `docs/files.md` describes them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Casting;
+use crate::agents::{Failure, Usage};
+use crate::config::{AgentName, Role};
+use crate::gates::analysis::Analysis;
+use crate::gates::proof::{FirstLook, Objection, Verdict};
+use crate::roles::{Answer, Plan, Route};
+use crate::workspace::{CommitId, Place, TreeId};
+
+/// The version of everything in a run's folder.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Started(Start),
+    Resumed(Resume),
+    Began {
+        role: Role,
+        step: u32,
+        attempt: u32,
+        agent: Option<AgentName>,
+    },
+    Spawned {
+        role: Role,
+        pid: u32,
+    },
+    Called(CallRecord),
+    /// The tests on the base.
+    Baseline {
+        commands: Vec<String>,
+        passed: usize,
+        failures: Vec<String>,
+    },
+    Screened(Screening),
+    Red {
+        tree: TreeId,
+        #[serde(flatten)]
+        look: FirstLook,
+        /// Whether the source differs from the base's already.
+        has_source: bool,
+    },
+    Green {
+        tree: TreeId,
+        #[serde(flatten)]
+        verdict: Verdict,
+    },
+    /// A step is done. If it changed nothing, this is the commit before it.
+    Committed {
+        commit: CommitId,
+    },
+    Analysed {
+        #[serde(flatten)]
+        analysis: Analysis,
+        /// The changed files whose findings go to the test writer.
+        test_files: Vec<String>,
+    },
+    /// The user changed the worktree during a pause.
+    Edited {
+        tree: TreeId,
+    },
+    Waiting {
+        role: Role,
+        until: Timestamp,
+        reason: String,
+    },
+    Notice {
+        message: String,
+    },
+    Ended(Ending),
+    Published {
+        url: String,
+    },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Start {
+    pub format: u32,
+    pub version: String,
+    pub run: String,
+    /// The task's first line.
+    pub title: String,
+    pub base: CommitId,
+    pub base_tree: TreeId,
+    /// The branch that the user was on.
+    pub origin: Option<String>,
+    pub place: Place,
+    pub casting: Casting,
+    pub route: Option<Route>,
+    pub pause_after: Option<Role>,
+    pub max_iterations: u32,
+    pub allows_waivers: bool,
+    pub blocks_old_failures: bool,
+    pub pull_request: Option<PullRequest>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct PullRequest {
+    /// The branch to merge into, if not the repository's default.
+    pub base: Option<String>,
+    /// The issue that it closes.
+    pub issue: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Resume {
+    pub from: Option<Role>,
+    pub note: Option<String>,
+    pub pause_after: Option<Role>,
+    pub casting: Option<Casting>,
+    /// As the user edited it.
+    pub route: Option<Route>,
+    /// As the user edited it.
+    pub plan: Option<Plan>,
+}
+
+/// A call that ended, with an answer or a failure. It is never made again.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CallRecord {
+    pub role: Role,
+    pub agent: AgentName,
+    pub step: u32,
+    pub attempt: u32,
+    pub exit_code: Option<i32>,
+    pub duration_ms: u64,
+    #[serde(flatten)]
+    pub usage: Usage,
+    pub tree_before: TreeId,
+    pub tree_after: TreeId,
+    pub answer: Option<Answer>,
+    pub failure: Option<Failure>,
+}
+
+/// What is wrong with an edit on its face.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Screening {
+    pub role: Role,
+    pub secrets: Vec<Objection>,
+    /// The frozen files that were edited.
+    pub frozen: Vec<String>,
+    /// The tree without those edits.
+    pub put_back: TreeId,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Ending {
+    pub state: Outcome,
+    pub exit_code: u8,
+    pub reason: String,
+    pub hint: Option<String>,
+    /// The worktree was left at the run's tree, so any later difference is the user's.
+    pub is_tidy: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Accepted,
+    Rejected,
+    Failed,
+    Paused,
+    Interrupted,
+}

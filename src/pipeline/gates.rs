@@ -1,0 +1,176 @@
+//! The stages that Karajan plays itself. Each measures one thing and records it.
+
+use super::engine::Engine;
+use super::event::Screening;
+use super::{Event, State};
+use crate::config::Role;
+use crate::error::{Error, Result};
+use crate::gates::analysis::{Job, analyse};
+use crate::gates::change::{Change, Layout};
+use crate::gates::proof::{Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, first_look, prove};
+use crate::gates::runners::{Status, Suite};
+use crate::gates::testbed::{Measurement, Monitor, leaked_secrets};
+use crate::roles::Route;
+use crate::workspace::TreeId;
+
+impl Engine<'_> {
+    /// Announces the tester, and gives it its log.
+    pub(super) fn as_tester<T>(&mut self, state: &State, test: impl FnOnce(&mut Self, &mut Monitor) -> Result<T>) -> Result<T> {
+        let (recorder, role) = (self.recorder, Role::Tester);
+        self.begin(role, state)?;
+        let mut monitor = Monitor {
+            log: self.log(&format!("{role}.log"))?,
+            on_start: &|pid| recorder.spawned(role, pid),
+            on_activity: &|text| recorder.activity(role, text),
+        };
+        test(self, &mut monitor)
+    }
+
+    fn begin(&self, role: Role, state: &State) -> Result<()> {
+        let attempt = state.progress.work.attempts.get(&Role::Coder).copied().unwrap_or(0).max(1);
+        self.recorder.record(Event::Began { role, step: state.step_number(), attempt, agent: None })
+    }
+
+    pub(super) fn measure_baseline(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
+        let base = &state.start.base_tree;
+        self.testbed.workspace.restore(base)?;
+        let suites = self.testbed.find_suites()?;
+        if suites.is_empty() && state.start.route != Some(Route::Chore) {
+            return Err(no_suite());
+        }
+        let cache = self.store.cache_path(&format!("baseline-{base}.json"));
+        let baseline = self.testbed.baseline(base, suites, Some(&cache), monitor)?;
+        self.save_measurement(base, &baseline)?;
+        self.recorder.record(Event::Baseline {
+            commands: baseline.suites.iter().map(|suite| suite.typed_from(&self.testbed.workspace.project.prefix)).collect(),
+            passed: baseline.results.with(Status::Passed).count(),
+            failures: baseline.results.failures(),
+        })
+    }
+
+    fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
+        self.load_measurement(tree)?.ok_or_else(|| {
+            let problem = format!("the test results of tree {tree} are missing from the run's folder");
+            Error::usage(problem, "start a new run")
+        })
+    }
+
+    fn change(&self, suites: &[Suite], from: &TreeId, to: &TreeId) -> Result<Change> {
+        Change::between(&Layout::new(&self.testbed.workspace, suites, &self.testbed.config), from, to)
+    }
+
+    pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
+        let (base, tree) = (&state.start.base_tree, &state.progress.tree);
+        let suites = self.measurement_of(state.start_of_work())?.suites;
+        let edit = self.change(&suites, &state.progress.work.approved, tree)?;
+        if edit.has_manifest() {
+            self.testbed.workspace.keep_installed_dependencies()?;
+        }
+        let workspace = &self.testbed.workspace;
+        let secrets = leaked_secrets(&self.change(&suites, base, tree)?, &self.testbed.config);
+        let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
+        let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
+        if put_back != *tree {
+            self.history(state).keep(&put_back, "The same, without its edits of frozen files")?;
+        }
+        self.write_diff(base, tree, !secrets.is_empty())?;
+        self.recorder.record(Event::Screened(Screening { role, secrets, frozen, put_back }))
+    }
+
+    /// The tree under test, which installing its dependencies may have changed.
+    fn install(&mut self, state: &State, monitor: &mut Monitor) -> Result<Result<TreeId, Objection>> {
+        let installed = self.testbed.move_to(&state.progress.tree, monitor)?;
+        if let Some(tree) = installed.as_ref().ok().filter(|tree| **tree != state.progress.tree) {
+            self.history(state).keep(tree, "The same, after workspace.setup")?;
+        }
+        Ok(installed)
+    }
+
+    pub(super) fn look_for_red(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
+        let (base, start) = (&state.start.base_tree, state.start_of_work());
+        let tree = match self.install(state, monitor)? {
+            Ok(tree) => tree,
+            Err(objection) => {
+                let look = FirstLook { red: Vec::new(), objections: vec![objection] };
+                return self.recorder.record(Event::Red { tree: state.progress.tree.clone(), look, has_source: false });
+            }
+        };
+        let before = self.measurement_of(start)?;
+        let suites = self.testbed.suites_after(&before);
+        let look = first_look(&mut self.testbed.lab(&suites, monitor), base, start, &before.results, &tree)?;
+        let has_source = self.change(&suites, base, &tree)?.has_source();
+        self.recorder.record(Event::Red { tree, look, has_source })
+    }
+
+    pub(super) fn prove_green(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
+        let before = self.measurement_of(state.start_of_work())?;
+        let (tree, mut objections) = match self.install(state, monitor)? {
+            Ok(tree) => (tree, Vec::new()),
+            Err(objection) => (state.progress.tree.clone(), vec![objection]),
+        };
+        let suites = self.testbed.suites_after(&before);
+        let secrets = leaked_secrets(&self.change(&suites, &state.start.base_tree, &tree)?, &self.testbed.config);
+        self.write_diff(&state.start.base_tree, &tree, !secrets.is_empty())?;
+        objections.extend(secrets);
+        let (verdict, results) = match objections.is_empty() {
+            true => self.prove(state, &tree, &suites, before.results, monitor)?,
+            false => (Verdict { objections, ..Verdict::default() }, Results::default()),
+        };
+        self.write_test_results(&tree, &verdict, &results)?;
+        if verdict.objections.is_empty() && !state.progress.work.is_revision {
+            self.save_measurement(&tree, &Measurement { suites, results })?;
+        }
+        self.recorder.record(Event::Green { tree, verdict })
+    }
+
+    fn prove(&self, state: &State, tree: &TreeId, suites: &[Suite], before: Results, monitor: &mut Monitor) -> Result<(Verdict, Results)> {
+        let (base, start, work) = (&state.start.base_tree, state.start_of_work(), &state.progress.work);
+        let is_last = work.is_revision || state.step_number() as usize == state.step_count();
+        if tree == start && !state.expects_red() && !(is_last && tree == base) {
+            // Another step does this one's work, and is proved by itself.
+            let (passed, old_failures) = (before.with(Status::Passed).count(), before.failures());
+            let evidence = Evidence { proof: Some(Proof::NotNeeded), passed, old_failures, ..Evidence::default() };
+            return Ok((Verdict { objections: Vec::new(), evidence }, before));
+        }
+        let claim = Claim {
+            base,
+            start,
+            before: &before,
+            frozen: Some(&work.approved).filter(|approved| *approved != tree),
+            tree,
+            expects_red: state.expects_red(),
+            waiver: work.waiver.as_deref(),
+            retired: &state.progress.retired,
+        };
+        prove(&mut self.testbed.lab(suites, monitor), &claim)
+    }
+
+    pub(super) fn analyse(&self, state: &State) -> Result<()> {
+        let (base, tree) = (&state.start.base_tree, &state.progress.tree);
+        let workspace = &self.testbed.workspace;
+        self.begin(Role::Quality, state)?;
+        workspace.restore(tree)?;
+        let change = self.change(&self.measurement_of(base)?.suites, base, tree)?;
+        let analysis = analyse(Job {
+            workspace,
+            base,
+            tree,
+            changed: &change.additions(),
+            config: &self.testbed.config,
+            cache: &workspace.place.home.join("analysis"),
+            quality_log: &mut self.log(&format!("{}.log", Role::Quality))?,
+            security_log: &mut self.log(&format!("{}.log", Role::Security))?,
+            on_start: &|pid| self.recorder.spawned(Role::Quality, pid),
+        })?;
+        self.write_analysis(&analysis)?;
+        let tests = change.files.iter().filter(|file| file.kind.is_test_side());
+        self.recorder.record(Event::Analysed { analysis, test_files: tests.map(|file| file.path.clone()).collect() })
+    }
+}
+
+pub(super) fn no_suite() -> Error {
+    Error::usage(
+        "found no test runner in this project",
+        "set tests.command in karajan.toml; for a change with no code in it, pass `--route chore`",
+    )
+}

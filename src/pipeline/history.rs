@@ -1,0 +1,71 @@
+//! What a run writes to the user's repository: one branch, and one reference that keeps attempts.
+
+use super::State;
+use crate::error::{Error, Result};
+use crate::text;
+use crate::workspace::{CommitId, Repository, TreeId};
+
+pub(super) struct History<'a> {
+    pub repository: &'a Repository,
+    pub state: &'a State,
+}
+
+impl History<'_> {
+    /// Chains the tree to the attempts before it, so that `git log` shows them all.
+    pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
+        let reference = self.state.attempts_reference();
+        let parent = self.repository.resolve(&reference)?;
+        let commit = self.repository.commit(tree, parent.as_ref().unwrap_or(&self.state.start.base), title)?;
+        self.repository.set_reference(&reference, &commit)
+    }
+
+    pub fn forget_attempts(&self) -> Result<()> {
+        self.repository.delete_reference(&self.state.attempts_reference())
+    }
+
+    /// The commit of the tree that has just passed.
+    pub fn commit(&self) -> Result<CommitId> {
+        let State { progress, start, .. } = self.state;
+        let (tip, tip_tree) = self.state.tip();
+        if *tip_tree == progress.tree {
+            return Ok(tip.clone());
+        }
+        let below = progress.commits.get(..self.state.commits_kept()).and_then(<[_]>::last);
+        let step = self.state.commit_subject();
+        let (subject, trailer) = (text::headline(&step.title, 72), format!("Karajan-Run: {}", start.run));
+        let paragraphs = [subject, text::printable(step.description.trim()), trailer];
+        let message = paragraphs.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n");
+        self.repository.commit(&progress.tree, below.map_or(&start.base, |it| &it.id), &(message + "\n"))
+    }
+
+    pub fn move_branch(&self) -> Result<()> {
+        self.repository.set_reference(&self.branch_reference(), self.state.tip().0)
+    }
+
+    /// Refuses to go on if moving the branch could cost the user anything.
+    pub fn check_branch_is_ours(&self) -> Result<()> {
+        let branch = self.state.branch();
+        for reference in [self.branch_reference(), self.state.attempts_reference()] {
+            self.repository.break_lock_on(&reference);
+        }
+        let commit = self.repository.resolve(&self.branch_reference())?;
+        if commit.is_some_and(|commit| !self.state.own_commits.contains(&commit)) {
+            return Err(Error::usage(
+                format!("the branch {branch} has commits that the run did not make"),
+                format!("keep them under another name, with `git branch -m {branch} NAME`"),
+            ));
+        }
+        let is_ours = |path: &_| self.state.start.place.in_place && *path == self.repository.root;
+        match self.repository.checkout_of(&branch)? {
+            Some(path) if !is_ours(&path) => Err(Error::usage(
+                format!("the branch {branch} is checked out in {}", path.display()),
+                "switch to another branch there first",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn branch_reference(&self) -> String {
+        format!("refs/heads/{}", self.state.branch())
+    }
+}

@@ -1,0 +1,185 @@
+//! A new run: everything that can be checked for free is checked before it exists.
+
+use super::engine::{Kit, drive};
+use super::event::{Ending, FORMAT, PullRequest, Start};
+use super::recorder::Recorder;
+use super::{Casting, Event, Run, State, Watcher};
+use crate::agents::{self, Agent};
+use crate::config::{Config, Layers, Role};
+use crate::error::{Error, Result};
+use crate::gates::analysis::{self, Planned};
+use crate::gates::proof::check_allowed_rules;
+use crate::gates::runners::{Site, Suite, detect};
+use crate::roles::{Route, Templates};
+use crate::store::{Artifact, RunFolder, RunLock, Store};
+use crate::text;
+use crate::workspace::{CommitId, Place, Project, Repository};
+
+/// What a run began with, and keeps.
+pub(super) const CONFIG_FILE: &str = "config.toml";
+pub(super) const PROMPTS_FILE: &str = "prompts.json";
+
+/// What the user asked for.
+#[derive(Debug, Clone, Default)]
+pub struct Order {
+    pub task: String,
+    pub route: Option<Route>,
+    pub pause_after: Option<Role>,
+    /// Where to start, if not at `HEAD`.
+    pub base: Option<String>,
+    pub in_place: bool,
+    pub include_uncommitted: bool,
+    pub no_wait: bool,
+    pub pull_request: Option<PullRequest>,
+}
+
+/// A run that has passed its pre-flight checks.
+pub struct Preparation {
+    pub casting: Casting,
+    pub notices: Vec<String>,
+    pub base: CommitId,
+    order: Order,
+    layers: Layers,
+    kit: Kit,
+    has_uncommitted_work: bool,
+}
+
+/// A run that has come to an ending. Nobody else can resume it while this lives.
+pub struct Stopped {
+    pub run: Run,
+    pub ending: Ending,
+    pub(super) lock: RunLock,
+}
+
+impl Preparation {
+    pub fn check(project: Project, layers: Layers, order: Order) -> Result<Self> {
+        let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
+        let base = match &order.base {
+            Some(name) => repository.resolve(name)?.ok_or_else(|| {
+                Error::usage(format!("`{name}` is no branch or commit"), "see `git branch --all`")
+            })?,
+            None => repository.head()?,
+        };
+        let has_uncommitted_work = repository.has_uncommitted_work()?;
+        if order.in_place && has_uncommitted_work {
+            return Err(unclean_checkout());
+        }
+        check_allowed_rules(&config.tests)?;
+        let own_prompts = config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
+        let templates = own_prompts.transpose()?.unwrap_or_default();
+        let casting = Casting::choose(&config, &agents::installed(&dir))?;
+        let kit = Kit::assemble(project, config, &casting, templates, order.no_wait)?;
+        let mut notices = kit.billing_notices();
+        if has_uncommitted_work && !order.include_uncommitted {
+            notices.push("your uncommitted work is left out; --include-uncommitted takes it in".into());
+        }
+        let preparation = Self { casting, notices, base, order, layers, kit, has_uncommitted_work };
+        preparation.checks()?;
+        Ok(preparation)
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.kit.config
+    }
+
+    /// As found in the user's checkout. The run looks again, in its own.
+    pub fn suites(&self) -> Result<Vec<Suite>> {
+        let project = &self.kit.project;
+        let site = Site { root: &project.repository.root, env: &project.environment() };
+        detect(&site, &project.prefix, &self.kit.config.tests)
+    }
+
+    pub fn checks(&self) -> Result<Vec<Planned>> {
+        let project = &self.kit.project;
+        analysis::planned(&project.dir(), &project.environment(), &self.kit.config)
+    }
+
+    pub fn launch(self, watcher: &mut dyn Watcher) -> Result<Stopped> {
+        let repository = self.kit.project.repository.clone();
+        let _checkout = self.order.in_place.then(|| repository.reserve_checkout()).transpose()?;
+        let (folder, lock) = Store::of(&self.kit.project.dir()).create_run()?;
+        let ended = self.start(&folder).and_then(|start| {
+            let recorder = Recorder::new(folder.open_journal(&lock)?, State::default(), watcher);
+            recorder.record(Event::Started(start))?;
+            self.notices.into_iter().try_for_each(|notice| recorder.notice(notice))?;
+            Ok((drive(self.kit, &folder, &recorder, false)?, recorder.state()))
+        });
+        match ended {
+            // The project is not fit for a run, and nothing was paid for, so no trace is left.
+            Ok((ending, state)) if ending.exit_code == 2 && !state.is_measured() => {
+                state.start.place.remove(&repository)?;
+                folder.remove(&lock)?;
+                Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
+            }
+            Ok((ending, _)) => Ok(Stopped { run: Run::load(folder)?, ending, lock }),
+            Err(error) => {
+                if Run::load(folder.clone()).is_err() {
+                    let _ = folder.remove(&lock);
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn start(&self, folder: &RunFolder) -> Result<Start> {
+        let (order, config, repository) = (&self.order, &self.kit.config, &self.kit.project.repository);
+        folder.write(Artifact::Task.file_name(), format!("{}\n", order.task.trim_end()))?;
+        folder.write(CONFIG_FILE, self.layers.to_toml())?;
+        if config.prompts.dir.is_some() {
+            folder.write_json(PROMPTS_FILE, &self.kit.templates)?;
+        }
+        let base = match order.include_uncommitted && self.has_uncommitted_work {
+            true => commit_uncommitted_work(repository, &self.base, &folder.id)?,
+            false => self.base.clone(),
+        };
+        Ok(Start {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            run: folder.id.clone(),
+            title: text::headline(order.task.trim_start_matches(['#', ' ', '\n']), 200),
+            base_tree: repository.tree_of(&base)?,
+            base,
+            origin: repository.current_branch()?,
+            place: Place::new(&folder.id, order.in_place)?,
+            casting: self.casting.clone(),
+            route: order.route,
+            pause_after: order.pause_after,
+            max_iterations: config.limits.max_iterations.get(),
+            allows_waivers: config.tests.waivers,
+            blocks_old_failures: config.tests.known_failures == crate::config::KnownFailures::Block,
+            pull_request: order.pull_request.clone(),
+        })
+    }
+}
+
+fn commit_uncommitted_work(repository: &Repository, head: &CommitId, run: &str) -> Result<CommitId> {
+    let message = format!("Uncommitted work\n\nKarajan-Run: {run}\n");
+    repository.commit(&repository.working_tree()?, head, &message)
+}
+
+pub(super) fn unclean_checkout() -> Error {
+    Error::usage("a run in place needs a clean checkout", "commit or stash your work first")
+}
+
+impl Kit {
+    pub fn assemble(project: Project, config: Config, casting: &Casting, templates: Templates, no_wait: bool) -> Result<Self> {
+        let agents = casting.resolve(&config, &project.dir())?;
+        agents.values().try_for_each(|agent| agent.check(&project.dir()))?;
+        Ok(Self { project, config, agents, templates, no_wait })
+    }
+
+    pub fn billing_notices(&self) -> Vec<String> {
+        self.agents.values().filter_map(Agent::billing_notice).collect()
+    }
+}
+
+impl Stopped {
+    /// Puts the pull request on the record.
+    pub fn record_published(&mut self, url: String, watcher: &mut dyn Watcher) -> Result<()> {
+        let folder = self.run.folder.clone();
+        let recorder = Recorder::new(folder.open_journal(&self.lock)?, self.run.state.clone(), watcher);
+        recorder.record(Event::Published { url })?;
+        self.run = Run::load(folder)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! What a run has cost in tokens, money and time. Every call counts once, failed ones too.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{CallRecord, Entry, Event};
+use crate::agents::Tokens;
+use crate::config::{AgentName, Limits, Role, Span};
+use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, Default)]
+pub struct Ledger {
+    pub by_role: BTreeMap<Role, Spending>,
+    pub total: Spending,
+    /// While the run worked: not while it was stopped, or waited for a limit to reset.
+    pub time: Duration,
+    working_since: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Spending {
+    pub agents: Vec<AgentName>,
+    pub calls: u32,
+    pub duration_ms: u64,
+    pub tokens: Option<Tokens>,
+    pub cost_usd: Option<f64>,
+    /// If there are any, the sum above is too low.
+    pub calls_without_tokens: u32,
+    pub calls_without_cost: u32,
+}
+
+impl Spending {
+    pub fn of(call: &CallRecord) -> Self {
+        let mut spending = Self::default();
+        spending.add(call);
+        spending
+    }
+
+    /// Cached ones too.
+    pub fn token_count(&self) -> Option<u64> {
+        self.tokens.map(|it| it.input.saturating_add(it.cached).saturating_add(it.output))
+    }
+
+    fn add(&mut self, call: &CallRecord) {
+        if !self.agents.contains(&call.agent) {
+            self.agents.push(call.agent.clone());
+        }
+        self.calls += 1;
+        self.duration_ms = self.duration_ms.saturating_add(call.duration_ms);
+        match call.usage.tokens {
+            Some(tokens) => self.tokens = Some(self.tokens.unwrap_or_default() + tokens),
+            None => self.calls_without_tokens += 1,
+        }
+        match call.usage.cost_usd {
+            Some(cost) => *self.cost_usd.get_or_insert(0.0) += cost,
+            None => self.calls_without_cost += 1,
+        }
+    }
+}
+
+impl Ledger {
+    pub(super) fn apply(&mut self, Entry { at, event }: &Entry) {
+        let since = self.working_since.filter(|_| !matches!(event, Event::Resumed(_)));
+        self.time += since.and_then(|since| at.duration_since(since).try_into().ok()).unwrap_or_default();
+        let stops = matches!(event, Event::Waiting { .. } | Event::Ended(_) | Event::Published { .. });
+        self.working_since = (!stops).then_some(*at);
+        if let Event::Called(call) = event {
+            self.total.add(call);
+            self.by_role.entry(call.role).or_default().add(call);
+        }
+    }
+
+    /// Pauses the run if a budget is spent.
+    pub(super) fn check(&self, limits: &Limits) -> Result<()> {
+        let cost = self.total.cost_usd.unwrap_or(0.0);
+        let tokens = self.total.token_count().unwrap_or(0);
+        let (key, spent) = if let Some(most) = limits.max_cost_usd.filter(|&most| cost >= most) {
+            ("max_cost_usd", format!("${cost:.2} of ${most:.2}"))
+        } else if let Some(most) = limits.max_tokens.filter(|&most| tokens >= most) {
+            ("max_tokens", format!("{tokens} tokens of {most}"))
+        } else if let Some(most) = limits.max_time.filter(|most| self.time >= most.0) {
+            ("max_time", format!("{} of {most}", Span(self.time)))
+        } else {
+            return Ok(());
+        };
+        Err(Error::paused(format!("the budget is spent: {spent}"))
+            .hint(format!("raise limits.{key} in karajan.toml")))
+    }
+}

@@ -1,0 +1,87 @@
+//! The one door through which anything happens to a run: the journal, the state, then the screen.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Entry, Event, State};
+use crate::config::Role;
+use crate::error::Result;
+use crate::gates::secrets;
+use crate::store::Journal;
+
+/// Follows a run as it goes.
+pub trait Watcher: Send {
+    /// `line` is the entry as the journal has it, and `state` is the state after it.
+    fn event(&mut self, line: &str, entry: &Entry, state: &State);
+
+    /// What a role is doing just now. It is not recorded.
+    fn activity(&mut self, role: Role, text: &str);
+}
+
+pub(super) struct Recorder<'a>(Mutex<Parts<'a>>);
+
+struct Parts<'a> {
+    journal: Journal,
+    state: State,
+    watcher: &'a mut dyn Watcher,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(journal: Journal, state: State, watcher: &'a mut dyn Watcher) -> Self {
+        Self(Mutex::new(Parts { journal, state, watcher }))
+    }
+
+    pub fn state(&self) -> State {
+        self.parts().state.clone()
+    }
+
+    pub fn record(&self, event: Event) -> Result<()> {
+        let Parts { journal, state, watcher } = &mut *self.parts();
+        let entry = redacted(&Entry { at: Timestamp::now(), event })?;
+        let line = serde_json::to_string(&entry)?;
+        journal.append(&line)?;
+        // These two only describe processes, which a power cut ends anyway.
+        if !matches!(entry.event, Event::Began { .. } | Event::Spawned { .. }) {
+            journal.sync()?;
+        }
+        state.apply(&entry);
+        watcher.event(&line, &entry, state);
+        Ok(())
+    }
+
+    /// Says it once in a run.
+    pub fn notice(&self, message: String) -> Result<()> {
+        let is_new = !self.parts().state.notices.contains(&message);
+        if is_new { self.record(Event::Notice { message }) } else { Ok(()) }
+    }
+
+    /// If the disk is full, the next event that matters will say so.
+    pub fn spawned(&self, role: Role, pid: u32) {
+        let _ = self.record(Event::Spawned { role, pid });
+    }
+
+    pub fn activity(&self, role: Role, text: &str) {
+        self.parts().watcher.activity(role, &secrets::redact(text));
+    }
+
+    fn parts(&self) -> MutexGuard<'_, Parts<'a>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A copy with no secret in any of its strings.
+pub(super) fn redacted<T: serde::Serialize + serde::de::DeserializeOwned>(item: &T) -> Result<T> {
+    fn redact(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = secrets::redact(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(redact),
+            Value::Object(fields) => fields.values_mut().for_each(redact),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::to_value(item)?;
+    redact(&mut value);
+    Ok(serde_json::from_value(value)?)
+}

@@ -1,0 +1,101 @@
+//! Keeps old runs from filling the disk, without losing anything that exists nowhere else.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::history::History;
+use super::{Outcome, Run};
+use crate::error::Result;
+use crate::store::{RunFolder, RunLock, Store};
+use crate::workspace::Repository;
+
+const BASELINES_KEPT: usize = 10;
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Sweep {
+    pub removed: Vec<String>,
+    pub kept: Vec<Kept>,
+    pub freed_bytes: u64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Kept {
+    pub run: String,
+    pub reason: &'static str,
+}
+
+/// After a run: compresses the finished ones but the newest, and removes those beyond `keep`.
+pub fn tidy(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
+    let runs = store.runs()?;
+    let (recent, old) = runs.split_at(keep.max(1).min(runs.len()));
+    sweep(old, repository, false)?;
+    for folder in recent.iter().chain(old).skip(1).filter(|folder| folder.is_worth_compressing()) {
+        let is_finished = |run: Run| run.state.ending.is_some_and(|ending| ending.state.is_final());
+        if let Some(lock) = folder.try_lock()?
+            && Run::load(folder.clone()).is_ok_and(is_finished)
+        {
+            folder.compress(&lock)?;
+        }
+    }
+    let cached = std::fs::read_dir(store.cache_path("")).into_iter().flatten().flatten();
+    let mut cached: Vec<_> = cached.collect();
+    cached.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|it| it.modified()).ok()));
+    for file in cached.iter().skip(BASELINES_KEPT) {
+        // Another run may be tidying too.
+        let _ = std::fs::remove_file(file.path());
+    }
+    Ok(())
+}
+
+/// Removes these runs' folders, worktrees and attempts. A branch with work on it always stays.
+pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result<Sweep> {
+    let mut sweep = Sweep::default();
+    for folder in runs.iter().filter(|folder| folder.dir.exists()) {
+        let lock = folder.try_lock()?;
+        let run = Run::load(folder.clone());
+        let reason = match (&lock, &run) {
+            (None, _) => Some("it is running"),
+            _ if force => None,
+            (_, Ok(run)) => reason_to_keep(run, repository)?,
+            (_, Err(_)) if folder.read_journal::<serde::de::IgnoredAny>().is_ok_and(|it| it.is_empty()) => None,
+            (_, Err(_)) => Some("it cannot be read"),
+        };
+        if let Some(reason) = reason {
+            sweep.kept.push(Kept { run: folder.id.clone(), reason });
+        } else if let Some(lock) = &lock {
+            sweep.freed_bytes += folder.size();
+            remove(folder, run.ok(), repository, lock)?;
+            sweep.removed.push(folder.id.clone());
+        }
+    }
+    Ok(sweep)
+}
+
+fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
+    let state = &run.state;
+    Ok(match state.ending.as_ref().map(|ending| ending.state) {
+        Some(Outcome::Accepted) => {
+            (!repository.is_on_a_branch(state.tip().0)?).then_some("its result is on no branch")
+        }
+        Some(Outcome::Rejected) => {
+            let is_elsewhere = state.progress.tree == *state.tip().1 && repository.is_on_a_branch(state.tip().0)?;
+            (!is_elsewhere).then_some("its last attempt is on no branch")
+        }
+        _ => Some("it can be resumed"),
+    })
+}
+
+fn remove(folder: &RunFolder, run: Option<Run>, repository: &Repository, lock: &RunLock) -> Result<()> {
+    if let Some(Run { state, .. }) = &run {
+        let history = History { repository, state };
+        state.start.place.remove(repository)?;
+        history.forget_attempts()?;
+        let branch = history.branch_reference();
+        let is_empty = repository.resolve(&branch)?.as_ref() == Some(&state.start.base);
+        if is_empty && repository.checkout_of(&state.branch())?.is_none() && repository.is_on_another_branch(&state.start.base, &branch)? {
+            repository.delete_reference(&branch)?;
+        }
+    }
+    folder.remove(lock)
+}

@@ -1,0 +1,176 @@
+//! How the user steers a stopped run: back to a role, with a note, or by editing its files.
+
+use super::event::Resume;
+use super::state::{Judgement, Progress, Stage, State};
+use super::transitions::turn_of;
+use crate::config::Role;
+use crate::error::{Error, Result};
+use crate::roles::{Complaint, Question, Route};
+use crate::workspace::TreeId;
+
+impl State {
+    /// A run can go back to a role, but never skip ahead to one.
+    pub(super) fn check_rewind(&self, role: Role) -> Result<()> {
+        let is_reached = match role {
+            Role::Arbiter => {
+                let problem = "the arbiter only rules on what the test writer or the coder asks for";
+                return Err(Error::usage(problem, "use `--from coder` or `--from test-writer`"));
+            }
+            Role::Triage => self.is_measured(),
+            Role::Researcher => self.route.is_some(),
+            Role::Architect | Role::Planner => self.route.is_some() && self.stage.role().is_none_or(|now| now >= role),
+            Role::TestWriter => self.has_steps(),
+            Role::Coder => self.has_steps() && self.before_coder.is_some(),
+            Role::Tester => self.progress.tree != self.start.base_tree,
+            Role::Quality | Role::Reviewer | Role::Security => self.is_built(),
+        };
+        is_reached.then_some(()).ok_or_else(|| {
+            Error::usage(
+                format!("run {} has not come as far as the {role}", self.start.run),
+                "resume without --from, or from an earlier role",
+            )
+        })
+    }
+
+    pub(super) fn is_measured(&self) -> bool {
+        !matches!(&self.stage, Stage::Baseline) && !matches!(&self.stage, Stage::Reject { retry, .. } if **retry == Stage::Baseline)
+    }
+
+    fn has_steps(&self) -> bool {
+        self.route.is_some() && self.stage.role().is_none_or(|role| role > Role::Planner)
+    }
+
+    /// Whether every step has been committed.
+    fn is_built(&self) -> bool {
+        self.progress.steps_done >= self.step_count()
+    }
+
+    pub(super) fn after_resume(&mut self, resume: Resume) {
+        self.ending = None;
+        self.pause_after = resume.pause_after.or(self.pause_after);
+        if let Some(casting) = resume.casting {
+            self.start.casting = casting;
+            self.progress.stuck.clear();
+        }
+        let is_untouched = self.has_steps() && self.progress.steps_done == 0 && self.progress.work.attempts.is_empty();
+        match resume.route {
+            Some(route) if resume.from.is_some() => self.route = Some(route),
+            Some(route) if is_untouched || !self.has_steps() => self.take_route(route),
+            _ => {}
+        }
+        if let Some(plan) = resume.plan {
+            self.replace_plan(plan.steps, is_untouched);
+        }
+        if let Some(role) = resume.from {
+            self.rewind(role);
+        }
+        if let Some(note) = resume.note {
+            self.take_note(note);
+        }
+    }
+
+    /// Steps that are done stay done, so only those from the one in hand onwards can change.
+    fn replace_plan(&mut self, steps: Vec<crate::roles::Step>, is_untouched: bool) {
+        let was_built = self.is_built();
+        self.plan = steps;
+        let is_between_steps = is_untouched || (was_built && *self.tip().1 == self.progress.tree);
+        if is_between_steps && !self.is_built() {
+            self.begin_step();
+        }
+    }
+
+    fn rewind(&mut self, role: Role) {
+        if role <= Role::Coder {
+            return self.start_over_from(role);
+        }
+        self.grant_more_iterations();
+        if role == Role::Tester || self.proof().is_none() {
+            return self.prove_again();
+        }
+        self.begin_revision();
+        let judgement = &mut self.progress.judgement;
+        let has_passed = judgement.analysis.as_ref().is_some_and(|it| !it.findings().any(|it| it.blocking));
+        judgement.audit = None;
+        if role != Role::Security {
+            judgement.review = None;
+        }
+        self.stage = if role == Role::Reviewer && has_passed { Stage::Review } else { Stage::Analyse };
+    }
+
+    fn start_over_from(&mut self, role: Role) {
+        let with_tests = self.before_coder.take().filter(|_| role == Role::Coder);
+        self.progress = Progress { tree: self.start.base_tree.clone(), ..Progress::default() };
+        if role < Role::TestWriter {
+            self.plan.clear();
+        }
+        self.stage = match role {
+            Role::Triage => Stage::Ask(Question::Triage),
+            Role::Researcher => Stage::Ask(Question::Research),
+            Role::Architect => Stage::Ask(Question::Design),
+            Role::Planner => Stage::Ask(Question::Plan),
+            _ => {
+                if !self.route.is_some_and(Route::is_long) && self.plan.len() <= 1 {
+                    self.plan.clear();
+                }
+                self.begin_step();
+                let Some(progress) = with_tests else { return };
+                self.before_coder = Some(progress.clone());
+                self.progress = progress;
+                turn_of(Role::Coder)
+            }
+        };
+    }
+
+    /// An edit that has not been screened yet, such as a blocked coder's, still has to be.
+    fn prove_again(&mut self) {
+        if self.proof().is_some() {
+            return self.begin_revision();
+        }
+        self.stage = self.progress.work.last_editor.map_or(Stage::Green, Stage::Screen);
+    }
+
+    fn grant_more_iterations(&mut self) {
+        let progress = &mut self.progress;
+        progress.work.attempts.values_mut().for_each(|count| *count = 0);
+        (progress.failed_analyses, progress.failed_reviews) = (0, 0);
+        progress.last_setback = None;
+        progress.stuck.clear();
+    }
+
+    fn take_note(&mut self, note: String) {
+        self.guidance.push(note);
+        self.grant_more_iterations();
+        match self.stage.clone() {
+            Stage::Reject { retry, .. } => self.stage = *retry,
+            Stage::Accept => {
+                self.begin_revision();
+                let work = &mut self.progress.work;
+                let complaint = Complaint::new("the user asks for more; see the last addition to the task", "");
+                work.complaints = [Role::TestWriter, Role::Coder].map(|role| (role, vec![complaint.clone()])).into();
+                work.coder_is_due = true;
+                self.stage = turn_of(if work.has_writer { Role::TestWriter } else { Role::Coder });
+            }
+            _ => {}
+        }
+    }
+
+    /// The user may edit anything, frozen or not. Every gate then runs again.
+    pub(super) fn after_users_edit(&mut self, tree: TreeId) {
+        let was_proved = self.proof().is_some();
+        let work = &mut self.progress.work;
+        work.approved = tree.clone();
+        self.progress.tree = tree.clone();
+        if let Some(progress) = self.before_coder.as_mut().filter(|_| work.last_editor != Some(Role::Coder) && self.progress.steps_done == 0) {
+            (progress.tree, progress.work.approved) = (tree.clone(), tree);
+        }
+        match self.stage {
+            Stage::Analyse | Stage::Review | Stage::Accept if was_proved => {
+                self.progress.judgement = Judgement::default();
+                self.begin_revision();
+            }
+            Stage::Commit | Stage::Ask(Question::Advice) => self.stage = Stage::Green,
+            Stage::Arbitrate(ref petition) => self.stage = Stage::Screen(petition.petitioner()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What a failed call means for the next one: try again, try another agent, wait, or stop.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::agents::{Failure, FailureKind};
+use crate::config::{AgentName, Role};
+use crate::error::Error;
+
+const PASSING_TRIES: u32 = 5;
+const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(30);
+/// Clocks differ, and a vendor's "1am" is rounded.
+const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(2);
+
+/// Lasts for one process, so `resume` tries every agent at once.
+#[derive(Debug, Default)]
+pub(super) struct Roster {
+    /// An account's trouble keeps its agent from every role.
+    benched: BTreeMap<AgentName, Setback>,
+    /// The trouble with the question that a role is being asked.
+    failing: BTreeMap<(Role, AgentName), Setback>,
+}
+
+#[derive(Debug)]
+struct Setback {
+    failure: Failure,
+    count: u32,
+    /// `None` is never.
+    back_at: Option<Timestamp>,
+}
+
+#[derive(Debug)]
+pub(super) enum Choice {
+    Call(AgentName),
+    Wait { until: Timestamp, reason: String, is_limit: bool },
+    Stop(Error),
+}
+
+impl Roster {
+    pub fn choose(&self, role: Role, agents: &[AgentName], now: Timestamp) -> Choice {
+        let mut absent = Vec::new();
+        for agent in agents {
+            let setbacks = [self.benched.get(agent), self.failing.get(&(role, agent.clone()))];
+            let is_current = |it: &&Setback| it.back_at.is_none_or(|back_at| back_at > now);
+            match setbacks.into_iter().flatten().find(is_current) {
+                Some(setback) => absent.push((agent, setback)),
+                None => return Choice::Call(agent.clone()),
+            }
+        }
+        let describe = |(agent, it): &(&AgentName, &Setback)| format!("{agent}: {}", it.failure.message);
+        let returning = absent.iter().filter_map(|absent| Some((absent.1.back_at?, absent)));
+        if let Some((until, first)) = returning.min_by_key(|(until, _)| *until) {
+            let is_limit = first.1.failure.kind == FailureKind::UsageLimit;
+            return Choice::Wait { until, reason: describe(first), is_limit };
+        }
+        let reasons: Vec<String> = absent.iter().map(describe).collect();
+        let message = format!("the {role} gave no usable answer\n{}", reasons.join("\n"));
+        let has = |kind| absent.iter().any(|(_, setback)| setback.failure.kind == kind);
+        Choice::Stop(if has(FailureKind::NoCredit) {
+            Error::paused(message).hint("add credit to that account")
+        } else if has(FailureKind::Login) {
+            Error::failed(message).hint("log in to that CLI; `karajan doctor` shows how")
+        } else if has(FailureKind::Timeout) {
+            Error::failed(message).hint(format!("raise `{role}` under [limits.timeouts] in karajan.toml"))
+        } else if has(FailureKind::ContextTooLong) {
+            Error::failed(message).hint("split the task, or pick a model with a larger context")
+        } else {
+            Error::failed(message)
+        })
+    }
+
+    pub fn note_failure(&mut self, role: Role, agent: &AgentName, failure: Failure, retries: u32, now: Timestamp) {
+        use FailureKind::*;
+        let key = (role, agent.clone());
+        let is_account = matches!(failure.kind, UsageLimit | NoCredit | Login);
+        let earlier = if is_account { self.benched.get(agent) } else { self.failing.get(&key) };
+        let count = earlier.map_or(1, |earlier| earlier.count + 1);
+        let back_off = |first: i64| {
+            let wait = SignedDuration::from_secs(first << (count - 1).min(16));
+            now.checked_add(wait.min(LONGEST_BACK_OFF)).ok()
+        };
+        let back_at = match failure.kind {
+            UsageLimit => match failure.resets_at.filter(|&reset| reset > now) {
+                Some(reset) => Some(reset.checked_add(RESET_MARGIN).unwrap_or(reset)),
+                None => back_off(15),
+            },
+            Passing => back_off(2).filter(|_| count < PASSING_TRIES),
+            Timeout | Crash | UnusableReply => (count <= retries).then_some(Timestamp::MIN),
+            NoCredit | Login | ContextTooLong => None,
+        };
+        let setback = Setback { failure, count, back_at };
+        if is_account {
+            self.benched.insert(agent.clone(), setback);
+        } else {
+            self.failing.insert(key, setback);
+        }
+    }
+
+    pub fn note_answer(&mut self, role: Role, agent: &AgentName) {
+        self.benched.remove(agent);
+        self.failing.retain(|(failed, _), _| *failed != role);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::ErrorKind;
+
+    const NOW: Timestamp = Timestamp::UNIX_EPOCH;
+
+    /// What the coder, played by `a` and then `b`, does after these failures.
+    fn after(failures: &[(&str, FailureKind)]) -> String {
+        let mut roster = Roster::default();
+        for (agent, kind) in failures {
+            roster.note_failure(Role::Coder, &agent.parse().unwrap(), Failure::new(*kind, ""), 1, NOW);
+        }
+        match roster.choose(Role::Coder, &["a".parse().unwrap(), "b".parse().unwrap()], NOW) {
+            Choice::Call(agent) => format!("call {agent}"),
+            Choice::Wait { until, .. } => format!("wait {}", until.as_second()),
+            Choice::Stop(error) if error.kind == ErrorKind::Paused => "pause".into(),
+            Choice::Stop(_) => "fail".into(),
+        }
+    }
+
+    #[test]
+    fn each_failure_has_its_answer() {
+        use FailureKind::*;
+        assert_eq!(after(&[("a", Crash)]), "call a");
+        assert_eq!(after(&[("a", Crash), ("a", Timeout)]), "call b");
+        assert_eq!(after(&[("a", UsageLimit)]), "call b");
+        assert_eq!(after(&[("a", UsageLimit), ("a", UsageLimit), ("b", Login)]), "wait 30");
+        assert_eq!(after(&[("a", Login), ("b", Passing), ("b", Passing)]), "wait 4");
+        assert_eq!(after(&[("a", Login), ("b", ContextTooLong)]), "fail");
+        assert_eq!(after(&[("a", Login), ("b", NoCredit)]), "pause");
+    }
+
+    #[test]
+    fn an_unknown_reset_is_tried_at_least_twice_an_hour() {
+        let mut failures = vec![("a", FailureKind::UsageLimit); 100];
+        failures.push(("b", FailureKind::Login));
+        assert_eq!(after(&failures), "wait 1800");
+    }
+}

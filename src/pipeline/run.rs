@@ -1,0 +1,91 @@
+//! A stored run, read back.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use super::event::{FORMAT, Outcome};
+use super::{Entry, Event, State};
+use crate::error::{Error, Result};
+use crate::gates::secrets;
+use crate::store::{Artifact, RunFolder};
+use crate::workspace::Repository;
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub folder: RunFolder,
+    pub entries: Vec<Entry>,
+    pub state: State,
+    /// Whether a process was at work on it when it was read.
+    pub is_live: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Running,
+    Accepted,
+    Rejected,
+    Failed,
+    Paused,
+    Interrupted,
+}
+
+impl Run {
+    pub fn load(folder: RunFolder) -> Result<Self> {
+        // Asked first: a run that ends in between then shows its ending.
+        let is_live = folder.is_live();
+        let entries: Vec<Entry> = folder.read_journal().map_err(|error| newer_format(&folder).unwrap_or(error))?;
+        let Some(Entry { event: Event::Started(start), .. }) = entries.first() else {
+            let problem = format!("run {} was stopped before it began", folder.id);
+            return Err(Error::usage(problem, "start it again with `karajan run`"));
+        };
+        if start.format > FORMAT {
+            return Err(newer_format(&folder).unwrap_or_else(|| Error::failed("unknown format")));
+        }
+        let mut state = State::default();
+        entries.iter().for_each(|entry| state.apply(entry));
+        Ok(Self { folder, entries, state, is_live })
+    }
+
+    pub fn run_state(&self) -> RunState {
+        match self.state.ending.as_ref().map(|ending| ending.state) {
+            Some(Outcome::Accepted) => RunState::Accepted,
+            Some(Outcome::Rejected) => RunState::Rejected,
+            Some(Outcome::Failed) => RunState::Failed,
+            Some(Outcome::Paused) => RunState::Paused,
+            None if self.is_live => RunState::Running,
+            Some(Outcome::Interrupted) | None => RunState::Interrupted,
+        }
+    }
+
+    pub fn task(&self) -> Result<String> {
+        let task = self.folder.read(Artifact::Task.file_name())?.unwrap_or_default();
+        Ok(secrets::redact(&task).into_owned())
+    }
+
+    /// From the base to the newest attempt. Once git has dropped those trees, the artifact has it.
+    pub fn diff(&self, repository: &Repository) -> Result<Vec<u8>> {
+        let (base, tree) = (&self.state.start.base_tree, &self.state.progress.tree);
+        if repository.has_tree(base)? && repository.has_tree(tree)? {
+            return repository.patch(base, tree);
+        }
+        Ok(self.folder.read_bytes(Artifact::Diff.file_name())?.unwrap_or_default())
+    }
+}
+
+fn newer_format(folder: &RunFolder) -> Option<Error> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: Option<u32>,
+    }
+    let format = folder.read_journal::<Header>().ok()?.first()?.format.filter(|&it| it > FORMAT)?;
+    let problem = format!("run {} has format {format}, and this Karajan reads up to {FORMAT}", folder.id);
+    Some(Error::usage(problem, "upgrade Karajan"))
+}
+
+impl Display for RunState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}

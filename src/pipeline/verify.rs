@@ -1,0 +1,137 @@
+//! The same gates with no agent, for a change that anyone made.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::recorder::redacted;
+use crate::config::{self, Config, Layers};
+use crate::error::{Error, Result};
+use crate::gates::analysis::{Analysis, Job, analyse};
+use crate::gates::change::Change;
+use crate::gates::proof::{Claim, Evidence, Objection, Proof, Retirement, Verdict, check_allowed_rules, prove};
+use crate::gates::testbed::{Monitor, Testbed};
+use crate::store::{self, Log};
+use crate::text;
+use crate::workspace::{CommitId, Place, Project, Repository, TreeId, Workspace};
+
+#[derive(Debug, Clone, Default)]
+pub struct Inquiry {
+    /// The branch that the change is for, if not the default one.
+    pub base: Option<String>,
+    pub is_refactor: bool,
+    pub retired: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Verification {
+    pub accepted: bool,
+    pub proof: Option<Proof>,
+    pub base: CommitId,
+    pub tree: TreeId,
+    pub objections: Vec<Objection>,
+    pub evidence: Evidence,
+    /// Left out if the proof does not hold.
+    #[serde(flatten)]
+    pub analysis: Analysis,
+    /// Changed settings of a test runner or a linter, which a person should read.
+    pub settings_changed: Vec<String>,
+    /// The output of the tests and the analysers.
+    pub log: PathBuf,
+}
+
+/// Judges the checkout around `dir`, uncommitted work included, in a worktree of its own.
+pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Result<Verification> {
+    let repository = Repository::around(dir)?;
+    let base = find_base(&repository, inquiry.base.as_deref())?;
+    let base_tree = repository.tree_of(&base)?;
+    // The change has no say in how it is judged: not in the settings, nor in which file holds them.
+    let is_in_base = |repository: &Repository, path: &Path| {
+        repository.file_in(&base_tree, &path.to_string_lossy()).is_ok_and(|file| file.is_some())
+    };
+    let project = Project::around_with(dir, is_in_base)?;
+    let config = config_in(&project, &base_tree)?;
+    let verification = Verification { base, tree: repository.working_tree()?, ..Verification::default() };
+    let place = Place::temporary(&format!("verify-{}", store::new_id()), &repository)?;
+    let log = Log::open(place.log_path()?, config.limits.max_artifact_size.as_u64())?;
+    let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
+    let workspace = Workspace::create(&project, &place, &verification.base, &config.workspace.copy)?;
+    let testbed = Testbed { workspace, config };
+    redacted(&judge(testbed, &base_tree, verification, inquiry, &mut monitor)?)
+}
+
+fn judge(mut testbed: Testbed, base: &TreeId, mut result: Verification, inquiry: &Inquiry, monitor: &mut Monitor) -> Result<Verification> {
+    result.log = monitor.log.path().to_owned();
+    testbed.set_up(base, monitor)?;
+    let before = testbed.baseline(base, testbed.find_suites()?, None, monitor)?;
+    result.tree = testbed.workspace.without_by_products(base, &result.tree)?;
+    if let Err(objection) = testbed.move_to(&result.tree, monitor)? {
+        result.objections.push(objection);
+        return Ok(result);
+    }
+    let suites = testbed.suites_after(&before);
+    let mut lab = testbed.lab(&suites, monitor);
+    let change = lab.change(base, &result.tree)?;
+    if suites.is_empty() && change.has_source() {
+        let hint = "set tests.command in karajan.toml on the base branch";
+        return Err(Error::usage("found no test runner in this project", hint));
+    }
+    let retired: Vec<_> = inquiry.retired.iter().map(|test| Retirement::new(test, "declared with --retire")).collect();
+    let claim = Claim {
+        base,
+        start: base,
+        before: &before.results,
+        frozen: None,
+        tree: &result.tree,
+        expects_red: false,
+        waiver: inquiry.is_refactor.then_some("declared a refactor with --refactor"),
+        retired: &retired,
+    };
+    let Verdict { objections, evidence } = prove(&mut lab, &claim)?.0;
+    (result.proof, result.objections, result.evidence) = (evidence.proof, objections, evidence);
+    let settings = change.files.iter().filter(|file| file.changes_runner() || file.changes_linter());
+    result.settings_changed = settings.map(|file| file.path.clone()).collect();
+    if result.objections.is_empty() {
+        (monitor.on_activity)("running the analysers");
+        result.analysis = run_analysers(&testbed, base, &result.tree, &change, &mut monitor.log)?;
+        result.accepted = !result.analysis.findings().any(|finding| finding.blocking);
+    }
+    Ok(result)
+}
+
+fn run_analysers(testbed: &Testbed, base: &TreeId, tree: &TreeId, change: &Change, log: &mut Log) -> Result<Analysis> {
+    let Testbed { workspace, config } = testbed;
+    analyse(Job {
+        workspace,
+        base,
+        tree,
+        changed: &change.additions(),
+        config,
+        cache: &workspace.place.home.join("analysis"),
+        security_log: &mut Log::open(log.path(), config.limits.max_artifact_size.as_u64())?,
+        quality_log: log,
+        on_start: &|_| {},
+    })
+}
+
+fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {
+    let head = repository.head()?;
+    let Some(name) = name.map(str::to_owned).or(repository.default_branch()?) else { return Ok(head) };
+    let target = repository.resolve(&name)?.ok_or_else(|| {
+        Error::usage(format!("`{name}` is no branch or commit"), "fetch it, or see `git branch --all`")
+    })?;
+    repository.merge_base(&head, &target)?.ok_or_else(|| {
+        let problem = format!("HEAD and `{name}` have no commit in common");
+        Error::usage(problem, "in a shallow clone, run `git fetch --unshallow` first")
+    })
+}
+
+fn config_in(project: &Project, tree: &TreeId) -> Result<Config> {
+    let path = Path::new(&project.prefix).join(config::FILE_NAME).to_string_lossy().into_owned();
+    let mut layers = Layers::of_user()?;
+    if let Some(bytes) = project.repository.file_in(tree, &path)? {
+        layers.add_text(&text::decode(&bytes), &format!("{path} of the base"))?;
+    }
+    let config = layers.config()?;
+    check_allowed_rules(&config.tests).map(|()| config)
+}
