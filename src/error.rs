@@ -66,6 +66,16 @@ impl Error {
         matches!(self.kind, ErrorKind::Interrupted(_))
     }
 
+    pub fn exit_code(&self) -> u8 {
+        match self.kind {
+            ErrorKind::Conflict => 1,
+            ErrorKind::Usage => 2,
+            ErrorKind::Failed => 3,
+            ErrorKind::Paused => 75,
+            ErrorKind::Interrupted(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
+        }
+    }
+
     fn new(kind: ErrorKind, message: impl Display) -> Self {
         Self { kind, message: message.to_string(), hint: None }
     }

@@ -3,16 +3,20 @@
 //! `docs/architecture.md` is the map.
 
 mod agents;
+mod cli;
 mod config;
 mod error;
 mod gates;
+mod pipeline;
 mod process;
+mod roles;
 mod store;
 mod text;
+mod ui;
 mod workspace;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    process::run_if_keeper().unwrap_or(ExitCode::SUCCESS)
+    process::run_if_keeper().unwrap_or_else(cli::main)
 }

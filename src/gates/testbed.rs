@@ -122,7 +122,6 @@ impl Testbed {
         self.workspace.save()?;
         // A failure may be due to the machine, and be gone by the next run.
         if let Some(path) = cache.filter(|_| !wrote_files && measurement.results.failures().is_empty()) {
-            fs_err::create_dir_all(path.with_file_name(""))?;
             write_atomically(path, &serde_json::to_vec(&measurement)?[..])?;
         }
         Ok(measurement)

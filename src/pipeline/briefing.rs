@@ -5,6 +5,7 @@ use super::{Stage, State};
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::analysis::Analysis;
+use crate::gates::proof::{Mark, Statement};
 use crate::gates::secrets;
 use crate::roles::{Attachment, Brief, Petition, Question};
 use crate::store::Artifact;
@@ -13,7 +14,7 @@ use crate::workspace::TreeId;
 
 /// A longer diff is handed over as a file.
 const LONGEST_DIFF: usize = 100 << 10;
-const LONGEST_TEST_LOG: usize = 256 << 10;
+const LONGEST_TEST_LOG: u64 = 256 << 10;
 const MOST_FILES: usize = 30;
 
 impl Engine<'_> {
@@ -108,9 +109,17 @@ impl Engine<'_> {
     }
 }
 
+/// The list of what went well may be long, and is the one that a reviewer can do without.
+fn abridged(mut statement: Statement) -> String {
+    if statement.mark == Mark::Good {
+        statement.items.truncate(20);
+    }
+    statement.to_string()
+}
+
 fn facts(state: &State) -> Vec<String> {
     let progress = &state.progress;
-    let mut facts: Vec<String> = progress.evidence.statements().into_iter().map(|it| it.text).collect();
+    let mut facts: Vec<String> = progress.evidence.statements().into_iter().map(abridged).collect();
     facts.extend(progress.evidence.signs.iter().map(|sign| format!("worth a look: {sign}")));
     let granted = progress.rulings.iter().filter(|(_, ruling)| ruling.granted);
     facts.extend(granted.map(|(petition, ruling)| format!("the arbiter granted {petition}: {}", ruling.reason)));

@@ -1,5 +1,7 @@
 //! A new run: everything that can be checked for free is checked before it exists.
 
+use std::collections::BTreeMap;
+
 use super::engine::{Kit, drive};
 use super::event::{Ending, FORMAT, PullRequest, Start};
 use super::recorder::Recorder;
@@ -48,7 +50,7 @@ pub struct Preparation {
 pub struct Stopped {
     pub run: Run,
     pub ending: Ending,
-    pub(super) lock: RunLock,
+    lock: RunLock,
 }
 
 impl Preparation {
@@ -74,7 +76,11 @@ impl Preparation {
             notices.push("your uncommitted work is left out; --include-uncommitted takes it in".into());
         }
         let preparation = Self { casting, notices, base, order, layers, kit, has_uncommitted_work };
-        preparation.checks()?;
+        let mut checks = preparation.checks()?.into_iter().filter(|check| check.is_configured);
+        if let Some((name, problem)) = checks.find_map(|check| Some((check.name, check.problem?))) {
+            let hint = "install it, or take it out of karajan.toml";
+            return Err(Error::usage(format!("the check `{name}` cannot run: {problem}"), hint));
+        }
         Ok(preparation)
     }
 
@@ -82,11 +88,17 @@ impl Preparation {
         &self.kit.config
     }
 
-    /// As found in the user's checkout. The run looks again, in its own.
+    pub fn project_prefix(&self) -> &str {
+        &self.kit.project.prefix
+    }
+
+    /// The program behind each agent.
+    pub fn agent_commands(&self) -> BTreeMap<String, String> {
+        self.kit.agents.iter().map(|(name, agent)| (name.to_string(), agent.command_line())).collect()
+    }
+
     pub fn suites(&self) -> Result<Vec<Suite>> {
-        let project = &self.kit.project;
-        let site = Site { root: &project.repository.root, env: &project.environment() };
-        detect(&site, &project.prefix, &self.kit.config.tests)
+        suites_in_checkout(&self.kit.project, &self.kit.config)
     }
 
     pub fn checks(&self) -> Result<Vec<Planned>> {
@@ -111,7 +123,7 @@ impl Preparation {
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
             }
-            Ok((ending, _)) => Ok(Stopped { run: Run::load(folder)?, ending, lock }),
+            Ok((ending, _)) => Stopped::new(folder, ending, lock),
             Err(error) => {
                 if Run::load(folder.clone()).is_err() {
                     let _ = folder.remove(&lock);
@@ -152,6 +164,13 @@ impl Preparation {
     }
 }
 
+/// A forecast: a run looks for them again, in its own worktree.
+pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suite>> {
+    let site = Site { root: &project.repository.root, env: &project.environment() };
+    let suites = detect(&site, &project.prefix, &config.tests)?;
+    if suites.is_empty() { Err(super::gates::no_suite()) } else { Ok(suites) }
+}
+
 fn commit_uncommitted_work(repository: &Repository, head: &CommitId, run: &str) -> Result<CommitId> {
     let message = format!("Uncommitted work\n\nKarajan-Run: {run}\n");
     repository.commit(&repository.working_tree()?, head, &message)
@@ -174,6 +193,13 @@ impl Kit {
 }
 
 impl Stopped {
+    pub(super) fn new(folder: RunFolder, ending: Ending, lock: RunLock) -> Result<Self> {
+        let mut run = Run::load(folder)?;
+        // A full disk can keep it out of the journal.
+        run.state.ending = Some(ending.clone());
+        Ok(Self { run, ending, lock })
+    }
+
     /// Puts the pull request on the record.
     pub fn record_published(&mut self, url: String, watcher: &mut dyn Watcher) -> Result<()> {
         let folder = self.run.folder.clone();

@@ -24,12 +24,12 @@ mod transitions;
 mod verify;
 
 pub use casting::Casting;
-pub use event::{CallRecord, Ending, Entry, Event, Outcome};
-pub use launch::{Order, Preparation};
+pub use event::{CallRecord, Ending, Entry, Event, Outcome, PullRequest};
+pub use launch::{Order, Preparation, Stopped, suites_in_checkout};
 pub use ledger::Spending;
 pub use recorder::Watcher;
 pub use resume::{Resumption, resume};
-pub use retention::{Sweep, sweep};
+pub use retention::{sweep, tidy};
 pub use run::{Run, RunState};
 pub use state::{Stage, State};
 pub use verify::{Inquiry, Verification, verify};

@@ -24,13 +24,12 @@ pub struct Resumption {
 /// `limits` are the project's as they are now: a spent budget or a short time-out can be raised.
 pub fn resume(project: Project, folder: RunFolder, limits: Limits, wish: Resumption, watcher: &mut dyn Watcher) -> Result<Stopped> {
     let lock = folder.lock()?;
-    let run = Run::load(folder.clone())?;
-    let (state, repository) = (run.state.clone(), project.repository.clone());
+    let (state, repository) = (Run::load(folder.clone())?.state, project.repository.clone());
     let verdict = state.ending.clone().filter(|ending| ending.state.is_final());
     if let Some(ending) = verdict.filter(|_| wish.from.is_none() && wish.note.is_none()) {
         // It may have been killed between its verdict and tidying up.
         state.start.place.remove(&repository)?;
-        return Ok(Stopped { run, ending, lock });
+        return Stopped::new(folder, ending, lock);
     }
     wish.from.map(|role| state.check_rewind(role)).transpose()?;
     let _checkout = state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
@@ -48,7 +47,7 @@ pub fn resume(project: Project, folder: RunFolder, limits: Limits, wish: Resumpt
     recorder.record(Event::Resumed(event))?;
     kit.billing_notices().into_iter().try_for_each(|notice| recorder.notice(notice))?;
     let ending = drive(kit, &folder, &recorder, was_tidy)?;
-    Ok(Stopped { run: Run::load(folder.clone())?, ending, lock })
+    Stopped::new(folder.clone(), ending, lock)
 }
 
 fn check_repository(repository: &Repository, state: &State) -> Result<()> {

@@ -76,10 +76,10 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     let state = &run.state;
     Ok(match state.ending.as_ref().map(|ending| ending.state) {
         Some(Outcome::Accepted) => {
-            (!repository.is_on_a_branch(state.tip().0)?).then_some("its result is on no branch")
+            (repository.count_holders(state.tip().0)? == 0).then_some("its result is on no branch")
         }
         Some(Outcome::Rejected) => {
-            let is_elsewhere = state.progress.tree == *state.tip().1 && repository.is_on_a_branch(state.tip().0)?;
+            let is_elsewhere = state.progress.tree == *state.tip().1 && repository.count_holders(state.tip().0)? > 0;
             (!is_elsewhere).then_some("its last attempt is on no branch")
         }
         _ => Some("it can be resumed"),
@@ -93,7 +93,7 @@ fn remove(folder: &RunFolder, run: Option<Run>, repository: &Repository, lock: &
         history.forget_attempts()?;
         let branch = history.branch_reference();
         let is_empty = repository.resolve(&branch)?.as_ref() == Some(&state.start.base);
-        if is_empty && repository.checkout_of(&state.branch())?.is_none() && repository.is_on_another_branch(&state.start.base, &branch)? {
+        if is_empty && repository.checkout_of(&state.branch())?.is_none() && repository.count_holders(&state.start.base)? > 1 {
             repository.delete_reference(&branch)?;
         }
     }

@@ -70,7 +70,8 @@ pub struct State {
     pub(super) own_commits: Vec<CommitId>,
     pub ledger: Ledger,
     pub notices: Vec<String>,
-    pub pull_request_url: Option<String>,
+    /// The commit that was pushed, and the address of its pull request.
+    pub published: Option<(CommitId, String)>,
 }
 
 /// What has been built and judged so far.
@@ -215,6 +216,19 @@ impl State {
         let needs_audit = audit.is_none() && self.route.is_some_and(Route::is_long);
         let questions = [(Question::Review, review.is_none()), (Question::Audit, needs_audit)];
         questions.into_iter().filter_map(|(question, is_open)| is_open.then_some(question)).collect()
+    }
+
+    pub fn is_published(&self) -> bool {
+        self.published.as_ref().is_some_and(|(commit, _)| commit == self.tip().0)
+    }
+
+    /// If all goes well from here.
+    pub fn roles_to_come(&self) -> Vec<Role> {
+        let is_to_come = |role: &Role| {
+            let is_later = self.stage.role().is_some_and(|now| *role > now);
+            is_later && *role != Role::Arbiter && self.route.is_some_and(|route| route.has(*role))
+        };
+        Role::ALL.into_iter().filter(is_to_come).collect()
     }
 
     /// The role to pause after, once the run is past it. A role that the route skips counts too.

@@ -44,7 +44,7 @@ impl State {
                 }
                 self.ending = Some(ending);
             }
-            Event::Published { url } => self.pull_request_url = Some(url),
+            Event::Published { url } => self.published = Some((self.tip().0.clone(), url)),
             Event::Began { .. } | Event::Spawned { .. } | Event::Waiting { .. } | Event::Notice { .. } => {}
         }
     }

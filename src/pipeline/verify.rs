@@ -11,9 +11,9 @@ use crate::gates::analysis::{Analysis, Job, analyse};
 use crate::gates::change::Change;
 use crate::gates::proof::{Claim, Evidence, Objection, Proof, Retirement, Verdict, check_allowed_rules, prove};
 use crate::gates::testbed::{Monitor, Testbed};
-use crate::store::{self, Log};
+use crate::store::Log;
 use crate::text;
-use crate::workspace::{CommitId, Place, Project, Repository, TreeId, Workspace};
+use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};
 
 #[derive(Debug, Clone, Default)]
 pub struct Inquiry {
@@ -52,10 +52,11 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     let project = Project::around_with(dir, is_in_base)?;
     let config = config_in(&project, &base_tree)?;
     let verification = Verification { base, tree: repository.working_tree()?, ..Verification::default() };
-    let place = Place::temporary(&format!("verify-{}", store::new_id()), &repository)?;
-    let log = Log::open(place.log_path()?, config.limits.max_artifact_size.as_u64())?;
+    let temporary = TemporaryPlace::new(&repository)?;
+    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?;
+    log.line(&format!("Verifying tree {} against {}", verification.tree, verification.base))?;
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
-    let workspace = Workspace::create(&project, &place, &verification.base, &config.workspace.copy)?;
+    let workspace = Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
     let testbed = Testbed { workspace, config };
     redacted(&judge(testbed, &base_tree, verification, inquiry, &mut monitor)?)
 }
@@ -64,7 +65,6 @@ fn judge(mut testbed: Testbed, base: &TreeId, mut result: Verification, inquiry:
     result.log = monitor.log.path().to_owned();
     testbed.set_up(base, monitor)?;
     let before = testbed.baseline(base, testbed.find_suites()?, None, monitor)?;
-    result.tree = testbed.workspace.without_by_products(base, &result.tree)?;
     if let Err(objection) = testbed.move_to(&result.tree, monitor)? {
         result.objections.push(objection);
         return Ok(result);

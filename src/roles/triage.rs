@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::reply;
+use crate::config::Role;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -26,6 +27,14 @@ impl Route {
     /// Whether it has a researcher, an architect, a planner and a security agent.
     pub fn is_long(self) -> bool {
         matches!(self, Self::Feature | Self::Refactor)
+    }
+
+    pub fn has(self, role: Role) -> bool {
+        match role {
+            Role::Researcher | Role::Architect | Role::Planner | Role::Security => self.is_long(),
+            Role::TestWriter => matches!(self, Self::SimpleFix | Self::Feature),
+            _ => true,
+        }
     }
 }
 

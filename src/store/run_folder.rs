@@ -118,12 +118,21 @@ impl RunFolder {
         }
     }
 
-    /// The last `limit` bytes of a log that is still being written to.
-    pub fn read_tail(&self, name: &str, limit: usize) -> Result<String> {
-        let mut file = fs_err::OpenOptions::new().read(true).append(true).create(true).open(self.path(name))?;
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit as u64)))?;
+    /// What a log has from `offset` on, and where that starts: earlier, if the log was cut since.
+    pub fn read_from(&self, name: &str, offset: u64) -> Result<Option<(u64, Vec<u8>)>> {
+        let Ok(mut file) = fs_err::File::open(self.path(name)) else {
+            let whole = self.read_bytes(name)?.filter(|_| offset == 0);
+            return Ok(whole.map(|bytes| (0, bytes)));
+        };
+        let start = file.seek(SeekFrom::Start(offset.min(file.metadata()?.len())))?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
+        Ok(Some((start, bytes)))
+    }
+
+    pub fn read_tail(&self, name: &str, limit: u64) -> Result<String> {
+        let length = self.path(name).metadata().map_or(0, |metadata| metadata.len());
+        let (_, bytes) = self.read_from(name, length.saturating_sub(limit))?.unwrap_or_default();
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -141,16 +150,23 @@ impl RunFolder {
         self.files().map(|(_, length)| length).sum()
     }
 
+    pub fn is_worth_compressing(&self) -> bool {
+        !self.bulky_files().is_empty()
+    }
+
     pub fn compress(&self, _proof_of_ownership: &RunLock) -> Result<()> {
-        for (path, length) in self.files().collect::<Vec<_>>() {
-            let stays = is_compressed(&path) || path.ends_with(Journal::FILE_NAME);
-            if length >= WORTH_COMPRESSING && !stays {
-                let packed = zstd::stream::read::Encoder::new(fs_err::File::open(&path)?, 3)?;
-                write_atomically(&path.with_added_extension(COMPRESSED), packed)?;
-                fs_err::remove_file(&path)?;
-            }
+        for path in self.bulky_files() {
+            let packed = zstd::stream::read::Encoder::new(fs_err::File::open(&path)?, 3)?;
+            write_atomically(&path.with_added_extension(COMPRESSED), packed)?;
+            fs_err::remove_file(&path)?;
         }
         Ok(())
+    }
+
+    fn bulky_files(&self) -> Vec<PathBuf> {
+        let stays = |path: &Path| is_compressed(path) || path.ends_with(Journal::FILE_NAME);
+        let bulky = self.files().filter(|(path, length)| *length >= WORTH_COMPRESSING && !stays(path));
+        bulky.map(|(path, _)| path).collect()
     }
 
     pub fn expand(&self, _proof_of_ownership: &RunLock) -> Result<()> {

@@ -10,10 +10,12 @@ mod project;
 mod python;
 mod repository;
 mod submodules;
+mod temporary;
 mod worktree;
 
 pub use objects::{CommitId, Difference, Entry, TreeId};
 pub use place::Place;
 pub use project::{Project, is_manifest};
 pub use repository::Repository;
+pub use temporary::TemporaryPlace;
 pub use worktree::Workspace;

@@ -44,6 +44,10 @@ impl Place {
         if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.home.join(LEFTOVERS).exists()
+    }
+
     /// By hand, because `git worktree remove` refuses one that is half made or has submodules.
     pub fn remove(&self, repository: &Repository) -> Result<()> {
         remove(&self.home.join(LEFTOVERS))?;

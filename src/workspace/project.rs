@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Repository;
+use super::{Repository, dependencies};
 use crate::config;
 use crate::error::Result;
+use crate::process::Environment;
 
 const MANIFESTS: &[&str] = &[
     "Cargo.toml",
@@ -79,6 +80,11 @@ impl Project {
     /// In the user's checkout.
     pub fn dir(&self) -> PathBuf {
         self.dir_under(&self.repository.root)
+    }
+
+    /// For looking at the tools of the user's checkout.
+    pub fn environment(&self) -> Environment {
+        dependencies::environment(self, &self.repository.root)
     }
 
     pub(super) fn dir_under(&self, root: &Path) -> PathBuf {

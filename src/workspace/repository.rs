@@ -48,6 +48,15 @@ impl Repository {
         Ok(Self { git: Git::new(&root), root, git_dir, common_dir })
     }
 
+    /// Makes the files in `dir` the first commit of a new repository.
+    pub fn create(dir: &Path) -> Result<Self> {
+        let git = Git::new(dir).setting("user.name=Karajan").setting("user.email=karajan@localhost");
+        git.run(&["init", "--quiet", "--initial-branch=main"])?;
+        git.run(&["add", "--all", "--force"])?;
+        git.run(&["commit", "--quiet", "--no-gpg-sign", "--message=Start"])?;
+        Self::around(dir)
+    }
+
     pub fn head(&self) -> Result<CommitId> {
         self.resolve("HEAD")?.ok_or_else(|| {
             Error::usage(
@@ -97,6 +106,15 @@ impl Repository {
         Ok(None)
     }
 
+    /// `origin`, or else the first remote.
+    pub fn push_remote(&self) -> Result<String> {
+        let remotes = String::from_utf8_lossy(&self.git.run(&["remote"])?).into_owned();
+        let remote = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next());
+        remote.map(str::to_owned).ok_or_else(|| {
+            Error::usage("this repository has no remote to push to", "add one with `git remote add origin URL`")
+        })
+    }
+
     /// The worktree that has `branch` checked out.
     pub fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
         let reference = format!("refs/heads/{branch}");
@@ -104,17 +122,12 @@ impl Repository {
         Ok((!path.is_empty()).then(|| path.into()))
     }
 
-    pub fn is_on_a_branch(&self, commit: &CommitId) -> Result<bool> {
-        let args = [
-            "for-each-ref",
-            "--count=1",
-            "--contains",
-            &commit.0,
-            "refs/heads",
-            "refs/remotes",
-            "refs/tags",
-        ];
-        Ok(self.git.ask(&args)?.is_some_and(|line| !line.is_empty()))
+    /// How many branches and tags have the commit, counting no further than two.
+    pub fn count_holders(&self, commit: &CommitId) -> Result<usize> {
+        let mut args = vec!["for-each-ref", "--count=2", "--contains", &commit.0];
+        args.extend(["refs/heads", "refs/remotes", "refs/tags"]);
+        let listing = self.git.command(&args).output(&[])?.stdout;
+        Ok(String::from_utf8_lossy(&listing).lines().count())
     }
 
     /// No hook runs and nothing is signed: either could hang, or change the tree that was tested.

@@ -11,6 +11,7 @@ mod red;
 mod results;
 mod retirement;
 mod source;
+mod statement;
 mod verdict;
 mod weakening;
 
@@ -19,6 +20,7 @@ pub use red::{FirstLook, first_look};
 pub use results::Results;
 pub use retirement::Retirement;
 pub use source::check_allowed_rules;
+pub use statement::{Mark, Statement};
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
 
 use super::change::Change;

@@ -1,0 +1,44 @@
+//! `karajan clean`.
+
+use bytesize::ByteSize;
+
+use super::context;
+use crate::error::Result;
+use crate::gates::proof::Mark;
+use crate::store::Store;
+use crate::ui::{self, Page, Verbosity};
+use crate::{pipeline, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The runs to remove [default: all]
+    #[arg(value_name = "RUN")]
+    runs: Vec<String>,
+
+    /// Also those that could be resumed, and attempts that exist nowhere else
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
+    let project = context::project()?;
+    let store = Store::of(&project.dir());
+    let runs = match args.runs.is_empty() {
+        true => store.runs()?,
+        false => args.runs.iter().map(|id| store.find(Some(id))).collect::<Result<_>>()?,
+    };
+    let sweep = pipeline::sweep(&runs, &project.repository, args.force)?;
+    if output.json {
+        return ui::print_json(&sweep);
+    }
+    let mut page = Page::default();
+    page.marked(Mark::Good, format!("Removed {} ({}).", text::count(sweep.removed.len(), "run"), ByteSize(sweep.freed_bytes)));
+    for kept in &sweep.kept {
+        page.marked(Mark::Note, format!("Kept {}: {}.", kept.run, kept.reason));
+    }
+    if !args.force && !sweep.kept.is_empty() {
+        page.suggestion("karajan clean --force", "remove those too, unless they are running");
+    }
+    page.print();
+    Ok(())
+}

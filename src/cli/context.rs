@@ -1,0 +1,45 @@
+//! What most commands start by finding: the project, its configuration, and one of its runs.
+
+use std::path::PathBuf;
+
+use crate::config::{self, Layers};
+use crate::error::{Error, Result};
+use crate::pipeline::Run;
+use crate::store::{RunFolder, Store};
+use crate::workspace::Project;
+
+#[derive(clap::Args)]
+pub struct RunArg {
+    /// A run's id, or the start of one [default: the newest]
+    #[arg(value_name = "RUN")]
+    pub id: Option<String>,
+}
+
+impl RunArg {
+    pub fn find(&self) -> Result<(Project, RunFolder)> {
+        let project = project()?;
+        let folder = Store::of(&project.dir()).find(self.id.as_deref())?;
+        Ok((project, folder))
+    }
+
+    pub fn load(&self) -> Result<(Project, Run)> {
+        let (project, folder) = self.find()?;
+        Ok((project, Run::load(folder)?))
+    }
+}
+
+pub fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().map_err(|error| {
+        Error::usage(format!("the current folder cannot be read: {error}"), "go to your project")
+    })
+}
+
+pub fn project() -> Result<Project> {
+    Project::around(&current_dir()?)
+}
+
+pub fn layers(project: &Project) -> Result<Layers> {
+    let mut layers = Layers::of_user()?;
+    layers.add_file(&project.dir().join(config::FILE_NAME))?;
+    Ok(layers)
+}

@@ -1,0 +1,27 @@
+//! `karajan diff`.
+
+use serde_json::json;
+
+use super::context::RunArg;
+use crate::error::Result;
+use crate::gates::secrets;
+use crate::pipeline::RunState;
+use crate::ui::{self, Verbosity};
+
+pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {
+    let (project, run) = run.load()?;
+    let mut patch = run.diff(&project.repository)?;
+    // Only an accepted change is known to add no secret.
+    if run.run_state() != RunState::Accepted
+        && let std::borrow::Cow::Owned(redacted) = secrets::redact(&String::from_utf8_lossy(&patch))
+    {
+        patch = redacted.into_bytes();
+    }
+    if output.json {
+        let (base, tree) = (&run.state.start.base, &run.state.progress.tree);
+        let diff = String::from_utf8_lossy(&patch);
+        return ui::print_json(&json!({"run": run.folder.id, "base": base, "tree": tree, "diff": diff}));
+    }
+    ui::print_foreign(&patch);
+    Ok(())
+}

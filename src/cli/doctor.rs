@@ -1,0 +1,146 @@
+//! `karajan doctor`: all that a run needs, each with its fix. Nothing here is paid for.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::context;
+use crate::agents::{self, Agent, Diagnosis};
+use crate::config::{AgentName, Config, Layers, Role};
+use crate::error::{Error, Result};
+use crate::gates::analysis;
+use crate::gates::proof::Mark;
+use crate::pipeline::{Casting, suites_in_checkout};
+use crate::process;
+use crate::ui::{self, Page, Verbosity};
+use crate::workspace::Project;
+
+const OLDEST_GIT: (u32, u32) = (2, 38);
+
+#[derive(Default, Serialize)]
+struct Item {
+    area: &'static str,
+    name: String,
+    detail: String,
+    problems: Vec<agents::Problem>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<Diagnosis>,
+}
+
+impl Item {
+    fn new(area: &'static str, name: &str, detail: impl Into<String>) -> Self {
+        Self { area, name: name.into(), detail: detail.into(), ..Self::default() }
+    }
+
+    fn with_problem(mut self, blocking: bool, Error { message, hint, .. }: Error) -> Self {
+        self.problems.push(agents::Problem { blocking, what: message, fix: hint.unwrap_or_default() });
+        self
+    }
+
+    fn blocks(&self) -> bool {
+        self.problems.iter().any(|problem| problem.blocking)
+    }
+}
+
+/// Exits as the pre-flight of a run would.
+pub fn doctor(output: Verbosity) -> Result<u8> {
+    process::listen_for_interrupts()?;
+    let project = context::project();
+    let layers = project.as_ref().map_or_else(|_| Layers::of_user(), context::layers);
+    let mut items = vec![check_git(&project)];
+    let config = layers.and_then(|layers| layers.config()).unwrap_or_else(|error| {
+        items.push(Item::new("Project", "config", "").with_problem(true, error));
+        Config::default()
+    });
+    items.extend(project.iter().flat_map(|project| check_gates(project, &config)));
+    items.extend(check_agents(&config, &project.as_ref().map_or_else(|_| context::current_dir(), |it| Ok(it.dir()))?));
+    let is_ready = !items.iter().any(Item::blocks);
+    if output.json {
+        ui::print_json(&json!({"ready": is_ready, "checks": items}))?;
+    } else {
+        show(&items, is_ready).print();
+    }
+    Ok(if is_ready { 0 } else { 2 })
+}
+
+fn check_git(project: &Result<Project>) -> Item {
+    let version = project.clone().and_then(|it| it.repository.head().and(it.repository.git_version()));
+    let item = Item::new("Project", "git", version.clone().unwrap_or_default());
+    let mut numbers = item.detail.split('.').map(|number| number.parse().unwrap_or(0));
+    let is_old = numbers.next().zip(numbers.next()).is_some_and(|version| version < OLDEST_GIT);
+    match version {
+        Err(error) => item.with_problem(true, error),
+        Ok(_) if is_old => item.with_problem(true, Error::usage("it is too old", "install git 2.38 or newer")),
+        Ok(_) => item,
+    }
+}
+
+fn check_gates(project: &Project, config: &Config) -> Vec<Item> {
+    let mut items = match suites_in_checkout(project, config) {
+        Ok(suites) => suites.iter().map(|it| Item::new("Project", "tests", it.typed_from(&project.prefix))).collect(),
+        // The set-up may well install what is missing here.
+        Err(error) => vec![Item::new("Project", "tests", "").with_problem(config.workspace.setup.is_none(), error)],
+    };
+    match analysis::planned(&project.dir(), &project.environment(), config) {
+        Ok(checks) => items.extend(checks.into_iter().map(|check| {
+            let item = Item::new("Analysers", &check.name, check.command);
+            let fix = if check.is_configured { "install it" } else { "install it, or runs will show it as not checked" };
+            check.problem.into_iter().fold(item, |item, it| item.with_problem(check.is_configured, Error::usage(it, fix)))
+        })),
+        Err(error) => items.push(Item::new("Analysers", "config", "").with_problem(true, error)),
+    }
+    items
+}
+
+/// Those that a run would call, and the others that are installed.
+fn check_agents(config: &Config, dir: &Path) -> Vec<Item> {
+    let installed = agents::installed(dir);
+    let casting = match Casting::choose(config, &installed) {
+        Ok(casting) => casting,
+        Err(error) => return vec![Item::new("Agents", "none", "").with_problem(true, error)],
+    };
+    let cast: BTreeSet<&str> = Role::ALL.iter().flat_map(|&role| casting.of(role)).map(|it| it.name.as_str()).collect();
+    let names: BTreeSet<&str> = cast.iter().chain(&installed).copied().collect();
+    std::thread::scope(|scope| {
+        let check = |name| {
+            let is_cast = cast.contains(name);
+            scope.spawn(move || check_agent(name, is_cast, config, dir))
+        };
+        let threads: Vec<_> = names.into_iter().map(check).collect();
+        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
+    })
+}
+
+fn check_agent(name: &str, is_cast: bool, config: &Config, dir: &Path) -> Item {
+    let agent = match Agent::resolve(&AgentName { name: name.into(), model: None }, config, dir) {
+        Ok(agent) => agent,
+        Err(error) => return Item::new("Agents", name, "").with_problem(is_cast, error),
+    };
+    let diagnosis = agent.diagnose(dir);
+    let mut lines = vec![format!("{}{}", diagnosis.path.display(), if is_cast { "" } else { " (has no role)" })];
+    if let Some(tested) = diagnosis.tested_version {
+        lines.push(format!("version {} (tested with {tested})", diagnosis.version.as_deref().unwrap_or("unknown")));
+        lines.extend([format!("login: {}", diagnosis.login), format!("billed: {}", diagnosis.billing)]);
+    }
+    let mut problems = diagnosis.problems.clone();
+    problems.iter_mut().for_each(|problem| problem.blocking &= is_cast);
+    Item { problems, agent: Some(diagnosis), ..Item::new("Agents", name, lines.join("\n")) }
+}
+
+fn show(items: &[Item], is_ready: bool) -> Page {
+    let mut page = Page::default();
+    for area in items.chunk_by(|a, b| a.area == b.area) {
+        page.heading(area.first().map_or("", |item| item.area));
+        for item in area {
+            let mark = if item.blocks() { Mark::Bad } else if item.problems.is_empty() { Mark::Good } else { Mark::Weak };
+            let problems = item.problems.iter().map(|it| format!("{}\nfix: {}", it.what, it.fix));
+            let lines: Vec<String> = [item.detail.clone()].into_iter().filter(|it| !it.is_empty()).chain(problems).collect();
+            page.marked(mark, format!("{:12} {}", item.name, lines.join("\n").replace('\n', &format!("\n{:13}", ""))));
+        }
+        page.line("");
+    }
+    page.line(if is_ready { "Ready to run." } else { "A run would stop at what is marked ✗." });
+    page
+}

@@ -1,0 +1,125 @@
+//! `karajan init`: a short `karajan.toml` from what is detected, and nothing else.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::context;
+use crate::config::{self, Config, Layers, Role};
+use crate::error::{Error, Result};
+use crate::gates::proof::Mark;
+use crate::gates::runners::Suite;
+use crate::pipeline::{Casting, suites_in_checkout};
+use crate::ui::{self, Page, Verbosity};
+use crate::{agents, store, text};
+
+/// The configuration of karajan-code, another tool that keeps its files in `.karajan/`.
+const INHERITED_FILE: &str = "kj.config.yml";
+
+/// Its keys that have a counterpart here.
+const INHERITED_KEYS: [(&str, &str, &str); 4] = [
+    ("coder", "roles", "coder"),
+    ("reviewer", "roles", "reviewer"),
+    ("max_iterations", "limits", "max_iterations"),
+    ("max_budget_usd", "limits", "max_cost_usd"),
+];
+
+#[derive(Default)]
+struct Inheritance {
+    layers: Layers,
+    carried: Vec<String>,
+    left: Vec<String>,
+}
+
+pub fn init(output: Verbosity) -> Result<()> {
+    let project = context::project()?;
+    let (dir, path) = (project.dir(), project.dir().join(config::FILE_NAME));
+    let Inheritance { layers, carried, left } = inherit(&dir.join(store::FOLDER_NAME).join(INHERITED_FILE))?;
+    let config = layers.config()?;
+    let casting = Casting::choose(&config, &agents::installed(&dir)).unwrap_or_default();
+    let suites = suites_in_checkout(&project, &config).unwrap_or_default();
+    let text = compose(&config, &casting, &suites, &project.prefix);
+    let mut file = fs_err::OpenOptions::new().write(true).create_new(true).open(&path).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => Error::usage(format!("{} exists already", path.display()), "edit it, or remove it first"),
+        _ => error.into(),
+    })?;
+    file.write_all(text.as_bytes())?;
+    if output.json {
+        return ui::print_json(&json!({"path": path.display().to_string(), "carried_over": carried, "left_behind": left}));
+    }
+    let mut page = Page::default();
+    page.marked(Mark::Good, format!("Wrote {}", path.display()));
+    for (mark, what, keys) in [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)] {
+        if !keys.is_empty() {
+            page.marked(mark, format!("{what} {INHERITED_FILE}: {}", keys.join(", ")));
+        }
+    }
+    page.line("").suggestion("karajan doctor", "check the agents and the tests").suggestion("karajan run --task \"…\"", "start a run");
+    page.print();
+    Ok(())
+}
+
+fn inherit(path: &Path) -> Result<Inheritance> {
+    let mut inheritance = Inheritance::default();
+    let text = match text::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(inheritance),
+        text => text?,
+    };
+    let keys: Option<Map<String, Value>> = serde_saphyr::from_str(&text).map_err(|error| {
+        Error::usage(format!("{}: {error}", path.display()), "correct that file, or move it away")
+    })?;
+    for (name, value) in keys.unwrap_or_default() {
+        let mut layers = inheritance.layers.clone();
+        let counterpart = INHERITED_KEYS.iter().find(|(theirs, ..)| *theirs == name);
+        let set = counterpart.zip(toml::Value::try_from(value).ok()).map(|((_, section, key), value)| layers.set(section, key, value));
+        if set.is_some() && layers.config().is_ok() {
+            inheritance.layers = layers;
+            inheritance.carried.push(name);
+        } else {
+            inheritance.left.push(name);
+        }
+    }
+    Ok(inheritance)
+}
+
+fn compose(config: &Config, casting: &Casting, suites: &[Suite], project: &str) -> String {
+    let quoted = |text: &str| toml::Value::from(text).to_string();
+    let role = |role: Role, example: &str| match casting.of(role).first() {
+        Some(agent) => format!("{role} = {}", quoted(&agent.to_string())),
+        None => format!("# {role} = \"{example}\""),
+    };
+    let tests = match suites {
+        [] => "# No test runner was found. Name the command that runs your tests:\n# command = \"make test\"".into(),
+        [suite] => format!("command = {}", quoted(&suite.typed_from(project))),
+        _ => {
+            let dir = |suite: &Suite| Path::new(&suite.dir).strip_prefix(project).unwrap_or(Path::new("")).display().to_string();
+            let entry = |it: &Suite| format!("  {{ dir = {}, command = {} }},\n", quoted(&dir(it)), quoted(&it.command));
+            format!("suites = [\n{}]", suites.iter().map(entry).collect::<String>())
+        }
+    };
+    let budget = config.limits.max_cost_usd.map_or_else(|| "# max_cost_usd = 5.0".into(), |most| format!("max_cost_usd = {most:?}"));
+    format!(
+        "# Karajan's settings for this project. Every key is optional.
+
+[roles]
+# \"name\" or \"name:model\". A list is the order of failover.
+{coder}
+{reviewer}
+
+[tests]
+{tests}
+
+[workspace]
+# setup = \"npm ci\"  # run in a new worktree, and when a manifest changes
+# copy = [\".env\"]   # ignored files that the tests need
+
+[limits]
+max_iterations = {iterations}
+{budget}
+",
+        coder = role(Role::Coder, "claude"),
+        reviewer = role(Role::Reviewer, "codex"),
+        iterations = config.limits.max_iterations,
+    )
+}

@@ -1,0 +1,45 @@
+//! `karajan list`.
+
+use super::{context, status};
+use crate::error::Result;
+use crate::gates::proof::{Mark, Proof};
+use crate::pipeline::{Run, RunState};
+use crate::store::Store;
+use crate::text;
+use crate::ui::{self, Page, Verbosity};
+
+pub fn list(output: Verbosity) -> Result<()> {
+    let project = context::project()?;
+    let (mut page, mut values) = (Page::default(), Vec::new());
+    for folder in Store::of(&project.dir()).runs()? {
+        match Run::load(folder) {
+            Ok(run) => {
+                values.push(status::describe(&run, &project));
+                write_row(&run, &mut page);
+            }
+            // One damaged run must not hide the others.
+            Err(error) => Page::default().marked(Mark::Weak, error).print_to_stderr(),
+        }
+    }
+    if output.json {
+        return ui::print_json(&values);
+    }
+    if values.is_empty() {
+        page.line("This project has no runs.").suggestion("karajan run --task \"…\"", "start one");
+    }
+    page.print();
+    Ok(())
+}
+
+fn write_row(run: &Run, page: &mut Page) {
+    let state = &run.state;
+    let (mark, word) = match run.run_state() {
+        RunState::Accepted if state.proof() == Some(Proof::Waived) => (Mark::Weak, "waived".into()),
+        RunState::Accepted => (Mark::Good, run.run_state().to_string()),
+        RunState::Rejected | RunState::Failed => (Mark::Bad, run.run_state().to_string()),
+        other => (Mark::Note, other.to_string()),
+    };
+    let (age, cost) = (ui::age(state.started_at), ui::cost(&state.ledger.total));
+    let title = text::headline(&state.start.title, 25);
+    page.marked(mark, format!("{}  {word:11} {age:8} {cost:>7}  {title}", run.folder.id));
+}

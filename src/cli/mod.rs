@@ -1,0 +1,122 @@
+//! The command line: a file for each command, and the exit code that it earns.
+
+mod apply;
+mod clean;
+mod context;
+mod demo;
+mod diff;
+mod doctor;
+mod dry_run;
+mod ending;
+mod github;
+mod init;
+mod list;
+mod logs;
+mod report;
+mod resume;
+mod run;
+mod status;
+mod task;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Result;
+use crate::ui::{self, Verbosity};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0    accepted
+  1    rejected
+  2    usage, configuration or pre-flight error
+  3    failed; resumable
+  75   paused by a usage limit, a budget or --pause-after; resumable
+  130  interrupted (143 by SIGTERM); resumable";
+
+/// Drives AI coding CLIs from a task to a branch whose tests it saw go from red to green
+#[derive(Parser)]
+#[command(name = "karajan", version, after_help = EXIT_CODES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print JSON: one event a line for `run` and `resume`, one value for the others
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+
+    /// Show no progress
+    #[arg(long, short, global = true, help_heading = "Output")]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Take a task to a tested, reviewed branch
+    Run(Box<run::Args>),
+    /// Continue a stopped run, or run part of one again
+    Resume(resume::Args),
+    /// Judge your own change by the same gates, with no agent
+    Verify(verify::Args),
+    /// Show where a run stands
+    Status(context::RunArg),
+    /// List this project's runs, newest first
+    List,
+    /// Show what a run's agents and tests printed
+    Logs(logs::Args),
+    /// Show a run's change, or its last attempt
+    Diff(context::RunArg),
+    /// Print a run's report
+    Report(report::Args),
+    /// Bring a run's change into your checkout, uncommitted
+    Apply(apply::Args),
+    /// Write a karajan.toml from what is detected
+    Init,
+    /// Check the agents, git, the test runner and the analysers, without a paid call
+    Doctor,
+    /// Watch a scripted agent cheat, get caught and then do the work; needs only cargo and git
+    Demo(demo::Args),
+    /// Remove finished runs; their branches stay
+    Clean(clean::Args),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, json, quiet } = Cli::parse();
+    ExitCode::from(dispatch(command, Verbosity { json, quiet }).unwrap_or_else(|error| {
+        ui::print_error(&error);
+        if json {
+            let (message, hint) = (crate::gates::secrets::redact(&error.message), &error.hint);
+            let value = serde_json::json!({"event": "error", "error": message, "hint": hint, "exit_code": error.exit_code()});
+            ui::print_bytes(format!("{value}\n").as_bytes());
+        }
+        error.exit_code()
+    }))
+}
+
+fn dispatch(command: Command, output: Verbosity) -> Result<u8> {
+    let succeeded = |result: Result<()>| result.map(|()| 0);
+    match command {
+        Command::Run(args) => run::run(*args, output),
+        Command::Resume(args) => resume::resume(args, output),
+        Command::Verify(args) => verify::verify(args, output),
+        Command::Status(run) => succeeded(status::status(&run, output)),
+        Command::List => succeeded(list::list(output)),
+        Command::Logs(args) => succeeded(logs::logs(&args, output)),
+        Command::Diff(run) => succeeded(diff::diff(&run, output)),
+        Command::Report(args) => succeeded(report::report(&args, output)),
+        Command::Apply(args) => succeeded(apply::apply(&args, output)),
+        Command::Init => succeeded(init::init(output)),
+        Command::Doctor => doctor::doctor(output),
+        Command::Demo(args) => demo::demo(&args, output),
+        Command::Clean(args) => succeeded(clean::clean(&args, output)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "karajan", &mut script);
+            ui::print_bytes(&script);
+            Ok(0)
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! `karajan report`.
+
+use serde_json::json;
+
+use super::context::RunArg;
+use super::status;
+use crate::error::Result;
+use crate::gates::analysis::to_sarif;
+use crate::ui::{self, Report, Verbosity};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    run: RunArg,
+
+    #[arg(long, default_value = "markdown")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Fit to be the body of a pull request
+    #[value(alias = "md")]
+    Markdown,
+    /// One static page, with a timeline and the diff
+    Html,
+    /// The analysers' findings
+    Sarif,
+    /// The same as --json
+    Json,
+}
+
+pub fn report(args: &Args, output: Verbosity) -> Result<()> {
+    let (project, run) = args.run.load()?;
+    let (report, progress) = (Report::of(&run)?, &run.state.progress);
+    let text = match args.format {
+        Format::Sarif => return ui::print_json(&to_sarif(&progress.judgement.analysis.clone().unwrap_or_default())),
+        Format::Markdown if !output.json => report.to_markdown(),
+        Format::Html if !output.json => report.to_html(&String::from_utf8_lossy(&run.diff(&project.repository)?))?,
+        _ => {
+            let mut value = status::describe(&run, &project);
+            value["task"] = json!(run.task()?);
+            value["plan"] = json!(run.state.plan);
+            value["evidence"] = json!(progress.evidence);
+            value["analysis"] = json!(progress.judgement.analysis);
+            value["review"] = json!(progress.judgement.review);
+            value["audit"] = json!(progress.judgement.audit);
+            value["notices"] = json!(run.state.notices);
+            value["markdown"] = json!(report.to_markdown());
+            return ui::print_json(&value);
+        }
+    };
+    ui::print_bytes(text.as_bytes());
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! `karajan resume`.
+
+use super::context::{self, RunArg};
+use super::ending;
+use crate::config::{AgentName, Role};
+use crate::error::Result;
+use crate::pipeline::{self, Resumption};
+use crate::process;
+use crate::store::Store;
+use crate::ui::{Progress, Verbosity};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    run: RunArg,
+
+    /// Run this role and all after it again, reading the artifacts as they are now
+    #[arg(long, value_name = "ROLE")]
+    from: Option<Role>,
+
+    /// Guidance for the agents; it also grants a fresh set of iterations
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    note: Option<String>,
+
+    /// Stop after this role, so that you can read or edit its work
+    #[arg(long, value_name = "ROLE")]
+    pause_after: Option<Role>,
+
+    /// Go on with another coder
+    #[arg(long, value_name = "AGENT")]
+    coder: Option<AgentName>,
+
+    /// Go on with another reviewer
+    #[arg(long, value_name = "AGENT")]
+    reviewer: Option<AgentName>,
+
+    /// On a usage limit, exit 75 instead of waiting for its reset
+    #[arg(long)]
+    no_wait: bool,
+}
+
+pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
+    let Args { run, from, note, pause_after, coder, reviewer, no_wait } = args;
+    let (project, folder) = run.find()?;
+    let limits = context::layers(&project)?.config()?.limits;
+    let keep_runs = limits.keep_runs;
+    let recast = [(Role::Coder, coder), (Role::Reviewer, reviewer)];
+    let recast = recast.into_iter().filter_map(|(role, agent)| Some((role, agent?))).collect();
+    let wish = Resumption { from, note, pause_after, recast, no_wait };
+    process::listen_for_interrupts()?;
+    Store::of(&project.dir()).adopt_edits()?;
+    let stopped = pipeline::resume(project.clone(), folder, limits, wish, &mut Progress::new(output))?;
+    ending::finish(stopped, &project, keep_runs, output)
+}

@@ -1,0 +1,48 @@
+//! `karajan status`.
+
+use serde_json::{Value, json};
+
+use super::context::RunArg;
+use crate::error::Result;
+use crate::pipeline::{Run, RunState};
+use crate::ui::{self, Page, Verbosity};
+use crate::workspace::Project;
+
+pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
+    let (project, run) = run.load()?;
+    if output.json {
+        return ui::print_json(&describe(&run, &project));
+    }
+    let state = &run.state;
+    Page::default().heading(&state.start.title).aside(format!("run {}, started {}", run.folder.id, ui::age(state.started_at))).line("").print();
+    ui::of_run(&run).print();
+    Ok(())
+}
+
+pub fn describe(run: &Run, project: &Project) -> Value {
+    let (state, is_running) = (&run.state, run.run_state() == RunState::Running);
+    let at_work = state.running.iter().next().filter(|_| is_running);
+    let worktree = Some(state.start.place.root(&project.repository)).filter(|_| state.start.place.is_whole());
+    json!({
+        "run": run.folder.id,
+        "state": run.run_state(),
+        "reason": state.ending.as_ref().map(|ending| &ending.reason),
+        "title": state.start.title,
+        "started": state.started_at,
+        "route": state.route,
+        "step": state.step_number(),
+        "steps": state.step_count(),
+        "role": at_work.map(|(role, _)| *role).or(state.stage.role()),
+        "pid": at_work.and_then(|(_, pid)| *pid),
+        "proof": state.proof(),
+        "waivers": state.progress.evidence.waivers,
+        "branch": state.branch(),
+        "base": state.start.base,
+        "commit": state.tip().0,
+        "tree": state.progress.tree,
+        "worktree": worktree.map(|path| path.display().to_string()),
+        "pull_request": state.published.as_ref().map(|(_, url)| url),
+        "usage": state.ledger.total,
+        "usage_by_role": state.ledger.by_role,
+    })
+}

@@ -1,0 +1,67 @@
+//! The task's text, from wherever the user keeps it.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::github;
+use crate::error::{Error, Result};
+use crate::text;
+use crate::workspace::Project;
+
+const LARGEST_TASK: usize = 1 << 20;
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Source {
+    /// What to do
+    #[arg(value_name = "TASK")]
+    text: Option<String>,
+
+    /// The same, as a flag
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    task: Option<String>,
+
+    /// Read the task from a file of up to 1 MB, or from stdin with `-`
+    #[arg(long, value_name = "FILE")]
+    task_file: Option<PathBuf>,
+
+    /// Take the task from this GitHub issue, with `gh`
+    #[arg(long, value_name = "N")]
+    pub issue: Option<u64>,
+}
+
+impl Source {
+    pub fn read(&self, project: &Project) -> Result<String> {
+        let task = match (&self.task_file, self.issue) {
+            (Some(path), _) => read_file(path)?,
+            (_, Some(number)) => github::read_issue(project, number)?,
+            _ => self.text.clone().or(self.task.clone()).unwrap_or_default(),
+        };
+        if task.trim().is_empty() {
+            Err(Error::usage("the task is empty", "say what to do, as in `karajan run \"Fix …\"`"))
+        } else if task.len() > LARGEST_TASK {
+            Err(too_large())
+        } else if task.contains('\0') {
+            Err(Error::usage("the task is not text", "save it as UTF-8, or as UTF-16 with a byte-order mark"))
+        } else {
+            Ok(task)
+        }
+    }
+}
+
+fn read_file(path: &Path) -> Result<String> {
+    // UTF-16 takes two bytes where UTF-8 takes one.
+    let most = 2 * LARGEST_TASK + 2;
+    let mut bytes = Vec::new();
+    let mut read = |source: &mut dyn Read| source.take(most as u64 + 1).read_to_end(&mut bytes);
+    let length = match path == Path::new("-") {
+        true => read(&mut std::io::stdin()),
+        false => fs_err::File::open(path).and_then(|mut file| read(&mut file)),
+    };
+    let length = length.map_err(|error| Error::usage(error, "give --task-file a text file that you can read"))?;
+    if length > most { Err(too_large()) } else { Ok(text::decode(&bytes)) }
+}
+
+fn too_large() -> Error {
+    Error::usage("the task is larger than 1 MB", "commit the long material, and name its file in the task")
+}

@@ -1,0 +1,36 @@
+//! `karajan verify`.
+
+use super::context;
+use crate::error::Result;
+use crate::pipeline::{self, Inquiry};
+use crate::process;
+use crate::ui::{self, Progress, Verbosity};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Judge what changed since the merge base with this [default: the default branch]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+
+    /// No behaviour changes, so waive red
+    #[arg(long)]
+    refactor: bool,
+
+    /// This test was removed or weakened on purpose; may be repeated
+    #[arg(long, value_name = "TEST")]
+    retire: Vec<String>,
+}
+
+pub fn verify(args: Args, output: Verbosity) -> Result<u8> {
+    process::listen_for_interrupts()?;
+    let inquiry = Inquiry { base: args.base, is_refactor: args.refactor, retired: args.retire };
+    let progress = Progress::new(output);
+    let verification = pipeline::verify(&context::current_dir()?, &inquiry, &|what| progress.doing(what))?;
+    drop(progress);
+    if output.json {
+        ui::print_json(&verification)?;
+    } else {
+        ui::of_verification(&verification).print();
+    }
+    Ok(u8::from(!verification.accepted))
+}

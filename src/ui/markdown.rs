@@ -1,0 +1,67 @@
+//! A report as Markdown, fit to be the body of a pull request.
+
+use super::report::{Point, Report};
+use crate::text::{self, fenced};
+
+impl Report {
+    pub fn to_markdown(&self) -> String {
+        let numbered = (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", inert(title)));
+        let mut sections = vec![
+            ("Task", fenced(&self.task)),
+            ("Plan", numbered.collect()),
+            ("Evidence", self.evidence.iter().map(bullet).collect()),
+        ];
+        sections.extend(self.reviews.iter().map(|(heading, review)| (*heading, fenced(review))));
+        sections.push(("Notices", self.notices.iter().map(|notice| format!("- {}\n", inert(notice))).collect()));
+        sections.push(("Cost", table(&self.cost)));
+        let mut page = format!("# {}\n\n**{}**\n", inert(&self.title), inert(&self.verdict.text));
+        for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
+            page += &format!("\n## {heading}\n\n{}\n", body.trim_end());
+        }
+        let identity: Vec<_> = self.identity.iter().map(|(name, value)| format!("{name} {}", code(value))).collect();
+        page + &format!("\nMade by Karajan: {}.\n", identity.join(", "))
+    }
+}
+
+fn bullet(point: &Point) -> String {
+    let items: String = point.items.iter().map(|item| format!("  - {}\n", code(item))).collect();
+    format!("- {} {}\n{items}", point.symbol, inert(&point.text))
+}
+
+fn table(rows: &[[String; 6]]) -> String {
+    let mut lines: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| inert(cell)).join(" | ")).collect();
+    lines.insert(1.min(lines.len()), "--- | --- | --: | --: | --: | --:".into());
+    lines.iter().map(|line| format!("| {line} |\n")).collect()
+}
+
+/// One line that makes no markup, link or image, and that mentions and closes nothing on GitHub.
+fn inert(text: &str) -> String {
+    let mut line = String::new();
+    for c in text::printable(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
+        match c {
+            '\\' | '`' | '*' | '[' | '<' | '|' | '&' | '~' | '$' => line.extend(['\\', c]),
+            '@' | '#' => line.extend([c, '\u{2060}']),
+            _ => line.push(c),
+        }
+    }
+    line
+}
+
+fn code(text: &str) -> String {
+    match text.split(|c| c != '`').map(str::len).max() {
+        None | Some(0) => format!("`{text}`"),
+        Some(longest) => format!("{0} {text} {0}", "`".repeat(longest + 1)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text() {
+        assert_eq!(inert("![x](y)\n# <b>a|b"), "!\\[x](y) #\u{2060} \\<b>a\\|b");
+        assert_eq!(code("a``b"), "``` a``b ```");
+        assert_eq!(fenced("```\n<b>"), "````\n```\n<b>\n````");
+    }
+}

@@ -1,0 +1,16 @@
+//! All that people see: progress, summaries and reports. Each is a view of the journal.
+
+mod figures;
+mod html;
+mod markdown;
+mod narration;
+mod progress;
+mod report;
+mod summary;
+mod terminal;
+
+pub use figures::{age, cost, spending};
+pub use progress::{Progress, Verbosity};
+pub use report::Report;
+pub use summary::{of_run, of_verification};
+pub use terminal::{Page, print_bytes, print_error, print_foreign, print_json};

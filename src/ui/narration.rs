@@ -1,0 +1,124 @@
+//! An event as a line of the checklist.
+
+use super::figures;
+use crate::gates::analysis::Analysis;
+use crate::gates::proof::{FirstLook, Mark, Proof, Statement, Verdict};
+use crate::pipeline::{CallRecord, Event, Spending};
+use crate::roles::{Answer, Review};
+use crate::text::{count, headline};
+
+/// Leaves room for the label and the cost on a line of 80 columns.
+const WIDTH: usize = 60;
+
+pub(super) struct Line {
+    pub label: &'static str,
+    pub statement: Statement,
+    /// The agent, and what it cost.
+    pub aside: Option<String>,
+}
+
+pub(super) fn narrate(event: &Event) -> Option<Line> {
+    let (label, statement) = match event {
+        Event::Called(call) => return Some(of_call(call)),
+        Event::Baseline { passed, failures, .. } => ("baseline", of_baseline(*passed, failures)),
+        Event::Screened(screening) if !screening.secrets.is_empty() => {
+            ("secrets", Statement::new(Mark::Bad, "the edit goes back").about(&screening.secrets))
+        }
+        Event::Screened(screening) if !screening.frozen.is_empty() => {
+            ("freeze", Statement::new(Mark::Weak, "frozen files were edited").about(&screening.frozen))
+        }
+        Event::Red { look, .. } => ("red", of_red(look)),
+        Event::Green { verdict, .. } => ("green", of_green(verdict)),
+        Event::Analysed { analysis, .. } => ("analysers", of_analysis(analysis)),
+        Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
+        Event::Waiting { role, until, reason } => {
+            let time = until.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %H:%M:%S").to_string();
+            (role.name(), Statement::new(Mark::Weak, format!("waiting until {time}")).about([reason]))
+        }
+        Event::Published { url } => ("published", Statement::new(Mark::Good, url)),
+        _ => return None,
+    };
+    Some(Line { label, statement, aside: None })
+}
+
+fn of_call(call: &CallRecord) -> Line {
+    let statement = match (&call.answer, &call.failure) {
+        (Some(answer), _) => of_answer(answer, call.tree_before != call.tree_after),
+        (None, failure) => Statement::new(Mark::Bad, "no answer").about(failure.iter().map(|it| &it.message)),
+    };
+    let spending = Spending::of(call);
+    let mut aside = vec![call.agent.to_string(), figures::milliseconds(call.duration_ms).to_string()];
+    aside.extend(spending.tokens.map(|_| format!("{} tokens", figures::tokens(&spending))));
+    aside.extend(spending.cost_usd.map(|_| figures::cost(&spending)));
+    Line { label: call.role.name(), statement, aside: Some(aside.join(", ")) }
+}
+
+fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
+    let good = |text: &str| Statement::new(Mark::Good, text);
+    match answer {
+        Answer::Triage(triage) => good(&triage.route.to_string()),
+        Answer::Research => good("read the code"),
+        Answer::Design => good("wrote a design"),
+        Answer::Plan(plan) => good(&count(plan.steps.len(), "step")).about(plan.steps.iter().map(|it| &it.title)),
+        Answer::Tests(reply) if reply.untestable.is_some() => {
+            Statement::new(Mark::Weak, "sees nothing to test").about(&reply.untestable)
+        }
+        Answer::Code(reply) if reply.blocked.is_some() => Statement::new(Mark::Bad, "is blocked").about(&reply.blocked),
+        Answer::Code(reply) if reply.dispute.is_some() => {
+            Statement::new(Mark::Weak, "disputes a test").about(reply.dispute.iter().map(|it| &it.test))
+        }
+        Answer::Tests(_) | Answer::Code(_) if !has_edited => Statement::new(Mark::Note, "changed nothing"),
+        Answer::Tests(_) => good("wrote tests"),
+        Answer::Code(_) => good("made a change"),
+        Answer::Ruling(ruling) => {
+            let (mark, text) = if ruling.granted { (Mark::Weak, "granted") } else { (Mark::Bad, "refused") };
+            Statement::new(mark, text).about([headline(&ruling.reason, WIDTH)])
+        }
+        Answer::Advice(_) => Statement::new(Mark::Note, "wrote notes on the failure"),
+        Answer::Review(review) | Answer::Audit(review) => of_review(review),
+    }
+}
+
+fn of_review(review: &Review) -> Statement {
+    match review.blocks() {
+        false => Statement::new(Mark::Good, "approves"),
+        true if review.findings.is_empty() => Statement::new(Mark::Bad, "asks for changes").about([&review.summary]),
+        true => Statement::new(Mark::Bad, "asks for changes").about(review.findings.iter().filter(|it| it.blocks())),
+    }
+}
+
+fn of_baseline(passed: usize, failures: &[String]) -> Statement {
+    let passed = format!("{} passed", count(passed, "test"));
+    match failures.len() {
+        0 => Statement::new(Mark::Good, passed),
+        failed => Statement::new(Mark::Weak, format!("{passed}, {failed} failed already")).about(failures),
+    }
+}
+
+fn of_red(look: &FirstLook) -> Statement {
+    if !look.objections.is_empty() {
+        Statement::new(Mark::Bad, "the tests go back").about(&look.objections)
+    } else if look.red.is_empty() {
+        Statement::new(Mark::Note, "no new test fails; an older one will have to do")
+    } else {
+        Statement::new(Mark::Good, "the new tests fail, as they should").about(&look.red)
+    }
+}
+
+fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
+    let passed = format!("{} passed", count(evidence.passed, "test"));
+    match evidence.proof {
+        _ if !objections.is_empty() => Statement::new(Mark::Bad, "not proved").about(objections),
+        Some(Proof::Waived) => Statement::new(Mark::Weak, format!("{passed}; red was waived")),
+        Some(Proof::RedGreen) => Statement::new(Mark::Good, format!("{passed}, {} of them red before", evidence.red_green.len())),
+        _ => Statement::new(Mark::Good, passed),
+    }
+}
+
+fn of_analysis(analysis: &Analysis) -> Statement {
+    let blocking: Vec<_> = analysis.findings().filter(|finding| finding.blocking).collect();
+    match blocking.len() {
+        0 => Statement::new(Mark::Good, "no blocking finding"),
+        found => Statement::new(Mark::Bad, count(found, "new finding")).about(blocking),
+    }
+}

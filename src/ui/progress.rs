@@ -1,0 +1,157 @@
+//! A run as it goes: a checklist on stderr, with live lines under it where there is a terminal.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::narration::{Line, narrate};
+use super::terminal::{BOLD, DIM, Page, print_bytes};
+use crate::config::Role;
+use crate::gates::proof::Mark;
+use crate::pipeline::{Entry, Event, State, Watcher};
+use crate::text;
+
+const LABEL_WIDTH: usize = 12;
+const TICK: Duration = Duration::from_millis(120);
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Verbosity {
+    /// Nothing on stderr.
+    pub quiet: bool,
+    /// The journal's lines on stdout.
+    pub json: bool,
+}
+
+pub struct Progress {
+    verbosity: Verbosity,
+    live: Option<Live>,
+    notices_shown: usize,
+    step_shown: u32,
+}
+
+/// The lines that are redrawn: one for each role at work, and one for the roles to come.
+struct Live {
+    lines: MultiProgress,
+    roles: BTreeMap<Role, ProgressBar>,
+    outlook: ProgressBar,
+}
+
+impl Progress {
+    pub fn new(verbosity: Verbosity) -> Self {
+        let is_watched = std::io::stderr().is_terminal() && std::env::var_os("CI").is_none();
+        let live = (is_watched && !verbosity.quiet && !verbosity.json).then(Live::new);
+        Self { verbosity, live, notices_shown: 0, step_shown: 0 }
+    }
+
+    /// For work that has no journal.
+    pub fn doing(&self, what: &str) {
+        match &self.live {
+            Some(live) => live.outlook.set_message(format!("{what}…")),
+            None => self.show(Page::default().aside(format!("{what}…"))),
+        }
+    }
+
+    fn show(&self, page: &Page) {
+        match &self.live {
+            Some(live) => live.lines.suspend(|| page.print_to_stderr()),
+            None if !self.verbosity.quiet => page.print_to_stderr(),
+            None => {}
+        }
+    }
+
+    fn write_headings(&mut self, page: &mut Page, event: &Event, state: &State) {
+        match event {
+            Event::Started(_) | Event::Resumed(_) => {
+                let verb = if matches!(event, Event::Started(_)) { "Run" } else { "Resuming" };
+                page.styled(BOLD, format!("{verb} {}", state.start.run));
+                page.line(format!("  {}", text::headline(&state.start.title, 42)));
+                self.notices_shown = state.notices.len();
+            }
+            Event::Began { role, step, .. } if role.edits_files() && state.step_count() > 1 => {
+                let current = state.plan.get(*step as usize - 1).filter(|_| !state.progress.work.is_revision);
+                if let Some(current) = current.filter(|_| self.step_shown != *step) {
+                    self.step_shown = *step;
+                    page.heading(format!("Step {step} of {}: {}", state.step_count(), text::headline(&current.title, 60)));
+                }
+            }
+            _ => {}
+        }
+        // With no live line, this is the only sign of life during a long call.
+        if let (None, Event::Began { role, agent: Some(agent), .. }) = (&self.live, event) {
+            page.aside(format!("  {role:LABEL_WIDTH$} asking {agent}…"));
+        }
+    }
+}
+
+impl Watcher for Progress {
+    fn event(&mut self, line: &str, entry: &Entry, state: &State) {
+        if self.verbosity.json {
+            print_bytes(format!("{line}\n").as_bytes());
+        }
+        let mut page = Page::default();
+        self.write_headings(&mut page, &entry.event, state);
+        if let Some(Line { label, statement, aside }) = narrate(&entry.event) {
+            page.mark(statement.mark).styled(BOLD, format!("{label:LABEL_WIDTH$} "));
+            page.styled(anstyle::Style::new(), format!("{:1$}", statement.text, if aside.is_some() { 18 } else { 0 }));
+            page.styled(DIM, aside.map(|aside| format!("  {aside}")).unwrap_or_default()).end_line();
+            page.items(LABEL_WIDTH + 3, &statement.items);
+        }
+        for notice in state.notices.iter().skip(self.notices_shown) {
+            page.marked(Mark::Weak, notice);
+        }
+        self.notices_shown = state.notices.len();
+        if let Some(live) = &mut self.live {
+            live.follow(&entry.event, state);
+        }
+        self.show(&page);
+    }
+
+    fn activity(&mut self, role: Role, text: &str) {
+        if let Some(line) = self.live.as_ref().and_then(|live| live.roles.get(&role)) {
+            line.set_message(text::headline(text, 200));
+        }
+    }
+}
+
+impl Live {
+    fn new() -> Self {
+        let lines = MultiProgress::with_draw_target(ProgressDrawTarget::stderr());
+        let outlook = lines.add(ProgressBar::no_length().with_style(style("  {wide_msg:.dim}")));
+        Self { lines, roles: BTreeMap::new(), outlook }
+    }
+
+    fn follow(&mut self, event: &Event, state: &State) {
+        let (starting, agent) = match event {
+            Event::Began { role, agent, .. } => (Some(*role), agent.as_ref()),
+            Event::Waiting { role, .. } => (Some(*role), None),
+            _ => (None, None),
+        };
+        let is_over = |role: &Role, _: &mut _| !state.running.contains_key(role) || starting == Some(*role);
+        for (_, line) in self.roles.extract_if(.., is_over) {
+            line.finish_and_clear();
+            self.lines.remove(&line);
+        }
+        if let Some(role) = starting {
+            let agent = agent.map(|agent| format!(" {agent}")).unwrap_or_default();
+            let line = ProgressBar::no_length().with_style(style("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}"));
+            let line = self.lines.insert_before(&self.outlook, line);
+            line.set_prefix(text::printable(&format!("{role:LABEL_WIDTH$}{agent}")));
+            line.enable_steady_tick(TICK);
+            self.roles.insert(role, line);
+        }
+        let to_come: Vec<_> = state.roles_to_come().iter().map(|role| format!("○ {role}")).collect();
+        self.outlook.set_message(to_come.join("  "));
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        self.roles.values().chain([&self.outlook]).for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
+}

@@ -1,0 +1,133 @@
+//! What a report says, before it is Markdown or HTML. Every string in it is plain text.
+
+use serde::Serialize;
+
+use super::narration::narrate;
+use super::terminal::symbol_of;
+use super::{figures, summary};
+use crate::config::Span;
+use crate::error::Result;
+use crate::gates::proof::Statement;
+use crate::pipeline::{Event, Run, Spending};
+use crate::text;
+
+/// GitHub takes 65,536 characters in the body of a pull request.
+const TEXT_LIMIT: usize = 8000;
+const ITEMS_LIMIT: usize = 50;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub(super) title: String,
+    pub(super) verdict: Point,
+    pub(super) task: String,
+    pub(super) plan: Vec<String>,
+    pub(super) evidence: Vec<Point>,
+    /// By heading.
+    pub(super) reviews: Vec<(&'static str, String)>,
+    pub(super) notices: Vec<String>,
+    /// Its first row holds the headings.
+    pub(super) cost: Vec<[String; 6]>,
+    pub(super) identity: Vec<(&'static str, String)>,
+    pub(super) timeline: Vec<Moment>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Point {
+    pub symbol: char,
+    pub tone: String,
+    pub text: String,
+    pub items: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Moment {
+    label: &'static str,
+    point: Point,
+    aside: Option<String>,
+    /// In percent of the time that the run worked.
+    start: f64,
+    length: f64,
+}
+
+impl Report {
+    pub fn of(run: &Run) -> Result<Self> {
+        let state = &run.state;
+        let judgement = &state.progress.judgement;
+        let (mark, verdict) = summary::verdict(run);
+        let reviews = [("Review", &judgement.review), ("Security audit", &judgement.audit)];
+        let review = |(heading, review): (_, &Option<_>)| Some((heading, bounded(&ToString::to_string(review.as_ref()?))));
+        let by_role = state.ledger.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
+        let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);
+        let mut total = cost_row("total", &state.ledger.total);
+        (total[1], total[3]) = (String::new(), Span(state.ledger.time).to_string());
+        Ok(Self {
+            title: state.start.title.clone(),
+            verdict: Statement::new(mark, verdict).into(),
+            task: bounded(&run.task()?),
+            plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),
+            evidence: summary::statements(state).into_iter().map(Point::from).collect(),
+            reviews: reviews.into_iter().filter_map(review).filter(|(_, text)| !text.is_empty()).collect(),
+            notices: state.notices.iter().chain(&state.progress.evidence.signs).cloned().collect(),
+            cost: [headings].into_iter().chain(by_role).chain([total]).collect(),
+            identity: vec![
+                ("run", state.start.run.clone()),
+                ("route", state.route.map_or_else(|| "none yet".into(), |route| route.to_string())),
+                ("base", state.start.base.to_string()),
+                ("tree", state.progress.tree.to_string()),
+            ],
+            timeline: timeline(run),
+        })
+    }
+}
+
+fn bounded(text: &str) -> String {
+    text::printable(&text::excerpt(text, TEXT_LIMIT))
+}
+
+fn cost_row(name: &str, spending: &Spending) -> [String; 6] {
+    let agents: Vec<_> = spending.agents.iter().map(ToString::to_string).collect();
+    let time = figures::milliseconds(spending.duration_ms).to_string();
+    [name.into(), agents.join(", "), spending.calls.to_string(), time, figures::tokens(spending), figures::cost(spending)]
+}
+
+/// The time between a stop and its `resume` is left out.
+fn timeline(run: &Run) -> Vec<Moment> {
+    let (mut moments, mut clock) = (Vec::new(), 0.0);
+    let mut began = 0.0;
+    for (before, entry) in run.entries.iter().zip(run.entries.iter().skip(1)) {
+        if !matches!(entry.event, Event::Resumed(_)) {
+            clock += entry.at.duration_since(before.at).as_secs_f64().max(0.0);
+        }
+        let start = match &entry.event {
+            Event::Began { .. } => {
+                began = clock;
+                continue;
+            }
+            Event::Called(call) => (clock - call.duration_ms as f64 / 1000.0).max(0.0),
+            Event::Baseline { .. } | Event::Red { .. } | Event::Green { .. } | Event::Analysed { .. } => began,
+            _ => clock,
+        };
+        moments.extend(narrate(&entry.event).map(|line| Moment {
+            label: line.label,
+            point: line.statement.into(),
+            aside: line.aside,
+            start,
+            length: clock - start,
+        }));
+    }
+    let percent = |seconds: f64| (1000.0 * seconds / clock.max(0.001)).round() / 10.0;
+    for moment in &mut moments {
+        (moment.start, moment.length) = (percent(moment.start), percent(moment.length));
+    }
+    moments
+}
+
+impl From<Statement> for Point {
+    fn from(Statement { mark, text, items }: Statement) -> Self {
+        let mut shown: Vec<_> = items.iter().take(ITEMS_LIMIT).map(|item| text::headline(item, 300)).collect();
+        if items.len() > ITEMS_LIMIT {
+            shown.push(format!("and {} more", items.len() - ITEMS_LIMIT));
+        }
+        Self { symbol: symbol_of(mark), tone: format!("{mark:?}").to_lowercase(), text: bounded(&text), items: shown }
+    }
+}

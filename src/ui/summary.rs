@@ -1,0 +1,152 @@
+//! The ending: what was proved, what was not checked, what it cost, and what to type next.
+
+use super::figures;
+use super::terminal::{Page, colour_of};
+use crate::config::{Role, Span};
+use crate::gates::analysis::{Analysis, Status};
+use crate::gates::proof::{Mark, Proof, Statement};
+use crate::pipeline::{Run, RunState, State, Verification};
+use crate::text;
+
+const OBJECTIONS_EXPLAINED: usize = 5;
+
+pub fn of_run(run: &Run) -> Page {
+    let (state, mut page) = (&run.state, Page::default());
+    let (mark, headline) = verdict(run);
+    let (word, rest) = headline.split_once(':').unwrap_or((&headline, ""));
+    page.styled(colour_of(mark), format!("{word}:")).line(rest);
+    for statement in statements(state) {
+        page.statement(&statement);
+    }
+    if let Some(hint) = state.ending.as_ref().and_then(|ending| ending.hint.as_ref()) {
+        page.marked(Mark::Note, hint);
+    }
+    let total = &state.ledger.total;
+    let calls = text::count(total.calls as usize, "agent call");
+    page.aside(format!("{calls}, {}, {}", Span(state.ledger.time), figures::spending(total))).line("");
+    for (command, purpose) in next_commands(run) {
+        page.suggestion(command, purpose);
+    }
+    page
+}
+
+pub(super) fn verdict(run: &Run) -> (Mark, String) {
+    let state = &run.state;
+    let reason = state.ending.as_ref().map_or("", |ending| &ending.reason);
+    let role = state.stage.role().map_or_else(String::new, |role| format!(" at the {role}"));
+    match run.run_state() {
+        RunState::Accepted if state.proof() == Some(Proof::Waived) => {
+            (Mark::Weak, format!("Accepted, with red waived: {}", state.branch()))
+        }
+        RunState::Accepted => (Mark::Good, format!("Accepted: {}", state.branch())),
+        RunState::Rejected => (Mark::Bad, format!("Rejected: {reason}")),
+        RunState::Failed => (Mark::Bad, format!("Failed: {reason}")),
+        RunState::Paused => (Mark::Weak, format!("Paused: {reason}")),
+        RunState::Interrupted => (Mark::Weak, format!("Interrupted: stopped{role}; no finished work is lost")),
+        RunState::Running => (Mark::Note, format!("Running: step {} of {}{role}", state.step_number(), state.step_count())),
+    }
+}
+
+/// What is known of the newest attempt.
+pub(super) fn statements(state: &State) -> Vec<Statement> {
+    let progress = &state.progress;
+    let mut all = Vec::new();
+    if state.proof().is_some() {
+        all.extend(progress.evidence.statements());
+        all.extend(progress.judgement.analysis.iter().flat_map(of_checks));
+        let reviews = [(Role::Reviewer.name(), &progress.judgement.review), ("security agent", &progress.judgement.audit)];
+        for (who, review) in reviews {
+            let approval = review.as_ref().filter(|review| !review.blocks());
+            all.extend(approval.map(|it| Statement::new(Mark::Good, format!("the {who} approves")).about(&it.findings)));
+        }
+    }
+    for (petition, ruling) in progress.rulings.iter().filter(|(_, ruling)| ruling.granted) {
+        all.push(Statement::new(Mark::Weak, format!("the arbiter granted {petition}")).about([&ruling.reason]));
+    }
+    let open: Vec<_> = progress.work.complaints.values().flatten().map(|it| &it.what).collect();
+    all.extend((!open.is_empty()).then(|| Statement::new(Mark::Bad, "still open").about(open)));
+    all
+}
+
+fn of_checks(analysis: &Analysis) -> Vec<Statement> {
+    let checks = || analysis.quality.iter().chain(&analysis.security);
+    let passed: Vec<_> = checks().filter(|it| it.status == Status::Pass).map(|it| it.name.as_str()).collect();
+    let mut all = Vec::new();
+    if !passed.is_empty() {
+        let minor = checks().filter(|it| it.status == Status::Pass).flat_map(|it| &it.findings);
+        all.push(Statement::new(Mark::Good, format!("nothing blocks in {}", passed.join(", "))).about(minor));
+    }
+    for check in checks().filter(|check| check.status != Status::Pass) {
+        let reason = text::headline(check.reason.as_deref().unwrap_or_default(), 200);
+        all.push(match check.status {
+            Status::Fail => Statement::new(Mark::Bad, format!("{} objects", check.name)).about(&check.findings),
+            _ => Statement::new(Mark::Weak, format!("{}: not checked: {reason}", check.name)),
+        });
+    }
+    if !analysis.security.is_empty() && !analysis.has_linter() {
+        all.push(Statement::new(Mark::Weak, "quality: not checked: no linter is set up for these files"));
+    }
+    all
+}
+
+fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
+    let command = |words: &str| format!("karajan {words} {}", run.folder.id);
+    let has_attempt = run.state.progress.tree != run.state.start.base_tree;
+    let resume = (command("resume"), "go on from here");
+    match run.run_state() {
+        RunState::Accepted if run.state.start.place.in_place => vec![(command("report"), "see the evidence")],
+        RunState::Accepted => vec![(command("diff"), "read the change"), (command("apply"), "bring it into your checkout")],
+        RunState::Rejected => {
+            let diff = has_attempt.then(|| (command("diff"), "read the last attempt"));
+            diff.into_iter().chain([(command("resume") + " --note \"…\"", "guide it, and try again")]).collect()
+        }
+        RunState::Failed => vec![(command("logs"), "see what happened"), resume],
+        RunState::Paused | RunState::Interrupted => vec![resume],
+        RunState::Running => vec![(command("logs -f"), "follow it")],
+    }
+}
+
+pub fn of_verification(result: &Verification) -> Page {
+    let mut page = Page::default();
+    let (mark, word) = match (result.accepted, result.proof) {
+        (false, _) => (Mark::Bad, "Rejected:"),
+        (true, Some(Proof::Waived)) => (Mark::Weak, "Accepted, with red waived:"),
+        (true, _) => (Mark::Good, "Accepted:"),
+    };
+    page.styled(colour_of(mark), word).line(format!(" tree {:.12}, against commit {:.12}", result.tree, result.base));
+    for (index, objection) in result.objections.iter().take(10 * OBJECTIONS_EXPLAINED).enumerate() {
+        page.marked(Mark::Bad, objection);
+        if index < OBJECTIONS_EXPLAINED && !objection.detail.is_empty() {
+            page.aside(format!("    {}", text::excerpt(&objection.detail, 500).replace('\n', "\n    ")));
+        }
+    }
+    let mut statements = Vec::new();
+    if result.objections.is_empty() {
+        statements.extend(result.evidence.statements().into_iter().chain(of_checks(&result.analysis)));
+    }
+    let worth_a_look = |text: &str, items: &[String]| (!items.is_empty()).then(|| Statement::new(Mark::Weak, text).about(items));
+    statements.extend(worth_a_look("the settings of a test runner or a linter changed", &result.settings_changed));
+    statements.extend(worth_a_look("worth a look", &result.evidence.signs));
+    for statement in &statements {
+        page.statement(statement);
+    }
+    if !result.accepted {
+        page.aside(format!("The whole output is in {}", result.log.display()));
+        suggest_flags(result, &mut page);
+    }
+    page
+}
+
+fn suggest_flags(result: &Verification, page: &mut Page) {
+    use crate::gates::proof::Fault::{NeverRed, NoChange, Removed, Weakened};
+    let Some(objection) = result.objections.first() else { return };
+    match objection.fault {
+        Removed | Weakened => {
+            let test = shell_words::quote(&objection.subject);
+            page.suggestion(format!("karajan verify --retire {test}"), "if that is intended")
+        }
+        NeverRed => page.suggestion("karajan verify --refactor", "if no behaviour changes"),
+        NoChange => page.suggestion("karajan verify --base HEAD~1", "to judge the last commit"),
+        _ => page,
+    };
+}

@@ -1,0 +1,139 @@
+//! The only place that writes to the terminal. Whatever passes through here is plain text.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::gates::proof::{Mark, Statement};
+use crate::gates::secrets;
+use crate::text;
+
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+const ITEMS_SHOWN: usize = 5;
+
+/// Lines on their way to the screen.
+#[derive(Debug, Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn line(&mut self, text: impl Display) -> &mut Self {
+        self.styled(Style::new(), text).end_line()
+    }
+
+    pub fn heading(&mut self, text: impl Display) -> &mut Self {
+        self.styled(BOLD, text).end_line()
+    }
+
+    pub fn aside(&mut self, text: impl Display) -> &mut Self {
+        self.styled(DIM, text).end_line()
+    }
+
+    pub fn marked(&mut self, mark: Mark, text: impl Display) -> &mut Self {
+        self.mark(mark).line(text.to_string().replace('\n', "\n  "))
+    }
+
+    pub fn statement(&mut self, statement: &Statement) -> &mut Self {
+        self.marked(statement.mark, &statement.text).items(4, &statement.items)
+    }
+
+    /// A command to type, and what it is for.
+    pub fn suggestion(&mut self, command: impl Display, purpose: &str) -> &mut Self {
+        self.styled(AnsiColor::Cyan.on_default(), format!("  {command}")).aside(format!("  # {purpose}"))
+    }
+
+    pub(super) fn items(&mut self, indent: usize, items: &[String]) -> &mut Self {
+        for item in items.iter().take(ITEMS_SHOWN) {
+            self.line(format!("{:indent$}{}", "", text::headline(item, 300)));
+        }
+        match items.len().saturating_sub(ITEMS_SHOWN) {
+            0 => self,
+            more => self.aside(format!("{:indent$}and {more} more", "")),
+        }
+    }
+
+    pub(super) fn mark(&mut self, mark: Mark) -> &mut Self {
+        self.styled(colour_of(mark), format!("{} ", symbol_of(mark)))
+    }
+
+    pub(super) fn styled(&mut self, style: Style, text: impl Display) -> &mut Self {
+        let text = text::printable(&secrets::redact(&text.to_string()));
+        self.0 += &format!("{style}{text}{style:#}");
+        self
+    }
+
+    pub(super) fn end_line(&mut self) -> &mut Self {
+        self.0.push('\n');
+        self
+    }
+
+    /// To stdout. A reader that has gone, as `head` does, is no error.
+    pub fn print(&self) {
+        let _ = anstream::stdout().write_all(self.0.as_bytes());
+    }
+
+    pub fn print_to_stderr(&self) {
+        let _ = anstream::stderr().write_all(self.0.as_bytes());
+    }
+}
+
+pub(super) fn symbol_of(mark: Mark) -> char {
+    match mark {
+        Mark::Good => '✓',
+        Mark::Weak => '!',
+        Mark::Bad => '✗',
+        Mark::Note => '·',
+    }
+}
+
+pub(super) fn colour_of(mark: Mark) -> Style {
+    match mark {
+        Mark::Good => AnsiColor::Green.on_default().bold(),
+        Mark::Weak => AnsiColor::Yellow.on_default().bold(),
+        Mark::Bad => AnsiColor::Red.on_default().bold(),
+        Mark::Note => DIM,
+    }
+}
+
+/// Exactly these bytes. Returns whether anyone is still reading.
+pub fn print_bytes(bytes: &[u8]) -> bool {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).is_ok()
+}
+
+/// A patch: exact for a program, and made harmless for a screen.
+pub fn print_foreign(bytes: &[u8]) {
+    if !std::io::stdout().is_terminal() {
+        print_bytes(bytes);
+        return;
+    }
+    let mut page = Page::default();
+    for line in String::from_utf8_lossy(bytes).lines() {
+        let style = match line.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'd', ..] => BOLD,
+            [b'+', ..] => AnsiColor::Green.on_default(),
+            [b'-', ..] => AnsiColor::Red.on_default(),
+            [b'@', ..] => AnsiColor::Cyan.on_default(),
+            _ => Style::new(),
+        };
+        page.styled(style, line).end_line();
+    }
+    page.print();
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print_bytes((serde_json::to_string_pretty(value)? + "\n").as_bytes());
+    Ok(())
+}
+
+pub fn print_error(error: &Error) {
+    let mut page = Page::default();
+    page.styled(colour_of(Mark::Bad), "error: ").line(&error.message);
+    if let Some(hint) = &error.hint {
+        page.styled(AnsiColor::Cyan.on_default().bold(), "hint: ").line(hint);
+    }
+    page.print_to_stderr();
+}
