@@ -1,15 +1,19 @@
 //! An agent's name, resolved to a program that can be called.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Call, Diagnosis, Request, command};
+use super::clis::{CLIS, Cli};
+use super::launch::Launch;
+use super::{Call, Request, command, session};
 use crate::config::{AgentName, AgentSettings, Config};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
+use crate::text;
 
 /// In order of preference.
 pub fn built_in_names() -> Vec<&'static str> {
-    vec!["claude", "codex", "gemini", "opencode", "aider"]
+    CLIS.iter().map(|cli| cli.name).collect()
 }
 
 /// The built-in agents that are on `PATH`.
@@ -21,52 +25,162 @@ pub fn installed(dir: &Path) -> Vec<&'static str> {
 #[derive(Debug, Clone)]
 pub struct Agent {
     pub name: AgentName,
-    program: PathBuf,
-    args: Vec<String>,
-    settings: AgentSettings,
+    pub(super) kind: Kind,
+    pub(super) program: PathBuf,
+    pub(super) settings: AgentSettings,
+    /// The `wrapper` setting, with its program looked up.
+    wrapper: Vec<OsString>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Kind {
+    BuiltIn(&'static Cli),
+    Command { args: Vec<String> },
 }
 
 impl Agent {
+    /// Starts no process. A relative path in the settings is relative to `project`.
     pub fn resolve(name: &AgentName, config: &Config, project: &Path) -> Result<Self> {
         let settings = config.agents.get(&name.name).cloned().unwrap_or_default();
-        let Some((program, args)) = settings.command.as_deref().and_then(<[_]>::split_first) else {
-            return Err(Error::usage(format!("there is no agent `{name}`"), "give it a `command`"));
+        let table = format!("[agents.{}]", name.name);
+        let mut env = Environment::default();
+        settings.env.iter().for_each(|(name, value)| env.set(name, value));
+        let find = |program: &str, hint: String| {
+            env.find_program(program, project).ok_or_else(|| {
+                let what = format!("`{program}` was not found or is not executable");
+                Error::usage(format!("the agent `{name}` cannot run: {what}"), hint)
+            })
         };
-        let program = Environment::default()
-            .find_program(program, project)
-            .ok_or_else(|| Error::usage(format!("`{program}` was not found"), "install it"))?;
-        Ok(Self { name: name.clone(), program, args: args.to_vec(), settings })
-    }
 
-    pub fn check(&self, _dir: &Path) -> Result<()> {
-        Ok(())
-    }
-
-    pub fn billing_notice(&self) -> Option<String> {
-        None
-    }
-
-    pub fn diagnose(&self, _dir: &Path) -> Diagnosis {
-        Diagnosis {
-            path: self.program.clone(),
-            version: None,
-            tested_version: None,
-            login: "unknown".into(),
-            billing: "unknown".into(),
-            problems: Vec::new(),
+        let built_in = CLIS.iter().find(|cli| cli.name == name.name);
+        let (kind, program) = match (settings.command.as_deref(), built_in) {
+            (Some([program, args @ ..]), _) => (
+                Kind::Command { args: args.to_vec() },
+                find(program, format!("install it, or correct `command` under {table}"))?,
+            ),
+            (None, Some(cli)) => (
+                Kind::BuiltIn(cli),
+                find(
+                    cli.name,
+                    format!("install it with `{}`, or choose another agent", cli.install),
+                )?,
+            ),
+            _ if config.agents.contains_key(&name.name) => {
+                return Err(Error::usage(
+                    format!("the agent `{}` has no program to run", name.name),
+                    format!("add `command = [\"my-tool\"]` under {table}"),
+                ));
+            }
+            _ => return Err(unknown(&name.name, config)),
+        };
+        let mut wrapper: Vec<OsString> = settings.wrapper.iter().map(Into::into).collect();
+        if let Some(first) = settings.wrapper.first() {
+            wrapper[0] =
+                find(first, format!("install it, or correct `wrapper` under {table}"))?.into();
         }
+        Ok(Self { name: name.clone(), kind, program, settings, wrapper })
     }
 
-    pub fn call(&self, request: Request) -> Result<Call> {
-        let folder = tempfile::tempdir_in(request.scratch)?;
-        let mut command = Command::new(&self.program, request.dir)
-            .envs(request.env)
+    /// Fails only if Karajan is interrupted or cannot write its own files.
+    pub fn call(&self, mut request: Request) -> Result<Call> {
+        // An earlier agent's `git clean` may have taken it.
+        fs_err::create_dir_all(request.scratch)?;
+        let folder = tempfile::Builder::new().prefix("call-").tempdir_in(request.scratch)?;
+        let model = self.name.model.as_deref();
+        let mut command = self
+            .command(request.dir, request.env)
             .env("KARAJAN_ROLE", request.role.name())
             .env("KARAJAN_STEP", request.step.to_string())
             .env("KARAJAN_ATTEMPT", request.attempt.to_string());
-        for (name, value) in &self.settings.env {
-            command.env.set(name, value);
+        match model {
+            Some(model) => command.env.set("KARAJAN_MODEL", model),
+            None => command.env.remove("KARAJAN_MODEL"),
         }
-        command::call(command, &self.args, folder.path(), request)
+        let prompt = request.prompt.to_owned();
+        let launch =
+            Launch { command, prompt, model, settings: &self.settings, folder: folder.path() };
+        let dir = request.dir;
+        match &self.kind {
+            Kind::Command { args } => command::call(launch, args, &mut request),
+            Kind::BuiltIn(cli) => {
+                session::call(cli, launch, &mut request, &|| self.versions(cli, dir))
+            }
+        }
+    }
+
+    /// The program inside its wrapper, with no arguments yet.
+    pub(super) fn command(&self, dir: &Path, env: &Environment) -> Command {
+        let command = match self.wrapper.split_first() {
+            Some((wrapper, args)) => Command::new(wrapper, dir).args(args).arg(&self.program),
+            None => Command::new(&self.program, dir),
+        };
+        command.envs(env).envs(&self.environment())
+    }
+
+    pub(super) fn environment(&self) -> Environment {
+        let mut env = Environment::default();
+        if self.settings.withhold_api_key {
+            let withheld = CLIS.iter().filter(|cli| match self.kind {
+                Kind::BuiltIn(own) => own.name == cli.name,
+                Kind::Command { .. } => true,
+            });
+            withheld.flat_map(|cli| cli.api_keys).for_each(|key| env.remove(key));
+        }
+        self.settings.env.iter().for_each(|(name, value)| env.set(name, value));
+        env
+    }
+}
+
+fn unknown(name: &str, config: &Config) -> Error {
+    let mut known: Vec<&str> = built_in_names();
+    known.extend(
+        config.agents.keys().map(String::as_str).filter(|own| !built_in_names().contains(own)),
+    );
+    let hint = match text::nearest(name, known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => format!(
+            "choose one of {}, or give it a `command` under [agents.{name}]",
+            known.join(", ")
+        ),
+    };
+    Error::usage(format!("there is no agent named `{name}`"), hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::ErrorKind;
+
+    fn refusal(name: &str, config: &str) -> String {
+        let config = toml::from_str(config).unwrap();
+        let error = Agent::resolve(&name.parse().unwrap(), &config, Path::new("/")).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Usage);
+        format!("{error}; {}", error.hint.clone().unwrap())
+    }
+
+    #[test]
+    fn an_agent_that_cannot_run_is_refused_with_a_fix() {
+        for (name, config, expected) in [
+            ("cluade:opus", "", "did you mean `claude`?"),
+            ("zzz", "", "choose one of claude, codex, gemini, opencode, aider"),
+            ("codex", "agents.codex.env.PATH = '/nowhere'", "npm install -g @openai/codex"),
+            ("mine", "agents.mine.command = []", "has no program to run"),
+            ("mine", "agents.mine.command = ['./missing']", "`./missing` was not found"),
+            (
+                "mine",
+                "agents.mine = { command = ['sh'], wrapper = ['./jail'] }",
+                "correct `wrapper`",
+            ),
+        ] {
+            let refusal = refusal(name, config);
+            assert!(refusal.contains(expected), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_relative_program_is_found_from_the_project() {
+        let config = toml::from_str("agents.mine.command = ['./sh']").unwrap();
+        let agent = Agent::resolve(&"mine".parse().unwrap(), &config, Path::new("/bin")).unwrap();
+        assert_eq!(agent.program, Path::new("/bin/sh"));
     }
 }

@@ -64,3 +64,25 @@ pub struct Tokens {
     /// Reasoning included.
     pub output: u64,
 }
+
+impl Usage {
+    /// For the CLIs that report each request by itself. They say zero for a price they do not know.
+    pub(super) fn add_request(&mut self, tokens: Tokens, cost_usd: Option<f64>) {
+        self.tokens = Some(self.tokens.unwrap_or_default() + tokens);
+        if let Some(cost) = cost_usd.filter(|&cost| cost > 0.0) {
+            *self.cost_usd.get_or_insert(0.0) += cost;
+        }
+    }
+}
+
+impl std::ops::Add for Tokens {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cached: self.cached.saturating_add(other.cached),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+}

@@ -1,68 +1,89 @@
 //! Any program as an agent.
 
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use super::launch::Launch;
+use super::watch::{self, Listener};
 use super::{Call, Failure, FailureKind, Request, Usage};
 use crate::error::Result;
-use crate::process::{Command, Deadlines, Ending, Flow, Observer, Stream, Tail};
+use crate::process::{Flow, Stream, Tail};
 use crate::text;
 
-struct Output<'a> {
-    request: Request<'a>,
+const INPUT: &str = "{input}";
+const OUTPUT: &str = "{output}";
+/// `EX_TEMPFAIL` of sysexits.h.
+const USAGE_LIMIT: i32 = 75;
+const LAST_WORDS: usize = 800;
+
+struct Output {
     stdout: Tail,
     stderr: Tail,
 }
 
-impl Observer for Output<'_> {
-    fn started(&mut self, pid: u32) -> Result<()> {
-        (self.request.on_start)(pid);
-        Ok(())
-    }
-
-    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
-        self.request.log.write(bytes)?;
+impl Listener for Output {
+    fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
         match stream {
             Stream::Stdout => self.stdout.push(bytes),
             Stream::Stderr => self.stderr.push(bytes),
         }
-        Ok(Flow::Continue)
+        log.push_str(&String::from_utf8_lossy(bytes));
+        // Never `Done`: what looks like a final reply may be a quotation with more to come.
+        Flow::Continue
     }
 }
 
-pub fn call(
-    mut command: Command,
-    args: &[String],
-    folder: &Path,
-    request: Request,
-) -> Result<Call> {
-    let (input, output) = (folder.join("prompt.md"), folder.join("reply.txt"));
-    fs_err::write(&input, request.prompt)?;
+pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Result<Call> {
+    let input = launch.file("prompt.md", &launch.prompt)?;
+    let output = launch.folder.join("reply.txt");
+    let args: Vec<&String> = args.iter().chain(&launch.settings.args).collect();
     let names = |placeholder| args.iter().any(|arg| arg.contains(placeholder));
-    command = command.args(args.iter().map(|arg| {
-        arg.replace("{input}", &input.to_string_lossy())
-            .replace("{output}", &output.to_string_lossy())
+    launch.args(args.iter().map(|arg| {
+        arg.replace(INPUT, &input.to_string_lossy()).replace(OUTPUT, &output.to_string_lossy())
     }));
-    if !names("{input}") {
-        command = command.stdin_from(&input);
-    }
-    let deadlines = Deadlines { total: request.timeout, idle: Some(request.idle_timeout) };
-    let mut seen =
-        Output { stdout: Tail::new(request.reply_limit), stderr: Tail::new(2000), request };
-    let exit = command.supervise(deadlines, &mut seen)?;
-    let failure = |kind| Failure::new(kind, format!("{}\n{}", exit.ending, seen.stderr.text()));
-    let outcome = match exit.ending {
-        Ending::Exited(0) if names("{output}") => text::read(&output)
-            .map_err(|error| Failure::new(FailureKind::UnusableReply, error.to_string())),
-        Ending::Exited(0) => Ok(seen.stdout.text()),
-        Ending::Exited(75) => Err(failure(FailureKind::UsageLimit)),
-        Ending::TimedOut | Ending::Idle => Err(failure(FailureKind::Timeout)),
-        _ => Err(failure(FailureKind::Crash)),
+    let command = if names(INPUT) { launch.command } else { launch.command.stdin_from(&input) };
+
+    let mut seen = Output { stdout: Tail::new(request.reply_limit), stderr: Tail::new(LAST_WORDS) };
+    let exit = watch::run(&command, request, &mut seen)?;
+    let reply =
+        if names(OUTPUT) { read_end(&output, request.reply_limit) } else { Ok(seen.stdout.text()) };
+    let unusable = |why: String| Err(Failure::new(FailureKind::UnusableReply, why));
+    let outcome = match (exit.code(), reply) {
+        (Some(0), Ok(reply)) if request.role.edits_files() || !reply.trim().is_empty() => Ok(reply),
+        (Some(0), Ok(_)) => unusable("exited with code 0, but its reply is empty".into()),
+        (Some(0), Err(error)) => unusable(format!(
+            "exited with code 0, but wrote no reply to {OUTPUT}: {}",
+            error.kind()
+        )),
+        (code, _) => {
+            let failure = watch::failure_of(exit, &last_words(&seen));
+            let is_limit = code == Some(USAGE_LIMIT);
+            Err(if is_limit {
+                Failure::new(FailureKind::UsageLimit, failure.message)
+            } else {
+                failure
+            })
+        }
     };
-    Ok(Call {
-        exit_code: exit.code(),
-        duration: exit.duration,
-        usage: Usage::default(),
-        warnings: Vec::new(),
-        outcome,
-    })
+    let (usage, warnings) = (Usage::default(), Vec::new());
+    Ok(Call { exit_code: exit.code(), duration: exit.duration, usage, warnings, outcome })
+}
+
+fn last_words(output: &Output) -> String {
+    let stderr = output.stderr.text();
+    let words = if stderr.trim().is_empty() { output.stdout.text() } else { stderr };
+    words[words.ceil_char_boundary(words.len().saturating_sub(LAST_WORDS))..].to_owned()
+}
+
+fn read_end(path: &Path, limit: usize) -> io::Result<String> {
+    // Opening a named pipe would block for ever.
+    let metadata = fs_err::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut file = fs_err::File::open(path)?;
+    file.seek(SeekFrom::Start(metadata.len().saturating_sub(limit as u64)))?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(text::decode(&bytes))
 }

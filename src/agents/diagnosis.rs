@@ -1,8 +1,18 @@
 //! What can be learnt about an agent without paying for a call.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use regex::Regex;
 use serde::Serialize;
+
+use super::agent::{Agent, Kind};
+use super::clis::Cli;
+use crate::error::{Error, Result};
+use crate::process::{self, Captured, Environment};
+
+/// The Node.js and Python CLIs take most of this to start on a busy machine.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Diagnosis {
@@ -20,4 +30,138 @@ pub struct Problem {
     pub blocking: bool,
     pub what: String,
     pub fix: String,
+}
+
+impl Problem {
+    pub(super) fn blocking(what: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { blocking: true, what: what.into(), fix: fix.into() }
+    }
+
+    pub(super) fn warning(what: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { blocking: false, what: what.into(), fix: fix.into() }
+    }
+}
+
+impl Agent {
+    /// Pre-flight. Starts a process only for an agent whose `version` is pinned.
+    pub fn check(&self, dir: &Path) -> Result<()> {
+        let version = self.settings.version.as_ref().and_then(|_| self.version(dir));
+        process::check_interrupt()?;
+        match self.broken_pin(version.as_deref()) {
+            Some(problem) => Err(Error::usage(problem.what, problem.fix)),
+            None => Ok(()),
+        }
+    }
+
+    /// Says so if an exported key will be billed instead of a subscription.
+    pub fn billing_notice(&self) -> Option<String> {
+        let (name, key) = (&self.name.name, self.billed_key()?);
+        Some(format!(
+            "{name} will bill the API key in {key}, not a subscription; \
+             `withhold_api_key = true` under [agents.{name}] hides the key from it"
+        ))
+    }
+
+    pub fn diagnose(&self, dir: &Path) -> Diagnosis {
+        let mut diagnosis = Diagnosis {
+            path: self.program.clone(),
+            version: None,
+            tested_version: None,
+            login: "unknown".into(),
+            billing: "unknown".into(),
+            problems: Vec::new(),
+        };
+        // A program of the user's may take `--version` for a prompt, unless they say that it has one.
+        if matches!(self.kind, Kind::BuiltIn(_)) || self.settings.version.is_some() {
+            diagnosis.version = self.version(dir);
+        }
+        diagnosis.problems.extend(self.broken_pin(diagnosis.version.as_deref()));
+        if let Kind::BuiltIn(cli) = self.kind {
+            diagnosis.tested_version = Some(cli.tested_version);
+            diagnosis.problems.extend(untested(cli, diagnosis.version.as_deref()));
+            (cli.examine)(self, dir, &mut diagnosis);
+            if let Some(key) = self.billed_key() {
+                diagnosis.billing = format!("the API key in {key}");
+            }
+        }
+        diagnosis
+    }
+
+    pub(super) fn probe(&self, dir: &Path, args: &[&str]) -> Option<Captured> {
+        self.command(dir, &Environment::default()).args(args).capture(PROBE_TIMEOUT).ok()
+    }
+
+    /// For a message about output that could not be read.
+    pub(super) fn versions(&self, cli: &Cli, dir: &Path) -> String {
+        let version = self.version(dir).unwrap_or_else(|| "of unknown version".into());
+        format!("this is {} {version}; Karajan was tested with {}", cli.name, cli.tested_version)
+    }
+
+    fn version(&self, dir: &Path) -> Option<String> {
+        let mut args = Vec::new();
+        if let Kind::Command { args: own } = &self.kind {
+            // In `python agent.py --in {input}`, the script is the one to ask.
+            let is_operand = |arg: &&str| !arg.starts_with('-') && !arg.contains('{');
+            args.extend(own.iter().map(String::as_str).take_while(is_operand));
+        }
+        args.push("--version");
+        let output = self.probe(dir, &args).filter(|output| output.exit.success())?;
+        let number = Regex::new(r"[0-9]+(\.[0-9]+)+(-[0-9A-Za-z.]+)?").ok()?;
+        let version = number.find(&output.stdout).or_else(|| number.find(&output.stderr))?;
+        Some(version.as_str().to_owned())
+    }
+
+    fn broken_pin(&self, version: Option<&str>) -> Option<Problem> {
+        let (name, pin) = (&self.name.name, self.settings.version.as_deref()?);
+        let what = match version {
+            Some(version) if satisfies(version, pin) => return None,
+            Some(version) => {
+                format!("{name} is pinned to version {pin}, but {version} is installed")
+            }
+            None => format!("{name} is pinned to version {pin}, but `--version` gave no version"),
+        };
+        Some(Problem::blocking(
+            what,
+            format!("install {pin}, or change `version` under [agents.{name}]"),
+        ))
+    }
+
+    fn billed_key(&self) -> Option<&'static str> {
+        match self.kind {
+            Kind::BuiltIn(cli) => (cli.billed_key)(&self.environment()),
+            Kind::Command { .. } => None,
+        }
+    }
+}
+
+/// A pin may leave out the last parts: `2.1` allows 2.1.358, but not 2.10.0.
+fn satisfies(version: &str, pin: &str) -> bool {
+    version.strip_prefix(pin).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+fn untested(cli: &Cli, version: Option<&str>) -> Option<Problem> {
+    let Cli { name, tested_version, install, .. } = cli;
+    let Some(version) = version else {
+        let what = format!("`{name} --version` gave no version");
+        return Some(Problem::blocking(what, format!("install it again with `{install}`")));
+    };
+    // These CLIs have a patch release most days.
+    let (series, _) = tested_version.rsplit_once('.')?;
+    (!satisfies(version, series)).then(|| {
+        Problem::warning(
+            format!("{name} {version} has not been tested with Karajan"),
+            format!("if its calls fail, install {tested_version}"),
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pin_matches_whole_parts() {
+        assert!(satisfies("2.1.358", "2.1.358") && satisfies("2.1.358", "2.1"));
+        assert!(!satisfies("2.10.0", "2.1") && !satisfies("2.1.358-beta", "2.1.358"));
+    }
 }

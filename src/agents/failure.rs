@@ -1,8 +1,12 @@
 //! Why a call gave no reply, in the few kinds that decide what happens next.
 
-use jiff::Timestamp;
+use std::sync::LazyLock;
+
+use jiff::{Timestamp, Zoned};
+use regex::RegexSet;
 use serde::{Deserialize, Serialize};
 
+use super::reset;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,9 +33,91 @@ pub enum FailureKind {
     UnusableReply,
 }
 
+/// The vendors' wordings. The first that matches decides: a usage limit also speaks of credits,
+/// and Google words a per-minute limit like an empty account, but for the time to retry.
+const WORDINGS: [(FailureKind, &str); 7] = [
+    (
+        FailureKind::ContextTooLong,
+        "prompt is too long|context.?(window|length|overflow)|input token count\
+         |exceeds the maximum length",
+    ),
+    (
+        FailureKind::UsageLimit,
+        "usage.?limit|hit your ([^ ]+ ){0,2}limit|(hour|daily|weekly|monthly|session) limit reached\
+         |terminalquotaerror|exhausted your daily quota|quota will reset|per.?day",
+    ),
+    (FailureKind::Passing, r"retry (in|after) \d|per.?min"),
+    (
+        FailureKind::NoCredit,
+        "credit balance|insufficient.(quota|balance|credit|funds)|quota exceeded\
+         |exceeded your current quota|(status|error):? 402",
+    ),
+    (
+        FailureKind::Login,
+        "(status|error):? 40[13]|not logged in|(log|sign) ?in again|/login|authenticat\
+         |unauthori[sz]ed|api.key|missing environment variable",
+    ),
+    (FailureKind::UnusableReply, "max_output_tokens"),
+    (
+        FailureKind::Passing,
+        "(status|error):? (408|429|5[0-9]{2})|rate.?limit|overloaded|at capacity|high demand\
+         |unavailable|internal ?(server ?)?error|server had an error|connect|fetch failed|timed out",
+    ),
+];
+
+impl FailureKind {
+    /// Only for what a CLI reports as an error: a reply may quote any of these words.
+    pub(super) fn of_error(message: &str, http_status: Option<u64>) -> Self {
+        static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+            RegexSet::new(WORDINGS.map(|(_, words)| format!("(?i){words}")))
+                .expect("the patterns are valid")
+        });
+        let status = http_status.map(|status| format!("\nstatus {status}")).unwrap_or_default();
+        let first = PATTERNS.matches(&format!("{message}{status}")).into_iter().next();
+        first.map_or(Self::Crash, |index| WORDINGS[index].0)
+    }
+}
+
 impl Failure {
     pub fn new(kind: FailureKind, message: impl AsRef<str>) -> Self {
-        let message = text::printable(&text::excerpt(message.as_ref(), 1000));
-        Self { kind, message, resets_at: None }
+        let message = message.as_ref();
+        let is_limit = kind == FailureKind::UsageLimit;
+        Self {
+            kind,
+            message: text::printable(&text::excerpt(message, 1000)),
+            resets_at: is_limit.then(|| reset::stated_in(message, &Zoned::now())).flatten(),
+        }
+    }
+
+    pub(super) fn of_error(message: &str, http_status: Option<u64>) -> Self {
+        Self::new(FailureKind::of_error(message, http_status), message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FailureKind::{self, *};
+
+    #[test]
+    fn wordings_of_other_versions_are_known() {
+        for (message, kind) in [
+            ("Claude AI usage limit reached|1749924000", UsageLimit),
+            ("5-hour limit reached ∙ resets 1am", UsageLimit),
+            ("You've hit your weekly limit · resets Aug 3, 7am (Europe/Zurich)", UsageLimit),
+            ("TerminalQuotaError: Your quota will reset after 21h34m10s.", UsageLimit),
+            ("You exceeded your current quota. Please retry in 34.2s.", Passing),
+            ("Credit balance is too low", NoCredit),
+            ("Your refresh token has expired. Please sign in again.", Login),
+            ("Segmentation fault", Crash),
+        ] {
+            assert_eq!(FailureKind::of_error(message, None), kind, "{message}");
+        }
+    }
+
+    #[test]
+    fn the_status_decides_where_the_words_are_new() {
+        for (status, kind) in [(401, Login), (402, NoCredit), (503, Passing), (404, Crash)] {
+            assert_eq!(FailureKind::of_error("Nein.", Some(status)), kind);
+        }
     }
 }

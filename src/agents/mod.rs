@@ -4,9 +4,15 @@
 
 mod agent;
 mod call;
+mod clis;
 mod command;
 mod diagnosis;
 mod failure;
+mod launch;
+mod reset;
+mod session;
+mod transcript;
+mod watch;
 
 pub use agent::{Agent, built_in_names, installed};
 pub use call::{Call, Request, Tokens, Usage};

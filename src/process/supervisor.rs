@@ -32,7 +32,7 @@ pub enum Stream {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
     Continue,
-    /// The result is in. Stop the child if it does not exit shortly.
+    /// The result is in. Stop the child unless it exits shortly, or further output takes this back.
     Done,
     /// Nothing good can come of it. Stop the child now.
     Stop,
@@ -266,7 +266,7 @@ impl Supervised {
             }
             self.last_activity = Instant::now();
             match observer.output(stream, &buffer[..length])? {
-                Flow::Continue => {}
+                Flow::Continue => self.done_at = None,
                 Flow::Done => self.done_at = self.done_at.or(Some(self.last_activity)),
                 Flow::Stop => self.stop(Ending::Stopped),
             }

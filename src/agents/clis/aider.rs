@@ -1,0 +1,265 @@
+//! Aider. It has no tools, no JSON output and no meaningful exit code.
+//!
+//! Its history and its usage log are sent to stdout as well. In that one ordered stream, the
+//! history's markers tell the model's words from Aider's own.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
+use crate::agents::launch::Launch;
+use crate::agents::transcript::{Action, Transcript};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
+use crate::config::Role;
+use crate::error::Result;
+use crate::process::{Command, Environment, Tail};
+use crate::text;
+
+const REPLY_LIMIT: usize = 1 << 20;
+/// Every file that it is given goes to the model whole.
+const FILE_LIMIT: u64 = 256 << 10;
+const LISTING_LIMIT: usize = 32 << 10;
+
+pub const CLI: Cli = Cli {
+    name: "aider",
+    tested_version: "0.86.2",
+    install: "uv tool install --python 3.12 aider-chat",
+    api_keys: VENDORS_KEYS,
+    // It knows no subscriptions.
+    billed_key: |_| None,
+    prepare,
+    reader: |role| Box::new(Chat::new(role)),
+    examine,
+};
+
+/// Without `--yes-always`, the end of stdin approves whatever command the model suggests.
+const UNATTENDED: &str = "--yes-always --no-pretty --no-fancy-input --no-analytics \
+    --no-check-update --no-show-release-notes --no-show-model-warnings --no-detect-urls \
+    --disable-playwright --no-suggest-shell-commands --no-notifications";
+/// A repository map would leave its cache in the tree.
+const NO_LITTER: &str = "--no-auto-commits --no-dirty-commits --no-gitignore --map-tokens=0 \
+    --chat-history-file=/dev/null --input-history-file=/dev/null --no-restore-chat-history";
+/// Each of these is a way for a repository's `.aider.conf.yml` to run a command.
+const NO_COMMANDS: &str =
+    "--load=/dev/null --no-auto-lint --lint-cmd=true --no-auto-test --test-cmd=";
+/// Only a reply that is not streamed has the server's token counts. Summaries cost extra requests.
+const ONE_STREAM: &str = "--message-file=/dev/stdin --no-stream --llm-history-file=/dev/stdout \
+    --analytics-log=/dev/stdout --max-chat-history-tokens=100000000";
+
+/// Aider drops a reply that names a file which is not in the chat, adds the file and asks again.
+const HOW_TO_WORK: &str = "You cannot run commands here. Paths start at the root of the repository. \
+    To see a file, reply with its path. When I answer that I added files to the chat, nothing in \
+    your previous reply was applied or kept: give your whole answer again, with every edit.";
+
+fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+    for file in chat_files(request) {
+        launch.option("--file", file);
+    }
+    for file in request.handed_files() {
+        launch.option("--read", file);
+    }
+    launch.option("--read", launch.file("files-in-the-repository.txt", listing(request)?)?);
+    for flags in [UNATTENDED, NO_LITTER, NO_COMMANDS, ONE_STREAM] {
+        launch.args(flags.split(' '));
+    }
+    if request.role.edits_files() {
+        launch.option("--edit-format", "diff");
+    } else {
+        launch.args(["--chat-mode", "ask", "--dry-run"]);
+    }
+    launch.add_to_prompt(HOW_TO_WORK);
+
+    let env = &mut launch.command.env;
+    // The project's modules would shadow Aider's own.
+    env.remove("PYTHONPATH");
+    env.set("PYTHONUNBUFFERED", "1");
+    env.set("PYTHONUTF8", "1");
+    env.set("COLUMNS", "100000");
+    // `--yes-always` also accepts its offers to open a web page.
+    env.set("BROWSER", "true");
+    lend_git_identity(env);
+    Ok(())
+}
+
+/// It would create a file that does not exist, and refuse to start on a folder.
+fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
+    let root = request.root.canonicalize().unwrap_or_else(|_| request.root.into());
+    let paths = request.files.iter().filter_map(|file| request.dir.join(file).canonicalize().ok());
+    paths.filter(move |path| {
+        path.starts_with(&root)
+            && path.metadata().is_ok_and(|file| file.is_file() && file.len() <= FILE_LIMIT)
+    })
+}
+
+/// Stands in for the repository map. In the prompt itself, it would add every file to the chat.
+fn listing(request: &Request) -> Result<String> {
+    let git = Command::new("git", request.dir).args(["ls-files", "-z", "--full-name"]);
+    let files = git.args(["--cached", "--others", "--exclude-standard"]).output(&[])?.stdout;
+    Ok(text::excerpt(&String::from_utf8_lossy(&files).replace('\0', "\n"), LISTING_LIMIT))
+}
+
+/// Where git has no identity, Aider writes a made-up one to the config that all worktrees share.
+fn lend_git_identity(env: &mut Environment) {
+    let count = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
+    let first = u32::from(count.unwrap_or(0));
+    for (index, (key, value)) in
+        (first..).zip([("user.name", "Karajan"), ("user.email", "karajan@localhost")])
+    {
+        env.set(format!("GIT_CONFIG_KEY_{index}"), key);
+        env.set(format!("GIT_CONFIG_VALUE_{index}"), value);
+        env.set("GIT_CONFIG_COUNT", (index + 1).to_string());
+    }
+}
+
+static HISTORY_MARKER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(TO LLM|LLM RESPONSE) [0-9-]{10}T[0-9:]{8}$").expect("the pattern is valid")
+});
+static EDIT_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?ms)^<{5,9} SEARCH.*?^>{5,9} REPLACE[^\n]*\n?").expect("the pattern is valid")
+});
+
+struct Chat {
+    role: Role,
+    /// Between the markers, where the prompt and the reply are echoed as they are.
+    is_waiting: bool,
+    /// The reply to the latest request.
+    reply: Tail,
+    longest_reply: String,
+    /// Aider's complaint about the latest request.
+    error: Option<String>,
+    failure: Option<Failure>,
+    has_proposed_edits: bool,
+    has_replies: bool,
+}
+
+impl Reader for Chat {
+    fn stdout(&mut self, line: &str, transcript: &mut Transcript) {
+        if HISTORY_MARKER.is_match(line) {
+            self.is_waiting = line.starts_with("TO LLM");
+            self.has_replies = true;
+            self.begin_reply();
+        } else if self.is_waiting {
+            // Nothing here is Aider's own.
+        } else if let Some(words) =
+            line.strip_prefix("ASSISTANT ").or((line == "ASSISTANT").then_some(""))
+        {
+            self.reply.push(format!("{words}\n").as_bytes());
+            self.has_proposed_edits |= words.starts_with("<<<<<<< SEARCH");
+            transcript.retrying = None;
+            transcript.note(words);
+        } else if line.starts_with(r#"{"event""#) {
+            self.read_usage(&serde_json::from_str(line).unwrap_or_default(), transcript);
+        } else {
+            self.read_notice(line, transcript);
+        }
+    }
+
+    fn finish(&mut self, exit_code: Option<i32>, transcript: &mut Transcript) {
+        if exit_code != Some(0) {
+            return;
+        }
+        let reply = self.reply.text();
+        let failure =
+            self.failure.take().or_else(|| Some(Failure::of_error(self.error.as_ref()?, None)));
+        if let Some(failure) = failure {
+            transcript.outcome = Some(Err(failure));
+        } else if self.role.edits_files() && self.has_proposed_edits && !transcript.has_used_tools {
+            transcript.fail(unusable("it applied none of the edits that the model proposed"));
+        } else if matches!(self.role, Role::Researcher | Role::Architect)
+            && self.longest_reply.len() > reply.len()
+        {
+            // A report names files, so it is often followed by a mere "Thanks, that is all I need".
+            transcript.outcome = Some(Ok(std::mem::take(&mut self.longest_reply)));
+        } else if self.has_replies {
+            // JSON inside an edit is the project's, not a part of the answer.
+            transcript.outcome = Some(Ok(EDIT_BLOCK.replace_all(&reply, "").into_owned()));
+        }
+    }
+}
+
+impl Chat {
+    fn new(role: Role) -> Self {
+        Self {
+            role,
+            is_waiting: false,
+            reply: Tail::new(REPLY_LIMIT),
+            longest_reply: String::new(),
+            error: None,
+            failure: None,
+            has_proposed_edits: false,
+            has_replies: false,
+        }
+    }
+
+    fn begin_reply(&mut self) {
+        let previous = std::mem::replace(&mut self.reply, Tail::new(REPLY_LIMIT)).text();
+        if previous.len() > self.longest_reply.len() {
+            self.longest_reply = previous;
+        }
+        (self.error, self.failure) = (None, None);
+    }
+
+    fn read_usage(&self, event: &Value, transcript: &mut Transcript) {
+        // It also prints an estimate for a request that was refused.
+        if event["event"] == "message_send" && !self.reply.text().is_empty() {
+            let usage = &event["properties"];
+            let (input, output) =
+                (usage["prompt_tokens"].number(), usage["completion_tokens"].number());
+            transcript
+                .usage
+                .add_request(Tokens { input, cached: 0, output }, usage["cost"].as_f64());
+        }
+    }
+
+    fn read_notice(&mut self, line: &str, transcript: &mut Transcript) {
+        if let Some(path) = line.strip_prefix("Applied edit to ") {
+            return transcript.act(Action::Edit(path));
+        }
+        if line.starts_with("Retrying in ")
+            && let Some(error) = self.error.take()
+        {
+            return transcript.retry(Failure::of_error(&error, None));
+        }
+        transcript.note(line);
+        if let Some(start) = line.find("litellm.").filter(|_| self.reply.text().is_empty()) {
+            self.error = Some(line[start..].to_owned());
+        } else if let Some(error) = self.error.as_mut().filter(|error| error.len() < 4000) {
+            error.push_str(if error.ends_with(' ') { "" } else { " " });
+            error.push_str(line);
+        } else if line.starts_with("No LLM model was specified")
+            || line.contains("requires an OpenRouter API key")
+        {
+            // It would now wait five minutes for a login in the browser.
+            transcript.abandon(Failure::new(FailureKind::Login, line));
+        } else if line.starts_with("Output tokens: ~0 of") {
+            self.failure = Some(Failure::new(
+                FailureKind::ContextTooLong,
+                "the prompt exceeds the model's context window",
+            ));
+        } else if line.starts_with("Output tokens: ~") {
+            self.failure = Some(unusable("its reply was cut off at the model's limit"));
+        } else if line.starts_with("Empty response received") {
+            self.failure = Some(unusable(line));
+        } else if line.ends_with("reflections allowed, stopping.") && self.role.edits_files() {
+            self.failure = Some(unusable("it gave up on applying the model's edits"));
+        }
+    }
+}
+
+fn unusable(why: &str) -> Failure {
+    Failure::new(FailureKind::UnusableReply, why)
+}
+
+fn examine(agent: &Agent, _: &Path, diagnosis: &mut Diagnosis) {
+    diagnosis.billing = "the API key of its model's provider".into();
+    match exported(&agent.environment(), VENDORS_KEYS) {
+        Some(key) => diagnosis.login = format!("API key in {key}"),
+        None => diagnosis.problems.push(Problem::warning(
+            "no API key for aider is exported",
+            "export your provider's key, unless it is in aider's own configuration",
+        )),
+    }
+}

@@ -1,0 +1,205 @@
+//! Claude Code.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Cli, Json, Reader, exported};
+use crate::agents::launch::Launch;
+use crate::agents::transcript::{Action, Transcript};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens, Usage};
+use crate::error::Result;
+
+const API_KEYS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
+
+pub const CLI: Cli = Cli {
+    name: "claude",
+    tested_version: "2.1.358",
+    install: "npm install -g @anthropic-ai/claude-code",
+    api_keys: API_KEYS,
+    billed_key: |env| exported(env, API_KEYS),
+    prepare,
+    reader: |_| Box::<Events>::default(),
+    examine,
+};
+
+fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+    launch.args(["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]);
+    if request.role.edits_files() {
+        launch.option("--tools", "Read,Grep,Glob,Edit,Write,Bash");
+        launch.option("--allowedTools", "Bash");
+    } else {
+        // No permission mode is read-only by itself, and a repository's hooks run in all of them.
+        launch.option("--tools", "Read,Grep,Glob");
+        launch.option("--settings", r#"{"disableAllHooks":true}"#);
+    }
+    if request.dir != request.root {
+        launch.option("--add-dir", request.root);
+    }
+    if let Some(mut schema) = request.schema.cloned() {
+        // It rejects a schema that names the current draft.
+        schema.as_object_mut().and_then(|schema| schema.remove("$schema"));
+        launch.option("--json-schema", schema.to_string());
+    }
+    // Last, since the options above would swallow a bare word among the user's arguments.
+    let mode = if request.role.edits_files() { "acceptEdits" } else { "dontAsk" };
+    launch.option("--permission-mode", mode);
+
+    // Otherwise an `@path` anywhere in the prompt, even in a diff, sends that file to the model.
+    launch.command.env.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+    // Otherwise it outlives its result. Slow commands are then killed, so they get longer.
+    launch.command.env.set("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+    launch.default_env("BASH_DEFAULT_TIMEOUT_MS", "600000");
+    Ok(())
+}
+
+#[derive(Default)]
+struct Events {
+    /// Set while the subscription's limit is reached.
+    limit_resets_at: Option<Timestamp>,
+}
+
+impl Reader for Events {
+    fn event(&mut self, event: &Value, transcript: &mut Transcript) {
+        let blocks = event["message"]["content"].items();
+        match (event["type"].text(), event["subtype"].text()) {
+            // An API error arrives dressed as a message, and then again as the result.
+            ("assistant", _) if event["error"].is_null() => {
+                blocks.iter().for_each(|block| read_block(block, transcript));
+            }
+            ("user", _) => {
+                for result in blocks.iter().filter(|block| block["is_error"] == true) {
+                    transcript.mishap(result["content"].text());
+                }
+            }
+            ("system", "init") => transcript.outcome = None,
+            ("system", "api_retry") => transcript.retry(retried(event)),
+            ("rate_limit_event", _) => {
+                let limit = &event["rate_limit_info"];
+                let second = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
+                self.limit_resets_at =
+                    second.and_then(|second| Timestamp::from_second(second).ok());
+            }
+            ("result", _) => self.read_result(event, transcript),
+            _ => {}
+        }
+    }
+}
+
+impl Events {
+    fn read_result(&self, result: &Value, transcript: &mut Transcript) {
+        transcript.usage = usage(result);
+        // `subtype` says "success" after an API error too, and the exit code is 0 after SIGINT.
+        if result["is_error"] == true || result["subtype"].text().starts_with("error") {
+            transcript.fail(self.failure(result));
+        } else if result["num_turns"] == 0 {
+            let why = "it answered the prompt itself, without asking the model";
+            transcript.fail(Failure::new(FailureKind::UnusableReply, why));
+        } else if result["structured_output"].is_object() {
+            transcript.say(&result["structured_output"].to_string());
+            transcript.succeed();
+        } else if let Some(reply) = result["result"].as_str() {
+            transcript.outcome = Some(Ok(reply.to_owned()));
+        }
+    }
+
+    fn failure(&self, result: &Value) -> Failure {
+        let errors: Vec<&str> = result["errors"].items().iter().map(Json::text).collect();
+        let message = match result["result"].text() {
+            "" if errors.is_empty() => result["subtype"].text().to_owned(),
+            "" => errors.join("\n"),
+            message => message.to_owned(),
+        };
+        let status = result["api_error_status"].as_u64();
+        let kind = match (result["api_error"].text(), result["terminal_reason"].text()) {
+            ("usage_limit_reached", _) => FailureKind::UsageLimit,
+            _ if status == Some(429) && self.limit_resets_at.is_some() => FailureKind::UsageLimit,
+            ("no_credential", _) => FailureKind::Login,
+            ("connection_failed", _) => FailureKind::Passing,
+            (_, "prompt_too_long") => FailureKind::ContextTooLong,
+            ("max_output_tokens", _) | (_, "structured_output_retry_exhausted") => {
+                FailureKind::UnusableReply
+            }
+            _ if result["stop_reason"] == "refusal" => FailureKind::UnusableReply,
+            _ => FailureKind::of_error(&message, status),
+        };
+        let mut failure = Failure::new(kind, message);
+        if kind == FailureKind::UsageLimit {
+            failure.resets_at = self.limit_resets_at.or(failure.resets_at);
+        }
+        failure
+    }
+}
+
+fn read_block(block: &Value, transcript: &mut Transcript) {
+    let subject = block["input"].first_text(&["command", "file_path", "pattern"]);
+    match (block["type"].text(), block["name"].text()) {
+        ("text", _) => transcript.say(block["text"].text()),
+        ("tool_use", "StructuredOutput") => {}
+        ("tool_use", "Bash") => transcript.act(Action::Run(subject)),
+        ("tool_use", "Edit" | "Write") => transcript.act(Action::Edit(subject)),
+        ("tool_use", tool) => transcript.act(Action::Other { tool, subject }),
+        _ => {}
+    }
+}
+
+fn retried(retry: &Value) -> Failure {
+    let error = retry["error"].text().replace('_', " ");
+    match retry["error_status"].as_u64() {
+        Some(status @ (401 | 403)) => {
+            Failure::new(FailureKind::Login, format!("{error} (HTTP {status})"))
+        }
+        Some(status) => Failure::new(FailureKind::Passing, format!("{error} (HTTP {status})")),
+        None => Failure::new(FailureKind::Passing, "the connection to the API failed"),
+    }
+}
+
+/// `modelUsage` and the cost are totals for the process; `usage` covers only the last result.
+fn usage(result: &Value) -> Usage {
+    let tokens = |counts: &Value, [input, written, cached, output]: [&str; 4]| Tokens {
+        input: counts[input].number().saturating_add(counts[written].number()),
+        cached: counts[cached].number(),
+        output: counts[output].number(),
+    };
+    let by_model = result["modelUsage"].as_object().into_iter().flatten().map(|(_, counts)| {
+        tokens(
+            counts,
+            ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"],
+        )
+    });
+    let last = result.get("usage").map(|counts| {
+        tokens(
+            counts,
+            [
+                "input_tokens",
+                "cache_creation_input_tokens",
+                "cache_read_input_tokens",
+                "output_tokens",
+            ],
+        )
+    });
+    Usage {
+        tokens: by_model.reduce(|a, b| a + b).or(last),
+        cost_usd: result["total_cost_usd"].as_f64(),
+    }
+}
+
+fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
+    let output = agent.probe(dir, &["auth", "status"]).map(|output| output.stdout);
+    let status: Value = serde_json::from_str(&output.unwrap_or_default()).unwrap_or_default();
+    if status["loggedIn"] == false {
+        diagnosis.login = "not logged in".into();
+        diagnosis
+            .problems
+            .push(Problem::blocking("claude is not logged in", "run `claude auth login`"));
+    } else if status["loggedIn"] == true {
+        let method = status["authMethod"].text();
+        diagnosis.login = format!("logged in ({method})");
+        diagnosis.billing = match status["apiProvider"].text() {
+            "firstParty" | "" if method.contains("key") => "an API key".into(),
+            "firstParty" | "" => "the Claude subscription".into(),
+            provider => format!("the {provider} account"),
+        };
+    }
+}

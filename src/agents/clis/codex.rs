@@ -1,0 +1,160 @@
+//! OpenAI's Codex CLI.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Cli, Json, Reader, exported};
+use crate::agents::launch::Launch;
+use crate::agents::transcript::{Action, Transcript};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
+use crate::config::AgentSettings;
+use crate::error::Result;
+use crate::text;
+
+const NO_SANDBOX: &str = "--dangerously-bypass-approvals-and-sandbox";
+
+pub const CLI: Cli = Cli {
+    name: "codex",
+    tested_version: "0.177.3",
+    install: "npm install -g @openai/codex",
+    api_keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
+    billed_key: |env| exported(env, &["CODEX_API_KEY"]),
+    prepare,
+    reader: |_| Box::<Events>::default(),
+    examine,
+};
+
+fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+    launch.args(["exec", "--json", "-c", "approval_policy=never"]);
+    let writes = request.role.edits_files();
+    if uses_sandbox(launch.settings) {
+        launch.option("--sandbox", if writes { "workspace-write" } else { "read-only" });
+    }
+    if writes {
+        // A package builds into its repository's folders, and cargo into the one it is told to.
+        let target = request.env.get("CARGO_TARGET_DIR").filter(|dir| Path::new(dir).is_dir());
+        let root = (request.dir != request.root).then(|| request.root.into());
+        for folder in root.into_iter().chain(target) {
+            launch.option("--add-dir", folder);
+        }
+    }
+    if let Some(schema) = request.schema {
+        launch.option("--output-schema", launch.file("schema.json", schema.to_string())?);
+    }
+    launch.args(["-"]);
+    Ok(())
+}
+
+fn uses_sandbox(settings: &AgentSettings) -> bool {
+    !settings.args.iter().any(|arg| [NO_SANDBOX, "--yolo"].contains(&arg.as_str()))
+}
+
+fn broken_sandbox(cause: &str) -> Problem {
+    Problem::blocking(
+        format!("codex's sandbox does not start here: {}", text::headline(cause, 200)),
+        format!(
+            "allow user namespaces or, inside a container, set `args = [\"{NO_SANDBOX}\"]` \
+             under [agents.codex]"
+        ),
+    )
+}
+
+#[derive(Default)]
+struct Events {
+    sandbox_has_worked: bool,
+}
+
+impl Reader for Events {
+    fn event(&mut self, event: &Value, transcript: &mut Transcript) {
+        let item = &event["item"];
+        match (event["type"].text(), item["type"].text()) {
+            ("item.completed", "agent_message") => transcript.say(item["text"].text()),
+            ("item.started", "command_execution") => {
+                transcript.act(Action::Run(item["command"].text()))
+            }
+            ("item.completed", "command_execution") => self.read_command(item, transcript),
+            ("item.completed", "file_change") => {
+                for change in item["changes"].items() {
+                    transcript.act(Action::Edit(change["path"].text()));
+                }
+                if item["status"] == "failed" {
+                    transcript.mishap("the edit failed");
+                }
+            }
+            ("item.started", tool @ ("mcp_tool_call" | "web_search")) => {
+                transcript
+                    .act(Action::Other { tool, subject: item.first_text(&["tool", "query"]) });
+            }
+            // Errors occur in successful calls too. Only `turn.failed` is final.
+            ("item.completed", "error") => transcript.mishap(item["message"].text()),
+            ("error", _) if event["message"].text().starts_with("Reconnecting") => {
+                let message = event["message"].text();
+                let cause = message.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')'));
+                transcript.retry(Failure::of_error(cause.unwrap_or(message), None));
+            }
+            ("turn.failed", _) => {
+                transcript.fail(Failure::of_error(event["error"]["message"].text(), None))
+            }
+            ("turn.completed", _) => {
+                transcript.usage.tokens = event.get("usage").map(tokens);
+                transcript.succeed();
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Events {
+    fn read_command(&mut self, command: &Value, transcript: &mut Transcript) {
+        let output = command["aggregated_output"].text();
+        match command["exit_code"].as_i64() {
+            Some(0) => self.sandbox_has_worked = true,
+            // It would go on, unable to read or write a file, and then report success.
+            _ if output.starts_with("bwrap: ") && !self.sandbox_has_worked => {
+                let Problem { what, fix, .. } = broken_sandbox(output);
+                transcript.abandon(Failure::new(FailureKind::Crash, format!("{what}; {fix}")));
+            }
+            Some(code) => transcript.mishap(&format!("exit code {code}")),
+            None => transcript.mishap("the command did not run"),
+        }
+    }
+}
+
+fn tokens(usage: &Value) -> Tokens {
+    let cached = usage["cached_input_tokens"].number();
+    Tokens {
+        input: usage["input_tokens"].number().saturating_sub(cached),
+        cached,
+        output: usage["output_tokens"].number(),
+    }
+}
+
+fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
+    match agent.probe(dir, &["login", "status"]) {
+        Some(status) if status.exit.success() => {
+            // Its own words are not repeated: they show a part of the key.
+            let (login, billing) = if status.stderr.contains("ChatGPT") {
+                ("logged in with ChatGPT", "the ChatGPT subscription")
+            } else {
+                ("logged in with an API key", "an API key")
+            };
+            (diagnosis.login, diagnosis.billing) = (login.into(), billing.into());
+        }
+        _ if (CLI.billed_key)(&agent.environment()).is_some() => diagnosis.login = "API key".into(),
+        Some(_) => {
+            diagnosis.login = "not logged in".into();
+            diagnosis.problems.push(Problem::warning(
+                "codex is not logged in",
+                "run `codex login`, unless its config.toml names a provider with a key of its own",
+            ));
+        }
+        None => {}
+    }
+    if uses_sandbox(&agent.settings)
+        && let Some(trial) = agent.probe(dir, &["sandbox", "--", "true"])
+        && !trial.exit.success()
+    {
+        diagnosis.problems.push(broken_sandbox(trial.stderr.lines().last().unwrap_or_default()));
+    }
+}

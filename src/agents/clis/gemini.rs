@@ -1,0 +1,248 @@
+//! Google's Gemini CLI.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Cli, Json, Reader, exported};
+use crate::agents::launch::Launch;
+use crate::agents::transcript::{Action, Transcript};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
+use crate::error::Result;
+use crate::process::{Environment, Tail};
+use crate::text;
+
+const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
+const GOOGLE_LOGIN: &str = "oauth-personal";
+const TEXT_LIMIT: usize = 1 << 20;
+
+/// `--approval-mode plan` is not read-only: the model can approve its own plan and then write.
+const READ_ONLY_POLICY: &str = r#"
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 950
+"#;
+
+pub const CLI: Cli = Cli {
+    name: "gemini",
+    tested_version: "0.72.0",
+    install: "npm install -g @google/gemini-cli",
+    api_keys: API_KEYS,
+    billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
+    prepare,
+    reader: |_| {
+        Box::new(Events { speech: Tail::new(TEXT_LIMIT), unlogged: String::new(), error: None })
+    },
+    examine,
+};
+
+fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+    if request.dir != request.root {
+        launch.option("--include-directories", relative(request.root, request));
+    }
+    if request.role.edits_files() {
+        launch.option("--approval-mode", "yolo");
+    } else {
+        let policy = launch.file("read-only.toml", READ_ONLY_POLICY)?;
+        launch.option("--policy", relative(&policy, request));
+        // This kind of trust runs the repository's hooks, whatever the policy.
+        launch.command.env.remove("GEMINI_CLI_TRUST_WORKSPACE");
+    }
+    launch.args(["--skip-trust", "--output-format", "stream-json"]);
+    launch.default_env("GEMINI_CLI_NO_RELAUNCH", "true");
+
+    for file in request.handed_files() {
+        let (name, content) = (relative(&file, request), text::read(&file)?);
+        launch.add_to_prompt(&format!(
+            "Your tools do not open files that git ignores, so here is {}:\n\n{}",
+            name.display(),
+            text::excerpt(&content, TEXT_LIMIT)
+        ));
+    }
+    // Any `@word` that is part of a file's name sends that file and respaces the whole prompt.
+    if launch.prompt.contains('@') {
+        launch.prompt = launch.prompt.replace('@', r"\@");
+        launch.add_to_prompt(
+            "A backslash was put before each at sign of this message on its way to you. \
+             It is not in the files, and does not belong in what you write.",
+        );
+    }
+    Ok(())
+}
+
+/// It splits paths at commas and ignores a policy that it cannot find, so the names of the folders
+/// above the worktree must stay out of its arguments.
+fn relative(path: &Path, request: &Request) -> PathBuf {
+    match (request.dir.strip_prefix(request.root), path.strip_prefix(request.root)) {
+        (Ok(dir), Ok(path)) => dir.iter().map(|_| Path::new("..")).collect::<PathBuf>().join(path),
+        _ => path.to_owned(),
+    }
+}
+
+struct Events {
+    /// What the model has said since it last used a tool. It arrives in fragments.
+    speech: Tail,
+    /// The line of it that is not complete yet.
+    unlogged: String,
+    /// Why it stopped early, which its result does not say.
+    error: Option<String>,
+}
+
+impl Reader for Events {
+    fn event(&mut self, event: &Value, transcript: &mut Transcript) {
+        match event["type"].text() {
+            "message" if event["role"] == "assistant" => {
+                self.hear(event["content"].text(), transcript)
+            }
+            "tool_use" => {
+                self.end_speech(transcript);
+                let subject = event["parameters"].first_text(&[
+                    "command",
+                    "file_path",
+                    "pattern",
+                    "dir_path",
+                ]);
+                transcript.act(match event["tool_name"].text() {
+                    "run_shell_command" => Action::Run(subject),
+                    "write_file" | "replace" => Action::Edit(subject),
+                    tool => Action::Other { tool, subject },
+                });
+            }
+            "tool_result" if event["status"] == "error" => {
+                transcript.mishap(event["error"]["message"].text())
+            }
+            "error" => {
+                let message = event["message"].text();
+                if event["severity"] == "warning" && !message.contains("stop") {
+                    transcript.warn(message);
+                } else {
+                    self.error = Some(message.to_owned());
+                }
+            }
+            "result" => {
+                self.end_speech(transcript);
+                transcript.usage.tokens = event.get("stats").map(tokens);
+                self.read_result(event, transcript);
+            }
+            _ => {}
+        }
+    }
+
+    fn stderr(&mut self, line: &str, transcript: &mut Transcript) {
+        if line.starts_with("Attempt ") && line.contains(" failed") {
+            transcript.retry(Failure::new(FailureKind::Passing, line));
+        } else if line.contains("TerminalQuotaError") {
+            let message = &line[line.find("TerminalQuotaError").unwrap_or(0)..];
+            transcript.abandon(Failure::new(FailureKind::UsageLimit, message));
+        }
+    }
+
+    fn finish(&mut self, exit_code: Option<i32>, transcript: &mut Transcript) {
+        self.end_speech(transcript);
+        // After an API error the exit code is the HTTP status modulo 256. 41 is its own.
+        let kind = match exit_code {
+            Some(41 | 145 | 147) => FailureKind::Login,
+            Some(173 | 244..=248) => FailureKind::Passing,
+            _ => return,
+        };
+        match &mut transcript.outcome {
+            Some(Err(failure)) if failure.kind != FailureKind::UsageLimit => failure.kind = kind,
+            None if kind == FailureKind::Login => {
+                transcript.fail(Failure::new(
+                    kind,
+                    "it has no usable login: run `gemini` once to choose one",
+                ));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Events {
+    fn hear(&mut self, fragment: &str, transcript: &mut Transcript) {
+        transcript.retrying = None;
+        self.speech.push(fragment.as_bytes());
+        self.unlogged.push_str(fragment);
+        if fragment.contains('\n') || self.unlogged.len() > TEXT_LIMIT {
+            let end = self.unlogged.rfind('\n').map_or(self.unlogged.len(), |index| index + 1);
+            transcript.log.extend(self.unlogged.drain(..end));
+        }
+    }
+
+    fn end_speech(&mut self, transcript: &mut Transcript) {
+        transcript.note(&std::mem::take(&mut self.unlogged));
+        let speech = std::mem::replace(&mut self.speech, Tail::new(TEXT_LIMIT)).text();
+        if !speech.trim().is_empty() {
+            transcript.last_text = speech;
+        }
+    }
+
+    fn read_result(&mut self, result: &Value, transcript: &mut Transcript) {
+        if let Some(message) = result["error"]["message"].as_str() {
+            // That one word is all it says of a stream that was cut.
+            let was_cut = message.contains("API Error: terminated");
+            let kind =
+                if was_cut { FailureKind::Passing } else { FailureKind::of_error(message, None) };
+            transcript.fail(Failure::new(kind, message));
+        } else if self.error.is_some() || result["status"] == "error" {
+            let why =
+                self.error.take().unwrap_or_else(|| "it reported an error with no cause".into());
+            transcript.fail(Failure::new(FailureKind::UnusableReply, why));
+        } else if result["stats"]["total_tokens"] == 0
+            && transcript.last_text.is_empty()
+            && !transcript.has_used_tools
+        {
+            let why = "it sent no request, as it does when the prompt exceeds the context window";
+            transcript.fail(Failure::new(FailureKind::ContextTooLong, why));
+        } else {
+            transcript.succeed();
+        }
+    }
+}
+
+fn tokens(stats: &Value) -> Tokens {
+    let (input, cached) = (stats["input_tokens"].number(), stats["cached"].number());
+    // `output_tokens` leaves the thinking out, and the total does not.
+    let output =
+        stats["total_tokens"].number().saturating_sub(input).max(stats["output_tokens"].number());
+    Tokens { input: input.saturating_sub(cached), cached, output }
+}
+
+/// Empty if the user has not chosen.
+fn chosen_login(env: &Environment) -> String {
+    let read = || {
+        let home = env.get("GEMINI_CLI_HOME").or_else(|| env.get("HOME"))?;
+        let settings = text::read(&Path::new(&home).join(".gemini/settings.json")).ok()?;
+        // The file may have comments, so it is searched rather than parsed.
+        let (_, rest) = settings.split_once("\"selectedType\"")?;
+        rest.split('"').nth(1).map(text::printable)
+    };
+    read().unwrap_or_default()
+}
+
+fn examine(agent: &Agent, _: &Path, diagnosis: &mut Diagnosis) {
+    let env = agent.environment();
+    match (chosen_login(&env).as_str(), exported(&env, API_KEYS)) {
+        (GOOGLE_LOGIN, _) => {
+            diagnosis.login = "Google account".into();
+            diagnosis.billing = "the Google account's plan".into();
+        }
+        ("", None) => {
+            diagnosis.login = "not logged in".into();
+            diagnosis.problems.push(Problem::warning(
+                "gemini has no login in its settings or the environment",
+                "run `gemini` once to choose one, or export GEMINI_API_KEY",
+            ));
+        }
+        ("" | "gemini-api-key", _) => {
+            (diagnosis.login, diagnosis.billing) = ("API key".into(), "an API key".into());
+        }
+        (other, _) => diagnosis.login = other.into(),
+    }
+}
