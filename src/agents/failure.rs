@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use regex::RegexSet;
 use serde::{Deserialize, Serialize};
 
@@ -85,7 +85,7 @@ impl Failure {
         Self {
             kind,
             message: text::printable(&text::excerpt(message, 1000)),
-            resets_at: is_limit.then(|| reset::stated_in(message, &Zoned::now())).flatten(),
+            resets_at: is_limit.then(|| reset::stated_in(message, &ZonedDateTime::now())).flatten(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, Zoned};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use regex::{Captures, Regex};
 
 const MONTHS: [&str; 12] =
@@ -33,7 +33,7 @@ fn pattern(source: &str) -> Regex {
 }
 
 /// A time of day with no zone is in the zone of `now`.
-pub fn stated_in(message: &str, now: &Zoned) -> Option<Timestamp> {
+pub fn stated_in(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     if let Some(epoch) = EPOCH.captures(message) {
         Timestamp::from_second(epoch[1].parse().ok()?).ok()
     } else if let Some(clock) = CLOCK.captures(message) {
@@ -59,7 +59,7 @@ fn delay(words: &str) -> Option<SignedDuration> {
     SignedDuration::try_from_secs_f64(total).ok()
 }
 
-fn next_occurrence(clock: &Captures, now: &Zoned) -> Option<Timestamp> {
+fn next_occurrence(clock: &Captures, now: &ZonedDateTime) -> Option<Timestamp> {
     let number = |name| clock.name(name).and_then(|digits| digits.as_str().parse::<i8>().ok());
     let zone = match clock.name("zone") {
         Some(name) => TimeZone::get(name.as_str()).ok()?,
@@ -98,7 +98,7 @@ mod tests {
 
     #[test]
     fn every_form_seen_is_read() {
-        let now: Zoned = "2026-07-25T22:30:20+02:00[Europe/Madrid]".parse().unwrap();
+        let now: ZonedDateTime = "2026-07-25T22:30:20+02:00[Europe/Madrid]".parse().unwrap();
         for (message, expected) in [
             ("Claude AI usage limit reached|1749924000", "2025-06-14T18:00:00Z"),
             ("5-hour limit reached ∙ resets 1am", "2026-07-25T23:00:00Z"),
@@ -118,7 +118,7 @@ mod tests {
         }
     }
 
-    fn any_moment() -> impl Strategy<Value = Zoned> {
+    fn any_moment() -> impl Strategy<Value = ZonedDateTime> {
         let zones = ["UTC", "America/New_York", "Asia/Kolkata", "Pacific/Auckland"];
         (29_000_000..35_000_000_i64, prop::sample::select(zones.to_vec())).prop_map(
             |(minute, zone)| Timestamp::from_second(60 * minute).unwrap().in_tz(zone).unwrap(),

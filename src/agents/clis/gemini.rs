@@ -36,9 +36,7 @@ pub const CLI: Cli = Cli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
-    reader: |_| {
-        Box::new(Events { speech: Tail::new(TEXT_LIMIT), unlogged: String::new(), error: None })
-    },
+    reader: |_| Box::new(Events::new()),
     examine,
 };
 
@@ -92,6 +90,8 @@ struct Events {
     unlogged: String,
     /// Why it stopped early, which its result does not say.
     error: Option<String>,
+    /// Only stderr tells a spent quota from a rate limit in every wording.
+    spent_quota: Option<Failure>,
 }
 
 impl Reader for Events {
@@ -137,14 +137,16 @@ impl Reader for Events {
     fn stderr(&mut self, line: &str, transcript: &mut Transcript) {
         if line.starts_with("Attempt ") && line.contains(" failed") {
             transcript.retry(Failure::new(FailureKind::Passing, line));
-        } else if line.contains("TerminalQuotaError") {
-            let message = &line[line.find("TerminalQuotaError").unwrap_or(0)..];
-            transcript.abandon(Failure::new(FailureKind::UsageLimit, message));
+        } else if let Some(start) = line.find("TerminalQuotaError") {
+            self.spent_quota = Some(Failure::new(FailureKind::UsageLimit, &line[start..]));
         }
     }
 
     fn finish(&mut self, exit_code: Option<i32>, transcript: &mut Transcript) {
         self.end_speech(transcript);
+        if !matches!(transcript.outcome, Some(Ok(_))) && self.spent_quota.is_some() {
+            transcript.outcome = self.spent_quota.take().map(Err);
+        }
         // After an API error the exit code is the HTTP status modulo 256. 41 is its own.
         let kind = match exit_code {
             Some(41 | 145 | 147) => FailureKind::Login,
@@ -165,6 +167,11 @@ impl Reader for Events {
 }
 
 impl Events {
+    fn new() -> Self {
+        let speech = Tail::new(TEXT_LIMIT);
+        Self { speech, unlogged: String::new(), error: None, spent_quota: None }
+    }
+
     fn hear(&mut self, fragment: &str, transcript: &mut Transcript) {
         transcript.retrying = None;
         self.speech.push(fragment.as_bytes());
