@@ -97,8 +97,8 @@ impl Agent {
             None => command.env.remove("KARAJAN_MODEL"),
         }
         let prompt = request.prompt.to_owned();
-        let launch =
-            Launch { command, prompt, model, settings: &self.settings, folder: folder.path() };
+        let (settings, folder) = (&self.settings, folder.path());
+        let launch = Launch { command, prompt, model, settings, folder, litter: Vec::new() };
         let dir = request.dir;
         match &self.kind {
             Kind::Command { args } => command::call(launch, args, &mut request),

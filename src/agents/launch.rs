@@ -17,6 +17,25 @@ pub struct Launch<'a> {
     pub settings: &'a AgentSettings,
     /// Empty at first and removed afterwards, so that no call finds the files of another.
     pub folder: &'a Path,
+    pub litter: Vec<Litter>,
+}
+
+/// Text that a CLI puts into a file of the project by itself. It is taken out after the call.
+pub struct Litter {
+    pub file: PathBuf,
+    pub text: &'static str,
+}
+
+impl Litter {
+    pub fn clear(&self) -> Result<()> {
+        if self.file.is_file()
+            && let Ok(content) = fs_err::read_to_string(&self.file)
+            && content.contains(self.text)
+        {
+            fs_err::write(&self.file, content.replacen(self.text, "", 1))?;
+        }
+        Ok(())
+    }
 }
 
 impl Launch<'_> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::clis::{Cli, Reader};
-use super::launch::Launch;
+use super::launch::{Launch, Litter};
 use super::transcript::Transcript;
 use super::watch::{self, Listener};
 use super::{Call, Failure, FailureKind, Request};
@@ -35,8 +35,9 @@ pub fn call(
     let prompt = launch.file("prompt.md", &launch.prompt)?;
 
     let mut session = Session::new(cli, request.role);
-    let exit = watch::run(&launch.command.stdin_from(&prompt), request, &mut session)?;
-    let (mut call, rest_of_log) = session.finish(exit, versions);
+    let exit = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
+    launch.litter.iter().try_for_each(Litter::clear)?;
+    let (mut call, rest_of_log) = session.finish(exit?, versions);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     if let Ok(reply) = &mut call.outcome {
         reply.drain(..reply.ceil_char_boundary(reply.len().saturating_sub(request.reply_limit)));

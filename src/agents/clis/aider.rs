@@ -118,7 +118,8 @@ static HISTORY_MARKER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(TO LLM|LLM RESPONSE) [0-9-]{10}T[0-9:]{8}$").expect("the pattern is valid")
 });
 static EDIT_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?ms)^<{5,9} SEARCH.*?^>{5,9} REPLACE[^\n]*\n?").expect("the pattern is valid")
+    Regex::new(r"(?m)(^.*\n`{3,}.*\n)?^<{5,9} SEARCH(?s:.*?)^>{5,9} REPLACE.*\n(`{3,}\n)?")
+        .expect("the pattern is valid")
 });
 
 struct Chat {

@@ -1,13 +1,13 @@
 //! OpenCode.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
-use crate::agents::launch::Launch;
+use crate::agents::launch::{Launch, Litter};
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
 use crate::error::Result;
@@ -15,6 +15,7 @@ use crate::text;
 
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 const READER: &str = "karajan-reader";
+const SCHEMA_LINE: &str = "\n  \"$schema\": \"https://opencode.ai/config.json\",";
 
 pub const CLI: Cli = Cli {
     name: "opencode",
@@ -37,6 +38,8 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         // A question would end the call. A denial is only a failed tool, and guards the checkout.
         launch.args(["--auto"]);
         launch.default_env("OPENCODE_PERMISSION", r#"{"external_directory":"deny"}"#);
+        let unmarked = configs_without_schema(request);
+        launch.litter.extend(unmarked.map(|file| Litter { file, text: SCHEMA_LINE }));
     } else {
         // Its own `plan` agent runs commands, and a repository's config and plugins beat any rule.
         launch.args(["--agent", READER, "--pure"]);
@@ -50,6 +53,15 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// It adds a `$schema` to each of these when it reads them.
+fn configs_without_schema(request: &Request) -> impl Iterator<Item = PathBuf> {
+    let names = ["opencode.json", "opencode.jsonc"];
+    let dirs = request.dir.ancestors().take_while(|dir| dir.starts_with(request.root));
+    dirs.flat_map(|dir| [dir.to_owned(), dir.join(".opencode")])
+        .flat_map(move |dir| names.map(|name| dir.join(name)))
+        .filter(|file| file.is_file() && text::read(file).is_ok_and(|it| !it.contains("$schema")))
 }
 
 /// `None` if the configuration is not plain JSON.

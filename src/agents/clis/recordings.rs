@@ -126,6 +126,7 @@ fn the_reply_is_the_last_answer() {
         ("codex/stream-cut-recovers", "Done."),
         ("gemini/plain", "The answer is 42."),
         ("opencode/context-recovered", "Done."),
+        ("aider/write", "Done.\n"),
     ] {
         assert_eq!(recording(name).replay().outcome.unwrap(), reply, "{name}");
     }
@@ -134,9 +135,9 @@ fn the_reply_is_the_last_answer() {
 #[test]
 fn a_reply_that_quotes_a_limit_is_a_reply() {
     let quote = "You've hit your usage limit. TerminalQuotaError litellm.RateLimitError 401";
-    for cli in ["claude", "codex", "gemini", "opencode"] {
-        let call = recording(&format!("{cli}/write")).with("Done.", quote).replay();
-        assert_eq!(call.outcome.unwrap(), quote, "{cli}");
+    for Cli { name, .. } in &CLIS {
+        let call = recording(&format!("{name}/write")).with("Done.", quote).replay();
+        assert_eq!(call.outcome.unwrap().trim(), quote, "{name}");
     }
 }
 
@@ -156,6 +157,7 @@ fn tokens_are_counted_once_and_alike() {
         ("codex/write", 3, 700, false),
         ("gemini/write", 4, 200, false),
         ("opencode/write", 4, 200, true),
+        ("aider/write", 2, 0, true),
     ] {
         let usage = recording(name).replay().usage;
         let each = Tokens { input: 1000 - cached, cached, output: 50 };
@@ -173,6 +175,28 @@ fn the_log_shows_edits_commands_and_words() {
             |start, end| log.lines().any(|line| line.starts_with(start) && line.contains(end));
         assert!(has("> edit ", "hello.txt") && has("$ ", "shell.txt") && has("Done.", ""), "{log}");
         assert!(!log.contains('{'), "{log}");
+    }
+}
+
+#[test]
+fn aider_has_failed_if_it_dropped_the_edits() {
+    let call = recording("aider/write").with("Applied edit to ", "").replay();
+    assert_eq!(call.outcome.unwrap_err().kind, FailureKind::UnusableReply);
+}
+
+#[test]
+fn a_cli_that_would_retry_in_vain_is_stopped() {
+    for name in [
+        "claude/http-401",
+        "codex/http-401",
+        "codex/conn-refused",
+        "gemini/500",
+        "opencode/usage-limit-logged",
+        "opencode/unknown-agent",
+        "aider/429-quota",
+    ] {
+        assert_eq!(recording(name).replay().exit_code, None, "{name}");
+        assert_ne!(kind(&recording(name).replay()), "Timeout", "{name}");
     }
 }
 
