@@ -1,0 +1,24 @@
+//! The real agent CLIs, at their pinned versions, under the real binary. Only the model is scripted.
+
+#![cfg(test)]
+
+/// Makes a test for each CLI out of a function that takes the CLI's name.
+macro_rules! for_each_cli {
+    ($test:ident) => {
+        for_each_cli!($test: claude codex gemini opencode aider);
+    };
+    ($test:ident: $($cli:ident)+) => {
+        mod $test {
+            $(#[test]
+            fn $cli() {
+                super::$test(stringify!($cli));
+            })+
+        }
+    };
+}
+
+mod cachetools;
+mod calculator;
+mod refusals;
+mod roles;
+mod stage;
