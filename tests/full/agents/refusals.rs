@@ -44,19 +44,20 @@ fn a_usage_limit_pauses_the_run(cli: &str) {
 }
 
 #[test]
-fn codex_finishes_what_claude_began_before_its_limit() {
+fn codex_takes_over_when_claude_meets_its_limit_in_mid_task() {
     let stage = calculator::project();
     stage.commit("[roles]\ndefault = ['claude', 'codex']\nreviewer = ['claude', 'codex']\n");
     let mut script = calculator::script();
-    script["coder"] = json!([
-        {"actions": [calculator::add_file()], "error": "usage_limit"},
-        {"actions": [calculator::edit_file()], "text": "It multiplies now."},
-    ]);
+    let draft = json!({"write": "draft.py", "content": "def multiply(\n"});
+    let cut_short = json!({"actions": [calculator::edit_file(), draft], "error": "usage_limit"});
+    script["coder"].as_array_mut().unwrap().insert(0, cut_short);
 
     let run = stage.karajan(&["run", TASK, "--route", "simple_fix", "--no-wait"], &script).exits(0);
 
     let calls = ["test-writer 1 claude", "coder 1 claude", "coder 2 codex", "reviewer 1 codex"];
     assert_eq!(run.calls(), calls.map(String::from).into());
+    let limited = stage.events().into_iter().find(|event| event["failure"].is_object()).unwrap();
+    assert_ne!(limited["tree_after"], limited["tree_before"], "claude had begun");
     assert_eq!(stage.changes(), CHANGES);
     assert_eq!(stage.status()["proof"], "red_green");
 }
