@@ -1,16 +1,19 @@
 //! `karajan.toml`: its shape, and how its layers are found and merged.
 
 mod agent_name;
+mod checks;
 mod load;
 mod role;
 mod settings;
 mod span;
 
 pub use agent_name::AgentName;
+pub use checks::{
+    Check, CheckFormat, Quality, Security, Severity, Sonar, Suppressions, ToolSettings,
+};
 pub use load::{FILE_NAME, Layers};
 pub use role::Role;
 pub use settings::{
-    AgentSettings, Check, CheckFormat, Config, KnownFailures, Limits, SuiteSettings, Tests,
-    WorkspaceSettings,
+    AgentSettings, Config, KnownFailures, Limits, SuiteSettings, Tests, WorkspaceSettings,
 };
 pub use span::Span;

@@ -10,7 +10,7 @@ use bytesize::ByteSize;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
-use super::{AgentName, Role, Span};
+use super::{AgentName, Quality, Role, Security, Span};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -144,36 +144,6 @@ pub enum KnownFailures {
 pub struct WorkspaceSettings {
     pub setup: Option<String>,
     pub copy: Vec<String>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Quality {
-    pub checks: Vec<Check>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Security {
-    pub checks: Vec<Check>,
-    pub allow_secrets: Vec<String>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Check {
-    pub name: String,
-    pub command: String,
-    #[serde(default)]
-    pub format: CheckFormat,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum CheckFormat {
-    Sarif,
-    #[default]
-    ExitCode,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -1,4 +1,6 @@
 //! What Karajan measures for itself: the proof, the quality gate and the security scans.
 
+pub mod analysis;
 pub mod runners;
+pub mod secrets;
 pub mod syntax;

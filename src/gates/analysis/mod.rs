@@ -1,0 +1,83 @@
+//! The quality gate and the security scans. They judge only what a change adds.
+//!
+//! `plan` picks the checks, `session` runs them on the change and on the base, and `novelty`
+//! tells new findings from old. `docs/quality-and-security.md` is the manual.
+
+mod bench;
+mod change;
+mod check;
+mod exit_code;
+mod finding;
+mod novelty;
+mod plan;
+mod quality;
+mod sarif;
+mod security;
+mod session;
+mod tool;
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use bench::Gate;
+use change::Change;
+pub use change::ChangedFile;
+pub use finding::{Analysis, CheckResult, Finding, Status};
+use plan::Survey;
+pub use plan::{Planned, planned};
+pub use sarif::to_sarif;
+use session::Session;
+
+use super::secrets;
+pub use crate::config::Severity;
+use crate::config::{Config, Role};
+use crate::error::Result;
+use crate::store::Log;
+use crate::workspace::{TreeId, Workspace};
+
+pub struct Job<'a> {
+    /// At `tree` on entry. It may be left at `base`.
+    pub workspace: &'a Workspace,
+    pub base: &'a TreeId,
+    pub tree: &'a TreeId,
+    pub changed: &'a [ChangedFile],
+    pub config: &'a Config,
+    /// A private folder that lasts for the run, for the base's findings. It need not exist.
+    pub cache: &'a Path,
+    pub quality_log: &'a mut Log,
+    pub security_log: &'a mut Log,
+    pub on_start: &'a (dyn Fn(u32) + Sync),
+}
+
+/// Fails if a tool that the user configured cannot do its work.
+pub fn analyse(job: Job) -> Result<Analysis> {
+    let Job { workspace, base, tree, changed, config, cache, on_start, .. } = job;
+    let change = &Change::between(workspace.repository(), base, tree)?;
+    let env = &workspace.environment();
+    let project = Path::new(&workspace.project.prefix);
+    let checks =
+        Survey { root: &workspace.root, project, env, config, change: Some(change) }.checks()?;
+
+    let (quality_log, security_log) = (shared(job.quality_log), shared(job.security_log));
+    let gate =
+        |role, log| Gate { log, timeout: config.limits.timeout_for(role), on_start, token: None };
+    let (quality, security) =
+        (gate(Role::Quality, &quality_log), gate(Role::Security, &security_log));
+    let session =
+        Session { workspace, env, config, base, change, changed, cache, quality, security };
+
+    let mut analysis = Analysis::default();
+    analysis
+        .security
+        .push(CheckResult::of(secrets::CHECK, secrets::scan(changed, &config.security)));
+    for (check, result) in checks.iter().zip(session.run(&checks)?) {
+        if check.is_security { &mut analysis.security } else { &mut analysis.quality }.push(result);
+    }
+    Ok(analysis)
+}
+
+/// Lets several checks write to one log, an entry at a time.
+fn shared(log: &mut Log) -> impl Fn(&str) -> Result<()> + Sync {
+    let log = Mutex::new(log);
+    move |entry| log.lock().unwrap_or_else(PoisonError::into_inner).line(entry)
+}

@@ -1,0 +1,154 @@
+//! Tells the remarks that a change brought in from those that the base had already.
+//!
+//! Line numbers play no part. Each of the base's remarks excuses at most one of the change's.
+
+use std::collections::HashMap;
+
+use super::change::ChangedFile;
+use super::finding::Remark;
+
+/// How alike two versions of a line must be to count as one line that was edited.
+const LIKENESS: f64 = 0.6;
+
+#[derive(Debug, Default)]
+pub(super) struct Sorted {
+    pub new: Vec<Remark>,
+    pub old: Vec<Remark>,
+}
+
+type Likeness = fn(&Remark, &Remark) -> bool;
+
+/// From the surest match to the loosest, so that a loose one cannot take a sure one's partner.
+const MATCHES: [Likeness; 3] = [
+    |old, new| old.file == new.file && old.source == new.source,
+    // The line went to another file.
+    |old, new| !new.source.is_empty() && old.source == new.source,
+    |old, new| old.file == new.file && is_edit(&old.source, &new.source),
+];
+
+pub(super) fn compare(remarks: Vec<Remark>, base: Vec<Remark>, changed: &[ChangedFile]) -> Sorted {
+    let moves: HashMap<&str, &str> =
+        changed.iter().filter_map(|it| Some((it.old_path.as_deref()?, it.path.as_str()))).collect();
+    let mut excuses: HashMap<_, Vec<Remark>> = HashMap::new();
+    for mut remark in base {
+        if let Some((&from, &to)) = remark.file.as_deref().and_then(|it| moves.get_key_value(it)) {
+            remark.message = remark.message.replace(from, to);
+            remark.file = Some(to.into());
+        }
+        excuses.entry(gist(&remark)).or_default().push(remark);
+    }
+    let mut unmatched: Vec<_> = remarks.into_iter().map(|it| (gist(&it), it)).collect();
+    // Of two equal lines, the one that was added takes the blame.
+    unmatched.sort_by_cached_key(|(_, remark)| changed.iter().any(|file| file.adds(remark)));
+    let mut old = Vec::new();
+    for matches in MATCHES {
+        let excused = unmatched.extract_if(.., |(gist, remark)| {
+            let Some(excuses) = excuses.get_mut(gist) else { return false };
+            let index = excuses.iter().position(|excuse| matches(excuse, remark));
+            index.map(|index| excuses.swap_remove(index)).is_some()
+        });
+        old.extend(excused.map(|(_, remark)| remark));
+    }
+    let mut new: Vec<_> = unmatched.into_iter().map(|(_, remark)| remark).collect();
+    new.sort();
+    old.sort();
+    Sorted { new, old }
+}
+
+/// For a tool that cannot run on the base, as when the change mends the build.
+pub(super) fn by_added_lines(remarks: Vec<Remark>, changed: &[ChangedFile]) -> Sorted {
+    let is_new = |it: &Remark| it.file.is_none() || changed.iter().any(|file| file.adds(it));
+    let (new, old) = remarks.into_iter().partition(is_new);
+    Sorted { new, old }
+}
+
+/// What a remark says, wherever it stands. An advisory stays the same when its package is updated.
+fn gist(remark: &Remark) -> (String, String) {
+    let wording = remark.package.clone().unwrap_or_else(|| without_numbers(&remark.message));
+    (remark.rule.clone(), wording)
+}
+
+/// Messages quote line numbers, lengths and times. The digit in a name like `x2` stays.
+fn without_numbers(message: &str) -> String {
+    let words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let words = words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn is_edit(old: &str, new: &str) -> bool {
+    // A formatter that wraps a line leaves a piece of it.
+    let is_piece = |piece: &str, whole: &str| piece.len() > 3 && whole.contains(piece);
+    is_piece(old, new) || is_piece(new, old) || strsim::normalized_levenshtein(old, new) >= LIKENESS
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Severity;
+
+    fn remark(file: &str, line: u64, source: &str) -> Remark {
+        let remark = Remark::new("no-eval", Severity::Major, format!("eval on line {line}"));
+        Remark { source: source.into(), ..remark.at(file, Some(line)) }
+    }
+
+    fn changed(old_path: &str, path: &str, added: &[usize]) -> ChangedFile {
+        let added = added.iter().map(|&line| (line, String::new())).collect();
+        ChangedFile { path: path.into(), old_path: Some(old_path.into()), added }
+    }
+
+    fn new_lines(base: &[Remark], now: &[Remark], changed: &[ChangedFile]) -> Vec<u64> {
+        compare(now.into(), base.into(), changed).new.iter().filter_map(|it| it.line).collect()
+    }
+
+    #[test]
+    fn a_remark_stays_old_when_its_line_is_moved_edited_or_wrapped() {
+        let base = [remark("a.py", 3, "total=eval(text,scope)")];
+        let renamed = [changed("a.py", "b.py", &[])];
+        for (now, changed) in [
+            (remark("a.py", 40, "total=eval(text,scope)"), &[][..]),
+            (remark("other.py", 1, "total=eval(text,scope)"), &[]),
+            (remark("a.py", 3, "total=eval("), &[]),
+            (remark("b.py", 9, "amount=eval(text,scope)"), &renamed),
+        ] {
+            assert!(new_lines(&base, std::slice::from_ref(&now), changed).is_empty(), "{now:?}");
+        }
+    }
+
+    #[test]
+    fn a_copy_is_new_and_the_added_line_is_blamed() {
+        let now = [remark("a.py", 1, "eval(x)"), remark("a.py", 5, "eval(x)")];
+        let changed = [changed("a.py", "a.py", &[1])];
+        assert_eq!(new_lines(&[remark("a.py", 3, "eval(x)")], &now, &changed), [1]);
+    }
+
+    #[test]
+    fn mending_one_does_not_pay_for_another() {
+        let (base, now) =
+            (remark("a.py", 3, "eval(x)"), remark("a.py", 8, "run(eval(request.body))"));
+        assert_eq!(new_lines(&[base], &[now], &[]), [8]);
+    }
+
+    #[test]
+    fn another_name_on_the_same_line_is_new() {
+        let unused =
+            |name: &str| Remark { message: name.into(), ..remark("a.py", 1, "importx1,x2") };
+        assert_eq!(new_lines(&[unused("`x1` unused")], &[unused("`x2` unused")], &[]), [1]);
+    }
+
+    #[test]
+    fn an_update_that_keeps_an_advisory_brings_nothing_in() {
+        let advisory = |package: &str, message: &str| {
+            Remark::new("OSV-1", Severity::Major, message).at("Cargo.lock", None).about(package)
+        };
+        let now = vec![advisory("a", "a 1.1.0-beta"), advisory("b", "b 1.0.0")];
+        let sorted = compare(now, vec![advisory("a", "a 1.0.0")], &[]);
+        assert_eq!((sorted.old.len(), sorted.new), (1, vec![advisory("b", "b 1.0.0")]));
+    }
+
+    #[test]
+    fn without_a_base_the_added_lines_decide() {
+        let now = vec![remark("a.py", 1, ""), remark("a.py", 2, ""), remark("b.py", 2, "")];
+        let sorted = by_added_lines(now, &[changed("a.py", "a.py", &[2])]);
+        assert_eq!(sorted.new, [remark("a.py", 2, "")]);
+    }
+}

@@ -1,0 +1,228 @@
+//! Which checks a project gets: those that the user configured, and those that it is set up for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use super::change::{Change, Folder, Side};
+use super::check::{Check, Method};
+use super::tool::{Subject, Tool};
+use super::{quality, security};
+use crate::config::{self, Config, ToolSettings};
+use crate::error::{Error, Result};
+use crate::gates::secrets;
+use crate::process::Environment;
+use crate::text;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Planned {
+    pub name: String,
+    pub is_security: bool,
+    pub command: String,
+    /// Whether the user asked for it. If so, a problem fails every run.
+    pub is_configured: bool,
+    /// Why it cannot run here.
+    pub problem: Option<String>,
+}
+
+/// The outside programs that a change to this project may be checked with. Starts no process.
+pub fn planned(project_dir: &Path, env: &Environment, config: &Config) -> Result<Vec<Planned>> {
+    let root = project_dir.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(project_dir);
+    let project = project_dir.strip_prefix(root).unwrap_or(Path::new(""));
+    let checks = Survey { root, project, env, config, change: None }.checks()?;
+    let describe = |check: Check| Planned {
+        command: check.command_line(),
+        name: check.name.into(),
+        is_security: check.is_security,
+        is_configured: check.is_configured,
+        problem: check.problem,
+    };
+    Ok(checks.into_iter().map(describe).collect())
+}
+
+pub(super) struct Survey<'a> {
+    pub root: &'a Path,
+    /// From the root.
+    pub project: &'a Path,
+    pub env: &'a Environment,
+    pub config: &'a Config,
+    /// Narrows the survey to the tools that read what changed.
+    pub change: Option<&'a Change<'a>>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn checks(&self) -> Result<Vec<Check<'a>>> {
+        validate(self.config)?;
+        let (quality, security) = (&self.config.quality, &self.config.security);
+        let files = self.files();
+        let mut checks = Vec::new();
+        for (is_security, tools, settings, commands) in [
+            (false, quality::TOOLS, &quality.tools, &quality.checks),
+            (true, security::TOOLS, &security.tools, &security.checks),
+        ] {
+            // A command that bears a tool's name takes its place.
+            let tools = tools.iter().filter(|tool| commands.iter().all(|it| it.name != tool.name));
+            let known = tools.filter_map(|tool| self.tool(tool, settings.get(tool.name), &files));
+            let own = commands.iter().map(|it| self.configured(&it.name, Method::Command(it)));
+            checks.extend(known.chain(own).map(|check| Check { is_security, ..check }));
+        }
+        security::choose_audits(&mut checks);
+        Ok(checks)
+    }
+
+    fn configured(&self, name: &'a str, method: Method<'a>) -> Check<'a> {
+        Check {
+            name,
+            method,
+            is_security: false,
+            is_configured: true,
+            homes: BTreeSet::from([self.project.into()]),
+            words: Vec::new(),
+            problem: None,
+        }
+    }
+
+    fn tool(
+        &self,
+        tool: &'static Tool,
+        settings: Option<&ToolSettings>,
+        files: &[PathBuf],
+    ) -> Option<Check<'a>> {
+        if settings.is_some_and(|settings| !settings.enabled) {
+            return None;
+        }
+        let words = words(tool, settings);
+        let is_installed_in = |home: &Path| {
+            let folder = Folder::on_disk(self.root, home);
+            environment(self.env, &folder).find_program(&words[0], &folder.absolute()).is_some()
+        };
+        let read = files.iter().filter(|file| (tool.reads)(file));
+        let folders: BTreeSet<&Path> = read.filter_map(|file| file.parent()).collect();
+        let needs_no_setup = settings.is_some()
+            || (tool.runs_if_installed && !folders.is_empty() && is_installed_in(self.project));
+        let mut homes = self.homes(tool, &folders, needs_no_setup);
+        // An audit that was asked for reports the old vulnerabilities, whatever changed.
+        let always_runs = self.change.is_none() || tool.subject == Subject::Dependencies;
+        if homes.is_empty() && settings.is_some() && always_runs {
+            homes = self.homes(tool, &BTreeSet::from([self.project]), true);
+        }
+        let is_installed = homes.iter().all(|home| is_installed_in(home));
+        let problem = (!is_installed).then(|| format!("`{}` is not installed", words[0]));
+        (!homes.is_empty()).then(|| Check {
+            is_configured: settings.is_some(),
+            homes,
+            words,
+            problem,
+            ..self.configured(tool.name, Method::Tool(tool))
+        })
+    }
+
+    /// For each folder, the nearest one upwards that is set up for the tool.
+    fn homes(
+        &self,
+        tool: &Tool,
+        folders: &BTreeSet<&Path>,
+        needs_no_setup: bool,
+    ) -> BTreeSet<PathBuf> {
+        // A change cannot switch a linter off, but it can bring the first lock file.
+        let before = self.change.filter(|_| tool.subject != Subject::Dependencies);
+        let mut known = BTreeMap::new();
+        let mut homes = BTreeSet::new();
+        for folder in folders {
+            let nearest = folder.ancestors().find(|&path| {
+                let folder = Folder { root: self.root, path, before };
+                let is_set_up = || folder.absolute().is_dir() && (tool.is_set_up)(&folder);
+                *known.entry(path).or_insert_with(is_set_up)
+            });
+            let top = if folder.starts_with(self.project) { self.project } else { Path::new("") };
+            homes.extend(nearest.or(needs_no_setup.then_some(top)).map(PathBuf::from));
+        }
+        homes
+    }
+
+    /// The files that changed or, with no change to go by, those near the top of the project.
+    fn files(&self) -> Vec<PathBuf> {
+        if let Some(change) = self.change {
+            return change
+                .paths(Side::New)
+                .chain(change.paths(Side::Base))
+                .map(Into::into)
+                .collect();
+        }
+        let is_own = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_foreign = ["node_modules", "target", "vendor", "venv", "env"].contains(&&*name);
+            entry.depth() == 0 || !(is_foreign || name.starts_with('.'))
+        };
+        let entries = WalkDir::new(self.root.join(self.project)).max_depth(4).into_iter();
+        let files = entries.filter_entry(is_own).flatten().filter(|it| it.file_type().is_file());
+        files.filter_map(|file| Some(file.path().strip_prefix(self.root).ok()?.into())).collect()
+    }
+}
+
+/// Never empty.
+fn words(tool: &Tool, settings: Option<&ToolSettings>) -> Vec<String> {
+    let owned = |words: &[&str]| words.iter().map(|&word| word.into()).collect::<Vec<String>>();
+    let ToolSettings { command, args, .. } = settings.cloned().unwrap_or_default();
+    let command = if command.is_empty() { owned(tool.command) } else { command };
+    [command, owned(tool.args), args].concat()
+}
+
+/// The environment for a tool in this folder, with the programs that a package script would find.
+pub(super) fn environment(inherited: &Environment, folder: &Folder) -> Environment {
+    let mut env = inherited.clone();
+    env.set("NO_COLOR", "1");
+    env.set("CARGO_TERM_COLOR", "never");
+    env.set("npm_config_yes", "false");
+    env.remove("CLICOLOR_FORCE");
+    env.remove("FORCE_COLOR");
+    let local = folder.path.ancestors().map(|dir| folder.root.join(dir).join("node_modules/.bin"));
+    let path = env.get("PATH").unwrap_or_default();
+    let folders = local.filter(|dir| dir.is_dir()).chain(std::env::split_paths(&path));
+    if let Ok(path) = std::env::join_paths(folders) {
+        env.set("PATH", path);
+    }
+    env
+}
+
+fn validate(config: &Config) -> Result<()> {
+    let (quality, security) = (&config.quality, &config.security);
+    validate_tools("quality", &quality.tools, quality::TOOLS)?;
+    validate_tools("security", &security.tools, security::TOOLS)?;
+    validate_commands("quality", &quality.checks)?;
+    validate_commands("security", &security.checks)?;
+    secrets::validate(security)
+}
+
+fn validate_tools(
+    gate: &str,
+    named: &BTreeMap<String, ToolSettings>,
+    tools: &[Tool],
+) -> Result<()> {
+    let known: Vec<_> = tools.iter().map(|tool| tool.name).collect();
+    let Some(unknown) = named.keys().find(|name| !known.contains(&name.as_str())) else {
+        return Ok(());
+    };
+    let hint = match text::nearest(unknown, known.iter().copied()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("name one of {}, or add it to [[{gate}.checks]]", known.join(", ")),
+    };
+    Err(Error::usage(format!("{gate}.tools: unknown tool `{unknown}`"), hint))
+}
+
+fn validate_commands(gate: &str, checks: &[config::Check]) -> Result<()> {
+    let mut names = BTreeSet::new();
+    for config::Check { name, command, .. } in checks {
+        if name.trim().is_empty() || !names.insert(name) {
+            let problem = format!("{gate}.checks: the name `{name}` is empty or used twice");
+            return Err(Error::usage(problem, "give each check a name of its own"));
+        }
+        if command.trim().is_empty() {
+            let problem = format!("{gate}.checks: `{name}` has an empty command");
+            return Err(Error::usage(problem, "give it a command, or remove it"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! SARIF 2.1.0: read from any tool that writes it, and written for whatever shows it.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::bench::Output;
+use super::finding::{Analysis, CheckResult, Finding, Remark, Status};
+use crate::config::Severity;
+use crate::error::{Error, Result};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// Tools disagree about what their exit code says of findings, so the report decides.
+pub(super) fn parse(output: &Output) -> Result<Vec<Remark>> {
+    let report: Value = output.json()?;
+    let runs = report["runs"].as_array().ok_or_else(|| output.unreadable("it has no `runs`"))?;
+    let mut remarks = Vec::new();
+    let mut has_results = false;
+    for run in runs {
+        let failed = items(&run["invocations"]).find(|it| it["executionSuccessful"] == false);
+        if let Some(invocation) = failed {
+            let cause = &invocation["toolExecutionNotifications"][0]["message"]["text"];
+            let cause = cause.as_str().unwrap_or("it gives no reason");
+            return Err(Error::failed(format!("its report says that it failed: {cause}")));
+        }
+        // In SARIF, a missing list means that the tool did not get as far as looking.
+        let results =
+            run["results"].as_array().ok_or_else(|| output.unreadable("it has no `results`"))?;
+        has_results |= !results.is_empty();
+        remarks.extend(results.iter().filter(|it| stands(it)).map(|it| remark(run, it)));
+    }
+    if (126..=159).contains(&output.code) || (output.code != 0 && !has_results) {
+        return Err(output.failure());
+    }
+    Ok(remarks)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn stands(result: &Value) -> bool {
+    let is_accepted = |it: &Value| it["status"].as_str().is_none_or(|it| it == "accepted");
+    !matches!(result["kind"].as_str(), Some("pass" | "notApplicable"))
+        && result["baselineState"] != "absent"
+        && !items(&result["suppressions"]).any(is_accepted)
+}
+
+fn remark(run: &Value, result: &Value) -> Remark {
+    let at = |list, index: &Value| items(list).nth(usize::try_from(index.as_u64()?).ok()?);
+    let rules = &run["tool"]["driver"]["rules"];
+    let id = result["ruleId"].as_str().or(result["rule"]["id"].as_str());
+    let rule = items(rules).find(|rule| id.is_some() && rule["id"].as_str() == id);
+    let rule = rule.or_else(|| at(rules, &result["ruleIndex"])).unwrap_or(&Value::Null);
+    let level = result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str());
+    let severity = match (level, result["kind"].as_str()) {
+        (Some("note" | "none"), _) | (_, Some("informational")) => Severity::Minor,
+        (Some("error"), _) => Severity::Blocker,
+        _ => Severity::Major,
+    };
+    let id = id.or(rule["id"].as_str()).unwrap_or("unnamed");
+    let remark = Remark::new(id, severity, message(&result["message"], rule).unwrap_or(id.into()));
+    let place = &result["locations"][0]["physicalLocation"];
+    let artifact = &place["artifactLocation"];
+    let listed = at(&run["artifacts"], &artifact["index"]).map(|it| &it["location"]);
+    match path(run, artifact).or_else(|| path(run, listed?)) {
+        Some(file) => remark.at(file, place["region"]["startLine"].as_u64()),
+        None => remark,
+    }
+}
+
+fn message(message: &Value, rule: &Value) -> Option<String> {
+    let listed = || rule["messageStrings"][message["id"].as_str()?]["text"].as_str();
+    let template = message["text"].as_str().or_else(listed)?.to_owned();
+    let arguments = items(&message["arguments"]).filter_map(Value::as_str).enumerate();
+    Some(arguments.fold(template, |text, (index, it)| text.replace(&format!("{{{index}}}"), it)))
+}
+
+fn path(run: &Value, artifact: &Value) -> Option<String> {
+    let uri = artifact["uri"].as_str()?;
+    let base = artifact["uriBaseId"].as_str().filter(|_| !uri.starts_with("file:"));
+    let base = base.and_then(|id| run["originalUriBaseIds"][id]["uri"].as_str());
+    let uri = format!("{}{uri}", base.unwrap_or_default());
+    let path = uri.strip_prefix("file://").or(uri.strip_prefix("file:")).unwrap_or(&uri);
+    Some(percent_decode_str(path).decode_utf8_lossy().into_owned())
+}
+
+/// A run for each check. One that could not be made has no `results`, which is not the same as none.
+pub fn to_sarif(analysis: &Analysis) -> Value {
+    let runs: Vec<_> = analysis.quality.iter().chain(&analysis.security).map(run).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": runs,
+    })
+}
+
+fn run(check: &CheckResult) -> Value {
+    let was_checked = check.status != Status::NotChecked;
+    let notes = check.reason.iter().map(|it| json!({"level": "error", "message": {"text": it}}));
+    let mut run = json!({
+        "tool": {"driver": {"name": check.name}},
+        "invocations": [{
+            "executionSuccessful": was_checked,
+            "toolExecutionNotifications": notes.collect::<Value>(),
+        }],
+    });
+    if was_checked || !check.findings.is_empty() {
+        run["results"] = check.findings.iter().map(result).collect();
+    }
+    run
+}
+
+fn result(finding: &Finding) -> Value {
+    let level = match finding.severity {
+        Severity::Blocker => "error",
+        Severity::Major => "warning",
+        Severity::Minor => "note",
+    };
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "level": level,
+        "message": {"text": finding.message},
+        "properties": {"blocking": finding.blocking},
+    });
+    if let Some(file) = &finding.file {
+        let uri = utf8_percent_encode(file, ESCAPED).to_string();
+        let mut place = json!({"artifactLocation": {"uri": uri}});
+        if let Some(line) = finding.line {
+            place["region"] = json!({"startLine": line});
+        }
+        result["locations"] = json!([{"physicalLocation": place}]);
+    }
+    result
+}

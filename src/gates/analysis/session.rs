@@ -1,0 +1,170 @@
+//! Runs the checks side by side on the change, and on the base where that is needed.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use super::bench::{Bench, Gate};
+use super::change::{Change, ChangedFile, Folder, Side};
+use super::check::{Check, Method};
+use super::finding::{CheckResult, Remark};
+use super::tool::Subject;
+use super::{novelty, plan};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::process::Environment;
+use crate::store::write_atomically;
+use crate::workspace::{TreeId, Workspace};
+
+pub(super) struct Session<'a> {
+    pub workspace: &'a Workspace,
+    pub env: &'a Environment,
+    pub config: &'a Config,
+    pub base: &'a TreeId,
+    pub change: &'a Change<'a>,
+    pub changed: &'a [ChangedFile],
+    pub cache: &'a Path,
+    pub quality: Gate<'a>,
+    pub security: Gate<'a>,
+}
+
+/// A check's remarks on the base, or why it could not be made there.
+type Baseline = Result<Vec<Remark>, String>;
+
+impl Session<'_> {
+    /// A result for each check, in their order.
+    pub fn run(&self, checks: &[Check]) -> Result<Vec<CheckResult>> {
+        if let Some(check) = checks.iter().find(|it| it.is_configured && it.problem.is_some()) {
+            return Err(failure(check, check.problem.as_deref().unwrap_or_default()));
+        }
+        let outcomes = side_by_side(checks, |check| match self.remarks(check, Side::New) {
+            Ok(Err(reason)) if check.is_configured => Err(failure(check, &reason)),
+            outcome => outcome,
+        })?;
+        let has_remarks = |outcome: &Baseline| outcome.as_ref().is_ok_and(|it| !it.is_empty());
+        let suspects = checks.iter().zip(&outcomes).filter(|(_, outcome)| has_remarks(outcome));
+        self.measure_base(suspects.map(|(check, _)| check))?;
+        let conclude = |(check, outcome): (&Check, Baseline)| match outcome {
+            Ok(remarks) => self.judge(check, remarks),
+            Err(reason) => Ok(CheckResult::not_checked(check.name, reason)),
+        };
+        checks.iter().zip(outcomes).map(conclude).collect()
+    }
+
+    fn judge(&self, check: &Check, remarks: Vec<Remark>) -> Result<CheckResult> {
+        let Config { quality, security, .. } = self.config;
+        let threshold = if check.is_security { security.block } else { quality.block };
+        let sorted = match self.cached(check) {
+            Some(Ok(base)) => novelty::compare(remarks.clone(), base, self.changed),
+            _ => novelty::by_added_lines(remarks.clone(), self.changed),
+        };
+        Ok(check.judge(&remarks, sorted, threshold))
+    }
+
+    /// Leaves the workspace at the base, unless all was in the cache. Says whether it did.
+    fn measure_base<'c>(&self, checks: impl Iterator<Item = &'c Check<'c>>) -> Result<bool> {
+        let missing: Vec<_> = checks.filter(|check| self.cached(check).is_none()).collect();
+        if missing.is_empty() {
+            return Ok(false);
+        }
+        self.workspace.restore(self.base)?;
+        fs_err::create_dir_all(self.cache)?;
+        side_by_side(&missing, |check| {
+            let baseline = self.remarks(check, Side::Base)?;
+            write_atomically(&self.cache_file(check), &serde_json::to_vec(&baseline)?[..])
+        })?;
+        Ok(true)
+    }
+
+    fn cached(&self, check: &Check) -> Option<Baseline> {
+        serde_json::from_slice(&std::fs::read(self.cache_file(check)).ok()?).ok()
+    }
+
+    fn cache_file(&self, check: &Check) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        (self.base, check.name, check.is_security, check.command_line()).hash(&mut hasher);
+        for home in &check.homes {
+            (home, self.files(check, home, Side::Base)).hash(&mut hasher);
+        }
+        self.cache.join(format!("{:016x}.json", hasher.finish()))
+    }
+
+    /// The outer error is an interrupt; the inner one is the tool's.
+    fn remarks(&self, check: &Check, side: Side) -> Result<Baseline> {
+        if let Some(problem) = &check.problem {
+            return Ok(Err(problem.clone()));
+        }
+        let mut all: Vec<Remark> = Vec::new();
+        for home in &check.homes {
+            let bench = self.bench(check, home, side);
+            if has_nothing_to_read(check, &bench) {
+                continue;
+            }
+            match check.run(&bench) {
+                Ok(remarks) => all.extend(remarks),
+                Err(error) if error.is_interrupt() => return Err(error),
+                Err(error) => return Ok(Err(bench.tidy(&error.message))),
+            }
+        }
+        if matches!(check.method, Method::Tool(_)) {
+            // Folders may overlap, and clippy repeats itself for each target.
+            all.sort();
+            all.dedup();
+        }
+        Ok(Ok(all))
+    }
+
+    fn bench<'b>(&'b self, check: &'b Check, home: &'b Path, side: Side) -> Bench<'b> {
+        let folder = Folder::on_disk(&self.workspace.root, home);
+        Bench {
+            name: check.name,
+            gate: if check.is_security { &self.security } else { &self.quality },
+            workspace: self.workspace,
+            base: self.base,
+            side,
+            env: plan::environment(self.env, &folder),
+            folder,
+            words: &check.words,
+            files: self.files(check, home, side),
+        }
+    }
+
+    /// For a tool that looks only at what changed: the files whose nearest home this is.
+    fn files(&self, check: &Check, home: &Path, side: Side) -> Vec<PathBuf> {
+        let Method::Tool(tool) = check.method else { return Vec::new() };
+        let is_at_home = |path: &Path| {
+            check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
+        };
+        let paths = self.change.paths(side).filter(|_| tool.subject == Subject::ChangedFiles);
+        let paths = paths.filter(|path| (tool.reads)(path) && is_at_home(path));
+        paths.filter_map(|path| Some(Path::new(".").join(path.strip_prefix(home).ok()?))).collect()
+    }
+}
+
+fn has_nothing_to_read(check: &Check, bench: &Bench) -> bool {
+    let Method::Tool(tool) = check.method else { return false };
+    match tool.subject {
+        Subject::Folder => !bench.folder.absolute().is_dir(),
+        Subject::ChangedFiles => bench.files.is_empty(),
+        Subject::Dependencies => bench.side == Side::Base && !(tool.is_set_up)(&bench.folder),
+    }
+}
+
+fn failure(check: &Check, reason: &str) -> Error {
+    let gate = if check.is_security { "security" } else { "quality" };
+    let error = Error::failed(format!("could not check with `{}`: {reason}", check.name));
+    let hint = format!("make it work or take it out of [{gate}]; {gate}.log has its output");
+    if error.hint.is_some() { error } else { error.hint(hint) }
+}
+
+fn side_by_side<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
+        let join = |thread: std::thread::ScopedJoinHandle<_>| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        threads.into_iter().map(join).collect()
+    })
+}
