@@ -29,6 +29,7 @@ PROGRAMS = {
     MODULES / ".bin": "eslint",
     TOOLS / "python/bin": "mypy pip pytest python python3 ruff uv",
     TOOLS / "scanners/bin": "bandit semgrep",
+    TOOLS / "pip-audit/bin": "pip-audit",
 }
 
 
@@ -134,7 +135,7 @@ def link_agent(name: str, pattern: str) -> None:
 def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
     part("conda", [PINS / "conda.txt"], install_conda)
-    for name in ["python", "aider", "scanners"]:
+    for name in ["python", "aider", "scanners", "pip-audit"]:
         requirements = PINS / f"python/{name}.txt"
         part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))
     part("node", sorted(pin for pin in (PINS / "node").iterdir() if pin.is_file()), install_node)

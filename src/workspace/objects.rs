@@ -41,6 +41,10 @@ impl Entry {
         self.mode == "120000"
     }
 
+    pub fn is_plain_file(&self) -> bool {
+        self.is_blob() && !self.is_link()
+    }
+
     fn is_blob(&self) -> bool {
         self.mode != "160000"
     }

@@ -8,10 +8,10 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::change::{Folder, Side};
-use super::finding::Remark;
+use super::finding::{Remark, line_source};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
-use crate::process::{Command, Ending, Environment, Flow, Observer, Stream, Tail};
+use crate::process::{Command, Ending, Environment, Flow, Observer, Stream};
 use crate::text;
 use crate::workspace::{TreeId, Workspace};
 
@@ -19,7 +19,9 @@ const LARGEST_REPORT: usize = 256 << 20;
 const LOGGED_OUTPUT: usize = 64 << 10;
 const QUOTED_OUTPUT: usize = 800;
 const LONGEST_MESSAGE: usize = 2000;
-const LONGEST_SOURCE: usize = 300;
+const LONGEST_RULE: usize = 200;
+/// Keeps a command line well within what the system allows.
+const FILES_PER_COMMAND: usize = 1000;
 
 /// What the checks of one gate share.
 pub(super) struct Gate<'a> {
@@ -27,7 +29,7 @@ pub(super) struct Gate<'a> {
     pub timeout: Duration,
     pub on_start: &'a (dyn Fn(u32) + Sync),
     /// SonarQube's. It has no fixed form, so the secret scan would not know it.
-    pub token: Option<String>,
+    pub token: Option<&'a str>,
 }
 
 pub(super) struct Bench<'a> {
@@ -42,15 +44,22 @@ pub(super) struct Bench<'a> {
     pub words: &'a [String],
     /// The changed files that the tool reads, from the folder.
     pub files: Vec<PathBuf>,
+    pub logs_report: bool,
 }
 
 impl Bench<'_> {
     /// A known tool's command, to add arguments to.
     pub fn command(&self) -> Command {
-        let program = self.words.first().map_or("", String::as_str);
-        Command::new(program, &self.folder.absolute())
-            .args(self.words.iter().skip(1))
-            .envs(&self.env)
+        self.command_of(self.words)
+    }
+
+    pub fn command_of(&self, words: &[String]) -> Command {
+        let program = words.first().map_or("", String::as_str);
+        Command::new(program, &self.folder.absolute()).args(words.iter().skip(1)).envs(&self.env)
+    }
+
+    pub fn batches(&self) -> impl Iterator<Item = &[PathBuf]> {
+        self.files.chunks(FILES_PER_COMMAND)
     }
 
     pub fn shell(&self, script: &str) -> Command {
@@ -67,15 +76,14 @@ impl Bench<'_> {
         let words = std::iter::once(&command.program).chain(&command.args);
         let line = shell_words::join(words.map(|word| word.to_string_lossy()));
         self.log(&format!("$ {line}"))?;
-        let mut collector = Collector {
-            on_start: self.gate.on_start,
-            stdout: Vec::new(),
-            stderr: Tail::new(LOGGED_OUTPUT),
-        };
+        let mut collector =
+            Collector { on_start: self.gate.on_start, stdout: Vec::new(), stderr: Vec::new() };
         let ending = command.supervise(self.gate.timeout, &mut collector)?.ending;
-        let stdout = String::from_utf8_lossy(&collector.stdout).into_owned();
-        let stderr = collector.stderr.text();
-        let shown = [&stdout, &stderr].map(|it| text::excerpt(&self.conceal(it), LOGGED_OUTPUT));
+        let stdout = self.without_token(&String::from_utf8_lossy(&collector.stdout));
+        let stderr = self.without_token(&String::from_utf8_lossy(&collector.stderr));
+        // A scanner's report quotes the code that it objects to, which may be a password.
+        let report = if self.logs_report { stdout.as_str() } else { "" };
+        let shown = [report, &stderr].map(|it| text::excerpt(&secrets::redact(it), LOGGED_OUTPUT));
         self.log(format!("{ending}\n{}", shown.join("\n").trim()).trim_end())?;
         match ending {
             Ending::Exited(code) => Ok(Output { code, stdout, stderr }),
@@ -100,7 +108,7 @@ impl Bench<'_> {
     pub fn settle(&self, remarks: &mut [Remark]) {
         let mut files: HashMap<String, Vec<String>> = HashMap::new();
         for remark in remarks {
-            remark.rule = text::headline(&self.tidy(&remark.rule), LONGEST_SOURCE);
+            remark.rule = text::headline(&self.tidy(&remark.rule), LONGEST_RULE);
             remark.message = self.tidy(&remark.message);
             remark.file = remark.file.take().and_then(|file| locate(&self.folder, &file));
             let (Some(file), Some(line)) = (&remark.file, remark.line) else {
@@ -113,18 +121,16 @@ impl Bench<'_> {
                 content.unwrap_or_default().lines().map(String::from).collect()
             });
             let source = usize::try_from(line - 1).ok().and_then(|index| lines.get(index));
-            let source = self.conceal(source.map_or("", String::as_str));
-            remark.source =
-                source.split_whitespace().flat_map(str::chars).take(LONGEST_SOURCE).collect();
+            remark.source = line_source(source.map_or("", String::as_str));
         }
     }
 
     fn conceal(&self, words: &str) -> String {
-        let words = secrets::redact(words);
-        match &self.gate.token {
-            Some(token) => words.replace(token, secrets::MASK),
-            None => words.into_owned(),
-        }
+        self.without_token(&secrets::redact(words))
+    }
+
+    fn without_token(&self, words: &str) -> String {
+        self.gate.token.map_or_else(|| words.into(), |token| words.replace(token, secrets::MASK))
     }
 }
 
@@ -181,7 +187,7 @@ impl Output {
 struct Collector<'a> {
     on_start: &'a (dyn Fn(u32) + Sync),
     stdout: Vec<u8>,
-    stderr: Tail,
+    stderr: Vec<u8>,
 }
 
 impl Observer for Collector<'_> {
@@ -191,11 +197,11 @@ impl Observer for Collector<'_> {
     }
 
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
-        match stream {
-            Stream::Stdout if self.stdout.len() > LARGEST_REPORT => return Ok(Flow::Stop),
-            Stream::Stdout => self.stdout.extend_from_slice(bytes),
-            Stream::Stderr => self.stderr.push(bytes),
+        let kept = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
+        if kept.len() > LARGEST_REPORT {
+            return Ok(Flow::Stop);
         }
+        kept.extend_from_slice(bytes);
         Ok(Flow::Continue)
     }
 }

@@ -50,6 +50,11 @@ impl<'a> Change<'a> {
         self.entries(side).map(|(path, _)| path)
     }
 
+    /// Those of them that are neither links nor submodules.
+    pub fn plain_files(&self, side: Side) -> impl Iterator<Item = &Path> {
+        self.entries(side).filter(|(_, entry)| entry.is_plain_file()).map(|(path, _)| path)
+    }
+
     /// The text of those of them that are `wanted`.
     pub fn texts(
         &self,
@@ -90,6 +95,11 @@ impl<'a> Folder<'a> {
         Self { root, path, before: None }
     }
 
+    /// This folder and those above it, as far as the root.
+    pub fn upwards(&self) -> impl Iterator<Item = Self> {
+        self.path.ancestors().map(|path| Self { path, ..*self })
+    }
+
     pub fn has(&self, name: &str) -> bool {
         let path = self.path.join(name);
         match self.before.and_then(|change| change.difference_at(&path)) {
@@ -103,6 +113,10 @@ impl<'a> Folder<'a> {
     }
 
     pub fn mentions(&self, name: &str, words: &str) -> bool {
+        self.read(name).is_some_and(|text| text.contains(words))
+    }
+
+    fn read(&self, name: &str) -> Option<String> {
         let path = self.path.join(name);
         let bytes = match self.before.filter(|change| change.difference_at(&path).is_some()) {
             Some(change) => {
@@ -110,18 +124,19 @@ impl<'a> Folder<'a> {
             }
             None => std::fs::read(self.root.join(path)).ok(),
         };
-        bytes.is_some_and(|bytes| text::decode(&bytes).contains(words))
+        bytes.map(|bytes| text::decode(&bytes))
     }
 
     /// Whether the project's own hooks, tasks or CI jobs have these words in them.
-    pub fn automates(&self, words: &str) -> bool {
+    pub fn automates(&self, any_of: &[&str]) -> bool {
         const WORKFLOWS: &str = ".github/workflows";
         let workflows = self.list(WORKFLOWS);
         [".pre-commit-config.yaml", ".gitlab-ci.yml", "Makefile", "justfile", "tox.ini"]
             .into_iter()
             .map(String::from)
             .chain(workflows.iter().map(|name| format!("{WORKFLOWS}/{name}")))
-            .any(|name| self.mentions(&name, words))
+            .filter_map(|name| self.read(&name))
+            .any(|text| any_of.iter().any(|words| text.contains(words)))
     }
 
     /// The names that are in a subfolder on disk.

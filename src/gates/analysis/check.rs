@@ -1,14 +1,13 @@
-//! One check: how it is run on a tree, and what its remarks on the two trees come to.
+//! One check of a run's plan, and how it is made on a tree.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::bench::Bench;
-use super::finding::{CheckResult, Remark};
-use super::novelty::Sorted;
+use super::finding::Remark;
 use super::tool::{Subject, Tool};
-use super::{exit_code, sarif};
-use crate::config::{self, CheckFormat, Severity};
+use super::{exit_code, sarif, sonar};
+use crate::config::{self, CheckFormat};
 use crate::error::Result;
 
 pub(super) struct Check<'a> {
@@ -29,6 +28,7 @@ pub(super) struct Check<'a> {
 pub(super) enum Method<'a> {
     Tool(&'static Tool),
     Command(&'a config::Check),
+    Sonar(&'a config::Sonar),
 }
 
 impl Check<'_> {
@@ -36,6 +36,7 @@ impl Check<'_> {
         match self.method {
             Method::Tool(_) => shell_words::join(&self.words),
             Method::Command(check) => check.command.clone(),
+            Method::Sonar(settings) => settings.command.clone(),
         }
     }
 
@@ -46,6 +47,15 @@ impl Check<'_> {
         }
     }
 
+    pub fn is_sonar(&self) -> bool {
+        matches!(self.method, Method::Sonar(_))
+    }
+
+    /// Whether it asks a server, so that a failure says nothing lasting about the tree.
+    pub fn is_remote(&self) -> bool {
+        self.is_sonar() || self.subject() == Subject::Dependencies
+    }
+
     pub fn run(&self, bench: &Bench) -> Result<Vec<Remark>> {
         let mut remarks = match self.method {
             Method::Tool(tool) => (tool.run)(bench),
@@ -53,26 +63,9 @@ impl Check<'_> {
                 CheckFormat::Sarif => sarif::parse(&bench.run(bench.shell(&check.command))?),
                 CheckFormat::ExitCode => exit_code::run(bench, &check.command),
             },
+            Method::Sonar(settings) => sonar::run(bench, settings),
         }?;
         bench.settle(&mut remarks);
         Ok(remarks)
-    }
-
-    /// `sorted` is `remarks`, as new and old.
-    pub fn judge(&self, remarks: &[Remark], sorted: Sorted, threshold: Severity) -> CheckResult {
-        let by_exit_code =
-            matches!(self.method, Method::Command(check) if check.format == CheckFormat::ExitCode);
-        if by_exit_code && remarks.first().is_some_and(|remark| remark.file.is_none()) {
-            return exit_code::judge_plain_text(self.name, remarks, &sorted);
-        }
-        let new = sorted.new.into_iter().map(|remark| {
-            let blocking = remark.severity >= threshold;
-            remark.into_finding(self.name, blocking)
-        });
-        let old = sorted.old.into_iter().filter(|remark| remark.package.is_some()).map(|remark| {
-            let message = format!("{} (the base has it too)", remark.message);
-            Remark { message, ..remark }.into_finding(self.name, false)
-        });
-        CheckResult::of(self.name, new.chain(old).collect())
     }
 }

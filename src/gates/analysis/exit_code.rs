@@ -2,7 +2,7 @@
 
 use super::bench::{Bench, Output, locate};
 use super::finding::{CheckResult, Remark};
-use super::novelty::Sorted;
+use super::novelty;
 use crate::config::Severity;
 use crate::error::Result;
 use crate::gates::secrets;
@@ -45,7 +45,7 @@ fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Remark>>
     Ok(lines().skip(skipped).chain([ending.as_str()]).map(remark).collect())
 }
 
-fn split_place(line: &str) -> Option<(&str, u64, &str)> {
+pub(super) fn split_place(line: &str) -> Option<(&str, u64, &str)> {
     let (file, rest) = line.trim().split_once(':')?;
     let (number, rest) = rest.split_once(':')?;
     let column = rest.split_once(':').filter(|(column, _)| column.parse::<u64>().is_ok());
@@ -54,8 +54,8 @@ fn split_place(line: &str) -> Option<(&str, u64, &str)> {
 }
 
 /// The result of a command that failed without naming a place. `printed` is all that it said.
-pub(super) fn judge_plain_text(name: &str, printed: &[Remark], sorted: &Sorted) -> CheckResult {
-    if sorted.new.is_empty() {
+pub(super) fn judge_plain_text(name: &str, printed: &[Remark], base: Vec<Remark>) -> CheckResult {
+    if novelty::compare(printed.into(), base, &[]).new.is_empty() {
         let reason = "it fails in the same way on the base, so it says nothing about the change";
         return CheckResult::not_checked(name, reason);
     }

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Severity;
 
+const LONGEST_SOURCE: usize = 300;
+const UNCHECKED: &str = "unchecked";
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub check: String,
@@ -64,11 +67,38 @@ pub(super) struct Remark {
     pub source: String,
     /// The dependency that is vulnerable.
     pub package: Option<String>,
+    pub gap: Option<Gap>,
+}
+
+/// What a tool could not look at, because of what a remark says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Gap {
+    File,
+    /// Possibly anything, as after an error that stops the build.
+    Whole,
+}
+
+/// A line as [`Remark::source`] keeps it.
+pub(super) fn line_source(line: &str) -> String {
+    line.split_whitespace().flat_map(str::chars).take(LONGEST_SOURCE).collect()
 }
 
 impl Remark {
     pub fn new(rule: impl Into<String>, severity: Severity, message: impl Into<String>) -> Self {
         Self { rule: rule.into(), severity, message: message.into(), ..Self::default() }
+    }
+
+    /// Finds no fault with the code: it only says why the tool's silence means nothing.
+    pub fn unchecked(reason: impl Into<String>) -> Self {
+        Self::new(UNCHECKED, Severity::Minor, reason).leaving(Gap::Whole)
+    }
+
+    pub fn is_note(&self) -> bool {
+        self.gap.is_some() && self.rule == UNCHECKED
+    }
+
+    pub fn leaving(self, gap: Gap) -> Self {
+        Self { gap: Some(gap), ..self }
     }
 
     /// `file` is as the tool gave it: absolute, or from the folder that it ran in.

@@ -1,19 +1,24 @@
 //! The quality gate and the security scans. They judge only what a change adds.
 //!
-//! `plan` picks the checks, `session` runs them on the change and on the base, and `novelty`
-//! tells new findings from old. `docs/quality-and-security.md` is the manual.
+//! `plan` picks the checks, `session` runs them on the change and on the base, and `judge`
+//! decides what the change is to blame for. `docs/quality-and-security.md` is the manual.
 
 mod bench;
 mod change;
 mod check;
 mod exit_code;
 mod finding;
+mod judge;
 mod novelty;
 mod plan;
 mod quality;
+#[cfg(test)]
+mod recordings;
 mod sarif;
 mod security;
 mod session;
+mod sonar;
+mod suppressions;
 mod tool;
 
 use std::path::Path;
@@ -59,12 +64,13 @@ pub fn analyse(job: Job) -> Result<Analysis> {
         Survey { root: &workspace.root, project, env, config, change: Some(change) }.checks()?;
 
     let (quality_log, security_log) = (shared(job.quality_log), shared(job.security_log));
-    let gate =
-        |role, log| Gate { log, timeout: config.limits.timeout_for(role), on_start, token: None };
+    let token = config.quality.sonar.as_ref().and_then(|settings| sonar::token(settings, env));
+    let token = token.as_deref();
+    let gate = |role, log| Gate { log, timeout: config.limits.timeout_for(role), on_start, token };
     let (quality, security) =
         (gate(Role::Quality, &quality_log), gate(Role::Security, &security_log));
     let session =
-        Session { workspace, env, config, base, change, changed, cache, quality, security };
+        Session { workspace, env, config, base, tree, change, changed, cache, quality, security };
 
     let mut analysis = Analysis::default();
     analysis
@@ -73,6 +79,8 @@ pub fn analyse(job: Job) -> Result<Analysis> {
     for (check, result) in checks.iter().zip(session.run(&checks)?) {
         if check.is_security { &mut analysis.security } else { &mut analysis.quality }.push(result);
     }
+    let policy = config.quality.suppressions;
+    analysis.quality.push(suppressions::check(change, changed, &checks, policy)?);
     Ok(analysis)
 }
 

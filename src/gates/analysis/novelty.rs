@@ -27,6 +27,24 @@ const MATCHES: [Likeness; 3] = [
 ];
 
 pub(super) fn compare(remarks: Vec<Remark>, base: Vec<Remark>, changed: &[ChangedFile]) -> Sorted {
+    compare_by(&MATCHES, remarks, base, changed)
+}
+
+/// A line may move, but an edited one is new.
+pub(super) fn compare_exactly(
+    remarks: Vec<Remark>,
+    base: Vec<Remark>,
+    changed: &[ChangedFile],
+) -> Sorted {
+    compare_by(&MATCHES[..2], remarks, base, changed)
+}
+
+fn compare_by(
+    likenesses: &[Likeness],
+    remarks: Vec<Remark>,
+    base: Vec<Remark>,
+    changed: &[ChangedFile],
+) -> Sorted {
     let moves: HashMap<&str, &str> =
         changed.iter().filter_map(|it| Some((it.old_path.as_deref()?, it.path.as_str()))).collect();
     let mut excuses: HashMap<_, Vec<Remark>> = HashMap::new();
@@ -41,7 +59,7 @@ pub(super) fn compare(remarks: Vec<Remark>, base: Vec<Remark>, changed: &[Change
     // Of two equal lines, the one that was added takes the blame.
     unmatched.sort_by_cached_key(|(_, remark)| changed.iter().any(|file| file.adds(remark)));
     let mut old = Vec::new();
-    for matches in MATCHES {
+    for matches in likenesses {
         let excused = unmatched.extract_if(.., |(gist, remark)| {
             let Some(excuses) = excuses.get_mut(gist) else { return false };
             let index = excuses.iter().position(|excuse| matches(excuse, remark));

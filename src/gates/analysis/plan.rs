@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::change::{Change, Folder, Side};
 use super::check::{Check, Method};
 use super::tool::{Subject, Tool};
-use super::{quality, security};
+use super::{quality, security, sonar};
 use crate::config::{self, Config, ToolSettings};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
@@ -68,6 +68,7 @@ impl<'a> Survey<'a> {
             let own = commands.iter().map(|it| self.configured(&it.name, Method::Command(it)));
             checks.extend(known.chain(own).map(|check| Check { is_security, ..check }));
         }
+        checks.extend(quality.sonar.iter().map(|settings| self.sonar(settings)));
         security::choose_audits(&mut checks);
         Ok(checks)
     }
@@ -84,6 +85,12 @@ impl<'a> Survey<'a> {
         }
     }
 
+    fn sonar(&self, settings: &'a config::Sonar) -> Check<'a> {
+        let has_token = sonar::token(settings, self.env).is_some();
+        let problem = (!has_token).then(|| format!("{} is not set", settings.token_env));
+        Check { problem, ..self.configured(sonar::CHECK, Method::Sonar(settings)) }
+    }
+
     fn tool(
         &self,
         tool: &'static Tool,
@@ -94,9 +101,10 @@ impl<'a> Survey<'a> {
             return None;
         }
         let words = words(tool, settings);
+        let program = program(&words);
         let is_installed_in = |home: &Path| {
             let folder = Folder::on_disk(self.root, home);
-            environment(self.env, &folder).find_program(&words[0], &folder.absolute()).is_some()
+            environment(self.env, &folder).find_program(&program, &folder.absolute()).is_some()
         };
         let read = files.iter().filter(|file| (tool.reads)(file));
         let folders: BTreeSet<&Path> = read.filter_map(|file| file.parent()).collect();
@@ -109,7 +117,7 @@ impl<'a> Survey<'a> {
             homes = self.homes(tool, &BTreeSet::from([self.project]), true);
         }
         let is_installed = homes.iter().all(|home| is_installed_in(home));
-        let problem = (!is_installed).then(|| format!("`{}` is not installed", words[0]));
+        let problem = (!is_installed).then(|| format!("`{program}` is not installed"));
         (!homes.is_empty()).then(|| Check {
             is_configured: settings.is_some(),
             homes,
@@ -170,6 +178,16 @@ fn words(tool: &Tool, settings: Option<&ToolSettings>) -> Vec<String> {
     [command, owned(tool.args), args].concat()
 }
 
+/// What has to be on the PATH. cargo runs a subcommand as a program of its own.
+fn program(words: &[String]) -> String {
+    match words {
+        [cargo, name, ..] if cargo == "cargo" && !name.starts_with(['+', '-']) => {
+            format!("cargo-{name}")
+        }
+        _ => words.first().cloned().unwrap_or_default(),
+    }
+}
+
 /// The environment for a tool in this folder, with the programs that a package script would find.
 pub(super) fn environment(inherited: &Environment, folder: &Folder) -> Environment {
     let mut env = inherited.clone();
@@ -193,6 +211,7 @@ fn validate(config: &Config) -> Result<()> {
     validate_tools("security", &security.tools, security::TOOLS)?;
     validate_commands("quality", &quality.checks)?;
     validate_commands("security", &security.checks)?;
+    quality.sonar.iter().try_for_each(sonar::validate)?;
     secrets::validate(security)
 }
 
@@ -225,4 +244,74 @@ fn validate_commands(gate: &str, checks: &[config::Check]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    /// The names of the checks, with a `!` after those that cannot run.
+    fn plan(files: &[(&str, &str)], installed: &[&str], settings: &str) -> Result<String> {
+        let (project, bin) = (tempfile::tempdir()?, tempfile::tempdir()?);
+        for (name, text) in files {
+            let path = project.path().join(name);
+            fs_err::create_dir_all(path.parent().unwrap())?;
+            fs_err::write(path, text)?;
+        }
+        for program in installed.iter().map(|name| bin.path().join(name)) {
+            fs_err::write(&program, "")?;
+            fs_err::set_permissions(program, std::fs::Permissions::from_mode(0o755))?;
+        }
+        let mut env = Environment::default();
+        env.set("PATH", bin.path());
+        let checks = planned(project.path(), &env, &toml::from_str(settings).unwrap())?;
+        let name = |it: &Planned| format!("{}{}", it.name, it.problem.as_ref().map_or("", |_| "!"));
+        Ok(checks.iter().map(name).collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn a_linter_runs_where_the_project_is_set_up_for_it() {
+        let ci = ".github/workflows/ci.yml";
+        for (files, expected) in [
+            (&[("a.py", ""), ("pyproject.toml", ""), ("Cargo.toml", "")][..], ""),
+            (&[("src/a.py", ""), ("pyproject.toml", "[tool.ruff.lint]")], "ruff"),
+            (&[("web/a.ts", ""), ("web/eslint.config.mjs", "")], "eslint!"),
+            (&[("rust/Cargo.toml", ""), (ci, "run: cargo clippy")], "clippy"),
+        ] {
+            assert_eq!(plan(files, &["ruff", "cargo-clippy"], "").unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn the_other_audits_stand_in_for_osv_scanner() {
+        let files = [("Cargo.lock", ""), ("package-lock.json", "")];
+        for (installed, settings, expected) in [
+            (&["osv-scanner", "npm"][..], "", "osv-scanner"),
+            (&["npm"], "", "cargo-audit! npm-audit"),
+            (&[], "", "osv-scanner!"),
+            (&["osv-scanner", "npm"], "[security.tools.npm-audit]", "osv-scanner npm-audit"),
+        ] {
+            assert_eq!(plan(&files, installed, settings).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn settings_switch_a_tool_on_or_off_or_replace_it() {
+        let files = [("a.py", ""), ("ruff.toml", "")];
+        for (settings, expected) in [
+            ("", "ruff! bandit"),
+            ("quality.tools.ruff.enabled = false\n[security.tools.gitleaks]", "bandit gitleaks!"),
+            ("quality.checks = [{ name = 'ruff', command = 'make lint' }]", "ruff bandit"),
+        ] {
+            assert_eq!(plan(&files, &["bandit"], settings).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn a_misspelt_tool_gets_a_suggestion() {
+        let error = plan(&[], &[], "[quality.tools.ruf]").unwrap_err();
+        assert_eq!(error.hint.unwrap(), "did you mean `ruff`?");
+    }
 }

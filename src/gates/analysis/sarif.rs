@@ -133,3 +133,55 @@ fn result(finding: &Finding) -> Value {
     }
     result
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gates::analysis::recordings::{check_damage, outline};
+
+    fn read(code: i32, report: &Value) -> Result<Vec<Remark>> {
+        parse(&Output { code, stdout: report.to_string(), ..Output::default() })
+    }
+
+    #[test]
+    fn real_reports_are_read() {
+        assert_eq!(outline("semgrep/findings-sarif", parse), ["Blocker no-eval app.py:7"]);
+        let found = outline("osv-scanner/findings-sarif", parse);
+        assert_eq!(found, ["Major TEST-2026-0001 /project/package-lock.json"]);
+        check_damage("semgrep/findings-sarif", parse);
+    }
+
+    #[test]
+    fn a_report_of_no_work_is_a_failure() {
+        let gave_up = json!({"invocations": [{"executionSuccessful": false}], "results": []});
+        for (code, report) in [
+            (0, json!("fine")),
+            (0, json!({"runs": [{}]})),
+            (0, json!({"runs": [gave_up]})),
+            (2, json!({"runs": [{"results": []}]})),
+        ] {
+            assert!(read(code, &report).is_err(), "{report}");
+        }
+    }
+
+    #[test]
+    fn results_that_passed_or_were_suppressed_are_no_findings() {
+        let results = json!([
+            {"ruleId": "a", "kind": "pass"},
+            {"ruleId": "b", "suppressions": [{"kind": "inSource"}]},
+            {"ruleId": "c", "suppressions": [{"status": "rejected"}]},
+        ]);
+        let remarks = read(0, &json!({"runs": [{"results": results}]})).unwrap();
+        assert_eq!(remarks, [Remark::new("c", Severity::Major, "c")]);
+    }
+
+    #[test]
+    fn what_is_exported_reads_back_the_same() {
+        let remark = Remark::new("rule", Severity::Minor, "bad").at("a b/é#%.py", Some(3));
+        let checked = CheckResult::of("lint", vec![remark.clone().into_finding("lint", false)]);
+        let mut analysis = Analysis { quality: vec![checked], security: Vec::new() };
+        assert_eq!(read(0, &to_sarif(&analysis)).unwrap(), [remark]);
+        analysis.security.push(CheckResult::not_checked("audit", "no network"));
+        assert!(read(0, &to_sarif(&analysis)).unwrap_err().message.contains("no network"));
+    }
+}

@@ -7,8 +7,9 @@ use super::bench::{Bench, Gate};
 use super::change::{Change, ChangedFile, Folder, Side};
 use super::check::{Check, Method};
 use super::finding::{CheckResult, Remark};
+use super::judge::{Outcome, judge};
+use super::plan;
 use super::tool::Subject;
-use super::{novelty, plan};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::process::Environment;
@@ -20,6 +21,7 @@ pub(super) struct Session<'a> {
     pub env: &'a Environment,
     pub config: &'a Config,
     pub base: &'a TreeId,
+    pub tree: &'a TreeId,
     pub change: &'a Change<'a>,
     pub changed: &'a [ChangedFile],
     pub cache: &'a Path,
@@ -27,55 +29,60 @@ pub(super) struct Session<'a> {
     pub security: Gate<'a>,
 }
 
-/// A check's remarks on the base, or why it could not be made there.
-type Baseline = Result<Vec<Remark>, String>;
-
 impl Session<'_> {
-    /// A result for each check, in their order.
+    /// A result for each check, in their order. May leave the workspace at the base.
     pub fn run(&self, checks: &[Check]) -> Result<Vec<CheckResult>> {
         if let Some(check) = checks.iter().find(|it| it.is_configured && it.problem.is_some()) {
             return Err(failure(check, check.problem.as_deref().unwrap_or_default()));
+        }
+        let mut bases: Vec<_> = checks.iter().map(|check| self.cached(check)).collect();
+        // SonarQube knows what is new only from the order of its scans.
+        if self.measure_base(checks, &mut bases, |index| checks[index].is_sonar())? {
+            self.workspace.restore(self.tree)?;
         }
         let outcomes = side_by_side(checks, |check| match self.remarks(check, Side::New) {
             Ok(Err(reason)) if check.is_configured => Err(failure(check, &reason)),
             outcome => outcome,
         })?;
-        let has_remarks = |outcome: &Baseline| outcome.as_ref().is_ok_and(|it| !it.is_empty());
-        let suspects = checks.iter().zip(&outcomes).filter(|(_, outcome)| has_remarks(outcome));
-        self.measure_base(suspects.map(|(check, _)| check))?;
-        let conclude = |(check, outcome): (&Check, Baseline)| match outcome {
-            Ok(remarks) => self.judge(check, remarks),
-            Err(reason) => Ok(CheckResult::not_checked(check.name, reason)),
-        };
-        checks.iter().zip(outcomes).map(conclude).collect()
+        // Most changes are clean, and then the base does not matter.
+        let has_findings = |index: usize| outcomes[index].iter().flatten().any(|it| !it.is_note());
+        self.measure_base(checks, &mut bases, has_findings)?;
+        let conclude =
+            |((check, outcome), base): ((&Check, Outcome), Option<Outcome>)| match outcome {
+                Ok(remarks) => {
+                    judge(check, remarks, base.unwrap_or(Ok(Vec::new())), self.changed, self.config)
+                }
+                Err(reason) => CheckResult::not_checked(check.name, reason),
+            };
+        Ok(checks.iter().zip(outcomes).zip(bases).map(conclude).collect())
     }
 
-    fn judge(&self, check: &Check, remarks: Vec<Remark>) -> Result<CheckResult> {
-        let Config { quality, security, .. } = self.config;
-        let threshold = if check.is_security { security.block } else { quality.block };
-        let sorted = match self.cached(check) {
-            Some(Ok(base)) => novelty::compare(remarks.clone(), base, self.changed),
-            _ => novelty::by_added_lines(remarks.clone(), self.changed),
-        };
-        Ok(check.judge(&remarks, sorted, threshold))
-    }
-
-    /// Leaves the workspace at the base, unless all was in the cache. Says whether it did.
-    fn measure_base<'c>(&self, checks: impl Iterator<Item = &'c Check<'c>>) -> Result<bool> {
-        let missing: Vec<_> = checks.filter(|check| self.cached(check).is_none()).collect();
+    /// Fills in the `bases` that are needed and missing. Says whether that moved the workspace.
+    fn measure_base(
+        &self,
+        checks: &[Check],
+        bases: &mut [Option<Outcome>],
+        is_needed: impl Fn(usize) -> bool,
+    ) -> Result<bool> {
+        let missing: Vec<_> =
+            (0..checks.len()).filter(|&index| bases[index].is_none() && is_needed(index)).collect();
         if missing.is_empty() {
             return Ok(false);
         }
         self.workspace.restore(self.base)?;
         fs_err::create_dir_all(self.cache)?;
-        side_by_side(&missing, |check| {
-            let baseline = self.remarks(check, Side::Base)?;
-            write_atomically(&self.cache_file(check), &serde_json::to_vec(&baseline)?[..])
-        })?;
+        let outcomes = side_by_side(&missing, |&index| self.remarks(&checks[index], Side::Base))?;
+        for (index, outcome) in missing.into_iter().zip(outcomes) {
+            let check = &checks[index];
+            if outcome.is_ok() || !check.is_remote() {
+                write_atomically(&self.cache_file(check), &serde_json::to_vec(&outcome)?[..])?;
+            }
+            bases[index] = Some(outcome);
+        }
         Ok(true)
     }
 
-    fn cached(&self, check: &Check) -> Option<Baseline> {
+    fn cached(&self, check: &Check) -> Option<Outcome> {
         serde_json::from_slice(&std::fs::read(self.cache_file(check)).ok()?).ok()
     }
 
@@ -89,7 +96,7 @@ impl Session<'_> {
     }
 
     /// The outer error is an interrupt; the inner one is the tool's.
-    fn remarks(&self, check: &Check, side: Side) -> Result<Baseline> {
+    fn remarks(&self, check: &Check, side: Side) -> Result<Outcome> {
         if let Some(problem) = &check.problem {
             return Ok(Err(problem.clone()));
         }
@@ -115,27 +122,35 @@ impl Session<'_> {
 
     fn bench<'b>(&'b self, check: &'b Check, home: &'b Path, side: Side) -> Bench<'b> {
         let folder = Folder::on_disk(&self.workspace.root, home);
+        let mut env = plan::environment(self.env, &folder);
+        if let Some(sonar) = &self.config.quality.sonar {
+            env.remove(&sonar.token_env);
+        }
         Bench {
             name: check.name,
             gate: if check.is_security { &self.security } else { &self.quality },
             workspace: self.workspace,
             base: self.base,
             side,
-            env: plan::environment(self.env, &folder),
+            env,
             folder,
             words: &check.words,
             files: self.files(check, home, side),
+            logs_report: !(check.is_security && matches!(check.method, Method::Tool(_))),
         }
     }
 
     /// For a tool that looks only at what changed: the files whose nearest home this is.
     fn files(&self, check: &Check, home: &Path, side: Side) -> Vec<PathBuf> {
-        let Method::Tool(tool) = check.method else { return Vec::new() };
+        let is_read = |path: &Path| match check.method {
+            Method::Tool(tool) => tool.subject.is_per_file() && (tool.reads)(path),
+            Method::Sonar(_) => side == Side::New,
+            Method::Command(_) => false,
+        };
         let is_at_home = |path: &Path| {
             check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
         };
-        let paths = self.change.paths(side).filter(|_| tool.subject == Subject::ChangedFiles);
-        let paths = paths.filter(|path| (tool.reads)(path) && is_at_home(path));
+        let paths = self.change.plain_files(side).filter(|path| is_read(path) && is_at_home(path));
         paths.filter_map(|path| Some(Path::new(".").join(path.strip_prefix(home).ok()?))).collect()
     }
 }
@@ -144,7 +159,7 @@ fn has_nothing_to_read(check: &Check, bench: &Bench) -> bool {
     let Method::Tool(tool) = check.method else { return false };
     match tool.subject {
         Subject::Folder => !bench.folder.absolute().is_dir(),
-        Subject::ChangedFiles => bench.files.is_empty(),
+        Subject::ChangedFiles | Subject::Secrets => bench.files.is_empty(),
         Subject::Dependencies => bench.side == Side::Base && !(tool.is_set_up)(&bench.folder),
     }
 }

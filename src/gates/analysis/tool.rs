@@ -28,7 +28,15 @@ pub(super) enum Subject {
     Folder,
     /// Only [`Bench::files`].
     ChangedFiles,
+    /// The same files. A line with a secret is old only if it is exactly as it was.
+    Secrets,
     Dependencies,
+}
+
+impl Subject {
+    pub fn is_per_file(self) -> bool {
+        matches!(self, Self::ChangedFiles | Self::Secrets)
+    }
 }
 
 pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {

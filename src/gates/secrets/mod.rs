@@ -1,6 +1,8 @@
 //! Finds credentials in the lines that a change adds, and hides them in whatever is shown or kept.
 
 mod patterns;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,28 +18,8 @@ pub const CHECK: &str = "secrets";
 pub const MASK: &str = "[redacted]";
 
 /// Words in the paths of files whose passwords are made up.
-const SAMPLE_WORDS: &[&str] = &[
-    "test",
-    "tests",
-    "testing",
-    "testdata",
-    "conftest",
-    "spec",
-    "specs",
-    "fixture",
-    "fixtures",
-    "mock",
-    "mocks",
-    "snapshots",
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "doc",
-    "docs",
-    "md",
-    "rst",
-];
+const SAMPLE_WORDS: &str = "test tests testing testdata conftest spec specs fixture fixtures mock \
+                            mocks snapshots example examples sample samples doc docs md rst";
 
 /// Every finding blocks. None has the secret in it.
 pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Finding> {
@@ -127,7 +109,7 @@ fn find(text: &str) -> Vec<(Range<usize>, &'static Pattern)> {
 
 fn holds_samples(path: &str) -> bool {
     let mut words = path.split(|c: char| !c.is_ascii_alphabetic());
-    words.any(|word| SAMPLE_WORDS.iter().any(|sample| word.eq_ignore_ascii_case(sample)))
+    words.any(|word| SAMPLE_WORDS.split(' ').any(|sample| word.eq_ignore_ascii_case(sample)))
 }
 
 /// FNV-1a. It must never change, since people keep it in their settings, and it is too short to

@@ -112,6 +112,13 @@ impl Syntax {
         literals::on(self.root(), lines, in_tests)
     }
 
+    /// The comments and Rust's attributes, each with its first line.
+    pub fn annotations(&self) -> Vec<(usize, &str)> {
+        let is_annotation =
+            |node: &Node| node.is_comment() || node.kind().ends_with("attribute_item");
+        self.root().descendants().filter(is_annotation).map(|it| (it.line(), it.text())).collect()
+    }
+
     fn root(&self) -> Node<'_> {
         self.tree.root()
     }

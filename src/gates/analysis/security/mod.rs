@@ -1,8 +1,34 @@
 //! The security scanners that Karajan knows.
 
+mod advisory;
+mod bandit;
+mod cargo_audit;
+mod gitleaks;
+mod npm_audit;
+mod osv_scanner;
+mod pip_audit;
+mod semgrep;
+
 use super::check::Check;
-use super::tool::Tool;
+use super::tool::{Subject, Tool};
 
-pub(super) const TOOLS: &[Tool] = &[];
+pub(super) const TOOLS: &[Tool] = &[
+    osv_scanner::TOOL,
+    cargo_audit::TOOL,
+    npm_audit::TOOL,
+    pip_audit::TOOL,
+    semgrep::TOOL,
+    bandit::TOOL,
+    gitleaks::TOOL,
+];
 
-pub(super) fn choose_audits(_checks: &mut Vec<Check>) {}
+/// osv-scanner does the work of the other audits, so they stand in only where it is missing.
+pub(super) fn choose_audits(checks: &mut Vec<Check>) {
+    let is_audit = |check: &Check| check.subject() == Subject::Dependencies;
+    let is_general = |check: &Check| is_audit(check) && check.name == osv_scanner::TOOL.name;
+    let Some(general) = checks.iter().find(|check| is_general(check)) else { return };
+    let has_stand_in = checks.iter().any(|it| is_audit(it) && it.problem.is_none());
+    // With no audit installed at all, one line that says so is enough.
+    let prefers_general = general.problem.is_none() || !has_stand_in;
+    checks.retain(|it| it.is_configured || !is_audit(it) || is_general(it) == prefers_general);
+}

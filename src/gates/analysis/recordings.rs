@@ -1,0 +1,63 @@
+//! What the analysers' tests share. The recordings are real output, made in a folder `/project`.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use super::bench::Output;
+use super::finding::Remark;
+use crate::error::Result;
+
+type Parser = fn(&Output) -> Result<Vec<Remark>>;
+
+pub fn recording(name: &str) -> Output {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings/analysis").join(name);
+    let read = |file| std::fs::read_to_string(folder.join(file)).unwrap_or_default();
+    let code = read("exit-code.txt").trim().parse().unwrap();
+    Output { code, stdout: read("stdout.txt"), stderr: read("stderr.txt") }
+}
+
+/// A line for each remark.
+pub fn outline(name: &str, parse: Parser) -> Vec<String> {
+    let describe = |remark: Remark| {
+        let file = remark.file.map(|file| format!(" {file}")).unwrap_or_default();
+        let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let gap = remark.gap.map(|gap| format!(" ({gap:?} unchecked)")).unwrap_or_default();
+        format!("{:?} {}{file}{line}{gap}", remark.severity, remark.rule)
+    };
+    parse(&recording(name)).unwrap().into_iter().map(describe).collect()
+}
+
+pub fn failure(name: &str, parse: Parser) -> String {
+    parse(&recording(name)).unwrap_err().message
+}
+
+/// A report that is cut short loses no finding in silence, and a garbled one causes no panic.
+pub fn check_damage(name: &str, parse: Parser) {
+    let whole = recording(name);
+    let expected = parse(&whole).unwrap();
+    let bytes = whole.stdout.as_bytes();
+    let with =
+        |bytes: &[u8]| Output { stdout: String::from_utf8_lossy(bytes).into(), ..whole.clone() };
+    let config = Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    // Printable bytes often leave the JSON whole, and so reach the code behind the JSON reader.
+    let byte = prop_oneof![b' '..=b'~', any::<u8>()];
+    let damage = (1..bytes.len(), prop::collection::vec((any::<Index>(), byte), 1..6));
+    let result = TestRunner::new(config).run(&damage, |(cut, changes)| {
+        prop_assert!(parse(&with(&bytes[..cut])).ok().is_none_or(|found| found == expected));
+        let mut garbled = bytes.to_vec();
+        for (index, byte) in changes {
+            garbled[index.index(bytes.len())] = byte;
+        }
+        let _ = parse(&with(&garbled));
+        Ok(())
+    });
+    result.unwrap();
+}

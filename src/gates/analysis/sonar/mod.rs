@@ -1,0 +1,127 @@
+//! SonarQube and SonarQube Cloud: runs the scanner, then reads what the server made of that scan.
+
+mod api;
+mod results;
+
+use api::Server;
+use results::Results;
+
+use super::bench::Bench;
+use super::change::Side;
+use super::finding::Remark;
+use crate::config::Sonar;
+use crate::error::{Error, Result};
+use crate::process::Environment;
+use crate::text;
+
+pub(super) const CHECK: &str = "sonar";
+
+pub(super) fn validate(settings: &Sonar) -> Result<()> {
+    let address = ["https://", "http://"].iter().find_map(|it| settings.url.strip_prefix(it));
+    if address.is_none_or(|it| it.is_empty() || it.contains(['@', '?', '#', ' '])) {
+        let hint = "give the server's address alone, such as \"https://sonar.example.com\"";
+        return Err(Error::usage("quality.sonar.url is not a plain http or https address", hint));
+    }
+    let values = [("project_key", &settings.project_key), ("command", &settings.command)];
+    match values.iter().find(|(_, value)| value.trim().is_empty()) {
+        Some((key, _)) => Err(Error::usage(format!("quality.sonar.{key} is empty"), "fill it in")),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn token(settings: &Sonar, env: &Environment) -> Option<String> {
+    let token = env.get(&settings.token_env)?.to_string_lossy().trim().to_owned();
+    (!token.is_empty()).then_some(token)
+}
+
+/// Without branches, a scan under the project's own key would replace its main branch's results.
+fn key(settings: &Sonar) -> String {
+    match &settings.branch {
+        Some(_) => settings.project_key.clone(),
+        None => format!("{}-karajan", settings.project_key),
+    }
+}
+
+pub(super) fn run(bench: &Bench, settings: &Sonar) -> Result<Vec<Remark>> {
+    let token = bench.gate.token.unwrap_or_default();
+    let key = key(settings);
+    let task = scan(bench, settings, &key, token)?;
+    let server = Server::new(&settings.url, token, bench.gate.timeout);
+    bench.log(&format!("waiting for the server's task {task}"))?;
+    let results = Results::of_task(&server, &task, &key, settings.branch.as_deref())?;
+    let mut remarks = results.issues(&bench.files)?;
+    remarks.extend(results.hotspots()?);
+    remarks.extend(results.gate(bench.side)?);
+    results.confirm_they_are_current()?;
+    Ok(remarks)
+}
+
+/// Returns the id of the server's task. An exit code of 0 says only that the scan was uploaded.
+fn scan(bench: &Bench, settings: &Sonar, key: &str, token: &str) -> Result<String> {
+    let scratch = bench.workspace.scratch()?;
+    let receipt = scratch.path().join("report-task.txt");
+    // By default, a server takes for new whatever came after the previous version.
+    let suffix = if bench.side == Side::Base { "" } else { "-changed" };
+    // As arguments, these override the project's files, which could name another host.
+    let mut properties = vec![
+        format!("host.url={}", settings.url),
+        format!("projectKey={key}"),
+        format!("projectVersion={}{suffix}", bench.base),
+        format!("scanner.metadataFilePath={}", receipt.display()),
+        format!("working.directory={}", scratch.path().join("work").display()),
+        // The change is not committed yet, and it is not the pull request that a CI job is for.
+        "scm.disabled=true".into(),
+        "ci.autoconfig.disabled=true".into(),
+        "qualitygate.wait=false".into(),
+    ];
+    properties.extend(settings.organization.iter().map(|it| format!("organization={it}")));
+    properties.push(match &settings.branch {
+        Some(branch) => format!("branch.name={branch}"),
+        None => format!("projectName={key}"),
+    });
+    let command = bench
+        .shell(&format!("{} \"$@\"", settings.command.trim_end()))
+        .args(properties.iter().map(|property| format!("-Dsonar.{property}")))
+        .env("SONAR_HOST_URL", &settings.url)
+        .env("SONAR_TOKEN", token);
+    bench.run(command)?.expect_code(&[0])?;
+    task_in(&text::read(&receipt).unwrap_or_default(), key)
+}
+
+/// The addresses in the receipt are never used, so it cannot lead the token elsewhere.
+fn task_in(receipt: &str, key: &str) -> Result<String> {
+    let value = |name| {
+        let mut pairs = receipt.lines().filter_map(|line| line.split_once('='));
+        pairs.find(|(it, _)| *it == name).map(|(_, value)| value.trim())
+    };
+    match (value("ceTaskId"), value("projectKey")) {
+        (None | Some(""), _) => Err(Error::failed("the scanner left no record of an upload")),
+        (_, Some(other)) if other != key => {
+            Err(Error::failed(format!("the scanner uploaded to `{other}` instead of `{key}`")))
+        }
+        (Some(task), _) => Ok(task.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_receipt_must_name_a_task_of_this_project() {
+        let receipt = "projectKey=a:b\r\nceTaskUrl=http://x/?id=1\r\nceTaskId=AY-1=\r\n";
+        assert_eq!(task_in(receipt, "a:b").unwrap(), "AY-1=");
+        assert!(task_in(receipt, "other").unwrap_err().message.contains("uploaded to `a:b`"));
+        assert!(task_in("", "a:b").is_err());
+    }
+
+    #[test]
+    fn an_address_with_a_password_is_refused_without_being_quoted() {
+        let check = |url: &str| {
+            validate(&toml::from_str(&format!("url = '{url}'\nproject_key = 'a'")).unwrap())
+        };
+        assert!(check("https://example.com/sonar/").is_ok());
+        assert!(check("example.com").is_err());
+        assert!(!check("https://me:sesame@example.com").unwrap_err().message.contains("sesame"));
+    }
+}

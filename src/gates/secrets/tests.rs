@@ -1,0 +1,135 @@
+//! The secrets here are made at random, so that no scanner objects to this file.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+/// `{A20}` becomes twenty random capitals and digits; `m` is for mixed case and `h` for hex.
+fn fill(template: &str) -> (String, String) {
+    let mut random = fastrand::Rng::with_seed(7);
+    let (mut parts, mut last) = (template.split(['{', '}']), String::new());
+    let mut text = parts.next().unwrap().to_owned();
+    while let (Some(hole), Some(rest)) = (parts.next(), parts.next()) {
+        let (kind, length) = hole.split_at(1);
+        let character = |_| match kind {
+            "A" => random.alphanumeric().to_ascii_uppercase(),
+            "h" => random.digit(16),
+            "d" => random.digit(10),
+            _ => random.alphanumeric(),
+        };
+        last = (0..length.parse().unwrap()).map(character).collect();
+        text.extend([&last, rest]);
+    }
+    (text, last)
+}
+
+fn scan_text(path: &str, text: &str, allowed: &[&str]) -> Vec<Finding> {
+    let added = (10..).zip(text.lines().map(String::from)).collect();
+    let allow_secrets = allowed.iter().map(|&it| it.into()).collect();
+    let settings = Security { allow_secrets, ..Security::default() };
+    scan(&[ChangedFile { path: path.into(), old_path: None, added }], &settings)
+}
+
+const SAMPLES: &[(&str, &str)] = &[
+    ("private-key", "-----BEGIN RSA PRIVATE KEY-----\n{m64}\n{m64}\n-----END RSA PRIVATE KEY-----"),
+    (
+        "private-key",
+        r#""key": "-----BEGIN PRIVATE KEY-----\n{m64}\n{m24}==\n-----END PRIVATE KEY-----""#,
+    ),
+    ("aws-access-key", "id = 'AKIA{A16}'"),
+    ("aws-secret-key", "aws_secret_access_key = {m40}"),
+    ("github-token", "ghp_{m36}"),
+    ("gitlab-token", "glpat-{m20}"),
+    ("anthropic-key", "sk-ant-api03-{m90}"),
+    ("openai-key", "sk-proj-{m60}"),
+    ("google-key", "AIza{m35}"),
+    ("slack-token", "xoxb-{d12}-{d12}-{m24}"),
+    ("slack-webhook", "https://hooks.slack.com/services/T{A8}/B{A8}/{m24}"),
+    ("stripe-key", "sk_live_{m24}"),
+    ("npm-token", "npm_{m36}"),
+    ("pypi-token", "pypi-AgE{m80}"),
+    ("hugging-face-token", "hf_{m34}"),
+    ("sendgrid-key", "SG.{m22}.{m43}"),
+    ("sonar-token", "squ_{h40}"),
+    ("digitalocean-token", "dop_v1_{h64}"),
+    ("docker-token", "dckr_pat_{m27}"),
+    ("azure-key", "AccountKey={m86}=="),
+    ("json-web-token", "eyJ{m20}.eyJ{m30}.{m43}"),
+    ("url-password", "postgres://app:{m24}@db.internal/app"),
+    ("authorization-header", "Authorization: Bearer {m40}"),
+    ("assigned-secret", "const API_KEY: &str = \"{m32}\";"),
+    ("assigned-secret", "DB_PASSWORD={m24}"),
+];
+
+#[test]
+fn each_kind_is_found_once_on_its_line_and_never_shown() {
+    for (rule, template) in SAMPLES {
+        let (text, secret) = fill(template);
+        let findings = scan_text("src/a.py", &format!("first\n{text}\nlast"), &[]);
+        let found: Vec<_> = findings.iter().map(|it| it.rule.as_str()).collect();
+        assert_eq!(found, [*rule], "{text}");
+        assert!(matches!(findings[0].line, Some(11 | 12)), "{text}");
+        assert!(
+            !findings[0].message.contains(&secret) && !redact(&text).contains(&secret),
+            "{text}"
+        );
+    }
+    assert!(PATTERNS.iter().all(|pattern| SAMPLES.iter().any(|(rule, _)| *rule == pattern.rule)));
+}
+
+#[test]
+fn what_only_resembles_a_secret_raises_no_alarm() {
+    for template in [
+        "password = os.environ['DATABASE_PASSWORD']",
+        "token = \"access_token_for_user_2\"",
+        "SECRET_KEY=change-me-in-production",
+        "postgres://postgres:postgres1234@localhost/db",
+        "id = 'AKIA{A9}EXAMPLE'",
+        "header = '-----BEGIN PRIVATE KEY-----'",
+        "\"integrity\": \"sha512-{m86}==\"",
+        "checksum = \"{h64}\"",
+        "class=\"task-{m48}\"",
+    ] {
+        let text = fill(template).0;
+        assert_eq!(scan_text("src/a.py", &text, &[]), [], "{text}");
+    }
+}
+
+#[test]
+fn tests_and_docs_may_make_up_a_password_but_not_hold_a_vendors_token() {
+    for path in ["tests/a.py", "src/a.spec.js", "README.md"] {
+        assert_eq!(scan_text(path, &fill("password = '{m32}'").0, &[]), []);
+        assert_eq!(scan_text(path, &fill("ghp_{m36}").0, &[]).len(), 1);
+    }
+}
+
+#[test]
+fn a_secret_is_allowed_by_its_id_or_its_path() {
+    let text = fill("ghp_{m36}\nnpm_{m36}").0;
+    let first = scan_text("keys/a.txt", &text, &[]).remove(0).message;
+    let id = first.split('"').nth(1).unwrap();
+    assert_eq!(scan_text("keys/a.txt", &text, &[id])[0].rule, "npm-token");
+    for (pattern, expected) in [("keys/", 0), ("**/*.txt", 0), ("*.txt", 2)] {
+        assert_eq!(scan_text("keys/a.txt", &text, &[pattern]).len(), expected, "{pattern}");
+    }
+    assert_eq!(id_of("a"), "id:e40c292c");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1), cases: 128, failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn a_secret_is_hidden_whatever_surrounds_it(
+        before in ".{0,20}",
+        after in ".{0,20}",
+        sample in prop::sample::select(SAMPLES),
+    ) {
+        let (text, secret) = fill(sample.1);
+        prop_assert!(!redact(&format!("{before} {text}\n{after}")).contains(&secret));
+        // Other text right beside it may spoil its form, but causes no panic.
+        scan_text("a", &format!("{before}{text}{after}"), &[]);
+    }
+}
