@@ -128,7 +128,8 @@ proptest! {
         sample in prop::sample::select(SAMPLES),
     ) {
         let (text, secret) = fill(sample.1);
-        prop_assert!(!redact(&format!("{before} {text}\n{after}")).contains(&secret));
+        let surrounded = format!("{before} {text}\n{after}");
+        prop_assert!(!redact(&surrounded).contains(&secret));
         // Other text right beside it may spoil its form, but causes no panic.
         scan_text("a", &format!("{before}{text}{after}"), &[]);
     }
