@@ -20,7 +20,8 @@ from functools import partial
 from pathlib import Path
 
 PINS = Path(__file__).resolve().parent
-TOOLS = PINS.parent / ".tools"
+# Resolved, so that worktrees which link to one folder do not each install it afresh.
+TOOLS = (PINS.parent / ".tools").resolve()
 CONDA = TOOLS / "conda"
 MODULES = TOOLS / "node/node_modules"
 
