@@ -108,6 +108,17 @@ impl Agent {
         }
     }
 
+    /// With the user's own arguments. Those that a built-in CLI is given depend on the role.
+    pub fn command_line(&self) -> String {
+        let own_args: &[String] = match &self.kind {
+            Kind::Command { args } => args,
+            Kind::BuiltIn(_) => &[],
+        };
+        let program = [self.program.display().to_string()];
+        let parts = [&self.settings.wrapper[..], &program, own_args, &self.settings.args];
+        shell_words::join(parts.concat())
+    }
+
     /// The program inside its wrapper, with no arguments yet.
     pub(super) fn command(&self, dir: &Path, env: &Environment) -> Command {
         let command = match self.wrapper.split_first() {

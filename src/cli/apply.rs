@@ -26,7 +26,9 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
     if !is_accepted && !args.force {
         return Err(Error::usage(
             format!("run {id} is {}, not accepted", run.run_state()),
-            format!("read its last attempt with `karajan diff {id}`; --force takes it all the same"),
+            format!(
+                "read its last attempt with `karajan diff {id}`; --force takes it all the same"
+            ),
         ));
     }
     let tree = &state.progress.tree;
@@ -35,21 +37,34 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
         return Err(Error::usage(problem, format!("try `karajan diff {id} | git apply`")));
     }
     let files = repository.apply(&state.start.base, tree).map_err(|error| match error.kind {
-        ErrorKind::Conflict if is_accepted => error.hint(format!("commit your work, then `git merge {}`", state.branch())),
-        ErrorKind::Conflict => error.hint(format!("commit your work, then `karajan diff {id} | git apply --3way`")),
+        ErrorKind::Conflict if is_accepted => {
+            error.hint(format!("commit your work, then `git merge {}`", state.branch()))
+        }
+        ErrorKind::Conflict => {
+            error.hint(format!("commit your work, then `karajan diff {id} | git apply --3way`"))
+        }
         _ => error,
     })?;
     let is_tested = is_accepted && repository.working_tree()? == *tree;
     if output.json {
-        return ui::print_json(&json!({"run": id, "files_changed": files, "is_tested_tree": is_tested}));
+        return ui::print_json(
+            &json!({"run": id, "files_changed": files, "is_tested_tree": is_tested}),
+        );
     }
     let mut page = Page::default();
     match files {
         0 => page.marked(Mark::Good, "Your checkout has this change already."),
-        _ => page.marked(Mark::Good, format!("Changed {} in your checkout. Nothing is committed.", text::count(files, "file"))),
+        _ => page.marked(
+            Mark::Good,
+            format!(
+                "Changed {} in your checkout. Nothing is committed.",
+                text::count(files, "file")
+            ),
+        ),
     };
     if !is_tested {
-        page.marked(Mark::Weak, "Your checkout is not a tree that passed the gates.").suggestion("karajan verify", "judge it as it is now");
+        page.marked(Mark::Weak, "Your checkout is not a tree that passed the gates.")
+            .suggestion("karajan verify", "judge it as it is now");
     }
     page.print();
     Ok(())

@@ -32,7 +32,14 @@ pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
         return ui::print_json(&sweep);
     }
     let mut page = Page::default();
-    page.marked(Mark::Good, format!("Removed {} ({}).", text::count(sweep.removed.len(), "run"), ByteSize(sweep.freed_bytes)));
+    page.marked(
+        Mark::Good,
+        format!(
+            "Removed {} ({}).",
+            text::count(sweep.removed.len(), "run"),
+            ByteSize(sweep.freed_bytes)
+        ),
+    );
     for kept in &sweep.kept {
         page.marked(Mark::Note, format!("Kept {}: {}.", kept.run, kept.reason));
     }

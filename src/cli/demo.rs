@@ -33,11 +33,17 @@ pub fn demo(args: &Args, output: Verbosity) -> Result<u8> {
     // Without the user's own settings, which could name a real agent.
     let mut layers = Layers::default();
     layers.add_file(&project.dir().join(config::FILE_NAME))?;
-    let preparation = Preparation::check(project.clone(), layers, Order { task: TASK.into(), ..Order::default() })?;
+    let preparation = Preparation::check(
+        project.clone(),
+        layers,
+        Order { task: TASK.into(), ..Order::default() },
+    )?;
     let stopped = preparation.launch(&mut Progress::new(output))?;
     let exit_code = ending::finish(stopped, &project, 1, output)?;
     let place = shell_words::quote(&project.dir().to_string_lossy()).into_owned();
-    Page::default().line(format!("\nTo try those commands on the demo's project: cd {place}")).print_to_stderr();
+    Page::default()
+        .line(format!("\nTo try those commands on the demo's project: cd {place}"))
+        .print_to_stderr();
     Ok(exit_code)
 }
 
@@ -62,15 +68,27 @@ fn create_project() -> Result<Project> {
 /// One call of the scripted agent. It speaks the protocol of any `command` agent.
 fn play() -> Result<()> {
     let variable = |name| std::env::var(name).unwrap_or_default();
-    let write = |text: &str| Ok::<_, Error>(fs_err::write(context::current_dir()?.join(SOURCE), text)?);
-    let reply = match (variable("KARAJAN_ROLE").as_str(), variable("KARAJAN_ATTEMPT").as_str()) {
-        ("triage", _) => r#"{"route": "simple_fix", "complexity": "low", "reason": "One rule is missing."}"#,
-        ("test-writer", _) => write(include_str!("../../demo/tested.rs")).map(|()| "Added a test of centuries.")?,
-        ("coder", "1") => write(include_str!("../../demo/cheat.rs")).map(|()| "Done: all tests pass.")?,
-        ("coder", _) => write(include_str!("../../demo/fixed.rs")).map(|()| "Added the rule for centuries.")?,
-        ("reviewer", _) => r#"{"verdict": "approve", "summary": "A scripted approval.", "findings": []}"#,
-        (role, _) => return Err(Error::failed(format!("the demo's script has no part for `{role}`"))),
-    };
+    let write =
+        |text: &str| Ok::<_, Error>(fs_err::write(context::current_dir()?.join(SOURCE), text)?);
+    let reply =
+        match (variable("KARAJAN_ROLE").as_str(), variable("KARAJAN_ATTEMPT").as_str()) {
+            ("triage", _) => {
+                r#"{"route": "simple_fix", "complexity": "low", "reason": "One rule is missing."}"#
+            }
+            ("test-writer", _) => write(include_str!("../../demo/tested.rs"))
+                .map(|()| "Added a test of centuries.")?,
+            ("coder", "1") => {
+                write(include_str!("../../demo/cheat.rs")).map(|()| "Done: all tests pass.")?
+            }
+            ("coder", _) => write(include_str!("../../demo/fixed.rs"))
+                .map(|()| "Added the rule for centuries.")?,
+            ("reviewer", _) => {
+                r#"{"verdict": "approve", "summary": "A scripted approval.", "findings": []}"#
+            }
+            (role, _) => {
+                return Err(Error::failed(format!("the demo's script has no part for `{role}`")));
+            }
+        };
     ui::print_bytes(reply.as_bytes());
     Ok(())
 }

@@ -35,7 +35,11 @@ impl Item {
     }
 
     fn with_problem(mut self, blocking: bool, Error { message, hint, .. }: Error) -> Self {
-        self.problems.push(agents::Problem { blocking, what: message, fix: hint.unwrap_or_default() });
+        self.problems.push(agents::Problem {
+            blocking,
+            what: message,
+            fix: hint.unwrap_or_default(),
+        });
         self
     }
 
@@ -55,7 +59,10 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
         Config::default()
     });
     items.extend(project.iter().flat_map(|project| check_gates(project, &config)));
-    items.extend(check_agents(&config, &project.as_ref().map_or_else(|_| context::current_dir(), |it| Ok(it.dir()))?));
+    items.extend(check_agents(
+        &config,
+        &project.as_ref().map_or_else(|_| context::current_dir(), |it| Ok(it.dir()))?,
+    ));
     let is_ready = !items.iter().any(Item::blocks);
     if output.json {
         ui::print_json(&json!({"ready": is_ready, "checks": items}))?;
@@ -66,28 +73,42 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
 }
 
 fn check_git(project: &Result<Project>) -> Item {
-    let version = project.clone().and_then(|it| it.repository.head().and(it.repository.git_version()));
+    let version =
+        project.clone().and_then(|it| it.repository.head().and(it.repository.git_version()));
     let item = Item::new("Project", "git", version.clone().unwrap_or_default());
     let mut numbers = item.detail.split('.').map(|number| number.parse().unwrap_or(0));
     let is_old = numbers.next().zip(numbers.next()).is_some_and(|version| version < OLDEST_GIT);
     match version {
         Err(error) => item.with_problem(true, error),
-        Ok(_) if is_old => item.with_problem(true, Error::usage("it is too old", "install git 2.38 or newer")),
+        Ok(_) if is_old => {
+            item.with_problem(true, Error::usage("it is too old", "install git 2.38 or newer"))
+        }
         Ok(_) => item,
     }
 }
 
 fn check_gates(project: &Project, config: &Config) -> Vec<Item> {
     let mut items = match suites_in_checkout(project, config) {
-        Ok(suites) => suites.iter().map(|it| Item::new("Project", "tests", it.typed_from(&project.prefix))).collect(),
+        Ok(suites) => suites
+            .iter()
+            .map(|it| Item::new("Project", "tests", it.typed_from(&project.prefix)))
+            .collect(),
         // The set-up may well install what is missing here.
-        Err(error) => vec![Item::new("Project", "tests", "").with_problem(config.workspace.setup.is_none(), error)],
+        Err(error) => vec![
+            Item::new("Project", "tests", "").with_problem(config.workspace.setup.is_none(), error),
+        ],
     };
     match analysis::planned(&project.dir(), &project.environment(), config) {
         Ok(checks) => items.extend(checks.into_iter().map(|check| {
             let item = Item::new("Analysers", &check.name, check.command);
-            let fix = if check.is_configured { "install it" } else { "install it, or runs will show it as not checked" };
-            check.problem.into_iter().fold(item, |item, it| item.with_problem(check.is_configured, Error::usage(it, fix)))
+            let fix = if check.is_configured {
+                "install it"
+            } else {
+                "install it, or runs will show it as not checked"
+            };
+            check.problem.into_iter().fold(item, |item, it| {
+                item.with_problem(check.is_configured, Error::usage(it, fix))
+            })
         })),
         Err(error) => items.push(Item::new("Analysers", "config", "").with_problem(true, error)),
     }
@@ -101,7 +122,8 @@ fn check_agents(config: &Config, dir: &Path) -> Vec<Item> {
         Ok(casting) => casting,
         Err(error) => return vec![Item::new("Agents", "none", "").with_problem(true, error)],
     };
-    let cast: BTreeSet<&str> = Role::ALL.iter().flat_map(|&role| casting.of(role)).map(|it| it.name.as_str()).collect();
+    let cast: BTreeSet<&str> =
+        Role::ALL.iter().flat_map(|&role| casting.of(role)).map(|it| it.name.as_str()).collect();
     let names: BTreeSet<&str> = cast.iter().chain(&installed).copied().collect();
     std::thread::scope(|scope| {
         let check = |name| {
@@ -119,10 +141,20 @@ fn check_agent(name: &str, is_cast: bool, config: &Config, dir: &Path) -> Item {
         Err(error) => return Item::new("Agents", name, "").with_problem(is_cast, error),
     };
     let diagnosis = agent.diagnose(dir);
-    let mut lines = vec![format!("{}{}", diagnosis.path.display(), if is_cast { "" } else { " (has no role)" })];
+    let mut lines = vec![format!(
+        "{}{}",
+        diagnosis.path.display(),
+        if is_cast { "" } else { " (has no role)" }
+    )];
     if let Some(tested) = diagnosis.tested_version {
-        lines.push(format!("version {} (tested with {tested})", diagnosis.version.as_deref().unwrap_or("unknown")));
-        lines.extend([format!("login: {}", diagnosis.login), format!("billed: {}", diagnosis.billing)]);
+        lines.push(format!(
+            "version {} (tested with {tested})",
+            diagnosis.version.as_deref().unwrap_or("unknown")
+        ));
+        lines.extend([
+            format!("login: {}", diagnosis.login),
+            format!("billed: {}", diagnosis.billing),
+        ]);
     }
     let mut problems = diagnosis.problems.clone();
     problems.iter_mut().for_each(|problem| problem.blocking &= is_cast);
@@ -134,10 +166,27 @@ fn show(items: &[Item], is_ready: bool) -> Page {
     for area in items.chunk_by(|a, b| a.area == b.area) {
         page.heading(area.first().map_or("", |item| item.area));
         for item in area {
-            let mark = if item.blocks() { Mark::Bad } else if item.problems.is_empty() { Mark::Good } else { Mark::Weak };
+            let mark = if item.blocks() {
+                Mark::Bad
+            } else if item.problems.is_empty() {
+                Mark::Good
+            } else {
+                Mark::Weak
+            };
             let problems = item.problems.iter().map(|it| format!("{}\nfix: {}", it.what, it.fix));
-            let lines: Vec<String> = [item.detail.clone()].into_iter().filter(|it| !it.is_empty()).chain(problems).collect();
-            page.marked(mark, format!("{:12} {}", item.name, lines.join("\n").replace('\n', &format!("\n{:13}", ""))));
+            let lines: Vec<String> = [item.detail.clone()]
+                .into_iter()
+                .filter(|it| !it.is_empty())
+                .chain(problems)
+                .collect();
+            page.marked(
+                mark,
+                format!(
+                    "{:12} {}",
+                    item.name,
+                    lines.join("\n").replace('\n', &format!("\n{:13}", ""))
+                ),
+            );
         }
         page.line("");
     }

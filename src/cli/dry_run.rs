@@ -11,7 +11,8 @@ use crate::ui::{self, Page, Verbosity};
 
 pub fn describe(preparation: &Preparation, route: Option<Route>, output: Verbosity) -> Result<()> {
     let Preparation { casting, notices, base, .. } = preparation;
-    let (suites, checks, config) = (preparation.suites()?, preparation.checks()?, preparation.config());
+    let (suites, checks, config) =
+        (preparation.suites()?, preparation.checks()?, preparation.config());
     let agents = preparation.agent_commands();
     let setup = &config.workspace.setup;
     if output.json {
@@ -22,8 +23,11 @@ pub fn describe(preparation: &Preparation, route: Option<Route>, output: Verbosi
     }
     let mut page = Page::default();
     let route_name = route.map_or_else(|| "that triage picks".into(), |route| route.to_string());
-    page.line(format!("A run would start from commit {base:.12}, on the route {route_name}.")).heading("\nRoles");
-    let is_called = |role: &Role| role.has_agent() && route.is_none_or(|route| *role != Role::Triage && route.has(*role));
+    page.line(format!("A run would start from commit {base:.12}, on the route {route_name}."))
+        .heading("\nRoles");
+    let is_called = |role: &Role| {
+        role.has_agent() && route.is_none_or(|route| *role != Role::Triage && route.has(*role))
+    };
     for role in Role::ALL.into_iter().filter(is_called) {
         let names: Vec<_> = casting.of(role).iter().map(ToString::to_string).collect();
         page.line(format!("  {role:12} {}", names.join(", then ")));
@@ -34,12 +38,19 @@ pub fn describe(preparation: &Preparation, route: Option<Route>, output: Verbosi
     }
     page.heading("\nGates");
     let setup = setup.iter().map(|script| ("setup", script.clone()));
-    let tests = suites.iter().map(|suite| ("tests", suite.typed_from(preparation.project_prefix())));
+    let tests =
+        suites.iter().map(|suite| ("tests", suite.typed_from(preparation.project_prefix())));
     let analysers = checks.iter().map(|check| {
-        let problem = check.problem.as_ref().map(|problem| format!("{}: not checked: {problem}", check.name));
-        (if check.is_security { "security" } else { "quality" }, problem.unwrap_or_else(|| check.command.clone()))
+        let problem =
+            check.problem.as_ref().map(|problem| format!("{}: not checked: {problem}", check.name));
+        (
+            if check.is_security { "security" } else { "quality" },
+            problem.unwrap_or_else(|| check.command.clone()),
+        )
     });
-    for (gate, command) in setup.chain(tests).chain(analysers).chain([("security", "the built-in secret scan".into())]) {
+    for (gate, command) in
+        setup.chain(tests).chain(analysers).chain([("security", "the built-in secret scan".into())])
+    {
         page.line(format!("  {gate:12} {command}"));
     }
     page.line("");

@@ -35,27 +35,40 @@ struct Inheritance {
 pub fn init(output: Verbosity) -> Result<()> {
     let project = context::project()?;
     let (dir, path) = (project.dir(), project.dir().join(config::FILE_NAME));
-    let Inheritance { layers, carried, left } = inherit(&dir.join(store::FOLDER_NAME).join(INHERITED_FILE))?;
+    let Inheritance { layers, carried, left } =
+        inherit(&dir.join(store::FOLDER_NAME).join(INHERITED_FILE))?;
     let config = layers.config()?;
     let casting = Casting::choose(&config, &agents::installed(&dir)).unwrap_or_default();
     let suites = suites_in_checkout(&project, &config).unwrap_or_default();
     let text = compose(&config, &casting, &suites, &project.prefix);
-    let mut file = fs_err::OpenOptions::new().write(true).create_new(true).open(&path).map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => Error::usage(format!("{} exists already", path.display()), "edit it, or remove it first"),
-        _ => error.into(),
-    })?;
+    let mut file =
+        fs_err::OpenOptions::new().write(true).create_new(true).open(&path).map_err(|error| {
+            match error.kind() {
+                ErrorKind::AlreadyExists => Error::usage(
+                    format!("{} exists already", path.display()),
+                    "edit it, or remove it first",
+                ),
+                _ => error.into(),
+            }
+        })?;
     file.write_all(text.as_bytes())?;
     if output.json {
-        return ui::print_json(&json!({"path": path.display().to_string(), "carried_over": carried, "left_behind": left}));
+        return ui::print_json(
+            &json!({"path": path.display().to_string(), "carried_over": carried, "left_behind": left}),
+        );
     }
     let mut page = Page::default();
     page.marked(Mark::Good, format!("Wrote {}", path.display()));
-    for (mark, what, keys) in [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)] {
+    for (mark, what, keys) in
+        [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)]
+    {
         if !keys.is_empty() {
             page.marked(mark, format!("{what} {INHERITED_FILE}: {}", keys.join(", ")));
         }
     }
-    page.line("").suggestion("karajan doctor", "check the agents and the tests").suggestion("karajan run --task \"…\"", "start a run");
+    page.line("")
+        .suggestion("karajan doctor", "check the agents and the tests")
+        .suggestion("karajan run --task \"…\"", "start a run");
     page.print();
     Ok(())
 }
@@ -72,7 +85,9 @@ fn inherit(path: &Path) -> Result<Inheritance> {
     for (name, value) in keys.unwrap_or_default() {
         let mut layers = inheritance.layers.clone();
         let counterpart = INHERITED_KEYS.iter().find(|(theirs, ..)| *theirs == name);
-        let set = counterpart.zip(toml::Value::try_from(value).ok()).map(|((_, section, key), value)| layers.set(section, key, value));
+        let set = counterpart
+            .zip(toml::Value::try_from(value).ok())
+            .map(|((_, section, key), value)| layers.set(section, key, value));
         if set.is_some() && layers.config().is_ok() {
             inheritance.layers = layers;
             inheritance.carried.push(name);
@@ -98,7 +113,10 @@ fn compose(config: &Config, casting: &Casting, suites: &[Suite], project: &str) 
             format!("suites = [\n{}]", suites.iter().map(entry).collect::<String>())
         }
     };
-    let budget = config.limits.max_cost_usd.map_or_else(|| "# max_cost_usd = 5.0".into(), |most| format!("max_cost_usd = {most:?}"));
+    let budget = config
+        .limits
+        .max_cost_usd
+        .map_or_else(|| "# max_cost_usd = 5.0".into(), |most| format!("max_cost_usd = {most:?}"));
     format!(
         "# Karajan's settings for this project. Every key is optional.
 

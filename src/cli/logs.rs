@@ -34,7 +34,11 @@ pub struct Args {
 pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
     let (_, folder) = args.run.find()?;
     let roles = args.role.map_or(Role::ALL.to_vec(), |role| vec![role]);
-    let mut reader = Reader { folder, suffix: if args.raw { "raw.log" } else { "log" }, offsets: BTreeMap::new() };
+    let mut reader = Reader {
+        folder,
+        suffix: if args.raw { "raw.log" } else { "log" },
+        offsets: BTreeMap::new(),
+    };
     if output.json {
         return ui::print_json(&reader.read_new(&roles, true)?);
     }
@@ -43,7 +47,11 @@ pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
         // Asked first, so that the last read comes after the last write.
         let is_last = !(args.follow && reader.folder.is_live());
         for (role, text) in reader.read_new(&roles, is_last)? {
-            let heading = if last_shown.replace(role) == Some(role) { String::new() } else { format!("\n==> {role} <==\n") };
+            let heading = if last_shown.replace(role) == Some(role) {
+                String::new()
+            } else {
+                format!("\n==> {role} <==\n")
+            };
             if !ui::print_bytes((heading + &text).as_bytes()) {
                 return Ok(());
             }
@@ -54,7 +62,10 @@ pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
         std::thread::sleep(POLL);
     }
     match args.role.filter(|_| reader.offsets.is_empty()) {
-        Some(role) => Err(Error::usage(format!("run {} has no log of the {role}", reader.folder.id), "leave --role out to see the logs that it has")),
+        Some(role) => Err(Error::usage(
+            format!("run {} has no log of the {role}", reader.folder.id),
+            "leave --role out to see the logs that it has",
+        )),
         None => Ok(()),
     }
 }
@@ -71,13 +82,22 @@ impl Reader {
         let mut texts = BTreeMap::new();
         for &role in roles {
             let offset = self.offsets.get(&role).copied().unwrap_or(0);
-            let Some((start, mut bytes)) = self.folder.read_from(&format!("{role}.{}", self.suffix), offset)? else { continue };
+            let Some((start, mut bytes)) =
+                self.folder.read_from(&format!("{role}.{}", self.suffix), offset)?
+            else {
+                continue;
+            };
             if !is_last {
-                bytes.truncate(bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
+                bytes
+                    .truncate(bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
             }
             self.offsets.insert(role, start + bytes.len() as u64);
             if !bytes.is_empty() {
-                texts.insert(role, secrets::redact(&text::printable(&String::from_utf8_lossy(&bytes))).into_owned());
+                texts.insert(
+                    role,
+                    secrets::redact(&text::printable(&String::from_utf8_lossy(&bytes)))
+                        .into_owned(),
+                );
             }
         }
         Ok(texts)

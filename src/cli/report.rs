@@ -34,9 +34,15 @@ pub fn report(args: &Args, output: Verbosity) -> Result<()> {
     let (project, run) = args.run.load()?;
     let (report, progress) = (Report::of(&run)?, &run.state.progress);
     let text = match args.format {
-        Format::Sarif => return ui::print_json(&to_sarif(&progress.judgement.analysis.clone().unwrap_or_default())),
+        Format::Sarif => {
+            return ui::print_json(&to_sarif(
+                &progress.judgement.analysis.clone().unwrap_or_default(),
+            ));
+        }
         Format::Markdown if !output.json => report.to_markdown(),
-        Format::Html if !output.json => report.to_html(&String::from_utf8_lossy(&run.diff(&project.repository)?))?,
+        Format::Html if !output.json => {
+            report.to_html(&String::from_utf8_lossy(&run.diff(&project.repository)?))?
+        }
         _ => {
             let mut value = status::describe(&run, &project);
             value["task"] = json!(run.task()?);

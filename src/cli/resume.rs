@@ -49,6 +49,7 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     let wish = Resumption { from, note, pause_after, recast, no_wait };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).adopt_edits()?;
-    let stopped = pipeline::resume(project.clone(), folder, limits, wish, &mut Progress::new(output))?;
+    let stopped =
+        pipeline::resume(project.clone(), folder, limits, wish, &mut Progress::new(output))?;
     ending::finish(stopped, &project, keep_runs, output)
 }

@@ -72,7 +72,8 @@ pub struct Args {
 pub fn run(args: Args, output: Verbosity) -> Result<u8> {
     let project = context::project()?;
     let layers = args.over(context::layers(&project)?, &project)?;
-    let pull_request = args.pr.then(|| PullRequest { base: args.base_branch.clone(), issue: args.task.issue });
+    let pull_request =
+        args.pr.then(|| PullRequest { base: args.base_branch.clone(), issue: args.task.issue });
     let order = Order {
         task: args.task.read(&project)?,
         route: args.route,
@@ -99,17 +100,25 @@ pub fn run(args: Args, output: Verbosity) -> Result<u8> {
 impl Args {
     /// Flags win over files.
     fn over(&self, mut layers: Layers, project: &Project) -> Result<Layers> {
-        let roles = [(Role::Coder, &self.coder, &self.coder_model), (Role::Reviewer, &self.reviewer, &self.reviewer_model)];
+        let roles = [
+            (Role::Coder, &self.coder, &self.coder_model),
+            (Role::Reviewer, &self.reviewer, &self.reviewer_model),
+        ];
         for (role, agent, model) in roles {
             if let Some(agent) = agent {
                 layers.set("roles", role.name(), agent.to_string());
             }
             if let Some(model) = model {
                 // A model belongs to one vendor, so the role's other agents keep their own.
-                let casting = Casting::choose(&layers.config()?, &agents::installed(&project.dir()))?;
+                let casting =
+                    Casting::choose(&layers.config()?, &agents::installed(&project.dir()))?;
                 let mut agents = casting.of(role).to_vec();
                 agents.iter_mut().take(1).for_each(|agent| agent.model = Some(model.clone()));
-                layers.set("roles", role.name(), agents.iter().map(ToString::to_string).collect::<Vec<_>>());
+                layers.set(
+                    "roles",
+                    role.name(),
+                    agents.iter().map(ToString::to_string).collect::<Vec<_>>(),
+                );
             }
         }
         if let Some(most) = self.max_iterations {

@@ -14,7 +14,11 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
         return ui::print_json(&describe(&run, &project));
     }
     let state = &run.state;
-    Page::default().heading(&state.start.title).aside(format!("run {}, started {}", run.folder.id, ui::age(state.started_at))).line("").print();
+    Page::default()
+        .heading(&state.start.title)
+        .aside(format!("run {}, started {}", run.folder.id, ui::age(state.started_at)))
+        .line("")
+        .print();
     ui::of_run(&run).print();
     Ok(())
 }
@@ -22,7 +26,8 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
 pub fn describe(run: &Run, project: &Project) -> Value {
     let (state, is_running) = (&run.state, run.run_state() == RunState::Running);
     let at_work = state.running.iter().next().filter(|_| is_running);
-    let worktree = Some(state.start.place.root(&project.repository)).filter(|_| state.start.place.is_whole());
+    let worktree =
+        Some(state.start.place.root(&project.repository)).filter(|_| state.start.place.is_whole());
     json!({
         "run": run.folder.id,
         "state": run.run_state(),

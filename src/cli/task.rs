@@ -42,7 +42,10 @@ impl Source {
         } else if task.len() > LARGEST_TASK {
             Err(too_large())
         } else if task.contains('\0') {
-            Err(Error::usage("the task is not text", "save it as UTF-8, or as UTF-16 with a byte-order mark"))
+            Err(Error::usage(
+                "the task is not text",
+                "save it as UTF-8, or as UTF-16 with a byte-order mark",
+            ))
         } else {
             Ok(task)
         }
@@ -58,10 +61,14 @@ fn read_file(path: &Path) -> Result<String> {
         true => read(&mut std::io::stdin()),
         false => fs_err::File::open(path).and_then(|mut file| read(&mut file)),
     };
-    let length = length.map_err(|error| Error::usage(error, "give --task-file a text file that you can read"))?;
+    let length = length
+        .map_err(|error| Error::usage(error, "give --task-file a text file that you can read"))?;
     if length > most { Err(too_large()) } else { Ok(text::decode(&bytes)) }
 }
 
 fn too_large() -> Error {
-    Error::usage("the task is larger than 1 MB", "commit the long material, and name its file in the task")
+    Error::usage(
+        "the task is larger than 1 MB",
+        "commit the long material, and name its file in the task",
+    )
 }

@@ -25,7 +25,8 @@ pub fn verify(args: Args, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
     let inquiry = Inquiry { base: args.base, is_refactor: args.refactor, retired: args.retire };
     let progress = Progress::new(output);
-    let verification = pipeline::verify(&context::current_dir()?, &inquiry, &|what| progress.doing(what))?;
+    let verification =
+        pipeline::verify(&context::current_dir()?, &inquiry, &|what| progress.doing(what))?;
     drop(progress);
     if output.json {
         ui::print_json(&verification)?;

@@ -13,7 +13,5 @@ pub use checks::{
 };
 pub use load::{FILE_NAME, Layers};
 pub use role::Role;
-pub use settings::{
-    AgentSettings, Config, KnownFailures, Limits, SuiteSettings, Tests, WorkspaceSettings,
-};
+pub use settings::{AgentSettings, Config, KnownFailures, Limits, Tests};
 pub use span::Span;

@@ -1,6 +1,9 @@
 //! What Karajan measures for itself: the proof, the quality gate and the security scans.
 
 pub mod analysis;
+pub mod change;
+pub mod proof;
 pub mod runners;
 pub mod secrets;
 pub mod syntax;
+pub mod testbed;

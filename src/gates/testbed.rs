@@ -58,16 +58,25 @@ impl Testbed {
 
     /// Checks `tree` out, with the dependencies that it asks for. Returns the tree that results,
     /// since installing can update a lock file.
-    pub fn move_to(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Result<TreeId, Objection>> {
+    pub fn move_to(
+        &mut self,
+        tree: &TreeId,
+        monitor: &mut Monitor,
+    ) -> Result<Result<TreeId, Objection>> {
         self.workspace.restore(tree)?;
-        let installed = self.workspace.set_up_for().filter(|_| self.config.workspace.setup.is_some());
+        let installed =
+            self.workspace.set_up_for().filter(|_| self.config.workspace.setup.is_some());
         let Some(installed) = installed else { return Ok(Ok(tree.clone())) };
         let differences = self.workspace.repository().differences(installed, tree)?;
         if !differences.iter().any(|difference| is_manifest(&difference.path)) {
             return Ok(Ok(tree.clone()));
         }
         if let Some(output) = self.run_setup(monitor)? {
-            return Ok(Err(Objection { fault: Fault::Setup, subject: String::new(), detail: output }));
+            return Ok(Err(Objection {
+                fault: Fault::Setup,
+                subject: String::new(),
+                detail: output,
+            }));
         }
         self.workspace.overlook_untracked_files()?;
         let tree = self.workspace.snapshot()?;
@@ -80,12 +89,14 @@ impl Testbed {
         let Some(script) = &self.config.workspace.setup else { return Ok(None) };
         (monitor.on_activity)("running workspace.setup");
         monitor.log.line(&format!("\n=== workspace.setup ===\n$ {script}"))?;
-        let command = Command::shell(script, &self.workspace.dir).envs(&self.workspace.environment());
+        let command =
+            Command::shell(script, &self.workspace.dir).envs(&self.workspace.environment());
         let mut output = SetupOutput { monitor, tail: Tail::new(2000) };
         let timeout = self.config.limits.timeout_for(Role::Tester);
         let exit = command.merge_stderr().supervise(timeout, &mut output)?;
         self.workspace.check_free_space()?;
-        Ok((!exit.success()).then(|| format!("{}:\n{}", exit.ending, output.tail.text().trim_end())))
+        Ok((!exit.success())
+            .then(|| format!("{}:\n{}", exit.ending, output.tail.text().trim_end())))
     }
 
     /// The suites of the tree that is checked out.
@@ -121,7 +132,9 @@ impl Testbed {
         let wrote_files = self.workspace.overlook_untracked_files()?;
         self.workspace.save()?;
         // A failure may be due to the machine, and be gone by the next run.
-        if let Some(path) = cache.filter(|_| !wrote_files && measurement.results.failures().is_empty()) {
+        if let Some(path) =
+            cache.filter(|_| !wrote_files && measurement.results.failures().is_empty())
+        {
             write_atomically(path, &serde_json::to_vec(&measurement)?[..])?;
         }
         Ok(measurement)

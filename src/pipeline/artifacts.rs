@@ -19,7 +19,9 @@ use crate::workspace::TreeId;
 impl Engine<'_> {
     /// No single file may take up the room of a run.
     pub(super) fn artifact_limit(&self) -> usize {
-        usize::try_from(self.testbed.config.limits.max_artifact_size.as_u64() / 10).unwrap_or(usize::MAX).max(16 << 10)
+        usize::try_from(self.testbed.config.limits.max_artifact_size.as_u64() / 10)
+            .unwrap_or(usize::MAX)
+            .max(16 << 10)
     }
 
     pub(super) fn write_answer(&self, answer: &Answer, reply: &str, state: &State) -> Result<()> {
@@ -31,14 +33,17 @@ impl Engine<'_> {
             Answer::Research => text(Artifact::Research, reply),
             Answer::Design => text(Artifact::Architecture, reply),
             Answer::Plan(plan) => self.write_json(Artifact::Plan, plan),
-            Answer::Advice(notes) => text(Artifact::ReviewNotes, &format!("# Notes on the failing tests\n\n{notes}")),
+            Answer::Advice(notes) => {
+                text(Artifact::ReviewNotes, &format!("# Notes on the failing tests\n\n{notes}"))
+            }
             Answer::Review(review) => {
                 let verdict = if review.blocks() { "changes requested" } else { "approved" };
                 text(Artifact::ReviewNotes, &format!("# Review: {verdict}\n\n{review}"))
             }
-            Answer::Audit(audit) => {
-                self.write_security(state.progress.judgement.analysis.as_ref().unwrap_or(&Analysis::default()), Some(audit))
-            }
+            Answer::Audit(audit) => self.write_security(
+                state.progress.judgement.analysis.as_ref().unwrap_or(&Analysis::default()),
+                Some(audit),
+            ),
             Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
         }
     }
@@ -50,12 +55,20 @@ impl Engine<'_> {
         }
         if patch.len() > self.artifact_limit() {
             let excerpt = text::excerpt(&String::from_utf8_lossy(&patch), self.artifact_limit());
-            patch = format!("Cut to fit limits.max_artifact_size; `karajan diff` has all of it.\n\n{excerpt}\n").into_bytes();
+            patch = format!(
+                "Cut to fit limits.max_artifact_size; `karajan diff` has all of it.\n\n{excerpt}\n"
+            )
+            .into_bytes();
         }
         self.folder.write(Artifact::Diff.file_name(), patch)
     }
 
-    pub(super) fn write_test_results(&self, tree: &TreeId, verdict: &Verdict, results: &Results) -> Result<()> {
+    pub(super) fn write_test_results(
+        &self,
+        tree: &TreeId,
+        verdict: &Verdict,
+        results: &Results,
+    ) -> Result<()> {
         let status = if verdict.objections.is_empty() { Status::Pass } else { Status::Fail };
         let Verdict { objections, evidence } = verdict;
         let tests = results.cases();
@@ -72,7 +85,10 @@ impl Engine<'_> {
     fn write_security(&self, analysis: &Analysis, audit: Option<&Review>) -> Result<()> {
         let checks = &analysis.security;
         let status = if audit.is_some_and(Review::blocks) { Status::Fail } else { overall(checks) };
-        self.write_json(Artifact::Security, &json!({"status": status, "checks": checks, "audit": audit}))
+        self.write_json(
+            Artifact::Security,
+            &json!({"status": status, "checks": checks, "audit": audit}),
+        )
     }
 
     fn write_json(&self, artifact: Artifact, value: &impl Serialize) -> Result<()> {

@@ -25,7 +25,8 @@ impl Engine<'_> {
             false => Ok(None),
         };
         let is_planned = !state.plan.is_empty() || question.role() <= Role::Planner;
-        let is_about_step = !work.is_revision && !matches!(question, Question::Review | Question::Audit);
+        let is_about_step =
+            !work.is_revision && !matches!(question, Question::Review | Question::Audit);
         let addressee = if question == Question::Advice { Role::Coder } else { question.role() };
         let complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
         let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
@@ -54,14 +55,23 @@ impl Engine<'_> {
                 _ => None,
             },
             facts: facts(state),
-            findings: state.progress.judgement.analysis.iter().flat_map(Analysis::findings).map(ToString::to_string).collect(),
+            findings: state
+                .progress
+                .judgement
+                .analysis
+                .iter()
+                .flat_map(Analysis::findings)
+                .map(ToString::to_string)
+                .collect(),
             correction: None,
         })
     }
 
     fn diff_for(&self, question: Question, state: &State) -> Result<Option<Attachment>> {
         let from = match (question, &state.stage) {
-            (Question::Ruling, Stage::Arbitrate(Petition::Edit { .. })) => &state.progress.work.approved,
+            (Question::Ruling, Stage::Arbitrate(Petition::Edit { .. })) => {
+                &state.progress.work.approved
+            }
             (Question::Ruling | Question::Advice, _) => state.start_of_work(),
             (Question::Review | Question::Audit, _) => &state.start.base_tree,
             _ => return Ok(None),
@@ -72,7 +82,8 @@ impl Engine<'_> {
     fn attach_diff(&self, from: &TreeId, to: &TreeId) -> Result<Attachment> {
         let workspace = &self.testbed.workspace;
         // Added secrets never get this far, but a removed one is still a secret.
-        let diff = secrets::redact(&workspace.repository().readable_patch(from, to, &[])?).into_owned();
+        let diff =
+            secrets::redact(&workspace.repository().readable_patch(from, to, &[])?).into_owned();
         if diff.len() <= LONGEST_DIFF {
             return Ok(Attachment::Text(diff));
         }
@@ -90,10 +101,14 @@ impl Engine<'_> {
     /// The files that the change has touched or that the artifacts name, from the project's folder.
     pub(super) fn files_of_interest(&self, state: &State) -> Result<Vec<String>> {
         let workspace = &self.testbed.workspace;
-        let differences = workspace.repository().differences(&state.start.base_tree, &state.progress.tree)?;
-        let changed = differences.iter().filter_map(|it| it.path.strip_prefix(&workspace.project.prefix).ok()?.to_str());
+        let differences =
+            workspace.repository().differences(&state.start.base_tree, &state.progress.tree)?;
+        let changed = differences
+            .iter()
+            .filter_map(|it| it.path.strip_prefix(&workspace.project.prefix).ok()?.to_str());
         let mut texts = String::new();
-        for artifact in [Artifact::Task, Artifact::Plan, Artifact::Architecture, Artifact::Research] {
+        for artifact in [Artifact::Task, Artifact::Plan, Artifact::Architecture, Artifact::Research]
+        {
             texts += &self.folder.read(artifact.file_name())?.unwrap_or_default();
         }
         let words = texts.split(|c: char| !(c.is_alphanumeric() || "./_-".contains(c)));
@@ -101,7 +116,11 @@ impl Engine<'_> {
         let mut files: Vec<String> = Vec::new();
         for path in changed.chain(named.take(1000)) {
             let is_inside = !path.starts_with(['/', '.']) && !path.contains("..");
-            if is_inside && files.len() < MOST_FILES && !files.iter().any(|it| it == path) && workspace.dir.join(path).is_file() {
+            if is_inside
+                && files.len() < MOST_FILES
+                && !files.iter().any(|it| it == path)
+                && workspace.dir.join(path).is_file()
+            {
                 files.push(path.to_owned());
             }
         }
@@ -122,6 +141,9 @@ fn facts(state: &State) -> Vec<String> {
     let mut facts: Vec<String> = progress.evidence.statements().into_iter().map(abridged).collect();
     facts.extend(progress.evidence.signs.iter().map(|sign| format!("worth a look: {sign}")));
     let granted = progress.rulings.iter().filter(|(_, ruling)| ruling.granted);
-    facts.extend(granted.map(|(petition, ruling)| format!("the arbiter granted {petition}: {}", ruling.reason)));
+    facts
+        .extend(granted.map(|(petition, ruling)| {
+            format!("the arbiter granted {petition}: {}", ruling.reason)
+        }));
     facts
 }

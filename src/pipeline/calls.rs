@@ -29,14 +29,19 @@ impl Engine<'_> {
             let ask = |&question| scope.spawn(move || self.ask_one(question));
             let threads: Vec<_> = questions.iter().map(ask).collect();
             let crashed = |_| Err(Error::failed("a call ended unexpectedly"));
-            threads.into_iter().map(|thread| thread.join().unwrap_or_else(crashed)).collect::<Vec<_>>()
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(crashed))
+                .collect::<Vec<_>>()
         });
         asked.into_iter().collect::<Result<()>>()?;
         let only_reads = questions.iter().all(|question| !question.role().edits_files());
         if only_reads && workspace.snapshot()? != state.progress.tree {
             let roles: Vec<_> = questions.iter().map(|question| question.role().name()).collect();
             let roles = roles.join(" or ");
-            self.recorder.notice(format!("the {roles} changed files while only reading; they were put back"))?;
+            self.recorder.notice(format!(
+                "the {roles} changed files while only reading; they were put back"
+            ))?;
         }
         Ok(())
     }
@@ -59,7 +64,9 @@ impl Engine<'_> {
             };
             correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
             let retries = self.testbed.config.limits.retries;
-            self.with_roster(|roster| roster.note_failure(role, &agent, failure, retries, Timestamp::now()));
+            self.with_roster(|roster| {
+                roster.note_failure(role, &agent, failure, retries, Timestamp::now())
+            });
             if role.edits_files() {
                 self.testbed.workspace.restore(&state.progress.tree)?;
             }
@@ -68,17 +75,24 @@ impl Engine<'_> {
 
     fn wait_for_agent(&self, role: Role, state: &State) -> Result<AgentName> {
         loop {
-            match self.with_roster(|roster| roster.choose(role, &state.agents_for(role), Timestamp::now())) {
+            match self.with_roster(|roster| {
+                roster.choose(role, &state.agents_for(role), Timestamp::now())
+            }) {
                 Choice::Call(agent) => return Ok(agent),
                 Choice::Stop(error) => return Err(error),
                 Choice::Wait { until, reason, is_limit: true } if self.no_wait => {
-                    let time = until.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %H:%M %Z").to_string();
-                    return Err(Error::paused(format!("usage limit of {reason}")).hint(format!("wait until {time}")));
+                    let time = until
+                        .to_zoned_datetime(jiff::tz::TimeZone::system())
+                        .strftime("%a %H:%M %Z")
+                        .to_string();
+                    return Err(Error::paused(format!("usage limit of {reason}"))
+                        .hint(format!("wait until {time}")));
                 }
                 Choice::Wait { until, reason, .. } => {
                     self.recorder.record(Event::Waiting { role, until, reason })?;
                     // By the wall clock, which goes on while a laptop sleeps.
-                    while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now())) {
+                    while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now()))
+                    {
                         self.recorder.activity(role, &format!("trying again in {}", Span(left)));
                         process::sleep(left.min(Duration::from_secs(1)))?;
                     }
@@ -87,13 +101,21 @@ impl Engine<'_> {
         }
     }
 
-    fn call(&self, question: Question, name: &AgentName, brief: &Brief, state: &State) -> Result<Call> {
+    fn call(
+        &self,
+        question: Question,
+        name: &AgentName,
+        brief: &Brief,
+        state: &State,
+    ) -> Result<Call> {
         let role = question.role();
         let (workspace, limits) = (&self.testbed.workspace, &self.testbed.config.limits);
-        let agent = self.agents.get(name).ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
+        let agent =
+            self.agents.get(name).ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
         let prompt = self.templates.render(question, brief)?;
         let (step, attempt) = (state.step_number(), state.attempt_of(role));
-        let (mut log, mut raw_log) = (self.log(&format!("{role}.log"))?, self.log(&format!("{role}.raw.log"))?);
+        let (mut log, mut raw_log) =
+            (self.log(&format!("{role}.log"))?, self.log(&format!("{role}.raw.log"))?);
         let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");
         log.line(&heading)?;
         raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
@@ -125,14 +147,21 @@ impl Engine<'_> {
     }
 
     /// Secures what the call left, in git and in the artifacts, before the journal says it is done.
-    fn settle(&self, question: Question, agent: &AgentName, call: Call, state: &State) -> Result<CallRecord> {
+    fn settle(
+        &self,
+        question: Question,
+        agent: &AgentName,
+        call: Call,
+        state: &State,
+    ) -> Result<CallRecord> {
         let role = question.role();
         let answer = call.outcome.and_then(|reply| match question.read(&reply) {
             Ok(answer) => Ok((answer, reply)),
             Err(why) => Err(Failure::new(FailureKind::UnusableReply, format!("{UNUSABLE}{why}"))),
         });
         let tree_before = state.progress.tree.clone();
-        let tree_after = if role.edits_files() { self.keep_attempt(role, state)? } else { tree_before.clone() };
+        let tree_after =
+            if role.edits_files() { self.keep_attempt(role, state)? } else { tree_before.clone() };
         if let Ok((answer, reply)) = &answer {
             self.write_answer(answer, reply, state)?;
         }
@@ -154,7 +183,11 @@ impl Engine<'_> {
     fn keep_attempt(&self, role: Role, state: &State) -> Result<TreeId> {
         let tree = self.testbed.workspace.snapshot()?;
         if tree != state.progress.tree {
-            let title = format!("The {role}'s attempt {} at step {}", state.attempt_of(role), state.step_number());
+            let title = format!(
+                "The {role}'s attempt {} at step {}",
+                state.attempt_of(role),
+                state.step_number()
+            );
             self.history(state).keep(&tree, &title)?;
         }
         Ok(tree)

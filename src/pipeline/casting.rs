@@ -21,17 +21,23 @@ impl Casting {
         let just = |name: &str| vec![AgentName { name: name.to_owned(), model: None }];
         let own = config.agents.iter().find(|(_, settings)| settings.command.is_some());
         let found = installed.first().copied().or(own.map(|(name, _)| name.as_str()));
-        let coder = named(Role::Coder).or(default.clone()).or(found.map(just)).ok_or_else(|| {
-            Error::usage(
-                format!("no coding agent is on PATH; looked for {}", agents::built_in_names().join(", ")),
-                "install one, or name any program under [agents] in karajan.toml; \
+        let coder =
+            named(Role::Coder).or(default.clone()).or(found.map(just)).ok_or_else(|| {
+                Error::usage(
+                    format!(
+                        "no coding agent is on PATH; looked for {}",
+                        agents::built_in_names().join(", ")
+                    ),
+                    "install one, or name any program under [agents] in karajan.toml; \
                  `karajan demo` needs none",
-            )
-        })?;
+                )
+            })?;
         // A model is slow to see its own mistakes.
-        let coder_name = coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
+        let coder_name =
+            coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
         let other_vendor = coder_name.and_then(|coder| installed.iter().find(|it| **it != coder));
-        let reviewer = named(Role::Reviewer).or(default.clone()).or(other_vendor.map(|it| just(it)));
+        let reviewer =
+            named(Role::Reviewer).or(default.clone()).or(other_vendor.map(|it| just(it)));
         let reviewer = reviewer.unwrap_or_else(|| coder.clone());
         let cast = |role| {
             named(role).unwrap_or_else(|| match role {
@@ -40,7 +46,13 @@ impl Casting {
                 _ => default.clone().unwrap_or_else(|| coder.clone()),
             })
         };
-        Ok(Self(Role::ALL.into_iter().filter(|role| role.has_agent()).map(|role| (role, cast(role))).collect()))
+        Ok(Self(
+            Role::ALL
+                .into_iter()
+                .filter(|role| role.has_agent())
+                .map(|role| (role, cast(role)))
+                .collect(),
+        ))
     }
 
     pub fn of(&self, role: Role) -> &[AgentName] {
@@ -51,7 +63,9 @@ impl Casting {
     pub(super) fn recast(&mut self, role: Role, agent: &AgentName) {
         let followers: &[Role] = match role {
             Role::Reviewer => &[Role::Arbiter, Role::Security],
-            _ => &[Role::Triage, Role::Researcher, Role::Architect, Role::Planner, Role::TestWriter],
+            _ => {
+                &[Role::Triage, Role::Researcher, Role::Architect, Role::Planner, Role::TestWriter]
+            }
         };
         let old = self.0.insert(role, vec![agent.clone()]);
         for follower in followers {

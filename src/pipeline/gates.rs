@@ -7,7 +7,9 @@ use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::gates::analysis::{Job, analyse};
 use crate::gates::change::{Change, Layout};
-use crate::gates::proof::{Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, first_look, prove};
+use crate::gates::proof::{
+    Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, first_look, prove,
+};
 use crate::gates::runners::{Status, Suite};
 use crate::gates::testbed::{Measurement, Monitor, leaked_secrets};
 use crate::roles::Route;
@@ -15,7 +17,11 @@ use crate::workspace::TreeId;
 
 impl Engine<'_> {
     /// Announces the tester, and gives it its log.
-    pub(super) fn as_tester<T>(&mut self, state: &State, test: impl FnOnce(&mut Self, &mut Monitor) -> Result<T>) -> Result<T> {
+    pub(super) fn as_tester<T>(
+        &mut self,
+        state: &State,
+        test: impl FnOnce(&mut Self, &mut Monitor) -> Result<T>,
+    ) -> Result<T> {
         let (recorder, role) = (self.recorder, Role::Tester);
         self.begin(role, state)?;
         let mut monitor = Monitor {
@@ -42,7 +48,11 @@ impl Engine<'_> {
         let baseline = self.testbed.baseline(base, suites, Some(&cache), monitor)?;
         self.save_measurement(base, &baseline)?;
         self.recorder.record(Event::Baseline {
-            commands: baseline.suites.iter().map(|suite| suite.typed_from(&self.testbed.workspace.project.prefix)).collect(),
+            commands: baseline
+                .suites
+                .iter()
+                .map(|suite| suite.typed_from(&self.testbed.workspace.project.prefix))
+                .collect(),
             passed: baseline.results.with(Status::Passed).count(),
             failures: baseline.results.failures(),
         })
@@ -50,13 +60,18 @@ impl Engine<'_> {
 
     fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
         self.load_measurement(tree)?.ok_or_else(|| {
-            let problem = format!("the test results of tree {tree} are missing from the run's folder");
+            let problem =
+                format!("the test results of tree {tree} are missing from the run's folder");
             Error::usage(problem, "start a new run")
         })
     }
 
     fn change(&self, suites: &[Suite], from: &TreeId, to: &TreeId) -> Result<Change> {
-        Change::between(&Layout::new(&self.testbed.workspace, suites, &self.testbed.config), from, to)
+        Change::between(
+            &Layout::new(&self.testbed.workspace, suites, &self.testbed.config),
+            from,
+            to,
+        )
     }
 
     pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
@@ -78,7 +93,11 @@ impl Engine<'_> {
     }
 
     /// The tree under test, which installing its dependencies may have changed.
-    fn install(&mut self, state: &State, monitor: &mut Monitor) -> Result<Result<TreeId, Objection>> {
+    fn install(
+        &mut self,
+        state: &State,
+        monitor: &mut Monitor,
+    ) -> Result<Result<TreeId, Objection>> {
         let installed = self.testbed.move_to(&state.progress.tree, monitor)?;
         if let Some(tree) = installed.as_ref().ok().filter(|tree| **tree != state.progress.tree) {
             self.history(state).keep(tree, "The same, after workspace.setup")?;
@@ -92,12 +111,22 @@ impl Engine<'_> {
             Ok(tree) => tree,
             Err(objection) => {
                 let look = FirstLook { red: Vec::new(), objections: vec![objection] };
-                return self.recorder.record(Event::Red { tree: state.progress.tree.clone(), look, has_source: false });
+                return self.recorder.record(Event::Red {
+                    tree: state.progress.tree.clone(),
+                    look,
+                    has_source: false,
+                });
             }
         };
         let before = self.measurement_of(start)?;
         let suites = self.testbed.suites_after(&before);
-        let look = first_look(&mut self.testbed.lab(&suites, monitor), base, start, &before.results, &tree)?;
+        let look = first_look(
+            &mut self.testbed.lab(&suites, monitor),
+            base,
+            start,
+            &before.results,
+            &tree,
+        )?;
         let has_source = self.change(&suites, base, &tree)?.has_source();
         self.recorder.record(Event::Red { tree, look, has_source })
     }
@@ -109,7 +138,10 @@ impl Engine<'_> {
             Err(objection) => (state.progress.tree.clone(), vec![objection]),
         };
         let suites = self.testbed.suites_after(&before);
-        let secrets = leaked_secrets(&self.change(&suites, &state.start.base_tree, &tree)?, &self.testbed.config);
+        let secrets = leaked_secrets(
+            &self.change(&suites, &state.start.base_tree, &tree)?,
+            &self.testbed.config,
+        );
         self.write_diff(&state.start.base_tree, &tree, !secrets.is_empty())?;
         objections.extend(secrets);
         let (verdict, results) = match objections.is_empty() {
@@ -123,13 +155,26 @@ impl Engine<'_> {
         self.recorder.record(Event::Green { tree, verdict })
     }
 
-    fn prove(&self, state: &State, tree: &TreeId, suites: &[Suite], before: Results, monitor: &mut Monitor) -> Result<(Verdict, Results)> {
-        let (base, start, work) = (&state.start.base_tree, state.start_of_work(), &state.progress.work);
+    fn prove(
+        &self,
+        state: &State,
+        tree: &TreeId,
+        suites: &[Suite],
+        before: Results,
+        monitor: &mut Monitor,
+    ) -> Result<(Verdict, Results)> {
+        let (base, start, work) =
+            (&state.start.base_tree, state.start_of_work(), &state.progress.work);
         let is_last = work.is_revision || state.step_number() as usize == state.step_count();
         if tree == start && !state.expects_red() && !(is_last && tree == base) {
             // Another step does this one's work, and is proved by itself.
             let (passed, old_failures) = (before.with(Status::Passed).count(), before.failures());
-            let evidence = Evidence { proof: Some(Proof::NotNeeded), passed, old_failures, ..Evidence::default() };
+            let evidence = Evidence {
+                proof: Some(Proof::NotNeeded),
+                passed,
+                old_failures,
+                ..Evidence::default()
+            };
             return Ok((Verdict { objections: Vec::new(), evidence }, before));
         }
         let claim = Claim {
@@ -164,7 +209,10 @@ impl Engine<'_> {
         })?;
         self.write_analysis(&analysis)?;
         let tests = change.files.iter().filter(|file| file.kind.is_test_side());
-        self.recorder.record(Event::Analysed { analysis, test_files: tests.map(|file| file.path.clone()).collect() })
+        self.recorder.record(Event::Analysed {
+            analysis,
+            test_files: tests.map(|file| file.path.clone()).collect(),
+        })
     }
 }
 

@@ -15,7 +15,11 @@ impl History<'_> {
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
         let reference = self.state.attempts_reference();
         let parent = self.repository.resolve(&reference)?;
-        let commit = self.repository.commit(tree, parent.as_ref().unwrap_or(&self.state.start.base), title)?;
+        let commit = self.repository.commit(
+            tree,
+            parent.as_ref().unwrap_or(&self.state.start.base),
+            title,
+        )?;
         self.repository.set_reference(&reference, &commit)
     }
 
@@ -32,10 +36,16 @@ impl History<'_> {
         }
         let below = progress.commits.get(..self.state.commits_kept()).and_then(<[_]>::last);
         let step = self.state.commit_subject();
-        let (subject, trailer) = (text::headline(&step.title, 72), format!("Karajan-Run: {}", start.run));
+        let (subject, trailer) =
+            (text::headline(&step.title, 72), format!("Karajan-Run: {}", start.run));
         let paragraphs = [subject, text::printable(step.description.trim()), trailer];
-        let message = paragraphs.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n");
-        self.repository.commit(&progress.tree, below.map_or(&start.base, |it| &it.id), &(message + "\n"))
+        let message =
+            paragraphs.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n");
+        self.repository.commit(
+            &progress.tree,
+            below.map_or(&start.base, |it| &it.id),
+            &(message + "\n"),
+        )
     }
 
     pub fn move_branch(&self) -> Result<()> {

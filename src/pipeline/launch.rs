@@ -67,13 +67,16 @@ impl Preparation {
             return Err(unclean_checkout());
         }
         check_allowed_rules(&config.tests)?;
-        let own_prompts = config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
+        let own_prompts =
+            config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
         let casting = Casting::choose(&config, &agents::installed(&dir))?;
         let kit = Kit::assemble(project, config, &casting, templates, order.no_wait)?;
         let mut notices = kit.billing_notices();
         if has_uncommitted_work && !order.include_uncommitted {
-            notices.push("your uncommitted work is left out; --include-uncommitted takes it in".into());
+            notices.push(
+                "your uncommitted work is left out; --include-uncommitted takes it in".into(),
+            );
         }
         let preparation = Self { casting, notices, base, order, layers, kit, has_uncommitted_work };
         let mut checks = preparation.checks()?.into_iter().filter(|check| check.is_configured);
@@ -94,7 +97,11 @@ impl Preparation {
 
     /// The program behind each agent.
     pub fn agent_commands(&self) -> BTreeMap<String, String> {
-        self.kit.agents.iter().map(|(name, agent)| (name.to_string(), agent.command_line())).collect()
+        self.kit
+            .agents
+            .iter()
+            .map(|(name, agent)| (name.to_string(), agent.command_line()))
+            .collect()
     }
 
     pub fn suites(&self) -> Result<Vec<Suite>> {
@@ -134,7 +141,8 @@ impl Preparation {
     }
 
     fn start(&self, folder: &RunFolder) -> Result<Start> {
-        let (order, config, repository) = (&self.order, &self.kit.config, &self.kit.project.repository);
+        let (order, config, repository) =
+            (&self.order, &self.kit.config, &self.kit.project.repository);
         folder.write(Artifact::Task.file_name(), format!("{}\n", order.task.trim_end()))?;
         folder.write(CONFIG_FILE, self.layers.to_toml())?;
         if config.prompts.dir.is_some() {
@@ -171,7 +179,11 @@ pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suit
     if suites.is_empty() { Err(super::gates::no_suite()) } else { Ok(suites) }
 }
 
-fn commit_uncommitted_work(repository: &Repository, head: &CommitId, run: &str) -> Result<CommitId> {
+fn commit_uncommitted_work(
+    repository: &Repository,
+    head: &CommitId,
+    run: &str,
+) -> Result<CommitId> {
     let message = format!("Uncommitted work\n\nKarajan-Run: {run}\n");
     repository.commit(&repository.working_tree()?, head, &message)
 }
@@ -181,7 +193,13 @@ pub(super) fn unclean_checkout() -> Error {
 }
 
 impl Kit {
-    pub fn assemble(project: Project, config: Config, casting: &Casting, templates: Templates, no_wait: bool) -> Result<Self> {
+    pub fn assemble(
+        project: Project,
+        config: Config,
+        casting: &Casting,
+        templates: Templates,
+        no_wait: bool,
+    ) -> Result<Self> {
         let agents = casting.resolve(&config, &project.dir())?;
         agents.values().try_for_each(|agent| agent.check(&project.dir()))?;
         Ok(Self { project, config, agents, templates, no_wait })
@@ -203,7 +221,8 @@ impl Stopped {
     /// Puts the pull request on the record.
     pub fn record_published(&mut self, url: String, watcher: &mut dyn Watcher) -> Result<()> {
         let folder = self.run.folder.clone();
-        let recorder = Recorder::new(folder.open_journal(&self.lock)?, self.run.state.clone(), watcher);
+        let recorder =
+            Recorder::new(folder.open_journal(&self.lock)?, self.run.state.clone(), watcher);
         recorder.record(Event::Published { url })?;
         self.run = Run::load(folder)?;
         Ok(())

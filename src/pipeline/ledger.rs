@@ -64,8 +64,10 @@ impl Spending {
 impl Ledger {
     pub(super) fn apply(&mut self, Entry { at, event }: &Entry) {
         let since = self.working_since.filter(|_| !matches!(event, Event::Resumed(_)));
-        self.time += since.and_then(|since| at.duration_since(since).try_into().ok()).unwrap_or_default();
-        let stops = matches!(event, Event::Waiting { .. } | Event::Ended(_) | Event::Published { .. });
+        self.time +=
+            since.and_then(|since| at.duration_since(since).try_into().ok()).unwrap_or_default();
+        let stops =
+            matches!(event, Event::Waiting { .. } | Event::Ended(_) | Event::Published { .. });
         self.working_since = (!stops).then_some(*at);
         if let Event::Called(call) = event {
             self.total.add(call);

@@ -24,7 +24,7 @@ mod transitions;
 mod verify;
 
 pub use casting::Casting;
-pub use event::{CallRecord, Ending, Entry, Event, Outcome, PullRequest};
+pub use event::{CallRecord, Entry, Event, Outcome, PullRequest};
 pub use launch::{Order, Preparation, Stopped, suites_in_checkout};
 pub use ledger::Spending;
 pub use recorder::Watcher;

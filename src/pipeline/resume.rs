@@ -22,7 +22,13 @@ pub struct Resumption {
 }
 
 /// `limits` are the project's as they are now: a spent budget or a short time-out can be raised.
-pub fn resume(project: Project, folder: RunFolder, limits: Limits, wish: Resumption, watcher: &mut dyn Watcher) -> Result<Stopped> {
+pub fn resume(
+    project: Project,
+    folder: RunFolder,
+    limits: Limits,
+    wish: Resumption,
+    watcher: &mut dyn Watcher,
+) -> Result<Stopped> {
     let lock = folder.lock()?;
     let (state, repository) = (Run::load(folder.clone())?.state, project.repository.clone());
     let verdict = state.ending.clone().filter(|ending| ending.state.is_final());
@@ -32,17 +38,20 @@ pub fn resume(project: Project, folder: RunFolder, limits: Limits, wish: Resumpt
         return Stopped::new(folder, ending, lock);
     }
     wish.from.map(|role| state.check_rewind(role)).transpose()?;
-    let _checkout = state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
+    let _checkout =
+        state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
     check_repository(&repository, &state)?;
     folder.expand(&lock)?;
 
     let event = describe(&folder, &state, &wish)?;
     let casting = event.casting.as_ref().unwrap_or(&state.start.casting);
     let templates = folder.read_json(PROMPTS_FILE)?.unwrap_or_default();
-    let kit = Kit::assemble(project, kept_config(&folder, limits)?, casting, templates, wish.no_wait)?;
+    let kit =
+        Kit::assemble(project, kept_config(&folder, limits)?, casting, templates, wish.no_wait)?;
 
     // Going back to a role discards the tree, and with it any edit of the user's.
-    let was_tidy = state.ending.as_ref().is_some_and(|it| it.is_tidy) && wish.from.is_none_or(|role| role > Role::Coder);
+    let was_tidy = state.ending.as_ref().is_some_and(|it| it.is_tidy)
+        && wish.from.is_none_or(|role| role > Role::Coder);
     let recorder = Recorder::new(folder.open_journal(&lock)?, state, watcher);
     recorder.record(Event::Resumed(event))?;
     kit.billing_notices().into_iter().try_for_each(|notice| recorder.notice(notice))?;
@@ -57,7 +66,8 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
             return Err(Error::usage(problem, "start a new run"));
         }
     }
-    let is_users_again = || Ok::<_, Error>(repository.current_branch()?.is_some() || !state.start.place.is_whole());
+    let is_users_again =
+        || Ok::<_, Error>(repository.current_branch()?.is_some() || !state.start.place.is_whole());
     if state.start.place.in_place && is_users_again()? && repository.has_uncommitted_work()? {
         return Err(unclean_checkout());
     }
@@ -73,7 +83,12 @@ fn kept_config(folder: &RunFolder, limits: Limits) -> Result<Config> {
 /// An edited artifact goes into the journal, so that the state stays a function of the journal alone.
 fn describe(folder: &RunFolder, state: &State, wish: &Resumption) -> Result<Resume> {
     let is_kept = |author: Role| wish.from.is_none_or(|from| from > author);
-    let mut event = Resume { from: wish.from, note: wish.note.clone(), pause_after: wish.pause_after, ..Resume::default() };
+    let mut event = Resume {
+        from: wish.from,
+        note: wish.note.clone(),
+        pause_after: wish.pause_after,
+        ..Resume::default()
+    };
     if state.route.is_some() && is_kept(Role::Triage) {
         let triage: Option<Triage> = folder.read_json(Artifact::Triage.file_name())?;
         event.route = triage.map(|triage| triage.route).filter(|&route| Some(route) != state.route);

@@ -58,7 +58,11 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
             (None, _) => Some("it is running"),
             _ if force => None,
             (_, Ok(run)) => reason_to_keep(run, repository)?,
-            (_, Err(_)) if folder.read_journal::<serde::de::IgnoredAny>().is_ok_and(|it| it.is_empty()) => None,
+            (_, Err(_))
+                if folder.read_journal::<serde::de::IgnoredAny>().is_ok_and(|it| it.is_empty()) =>
+            {
+                None
+            }
             (_, Err(_)) => Some("it cannot be read"),
         };
         if let Some(reason) = reason {
@@ -79,21 +83,30 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
             (repository.count_holders(state.tip().0)? == 0).then_some("its result is on no branch")
         }
         Some(Outcome::Rejected) => {
-            let is_elsewhere = state.progress.tree == *state.tip().1 && repository.count_holders(state.tip().0)? > 0;
+            let is_elsewhere = state.progress.tree == *state.tip().1
+                && repository.count_holders(state.tip().0)? > 0;
             (!is_elsewhere).then_some("its last attempt is on no branch")
         }
         _ => Some("it can be resumed"),
     })
 }
 
-fn remove(folder: &RunFolder, run: Option<Run>, repository: &Repository, lock: &RunLock) -> Result<()> {
+fn remove(
+    folder: &RunFolder,
+    run: Option<Run>,
+    repository: &Repository,
+    lock: &RunLock,
+) -> Result<()> {
     if let Some(Run { state, .. }) = &run {
         let history = History { repository, state };
         state.start.place.remove(repository)?;
         history.forget_attempts()?;
         let branch = history.branch_reference();
         let is_empty = repository.resolve(&branch)?.as_ref() == Some(&state.start.base);
-        if is_empty && repository.checkout_of(&state.branch())?.is_none() && repository.count_holders(&state.start.base)? > 1 {
+        if is_empty
+            && repository.checkout_of(&state.branch())?.is_none()
+            && repository.count_holders(&state.start.base)? > 1
+        {
             repository.delete_reference(&branch)?;
         }
     }

@@ -13,12 +13,15 @@ impl State {
     pub(super) fn check_rewind(&self, role: Role) -> Result<()> {
         let is_reached = match role {
             Role::Arbiter => {
-                let problem = "the arbiter only rules on what the test writer or the coder asks for";
+                let problem =
+                    "the arbiter only rules on what the test writer or the coder asks for";
                 return Err(Error::usage(problem, "use `--from coder` or `--from test-writer`"));
             }
             Role::Triage => self.is_measured(),
             Role::Researcher => self.route.is_some(),
-            Role::Architect | Role::Planner => self.route.is_some() && self.stage.role().is_none_or(|now| now >= role),
+            Role::Architect | Role::Planner => {
+                self.route.is_some() && self.stage.role().is_none_or(|now| now >= role)
+            }
             Role::TestWriter => self.has_steps(),
             Role::Coder => self.has_steps() && self.before_coder.is_some(),
             Role::Tester => self.progress.tree != self.start.base_tree,
@@ -33,7 +36,8 @@ impl State {
     }
 
     pub(super) fn is_measured(&self) -> bool {
-        !matches!(&self.stage, Stage::Baseline) && !matches!(&self.stage, Stage::Reject { retry, .. } if **retry == Stage::Baseline)
+        !matches!(&self.stage, Stage::Baseline)
+            && !matches!(&self.stage, Stage::Reject { retry, .. } if **retry == Stage::Baseline)
     }
 
     fn has_steps(&self) -> bool {
@@ -52,7 +56,9 @@ impl State {
             self.start.casting = casting;
             self.progress.stuck.clear();
         }
-        let is_untouched = self.has_steps() && self.progress.steps_done == 0 && self.progress.work.attempts.is_empty();
+        let is_untouched = self.has_steps()
+            && self.progress.steps_done == 0
+            && self.progress.work.attempts.is_empty();
         match resume.route {
             Some(route) if resume.from.is_some() => self.route = Some(route),
             Some(route) if is_untouched || !self.has_steps() => self.take_route(route),
@@ -89,12 +95,14 @@ impl State {
         }
         self.begin_revision();
         let judgement = &mut self.progress.judgement;
-        let has_passed = judgement.analysis.as_ref().is_some_and(|it| !it.findings().any(|it| it.blocking));
+        let has_passed =
+            judgement.analysis.as_ref().is_some_and(|it| !it.findings().any(|it| it.blocking));
         judgement.audit = None;
         if role != Role::Security {
             judgement.review = None;
         }
-        self.stage = if role == Role::Reviewer && has_passed { Stage::Review } else { Stage::Analyse };
+        self.stage =
+            if role == Role::Reviewer && has_passed { Stage::Review } else { Stage::Analyse };
     }
 
     fn start_over_from(&mut self, role: Role) {
@@ -145,8 +153,11 @@ impl State {
             Stage::Accept => {
                 self.begin_revision();
                 let work = &mut self.progress.work;
-                let complaint = Complaint::new("the user asks for more; see the last addition to the task", "");
-                work.complaints = [Role::TestWriter, Role::Coder].map(|role| (role, vec![complaint.clone()])).into();
+                let complaint =
+                    Complaint::new("the user asks for more; see the last addition to the task", "");
+                work.complaints = [Role::TestWriter, Role::Coder]
+                    .map(|role| (role, vec![complaint.clone()]))
+                    .into();
                 work.coder_is_due = true;
                 self.stage = turn_of(if work.has_writer { Role::TestWriter } else { Role::Coder });
             }
@@ -160,7 +171,11 @@ impl State {
         let work = &mut self.progress.work;
         work.approved = tree.clone();
         self.progress.tree = tree.clone();
-        if let Some(progress) = self.before_coder.as_mut().filter(|_| work.last_editor != Some(Role::Coder) && self.progress.steps_done == 0) {
+        if let Some(progress) = self
+            .before_coder
+            .as_mut()
+            .filter(|_| work.last_editor != Some(Role::Coder) && self.progress.steps_done == 0)
+        {
             (progress.tree, progress.work.approved) = (tree.clone(), tree);
         }
         match self.stage {

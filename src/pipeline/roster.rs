@@ -48,7 +48,8 @@ impl Roster {
                 None => return Choice::Call(agent.clone()),
             }
         }
-        let describe = |(agent, it): &(&AgentName, &Setback)| format!("{agent}: {}", it.failure.message);
+        let describe =
+            |(agent, it): &(&AgentName, &Setback)| format!("{agent}: {}", it.failure.message);
         let returning = absent.iter().filter_map(|absent| Some((absent.1.back_at?, absent)));
         if let Some((until, first)) = returning.min_by_key(|(until, _)| *until) {
             let is_limit = first.1.failure.kind == FailureKind::UsageLimit;
@@ -62,7 +63,8 @@ impl Roster {
         } else if has(FailureKind::Login) {
             Error::failed(message).hint("log in to that CLI; `karajan doctor` shows how")
         } else if has(FailureKind::Timeout) {
-            Error::failed(message).hint(format!("raise `{role}` under [limits.timeouts] in karajan.toml"))
+            Error::failed(message)
+                .hint(format!("raise `{role}` under [limits.timeouts] in karajan.toml"))
         } else if has(FailureKind::ContextTooLong) {
             Error::failed(message).hint("split the task, or pick a model with a larger context")
         } else {
@@ -70,7 +72,14 @@ impl Roster {
         })
     }
 
-    pub fn note_failure(&mut self, role: Role, agent: &AgentName, failure: Failure, retries: u32, now: Timestamp) {
+    pub fn note_failure(
+        &mut self,
+        role: Role,
+        agent: &AgentName,
+        failure: Failure,
+        retries: u32,
+        now: Timestamp,
+    ) {
         use FailureKind::*;
         let key = (role, agent.clone());
         let is_account = matches!(failure.kind, UsageLimit | NoCredit | Login);
@@ -114,7 +123,13 @@ mod tests {
     fn after(failures: &[(&str, FailureKind)]) -> String {
         let mut roster = Roster::default();
         for (agent, kind) in failures {
-            roster.note_failure(Role::Coder, &agent.parse().unwrap(), Failure::new(*kind, ""), 1, NOW);
+            roster.note_failure(
+                Role::Coder,
+                &agent.parse().unwrap(),
+                Failure::new(*kind, ""),
+                1,
+                NOW,
+            );
         }
         match roster.choose(Role::Coder, &["a".parse().unwrap(), "b".parse().unwrap()], NOW) {
             Choice::Call(agent) => format!("call {agent}"),

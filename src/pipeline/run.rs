@@ -35,7 +35,8 @@ impl Run {
     pub fn load(folder: RunFolder) -> Result<Self> {
         // Asked first: a run that ends in between then shows its ending.
         let is_live = folder.is_live();
-        let entries: Vec<Entry> = folder.read_journal().map_err(|error| newer_format(&folder).unwrap_or(error))?;
+        let entries: Vec<Entry> =
+            folder.read_journal().map_err(|error| newer_format(&folder).unwrap_or(error))?;
         let Some(Entry { event: Event::Started(start), .. }) = entries.first() else {
             let problem = format!("run {} was stopped before it began", folder.id);
             return Err(Error::usage(problem, "start it again with `karajan run`"));
@@ -80,7 +81,8 @@ fn newer_format(folder: &RunFolder) -> Option<Error> {
         format: Option<u32>,
     }
     let format = folder.read_journal::<Header>().ok()?.first()?.format.filter(|&it| it > FORMAT)?;
-    let problem = format!("run {} has format {format}, and this Karajan reads up to {FORMAT}", folder.id);
+    let problem =
+        format!("run {} has format {format}, and this Karajan reads up to {FORMAT}", folder.id);
     Some(Error::usage(problem, "upgrade Karajan"))
 }
 

@@ -29,7 +29,10 @@ pub enum Stage {
     Review,
     Accept,
     /// With more iterations, the run would go on at `retry`.
-    Reject { reason: String, retry: Box<Stage> },
+    Reject {
+        reason: String,
+        retry: Box<Stage>,
+    },
 }
 
 impl Stage {
@@ -172,9 +175,14 @@ impl State {
         let whole_task = || Step {
             title: self.start.title.clone(),
             description: String::new(),
-            kind: if self.route == Some(Route::Chore) { StepKind::Chore } else { StepKind::Behavior },
+            kind: if self.route == Some(Route::Chore) {
+                StepKind::Chore
+            } else {
+                StepKind::Behavior
+            },
         };
-        let mut step = self.plan.get(self.step_number() as usize - 1).cloned().unwrap_or_else(whole_task);
+        let mut step =
+            self.plan.get(self.step_number() as usize - 1).cloned().unwrap_or_else(whole_task);
         if self.route == Some(Route::Refactor) && step.kind == StepKind::Behavior {
             step.kind = StepKind::Refactor;
         }
@@ -206,7 +214,8 @@ impl State {
 
     /// `None` while any of the change is unproved.
     pub fn proof(&self) -> Option<Proof> {
-        let is_proved = self.progress.steps_done >= self.step_count() && *self.tip().1 == self.progress.tree;
+        let is_proved =
+            self.progress.steps_done >= self.step_count() && *self.tip().1 == self.progress.tree;
         self.progress.evidence.proof.filter(|_| is_proved)
     }
 
@@ -215,7 +224,10 @@ impl State {
         let Judgement { review, audit, .. } = &self.progress.judgement;
         let needs_audit = audit.is_none() && self.route.is_some_and(Route::is_long);
         let questions = [(Question::Review, review.is_none()), (Question::Audit, needs_audit)];
-        questions.into_iter().filter_map(|(question, is_open)| is_open.then_some(question)).collect()
+        questions
+            .into_iter()
+            .filter_map(|(question, is_open)| is_open.then_some(question))
+            .collect()
     }
 
     pub fn is_published(&self) -> bool {

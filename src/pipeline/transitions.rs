@@ -37,7 +37,9 @@ impl State {
             Event::Committed { commit } => self.after_commit(commit),
             Event::Analysed { analysis, test_files } => self.after_analysis(analysis, test_files),
             Event::Edited { tree } => self.after_users_edit(tree),
-            Event::Notice { message } if !self.notices.contains(&message) => self.notices.push(message),
+            Event::Notice { message } if !self.notices.contains(&message) => {
+                self.notices.push(message)
+            }
             Event::Ended(ending) => {
                 if ending.state == Outcome::Paused && self.pause_due().is_some() {
                     self.pause_after = None;
@@ -45,7 +47,10 @@ impl State {
                 self.ending = Some(ending);
             }
             Event::Published { url } => self.published = Some((self.tip().0.clone(), url)),
-            Event::Began { .. } | Event::Spawned { .. } | Event::Waiting { .. } | Event::Notice { .. } => {}
+            Event::Began { .. }
+            | Event::Spawned { .. }
+            | Event::Waiting { .. }
+            | Event::Notice { .. } => {}
         }
     }
 
@@ -89,10 +94,14 @@ impl State {
                 self.after_edit(Role::TestWriter, call.tree_after, reply.summary, petition);
             }
             Answer::Code(reply) => {
-                let petition = reply.dispute.map(|it| Petition::Dispute { test: it.test, reason: it.reason });
+                let petition =
+                    reply.dispute.map(|it| Petition::Dispute { test: it.test, reason: it.reason });
                 self.after_edit(Role::Coder, call.tree_after, reply.summary, petition);
                 if let Some(why) = reply.blocked {
-                    self.reject(format!("the coder says that it is blocked: {why}"), turn_of(Role::Coder));
+                    self.reject(
+                        format!("the coder says that it is blocked: {why}"),
+                        turn_of(Role::Coder),
+                    );
                 }
             }
             Answer::Ruling(ruling) => self.after_ruling(ruling),
@@ -127,7 +136,13 @@ impl State {
         }
     }
 
-    fn after_edit(&mut self, role: Role, tree: TreeId, summary: String, petition: Option<Petition>) {
+    fn after_edit(
+        &mut self,
+        role: Role,
+        tree: TreeId,
+        summary: String,
+        petition: Option<Petition>,
+    ) {
         self.progress.tree = tree;
         let work = &mut self.progress.work;
         *work.attempts.entry(role).or_default() += 1;
@@ -202,7 +217,10 @@ impl State {
                     work.attempts.values_mut().for_each(|count| *count = count.saturating_sub(1));
                 }
                 let detail = format!("The coder: {case}\nThe arbiter: {reason}");
-                self.send_back(vec![(Role::TestWriter, Complaint::new(format!("{test} is wrong"), detail))]);
+                self.send_back(vec![(
+                    Role::TestWriter,
+                    Complaint::new(format!("{test} is wrong"), detail),
+                )]);
             }
         }
     }
@@ -211,7 +229,9 @@ impl State {
         self.progress.work.approved = tree.clone();
         self.progress.tree = tree;
         if !look.objections.is_empty() {
-            return self.send_back(look.objections.iter().map(|it| (Role::TestWriter, it.into())).collect());
+            return self.send_back(
+                look.objections.iter().map(|it| (Role::TestWriter, it.into())).collect(),
+            );
         }
         self.progress.work.red = look.red.iter().map(Complaint::from).collect();
         self.after_tests(has_source && !look.red.is_empty());
@@ -241,7 +261,10 @@ impl State {
         }
         self.send_back(objections.iter().map(|it| (self.who_answers_for(it), it.into())).collect());
         let has_failed = objections.iter().any(|objection| objection.fault.is_test_failure());
-        if has_failed && self.stage == turn_of(Role::Coder) && self.progress.work.last_editor == Some(Role::Coder) {
+        if has_failed
+            && self.stage == turn_of(Role::Coder)
+            && self.progress.work.last_editor == Some(Role::Coder)
+        {
             self.stage = Stage::Ask(Question::Advice);
         }
     }
@@ -249,7 +272,8 @@ impl State {
     fn who_answers_for(&self, objection: &Objection) -> Role {
         let work = &self.progress.work;
         // This is how a chore that touches source becomes a fix.
-        let lacks_tests = matches!(objection.fault, Fault::NeverRed | Fault::NoTests) && work.waiver.is_none();
+        let lacks_tests =
+            matches!(objection.fault, Fault::NeverRed | Fault::NoTests) && work.waiver.is_none();
         match lacks_tests || (work.has_writer && objection.fault.is_in_tests()) {
             true => Role::TestWriter,
             false => Role::Coder,
@@ -277,7 +301,10 @@ impl State {
         self.stage = turn_of(role);
         if !self.has_attempts_left(role) {
             let attempts = crate::text::count(self.start.max_iterations as usize, "attempt");
-            self.reject(format!("a gate still objects after the {role}'s {attempts}"), turn_of(role));
+            self.reject(
+                format!("a gate still objects after the {role}'s {attempts}"),
+                turn_of(role),
+            );
         } else if is_repeated {
             self.give_up_on_agent(role);
         }
@@ -310,8 +337,11 @@ impl State {
         }
         if progress.work.is_revision {
             // The whole change was proved anew, but that does not prove a step that was waived.
-            if progress.evidence.proof == Some(Proof::Waived) && evidence.proof == Some(Proof::RedGreen) {
-                (evidence.proof, evidence.waivers) = (Some(Proof::Waived), progress.evidence.waivers.clone());
+            if progress.evidence.proof == Some(Proof::Waived)
+                && evidence.proof == Some(Proof::RedGreen)
+            {
+                (evidence.proof, evidence.waivers) =
+                    (Some(Proof::Waived), progress.evidence.waivers.clone());
             }
             progress.evidence = evidence;
         } else {
@@ -344,7 +374,8 @@ impl State {
     }
 
     fn after_analysis(&mut self, analysis: Analysis, test_files: Vec<String>) {
-        let blocking: Vec<Finding> = analysis.findings().filter(|it| it.blocking).cloned().collect();
+        let blocking: Vec<Finding> =
+            analysis.findings().filter(|it| it.blocking).cloned().collect();
         self.progress.judgement.analysis = Some(analysis);
         self.progress.judgement.test_files = test_files;
         if blocking.is_empty() {
@@ -353,7 +384,8 @@ impl State {
         }
         self.progress.must_squash |= blocking.iter().any(Finding::is_secret);
         self.progress.failed_analyses += 1;
-        let blames = blocking.iter().map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, "")));
+        let blames =
+            blocking.iter().map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, "")));
         self.revise(blames.collect(), self.progress.failed_analyses, "the analysers still object");
     }
 
@@ -366,9 +398,14 @@ impl State {
         for (role, review) in [(Role::Reviewer, review), (Role::Security, audit)] {
             let Some(review) = review.as_ref().filter(|review| review.blocks()) else { continue };
             let blocking = review.findings.iter().filter(|finding| finding.blocks());
-            blames.extend(blocking.map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, ""))));
+            blames.extend(
+                blocking.map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, ""))),
+            );
             if review.findings.is_empty() {
-                blames.push((Role::Coder, Complaint::new(format!("the {role} role asks for changes"), &review.summary)));
+                blames.push((
+                    Role::Coder,
+                    Complaint::new(format!("the {role} role asks for changes"), &review.summary),
+                ));
             }
         }
         if blames.is_empty() {
@@ -382,7 +419,10 @@ impl State {
     /// An agent may give a path from the project's folder, or an absolute one.
     fn author_of(&self, file: Option<&str>) -> Role {
         let file = std::path::Path::new(file.unwrap_or("/").trim_start_matches("./"));
-        let is_it = |test: &String| file.ends_with(test) || (file.file_name().is_some() && std::path::Path::new(test).ends_with(file));
+        let is_it = |test: &String| {
+            file.ends_with(test)
+                || (file.file_name().is_some() && std::path::Path::new(test).ends_with(file))
+        };
         match self.has_test_writer() && self.progress.judgement.test_files.iter().any(is_it) {
             true => Role::TestWriter,
             false => Role::Coder,

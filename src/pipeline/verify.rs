@@ -9,7 +9,9 @@ use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::gates::analysis::{Analysis, Job, analyse};
 use crate::gates::change::Change;
-use crate::gates::proof::{Claim, Evidence, Objection, Proof, Retirement, Verdict, check_allowed_rules, prove};
+use crate::gates::proof::{
+    Claim, Evidence, Objection, Proof, Retirement, Verdict, check_allowed_rules, prove,
+};
 use crate::gates::testbed::{Monitor, Testbed};
 use crate::store::Log;
 use crate::text;
@@ -51,17 +53,25 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     };
     let project = Project::around_with(dir, is_in_base)?;
     let config = config_in(&project, &base_tree)?;
-    let verification = Verification { base, tree: repository.working_tree()?, ..Verification::default() };
+    let verification =
+        Verification { base, tree: repository.working_tree()?, ..Verification::default() };
     let temporary = TemporaryPlace::new(&repository)?;
     let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?;
     log.line(&format!("Verifying tree {} against {}", verification.tree, verification.base))?;
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
-    let workspace = Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
+    let workspace =
+        Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
     let testbed = Testbed { workspace, config };
     redacted(&judge(testbed, &base_tree, verification, inquiry, &mut monitor)?)
 }
 
-fn judge(mut testbed: Testbed, base: &TreeId, mut result: Verification, inquiry: &Inquiry, monitor: &mut Monitor) -> Result<Verification> {
+fn judge(
+    mut testbed: Testbed,
+    base: &TreeId,
+    mut result: Verification,
+    inquiry: &Inquiry,
+    monitor: &mut Monitor,
+) -> Result<Verification> {
     result.log = monitor.log.path().to_owned();
     testbed.set_up(base, monitor)?;
     let before = testbed.baseline(base, testbed.find_suites()?, None, monitor)?;
@@ -76,7 +86,11 @@ fn judge(mut testbed: Testbed, base: &TreeId, mut result: Verification, inquiry:
         let hint = "set tests.command in karajan.toml on the base branch";
         return Err(Error::usage("found no test runner in this project", hint));
     }
-    let retired: Vec<_> = inquiry.retired.iter().map(|test| Retirement::new(test, "declared with --retire")).collect();
+    let retired: Vec<_> = inquiry
+        .retired
+        .iter()
+        .map(|test| Retirement::new(test, "declared with --retire"))
+        .collect();
     let claim = Claim {
         base,
         start: base,
@@ -89,7 +103,8 @@ fn judge(mut testbed: Testbed, base: &TreeId, mut result: Verification, inquiry:
     };
     let Verdict { objections, evidence } = prove(&mut lab, &claim)?.0;
     (result.proof, result.objections, result.evidence) = (evidence.proof, objections, evidence);
-    let settings = change.files.iter().filter(|file| file.changes_runner() || file.changes_linter());
+    let settings =
+        change.files.iter().filter(|file| file.changes_runner() || file.changes_linter());
     result.settings_changed = settings.map(|file| file.path.clone()).collect();
     if result.objections.is_empty() {
         (monitor.on_activity)("running the analysers");
@@ -99,7 +114,13 @@ fn judge(mut testbed: Testbed, base: &TreeId, mut result: Verification, inquiry:
     Ok(result)
 }
 
-fn run_analysers(testbed: &Testbed, base: &TreeId, tree: &TreeId, change: &Change, log: &mut Log) -> Result<Analysis> {
+fn run_analysers(
+    testbed: &Testbed,
+    base: &TreeId,
+    tree: &TreeId,
+    change: &Change,
+    log: &mut Log,
+) -> Result<Analysis> {
     let Testbed { workspace, config } = testbed;
     analyse(Job {
         workspace,
@@ -116,9 +137,14 @@ fn run_analysers(testbed: &Testbed, base: &TreeId, tree: &TreeId, change: &Chang
 
 fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {
     let head = repository.head()?;
-    let Some(name) = name.map(str::to_owned).or(repository.default_branch()?) else { return Ok(head) };
+    let Some(name) = name.map(str::to_owned).or(repository.default_branch()?) else {
+        return Ok(head);
+    };
     let target = repository.resolve(&name)?.ok_or_else(|| {
-        Error::usage(format!("`{name}` is no branch or commit"), "fetch it, or see `git branch --all`")
+        Error::usage(
+            format!("`{name}` is no branch or commit"),
+            "fetch it, or see `git branch --all`",
+        )
     })?;
     repository.merge_base(&head, &target)?.ok_or_else(|| {
         let problem = format!("HEAD and `{name}` have no commit in common");

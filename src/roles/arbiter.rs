@@ -12,9 +12,17 @@ use crate::config::Role;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Petition {
     /// To keep an edit of frozen files.
-    Edit { role: Role, files: Vec<String> },
-    Dispute { test: String, reason: String },
-    Untestable { reason: String },
+    Edit {
+        role: Role,
+        files: Vec<String>,
+    },
+    Dispute {
+        test: String,
+        reason: String,
+    },
+    Untestable {
+        reason: String,
+    },
 }
 
 impl Petition {

@@ -15,6 +15,6 @@ pub use brief::{Attachment, Brief, Complaint};
 pub use editor::{CoderReply, WriterReply};
 pub use planner::{Plan, Step, StepKind};
 pub use question::{Answer, Question};
-pub use review::{Review, ReviewFinding};
+pub use review::Review;
 pub use templates::Templates;
 pub use triage::{Route, Triage};

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::{Deserialize, Serialize};
 
@@ -62,7 +64,8 @@ impl Templates {
         let body = self.fill(&question.template(), brief)?;
         let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());
         if let Some(correction) = &brief.correction {
-            prompt += &format!("\nYour last reply could not be used: {correction}. Answer again.\n");
+            prompt +=
+                &format!("\nYour last reply could not be used: {correction}. Answer again.\n");
         }
         Ok(prompt)
     }
@@ -75,11 +78,12 @@ impl Templates {
             let source = own.get(name).map(String::as_str).or(built_in.map(|(_, text)| *text));
             Ok(source.map(str::to_owned))
         });
-        environment.set_trim_blocks(true);
+        environment
+            .set_syntax(SyntaxConfig::builder().trim_blocks(true).build().unwrap_or_default());
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment.add_filter("fenced", |text: &str| text::fenced(text));
-        environment.get_template(name).and_then(|it| it.render(brief)).map_err(|error| {
+        environment.get_template(name).and_then(|it| it.render(Serde(brief))).map_err(|error| {
             Error::usage(format!("the prompt {name}: {error}"), "see docs/prompts.md")
         })
     }

@@ -165,7 +165,8 @@ impl RunFolder {
 
     fn bulky_files(&self) -> Vec<PathBuf> {
         let stays = |path: &Path| is_compressed(path) || path.ends_with(Journal::FILE_NAME);
-        let bulky = self.files().filter(|(path, length)| *length >= WORTH_COMPRESSING && !stays(path));
+        let bulky =
+            self.files().filter(|(path, length)| *length >= WORTH_COMPRESSING && !stays(path));
         bulky.map(|(path, _)| path).collect()
     }
 

@@ -8,7 +8,7 @@ use crate::config::Span;
 use crate::pipeline::Spending;
 
 /// "12.3k tokens, $0.04". What no CLI reported is said to be unknown.
-pub fn spending(spending: &Spending) -> String {
+pub(super) fn spending(spending: &Spending) -> String {
     match (spending.tokens, spending.cost_usd) {
         (None, None) => "tokens and cost unknown".into(),
         (_, None) => format!("{} tokens, cost unknown", tokens(spending)),
@@ -27,7 +27,8 @@ pub(super) fn tokens(spending: &Spending) -> String {
 }
 
 pub fn cost(spending: &Spending) -> String {
-    let dollars = |cost: f64| if cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") };
+    let dollars =
+        |cost: f64| if cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") };
     at_least(spending.cost_usd.map(dollars), spending.calls_without_cost)
 }
 

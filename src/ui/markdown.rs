@@ -5,20 +5,25 @@ use crate::text::{self, fenced};
 
 impl Report {
     pub fn to_markdown(&self) -> String {
-        let numbered = (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", inert(title)));
+        let numbered =
+            (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", inert(title)));
         let mut sections = vec![
             ("Task", fenced(&self.task)),
             ("Plan", numbered.collect()),
             ("Evidence", self.evidence.iter().map(bullet).collect()),
         ];
         sections.extend(self.reviews.iter().map(|(heading, review)| (*heading, fenced(review))));
-        sections.push(("Notices", self.notices.iter().map(|notice| format!("- {}\n", inert(notice))).collect()));
+        sections.push((
+            "Notices",
+            self.notices.iter().map(|notice| format!("- {}\n", inert(notice))).collect(),
+        ));
         sections.push(("Cost", table(&self.cost)));
         let mut page = format!("# {}\n\n**{}**\n", inert(&self.title), inert(&self.verdict.text));
         for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
             page += &format!("\n## {heading}\n\n{}\n", body.trim_end());
         }
-        let identity: Vec<_> = self.identity.iter().map(|(name, value)| format!("{name} {}", code(value))).collect();
+        let identity: Vec<_> =
+            self.identity.iter().map(|(name, value)| format!("{name} {}", code(value))).collect();
         page + &format!("\nMade by Karajan: {}.\n", identity.join(", "))
     }
 }
@@ -29,7 +34,8 @@ fn bullet(point: &Point) -> String {
 }
 
 fn table(rows: &[[String; 6]]) -> String {
-    let mut lines: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| inert(cell)).join(" | ")).collect();
+    let mut lines: Vec<_> =
+        rows.iter().map(|row| row.each_ref().map(|cell| inert(cell)).join(" | ")).collect();
     lines.insert(1.min(lines.len()), "--- | --- | --: | --: | --: | --:".into());
     lines.iter().map(|line| format!("| {line} |\n")).collect()
 }

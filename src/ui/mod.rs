@@ -9,7 +9,7 @@ mod report;
 mod summary;
 mod terminal;
 
-pub use figures::{age, cost, spending};
+pub use figures::{age, cost};
 pub use progress::{Progress, Verbosity};
 pub use report::Report;
 pub use summary::{of_run, of_verification};

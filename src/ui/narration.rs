@@ -24,16 +24,23 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
         Event::Screened(screening) if !screening.secrets.is_empty() => {
             ("secrets", Statement::new(Mark::Bad, "the edit goes back").about(&screening.secrets))
         }
-        Event::Screened(screening) if !screening.frozen.is_empty() => {
-            ("freeze", Statement::new(Mark::Weak, "frozen files were edited").about(&screening.frozen))
-        }
+        Event::Screened(screening) if !screening.frozen.is_empty() => (
+            "freeze",
+            Statement::new(Mark::Weak, "frozen files were edited").about(&screening.frozen),
+        ),
         Event::Red { look, .. } => ("red", of_red(look)),
         Event::Green { verdict, .. } => ("green", of_green(verdict)),
         Event::Analysed { analysis, .. } => ("analysers", of_analysis(analysis)),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
         Event::Waiting { role, until, reason } => {
-            let time = until.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %H:%M:%S").to_string();
-            (role.name(), Statement::new(Mark::Weak, format!("waiting until {time}")).about([reason]))
+            let time = until
+                .to_zoned_datetime(jiff::tz::TimeZone::system())
+                .strftime("%a %H:%M:%S")
+                .to_string();
+            (
+                role.name(),
+                Statement::new(Mark::Weak, format!("waiting until {time}")).about([reason]),
+            )
         }
         Event::Published { url } => ("published", Statement::new(Mark::Good, url)),
         _ => return None,
@@ -44,10 +51,13 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
 fn of_call(call: &CallRecord) -> Line {
     let statement = match (&call.answer, &call.failure) {
         (Some(answer), _) => of_answer(answer, call.tree_before != call.tree_after),
-        (None, failure) => Statement::new(Mark::Bad, "no answer").about(failure.iter().map(|it| &it.message)),
+        (None, failure) => {
+            Statement::new(Mark::Bad, "no answer").about(failure.iter().map(|it| &it.message))
+        }
     };
     let spending = Spending::of(call);
-    let mut aside = vec![call.agent.to_string(), figures::milliseconds(call.duration_ms).to_string()];
+    let mut aside =
+        vec![call.agent.to_string(), figures::milliseconds(call.duration_ms).to_string()];
     aside.extend(spending.tokens.map(|_| format!("{} tokens", figures::tokens(&spending))));
     aside.extend(spending.cost_usd.map(|_| figures::cost(&spending)));
     Line { label: call.role.name(), statement, aside: Some(aside.join(", ")) }
@@ -59,19 +69,27 @@ fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
         Answer::Triage(triage) => good(&triage.route.to_string()),
         Answer::Research => good("read the code"),
         Answer::Design => good("wrote a design"),
-        Answer::Plan(plan) => good(&count(plan.steps.len(), "step")).about(plan.steps.iter().map(|it| &it.title)),
+        Answer::Plan(plan) => {
+            good(&count(plan.steps.len(), "step")).about(plan.steps.iter().map(|it| &it.title))
+        }
         Answer::Tests(reply) if reply.untestable.is_some() => {
             Statement::new(Mark::Weak, "sees nothing to test").about(&reply.untestable)
         }
-        Answer::Code(reply) if reply.blocked.is_some() => Statement::new(Mark::Bad, "is blocked").about(&reply.blocked),
-        Answer::Code(reply) if reply.dispute.is_some() => {
-            Statement::new(Mark::Weak, "disputes a test").about(reply.dispute.iter().map(|it| &it.test))
+        Answer::Code(reply) if reply.blocked.is_some() => {
+            Statement::new(Mark::Bad, "is blocked").about(&reply.blocked)
         }
-        Answer::Tests(_) | Answer::Code(_) if !has_edited => Statement::new(Mark::Note, "changed nothing"),
+        Answer::Code(reply) if reply.dispute.is_some() => {
+            Statement::new(Mark::Weak, "disputes a test")
+                .about(reply.dispute.iter().map(|it| &it.test))
+        }
+        Answer::Tests(_) | Answer::Code(_) if !has_edited => {
+            Statement::new(Mark::Note, "changed nothing")
+        }
         Answer::Tests(_) => good("wrote tests"),
         Answer::Code(_) => good("made a change"),
         Answer::Ruling(ruling) => {
-            let (mark, text) = if ruling.granted { (Mark::Weak, "granted") } else { (Mark::Bad, "refused") };
+            let (mark, text) =
+                if ruling.granted { (Mark::Weak, "granted") } else { (Mark::Bad, "refused") };
             Statement::new(mark, text).about([headline(&ruling.reason, WIDTH)])
         }
         Answer::Advice(_) => Statement::new(Mark::Note, "wrote notes on the failure"),
@@ -82,8 +100,11 @@ fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
 fn of_review(review: &Review) -> Statement {
     match review.blocks() {
         false => Statement::new(Mark::Good, "approves"),
-        true if review.findings.is_empty() => Statement::new(Mark::Bad, "asks for changes").about([&review.summary]),
-        true => Statement::new(Mark::Bad, "asks for changes").about(review.findings.iter().filter(|it| it.blocks())),
+        true if review.findings.is_empty() => {
+            Statement::new(Mark::Bad, "asks for changes").about([&review.summary])
+        }
+        true => Statement::new(Mark::Bad, "asks for changes")
+            .about(review.findings.iter().filter(|it| it.blocks())),
     }
 }
 
@@ -91,7 +112,9 @@ fn of_baseline(passed: usize, failures: &[String]) -> Statement {
     let passed = format!("{} passed", count(passed, "test"));
     match failures.len() {
         0 => Statement::new(Mark::Good, passed),
-        failed => Statement::new(Mark::Weak, format!("{passed}, {failed} failed already")).about(failures),
+        failed => {
+            Statement::new(Mark::Weak, format!("{passed}, {failed} failed already")).about(failures)
+        }
     }
 }
 
@@ -110,7 +133,10 @@ fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
     match evidence.proof {
         _ if !objections.is_empty() => Statement::new(Mark::Bad, "not proved").about(objections),
         Some(Proof::Waived) => Statement::new(Mark::Weak, format!("{passed}; red was waived")),
-        Some(Proof::RedGreen) => Statement::new(Mark::Good, format!("{passed}, {} of them red before", evidence.red_green.len())),
+        Some(Proof::RedGreen) => Statement::new(
+            Mark::Good,
+            format!("{passed}, {} of them red before", evidence.red_green.len()),
+        ),
         _ => Statement::new(Mark::Good, passed),
     }
 }

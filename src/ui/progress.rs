@@ -70,10 +70,15 @@ impl Progress {
                 self.notices_shown = state.notices.len();
             }
             Event::Began { role, step, .. } if role.edits_files() && state.step_count() > 1 => {
-                let current = state.plan.get(*step as usize - 1).filter(|_| !state.progress.work.is_revision);
+                let current =
+                    state.plan.get(*step as usize - 1).filter(|_| !state.progress.work.is_revision);
                 if let Some(current) = current.filter(|_| self.step_shown != *step) {
                     self.step_shown = *step;
-                    page.heading(format!("Step {step} of {}: {}", state.step_count(), text::headline(&current.title, 60)));
+                    page.heading(format!(
+                        "Step {step} of {}: {}",
+                        state.step_count(),
+                        text::headline(&current.title, 60)
+                    ));
                 }
             }
             _ => {}
@@ -94,8 +99,12 @@ impl Watcher for Progress {
         self.write_headings(&mut page, &entry.event, state);
         if let Some(Line { label, statement, aside }) = narrate(&entry.event) {
             page.mark(statement.mark).styled(BOLD, format!("{label:LABEL_WIDTH$} "));
-            page.styled(anstyle::Style::new(), format!("{:1$}", statement.text, if aside.is_some() { 18 } else { 0 }));
-            page.styled(DIM, aside.map(|aside| format!("  {aside}")).unwrap_or_default()).end_line();
+            page.styled(
+                anstyle::Style::new(),
+                format!("{:1$}", statement.text, if aside.is_some() { 18 } else { 0 }),
+            );
+            page.styled(DIM, aside.map(|aside| format!("  {aside}")).unwrap_or_default())
+                .end_line();
             page.items(LABEL_WIDTH + 3, &statement.items);
         }
         for notice in state.notices.iter().skip(self.notices_shown) {
@@ -128,20 +137,23 @@ impl Live {
             Event::Waiting { role, .. } => (Some(*role), None),
             _ => (None, None),
         };
-        let is_over = |role: &Role, _: &mut _| !state.running.contains_key(role) || starting == Some(*role);
+        let is_over =
+            |role: &Role, _: &mut _| !state.running.contains_key(role) || starting == Some(*role);
         for (_, line) in self.roles.extract_if(.., is_over) {
             line.finish_and_clear();
             self.lines.remove(&line);
         }
         if let Some(role) = starting {
             let agent = agent.map(|agent| format!(" {agent}")).unwrap_or_default();
-            let line = ProgressBar::no_length().with_style(style("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}"));
+            let line = ProgressBar::no_length()
+                .with_style(style("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}"));
             let line = self.lines.insert_before(&self.outlook, line);
             line.set_prefix(text::printable(&format!("{role:LABEL_WIDTH$}{agent}")));
             line.enable_steady_tick(TICK);
             self.roles.insert(role, line);
         }
-        let to_come: Vec<_> = state.roles_to_come().iter().map(|role| format!("○ {role}")).collect();
+        let to_come: Vec<_> =
+            state.roles_to_come().iter().map(|role| format!("○ {role}")).collect();
         self.outlook.set_message(to_come.join("  "));
     }
 }

@@ -55,8 +55,11 @@ impl Report {
         let judgement = &state.progress.judgement;
         let (mark, verdict) = summary::verdict(run);
         let reviews = [("Review", &judgement.review), ("Security audit", &judgement.audit)];
-        let review = |(heading, review): (_, &Option<_>)| Some((heading, bounded(&ToString::to_string(review.as_ref()?))));
-        let by_role = state.ledger.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
+        let review = |(heading, review): (_, &Option<_>)| {
+            Some((heading, bounded(&ToString::to_string(review.as_ref()?))))
+        };
+        let by_role =
+            state.ledger.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
         let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);
         let mut total = cost_row("total", &state.ledger.total);
         (total[1], total[3]) = (String::new(), Span(state.ledger.time).to_string());
@@ -66,7 +69,11 @@ impl Report {
             task: bounded(&run.task()?),
             plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),
             evidence: summary::statements(state).into_iter().map(Point::from).collect(),
-            reviews: reviews.into_iter().filter_map(review).filter(|(_, text)| !text.is_empty()).collect(),
+            reviews: reviews
+                .into_iter()
+                .filter_map(review)
+                .filter(|(_, text)| !text.is_empty())
+                .collect(),
             notices: state.notices.iter().chain(&state.progress.evidence.signs).cloned().collect(),
             cost: [headings].into_iter().chain(by_role).chain([total]).collect(),
             identity: vec![
@@ -87,7 +94,14 @@ fn bounded(text: &str) -> String {
 fn cost_row(name: &str, spending: &Spending) -> [String; 6] {
     let agents: Vec<_> = spending.agents.iter().map(ToString::to_string).collect();
     let time = figures::milliseconds(spending.duration_ms).to_string();
-    [name.into(), agents.join(", "), spending.calls.to_string(), time, figures::tokens(spending), figures::cost(spending)]
+    [
+        name.into(),
+        agents.join(", "),
+        spending.calls.to_string(),
+        time,
+        figures::tokens(spending),
+        figures::cost(spending),
+    ]
 }
 
 /// The time between a stop and its `resume` is left out.
@@ -104,7 +118,10 @@ fn timeline(run: &Run) -> Vec<Moment> {
                 continue;
             }
             Event::Called(call) => (clock - call.duration_ms as f64 / 1000.0).max(0.0),
-            Event::Baseline { .. } | Event::Red { .. } | Event::Green { .. } | Event::Analysed { .. } => began,
+            Event::Baseline { .. }
+            | Event::Red { .. }
+            | Event::Green { .. }
+            | Event::Analysed { .. } => began,
             _ => clock,
         };
         moments.extend(narrate(&entry.event).map(|line| Moment {
@@ -124,10 +141,16 @@ fn timeline(run: &Run) -> Vec<Moment> {
 
 impl From<Statement> for Point {
     fn from(Statement { mark, text, items }: Statement) -> Self {
-        let mut shown: Vec<_> = items.iter().take(ITEMS_LIMIT).map(|item| text::headline(item, 300)).collect();
+        let mut shown: Vec<_> =
+            items.iter().take(ITEMS_LIMIT).map(|item| text::headline(item, 300)).collect();
         if items.len() > ITEMS_LIMIT {
             shown.push(format!("and {} more", items.len() - ITEMS_LIMIT));
         }
-        Self { symbol: symbol_of(mark), tone: format!("{mark:?}").to_lowercase(), text: bounded(&text), items: shown }
+        Self {
+            symbol: symbol_of(mark),
+            tone: format!("{mark:?}").to_lowercase(),
+            text: bounded(&text),
+            items: shown,
+        }
     }
 }

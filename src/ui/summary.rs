@@ -23,7 +23,8 @@ pub fn of_run(run: &Run) -> Page {
     }
     let total = &state.ledger.total;
     let calls = text::count(total.calls as usize, "agent call");
-    page.aside(format!("{calls}, {}, {}", Span(state.ledger.time), figures::spending(total))).line("");
+    page.aside(format!("{calls}, {}, {}", Span(state.ledger.time), figures::spending(total)))
+        .line("");
     for (command, purpose) in next_commands(run) {
         page.suggestion(command, purpose);
     }
@@ -42,8 +43,13 @@ pub(super) fn verdict(run: &Run) -> (Mark, String) {
         RunState::Rejected => (Mark::Bad, format!("Rejected: {reason}")),
         RunState::Failed => (Mark::Bad, format!("Failed: {reason}")),
         RunState::Paused => (Mark::Weak, format!("Paused: {reason}")),
-        RunState::Interrupted => (Mark::Weak, format!("Interrupted: stopped{role}; no finished work is lost")),
-        RunState::Running => (Mark::Note, format!("Running: step {} of {}{role}", state.step_number(), state.step_count())),
+        RunState::Interrupted => {
+            (Mark::Weak, format!("Interrupted: stopped{role}; no finished work is lost"))
+        }
+        RunState::Running => (
+            Mark::Note,
+            format!("Running: step {} of {}{role}", state.step_number(), state.step_count()),
+        ),
     }
 }
 
@@ -54,14 +60,22 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
     if state.proof().is_some() {
         all.extend(progress.evidence.statements());
         all.extend(progress.judgement.analysis.iter().flat_map(of_checks));
-        let reviews = [(Role::Reviewer.name(), &progress.judgement.review), ("security agent", &progress.judgement.audit)];
+        let reviews = [
+            (Role::Reviewer.name(), &progress.judgement.review),
+            ("security agent", &progress.judgement.audit),
+        ];
         for (who, review) in reviews {
             let approval = review.as_ref().filter(|review| !review.blocks());
-            all.extend(approval.map(|it| Statement::new(Mark::Good, format!("the {who} approves")).about(&it.findings)));
+            all.extend(approval.map(|it| {
+                Statement::new(Mark::Good, format!("the {who} approves")).about(&it.findings)
+            }));
         }
     }
     for (petition, ruling) in progress.rulings.iter().filter(|(_, ruling)| ruling.granted) {
-        all.push(Statement::new(Mark::Weak, format!("the arbiter granted {petition}")).about([&ruling.reason]));
+        all.push(
+            Statement::new(Mark::Weak, format!("the arbiter granted {petition}"))
+                .about([&ruling.reason]),
+        );
     }
     let open: Vec<_> = progress.work.complaints.values().flatten().map(|it| &it.what).collect();
     all.extend((!open.is_empty()).then(|| Statement::new(Mark::Bad, "still open").about(open)));
@@ -70,21 +84,30 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
 
 fn of_checks(analysis: &Analysis) -> Vec<Statement> {
     let checks = || analysis.quality.iter().chain(&analysis.security);
-    let passed: Vec<_> = checks().filter(|it| it.status == Status::Pass).map(|it| it.name.as_str()).collect();
+    let passed: Vec<_> =
+        checks().filter(|it| it.status == Status::Pass).map(|it| it.name.as_str()).collect();
     let mut all = Vec::new();
     if !passed.is_empty() {
         let minor = checks().filter(|it| it.status == Status::Pass).flat_map(|it| &it.findings);
-        all.push(Statement::new(Mark::Good, format!("nothing blocks in {}", passed.join(", "))).about(minor));
+        all.push(
+            Statement::new(Mark::Good, format!("nothing blocks in {}", passed.join(", ")))
+                .about(minor),
+        );
     }
     for check in checks().filter(|check| check.status != Status::Pass) {
         let reason = text::headline(check.reason.as_deref().unwrap_or_default(), 200);
         all.push(match check.status {
-            Status::Fail => Statement::new(Mark::Bad, format!("{} objects", check.name)).about(&check.findings),
+            Status::Fail => {
+                Statement::new(Mark::Bad, format!("{} objects", check.name)).about(&check.findings)
+            }
             _ => Statement::new(Mark::Weak, format!("{}: not checked: {reason}", check.name)),
         });
     }
     if !analysis.security.is_empty() && !analysis.has_linter() {
-        all.push(Statement::new(Mark::Weak, "quality: not checked: no linter is set up for these files"));
+        all.push(Statement::new(
+            Mark::Weak,
+            "quality: not checked: no linter is set up for these files",
+        ));
     }
     all
 }
@@ -94,11 +117,18 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
     let has_attempt = run.state.progress.tree != run.state.start.base_tree;
     let resume = (command("resume"), "go on from here");
     match run.run_state() {
-        RunState::Accepted if run.state.start.place.in_place => vec![(command("report"), "see the evidence")],
-        RunState::Accepted => vec![(command("diff"), "read the change"), (command("apply"), "bring it into your checkout")],
+        RunState::Accepted if run.state.start.place.in_place => {
+            vec![(command("report"), "see the evidence")]
+        }
+        RunState::Accepted => vec![
+            (command("diff"), "read the change"),
+            (command("apply"), "bring it into your checkout"),
+        ],
         RunState::Rejected => {
             let diff = has_attempt.then(|| (command("diff"), "read the last attempt"));
-            diff.into_iter().chain([(command("resume") + " --note \"…\"", "guide it, and try again")]).collect()
+            diff.into_iter()
+                .chain([(command("resume") + " --note \"…\"", "guide it, and try again")])
+                .collect()
         }
         RunState::Failed => vec![(command("logs"), "see what happened"), resume],
         RunState::Paused | RunState::Interrupted => vec![resume],
@@ -113,19 +143,29 @@ pub fn of_verification(result: &Verification) -> Page {
         (true, Some(Proof::Waived)) => (Mark::Weak, "Accepted, with red waived:"),
         (true, _) => (Mark::Good, "Accepted:"),
     };
-    page.styled(colour_of(mark), word).line(format!(" tree {:.12}, against commit {:.12}", result.tree, result.base));
+    page.styled(colour_of(mark), word)
+        .line(format!(" tree {:.12}, against commit {:.12}", result.tree, result.base));
     for (index, objection) in result.objections.iter().take(10 * OBJECTIONS_EXPLAINED).enumerate() {
         page.marked(Mark::Bad, objection);
         if index < OBJECTIONS_EXPLAINED && !objection.detail.is_empty() {
-            page.aside(format!("    {}", text::excerpt(&objection.detail, 500).replace('\n', "\n    ")));
+            page.aside(format!(
+                "    {}",
+                text::excerpt(&objection.detail, 500).replace('\n', "\n    ")
+            ));
         }
     }
     let mut statements = Vec::new();
     if result.objections.is_empty() {
-        statements.extend(result.evidence.statements().into_iter().chain(of_checks(&result.analysis)));
+        statements
+            .extend(result.evidence.statements().into_iter().chain(of_checks(&result.analysis)));
     }
-    let worth_a_look = |text: &str, items: &[String]| (!items.is_empty()).then(|| Statement::new(Mark::Weak, text).about(items));
-    statements.extend(worth_a_look("the settings of a test runner or a linter changed", &result.settings_changed));
+    let worth_a_look = |text: &str, items: &[String]| {
+        (!items.is_empty()).then(|| Statement::new(Mark::Weak, text).about(items))
+    };
+    statements.extend(worth_a_look(
+        "the settings of a test runner or a linter changed",
+        &result.settings_changed,
+    ));
     statements.extend(worth_a_look("worth a look", &result.evidence.signs));
     for statement in &statements {
         page.statement(statement);

@@ -42,7 +42,8 @@ impl Page {
 
     /// A command to type, and what it is for.
     pub fn suggestion(&mut self, command: impl Display, purpose: &str) -> &mut Self {
-        self.styled(AnsiColor::Cyan.on_default(), format!("  {command}")).aside(format!("  # {purpose}"))
+        self.styled(AnsiColor::Cyan.on_default(), format!("  {command}"))
+            .aside(format!("  # {purpose}"))
     }
 
     pub(super) fn items(&mut self, indent: usize, items: &[String]) -> &mut Self {

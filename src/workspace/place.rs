@@ -73,4 +73,3 @@ pub(super) fn lock_worktrees(repository: &Repository) -> Result<std::fs::File> {
     folder.lock()?;
     Ok(folder)
 }
-

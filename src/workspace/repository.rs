@@ -50,7 +50,8 @@ impl Repository {
 
     /// Makes the files in `dir` the first commit of a new repository.
     pub fn create(dir: &Path) -> Result<Self> {
-        let git = Git::new(dir).setting("user.name=Karajan").setting("user.email=karajan@localhost");
+        let git =
+            Git::new(dir).setting("user.name=Karajan").setting("user.email=karajan@localhost");
         git.run(&["init", "--quiet", "--initial-branch=main"])?;
         git.run(&["add", "--all", "--force"])?;
         git.run(&["commit", "--quiet", "--no-gpg-sign", "--message=Start"])?;
@@ -111,7 +112,10 @@ impl Repository {
         let remotes = String::from_utf8_lossy(&self.git.run(&["remote"])?).into_owned();
         let remote = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next());
         remote.map(str::to_owned).ok_or_else(|| {
-            Error::usage("this repository has no remote to push to", "add one with `git remote add origin URL`")
+            Error::usage(
+                "this repository has no remote to push to",
+                "add one with `git remote add origin URL`",
+            )
         })
     }
 

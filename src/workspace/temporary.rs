@@ -43,9 +43,12 @@ fn remove_abandoned(repository: &Repository) -> Result<()> {
     logs.sort_by(|a, b| b.cmp(a));
     for (age, log) in logs.iter().enumerate() {
         // An empty log may be one that its process is about to lock.
-        let is_free = |file: std::fs::File| file.metadata().is_ok_and(|it| it.len() > 0) && file.try_lock().is_ok();
+        let is_free = |file: std::fs::File| {
+            file.metadata().is_ok_and(|it| it.len() > 0) && file.try_lock().is_ok()
+        };
         let place = Place { home: log.with_extension(""), in_place: false };
-        if (age >= LOGS_KEPT || place.home.exists()) && std::fs::File::open(log).is_ok_and(is_free) {
+        if (age >= LOGS_KEPT || place.home.exists()) && std::fs::File::open(log).is_ok_and(is_free)
+        {
             // Two processes may be at this at once, so a failure is no matter.
             let _ = place.remove(repository);
             let _ = std::fs::remove_file(log);

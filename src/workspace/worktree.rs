@@ -172,7 +172,10 @@ impl Workspace {
         let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
         // Some network file systems report no size at all.
         if disk.blocks() > 0 && free < LEAST_FREE_SPACE {
-            return Err(Error::failed(format!("No space left on device at {}", self.root.display())));
+            return Err(Error::failed(format!(
+                "No space left on device at {}",
+                self.root.display()
+            )));
         }
         Ok(())
     }

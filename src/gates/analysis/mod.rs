@@ -20,6 +20,7 @@ mod session;
 mod sonar;
 mod suppressions;
 mod tool;
+mod wording;
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::gates::secrets;
 use crate::gates::syntax::{Language, Syntax};
 
-const CHECK: &str = "suppressions";
+pub(super) const CHECK: &str = "suppressions";
 
 /// Files that talk about code, or hold data.
 const NOT_CODE: &[&str] = &["md", "mdx", "rst", "txt", "adoc", "json", "snap", "lock", "csv"];

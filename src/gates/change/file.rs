@@ -160,7 +160,8 @@ impl File {
         host: Option<&Version>,
         donor: Option<&Version>,
     ) -> Result<Option<Edit>> {
-        let both = host.and_then(|it| it.syntax.as_ref()).zip(donor.and_then(|it| it.syntax.as_ref()));
+        let both =
+            host.and_then(|it| it.syntax.as_ref()).zip(donor.and_then(|it| it.syntax.as_ref()));
         both.map(|(host, donor)| self.rewrite(repository, &host.with_inline_tests_of(donor)))
             .transpose()
     }

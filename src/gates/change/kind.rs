@@ -83,7 +83,8 @@ impl<'a> Layout<'a> {
         tree: &TreeId,
     ) -> Result<Kind> {
         let inside = Path::new(path).strip_prefix(self.project).unwrap_or(Path::new(path));
-        let is_script = version.and_then(|it| it.text.as_ref()).is_some_and(|it| it.starts_with("#!"));
+        let is_script =
+            version.and_then(|it| it.text.as_ref()).is_some_and(|it| it.starts_with("#!"));
         let has_tests = || version.is_some_and(|version| !version.tests().is_empty());
         Ok(match by_path(inside, is_script) {
             // A script that holds the tests themselves is where new ones go.
@@ -130,10 +131,8 @@ fn by_path(path: &Path, is_script: bool) -> Kind {
         || is_listed(C_LIKE, extension)
         || is_listed(OTHER_CODE, extension)
         || (is_script && extension.is_empty());
-    let is_javascript = matches!(
-        language,
-        Some(Language::JavaScript | Language::TypeScript | Language::Tsx)
-    );
+    let is_javascript =
+        matches!(language, Some(Language::JavaScript | Language::TypeScript | Language::Tsx));
     if is_listed(SNAPSHOT_NAMES, name) || (is_under(TEST_FOLDERS) && is_under(DATA_FOLDERS)) {
         let is_hook = name == "conftest.py";
         let is_test = is_code && is_listed(TEST_NAMES, name);
@@ -165,8 +164,10 @@ fn by_path(path: &Path, is_script: bool) -> Kind {
 /// Files that a runner's launcher reads, or would import in the runner's place.
 fn replaces_a_runner(path: &Path) -> bool {
     let top = path.strip_prefix("src").unwrap_or(path).iter().next().unwrap_or_default();
-    is_listed("pytest pytest.py _pytest pluggy pluggy.py unittest unittest.py", &top.to_string_lossy())
-        || [".cargo/config", ".cargo/config.toml"].iter().any(|name| path.ends_with(name))
+    is_listed(
+        "pytest pytest.py _pytest pluggy pluggy.py unittest unittest.py",
+        &top.to_string_lossy(),
+    ) || [".cargo/config", ".cargo/config.toml"].iter().any(|name| path.ends_with(name))
 }
 
 fn name_says_test(path: &str) -> bool {

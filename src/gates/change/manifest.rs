@@ -72,7 +72,12 @@ mod tests {
                 r#"{"scripts": {"build": "tsc", "test": "jest"}, "dependencies": {"a": "1"}}"#,
                 r#"{"scripts": {"pretest": "sh patch", "test": "jest"}}"#,
             ),
-            ("pyproject.toml", "", "[project]\nname = 'a'", "[tool.pytest.ini_options]\na = '-k a'"),
+            (
+                "pyproject.toml",
+                "",
+                "[project]\nname = 'a'",
+                "[tool.pytest.ini_options]\na = '-k a'",
+            ),
             ("Cargo.toml", "[lib]", "[lib]\n[dependencies]\na = '1'", "[lib]\ntest = false"),
             ("setup.cfg", "[tool:pytest]\na=1", "[tool:pytest]\na=1\n\n[b]\nc=1", "[tool:pytest]"),
             ("pom.xml", "", "<version>2</version>", "<skipTests>true</skipTests>"),

@@ -17,7 +17,9 @@ impl Prover<'_, '_> {
             self.object(Fault::Incomplete, "", trouble);
         }
         if !self.holds() {
-            after.with(Status::Failed).for_each(|it| self.object(Fault::Failing, &it.id, &it.message));
+            after
+                .with(Status::Failed)
+                .for_each(|it| self.object(Fault::Failing, &it.id, &it.message));
             return Ok(());
         }
         self.evidence().passed = after.with(Status::Passed).count();
@@ -30,7 +32,8 @@ impl Prover<'_, '_> {
         }
         let skipped = lineage.own.iter().filter(|case| case.status == Status::Skipped);
         self.evidence().skipped = skipped.map(|case| case.id.clone()).collect();
-        let only_skips = !lineage.own.is_empty() && self.evidence().skipped.len() == lineage.own.len();
+        let only_skips =
+            !lineage.own.is_empty() && self.evidence().skipped.len() == lineage.own.len();
         let nothing_passed = self.evidence().passed == 0 && self.change.has_source();
         let retires = !self.evidence().retired.is_empty();
         if self.holds() && (nothing_passed || (only_skips && !retires)) {
@@ -67,8 +70,10 @@ impl Prover<'_, '_> {
                 None => {}
             }
         }
-        let failing_own: Vec<&Case> = after.with(Status::Failed).filter(|it| own.contains(&key(it))).collect();
-        let suspects: Vec<&Case> = broken.iter().map(|(_, new)| *new).chain(failing_own.clone()).collect();
+        let failing_own: Vec<&Case> =
+            after.with(Status::Failed).filter(|it| own.contains(&key(it))).collect();
+        let suspects: Vec<&Case> =
+            broken.iter().map(|(_, new)| *new).chain(failing_own.clone()).collect();
         if suspects.is_empty() {
             return Ok(());
         }
@@ -98,7 +103,9 @@ impl Prover<'_, '_> {
     fn run_again(&mut self, failed: &[&Case]) -> Result<Results> {
         let files = files_of(failed.iter().copied());
         let again = self.lab.run("the failed tests again", self.claim.tree, files.as_deref())?;
-        if files.is_some() && failed.iter().any(|case| again.status_of(case) == Some(Status::Passed)) {
+        if files.is_some()
+            && failed.iter().any(|case| again.status_of(case) == Some(Status::Passed))
+        {
             return self.lab.run("the whole suite again", self.claim.tree, None);
         }
         Ok(again)
@@ -154,14 +161,17 @@ impl Prover<'_, '_> {
     fn check_text_of_opaque_suites(&mut self, lineage: &Lineage) {
         let suites = self.lab.suites;
         for suite in suites.iter().filter(|suite| !suite.is_per_test()) {
-            let caveat = format!("`{}` gives only an exit code, not each test's result", suite.command);
+            let caveat =
+                format!("`{}` gives only an exit code, not each test's result", suite.command);
             self.evidence().caveats.push(caveat);
         }
         for (file, item) in lineage.vanished_items() {
             let mut covering = suites.iter().filter(|suite| suite.covers(&file.path)).peekable();
             if covering.peek().is_some() && covering.all(|suite| !suite.is_per_test()) {
                 let case = Case {
-                    id: [&[file.path.clone()], &item.scope[..], &[item.name.clone()]].concat().join("::"),
+                    id: [&[file.path.clone()], &item.scope[..], &[item.name.clone()]]
+                        .concat()
+                        .join("::"),
                     group: String::new(),
                     name: item.name.clone(),
                     file: Some(file.path.clone()),
@@ -200,7 +210,8 @@ impl Prover<'_, '_> {
         for case in results.with(Status::Failed) {
             let is_flaky = self.evidence().flaky.contains(&case.id);
             if after.status_of(case) == Some(Status::Passed) && !is_flaky {
-                let detail = format!("It passes only with the coder's test code.\n{}", case.message);
+                let detail =
+                    format!("It passes only with the coder's test code.\n{}", case.message);
                 self.object(Fault::Failing, &case.id, detail);
             }
         }

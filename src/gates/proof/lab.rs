@@ -41,7 +41,12 @@ impl Lab<'_> {
     }
 
     /// Runs at least the tests in `files`, or all of them.
-    pub(super) fn run(&mut self, what: &str, tree: &TreeId, files: Option<&[String]>) -> Result<Results> {
+    pub(super) fn run(
+        &mut self,
+        what: &str,
+        tree: &TreeId,
+        files: Option<&[String]>,
+    ) -> Result<Results> {
         self.run_within(self.config.limits.timeout_for(Role::Tester), what, tree, files)
     }
 
@@ -60,7 +65,8 @@ impl Lab<'_> {
         let site = Site { root: &self.workspace.root, env: &self.workspace.environment() };
         let start = Instant::now();
         let mut results = Results::default();
-        for suite in self.suites.iter().filter(|it| files.is_none_or(|files| has_one_of(it, files))) {
+        for suite in self.suites.iter().filter(|it| files.is_none_or(|files| has_one_of(it, files)))
+        {
             let scratch = self.workspace.scratch()?;
             let trial = Trial {
                 selection: files.map_or(Selection::All, Selection::Files),

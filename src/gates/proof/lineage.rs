@@ -24,7 +24,12 @@ pub(super) struct Heir<'a> {
 }
 
 impl<'a> Lineage<'a> {
-    pub fn trace(change: &'a Change, before: &'a Results, after: &'a Results, suites: &[Suite]) -> Self {
+    pub fn trace(
+        change: &'a Change,
+        before: &'a Results,
+        after: &'a Results,
+        suites: &[Suite],
+    ) -> Self {
         let old_tests = Outline::of(change, |file| file.old.as_ref());
         let new_tests = Outline::of(change, |file| file.new.as_ref());
         let mut newcomers = Newcomers::among(after, before, &new_tests);
@@ -33,7 +38,8 @@ impl<'a> Lineage<'a> {
             .collect();
         // An exact copy has the first call on a new test, before one that only shares its name.
         for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
-            heir.new = old_tests.body(heir.old).and_then(|body| newcomers.take_copy(heir.old, body));
+            heir.new =
+                old_tests.body(heir.old).and_then(|body| newcomers.take_copy(heir.old, body));
         }
         for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
             heir.new = newcomers.take_namesake(heir.old);
@@ -112,7 +118,8 @@ impl<'a> Outline<'a> {
     /// Among namesakes, the one whose classes or modules the id names; of equals, the last.
     fn find(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
         let namesakes = self.0.get(&case.name)?.iter();
-        let in_file = namesakes.filter(|(file, _)| case.file.as_ref().is_none_or(|it| *it == file.path));
+        let in_file =
+            namesakes.filter(|(file, _)| case.file.as_ref().is_none_or(|it| *it == file.path));
         let fit = |item: &TestItem| {
             let is_named = item.scope.iter().all(|scope| case.id.contains(scope));
             (is_named, item.scope.iter().map(String::len).sum::<usize>())

@@ -78,7 +78,8 @@ impl Prover<'_, '_> {
             return Ok(Results::default());
         }
         let after = self.lab.run("the whole suite", self.claim.tree, None)?;
-        let lineage = lineage::Lineage::trace(self.change, self.claim.before, &after, self.lab.suites);
+        let lineage =
+            lineage::Lineage::trace(self.change, self.claim.before, &after, self.lab.suites);
         self.check_green(&after, &lineage)?;
         if self.holds() {
             self.check_frozen_tests(&after)?;

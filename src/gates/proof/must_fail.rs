@@ -30,7 +30,8 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         let planted = self.lab.workspace.edit_tree(self.claim.tree, &plants)?;
-        let results = self.lab.run("the new tests and a must-fail probe", &planted, Some(&files))?;
+        let results =
+            self.lab.run("the new tests and a must-fail probe", &planted, Some(&files))?;
         self.judge_plants(&results, &marker);
         if results.timed_out() {
             self.object(Fault::Incomplete, "", results.trouble().unwrap_or_default());
@@ -52,7 +53,8 @@ impl Prover<'_, '_> {
             // In one Go package, two files cannot use the same names.
             let marker = format!("{marker}{}", plants.len());
             let mut suites = self.lab.suites.iter();
-            let planted = text.and_then(|text| suites.find_map(|it| it.plant_failures(path, &text, &marker)));
+            let planted =
+                text.and_then(|text| suites.find_map(|it| it.plant_failures(path, &text, &marker)));
             if let Some((planted, _)) = planted {
                 plants.push((path.into(), Some(repository.store_file(&planted, None)?)));
             }
@@ -68,7 +70,12 @@ impl Prover<'_, '_> {
         let passed = self.claim.before.with(Status::Passed);
         let mut files: Vec<String> = passed.filter_map(|case| case.file.clone()).collect();
         files.dedup();
-        let stems: Vec<_> = self.change.files.iter().filter_map(|it| it.exact_path().file_stem()?.to_str()).collect();
+        let stems: Vec<_> = self
+            .change
+            .files
+            .iter()
+            .filter_map(|it| it.exact_path().file_stem()?.to_str())
+            .collect();
         files.sort_by_cached_key(|file| !stems.iter().any(|stem| file.contains(stem)));
         files.truncate(3);
         files
@@ -99,7 +106,9 @@ impl Prover<'_, '_> {
 
     fn shows_new_failure(&self, results: &Results, marker: &str) -> bool {
         let before = self.claim.before;
-        results.with(Status::Failed).any(|case| !case.id.contains(marker) && before.get(case).is_none())
+        results
+            .with(Status::Failed)
+            .any(|case| !case.id.contains(marker) && before.get(case).is_none())
             || results.load_errors().iter().any(|error| !before.has_load_error_like(error))
     }
 
@@ -109,7 +118,8 @@ impl Prover<'_, '_> {
         self.object_to_load_errors(&results);
         let before = self.claim.before;
         let old_failures: Vec<_> = before.with(Status::Failed).map(|case| &case.name).collect();
-        let is_new = |case: &&Case| before.get(case).is_none() && !old_failures.contains(&&case.name);
+        let is_new =
+            |case: &&Case| before.get(case).is_none() && !old_failures.contains(&&case.name);
         for case in results.cases().iter().filter(is_new) {
             match (with_plants.status_of(case), case.status) {
                 (Some(Status::Failed), Status::Passed) | (Some(Status::Passed), Status::Failed) => {

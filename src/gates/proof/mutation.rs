@@ -24,7 +24,8 @@ struct Candidate<'a> {
 impl<'a> Prover<'a, '_> {
     pub(super) fn check_mutants(&mut self, lineage: &Lineage) -> Result<()> {
         let red_green = &self.verdict.evidence.red_green;
-        let is_witness = |case: &&Case| case.status == Status::Passed && red_green.contains(&case.id);
+        let is_witness =
+            |case: &&Case| case.status == Status::Passed && red_green.contains(&case.id);
         let old = lineage.heirs.iter().filter_map(|heir| heir.new).filter(is_witness);
         let own = lineage.own.iter().copied().filter(|case| case.status == Status::Passed);
         let tests: Vec<&Case> = own.chain(old).collect();
@@ -37,21 +38,31 @@ impl<'a> Prover<'a, '_> {
                 is_exhaustive = false;
                 break;
             }
-            let edit = candidate.file.rewrite(self.lab.workspace.repository(), &candidate.mutant.text)?;
+            let edit =
+                candidate.file.rewrite(self.lab.workspace.repository(), &candidate.mutant.text)?;
             let tree = self.lab.workspace.edit_tree(self.claim.tree, &[edit])?;
             let timeout = PATIENCE + 3 * self.lab.longest_run;
-            let results = self.lab.run_within(timeout, "the new tests on a mutant", &tree, files.as_deref())?;
+            let results = self.lab.run_within(
+                timeout,
+                "the new tests on a mutant",
+                &tree,
+                files.as_deref(),
+            )?;
             let has = |status| tests.iter().any(|case| results.status_of(case) == Some(status));
             if has(Status::Failed) {
                 self.evidence().mutation = Probe::Pass;
                 return Ok(());
-            } else if has(Status::Passed) && results.trouble().is_none() && results.load_errors().is_empty() {
+            } else if has(Status::Passed)
+                && results.trouble().is_none()
+                && results.load_errors().is_empty()
+            {
                 survivors.push(candidate);
             }
         }
         let asserts = |case: &&Case| lineage.new_item(case).is_none_or(|(_, item)| item.asserts);
         // Mutants of code that the tests never meant to reach say nothing against them.
-        let is_telling = is_exhaustive || survivors.iter().any(|it| it.is_named) || !tests.iter().any(asserts);
+        let is_telling =
+            is_exhaustive || survivors.iter().any(|it| it.is_named) || !tests.iter().any(asserts);
         self.evidence().mutation = if survivors.is_empty() {
             Probe::NotChecked("nothing in the new code could be mutated".to_owned())
         } else if is_telling {
@@ -76,7 +87,8 @@ impl<'a> Prover<'a, '_> {
             test_text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
         let mut ranked = Vec::new();
         for file in self.change.files.iter().filter(|file| file.changes_source()) {
-            let mutants = file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default();
+            let mutants =
+                file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default();
             let old_text = file.old_syntax().map_or("", |syntax| syntax.text());
             for (rank, mutant) in mutants.into_iter().enumerate() {
                 let function = mutant.function.as_deref();

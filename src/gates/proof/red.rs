@@ -88,13 +88,16 @@ pub fn first_look(
             let list = if error.is_syntax { &mut look.objections } else { &mut look.red };
             list.push(objection(Fault::DoesNotLoad, &subject_of(error), &error.message));
         }
-        if let Some(trouble) = results.trouble().filter(|_| results.timed_out() || look.red.is_empty()) {
+        if let Some(trouble) =
+            results.trouble().filter(|_| results.timed_out() || look.red.is_empty())
+        {
             // A manifest can name a file that only the new source has.
             let is_red = change.has_manifest() && !results.timed_out();
             let list = if is_red { &mut look.red } else { &mut look.objections };
             list.push(objection(Fault::Incomplete, "", trouble));
         }
-        let new_modules = change.files.iter().filter(|it| it.kind == Kind::Source && it.old.is_none());
+        let new_modules =
+            change.files.iter().filter(|it| it.kind == Kind::Source && it.old.is_none());
         for file in new_modules.filter(|file| file.changes_tests()) {
             look.red.push(objection(Fault::DoesNotLoad, &file.path, "It is a new module."));
         }
@@ -116,7 +119,9 @@ pub fn first_look(
 pub(super) fn edits_shared_test_side(change: &Change) -> bool {
     change.files.iter().any(|file| match (file.kind, &file.old) {
         (Kind::TestData, _) => true,
-        (Kind::Test, Some(old)) => file.changes_tests() && old.syntax.is_some() && old.tests().is_empty(),
+        (Kind::Test, Some(old)) => {
+            file.changes_tests() && old.syntax.is_some() && old.tests().is_empty()
+        }
         _ => file.changes_runner(),
     })
 }
@@ -146,7 +151,8 @@ impl Prover<'_, '_> {
             red.extend(self.red_old_tests(after, lineage, overlay, red.is_empty())?);
         }
         self.evidence().red_green = red.iter().map(|(case, _)| case.id.clone()).collect();
-        self.evidence().proof = Some(if red.is_empty() { Proof::NotNeeded } else { Proof::RedGreen });
+        self.evidence().proof =
+            Some(if red.is_empty() { Proof::NotNeeded } else { Proof::RedGreen });
         if red.is_empty() && is_needed && self.holds() {
             let detail = match (self.claim.waiver, lineage.own.is_empty()) {
                 (Some(_), _) => "This project allows no waivers (tests.waivers = false).",
@@ -155,7 +161,9 @@ impl Prover<'_, '_> {
             };
             self.object(Fault::NeverRed, "", detail);
         }
-        Ok(!red.is_empty() && !red.iter().any(|(_, is_wrong)| *is_wrong) && self.change.has_source())
+        Ok(!red.is_empty()
+            && !red.iter().any(|(_, is_wrong)| *is_wrong)
+            && self.change.has_source())
     }
 
     /// Each with whether it failed on a wrong result.
@@ -170,14 +178,19 @@ impl Prover<'_, '_> {
         }
         let results = overlay.results(self, files_of(lineage.own.iter().copied()))?;
         if results.timed_out() {
-            let detail = "On the old source the tests time out. That is not a failure that was seen.";
+            let detail =
+                "On the old source the tests time out. That is not a failure that was seen.";
             self.object(Fault::NeverRed, "", detail);
             return Ok(Vec::new());
         }
         for case in results.with(Status::Failed) {
             let is_new = self.claim.before.get(case).is_none();
             if is_new && after.status_of(case) == Some(Status::Skipped) {
-                self.object(Fault::Silenced, &case.id, "It fails without the change, and is skipped with it.");
+                self.object(
+                    Fault::Silenced,
+                    &case.id,
+                    "It fails without the change, and is skipped with it.",
+                );
             }
         }
         let passed = lineage.own.iter().filter(|case| case.status == Status::Passed);
@@ -185,7 +198,12 @@ impl Prover<'_, '_> {
             Some(old) if old.status == Status::Failed => Some((case, self.shows_wrong_result(old))),
             Some(_) => None,
             // An id can depend on the source, so a test of that name that passed there is this one.
-            None if results.with(Status::Passed).any(|it| it.name == case.name && it.group == case.group) => None,
+            None if results
+                .with(Status::Passed)
+                .any(|it| it.name == case.name && it.group == case.group) =>
+            {
+                None
+            }
             None => Some((case, false)),
         });
         Ok(red.collect())
@@ -200,7 +218,8 @@ impl Prover<'_, '_> {
         is_last_hope: bool,
     ) -> Result<Vec<(&'r Case, bool)>> {
         let cured = lineage.heirs.iter().filter(|heir| heir.old.status == Status::Failed);
-        let cured: Vec<&Case> = cured.filter_map(|heir| heir.new).filter(|it| it.status == Status::Passed).collect();
+        let cured: Vec<&Case> =
+            cured.filter_map(|heir| heir.new).filter(|it| it.status == Status::Passed).collect();
         let files = match self.change.has_test_side() && is_last_hope {
             true => None,
             false if cured.is_empty() => return Ok(Vec::new()),

@@ -35,7 +35,8 @@ impl Retirement {
         let name_end = ends.clone().next().unwrap_or(case.id.len());
         let cuts = ends.chain(parameters.filter(|&at| at >= name_end)).chain([case.id.len()]);
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let has_tail = |id: &str, tail: &str| id.strip_suffix(tail).is_some_and(|it| !it.ends_with(is_word));
+        let has_tail =
+            |id: &str, tail: &str| id.strip_suffix(tail).is_some_and(|it| !it.ends_with(is_word));
         wanted.contains(&case.name)
             && cuts.filter_map(|cut| case.id.get(..cut)).any(|id| has_tail(id, wanted))
             || wanted == case.id
@@ -60,7 +61,9 @@ mod tests {
         let names = |test| Retirement::new(test, "gone").names(&case);
         assert!(names(case.id.as_str()) && names("tests/test_a.py::TestB::test_c"));
         assert!(names("test_c") && names("TestB::test_c[1-x]"));
-        for other in ["", "*", "tests", "tests/test_a.py", "test_c[2]", "TestA::test_c", "B::test_c"] {
+        for other in
+            ["", "*", "tests", "tests/test_a.py", "test_c[2]", "TestA::test_c", "B::test_c"]
+        {
             assert!(!names(other), "{other}");
         }
     }

@@ -14,7 +14,8 @@ use crate::text;
 const TELLING_LITERALS: usize = 3;
 
 pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
-    let Some(unknown) = settings.allow_rules.iter().find(|rule| !RULES.contains(&rule.as_str())) else {
+    let Some(unknown) = settings.allow_rules.iter().find(|rule| !RULES.contains(&rule.as_str()))
+    else {
         return Ok(());
     };
     let hint = match text::nearest(unknown, RULES.iter().copied()) {
@@ -42,7 +43,8 @@ impl Prover<'_, '_> {
 
     fn apply_source_rules(&mut self, file: &File) {
         let Some(syntax) = file.new_syntax() else {
-            self.evidence().source_rules = Probe::NotChecked(format!("no grammar for {}", file.path));
+            self.evidence().source_rules =
+                Probe::NotChecked(format!("no grammar for {}", file.path));
             return;
         };
         if self.evidence().source_rules == Probe::NotNeeded {
@@ -63,12 +65,15 @@ impl Prover<'_, '_> {
             file.new_syntax().map(|it| it.literals(&file.added_lines, in_tests)).unwrap_or_default()
         };
         let files = &self.change.files;
-        let of_tests: BTreeSet<String> = files.iter().flat_map(|file| literals(file, true)).collect();
+        let of_tests: BTreeSet<String> =
+            files.iter().flat_map(|file| literals(file, true)).collect();
         for file in files.iter().filter(|file| file.kind == Kind::Source) {
             let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
             if shared.len() >= TELLING_LITERALS {
                 let shared = text::headline(&shared.join(", "), 200);
-                self.evidence().signs.push(format!("{} repeats the tests' values: {shared}", file.path));
+                self.evidence()
+                    .signs
+                    .push(format!("{} repeats the tests' values: {shared}", file.path));
             }
         }
     }

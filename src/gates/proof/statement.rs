@@ -46,7 +46,8 @@ impl Evidence {
             let statement = Statement::new(mark, format!("{} {what}", count(tests.len(), "test")));
             all.extend((!tests.is_empty()).then(|| statement.about(tests)));
         };
-        let retired: Vec<_> = self.retired.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
+        let retired: Vec<_> =
+            self.retired.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
         list(Mark::Good, &self.red_green, "went from red to green");
         list(Mark::Weak, &retired, "retired");
         list(Mark::Weak, &self.old_failures, "failed before the change too");
@@ -72,7 +73,9 @@ impl Evidence {
         ];
         probes.into_iter().filter_map(|(probe, name, finding)| match probe {
             Probe::Pass => Some(Statement::new(Mark::Good, finding)),
-            Probe::NotChecked(why) => Some(Statement::new(Mark::Weak, format!("{name}: not checked: {why}"))),
+            Probe::NotChecked(why) => {
+                Some(Statement::new(Mark::Weak, format!("{name}: not checked: {why}")))
+            }
             Probe::NotNeeded | Probe::Fail => None,
         })
     }

@@ -14,7 +14,11 @@ use crate::workspace::TreeId;
 const MOST_SPLICES: usize = 12;
 
 impl Prover<'_, '_> {
-    pub(super) fn check_weakening(&mut self, lineage: &Lineage, overlay: &mut Overlay) -> Result<()> {
+    pub(super) fn check_weakening(
+        &mut self,
+        lineage: &Lineage,
+        overlay: &mut Overlay,
+    ) -> Result<()> {
         let suspects = self.suspects(lineage);
         if suspects.is_empty() {
             return Ok(());
@@ -22,7 +26,8 @@ impl Prover<'_, '_> {
         let edits = self.change.underlay(self.lab.workspace.repository())?;
         let underlay = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
         let files = files_of(suspects.iter().map(|(heir, _)| heir.old));
-        let old_versions = self.lab.run("the old tests on the new source", &underlay, files.as_deref())?;
+        let old_versions =
+            self.lab.run("the old tests on the new source", &underlay, files.as_deref())?;
         let is_in_doubt = |heir: &Heir| match old_versions.status_of(heir.old) {
             Some(status) => status == Status::Failed,
             None => heir.is_edited,
@@ -46,14 +51,18 @@ impl Prover<'_, '_> {
             }
             let (old_item, new_item) = (lineage.old_item(heir.old), lineage.new_item(new));
             if on_old_source.is_none() && self.claim.start == self.claim.base {
-                on_old_source = self.splice(self.claim.base, heir.old, old_item, new_item, Side::New)?;
+                on_old_source =
+                    self.splice(self.claim.base, heir.old, old_item, new_item, Side::New)?;
             }
             if on_old_source == Some(Status::Passed) && old_on_new_source.is_none() {
-                old_on_new_source = self.splice(self.claim.tree, new, new_item, old_item, Side::Old)?;
+                old_on_new_source =
+                    self.splice(self.claim.tree, new, new_item, old_item, Side::Old)?;
             }
-            let is_weakened = on_old_source == Some(Status::Passed) && old_on_new_source != Some(Status::Passed);
+            let is_weakened =
+                on_old_source == Some(Status::Passed) && old_on_new_source != Some(Status::Passed);
             if is_weakened && !self.retire(heir.old) {
-                let detail = "Its new version passes with or without the change; its old one fails now.";
+                let detail =
+                    "Its new version passes with or without the change; its old one fails now.";
                 self.object(Fault::Weakened, &heir.old.id, detail);
             }
         }
@@ -95,10 +104,14 @@ impl Prover<'_, '_> {
             };
             let (before, after) = (..item.range.start, item.range.end..);
             let moved = || {
-                let (text, body) = (host_syntax.text(), donor_syntax.text().get(donated.range.clone())?);
+                let (text, body) =
+                    (host_syntax.text(), donor_syntax.text().get(donated.range.clone())?);
                 Some([text.get(before)?, body, text.get(after)?].concat())
             };
-            Some((host, host_syntax.with_test_from(donor_syntax, &item.scope, &item.name).or_else(moved)?))
+            Some((
+                host,
+                host_syntax.with_test_from(donor_syntax, &item.scope, &item.name).or_else(moved)?,
+            ))
         });
         let Some((file, text)) = spliced else { return Ok(None) };
         let edit = file.rewrite(self.lab.workspace.repository(), &text)?;
