@@ -3,3 +3,5 @@
 // The scripted model lives in a network namespace.
 #[cfg(target_os = "linux")]
 mod agents;
+#[cfg(target_os = "linux")]
+mod analysis;
