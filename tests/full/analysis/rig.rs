@@ -43,7 +43,7 @@ impl Rig {
         for folder in ["bin", "home", "project", "server"] {
             fs_err::create_dir(rig.path(folder)).unwrap();
         }
-        for program in ["git", "node", "sh", "uname"] {
+        for program in ["git", "node", "sh", "true", "uname"] {
             rig.link(&which::which(program).unwrap());
         }
         rig.run("git", &["init", "--initial-branch=main"]);
