@@ -78,7 +78,11 @@ impl Engine<'_> {
 
     pub(super) fn write_analysis(&self, analysis: &Analysis) -> Result<()> {
         let checks = &analysis.quality;
-        self.write_json(Artifact::Quality, &json!({"status": overall(checks), "checks": checks}))?;
+        let status = match overall(checks) {
+            Status::Pass if !analysis.has_linter() => Status::NotChecked,
+            status => status,
+        };
+        self.write_json(Artifact::Quality, &json!({"status": status, "checks": checks}))?;
         self.write_security(analysis, None)
     }
 
@@ -113,7 +117,7 @@ fn overall(checks: &[CheckResult]) -> Status {
     let has = |status| checks.iter().any(|check| check.status == status);
     if has(Status::Fail) {
         Status::Fail
-    } else if has(Status::NotChecked) || checks.is_empty() {
+    } else if has(Status::NotChecked) {
         Status::NotChecked
     } else {
         Status::Pass

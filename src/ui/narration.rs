@@ -2,7 +2,7 @@
 
 use super::figures;
 use crate::gates::analysis::Analysis;
-use crate::gates::proof::{FirstLook, Mark, Proof, Statement, Verdict};
+use crate::gates::proof::{Fault, FirstLook, Mark, Objection, Proof, Statement, Verdict};
 use crate::pipeline::{CallRecord, Event, Spending};
 use crate::roles::{Answer, Review};
 use crate::text::{count, headline};
@@ -131,13 +131,23 @@ fn of_red(look: &FirstLook) -> Statement {
 fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
     let passed = format!("{} passed", count(evidence.passed, "test"));
     match evidence.proof {
-        _ if !objections.is_empty() => Statement::new(Mark::Bad, "not proved").about(objections),
+        _ if !objections.is_empty() => {
+            Statement::new(Mark::Bad, "not proved").about(objections.iter().map(explained))
+        }
         Some(Proof::Waived) => Statement::new(Mark::Weak, format!("{passed}; red was waived")),
         Some(Proof::RedGreen) => Statement::new(
             Mark::Good,
             format!("{passed}, {} of them red before", evidence.red_green.len()),
         ),
         _ => Statement::new(Mark::Good, passed),
+    }
+}
+
+/// A rule's verdict needs its reason. A test's output is too long for a line.
+fn explained(objection: &Objection) -> String {
+    match objection.fault {
+        Fault::GamesTests | Fault::NeverRed => format!("{objection}: {}", objection.detail),
+        _ => objection.to_string(),
     }
 }
 

@@ -1,1 +1,8 @@
-//! The quick tier: the real binary with scripted agents. Needs only cargo and git.
+//! The quick tier: the real binary with real git, and shell scripts for agents.
+
+#![allow(clippy::unwrap_used)]
+
+mod calculator;
+mod pipeline;
+#[path = "../support/mod.rs"]
+mod support;
