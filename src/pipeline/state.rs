@@ -147,9 +147,10 @@ impl State {
         format!("karajan/{}", self.start.run)
     }
 
-    /// Keeps every attempt from git's garbage collection.
+    /// Keeps every attempt from git's garbage collection. Directly under `refs/karajan/`, it would
+    /// be what git takes the branch's name for.
     pub(super) fn attempts_reference(&self) -> String {
-        format!("refs/karajan/{}", self.start.run)
+        format!("refs/karajan/attempts/{}", self.start.run)
     }
 
     /// The newest commit that passed, and its tree.

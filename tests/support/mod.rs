@@ -1,7 +1,7 @@
 //! What both tiers share: a repository, a scripted `command` agent, and the real binary.
 
 // Each tier uses its own part of this.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 mod outcome;
 mod programs;

@@ -47,7 +47,11 @@ impl Prover<'_, '_> {
                 Probe::NotChecked(format!("no grammar for {}", file.path));
             return;
         };
-        if self.evidence().source_rules == Probe::NotNeeded {
+        if let Some(line) = syntax.first_error_line().filter(|line| file.added_lines.contains(line))
+        {
+            let why = format!("the grammar cannot read {}:{line}", file.path);
+            self.evidence().source_rules = Probe::NotChecked(why);
+        } else if self.evidence().source_rules == Probe::NotNeeded {
             self.evidence().source_rules = Probe::Pass;
         }
         for violation in syntax.violations(&file.added_lines) {
