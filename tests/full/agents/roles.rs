@@ -103,7 +103,8 @@ fn doctor_finds_the_tested_versions_and_asks_no_model() {
     stage.commit("");
     let doctor = stage.karajan(&["doctor", "--json"], &json!({})).exits(0);
     let report = doctor.json();
-    let agents = report["agents"].as_array().unwrap();
+    let checks = report["checks"].as_array().unwrap();
+    let agents: Vec<&Value> = checks.iter().filter_map(|check| check.get("agent")).collect();
     assert_eq!(agents.len(), 5, "{report:#}");
     for agent in agents {
         assert!(agent["version"].is_string(), "{agent:#}");
