@@ -5,16 +5,19 @@ use serde_json::{Value, json};
 use super::calculator::{self, CHANGES, TASK, says};
 use super::stage::every_role;
 
-const ROLES: [&str; 9] = [
-    "triage",
-    "researcher",
-    "architect",
-    "planner",
-    "test-writer",
-    "coder",
-    "arbiter",
-    "reviewer",
-    "security",
+/// The coder's dispute is refused, so the tests fail once and the reviewer writes notes.
+const CALLS: [&str; 11] = [
+    "triage 1",
+    "researcher 1",
+    "architect 1",
+    "planner 1",
+    "test-writer 1",
+    "coder 1",
+    "arbiter 1",
+    "reviewer 1",
+    "coder 2",
+    "reviewer 2",
+    "security 1",
 ];
 
 for_each_cli!(plays_every_role);
@@ -31,8 +34,7 @@ fn plays_every_role(cli: &str) {
     let task = format!("/run touch slash\n{TASK}, as @diary says");
     let run = stage.karajan(&["run", "--task", &task], &script).exits(0);
 
-    let calls = ROLES.map(|role| format!("{role} 1 {cli}"));
-    assert_eq!(run.calls(), calls.into_iter().chain([format!("coder 2 {cli}")]).collect());
+    assert_eq!(run.calls(), CALLS.map(|call| format!("{call} {cli}")).into());
     assert_eq!(stage.status()["proof"], "red_green");
     assert_eq!(stage.changes(), CHANGES);
     assert_eq!(stage.checkout(), checkout);
