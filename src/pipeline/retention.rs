@@ -39,7 +39,7 @@ pub fn tidy(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
         }
     }
     let cached = std::fs::read_dir(store.cache_path("")).into_iter().flatten().flatten();
-    let mut cached: Vec<_> = cached.collect();
+    let mut cached: Vec<_> = cached.filter(|file| file.file_name() != ".gitignore").collect();
     cached.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|it| it.modified()).ok()));
     for file in cached.iter().skip(BASELINES_KEPT) {
         // Another run may be tidying too.

@@ -46,6 +46,9 @@ impl Run {
         }
         let mut state = State::default();
         entries.iter().for_each(|entry| state.apply(entry));
+        // These two name what `clean` removes, and a journal may have come with a clone.
+        state.start.run = folder.id.clone();
+        state.start.place.confine(&folder.id)?;
         Ok(Self { folder, entries, state, is_live })
     }
 

@@ -9,9 +9,11 @@ use jiff::Timestamp;
 use super::{Artifact, Journal, RunFolder, RunLock, write_atomically};
 use crate::config::Role;
 use crate::error::{Error, Result};
+use crate::text;
 
 pub const FOLDER_NAME: &str = ".karajan";
 const RUNS: &str = "runs";
+const CACHE: &str = "cache";
 const LATEST: &str = "latest";
 
 #[derive(Debug, Clone)]
@@ -32,9 +34,7 @@ impl Store {
 
     pub fn create_run(&self) -> Result<(RunFolder, RunLock)> {
         fs_err::create_dir_all(self.dir.join(RUNS))?;
-        if !self.dir.join(".gitignore").exists() {
-            write_atomically(&self.dir.join(".gitignore"), &b"*\n"[..])?;
-        }
+        self.hide_from_git()?;
         let guard = self.lock()?;
         let run = self.run(new_id());
         std::fs::DirBuilder::new().mode(0o700).create(&run.dir).map_err(|error| {
@@ -43,6 +43,16 @@ impl Store {
         let lock = run.lock()?;
         self.link_to(Some(&run), &guard)?;
         Ok((run, lock))
+    }
+
+    /// A `.gitignore` that another tool put here is left alone, and our folders get their own.
+    fn hide_from_git(&self) -> Result<()> {
+        let folders: &[&str] = match text::read(&self.dir.join(".gitignore")) {
+            Ok(rules) if rules.lines().any(|rule| rule == "*") => &[],
+            Ok(_) => &[RUNS, CACHE],
+            Err(_) => &[""],
+        };
+        folders.iter().try_for_each(|folder| write_atomically(&self.dir.join(folder).join(".gitignore"), &b"*\n"[..]))
     }
 
     /// Newest first.
@@ -83,7 +93,7 @@ impl Store {
 
     /// For what several runs share and any of them can make again.
     pub fn cache_path(&self, name: &str) -> PathBuf {
-        self.dir.join("cache").join(name)
+        self.dir.join(CACHE).join(name)
     }
 
     /// Moves edits into the newest run, for editors that replace a link instead of writing through it.

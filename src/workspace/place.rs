@@ -1,7 +1,7 @@
 //! Where a workspace is, and how it is removed.
 
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use super::Repository;
 use super::leftovers::remove;
 use crate::error::{Error, Result};
 
+const PARENT: &str = "karajan/workspaces";
 /// Written last, so a workspace without it is half made.
 pub(super) const LEFTOVERS: &str = "leftovers.json";
 
@@ -26,22 +27,30 @@ impl Place {
         let folders = etcetera::choose_base_strategy().map_err(|error| {
             Error::usage(format!("no folder for worktrees: {error}"), "set HOME or XDG_STATE_HOME")
         })?;
-        Ok(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("karajan/workspaces"))
+        Ok(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join(PARENT))
     }
 
     pub fn new(id: &str, in_place: bool) -> Result<Self> {
         let parent = Self::parent_folder()?;
-        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&parent).map_err(
-            |error| {
-                Error::failed(format!("could not create {}: {error}", parent.display()))
-                    .hint("set XDG_STATE_HOME to a folder that you can write to")
-            },
-        )?;
+        create_private_folder(&parent)?;
         Ok(Self { home: fs_err::canonicalize(parent)?.join(id), in_place })
+    }
+
+    /// Moves a place that is not run `id`'s on this machine to where that would be.
+    pub fn confine(&mut self, id: &str) -> Result<()> {
+        if !(self.home.ends_with(Path::new(PARENT).join(id)) && self.home.exists()) {
+            let parent = Self::parent_folder()?;
+            self.home = parent.canonicalize().unwrap_or(parent).join(id);
+        }
+        Ok(())
     }
 
     pub fn root(&self, repository: &Repository) -> PathBuf {
         if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
+    }
+
+    pub(super) fn create(&self) -> Result<()> {
+        create_private_folder(&self.home)
     }
 
     pub fn is_whole(&self) -> bool {
@@ -65,6 +74,13 @@ impl Place {
     pub(super) fn git_dir(&self, repository: &Repository) -> PathBuf {
         repository.common_dir.join("worktrees").join(self.name())
     }
+}
+
+fn create_private_folder(path: &Path) -> Result<()> {
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|error| {
+        Error::failed(format!("could not create {}: {error}", path.display()))
+            .hint("free some space, or set XDG_STATE_HOME to a folder that you can write to")
+    })
 }
 
 /// `git worktree add` trips over another worktree that is being added or removed.

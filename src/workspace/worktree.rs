@@ -63,7 +63,7 @@ impl Workspace {
     ) -> Result<Self> {
         let repository = &project.repository;
         place.remove(repository)?;
-        fs_err::create_dir_all(&place.home)?;
+        place.create()?;
         let mut workspace = Self::at(project, place, copy)?;
         if place.in_place {
             workspace.git.run(&["read-tree", &commit.0])?;
@@ -263,7 +263,9 @@ impl Workspace {
             }
         }
         self.public_git.run(&["update-ref", "--no-deref", "HEAD", &commit.0])?;
-        self.public_git.run(&["read-tree", "--reset", &commit.0]).map(drop)
+        // The first keeps the index's cache of file times, but balks at what an agent hid in it.
+        let read = self.public_git.run(&["read-tree", "--reset", &commit.0]);
+        read.or_else(|_| self.public_git.run(&["read-tree", &commit.0])).map(drop)
     }
 
     /// Leaves the user's checkout clean, on `branch` or else detached at `commit`.

@@ -2,7 +2,15 @@
 
 #![allow(clippy::unwrap_used)]
 
-mod calculator;
+mod commands;
+mod failures;
+mod input;
+mod layout;
 mod pipeline;
+mod processes;
+mod repositories;
+mod retention;
+mod snapshots;
+mod steering;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,6 @@
 //! Which roles are called, what they are told, and what is delivered.
 
-use crate::calculator::*;
+use crate::support::calculator::*;
 
 #[test]
 fn a_simple_fix_takes_four_calls_and_leaves_the_checkout_alone() {

@@ -3,10 +3,13 @@
 // Each tier uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod background;
+pub mod calculator;
 mod outcome;
 mod programs;
 mod sandbox;
 
+pub use background::{Background, HOLD};
 pub use outcome::Outcome;
 pub use programs::{system_programs, tools};
 pub use sandbox::Sandbox;

@@ -1,6 +1,6 @@
 //! A project in shell, whose tests take milliseconds and report in JUnit XML.
 
-use crate::support::Sandbox;
+use super::Sandbox;
 
 const RUNNER: &str = r#"#!/bin/sh
 {

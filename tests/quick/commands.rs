@@ -1,0 +1,148 @@
+//! The commands around a run.
+
+use crate::support::calculator::*;
+use crate::support::{Sandbox, system_programs};
+
+#[test]
+fn the_demo_catches_a_cheat_and_accepts_the_second_attempt() {
+    let it = Sandbox::new(&[]);
+    it.karajan(&["demo"]).exits(0).says("calls no model").says("games the tests").says("Accepted");
+    assert_eq!(it.roles(), "", "the user's own agents play no part");
+}
+
+#[test]
+fn apply_keeps_unrelated_work() {
+    let it = calculator();
+    it.script("coder", &format!("{WRITES_CODE}; printf 'More.\\n' >>README.md"));
+    it.write("README.md", "A\n\ncalculator\n\n.\n").commit("Reword").run(&[]).exits(0);
+    it.write("staged.txt", "a").git(&["add", "staged.txt"]);
+    it.write("README.md", "My\n\ncalculator\n\n.\n");
+    it.karajan(&["apply"]).exits(0).says("Changed 3 files").says("karajan verify");
+    assert_eq!(it.read("README.md"), "My\n\ncalculator\n\n.\nMore.\n");
+    assert_eq!(it.git(&["diff", "--cached", "--name-only"]), "staged.txt");
+    it.karajan(&["apply"]).exits(0).says("has this change already");
+}
+
+#[test]
+fn apply_changes_nothing_on_a_conflict_even_with_an_ignored_file() {
+    let it = calculator();
+    it.run(&[]).exits(0);
+    it.write("src/mul.sh", "mine");
+    for exclude in ["", "src/mul.sh"] {
+        it.write(".git/info/exclude", exclude);
+        it.karajan(&["apply", "--force"]).exits(1).says("src/mul.sh").says("git merge");
+        assert_eq!(it.read("src/mul.sh"), "mine");
+        assert!(!it.repo.join("tests/test_mul.sh").exists());
+    }
+}
+
+#[test]
+fn a_rejected_attempt_is_applied_only_by_force() {
+    let it = calculator();
+    it.script("coder", WRITES_WRONG_CODE).run(&["--max-iterations", "1"]).exits(1);
+    it.git(&["gc", "--quiet", "--prune=now"]);
+    it.karajan(&["apply"]).exits(2).says("--force");
+    it.karajan(&["apply", "--force"]).exits(0);
+    assert_eq!(it.read("src/mul.sh"), "echo 101\n");
+}
+
+#[test]
+fn a_dry_run_calls_and_writes_nothing() {
+    let it = calculator();
+    it.run(&["--dry-run", "--reviewer", "spare", "--coder-model", "big"])
+        .exits(0)
+        .says("fake:big")
+        .says("./run-tests");
+    let plan = it.run(&["--dry-run", "--json", "--reviewer", "spare"]).exits(0).json();
+    assert_eq!(plan["roles"]["arbiter"][0], "spare");
+    assert!(it.calls().is_empty() && !it.repo.join(".karajan").exists());
+}
+
+#[test]
+fn every_reading_command_prints_one_json_value() {
+    let it = calculator();
+    it.run(&["--quiet"]).exits(0).never_says("asking");
+    let id = it.status()["run"].as_str().unwrap().to_owned();
+    for command in ["status", "logs", "diff", "report", "apply"] {
+        assert!(
+            it.karajan(&[command, &id[..12], "--json"]).exits(0).json().is_object(),
+            "{command}"
+        );
+    }
+    assert_eq!(it.karajan(&["report", "--format", "sarif"]).exits(0).json()["version"], "2.1.0");
+    assert_eq!(it.karajan(&["doctor", "--json"]).exits(0).json()["ready"], true);
+    assert_eq!(it.karajan(&["status", "nope", "--json"]).exits(2).json()["exit_code"], 2);
+    it.karajan(&["completions", "zsh"]).exits(0).says("--pause-after");
+}
+
+#[test]
+fn init_writes_one_file_that_works_and_carries_over_from_karajan_code() {
+    let it = Sandbox::new(&[("Cargo.toml", "[package]\nname = 'a'\n"), ("src/lib.rs", "")]);
+    let theirs = "\u{feff}coder: fake\r\nreviewer: spare\r\nmax_iterations: 5\r\nmax_budget_usd: 2\r\nsonarqube:\r\n  enabled: true\r\n";
+    it.write(".karajan/kj.config.yml", theirs).commit("Use another tool");
+    it.karajan(&["init"]).exits(0).says("Left behind in kj.config.yml: sonarqube");
+    assert_eq!(it.git(&["status", "--porcelain", "--ignored"]), "?? karajan.toml");
+    insta::assert_snapshot!(it.read("karajan.toml"));
+    it.run(&["--dry-run"]).exits(0).says("cargo test");
+    it.karajan(&["init"]).exits(2).says("exists already");
+}
+
+#[test]
+fn the_files_of_karajan_code_are_left_alone() {
+    let it = calculator();
+    it.write(".karajan/kj.config.yml", "coder: claude\n")
+        .write(".karajan/.gitignore", "sessions/\n")
+        .commit("Use another tool");
+    it.run(&[]).exits(0);
+    assert_eq!(it.git(&["status", "--porcelain", ".karajan/runs", ".karajan/cache"]), "");
+    it.karajan(&["clean", "--force"]).exits(0);
+    assert_eq!(it.git(&["status", "--porcelain"]), "");
+}
+
+/// `gh` needs GitHub, so a script stands in for it. The remote is a real repository.
+fn with_github() -> Sandbox {
+    let it = calculator();
+    assert!(!system_programs().join("gh").exists());
+    let gh = r#"#!/bin/sh
+for last; do :; done
+case "$1 $2" in
+  "issue view") echo '{"title": "Add mul", "body": "It is missing."}' ;;
+  "pr list") cat "$HOME/url" 2>/dev/null || true ;;
+  "pr create") [ ! -e "$HOME/offline" ] && cp "$last" "$HOME/body" && echo https://example.com/pull/1 | tee "$HOME/url" ;;
+  "pr edit") cp "$last" "$HOME/body" ;;
+esac
+"#;
+    it.write("../bin/gh", gh)
+        .shell("git init --quiet --bare ../remote; git remote add origin ../remote")
+        .exits(0);
+    it
+}
+
+#[test]
+fn nothing_is_pushed_unasked_or_rejected() {
+    let it = with_github();
+    it.run(&[]).exits(0);
+    it.script("coder", WRITES_WRONG_CODE).run(&["--pr"]).exits(1);
+    assert_eq!(it.git(&["ls-remote", "origin"]), "");
+}
+
+#[test]
+fn an_issue_becomes_a_pull_request_that_a_revision_updates() {
+    let it = with_github();
+    it.write("../home/offline", "");
+    it.karajan(&["run", "--issue", "7", "--auto-pr"]).exits(3).says("the branch is safe");
+    assert!(it.prompt("coder.1.1").contains("It is missing."));
+    it.shell("rm ~/offline").exits(0);
+    it.forget_calls().karajan(&["resume"]).exits(0).says("https://example.com/pull/1");
+    assert!(it.calls().is_empty());
+    assert!(
+        it.read("../home/body").contains("red to green")
+            && it.read("../home/body").ends_with("Closes #7\n")
+    );
+
+    it.script("coder", "put README.md More")
+        .karajan(&["resume", "--note", "Document it."])
+        .exits(0);
+    assert!(it.git(&["ls-remote", "origin"]).starts_with(it.status()["commit"].as_str().unwrap()));
+    assert!(it.read("../home/body").contains(it.status()["tree"].as_str().unwrap()));
+}
