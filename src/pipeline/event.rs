@@ -56,6 +56,8 @@ pub enum Event {
         tree: TreeId,
         #[serde(flatten)]
         verdict: Verdict,
+        /// Tried before the coder's first turn, in case the code was there already.
+        is_early: bool,
     },
     /// A step is done. If it changed nothing, this is the commit before it.
     Committed {

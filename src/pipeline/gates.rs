@@ -120,13 +120,15 @@ impl Engine<'_> {
         };
         let before = self.measurement_of(start)?;
         let suites = self.testbed.suites_after(&before);
-        let look = first_look(
+        let mut look = first_look(
             &mut self.testbed.lab(&suites, monitor),
             base,
             start,
             &before.results,
             &tree,
         )?;
+        // The tests of earlier steps fail on the base too, and say nothing about this one.
+        look.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
         let has_source = self.change(&suites, base, &tree)?.has_source();
         self.recorder.record(Event::Red { tree, look, has_source })
     }
@@ -152,7 +154,7 @@ impl Engine<'_> {
         if verdict.objections.is_empty() && !state.progress.work.is_revision {
             self.save_measurement(&tree, &Measurement { suites, results })?;
         }
-        self.recorder.record(Event::Green { tree, verdict })
+        self.recorder.record(Event::Green { tree, verdict, is_early: state.is_before_coder() })
     }
 
     fn prove(

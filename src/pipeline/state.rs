@@ -213,6 +213,11 @@ impl State {
         }
     }
 
+    pub(super) fn is_before_coder(&self) -> bool {
+        let work = &self.progress.work;
+        !work.is_revision && !work.attempts.contains_key(&Role::Coder)
+    }
+
     /// `None` while any of the change is unproved.
     pub fn proof(&self) -> Option<Proof> {
         let is_proved =

@@ -33,7 +33,7 @@ impl State {
             Event::Baseline { commands, failures, .. } => self.after_baseline(commands, failures),
             Event::Screened(screening) => self.after_screening(screening),
             Event::Red { tree, look, has_source } => self.after_red(tree, &look, has_source),
-            Event::Green { tree, verdict } => self.after_green(tree, verdict),
+            Event::Green { tree, verdict, .. } => self.after_green(tree, verdict),
             Event::Committed { commit } => self.after_commit(commit),
             Event::Analysed { analysis, test_files } => self.after_analysis(analysis, test_files),
             Event::Edited { tree } => self.after_users_edit(tree),
@@ -240,7 +240,7 @@ impl State {
     /// Where the code may be there already, the tests are asked before a coder is paid.
     fn after_tests(&mut self, ran_ahead: bool) {
         let work = &self.progress.work;
-        let has_code = ran_ahead || work.is_revision || work.attempts.contains_key(&Role::Coder);
+        let has_code = ran_ahead || !self.is_before_coder();
         if self.before_coder.is_none() {
             self.before_coder = Some(self.progress.clone());
         }
@@ -257,6 +257,11 @@ impl State {
             self.progress.work.complaints.clear();
             self.progress.work.evidence = evidence;
             self.stage = Stage::Commit;
+            return;
+        }
+        if self.is_before_coder() && objections.iter().all(|it| it.fault.is_test_failure()) {
+            self.progress.work.red = objections.iter().map(Complaint::from).collect();
+            self.stage = turn_of(Role::Coder);
             return;
         }
         self.send_back(objections.iter().map(|it| (self.who_answers_for(it), it.into())).collect());

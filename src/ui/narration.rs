@@ -29,6 +29,7 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
             Statement::new(Mark::Weak, "frozen files were edited").about(&screening.frozen),
         ),
         Event::Red { look, .. } => ("red", of_red(look)),
+        Event::Green { verdict, is_early: true, .. } if verdict.objections.first().is_some_and(|it| it.fault.is_test_failure()) => return None,
         Event::Green { verdict, .. } => ("green", of_green(verdict)),
         Event::Analysed { analysis, .. } => ("analysers", of_analysis(analysis)),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
@@ -92,7 +93,7 @@ fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
                 if ruling.granted { (Mark::Weak, "granted") } else { (Mark::Bad, "refused") };
             Statement::new(mark, text).about([headline(&ruling.reason, WIDTH)])
         }
-        Answer::Advice(_) => Statement::new(Mark::Note, "wrote notes on the failure"),
+        Answer::Advice(_) => Statement::new(Mark::Note, "wrote notes"),
         Answer::Review(review) | Answer::Audit(review) => of_review(review),
     }
 }
