@@ -52,7 +52,9 @@ impl Store {
             Ok(_) => &[RUNS, CACHE],
             Err(_) => &[""],
         };
-        folders.iter().try_for_each(|folder| write_atomically(&self.dir.join(folder).join(".gitignore"), &b"*\n"[..]))
+        folders.iter().try_for_each(|folder| {
+            write_atomically(&self.dir.join(folder).join(".gitignore"), &b"*\n"[..])
+        })
     }
 
     /// Newest first.

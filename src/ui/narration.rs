@@ -29,7 +29,11 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
             Statement::new(Mark::Weak, "frozen files were edited").about(&screening.frozen),
         ),
         Event::Red { look, .. } => ("red", of_red(look)),
-        Event::Green { verdict, is_early: true, .. } if verdict.objections.first().is_some_and(|it| it.fault.is_test_failure()) => return None,
+        Event::Green { verdict, is_early: true, .. }
+            if verdict.objections.first().is_some_and(|it| it.fault.is_test_failure()) =>
+        {
+            return None;
+        }
         Event::Green { verdict, .. } => ("green", of_green(verdict)),
         Event::Analysed { analysis, .. } => ("analysers", of_analysis(analysis)),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),

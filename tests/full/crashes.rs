@@ -32,12 +32,19 @@ fn undisturbed() -> Undisturbed {
     let (it, start) = (eventful(), Instant::now());
     it.run(&[]).exits(0);
     let duration = start.elapsed();
-    Undisturbed { tree: it.status()["tree"].clone(), calls: finished_calls(&it), events: it.events().len(), duration }
+    Undisturbed {
+        tree: it.status()["tree"].clone(),
+        calls: finished_calls(&it),
+        events: it.events().len(),
+        duration,
+    }
 }
 
 fn finished_calls(it: &Sandbox) -> Vec<String> {
     let calls = it.events().into_iter().filter(|event| event["event"] == "called");
-    let name = |call: serde_json::Value| format!("{}.{}.{} fake", call["role"].as_str().unwrap(), call["step"], call["attempt"]);
+    let name = |call: serde_json::Value| {
+        format!("{}.{}.{} fake", call["role"].as_str().unwrap(), call["step"], call["attempt"])
+    };
     let mut calls: Vec<_> = calls.map(name).collect();
     calls.sort();
     calls
@@ -48,7 +55,11 @@ fn check_resume(it: &Sandbox, expected: &Undisturbed, when: &str) {
     let has_begun = !it.events().is_empty();
     let outcome = if has_begun { it.karajan(&["resume"]) } else { it.run(&[]) };
     assert_eq!(outcome.code, Some(0), "killed {when}:\n{}", outcome.text());
-    assert_eq!(it.git(&["rev-parse", &format!("{}^{{tree}}", it.branch())]), expected.tree, "killed {when}");
+    assert_eq!(
+        it.git(&["rev-parse", &format!("{}^{{tree}}", it.branch())]),
+        expected.tree,
+        "killed {when}"
+    );
     assert_eq!(finished_calls(it), expected.calls, "killed {when}");
     for call in finished {
         assert_eq!(it.calls().iter().filter(|it| **it == call).count(), 1, "{call}, killed {when}");
@@ -66,7 +77,8 @@ fn kill_after_event(it: &Sandbox, count: usize) {
     fcntl(&writer, FcntlArg::F_SETPIPE_SZ(4096)).unwrap();
     let (mut reader, mut writer) = (std::fs::File::from(reader), std::fs::File::from(writer));
     writer.write_all(b"\n").unwrap();
-    let mut run = it.command(&["run", "Add mul", "--json", "--quiet"]).stdout(writer).spawn().unwrap();
+    let mut run =
+        it.command(&["run", "Add mul", "--json", "--quiet"]).stdout(writer).spawn().unwrap();
     for _ in 1..count {
         let mut line = [0; 4096];
         let length = reader.read(&mut line).unwrap();
@@ -127,8 +139,8 @@ fn a_flood_of_500_mb_keeps_memory_and_the_run_folder_small() {
 fn a_run_on_a_disk_that_fills_up_resumes_once_there_is_room() {
     const FILL: &str = r#"[ -e "$stage/filled" ] || { touch "$stage/filled"; cat /dev/zero >"$DISK/ballast" 2>/dev/null; }; true"#;
     const SCRIPT: &str = r#"mount -t tmpfs -o size=8m disk "$DISK"; cp -a . "$DISK/repo"; cd "$DISK/repo"
-        "$0" run --task 'Add mul' && exit 9 || echo "full: exit $?"
-        "$0" resume && exit 9 || echo "still full: exit $?"
+        "$0" run --task 'Add mul' && exit 9 || echo "once: exit $?"
+        "$0" resume && exit 9 || echo "twice: exit $?"
         rm "$DISK/ballast"; "$0" resume; git diff --name-only HEAD "$(git branch --list --format='%(refname)' 'karajan/*')""#;
     let route = r#"echo '{"route": "simple_fix"}'"#;
     for (part, script) in [
@@ -141,14 +153,26 @@ fn a_run_on_a_disk_that_fills_up_resumes_once_there_is_room() {
         let mut it = calculator();
         let disk = it.root.join("disk");
         fs_err::create_dir(&disk).unwrap();
-        it.env.extend([("XDG_STATE_HOME".into(), disk.join("state").into()), ("DISK".into(), disk.into())]);
+        it.env.extend([
+            ("XDG_STATE_HOME".into(), disk.join("state").into()),
+            ("DISK".into(), disk.into()),
+        ]);
         match part {
-            "tests" => it.write("tests/test_fill.sh", format!("[ -e src/mul.sh ] || exit 0\n{script}")).commit("Fill"),
+            "tests" => it
+                .write("tests/test_fill.sh", format!("[ -e src/mul.sh ] || exit 0\n{script}"))
+                .commit("Fill"),
             role => it.script(role, &script),
         };
         let mut command = it.program("unshare");
-        command.args(["--map-root-user", "--mount", "sh", "-ec", SCRIPT, env!("CARGO_BIN_EXE_karajan")]);
+        command.args([
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-ec",
+            SCRIPT,
+            env!("CARGO_BIN_EXE_karajan"),
+        ]);
         let outcome = Outcome::from(command.output().unwrap()).exits(0).says("the disk is full");
-        outcome.says("\nfull: exit 3\n".trim_start()).says("still full: exit 3").says("src/mul.sh\ntests/test_mul.sh\n");
+        outcome.says("once: exit 3").says("twice: exit 3").says("src/mul.sh\ntests/test_mul.sh\n");
     }
 }

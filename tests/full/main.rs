@@ -1,7 +1,14 @@
 //! The full tier: the real binary with the pinned outside tools. Run it with `scripts/test`.
 
-// The scripted model lives in a network namespace.
+#![allow(clippy::unwrap_used)]
+
+// These need Linux's namespaces.
 #[cfg(target_os = "linux")]
 mod agents;
 #[cfg(target_os = "linux")]
 mod analysis;
+#[cfg(target_os = "linux")]
+mod crashes;
+mod projects;
+#[path = "../support/mod.rs"]
+mod support;

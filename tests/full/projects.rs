@@ -12,8 +12,14 @@ fn passes_only_with_the_right_code(it: &Sandbox, tests: &str, code: &str, suite:
 
     let before = it.checkout();
     it.script("coder.1.2", &code.replace("OPERATOR", "*")).forget_calls();
-    it.run(&[]).exits(0).says("1 test went from red to green").says("a test planted to fail did fail");
-    assert!(it.roles().starts_with("triage researcher architect planner test-writer coder reviewer coder "));
+    it.run(&[])
+        .exits(0)
+        .says("1 test went from red to green")
+        .says("a test planted to fail did fail");
+    assert!(
+        it.roles()
+            .starts_with("triage researcher architect planner test-writer coder reviewer coder ")
+    );
     assert_eq!(it.checkout(), before);
     it.git(&["switch", &it.branch()]);
     it.shell(suite).exits(0);
@@ -34,7 +40,9 @@ fn rust() {
 #[test]
 fn javascript() {
     let test = |name: &str, result: u32| {
-        format!("require(\"node:test\")(\"{name}\", () => require(\"node:assert\").equal(require(\"../{name}\")(2, 3), {result}));")
+        format!(
+            "require(\"node:test\")(\"{name}\", () => require(\"node:assert\").equal(require(\"../{name}\")(2, 3), {result}));"
+        )
     };
     let it = Sandbox::new(&[
         ("package.json", r#"{"name": "calc", "scripts": {"test": "node --test"}}"#),
@@ -42,5 +50,10 @@ fn javascript() {
         ("test/add.test.js", &test("add", 5)),
     ]);
     let tests = format!("put test/mul.test.js '{}'", test("mul", 6));
-    passes_only_with_the_right_code(&it, &tests, "put mul.js 'module.exports = (a, b) => a OPERATOR b;'", "npm test");
+    passes_only_with_the_right_code(
+        &it,
+        &tests,
+        "put mul.js 'module.exports = (a, b) => a OPERATOR b;'",
+        "npm test",
+    );
 }
