@@ -1,1 +1,16 @@
-//! The quick tier: the real binary with scripted agents. Needs only cargo and git.
+//! The quick tier: the real binary with real git, and shell scripts for agents.
+
+#![allow(clippy::unwrap_used)]
+
+mod commands;
+mod failures;
+mod input;
+mod layout;
+mod pipeline;
+mod processes;
+mod repositories;
+mod retention;
+mod snapshots;
+mod steering;
+#[path = "../support/mod.rs"]
+mod support;
