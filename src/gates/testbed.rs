@@ -35,6 +35,12 @@ pub struct Measurement {
 }
 
 impl Testbed {
+    pub fn new(mut workspace: Workspace, config: Config) -> Self {
+        // Only the scanner gets SonarQube's token: an agent or a test could print it.
+        workspace.withheld.extend(config.quality.sonar.iter().map(|it| it.token_env.clone()));
+        Self { workspace, config }
+    }
+
     pub fn lab<'a>(&'a self, suites: &'a [Suite], monitor: &'a mut Monitor) -> Lab<'a> {
         Lab {
             workspace: &self.workspace,

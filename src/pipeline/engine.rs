@@ -86,7 +86,7 @@ impl<'a> Engine<'a> {
             }
             None => Workspace::create(&project, &start.place, &start.base, copy)?,
         };
-        let (store, testbed) = (Store::of(&project.dir()), Testbed { workspace, config });
+        let (store, testbed) = (Store::of(&project.dir()), Testbed::new(workspace, config));
         let (roster, origin) = (Mutex::default(), branch.or(start.origin));
         Ok((
             Self { recorder, folder, store, testbed, agents, templates, roster, no_wait, origin },

@@ -61,7 +61,7 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace =
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
-    let testbed = Testbed { workspace, config };
+    let testbed = Testbed::new(workspace, config);
     redacted(&judge(testbed, &base_tree, verification, inquiry, &mut monitor)?)
 }
 

@@ -32,6 +32,8 @@ pub struct Workspace {
     leftovers: Leftovers,
     /// The user's files that `workspace.copy` names.
     borrowed: Vec<PathBuf>,
+    /// Variables that nothing started here may see.
+    pub withheld: Vec<String>,
 }
 
 impl Workspace {
@@ -118,6 +120,7 @@ impl Workspace {
             root,
             leftovers: Leftovers::default(),
             borrowed: copy,
+            withheld: Vec::new(),
         })
     }
 
@@ -126,7 +129,9 @@ impl Workspace {
     }
 
     pub fn environment(&self) -> Environment {
-        dependencies::environment(&self.project, &self.root)
+        let mut env = dependencies::environment(&self.project, &self.root);
+        self.withheld.iter().for_each(|name| env.remove(name));
+        env
     }
 
     /// An empty folder outside the tree, removed when dropped.

@@ -65,7 +65,7 @@ pub fn analyse(job: Job) -> Result<Analysis> {
         Survey { root: &workspace.root, project, env, config, change: Some(change) }.checks()?;
 
     let (quality_log, security_log) = (shared(job.quality_log), shared(job.security_log));
-    let token = config.quality.sonar.as_ref().and_then(|settings| sonar::token(settings, env));
+    let token = config.quality.sonar.as_ref().and_then(sonar::token);
     let token = token.as_deref();
     let gate = |role, log| Gate { log, timeout: config.limits.timeout_for(role), on_start, token };
     let (quality, security) =

@@ -86,7 +86,7 @@ impl<'a> Survey<'a> {
     }
 
     fn sonar(&self, settings: &'a config::Sonar) -> Check<'a> {
-        let has_token = sonar::token(settings, self.env).is_some();
+        let has_token = sonar::token(settings).is_some();
         let problem = (!has_token).then(|| format!("{} is not set", settings.token_env));
         Check { problem, ..self.configured(sonar::CHECK, Method::Sonar(settings)) }
     }

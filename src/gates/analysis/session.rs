@@ -122,17 +122,13 @@ impl Session<'_> {
 
     fn bench<'b>(&'b self, check: &'b Check, home: &'b Path, side: Side) -> Bench<'b> {
         let folder = Folder::on_disk(&self.workspace.root, home);
-        let mut env = plan::environment(self.env, &folder);
-        if let Some(sonar) = &self.config.quality.sonar {
-            env.remove(&sonar.token_env);
-        }
         Bench {
             name: check.name,
             gate: if check.is_security { &self.security } else { &self.quality },
             workspace: self.workspace,
             base: self.base,
             side,
-            env,
+            env: plan::environment(self.env, &folder),
             folder,
             words: &check.words,
             files: self.files(check, home, side),

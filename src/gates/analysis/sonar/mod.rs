@@ -11,7 +11,6 @@ use super::change::Side;
 use super::finding::Remark;
 use crate::config::Sonar;
 use crate::error::{Error, Result};
-use crate::process::Environment;
 use crate::text;
 
 pub(super) const CHECK: &str = "sonar";
@@ -29,8 +28,8 @@ pub(super) fn validate(settings: &Sonar) -> Result<()> {
     }
 }
 
-pub(super) fn token(settings: &Sonar, env: &Environment) -> Option<String> {
-    let token = env.get(&settings.token_env)?.to_string_lossy().trim().to_owned();
+pub(super) fn token(settings: &Sonar) -> Option<String> {
+    let token = std::env::var_os(&settings.token_env)?.to_string_lossy().trim().to_owned();
     (!token.is_empty()).then_some(token)
 }
 
