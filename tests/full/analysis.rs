@@ -1,7 +1,5 @@
 //! The real analysers under the real binary, in a network that holds only the stand-in servers.
 
-#![cfg(test)]
-
 mod audits;
 mod linters;
 mod rig;

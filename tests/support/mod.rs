@@ -5,6 +5,7 @@
 
 mod background;
 pub mod calculator;
+mod checks;
 mod outcome;
 mod programs;
 mod sandbox;

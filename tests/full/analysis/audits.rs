@@ -24,7 +24,7 @@ const OSV_SCANNER: Audit = Audit {
     install: |rig| {
         rig.install("osv-scanner", "--offline");
         let database = rig.path("db").display().to_string();
-        rig.env.push(("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", database));
+        rig.set("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", &database);
     },
     provide_advisories: osv_database,
     lock_file: "web/package-lock.json",
@@ -36,8 +36,8 @@ const OSV_SCANNER: Audit = Audit {
 const CARGO_AUDIT: Audit = Audit {
     name: "cargo-audit",
     install: |rig| {
-        rig.install_rust();
-        rig.install("cargo-audit", "--no-fetch --stale --no-yanked --db \"$HOME/db\"");
+        rig.write(&[(".cargo/audit.toml", "yanked.enabled = false")]);
+        rig.install("cargo-audit", "--no-fetch --stale --db \"$HOME/db\"");
     },
     provide_advisories: rustsec_database,
     lock_file: "Cargo.lock",
@@ -49,10 +49,9 @@ const CARGO_AUDIT: Audit = Audit {
 const NPM_AUDIT: Audit = Audit {
     name: "npm-audit",
     install: |rig| {
-        rig.link(&which::which("npm").unwrap());
         rig.write(&[("web/package.json", "{}")]);
-        rig.env.push(("npm_config_registry", SERVER.into()));
-        rig.env.push(("npm_config_update_notifier", "false".into()));
+        rig.set("npm_config_registry", SERVER);
+        rig.set("npm_config_update_notifier", "false");
     },
     provide_advisories: serve_advisories,
     complaint: "audit endpoint returned an error",
@@ -99,11 +98,8 @@ fn osv_database(rig: &Rig) {
         paths.push(folder.join(format!("{name}.json")));
         fs_err::write(paths.last().unwrap(), record.to_string()).unwrap();
     }
-    let paths = paths.iter().map(|path| path.to_str().unwrap());
-    rig.run(
-        pinned("python"),
-        &["-m", "zipfile", "-c"].into_iter().chain(paths).collect::<Vec<_>>(),
-    );
+    let mut zip = rig.it.program(pinned("python"));
+    assert!(zip.args(["-m", "zipfile", "-c"]).args(paths).status().unwrap().success());
 }
 
 fn rustsec_database(rig: &Rig) {

@@ -48,7 +48,7 @@ const ESLINT: Linter = Linter {
 const CLIPPY: Linter = Linter {
     name: "clippy",
     gate: "quality",
-    install: Rig::install_rust,
+    install: |_| {},
     settings: &[
         (".gitignore", "target\nCargo.lock"),
         ("Cargo.toml", "[workspace]\nmembers = ['toy']\nresolver = '3'"),

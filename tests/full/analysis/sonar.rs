@@ -9,7 +9,7 @@ const TOKEN: &str = "opensesame";
 /// A base with this many old issues, and a server with these quirks.
 fn rig(old_issues: usize, quirks: &Value, settings: &str) -> Rig {
     let mut rig = Rig::new();
-    rig.env.push(("SONAR_TOKEN", TOKEN.into()));
+    rig.set("SONAR_TOKEN", TOKEN);
     let scanner = [pinned("python"), stand_in("sonar_scanner.py"), rig.path("server")];
     let scanner = shell_words::join(scanner.iter().map(|path| path.to_str().unwrap()));
     let old: String =
@@ -42,7 +42,7 @@ fn old_issues_pass_and_a_new_one_on_the_last_page_blocks() {
 #[test]
 fn with_more_issues_than_can_be_listed_the_changed_files_are_asked_about() {
     let rig = rig(10_001, &json!({}), "");
-    rig.run("git", &["checkout", "app.py"]);
+    rig.it.git(&["checkout", "app.py"]);
     rig.write(&[("new.py", "b = 2  # MAJOR\n")]);
     assert_eq!(rig.verify().exits(1).outline("sonar"), "fail, toy:MAJOR new.py:1");
 }
@@ -99,10 +99,10 @@ fn the_token_reaches_no_other_address_no_other_program_and_no_log() {
     let mut rig = rig(1, &json!({}), check);
     let outcome = rig.verify().exits(0);
     assert_eq!([outcome.outline("sonar"), outcome.outline("nosy")], ["pass"; 2]);
-    let log = fs_err::read_to_string(outcome.report["log"].as_str().unwrap()).unwrap();
+    let log = fs_err::read_to_string(outcome.json()["log"].as_str().unwrap()).unwrap();
     assert!(log.contains("Logging in with [redacted]") && !log.contains(TOKEN), "{log}");
     assert!(!rig.path("server/strays.txt").exists());
 
-    rig.env.clear();
+    rig.set("SONAR_TOKEN", "");
     rig.verify().exits(3).says("SONAR_TOKEN is not set");
 }
