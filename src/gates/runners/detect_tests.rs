@@ -2,7 +2,6 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::super::recordings::project;
 use super::*;
-use crate::config::SuiteSettings;
 use crate::process::Environment;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
@@ -37,7 +36,7 @@ fn command(command: &str) -> Tests {
 }
 
 fn suite(dir: &str) -> Tests {
-    Tests { suites: vec![SuiteSettings { dir: dir.into(), command: None }], ..Tests::default() }
+    toml::from_str(&format!("[[suites]]\ndir = {dir:?}")).unwrap()
 }
 
 #[test]
