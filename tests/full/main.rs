@@ -7,8 +7,10 @@
 mod agents;
 #[cfg(target_os = "linux")]
 mod analysis;
+mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod projects;
 #[path = "../support/mod.rs"]
 mod support;
+mod toolchains;
