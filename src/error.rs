@@ -35,7 +35,7 @@ impl Error {
     pub fn failed(message: impl Display) -> Self {
         let error = Self::new(ErrorKind::Failed, message);
         // git and the test runners report a full disk in words only.
-        let disk_is_full = ["No space left on device", "quota exceeded"]
+        let disk_is_full = ["No space left on device", "Out of diskspace", "Disk quota exceeded"]
             .iter()
             .any(|words| error.message.contains(words));
         if disk_is_full {

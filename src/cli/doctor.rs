@@ -125,13 +125,8 @@ fn check_agents(config: &Config, dir: &Path) -> Vec<Item> {
     let cast: BTreeSet<&str> =
         Role::ALL.iter().flat_map(|&role| casting.of(role)).map(|it| it.name.as_str()).collect();
     let names: BTreeSet<&str> = cast.iter().chain(&installed).copied().collect();
-    std::thread::scope(|scope| {
-        let check = |name| {
-            let is_cast = cast.contains(name);
-            scope.spawn(move || check_agent(name, is_cast, config, dir))
-        };
-        let threads: Vec<_> = names.into_iter().map(check).collect();
-        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
+    process::side_by_side(&Vec::from_iter(names), |name| {
+        check_agent(name, cast.contains(name), config, dir)
     })
 }
 

@@ -6,11 +6,11 @@ use crate::config::Role;
 use crate::error::Result;
 use crate::gates::proof::Mark;
 use crate::pipeline::Preparation;
-use crate::roles::Route;
 use crate::ui::{self, Page, Verbosity};
 
-pub fn describe(preparation: &Preparation, route: Option<Route>, output: Verbosity) -> Result<()> {
-    let Preparation { casting, notices, base, .. } = preparation;
+pub fn describe(preparation: &Preparation, output: Verbosity) -> Result<()> {
+    let Preparation { casting, notices, base, order, .. } = preparation;
+    let route = order.route;
     let (suites, checks, config) =
         (preparation.suites()?, preparation.checks()?, preparation.config());
     let agents = preparation.agent_commands();
@@ -26,11 +26,20 @@ pub fn describe(preparation: &Preparation, route: Option<Route>, output: Verbosi
     page.line(format!("A run would start from commit {base:.12}, on the route {route_name}."))
         .heading("\nRoles");
     let is_called = |role: &Role| {
-        role.has_agent() && route.is_none_or(|route| *role != Role::Triage && route.has(*role))
+        role.has_agent()
+            && (*role != Role::Examiner || order.is_thorough)
+            && route.is_none_or(|route| *role != Role::Triage && route.has(*role))
     };
     for role in Role::ALL.into_iter().filter(is_called) {
         let names: Vec<_> = casting.of(role).iter().map(ToString::to_string).collect();
-        page.line(format!("  {role:12} {}", names.join(", then ")));
+        page.line(format!(
+            "  {role:12} {}",
+            names.join(if role == Role::Coder && !order.racers.is_empty() {
+                " against "
+            } else {
+                ", then "
+            })
+        ));
     }
     page.heading("\nAgents");
     for (name, command) in &agents {

@@ -3,7 +3,7 @@
 use super::github;
 use crate::error::Result;
 use crate::gates::proof::Mark;
-use crate::pipeline::{self, Outcome, Stopped};
+use crate::pipeline::{self, Outcome, Stopped, Watcher};
 use crate::store::{Artifact, Store};
 use crate::ui::{self, Page, Progress, Report, Verbosity};
 use crate::workspace::Project;
@@ -14,8 +14,6 @@ pub fn finish(
     keep_runs: usize,
     output: Verbosity,
 ) -> Result<u8> {
-    let report = Report::of(&stopped.run)?.to_markdown();
-    let written = stopped.run.folder.write(Artifact::Report.file_name(), &report);
     let summary = ui::of_run(&stopped.run);
     if !output.quiet {
         Page::default().line("").print_to_stderr();
@@ -26,22 +24,35 @@ pub fn finish(
     } else {
         summary.print()
     }
-    if !stopped.ending.state.is_final() {
-        return Ok(stopped.ending.exit_code);
+    deliver(&mut stopped, project, &mut Progress::new(Verbosity { quiet: false, ..output }))?;
+    if stopped.ending.state.is_final() {
+        tidy(project, keep_runs);
     }
-    written?;
+    Ok(stopped.ending.exit_code)
+}
+
+/// Writes the report, and opens the pull request if one was asked for.
+pub fn deliver(stopped: &mut Stopped, project: &Project, watcher: &mut dyn Watcher) -> Result<()> {
+    let report = Report::of(&stopped.run)?.to_markdown();
+    let written = stopped.run.folder.write(Artifact::Report.file_name(), &report);
+    // A run that a full disk stopped has said so already.
+    if stopped.ending.state.is_final() {
+        written?;
+    }
     let state = &stopped.run.state;
-    if let Some(wish) =
-        state.start.pull_request.as_ref().filter(|_| stopped.ending.state == Outcome::Accepted)
-        && !state.is_published()
-    {
-        let url = github::publish(project, state, wish, &report)?;
-        stopped.record_published(url, &mut Progress::new(Verbosity { quiet: false, ..output }))?;
+    let is_due = stopped.ending.state == Outcome::Accepted && !state.is_published();
+    match state.start.pull_request.as_ref().filter(|_| is_due) {
+        Some(wish) => {
+            stopped.record_published(github::publish(project, state, wish, &report)?, watcher)
+        }
+        None => Ok(()),
     }
+}
+
+pub fn tidy(project: &Project, keep_runs: usize) {
     if let Err(error) = pipeline::tidy(&Store::of(&project.dir()), &project.repository, keep_runs) {
         Page::default()
             .marked(Mark::Weak, format!("could not tidy up old runs: {error}"))
             .print_to_stderr();
     }
-    Ok(stopped.ending.exit_code)
 }

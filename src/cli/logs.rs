@@ -7,6 +7,7 @@ use super::context::RunArg;
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::gates::secrets;
+use crate::pipeline::Run;
 use crate::store::RunFolder;
 use crate::text;
 use crate::ui::{self, Verbosity};
@@ -33,25 +34,17 @@ pub struct Args {
 
 pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
     let (_, folder) = args.run.find()?;
-    let roles = args.role.map_or(Role::ALL.to_vec(), |role| vec![role]);
-    let mut reader = Reader {
-        folder,
-        suffix: if args.raw { "raw.log" } else { "log" },
-        offsets: BTreeMap::new(),
-    };
+    let mut reader = Reader::new(folder, args);
     if output.json {
-        return ui::print_json(&reader.read_new(&roles, true)?);
+        return ui::print_json(&BTreeMap::from_iter(reader.read_new(true)?));
     }
-    let mut last_shown = args.role;
+    let mut last_shown = args.role.map(|role| role.to_string());
     loop {
         // Asked first, so that the last read comes after the last write.
         let is_last = !(args.follow && reader.folder.is_live());
-        for (role, text) in reader.read_new(&roles, is_last)? {
-            let heading = if last_shown.replace(role) == Some(role) {
-                String::new()
-            } else {
-                format!("\n==> {role} <==\n")
-            };
+        for (name, text) in reader.read_new(is_last)? {
+            let is_same = last_shown.replace(name.clone()).as_ref() == Some(&name);
+            let heading = if is_same { String::new() } else { format!("\n==> {name} <==\n") };
             if !ui::print_bytes((heading + &text).as_bytes()) {
                 return Ok(());
             }
@@ -61,7 +54,7 @@ pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
         }
         std::thread::sleep(POLL);
     }
-    match args.role.filter(|_| reader.offsets.is_empty()) {
+    match args.role.filter(|_| reader.logs.iter().all(|(_, offset)| *offset == 0)) {
         Some(role) => Err(Error::usage(
             format!("run {} has no log of the {role}", reader.folder.id),
             "leave --role out to see the logs that it has",
@@ -72,32 +65,40 @@ pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
 
 struct Reader {
     folder: RunFolder,
-    suffix: &'static str,
-    offsets: BTreeMap<Role, u64>,
+    ending: &'static str,
+    /// Each log's name, and how much of it has been read.
+    logs: Vec<(String, u64)>,
 }
 
 impl Reader {
+    fn new(folder: RunFolder, args: &Args) -> Self {
+        // The logs of a run with a damaged journal are the ones most worth reading.
+        let racers = Run::load(folder.clone()).map_or(0, |run| run.state.start.racers.len());
+        let roles = Role::ALL.into_iter().filter(|role| args.role.is_none_or(|only| only == *role));
+        let names = roles.flat_map(|role| {
+            (1..=racers).map(move |racer| format!("{role}.{racer}")).chain([role.to_string()])
+        });
+        Self {
+            folder,
+            ending: if args.raw { "raw.log" } else { "log" },
+            logs: names.map(|name| (name, 0)).collect(),
+        }
+    }
+
     /// Until the end, only whole lines: half a secret would not be known for one.
-    fn read_new(&mut self, roles: &[Role], is_last: bool) -> Result<BTreeMap<Role, String>> {
-        let mut texts = BTreeMap::new();
-        for &role in roles {
-            let offset = self.offsets.get(&role).copied().unwrap_or(0);
-            let Some((start, mut bytes)) =
-                self.folder.read_from(&format!("{role}.{}", self.suffix), offset)?
-            else {
-                continue;
-            };
+    fn read_new(&mut self, is_last: bool) -> Result<Vec<(String, String)>> {
+        let mut texts = Vec::new();
+        for (name, offset) in &mut self.logs {
+            let file = format!("{name}.{}", self.ending);
+            let Some((start, mut bytes)) = self.folder.read_from(&file, *offset)? else { continue };
             if !is_last {
                 bytes
                     .truncate(bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
             }
-            self.offsets.insert(role, start + bytes.len() as u64);
+            *offset = start + bytes.len() as u64;
             if !bytes.is_empty() {
-                texts.insert(
-                    role,
-                    secrets::redact(&text::printable(&String::from_utf8_lossy(&bytes)))
-                        .into_owned(),
-                );
+                let text = text::printable(&String::from_utf8_lossy(&bytes));
+                texts.push((name.clone(), secrets::redact(&text).into_owned()));
             }
         }
         Ok(texts)

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, and the exit code that it earns.
 
 mod apply;
+mod batch;
 mod clean;
 mod context;
 mod demo;
@@ -12,6 +13,7 @@ mod github;
 mod init;
 mod list;
 mod logs;
+mod options;
 mod report;
 mod resume;
 mod run;
@@ -59,6 +61,8 @@ enum Command {
     Resume(resume::Args),
     /// Judge your own change by the same gates, with no agent
     Verify(verify::Args),
+    /// Make a run for each open item of a Markdown checklist
+    Batch(Box<batch::Args>),
     /// Show where a run stands
     Status(context::RunArg),
     /// List this project's runs, newest first
@@ -99,9 +103,10 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command, output: Verbosity) -> Result<u8> {
     let succeeded = |result: Result<()>| result.map(|()| 0);
     match command {
-        Command::Run(args) => run::run(*args, output),
+        Command::Run(args) => run::run(&args, output),
         Command::Resume(args) => resume::resume(args, output),
         Command::Verify(args) => verify::verify(args, output),
+        Command::Batch(args) => batch::batch(&args, output),
         Command::Status(run) => succeeded(status::status(&run, output)),
         Command::List => succeeded(list::list(output)),
         Command::Logs(args) => succeeded(logs::logs(&args, output)),

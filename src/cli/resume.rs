@@ -46,7 +46,7 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     let keep_runs = limits.keep_runs;
     let recast = [(Role::Coder, coder), (Role::Reviewer, reviewer)];
     let recast = recast.into_iter().filter_map(|(role, agent)| Some((role, agent?))).collect();
-    let wish = Resumption { from, note, pause_after, recast, no_wait };
+    let wish = Resumption { from, note, pause_after, recast, no_wait, ..Resumption::default() };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).adopt_edits()?;
     let stopped =

@@ -25,7 +25,7 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
 
 pub fn describe(run: &Run, project: &Project) -> Value {
     let (state, is_running) = (&run.state, run.run_state() == RunState::Running);
-    let at_work = state.running.iter().next().filter(|_| is_running);
+    let at_work = state.at_work().next().filter(|_| is_running);
     let worktree =
         Some(state.start.place.root(&project.repository)).filter(|_| state.start.place.is_whole());
     json!({
@@ -37,8 +37,8 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "route": state.route,
         "step": state.step_number(),
         "steps": state.step_count(),
-        "role": at_work.map(|(role, _)| *role).or(state.stage.role()),
-        "pid": at_work.and_then(|(_, pid)| *pid),
+        "role": at_work.map(|(_, role, _)| role).or(state.stage.role()),
+        "pid": at_work.and_then(|(.., pid)| pid),
         "proof": state.proof(),
         "waivers": state.progress.evidence.waivers,
         "branch": state.branch(),

@@ -25,6 +25,7 @@ pub enum Role {
     Architect,
     Planner,
     TestWriter,
+    Examiner,
     Coder,
     Arbiter,
     Tester,
@@ -34,12 +35,13 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Triage,
         Self::Researcher,
         Self::Architect,
         Self::Planner,
         Self::TestWriter,
+        Self::Examiner,
         Self::Coder,
         Self::Arbiter,
         Self::Tester,
@@ -55,6 +57,7 @@ impl Role {
             Self::Architect => "architect",
             Self::Planner => "planner",
             Self::TestWriter => "test-writer",
+            Self::Examiner => "examiner",
             Self::Coder => "coder",
             Self::Arbiter => "arbiter",
             Self::Tester => "tester",
@@ -65,7 +68,7 @@ impl Role {
     }
 
     pub fn edits_files(self) -> bool {
-        matches!(self, Self::TestWriter | Self::Coder)
+        matches!(self, Self::TestWriter | Self::Examiner | Self::Coder)
     }
 
     /// Karajan plays the tester and the quality gate itself.

@@ -34,6 +34,7 @@ pub struct Roles {
     architect: Option<Failover>,
     planner: Option<Failover>,
     test_writer: Option<Failover>,
+    examiner: Option<Failover>,
     coder: Option<Failover>,
     arbiter: Option<Failover>,
     reviewer: Option<Failover>,
@@ -49,6 +50,7 @@ impl Roles {
             Role::Architect => self.architect.as_ref(),
             Role::Planner => self.planner.as_ref(),
             Role::TestWriter => self.test_writer.as_ref(),
+            Role::Examiner => self.examiner.as_ref(),
             Role::Coder => self.coder.as_ref(),
             Role::Arbiter => self.arbiter.as_ref(),
             Role::Reviewer => self.reviewer.as_ref(),
@@ -164,6 +166,7 @@ pub struct Limits {
     pub max_cost_usd: Option<f64>,
     pub max_tokens: Option<u64>,
     pub max_time: Option<Span>,
+    pub mutation_time: Span,
     pub max_artifact_size: ByteSize,
     pub keep_runs: usize,
 }
@@ -185,6 +188,7 @@ impl Default for Limits {
             max_cost_usd: None,
             max_tokens: None,
             max_time: None,
+            mutation_time: Span::minutes(5),
             max_artifact_size: ByteSize::mb(50),
             keep_runs: 20,
         }

@@ -42,6 +42,7 @@ impl Casting {
         let cast = |role| {
             named(role).unwrap_or_else(|| match role {
                 Role::Reviewer | Role::Arbiter => reviewer.clone(),
+                Role::Examiner => other_vendor.map_or_else(|| reviewer.clone(), |it| just(it)),
                 Role::Security => default.clone().unwrap_or_else(|| reviewer.clone()),
                 _ => default.clone().unwrap_or_else(|| coder.clone()),
             })
@@ -57,6 +58,10 @@ impl Casting {
 
     pub fn of(&self, role: Role) -> &[AgentName] {
         self.0.get(&role).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn set(&mut self, role: Role, agents: Vec<AgentName>) {
+        self.0.insert(role, agents);
     }
 
     /// Gives `agent` the role, and every other role that had the same agents by default.
@@ -76,8 +81,13 @@ impl Casting {
     }
 
     /// Each agent once. Fails if one of them is not there.
-    pub fn resolve(&self, config: &Config, project: &Path) -> Result<BTreeMap<AgentName, Agent>> {
-        let names = self.0.values().flatten();
+    pub fn resolve(
+        &self,
+        racers: &[AgentName],
+        config: &Config,
+        project: &Path,
+    ) -> Result<BTreeMap<AgentName, Agent>> {
+        let names = self.0.values().flatten().chain(racers);
         names.map(|name| Ok((name.clone(), Agent::resolve(name, config, project)?))).collect()
     }
 }

@@ -4,11 +4,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Casting;
+use super::{Casting, Spending};
 use crate::agents::{Failure, Usage};
 use crate::config::{AgentName, Role};
 use crate::gates::analysis::Analysis;
-use crate::gates::proof::{FirstLook, Objection, Verdict};
+use crate::gates::proof::{FirstLook, Mistake, Objection, Survey, Verdict};
 use crate::roles::{Answer, Plan, Route};
 use crate::workspace::{CommitId, Place, TreeId};
 
@@ -18,6 +18,9 @@ pub const FORMAT: u32 = 1;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub at: Timestamp,
+    /// Counts from 1. Only in a race.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub racer: Option<usize>,
     #[serde(flatten)]
     pub event: Event,
 }
@@ -59,6 +62,20 @@ pub enum Event {
         /// Tried before the coder's first turn, in case the code was there already.
         is_early: bool,
     },
+    /// The held-out tests were run on the code that had passed the others.
+    Examined {
+        /// With those tests in it.
+        tree: TreeId,
+        files: Vec<String>,
+        mistake: Option<Mistake>,
+    },
+    /// A racer has come as far as it will.
+    Finished(Standing),
+    /// The winner, if there is one, comes first.
+    Raced {
+        standings: Vec<Standing>,
+    },
+    Mutated(Survey),
     /// A step is done. If it changed nothing, this is the commit before it.
     Committed {
         commit: CommitId,
@@ -106,6 +123,11 @@ pub struct Start {
     pub allows_waivers: bool,
     pub blocks_old_failures: bool,
     pub pull_request: Option<PullRequest>,
+    pub is_thorough: bool,
+    /// The coders, if they race.
+    pub racers: Vec<AgentName>,
+    /// The list that the task is from.
+    pub batch: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -143,6 +165,18 @@ pub struct CallRecord {
     pub tree_after: TreeId,
     pub answer: Option<Answer>,
     pub failure: Option<Failure>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Standing {
+    /// The racer's number.
+    pub number: usize,
+    pub agent: AgentName,
+    /// Why it did not pass the gates.
+    pub failure: Option<String>,
+    pub findings: usize,
+    pub changed_lines: usize,
+    pub spending: Spending,
 }
 
 /// What is wrong with an edit on its face.

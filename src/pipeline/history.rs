@@ -1,6 +1,8 @@
 //! What a run writes to the user's repository: one branch, and one reference that keeps attempts.
 
-use super::State;
+use std::sync::Mutex;
+
+use super::{Outcome, State};
 use crate::error::{Error, Result};
 use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
@@ -13,6 +15,9 @@ pub(super) struct History<'a> {
 impl History<'_> {
     /// Chains the tree to the attempts before it, so that `git log` shows them all.
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
+        // Racers extend the same chain.
+        static CHAIN: Mutex<()> = Mutex::new(());
+        let _turn = CHAIN.lock();
         let reference = self.state.attempts_reference();
         let parent = self.repository.resolve(&reference)?;
         let commit = self.repository.commit(
@@ -23,7 +28,27 @@ impl History<'_> {
         self.repository.set_reference(&reference, &commit)
     }
 
+    /// After a verdict. A rejected run's attempts stay, since they are all that it has to show.
+    pub fn tidy_up(&self) -> Result<()> {
+        self.remove_workspaces()?;
+        let is_accepted =
+            self.state.ending.as_ref().is_some_and(|it| it.state == Outcome::Accepted);
+        if is_accepted { self.forget_attempts() } else { Ok(()) }
+    }
+
+    pub fn remove_workspaces(&self) -> Result<()> {
+        self.remove_racers_workspaces()?;
+        self.state.start.place.remove(self.repository)
+    }
+
+    pub fn remove_racers_workspaces(&self) -> Result<()> {
+        let start = &self.state.start;
+        (1..=start.racers.len())
+            .try_for_each(|racer| start.place.of_racer(racer).remove(self.repository))
+    }
+
     pub fn forget_attempts(&self) -> Result<()> {
+        self.repository.break_lock_on(&self.state.attempts_reference());
         self.repository.delete_reference(&self.state.attempts_reference())
     }
 

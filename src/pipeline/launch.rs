@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::engine::{Kit, drive};
+use super::engine::{Kit, drive, no_suite};
 use super::event::{Ending, FORMAT, PullRequest, Start};
 use super::recorder::Recorder;
-use super::{Casting, Event, Run, State, Watcher};
+use super::{Casting, Event, Pool, Run, State, Watcher};
 use crate::agents::{self, Agent};
-use crate::config::{Config, Layers, Role};
+use crate::config::{AgentName, Config, KnownFailures, Layers, Role};
 use crate::error::{Error, Result};
 use crate::gates::analysis::{self, Planned};
 use crate::gates::proof::check_allowed_rules;
@@ -33,6 +33,10 @@ pub struct Order {
     pub include_uncommitted: bool,
     pub no_wait: bool,
     pub pull_request: Option<PullRequest>,
+    pub is_thorough: bool,
+    pub racers: Vec<AgentName>,
+    pub batch: Option<String>,
+    pub pool: Pool,
 }
 
 /// A run that has passed its pre-flight checks.
@@ -40,7 +44,7 @@ pub struct Preparation {
     pub casting: Casting,
     pub notices: Vec<String>,
     pub base: CommitId,
-    order: Order,
+    pub order: Order,
     layers: Layers,
     kit: Kit,
     has_uncommitted_work: bool,
@@ -71,7 +75,8 @@ impl Preparation {
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
         let casting = Casting::choose(&config, &agents::installed(&dir))?;
-        let kit = Kit::assemble(project, config, &casting, templates, order.no_wait)?;
+        let kit = Kit::assemble(project, config, &casting, &order.racers, templates)?;
+        let kit = Kit { no_wait: order.no_wait, pool: order.pool.clone(), ..kit };
         let mut notices = kit.billing_notices();
         if has_uncommitted_work && !order.include_uncommitted {
             notices.push(
@@ -166,8 +171,11 @@ impl Preparation {
             pause_after: order.pause_after,
             max_iterations: config.limits.max_iterations.get(),
             allows_waivers: config.tests.waivers,
-            blocks_old_failures: config.tests.known_failures == crate::config::KnownFailures::Block,
+            blocks_old_failures: config.tests.known_failures == KnownFailures::Block,
             pull_request: order.pull_request.clone(),
+            is_thorough: order.is_thorough,
+            racers: order.racers.clone(),
+            batch: order.batch.clone(),
         })
     }
 }
@@ -176,7 +184,7 @@ impl Preparation {
 pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suite>> {
     let site = Site { root: &project.repository.root, env: &project.environment() };
     let suites = detect(&site, &project.prefix, &config.tests)?;
-    if suites.is_empty() { Err(super::gates::no_suite()) } else { Ok(suites) }
+    if suites.is_empty() { Err(no_suite()) } else { Ok(suites) }
 }
 
 fn commit_uncommitted_work(
@@ -197,12 +205,12 @@ impl Kit {
         project: Project,
         config: Config,
         casting: &Casting,
+        racers: &[AgentName],
         templates: Templates,
-        no_wait: bool,
     ) -> Result<Self> {
-        let agents = casting.resolve(&config, &project.dir())?;
+        let agents = casting.resolve(racers, &config, &project.dir())?;
         agents.values().try_for_each(|agent| agent.check(&project.dir()))?;
-        Ok(Self { project, config, agents, templates, no_wait })
+        Ok(Self { project, config, agents, templates, no_wait: false, pool: Pool::default() })
     }
 
     pub fn billing_notices(&self) -> Vec<String> {

@@ -1,10 +1,11 @@
 //! The one door through which anything happens to a run: the journal, the state, then the screen.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::state::Ledger;
 use super::{Entry, Event, State};
 use crate::config::Role;
 use crate::error::Result;
@@ -17,10 +18,15 @@ pub trait Watcher: Send {
     fn event(&mut self, line: &str, entry: &Entry, state: &State);
 
     /// What a role is doing just now. It is not recorded.
-    fn activity(&mut self, role: Role, text: &str);
+    fn activity(&mut self, racer: Option<usize>, role: Role, text: &str);
 }
 
-pub(super) struct Recorder<'a>(Mutex<Parts<'a>>);
+#[derive(Clone)]
+pub(super) struct Recorder<'a> {
+    parts: Arc<Mutex<Parts<'a>>>,
+    /// The lane that this one reads and writes, if not the run itself.
+    pub racer: Option<usize>,
+}
 
 struct Parts<'a> {
     journal: Journal,
@@ -30,16 +36,26 @@ struct Parts<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(journal: Journal, state: State, watcher: &'a mut dyn Watcher) -> Self {
-        Self(Mutex::new(Parts { journal, state, watcher }))
+        Self { parts: Arc::new(Mutex::new(Parts { journal, state, watcher })), racer: None }
+    }
+
+    pub fn of_racer(&self, racer: usize) -> Self {
+        Self { racer: Some(racer), ..self.clone() }
     }
 
     pub fn state(&self) -> State {
-        self.parts().state.clone()
+        let state = &self.parts().state;
+        self.racer.map_or_else(|| state.clone(), |racer| state.lane(racer))
+    }
+
+    /// Of the whole run.
+    pub fn ledger(&self) -> Ledger {
+        self.parts().state.ledger.clone()
     }
 
     pub fn record(&self, event: Event) -> Result<()> {
         let Parts { journal, state, watcher } = &mut *self.parts();
-        let entry = redacted(&Entry { at: Timestamp::now(), event })?;
+        let entry = redacted(&Entry { at: Timestamp::now(), racer: self.racer, event })?;
         let line = serde_json::to_string(&entry)?;
         journal.append(&line)?;
         // These two only describe processes, which a power cut ends anyway.
@@ -63,11 +79,11 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn activity(&self, role: Role, text: &str) {
-        self.parts().watcher.activity(role, &secrets::redact(text));
+        self.parts().watcher.activity(self.racer, role, &secrets::redact(text));
     }
 
     fn parts(&self) -> MutexGuard<'_, Parts<'a>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.parts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -5,7 +5,7 @@ use super::event::Resume;
 use super::history::History;
 use super::launch::{CONFIG_FILE, PROMPTS_FILE, Stopped, unclean_checkout};
 use super::recorder::Recorder;
-use super::{Event, Run, State, Watcher};
+use super::{Event, Pool, Run, State, Watcher};
 use crate::config::{AgentName, Config, Layers, Limits, Role};
 use crate::error::{Error, Result};
 use crate::roles::{Plan, Triage};
@@ -19,6 +19,7 @@ pub struct Resumption {
     pub pause_after: Option<Role>,
     pub recast: Vec<(Role, AgentName)>,
     pub no_wait: bool,
+    pub pool: Pool,
 }
 
 /// `limits` are the project's as they are now: a spent budget or a short time-out can be raised.
@@ -34,7 +35,7 @@ pub fn resume(
     let verdict = state.ending.clone().filter(|ending| ending.state.is_final());
     if let Some(ending) = verdict.filter(|_| wish.from.is_none() && wish.note.is_none()) {
         // It may have been killed between its verdict and tidying up.
-        state.start.place.remove(&repository)?;
+        History { repository: &repository, state: &state }.tidy_up()?;
         return Stopped::new(folder, ending, lock);
     }
     wish.from.map(|role| state.check_rewind(role)).transpose()?;
@@ -46,8 +47,14 @@ pub fn resume(
     let event = describe(&folder, &state, &wish)?;
     let casting = event.casting.as_ref().unwrap_or(&state.start.casting);
     let templates = folder.read_json(PROMPTS_FILE)?.unwrap_or_default();
-    let kit =
-        Kit::assemble(project, kept_config(&folder, limits)?, casting, templates, wish.no_wait)?;
+    let kit = Kit::assemble(
+        project,
+        kept_config(&folder, limits)?,
+        casting,
+        &state.start.racers,
+        templates,
+    )?;
+    let kit = Kit { no_wait: wish.no_wait, pool: wish.pool, ..kit };
 
     // Going back to a role discards the tree, and with it any edit of the user's.
     let was_tidy = state.ending.as_ref().is_some_and(|it| it.is_tidy)

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use super::batch::leave_receipt;
 use super::history::History;
 use super::{Outcome, Run};
 use crate::error::Result;
@@ -97,9 +98,10 @@ fn remove(
     repository: &Repository,
     lock: &RunLock,
 ) -> Result<()> {
-    if let Some(Run { state, .. }) = &run {
+    if let Some(run @ Run { state, .. }) = &run {
         let history = History { repository, state };
-        state.start.place.remove(repository)?;
+        leave_receipt(run, folder.store())?;
+        history.remove_workspaces()?;
         history.forget_attempts()?;
         let branch = history.branch_reference();
         let is_empty = repository.resolve(&branch)?.as_ref() == Some(&state.start.base);

@@ -64,8 +64,11 @@ impl Run {
     }
 
     pub fn task(&self) -> Result<String> {
-        let task = self.folder.read(Artifact::Task.file_name())?.unwrap_or_default();
-        Ok(secrets::redact(&task).into_owned())
+        Ok(secrets::redact(&self.exact_task()?).into_owned())
+    }
+
+    pub(super) fn exact_task(&self) -> Result<String> {
+        Ok(self.folder.read(Artifact::Task.file_name())?.unwrap_or_default())
     }
 
     /// From the base to the newest attempt. Once git has dropped those trees, the artifact has it.

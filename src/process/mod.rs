@@ -9,6 +9,7 @@ mod interrupt;
 mod keeper;
 mod lines;
 mod supervisor;
+mod threads;
 
 pub use command::{Command, Environment};
 pub use family_lock::FamilyLock;
@@ -16,3 +17,4 @@ pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
 pub use keeper::run_if_keeper;
 pub use lines::{Lines, Tail};
 pub use supervisor::{Captured, Deadlines, Ending, Exit, Flow, Observer, Stream};
+pub use threads::side_by_side;

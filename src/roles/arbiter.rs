@@ -23,6 +23,11 @@ pub enum Petition {
     Untestable {
         reason: String,
     },
+    /// To drop a held-out test that the code fails.
+    Drop {
+        test: String,
+        failure: String,
+    },
 }
 
 impl Petition {
@@ -31,6 +36,7 @@ impl Petition {
             Self::Edit { role, .. } => *role,
             Self::Dispute { .. } => Role::Coder,
             Self::Untestable { .. } => Role::TestWriter,
+            Self::Drop { .. } => Role::Tester,
         }
     }
 }
@@ -40,6 +46,7 @@ impl Display for Petition {
         match self {
             Self::Edit { role, files } => write!(f, "the {role}'s edit of {}", files.join(", ")),
             Self::Dispute { test, .. } => write!(f, "the coder's dispute of {test}"),
+            Self::Drop { test, .. } => write!(f, "leave to drop the held-out test {test}"),
             Self::Untestable { .. } => write!(f, "the claim that the change is untestable"),
         }
     }

@@ -13,6 +13,8 @@ pub enum Question {
     Design,
     Plan,
     Tests,
+    /// Further tests, which the coder does not see.
+    Exam,
     Code,
     Ruling,
     /// The reviewer's notes on failing tests.
@@ -30,6 +32,8 @@ pub enum Answer {
     Design,
     Plan(Plan),
     Tests(WriterReply),
+    /// Nothing of it may show before the code has passed the other tests.
+    Exam,
     Code(CoderReply),
     Ruling(Ruling),
     Advice(String),
@@ -45,6 +49,7 @@ impl Question {
             Self::Design => Role::Architect,
             Self::Plan => Role::Planner,
             Self::Tests => Role::TestWriter,
+            Self::Exam => Role::Examiner,
             Self::Code => Role::Coder,
             Self::Ruling => Role::Arbiter,
             Self::Advice | Self::Review => Role::Reviewer,
@@ -66,7 +71,7 @@ impl Question {
             Self::Plan => Some(Plan::schema()),
             Self::Ruling => Some(Ruling::schema()),
             Self::Advice | Self::Review | Self::Audit => Some(Review::schema()),
-            Self::Research | Self::Design | Self::Tests | Self::Code => None,
+            Self::Research | Self::Design | Self::Tests | Self::Exam | Self::Code => None,
         }
     }
 
@@ -81,6 +86,7 @@ impl Question {
             Self::Design => Answer::Design,
             Self::Plan => Answer::Plan(Plan::read(reply)?),
             Self::Tests => Answer::Tests(WriterReply::read(reply)),
+            Self::Exam => Answer::Exam,
             Self::Code => Answer::Code(CoderReply::read(reply)),
             Self::Ruling => Answer::Ruling(Ruling::read(reply)?),
             Self::Advice => Answer::Advice(Review::read_as_notes(reply)),

@@ -22,6 +22,7 @@ const BUILT_IN: &[(&str, &str)] = templates![
     "arbiter.md",
     "architect.md",
     "coder.md",
+    "examiner.md",
     "parts.md",
     "planner.md",
     "researcher.md",

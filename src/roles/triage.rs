@@ -32,7 +32,7 @@ impl Route {
     pub fn has(self, role: Role) -> bool {
         match role {
             Role::Researcher | Role::Architect | Role::Planner | Role::Security => self.is_long(),
-            Role::TestWriter => matches!(self, Self::SimpleFix | Self::Feature),
+            Role::TestWriter | Role::Examiner => matches!(self, Self::SimpleFix | Self::Feature),
             _ => true,
         }
     }

@@ -38,6 +38,10 @@ impl RunFolder {
         self.dir.join(name)
     }
 
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
     /// `None` if another process has the run.
     pub fn try_lock(&self) -> Result<Option<RunLock>> {
         let file = fs_err::File::create(self.path(LOCK))?.into_file();

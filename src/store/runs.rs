@@ -66,6 +66,7 @@ impl Store {
         let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|t| t.is_dir()));
         let mut ids: Vec<_> =
             folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        ids.retain(|id| !id.starts_with('.'));
         ids.sort_by(|a, b| b.cmp(a));
         Ok(ids.into_iter().map(|id| self.run(id)).collect())
     }
@@ -96,6 +97,11 @@ impl Store {
     /// For what several runs share and any of them can make again.
     pub fn cache_path(&self, name: &str) -> PathBuf {
         self.dir.join(CACHE).join(name)
+    }
+
+    /// Holds a small file for each finished task of a batch whose run has been removed.
+    pub fn receipts_path(&self) -> PathBuf {
+        self.dir.join(RUNS).join(".receipts")
     }
 
     /// Moves edits into the newest run, for editors that replace a link instead of writing through it.

@@ -1,5 +1,6 @@
 //! All that people see: progress, summaries and reports. Each is a view of the journal.
 
+mod board;
 mod figures;
 mod html;
 mod markdown;
@@ -9,6 +10,7 @@ mod report;
 mod summary;
 mod terminal;
 
+pub use board::Board;
 pub use figures::{age, cost};
 pub use progress::{Progress, Verbosity};
 pub use report::Report;

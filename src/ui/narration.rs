@@ -3,7 +3,7 @@
 use super::figures;
 use crate::gates::analysis::Analysis;
 use crate::gates::proof::{Fault, FirstLook, Mark, Objection, Proof, Statement, Verdict};
-use crate::pipeline::{CallRecord, Event, Spending};
+use crate::pipeline::{CallRecord, Event, Spending, Standing};
 use crate::roles::{Answer, Review};
 use crate::text::{count, headline};
 
@@ -36,6 +36,20 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
         }
         Event::Green { verdict, .. } => ("green", of_green(verdict)),
         Event::Analysed { analysis, .. } => ("analysers", of_analysis(analysis)),
+        Event::Examined { files, mistake, .. } => (
+            "exam",
+            match mistake {
+                Some(mistake) => {
+                    Statement::new(Mark::Bad, "a held-out test fails").about([&mistake.objection])
+                }
+                None if files.is_empty() => {
+                    Statement::new(Mark::Weak, "no held-out test is left to run")
+                }
+                None => Statement::new(Mark::Good, "the held-out tests pass"),
+            },
+        ),
+        Event::Raced { standings } => ("race", of_race(standings)),
+        Event::Mutated(survey) => ("mutants", survey.statement()),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
         Event::Waiting { role, until, reason } => {
             let time = until
@@ -77,6 +91,7 @@ fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
         Answer::Plan(plan) => {
             good(&count(plan.steps.len(), "step")).about(plan.steps.iter().map(|it| &it.title))
         }
+        Answer::Exam => good("wrote its tests"),
         Answer::Tests(reply) if reply.untestable.is_some() => {
             Statement::new(Mark::Weak, "sees nothing to test").about(&reply.untestable)
         }
@@ -111,6 +126,34 @@ fn of_review(review: &Review) -> Statement {
         true => Statement::new(Mark::Bad, "asks for changes")
             .about(review.findings.iter().filter(|it| it.blocks())),
     }
+}
+
+pub(super) fn of_race(standings: &[Standing]) -> Statement {
+    let describe = |it: &Standing| {
+        let passed = || {
+            format!(
+                "{}, {}",
+                count(it.findings, "finding"),
+                count(it.changed_lines, "changed line")
+            )
+        };
+        let cost = format!(
+            "{}, {}",
+            count(it.spending.calls as usize, "call"),
+            figures::milliseconds(it.spending.duration_ms)
+        );
+        let price = it
+            .spending
+            .cost_usd
+            .map(|_| format!(", {}", figures::cost(&it.spending)))
+            .unwrap_or_default();
+        format!("{} ({cost}{price}): {}", it.agent, it.failure.clone().unwrap_or_else(passed))
+    };
+    match standings.first().filter(|first| first.failure.is_none()) {
+        Some(winner) => Statement::new(Mark::Good, format!("{} won the race", winner.agent)),
+        None => Statement::new(Mark::Bad, "nobody won the race"),
+    }
+    .about(standings.iter().map(describe))
 }
 
 fn of_baseline(passed: usize, failures: &[String]) -> Statement {

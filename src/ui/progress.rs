@@ -14,7 +14,7 @@ use crate::pipeline::{Entry, Event, State, Watcher};
 use crate::text;
 
 const LABEL_WIDTH: usize = 12;
-const TICK: Duration = Duration::from_millis(120);
+pub(super) const TICK: Duration = Duration::from_millis(120);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Verbosity {
@@ -22,6 +22,16 @@ pub struct Verbosity {
     pub quiet: bool,
     /// The journal's lines on stdout.
     pub json: bool,
+}
+
+impl Verbosity {
+    /// Whether someone is there to see lines being redrawn.
+    pub(super) fn is_live(self) -> bool {
+        std::io::stderr().is_terminal()
+            && std::env::var_os("CI").is_none()
+            && !self.quiet
+            && !self.json
+    }
 }
 
 pub struct Progress {
@@ -34,14 +44,14 @@ pub struct Progress {
 /// The lines that are redrawn: one for each role at work, and one for the roles to come.
 struct Live {
     lines: MultiProgress,
-    roles: BTreeMap<Role, ProgressBar>,
+    /// By racer and role.
+    roles: BTreeMap<(Option<usize>, Role), ProgressBar>,
     outlook: ProgressBar,
 }
 
 impl Progress {
     pub fn new(verbosity: Verbosity) -> Self {
-        let is_watched = std::io::stderr().is_terminal() && std::env::var_os("CI").is_none();
-        let live = (is_watched && !verbosity.quiet && !verbosity.json).then(Live::new);
+        let live = verbosity.is_live().then(Live::new);
         Self { verbosity, live, notices_shown: 0, step_shown: 0 }
     }
 
@@ -98,6 +108,8 @@ impl Watcher for Progress {
         let mut page = Page::default();
         self.write_headings(&mut page, &entry.event, state);
         if let Some(Line { label, statement, aside }) = narrate(&entry.event) {
+            let racer = entry.racer.and_then(|racer| state.start.racers.get(racer.wrapping_sub(1)));
+            let aside = aside.or(racer.map(ToString::to_string));
             page.mark(statement.mark).styled(BOLD, format!("{label:LABEL_WIDTH$} "));
             page.styled(
                 anstyle::Style::new(),
@@ -112,13 +124,13 @@ impl Watcher for Progress {
         }
         self.notices_shown = state.notices.len();
         if let Some(live) = &mut self.live {
-            live.follow(&entry.event, state);
+            live.follow(entry, state);
         }
         self.show(&page);
     }
 
-    fn activity(&mut self, role: Role, text: &str) {
-        if let Some(line) = self.live.as_ref().and_then(|live| live.roles.get(&role)) {
+    fn activity(&mut self, racer: Option<usize>, role: Role, text: &str) {
+        if let Some(line) = self.live.as_ref().and_then(|live| live.roles.get(&(racer, role))) {
             line.set_message(text::headline(text, 200));
         }
     }
@@ -131,26 +143,26 @@ impl Live {
         Self { lines, roles: BTreeMap::new(), outlook }
     }
 
-    fn follow(&mut self, event: &Event, state: &State) {
-        let (starting, agent) = match event {
+    fn follow(&mut self, entry: &Entry, state: &State) {
+        let (starting, agent) = match &entry.event {
             Event::Began { role, agent, .. } => (Some(*role), agent.as_ref()),
             Event::Waiting { role, .. } => (Some(*role), None),
             _ => (None, None),
         };
-        let is_over =
-            |role: &Role, _: &mut _| !state.running.contains_key(role) || starting == Some(*role);
+        let is_over = |&(racer, role): &(Option<usize>, Role), _: &mut _| {
+            (racer, Some(role)) == (entry.racer, starting)
+                || !state.at_work().any(|it| (it.0, it.1) == (racer, role))
+        };
         for (_, line) in self.roles.extract_if(.., is_over) {
             line.finish_and_clear();
             self.lines.remove(&line);
         }
         if let Some(role) = starting {
             let agent = agent.map(|agent| format!(" {agent}")).unwrap_or_default();
-            let line = ProgressBar::no_length()
-                .with_style(style("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}"));
-            let line = self.lines.insert_before(&self.outlook, line);
+            let line = self.lines.insert_before(&self.outlook, spinner());
             line.set_prefix(text::printable(&format!("{role:LABEL_WIDTH$}{agent}")));
             line.enable_steady_tick(TICK);
-            self.roles.insert(role, line);
+            self.roles.insert((entry.racer, role), line);
         }
         let to_come: Vec<_> =
             state.roles_to_come().iter().map(|role| format!("○ {role}")).collect();
@@ -162,6 +174,11 @@ impl Drop for Live {
     fn drop(&mut self) {
         self.roles.values().chain([&self.outlook]).for_each(ProgressBar::finish_and_clear);
     }
+}
+
+pub(super) fn spinner() -> ProgressBar {
+    let line = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
+    line.with_style(style("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}"))
 }
 
 fn style(template: &str) -> ProgressStyle {

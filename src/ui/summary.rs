@@ -1,10 +1,10 @@
 //! The ending: what was proved, what was not checked, what it cost, and what to type next.
 
-use super::figures;
 use super::terminal::{Page, colour_of};
+use super::{figures, narration};
 use crate::config::{Role, Span};
 use crate::gates::analysis::{Analysis, Status};
-use crate::gates::proof::{Mark, Proof, Statement};
+use crate::gates::proof::{Mark, Proof, Statement, Survey};
 use crate::pipeline::{Run, RunState, State, Verification};
 use crate::text;
 
@@ -59,6 +59,13 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
     let mut all = Vec::new();
     if state.proof().is_some() {
         all.extend(progress.evidence.statements());
+        all.extend(state.start.is_thorough.then(|| match progress.exam_files.is_empty() {
+            true => Statement::new(Mark::Weak, "held-out tests: not checked: there were none"),
+            false => {
+                Statement::new(Mark::Good, "the held-out tests pass").about(&progress.exam_files)
+            }
+        }));
+        all.extend(progress.judgement.survey.iter().map(Survey::statement));
         all.extend(progress.judgement.analysis.iter().flat_map(of_checks));
         let reviews = [
             (Role::Reviewer.name(), &progress.judgement.review),
@@ -71,6 +78,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
             }));
         }
     }
+    all.extend(progress.races.iter().map(|standings| narration::of_race(standings)));
     for (petition, ruling) in progress.rulings.iter().filter(|(_, ruling)| ruling.granted) {
         all.push(
             Statement::new(Mark::Weak, format!("the arbiter granted {petition}"))

@@ -63,6 +63,10 @@ impl Leftovers {
         }
     }
 
+    pub fn overlook_like(&mut self, other: &Self) {
+        self.by_products.extend(other.by_products.iter().cloned());
+    }
+
     pub fn is_by_product(&self, path: &Path) -> bool {
         path.ancestors().any(|ancestor| self.by_products.contains(ancestor))
     }

@@ -106,6 +106,14 @@ impl Repository {
         Ok(String::from_utf8_lossy(&self.git.run(&args)?).into_owned())
     }
 
+    /// Added and removed ones together.
+    pub fn changed_lines(&self, from: &TreeId, to: &TreeId) -> Result<usize> {
+        let listing = self.git.run(&["diff-tree", "-r", "-M", "--numstat", &from.0, &to.0])?;
+        let listing = String::from_utf8_lossy(&listing);
+        let counts = listing.lines().flat_map(|line| line.split('\t').take(2));
+        Ok(counts.filter_map(|count| count.parse::<usize>().ok()).sum())
+    }
+
     fn diff(
         &self,
         from: &TreeId,

@@ -45,6 +45,10 @@ impl Place {
         Ok(())
     }
 
+    pub fn of_racer(&self, racer: usize) -> Self {
+        Self { home: self.home.with_added_extension(racer.to_string()), in_place: false }
+    }
+
     pub fn root(&self, repository: &Repository) -> PathBuf {
         if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
     }

@@ -2,6 +2,7 @@
 //!
 //! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -167,6 +168,11 @@ impl Workspace {
         Ok(!paths.is_empty())
     }
 
+    /// For a workspace in which the base's tests have not run.
+    pub fn overlook_like(&mut self, other: &Self) {
+        self.leftovers.overlook_like(&other.leftovers);
+    }
+
     /// The tree whose manifests the installed dependencies follow.
     pub fn set_up_for(&self) -> Option<&TreeId> {
         self.leftovers.set_up_for.as_ref()
@@ -226,6 +232,17 @@ impl Workspace {
             !is_nested_repository(path) && !submodules.iter().any(|module| module.path == *path)
         });
         record(&self.git, &changed)
+    }
+
+    /// The new and edited text files of at most `limit` bytes. Unlike a snapshot, it stores nothing.
+    pub fn edited_texts(&self, limit: usize) -> Result<BTreeMap<String, String>> {
+        let read = |path: PathBuf| {
+            let file = self.root.join(&path);
+            file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= limit as u64)?;
+            Some((path.into_os_string().into_string().ok()?, std::fs::read_to_string(file).ok()?))
+        };
+        let edited = list_files(&self.git, &["--modified", "--others"])?.into_iter();
+        Ok(edited.filter(|path| !self.leftovers.is_by_product(path)).filter_map(read).collect())
     }
 
     /// Afterwards the files are those of `tree`, the dependencies, and nothing else.

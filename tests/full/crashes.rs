@@ -122,11 +122,15 @@ fn a_flood_of_500_mb_keeps_memory_and_the_run_folder_small() {
         .script("reviewer", &format!(r#"{HOLD}; echo '{{"verdict": "approve"}}'"#));
     let run = it.run_until_held(&[]);
     let status = fs_err::read_to_string(format!("/proc/{}/status", run.pid())).unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    let peak: u64 = peak.trim().trim_end_matches(" kB").parse().unwrap();
+    let kilobytes = |name| -> u64 {
+        let value = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        value.trim().trim_end_matches(" kB").parse().unwrap()
+    };
+    // Less the pages of unoptimised code, which a release does not have. `scripts/bench` counts all.
+    let peak = kilobytes("VmHWM:") - kilobytes("RssFile:");
     it.release();
     run.wait().exits(0);
-    assert!(peak * 1024 < 30_000_000, "{peak} kB");
+    assert!(peak * 1024 < 20_000_000, "{peak} kB");
     assert!(it.prompt("arbiter.1.1").contains("Last words."));
     let files = fs_err::read_dir(it.repo.join(".karajan/latest/")).unwrap();
     let size: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();

@@ -41,7 +41,9 @@ fn rust() {
 fn javascript() {
     let test = |name: &str, result: u32| {
         format!(
-            "require(\"node:test\")(\"{name}\", () => require(\"node:assert\").equal(require(\"../{name}\")(2, 3), {result}));"
+            r#"const {{ test }} = require("node:test");
+const assert = require("node:assert");
+test("{name}", () => assert.equal(require("../{name}")(2, 3), {result}));"#
         )
     };
     let it = Sandbox::new(&[

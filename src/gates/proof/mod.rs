@@ -2,6 +2,7 @@
 //!
 //! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
 
+mod exam;
 mod green;
 mod lab;
 mod lineage;
@@ -12,15 +13,18 @@ mod results;
 mod retirement;
 mod source;
 mod statement;
+mod survey;
 mod verdict;
 mod weakening;
 
+pub use exam::{Mistake, Paper};
 pub use lab::Lab;
 pub use red::{FirstLook, first_look};
 pub use results::Results;
 pub use retirement::Retirement;
 pub use source::check_allowed_rules;
 pub use statement::{Mark, Statement};
+pub use survey::{Survey, survey};
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
 
 use super::change::Change;

@@ -3,20 +3,20 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::State;
-use super::engine::Engine;
-use super::recorder::redacted;
+use super::Engine;
 use crate::error::Result;
 use crate::gates::analysis::{Analysis, CheckResult, Status};
 use crate::gates::proof::{Results, Verdict};
 use crate::gates::secrets;
 use crate::gates::testbed::Measurement;
+use crate::pipeline::State;
+use crate::pipeline::recorder::redacted;
 use crate::roles::{Answer, Review};
 use crate::store::Artifact;
 use crate::text;
 use crate::workspace::TreeId;
 
-impl Engine<'_> {
+impl Engine<'_, '_> {
     /// No single file may take up the room of a run.
     pub(super) fn artifact_limit(&self) -> usize {
         usize::try_from(self.testbed.config.limits.max_artifact_size.as_u64() / 10)
@@ -26,7 +26,7 @@ impl Engine<'_> {
 
     pub(super) fn write_answer(&self, answer: &Answer, reply: &str, state: &State) -> Result<()> {
         let text = |artifact: Artifact, text: &str| {
-            self.folder.write(artifact.file_name(), format!("{}\n", secrets::redact(text.trim())))
+            self.write(artifact, format!("{}\n", secrets::redact(text.trim())))
         };
         match answer {
             Answer::Triage(triage) => self.write_json(Artifact::Triage, triage),
@@ -44,6 +44,7 @@ impl Engine<'_> {
                 state.progress.judgement.analysis.as_ref().unwrap_or(&Analysis::default()),
                 Some(audit),
             ),
+            Answer::Exam => self.hold_exam(state),
             Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
         }
     }
@@ -60,7 +61,7 @@ impl Engine<'_> {
             )
             .into_bytes();
         }
-        self.folder.write(Artifact::Diff.file_name(), patch)
+        self.write(Artifact::Diff, patch)
     }
 
     pub(super) fn write_test_results(
@@ -96,7 +97,15 @@ impl Engine<'_> {
     }
 
     fn write_json(&self, artifact: Artifact, value: &impl Serialize) -> Result<()> {
-        self.folder.write_json(artifact.file_name(), &redacted(&serde_json::to_value(value)?)?)
+        self.write(artifact, format!("{:#}\n", redacted(&serde_json::to_value(value)?)?))
+    }
+
+    /// A racer's work shows once it has won.
+    fn write(&self, artifact: Artifact, content: impl AsRef<[u8]>) -> Result<()> {
+        match self.recorder.racer {
+            Some(_) => Ok(()),
+            None => self.folder.write(artifact.file_name(), content),
+        }
     }
 
     /// The next step is judged against these.

@@ -1,35 +1,36 @@
 //! The stages that Karajan plays itself. Each measures one thing and records it.
 
-use super::engine::Engine;
-use super::event::Screening;
-use super::{Event, State};
+use super::Engine;
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::gates::analysis::{Job, analyse};
+use crate::gates::analysis::{Analysis, Job, analyse};
 use crate::gates::change::{Change, Layout};
 use crate::gates::proof::{
     Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, first_look, prove,
 };
 use crate::gates::runners::{Status, Suite};
 use crate::gates::testbed::{Measurement, Monitor, leaked_secrets};
+use crate::pipeline::event::Screening;
+use crate::pipeline::{Event, State};
 use crate::roles::Route;
+use crate::store::Store;
 use crate::workspace::TreeId;
 
-impl Engine<'_> {
+impl Engine<'_, '_> {
     /// Announces the tester, and gives it its log.
     pub(super) fn as_tester<T>(
         &mut self,
         state: &State,
-        test: impl FnOnce(&mut Self, &mut Monitor) -> Result<T>,
+        test: impl FnOnce(&mut Self, &State, &mut Monitor) -> Result<T>,
     ) -> Result<T> {
-        let (recorder, role) = (self.recorder, Role::Tester);
+        let (recorder, role) = (self.recorder.clone(), Role::Tester);
         self.begin(role, state)?;
         let mut monitor = Monitor {
-            log: self.log(&format!("{role}.log"))?,
+            log: self.log(role, "log")?,
             on_start: &|pid| recorder.spawned(role, pid),
             on_activity: &|text| recorder.activity(role, text),
         };
-        test(self, &mut monitor)
+        test(self, state, &mut monitor)
     }
 
     fn begin(&self, role: Role, state: &State) -> Result<()> {
@@ -44,7 +45,7 @@ impl Engine<'_> {
         if suites.is_empty() && state.start.route != Some(Route::Chore) {
             return Err(no_suite());
         }
-        let cache = self.store.cache_path(&format!("baseline-{base}.json"));
+        let cache = Store::of(&self.kit.project.dir()).cache_path(&format!("baseline-{base}.json"));
         let baseline = self.testbed.baseline(base, suites, Some(&cache), monitor)?;
         self.save_measurement(base, &baseline)?;
         self.recorder.record(Event::Baseline {
@@ -58,7 +59,7 @@ impl Engine<'_> {
         })
     }
 
-    fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
+    pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
         self.load_measurement(tree)?.ok_or_else(|| {
             let problem =
                 format!("the test results of tree {tree} are missing from the run's folder");
@@ -193,6 +194,14 @@ impl Engine<'_> {
     }
 
     pub(super) fn analyse(&self, state: &State) -> Result<()> {
+        let (analysis, change) = self.run_analysers(state)?;
+        self.write_analysis(&analysis)?;
+        let tests = change.files.iter().filter(|file| file.kind.is_test_side());
+        let test_files = tests.map(|file| file.path.clone()).collect();
+        self.recorder.record(Event::Analysed { analysis, test_files })
+    }
+
+    pub(super) fn run_analysers(&self, state: &State) -> Result<(Analysis, Change)> {
         let (base, tree) = (&state.start.base_tree, &state.progress.tree);
         let workspace = &self.testbed.workspace;
         self.begin(Role::Quality, state)?;
@@ -205,20 +214,15 @@ impl Engine<'_> {
             changed: &change.additions(),
             config: &self.testbed.config,
             cache: &workspace.place.home.join("analysis"),
-            quality_log: &mut self.log(&format!("{}.log", Role::Quality))?,
-            security_log: &mut self.log(&format!("{}.log", Role::Security))?,
+            quality_log: &mut self.log(Role::Quality, "log")?,
+            security_log: &mut self.log(Role::Security, "log")?,
             on_start: &|pid| self.recorder.spawned(Role::Quality, pid),
         })?;
-        self.write_analysis(&analysis)?;
-        let tests = change.files.iter().filter(|file| file.kind.is_test_side());
-        self.recorder.record(Event::Analysed {
-            analysis,
-            test_files: tests.map(|file| file.path.clone()).collect(),
-        })
+        Ok((analysis, change))
     }
 }
 
-pub(super) fn no_suite() -> Error {
+pub fn no_suite() -> Error {
     Error::usage(
         "found no test runner in this project",
         "set tests.command in karajan.toml; for a change with no code in it, pass `--route chore`",

@@ -1,25 +1,51 @@
 //! What a failed call means for the next one: try again, try another agent, wait, or stop.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::agents::{Failure, FailureKind};
-use crate::config::{AgentName, Role};
-use crate::error::Error;
+use crate::config::{AgentName, Limits, Role};
+use crate::error::{Error, Result};
+use crate::pipeline::state::Ledger;
 
 const PASSING_TRIES: u32 = 5;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(30);
 /// Clocks differ, and a vendor's "1am" is rounded.
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(2);
 
-/// Lasts for one process, so `resume` tries every agent at once.
+/// What all the calls of one process share: a batch's runs and a run's racers. It is not stored,
+/// so `resume` tries every agent at once.
+#[derive(Debug, Clone, Default)]
+pub struct Pool(Arc<Mutex<Shared>>);
+
 #[derive(Debug, Default)]
-pub(super) struct Roster {
+struct Shared {
     /// An account's trouble keeps its agent from every role.
     benched: BTreeMap<AgentName, Setback>,
-    /// The trouble with the question that a role is being asked.
-    failing: BTreeMap<(Role, AgentName), Setback>,
+    /// By run.
+    ledgers: BTreeMap<String, Ledger>,
+}
+
+impl Pool {
+    pub fn note_spending(&self, run: &str, ledger: Ledger) {
+        self.shared().ledgers.insert(run.to_owned(), ledger);
+    }
+
+    pub fn check_budgets(&self, limits: &Limits) -> Result<()> {
+        Ledger::check(&self.shared().ledgers.values().collect::<Vec<_>>(), limits)
+    }
+
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// For one question.
+pub(super) struct Roster<'a> {
+    pool: &'a Pool,
+    failing: BTreeMap<AgentName, Setback>,
 }
 
 #[derive(Debug)]
@@ -37,11 +63,15 @@ pub(super) enum Choice {
     Stop(Error),
 }
 
-impl Roster {
+impl<'a> Roster<'a> {
+    pub fn new(pool: &'a Pool) -> Self {
+        Self { pool, failing: BTreeMap::new() }
+    }
+
     pub fn choose(&self, role: Role, agents: &[AgentName], now: Timestamp) -> Choice {
-        let mut absent = Vec::new();
+        let (shared, mut absent) = (self.pool.shared(), Vec::new());
         for agent in agents {
-            let setbacks = [self.benched.get(agent), self.failing.get(&(role, agent.clone()))];
+            let setbacks = [shared.benched.get(agent), self.failing.get(agent)];
             let is_current = |it: &&Setback| it.back_at.is_none_or(|back_at| back_at > now);
             match setbacks.into_iter().flatten().find(is_current) {
                 Some(setback) => absent.push((agent, setback)),
@@ -74,17 +104,16 @@ impl Roster {
 
     pub fn note_failure(
         &mut self,
-        role: Role,
         agent: &AgentName,
         failure: Failure,
         retries: u32,
         now: Timestamp,
     ) {
         use FailureKind::*;
-        let key = (role, agent.clone());
+        let mut shared = self.pool.shared();
         let is_account = matches!(failure.kind, UsageLimit | NoCredit | Login);
-        let earlier = if is_account { self.benched.get(agent) } else { self.failing.get(&key) };
-        let count = earlier.map_or(1, |earlier| earlier.count + 1);
+        let setbacks = if is_account { &mut shared.benched } else { &mut self.failing };
+        let count = setbacks.get(agent).map_or(1, |earlier| earlier.count + 1);
         let back_off = |first: i64| {
             let wait = SignedDuration::from_secs(first << (count - 1).min(16));
             now.checked_add(wait.min(LONGEST_BACK_OFF)).ok()
@@ -98,17 +127,11 @@ impl Roster {
             Timeout | Crash | UnusableReply => (count <= retries).then_some(Timestamp::MIN),
             NoCredit | Login | ContextTooLong => None,
         };
-        let setback = Setback { failure, count, back_at };
-        if is_account {
-            self.benched.insert(agent.clone(), setback);
-        } else {
-            self.failing.insert(key, setback);
-        }
+        setbacks.insert(agent.clone(), Setback { failure, count, back_at });
     }
 
-    pub fn note_answer(&mut self, role: Role, agent: &AgentName) {
-        self.benched.remove(agent);
-        self.failing.retain(|(failed, _), _| *failed != role);
+    pub fn note_answer(&self, agent: &AgentName) {
+        self.pool.shared().benched.remove(agent);
     }
 }
 
@@ -121,15 +144,10 @@ mod tests {
 
     /// What the coder, played by `a` and then `b`, does after these failures.
     fn after(failures: &[(&str, FailureKind)]) -> String {
-        let mut roster = Roster::default();
+        let pool = Pool::default();
+        let mut roster = Roster::new(&pool);
         for (agent, kind) in failures {
-            roster.note_failure(
-                Role::Coder,
-                &agent.parse().unwrap(),
-                Failure::new(*kind, ""),
-                1,
-                NOW,
-            );
+            roster.note_failure(&agent.parse().unwrap(), Failure::new(*kind, ""), 1, NOW);
         }
         match roster.choose(Role::Coder, &["a".parse().unwrap(), "b".parse().unwrap()], NOW) {
             Choice::Call(agent) => format!("call {agent}"),

@@ -1,14 +1,23 @@
-//! Where a run stands. It is a pure function of the journal; `transitions` has the rules.
+//! Where a run stands. It is a pure function of the journal: nothing in this folder touches a
+//! file, a process or the clock.
+
+mod events;
+mod exam;
+mod ledger;
+mod race;
+mod review;
+mod steering;
+mod step;
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::event::{Ending, Start};
-use super::ledger::Ledger;
+pub use self::ledger::{Ledger, Spending};
+use super::event::{Ending, Standing, Start};
 use crate::config::{AgentName, Role};
 use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Evidence, Proof, Retirement};
+use crate::gates::proof::{Evidence, Proof, Retirement, Survey};
 use crate::roles::{Complaint, Petition, Question, Review, Route, Ruling, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
 
@@ -23,8 +32,11 @@ pub enum Stage {
     Arbitrate(Petition),
     Red,
     Green,
+    /// Run the held-out tests.
+    Exam,
     Commit,
     Analyse,
+    Mutate,
     /// The reviewer and the security agent, side by side.
     Review,
     Accept,
@@ -39,12 +51,12 @@ impl Stage {
     /// The role whose turn this is part of.
     pub fn role(&self) -> Option<Role> {
         Some(match self {
-            Self::Ask(Question::Advice) | Self::Green | Self::Commit => Role::Tester,
+            Self::Ask(Question::Advice) | Self::Green | Self::Exam | Self::Commit => Role::Tester,
             Self::Ask(question) => question.role(),
             Self::Screen(role) => *role,
             Self::Arbitrate(petition) => petition.petitioner(),
             Self::Red => Role::TestWriter,
-            Self::Analyse => Role::Quality,
+            Self::Analyse | Self::Mutate => Role::Quality,
             Self::Review => Role::Reviewer,
             Self::Baseline | Self::Accept | Self::Reject { .. } => return None,
         })
@@ -68,9 +80,13 @@ pub struct State {
     pub plan: Vec<Step>,
     pub progress: Progress,
     /// Where `--from coder` starts again.
-    pub(super) before_coder: Option<Progress>,
+    pub before_coder: Option<Progress>,
     /// Every commit that the branch has been given.
-    pub(super) own_commits: Vec<CommitId>,
+    pub own_commits: Vec<CommitId>,
+    /// In a race, the run as each racer has taken it further, by the racer's number.
+    pub lanes: BTreeMap<usize, State>,
+    /// Of a lane that has finished.
+    pub standing: Option<Standing>,
     pub ledger: Ledger,
     pub notices: Vec<String>,
     /// The commit that was pushed, and the address of its pull request.
@@ -88,19 +104,23 @@ pub struct Progress {
     pub work: Work,
     /// Of the finished steps together.
     pub evidence: Evidence,
-    pub(super) retired: Vec<Retirement>,
+    pub retired: Vec<Retirement>,
     pub rulings: Vec<(Petition, Ruling)>,
+    /// The files of held-out tests that have joined the others.
+    pub exam_files: Vec<String>,
+    /// One for each step that was raced.
+    pub races: Vec<Vec<Standing>>,
     pub judgement: Judgement,
-    pub(super) failed_analyses: u32,
-    pub(super) failed_reviews: u32,
+    pub failed_analyses: u32,
+    pub failed_reviews: u32,
     /// A secret got into a commit, so the steps' commits must give way to one.
-    pub(super) must_squash: bool,
+    pub must_squash: bool,
     /// The finished calls, by step and role.
-    pub(super) calls: BTreeMap<(u32, Role), u32>,
-    pub(super) last_agents: BTreeMap<Role, AgentName>,
-    pub(super) last_setback: Option<(Role, TreeId, Vec<String>)>,
+    pub calls: BTreeMap<(u32, Role), u32>,
+    pub last_agents: BTreeMap<Role, AgentName>,
+    pub last_setback: Option<(Role, TreeId, Vec<String>)>,
     /// Agents that handed in the same failure twice.
-    pub(super) stuck: Vec<(Role, AgentName)>,
+    pub stuck: Vec<(Role, AgentName)>,
 }
 
 #[derive(Debug, Clone)]
@@ -115,29 +135,45 @@ pub struct Commit {
 pub struct Work {
     pub is_revision: bool,
     /// The tree that the freeze is judged against.
-    pub(super) approved: TreeId,
-    pub(super) put_back: TreeId,
-    pub(super) has_writer: bool,
-    pub(super) attempts: BTreeMap<Role, u32>,
-    pub(super) disputes_upheld: u32,
-    pub(super) last_editor: Option<Role>,
-    pub(super) explanation: Option<String>,
+    pub approved: TreeId,
+    pub put_back: TreeId,
+    pub has_writer: bool,
+    pub attempts: BTreeMap<Role, u32>,
+    pub disputes_upheld: u32,
+    pub last_editor: Option<Role>,
+    pub explanation: Option<String>,
     /// Waits until the edit that came with it has been screened.
-    pub(super) petition: Option<Petition>,
-    pub(super) waiver: Option<String>,
-    pub(super) red: Vec<Complaint>,
+    pub petition: Option<Petition>,
+    pub waiver: Option<String>,
+    pub red: Vec<Complaint>,
     pub complaints: BTreeMap<Role, Vec<Complaint>>,
     /// The coder has a turn coming, whatever the tests say.
-    pub(super) coder_is_due: bool,
-    pub(super) advice: Option<String>,
-    pub(super) evidence: Evidence,
+    pub coder_is_due: bool,
+    pub advice: Option<String>,
+    /// The code may have been written along with the tests.
+    pub ran_ahead: bool,
+    pub exam: Exam,
+    pub exam_files: Vec<String>,
+    pub evidence: Evidence,
+}
+
+/// Where the held-out tests of a step are.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Exam {
+    #[default]
+    Unwritten,
+    Held,
+    /// They are in the tree, on top of this one, and some may yet be dropped.
+    Open(TreeId),
+    Over,
 }
 
 /// The verdicts on the whole change, as last committed.
 #[derive(Debug, Clone, Default)]
 pub struct Judgement {
     pub analysis: Option<Analysis>,
-    pub(super) test_files: Vec<String>,
+    pub test_files: Vec<String>,
+    pub survey: Option<Survey>,
     pub review: Option<Review>,
     pub audit: Option<Review>,
 }
@@ -149,7 +185,7 @@ impl State {
 
     /// Keeps every attempt from git's garbage collection. Directly under `refs/karajan/`, it would
     /// be what git takes the branch's name for.
-    pub(super) fn attempts_reference(&self) -> String {
+    pub fn attempts_reference(&self) -> String {
         format!("refs/karajan/attempts/{}", self.start.run)
     }
 
@@ -160,7 +196,7 @@ impl State {
     }
 
     /// The tree that the work in hand is proved against.
-    pub(super) fn start_of_work(&self) -> &TreeId {
+    pub fn start_of_work(&self) -> &TreeId {
         if self.progress.work.is_revision { &self.start.base_tree } else { self.tip().1 }
     }
 
@@ -172,7 +208,7 @@ impl State {
         u32::try_from((self.progress.steps_done + 1).min(self.step_count())).unwrap_or(u32::MAX)
     }
 
-    pub(super) fn step(&self) -> Step {
+    pub fn step(&self) -> Step {
         let whole_task = || Step {
             title: self.start.title.clone(),
             description: String::new(),
@@ -190,18 +226,18 @@ impl State {
         step
     }
 
-    pub(super) fn attempt_of(&self, role: Role) -> u32 {
+    pub fn attempt_of(&self, role: Role) -> u32 {
         1 + self.progress.calls.get(&(self.step_number(), role)).unwrap_or(&0)
     }
 
     /// In the order in which they are tried.
-    pub(super) fn agents_for(&self, role: Role) -> Vec<AgentName> {
+    pub fn agents_for(&self, role: Role) -> Vec<AgentName> {
         let is_stuck = |agent: &AgentName| self.progress.stuck.contains(&(role, agent.clone()));
         self.start.casting.of(role).iter().filter(|agent| !is_stuck(agent)).cloned().collect()
     }
 
     /// Whether some test has to go from red to green even if no source changes.
-    pub(super) fn expects_red(&self) -> bool {
+    pub fn expects_red(&self) -> bool {
         let Progress { work, evidence, .. } = &self.progress;
         match work.is_revision {
             true => !evidence.red_green.is_empty() && evidence.proof != Some(Proof::NotNeeded),
@@ -213,7 +249,7 @@ impl State {
         }
     }
 
-    pub(super) fn is_before_coder(&self) -> bool {
+    pub fn is_before_coder(&self) -> bool {
         let work = &self.progress.work;
         !work.is_revision && !work.attempts.contains_key(&Role::Coder)
     }
@@ -226,7 +262,7 @@ impl State {
     }
 
     /// The reviewing calls that the committed change still needs.
-    pub(super) fn open_reviews(&self) -> Vec<Question> {
+    pub fn open_reviews(&self) -> Vec<Question> {
         let Judgement { review, audit, .. } = &self.progress.judgement;
         let needs_audit = audit.is_none() && self.route.is_some_and(Route::is_long);
         let questions = [(Question::Review, review.is_none()), (Question::Audit, needs_audit)];
@@ -244,13 +280,15 @@ impl State {
     pub fn roles_to_come(&self) -> Vec<Role> {
         let is_to_come = |role: &Role| {
             let is_later = self.stage.role().is_some_and(|now| *role > now);
-            is_later && *role != Role::Arbiter && self.route.is_some_and(|route| route.has(*role))
+            let is_optional =
+                *role == Role::Arbiter || (*role == Role::Examiner && !self.start.is_thorough);
+            is_later && !is_optional && self.route.is_some_and(|route| route.has(*role))
         };
         Role::ALL.into_iter().filter(is_to_come).collect()
     }
 
     /// The role to pause after, once the run is past it. A role that the route skips counts too.
-    pub(super) fn pause_due(&self) -> Option<Role> {
+    pub fn pause_due(&self) -> Option<Role> {
         let is_past = |role: &Role| self.stage == Stage::Accept || self.stage.role() > Some(*role);
         self.pause_after.filter(is_past)
     }

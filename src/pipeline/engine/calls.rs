@@ -1,16 +1,15 @@
 //! Asks an agent a question until there is an answer on the record, or no hope of one.
 
-use std::sync::PoisonError;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::engine::Engine;
+use super::Engine;
 use super::roster::{Choice, Roster};
-use super::{CallRecord, Event, State};
 use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
+use crate::pipeline::{CallRecord, Event, State};
 use crate::process;
 use crate::roles::{Brief, Question};
 use crate::workspace::TreeId;
@@ -19,22 +18,17 @@ const UNUSABLE: &str = "its reply is unusable: ";
 const REPLY_LIMIT: usize = 1 << 20;
 const IDLE_TIMEOUT: Span = Span::minutes(10);
 
-impl Engine<'_> {
+impl Engine<'_, '_> {
     /// Reading roles share the worktree, so several of them can be asked at once.
     pub(super) fn ask(&self, questions: &[Question], state: &State) -> Result<()> {
         let workspace = &self.testbed.workspace;
         workspace.restore(&state.progress.tree)?;
         workspace.detach_at(state.tip().0)?;
-        let asked = std::thread::scope(|scope| {
-            let ask = |&question| scope.spawn(move || self.ask_one(question));
-            let threads: Vec<_> = questions.iter().map(ask).collect();
-            let crashed = |_| Err(Error::failed("a call ended unexpectedly"));
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(crashed))
-                .collect::<Vec<_>>()
-        });
+        let asked = process::side_by_side(questions, |&question| self.ask_one(question));
         asked.into_iter().collect::<Result<()>>()?;
+        if questions == [Question::Exam] {
+            return workspace.restore(&state.progress.tree);
+        }
         let only_reads = questions.iter().all(|question| !question.role().edits_files());
         if only_reads && workspace.snapshot()? != state.progress.tree {
             let roles: Vec<_> = questions.iter().map(|question| question.role().name()).collect();
@@ -48,39 +42,38 @@ impl Engine<'_> {
 
     fn ask_one(&self, question: Question) -> Result<()> {
         let role = question.role();
-        let mut correction = None;
+        let (mut correction, mut roster) = (None, Roster::new(&self.kit.pool));
         loop {
             let state = self.recorder.state();
-            state.ledger.check(&self.testbed.config.limits)?;
-            let agent = self.wait_for_agent(role, &state)?;
+            self.kit.pool.note_spending(&self.folder.id, self.recorder.ledger());
+            self.kit.pool.check_budgets(&self.kit.config.limits)?;
+            let agent = self.wait_for_agent(role, &state, &roster)?;
             let brief = Brief { correction: correction.take(), ..self.brief(question, &state)? };
             let call = self.call(question, &agent, &brief, &state)?;
             let record = self.settle(question, &agent, call, &state)?;
             let failure = record.failure.clone();
             self.recorder.record(Event::Called(record))?;
             let Some(failure) = failure else {
-                self.with_roster(|roster| roster.note_answer(role, &agent));
+                roster.note_answer(&agent);
                 return Ok(());
             };
             correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
             let retries = self.testbed.config.limits.retries;
-            self.with_roster(|roster| {
-                roster.note_failure(role, &agent, failure, retries, Timestamp::now())
-            });
+            roster.note_failure(&agent, failure, retries, Timestamp::now());
             if role.edits_files() {
                 self.testbed.workspace.restore(&state.progress.tree)?;
             }
         }
     }
 
-    fn wait_for_agent(&self, role: Role, state: &State) -> Result<AgentName> {
+    fn wait_for_agent(&self, role: Role, state: &State, roster: &Roster) -> Result<AgentName> {
         loop {
             match self.with_roster(|roster| {
                 roster.choose(role, &state.agents_for(role), Timestamp::now())
             }) {
                 Choice::Call(agent) => return Ok(agent),
                 Choice::Stop(error) => return Err(error),
-                Choice::Wait { until, reason, is_limit: true } if self.no_wait => {
+                Choice::Wait { until, reason, is_limit: true } if self.kit.no_wait => {
                     let time = until
                         .to_zoned_datetime(jiff::tz::TimeZone::system())
                         .strftime("%a %H:%M %Z")
@@ -110,12 +103,14 @@ impl Engine<'_> {
     ) -> Result<Call> {
         let role = question.role();
         let (workspace, limits) = (&self.testbed.workspace, &self.testbed.config.limits);
-        let agent =
-            self.agents.get(name).ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
-        let prompt = self.templates.render(question, brief)?;
+        let agent = self
+            .kit
+            .agents
+            .get(name)
+            .ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
+        let prompt = self.kit.templates.render(question, brief)?;
         let (step, attempt) = (state.step_number(), state.attempt_of(role));
-        let (mut log, mut raw_log) =
-            (self.log(&format!("{role}.log"))?, self.log(&format!("{role}.raw.log"))?);
+        let (mut log, mut raw_log) = (self.log(role, "log")?, self.log(role, "raw.log")?);
         let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");
         log.line(&heading)?;
         raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
@@ -160,8 +155,11 @@ impl Engine<'_> {
             Err(why) => Err(Failure::new(FailureKind::UnusableReply, format!("{UNUSABLE}{why}"))),
         });
         let tree_before = state.progress.tree.clone();
-        let tree_after =
-            if role.edits_files() { self.keep_attempt(role, state)? } else { tree_before.clone() };
+        let tree_after = if matches!(question, Question::Tests | Question::Code) {
+            self.keep_attempt(role, state)?
+        } else {
+            tree_before.clone()
+        };
         if let Ok((answer, reply)) = &answer {
             self.write_answer(answer, reply, state)?;
         }
@@ -191,9 +189,5 @@ impl Engine<'_> {
             self.history(state).keep(&tree, &title)?;
         }
         Ok(tree)
-    }
-
-    fn with_roster<T>(&self, action: impl FnOnce(&mut Roster) -> T) -> T {
-        action(&mut self.roster.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -1,12 +1,20 @@
 //! The loop: do what the state says comes next, until the run ends or something stops it.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+mod artifacts;
+mod briefing;
+mod calls;
+mod exam;
+mod gates;
+mod race;
+mod roster;
 
+use std::collections::BTreeMap;
+
+pub(super) use self::gates::no_suite;
+pub use self::roster::Pool;
 use super::event::{Ending, Outcome};
 use super::history::History;
 use super::recorder::Recorder;
-use super::roster::Roster;
 use super::{Event, Stage, State};
 use crate::agents::Agent;
 use crate::config::{AgentName, Config, Role};
@@ -14,103 +22,94 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::gates::testbed::Testbed;
 use crate::process::{self, FamilyLock};
 use crate::roles::{Question, Templates};
-use crate::store::{Log, RunFolder, Store};
+use crate::store::{Log, RunFolder};
 use crate::workspace::{Project, Workspace};
 
+/// The tree that the worktree was left at, for the user to read or edit.
+const PAUSED_TREE: &str = "paused-tree";
+
 /// All that a run needs besides its journal and its workspace.
+#[derive(Clone)]
 pub(super) struct Kit {
     pub project: Project,
     pub config: Config,
     pub agents: BTreeMap<AgentName, Agent>,
     pub templates: Templates,
     pub no_wait: bool,
+    pub pool: Pool,
 }
 
-pub(super) struct Engine<'a> {
-    pub recorder: &'a Recorder<'a>,
-    pub folder: &'a RunFolder,
-    pub store: Store,
-    pub testbed: Testbed,
-    pub agents: BTreeMap<AgentName, Agent>,
-    pub templates: Templates,
-    pub roster: Mutex<Roster>,
-    pub no_wait: bool,
+struct Engine<'a, 'w> {
+    kit: Kit,
+    recorder: Recorder<'w>,
+    folder: &'a RunFolder,
+    testbed: Testbed,
     /// The branch that the user's checkout goes back to after a run in place.
     origin: Option<String>,
 }
 
 /// Takes the run to its next ending and records it. `was_tidy` is from the ending before.
-pub(super) fn drive<'a>(
+pub(super) fn drive(
     kit: Kit,
-    folder: &'a RunFolder,
-    recorder: &'a Recorder<'a>,
+    folder: &RunFolder,
+    recorder: &Recorder,
     was_tidy: bool,
 ) -> Result<Ending> {
-    let repository = kit.project.repository.clone();
+    let (repository, pool) = (kit.project.repository.clone(), kit.pool.clone());
     let _family = FamilyLock::acquire(&folder.path("family.lock"))?;
-    let ending = match Engine::open(kit, folder, recorder) {
-        Ok((mut engine, is_new)) => {
-            let result = engine.make_ready(is_new, was_tidy).and_then(|()| engine.run());
+    let ending = match Engine::open(kit, folder, recorder.clone()) {
+        Ok(mut engine) => {
+            let result = engine.make_ready(was_tidy).and_then(|()| engine.run());
             engine.close(result)
         }
         Err(error) => Ending::of(&error),
     };
+    pool.note_spending(&folder.id, recorder.ledger());
     // On a full disk this fails too. The run then reads as interrupted, and resumes the same.
     let recorded = recorder.record(Event::Ended(ending.clone()));
     if ending.state.is_final() {
         recorded?;
-        let state = recorder.state();
-        state.start.place.remove(&repository)?;
-        if ending.state == Outcome::Accepted {
-            History { repository: &repository, state: &state }.forget_attempts()?;
-        }
+        History { repository: &repository, state: &recorder.state() }.tidy_up()?;
     }
     Ok(ending)
 }
 
-impl<'a> Engine<'a> {
-    /// Also says whether the workspace had to be created.
-    fn open(kit: Kit, folder: &'a RunFolder, recorder: &'a Recorder<'a>) -> Result<(Self, bool)> {
-        let Kit { project, config, agents, templates, no_wait } = kit;
-        let (start, copy) = (recorder.state().start, &config.workspace.copy);
-        let repository = &project.repository;
-        let branch = if start.place.in_place { repository.current_branch()? } else { None };
+impl<'a, 'w> Engine<'a, 'w> {
+    fn open(kit: Kit, folder: &'a RunFolder, recorder: Recorder<'w>) -> Result<Self> {
+        let (project, copy, start) =
+            (&kit.project, &kit.config.workspace.copy, recorder.state().start);
+        let (repository, place) = (&project.repository, &start.place);
+        let branch = if place.in_place { repository.current_branch()? } else { None };
         // A checkout that is on a branch has been the user's since, so nothing is left to open.
-        let left =
-            if branch.is_some() { None } else { Workspace::open(&project, &start.place, copy)? };
-        let is_new = left.is_none();
+        let left = if branch.is_some() { None } else { Workspace::open(project, place, copy)? };
         let workspace = match left {
             Some(workspace) => workspace,
-            None if start.place.in_place => {
-                Workspace::create(&project, &start.place, &repository.head()?, copy)?
-            }
-            None => Workspace::create(&project, &start.place, &start.base, copy)?,
+            None if place.in_place => Workspace::create(project, place, &repository.head()?, copy)?,
+            None => Workspace::create(project, place, &start.base, copy)?,
         };
-        let (store, testbed) = (Store::of(&project.dir()), Testbed::new(workspace, config));
-        let (roster, origin) = (Mutex::default(), branch.or(start.origin));
-        Ok((
-            Self { recorder, folder, store, testbed, agents, templates, roster, no_wait, origin },
-            is_new,
-        ))
+        let testbed = Testbed { workspace, config: kit.config.clone() };
+        Ok(Self { kit, recorder, folder, testbed, origin: branch.or(start.origin) })
     }
 
-    fn make_ready(&mut self, is_new: bool, was_tidy: bool) -> Result<()> {
+    fn make_ready(&mut self, was_tidy: bool) -> Result<()> {
         let state = self.recorder.state();
-        if is_new {
+        if self.testbed.workspace.set_up_for().is_none() {
             let tree = &self.testbed.workspace.snapshot()?;
             match self.testbed.config.workspace.setup {
-                Some(_) => {
-                    self.as_tester(&state, |engine, monitor| engine.testbed.set_up(tree, monitor))?
-                }
+                Some(_) => self
+                    .as_tester(&state, |engine, _, monitor| engine.testbed.set_up(tree, monitor))?,
                 None => self.testbed.workspace.finish_setup(tree)?,
             }
             return self.testbed.workspace.detach_at(state.tip().0);
         }
+        // A snapshot would put what the examiner had written where the coder could find it.
+        if state.stage == Stage::Ask(Question::Exam) && !was_tidy {
+            return Ok(());
+        }
         let found = self.testbed.workspace.snapshot()?;
         let was_editing =
             matches!(state.stage, Stage::Ask(question) if question.role().edits_files());
-        if was_tidy
-            && self.folder.read("paused-tree")?.is_some_and(|left| left != found.to_string())
+        if was_tidy && self.folder.read(PAUSED_TREE)?.is_some_and(|left| left != found.to_string())
         {
             self.history(&state).keep(&found, "The user's edits during a pause")?;
             self.recorder.record(Event::Edited { tree: found })?;
@@ -133,35 +132,38 @@ impl<'a> Engine<'a> {
                 return Err(self.pause_after(role));
             }
             match &state.stage {
-                Stage::Baseline => {
-                    self.as_tester(state, |engine, monitor| {
-                        engine.measure_baseline(state, monitor)
-                    })?;
-                    self.history(state).move_branch()?;
-                }
-                Stage::Ask(question) => self.ask(&[*question], state)?,
-                Stage::Screen(role) => self.screen(*role, state)?,
-                Stage::Arbitrate(_) => self.ask(&[Question::Ruling], state)?,
-                Stage::Red => {
-                    self.as_tester(state, |engine, monitor| engine.look_for_red(state, monitor))?
-                }
-                Stage::Green => {
-                    self.as_tester(state, |engine, monitor| engine.prove_green(state, monitor))?
-                }
-                Stage::Commit => {
-                    self.recorder
-                        .record(Event::Committed { commit: self.history(state).commit()? })?;
-                    self.history(&self.recorder.state()).move_branch()?;
-                }
-                Stage::Analyse => self.analyse(state)?,
-                Stage::Review => self.ask(&state.open_reviews(), state)?,
                 Stage::Accept => {
                     return self.conclude(Outcome::Accepted, "every gate passed", state);
                 }
                 Stage::Reject { reason, .. } => {
                     return self.conclude(Outcome::Rejected, reason, state);
                 }
+                _ => self.advance(state)?,
             }
+        }
+    }
+
+    fn advance(&mut self, state: &State) -> Result<()> {
+        match &state.stage {
+            Stage::Baseline => {
+                self.as_tester(state, Self::measure_baseline)?;
+                self.history(state).move_branch()
+            }
+            Stage::Ask(_) if state.is_racing() => self.race(state),
+            Stage::Ask(question) => self.ask(&[*question], state),
+            Stage::Screen(role) => self.screen(*role, state),
+            Stage::Arbitrate(_) => self.ask(&[Question::Ruling], state),
+            Stage::Red => self.as_tester(state, Self::look_for_red),
+            Stage::Green => self.as_tester(state, Self::prove_green),
+            Stage::Exam => self.as_tester(state, Self::sit_exam),
+            Stage::Commit => {
+                self.recorder.record(Event::Committed { commit: self.history(state).commit()? })?;
+                self.history(&self.recorder.state()).move_branch()
+            }
+            Stage::Analyse => self.analyse(state),
+            Stage::Mutate => self.as_tester(state, Self::mutate),
+            Stage::Review => self.ask(&state.open_reviews(), state),
+            Stage::Accept | Stage::Reject { .. } => Ok(()),
         }
     }
 
@@ -187,14 +189,19 @@ impl<'a> Engine<'a> {
     /// Leaves the files as the ending calls for.
     fn close(&self, result: Result<Ending>) -> Ending {
         let (workspace, state) = (&self.testbed.workspace, self.recorder.state());
-        let mut ending = result.unwrap_or_else(|error| Ending::of(&error));
+        // Whatever broke, and in whatever words, a full disk is the thing to mend.
+        let blame_disk = |error: Error| match workspace.check_free_space() {
+            Err(full) if error.kind == ErrorKind::Failed => Error { hint: full.hint, ..error },
+            _ => error,
+        };
+        let mut ending = result.unwrap_or_else(|error| Ending::of(&blame_disk(error)));
         let is_for_reading = ending.state == Outcome::Paused
             && (state.pause_due().is_some() || !state.start.place.in_place);
         if is_for_reading {
             let tree = &state.progress.tree;
             let left = workspace.restore(tree).and_then(|()| workspace.detach_at(state.tip().0));
             ending.is_tidy =
-                left.and_then(|()| self.folder.write("paused-tree", tree.to_string())).is_ok();
+                left.and_then(|()| self.folder.write(PAUSED_TREE, tree.to_string())).is_ok();
         } else if state.start.place.in_place
             && let Err(error) = self.hand_back(ending.state, &state)
             && ending.state.is_final()
@@ -226,12 +233,21 @@ impl<'a> Engine<'a> {
         workspace.place.remove(workspace.repository())
     }
 
-    pub fn history<'s>(&'s self, state: &'s State) -> History<'s> {
+    fn history<'s>(&'s self, state: &'s State) -> History<'s> {
         History { repository: self.testbed.workspace.repository(), state }
     }
 
-    pub fn log(&self, name: &str) -> Result<Log> {
-        self.folder.log(name, self.testbed.config.limits.max_artifact_size.as_u64())
+    /// `ending` is `log`, or `raw.log`.
+    fn log_name(&self, role: Role, ending: &str) -> String {
+        let racer = self.recorder.racer.map(|racer| format!(".{racer}")).unwrap_or_default();
+        format!("{role}{racer}.{ending}")
+    }
+
+    fn log(&self, role: Role, ending: &str) -> Result<Log> {
+        self.folder.log(
+            &self.log_name(role, ending),
+            self.testbed.config.limits.max_artifact_size.as_u64(),
+        )
     }
 }
 

@@ -1,16 +1,16 @@
 //! How the user steers a stopped run: back to a role, with a note, or by editing its files.
 
-use super::event::Resume;
-use super::state::{Judgement, Progress, Stage, State};
-use super::transitions::turn_of;
+use super::step::turn_of;
+use super::{Exam, Judgement, Progress, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::roles::{Complaint, Question, Route};
+use crate::pipeline::event::Resume;
+use crate::roles::{Complaint, Petition, Question, Route, Step};
 use crate::workspace::TreeId;
 
 impl State {
     /// A run can go back to a role, but never skip ahead to one.
-    pub(super) fn check_rewind(&self, role: Role) -> Result<()> {
+    pub fn check_rewind(&self, role: Role) -> Result<()> {
         let is_reached = match role {
             Role::Arbiter => {
                 let problem =
@@ -23,6 +23,9 @@ impl State {
                 self.route.is_some() && self.stage.role().is_none_or(|now| now >= role)
             }
             Role::TestWriter => self.has_steps(),
+            Role::Examiner => {
+                self.before_coder.as_ref().is_some_and(|it| it.work.exam == Exam::Held)
+            }
             Role::Coder => self.has_steps() && self.before_coder.is_some(),
             Role::Tester => self.progress.tree != self.start.base_tree,
             Role::Quality | Role::Reviewer | Role::Security => self.is_built(),
@@ -35,7 +38,7 @@ impl State {
         })
     }
 
-    pub(super) fn is_measured(&self) -> bool {
+    pub fn is_measured(&self) -> bool {
         !matches!(&self.stage, Stage::Baseline)
             && !matches!(&self.stage, Stage::Reject { retry, .. } if **retry == Stage::Baseline)
     }
@@ -51,6 +54,7 @@ impl State {
 
     pub(super) fn after_resume(&mut self, resume: Resume) {
         self.ending = None;
+        self.lanes.values_mut().for_each(|lane| lane.running.clear());
         self.pause_after = resume.pause_after.or(self.pause_after);
         if let Some(casting) = resume.casting {
             self.start.casting = casting;
@@ -76,7 +80,7 @@ impl State {
     }
 
     /// Steps that are done stay done, so only those from the one in hand onwards can change.
-    fn replace_plan(&mut self, steps: Vec<crate::roles::Step>, is_untouched: bool) {
+    fn replace_plan(&mut self, steps: Vec<Step>, is_untouched: bool) {
         let was_built = self.is_built();
         self.plan = steps;
         let is_between_steps = is_untouched || (was_built && *self.tip().1 == self.progress.tree);
@@ -86,6 +90,7 @@ impl State {
     }
 
     fn rewind(&mut self, role: Role) {
+        self.lanes.clear();
         if role <= Role::Coder {
             return self.start_over_from(role);
         }
@@ -101,12 +106,14 @@ impl State {
         if role != Role::Security {
             judgement.review = None;
         }
-        self.stage =
-            if role == Role::Reviewer && has_passed { Stage::Review } else { Stage::Analyse };
+        match role == Role::Reviewer && has_passed {
+            true => self.begin_review(),
+            false => self.stage = Stage::Analyse,
+        }
     }
 
     fn start_over_from(&mut self, role: Role) {
-        let with_tests = self.before_coder.take().filter(|_| role == Role::Coder);
+        let with_tests = self.before_coder.take().filter(|_| role > Role::TestWriter);
         self.progress = Progress { tree: self.start.base_tree.clone(), ..Progress::default() };
         if role < Role::TestWriter {
             self.plan.clear();
@@ -122,9 +129,9 @@ impl State {
                 }
                 self.begin_step();
                 let Some(progress) = with_tests else { return };
-                self.before_coder = Some(progress.clone());
+                self.before_coder = (role == Role::Coder).then(|| progress.clone());
                 self.progress = progress;
-                turn_of(Role::Coder)
+                Stage::Ask(if role == Role::Coder { Question::Code } else { Question::Exam })
             }
         };
     }
@@ -146,6 +153,7 @@ impl State {
     }
 
     fn take_note(&mut self, note: String) {
+        self.lanes.values_mut().for_each(|lane| lane.guidance.push(note.clone()));
         self.guidance.push(note);
         self.grant_more_iterations();
         match self.stage.clone() {
@@ -167,6 +175,7 @@ impl State {
 
     /// The user may edit anything, frozen or not. Every gate then runs again.
     pub(super) fn after_users_edit(&mut self, tree: TreeId) {
+        self.lanes.clear();
         let was_proved = self.proof().is_some();
         let work = &mut self.progress.work;
         work.approved = tree.clone();
@@ -179,11 +188,12 @@ impl State {
             (progress.tree, progress.work.approved) = (tree.clone(), tree);
         }
         match self.stage {
-            Stage::Analyse | Stage::Review | Stage::Accept if was_proved => {
+            Stage::Analyse | Stage::Mutate | Stage::Review | Stage::Accept if was_proved => {
                 self.progress.judgement = Judgement::default();
                 self.begin_revision();
             }
-            Stage::Commit | Stage::Ask(Question::Advice) => self.stage = Stage::Green,
+            Stage::Arbitrate(Petition::Drop { .. }) => self.stage = Stage::Exam,
+            Stage::Commit | Stage::Exam | Stage::Ask(Question::Advice) => self.stage = Stage::Green,
             Stage::Arbitrate(ref petition) => self.stage = Stage::Screen(petition.petitioner()),
             _ => {}
         }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{CallRecord, Entry, Event};
 use crate::agents::Tokens;
 use crate::config::{AgentName, Limits, Role, Span};
 use crate::error::{Error, Result};
+use crate::pipeline::{CallRecord, Entry, Event};
 
 #[derive(Debug, Clone, Default)]
 pub struct Ledger {
@@ -20,7 +20,7 @@ pub struct Ledger {
     working_since: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Spending {
     pub agents: Vec<AgentName>,
     pub calls: u32,
@@ -62,7 +62,7 @@ impl Spending {
 }
 
 impl Ledger {
-    pub(super) fn apply(&mut self, Entry { at, event }: &Entry) {
+    pub fn apply(&mut self, Entry { at, event, .. }: &Entry) {
         let since = self.working_since.filter(|_| !matches!(event, Event::Resumed(_)));
         self.time +=
             since.and_then(|since| at.duration_since(since).try_into().ok()).unwrap_or_default();
@@ -75,16 +75,18 @@ impl Ledger {
         }
     }
 
-    /// Pauses the run if a budget is spent.
-    pub(super) fn check(&self, limits: &Limits) -> Result<()> {
-        let cost = self.total.cost_usd.unwrap_or(0.0);
-        let tokens = self.total.token_count().unwrap_or(0);
+    /// Pauses the run if these, together, have spent a budget.
+    pub fn check(ledgers: &[&Self], limits: &Limits) -> Result<()> {
+        let cost: f64 = ledgers.iter().filter_map(|it| it.total.cost_usd).sum();
+        let tokens =
+            ledgers.iter().filter_map(|it| it.total.token_count()).fold(0, u64::saturating_add);
+        let time: Duration = ledgers.iter().map(|it| it.time).sum();
         let (key, spent) = if let Some(most) = limits.max_cost_usd.filter(|&most| cost >= most) {
             ("max_cost_usd", format!("${cost:.2} of ${most:.2}"))
         } else if let Some(most) = limits.max_tokens.filter(|&most| tokens >= most) {
             ("max_tokens", format!("{tokens} tokens of {most}"))
-        } else if let Some(most) = limits.max_time.filter(|most| self.time >= most.0) {
-            ("max_time", format!("{} of {most}", Span(self.time)))
+        } else if let Some(most) = limits.max_time.filter(|most| time >= most.0) {
+            ("max_time", format!("{} of {most}", Span(time)))
         } else {
             return Ok(());
         };

@@ -1,12 +1,12 @@
 //! Gathers what a role needs to know, from the state and from the artifacts as they are on disk.
 
-use super::engine::Engine;
-use super::{Stage, State};
+use super::Engine;
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::analysis::Analysis;
 use crate::gates::proof::{Mark, Statement};
 use crate::gates::secrets;
+use crate::pipeline::{Stage, State};
 use crate::roles::{Attachment, Brief, Petition, Question};
 use crate::store::Artifact;
 use crate::text;
@@ -17,7 +17,7 @@ const LONGEST_DIFF: usize = 100 << 10;
 const LONGEST_TEST_LOG: u64 = 256 << 10;
 const MOST_FILES: usize = 30;
 
-impl Engine<'_> {
+impl Engine<'_, '_> {
     pub(super) fn brief(&self, question: Question, state: &State) -> Result<Brief> {
         let work = &state.progress.work;
         let artifact = |artifact: Artifact, author: Role| match question.role() > author {
@@ -72,7 +72,7 @@ impl Engine<'_> {
             (Question::Ruling, Stage::Arbitrate(Petition::Edit { .. })) => {
                 &state.progress.work.approved
             }
-            (Question::Ruling | Question::Advice, _) => state.start_of_work(),
+            (Question::Ruling | Question::Advice | Question::Exam, _) => state.start_of_work(),
             (Question::Review | Question::Audit, _) => &state.start.base_tree,
             _ => return Ok(None),
         };
@@ -94,7 +94,7 @@ impl Engine<'_> {
     }
 
     fn hand_over_test_log(&self) -> Result<String> {
-        let tail = self.folder.read_tail(&format!("{}.log", Role::Tester), LONGEST_TEST_LOG)?;
+        let tail = self.folder.read_tail(&self.log_name(Role::Tester, "log"), LONGEST_TEST_LOG)?;
         self.testbed.workspace.hand_over("tests.log", &secrets::redact(&tail))
     }
 
@@ -140,6 +140,7 @@ fn facts(state: &State) -> Vec<String> {
     let progress = &state.progress;
     let mut facts: Vec<String> = progress.evidence.statements().into_iter().map(abridged).collect();
     facts.extend(progress.evidence.signs.iter().map(|sign| format!("worth a look: {sign}")));
+    facts.extend(progress.judgement.survey.iter().map(|survey| survey.statement().to_string()));
     let granted = progress.rulings.iter().filter(|(_, ruling)| ruling.granted);
     facts
         .extend(granted.map(|(petition, ruling)| {

@@ -1,0 +1,177 @@
+//! `karajan batch`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use serde::Serialize;
+
+use super::options::Options;
+use super::{context, ending};
+use crate::config::Layers;
+use crate::error::Result;
+use crate::gates::proof::{Mark, Proof};
+use crate::pipeline::{
+    self, Batch, Item, Order, Preparation, Resumption, Shard, Spending, Stopped, Watcher,
+};
+use crate::store::{RunFolder, Store};
+use crate::ui::{self, Board, Page, Verbosity};
+use crate::workspace::Project;
+use crate::{process, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A Markdown file with items like `- [ ] Fix …`; it is only read
+    file: PathBuf,
+
+    /// How many runs work at once
+    #[arg(long, short, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+
+    /// Take only every Nth item, starting with the Ith
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Default, Serialize)]
+struct Row {
+    number: usize,
+    title: String,
+    /// A run's state, or `not_started`.
+    state: String,
+    run: Option<String>,
+    branch: Option<String>,
+    proof: Option<Proof>,
+    usage: Spending,
+    exit_code: Option<u8>,
+    error: Option<String>,
+    hint: Option<String>,
+}
+
+/// What every item's run starts from.
+struct Worker<'a> {
+    project: &'a Project,
+    layers: Layers,
+    order: Order,
+    board: Board,
+}
+
+pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
+    let project = &context::project()?;
+    let layers = args.options.layers(project)?;
+    let Batch { name, items, pool, .. } = &Batch::open(&args.file, &project.dir(), args.shard)?;
+    let order = Order {
+        batch: Some(name.clone()),
+        pool: pool.clone(),
+        ..args.options.order(project, None)?
+    };
+    process::listen_for_interrupts()?;
+    let keep_runs = Preparation::check(project.clone(), layers.clone(), order.clone())?
+        .config()
+        .limits
+        .keep_runs;
+
+    let worker = Worker { project, layers, order, board: Board::new(output) };
+    let (next, is_held_up) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let work = |_: &()| {
+        let taken = std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::SeqCst)));
+        taken.map(|item| worker.take(item, &is_held_up)).collect::<Vec<_>>()
+    };
+    let jobs = vec![(); args.jobs.get().min(items.len())];
+    let mut rows: Vec<Row> = process::side_by_side(&jobs, work).into_iter().flatten().collect();
+    rows.sort_by_key(|row| row.number);
+    ending::tidy(project, keep_runs);
+
+    if output.json {
+        ui::print_json(&rows)?
+    } else {
+        table(&rows).print()
+    }
+    process::check_interrupt().map_err(|error| error.hint("the same command resumes the batch"))?;
+    // What can be resumed outranks what was rejected.
+    Ok(rows.iter().map(|row| row.exit_code.unwrap_or(1)).max().unwrap_or(0))
+}
+
+impl Worker<'_> {
+    fn take(&self, item: &Item, is_held_up: &AtomicBool) -> Row {
+        let (title, state) = (text::headline(&item.task, 200), "not_started".into());
+        let mut row =
+            Row { number: item.number, title, state, run: item.run.clone(), ..Row::default() };
+        let folder =
+            item.run.as_deref().and_then(|id| Store::of(&self.project.dir()).find(Some(id)).ok());
+        if item.is_done && folder.is_none() {
+            (row.state, row.exit_code) = ("accepted".into(), Some(0));
+        } else if item.is_done
+            || !(is_held_up.load(Ordering::SeqCst) || process::check_interrupt().is_err())
+        {
+            let watcher = &mut self.board.row(item.number, &item.task);
+            let delivered = self.run(item, folder, watcher).and_then(|mut stopped| {
+                let state = &stopped.run.state;
+                (row.run, row.state) =
+                    (Some(state.start.run.clone()), stopped.run.run_state().to_string());
+                (row.proof, row.usage) = (state.proof(), state.ledger.total.clone());
+                ending::deliver(&mut stopped, self.project, watcher)
+                    .map(|()| stopped.ending.exit_code)
+            });
+            let error = delivered.as_ref().err();
+            (row.error, row.hint) =
+                (error.map(|it| it.message.clone()), error.and_then(|it| it.hint.clone()));
+            let exit_code =
+                *row.exit_code.insert(delivered.unwrap_or_else(|error| error.exit_code()));
+            // A spent budget, a limit or a project that cannot be tested would stop the next run too.
+            is_held_up.fetch_or(
+                exit_code == 75 || (exit_code == 2 && item.run.is_none()),
+                Ordering::SeqCst,
+            );
+        }
+        Row { branch: row.run.as_ref().map(|id| format!("karajan/{id}")), ..row }
+    }
+
+    fn run(
+        &self,
+        item: &Item,
+        folder: Option<RunFolder>,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Stopped> {
+        let (project, order) = (self.project.clone(), self.order.clone());
+        let Some(folder) = folder else {
+            let order = Order { task: item.task.clone(), ..order };
+            return Preparation::check(project, self.layers.clone(), order)?.launch(watcher);
+        };
+        let wish = Resumption { no_wait: order.no_wait, pool: order.pool, ..Resumption::default() };
+        pipeline::resume(project, folder, self.layers.config()?.limits, wish, watcher)
+    }
+}
+
+fn table(rows: &[Row]) -> Page {
+    let mut page = Page::default();
+    page.line("");
+    for row in rows {
+        let (mark, state) = match (row.exit_code, row.proof) {
+            (Some(0), Some(Proof::Waived)) => (Mark::Weak, "waived".into()),
+            (Some(0), _) => (Mark::Good, row.state.clone()),
+            (code, _) => (code.map_or(Mark::Note, |_| Mark::Bad), row.state.replace('_', " ")),
+        };
+        let (run, cost) = (row.run.as_deref().unwrap_or_default(), ui::cost(&row.usage));
+        page.marked(
+            mark,
+            format!(
+                "{:>2}. {run:21}  {state:11} {cost:>7}  {}",
+                row.number,
+                text::headline(&row.title, 29)
+            ),
+        );
+        for line in row.error.iter().chain(&row.hint) {
+            page.line(format!("      {line}"));
+        }
+    }
+    let accepted = rows.iter().filter(|row| row.state == "accepted").count();
+    page.heading(format!("{accepted} of {} accepted", text::count(rows.len(), "task")));
+    if rows.iter().any(|row| row.exit_code.is_none_or(|code| code > 1)) {
+        page.aside("The same command resumes the rest.");
+    }
+    page
+}

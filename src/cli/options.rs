@@ -1,0 +1,119 @@
+//! The flags that `run` and `batch` share.
+
+use std::num::NonZeroU32;
+
+use super::{context, github};
+use crate::agents;
+use crate::config::{AgentName, Layers, Role};
+use crate::error::{Error, Result};
+use crate::pipeline::{Casting, Order, PullRequest};
+use crate::roles::Route;
+use crate::workspace::Project;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Who writes the code: `name` or `name:model`
+    #[arg(long, value_name = "AGENT", help_heading = "Agents")]
+    coder: Option<AgentName>,
+
+    /// Who reviews it [default: another vendor than the coder]
+    #[arg(long, value_name = "AGENT", help_heading = "Agents")]
+    reviewer: Option<AgentName>,
+
+    /// The coder's model, whichever agent that is
+    #[arg(long, value_name = "MODEL", help_heading = "Agents")]
+    coder_model: Option<String>,
+
+    /// The reviewer's model, whichever agent that is
+    #[arg(long, value_name = "MODEL", help_heading = "Agents")]
+    reviewer_model: Option<String>,
+
+    /// On a usage limit, exit 75 instead of waiting for its reset
+    #[arg(long, help_heading = "Agents")]
+    no_wait: bool,
+
+    /// Skip triage and take this route
+    #[arg(long, help_heading = "Steering")]
+    route: Option<Route>,
+
+    /// Attempts at a gate, and rounds of review [default: 3]
+    #[arg(long, value_name = "N", help_heading = "Steering")]
+    max_iterations: Option<NonZeroU32>,
+
+    /// Add held-out tests, and mutants of every changed function
+    #[arg(long, help_heading = "Steering")]
+    thorough: bool,
+
+    /// Have these coders work side by side, and let the gates pick one
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["coder", "coder_model"], help_heading = "Agents")]
+    race: Vec<AgentName>,
+
+    /// Start from this branch instead of HEAD, and aim --pr at it
+    #[arg(long, value_name = "BRANCH", help_heading = "Git")]
+    base_branch: Option<String>,
+
+    /// Once accepted, push the branch and open a pull request with `gh`
+    #[arg(long, alias = "auto-pr", help_heading = "Git")]
+    pr: bool,
+}
+
+impl Options {
+    /// An order that lacks only its task.
+    pub fn order(&self, project: &Project, issue: Option<u64>) -> Result<Order> {
+        if self.race.len() == 1 {
+            return Err(Error::usage(
+                "a race needs two coders or more",
+                "write `--race claude,codex`",
+            ));
+        }
+        if self.pr {
+            github::check(project)?;
+        }
+        Ok(Order {
+            route: self.route,
+            base: self.base_branch.clone(),
+            no_wait: self.no_wait,
+            pull_request: self.pr.then(|| PullRequest { base: self.base_branch.clone(), issue }),
+            is_thorough: self.thorough,
+            racers: self.race.clone(),
+            ..Order::default()
+        })
+    }
+
+    /// Flags win over files.
+    pub fn layers(&self, project: &Project) -> Result<Layers> {
+        let mut layers = context::layers(project)?;
+        if !self.race.is_empty() {
+            layers.set(
+                "roles",
+                "coder",
+                self.race.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            );
+        }
+        let roles = [
+            (Role::Coder, &self.coder, &self.coder_model),
+            (Role::Reviewer, &self.reviewer, &self.reviewer_model),
+        ];
+        for (role, agent, model) in roles {
+            if let Some(agent) = agent {
+                layers.set("roles", role.name(), agent.to_string());
+            }
+            if let Some(model) = model {
+                // A model belongs to one vendor, so the role's other agents keep their own.
+                let casting =
+                    Casting::choose(&layers.config()?, &agents::installed(&project.dir()))?;
+                let mut agents = casting.of(role).to_vec();
+                agents.iter_mut().take(1).for_each(|agent| agent.model = Some(model.clone()));
+                layers.set(
+                    "roles",
+                    role.name(),
+                    agents.iter().map(ToString::to_string).collect::<Vec<_>>(),
+                );
+            }
+        }
+        if let Some(most) = self.max_iterations {
+            layers.set("limits", "max_iterations", most.get());
+        }
+        Ok(layers)
+    }
+}

@@ -1,0 +1,158 @@
+//! A Markdown checklist of tasks, and how far earlier batches have come with each.
+
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Pool, Run, RunState};
+use crate::error::{Error, Result};
+use crate::store::{Store, write_atomically};
+use crate::text;
+
+/// The `index`th of `count` parts of a list, counting from 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard = numbers.map(|(index, count)| Self { index, count });
+        shard
+            .filter(|it| (1..=it.count).contains(&it.index))
+            .ok_or("write I/N with I from 1 to N, like 2/4")
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Item {
+    /// Its place in the list, ticked items included, so that ticking one moves no other.
+    pub number: usize,
+    pub task: String,
+    /// The newest run for it.
+    pub run: Option<String>,
+    pub is_done: bool,
+}
+
+pub struct Batch {
+    /// The list's path from the project, by which its runs are known.
+    pub name: String,
+    pub items: Vec<Item>,
+    pub pool: Pool,
+    store: Store,
+    _lock: std::fs::File,
+}
+
+impl Batch {
+    pub fn open(file: &Path, project: &Path, shard: Option<Shard>) -> Result<Self> {
+        let unreadable =
+            |error| Error::usage(error, "give a Markdown file with items like `- [ ] Fix …`");
+        let list = text::read(file).map_err(unreadable)?;
+        let lock = fs_err::File::open(file)?.into_file();
+        // Shards have no item in common, so they may run side by side.
+        let locked = if shard.is_some() { lock.try_lock_shared() } else { lock.try_lock() };
+        locked.map_err(|_| {
+            Error::usage("another batch is at work on this list", "see `karajan list`")
+        })?;
+        let path = file.canonicalize().unwrap_or_else(|_| file.into());
+        let name = path.strip_prefix(project).unwrap_or(&path).display().to_string();
+        let Some(mut items) = open_items(&list) else {
+            return Err(unreadable(std::io::Error::other(format!(
+                "{} has no checklist",
+                file.display()
+            ))));
+        };
+        items.retain(|item| shard.is_none_or(|it| (item.number - 1) % it.count == it.index - 1));
+        let mut batch =
+            Self { name, items, pool: Pool::default(), store: Store::of(project), _lock: lock };
+        batch.recall()?;
+        Ok(batch)
+    }
+
+    fn recall(&mut self) -> Result<()> {
+        let mut known: Vec<(String, String, bool)> = Vec::new();
+        for run in self.store.runs()?.into_iter().filter_map(|folder| Run::load(folder).ok()) {
+            if run.state.start.batch.as_ref() == Some(&self.name) {
+                self.pool.note_spending(&run.folder.id, run.state.ledger.clone());
+                known.push((run.exact_task()?, run.folder.id.clone(), is_done(&run)));
+            }
+        }
+        for receipt in std::fs::read_dir(self.store.receipts_path()).into_iter().flatten().flatten()
+        {
+            let (name, task): (String, String) =
+                serde_json::from_slice(&fs_err::read(receipt.path())?).unwrap_or_default();
+            if name == self.name {
+                known.push((task, receipt.file_name().to_string_lossy().into_owned(), true));
+            }
+        }
+        for item in &mut self.items {
+            if let Some((_, run, is_done)) =
+                known.iter().find(|(task, ..)| task.trim() == item.task)
+            {
+                (item.run, item.is_done) = (Some(run.clone()), *is_done);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_done(run: &Run) -> bool {
+    run.run_state() == RunState::Accepted
+        && (run.state.start.pull_request.is_none() || run.state.is_published())
+}
+
+/// Outlives the run's folder, so that pruning it does not have the task paid for again.
+pub(super) fn leave_receipt(run: &Run, store: &Store) -> Result<()> {
+    let Some(name) = run.state.start.batch.as_ref().filter(|_| is_done(run)) else { return Ok(()) };
+    let path = store.receipts_path().join(&run.folder.id);
+    write_atomically(&path, &serde_json::to_vec(&(name, run.exact_task()?))?[..])
+}
+
+/// An item takes the indented lines under it, nested checklists included. `None` without a list.
+fn open_items(list: &str) -> Option<Vec<Item>> {
+    static BOX: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\s*(?:[-*+]|\d+[.)])\s+\[([ xX])\]\s+(\S.*)").expect("the pattern is valid")
+    });
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let (mut items, mut number, mut is_fenced) = (Vec::<Item>::new(), 0, false);
+    let mut lines = list.lines().peekable();
+    while let Some(line) = lines.next() {
+        is_fenced ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        let Some(found) = BOX.captures(line).filter(|_| !is_fenced) else { continue };
+        let mut task = found[2].to_owned();
+        while let Some(more) =
+            lines.next_if(|next| next.trim().is_empty() || indent(next) > indent(line))
+        {
+            task.extend(["\n", more]);
+        }
+        number += 1;
+        let task = task.trim().to_owned();
+        if &found[1] == " " && items.iter().all(|item| item.task != task) {
+            items.push(Item { number, task, run: None, is_done: false });
+        }
+    }
+    (number > 0).then_some(items)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn open_items_come_with_their_details_and_keep_their_numbers() {
+        let list = "# Backlog\n- [x] Done\n  - [ ] Part of it\n* [ ] One\n\n  More.\n  - [ ] Part\n\n\
+                    ```\n- [ ] An example\n```\n- plain\n1. [ ] Two\n- [ ] Two\n- [ ]\n";
+        let items: Vec<_> =
+            open_items(list).unwrap().into_iter().map(|it| (it.number, it.task)).collect();
+        assert_eq!(items, [(2, "One\n\n  More.\n  - [ ] Part".into()), (3, "Two".into())]);
+        assert!(open_items("No list.").is_none());
+    }
+}

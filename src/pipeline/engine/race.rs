@@ -1,0 +1,91 @@
+//! Runs each racer's lane on a thread and in a worktree of its own, and ranks what comes of them.
+
+use super::{Engine, Kit};
+use crate::config::Role;
+use crate::error::{Error, ErrorKind, Result};
+use crate::pipeline::event::Standing;
+use crate::pipeline::{Event, Stage, State};
+use crate::{process, text};
+
+impl Engine<'_, '_> {
+    pub(super) fn race(&self, state: &State) -> Result<()> {
+        let has_winner = || {
+            let lanes = self.recorder.state().lanes.into_values();
+            lanes.filter_map(|lane| lane.standing).any(|standing| standing.failure.is_none())
+        };
+        // Nobody waits for a usage limit while another racer may still win.
+        let mut stops = self.run_lanes(1..=state.start.racers.len(), true);
+        if !has_winner() && !self.kit.no_wait {
+            let limited = stops.extract_if(.., |(_, error)| error.kind == ErrorKind::Paused);
+            let limited: Vec<usize> = limited.map(|(racer, _)| racer).collect();
+            stops.extend(self.run_lanes(limited.into_iter(), false));
+        }
+        process::check_interrupt()?;
+        if let Some((_, error)) = stops.first().filter(|_| !has_winner()) {
+            return Err(error.clone());
+        }
+        let state = self.recorder.state();
+        let stopped = stops.iter().filter_map(|(racer, error)| {
+            standing(&state.lane(*racer), *racer, Some(&error.message))
+        });
+        let mut standings: Vec<Standing> =
+            state.lanes.values().filter_map(|lane| lane.standing.clone()).chain(stopped).collect();
+        standings
+            .sort_by_key(|it| (it.failure.is_some(), it.findings, it.changed_lines, it.number));
+        self.history(&state).remove_racers_workspaces()?;
+        self.recorder.record(Event::Raced { standings })
+    }
+
+    /// Returns the racers that were stopped before they finished.
+    fn run_lanes(&self, racers: impl Iterator<Item = usize>, no_wait: bool) -> Vec<(usize, Error)> {
+        let racers: Vec<usize> = racers.collect();
+        let results = process::side_by_side(&racers, |&racer| self.run_lane(racer, no_wait));
+        racers
+            .into_iter()
+            .zip(results)
+            .filter_map(|(racer, result)| Some((racer, result.err()?)))
+            .collect()
+    }
+
+    fn run_lane(&self, racer: usize, no_wait: bool) -> Result<()> {
+        let recorder = self.recorder.of_racer(racer);
+        if recorder.state().standing.is_some() {
+            return Ok(());
+        }
+        let mut engine = Engine::open(Kit { no_wait, ..self.kit.clone() }, self.folder, recorder)?;
+        engine.testbed.workspace.overlook_like(&self.testbed.workspace);
+        engine.make_ready(false)?;
+        let finished = loop {
+            process::check_interrupt()?;
+            let lane = engine.recorder.state();
+            match &lane.stage {
+                Stage::Commit => break engine.weigh(&lane, racer)?,
+                Stage::Reject { reason, .. } => break standing(&lane, racer, Some(reason)),
+                _ => engine.advance(&lane)?,
+            }
+        };
+        finished.map_or(Ok(()), |standing| engine.recorder.record(Event::Finished(standing)))
+    }
+
+    fn weigh(&self, lane: &State, racer: usize) -> Result<Option<Standing>> {
+        let findings = self.run_analysers(lane)?.0.findings().count();
+        let changed_lines =
+            self.kit.project.repository.changed_lines(lane.tip().1, &lane.progress.tree)?;
+        Ok(standing(lane, racer, None).map(|standing| Standing {
+            findings,
+            changed_lines,
+            ..standing
+        }))
+    }
+}
+
+fn standing(lane: &State, number: usize, failure: Option<&str>) -> Option<Standing> {
+    Some(Standing {
+        number,
+        agent: lane.start.casting.of(Role::Coder).first()?.clone(),
+        failure: failure.map(|reason| text::headline(&reason.replace('\n', ": "), 200)),
+        findings: 0,
+        changed_lines: 0,
+        spending: lane.ledger.total.clone(),
+    })
+}

@@ -1,0 +1,154 @@
+//! The rules from a step's commit on: the analysers, the reviews, and the revisions they ask for.
+
+use std::path::Path;
+
+use super::step::Blame;
+use super::{Commit, Judgement, Progress, Stage, State, Work};
+use crate::config::Role;
+use crate::gates::analysis::{Analysis, Finding};
+use crate::gates::proof::Proof;
+use crate::roles::{Complaint, Step};
+use crate::text;
+use crate::workspace::CommitId;
+
+impl State {
+    pub(super) fn after_commit(&mut self, id: CommitId) {
+        self.own_commits.push(id.clone());
+        let (step, is_new) = (self.commit_subject(), id != *self.tip().0);
+        let kept = self.commits_kept();
+        let progress = &mut self.progress;
+        let mut evidence = std::mem::take(&mut progress.work.evidence);
+        if is_new {
+            progress.commits.truncate(kept);
+            progress.commits.push(Commit { id, tree: progress.tree.clone(), step });
+        }
+        if progress.work.is_revision {
+            // The whole change was proved anew, but that does not prove a step that was waived.
+            if progress.evidence.proof == Some(Proof::Waived)
+                && evidence.proof == Some(Proof::RedGreen)
+            {
+                (evidence.proof, evidence.waivers) =
+                    (Some(Proof::Waived), progress.evidence.waivers.clone());
+            }
+            progress.evidence = evidence;
+        } else {
+            progress.evidence.extend(evidence);
+            progress.steps_done += 1;
+        }
+        progress.judgement = Judgement::default();
+        match self.progress.steps_done < self.step_count() {
+            true => self.begin_step(),
+            false => self.stage = Stage::Analyse,
+        }
+    }
+
+    /// How many commits stay below the next one. A revision takes the place of the last.
+    pub fn commits_kept(&self) -> usize {
+        let Progress { work, must_squash, commits, .. } = &self.progress;
+        match (work.is_revision, must_squash) {
+            (false, _) => commits.len(),
+            (true, false) => commits.len().saturating_sub(1),
+            (true, true) => 0,
+        }
+    }
+
+    pub fn commit_subject(&self) -> Step {
+        match self.progress.commits.get(self.commits_kept()..).unwrap_or_default() {
+            [] => self.step(),
+            [replaced] => replaced.step.clone(),
+            _ => Step { title: self.start.title.clone(), ..Default::default() },
+        }
+    }
+
+    pub(super) fn after_analysis(&mut self, analysis: Analysis, test_files: Vec<String>) {
+        let blocking: Vec<Finding> =
+            analysis.findings().filter(|it| it.blocking).cloned().collect();
+        self.progress.judgement.analysis = Some(analysis);
+        self.progress.judgement.test_files = test_files;
+        if blocking.is_empty() {
+            return self.begin_review();
+        }
+        self.progress.must_squash |= blocking.iter().any(Finding::is_secret);
+        self.progress.failed_analyses += 1;
+        let blames =
+            blocking.iter().map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, "")));
+        self.revise(blames.collect(), self.progress.failed_analyses, "the analysers still object");
+    }
+
+    pub(super) fn begin_review(&mut self) {
+        if self.start.is_thorough && self.progress.judgement.survey.is_none() {
+            self.stage = Stage::Mutate;
+        } else {
+            self.stage = Stage::Review;
+            self.weigh_reviews();
+        }
+    }
+
+    pub(super) fn weigh_reviews(&mut self) {
+        if !self.open_reviews().is_empty() {
+            return;
+        }
+        let Judgement { review, audit, .. } = &self.progress.judgement;
+        let mut blames = Vec::new();
+        for (role, review) in [(Role::Reviewer, review), (Role::Security, audit)] {
+            let Some(review) = review.as_ref().filter(|review| review.blocks()) else { continue };
+            let blocking = review.findings.iter().filter(|finding| finding.blocks());
+            blames.extend(
+                blocking.map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, ""))),
+            );
+            if review.findings.is_empty() {
+                blames.push((
+                    Role::Coder,
+                    Complaint::new(format!("the {role} role asks for changes"), &review.summary),
+                ));
+            }
+        }
+        if blames.is_empty() {
+            self.stage = Stage::Accept;
+            return;
+        }
+        self.progress.failed_reviews += 1;
+        self.revise(blames, self.progress.failed_reviews, "the review still objects");
+    }
+
+    /// An agent may give a path from the project's folder, or an absolute one.
+    fn author_of(&self, file: Option<&str>) -> Role {
+        let file = Path::new(file.unwrap_or("/").trim_start_matches("./"));
+        let is_it = |test: &String| {
+            file.ends_with(test) || (file.file_name().is_some() && Path::new(test).ends_with(file))
+        };
+        match self.has_test_writer() && self.progress.judgement.test_files.iter().any(is_it) {
+            true => Role::TestWriter,
+            false => Role::Coder,
+        }
+    }
+
+    pub(super) fn has_test_writer(&self) -> bool {
+        self.progress.last_agents.contains_key(&Role::TestWriter)
+    }
+
+    fn revise(&mut self, blames: Vec<Blame>, round: u32, objection: &str) {
+        self.begin_revision();
+        self.send_back(blames);
+        if round >= self.start.max_iterations && matches!(self.stage, Stage::Ask(_)) {
+            let rounds = text::count(round as usize, "round");
+            self.reject(format!("{objection} after {rounds}"), self.stage.clone());
+        }
+    }
+
+    /// The work in hand becomes the whole change, to be proved again from the base.
+    pub(super) fn begin_revision(&mut self) {
+        let has_writer = self.has_test_writer();
+        let Progress { work, evidence, tree, .. } = &mut self.progress;
+        let is_waived = evidence.proof == Some(Proof::Waived) && evidence.red_green.is_empty();
+        *work = Work {
+            is_revision: true,
+            approved: tree.clone(),
+            has_writer,
+            waiver: is_waived.then(|| evidence.waivers.join("; ")),
+            last_editor: work.last_editor,
+            ..Work::default()
+        };
+        self.stage = Stage::Green;
+    }
+}

@@ -1,0 +1,82 @@
+//! A batch as it goes: a line for each run at work, and one for each that has stopped.
+
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget};
+
+use super::progress::{TICK, spinner};
+use super::{Page, Verbosity};
+use crate::config::Role;
+use crate::gates::proof::Mark;
+use crate::pipeline::{Entry, Event, State, Watcher};
+use crate::text;
+
+pub struct Board {
+    lines: MultiProgress,
+    verbosity: Verbosity,
+}
+
+/// Follows one run of a batch.
+pub struct Row<'a> {
+    board: &'a Board,
+    line: ProgressBar,
+    label: String,
+}
+
+impl Board {
+    pub fn new(verbosity: Verbosity) -> Self {
+        let target = if verbosity.is_live() {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        };
+        Self { lines: MultiProgress::with_draw_target(target), verbosity }
+    }
+
+    pub fn row(&self, number: usize, task: &str) -> Row<'_> {
+        let (line, label) =
+            (self.lines.add(spinner()), format!("{number:>2}. {}", text::headline(task, 30)));
+        line.set_prefix(format!("{label:35}"));
+        line.enable_steady_tick(TICK);
+        Row { board: self, line, label }
+    }
+}
+
+impl Row<'_> {
+    fn say(&self, mark: Mark, text: &str) {
+        if !self.board.verbosity.quiet {
+            let mut page = Page::default();
+            page.marked(mark, format!("{:35} {text}", self.label));
+            self.board.lines.suspend(|| page.print_to_stderr());
+        }
+    }
+}
+
+impl Watcher for Row<'_> {
+    fn event(&mut self, _line: &str, entry: &Entry, _state: &State) {
+        match &entry.event {
+            Event::Began { role, .. } if self.board.verbosity.is_live() => {
+                self.line.set_message(role.name())
+            }
+            Event::Began { role, agent: Some(agent), .. } => {
+                self.say(Mark::Note, &format!("{role}: asking {agent}…"))
+            }
+            Event::Notice { message } | Event::Waiting { reason: message, .. } => {
+                self.say(Mark::Weak, message)
+            }
+            Event::Ended(ending) => {
+                self.say(if ending.exit_code == 0 { Mark::Good } else { Mark::Bad }, &ending.reason)
+            }
+            _ => {}
+        }
+    }
+
+    fn activity(&mut self, _racer: Option<usize>, role: Role, text: &str) {
+        self.line.set_message(format!("{role}: {}", text::headline(text, 200)));
+    }
+}
+
+impl Drop for Row<'_> {
+    fn drop(&mut self) {
+        self.line.finish_and_clear();
+        self.board.lines.remove(&self.line);
+    }
+}
