@@ -83,7 +83,7 @@ impl Engine<'_> {
                 Choice::Wait { until, reason, is_limit: true } if self.no_wait => {
                     let time = until
                         .to_zoned_datetime(jiff::tz::TimeZone::system())
-                        .strftime("%a %H:%M %Z")
+                        .strftime("%a %-d %b %H:%M %Z")
                         .to_string();
                     return Err(Error::paused(format!("usage limit of {reason}"))
                         .hint(format!("wait until {time}")));

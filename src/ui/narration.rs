@@ -40,7 +40,7 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
         Event::Waiting { role, until, reason } => {
             let time = until
                 .to_zoned_datetime(jiff::tz::TimeZone::system())
-                .strftime("%a %H:%M:%S")
+                .strftime("%a %-d %b %H:%M:%S")
                 .to_string();
             (
                 role.name(),
