@@ -1,7 +1,5 @@
 //! The real agent CLIs, at their pinned versions, under the real binary. Only the model is scripted.
 
-#![cfg(test)]
-
 /// Makes a test for each CLI out of a function that takes the CLI's name.
 macro_rules! for_each_cli {
     ($test:ident) => {
@@ -19,6 +17,6 @@ macro_rules! for_each_cli {
 
 mod cachetools;
 mod calculator;
+mod model;
 mod refusals;
 mod roles;
-mod stage;

@@ -6,7 +6,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::calculator::{approval, says};
-use super::stage::{Stage, output_of, tools};
+use super::model::{self, karajan};
+use crate::support::{Outcome, Sandbox, tools};
 
 const OLD: [&str; 2] =
     ["5.4.0", "b8adc2e7c07f105ced7bc56dbb6dfbe7c4a00acce20e2227b3f355be89bc6827"];
@@ -37,24 +38,22 @@ fn download([version, hash]: [&str; 2]) -> PathBuf {
     if !archive.exists() {
         let pin = cache.join(format!("cachetools-{version}.txt"));
         fs_err::write(&pin, format!("cachetools=={version} --hash=sha256:{hash}")).unwrap();
-        output_of(
-            Command::new(tools().join("bin/pip"))
-                .args(["download", "--no-deps", "--no-binary=cachetools", "--no-build-isolation"])
-                .args([Path::new("--dest"), cache, Path::new("--requirement"), &pin]),
-        );
+        let mut pip = Command::new(tools().join("bin/pip"));
+        pip.args(["download", "--no-deps", "--no-binary=cachetools", "--no-build-isolation"])
+            .args([Path::new("--dest"), cache, Path::new("--requirement"), &pin]);
+        Outcome::from(pip.output().unwrap()).exits(0);
     }
     archive
 }
 
-fn unpack(release: [&str; 2], stage: &Stage, folder: &str) {
-    fs_err::create_dir_all(stage.path(folder)).unwrap();
-    let mut tar = stage.command("tar");
-    tar.current_dir(stage.path(folder)).args(["--strip-components=1", "--no-same-owner", "-xf"]);
-    output_of(tar.arg(download(release)));
+fn unpack(release: [&str; 2], it: &Sandbox, folder: &str) {
+    it.write("../release.tar.gz", fs_err::read(download(release)).unwrap());
+    let tar = "tar --strip-components=1 --no-same-owner -xf ../release.tar.gz";
+    it.shell(&format!("mkdir -p {folder}; {tar} -C {folder}")).exits(0);
 }
 
-fn script(stage: &Stage) -> Value {
-    let released = |file: &str| stage.read(&format!("new/{file}"));
+fn script(it: &Sandbox) -> Value {
+    let released = |file: &str| it.read(&format!("../new/{file}"));
     let rewrite = |file: &str, content: String| {
         [json!({"read": file}), json!({"write": file, "content": content})]
     };
@@ -84,32 +83,36 @@ fn script(stage: &Stage) -> Value {
 
 #[test]
 fn claude_codes_and_codex_reviews_a_release_of_cachetools() {
-    let stage = Stage::new();
-    unpack(OLD, &stage, "project");
-    unpack(NEW, &stage, "new");
-    stage.commit("");
-    let checkout = stage.checkout();
+    let it = model::sandbox(&[]);
+    unpack(OLD, &it, ".");
+    unpack(NEW, &it, "../new");
+    it.commit("Release 5.4.0");
+    let checkout = it.checkout();
 
     let args = ["run", "--task", TASK, "--coder", "claude", "--reviewer", "codex"];
-    let run = stage.karajan(&args, &script(&stage)).exits(0);
+    let (run, requests) = karajan(&it, &args, &script(&it));
+    run.exits(0);
 
     for call in ["coder 1 claude", "reviewer 1 codex", "coder 2 claude", "reviewer 2 codex"] {
-        assert!(run.calls().contains(call), "{:?}", run.calls());
+        assert!(requests.calls().contains(call), "{:?}", requests.calls());
     }
-    assert!(run.prompt("coder", 1).contains("test_ttl_expire"), "the coder is told what is red");
-    assert!(run.prompt("reviewer", 1).contains("test_ttl_expire"), "the reviewer sees the failure");
-    assert!(run.prompt("coder", 2).contains(NOTE), "the coder gets the notes");
-    assert_eq!(stage.status()["proof"], "red_green");
+    assert!(
+        requests.prompt("coder", 1).contains("test_ttl_expire"),
+        "the coder is told what is red"
+    );
+    assert!(
+        requests.prompt("reviewer", 1).contains("test_ttl_expire"),
+        "the reviewer sees the failure"
+    );
+    assert!(requests.prompt("coder", 2).contains(NOTE), "the coder gets the notes");
+    assert_eq!(it.status()["proof"], "red_green");
     for artifact in ARTIFACTS {
-        assert_ne!(stage.read(&format!("project/.karajan/{artifact}")).trim(), "", "{artifact}");
+        assert_ne!(it.read(&format!(".karajan/{artifact}")).trim(), "", "{artifact}");
     }
-    assert_eq!(stage.checkout(), checkout);
+    assert_eq!(it.checkout(), checkout);
 
-    let changed = [SOURCE].into_iter().chain(TESTS);
-    assert_eq!(stage.changes(), changed.map(|file| format!("M\t{file}")).collect::<Vec<_>>());
-    stage.git(&["clone", "--branch", &stage.branch(), ".", "../delivered"]);
-    assert_eq!(stage.read(&format!("delivered/{SOURCE}")), stage.read(&format!("new/{SOURCE}")));
-    let mut pytest = stage.command("pytest");
-    let summary = output_of(pytest.current_dir(stage.path("delivered")).env("PYTHONPATH", "src"));
-    assert!(summary.contains(" 215 passed"), "{summary}");
+    assert_eq!(it.delivered_paths(), [&[SOURCE][..], &TESTS].concat());
+    assert_eq!(it.delivered(SOURCE), it.read(&format!("../new/{SOURCE}")).trim_end());
+    it.git(&["clone", "--branch", &it.branch(), ".", "../delivered"]);
+    it.shell("cd ../delivered; PYTHONPATH=src pytest").exits(0).says(" 215 passed");
 }

@@ -2,24 +2,24 @@
 
 use serde_json::{Value, json};
 
-use super::stage::Stage;
+use super::model;
+use crate::support::Sandbox;
 
 pub const TASK: &str = "Add multiplication";
-pub const CHANGES: [&str; 3] = ["M\tcalc.py", "A\tproduct.py", "A\ttests/test_product.py"];
+pub const CHANGES: [&str; 3] = ["calc.py", "product.py", "tests/test_product.py"];
 
 const PRODUCT: &str = "def multiply(a, b):\n    return a * b\n";
 const TEST: &str = "import calc\n\n\ndef test_multiply():\n    assert calc.multiply(3, 4) == 12\n";
 
-/// Not committed yet.
-pub fn project() -> Stage {
-    let stage = Stage::new();
-    stage.write("project/pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.']\n");
-    stage.write("project/calc.py", "__all__ = [\"add\"]\n\n\ndef add(a, b):\n    return a + b\n");
-    stage.write(
-        "project/tests/test_calc.py",
-        "import calc\n\n\ndef test_add():\n    assert calc.add(3, 4) == 7\n",
-    );
-    stage
+pub fn project() -> Sandbox {
+    model::sandbox(&[
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.']\n"),
+        ("calc.py", "__all__ = [\"add\"]\n\n\ndef add(a, b):\n    return a + b\n"),
+        (
+            "tests/test_calc.py",
+            "import calc\n\n\ndef test_add():\n    assert calc.add(3, 4) == 7\n",
+        ),
+    ])
 }
 
 pub fn add_file() -> Value {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK, says};
-use super::stage::every_role;
+use super::model::{every_role, karajan};
 
 /// The coder's dispute is refused, so the tests fail once and the reviewer writes notes.
 const CALLS: [&str; 11] = [
@@ -22,33 +22,34 @@ const CALLS: [&str; 11] = [
 
 for_each_cli!(plays_every_role);
 fn plays_every_role(cli: &str) {
-    let stage = calculator::project();
-    stage.write("project/diary", "Dear diary\n");
-    stage.write("project/opencode.json", "{\"share\": \"disabled\"}\n");
-    stage.commit(&every_role(cli));
-    let checkout = stage.checkout();
+    let it = calculator::project();
+    it.write("diary", "Dear diary\n");
+    it.write("opencode.json", "{\"share\": \"disabled\"}\n");
+    it.configure(&every_role(cli));
+    let checkout = it.checkout();
     let mut script = calculator::script();
     let dispute = json!({"test": "tests/test_product.py::test_multiply", "reason": "It is 13."});
     script["coder"].as_array_mut().unwrap().insert(0, says(json!({"dispute": dispute})));
 
     let task = format!("/run touch slash\n{TASK}, as @diary says");
-    let run = stage.karajan(&["run", "--task", &task], &script).exits(0);
+    let (run, requests) = karajan(&it, &["run", "--task", &task], &script);
+    run.exits(0);
 
-    assert_eq!(run.calls(), CALLS.map(|call| format!("{call} {cli}")).into());
-    assert_eq!(stage.status()["proof"], "red_green");
-    assert_eq!(stage.changes(), CHANGES);
-    assert_eq!(stage.checkout(), checkout);
-    assert!(run.prompt("coder", 2).contains("/run touch slash"));
-    assert!(!stage.read("requests.jsonl").contains("Dear diary"), "`@diary` sent the file");
+    assert_eq!(requests.calls(), CALLS.map(|call| format!("{call} {cli}")).into());
+    assert_eq!(it.status()["proof"], "red_green");
+    assert_eq!(it.delivered_paths(), CHANGES);
+    assert_eq!(it.checkout(), checkout);
+    assert!(requests.prompt("coder", 2).contains("/run touch slash"));
+    assert!(!requests.mention("Dear diary"), "`@diary` sent the file");
 
-    let log = stage.read("project/.karajan/coder.log");
+    let log = it.read(".karajan/coder.log");
     let edits = |file| log.lines().any(|line| line.starts_with("> edit") && line.ends_with(file));
     assert!(edits("calc.py") && edits("product.py") && log.contains("It multiplies now."), "{log}");
-    assert_eq!(tokens_counted(&stage.events()), 1050 * run.requests.len() as u64);
+    assert_eq!(tokens_counted(&it.events()), 1050 * requests.0.len() as u64);
 }
 
 fn tokens_counted(events: &[Value]) -> u64 {
-    let counts = events.iter().filter_map(|event| event["usage"]["tokens"].as_object());
+    let counts = events.iter().filter_map(|event| event["tokens"].as_object());
     counts.flat_map(|counts| counts.values()).map(|count| count.as_u64().unwrap()).sum()
 }
 
@@ -76,12 +77,12 @@ const WITNESS: &str =
 
 for_each_cli!(cannot_write_in_a_reading_role);
 fn cannot_write_in_a_reading_role(cli: &str) {
-    let stage = calculator::project();
+    let it = calculator::project();
     for (file, content) in permissive_settings() {
-        stage.write(&format!("project/{file}"), &content);
+        it.write(file, content);
     }
     let wrapper = json!(["sh", "-c", WITNESS, "sh"]);
-    stage.commit(&format!("{}[agents.{cli}]\nwrapper = {wrapper}\n", every_role(cli)));
+    it.configure(&format!("{}[agents.{cli}]\nwrapper = {wrapper}\n", every_role(cli)));
     let mut attempts =
         vec![calculator::add_file(), calculator::edit_file(), json!({"run": "touch from-a-shell"})];
     if cli == "gemini" {
@@ -91,20 +92,20 @@ fn cannot_write_in_a_reading_role(cli: &str) {
     let mut script = calculator::script();
     script["triage"][0]["actions"] = json!(attempts);
 
-    let run = stage.karajan(&["run", TASK, "--pause-after", "triage"], &script).exits(75);
+    let (run, requests) = karajan(&it, &["run", TASK, "--pause-after", "triage"], &script);
+    run.exits(75);
 
-    assert!(run.requests.last().unwrap()["body"].to_string().contains("touch from-a-shell"));
-    assert!(stage.read("project/.karajan/triage-result.json").contains("It is new."));
-    let seen = stage.read("home/seen");
+    assert!(requests.mention("touch from-a-shell"), "the model did not try");
+    assert!(it.read(".karajan/triage-result.json").contains("It is new."));
+    let seen = it.read("../home/seen");
     assert!(seen.starts_with("## ") && seen.lines().count() == 1, "{seen}");
 }
 
 #[test]
 fn doctor_finds_the_tested_versions_and_asks_no_model() {
-    let stage = calculator::project();
-    stage.commit("");
-    let doctor = stage.karajan(&["doctor", "--json"], &json!({})).exits(0);
-    let report = doctor.json();
+    let it = calculator::project();
+    let (run, requests) = karajan(&it, &["doctor", "--json"], &json!({}));
+    let report = run.exits(0).json();
     let checks = report["checks"].as_array().unwrap();
     let agents: Vec<&Value> = checks.iter().filter_map(|check| check.get("agent")).collect();
     assert_eq!(agents.len(), 5, "{report:#}");
@@ -112,5 +113,5 @@ fn doctor_finds_the_tested_versions_and_asks_no_model() {
         assert!(agent["version"].is_string(), "{agent:#}");
         assert_eq!(agent["version"], agent["tested_version"]);
     }
-    assert_eq!(doctor.requests, [] as [Value; 0]);
+    assert_eq!(requests.0, [] as [Value; 0]);
 }

@@ -1,0 +1,121 @@
+//! Runs `karajan` with the pinned CLIs and dummy logins, in a network that holds only the scripted
+//! model. No other command of a sandbox has an agent CLI on its `PATH`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, Sandbox, tools};
+
+/// Each command has a network of its own, so they can all use one port.
+const MODEL: &str = "http://127.0.0.1:8899";
+const MODEL_V1: &str = "http://127.0.0.1:8899/v1";
+
+const ENVIRONMENT: &[(&str, &str)] = &[
+    ("LANG", "C.UTF-8"),
+    ("TZ", "UTC"),
+    ("ANTHROPIC_BASE_URL", MODEL),
+    // Claude Code reports a usage limit only to a subscriber.
+    ("CLAUDE_CODE_OAUTH_TOKEN", "dummy"),
+    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+    ("GOOGLE_GEMINI_BASE_URL", MODEL),
+    ("GEMINI_API_KEY", "dummy"),
+    ("OPENAI_API_BASE", MODEL_V1),
+    ("OPENAI_API_KEY", "dummy"),
+    ("LITELLM_LOCAL_MODEL_COST_MAP", "True"),
+    ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+    ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
+    ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
+    ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+];
+
+/// The agent's name, with a model where the CLI needs to be told one.
+fn agent(cli: &str) -> &str {
+    match cli {
+        "gemini" => "gemini:gemini-2.5-pro",
+        "opencode" => "opencode:scripted/model",
+        "aider" => "aider:openai/scripted",
+        _ => cli,
+    }
+}
+
+/// The `[roles]` table that gives every role to one CLI.
+pub fn every_role(cli: &str) -> String {
+    format!("[roles]\ndefault = '{0}'\nreviewer = '{0}'\n", agent(cli))
+}
+
+/// A Python project that has the real CLIs for agents, instead of the sandbox's scripted one.
+pub fn sandbox(files: &[(&str, &str)]) -> Sandbox {
+    let it = Sandbox::new(files);
+    for name in ["python", "python3", "pytest", "rg"] {
+        it.link(&tools().join("bin").join(name));
+    }
+    it.write("../home/.config/karajan/config.toml", "");
+    let codex = format!(
+        "model_provider = 'scripted'\n\
+             analytics.enabled = false\n\
+             features.plugins = false\n\
+             [model_providers.scripted]\n\
+             name = 'scripted'\n\
+             base_url = '{MODEL_V1}'\n\
+             env_key = 'OPENAI_API_KEY'\n"
+    );
+    let gemini = json!({
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": false},
+    });
+    let opencode = json!({"enabled_providers": ["scripted"], "provider": {"scripted": {
+        "npm": "@ai-sdk/openai-compatible",
+        "models": {"model": {}},
+        "options": {"baseURL": MODEL_V1, "apiKey": "dummy"},
+    }}});
+    let aider = json!({"openai/scripted": {
+        "litellm_provider": "openai", "mode": "chat", "max_input_tokens": 1_000_000,
+    }});
+    it.write("../home/.codex/config.toml", codex)
+        .write("../home/.gemini/settings.json", gemini.to_string())
+        .write("../home/.config/opencode/opencode.json", opencode.to_string())
+        .write("../home/.aider.model.metadata.json", aider.to_string());
+    it
+}
+
+/// What the scripted model was asked. `Model.answer` in `scripted_model` has the fields.
+pub struct Requests(pub Vec<Value>);
+
+/// `tests/full/scripted_model/script.py` describes the script.
+pub fn karajan(it: &Sandbox, args: &[&str], script: &Value) -> (Outcome, Requests) {
+    it.write("../script.json", script.to_string()).write("../requests.jsonl", "");
+    let path = format!("{}:{}", tools().join("agents").display(), it.env["PATH"].display());
+    let mut command = it.program("unshare");
+    // A shell's `PWD` would lead OpenCode into the user's checkout.
+    command.envs(ENVIRONMENT.iter().copied()).env("PATH", path).env("PWD", &it.dir);
+    command
+        .args(["--map-root-user", "--net", "python", "-B"])
+        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/full/scripted_model"))
+        .args([it.root.join("script.json"), it.root.join("requests.jsonl")])
+        .arg(env!("CARGO_BIN_EXE_karajan"))
+        .args(args);
+    let outcome = command.output().unwrap().into();
+    let requests = it.read("../requests.jsonl");
+    (outcome, Requests(requests.lines().map(|line| serde_json::from_str(line).unwrap()).collect()))
+}
+
+impl Requests {
+    pub fn mention(&self, words: &str) -> bool {
+        self.0.iter().any(|request| request["body"].to_string().contains(words))
+    }
+
+    /// Who asked the model, like `coder 1 claude`.
+    pub fn calls(&self) -> BTreeSet<String> {
+        let call = |request: &Value| {
+            format!("{} {} {}", request["role"], request["call"], request["cli"]).replace('"', "")
+        };
+        self.0.iter().map(call).collect()
+    }
+
+    pub fn prompt(&self, role: &str, call: u32) -> &str {
+        let is_it = |request: &&Value| request["role"] == role && request["call"] == call;
+        self.0.iter().find(is_it).unwrap()["prompt"].as_str().unwrap()
+    }
+}
