@@ -13,4 +13,5 @@ mod crashes;
 mod projects;
 #[path = "../support/mod.rs"]
 mod support;
+mod thorough;
 mod toolchains;

@@ -3,15 +3,18 @@
 #![allow(clippy::unwrap_used)]
 
 mod analysis;
+mod batch;
 mod commands;
 mod failures;
 mod input;
 mod layout;
 mod pipeline;
 mod processes;
+mod race;
 mod repositories;
 mod retention;
 mod snapshots;
 mod steering;
 #[path = "../support/mod.rs"]
 mod support;
+mod thorough;

@@ -3,7 +3,8 @@
 stage=$(dirname "$0")
 call="$KARAJAN_ROLE.$KARAJAN_STEP.$KARAJAN_ATTEMPT"
 echo "$call $1" >>"$stage/calls"
-cat >"$stage/$call.prompt"
+# Several runs may be at the same call, so each process has a copy of its own.
+tee "$stage/$$.prompt" >"$stage/$call.prompt"
 
 # put PATH TEXT writes a file.
 put() {

@@ -212,7 +212,7 @@ mod tests {
 
     #[test]
     fn paths_are_given_from_the_root_or_not_at_all() {
-        let folder = Folder::on_disk(Path::new("/project"), Path::new("web"));
+        let folder = Folder::on_disk(std::path::Path::new("/project"), std::path::Path::new("web"));
         for (file, expected) in [
             ("/project/a.py", Some("a.py")),
             ("./src/a.js", Some("web/src/a.js")),

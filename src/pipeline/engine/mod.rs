@@ -87,7 +87,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             None if place.in_place => Workspace::create(project, place, &repository.head()?, copy)?,
             None => Workspace::create(project, place, &start.base, copy)?,
         };
-        let testbed = Testbed { workspace, config: kit.config.clone() };
+        let testbed = Testbed::new(workspace, kit.config.clone());
         Ok(Self { kit, recorder, folder, testbed, origin: branch.or(start.origin) })
     }
 

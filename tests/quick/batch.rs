@@ -1,0 +1,78 @@
+//! A checklist of tasks.
+
+use nix::sys::signal::SIGKILL;
+
+use crate::support::calculator::*;
+use crate::support::{Sandbox, wait_until};
+
+/// Chores, which take two calls each. The coder notes its task, and fails those that say so.
+fn backlog(tasks: usize) -> Sandbox {
+    let it = calculator();
+    let items: String = (1..=tasks).map(|number| format!("- [ ] Task {number}.\r\n")).collect();
+    let coder = r#"task=$(grep '^Task ' "$stage/$$.prompt"); echo "$task" >>"$stage/tasks"
+                   [ ! -e "$stage/$task" ] || . "$stage/$task"; put README.md "$task""#;
+    it.write("../backlog.md", format!("\u{feff}{items}- [x] Task 0.\r\n")).script("coder", coder);
+    it
+}
+
+fn batch<'a>(flags: &[&'a str]) -> Vec<&'a str> {
+    [&["batch", "../backlog.md", "--route", "chore"], flags].concat()
+}
+
+fn tasks_begun(it: &Sandbox) -> Vec<String> {
+    let tasks = fs_err::read_to_string(it.stage().join("tasks")).unwrap_or_default();
+    tasks.lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn twenty_tasks_at_four_jobs_survive_a_kill() {
+    let it = backlog(20);
+    it.configure("limits.keep_runs = 3");
+    let first = it.start(&batch(&["--jobs", "4"]));
+    wait_until("it is half done", || tasks_begun(&it).len() >= 10);
+    first.signal(SIGKILL);
+    first.wait();
+    it.karajan(&batch(&["--jobs", "4"])).exits(0).says("20 of 20 tasks accepted");
+    let branches = it.git(&["branch", "--list", "--format=%(subject)", "karajan/*"]);
+    assert_eq!(branches.lines().collect::<std::collections::BTreeSet<_>>().len(), 20);
+    assert_eq!(branches.lines().count(), 20);
+    assert!(tasks_begun(&it).len() <= 20 + 4, "only the calls in flight are made again");
+    assert_eq!(it.survivors(), [""; 0]);
+
+    assert_eq!(it.karajan(&["list", "--json"]).json().as_array().unwrap().len(), 3);
+    it.forget_calls().karajan(&batch(&[])).exits(0).says("20 of 20");
+    assert_eq!(it.roles(), "");
+}
+
+#[test]
+fn it_exits_0_only_if_all_are_accepted_and_then_resumes_the_rest() {
+    let it = backlog(3);
+    it.write("../stage/Task 1.", r#"echo '{"blocked": "No."}'"#)
+        .write("../stage/Task 2.", "exit 9");
+    let rows = it.karajan(&batch(&["--json"])).exits(3).json();
+    let states: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["state"]).collect();
+    assert_eq!(states, ["rejected", "failed", "accepted"]);
+    it.write("../stage/Task 2.", "").forget_calls().karajan(&batch(&[])).exits(1).says("2 of 3");
+    assert_eq!(it.roles(), "coder reviewer");
+}
+
+#[test]
+fn shards_divide_the_list() {
+    let it = backlog(5);
+    it.karajan(&batch(&["--shard", "2/2"])).exits(0);
+    assert_eq!(tasks_begun(&it), ["Task 2.", "Task 4."]);
+    it.karajan(&batch(&["--shard", "3/2"])).exits(2).says("like 2/4");
+    it.karajan(&["batch", "README.md"]).exits(2).says("has no checklist");
+}
+
+#[test]
+fn runs_share_their_limits_and_their_budget() {
+    let it = backlog(3);
+    it.configure("roles.default = ['fake', 'spare']").script("fake:", "exit 75");
+    it.karajan(&batch(&[])).exits(0);
+    assert_eq!(it.calls().iter().filter(|call| call.ends_with("fake")).count(), 1);
+
+    let it = backlog(3);
+    it.configure("limits.max_time = '1ms'").karajan(&batch(&[])).exits(75).says("not started");
+    assert_eq!(it.karajan(&["list", "--json"]).json().as_array().unwrap().len(), 1);
+}
