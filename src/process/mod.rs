@@ -4,6 +4,7 @@
 
 mod command;
 mod descendants;
+mod era;
 mod family_lock;
 mod interrupt;
 mod keeper;
@@ -12,6 +13,7 @@ mod supervisor;
 mod threads;
 
 pub use command::{Command, Environment};
+pub use era::Era;
 pub use family_lock::FamilyLock;
 pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
 pub use keeper::run_if_keeper;

@@ -16,7 +16,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd::{Pid, getsid};
 
 use super::keeper::{self, Message};
-use super::{Command, Lines, Tail, descendants, interrupt};
+use super::{Command, Lines, Tail, descendants, era, interrupt};
 use crate::error::Result;
 
 /// How long a child that has given its result gets to exit by itself.
@@ -121,6 +121,7 @@ impl Command {
         observer: &mut dyn Observer,
     ) -> Result<Exit> {
         interrupt::check_interrupt()?;
+        let _turn = era::Turn::begin();
         let mut child = Supervised::start(self).map_err(|error| self.could_not_start(error))?;
         let ending = child.follow(self, deadlines.into(), observer)?;
         // A child that ended by itself just as the signal came has a result worth keeping.

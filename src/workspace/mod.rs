@@ -11,6 +11,7 @@ mod python;
 mod repository;
 mod submodules;
 mod temporary;
+mod trees;
 mod worktree;
 
 pub use objects::{CommitId, Difference, Entry, TreeId};

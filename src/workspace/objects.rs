@@ -65,7 +65,7 @@ impl Repository {
             return Ok(Vec::new());
         }
         let args = ["diff-tree", "-r", "-z", "-M", "--ignore-submodules=none", &from.0, &to.0];
-        let output = self.git.run(&args)?;
+        let output = self.git.recall(&args, &[])?;
         let mut fields = fields(&output);
         let mut differences = Vec::new();
         while let Some(header) = fields.next() {
@@ -126,7 +126,7 @@ impl Repository {
         args.extend([&from.0, &to.0, "--"]);
         args.extend(paths.iter().map(String::as_str));
         // With the old tree's attributes, a change cannot mark its own files as not to be shown.
-        self.git.env("GIT_ATTR_SOURCE", &from.0).run(&args)
+        self.git.env("GIT_ATTR_SOURCE", &from.0).recall(&args, &[])
     }
 
     /// The content of each entry, or `None` for one of more than `limit` bytes.
@@ -138,12 +138,12 @@ impl Repository {
             return Ok(Vec::new());
         }
         let args = ["cat-file", "--batch-check=%(objectsize)"];
-        let sizes = self.git.feed(&args, names(&mut entries.iter()).as_bytes())?;
+        let sizes = self.git.recall(&args, names(&mut entries.iter()).as_bytes())?;
         let sizes: Vec<Option<usize>> = (String::from_utf8_lossy(&sizes).lines().zip(entries))
             .map(|(size, entry)| size.parse().ok().filter(|&size| entry.is_blob() && size <= limit))
             .collect();
         let mut wanted = entries.iter().zip(&sizes).filter_map(|(entry, size)| size.map(|_| entry));
-        let output = self.git.feed(&["cat-file", "--batch="], names(&mut wanted).as_bytes())?;
+        let output = self.git.recall(&["cat-file", "--batch="], names(&mut wanted).as_bytes())?;
         // Each content stands between two newlines, after an empty header.
         let mut offset = 0;
         let mut take = |size: usize| {

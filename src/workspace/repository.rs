@@ -75,7 +75,9 @@ impl Repository {
     }
 
     pub fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
-        self.git.line(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).map(TreeId)
+        let tree =
+            self.git.recall(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")], &[])?;
+        Ok(TreeId(first_line(&tree)))
     }
 
     pub fn has_tree(&self, tree: &TreeId) -> Result<bool> {

@@ -1,23 +1,22 @@
-//! The files that agents edit and tests run on. It can be read as a tree, and set to any tree.
-//!
-//! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
+//! The files that agents edit and tests run on, and what is installed among them.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use tempfile::TempDir;
 
-use super::checkout::{copy_index, is_nested_repository, list_files, record};
+use super::checkout::{copy_index, list_files};
 use super::git::Git;
 use super::leftovers::{Leftovers, remove};
 use super::place::{LEFTOVERS, lock_worktrees};
-use super::{CommitId, Entry, Place, Project, Repository, TreeId, dependencies, submodules};
+use super::trees::Known;
+use super::{CommitId, Place, Project, Repository, TreeId, dependencies, submodules};
 use crate::error::{Error, Result};
 use crate::process::Environment;
 use crate::store::{self, write_atomically};
 
-const HANDOFF: &str = "handoff";
+pub(super) const HANDOFF: &str = "handoff";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
 
 #[derive(Debug)]
@@ -28,11 +27,12 @@ pub struct Workspace {
     /// The project's folder, where agents and tests start.
     pub dir: PathBuf,
     /// With the index that agents see.
-    public_git: Git,
-    git: Git,
-    leftovers: Leftovers,
+    pub(super) public_git: Git,
+    pub(super) git: Git,
+    pub(super) leftovers: Leftovers,
+    pub(super) known: Mutex<Known>,
     /// The user's files that `workspace.copy` names.
-    borrowed: Vec<PathBuf>,
+    pub(super) borrowed: Vec<PathBuf>,
     /// Variables that nothing started here may see.
     pub withheld: Vec<String>,
 }
@@ -81,10 +81,6 @@ impl Workspace {
                 .git
                 .run(&[&add[..], &[workspace.root.as_os_str(), commit.0.as_ref()]].concat())?;
         }
-        fs_err::write(
-            place.home.join("repository"),
-            repository.root.as_os_str().as_encoded_bytes(),
-        )?;
         workspace.git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
         copy_index(&place.home.join("index"), &place.git_dir(repository).join("index"))?;
         submodules::check_out(&workspace.git, &repository.root)?;
@@ -98,6 +94,7 @@ impl Workspace {
             workspace.leftovers.overlook(&target);
         }
         workspace.borrow_files()?;
+        workspace.note_checkout(repository.tree_of(commit)?, commit);
         Ok(workspace)
     }
 
@@ -120,6 +117,7 @@ impl Workspace {
             public_git,
             root,
             leftovers: Leftovers::default(),
+            known: Mutex::default(),
             borrowed: copy,
             withheld: Vec::new(),
         })
@@ -145,12 +143,12 @@ impl Workspace {
     /// Whatever is untracked now was made by the set-up, and stays.
     pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
         self.leftovers.set_up_for = Some(tree.clone());
-        if !self.place.in_place {
+        let untracked = self.git.paths(&["ls-files", "-z", "--others", "--directory"])?;
+        if !self.place.in_place && !untracked.is_empty() {
             self.overlook_untracked_files()?;
         }
-        for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
-            self.leftovers.keep(&self.root, &path);
-        }
+        untracked.iter().for_each(|path| self.leftovers.keep(&self.root, path));
+        self.note_swept();
         self.save()
     }
 
@@ -214,90 +212,6 @@ impl Workspace {
             self.leftovers.keep(&self.root, &path);
         }
         Ok(())
-    }
-
-    pub fn snapshot(&self) -> Result<TreeId> {
-        let mut changed = list_files(&self.git, &["--modified", "--others"])?;
-        changed.retain(|path| !self.leftovers.is_by_product(path));
-        if !self.place.in_place
-            && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
-            && self.root.join(nested).join(".git").symlink_metadata().is_ok()
-        {
-            // A scaffolding tool ran `git init`. Its files are the work; its repository is not.
-            remove(&self.root.join(nested).join(".git"))?;
-            return self.snapshot();
-        }
-        let submodules = submodules::list(&self.git)?;
-        changed.retain(|path| {
-            !is_nested_repository(path) && !submodules.iter().any(|module| module.path == *path)
-        });
-        record(&self.git, &changed)
-    }
-
-    /// The new and edited text files of at most `limit` bytes. Unlike a snapshot, it stores nothing.
-    pub fn edited_texts(&self, limit: usize) -> Result<BTreeMap<String, String>> {
-        let read = |path: PathBuf| {
-            let file = self.root.join(&path);
-            file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= limit as u64)?;
-            Some((path.into_os_string().into_string().ok()?, std::fs::read_to_string(file).ok()?))
-        };
-        let edited = list_files(&self.git, &["--modified", "--others"])?.into_iter();
-        Ok(edited.filter(|path| !self.leftovers.is_by_product(path)).filter_map(read).collect())
-    }
-
-    /// Afterwards the files are those of `tree`, the dependencies, and nothing else.
-    /// A file that is rewritten gets a new time, so build tools notice.
-    pub fn restore(&self, tree: &TreeId) -> Result<()> {
-        self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
-        for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
-            self.leftovers.sweep(&self.root, &path)?;
-        }
-        remove(&self.dir.join(store::FOLDER_NAME).join(HANDOFF))?;
-        fs_err::create_dir_all(&self.dir)?;
-        if !self.place.in_place {
-            submodules::check_out(&self.git, &self.repository().root)?;
-        }
-        self.borrow_files()
-    }
-
-    /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
-    /// a git filter made of them on the way in.
-    pub fn discard<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
-        let files = paths.map(|path| self.root.join(path));
-        let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
-        files.filter(|file| file.is_file() && is_inside(file)).try_for_each(|file| remove(&file))
-    }
-
-    fn borrow_files(&self) -> Result<()> {
-        let users_root = &self.repository().root;
-        self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))
-    }
-
-    pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
-        self.repository().edit_tree(tree, edits, &self.scratch()?.path().join("index"))
-    }
-
-    /// Gives agents a `git status` and a `git diff` that start from `commit`. No file changes.
-    pub fn detach_at(&self, commit: &CommitId) -> Result<()> {
-        if !self.place.in_place {
-            for lock in ["index.lock", "HEAD.lock"] {
-                remove(&self.place.git_dir(self.repository()).join(lock))?;
-            }
-        }
-        self.public_git.run(&["update-ref", "--no-deref", "HEAD", &commit.0])?;
-        // The first keeps the index's cache of file times, but balks at what an agent hid in it.
-        let read = self.public_git.run(&["read-tree", "--reset", &commit.0]);
-        read.or_else(|_| self.public_git.run(&["read-tree", &commit.0])).map(drop)
-    }
-
-    /// Leaves the user's checkout clean, on `branch` or else detached at `commit`.
-    pub fn hand_back(&self, commit: &CommitId, branch: Option<&str>) -> Result<()> {
-        self.restore(&self.repository().tree_of(commit)?)?;
-        self.detach_at(commit)?;
-        if let Some(branch) = branch {
-            self.public_git.run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")])?;
-        }
-        self.public_git.ask(&["update-index", "-q", "--refresh"]).map(drop)
     }
 
     /// Puts a text where an agent may read it, until the next restore. Returns its path from `dir`.

@@ -94,7 +94,13 @@ impl<'a, 'w> Engine<'a, 'w> {
     fn make_ready(&mut self, was_tidy: bool) -> Result<()> {
         let state = self.recorder.state();
         if self.testbed.workspace.set_up_for().is_none() {
-            let tree = &self.testbed.workspace.snapshot()?;
+            let repository = &self.kit.project.repository;
+            let commit = if state.start.place.in_place {
+                repository.head()?
+            } else {
+                state.start.base.clone()
+            };
+            let tree = &repository.tree_of(&commit)?;
             match self.testbed.config.workspace.setup {
                 Some(_) => self
                     .as_tester(&state, |engine, _, monitor| engine.testbed.set_up(tree, monitor))?,
