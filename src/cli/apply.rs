@@ -6,8 +6,8 @@ use super::context::RunArg;
 use crate::error::{Error, ErrorKind, Result};
 use crate::gates::proof::Mark;
 use crate::pipeline::RunState;
-use crate::text;
 use crate::ui::{self, Page, Verbosity};
+use crate::{config, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +45,9 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
         }
         _ => error,
     })?;
-    let is_tested = is_accepted && repository.working_tree()? == *tree;
+    let differences = repository.differences(tree, &repository.working_tree()?)?;
+    let is_tested =
+        is_accepted && differences.iter().all(|it| it.path.ends_with(config::FILE_NAME));
     if output.json {
         return ui::print_json(
             &json!({"run": id, "files_changed": files, "is_tested_tree": is_tested}),

@@ -7,7 +7,7 @@ use super::event::{Ending, FORMAT, PullRequest, Start};
 use super::recorder::Recorder;
 use super::{Casting, Event, Pool, Run, State, Watcher};
 use crate::agents::{self, Agent};
-use crate::config::{AgentName, Config, KnownFailures, Layers, Role};
+use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result};
 use crate::gates::analysis::{self, Planned};
 use crate::gates::proof::check_allowed_rules;
@@ -66,7 +66,8 @@ impl Preparation {
             })?,
             None => repository.head()?,
         };
-        let has_uncommitted_work = repository.has_uncommitted_work()?;
+        let uncommitted = repository.uncommitted_work()?;
+        let has_uncommitted_work = !uncommitted.is_empty();
         if order.in_place && has_uncommitted_work {
             return Err(unclean_checkout());
         }
@@ -78,7 +79,8 @@ impl Preparation {
         let kit = Kit::assemble(project, config, &casting, &order.racers, templates)?;
         let kit = Kit { no_wait: order.no_wait, pool: order.pool.clone(), ..kit };
         let mut notices = kit.billing_notices();
-        if has_uncommitted_work && !order.include_uncommitted {
+        // The configuration counts, committed or not.
+        if !order.include_uncommitted && uncommitted.iter().any(|path| !path.ends_with(FILE_NAME)) {
             notices.push(
                 "your uncommitted work is left out; --include-uncommitted takes it in".into(),
             );

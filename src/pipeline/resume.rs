@@ -75,7 +75,8 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     }
     let is_users_again =
         || Ok::<_, Error>(repository.current_branch()?.is_some() || !state.start.place.is_whole());
-    if state.start.place.in_place && is_users_again()? && repository.has_uncommitted_work()? {
+    if state.start.place.in_place && is_users_again()? && !repository.uncommitted_work()?.is_empty()
+    {
         return Err(unclean_checkout());
     }
     History { repository, state }.check_branch_is_ours()
@@ -100,7 +101,9 @@ fn describe(folder: &RunFolder, state: &State, wish: &Resumption) -> Result<Resu
         let triage: Option<Triage> = folder.read_json(Artifact::Triage.file_name())?;
         event.route = triage.map(|triage| triage.route).filter(|&route| Some(route) != state.route);
     }
-    if !state.plan.is_empty() && is_kept(Role::Planner) {
+    // A role after the coder could not act on a new plan.
+    let is_in_time = wish.from.is_none_or(|from| from <= Role::Coder);
+    if !state.plan.is_empty() && is_kept(Role::Planner) && is_in_time {
         let plan: Option<Plan> = folder.read_json(Artifact::Plan.file_name())?;
         event.plan = plan.filter(|plan| plan.steps != state.plan);
     }

@@ -38,8 +38,11 @@ impl Run {
         let entries: Vec<Entry> =
             folder.read_journal().map_err(|error| newer_format(&folder).unwrap_or(error))?;
         let Some(Entry { event: Event::Started(start), .. }) = entries.first() else {
-            let problem = format!("run {} was stopped before it began", folder.id);
-            return Err(Error::usage(problem, "start it again with `karajan run`"));
+            let problem = format!("run {} has not begun", folder.id);
+            return Err(Error::usage(
+                problem,
+                if is_live { "try again in a moment" } else { "start it again with `karajan run`" },
+            ));
         };
         if start.format > FORMAT {
             return Err(newer_format(&folder).unwrap_or_else(|| Error::failed("unknown format")));

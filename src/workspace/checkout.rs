@@ -10,12 +10,16 @@ use super::{CommitId, Repository, TreeId};
 use crate::error::{Error, Result};
 
 impl Repository {
-    pub fn has_uncommitted_work(&self) -> Result<bool> {
-        let args = ["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all"];
-        let has_edits = !self.git.run(&args)?.is_empty();
-        Ok(has_edits
-            || !list_files(&self.git, &["--others", "--directory", "--no-empty-directory"])?
-                .is_empty())
+    /// The paths that are staged, edited or untracked.
+    pub fn uncommitted_work(&self) -> Result<Vec<PathBuf>> {
+        let status =
+            ["status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules=all"];
+        let status = self.git.run(&status)?;
+        let edited =
+            fields(&status).filter_map(|line| Some(OsStr::from_bytes(line.get(3..)?).into()));
+        let untracked =
+            list_files(&self.git, &["--others", "--directory", "--no-empty-directory"])?;
+        Ok(edited.chain(untracked).collect())
     }
 
     /// Held by the one run that works in this checkout.

@@ -10,6 +10,9 @@ fn a_simple_fix_takes_four_calls_and_leaves_the_checkout_alone() {
     assert_eq!(it.roles(), "triage test-writer coder reviewer");
     assert_eq!(it.delivered_paths(), ["src/mul.sh", "tests/test_mul.sh"]);
     assert_eq!(it.checkout(), before);
+    let prompts =
+        it.roles().split(' ').map(|role| it.prompt(&format!("{role}.1.1")).len()).sum::<usize>();
+    assert!(prompts <= 8000, "{prompts} bytes");
     assert_eq!(it.git(&["worktree", "list"]).lines().count(), 1);
     assert_eq!(it.git(&["for-each-ref", "refs/karajan"]), "");
 

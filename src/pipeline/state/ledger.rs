@@ -94,3 +94,32 @@ impl Ledger {
             .hint(format!("raise limits.{key} in karajan.toml")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ledger(cost_usd: Option<f64>, output: u64) -> Ledger {
+        let tokens = Some(Tokens { input: 1, cached: 2, output });
+        Ledger { total: Spending { cost_usd, tokens, ..Spending::default() }, ..Ledger::default() }
+    }
+
+    #[test]
+    fn runs_spend_a_budget_together() {
+        let (one, other) = (ledger(Some(0.6), 7), ledger(Some(0.5), 7));
+        let check = |ledgers: &[&Ledger], limits: &str| {
+            Ledger::check(ledgers, &toml::from_str(limits).unwrap())
+                .err()
+                .map(|error| error.message)
+        };
+        assert_eq!(check(&[&one, &ledger(None, 0)], "max_cost_usd = 1\nmax_tokens = 20"), None);
+        assert_eq!(
+            check(&[&one, &other], "max_cost_usd = 1").unwrap(),
+            "the budget is spent: $1.10 of $1.00"
+        );
+        assert_eq!(
+            check(&[&one, &other], "max_tokens = 20").unwrap(),
+            "the budget is spent: 20 tokens of 20"
+        );
+    }
+}
