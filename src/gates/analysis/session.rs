@@ -163,7 +163,7 @@ fn has_nothing_to_read(check: &Check, bench: &Bench) -> bool {
 fn failure(check: &Check, reason: &str) -> Error {
     let gate = if check.is_security { "security" } else { "quality" };
     let error = Error::failed(format!("could not check with `{}`: {reason}", check.name));
-    let hint = format!("make it work or take it out of [{gate}]; {gate}.log has its output");
+    let hint = format!("make it work, or take it out of the [{gate}] settings");
     if error.hint.is_some() { error } else { error.hint(hint) }
 }
 

@@ -78,9 +78,8 @@ fn package_lock(versions: Versions) -> String {
 }
 
 fn cargo_lock(versions: Versions) -> String {
-    let source = "registry+https://github.com/rust-lang/crates.io-index";
     versions.iter().fold("version = 4\n".into(), |text, (name, version)| {
-        format!("{text}[[package]]\nname = '{name}'\nversion = '{version}'\nsource = '{source}'\n")
+        format!("{text}[[package]]\nname = '{name}'\nversion = '{version}'\n")
     })
 }
 

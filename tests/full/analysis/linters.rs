@@ -1,6 +1,6 @@
 //! The tools that read code.
 
-use super::rig::{Files, Rig};
+use super::rig::{Files, Rig, pinned};
 
 struct Linter {
     name: &'static str,
@@ -34,7 +34,10 @@ const RUFF: Linter = Linter {
 const ESLINT: Linter = Linter {
     name: "eslint",
     gate: "quality",
-    install: |rig| rig.install("eslint", ""),
+    install: |rig| {
+        let launcher = format!("#!/bin/sh\nexec {:?} \"$@\"\n", pinned("eslint"));
+        rig.write(&[(".gitignore", "node_modules"), ("node_modules/.bin/eslint", &launcher)]);
+    },
     settings: &[("web/eslint.config.mjs", "export default [{ rules: { 'no-eval': 'error' } }]")],
     paths: ["web/old.js", "web/src/new.js"],
     header: "",
