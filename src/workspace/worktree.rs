@@ -90,9 +90,12 @@ impl Workspace {
         for path in dependencies::seed(project, &workspace.root)? {
             workspace.leftovers.overlook(&path);
         }
-        workspace.leftovers.keep(&workspace.root, &target);
         if workspace.root.join(target.with_file_name("Cargo.toml")).exists() {
+            workspace.leftovers.keep(&workspace.root, &target);
             workspace.leftovers.overlook(&target);
+        } else {
+            // For a crate further down. Anywhere else in the folder, an agent could hide code.
+            workspace.leftovers.keep(&workspace.root, &target.join("debug"));
         }
         workspace.borrow_files()?;
         Ok(workspace)

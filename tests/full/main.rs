@@ -11,6 +11,7 @@ mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod projects;
+mod releases;
 #[path = "../support/mod.rs"]
 mod support;
 mod toolchains;

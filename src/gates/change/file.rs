@@ -10,7 +10,7 @@ use similar::{DiffTag, TextDiff};
 
 use super::{Edit, Kind, manifest};
 use crate::error::Result;
-use crate::gates::syntax::{Language, Syntax, TestItem};
+use crate::gates::syntax::{Doctests, Language, Syntax, TestItem};
 use crate::text;
 use crate::workspace::{Entry, Repository};
 
@@ -19,6 +19,7 @@ pub struct Version {
     /// `None` for a binary or huge file.
     pub text: Option<String>,
     pub syntax: Option<Syntax>,
+    pub doctests: Doctests,
 }
 
 impl Version {
@@ -26,7 +27,8 @@ impl Version {
         let text = content.map(|bytes| text::decode(&bytes)).filter(|text| !text.contains('\0'));
         let language = Language::of(path).filter(|_| !entry.is_link());
         let syntax = language.and_then(|language| Syntax::parse(language, text.clone()?));
-        Self { entry, text, syntax }
+        let doctests = syntax.as_ref().map(Syntax::doctests).unwrap_or_default();
+        Self { entry, text, syntax, doctests }
     }
 
     pub fn tests(&self) -> Vec<TestItem> {
@@ -103,14 +105,36 @@ impl File {
             }
     }
 
-    /// The code of a test file, or a source file's inline tests.
+    /// The code of a test file, or a source file's inline tests and doctests.
     pub fn changes_tests(&self) -> bool {
         let inline = |syntax: Option<&Syntax>| syntax?.inline_tests_fingerprint();
         match self.kind {
             Kind::Test => !self.is_reformatted(),
-            Kind::Source => inline(self.old_syntax()) != inline(self.new_syntax()),
+            Kind::Source => {
+                inline(self.old_syntax()) != inline(self.new_syntax()) || self.changes_doctests()
+            }
             _ => false,
         }
+    }
+
+    fn changes_doctests(&self) -> bool {
+        let [old, new] = [&self.old, &self.new]
+            .map(|version| version.as_ref().map(|it| &it.doctests).filter(|it| !it.is_empty()));
+        old != new
+    }
+
+    /// Whether an example that is still there lost or changed a line.
+    pub(super) fn alters_doctests(&self) -> bool {
+        let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
+        old.doctests.iter().any(|(name, lines)| {
+            new.doctests.get(name).is_some_and(|now| !is_within(lines.iter(), now.iter()))
+        })
+    }
+
+    /// Whether the text still has all its old words, in their order.
+    pub fn only_gains_words(&self) -> bool {
+        let [old, new] = [&self.old, &self.new].map(|version| version.as_ref()?.text.as_deref());
+        old.zip(new).is_some_and(|(old, new)| is_within(words(old), words(new)))
     }
 
     pub fn changes_test_side(&self) -> bool {
@@ -153,18 +177,37 @@ impl File {
         Ok((self.exact_path.clone(), Some(repository.store_file(text, like)?)))
     }
 
-    /// The host's source with the donor's inline tests, if the file is in both trees.
+    /// The host's source with the donor's inline tests and doctests. No donor has no tests.
     pub(super) fn graft(
         &self,
         repository: &Repository,
         host: Option<&Version>,
         donor: Option<&Version>,
     ) -> Result<Option<Edit>> {
-        let both =
-            host.and_then(|it| it.syntax.as_ref()).zip(donor.and_then(|it| it.syntax.as_ref()));
-        both.map(|(host, donor)| self.rewrite(repository, &host.with_inline_tests_of(donor)))
-            .transpose()
+        let parse = |text| Syntax::parse(Language::of(&self.path)?, text);
+        let grafted = || {
+            let empty = parse(String::new())?;
+            let donor = donor.map_or(Some(&empty), |it| it.syntax.as_ref())?;
+            let text = host?.syntax.as_ref()?.with_inline_tests_of(donor);
+            match self.changes_doctests() {
+                true => Some(parse(text)?.with_doctests_of(donor)),
+                false => Some(text),
+            }
+        };
+        grafted().map(|text| self.rewrite(repository, &text)).transpose()
     }
+}
+
+/// Names and numbers, with their signs.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).filter(|word| !word.is_empty())
+}
+
+fn is_within<T: PartialEq>(
+    mut part: impl Iterator<Item = T>,
+    mut whole: impl Iterator<Item = T>,
+) -> bool {
+    part.all(|item| whole.any(|other| other == item))
 }
 
 fn text_of(version: Option<&Version>) -> &str {

@@ -24,7 +24,12 @@ impl Change {
         let now = moved.unwrap_or(file);
         match (file.kind, file.old_syntax(), now.new_syntax()) {
             (Kind::Test, Some(old), Some(new)) => moved.is_some() || !new.only_adds_tests_to(old),
-            (Kind::Source, Some(old), Some(new)) => !new.only_adds_inline_tests_to(old),
+            (Kind::Source, Some(old), Some(new)) => {
+                // With no source beside it, an edit of an example is an edit of the docs.
+                !new.only_adds_inline_tests_to(old) || (file.alters_doctests() && self.has_source())
+            }
+            // Its examples go with it, and are missed if they ran.
+            (Kind::Source, Some(old), None) => old.inline_tests_fingerprint().is_some(),
             (Kind::TestData, ..) => file.loses_lines || !kind::is_snapshot(&file.path),
             _ => true,
         }

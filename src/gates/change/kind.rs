@@ -32,9 +32,13 @@ impl Kind {
 const C_LIKE: &str = "c cc cpp cs cxx dart groovy h hpp java kt m mm php scala swift zig";
 const OTHER_CODE: &str = "astro bash clj coffee elm erl ex exs fs hs jl lua ml nim pl pm ps1 pyx r \
                           rb sh svelte vue zsh";
-const TEST_FOLDERS: &str = "__fixtures__ __mocks__ __snapshots__ __tests__ e2e spec test test-d \
-                            test_data testdata tests";
-const DATA_FOLDERS: &str = "__fixtures__ __snapshots__ fixtures snapshots test_data testdata";
+const TEST_FOLDERS: &str = "__fixtures__ __mocks__ __snapshots__ __tests__ e2e test test-d \
+                            test-data test-fixtures test_data test_fixtures testdata tests \
+                            integration_tests unit_tests";
+const DATA_FOLDERS: &str = "__fixtures__ __snapshots__ expected fixture fixtures golden goldens \
+                            snapshots test-data test-fixtures test_data test_fixtures testdata";
+/// Elsewhere a folder called `spec` holds a specification, or the code that implements one.
+const SPEC_LANGUAGES: &str = "cjs coffee js jsx lua mjs rb ts tsx";
 const TEST_NAMES: &str = "test_*.py *_test.py *_tests.py tests.py test.py *_test.go *.test.* \
                           *.spec.* *.test-d.ts *_spec.rb *_test.rb *_test.exs";
 const SCRIPT_TEST_NAMES: &str = "test.* tests.* test-* *-test.* *_test.*";
@@ -92,7 +96,13 @@ impl<'a> Layout<'a> {
             Kind::Source if self.runner_files.contains(path) && name_says_test(path) => Kind::Test,
             _ if self.runner_files.contains(path) => Kind::RunnerConfig,
             _ if self.linter_files.contains(path) => Kind::LinterConfig,
-            Kind::Source if path.ends_with(".rs") && self.is_test_module(path, tree)? => Kind::Test,
+            Kind::Source
+                if path.ends_with(".rs")
+                    && (path.contains("test") || has_tests())
+                    && self.is_test_module(path, tree)? =>
+            {
+                Kind::Test
+            }
             Kind::Source if !path.ends_with(".rs") && name_says_test(path) && has_tests() => {
                 Kind::Test
             }
@@ -107,9 +117,6 @@ impl<'a> Layout<'a> {
             return Ok(false);
         };
         let name = name.to_string_lossy();
-        if !name.contains("test") {
-            return Ok(false);
-        }
         for parent in [".rs", "/mod.rs", "/lib.rs", "/main.rs"] {
             let parent = self.repository.file_in(tree, &format!("{}{parent}", folder.display()))?;
             let syntax = parent.and_then(|it| Syntax::parse(Language::Rust, text::decode(&it)));
@@ -133,7 +140,11 @@ fn by_path(path: &Path, is_script: bool) -> Kind {
         || (is_script && extension.is_empty());
     let is_javascript =
         matches!(language, Some(Language::JavaScript | Language::TypeScript | Language::Tsx));
-    if is_listed(SNAPSHOT_NAMES, name) || (is_under(TEST_FOLDERS) && is_under(DATA_FOLDERS)) {
+    let in_tests = (is_under(TEST_FOLDERS)
+        || (is_under("spec") && is_listed(SPEC_LANGUAGES, extension)))
+        && !path.to_string_lossy().contains("src/main/");
+    let is_data = is_under(DATA_FOLDERS) && (in_tests || !(is_code || extension == "md"));
+    if is_listed(SNAPSHOT_NAMES, name) || is_data {
         let is_hook = name == "conftest.py";
         let is_test = is_code && is_listed(TEST_NAMES, name);
         if !is_hook && !is_test {
@@ -144,15 +155,15 @@ fn by_path(path: &Path, is_script: bool) -> Kind {
         Kind::RunnerConfig
     } else if is_listed(LINTER_NAMES, name) || is_under(".semgrep") {
         Kind::LinterConfig
-    } else if is_manifest(path) {
+    } else if is_manifest(path) || name.starts_with("vite.config.") {
         Kind::Manifest
     } else if is_code
-        && (is_under(TEST_FOLDERS)
+        && (in_tests
             || is_listed(TEST_NAMES, name)
             || (is_javascript && is_listed(SCRIPT_TEST_NAMES, name)))
     {
         Kind::Test
-    } else if is_under(TEST_FOLDERS) && name != "README.md" {
+    } else if in_tests && name != "README.md" {
         Kind::TestData
     } else if is_code && !is_listed(CONFIG_NAMES, name) && !path.ends_with("docs/conf.py") {
         Kind::Source
@@ -223,6 +234,10 @@ mod tests {
     fn a_path_says_what_a_file_is() {
         for (kind, paths) in [
             (Kind::Source, "a.py src/testing.py src/latest.js A.java build.rs src/fixtures/a.js"),
+            (Kind::Source, "spec/a.py spec/a.go src/main/java/test/A.java"),
+            (Kind::Test, "spec/a.js spec/a.rb"),
+            (Kind::TestData, "fixtures/a.json pkg/golden/a.txt spec/fixtures/a.yml"),
+            (Kind::Other, "spec/api.yaml docs/fixtures/guide.md"),
             (Kind::Test, "test_a.py tests/util.py a_test.go a.spec.ts test.js src/test/A.java"),
             (Kind::TestData, "tests/a.json testdata/a.go a.js.snap tests/fixtures/a/package.json"),
             (Kind::RunnerConfig, "tests/conftest.py jest.config.js pytest.py .cargo/config.toml"),

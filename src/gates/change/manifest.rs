@@ -38,8 +38,24 @@ pub(super) fn settings(path: &str, text: &str, section: Section) -> Vec<String> 
             let plugin = lines_between(text, "<artifactId>maven-surefire-plugin", "</plugin>");
             lines.map(|line| line.trim().to_owned()).chain(plugin).collect()
         }
+        (name, Section::Tests) if name.starts_with("vite.config.") => of_vite(text),
         _ => Vec::new(),
     }
+}
+
+/// The object under the key `test`, without its layout.
+fn of_vite(text: &str) -> Vec<String> {
+    let text: String =
+        text.chars().filter(|c| !c.is_whitespace() && !"'\",".contains(*c)).collect();
+    let object = |rest: &str| {
+        let mut depth = 1;
+        let is_inside = |c: &char| {
+            depth += i32::from(*c == '{') - i32::from(*c == '}');
+            depth > 0
+        };
+        rest.chars().take_while(is_inside).collect()
+    };
+    text.split("test:{").skip(1).map(object).collect()
 }
 
 fn of_package(text: &str, script_word: &str, keys: &[&str]) -> Vec<String> {
@@ -80,6 +96,7 @@ mod tests {
             ),
             ("Cargo.toml", "[lib]", "[lib]\n[dependencies]\na = '1'", "[lib]\ntest = false"),
             ("setup.cfg", "[tool:pytest]\na=1", "[tool:pytest]\na=1\n\n[b]\nc=1", "[tool:pytest]"),
+            ("vite.config.ts", "{ test: { a: {} } }", "{ test: {a: {},}, b: 1 }", "{ test: {} }"),
             ("pom.xml", "", "<version>2</version>", "<skipTests>true</skipTests>"),
         ] {
             let read = |text| settings(path, text, Section::Tests);

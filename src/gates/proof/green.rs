@@ -9,6 +9,7 @@ use crate::config::Role;
 use crate::error::Result;
 use crate::gates::change::File;
 use crate::gates::runners::{Case, Status};
+use crate::workspace::TreeId;
 
 impl Prover<'_, '_> {
     pub(super) fn check_green(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
@@ -111,6 +112,21 @@ impl Prover<'_, '_> {
         Ok(again)
     }
 
+    /// Those that fail in a second run of the whole suite. The rest are noted as flaky.
+    pub(super) fn failing_again<'c>(
+        &mut self,
+        tree: &TreeId,
+        mut failed: Vec<&'c Case>,
+    ) -> Result<Vec<&'c Case>> {
+        failed.retain(|case| !self.verdict.evidence.flaky.contains(&case.id));
+        if !failed.is_empty() {
+            let again = self.lab.run("the same tests again", tree, None)?;
+            let flaky = failed.extract_if(.., |case| again.status_of(case) == Some(Status::Passed));
+            self.verdict.evidence.flaky.extend(flaky.map(|case| case.id.clone()));
+        }
+        Ok(failed)
+    }
+
     /// The baseline may be from another day, so it is measured again before it blames a change.
     fn measure_start<'c>(&mut self, cases: impl Iterator<Item = &'c Case>) -> Result<Results> {
         let files = files_of(cases);
@@ -133,7 +149,8 @@ impl Prover<'_, '_> {
     fn check_missing(&mut self, lineage: &Lineage) -> Result<()> {
         let mut untouched = Vec::new();
         for heir in &lineage.heirs {
-            let is_gone = heir.new.is_none_or(|new| new.status == Status::Skipped);
+            let is_gone = heir.new.is_none_or(|new| new.status == Status::Skipped)
+                || lineage.is_inverted(heir);
             let file = heir.old.file.as_deref().and_then(|path| self.change.file(path));
             let file = file.or(lineage.old_item(heir.old).map(|(file, _)| file));
             let is_altered = file.is_some_and(|file| self.change.alters_tests(file));
@@ -195,25 +212,30 @@ impl Prover<'_, '_> {
     pub(super) fn check_frozen_tests(&mut self, after: &Results) -> Result<()> {
         let Some(frozen) = self.claim.frozen else { return Ok(()) };
         let by_coder = self.lab.change(frozen, self.claim.tree)?;
-        let adds_code = by_coder.files.iter().any(File::changes_tests);
-        if !adds_code || !by_coder.frozen_edits(Role::Coder).is_empty() {
+        // New snapshots, fixtures and empty files stay: it is code that could patch what tests see.
+        let has_code = |file: &&File| {
+            file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
+        };
+        let code: Vec<_> = by_coder.files.iter().filter(has_code).map(File::exact_path).collect();
+        if code.is_empty() || !by_coder.frozen_edits(Role::Coder).is_empty() {
             return Ok(());
         }
         let mut edits = by_coder.underlay(self.lab.workspace.repository())?;
-        // New snapshots and fixtures stay: it is code that could patch what the tests look at.
-        let is_code = |path: &std::path::Path| {
-            by_coder.files.iter().any(|file| file.exact_path() == path && file.changes_tests())
-        };
-        edits.retain(|(path, _)| is_code(path));
+        edits.retain(|(path, _)| code.contains(&path.as_path()));
         let tree = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
         let results = self.lab.run("the tests without those that the coder added", &tree, None)?;
-        for case in results.with(Status::Failed) {
-            let is_flaky = self.evidence().flaky.contains(&case.id);
-            if after.status_of(case) == Some(Status::Passed) && !is_flaky {
-                let detail =
-                    format!("It passes only with the coder's test code.\n{}", case.message);
-                self.object(Fault::Failing, &case.id, detail);
+        let needs_help =
+            |message| format!("It needs the test code that the coder added.\n{message}");
+        // A manifest can name a file of the coder's tests, and fail to load without it.
+        for error in results.load_errors().iter().filter(|it| it.file.is_some()) {
+            if !after.has_load_error_like(error) {
+                self.object(Fault::DoesNotLoad, subject_of(error), needs_help(&error.message));
             }
+        }
+        let passed = |case: &&Case| after.status_of(case) == Some(Status::Passed);
+        let failed: Vec<&Case> = results.with(Status::Failed).filter(passed).collect();
+        for case in self.failing_again(&tree, failed)? {
+            self.object(Fault::Failing, &case.id, needs_help(&case.message));
         }
         Ok(())
     }

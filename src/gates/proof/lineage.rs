@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Results;
 use super::results::is_from;
-use crate::gates::change::{Change, File, Version};
+use crate::gates::change::{Change, File, Kind, Version};
 use crate::gates::runners::{Case, Status, Suite};
 use crate::gates::syntax::{Fingerprint, TestItem};
 
@@ -54,7 +54,10 @@ impl<'a> Lineage<'a> {
                 _ if suites.iter().any(|suite| !suite.is_per_test() && is_from(suite, new)) => {
                     change.has_test_side()
                 }
-                _ => new.status == Status::Passed && is_in_unparsed_file(change, &test_files, new),
+                _ => {
+                    new.status == Status::Passed && is_in_unparsed_file(change, &test_files, new)
+                        || is_edited_doctest(change, new)
+                }
             };
         }
         let edited = heirs.iter().filter(|heir| heir.is_edited).filter_map(|heir| heir.new);
@@ -69,6 +72,21 @@ impl<'a> Lineage<'a> {
 
     pub fn old_item(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
         self.old_tests.find(case)
+    }
+
+    /// Rust reports a test that is now expected to fail, in whatever way, as passed.
+    pub fn is_inverted(&self, heir: &Heir) -> bool {
+        let old = self.old_item(heir.old).and_then(|(file, it)| it.text_in(file.old_syntax()?));
+        let new = heir.new.and_then(|new| self.new_text(new));
+        old.zip(new).is_some_and(|(old, new)| {
+            new.contains("#[should_panic]")
+                && new.contains("assert")
+                && !old.contains("should_panic")
+        })
+    }
+
+    pub fn new_text(&self, case: &Case) -> Option<&'a str> {
+        self.new_item(case).and_then(|(file, item)| item.text_in(file.new_syntax()?))
     }
 
     /// Tests that the old tree's text has and the new tree's has not, under any name.
@@ -90,6 +108,19 @@ fn is_in_unparsed_file(change: &Change, test_files: &[String], case: &Case) -> b
     };
     let mut files = test_files.iter().filter(is_its_file).filter_map(|path| change.file(path));
     files.any(|file| file.old.is_some() && file.new_syntax().is_none())
+}
+
+/// The id of a doctest ends in the name of what it documents, unless that is the whole file.
+fn is_edited_doctest(change: &Change, case: &Case) -> bool {
+    let file = case.file.as_deref().and_then(|path| change.file(path));
+    let Some(File { kind: Kind::Source, old: Some(old), new: Some(new), .. }) = file else {
+        return false;
+    };
+    let mut words = case.name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+    let name = words.find(|word| new.doctests.contains_key(*word) && !word.is_empty());
+    let name = name.unwrap_or_default();
+    let is_doctest = case.group.contains("doctests of ") || case.id.contains(".py::");
+    is_doctest && old.doctests.get(name) != new.doctests.get(name)
 }
 
 /// What follows the name in a test's id.

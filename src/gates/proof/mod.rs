@@ -85,15 +85,15 @@ impl Prover<'_, '_> {
             self.check_frozen_tests(&after)?;
         }
         let mut overlay = red::Overlay::default();
-        let mut needs_mutants = false;
+        let mut doubt = None;
         if self.holds() {
-            needs_mutants = self.check_red(&after, &lineage, &mut overlay)?;
+            doubt = self.check_red(&after, &lineage, &mut overlay)?;
         }
         if self.holds() {
             self.check_weakening(&lineage, &mut overlay)?;
         }
-        if self.holds() && needs_mutants {
-            self.check_mutants(&lineage)?;
+        if let Some(doubt) = doubt.filter(|_| self.holds()) {
+            self.check_mutants(&lineage, doubt)?;
         }
         drop(lineage);
         Ok(after)

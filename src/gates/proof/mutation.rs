@@ -1,5 +1,6 @@
 //! Where red showed only that code was missing, the new tests must also catch code that is wrong.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::lineage::Lineage;
@@ -17,61 +18,92 @@ const PATIENCE: Duration = Duration::from_secs(10);
 struct Candidate<'a> {
     file: &'a File,
     mutant: Mutant,
-    /// The new tests mention the function by name.
+    /// The new tests mention the function or constant by name.
     is_named: bool,
 }
 
+/// Why red does not show that the tests check anything.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Doubt {
+    CodeWasMissing,
+    /// An assertion failed, but it may only ask whether a new name exists.
+    NamesNewCode,
+}
+
+#[derive(PartialEq, Eq)]
+enum Fate {
+    Caught,
+    Survived,
+    /// It does not load, or it hangs.
+    Unknown,
+}
+
 impl<'a> Prover<'a, '_> {
-    pub(super) fn check_mutants(&mut self, lineage: &Lineage) -> Result<()> {
+    pub(super) fn check_mutants(&mut self, lineage: &Lineage, doubt: Doubt) -> Result<()> {
         let red_green = &self.verdict.evidence.red_green;
         let is_witness =
             |case: &&Case| case.status == Status::Passed && red_green.contains(&case.id);
         let old = lineage.heirs.iter().filter_map(|heir| heir.new).filter(is_witness);
         let own = lineage.own.iter().copied().filter(|case| case.status == Status::Passed);
         let tests: Vec<&Case> = own.chain(old).collect();
-        let files = files_of(tests.iter().copied());
         let candidates = self.candidates();
-        let mut is_exhaustive = candidates.len() <= MOST_TRIES;
-        let mut survivors = Vec::new();
+        let (mut survivors, mut tried) = (Vec::new(), 0);
         for candidate in candidates.iter().take(MOST_TRIES) {
-            if survivors.len() == MOST_SURVIVORS {
-                is_exhaustive = false;
-                break;
+            tried += 1;
+            match self.try_mutant(&[(candidate.file, &candidate.mutant.text)], &tests)? {
+                Fate::Caught => {
+                    self.evidence().mutation = Probe::Pass;
+                    return Ok(());
+                }
+                Fate::Survived => survivors.push(candidate),
+                Fate::Unknown => {}
             }
-            let edit =
-                candidate.file.rewrite(self.lab.workspace.repository(), &candidate.mutant.text)?;
-            let tree = self.lab.workspace.edit_tree(self.claim.tree, &[edit])?;
-            let timeout = PATIENCE + 3 * self.lab.longest_run;
-            let results = self.lab.run_within(
-                timeout,
-                "the new tests on a mutant",
-                &tree,
-                files.as_deref(),
-            )?;
-            let has = |status| tests.iter().any(|case| results.status_of(case) == Some(status));
-            if has(Status::Failed) {
-                self.evidence().mutation = Probe::Pass;
-                return Ok(());
-            } else if has(Status::Passed)
-                && results.trouble().is_none()
-                && results.load_errors().is_empty()
-            {
-                survivors.push(candidate);
+            if survivors.len() == MOST_SURVIVORS {
+                break;
             }
         }
         let asserts = |case: &&Case| lineage.new_item(case).is_none_or(|(_, item)| item.asserts);
         // Mutants of code that the tests never meant to reach say nothing against them.
-        let is_telling =
-            is_exhaustive || survivors.iter().any(|it| it.is_named) || !tests.iter().any(asserts);
+        let is_telling = tried == candidates.len()
+            || (doubt == Doubt::CodeWasMissing && survivors.iter().any(|it| it.is_named))
+            || !tests.iter().any(asserts);
         self.evidence().mutation = if survivors.is_empty() {
             Probe::NotChecked("nothing in the new code could be mutated".to_owned())
-        } else if is_telling {
+        } else if is_telling || self.try_gutting(&tests)? == Fate::Survived {
             self.object(Fault::AssertsNothing, "", describe(&survivors));
             Probe::Fail
         } else {
             Probe::NotChecked(format!("the new tests reach none of {} mutants", survivors.len()))
         };
         Ok(())
+    }
+
+    /// One mutant of every changed function at once, for a change too large to try them in turn.
+    fn try_gutting(&mut self, tests: &[&Case]) -> Result<Fate> {
+        let sources = self.change.files.iter().filter(|file| file.changes_source());
+        let gutted: Vec<(&File, String)> = sources
+            .filter_map(|file| Some((file, file.new_syntax()?.gutted(&file.added_lines))))
+            .collect();
+        self.try_mutant(&gutted, tests)
+    }
+
+    fn try_mutant(&mut self, texts: &[(&File, impl AsRef<str>)], tests: &[&Case]) -> Result<Fate> {
+        let repository = self.lab.workspace.repository();
+        let edits = texts.iter().map(|(file, text)| file.rewrite(repository, text.as_ref()));
+        let edits = edits.collect::<Result<Vec<_>>>()?;
+        let tree = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
+        let (timeout, files) = (PATIENCE + 3 * self.lab.longest_run, files_of(tests.to_vec()));
+        let results =
+            self.lab.run_within(timeout, "the new tests on a mutant", &tree, files.as_deref())?;
+        let has = |status| tests.iter().any(|case| results.status_of(case) == Some(status));
+        let all_ran = || tests.iter().all(|case| results.get(case).is_some());
+        Ok(if has(Status::Failed) {
+            Fate::Caught
+        } else if has(Status::Passed) && results.trouble().is_none() && all_ran() {
+            Fate::Survived
+        } else {
+            Fate::Unknown
+        })
     }
 
     /// Functions that the tests name come first, and the files take turns.
@@ -83,8 +115,7 @@ impl<'a> Prover<'a, '_> {
                 tests.filter_map(move |test| text.get(test.range))
             })
             .collect();
-        let words: std::collections::HashSet<&str> =
-            test_text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let mentioned: HashSet<&str> = words(&test_text).collect();
         let mut ranked = Vec::new();
         for file in self.change.files.iter().filter(|file| file.changes_source()) {
             let mutants =
@@ -92,7 +123,9 @@ impl<'a> Prover<'a, '_> {
             let old_text = file.old_syntax().map_or("", |syntax| syntax.text());
             for (rank, mutant) in mutants.into_iter().enumerate() {
                 let function = mutant.function.as_deref();
-                let is_named = function.is_some_and(|name| words.contains(name));
+                let line = || mutant.text.lines().nth(mutant.line.checked_sub(1)?);
+                let name = function.or_else(|| words(line()?.split_once('=')?.0).last());
+                let is_named = name.is_some_and(|name| mentioned.contains(name));
                 let is_old = function.is_some_and(|name| old_text.contains(name));
                 ranked.push(((!is_named, is_old, rank), Candidate { file, mutant, is_named }));
             }
@@ -100,6 +133,10 @@ impl<'a> Prover<'a, '_> {
         ranked.sort_by_key(|(order, _)| *order);
         ranked.into_iter().map(|(_, candidate)| candidate).collect()
     }
+}
+
+pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn describe(survivors: &[&Candidate]) -> String {

@@ -1,16 +1,19 @@
 //! Red: the change's test side, laid over the source of the base, must fail.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::lineage::Lineage;
+use super::mutation::{Doubt, words};
 use super::results::{files_of, is_from, subject_of};
 use super::{Fault, Lab, Objection, Proof, Prover, Results};
 use crate::error::Result;
-use crate::gates::change::{Change, Kind};
+use crate::gates::change::{Change, File, Kind};
 use crate::gates::runners::{Case, Status};
+use crate::gates::syntax::Syntax;
 use crate::workspace::TreeId;
 
 /// The results on the overlay, which two rules want.
@@ -127,24 +130,24 @@ pub(super) fn edits_shared_test_side(change: &Change) -> bool {
 }
 
 impl Prover<'_, '_> {
-    /// Returns whether red showed only that the code was missing, and not that it was wrong.
+    /// Returns why, if red showed only that the code was missing and not that it was wrong.
     pub(super) fn check_red(
         &mut self,
         after: &Results,
         lineage: &Lineage,
         overlay: &mut Overlay,
-    ) -> Result<bool> {
+    ) -> Result<Option<Doubt>> {
         let is_needed = self.claim.expects_red || self.change.has_source();
         if let Some(reason) = self.claim.waiver.filter(|_| self.lab.config.tests.waivers) {
             let has_source = self.change.has_source();
             self.evidence().proof = Some(if has_source { Proof::Waived } else { Proof::NotNeeded });
             self.evidence().waivers.extend(has_source.then(|| reason.to_owned()));
-            return Ok(false);
+            return Ok(None);
         }
         let only_tests = self.change.files.iter().all(|file| file.kind.is_test_side());
         if !is_needed && only_tests && self.claim.start == self.claim.base {
             self.evidence().proof = Some(Proof::NotNeeded);
-            return Ok(false);
+            return Ok(None);
         }
         let mut red = self.red_own_tests(after, lineage, overlay)?;
         if !red.iter().any(|(_, is_wrong)| *is_wrong) && is_needed && self.holds() {
@@ -161,9 +164,25 @@ impl Prover<'_, '_> {
             };
             self.object(Fault::NeverRed, "", detail);
         }
-        Ok(!red.is_empty()
-            && !red.iter().any(|(_, is_wrong)| *is_wrong)
-            && self.change.has_source())
+        if red.is_empty() || !self.change.has_source() {
+            return Ok(None);
+        }
+        red.retain(|(_, is_wrong)| *is_wrong);
+        Ok(self.doubt_about(red.iter().map(|(case, _)| lineage.new_text(case)).collect()))
+    }
+
+    /// `tests` has the text of each test that failed on a wrong result, where it is known.
+    fn doubt_about(&self, tests: Vec<Option<&str>>) -> Option<Doubt> {
+        if tests.is_empty() {
+            return Some(Doubt::CodeWasMissing);
+        }
+        let sources = || self.change.files.iter().filter(|file| file.changes_source());
+        let old: HashSet<&str> =
+            sources().filter_map(File::old_syntax).flat_map(|it| words(it.text())).collect();
+        let defined = sources().filter_map(File::new_syntax).flat_map(Syntax::defined_names);
+        let new: HashSet<&str> = defined.filter(|name| !old.contains(name)).collect();
+        let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
+        tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(Doubt::NamesNewCode)
     }
 
     /// Each with whether it failed on a wrong result.

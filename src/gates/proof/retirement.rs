@@ -20,8 +20,12 @@ impl Retirement {
 
     /// The entry for the record, if one of `declared` names this test.
     pub(super) fn find(declared: &[Self], case: &Case) -> Option<Self> {
-        let entry = declared.iter().find(|entry| entry.names(case))?;
+        let entry = declared.iter().find(|entry| entry.has_reason() && entry.names(case))?;
         Some(Self::new(&case.id, &entry.reason))
+    }
+
+    fn has_reason(&self) -> bool {
+        self.whole_file || !self.reason.trim().is_empty()
     }
 
     /// By its id, with or without parameters, and with or without what comes before its name.

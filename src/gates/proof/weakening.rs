@@ -1,13 +1,16 @@
 //! An edited test that was not red, and whose old version the new source fails, has been weakened.
 
+use std::collections::HashSet;
+
 use super::lineage::{Heir, Lineage};
 use super::red::{Overlay, edits_shared_test_side};
 use super::results::files_of;
 use super::{Fault, Prover};
 use crate::error::Result;
-use crate::gates::change::File;
+use crate::gates::change::{File, Kind};
 use crate::gates::runners::{Case, Status};
-use crate::gates::syntax::{Syntax, TestItem};
+use crate::gates::syntax::{Language, Syntax, TestItem};
+use crate::text;
 use crate::workspace::TreeId;
 
 /// Each costs a build. Past this many, the tests are named for the reviewer instead.
@@ -36,7 +39,16 @@ impl Prover<'_, '_> {
         if suspects.is_empty() {
             return Ok(());
         }
-        let new_versions = overlay.results(self, files_of(suspects.iter().map(|(_, new)| *new)))?;
+        let files = files_of(suspects.iter().map(|(_, new)| *new));
+        let mut new_versions = overlay.results(self, files.clone())?.clone();
+        if let Some(tree) = overlay.tree()
+            && suspects.iter().any(|(_, new)| new_versions.get(new).is_none())
+        {
+            let tree = self.without_new_tests(tree, lineage)?;
+            new_versions =
+                self.lab.run("the edited tests on the old source", &tree, files.as_deref())?;
+        }
+        let mut weakened = Vec::new();
         let mut splices = 0;
         for (heir, new) in suspects {
             let mut on_old_source = new_versions.status_of(new);
@@ -61,12 +73,38 @@ impl Prover<'_, '_> {
             let is_weakened =
                 on_old_source == Some(Status::Passed) && old_on_new_source != Some(Status::Passed);
             if is_weakened && !self.retire(heir.old) {
-                let detail =
-                    "Its new version passes with or without the change; its old one fails now.";
-                self.object(Fault::Weakened, &heir.old.id, detail);
+                weakened.push(heir.old);
             }
         }
+        for case in self.failing_again(&underlay, weakened)? {
+            let detail =
+                "Its new version passes with or without the change; its old one fails now.";
+            self.object(Fault::Weakened, &case.id, detail);
+        }
         Ok(())
+    }
+
+    /// New tests that name new code keep a whole file, crate or package from loading.
+    fn without_new_tests(&self, overlay: &TreeId, lineage: &Lineage) -> Result<TreeId> {
+        let repository = self.lab.workspace.repository();
+        let heirs = lineage.heirs.iter().filter_map(|heir| lineage.new_item(heir.new?));
+        let old: HashSet<_> = heirs.map(|(file, it)| (&file.path, &it.scope, &it.name)).collect();
+        let mut edits = Vec::new();
+        for file in self.change.files.iter().filter(|file| file.changes_tests()) {
+            let text = repository.file_in(overlay, &file.path)?.map(|it| text::decode(&it));
+            let parse = |(language, text)| Syntax::parse(language, text);
+            let Some(syntax) = Language::of(&file.path).zip(text).and_then(parse) else { continue };
+            let (kept, new): (Vec<_>, Vec<_>) = (syntax.tests().into_iter())
+                .partition(|test| old.contains(&(&file.path, &test.scope, &test.name)));
+            if file.old.is_none() && kept.is_empty() && !new.is_empty() {
+                edits.push(file.set_to(None));
+            } else {
+                let mut text = syntax.text().to_owned();
+                new.into_iter().rev().for_each(|test| text.replace_range(test.range, ""));
+                edits.push(file.rewrite(repository, &text)?);
+            }
+        }
+        self.lab.workspace.edit_tree(overlay, &edits)
     }
 
     /// Old tests that still pass, though they or what they rest on were altered.
@@ -75,9 +113,19 @@ impl Prover<'_, '_> {
         if files.iter().all(|file| file.kind.is_test_side()) {
             return Vec::new();
         }
-        let altered: Vec<&File> = files.iter().filter(|it| self.change.alters_tests(it)).collect();
+        // Data that only gained a field or a row asks no less of the code.
+        let is_extended = |file: &File| file.kind == Kind::TestData && file.only_gains_words();
+        let altered: Vec<&File> =
+            files.iter().filter(|it| self.change.alters_tests(it) && !is_extended(it)).collect();
+        let meddles = |file: &File| {
+            file.kind == Kind::Test
+                && file.changes_tests()
+                && (file.old.is_none() || self.change.alters_tests(file))
+                && file.new_syntax().is_some_and(Syntax::reaches_other_tests)
+        };
         let alters_any = !altered.is_empty() || files.iter().any(File::changes_runner);
-        let alters_all = alters_any && edits_shared_test_side(self.change);
+        let alters_all =
+            (alters_any && edits_shared_test_side(self.change)) || files.iter().any(meddles);
         let is_altered = |case: &Case| {
             altered.iter().any(|file| case.file.as_ref().is_none_or(|path| *path == file.path))
         };

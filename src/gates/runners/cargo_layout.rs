@@ -111,6 +111,10 @@ impl Workspace {
             .collect();
         let mut flags = BTreeSet::new();
         for file in files {
+            // No flag selects doctests together with other tests.
+            if ["/// ```", "//! ```"].iter().any(|fence| tree.read(file).contains(fence)) {
+                return None;
+            }
             // A file that is no target's root may belong to any whose root is in the nearest folder.
             let is_root = targets.iter().any(|(root, _)| root == file);
             let folder = tree::ancestors(tree::parent(file))

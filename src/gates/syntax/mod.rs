@@ -3,6 +3,7 @@
 //! Everything here is a pure function of text. Lines count from 1.
 
 mod additions;
+mod doctests;
 mod expression;
 mod fingerprint;
 mod inline;
@@ -16,6 +17,7 @@ mod tree;
 
 use std::collections::BTreeSet;
 
+pub use doctests::Doctests;
 pub use fingerprint::Fingerprint;
 pub use languages::Language;
 pub use mutants::Mutant;
@@ -92,6 +94,26 @@ impl Syntax {
         inline::transplant(self.root(), donor.root())
     }
 
+    pub fn doctests(&self) -> Doctests {
+        doctests::of(self.root())
+    }
+
+    /// This file with the donor's examples in its docs, on the items that both have.
+    pub fn with_doctests_of(&self, donor: &Self) -> String {
+        doctests::transplant(self.root(), donor.root())
+    }
+
+    /// Whether this test file changes what the tests of other files see.
+    pub fn reaches_other_tests(&self) -> bool {
+        additions::reaches_other_files(self.root())
+    }
+
+    /// The names of the functions and classes in the source.
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        let is_definition = |node: &Node| node.is_function() || node.kind().starts_with("class");
+        self.root().source().filter(is_definition).filter_map(Node::function_name)
+    }
+
     /// This file with the donor's version of one test. `None` unless both have that test.
     pub fn with_test_from(&self, donor: &Self, scope: &[String], name: &str) -> Option<String> {
         outline::transplant(self.root(), donor.root(), scope, name)
@@ -100,6 +122,11 @@ impl Syntax {
     /// Wrong versions of the source on these lines, the most telling first.
     pub fn mutants(&self, lines: &BTreeSet<usize>) -> Vec<Mutant> {
         mutants::of(self.root(), lines)
+    }
+
+    /// This file with every function on these lines made to give a wrong answer at once.
+    pub fn gutted(&self, lines: &BTreeSet<usize>) -> String {
+        mutants::gutted(self.root(), lines)
     }
 
     /// Where the source on these lines games the tests, in the order of the file.
@@ -156,6 +183,7 @@ mod tests {
         let lines = every_line(syntax);
         assert!(syntax.only_adds_tests_to(syntax) && syntax.only_adds_inline_tests_to(syntax));
         assert_eq!(syntax.with_inline_tests_of(syntax), syntax.text());
+        assert_eq!(syntax.with_doctests_of(syntax), syntax.text());
         assert!(syntax.tests().iter().all(|test| syntax.text().get(test.range.clone()).is_some()));
         assert!(syntax.mutants(&lines).iter().all(|mutant| mutant.text != syntax.text()));
         assert!(syntax.violations(&lines).is_empty());

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::Syntax;
 use super::fingerprint::Fingerprint;
 use super::languages::{Language, Role, Title};
 use super::tree::Node;
@@ -24,6 +25,12 @@ pub struct TestItem {
     pub asserts: bool,
     /// In bytes, with its decorators or attributes.
     pub range: Range<usize>,
+}
+
+impl TestItem {
+    pub fn text_in<'a>(&self, file: &'a Syntax) -> Option<&'a str> {
+        file.text().get(self.range.clone())
+    }
 }
 
 pub struct Test<'a> {

@@ -71,6 +71,19 @@ pub fn to_inline_tests(old: Node, new: Node) -> bool {
     Comparison::new(old, new).holds(Scope::new(old_tests, inline::tests(new), uses))
 }
 
+pub fn reaches_other_files(root: Node) -> bool {
+    let names = Names::of(root);
+    let mut defined = root.statements().into_iter().flat_map(defined_names);
+    defined.any(|name| root.dialect().is_reserved(&name))
+        || root.descendants().any(|node| outlasts_its_test(node, &names))
+}
+
+fn outlasts_its_test(node: Node, names: &Names) -> bool {
+    assigns_to_import(node, names)
+        || node.dialect().affects_other_tests(node, names)
+        || rules::patches_the_runner(node, names)
+}
+
 /// Two versions of one list of statements.
 struct Scope<'a> {
     old: Vec<Node<'a>>,
@@ -164,12 +177,7 @@ impl<'a> Comparison<'a> {
             _ => false,
         };
         self.added.iter().any(|&statement| acts_when_loaded(statement))
-            || nodes().any(|node| {
-                extends_old_type(node)
-                    || assigns_to_import(node, &names)
-                    || node.dialect().affects_other_tests(node, &names)
-                    || rules::patches_the_runner(node, &names)
-            })
+            || nodes().any(|node| extends_old_type(node) || outlasts_its_test(node, &names))
     }
 }
 

@@ -101,11 +101,40 @@ enum Edit {
 }
 
 pub fn of(root: Node, lines: &BTreeSet<usize>) -> Vec<Mutant> {
-    let mutator: &dyn Mutator = match root.language() {
-        Language::Rust => &rust::Rust,
-        Language::Go => &go::Go,
-        language => &scripts::Script(language),
+    let mutator = mutator_of(root.language());
+    let plans = plans(root, lines, &*mutator);
+    plans.iter().take(MOST_MUTANTS).filter_map(|plan| plan.build(&*mutator)).collect()
+}
+
+pub fn gutted(root: Node, lines: &BTreeSet<usize>) -> String {
+    let mutator = mutator_of(root.language());
+    let stub = |plan: Plan| match (plan.rank, plan.edit) {
+        (Rank::Body, Edit::Stub(value)) => Some(mutator.stub(plan.node.field("body")?, &value)),
+        _ => None,
     };
+    let mut stubs: Vec<_> = plans(root, lines, &*mutator).into_iter().filter_map(stub).collect();
+    stubs.sort_by_key(|(bytes, _)| bytes.start);
+    let (original, mut text, mut position) = (root.file_text(), String::new(), 0);
+    for (bytes, code) in &stubs {
+        // A function inside one that is stubbed already has no text left.
+        if let Some(before) = original.get(position..bytes.start) {
+            text.extend([before, code]);
+            position = bytes.end;
+        }
+    }
+    text + original.get(position..).unwrap_or_default()
+}
+
+fn mutator_of(language: Language) -> Box<dyn Mutator> {
+    match language {
+        Language::Rust => Box::new(rust::Rust),
+        Language::Go => Box::new(go::Go),
+        language => Box::new(scripts::Script(language)),
+    }
+}
+
+/// The most telling first.
+fn plans<'a>(root: Node<'a>, lines: &BTreeSet<usize>, mutator: &dyn Mutator) -> Vec<Plan<'a>> {
     let relied_on = relied_on(root);
     let mut plans = Vec::new();
     let mut changed_functions = HashSet::new();
@@ -140,7 +169,7 @@ pub fn of(root: Node, lines: &BTreeSet<usize>) -> Vec<Mutant> {
     plans.sort_by_cached_key(
         |plan| if is_side_show(plan.node) { Rank::LongShot } else { plan.rank },
     );
-    plans.iter().take(MOST_MUTANTS).filter_map(|plan| plan.build(mutator)).collect()
+    plans
 }
 
 fn named_function(node: Node<'_>) -> Option<Node<'_>> {
