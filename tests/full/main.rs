@@ -14,4 +14,5 @@ mod projects;
 mod releases;
 #[path = "../support/mod.rs"]
 mod support;
+mod thorough;
 mod toolchains;
