@@ -112,11 +112,15 @@ impl Testbed {
     }
 
     /// The suites stay those of `before`, so that a change cannot pick an easier one.
-    /// Only a project's first tests get to choose their runner.
+    /// Only the first tests of a project, a package or a language get to choose their runner.
     pub fn suites_after(&self, before: &Measurement) -> Vec<Suite> {
         let has_tests = !before.results.cases().is_empty() || !before.results.failures().is_empty();
-        let found = if has_tests { None } else { self.find_suites().ok() };
-        found.filter(|suites| !suites.is_empty()).unwrap_or_else(|| before.suites.clone())
+        let mut found = self.find_suites().unwrap_or_default();
+        if has_tests || found.is_empty() {
+            found.retain(|new| !before.suites.iter().any(|old| old.overlaps(new)));
+            found.splice(..0, before.suites.iter().cloned());
+        }
+        found
     }
 
     /// Reuses the measurement in the file `cache`, and leaves one there if it is fit for reuse.

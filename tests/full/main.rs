@@ -12,7 +12,10 @@ mod corpus;
 mod crashes;
 mod projects;
 mod releases;
+mod runners;
+mod samples;
 #[path = "../support/mod.rs"]
 mod support;
 mod thorough;
 mod toolchains;
+mod workspaces;

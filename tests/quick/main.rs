@@ -18,3 +18,4 @@ mod steering;
 #[path = "../support/mod.rs"]
 mod support;
 mod thorough;
+mod verify;

@@ -28,6 +28,7 @@ pub use survey::{Survey, survey};
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
 
 use super::change::Change;
+use super::runners::Case;
 use crate::error::Result;
 use crate::workspace::TreeId;
 
@@ -101,6 +102,14 @@ impl Prover<'_, '_> {
         }
         drop(lineage);
         Ok(after)
+    }
+
+    /// Where these tests are, and the other changed test files, which may affect them.
+    fn files_around<'c>(&self, cases: impl IntoIterator<Item = &'c Case>) -> Option<Vec<String>> {
+        let mut files = [results::files_of(cases)?, self.change.test_files()].concat();
+        files.sort();
+        files.dedup();
+        Some(files)
     }
 
     fn holds(&self) -> bool {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::lineage::Lineage;
-use super::results::files_of;
 use super::{Fault, Probe, Prover};
 use crate::error::Result;
 use crate::gates::change::File;
@@ -92,7 +91,8 @@ impl<'a> Prover<'a, '_> {
         let edits = texts.iter().map(|(file, text)| file.rewrite(repository, text.as_ref()));
         let edits = edits.collect::<Result<Vec<_>>>()?;
         let tree = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
-        let (timeout, files) = (PATIENCE + 3 * self.lab.longest_run, files_of(tests.to_vec()));
+        let timeout = PATIENCE + 3 * self.lab.longest_run;
+        let files = self.files_around(tests.iter().copied());
         let results =
             self.lab.run_within(timeout, "the new tests on a mutant", &tree, files.as_deref())?;
         let has = |status| tests.iter().any(|case| results.status_of(case) == Some(status));

@@ -99,9 +99,14 @@ pub fn first_look(
             let list = if is_red { &mut look.red } else { &mut look.objections };
             list.push(objection(Fault::Incomplete, "", trouble));
         }
-        let new_modules =
-            change.files.iter().filter(|it| it.kind == Kind::Source && it.old.is_none());
-        for file in new_modules.filter(|file| file.changes_tests()) {
+        // Rust compiles a new file only once the coder has declared its module or its crate.
+        let has_run =
+            |file: &File| results.cases().iter().any(|it| it.file.as_ref() == Some(&file.path));
+        let is_waiting = |file: &&File| {
+            let is_unseen = file.path.ends_with(".rs") && results.load_errors().is_empty();
+            file.old.is_none() && !has_run(file) && (file.kind == Kind::Source || is_unseen)
+        };
+        for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {
             look.red.push(objection(Fault::DoesNotLoad, &file.path, "It is a new module."));
         }
     }
@@ -195,7 +200,7 @@ impl Prover<'_, '_> {
         if lineage.own.is_empty() {
             return Ok(Vec::new());
         }
-        let results = overlay.results(self, files_of(lineage.own.iter().copied()))?;
+        let results = overlay.results(self, self.files_around(lineage.own.iter().copied()))?;
         if results.timed_out() {
             let detail =
                 "On the old source the tests time out. That is not a failure that was seen.";

@@ -72,7 +72,10 @@ impl Events {
     fn build_output(&mut self, line: &str) {
         static ERROR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^(?:vet: )?(\S.*?\.go):\d+").expect("a valid pattern"));
-        if let Some((_, [file])) = ERROR.captures(line).map(|found| found.extract())
+        let file = ERROR.captures(line).and_then(|found| Some(found.get(1)?.as_str()));
+        // So fail the outside tests of a package that has no code yet.
+        let empty_folder = line.split_once(": no non-test Go files in ").map(|(_, folder)| folder);
+        if let Some(file) = file.or(empty_folder)
             && self.build_errors.len() < MOST_ERRORS
         {
             self.build_errors.entry(file.into()).or_default().push_line(line);

@@ -112,6 +112,14 @@ impl Suite {
             && self.known_runner().is_none_or(|runner| Language::of(path) == Some(runner.language))
     }
 
+    /// Whether one test could belong to both.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let holds = |outer: &Self, inner: &Self| tree::below(&outer.dir, &inner.dir).is_some();
+        let runners = self.known_runner().zip(other.known_runner());
+        (holds(self, other) || holds(other, self))
+            && runners.is_none_or(|(one, other)| one.language == other.language)
+    }
+
     /// Whether [`Selection::Files`] can run fewer tests than all.
     pub fn can_select(&self) -> bool {
         self.known_runner().is_some()
