@@ -17,7 +17,7 @@ use crate::toolchains::equip;
 struct Releases {
     pypi: Vec<Change>,
     crates: Vec<Change>,
-    go: Vec<Change>,
+    npm: Vec<Change>,
 }
 
 #[derive(Deserialize)]
@@ -28,6 +28,8 @@ struct Change {
     new: String,
     /// The library's code, as git pathspecs.
     code: Vec<String>,
+    /// Where the package's own script also runs tools that are not installed here.
+    command: Option<String>,
     /// The tests that the release removed or weakened.
     #[serde(default)]
     retired: Vec<String>,
@@ -49,9 +51,7 @@ fn from_pypi(name: &str, version: &str, folder: &Path) -> PathBuf {
     let mut pip = Command::new(tools().join("bin/pip"));
     pip.args(["download", "--no-deps", "--no-binary", name, &format!("{name}=={version}")]);
     run(pip.current_dir(folder));
-    let unpack = "mkdir files && tar --strip-components=1 --no-same-owner -C files -xf *.tar.gz";
-    run(Command::new("sh").args(["-c", unpack]).current_dir(folder));
-    folder.join("files")
+    unpack(folder)
 }
 
 fn from_crates(name: &str, version: &str, folder: &Path) -> PathBuf {
@@ -65,11 +65,16 @@ fn from_crates(name: &str, version: &str, folder: &Path) -> PathBuf {
     files
 }
 
-fn from_go(name: &str, version: &str, folder: &Path) -> PathBuf {
-    let mut go = Command::new(tools().join("bin/go"));
-    go.args(["mod", "download", "-modcacherw", "-json", &format!("{name}@{version}")]);
-    let module = run(go.env("GOMODCACHE", folder.join("modules")).current_dir(folder)).json();
-    module["Dir"].as_str().unwrap().into()
+fn from_npm(name: &str, version: &str, folder: &Path) -> PathBuf {
+    run(Command::new("npm").args(["pack", &format!("{name}@{version}")]).current_dir(folder));
+    unpack(folder)
+}
+
+/// The folder's one archive.
+fn unpack(folder: &Path) -> PathBuf {
+    let script = "mkdir files && tar --strip-components=1 --no-same-owner -C files -xf *gz";
+    run(Command::new("sh").args(["-c", script]).current_dir(folder));
+    folder.join("files")
 }
 
 fn fetch(download: Download, name: &str, version: &str) -> PathBuf {
@@ -87,7 +92,7 @@ fn check_out(it: &Sandbox, release: &Path) {
     let release = shell_words::quote(release.to_str().unwrap());
     it.shell(&format!("git rm -rq --ignore-unmatch .; cp -R {release}/. .; chmod -R u+w ."))
         .exits(0);
-    it.git(&["add", "--all", "--force"]);
+    it.git(&["add", "--all", "--force", ":!node_modules"]);
     it.commit("Release");
 }
 
@@ -110,6 +115,11 @@ fn take_back_code(it: &Sandbox, change: &Change) {
 fn check(change: &Change, download: Download, programs: &[&str]) -> Result<(), String> {
     let mut it = Sandbox::new(&[]);
     equip(&mut it, programs);
+    it.write(".git/info/exclude", "node_modules\n");
+    if let Some(command) = &change.command {
+        let settings = format!("tests.command = {command:?}");
+        fs_err::write(it.root.join("home/.config/karajan/config.toml"), settings).unwrap();
+    }
     check_out(&it, &fetch(download, &change.name, &change.old));
     it.git(&["switch", "--quiet", "--create", "release"]);
     check_out(&it, &fetch(download, &change.name, &change.new));
@@ -157,6 +167,6 @@ fn rust_releases_are_accepted_and_their_tests_alone_are_not() {
 }
 
 #[test]
-fn go_releases_are_accepted_and_their_tests_alone_are_not() {
-    check_all(&releases().go, from_go, &["go"]);
+fn javascript_releases_are_accepted_and_their_tests_alone_are_not() {
+    check_all(&releases().npm, from_npm, &["mocha"]);
 }
