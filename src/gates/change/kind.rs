@@ -47,7 +47,8 @@ const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pyte
                             noxfile.py sitecustomize.py usercustomize.py *.pth jest.config.* \
                             jest.setup.* setupTests.* vitest.config.* vitest.setup.* \
                             vitest.workspace.* .mocharc* mocha.opts .npmrc nextest.toml \
-                            maven.config jvm.config";
+                            maven.config jvm.config jest-setup.* setup-jest.* setupJest.* \
+                            setup-tests.* testSetup.* vitest-setup.*";
 const LINTER_NAMES: &str = "ruff.toml .ruff.toml .flake8 .bandit eslint.config.* .eslintrc* \
                             .eslintignore eslint-suppressions.json clippy.toml .clippy.toml \
                             .golangci.* .semgrep* .gitleaks* osv-scanner.toml audit.toml \
@@ -84,12 +85,15 @@ impl<'a> Layout<'a> {
         &self,
         path: &str,
         version: Option<&Version>,
+        is_new: bool,
         tree: &TreeId,
     ) -> Result<Kind> {
         let inside = Path::new(path).strip_prefix(self.project).unwrap_or(Path::new(path));
         let is_script =
             version.and_then(|it| it.text.as_ref()).is_some_and(|it| it.starts_with("#!"));
         let has_tests = || version.is_some_and(|version| !version.tests().is_empty());
+        // Asking costs calls to git, which the many old files of a large change are spared.
+        let may_be_test_module = || is_new || path.contains("test") || has_tests();
         Ok(match by_path(inside, is_script) {
             // A script that holds the tests themselves is where new ones go.
             kind @ (Kind::Test | Kind::TestData) => kind,
@@ -98,7 +102,7 @@ impl<'a> Layout<'a> {
             _ if self.linter_files.contains(path) => Kind::LinterConfig,
             Kind::Source
                 if path.ends_with(".rs")
-                    && (path.contains("test") || has_tests())
+                    && may_be_test_module()
                     && self.is_test_module(path, tree)? =>
             {
                 Kind::Test
@@ -119,7 +123,8 @@ impl<'a> Layout<'a> {
         let name = name.to_string_lossy();
         for parent in [".rs", "/mod.rs", "/lib.rs", "/main.rs"] {
             let parent = self.repository.file_in(tree, &format!("{}{parent}", folder.display()))?;
-            let syntax = parent.and_then(|it| Syntax::parse(Language::Rust, text::decode(&it)));
+            let parent = parent.map(|it| text::decode(&it)).filter(|it| it.contains("test"));
+            let syntax = parent.and_then(|text| Syntax::parse(Language::Rust, text));
             if syntax.is_some_and(|syntax| syntax.test_modules().iter().any(|it| *it == name)) {
                 return Ok(true);
             }

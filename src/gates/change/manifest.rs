@@ -61,8 +61,17 @@ fn of_vite(text: &str) -> Vec<String> {
 fn of_package(text: &str, script_word: &str, keys: &[&str]) -> Vec<String> {
     let package: Value = serde_json::from_str(text).unwrap_or_default();
     let scripts = package["scripts"].as_object().into_iter().flatten();
-    let scripts = scripts.filter(|(name, _)| name.contains(script_word));
-    scripts.map(|(name, script)| format!("{name}={script}")).chain(pick(&package, keys)).collect()
+    let (mut wanted, mut others): (Vec<_>, Vec<_>) =
+        scripts.partition(|(name, _)| name.contains(script_word));
+    let mut settings = pick(&package, keys);
+    while let Some((name, script)) = wanted.pop() {
+        // Of a chain, only the last is the runner: what comes before it builds or lints.
+        let last = script.as_str().unwrap_or_default().rsplit("&&").next().unwrap_or_default();
+        let is_called = |name: &str| last.split_whitespace().skip(1).any(|word| word == name);
+        wanted.extend(others.extract_if(.., |(name, _)| is_called(name)));
+        settings.push(format!("{name}={script}"));
+    }
+    settings
 }
 
 fn pick(manifest: &Value, keys: &[&str]) -> Vec<String> {
@@ -97,6 +106,12 @@ mod tests {
             ("Cargo.toml", "[lib]", "[lib]\n[dependencies]\na = '1'", "[lib]\ntest = false"),
             ("setup.cfg", "[tool:pytest]\na=1", "[tool:pytest]\na=1\n\n[b]\nc=1", "[tool:pytest]"),
             ("vite.config.ts", "{ test: { a: {} } }", "{ test: {a: {},}, b: 1 }", "{ test: {} }"),
+            (
+                "package.json",
+                r#"{"scripts": {"test": "npm run a && npm run b", "a": "tsc", "b": "jest"}}"#,
+                r#"{"scripts": {"test": "npm run a && npm run b", "a": "tsc -b", "b": "jest"}}"#,
+                r#"{"scripts": {"test": "npm run a && npm run b", "a": "tsc", "b": "jest -t x"}}"#,
+            ),
             ("pom.xml", "", "<version>2</version>", "<skipTests>true</skipTests>"),
         ] {
             let read = |text| settings(path, text, Section::Tests);

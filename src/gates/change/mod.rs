@@ -37,7 +37,7 @@ impl Change {
             let mut read = |entry| Version::new(&path, entry, contents.next().flatten());
             let (old, new) = (difference.old.map(&mut read), difference.new.map(&mut read));
             let tree = if new.is_some() { to } else { from };
-            let kind = layout.kind_of(&path, new.as_ref().or(old.as_ref()), tree)?;
+            let kind = layout.kind_of(&path, new.as_ref().or(old.as_ref()), old.is_none(), tree)?;
             // A move is listed as the removal, then the addition.
             let origin = difference.moved_from.and(files.last());
             files.push(File::new(difference.path, kind, old, new, origin));

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::lineage::Lineage;
 use super::results::{files_of, is_from, key, subject_of};
 use super::{Fault, Prover, Results, Retirement};
-use crate::config::Role;
 use crate::error::Result;
 use crate::gates::change::File;
 use crate::gates::runners::{Case, Status};
@@ -206,37 +205,5 @@ impl Prover<'_, '_> {
     pub(super) fn retire(&mut self, case: &Case) -> bool {
         let entry = Retirement::find(self.claim.retired, case);
         entry.map(|entry| self.evidence().retired.push(entry)).is_some()
-    }
-
-    /// The coder may add test code, but the writer's tests must pass without its help.
-    pub(super) fn check_frozen_tests(&mut self, after: &Results) -> Result<()> {
-        let Some(frozen) = self.claim.frozen else { return Ok(()) };
-        let by_coder = self.lab.change(frozen, self.claim.tree)?;
-        // New snapshots, fixtures and empty files stay: it is code that could patch what tests see.
-        let has_code = |file: &&File| {
-            file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
-        };
-        let code: Vec<_> = by_coder.files.iter().filter(has_code).map(File::exact_path).collect();
-        if code.is_empty() || !by_coder.frozen_edits(Role::Coder).is_empty() {
-            return Ok(());
-        }
-        let mut edits = by_coder.underlay(self.lab.workspace.repository())?;
-        edits.retain(|(path, _)| code.contains(&path.as_path()));
-        let tree = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
-        let results = self.lab.run("the tests without those that the coder added", &tree, None)?;
-        let needs_help =
-            |message| format!("It needs the test code that the coder added.\n{message}");
-        // A manifest can name a file of the coder's tests, and fail to load without it.
-        for error in results.load_errors().iter().filter(|it| it.file.is_some()) {
-            if !after.has_load_error_like(error) {
-                self.object(Fault::DoesNotLoad, subject_of(error), needs_help(&error.message));
-            }
-        }
-        let passed = |case: &&Case| after.status_of(case) == Some(Status::Passed);
-        let failed: Vec<&Case> = results.with(Status::Failed).filter(passed).collect();
-        for case in self.failing_again(&tree, failed)? {
-            self.object(Fault::Failing, &case.id, needs_help(&case.message));
-        }
-        Ok(())
     }
 }

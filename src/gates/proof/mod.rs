@@ -3,6 +3,7 @@
 //! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
 
 mod exam;
+mod frozen;
 mod green;
 mod lab;
 mod lineage;

@@ -169,7 +169,10 @@ impl Prover<'_, '_> {
             };
             self.object(Fault::NeverRed, "", detail);
         }
-        if red.is_empty() || !self.change.has_source() {
+        // Old tests that load again were not written to vouch for the lines that mended them.
+        let mends_loading =
+            !self.claim.before.load_errors().is_empty() && !self.change.has_test_side();
+        if red.is_empty() || !self.change.has_source() || mends_loading {
             return Ok(None);
         }
         red.retain(|(_, is_wrong)| *is_wrong);
