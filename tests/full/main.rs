@@ -11,7 +11,11 @@ mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod projects;
+mod releases;
+mod runners;
+mod samples;
 #[path = "../support/mod.rs"]
 mod support;
 mod thorough;
 mod toolchains;
+mod workspaces;
