@@ -27,6 +27,7 @@ MODULES = TOOLS / "node/node_modules"
 
 PROGRAMS = {
     CONDA / "bin": "cargo-audit cargo-nextest go gofmt java javac osv-scanner rg shellcheck",
+    TOOLS / "workflows/bin": "actionlint jq",
     MODULES / ".bin": "eslint",
     TOOLS / "python/bin": "mypy pip pytest python python3 ruff uv",
     TOOLS / "scanners/bin": "bandit semgrep",
@@ -61,9 +62,9 @@ def install_installer(folder: Path) -> None:
     run(folder / "bin/pip", "install", "--quiet", "-r", PINS / "python/installer.txt")
 
 
-def install_conda(folder: Path) -> None:
+def install_conda(pins: Path, folder: Path) -> None:
     python = TOOLS / "installer/bin/python"
-    run(python, "-B", PINS / "conda_forge.py", folder, *entries(PINS / "conda.txt"))
+    run(python, "-B", PINS / "conda_forge.py", folder, *entries(pins))
 
 
 def install_venv(requirements: Path, folder: Path) -> None:
@@ -135,7 +136,8 @@ def link_agent(name: str, pattern: str) -> None:
 
 def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
-    part("conda", [PINS / "conda.txt"], install_conda)
+    for name in ["conda", "workflows"]:
+        part(name, [PINS / f"{name}.txt"], partial(install_conda, PINS / f"{name}.txt"))
     for name in ["python", "aider", "scanners", "pip-audit"]:
         requirements = PINS / f"python/{name}.txt"
         part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))

@@ -12,6 +12,7 @@ mod github;
 mod init;
 mod list;
 mod logs;
+mod man;
 mod report;
 mod resume;
 mod run;
@@ -81,6 +82,10 @@ enum Command {
     Clean(clean::Args),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Print the manual page, or write one for every command
+    Man(man::Args),
+    /// Print the JSON Schema of karajan.toml
+    Schema,
 }
 
 pub fn main() -> ExitCode {
@@ -116,6 +121,11 @@ fn dispatch(command: Command, output: Verbosity) -> Result<u8> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "karajan", &mut script);
             ui::print_bytes(&script);
+            Ok(0)
+        }
+        Command::Man(args) => succeeded(man::man(&args, Cli::command(), output)),
+        Command::Schema => {
+            ui::print_bytes(crate::config::SCHEMA.as_bytes());
             Ok(0)
         }
     }

@@ -4,6 +4,8 @@ mod agent_name;
 mod checks;
 mod load;
 mod role;
+#[cfg(test)]
+mod schema;
 mod settings;
 mod span;
 
@@ -15,3 +17,6 @@ pub use load::{FILE_NAME, Layers};
 pub use role::Role;
 pub use settings::{AgentSettings, Config, KnownFailures, Limits, Tests};
 pub use span::Span;
+
+/// The JSON Schema of `karajan.toml`. A test derives it from the types.
+pub const SCHEMA: &str = include_str!("schema.json");

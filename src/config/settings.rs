@@ -1,4 +1,6 @@
 //! Every key of the configuration, with its default. `docs/configuration.md` describes them.
+//!
+//! A key's comment is its description in `schema.json`.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,30 +15,50 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use super::{AgentName, Quality, Role, Security, Span};
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// Which agents play which role. A list is the order of failover.
     pub roles: Roles,
+    /// Settings for a built-in agent, or a program of your own, by name.
     pub agents: BTreeMap<String, AgentSettings>,
+    /// How the tests run, and what the proof allows.
     pub tests: Tests,
+    /// What a fresh worktree needs before its tests can run.
     pub workspace: WorkspaceSettings,
+    /// The linters that judge a change.
     pub quality: Quality,
+    /// The scanners that judge a change.
     pub security: Security,
+    /// What the agents are told.
     pub prompts: Prompts,
+    /// Time-outs, attempts, budgets and disk space.
     pub limits: Limits,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Roles {
+    /// Plays every role that names no agent.
     pub default: Option<Failover>,
+    /// Chooses the route.
     triage: Option<Failover>,
+    /// Reads the code that the task touches.
     researcher: Option<Failover>,
+    /// Designs the change.
     architect: Option<Failover>,
+    /// Splits the change into steps.
     planner: Option<Failover>,
+    /// Writes the tests that must fail first.
     test_writer: Option<Failover>,
+    /// Makes the tests pass.
     coder: Option<Failover>,
+    /// Rules on disputes and on edits of frozen files. By default, the reviewer's agent.
     arbiter: Option<Failover>,
+    /// Reviews the change. By default, another vendor than the coder.
     reviewer: Option<Failover>,
+    /// Audits the change for vulnerabilities.
     security: Option<Failover>,
 }
 
@@ -92,23 +114,36 @@ impl<'de> Deserialize<'de> for Failover {
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
+    /// Your own program and its arguments, which may name the files `{input}` and `{output}`.
     pub command: Option<Vec<String>>,
+    /// The version that must be installed, or the start of it.
     pub version: Option<String>,
+    /// Arguments that follow Karajan's own.
     pub args: Vec<String>,
+    /// Variables added to the agent's environment.
     pub env: BTreeMap<String, String>,
+    /// A command, such as a sandbox, to which the agent's command line is appended.
     pub wrapper: Vec<String>,
+    /// Keeps the agent's API keys from it, so that a subscription is billed.
     pub withhold_api_key: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Tests {
+    /// Runs the tests; detected by default. An unknown runner writes JUnit XML to `{report}`.
     pub command: Option<String>,
+    /// Further suites, each in its own folder.
     pub suites: Vec<SuiteSettings>,
+    /// What becomes of tests that fail before any change.
     pub known_failures: KnownFailures,
+    /// Whether source may change with no failing test first, as in a refactor.
     pub waivers: bool,
+    /// The rules against source that games its tests which do not apply here.
     pub allow_rules: Vec<String>,
 }
 
@@ -125,14 +160,18 @@ impl Default for Tests {
 }
 
 #[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SuiteSettings {
+    /// The suite's folder, from the project's.
     #[serde(default)]
     pub dir: String,
+    /// Runs the suite; detected by default.
     pub command: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum KnownFailures {
     Report,
@@ -140,31 +179,49 @@ pub enum KnownFailures {
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkspaceSettings {
+    /// A shell command, run in a new worktree and when a manifest or a lock file changes.
     pub setup: Option<String>,
+    /// Patterns, from the project's folder, for untracked files that the tests need.
     pub copy: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Prompts {
+    /// House rules, added to the prompts.
     pub rules: Option<String>,
+    /// A folder of templates that replace the built-in ones of the same name.
     pub dir: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
+    /// For one call of an agent, one run of the tests, or one analyser.
     pub timeout: Span,
+    /// Replaces `timeout` for a role.
     pub timeouts: BTreeMap<Role, Span>,
+    /// For an agent that shows no sign of work. Ten minutes by default.
     pub idle_timeout: Option<Span>,
+    /// Attempts at a gate, and rounds of review.
     pub max_iterations: NonZeroU32,
+    /// Further calls after a crash, a time-out or an unusable reply.
     pub retries: u32,
+    /// Pauses the run once its agents have reported this cost.
     pub max_cost_usd: Option<f64>,
+    /// Pauses the run once its agents have reported this many tokens, cached ones too.
     pub max_tokens: Option<u64>,
+    /// Pauses the run once it has worked this long.
     pub max_time: Option<Span>,
+    /// The size of a log, beyond which its middle is cut.
+    #[cfg_attr(test, schemars(with = "super::schema::Size"))]
     pub max_artifact_size: ByteSize,
+    /// How many of the newest runs are kept.
     pub keep_runs: usize,
 }
 

@@ -6,6 +6,7 @@ mod commands;
 mod failures;
 mod input;
 mod layout;
+mod manual;
 mod pipeline;
 mod processes;
 mod repositories;

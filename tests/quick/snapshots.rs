@@ -1,4 +1,4 @@
-//! The product's voice: its prompts, its help, its errors and its report.
+//! The product's voice: its prompts, its errors and its report.
 
 use regex::Regex;
 
@@ -48,27 +48,6 @@ fn a_run_from_prompts_to_report() {
     // The security agent works beside the reviewer, so its lines have no fixed place.
     let lines: Vec<_> = screen.lines().filter(|line| !line.contains("security     ")).collect();
     insta::assert_snapshot!("screen", steady(&it, &lines.join("\n")));
-}
-
-#[test]
-fn help() {
-    let it = Sandbox::new(&[]);
-    let overview = it.karajan(&["--help"]).exits(0).stdout;
-    let commands = overview
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let names = commands
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
-    for name in names.filter(|name| *name != "help") {
-        insta::assert_snapshot!(
-            format!("help-{name}"),
-            it.karajan(&[name, "--help"]).exits(0).stdout
-        );
-    }
-    insta::assert_snapshot!("help", overview);
 }
 
 #[test]

@@ -5,11 +5,13 @@
 
 mod background;
 pub mod calculator;
+mod generated;
 mod outcome;
 mod programs;
 mod sandbox;
 
 pub use background::{Background, HOLD};
+pub use generated::assert_current;
 pub use outcome::Outcome;
 pub use programs::{system_programs, tools};
 pub use sandbox::Sandbox;
