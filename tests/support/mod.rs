@@ -6,6 +6,7 @@
 mod background;
 pub mod calculator;
 mod generated;
+mod checks;
 mod outcome;
 mod programs;
 mod sandbox;
