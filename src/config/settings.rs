@@ -52,6 +52,8 @@ pub struct Roles {
     planner: Option<Failover>,
     /// Writes the tests that must fail first.
     test_writer: Option<Failover>,
+    /// Writes the held-out tests of `--thorough`. By default, another vendor than the coder.
+    examiner: Option<Failover>,
     /// Makes the tests pass.
     coder: Option<Failover>,
     /// Rules on disputes and on edits of frozen files. By default, the reviewer's agent.
@@ -71,6 +73,7 @@ impl Roles {
             Role::Architect => self.architect.as_ref(),
             Role::Planner => self.planner.as_ref(),
             Role::TestWriter => self.test_writer.as_ref(),
+            Role::Examiner => self.examiner.as_ref(),
             Role::Coder => self.coder.as_ref(),
             Role::Arbiter => self.arbiter.as_ref(),
             Role::Reviewer => self.reviewer.as_ref(),
@@ -218,6 +221,8 @@ pub struct Limits {
     pub max_tokens: Option<u64>,
     /// Pauses the run once it has worked this long.
     pub max_time: Option<Span>,
+    /// How long `--thorough` goes on trying mutants.
+    pub mutation_time: Span,
     /// The size of a log, beyond which its middle is cut.
     #[cfg_attr(test, schemars(with = "super::schema::Size"))]
     pub max_artifact_size: ByteSize,
@@ -242,6 +247,7 @@ impl Default for Limits {
             max_cost_usd: None,
             max_tokens: None,
             max_time: None,
+            mutation_time: Span::minutes(5),
             max_artifact_size: ByteSize::mb(50),
             keep_runs: 20,
         }
