@@ -208,6 +208,8 @@ impl Observer for Collector<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     #[test]
