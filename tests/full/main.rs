@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod action;
 // These need Linux's namespaces.
 #[cfg(target_os = "linux")]
 mod agents;
@@ -10,7 +11,9 @@ mod analysis;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod install;
 mod projects;
 #[path = "../support/mod.rs"]
 mod support;
 mod toolchains;
+mod workflows;

@@ -5,8 +5,8 @@
 
 mod background;
 pub mod calculator;
-mod generated;
 mod checks;
+mod generated;
 mod outcome;
 mod programs;
 mod sandbox;
