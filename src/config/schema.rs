@@ -6,6 +6,7 @@ mod generated;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use bytesize::ByteSize;
 use regex::Regex;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -20,6 +21,13 @@ const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs");
 
 /// Stands for `ByteSize`, which has no schema.
 pub struct Size;
+
+impl Size {
+    /// `ByteSize` itself would show 50MB as 47.7 MiB.
+    pub fn in_decimal_units<S: Serializer>(size: &ByteSize, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&format!("{:.0}", size.display().si()).replace(' ', ""))
+    }
+}
 
 /// For a type that reads itself from text.
 macro_rules! written_as {

@@ -225,6 +225,7 @@ pub struct Limits {
     pub mutation_time: Span,
     /// The size of a log, beyond which its middle is cut.
     #[cfg_attr(test, schemars(with = "super::schema::Size"))]
+    #[cfg_attr(test, serde(serialize_with = "super::schema::Size::in_decimal_units"))]
     pub max_artifact_size: ByteSize,
     /// How many of the newest runs are kept.
     pub keep_runs: usize,

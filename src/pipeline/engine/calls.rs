@@ -68,9 +68,7 @@ impl Engine<'_, '_> {
 
     fn wait_for_agent(&self, role: Role, state: &State, roster: &Roster) -> Result<AgentName> {
         loop {
-            match self.with_roster(|roster| {
-                roster.choose(role, &state.agents_for(role), Timestamp::now())
-            }) {
+            match roster.choose(role, &state.agents_for(role), Timestamp::now()) {
                 Choice::Call(agent) => return Ok(agent),
                 Choice::Stop(error) => return Err(error),
                 Choice::Wait { until, reason, is_limit: true } if self.kit.no_wait => {
