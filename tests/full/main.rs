@@ -15,5 +15,6 @@ mod install;
 mod projects;
 #[path = "../support/mod.rs"]
 mod support;
+mod thorough;
 mod toolchains;
 mod workflows;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod analysis;
+mod batch;
 mod commands;
 mod failures;
 mod input;
@@ -10,9 +11,11 @@ mod layout;
 mod manual;
 mod pipeline;
 mod processes;
+mod race;
 mod repositories;
 mod retention;
 mod snapshots;
 mod steering;
 #[path = "../support/mod.rs"]
 mod support;
+mod thorough;
