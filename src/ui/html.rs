@@ -13,8 +13,7 @@ const DIFF_LIMIT: usize = 1 << 20;
 
 impl Report {
     pub fn to_html(&self, diff: &str) -> Result<String> {
-        let diff = text::printable(&secrets::redact(&text::excerpt(diff, DIFF_LIMIT)));
-        let lines: Vec<(&str, &str)> = diff.lines().map(|line| (class_of(line), line)).collect();
+        let lines = classify(&secrets::redact(&text::excerpt(diff, DIFF_LIMIT)));
         let environment = Environment::new();
         // The name's ending turns escaping on.
         environment
@@ -27,14 +26,46 @@ impl Report {
     }
 }
 
-fn class_of(line: &str) -> &'static str {
-    match line.as_bytes() {
-        _ if line.starts_with("diff --git") => "file",
-        _ if ["+++ ", "--- ", "@@ ", "index "].iter().any(|start| line.starts_with(start)) => {
+/// Each line with its CSS class.
+fn classify(diff: &str) -> Vec<(&'static str, String)> {
+    // In a hunk, `--- a` is the removal of the line `-- a`.
+    let mut is_in_hunk = false;
+    let mut class_of = |line: &str| match line.as_bytes() {
+        _ if line.starts_with("diff --git") => {
+            is_in_hunk = false;
+            "file"
+        }
+        [b'@', b'@', ..] => {
+            is_in_hunk = true;
             "note"
         }
+        _ if !is_in_hunk => "note",
         [b'+', ..] => "added",
         [b'-', ..] => "removed",
         _ => "",
+    };
+    diff.lines().map(|line| (class_of(line), spelled_out(line))).collect()
+}
+
+/// Whoever reads a change has to see its control characters, so they are not just dropped.
+fn spelled_out(line: &str) -> String {
+    let spell = |c: char| match c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty()
+    {
+        true => c.to_string(),
+        false => c.escape_unicode().to_string(),
+    };
+    line.chars().map(spell).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_changed_line_cannot_pass_for_a_header_or_hide_anything() {
+        let lines = classify("diff --git a b\n--- a\n@@ -1 +1 @@\n--- a\n+++ \x1b]é\u{202e}\tb\n");
+        let classes: Vec<_> = lines.iter().map(|(class, _)| *class).collect();
+        assert_eq!(classes, ["file", "note", "note", "removed", "added"]);
+        assert_eq!(lines[4].1, "+++ \\u{1b}]é\\u{202e}\tb");
     }
 }
