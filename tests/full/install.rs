@@ -10,7 +10,7 @@ use crate::support::{Outcome, Sandbox};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
-/// Always at the same path, or each run would leave another build behind.
+/// Always at the same path, or each run would leave another clone in cargo's home.
 fn empty_folder(name: &str) -> PathBuf {
     let folder = Path::new(SCRATCH).join(name);
     let _ = std::fs::remove_dir_all(&folder);
@@ -19,8 +19,8 @@ fn empty_folder(name: &str) -> PathBuf {
 }
 
 #[track_caller]
-fn succeed(command: &mut Command) {
-    Outcome::from(command.output().unwrap()).exits(0);
+fn succeed(command: &mut Command) -> Outcome {
+    Outcome::from(command.output().unwrap()).exits(0)
 }
 
 /// Its results go to `folder`, so that the binary which other tests are running stays in place.
@@ -31,13 +31,13 @@ fn cargo(verb: &str, folder: &Path) -> Command {
     cargo
 }
 
-fn install_and_demonstrate(source: [&str; 2], folder: &Path) {
+/// Only by their profiles can cargo tell these builds apart, and from the checkout's: hence `strip`.
+fn install_and_demonstrate(source: [&str; 2], strip: &str, folder: &Path) {
     let it = Sandbox::new(&[]);
-    // A profile of its own keeps cargo from taking this build for the checkout's.
-    let profile = "--config=profile.dev.package.karajan.strip=true";
+    let profile = format!("--config=profile.dev.package.karajan.strip='{strip}'");
     let mut install = cargo("install", folder);
-    install.env("CARGO_INCREMENTAL", "0").args(source).args(["--debug", profile, "--root"]);
-    succeed(install.arg(&it.root));
+    install.env("CARGO_INCREMENTAL", "0").args(source).args(["--debug", &profile, "--color=never"]);
+    succeed(install.arg("--root").arg(&it.root)).says("Compiling karajan v");
     fs_err::remove_dir_all(folder).unwrap();
     it.shell("cd ~; karajan demo").exits(0).says("games the tests").says("Accepted");
     it.shell("karajan schema").exits(0).says("max_iterations");
@@ -52,11 +52,10 @@ fn from_git() {
     for args in [["add", "--all"], ["commit", "--message=Snapshot"]] {
         let mut git = it.program("git");
         git.env("GIT_DIR", &repository).env("GIT_WORK_TREE", ROOT).current_dir(ROOT);
-        // The same files make the same commit, whose checkout cargo has already.
-        git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "@0 +0000")));
         succeed(git.args(args));
     }
-    install_and_demonstrate(["--git", &format!("file://{}", repository.display())], &folder);
+    let url = format!("file://{}", repository.display());
+    install_and_demonstrate(["--git", &url], "symbols", &folder);
 }
 
 #[test]
@@ -67,5 +66,5 @@ fn from_the_packaged_crate() {
     // With -m the files are new, so that cargo does not reuse an earlier build of them.
     let archive = format!("target/package/{name}.crate");
     succeed(Command::new("tar").args(["-xzmf", &archive]).current_dir(&folder));
-    install_and_demonstrate(["--path", folder.join(name).to_str().unwrap()], &folder);
+    install_and_demonstrate(["--path", folder.join(name).to_str().unwrap()], "debuginfo", &folder);
 }

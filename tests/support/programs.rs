@@ -11,6 +11,7 @@ const HIDDEN: &[&str] = &[
     "gemini",
     "opencode",
     "gh",
+    "karajan",
     "bandit",
     "cargo-audit",
     "gitleaks",
