@@ -20,7 +20,7 @@ pub(super) fn spending(spending: &Spending) -> String {
 pub(super) fn tokens(spending: &Spending) -> String {
     let rounded = |count: u64| match count {
         ..1_000 => count.to_string(),
-        ..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
+        1_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
         _ => format!("{:.1}M", count as f64 / 1e6),
     };
     at_least(spending.token_count().map(rounded), spending.calls_without_tokens)
@@ -47,8 +47,8 @@ pub(super) fn milliseconds(count: u64) -> Span {
 pub fn age(then: Timestamp) -> String {
     match Timestamp::now().duration_since(then).as_mins() {
         ..1 => "just now".into(),
-        minutes @ ..60 => format!("{minutes}m ago"),
-        minutes @ ..2880 => format!("{}h ago", minutes / 60),
+        minutes @ 1..60 => format!("{minutes}m ago"),
+        minutes @ 60..2880 => format!("{}h ago", minutes / 60),
         minutes => format!("{}d ago", minutes / 1440),
     }
 }

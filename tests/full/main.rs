@@ -20,5 +20,5 @@ mod samples;
 mod support;
 mod thorough;
 mod toolchains;
-mod workspaces;
 mod workflows;
+mod workspaces;
