@@ -223,7 +223,7 @@ pub struct Limits {
     pub max_time: Option<Span>,
     /// How long `--thorough` goes on trying mutants.
     pub mutation_time: Span,
-    /// The size of a log, beyond which its middle is cut.
+    /// For a run's logs and diff together. A log that outgrows its share loses its middle.
     #[cfg_attr(test, schemars(with = "super::schema::Size"))]
     #[cfg_attr(test, serde(serialize_with = "super::schema::Size::in_decimal_units"))]
     pub max_artifact_size: ByteSize,
