@@ -99,13 +99,12 @@ fn npm_workspaces_whose_packages_import_each_other() {
 #[test]
 fn cargo_target_dir_that_the_checkout_has_built_into() {
     let mut it = RUST.project();
-    let target = it.root.join("target");
-    it.env.insert("CARGO_TARGET_DIR".into(), target.clone().into());
+    it.env.insert("CARGO_TARGET_DIR".into(), it.root.join("target").into());
     RUST.add_test(&it, "");
     RUST.fix(&it, "");
-    it.shell("cargo test").exits(0);
+    it.shell("cargo test; touch ../built").exits(0);
     RUST.is_proved(&it, "");
-    it.shell("cargo test --verbose").exits(0).never_says("Compiling");
+    assert_eq!(it.shell("find ../target -type f -newer ../built").exits(0).stdout, "");
 }
 
 #[test]
