@@ -242,4 +242,12 @@ mod tests {
             assert_eq!(parse(command), None, "{command}");
         }
     }
+
+    #[test]
+    fn no_command_causes_a_panic() {
+        let words = "npm run test -- node --test go cargo nextest pytest -m unittest uv env -p \
+                     A=1 && | ; # $( ` --";
+        let pieces: Vec<&str> = words.split_inclusive(' ').collect();
+        super::super::recordings::check_noise(&pieces, |command| drop(parse(command)));
+    }
 }

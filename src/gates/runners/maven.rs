@@ -185,4 +185,16 @@ mod tests {
         assert_eq!(outline(&output.report), ["load error in src/test/java/NewTest.java"]);
         assert!(output.report.load_errors[0].message.contains("method subtract(int,int)"));
     }
+
+    #[test]
+    fn no_output_causes_a_panic() {
+        let recorded = String::from_utf8_lossy(recording!("maven-load-error.txt"));
+        let mut pieces: Vec<&str> = recorded.split_inclusive([' ', ':', '\n']).collect();
+        pieces.extend(recorded.split_inclusive('\n'));
+        recordings::check_noise(&pieces, |text| {
+            let mut output =
+                Output { tree: recordings::tree(), report: Report::default(), in_error: false };
+            recordings::feed(text.as_bytes(), &mut output);
+        });
+    }
 }

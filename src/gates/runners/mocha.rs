@@ -51,3 +51,15 @@ fn load_error(output: &str, tree: &Tree) -> Option<Report> {
     report.add_load_error(file, &javascript::without_library_frames(message), is_syntax);
     Some(report)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_output_causes_a_panic() {
+        use super::super::recordings::{check_noise, tree};
+        let pieces = ["Exception during run:", "ERROR:", "/project/", "..", "at ", "node_modules/"];
+        check_noise(&pieces, |text| drop(load_error(text, &tree())));
+    }
+}

@@ -62,3 +62,17 @@ pub fn without_runner_frames(traceback: &str) -> String {
     });
     lines.collect::<Vec<_>>().join("\n")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_traceback_causes_a_panic() {
+        let pieces = ["E   ", "SyntaxError", ": ", "  File ", "/_pytest/", ": in ", "    "];
+        super::super::recordings::check_noise(&pieces, |text| {
+            assert!(without_runner_frames(text).len() <= text.len());
+            assert!(!is_syntax_error(text) || text.contains("SyntaxError"));
+        });
+    }
+}

@@ -58,14 +58,8 @@ pub fn outline(report: &Report) -> Vec<String> {
 pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> Report) {
     let whole = parse(bytes);
     assert!(whole.trouble.is_none() && whole.explains_a_failure());
-    let config = Config {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
     let damage = (any::<Index>(), prop::collection::vec(any::<(Index, u8)>(), 1..8));
-    let result = TestRunner::new(config).run(&damage, |(cut, changes)| {
+    let result = seeded_runner().run(&damage, |(cut, changes)| {
         let part = parse(&bytes[..cut.index(bytes.len())]);
         for case in part.cases.iter().filter(|case| case.status == Status::Passed) {
             prop_assert!(whole.cases.contains(case));
@@ -79,4 +73,21 @@ pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> Report) {
         Ok(())
     });
     result.unwrap();
+}
+
+/// Text made of these pieces and a few awkward characters, in any order, causes no panic.
+pub fn check_noise(pieces: &[&str], parse: impl Fn(&str)) {
+    let awkward = ["\n", " ", "é", "🦀", "\0", "\\", "'", "\"", ":", "/", "(", ")", "[", "1"];
+    let pieces: Vec<String> = pieces.iter().chain(&awkward).map(|it| it.to_string()).collect();
+    let texts = prop::collection::vec(prop::sample::select(pieces), 0..24);
+    let result = seeded_runner().run(&texts, |pieces| {
+        parse(&pieces.concat());
+        Ok(())
+    });
+    result.unwrap();
+}
+
+fn seeded_runner() -> TestRunner {
+    let rng_seed = RngSeed::Fixed(1);
+    TestRunner::new(Config { cases: 200, rng_seed, failure_persistence: None, ..Config::default() })
 }
