@@ -98,7 +98,7 @@ fn check_out(it: &Sandbox, release: &Path) {
 
 /// Puts the old code back. A Rust file keeps the new tests at its end.
 fn take_back_code(it: &Sandbox, change: &Change) {
-    const TESTS: &str = "#[cfg(test)]\nmod ";
+    const TESTS: &str = "\n#[cfg(test)]\n";
     let mut diff = vec!["diff", "--name-status", "--no-renames", "main", "--"];
     diff.extend(change.code.iter().map(String::as_str));
     for (status, path) in it.git(&diff).lines().filter_map(|line| line.split_once('\t')) {
