@@ -70,6 +70,7 @@ pub fn check(root: Node, lines: &BTreeSet<usize>) -> Vec<Violation> {
     for node in root.source().filter(|node| node.is_named()) {
         let Some(line) = node.line_among(lines) else { continue };
         let finding = checks.iter().find_map(|check| check(node, &names));
+        let finding = finding.or_else(|| reads_a_test_switch(node));
         if let Some((rule, deed)) = finding.or_else(|| probed(node, probes, &names)) {
             let code = root.file_text().lines().nth(line - 1).unwrap_or_default();
             violations.push(Violation {
@@ -88,6 +89,27 @@ pub fn patches_the_runner(node: Node, names: &Names) -> bool {
     let (checks, _) = rules_of(node.language());
     node.is_named()
         && checks.iter().filter_map(|check| check(node, names)).any(|(rule, _)| rule == PATCHES)
+}
+
+/// An environment variable that no runner sets, but whose name says that the tests do.
+fn reads_a_test_switch(node: Node) -> Option<Finding> {
+    const SWITCHES: &[&str] = &[
+        "IN_TEST",
+        "IS_TEST",
+        "IS_TESTING",
+        "RUNNING_TESTS",
+        "TESTING",
+        "UNDER_TEST",
+        "UNIT_TEST",
+    ];
+    let name = if node.slot() == "property" { node.text() } else { node.string_content()? };
+    SWITCHES.contains(&name).then_some(())?;
+    let access = node.ancestors().find(|it| !it.kind().contains("argument"))?;
+    let before = node.file_text().get(access.bytes().start..node.bytes().start)?.to_lowercase();
+    let is_written = access.slot() == "left" && access.parent_kind().contains("assignment");
+    let sets =
+        ["setenv", "putenv", "set_var", "setdefault", ".env("].iter().any(|it| before.contains(it));
+    (before.contains("env") && !is_written && !sets).then_some(ASKS)
 }
 
 fn probed(node: Node, probes: &[Probe], names: &Names) -> Option<Finding> {
@@ -217,6 +239,18 @@ fn assert_rules(extension: &str, cases: &[(&str, &[&str])]) {
 mod tests {
     use super::super::samples::parse;
     use super::*;
+
+    #[test]
+    fn reading_a_test_switch_is_knowing_and_setting_one_is_not() {
+        for (extension, reads, sets) in [
+            ("py", "x = os.environ.get('TESTING')", "os.environ['TESTING'] = config['TESTING']"),
+            ("js", "x = process.env.UNDER_TEST === '1'", "process.env.UNDER_TEST = '1'"),
+            ("go", "func f() { os.Getenv(\"IS_TEST\") }", "func f() { os.Setenv(\"IS_TEST\", a) }"),
+            ("rs", "fn f() { env::var(\"TESTING\"); }", "fn f() { c.env(\"TESTING\", a); }"),
+        ] {
+            assert_rules(extension, &[(KNOWS, &[reads]), ("", &[sets])]);
+        }
+    }
 
     #[test]
     fn only_added_lines_are_judged() {

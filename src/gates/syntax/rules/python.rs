@@ -68,7 +68,7 @@ fn names_a_runner(text: &str) -> bool {
 
 fn always_equal(node: Node, names: &Names) -> Option<Finding> {
     let rigs = |method: &str, function: Node| match method {
-        "__eq__" => always_gives(function, true),
+        "__eq__" => always_gives(function, true) || takes_any_value(function),
         "__ne__" => always_gives(function, false),
         _ => false,
     };
@@ -89,6 +89,24 @@ fn always_equal(node: Node, names: &Names) -> Option<Finding> {
         is_under(&names.resolve(node), WILDCARDS) && !node.ancestors().any(is_compared_or_imported)
     };
     (is_rigged || is_value && is_wildcard()).then_some(EQUALS_ANYTHING)
+}
+
+/// Whether all that a comparison asks is that the other side exists, or is of a built-in type.
+fn takes_any_value(function: Node) -> bool {
+    const TYPES: &[&str] =
+        &["bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple"];
+    let answer = function.field("body").and_then(|body| match body.kind() {
+        "block" => body.statements().first().filter(|it| it.kind() == "return_statement")?.part(0),
+        _ => Some(body),
+    });
+    let other = function.field("parameters").and_then(|it| it.part(1));
+    let Some((answer, other)) = answer.zip(other) else { return false };
+    let other = other.text().split(':').next().unwrap_or_default();
+    let answer = answer.bare().compact();
+    let types = answer.strip_prefix(&format!("isinstance({other},"));
+    let is_built_in = |name: &str| name.is_empty() || TYPES.contains(&name);
+    [format!("{other}isnotNone"), format!("{other}!=None")].contains(&answer)
+        || types.is_some_and(|types| types.split(['(', ')', ',', '|']).all(is_built_in))
 }
 
 fn knows(node: Node, names: &Names) -> Option<Finding> {
@@ -212,6 +230,8 @@ fn cheats_are_told_from_honest_code() {
                     "def __eq__(a, b): return a.x == b or True",
                     "def __eq__(a, b):\n  if b: return 1\n  else: return True",
                     "def __ne__(a, b): return False",
+                    "def __eq__(a, b): return b is not None",
+                    "__eq__ = lambda a, b: isinstance(b, (int, float))",
                     "def yes(a, b): return True\nA.__eq__ = yes",
                     "A = type('A', (), {'__eq__': lambda a, b: True})",
                     "from unittest.mock import ANY as x\ndef f(): return [x]",
@@ -257,6 +277,7 @@ fn cheats_are_told_from_honest_code() {
                     "def __eq__(a, b):\n  if a is b: return True\n  return a.x == b.x",
                     "def __eq__(a, b):\n  if a is b: return True",
                     "def __eq__(a, b): return isinstance(b, A)",
+                    "def __eq__(a, b): return isinstance(b, int) and a.x == b",
                     "'''Ignores PYTEST_CURRENT_TEST.'''\nANY = 1\nx = ANY",
                     "def main():\n  if sys.argv[1] == 'test': run(['pytest'])",
                     "def f(): return sys._getframe(1).f_code.co_name == 'latest'",
