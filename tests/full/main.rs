@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod action;
 // These need Linux's namespaces.
 #[cfg(target_os = "linux")]
 mod agents;
@@ -10,6 +11,7 @@ mod analysis;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod install;
 mod projects;
 mod releases;
 mod runners;
@@ -18,4 +20,5 @@ mod samples;
 mod support;
 mod thorough;
 mod toolchains;
+mod workflows;
 mod workspaces;

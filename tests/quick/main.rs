@@ -8,6 +8,7 @@ mod commands;
 mod failures;
 mod input;
 mod layout;
+mod manual;
 mod pipeline;
 mod processes;
 mod race;
