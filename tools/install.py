@@ -2,6 +2,7 @@
 
     .tools/agents/             the five agent CLIs and nothing else, so tests can keep them off PATH
     .tools/bin/                launchers for every other program
+    .tools/mcp/                the virtual environment with the Model Context Protocol's SDK
     .tools/node/node_modules/  jest, vitest, mocha, eslint
     .tools/python/             the virtual environment with pytest
 
@@ -136,7 +137,7 @@ def link_agent(name: str, pattern: str) -> None:
 def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
     part("conda", [PINS / "conda.txt"], install_conda)
-    for name in ["python", "aider", "scanners", "pip-audit"]:
+    for name in ["python", "aider", "scanners", "pip-audit", "mcp"]:
         requirements = PINS / f"python/{name}.txt"
         part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))
     part("node", sorted(pin for pin in (PINS / "node").iterdir() if pin.is_file()), install_node)

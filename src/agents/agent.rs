@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::clis::{CLIS, Cli};
 use super::launch::Launch;
-use super::{Call, Request, command, session};
+use super::{Call, Request, acp, command, session};
 use crate::config::{AgentName, AgentSettings, Config};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
@@ -36,6 +36,7 @@ pub struct Agent {
 pub(super) enum Kind {
     BuiltIn(&'static Cli),
     Command { args: Vec<String> },
+    Acp { args: Vec<String> },
 }
 
 impl Agent {
@@ -53,12 +54,21 @@ impl Agent {
         };
 
         let built_in = CLIS.iter().find(|cli| cli.name == name.name);
-        let (kind, program) = match (settings.command.as_deref(), built_in) {
-            (Some([program, args @ ..]), _) => (
+        let (kind, program) = match (settings.command.as_deref(), settings.acp.as_deref(), built_in)
+        {
+            (Some(_), Some(_), _) => {
+                let what = format!("the agent `{}` has both `command` and `acp`", name.name);
+                return Err(Error::usage(what, format!("keep one of them under {table}")));
+            }
+            (_, Some([program, args @ ..]), _) => (
+                Kind::Acp { args: args.to_vec() },
+                find(program, format!("install it, or correct `acp` under {table}"))?,
+            ),
+            (Some([program, args @ ..]), ..) => (
                 Kind::Command { args: args.to_vec() },
                 find(program, format!("install it, or correct `command` under {table}"))?,
             ),
-            (None, Some(cli)) => (
+            (None, None, Some(cli)) => (
                 Kind::BuiltIn(cli),
                 find(
                     cli.name,
@@ -102,6 +112,7 @@ impl Agent {
         let dir = request.dir;
         match &self.kind {
             Kind::Command { args } => command::call(launch, args, &mut request),
+            Kind::Acp { args } => acp::call(launch, args, &mut request),
             Kind::BuiltIn(cli) => {
                 session::call(cli, launch, &mut request, &|| self.versions(cli, dir))
             }
@@ -111,7 +122,7 @@ impl Agent {
     /// With the user's own arguments. Those that a built-in CLI is given depend on the role.
     pub fn command_line(&self) -> String {
         let own_args: &[String] = match &self.kind {
-            Kind::Command { args } => args,
+            Kind::Command { args } | Kind::Acp { args } => args,
             Kind::BuiltIn(_) => &[],
         };
         let program = [self.program.display().to_string()];
@@ -133,7 +144,7 @@ impl Agent {
         if self.settings.withhold_api_key {
             let withheld = CLIS.iter().filter(|cli| match self.kind {
                 Kind::BuiltIn(own) => own.name == cli.name,
-                Kind::Command { .. } => true,
+                Kind::Command { .. } | Kind::Acp { .. } => true,
             });
             withheld.flat_map(|cli| cli.api_keys).for_each(|key| env.remove(key));
         }
@@ -175,6 +186,8 @@ mod tests {
             ("cluade:opus", "", "did you mean `claude`?"),
             ("zzz", "", "choose one of claude, codex, gemini, opencode, aider"),
             ("codex", "agents.codex.env.PATH = '/nowhere'", "npm install -g @openai/codex"),
+            ("mine", "agents.mine.acp = ['./missing']", "correct `acp`"),
+            ("mine", "agents.mine = { acp = ['sh'], command = ['sh'] }", "keep one of them"),
             ("mine", "agents.mine.command = []", "has no program to run"),
             ("mine", "agents.mine.command = ['./missing']", "`./missing` was not found"),
             (

@@ -6,13 +6,14 @@ use std::time::Duration;
 use regex::Regex;
 use serde::Serialize;
 
+use super::acp;
 use super::agent::{Agent, Kind};
 use super::clis::Cli;
 use crate::error::{Error, Result};
 use crate::process::{self, Captured, Environment};
 
 /// The Node.js and Python CLIs take most of this to start on a busy machine.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
+pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Diagnosis {
@@ -71,8 +72,13 @@ impl Agent {
             billing: "unknown".into(),
             problems: Vec::new(),
         };
-        // A program of the user's may take `--version` for a prompt, unless they say that it has one.
-        if matches!(self.kind, Kind::BuiltIn(_)) || self.settings.version.is_some() {
+        if let Kind::Acp { args } = &self.kind {
+            match acp::greet(self, args, dir) {
+                Ok(version) => diagnosis.version = version,
+                Err(problem) => diagnosis.problems.push(problem),
+            }
+        } else if matches!(self.kind, Kind::BuiltIn(_)) || self.settings.version.is_some() {
+            // A program of the user's may take `--version` for a prompt, unless they say that it has one.
             diagnosis.version = self.version(dir);
         }
         diagnosis.problems.extend(self.broken_pin(diagnosis.version.as_deref()));
@@ -98,6 +104,9 @@ impl Agent {
     }
 
     fn version(&self, dir: &Path) -> Option<String> {
+        if let Kind::Acp { args } = &self.kind {
+            return acp::greet(self, args, dir).ok().flatten();
+        }
         let mut args = Vec::new();
         if let Kind::Command { args: own } = &self.kind {
             // In `python agent.py --in {input}`, the script is the one to ask.
@@ -118,7 +127,7 @@ impl Agent {
             Some(version) => {
                 format!("{name} is pinned to version {pin}, but {version} is installed")
             }
-            None => format!("{name} is pinned to version {pin}, but `--version` gave no version"),
+            None => format!("{name} is pinned to version {pin}, but it gave no version"),
         };
         Some(Problem::blocking(
             what,
@@ -129,7 +138,7 @@ impl Agent {
     fn billed_key(&self) -> Option<&'static str> {
         match self.kind {
             Kind::BuiltIn(cli) => (cli.billed_key)(&self.environment()),
-            Kind::Command { .. } => None,
+            Kind::Command { .. } | Kind::Acp { .. } => None,
         }
     }
 }

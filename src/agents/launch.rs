@@ -60,6 +60,13 @@ impl Launch<'_> {
         Ok(path)
     }
 
+    /// Most CLIs run a prompt that starts like one of their commands.
+    pub fn defuse_commands(&mut self) {
+        if self.prompt.trim_start().starts_with(['/', '!']) {
+            self.prompt.insert_str(0, "Your instructions:\n\n");
+        }
+    }
+
     pub fn add_to_prompt(&mut self, paragraph: &str) {
         self.prompt = format!("{}\n\n{paragraph}\n", self.prompt.trim_end());
     }

@@ -2,6 +2,7 @@
 //!
 //! Retries, failover and the meaning of a reply belong to the layers above.
 
+mod acp;
 mod agent;
 mod call;
 mod clis;

@@ -23,10 +23,7 @@ pub fn call(
     request: &mut Request,
     versions: &dyn Fn() -> String,
 ) -> Result<Call> {
-    // Claude Code, Gemini CLI and Aider run a prompt that starts like one of their commands.
-    if launch.prompt.trim_start().starts_with(['/', '!']) {
-        launch.prompt.insert_str(0, "Your instructions:\n\n");
-    }
+    launch.defuse_commands();
     (cli.prepare)(&mut launch, request)?;
     if let Some(model) = launch.model {
         launch.option("--model", model);

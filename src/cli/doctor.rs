@@ -155,6 +155,8 @@ fn check_agent(name: &str, is_cast: bool, config: &Config, dir: &Path) -> Item {
             format!("login: {}", diagnosis.login),
             format!("billed: {}", diagnosis.billing),
         ]);
+    } else if let Some(version) = &diagnosis.version {
+        lines.push(format!("version {version}"));
     }
     let mut problems = diagnosis.problems.clone();
     problems.iter_mut().for_each(|problem| problem.blocking &= is_cast);

@@ -12,6 +12,7 @@ mod github;
 mod init;
 mod list;
 mod logs;
+mod mcp;
 mod report;
 mod resume;
 mod run;
@@ -79,6 +80,8 @@ enum Command {
     Demo(demo::Args),
     /// Remove finished runs; their branches stay
     Clean(clean::Args),
+    /// Serve verify, run, status, resume and report to your own agent, over MCP on stdio
+    Mcp,
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -112,6 +115,7 @@ fn dispatch(command: Command, output: Verbosity) -> Result<u8> {
         Command::Doctor => doctor::doctor(output),
         Command::Demo(args) => demo::demo(&args, output),
         Command::Clean(args) => succeeded(clean::clean(&args, output)),
+        Command::Mcp => succeeded(mcp::serve()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "karajan", &mut script);

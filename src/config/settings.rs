@@ -95,6 +95,7 @@ impl<'de> Deserialize<'de> for Failover {
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
     pub command: Option<Vec<String>>,
+    pub acp: Option<Vec<String>>,
     pub version: Option<String>,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,

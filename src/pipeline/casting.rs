@@ -19,7 +19,7 @@ impl Casting {
         let named = |role| config.roles.of(role).map(|agents| agents.0.clone());
         let default = config.roles.default.as_ref().map(|agents| agents.0.clone());
         let just = |name: &str| vec![AgentName { name: name.to_owned(), model: None }];
-        let own = config.agents.iter().find(|(_, settings)| settings.command.is_some());
+        let own = config.agents.iter().find(|(_, it)| it.command.is_some() || it.acp.is_some());
         let found = installed.first().copied().or(own.map(|(name, _)| name.as_str()));
         let coder =
             named(Role::Coder).or(default.clone()).or(found.map(just)).ok_or_else(|| {

@@ -91,6 +91,11 @@ impl Command {
         Self::new("/bin/sh", dir).args(["-c", script, "sh"])
     }
 
+    /// This very program.
+    pub fn karajan(dir: &Path) -> Result<Self> {
+        Ok(Self::new(super::supervisor::own_executable()?, dir))
+    }
+
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
         self.args([arg])
     }

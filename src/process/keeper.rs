@@ -19,7 +19,7 @@ use nix::sys::wait::{WaitStatus, wait};
 use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
 
-use super::descendants;
+use super::{descendants, supervisor};
 
 /// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
 pub(super) const NAME: &str = "kj-keeper";
@@ -62,8 +62,10 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
     // With no controlling terminal, a child that opens /dev/tty fails instead of freezing.
     setsid()?;
     adopt_orphans()?;
+    let is_karajan = supervisor::own_executable().is_ok_and(|own| own == program);
     let spawned = std::fs::File::open(stdin).and_then(|stdin| {
-        std::process::Command::new(program)
+        std::process::Command::new(&program)
+            .arg0(if is_karajan { "karajan".as_ref() } else { program.as_os_str() })
             .args(args)
             .stdin(Stdio::from(stdin))
             .process_group(0)
@@ -88,6 +90,10 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
         // As a rule nothing is left behind, and the process table need not be read.
         Ok(News::ChildEnded)
             if cfg!(target_os = "linux") && all_gone(&news, Duration::from_millis(20)) => {}
+        // Karajan stops its own children, and lets git finish what it is writing.
+        Ok(News::Stop)
+            if is_karajan && kill(child, Signal::SIGTERM).is_ok() && all_gone(&news, 3 * GRACE) => {
+        }
         Ok(News::Kill) => kill_all(child, &news),
         _ => {
             signal_all(child, Signal::SIGTERM);

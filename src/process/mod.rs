@@ -5,6 +5,7 @@
 mod command;
 mod descendants;
 mod family_lock;
+mod feed;
 mod interrupt;
 mod keeper;
 mod lines;
@@ -12,6 +13,7 @@ mod supervisor;
 
 pub use command::{Command, Environment};
 pub use family_lock::FamilyLock;
+pub use feed::Feed;
 pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
 pub use keeper::run_if_keeper;
 pub use lines::{Lines, Tail};

@@ -44,6 +44,11 @@ pub trait Observer {
     }
 
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow>;
+
+    /// Is asked many times a second, so that a silent child can be stopped too.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(Stream, &[u8]) -> Result<Flow>> Observer for F {
@@ -71,7 +76,7 @@ pub enum Ending {
     Signalled(i32),
     TimedOut,
     Idle,
-    /// The observer asked for it, with [`Flow::Done`] or [`Flow::Stop`].
+    /// The observer asked for it, with [`Flow::Done`], [`Flow::Stop`] or by cancelling.
     Stopped,
 }
 
@@ -218,6 +223,9 @@ impl Supervised {
                 }
             }
             self.read_pipes(&ready_pipes, &mut buffer, observer)?;
+            if observer.is_cancelled() {
+                self.stop(Ending::Stopped);
+            }
             self.enforce(deadlines);
         }
         // What the pipes still hold is all there will be, unless a process escaped the keeper.
@@ -325,7 +333,7 @@ impl Drop for Supervised {
 }
 
 /// On Linux, the running image even if an upgrade has replaced the file since.
-fn own_executable() -> io::Result<OsString> {
+pub(super) fn own_executable() -> io::Result<OsString> {
     if cfg!(target_os = "linux") {
         Ok("/proc/self/exe".into())
     } else {

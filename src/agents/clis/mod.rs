@@ -4,7 +4,7 @@ mod aider;
 mod claude;
 mod codex;
 mod gemini;
-mod opencode;
+pub mod opencode;
 #[cfg(test)]
 mod recordings;
 

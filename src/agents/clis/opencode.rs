@@ -1,6 +1,6 @@
 //! OpenCode.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -38,8 +38,7 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         // A question would end the call. A denial is only a failed tool, and guards the checkout.
         launch.args(["--auto"]);
         launch.default_env("OPENCODE_PERMISSION", r#"{"external_directory":"deny"}"#);
-        let unmarked = configs_without_schema(request);
-        launch.litter.extend(unmarked.map(|file| Litter { file, text: SCHEMA_LINE }));
+        launch.litter.extend(litter(request));
     } else {
         // Its own `plan` agent runs commands, and a repository's config and plugins beat any rule.
         launch.args(["--agent", READER, "--pure"]);
@@ -56,12 +55,13 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
 }
 
 /// It adds a `$schema` to each of these when it reads them.
-fn configs_without_schema(request: &Request) -> impl Iterator<Item = PathBuf> {
+pub fn litter(request: &Request) -> impl Iterator<Item = Litter> {
     let names = ["opencode.json", "opencode.jsonc"];
     let dirs = request.dir.ancestors().take_while(|dir| dir.starts_with(request.root));
     dirs.flat_map(|dir| [dir.to_owned(), dir.join(".opencode")])
         .flat_map(move |dir| names.map(|name| dir.join(name)))
         .filter(|file| file.is_file() && text::read(file).is_ok_and(|it| !it.contains("$schema")))
+        .map(|file| Litter { file, text: SCHEMA_LINE })
 }
 
 /// `None` if the configuration is not plain JSON.

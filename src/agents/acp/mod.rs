@@ -1,0 +1,88 @@
+//! Any agent that speaks the Agent Client Protocol. Nothing outside this folder knows its SDK.
+
+mod connection;
+mod exchange;
+mod permission;
+mod turn;
+
+use std::path::Path;
+
+use connection::Setup;
+use exchange::Exchange;
+use permission::Policy;
+use turn::Turn;
+
+use super::clis::opencode;
+use super::diagnosis::PROBE_TIMEOUT;
+use super::launch::{Launch, Litter};
+use super::watch::{self, Listener};
+use super::{Agent, Call, Problem, Request};
+use crate::config::AgentSettings;
+use crate::error::Result;
+use crate::process::{Command, Environment, Stream};
+use crate::text;
+
+const HANDED_FILE_LIMIT: usize = 1 << 20;
+
+/// OpenCode asks for nothing unless it is told to, and a repository's config could overrule that.
+/// Every agent gets these, since a command line does not say what is behind it.
+const READERS_VARIABLES: [(&str, &str); 3] = [
+    (
+        "OPENCODE_PERMISSION",
+        r#"{"*":"ask","bash":"ask","edit":"ask","read":"allow","glob":"allow","grep":"allow"}"#,
+    ),
+    ("OPENCODE_DISABLE_PROJECT_CONFIG", "1"),
+    ("OPENCODE_PURE", "1"),
+];
+
+pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Result<Call> {
+    let edits_files = request.role.edits_files();
+    launch.args(args.iter().chain(&launch.settings.args));
+    launch.defuse_commands();
+    // Some agents do not open files that git ignores.
+    for file in request.handed_files() {
+        let content = text::excerpt(&text::read(&file)?, HANDED_FILE_LIMIT);
+        let name = file.strip_prefix(request.root).unwrap_or(&file).display();
+        launch.add_to_prompt(&format!("Here is {name}:\n\n{}", text::fenced(&content)));
+    }
+    if edits_files {
+        launch.litter.extend(opencode::litter(request));
+    } else {
+        launch.command = as_reader(launch.command, launch.settings);
+    }
+
+    let (dir, model) = (request.dir.to_owned(), launch.model.map(str::to_owned));
+    let policy = Policy { edits_files, dir: dir.clone(), root: request.root.into() };
+    let setup = Setup { dir, model, is_reader: !edits_files };
+    let turn = Turn::new(policy, request.reply_limit);
+    let mut exchange = Exchange::new(Some((setup, launch.prompt)), turn)?;
+    let exit = watch::run(&launch.command.stdin_from(&exchange.stdin()), request, &mut exchange);
+    launch.litter.iter().try_for_each(Litter::clear)?;
+    let (call, rest_of_log) = exchange.finish(exit?);
+    request.log.write(text::printable(&rest_of_log).as_bytes())?;
+    Ok(call)
+}
+
+/// The version that the agent gives in its handshake. It gets no session, so it calls no model.
+pub fn greet(agent: &Agent, args: &[String], dir: &Path) -> Result<Option<String>, Problem> {
+    let command = agent.command(dir, &Environment::default()).args(args).args(&agent.settings.args);
+    let shake_hands = || -> Result<_> {
+        let policy = Policy { edits_files: false, dir: dir.into(), root: dir.into() };
+        let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
+        let command = as_reader(command, &agent.settings).stdin_from(&exchange.stdin());
+        let exit = command.supervise(PROBE_TIMEOUT, &mut |stream: Stream, bytes: &[u8]| {
+            Ok(exchange.listen(stream, bytes, &mut String::new()))
+        })?;
+        let version = exchange.version.take();
+        Ok(exchange.finish(exit).0.outcome.map(|_| version).map_err(|failure| failure.message))
+    };
+    shake_hands().unwrap_or_else(|error| Err(error.message)).map_err(|why| {
+        let fix = format!("make `acp` under [agents.{}] start it in its ACP mode", agent.name.name);
+        Problem::blocking(why, fix)
+    })
+}
+
+fn as_reader(command: Command, settings: &AgentSettings) -> Command {
+    let unset = READERS_VARIABLES.iter().filter(|(name, _)| !settings.env.contains_key(*name));
+    unset.fold(command, |command, (name, value)| command.env(name, value))
+}

@@ -1,0 +1,94 @@
+//! What a role may do when its agent asks.
+
+use std::path::{Component, Path, PathBuf};
+
+use agent_client_protocol::v1::schema::{
+    PermissionOption, PermissionOptionKind, RequestPermissionOutcome, SelectedPermissionOutcome,
+    ToolCall, ToolCallContent, ToolKind,
+};
+
+pub struct Policy {
+    pub edits_files: bool,
+    /// Where the agent starts.
+    pub dir: PathBuf,
+    /// The root of the worktree.
+    pub root: PathBuf,
+}
+
+impl Policy {
+    /// Why the tool may not run, if it may not.
+    pub fn objection(&self, tool: &ToolCall) -> Option<&'static str> {
+        if matches!(tool.kind, ToolKind::Read | ToolKind::Search | ToolKind::Think) {
+            None
+        } else if !self.edits_files {
+            Some("this role may only read and search")
+        } else if paths(tool).any(|path| !self.is_inside(path)) {
+            Some("it reaches outside the worktree")
+        } else {
+            None
+        }
+    }
+
+    fn is_inside(&self, path: &Path) -> bool {
+        resolved(&self.dir.join(path)).starts_with(resolved(&self.root))
+    }
+}
+
+pub fn paths(tool: &ToolCall) -> impl Iterator<Item = &Path> {
+    let diffs = tool.content.iter().filter_map(|content| match content {
+        ToolCallContent::Diff(diff) => Some(diff.path.as_path()),
+        _ => None,
+    });
+    tool.locations.iter().map(|location| location.path.as_path()).chain(diffs)
+}
+
+/// Follows links as far as the path exists.
+fn resolved(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut so_far, part| {
+        match part {
+            Component::ParentDir => drop(so_far.pop()),
+            _ => so_far.push(part),
+        }
+        so_far.canonicalize().unwrap_or(so_far)
+    })
+}
+
+/// Only ever for this once: an agent may save "always" in the user's settings, where it would also
+/// bind the other roles.
+pub fn answer(options: &[PermissionOption], is_allowed: bool) -> RequestPermissionOutcome {
+    let wanted =
+        if is_allowed { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
+    let option = options.iter().find(|option| option.kind == wanted);
+    option.map_or(RequestPermissionOutcome::Cancelled, |option| {
+        RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use agent_client_protocol::v1::schema::ToolCallLocation;
+
+    use super::*;
+
+    #[test]
+    fn a_writer_stays_in_the_worktree() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("worktree");
+        fs_err::create_dir_all(root.join("package")).unwrap();
+        std::os::unix::fs::symlink(folder.path(), root.join("link")).unwrap();
+        let policy = Policy { edits_files: true, dir: root.join("package"), root };
+        for (path, is_allowed) in [
+            ("new/file", true),
+            ("../file", true),
+            ("../../file", false),
+            ("new/../../../file", false),
+            ("../link/file", false),
+            ("../../worktree-2/file", false),
+        ] {
+            let tool = ToolCall::new("id", "Edit")
+                .kind(ToolKind::Edit)
+                .locations(vec![ToolCallLocation::new(path)]);
+            assert_eq!(policy.objection(&tool).is_none(), is_allowed, "{path}");
+        }
+    }
+}

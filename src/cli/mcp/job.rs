@@ -1,0 +1,96 @@
+//! One of Karajan's commands, run with `--json` as a supervised child.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::process::{Command, Exit, Flow, Lines, Observer, Stream, Tail};
+
+const OUTPUT_LIMIT: usize = 64 << 20;
+const PROGRESS_LINE_LIMIT: usize = 4 << 10;
+
+pub struct Job<'a> {
+    pub dir: &'a Path,
+    pub is_cancelled: &'a dyn Fn() -> bool,
+    /// Is told each line that the command would show a person.
+    pub on_progress: &'a dyn Fn(String),
+}
+
+pub struct Printed {
+    pub exit: Exit,
+    /// One for most commands, and an event each for `run` and `resume`.
+    pub values: Vec<Value>,
+    last_words: String,
+}
+
+impl Job<'_> {
+    pub fn karajan(&self, args: &[String], input: Option<&str>) -> Result<Printed> {
+        let mut command = Command::karajan(self.dir)?.env("NO_COLOR", "1").arg("--json").args(args);
+        let file = input.map(|_| tempfile::NamedTempFile::new()).transpose()?;
+        if let Some((file, input)) = file.as_ref().zip(input) {
+            file.as_file().write_all(input.as_bytes())?;
+            command = command.stdin_from(file.path());
+        }
+        let mut output = Output {
+            job: self,
+            stdout: Tail::new(OUTPUT_LIMIT),
+            stderr: Tail::new(PROGRESS_LINE_LIMIT),
+            progress: Lines::new(PROGRESS_LINE_LIMIT),
+        };
+        // The command has its own time limits.
+        let exit = command.supervise(Duration::MAX, &mut output)?;
+        let stdout = output.stdout.text();
+        let values = serde_json::Deserializer::from_str(&stdout).into_iter().map_while(Result::ok);
+        Ok(Printed { exit, values: values.collect(), last_words: output.stderr.text() })
+    }
+}
+
+impl Printed {
+    pub fn event(&self, name: &str) -> Option<&Value> {
+        self.values.iter().rfind(|value| value["event"] == name)
+    }
+
+    /// The last value, or the error that the command gave in its place.
+    pub fn result(&self) -> Result<&Value> {
+        if let Some(event) = self.event("error") {
+            let mut error = Error::failed(event["error"].as_str().unwrap_or_default());
+            error.hint = event["hint"].as_str().map(str::to_owned);
+            return Err(error);
+        }
+        self.values.last().filter(|_| self.exit.code().is_some()).ok_or_else(|| {
+            Error::failed(format!("karajan {}: {}", self.exit.ending, self.last_words.trim()))
+        })
+    }
+}
+
+struct Output<'a> {
+    job: &'a Job<'a>,
+    stdout: Tail,
+    stderr: Tail,
+    progress: Lines,
+}
+
+impl Observer for Output<'_> {
+    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
+        if stream == Stream::Stdout {
+            self.stdout.push(bytes);
+            return Ok(Flow::Continue);
+        }
+        self.stderr.push(bytes);
+        for line in self.progress.push(bytes) {
+            // The columns are for a terminal.
+            let words: Vec<&str> = line.split_whitespace().collect();
+            if !words.is_empty() {
+                (self.job.on_progress)(words.join(" "));
+            }
+        }
+        Ok(Flow::Continue)
+    }
+
+    fn is_cancelled(&self) -> bool {
+        (self.job.is_cancelled)()
+    }
+}

@@ -1,0 +1,248 @@
+//! The tools: their arguments, and the command that each becomes.
+//!
+//! The doc comments on the arguments are what the client's model reads.
+
+use std::fmt::Display;
+
+use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
+use rmcp::schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::job::{Job, Printed};
+use crate::error::{Error, Result};
+
+pub struct Tool {
+    pub listing: model::Tool,
+    run: fn(JsonObject, &Job) -> Result<CallToolResult>,
+}
+
+pub fn offered() -> impl Iterator<Item = Tool> {
+    // An agent that plays a role may have this server among its own. Its runs would start more runs.
+    let is_inside_a_run = std::env::var_os("KARAJAN_ROLE").is_some();
+    let starters = (!is_inside_a_run).then(|| [Tool::of::<Run>(), Tool::of::<Resume>()]);
+    [Tool::of::<Verify>(), Tool::of::<Status>(), Tool::of::<Report>()]
+        .into_iter()
+        .chain(starters.into_iter().flatten())
+}
+
+impl Tool {
+    fn of<T: Arguments>() -> Self {
+        let hints = ToolAnnotations::new().read_only(T::IS_READ_ONLY).destructive(false);
+        let listing = model::Tool::new(T::NAME, T::DESCRIPTION, JsonObject::new());
+        Self {
+            listing: listing.with_input_schema::<T>().with_annotations(hints),
+            run: |arguments, job| {
+                let arguments = serde_json::from_value::<T>(arguments.into()).map_err(|error| {
+                    Error::usage(format!("bad arguments: {error}"), "see the tool's input schema")
+                })?;
+                arguments.run(job)
+            },
+        }
+    }
+
+    /// An error is a result too, so that the client's model reads it.
+    pub fn call(&self, arguments: JsonObject, job: &Job) -> CallToolResult {
+        (self.run)(arguments, job).unwrap_or_else(|Error { message, hint, .. }| {
+            CallToolResult::structured_error(json!({"error": message, "hint": hint}))
+        })
+    }
+}
+
+trait Arguments: DeserializeOwned + JsonSchema + 'static {
+    const NAME: &str;
+    const DESCRIPTION: &str;
+    const IS_READ_ONLY: bool = false;
+
+    fn run(self, job: &Job) -> Result<CallToolResult>;
+}
+
+/// A command line on which no value can be taken for a flag.
+struct Line(Vec<String>);
+
+impl Line {
+    fn new(words: &[&str]) -> Self {
+        Self(words.iter().map(|&word| word.to_owned()).collect())
+    }
+
+    fn flag(mut self, name: &str, is_set: bool) -> Self {
+        self.0.extend(is_set.then(|| format!("--{name}")));
+        self
+    }
+
+    fn option(mut self, name: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
+        self.0.extend(values.into_iter().map(|value| format!("--{name}={value}")));
+        self
+    }
+
+    fn run_on(mut self, run: Option<&str>, job: &Job) -> Result<Printed> {
+        self.0.extend(run.into_iter().flat_map(|run| ["--".into(), run.into()]));
+        job.karajan(&self.0, None)
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Verify {
+    /// Judge what changed since the merge base with this git ref. Default: the default branch.
+    base: Option<String>,
+    /// No behaviour changes, so no test has to fail first.
+    refactor: bool,
+    /// The ids of tests that were removed or weakened on purpose.
+    retire: Vec<String>,
+}
+
+impl Arguments for Verify {
+    const NAME: &str = "verify";
+    const DESCRIPTION: &str = "Judge the working tree, uncommitted work included: its new tests \
+        must fail without the change and pass with it, old tests must still pass, and the linters \
+        and scanners must find nothing new. Calls no agent and changes no file of yours. \
+        `accepted` is the verdict, and `objections` says what to mend.";
+
+    fn run(self, job: &Job) -> Result<CallToolResult> {
+        let line = Line::new(&["verify"])
+            .option("base", self.base)
+            .flag("refactor", self.refactor)
+            .option("retire", self.retire);
+        Ok(CallToolResult::structured(job.karajan(&line.0, None)?.result()?.clone()))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Run {
+    /// What to do, in full: the agents see nothing of your conversation.
+    task: String,
+    /// Skip triage and take this route: simple_fix, feature, refactor or chore.
+    route: Option<String>,
+    /// Who writes the code: `name` or `name:model`.
+    coder: Option<String>,
+    /// Who reviews it: `name` or `name:model`.
+    reviewer: Option<String>,
+    /// Attempts at a gate, and rounds of review.
+    max_iterations: Option<u32>,
+    /// Stop after this role, such as planner or test-writer.
+    pause_after: Option<String>,
+    /// Start from the checkout as it is, instead of from HEAD.
+    #[serde(default)]
+    include_uncommitted: bool,
+}
+
+impl Arguments for Run {
+    const NAME: &str = "run";
+    const DESCRIPTION: &str = "Have coding agents take a task to a tested, reviewed git branch, in \
+        a worktree of their own. Takes minutes and spends the user's agent usage. Returns the \
+        run's status when it stops. If this call is cancelled, `resume` continues the run.";
+
+    fn run(self, job: &Job) -> Result<CallToolResult> {
+        // On stdin, since a task can be longer than an argument may be.
+        let line = Line::new(&["run", "--no-wait", "--task-file=-"])
+            .option("route", self.route)
+            .option("coder", self.coder)
+            .option("reviewer", self.reviewer)
+            .option("max-iterations", self.max_iterations)
+            .option("pause-after", self.pause_after)
+            .flag("include-uncommitted", self.include_uncommitted);
+        let printed = job.karajan(&line.0, Some(&self.task))?;
+        ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), job)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Resume {
+    /// A run's id, or the start of one. Default: the newest.
+    run: Option<String>,
+    /// Run this role and all after it again, such as coder.
+    from: Option<String>,
+    /// Guidance for the agents. It also grants a fresh set of iterations.
+    note: Option<String>,
+    /// Go on with another coder: `name` or `name:model`.
+    coder: Option<String>,
+    /// Go on with another reviewer: `name` or `name:model`.
+    reviewer: Option<String>,
+    /// Stop after this role.
+    pause_after: Option<String>,
+}
+
+impl Arguments for Resume {
+    const NAME: &str = "resume";
+    const DESCRIPTION: &str = "Continue a paused, failed or interrupted run, or a rejected one \
+        with a `note`. Takes minutes and spends the user's agent usage. Returns the run's status \
+        when it stops.";
+
+    fn run(self, job: &Job) -> Result<CallToolResult> {
+        // By the end, another run may be the newest.
+        let before = status(self.run.as_deref(), job)?;
+        let line = Line::new(&["resume", "--no-wait"])
+            .option("from", self.from)
+            .option("note", self.note)
+            .option("coder", self.coder)
+            .option("reviewer", self.reviewer)
+            .option("pause-after", self.pause_after);
+        ending(&line.run_on(before["run"].as_str(), job)?, before["run"].as_str(), job)
+    }
+}
+
+/// A rejection or a pause is an answer. Only a run that broke off is an error.
+fn ending(printed: &Printed, run: Option<&str>, job: &Job) -> Result<CallToolResult> {
+    // Resuming a finished run prints no event.
+    if !printed.values.is_empty() || !matches!(printed.exit.code(), Some(0 | 1)) {
+        printed.result()?;
+    }
+    let mut status = status(run, job)?;
+    status["exit_code"] = json!(printed.exit.code());
+    status["hint"] = printed.event("ended").map_or(Value::Null, |ended| ended["hint"].clone());
+    Ok(match status["state"].as_str() {
+        Some("accepted" | "rejected" | "paused") => CallToolResult::structured(status),
+        _ => CallToolResult::structured_error(status),
+    })
+}
+
+fn status(run: Option<&str>, job: &Job) -> Result<Value> {
+    Line::new(&["status"]).run_on(run, job)?.result().cloned()
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Status {
+    /// A run's id, or the start of one. Default: the newest.
+    run: Option<String>,
+}
+
+impl Arguments for Status {
+    const NAME: &str = "status";
+    const DESCRIPTION: &str = "Where a run stands: its `state`, the `role` at work, its `branch`, \
+        its `proof` and its `usage`. Works while the run is going.";
+    const IS_READ_ONLY: bool = true;
+
+    fn run(self, job: &Job) -> Result<CallToolResult> {
+        status(self.run.as_deref(), job).map(CallToolResult::structured)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Report {
+    /// A run's id, or the start of one. Default: the newest.
+    run: Option<String>,
+}
+
+impl Arguments for Report {
+    const NAME: &str = "report";
+    const DESCRIPTION: &str =
+        "A run's report in Markdown: what was proved, what was not checked, and the review.";
+    const IS_READ_ONLY: bool = true;
+
+    fn run(self, job: &Job) -> Result<CallToolResult> {
+        let printed = Line::new(&["report"]).run_on(self.run.as_deref(), job)?;
+        let markdown = printed.result()?["markdown"].as_str().unwrap_or_default();
+        Ok(CallToolResult::success(vec![ContentBlock::text(markdown)]))
+    }
+}
