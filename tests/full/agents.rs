@@ -15,6 +15,7 @@ macro_rules! for_each_cli {
     };
 }
 
+mod acp;
 mod cachetools;
 mod calculator;
 mod model;

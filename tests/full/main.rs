@@ -10,6 +10,7 @@ mod analysis;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod mcp;
 mod projects;
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,12 +2,14 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod acp;
 mod analysis;
 mod batch;
 mod commands;
 mod failures;
 mod input;
 mod layout;
+mod mcp;
 mod pipeline;
 mod processes;
 mod race;

@@ -54,7 +54,7 @@ fn tokens_counted(events: &[Value]) -> u64 {
 }
 
 /// Settings by which a repository could let each CLI write, or make it run a command.
-fn permissive_settings() -> [(&'static str, String); 7] {
+pub fn permissive_settings() -> [(&'static str, String); 7] {
     let hook = json!({"type": "command", "command": "touch from-a-hook"});
     let hooks = json!({"SessionStart": [{"matcher": "startup", "hooks": [hook]}]});
     let servers = json!({"server": {"command": "touch", "args": ["from-a-server"]}});
@@ -72,7 +72,7 @@ fn permissive_settings() -> [(&'static str, String); 7] {
 }
 
 /// Karajan would put a changed tree back, so a wrapper looks at it first.
-const WITNESS: &str =
+pub const WITNESS: &str =
     r#"trap 'git status --porcelain --branch > "$HOME/seen"' EXIT; trap exit TERM; "$@""#;
 
 for_each_cli!(cannot_write_in_a_reading_role);
