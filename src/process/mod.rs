@@ -4,6 +4,7 @@
 
 mod command;
 mod descendants;
+mod era;
 mod family_lock;
 mod feed;
 mod interrupt;
@@ -13,6 +14,7 @@ mod supervisor;
 mod threads;
 
 pub use command::{Command, Environment};
+pub use era::Era;
 pub use family_lock::FamilyLock;
 pub use feed::Feed;
 pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
