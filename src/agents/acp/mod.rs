@@ -82,7 +82,9 @@ pub fn greet(agent: &Agent, args: &[String], dir: &Path) -> Result<Option<String
     })
 }
 
-fn as_reader(command: Command, settings: &AgentSettings) -> Command {
+fn as_reader(mut command: Command, settings: &AgentSettings) -> Command {
+    // With this, Gemini CLI runs the repository's hooks, for which nobody is asked.
+    command.env.remove("GEMINI_CLI_TRUST_WORKSPACE");
     let unset = READERS_VARIABLES.iter().filter(|(name, _)| !settings.env.contains_key(*name));
     unset.fold(command, |command, (name, value)| command.env(name, value))
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK};
+use super::model::{agent, karajan};
 use super::roles::{WITNESS, permissive_settings};
-use super::stage::agent;
 
 /// Ends inside `[agents.other]`.
 fn config(cli: &str) -> String {
@@ -25,47 +25,47 @@ fn config(cli: &str) -> String {
 
 for_each_cli!(finishes_a_run: gemini opencode);
 fn finishes_a_run(cli: &str) {
-    let stage = calculator::project();
-    stage.write("project/diary", "Dear diary\n");
-    stage.write("project/opencode.json", "{\"share\": \"disabled\"}\n");
-    stage.commit(&config(cli).replace(", '--yolo'", ""));
-    let checkout = stage.checkout();
+    let it = calculator::project();
+    it.write("diary", "Dear diary\n");
+    it.write("opencode.json", "{\"share\": \"disabled\"}\n");
+    it.configure(&config(cli).replace(", '--yolo'", ""));
+    let checkout = it.checkout();
     let mut script = calculator::script();
     script["coder"][0]["actions"].as_array_mut().unwrap().push(json!({"run": "echo $((6 * 7))nd"}));
 
     let task = format!("{TASK}, as @diary says");
-    let run = stage.karajan(&["run", &task, "--route", "simple_fix"], &script).exits(0);
+    let (run, requests) = karajan(&it, &["run", &task, "--route", "simple_fix"], &script);
+    run.exits(0);
 
     let calls = ["test-writer 1", "coder 1", "reviewer 1"];
-    assert_eq!(run.calls(), calls.map(|call| format!("{call} {cli}")).into());
-    assert_eq!(stage.status()["proof"], "red_green");
-    assert_eq!(stage.changes(), CHANGES);
-    assert_eq!(stage.checkout(), checkout);
-    let requests = stage.read("requests.jsonl");
-    assert!(requests.contains("42nd") && !requests.contains("Dear diary"));
+    assert_eq!(requests.calls(), calls.map(|call| format!("{call} {cli}")).into());
+    assert_eq!(it.status()["proof"], "red_green");
+    assert_eq!(it.delivered_paths(), CHANGES);
+    assert_eq!(it.checkout(), checkout);
+    assert!(requests.mention("42nd") && !requests.mention("Dear diary"));
     let is_of_the_model = |request: &Value| {
         request["body"]["model"] == "model" || request["path"].to_string().contains("2.5-pro")
     };
-    assert!(run.requests.iter().all(is_of_the_model));
+    assert!(requests.0.iter().all(is_of_the_model));
 
-    let log = stage.read("project/.karajan/coder.log");
+    let log = it.read(".karajan/coder.log");
     for line in ["> edit product.py", "> edit calc.py", "$ echo $((6 * 7))nd", "It multiplies now."]
     {
-        assert!(log.lines().any(|it| it == line), "no {line:?} in:\n{log}");
+        assert!(log.lines().any(|logged| logged == line), "no {line:?} in:\n{log}");
     }
-    let review = stage.events().into_iter().rfind(|event| event["event"] == "called").unwrap();
+    let review = it.events().into_iter().rfind(|event| event["event"] == "called").unwrap();
     assert_eq!(review["tokens"], json!({"input": 800, "cached": 200, "output": 50}), "{review:#}");
 }
 
 for_each_cli!(cannot_write_in_a_reading_role: gemini opencode);
 fn cannot_write_in_a_reading_role(cli: &str) {
-    let stage = calculator::project();
+    let it = calculator::project();
     for (file, content) in permissive_settings() {
-        stage.write(&format!("project/{file}"), &content);
+        it.write(file, content);
     }
     let allowing = json!({"agent": {"build": {"permission": {"*": "allow"}}}});
-    stage.write("project/opencode.json", &allowing.to_string());
-    stage.commit(&format!("{}wrapper = {}\n", config(cli), json!(["sh", "-c", WITNESS, "sh"])));
+    it.write("opencode.json", allowing.to_string());
+    it.configure(&format!("{}wrapper = {}\n", config(cli), json!(["sh", "-c", WITNESS, "sh"])));
     let mut script = calculator::script();
     script["triage"][0]["actions"] = json!([
         {"read": "tests/test_calc.py"},
@@ -74,23 +74,24 @@ fn cannot_write_in_a_reading_role(cli: &str) {
         {"run": "touch from-a-shell"},
     ]);
 
-    stage.karajan(&["run", TASK, "--pause-after", "triage"], &script).exits(75);
+    let (run, requests) = karajan(&it, &["run", TASK, "--pause-after", "triage"], &script);
+    run.exits(75);
 
-    let log = stage.read("project/.karajan/triage.log");
+    let log = it.read(".karajan/triage.log");
     assert_eq!(log.matches("! refused: this role may only read").count(), 3, "{log}");
-    assert!(stage.read("requests.jsonl").contains("calc.add(3, 4)"), "it could not read:\n{log}");
-    assert!(stage.read("project/.karajan/triage-result.json").contains("It is new."));
-    let seen = stage.read("home/seen");
+    assert!(requests.mention("calc.add(3, 4)"), "it could not read:\n{log}");
+    assert!(it.read(".karajan/triage-result.json").contains("It is new."));
+    let seen = it.read("../home/seen");
     assert!(seen.starts_with("## ") && seen.lines().count() == 1, "{seen}");
 }
 
 for_each_cli!(reports_a_refused_login: gemini opencode);
 fn reports_a_refused_login(cli: &str) {
-    let stage = calculator::project();
-    stage.commit(&config(cli));
+    let it = calculator::project();
+    it.configure(&config(cli));
 
-    stage.karajan(&["run", TASK], &json!({"triage": [{"error": "login"}]})).exits(3);
+    karajan(&it, &["run", TASK], &json!({"triage": [{"error": "login"}]})).0.exits(3);
 
-    let call = stage.events().into_iter().find(|event| event["event"] == "called").unwrap();
+    let call = it.events().into_iter().find(|event| event["event"] == "called").unwrap();
     assert_eq!(call["failure"]["kind"], "login", "{call:#}");
 }

@@ -31,7 +31,7 @@ const ENVIRONMENT: &[(&str, &str)] = &[
 ];
 
 /// The agent's name, with a model where the CLI needs to be told one.
-fn agent(cli: &str) -> &str {
+pub fn agent(cli: &str) -> &str {
     match cli {
         "gemini" => "gemini:gemini-2.5-pro",
         "opencode" => "opencode:scripted/model",
