@@ -196,6 +196,8 @@ pub fn failure(error: &Error) -> Failure {
         Some(data) => format!("{} {data}", error.message),
         None => error.message.clone(),
     };
+    // JSON-RPC's title for any failure, which would pass for a model server's.
+    let message = message.strip_prefix("Internal error").filter(|rest| !rest.is_empty()).map_or(message.as_str(), |rest| rest.trim_start_matches([':', ' ']));
     if error.code == ErrorCode::AUTH_REQUIRED {
         return Failure::new(FailureKind::Login, message);
     }
