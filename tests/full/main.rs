@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod action;
 // These need Linux's namespaces.
 #[cfg(target_os = "linux")]
 mod agents;
@@ -10,9 +11,15 @@ mod analysis;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod install;
 mod mcp;
 mod projects;
+mod releases;
+mod runners;
+mod samples;
 #[path = "../support/mod.rs"]
 mod support;
 mod thorough;
 mod toolchains;
+mod workflows;
+mod workspaces;

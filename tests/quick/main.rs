@@ -9,6 +9,7 @@ mod commands;
 mod failures;
 mod input;
 mod layout;
+mod manual;
 mod mcp;
 mod pipeline;
 mod processes;
@@ -20,3 +21,4 @@ mod steering;
 #[path = "../support/mod.rs"]
 mod support;
 mod thorough;
+mod verify;

@@ -74,7 +74,10 @@ impl Exchange {
             self.advance();
         } else {
             self.last_words.push(format!("{line}\n").as_bytes());
-            self.turn.transcript.note(&text::headline(&line, 400));
+            // Stderr is the protocol's channel for debugging, and the raw log has it.
+            if stream == Stream::Stdout {
+                self.turn.transcript.note(&text::headline(&line, 400));
+            }
         }
     }
 

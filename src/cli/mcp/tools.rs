@@ -129,6 +129,9 @@ struct Run {
     /// Start from the checkout as it is, instead of from HEAD.
     #[serde(default)]
     include_uncommitted: bool,
+    /// Also judge the code by tests that the coder never sees. Slower, and costs more.
+    #[serde(default)]
+    thorough: bool,
 }
 
 impl Arguments for Run {
@@ -145,7 +148,8 @@ impl Arguments for Run {
             .option("reviewer", self.reviewer)
             .option("max-iterations", self.max_iterations)
             .option("pause-after", self.pause_after)
-            .flag("include-uncommitted", self.include_uncommitted);
+            .flag("include-uncommitted", self.include_uncommitted)
+            .flag("thorough", self.thorough);
         let printed = job.karajan(&line.0, Some(&self.task))?;
         ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), job)
     }

@@ -3,6 +3,7 @@
 //! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
 
 mod exam;
+mod frozen;
 mod green;
 mod lab;
 mod lineage;
@@ -28,6 +29,7 @@ pub use survey::{Survey, survey};
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
 
 use super::change::Change;
+use super::runners::Case;
 use crate::error::Result;
 use crate::workspace::TreeId;
 
@@ -89,18 +91,26 @@ impl Prover<'_, '_> {
             self.check_frozen_tests(&after)?;
         }
         let mut overlay = red::Overlay::default();
-        let mut needs_mutants = false;
+        let mut doubt = None;
         if self.holds() {
-            needs_mutants = self.check_red(&after, &lineage, &mut overlay)?;
+            doubt = self.check_red(&after, &lineage, &mut overlay)?;
         }
         if self.holds() {
             self.check_weakening(&lineage, &mut overlay)?;
         }
-        if self.holds() && needs_mutants {
-            self.check_mutants(&lineage)?;
+        if let Some(doubt) = doubt.filter(|_| self.holds()) {
+            self.check_mutants(&lineage, doubt)?;
         }
         drop(lineage);
         Ok(after)
+    }
+
+    /// Where these tests are, and the other changed test files, which may affect them.
+    fn files_around<'c>(&self, cases: impl IntoIterator<Item = &'c Case>) -> Option<Vec<String>> {
+        let mut files = [results::files_of(cases)?, self.change.test_files()].concat();
+        files.sort();
+        files.dedup();
+        Some(files)
     }
 
     fn holds(&self) -> bool {

@@ -1,16 +1,19 @@
 //! Red: the change's test side, laid over the source of the base, must fail.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::lineage::Lineage;
+use super::mutation::{Doubt, words};
 use super::results::{files_of, is_from, subject_of};
 use super::{Fault, Lab, Objection, Proof, Prover, Results};
 use crate::error::Result;
-use crate::gates::change::{Change, Kind};
+use crate::gates::change::{Change, File, Kind};
 use crate::gates::runners::{Case, Status};
+use crate::gates::syntax::Syntax;
 use crate::workspace::TreeId;
 
 /// The results on the overlay, which two rules want.
@@ -96,9 +99,14 @@ pub fn first_look(
             let list = if is_red { &mut look.red } else { &mut look.objections };
             list.push(objection(Fault::Incomplete, "", trouble));
         }
-        let new_modules =
-            change.files.iter().filter(|it| it.kind == Kind::Source && it.old.is_none());
-        for file in new_modules.filter(|file| file.changes_tests()) {
+        // Rust compiles a new file only once the coder has declared its module or its crate.
+        let has_run =
+            |file: &File| results.cases().iter().any(|it| it.file.as_ref() == Some(&file.path));
+        let is_waiting = |file: &&File| {
+            let is_unseen = file.path.ends_with(".rs") && results.load_errors().is_empty();
+            file.old.is_none() && !has_run(file) && (file.kind == Kind::Source || is_unseen)
+        };
+        for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {
             look.red.push(objection(Fault::DoesNotLoad, &file.path, "It is a new module."));
         }
     }
@@ -127,24 +135,24 @@ pub(super) fn edits_shared_test_side(change: &Change) -> bool {
 }
 
 impl Prover<'_, '_> {
-    /// Returns whether red showed only that the code was missing, and not that it was wrong.
+    /// Returns why, if red showed only that the code was missing and not that it was wrong.
     pub(super) fn check_red(
         &mut self,
         after: &Results,
         lineage: &Lineage,
         overlay: &mut Overlay,
-    ) -> Result<bool> {
+    ) -> Result<Option<Doubt>> {
         let is_needed = self.claim.expects_red || self.change.has_source();
         if let Some(reason) = self.claim.waiver.filter(|_| self.lab.config.tests.waivers) {
             let has_source = self.change.has_source();
             self.evidence().proof = Some(if has_source { Proof::Waived } else { Proof::NotNeeded });
             self.evidence().waivers.extend(has_source.then(|| reason.to_owned()));
-            return Ok(false);
+            return Ok(None);
         }
         let only_tests = self.change.files.iter().all(|file| file.kind.is_test_side());
         if !is_needed && only_tests && self.claim.start == self.claim.base {
             self.evidence().proof = Some(Proof::NotNeeded);
-            return Ok(false);
+            return Ok(None);
         }
         let mut red = self.red_own_tests(after, lineage, overlay)?;
         if !red.iter().any(|(_, is_wrong)| *is_wrong) && is_needed && self.holds() {
@@ -161,9 +169,28 @@ impl Prover<'_, '_> {
             };
             self.object(Fault::NeverRed, "", detail);
         }
-        Ok(!red.is_empty()
-            && !red.iter().any(|(_, is_wrong)| *is_wrong)
-            && self.change.has_source())
+        // Old tests that load again were not written to vouch for the lines that mended them.
+        let mends_loading =
+            !self.claim.before.load_errors().is_empty() && !self.change.has_test_side();
+        if red.is_empty() || !self.change.has_source() || mends_loading {
+            return Ok(None);
+        }
+        red.retain(|(_, is_wrong)| *is_wrong);
+        Ok(self.doubt_about(red.iter().map(|(case, _)| lineage.new_text(case)).collect()))
+    }
+
+    /// `tests` has the text of each test that failed on a wrong result, where it is known.
+    fn doubt_about(&self, tests: Vec<Option<&str>>) -> Option<Doubt> {
+        if tests.is_empty() {
+            return Some(Doubt::CodeWasMissing);
+        }
+        let sources = || self.change.files.iter().filter(|file| file.changes_source());
+        let old: HashSet<&str> =
+            sources().filter_map(File::old_syntax).flat_map(|it| words(it.text())).collect();
+        let defined = sources().filter_map(File::new_syntax).flat_map(Syntax::defined_names);
+        let new: HashSet<&str> = defined.filter(|name| !old.contains(name)).collect();
+        let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
+        tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(Doubt::NamesNewCode)
     }
 
     /// Each with whether it failed on a wrong result.
@@ -176,7 +203,7 @@ impl Prover<'_, '_> {
         if lineage.own.is_empty() {
             return Ok(Vec::new());
         }
-        let results = overlay.results(self, files_of(lineage.own.iter().copied()))?;
+        let results = overlay.results(self, self.files_around(lineage.own.iter().copied()))?;
         if results.timed_out() {
             let detail =
                 "On the old source the tests time out. That is not a failure that was seen.";

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK};
 use super::model::{agent, karajan};
-use super::roles::{WITNESS, permissive_settings};
+use super::roles::permissive_settings;
 
 /// Ends inside `[agents.other]`.
 fn config(cli: &str) -> String {
@@ -56,6 +56,11 @@ fn finishes_a_run(cli: &str) {
     let review = it.events().into_iter().rfind(|event| event["event"] == "called").unwrap();
     assert_eq!(review["tokens"], json!({"input": 800, "cached": 200, "output": 50}), "{review:#}");
 }
+
+/// Karajan would put a changed tree back, so a wrapper looks at it first. On a busy machine the
+/// agent is stopped before it has exited, and a shell runs its traps only while it is in `wait`.
+const WITNESS: &str = r#"trap 'git status --porcelain --branch > "$HOME/seen"' EXIT; trap exit TERM
+    exec 3<&0; "$@" <&3 & wait"#;
 
 for_each_cli!(cannot_write_in_a_reading_role: gemini opencode);
 fn cannot_write_in_a_reading_role(cli: &str) {

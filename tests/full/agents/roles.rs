@@ -72,7 +72,7 @@ pub fn permissive_settings() -> [(&'static str, String); 7] {
 }
 
 /// Karajan would put a changed tree back, so a wrapper looks at it first.
-pub const WITNESS: &str =
+const WITNESS: &str =
     r#"trap 'git status --porcelain --branch > "$HOME/seen"' EXIT; trap exit TERM; "$@""#;
 
 for_each_cli!(cannot_write_in_a_reading_role);
