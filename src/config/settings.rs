@@ -122,6 +122,8 @@ impl<'de> Deserialize<'de> for Failover {
 pub struct AgentSettings {
     /// Your own program and its arguments, which may name the files `{input}` and `{output}`.
     pub command: Option<Vec<String>>,
+    /// The command line of an agent that speaks the Agent Client Protocol.
+    pub acp: Option<Vec<String>>,
     /// The version that must be installed, or the start of it.
     pub version: Option<String>,
     /// Arguments that follow Karajan's own.

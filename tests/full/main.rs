@@ -12,6 +12,7 @@ mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod install;
+mod mcp;
 mod projects;
 mod releases;
 mod runners;

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod acp;
 mod analysis;
 mod batch;
 mod commands;
@@ -9,6 +10,7 @@ mod failures;
 mod input;
 mod layout;
 mod manual;
+mod mcp;
 mod pipeline;
 mod processes;
 mod race;
