@@ -24,6 +24,6 @@ pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {
             &json!({"run": run.folder.id, "base": base, "tree": tree, "diff": diff}),
         );
     }
-    ui::print_foreign(&patch);
+    ui::print_patch(&patch);
     Ok(())
 }

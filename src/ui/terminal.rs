@@ -6,6 +6,7 @@ use std::io::{IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use super::patch::{Part, classify};
 use crate::error::{Error, Result};
 use crate::gates::proof::{Mark, Statement};
 use crate::gates::secrets;
@@ -105,20 +106,20 @@ pub fn print_bytes(bytes: &[u8]) -> bool {
     stdout.write_all(bytes).and_then(|()| stdout.flush()).is_ok()
 }
 
-/// A patch: exact for a program, and made harmless for a screen.
-pub fn print_foreign(bytes: &[u8]) {
+/// Exact for a program, and made harmless for a screen.
+pub fn print_patch(bytes: &[u8]) {
     if !std::io::stdout().is_terminal() {
         print_bytes(bytes);
         return;
     }
     let mut page = Page::default();
-    for line in String::from_utf8_lossy(bytes).lines() {
-        let style = match line.as_bytes() {
-            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'd', ..] => BOLD,
-            [b'+', ..] => AnsiColor::Green.on_default(),
-            [b'-', ..] => AnsiColor::Red.on_default(),
-            [b'@', ..] => AnsiColor::Cyan.on_default(),
-            _ => Style::new(),
+    for (part, line) in classify(&String::from_utf8_lossy(bytes)) {
+        let style = match part {
+            Part::File => BOLD,
+            Part::Note => DIM,
+            Part::Added => AnsiColor::Green.on_default(),
+            Part::Removed => AnsiColor::Red.on_default(),
+            Part::Context => Style::new(),
         };
         page.styled(style, line).end_line();
     }

@@ -1,0 +1,58 @@
+//! A diff, line by line, for a person to read.
+
+use serde::Serialize;
+
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Part {
+    File,
+    Note,
+    Added,
+    Removed,
+    Context,
+}
+
+pub(super) fn classify(diff: &str) -> Vec<(Part, String)> {
+    // In a hunk, `--- a` is the removal of the line `-- a`.
+    let mut is_in_hunk = false;
+    let mut part_of = |line: &str| match line.as_bytes() {
+        _ if line.starts_with("diff --git") => {
+            is_in_hunk = false;
+            Part::File
+        }
+        [b'@', b'@', ..] => {
+            is_in_hunk = true;
+            Part::Note
+        }
+        _ if !is_in_hunk => Part::Note,
+        [b'+', ..] => Part::Added,
+        [b'-', ..] => Part::Removed,
+        _ => Part::Context,
+    };
+    diff.lines().map(|line| (part_of(line), spelled_out(line))).collect()
+}
+
+/// Whoever reads a change has to see its control characters, so they are not just dropped.
+fn spelled_out(line: &str) -> String {
+    let spell = |c: char| match c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty()
+    {
+        true => c.to_string(),
+        false => c.escape_unicode().to_string(),
+    };
+    line.chars().map(spell).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_changed_line_cannot_pass_for_a_header_or_hide_anything() {
+        let lines = classify("diff --git a b\n--- a\n@@ -1 +1 @@\n--- a\n+++ \x1b]é\u{202e}\tb\n");
+        let classes: Vec<_> = lines.iter().map(|(class, _)| *class).collect();
+        assert_eq!(classes, [Part::File, Part::Note, Part::Note, Part::Removed, Part::Added]);
+        assert_eq!(lines[4].1, "+++ \\u{1b}]é\\u{202e}\tb");
+    }
+}
