@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub fn read(path: &Path) -> std::io::Result<String> {

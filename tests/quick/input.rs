@@ -10,7 +10,7 @@ fn utf16(text: &str) -> Vec<u8> {
 #[test]
 fn files_with_a_byte_order_mark_crlf_or_utf16_read_like_clean_ones() {
     let it = calculator();
-    let (config, task) = (FILES[0].1.replace('\n', "\r\n"), "Añade mul\r\nto it\r\n");
+    let (config, task) = (FILES[0].1.replace('\n', "\r\n"), "Añade mul\rto it\r\n");
     for encode in [utf16, |text: &str| format!("\u{feff}{text}").into_bytes()] {
         it.write("karajan.toml", encode(&config)).commit("Save").write("../task.md", encode(task));
         it.karajan(&["run", "--task-file", "../task.md"]).exits(0);
