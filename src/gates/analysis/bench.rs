@@ -208,8 +208,6 @@ impl Observer for Collector<'_> {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
 
     #[test]

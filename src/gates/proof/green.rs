@@ -184,10 +184,9 @@ impl Prover<'_, '_> {
         for (file, item) in lineage.vanished_items() {
             let mut covering = suites.iter().filter(|suite| suite.covers(&file.path)).peekable();
             if covering.peek().is_some() && covering.all(|suite| !suite.is_per_test()) {
+                let path = [&file.path].into_iter().chain(&item.scope).chain([&item.name]);
                 let case = Case {
-                    id: [&[file.path.clone()], &item.scope[..], &[item.name.clone()]]
-                        .concat()
-                        .join("::"),
+                    id: path.cloned().collect::<Vec<_>>().join("::"),
                     group: String::new(),
                     name: item.name.clone(),
                     file: Some(file.path.clone()),

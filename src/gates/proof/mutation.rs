@@ -19,6 +19,7 @@ struct Candidate<'a> {
     mutant: Mutant,
     /// The new tests mention the function or constant by name.
     is_named: bool,
+    is_new: bool,
 }
 
 /// Why red does not show that the tests check anything.
@@ -45,7 +46,7 @@ impl<'a> Prover<'a, '_> {
         let old = lineage.heirs.iter().filter_map(|heir| heir.new).filter(is_witness);
         let own = lineage.own.iter().copied().filter(|case| case.status == Status::Passed);
         let tests: Vec<&Case> = own.chain(old).collect();
-        let candidates = self.candidates();
+        let candidates = self.candidates(tests.iter().filter_map(|case| lineage.new_text(case)));
         let (mut survivors, mut tried) = (Vec::new(), 0);
         for candidate in candidates.iter().take(MOST_TRIES) {
             tried += 1;
@@ -64,7 +65,8 @@ impl<'a> Prover<'a, '_> {
         let asserts = |case: &&Case| lineage.new_item(case).is_none_or(|(_, item)| item.asserts);
         // Mutants of code that the tests never meant to reach say nothing against them.
         let is_telling = tried == candidates.len()
-            || (doubt == Doubt::CodeWasMissing && survivors.iter().any(|it| it.is_named))
+            || (doubt == Doubt::CodeWasMissing
+                && survivors.iter().any(|it| it.is_named && it.is_new))
             || !tests.iter().any(asserts);
         self.evidence().mutation = if survivors.is_empty() {
             Probe::NotChecked("nothing in the new code could be mutated".to_owned())
@@ -107,27 +109,24 @@ impl<'a> Prover<'a, '_> {
     }
 
     /// Functions that the tests name come first, and the files take turns.
-    fn candidates(&self) -> Vec<Candidate<'a>> {
-        let test_text: String = (self.change.files.iter().filter(|file| file.changes_tests()))
-            .flat_map(|file| {
-                let text = file.new_syntax().map_or("", |syntax| syntax.text());
-                let tests = file.new.iter().flat_map(|version| version.tests());
-                tests.filter_map(move |test| text.get(test.range))
-            })
-            .collect();
-        let mentioned: HashSet<&str> = words(&test_text).collect();
+    fn candidates<'t>(&self, tests: impl Iterator<Item = &'t str>) -> Vec<Candidate<'a>> {
+        let mentioned: HashSet<&str> = tests.flat_map(words).collect();
         let mut ranked = Vec::new();
         for file in self.change.files.iter().filter(|file| file.changes_source()) {
             let mutants =
                 file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default();
             let old_text = file.old_syntax().map_or("", |syntax| syntax.text());
+            let old_words: HashSet<&str> = words(old_text).collect();
             for (rank, mutant) in mutants.into_iter().enumerate() {
                 let function = mutant.function.as_deref();
                 let line = || mutant.text.lines().nth(mutant.line.checked_sub(1)?);
                 let name = function.or_else(|| words(line()?.split_once('=')?.0).last());
                 let is_named = name.is_some_and(|name| mentioned.contains(name));
-                let is_old = function.is_some_and(|name| old_text.contains(name));
-                ranked.push(((!is_named, is_old, rank), Candidate { file, mutant, is_named }));
+                let is_new = function.is_none_or(|name| !old_words.contains(name));
+                ranked.push((
+                    (!is_named, !is_new, rank),
+                    Candidate { file, mutant, is_named, is_new },
+                ));
             }
         }
         ranked.sort_by_key(|(order, _)| *order);

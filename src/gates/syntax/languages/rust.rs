@@ -189,7 +189,9 @@ fn predicates_hold(list: Node, combinator: &str, testing: bool, depth: usize) ->
         }
     });
     let decisive = combinator == "any";
-    let holds = values.fold(Some(!decisive), |left, right| either(left, right, decisive))?;
+    // An unknown value does not end the search: a later one may still decide.
+    let holds =
+        values.reduce(|left, right| either(left, right, decisive)).unwrap_or(Some(!decisive))?;
     Some(holds != (combinator == "not"))
 }
 
