@@ -108,7 +108,9 @@ fn keys() -> BTreeMap<String, Value> {
 
 #[test]
 fn the_committed_schema_is_current() {
-    generated::assert_current("src/config/schema.json", &format!("{:#}\n", derive()));
+    let mut schema = derive();
+    schema.sort_all_objects();
+    generated::assert_current("src/config/schema.json", &format!("{schema:#}\n"));
 }
 
 #[test]
