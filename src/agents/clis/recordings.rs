@@ -122,7 +122,7 @@ fn every_recording_is_classified_rightly() {
 fn the_reply_is_the_last_answer() {
     for (name, reply) in [
         ("claude/background-two-results", "second"),
-        ("claude/structured", r#"{"notes":["fine"],"verdict":"approve"}"#),
+        ("claude/structured", r#"{"verdict":"approve","notes":["fine"]}"#),
         ("codex/stream-cut-recovers", "Done."),
         ("gemini/plain", "The answer is 42."),
         ("opencode/context-recovered", "Done."),
