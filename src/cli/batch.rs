@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::options::Options;
 use super::{context, ending};
-use crate::config::Layers;
+use crate::config::{AgentName, Layers, Role};
 use crate::error::Result;
 use crate::gates::proof::{Mark, Proof};
 use crate::pipeline::{
-    self, Batch, Item, Order, Preparation, Resumption, Shard, Spending, Stopped, Watcher,
+    self, Batch, Item, Order, Outcome, Preparation, Resumption, Shard, Spending, Stopped, Watcher,
 };
 use crate::store::{RunFolder, Store};
 use crate::ui::{self, Board, Page, Verbosity};
@@ -56,6 +56,7 @@ struct Worker<'a> {
     project: &'a Project,
     layers: Layers,
     order: Order,
+    recast: Vec<(Role, AgentName)>,
     board: Board,
 }
 
@@ -74,7 +75,8 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
         .limits
         .keep_runs;
 
-    let worker = Worker { project, layers, order, board: Board::new(output) };
+    let worker =
+        Worker { project, layers, order, recast: args.options.recast(), board: Board::new(output) };
     let (next, is_held_up) = (AtomicUsize::new(0), AtomicBool::new(false));
     let work = |_: &()| {
         let taken = std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::SeqCst)));
@@ -102,9 +104,11 @@ impl Worker<'_> {
             Row { number: item.number, title, state, run: item.run.clone(), ..Row::default() };
         let folder =
             item.run.as_deref().and_then(|id| Store::of(&self.project.dir()).find(Some(id)).ok());
-        if item.is_done && folder.is_none() {
-            (row.state, row.exit_code) = ("accepted".into(), Some(0));
-        } else if item.is_done
+        if let Some(verdict) = item.verdict.filter(|_| folder.is_none()) {
+            let (state, code) =
+                if verdict == Outcome::Accepted { ("accepted", 0) } else { ("rejected", 1) };
+            (row.state, row.exit_code) = (state.into(), Some(code));
+        } else if item.verdict.is_some()
             || !(is_held_up.load(Ordering::SeqCst) || process::check_interrupt().is_err())
         {
             let watcher = &mut self.board.row(item.number, &item.task);
@@ -141,7 +145,13 @@ impl Worker<'_> {
             let order = Order { task: item.task.clone(), ..order };
             return Preparation::check(project, self.layers.clone(), order)?.launch(watcher);
         };
-        let wish = Resumption { no_wait: order.no_wait, pool: order.pool, ..Resumption::default() };
+        let recast = if item.verdict.is_none() { self.recast.clone() } else { Vec::new() };
+        let wish = Resumption {
+            recast,
+            no_wait: order.no_wait,
+            pool: order.pool,
+            ..Resumption::default()
+        };
         pipeline::resume(project, folder, self.layers.config()?.limits, wish, watcher)
     }
 }

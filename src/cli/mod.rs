@@ -97,7 +97,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Cli { command, json, quiet } = Cli::parse();
-    ExitCode::from(dispatch(command, Verbosity { json, quiet }).unwrap_or_else(|error| {
+    let result = dispatch(command, Verbosity { json, quiet });
+    ExitCode::from(result.and_then(|code| ui::check_output().map(|()| code)).unwrap_or_else(|error| {
         ui::print_error(&error);
         if json {
             let (message, hint) = (crate::gates::secrets::redact(&error.message), &error.hint);

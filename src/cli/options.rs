@@ -80,6 +80,12 @@ impl Options {
         })
     }
 
+    /// The agents that flags name, for runs that have begun with others.
+    pub fn recast(&self) -> Vec<(Role, AgentName)> {
+        let named = [(Role::Coder, &self.coder), (Role::Reviewer, &self.reviewer)];
+        named.into_iter().filter_map(|(role, agent)| Some((role, agent.clone()?))).collect()
+    }
+
     /// Flags win over files.
     pub fn layers(&self, project: &Project) -> Result<Layers> {
         let mut layers = context::layers(project)?;

@@ -5,8 +5,9 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
-use super::{Pool, Run, RunState};
+use super::{Outcome, Pool, Run};
 use crate::error::{Error, Result};
 use crate::store::{Store, write_atomically};
 use crate::text;
@@ -39,7 +40,7 @@ pub struct Item {
     pub task: String,
     /// The newest run for it.
     pub run: Option<String>,
-    pub is_done: bool,
+    pub verdict: Option<Outcome>,
 }
 
 pub struct Batch {
@@ -78,42 +79,55 @@ impl Batch {
     }
 
     fn recall(&mut self) -> Result<()> {
-        let mut known: Vec<(String, String, bool)> = Vec::new();
+        let mut known = Vec::new();
         for run in self.store.runs()?.into_iter().filter_map(|folder| Run::load(folder).ok()) {
             if run.state.start.batch.as_ref() == Some(&self.name) {
                 self.pool.note_spending(&run.folder.id, run.state.ledger.clone());
-                known.push((run.exact_task()?, run.folder.id.clone(), is_done(&run)));
+                known.extend(Receipt::of(&run)?);
             }
         }
-        for receipt in std::fs::read_dir(self.store.receipts_path()).into_iter().flatten().flatten()
-        {
-            let (name, task): (String, String) =
-                serde_json::from_slice(&fs_err::read(receipt.path())?).unwrap_or_default();
-            if name == self.name {
-                known.push((task, receipt.file_name().to_string_lossy().into_owned(), true));
-            }
+        for file in std::fs::read_dir(self.store.receipts_path()).into_iter().flatten().flatten() {
+            known.extend(serde_json::from_slice::<Receipt>(&fs_err::read(file.path())?));
         }
+        known.sort_by(|a, b| b.run.cmp(&a.run));
         for item in &mut self.items {
-            if let Some((_, run, is_done)) =
-                known.iter().find(|(task, ..)| task.trim() == item.task)
+            if let Some(receipt) =
+                known.iter().find(|it| it.batch == self.name && it.task == item.task)
             {
-                (item.run, item.is_done) = (Some(run.clone()), *is_done);
+                (item.run, item.verdict) = (Some(receipt.run.clone()), receipt.verdict);
             }
         }
         Ok(())
     }
 }
 
-fn is_done(run: &Run) -> bool {
-    run.run_state() == RunState::Accepted
-        && (run.state.start.pull_request.is_none() || run.state.is_published())
+/// What a batch needs to know of a run.
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    batch: String,
+    task: String,
+    run: String,
+    verdict: Option<Outcome>,
 }
 
-/// Outlives the run's folder, so that pruning it does not have the task paid for again.
+impl Receipt {
+    fn of(run: &Run) -> Result<Option<Self>> {
+        let Some(batch) = run.state.start.batch.clone() else { return Ok(None) };
+        let verdict =
+            run.state.ending.as_ref().map(|ending| ending.state).filter(|it| it.is_final());
+        Ok(Some(Self {
+            batch,
+            task: run.exact_task()?.trim().to_owned(),
+            run: run.folder.id.clone(),
+            verdict,
+        }))
+    }
+}
+
+/// It outlives the run's folder, so that pruning that does not have the task paid for again.
 pub(super) fn leave_receipt(run: &Run, store: &Store) -> Result<()> {
-    let Some(name) = run.state.start.batch.as_ref().filter(|_| is_done(run)) else { return Ok(()) };
-    let path = store.receipts_path().join(&run.folder.id);
-    write_atomically(&path, &serde_json::to_vec(&(name, run.exact_task()?))?[..])
+    let Some(receipt) = Receipt::of(run)?.filter(|it| it.verdict.is_some()) else { return Ok(()) };
+    write_atomically(&store.receipts_path().join(&receipt.run), &serde_json::to_vec(&receipt)?[..])
 }
 
 /// An item takes the indented lines under it, nested checklists included. `None` without a list.
@@ -136,7 +150,7 @@ fn open_items(list: &str) -> Option<Vec<Item>> {
         number += 1;
         let task = task.trim().to_owned();
         if &found[1] == " " && items.iter().all(|item| item.task != task) {
-            items.push(Item { number, task, run: None, is_done: false });
+            items.push(Item { number, task, run: None, verdict: None });
         }
     }
     (number > 0).then_some(items)

@@ -89,6 +89,8 @@ pub enum Event {
     /// The user changed the worktree during a pause.
     Edited {
         tree: TreeId,
+        /// The tree that the freeze is judged against, with the same edits.
+        approved: TreeId,
     },
     Waiting {
         role: Role,
@@ -175,6 +177,8 @@ pub struct Standing {
     /// Why it did not pass the gates.
     pub failure: Option<String>,
     pub findings: usize,
+    /// Of those findings.
+    pub blocking: usize,
     pub changed_lines: usize,
     pub spending: Spending,
 }

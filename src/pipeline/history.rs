@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::{Outcome, State};
+use super::{Outcome, Stage, State};
 use crate::error::{Error, Result};
 use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
@@ -13,19 +13,29 @@ pub(super) struct History<'a> {
 }
 
 impl History<'_> {
-    /// Chains the tree to the attempts before it, so that `git log` shows them all.
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
+        self.chain(&self.state.attempts_reference(), tree, title)
+    }
+
+    /// For what may be the user's. Returns a notice of where it is.
+    pub fn set_aside(&self, tree: &TreeId, what: &str) -> Result<String> {
+        let reference = self.state.kept_reference();
+        self.chain(&reference, tree, what)?;
+        Ok(format!("{what} were set aside in {reference}"))
+    }
+
+    /// Commits the tree on top of those before it, so that `git log` shows them all.
+    fn chain(&self, reference: &str, tree: &TreeId, title: &str) -> Result<()> {
         // Racers extend the same chain.
         static CHAIN: Mutex<()> = Mutex::new(());
         let _turn = CHAIN.lock();
-        let reference = self.state.attempts_reference();
-        let parent = self.repository.resolve(&reference)?;
+        let parent = self.repository.resolve(reference)?;
         let commit = self.repository.commit(
             tree,
             parent.as_ref().unwrap_or(&self.state.start.base),
             title,
         )?;
-        self.repository.set_reference(&reference, &commit)
+        self.repository.set_reference(reference, &commit)
     }
 
     /// After a verdict. A rejected run's attempts stay, since they are all that it has to show.
@@ -74,13 +84,18 @@ impl History<'_> {
     }
 
     pub fn move_branch(&self) -> Result<()> {
+        if self.state.was_accepted && self.state.stage != Stage::Accept {
+            return Ok(());
+        }
         self.repository.set_reference(&self.branch_reference(), self.state.tip().0)
     }
 
     /// Refuses to go on if moving the branch could cost the user anything.
     pub fn check_branch_is_ours(&self) -> Result<()> {
         let branch = self.state.branch();
-        for reference in [self.branch_reference(), self.state.attempts_reference()] {
+        for reference in
+            [self.branch_reference(), self.state.attempts_reference(), self.state.kept_reference()]
+        {
             self.repository.break_lock_on(&reference);
         }
         let commit = self.repository.resolve(&self.branch_reference())?;

@@ -126,9 +126,10 @@ impl Preparation {
         let (folder, lock) = Store::of(&self.kit.project.dir()).create_run()?;
         let ended = self.start(&folder).and_then(|start| {
             let recorder = Recorder::new(folder.open_journal(&lock)?, State::default(), watcher);
+            let base = start.base_tree.clone();
             recorder.record(Event::Started(start))?;
             self.notices.into_iter().try_for_each(|notice| recorder.notice(notice))?;
-            Ok((drive(self.kit, &folder, &recorder, false)?, recorder.state()))
+            Ok((drive(self.kit, &folder, &recorder, &base)?, recorder.state()))
         });
         match ended {
             // The project is not fit for a run, and nothing was paid for, so no trace is left.

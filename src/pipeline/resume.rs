@@ -1,16 +1,18 @@
 //! A stopped run, taken up again with what the user has changed since.
 
+use jiff::Timestamp;
+
 use super::engine::{Kit, drive};
-use super::event::Resume;
+use super::event::{Ending, Resume};
 use super::history::History;
 use super::launch::{CONFIG_FILE, PROMPTS_FILE, Stopped, unclean_checkout};
 use super::recorder::Recorder;
-use super::{Event, Pool, Run, State, Watcher};
+use super::{Entry, Event, Outcome, Pool, Run, State, Watcher};
 use crate::config::{AgentName, Config, Layers, Limits, Role};
 use crate::error::{Error, Result};
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
-use crate::workspace::{Project, Repository};
+use crate::workspace::{Project, Repository, TreeId, Workspace};
 
 #[derive(Debug, Clone, Default)]
 pub struct Resumption {
@@ -32,8 +34,11 @@ pub fn resume(
 ) -> Result<Stopped> {
     let lock = folder.lock()?;
     let (state, repository) = (Run::load(folder.clone())?.state, project.repository.clone());
-    let verdict = state.ending.clone().filter(|ending| ending.state.is_final());
-    if let Some(ending) = verdict.filter(|_| wish.from.is_none() && wish.note.is_none()) {
+    let is_steered = |ending: &Ending| {
+        let gets_new_agents = ending.state == Outcome::Rejected && !wish.recast.is_empty();
+        wish.from.is_some() || wish.note.is_some() || gets_new_agents
+    };
+    if let Some(ending) = state.ending.clone().filter(|it| it.state.is_final() && !is_steered(it)) {
         // It may have been killed between its verdict and tidying up.
         History { repository: &repository, state: &state }.tidy_up()?;
         return Stopped::new(folder, ending, lock);
@@ -41,42 +46,72 @@ pub fn resume(
     wish.from.map(|role| state.check_rewind(role)).transpose()?;
     let _checkout =
         state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
-    check_repository(&repository, &state)?;
     folder.expand(&lock)?;
 
-    let event = describe(&folder, &state, &wish)?;
-    let casting = event.casting.as_ref().unwrap_or(&state.start.casting);
+    // Whatever can refuse does so before anything is on the record.
+    let event = Event::Resumed(describe(&folder, &state, &wish)?);
+    let mut ahead = state.clone();
+    ahead.apply(&Entry { at: Timestamp::now(), racer: None, event: event.clone() });
+    check_repository(&repository, &ahead)?;
     let templates = folder.read_json(PROMPTS_FILE)?.unwrap_or_default();
-    let kit = Kit::assemble(
-        project,
-        kept_config(&folder, limits)?,
-        casting,
-        &state.start.racers,
-        templates,
-    )?;
+    let config = kept_config(&folder, limits)?;
+    let kit = Kit::assemble(project, config, &ahead.start.casting, &ahead.start.racers, templates)?;
     let kit = Kit { no_wait: wish.no_wait, pool: wish.pool, ..kit };
 
-    // Going back to a role discards the tree, and with it any edit of the user's.
-    let was_tidy = state.ending.as_ref().is_some_and(|it| it.is_tidy)
-        && wish.from.is_none_or(|role| role > Role::Coder);
     let recorder = Recorder::new(folder.open_journal(&lock)?, state, watcher);
-    recorder.record(Event::Resumed(event))?;
+    adopt_edits(&kit, &recorder, wish.from)?;
+    let left = recorder.state().progress.tree;
+    recorder.record(event)?;
     kit.billing_notices().into_iter().try_for_each(|notice| recorder.notice(notice))?;
-    let ending = drive(kit, &folder, &recorder, was_tidy)?;
+    let ending = drive(kit, &folder, &recorder, &left)?;
     Stopped::new(folder.clone(), ending, lock)
 }
 
-fn check_repository(repository: &Repository, state: &State) -> Result<()> {
-    for tree in [&state.start.base_tree, &state.progress.tree] {
-        if !repository.has_tree(tree)? {
-            let problem = format!("the repository no longer has the run's tree {tree}");
-            return Err(Error::usage(problem, "start a new run"));
-        }
+/// What the user changed in the worktree during a pause becomes part of the run.
+fn adopt_edits(kit: &Kit, recorder: &Recorder, from: Option<Role>) -> Result<()> {
+    let (state, repository) = (&recorder.state(), &kit.project.repository);
+    let (place, progress) = (&state.start.place, &state.progress);
+    let is_left_behind = place.in_place && repository.current_branch()?.is_some();
+    if is_left_behind || !state.ending.as_ref().is_some_and(|ending| ending.is_tidy) {
+        return Ok(());
     }
-    let is_users_again =
-        || Ok::<_, Error>(repository.current_branch()?.is_some() || !state.start.place.is_whole());
-    if state.start.place.in_place && is_users_again()? && !repository.uncommitted_work()?.is_empty()
+    let Some(workspace) = Workspace::open(&kit.project, place, &kit.config.workspace.copy)? else {
+        return Ok(());
+    };
+    let tree = workspace.snapshot()?;
+    let differences = repository.differences(&progress.tree, &tree)?;
+    if differences.is_empty() {
+        return Ok(());
+    }
+    // These edits alone are approved, and not an agent's that is waiting for its ruling.
+    let edits: Vec<_> = differences.into_iter().map(|it| (it.path, it.new)).collect();
+    let approved = match progress.work.approved == TreeId::default() {
+        true => tree.clone(),
+        false => workspace.edit_tree(&progress.work.approved, &edits)?,
+    };
+    let history = History { repository, state };
+    history.keep(&approved, "The frozen files, with the user's edits")?;
+    history.keep(&tree, "The user's edits during a pause")?;
+    if from.is_some_and(|role| role <= Role::Coder) {
+        recorder.notice(history.set_aside(&tree, "in case going back drops any, your edits")?)?;
+    }
+    recorder.record(Event::Edited { tree, approved })
+}
+
+fn check_repository(repository: &Repository, state: &State) -> Result<()> {
+    if !repository.has_tree(&state.start.base_tree)? {
+        return Err(Error::usage("the repository no longer has the run's base", "start a new run"));
+    }
+    if !repository.has_tree(&state.progress.tree)?
+        || repository.resolve(&state.tip().0.to_string())?.is_none()
     {
+        let problem = "git has since discarded the tree that the run would go on from";
+        return Err(Error::usage(problem, "resume with `--from test-writer`"));
+    }
+    let place = &state.start.place;
+    let is_users_again =
+        place.in_place && (repository.current_branch()?.is_some() || !place.is_whole());
+    if is_users_again && !repository.uncommitted_work()?.is_empty() {
         return Err(unclean_checkout());
     }
     History { repository, state }.check_branch_is_ours()

@@ -79,6 +79,9 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
 
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
+    if repository.resolve(&state.kept_reference())?.is_some() {
+        return Ok(Some("it holds edits that were set aside"));
+    }
     Ok(match state.ending.as_ref().map(|ending| ending.state) {
         Some(Outcome::Accepted) => {
             (repository.count_holders(state.tip().0)? == 0).then_some("its result is on no branch")
@@ -103,6 +106,7 @@ fn remove(
         leave_receipt(run, folder.store())?;
         history.remove_workspaces()?;
         history.forget_attempts()?;
+        repository.delete_reference(&state.kept_reference())?;
         let branch = history.branch_reference();
         let is_empty = repository.resolve(&branch)?.as_ref() == Some(&state.start.base);
         if is_empty

@@ -1,5 +1,7 @@
 //! Finds the JSON in a reply that may have prose, code fences and quoted examples around it.
 
+use std::ops::Range;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Map, Value, json};
 
@@ -10,15 +12,47 @@ type Object = Map<String, Value>;
 /// If that object is malformed or cut short, the reply is unusable. Falling back on an earlier
 /// one could take a quoted example for the verdict.
 pub(super) fn last<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, String> {
-    let Some((object, end)) = objects(reply).filter(|(it, _)| it.contains_key(key)).last() else {
-        return Err(format!("it has no complete JSON object with \"{key}\""));
-    };
-    let quoted = format!("\"{key}\"");
-    let unfinished = reply[end..].split_once('{').map_or("", |(_, rest)| rest);
-    if unfinished.split(&quoted).skip(1).any(|after| after.trim_start().starts_with(':')) {
-        return Err(format!("its last JSON object with \"{key}\" is not valid JSON"));
+    let mut verdict = Err(format!("it has no complete JSON object with \"{key}\""));
+    let (quoted, mut broken) = (format!("\"{key}\""), BrokenObjects::default());
+    let mut read = 0;
+    for (object, range) in objects(reply).chain([(Object::new(), reply.len()..reply.len())]) {
+        if broken.read(&reply[read..range.start], &quoted) {
+            verdict = Err(format!("its last JSON object with {quoted} is not valid JSON"));
+        }
+        if object.contains_key(key) && !broken.surround_with_key() {
+            verdict = Ok(object);
+        }
+        read = range.end;
     }
+    let object = verdict?;
     serde_json::from_value(object.into()).map_err(|error| format!("its JSON is wrong: {error}"))
+}
+
+/// The braces that are open in text which did not parse, each with whether it has the key.
+#[derive(Default)]
+struct BrokenObjects(Vec<bool>);
+
+impl BrokenObjects {
+    /// Returns whether the key came up in one.
+    fn read(&mut self, text: &str, quoted_key: &str) -> bool {
+        let mut has_key = false;
+        for (at, c) in text.char_indices() {
+            let after_key = text[at..].strip_prefix(quoted_key);
+            match (c, self.0.last_mut()) {
+                ('{', _) => self.0.push(false),
+                ('}', _) => drop(self.0.pop()),
+                (_, Some(open)) if after_key.is_some_and(|it| it.trim_start().starts_with(':')) => {
+                    (*open, has_key) = (true, true);
+                }
+                _ => {}
+            }
+        }
+        has_key
+    }
+
+    fn surround_with_key(&self) -> bool {
+        self.0.contains(&true)
+    }
 }
 
 /// The last value of `key` that is a `T`, for what a reply is free to leave out.
@@ -27,16 +61,17 @@ pub(super) fn optional<T: DeserializeOwned>(reply: &str, key: &str) -> Option<T>
     values.filter_map(|value| serde_json::from_value(value).ok()).last()
 }
 
-/// Each outermost object, with the offset at which it ends.
-fn objects(text: &str) -> impl Iterator<Item = (Object, usize)> {
+/// Each outermost object, and where it is.
+fn objects(text: &str) -> impl Iterator<Item = (Object, Range<usize>)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
         loop {
             offset += text[offset..].find('{')?;
             let mut stream = Deserializer::from_str(&text[offset..]).into_iter();
             if let Some(Ok(object)) = stream.next() {
+                let start = offset;
                 offset += stream.byte_offset();
-                return Some((object, offset));
+                return Some((object, start..offset));
             }
             offset += 1;
         }
@@ -82,6 +117,8 @@ mod tests {
     fn a_broken_verdict_does_not_fall_back_on_an_example() {
         assert_eq!(vote(r#"Like {"yes": true}. Mine: {"yes": false, "why": "cut sh"#), None);
         assert_eq!(vote(r#"Like {"yes": true}. Mine: {"yes": "no"}"#), None);
+        assert_eq!(vote(r#"{"yes": false, "why": "it prints {"yes": true} for all"}"#), None);
+        assert_eq!(vote(r#"Asked for {"yes": true | false}, I say {"yes": false}"#), Some(false));
         assert_eq!(vote("Looks good to me!"), None);
     }
 

@@ -16,4 +16,4 @@ pub use figures::{age, cost};
 pub use progress::{Progress, Verbosity};
 pub use report::Report;
 pub use summary::{of_run, of_verification};
-pub use terminal::{Page, print_bytes, print_error, print_json, print_patch};
+pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch};

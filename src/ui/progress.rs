@@ -37,7 +37,8 @@ impl Verbosity {
 pub struct Progress {
     verbosity: Verbosity,
     live: Option<Live>,
-    notices_shown: usize,
+    /// `None` until the first event: those from before a stop are not said again.
+    notices_shown: Option<usize>,
     step_shown: u32,
 }
 
@@ -52,7 +53,7 @@ struct Live {
 impl Progress {
     pub fn new(verbosity: Verbosity) -> Self {
         let live = verbosity.is_live().then(Live::new);
-        Self { verbosity, live, notices_shown: 0, step_shown: 0 }
+        Self { verbosity, live, notices_shown: None, step_shown: 0 }
     }
 
     /// For work that has no journal.
@@ -77,7 +78,6 @@ impl Progress {
                 let verb = if matches!(event, Event::Started(_)) { "Run" } else { "Resuming" };
                 page.styled(BOLD, format!("{verb} {}", state.start.run));
                 page.line(format!("  {}", text::headline(&state.start.title, 42)));
-                self.notices_shown = state.notices.len();
             }
             Event::Began { role, step, .. } if role.edits_files() && state.step_count() > 1 => {
                 let current =
@@ -119,10 +119,12 @@ impl Watcher for Progress {
                 .end_line();
             page.items(LABEL_WIDTH + 3, &statement.items);
         }
-        for notice in state.notices.iter().skip(self.notices_shown) {
+        let is_notice = matches!(entry.event, Event::Notice { .. });
+        let old = state.notices.len().saturating_sub(is_notice.into());
+        for notice in state.notices.iter().skip(self.notices_shown.unwrap_or(old)) {
             page.marked(Mark::Weak, notice);
         }
-        self.notices_shown = state.notices.len();
+        self.notices_shown = Some(state.notices.len());
         if let Some(live) = &mut self.live {
             live.follow(entry, state);
         }

@@ -5,7 +5,7 @@ use super::{figures, narration};
 use crate::config::{Role, Span};
 use crate::gates::analysis::{Analysis, Status};
 use crate::gates::proof::{Mark, Proof, Statement, Survey};
-use crate::pipeline::{Run, RunState, State, Verification};
+use crate::pipeline::{Run, RunState, Stage, State, Verification};
 use crate::text;
 
 const OBJECTIONS_EXPLAINED: usize = 5;
@@ -84,6 +84,12 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
             Statement::new(Mark::Weak, format!("the arbiter granted {petition}"))
                 .about([&ruling.reason]),
         );
+    }
+    if state.was_accepted && state.stage != Stage::Accept {
+        all.push(Statement::new(
+            Mark::Note,
+            format!("{} still holds the result that was accepted", state.branch()),
+        ));
     }
     let open: Vec<_> = progress.work.complaints.values().flatten().map(|it| &it.what).collect();
     all.extend((!open.is_empty()).then(|| Statement::new(Mark::Bad, "still open").about(open)));

@@ -1,7 +1,8 @@
 //! The only place that writes to the terminal. Whatever passes through here is plain text.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -15,6 +16,8 @@ use crate::text;
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 const ITEMS_SHOWN: usize = 5;
+
+static OUTPUT_FAILURE: OnceLock<Error> = OnceLock::new();
 
 /// Lines on their way to the screen.
 #[derive(Debug, Default)]
@@ -72,9 +75,8 @@ impl Page {
         self
     }
 
-    /// To stdout. A reader that has gone, as `head` does, is no error.
     pub fn print(&self) {
-        let _ = anstream::stdout().write_all(self.0.as_bytes());
+        write_out(anstream::stdout(), self.0.as_bytes());
     }
 
     pub fn print_to_stderr(&self) {
@@ -102,8 +104,21 @@ pub(super) fn colour_of(mark: Mark) -> Style {
 
 /// Exactly these bytes. Returns whether anyone is still reading.
 pub fn print_bytes(bytes: &[u8]) -> bool {
-    let mut stdout = std::io::stdout().lock();
-    stdout.write_all(bytes).and_then(|()| stdout.flush()).is_ok()
+    write_out(std::io::stdout().lock(), bytes)
+}
+
+/// A failure waits for [`check_output`], since a run should not stop for its reader's sake.
+fn write_out(mut stdout: impl Write, bytes: &[u8]) -> bool {
+    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
+    // A reader that has gone, as `head` does, is no error.
+    if let Some(error) = written.as_ref().err().filter(|it| it.kind() != ErrorKind::BrokenPipe) {
+        OUTPUT_FAILURE.get_or_init(|| Error::failed(format!("could not write to stdout: {error}")));
+    }
+    written.is_ok()
+}
+
+pub fn check_output() -> Result<()> {
+    OUTPUT_FAILURE.get().cloned().map_or(Ok(()), Err)
 }
 
 /// Exact for a program, and made harmless for a screen.

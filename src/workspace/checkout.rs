@@ -56,10 +56,15 @@ impl Repository {
         let merged = TreeId(first_line(&merge.stdout));
         let differences = self.differences(&current, &merged)?;
         // git would overwrite an ignored file without a word.
-        let in_the_way = differences.iter().filter(|difference| {
-            difference.old.is_none() && self.root.join(&difference.path).symlink_metadata().is_ok()
-        });
-        conflicts.extend(in_the_way.map(|difference| difference.path.display().to_string()));
+        let is_replaced =
+            |path: &Path| differences.iter().any(|it| it.old.is_some() && it.path == path);
+        let is_occupied = |path: &Path, wanted: &Path| {
+            let found = self.root.join(path).symlink_metadata();
+            found.is_ok_and(|found| path == wanted || !found.is_dir()) && !is_replaced(path)
+        };
+        let added = differences.iter().filter(|it| it.old.is_none()).map(|it| it.path.as_path());
+        let in_the_way = added.filter_map(|path| path.ancestors().find(|it| is_occupied(it, path)));
+        conflicts.extend(in_the_way.map(|path| path.display().to_string()));
         if !conflicts.is_empty() {
             return Err(Error::conflict(format!(
                 "nothing was applied, because the run and your checkout both changed {}",

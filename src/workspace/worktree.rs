@@ -97,6 +97,7 @@ impl Workspace {
             workspace.leftovers.keep(&workspace.root, &target.join("debug"));
         }
         workspace.borrow_files()?;
+        workspace.borrowed.iter().for_each(|path| workspace.leftovers.overlook(path));
         workspace.note_checkout(repository.tree_of(commit)?, commit);
         Ok(workspace)
     }
@@ -209,10 +210,11 @@ impl Workspace {
         )
     }
 
-    /// In the user's own checkout, every ignored file may be theirs.
+    /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
     fn keep_ignored_files(&mut self) -> Result<()> {
         for path in list_files(&self.git, &["--others", "--ignored", "--directory"])? {
             self.leftovers.keep(&self.root, &path);
+            self.leftovers.overlook(&path);
         }
         Ok(())
     }

@@ -76,3 +76,12 @@ fn runs_share_their_limits_and_their_budget() {
     it.configure("limits.max_time = '1ms'").karajan(&batch(&[])).exits(75).says("not started");
     assert_eq!(it.karajan(&["list", "--json"]).json().as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_rejected_item_is_not_paid_for_again_once_its_run_is_gone() {
+    let it = backlog(1);
+    it.reply("coder", r#"{"blocked": "No."}"#).karajan(&batch(&[])).exits(1);
+    it.karajan(&["clean"]).exits(0).says("Removed 1 run");
+    it.forget_calls().karajan(&batch(&[])).exits(1).says("rejected");
+    assert_eq!(it.roles(), "");
+}

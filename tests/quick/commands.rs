@@ -146,3 +146,20 @@ fn an_issue_becomes_a_pull_request_that_a_revision_updates() {
     assert!(it.git(&["ls-remote", "origin"]).starts_with(it.status()["commit"].as_str().unwrap()));
     assert!(it.read("../home/body").contains(it.status()["tree"].as_str().unwrap()));
 }
+
+#[test]
+fn apply_does_not_put_a_folder_over_an_ignored_file() {
+    let it = calculator();
+    it.script("coder", &format!("{WRITES_CODE}; put out/a.txt a")).run(&[]).exits(0);
+    it.write("out", "mine").write(".git/info/exclude", "out");
+    it.karajan(&["apply"]).exits(1);
+    assert_eq!(it.read("out"), "mine");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_an_error() {
+    let mut command = Sandbox::new(&[]).command(&["schema"]);
+    command.current_dir("/").stdout(std::fs::File::create("/dev/full").unwrap());
+    crate::support::Outcome::from(command.output().unwrap()).exits(3).says("stdout");
+}

@@ -306,3 +306,11 @@ fn json_prints_the_journal() {
     assert_eq!((&events[0]["event"], &events[0]["format"]), (&"started".into(), &1.into()));
     assert_eq!(events.last().unwrap()["state"], "accepted");
 }
+
+#[test]
+fn a_later_step_cannot_take_the_proof_of_an_earlier_one_away() {
+    let it = two_steps();
+    it.script("test-writer.2", "put tests/test_mul.sh true")
+        .script("coder.2", "put README.md More");
+    it.run(&[]).exits(1).says("no test fails without the change");
+}

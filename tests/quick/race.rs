@@ -71,3 +71,10 @@ fn a_killed_race_of_two_steps_resumes_without_paying_the_finished_racer_again() 
     );
     assert_eq!((it.delivered_paths().len(), it.survivors().len()), (4, 0));
 }
+
+#[test]
+fn a_stopped_race_can_go_on_with_one_coder() {
+    let it = calculator();
+    it.script("coder", "exit 9").run(&["--race", "fake,fake:big"]).exits(3);
+    it.script("spare:coder", WRITES_CODE).karajan(&["resume", "--coder", "spare"]).exits(0);
+}

@@ -242,3 +242,25 @@ fn a_run_is_for_its_owners_eyes_only() {
         assert_eq!(fs_err::metadata(folder).unwrap().permissions().mode() & 0o077, 0);
     }
 }
+
+#[test]
+fn ignored_files_stay_the_users_though_an_agent_empties_gitignore() {
+    for flags in [&[][..], &["--in-place"]] {
+        let it = calculator();
+        it.write(".gitignore", ".env\ndata/\n").configure("workspace.copy = ['.env', 'data']");
+        it.write(".env", "private").write("data/db", "private");
+        it.script("coder", &format!("{WRITES_CODE}; put .gitignore '*.tmp'")).run(flags).exits(0);
+        assert_eq!(it.read(".env") + &it.read("data/db"), "privateprivate");
+        assert!(!it.git(&["log", "--all", "--patch"]).contains("private"));
+    }
+}
+
+#[test]
+fn what_turns_up_in_the_checkout_during_a_run_in_place_is_kept() {
+    let it = calculator();
+    it.script("reviewer", r#"put notes.txt mine; echo '{"verdict": "approve"}'"#);
+    it.run(&["--in-place"]).exits(0).says("set aside in refs/karajan/kept/");
+    it.karajan(&["clean"]).exits(0).says("Removed 0 runs");
+    let kept = it.branch().replace("karajan/", "refs/karajan/kept/");
+    assert_eq!(it.git(&["show", &format!("{kept}:notes.txt")]), "mine");
+}

@@ -143,3 +143,59 @@ fn a_project_has_its_own_prompts_and_a_run_keeps_them() {
     );
     it.run(&[]).exits(2).says("coder.md");
 }
+
+#[test]
+fn an_edit_of_the_users_does_not_approve_the_coders() {
+    let it = calculator();
+    it.script("coder", "put src/mul.sh 'echo 7'; put tests/test_mul.sh 'test -e src/mul.sh'")
+        .script("arbiter.1.1", "exit 75");
+    it.run(&["--no-wait"]).exits(75);
+    let worktree = PathBuf::from(it.status()["worktree"].as_str().unwrap());
+    fs_err::write(worktree.join("README.md"), "Mine.").unwrap();
+    it.karajan(&["resume"]).exits(1).says("refused");
+    it.karajan(&["diff"]).exits(0).says("Mine.");
+}
+
+#[test]
+fn from_coder_has_the_tests_as_the_user_edited_or_the_writer_mended_them() {
+    let it = calculator();
+    it.run(&["--pause-after", "test-writer"]).exits(75);
+    let worktree = PathBuf::from(it.status()["worktree"].as_str().unwrap());
+    fs_err::write(worktree.join("tests/test_mine.sh"), "true\n").unwrap();
+    it.karajan(&["resume", "--from", "coder"]).exits(0);
+    assert_eq!(it.delivered("tests/test_mine.sh"), "true");
+
+    let dispute = r#"echo '{"dispute": {"test": "tests/test_mul.sh", "reason": "It is 6."}}'"#;
+    it.script("test-writer.1.1", &WRITES_TEST.replace("= 6", "= 7"))
+        .script("coder.1.1", &format!("{WRITES_CODE}; {dispute}"));
+    it.reply("arbiter", GRANTED).run(&[]).exits(0);
+    it.unscript("arbiter").unscript("coder.1.1").karajan(&["resume", "--from", "coder"]).exits(0);
+}
+
+#[test]
+fn the_branch_keeps_an_accepted_result_until_another_is_accepted() {
+    let it = calculator();
+    it.run(&[]).exits(0);
+    let accepted = it.git(&["rev-parse", &it.branch()]);
+    it.git(&["gc", "--quiet", "--prune=now"]);
+    it.karajan(&["resume", "--from", "coder"]).exits(2).says("--from test-writer");
+    assert_eq!(it.status()["state"], "accepted");
+
+    it.script("coder", &format!("{WRITES_CODE}; put NOTES.md $KARAJAN_ATTEMPT"))
+        .reply("reviewer", &finding("major", "a", "No."));
+    it.karajan(&["resume", "--from", "test-writer"]).exits(1).says("still holds the result");
+    assert_eq!(it.git(&["rev-parse", &it.branch()]), accepted);
+
+    it.reply("spare:reviewer", r#"{"verdict": "approve"}"#);
+    it.karajan(&["resume", "--reviewer", "spare"]).exits(0);
+    assert_eq!(it.delivered("NOTES.md"), "4");
+}
+
+#[test]
+fn a_step_that_is_cut_from_the_plan_is_dropped() {
+    let it = two_steps();
+    it.script("coder.2", "exit 75").run(&["--no-wait"]).exits(75);
+    it.write(".karajan/plan.json", r#"{"steps": [{"title": "Add mul"}]}"#);
+    it.forget_calls().karajan(&["resume"]).exits(0);
+    assert_eq!((it.calls().len(), it.delivered_paths().len()), (2, 2));
+}

@@ -62,3 +62,11 @@ fn a_wrong_test_is_dropped_and_the_examiner_can_only_add_tests() {
 fn an_examiner_that_writes_nothing_is_no_pass() {
     calculator().run(&["--thorough"]).exits(0).says("held-out tests: not checked");
 }
+
+#[test]
+fn the_exam_never_replaces_a_test_of_the_coders() {
+    let it = examined();
+    it.script("coder", &format!("{WRITES_CODE}; put tests/test_more.sh 'test -e src/mul.sh'"));
+    it.run(&["--thorough"]).exits(0).says("held-out tests: not checked");
+    assert_eq!(it.delivered("tests/test_more.sh"), "test -e src/mul.sh");
+}

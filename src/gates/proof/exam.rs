@@ -38,9 +38,12 @@ impl Paper {
         let written = workspace.edit_tree(&self.written_on, &edits)?;
         let change = lab.change(&self.written_on, &written)?;
         let leaks = secrets::scan(&change.additions(), &lab.config.security);
+        // The paper's version of a file would undo whatever its tests have gained since.
+        let since = lab.change(&self.written_on, green)?;
         let only_adds_tests = |file: &&File| {
             let is_leak = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));
-            file.changes_test_side() && !change.alters_tests(file) && !is_leak
+            let is_stale = since.file(&file.path).is_some_and(File::changes_test_side);
+            file.changes_test_side() && !change.alters_tests(file) && !is_leak && !is_stale
         };
         let usable: Vec<_> =
             change.files.iter().filter(only_adds_tests).map(File::exact_path).collect();

@@ -29,15 +29,21 @@ impl Engine<'_, '_> {
         if questions == [Question::Exam] {
             return workspace.restore(&state.progress.tree);
         }
-        let only_reads = questions.iter().all(|question| !question.role().edits_files());
-        if only_reads && workspace.snapshot()? != state.progress.tree {
-            let roles: Vec<_> = questions.iter().map(|question| question.role().name()).collect();
-            let roles = roles.join(" or ");
-            self.recorder.notice(format!(
-                "the {roles} changed files while only reading; they were put back"
-            ))?;
+        if questions.iter().any(|question| question.role().edits_files()) {
+            return Ok(());
         }
-        Ok(())
+        let roles: Vec<_> = questions.iter().map(|question| question.role().name()).collect();
+        let roles = roles.join(" or ");
+        match workspace.snapshot()? {
+            found if found == state.progress.tree => Ok(()),
+            found if workspace.place.in_place => {
+                let what = format!("edits made in your checkout while the {roles} read");
+                self.recorder.notice(self.history(state).set_aside(&found, &what)?)
+            }
+            _ => self.recorder.notice(format!(
+                "the {roles} changed files while only reading; they were put back"
+            )),
+        }
     }
 
     fn ask_one(&self, question: Question) -> Result<()> {

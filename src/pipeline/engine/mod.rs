@@ -23,10 +23,7 @@ use crate::gates::testbed::Testbed;
 use crate::process::{self, FamilyLock};
 use crate::roles::{Question, Templates};
 use crate::store::{Log, RunFolder};
-use crate::workspace::{Project, Workspace};
-
-/// The tree that the worktree was left at, for the user to read or edit.
-const PAUSED_TREE: &str = "paused-tree";
+use crate::workspace::{Project, TreeId, Workspace};
 
 /// All that a run needs besides its journal and its workspace.
 #[derive(Clone)]
@@ -48,18 +45,18 @@ struct Engine<'a, 'w> {
     origin: Option<String>,
 }
 
-/// Takes the run to its next ending and records it. `was_tidy` is from the ending before.
+/// Takes the run to its next ending and records it. `left` is the tree that it stopped at.
 pub(super) fn drive(
     kit: Kit,
     folder: &RunFolder,
     recorder: &Recorder,
-    was_tidy: bool,
+    left: &TreeId,
 ) -> Result<Ending> {
     let (repository, pool) = (kit.project.repository.clone(), kit.pool.clone());
     let _family = FamilyLock::acquire(&folder.path("family.lock"))?;
     let ending = match Engine::open(kit, folder, recorder.clone()) {
         Ok(mut engine) => {
-            let result = engine.make_ready(was_tidy).and_then(|()| engine.run());
+            let result = engine.make_ready(left).and_then(|()| engine.run());
             engine.close(result)
         }
         Err(error) => Ending::of(&error),
@@ -91,7 +88,7 @@ impl<'a, 'w> Engine<'a, 'w> {
         Ok(Self { kit, recorder, folder, testbed, origin: branch.or(start.origin) })
     }
 
-    fn make_ready(&mut self, was_tidy: bool) -> Result<()> {
+    fn make_ready(&mut self, left: &TreeId) -> Result<()> {
         let state = self.recorder.state();
         if self.testbed.workspace.set_up_for().is_none() {
             let repository = &self.kit.project.repository;
@@ -108,25 +105,25 @@ impl<'a, 'w> Engine<'a, 'w> {
             }
             return self.testbed.workspace.detach_at(state.tip().0);
         }
-        // A snapshot would put what the examiner had written where the coder could find it.
-        if state.stage == Stage::Ask(Question::Exam) && !was_tidy {
+        let (is_in_place, history) = (state.start.place.in_place, self.history(&state));
+        // Not the examiner's: a snapshot would put its tests where the coder could find them.
+        let was_editing = matches!(state.stage, Stage::Ask(Question::Tests | Question::Code));
+        if !(was_editing || is_in_place) {
             return Ok(());
         }
-        let found = self.testbed.workspace.snapshot()?;
-        let was_editing =
-            matches!(state.stage, Stage::Ask(question) if question.role().edits_files());
-        if was_tidy && self.folder.read(PAUSED_TREE)?.is_some_and(|left| left != found.to_string())
-        {
-            self.history(&state).keep(&found, "The user's edits during a pause")?;
-            self.recorder.record(Event::Edited { tree: found })?;
-        } else if found != state.progress.tree && (was_editing || state.start.place.in_place) {
-            self.history(&state).keep(&found, "Unfinished work, found on resuming")?;
-            self.recorder.notice(format!(
-                "unfinished edits were set aside in {}",
-                state.attempts_reference()
-            ))?;
+        match self.testbed.workspace.snapshot()? {
+            found if found == state.progress.tree || found == *left => Ok(()),
+            found if is_in_place => {
+                self.recorder.notice(history.set_aside(&found, "edits in your checkout")?)
+            }
+            found => {
+                history.keep(&found, "Unfinished work, found on resuming")?;
+                self.recorder.notice(format!(
+                    "unfinished edits were set aside in {}",
+                    state.attempts_reference()
+                ))
+            }
         }
-        Ok(())
     }
 
     /// Returns at a verdict. Any other stop is an error.
@@ -204,10 +201,8 @@ impl<'a, 'w> Engine<'a, 'w> {
         let is_for_reading = ending.state == Outcome::Paused
             && (state.pause_due().is_some() || !state.start.place.in_place);
         if is_for_reading {
-            let tree = &state.progress.tree;
-            let left = workspace.restore(tree).and_then(|()| workspace.detach_at(state.tip().0));
-            ending.is_tidy =
-                left.and_then(|()| self.folder.write(PAUSED_TREE, tree.to_string())).is_ok();
+            let left = workspace.restore(&state.progress.tree);
+            ending.is_tidy = left.and_then(|()| workspace.detach_at(state.tip().0)).is_ok();
         } else if state.start.place.in_place
             && let Err(error) = self.hand_back(ending.state, &state)
             && ending.state.is_final()

@@ -30,8 +30,9 @@ impl Engine<'_, '_> {
         });
         let mut standings: Vec<Standing> =
             state.lanes.values().filter_map(|lane| lane.standing.clone()).chain(stopped).collect();
-        standings
-            .sort_by_key(|it| (it.failure.is_some(), it.findings, it.changed_lines, it.number));
+        standings.sort_by_key(|it| {
+            (it.failure.is_some(), it.blocking, it.findings, it.changed_lines, it.number)
+        });
         self.history(&state).remove_racers_workspaces()?;
         self.recorder.record(Event::Raced { standings })
     }
@@ -54,7 +55,7 @@ impl Engine<'_, '_> {
         }
         let mut engine = Engine::open(Kit { no_wait, ..self.kit.clone() }, self.folder, recorder)?;
         engine.testbed.workspace.overlook_like(&self.testbed.workspace);
-        engine.make_ready(false)?;
+        engine.make_ready(&self.recorder.state().progress.tree)?;
         let finished = loop {
             process::check_interrupt()?;
             let lane = engine.recorder.state();
@@ -68,11 +69,14 @@ impl Engine<'_, '_> {
     }
 
     fn weigh(&self, lane: &State, racer: usize) -> Result<Option<Standing>> {
-        let findings = self.run_analysers(lane)?.0.findings().count();
+        let (analysis, _) = self.run_analysers(lane)?;
+        let (findings, blocking) =
+            (analysis.findings().count(), analysis.findings().filter(|it| it.blocking).count());
         let changed_lines =
             self.kit.project.repository.changed_lines(lane.tip().1, &lane.progress.tree)?;
         Ok(standing(lane, racer, None).map(|standing| Standing {
             findings,
+            blocking,
             changed_lines,
             ..standing
         }))
@@ -85,6 +89,7 @@ fn standing(lane: &State, number: usize, failure: Option<&str>) -> Option<Standi
         agent: lane.start.casting.of(Role::Coder).first()?.clone(),
         failure: failure.map(|reason| text::headline(&reason.replace('\n', ": "), 200)),
         findings: 0,
+        blocking: 0,
         changed_lines: 0,
         spending: lane.ledger.total.clone(),
     })

@@ -41,7 +41,7 @@ impl State {
             }
             Event::Committed { commit } => self.after_commit(commit),
             Event::Analysed { analysis, test_files } => self.after_analysis(analysis, test_files),
-            Event::Edited { tree } => self.after_users_edit(tree),
+            Event::Edited { tree, approved } => self.after_users_edit(tree, approved),
             Event::Notice { message } if !self.notices.contains(&message) => {
                 self.notices.push(message)
             }
@@ -49,6 +49,7 @@ impl State {
                 if ending.state == Outcome::Paused && self.pause_due().is_some() {
                     self.pause_after = None;
                 }
+                self.was_accepted |= ending.state == Outcome::Accepted;
                 self.ending = Some(ending);
             }
             Event::Published { url } => self.published = Some((self.tip().0.clone(), url)),

@@ -69,6 +69,8 @@ pub struct State {
     pub started_at: Timestamp,
     pub stage: Stage,
     pub ending: Option<Ending>,
+    /// Then the branch keeps that result until another is accepted.
+    pub was_accepted: bool,
     /// The roles at work, each with its process once there is one.
     pub running: BTreeMap<Role, Option<u32>>,
     pub pause_after: Option<Role>,
@@ -187,6 +189,11 @@ impl State {
     /// be what git takes the branch's name for.
     pub fn attempts_reference(&self) -> String {
         format!("refs/karajan/attempts/{}", self.start.run)
+    }
+
+    /// Keeps what may be the user's own work. Only `clean --force` deletes it.
+    pub fn kept_reference(&self) -> String {
+        format!("refs/karajan/kept/{}", self.start.run)
     }
 
     /// The newest commit that passed, and its tree.

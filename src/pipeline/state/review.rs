@@ -36,9 +36,13 @@ impl State {
             progress.steps_done += 1;
         }
         progress.judgement = Judgement::default();
-        match self.progress.steps_done < self.step_count() {
-            true => self.begin_step(),
-            false => self.stage = Stage::Analyse,
+        if self.progress.steps_done < self.step_count() {
+            self.begin_step();
+        } else if self.progress.commits.len() > 1 && !self.progress.work.is_revision {
+            // A later step may have rewritten the tests that proved an earlier one.
+            self.begin_revision();
+        } else {
+            self.stage = Stage::Analyse;
         }
     }
 

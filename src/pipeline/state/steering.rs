@@ -4,9 +4,12 @@ use super::step::turn_of;
 use super::{Exam, Judgement, Progress, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
+use crate::pipeline::Casting;
 use crate::pipeline::event::Resume;
 use crate::roles::{Complaint, Petition, Question, Route, Step};
 use crate::workspace::TreeId;
+
+const NOTE_IS_WAIVED: &str = "; what a later note asked for is not proved either";
 
 impl State {
     /// A run can go back to a role, but never skip ahead to one.
@@ -57,8 +60,7 @@ impl State {
         self.lanes.values_mut().for_each(|lane| lane.running.clear());
         self.pause_after = resume.pause_after.or(self.pause_after);
         if let Some(casting) = resume.casting {
-            self.start.casting = casting;
-            self.progress.stuck.clear();
+            self.recast(casting);
         }
         let is_untouched = self.has_steps()
             && self.progress.steps_done == 0
@@ -79,6 +81,25 @@ impl State {
         }
     }
 
+    /// A new coder ends a race. New agents get a fresh start on a rejected run.
+    fn recast(&mut self, casting: Casting) {
+        if casting.of(Role::Coder) != self.start.casting.of(Role::Coder) {
+            self.start.racers.clear();
+            self.lanes.clear();
+        }
+        for lane in self.lanes.values_mut() {
+            let racer = lane.start.casting.of(Role::Coder).to_vec();
+            lane.start.casting = casting.clone();
+            lane.start.casting.set(Role::Coder, racer);
+        }
+        self.start.casting = casting;
+        self.progress.stuck.clear();
+        if let Stage::Reject { retry, .. } = self.stage.clone() {
+            self.grant_more_iterations();
+            self.stage = *retry;
+        }
+    }
+
     /// Steps that are done stay done, so only those from the one in hand onwards can change.
     fn replace_plan(&mut self, steps: Vec<Step>, is_untouched: bool) {
         let was_built = self.is_built();
@@ -86,6 +107,10 @@ impl State {
         let is_between_steps = is_untouched || (was_built && *self.tip().1 == self.progress.tree);
         if is_between_steps && !self.is_built() {
             self.begin_step();
+        } else if self.is_built() && !was_built {
+            self.progress.tree = self.tip().1.clone();
+            self.lanes.clear();
+            self.begin_revision();
         }
     }
 
@@ -167,6 +192,11 @@ impl State {
                     .map(|role| (role, vec![complaint.clone()]))
                     .into();
                 work.coder_is_due = true;
+                if let Some(waiver) =
+                    work.waiver.as_mut().filter(|it| !it.ends_with(NOTE_IS_WAIVED))
+                {
+                    *waiver += NOTE_IS_WAIVED;
+                }
                 self.stage = turn_of(if work.has_writer { Role::TestWriter } else { Role::Coder });
             }
             _ => {}
@@ -174,11 +204,11 @@ impl State {
     }
 
     /// The user may edit anything, frozen or not. Every gate then runs again.
-    pub(super) fn after_users_edit(&mut self, tree: TreeId) {
+    pub(super) fn after_users_edit(&mut self, tree: TreeId, approved: TreeId) {
         self.lanes.clear();
         let was_proved = self.proof().is_some();
         let work = &mut self.progress.work;
-        work.approved = tree.clone();
+        work.approved = approved;
         self.progress.tree = tree.clone();
         if let Some(progress) = self
             .before_coder
@@ -194,7 +224,7 @@ impl State {
             }
             Stage::Arbitrate(Petition::Drop { .. }) => self.stage = Stage::Exam,
             Stage::Commit | Stage::Exam | Stage::Ask(Question::Advice) => self.stage = Stage::Green,
-            Stage::Arbitrate(ref petition) => self.stage = Stage::Screen(petition.petitioner()),
+            Stage::Arbitrate(Petition::Edit { role, .. }) => self.stage = Stage::Screen(role),
             _ => {}
         }
     }

@@ -142,8 +142,11 @@ impl State {
         }
         let work = &self.progress.work;
         let has_code = work.ran_ahead || !self.is_before_coder();
-        if self.before_coder.is_none() {
-            self.before_coder = Some(self.progress.clone());
+        // Also after a dispute, or `--from coder` would bring a wrong test back.
+        if self.progress.steps_done == 0 {
+            let mut progress = self.progress.clone();
+            progress.work.attempts.remove(&Role::Coder);
+            self.before_coder = Some(progress);
         }
         let can_try = self.has_attempts_left(Role::Coder);
         self.stage = match can_try && (work.coder_is_due || !has_code) {
