@@ -205,7 +205,7 @@ pub fn failure(error: &Error) -> Failure {
         return Failure::new(FailureKind::Login, message);
     }
     // Gemini CLI passes on the HTTP status as the code.
-    Failure::of_error(&message, error.code.value().try_into().ok())
+    Failure::of_error(message, error.code.value().try_into().ok())
 }
 
 /// Agents differ on whether the input includes what was cached. The total tells.
