@@ -145,8 +145,9 @@ fn only_observes(statement: Node) -> bool {
                 && attributes(item).any(|it| cfg_holds(it, false) == Some(false))
         })
     };
-    if let Some(pattern) = statement.field("pattern").filter(|_| statement.kind() == "match_arm") {
-        return pattern.descendants().filter(|it| it.is_identifier()).any(is_for_tests);
+    // An arm's attribute is attached to its pattern.
+    if statement.kind() == "match_pattern" {
+        return statement.descendants().filter(|it| it.is_identifier()).any(is_for_tests);
     }
     let code = || statement.parts().flat_map(Node::descendants);
     let leaves = code().any(|it| it.is(&["return", "break", "continue", "?", "="]));
