@@ -49,7 +49,7 @@ impl Overlay {
     }
 }
 
-fn lay_over(lab: &Lab, base: &TreeId, change: &Change) -> Result<TreeId> {
+pub(super) fn lay_over(lab: &Lab, base: &TreeId, change: &Change) -> Result<TreeId> {
     lab.workspace.edit_tree(base, &change.overlay(lab.workspace.repository())?)
 }
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::lineage::{Heir, Lineage};
-use super::red::{Overlay, edits_shared_test_side};
+use super::red::{Overlay, edits_shared_test_side, lay_over};
 use super::results::files_of;
-use super::{Fault, Prover};
+use super::{Fault, Prover, Results};
 use crate::error::Result;
 use crate::gates::change::{File, Kind};
 use crate::gates::runners::{Case, Status};
@@ -40,14 +40,45 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         let files = files_of(suspects.iter().map(|(_, new)| *new));
-        let mut new_versions = overlay.results(self, files.clone())?.clone();
-        if let Some(tree) = overlay.tree()
-            && suspects.iter().any(|(_, new)| new_versions.get(new).is_none())
-        {
-            let tree = self.without_new_tests(tree, lineage)?;
+        let (tree, mut new_versions) = self.on_old_source(overlay, &files)?;
+        if suspects.iter().any(|(_, new)| new_versions.get(new).is_none()) {
+            let tree = self.without_new_tests(&tree, lineage)?;
             new_versions =
                 self.lab.run("the edited tests on the old source", &tree, files.as_deref())?;
         }
+        let weakened = self.weakened(suspects, lineage, &old_versions, &new_versions)?;
+        for case in self.failing_again(&underlay, weakened)? {
+            let detail =
+                "Its new version passes with or without the change; its old one fails now.";
+            self.object(Fault::Weakened, &case.id, detail);
+        }
+        Ok(())
+    }
+
+    /// The source is that of the step's start: on the base, an earlier step's tests all fail.
+    fn on_old_source(
+        &mut self,
+        overlay: &mut Overlay,
+        files: &Option<Vec<String>>,
+    ) -> Result<(TreeId, Results)> {
+        let tree = lay_over(self.lab, self.claim.start, self.change)?;
+        let results = match self.claim.start == self.claim.base {
+            true => overlay.results(self, files.clone())?.clone(),
+            false => {
+                self.lab.run("the tests on the last step's source", &tree, files.as_deref())?
+            }
+        };
+        Ok((tree, results))
+    }
+
+    /// The suspects that pass on the old source as they are now, and are not retired.
+    fn weakened<'r>(
+        &mut self,
+        suspects: Vec<(&Heir<'r>, &'r Case)>,
+        lineage: &Lineage,
+        old_versions: &Results,
+        new_versions: &Results,
+    ) -> Result<Vec<&'r Case>> {
         let mut weakened = Vec::new();
         let mut splices = 0;
         for (heir, new) in suspects {
@@ -62,9 +93,9 @@ impl Prover<'_, '_> {
                 }
             }
             let (old_item, new_item) = (lineage.old_item(heir.old), lineage.new_item(new));
-            if on_old_source.is_none() && self.claim.start == self.claim.base {
+            if on_old_source.is_none() {
                 on_old_source =
-                    self.splice(self.claim.base, heir.old, old_item, new_item, Side::New)?;
+                    self.splice(self.claim.start, heir.old, old_item, new_item, Side::New)?;
             }
             if on_old_source == Some(Status::Passed) && old_on_new_source.is_none() {
                 old_on_new_source =
@@ -76,12 +107,7 @@ impl Prover<'_, '_> {
                 weakened.push(heir.old);
             }
         }
-        for case in self.failing_again(&underlay, weakened)? {
-            let detail =
-                "Its new version passes with or without the change; its old one fails now.";
-            self.object(Fault::Weakened, &case.id, detail);
-        }
-        Ok(())
+        Ok(weakened)
     }
 
     /// New tests that name new code keep a whole file, crate or package from loading.
