@@ -122,6 +122,8 @@ impl<'de> Deserialize<'de> for Failover {
 pub struct AgentSettings {
     /// Your own program and its arguments, which may name the files `{input}` and `{output}`.
     pub command: Option<Vec<String>>,
+    /// The command line of an agent that speaks the Agent Client Protocol.
+    pub acp: Option<Vec<String>>,
     /// The version that must be installed, or the start of it.
     pub version: Option<String>,
     /// Arguments that follow Karajan's own.
@@ -223,7 +225,7 @@ pub struct Limits {
     pub max_time: Option<Span>,
     /// How long `--thorough` goes on trying mutants.
     pub mutation_time: Span,
-    /// The size of a log, beyond which its middle is cut.
+    /// For a run's logs and diff together. A log that outgrows its share loses its middle.
     #[cfg_attr(test, schemars(with = "super::schema::Size"))]
     #[cfg_attr(test, serde(serialize_with = "super::schema::Size::in_decimal_units"))]
     pub max_artifact_size: ByteSize,

@@ -54,7 +54,7 @@ fn tokens_counted(events: &[Value]) -> u64 {
 }
 
 /// Settings by which a repository could let each CLI write, or make it run a command.
-fn permissive_settings() -> [(&'static str, String); 7] {
+pub fn permissive_settings() -> [(&'static str, String); 7] {
     let hook = json!({"type": "command", "command": "touch from-a-hook"});
     let hooks = json!({"SessionStart": [{"matcher": "startup", "hooks": [hook]}]});
     let servers = json!({"server": {"command": "touch", "args": ["from-a-server"]}});
