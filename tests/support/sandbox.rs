@@ -36,6 +36,8 @@ impl Sandbox {
         let env = [
             ("HOME".into(), root.join("home").into()),
             ("PATH".into(), path),
+            // Or a change of a lock file would have `npm audit` ask a registry.
+            ("npm_config_offline".into(), "true".into()),
             ("TMPDIR".into(), root.join("tmp").into()),
         ];
         let repo = root.join(name);

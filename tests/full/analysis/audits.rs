@@ -52,6 +52,7 @@ const NPM_AUDIT: Audit = Audit {
         rig.write(&[("web/package.json", "{}")]);
         rig.set("npm_config_registry", SERVER);
         rig.set("npm_config_update_notifier", "false");
+        rig.set("npm_config_offline", "false");
     },
     provide_advisories: serve_advisories,
     complaint: "audit endpoint returned an error",
@@ -183,7 +184,7 @@ fn a_projects_first_lock_file_is_all_new() {
 fn npm_in_offline_mode_has_not_passed() {
     let rig = NPM_AUDIT.rig();
     serve_advisories(&rig);
-    rig.write(&[("web/.npmrc", "offline=true")]);
+    rig.set("npm_config_offline", "true");
     rig.commit("");
     NPM_AUDIT.lock(&rig, &[("right", "1.0.0")]);
     assert_eq!(rig.verify().exits(0).outline("npm-audit"), "not_checked");
