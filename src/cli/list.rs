@@ -40,6 +40,6 @@ fn write_row(run: &Run, page: &mut Page) {
         other => (Mark::Note, other.to_string()),
     };
     let (age, cost) = (ui::age(state.started_at), ui::cost(&state.ledger.total));
-    let title = text::headline(&state.start.title, 25);
+    let title = text::headline(&state.start.title, 24);
     page.marked(mark, format!("{}  {word:11} {age:8} {cost:>7}  {title}", run.folder.id));
 }

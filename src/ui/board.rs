@@ -62,9 +62,10 @@ impl Watcher for Row<'_> {
             Event::Notice { message } | Event::Waiting { reason: message, .. } => {
                 self.say(Mark::Weak, message)
             }
-            Event::Ended(ending) => {
-                self.say(if ending.exit_code == 0 { Mark::Good } else { Mark::Bad }, &ending.reason)
-            }
+            Event::Ended(ending) => self.say(
+                if ending.exit_code == 0 { Mark::Good } else { Mark::Bad },
+                &text::headline(&ending.reason, 200),
+            ),
             _ => {}
         }
     }

@@ -182,7 +182,7 @@ fn a_projects_first_lock_file_is_all_new() {
 
 #[test]
 fn npm_in_offline_mode_has_not_passed() {
-    let rig = NPM_AUDIT.rig();
+    let mut rig = NPM_AUDIT.rig();
     serve_advisories(&rig);
     rig.set("npm_config_offline", "true");
     rig.commit("");
