@@ -152,7 +152,7 @@ fn a_run_on_a_disk_that_fills_up_resumes_once_there_is_room() {
         ("coder", format!("{FILL}; {WRITES_CODE}")),
         ("coder", format!("{WRITES_CODE}; {FILL}")),
         ("tests", FILL.replace("$stage", "$HOME")),
-        ("reviewer", format!(r#"echo '{{"verdict": "approve"}}'; {FILL}"#)),
+        ("test-writer", format!("{WRITES_TEST}; {FILL}")),
     ] {
         let mut it = calculator();
         let disk = it.root.join("disk");
