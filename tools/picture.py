@@ -2,7 +2,6 @@
 
 import html
 import os
-import pty
 import re
 import subprocess
 import sys
@@ -19,38 +18,11 @@ STYLES = {
 }
 
 
-def record(binary: str) -> str:
-    """With a terminal, so that it is the live view; the lines that it redraws are dropped."""
-    ours, theirs = pty.openpty()
-    env = {**os.environ, "TERM": "xterm", "TMPDIR": "/tmp"}
-    for name in ["CI", "NO_COLOR"]:
-        env.pop(name, None)
-    demo = subprocess.Popen([binary, "demo"], env=env, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    output = b""
-    try:
-        while chunk := os.read(ours, 4096):
-            output += chunk
-    except OSError:
-        pass  # How Linux says that the other end has closed.
-    if demo.wait() != 0:
-        sys.exit(output.decode())
-    return output.decode()
-
-
-def screen(output: str) -> list[str]:
-    lines, row = [""], 0
-    for token in re.split(r"(\x1b\[\d*[AB]|\x1b\[2K|\r|\n)", output):
-        if move := re.fullmatch(r"\x1b\[(\d*)([AB])", token):
-            row += int(move[1] or 1) * (1 if move[2] == "B" else -1)
-        elif token == "\n":
-            row += 1
-        lines += [""] * (row + 1 - len(lines))
-        if token == "\x1b[2K":
-            lines[row] = ""
-        elif not move and token not in "\r\n":
-            lines[row] += token
-    return lines
+def record(binary: str) -> list[str]:
+    env = {**os.environ, "CLICOLOR_FORCE": "1", "NO_COLOR": ""}
+    output = subprocess.check_output([binary, "demo"], env=env, stderr=subprocess.STDOUT)
+    # On a terminal, the lines that announce a call are replaced by its result.
+    return [line for line in output.decode().splitlines() if " asking " not in line]
 
 
 def draw(line: str) -> str:
@@ -65,9 +37,10 @@ def draw(line: str) -> str:
 
 
 def main() -> None:
-    lines = ["\x1b[2m$\x1b[0m karajan demo", *screen(record(str(Path(sys.argv[1]).resolve())))]
+    lines = ["\x1b[2m$\x1b[0m karajan demo", *record(str(Path(sys.argv[1]).resolve()))]
     lines = lines[: next(n for n, line in enumerate(lines) if line.startswith("To try")) - 1]
-    width, height = round(88 * COLUMN + 2 * MARGIN), len(lines) * ROW + 2 * MARGIN
+    columns = max(len(re.sub(r"\x1b\[\d*m", "", line)) for line in lines)
+    width, height = round(columns * COLUMN + 2 * MARGIN), len(lines) * ROW + 2 * MARGIN
     texts = [
         f'<text x="{MARGIN}" y="{MARGIN + ROW * number + 14}">{draw(line)}</text>\n'
         for number, line in enumerate(lines)

@@ -94,7 +94,8 @@ class Result(unittest.TextTestResult):
         else:
             emit_case(test, "passed" if passed else "skipped")
 
-    def addError(self, test: unittest.TestCase, err: Any) -> None:
+    # The type of `err` has a name only in the type stubs.
+    def addError(self, test: unittest.TestCase, err: Any) -> None:  # noqa: ANN401
         super().addError(test, err)
         if not isinstance(test, unittest.TestCase):
             self.settle_fixture(test, "failed", "\n".join(self.new_problems()))
