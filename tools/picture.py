@@ -26,7 +26,8 @@ def record(binary: str) -> list[str]:
 
 
 def draw(line: str) -> str:
-    spans, active = [], []
+    spans: list[str] = []
+    active: list[str] = []
     for index, part in enumerate(re.split(r"\x1b\[(\d*)m", line)):
         if index % 2:
             active = [*active, STYLES[part]] if part in STYLES else []
