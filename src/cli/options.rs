@@ -82,8 +82,7 @@ impl Options {
 
     /// The agents that flags name, for runs that have begun with others.
     pub fn recast(&self) -> Vec<(Role, AgentName)> {
-        let named = [(Role::Coder, &self.coder), (Role::Reviewer, &self.reviewer)];
-        named.into_iter().filter_map(|(role, agent)| Some((role, agent.clone()?))).collect()
+        recast(self.coder.clone(), self.reviewer.clone())
     }
 
     /// Flags win over files.
@@ -122,4 +121,10 @@ impl Options {
         }
         Ok(layers)
     }
+}
+
+/// The roles that `--coder` and `--reviewer` give to another agent.
+pub fn recast(coder: Option<AgentName>, reviewer: Option<AgentName>) -> Vec<(Role, AgentName)> {
+    let named = [(Role::Coder, coder), (Role::Reviewer, reviewer)];
+    named.into_iter().filter_map(|(role, agent)| Some((role, agent?))).collect()
 }

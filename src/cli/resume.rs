@@ -1,7 +1,7 @@
 //! `karajan resume`.
 
 use super::context::{self, RunArg};
-use super::ending;
+use super::{ending, options};
 use crate::config::{AgentName, Role};
 use crate::error::Result;
 use crate::pipeline::{self, Resumption};
@@ -44,8 +44,7 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     let (project, folder) = run.find()?;
     let limits = context::layers(&project)?.config()?.limits;
     let keep_runs = limits.keep_runs;
-    let recast = [(Role::Coder, coder), (Role::Reviewer, reviewer)];
-    let recast = recast.into_iter().filter_map(|(role, agent)| Some((role, agent?))).collect();
+    let recast = options::recast(coder, reviewer);
     let wish = Resumption { from, note, pause_after, recast, no_wait, ..Resumption::default() };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).adopt_edits()?;

@@ -137,9 +137,11 @@ fn run_analysers(
 
 fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {
     let head = repository.head()?;
-    let Some(name) = name.map(str::to_owned).or(repository.default_branch()?) else {
-        return Ok(head);
+    let name = match name {
+        Some(name) => Some(name.to_owned()),
+        None => repository.default_branch()?,
     };
+    let Some(name) = name else { return Ok(head) };
     let target = repository.resolve(&name)?.ok_or_else(|| {
         Error::usage(
             format!("`{name}` is no branch or commit"),

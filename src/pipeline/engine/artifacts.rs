@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gates::analysis::{Analysis, CheckResult, Status};
 use crate::gates::proof::{Results, Verdict};
 use crate::gates::secrets;
@@ -113,8 +113,12 @@ impl Engine<'_, '_> {
         self.folder.write(&measurement_file(tree), serde_json::to_vec(measurement)?)
     }
 
-    pub(super) fn load_measurement(&self, tree: &TreeId) -> Result<Option<Measurement>> {
-        self.folder.read_json(&measurement_file(tree))
+    pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
+        self.folder.read_json(&measurement_file(tree))?.ok_or_else(|| {
+            let problem =
+                format!("the test results of tree {tree} are missing from the run's folder");
+            Error::usage(problem, "start a new run")
+        })
     }
 }
 

@@ -59,14 +59,6 @@ impl Engine<'_, '_> {
         })
     }
 
-    pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
-        self.load_measurement(tree)?.ok_or_else(|| {
-            let problem =
-                format!("the test results of tree {tree} are missing from the run's folder");
-            Error::usage(problem, "start a new run")
-        })
-    }
-
     fn change(&self, suites: &[Suite], from: &TreeId, to: &TreeId) -> Result<Change> {
         Change::between(
             &Layout::new(&self.testbed.workspace, suites, &self.testbed.config),
