@@ -12,6 +12,7 @@ use super::plan;
 use super::tool::Subject;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::process;
 use crate::process::Environment;
 use crate::store::write_atomically;
 use crate::workspace::{TreeId, Workspace};
@@ -40,7 +41,7 @@ impl Session<'_> {
         if self.measure_base(checks, &mut bases, |index| checks[index].is_sonar())? {
             self.workspace.restore(self.tree)?;
         }
-        let outcomes = side_by_side(checks, |check| match self.remarks(check, Side::New) {
+        let outcomes = try_each(checks, |check| match self.remarks(check, Side::New) {
             Ok(Err(reason)) if check.is_configured => Err(failure(check, &reason)),
             outcome => outcome,
         })?;
@@ -71,7 +72,7 @@ impl Session<'_> {
         }
         self.workspace.restore(self.base)?;
         fs_err::create_dir_all(self.cache)?;
-        let outcomes = side_by_side(&missing, |&index| self.remarks(&checks[index], Side::Base))?;
+        let outcomes = try_each(&missing, |&index| self.remarks(&checks[index], Side::Base))?;
         for (index, outcome) in missing.into_iter().zip(outcomes) {
             let check = &checks[index];
             if outcome.is_ok() || !check.is_remote() {
@@ -167,15 +168,10 @@ fn failure(check: &Check, reason: &str) -> Error {
     if error.hint.is_some() { error } else { error.hint(hint) }
 }
 
-fn side_by_side<T: Sync, R: Send>(
+/// Side by side. The first error counts once all have ended.
+fn try_each<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
-        let join = |thread: std::thread::ScopedJoinHandle<_>| {
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        threads.into_iter().map(join).collect()
-    })
+    process::side_by_side(items, work).into_iter().collect()
 }
