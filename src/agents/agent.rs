@@ -43,7 +43,6 @@ impl Agent {
     /// Starts no process. A relative path in the settings is relative to `project`.
     pub fn resolve(name: &AgentName, config: &Config, project: &Path) -> Result<Self> {
         let settings = config.agents.get(&name.name).cloned().unwrap_or_default();
-        let table = format!("[agents.{}]", name.name);
         let mut env = Environment::default();
         settings.env.iter().for_each(|(name, value)| env.set(name, value));
         let find = |program: &str, hint: String| {
@@ -52,41 +51,20 @@ impl Agent {
                 Error::usage(format!("the agent `{name}` cannot run: {what}"), hint)
             })
         };
+        let correct = |key| format!("install it, or correct `{key}` under [agents.{}]", name.name);
 
-        let built_in = CLIS.iter().find(|cli| cli.name == name.name);
-        let (kind, program) = match (settings.command.as_deref(), settings.acp.as_deref(), built_in)
-        {
-            (Some(_), Some(_), _) => {
-                let what = format!("the agent `{}` has both `command` and `acp`", name.name);
-                return Err(Error::usage(what, format!("keep one of them under {table}")));
+        let (kind, program) = kind_and_program(&name.name, config)?;
+        let hint = match kind {
+            Kind::BuiltIn(cli) => {
+                format!("install it with `{}`, or choose another agent", cli.install)
             }
-            (_, Some([program, args @ ..]), _) => (
-                Kind::Acp { args: args.to_vec() },
-                find(program, format!("install it, or correct `acp` under {table}"))?,
-            ),
-            (Some([program, args @ ..]), ..) => (
-                Kind::Command { args: args.to_vec() },
-                find(program, format!("install it, or correct `command` under {table}"))?,
-            ),
-            (None, None, Some(cli)) => (
-                Kind::BuiltIn(cli),
-                find(
-                    cli.name,
-                    format!("install it with `{}`, or choose another agent", cli.install),
-                )?,
-            ),
-            _ if config.agents.contains_key(&name.name) => {
-                return Err(Error::usage(
-                    format!("the agent `{}` has no program to run", name.name),
-                    format!("add `command = [\"my-tool\"]` under {table}"),
-                ));
-            }
-            _ => return Err(unknown(&name.name, config)),
+            Kind::Command { .. } => correct("command"),
+            Kind::Acp { .. } => correct("acp"),
         };
+        let program = find(program, hint)?;
         let mut wrapper: Vec<OsString> = settings.wrapper.iter().map(Into::into).collect();
         if let Some(first) = settings.wrapper.first() {
-            wrapper[0] =
-                find(first, format!("install it, or correct `wrapper` under {table}"))?.into();
+            wrapper[0] = find(first, correct("wrapper"))?.into();
         }
         Ok(Self { name: name.clone(), kind, program, settings, wrapper })
     }
@@ -153,6 +131,27 @@ impl Agent {
     }
 }
 
+/// A `command` or `acp` under a built-in agent's name takes that agent's place.
+fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(Kind, &'a str)> {
+    let settings = config.agents.get(name);
+    let command = settings.and_then(|settings| settings.command.as_deref());
+    let acp = settings.and_then(|settings| settings.acp.as_deref());
+    match (command, acp, CLIS.iter().find(|cli| cli.name == name)) {
+        (Some(_), Some(_), _) => Err(Error::usage(
+            format!("the agent `{name}` has both `command` and `acp`"),
+            format!("keep one of them under [agents.{name}]"),
+        )),
+        (Some([program, args @ ..]), _, _) => Ok((Kind::Command { args: args.to_vec() }, program)),
+        (_, Some([program, args @ ..]), _) => Ok((Kind::Acp { args: args.to_vec() }, program)),
+        (None, None, Some(cli)) => Ok((Kind::BuiltIn(cli), cli.name)),
+        _ if settings.is_some() => Err(Error::usage(
+            format!("the agent `{name}` has no program to run"),
+            format!("add `command = [\"my-tool\"]` under [agents.{name}]"),
+        )),
+        _ => Err(unknown(name, config)),
+    }
+}
+
 fn unknown(name: &str, config: &Config) -> Error {
     let mut known: Vec<&str> = built_in_names();
     known.extend(
@@ -184,7 +183,7 @@ mod tests {
     fn an_agent_that_cannot_run_is_refused_with_a_fix() {
         for (name, config, expected) in [
             ("cluade:opus", "", "did you mean `claude`?"),
-            ("zzz", "", "choose one of claude, codex, gemini, opencode, aider"),
+            ("zzz", "", "choose one of claude, codex"),
             ("codex", "agents.codex.env.PATH = '/nowhere'", "npm install -g @openai/codex"),
             ("mine", "agents.mine.acp = ['./missing']", "correct `acp`"),
             ("mine", "agents.mine = { acp = ['sh'], command = ['sh'] }", "keep one of them"),

@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::launch::Launch;
-use super::watch::{self, Listener};
+use super::watch::{self, LAST_WORDS, Listener};
 use super::{Call, Failure, FailureKind, Request, Usage};
 use crate::error::Result;
 use crate::process::{Flow, Stream, Tail};
@@ -14,7 +14,6 @@ const INPUT: &str = "{input}";
 const OUTPUT: &str = "{output}";
 /// `EX_TEMPFAIL` of sysexits.h.
 const USAGE_LIMIT: i32 = 75;
-const LAST_WORDS: usize = 800;
 
 struct Output {
     stdout: Tail,
@@ -37,16 +36,19 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let input = launch.file("prompt.md", &launch.prompt)?;
     let output = launch.folder.join("reply.txt");
     let args: Vec<&String> = args.iter().chain(&launch.settings.args).collect();
-    let names = |placeholder| args.iter().any(|arg| arg.contains(placeholder));
+    let is_used = |placeholder| args.iter().any(|arg| arg.contains(placeholder));
     launch.args(args.iter().map(|arg| {
         arg.replace(INPUT, &input.to_string_lossy()).replace(OUTPUT, &output.to_string_lossy())
     }));
-    let command = if names(INPUT) { launch.command } else { launch.command.stdin_from(&input) };
+    let command = if is_used(INPUT) { launch.command } else { launch.command.stdin_from(&input) };
 
     let mut seen = Output { stdout: Tail::new(request.reply_limit), stderr: Tail::new(LAST_WORDS) };
     let exit = watch::run(&command, request, &mut seen)?;
-    let reply =
-        if names(OUTPUT) { read_end(&output, request.reply_limit) } else { Ok(seen.stdout.text()) };
+    let reply = if is_used(OUTPUT) {
+        read_end(&output, request.reply_limit)
+    } else {
+        Ok(seen.stdout.text())
+    };
     let unusable = |why: String| Err(Failure::new(FailureKind::UnusableReply, why));
     let outcome = match (exit.code(), reply) {
         (Some(0), Ok(reply)) if request.role.edits_files() || !reply.trim().is_empty() => Ok(reply),
@@ -55,15 +57,11 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
             "exited with code 0, but wrote no reply to {OUTPUT}: {}",
             error.kind()
         )),
-        (code, _) => {
-            let failure = watch::failure_of(exit, &last_words(&seen));
-            let is_limit = code == Some(USAGE_LIMIT);
-            Err(if is_limit {
-                Failure::new(FailureKind::UsageLimit, failure.message)
-            } else {
-                failure
-            })
+        (Some(USAGE_LIMIT), _) => {
+            let message = watch::failure_of(exit, &last_words(&seen)).message;
+            Err(Failure::new(FailureKind::UsageLimit, message))
         }
+        _ => Err(watch::failure_of(exit, &last_words(&seen))),
     };
     let (usage, warnings) = (Usage::default(), Vec::new());
     Ok(Call { exit_code: exit.code(), duration: exit.duration, usage, warnings, outcome })

@@ -34,8 +34,9 @@ pub enum FailureKind {
 }
 
 /// The vendors' wordings. The first that matches decides: a usage limit also speaks of credits,
-/// and Google words a per-minute limit like an empty account, but for the time to retry.
-const WORDINGS: [(FailureKind, &str); 7] = [
+/// Google words a per-minute limit like an empty account, but for the time to retry, and a
+/// rate limit may name the API key that it is on.
+const WORDINGS: [(FailureKind, &str); 9] = [
     (
         FailureKind::ContextTooLong,
         "prompt is too long|context.?(window|length|overflow)|input token count\
@@ -52,15 +53,17 @@ const WORDINGS: [(FailureKind, &str); 7] = [
         "credit balance|insufficient.(quota|balance|credit|funds)|quota exceeded\
          |exceeded your current quota|(status|error):? 402",
     ),
+    (FailureKind::Login, "(status|error):? 40[13]"),
+    (FailureKind::Passing, "(status|error):? 429|rate.?limit"),
     (
         FailureKind::Login,
-        "(status|error):? 40[13]|not logged in|(log|sign) ?in again|/login|authenticat\
-         |unauthori[sz]ed|api.key|missing environment variable",
+        "not logged in|(log|sign) ?in again|/login|authenticat|unauthori[sz]ed|api.key\
+         |missing environment variable",
     ),
     (FailureKind::UnusableReply, "max_output_tokens"),
     (
         FailureKind::Passing,
-        "(status|error):? (408|429|5[0-9]{2})|rate.?limit|overloaded|at capacity|high demand\
+        "(status|error):? (408|5[0-9]{2})|overloaded|at capacity|high demand\
          |unavailable|internal ?(server ?)?error|server had an error|connect|fetch failed|timed out",
     ),
 ];
@@ -106,6 +109,7 @@ mod tests {
             ("You've hit your weekly limit · resets Aug 3, 7am (Europe/Zurich)", UsageLimit),
             ("TerminalQuotaError: Your quota will reset after 21h34m10s.", UsageLimit),
             ("You exceeded your current quota. Please retry in 34.2s.", Passing),
+            ("Rate limit exceeded for api_key: 4f2c. Limit type: requests.", Passing),
             ("Credit balance is too low", NoCredit),
             ("Your refresh token has expired. Please sign in again.", Login),
             ("Segmentation fault", Crash),

@@ -11,7 +11,9 @@ mod diagnosis;
 mod failure;
 mod launch;
 mod reset;
+mod salvage;
 mod session;
+mod speech;
 mod transcript;
 mod watch;
 

@@ -4,17 +4,17 @@ use serde_json::Value;
 
 use super::clis::{Cli, Reader};
 use super::launch::{Launch, Litter};
+use super::salvage::Salvage;
 use super::transcript::Transcript;
-use super::watch::{self, Listener};
+use super::watch::{self, LAST_WORDS, Listener, OutputLines};
 use super::{Call, Failure, FailureKind, Request};
 use crate::config::Role;
 use crate::error::Result;
-use crate::process::{Ending, Exit, Flow, Lines, Stream, Tail};
+use crate::process::{Ending, Exit, Flow, Stream, Tail};
 use crate::text;
 
 /// Many times what a model can write in one reply. Longer lines are the output of its tools.
 const EVENT_LIMIT: usize = 8 << 20;
-const STDERR_LINE_LIMIT: usize = 64 << 10;
 
 /// `versions` says which version ran and which was tested. It costs a process, so it is lazy.
 pub fn call(
@@ -46,23 +46,19 @@ pub struct Session {
     role: Role,
     reader: Box<dyn Reader>,
     transcript: Transcript,
-    stdout: Lines,
-    stderr: Lines,
-    last_errors: Tail,
-    /// For when the format has changed: the text since the last event, or else in that event.
-    loose_text: Tail,
+    lines: OutputLines,
+    stderr: Tail,
+    /// The end of what stdout had beside events.
+    plain_stdout: Tail,
+    salvage: Salvage,
 }
 
 impl Listener for Session {
     fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
-        let lines = match stream {
-            Stream::Stdout => self.stdout.push(bytes),
-            Stream::Stderr => {
-                self.last_errors.push(bytes);
-                self.stderr.push(bytes)
-            }
-        };
-        for line in lines {
+        if stream == Stream::Stderr {
+            self.stderr.push(bytes);
+        }
+        for line in self.lines.push(stream, bytes) {
             self.read(stream, &line);
         }
         *log = std::mem::take(&mut self.transcript.log);
@@ -80,52 +76,39 @@ impl Session {
             role,
             reader: (cli.reader)(role),
             transcript: Transcript::default(),
-            stdout: Lines::new(EVENT_LIMIT),
-            stderr: Lines::new(STDERR_LINE_LIMIT),
-            last_errors: Tail::new(800),
-            loose_text: Tail::new(EVENT_LIMIT / 8),
+            lines: OutputLines::new(EVENT_LIMIT),
+            stderr: Tail::new(LAST_WORDS),
+            plain_stdout: Tail::new(LAST_WORDS),
+            salvage: Salvage::new(),
         }
     }
 
     fn read(&mut self, stream: Stream, line: &str) {
         if stream == Stream::Stderr {
-            return self.reader.stderr(line, &mut self.transcript);
-        }
-        let json =
-            line.starts_with('{').then(|| serde_json::from_str::<Value>(line).ok()).flatten();
-        match json.filter(|json| json["type"].is_string()) {
-            Some(event) => {
-                self.reader.event(&event, &mut self.transcript);
-                if let Some(text) = text_within(&event) {
-                    self.loose_text = Tail::new(EVENT_LIMIT / 8);
-                    self.loose_text.push(text.as_bytes());
-                }
-            }
-            None => {
-                self.reader.stdout(line, &mut self.transcript);
-                self.loose_text.push(format!("\n{line}").as_bytes());
-            }
+            self.reader.stderr(line, &mut self.transcript);
+        } else if let Some(event) = as_event(line) {
+            self.reader.event(&event, &mut self.transcript);
+            self.salvage.event(&event);
+        } else {
+            self.reader.stdout(line, &mut self.transcript);
+            self.salvage.line(line);
+            self.plain_stdout.push(format!("{line}\n").as_bytes());
         }
     }
 
     /// The call, and what is still to be logged.
     pub fn finish(mut self, exit: Exit, versions: &dyn Fn() -> String) -> (Call, String) {
-        for (stream, line) in
-            [(Stream::Stdout, self.stdout.finish()), (Stream::Stderr, self.stderr.finish())]
-        {
-            if let Some(line) = line {
-                self.read(stream, &line);
-            }
+        for (stream, line) in self.lines.finish() {
+            self.read(stream, &line);
         }
         self.reader.finish(exit.code(), &mut self.transcript);
-        let outcome =
-            match self.transcript.abandoned.take().map(Err).or(self.transcript.outcome.take()) {
-                Some(outcome) => outcome.and_then(|reply| self.usable(reply)),
-                None if exit.success() => self.salvage(&versions()),
-                None => Err(self.unexplained(exit, versions)),
-            };
-        let Transcript { usage, warnings, log, .. } = self.transcript;
-        (Call { exit_code: exit.code(), duration: exit.duration, usage, warnings, outcome }, log)
+        let outcome = match (self.transcript.abandoned.take(), self.transcript.outcome.take()) {
+            (Some(failure), _) | (None, Some(Err(failure))) => Err(failure),
+            (None, Some(Ok(reply))) => self.usable(reply),
+            (None, None) if exit.success() => self.guess_reply(&versions()),
+            (None, None) => Err(self.unexplained(exit, versions)),
+        };
+        self.transcript.into_call(exit, outcome)
     }
 
     /// A writer's work is in the tree, so one that did some need not say anything.
@@ -136,11 +119,12 @@ impl Session {
         Ok(reply)
     }
 
-    fn salvage(&mut self, versions: &str) -> Result<String, Failure> {
+    fn guess_reply(&mut self, versions: &str) -> Result<String, Failure> {
         let what = format!("its output is not in the format that Karajan knows ({versions})");
-        let text = Some(std::mem::take(&mut self.transcript.last_text))
-            .filter(|text| !text.is_empty())
-            .unwrap_or_else(|| self.loose_text.text().trim().to_owned());
+        let text = match self.transcript.last_text.as_str() {
+            "" => self.salvage.text(),
+            text => text.to_owned(),
+        };
         if text.is_empty() {
             return Err(Failure::new(FailureKind::UnusableReply, what));
         }
@@ -149,40 +133,27 @@ impl Session {
     }
 
     fn unexplained(&mut self, exit: Exit, versions: &dyn Fn() -> String) -> Failure {
-        let errors = self.last_errors.text();
-        match (exit.ending, self.transcript.retrying.take()) {
-            // It is sleeping off an error, for as long as the server asked.
-            (Ending::Idle, Some((failure, _))) => failure,
-            (Ending::Exited(_), _) => {
-                let words = if errors.trim().is_empty() { self.loose_text.text() } else { errors };
-                let last_lines: Vec<&str> = words.trim().lines().rev().take(3).collect();
-                let message = watch::failure_of(exit, &words).message;
-                match FailureKind::of_error(&last_lines.join("\n"), None) {
-                    FailureKind::Crash => {
-                        Failure::new(FailureKind::Crash, format!("{message} ({})", versions()))
-                    }
-                    kind => Failure::new(kind, message),
-                }
+        // It was sleeping off an error, for as long as the server asked.
+        if exit.ending == Ending::Idle
+            && let Some((failure, _)) = self.transcript.retrying.take()
+        {
+            return failure;
+        }
+        let stderr = self.stderr.text();
+        if exit.code().is_none() {
+            return watch::failure_of(exit, &stderr);
+        }
+        // Never the text of an event: the model may well have been talking about logins or limits.
+        let words = if stderr.trim().is_empty() { self.plain_stdout.text() } else { stderr };
+        match watch::failure_told_by(exit, &words) {
+            Failure { kind: kind @ FailureKind::Crash, message, .. } => {
+                Failure::new(kind, format!("{message} ({})", versions()))
             }
-            _ => watch::failure_of(exit, &errors),
+            failure => failure,
         }
     }
 }
 
-/// The model's words in an event of unknown shape. Never the echo of the prompt, which shows what
-/// an approval looks like, nor a tool's output.
-fn text_within(value: &Value) -> Option<&str> {
-    let is_not_the_models = ["type", "role"]
-        .iter()
-        .filter_map(|key| value[key].as_str())
-        .any(|label| ["user", "tool", "system"].iter().any(|other| label.contains(other)));
-    match value {
-        Value::Object(_) if is_not_the_models => None,
-        Value::Object(fields) => ["result", "response", "text", "content"]
-            .iter()
-            .find_map(|key| value[key].as_str())
-            .or_else(|| fields.values().find_map(text_within)),
-        Value::Array(items) => items.iter().rev().find_map(text_within),
-        _ => None,
-    }
+fn as_event(line: &str) -> Option<Value> {
+    serde_json::from_str::<Value>(line).ok().filter(|json| json["type"].is_string())
 }

@@ -1,6 +1,7 @@
 //! What a CLI has said and done so far, in terms that are the same for all of them.
 
-use super::{Failure, FailureKind, Usage};
+use super::{Call, Failure, FailureKind, Usage};
+use crate::process::Exit;
 use crate::text;
 
 const MAX_WARNINGS: usize = 10;
@@ -97,5 +98,11 @@ impl Transcript {
     pub fn fail(&mut self, failure: Failure) {
         self.mishap(&failure.message);
         self.outcome = Some(Err(failure));
+    }
+
+    /// The call, and what is still to be logged.
+    pub fn into_call(self, exit: Exit, outcome: Result<String, Failure>) -> (Call, String) {
+        let Self { usage, warnings, log, .. } = self;
+        (Call { exit_code: exit.code(), duration: exit.duration, usage, warnings, outcome }, log)
     }
 }

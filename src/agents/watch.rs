@@ -5,13 +5,43 @@ use std::time::Duration;
 use super::{Failure, FailureKind, Request};
 use crate::config::Span;
 use crate::error::Result;
-use crate::process::{Command, Deadlines, Ending, Exit, Flow, Observer, Stream};
+use crate::process::{Command, Deadlines, Ending, Exit, Flow, Lines, Observer, Stream};
 use crate::text;
+
+/// How many bytes of an agent's output a failure quotes.
+pub const LAST_WORDS: usize = 800;
+const STDERR_LINE_LIMIT: usize = 64 << 10;
 
 /// Makes sense of an agent's output as it comes.
 pub trait Listener {
     /// Adds to `log` what is worth a person's time.
     fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow;
+}
+
+/// Cuts both streams into lines, for a listener.
+pub struct OutputLines {
+    stdout: Lines,
+    stderr: Lines,
+}
+
+impl OutputLines {
+    pub fn new(stdout_line_limit: usize) -> Self {
+        Self { stdout: Lines::new(stdout_line_limit), stderr: Lines::new(STDERR_LINE_LIMIT) }
+    }
+
+    pub fn push(&mut self, stream: Stream, bytes: &[u8]) -> Vec<String> {
+        match stream {
+            Stream::Stdout => self.stdout.push(bytes),
+            Stream::Stderr => self.stderr.push(bytes),
+        }
+    }
+
+    /// The lines that had no newline after them.
+    pub fn finish(&mut self) -> Vec<(Stream, String)> {
+        let stdout = self.stdout.finish().map(|line| (Stream::Stdout, line));
+        let stderr = self.stderr.finish().map(|line| (Stream::Stderr, line));
+        stdout.into_iter().chain(stderr).collect()
+    }
 }
 
 struct Watch<'a, 'r> {
@@ -32,16 +62,14 @@ impl Observer for Watch<'_, '_> {
         self.request.raw_log.write(bytes)?;
         let mut log = String::new();
         let flow = self.listener.listen(stream, bytes, &mut log);
-        // People follow the log with `tail -f`. Looking first keeps a flood cheap.
+        // People follow the log in a terminal. Most output has no escapes, and is not copied.
         if log.contains('\x1b') {
             log = text::printable(&log);
         }
         self.request.log.write(log.as_bytes())?;
         if let Some(line) = log.lines().rfind(|line| !line.trim().is_empty()) {
-            (self.request.on_activity)(&text::headline(
-                &line[..line.floor_char_boundary(400)],
-                200,
-            ));
+            let start = &line[..line.floor_char_boundary(400)];
+            (self.request.on_activity)(&text::headline(start, 200));
         }
         Ok(flow)
     }
@@ -72,4 +100,14 @@ pub fn failure_of(exit: Exit, last_words: &str) -> Failure {
         "" => Failure::new(kind, what),
         words => Failure::new(kind, format!("{what}: {words}")),
     }
+}
+
+/// The same, but an agent that exited may have named the kind of failure in its last lines.
+pub fn failure_told_by(exit: Exit, last_words: &str) -> Failure {
+    let failure = failure_of(exit, last_words);
+    if exit.code().is_none() {
+        return failure;
+    }
+    let last_lines: Vec<&str> = last_words.trim().lines().rev().take(3).collect();
+    Failure::new(FailureKind::of_error(&last_lines.join("\n"), None), failure.message)
 }

@@ -103,6 +103,7 @@ fn failures_are_classified() {
             "crash",
             "x is null",
         ),
+        (r#"error '{"code":-32603,"message":"Internal error"}'"#, 3, "crash", "Internal error"),
         (r#"say Half; result '{"stopReason":"max_tokens"}'"#, 3, "unusable_reply", "tokens"),
         (r#"result '{"stopReason":"end_turn"}'"#, 3, "unusable_reply", "empty"),
         ("say Half; echo Ouch >&2; exit 0", 3, "crash", "Ouch"),

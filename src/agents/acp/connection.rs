@@ -56,8 +56,10 @@ pub struct Connection {
 impl Connection {
     /// With no `setup` it only greets the agent.
     pub fn open(setup: Option<Setup>) -> Self {
-        let (pool, (sender, news)) = (LocalPool::new(), channel());
-        let ((incoming, lines), (prompts, queue)) = (unbounded(), unbounded());
+        let pool = LocalPool::new();
+        let (sender, news) = channel();
+        let (incoming, lines) = unbounded();
+        let (prompts, queue) = unbounded();
         let client = async move {
             if let Err(error) = connect(lines, setup, queue, &sender).await {
                 let _ = sender.send(News::Failed(error));
@@ -177,17 +179,16 @@ async fn choose_model(
             agent.send_request(request).block_task().await.map(drop)
         }
     };
-    chosen.map_err(|mut error| {
-        error.message = match error.code {
-            ErrorCode::METHOD_NOT_FOUND => {
-                return mismatch(
-                    "it offers no choice of model: name the model in its own arguments",
-                );
-            }
-            _ => format!("it refused the model `{model}`: {}", error.message),
-        };
-        error
-    })
+    match chosen {
+        Ok(()) => Ok(()),
+        Err(error) if error.code == ErrorCode::METHOD_NOT_FOUND => {
+            Err(mismatch("it offers no choice of model: name the model in its own arguments"))
+        }
+        Err(mut error) => {
+            error.message = format!("it refused the model `{model}`: {}", error.message);
+            Err(error)
+        }
+    }
 }
 
 fn mismatch(message: impl Into<String>) -> Error {

@@ -6,24 +6,21 @@ use agent_client_protocol::v1::schema::RequestPermissionResponse;
 
 use super::connection::{Connection, News, Setup};
 use super::turn::{self, Turn};
-use crate::agents::transcript::Transcript;
-use crate::agents::watch::{self, Listener};
-use crate::agents::{Call, Failure, FailureKind};
+use crate::agents::watch::{self, LAST_WORDS, Listener, OutputLines};
+use crate::agents::{Call, Failure};
 use crate::error::Result;
-use crate::process::{Exit, Feed, Flow, Lines, Stream, Tail};
+use crate::process::{Exit, Feed, Flow, Stream, Tail};
 use crate::text;
 
 /// A request to edit a file holds the whole of it, twice.
 const MESSAGE_LIMIT: usize = 32 << 20;
-const STDERR_LINE_LIMIT: usize = 64 << 10;
 
 pub struct Exchange {
     pub version: Option<String>,
     connection: Connection,
     turn: Turn,
     feed: Feed,
-    stdout: Lines,
-    stderr: Lines,
+    lines: OutputLines,
     /// The end of what it printed outside the protocol.
     last_words: Tail,
     has_prompt: bool,
@@ -39,13 +36,14 @@ impl Exchange {
             connection: Connection::open(setup),
             turn,
             feed: Feed::new()?,
-            stdout: Lines::new(MESSAGE_LIMIT),
-            stderr: Lines::new(STDERR_LINE_LIMIT),
-            last_words: Tail::new(800),
+            lines: OutputLines::new(MESSAGE_LIMIT),
+            last_words: Tail::new(LAST_WORDS),
             has_prompt: prompt.is_some(),
             has_greeted: false,
         };
-        prompt.into_iter().for_each(|prompt| exchange.connection.prompt(prompt));
+        if let Some(prompt) = prompt {
+            exchange.connection.prompt(prompt);
+        }
         exchange.advance();
         Ok(exchange)
     }
@@ -56,16 +54,13 @@ impl Exchange {
 
     /// The call, and what is still to be logged.
     pub fn finish(mut self, exit: Exit) -> (Call, String) {
-        for (stream, line) in
-            [(Stream::Stdout, self.stdout.finish()), (Stream::Stderr, self.stderr.finish())]
-        {
-            line.into_iter().for_each(|line| self.read(stream, line));
+        for (stream, line) in self.lines.finish() {
+            self.read(stream, line);
         }
         self.turn.end_speech();
         let outcome = self.turn.transcript.outcome.take();
         let outcome = outcome.unwrap_or_else(|| Err(self.unexplained(exit)));
-        let Transcript { usage, warnings, log, .. } = self.turn.transcript;
-        (Call { exit_code: exit.code(), duration: exit.duration, usage, warnings, outcome }, log)
+        self.turn.transcript.into_call(exit, outcome)
     }
 
     fn read(&mut self, stream: Stream, line: String) {
@@ -95,9 +90,9 @@ impl Exchange {
                 }
                 News::Update(update) => self.turn.update(*update),
                 News::Question(question, responder) => {
+                    let answer = RequestPermissionResponse::new(self.turn.answer(*question));
                     // If the connection is gone, news of that follows.
-                    let _ = responder
-                        .respond(RequestPermissionResponse::new(self.turn.answer(*question)));
+                    let _ = responder.respond(answer);
                 }
                 News::TurnEnded(response) => {
                     if let Some(nudge) = self.turn.end(response) {
@@ -113,13 +108,7 @@ impl Exchange {
     }
 
     fn unexplained(&self, exit: Exit) -> Failure {
-        let words = self.last_words.text();
-        let Failure { kind, message, .. } = watch::failure_of(exit, &words);
-        let last_lines: Vec<&str> = words.trim().lines().rev().take(3).collect();
-        let kind = match kind {
-            FailureKind::Crash => FailureKind::of_error(&last_lines.join("\n"), None),
-            kind => kind,
-        };
+        let Failure { kind, message, .. } = watch::failure_told_by(exit, &self.last_words.text());
         let awaited = if self.has_greeted { "end its turn" } else { "answer the ACP handshake" };
         Failure::new(kind, format!("it did not {awaited}, and {message}"))
     }
@@ -127,11 +116,9 @@ impl Exchange {
 
 impl Listener for Exchange {
     fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
-        let lines = match stream {
-            Stream::Stdout => self.stdout.push(bytes),
-            Stream::Stderr => self.stderr.push(bytes),
-        };
-        lines.into_iter().for_each(|line| self.read(stream, line));
+        for line in self.lines.push(stream, bytes) {
+            self.read(stream, line);
+        }
         *log = std::mem::take(&mut self.turn.transcript.log);
         if self.turn.transcript.outcome.is_none() {
             return Flow::Continue;

@@ -18,7 +18,7 @@ use super::launch::{Launch, Litter};
 use super::watch::{self, Listener};
 use super::{Agent, Call, Problem, Request};
 use crate::config::AgentSettings;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::process::{Command, Environment, Stream};
 use crate::text;
 
@@ -66,20 +66,22 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
 /// The version that the agent gives in its handshake. It gets no session, so it calls no model.
 pub fn greet(agent: &Agent, args: &[String], dir: &Path) -> Result<Option<String>, Problem> {
     let command = agent.command(dir, &Environment::default()).args(args).args(&agent.settings.args);
-    let shake_hands = || -> Result<_> {
-        let policy = Policy { edits_files: false, dir: dir.into(), root: dir.into() };
-        let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
-        let command = as_reader(command, &agent.settings).stdin_from(&exchange.stdin());
-        let exit = command.supervise(PROBE_TIMEOUT, &mut |stream: Stream, bytes: &[u8]| {
-            Ok(exchange.listen(stream, bytes, &mut String::new()))
-        })?;
-        let version = exchange.version.take();
-        Ok(exchange.finish(exit).0.outcome.map(|_| version).map_err(|failure| failure.message))
-    };
-    shake_hands().unwrap_or_else(|error| Err(error.message)).map_err(|why| {
+    shake_hands(as_reader(command, &agent.settings)).map_err(|error| {
         let fix = format!("make `acp` under [agents.{}] start it in its ACP mode", agent.name.name);
-        Problem::blocking(why, fix)
+        Problem::blocking(error.message, fix)
     })
+}
+
+fn shake_hands(command: Command) -> Result<Option<String>> {
+    let policy = Policy { edits_files: false, dir: command.dir.clone(), root: command.dir.clone() };
+    let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
+    let command = command.stdin_from(&exchange.stdin());
+    let exit = command.supervise(PROBE_TIMEOUT, &mut |stream: Stream, bytes: &[u8]| {
+        Ok(exchange.listen(stream, bytes, &mut String::new()))
+    })?;
+    let version = exchange.version.take();
+    let (call, _) = exchange.finish(exit);
+    call.outcome.map(|_| version).map_err(|failure| Error::failed(failure.message))
 }
 
 fn as_reader(mut command: Command, settings: &AgentSettings) -> Command {

@@ -10,24 +10,19 @@ use agent_client_protocol::v1::schema::{
 use agent_client_protocol::{Error, ErrorCode};
 
 use super::permission::{self, Policy};
+use crate::agents::speech::Speech;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Failure, FailureKind, Tokens};
-use crate::process::Tail;
 
 /// How often an agent that gives up at a refusal is told to go on.
 const MAX_NUDGES: u32 = 5;
-const LONGEST_LOG_LINE: usize = 64 << 10;
 
 pub struct Turn {
     pub transcript: Transcript,
     policy: Policy,
     /// Those that have not ended. An update holds only what changed.
     tools: HashMap<ToolCallId, Tool>,
-    /// What the model has said since it last began to use a tool. It arrives in fragments.
-    speech: Tail,
-    reply_limit: usize,
-    /// The line of it that is not complete yet.
-    unlogged: String,
+    speech: Speech,
     /// Why a tool was refused, unless the model has spoken since.
     refusal: Option<&'static str>,
     nudges: u32,
@@ -45,9 +40,7 @@ impl Turn {
             transcript: Transcript::default(),
             policy,
             tools: HashMap::new(),
-            speech: Tail::new(reply_limit),
-            reply_limit,
-            unlogged: String::new(),
+            speech: Speech::new(reply_limit),
             refusal: None,
             nudges: 0,
         }
@@ -117,21 +110,14 @@ impl Turn {
     }
 
     pub fn end_speech(&mut self) {
-        self.transcript.note(&std::mem::take(&mut self.unlogged));
-        let speech = std::mem::replace(&mut self.speech, Tail::new(self.reply_limit)).text();
-        if !speech.trim().is_empty() {
-            self.transcript.last_text = speech;
-        }
+        self.speech.end(&mut self.transcript);
     }
 
     fn hear(&mut self, fragment: &str) {
-        self.refusal = self.refusal.filter(|_| fragment.trim().is_empty());
-        self.speech.push(fragment.as_bytes());
-        self.unlogged.push_str(fragment);
-        if fragment.contains('\n') || self.unlogged.len() > LONGEST_LOG_LINE {
-            let end = self.unlogged.rfind('\n').map_or(self.unlogged.len(), |index| index + 1);
-            self.transcript.log.extend(self.unlogged.drain(..end));
+        if !fragment.trim().is_empty() {
+            self.refusal = None;
         }
+        self.speech.hear(fragment, &mut self.transcript);
     }
 
     fn follow(&mut self, update: ToolCallUpdate) {
@@ -197,15 +183,13 @@ pub fn failure(error: &Error) -> Failure {
         None => error.message.clone(),
     };
     // JSON-RPC's title for any failure, which would pass for a model server's.
-    let message = message
-        .strip_prefix("Internal error")
-        .filter(|rest| !rest.is_empty())
-        .map_or(message.as_str(), |rest| rest.trim_start_matches([':', ' ']));
-    if error.code == ErrorCode::AUTH_REQUIRED {
-        return Failure::new(FailureKind::Login, message);
-    }
-    // Gemini CLI passes on the HTTP status as the code.
-    Failure::of_error(message, error.code.value().try_into().ok())
+    let cause = message.trim_start_matches("Internal error").trim_start_matches([':', ' ']);
+    let kind = match error.code {
+        ErrorCode::AUTH_REQUIRED => FailureKind::Login,
+        // Gemini CLI passes on the HTTP status as the code.
+        code => FailureKind::of_error(cause, code.value().try_into().ok()),
+    };
+    Failure::new(kind, if cause.is_empty() { &message } else { cause })
 }
 
 /// Agents differ on whether the input includes what was cached. The total tells.

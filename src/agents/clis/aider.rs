@@ -105,9 +105,8 @@ fn listing(request: &Request) -> Result<String> {
 fn lend_git_identity(env: &mut Environment) {
     let count = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
     let first = u32::from(count.unwrap_or(0));
-    for (index, (key, value)) in
-        (first..).zip([("user.name", "Karajan"), ("user.email", "karajan@localhost")])
-    {
+    let identity = [("user.name", "Karajan"), ("user.email", "karajan@localhost")];
+    for (index, (key, value)) in (first..).zip(identity) {
         env.set(format!("GIT_CONFIG_KEY_{index}"), key);
         env.set(format!("GIT_CONFIG_VALUE_{index}"), value);
         env.set("GIT_CONFIG_COUNT", (index + 1).to_string());
@@ -125,7 +124,7 @@ static EDIT_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
 struct Chat {
     role: Role,
     /// Between the markers, where the prompt and the reply are echoed as they are.
-    is_waiting: bool,
+    is_echoing: bool,
     /// The reply to the latest request.
     reply: Tail,
     longest_reply: String,
@@ -139,10 +138,10 @@ struct Chat {
 impl Reader for Chat {
     fn stdout(&mut self, line: &str, transcript: &mut Transcript) {
         if HISTORY_MARKER.is_match(line) {
-            self.is_waiting = line.starts_with("TO LLM");
+            self.is_echoing = line.starts_with("TO LLM");
             self.has_replies = true;
             self.begin_reply();
-        } else if self.is_waiting {
+        } else if self.is_echoing {
             // Nothing here is Aider's own.
         } else if let Some(words) =
             line.strip_prefix("ASSISTANT ").or((line == "ASSISTANT").then_some(""))
@@ -163,10 +162,10 @@ impl Reader for Chat {
             return;
         }
         let reply = self.reply.text();
-        let failure =
-            self.failure.take().or_else(|| Some(Failure::of_error(self.error.as_ref()?, None)));
-        if let Some(failure) = failure {
+        if let Some(failure) = self.failure.take() {
             transcript.outcome = Some(Err(failure));
+        } else if let Some(error) = &self.error {
+            transcript.outcome = Some(Err(Failure::of_error(error, None)));
         } else if self.role.edits_files() && self.has_proposed_edits && !transcript.has_used_tools {
             transcript.fail(unusable("it applied none of the edits that the model proposed"));
         } else if matches!(self.role, Role::Researcher | Role::Architect)
@@ -185,7 +184,7 @@ impl Chat {
     fn new(role: Role) -> Self {
         Self {
             role,
-            is_waiting: false,
+            is_echoing: false,
             reply: Tail::new(REPLY_LIMIT),
             longest_reply: String::new(),
             error: None,
@@ -207,11 +206,9 @@ impl Chat {
         // It also prints an estimate for a request that was refused.
         if event["event"] == "message_send" && !self.reply.text().is_empty() {
             let usage = &event["properties"];
-            let (input, output) =
-                (usage["prompt_tokens"].number(), usage["completion_tokens"].number());
-            transcript
-                .usage
-                .add_request(Tokens { input, cached: 0, output }, usage["cost"].as_f64());
+            let input = usage["prompt_tokens"].number();
+            let tokens = Tokens { input, cached: 0, output: usage["completion_tokens"].number() };
+            transcript.usage.add_request(tokens, usage["cost"].as_f64());
         }
     }
 

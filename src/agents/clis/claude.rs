@@ -157,32 +157,18 @@ fn retried(retry: &Value) -> Failure {
 
 /// `modelUsage` and the cost are totals for the process; `usage` covers only the last result.
 fn usage(result: &Value) -> Usage {
-    let tokens = |counts: &Value, [input, written, cached, output]: [&str; 4]| Tokens {
-        input: counts[input].number().saturating_add(counts[written].number()),
-        cached: counts[cached].number(),
-        output: counts[output].number(),
+    const OF_A_MODEL: [&str; 4] =
+        ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"];
+    const OF_A_RESULT: [&str; 4] =
+        ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+    let tokens = |counts: &Value, keys: [&str; 4]| {
+        let [input, written, cached, output] = keys.map(|key| counts[key].number());
+        Tokens { input: input.saturating_add(written), cached, output }
     };
-    let by_model = result["modelUsage"].as_object().into_iter().flatten().map(|(_, counts)| {
-        tokens(
-            counts,
-            ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"],
-        )
-    });
-    let last = result.get("usage").map(|counts| {
-        tokens(
-            counts,
-            [
-                "input_tokens",
-                "cache_creation_input_tokens",
-                "cache_read_input_tokens",
-                "output_tokens",
-            ],
-        )
-    });
-    Usage {
-        tokens: by_model.reduce(|a, b| a + b).or(last),
-        cost_usd: result["total_cost_usd"].as_f64(),
-    }
+    let models = result["modelUsage"].as_object().into_iter().flatten();
+    let total = models.map(|(_, counts)| tokens(counts, OF_A_MODEL)).reduce(|a, b| a + b);
+    let last = result.get("usage").map(|counts| tokens(counts, OF_A_RESULT));
+    Usage { tokens: total.or(last), cost_usd: result["total_cost_usd"].as_f64() }
 }
 
 fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {

@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported};
 use crate::agents::launch::Launch;
+use crate::agents::speech::Speech;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
 use crate::error::Result;
-use crate::process::{Environment, Tail};
+use crate::process::Environment;
 use crate::text;
 
 const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
@@ -36,7 +37,9 @@ pub const CLI: Cli = Cli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
-    reader: |_| Box::new(Events::new()),
+    reader: |_| {
+        Box::new(Events { speech: Speech::new(TEXT_LIMIT), error: None, spent_quota: None })
+    },
     examine,
 };
 
@@ -84,10 +87,7 @@ fn relative(path: &Path, request: &Request) -> PathBuf {
 }
 
 struct Events {
-    /// What the model has said since it last used a tool. It arrives in fragments.
-    speech: Tail,
-    /// The line of it that is not complete yet.
-    unlogged: String,
+    speech: Speech,
     /// Why it stopped early, which its result does not say.
     error: Option<String>,
     /// Only stderr tells a spent quota from a rate limit in every wording.
@@ -98,21 +98,11 @@ impl Reader for Events {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         match event["type"].text() {
             "message" if event["role"] == "assistant" => {
-                self.hear(event["content"].text(), transcript)
+                self.speech.hear(event["content"].text(), transcript)
             }
             "tool_use" => {
-                self.end_speech(transcript);
-                let subject = event["parameters"].first_text(&[
-                    "command",
-                    "file_path",
-                    "pattern",
-                    "dir_path",
-                ]);
-                transcript.act(match event["tool_name"].text() {
-                    "run_shell_command" => Action::Run(subject),
-                    "write_file" | "replace" => Action::Edit(subject),
-                    tool => Action::Other { tool, subject },
-                });
+                self.speech.end(transcript);
+                transcript.act(action(event));
             }
             "tool_result" if event["status"] == "error" => {
                 transcript.mishap(event["error"]["message"].text())
@@ -126,7 +116,7 @@ impl Reader for Events {
                 }
             }
             "result" => {
-                self.end_speech(transcript);
+                self.speech.end(transcript);
                 transcript.usage.tokens = event.get("stats").map(tokens);
                 self.read_result(event, transcript);
             }
@@ -143,11 +133,12 @@ impl Reader for Events {
     }
 
     fn finish(&mut self, exit_code: Option<i32>, transcript: &mut Transcript) {
-        self.end_speech(transcript);
+        self.speech.end(transcript);
         if !matches!(transcript.outcome, Some(Ok(_))) && self.spent_quota.is_some() {
             transcript.outcome = self.spent_quota.take().map(Err);
         }
-        // After an API error the exit code is the HTTP status modulo 256. 41 is its own.
+        // After an API error the exit code is the HTTP status modulo 256: 145 for 401, 173 for 429
+        // and 244 for 500. 41 is its own code for a missing login.
         let kind = match exit_code {
             Some(41 | 145 | 147) => FailureKind::Login,
             Some(173 | 244..=248) => FailureKind::Passing,
@@ -167,29 +158,6 @@ impl Reader for Events {
 }
 
 impl Events {
-    fn new() -> Self {
-        let speech = Tail::new(TEXT_LIMIT);
-        Self { speech, unlogged: String::new(), error: None, spent_quota: None }
-    }
-
-    fn hear(&mut self, fragment: &str, transcript: &mut Transcript) {
-        transcript.retrying = None;
-        self.speech.push(fragment.as_bytes());
-        self.unlogged.push_str(fragment);
-        if fragment.contains('\n') || self.unlogged.len() > TEXT_LIMIT {
-            let end = self.unlogged.rfind('\n').map_or(self.unlogged.len(), |index| index + 1);
-            transcript.log.extend(self.unlogged.drain(..end));
-        }
-    }
-
-    fn end_speech(&mut self, transcript: &mut Transcript) {
-        transcript.note(&std::mem::take(&mut self.unlogged));
-        let speech = std::mem::replace(&mut self.speech, Tail::new(TEXT_LIMIT)).text();
-        if !speech.trim().is_empty() {
-            transcript.last_text = speech;
-        }
-    }
-
     fn read_result(&mut self, result: &Value, transcript: &mut Transcript) {
         if let Some(message) = result["error"]["message"].as_str() {
             // That one word is all it says of a stream that was cut.
@@ -210,6 +178,15 @@ impl Events {
         } else {
             transcript.succeed();
         }
+    }
+}
+
+fn action(event: &Value) -> Action<'_> {
+    let subject = event["parameters"].first_text(&["command", "file_path", "pattern", "dir_path"]);
+    match event["tool_name"].text() {
+        "run_shell_command" => Action::Run(subject),
+        "write_file" | "replace" => Action::Edit(subject),
+        tool => Action::Other { tool, subject },
     }
 }
 

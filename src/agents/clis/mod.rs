@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::process::Environment;
 
 /// In order of preference.
-pub static CLIS: [Cli; 5] = [claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
+pub static CLIS: &[Cli] = &[claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
 
 #[derive(Debug)]
 pub struct Cli {

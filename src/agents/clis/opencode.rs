@@ -43,13 +43,20 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         // Its own `plan` agent runs commands, and a repository's config and plugins beat any rule.
         launch.args(["--agent", READER, "--pure"]);
         launch.command.env.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-        let users = launch.command.env.get(INLINE_CONFIG).filter(|config| !config.is_empty());
-        if let Some(config) = with_reader(&users.unwrap_or_else(|| "{}".into()).to_string_lossy()) {
-            launch.command.env.set(INLINE_CONFIG, config);
-        } else {
-            let file = launch.file("opencode.json", with_reader("{}").unwrap_or_default())?;
-            launch.command.env.set("OPENCODE_CONFIG", file);
-        }
+        define_reader(launch)?;
+    }
+    Ok(())
+}
+
+/// In the inline configuration, which outranks every file, unless the user's cannot be added to.
+fn define_reader(launch: &mut Launch) -> Result<()> {
+    let users = launch.command.env.get(INLINE_CONFIG).filter(|config| !config.is_empty());
+    let users = users.unwrap_or_else(|| "{}".into());
+    if let Some(config) = with_reader(&users.to_string_lossy()) {
+        launch.command.env.set(INLINE_CONFIG, config);
+    } else {
+        let file = launch.file("opencode.json", with_reader("{}").unwrap_or_default())?;
+        launch.command.env.set("OPENCODE_CONFIG", file);
     }
     Ok(())
 }
@@ -119,11 +126,7 @@ impl Reader for Events {
             let why = "it did not accept the read-only agent, and was about to run one that writes";
             transcript.abandon(Failure::new(FailureKind::Crash, why));
         } else if line.contains(r#"message="stream error""#) && !line.contains("small=true") {
-            let cause = line.split_once("error.error=").map_or(line, |(_, cause)| cause);
-            let mut quoted = serde_json::Deserializer::from_str(cause).into_iter::<String>();
-            let cause = quoted.next().and_then(Result::ok).unwrap_or_else(|| cause.to_owned());
-            transcript
-                .retry(Failure::of_error(cause.trim_start_matches("AI_APICallError: "), None));
+            transcript.retry(Failure::of_error(&logged_cause(line), None));
         } else {
             transcript.note(&text::headline(line, 400));
         }
@@ -137,6 +140,14 @@ impl Reader for Events {
             transcript.fail(Failure::new(FailureKind::UnusableReply, why));
         }
     }
+}
+
+/// From a line of its log like `… error.error="AI_APICallError: Overloaded" …`.
+fn logged_cause(line: &str) -> String {
+    let rest = line.split_once("error.error=").map_or(line, |(_, rest)| rest);
+    let quoted = serde_json::Deserializer::from_str(rest).into_iter::<String>().next();
+    let cause = quoted.and_then(Result::ok).unwrap_or_else(|| rest.to_owned());
+    cause.trim_start_matches("AI_APICallError: ").to_owned()
 }
 
 fn read_tool(part: &Value, transcript: &mut Transcript) {
@@ -179,16 +190,8 @@ fn tokens(counts: &Value) -> Tokens {
 
 fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
     let env = agent.environment();
-    let list = agent.probe(dir, &["auth", "list"]).map(|list| list.stdout + &list.stderr);
-    let list = text::printable(&list.unwrap_or_default());
-    let stored =
-        list.lines().find(|line| line.ends_with(" credentials") || line.ends_with(" credential"));
-    let stored = stored.map(|line| line.trim_start_matches(|c: char| !c.is_ascii_digit()));
     diagnosis.billing = "the provider of its model".into();
-    diagnosis.login = match (
-        stored.filter(|count| !count.starts_with("0 ")),
-        exported(&env, VENDORS_KEYS),
-    ) {
+    diagnosis.login = match (stored_credentials(agent, dir), exported(&env, VENDORS_KEYS)) {
         (Some(count), _) => format!("{count} stored"),
         (None, Some(key)) => format!("API key in {key}"),
         (None, None) => {
@@ -205,4 +208,13 @@ fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
             "install ripgrep",
         ));
     }
+}
+
+/// Like "2 credentials", unless there are none.
+fn stored_credentials(agent: &Agent, dir: &Path) -> Option<String> {
+    let output = agent.probe(dir, &["auth", "list"])?;
+    let list = text::printable(&(output.stdout + &output.stderr));
+    let total = list.lines().find(|line| line.trim_end_matches('s').ends_with(" credential"))?;
+    let total = total.trim_start_matches(|c: char| !c.is_ascii_digit());
+    (!total.starts_with("0 ")).then(|| total.to_owned())
 }

@@ -1,11 +1,11 @@
 //! Replays what the real CLIs printed. `tests/recordings/agents/README.md` has the format.
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use walkdir::WalkDir;
 
 use super::{CLIS, Cli};
 use crate::agents::session::Session;
@@ -26,14 +26,12 @@ struct Recording {
     stdout: String,
 }
 
-fn folder(cli: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings/agents").join(cli)
-}
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/agents");
 
 /// `name` is like `claude/plain`.
 fn recording(name: &str) -> Recording {
-    let (cli, case) = name.split_once('/').unwrap();
-    let text = fs_err::read_to_string(folder(cli).join(format!("{case}.txt"))).unwrap();
+    let (cli, _) = name.split_once('/').unwrap();
+    let text = fs_err::read_to_string(format!("{FOLDER}/{name}.txt")).unwrap();
     let (header, streams) = text.split_once("--- stderr\n").unwrap();
     let (stderr, stdout) = streams.split_once("--- stdout\n").unwrap();
     let (expected, ending) = match header.split_whitespace().collect::<Vec<_>>()[..] {
@@ -56,15 +54,12 @@ fn recording(name: &str) -> Recording {
 }
 
 fn all() -> Vec<Recording> {
-    let mut names = Vec::new();
-    for cli in &CLIS {
-        for file in fs_err::read_dir(folder(cli.name)).unwrap() {
-            let path = file.unwrap().path();
-            names.push(format!("{}/{}", cli.name, path.file_stem().unwrap().display()));
-        }
-    }
-    names.sort();
-    names.iter().map(|name| recording(name)).collect()
+    let read = |file: walkdir::DirEntry| {
+        let name = file.path().strip_prefix(FOLDER).unwrap().with_extension("");
+        recording(name.to_str().unwrap())
+    };
+    let files = WalkDir::new(FOLDER).min_depth(2).sort_by_file_name().into_iter();
+    files.map(|file| read(file.unwrap())).collect()
 }
 
 impl Recording {
@@ -135,9 +130,25 @@ fn the_reply_is_the_last_answer() {
 #[test]
 fn a_reply_that_quotes_a_limit_is_a_reply() {
     let quote = "You've hit your usage limit. TerminalQuotaError litellm.RateLimitError 401";
-    for Cli { name, .. } in &CLIS {
-        let call = recording(&format!("{name}/write")).with("Done.", quote).replay();
-        assert_eq!(call.outcome.unwrap().trim(), quote, "{name}");
+    for recording in all().into_iter().filter(|recording| recording.name.ends_with("/write")) {
+        let name = recording.name.clone();
+        assert_eq!(
+            recording.with("Done.", quote).replay().outcome.unwrap().trim(),
+            quote,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_models_last_words_do_not_classify_a_crash() {
+    for cli in ["claude", "codex", "gemini", "opencode"] {
+        let talk = "Next comes the authentication.";
+        let mut cut = recording(&format!("{cli}/write")).with("Done.", talk);
+        let start = cut.stdout.find(talk).unwrap();
+        cut.stdout.truncate(start + cut.stdout[start..].find('\n').unwrap());
+        let crashed = Recording { ending: Ending::Exited(1), stderr: String::new(), ..cut };
+        assert_eq!(kind(&crashed.replay()), "Crash", "{cli}");
     }
 }
 
@@ -240,11 +251,7 @@ fn the_result_after_an_overlong_line_is_read() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn damaged_output_causes_no_panic_and_a_killed_cli_no_new_reply(
