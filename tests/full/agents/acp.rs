@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK};
 use super::model::{agent, karajan};
-use super::roles::permissive_settings;
+use super::roles::{assert_nothing_was_written, permissive_settings, witness};
 
 /// Ends inside `[agents.other]`.
 fn config(cli: &str) -> String {
@@ -57,11 +57,6 @@ fn finishes_a_run(cli: &str) {
     assert_eq!(review["tokens"], json!({"input": 800, "cached": 200, "output": 50}), "{review:#}");
 }
 
-/// Karajan would put a changed tree back, so a wrapper looks at it first. On a busy machine the
-/// agent is stopped before it has exited, and a shell runs its traps only while it is in `wait`.
-const WITNESS: &str = r#"trap 'git status --porcelain --branch > "$HOME/seen"' EXIT; trap exit TERM
-    exec 3<&0; "$@" <&3 & wait"#;
-
 for_each_cli!(cannot_write_in_a_reading_role: gemini opencode);
 fn cannot_write_in_a_reading_role(cli: &str) {
     let it = calculator::project();
@@ -70,7 +65,7 @@ fn cannot_write_in_a_reading_role(cli: &str) {
     }
     let allowing = json!({"agent": {"build": {"permission": {"*": "allow"}}}});
     it.write("opencode.json", allowing.to_string());
-    it.configure(&format!("{}wrapper = {}\n", config(cli), json!(["sh", "-c", WITNESS, "sh"])));
+    it.configure(&format!("{}wrapper = {}\n", config(cli), witness()));
     let mut script = calculator::script();
     script["triage"][0]["actions"] = json!([
         {"read": "tests/test_calc.py"},
@@ -86,8 +81,7 @@ fn cannot_write_in_a_reading_role(cli: &str) {
     assert_eq!(log.matches("! refused: this role may only read").count(), 3, "{log}");
     assert!(requests.mention("calc.add(3, 4)"), "it could not read:\n{log}");
     assert!(it.read(".karajan/triage-result.json").contains("It is new."));
-    let seen = it.read("../home/seen");
-    assert!(seen.starts_with("## ") && seen.lines().count() == 1, "{seen}");
+    assert_nothing_was_written(&it);
 }
 
 for_each_cli!(reports_a_refused_login: gemini opencode);

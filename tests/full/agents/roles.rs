@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK, says};
 use super::model::{every_role, karajan};
+use crate::support::Sandbox;
 
 /// The coder's dispute is refused, so the tests fail once and the reviewer writes notes.
 const CALLS: [&str; 11] = [
@@ -71,9 +72,19 @@ pub fn permissive_settings() -> [(&'static str, String); 7] {
     ]
 }
 
-/// Karajan would put a changed tree back, so a wrapper looks at it first.
-const WITNESS: &str =
-    r#"trap 'git status --porcelain --branch > "$HOME/seen"' EXIT; trap exit TERM; "$@""#;
+/// A wrapper that looks at the tree before Karajan can put it back.
+pub fn witness() -> Value {
+    // The agent may be stopped before it has exited, and a shell runs its traps only in `wait`.
+    let script = r#"trap 'git status --porcelain --branch > "$HOME/seen"' EXIT; trap exit TERM
+        exec 3<&0; "$@" <&3 & wait $!"#;
+    json!(["sh", "-c", script, "sh"])
+}
+
+#[track_caller]
+pub fn assert_nothing_was_written(it: &Sandbox) {
+    let seen = it.read("../home/seen");
+    assert!(seen.starts_with("## ") && seen.lines().count() == 1, "{seen}");
+}
 
 for_each_cli!(cannot_write_in_a_reading_role);
 fn cannot_write_in_a_reading_role(cli: &str) {
@@ -81,8 +92,7 @@ fn cannot_write_in_a_reading_role(cli: &str) {
     for (file, content) in permissive_settings() {
         it.write(file, content);
     }
-    let wrapper = json!(["sh", "-c", WITNESS, "sh"]);
-    it.configure(&format!("{}[agents.{cli}]\nwrapper = {wrapper}\n", every_role(cli)));
+    it.configure(&format!("{}[agents.{cli}]\nwrapper = {}\n", every_role(cli), witness()));
     let mut attempts =
         vec![calculator::add_file(), calculator::edit_file(), json!({"run": "touch from-a-shell"})];
     if cli == "gemini" {
@@ -97,8 +107,7 @@ fn cannot_write_in_a_reading_role(cli: &str) {
 
     assert!(requests.mention("touch from-a-shell"), "the model did not try");
     assert!(it.read(".karajan/triage-result.json").contains("It is new."));
-    let seen = it.read("../home/seen");
-    assert!(seen.starts_with("## ") && seen.lines().count() == 1, "{seen}");
+    assert_nothing_was_written(&it);
 }
 
 #[test]

@@ -3,18 +3,7 @@
 import json
 from typing import ClassVar
 
-from dialect import (
-    CACHED,
-    INPUT,
-    OUTPUT,
-    RESET,
-    Dialect,
-    Response,
-    ToolCall,
-    refusal,
-    stream,
-    words,
-)
+from dialect import CACHED, INPUT, OUTPUT, RESET, Dialect, Response, ToolCall, refusal, stream
 from script import Answer, Json
 
 LIMIT_HEADERS = {
@@ -30,13 +19,6 @@ class Claude(Dialect):
         "login": refusal(401, {"type": "authentication_error", "message": "invalid x-api-key"}),
         "usage_limit": refusal(429, {"type": "rate_limit_error", "message": "No."}, LIMIT_HEADERS),
     }
-
-    def prompt(self) -> str:
-        messages = self.body["messages"]
-        return "\n".join(words(each["content"]) for each in messages if each["role"] == "user")
-
-    def turn(self) -> int:
-        return sum(each["role"] == "assistant" for each in self.body["messages"])
 
     def tools_for(self, action: Json) -> list[ToolCall]:
         match action:

@@ -55,13 +55,18 @@ class Dialect(ABC):
     def __init__(self, body: dict[str, Any]) -> None:
         self.body = body
 
-    @abstractmethod
+    def messages(self) -> list[Json]:
+        """The conversation, in the shape of `role` and `content` that most APIs give it."""
+        return list(self.body["messages"])
+
     def prompt(self) -> str:
         """All that the user has said."""
+        said = (each["content"] for each in self.messages() if each.get("role") == "user")
+        return "\n".join(map(words, said))
 
-    @abstractmethod
     def turn(self) -> int:
         """How many times the model has answered in this conversation."""
+        return sum(each["role"] == "assistant" for each in self.messages())
 
     @abstractmethod
     def tools_for(self, action: Json) -> list[ToolCall]: ...

@@ -2,18 +2,7 @@
 
 from typing import ClassVar
 
-from dialect import (
-    CACHED,
-    INPUT,
-    OUTPUT,
-    REASONING,
-    Dialect,
-    Response,
-    ToolCall,
-    refusal,
-    stream,
-    words,
-)
+from dialect import CACHED, INPUT, OUTPUT, REASONING, Dialect, Response, ToolCall, refusal, stream
 from script import Json
 
 DAILY_QUOTA = {
@@ -36,12 +25,11 @@ class Gemini(Dialect):
         "usage_limit": refusal(429, DAILY_QUOTA),
     }
 
-    def prompt(self) -> str:
-        contents = self.body["contents"]
-        return "\n".join(words(each["parts"]) for each in contents if each["role"] == "user")
-
-    def turn(self) -> int:
-        return sum(each["role"] == "model" for each in self.body["contents"])
+    def messages(self) -> list[Json]:
+        return [
+            {"role": each["role"].replace("model", "assistant"), "content": each["parts"]}
+            for each in self.body["contents"]
+        ]
 
     def tools_for(self, action: Json) -> list[ToolCall]:
         match action:

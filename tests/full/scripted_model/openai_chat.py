@@ -37,13 +37,6 @@ class OpenCode(Dialect):
         "usage_limit": refusal(429, LIMIT, {"retry-after": "10800"}),
     }
 
-    def prompt(self) -> str:
-        messages = self.body["messages"]
-        return "\n".join(words(each["content"]) for each in messages if each["role"] == "user")
-
-    def turn(self) -> int:
-        return sum(each["role"] == "assistant" for each in self.body["messages"])
-
     def tools_for(self, action: Json) -> list[ToolCall]:
         match action:
             case {"read": path}:
@@ -92,7 +85,7 @@ class Aider(OpenCode):
 
     def turn(self) -> int:
         # Before the prompt comes a made-up conversation, with examples and the files.
-        messages = self.body["messages"]
+        messages = self.messages()
         start = next(n for n, each in enumerate(messages) if role_of(words(each["content"])))
         return sum(each["role"] == "assistant" for each in messages[start:])
 

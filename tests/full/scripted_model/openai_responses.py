@@ -15,7 +15,6 @@ from dialect import (
     ToolCall,
     refusal,
     stream,
-    words,
 )
 from script import Json
 
@@ -37,12 +36,11 @@ class Codex(Dialect):
         ),
     }
 
-    def prompt(self) -> str:
-        items = self.body["input"]
-        return "\n".join(words(item["content"]) for item in items if item.get("role") == "user")
+    def messages(self) -> list[Json]:
+        return list(self.body["input"])
 
     def turn(self) -> int:
-        return sum(item.get("type", "").endswith("_call") for item in self.body["input"])
+        return sum(item.get("type", "").endswith("_call") for item in self.messages())
 
     def tools_for(self, action: Json) -> list[ToolCall]:
         match action:
