@@ -21,10 +21,11 @@ pub struct Tool {
 pub fn offered() -> impl Iterator<Item = Tool> {
     // An agent that plays a role may have this server among its own. Its runs would start more runs.
     let is_inside_a_run = std::env::var_os("KARAJAN_ROLE").is_some();
-    let starters = (!is_inside_a_run).then(|| [Tool::of::<Run>(), Tool::of::<Resume>()]);
-    [Tool::of::<Verify>(), Tool::of::<Status>(), Tool::of::<Report>()]
-        .into_iter()
-        .chain(starters.into_iter().flatten())
+    let mut tools = vec![Tool::of::<Verify>(), Tool::of::<Status>(), Tool::of::<Report>()];
+    if !is_inside_a_run {
+        tools.extend([Tool::of::<Run>(), Tool::of::<Resume>()]);
+    }
+    tools.into_iter()
 }
 
 impl Tool {
@@ -59,9 +60,9 @@ trait Arguments: DeserializeOwned + JsonSchema + 'static {
 }
 
 /// A command line on which no value can be taken for a flag.
-struct Line(Vec<String>);
+struct CommandLine(Vec<String>);
 
-impl Line {
+impl CommandLine {
     fn new(words: &[&str]) -> Self {
         Self(words.iter().map(|&word| word.to_owned()).collect())
     }
@@ -76,8 +77,12 @@ impl Line {
         self
     }
 
-    fn run_on(mut self, run: Option<&str>, job: &Job) -> Result<Printed> {
-        self.0.extend(run.into_iter().flat_map(|run| ["--".into(), run.into()]));
+    fn operand(mut self, value: Option<&str>) -> Self {
+        self.0.extend(value.into_iter().flat_map(|value| ["--".into(), value.into()]));
+        self
+    }
+
+    fn run(self, job: &Job) -> Result<Printed> {
         job.karajan(&self.0, None)
     }
 }
@@ -102,11 +107,11 @@ impl Arguments for Verify {
         `accepted` is the verdict, and `objections` says what to mend.";
 
     fn run(self, job: &Job) -> Result<CallToolResult> {
-        let line = Line::new(&["verify"])
+        let line = CommandLine::new(&["verify"])
             .option("base", self.base)
             .flag("refactor", self.refactor)
             .option("retire", self.retire);
-        Ok(CallToolResult::structured(job.karajan(&line.0, None)?.result()?.clone()))
+        Ok(CallToolResult::structured(line.run(job)?.result()?.clone()))
     }
 }
 
@@ -142,7 +147,7 @@ impl Arguments for Run {
 
     fn run(self, job: &Job) -> Result<CallToolResult> {
         // On stdin, since a task can be longer than an argument may be.
-        let line = Line::new(&["run", "--no-wait", "--task-file=-"])
+        let line = CommandLine::new(&["run", "--no-wait", "--task-file=-"])
             .option("route", self.route)
             .option("coder", self.coder)
             .option("reviewer", self.reviewer)
@@ -182,20 +187,22 @@ impl Arguments for Resume {
     fn run(self, job: &Job) -> Result<CallToolResult> {
         // By the end, another run may be the newest.
         let before = status(self.run.as_deref(), job)?;
-        let line = Line::new(&["resume", "--no-wait"])
+        let line = CommandLine::new(&["resume", "--no-wait"])
             .option("from", self.from)
             .option("note", self.note)
             .option("coder", self.coder)
             .option("reviewer", self.reviewer)
             .option("pause-after", self.pause_after);
-        ending(&line.run_on(before["run"].as_str(), job)?, before["run"].as_str(), job)
+        let run = before["run"].as_str();
+        ending(&line.operand(run).run(job)?, run, job)
     }
 }
 
 /// A rejection or a pause is an answer. Only a run that broke off is an error.
 fn ending(printed: &Printed, run: Option<&str>, job: &Job) -> Result<CallToolResult> {
     // Resuming a finished run prints no event.
-    if !printed.values.is_empty() || !matches!(printed.exit.code(), Some(0 | 1)) {
+    let was_finished = printed.values.is_empty() && matches!(printed.exit.code(), Some(0 | 1));
+    if !was_finished {
         printed.result()?;
     }
     let mut status = status(run, job)?;
@@ -208,7 +215,7 @@ fn ending(printed: &Printed, run: Option<&str>, job: &Job) -> Result<CallToolRes
 }
 
 fn status(run: Option<&str>, job: &Job) -> Result<Value> {
-    Line::new(&["status"]).run_on(run, job)?.result().cloned()
+    CommandLine::new(&["status"]).operand(run).run(job)?.result().cloned()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -245,7 +252,7 @@ impl Arguments for Report {
     const IS_READ_ONLY: bool = true;
 
     fn run(self, job: &Job) -> Result<CallToolResult> {
-        let printed = Line::new(&["report"]).run_on(self.run.as_deref(), job)?;
+        let printed = CommandLine::new(&["report"]).operand(self.run.as_deref()).run(job)?;
         let markdown = printed.result()?["markdown"].as_str().unwrap_or_default();
         Ok(CallToolResult::success(vec![ContentBlock::text(markdown)]))
     }
