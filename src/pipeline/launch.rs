@@ -85,13 +85,8 @@ impl Preparation {
                 "your uncommitted work is left out; --include-uncommitted takes it in".into(),
             );
         }
-        let preparation = Self { casting, notices, base, order, layers, kit, has_uncommitted_work };
-        let mut checks = preparation.checks()?.into_iter().filter(|check| check.is_configured);
-        if let Some((name, problem)) = checks.find_map(|check| Some((check.name, check.problem?))) {
-            let hint = "install it, or take it out of karajan.toml";
-            return Err(Error::usage(format!("the check `{name}` cannot run: {problem}"), hint));
-        }
-        Ok(preparation)
+        analysis::check_settings(&dir, &kit.project.environment(), &kit.config)?;
+        Ok(Self { casting, notices, base, order, layers, kit, has_uncommitted_work })
     }
 
     pub fn config(&self) -> &Config {

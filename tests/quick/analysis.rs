@@ -130,6 +130,32 @@ fn a_suppression_blocks_unless_it_only_moved_or_the_project_says_so() {
 }
 
 #[test]
+fn a_rule_that_is_added_to_a_suppression_of_several_lines_is_found() {
+    for (file, text, expected) in [
+        ("a.rs", "#[allow(\n    dead_code,\n)]\nfn f() {}\n", "fail, clippy a.rs:3"),
+        ("a.js", "/* eslint-disable\n    dead_code,\n*/\n", "fail, eslint a.js:3"),
+    ] {
+        let it = calculator();
+        it.write(file, text).configure(FINDS_TODOS);
+        it.write(file, text.replace(",\n", ",\n    unused,\n"));
+        assert_eq!(verify(&it).exits(1).outline("suppressions"), expected);
+    }
+}
+
+#[test]
+fn a_change_cannot_switch_a_tool_off_by_deleting_what_sets_it_up() {
+    for (tool, folder, file) in
+        [("ruff", ".github", "workflows/ci.yml"), ("semgrep", ".semgrep", "rules.yml")]
+    {
+        let it = calculator();
+        it.write(&format!("{folder}/{file}"), "run: ruff check\n").commit("Set up");
+        it.write("../bin/ruff", "#!/bin/sh\nexit 2\n").write("a.py", "");
+        it.shell(&format!("rm -r {folder}")).exits(0);
+        assert_eq!(verify(&it).exits(0).outline(tool), "not_checked");
+    }
+}
+
+#[test]
 fn a_secret_in_a_new_file_blocks_until_the_base_allows_it() {
     let it = calculator();
     let outcome = verify(it.write("deploy.env", token())).exits(1).never_says(&token()).text();

@@ -1,14 +1,13 @@
-//! Where one check runs on one tree: starts its programs, logs them, and tidies what they say.
+//! The workbench of one check on one tree: starts its programs, logs them and tidies their words.
 
 use std::collections::HashMap;
-use std::fmt::Display;
-use std::path::{Component, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
-
-use super::change::{Folder, Side};
-use super::finding::{Remark, line_source};
+use super::change::Side;
+use super::folder::Folder;
+use super::output::Output;
+use super::remark::{Remark, line_source};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
 use crate::process::{Command, Ending, Environment, Flow, Observer, Stream};
@@ -17,10 +16,8 @@ use crate::workspace::{TreeId, Workspace};
 
 const LARGEST_REPORT: usize = 256 << 20;
 const LOGGED_OUTPUT: usize = 64 << 10;
-const QUOTED_OUTPUT: usize = 800;
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_RULE: usize = 200;
-/// Keeps a command line well within what the system allows.
 const FILES_PER_COMMAND: usize = 1000;
 
 /// What the checks of one gate share.
@@ -44,6 +41,7 @@ pub(super) struct Bench<'a> {
     pub words: &'a [String],
     /// The changed files that the tool reads, from the folder.
     pub files: Vec<PathBuf>,
+    /// Not a known scanner's: it quotes the code that it objects to, which may be a password.
     pub logs_report: bool,
 }
 
@@ -58,6 +56,7 @@ impl Bench<'_> {
         Command::new(program, &self.folder.absolute()).args(words.iter().skip(1)).envs(&self.env)
     }
 
+    /// The files, in as many parts as it takes to fit on a command line.
     pub fn batches(&self) -> impl Iterator<Item = &[PathBuf]> {
         self.files.chunks(FILES_PER_COMMAND)
     }
@@ -81,7 +80,6 @@ impl Bench<'_> {
         let ending = command.supervise(self.gate.timeout, &mut collector)?.ending;
         let stdout = self.without_token(&String::from_utf8_lossy(&collector.stdout));
         let stderr = self.without_token(&String::from_utf8_lossy(&collector.stderr));
-        // A scanner's report quotes the code that it objects to, which may be a password.
         let report = if self.logs_report { stdout.as_str() } else { "" };
         let shown = [report, &stderr].map(|it| text::excerpt(&secrets::redact(it), LOGGED_OUTPUT));
         self.log(format!("{ending}\n{}", shown.join("\n").trim()).trim_end())?;
@@ -105,12 +103,12 @@ impl Bench<'_> {
     }
 
     /// Gives each remark its path from the root and the text of its line.
-    pub fn settle(&self, remarks: &mut [Remark]) {
+    pub fn place(&self, remarks: &mut [Remark]) {
         let mut files: HashMap<String, Vec<String>> = HashMap::new();
         for remark in remarks {
             remark.rule = text::headline(&self.tidy(&remark.rule), LONGEST_RULE);
             remark.message = self.tidy(&remark.message);
-            remark.file = remark.file.take().and_then(|file| locate(&self.folder, &file));
+            remark.file = remark.file.take().and_then(|file| self.folder.locate(&file));
             let (Some(file), Some(line)) = (&remark.file, remark.line) else {
                 remark.line = None;
                 continue;
@@ -134,56 +132,6 @@ impl Bench<'_> {
     }
 }
 
-/// The path from the root, if the file is inside it.
-pub(super) fn locate(folder: &Folder, file: &str) -> Option<String> {
-    let mut path = PathBuf::new();
-    for part in folder.absolute().join(file).components() {
-        if part == Component::ParentDir {
-            path.pop();
-        } else {
-            path.push(part);
-        }
-    }
-    Some(path.strip_prefix(folder.root).ok()?.to_string_lossy().into_owned())
-}
-
-#[derive(Debug, Clone, Default)]
-pub(super) struct Output {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Output {
-    /// `codes` are those with which the tool says that it did its work.
-    pub fn expect_code(&self, codes: &[i32]) -> Result<&Self> {
-        if codes.contains(&self.code) { Ok(self) } else { Err(self.failure()) }
-    }
-
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&self.stdout).map_err(|error| self.unreadable(error))
-    }
-
-    pub fn failure(&self) -> Error {
-        Error::failed(format!("it exited with code {}{}", self.code, self.last_words()))
-    }
-
-    pub fn unreadable(&self, cause: impl Display) -> Error {
-        if self.stdout.trim().is_empty() {
-            let (code, words) = (self.code, self.last_words());
-            return Error::failed(format!("it exited with code {code} and no report{words}"));
-        }
-        Error::failed(format!("its report cannot be read ({cause}){}", self.last_words()))
-    }
-
-    fn last_words(&self) -> String {
-        let said = [&self.stderr, &self.stdout].into_iter().find(|it| !it.trim().is_empty());
-        // Redacted before it is cut: half a secret would not be recognised.
-        let quote = |said: &String| text::excerpt(&secrets::redact(said), QUOTED_OUTPUT);
-        said.map(|said| format!(":\n{}", quote(said))).unwrap_or_default()
-    }
-}
-
 struct Collector<'a> {
     on_start: &'a (dyn Fn(u32) + Sync),
     stdout: Vec<u8>,
@@ -203,24 +151,5 @@ impl Observer for Collector<'_> {
         }
         kept.extend_from_slice(bytes);
         Ok(Flow::Continue)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn paths_are_given_from_the_root_or_not_at_all() {
-        let folder = Folder::on_disk(std::path::Path::new("/project"), std::path::Path::new("web"));
-        for (file, expected) in [
-            ("/project/a.py", Some("a.py")),
-            ("./src/a.js", Some("web/src/a.js")),
-            ("../lib/./a.js", Some("lib/a.js")),
-            ("../../a.js", None),
-            ("/project-two/a.py", None),
-        ] {
-            assert_eq!(locate(&folder, file).as_deref(), expected, "{file}");
-        }
     }
 }

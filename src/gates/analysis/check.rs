@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::bench::Bench;
-use super::finding::Remark;
+use super::remark::Remark;
 use super::tool::{Subject, Tool};
 use super::{exit_code, sarif, sonar};
 use crate::config::{self, CheckFormat};
@@ -65,7 +65,7 @@ impl Check<'_> {
             },
             Method::Sonar(settings) => sonar::run(bench, settings),
         }?;
-        bench.settle(&mut remarks);
+        bench.place(&mut remarks);
         Ok(remarks)
     }
 }

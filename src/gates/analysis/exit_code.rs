@@ -1,8 +1,10 @@
 //! A command that says with its exit code whether all is well, and in plain text what is not.
 
-use super::bench::{Bench, Output, locate};
-use super::finding::{CheckResult, Remark};
+use super::bench::Bench;
+use super::finding::CheckResult;
 use super::novelty;
+use super::output::Output;
+use super::remark::Remark;
 use crate::config::Severity;
 use crate::error::Result;
 use crate::gates::secrets;
@@ -15,18 +17,18 @@ const MOST_LINES: usize = 10_000;
 pub(super) fn run(bench: &Bench, script: &str) -> Result<Vec<Remark>> {
     let output = bench.run(bench.shell(script).merge_stderr())?;
     let is_file = |file: &str| {
-        locate(&bench.folder, file).is_some_and(|path| bench.folder.root.join(path).is_file())
+        bench.folder.locate(file).is_some_and(|path| bench.folder.root.join(path).is_file())
     };
     parse(&output, is_file)
 }
 
 /// A remark for each `file:line: message`. If there is none, one for each line of any kind.
 fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Remark>> {
-    match output.code {
-        0 => return Ok(Vec::new()),
-        // The shell's codes for a program that is missing or was killed.
-        126..=159 => return Err(output.failure()),
-        _ => {}
+    if output.code == 0 {
+        return Ok(Vec::new());
+    }
+    if output.is_missing_or_killed() {
+        return Err(output.failure());
     }
     // Redacted while it is whole, since a private key takes several lines.
     let printed = text::printable(&secrets::redact(&output.stdout));
@@ -45,6 +47,7 @@ fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Remark>>
     Ok(lines().skip(skipped).chain([ending.as_str()]).map(remark).collect())
 }
 
+/// `file:line: message` or `file:line:column: message`.
 pub(super) fn split_place(line: &str) -> Option<(&str, u64, &str)> {
     let (file, rest) = line.trim().split_once(':')?;
     let (number, rest) = rest.split_once(':')?;
@@ -61,10 +64,8 @@ pub(super) fn judge_plain_text(name: &str, printed: &[Remark], base: Vec<Remark>
     }
     let lines: Vec<_> = printed.iter().map(|remark| remark.message.as_str()).collect();
     let message = text::excerpt(&lines.join("\n"), QUOTED_OUTPUT);
-    CheckResult::of(
-        name,
-        vec![Remark::new(RULE, Severity::Blocker, message).into_finding(name, true)],
-    )
+    let finding = Remark::new(RULE, Severity::Blocker, message).into_finding(name, true);
+    CheckResult::of(name, vec![finding])
 }
 
 #[cfg(test)]

@@ -1,11 +1,14 @@
 //! The one shape that every check's result takes.
 
+use std::fmt::{self, Display};
+
 use serde::{Deserialize, Serialize};
 
+use super::suppressions;
+use super::tool::{self, Subject};
 use crate::config::Severity;
-
-const LONGEST_SOURCE: usize = 300;
-const UNCHECKED: &str = "unchecked";
+use crate::gates::secrets;
+use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
@@ -17,6 +20,26 @@ pub struct Finding {
     pub line: Option<u64>,
     pub message: String,
     pub blocking: bool,
+}
+
+impl Finding {
+    pub fn is_secret(&self) -> bool {
+        self.check == secrets::CHECK
+            || tool::all().any(|tool| tool.name == self.check && tool.subject == Subject::Secrets)
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = text::place(self.file.as_deref(), self.line);
+        write!(f, "{place}{} {}: {}", self.check, self.rule, self.message)
+    }
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,63 +78,13 @@ pub struct Analysis {
     pub security: Vec<CheckResult>,
 }
 
-/// What a tool said about one tree, before it is known whether the change is to blame.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Remark {
-    pub file: Option<String>,
-    pub line: Option<u64>,
-    pub rule: String,
-    pub severity: Severity,
-    pub message: String,
-    /// The text of the line, which stays the same when the line moves.
-    pub source: String,
-    /// The dependency that is vulnerable.
-    pub package: Option<String>,
-    pub gap: Option<Gap>,
-}
-
-/// What a tool could not look at, because of what a remark says.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Gap {
-    File,
-    /// Possibly anything, as after an error that stops the build.
-    Whole,
-}
-
-/// A line as [`Remark::source`] keeps it.
-pub(super) fn line_source(line: &str) -> String {
-    line.split_whitespace().flat_map(str::chars).take(LONGEST_SOURCE).collect()
-}
-
-impl Remark {
-    pub fn new(rule: impl Into<String>, severity: Severity, message: impl Into<String>) -> Self {
-        Self { rule: rule.into(), severity, message: message.into(), ..Self::default() }
+impl Analysis {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.quality.iter().chain(&self.security).flat_map(|check| &check.findings)
     }
 
-    /// Finds no fault with the code: it only says why the tool's silence means nothing.
-    pub fn unchecked(reason: impl Into<String>) -> Self {
-        Self::new(UNCHECKED, Severity::Minor, reason).leaving(Gap::Whole)
-    }
-
-    pub fn is_note(&self) -> bool {
-        self.gap.is_some() && self.rule == UNCHECKED
-    }
-
-    pub fn leaving(self, gap: Gap) -> Self {
-        Self { gap: Some(gap), ..self }
-    }
-
-    /// `file` is as the tool gave it: absolute, or from the folder that it ran in.
-    pub fn at(self, file: impl Into<String>, line: Option<u64>) -> Self {
-        Self { file: Some(file.into()), line: line.filter(|&line| line > 0), ..self }
-    }
-
-    pub fn about(self, package: impl Into<String>) -> Self {
-        Self { package: Some(package.into()), ..self }
-    }
-
-    pub fn into_finding(self, check: &str, blocking: bool) -> Finding {
-        let Self { file, line, rule, severity, message, .. } = self;
-        Finding { check: check.into(), rule, severity, file, line, message, blocking }
+    /// Whether the quality gate had more than the built-in check to go by.
+    pub fn has_linter(&self) -> bool {
+        self.quality.iter().any(|check| check.name != suppressions::CHECK)
     }
 }

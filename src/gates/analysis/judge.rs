@@ -3,11 +3,13 @@
 use super::change::ChangedFile;
 use super::check::{Check, Method};
 use super::exit_code;
-use super::finding::{CheckResult, Gap, Remark, Status};
+use super::finding::{CheckResult, Status};
 use super::novelty::{self, Sorted};
+use super::remark::{Gap, Remark};
 use super::tool::Subject;
 use crate::config::{CheckFormat, Config};
-use crate::gates::secrets;
+use crate::gates::secrets::AllowedFiles;
+use crate::text;
 
 /// A check's remarks on one tree, or why it could not be made there.
 pub(super) type Outcome = Result<Vec<Remark>, String>;
@@ -30,12 +32,12 @@ pub(super) fn judge(
     let remarks = remarks.into_iter().filter(|remark| !remark.is_note()).collect();
     let mut sorted = sort(check, remarks, base, changed);
     if check.subject() == Subject::Secrets {
-        let is_allowed = |file: &String| secrets::is_allowed_file(file, &config.security);
-        sorted.new.retain(|remark| !remark.file.as_ref().is_some_and(is_allowed));
+        let allowed = AllowedFiles::of(&config.security);
+        sorted.new.retain(|remark| !remark.file.as_ref().is_some_and(|it| allowed.contains(it)));
     }
 
     let threshold = if check.is_security { config.security.block } else { config.quality.block };
-    // An advisory has no line, so without the base it cannot be laid at the change's door.
+    // An advisory has no line, so without the base it cannot be blamed on the change.
     let may_block = no_base.is_none() || check.subject() != Subject::Dependencies;
     let new = sorted.new.into_iter().map(|remark| {
         let blocking = may_block && remark.severity >= threshold;
@@ -62,7 +64,7 @@ fn sort(check: &Check, remarks: Vec<Remark>, base: Outcome, changed: &[ChangedFi
     // Where the tool could not look on the base, it is unknown what was there.
     let gaps: Vec<_> = base.iter().filter(|remark| remark.gap.is_some()).cloned().collect();
     let was_unseen = |remark: &Remark| {
-        let file = changed.iter().find(|file| remark.file.as_ref() == Some(&file.path));
+        let file = changed.iter().find(|file| remark.is_in(&file.path));
         let old_path = file.map_or(&remark.file, |file| &file.old_path);
         gaps.iter().any(|gap| gap.gap == Some(Gap::Whole) || gap.file == *old_path)
     };
@@ -76,9 +78,10 @@ fn sort(check: &Check, remarks: Vec<Remark>, base: Outcome, changed: &[ChangedFi
 
 /// Why some of the change went unchecked, if this remark means that it did.
 fn gap_left_by(remark: &Remark, changed: &[ChangedFile]) -> Option<String> {
-    let is_changed = changed.iter().any(|file| remark.file.as_ref() == Some(&file.path));
-    let message = crate::text::headline(&remark.message, 200);
-    match (remark.gap?, &remark.file) {
+    let gap = remark.gap?;
+    let is_changed = changed.iter().any(|file| remark.is_in(&file.path));
+    let message = text::headline(&remark.message, 200);
+    match (gap, &remark.file) {
         (Gap::File, _) if !is_changed => None,
         (_, Some(file)) => Some(format!("it could not get past {file}: {message}")),
         (_, None) if remark.is_note() => Some(message),
@@ -90,10 +93,10 @@ fn gap_left_by(remark: &Remark, changed: &[ChangedFile]) -> Option<String> {
 mod tests {
     use super::*;
     use crate::config::Severity;
-    use crate::gates::analysis::{quality, security};
+    use crate::gates::analysis::tool;
 
     fn result(tool: &str, remarks: &[Remark], base: Outcome) -> CheckResult {
-        let tool = quality::TOOLS.iter().chain(security::TOOLS).find(|it| it.name == tool).unwrap();
+        let tool = tool::all().find(|it| it.name == tool).unwrap();
         let check = Check {
             name: tool.name,
             method: Method::Tool(tool),
@@ -104,7 +107,8 @@ mod tests {
             problem: None,
         };
         let added = vec![(2, String::new())];
-        let changed = [ChangedFile { path: "a".into(), old_path: Some("a".into()), added }];
+        let old_path = Some("a".into());
+        let changed = [ChangedFile { path: "a".into(), old_path, added, text: String::new() }];
         judge(&check, remarks.into(), base, &changed, &Config::default())
     }
 

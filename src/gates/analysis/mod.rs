@@ -1,26 +1,31 @@
 //! The quality gate and the security scans. They judge only what a change adds.
 //!
-//! `plan` picks the checks, `session` runs them on the change and on the base, and `judge`
-//! decides what the change is to blame for. `docs/quality-and-security.md` is the manual.
+//! `plan` picks the checks, and `session` runs them on the change and on the base. What they say
+//! there are *remarks*; `judge` makes *findings* of those that the change is to blame for.
+//! `docs/quality-and-security.md` is the manual.
 
 mod bench;
 mod change;
 mod check;
 mod exit_code;
+mod export;
 mod finding;
+mod folder;
 mod judge;
 mod novelty;
+mod output;
 mod plan;
 mod quality;
 #[cfg(test)]
 mod recordings;
+mod remark;
 mod sarif;
 mod security;
 mod session;
 mod sonar;
 mod suppressions;
 mod tool;
-mod wording;
+mod validation;
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -28,11 +33,12 @@ use std::sync::{Mutex, PoisonError};
 use bench::Gate;
 use change::Change;
 pub use change::ChangedFile;
+pub use export::to_sarif;
 pub use finding::{Analysis, CheckResult, Finding, Status};
 use plan::Survey;
-pub use plan::{Planned, planned};
-pub use sarif::to_sarif;
+pub use plan::{Planned, check_settings, planned};
 use session::Session;
+pub use tool::settings_files;
 
 use super::secrets;
 pub use crate::config::Severity;
@@ -73,12 +79,14 @@ pub fn analyse(job: Job) -> Result<Analysis> {
     let session =
         Session { workspace, env, config, base, tree, change, changed, cache, quality, security };
 
-    let mut analysis = Analysis::default();
-    analysis
-        .security
-        .push(CheckResult::of(secrets::CHECK, secrets::scan(changed, &config.security)));
+    let leaks = CheckResult::of(secrets::CHECK, secrets::scan(changed, &config.security));
+    let mut analysis = Analysis { quality: Vec::new(), security: vec![leaks] };
     for (check, result) in checks.iter().zip(session.run(&checks)?) {
-        if check.is_security { &mut analysis.security } else { &mut analysis.quality }.push(result);
+        if check.is_security {
+            analysis.security.push(result);
+        } else {
+            analysis.quality.push(result);
+        }
     }
     let policy = config.quality.suppressions;
     analysis.quality.push(suppressions::check(change, changed, &checks, policy)?);

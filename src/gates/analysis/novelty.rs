@@ -5,10 +5,10 @@
 use std::collections::HashMap;
 
 use super::change::ChangedFile;
-use super::finding::Remark;
+use super::remark::Remark;
 
 /// How alike two versions of a line must be to count as one line that was edited.
-const LIKENESS: f64 = 0.6;
+const LEAST_SIMILARITY: f64 = 0.6;
 
 #[derive(Debug, Default)]
 pub(super) struct Sorted {
@@ -45,16 +45,7 @@ fn compare_by(
     base: Vec<Remark>,
     changed: &[ChangedFile],
 ) -> Sorted {
-    let moves: HashMap<&str, &str> =
-        changed.iter().filter_map(|it| Some((it.old_path.as_deref()?, it.path.as_str()))).collect();
-    let mut excuses: HashMap<_, Vec<Remark>> = HashMap::new();
-    for mut remark in base {
-        if let Some((&from, &to)) = remark.file.as_deref().and_then(|it| moves.get_key_value(it)) {
-            remark.message = remark.message.replace(from, to);
-            remark.file = Some(to.into());
-        }
-        excuses.entry(gist(&remark)).or_default().push(remark);
-    }
+    let mut excuses = by_gist(base, changed);
     let mut unmatched: Vec<_> = remarks.into_iter().map(|it| (gist(&it), it)).collect();
     // Of two equal lines, the one that was added takes the blame.
     unmatched.sort_by_cached_key(|(_, remark)| changed.iter().any(|file| file.adds(remark)));
@@ -73,6 +64,21 @@ fn compare_by(
     Sorted { new, old }
 }
 
+/// The base's remarks, as they would read after the change's renames.
+fn by_gist(base: Vec<Remark>, changed: &[ChangedFile]) -> HashMap<Gist, Vec<Remark>> {
+    let moves: HashMap<&str, &str> =
+        changed.iter().filter_map(|it| Some((it.old_path.as_deref()?, it.path.as_str()))).collect();
+    let mut groups: HashMap<Gist, Vec<Remark>> = HashMap::new();
+    for mut remark in base {
+        if let Some((&from, &to)) = remark.file.as_deref().and_then(|it| moves.get_key_value(it)) {
+            remark.message = remark.message.replace(from, to);
+            remark.file = Some(to.into());
+        }
+        groups.entry(gist(&remark)).or_default().push(remark);
+    }
+    groups
+}
+
 /// For a tool that cannot run on the base, as when the change mends the build.
 pub(super) fn by_added_lines(remarks: Vec<Remark>, changed: &[ChangedFile]) -> Sorted {
     let is_new = |it: &Remark| it.file.is_none() || changed.iter().any(|file| file.adds(it));
@@ -80,8 +86,11 @@ pub(super) fn by_added_lines(remarks: Vec<Remark>, changed: &[ChangedFile]) -> S
     Sorted { new, old }
 }
 
-/// What a remark says, wherever it stands. An advisory stays the same when its package is updated.
-fn gist(remark: &Remark) -> (String, String) {
+/// What a remark says, wherever it stands: its rule and its wording.
+type Gist = (String, String);
+
+fn gist(remark: &Remark) -> Gist {
+    // An advisory stays the same when its package is updated.
     let wording = remark.package.clone().unwrap_or_else(|| without_numbers(&remark.message));
     (remark.rule.clone(), wording)
 }
@@ -96,7 +105,9 @@ fn without_numbers(message: &str) -> String {
 fn is_edit(old: &str, new: &str) -> bool {
     // A formatter that wraps a line leaves a piece of it.
     let is_piece = |piece: &str, whole: &str| piece.len() > 3 && whole.contains(piece);
-    is_piece(old, new) || is_piece(new, old) || strsim::normalized_levenshtein(old, new) >= LIKENESS
+    is_piece(old, new)
+        || is_piece(new, old)
+        || strsim::normalized_levenshtein(old, new) >= LEAST_SIMILARITY
 }
 
 #[cfg(test)]
@@ -111,7 +122,12 @@ mod tests {
 
     fn changed(old_path: &str, path: &str, added: &[usize]) -> ChangedFile {
         let added = added.iter().map(|&line| (line, String::new())).collect();
-        ChangedFile { path: path.into(), old_path: Some(old_path.into()), added }
+        ChangedFile {
+            path: path.into(),
+            old_path: Some(old_path.into()),
+            added,
+            text: String::new(),
+        }
     }
 
     fn new_lines(base: &[Remark], now: &[Remark], changed: &[ChangedFile]) -> Vec<u64> {

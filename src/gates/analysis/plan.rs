@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::change::{Change, Folder, Side};
+use super::change::{Change, Side};
 use super::check::{Check, Method};
+use super::folder::Folder;
 use super::tool::{Subject, Tool};
+use super::validation::validate;
 use super::{quality, security, sonar};
 use crate::config::{self, Config, ToolSettings};
 use crate::error::{Error, Result};
-use crate::gates::secrets;
 use crate::process::Environment;
-use crate::text;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Planned {
@@ -29,9 +29,7 @@ pub struct Planned {
 
 /// The outside programs that a change to this project may be checked with. Starts no process.
 pub fn planned(project_dir: &Path, env: &Environment, config: &Config) -> Result<Vec<Planned>> {
-    let root = project_dir.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(project_dir);
-    let project = project_dir.strip_prefix(root).unwrap_or(Path::new(""));
-    let checks = Survey { root, project, env, config, change: None }.checks()?;
+    let checks = Survey::of_checkout(project_dir, env, config).checks()?;
     let describe = |check: Check| Planned {
         command: check.command_line(),
         name: check.name.into(),
@@ -40,6 +38,21 @@ pub fn planned(project_dir: &Path, env: &Environment, config: &Config) -> Result
         problem: check.problem,
     };
     Ok(checks.into_iter().map(describe).collect())
+}
+
+/// Pre-flight: fails if the settings are wrong, or name a check that cannot run.
+pub fn check_settings(project_dir: &Path, env: &Environment, config: &Config) -> Result<()> {
+    let survey = Survey::of_checkout(project_dir, env, config);
+    // Looking through a large project is slow, and matters here only to a tool that is named.
+    let mut named = config.quality.tools.values().chain(config.security.tools.values());
+    let files = if named.any(|tool| tool.enabled) { survey.files() } else { Vec::new() };
+    for check in survey.checks_for(&files)? {
+        if let Some(problem) = check.problem.filter(|_| check.is_configured) {
+            let what = format!("the check `{}` cannot run: {problem}", check.name);
+            return Err(Error::usage(what, "install it, or take it out of karajan.toml"));
+        }
+    }
+    Ok(())
 }
 
 pub(super) struct Survey<'a> {
@@ -53,10 +66,20 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
+    fn of_checkout(project_dir: &'a Path, env: &'a Environment, config: &'a Config) -> Self {
+        let root = project_dir.ancestors().find(|dir| dir.join(".git").exists());
+        let root = root.unwrap_or(project_dir);
+        let project = project_dir.strip_prefix(root).unwrap_or(Path::new(""));
+        Self { root, project, env, config, change: None }
+    }
+
     pub fn checks(&self) -> Result<Vec<Check<'a>>> {
+        self.checks_for(&self.files())
+    }
+
+    fn checks_for(&self, files: &[PathBuf]) -> Result<Vec<Check<'a>>> {
         validate(self.config)?;
         let (quality, security) = (&self.config.quality, &self.config.security);
-        let files = self.files();
         let mut checks = Vec::new();
         for (is_security, tools, settings, commands) in [
             (false, quality::TOOLS, &quality.tools, &quality.checks),
@@ -64,7 +87,7 @@ impl<'a> Survey<'a> {
         ] {
             // A command that bears a tool's name takes its place.
             let tools = tools.iter().filter(|tool| commands.iter().all(|it| it.name != tool.name));
-            let known = tools.filter_map(|tool| self.tool(tool, settings.get(tool.name), &files));
+            let known = tools.filter_map(|tool| self.tool(tool, settings.get(tool.name), files));
             let own = commands.iter().map(|it| self.configured(&it.name, Method::Command(it)));
             checks.extend(known.chain(own).map(|check| Check { is_security, ..check }));
         }
@@ -100,11 +123,11 @@ impl<'a> Survey<'a> {
         if settings.is_some_and(|settings| !settings.enabled) {
             return None;
         }
-        let words = words(tool, settings);
+        let words = command_line(tool, settings);
         let program = program(&words);
         let is_installed_in = |home: &Path| {
             let folder = Folder::on_disk(self.root, home);
-            environment(self.env, &folder).find_program(&program, &folder.absolute()).is_some()
+            folder.environment(self.env).find_program(&program, &folder.absolute()).is_some()
         };
         let read = files.iter().filter(|file| (tool.reads)(file));
         let folders: BTreeSet<&Path> = read.filter_map(|file| file.parent()).collect();
@@ -127,7 +150,8 @@ impl<'a> Survey<'a> {
         })
     }
 
-    /// For each folder, the nearest one upwards that is set up for the tool.
+    /// For each folder, the nearest one upwards that is set up for the tool. Where there is none, a
+    /// tool that `needs_no_setup` runs at the top.
     fn homes(
         &self,
         tool: &Tool,
@@ -136,13 +160,13 @@ impl<'a> Survey<'a> {
     ) -> BTreeSet<PathBuf> {
         // A change cannot switch a linter off, but it can bring the first lock file.
         let before = self.change.filter(|_| tool.subject != Subject::Dependencies);
-        let mut known = BTreeMap::new();
+        let mut set_up = BTreeMap::new();
         let mut homes = BTreeSet::new();
         for folder in folders {
             let nearest = folder.ancestors().find(|&path| {
                 let folder = Folder { root: self.root, path, before };
                 let is_set_up = || folder.absolute().is_dir() && (tool.is_set_up)(&folder);
-                *known.entry(path).or_insert_with(is_set_up)
+                *set_up.entry(path).or_insert_with(is_set_up)
             });
             let top = if folder.starts_with(self.project) { self.project } else { Path::new("") };
             homes.extend(nearest.or(needs_no_setup.then_some(top)).map(PathBuf::from));
@@ -153,11 +177,8 @@ impl<'a> Survey<'a> {
     /// The files that changed or, with no change to go by, those near the top of the project.
     fn files(&self) -> Vec<PathBuf> {
         if let Some(change) = self.change {
-            return change
-                .paths(Side::New)
-                .chain(change.paths(Side::Base))
-                .map(Into::into)
-                .collect();
+            let paths = change.paths(Side::New).chain(change.paths(Side::Base));
+            return paths.map(Into::into).collect();
         }
         let is_own = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
@@ -170,8 +191,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// Never empty.
-fn words(tool: &Tool, settings: Option<&ToolSettings>) -> Vec<String> {
+fn command_line(tool: &Tool, settings: Option<&ToolSettings>) -> Vec<String> {
     let owned = |words: &[&str]| words.iter().map(|&word| word.into()).collect::<Vec<String>>();
     let ToolSettings { command, args, .. } = settings.cloned().unwrap_or_default();
     let command = if command.is_empty() { owned(tool.command) } else { command };
@@ -186,64 +206,6 @@ fn program(words: &[String]) -> String {
         }
         _ => words.first().cloned().unwrap_or_default(),
     }
-}
-
-/// The environment for a tool in this folder, with the programs that a package script would find.
-pub(super) fn environment(inherited: &Environment, folder: &Folder) -> Environment {
-    let mut env = inherited.clone();
-    env.set("NO_COLOR", "1");
-    env.set("CARGO_TERM_COLOR", "never");
-    env.set("npm_config_yes", "false");
-    env.remove("CLICOLOR_FORCE");
-    env.remove("FORCE_COLOR");
-    let local = folder.path.ancestors().map(|dir| folder.root.join(dir).join("node_modules/.bin"));
-    let path = env.get("PATH").unwrap_or_default();
-    let folders = local.filter(|dir| dir.is_dir()).chain(std::env::split_paths(&path));
-    if let Ok(path) = std::env::join_paths(folders) {
-        env.set("PATH", path);
-    }
-    env
-}
-
-fn validate(config: &Config) -> Result<()> {
-    let (quality, security) = (&config.quality, &config.security);
-    validate_tools("quality", &quality.tools, quality::TOOLS)?;
-    validate_tools("security", &security.tools, security::TOOLS)?;
-    validate_commands("quality", &quality.checks)?;
-    validate_commands("security", &security.checks)?;
-    quality.sonar.iter().try_for_each(sonar::validate)?;
-    secrets::validate(security)
-}
-
-fn validate_tools(
-    gate: &str,
-    named: &BTreeMap<String, ToolSettings>,
-    tools: &[Tool],
-) -> Result<()> {
-    let known: Vec<_> = tools.iter().map(|tool| tool.name).collect();
-    let Some(unknown) = named.keys().find(|name| !known.contains(&name.as_str())) else {
-        return Ok(());
-    };
-    let hint = match text::nearest(unknown, known.iter().copied()) {
-        Some(name) => format!("did you mean `{name}`?"),
-        None => format!("name one of {}, or add it to [[{gate}.checks]]", known.join(", ")),
-    };
-    Err(Error::usage(format!("{gate}.tools: unknown tool `{unknown}`"), hint))
-}
-
-fn validate_commands(gate: &str, checks: &[config::Check]) -> Result<()> {
-    let mut names = BTreeSet::new();
-    for config::Check { name, command, .. } in checks {
-        if name.trim().is_empty() || !names.insert(name) {
-            let problem = format!("{gate}.checks: the name `{name}` is empty or used twice");
-            return Err(Error::usage(problem, "give each check a name of its own"));
-        }
-        if command.trim().is_empty() {
-            let problem = format!("{gate}.checks: `{name}` has an empty command");
-            return Err(Error::usage(problem, "give it a command, or remove it"));
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]

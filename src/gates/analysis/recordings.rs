@@ -6,8 +6,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::bench::Output;
-use super::finding::Remark;
+use super::output::Output;
+use super::remark::Remark;
 use crate::error::Result;
 
 type Parser = fn(&Output) -> Result<Vec<Remark>>;

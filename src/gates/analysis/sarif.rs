@@ -1,14 +1,12 @@
-//! SARIF 2.1.0: read from any tool that writes it, and written for whatever shows it.
+//! Reads SARIF 2.1.0, from any tool that writes it.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde_json::{Value, json};
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
 
-use super::bench::Output;
-use super::finding::{Analysis, CheckResult, Finding, Remark, Status};
+use super::output::{Output, items};
+use super::remark::Remark;
 use crate::config::Severity;
 use crate::error::{Error, Result};
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// Tools disagree about what their exit code says of findings, so the report decides.
 pub(super) fn parse(output: &Output) -> Result<Vec<Remark>> {
@@ -27,19 +25,16 @@ pub(super) fn parse(output: &Output) -> Result<Vec<Remark>> {
         let results =
             run["results"].as_array().ok_or_else(|| output.unreadable("it has no `results`"))?;
         has_results |= !results.is_empty();
-        remarks.extend(results.iter().filter(|it| stands(it)).map(|it| remark(run, it)));
+        remarks.extend(results.iter().filter(|it| is_finding(it)).map(|it| remark(run, it)));
     }
-    if (126..=159).contains(&output.code) || (output.code != 0 && !has_results) {
+    if output.is_missing_or_killed() || (output.code != 0 && !has_results) {
         return Err(output.failure());
     }
     Ok(remarks)
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn stands(result: &Value) -> bool {
+/// Whether it is a finding, rather than a rule that passed or a result that was waived.
+fn is_finding(result: &Value) -> bool {
     let is_accepted = |it: &Value| it["status"].as_str().is_none_or(|it| it == "accepted");
     !matches!(result["kind"].as_str(), Some("pass" | "notApplicable"))
         && result["baselineState"] != "absent"
@@ -85,59 +80,13 @@ fn path(run: &Value, artifact: &Value) -> Option<String> {
     Some(percent_decode_str(path).decode_utf8_lossy().into_owned())
 }
 
-/// A run for each check. One that could not be made has no `results`, which is not the same as none.
-pub fn to_sarif(analysis: &Analysis) -> Value {
-    let runs: Vec<_> = analysis.quality.iter().chain(&analysis.security).map(run).collect();
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": runs,
-    })
-}
-
-fn run(check: &CheckResult) -> Value {
-    let was_checked = check.status != Status::NotChecked;
-    let notes = check.reason.iter().map(|it| json!({"level": "error", "message": {"text": it}}));
-    let mut run = json!({
-        "tool": {"driver": {"name": check.name}},
-        "invocations": [{
-            "executionSuccessful": was_checked,
-            "toolExecutionNotifications": notes.collect::<Value>(),
-        }],
-    });
-    if was_checked || !check.findings.is_empty() {
-        run["results"] = check.findings.iter().map(result).collect();
-    }
-    run
-}
-
-fn result(finding: &Finding) -> Value {
-    let level = match finding.severity {
-        Severity::Blocker => "error",
-        Severity::Major => "warning",
-        Severity::Minor => "note",
-    };
-    let mut result = json!({
-        "ruleId": finding.rule,
-        "level": level,
-        "message": {"text": finding.message},
-        "properties": {"blocking": finding.blocking},
-    });
-    if let Some(file) = &finding.file {
-        let uri = utf8_percent_encode(file, ESCAPED).to_string();
-        let mut place = json!({"artifactLocation": {"uri": uri}});
-        if let Some(line) = finding.line {
-            place["region"] = json!({"startLine": line});
-        }
-        result["locations"] = json!([{"physicalLocation": place}]);
-    }
-    result
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::gates::analysis::recordings::{check_damage, outline};
+    use crate::gates::analysis::{Analysis, CheckResult, to_sarif};
 
     fn read(code: i32, report: &Value) -> Result<Vec<Remark>> {
         parse(&Output { code, stdout: report.to_string(), ..Output::default() })

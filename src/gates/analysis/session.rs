@@ -4,16 +4,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::bench::{Bench, Gate};
-use super::change::{Change, ChangedFile, Folder, Side};
+use super::change::{Change, ChangedFile, Side};
 use super::check::{Check, Method};
-use super::finding::{CheckResult, Remark};
+use super::finding::CheckResult;
+use super::folder::Folder;
 use super::judge::{Outcome, judge};
-use super::plan;
+use super::remark::Remark;
 use super::tool::Subject;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::process;
-use crate::process::Environment;
+use crate::process::{self, Environment};
 use crate::store::write_atomically;
 use crate::workspace::{TreeId, Workspace};
 
@@ -48,14 +48,14 @@ impl Session<'_> {
         // Most changes are clean, and then the base does not matter.
         let has_findings = |index: usize| outcomes[index].iter().flatten().any(|it| !it.is_note());
         self.measure_base(checks, &mut bases, has_findings)?;
-        let conclude =
-            |((check, outcome), base): ((&Check, Outcome), Option<Outcome>)| match outcome {
-                Ok(remarks) => {
-                    judge(check, remarks, base.unwrap_or(Ok(Vec::new())), self.changed, self.config)
-                }
+        let results = checks.iter().zip(outcomes).zip(bases).map(|((check, outcome), base)| {
+            let base = base.unwrap_or(Ok(Vec::new()));
+            match outcome {
+                Ok(remarks) => judge(check, remarks, base, self.changed, self.config),
                 Err(reason) => CheckResult::not_checked(check.name, reason),
-            };
-        Ok(checks.iter().zip(outcomes).zip(bases).map(conclude).collect())
+            }
+        });
+        Ok(results.collect())
     }
 
     /// Fills in the `bases` that are needed and missing. Says whether that moved the workspace.
@@ -129,7 +129,7 @@ impl Session<'_> {
             workspace: self.workspace,
             base: self.base,
             side,
-            env: plan::environment(self.env, &folder),
+            env: folder.environment(self.env),
             folder,
             words: &check.words,
             files: self.files(check, home, side),
@@ -144,6 +144,7 @@ impl Session<'_> {
             Method::Sonar(_) => side == Side::New,
             Method::Command(_) => false,
         };
+        // The homes are sorted, so of those that hold a path the last is the nearest.
         let is_at_home = |path: &Path| {
             check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
         };

@@ -1,64 +1,83 @@
 //! Comments and attributes that a change adds to silence a check.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::change::{Change, ChangedFile, Side};
+use super::change::{Change, ChangedFile};
 use super::check::{Check, Method};
-use super::finding::{CheckResult, Remark, line_source};
-use super::novelty;
-use super::tool::has_extension;
+use super::finding::CheckResult;
+use super::remark::{Remark, line_source};
+use super::tool::{self, has_extension};
+use super::{novelty, sonar};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
 use crate::gates::secrets;
 use crate::gates::syntax::{Language, Syntax};
+use crate::text;
 
 pub(super) const CHECK: &str = "suppressions";
 
 /// Files that talk about code, or hold data.
 const NOT_CODE: &[&str] = &["md", "mdx", "rst", "txt", "adoc", "json", "snap", "lock", "csv"];
 
-/// The check that is silenced, and the directive with its list of rules.
+#[derive(Clone, Copy)]
+pub(super) struct Directive {
+    /// In lower case and without white space. Every match holds one, so most changes need neither
+    /// a pattern nor parsing.
+    pub clues: &'static [&'static str],
+    /// The first group that takes part is the directive, with its list of rules.
+    pub pattern: &'static str,
+}
+
+/// Of the checks that have no [`tool::Tool`].
 #[rustfmt::skip]
-const DIRECTIVES: [(&str, &str); 11] = [
-    ("ruff", r"#\s*((?:(?:ruff|flake8):\s*)?(?i:noqa)\b(?::\s*[A-Z]+\d+(?:[, ]+[A-Z]+\d+)*)?|ruff:\s*(?:disable|ignore|file-ignore)\[[^\]]*\])"),
-    ("eslint", r"(?://|/\*)\s*(eslint-disable(?:-next-line|-line)?(?:[, ]+[\w@][\w@/-]*)*)|/\*\s*(eslint\s[^*]*:\s*\[?\s*['\x22]?(?:off|warn|0|1)\b)"),
-    ("clippy", r"^#!?\[\s*(?:cfg_attr\([^\]]*?)?((?:allow|expect)\s*\([^)]*\))"),
-    ("bandit", r"#\s*(nosec\b(?:[:, ]+B\d+)*)"),
-    ("semgrep", r"(?:#|//|/\*|<!--)\s*(nosem(?:grep)?\b(?::\s*[\w.-]+(?:,\s*[\w.-]+)*)?)"),
-    ("gitleaks", r"(gitleaks:allow)\b"),
-    ("sonar", r"(?:#|//|/\*).*?\b(NOSONAR)\b|(@SuppressWarnings\([^)]*\bS\d+[^)]*\))"),
-    ("mypy", r"#\s*((?:type|pyright):\s*ignore(?:\[[^\]]*\])?|mypy:\s*ignore-errors)"),
-    ("pylint", r"#\s*(pylint:\s*(?:skip-file|disable[\w=,-]*))"),
-    ("tsc", r"(?://|/\*)\s*(@ts-(?:ignore|nocheck))\b"),
-    ("golangci-lint", r"//\s*(nolint\b(?::[\w,-]+)?)"),
+const OTHER_DIRECTIVES: [(&str, Directive); 5] = [
+    (sonar::CHECK, Directive {
+        clues: &["nosonar", "@suppresswarnings("],
+        pattern: r"(?:#|//|/\*).*?\b(NOSONAR)\b|(@SuppressWarnings\([^)]*\bS\d+[^)]*\))",
+    }),
+    ("mypy", Directive {
+        clues: &["#type:ignore", "#pyright:ignore", "#mypy:ignore"],
+        pattern: r"#\s*((?:type|pyright):\s*ignore(?:\[[^\]]*\])?|mypy:\s*ignore-errors)",
+    }),
+    ("pylint", Directive {
+        clues: &["#pylint:"],
+        pattern: r"#\s*(pylint:\s*(?:skip-file|disable[\w=,-]*))",
+    }),
+    ("tsc", Directive { clues: &["@ts-"], pattern: r"(?://|/\*)\s*(@ts-(?:ignore|nocheck))\b" }),
+    ("golangci-lint", Directive { clues: &["//nolint"], pattern: r"//\s*(nolint\b(?::[\w,-]+)?)" }),
 ];
 
-/// In lower case. Every directive holds one, so most changes need neither patterns nor parsing.
-const CLUES: &[&str] = &[
-    "noqa",
-    "ruff:",
-    "eslint",
-    "allow",
-    "expect(",
-    "nosec",
-    "nosem",
-    "nosonar",
-    "suppresswarnings",
-    "ignore",
-    "pylint:",
-    "@ts-",
-    "nolint",
-];
+struct Matcher {
+    /// The one that is silenced.
+    check: &'static str,
+    directive: Directive,
+    regex: OnceLock<Regex>,
+}
 
-static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    let compile = |source| RegexBuilder::new(source).unicode(false).build();
-    let compile =
-        |(tool, source)| (tool, compile(source).expect("the tests compile every pattern"));
-    DIRECTIVES.into_iter().map(compile).collect()
+static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
+    let of_tools = tool::all().filter_map(|tool| Some((tool.name, tool.directive?)));
+    let matcher = |(check, directive)| Matcher { check, directive, regex: OnceLock::new() };
+    of_tools.chain(OTHER_DIRECTIVES).map(matcher).collect()
 });
+
+impl Matcher {
+    fn regex(&self) -> &Regex {
+        // Without Unicode's classes a pattern compiles much faster.
+        let compile = || RegexBuilder::new(self.directive.pattern).unicode(false).build();
+        self.regex.get_or_init(|| compile().expect("the tests compile every pattern"))
+    }
+
+    /// The directive in this comment or attribute, on one line.
+    fn quote(&self, annotation: &str) -> Option<String> {
+        let found =
+            self.regex().captures(annotation.as_bytes())?.iter().skip(1).flatten().next()?;
+        let found = text::printable(&String::from_utf8_lossy(found.as_bytes()));
+        Some(found.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
 
 /// One blocks only if it may silence one of the `checks`: the others are not Karajan's to enforce.
 pub(super) fn check(
@@ -67,67 +86,67 @@ pub(super) fn check(
     checks: &[Check],
     policy: Suppressions,
 ) -> Result<CheckResult> {
-    let may_add_one = |path: &Path| {
-        let file = changed.iter().find(|file| Path::new(&file.path) == path);
-        file.is_some_and(|file| file.added.iter().any(|(_, line)| has_clue(line)))
-    };
-    let on = |side, wanted: &dyn Fn(&Path) -> bool| -> Result<Vec<Remark>> {
-        let texts = change.texts(side, |path| !has_extension(path, NOT_CODE) && wanted(path))?;
-        Ok(texts.into_iter().flat_map(|(path, text)| find(&path.to_string_lossy(), text)).collect())
-    };
-    let mut remarks = on(Side::New, &may_add_one)?;
-    if !remarks.is_empty() {
-        // Every changed file on both sides, since a line may have moved from one to another.
-        let (now, before) = (on(Side::New, &|_| true)?, on(Side::Base, &|_| true)?);
-        remarks = novelty::compare(now, before, changed).new;
-    }
-    remarks.retain(|remark| changed.iter().any(|file| file.adds(remark)));
     let finding = |remark: Remark| {
         // A project's own command can be any tool.
-        let silences =
+        let is_silenced =
             |it: &Check| it.name == remark.rule || matches!(it.method, Method::Command(_));
-        let blocking = policy == Suppressions::Block && checks.iter().any(silences);
+        let blocking = policy == Suppressions::Block && checks.iter().any(is_silenced);
         let severity = if blocking { Severity::Major } else { Severity::Minor };
         Remark { severity, ..remark }.into_finding(CHECK, blocking)
     };
-    Ok(CheckResult::of(CHECK, remarks.into_iter().map(finding).collect()))
+    Ok(CheckResult::of(CHECK, added(change, changed)?.into_iter().map(finding).collect()))
 }
 
-fn has_clue(text: &str) -> bool {
-    let lower = text.to_ascii_lowercase();
-    CLUES.iter().any(|clue| lower.contains(clue))
+fn added(change: &Change, changed: &[ChangedFile]) -> Result<Vec<Remark>> {
+    let is_code = |path: &Path| !has_extension(path, NOT_CODE);
+    let is_on_an_added_line = |remark: &Remark| changed.iter().any(|file| file.adds(remark));
+    let files = changed.iter().filter(|file| is_code(Path::new(&file.path)));
+    let now: Vec<_> =
+        files.flat_map(|file| find(&file.path, &file.text, |line| file.adds_line(line))).collect();
+    if !now.iter().any(is_on_an_added_line) {
+        return Ok(Vec::new());
+    }
+    // Every file that differs, since a line may have moved from one to another.
+    let old_texts = change.old_texts(is_code)?.into_iter();
+    let before = old_texts.flat_map(|(path, text)| find(&path.to_string_lossy(), &text, |_| false));
+    let new = novelty::compare(now, before.collect(), changed).new;
+    Ok(new.into_iter().filter(is_on_an_added_line).collect())
 }
 
-fn find(path: &str, text: String) -> Vec<Remark> {
-    if !has_clue(&text) {
+/// A directive of several lines is put on the first of them that `is_added`, if there is one.
+fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Remark> {
+    let matchers = matchers_for(text);
+    if matchers.is_empty() {
         return Vec::new();
     }
     let lines: Vec<&str> = text.lines().collect();
     // With a grammar, a directive inside a string is not taken for one.
-    let syntax = Language::of(path).and_then(|language| Syntax::parse(language, text.clone()));
-    let candidates = match &syntax {
+    let syntax = Language::of(path).and_then(|language| Syntax::parse(language, text.into()));
+    let annotations = match &syntax {
         Some(syntax) => syntax.annotations(),
         None => (1..).zip(lines.iter().copied()).collect(),
     };
     let mut remarks = Vec::new();
-    for (line, candidate) in candidates.into_iter().filter(|(_, it)| has_clue(it)) {
-        for (tool, directive) in directives_in(candidate) {
-            let directive = secrets::redact(&directive);
-            let message = format!("`{directive}` silences {tool}. Mend what it reports instead.");
-            let source = line_source(lines.get(line - 1).unwrap_or(&""));
-            let remark = Remark::new(tool, Severity::Major, message).at(path, Some(line as u64));
+    for (first, annotation) in annotations {
+        for matcher in &matchers {
+            let Some(directive) = matcher.quote(annotation) else { continue };
+            let (check, directive) = (matcher.check, secrets::redact(&directive));
+            let message = format!("`{directive}` silences {check}. Mend what it reports instead.");
+            let source = line_source(lines.get(first - 1).unwrap_or(&""));
+            let mut span = (first as u64..).take(annotation.lines().count());
+            let line = span.find(|&line| is_added(line)).unwrap_or(first as u64);
+            let remark = Remark::new(check, Severity::Major, message).at(path, Some(line));
             remarks.push(Remark { source, ..remark });
         }
     }
     remarks
 }
 
-fn directives_in(comment: &str) -> impl Iterator<Item = (&'static str, String)> {
-    PATTERNS.iter().filter_map(|(tool, pattern)| {
-        let found = pattern.captures(comment.as_bytes())?.iter().skip(1).flatten().next()?;
-        let found = crate::text::printable(&String::from_utf8_lossy(found.as_bytes()));
-        Some((*tool, found.split_whitespace().collect::<Vec<_>>().join(" ")))
-    })
+/// Those that have a clue in the text.
+fn matchers_for(text: &str) -> Vec<&'static Matcher> {
+    let squeezed = text.split_ascii_whitespace().collect::<String>().to_ascii_lowercase();
+    let has_clue = |it: &&Matcher| it.directive.clues.iter().any(|clue| squeezed.contains(clue));
+    MATCHERS.iter().filter(has_clue).collect()
 }
 
 #[cfg(test)]
@@ -136,7 +155,7 @@ mod tests {
 
     fn found(path: &str, text: &str) -> Vec<String> {
         let quoted = |remark: Remark| remark.message.split('`').nth(1).unwrap().to_owned();
-        find(path, text.into()).into_iter().map(quoted).collect()
+        find(path, text, |_| true).into_iter().map(quoted).collect()
     }
 
     #[test]
@@ -161,6 +180,16 @@ mod tests {
         ] {
             assert_eq!(found(path, text), [expected], "{text}");
         }
+    }
+
+    #[test]
+    fn every_pattern_has_a_group_for_the_directive() {
+        assert!(MATCHERS.iter().all(|matcher| matcher.regex().captures_len() > 1));
+    }
+
+    #[test]
+    fn everyday_code_needs_no_pattern() {
+        assert!(matchers_for("expect(allowed).toBe(1); a.expect(b); // ignore it").is_empty());
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::Version;
 use crate::config::{self, Config};
 use crate::error::Result;
+use crate::gates::analysis;
 use crate::gates::runners::Suite;
 use crate::gates::syntax::{Language, Syntax};
 use crate::text;
@@ -49,10 +50,8 @@ const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pyte
                             vitest.workspace.* .mocharc* mocha.opts .npmrc nextest.toml \
                             maven.config jvm.config jest-setup.* setup-jest.* setupJest.* \
                             setup-tests.* testSetup.* vitest-setup.*";
-const LINTER_NAMES: &str = "ruff.toml .ruff.toml .flake8 .bandit eslint.config.* .eslintrc* \
-                            .eslintignore eslint-suppressions.json clippy.toml .clippy.toml \
-                            .golangci.* .semgrep* .gitleaks* osv-scanner.toml audit.toml \
-                            sonar-project.properties";
+/// Beside those of the analysers that Karajan knows.
+const LINTER_NAMES: &str = ".flake8 .golangci.* sonar-project.properties";
 /// Written in a programming language, but only to configure a tool.
 const CONFIG_NAMES: &str = "*.config.js *.config.cjs *.config.mjs *.config.ts *.config.mts \
                             .*rc.js .*rc.cjs";
@@ -158,7 +157,10 @@ fn by_path(path: &Path, is_script: bool) -> Kind {
     }
     if is_listed(RUNNER_NAMES, name) || name == config::FILE_NAME || replaces_a_runner(path) {
         Kind::RunnerConfig
-    } else if is_listed(LINTER_NAMES, name) || is_under(".semgrep") {
+    } else if is_listed(LINTER_NAMES, name)
+        || analysis::settings_files().any(|pattern| matches(pattern, name))
+        || is_under(".semgrep")
+    {
         Kind::LinterConfig
     } else if is_manifest(path) || name.starts_with("vite.config.") {
         Kind::Manifest

@@ -108,6 +108,7 @@ impl Change {
         let describe = |file: &File| ChangedFile {
             path: file.path.clone(),
             old_path: file.moved_from.clone().or(file.old.as_ref().map(|_| file.path.clone())),
+            text: file.new.as_ref().and_then(|new| new.text.clone()).unwrap_or_default(),
             added: file.added_text().map(|(number, line)| (number, line.to_owned())).collect(),
         };
         self.files.iter().filter(|file| file.new.is_some()).map(describe).collect()

@@ -5,9 +5,11 @@ mod patterns;
 mod tests;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
+use std::path::Path;
 
-use globset::{Glob, GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobSet};
 use patterns::{Evidence, PATTERNS, Pattern};
 
 use super::analysis::{ChangedFile, Finding};
@@ -23,19 +25,14 @@ const SAMPLE_WORDS: &str = "test tests testing testdata conftest spec specs fixt
 
 /// Every finding blocks. None has the secret in it.
 pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Finding> {
+    let allowed_files = AllowedFiles::of(settings);
     let mut findings = Vec::new();
     for file in changed {
-        let lines: Vec<&str> = file.added.iter().map(|(_, line)| line.as_str()).collect();
-        let text = lines.join("\n");
-        let (mut index, mut counted) = (0, 0);
-        for (range, pattern) in find(&text) {
-            index += text[counted..range.start].matches('\n').count();
-            counted = range.start;
-            let id = id_of(&text[range]);
-            let is_made_up = pattern.evidence != Evidence::Form && holds_samples(&file.path);
+        for (line, id, pattern) in added_secrets(file) {
+            let is_made_up = pattern.evidence == Evidence::Context && holds_samples(&file.path);
             if is_made_up
                 || settings.allow_secrets.contains(&id)
-                || is_allowed_file(&file.path, settings)
+                || allowed_files.contains(&file.path)
             {
                 continue;
             }
@@ -44,7 +41,7 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Finding> {
                 rule: pattern.rule.into(),
                 severity: Severity::Blocker,
                 file: Some(file.path.clone()),
-                line: file.added.get(index).map(|&(number, _)| number as u64),
+                line,
                 message: format!(
                     "This looks like {}. Remove it, and read it from the environment instead. \
                      If it is no secret, the project's owner can add \"{id}\" to security.allow_secrets.",
@@ -55,6 +52,20 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// The line and the id of each. The lines are searched as one text, since a key takes several.
+fn added_secrets(file: &ChangedFile) -> Vec<(Option<u64>, String, &'static Pattern)> {
+    let lines: Vec<&str> = file.added.iter().map(|(_, line)| line.as_str()).collect();
+    let text = lines.join("\n");
+    let (mut index, mut counted_to) = (0, 0);
+    let describe = |(range, pattern): (Range<usize>, _)| {
+        index += text[counted_to..range.start].matches('\n').count();
+        counted_to = range.start;
+        let line = file.added.get(index).map(|&(number, _)| number as u64);
+        (line, id_of(&text[range]), pattern)
+    };
+    find(&text).into_iter().map(describe).collect()
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -70,12 +81,24 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     (redacted + &text[copied..]).into()
 }
 
-/// Whether `allow_secrets` exempts the whole file, by its own path or a folder's.
-pub fn is_allowed_file(path: &str, settings: &Security) -> bool {
-    let matches =
-        |glob: GlobMatcher| std::path::Path::new(path).ancestors().any(|it| glob.is_match(it));
-    let globs = settings.allow_secrets.iter().filter_map(|pattern| glob(pattern).ok());
-    globs.map(|glob| glob.compile_matcher()).any(matches)
+/// The files that `allow_secrets` exempts whole, by their own path or a folder's.
+pub struct AllowedFiles<'a> {
+    patterns: &'a [String],
+    /// Compiled only once there is a secret to ask about.
+    globs: OnceCell<GlobSet>,
+}
+
+impl<'a> AllowedFiles<'a> {
+    pub fn of(settings: &'a Security) -> Self {
+        Self { patterns: &settings.allow_secrets, globs: OnceCell::new() }
+    }
+
+    pub fn contains(&self, path: &str) -> bool {
+        let globs = self.globs.get_or_init(|| {
+            GlobSet::new(self.patterns.iter().flat_map(|it| glob(it))).unwrap_or_default()
+        });
+        Path::new(path).ancestors().any(|it| globs.is_match(it))
+    }
 }
 
 pub fn validate(settings: &Security) -> Result<()> {

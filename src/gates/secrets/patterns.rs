@@ -1,5 +1,6 @@
 //! What credentials look like. A pattern is compiled only once a text has one of its clues in it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -40,14 +41,9 @@ const fn context(
     clues: &'static [&'static str],
     source: &'static str,
 ) -> Pattern {
-    Pattern {
-        rule,
-        description,
-        evidence: Evidence::Context,
-        clues,
-        source,
-        regex: OnceLock::new(),
-    }
+    let mut pattern = form(rule, description, clues, source);
+    pattern.evidence = Evidence::Context;
+    pattern
 }
 
 #[rustfmt::skip]
@@ -68,7 +64,7 @@ pub static PATTERNS: [Pattern; 24] = [
     form("anthropic-key", "an Anthropic key", &["sk-ant-"], r"sk-ant-[a-z]+\d\d-[\w-]{32,}"),
     form("openai-key", "an OpenAI key", &["sk-"],
         r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{40,}|or-v1-[0-9a-f]{64}|[A-Za-z0-9]{48}\b)"),
-    form("google-key", "a Google key", &["aiza", "gocspx-"], r"\bAIza[\w-]{35}(?:\b|$)|GOCSPX-[\w-]{28}"),
+    form("google-key", "a Google key", &["aiza", "gocspx-"], r"\b(AIza[\w-]{35})(?:\W|$)|GOCSPX-[\w-]{28}"),
     form("slack-token", "a Slack token", &["xox", "xapp-"],
         r"\b(?:xox[abeprs]-\d{8,}|xapp-\d-\w{8,})-[A-Za-z0-9-]{16,}"),
     form("slack-webhook", "a Slack webhook", &["hooks.slack.com"],
@@ -94,7 +90,17 @@ pub static PATTERNS: [Pattern; 24] = [
         r"(?m)(?:SECRET|PASSW(?:OR)?D|TOKEN|(?:API|ACCESS|SECRET)_?KEY)(?:=|: )([\w+/=-]{16,})\r?$"),
 ];
 
-const NAMES: &[&str] = &["secret", "passw", "token", "key"];
+const NAMES: &[&str] = &[
+    "secret",
+    "passw",
+    "token",
+    "_key",
+    "-key",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "signingkey",
+];
 
 /// Vendors put these in the keys that they print in their documentation.
 const PLACEHOLDERS: &[&str] =
@@ -128,6 +134,6 @@ fn looks_random(text: &str) -> bool {
     let kinds: Vec<_> =
         text.as_bytes().iter().filter(|it| it.is_ascii_alphanumeric()).map(kind).collect();
     let switches = kinds.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    let distinct = text.bytes().collect::<std::collections::BTreeSet<_>>().len();
+    let distinct = text.bytes().collect::<BTreeSet<_>>().len();
     text.contains(|c: char| c.is_ascii_digit()) && distinct >= 10 && switches * 3 >= kinds.len()
 }

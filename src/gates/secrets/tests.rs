@@ -28,7 +28,7 @@ fn scan_text(path: &str, text: &str, allowed: &[&str]) -> Vec<Finding> {
     let added = (10..).zip(text.lines().map(String::from)).collect();
     let allow_secrets = allowed.iter().map(|&it| it.into()).collect();
     let settings = Security { allow_secrets, ..Security::default() };
-    scan(&[ChangedFile { path: path.into(), old_path: None, added }], &settings)
+    scan(&[ChangedFile { path: path.into(), added, ..ChangedFile::default() }], &settings)
 }
 
 const SAMPLES: &[(&str, &str)] = &[
@@ -44,6 +44,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ("anthropic-key", "sk-ant-api03-{m90}"),
     ("openai-key", "sk-proj-{m60}"),
     ("google-key", "AIza{m35}"),
+    ("google-key", "'AIza{m34}-'"),
     ("slack-token", "xoxb-{d12}-{d12}-{m24}"),
     ("slack-webhook", "https://hooks.slack.com/services/T{A8}/B{A8}/{m24}"),
     ("stripe-key", "sk_live_{m24}"),
@@ -59,6 +60,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ("url-password", "postgres://app:{m24}@db.internal/app"),
     ("authorization-header", "Authorization: Bearer {m40}"),
     ("assigned-secret", "const API_KEY: &str = \"{m32}\";"),
+    ("assigned-secret", "signingKey: '{m32}'"),
     ("assigned-secret", "DB_PASSWORD={m24}"),
 ];
 
@@ -117,9 +119,7 @@ fn a_secret_is_allowed_by_its_id_or_its_path() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), cases: 128, failure_persistence: None, ..Default::default()
-    })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn a_secret_is_hidden_whatever_surrounds_it(

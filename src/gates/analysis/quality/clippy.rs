@@ -6,10 +6,14 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::{Bench, Output};
-use crate::gates::analysis::change::Folder;
-use crate::gates::analysis::finding::{Gap, Remark};
+use crate::gates::analysis::bench::Bench;
+use crate::gates::analysis::folder::Folder;
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::{Gap, Remark};
+use crate::gates::analysis::suppressions::Directive;
 use crate::gates::analysis::tool::{Subject, Tool, has_extension, is_named};
+
+const SETTINGS: &[&str] = &["clippy.toml", ".clippy.toml"];
 
 pub(super) const TOOL: Tool = Tool {
     name: "clippy",
@@ -19,11 +23,16 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| has_extension(path, &["rs"]) || is_named(path, &["Cargo.toml"]),
     is_set_up: |folder| folder.has("Cargo.toml") && folder.upwards().any(|it| uses_clippy(&it)),
     runs_if_installed: false,
+    settings_files: SETTINGS,
+    directive: Some(Directive {
+        clues: &["[allow(", "[expect(", "[cfg_attr("],
+        pattern: r"^#!?\[\s*(?:cfg_attr\([^\]]*?)?((?:allow|expect)\s*\([^)]*\))",
+    }),
     run,
 };
 
 fn uses_clippy(folder: &Folder) -> bool {
-    folder.has_any(&["clippy.toml", ".clippy.toml"])
+    folder.has_any(SETTINGS)
         || folder.mentions("Cargo.toml", "lints.clippy")
         || ["src/lib.rs", "src/main.rs"].iter().any(|root| folder.mentions(root, "clippy::"))
         || folder.automates(&["clippy"])

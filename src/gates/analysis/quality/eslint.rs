@@ -4,8 +4,9 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::Output;
-use crate::gates::analysis::finding::{Gap, Remark};
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::{Gap, Remark};
+use crate::gates::analysis::suppressions::Directive;
 use crate::gates::analysis::tool::{Subject, Tool, has_extension};
 
 const EXTENSIONS: &[&str] =
@@ -43,6 +44,14 @@ pub(super) const TOOL: Tool = Tool {
             || folder.mentions("package.json", "\"eslintConfig\"")
     },
     runs_if_installed: false,
+    settings_files: &["eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"],
+    directive: Some(Directive {
+        clues: &["//eslint", "/*eslint"],
+        pattern: concat!(
+            r"(?://|/\*)\s*(eslint-disable(?:-next-line|-line)?(?:[,\s]+[\w@][\w@/-]*)*)",
+            r#"|/\*\s*(eslint\s[^*]*:\s*\[?\s*['"]?(?:off|warn|0|1)\b)"#,
+        ),
+    }),
     run: |bench| parse(&bench.run(bench.command().arg("."))?),
 };
 

@@ -6,9 +6,9 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::Output;
 use crate::gates::analysis::exit_code::split_place;
-use crate::gates::analysis::finding::{Gap, Remark};
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::{Gap, Remark};
 use crate::gates::analysis::tool::{Subject, Tool, has_extension};
 
 pub(super) const TOOL: Tool = Tool {
@@ -19,6 +19,8 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| has_extension(path, &["go"]),
     is_set_up: |folder| folder.has("go.mod"),
     runs_if_installed: false,
+    settings_files: &[],
+    directive: None,
     run: |bench| parse(&bench.run(bench.command().arg("./..."))?),
 };
 
@@ -34,6 +36,7 @@ enum Outcome {
 
 #[derive(Deserialize)]
 struct Diagnostic {
+    /// `file:line:column`.
     posn: String,
     message: String,
 }
@@ -53,7 +56,9 @@ fn parse(output: &Output) -> Result<Vec<Remark>> {
         let packages = report.map_err(|error| output.unreadable(error))?;
         for (analyser, outcome) in packages.into_values().flatten() {
             match outcome {
-                Outcome::Diagnostics(all) => remarks.extend(all.iter().map(|it| it.of(&analyser))),
+                Outcome::Diagnostics(all) => {
+                    remarks.extend(all.iter().map(|it| it.remark(&analyser)))
+                }
                 Outcome::Failure { error } => remarks.push(Remark::unchecked(error)),
             }
         }
@@ -62,7 +67,7 @@ fn parse(output: &Output) -> Result<Vec<Remark>> {
 }
 
 impl Diagnostic {
-    fn of(&self, analyser: &str) -> Remark {
+    fn remark(&self, analyser: &str) -> Remark {
         let remark = Remark::new(analyser, Severity::Major, &self.message);
         let mut parts = self.posn.rsplitn(3, ':').skip(1);
         match (parts.next(), parts.next()) {

@@ -4,9 +4,12 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::Output;
-use crate::gates::analysis::finding::{Gap, Remark};
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::{Gap, Remark};
+use crate::gates::analysis::suppressions::Directive;
 use crate::gates::analysis::tool::{Subject, Tool, has_extension};
+
+const SETTINGS: &[&str] = &["ruff.toml", ".ruff.toml"];
 
 pub(super) const TOOL: Tool = Tool {
     name: "ruff",
@@ -16,11 +19,19 @@ pub(super) const TOOL: Tool = Tool {
     subject: Subject::Folder,
     reads: |path| has_extension(path, &["py", "pyi", "ipynb"]),
     is_set_up: |folder| {
-        folder.has_any(&["ruff.toml", ".ruff.toml"])
+        folder.has_any(SETTINGS)
             || folder.mentions("pyproject.toml", "[tool.ruff")
             || folder.automates(&["ruff check", "ruff-check", "id: ruff\n", "ruff-action"])
     },
     runs_if_installed: false,
+    settings_files: SETTINGS,
+    directive: Some(Directive {
+        clues: &["noqa", "ruff:"],
+        pattern: concat!(
+            r"#\s*((?:(?:ruff|flake8):\s*)?(?i:noqa)\b(?::\s*[A-Z]+\d+(?:[, ]+[A-Z]+\d+)*)?",
+            r"|ruff:\s*(?:disable|ignore|file-ignore)\[[^\]]*\])",
+        ),
+    }),
     run: |bench| parse(&bench.run(bench.command().arg("."))?),
 };
 

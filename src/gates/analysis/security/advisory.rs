@@ -1,7 +1,7 @@
 //! A known vulnerability in a dependency, in the same words whichever audit found it.
 
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::finding::Remark;
+use crate::gates::analysis::remark::Remark;
 use crate::text;
 
 const LONGEST_TITLE: usize = 200;

@@ -6,9 +6,11 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::{Bench, Output};
-use crate::gates::analysis::change::Folder;
-use crate::gates::analysis::finding::{Gap, Remark};
+use crate::gates::analysis::bench::Bench;
+use crate::gates::analysis::folder::Folder;
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::{Gap, Remark};
+use crate::gates::analysis::suppressions::Directive;
 use crate::gates::analysis::tool::{Subject, Tool, has_extension};
 
 const ASSERT_USED: &str = "B101";
@@ -23,6 +25,8 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| has_extension(path, &["py"]),
     is_set_up: |folder| settings_in(folder).is_some(),
     runs_if_installed: true,
+    settings_files: &[".bandit"],
+    directive: Some(Directive { clues: &["#nosec"], pattern: r"#\s*(nosec\b(?:[:, ]+B\d+)*)" }),
     run,
 };
 

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::advisory::Advisory;
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::Output;
-use crate::gates::analysis::finding::Remark;
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::Remark;
 use crate::gates::analysis::tool::{Subject, Tool, is_named};
 
 const LOCK_FILE: &str = "Cargo.lock";
@@ -21,6 +21,8 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| is_named(path, &[LOCK_FILE]),
     is_set_up: |folder| folder.has(LOCK_FILE),
     runs_if_installed: false,
+    settings_files: &["audit.toml"],
+    directive: None,
     run: |bench| parse(&bench.run(bench.command())?),
 };
 

@@ -4,8 +4,10 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::{Bench, Output};
-use crate::gates::analysis::finding::Remark;
+use crate::gates::analysis::bench::Bench;
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::Remark;
+use crate::gates::analysis::suppressions::Directive;
 use crate::gates::analysis::tool::{Subject, Tool};
 use crate::text;
 
@@ -21,6 +23,8 @@ pub(super) const TOOL: Tool = Tool {
     reads: |_| true,
     is_set_up: |folder| folder.has_any(SETTINGS),
     runs_if_installed: true,
+    settings_files: &[".gitleaks*"],
+    directive: Some(Directive { clues: &["gitleaks:allow"], pattern: r"(gitleaks:allow)\b" }),
     run,
 };
 

@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::advisory::Advisory;
 use crate::error::{Error, Result};
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::{Bench, Output};
-use crate::gates::analysis::finding::Remark;
+use crate::gates::analysis::bench::Bench;
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::Remark;
 use crate::gates::analysis::tool::{Subject, Tool, is_named};
 
 const SHRINKWRAP: &str = "npm-shrinkwrap.json";
@@ -23,6 +24,8 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| is_named(path, &[SHRINKWRAP, PACKAGE_LOCK]),
     is_set_up: |folder| folder.has_any(&[SHRINKWRAP, PACKAGE_LOCK]),
     runs_if_installed: false,
+    settings_files: &[],
+    directive: None,
     run,
 };
 

@@ -7,8 +7,8 @@ use super::advisory::Advisory;
 use super::pip_audit;
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::Output;
-use crate::gates::analysis::finding::Remark;
+use crate::gates::analysis::output::{Output, items};
+use crate::gates::analysis::remark::Remark;
 use crate::gates::analysis::tool::{Subject, Tool, is_named};
 
 const LOCK_FILES: &[&str] = &[
@@ -44,6 +44,8 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| is_named(path, LOCK_FILES) || (pip_audit::TOOL.reads)(path),
     is_set_up: |folder| folder.has_any(LOCK_FILES) || (pip_audit::TOOL.is_set_up)(folder),
     runs_if_installed: false,
+    settings_files: &["osv-scanner.toml"],
+    directive: None,
     run: |bench| parse(&bench.run(bench.command().arg("."))?),
 };
 
@@ -126,10 +128,6 @@ fn advisory<'a>(dependency: &'a Dependency, group: &'a Group) -> Option<Advisory
         fixed_in: events.filter_map(|event| event["fixed"].as_str()).collect(),
         severity,
     })
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@ use serde::Deserialize;
 use super::advisory::Advisory;
 use crate::error::Result;
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::{Bench, Output};
-use crate::gates::analysis::change::Folder;
-use crate::gates::analysis::finding::Remark;
+use crate::gates::analysis::bench::Bench;
+use crate::gates::analysis::folder::Folder;
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::Remark;
 use crate::gates::analysis::tool::{Subject, Tool};
 
 pub(super) const TOOL: Tool = Tool {
@@ -21,6 +22,8 @@ pub(super) const TOOL: Tool = Tool {
     reads: is_requirements,
     is_set_up: |folder| !requirements_in(folder).is_empty(),
     runs_if_installed: false,
+    settings_files: &[],
+    directive: None,
     run,
 };
 
@@ -74,9 +77,11 @@ fn parse(output: &Output, file: &str) -> Result<Vec<Remark>> {
     let report: Report = output.expect_code(&[0, 1])?.json()?;
     let mut remarks = Vec::new();
     for Dependency { name, version, vulns, skip_reason } in &report.dependencies {
-        let skipped = |reason| Remark::new("not-audited", Severity::Minor, reason);
-        remarks.extend(skip_reason.iter().map(|it| skipped(it).at(file, None).about(name)));
-        remarks.extend(vulns.iter().map(|record| {
+        if let Some(reason) = skip_reason {
+            let remark = Remark::new("not-audited", Severity::Minor, reason);
+            remarks.push(remark.at(file, None).about(name));
+        }
+        for record in vulns {
             let advisory = Advisory {
                 id: &record.id,
                 package: name,
@@ -85,8 +90,8 @@ fn parse(output: &Output, file: &str) -> Result<Vec<Remark>> {
                 fixed_in: record.fix_versions.iter().map(String::as_str).collect(),
                 severity: Severity::Major,
             };
-            advisory.in_file(file)
-        }));
+            remarks.push(advisory.in_file(file));
+        }
     }
     Ok(remarks)
 }

@@ -6,8 +6,10 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::gates::analysis::Severity;
-use crate::gates::analysis::bench::{Bench, Output};
-use crate::gates::analysis::finding::{Gap, Remark};
+use crate::gates::analysis::bench::Bench;
+use crate::gates::analysis::output::Output;
+use crate::gates::analysis::remark::{Gap, Remark};
+use crate::gates::analysis::suppressions::Directive;
 use crate::gates::analysis::tool::{Subject, Tool};
 
 const RULES: &[&str] = &[".semgrep.yml", ".semgrep.yaml", ".semgrep"];
@@ -21,6 +23,11 @@ pub(super) const TOOL: Tool = Tool {
     reads: |_| true,
     is_set_up: |folder| folder.has_any(RULES),
     runs_if_installed: true,
+    settings_files: &[".semgrep*"],
+    directive: Some(Directive {
+        clues: &["nosem"],
+        pattern: r"(?:#|//|/\*|<!--)\s*(nosem(?:grep)?\b(?::\s*[\w.-]+(?:,\s*[\w.-]+)*)?)",
+    }),
     run,
 };
 

@@ -8,7 +8,7 @@ use results::Results;
 
 use super::bench::Bench;
 use super::change::Side;
-use super::finding::Remark;
+use super::remark::Remark;
 use crate::config::Sonar;
 use crate::error::{Error, Result};
 use crate::text;

@@ -9,7 +9,8 @@ use super::api::{Answer, Listing, MOST_RESULTS, Query, Server};
 use crate::error::{Error, Result};
 use crate::gates::analysis::Severity;
 use crate::gates::analysis::change::Side;
-use crate::gates::analysis::finding::{Gap, Remark};
+use crate::gates::analysis::output::items;
+use crate::gates::analysis::remark::{Gap, Remark};
 
 pub(super) struct Results<'a> {
     server: &'a Server<'a>,
@@ -70,15 +71,15 @@ impl<'a> Results<'a> {
 
     /// If the project has more than the server will list, those in the `changed` files.
     pub fn issues(&self, changed: &[PathBuf]) -> Result<Vec<Remark>> {
-        let of = |component: &str| -> Result<Listing<Issue>> {
+        let issues_of = |component: &str| -> Result<Listing<Issue>> {
             let query = self.on_branch(&[("componentKeys", component), ("resolved", "false")]);
             self.server.list("api/issues/search", &query)?.required()
         };
-        let mut listings = vec![of(self.key)?];
+        let mut listings = vec![issues_of(self.key)?];
         if listings[0].total > MOST_RESULTS && !changed.is_empty() {
             let paths = changed.iter().map(|path| path.strip_prefix(".").unwrap_or(path));
             let components = paths.map(|path| format!("{}:{}", self.key, path.display()));
-            listings = components.map(|component| of(&component)).collect::<Result<_>>()?;
+            listings = components.map(|component| issues_of(&component)).collect::<Result<_>>()?;
         }
         let is_cut_short = listings.iter().any(|listing| listing.items.len() < listing.total);
         let note = is_cut_short.then(|| Remark::unchecked("the server did not list every issue"));
@@ -132,7 +133,7 @@ fn severity(name: &str) -> Severity {
 /// Only `OK` can pass. A condition that the base fails too leaves the change unjudged.
 fn gate_remarks(gate: &Value, side: Side) -> Result<Vec<Remark>> {
     let status = gate["status"].as_str().unwrap_or("missing");
-    let conditions = gate["conditions"].as_array().into_iter().flatten();
+    let conditions = items(&gate["conditions"]);
     let mut failed: Vec<_> =
         conditions.filter(|it| it["status"] == status).map(condition_remark).collect();
     match status {

@@ -1,0 +1,58 @@
+//! Writes the results as SARIF 2.1.0, for whatever shows it.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::finding::{Analysis, CheckResult, Finding, Status};
+use crate::config::Severity;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// A run for each check. One that could not be made has no `results`, which is not the same as none.
+pub fn to_sarif(analysis: &Analysis) -> Value {
+    let runs: Vec<_> = analysis.quality.iter().chain(&analysis.security).map(run).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": runs,
+    })
+}
+
+fn run(check: &CheckResult) -> Value {
+    let was_checked = check.status != Status::NotChecked;
+    let notes = check.reason.iter().map(|it| json!({"level": "error", "message": {"text": it}}));
+    let mut run = json!({
+        "tool": {"driver": {"name": check.name}},
+        "invocations": [{
+            "executionSuccessful": was_checked,
+            "toolExecutionNotifications": notes.collect::<Value>(),
+        }],
+    });
+    if was_checked || !check.findings.is_empty() {
+        run["results"] = check.findings.iter().map(result).collect();
+    }
+    run
+}
+
+fn result(finding: &Finding) -> Value {
+    let level = match finding.severity {
+        Severity::Blocker => "error",
+        Severity::Major => "warning",
+        Severity::Minor => "note",
+    };
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "level": level,
+        "message": {"text": finding.message},
+        "properties": {"blocking": finding.blocking},
+    });
+    if let Some(file) = &finding.file {
+        let uri = utf8_percent_encode(file, ESCAPED).to_string();
+        let mut place = json!({"artifactLocation": {"uri": uri}});
+        if let Some(line) = finding.line {
+            place["region"] = json!({"startLine": line});
+        }
+        result["locations"] = json!([{"physicalLocation": place}]);
+    }
+    result
+}

@@ -1,0 +1,132 @@
+//! A folder of the project, in which a tool's configuration is looked for and the tool runs.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use super::change::Change;
+use crate::process::Environment;
+use crate::text;
+
+const AUTOMATION: [&str; 5] =
+    [".pre-commit-config.yaml", ".gitlab-ci.yml", "Makefile", "justfile", "tox.ini"];
+const WORKFLOWS: &str = ".github/workflows";
+
+#[derive(Clone, Copy)]
+pub(super) struct Folder<'a> {
+    pub root: &'a Path,
+    /// From the root.
+    pub path: &'a Path,
+    /// Shows the folder as it was before this change, rather than as it is on disk.
+    pub before: Option<&'a Change<'a>>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn on_disk(root: &'a Path, path: &'a Path) -> Self {
+        Self { root, path, before: None }
+    }
+
+    pub fn absolute(&self) -> PathBuf {
+        // Collecting drops the slash that joining an empty path leaves.
+        self.root.join(self.path).components().collect()
+    }
+
+    /// This folder and those above it, as far as the root.
+    pub fn upwards(&self) -> impl Iterator<Item = Self> {
+        self.path.ancestors().map(|path| Self { path, ..*self })
+    }
+
+    /// A file or a folder.
+    pub fn has(&self, name: &str) -> bool {
+        let path = self.path.join(name);
+        match self.before {
+            Some(change) if change.old_files_under(&path).next().is_some() => true,
+            Some(change) if change.touches(&path) => false,
+            _ => self.root.join(path).exists(),
+        }
+    }
+
+    pub fn has_any(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.has(name))
+    }
+
+    pub fn mentions(&self, name: &str, words: &str) -> bool {
+        self.read(name).is_some_and(|text| text.contains(words))
+    }
+
+    /// Whether the project's own hooks, tasks or CI jobs have these words in them.
+    pub fn automates(&self, any_of: &[&str]) -> bool {
+        let workflows = self.list(WORKFLOWS).into_iter().map(|name| format!("{WORKFLOWS}/{name}"));
+        let files = AUTOMATION.map(String::from).into_iter().chain(workflows);
+        let mut texts = files.filter_map(|name| self.read(&name));
+        texts.any(|text| any_of.iter().any(|words| text.contains(words)))
+    }
+
+    /// The names in a subfolder, with those of the files that the change deleted.
+    pub fn list(&self, name: &str) -> BTreeSet<String> {
+        let path = self.path.join(name);
+        let on_disk = std::fs::read_dir(self.root.join(&path)).into_iter().flatten().flatten();
+        let old = self.before.into_iter().flat_map(|change| change.old_files_under(&path));
+        let old = old.filter(|file| file.parent() == Some(&path)).filter_map(Path::file_name);
+        let names = on_disk.map(|entry| entry.file_name()).chain(old.map(Into::into));
+        names.filter_map(|name| name.into_string().ok()).collect()
+    }
+
+    fn read(&self, name: &str) -> Option<String> {
+        let path = self.path.join(name);
+        let bytes = match self.before {
+            Some(change) if change.touches(&path) => change.old_content(&path),
+            _ => std::fs::read(self.root.join(path)).ok(),
+        };
+        bytes.map(|bytes| text::decode(&bytes))
+    }
+
+    /// The path from the root of a file that a tool has named here, if it is inside the root.
+    pub fn locate(&self, file: &str) -> Option<String> {
+        let mut path = PathBuf::new();
+        for part in self.absolute().join(file).components() {
+            if part == Component::ParentDir {
+                path.pop();
+            } else {
+                path.push(part);
+            }
+        }
+        Some(path.strip_prefix(self.root).ok()?.to_string_lossy().into_owned())
+    }
+
+    /// For a tool that runs here: no colours, and the programs that a package script would find.
+    pub fn environment(&self, inherited: &Environment) -> Environment {
+        let mut env = inherited.clone();
+        env.set("NO_COLOR", "1");
+        env.set("CARGO_TERM_COLOR", "never");
+        env.remove("CLICOLOR_FORCE");
+        env.remove("FORCE_COLOR");
+        // Or `npx` would download a program that is missing.
+        env.set("npm_config_yes", "false");
+        let local = self.upwards().map(|folder| folder.absolute().join("node_modules/.bin"));
+        let path = env.get("PATH").unwrap_or_default();
+        let folders = local.filter(|dir| dir.is_dir()).chain(std::env::split_paths(&path));
+        if let Ok(path) = std::env::join_paths(folders) {
+            env.set("PATH", path);
+        }
+        env
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_given_from_the_root_or_not_at_all() {
+        let folder = Folder::on_disk(Path::new("/project"), Path::new("web"));
+        for (file, expected) in [
+            ("/project/a.py", Some("a.py")),
+            ("./src/a.js", Some("web/src/a.js")),
+            ("../lib/./a.js", Some("lib/a.js")),
+            ("../../a.js", None),
+            ("/project-two/a.py", None),
+        ] {
+            assert_eq!(folder.locate(file).as_deref(), expected, "{file}");
+        }
+    }
+}
