@@ -140,7 +140,6 @@ impl Testbed {
         let measurement = Measurement { suites, results };
         // A later run has to see these files being written, or it would take them for work.
         let wrote_files = self.workspace.overlook_untracked_files()?;
-        self.workspace.save()?;
         // A failure may be due to the machine, and be gone by the next run.
         if let Some(path) =
             cache.filter(|_| !wrote_files && measurement.results.failures().is_empty())

@@ -29,7 +29,7 @@ impl History<'_> {
         // Racers extend the same chain.
         static CHAIN: Mutex<()> = Mutex::new(());
         let _turn = CHAIN.lock();
-        let parent = self.repository.resolve(reference)?;
+        let parent = self.repository.reference(reference)?;
         let commit = self.repository.commit(
             tree,
             parent.as_ref().unwrap_or(&self.state.start.base),
@@ -98,7 +98,7 @@ impl History<'_> {
         {
             self.repository.break_lock_on(&reference);
         }
-        let commit = self.repository.resolve(&self.branch_reference())?;
+        let commit = self.repository.reference(&self.branch_reference())?;
         if commit.is_some_and(|commit| !self.state.own_commits.contains(&commit)) {
             return Err(Error::usage(
                 format!("the branch {branch} has commits that the run did not make"),

@@ -79,7 +79,7 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
 
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
-    if repository.resolve(&state.kept_reference())?.is_some() {
+    if repository.reference(&state.kept_reference())?.is_some() {
         return Ok(Some("it holds edits that were set aside"));
     }
     Ok(match state.ending.as_ref().map(|ending| ending.state) {
@@ -108,7 +108,7 @@ fn remove(
         history.forget_attempts()?;
         repository.delete_reference(&state.kept_reference())?;
         let branch = history.branch_reference();
-        let is_empty = repository.resolve(&branch)?.as_ref() == Some(&state.start.base);
+        let is_empty = repository.reference(&branch)?.as_ref() == Some(&state.start.base);
         if is_empty
             && repository.checkout_of(&state.branch())?.is_none()
             && repository.count_holders(&state.start.base)? > 1

@@ -1,10 +1,10 @@
-//! Tells whether any agent, test or analyser has run between two moments.
+//! Tells whether anyone else has had a turn at the files between two moments.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 static TURNS: AtomicU64 = AtomicU64::new(0);
 
-/// Stays equal for as long as no supervised child starts or ends.
+/// Stays equal for as long as no turn begins or ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Era(u64);
 
@@ -14,7 +14,7 @@ impl Era {
     }
 }
 
-/// A supervised child's life. Both ends of it begin a new era.
+/// A supervised child's life, or a wait in which the user may be at work.
 pub(super) struct Turn;
 
 impl Turn {

@@ -12,7 +12,7 @@ use crate::error::Result;
 /// After Karajan is killed, its keepers need a moment to stop their agents. A `resume` in that
 /// moment would share the workspace with them, so it waits here.
 pub struct FamilyLock {
-    _file: std::fs::File,
+    file: std::fs::File,
 }
 
 impl FamilyLock {
@@ -26,6 +26,13 @@ impl FamilyLock {
             interrupt::sleep(Duration::from_millis(20))?;
         }
         fcntl(&file, FcntlArg::F_SETFD(FdFlag::empty())).map_err(std::io::Error::from)?;
-        Ok(Self { _file: file })
+        Ok(Self { file })
+    }
+}
+
+/// A run that comes this far has seen its agents out. git's plumbing may still hold the file.
+impl Drop for FamilyLock {
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
     }
 }

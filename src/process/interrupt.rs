@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::era::Turn;
 use crate::error::{Error, Result};
 
 /// How long any wait goes without looking for a signal.
@@ -39,7 +40,7 @@ pub(super) fn is_repeated() -> bool {
 }
 
 pub fn sleep(duration: Duration) -> Result<()> {
-    let start = Instant::now();
+    let (start, _turn) = (Instant::now(), Turn::begin());
     while let Some(left) = duration.checked_sub(start.elapsed()) {
         check_interrupt()?;
         std::thread::sleep(left.min(TICK));

@@ -4,6 +4,7 @@
 
 mod command;
 mod descendants;
+mod dialogue;
 mod era;
 mod family_lock;
 mod feed;
@@ -14,6 +15,7 @@ mod supervisor;
 mod threads;
 
 pub use command::{Command, Environment};
+pub use dialogue::Dialogue;
 pub use era::Era;
 pub use family_lock::FamilyLock;
 pub use feed::Feed;
@@ -21,4 +23,4 @@ pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
 pub use keeper::run_if_keeper;
 pub use lines::{Lines, Tail};
 pub use supervisor::{Captured, Deadlines, Ending, Exit, Flow, Observer, Stream};
-pub use threads::side_by_side;
+pub use threads::{both, side_by_side};

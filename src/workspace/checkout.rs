@@ -5,21 +5,24 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, fields, first_line};
-use super::leftovers::LITTER;
+use super::index::{copy_index, is_nested_repository};
 use super::{CommitId, Repository, TreeId};
 use crate::error::{Error, Result};
+use crate::process;
 
 impl Repository {
     /// The paths that are staged, edited or untracked.
     pub fn uncommitted_work(&self) -> Result<Vec<PathBuf>> {
         let status =
             ["status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules=all"];
-        let status = self.git.run(&status)?;
+        let untracked = ["--others", "--directory", "--no-empty-directory"];
+        let (status, untracked) =
+            process::both(|| self.git.run(&status), || self.git.list_files(&untracked));
+        let status = status?;
         let edited =
             fields(&status).filter_map(|line| Some(OsStr::from_bytes(line.get(3..)?).into()));
-        let untracked =
-            list_files(&self.git, &["--others", "--directory", "--no-empty-directory"])?;
-        Ok(edited.chain(untracked).collect())
+
+        Ok(edited.chain(untracked?).collect())
     }
 
     /// Held by the one run that works in this checkout.
@@ -92,53 +95,9 @@ impl Repository {
             // This fails for a file with a merge conflict, which is not hidden in the first place.
             let _ = git.feed_paths(&["update-index", flag, "-z", "--stdin"], &hidden);
         }
-        let mut changed = list_files(&git, &["--modified", "--others"])?;
+        let mut changed = git.list_files(&["--modified", "--others"])?;
         changed.retain(|path| !is_nested_repository(path));
-        let tree = record(&git, &changed)?;
+        let tree = git.record(&changed)?;
         Ok((git, tree))
     }
-}
-
-/// git compares the index's time with its files' to notice edits made in the same second.
-pub(super) fn copy_index(from: &Path, to: &Path) -> Result<()> {
-    let modified = fs_err::metadata(from)?.modified()?;
-    fs_err::copy(from, to)?;
-    Ok(fs_err::File::open(to)?.file().set_modified(modified)?)
-}
-
-/// Ignored files and litter are left out.
-pub(super) fn list_files(git: &Git, flags: &[&str]) -> Result<Vec<PathBuf>> {
-    let mut args = vec!["ls-files", "-z", "--exclude-standard"];
-    args.extend(flags);
-    args.extend(LITTER.iter().flat_map(|pattern| ["-x", pattern]));
-    git.paths(&args)
-}
-
-/// `git ls-files` lists one as a folder, instead of its files.
-pub(super) fn is_nested_repository(listed: &Path) -> bool {
-    listed.as_os_str().as_bytes().ends_with(b"/")
-}
-
-pub(super) fn record(git: &Git, changed: &[PathBuf]) -> Result<TreeId> {
-    // Removals first: a file can have made way for a folder or a link, and the other way round.
-    git.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &removed(git, changed))?;
-    let present: Vec<_> = changed.iter().filter(|path| is_present(git, path)).cloned().collect();
-    git.feed_paths(&["update-index", "--add", "--replace", "-z", "--stdin"], &present)?;
-    git.line(&["write-tree"]).map(TreeId)
-}
-
-fn removed(git: &Git, changed: &[PathBuf]) -> Vec<PathBuf> {
-    changed.iter().filter(|path| !is_present(git, path)).cloned().collect()
-}
-
-fn is_present(git: &Git, path: &Path) -> bool {
-    let root = git.dir();
-    let is_behind_link = path
-        .ancestors()
-        .skip(1)
-        .any(|folder| !folder.as_os_str().is_empty() && root.join(folder).is_symlink());
-    let is_recordable = |metadata: std::fs::Metadata| {
-        metadata.is_file() || metadata.is_symlink() || root.join(path).join(".git").exists()
-    };
-    !is_behind_link && root.join(path).symlink_metadata().is_ok_and(is_recordable)
 }

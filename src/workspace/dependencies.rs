@@ -18,11 +18,13 @@ pub(super) fn is_dependency_folder(root: &Path, path: &Path) -> bool {
     COPIED.iter().any(|name| path.ends_with(name)) || python::is_virtualenv(&root.join(path))
 }
 
-/// Returns the paths that it made.
-pub(super) fn seed(project: &Project, root: &Path) -> Result<Vec<PathBuf>> {
-    let users_root = &project.repository.root;
-    let mut seeded =
-        project.repository.git.paths(&["ls-files", "-z", "--others", "--directory"])?;
+/// Takes the dependencies among the user's `untracked` paths, and returns those that it took.
+pub(super) fn seed(
+    users_root: &Path,
+    root: &Path,
+    untracked: Vec<PathBuf>,
+) -> Result<Vec<PathBuf>> {
+    let mut seeded = untracked;
     seeded.retain(|path| is_dependency_folder(users_root, path) && !root.join(path).exists());
     for path in &seeded {
         if python::is_virtualenv(&users_root.join(path)) {

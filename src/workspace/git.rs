@@ -1,17 +1,12 @@
 //! Runs git so that neither the user's settings nor their language change what it does.
 
-use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
 use crate::text;
-
-const ANSWERS_KEPT: usize = 16;
-const LARGEST_ANSWER: usize = 256 << 10;
 
 const SETTINGS: &[&str] = &[
     "core.hooksPath=/dev/null",
@@ -37,11 +32,7 @@ pub(super) struct Git {
     dir: PathBuf,
     env: Environment,
     settings: Vec<&'static str>,
-    answers: Arc<Mutex<VecDeque<Answer>>>,
 }
-
-/// A question, and what git printed.
-type Answer = (Vec<u8>, Vec<u8>);
 
 impl Git {
     pub fn new(dir: &Path) -> Self {
@@ -52,7 +43,7 @@ impl Git {
         env.set("GIT_LITERAL_PATHSPECS", "1");
         env.set("GIT_NO_REPLACE_OBJECTS", "1");
         env.remove("GIT_DIFF_OPTS");
-        Self { dir: dir.into(), env, settings: SETTINGS.to_vec(), answers: Arc::default() }
+        Self { dir: dir.into(), env, settings: SETTINGS.to_vec() }
     }
 
     pub fn dir(&self) -> &Path {
@@ -83,22 +74,6 @@ impl Git {
         let verb = args.first().map(|verb| verb.as_ref().to_string_lossy()).unwrap_or_default();
         let cause = text::excerpt(&String::from_utf8_lossy(&output.stderr), 2000);
         Err(Error::failed(format!("`git {verb}` failed: {cause}")))
-    }
-
-    /// For questions about objects, which never change. A run asks the same few many times.
-    pub fn recall(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let question = [args.join("\0").as_bytes(), b"\0", input].concat();
-        let memory = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, answer)) = memory().iter().find(|(asked, _)| *asked == question) {
-            return Ok(answer.clone());
-        }
-        let answer = self.feed(args, input)?;
-        if question.len() + answer.len() <= LARGEST_ANSWER {
-            let mut answers = memory();
-            answers.truncate(ANSWERS_KEPT - 1);
-            answers.push_front((question, answer.clone()));
-        }
-        Ok(answer)
     }
 
     pub fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {

@@ -3,12 +3,16 @@
 mod checkout;
 mod dependencies;
 mod git;
+mod head;
+mod index;
 mod leftovers;
 mod objects;
 mod place;
+mod plumbing;
 mod project;
 mod python;
 mod repository;
+mod scan;
 mod submodules;
 mod temporary;
 mod trees;

@@ -1,15 +1,13 @@
 //! Trees and blobs: compared, read and put together without touching a working tree.
 
-use std::ffi::OsStr;
 use std::fmt::{self, Display};
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::Repository;
-use super::git::{fields, first_line};
-use crate::error::{Error, Result};
+use super::git::first_line;
+use crate::error::Result;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TreeId(pub(super) String);
@@ -32,11 +30,16 @@ impl Display for CommitId {
 /// What a tree holds at one path.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
-    mode: String,
-    object: String,
+    pub(super) mode: String,
+    pub(super) object: String,
 }
 
 impl Entry {
+    /// From a listing of differences, where the side that has no file is all zeros.
+    pub(super) fn listed(mode: &str, object: &str) -> Option<Self> {
+        (mode != "000000").then(|| Self { mode: mode.into(), object: object.into() })
+    }
+
     pub fn is_link(&self) -> bool {
         self.mode == "120000"
     }
@@ -64,31 +67,7 @@ impl Repository {
         if from == to {
             return Ok(Vec::new());
         }
-        let args = ["diff-tree", "-r", "-z", "-M", "--ignore-submodules=none", &from.0, &to.0];
-        let output = self.git.recall(&args, &[])?;
-        let mut fields = fields(&output);
-        let mut differences = Vec::new();
-        while let Some(header) = fields.next() {
-            let mut next_path = || fields.next().map(|path| PathBuf::from(OsStr::from_bytes(path)));
-            let header = String::from_utf8_lossy(header);
-            let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
-            let (&[old_mode, new_mode, old, new, status], Some(path)) = (&words[..], next_path())
-            else {
-                return Err(Error::failed(format!("`git diff-tree` printed `{header}`")));
-            };
-            let entry = |mode: &str, object: &str| {
-                (mode != "000000").then(|| Entry { mode: mode.into(), object: object.into() })
-            };
-            let (old, new) = (entry(old_mode, old), entry(new_mode, new));
-            if let Some(new_path) = status.starts_with('R').then(next_path).flatten() {
-                let moved_from = Some(path.clone());
-                differences.push(Difference { path, old, new: None, moved_from: None });
-                differences.push(Difference { path: new_path, old: None, new, moved_from });
-            } else {
-                differences.push(Difference { path, old, new, moved_from: None });
-            }
-        }
-        Ok(differences)
+        self.plumbing.differences(from, to)
     }
 
     /// A patch that `git apply` takes.
@@ -126,37 +105,29 @@ impl Repository {
         args.extend([&from.0, &to.0, "--"]);
         args.extend(paths.iter().map(String::as_str));
         // With the old tree's attributes, a change cannot mark its own files as not to be shown.
-        self.git.env("GIT_ATTR_SOURCE", &from.0).recall(&args, &[])
+        self.git.env("GIT_ATTR_SOURCE", &from.0).run(&args)
     }
 
-    /// The content of each entry, or `None` for one of more than `limit` bytes.
+    /// The content of each entry, or `None` for a submodule and for one of more than `limit` bytes.
     pub fn contents(&self, entries: &[&Entry], limit: usize) -> Result<Vec<Option<Vec<u8>>>> {
-        let names = |entries: &mut dyn Iterator<Item = &&Entry>| -> String {
-            entries.map(|entry| format!("{}\n", entry.object)).collect()
+        let content = |entry: &&Entry| match entry.is_blob() {
+            true => self.blob(&entry.object, limit),
+            false => Ok(None),
         };
-        if entries.is_empty() {
-            return Ok(Vec::new());
-        }
-        let args = ["cat-file", "--batch-check=%(objectsize)"];
-        let sizes = self.git.recall(&args, names(&mut entries.iter()).as_bytes())?;
-        let sizes: Vec<Option<usize>> = (String::from_utf8_lossy(&sizes).lines().zip(entries))
-            .map(|(size, entry)| size.parse().ok().filter(|&size| entry.is_blob() && size <= limit))
-            .collect();
-        let mut wanted = entries.iter().zip(&sizes).filter_map(|(entry, size)| size.map(|_| entry));
-        let output = self.git.recall(&["cat-file", "--batch="], names(&mut wanted).as_bytes())?;
-        // Each content stands between two newlines, after an empty header.
-        let mut offset = 0;
-        let mut take = |size: usize| {
-            offset += size + 2;
-            output.get(offset - size - 1..offset - 1).map(<[u8]>::to_vec)
-        };
-        Ok(sizes.into_iter().map(|size| size.and_then(&mut take)).collect())
+        entries.iter().map(content).collect()
     }
 
     pub fn file_in(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
-        let output =
-            self.git.command(&["cat-file", "blob", &format!("{tree}:{path}")]).output(&[])?;
-        Ok(output.status.success().then_some(output.stdout))
+        // A NUL would end the request, and no file has one in its name.
+        if path.contains('\0') {
+            return Ok(None);
+        }
+        self.blob(&format!("{tree}:{path}"), usize::MAX)
+    }
+
+    fn blob(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {
+        let found = self.plumbing.find(name)?.filter(|it| it.is_blob && it.size <= limit);
+        found.map(|object| self.plumbing.read(&object)).transpose()
     }
 
     /// `like` gives the mode.
@@ -164,30 +135,5 @@ impl Repository {
         let args = ["hash-object", "-w", "--no-filters", "--stdin"];
         let object = first_line(&self.git.feed(&args, content.as_bytes())?);
         Ok(Entry { mode: like.map_or("100644", |entry| &entry.mode).to_owned(), object })
-    }
-
-    /// `tree` with these paths replaced, or removed where the entry is `None`.
-    pub(super) fn edit_tree(
-        &self,
-        tree: &TreeId,
-        edits: &[(PathBuf, Option<Entry>)],
-        index: &std::path::Path,
-    ) -> Result<TreeId> {
-        if edits.is_empty() {
-            return Ok(tree.clone());
-        }
-        let mut input = Vec::new();
-        for (path, entry) in edits {
-            input.extend(match entry {
-                Some(entry) => format!("{} {}\t", entry.mode, entry.object).into_bytes(),
-                None => format!("0 {}\t", "0".repeat(tree.0.len())).into_bytes(),
-            });
-            input.extend(path.as_os_str().as_bytes());
-            input.push(0);
-        }
-        let git = self.git.with_index(index).setting("core.sparseCheckout=false");
-        git.run(&["read-tree", &tree.0])?;
-        git.feed(&["update-index", "-z", "--index-info"], &input)?;
-        git.line(&["write-tree"]).map(TreeId)
     }
 }

@@ -4,12 +4,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use fs_err::os::unix::fs::symlink;
-use walkdir::WalkDir;
 
 use crate::error::Result;
 
 const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv", "env"];
 const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
+/// Folders whose names start like this hold none of the project's own.
+const NO_PACKAGES: &[&str] = &["test", "example", "fixture", "node_modules", "target", "."];
 /// Anything larger in `bin/` is a program, not a launcher.
 const SCRIPT_LIMIT: u64 = 64 << 10;
 
@@ -34,21 +35,22 @@ pub(super) fn import_roots(dir: &Path) -> Vec<PathBuf> {
     roots.filter(|root| !root.join("__init__.py").exists()).collect()
 }
 
+/// One or two levels down.
 fn packages_below(dir: &Path) -> impl Iterator<Item = PathBuf> {
-    let may_hold_packages = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_other = ["test", "example", "fixture", "node_modules", "target", "."]
-            .iter()
-            .any(|start| name.starts_with(start));
-        entry.depth() == 0 || (entry.file_type().is_dir() && !is_other)
+    let with_children = |folder: PathBuf| [vec![folder.clone()], likely_folders(&folder)].concat();
+    let folders = likely_folders(dir).into_iter().flat_map(with_children);
+    folders.filter(|folder| MANIFESTS.iter().any(|name| folder.join(name).exists()))
+}
+
+fn likely_folders(dir: &Path) -> Vec<PathBuf> {
+    let may_hold_packages = |entry: &std::fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        entry.file_type().is_ok_and(|it| it.is_dir())
+            && !NO_PACKAGES.iter().any(|start| name.starts_with(start))
     };
-    let folders = WalkDir::new(dir).max_depth(2).sort_by_file_name().into_iter();
+    let mut folders: Vec<_> = entries(dir).filter(may_hold_packages).map(|it| it.path()).collect();
+    folders.sort();
     folders
-        .filter_entry(may_hold_packages)
-        .flatten()
-        .filter(|entry| entry.depth() > 0)
-        .map(walkdir::DirEntry::into_path)
-        .filter(|folder| MANIFESTS.iter().any(|name| folder.join(name).exists()))
 }
 
 /// Makes an environment in the worktree that borrows the user's packages instead of copying them.

@@ -3,8 +3,10 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::git::{Git, first_line};
+use super::plumbing::Plumbing;
 use super::{CommitId, TreeId};
 use crate::error::{Error, Result};
 use crate::process::Environment;
@@ -17,6 +19,7 @@ pub struct Repository {
     /// What all the worktrees share.
     pub(super) common_dir: PathBuf,
     pub(super) git: Git,
+    pub(super) plumbing: Arc<Plumbing>,
 }
 
 impl Repository {
@@ -45,7 +48,8 @@ impl Repository {
         let mut lines = output.split(|&byte| byte == b'\n');
         let mut next = || PathBuf::from(OsStr::from_bytes(lines.next().unwrap_or_default()));
         let (root, git_dir, common_dir) = (next(), next(), next());
-        Ok(Self { git: Git::new(&root), root, git_dir, common_dir })
+        let git = Git::new(&root);
+        Ok(Self { plumbing: Arc::new(Plumbing::new(&git)), git, root, git_dir, common_dir })
     }
 
     /// Makes the files in `dir` the first commit of a new repository.
@@ -59,7 +63,7 @@ impl Repository {
     }
 
     pub fn head(&self) -> Result<CommitId> {
-        self.resolve("HEAD")?.ok_or_else(|| {
+        self.reference("HEAD")?.ok_or_else(|| {
             Error::usage(
                 "this repository has no commit yet",
                 "make one to start from: `git add -A && git commit -m \"Start\"`",
@@ -67,6 +71,13 @@ impl Repository {
         })
     }
 
+    /// The commit of a reference, given by its full name.
+    pub fn reference(&self, name: &str) -> Result<Option<CommitId>> {
+        let found = self.plumbing.find(&format!("{name}^{{commit}}"))?;
+        Ok(found.map(|commit| CommitId(commit.id)))
+    }
+
+    /// For whatever the user calls a commit.
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
         let commit = format!("{revision}^{{commit}}");
         let found =
@@ -75,13 +86,13 @@ impl Repository {
     }
 
     pub fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
-        let tree =
-            self.git.recall(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")], &[])?;
-        Ok(TreeId(first_line(&tree)))
+        let tree = self.plumbing.find(&format!("{commit}^{{tree}}"))?;
+        let missing = || Error::failed(format!("the repository has no commit {commit}"));
+        tree.map(|tree| TreeId(tree.id)).ok_or_else(missing)
     }
 
     pub fn has_tree(&self, tree: &TreeId) -> Result<bool> {
-        Ok(self.git.ask(&["cat-file", "-e", &tree.0])?.is_some())
+        Ok(self.plumbing.find(&tree.0)?.is_some())
     }
 
     pub fn merge_base(&self, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
@@ -152,13 +163,14 @@ impl Repository {
     }
 
     pub fn set_reference(&self, name: &str, commit: &CommitId) -> Result<()> {
-        self.git.run(&["update-ref", "--no-deref", name, &commit.0]).map(drop)
+        if self.reference(name)?.as_ref() == Some(commit) {
+            return Ok(());
+        }
+        self.plumbing.set_reference(name, Some(commit))
     }
 
     pub fn delete_reference(&self, name: &str) -> Result<()> {
-        // Deleting locks `packed-refs`, which other runs want too.
-        let git = self.git.setting("core.packedRefsTimeout=10000");
-        git.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
+        self.plumbing.set_reference(name, None)
     }
 
     /// For a reference that only the caller writes, so that a lock on it can only be a dead process's.

@@ -1,99 +1,62 @@
 //! A workspace, read as a tree and set to any tree.
 //!
-//! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an
-//! edit. Looking at every file is the one cost that grows with a repository, so it is skipped
-//! where no child has run since the last look.
+//! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, PoisonError};
 
-use super::checkout::{is_nested_repository, list_files, record};
-use super::git::fields;
+use super::index::is_nested_repository;
 use super::leftovers::remove;
+use super::scan::Scan;
 use super::worktree::HANDOFF;
-use super::{CommitId, Entry, TreeId, Workspace, dependencies, submodules};
+use super::{Entry, TreeId, Workspace, dependencies, submodules};
 use crate::error::Result;
-use crate::process::Era;
 use crate::store;
 
+/// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
 #[derive(Debug, Default)]
 pub(super) struct Known {
-    /// What the private index holds.
-    tree: Option<TreeId>,
-    /// When the tracked files last matched it.
-    matched: Option<Era>,
-    /// When there was last no stray file beside them.
-    swept: Option<Era>,
-    /// Where agents were last left to find HEAD, and git's files as they were then.
-    detached: Option<(CommitId, Stamps)>,
+    /// What the index holds, and the files held when they were last set or read.
+    pub tree: Option<TreeId>,
+    pub scan: Option<Scan>,
 }
 
-/// Inodes and times of change. git replaces a file whenever it writes one.
-type Stamps = [Option<(u64, i64, i64)>; 2];
-
 impl Workspace {
-    fn known(&self) -> MutexGuard<'_, Known> {
+    pub(super) fn known(&self) -> MutexGuard<'_, Known> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn note_checkout(&self, tree: TreeId, commit: &CommitId) {
-        let detached = Some((commit.clone(), self.stamps()));
-        *self.known() =
-            Known { tree: Some(tree), matched: Some(Era::now()), swept: None, detached };
-    }
-
-    pub(super) fn note_swept(&self) {
-        self.known().swept = Some(Era::now());
-    }
-
-    fn stamps(&self) -> Stamps {
-        let git_dir = self.place.git_dir(self.repository());
-        let stamp = |name| {
-            git_dir.join(name).metadata().ok().map(|it| (it.ino(), it.ctime(), it.ctime_nsec()))
-        };
-        ["HEAD", "index"].map(stamp)
-    }
-
     pub fn snapshot(&self) -> Result<TreeId> {
-        let (now, mut known) = (Era::now(), self.known());
-        let before = known.tree.take();
-        if let Some(tree) =
-            before.as_ref().filter(|_| known.matched == Some(now) && known.swept == Some(now))
-        {
-            return Ok(known.tree.insert(tree.clone()).clone());
-        }
-        let (changed, is_complete) = self.changed_files()?;
-        let tree = match before.filter(|_| changed.is_empty()) {
+        let mut known = self.known();
+        let Known { tree, scan } = std::mem::take(&mut *known);
+        let scan = self.scan(scan.filter(|_| tree.is_some()))?;
+        let changed = self.changed_files(&scan)?;
+        let tree = match tree.filter(|_| changed.is_empty()) {
             Some(tree) => tree,
-            None => record(&self.git, &changed)?,
+            None => self.git.record(&changed)?,
         };
-        known.matched = is_complete.then_some(now);
-        Ok(known.tree.insert(tree).clone())
+        *known = Known { tree: Some(tree.clone()), scan: scan.without(&changed, &self.root) };
+        Ok(tree)
     }
 
-    /// Also says whether that is all of them, with none left out as no part of the work.
-    fn changed_files(&self) -> Result<(Vec<PathBuf>, bool)> {
-        let mut changed = list_files(&self.git, &["--modified", "--others"])?;
-        let count = changed.len();
-        changed.retain(|path| !self.leftovers.is_by_product(path));
+    fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
+        let mut changed = self.new_files(scan)?;
         if !self.place.in_place
             && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
             && self.root.join(nested).join(".git").symlink_metadata().is_ok()
         {
             // A scaffolding tool ran `git init`. Its files are the work; its repository is not.
             remove(&self.root.join(nested).join(".git"))?;
-            return self.changed_files();
+            return self.changed_files(scan);
         }
+        changed
+            .extend(scan.modified.iter().filter(|it| !self.leftovers.is_by_product(it)).cloned());
         let submodules = submodules::list(&self.git)?;
         changed.retain(|path| {
             !is_nested_repository(path) && !submodules.iter().any(|module| module.path == *path)
         });
-        let is_complete = changed.len() == count;
-        Ok((changed, is_complete))
+        Ok(changed)
     }
 
     /// The new and edited text files of at most `limit` bytes. Unlike a snapshot, it stores nothing.
@@ -103,49 +66,50 @@ impl Workspace {
             file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= limit as u64)?;
             Some((path.into_os_string().into_string().ok()?, std::fs::read_to_string(file).ok()?))
         };
-        let edited = list_files(&self.git, &["--modified", "--others"])?.into_iter();
+        let edited = self.git.list_files(&["--modified", "--others"])?.into_iter();
         Ok(edited.filter(|path| !self.leftovers.is_by_product(path)).filter_map(read).collect())
     }
 
     /// Afterwards the files are those of `tree`, the dependencies, and nothing else.
     /// A file that is rewritten gets a new time, so build tools notice.
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
-        let (now, mut known) = (Era::now(), self.known());
-        let is_same = known.tree.take().as_ref() == Some(tree);
-        let (has_matched, is_swept) = (known.matched == Some(now), known.swept == Some(now));
+        let mut known = self.known();
+        let Known { tree: before, scan } = std::mem::take(&mut *known);
         remove(&self.dir.join(store::FOLDER_NAME).join(HANDOFF))?;
-        if !(is_same && has_matched && is_swept) {
-            let strays = if is_same { self.strays(!has_matched)? } else { None };
-            let strays = match strays {
-                Some(strays) => strays,
-                None => {
-                    self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
-                    if is_swept { Vec::new() } else { self.strays(false)?.unwrap_or_default() }
+        let is_same = before.as_ref() == Some(tree);
+        // A checkout looks at the tracked files anyway, so another tree calls for no scan.
+        let scan = if is_same { Some(self.scan(scan)?) } else { scan.filter(Scan::is_current) };
+        let check_out = || self.git.run(&["read-tree", "--reset", "-u", &tree.0]);
+        match scan.filter(|scan| scan.modified.is_empty()) {
+            Some(scan) if is_same && scan.is_restored => {}
+            Some(scan) => {
+                self.sweep(&scan.strays)?;
+                if !is_same {
+                    check_out()?;
                 }
-            };
-            strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))?;
-            self.restore_untracked()?;
+                self.restore_untracked()?;
+            }
+            None => {
+                check_out()?;
+                self.sweep(&self.git.untracked()?)?;
+                self.restore_untracked()?;
+            }
         }
-        (known.tree, known.matched, known.swept) = (Some(tree.clone()), Some(now), Some(now));
+        *known = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
         Ok(())
     }
 
-    /// Everything untracked, in one pass. `None` if tracked files were to be checked, and differ.
-    fn strays(&self, check_tracked: bool) -> Result<Option<Vec<PathBuf>>> {
-        let mut args = vec!["ls-files", "-z", "-t", "--others", "--directory"];
-        args.extend(check_tracked.then_some("--modified"));
-        let listing = self.git.run(&args)?;
-        Ok(fields(&listing)
-            .map(|line| Some(OsStr::from_bytes(line.strip_prefix(b"? ")?).into()))
-            .collect())
+    fn sweep(&self, strays: &[PathBuf]) -> Result<()> {
+        strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))
     }
 
-    fn restore_untracked(&self) -> Result<()> {
+    pub(super) fn restore_untracked(&self) -> Result<()> {
+        let users_root = &self.repository().root;
         fs_err::create_dir_all(&self.dir)?;
         if !self.place.in_place {
-            submodules::check_out(&self.git, &self.repository().root)?;
+            submodules::check_out(&self.git, users_root)?;
         }
-        self.borrow_files()
+        self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))
     }
 
     /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
@@ -157,40 +121,12 @@ impl Workspace {
         files.filter(|file| file.is_file() && is_inside(file)).try_for_each(|file| remove(&file))
     }
 
-    pub(super) fn borrow_files(&self) -> Result<()> {
-        let users_root = &self.repository().root;
-        self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))
-    }
-
+    /// `tree` with these paths replaced, or removed where the entry is `None`.
     pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
-        self.repository().edit_tree(tree, edits, &self.scratch()?.path().join("index"))
-    }
-
-    /// Gives agents a `git status` and a `git diff` that start from `commit`. No file changes.
-    pub fn detach_at(&self, commit: &CommitId) -> Result<()> {
-        if !self.place.in_place {
-            if self.known().detached == Some((commit.clone(), self.stamps())) {
-                return Ok(());
-            }
-            for lock in ["index.lock", "HEAD.lock"] {
-                remove(&self.place.git_dir(self.repository()).join(lock))?;
-            }
+        if edits.is_empty() {
+            return Ok(tree.clone());
         }
-        self.public_git.run(&["update-ref", "--no-deref", "HEAD", &commit.0])?;
-        // The first keeps the index's cache of file times, but balks at what an agent hid in it.
-        let read = self.public_git.run(&["read-tree", "--reset", &commit.0]);
-        read.or_else(|_| self.public_git.run(&["read-tree", &commit.0]))?;
-        self.known().detached = Some((commit.clone(), self.stamps()));
-        Ok(())
-    }
-
-    /// Leaves the user's checkout clean, on `branch` or else detached at `commit`.
-    pub fn hand_back(&self, commit: &CommitId, branch: Option<&str>) -> Result<()> {
-        self.restore(&self.repository().tree_of(commit)?)?;
-        self.detach_at(commit)?;
-        if let Some(branch) = branch {
-            self.public_git.run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")])?;
-        }
-        self.public_git.ask(&["update-index", "-q", "--refresh"]).map(drop)
+        let scratch = self.scratch()?;
+        self.repository().git.with_index(&scratch.path().join("index")).edit_tree(tree, edits)
     }
 }

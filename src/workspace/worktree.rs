@@ -6,14 +6,16 @@ use std::sync::Mutex;
 
 use tempfile::TempDir;
 
-use super::checkout::{copy_index, list_files};
 use super::git::Git;
+use super::head::Detachment;
+use super::index::copy_index;
 use super::leftovers::{Leftovers, remove};
 use super::place::{LEFTOVERS, lock_worktrees};
+use super::scan::Scan;
 use super::trees::Known;
-use super::{CommitId, Place, Project, Repository, TreeId, dependencies, submodules};
+use super::{CommitId, Place, Project, Repository, TreeId, dependencies};
 use crate::error::{Error, Result};
-use crate::process::Environment;
+use crate::process::{self, Environment};
 use crate::store::{self, write_atomically};
 
 pub(super) const HANDOFF: &str = "handoff";
@@ -31,6 +33,7 @@ pub struct Workspace {
     pub(super) git: Git,
     pub(super) leftovers: Leftovers,
     pub(super) known: Mutex<Known>,
+    pub(super) detached: Mutex<Option<Detachment>>,
     /// The user's files that `workspace.copy` names.
     pub(super) borrowed: Vec<PathBuf>,
     /// Variables that nothing started here may see.
@@ -64,8 +67,7 @@ impl Workspace {
         commit: &CommitId,
         copy: &[String],
     ) -> Result<Self> {
-        let repository = &project.repository;
-        place.remove(repository)?;
+        place.remove(&project.repository)?;
         place.create()?;
         let mut workspace = Self::at(project, place, copy)?;
         if place.in_place {
@@ -74,32 +76,45 @@ impl Workspace {
             workspace.keep_ignored_files()?;
             return Ok(workspace);
         }
+        let (added, users_files) =
+            process::both(|| workspace.add_worktree(commit), || project.repository.git.untracked());
+        added?;
+        let is_bare = workspace.seed(users_files?)?.is_empty();
+        let tree = project.repository.tree_of(commit)?;
+        *workspace.known() = Known { tree: Some(tree), scan: is_bare.then(Scan::restored) };
+        Ok(workspace)
+    }
+
+    fn add_worktree(&self, commit: &CommitId) -> Result<()> {
+        let repository = self.repository();
         {
             let _guard = lock_worktrees(repository)?;
             let add = ["worktree", "add", "--quiet", "--detach", "--no-checkout"].map(OsStr::new);
             repository
                 .git
-                .run(&[&add[..], &[workspace.root.as_os_str(), commit.0.as_ref()]].concat())?;
+                .run(&[&add[..], &[self.root.as_os_str(), commit.0.as_ref()]].concat())?;
         }
-        workspace.git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
-        copy_index(&place.home.join("index"), &place.git_dir(repository).join("index"))?;
-        submodules::check_out(&workspace.git, &repository.root)?;
-        fs_err::create_dir_all(&workspace.dir)?;
-        let target = dependencies::cargo_target(project, &workspace.root);
-        for path in dependencies::seed(project, &workspace.root)? {
-            workspace.leftovers.overlook(&path);
-        }
-        if workspace.root.join(target.with_file_name("Cargo.toml")).exists() {
-            workspace.leftovers.keep(&workspace.root, &target);
-            workspace.leftovers.overlook(&target);
+        self.git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
+        copy_index(&self.place.home.join("index"), &self.place.git_dir(repository).join("index"))?;
+        self.note_detached_at(commit);
+        Ok(())
+    }
+
+    /// Brings in what git did not, out of the user's untracked files. Returns the paths that it made.
+    fn seed(&mut self, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let mut seeded = dependencies::seed(&self.repository().root, &self.root, users_files)?;
+        self.restore_untracked()?;
+        seeded.extend(self.borrowed.iter().cloned());
+        seeded.iter().for_each(|path| self.leftovers.overlook(path));
+        let target = dependencies::cargo_target(&self.project, &self.root);
+        if self.root.join(target.with_file_name("Cargo.toml")).exists() {
+            self.leftovers.keep(&self.root, &target);
+            self.leftovers.overlook(&target);
         } else {
             // For a crate further down. Anywhere else in the folder, an agent could hide code.
-            workspace.leftovers.keep(&workspace.root, &target.join("debug"));
+            self.leftovers.keep(&self.root, &target.join("debug"));
         }
-        workspace.borrow_files()?;
-        workspace.borrowed.iter().for_each(|path| workspace.leftovers.overlook(path));
-        workspace.note_checkout(repository.tree_of(commit)?, commit);
-        Ok(workspace)
+        Ok(seeded)
     }
 
     fn at(project: &Project, place: &Place, copy: &[String]) -> Result<Self> {
@@ -122,6 +137,7 @@ impl Workspace {
             root,
             leftovers: Leftovers::default(),
             known: Mutex::default(),
+            detached: Mutex::default(),
             borrowed: copy,
             withheld: Vec::new(),
         })
@@ -147,20 +163,31 @@ impl Workspace {
     /// Whatever is untracked now was made by the set-up, and stays.
     pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
         self.leftovers.set_up_for = Some(tree.clone());
-        let untracked = self.git.paths(&["ls-files", "-z", "--others", "--directory"])?;
-        if !self.place.in_place && !untracked.is_empty() {
-            self.overlook_untracked_files()?;
+        let earlier = self.known().scan.take();
+        let scan = self.scan(earlier)?;
+        if !self.place.in_place {
+            self.overlook_new_files(&scan)?;
         }
-        untracked.iter().for_each(|path| self.leftovers.keep(&self.root, path));
-        self.note_swept();
+        scan.strays.iter().for_each(|path| self.leftovers.keep(&self.root, path));
+        self.known().scan = Some(scan);
         self.save()
     }
 
     /// Call after the base's tests ran: what they wrote is no part of any change.
     /// Returns whether there was anything new.
     pub fn overlook_untracked_files(&mut self) -> Result<bool> {
-        let mut paths = list_files(&self.git, &["--others"])?;
-        paths.retain(|path| !self.leftovers.is_by_product(path));
+        let earlier = self.known().scan.take();
+        let scan = self.scan(earlier)?;
+        let found_any = self.overlook_new_files(&scan)?;
+        self.known().scan = Some(scan);
+        if found_any {
+            self.save()?;
+        }
+        Ok(found_any)
+    }
+
+    fn overlook_new_files(&mut self, scan: &Scan) -> Result<bool> {
+        let paths = self.new_files(scan)?;
         for path in &paths {
             self.leftovers.overlook(path);
             if path.ends_with("Cargo.lock") {
@@ -195,7 +222,7 @@ impl Workspace {
 
     /// Call after an agent changed a manifest: what it installed for that stays.
     pub fn keep_installed_dependencies(&mut self) -> Result<()> {
-        for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
+        for path in self.git.untracked()? {
             if dependencies::is_dependency_folder(&self.root, &path) {
                 self.leftovers.keep(&self.root, &path);
             }
@@ -203,7 +230,7 @@ impl Workspace {
         self.save()
     }
 
-    pub fn save(&self) -> Result<()> {
+    fn save(&self) -> Result<()> {
         write_atomically(
             &self.place.home.join(LEFTOVERS),
             &serde_json::to_vec(&self.leftovers)?[..],
@@ -212,7 +239,7 @@ impl Workspace {
 
     /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
     fn keep_ignored_files(&mut self) -> Result<()> {
-        for path in list_files(&self.git, &["--others", "--ignored", "--directory"])? {
+        for path in self.git.list_files(&["--others", "--ignored", "--directory"])? {
             self.leftovers.keep(&self.root, &path);
             self.leftovers.overlook(&path);
         }

@@ -39,8 +39,10 @@ impl Overlay {
             let Prover { lab, claim, .. } = prover;
             let tree = match self.tree.take() {
                 Some(tree) => tree,
-                None if claim.start == claim.base => lay_over(lab, claim.base, prover.change)?,
-                None => lay_over(lab, claim.base, &lab.change(claim.base, claim.tree)?)?,
+                None if claim.start == claim.base => {
+                    lay_over(lab, claim.base, prover.change, claim.frozen)?
+                }
+                None => lay_over(lab, claim.base, &lab.change(claim.base, claim.tree)?, None)?,
             };
             let results = lab.run("the new tests on the old source", &tree, files.as_deref())?;
             *self = Self { tree: Some(tree), files, results };
@@ -49,8 +51,23 @@ impl Overlay {
     }
 }
 
-pub(super) fn lay_over(lab: &Lab, base: &TreeId, change: &Change) -> Result<TreeId> {
-    lab.workspace.edit_tree(base, &change.overlay(lab.workspace.repository())?)
+/// The test side of `change`, on the source of `base`. As a rule that is the tree which the test
+/// writer left, so `likely` is tried before a tree is built.
+pub(super) fn lay_over(
+    lab: &Lab,
+    base: &TreeId,
+    change: &Change,
+    likely: Option<&TreeId>,
+) -> Result<TreeId> {
+    let repository = lab.workspace.repository();
+    let edits = change.overlay(repository)?;
+    if let Some(likely) = likely {
+        let differences = repository.differences(base, likely)?;
+        if differences.into_iter().map(|it| (it.path, it.new)).eq(edits.iter().cloned()) {
+            return Ok(likely.clone());
+        }
+    }
+    lab.workspace.edit_tree(base, &edits)
 }
 
 /// What the test writer's work comes to, before a coder is paid to make it pass.
@@ -78,8 +95,8 @@ pub fn first_look(
     };
     if change.has_test_side() {
         let overlay = match start == base {
-            true => lay_over(lab, base, &change)?,
-            false => lay_over(lab, base, &lab.change(base, tree)?)?,
+            true => lay_over(lab, base, &change, Some(tree))?,
+            false => lay_over(lab, base, &lab.change(base, tree)?, None)?,
         };
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
         let results = lab.run("the new tests on the old source", &overlay, files.as_deref())?;

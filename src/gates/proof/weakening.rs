@@ -61,7 +61,7 @@ impl Prover<'_, '_> {
         overlay: &mut Overlay,
         files: &Option<Vec<String>>,
     ) -> Result<(TreeId, Results)> {
-        let tree = lay_over(self.lab, self.claim.start, self.change)?;
+        let tree = lay_over(self.lab, self.claim.start, self.change, self.claim.frozen)?;
         let results = match self.claim.start == self.claim.base {
             true => overlay.results(self, files.clone())?.clone(),
             false => {

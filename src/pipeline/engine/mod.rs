@@ -226,7 +226,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             if outcome == Outcome::Accepted { Some(state.branch()) } else { self.origin.clone() };
         let commit = wanted
             .as_ref()
-            .map(|branch| workspace.repository().resolve(&format!("refs/heads/{branch}")));
+            .map(|branch| workspace.repository().reference(&format!("refs/heads/{branch}")));
         match commit.transpose()?.flatten() {
             Some(commit) => workspace.hand_back(&commit, wanted.as_deref())?,
             None => workspace.hand_back(&state.start.base, None)?,

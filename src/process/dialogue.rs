@@ -1,0 +1,141 @@
+//! A piece of git's plumbing that is started once and then answers request after request.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, ChildStdout, Stdio};
+use std::sync::{Mutex, PoisonError};
+use std::thread::JoinHandle;
+
+use super::Command;
+use crate::text;
+
+/// The program must read a whole request before it answers, and end when its input does. So it
+/// goes when this is dropped, and also when Karajan is killed.
+#[derive(Debug)]
+pub struct Dialogue {
+    command: Command,
+    partner: Mutex<Option<Partner>>,
+}
+
+#[derive(Debug)]
+struct Partner {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+    complaints: Option<JoinHandle<Vec<u8>>>,
+}
+
+impl Dialogue {
+    /// Nothing starts before the first request.
+    pub fn new(command: Command) -> Self {
+        Self { command, partner: Mutex::default() }
+    }
+
+    /// `read` takes exactly one answer. The request may be sent twice.
+    pub fn exchange<T>(
+        &self,
+        request: &[u8],
+        read: impl Fn(&mut dyn BufRead) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let mut slot = self.partner.lock().unwrap_or_else(PoisonError::into_inner);
+        // One that has stood idle may have been killed, so its failure says nothing yet.
+        if let Some(answer) = slot.as_mut().and_then(|it| it.exchange(request, &read).ok()) {
+            return Ok(answer);
+        }
+        *slot = None;
+        let mut partner = Partner::start(&self.command)?;
+        let answer = partner.exchange(request, &read).map_err(|error| partner.explain(error))?;
+        *slot = Some(partner);
+        Ok(answer)
+    }
+}
+
+impl Partner {
+    fn start(command: &Command) -> io::Result<Self> {
+        let mut child = command
+            .prepare(&command.program)
+            .args(&command.args)
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let pipes = child.stdout.take().zip(child.stderr.take());
+        let (stdout, mut stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let complaints = std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            let _ = stderr.read_to_end(&mut bytes);
+            bytes
+        });
+        Ok(Self { child, answers: BufReader::new(stdout), complaints: Some(complaints) })
+    }
+
+    fn exchange<T>(
+        &mut self,
+        request: &[u8],
+        read: impl Fn(&mut dyn BufRead) -> io::Result<T>,
+    ) -> io::Result<T> {
+        self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(request)?;
+        read(&mut self.answers)
+    }
+
+    /// What the program said as it failed is worth more than "broken pipe".
+    fn explain(&mut self, error: io::Error) -> io::Error {
+        self.finish();
+        let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        match said.trim_ascii() {
+            [] => error,
+            said => io::Error::other(text::excerpt(&String::from_utf8_lossy(said), 2000)),
+        }
+    }
+
+    fn finish(&mut self) {
+        self.child.stdin = None;
+        // It cannot end while it waits to write the rest of an answer.
+        let _ = io::copy(&mut self.answers, &mut io::sink());
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Partner {
+    fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    fn ask(dialogue: &Dialogue, request: &str) -> io::Result<String> {
+        dialogue.exchange(format!("{request}\n").as_bytes(), |answers| {
+            answers.lines().next().unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()))
+        })
+    }
+
+    fn shell() -> Dialogue {
+        Dialogue::new(Command::new("/bin/sh", Path::new("/")))
+    }
+
+    #[test]
+    fn one_process_answers_every_request() {
+        let dialogue = shell();
+        assert_eq!(ask(&dialogue, "echo $$").unwrap(), ask(&dialogue, "echo $$").unwrap());
+    }
+
+    #[test]
+    fn a_partner_that_was_killed_is_replaced() {
+        let dialogue = shell();
+        let first = ask(&dialogue, "echo $$; kill -9 $$").unwrap();
+        assert_ne!(ask(&dialogue, "echo $$").unwrap(), first);
+    }
+
+    #[test]
+    fn a_failure_is_told_in_the_programs_own_words() {
+        let dialogue = shell();
+        let error = ask(&dialogue, "echo 'fatal: no room' >&2; exit 1").unwrap_err();
+        assert_eq!(error.to_string(), "fatal: no room");
+        assert_eq!(ask(&dialogue, "echo again").unwrap(), "again");
+    }
+}

@@ -1,0 +1,72 @@
+//! An index file as the way between a working tree and a git tree.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use super::leftovers::LITTER;
+use super::{Entry, TreeId};
+use crate::error::Result;
+
+impl Git {
+    /// Ignored files and litter are left out.
+    pub fn list_files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
+        let mut args = vec!["ls-files", "-z", "--exclude-standard"];
+        args.extend(flags);
+        args.extend(LITTER.iter().flat_map(|pattern| ["-x", pattern]));
+        self.paths(&args)
+    }
+
+    /// All that the index lacks, ignored or not. A folder with no tracked file is one path.
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        self.paths(&["ls-files", "-z", "--others", "--directory"])
+    }
+
+    /// Puts these paths into the index as they now are, and returns its tree.
+    pub fn record(&self, changed: &[PathBuf]) -> Result<TreeId> {
+        let (present, gone): (Vec<_>, Vec<_>) =
+            changed.iter().cloned().partition(|path| is_present(self.dir(), path));
+        // Removals first: a file can have made way for a folder or a link, and the other way round.
+        self.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &gone)?;
+        self.feed_paths(&["update-index", "--add", "--replace", "-z", "--stdin"], &present)?;
+        self.line(&["write-tree"]).map(TreeId)
+    }
+
+    /// Overwrites the index, and touches no other file.
+    pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
+        let mut input = Vec::new();
+        for (path, entry) in edits {
+            input.extend(match entry {
+                Some(entry) => format!("{} {}\t", entry.mode, entry.object).into_bytes(),
+                None => format!("0 {}\t", "0".repeat(tree.0.len())).into_bytes(),
+            });
+            input.extend(path.as_os_str().as_bytes());
+            input.push(0);
+        }
+        let git = self.setting("core.sparseCheckout=false");
+        git.run(&["read-tree", &tree.0])?;
+        git.feed(&["update-index", "-z", "--index-info"], &input)?;
+        git.line(&["write-tree"]).map(TreeId)
+    }
+}
+
+/// git compares the index's time with its files' to notice edits made in the same second.
+pub(super) fn copy_index(from: &Path, to: &Path) -> Result<()> {
+    let modified = fs_err::metadata(from)?.modified()?;
+    fs_err::copy(from, to)?;
+    Ok(fs_err::File::open(to)?.file().set_modified(modified)?)
+}
+
+/// `git ls-files` lists one as a folder, instead of its files.
+pub(super) fn is_nested_repository(listed: &Path) -> bool {
+    listed.as_os_str().as_bytes().ends_with(b"/")
+}
+
+fn is_present(root: &Path, path: &Path) -> bool {
+    let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    let is_behind_link = folders.any(|folder| root.join(folder).is_symlink());
+    let is_recordable = |metadata: std::fs::Metadata| {
+        metadata.is_file() || metadata.is_symlink() || root.join(path).join(".git").exists()
+    };
+    !is_behind_link && root.join(path).symlink_metadata().is_ok_and(is_recordable)
+}

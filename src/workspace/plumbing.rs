@@ -1,0 +1,197 @@
+//! What a run asks of git dozens of times. One process for each kind of request saves the starts,
+//! which cost far more than the answers.
+
+use std::ffi::OsStr;
+use std::io::{self, BufRead};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use super::git::Git;
+use super::{CommitId, Difference, Entry, TreeId};
+use crate::error::{Error, Result};
+use crate::process::Dialogue;
+
+#[derive(Debug)]
+pub(super) struct Plumbing {
+    cat_file: Dialogue,
+    diff_tree: Dialogue,
+    update_ref: Dialogue,
+}
+
+pub(super) struct Object {
+    pub id: String,
+    pub is_blob: bool,
+    pub size: usize,
+}
+
+impl Plumbing {
+    pub fn new(git: &Git) -> Self {
+        let start = |git: &Git, args: &[&str]| Dialogue::new(git.command(args));
+        // Deleting a reference locks `packed-refs`, which other runs want too.
+        let patient = git.setting("core.packedRefsTimeout=10000");
+        Self {
+            cat_file: start(git, &["cat-file", "--batch-command", "-z"]),
+            diff_tree: start(
+                git,
+                &["diff-tree", "--stdin", "-r", "-z", "-M", "--ignore-submodules=none"],
+            ),
+            update_ref: start(&patient, &["update-ref", "--no-deref", "--stdin", "-z"]),
+        }
+    }
+
+    /// `name` is an id, a reference, or `TREE:PATH`.
+    pub fn find(&self, name: &str) -> Result<Option<Object>> {
+        let request = format!("info {name}\0");
+        let found = self.cat_file.exchange(request.as_bytes(), |it| read_header(it, name));
+        found.map_err(failure("cat-file"))
+    }
+
+    pub fn read(&self, object: &Object) -> Result<Vec<u8>> {
+        let request = format!("contents {}\0", object.id);
+        let content = self.cat_file.exchange(request.as_bytes(), |answer| {
+            let header = read_header(answer, &object.id)?.ok_or(io::ErrorKind::NotFound)?;
+            let mut content = vec![0; header.size];
+            answer.read_exact(&mut content)?;
+            read_field(answer, b'\n').map(|_| content)
+        });
+        content.map_err(failure("cat-file"))
+    }
+
+    pub fn differences(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Difference>> {
+        // git echoes a line that names no object, so the empty one marks the answer's end.
+        let pair = format!("{from} {to}");
+        let found = self.diff_tree.exchange(format!("{pair}\n\n").as_bytes(), |answer| {
+            expect_line(answer, &pair)?;
+            let mut differences = Vec::new();
+            while answer.fill_buf()?.starts_with(b":") {
+                differences.extend(read_difference(answer)?);
+            }
+            expect_line(answer, "").map(|()| differences)
+        });
+        found.map_err(failure("diff-tree"))
+    }
+
+    /// `None` deletes it.
+    pub fn set_reference(&self, name: &str, commit: Option<&CommitId>) -> Result<()> {
+        let request = match commit {
+            Some(commit) => format!("start\0update {name}\0{commit}\0\0commit\0"),
+            None => format!("start\0delete {name}\0\0commit\0"),
+        };
+        let done = self.update_ref.exchange(request.as_bytes(), |answer| {
+            expect_line(answer, "start: ok")?;
+            expect_line(answer, "commit: ok")
+        });
+        done.map_err(failure("update-ref"))
+    }
+}
+
+fn failure(verb: &str) -> impl Fn(io::Error) -> Error {
+    move |error| Error::failed(format!("`git {verb}` failed: {error}"))
+}
+
+/// For a name that it does not know, git prints the name and "missing".
+fn read_header(answer: &mut dyn BufRead, name: &str) -> io::Result<Option<Object>> {
+    let line = read_text(answer, b'\n')?;
+    if let [id, kind, size] = line.split(' ').collect::<Vec<_>>()[..]
+        && let Ok(size) = size.parse()
+        && !name.starts_with(&line)
+    {
+        return Ok(Some(Object { id: id.to_owned(), is_blob: kind == "blob", size }));
+    }
+    name.matches('\n').try_for_each(|_| read_field(answer, b'\n').map(drop))?;
+    Ok(None)
+}
+
+/// A move is two differences: the removal, then the addition.
+fn read_difference(answer: &mut dyn BufRead) -> io::Result<Vec<Difference>> {
+    let header = read_text(answer, 0)?;
+    let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
+    let [old_mode, new_mode, old, new, status] = words[..] else {
+        return Err(unexpected(&header));
+    };
+    let (old, new) = (Entry::listed(old_mode, old), Entry::listed(new_mode, new));
+    let mut read_path = || read_field(answer, 0).map(|it| PathBuf::from(OsStr::from_bytes(&it)));
+    let path = read_path()?;
+    if !status.starts_with('R') {
+        return Ok(vec![Difference { path, old, new, moved_from: None }]);
+    }
+    let addition =
+        Difference { path: read_path()?, old: None, new, moved_from: Some(path.clone()) };
+    Ok(vec![Difference { path, old, new: None, moved_from: None }, addition])
+}
+
+fn expect_line(answer: &mut dyn BufRead, expected: &str) -> io::Result<()> {
+    let line = read_text(answer, b'\n')?;
+    if line == expected { Ok(()) } else { Err(unexpected(&line)) }
+}
+
+fn read_text(answer: &mut dyn BufRead, end: u8) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read_field(answer, end)?).into_owned())
+}
+
+fn read_field(answer: &mut dyn BufRead, end: u8) -> io::Result<Vec<u8>> {
+    let mut field = Vec::new();
+    answer.read_until(end, &mut field)?;
+    field.pop_if(|last| *last == end).ok_or(io::ErrorKind::UnexpectedEof)?;
+    Ok(field)
+}
+
+fn unexpected(output: &str) -> io::Error {
+    io::Error::other(format!("it printed `{output}`"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workspace::Repository;
+
+    const ODD_NAME: &str = "a blob 1\nb";
+
+    fn repository() -> (tempfile::TempDir, Repository, TreeId) {
+        let dir = tempfile::tempdir().unwrap();
+        fs_err::write(dir.path().join(ODD_NAME), "text\n").unwrap();
+        let repository = Repository::create(dir.path()).unwrap();
+        let tree = repository.tree_of(&repository.head().unwrap()).unwrap();
+        (dir, repository, tree)
+    }
+
+    #[test]
+    fn no_file_name_puts_the_answers_out_of_step() {
+        let (_dir, repository, tree) = repository();
+        for missing in ["a blob 1", "a blob 1\nc\n", "", "\n"] {
+            assert_eq!(repository.file_in(&tree, missing).unwrap(), None);
+            assert_eq!(repository.file_in(&tree, ODD_NAME).unwrap().unwrap(), b"text\n");
+        }
+    }
+
+    #[test]
+    fn a_move_is_a_removal_and_an_addition() {
+        let (dir, repository, tree) = repository();
+        fs_err::rename(dir.path().join(ODD_NAME), dir.path().join("\n:")).unwrap();
+        let found = repository.differences(&tree, &repository.working_tree().unwrap()).unwrap();
+        let paths: Vec<_> = found.into_iter().map(|it| (it.path, it.moved_from)).collect();
+        assert_eq!(paths, [(ODD_NAME.into(), None), ("\n:".into(), Some(ODD_NAME.into()))]);
+    }
+
+    #[test]
+    fn a_tree_that_is_gone_is_an_error_and_no_empty_change() {
+        let (_dir, repository, tree) = repository();
+        let gone = TreeId("1".repeat(tree.0.len()));
+        assert!(repository.differences(&tree, &gone).is_err());
+        assert!(repository.differences(&gone, &tree).is_err());
+    }
+
+    #[test]
+    fn a_reference_is_read_afresh_after_git_has_packed_it() {
+        let (_dir, repository, tree) = repository();
+        let (name, first) = ("refs/karajan/test", repository.head().unwrap());
+        let second = repository.commit(&tree, &first, "Second").unwrap();
+        for commit in [first, second] {
+            repository.set_reference(name, &commit).unwrap();
+            repository.git.run(&["gc", "--quiet"]).unwrap();
+            assert_eq!(repository.reference(name).unwrap(), Some(commit));
+        }
+        repository.delete_reference(name).unwrap();
+        assert_eq!(repository.reference(name).unwrap(), None);
+    }
+}

@@ -1,0 +1,74 @@
+//! How a workspace's files differ from its index.
+//!
+//! Looking at every file is the one cost that grows with a repository, so a scan is used again for
+//! as long as no child has run.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+use crate::error::Result;
+use crate::process::{self, Era};
+use crate::store;
+
+#[derive(Debug)]
+pub(super) struct Scan {
+    era: Era,
+    pub modified: Vec<PathBuf>,
+    /// Untracked files and folders, ignored or not, that no sweep has let stay.
+    pub strays: Vec<PathBuf>,
+    /// Whether what git does not list is in order too: submodules, and the files borrowed.
+    pub is_restored: bool,
+}
+
+impl Scan {
+    /// Of files that were just checked out.
+    pub fn restored() -> Self {
+        Self { era: Era::now(), modified: Vec::new(), strays: Vec::new(), is_restored: true }
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.era == Era::now()
+    }
+
+    /// What is left once `recorded` is in the index, if that can be told without looking again.
+    /// It cannot where a folder came or went, since git lists an untracked one as a whole.
+    pub fn without(mut self, recorded: &[PathBuf], root: &Path) -> Option<Self> {
+        let is_file =
+            |path: &PathBuf| root.join(path).symlink_metadata().is_ok_and(|it| it.is_file());
+        let listed = self.modified.len() + self.strays.len();
+        let files: HashSet<_> = recorded.iter().filter(|it| is_file(it)).collect();
+        self.modified.retain(|path| !files.contains(path));
+        self.strays.retain(|path| !files.contains(path));
+        (self.modified.len() + self.strays.len() + recorded.len() == listed).then_some(self)
+    }
+}
+
+impl Workspace {
+    /// `earlier` if it still holds, else a new one.
+    pub(super) fn scan(&self, earlier: Option<Scan>) -> Result<Scan> {
+        if let Some(scan) = earlier.filter(Scan::is_current) {
+            return Ok(scan);
+        }
+        let era = Era::now();
+        let modified = || self.git.paths(&["ls-files", "-z", "--modified"]);
+        let (modified, strays) = process::both(modified, || self.git.untracked());
+        Ok(Scan { era, modified: modified?, strays: strays?, is_restored: false })
+    }
+
+    /// The untracked files that may be someone's work: not ignored, no litter and no by-product.
+    pub(super) fn new_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
+        let own_folder = self.dir.join(store::FOLDER_NAME);
+        let is_known = |path: &PathBuf| {
+            self.leftovers.is_by_product(path) || self.root.join(path) == own_folder
+        };
+        // A folder that took a tracked file's place shows only as that file, modified.
+        let hides_files = |path: &PathBuf| self.root.join(path).is_dir();
+        if scan.strays.iter().all(is_known) && !scan.modified.iter().any(hides_files) {
+            return Ok(Vec::new());
+        }
+        let mut files = self.git.list_files(&["--others"])?;
+        files.retain(|path| !self.leftovers.is_by_product(path));
+        Ok(files)
+    }
+}
