@@ -33,13 +33,13 @@ echo run >>"$HOME/suites"
 exit "${code:-0}"
 """
 
-# The least that any tool must do for the same calls: baseline, red and green are three test runs.
+# The least that any tool must do for the same calls. Tests: baseline, red, green, red again.
 FLOOR = """
 dir=$HOME/floor-$$
 git worktree add --quiet -b "floor-$$" "$dir"; cd "$dir"
 ask() { echo prompt | KARAJAN_ROLE=$1 sh "$HOME/agent.sh" >/dev/null; }
 tests() { sh run-tests.sh "$HOME/report.xml" || true; }
-tests; ask triage; ask test-writer; tests; ask coder; tests; ask reviewer
+tests; ask triage; ask test-writer; tests; ask coder; tests; tests; ask reviewer
 git add --all; git commit --quiet --message 'Add mul'
 cd - >/dev/null; git worktree remove --force "$dir"
 """
@@ -66,6 +66,8 @@ class Project:
         if tests:
             self.write("cases.xml", "".join(f"<testcase name='t{n}'/>\n" for n in range(tests)))
         self.time(["sh", "-ec", "git init -q -b main; git add -A; git commit -qm Start; git gc -q"])
+        # Until its index is a second younger than its files, git reads them all at every look.
+        self.time(["sh", "-ec", "sleep 1; git update-index --refresh"])
 
     def write(self, path: str, text: str) -> None:
         file = (self.dir / path).resolve()
