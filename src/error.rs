@@ -5,6 +5,15 @@ use std::io;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Scripts rely on these. A signal's is 128 and its number.
+pub mod exit {
+    pub const ACCEPTED: u8 = 0;
+    pub const REJECTED: u8 = 1;
+    pub const USAGE: u8 = 2;
+    pub const FAILED: u8 = 3;
+    pub const PAUSED: u8 = 75;
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The arguments, the configuration or the machine must change before a run can go on.
@@ -68,10 +77,10 @@ impl Error {
 
     pub fn exit_code(&self) -> u8 {
         match self.kind {
-            ErrorKind::Conflict => 1,
-            ErrorKind::Usage => 2,
-            ErrorKind::Failed => 3,
-            ErrorKind::Paused => 75,
+            ErrorKind::Conflict => exit::REJECTED,
+            ErrorKind::Usage => exit::USAGE,
+            ErrorKind::Failed => exit::FAILED,
+            ErrorKind::Paused => exit::PAUSED,
             ErrorKind::Interrupted(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
         }
     }

@@ -1,4 +1,4 @@
-//! Other people's text: decoded, made safe to show, and cut to size.
+//! Text for people: decoded, made safe to show, cut to size and put into words.
 
 use std::path::Path;
 
@@ -44,6 +44,12 @@ pub fn excerpt(text: &str, limit: usize) -> String {
 /// "1 test", "2 tests".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "Sat 3 Aug 07:00:02 CEST".
+pub fn local_time(time: jiff::Timestamp) -> String {
+    let local = time.to_zoned_datetime(jiff::tz::TimeZone::system());
+    local.strftime("%a %-d %b %H:%M:%S %Z").to_string()
 }
 
 /// "src/a.rs:3: ", or as much of it as is known.

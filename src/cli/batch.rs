@@ -9,10 +9,11 @@ use serde::Serialize;
 use super::options::Options;
 use super::{context, ending};
 use crate::config::{AgentName, Layers, Role};
-use crate::error::Result;
+use crate::error::{Result, exit};
 use crate::gates::proof::{Mark, Proof};
 use crate::pipeline::{
-    self, Batch, Item, Order, Outcome, Preparation, Resumption, Shard, Spending, Stopped, Watcher,
+    self, Batch, Item, Order, Preparation, Resumption, Run, RunState, Shard, Spending, Stopped,
+    Watcher,
 };
 use crate::store::{RunFolder, Store};
 use crate::ui::{self, Board, Page, Verbosity};
@@ -51,6 +52,15 @@ struct Row {
     hint: Option<String>,
 }
 
+impl Row {
+    fn describe(&mut self, run: &Run) {
+        self.run = Some(run.folder.id.clone());
+        self.state = run.run_state().to_string();
+        self.proof = run.state.proof();
+        self.usage = run.state.ledger.total.clone();
+    }
+}
+
 /// What every item's run starts from.
 struct Worker<'a> {
     project: &'a Project,
@@ -58,6 +68,7 @@ struct Worker<'a> {
     order: Order,
     recast: Vec<(Role, AgentName)>,
     board: Board,
+    is_held_up: AtomicBool,
 }
 
 pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
@@ -70,17 +81,21 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
         ..args.options.order(project, None)?
     };
     process::listen_for_interrupts()?;
-    let keep_runs = Preparation::check(project.clone(), layers.clone(), order.clone())?
-        .config()
-        .limits
-        .keep_runs;
+    let checked = Preparation::check(project.clone(), layers.clone(), order.clone())?;
+    let keep_runs = checked.config().limits.keep_runs;
 
-    let worker =
-        Worker { project, layers, order, recast: args.options.recast(), board: Board::new(output) };
-    let (next, is_held_up) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let worker = Worker {
+        project,
+        layers,
+        order,
+        recast: args.options.recast(),
+        board: Board::new(output),
+        is_held_up: AtomicBool::new(false),
+    };
+    let next = AtomicUsize::new(0);
     let work = |_: &()| {
         let taken = std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::SeqCst)));
-        taken.map(|item| worker.take(item, &is_held_up)).collect::<Vec<_>>()
+        taken.map(|item| worker.take(item)).collect::<Vec<_>>()
     };
     let jobs = vec![(); args.jobs.get().min(items.len())];
     let mut rows: Vec<Row> = process::side_by_side(&jobs, work).into_iter().flatten().collect();
@@ -94,44 +109,48 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
     }
     process::check_interrupt().map_err(|error| error.hint("the same command resumes the batch"))?;
     // What can be resumed outranks what was rejected.
-    Ok(rows.iter().map(|row| row.exit_code.unwrap_or(1)).max().unwrap_or(0))
+    Ok(rows
+        .iter()
+        .map(|row| row.exit_code.unwrap_or(exit::REJECTED))
+        .max()
+        .unwrap_or(exit::ACCEPTED))
 }
 
 impl Worker<'_> {
-    fn take(&self, item: &Item, is_held_up: &AtomicBool) -> Row {
+    fn take(&self, item: &Item) -> Row {
         let (title, state) = (text::headline(&item.task, 200), "not_started".into());
         let mut row =
             Row { number: item.number, title, state, run: item.run.clone(), ..Row::default() };
-        let folder =
-            item.run.as_deref().and_then(|id| Store::of(&self.project.dir()).find(Some(id)).ok());
-        if let Some(verdict) = item.verdict.filter(|_| folder.is_none()) {
-            let (state, code) =
-                if verdict == Outcome::Accepted { ("accepted", 0) } else { ("rejected", 1) };
-            (row.state, row.exit_code) = (state.into(), Some(code));
-        } else if item.verdict.is_some()
-            || !(is_held_up.load(Ordering::SeqCst) || process::check_interrupt().is_err())
-        {
-            let watcher = &mut self.board.row(item.number, &item.task);
-            let delivered = self.run(item, folder, watcher).and_then(|mut stopped| {
-                let state = &stopped.run.state;
-                (row.run, row.state) =
-                    (Some(state.start.run.clone()), stopped.run.run_state().to_string());
-                (row.proof, row.usage) = (state.proof(), state.ledger.total.clone());
-                ending::deliver(&mut stopped, self.project, watcher)
-                    .map(|()| stopped.ending.exit_code)
-            });
-            let error = delivered.as_ref().err();
-            (row.error, row.hint) =
-                (error.map(|it| it.message.clone()), error.and_then(|it| it.hint.clone()));
-            let exit_code =
-                *row.exit_code.insert(delivered.unwrap_or_else(|error| error.exit_code()));
-            // A spent budget, a limit or a project that cannot be tested would stop the next run too.
-            is_held_up.fetch_or(
-                exit_code == 75 || (exit_code == 2 && item.run.is_none()),
-                Ordering::SeqCst,
-            );
+        let store = Store::of(&self.project.dir());
+        let folder = item.run.as_deref().and_then(|id| store.find(Some(id)).ok());
+        match (item.verdict, folder) {
+            (Some(verdict), None) => {
+                row.state = RunState::from(verdict).to_string();
+                row.exit_code = Some(verdict.verdict_code());
+            }
+            (None, _) if self.is_held_up.load(Ordering::SeqCst) => {}
+            (None, _) if process::check_interrupt().is_err() => {}
+            (_, folder) => self.work_on(item, folder, &mut row),
         }
         Row { branch: row.run.as_ref().map(|id| format!("karajan/{id}")), ..row }
+    }
+
+    fn work_on(&self, item: &Item, folder: Option<RunFolder>, row: &mut Row) {
+        let watcher = &mut self.board.row(item.number, &item.task);
+        let delivered = self.run(item, folder, watcher).and_then(|mut stopped| {
+            row.describe(&stopped.run);
+            ending::deliver(&mut stopped, self.project, watcher)?;
+            Ok(stopped.ending.exit_code)
+        });
+        let exit_code = delivered.unwrap_or_else(|error| {
+            (row.error, row.hint) = (Some(error.message.clone()), error.hint.clone());
+            error.exit_code()
+        });
+        row.exit_code = Some(exit_code);
+        // A spent budget, a limit or a project that cannot be tested would stop the next run too.
+        let stops_others =
+            exit_code == exit::PAUSED || (exit_code == exit::USAGE && item.run.is_none());
+        self.is_held_up.fetch_or(stops_others, Ordering::SeqCst);
     }
 
     fn run(
@@ -161,26 +180,20 @@ fn table(rows: &[Row]) -> Page {
     page.line("");
     for row in rows {
         let (mark, state) = match (row.exit_code, row.proof) {
-            (Some(0), Some(Proof::Waived)) => (Mark::Weak, "waived".into()),
-            (Some(0), _) => (Mark::Good, row.state.clone()),
+            (Some(exit::ACCEPTED), Some(Proof::Waived)) => (Mark::Weak, "waived".into()),
+            (Some(exit::ACCEPTED), _) => (Mark::Good, row.state.clone()),
             (code, _) => (code.map_or(Mark::Note, |_| Mark::Bad), row.state.replace('_', " ")),
         };
         let (run, cost) = (row.run.as_deref().unwrap_or_default(), ui::cost(&row.usage));
-        page.marked(
-            mark,
-            format!(
-                "{:>2}. {run:21}  {state:11} {cost:>7}  {}",
-                row.number,
-                text::headline(&row.title, 29)
-            ),
-        );
+        let (number, title) = (row.number, text::headline(&row.title, 29));
+        page.marked(mark, format!("{number:>2}. {run:21}  {state:11} {cost:>7}  {title}"));
         for line in row.error.iter().chain(&row.hint) {
             page.line(format!("      {line}"));
         }
     }
     let accepted = rows.iter().filter(|row| row.state == "accepted").count();
     page.heading(format!("{accepted} of {} accepted", text::count(rows.len(), "task")));
-    if rows.iter().any(|row| row.exit_code.is_none_or(|code| code > 1)) {
+    if rows.iter().any(|row| row.exit_code.is_none_or(|code| code > exit::REJECTED)) {
         page.aside("The same command resumes the rest.");
     }
     page

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::context;
 use crate::agents::{self, Agent, Diagnosis};
 use crate::config::{AgentName, Config, Layers, Role};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, exit};
 use crate::gates::analysis;
 use crate::gates::proof::Mark;
 use crate::pipeline::{Casting, suites_in_checkout};
@@ -43,6 +43,20 @@ impl Item {
         self
     }
 
+    fn mark(&self) -> Mark {
+        match (self.blocks(), self.problems.is_empty()) {
+            (true, _) => Mark::Bad,
+            (false, true) => Mark::Good,
+            (false, false) => Mark::Weak,
+        }
+    }
+
+    fn text(&self) -> String {
+        let detail = Some(self.detail.clone()).filter(|detail| !detail.is_empty());
+        let problems = self.problems.iter().map(|it| format!("{}\nfix: {}", it.what, it.fix));
+        detail.into_iter().chain(problems).collect::<Vec<_>>().join("\n")
+    }
+
     fn blocks(&self) -> bool {
         self.problems.iter().any(|problem| problem.blocking)
     }
@@ -59,17 +73,15 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
         Config::default()
     });
     items.extend(project.iter().flat_map(|project| check_gates(project, &config)));
-    items.extend(check_agents(
-        &config,
-        &project.as_ref().map_or_else(|_| context::current_dir(), |it| Ok(it.dir()))?,
-    ));
+    let dir = project.map(|project| project.dir()).or_else(|_| context::current_dir())?;
+    items.extend(check_agents(&config, &dir));
     let is_ready = !items.iter().any(Item::blocks);
     if output.json {
         ui::print_json(&json!({"ready": is_ready, "checks": items}))?;
     } else {
         show(&items, is_ready).print();
     }
-    Ok(if is_ready { 0 } else { 2 })
+    Ok(if is_ready { 0 } else { exit::USAGE })
 }
 
 fn check_git(project: &Result<Project>) -> Item {
@@ -159,30 +171,13 @@ fn check_agent(name: &str, is_cast: bool, config: &Config, dir: &Path) -> Item {
 }
 
 fn show(items: &[Item], is_ready: bool) -> Page {
-    let mut page = Page::default();
+    let (mut page, indent) = (Page::default(), format!("\n{:13}", ""));
     for area in items.chunk_by(|a, b| a.area == b.area) {
         page.heading(area.first().map_or("", |item| item.area));
         for item in area {
-            let mark = if item.blocks() {
-                Mark::Bad
-            } else if item.problems.is_empty() {
-                Mark::Good
-            } else {
-                Mark::Weak
-            };
-            let problems = item.problems.iter().map(|it| format!("{}\nfix: {}", it.what, it.fix));
-            let lines: Vec<String> = [item.detail.clone()]
-                .into_iter()
-                .filter(|it| !it.is_empty())
-                .chain(problems)
-                .collect();
             page.marked(
-                mark,
-                format!(
-                    "{:12} {}",
-                    item.name,
-                    lines.join("\n").replace('\n', &format!("\n{:13}", ""))
-                ),
+                item.mark(),
+                format!("{:12} {}", item.name, item.text().replace('\n', &indent)),
             );
         }
         page.line("");

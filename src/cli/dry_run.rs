@@ -1,71 +1,71 @@
 //! `karajan run --dry-run`.
 
+use std::fmt::Display;
+
 use serde_json::json;
 
 use crate::config::Role;
 use crate::error::Result;
+use crate::gates::analysis::Planned;
 use crate::gates::proof::Mark;
-use crate::pipeline::Preparation;
+use crate::pipeline::{Casting, Order, Preparation};
 use crate::ui::{self, Page, Verbosity};
 
 pub fn describe(preparation: &Preparation, output: Verbosity) -> Result<()> {
     let Preparation { casting, notices, base, order, .. } = preparation;
-    let route = order.route;
-    let (suites, checks, config) =
-        (preparation.suites()?, preparation.checks()?, preparation.config());
-    let agents = preparation.agent_commands();
-    let setup = &config.workspace.setup;
+    let (suites, checks) = (preparation.suites()?, preparation.checks()?);
+    let (agents, setup) = (preparation.agent_commands(), &preparation.config().workspace.setup);
     if output.json {
         return ui::print_json(&json!({
-            "base": base, "route": route, "roles": casting, "agents": agents, "setup": setup,
+            "base": base, "route": order.route, "roles": casting, "agents": agents, "setup": setup,
             "suites": suites, "checks": checks, "notices": notices,
         }));
     }
+    let mut gates = Vec::from_iter(setup.iter().map(|script| ("setup", script.clone())));
+    gates.extend(suites.iter().map(|it| ("tests", it.typed_from(preparation.project_prefix()))));
+    gates.extend(checks.iter().map(analyser));
+    gates.push(("security", "the built-in secret scan".into()));
+
     let mut page = Page::default();
-    let route_name = route.map_or_else(|| "that triage picks".into(), |route| route.to_string());
-    page.line(format!("A run would start from commit {base:.12}, on the route {route_name}."))
-        .heading("\nRoles");
-    let is_called = |role: &Role| {
-        role.has_agent()
-            && (*role != Role::Examiner || order.is_thorough)
-            && route.is_none_or(|route| *role != Role::Triage && route.has(*role))
-    };
-    for role in Role::ALL.into_iter().filter(is_called) {
-        let names: Vec<_> = casting.of(role).iter().map(ToString::to_string).collect();
-        page.line(format!(
-            "  {role:12} {}",
-            names.join(if role == Role::Coder && !order.racers.is_empty() {
-                " against "
-            } else {
-                ", then "
-            })
-        ));
-    }
-    page.heading("\nAgents");
-    for (name, command) in &agents {
-        page.line(format!("  {name:12} {command}"));
-    }
-    page.heading("\nGates");
-    let setup = setup.iter().map(|script| ("setup", script.clone()));
-    let tests =
-        suites.iter().map(|suite| ("tests", suite.typed_from(preparation.project_prefix())));
-    let analysers = checks.iter().map(|check| {
-        let problem =
-            check.problem.as_ref().map(|problem| format!("{}: not checked: {problem}", check.name));
-        (
-            if check.is_security { "security" } else { "quality" },
-            problem.unwrap_or_else(|| check.command.clone()),
-        )
-    });
-    for (gate, command) in
-        setup.chain(tests).chain(analysers).chain([("security", "the built-in secret scan".into())])
-    {
-        page.line(format!("  {gate:12} {command}"));
-    }
+    let route = order.route.map_or_else(|| "that triage picks".into(), |route| route.to_string());
+    page.line(format!("A run would start from commit {base:.12}, on the route {route}."));
+    section(&mut page, "Roles", roles(casting, order));
+    section(&mut page, "Agents", agents);
+    section(&mut page, "Gates", gates);
     page.line("");
     for notice in notices {
         page.marked(Mark::Weak, notice);
     }
     page.aside("Nothing was called or written.").print();
     Ok(())
+}
+
+fn section(page: &mut Page, heading: &str, rows: impl IntoIterator<Item = (impl Display, String)>) {
+    page.heading(format!("\n{heading}"));
+    for (name, value) in rows {
+        page.line(format!("  {name:12} {value}"));
+    }
+}
+
+/// Those that the run may call, each with its agents.
+fn roles(casting: &Casting, order: &Order) -> Vec<(Role, String)> {
+    let is_called = |&role: &Role| {
+        role.has_agent()
+            && (role != Role::Examiner || order.is_thorough)
+            && order.route.is_none_or(|route| role != Role::Triage && route.has(role))
+    };
+    let with_agents = |role| {
+        let names: Vec<_> = casting.of(role).iter().map(ToString::to_string).collect();
+        let is_raced = role == Role::Coder && !order.racers.is_empty();
+        (role, names.join(if is_raced { " against " } else { ", then " }))
+    };
+    Role::ALL.into_iter().filter(is_called).map(with_agents).collect()
+}
+
+fn analyser(check: &Planned) -> (&'static str, String) {
+    let gate = if check.is_security { "security" } else { "quality" };
+    match &check.problem {
+        Some(problem) => (gate, format!("{}: not checked: {problem}", check.name)),
+        None => (gate, check.command.clone()),
+    }
 }

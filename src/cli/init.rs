@@ -3,34 +3,21 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::context;
-use crate::config::{self, Config, Layers, Role};
+use super::inheritance::{INHERITED_FILE, Inheritance, inherit};
+use crate::config::{self, Config, Role};
 use crate::error::{Error, Result};
 use crate::gates::proof::Mark;
 use crate::gates::runners::Suite;
 use crate::pipeline::{Casting, suites_in_checkout};
 use crate::ui::{self, Page, Verbosity};
-use crate::{agents, store, text};
+use crate::{agents, store};
 
-/// The configuration of karajan-code, another tool that keeps its files in `.karajan/`.
-const INHERITED_FILE: &str = "kj.config.yml";
-
-/// Its keys that have a counterpart here.
-const INHERITED_KEYS: [(&str, &str, &str); 4] = [
-    ("coder", "roles", "coder"),
-    ("reviewer", "roles", "reviewer"),
-    ("max_iterations", "limits", "max_iterations"),
-    ("max_budget_usd", "limits", "max_cost_usd"),
-];
-
-#[derive(Default)]
-struct Inheritance {
-    layers: Layers,
-    carried: Vec<String>,
-    left: Vec<String>,
-}
+const NO_RUNNER: &str = "\
+# No test runner was found. Name the command that runs your tests:
+# command = \"make test\"";
 
 pub fn init(output: Verbosity) -> Result<()> {
     let project = context::project()?;
@@ -73,45 +60,10 @@ pub fn init(output: Verbosity) -> Result<()> {
     Ok(())
 }
 
-fn inherit(path: &Path) -> Result<Inheritance> {
-    let mut inheritance = Inheritance::default();
-    let text = match text::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(inheritance),
-        text => text?,
-    };
-    let keys: Option<Map<String, Value>> = serde_saphyr::from_str(&text).map_err(|error| {
-        Error::usage(format!("{}: {error}", path.display()), "correct that file, or move it away")
-    })?;
-    for (name, value) in keys.unwrap_or_default() {
-        let mut layers = inheritance.layers.clone();
-        let counterpart = INHERITED_KEYS.iter().find(|(theirs, ..)| *theirs == name);
-        let set = counterpart
-            .zip(toml::Value::try_from(value).ok())
-            .map(|((_, section, key), value)| layers.set(section, key, value));
-        if set.is_some() && layers.config().is_ok() {
-            inheritance.layers = layers;
-            inheritance.carried.push(name);
-        } else {
-            inheritance.left.push(name);
-        }
-    }
-    Ok(inheritance)
-}
-
 fn compose(config: &Config, casting: &Casting, suites: &[Suite], project: &str) -> String {
-    let quoted = |text: &str| toml::Value::from(text).to_string();
     let role = |role: Role, example: &str| match casting.of(role).first() {
         Some(agent) => format!("{role} = {}", quoted(&agent.to_string())),
         None => format!("# {role} = \"{example}\""),
-    };
-    let tests = match suites {
-        [] => "# No test runner was found. Name the command that runs your tests:\n# command = \"make test\"".into(),
-        [suite] => format!("command = {}", quoted(&suite.typed_from(project))),
-        _ => {
-            let dir = |suite: &Suite| Path::new(&suite.dir).strip_prefix(project).unwrap_or(Path::new("")).display().to_string();
-            let entry = |it: &Suite| format!("  {{ dir = {}, command = {} }},\n", quoted(&dir(it)), quoted(&it.command));
-            format!("suites = [\n{}]", suites.iter().map(entry).collect::<String>())
-        }
     };
     let budget = config
         .limits
@@ -138,6 +90,24 @@ max_iterations = {iterations}
 ",
         coder = role(Role::Coder, "claude"),
         reviewer = role(Role::Reviewer, "codex"),
+        tests = name_tests(suites, project),
         iterations = config.limits.max_iterations,
     )
+}
+
+fn name_tests(suites: &[Suite], project: &str) -> String {
+    let entry = |suite: &Suite| {
+        let dir = Path::new(&suite.dir).strip_prefix(project).unwrap_or(Path::new(""));
+        let (dir, command) = (quoted(&dir.to_string_lossy()), quoted(&suite.command));
+        format!("  {{ dir = {dir}, command = {command} }},\n")
+    };
+    match suites {
+        [] => NO_RUNNER.into(),
+        [suite] => format!("command = {}", quoted(&suite.typed_from(project))),
+        _ => format!("suites = [\n{}]", suites.iter().map(entry).collect::<String>()),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
 }

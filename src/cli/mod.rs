@@ -10,6 +10,7 @@ mod doctor;
 mod dry_run;
 mod ending;
 mod github;
+mod inheritance;
 mod init;
 mod list;
 mod logs;
@@ -98,13 +99,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { command, json, quiet } = Cli::parse();
     let result = dispatch(command, Verbosity { json, quiet });
-    ExitCode::from(result.and_then(|code| ui::check_output().map(|()| code)).unwrap_or_else(|error| {
-        ui::print_error(&error);
-        if json {
-            let (message, hint) = (crate::gates::secrets::redact(&error.message), &error.hint);
-            let value = serde_json::json!({"event": "error", "error": message, "hint": hint, "exit_code": error.exit_code()});
-            ui::print_bytes(format!("{value}\n").as_bytes());
-        }
+    let result = result.and_then(|code| ui::check_output().map(|()| code));
+    ExitCode::from(result.unwrap_or_else(|error| {
+        ui::print_error(&error, json);
         error.exit_code()
     }))
 }

@@ -45,7 +45,8 @@ pub struct Options {
     thorough: bool,
 
     /// Have these coders work side by side, and let the gates pick one
-    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["coder", "coder_model"], help_heading = "Agents")]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Agents")]
+    #[arg(conflicts_with_all = ["coder", "coder_model"])]
     race: Vec<AgentName>,
 
     /// Start from this branch instead of HEAD, and aim --pr at it

@@ -19,7 +19,8 @@ pub struct Args {
     from: Option<Role>,
 
     /// Guidance for the agents; it also grants a fresh set of iterations
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     note: Option<String>,
 
     /// Stop after this role, so that you can read or edit its work
@@ -47,7 +48,7 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     let recast = options::recast(coder, reviewer);
     let wish = Resumption { from, note, pause_after, recast, no_wait, ..Resumption::default() };
     process::listen_for_interrupts()?;
-    Store::of(&project.dir()).adopt_edits()?;
+    Store::of(&project.dir()).show_newest()?;
     let stopped =
         pipeline::resume(project.clone(), folder, limits, wish, &mut Progress::new(output))?;
     ending::finish(stopped, &project, keep_runs, output)

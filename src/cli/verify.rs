@@ -1,7 +1,7 @@
 //! `karajan verify`.
 
 use super::context;
-use crate::error::Result;
+use crate::error::{Result, exit};
 use crate::pipeline::{self, Inquiry};
 use crate::process;
 use crate::ui::{self, Progress, Verbosity};
@@ -33,5 +33,5 @@ pub fn verify(args: Args, output: Verbosity) -> Result<u8> {
     } else {
         ui::of_verification(&verification).print();
     }
-    Ok(u8::from(!verification.accepted))
+    Ok(if verification.accepted { exit::ACCEPTED } else { exit::REJECTED })
 }

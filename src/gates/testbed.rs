@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::analysis::{Analysis, Finding, Job, analyse};
 use super::change::Change;
 use super::proof::{Fault, Lab, Objection, Results};
 use super::runners::{Site, Suite, detect};
@@ -22,9 +23,9 @@ pub struct Monitor<'a> {
     pub on_activity: &'a dyn Fn(&str),
 }
 
-pub struct Testbed {
+pub struct Testbed<'c> {
     pub workspace: Workspace,
-    pub config: Config,
+    config: &'c Config,
 }
 
 /// Every test's outcome on a tree, and how it was got.
@@ -34,8 +35,8 @@ pub struct Measurement {
     pub results: Results,
 }
 
-impl Testbed {
-    pub fn new(mut workspace: Workspace, config: Config) -> Self {
+impl<'c> Testbed<'c> {
+    pub fn new(mut workspace: Workspace, config: &'c Config) -> Self {
         // Only the scanner gets SonarQube's token: an agent or a test could print it.
         workspace.withheld.extend(config.quality.sonar.iter().map(|it| it.token_env.clone()));
         Self { workspace, config }
@@ -45,7 +46,7 @@ impl Testbed {
         Lab {
             workspace: &self.workspace,
             suites,
-            config: &self.config,
+            config: self.config,
             log: &mut monitor.log,
             on_start: monitor.on_start,
             on_activity: monitor.on_activity,
@@ -78,11 +79,7 @@ impl Testbed {
             return Ok(Ok(tree.clone()));
         }
         if let Some(output) = self.run_setup(monitor)? {
-            return Ok(Err(Objection {
-                fault: Fault::Setup,
-                subject: String::new(),
-                detail: output,
-            }));
+            return Ok(Err(Objection::new(Fault::Setup, "", output)));
         }
         self.workspace.overlook_untracked_files()?;
         let tree = self.workspace.snapshot()?;
@@ -148,12 +145,35 @@ impl Testbed {
         }
         Ok(measurement)
     }
+
+    /// Runs the quality gate and the security scans, each with its log.
+    pub fn analyse(
+        &self,
+        base: &TreeId,
+        tree: &TreeId,
+        change: &Change,
+        [mut quality_log, mut security_log]: [Log; 2],
+        on_start: &(dyn Fn(u32) + Sync),
+    ) -> Result<Analysis> {
+        self.workspace.restore(tree)?;
+        analyse(Job {
+            workspace: &self.workspace,
+            base,
+            tree,
+            changed: &change.additions(),
+            config: self.config,
+            cache: &self.workspace.place.home.join("analysis"),
+            quality_log: &mut quality_log,
+            security_log: &mut security_log,
+            on_start,
+        })
+    }
 }
 
 /// The secrets that a change adds.
 pub fn leaked_secrets(change: &Change, config: &Config) -> Vec<Objection> {
     let findings = secrets::scan(&change.additions(), &config.security);
-    let objection = |finding: super::analysis::Finding| Objection {
+    let objection = |finding: Finding| Objection {
         fault: Fault::Secret,
         subject: format!("{}:{}", finding.file.unwrap_or_default(), finding.line.unwrap_or(1)),
         detail: finding.message,

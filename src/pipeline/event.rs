@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Casting, Spending};
 use crate::agents::{Failure, Usage};
 use crate::config::{AgentName, Role};
+use crate::error::{Error, ErrorKind, exit};
 use crate::gates::analysis::Analysis;
 use crate::gates::proof::{FirstLook, Mistake, Objection, Survey, Verdict};
 use crate::roles::{Answer, Plan, Route};
@@ -212,4 +213,33 @@ pub enum Outcome {
     Failed,
     Paused,
     Interrupted,
+}
+
+impl Ending {
+    pub(super) fn verdict(state: Outcome, reason: &str) -> Self {
+        let exit_code = state.verdict_code();
+        Self { state, exit_code, reason: reason.to_owned(), hint: None, is_tidy: false }
+    }
+
+    pub(super) fn of(error: &Error) -> Self {
+        let state = match error.kind {
+            ErrorKind::Paused => Outcome::Paused,
+            ErrorKind::Interrupted(_) => Outcome::Interrupted,
+            ErrorKind::Usage | ErrorKind::Failed | ErrorKind::Conflict => Outcome::Failed,
+        };
+        let Error { message, hint, .. } = error.clone();
+        Self { state, exit_code: error.exit_code(), reason: message, hint, is_tidy: false }
+    }
+}
+
+impl Outcome {
+    /// Whether the gates have given their verdict.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Accepted | Self::Rejected)
+    }
+
+    /// The exit code of a verdict. Any other ending has its error's.
+    pub fn verdict_code(self) -> u8 {
+        if self == Self::Accepted { exit::ACCEPTED } else { exit::REJECTED }
+    }
 }

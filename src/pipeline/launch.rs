@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::engine::{Kit, drive, no_suite};
-use super::event::{Ending, FORMAT, PullRequest, Start};
+use super::engine::{drive, no_suite};
+use super::event::{FORMAT, PullRequest, Start};
+use super::kit::Kit;
 use super::recorder::Recorder;
-use super::{Casting, Event, Pool, Run, State, Watcher};
-use crate::agents::{self, Agent};
+use super::{Casting, Event, Pool, Run, State, Stopped, Watcher};
+use crate::agents::{self};
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, exit};
 use crate::gates::analysis::{self, Planned};
 use crate::gates::proof::check_allowed_rules;
 use crate::gates::runners::{Site, Suite, detect};
 use crate::roles::{Route, Templates};
-use crate::store::{Artifact, RunFolder, RunLock, Store};
+use crate::store::{Artifact, RunFolder, Store};
 use crate::text;
 use crate::workspace::{CommitId, Place, Project, Repository};
 
@@ -50,13 +51,6 @@ pub struct Preparation {
     has_uncommitted_work: bool,
 }
 
-/// A run that has come to an ending. Nobody else can resume it while this lives.
-pub struct Stopped {
-    pub run: Run,
-    pub ending: Ending,
-    lock: RunLock,
-}
-
 impl Preparation {
     pub fn check(project: Project, layers: Layers, order: Order) -> Result<Self> {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
@@ -86,12 +80,21 @@ impl Preparation {
             );
         }
         let preparation = Self { casting, notices, base, order, layers, kit, has_uncommitted_work };
-        let mut checks = preparation.checks()?.into_iter().filter(|check| check.is_configured);
-        if let Some((name, problem)) = checks.find_map(|check| Some((check.name, check.problem?))) {
-            let hint = "install it, or take it out of karajan.toml";
-            return Err(Error::usage(format!("the check `{name}` cannot run: {problem}"), hint));
-        }
+        preparation.check_analysers()?;
         Ok(preparation)
+    }
+
+    fn check_analysers(&self) -> Result<()> {
+        for Planned { name, problem, is_configured, .. } in self.checks()? {
+            if let Some(problem) = problem.filter(|_| is_configured) {
+                let hint = "install it, or take it out of karajan.toml";
+                return Err(Error::usage(
+                    format!("the check `{name}` cannot run: {problem}"),
+                    hint,
+                ));
+            }
+        }
+        Ok(())
     }
 
     pub fn config(&self) -> &Config {
@@ -129,11 +132,11 @@ impl Preparation {
             let base = start.base_tree.clone();
             recorder.record(Event::Started(start))?;
             self.notices.into_iter().try_for_each(|notice| recorder.notice(notice))?;
-            Ok((drive(self.kit, &folder, &recorder, &base)?, recorder.state()))
+            Ok((drive(&self.kit, &folder, &recorder, &base)?, recorder.state()))
         });
         match ended {
             // The project is not fit for a run, and nothing was paid for, so no trace is left.
-            Ok((ending, state)) if ending.exit_code == 2 && !state.is_measured() => {
+            Ok((ending, state)) if ending.exit_code == exit::USAGE && !state.is_measured() => {
                 state.start.place.remove(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
@@ -201,41 +204,4 @@ fn commit_uncommitted_work(
 
 pub(super) fn unclean_checkout() -> Error {
     Error::usage("a run in place needs a clean checkout", "commit or stash your work first")
-}
-
-impl Kit {
-    pub fn assemble(
-        project: Project,
-        config: Config,
-        casting: &Casting,
-        racers: &[AgentName],
-        templates: Templates,
-    ) -> Result<Self> {
-        let agents = casting.resolve(racers, &config, &project.dir())?;
-        agents.values().try_for_each(|agent| agent.check(&project.dir()))?;
-        Ok(Self { project, config, agents, templates, no_wait: false, pool: Pool::default() })
-    }
-
-    pub fn billing_notices(&self) -> Vec<String> {
-        self.agents.values().filter_map(Agent::billing_notice).collect()
-    }
-}
-
-impl Stopped {
-    pub(super) fn new(folder: RunFolder, ending: Ending, lock: RunLock) -> Result<Self> {
-        let mut run = Run::load(folder)?;
-        // A full disk can keep it out of the journal.
-        run.state.ending = Some(ending.clone());
-        Ok(Self { run, ending, lock })
-    }
-
-    /// Puts the pull request on the record.
-    pub fn record_published(&mut self, url: String, watcher: &mut dyn Watcher) -> Result<()> {
-        let folder = self.run.folder.clone();
-        let recorder =
-            Recorder::new(folder.open_journal(&self.lock)?, self.run.state.clone(), watcher);
-        recorder.record(Event::Published { url })?;
-        self.run = Run::load(folder)?;
-        Ok(())
-    }
 }

@@ -2,12 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::engine::{Kit, drive};
+use super::engine::drive;
 use super::event::{Ending, Resume};
 use super::history::History;
-use super::launch::{CONFIG_FILE, PROMPTS_FILE, Stopped, unclean_checkout};
+use super::kit::Kit;
+use super::launch::{CONFIG_FILE, PROMPTS_FILE, unclean_checkout};
 use super::recorder::Recorder;
-use super::{Entry, Event, Outcome, Pool, Run, State, Watcher};
+use super::{Entry, Event, Outcome, Pool, Run, State, Stopped, Watcher};
 use crate::config::{AgentName, Config, Layers, Limits, Role};
 use crate::error::{Error, Result};
 use crate::roles::{Plan, Triage};
@@ -63,7 +64,7 @@ pub fn resume(
     let left = recorder.state().progress.tree;
     recorder.record(event)?;
     kit.billing_notices().into_iter().try_for_each(|notice| recorder.notice(notice))?;
-    let ending = drive(kit, &folder, &recorder, &left)?;
+    let ending = drive(&kit, &folder, &recorder, &left)?;
     Stopped::new(folder.clone(), ending, lock)
 }
 

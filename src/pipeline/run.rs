@@ -56,13 +56,10 @@ impl Run {
     }
 
     pub fn run_state(&self) -> RunState {
-        match self.state.ending.as_ref().map(|ending| ending.state) {
-            Some(Outcome::Accepted) => RunState::Accepted,
-            Some(Outcome::Rejected) => RunState::Rejected,
-            Some(Outcome::Failed) => RunState::Failed,
-            Some(Outcome::Paused) => RunState::Paused,
+        match &self.state.ending {
+            Some(ending) => ending.state.into(),
             None if self.is_live => RunState::Running,
-            Some(Outcome::Interrupted) | None => RunState::Interrupted,
+            None => RunState::Interrupted,
         }
     }
 
@@ -93,6 +90,18 @@ fn newer_format(folder: &RunFolder) -> Option<Error> {
     let problem =
         format!("run {} has format {format}, and this Karajan reads up to {FORMAT}", folder.id);
     Some(Error::usage(problem, "upgrade Karajan"))
+}
+
+impl From<Outcome> for RunState {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Accepted => Self::Accepted,
+            Outcome::Rejected => Self::Rejected,
+            Outcome::Failed => Self::Failed,
+            Outcome::Paused => Self::Paused,
+            Outcome::Interrupted => Self::Interrupted,
+        }
+    }
 }
 
 impl Display for RunState {

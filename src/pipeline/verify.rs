@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::recorder::redacted;
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
-use crate::gates::analysis::{Analysis, Job, analyse};
-use crate::gates::change::Change;
+use crate::gates::analysis::Analysis;
 use crate::gates::proof::{
     Claim, Evidence, Objection, Proof, Retirement, Verdict, check_allowed_rules, prove,
 };
@@ -23,6 +22,12 @@ pub struct Inquiry {
     pub base: Option<String>,
     pub is_refactor: bool,
     pub retired: Vec<String>,
+}
+
+impl Inquiry {
+    fn retirements(&self) -> Vec<Retirement> {
+        self.retired.iter().map(|test| Retirement::new(test, "declared with --retire")).collect()
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -61,7 +66,7 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace =
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
-    let testbed = Testbed::new(workspace, config);
+    let testbed = Testbed::new(workspace, &config);
     redacted(&judge(testbed, &base_tree, verification, inquiry, &mut monitor)?)
 }
 
@@ -86,11 +91,7 @@ fn judge(
         let hint = "set tests.command in karajan.toml on the base branch";
         return Err(Error::usage("found no test runner in this project", hint));
     }
-    let retired: Vec<_> = inquiry
-        .retired
-        .iter()
-        .map(|test| Retirement::new(test, "declared with --retire"))
-        .collect();
+
     let claim = Claim {
         base,
         start: base,
@@ -99,7 +100,7 @@ fn judge(
         tree: &result.tree,
         expects_red: false,
         waiver: inquiry.is_refactor.then_some("declared a refactor with --refactor"),
-        retired: &retired,
+        retired: &inquiry.retirements(),
     };
     let Verdict { objections, evidence } = prove(&mut lab, &claim)?.0;
     (result.proof, result.objections, result.evidence) = (evidence.proof, objections, evidence);
@@ -108,31 +109,11 @@ fn judge(
     result.settings_changed = settings.map(|file| file.path.clone()).collect();
     if result.objections.is_empty() {
         (monitor.on_activity)("running the analysers");
-        result.analysis = run_analysers(&testbed, base, &result.tree, &change, &mut monitor.log)?;
+        let logs = [monitor.log.reopen()?, monitor.log.reopen()?];
+        result.analysis = testbed.analyse(base, &result.tree, &change, logs, &|_| {})?;
         result.accepted = !result.analysis.findings().any(|finding| finding.blocking);
     }
     Ok(result)
-}
-
-fn run_analysers(
-    testbed: &Testbed,
-    base: &TreeId,
-    tree: &TreeId,
-    change: &Change,
-    log: &mut Log,
-) -> Result<Analysis> {
-    let Testbed { workspace, config } = testbed;
-    analyse(Job {
-        workspace,
-        base,
-        tree,
-        changed: &change.additions(),
-        config,
-        cache: &workspace.place.home.join("analysis"),
-        security_log: &mut Log::open(log.path(), config.limits.max_artifact_size.as_u64())?,
-        quality_log: log,
-        on_start: &|_| {},
-    })
 }
 
 fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {

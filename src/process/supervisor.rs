@@ -2,7 +2,6 @@
 //! none of its descendants is left.
 
 use std::ffi::OsString;
-use std::fmt::{self, Display};
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -16,46 +15,14 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd::{Pid, getsid};
 
 use super::keeper::{self, Message};
-use super::{Command, Lines, Tail, descendants, era, interrupt};
+use super::{
+    Captured, Command, Ending, Exit, Flow, Lines, Observer, Stream, Tail, descendants, era,
+    interrupt,
+};
 use crate::error::Result;
 
 /// How long a child that has given its result gets to exit by itself.
 const LINGER: Duration = Duration::from_secs(3);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stream {
-    Stdout,
-    Stderr,
-}
-
-/// What an observer makes of the output so far.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Flow {
-    Continue,
-    /// The result is in. Stop the child unless it exits shortly, or further output takes this back.
-    Done,
-    /// Nothing good can come of it. Stop the child now.
-    Stop,
-}
-
-pub trait Observer {
-    fn started(&mut self, _pid: u32) -> Result<()> {
-        Ok(())
-    }
-
-    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow>;
-
-    /// Is asked many times a second, so that a silent child can be stopped too.
-    fn is_cancelled(&self) -> bool {
-        false
-    }
-}
-
-impl<F: FnMut(Stream, &[u8]) -> Result<Flow>> Observer for F {
-    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
-        self(stream, bytes)
-    }
-}
 
 #[derive(Debug, Clone, Copy)]
 pub struct Deadlines {
@@ -68,54 +35,6 @@ impl From<Duration> for Deadlines {
     fn from(total: Duration) -> Self {
         Self { total, idle: None }
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
-    Exited(i32),
-    Signalled(i32),
-    TimedOut,
-    Idle,
-    /// The observer asked for it, with [`Flow::Done`], [`Flow::Stop`] or by cancelling.
-    Stopped,
-}
-
-impl Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exited(code) => write!(f, "exited with code {code}"),
-            Self::Signalled(signal) => write!(f, "was killed by signal {signal}"),
-            Self::TimedOut => f.write_str("timed out"),
-            Self::Idle => f.write_str("went silent and was stopped"),
-            Self::Stopped => f.write_str("was stopped"),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Exit {
-    pub ending: Ending,
-    pub duration: Duration,
-}
-
-impl Exit {
-    pub fn code(&self) -> Option<i32> {
-        match self.ending {
-            Ending::Exited(code) => Some(code),
-            _ => None,
-        }
-    }
-
-    pub fn success(&self) -> bool {
-        self.code() == Some(0)
-    }
-}
-
-#[derive(Debug)]
-pub struct Captured {
-    pub exit: Exit,
-    pub stdout: String,
-    pub stderr: String,
 }
 
 impl Command {

@@ -23,6 +23,11 @@ impl Log {
         Ok(Self { length: file.metadata()?.len(), file, limit: limit.max(1024) })
     }
 
+    /// For a second writer.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::open(self.path(), self.limit)
+    }
+
     pub fn path(&self) -> &Path {
         self.file.path()
     }

@@ -2,7 +2,9 @@
 
 mod artifact;
 mod atomic;
+mod compression;
 mod journal;
+mod links;
 mod log;
 mod run_folder;
 mod runs;

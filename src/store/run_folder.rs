@@ -1,22 +1,20 @@
-//! One run's folder: its lock, its files, and their compressed form.
+//! One run's folder: its lock and its files.
 
 use std::fs::TryLockError;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
+use super::compression::COMPRESSED;
 use super::{Journal, Log, Store, journal, write_atomically};
 use crate::error::{Error, Result};
 use crate::{process, text};
 
 const LOCK: &str = "lock";
-const COMPRESSED: &str = "zst";
-/// Smaller files stay as they are, where people can open them.
-const WORTH_COMPRESSING: u64 = 16 << 10;
 /// Up to four logs grow at once, and the artifacts need room too.
 const LOG_SHARES: u64 = 5;
 
@@ -154,50 +152,16 @@ impl RunFolder {
         self.files().map(|(_, length)| length).sum()
     }
 
-    pub fn is_worth_compressing(&self) -> bool {
-        !self.bulky_files().is_empty()
-    }
-
-    pub fn compress(&self, _proof_of_ownership: &RunLock) -> Result<()> {
-        for path in self.bulky_files() {
-            let packed = zstd::stream::read::Encoder::new(fs_err::File::open(&path)?, 3)?;
-            write_atomically(&path.with_added_extension(COMPRESSED), packed)?;
-            fs_err::remove_file(&path)?;
-        }
-        Ok(())
-    }
-
-    fn bulky_files(&self) -> Vec<PathBuf> {
-        let stays = |path: &Path| is_compressed(path) || path.ends_with(Journal::FILE_NAME);
-        let bulky =
-            self.files().filter(|(path, length)| *length >= WORTH_COMPRESSING && !stays(path));
-        bulky.map(|(path, _)| path).collect()
-    }
-
-    pub fn expand(&self, _proof_of_ownership: &RunLock) -> Result<()> {
-        let packed: Vec<_> = self.files().filter(|(path, _)| is_compressed(path)).collect();
-        for (path, _) in packed {
-            let plain = zstd::Decoder::new(fs_err::File::open(&path)?)?;
-            write_atomically(&path.with_extension(""), plain)?;
-            fs_err::remove_file(&path)?;
-        }
-        Ok(())
-    }
-
     pub fn remove(&self, _proof_of_ownership: &RunLock) -> Result<()> {
         fs_err::remove_dir_all(&self.dir)?;
         self.store.show_newest()
     }
 
-    fn files(&self) -> impl Iterator<Item = (PathBuf, u64)> {
+    pub(super) fn files(&self) -> impl Iterator<Item = (PathBuf, u64)> {
         let files = WalkDir::new(&self.dir).into_iter().flatten();
         files.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
             let length = entry.metadata().ok()?.len();
             Some((entry.into_path(), length))
         })
     }
-}
-
-fn is_compressed(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == COMPRESSED)
 }

@@ -10,10 +10,12 @@ mod progress;
 mod report;
 mod summary;
 mod terminal;
+mod verification;
 
 pub use board::Board;
 pub use figures::{age, cost};
 pub use progress::{Progress, Verbosity};
 pub use report::Report;
-pub use summary::{of_run, of_verification};
+pub use summary::of_run;
 pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch};
+pub use verification::of_verification;

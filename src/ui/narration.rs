@@ -2,10 +2,10 @@
 
 use super::figures;
 use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Fault, FirstLook, Mark, Objection, Proof, Statement, Verdict};
+use crate::gates::proof::{Fault, FirstLook, Mark, Mistake, Objection, Proof, Statement, Verdict};
 use crate::pipeline::{CallRecord, Event, Spending, Standing};
 use crate::roles::{Answer, Review};
-use crate::text::{count, headline};
+use crate::text::{self, count, headline};
 
 /// Leaves room for the label and the cost on a line of 80 columns.
 const WIDTH: usize = 60;
@@ -36,30 +36,13 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
         }
         Event::Green { verdict, .. } => ("green", of_green(verdict)),
         Event::Analysed { analysis, .. } => ("analysers", of_analysis(analysis)),
-        Event::Examined { files, mistake, .. } => (
-            "exam",
-            match mistake {
-                Some(mistake) => {
-                    Statement::new(Mark::Bad, "a held-out test fails").about([&mistake.objection])
-                }
-                None if files.is_empty() => {
-                    Statement::new(Mark::Weak, "no held-out test is left to run")
-                }
-                None => Statement::new(Mark::Good, "the held-out tests pass"),
-            },
-        ),
+        Event::Examined { files, mistake, .. } => ("exam", of_exam(files, mistake.as_ref())),
         Event::Raced { standings } => ("race", of_race(standings)),
         Event::Mutated(survey) => ("mutants", survey.statement()),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
         Event::Waiting { role, until, reason } => {
-            let time = until
-                .to_zoned_datetime(jiff::tz::TimeZone::system())
-                .strftime("%a %-d %b %H:%M:%S")
-                .to_string();
-            (
-                role.name(),
-                Statement::new(Mark::Weak, format!("waiting until {time}")).about([reason]),
-            )
+            let waiting = format!("waiting until {}", text::local_time(*until));
+            (role.name(), Statement::new(Mark::Weak, waiting).about([reason]))
         }
         Event::Published { url } => ("published", Statement::new(Mark::Good, url)),
         _ => return None,
@@ -117,6 +100,14 @@ fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
     }
 }
 
+fn of_exam(files: &[String], mistake: Option<&Mistake>) -> Statement {
+    match mistake {
+        Some(it) => Statement::new(Mark::Bad, "a held-out test fails").about([&it.objection]),
+        None if files.is_empty() => Statement::new(Mark::Weak, "no held-out test is left to run"),
+        None => Statement::new(Mark::Good, "the held-out tests pass"),
+    }
+}
+
 fn of_review(review: &Review) -> Statement {
     match review.blocks() {
         false => Statement::new(Mark::Good, "approves"),
@@ -129,31 +120,21 @@ fn of_review(review: &Review) -> Statement {
 }
 
 pub(super) fn of_race(standings: &[Standing]) -> Statement {
-    let describe = |it: &Standing| {
-        let passed = || {
-            format!(
-                "{}, {}",
-                count(it.findings, "finding"),
-                count(it.changed_lines, "changed line")
-            )
-        };
-        let cost = format!(
-            "{}, {}",
-            count(it.spending.calls as usize, "call"),
-            figures::milliseconds(it.spending.duration_ms)
-        );
-        let price = it
-            .spending
-            .cost_usd
-            .map(|_| format!(", {}", figures::cost(&it.spending)))
-            .unwrap_or_default();
-        format!("{} ({cost}{price}): {}", it.agent, it.failure.clone().unwrap_or_else(passed))
-    };
-    match standings.first().filter(|first| first.failure.is_none()) {
+    let result = match standings.first().filter(|first| first.failure.is_none()) {
         Some(winner) => Statement::new(Mark::Good, format!("{} won the race", winner.agent)),
         None => Statement::new(Mark::Bad, "nobody won the race"),
-    }
-    .about(standings.iter().map(describe))
+    };
+    result.about(standings.iter().map(of_standing))
+}
+
+fn of_standing(standing: &Standing) -> String {
+    let Standing { agent, failure, findings, changed_lines, spending, .. } = standing;
+    let time = figures::milliseconds(spending.duration_ms).to_string();
+    let mut costs = vec![count(spending.calls as usize, "call"), time];
+    costs.extend(spending.cost_usd.map(|_| figures::cost(spending)));
+    let size =
+        || format!("{}, {}", count(*findings, "finding"), count(*changed_lines, "changed line"));
+    format!("{agent} ({}): {}", costs.join(", "), failure.clone().unwrap_or_else(size))
 }
 
 fn of_baseline(passed: usize, failures: &[String]) -> Statement {

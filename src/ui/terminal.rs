@@ -146,11 +146,19 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     Ok(())
 }
 
-pub fn print_error(error: &Error) {
+/// With `json`, stdout gets it too, as one more event.
+pub fn print_error(error: &Error, json: bool) {
     let mut page = Page::default();
     page.styled(colour_of(Mark::Bad), "error: ").line(&error.message);
     if let Some(hint) = &error.hint {
         page.styled(AnsiColor::Cyan.on_default().bold(), "hint: ").line(hint);
     }
     page.print_to_stderr();
+    if json {
+        let event = serde_json::json!({
+            "event": "error", "error": secrets::redact(&error.message), "hint": error.hint,
+            "exit_code": error.exit_code(),
+        });
+        print_bytes(format!("{event}\n").as_bytes());
+    }
 }

@@ -3,6 +3,7 @@
 mod checkout;
 mod dependencies;
 mod git;
+mod handoff;
 mod head;
 mod index;
 mod leftovers;
@@ -13,6 +14,7 @@ mod project;
 mod python;
 mod repository;
 mod scan;
+mod setup;
 mod submodules;
 mod temporary;
 mod trees;

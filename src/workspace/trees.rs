@@ -9,10 +9,8 @@ use std::sync::{MutexGuard, PoisonError};
 use super::index::is_nested_repository;
 use super::leftovers::remove;
 use super::scan::Scan;
-use super::worktree::HANDOFF;
 use super::{Entry, TreeId, Workspace, dependencies, submodules};
 use crate::error::Result;
-use crate::store;
 
 /// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
 #[derive(Debug, Default)]
@@ -75,7 +73,7 @@ impl Workspace {
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         let mut known = self.known();
         let Known { tree: before, scan } = std::mem::take(&mut *known);
-        remove(&self.dir.join(store::FOLDER_NAME).join(HANDOFF))?;
+        self.clear_handoff()?;
         let is_same = before.as_ref() == Some(tree);
         // A checkout looks at the tracked files anyway, so another tree calls for no scan.
         let scan = if is_same { Some(self.scan(scan)?) } else { scan.filter(Scan::is_current) };

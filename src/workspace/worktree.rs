@@ -1,4 +1,4 @@
-//! The files that agents edit and tests run on, and what is installed among them.
+//! The files that agents edit and tests run on: how they are checked out, and found again.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -13,12 +13,10 @@ use super::leftovers::{Leftovers, remove};
 use super::place::{LEFTOVERS, lock_worktrees};
 use super::scan::Scan;
 use super::trees::Known;
-use super::{CommitId, Place, Project, Repository, TreeId, dependencies};
+use super::{CommitId, Place, Project, Repository, dependencies};
 use crate::error::{Error, Result};
 use crate::process::{self, Environment};
-use crate::store::{self, write_atomically};
 
-pub(super) const HANDOFF: &str = "handoff";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
 
 #[derive(Debug)]
@@ -160,53 +158,6 @@ impl Workspace {
         Ok(tempfile::tempdir_in(parent)?)
     }
 
-    /// Whatever is untracked now was made by the set-up, and stays.
-    pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
-        self.leftovers.set_up_for = Some(tree.clone());
-        let earlier = self.known().scan.take();
-        let scan = self.scan(earlier)?;
-        if !self.place.in_place {
-            self.overlook_new_files(&scan)?;
-        }
-        scan.strays.iter().for_each(|path| self.leftovers.keep(&self.root, path));
-        self.known().scan = Some(scan);
-        self.save()
-    }
-
-    /// Call after the base's tests ran: what they wrote is no part of any change.
-    /// Returns whether there was anything new.
-    pub fn overlook_untracked_files(&mut self) -> Result<bool> {
-        let earlier = self.known().scan.take();
-        let scan = self.scan(earlier)?;
-        let found_any = self.overlook_new_files(&scan)?;
-        self.known().scan = Some(scan);
-        if found_any {
-            self.save()?;
-        }
-        Ok(found_any)
-    }
-
-    fn overlook_new_files(&mut self, scan: &Scan) -> Result<bool> {
-        let paths = self.new_files(scan)?;
-        for path in &paths {
-            self.leftovers.overlook(path);
-            if path.ends_with("Cargo.lock") {
-                self.leftovers.keep(&self.root, path);
-            }
-        }
-        Ok(!paths.is_empty())
-    }
-
-    /// For a workspace in which the base's tests have not run.
-    pub fn overlook_like(&mut self, other: &Self) {
-        self.leftovers.overlook_like(&other.leftovers);
-    }
-
-    /// The tree whose manifests the installed dependencies follow.
-    pub fn set_up_for(&self) -> Option<&TreeId> {
-        self.leftovers.set_up_for.as_ref()
-    }
-
     pub fn check_free_space(&self) -> Result<()> {
         let disk = nix::sys::statvfs::statvfs(&self.root).map_err(std::io::Error::from)?;
         let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
@@ -218,46 +169,6 @@ impl Workspace {
             )));
         }
         Ok(())
-    }
-
-    /// Call after an agent changed a manifest: what it installed for that stays.
-    pub fn keep_installed_dependencies(&mut self) -> Result<()> {
-        for path in self.git.untracked()? {
-            if dependencies::is_dependency_folder(&self.root, &path) {
-                self.leftovers.keep(&self.root, &path);
-            }
-        }
-        self.save()
-    }
-
-    fn save(&self) -> Result<()> {
-        write_atomically(
-            &self.place.home.join(LEFTOVERS),
-            &serde_json::to_vec(&self.leftovers)?[..],
-        )
-    }
-
-    /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
-    fn keep_ignored_files(&mut self) -> Result<()> {
-        for path in self.git.list_files(&["--others", "--ignored", "--directory"])? {
-            self.leftovers.keep(&self.root, &path);
-            self.leftovers.overlook(&path);
-        }
-        Ok(())
-    }
-
-    /// Puts a text where an agent may read it, until the next restore. Returns its path from `dir`.
-    pub fn hand_over(&self, name: &str, content: &str) -> Result<String> {
-        write_atomically(&self.handoff_folder()?.join(name), content.as_bytes())?;
-        Ok(format!("{}/{HANDOFF}/{name}", store::FOLDER_NAME))
-    }
-
-    /// Inside the worktree, since the CLIs refuse to read outside it, and ignored by git.
-    pub fn handoff_folder(&self) -> Result<PathBuf> {
-        let folder = self.dir.join(store::FOLDER_NAME).join(HANDOFF);
-        fs_err::create_dir_all(&folder)?;
-        fs_err::write(folder.join(".gitignore"), "*\n")?;
-        Ok(folder)
     }
 }
 

@@ -65,15 +65,13 @@ impl Paper {
             return Ok((files, None));
         }
         let results = lab.run("the held-out tests", tree, Some(&files))?;
-        let objection =
-            |fault, subject, detail: &str| Objection { fault, subject, detail: detail.to_owned() };
         let error = results.load_errors().iter().find(|error| !before.has_load_error_like(error));
         let failed = results
             .with(Status::Failed)
             .find(|case| before.status_of(case) != Some(Status::Failed));
         let (objection, edits) = if let Some(error) = error {
             (
-                objection(Fault::DoesNotLoad, subject_of(error), &error.message),
+                Objection::new(Fault::DoesNotLoad, subject_of(error), &error.message),
                 undo(&change, error.file.as_deref()),
             )
         } else if let Some(case) = failed {
@@ -81,9 +79,9 @@ impl Paper {
                 Some(edit) => vec![edit],
                 None => undo(&change, case.file.as_deref()),
             };
-            (objection(Fault::Failing, case.id.clone(), &case.message), edits)
+            (Objection::new(Fault::Failing, case.id.clone(), &case.message), edits)
         } else if let Some(trouble) = results.trouble() {
-            (objection(Fault::Incomplete, files.join(", "), trouble), undo(&change, None))
+            (Objection::new(Fault::Incomplete, files.join(", "), trouble), undo(&change, None))
         } else {
             return Ok((files, None));
         };

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::lineage::Lineage;
-use super::results::{files_of, is_from, key, subject_of};
+use super::results::{files_of, is_opaque, key, subject_of};
 use super::{Fault, Prover, Results, Retirement};
 use crate::error::Result;
 use crate::gates::change::File;
@@ -137,7 +137,7 @@ impl Prover<'_, '_> {
 
     fn note_old_failure(&mut self, case: &Case) {
         // An exit code cannot tell an old failure from an old and a new one.
-        let is_opaque = self.lab.suites.iter().any(|it| !it.is_per_test() && is_from(it, case));
+        let is_opaque = is_opaque(self.lab.suites, case);
         if self.lab.blocks_old_failures() || (is_opaque && self.change.has_source()) {
             self.object(Fault::Failing, &case.id, &case.message);
         } else {

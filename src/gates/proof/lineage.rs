@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Results;
-use super::results::is_from;
+use super::results::is_opaque;
 use crate::gates::change::{Change, File, Kind, Version};
 use crate::gates::runners::{Case, Status, Suite};
 use crate::gates::syntax::{Fingerprint, TestItem};
@@ -51,9 +51,7 @@ impl<'a> Lineage<'a> {
                 (Some(old), Some(new)) if old != new => true,
                 (Some(_), Some(_)) => parameters(heir.old) != parameters(new),
                 // With no outline to go by, any passing test of an edited file may be edited.
-                _ if suites.iter().any(|suite| !suite.is_per_test() && is_from(suite, new)) => {
-                    change.has_test_side()
-                }
+                _ if is_opaque(suites, new) => change.has_test_side(),
                 _ => {
                     new.status == Status::Passed && is_in_unparsed_file(change, &test_files, new)
                         || is_edited_doctest(change, new)

@@ -3,12 +3,14 @@
 //! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
 
 mod exam;
+mod first_look;
 mod frozen;
 mod green;
 mod lab;
 mod lineage;
 mod must_fail;
 mod mutation;
+mod overlay;
 mod red;
 mod results;
 mod retirement;
@@ -19,8 +21,8 @@ mod verdict;
 mod weakening;
 
 pub use exam::{Mistake, Paper};
+pub use first_look::{FirstLook, first_look};
 pub use lab::Lab;
-pub use red::{FirstLook, first_look};
 pub use results::Results;
 pub use retirement::Retirement;
 pub use source::check_allowed_rules;
@@ -90,7 +92,7 @@ impl Prover<'_, '_> {
         if self.holds() {
             self.check_frozen_tests(&after)?;
         }
-        let mut overlay = red::Overlay::default();
+        let mut overlay = overlay::Overlay::default();
         let mut doubt = None;
         if self.holds() {
             doubt = self.check_red(&after, &lineage, &mut overlay)?;
@@ -118,11 +120,7 @@ impl Prover<'_, '_> {
     }
 
     fn object(&mut self, fault: Fault, subject: impl Into<String>, detail: impl Into<String>) {
-        self.verdict.objections.push(Objection {
-            fault,
-            subject: subject.into(),
-            detail: detail.into(),
-        });
+        self.verdict.objections.push(Objection::new(fault, subject, detail));
     }
 
     fn evidence(&mut self) -> &mut Evidence {

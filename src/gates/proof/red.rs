@@ -4,152 +4,16 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
 use super::lineage::Lineage;
 use super::mutation::{Doubt, words};
-use super::results::{files_of, is_from, subject_of};
-use super::{Fault, Lab, Objection, Proof, Prover, Results};
+use super::overlay::Overlay;
+use super::results::{files_of, is_opaque};
+use super::{Fault, Proof, Prover, Results};
 use crate::error::Result;
-use crate::gates::change::{Change, File, Kind};
+use crate::gates::change::File;
 use crate::gates::runners::{Case, Status};
 use crate::gates::syntax::Syntax;
-use crate::workspace::TreeId;
-
-/// The results on the overlay, which two rules want.
-#[derive(Default)]
-pub(super) struct Overlay {
-    tree: Option<TreeId>,
-    files: Option<Vec<String>>,
-    results: Results,
-}
-
-impl Overlay {
-    pub fn tree(&self) -> Option<&TreeId> {
-        self.tree.as_ref()
-    }
-
-    /// Runs the tests, unless an earlier run had them all.
-    pub fn results(&mut self, prover: &mut Prover, files: Option<Vec<String>>) -> Result<&Results> {
-        let is_covered = match (&self.files, &files) {
-            (Some(done), Some(wanted)) => wanted.iter().all(|file| done.contains(file)),
-            (done, _) => done.is_none(),
-        };
-        if self.tree.is_none() || !is_covered {
-            let Prover { lab, claim, .. } = prover;
-            let tree = match self.tree.take() {
-                Some(tree) => tree,
-                None if claim.start == claim.base => {
-                    lay_over(lab, claim.base, prover.change, claim.frozen)?
-                }
-                None => lay_over(lab, claim.base, &lab.change(claim.base, claim.tree)?, None)?,
-            };
-            let results = lab.run("the new tests on the old source", &tree, files.as_deref())?;
-            *self = Self { tree: Some(tree), files, results };
-        }
-        Ok(&self.results)
-    }
-}
-
-/// The test side of `change`, on the source of `base`. As a rule that is the tree which the test
-/// writer left, so `likely` is tried before a tree is built.
-pub(super) fn lay_over(
-    lab: &Lab,
-    base: &TreeId,
-    change: &Change,
-    likely: Option<&TreeId>,
-) -> Result<TreeId> {
-    let repository = lab.workspace.repository();
-    let edits = change.overlay(repository)?;
-    if let Some(likely) = likely {
-        let differences = repository.differences(base, likely)?;
-        if differences.into_iter().map(|it| (it.path, it.new)).eq(edits.iter().cloned()) {
-            return Ok(likely.clone());
-        }
-    }
-    lab.workspace.edit_tree(base, &edits)
-}
-
-/// What the test writer's work comes to, before a coder is paid to make it pass.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct FirstLook {
-    /// The tests that fail and the files that do not load yet.
-    pub red: Vec<Objection>,
-    pub objections: Vec<Objection>,
-}
-
-/// Only a forecast: [`super::prove`] looks for red again, in the tree that is delivered.
-pub fn first_look(
-    lab: &mut Lab,
-    base: &TreeId,
-    start: &TreeId,
-    before: &Results,
-    tree: &TreeId,
-) -> Result<FirstLook> {
-    let change = lab.change(start, tree)?;
-    let mut look = FirstLook::default();
-    let objection = |fault, subject: &str, detail: &str| Objection {
-        fault,
-        subject: subject.to_owned(),
-        detail: detail.to_owned(),
-    };
-    if change.has_test_side() {
-        let overlay = match start == base {
-            true => lay_over(lab, base, &change, Some(tree))?,
-            false => lay_over(lab, base, &lab.change(base, tree)?, None)?,
-        };
-        let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
-        let results = lab.run("the new tests on the old source", &overlay, files.as_deref())?;
-        let is_known = |case: &Case| before.status_of(case) == Some(Status::Failed);
-        for case in results.with(Status::Failed).filter(|case| !is_known(case)) {
-            look.red.push(objection(Fault::Failing, &case.id, &case.message));
-        }
-        for error in results.load_errors().iter().filter(|it| !before.has_load_error_like(it)) {
-            let list = if error.is_syntax { &mut look.objections } else { &mut look.red };
-            list.push(objection(Fault::DoesNotLoad, &subject_of(error), &error.message));
-        }
-        if let Some(trouble) =
-            results.trouble().filter(|_| results.timed_out() || look.red.is_empty())
-        {
-            // A manifest can name a file that only the new source has.
-            let is_red = change.has_manifest() && !results.timed_out();
-            let list = if is_red { &mut look.red } else { &mut look.objections };
-            list.push(objection(Fault::Incomplete, "", trouble));
-        }
-        // Rust compiles a new file only once the coder has declared its module or its crate.
-        let has_run =
-            |file: &File| results.cases().iter().any(|it| it.file.as_ref() == Some(&file.path));
-        let is_waiting = |file: &&File| {
-            let is_unseen = file.path.ends_with(".rs") && results.load_errors().is_empty();
-            file.old.is_none() && !has_run(file) && (file.kind == Kind::Source || is_unseen)
-        };
-        for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {
-            look.red.push(objection(Fault::DoesNotLoad, &file.path, "It is a new module."));
-        }
-    }
-    // The test to go by may be an old failure, or one that an earlier step wrote.
-    let may_be_red_already = start != base || !before.failures().is_empty();
-    if look.red.is_empty() && look.objections.is_empty() && !may_be_red_already {
-        let detail = match change.has_test_side() {
-            true => "Every test passes, or is skipped, on the source as it was.",
-            false => "No test was written.",
-        };
-        look.objections.push(objection(Fault::NeverRed, "", detail));
-    }
-    lab.workspace.restore(tree)?;
-    Ok(look)
-}
-
-/// Whether data, helpers or settings changed that tests in any file might use.
-pub(super) fn edits_shared_test_side(change: &Change) -> bool {
-    change.files.iter().any(|file| match (file.kind, &file.old) {
-        (Kind::TestData, _) => true,
-        (Kind::Test, Some(old)) => {
-            file.changes_tests() && old.syntax.is_some() && old.tests().is_empty()
-        }
-        _ => file.changes_runner(),
-    })
-}
 
 impl Prover<'_, '_> {
     /// Returns why, if red showed only that the code was missing and not that it was wrong.
@@ -286,8 +150,7 @@ impl Prover<'_, '_> {
     }
 
     fn shows_wrong_result(&self, failed: &Case) -> bool {
-        let is_opaque = self.lab.suites.iter().any(|it| !it.is_per_test() && is_from(it, failed));
-        !is_opaque && !tells_of_missing_code(&failed.message)
+        !is_opaque(self.lab.suites, failed) && !tells_of_missing_code(&failed.message)
     }
 }
 

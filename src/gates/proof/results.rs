@@ -88,8 +88,9 @@ fn group_prefix(suite: &Suite) -> String {
     format!("{}:{}:", suite.runner, suite.dir)
 }
 
-pub(super) fn is_from(suite: &Suite, case: &Case) -> bool {
-    case.group.starts_with(&group_prefix(suite))
+/// Whether it stands for a whole suite that gives only an exit code.
+pub(super) fn is_opaque(suites: &[Suite], case: &Case) -> bool {
+    suites.iter().any(|it| !it.is_per_test() && case.group.starts_with(&group_prefix(it)))
 }
 
 pub(super) fn subject_of(error: &LoadError) -> String {

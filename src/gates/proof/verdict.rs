@@ -94,6 +94,12 @@ pub struct Objection {
     pub detail: String,
 }
 
+impl Objection {
+    pub fn new(fault: Fault, subject: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { fault, subject: subject.into(), detail: detail.into() }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fault {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::lineage::{Heir, Lineage};
-use super::red::{Overlay, edits_shared_test_side, lay_over};
+use super::overlay::{Overlay, edits_shared_test_side, lay_over};
 use super::results::files_of;
 use super::{Fault, Prover, Results};
 use crate::error::Result;

@@ -19,7 +19,7 @@ use crate::workspace::TreeId;
 impl Engine<'_, '_> {
     /// No single file may take up the room of a run.
     pub(super) fn artifact_limit(&self) -> usize {
-        usize::try_from(self.testbed.config.limits.max_artifact_size.as_u64() / 10)
+        usize::try_from(self.kit.config.limits.max_artifact_size.as_u64() / 10)
             .unwrap_or(usize::MAX)
             .max(16 << 10)
     }
@@ -49,7 +49,15 @@ impl Engine<'_, '_> {
         }
     }
 
-    pub(super) fn write_diff(&self, base: &TreeId, tree: &TreeId, has_secret: bool) -> Result<()> {
+    pub(super) fn write_diff(
+        &mut self,
+        base: &TreeId,
+        tree: &TreeId,
+        has_secret: bool,
+    ) -> Result<()> {
+        if self.shown_diff.as_ref() == Some(tree) {
+            return Ok(());
+        }
         let mut patch = self.testbed.workspace.repository().patch(base, tree)?;
         if has_secret {
             patch = secrets::redact(&String::from_utf8_lossy(&patch)).into_owned().into_bytes();
@@ -61,7 +69,9 @@ impl Engine<'_, '_> {
             )
             .into_bytes();
         }
-        self.write(Artifact::Diff, patch)
+        self.write(Artifact::Diff, patch)?;
+        self.shown_diff = Some(tree.clone());
+        Ok(())
     }
 
     pub(super) fn write_test_results(
@@ -73,7 +83,10 @@ impl Engine<'_, '_> {
         let status = if verdict.objections.is_empty() { Status::Pass } else { Status::Fail };
         let Verdict { objections, evidence } = verdict;
         let tests = results.cases();
-        let report = json!({"status": status, "tree": tree, "objections": objections, "evidence": evidence, "tests": tests});
+        let report = json!({
+            "status": status, "tree": tree, "objections": objections, "evidence": evidence,
+            "tests": tests,
+        });
         self.write_json(Artifact::TestResults, &report)
     }
 

@@ -33,7 +33,7 @@ impl Engine<'_, '_> {
         Ok(Brief {
             task: self.folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
             guidance: state.guidance.clone(),
-            house_rules: self.testbed.config.prompts.rules.clone(),
+            house_rules: self.kit.config.prompts.rules.clone(),
             route: state.route,
             research: artifact(Artifact::Research, Role::Researcher)?.filter(|_| is_planned),
             architecture: artifact(Artifact::Architecture, Role::Architect)?.filter(|_| is_planned),

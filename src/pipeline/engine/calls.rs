@@ -10,9 +10,9 @@ use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
 use crate::pipeline::{CallRecord, Event, State};
-use crate::process;
 use crate::roles::{Brief, Question};
 use crate::workspace::TreeId;
+use crate::{process, text};
 
 const UNUSABLE: &str = "its reply is unusable: ";
 const REPLY_LIMIT: usize = 1 << 20;
@@ -64,7 +64,7 @@ impl Engine<'_, '_> {
                 return Ok(());
             };
             correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
-            let retries = self.testbed.config.limits.retries;
+            let retries = self.kit.config.limits.retries;
             roster.note_failure(&agent, failure, retries, Timestamp::now());
             if role.edits_files() {
                 self.testbed.workspace.restore(&state.progress.tree)?;
@@ -77,11 +77,8 @@ impl Engine<'_, '_> {
             match roster.choose(role, &state.agents_for(role), Timestamp::now()) {
                 Choice::Call(agent) => return Ok(agent),
                 Choice::Stop(error) => return Err(error),
-                Choice::Wait { until, reason, is_limit: true } if self.kit.no_wait => {
-                    let time = until
-                        .to_zoned_datetime(jiff::tz::TimeZone::system())
-                        .strftime("%a %-d %b %H:%M %Z")
-                        .to_string();
+                Choice::Wait { until, reason, is_limit: true } if self.no_wait => {
+                    let time = text::local_time(until);
                     return Err(Error::paused(format!("usage limit of {reason}"))
                         .hint(format!("wait until {time}")));
                 }
@@ -106,7 +103,7 @@ impl Engine<'_, '_> {
         state: &State,
     ) -> Result<Call> {
         let role = question.role();
-        let (workspace, limits) = (&self.testbed.workspace, &self.testbed.config.limits);
+        let (workspace, limits) = (&self.testbed.workspace, &self.kit.config.limits);
         let agent = self
             .kit
             .agents

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::gates::analysis::{Analysis, Job, analyse};
+use crate::gates::analysis::Analysis;
 use crate::gates::change::{Change, Layout};
 use crate::gates::proof::{
     Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, first_look, prove,
@@ -60,11 +60,7 @@ impl Engine<'_, '_> {
     }
 
     fn change(&self, suites: &[Suite], from: &TreeId, to: &TreeId) -> Result<Change> {
-        Change::between(
-            &Layout::new(&self.testbed.workspace, suites, &self.testbed.config),
-            from,
-            to,
-        )
+        Change::between(&Layout::new(&self.testbed.workspace, suites, &self.kit.config), from, to)
     }
 
     pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
@@ -75,7 +71,7 @@ impl Engine<'_, '_> {
             self.testbed.workspace.keep_installed_dependencies()?;
         }
         let workspace = &self.testbed.workspace;
-        let secrets = leaked_secrets(&self.change(&suites, base, tree)?, &self.testbed.config);
+        let secrets = leaked_secrets(&self.change(&suites, base, tree)?, &self.kit.config);
         let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
         let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
         if put_back != *tree {
@@ -133,10 +129,8 @@ impl Engine<'_, '_> {
             Err(objection) => (state.progress.tree.clone(), vec![objection]),
         };
         let suites = self.testbed.suites_after(&before);
-        let secrets = leaked_secrets(
-            &self.change(&suites, &state.start.base_tree, &tree)?,
-            &self.testbed.config,
-        );
+        let secrets =
+            leaked_secrets(&self.change(&suites, &state.start.base_tree, &tree)?, &self.kit.config);
         self.write_diff(&state.start.base_tree, &tree, !secrets.is_empty())?;
         objections.extend(secrets);
         let (verdict, results) = match objections.is_empty() {
@@ -195,21 +189,11 @@ impl Engine<'_, '_> {
 
     pub(super) fn run_analysers(&self, state: &State) -> Result<(Analysis, Change)> {
         let (base, tree) = (&state.start.base_tree, &state.progress.tree);
-        let workspace = &self.testbed.workspace;
         self.begin(Role::Quality, state)?;
-        workspace.restore(tree)?;
         let change = self.change(&self.measurement_of(base)?.suites, base, tree)?;
-        let analysis = analyse(Job {
-            workspace,
-            base,
-            tree,
-            changed: &change.additions(),
-            config: &self.testbed.config,
-            cache: &workspace.place.home.join("analysis"),
-            quality_log: &mut self.log(Role::Quality, "log")?,
-            security_log: &mut self.log(Role::Security, "log")?,
-            on_start: &|pid| self.recorder.spawned(Role::Quality, pid),
-        })?;
+        let logs = [self.log(Role::Quality, "log")?, self.log(Role::Security, "log")?];
+        let on_start = |pid| self.recorder.spawned(Role::Quality, pid);
+        let analysis = self.testbed.analyse(base, tree, &change, logs, &on_start)?;
         Ok((analysis, change))
     }
 }

@@ -1,6 +1,6 @@
 //! Runs each racer's lane on a thread and in a worktree of its own, and ranks what comes of them.
 
-use super::{Engine, Kit};
+use super::Engine;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::event::Standing;
@@ -15,7 +15,7 @@ impl Engine<'_, '_> {
         };
         // Nobody waits for a usage limit while another racer may still win.
         let mut stops = self.run_lanes(1..=state.start.racers.len(), true);
-        if !has_winner() && !self.kit.no_wait {
+        if !has_winner() && !self.no_wait {
             let limited = stops.extract_if(.., |(_, error)| error.kind == ErrorKind::Paused);
             let limited: Vec<usize> = limited.map(|(racer, _)| racer).collect();
             stops.extend(self.run_lanes(limited.into_iter(), false));
@@ -53,7 +53,7 @@ impl Engine<'_, '_> {
         if recorder.state().standing.is_some() {
             return Ok(());
         }
-        let mut engine = Engine::open(Kit { no_wait, ..self.kit.clone() }, self.folder, recorder)?;
+        let mut engine = Engine { no_wait, ..Engine::open(self.kit, self.folder, recorder)? };
         engine.testbed.workspace.overlook_like(&self.testbed.workspace);
         engine.make_ready(&self.recorder.state().progress.tree)?;
         let finished = loop {

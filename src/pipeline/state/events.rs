@@ -12,13 +12,7 @@ impl State {
         if let Some(racer) = entry.racer.filter(|_| !matches!(entry.event, Event::Notice { .. })) {
             return self.apply_to_lane(racer, entry);
         }
-        match &entry.event {
-            Event::Began { role, .. } => drop(self.running.insert(*role, None)),
-            Event::Spawned { role, pid } => drop(self.running.insert(*role, Some(*pid))),
-            Event::Called(call) => drop(self.running.remove(&call.role)),
-            Event::Notice { .. } | Event::Waiting { .. } => {}
-            _ => self.running.clear(),
-        }
+        self.note_who_is_running(&entry.event);
         match entry.event.clone() {
             Event::Started(start) => {
                 self.progress.tree = start.base_tree.clone();
@@ -57,6 +51,16 @@ impl State {
             | Event::Spawned { .. }
             | Event::Waiting { .. }
             | Event::Notice { .. } => {}
+        }
+    }
+
+    fn note_who_is_running(&mut self, event: &Event) {
+        match event {
+            Event::Began { role, .. } => drop(self.running.insert(*role, None)),
+            Event::Spawned { role, pid } => drop(self.running.insert(*role, Some(*pid))),
+            Event::Called(call) => drop(self.running.remove(&call.role)),
+            Event::Notice { .. } | Event::Waiting { .. } => {}
+            _ => self.running.clear(),
         }
     }
 

@@ -4,8 +4,10 @@
 mod events;
 mod exam;
 mod ledger;
+mod progress;
 mod race;
 mod review;
+mod stage;
 mod steering;
 mod step;
 
@@ -14,54 +16,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 pub use self::ledger::{Ledger, Spending};
+pub use self::progress::{Commit, Exam, Judgement, Progress, Work};
+pub use self::stage::Stage;
 use super::event::{Ending, Standing, Start};
 use crate::config::{AgentName, Role};
-use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Evidence, Proof, Retirement, Survey};
-use crate::roles::{Complaint, Petition, Question, Review, Route, Ruling, Step, StepKind};
+use crate::gates::proof::Proof;
+use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
-
-/// What is to be done next.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Stage {
-    #[default]
-    Baseline,
-    Ask(Question),
-    /// Look at this role's edit for secrets and frozen files.
-    Screen(Role),
-    Arbitrate(Petition),
-    Red,
-    Green,
-    /// Run the held-out tests.
-    Exam,
-    Commit,
-    Analyse,
-    Mutate,
-    /// The reviewer and the security agent, side by side.
-    Review,
-    Accept,
-    /// With more iterations, the run would go on at `retry`.
-    Reject {
-        reason: String,
-        retry: Box<Stage>,
-    },
-}
-
-impl Stage {
-    /// The role whose turn this is part of.
-    pub fn role(&self) -> Option<Role> {
-        Some(match self {
-            Self::Ask(Question::Advice) | Self::Green | Self::Exam | Self::Commit => Role::Tester,
-            Self::Ask(question) => question.role(),
-            Self::Screen(role) => *role,
-            Self::Arbitrate(petition) => petition.petitioner(),
-            Self::Red => Role::TestWriter,
-            Self::Analyse | Self::Mutate => Role::Quality,
-            Self::Review => Role::Reviewer,
-            Self::Baseline | Self::Accept | Self::Reject { .. } => return None,
-        })
-    }
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct State {
@@ -93,91 +54,6 @@ pub struct State {
     pub notices: Vec<String>,
     /// The commit that was pushed, and the address of its pull request.
     pub published: Option<(CommitId, String)>,
-}
-
-/// What has been built and judged so far.
-#[derive(Debug, Clone, Default)]
-pub struct Progress {
-    /// The newest attempt.
-    pub tree: TreeId,
-    /// One for each finished step that changed something, oldest first.
-    pub commits: Vec<Commit>,
-    pub steps_done: usize,
-    pub work: Work,
-    /// Of the finished steps together.
-    pub evidence: Evidence,
-    pub retired: Vec<Retirement>,
-    pub rulings: Vec<(Petition, Ruling)>,
-    /// The files of held-out tests that have joined the others.
-    pub exam_files: Vec<String>,
-    /// One for each step that was raced.
-    pub races: Vec<Vec<Standing>>,
-    pub judgement: Judgement,
-    pub failed_analyses: u32,
-    pub failed_reviews: u32,
-    /// A secret got into a commit, so the steps' commits must give way to one.
-    pub must_squash: bool,
-    /// The finished calls, by step and role.
-    pub calls: BTreeMap<(u32, Role), u32>,
-    pub last_agents: BTreeMap<Role, AgentName>,
-    pub last_setback: Option<(Role, TreeId, Vec<String>)>,
-    /// Agents that handed in the same failure twice.
-    pub stuck: Vec<(Role, AgentName)>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Commit {
-    pub id: CommitId,
-    pub tree: TreeId,
-    pub step: Step,
-}
-
-/// The step, or the revision of the whole change, that is in hand.
-#[derive(Debug, Clone, Default)]
-pub struct Work {
-    pub is_revision: bool,
-    /// The tree that the freeze is judged against.
-    pub approved: TreeId,
-    pub put_back: TreeId,
-    pub has_writer: bool,
-    pub attempts: BTreeMap<Role, u32>,
-    pub disputes_upheld: u32,
-    pub last_editor: Option<Role>,
-    pub explanation: Option<String>,
-    /// Waits until the edit that came with it has been screened.
-    pub petition: Option<Petition>,
-    pub waiver: Option<String>,
-    pub red: Vec<Complaint>,
-    pub complaints: BTreeMap<Role, Vec<Complaint>>,
-    /// The coder has a turn coming, whatever the tests say.
-    pub coder_is_due: bool,
-    pub advice: Option<String>,
-    /// The code may have been written along with the tests.
-    pub ran_ahead: bool,
-    pub exam: Exam,
-    pub exam_files: Vec<String>,
-    pub evidence: Evidence,
-}
-
-/// Where the held-out tests of a step are.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Exam {
-    #[default]
-    Unwritten,
-    Held,
-    /// They are in the tree, on top of this one, and some may yet be dropped.
-    Open(TreeId),
-    Over,
-}
-
-/// The verdicts on the whole change, as last committed.
-#[derive(Debug, Clone, Default)]
-pub struct Judgement {
-    pub analysis: Option<Analysis>,
-    pub test_files: Vec<String>,
-    pub survey: Option<Survey>,
-    pub review: Option<Review>,
-    pub audit: Option<Review>,
 }
 
 impl State {

@@ -210,11 +210,9 @@ impl State {
         let work = &mut self.progress.work;
         work.approved = approved;
         self.progress.tree = tree.clone();
-        if let Some(progress) = self
-            .before_coder
-            .as_mut()
-            .filter(|_| work.last_editor != Some(Role::Coder) && self.progress.steps_done == 0)
-        {
+        let is_before_any_code =
+            work.last_editor != Some(Role::Coder) && self.progress.steps_done == 0;
+        if is_before_any_code && let Some(progress) = &mut self.before_coder {
             (progress.tree, progress.work.approved) = (tree.clone(), tree);
         }
         match self.stage {

@@ -1,0 +1,94 @@
+//! What has been built and judged so far. Going back to a role sets this back.
+
+use std::collections::BTreeMap;
+
+use crate::config::{AgentName, Role};
+use crate::gates::analysis::Analysis;
+use crate::gates::proof::{Evidence, Retirement, Survey};
+use crate::pipeline::event::Standing;
+use crate::roles::{Complaint, Petition, Review, Ruling, Step};
+use crate::workspace::{CommitId, TreeId};
+
+#[derive(Debug, Clone, Default)]
+pub struct Progress {
+    /// The newest attempt.
+    pub tree: TreeId,
+    /// One for each finished step that changed something, oldest first.
+    pub commits: Vec<Commit>,
+    pub steps_done: usize,
+    pub work: Work,
+    /// Of the finished steps together.
+    pub evidence: Evidence,
+    pub retired: Vec<Retirement>,
+    pub rulings: Vec<(Petition, Ruling)>,
+    /// The files of held-out tests that have joined the others.
+    pub exam_files: Vec<String>,
+    /// One for each step that was raced.
+    pub races: Vec<Vec<Standing>>,
+    pub judgement: Judgement,
+    pub failed_analyses: u32,
+    pub failed_reviews: u32,
+    /// A secret got into a commit, so the steps' commits must give way to one.
+    pub must_squash: bool,
+    /// The finished calls, by step and role.
+    pub calls: BTreeMap<(u32, Role), u32>,
+    pub last_agents: BTreeMap<Role, AgentName>,
+    pub last_setback: Option<(Role, TreeId, Vec<String>)>,
+    /// Agents that handed in the same failure twice.
+    pub stuck: Vec<(Role, AgentName)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Commit {
+    pub id: CommitId,
+    pub tree: TreeId,
+    pub step: Step,
+}
+
+/// The step, or the revision of the whole change, that is in hand.
+#[derive(Debug, Clone, Default)]
+pub struct Work {
+    pub is_revision: bool,
+    /// The tree that the freeze is judged against.
+    pub approved: TreeId,
+    pub put_back: TreeId,
+    pub has_writer: bool,
+    pub attempts: BTreeMap<Role, u32>,
+    pub disputes_upheld: u32,
+    pub last_editor: Option<Role>,
+    pub explanation: Option<String>,
+    /// Waits until the edit that came with it has been screened.
+    pub petition: Option<Petition>,
+    pub waiver: Option<String>,
+    pub red: Vec<Complaint>,
+    pub complaints: BTreeMap<Role, Vec<Complaint>>,
+    /// The coder has a turn coming, whatever the tests say.
+    pub coder_is_due: bool,
+    pub advice: Option<String>,
+    /// The code may have been written along with the tests.
+    pub ran_ahead: bool,
+    pub exam: Exam,
+    pub exam_files: Vec<String>,
+    pub evidence: Evidence,
+}
+
+/// Where the held-out tests of a step are.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Exam {
+    #[default]
+    Unwritten,
+    Held,
+    /// They are in the tree, on top of this one, and some may yet be dropped.
+    Open(TreeId),
+    Over,
+}
+
+/// The verdicts on the whole change, as last committed.
+#[derive(Debug, Clone, Default)]
+pub struct Judgement {
+    pub analysis: Option<Analysis>,
+    pub test_files: Vec<String>,
+    pub survey: Option<Survey>,
+    pub review: Option<Review>,
+    pub audit: Option<Review>,
+}

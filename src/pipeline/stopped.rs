@@ -1,0 +1,33 @@
+//! A run that has come to an ending, and is still in hand.
+
+use super::event::Ending;
+use super::recorder::Recorder;
+use super::{Event, Run, Watcher};
+use crate::error::Result;
+use crate::store::{RunFolder, RunLock};
+
+/// Nobody else can resume it while this lives.
+pub struct Stopped {
+    pub run: Run,
+    pub ending: Ending,
+    lock: RunLock,
+}
+
+impl Stopped {
+    pub(super) fn new(folder: RunFolder, ending: Ending, lock: RunLock) -> Result<Self> {
+        let mut run = Run::load(folder)?;
+        // A full disk can keep it out of the journal.
+        run.state.ending = Some(ending.clone());
+        Ok(Self { run, ending, lock })
+    }
+
+    /// Puts the pull request on the record.
+    pub fn record_published(&mut self, url: String, watcher: &mut dyn Watcher) -> Result<()> {
+        let folder = self.run.folder.clone();
+        let recorder =
+            Recorder::new(folder.open_journal(&self.lock)?, self.run.state.clone(), watcher);
+        recorder.record(Event::Published { url })?;
+        self.run = Run::load(folder)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! Learns which untracked files belong to a workspace: its dependencies and its tests' by-products.
+
+use super::place::LEFTOVERS;
+use super::scan::Scan;
+use super::{TreeId, Workspace, dependencies};
+use crate::error::Result;
+use crate::store::write_atomically;
+
+impl Workspace {
+    /// Whatever is untracked now was made by the set-up, and stays.
+    pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
+        self.leftovers.set_up_for = Some(tree.clone());
+        let earlier = self.known().scan.take();
+        let scan = self.scan(earlier)?;
+        if !self.place.in_place {
+            self.overlook_new_files(&scan)?;
+        }
+        scan.strays.iter().for_each(|path| self.leftovers.keep(&self.root, path));
+        self.known().scan = Some(scan);
+        self.save()
+    }
+
+    /// Call after the base's tests ran: what they wrote is no part of any change.
+    /// Returns whether there was anything new.
+    pub fn overlook_untracked_files(&mut self) -> Result<bool> {
+        let earlier = self.known().scan.take();
+        let scan = self.scan(earlier)?;
+        let found_any = self.overlook_new_files(&scan)?;
+        self.known().scan = Some(scan);
+        if found_any {
+            self.save()?;
+        }
+        Ok(found_any)
+    }
+
+    fn overlook_new_files(&mut self, scan: &Scan) -> Result<bool> {
+        let paths = self.new_files(scan)?;
+        for path in &paths {
+            self.leftovers.overlook(path);
+            if path.ends_with("Cargo.lock") {
+                self.leftovers.keep(&self.root, path);
+            }
+        }
+        Ok(!paths.is_empty())
+    }
+
+    /// For a workspace in which the base's tests have not run.
+    pub fn overlook_like(&mut self, other: &Self) {
+        self.leftovers.overlook_like(&other.leftovers);
+    }
+
+    /// The tree whose manifests the installed dependencies follow.
+    pub fn set_up_for(&self) -> Option<&TreeId> {
+        self.leftovers.set_up_for.as_ref()
+    }
+
+    /// Call after an agent changed a manifest: what it installed for that stays.
+    pub fn keep_installed_dependencies(&mut self) -> Result<()> {
+        for path in self.git.untracked()? {
+            if dependencies::is_dependency_folder(&self.root, &path) {
+                self.leftovers.keep(&self.root, &path);
+            }
+        }
+        self.save()
+    }
+
+    fn save(&self) -> Result<()> {
+        write_atomically(
+            &self.place.home.join(LEFTOVERS),
+            &serde_json::to_vec(&self.leftovers)?[..],
+        )
+    }
+
+    /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
+    pub(super) fn keep_ignored_files(&mut self) -> Result<()> {
+        for path in self.git.list_files(&["--others", "--ignored", "--directory"])? {
+            self.leftovers.keep(&self.root, &path);
+            self.leftovers.overlook(&path);
+        }
+        Ok(())
+    }
+}
