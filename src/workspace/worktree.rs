@@ -1,4 +1,4 @@
-//! The files that agents edit and tests run on, and what is installed among them.
+//! The files that agents edit and tests run on: how they are checked out, and found again.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -6,17 +6,17 @@ use std::sync::Mutex;
 
 use tempfile::TempDir;
 
-use super::checkout::{copy_index, list_files};
 use super::git::Git;
+use super::head::Detachment;
+use super::index::copy_index;
 use super::leftovers::{Leftovers, remove};
 use super::place::{LEFTOVERS, lock_worktrees};
+use super::scan::Scan;
 use super::trees::Known;
-use super::{CommitId, Place, Project, Repository, TreeId, dependencies, submodules};
+use super::{CommitId, Place, Project, Repository, dependencies};
 use crate::error::{Error, Result};
-use crate::process::Environment;
-use crate::store::{self, write_atomically};
+use crate::process::{self, Environment};
 
-pub(super) const HANDOFF: &str = "handoff";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
 
 #[derive(Debug)]
@@ -31,6 +31,7 @@ pub struct Workspace {
     pub(super) git: Git,
     pub(super) leftovers: Leftovers,
     pub(super) known: Mutex<Known>,
+    pub(super) detached: Mutex<Option<Detachment>>,
     /// The user's files that `workspace.copy` names.
     pub(super) borrowed: Vec<PathBuf>,
     /// Variables that nothing started here may see.
@@ -64,8 +65,7 @@ impl Workspace {
         commit: &CommitId,
         copy: &[String],
     ) -> Result<Self> {
-        let repository = &project.repository;
-        place.remove(repository)?;
+        place.remove(&project.repository)?;
         place.create()?;
         let mut workspace = Self::at(project, place, copy)?;
         if place.in_place {
@@ -74,32 +74,45 @@ impl Workspace {
             workspace.keep_ignored_files()?;
             return Ok(workspace);
         }
+        let (added, users_files) =
+            process::both(|| workspace.add_worktree(commit), || project.repository.git.untracked());
+        added?;
+        let is_bare = workspace.seed(users_files?)?.is_empty();
+        let tree = project.repository.tree_of(commit)?;
+        *workspace.known() = Known { tree: Some(tree), scan: is_bare.then(Scan::restored) };
+        Ok(workspace)
+    }
+
+    fn add_worktree(&self, commit: &CommitId) -> Result<()> {
+        let repository = self.repository();
         {
             let _guard = lock_worktrees(repository)?;
             let add = ["worktree", "add", "--quiet", "--detach", "--no-checkout"].map(OsStr::new);
             repository
                 .git
-                .run(&[&add[..], &[workspace.root.as_os_str(), commit.0.as_ref()]].concat())?;
+                .run(&[&add[..], &[self.root.as_os_str(), commit.0.as_ref()]].concat())?;
         }
-        workspace.git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
-        copy_index(&place.home.join("index"), &place.git_dir(repository).join("index"))?;
-        submodules::check_out(&workspace.git, &repository.root)?;
-        fs_err::create_dir_all(&workspace.dir)?;
-        let target = dependencies::cargo_target(project, &workspace.root);
-        for path in dependencies::seed(project, &workspace.root)? {
-            workspace.leftovers.overlook(&path);
-        }
-        if workspace.root.join(target.with_file_name("Cargo.toml")).exists() {
-            workspace.leftovers.keep(&workspace.root, &target);
-            workspace.leftovers.overlook(&target);
+        self.git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
+        copy_index(&self.place.home.join("index"), &self.place.git_dir(repository).join("index"))?;
+        self.note_detached_at(commit);
+        Ok(())
+    }
+
+    /// Brings in what git did not, out of the user's untracked files. Returns the paths that it made.
+    fn seed(&mut self, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let mut seeded = dependencies::seed(&self.repository().root, &self.root, users_files)?;
+        self.restore_untracked()?;
+        seeded.extend(self.borrowed.iter().cloned());
+        seeded.iter().for_each(|path| self.leftovers.overlook(path));
+        let target = dependencies::cargo_target(&self.project, &self.root);
+        if self.root.join(target.with_file_name("Cargo.toml")).exists() {
+            self.leftovers.keep(&self.root, &target);
+            self.leftovers.overlook(&target);
         } else {
             // For a crate further down. Anywhere else in the folder, an agent could hide code.
-            workspace.leftovers.keep(&workspace.root, &target.join("debug"));
+            self.leftovers.keep(&self.root, &target.join("debug"));
         }
-        workspace.borrow_files()?;
-        workspace.borrowed.iter().for_each(|path| workspace.leftovers.overlook(path));
-        workspace.note_checkout(repository.tree_of(commit)?, commit);
-        Ok(workspace)
+        Ok(seeded)
     }
 
     fn at(project: &Project, place: &Place, copy: &[String]) -> Result<Self> {
@@ -122,6 +135,7 @@ impl Workspace {
             root,
             leftovers: Leftovers::default(),
             known: Mutex::default(),
+            detached: Mutex::default(),
             borrowed: copy,
             withheld: Vec::new(),
         })
@@ -144,42 +158,6 @@ impl Workspace {
         Ok(tempfile::tempdir_in(parent)?)
     }
 
-    /// Whatever is untracked now was made by the set-up, and stays.
-    pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
-        self.leftovers.set_up_for = Some(tree.clone());
-        let untracked = self.git.paths(&["ls-files", "-z", "--others", "--directory"])?;
-        if !self.place.in_place && !untracked.is_empty() {
-            self.overlook_untracked_files()?;
-        }
-        untracked.iter().for_each(|path| self.leftovers.keep(&self.root, path));
-        self.note_swept();
-        self.save()
-    }
-
-    /// Call after the base's tests ran: what they wrote is no part of any change.
-    /// Returns whether there was anything new.
-    pub fn overlook_untracked_files(&mut self) -> Result<bool> {
-        let mut paths = list_files(&self.git, &["--others"])?;
-        paths.retain(|path| !self.leftovers.is_by_product(path));
-        for path in &paths {
-            self.leftovers.overlook(path);
-            if path.ends_with("Cargo.lock") {
-                self.leftovers.keep(&self.root, path);
-            }
-        }
-        Ok(!paths.is_empty())
-    }
-
-    /// For a workspace in which the base's tests have not run.
-    pub fn overlook_like(&mut self, other: &Self) {
-        self.leftovers.overlook_like(&other.leftovers);
-    }
-
-    /// The tree whose manifests the installed dependencies follow.
-    pub fn set_up_for(&self) -> Option<&TreeId> {
-        self.leftovers.set_up_for.as_ref()
-    }
-
     pub fn check_free_space(&self) -> Result<()> {
         let disk = nix::sys::statvfs::statvfs(&self.root).map_err(std::io::Error::from)?;
         let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
@@ -191,46 +169,6 @@ impl Workspace {
             )));
         }
         Ok(())
-    }
-
-    /// Call after an agent changed a manifest: what it installed for that stays.
-    pub fn keep_installed_dependencies(&mut self) -> Result<()> {
-        for path in self.git.paths(&["ls-files", "-z", "--others", "--directory"])? {
-            if dependencies::is_dependency_folder(&self.root, &path) {
-                self.leftovers.keep(&self.root, &path);
-            }
-        }
-        self.save()
-    }
-
-    pub fn save(&self) -> Result<()> {
-        write_atomically(
-            &self.place.home.join(LEFTOVERS),
-            &serde_json::to_vec(&self.leftovers)?[..],
-        )
-    }
-
-    /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
-    fn keep_ignored_files(&mut self) -> Result<()> {
-        for path in list_files(&self.git, &["--others", "--ignored", "--directory"])? {
-            self.leftovers.keep(&self.root, &path);
-            self.leftovers.overlook(&path);
-        }
-        Ok(())
-    }
-
-    /// Puts a text where an agent may read it, until the next restore. Returns its path from `dir`.
-    pub fn hand_over(&self, name: &str, content: &str) -> Result<String> {
-        write_atomically(&self.handoff_folder()?.join(name), content.as_bytes())?;
-        Ok(format!("{}/{HANDOFF}/{name}", store::FOLDER_NAME))
-    }
-
-    /// Inside the worktree, since the CLIs refuse to read outside it, and ignored by git.
-    pub fn handoff_folder(&self) -> Result<PathBuf> {
-        let folder = self.dir.join(store::FOLDER_NAME).join(HANDOFF);
-        fs_err::create_dir_all(&folder)?;
-        fs_err::write(folder.join(".gitignore"), "*\n")?;
-        Ok(folder)
     }
 }
 
