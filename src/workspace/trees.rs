@@ -128,3 +128,102 @@ impl Workspace {
         self.repository().git.with_index(&scratch.path().join("index")).edit_tree(tree, edits)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use walkdir::WalkDir;
+
+    use super::*;
+    use crate::workspace::{Place, Project, Repository};
+
+    /// Each may be a file at one moment and a folder at the next.
+    const PATHS: &[&str] = &["a", "a/b", "a/b/c", "a/x.log", "a/b/x.log", "d", "d/e", "x.log"];
+
+    /// A file's path and its text.
+    type Files = BTreeMap<PathBuf, String>;
+
+    #[derive(Debug, Clone)]
+    enum Step {
+        /// A child writes or removes these files.
+        Edit(Vec<(&'static str, Option<u8>)>),
+        Snapshot,
+        Restore(Index),
+    }
+
+    fn steps() -> impl Strategy<Value = Vec<Step>> {
+        let edits = prop::collection::vec((select(PATHS), any::<Option<u8>>()), 0..4);
+        let step = prop_oneof![
+            edits.prop_map(Step::Edit),
+            Just(Step::Snapshot),
+            any::<Index>().prop_map(Step::Restore),
+        ];
+        prop::collection::vec(step, 30)
+    }
+
+    fn edit(root: &Path, path: &str, content: Option<u8>) {
+        let file = root.join(path);
+        remove(&file).unwrap();
+        if let Some(content) = content {
+            file.ancestors().filter(|it| it.is_file()).for_each(|it| remove(it).unwrap());
+            fs_err::create_dir_all(file.parent().unwrap()).unwrap();
+            fs_err::write(file, content.to_string()).unwrap();
+        }
+    }
+
+    fn files_in(root: &Path) -> Files {
+        let paths = WalkDir::new(root).into_iter().map(|entry| entry.unwrap().into_path());
+        let files = paths.filter(|path| path.is_file() && !path.ends_with(".git"));
+        let read = |path: PathBuf| {
+            (path.strip_prefix(root).unwrap().into(), fs_err::read_to_string(&path).unwrap())
+        };
+        files.map(read).collect()
+    }
+
+    fn new_workspace(dir: &Path) -> (Workspace, TreeId) {
+        let checkout = dir.join("checkout");
+        edit(&checkout, "a/b", Some(0));
+        fs_err::write(checkout.join(".gitignore"), "*.log\n").unwrap();
+        let repository = Repository::create(&checkout).unwrap();
+        let (head, project) = (repository.head().unwrap(), Project::around(&checkout).unwrap());
+        let place = Place { home: dir.join("home"), in_place: false };
+        let workspace = Workspace::create(&project, &place, &head, &[]).unwrap();
+        (workspace, repository.tree_of(&head).unwrap())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(16))]
+
+        #[test]
+        fn a_restored_tree_is_what_was_there_and_nothing_else(steps in steps()) {
+            let dir = tempfile::tempdir().unwrap();
+            let (workspace, base) = new_workspace(dir.path());
+            let root = &workspace.root;
+            let mut seen = vec![(base, files_in(root))];
+            for step in steps {
+                match step {
+                    Step::Edit(edits) => {
+                        crate::process::sleep(Duration::ZERO).unwrap();
+                        edits.into_iter().for_each(|(path, content)| edit(root, path, content));
+                    }
+                    Step::Snapshot => {
+                        let (tree, mut files) = (workspace.snapshot().unwrap(), files_in(root));
+                        files.retain(|path, _| !path.ends_with("x.log"));
+                        for (earlier, its_files) in &seen {
+                            prop_assert_eq!(*earlier == tree, *its_files == files);
+                        }
+                        seen.push((tree, files));
+                    }
+                    Step::Restore(index) => {
+                        let (tree, files) = index.get(&seen);
+                        workspace.restore(tree).unwrap();
+                        prop_assert_eq!(&files_in(root), files);
+                    }
+                }
+            }
+        }
+    }
+}

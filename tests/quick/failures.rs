@@ -95,6 +95,18 @@ fn a_wait_can_be_interrupted_and_resumed_at_once_with_another_agent() {
 }
 
 #[test]
+fn an_edit_made_while_a_run_in_place_waits_survives_an_interrupt() {
+    let it = calculator();
+    let run = it.script("coder", "exit 75").start(&["run", "Add mul", "--in-place"]);
+    wait_until("it waits", || it.events().iter().any(|event| event["event"] == "waiting"));
+    it.write("README.md", "Mine.");
+    run.signal(nix::sys::signal::SIGINT);
+    run.wait().exits(130);
+    let attempts = it.branch().replace("karajan/", "refs/karajan/attempts/");
+    assert_eq!(it.git(&["show", &format!("{attempts}:README.md")]), "Mine.");
+}
+
+#[test]
 fn a_spent_budget_pauses_before_the_next_call() {
     let it = calculator();
     it.write("karajan.toml", format!("{}limits.max_time = '1ms'\n", FILES[0].1));

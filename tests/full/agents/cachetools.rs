@@ -117,14 +117,15 @@ fn claude_codes_and_codex_reviews_a_release_of_cachetools() {
     it.shell("cd ../delivered; PYTHONPATH=src pytest").exits(0).says(" 215 passed");
 }
 
-/// The README's first commands, install and demo, are followed in `tests/full/install.rs`.
+/// The commands before these, install and demo, are followed in `tests/full/install.rs`.
 #[test]
-fn the_readmes_first_run_works_word_for_word() {
+fn getting_started_works_word_for_word() {
     let it = model::sandbox(&[]);
     unpack(OLD, &it, ".");
     unpack(NEW, &it, "../new");
     it.commit("Release 5.4.0");
-    let (_, section) = include_str!("../../../README.md").split_once("## Your first run").unwrap();
+    let page = include_str!("../../../docs/getting-started.md");
+    let (_, section) = page.split_once("## Your first run").unwrap();
     let commands = section.split("```").nth(1).unwrap().lines().skip(1);
     let expected =
         ["Wrote", "Ready to run", "Accepted", "test_ttl_expire", "+++ b/src/", "Changed 4 files"];
