@@ -1,6 +1,7 @@
 """What Karajan adds to instant agents and instant tests. `docs/benchmarks.md` has the method."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -93,8 +94,14 @@ class Project:
             sys.exit(f"error: {command} failed in {self.dir}")
         return time.perf_counter() - start
 
+    def time_floor(self) -> float:
+        os.sync()
+        return self.time(["sh", "-ec", FLOOR])
+
     def time_run(self, *flags: str) -> float:
         shutil.rmtree(self.dir / ".karajan", ignore_errors=True)
+        # Or the run's first sync would wait for what was written before it.
+        os.sync()
         return self.time([*RUN, *flags])
 
     def peak_memory(self) -> float:
@@ -113,7 +120,7 @@ def median(measure: Callable[[], float], times: int) -> float:
 
 def beside_floor(parent: Path, files: int, times: int) -> str:
     project = Project(parent, files)
-    pairs = [(project.time(["sh", "-ec", FLOOR]), project.time_run()) for _ in range(times)]
+    pairs = [(project.time_floor(), project.time_run()) for _ in range(times)]
     floor, ours = (statistics.median(column) for column in zip(*pairs, strict=True))
     return f"{ours:.3f} s; floor {floor:.3f} s; {ours / floor:.1f} times the floor"
 

@@ -15,8 +15,8 @@ use crate::gates::proof::check_allowed_rules;
 use crate::gates::runners::{Site, Suite, detect};
 use crate::roles::{Route, Templates};
 use crate::store::{Artifact, RunFolder, Store};
-use crate::text;
 use crate::workspace::{CommitId, Place, Project, Repository};
+use crate::{process, text};
 
 /// What a run began with, and keeps.
 pub(super) const CONFIG_FILE: &str = "config.toml";
@@ -46,6 +46,8 @@ pub struct Preparation {
     pub notices: Vec<String>,
     pub base: CommitId,
     pub order: Order,
+    /// The branch that the user is on.
+    origin: Option<String>,
     layers: Layers,
     kit: Kit,
     has_uncommitted_work: bool,
@@ -54,13 +56,11 @@ pub struct Preparation {
 impl Preparation {
     pub fn check(project: Project, layers: Layers, order: Order) -> Result<Self> {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
-        let base = match &order.base {
-            Some(name) => repository.resolve(name)?.ok_or_else(|| {
-                Error::usage(format!("`{name}` is no branch or commit"), "see `git branch --all`")
-            })?,
-            None => repository.head()?,
-        };
-        let uncommitted = repository.uncommitted_work()?;
+        let (start, uncommitted) = process::both(
+            || find_start(repository, order.base.as_deref()),
+            || repository.uncommitted_work(),
+        );
+        let ((base, origin), uncommitted) = (start?, uncommitted?);
         let has_uncommitted_work = !uncommitted.is_empty();
         if order.in_place && has_uncommitted_work {
             return Err(unclean_checkout());
@@ -79,7 +79,8 @@ impl Preparation {
                 "your uncommitted work is left out; --include-uncommitted takes it in".into(),
             );
         }
-        let preparation = Self { casting, notices, base, order, layers, kit, has_uncommitted_work };
+        let preparation =
+            Self { casting, notices, base, order, origin, layers, kit, has_uncommitted_work };
         preparation.check_analysers()?;
         Ok(preparation)
     }
@@ -170,7 +171,7 @@ impl Preparation {
             title: text::headline(order.task.trim_start_matches(['#', ' ', '\n']), 200),
             base_tree: repository.tree_of(&base)?,
             base,
-            origin: repository.current_branch()?,
+            origin: self.origin.clone(),
             place: Place::new(&folder.id, order.in_place)?,
             casting: self.casting.clone(),
             route: order.route,
@@ -191,6 +192,18 @@ pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suit
     let site = Site { root: &project.repository.root, env: &project.environment() };
     let suites = detect(&site, &project.prefix, &config.tests)?;
     if suites.is_empty() { Err(no_suite()) } else { Ok(suites) }
+}
+
+/// The base, and the branch that the user is on.
+fn find_start(repository: &Repository, base: Option<&str>) -> Result<(CommitId, Option<String>)> {
+    let find_base = || match base {
+        Some(name) => repository.resolve(name)?.ok_or_else(|| {
+            Error::usage(format!("`{name}` is no branch or commit"), "see `git branch --all`")
+        }),
+        None => repository.head(),
+    };
+    let (base, branch) = process::both(find_base, || repository.current_branch());
+    Ok((base?, branch?))
 }
 
 fn commit_uncommitted_work(

@@ -17,6 +17,7 @@ use super::{CommitId, Place, Project, Repository, dependencies};
 use crate::error::{Error, Result};
 use crate::process::{self, Environment};
 
+const SCRATCH: &str = "scratch";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
 
 #[derive(Debug)]
@@ -47,7 +48,7 @@ impl Workspace {
             return Ok(None);
         };
         workspace.leftovers = leftovers;
-        for stale in ["index.lock", "scratch"] {
+        for stale in ["index.lock", SCRATCH] {
             remove(&place.home.join(stale))?;
         }
         if place.in_place {
@@ -92,7 +93,9 @@ impl Workspace {
                 .git
                 .run(&[&add[..], &[self.root.as_os_str(), commit.0.as_ref()]].concat())?;
         }
-        self.git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
+        // Agents get a copy of this index, and their tools may insist on a checksum.
+        let git = self.git.setting("index.skipHash=false");
+        git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
         copy_index(&self.place.home.join("index"), &self.place.git_dir(repository).join("index"))?;
         self.note_detached_at(commit);
         Ok(())
@@ -130,7 +133,8 @@ impl Workspace {
             project: project.clone(),
             place: place.clone(),
             dir: project.dir_under(&root),
-            git: public_git.with_index(&place.home.join("index")),
+            // The checksum of a large index takes time, and only `git fsck` would verify it.
+            git: public_git.with_index(&place.home.join("index")).setting("index.skipHash=true"),
             public_git,
             root,
             leftovers: Leftovers::default(),
@@ -151,11 +155,16 @@ impl Workspace {
         env
     }
 
-    /// An empty folder outside the tree, removed when dropped.
+    /// Outside the tree, for temporary folders. What a crash leaves there goes on `resume`.
+    pub fn scratch_parent(&self) -> Result<PathBuf> {
+        let folder = self.place.home.join(SCRATCH);
+        fs_err::create_dir_all(&folder)?;
+        Ok(folder)
+    }
+
+    /// An empty folder, removed when dropped.
     pub fn scratch(&self) -> Result<TempDir> {
-        let parent = self.place.home.join("scratch");
-        fs_err::create_dir_all(&parent)?;
-        Ok(tempfile::tempdir_in(parent)?)
+        Ok(tempfile::tempdir_in(self.scratch_parent()?)?)
     }
 
     pub fn check_free_space(&self) -> Result<()> {

@@ -67,10 +67,9 @@ impl Lab<'_> {
         let mut results = Results::default();
         for suite in self.suites.iter().filter(|it| files.is_none_or(|files| has_one_of(it, files)))
         {
-            let scratch = self.workspace.scratch()?;
             let trial = Trial {
                 selection: files.map_or(Selection::All, Selection::Files),
-                scratch: scratch.path(),
+                scratch: &self.workspace.scratch_parent()?,
                 timeout,
                 log: self.log,
                 on_start: self.on_start,
