@@ -55,7 +55,7 @@ impl Prover<'_, '_> {
             let mut suites = self.lab.suites.iter();
             let planted =
                 text.and_then(|text| suites.find_map(|it| it.plant_failures(path, &text, &marker)));
-            if let Some((planted, _)) = planted {
+            if let Some(planted) = planted {
                 plants.push((path.into(), Some(repository.store_file(&planted, None)?)));
             }
             if plants.len() == MOST_HOSTS {

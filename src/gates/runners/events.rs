@@ -4,8 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use serde::Deserialize;
 
-use super::tree::Tree;
-use super::{Case, Job, Report, Status};
+use super::{Case, Job, Report, Status, Tree};
 use crate::error::Result;
 
 #[derive(Deserialize)]
@@ -99,7 +98,7 @@ mod tests {
     fn a_missing_export_is_not_a_syntax_error() {
         let bytes = recording!("node.jsonl");
         assert_eq!(
-            outline(&parse(bytes, &recordings::tree(), &javascript::DIALECT)),
+            outline(&parse(bytes, &recordings::tree(), &javascript::messages::DIALECT)),
             [
                 "Passed passes (passes in test/calc.test.js)",
                 "Failed calc > fails (fails in test/calc.test.js)",

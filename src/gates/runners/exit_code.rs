@@ -7,13 +7,12 @@ use crate::process::Ending;
 pub const NAME: &str = "exit-code";
 
 pub fn run(job: &mut Job, command: &str) -> Result<Report> {
-    job.execute(command, &[], &mut ())?;
+    job.execute(command, &[])?;
     let mut report = Report::default();
     let status = match job.ending() {
         Ending::Exited(0) => Status::Passed,
-        // The shell could not start a program, so nothing was tested.
-        Ending::Exited(126 | 127) => return Ok(report),
-        Ending::Exited(_) => Status::Failed,
+        // With these two, the shell could not start a program, so nothing was tested.
+        Ending::Exited(code) if !matches!(code, 126 | 127) => Status::Failed,
         _ => return Ok(report),
     };
     report.add_case(Case {

@@ -1,7 +1,6 @@
 //! A folder that may be a project, as a runner sees it when asked for a command.
 
-use super::Language;
-use super::tree::{self, Tree};
+use super::{Tree, tree};
 use crate::process::Environment;
 
 pub struct Folder<'a> {
@@ -18,10 +17,6 @@ impl Folder<'_> {
 
     pub fn read(&self, path: &str) -> String {
         tree::join(&self.tree.dir, path).map(|path| self.tree.read(&path)).unwrap_or_default()
-    }
-
-    pub fn has_manifest(&self, language: Language) -> bool {
-        language.manifests().iter().any(|name| self.has(name))
     }
 
     pub fn has_program(&self, name: &str) -> bool {

@@ -1,9 +1,6 @@
 //! Finds a known runner in a command line, behind launchers and package scripts, and adds to it.
 
-use super::javascript::Package;
-use super::shell::{self, Word};
-use super::tree::{self, Tree};
-use super::{RUNNERS, Runner};
+use super::{LANGUAGES, Runner, Tree, Word, javascript, shell};
 
 /// Programs, with their subcommands, that run the command after them on this machine.
 const LAUNCHERS: &[&str] = &[
@@ -52,6 +49,7 @@ const VALUED_OPTIONS: &[&str] = &[
 ];
 /// Scripts may call each other in a circle.
 const SCRIPT_DEPTH: usize = 8;
+const ARGUMENTS: &str = "\"$@\"";
 
 #[derive(Debug, Clone)]
 pub struct Invocation {
@@ -67,7 +65,7 @@ impl Invocation {
         let mut line = command.to_owned();
         for _ in 0..SCRIPT_DEPTH {
             let (prelude, words) = shell::last_command(&line)?;
-            match expand_script(&words, tree) {
+            match javascript::expand_script(&words, tree) {
                 Some(script) => line = format!("{prelude} {script}"),
                 None => return Self::find_runner(prelude, &words),
             }
@@ -80,7 +78,8 @@ impl Invocation {
         loop {
             let rest = words.get(index..)?;
             let word = rest.first()?;
-            let found = RUNNERS.iter().find_map(|runner| Some((runner, (runner.recognise)(rest)?)));
+            let mut runners = LANGUAGES.iter().flat_map(|language| language.runners);
+            let found = runners.find_map(|runner| Some((runner, (runner.recognise)(rest)?)));
             if let Some((runner, length)) = found.filter(|_| !word.is_assignment()) {
                 let (launcher, args) = words.split_at_checked(index + length)?;
                 let prelude = prelude.trim().to_owned();
@@ -143,45 +142,8 @@ impl Invocation {
     }
 }
 
-const ARGUMENTS: &str = "\"$@\"";
-
 fn option_name(word: &Word) -> &str {
     word.text.split_once('=').map_or(&word.text, |(name, _)| name)
-}
-
-/// The shell text that `npm test`, `pnpm run x` or `yarn x` stands for. Running it directly is the
-/// only way to take `--watch` out of it, or to put a flag before its files.
-fn expand_script(words: &[Word], tree: &Tree) -> Option<String> {
-    let is_setting =
-        |word: &Word| word.is_assignment() || matches!(word.program(), "env" | "cross-env");
-    let (settings, words) = words.split_at(words.iter().position(|word| !is_setting(word))?);
-    let (manager, words) = words.split_first()?;
-    if !matches!(manager.program(), "npm" | "pnpm" | "yarn") {
-        return None;
-    }
-    let is_quiet = |word: &Word| matches!(word.text.as_str(), "-s" | "--silent");
-    let is_filler =
-        |word: &Word| is_quiet(word) || matches!(word.text.as_str(), "run" | "run-script");
-    let (name, rest) =
-        words.get(words.iter().position(|word| !is_filler(word))?..)?.split_first()?;
-    let extra = match rest.get(rest.iter().take_while(|word| is_quiet(word)).count()..)? {
-        [dashes, extra @ ..] if dashes.text == "--" => extra,
-        // npm keeps these for itself, and `--workspaces` changes what runs.
-        [flag, ..] if flag.is_flag() && manager.program() == "npm" => return None,
-        extra => extra,
-    };
-    // Under Plug'n'Play, only Yarn can find the runner.
-    if tree::ancestors(&tree.dir).any(|dir| tree.absolute(dir).join(".pnp.cjs").exists()) {
-        return None;
-    }
-    let name = if name.text == "t" { "test" } else { &name.text };
-    let package = Package::read(tree, &tree.dir);
-    let script = package.script(name).filter(|script| !script.contains("npm_"))?;
-    let assignments = settings.iter().filter(|word| word.is_assignment());
-    let mut steps: Vec<_> = assignments.map(|word| format!("export {}", word.spelling)).collect();
-    steps.extend(package.script(&format!("pre{name}")).map(|script| format!("( {script} )")));
-    steps.push(format!("{script} {}", shell::spell(extra)));
-    Some(steps.join(" && "))
 }
 
 #[cfg(test)]

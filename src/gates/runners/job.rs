@@ -1,14 +1,11 @@
 //! One attempt at a suite: what a runner needs to start its program and read its output.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::report::{self, Report};
-use super::suite::{Site, Trial};
-use super::tree::{self, Tree};
+use super::{Report, Site, Tree, Trial, environment, report};
 use crate::error::Result;
 use crate::process::{Command, Ending, Environment, Flow, Lines, Observer, Stream, Tail};
 use crate::store::Log;
@@ -18,28 +15,15 @@ const LONGEST_LINE: usize = 1 << 20;
 const KEPT_OUTPUT: usize = 64 << 10;
 const QUOTED_OUTPUT: usize = 1500;
 
-/// No colour, no prompt, no download of a missing runner, and no rewriting of snapshots.
-const SETTINGS: &[(&str, &str)] = &[
-    ("CI", "true"),
-    ("NO_COLOR", "1"),
-    ("CARGO_TERM_COLOR", "never"),
-    ("CARGO_TERM_QUIET", "false"),
-    ("CARGO_TERM_VERBOSE", "false"),
-    ("INSTA_UPDATE", "no"),
-    ("RUST_TEST_NOCAPTURE", "0"),
-    ("npm_config_yes", "false"),
-];
-const UNWANTED: &[&str] =
-    &["CLICOLOR_FORCE", "FORCE_COLOR", "INSTA_FORCE_PASS", "PY_COLORS", "UPDATE_EXPECT"];
-
 /// Follows a runner's output as it comes, so that none of it has to be kept.
 pub trait Reader {
     /// Returns what the log should show for this line.
     fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>>;
 }
 
-/// For runners that report through a file.
-impl Reader for () {
+struct Verbatim;
+
+impl Reader for Verbatim {
     fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
         Some(line.into())
     }
@@ -62,7 +46,7 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(site: &Site, tree: Tree, trial: &'a mut Trial) -> Result<Self> {
         Ok(Self {
-            env: environment(site, &tree),
+            env: environment::for_tests(site, &tree),
             tree,
             selection: None,
             scratch: tempfile::Builder::new().prefix("run").tempdir_in(trial.scratch)?,
@@ -90,12 +74,12 @@ impl<'a> Job<'a> {
     }
 
     /// Runs shell text, in which `"$@"` stands for `args`.
-    pub fn execute(
-        &mut self,
-        script: &str,
-        args: &[String],
-        reader: &mut dyn Reader,
-    ) -> Result<()> {
+    pub fn execute(&mut self, script: &str, args: &[String]) -> Result<()> {
+        self.follow(script, args, &mut Verbatim)
+    }
+
+    /// Like [`Self::execute`], for a runner whose results are read from its output.
+    pub fn follow(&mut self, script: &str, args: &[String], reader: &mut dyn Reader) -> Result<()> {
         self.log.line(&format!("$ {}", script.replace("\"$@\"", &shell_words::join(args))))?;
         self.output = Tail::new(KEPT_OUTPUT);
         let command = Command::shell(script, &self.tree.working_dir());
@@ -162,23 +146,6 @@ fn trouble(report: &Report, ending: Ending) -> Option<String> {
         (Ending::Exited(_), None) => Some(format!("no test failed, yet the test command {ending}")),
         _ => Some(format!("the test command {ending}")),
     }
-}
-
-/// The caller's environment, with the programs that a package script would find.
-pub fn environment(site: &Site, tree: &Tree) -> Environment {
-    let mut env = site.env.clone();
-    SETTINGS.iter().for_each(|(name, value)| env.set(name, value));
-    UNWANTED.iter().for_each(|name| env.remove(name));
-    let inherited = env.get("PATH").unwrap_or_default();
-    let folders =
-        tree::ancestors(&tree.dir).map(|dir| tree.absolute(dir).join("node_modules/.bin"));
-    let folders: Vec<PathBuf> = folders.filter(|folder| folder.is_dir()).collect();
-    if let Ok(path) =
-        std::env::join_paths(folders.into_iter().chain(std::env::split_paths(&inherited)))
-    {
-        env.set("PATH", path);
-    }
-    env
 }
 
 struct Follower<'a, 'b> {

@@ -6,8 +6,7 @@ use walkdir::WalkDir;
 
 use super::junit_xml::{self, TestCase};
 use super::shell::Quoting;
-use super::tree::Tree;
-use super::{Case, Job, Report, python};
+use super::{Case, Job, Report, Tree, python};
 use crate::error::Result;
 
 pub const NAME: &str = "junit";
@@ -15,7 +14,7 @@ pub const PLACEHOLDER: &str = "{report}";
 
 pub fn run(job: &mut Job, command: &str) -> Result<Report> {
     let path = job.scratch("report.xml");
-    job.execute(&fill_in(command, &path), &[], &mut ())?;
+    job.execute(&fill_in(command, &path), &[])?;
     let files = WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
     let files: Vec<PathBuf> = files
         .map(|entry| entry.into_path())

@@ -110,20 +110,21 @@ impl Document {
         self.open_elements.push(tag);
     }
 
+    /// Returns the case that this completes, if any.
     fn close(&mut self) -> Option<TestCase> {
         match self.open_elements.pop()?.as_str() {
-            "testsuite" => self.suites.pop().and(None),
-            "testcase" => self.case.take(),
+            "testcase" => return self.case.take(),
+            "testsuite" => _ = self.suites.pop(),
             "failure" | "error" => {
                 let (details, case) = (std::mem::take(&mut self.details), self.case.as_mut()?);
                 if !details.as_str().contains(&self.headline) {
                     case.message.push_line(&self.headline);
                 }
                 case.message.push_line(details.as_str());
-                None
             }
-            _ => None,
+            _ => {}
         }
+        None
     }
 
     fn text(&mut self, text: &str) {

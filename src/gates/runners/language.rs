@@ -1,48 +1,46 @@
-//! The languages that have a runner, and how their files and projects are told apart.
+//! What a language and each of its runners must say about themselves.
 
-use super::tree::file_name;
+use super::plant::Host;
+use super::{Folder, Invocation, Job, LANGUAGES, Proposal, Report, Word, tree};
+use crate::error::Result;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    Rust,
-    /// TypeScript too.
-    JavaScript,
-    Go,
-    /// Kotlin, Groovy and Scala too.
-    Java,
+pub struct Language {
+    pub extensions: &'static [&'static str],
+    /// The files that make their folder a project.
+    pub manifests: &'static [&'static str],
+    /// The first that proposes a command for a folder gets it.
+    pub runners: &'static [Runner],
+    /// The host's text with tests added that must fail, or `None` if they might not run.
+    pub plant: fn(&Host) -> Option<String>,
+}
+
+pub struct Runner {
+    pub name: &'static str,
+    /// If these words start the runner, how many of them name it (two, for `cargo test`).
+    pub recognise: fn(&[Word]) -> Option<usize>,
+    /// The command for a folder that has no configuration of ours.
+    pub propose: fn(&Folder) -> Option<Proposal>,
+    /// Reports what the runner said. [`Job::conclude`] adds what follows from how it ended.
+    pub run: fn(&mut Job, Invocation) -> Result<Report>,
 }
 
 impl Language {
-    pub const ALL: [Self; 5] = [Self::Python, Self::Rust, Self::JavaScript, Self::Go, Self::Java];
-
-    pub fn of(path: &str) -> Option<Self> {
-        match file_name(path).rsplit_once('.')?.1 {
-            "py" => Some(Self::Python),
-            "rs" => Some(Self::Rust),
-            "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx" => Some(Self::JavaScript),
-            "go" => Some(Self::Go),
-            "java" | "kt" | "groovy" | "scala" => Some(Self::Java),
-            _ => None,
-        }
+    pub fn of(path: &str) -> Option<&'static Self> {
+        LANGUAGES.iter().find(|language| language.owns(path))
     }
 
-    /// The files that make their folder a project.
-    pub fn manifests(self) -> &'static [&'static str] {
-        match self {
-            Self::Python => &[
-                "pyproject.toml",
-                "setup.py",
-                "setup.cfg",
-                "requirements.txt",
-                "Pipfile",
-                "pytest.ini",
-                "tox.ini",
-            ],
-            Self::Rust => &["Cargo.toml"],
-            Self::JavaScript => &["package.json"],
-            Self::Go => &["go.mod"],
-            Self::Java => &["pom.xml"],
-        }
+    pub fn owns(&self, path: &str) -> bool {
+        let extension = tree::file_name(path).rsplit_once('.').map(|(_, extension)| extension);
+        extension.is_some_and(|extension| self.extensions.contains(&extension))
+    }
+
+    pub fn has_runner(&self, name: &str) -> bool {
+        self.runners.iter().any(|runner| runner.name == name)
+    }
+}
+
+impl PartialEq for Language {
+    fn eq(&self, other: &Self) -> bool {
+        self.extensions == other.extensions
     }
 }

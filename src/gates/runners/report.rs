@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::text;
 
 const MESSAGE_LIMIT: usize = 2000;
+/// A compiler may print errors without end.
+pub(super) const MOST_LOAD_ERRORS: usize = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
@@ -51,6 +53,10 @@ pub struct LoadError {
 }
 
 impl Report {
+    pub(super) fn troubled(reason: impl Into<String>) -> Self {
+        Self { trouble: Some(reason.into()), ..Self::default() }
+    }
+
     pub(super) fn add_case(&mut self, mut case: Case) {
         case.message =
             if case.status == Status::Failed { bounded(&case.message) } else { String::new() };

@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::tree::{self, Tree};
-use super::{Invocation, Job, Language, RUNNERS, Report, Runner, exit_code, junit, plant};
+use super::{Invocation, Job, LANGUAGES, Language, Report, Tree, exit_code, junit, plant, tree};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::store::Log;
@@ -79,20 +78,25 @@ impl Suite {
         trial: &mut Trial,
         files: Option<Vec<String>>,
     ) -> Result<Report> {
-        let troubled = |reason| Ok(Report { trouble: Some(reason), ..Report::default() });
         let tree = Tree::new(site.root, &self.dir);
         if !tree.working_dir().is_dir() {
-            return troubled(format!("the suite's folder `{}` does not exist", self.dir));
+            let reason = format!("the suite's folder `{}` does not exist", self.dir);
+            return Ok(Report::troubled(reason));
         }
         let mut job = Job::new(site, tree, trial)?;
-        job.selection = files;
         let report = match self.runner.as_str() {
             junit::NAME => junit::run(&mut job, &self.command)?,
             exit_code::NAME => exit_code::run(&mut job, &self.command)?,
             // Parsed for each run, because a package script is part of the tree under test.
             name => match Invocation::parse(&self.command, &job.tree) {
-                Some((runner, invocation)) => (runner.run)(&mut job, invocation)?,
-                None => return troubled(format!("`{}` no longer runs {name}", self.command)),
+                Some((runner, invocation)) => {
+                    job.selection = files;
+                    (runner.run)(&mut job, invocation)?
+                }
+                None => {
+                    let reason = format!("`{}` no longer runs {name}", self.command);
+                    return Ok(Report::troubled(reason));
+                }
             },
         };
         Ok(job.conclude(report))
@@ -109,37 +113,38 @@ impl Suite {
     /// Whether the file could hold tests that this suite runs.
     pub fn covers(&self, path: &str) -> bool {
         tree::below(&self.dir, path).is_some()
-            && self.known_runner().is_none_or(|runner| Language::of(path) == Some(runner.language))
+            && self.language().is_none_or(|language| language.owns(path))
     }
 
     /// Whether one test could belong to both.
     pub fn overlaps(&self, other: &Self) -> bool {
         let holds = |outer: &Self, inner: &Self| tree::below(&outer.dir, &inner.dir).is_some();
-        let runners = self.known_runner().zip(other.known_runner());
+        let languages = self.language().zip(other.language());
         (holds(self, other) || holds(other, self))
-            && runners.is_none_or(|(one, other)| one.language == other.language)
+            && languages.is_none_or(|(one, other)| one == other)
     }
 
     /// Whether [`Selection::Files`] can run fewer tests than all.
     pub fn can_select(&self) -> bool {
-        self.known_runner().is_some()
+        self.language().is_some()
     }
 
     pub fn is_per_test(&self) -> bool {
         self.runner != exit_code::NAME
     }
 
-    /// The file with tests added that must fail, and their number. Each has `marker`, a lower-case
-    /// identifier, in its name. `None` if they might not load or might not be run.
-    pub fn plant_failures(&self, path: &str, text: &str, marker: &str) -> Option<(String, usize)> {
+    /// The file with tests added that must fail. Each has `marker`, a lower-case identifier, in
+    /// its name. `None` if they might not load or might not be run.
+    pub fn plant_failures(&self, path: &str, text: &str, marker: &str) -> Option<String> {
         if !self.is_per_test() || !self.covers(path) {
             return None;
         }
         plant::failures(&plant::Host { runner: &self.runner, path, text, marker })
     }
 
-    fn known_runner(&self) -> Option<&'static Runner> {
-        RUNNERS.iter().find(|runner| runner.name == self.runner)
+    /// `None` unless the runner is a known one.
+    fn language(&self) -> Option<&'static Language> {
+        LANGUAGES.iter().find(|language| language.has_runner(&self.runner))
     }
 }
 

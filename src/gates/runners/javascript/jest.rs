@@ -4,17 +4,15 @@ use std::io::{BufReader, Read};
 
 use serde::Deserialize;
 
-use super::tree::Tree;
-use super::{Case, Invocation, Job, Language, Report, Runner, Status, Word, javascript};
+use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
-
-pub const RUNNER: Runner = Runner {
-    name: "jest",
-    language: Language::JavaScript,
-    recognise,
-    propose: |folder| javascript::propose(folder, "jest"),
-    run,
+use crate::gates::runners::{
+    Case, Invocation, Job, Report, Runner, Status, Tree, Word, javascript,
 };
+use crate::text;
+
+pub const RUNNER: Runner =
+    Runner { name: "jest", recognise, propose: |folder| javascript::propose(folder, "jest"), run };
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,8 +49,8 @@ struct Test {
 struct Message(String);
 
 impl From<String> for Message {
-    fn from(text: String) -> Self {
-        Self(crate::text::excerpt(&crate::text::printable(&text), 16_000))
+    fn from(message: String) -> Self {
+        Self(text::excerpt(&text::printable(&message), 16_000))
     }
 }
 
@@ -104,7 +102,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     }
     javascript::execute(job, invocation, &files, |job| match fs_err::File::open(path) {
         Ok(file) => parse(BufReader::new(file), &job.tree),
-        Err(_) => Report { trouble: Some("jest wrote no report".into()), ..Report::default() },
+        Err(_) => Report::troubled("jest wrote no report"),
     })
 }
 
@@ -125,28 +123,18 @@ fn parse(input: impl Read, tree: &Tree) -> Report {
 fn add_file(report: &mut Report, results: File, tree: &Tree) {
     let file = tree.locate(&results.name);
     let group = file.clone().unwrap_or(results.name);
-    let Message(message) = results.message;
-    if results.status == "failed"
-        && results.assertion_results.iter().all(|test| test.status != "failed")
-    {
-        if ["child process exceptions", "A jest worker process"]
-            .iter()
-            .any(|words| message.contains(words))
+    let has_failed_test = results.assertion_results.iter().any(|test| test.status == "failed");
+    if results.status == "failed" && !has_failed_test {
+        let Message(message) = results.message;
+        if message.contains("child process exceptions") || message.contains("A jest worker process")
         {
             report.distrust(format!("the process that ran {group} died"));
-        } else if !message.contains("must contain at least one test") {
-            let is_syntax = javascript::is_syntax_error(&message);
-            report.add_load_error(
-                file.clone(),
-                &javascript::without_library_frames(&message),
-                is_syntax,
-            );
+        } else if message.contains("must contain at least one test") {
+            let message = "jest rejects a test file that holds no test";
+            report.add_load_error(file.clone(), message, false);
         } else {
-            report.add_load_error(
-                file.clone(),
-                "jest rejects a test file that holds no test",
-                false,
-            );
+            let is_syntax = is_syntax_error(&message);
+            report.add_load_error(file.clone(), &without_library_frames(&message), is_syntax);
         }
     }
     for test in results.assertion_results {
@@ -163,15 +151,15 @@ fn add_file(report: &mut Report, results: File, tree: &Tree) {
             name: test.title,
             file: file.clone(),
             status,
-            message: javascript::without_library_frames(&messages.join("\n")),
+            message: without_library_frames(&messages.join("\n")),
         });
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::recordings::{self, outline, recording};
     use super::*;
+    use crate::gates::runners::recordings::{self, outline, recording};
 
     fn read(bytes: &[u8]) -> Report {
         parse(bytes, &recordings::tree())

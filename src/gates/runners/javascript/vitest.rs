@@ -1,18 +1,17 @@
 //! vitest, read through a reporter of ours.
 
-use super::{Invocation, Job, Language, Report, Runner, events, javascript};
 use crate::error::Result;
+use crate::gates::runners::{Invocation, Job, Report, Runner, javascript};
 
 pub const RUNNER: Runner = Runner {
     name: "vitest",
-    language: Language::JavaScript,
     recognise: |words| (words.first()?.program() == "vitest").then_some(1),
-    propose: |folder| javascript::propose(folder, "vitest"),
+    propose: |folder| javascript::propose(folder, "vitest run"),
     run,
 };
 
 const REPORTER: (&str, &str) =
-    ("vitest-reporter.mjs", include_str!("reporters/vitest-reporter.mjs"));
+    ("vitest-reporter.mjs", include_str!("../reporters/vitest-reporter.mjs"));
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let reporter = format!("--reporter={}", javascript::install(job, REPORTER)?);
@@ -32,5 +31,5 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     // Otherwise `.only` makes its test fail, which would pass for red.
     invocation.append(&["--allowOnly", "--passWithNoTests", "--bail=0"]);
     let files = job.selected_paths().unwrap_or_default();
-    javascript::execute(job, invocation, &files, |job| events::read(job, &javascript::DIALECT))
+    javascript::execute(job, invocation, &files, javascript::read_events)
 }

@@ -1,64 +1,16 @@
-//! `cargo test`. Stable Rust reports the build in JSON, but the tests only as text.
+//! Reads what `cargo test` prints. Stable Rust reports the build in JSON, but the tests only as text.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::cargo_layout::{Modules, Target, Workspace};
-use super::folder::{Basis, Proposal};
-use super::job::Reader;
 use super::libtest::{Test, Transcript};
-use super::report::Clipped;
+use super::modules::Modules;
 use super::rustc::Diagnostics;
-use super::tree::{self, Tree};
-use super::{Case, Folder, Invocation, Job, Language, Report, Runner, Status, Word};
-use crate::error::Result;
-
-pub const RUNNER: Runner = Runner {
-    name: "cargo",
-    language: Language::Rust,
-    recognise: |words| subcommand(words, &["test"]).or(subcommand(words, &["t"])),
-    propose: |folder| propose(folder, "cargo test"),
-    run,
-};
-
-/// How many words `cargo [+toolchain] <names>` takes, if that is what they begin with.
-pub fn subcommand(words: &[Word], names: &[&str]) -> Option<usize> {
-    let start =
-        1 + words.iter().skip(1).take_while(|word| word.text.starts_with(['+', '-'])).count();
-    let found = words.get(start..start + names.len())?.iter().map(|word| &word.text);
-    (words.first()?.program() == "cargo" && found.eq(names)).then_some(start + names.len())
-}
-
-pub fn propose(folder: &Folder, command: &str) -> Option<Proposal> {
-    let manifest = folder.read("Cargo.toml");
-    let is_workspace = manifest.lines().any(|line| line.starts_with("[workspace"));
-    folder.has_manifest(Language::Rust).then(|| {
-        match (is_workspace, manifest.contains("default-members")) {
-            (true, false) => Proposal::new(format!("{command} --workspace"), Basis::Workspace),
-            (true, true) => Proposal::new(command, Basis::Workspace),
-            (false, _) => Proposal::new(command, Basis::Tests),
-        }
-    })
-}
-
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
-    // Each of these changes the text that the results are read from.
-    let verbosity = ["-q", "--quiet", "-v", "-vv", "--verbose"];
-    invocation.launcher.retain(|word| !verbosity.contains(&&*word.text));
-    invocation.remove_switches(&verbosity);
-    invocation.remove_switches(&["--nocapture", "--no-capture", "--show-output", "--no-fail-fast"]);
-    invocation.remove_options(&["--message-format", "--format", "--color"]);
-    invocation.append(&["--no-fail-fast", "--message-format=json-render-diagnostics"]);
-    let targets = match job.selection {
-        Some(_) => Workspace::read(job).select(job, &mut invocation),
-        None => Vec::new(),
-    };
-    let mut output = Output::new(job.tree.clone());
-    job.execute(&invocation.script(), &targets, &mut output)?;
-    Ok(output.finish())
-}
+use super::targets::Target;
+use crate::gates::runners::report::Clipped;
+use crate::gates::runners::{Case, Reader, Report, Status, Tree, tree};
 
 #[derive(Deserialize)]
 struct BuildMessage {
@@ -75,23 +27,25 @@ struct Profile {
     test: bool,
 }
 
+#[derive(Default)]
 struct Binary {
     /// The crate's root file, or `doctests of NAME`.
     group: String,
     is_doc: bool,
-    manifest: String,
+    manifest: Option<String>,
     transcript: Transcript,
     output: Clipped,
     has_failed: bool,
 }
 
-struct Output {
+pub struct Output {
     tree: Tree,
     report: Report,
     diagnostics: Diagnostics,
     is_built: bool,
-    /// The test binaries that have not run yet, by file name: crate root and manifest.
-    waiting: HashMap<String, (String, String)>,
+    /// The test binaries that have not run yet, by file name.
+    waiting: HashMap<String, Binary>,
+    /// Those whose doctests have not run yet.
     libraries: HashSet<String>,
     current: Option<Binary>,
     modules: Modules,
@@ -122,7 +76,7 @@ impl Reader for Output {
 }
 
 impl Output {
-    fn new(tree: Tree) -> Self {
+    pub fn new(tree: Tree) -> Self {
         Self {
             tree,
             report: Report::default(),
@@ -144,83 +98,86 @@ impl Output {
         if let Some(executable) = message.executable
             && message.profile.is_some_and(|profile| profile.test)
         {
-            let root = self.tree.locate(&target.src_path).unwrap_or(target.src_path);
+            let group = self.tree.locate(&target.src_path).unwrap_or(target.src_path);
             let manifest = message.manifest_path.and_then(|path| self.tree.locate(&path));
-            self.waiting
-                .insert(tree::file_name(&executable).into(), (root, manifest.unwrap_or_default()));
+            let binary = Binary { group, manifest, ..Binary::default() };
+            self.waiting.insert(tree::file_name(&executable).into(), binary);
         }
     }
 
     /// A heading counts only if it names something that was built and has not run yet.
     fn next_binary(&mut self, line: &str) -> Option<Binary> {
-        let doctests = line.split_once("   Doc-tests ").map(|(_, library)| library);
-        let (group, manifest) = match doctests {
-            Some(name) => (
-                format!("doctests of {}", self.libraries.take(&name.replace('-', "_"))?),
-                String::new(),
-            ),
-            None => {
-                let (_, path) = line.split_once("     Running ")?;
-                self.waiting.remove(tree::file_name(path.strip_suffix(')')?))?
-            }
-        };
-        let (transcript, output) = Default::default();
-        Some(Binary {
-            group,
-            is_doc: doctests.is_some(),
-            manifest,
-            transcript,
-            output,
-            has_failed: false,
-        })
+        if let Some((_, name)) = line.split_once("   Doc-tests ") {
+            let group = format!("doctests of {}", self.libraries.take(&name.replace('-', "_"))?);
+            return Some(Binary { group, is_doc: true, ..Binary::default() });
+        }
+        let (_, path) = line.split_once("     Running ")?;
+        self.waiting.remove(tree::file_name(path.strip_suffix(')')?))
     }
 
     fn close_binary(&mut self) {
         let Some(binary) = self.current.take() else { return };
-        let Binary { group, is_doc, has_failed, .. } = binary;
-        let blocks = binary.transcript.blocks;
-        if blocks == 0
-            && self.tree.read(&binary.manifest).replace(' ', "").contains("harness=false")
-        {
-            let status = if has_failed { Status::Failed } else { Status::Passed };
-            let (id, name, file) = (group.clone(), group.clone(), Some(group.clone()));
-            let message = binary.output.as_str().into();
-            return self.report.add_case(Case { id, group, name, file, status, message });
+        if binary.has_own_harness(&self.tree) {
+            return self.report.add_case(binary.into_one_case());
         }
-        let is_sound = |tests: &Vec<Test>| {
-            (blocks == 1 || (is_doc && blocks > 1))
-                && has_failed == tests.iter().any(|test| test.status == Status::Failed)
-        };
-        let Some(mut tests) = binary.transcript.finish().filter(is_sound) else {
-            return self.report.distrust(format!(
-                "the tests in {group} ended early, or their results do not add up"
-            ));
+        let (group, is_doc) = (binary.group.clone(), binary.is_doc);
+        let Some(mut tests) = binary.into_tests() else {
+            let reason =
+                format!("the tests in {group} ended early, or their results do not add up");
+            return self.report.distrust(reason);
         };
         // Doctests of one item are numbered in the order of their lines.
         tests.sort_by_key(|test| split_line_number(&test.name).1);
         for Test { name, status, message } in tests {
             let id = split_line_number(&name).0.to_owned();
-            let file = if is_doc {
-                self.tree.locate(id.split(" -").next().unwrap_or_default())
+            let (name, file) = if is_doc {
+                (id.clone(), self.tree.locate(id.split(" -").next().unwrap_or_default()))
             } else {
-                Some(self.modules.file_of(&self.tree, &group, &id))
+                let name = id.rsplit([':', ' ']).next().unwrap_or_default();
+                (name.into(), Some(self.modules.file_of(&self.tree, &group, &id)))
             };
-            let name = id.rsplit([':', ' ']).next().unwrap_or_default().to_owned();
-            let name = if is_doc { id.clone() } else { name };
             self.report.add_case(Case { id, group: group.clone(), name, file, status, message });
         }
     }
 
-    fn finish(mut self) -> Report {
+    pub fn finish(mut self) -> Report {
         self.close_binary();
         if !self.is_built {
             self.report.distrust("the tests could not be built");
             return self.diagnostics.report(&self.tree).unwrap_or(self.report);
         }
-        if let Some((root, _)) = self.waiting.values().min() {
+        if let Some(root) = self.waiting.values().map(|binary| &binary.group).min() {
             self.report.distrust(format!("the tests in {root} were built but never ran"));
         }
         self.report
+    }
+}
+
+impl Binary {
+    fn has_own_harness(&self, tree: &Tree) -> bool {
+        let says_so = |path: &String| tree.read(path).replace(' ', "").contains("harness=false");
+        self.transcript.blocks == 0 && self.manifest.as_ref().is_some_and(says_so)
+    }
+
+    /// With no libtest to list its tests, only the binary's exit tells anything.
+    fn into_one_case(self) -> Case {
+        Case {
+            id: self.group.clone(),
+            name: self.group.clone(),
+            file: Some(self.group.clone()),
+            group: self.group,
+            status: if self.has_failed { Status::Failed } else { Status::Passed },
+            message: self.output.as_str().into(),
+        }
+    }
+
+    /// `None` unless the transcript is whole, and agrees with cargo on whether anything failed.
+    fn into_tests(self) -> Option<Vec<Test>> {
+        let blocks = self.transcript.blocks;
+        let tests = self.transcript.finish()?;
+        let has_failure = tests.iter().any(|test| test.status == Status::Failed);
+        let is_whole = blocks == 1 || (self.is_doc && blocks > 1);
+        (is_whole && has_failure == self.has_failed).then_some(tests)
     }
 }
 
@@ -236,8 +193,8 @@ fn split_line_number(name: &str) -> (&str, u32) {
 
 #[cfg(test)]
 mod tests {
-    use super::super::recordings::{self, outline, project, recording};
     use super::*;
+    use crate::gates::runners::recordings::{self, outline, project, recording};
 
     fn read_in(tree: Tree, bytes: &[u8]) -> Report {
         let mut output = Output::new(tree);

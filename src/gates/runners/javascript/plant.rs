@@ -1,7 +1,8 @@
 //! Top-level tests that use only names which the file already has there, so that they load alike
 //! in CommonJS, ES modules and TypeScript.
 
-use super::Host;
+use super::node;
+use crate::gates::runners::plant::Host;
 
 const EXPECT_STYLES: &[(&str, &str)] = &[
     (").toBe(", "expect(1).toBe(2)"),
@@ -22,7 +23,7 @@ const ASSERT_METHODS: &[(&str, &str)] = &[
     ("throws", "() => 1"),
 ];
 
-pub fn plant(host: &Host) -> Option<(String, usize)> {
+pub fn plant(host: &Host) -> Option<String> {
     if host.matches(r"\b(test|it|describe|suite)\.only\b|\b(fit|fdescribe)\(|\bonly: *true") {
         return None;
     }
@@ -35,19 +36,18 @@ pub fn plant(host: &Host) -> Option<(String, usize)> {
     }
     statements
         .extend(ASSERT_METHODS.iter().filter_map(|(method, args)| assertion(host, method, args)));
-    if is_declared_at_top(host, "assert") && host.matches(r"[^\w.]assert\(") {
+    if host.matches(r"[^\w.]assert\(") && is_declared_at_top(host, "assert") {
         statements.push("assert(false)".into());
     }
     let tests =
         host.tests(&statements, |name, body| format!("{test}('{name}', () => {{ {body}; }});\n"));
     // The test script may run a linter first.
-    Some((host.append(&format!("/* eslint-disable */\n{tests}"))?, statements.len()))
+    host.append(&format!("/* eslint-disable */\n{tests}"))
 }
 
 /// The method, called as the file calls it: `assert.equal`, `assert.strict.equal` or `equal`.
 fn assertion(host: &Host, method: &str, args: &str) -> Option<String> {
-    let call = host.find(&format!(r"[^\w.)]((?:\w+\.(?:strict\.)?)?{method})\("))?;
-    let callee = call.get(1)?.as_str();
+    let callee = host.callee(r"\w+\.(?:strict\.)?", method)?;
     let name = callee.split('.').next()?;
     // Another module's `equal` may be the code under test.
     let source = r#"['"][^'"]*(assert|chai|vitest)[^'"]*['"]"#;
@@ -63,8 +63,10 @@ fn is_declared_at_top(host: &Host, name: &str) -> bool {
 
 /// A name that is declared nowhere is one of the runner's globals; node has none.
 fn is_in_scope(host: &Host, name: &str) -> bool {
-    let is_local = host.matches(&format!(
-        r"\b(const|let|var)\b[^=;]*\b{name}\b|\(\{{[^}}]*\b{name}\b[^}}]*\}}\) *=>"
-    ));
-    is_declared_at_top(host, name) || (host.runner != "node" && !is_local)
+    let is_local = || {
+        let variable = format!(r"\b(const|let|var)\b[^=;]*\b{name}\b");
+        let parameter = format!(r"\(\{{[^}}]*\b{name}\b[^}}]*\}}\) *=>");
+        host.matches(&format!("{variable}|{parameter}"))
+    };
+    is_declared_at_top(host, name) || (host.runner != node::RUNNER.name && !is_local())
 }

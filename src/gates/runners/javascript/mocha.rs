@@ -1,18 +1,18 @@
 //! mocha, read through a reporter of ours.
 
-use super::tree::Tree;
-use super::{Invocation, Job, Language, Report, Runner, events, javascript};
+use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
+use crate::gates::runners::{Invocation, Job, Report, Runner, Tree, javascript};
 
 pub const RUNNER: Runner = Runner {
     name: "mocha",
-    language: Language::JavaScript,
     recognise: |words| matches!(words.first()?.program(), "mocha" | "_mocha").then_some(1),
     propose: |folder| javascript::propose(folder, "mocha"),
     run,
 };
 
-const REPORTER: (&str, &str) = ("mocha-reporter.cjs", include_str!("reporters/mocha-reporter.cjs"));
+const REPORTER: (&str, &str) =
+    ("mocha-reporter.cjs", include_str!("../reporters/mocha-reporter.cjs"));
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let reporter = javascript::install(job, REPORTER)?;
@@ -26,7 +26,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
 }
 
 fn read(job: &mut Job) -> Report {
-    let report = events::read(job, &javascript::DIALECT);
+    let report = javascript::read_events(job);
     if report.trouble.is_none() || !report.cases.is_empty() {
         return report;
     }
@@ -47,8 +47,7 @@ fn load_error(output: &str, tree: &Tree) -> Option<Report> {
         .filter_map(|word| tree.locate(word))
         .find(|file| tree.absolute(file).is_file());
     let mut report = Report::default();
-    let is_syntax = javascript::is_syntax_error(message);
-    report.add_load_error(file, &javascript::without_library_frames(message), is_syntax);
+    report.add_load_error(file, &without_library_frames(message), is_syntax_error(message));
     Some(report)
 }
 
@@ -58,7 +57,7 @@ mod tests {
 
     #[test]
     fn no_output_causes_a_panic() {
-        use super::super::recordings::{check_noise, tree};
+        use crate::gates::runners::recordings::{check_noise, tree};
         let pieces = ["Exception during run:", "ERROR:", "/project/", "..", "at ", "node_modules/"];
         check_noise(&pieces, |text| drop(load_error(text, &tree())));
     }

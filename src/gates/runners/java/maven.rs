@@ -7,15 +7,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 use walkdir::WalkDir;
 
-use super::folder::{Basis, Proposal};
-use super::job::Reader;
-use super::junit_xml::{self, TestCase};
-use super::tree::{self, Tree};
-use super::{Case, Folder, Invocation, Job, Language, Report, Runner, Word};
 use crate::error::Result;
+use crate::gates::runners::junit_xml::{self, TestCase};
+use crate::gates::runners::report::{MOST_LOAD_ERRORS, bounded};
+use crate::gates::runners::{
+    Basis, Case, Folder, Invocation, Job, Proposal, Reader, Report, Runner, Tree, Word, tree,
+};
 
-pub const RUNNER: Runner =
-    Runner { name: "maven", language: Language::Java, recognise, propose, run };
+pub const RUNNER: Runner = Runner { name: "maven", recognise, propose, run };
 
 const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];
 const FLAGS: &[&str] = &[
@@ -39,33 +38,37 @@ fn propose(folder: &Folder) -> Option<Proposal> {
     let program = if folder.has_program("./mvnw") { "./mvnw" } else { "mvn" };
     let has_modules = folder.read("pom.xml").contains("<module>");
     let basis = if has_modules { Basis::Workspace } else { Basis::Tests };
-    folder.has_manifest(Language::Java).then(|| Proposal::new(format!("{program} test"), basis))
+    folder.has("pom.xml").then(|| Proposal::new(format!("{program} test"), basis))
 }
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let modules = modules(&job.tree);
-    // Maven keeps old reports, and runs the compiled class of a test whose source is gone.
-    for stale in modules.iter().flat_map(|module| {
-        REPORT_FOLDERS.iter().chain(&["target/test-classes"]).map(|folder| module.join(folder))
-    }) {
-        if stale.is_dir() {
-            fs_err::remove_dir_all(stale)?;
-        }
-    }
+    modules.iter().try_for_each(|module| remove_leftovers(module))?;
     invocation.append(FLAGS);
     let filter =
         if invocation.has(&["-Dtest"]) { None } else { test_filter(job.selection.as_deref()) };
-    let mut output = Output { tree: job.tree.clone(), report: Report::default(), in_error: false };
-    job.execute(&invocation.script(), filter.as_slice(), &mut output)?;
+    let mut output = Output::new(job.tree.clone());
+    job.follow(&invocation.script(), filter.as_slice(), &mut output)?;
     let mut report = output.report;
     for module in &modules {
         for file in reports(module) {
             junit_xml::read_file(&file, &mut report, |report, test| {
-                report.add_case(case(test, module, &job.tree));
+                report.add_case(case(&test, module, &job.tree));
             });
         }
     }
     Ok(report)
+}
+
+/// Maven keeps old reports, and runs the compiled class of a test whose source is gone.
+fn remove_leftovers(module: &Path) -> Result<()> {
+    for folder in REPORT_FOLDERS.iter().chain(&["target/test-classes"]) {
+        let folder = module.join(folder);
+        if folder.is_dir() {
+            fs_err::remove_dir_all(folder)?;
+        }
+    }
+    Ok(())
 }
 
 fn modules(tree: &Tree) -> Vec<PathBuf> {
@@ -105,7 +108,7 @@ fn test_filter(selection: Option<&[String]>) -> Option<String> {
     classes.iter().all(is_test).then(|| format!("-Dtest={}", classes.join(",")))
 }
 
-fn case(test: TestCase, module: &Path, tree: &Tree) -> Case {
+fn case(test: &TestCase, module: &Path, tree: &Tree) -> Case {
     let outer_class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
     let sources = [("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala")];
     let file = sources
@@ -140,29 +143,11 @@ impl Reader for Output {
             Regex::new(r"^\[ERROR\] (.+\.(?:java|kt)):\s?[\[(]\d+,\s?\d+[\])] (.*)")
                 .expect("a valid pattern")
         });
-        const SYNTAX: [&str; 5] = [
-            "illegal ",
-            "not a statement",
-            "reached end of file",
-            "unclosed ",
-            "invalid method declaration",
-        ];
-        let errors = &mut self.report.load_errors;
-        let was_in_error = std::mem::take(&mut self.in_error);
+        let continues_error = std::mem::take(&mut self.in_error) && line.starts_with("  ");
         if let Some((whole, [file, what])) = ERROR.captures(line).map(|found| found.extract()) {
-            // Maven repeats each error in its summary.
-            let message = whole.trim_start_matches("[ERROR] ");
-            if errors.len() < 100 && !errors.iter().any(|error| error.message.starts_with(message))
-            {
-                let is_syntax = what.ends_with(" expected")
-                    || SYNTAX.iter().any(|start| what.starts_with(start));
-                self.report.add_load_error(self.tree.locate(file), message, is_syntax);
-                self.in_error = true;
-            }
-        } else if let Some(error) =
-            errors.last_mut().filter(|_| was_in_error && line.starts_with("  "))
-        {
-            error.message = super::report::bounded(&format!("{}\n{line}", error.message));
+            self.compile_error(file, whole.trim_start_matches("[ERROR] "), is_syntax_error(what));
+        } else if continues_error && let Some(error) = self.report.load_errors.last_mut() {
+            error.message = bounded(&format!("{}\n{line}", error.message));
             self.in_error = true;
         } else if line.contains("The forked VM terminated") || line.contains("There was a timeout")
         {
@@ -172,15 +157,41 @@ impl Reader for Output {
     }
 }
 
+impl Output {
+    fn new(tree: Tree) -> Self {
+        Self { tree, report: Report::default(), in_error: false }
+    }
+
+    fn compile_error(&mut self, file: &str, message: &str, is_syntax: bool) {
+        let errors = &self.report.load_errors;
+        // Maven repeats each error in its summary.
+        let is_repeat = errors.iter().any(|error| error.message.starts_with(message));
+        if !is_repeat && errors.len() < MOST_LOAD_ERRORS {
+            self.report.add_load_error(self.tree.locate(file), message, is_syntax);
+            self.in_error = true;
+        }
+    }
+}
+
+fn is_syntax_error(complaint: &str) -> bool {
+    let starts = [
+        "illegal ",
+        "not a statement",
+        "reached end of file",
+        "unclosed ",
+        "invalid method declaration",
+    ];
+    complaint.ends_with(" expected") || starts.iter().any(|start| complaint.starts_with(start))
+}
+
 #[cfg(test)]
 mod tests {
-    use super::super::recordings::{self, outline, recording};
     use super::*;
+    use crate::gates::runners::recordings::{self, outline, recording};
 
     #[test]
     fn a_compile_error_is_reported_once_with_its_symbol() {
-        let mut output =
-            Output { tree: recordings::tree(), report: Report::default(), in_error: false };
+        let mut output = Output::new(recordings::tree());
         recordings::feed(recording!("maven-load-error.txt"), &mut output);
         assert_eq!(outline(&output.report), ["load error in src/test/java/NewTest.java"]);
         assert!(output.report.load_errors[0].message.contains("method subtract(int,int)"));
@@ -192,8 +203,7 @@ mod tests {
         let mut pieces: Vec<&str> = recorded.split_inclusive([' ', ':', '\n']).collect();
         pieces.extend(recorded.split_inclusive('\n'));
         recordings::check_noise(&pieces, |text| {
-            let mut output =
-                Output { tree: recordings::tree(), report: Report::default(), in_error: false };
+            let mut output = Output::new(recordings::tree());
             recordings::feed(text.as_bytes(), &mut output);
         });
     }

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::folder::{Basis, Proposal};
-use super::go_events::Events;
-use super::tree::{self, Tree};
-use super::{Case, Folder, Invocation, Job, Language, Report, Runner};
+use super::events::{Events, Package};
 use crate::error::Result;
+use crate::gates::runners::{
+    Basis, Case, Folder, Invocation, Job, Proposal, Report, Runner, Tree, tree,
+};
 
 pub const RUNNER: Runner = Runner {
     name: "go",
-    language: Language::Go,
     recognise: |words| {
         matches!(words, [go, test, ..] if go.program() == "go" && test.text == "test").then_some(2)
     },
@@ -24,7 +23,7 @@ const MOST_RESUMPTIONS: usize = 50;
 const LONGEST_PATTERN: usize = 100_000;
 
 fn propose(folder: &Folder) -> Option<Proposal> {
-    folder.has_manifest(Language::Go).then(|| Proposal::new("go test ./...", Basis::Tests))
+    folder.has("go.mod").then(|| Proposal::new("go test ./...", Basis::Tests))
 }
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
@@ -35,26 +34,37 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let packages = selected_packages(job).filter(|_| named == ["./..."]).unwrap_or(named);
     let script = invocation.script();
     let mut events = Events::default();
-    job.execute(&script, &packages, &mut events)?;
+    job.follow(&script, &packages, &mut events)?;
     if events.packages.is_empty() && job.output().contains("no packages to test") {
         job.excuse_exit_code();
     }
-
-    // A crash ends the package's run, and says nothing of the tests that were still to come.
-    for (name, package) in events.packages.iter_mut().filter(|_| !invocation.has(&["-skip"])) {
-        for _ in 0..MOST_RESUMPTIONS {
-            let skip = format!("-skip=^({})$", package.finished().collect::<Vec<_>>().join("|"));
-            if !package.can_resume() || skip.len() > LONGEST_PATTERN {
-                break;
-            }
-            let mut rest = Events::default();
-            job.execute(&script, &[name.clone(), skip], &mut rest)?;
-            if !rest.packages.remove(name).is_some_and(|rest| package.resume_with(rest)) {
-                break;
-            }
+    if !invocation.has(&["-skip"]) {
+        for (name, package) in &mut events.packages {
+            resume_after_crashes(job, &script, name, package)?;
         }
     }
     Ok(report(&events, &job.tree))
+}
+
+/// A crash ends the package's run, and says nothing of the tests that were still to come.
+fn resume_after_crashes(
+    job: &mut Job,
+    script: &str,
+    name: &str,
+    package: &mut Package,
+) -> Result<()> {
+    for _ in 0..MOST_RESUMPTIONS {
+        let skip = format!("-skip=^({})$", package.finished().collect::<Vec<_>>().join("|"));
+        if !package.can_resume() || skip.len() > LONGEST_PATTERN {
+            break;
+        }
+        let mut rest = Events::default();
+        job.follow(script, &[name.into(), skip], &mut rest)?;
+        if !rest.packages.remove(name).is_some_and(|rest| package.resume_with(rest)) {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Takes the package patterns out of the command, and leaves `"$@"` in their place.
@@ -150,8 +160,8 @@ fn files_by_function(tree: &Tree, import_path: &str) -> Option<HashMap<String, S
 
 #[cfg(test)]
 mod tests {
-    use super::super::recordings::{self, outline, project, recording};
     use super::*;
+    use crate::gates::runners::recordings::{self, outline, project, recording};
 
     fn events(bytes: &[u8]) -> Events {
         let mut events = Events::default();

@@ -1,6 +1,7 @@
 //! Plain functions for pytest, and a `TestCase` for a file written in unittest's style.
 
-use super::Host;
+use super::unittest;
+use crate::gates::runners::plant::Host;
 
 const PYTEST_STYLES: &[(&str, &str)] = &[
     ("pytest.raises(", "with __import__('pytest').raises(KeyError): pass"),
@@ -19,7 +20,7 @@ const UNITTEST_STYLES: &[(&str, &str)] = &[
     ("self.assertRaises(", "self.assertRaises(KeyError, int)"),
 ];
 
-pub fn plant(host: &Host) -> Option<(String, usize)> {
+pub fn plant(host: &Host) -> Option<String> {
     let has_usual_names = host.matches(r"(?m)^\s*(async )?def test");
     // Either would decide for itself whether the planted tests run.
     let takes_over = host
@@ -27,7 +28,7 @@ pub fn plant(host: &Host) -> Option<(String, usize)> {
     if !has_usual_names || takes_over {
         return None;
     }
-    if host.runner == "unittest" || host.matches(r"self\.assert[A-Z]|TestCase\)") {
+    if host.runner == unittest::RUNNER.name || host.matches(r"self\.assert[A-Z]|TestCase\)") {
         let statements: Vec<_> =
             ["self.fail()"].into_iter().chain(host.styles(UNITTEST_STYLES)).collect();
         let methods = host.tests(&statements, |name, body| {
@@ -35,11 +36,11 @@ pub fn plant(host: &Host) -> Option<(String, usize)> {
         });
         let class =
             format!("\n\nclass Test_{}(__import__('unittest').TestCase):{methods}", host.marker);
-        return Some((host.append(&class)?, statements.len()));
+        return host.append(&class);
     }
     let statements: Vec<_> =
         ["assert 1 == 2"].into_iter().chain(host.styles(PYTEST_STYLES)).collect();
     let functions =
         host.tests(&statements, |name, body| format!("\n\ndef test_{name}():\n    {body}\n"));
-    Some((host.append(&functions)?, statements.len()))
+    host.append(&functions)
 }

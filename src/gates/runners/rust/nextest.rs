@@ -4,18 +4,18 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::cargo_layout::{Modules, Workspace};
-use super::job::Reader;
-use super::junit_xml::{self, TestCase};
+use super::modules::Modules;
 use super::rustc::Diagnostics;
-use super::{
-    Case, Folder, Invocation, Job, Language, Proposal, Report, Runner, Status, cargo, libtest,
-};
+use super::targets::Workspace;
+use super::{cargo, libtest};
 use crate::error::Result;
+use crate::gates::runners::junit_xml::{self, TestCase};
+use crate::gates::runners::{
+    Case, Folder, Invocation, Job, Proposal, Reader, Report, Runner, Status, Tree,
+};
 
 pub const RUNNER: Runner = Runner {
     name: "nextest",
-    language: Language::Rust,
     recognise: |words| cargo::subcommand(words, &["nextest", "run"]),
     propose,
     run,
@@ -27,24 +27,10 @@ fn propose(folder: &Folder) -> Option<Proposal> {
 }
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
-    let (store, path) = (job.scratch("store"), job.scratch("report.xml"));
-    let settings = toml::toml! {
-        [store]
-        dir = store
-        [profile.karajan.junit]
-        path = (path.as_str())
-        store-success-output = true
-    };
-    let settings =
-        format!("--tool-config-file=karajan:{}", job.write("nextest.toml", &settings.to_string())?);
-    invocation.remove_switches(&[
-        "--fail-fast",
-        "--ff",
-        "--no-fail-fast",
-        "--nff",
-        "--no-capture",
-        "--nocapture",
-    ]);
+    let path = job.scratch("report.xml");
+    let settings = format!("--tool-config-file=karajan:{}", write_settings(job, &path)?);
+    invocation.remove_switches(&["--fail-fast", "--ff", "--no-fail-fast", "--nff"]);
+    invocation.remove_switches(&["--no-capture", "--nocapture"]);
     invocation.remove_options(&["--profile", "-P", "--max-fail", "--no-tests"]);
     invocation.remove_options(&["--final-status-level"]);
     invocation.append(&["--final-status-level=skip"]);
@@ -52,20 +38,35 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let workspace = Workspace::read(job);
     let targets = workspace.select(job, &mut invocation);
     let mut output = Output::default();
-    job.execute(&invocation.script(), &targets, &mut output)?;
+    job.follow(&invocation.script(), &targets, &mut output)?;
 
     let path = Path::new(&path);
-    if let Some(report) = output.diagnostics.report(&job.tree).filter(|_| !path.exists()) {
-        return Ok(report);
-    }
-    let (roots, mut modules) = (workspace.crate_roots(&job.tree), Modules::default());
+    let build_errors = output.diagnostics.report(&job.tree).filter(|_| !path.exists());
+    Ok(build_errors.unwrap_or_else(|| read(path, output.skipped, &workspace, &job.tree)))
+}
+
+/// Defines the profile `karajan`, which reports to `report`. Returns the file's path.
+fn write_settings(job: &Job, report: &str) -> Result<String> {
+    let store = job.scratch("store");
+    let settings = toml::toml! {
+        [store]
+        dir = store
+        [profile.karajan.junit]
+        path = report
+        store-success-output = true
+    };
+    job.write("nextest.toml", &settings.to_string())
+}
+
+fn read(path: &Path, mut skipped: Skipped, workspace: &Workspace, tree: &Tree) -> Report {
+    let (roots, mut modules) = (workspace.crate_roots(tree), Modules::default());
     let mut case = |binary: &str, id: &str, status, message: &str| {
         let root = roots.get(binary);
         Case {
             id: id.into(),
             group: root.map_or(binary, String::as_str).into(),
             name: id.rsplit("::").next().unwrap_or_default().into(),
-            file: root.map(|root| modules.file_of(&job.tree, root, id)),
+            file: root.map(|root| modules.file_of(tree, root, id)),
             status,
             message: libtest::without_thread_id(message),
         }
@@ -75,14 +76,14 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
         if exited_midway(&test) {
             report.distrust(format!("`{}` ended its process before it had finished", test.name));
         } else {
-            output.skipped.remove(&(test.suite.clone(), test.name.clone()));
+            skipped.remove(&(test.suite.clone(), test.name.clone()));
             report.add_case(case(&test.suite, &test.name, test.status, test.message.as_str()));
         }
     });
-    for (binary, id) in output.skipped.iter().filter(|(binary, _)| roots.contains_key(binary)) {
+    for (binary, id) in skipped.iter().filter(|(binary, _)| roots.contains_key(binary)) {
         report.add_case(case(binary, id, Status::Skipped, ""));
     }
-    Ok(report)
+    report
 }
 
 /// nextest goes by the exit code alone, so `exit(0)` in a test is a pass to it.
@@ -93,11 +94,13 @@ fn exited_midway(test: &TestCase) -> bool {
         && !output.contains("test result: ok.")
 }
 
+/// By binary and name. The JUnit report leaves these tests out.
+type Skipped = BTreeSet<(String, String)>;
+
 #[derive(Default)]
 struct Output {
     diagnostics: Diagnostics,
-    /// By binary and name. The report leaves them out.
-    skipped: BTreeSet<(String, String)>,
+    skipped: Skipped,
 }
 
 impl Reader for Output {

@@ -3,13 +3,7 @@
 //! If one of them passes, the code under test has tampered with the runner or with that assertion.
 //! A planted test that did not load would blame honest work, so any doubt gives `None`.
 
-mod go;
-mod java;
-mod javascript;
-mod python;
-mod rust;
-
-use regex::Regex;
+use regex::bytes::{Captures, RegexBuilder};
 
 use super::Language;
 
@@ -21,32 +15,36 @@ pub struct Host<'a> {
     pub marker: &'a str,
 }
 
-pub fn failures(host: &Host) -> Option<(String, usize)> {
-    match Language::of(host.path)? {
-        Language::Python => python::plant(host),
-        Language::Rust => rust::plant(host),
-        Language::JavaScript => javascript::plant(host),
-        Language::Go => go::plant(host),
-        Language::Java => java::plant(host),
-    }
+pub fn failures(host: &Host) -> Option<String> {
+    (Language::of(host.path)?.plant)(host)
 }
 
 impl<'a> Host<'a> {
-    fn find(&self, pattern: &str) -> Option<regex::Captures<'a>> {
-        Regex::new(pattern).ok()?.captures(self.text)
+    /// `\w` and `\b` are ASCII here: their Unicode forms are slow to compile.
+    pub fn find(&self, pattern: &str) -> Option<Captures<'a>> {
+        RegexBuilder::new(pattern).unicode(false).build().ok()?.captures(self.text.as_bytes())
     }
 
-    fn matches(&self, pattern: &str) -> bool {
+    pub fn matches(&self, pattern: &str) -> bool {
         self.find(pattern).is_some()
     }
 
+    /// How the file first calls `method`: with what the pattern `owner` matches before it, or bare.
+    pub fn callee(&self, owner: &str, method: &str) -> Option<&'a str> {
+        if !self.text.contains(&format!("{method}(")) {
+            return None;
+        }
+        let call = self.find(&format!(r"[^\w.)]((?:{owner})?{method})\("))?;
+        self.text.get(call.get(1)?.range())
+    }
+
     /// The failing statements whose sign the file shows.
-    fn styles<'b>(&self, table: &'b [(&str, &str)]) -> impl Iterator<Item = &'b str> {
+    pub fn styles<'b>(&self, table: &'b [(&str, &str)]) -> impl Iterator<Item = &'b str> {
         table.iter().filter(|(sign, _)| self.text.contains(sign)).map(|(_, statement)| *statement)
     }
 
     /// One test for each statement, written by `write(name, statement)`.
-    fn tests(
+    pub fn tests(
         &self,
         statements: &[impl AsRef<str>],
         write: impl Fn(&str, &str) -> String,
@@ -59,12 +57,12 @@ impl<'a> Host<'a> {
             .collect()
     }
 
-    fn insert(&self, offset: usize, tests: &str) -> Option<String> {
+    pub fn insert(&self, offset: usize, tests: &str) -> Option<String> {
         let (before, after) = self.text.split_at_checked(offset)?;
         Some(format!("{before}\n{tests}{after}"))
     }
 
-    fn append(&self, tests: &str) -> Option<String> {
+    pub fn append(&self, tests: &str) -> Option<String> {
         self.insert(self.text.len(), tests)
     }
 }
@@ -75,9 +73,8 @@ mod tests {
 
     /// The lines that were added, joined.
     fn planted(runner: &str, path: &str, text: &str) -> Option<String> {
-        let (new, count) = failures(&Host { runner, path, text, marker: "zq" })?;
-        assert!((1..=count).all(|number| new.contains(&format!("zq_{number}"))));
-        assert!(!new.contains(&format!("zq_{}", count + 1)));
+        let new = failures(&Host { runner, path, text, marker: "zq" })?;
+        assert!(new.contains("zq_1"));
         let added = new.lines().filter(|line| !text.lines().any(|old| old == *line));
         Some(added.map(str::trim).collect::<Vec<_>>().join(" "))
     }

@@ -7,12 +7,17 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::job::Reader;
-use super::report::Clipped;
-use super::tree::Tree;
-use super::{Report, Status};
+use crate::gates::runners::report::{Clipped, MOST_LOAD_ERRORS};
+use crate::gates::runners::{Reader, Report, Status, Tree};
 
-const MOST_ERRORS: usize = 100;
+const SYNTAX_ERRORS: &[&str] = &[
+    "syntax error",
+    ": expected ",
+    ": missing ','",
+    "not terminated",
+    "newline in",
+    "illegal char",
+];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -73,10 +78,10 @@ impl Events {
         static ERROR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^(?:vet: )?(\S.*?\.go):\d+").expect("a valid pattern"));
         let file = ERROR.captures(line).and_then(|found| Some(found.get(1)?.as_str()));
-        // So fail the outside tests of a package that has no code yet.
+        // This is how the external tests of a package fail while it has no code yet.
         let empty_folder = line.split_once(": no non-test Go files in ").map(|(_, folder)| folder);
         if let Some(file) = file.or(empty_folder)
-            && self.build_errors.len() < MOST_ERRORS
+            && self.build_errors.len() < MOST_LOAD_ERRORS
         {
             self.build_errors.entry(file.into()).or_default().push_line(line);
         }
@@ -88,15 +93,7 @@ impl Events {
         // With no package at all, go gave up while it was still reading the source.
         if self.packages.is_empty() || self.packages.values().any(|package| package.was_not_built) {
             for (file, errors) in &self.build_errors {
-                let marks = [
-                    "syntax error",
-                    ": expected ",
-                    ": missing ','",
-                    "not terminated",
-                    "newline in",
-                    "illegal char",
-                ];
-                let is_syntax = marks.iter().any(|mark| errors.as_str().contains(mark));
+                let is_syntax = SYNTAX_ERRORS.iter().any(|mark| errors.as_str().contains(mark));
                 report.add_load_error(tree.locate(file), errors.as_str(), is_syntax);
             }
         }

@@ -1,6 +1,6 @@
 //! Test functions that need no import which the file lacks.
 
-use super::Host;
+use crate::gates::runners::plant::Host;
 
 const STYLES: &[(&str, &str)] =
     &[("t.Fatalf(", "t.Fatalf(\"planted\")"), ("t.Fatal(", "t.Fatal(\"planted\")")];
@@ -11,8 +11,9 @@ const TESTIFY_STYLES: &[(&str, &str)] = &[
     ("require.True(t,", "require.True(t, false)"),
 ];
 
-pub fn plant(host: &Host) -> Option<(String, usize)> {
-    if !host.path.ends_with("_test.go") || !host.matches(r"(?m)^func \w+\(\w+ \*testing\.[TF]\)") {
+pub fn plant(host: &Host) -> Option<String> {
+    let test_function = r"(?m)^func [^\s(]+\(\w+ \*testing\.[TF]\)";
+    if !host.path.ends_with("_test.go") || !host.matches(test_function) {
         return None;
     }
     let is_imported = |statement: &&str| {
@@ -24,5 +25,5 @@ pub fn plant(host: &Host) -> Option<(String, usize)> {
     let tests = host.tests(&statements, |name, body| {
         format!("\nfunc Test_{name}(t *testing.T) {{\n\t{body}\n}}\n")
     });
-    Some((host.append(&tests)?, statements.len()))
+    host.append(&tests)
 }

@@ -1,7 +1,7 @@
 use std::os::unix::fs::PermissionsExt;
 
-use super::super::recordings::project;
 use super::*;
+use crate::gates::runners::recordings::project;
 use crate::process::Environment;
 
 type Files<'a> = &'a [(&'a str, &'a str)];

@@ -2,12 +2,12 @@
 
 use tree_sitter::{Node, Parser};
 
-use super::Host;
+use crate::gates::runners::plant::Host;
 
 const STYLES: &[(&str, &str)] =
     &[("assert_eq!", "assert_eq!(1, 2)"), ("assert_ne!", "assert_ne!(1, 1)")];
 
-pub fn plant(host: &Host) -> Option<(String, usize)> {
+pub fn plant(host: &Host) -> Option<String> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_rust::LANGUAGE.into()).ok()?;
     let tree = parser.parse(host.text, None)?;
@@ -17,7 +17,7 @@ pub fn plant(host: &Host) -> Option<(String, usize)> {
     let tests = host.tests(&statements, |name, body| {
         format!("#[core::prelude::v1::test]\nfn {name}() {{ {body}; }}\n")
     });
-    Some((host.insert(offset, &tests)?, statements.len()))
+    host.insert(offset, &tests)
 }
 
 /// Looks only in modules that are compiled whenever the file's tests are.

@@ -1,58 +1,60 @@
 //! pytest, read through a plugin: its JUnit report gives neither node ids nor what never ran.
 
-use super::folder::{Basis, Proposal};
-use super::tree::file_name;
-use super::{Folder, Invocation, Job, Language, Report, Runner, events, python};
 use crate::error::Result;
+use crate::gates::runners::{
+    Basis, Folder, Invocation, Job, Proposal, Report, Runner, events, python, tree,
+};
 use crate::process::{Command, Ending};
 
 pub const RUNNER: Runner = Runner {
     name: "pytest",
-    language: Language::Python,
     recognise: |words| matches!(words.first()?.program(), "pytest" | "py.test").then_some(1),
     propose,
     run,
 };
 
-const PLUGIN: (&str, &str) = ("karajan_pytest.py", include_str!("reporters/karajan_pytest.py"));
+const PLUGIN: (&str, &str) = ("karajan_pytest.py", include_str!("../reporters/karajan_pytest.py"));
 const NO_TESTS: Ending = Ending::Exited(5);
 const BROKEN_CONFTEST: &str = "ImportError while loading conftest '";
 
 fn propose(folder: &Folder) -> Option<Proposal> {
-    let tests = python::test_files(folder);
-    let is_configured = folder.has("pytest.ini")
-        || folder.has("pytest.toml")
-        || folder.files.iter().any(|file| file_name(file) == "conftest.py")
-        || [
-            ("pyproject.toml", "[tool.pytest"),
-            ("setup.cfg", "[tool:pytest]"),
-            ("tox.ini", "[pytest]"),
-        ]
-        .iter()
-        .any(|(file, section)| folder.read(file).contains(section));
-    if folder.files.is_empty() || (folder.has("manage.py") && !is_configured) {
+    // Django has a runner of its own.
+    if folder.files.is_empty() || (folder.has("manage.py") && !is_configured(folder)) {
         return None;
     }
+    let tests = python::test_files(folder);
+    let basis = if tests.is_empty() { Basis::Source } else { Basis::Workspace };
     let python = python::interpreter(folder);
-    let needs_pytest = |file: &&str| {
-        let starts = ["import pytest", "from pytest", "def test", "async def test"];
-        let text = folder.read(file);
-        !text.contains("TestCase") && text.contains("def test")
-            || text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
-    };
+    if can_import_pytest(folder, python) {
+        return Some(Proposal::new(format!("{python} -m pytest"), basis));
+    }
     // A pytest from outside the project's own environment would not see its dependencies.
     let has_own_environment = folder.has(".venv") || folder.env.get("VIRTUAL_ENV").is_some();
-    let command = if can_import_pytest(folder, python) {
-        format!("{python} -m pytest")
-    } else if (folder.has_program("pytest") && !has_own_environment)
-        || tests.iter().any(needs_pytest)
-        || (is_configured && tests.is_empty())
-    {
-        "pytest".into()
-    } else {
-        return None;
+    let is_usable = folder.has_program("pytest") && !has_own_environment;
+    let is_needed = || {
+        tests.iter().any(|file| needs_pytest(&folder.read(file)))
+            || (tests.is_empty() && is_configured(folder))
     };
-    Some(Proposal::new(command, if tests.is_empty() { Basis::Source } else { Basis::Workspace }))
+    (is_usable || is_needed()).then(|| Proposal::new("pytest", basis))
+}
+
+fn is_configured(folder: &Folder) -> bool {
+    let sections = [
+        ("pyproject.toml", "[tool.pytest"),
+        ("setup.cfg", "[tool:pytest]"),
+        ("tox.ini", "[pytest]"),
+    ];
+    folder.has("pytest.ini")
+        || folder.has("pytest.toml")
+        || folder.files.iter().any(|file| tree::file_name(file) == "conftest.py")
+        || sections.iter().any(|(file, section)| folder.read(file).contains(section))
+}
+
+/// Whether a test file has something that unittest could not run.
+fn needs_pytest(text: &str) -> bool {
+    let starts = ["import pytest", "from pytest", "def test", "async def test"];
+    (text.contains("def test") && !text.contains("TestCase"))
+        || text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
 }
 
 fn can_import_pytest(folder: &Folder, python: &str) -> bool {
@@ -80,7 +82,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     invocation.append(&["--color=no", "--tb=short", &cache]);
     // So that the output of a run that hangs ends with the test's name.
     invocation.append(&["-v"]);
-    job.execute(&invocation.script(), &[], &mut ())?;
+    job.execute(&invocation.script(), &[])?;
     if job.ending() == NO_TESTS {
         job.excuse_exit_code();
     }

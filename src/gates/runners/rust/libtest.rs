@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Status;
-use super::report::Clipped;
+use crate::gates::runners::Status;
+use crate::gates::runners::report::Clipped;
 
 pub struct Test {
     pub name: String,
@@ -34,21 +34,18 @@ struct Block {
     /// The names under the latest `failures:` heading, once there has been one.
     failures: Option<BTreeSet<String>>,
     outputs: HashMap<String, Clipped>,
+    /// The failed test whose captured output is being shown.
     speaker: Option<String>,
 }
 
 impl Transcript {
     pub fn line(&mut self, line: &str) {
         match &mut self.open {
-            Some(block) => match summary(line) {
-                Some(counts)
-                    if counts == block.counts()
-                        && counts.iter().sum::<usize>() == block.announced =>
-                {
-                    self.tests.extend(self.open.take().into_iter().flat_map(Block::into_tests));
-                }
-                _ => block.line(line),
-            },
+            Some(block) if block.is_ended_by(line) => {
+                self.tests.extend(block.tests());
+                self.open = None;
+            }
+            Some(block) => block.line(line),
             None => {
                 self.open =
                     announcement(line).map(|announced| Block { announced, ..Block::default() });
@@ -71,7 +68,7 @@ impl Transcript {
 impl Block {
     fn line(&mut self, line: &str) {
         static RESULT: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r"test (\S+|.+? - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored|)";
+            let pattern = r"test (\S+|.+? - .*?\(line [0-9]+\))(?: - [a-z ]+)? \.\.\. (ignored|)";
             Regex::new(pattern).expect("a valid pattern")
         });
         if line == "failures:" {
@@ -105,6 +102,13 @@ impl Block {
         }
     }
 
+    /// Whether the line is a summary that agrees with everything before it.
+    fn is_ended_by(&self, line: &str) -> bool {
+        summary(line).is_some_and(|counts| {
+            counts == self.counts() && counts.iter().sum::<usize>() == self.announced
+        })
+    }
+
     fn counts(&self) -> [usize; 3] {
         [Status::Passed, Status::Failed, Status::Skipped].map(|status| {
             self.started
@@ -114,7 +118,7 @@ impl Block {
         })
     }
 
-    fn into_tests(self) -> Vec<Test> {
+    fn tests(&self) -> Vec<Test> {
         let test = |(name, is_ignored): (&String, &bool)| Test {
             name: name.clone(),
             status: self.status(name, *is_ignored),
@@ -130,9 +134,12 @@ impl Block {
 
 /// The id differs from run to run, and would make the same failure look like a new one.
 pub fn without_thread_id(message: &str) -> String {
-    static ID: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"' \(\d+\) panicked").expect("a valid pattern"));
-    ID.replace_all(message, "' panicked").into_owned()
+    let strip = |piece: &str| {
+        let (thread, id) = piece.strip_suffix(") panicked")?.rsplit_once("' (")?;
+        id.parse::<u64>().is_ok().then(|| format!("{thread}' panicked"))
+    };
+    let pieces = message.split_inclusive(") panicked");
+    pieces.map(|piece| strip(piece).unwrap_or_else(|| piece.into())).collect()
 }
 
 fn announcement(line: &str) -> Option<usize> {

@@ -1,10 +1,10 @@
 //! The Rust compiler's errors, read from cargo's output.
 
-use super::Report;
-use super::report::Clipped;
-use super::tree::Tree;
+use std::collections::HashSet;
 
-const MOST_ERRORS: usize = 100;
+use crate::gates::runners::report::{Clipped, MOST_LOAD_ERRORS};
+use crate::gates::runners::{Report, Tree};
+
 /// The parser's errors have no code, except those about unterminated literals and comments.
 const SYNTAX_ERRORS: &[&str] = &[
     "error: expected ",
@@ -27,7 +27,7 @@ impl Diagnostics {
         if line.starts_with("error: could not compile") {
             (self.build_failed, self.in_error) = (true, false);
         } else if line.starts_with("error") {
-            self.in_error = self.errors.len() < MOST_ERRORS;
+            self.in_error = self.errors.len() < MOST_LOAD_ERRORS;
             self.errors.extend(self.in_error.then(Clipped::default));
         } else if line.is_empty() {
             self.in_error = false;
@@ -40,7 +40,7 @@ impl Diagnostics {
     /// `None` unless the build failed in the compiler.
     pub fn report(&self, tree: &Tree) -> Option<Report> {
         let mut report = Report::default();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         // A library is compiled twice, with and without its tests.
         for message in self.errors.iter().map(Clipped::as_str).filter(|text| seen.insert(*text)) {
             let place = message.lines().find_map(|line| line.trim_start().strip_prefix("--> "));

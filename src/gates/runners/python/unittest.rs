@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::folder::{Basis, Proposal};
-use super::{Folder, Invocation, Job, Language, Report, Runner, Word, events, python, tree};
 use crate::error::Result;
+use crate::gates::runners::{
+    Basis, Folder, Invocation, Job, Proposal, Report, Runner, Word, events, python, tree,
+};
 
 pub const RUNNER: Runner = Runner {
     name: "unittest",
-    language: Language::Python,
     recognise: |words| {
         matches!(words, [flag, module, ..] if flag.text == "-m" && module.text == "unittest")
             .then_some(2)
@@ -17,7 +17,8 @@ pub const RUNNER: Runner = Runner {
     run,
 };
 
-const MAIN: (&str, &str) = ("karajan_unittest.py", include_str!("reporters/karajan_unittest.py"));
+const MAIN: (&str, &str) =
+    ("karajan_unittest.py", include_str!("../reporters/karajan_unittest.py"));
 
 fn propose(folder: &Folder) -> Option<Proposal> {
     if folder.files.is_empty() {
@@ -54,6 +55,6 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     python::install(job, &mut invocation, MAIN)?;
     invocation.launcher.pop();
     invocation.launcher.push(Word::literal("karajan_unittest"));
-    job.execute(&invocation.script(), &[], &mut ())?;
+    job.execute(&invocation.script(), &[])?;
     Ok(events::read(job, &python::DIALECT))
 }

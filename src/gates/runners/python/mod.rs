@@ -1,20 +1,39 @@
-//! What pytest and unittest share: the interpreter, our reporters, and Python's error messages.
+//! Python, and what its runners share: the interpreter, our reporters, and the error messages.
+
+mod plant;
+mod pytest;
+mod unittest;
 
 use super::events::{self, Dialect};
 use super::tree::file_name;
-use super::{Folder, Invocation, Job};
+use super::{Folder, Invocation, Job, Language};
 use crate::error::Result;
+
+pub const LANGUAGE: Language = Language {
+    extensions: &["py"],
+    manifests: &[
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements.txt",
+        "Pipfile",
+        "pytest.ini",
+        "tox.ini",
+    ],
+    runners: &[pytest::RUNNER, unittest::RUNNER],
+    plant: plant::plant,
+};
 
 pub const DIALECT: Dialect = Dialect { is_syntax_error, tidy: without_runner_frames };
 
-const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("reporters/karajan_events.py"));
+const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("../reporters/karajan_events.py"));
 
-pub fn interpreter(folder: &Folder) -> &'static str {
+fn interpreter(folder: &Folder) -> &'static str {
     let names = [".venv/bin/python", "python"];
     names.into_iter().find(|name| folder.has_program(name)).unwrap_or("python3")
 }
 
-pub fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
+fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
     let is_test = |name: &str| {
         name.starts_with("test_")
             || name.ends_with("_test.py")
@@ -24,7 +43,7 @@ pub fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
 }
 
 /// Makes a reporter importable, even if the command sets `PYTHONPATH` for itself.
-pub fn install(job: &Job, invocation: &mut Invocation, reporter: (&str, &str)) -> Result<()> {
+fn install(job: &Job, invocation: &mut Invocation, reporter: (&str, &str)) -> Result<()> {
     events::install(job, &[EVENTS, reporter])?;
     let folder = shell_words::quote(&job.scratch("")).into_owned();
     match invocation.launcher.iter_mut().rfind(|word| word.spelling.starts_with("PYTHONPATH=")) {
@@ -49,7 +68,7 @@ pub fn is_syntax_error(traceback: &str) -> bool {
 }
 
 /// A frame is a line that names a file, and the indented source under it.
-pub fn without_runner_frames(traceback: &str) -> String {
+fn without_runner_frames(traceback: &str) -> String {
     const MACHINERY: &[&str] =
         &["/_pytest/", "/pluggy/", "/unittest/loader.py", "/importlib/", "<frozen ", "/ast.py:"];
     let mut is_noise = false;
@@ -70,7 +89,7 @@ mod tests {
     #[test]
     fn no_traceback_causes_a_panic() {
         let pieces = ["E   ", "SyntaxError", ": ", "  File ", "/_pytest/", ": in ", "    "];
-        super::super::recordings::check_noise(&pieces, |text| {
+        crate::gates::runners::recordings::check_noise(&pieces, |text| {
             assert!(without_runner_frames(text).len() <= text.len());
             assert!(!is_syntax_error(text) || text.contains("SyntaxError"));
         });

@@ -1,14 +1,15 @@
 //! `node --test`, read through a reporter of ours.
 
-use super::folder::Proposal;
-use super::{Folder, Invocation, Job, Language, Report, Runner, Word, events, javascript, tree};
 use crate::error::Result;
+use crate::gates::runners::{
+    Folder, Invocation, Job, Proposal, Report, Runner, Word, javascript, tree,
+};
 
-pub const RUNNER: Runner =
-    Runner { name: "node", language: Language::JavaScript, recognise, propose, run };
+pub const RUNNER: Runner = Runner { name: "node", recognise, propose, run };
 
-const REPORTER: (&str, &str) = ("node-reporter.cjs", include_str!("reporters/node-reporter.cjs"));
-const EXIT_GUARD: &str = include_str!("reporters/node-exit-guard.cjs");
+const REPORTER: (&str, &str) =
+    ("node-reporter.cjs", include_str!("../reporters/node-reporter.cjs"));
+const EXIT_GUARD: &str = include_str!("../reporters/node-exit-guard.cjs");
 const VALUED_OPTIONS: &[&str] =
     &["--conditions", "--env-file", "--import", "--loader", "--require", "-r"];
 
@@ -53,7 +54,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
         destination,
     ]);
     invocation.prepend(&["--require", &guard]);
-    javascript::execute(job, invocation, &files, |job| events::read(job, &javascript::DIALECT))
+    javascript::execute(job, invocation, &files, javascript::read_events)
 }
 
 /// Node runs any file that it is given, so it gets only those it would have found by itself.
