@@ -87,6 +87,25 @@ fn vitest_behind_a_script_that_would_watch() {
 }
 
 #[test]
+fn an_options_value_stays_with_its_option() {
+    let package = json!({"scripts": {"test": "vitest --mode dev"}});
+    reads(&with_package(project(&VITEST, &["vitest"]), package), &VITEST, "--mode dev", "three");
+}
+
+#[test]
+fn a_switch_that_is_taken_out_leaves_no_value_behind() {
+    let package = json!({"scripts": {"test": "jest --watchAll false --bail 2"}});
+    reads(&with_package(project(&JAVASCRIPT, &["jest"]), package), &JAVASCRIPT, "jest", "three");
+}
+
+#[test]
+fn a_script_that_changes_folder() {
+    let it = Sandbox::new(&[("package.json", r#"{"scripts": {"test": "cd a && node --test"}}"#)]);
+    NODE.write(&it, "a/");
+    assert_eq!(NODE.is_proved(&it, "a/")["evidence"]["must_fail"]["status"], "pass");
+}
+
+#[test]
 fn mocha_behind_two_scripts() {
     let package = json!({"scripts": {"test": "npm run unit", "unit": "mocha --bail"}});
     reads(&with_package(project(&JAVASCRIPT, &["mocha"]), package), &JAVASCRIPT, "mocha", "three");

@@ -65,7 +65,9 @@ impl Invocation {
         let mut line = command.to_owned();
         for _ in 0..SCRIPT_DEPTH {
             let (prelude, words) = shell::last_command(&line)?;
-            match javascript::expand_script(&words, tree) {
+            // After a `cd`, the script is another package's.
+            let script = javascript::expand_script(&words, tree);
+            match script.filter(|_| !shell::changes_folder(prelude)) {
                 Some(script) => line = format!("{prelude} {script}"),
                 None => return Self::find_runner(prelude, &words),
             }
@@ -82,7 +84,7 @@ impl Invocation {
             let found = runners.find_map(|runner| Some((runner, (runner.recognise)(rest)?)));
             if let Some((runner, length)) = found.filter(|_| !word.is_assignment()) {
                 let (launcher, args) = words.split_at_checked(index + length)?;
-                let prelude = prelude.trim().to_owned();
+                let prelude = prelude.trim_start().to_owned();
                 return Some((
                     runner,
                     Self { prelude, launcher: launcher.into(), args: args.into() },
@@ -102,18 +104,26 @@ impl Invocation {
         self.args.iter().any(|word| options.contains(&option_name(word)))
     }
 
-    /// Removes `--name` and `--name=value`.
+    /// Removes `--name`, `--name=value` and `--name false`.
     pub fn remove_switches(&mut self, options: &[&str]) {
-        self.args.retain(|word| !options.contains(&option_name(word)));
+        self.remove(|previous, word| {
+            let is_setting = options.contains(&previous) && matches!(&*word.text, "true" | "false");
+            is_setting || options.contains(&option_name(word))
+        });
     }
 
     /// Removes `--name value` and `--name=value`.
     pub fn remove_options(&mut self, options: &[&str]) {
-        let mut is_value = false;
-        self.args.retain(|word| {
-            let was_value = std::mem::replace(&mut is_value, options.contains(&word.text.as_str()));
-            !was_value && !options.contains(&option_name(word))
+        self.remove(|previous, word| {
+            options.contains(&previous) || options.contains(&option_name(word))
         });
+    }
+
+    /// Removes each argument for which `is_unwanted(text before it, argument)` holds.
+    pub fn remove(&mut self, is_unwanted: impl Fn(&str, &Word) -> bool) {
+        let kept = shell::with_previous(&self.args)
+            .filter(|(previous, word)| !is_unwanted(previous, word));
+        self.args = kept.map(|(_, word)| word.clone()).collect();
     }
 
     /// Adds flags after the user's own, so that ours win, and before any `--`.
@@ -187,6 +197,19 @@ mod tests {
         assert_eq!(parse("A=1 pnpm test a.js"), Some(("mocha", script.into())));
         let script = "( tsc ) && node --test dist/*.js \"$@\"";
         assert_eq!(parse("npm run -s built"), Some(("node", script.into())));
+    }
+
+    #[test]
+    fn a_line_break_still_ends_the_command_before_the_runner() {
+        assert_eq!(parse("make\npytest"), Some(("pytest", "make\n pytest \"$@\"".into())));
+    }
+
+    #[test]
+    fn a_script_of_another_folder_is_not_looked_up_in_this_one() {
+        assert_eq!(parse("make && cd web && npm run unit"), None);
+        for command in ["(cd web && make) && npm run unit", "cd web; make; cd ..; npm run unit"] {
+            assert_eq!(parse(command).unwrap().0, "mocha", "{command}");
+        }
     }
 
     #[test]

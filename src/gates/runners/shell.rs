@@ -37,6 +37,11 @@ pub fn spell(words: &[Word]) -> String {
     words.iter().map(|word| word.spelling.as_str()).collect::<Vec<_>>().join(" ")
 }
 
+/// Each word, after the text of the one before it, which may be the option that it belongs to.
+pub fn with_previous(words: &[Word]) -> impl Iterator<Item = (&str, &Word)> {
+    std::iter::once("").chain(words.iter().map(|word| word.text.as_str())).zip(words)
+}
+
 /// Tracks whether the shell would take a character literally.
 #[derive(Debug, Default)]
 pub struct Quoting {
@@ -93,6 +98,19 @@ pub fn last_command(line: &str) -> Option<(&str, Vec<Word>)> {
     }
     let is_whole = word_start > line.len();
     (is_plain && is_whole && !words.is_empty()).then_some((line.get(..start)?, words))
+}
+
+/// Whether these commands end in another folder. A last `cd -` or `cd ..` is taken for the way back.
+pub fn changes_folder(commands: &str) -> bool {
+    let (mut quoting, mut subshells) = (Quoting::default(), 0);
+    let mut outer = String::new();
+    for c in commands.chars().filter(|&c| quoting.advance(c)) {
+        subshells += i32::from(c == '(') - i32::from(c == ')');
+        outer.extend((subshells == 0).then_some(c));
+    }
+    let mut latest_first = outer.rsplit(['&', ';', '\n']);
+    let target = latest_first.find_map(|command| command.trim_start().strip_prefix("cd "));
+    target.map(str::trim).is_some_and(|target| target != "-" && !target.starts_with(".."))
 }
 
 #[cfg(test)]

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Invocation, Job, LANGUAGES, Language, Report, Tree, exit_code, junit, plant, tree};
+use super::{
+    Invocation, Job, LANGUAGES, Language, Report, Tree, exit_code, junit, plant, shell, tree,
+};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::store::Log;
@@ -90,7 +92,8 @@ impl Suite {
             // Parsed for each run, because a package script is part of the tree under test.
             name => match Invocation::parse(&self.command, &job.tree) {
                 Some((runner, invocation)) => {
-                    job.selection = files;
+                    // Files are named from the suite's folder.
+                    job.selection = files.filter(|_| !shell::changes_folder(&invocation.prelude));
                     (runner.run)(&mut job, invocation)?
                 }
                 None => {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::events::{Events, Package};
 use crate::error::Result;
 use crate::gates::runners::{
-    Basis, Case, Folder, Invocation, Job, Proposal, Report, Runner, Tree, tree,
+    Basis, Case, Folder, Invocation, Job, Proposal, Report, Runner, Tree, Word, shell, tree,
 };
 
 pub const RUNNER: Runner = Runner {
@@ -69,23 +69,19 @@ fn resume_after_crashes(
 
 /// Takes the package patterns out of the command, and leaves `"$@"` in their place.
 fn take_packages(invocation: &mut Invocation) -> Vec<String> {
-    let (mut packages, mut place) = (Vec::new(), None);
-    let mut follows_option = false;
-    for word in std::mem::take(&mut invocation.args) {
-        let is_pattern =
-            word.text == "." || word.text.starts_with("./") || word.text.ends_with("/...");
-        let takes_path =
-            matches!(&*word.text, "-coverpkg" | "-o" | "-C" | "-exec" | "-modfile" | "-run");
-        if !std::mem::replace(&mut follows_option, takes_path)
-            && is_pattern
-            && !word.text.contains(['*', '$'])
-        {
-            place.get_or_insert(invocation.args.len());
-            packages.push(word.text);
-        } else {
-            invocation.args.push(word);
-        }
-    }
+    let is_package = |previous: &str, word: &Word| {
+        let text = word.text.as_str();
+        let is_value =
+            matches!(previous, "-coverpkg" | "-o" | "-C" | "-exec" | "-modfile" | "-run");
+        let is_pattern = text == "." || text.starts_with("./") || text.ends_with("/...");
+        // The shell must still expand a word with `*` or `$`.
+        is_pattern && !is_value && !text.contains(['*', '$'])
+    };
+    let args = || shell::with_previous(&invocation.args);
+    let place = args().position(|(previous, word)| is_package(previous, word));
+    let packages = args().filter(|(previous, word)| is_package(previous, word));
+    let packages = packages.map(|(_, word)| word.text.clone()).collect();
+    invocation.remove(is_package);
     invocation.place_arguments(place.unwrap_or(invocation.args.len()));
     packages
 }

@@ -64,38 +64,19 @@ fn recognise(words: &[Word]) -> Option<usize> {
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let path = job.scratch("report.json");
-    invocation.remove_switches(&[
-        "--watch",
-        "--watchAll",
-        "--updateSnapshot",
-        "-u",
-        "--onlyChanged",
-        "-o",
-    ]);
-    invocation.remove_switches(&[
-        "--coverage",
-        "--collectCoverage",
-        "--json",
-        "--ci",
-        "--passWithNoTests",
-    ]);
+    invocation.remove_switches(&["--watch", "--watchAll", "--updateSnapshot", "-u"]);
+    invocation.remove_switches(&["--onlyChanged", "-o", "--coverage", "--collectCoverage"]);
+    invocation.remove_switches(&["--json", "--ci", "--passWithNoTests", "--forceExit"]);
     invocation.remove_options(&["--outputFile"]);
     // `--bail` may or may not be followed by a number.
-    let is_number = |word: &Word| word.text.parse::<u32>().is_ok();
+    let bail = ["--bail", "-b"];
     invocation
-        .args
-        .dedup_by(|next, word| matches!(&*word.text, "--bail" | "-b") && is_number(next));
-    invocation.remove_switches(&["--bail", "-b"]);
-    invocation.append(&[
-        "--ci",
-        "--watchAll=false",
-        "--bail=0",
-        "--coverage=false",
-        "--passWithNoTests",
-    ]);
+        .remove(|previous, word| bail.contains(&previous) && word.text.parse::<u32>().is_ok());
+    invocation.remove_switches(&bail);
+    invocation.append(&["--ci", "--watchAll=false", "--bail=0", "--coverage=false"]);
+    invocation.append(&["--passWithNoTests", "--json", &format!("--outputFile={path}")]);
     // A selection runs in jest's own process, which a forgotten timer would keep alive.
-    invocation.remove_switches(&["--forceExit"]);
-    invocation.append(&["--forceExit", "--json", &format!("--outputFile={path}")]);
+    invocation.append(&["--forceExit"]);
     let files = job.selected_paths().unwrap_or_default();
     if !files.is_empty() {
         invocation.append(&["--runTestsByPath"]);

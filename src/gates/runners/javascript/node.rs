@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::gates::runners::{
-    Folder, Invocation, Job, Proposal, Report, Runner, Word, javascript, tree,
+    Folder, Invocation, Job, Proposal, Report, Runner, Word, javascript, shell, tree,
 };
 
 pub const RUNNER: Runner = Runner { name: "node", recognise, propose, run };
@@ -21,12 +21,12 @@ fn recognise(words: &[Word]) -> Option<usize> {
 }
 
 fn first_file(args: &[Word]) -> Option<usize> {
-    let mut is_value = false;
-    args.iter().position(|word| {
-        let takes_value = VALUED_OPTIONS.contains(&word.text.as_str())
-            || word.text.starts_with("--test-reporter") && !word.text.contains('=');
-        !std::mem::replace(&mut is_value, takes_value) && !word.is_flag()
-    })
+    let takes_value = |option: &str| {
+        VALUED_OPTIONS.contains(&option)
+            || (option.starts_with("--test-reporter") && !option.contains('='))
+    };
+    shell::with_previous(args)
+        .position(|(previous, word)| !takes_value(previous) && !word.is_flag())
 }
 
 fn propose(folder: &Folder) -> Option<Proposal> {

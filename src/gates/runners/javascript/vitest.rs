@@ -12,18 +12,18 @@ pub const RUNNER: Runner = Runner {
 
 const REPORTER: (&str, &str) =
     ("vitest-reporter.mjs", include_str!("../reporters/vitest-reporter.mjs"));
+/// Their value is a name of the user's choosing, which may be that of a subcommand.
+const NAMING_OPTIONS: &[&str] =
+    &["--dir", "--mode", "--project", "--root", "-r", "--testNamePattern", "-t"];
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let reporter = format!("--reporter={}", javascript::install(job, REPORTER)?);
-    invocation.remove_switches(&["run", "watch", "dev", "--run", "--watch", "-w", "--ui"]);
+    invocation.remove(|previous, word| {
+        matches!(&*word.text, "run" | "watch" | "dev") && !NAMING_OPTIONS.contains(&previous)
+    });
+    invocation.remove_switches(&["--run", "--watch", "-w", "--ui", "--update", "-u"]);
     // vitest refuses an option that is given twice.
-    invocation.remove_switches(&[
-        "--update",
-        "-u",
-        "--passWithNoTests",
-        "--allowOnly",
-        "--no-cache",
-    ]);
+    invocation.remove_switches(&["--passWithNoTests", "--allowOnly", "--no-cache"]);
     invocation.remove_switches(&["--coverage", "--coverage.enabled"]);
     invocation.remove_options(&["--reporter", "--bail"]);
     invocation.prepend(&["run"]);
