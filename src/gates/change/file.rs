@@ -1,13 +1,12 @@
 //! One changed file, and what about it really changed.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use regex::Regex;
 use similar::{DiffTag, TextDiff};
 
+use super::bare_code::bare_code;
 use super::{Edit, Kind, manifest};
 use crate::error::Result;
 use crate::gates::syntax::{Doctests, Language, Syntax, TestItem};
@@ -39,6 +38,7 @@ impl Version {
 pub struct File {
     /// From the repository's root.
     pub path: String,
+    /// The same, even if it is not UTF-8.
     exact_path: PathBuf,
     pub kind: Kind,
     pub old: Option<Version>,
@@ -76,7 +76,7 @@ impl File {
         }
     }
 
-    pub fn exact_path(&self) -> &std::path::Path {
+    pub fn exact_path(&self) -> &Path {
         &self.exact_path
     }
 
@@ -94,15 +94,18 @@ impl File {
 
     /// More than its comments, layout and inline tests.
     pub fn changes_source(&self) -> bool {
-        self.kind == Kind::Source
-            && match (&self.old, &self.new) {
-                (Some(old), Some(new)) => match (&old.syntax, &new.syntax) {
-                    (Some(old), Some(new)) => old.source_fingerprint() != new.source_fingerprint(),
-                    _ => !self.is_reformatted(),
-                },
-                (old, new) => (old.iter().chain(new))
-                    .any(|version| version.syntax.as_ref().is_none_or(Syntax::has_source)),
+        if self.kind != Kind::Source {
+            return false;
+        }
+        if let (Some(old), Some(new)) = (self.old_syntax(), self.new_syntax()) {
+            return old.source_fingerprint() != new.source_fingerprint();
+        }
+        match (&self.old, &self.new) {
+            (Some(only), None) | (None, Some(only)) => {
+                only.syntax.as_ref().is_none_or(Syntax::has_source)
             }
+            _ => !self.is_reformatted(),
+        }
     }
 
     /// The code of a test file, or a source file's inline tests and doctests.
@@ -127,14 +130,14 @@ impl File {
     pub(super) fn alters_doctests(&self) -> bool {
         let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
         old.doctests.iter().any(|(name, lines)| {
-            new.doctests.get(name).is_some_and(|now| !is_within(lines.iter(), now.iter()))
+            new.doctests.get(name).is_some_and(|now| !is_subsequence(lines.iter(), now.iter()))
         })
     }
 
     /// Whether the text still has all its old words, in their order.
     pub fn only_gains_words(&self) -> bool {
         let [old, new] = [&self.old, &self.new].map(|version| version.as_ref()?.text.as_deref());
-        old.zip(new).is_some_and(|(old, new)| is_within(words(old), words(new)))
+        old.zip(new).is_some_and(|(old, new)| is_subsequence(words(old), words(new)))
     }
 
     pub fn changes_test_side(&self) -> bool {
@@ -157,7 +160,7 @@ impl File {
         }
     }
 
-    pub(super) fn is_reformatted(&self) -> bool {
+    fn is_reformatted(&self) -> bool {
         let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
         match (&old.syntax, &new.syntax, &old.text, &new.text) {
             (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
@@ -177,7 +180,7 @@ impl File {
         Ok((self.exact_path.clone(), Some(repository.store_file(text, like)?)))
     }
 
-    /// The host's source with the donor's inline tests and doctests. No donor has no tests.
+    /// The host's source with the donor's inline tests and doctests. With no donor, it has none.
     pub(super) fn graft(
         &self,
         repository: &Repository,
@@ -189,10 +192,7 @@ impl File {
             let empty = parse(String::new())?;
             let donor = donor.map_or(Some(&empty), |it| it.syntax.as_ref())?;
             let text = host?.syntax.as_ref()?.with_inline_tests_of(donor);
-            match self.changes_doctests() {
-                true => Some(parse(text)?.with_doctests_of(donor)),
-                false => Some(text),
-            }
+            Some(if self.changes_doctests() { parse(text)?.with_doctests_of(donor) } else { text })
         };
         grafted().map(|text| self.rewrite(repository, &text)).transpose()
     }
@@ -203,7 +203,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).filter(|word| !word.is_empty())
 }
 
-fn is_within<T: PartialEq>(
+fn is_subsequence<T: PartialEq>(
     mut part: impl Iterator<Item = T>,
     mut whole: impl Iterator<Item = T>,
 ) -> bool {
@@ -212,33 +212,4 @@ fn is_within<T: PartialEq>(
 
 fn text_of(version: Option<&Version>) -> &str {
     version.and_then(|version| version.text.as_deref()).unwrap_or_default()
-}
-
-/// Code in a language without a grammar here, less what is surely only comment or layout.
-fn bare_code<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
-    static C_LIKE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r#"(?s)"(?:\\.|[^"\\])*"|'\\?.'|//[^\n]*|/\*.*?\*/|[0-9A-Za-z_]+|\S"#).ok()
-    });
-    if super::kind::is_c_like(path)
-        && let Some(tokens) = &*C_LIKE
-    {
-        let is_code = |token: &&str| !token.starts_with("//") && !token.starts_with("/*");
-        return tokens.find_iter(text).map(|token| token.as_str()).filter(is_code).collect();
-    }
-    let is_comment = |line: &str| line.trim_start().starts_with("# ");
-    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_comment(line)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn comments_are_not_code_in_a_language_without_a_grammar() {
-        let same = |path, a, b| bare_code(path, a) == bare_code(path, b);
-        assert!(same("A.java", "int a=1; // one", "/** A. */\nint a = 1;"));
-        assert!(!same("A.java", "s = \"http://a\";", "s = \"http://b\";"));
-        assert!(same("a.rb", "# Says hello.\nputs 1", "puts 1\n"));
-        assert!(!same("a.c", "#define A 1", "#define A 2"));
-    }
 }

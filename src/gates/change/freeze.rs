@@ -28,7 +28,7 @@ impl Change {
                 // With no source beside it, an edit of an example is an edit of the docs.
                 !new.only_adds_inline_tests_to(old) || (file.alters_doctests() && self.has_source())
             }
-            // Its examples go with it, and are missed if they ran.
+            // A removed file's doctests are left to the run, which misses those that passed.
             (Kind::Source, Some(old), None) => old.inline_tests_fingerprint().is_some(),
             (Kind::TestData, ..) => file.loses_lines || !kind::is_snapshot(&file.path),
             _ => true,

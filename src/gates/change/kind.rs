@@ -1,15 +1,10 @@
 //! What a file is to the proof, going by its path.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Version;
-use crate::config::{self, Config};
-use crate::error::Result;
-use crate::gates::runners::Suite;
-use crate::gates::syntax::{Language, Syntax};
-use crate::text;
-use crate::workspace::{Repository, TreeId, Workspace, is_manifest};
+use crate::config;
+use crate::gates::syntax::Language;
+use crate::workspace::is_manifest;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -41,7 +36,7 @@ const DATA_FOLDERS: &str = "__fixtures__ __snapshots__ expected fixture fixtures
 const SPEC_LANGUAGES: &str = "cjs coffee js jsx lua mjs rb ts tsx";
 const TEST_NAMES: &str = "test_*.py *_test.py *_tests.py tests.py test.py *_test.go *.test.* \
                           *.spec.* *.test-d.ts *_spec.rb *_test.rb *_test.exs";
-const SCRIPT_TEST_NAMES: &str = "test.* tests.* test-* *-test.* *_test.*";
+const JAVASCRIPT_TEST_NAMES: &str = "test.* tests.* test-* *-test.* *_test.*";
 const SNAPSHOT_NAMES: &str = "*.ambr *.golden *.snap *.snapshot";
 const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini \
                             noxfile.py sitecustomize.py usercustomize.py *.pth jest.config.* \
@@ -49,6 +44,7 @@ const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pyte
                             vitest.workspace.* .mocharc* mocha.opts .npmrc nextest.toml \
                             maven.config jvm.config jest-setup.* setup-jest.* setupJest.* \
                             setup-tests.* testSetup.* vitest-setup.*";
+const RUNNER_MODULES: &str = "pytest pytest.py _pytest pluggy pluggy.py unittest unittest.py";
 const LINTER_NAMES: &str = "ruff.toml .ruff.toml .flake8 .bandit eslint.config.* .eslintrc* \
                             .eslintignore eslint-suppressions.json clippy.toml .clippy.toml \
                             .golangci.* .semgrep* .gitleaks* osv-scanner.toml audit.toml \
@@ -57,116 +53,28 @@ const LINTER_NAMES: &str = "ruff.toml .ruff.toml .flake8 .bandit eslint.config.*
 const CONFIG_NAMES: &str = "*.config.js *.config.cjs *.config.mjs *.config.ts *.config.mts \
                             .*rc.js .*rc.cjs";
 
-/// What is needed to tell one project's files apart.
-pub struct Layout<'a> {
-    pub(super) repository: &'a Repository,
-    project: &'a str,
-    /// Files that the test commands name, such as a script or a Makefile.
-    runner_files: BTreeSet<String>,
-    linter_files: BTreeSet<String>,
-}
-
-impl<'a> Layout<'a> {
-    pub fn new(workspace: &'a Workspace, suites: &[Suite], config: &Config) -> Self {
-        let project = &workspace.project.prefix;
-        let checks = config.quality.checks.iter().chain(&config.security.checks);
-        // A known runner's arguments are tests and source; any other command's are its machinery.
-        let scripted = suites.iter().filter(|suite| !suite.can_select());
-        Self {
-            repository: workspace.repository(),
-            project,
-            runner_files: scripted.flat_map(|it| scripts_of(&it.dir, &it.command)).collect(),
-            linter_files: checks.flat_map(|check| scripts_of(project, &check.command)).collect(),
-        }
-    }
-
-    /// `tree` is one that has this version of the file.
-    pub(super) fn kind_of(
-        &self,
-        path: &str,
-        version: Option<&Version>,
-        is_new: bool,
-        tree: &TreeId,
-    ) -> Result<Kind> {
-        let inside = Path::new(path).strip_prefix(self.project).unwrap_or(Path::new(path));
-        let is_script =
-            version.and_then(|it| it.text.as_ref()).is_some_and(|it| it.starts_with("#!"));
-        let has_tests = || version.is_some_and(|version| !version.tests().is_empty());
-        // Asking costs calls to git, which the many old files of a large change are spared.
-        let may_be_test_module = || is_new || path.contains("test") || has_tests();
-        Ok(match by_path(inside, is_script) {
-            // A script that holds the tests themselves is where new ones go.
-            kind @ (Kind::Test | Kind::TestData) => kind,
-            Kind::Source if self.runner_files.contains(path) && name_says_test(path) => Kind::Test,
-            _ if self.runner_files.contains(path) => Kind::RunnerConfig,
-            _ if self.linter_files.contains(path) => Kind::LinterConfig,
-            Kind::Source
-                if path.ends_with(".rs")
-                    && may_be_test_module()
-                    && self.is_test_module(path, tree)? =>
-            {
-                Kind::Test
-            }
-            Kind::Source if !path.ends_with(".rs") && name_says_test(path) && has_tests() => {
-                Kind::Test
-            }
-            kind => kind,
-        })
-    }
-
-    /// Whether a Rust file is named by a `#[cfg(test)] mod name;`.
-    fn is_test_module(&self, path: &str, tree: &TreeId) -> Result<bool> {
-        let module = Path::new(path.trim_end_matches(".rs").trim_end_matches("/mod"));
-        let (Some(name), Some(folder)) = (module.file_name(), module.parent()) else {
-            return Ok(false);
-        };
-        let name = name.to_string_lossy();
-        for parent in [".rs", "/mod.rs", "/lib.rs", "/main.rs"] {
-            let parent = self.repository.file_in(tree, &format!("{}{parent}", folder.display()))?;
-            let parent = parent.map(|it| text::decode(&it)).filter(|it| it.contains("test"));
-            let syntax = parent.and_then(|text| Syntax::parse(Language::Rust, text));
-            if syntax.is_some_and(|syntax| syntax.test_modules().iter().any(|it| *it == name)) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-}
-
-fn by_path(path: &Path, is_script: bool) -> Kind {
+/// `path` is from the project's folder. A script is a file that begins with `#!`.
+pub(super) fn by_path(path: &Path, is_script: bool) -> Kind {
     let name = &*path.file_name().unwrap_or_default().to_string_lossy();
-    let folders = || path.parent().into_iter().flatten().map(|folder| folder.to_string_lossy());
-    let is_under = |names| folders().any(|folder| is_listed(names, &folder));
     let extension = &*path.extension().unwrap_or_default().to_string_lossy();
-    let language = Language::of(name);
-    let is_code = language.is_some()
+    let is_code = Language::of(name).is_some()
         || is_listed(C_LIKE, extension)
         || is_listed(OTHER_CODE, extension)
         || (is_script && extension.is_empty());
-    let is_javascript =
-        matches!(language, Some(Language::JavaScript | Language::TypeScript | Language::Tsx));
-    let in_tests = (is_under(TEST_FOLDERS)
-        || (is_under("spec") && is_listed(SPEC_LANGUAGES, extension)))
-        && !path.to_string_lossy().contains("src/main/");
-    let is_data = is_under(DATA_FOLDERS) && (in_tests || !(is_code || extension == "md"));
-    if is_listed(SNAPSHOT_NAMES, name) || is_data {
-        let is_hook = name == "conftest.py";
-        let is_test = is_code && is_listed(TEST_NAMES, name);
-        if !is_hook && !is_test {
-            return Kind::TestData;
-        }
-    }
-    if is_listed(RUNNER_NAMES, name) || name == config::FILE_NAME || replaces_a_runner(path) {
+    let in_tests = is_in_test_folder(path, extension);
+    let is_data = is_listed(SNAPSHOT_NAMES, name)
+        || (is_under(path, DATA_FOLDERS) && (in_tests || !(is_code || extension == "md")));
+    let is_run_anywhere = name == "conftest.py" || (is_code && is_listed(TEST_NAMES, name));
+    if is_data && !is_run_anywhere {
+        Kind::TestData
+    } else if is_listed(RUNNER_NAMES, name) || name == config::FILE_NAME || replaces_a_runner(path)
+    {
         Kind::RunnerConfig
-    } else if is_listed(LINTER_NAMES, name) || is_under(".semgrep") {
+    } else if is_listed(LINTER_NAMES, name) || is_under(path, ".semgrep") {
         Kind::LinterConfig
     } else if is_manifest(path) || name.starts_with("vite.config.") {
         Kind::Manifest
-    } else if is_code
-        && (in_tests
-            || is_listed(TEST_NAMES, name)
-            || (is_javascript && is_listed(SCRIPT_TEST_NAMES, name)))
-    {
+    } else if is_code && (in_tests || is_test_name(name)) {
         Kind::Test
     } else if in_tests && name != "README.md" {
         Kind::TestData
@@ -177,17 +85,30 @@ fn by_path(path: &Path, is_script: bool) -> Kind {
     }
 }
 
+fn is_under(path: &Path, folder_names: &str) -> bool {
+    let mut folders = path.parent().into_iter().flatten();
+    folders.any(|folder| is_listed(folder_names, &folder.to_string_lossy()))
+}
+
+fn is_in_test_folder(path: &Path, extension: &str) -> bool {
+    let is_spec = is_under(path, "spec") && is_listed(SPEC_LANGUAGES, extension);
+    // In Maven's source folder, `test` is the name of a package.
+    (is_under(path, TEST_FOLDERS) || is_spec) && !path.to_string_lossy().contains("src/main/")
+}
+
+fn is_test_name(name: &str) -> bool {
+    let is_javascript = matches!(
+        Language::of(name),
+        Some(Language::JavaScript | Language::TypeScript | Language::Tsx)
+    );
+    is_listed(TEST_NAMES, name) || (is_javascript && is_listed(JAVASCRIPT_TEST_NAMES, name))
+}
+
 /// Files that a runner's launcher reads, or would import in the runner's place.
 fn replaces_a_runner(path: &Path) -> bool {
     let top = path.strip_prefix("src").unwrap_or(path).iter().next().unwrap_or_default();
-    is_listed(
-        "pytest pytest.py _pytest pluggy pluggy.py unittest unittest.py",
-        &top.to_string_lossy(),
-    ) || [".cargo/config", ".cargo/config.toml"].iter().any(|name| path.ends_with(name))
-}
-
-fn name_says_test(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| name.starts_with("test"))
+    is_listed(RUNNER_MODULES, &top.to_string_lossy())
+        || [".cargo/config", ".cargo/config.toml"].iter().any(|name| path.ends_with(name))
 }
 
 pub(super) fn is_c_like(path: &str) -> bool {
@@ -198,7 +119,8 @@ pub(super) fn is_snapshot(path: &str) -> bool {
     is_listed(SNAPSHOT_NAMES, path)
 }
 
-/// `list` has words between spaces, in which `*` stands for anything.
+/// `list` has words between spaces, in which `*` stands for anything. Compiling so many globs
+/// would take longer than all the matching in a run.
 fn is_listed(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|pattern| matches(pattern, name))
 }
@@ -208,27 +130,6 @@ fn matches(pattern: &str, name: &str) -> bool {
     name.strip_prefix(head).is_some_and(|tail| {
         (0..=tail.len()).filter_map(|start| tail.get(start..)).any(|tail| matches(rest, tail))
     })
-}
-
-/// The files that a command line runs: each program, and the first argument of an interpreter.
-fn scripts_of(dir: &str, command: &str) -> Vec<String> {
-    let mut scripts = Vec::new();
-    for part in command.split(['&', ';', '|', '\n']) {
-        let mut words = part.split_whitespace().filter(|word| !word.contains('='));
-        match words.next() {
-            Some("make") => scripts.extend(["Makefile", "GNUmakefile", "makefile"]),
-            Some("just") => scripts.extend(["justfile", "Justfile"]),
-            Some("sh" | "bash" | "python" | "python3" | "node" | "ruby" | "perl") => {
-                scripts.extend(words.next());
-            }
-            program => scripts.extend(program),
-        }
-    }
-    let from_root = |script: &str| {
-        let script = script.trim_matches(['"', '\'']).trim_start_matches("./");
-        Path::new(dir).join(script).to_string_lossy().into_owned()
-    };
-    scripts.into_iter().map(from_root).collect()
 }
 
 #[cfg(test)]
@@ -255,11 +156,5 @@ mod tests {
             }
         }
         assert_eq!(by_path(Path::new("bin/tool"), true), Kind::Source);
-    }
-
-    #[test]
-    fn a_command_names_its_scripts_but_not_their_input() {
-        let scripts = scripts_of("api", "A=1 ./ci/prepare src/a.py && sh 'run.sh' src/b.py");
-        assert_eq!(scripts, ["api/ci/prepare", "api/run.sh"]);
     }
 }

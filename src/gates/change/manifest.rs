@@ -11,7 +11,7 @@ pub(super) enum Section {
 /// Equal for two versions of a manifest unless they differ in `section`.
 pub(super) fn settings(path: &str, text: &str, section: Section) -> Vec<String> {
     let of_toml = |keys| pick(&toml::from_str(text).unwrap_or_default(), keys);
-    match (path.rsplit('/').next().unwrap_or_default(), section) {
+    match (super::file_name(path), section) {
         ("package.json", Section::Tests) => of_package(text, "test", &["/jest", "/mocha"]),
         ("package.json", Section::Lints) => of_package(text, "lint", &["/eslintConfig"]),
         ("pyproject.toml", Section::Tests) => {
@@ -58,6 +58,7 @@ fn of_vite(text: &str) -> Vec<String> {
     text.split("test:{").skip(1).map(object).collect()
 }
 
+/// The `keys`, the scripts with `script_word` in their name, and the scripts that those call.
 fn of_package(text: &str, script_word: &str, keys: &[&str]) -> Vec<String> {
     let package: Value = serde_json::from_str(text).unwrap_or_default();
     let scripts = package["scripts"].as_object().into_iter().flatten();
@@ -78,15 +79,21 @@ fn pick(manifest: &Value, keys: &[&str]) -> Vec<String> {
     keys.iter().filter_map(|key| Some(format!("{key}={}", manifest.pointer(key)?))).collect()
 }
 
+/// The lines of every block that opens with a line beginning `start`, up to one beginning `end`.
 fn lines_between(text: &str, start: &str, end: &str) -> Vec<String> {
-    let rest = text.lines().map(str::trim).skip_while(|line| !line.starts_with(start)).skip(1);
-    let lines = rest.take_while(|line| !line.starts_with(end));
-    lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    let mut found = Vec::new();
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    while lines.any(|line| line.starts_with(start)) {
+        found.extend(lines.by_ref().take_while(|line| !line.starts_with(end)).map(String::from));
+    }
+    found
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const SUREFIRE: &str = "<artifactId>maven-surefire-plugin</artifactId>\n<excludes/>\n</plugin>";
 
     #[test]
     fn only_test_keys_count() {
@@ -113,6 +120,7 @@ mod tests {
                 r#"{"scripts": {"test": "npm run a && npm run b", "a": "tsc", "b": "jest -t x"}}"#,
             ),
             ("pom.xml", "", "<version>2</version>", "<skipTests>true</skipTests>"),
+            ("pom.xml", SUREFIRE, SUREFIRE, &format!("{SUREFIRE}\n{SUREFIRE}")),
         ] {
             let read = |text| settings(path, text, Section::Tests);
             assert_eq!(read(old), read(harmless), "{path}");

@@ -1,14 +1,17 @@
 //! The difference between two trees, file by file, with each file's part in the proof.
 
+mod bare_code;
 mod file;
 mod freeze;
 mod kind;
+mod layout;
 mod manifest;
 
 use std::path::PathBuf;
 
 pub use file::{File, Version};
-pub use kind::{Kind, Layout};
+pub use kind::Kind;
+pub use layout::Layout;
 
 use crate::error::Result;
 use crate::gates::analysis::ChangedFile;
@@ -112,4 +115,8 @@ impl Change {
         };
         self.files.iter().filter(|file| file.new.is_some()).map(describe).collect()
     }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

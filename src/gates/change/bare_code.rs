@@ -1,0 +1,41 @@
+//! Code in a language without a grammar here, less what is surely only comment or layout.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub fn bare_code<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
+    if super::kind::is_c_like(path) { c_like_tokens(text) } else { code_lines(text) }
+}
+
+fn c_like_tokens(text: &str) -> Vec<&str> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let strings = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'"#;
+        let comments = r"//[^\n]*|/\*.*?\*/";
+        Regex::new(&format!(r"(?s){strings}|{comments}|[0-9A-Za-z_]+|\S")).expect("a valid pattern")
+    });
+    let is_code = |token: &&str| !token.starts_with("//") && !token.starts_with("/*");
+    TOKEN.find_iter(text).map(|token| token.as_str()).filter(is_code).collect()
+}
+
+fn code_lines(text: &str) -> Vec<&str> {
+    let is_comment = |line: &str| line.trim_start().starts_with("# ");
+    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_comment(line)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_are_not_code_in_a_language_without_a_grammar() {
+        let same = |path, a, b| bare_code(path, a) == bare_code(path, b);
+        assert!(same("A.java", "int a=1; // one", "/** A. */\nint a = 1;"));
+        assert!(!same("A.java", "s = \"http://a\";", "s = \"http://b\";"));
+        assert!(!same("a.php", "$s = 'http://a';", "$s = 'http://b';"));
+        assert!(!same("a.dart", "s = 'a b';", "s = 'a  b';"));
+        assert!(same("a.c", "c = '\"'; // it's", "c = '\"';"));
+        assert!(same("a.rb", "# Says hello.\nputs 1", "puts 1\n"));
+        assert!(!same("a.c", "#define A 1", "#define A 2"));
+    }
+}
