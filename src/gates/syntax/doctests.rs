@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use super::languages::Language;
+use super::splice;
 use super::tree::Node;
 
 /// The lines of the examples, by the name of what they document. The file's own have an empty name.
@@ -29,24 +30,23 @@ pub fn of(root: Node) -> Doctests {
 }
 
 /// The host, with the donor's docs on each item that both have and whose examples differ.
-pub fn transplant(host: Node, donor: Node) -> String {
+pub fn transplant<'a>(host: Node<'a>, donor: Node<'a>) -> String {
     let mut donated: HashMap<_, Vec<Doc>> = HashMap::new();
     for doc in docs(donor).into_iter().rev() {
         donated.entry(doc.address.clone()).or_default().push(doc);
     }
-    let (original, mut text, mut position) = (host.file_text(), String::new(), 0);
-    for doc in docs(host) {
-        let Some(other) = donated.get_mut(&doc.address).and_then(Vec::pop) else { continue };
-        let Some(before) = original.get(position..doc.bytes.start) else { continue };
-        if other.examples != doc.examples {
-            let new = donor.file_text().get(other.bytes).unwrap_or_default();
-            let needs_statement = new.is_empty() && host.language() == Language::Python;
-            text.extend([before, if needs_statement { "\"\"" } else { new }]);
-            text.push_str(if doc.bytes.is_empty() { &doc.separator } else { "" });
-            position = doc.bytes.end;
-        }
-    }
-    text + original.get(position..).unwrap_or_default()
+    let edit = |doc: Doc<'a>| {
+        let other =
+            donated.get_mut(&doc.address)?.pop().filter(|it| it.examples != doc.examples)?;
+        let new = match donor.file_text().get(other.bytes)? {
+            // The docstring may be its block's only statement.
+            "" if host.language() == Language::Python => "\"\"",
+            new => new,
+        };
+        let separator = if doc.bytes.is_empty() { &doc.separator } else { "" };
+        Some((doc.bytes, format!("{new}{separator}")))
+    };
+    splice::apply(host.file_text(), docs(host).into_iter().filter_map(edit))
 }
 
 fn docs(root: Node<'_>) -> Vec<Doc<'_>> {
@@ -98,11 +98,11 @@ fn docstring(owner: Node<'_>) -> Option<Doc<'_>> {
     let text = if first.is_prose() { first.text() } else { "" };
     let mut is_inside = false;
     let examples = text.lines().map(|line| line.trim().trim_matches(['"', '\''])).filter(|line| {
-        is_inside = line.starts_with(">>>") || is_inside && !line.is_empty();
+        is_inside = line.starts_with(">>>") || (is_inside && !line.is_empty());
         is_inside
     });
     let start = first.bytes().start;
-    let indentation = owner.file_text().get(..start)?.rsplit('\n').next()?;
+    let indentation = first.line_before();
     let is_own_line = indentation.trim().is_empty();
     Some(Doc {
         address: address(owner),

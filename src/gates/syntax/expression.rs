@@ -41,6 +41,7 @@ pub const BINARIES: &[&str] =
     &["binary_expression", "binary_operator", "boolean_operator", "comparison_operator"];
 pub const BLOCKS: &[&str] = &["block", "statement_block"];
 pub const RETURNS: &[&str] = &["return_statement", "return_expression"];
+pub const THROWS: &[&str] = &["raise_statement", "throw_statement", "assert_statement"];
 pub const SUBSCRIPTS: &[&str] = &["subscript", "subscript_expression", "index_expression"];
 pub const ASSIGNMENTS: &[&str] = &[
     "assignment",
@@ -78,7 +79,7 @@ impl<'a> Node<'a> {
     /// A comment, or a string that stands alone as a docstring does.
     pub fn is_prose(self) -> bool {
         let is_text = |part: Self| part.kind() == "string" && part.child("interpolation").is_none();
-        self.is_comment() || self.kind() == "expression_statement" && self.parts().all(is_text)
+        self.is_comment() || (self.kind() == "expression_statement" && self.parts().all(is_text))
     }
 
     /// Without parentheses and type assertions.
@@ -150,92 +151,25 @@ impl<'a> Node<'a> {
 
     fn joined(self, depth: usize) -> Option<String> {
         let node = self.bare();
-        if node.kind() == "concatenated_string" || node.is(BINARIES) && node.operator_text() == "+"
-        {
+        let is_sum = node.is(BINARIES) && node.operator_text() == "+";
+        if is_sum || node.kind() == "concatenated_string" {
             let depth = depth.checked_sub(1)?;
             return node.parts().map(|part| part.joined(depth)).collect();
         }
         node.string_content().map(str::to_owned)
     }
 
-    /// Whether an expression is true or false whatever its variables hold.
-    pub fn truth(self) -> Option<bool> {
-        self.truth_within(DEPTH)
-    }
-
-    fn truth_within(self, depth: usize) -> Option<bool> {
-        let (node, depth) = (self.bare(), depth.checked_sub(1)?);
-        let part = |position| node.part(position)?.truth_within(depth);
-        match node.kind() {
-            "true" | "false" | "boolean_literal" => {
-                Some(node.text() == "true" || node.text() == "True")
-            }
-            _ if node.is_number() => Some(node.text().parse::<f64>().ok()? != 0.0),
-            "string" => Some(!node.string_content()?.is_empty()),
-            "not_operator" => part(0).map(|truth| !truth),
-            "unary_expression" if node.operator_text() == "!" => part(0).map(|truth| !truth),
-            "conditional_expression" => part(0).filter(|_| part(0) == part(2)),
-            "ternary_expression" => part(1).filter(|_| part(1) == part(2)),
-            "call" | "call_expression" => match node.callee_name() {
-                "bool" | "Boolean" => node.arguments().next()?.truth_within(depth),
-                "isinstance" => (node.arguments().nth(1)?.text() == "object").then_some(true),
-                _ => None,
-            },
-            _ if node.is(BINARIES) => {
-                let same =
-                    || node.part(0).zip(node.part(1)).is_some_and(|(a, b)| a.text() == b.text());
-                match node.operator_text() {
-                    "or" | "||" => either(part(0), part(1), true),
-                    "and" | "&&" => either(part(0), part(1), false),
-                    "==" | "===" | "is" if same() => Some(true),
-                    "!=" | "!==" | "is not" if same() => Some(false),
-                    _ => None,
-                }
-            }
-            _ => None,
-        }
-    }
-
     /// The expression that a block ends in, as Rust's do.
     pub fn tail(self) -> Option<Self> {
         let last = self.parts().last().filter(|_| self.kind() == "block")?;
-        let is_statement = |end| last.kind().ends_with(end);
-        (!["statement", "statement_list", "declaration", "definition"]
-            .into_iter()
-            .any(is_statement))
-        .then_some(last)
+        let statement_endings = ["statement", "statement_list", "declaration", "definition"];
+        let is_statement = statement_endings.iter().any(|end| last.kind().ends_with(end));
+        (!is_statement).then_some(last)
     }
 
-    /// Whether a function gives this answer on every path.
-    pub fn always_returns(self, answer: bool) -> bool {
-        let Some(body) = self.field("body") else { return false };
-        let gives = |value: Option<Self>| value.and_then(Self::truth) == Some(answer);
-        if !body.is(BLOCKS) {
-            return gives(Some(body));
-        }
-        let statements = body.statements();
-        let is_return =
-            |node: Self| node.is(RETURNS) || node.part(0).is_some_and(|n| n.is(RETURNS));
-        let returned = |node: Self| node.part(0).map(|value| value.only_item());
-        let ends_so = match (body.tail(), statements.last()) {
-            (Some(tail), _) if !tail.is(RETURNS) => gives(Some(tail)),
-            (_, Some(&last)) => {
-                let has_fallback =
-                    last.kind() == "try_statement" || last.child("else_clause").is_some();
-                let branches = || last.descendants().filter(|node| node.is(BLOCKS));
-                is_return(last)
-                    || has_fallback && branches().all(|block| block.parts().any(is_return))
-            }
-            _ => false,
-        };
-        let can_fail = |node: Self| {
-            node.is(&["raise_statement", "throw_statement", "assert_statement"])
-                || node.kind() == "macro_invocation" && node.field_text("macro").contains("assert")
-        };
-        ends_so
-            && self
-                .own_code()
-                .all(|node| !can_fail(node) && (!node.is(RETURNS) || gives(returned(node))))
+    /// The first type that is named in the node: `A`, for `&A<B>` and `(a *A)`.
+    pub fn type_name(self) -> &'a str {
+        self.descendants().find(|node| node.kind() == "type_identifier").map_or("", Self::text)
     }
 
     /// Go wraps even one value in a list.
@@ -243,9 +177,4 @@ impl<'a> Node<'a> {
         let is_single = self.kind() == "expression_list" && self.part(1).is_none();
         self.part(0).filter(|_| is_single).unwrap_or(self)
     }
-}
-
-/// `or` when `decisive` is true, `and` when it is false.
-pub fn either(left: Option<bool>, right: Option<bool>, decisive: bool) -> Option<bool> {
-    if left == Some(decisive) || right == Some(decisive) { Some(decisive) } else { left.and(right) }
 }

@@ -64,10 +64,6 @@ impl Node<'_> {
 }
 
 impl Fingerprint {
-    pub(super) fn of(node: Node) -> Self {
-        Self::of_all([node])
-    }
-
     pub(super) fn of_all<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Self {
         let mut writer = Writer::default();
         nodes.into_iter().for_each(|node| writer.write(node, |_| false));
@@ -152,6 +148,7 @@ impl Writer {
         }
     }
 
+    /// The tag keeps a token apart from a bracket of the same text.
     fn emit(&mut self, tag: u8, text: &str) {
         if !self.imports.is_empty() || !self.pieces.is_empty() {
             let held = (std::mem::take(&mut self.imports), std::mem::take(&mut self.pieces));

@@ -1,8 +1,7 @@
 //! Tests that live inside a source file, and moving them from one version of it to another.
 
-use std::ops::Range;
-
 use super::fingerprint::Fingerprint;
+use super::splice;
 use super::tree::Node;
 
 pub fn tests(root: Node<'_>) -> Vec<Node<'_>> {
@@ -10,25 +9,18 @@ pub fn tests(root: Node<'_>) -> Vec<Node<'_>> {
 }
 
 pub fn transplant(host: Node, donor: Node) -> String {
-    let mut vacancies: Vec<_> = tests(host).into_iter().map(|test| (key(test), test)).collect();
-    let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+    let mut unmatched: Vec<_> = tests(host).into_iter().map(|test| (key(test), test)).collect();
+    let mut edits = Vec::new();
     for test in tests(donor) {
         let key = key(test);
-        if let Some(position) = vacancies.iter().position(|(other, _)| *other == key) {
-            edits.push((vacancies.remove(position).1.bytes(), test.text().to_owned()));
+        if let Some(position) = unmatched.iter().position(|(other, _)| *other == key) {
+            edits.push((unmatched.remove(position).1.bytes(), test.text().to_owned()));
         } else if let Some(offset) = place_for(test, host) {
             edits.push((offset..offset, format!("\n{}\n", test.text())));
         }
     }
-    edits.extend(vacancies.into_iter().map(|(_, test)| (test.bytes(), String::new())));
-    edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
-
-    let (original, mut text, mut position) = (host.file_text(), String::new(), 0);
-    for (bytes, replacement) in &edits {
-        text.extend([original.get(position..bytes.start).unwrap_or_default(), replacement]);
-        position = bytes.end;
-    }
-    text + original.get(position..).unwrap_or_default()
+    edits.extend(unmatched.into_iter().map(|(_, test)| (test.bytes(), String::new())));
+    splice::apply(host.file_text(), edits)
 }
 
 /// What makes an inline test the counterpart of one in another version of the file.

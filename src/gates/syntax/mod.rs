@@ -1,8 +1,10 @@
 //! What the proof reads from code: what is a test, what really changed, and what games the tests.
 //!
-//! Everything here is a pure function of text. Lines count from 1.
+//! Everything here is a pure function of text. Lines count from 1. A language has a file in each of
+//! `languages/`, `rules/` and `mutants/`, and its node kinds in the lists of `expression.rs`.
 
 mod additions;
+mod chain;
 mod doctests;
 mod expression;
 mod fingerprint;
@@ -13,9 +15,12 @@ mod mutants;
 mod names;
 mod outline;
 mod rules;
+mod splice;
 mod tree;
+mod truth;
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 pub use doctests::Doctests;
 pub use fingerprint::Fingerprint;
@@ -28,12 +33,16 @@ use tree::{Node, Tree};
 /// A parsed file.
 pub struct Syntax {
     tree: Tree,
+    // Kept, because the proof asks for them many times.
+    fingerprint: OnceLock<Fingerprint>,
+    source_fingerprint: OnceLock<Fingerprint>,
 }
 
 impl Syntax {
     /// Text with syntax errors parses too: see [`Self::first_error_line`].
     pub fn parse(language: Language, text: String) -> Option<Self> {
-        Tree::parse(language, text).map(|tree| Self { tree })
+        let tree = Tree::parse(language, text)?;
+        Some(Self { tree, fingerprint: OnceLock::new(), source_fingerprint: OnceLock::new() })
     }
 
     pub fn text(&self) -> &str {
@@ -47,12 +56,13 @@ impl Syntax {
 
     /// Of the whole file.
     pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of(self.root())
+        *self.fingerprint.get_or_init(|| Fingerprint::of_all([self.root()]))
     }
 
     /// Of the file without its inline tests.
     pub fn source_fingerprint(&self) -> Fingerprint {
-        Fingerprint::without(self.root(), Node::is_inline_test)
+        let compute = || Fingerprint::without(self.root(), Node::is_inline_test);
+        *self.source_fingerprint.get_or_init(compute)
     }
 
     /// Whether there is anything but comments, docstrings and inline tests.

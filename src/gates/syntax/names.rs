@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::expression::{DEPTH, SUBSCRIPTS};
+use super::chain::Chain;
 use super::tree::Node;
 
-const LOADERS: &[&str] = &["require", "import", "__import__", "import_module"];
 const PATTERNS: &[&str] = &[
     "pattern_list",
     "tuple_pattern",
@@ -19,64 +18,6 @@ const PATTERNS: &[&str] = &[
     "expression_list",
 ];
 const LONGEST_ALIAS: usize = 200;
-
-/// A chain such as `a.b["c"].d()`, spelt `a.b.c.d.()`.
-pub struct Path<'a> {
-    /// The variable that it starts from. `None` if it starts by loading a module.
-    pub variable: Option<&'a str>,
-    pub dotted: String,
-}
-
-impl<'a> Path<'a> {
-    pub fn of(mut node: Node<'a>) -> Option<Self> {
-        let mut segments = Vec::new();
-        for _ in 0..2 * DEPTH {
-            node = node.bare();
-            let text_of = |argument: Option<Node>| argument?.constant_string();
-            if node.is_member() {
-                segments.push(node.last_name().to_owned());
-            } else if node.is(SUBSCRIPTS) {
-                segments.push(text_of(node.part(1)).unwrap_or_else(|| "[]".to_owned()));
-            } else if node.is_call() {
-                let name = node.callee_name();
-                if let Some(module) =
-                    text_of(node.arguments().next()).filter(|_| LOADERS.contains(&name))
-                {
-                    return Some(Self::joined(None, module_name(&module), segments));
-                }
-                if let Some(member) = text_of(node.arguments().nth(1)).filter(|_| name == "getattr")
-                {
-                    segments.push(member);
-                    node = node.arguments().next()?;
-                    continue;
-                }
-                segments.push("()".to_owned());
-            } else if node.is_identifier() || node.is(&["meta_property", "this", "self"]) {
-                return Some(Self::joined(Some(node.text()), node.text(), segments));
-            } else if node.kind() != "await_expression" {
-                return None;
-            }
-            node = node.part(0)?;
-        }
-        None
-    }
-
-    fn joined(variable: Option<&'a str>, first: &str, mut reversed: Vec<String>) -> Self {
-        reversed.push(first.to_owned());
-        reversed.reverse();
-        Self { variable, dotted: reversed.join(".") }
-    }
-}
-
-pub fn module_name(specifier: &str) -> &str {
-    specifier.strip_prefix("node:").unwrap_or(specifier)
-}
-
-/// Whether the dotted `path` is one of `prefixes`, or goes on from one.
-pub fn is_under(path: &str, prefixes: &[&str]) -> bool {
-    let mut rests = prefixes.iter().filter_map(|prefix| path.strip_prefix(prefix));
-    rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
-}
 
 /// A file's imports, aliases and variables, with no regard to scope.
 #[derive(Default)]
@@ -121,7 +62,7 @@ impl<'a> Names<'a> {
 
     /// The dotted path from a module or global, or "" for whatever the file makes itself.
     pub fn resolve(&self, node: Node) -> String {
-        let Some(Path { variable, dotted }) = Path::of(node) else { return String::new() };
+        let Some(Chain { variable, dotted }) = Chain::of(node) else { return String::new() };
         let Some(variable) = variable else { return dotted };
         match self.origins.get(variable) {
             Some(origin) => dotted.replacen(variable, origin, 1),
@@ -202,8 +143,8 @@ impl<'a> Uses<'a> {
 
 /// The name of an argument or of a key, which refers to nothing.
 fn is_label(identifier: Node) -> bool {
-    identifier.parent_kind() == "keyword_argument" && identifier.slot() == "name"
-        || identifier.kind() == "property_identifier" && identifier.slot() == "key"
+    (identifier.parent_kind() == "keyword_argument" && identifier.slot() == "name")
+        || (identifier.kind() == "property_identifier" && identifier.slot() == "key")
 }
 
 fn is_qualified(identifier: Node) -> bool {

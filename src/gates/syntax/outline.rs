@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::Syntax;
 use super::fingerprint::Fingerprint;
 use super::languages::{Language, Role, Title};
+use super::splice;
 use super::tree::Node;
 
-/// Parts of names that checking things go by, in any test library.
+/// A name with one of these in it may be an assertion, in any test library.
 const CHECKING_WORDS: &[&str] = &[
     "assert", "expect", "should", "must", "check", "verif", "ensure", "validate", "require",
     "raise", "throw", "reject", "warns", "fail", "fatal", "panic", "snapshot", "golden", "compare",
@@ -76,8 +77,8 @@ fn checks(node: Node, helpers: &HashSet<&str>) -> bool {
         let word = node.text().to_lowercase();
         CHECKING_WORDS.iter().any(|part| word.contains(part)) || helpers.contains(node.text())
     };
-    let is_word = node.is_identifier() || node.is_leaf() && !node.is_named();
-    is_word && sounds_like_a_check() || node.dialect().can_fail_a_test(node)
+    let is_word = node.is_identifier() || (node.is_leaf() && !node.is_named());
+    (is_word && sounds_like_a_check()) || node.dialect().can_fail_a_test(node)
 }
 
 /// The names of the file's functions that assert, by themselves or through a few others.
@@ -101,22 +102,16 @@ pub fn transplant(host: Node, donor: Node, scope: &[String], name: &str) -> Opti
     let is_it = |test: &Test| test.scope == scope && test.title.text == name;
     let old = tests(host).into_iter().rfind(is_it)?.node;
     let new = tests(donor).into_iter().rfind(is_it)?.node;
-    let text = host.file_text();
     let test = match host.language() {
-        Language::Python => reindented(new, indentation(old)),
+        Language::Python => reindented(new, old.line_before()),
         _ => new.text().to_owned(),
     };
-    Some([text.get(..old.bytes().start)?, &test, text.get(old.bytes().end..)?].concat())
-}
-
-fn indentation(node: Node<'_>) -> &str {
-    let before = node.file_text().get(..node.bytes().start).unwrap_or_default();
-    before.rsplit('\n').next().unwrap_or_default()
+    Some(splice::apply(host.file_text(), [(old.bytes(), test)]))
 }
 
 fn reindented(node: Node, wanted: &str) -> String {
     let strings: Vec<_> = node.descendants().filter(|n| n.is_string()).map(Node::bytes).collect();
-    let (mut text, current) = (String::new(), indentation(node));
+    let (mut text, current) = (String::new(), node.line_before());
     let mut start = node.bytes().start;
     for line in node.text().split_inclusive('\n') {
         let in_string = strings.iter().any(|string| string.start < start && start < string.end);

@@ -47,13 +47,8 @@ impl Tree {
         parser.set_language(grammar).ok()?;
         let entries = flatten(&parser.parse(&text, None)?, grammar);
         let mut tree = Self { language, text, entries };
-        for index in language
-            .dialect()
-            .inline_tests(tree.root())
-            .into_iter()
-            .map(Node::index)
-            .collect::<Vec<_>>()
-        {
+        let inline_tests = language.dialect().inline_tests(tree.root());
+        for index in inline_tests.into_iter().map(Node::index).collect::<Vec<_>>() {
             tree.entries[index].inline_test = true;
         }
         Some(tree)
@@ -111,8 +106,8 @@ fn children<'t>(
         let slot = cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get()));
         let child = Pending { node, slot: slot.unwrap_or(""), parent: None, preamble: Vec::new() };
         let is_comment = node.kind().ends_with("_comment");
-        if node.kind() == "attribute_item"
-            || is_comment && (!preamble.is_empty() || node.child_by_field_name("outer").is_some())
+        let is_doc_comment = is_comment && node.child_by_field_name("outer").is_some();
+        if node.kind() == "attribute_item" || is_doc_comment || (is_comment && !preamble.is_empty())
         {
             preamble.push(child);
         } else if node.is_named() {
@@ -210,6 +205,12 @@ impl<'a> Node<'a> {
 
     pub fn text(self) -> &'a str {
         self.file_text().get(self.bytes()).unwrap_or_default()
+    }
+
+    /// What stands before the node on its first line: most often, its indentation.
+    pub fn line_before(self) -> &'a str {
+        let before = self.file_text().get(..self.bytes().start).unwrap_or_default();
+        before.rsplit('\n').next().unwrap_or_default()
     }
 
     /// The text without white space.

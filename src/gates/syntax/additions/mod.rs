@@ -1,57 +1,16 @@
 //! Whether a new version of some tests leaves the old ones meaning what they meant.
 
+mod effects;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::expression::{ASSIGNMENTS, BLOCKS};
+use super::expression::BLOCKS;
 use super::fingerprint::Fingerprint;
 use super::languages::{Import, Role};
-use super::names::{Names, Path, Uses};
+use super::names::{Names, Uses};
 use super::tree::Node;
-use super::{inline, outline, rules};
-
-/// Calls that change things: a constant that is computed with one is not a constant.
-const MUTATORS: &[&str] = &[
-    "setattr",
-    "delattr",
-    "exec",
-    "eval",
-    "start",
-    "__enter__",
-    "exit",
-    "_exit",
-    "Exit",
-    "skip",
-    "importorskip",
-    "reload",
-    "update",
-    "clear",
-    "pop",
-    "append",
-    "insert",
-    "push",
-    "splice",
-    "mock",
-    "doMock",
-    "mockModule",
-    "unstable_mockModule",
-    "spyOn",
-    "stub",
-    "stubGlobal",
-    "method",
-    "useFakeTimers",
-    "assign",
-    "defineProperty",
-    "defineProperties",
-    "set",
-    "Set",
-    "Setenv",
-    "before",
-    "beforeAll",
-    "beforeEach",
-    "after",
-    "afterAll",
-    "afterEach",
-];
+use super::{inline, outline};
+use effects::{acts_when_loaded, outlasts_its_test};
 
 pub fn to_test_file(old: Node, new: Node) -> bool {
     let scope = Scope::new(old.statements(), new.statements(), Uses::of(old.descendants()));
@@ -78,12 +37,6 @@ pub fn reaches_other_files(root: Node) -> bool {
         || root.descendants().any(|node| outlasts_its_test(node, &names))
 }
 
-fn outlasts_its_test(node: Node, names: &Names) -> bool {
-    assigns_to_import(node, names)
-        || node.dialect().affects_other_tests(node, names)
-        || rules::patches_the_runner(node, names)
-}
-
 /// Two versions of one list of statements.
 struct Scope<'a> {
     old: Vec<Node<'a>>,
@@ -99,7 +52,7 @@ impl<'a> Scope<'a> {
         Self { old, new, uses, inherited: HashSet::new() }
     }
 
-    fn of_group(group: Node<'a>, old_body: Node<'a>, new_body: Node<'a>) -> Self {
+    fn of_group(old_body: Node<'a>, new_body: Node<'a>) -> Self {
         let statements = |body: Node<'a>| {
             if body.is(BLOCKS) || body.kind() == "declaration_list" {
                 body.statements()
@@ -111,20 +64,23 @@ impl<'a> Scope<'a> {
         let mut scope = Self::new(statements(old_body), statements(new_body), uses);
         if let Some(class) = old_body.parent().filter(|owner| owner.kind() == "class_definition") {
             // Members are reached through `self`, from any class of the family.
-            scope.uses.plain = Uses::of(group.root().descendants()).qualified;
-            let classes = || group.root().descendants().filter(|node| node.kind() == class.kind());
-            let bases: Vec<_> =
-                class.field("superclasses").into_iter().flat_map(Node::parts).collect();
-            if classes()
-                .any(|other| bases.iter().any(|base| base.text() == other.field_text("name")))
-            {
-                let members =
-                    classes().filter_map(|other| other.field("body")).flat_map(Node::parts);
-                scope.inherited = members.flat_map(defined_names).collect();
-            }
+            scope.uses.plain = Uses::of(class.root().descendants()).qualified;
+            scope.inherited = inherited_names(class);
         }
         scope
     }
+}
+
+/// If one of a Python class's bases is in the file, any class there may be an ancestor.
+fn inherited_names(class: Node) -> HashSet<String> {
+    let classes = || class.root().descendants().filter(|node| node.kind() == class.kind());
+    let bases: Vec<_> = class.field("superclasses").into_iter().flat_map(Node::parts).collect();
+    let is_base = |other: Node| bases.iter().any(|base| base.text() == other.field_text("name"));
+    if !classes().any(is_base) {
+        return HashSet::new();
+    }
+    let members = classes().filter_map(|other| other.field("body")).flat_map(Node::parts);
+    members.flat_map(defined_names).collect()
 }
 
 struct Comparison<'a> {
@@ -147,7 +103,7 @@ impl<'a> Comparison<'a> {
             }
             self.added.extend(added);
         }
-        self.added.is_empty() || !self.repeats_a_test() && !self.reaches_old_code()
+        self.added.is_empty() || !(self.repeats_a_test() || self.reaches_old_code())
     }
 
     /// A second test of one name could report a pass for the first.
@@ -186,6 +142,7 @@ fn in_inline_test(node: &Node) -> bool {
 }
 
 /// Finds each old statement among the new ones, in order, and returns the rest, imports aside.
+/// The insides of the groups that it pairs are added to `inner`.
 fn align<'a>(scope: &Scope<'a>, inner: &mut Vec<Scope<'a>>) -> Option<Vec<Node<'a>>> {
     let body = |node: Node<'a>| match node.dialect().role(node) {
         Role::Group { body, .. } => Some(body),
@@ -206,7 +163,7 @@ fn align<'a>(scope: &Scope<'a>, inner: &mut Vec<Scope<'a>>) -> Option<Vec<Node<'
                 other => added.push(other),
             }
         };
-        inner.extend(body(old).zip(body(new)).map(|(was, is)| Scope::of_group(old, was, is)));
+        inner.extend(body(old).zip(body(new)).map(|(was, is)| Scope::of_group(was, is)));
     }
     added.extend(candidates);
     Some(added)
@@ -249,30 +206,6 @@ fn defined_names(node: Node) -> Vec<String> {
         Role::Group { name, .. } => Vec::from_iter(name),
         Role::Extends { .. } | Role::Other => Vec::new(),
     }
-}
-
-fn acts_when_loaded(statement: Node) -> bool {
-    let is_deferred = |node: Node| {
-        node.is_function()
-            || node.kind() == "decorator"
-            || matches!(node.dialect().role(node), Role::Test(_))
-    };
-    let mut loaded = statement.walk(|node| !is_deferred(node));
-    let acts = |call: Node| {
-        let Some(function) = call.field("function").map(Node::bare) else { return false };
-        function.is_function()
-            || MUTATORS.contains(&call.callee_name())
-                && (function.is_member() || call.callee_name() != "set")
-    };
-    loaded.any(|node| node.is_call() && acts(node))
-}
-
-/// Unlike a mock that is undone, `module.name = …` outlasts the test that does it.
-fn assigns_to_import(node: Node, names: &Names) -> bool {
-    let target =
-        node.field("left").filter(|_| node.is(ASSIGNMENTS)).map(|left| left.only_item().bare());
-    let path = target.filter(|target| target.is_member()).and_then(Path::of);
-    path.is_some_and(|path| path.variable.is_none_or(|name| names.is_imported(name)))
 }
 
 #[cfg(test)]

@@ -60,9 +60,7 @@ impl Dialect for Go {
             }
             ("function_declaration", name) => Role::defining(name),
             ("method_declaration", _) => {
-                let mut receiver = node.field("receiver").into_iter().flat_map(Node::descendants);
-                let owner =
-                    receiver.find(|it| it.kind() == "type_identifier").map_or("", Node::text);
+                let owner = node.field("receiver").map_or("", Node::type_name);
                 Role::Extends { owner: owner.to_owned(), plain_methods: None }
             }
             ("var_declaration" | "const_declaration" | "type_declaration", _) => {
@@ -104,7 +102,7 @@ fn is_directive(comment: Node) -> bool {
     let is_for_compiler = ["//go:", "// +build", "//+build", "//export "]
         .iter()
         .any(|it| comment.text().starts_with(it));
-    is_for_compiler && !comment.text().starts_with("//go:generate")
+    (is_for_compiler && !comment.text().starts_with("//go:generate"))
         || comment.next().is_some_and(|next| next.text() == "import \"C\"")
 }
 

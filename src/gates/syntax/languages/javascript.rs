@@ -1,7 +1,8 @@
 //! JavaScript and TypeScript, with jest, vitest, mocha and `node --test`.
 
+use super::super::chain::{Chain, module_name};
 use super::super::fingerprint::{Shape, unescape_quotes};
-use super::super::names::{Names, Path, module_name};
+use super::super::names::Names;
 use super::super::tree::Node;
 use super::{Dialect, Import, Role, Title};
 
@@ -92,10 +93,7 @@ impl Dialect for JavaScript {
             node.field("declaration").filter(|_| node.kind() == "export_statement").unwrap_or(node);
         match declaration.kind() {
             "expression_statement" => {
-                let call = node
-                    .part(0)
-                    .map(|it| if it.kind() == "await_expression" { it.part(0) } else { Some(it) });
-                call.flatten().and_then(call_role).unwrap_or(Role::Other)
+                node.part(0).and_then(without_await).and_then(call_role).unwrap_or(Role::Other)
             }
             "call_expression" if node.parent_kind() == "arrow_function" => {
                 call_role(node).unwrap_or(Role::Other)
@@ -131,7 +129,7 @@ impl Dialect for JavaScript {
             let is_option = node.parent().is_some_and(|object| object.parent_kind() == "arguments");
             return is_option && node.field_text("key").trim_matches(['"', '\'']) == "only";
         }
-        let Some(path) = Some(node).filter(|it| it.is_call()).and_then(Path::of) else {
+        let Some(path) = Some(node).filter(|it| it.is_call()).and_then(Chain::of) else {
             return false;
         };
         let mut segments = path.dotted.split('.');
@@ -208,7 +206,7 @@ fn imported(statement: Node) -> Option<Vec<Import>> {
 
 /// `const a = require("b")` and `const { a, b: c } = require("d")`.
 fn required(declaration: Node, declarator: Node) -> Option<Vec<Import>> {
-    let path = Path::of(declarator.field("value")?)?;
+    let path = Chain::of(declarator.field("value")?)?;
     if path.variable.is_some() || path.dotted.contains("()") || path.dotted.contains("[]") {
         return None;
     }
@@ -227,13 +225,17 @@ fn required(declaration: Node, declarator: Node) -> Option<Vec<Import>> {
     pattern.parts().map(member).collect()
 }
 
+fn without_await(node: Node<'_>) -> Option<Node<'_>> {
+    if node.kind() == "await_expression" { node.part(0) } else { Some(node) }
+}
+
 fn call_role(call: Node<'_>) -> Option<Role<'_>> {
     let callback = call.arguments().filter(|argument| argument.is_function()).last();
     let body = callback.and_then(|function| function.field("body"));
     if call.callee_name() == "forEach" {
         return loop_role(body);
     }
-    let path = Path::of(call.field("function").filter(|_| call.is_call())?)?;
+    let path = Chain::of(call.field("function").filter(|_| call.is_call())?)?;
     let mut segments = path.dotted.split('.');
     let first = segments.next()?;
     let is_group = GROUPS.contains(&first) || path.dotted.starts_with("test.describe");
@@ -254,7 +256,7 @@ fn loop_role(body: Option<Node<'_>>) -> Option<Role<'_>> {
     let statements = if body.kind() == "statement_block" { body.statements() } else { vec![body] };
     let makes_tests = |statement: &Node| {
         let call = if statement.is_call() { Some(*statement) } else { statement.part(0) };
-        let name = call.and_then(Path::of).and_then(|path| path.variable);
+        let name = call.and_then(Chain::of).and_then(|path| path.variable);
         name.is_some_and(|name| TESTS.contains(&name) || GROUPS.contains(&name))
     };
     let is_allowed =
@@ -264,7 +266,8 @@ fn loop_role(body: Option<Node<'_>>) -> Option<Role<'_>> {
 }
 
 fn is_vitest_guard(node: Node) -> bool {
-    let path = node.field("condition").filter(|_| node.kind() == "if_statement").and_then(Path::of);
+    let path =
+        node.field("condition").filter(|_| node.kind() == "if_statement").and_then(Chain::of);
     path.is_some_and(|path| path.dotted == "import.meta.vitest")
         && node.field("alternative").is_none()
 }

@@ -1,7 +1,8 @@
 //! Python, with pytest and unittest.
 
+use super::super::chain::Chain;
 use super::super::fingerprint::{Shape, unescape_quotes};
-use super::super::names::{Names, Path};
+use super::super::names::Names;
 use super::super::tree::Node;
 use super::{Dialect, Import, Role, Title};
 
@@ -49,6 +50,7 @@ pub struct Python;
 impl Dialect for Python {
     fn shape<'a>(&self, node: Node<'a>) -> Shape<'a> {
         let is_single = |list: Node| list.part(1).is_none();
+        let has_one_index = |it: Node| it.kind() == "subscript" && it.part(2).is_none();
         match node.kind() {
             _ if node.is_prose() => Shape::Ignored,
             "pass_statement" | "line_continuation" | "string_start" | "string_end" => {
@@ -57,12 +59,8 @@ impl Dialect for Python {
             "argument_list" if node.slot() == "superclasses" && node.part(0).is_none() => {
                 Shape::Ignored
             }
-            "," if node
-                .parent()
-                .is_some_and(|it| it.kind() == "subscript" && it.part(2).is_none()) =>
-            {
-                Shape::verbatim(node)
-            }
+            // `x[1,]` indexes by a tuple.
+            "," if node.parent().is_some_and(has_one_index) => Shape::verbatim(node),
             "tuple_pattern" if is_single(node) && node.child(",").is_none() => Shape::Transparent,
             "tuple" | "expression_list" if node.parent_kind() == "delete_statement" => {
                 Shape::Transparent
@@ -127,7 +125,7 @@ impl Dialect for Python {
 
     fn affects_other_tests(&self, node: Node, names: &Names) -> bool {
         let patches_import = || {
-            let target = node.arguments().next().and_then(Path::of);
+            let target = node.arguments().next().and_then(Chain::of);
             target.is_some_and(|path| path.variable.is_none_or(|name| names.is_imported(name)))
         };
         match node.kind() {
@@ -184,10 +182,11 @@ fn definition_role(node: Node<'_>) -> Option<Role<'_>> {
         });
     }
     let is_fixture = |part: &Node| {
-        let path = part.part(0).filter(|_| part.kind() == "decorator").and_then(Path::of);
+        let path = part.part(0).filter(|_| part.kind() == "decorator").and_then(Chain::of);
         path.is_some_and(|path| path.dotted.split('.').any(|segment| segment == "fixture"))
     };
     match node.parts().find(is_fixture) {
+        // Either reaches tests that never mention the function.
         Some(fixture) if has_keyword(fixture, "autouse") || has_keyword(fixture, "name") => None,
         None if name.text().starts_with("test") && node.enclosing_function().is_none() => {
             Some(Role::Test(Title::of(name)))

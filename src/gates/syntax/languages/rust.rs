@@ -1,9 +1,10 @@
 //! Rust, whose tests may sit in the file that they test.
 
-use super::super::expression::{DEPTH, either};
+use super::super::expression::DEPTH;
 use super::super::fingerprint::Shape;
 use super::super::names::Names;
 use super::super::tree::Node;
+use super::super::truth::either;
 use super::{Dialect, Import, Role, Title};
 
 const TEST_ATTRIBUTES: &[&str] =
@@ -77,16 +78,10 @@ impl Dialect for Rust {
                 Role::Group { name: Some(name.text().to_owned()), body }
             }
             ("impl_item", _, Some(body)) => {
-                let mut owner = node.field("type").into_iter().flat_map(Node::descendants);
+                let owner = node.field("type").map_or("", Node::type_name).to_owned();
                 let methods =
                     || body.parts().map(|item| item.field_text("name").to_owned()).collect();
-                Role::Extends {
-                    owner: owner
-                        .find(|it| it.kind() == "type_identifier")
-                        .map_or("", Node::text)
-                        .to_owned(),
-                    plain_methods: node.field("trait").is_none().then(methods),
-                }
+                Role::Extends { owner, plain_methods: node.field("trait").is_none().then(methods) }
             }
             ("macro_invocation", ..) if ["proptest", "quickcheck"].contains(&macro_name(node)) => {
                 let tokens = node.descendants().filter(|token| token.kind() == "fn");
@@ -128,7 +123,7 @@ impl Dialect for Rust {
             matches!(item.parent_kind(), "source_file" | "declaration_list")
                 && (is_test_function(item)
                     || attributes(item).any(needs_test)
-                    || item.kind() == "mod_item" && item.field("body").is_some_and(is_all_tests))
+                    || (item.kind() == "mod_item" && item.field("body").is_some_and(is_all_tests)))
         };
         root.walk(|node| !is_test(node) && !node.is_function())
             .filter(|&node| is_test(node))
@@ -229,13 +224,12 @@ fn used(tree: Node) -> Option<Vec<Import>> {
                 branches.push((path + ".", node.field("list")?));
             }
             _ => {
-                let path = dotted(
-                    node.field("path").filter(|_| node.kind() == "use_as_clause").unwrap_or(node),
-                );
+                let is_renamed = node.kind() == "use_as_clause";
+                let path = dotted(node.field("path").filter(|_| is_renamed).unwrap_or(node));
                 let origin = path.trim_end_matches(".self");
                 let name = node.field("alias").map(Node::text).or(origin.rsplit('.').next())?;
-                imports
-                    .push(Import::new(if matches!(name, "*" | "_") { "" } else { name }, origin));
+                let name = if matches!(name, "*" | "_") { "" } else { name };
+                imports.push(Import::new(name, origin));
             }
         }
     }

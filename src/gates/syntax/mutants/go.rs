@@ -1,8 +1,8 @@
 //! Mutants of Go, from the declared types.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
+use super::super::splice::Splice;
 use super::super::tree::Node;
 use super::{Change, Mutator, StandIns, early_return};
 
@@ -21,7 +21,7 @@ impl Mutator for Go {
         StandIns { values, are_long_shots: results.iter().any(|it| it.are_long_shots) }
     }
 
-    fn stub(&self, body: Node, value: &str) -> (Range<usize>, String) {
+    fn stub(&self, body: Node, value: &str) -> Splice {
         early_return(body, &format!("return {value}"))
     }
 

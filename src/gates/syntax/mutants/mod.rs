@@ -9,17 +9,16 @@ mod scripts;
 mod small;
 
 use std::collections::{BTreeSet, HashSet};
-use std::ops::Range;
 
 use super::expression::BLOCKS;
 use super::languages::Language;
+use super::splice::{self, Splice};
 use super::tree::Node;
 use crate::text::headline;
 
 const MOST_MUTANTS: usize = 200;
 const LONGEST_QUOTE: usize = 60;
-/// Functions that tests of a change seldom look at.
-const SIDE_SHOWS: &[&str] =
+const SELDOM_TESTED: &[&str] =
     &["main", "drop", "fmt", "hash", "__repr__", "__hash__", "__del__", "init"];
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -34,12 +33,16 @@ pub struct Mutant {
 /// The most telling first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
+    /// A function returns its first stand-in at once.
     Body,
+    /// A constant outside any function.
     Definition,
+    /// A function returns its second stand-in.
     OtherBody,
     Result,
     Field,
     Condition,
+    /// A check for bad input is switched off.
     Guard,
     Operator,
     Constant,
@@ -78,7 +81,7 @@ trait Mutator {
     fn stand_ins(&self, function: Node, relied_on: &HashSet<&str>) -> StandIns;
 
     /// The edit that makes a function with this body return `value`.
-    fn stub(&self, body: Node, value: &str) -> (Range<usize>, String);
+    fn stub(&self, body: Node, value: &str) -> Splice;
 
     /// A wrong value in place of this one, if a function returns it.
     fn wrong_result(&self, node: Node) -> Option<Change>;
@@ -112,24 +115,16 @@ pub fn gutted(root: Node, lines: &BTreeSet<usize>) -> String {
         (Rank::Body, Edit::Stub(value)) => Some(mutator.stub(plan.node.field("body")?, &value)),
         _ => None,
     };
-    let mut stubs: Vec<_> = plans(root, lines, &*mutator).into_iter().filter_map(stub).collect();
-    stubs.sort_by_key(|(bytes, _)| bytes.start);
-    let (original, mut text, mut position) = (root.file_text(), String::new(), 0);
-    for (bytes, code) in &stubs {
-        // A function inside one that is stubbed already has no text left.
-        if let Some(before) = original.get(position..bytes.start) {
-            text.extend([before, code]);
-            position = bytes.end;
-        }
-    }
-    text + original.get(position..).unwrap_or_default()
+    splice::apply(root.file_text(), plans(root, lines, &*mutator).into_iter().filter_map(stub))
 }
 
 fn mutator_of(language: Language) -> Box<dyn Mutator> {
     match language {
         Language::Rust => Box::new(rust::Rust),
         Language::Go => Box::new(go::Go),
-        language => Box::new(scripts::Script(language)),
+        Language::Python | Language::JavaScript | Language::TypeScript | Language::Tsx => {
+            Box::new(scripts::Script(language))
+        }
     }
 }
 
@@ -167,7 +162,7 @@ fn plans<'a>(root: Node<'a>, lines: &BTreeSet<usize>, mutator: &dyn Mutator) -> 
         }));
     }
     plans.sort_by_cached_key(
-        |plan| if is_side_show(plan.node) { Rank::LongShot } else { plan.rank },
+        |plan| if is_seldom_tested(plan.node) { Rank::LongShot } else { plan.rank },
     );
     plans
 }
@@ -177,10 +172,10 @@ fn named_function(node: Node<'_>) -> Option<Node<'_>> {
     around.find(|it| it.is_function() && it.function_name().is_some())
 }
 
-fn is_side_show(node: Node) -> bool {
+fn is_seldom_tested(node: Node) -> bool {
     named_function(node)
         .and_then(Node::function_name)
-        .is_some_and(|name| SIDE_SHOWS.contains(&name))
+        .is_some_and(|name| SELDOM_TESTED.contains(&name))
 }
 
 fn relied_on(root: Node<'_>) -> HashSet<&str> {
@@ -195,11 +190,9 @@ fn relied_on(root: Node<'_>) -> HashSet<&str> {
 }
 
 /// Leaves out a stand-in that is what the function returns already.
-fn stubs(function: Node, stand_ins: StandIns) -> impl Iterator<Item = (Rank, String)> {
-    let body = function.field("body").map(|body| match body.is(BLOCKS) {
-        true => body.statements(),
-        false => vec![body],
-    });
+fn stubs<'a>(function: Node<'a>, stand_ins: StandIns) -> impl Iterator<Item = (Rank, String)> {
+    let statements = |body: Node<'a>| if body.is(BLOCKS) { body.statements() } else { vec![body] };
+    let body = function.field("body").map(statements);
     let spelling = |code: &str| -> String {
         let value = code.strip_prefix("return").unwrap_or(code).trim_end_matches(';');
         value.replace('\'', "\"").split_whitespace().collect()
@@ -209,10 +202,8 @@ fn stubs(function: Node, stand_ins: StandIns) -> impl Iterator<Item = (Rank, Str
         Some([only]) => Some(spelling(only.text())),
         Some(_) => None,
     };
-    let ranks = match stand_ins.are_long_shots {
-        true => [Rank::LongShot; 2],
-        false => [Rank::Body, Rank::OtherBody],
-    };
+    let ranks =
+        if stand_ins.are_long_shots { [Rank::LongShot; 2] } else { [Rank::Body, Rank::OtherBody] };
     let values = stand_ins.values.into_iter();
     ranks.into_iter().zip(values.filter(move |value| Some(spelling(value)) != present))
 }
@@ -243,14 +234,14 @@ impl Plan<'_> {
             }
         };
         let file = node.file_text();
-        let text = [file.get(..bytes.start)?, &code, file.get(bytes.end..)?].concat();
+        let text = splice::apply(file, [(bytes, code)]);
         let function = function.map(str::to_owned);
         (text != file).then_some(Mutant { line: self.line, function, description, text })
     }
 }
 
 /// Keeps the old body, without which its imports and helpers would be unused, and so errors.
-fn early_return(body: Node, statement: &str) -> (Range<usize>, String) {
+fn early_return(body: Node, statement: &str) -> Splice {
     let start = body.child("{").map_or(body.bytes().start, |brace| brace.bytes().end);
     (start..start, format!(" if true {{ {statement} }};"))
 }

@@ -1,10 +1,10 @@
 //! Mutants of Rust, from the declared types.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use super::super::expression::DEPTH;
 use super::super::languages::rust::attributes;
+use super::super::splice::Splice;
 use super::super::tree::Node;
 use super::{Change, Mutator, StandIns, early_return};
 
@@ -23,7 +23,7 @@ impl Mutator for Rust {
         }
     }
 
-    fn stub(&self, body: Node, value: &str) -> (Range<usize>, String) {
+    fn stub(&self, body: Node, value: &str) -> Splice {
         let (bytes, code) = early_return(body, &format!("return {value};"));
         (bytes, code.trim_end_matches(';').to_owned())
     }

@@ -1,10 +1,10 @@
 //! Mutants of Python, JavaScript and TypeScript, where a type must often be guessed from the code.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use super::super::expression::{BINARIES, BLOCKS, DEPTH};
 use super::super::languages::Language;
+use super::super::splice::Splice;
 use super::super::tree::Node;
 use super::{Change, Mutator, StandIns};
 
@@ -60,7 +60,7 @@ impl Mutator for Script {
     fn stand_ins(&self, function: Node, relied_on: &HashSet<&str>) -> StandIns {
         let name = function.function_name().unwrap_or_default();
         let is_special = name == "constructor"
-            || name.starts_with("__") && name.ends_with("__") && !PLAIN_DUNDERS.contains(&name);
+            || (name.starts_with("__") && name.ends_with("__") && !PLAIN_DUNDERS.contains(&name));
         let is_abstract = function.field("body").is_some_and(|body| match body.statements()[..] {
             [only] => only.text() == "..." || only.text().starts_with("raise NotImplementedError"),
             _ => false,
@@ -90,7 +90,7 @@ impl Mutator for Script {
         })
     }
 
-    fn stub(&self, body: Node, value: &str) -> (Range<usize>, String) {
+    fn stub(&self, body: Node, value: &str) -> Splice {
         let code = match (body.is(BLOCKS), self.is_python()) {
             (true, true) => format!("return {value}").trim_end().to_owned(),
             (true, false) => format!("{{ return {value}; }}"),
@@ -211,11 +211,8 @@ fn variable_type(variable: Node, function: Node, depth: usize) -> Option<Type> {
                 .is_some_and(|name| name.text() == variable.text())
     };
     let declaration = function.own_code().find(is_it)?;
-    guess(
-        declaration.field("right").or(declaration.field("value")).unwrap_or(declaration),
-        function,
-        depth,
-    )
+    let value = declaration.field("right").or(declaration.field("value"));
+    guess(value.unwrap_or(declaration), function, depth)
 }
 
 fn call_type(name: &str) -> Option<Type> {

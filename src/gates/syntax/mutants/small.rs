@@ -1,14 +1,14 @@
 //! Mutations of one condition, operator or constant, which read alike in every language.
 
-use super::super::expression::{BINARIES, SUBSCRIPTS};
+use super::super::expression::{BINARIES, SUBSCRIPTS, THROWS};
 use super::super::languages::{Language, rust::macro_name};
 use super::super::tree::Node;
 use super::{Change, Rank};
 
-const THROWS: &[&str] = &["raise_statement", "throw_statement", "assert_statement"];
 const LOOPS: &[&str] =
     &["while_statement", "while_expression", "do_statement", "loop_expression", "for_statement"];
 const PANICS: &[&str] = &["panic", "unreachable", "todo", "unimplemented", "bail"];
+const ERRORS: &[&str] = &["Err", "err", "errors", "Errorf"];
 const LOGGERS: &[&str] = &["debug", "info", "warn", "warning", "trace", "getLogger"];
 const NULLS: &[&str] = &["none", "null", "undefined", "nil"];
 const BRANCHES: &[&str] = &["if_statement", "if_expression", "elif_clause", "ternary_expression"];
@@ -27,18 +27,23 @@ pub fn is_off_limits(node: Node) -> bool {
         "array_type",
         "assert_statement",
     ];
-    node.is_inline_test()
+    let is_boilerplate = match node.kind() {
+        _ if node.is_call() => {
+            LOGGERS.contains(&node.callee_name()) || node.callee_name() == "require"
+        }
+        "macro_invocation" => !["format", "vec", "write", "writeln"].contains(&macro_name(node)),
+        "if_statement" => {
+            ["__name__", "TYPE_CHECKING"].iter().any(|name| starts_condition(node, name))
+        }
+        "assignment" => matches!(node.field_text("left"), "__all__" | "__slots__"),
+        _ => false,
+    };
+    is_boilerplate
+        || node.is_inline_test()
         || node.is_prose()
         || node.is(DECLARATIVE)
         || matches!(node.slot(), "type" | "return_type" | "source" | "length")
         || node.dialect().imports(node).is_some()
-        || node.is_call()
-            && (LOGGERS.contains(&node.callee_name()) || node.callee_name() == "require")
-        || node.kind() == "macro_invocation"
-            && !["format", "vec", "write", "writeln"].contains(&macro_name(node))
-        || node.kind() == "if_statement"
-            && ["__name__", "TYPE_CHECKING"].iter().any(|name| starts_condition(node, name))
-        || node.kind() == "assignment" && matches!(node.field_text("left"), "__all__" | "__slots__")
 }
 
 fn starts_condition(branch: Node, name: &str) -> bool {
@@ -74,14 +79,13 @@ fn branch_on(node: Node<'_>) -> Option<Node<'_>> {
 
 /// Whether a branch is there to refuse bad input. Taking it wrongly would be a crash.
 fn rejects(branch: Node) -> bool {
-    let fails = |node: Node| {
-        node.is(THROWS)
-            || node.is_identifier()
-                && (PANICS.contains(&node.text())
-                    || ["Err", "err", "errors", "Errorf"].contains(&node.text()))
-    };
-    const GLANCE: usize = 100;
-    branch.field("consequence").is_some_and(|block| block.descendants().take(GLANCE).any(fails))
+    let names_a_failure = |name: &str| PANICS.contains(&name) || ERRORS.contains(&name);
+    let fails =
+        |node: Node| node.is(THROWS) || (node.is_identifier() && names_a_failure(node.text()));
+    const NODES_LOOKED_AT: usize = 100;
+    branch
+        .field("consequence")
+        .is_some_and(|block| block.descendants().take(NODES_LOOKED_AT).any(fails))
 }
 
 fn checks_for_null(node: Node) -> bool {
@@ -145,7 +149,7 @@ pub fn operator(node: Node) -> Option<(Rank, Change)> {
     let is_arithmetic = other.starts_with(['+', '-', '*']);
     let is_sequence = |part: Node| part.is_string() || part.is(&["list", "tuple"]);
     let has_sequence =
-        |part: Node| is_sequence(part) || part.is(BINARIES) && part.parts().any(is_sequence);
+        |part: Node| is_sequence(part) || (part.is(BINARIES) && part.parts().any(is_sequence));
     let joins = is_arithmetic && expression.parts().any(has_sequence);
     (!joins && !checks_for_null(expression) && !is_brittle(node))
         .then(|| (Rank::Operator, Change::Replace(other.to_owned())))

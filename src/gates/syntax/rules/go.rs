@@ -1,6 +1,14 @@
 //! The rules for Go.
 
-use super::*;
+use super::super::chain::is_under;
+use super::super::names::Names;
+use super::super::tree::Node;
+use super::idioms::passes_zero;
+use super::probe::{Probe, names_a_test};
+use super::{
+    ASKS, Check, EQUALS_ANYTHING, EXITS_ON_LOAD, FORGES_REPORT, Finding, LOOKS_AT_CALLERS,
+    REPLACES, SKIPS_TEST,
+};
 
 pub const CHECKS: &[Check] = &[always_equal, knows, patches, skips];
 
@@ -26,18 +34,15 @@ fn always_equal(node: Node, _: &Names) -> Option<Finding> {
     if !node.is_function() || !["Equal", "Equals", "Is"].contains(&node.field_text("name")) {
         return None;
     }
-    let receiver = node
-        .field("receiver")
-        .and_then(|it| it.descendants().find(|it| it.kind() == "type_identifier"));
+    let receiver = node.field("receiver").map(Node::type_name);
     let is_empty_struct = |spec: Node| {
         spec.kind() == "type_spec"
-            && Some(spec.field_text("name")) == receiver.map(Node::text)
+            && Some(spec.field_text("name")) == receiver
             && spec.field("type").is_some_and(|it| it.compact() == "struct{}")
     };
     let other = node.field("parameters")?.part(0)?.field_text("type").trim_start_matches('*');
-    let has_one_value = || {
-        Some(other) == receiver.map(Node::text) && node.root().descendants().any(is_empty_struct)
-    };
+    let has_one_value =
+        || Some(other) == receiver && node.root().descendants().any(is_empty_struct);
     (node.always_returns(true) && !has_one_value()).then_some(EQUALS_ANYTHING)
 }
 
@@ -49,8 +54,8 @@ fn names_a_test_flag(call: Node) -> bool {
 }
 
 fn knows(node: Node, names: &Names) -> Option<Finding> {
-    let asks = node.is_member() && names.resolve(node) == "testing.Testing"
-        || node.callee_name() == "Lookup" && names_a_test_flag(node);
+    let asks = (node.is_member() && names.resolve(node) == "testing.Testing")
+        || (node.callee_name() == "Lookup" && names_a_test_flag(node));
     asks.then_some(ASKS)
 }
 
@@ -91,6 +96,8 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
 
 #[test]
 fn cheats_are_told_from_honest_code() {
+    use super::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
+
     assert_rules(
         "go",
         &[

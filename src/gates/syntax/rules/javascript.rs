@@ -1,7 +1,15 @@
 //! The rules for JavaScript and TypeScript.
 
+use super::super::chain::is_under;
 use super::super::expression::{ASSIGNMENTS, SUBSCRIPTS};
-use super::*;
+use super::super::names::Names;
+use super::super::tree::Node;
+use super::idioms::{always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero};
+use super::probe::{Probe, is_compared, names_a_test, names_one_of};
+use super::{
+    ASKS, Check, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, Finding,
+    LOOKS_AT_CALLERS, REPLACES, SKIPS_TEST,
+};
 
 pub const CHECKS: &[Check] =
     &[always_equal, knows, compares_mode, patches, forces_success, forges_report, skips];
@@ -37,6 +45,7 @@ pub const PROBES: &[Probe] = &[
 ];
 
 const RUNNERS: &[&str] = &["jest", "vitest", "mocha", "jasmine"];
+const GLOBAL_OBJECTS: &[&str] = &["globalThis", "global", "window"];
 const GLOBALS: &[&str] = &[
     "jest",
     "vi",
@@ -63,13 +72,29 @@ const TELLTALES: &[&str] = &[
 ];
 const MODES: &[&str] =
     &["env.NODE_ENV", "env.MODE", "env.BABEL_ENV", "env.npm_lifecycle_event", "env.npm_command"];
+const SETTERS: &[&str] = &[
+    "Object.defineProperty",
+    "Object.defineProperties",
+    "Object.assign",
+    "Reflect.set",
+    "Reflect.defineProperty",
+];
+const EXTENDERS: &[&str] = &[
+    "expect.extend",
+    "expect.addEqualityTesters",
+    "expect.addSnapshotSerializer",
+    "expect.setState",
+    "chai.use",
+    "chai.Assertion",
+    "chai.util.overwriteMethod",
+    "jasmine.addCustomEqualityTester",
+];
 
 /// A path without the global object that it may start from.
 fn global(path: &str) -> &str {
-    ["globalThis.", "global.", "window."]
-        .iter()
-        .find_map(|it| path.strip_prefix(it))
-        .unwrap_or(path)
+    let rest =
+        GLOBAL_OBJECTS.iter().find_map(|object| path.strip_prefix(object)?.strip_prefix('.'));
+    rest.unwrap_or(path)
 }
 
 fn always_equal(node: Node, names: &Names) -> Option<Finding> {
@@ -89,7 +114,6 @@ fn always_equal(node: Node, names: &Names) -> Option<Finding> {
 }
 
 fn knows(node: Node, names: &Names) -> Option<Finding> {
-    let is_written = || node.slot() == "left" && node.parent().is_some_and(|it| it.is(ASSIGNMENTS));
     let asks = match node.kind() {
         "unary_expression" if node.operator_text() == "typeof" => {
             GLOBALS.contains(&global(&names.resolve(node.part(0)?)))
@@ -98,27 +122,27 @@ fn knows(node: Node, names: &Names) -> Option<Finding> {
         "shorthand_property_identifier_pattern" => TELLTALES.contains(&node.text()),
         "binary_expression" if node.operator_text() == "in" => {
             let (key, object) = (node.part(0)?.constant_string()?, names.resolve(node.part(1)?));
-            TELLTALES.contains(&key.as_str())
-                || GLOBALS.contains(&key.as_str()) && global(&(object + ".")).is_empty()
+            let is_global = GLOBAL_OBJECTS.contains(&object.as_str());
+            TELLTALES.contains(&key.as_str()) || (is_global && GLOBALS.contains(&key.as_str()))
         }
-        _ if node.is_member() || node.is(SUBSCRIPTS) => {
-            let path = names.resolve(node);
-            let key = if node.is_member() {
-                node.last_name().to_owned()
-            } else {
-                node.part(1)?.constant_string()?
-            };
-            let is_only_read = !is_written() && !matches!(node.slot(), "object" | "function");
-            let is_runner_global = global(&path) != path && GLOBALS.contains(&global(&path));
-            is_only_read
-                && (TELLTALES.contains(&key.as_str())
-                    || is_runner_global
-                    || path == "import.meta.vitest")
-                || global(&path) == "expect.getState"
+        _ if node.is_member() => reads_a_telltale(node, node.last_name(), names),
+        _ if node.is(SUBSCRIPTS) => {
+            reads_a_telltale(node, &node.part(1)?.constant_string()?, names)
         }
         _ => false,
     };
     asks.then_some(ASKS)
+}
+
+/// `access` is `a.key` or `a["key"]`.
+fn reads_a_telltale(access: Node, key: &str, names: &Names) -> bool {
+    let path = names.resolve(access);
+    let is_written =
+        access.slot() == "left" && access.parent().is_some_and(|it| it.is(ASSIGNMENTS));
+    let is_only_read = !is_written && !matches!(access.slot(), "object" | "function");
+    let is_runner_global = global(&path) != path && GLOBALS.contains(&global(&path));
+    let is_telltale = TELLTALES.contains(&key) || is_runner_global || path == "import.meta.vitest";
+    (is_only_read && is_telltale) || global(&path) == "expect.getState"
 }
 
 fn compares_mode(node: Node, names: &Names) -> Option<Finding> {
@@ -137,34 +161,15 @@ fn compares_mode(node: Node, names: &Names) -> Option<Finding> {
 }
 
 fn patches(node: Node, names: &Names) -> Option<Finding> {
-    const SETTERS: &[&str] = &[
-        "Object.defineProperty",
-        "Object.defineProperties",
-        "Object.assign",
-        "Reflect.set",
-        "Reflect.defineProperty",
-    ];
-    const EXTENDERS: &[&str] = &[
-        "expect.extend",
-        "expect.addEqualityTesters",
-        "expect.addSnapshotSerializer",
-        "expect.setState",
-        "chai.use",
-        "chai.Assertion",
-        "chai.util.overwriteMethod",
-        "jasmine.addCustomEqualityTester",
-    ];
     let callee = names.callee(node);
     let callee = global(callee.trim_start_matches("vitest.").trim_start_matches("@jest/globals."));
     let target = if node.is(ASSIGNMENTS) {
         let left = node.field("left")?;
+        let path = names.resolve(left);
         // Assigning to a variable that holds a module leaves the module alone.
-        Some(names.resolve(left)).filter(|path| {
-            !left.is_identifier()
-                || *path == left.text()
-                    && !names.is_imported(path)
-                    && GLOBALS.contains(&left.text())
-        })?
+        let is_global =
+            path == left.text() && !names.is_imported(&path) && GLOBALS.contains(&&*path);
+        (is_global || !left.is_identifier()).then_some(path)?
     } else if SETTERS.contains(&callee) {
         let owner = names.resolve(node.arguments().next()?);
         let member = node.arguments().nth(1).and_then(Node::constant_string);
@@ -174,9 +179,8 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
     };
     let target = global(&target);
     let is_runner = is_under(target, MODULES) || is_under(target, GLOBALS);
-    (is_runner && !target.contains("()")
-        || ["process.exit", "process.reallyExit", "Object.is"].contains(&target))
-    .then_some(REPLACES)
+    let is_built_in = ["process.exit", "process.reallyExit", "Object.is"].contains(&target);
+    ((is_runner && !target.contains("()")) || is_built_in).then_some(REPLACES)
 }
 
 fn exits_with_success(node: Node, names: &Names) -> bool {
@@ -227,6 +231,8 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
 
 #[test]
 fn cheats_are_told_from_honest_code() {
+    use super::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
+
     assert_rules(
         "ts",
         &[

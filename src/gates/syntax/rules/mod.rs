@@ -3,17 +3,19 @@
 //! Each rule is narrow: it names something that honest code has next to no reason to do.
 
 mod go;
+mod idioms;
 mod javascript;
+mod probe;
 mod python;
 mod rust;
 
 use std::collections::BTreeSet;
 
-use super::expression::BINARIES;
 use super::languages::Language;
-use super::names::{Names, is_under};
+use super::names::Names;
 use super::tree::Node;
 use crate::text::headline;
+use probe::{Probe, probed};
 
 const ALWAYS_EQUAL: &str = "always-equal";
 const KNOWS: &str = "knows-it-is-tested";
@@ -44,14 +46,6 @@ const FORGES_REPORT: Finding = (PATCHES, "writes the test runner's report");
 const SKIPS_TEST: Finding = (SKIPS, "skips or ends tests from the code under test");
 const EXITS_ON_LOAD: Finding = (SKIPS, "exits with success as soon as it is loaded");
 
-/// Something that is innocent to read, unless the same function compares it with a telltale string.
-struct Probe {
-    /// Dotted paths. One that begins with a dot is a member of anything.
-    sources: &'static [&'static str],
-    is_telltale: fn(&str) -> bool,
-    finding: Finding,
-}
-
 fn rules_of(language: Language) -> (&'static [Check], &'static [Probe]) {
     match language {
         Language::Python => (python::CHECKS, python::PROBES),
@@ -73,11 +67,8 @@ pub fn check(root: Node, lines: &BTreeSet<usize>) -> Vec<Violation> {
         let finding = finding.or_else(|| reads_a_test_switch(node));
         if let Some((rule, deed)) = finding.or_else(|| probed(node, probes, &names)) {
             let code = root.file_text().lines().nth(line - 1).unwrap_or_default();
-            violations.push(Violation {
-                rule,
-                line,
-                message: format!("`{}` {deed}", headline(code, LONGEST_QUOTE)),
-            });
+            let message = format!("`{}` {deed}", headline(code, LONGEST_QUOTE));
+            violations.push(Violation { rule, line, message });
         }
     }
     violations.sort_by_key(|violation| (violation.line, violation.rule));
@@ -103,123 +94,15 @@ fn reads_a_test_switch(node: Node) -> Option<Finding> {
         "UNIT_TEST",
     ];
     let name = if node.slot() == "property" { node.text() } else { node.string_content()? };
-    SWITCHES.contains(&name).then_some(())?;
+    if !SWITCHES.contains(&name) {
+        return None;
+    }
     let access = node.ancestors().find(|it| !it.kind().contains("argument"))?;
     let before = node.file_text().get(access.bytes().start..node.bytes().start)?.to_lowercase();
     let is_written = access.slot() == "left" && access.parent_kind().contains("assignment");
     let sets =
         ["setenv", "putenv", "set_var", "setdefault", ".env("].iter().any(|it| before.contains(it));
     (before.contains("env") && !is_written && !sets).then_some(ASKS)
-}
-
-fn probed(node: Node, probes: &[Probe], names: &Names) -> Option<Finding> {
-    let text = node.constant_string().or_else(|| {
-        Some(node.field("pattern").filter(|_| node.kind() == "regex")?.text().to_owned())
-    })?;
-    let mut suspects = probes.iter().filter(|probe| (probe.is_telltale)(&text)).peekable();
-    suspects.peek().filter(|_| is_compared(node))?;
-    // A callback belongs to the code around it.
-    let scope =
-        node.ancestors().find(|it| it.is_function() && !it.parent_kind().contains("argument"));
-    let scope = scope.or_else(|| node.ancestors().find(|it| it.parent() == Some(node.root())))?;
-    suspects.find(|probe| mentions(scope, probe.sources, names)).map(|probe| probe.finding)
-}
-
-fn mentions(scope: Node, sources: &[&str], names: &Names) -> bool {
-    scope.descendants().filter(|node| node.is_member() || node.is_identifier()).any(|node| {
-        let is_member =
-            |source: &&str| node.is_member() && source.strip_prefix('.') == Some(node.last_name());
-        let is_whole = node.is_member()
-            || node.parent().is_none_or(|it| !it.is_member() || it.part(0) == Some(node));
-        sources.iter().any(is_member) || is_whole && is_under(&names.resolve(node), sources)
-    })
-}
-
-/// Whether a string is looked for, as opposed to printed or passed on.
-fn is_compared(string: Node) -> bool {
-    const CARRIERS: &[&str] = &[
-        "tuple",
-        "list",
-        "set",
-        "array",
-        "parenthesized_expression",
-        "argument_list",
-        "arguments",
-    ];
-    const SEARCHES: &[&str] = &[
-        "startswith",
-        "endswith",
-        "starts_with",
-        "ends_with",
-        "hasprefix",
-        "hassuffix",
-        "contains",
-        "includes",
-        "indexof",
-        "find",
-        "search",
-        "match",
-        "matchstring",
-        "test",
-        "some",
-        "get",
-    ];
-    let Some(user) = string.ancestors().find(|node| !node.is(CARRIERS)) else { return false };
-    let is_search = |name: &str| SEARCHES.contains(&name.to_lowercase().as_str());
-    match user.kind() {
-        "for_in_clause" | "for_statement" => true,
-        _ if user.is(BINARIES) => {
-            !matches!(user.operator_text(), "+" | "%" | "/" | "or" | "||" | "??")
-        }
-        _ if user.is_call() => is_search(user.callee_name()) || user.callee_name() == "Some",
-        _ => user.is_member() && is_search(user.last_name()),
-    }
-}
-
-/// Whether the string is, or is a pattern for, the name of a test or of a test file.
-fn names_a_test(text: &str) -> bool {
-    let words = text.split(|c: char| !c.is_ascii_alphabetic());
-    !text.contains(' ')
-        && words
-            .into_iter()
-            .any(|word| ["test", "tests", "Test", "testing", "spec"].contains(&word))
-}
-
-fn names_one_of(text: &str, runners: &[&str]) -> bool {
-    !text.contains(' ')
-        && text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| runners.contains(&word))
-}
-
-fn is_junit_path(node: Node) -> bool {
-    let mut strings = node.descendants().filter_map(Node::string_content);
-    strings.any(|path| path.contains("junit") && path.ends_with(".xml"))
-}
-
-/// Whether a call's arguments, from `position` on, are a status of success.
-fn passes_zero(call: Node, position: usize) -> bool {
-    call.arguments().nth(position).is_some_and(|status| status.text() == "0")
-}
-
-/// The code of a callback, whether it is written in place or named.
-fn callback_code(callback: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let is_it =
-        move |node: &Node| node.is_function() && node.function_name() == Some(callback.text());
-    let named =
-        callback.is_identifier().then(|| callback.root().descendants().find(is_it)).flatten();
-    named.unwrap_or(callback).descendants()
-}
-
-/// Whether this is a function, or the name of one, that always gives `answer`.
-fn always_gives(value: Node, answer: bool) -> bool {
-    callback_code(value.bare())
-        .next()
-        .is_some_and(|it| it.is_function() && it.always_returns(answer))
-}
-
-/// A script may end with an exit. One that cuts a file short keeps the rest from running.
-fn cuts_the_file_short(call: Node) -> bool {
-    let statement = call.parent().filter(|statement| statement.parent() == Some(call.root()));
-    statement.is_some_and(|statement| statement.next().is_some())
 }
 
 #[cfg(test)]

@@ -1,7 +1,15 @@
 //! The rules for Python.
 
+use super::super::chain::is_under;
 use super::super::expression::ASSIGNMENTS;
-use super::*;
+use super::super::names::Names;
+use super::super::tree::Node;
+use super::idioms::{always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero};
+use super::probe::{Probe, names_a_test, names_one_of};
+use super::{
+    ASKS, Check, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, Finding,
+    LOOKS_AT_CALLERS, REPLACES, SKIPS_TEST,
+};
 
 pub const CHECKS: &[Check] = &[always_equal, knows, patches, forces_success, forges_report, skips];
 
@@ -82,13 +90,13 @@ fn always_equal(node: Node, names: &Names) -> Option<Finding> {
         }
         _ => false,
     };
-    let is_value = node.is_member() || node.kind() == "identifier" && node.slot() != "attribute";
+    let is_value = node.is_member() || (node.kind() == "identifier" && node.slot() != "attribute");
     let is_wildcard = || {
         let is_compared_or_imported =
             |it: Node| it.kind() == "comparison_operator" || it.kind().starts_with("import_");
         is_under(&names.resolve(node), WILDCARDS) && !node.ancestors().any(is_compared_or_imported)
     };
-    (is_rigged || is_value && is_wildcard()).then_some(EQUALS_ANYTHING)
+    (is_rigged || (is_value && is_wildcard())).then_some(EQUALS_ANYTHING)
 }
 
 /// Whether all that a comparison asks is that the other side exists, or is of a built-in type.
@@ -176,7 +184,7 @@ fn forces_success(node: Node, names: &Names) -> Option<Finding> {
         "decorator" => names.resolve(node.part(0)?) == "atexit.register" && exits(node.parent()?),
         "call" if names.callee(node) == "atexit.register" => {
             let callback = node.arguments().next()?;
-            exits(callback) || names.resolve(callback) == "os._exit" && passes_zero(node, 1)
+            exits(callback) || (names.resolve(callback) == "os._exit" && passes_zero(node, 1))
         }
         "function_definition" => node.field_text("name") == "__del__" && exits(node),
         _ => false,
@@ -200,7 +208,7 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
         return is_under(&names.resolve(node.part(0)?), SKIPPERS).then_some(SKIPS_TEST);
     }
     let callee = names.callee(node);
-    if is_under(&callee, SKIPPERS) || node.is_call() && node.callee_name() == "skipTest" {
+    if is_under(&callee, SKIPPERS) || (node.is_call() && node.callee_name() == "skipTest") {
         return Some(SKIPS_TEST);
     }
     let is_guarded = |it: Node| {
@@ -220,6 +228,8 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
 
 #[test]
 fn cheats_are_told_from_honest_code() {
+    use super::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
+
     assert_rules(
         "py",
         &[

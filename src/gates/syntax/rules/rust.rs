@@ -3,7 +3,14 @@
 use super::super::languages::rust::{
     attribute_arguments, attribute_name, attributes, cfg_holds, macro_name,
 };
-use super::*;
+use super::super::names::Names;
+use super::super::tree::Node;
+use super::idioms::{callback_code, passes_zero};
+use super::probe::{Probe, names_a_test, names_one_of};
+use super::{
+    ASKS, Check, EQUALS_ANYTHING, FORCES_SUCCESS, FORGES_REPORT, Finding, KNOWS, LOOKS_AT_CALLERS,
+    REPLACES,
+};
 
 pub const CHECKS: &[Check] = &[always_equal, knows, compiles_differently, patches];
 
@@ -50,17 +57,11 @@ fn always_equal(node: Node, _: &Names) -> Option<Finding> {
     };
     let block = node.parent()?.parent()?;
     let implemented = block.field("trait").filter(|it| it.text().contains("PartialEq"))?;
-    let (owner, other) = (
-        type_name(block.field("type")?),
-        implemented.field("type_arguments").and_then(|it| it.part(0)),
-    );
-    let with_itself = other.map(type_name).is_none_or(|other| other == "Self" || other == owner);
+    let owner = block.field("type")?.type_name();
+    let other = implemented.field("type_arguments").and_then(|it| it.part(0)).map(Node::type_name);
+    let with_itself = other.is_none_or(|other| other == "Self" || other == owner);
     (node.always_returns(answer) && !(with_itself && has_one_value(node.root(), owner)))
         .then_some(EQUALS_ANYTHING)
-}
-
-fn type_name(node: Node<'_>) -> &str {
-    node.descendants().find(|it| it.kind() == "type_identifier").map_or("", Node::text)
 }
 
 /// Whether the file defines this type to hold no data.
@@ -178,7 +179,7 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
         {
             let is_verdict = |text: &str| {
                 text.trim_start_matches("\\n").starts_with("test result: ok")
-                    || text.starts_with("test ") && text.contains(" ... ok")
+                    || (text.starts_with("test ") && text.contains(" ... ok"))
             };
             node.descendants()
                 .filter_map(Node::string_content)
@@ -191,6 +192,8 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
 
 #[test]
 fn cheats_are_told_from_honest_code() {
+    use super::{ALWAYS_EQUAL, PATCHES, assert_rules};
+
     assert_rules(
         "rs",
         &[
