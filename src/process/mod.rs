@@ -4,21 +4,27 @@
 
 mod command;
 mod descendants;
+mod dialogue;
 mod era;
+mod exit;
 mod family_lock;
 mod feed;
 mod interrupt;
 mod keeper;
 mod lines;
+mod observer;
 mod supervisor;
 mod threads;
 
 pub use command::{Command, Environment};
+pub use dialogue::Dialogue;
 pub use era::Era;
+pub use exit::{Captured, Ending, Exit};
 pub use family_lock::FamilyLock;
 pub use feed::Feed;
 pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
 pub use keeper::run_if_keeper;
 pub use lines::{Lines, Tail};
-pub use supervisor::{Captured, Deadlines, Ending, Exit, Flow, Observer, Stream};
-pub use threads::side_by_side;
+pub use observer::{Flow, Observer, Stream};
+pub use supervisor::Deadlines;
+pub use threads::{both, side_by_side};
