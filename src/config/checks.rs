@@ -2,6 +2,7 @@
 //! describes them.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,12 @@ pub enum Severity {
     #[default]
     Major,
     Blocker,
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

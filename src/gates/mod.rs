@@ -2,8 +2,11 @@
 
 pub mod analysis;
 pub mod change;
+mod changed_file;
 pub mod proof;
 pub mod runners;
 pub mod secrets;
 pub mod syntax;
 pub mod testbed;
+
+use changed_file::ChangedFile;

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::analysis::{Analysis, Finding, Job, analyse};
+use super::analysis::{Analysis, Job, analyse};
 use super::change::Change;
 use super::proof::{Fault, Lab, Objection, Results};
 use super::runners::{Site, Suite, detect};
-use super::secrets;
+use super::secrets::{self, Leak};
 use crate::config::{Config, Role};
 use crate::error::{Error, Result};
 use crate::process::{Command, Flow, Observer, Stream, Tail};
@@ -172,13 +172,10 @@ impl<'c> Testbed<'c> {
 
 /// The secrets that a change adds.
 pub fn leaked_secrets(change: &Change, config: &Config) -> Vec<Objection> {
-    let findings = secrets::scan(&change.additions(), &config.security);
-    let objection = |finding: Finding| Objection {
-        fault: Fault::Secret,
-        subject: format!("{}:{}", finding.file.unwrap_or_default(), finding.line.unwrap_or(1)),
-        detail: finding.message,
+    let objection = |Leak { file, line, message, .. }| {
+        Objection::new(Fault::Secret, format!("{file}:{}", line.unwrap_or(1)), message)
     };
-    findings.into_iter().map(objection).collect()
+    secrets::scan(&change.additions(), &config.security).into_iter().map(objection).collect()
 }
 
 struct SetupOutput<'a, 'm> {

@@ -1,6 +1,6 @@
 //! Both ways to install give a binary that needs nothing from the checkout.
 //!
-//! These are debug builds that share the dependencies which the tests were built with.
+//! These are debug builds, so that they can reuse most of what the tests were built with.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -18,40 +18,48 @@ const LAYERS: &[&str] = &[
     "error",
 ];
 
-/// Each source file's layer, path and text.
-fn sources() -> Vec<(usize, String, String)> {
-    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/src/");
-    let paths = WalkDir::new(root).into_iter().map(|entry| entry.unwrap().into_path());
-    let paths = paths
-        .filter(|path| path.extension().is_some_and(|it| it == "rs") && !path.ends_with("main.rs"));
-    let describe = |path: std::path::PathBuf| {
-        let name = path.strip_prefix(root).unwrap().to_str().unwrap().to_owned();
-        let layer = LAYERS.iter().position(|layer| name.split(['/', '.']).next() == Some(layer));
-        (
-            layer.unwrap_or_else(|| panic!("{name} is in no layer")),
-            name,
-            fs_err::read_to_string(path).unwrap(),
-        )
-    };
-    paths.map(describe).collect()
+/// The same within `src/gates`.
+const GATES: &[&str] =
+    &["testbed", "proof", "change", "analysis", "runners", "secrets", "syntax", "changed_file"];
+
+/// The path and the text of each source file that is in a module of `folder`.
+fn sources(folder: &str) -> Vec<(String, String)> {
+    let root = format!("{}/{folder}/", env!("CARGO_MANIFEST_DIR"));
+    let paths = WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
+    let names = paths.map(|path| path.strip_prefix(&root).unwrap().to_str().unwrap().to_owned());
+    let names = names.filter(|name| name.ends_with(".rs") && name != "main.rs" && name != "mod.rs");
+    names
+        .map(|name| (name.clone(), fs_err::read_to_string(format!("{root}{name}")).unwrap()))
+        .collect()
 }
 
-#[test]
-fn imports_point_down() {
-    let import = Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap();
-    for (layer, name, text) in sources() {
+/// `prefix` is the path by which any file can name the modules of `folder`.
+fn assert_imports_point_down(folder: &str, prefix: &str, modules: &[&str]) {
+    for (name, text) in sources(folder) {
+        let own = modules.iter().position(|it| name.split(['/', '.']).next() == Some(it));
+        let own = own.unwrap_or_else(|| panic!("{folder}/{name} is in no layer"));
+        let upwards = "super::".repeat(name.trim_end_matches("/mod.rs").split('/').count());
+        let import =
+            Regex::new(&format!(r"(?:\b{prefix}::|[^:]{upwards})(\w+|\{{[^}}]*\}})")).unwrap();
         for found in import.captures_iter(&text) {
-            let mut words = found[1].split(|c: char| !c.is_alphabetic());
-            let above = words.find(|word| LAYERS[..layer].contains(word));
-            assert_eq!(above, None, "{name} imports from above");
+            let mut words = found[1].split(|c: char| !c.is_alphabetic() && c != '_');
+            let above = words.find(|word| modules[..own].contains(word));
+            assert_eq!(above, None, "{folder}/{name} imports from above");
         }
     }
 }
 
 #[test]
+fn imports_point_down() {
+    assert_imports_point_down("src", "crate", LAYERS);
+    assert_imports_point_down("src/gates", "gates", GATES);
+}
+
+#[test]
 fn only_the_process_layer_starts_children() {
     let import = Regex::new(r"(?m)^use std::process::.*\bCommand\b").unwrap();
-    for (_, name, text) in sources().into_iter().filter(|(layer, ..)| LAYERS[*layer] != "process") {
+    for (name, text) in sources("src").into_iter().filter(|(name, _)| !name.starts_with("process/"))
+    {
         let product = text.split("#[cfg(test)]\nmod").next().unwrap();
         assert!(
             !import.is_match(product) && !product.contains("std::process::Command::new"),

@@ -3,35 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::remark::Remark;
 use crate::error::Result;
 use crate::text;
 use crate::workspace::{Difference, Entry, Repository, TreeId};
 
 const LARGEST_FILE: usize = 4 << 20;
-
-/// A file that exists in the new tree. Paths are from the repository's root.
-#[derive(Debug, Clone, Default)]
-pub struct ChangedFile {
-    pub path: String,
-    /// At the base; `None` if the file is new.
-    pub old_path: Option<String>,
-    /// Empty for a binary or huge file.
-    pub text: String,
-    /// The number and the text of each added line, in order.
-    pub added: Vec<(usize, String)>,
-}
-
-impl ChangedFile {
-    /// Whether the change wrote what the remark points at.
-    pub(super) fn adds(&self, remark: &Remark) -> bool {
-        remark.is_in(&self.path) && remark.line.is_none_or(|line| self.adds_line(line))
-    }
-
-    pub(super) fn adds_line(&self, line: u64) -> bool {
-        self.added.binary_search_by_key(&line, |&(number, _)| number as u64).is_ok()
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {

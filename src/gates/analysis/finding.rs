@@ -29,16 +29,25 @@ impl Finding {
     }
 }
 
+impl From<secrets::Leak> for Finding {
+    fn from(secrets::Leak { rule, file, line, message }: secrets::Leak) -> Self {
+        let (check, rule) = (secrets::CHECK.into(), rule.into());
+        Self {
+            check,
+            rule,
+            severity: Severity::Blocker,
+            file: Some(file),
+            line,
+            message,
+            blocking: true,
+        }
+    }
+}
+
 impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = text::place(self.file.as_deref(), self.line);
         write!(f, "{place}{} {}: {}", self.check, self.rule, self.message)
-    }
-}
-
-impl Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 

@@ -1,6 +1,5 @@
 //! What a check's remarks on the change and on the base come to. A pure function.
 
-use super::change::ChangedFile;
 use super::check::{Check, Method};
 use super::exit_code;
 use super::finding::{CheckResult, Status};
@@ -8,6 +7,7 @@ use super::novelty::{self, Sorted};
 use super::remark::{Gap, Remark};
 use super::tool::Subject;
 use crate::config::{CheckFormat, Config};
+use crate::gates::ChangedFile;
 use crate::gates::secrets::AllowedFiles;
 use crate::text;
 

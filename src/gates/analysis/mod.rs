@@ -32,7 +32,6 @@ use std::sync::{Mutex, PoisonError};
 
 use bench::Gate;
 use change::Change;
-pub use change::ChangedFile;
 pub use export::to_sarif;
 pub use finding::{Analysis, CheckResult, Finding, Status};
 use plan::Survey;
@@ -40,7 +39,7 @@ pub use plan::{Planned, check_settings, planned};
 use session::Session;
 pub use tool::settings_files;
 
-use super::secrets;
+use super::{ChangedFile, secrets};
 pub use crate::config::Severity;
 use crate::config::{Config, Role};
 use crate::error::Result;
@@ -79,7 +78,8 @@ pub fn analyse(job: Job) -> Result<Analysis> {
     let session =
         Session { workspace, env, config, base, tree, change, changed, cache, quality, security };
 
-    let leaks = CheckResult::of(secrets::CHECK, secrets::scan(changed, &config.security));
+    let leaks = secrets::scan(changed, &config.security).into_iter().map(Finding::from);
+    let leaks = CheckResult::of(secrets::CHECK, leaks.collect());
     let mut analysis = Analysis { quality: Vec::new(), security: vec![leaks] };
     for (check, result) in checks.iter().zip(session.run(&checks)?) {
         if check.is_security {

@@ -4,8 +4,8 @@
 
 use std::collections::HashMap;
 
-use super::change::ChangedFile;
 use super::remark::Remark;
+use crate::gates::ChangedFile;
 
 /// How alike two versions of a line must be to count as one line that was edited.
 const LEAST_SIMILARITY: f64 = 0.6;
@@ -48,7 +48,7 @@ fn compare_by(
     let mut excuses = by_gist(base, changed);
     let mut unmatched: Vec<_> = remarks.into_iter().map(|it| (gist(&it), it)).collect();
     // Of two equal lines, the one that was added takes the blame.
-    unmatched.sort_by_cached_key(|(_, remark)| changed.iter().any(|file| file.adds(remark)));
+    unmatched.sort_by_cached_key(|(_, remark)| remark.is_about(changed));
     let mut old = Vec::new();
     for matches in likenesses {
         let excused = unmatched.extract_if(.., |(gist, remark)| {
@@ -81,7 +81,7 @@ fn by_gist(base: Vec<Remark>, changed: &[ChangedFile]) -> HashMap<Gist, Vec<Rema
 
 /// For a tool that cannot run on the base, as when the change mends the build.
 pub(super) fn by_added_lines(remarks: Vec<Remark>, changed: &[ChangedFile]) -> Sorted {
-    let is_new = |it: &Remark| it.file.is_none() || changed.iter().any(|file| file.adds(it));
+    let is_new = |it: &Remark| it.file.is_none() || it.is_about(changed);
     let (new, old) = remarks.into_iter().partition(is_new);
     Sorted { new, old }
 }

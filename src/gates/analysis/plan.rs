@@ -92,7 +92,7 @@ impl<'a> Survey<'a> {
             checks.extend(known.chain(own).map(|check| Check { is_security, ..check }));
         }
         checks.extend(quality.sonar.iter().map(|settings| self.sonar(settings)));
-        security::choose_audits(&mut checks);
+        security::choose_audits(&mut checks, files);
         Ok(checks)
     }
 
@@ -244,6 +244,12 @@ mod tests {
         ] {
             assert_eq!(plan(files, &["ruff", "cargo-clippy"], "").unwrap(), expected);
         }
+    }
+
+    #[test]
+    fn a_lock_file_that_no_installed_audit_reads_is_not_checked() {
+        let files = [("Gemfile.lock", ""), ("package-lock.json", "")];
+        assert_eq!(plan(&files, &["npm"], "").unwrap(), "osv-scanner! npm-audit");
     }
 
     #[test]

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
 use crate::config::Severity;
+use crate::gates::ChangedFile;
 
 const LONGEST_SOURCE: usize = 300;
 const UNCHECKED: &str = "unchecked";
@@ -36,6 +37,14 @@ pub(super) fn line_source(line: &str) -> String {
 }
 
 impl Remark {
+    /// Whether the change wrote what this points at.
+    pub fn is_about(&self, changed: &[ChangedFile]) -> bool {
+        let has_it = |file: &ChangedFile| {
+            self.is_in(&file.path) && self.line.is_none_or(|line| file.adds_line(line))
+        };
+        changed.iter().any(has_it)
+    }
+
     pub fn new(rule: impl Into<String>, severity: Severity, message: impl Into<String>) -> Self {
         Self { rule: rule.into(), severity, message: message.into(), ..Self::default() }
     }

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::bench::{Bench, Gate};
-use super::change::{Change, ChangedFile, Side};
+use super::change::{Change, Side};
 use super::check::{Check, Method};
 use super::finding::CheckResult;
 use super::folder::Folder;
@@ -13,6 +13,7 @@ use super::remark::Remark;
 use super::tool::Subject;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::gates::ChangedFile;
 use crate::process::{self, Environment};
 use crate::store::write_atomically;
 use crate::workspace::{TreeId, Workspace};

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::change::{Change, ChangedFile};
+use super::change::Change;
 use super::check::{Check, Method};
 use super::finding::CheckResult;
 use super::remark::{Remark, line_source};
@@ -13,8 +13,8 @@ use super::tool::{self, has_extension};
 use super::{novelty, sonar};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
-use crate::gates::secrets;
 use crate::gates::syntax::{Language, Syntax};
+use crate::gates::{ChangedFile, secrets};
 use crate::text;
 
 pub(super) const CHECK: &str = "suppressions";
@@ -99,7 +99,7 @@ pub(super) fn check(
 
 fn added(change: &Change, changed: &[ChangedFile]) -> Result<Vec<Remark>> {
     let is_code = |path: &Path| !has_extension(path, NOT_CODE);
-    let is_on_an_added_line = |remark: &Remark| changed.iter().any(|file| file.adds(remark));
+    let is_on_an_added_line = |remark: &Remark| remark.is_about(changed);
     let files = changed.iter().filter(|file| is_code(Path::new(&file.path)));
     let now: Vec<_> =
         files.flat_map(|file| find(&file.path, &file.text, |line| file.adds_line(line))).collect();

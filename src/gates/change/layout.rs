@@ -1,7 +1,7 @@
 //! What a file is to the proof in one project, where its path alone would mislead.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use super::{Kind, Version, file_name, kind};
 use crate::config::Config;
@@ -10,6 +10,9 @@ use crate::gates::runners::Suite;
 use crate::gates::syntax::{Language, Syntax};
 use crate::text;
 use crate::workspace::{Repository, TreeId, Workspace};
+
+/// Each `cd` of a command doubles them.
+const MOST_FOLDERS: usize = 256;
 
 /// What is needed to tell one project's files apart.
 pub struct Layout<'a> {
@@ -87,22 +90,41 @@ impl<'a> Layout<'a> {
 }
 
 /// The files that a command line runs: each program, and the first argument of an interpreter.
+/// A `cd` may be undone in many ways, so a script is looked for in every folder entered so far.
 fn scripts_of(dir: &str, command: &str) -> Vec<String> {
-    let mut scripts = Vec::new();
-    for part in command.split(['&', ';', '|', '\n']) {
+    let (mut folders, mut scripts) = (vec![PathBuf::from(dir)], Vec::new());
+    for part in command.split(['&', ';', '|', '\n', '(', ')']) {
         let mut words = part.split_whitespace().filter(|word| !is_setting(word));
-        match words.next() {
-            Some("make") => scripts.extend(["Makefile", "GNUmakefile", "makefile"]),
-            Some("just") => scripts.extend(["justfile", "Justfile"]),
-            Some(program) if is_interpreter(program) => scripts.extend(words.next()),
-            program => scripts.extend(program),
+        let names = match words.next() {
+            Some("cd") => {
+                let target = words.next().unwrap_or_default();
+                let entered: Vec<_> = folders.iter().map(|it| follow(it, target)).collect();
+                folders
+                    .extend(entered.into_iter().take(MOST_FOLDERS.saturating_sub(folders.len())));
+                continue;
+            }
+            Some("make") => vec!["Makefile", "GNUmakefile", "makefile"],
+            Some("just") => vec!["justfile", "Justfile"],
+            Some(program) if is_interpreter(program) => Vec::from_iter(words.next()),
+            program => Vec::from_iter(program),
+        };
+        let paths = names.iter().flat_map(|name| folders.iter().map(|it| follow(it, name)));
+        scripts.extend(paths.map(|path| path.to_string_lossy().into_owned()));
+    }
+    scripts
+}
+
+/// Where a path in a command leads from `folder`.
+fn follow(folder: &Path, word: &str) -> PathBuf {
+    let mut path = folder.to_owned();
+    for part in Path::new(word.trim_matches(['"', '\''])).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(path.pop()),
+            _ => path.push(part),
         }
     }
-    let from_root = |script: &str| {
-        let script = script.trim_matches(['"', '\'']).trim_start_matches("./");
-        Path::new(dir).join(script).to_string_lossy().into_owned()
-    };
-    scripts.into_iter().map(from_root).collect()
+    path
 }
 
 /// A variable, or a flag that leaves an interpreter running its script. With others, as in `sh -n`
@@ -120,6 +142,14 @@ fn is_interpreter(program: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_script_is_found_after_a_change_of_folder() {
+        let scripts = scripts_of("", "(cd api && ./run) && cd web && make && sh ../ci/check.sh");
+        for script in ["api/run", "web/Makefile", "ci/check.sh"] {
+            assert!(scripts.contains(&script.into()), "{script}");
+        }
+    }
 
     #[test]
     fn a_command_names_its_scripts_but_not_their_input() {

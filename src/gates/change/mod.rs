@@ -14,7 +14,7 @@ pub use kind::Kind;
 pub use layout::Layout;
 
 use crate::error::Result;
-use crate::gates::analysis::ChangedFile;
+use crate::gates::ChangedFile;
 use crate::workspace::{Entry, Repository, TreeId};
 
 /// A larger file is compared by its id alone.

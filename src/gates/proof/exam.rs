@@ -41,7 +41,7 @@ impl Paper {
         // The paper's version of a file would undo whatever its tests have gained since.
         let since = lab.change(&self.written_on, green)?;
         let only_adds_tests = |file: &&File| {
-            let is_leak = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));
+            let is_leak = leaks.iter().any(|leak| leak.file == file.path);
             let is_stale = since.file(&file.path).is_some_and(File::changes_test_side);
             file.changes_test_side() && !change.alters_tests(file) && !is_leak && !is_stale
         };

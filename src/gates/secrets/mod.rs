@@ -12,8 +12,8 @@ use std::path::Path;
 use globset::{Glob, GlobBuilder, GlobSet};
 use patterns::{Evidence, PATTERNS, Pattern};
 
-use super::analysis::{ChangedFile, Finding};
-use crate::config::{Security, Severity};
+use super::ChangedFile;
+use crate::config::Security;
 use crate::error::{Error, Result};
 
 pub const CHECK: &str = "secrets";
@@ -23,10 +23,18 @@ pub const MASK: &str = "[redacted]";
 const SAMPLE_WORDS: &str = "test tests testing testdata conftest spec specs fixture fixtures mock \
                             mocks snapshots example examples sample samples doc docs md rst";
 
-/// Every finding blocks. None has the secret in it.
-pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Finding> {
+/// A secret in an added line. Nothing here has the secret itself in it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Leak {
+    pub rule: &'static str,
+    pub file: String,
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
     let allowed_files = AllowedFiles::of(settings);
-    let mut findings = Vec::new();
+    let mut leaks = Vec::new();
     for file in changed {
         for (line, id, pattern) in added_secrets(file) {
             let is_made_up = pattern.evidence == Evidence::Context && holds_samples(&file.path);
@@ -36,22 +44,19 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Finding> {
             {
                 continue;
             }
-            findings.push(Finding {
-                check: CHECK.into(),
-                rule: pattern.rule.into(),
-                severity: Severity::Blocker,
-                file: Some(file.path.clone()),
+            leaks.push(Leak {
+rule: pattern.rule,
+file: file.path.clone(),
                 line,
                 message: format!(
                     "This looks like {}. Remove it, and read it from the environment instead. \
                      If it is no secret, the project's owner can add \"{id}\" to security.allow_secrets.",
                     pattern.description
                 ),
-                blocking: true,
             });
         }
     }
-    findings
+    leaks
 }
 
 /// The line and the id of each. The lines are searched as one text, since a key takes several.

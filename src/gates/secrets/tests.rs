@@ -24,7 +24,7 @@ fn fill(template: &str) -> (String, String) {
     (text, last)
 }
 
-fn scan_text(path: &str, text: &str, allowed: &[&str]) -> Vec<Finding> {
+fn scan_text(path: &str, text: &str, allowed: &[&str]) -> Vec<Leak> {
     let added = (10..).zip(text.lines().map(String::from)).collect();
     let allow_secrets = allowed.iter().map(|&it| it.into()).collect();
     let settings = Security { allow_secrets, ..Security::default() };
@@ -69,7 +69,7 @@ fn each_kind_is_found_once_on_its_line_and_never_shown() {
     for (rule, template) in SAMPLES {
         let (text, secret) = fill(template);
         let findings = scan_text("src/a.py", &format!("first\n{text}\nlast"), &[]);
-        let found: Vec<_> = findings.iter().map(|it| it.rule.as_str()).collect();
+        let found: Vec<_> = findings.iter().map(|it| it.rule).collect();
         assert_eq!(found, [*rule], "{text}");
         assert!(matches!(findings[0].line, Some(11 | 12)), "{text}");
         assert!(
