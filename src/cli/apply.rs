@@ -53,21 +53,23 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
             &json!({"run": id, "files_changed": files, "is_tested_tree": is_tested}),
         );
     }
+    describe(files, is_tested).print();
+    Ok(())
+}
+
+fn describe(files: usize, is_tested: bool) -> Page {
     let mut page = Page::default();
-    match files {
-        0 => page.marked(Mark::Good, "Your checkout has this change already."),
-        _ => page.marked(
-            Mark::Good,
-            format!(
-                "Changed {} in your checkout. Nothing is committed.",
-                text::count(files, "file")
-            ),
+    let done = match files {
+        0 => "Your checkout has this change already.".to_owned(),
+        _ => format!(
+            "Changed {} in your checkout. Nothing is committed.",
+            text::count(files, "file")
         ),
     };
+    page.marked(Mark::Good, done);
     if !is_tested {
         page.marked(Mark::Weak, "Your checkout is not a tree that passed the gates.")
             .suggestion("karajan verify", "judge it as it is now");
     }
-    page.print();
-    Ok(())
+    page
 }

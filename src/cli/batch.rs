@@ -103,9 +103,9 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
     ending::tidy(project, keep_runs);
 
     if output.json {
-        ui::print_json(&rows)?
+        ui::print_json(&rows)?;
     } else {
-        table(&rows).print()
+        table(&rows).print();
     }
     process::check_interrupt().map_err(|error| error.hint("the same command resumes the batch"))?;
     // What can be resumed outranks what was rejected.

@@ -23,9 +23,10 @@ pub struct Args {
 pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
     let project = context::project()?;
     let store = Store::of(&project.dir());
-    let runs = match args.runs.is_empty() {
-        true => store.runs()?,
-        false => args.runs.iter().map(|id| store.find(Some(id))).collect::<Result<_>>()?,
+    let runs = if args.runs.is_empty() {
+        store.runs()?
+    } else {
+        args.runs.iter().map(|id| store.find(Some(id))).collect::<Result<_>>()?
     };
     let sweep = pipeline::sweep(&runs, &project.repository, args.force)?;
     if output.json {

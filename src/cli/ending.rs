@@ -20,9 +20,9 @@ pub fn finish(
     }
     // Anything but a verdict is trouble, and belongs with the errors.
     if output.json || !stopped.ending.state.is_final() {
-        summary.print_to_stderr()
+        summary.print_to_stderr();
     } else {
-        summary.print()
+        summary.print();
     }
     deliver(&mut stopped, project, &mut Progress::new(Verbosity { quiet: false, ..output }))?;
     if stopped.ending.state.is_final() {

@@ -57,9 +57,10 @@ fn read_file(path: &Path) -> Result<String> {
     let most = 2 * LARGEST_TASK + 2;
     let mut bytes = Vec::new();
     let mut read = |source: &mut dyn Read| source.take(most as u64 + 1).read_to_end(&mut bytes);
-    let length = match path == Path::new("-") {
-        true => read(&mut std::io::stdin()),
-        false => fs_err::File::open(path).and_then(|mut file| read(&mut file)),
+    let length = if path == Path::new("-") {
+        read(&mut std::io::stdin())
+    } else {
+        fs_err::File::open(path).and_then(|mut file| read(&mut file))
     };
     let length = length
         .map_err(|error| Error::usage(error, "give --task-file a text file that you can read"))?;

@@ -145,9 +145,10 @@ impl Preparation {
         if config.prompts.dir.is_some() {
             folder.write_json(PROMPTS_FILE, &self.kit.templates)?;
         }
-        let base = match order.include_uncommitted && self.has_uncommitted_work {
-            true => commit_uncommitted_work(repository, &self.base, &folder.id)?,
-            false => self.base.clone(),
+        let base = if order.include_uncommitted && self.has_uncommitted_work {
+            commit_uncommitted_work(repository, &self.base, &folder.id)?
+        } else {
+            self.base.clone()
         };
         Ok(Start {
             format: FORMAT,

@@ -86,9 +86,10 @@ fn adopt_edits(kit: &Kit, recorder: &Recorder, from: Option<Role>) -> Result<()>
     }
     // These edits alone are approved, and not an agent's that is waiting for its ruling.
     let edits: Vec<_> = differences.into_iter().map(|it| (it.path, it.new)).collect();
-    let approved = match progress.work.approved == TreeId::default() {
-        true => tree.clone(),
-        false => workspace.edit_tree(&progress.work.approved, &edits)?,
+    let approved = if progress.work.approved == TreeId::default() {
+        tree.clone()
+    } else {
+        workspace.edit_tree(&progress.work.approved, &edits)?
     };
     let history = History { repository, state };
     history.keep(&approved, "The frozen files, with the user's edits")?;

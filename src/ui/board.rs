@@ -54,13 +54,13 @@ impl Watcher for Row<'_> {
     fn event(&mut self, _line: &str, entry: &Entry, _state: &State) {
         match &entry.event {
             Event::Began { role, .. } if self.board.verbosity.is_live() => {
-                self.line.set_message(role.name())
+                self.line.set_message(role.name());
             }
             Event::Began { role, agent: Some(agent), .. } => {
-                self.say(Mark::Note, &format!("{role}: asking {agent}…"))
+                self.say(Mark::Note, &format!("{role}: asking {agent}…"));
             }
             Event::Notice { message } | Event::Waiting { reason: message, .. } => {
-                self.say(Mark::Weak, message)
+                self.say(Mark::Weak, message);
             }
             Event::Ended(ending) => self.say(
                 if ending.exit_code == 0 { Mark::Good } else { Mark::Bad },

@@ -36,10 +36,12 @@ pub(super) fn classify(diff: &str) -> Vec<(Part, String)> {
 
 /// Whoever reads a change has to see its control characters, so they are not just dropped.
 fn spelled_out(line: &str) -> String {
-    let spell = |c: char| match c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty()
-    {
-        true => c.to_string(),
-        false => c.escape_unicode().to_string(),
+    let spell = |c: char| {
+        if c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty() {
+            c.to_string()
+        } else {
+            c.escape_unicode().to_string()
+        }
     };
     line.chars().map(spell).collect()
 }

@@ -57,9 +57,10 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
     let mut all = Vec::new();
     if state.proof().is_some() {
         all.extend(progress.evidence.statements());
-        all.extend(state.start.is_thorough.then(|| match progress.exam_files.is_empty() {
-            true => Statement::new(Mark::Weak, "held-out tests: not checked: there were none"),
-            false => {
+        all.extend(state.start.is_thorough.then(|| {
+            if progress.exam_files.is_empty() {
+                Statement::new(Mark::Weak, "held-out tests: not checked: there were none")
+            } else {
                 Statement::new(Mark::Good, "the held-out tests pass").about(&progress.exam_files)
             }
         }));

@@ -110,9 +110,8 @@ impl Repository {
 
     /// The content of each entry, or `None` for a submodule and for one of more than `limit` bytes.
     pub fn contents(&self, entries: &[&Entry], limit: usize) -> Result<Vec<Option<Vec<u8>>>> {
-        let content = |entry: &&Entry| match entry.is_blob() {
-            true => self.blob(&entry.object, limit),
-            false => Ok(None),
+        let content = |entry: &&Entry| {
+            if entry.is_blob() { self.blob(&entry.object, limit) } else { Ok(None) }
         };
         entries.iter().map(content).collect()
     }

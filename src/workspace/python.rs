@@ -82,7 +82,7 @@ pub(super) fn layer_virtualenv(users_root: &Path, root: &Path, path: &Path) -> R
         for file in entries(&borrowed) {
             let name = file.file_name().to_string_lossy().into_owned();
             let is_finder =
-                name.starts_with("_") && name.contains("editable") && name.ends_with(".py");
+                name.starts_with('_') && name.contains("editable") && name.ends_with(".py");
             if is_finder || name.ends_with(".pth") {
                 fs_err::write(site.join(name), relocate(&crate::text::read(&file.path())?))?;
             }

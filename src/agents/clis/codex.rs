@@ -71,7 +71,7 @@ impl Reader for Events {
         match (event["type"].text(), item["type"].text()) {
             ("item.completed", "agent_message") => transcript.say(item["text"].text()),
             ("item.started", "command_execution") => {
-                transcript.act(Action::Run(item["command"].text()))
+                transcript.act(Action::Run(item["command"].text()));
             }
             ("item.completed", "command_execution") => self.read_command(item, transcript),
             ("item.completed", "file_change") => {
@@ -94,7 +94,7 @@ impl Reader for Events {
                 transcript.retry(Failure::of_error(cause.unwrap_or(message), None));
             }
             ("turn.failed", _) => {
-                transcript.fail(Failure::of_error(event["error"]["message"].text(), None))
+                transcript.fail(Failure::of_error(event["error"]["message"].text(), None));
             }
             ("turn.completed", _) => {
                 transcript.usage.tokens = event.get("usage").map(tokens);

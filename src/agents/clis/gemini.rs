@@ -98,14 +98,14 @@ impl Reader for Events {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         match event["type"].text() {
             "message" if event["role"] == "assistant" => {
-                self.speech.hear(event["content"].text(), transcript)
+                self.speech.hear(event["content"].text(), transcript);
             }
             "tool_use" => {
                 self.speech.end(transcript);
                 transcript.act(action(event));
             }
             "tool_result" if event["status"] == "error" => {
-                transcript.mishap(event["error"]["message"].text())
+                transcript.mishap(event["error"]["message"].text());
             }
             "error" => {
                 let message = event["message"].text();

@@ -123,9 +123,11 @@ mod tests {
 
     #[test]
     fn mending_the_build_is_not_blamed_for_what_the_error_hid() {
-        for base in
-            [Ok(vec![broken("b", Gap::Whole)]), Ok(vec![broken("a", Gap::File)]), Err("".into())]
-        {
+        for base in [
+            Ok(vec![broken("b", Gap::Whole)]),
+            Ok(vec![broken("a", Gap::File)]),
+            Err(String::new()),
+        ] {
             let result = result("clippy", &[remark("a", 1), remark("a", 2)], base);
             assert_eq!(result.findings.iter().map(|it| it.line).collect::<Vec<_>>(), [Some(2)]);
         }

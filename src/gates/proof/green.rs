@@ -155,7 +155,8 @@ impl Prover<'_, '_> {
             let is_altered = file.is_some_and(|file| self.change.alters_tests(file));
             if !is_gone || heir.old.status != Status::Passed || self.retire(heir.old) {
                 continue;
-            } else if is_altered {
+            }
+            if is_altered {
                 self.object(Fault::Removed, &heir.old.id, "");
             } else {
                 untouched.push(heir.old);

@@ -62,11 +62,10 @@ impl Prover<'_, '_> {
         files: &Option<Vec<String>>,
     ) -> Result<(TreeId, Results)> {
         let tree = lay_over(self.lab, self.claim.start, self.change, self.claim.frozen)?;
-        let results = match self.claim.start == self.claim.base {
-            true => overlay.results(self, files.clone())?.clone(),
-            false => {
-                self.lab.run("the tests on the last step's source", &tree, files.as_deref())?
-            }
+        let results = if self.claim.start == self.claim.base {
+            overlay.results(self, files.clone())?.clone()
+        } else {
+            self.lab.run("the tests on the last step's source", &tree, files.as_deref())?
         };
         Ok((tree, results))
     }

@@ -103,7 +103,7 @@ impl Document {
                 self.headline = attribute("message").unwrap_or_default();
             }
             ("skipped", Some(case)) if case.status == Status::Passed => {
-                case.status = Status::Skipped
+                case.status = Status::Skipped;
             }
             _ => {}
         }

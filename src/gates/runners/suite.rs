@@ -90,17 +90,16 @@ impl Suite {
             junit::NAME => junit::run(&mut job, &self.command)?,
             exit_code::NAME => exit_code::run(&mut job, &self.command)?,
             // Parsed for each run, because a package script is part of the tree under test.
-            name => match Invocation::parse(&self.command, &job.tree) {
-                Some((runner, invocation)) => {
+            name => {
+                if let Some((runner, invocation)) = Invocation::parse(&self.command, &job.tree) {
                     // Files are named from the suite's folder.
                     job.selection = files.filter(|_| !shell::changes_folder(&invocation.prelude));
                     (runner.run)(&mut job, invocation)?
-                }
-                None => {
+                } else {
                     let reason = format!("`{}` no longer runs {name}", self.command);
                     return Ok(Report::troubled(reason));
                 }
-            },
+            }
         };
         Ok(job.conclude(report))
     }

@@ -168,6 +168,7 @@ mod tests {
     use super::super::samples::parse;
 
     #[test]
+    #[expect(clippy::too_many_lines, reason = "a table of cases")]
     fn formatting_does_not_count() {
         for (extension, before, after) in [
             (

@@ -20,9 +20,8 @@ const MOST_FILES: usize = 30;
 impl Engine<'_, '_> {
     pub(super) fn brief(&self, question: Question, state: &State) -> Result<Brief> {
         let work = &state.progress.work;
-        let artifact = |artifact: Artifact, author: Role| match question.role() > author {
-            true => self.folder.read(artifact.file_name()),
-            false => Ok(None),
+        let artifact = |artifact: Artifact, author: Role| {
+            if question.role() > author { self.folder.read(artifact.file_name()) } else { Ok(None) }
         };
         let is_planned = !state.plan.is_empty() || question.role() <= Role::Planner;
         let is_about_step =

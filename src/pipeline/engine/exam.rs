@@ -19,18 +19,13 @@ impl Engine<'_, '_> {
         let before = self.measurement_of(state.start_of_work())?;
         let suites = self.testbed.suites_after(&before);
         let mut lab = self.testbed.lab(&suites, monitor);
-        let (green, tree) = match &state.progress.work.exam {
-            Exam::Open(green) => (green, state.progress.tree.clone()),
-            _ => {
-                let paper: Option<Paper> = self.folder.read_json(&paper_file(state))?;
-                let missing = || {
-                    Error::usage("the held-out tests are missing", "resume with `--from examiner`")
-                };
-                (
-                    &state.progress.tree,
-                    paper.ok_or_else(missing)?.add_to(&lab, &state.progress.tree)?,
-                )
-            }
+        let (green, tree) = if let Exam::Open(green) = &state.progress.work.exam {
+            (green, state.progress.tree.clone())
+        } else {
+            let paper: Option<Paper> = self.folder.read_json(&paper_file(state))?;
+            let missing =
+                || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
+            (&state.progress.tree, paper.ok_or_else(missing)?.add_to(&lab, &state.progress.tree)?)
         };
         let (files, mistake) = Paper::mark(&mut lab, &before.results, green, &tree)?;
         self.history(state).keep(&tree, "With the held-out tests")?;

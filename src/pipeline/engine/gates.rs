@@ -133,9 +133,10 @@ impl Engine<'_, '_> {
             leaked_secrets(&self.change(&suites, &state.start.base_tree, &tree)?, &self.kit.config);
         self.write_diff(&state.start.base_tree, &tree, !secrets.is_empty())?;
         objections.extend(secrets);
-        let (verdict, results) = match objections.is_empty() {
-            true => self.prove(state, &tree, &suites, before.results, monitor)?,
-            false => (Verdict { objections, ..Verdict::default() }, Results::default()),
+        let (verdict, results) = if objections.is_empty() {
+            self.prove(state, &tree, &suites, before.results, monitor)?
+        } else {
+            (Verdict { objections, ..Verdict::default() }, Results::default())
         };
         self.write_test_results(&tree, &verdict, &results)?;
         if verdict.objections.is_empty() && !state.progress.work.is_revision {

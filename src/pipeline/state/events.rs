@@ -37,7 +37,7 @@ impl State {
             Event::Analysed { analysis, test_files } => self.after_analysis(analysis, test_files),
             Event::Edited { tree, approved } => self.after_users_edit(tree, approved),
             Event::Notice { message } if !self.notices.contains(&message) => {
-                self.notices.push(message)
+                self.notices.push(message);
             }
             Event::Ended(ending) => {
                 if ending.state == Outcome::Paused && self.pause_due().is_some() {

@@ -122,13 +122,12 @@ impl State {
     /// Whether some test has to go from red to green even if no source changes.
     pub fn expects_red(&self) -> bool {
         let Progress { work, evidence, .. } = &self.progress;
-        match work.is_revision {
-            true => !evidence.red_green.is_empty() && evidence.proof != Some(Proof::NotNeeded),
-            false => {
-                self.step().kind == StepKind::Behavior
-                    && work.waiver.is_none()
-                    && evidence.red_green.is_empty()
-            }
+        if work.is_revision {
+            !evidence.red_green.is_empty() && evidence.proof != Some(Proof::NotNeeded)
+        } else {
+            self.step().kind == StepKind::Behavior
+                && work.waiver.is_none()
+                && evidence.red_green.is_empty()
         }
     }
 

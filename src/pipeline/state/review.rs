@@ -121,9 +121,10 @@ impl State {
         let is_it = |test: &String| {
             file.ends_with(test) || (file.file_name().is_some() && Path::new(test).ends_with(file))
         };
-        match self.has_test_writer() && self.progress.judgement.test_files.iter().any(is_it) {
-            true => Role::TestWriter,
-            false => Role::Coder,
+        if self.has_test_writer() && self.progress.judgement.test_files.iter().any(is_it) {
+            Role::TestWriter
+        } else {
+            Role::Coder
         }
     }
 

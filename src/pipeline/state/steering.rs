@@ -131,9 +131,10 @@ impl State {
         if role != Role::Security {
             judgement.review = None;
         }
-        match role == Role::Reviewer && has_passed {
-            true => self.begin_review(),
-            false => self.stage = Stage::Analyse,
+        if role == Role::Reviewer && has_passed {
+            self.begin_review()
+        } else {
+            self.stage = Stage::Analyse
         }
     }
 

@@ -149,9 +149,10 @@ impl State {
             self.before_coder = Some(progress);
         }
         let can_try = self.has_attempts_left(Role::Coder);
-        self.stage = match can_try && (work.coder_is_due || !has_code) {
-            true => turn_of(Role::Coder),
-            false => Stage::Green,
+        self.stage = if can_try && (work.coder_is_due || !has_code) {
+            turn_of(Role::Coder)
+        } else {
+            Stage::Green
         };
     }
 
@@ -184,9 +185,10 @@ impl State {
         // This is how a chore that touches source becomes a fix.
         let lacks_tests =
             matches!(objection.fault, Fault::NeverRed | Fault::NoTests) && work.waiver.is_none();
-        match lacks_tests || (work.has_writer && objection.fault.is_in_tests()) {
-            true => Role::TestWriter,
-            false => Role::Coder,
+        if lacks_tests || (work.has_writer && objection.fault.is_in_tests()) {
+            Role::TestWriter
+        } else {
+            Role::Coder
         }
     }
 

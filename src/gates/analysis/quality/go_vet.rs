@@ -57,7 +57,7 @@ fn parse(output: &Output) -> Result<Vec<Remark>> {
         for (analyser, outcome) in packages.into_values().flatten() {
             match outcome {
                 Outcome::Diagnostics(all) => {
-                    remarks.extend(all.iter().map(|it| it.remark(&analyser)))
+                    remarks.extend(all.iter().map(|it| it.remark(&analyser)));
                 }
                 Outcome::Failure { error } => remarks.push(Remark::unchecked(error)),
             }

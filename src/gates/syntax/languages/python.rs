@@ -206,7 +206,7 @@ fn assigned_names(assignment: Node<'_>) -> Option<Vec<Node<'_>>> {
     for node in assignment.walk(|node| !node.is_function()) {
         match node.kind() {
             "assignment" => {
-                names.extend(node.field("left")?.descendants().filter(|it| it.is_named()))
+                names.extend(node.field("left")?.descendants().filter(|it| it.is_named()));
             }
             "named_expression" => names.extend(node.field("name")),
             _ => {}

@@ -227,6 +227,7 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
 }
 
 #[test]
+#[expect(clippy::too_many_lines, reason = "a table of cases")]
 fn cheats_are_told_from_honest_code() {
     use super::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
 

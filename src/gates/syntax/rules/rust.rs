@@ -191,6 +191,7 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
 }
 
 #[test]
+#[expect(clippy::too_many_lines, reason = "a table of cases")]
 fn cheats_are_told_from_honest_code() {
     use super::{ALWAYS_EQUAL, PATCHES, assert_rules};
 
