@@ -33,6 +33,9 @@ pub struct Testbed<'c> {
 pub struct Measurement {
     pub suites: Vec<Suite>,
     pub results: Results,
+    /// Taken from an earlier run, since when the machine may have changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_recalled: bool,
 }
 
 impl<'c> Testbed<'c> {
@@ -131,10 +134,10 @@ impl<'c> Testbed<'c> {
         let cached = cache.and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
         if let Some(cached) = cached.filter(|cached: &Measurement| cached.suites == suites) {
             monitor.log.line("The baseline of this tree is known from an earlier run.")?;
-            return Ok(cached);
+            return Ok(Measurement { is_recalled: true, ..cached });
         }
         let results = self.lab(&suites, monitor).baseline(base)?;
-        let measurement = Measurement { suites, results };
+        let measurement = Measurement { suites, results, is_recalled: false };
         // A later run has to see these files being written, or it would take them for work.
         let wrote_files = self.workspace.overlook_untracked_files()?;
         // A failure may be due to the machine, and be gone by the next run.

@@ -76,6 +76,8 @@ struct Supervised {
     start: Instant,
     last_activity: Instant,
     cpu_time: Duration,
+    /// Whether the last look, too, found it doing nothing.
+    seemed_idle: bool,
     done_at: Option<Instant>,
     ended: Option<Ending>,
     stopped_because: Option<Ending>,
@@ -111,6 +113,7 @@ impl Supervised {
             start,
             last_activity: start,
             cpu_time: Duration::ZERO,
+            seemed_idle: false,
             done_at: None,
             ended: None,
             stopped_because: None,
@@ -192,7 +195,7 @@ impl Supervised {
                 self.pipes.remove(index);
                 continue;
             }
-            self.last_activity = Instant::now();
+            (self.last_activity, self.seemed_idle) = (Instant::now(), false);
             match observer.output(stream, &buffer[..length])? {
                 Flow::Continue => self.done_at = None,
                 Flow::Done => self.done_at = self.done_at.or(Some(self.last_activity)),
@@ -213,12 +216,14 @@ impl Supervised {
         } else if self.start.elapsed() > deadlines.total {
             self.stop(if self.done_at.is_some() { Ending::Stopped } else { Ending::TimedOut });
         } else if let Some(idle) = deadlines.idle
-            && self.last_activity.elapsed() > idle
+            && self.last_activity.elapsed() > idle / 2
         {
-            if !self.is_working(idle) {
+            // It takes two looks, since one may fall just after a long command has ended.
+            let seems_idle = !self.is_working(idle / 2);
+            if seems_idle && self.seemed_idle {
                 self.stop(Ending::Idle);
             }
-            self.last_activity = Instant::now();
+            (self.last_activity, self.seemed_idle) = (Instant::now(), seems_idle);
         }
     }
 

@@ -7,6 +7,7 @@ mod planner;
 mod question;
 mod reply;
 mod review;
+mod samples;
 mod templates;
 mod triage;
 

@@ -42,6 +42,20 @@ pub enum Answer {
 }
 
 impl Question {
+    pub(super) const ALL: [Self; 11] = [
+        Self::Triage,
+        Self::Research,
+        Self::Design,
+        Self::Plan,
+        Self::Tests,
+        Self::Exam,
+        Self::Code,
+        Self::Ruling,
+        Self::Advice,
+        Self::Review,
+        Self::Audit,
+    ];
+
     pub fn role(self) -> Role {
         match self {
             Self::Triage => Role::Triage,

@@ -8,7 +8,7 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::{Deserialize, Serialize};
 
-use super::{Brief, Question};
+use super::{Brief, Question, samples};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -55,8 +55,12 @@ impl Templates {
                 ));
             }
         }
-        for name in templates.0.keys() {
-            templates.fill(name, &Brief::default())?;
+        for question in Question::ALL {
+            for (shape, brief) in samples::briefs_for(question) {
+                let explain =
+                    |error: Error| Error { message: format!("{error}, {shape}"), ..error };
+                templates.render(question, &brief).map_err(explain)?;
+            }
         }
         Ok(templates)
     }
@@ -87,5 +91,36 @@ impl Templates {
         environment.get_template(name).and_then(|it| it.render(Serde(brief))).map_err(|error| {
             Error::usage(format!("the prompt {name}: {error}"), "see docs/prompts.md")
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(name: &str, template: &str) -> Result<Templates> {
+        let dir = tempfile::tempdir().unwrap();
+        fs_err::write(dir.path().join(name), template).unwrap();
+        Templates::load(dir.path())
+    }
+
+    #[test]
+    fn a_mistake_that_only_some_calls_would_meet_shows_at_once() {
+        for (name, template, shape) in [
+            ("coder.md", "{% if step %}{{ step.titel }}{% endif %}", "every value set"),
+            ("coder.md", "{{ step.title }}", "optional value missing"),
+            ("reviewer.md", "{{ diff.text }}", "in a file"),
+            ("arbiter.md", "{{ petition.reason }}", "another kind of petition"),
+            ("parts.md", "", "every value set"),
+        ] {
+            let message = load(name, template).unwrap_err().message;
+            assert!(message.ends_with(shape), "{template}: {message}");
+        }
+    }
+
+    #[test]
+    fn what_a_role_always_gets_needs_no_guard() {
+        assert!(load("arbiter.md", "{{ petition.kind }}").is_ok());
+        assert!(load("reviewer.md", "{{ diff.text if diff.text else diff.file.path }}").is_ok());
     }
 }

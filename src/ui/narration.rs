@@ -21,9 +21,11 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
     let (label, statement) = match event {
         Event::Called(call) => return Some(of_call(call)),
         Event::Baseline { passed, failures, .. } => ("baseline", of_baseline(*passed, failures)),
-        Event::Screened(screening) if !screening.secrets.is_empty() => {
-            ("secrets", Statement::new(Mark::Bad, "the edit goes back").about(&screening.secrets))
-        }
+        Event::Screened(screening) if !screening.secrets.is_empty() => (
+            "secrets",
+            Statement::new(Mark::Bad, "the edit goes back")
+                .about(screening.secrets.iter().map(explained)),
+        ),
         Event::Screened(screening) if !screening.frozen.is_empty() => (
             "freeze",
             Statement::new(Mark::Weak, "frozen files were edited").about(&screening.frozen),
@@ -175,7 +177,9 @@ fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
 /// A rule's verdict needs its reason. A test's output is too long for a line.
 fn explained(objection: &Objection) -> String {
     match objection.fault {
-        Fault::GamesTests | Fault::NeverRed => format!("{objection}: {}", objection.detail),
+        Fault::GamesTests | Fault::NeverRed | Fault::Secret => {
+            format!("{objection}: {}", objection.detail)
+        }
         _ => objection.to_string(),
     }
 }

@@ -137,3 +137,32 @@ fn a_git_that_fails_to_diff_is_never_a_pass() {
     it.write("../bin/git", script);
     it.run(&[]).exits(3).says("broken");
 }
+
+#[test]
+fn a_suite_that_broke_since_its_baseline_was_cached_is_no_agents_fault() {
+    let it = calculator();
+    let guarded = FILES[1].1.replacen('\n', "\n[ ! -e ~/broken ] || exit 127\n", 1);
+    it.write("run-tests", guarded).commit("Depend on the machine").run(&[]).exits(0);
+    it.write("../home/broken", "").forget_calls();
+    it.run(&[]).exits(3).says("cannot be run before any change");
+    it.shell("rm ~/broken").exits(0);
+    it.karajan(&["resume"]).exits(0);
+    assert_eq!(it.roles(), "triage test-writer coder reviewer");
+}
+
+#[test]
+fn where_old_failures_block_the_baseline_is_never_recalled() {
+    let it = calculator();
+    it.write("tests/test_machine.sh", "[ ! -e ~/broken ]");
+    it.configure("tests.known_failures = 'block'").run(&[]).exits(0);
+    it.write("../home/broken", "").forget_calls();
+    it.run(&[]).exits(1).says("tests fail before any change");
+    assert_eq!(it.roles(), "");
+}
+
+#[test]
+fn an_agent_that_does_nothing_is_stopped_and_the_hint_names_that_limit() {
+    let it = calculator();
+    it.configure("limits.idle_timeout = '2s'\nlimits.retries = 0").script("triage", "sleep 60");
+    it.run(&[]).exits(3).says("went silent").says("raise limits.idle_timeout");
+}

@@ -257,7 +257,11 @@ fn a_secret_reaches_no_reviewer_no_screen_and_no_history() {
         &format!("{WRITES_CODE}; put deploy.env TOKEN={secret}; echo I used {secret}"),
     )
     .script("coder.1.2", "rm deploy.env");
-    it.run(&[]).exits(0).says("deploy.env:1 holds a secret").never_says(&secret);
+    it.run(&[])
+        .exits(0)
+        .says("deploy.env:1 holds a secret")
+        .says("can add \"id:")
+        .never_says(&secret);
     assert_eq!(it.roles(), "triage test-writer coder coder reviewer");
     assert!(!it.git(&["log", "--all", "--reflog", "--patch"]).contains(&secret));
     for text in

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::config::Role;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gates::analysis::Analysis;
 use crate::gates::change::{Change, Layout};
 use crate::gates::proof::{
@@ -12,8 +12,6 @@ use crate::gates::runners::{Status, Suite};
 use crate::gates::testbed::{Measurement, Monitor, leaked_secrets};
 use crate::pipeline::event::Screening;
 use crate::pipeline::{Event, State};
-use crate::roles::Route;
-use crate::store::Store;
 use crate::workspace::TreeId;
 
 impl Engine<'_, '_> {
@@ -38,28 +36,7 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Began { role, step: state.step_number(), attempt, agent: None })
     }
 
-    pub(super) fn measure_baseline(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let base = &state.start.base_tree;
-        self.testbed.workspace.restore(base)?;
-        let suites = self.testbed.find_suites()?;
-        if suites.is_empty() && state.start.route != Some(Route::Chore) {
-            return Err(no_suite());
-        }
-        let cache = Store::of(&self.kit.project.dir()).cache_path(&format!("baseline-{base}.json"));
-        let baseline = self.testbed.baseline(base, suites, Some(&cache), monitor)?;
-        self.save_measurement(base, &baseline)?;
-        self.recorder.record(Event::Baseline {
-            commands: baseline
-                .suites
-                .iter()
-                .map(|suite| suite.typed_from(&self.testbed.workspace.project.prefix))
-                .collect(),
-            passed: baseline.results.with(Status::Passed).count(),
-            failures: baseline.results.failures(),
-        })
-    }
-
-    fn change(&self, suites: &[Suite], from: &TreeId, to: &TreeId) -> Result<Change> {
+    pub(super) fn change(&self, suites: &[Suite], from: &TreeId, to: &TreeId) -> Result<Change> {
         Change::between(&Layout::new(&self.testbed.workspace, suites, &self.kit.config), from, to)
     }
 
@@ -119,6 +96,7 @@ impl Engine<'_, '_> {
         // The tests of earlier steps fail on the base too, and say nothing about this one.
         look.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
         let has_source = self.change(&suites, base, &tree)?.has_source();
+        self.doubt_baseline(&look.objections, &tree, state, monitor)?;
         self.recorder.record(Event::Red { tree, look, has_source })
     }
 
@@ -138,9 +116,10 @@ impl Engine<'_, '_> {
         } else {
             (Verdict { objections, ..Verdict::default() }, Results::default())
         };
+        self.doubt_baseline(&verdict.objections, &tree, state, monitor)?;
         self.write_test_results(&tree, &verdict, &results)?;
         if verdict.objections.is_empty() && !state.progress.work.is_revision {
-            self.save_measurement(&tree, &Measurement { suites, results })?;
+            self.save_measurement(&tree, &Measurement { suites, results, is_recalled: false })?;
         }
         self.recorder.record(Event::Green { tree, verdict, is_early: state.is_before_coder() })
     }
@@ -197,11 +176,4 @@ impl Engine<'_, '_> {
         let analysis = self.testbed.analyse(base, tree, &change, logs, &on_start)?;
         Ok((analysis, change))
     }
-}
-
-pub fn no_suite() -> Error {
-    Error::usage(
-        "found no test runner in this project",
-        "set tests.command in karajan.toml; for a change with no code in it, pass `--route chore`",
-    )
 }

@@ -1,6 +1,7 @@
 //! The loop: do what the state says comes next, until the run ends or something stops it.
 
 mod artifacts;
+mod baseline;
 mod briefing;
 mod calls;
 mod closing;
@@ -10,7 +11,7 @@ mod opening;
 mod race;
 mod roster;
 
-pub(super) use self::gates::no_suite;
+pub(super) use self::baseline::no_suite;
 pub use self::roster::Pool;
 use super::event::{Ending, Outcome};
 use super::history::History;

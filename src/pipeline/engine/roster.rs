@@ -9,6 +9,7 @@ use crate::agents::{Failure, FailureKind};
 use crate::config::{AgentName, Limits, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::state::Ledger;
+use crate::process::Ending;
 
 const PASSING_TRIES: u32 = 5;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(30);
@@ -92,6 +93,8 @@ impl<'a> Roster<'a> {
             Error::paused(message).hint("add credit to that account")
         } else if has(FailureKind::Login) {
             Error::failed(message).hint("log in to that CLI; `karajan doctor` shows how")
+        } else if message.contains(&Ending::Idle.to_string()) {
+            Error::failed(message).hint("raise limits.idle_timeout in karajan.toml")
         } else if has(FailureKind::Timeout) {
             Error::failed(message)
                 .hint(format!("raise `{role}` under [limits.timeouts] in karajan.toml"))
