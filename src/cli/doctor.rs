@@ -17,8 +17,6 @@ use crate::process;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Project;
 
-const OLDEST_GIT: (u32, u32) = (2, 38);
-
 #[derive(Default, Serialize)]
 struct Item {
     area: &'static str,
@@ -87,15 +85,9 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
 fn check_git(project: &Result<Project>) -> Item {
     let version =
         project.clone().and_then(|it| it.repository.head().and(it.repository.git_version()));
-    let item = Item::new("Project", "git", version.clone().unwrap_or_default());
-    let mut numbers = item.detail.split('.').map(|number| number.parse().unwrap_or(0));
-    let is_old = numbers.next().zip(numbers.next()).is_some_and(|version| version < OLDEST_GIT);
     match version {
-        Err(error) => item.with_problem(true, error),
-        Ok(_) if is_old => {
-            item.with_problem(true, Error::usage("it is too old", "install git 2.38 or newer"))
-        }
-        Ok(_) => item,
+        Ok(version) => Item::new("Project", "git", version),
+        Err(error) => Item::new("Project", "git", "").with_problem(true, error),
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::Mutex;
 
 use super::{Outcome, Stage, State};
 use crate::error::{Error, Result};
-use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
+use crate::{process, text};
 
 pub(super) struct History<'a> {
     pub repository: &'a Repository,
@@ -40,10 +40,11 @@ impl History<'_> {
 
     /// After a verdict. A rejected run's attempts stay, since they are all that it has to show.
     pub fn tidy_up(&self) -> Result<()> {
-        self.remove_workspaces()?;
         let is_accepted =
             self.state.ending.as_ref().is_some_and(|it| it.state == Outcome::Accepted);
-        if is_accepted { self.forget_attempts() } else { Ok(()) }
+        let forget = || if is_accepted { self.forget_attempts() } else { Ok(()) };
+        let (removed, forgotten) = process::both(|| self.remove_workspaces(), forget);
+        removed.and(forgotten)
     }
 
     pub fn remove_workspaces(&self) -> Result<()> {

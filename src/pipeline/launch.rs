@@ -7,7 +7,7 @@ use super::event::{FORMAT, PullRequest, Start};
 use super::kit::Kit;
 use super::recorder::Recorder;
 use super::{Casting, Event, Pool, Run, State, Stopped, Watcher};
-use crate::agents::{self};
+use crate::agents;
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::gates::analysis::{self, Planned};

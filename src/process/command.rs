@@ -5,7 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Output, Stdio};
+use std::process::{Child, Output, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Error, Result};
 
@@ -129,16 +130,8 @@ impl Command {
     /// Runs git's plumbing and the like: programs that end by themselves and leave no children.
     /// Anything that runs a user's or an agent's code goes through [`Command::supervise`].
     pub fn output(&self, input: &[u8]) -> Result<Output> {
-        let mut child = self
-            .prepare(&self.program)
-            .args(&self.args)
-            // Out of the terminal's group, so that Ctrl-C does not stop it halfway through a write.
-            .process_group(0)
-            .stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() })
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(|error| self.could_not_start(error))?;
+        let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        let mut child = self.spawn_plumbing(stdin).map_err(|error| self.could_not_start(error))?;
         std::thread::scope(|scope| {
             if let Some(mut stdin) = child.stdin.take() {
                 // A child that stops reading says why through its exit status.
@@ -146,6 +139,18 @@ impl Command {
             }
             Ok(child.wait_with_output()?)
         })
+    }
+
+    pub(super) fn spawn_plumbing(&self, stdin: Stdio) -> std::io::Result<Child> {
+        let _turn = lock_spawning();
+        self.prepare(&self.program)
+            .args(&self.args)
+            // Out of the terminal's group, so that Ctrl-C does not stop it halfway through a write.
+            .process_group(0)
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
     }
 
     pub(super) fn prepare(&self, program: &OsStr) -> std::process::Command {
@@ -166,4 +171,11 @@ impl Command {
     pub(super) fn could_not_start(&self, cause: impl std::fmt::Display) -> Error {
         Error::failed(format!("could not start `{}`: {cause}", self.program.display()))
     }
+}
+
+/// macOS makes a pipe and hides it from children in two steps. A child started between them would
+/// hold that pipe open, and whoever reads it would never see its end.
+pub(super) fn lock_spawning() -> Option<MutexGuard<'static, ()>> {
+    static SPAWNING: Mutex<()> = Mutex::new(());
+    (!cfg!(target_os = "linux")).then(|| SPAWNING.lock().unwrap_or_else(PoisonError::into_inner))
 }

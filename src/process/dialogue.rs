@@ -1,7 +1,6 @@
 //! A piece of git's plumbing that is started once and then answers request after request.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
@@ -30,7 +29,7 @@ impl Dialogue {
         Self { command, partner: Mutex::default() }
     }
 
-    /// `read` takes exactly one answer. The request may be sent twice.
+    /// `read` takes exactly one answer. The request may be sent twice, so it must change nothing.
     pub fn exchange<T>(
         &self,
         request: &[u8],
@@ -51,14 +50,7 @@ impl Dialogue {
 
 impl Partner {
     fn start(command: &Command) -> io::Result<Self> {
-        let mut child = command
-            .prepare(&command.program)
-            .args(&command.args)
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
+        let mut child = command.spawn_plumbing(Stdio::piped())?;
         let pipes = child.stdout.take().zip(child.stderr.take());
         let (stdout, mut stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         let complaints = std::thread::spawn(move || {

@@ -85,6 +85,7 @@ struct Supervised {
 
 impl Supervised {
     fn start(command: &Command) -> io::Result<Self> {
+        let _turn = super::command::lock_spawning();
         let (socket, keepers_end) = UnixStream::pair()?;
         let (stdout, stdout_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Stdout, stdout)];

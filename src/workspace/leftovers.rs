@@ -6,7 +6,7 @@ use std::ops::Bound;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::TreeId;
 use crate::error::Result;
@@ -37,8 +37,10 @@ pub(super) const LITTER: &[&str] = &[
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Leftovers {
     /// Dependencies, build folders and what the set-up made. Everything else untracked is removed.
+    #[serde(serialize_with = "text_only")]
     kept: BTreeSet<PathBuf>,
     /// What the set-up and the base's own tests write. It is never taken for an agent's work.
+    #[serde(serialize_with = "text_only")]
     by_products: BTreeSet<PathBuf>,
     pub set_up_for: Option<TreeId>,
 }
@@ -46,9 +48,6 @@ pub(super) struct Leftovers {
 impl Leftovers {
     /// `node_modules` is kept package by package, so that one which no manifest asks for is not.
     pub fn keep(&mut self, root: &Path, path: &Path) {
-        if path.to_str().is_none() {
-            return;
-        }
         match std::fs::read_dir(root.join(path)) {
             Ok(packages) if path.ends_with("node_modules") => {
                 self.kept.extend(packages.flatten().map(|package| path.join(package.file_name())));
@@ -58,9 +57,7 @@ impl Leftovers {
     }
 
     pub fn overlook(&mut self, path: &Path) {
-        if path.to_str().is_some() {
-            self.by_products.insert(path.into());
-        }
+        self.by_products.insert(path.into());
     }
 
     pub fn overlook_like(&mut self, other: &Self) {
@@ -87,6 +84,11 @@ impl Leftovers {
         }
         Ok(())
     }
+}
+
+/// JSON cannot hold the other names. In the user's checkout, they are found again on `resume`.
+fn text_only<S: Serializer>(paths: &BTreeSet<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().filter_map(|path| path.to_str()))
 }
 
 /// Removes whatever is at `path`, without following a link.

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use super::git::Git;
-use super::{CommitId, Difference, Entry, TreeId};
+use super::{Difference, Entry, TreeId};
 use crate::error::{Error, Result};
 use crate::process::Dialogue;
 
@@ -15,7 +15,6 @@ use crate::process::Dialogue;
 pub(super) struct Plumbing {
     cat_file: Dialogue,
     diff_tree: Dialogue,
-    update_ref: Dialogue,
 }
 
 pub(super) struct Object {
@@ -26,16 +25,17 @@ pub(super) struct Object {
 
 impl Plumbing {
     pub fn new(git: &Git) -> Self {
-        let start = |git: &Git, args: &[&str]| Dialogue::new(git.command(args));
-        // Deleting a reference locks `packed-refs`, which other runs want too.
-        let patient = git.setting("core.packedRefsTimeout=10000");
+        let start = |args: &[&str]| Dialogue::new(git.command(args));
         Self {
-            cat_file: start(git, &["cat-file", "--batch-command", "-z"]),
-            diff_tree: start(
-                git,
-                &["diff-tree", "--stdin", "-r", "-z", "-M", "--ignore-submodules=none"],
-            ),
-            update_ref: start(&patient, &["update-ref", "--no-deref", "--stdin", "-z"]),
+            cat_file: start(&["cat-file", "--batch-command", "-z"]),
+            diff_tree: start(&[
+                "diff-tree",
+                "--stdin",
+                "-r",
+                "-z",
+                "-M",
+                "--ignore-submodules=none",
+            ]),
         }
     }
 
@@ -61,27 +61,18 @@ impl Plumbing {
         // git echoes a line that names no object, so the empty one marks the answer's end.
         let pair = format!("{from} {to}");
         let found = self.diff_tree.exchange(format!("{pair}\n\n").as_bytes(), |answer| {
-            expect_line(answer, &pair)?;
+            if read_text(answer, b'\n')? != pair {
+                return Err(io::Error::other(format!(
+                    "the repository has lost tree {from} or {to}"
+                )));
+            }
             let mut differences = Vec::new();
             while answer.fill_buf()?.starts_with(b":") {
                 differences.extend(read_difference(answer)?);
             }
-            expect_line(answer, "").map(|()| differences)
+            read_field(answer, b'\n').map(|_| differences)
         });
         found.map_err(failure("diff-tree"))
-    }
-
-    /// `None` deletes it.
-    pub fn set_reference(&self, name: &str, commit: Option<&CommitId>) -> Result<()> {
-        let request = match commit {
-            Some(commit) => format!("start\0update {name}\0{commit}\0\0commit\0"),
-            None => format!("start\0delete {name}\0\0commit\0"),
-        };
-        let done = self.update_ref.exchange(request.as_bytes(), |answer| {
-            expect_line(answer, "start: ok")?;
-            expect_line(answer, "commit: ok")
-        });
-        done.map_err(failure("update-ref"))
     }
 }
 
@@ -89,7 +80,7 @@ fn failure(verb: &str) -> impl Fn(io::Error) -> Error {
     move |error| Error::failed(format!("`git {verb}` failed: {error}"))
 }
 
-/// For a name that it does not know, git prints the name and "missing".
+/// git echoes a name that it does not know, and that may look like a header or span several lines.
 fn read_header(answer: &mut dyn BufRead, name: &str) -> io::Result<Option<Object>> {
     let line = read_text(answer, b'\n')?;
     if let [id, kind, size] = line.split(' ').collect::<Vec<_>>()[..]
@@ -107,7 +98,7 @@ fn read_difference(answer: &mut dyn BufRead) -> io::Result<Vec<Difference>> {
     let header = read_text(answer, 0)?;
     let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
     let [old_mode, new_mode, old, new, status] = words[..] else {
-        return Err(unexpected(&header));
+        return Err(io::Error::other(format!("it printed `{header}`")));
     };
     let (old, new) = (Entry::listed(old_mode, old), Entry::listed(new_mode, new));
     let mut read_path = || read_field(answer, 0).map(|it| PathBuf::from(OsStr::from_bytes(&it)));
@@ -120,11 +111,6 @@ fn read_difference(answer: &mut dyn BufRead) -> io::Result<Vec<Difference>> {
     Ok(vec![Difference { path, old, new: None, moved_from: None }, addition])
 }
 
-fn expect_line(answer: &mut dyn BufRead, expected: &str) -> io::Result<()> {
-    let line = read_text(answer, b'\n')?;
-    if line == expected { Ok(()) } else { Err(unexpected(&line)) }
-}
-
 fn read_text(answer: &mut dyn BufRead, end: u8) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&read_field(answer, end)?).into_owned())
 }
@@ -134,10 +120,6 @@ fn read_field(answer: &mut dyn BufRead, end: u8) -> io::Result<Vec<u8>> {
     answer.read_until(end, &mut field)?;
     field.pop_if(|last| *last == end).ok_or(io::ErrorKind::UnexpectedEof)?;
     Ok(field)
-}
-
-fn unexpected(output: &str) -> io::Error {
-    io::Error::other(format!("it printed `{output}`"))
 }
 
 #[cfg(test)]
@@ -177,7 +159,7 @@ mod tests {
     fn a_tree_that_is_gone_is_an_error_and_no_empty_change() {
         let (_dir, repository, tree) = repository();
         let gone = TreeId("1".repeat(tree.0.len()));
-        assert!(repository.differences(&tree, &gone).is_err());
+        assert!(repository.differences(&tree, &gone).unwrap_err().message.contains(&gone.0));
         assert!(repository.differences(&gone, &tree).is_err());
     }
 

@@ -11,6 +11,9 @@ use super::{CommitId, TreeId};
 use crate::error::{Error, Result};
 use crate::process::Environment;
 
+const OLDEST_GIT: (u32, u32) = (2, 38);
+const INSTALL_GIT: &str = "install git 2.38 or newer";
+
 #[derive(Debug, Clone)]
 pub struct Repository {
     /// The top of the user's checkout.
@@ -25,7 +28,7 @@ pub struct Repository {
 impl Repository {
     pub fn around(dir: &Path) -> Result<Self> {
         if Environment::default().find_program("git", dir).is_none() {
-            return Err(Error::usage("git is not on PATH", "install git 2.38 or newer"));
+            return Err(Error::usage("git is not on PATH", INSTALL_GIT));
         }
         let args = [
             "rev-parse",
@@ -63,7 +66,9 @@ impl Repository {
     }
 
     pub fn head(&self) -> Result<CommitId> {
-        self.reference("HEAD")?.ok_or_else(|| {
+        // The first question that an old git fails at, so its age is asked only then.
+        let head = self.reference("HEAD").or_else(|error| self.git_version().and(Err(error)))?;
+        head.ok_or_else(|| {
             Error::usage(
                 "this repository has no commit yet",
                 "make one to start from: `git add -A && git commit -m \"Start\"`",
@@ -166,11 +171,13 @@ impl Repository {
         if self.reference(name)?.as_ref() == Some(commit) {
             return Ok(());
         }
-        self.plumbing.set_reference(name, Some(commit))
+        self.git.run(&["update-ref", "--no-deref", name, &commit.0]).map(drop)
     }
 
     pub fn delete_reference(&self, name: &str) -> Result<()> {
-        self.plumbing.set_reference(name, None)
+        // Deleting locks `packed-refs`, which other runs want too.
+        let git = self.git.setting("core.packedRefsTimeout=10000");
+        git.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
     }
 
     /// For a reference that only the caller writes, so that a lock on it can only be a dead process's.
@@ -178,7 +185,13 @@ impl Repository {
         let _ = std::fs::remove_file(self.common_dir.join(format!("{name}.lock")));
     }
 
+    /// Fails if it is too old.
     pub fn git_version(&self) -> Result<String> {
-        Ok(self.git.line(&["--version"])?.trim_start_matches("git version ").to_owned())
+        let version = self.git.line(&["--version"])?.trim_start_matches("git version ").to_owned();
+        let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
+        if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
+            return Err(Error::usage(format!("git {version} is too old"), INSTALL_GIT));
+        }
+        Ok(version)
     }
 }

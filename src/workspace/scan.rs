@@ -33,14 +33,16 @@ impl Scan {
 
     /// What is left once `recorded` is in the index, if that can be told without looking again.
     /// It cannot where a folder came or went, since git lists an untracked one as a whole.
-    pub fn without(mut self, recorded: &[PathBuf], root: &Path) -> Option<Self> {
-        let is_file =
-            |path: &PathBuf| root.join(path).symlink_metadata().is_ok_and(|it| it.is_file());
-        let listed = self.modified.len() + self.strays.len();
-        let files: HashSet<_> = recorded.iter().filter(|it| is_file(it)).collect();
-        self.modified.retain(|path| !files.contains(path));
-        self.strays.retain(|path| !files.contains(path));
-        (self.modified.len() + self.strays.len() + recorded.len() == listed).then_some(self)
+    pub fn after_recording(mut self, recorded: &[PathBuf], root: &Path) -> Option<Self> {
+        let listed: HashSet<_> = self.modified.iter().chain(&self.strays).collect();
+        let is_file = |path| root.join(path).symlink_metadata().is_ok_and(|it| it.is_file());
+        if !recorded.iter().all(|path| listed.contains(path) && is_file(path)) {
+            return None;
+        }
+        let recorded: HashSet<_> = recorded.iter().collect();
+        self.modified.retain(|path| !recorded.contains(path));
+        self.strays.retain(|path| !recorded.contains(path));
+        Some(self)
     }
 }
 

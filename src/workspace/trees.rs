@@ -34,7 +34,8 @@ impl Workspace {
             Some(tree) => tree,
             None => self.git.record(&changed)?,
         };
-        *known = Known { tree: Some(tree.clone()), scan: scan.without(&changed, &self.root) };
+        *known =
+            Known { tree: Some(tree.clone()), scan: scan.after_recording(&changed, &self.root) };
         Ok(tree)
     }
 
@@ -77,28 +78,20 @@ impl Workspace {
         let is_same = before.as_ref() == Some(tree);
         // A checkout looks at the tracked files anyway, so another tree calls for no scan.
         let scan = if is_same { Some(self.scan(scan)?) } else { scan.filter(Scan::is_current) };
-        let check_out = || self.git.run(&["read-tree", "--reset", "-u", &tree.0]);
-        match scan.filter(|scan| scan.modified.is_empty()) {
-            Some(scan) if is_same && scan.is_restored => {}
-            Some(scan) => {
-                self.sweep(&scan.strays)?;
-                if !is_same {
-                    check_out()?;
+        let was_restored = scan.as_ref().is_some_and(|scan| scan.is_restored);
+        if !(is_same && was_restored) {
+            let strays = match scan.filter(|scan| is_same && scan.modified.is_empty()) {
+                Some(scan) => scan.strays,
+                None => {
+                    self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
+                    if was_restored { Vec::new() } else { self.git.untracked()? }
                 }
-                self.restore_untracked()?;
-            }
-            None => {
-                check_out()?;
-                self.sweep(&self.git.untracked()?)?;
-                self.restore_untracked()?;
-            }
+            };
+            strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))?;
+            self.restore_untracked()?;
         }
         *known = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
         Ok(())
-    }
-
-    fn sweep(&self, strays: &[PathBuf]) -> Result<()> {
-        strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))
     }
 
     pub(super) fn restore_untracked(&self) -> Result<()> {

@@ -78,9 +78,9 @@ impl Workspace {
         let (added, users_files) =
             process::both(|| workspace.add_worktree(commit), || project.repository.git.untracked());
         added?;
-        let is_bare = workspace.seed(users_files?)?.is_empty();
+        let seeded_nothing = workspace.seed(users_files?)?.is_empty();
         let tree = project.repository.tree_of(commit)?;
-        *workspace.known() = Known { tree: Some(tree), scan: is_bare.then(Scan::restored) };
+        *workspace.known() = Known { tree: Some(tree), scan: seeded_nothing.then(Scan::restored) };
         Ok(workspace)
     }
 

@@ -180,3 +180,11 @@ fn a_run_on_a_disk_that_fills_up_resumes_once_there_is_room() {
         outcome.says("once: exit 3").says("twice: exit 3").says("src/mul.sh\ntests/test_mul.sh\n");
     }
 }
+
+#[test]
+fn an_agent_that_waits_for_a_long_command_is_not_idle() {
+    let it = calculator();
+    it.configure("limits.idle_timeout = '2s'\nlimits.retries = 0");
+    it.script("coder", &format!("setsid -w sleep 6; sleep 0.5; {WRITES_CODE}"));
+    it.run(&[]).exits(0);
+}

@@ -264,3 +264,39 @@ fn what_turns_up_in_the_checkout_during_a_run_in_place_is_kept() {
     let kept = it.branch().replace("karajan/", "refs/karajan/kept/");
     assert_eq!(it.git(&["show", &format!("{kept}:notes.txt")]), "mine");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn in_place_keeps_an_ignored_file_whose_name_is_not_text() {
+    let it = calculator();
+    it.write(".gitignore", "*.log\n").commit("Ignore logs");
+    let file = r#""$(printf 'caf\351.log')""#;
+    it.shell(&format!("echo mine >{file}")).exits(0);
+    it.run(&["--in-place"]).exits(0);
+    it.shell(&format!("cat {file}")).exits(0).says("mine");
+}
+
+#[test]
+fn in_place_leaves_no_repository_that_an_agent_made_in_a_new_folder() {
+    let it = calculator();
+    it.script("test-writer", &format!("{WRITES_TEST}; put pkg/a.txt a"));
+    it.script("coder", &format!("git init -q pkg; {HOLD}"));
+    let checkout = it.checkout();
+    let run = it.run_until_held(&["--in-place"]);
+    run.signal(nix::sys::signal::SIGINT);
+    run.wait().exits(130);
+    assert_eq!(it.checkout(), checkout);
+}
+
+#[test]
+fn a_git_that_is_too_old_is_named_as_the_cause() {
+    let it = calculator();
+    let git = crate::support::system_programs().join("git");
+    let old = format!(
+        "#!/bin/sh\ncase \"$*\" in *--version) echo 'git version 2.37.3' ;; \
+         *--batch-command*) exit 129 ;; *) exec {git:?} \"$@\" ;; esac"
+    );
+    it.write("../bin/git", old);
+    it.run(&[]).exits(2).says("git 2.37.3 is too old").says("2.38 or newer");
+    it.karajan(&["doctor"]).exits(2).says("git 2.37.3 is too old");
+}

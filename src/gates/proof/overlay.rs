@@ -28,7 +28,7 @@ impl Overlay {
             let Prover { lab, claim, .. } = prover;
             let tree = match self.tree.take() {
                 Some(tree) => tree,
-                None => on_base(lab, claim.base, claim.tree, claim.frozen)?,
+                None => all_tests_on(lab, claim.base, claim.tree, claim.frozen)?,
             };
             let results = lab.run("the new tests on the old source", &tree, files.as_deref())?;
             *self = Self { tree: Some(tree), files, results };
@@ -38,29 +38,29 @@ impl Overlay {
 }
 
 /// All of the test side of `tree`, earlier steps' too, on the source of `base`.
-pub(super) fn on_base(
+pub(super) fn all_tests_on(
     lab: &Lab,
     base: &TreeId,
     tree: &TreeId,
-    likely: Option<&TreeId>,
+    ready_made: Option<&TreeId>,
 ) -> Result<TreeId> {
-    lay_over(lab, base, &lab.change(base, tree)?, likely)
+    changed_tests_on(lab, base, &lab.change(base, tree)?, ready_made)
 }
 
-/// The test side of `change`, on the source of `base`. As a rule that is the tree which the test
-/// writer left, so `likely` is tried before a tree is built.
-pub(super) fn lay_over(
+/// The test side of `change`, on the source of `base`. Returns `ready_made` if it is exactly that
+/// tree, as the one that the test writer left usually is, which saves building one.
+pub(super) fn changed_tests_on(
     lab: &Lab,
     base: &TreeId,
     change: &Change,
-    likely: Option<&TreeId>,
+    ready_made: Option<&TreeId>,
 ) -> Result<TreeId> {
     let repository = lab.workspace.repository();
     let edits = change.overlay(repository)?;
-    if let Some(likely) = likely {
-        let differences = repository.differences(base, likely)?;
+    if let Some(ready_made) = ready_made {
+        let differences = repository.differences(base, ready_made)?;
         if differences.into_iter().map(|it| (it.path, it.new)).eq(edits.iter().cloned()) {
-            return Ok(likely.clone());
+            return Ok(ready_made.clone());
         }
     }
     lab.workspace.edit_tree(base, &edits)

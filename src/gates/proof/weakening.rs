@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::lineage::{Heir, Lineage};
-use super::overlay::{Overlay, edits_shared_test_side, lay_over};
+use super::overlay::{Overlay, changed_tests_on, edits_shared_test_side};
 use super::results::files_of;
 use super::{Fault, Prover, Results};
 use crate::error::Result;
@@ -61,7 +61,7 @@ impl Prover<'_, '_> {
         overlay: &mut Overlay,
         files: &Option<Vec<String>>,
     ) -> Result<(TreeId, Results)> {
-        let tree = lay_over(self.lab, self.claim.start, self.change, self.claim.frozen)?;
+        let tree = changed_tests_on(self.lab, self.claim.start, self.change, self.claim.frozen)?;
         let results = if self.claim.start == self.claim.base {
             overlay.results(self, files.clone())?.clone()
         } else {

@@ -45,8 +45,8 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
                 continue;
             }
             leaks.push(Leak {
-rule: pattern.rule,
-file: file.path.clone(),
+                rule: pattern.rule,
+                file: file.path.clone(),
                 line,
                 message: format!(
                     "This looks like {}. Remove it, and read it from the environment instead. \
