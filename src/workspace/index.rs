@@ -22,6 +22,15 @@ impl Git {
         self.paths(&["ls-files", "-z", "--others", "--directory"])
     }
 
+    /// The tracked files that differ from the index, or are gone.
+    pub fn modified(&self) -> Result<Vec<PathBuf>> {
+        // git reads every file that is as new as the index, until a refresh writes a newer one.
+        if self.ask(&["update-index", "--refresh"])?.is_some() {
+            return Ok(Vec::new());
+        }
+        self.paths(&["ls-files", "-z", "--modified"])
+    }
+
     /// Puts these paths into the index as they now are, and returns its tree.
     pub fn record(&self, changed: &[PathBuf]) -> Result<TreeId> {
         let (present, gone): (Vec<_>, Vec<_>) =

@@ -53,8 +53,7 @@ impl Workspace {
             return Ok(scan);
         }
         let era = Era::now();
-        let modified = || self.git.paths(&["ls-files", "-z", "--modified"]);
-        let (modified, strays) = process::both(modified, || self.git.untracked());
+        let (modified, strays) = process::both(|| self.git.modified(), || self.git.untracked());
         Ok(Scan { era, modified: modified?, strays: strays?, is_restored: false })
     }
 
