@@ -58,6 +58,15 @@ impl Environment {
         self.0.get(OsStr::new(name)).cloned().unwrap_or_else(|| std::env::var_os(name))
     }
 
+    /// Puts those of the folders that exist at the front of the `PATH`.
+    pub fn prepend_path(&mut self, folders: impl Iterator<Item = PathBuf>) {
+        let path = self.get("PATH").unwrap_or_default();
+        let folders = folders.filter(|folder| folder.is_dir()).chain(std::env::split_paths(&path));
+        if let Ok(path) = std::env::join_paths(folders) {
+            self.set("PATH", path);
+        }
+    }
+
     /// Looks `program` up as a child in `dir` would.
     pub fn find_program(&self, program: impl AsRef<OsStr>, dir: &Path) -> Option<PathBuf> {
         which::which_in(program, self.get("PATH"), dir).ok()

@@ -102,12 +102,7 @@ impl<'a> Folder<'a> {
         env.remove("FORCE_COLOR");
         // Or `npx` would download a program that is missing.
         env.set("npm_config_yes", "false");
-        let local = self.upwards().map(|folder| folder.absolute().join("node_modules/.bin"));
-        let path = env.get("PATH").unwrap_or_default();
-        let folders = local.filter(|dir| dir.is_dir()).chain(std::env::split_paths(&path));
-        if let Ok(path) = std::env::join_paths(folders) {
-            env.set("PATH", path);
-        }
+        env.prepend_path(self.upwards().map(|folder| folder.absolute().join("node_modules/.bin")));
         env
     }
 }

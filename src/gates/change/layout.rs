@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Kind, Version, file_name, kind};
+use super::{Kind, Version, kind};
 use crate::config::Config;
 use crate::error::Result;
-use crate::gates::runners::Suite;
+use crate::gates::runners::{Suite, file_name};
 use crate::gates::syntax::{Language, Syntax};
 use crate::text;
 use crate::workspace::{Repository, TreeId, Workspace};
@@ -114,7 +114,8 @@ fn scripts_of(dir: &str, command: &str) -> Vec<String> {
     scripts
 }
 
-/// Where a path in a command leads from `folder`.
+/// Where a path in a command leads from `folder`. A `..` too many stops at the root, since the
+/// command may have entered a folder in a way that is not followed here.
 fn follow(folder: &Path, word: &str) -> PathBuf {
     let mut path = folder.to_owned();
     for part in Path::new(word.trim_matches(['"', '\''])).components() {

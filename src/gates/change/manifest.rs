@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::gates::runners::file_name;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Section {
     Tests,
@@ -11,7 +13,7 @@ pub(super) enum Section {
 /// Equal for two versions of a manifest unless they differ in `section`.
 pub(super) fn settings(path: &str, text: &str, section: Section) -> Vec<String> {
     let of_toml = |keys| pick(&toml::from_str(text).unwrap_or_default(), keys);
-    match (super::file_name(path), section) {
+    match (file_name(path), section) {
         ("package.json", Section::Tests) => of_package(text, "test", &["/jest", "/mocha"]),
         ("package.json", Section::Lints) => of_package(text, "lint", &["/eslintConfig"]),
         ("pyproject.toml", Section::Tests) => {

@@ -117,7 +117,3 @@ impl Change {
         self.files.iter().filter(|file| file.new.is_some()).map(describe).collect()
     }
 }
-
-fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::overlay::{all_tests_on, edits_shared_test_side};
+use super::overlay::{changed_tests_on, edits_shared_test_side};
 use super::results::subject_of;
 use super::{Fault, Lab, Objection, Results};
 use crate::error::Result;
@@ -28,7 +28,9 @@ pub fn first_look(
     let change = lab.change(start, tree)?;
     let mut look = FirstLook::default();
     if change.has_test_side() {
-        let overlay = all_tests_on(lab, base, tree, Some(tree))?;
+        let with_earlier_steps = (start != base).then(|| lab.change(base, tree)).transpose()?;
+        let whole = with_earlier_steps.as_ref().unwrap_or(&change);
+        let overlay = changed_tests_on(lab, base, whole, Some(tree))?;
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
         let results = lab.run("the new tests on the old source", &overlay, files.as_deref())?;
         look.note_failures(&change, before, &results);

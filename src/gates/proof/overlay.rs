@@ -25,26 +25,25 @@ impl Overlay {
             (done, _) => done.is_none(),
         };
         if self.tree.is_none() || !is_covered {
-            let Prover { lab, claim, .. } = prover;
+            let Prover { lab, claim, change, .. } = prover;
             let tree = match self.tree.take() {
                 Some(tree) => tree,
-                None => all_tests_on(lab, claim.base, claim.tree, claim.frozen)?,
+                None if claim.start == claim.base => {
+                    changed_tests_on(lab, claim.base, change, claim.frozen)?
+                }
+                // The earlier steps' tests go with this one's.
+                None => changed_tests_on(
+                    lab,
+                    claim.base,
+                    &lab.change(claim.base, claim.tree)?,
+                    claim.frozen,
+                )?,
             };
             let results = lab.run("the new tests on the old source", &tree, files.as_deref())?;
             *self = Self { tree: Some(tree), files, results };
         }
         Ok(&self.results)
     }
-}
-
-/// All of the test side of `tree`, earlier steps' too, on the source of `base`.
-pub(super) fn all_tests_on(
-    lab: &Lab,
-    base: &TreeId,
-    tree: &TreeId,
-    ready_made: Option<&TreeId>,
-) -> Result<TreeId> {
-    changed_tests_on(lab, base, &lab.change(base, tree)?, ready_made)
 }
 
 /// The test side of `change`, on the source of `base`. Returns `ready_made` if it is exactly that

@@ -22,12 +22,7 @@ pub fn for_tests(site: &Site, tree: &Tree) -> Environment {
     let mut env = site.env.clone();
     SETTINGS.iter().for_each(|(name, value)| env.set(name, value));
     UNWANTED.iter().for_each(|name| env.remove(name));
-    let local = tree::ancestors(&tree.dir)
-        .map(|dir| tree.absolute(dir).join("node_modules/.bin"))
-        .filter(|folder| folder.is_dir());
-    let inherited = env.get("PATH").unwrap_or_default();
-    if let Ok(path) = std::env::join_paths(local.chain(std::env::split_paths(&inherited))) {
-        env.set("PATH", path);
-    }
+    let upwards = tree::ancestors(&tree.dir);
+    env.prepend_path(upwards.map(|dir| tree.absolute(dir).join("node_modules/.bin")));
     env
 }

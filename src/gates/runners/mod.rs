@@ -30,6 +30,7 @@ mod recordings;
 pub use detect::detect;
 pub use report::{Case, LoadError, Report, Status};
 pub use suite::{Selection, Site, Suite, Trial};
+pub use tree::file_name;
 
 use folder::{Basis, Folder, Proposal};
 use invocation::Invocation;
