@@ -3,7 +3,7 @@
     .tools/agents/             the five agent CLIs and nothing else, so tests can keep them off PATH
     .tools/bin/                launchers for every other program
     .tools/mcp/                the virtual environment with the Model Context Protocol's SDK
-    .tools/node/node_modules/  jest, vitest, mocha, eslint
+    .tools/node/node_modules/  jest, vitest, mocha, eslint, pnpm, typescript
     .tools/python/             the virtual environment with pytest
 
 A part is installed again only when its pins change. No installed agent is started.
@@ -27,9 +27,11 @@ CONDA = TOOLS / "conda"
 MODULES = TOOLS / "node/node_modules"
 
 PROGRAMS = {
-    CONDA / "bin": "cargo-audit cargo-nextest go gofmt java javac osv-scanner rg shellcheck",
+    CONDA / "bin": (
+        "cargo-audit cargo-nextest cmake ctest go gofmt java javac osv-scanner rg shellcheck"
+    ),
     TOOLS / "workflows/bin": "actionlint jq",
-    MODULES / ".bin": "eslint",
+    MODULES / ".bin": "eslint pnpm",
     TOOLS / "python/bin": "mypy pip pytest python python3 ruff uv",
     TOOLS / "scanners/bin": "bandit semgrep",
     TOOLS / "pip-audit/bin": "pip-audit",
