@@ -26,6 +26,8 @@ pub struct Config {
     pub tests: Tests,
     /// What a fresh worktree needs before its tests can run.
     pub workspace: WorkspaceSettings,
+    /// What `karajan verify` accepts besides its flags.
+    pub verify: VerifySettings,
     /// The linters that judge a change.
     pub quality: Quality,
     /// The scanners that judge a change.
@@ -150,6 +152,12 @@ pub struct Tests {
     pub waivers: bool,
     /// The rules against source that games its tests which do not apply here.
     pub allow_rules: Vec<String>,
+    /// Patterns, from the project's folder, for files that are tests whatever their names suggest.
+    pub paths: Vec<String>,
+    /// Patterns, from the project's folder, for files that are source whatever their names suggest.
+    pub source_paths: Vec<String>,
+    /// Whether concurrent runs in one repository may run their tests at the same time.
+    pub parallel: bool,
 }
 
 impl Default for Tests {
@@ -160,6 +168,9 @@ impl Default for Tests {
             known_failures: KnownFailures::Report,
             waivers: true,
             allow_rules: Vec::new(),
+            paths: Vec::new(),
+            source_paths: Vec::new(),
+            parallel: false,
         }
     }
 }
@@ -191,6 +202,16 @@ pub struct WorkspaceSettings {
     pub setup: Option<String>,
     /// Patterns, from the project's folder, for untracked files that the tests need.
     pub copy: Vec<String>,
+    /// A shell command that builds each tree before its tests; detected by default.
+    pub build: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct VerifySettings {
+    /// Whether the change's commit trailers act as `--refactor`, `--retire` and `--allow`.
+    pub trailers: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod change;
 mod changed_file;
+pub mod judge;
 pub mod proof;
 pub mod runners;
 pub mod secrets;

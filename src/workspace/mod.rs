@@ -18,6 +18,7 @@ mod setup;
 mod submodules;
 mod temporary;
 mod trees;
+mod turn;
 mod worktree;
 
 pub use objects::{CommitId, Difference, Entry, TreeId};

@@ -1,7 +1,7 @@
 //! Trees and blobs: compared, read and put together without touching a working tree.
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -127,6 +127,21 @@ impl Repository {
     fn blob(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {
         let found = self.plumbing.find(name)?.filter(|it| it.is_blob && it.size <= limit);
         found.map(|object| self.plumbing.read(&object)).transpose()
+    }
+
+    /// `tree` with these paths replaced, or removed where the entry is `None`. The index that it
+    /// takes is made in the folder `scratch`.
+    pub fn edit_tree(
+        &self,
+        tree: &TreeId,
+        edits: &[(PathBuf, Option<Entry>)],
+        scratch: &Path,
+    ) -> Result<TreeId> {
+        if edits.is_empty() {
+            return Ok(tree.clone());
+        }
+        let folder = tempfile::tempdir_in(scratch)?;
+        self.git.with_index(&folder.path().join("index")).edit_tree(tree, edits)
     }
 
     /// `like` gives the mode.

@@ -114,11 +114,7 @@ impl Workspace {
 
     /// `tree` with these paths replaced, or removed where the entry is `None`.
     pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
-        if edits.is_empty() {
-            return Ok(tree.clone());
-        }
-        let scratch = self.scratch()?;
-        self.repository().git.with_index(&scratch.path().join("index")).edit_tree(tree, edits)
+        self.repository().edit_tree(tree, edits, &self.scratch_parent()?)
     }
 }
 

@@ -19,8 +19,18 @@ const LAYERS: &[&str] = &[
 ];
 
 /// The same within `src/gates`.
-const GATES: &[&str] =
-    &["testbed", "proof", "change", "analysis", "runners", "secrets", "syntax", "changed_file"];
+const GATES: &[&str] = &[
+    "judge",
+    "proof",
+    "testing",
+    "testbed",
+    "change",
+    "analysis",
+    "runners",
+    "secrets",
+    "syntax",
+    "changed_file",
+];
 
 /// The path and the text of each source file that is in a module of `folder`.
 fn sources(folder: &str) -> Vec<(String, String)> {

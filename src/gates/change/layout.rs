@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::gates::runners::{Suite, file_name};
 use crate::gates::syntax::{Language, Syntax};
 use crate::text;
-use crate::workspace::{Repository, TreeId, Workspace};
+use crate::workspace::{Project, Repository, TreeId};
 
 /// Each `cd` of a command doubles them.
 const MOST_FOLDERS: usize = 256;
@@ -24,13 +24,13 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(workspace: &'a Workspace, suites: &[Suite], config: &Config) -> Self {
-        let project = &workspace.project.prefix;
+    pub fn new(whole: &'a Project, suites: &[Suite], config: &Config) -> Self {
+        let project = &whole.prefix;
         let checks = config.quality.checks.iter().chain(&config.security.checks);
         // A known runner's arguments are tests and source; any other command's are its machinery.
         let scripted = suites.iter().filter(|suite| !suite.can_select());
         Self {
-            repository: workspace.repository(),
+            repository: &whole.repository,
             project,
             runner_files: scripted.flat_map(|it| scripts_of(&it.dir, &it.command)).collect(),
             linter_files: checks.flat_map(|check| scripts_of(project, &check.command)).collect(),

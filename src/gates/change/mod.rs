@@ -1,6 +1,7 @@
 //! The difference between two trees, file by file, with each file's part in the proof.
 
 mod bare_code;
+mod changes;
 mod file;
 mod freeze;
 mod kind;
@@ -9,9 +10,10 @@ mod manifest;
 
 use std::path::PathBuf;
 
+pub use changes::Changes;
 pub use file::{File, Version};
 pub use kind::Kind;
-pub use layout::Layout;
+use layout::Layout;
 
 use crate::error::Result;
 use crate::gates::ChangedFile;
@@ -28,7 +30,7 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn between(layout: &Layout, from: &TreeId, to: &TreeId) -> Result<Self> {
+    fn between(layout: &Layout, from: &TreeId, to: &TreeId) -> Result<Self> {
         let repository = layout.repository;
         let differences = repository.differences(from, to)?;
         let entries: Vec<&Entry> =

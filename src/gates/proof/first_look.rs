@@ -29,7 +29,7 @@ pub fn first_look(
     let mut look = FirstLook::default();
     if change.has_test_side() {
         let with_earlier_steps = (start != base).then(|| lab.change(base, tree)).transpose()?;
-        let whole = with_earlier_steps.as_ref().unwrap_or(&change);
+        let whole = with_earlier_steps.as_deref().unwrap_or(&change);
         let overlay = changed_tests_on(lab, base, whole, Some(tree))?;
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
         let results = lab.run("the new tests on the old source", &overlay, files.as_deref())?;

@@ -1,11 +1,12 @@
 //! Puts a tree into the workspace and runs tests on it.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Results;
 use crate::config::{Config, KnownFailures, Role};
 use crate::error::{Error, Result};
-use crate::gates::change::{Change, Layout};
+use crate::gates::change::{Change, Changes};
 use crate::gates::runners::{Selection, Site, Suite, Trial};
 use crate::store::Log;
 use crate::workspace::{TreeId, Workspace};
@@ -22,8 +23,10 @@ pub struct Lab<'a> {
 }
 
 impl Lab<'_> {
-    pub fn change(&self, from: &TreeId, to: &TreeId) -> Result<Change> {
-        Change::between(&Layout::new(self.workspace, self.suites, self.config), from, to)
+    pub fn change(&self, from: &TreeId, to: &TreeId) -> Result<Arc<Change>> {
+        let changes = Changes::new(&self.workspace.project, self.config)?;
+        changes.learn(self.suites, &[]);
+        changes.between(from, to)
     }
 
     /// Every test's outcome before any change. A suite that cannot run at all is an error.
@@ -71,6 +74,7 @@ impl Lab<'_> {
                 selection: files.map_or(Selection::All, Selection::Files),
                 scratch: &self.workspace.scratch_parent()?,
                 timeout,
+                with_checks: files.is_none(),
                 log: self.log,
                 on_start: self.on_start,
             };

@@ -35,7 +35,7 @@ impl Overlay {
                 None => changed_tests_on(
                     lab,
                     claim.base,
-                    &lab.change(claim.base, claim.tree)?,
+                    &*lab.change(claim.base, claim.tree)?,
                     claim.frozen,
                 )?,
             };

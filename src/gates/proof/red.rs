@@ -1,9 +1,6 @@
 //! Red: the change's test side, laid over the source of the base, must fail.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::lineage::Lineage;
 use super::mutation::{Doubt, words};
@@ -12,7 +9,7 @@ use super::results::{files_of, is_opaque};
 use super::{Fault, Proof, Prover, Results};
 use crate::error::Result;
 use crate::gates::change::File;
-use crate::gates::runners::{Case, Status};
+use crate::gates::runners::{Case, FailureKind, Status};
 use crate::gates::syntax::Syntax;
 
 impl Prover<'_, '_> {
@@ -150,34 +147,8 @@ impl Prover<'_, '_> {
     }
 
     fn shows_wrong_result(&self, failed: &Case) -> bool {
-        !is_opaque(self.lab.suites, failed) && !tells_of_missing_code(&failed.message)
-    }
-}
-
-fn tells_of_missing_code(message: &str) -> bool {
-    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let signs = [
-            "NameError|ImportError|ModuleNotFoundError|NotImplementedError",
-            "AttributeError: (module|type object|'[^N]|'N[^o])",
-            "unexpected keyword argument|positional arguments? but",
-            "is not (a function|a constructor|defined)|Cannot find module",
-            "[Nn]ot (yet )?implemented|UnsupportedOperationException",
-        ];
-        Regex::new(&signs.join("|")).ok()
-    });
-    SIGNS.as_ref().is_some_and(|signs| signs.is_match(message))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_missing_name_is_not_a_wrong_result() {
-        assert!(tells_of_missing_code("AttributeError: module 'calc' has no attribute 'mul'"));
-        assert!(tells_of_missing_code("TypeError: calc.mul is not a function"));
-        assert!(tells_of_missing_code("panicked at src/lib.rs:2:5:\nnot yet implemented"));
-        assert!(!tells_of_missing_code("AttributeError: 'NoneType' object has no attribute 'a'"));
-        assert!(!tells_of_missing_code("assert 5 == 6"));
+        let kind = failed.failure_kind();
+        !is_opaque(self.lab.suites, failed)
+            && !matches!(kind, FailureKind::MissingCode | FailureKind::NotImplemented)
     }
 }

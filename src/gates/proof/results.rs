@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::gates::runners::{Case, LoadError, Report, Status, Suite};
+use crate::gates::runners::{Case, LoadError, Report, Status, Suite, TroubleKind};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Report", into = "Report")]
@@ -22,7 +22,6 @@ impl Results {
         }
         self.report.load_errors.extend(report.load_errors);
         self.report.trouble = self.report.trouble.take().or(report.trouble);
-        self.report.timed_out |= report.timed_out;
     }
 
     pub fn cases(&self) -> &[Case] {
@@ -34,11 +33,11 @@ impl Results {
     }
 
     pub fn trouble(&self) -> Option<&str> {
-        self.report.trouble.as_deref()
+        self.report.trouble.as_ref().map(|trouble| trouble.message.as_str())
     }
 
     pub fn timed_out(&self) -> bool {
-        self.report.timed_out
+        self.report.trouble.as_ref().is_some_and(|trouble| trouble.kind == TroubleKind::TimedOut)
     }
 
     pub fn with(&self, status: Status) -> impl Iterator<Item = &Case> {

@@ -1,5 +1,6 @@
 //! What a proof found.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
@@ -32,10 +33,20 @@ pub struct Evidence {
     pub passed: usize,
     /// They failed before the change too.
     pub old_failures: Vec<String>,
+    /// Why the first of those fail, in one line each.
+    pub old_failure_causes: BTreeMap<String, String>,
     pub flaky: Vec<String>,
     /// New tests that did not run.
     pub skipped: Vec<String>,
     pub retired: Vec<Retirement>,
+    /// Old tests that live on under other names, each with those names.
+    pub renamed: Vec<String>,
+    /// The source rules and the suppressions that were let pass, each with where and why.
+    pub allowed: Vec<String>,
+    /// Files that git ignores, which were brought from the checkout for the tests.
+    pub generated: Vec<String>,
+    /// What was not looked at, and why.
+    pub not_checked: Vec<String>,
     pub must_fail: Probe,
     pub mutation: Probe,
     pub source_rules: Probe,
@@ -55,6 +66,11 @@ impl Evidence {
         self.proof = self.proof.max(later.proof);
         self.passed = later.passed;
         self.old_failures = later.old_failures;
+        self.old_failure_causes = later.old_failure_causes;
+        merge(&mut self.renamed, later.renamed);
+        merge(&mut self.allowed, later.allowed);
+        merge(&mut self.generated, later.generated);
+        merge(&mut self.not_checked, later.not_checked);
         merge(&mut self.waivers, later.waivers);
         merge(&mut self.red_green, later.red_green);
         merge(&mut self.flaky, later.flaky);
@@ -120,6 +136,9 @@ pub enum Fault {
     GamesTests,
     Secret,
     Setup,
+    Build,
+    /// A step of the test script that only checks, such as a linter.
+    Check,
 }
 
 impl Fault {
@@ -130,7 +149,7 @@ impl Fault {
 
     /// Whether a second pair of eyes on the output may help the coder.
     pub fn is_test_failure(self) -> bool {
-        matches!(self, Self::Failing | Self::DoesNotLoad | Self::Incomplete)
+        matches!(self, Self::Failing | Self::DoesNotLoad | Self::Incomplete | Self::Build)
     }
 }
 
@@ -152,7 +171,9 @@ impl Display for Objection {
             Fault::CannotFail => write!(f, "a test planted to fail in {subject} did not fail"),
             Fault::GamesTests => write!(f, "{subject} games the tests"),
             Fault::Secret => write!(f, "{subject} holds a secret"),
-            Fault::Setup => write!(f, "workspace.setup fails"),
+            Fault::Setup => write!(f, "the dependencies cannot be installed"),
+            Fault::Build => write!(f, "the build fails"),
+            Fault::Check => write!(f, "`{subject}`, a step of the test script, fails"),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::{Report, Site, Tree, Trial, environment, report};
+use super::{Report, Site, Tree, Trial, Trouble, TroubleKind, environment, report};
 use crate::error::Result;
 use crate::process::{Command, Ending, Environment, Flow, Lines, Observer, Stream, Tail};
 use crate::store::Log;
@@ -118,11 +118,21 @@ impl<'a> Job<'a> {
         for message in cases.chain(errors).filter(|message| !message.is_empty()) {
             *message = self.tree.shorten(message);
         }
-        report.timed_out = self.ending == Ending::TimedOut;
+        let kind = match self.ending {
+            Ending::TimedOut => TroubleKind::TimedOut,
+            Ending::Exited(126 | 127) => TroubleKind::NotInstalled,
+            Ending::Exited(_) => TroubleKind::Unexplained,
+            _ => TroubleKind::Killed,
+        };
         let reason = trouble(&report, self.ending);
-        report.trouble = reason.map(|reason| match self.output_tail().as_str() {
+        let message = reason.map(|reason| match self.output_tail().as_str() {
             "" => format!("{reason}; it printed nothing"),
             tail => format!("{reason}; its output ends:\n{tail}"),
+        });
+        report.trouble = message.map(|message| Trouble {
+            kind,
+            message,
+            output: self.tree.shorten(&self.output()),
         });
         report
     }
@@ -135,7 +145,7 @@ impl<'a> Job<'a> {
 }
 
 fn trouble(report: &Report, ending: Ending) -> Option<String> {
-    let reason = report.trouble.as_deref().map(report::bounded);
+    let reason = report.trouble.as_ref().map(|trouble| report::bounded(&trouble.message));
     match (ending, reason) {
         (Ending::Exited(126 | 127), _) if report.cases.is_empty() => {
             Some(format!("a program is not installed or cannot be run: the test command {ending}"))

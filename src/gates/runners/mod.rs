@@ -7,6 +7,7 @@ mod detect;
 mod environment;
 mod events;
 mod exit_code;
+mod failure;
 mod folder;
 mod go;
 mod invocation;
@@ -28,7 +29,8 @@ mod tree;
 mod recordings;
 
 pub use detect::detect;
-pub use report::{Case, LoadError, Report, Status};
+pub use failure::FailureKind;
+pub use report::{Case, LoadError, Report, Status, Trouble, TroubleKind};
 pub use suite::{Selection, Site, Suite, Trial};
 pub use tree::file_name;
 

@@ -50,7 +50,7 @@ pub fn outline(report: &Report) -> Vec<String> {
     let errors = report.load_errors.iter().map(|error| {
         format!("{} error{}", if error.is_syntax { "syntax" } else { "load" }, place(&error.file))
     });
-    cases.chain(errors).chain(report.trouble.clone()).collect()
+    cases.chain(errors).chain(report.trouble.clone().map(|it| it.message)).collect()
 }
 
 /// A report that is cut short shows no pass that the whole lacks, and is trouble if it has lost

@@ -15,10 +15,50 @@ pub struct Report {
     pub cases: Vec<Case>,
     /// Import, compile and collection failures. Any of them may hide other results.
     pub load_errors: Vec<LoadError>,
-    /// Why the results cannot be taken as complete, with the end of the output.
-    pub trouble: Option<String>,
-    /// Always comes with `trouble`.
-    pub timed_out: bool,
+    /// Why the results cannot be taken as complete.
+    pub trouble: Option<Trouble>,
+    /// The steps of the test script, other than the runner and its builds, that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_checks: Vec<FailedCheck>,
+}
+
+/// The reason why a run did not report every test.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trouble {
+    pub kind: TroubleKind,
+    /// For people: what happened, and the end of the output.
+    pub message: String,
+    /// A longer part of the output, in which to look for the files and names that it blames.
+    #[serde(skip)]
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TroubleKind {
+    TimedOut,
+    /// A signal ended the command or its runner.
+    Killed,
+    /// A program or a dependency that the tests need is missing.
+    NotInstalled,
+    /// A step that builds what the tests use failed, so the runner never started.
+    BuildFailed,
+    /// The command exited by itself, with no report or with one that does not explain its exit code.
+    Unexplained,
+}
+
+impl Trouble {
+    pub fn new(kind: TroubleKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { kind, output: message.clone(), message }
+    }
+}
+
+/// A step of a test script that only checks, such as a linter, and that failed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailedCheck {
+    pub command: String,
+    pub output: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +73,20 @@ pub struct Case {
     pub status: Status,
     /// Empty unless the test failed.
     pub message: String,
+}
+
+impl Case {
+    /// A case whose id is its name, in the group of its file.
+    pub fn new(name: &str, file: Option<&str>, status: Status, message: &str) -> Self {
+        Self {
+            id: name.to_owned(),
+            group: file.unwrap_or_default().to_owned(),
+            name: name.to_owned(),
+            file: file.map(str::to_owned),
+            status,
+            message: message.to_owned(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +108,7 @@ pub struct LoadError {
 
 impl Report {
     pub(super) fn troubled(reason: impl Into<String>) -> Self {
-        Self { trouble: Some(reason.into()), ..Self::default() }
+        Self { trouble: Some(Trouble::new(TroubleKind::Unexplained, reason)), ..Self::default() }
     }
 
     pub(super) fn add_case(&mut self, mut case: Case) {
@@ -69,7 +123,7 @@ impl Report {
 
     /// The first reason is kept, since later ones tend to follow from it.
     pub(super) fn distrust(&mut self, reason: impl Into<String>) {
-        self.trouble.get_or_insert_with(|| reason.into());
+        self.trouble.get_or_insert_with(|| Trouble::new(TroubleKind::Unexplained, reason));
     }
 
     pub(super) fn explains_a_failure(&self) -> bool {

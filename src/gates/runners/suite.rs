@@ -39,6 +39,8 @@ pub struct Trial<'a> {
     /// A private folder outside the tree, given by its absolute path.
     pub scratch: &'a Path,
     pub timeout: Duration,
+    /// Whether the script's checks, such as a linter before the runner, run too.
+    pub with_checks: bool,
     pub log: &'a mut Log,
     /// Called with the pid of each process that is started.
     pub on_start: &'a dyn Fn(u32),

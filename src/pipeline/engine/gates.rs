@@ -1,15 +1,18 @@
 //! The stages that Karajan plays itself. Each measures one thing and records it.
 
+use std::sync::Arc;
+
 use super::Engine;
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::analysis::Analysis;
-use crate::gates::change::{Change, Layout};
+use crate::gates::change::{Change, Changes};
+use crate::gates::judge::{Measurement, leaked_secrets};
 use crate::gates::proof::{
     Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, first_look, prove,
 };
 use crate::gates::runners::{Status, Suite};
-use crate::gates::testbed::{Measurement, Monitor, leaked_secrets};
+use crate::gates::testbed::Monitor;
 use crate::pipeline::event::Screening;
 use crate::pipeline::{Event, State};
 use crate::workspace::TreeId;
@@ -36,8 +39,15 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Began { role, step: state.step_number(), attempt, agent: None })
     }
 
-    pub(super) fn change(&self, suites: &[Suite], from: &TreeId, to: &TreeId) -> Result<Change> {
-        Change::between(&Layout::new(&self.testbed.workspace, suites, &self.kit.config), from, to)
+    pub(super) fn change(
+        &self,
+        suites: &[Suite],
+        from: &TreeId,
+        to: &TreeId,
+    ) -> Result<Arc<Change>> {
+        let changes = Changes::new(&self.kit.project, &self.kit.config)?;
+        changes.learn(suites, &[]);
+        changes.between(from, to)
     }
 
     pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
@@ -48,7 +58,7 @@ impl Engine<'_, '_> {
             self.testbed.workspace.keep_installed_dependencies()?;
         }
         let workspace = &self.testbed.workspace;
-        let secrets = leaked_secrets(&self.change(&suites, base, tree)?, &self.kit.config);
+        let secrets = leaked_secrets(&*self.change(&suites, base, tree)?, &self.kit.config);
         let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
         let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
         if put_back != *tree {
@@ -107,8 +117,10 @@ impl Engine<'_, '_> {
             Err(objection) => (state.progress.tree.clone(), vec![objection]),
         };
         let suites = self.testbed.suites_after(&before);
-        let secrets =
-            leaked_secrets(&self.change(&suites, &state.start.base_tree, &tree)?, &self.kit.config);
+        let secrets = leaked_secrets(
+            &*self.change(&suites, &state.start.base_tree, &tree)?,
+            &self.kit.config,
+        );
         self.write_diff(&state.start.base_tree, &tree, !secrets.is_empty())?;
         objections.extend(secrets);
         let (verdict, results) = if objections.is_empty() {
@@ -167,7 +179,7 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Analysed { analysis, test_files })
     }
 
-    pub(super) fn run_analysers(&self, state: &State) -> Result<(Analysis, Change)> {
+    pub(super) fn run_analysers(&self, state: &State) -> Result<(Analysis, Arc<Change>)> {
         let (base, tree) = (&state.start.base_tree, &state.progress.tree);
         self.begin(Role::Quality, state)?;
         let change = self.change(&self.measurement_of(base)?.suites, base, tree)?;

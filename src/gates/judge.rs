@@ -1,4 +1,4 @@
-//! A workspace made ready for the gates: its dependencies installed and its suites found.
+//! The sequence around the proof.
 
 use std::path::Path;
 use std::time::Duration;
@@ -10,23 +10,11 @@ use super::change::Change;
 use super::proof::{Fault, Lab, Objection, Results};
 use super::runners::{Site, Suite, detect};
 use super::secrets::{self, Leak};
-use crate::config::{Config, Role};
-use crate::error::{Error, Result};
-use crate::process::{Command, Flow, Observer, Stream, Tail};
+use super::testbed::{Monitor, Testbed};
+use crate::config::Config;
+use crate::error::Result;
 use crate::store::{Log, write_atomically};
-use crate::workspace::{TreeId, Workspace, is_manifest};
-
-/// Where the gates tell what they are doing.
-pub struct Monitor<'a> {
-    pub log: Log,
-    pub on_start: &'a dyn Fn(u32),
-    pub on_activity: &'a dyn Fn(&str),
-}
-
-pub struct Testbed<'c> {
-    pub workspace: Workspace,
-    config: &'c Config,
-}
+use crate::workspace::TreeId;
 
 /// Every test's outcome on a tree, and how it was got.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -38,13 +26,7 @@ pub struct Measurement {
     pub is_recalled: bool,
 }
 
-impl<'c> Testbed<'c> {
-    pub fn new(mut workspace: Workspace, config: &'c Config) -> Self {
-        // Only the scanner gets SonarQube's token: an agent or a test could print it.
-        workspace.withheld.extend(config.quality.sonar.iter().map(|it| it.token_env.clone()));
-        Self { workspace, config }
-    }
-
+impl Testbed<'_> {
     pub fn lab<'a>(&'a self, suites: &'a [Suite], monitor: &'a mut Monitor) -> Lab<'a> {
         Lab {
             workspace: &self.workspace,
@@ -57,52 +39,12 @@ impl<'c> Testbed<'c> {
         }
     }
 
-    /// Makes a workspace that was just created at `base` whole.
-    pub fn set_up(&mut self, base: &TreeId, monitor: &mut Monitor) -> Result<()> {
-        if let Some(output) = self.run_setup(monitor)? {
-            let hint = "correct workspace.setup in karajan.toml; it runs in a fresh worktree";
-            return Err(Error::usage(format!("workspace.setup {output}"), hint));
-        }
-        self.workspace.finish_setup(base)
-    }
-
-    /// Checks `tree` out, with the dependencies that it asks for. Returns the tree that results,
-    /// since installing can update a lock file.
     pub fn move_to(
         &mut self,
         tree: &TreeId,
         monitor: &mut Monitor,
     ) -> Result<Result<TreeId, Objection>> {
-        self.workspace.restore(tree)?;
-        let installed =
-            self.workspace.set_up_for().filter(|_| self.config.workspace.setup.is_some());
-        let Some(installed) = installed else { return Ok(Ok(tree.clone())) };
-        let differences = self.workspace.repository().differences(installed, tree)?;
-        if !differences.iter().any(|difference| is_manifest(&difference.path)) {
-            return Ok(Ok(tree.clone()));
-        }
-        if let Some(output) = self.run_setup(monitor)? {
-            return Ok(Err(Objection::new(Fault::Setup, "", output)));
-        }
-        self.workspace.overlook_untracked_files()?;
-        let tree = self.workspace.snapshot()?;
-        self.workspace.finish_setup(&tree)?;
-        Ok(Ok(tree))
-    }
-
-    /// Returns what went wrong, if anything did.
-    fn run_setup(&self, monitor: &mut Monitor) -> Result<Option<String>> {
-        let Some(script) = &self.config.workspace.setup else { return Ok(None) };
-        (monitor.on_activity)("running workspace.setup");
-        monitor.log.line(&format!("\n=== workspace.setup ===\n$ {script}"))?;
-        let command =
-            Command::shell(script, &self.workspace.dir).envs(&self.workspace.environment());
-        let mut output = SetupOutput { monitor, tail: Tail::new(2000) };
-        let timeout = self.config.limits.timeout_for(Role::Tester);
-        let exit = command.merge_stderr().supervise(timeout, &mut output)?;
-        self.workspace.check_free_space()?;
-        Ok((!exit.success())
-            .then(|| format!("{}:\n{}", exit.ending, output.tail.text().trim_end())))
+        Ok(self.settle(tree, monitor)?.map_err(|output| Objection::new(Fault::Setup, "", output)))
     }
 
     /// The suites of the tree that is checked out.
@@ -139,7 +81,7 @@ impl<'c> Testbed<'c> {
         let results = self.lab(&suites, monitor).baseline(base)?;
         let measurement = Measurement { suites, results, is_recalled: false };
         // A later run has to see these files being written, or it would take them for work.
-        let wrote_files = self.workspace.overlook_untracked_files()?;
+        let wrote_files = self.note_by_products()?;
         // A failure may be due to the machine, and be gone by the next run.
         if let Some(path) =
             cache.filter(|_| !wrote_files && measurement.results.failures().is_empty())
@@ -179,21 +121,4 @@ pub fn leaked_secrets(change: &Change, config: &Config) -> Vec<Objection> {
         Objection::new(Fault::Secret, format!("{file}:{}", line.unwrap_or(1)), message)
     };
     secrets::scan(&change.additions(), &config.security).into_iter().map(objection).collect()
-}
-
-struct SetupOutput<'a, 'm> {
-    monitor: &'a mut Monitor<'m>,
-    tail: Tail,
-}
-
-impl Observer for SetupOutput<'_, '_> {
-    fn started(&mut self, pid: u32) -> Result<()> {
-        (self.monitor.on_start)(pid);
-        Ok(())
-    }
-
-    fn output(&mut self, _: Stream, bytes: &[u8]) -> Result<Flow> {
-        self.tail.push(bytes);
-        self.monitor.log.write(bytes).map(|()| Flow::Continue)
-    }
 }
