@@ -145,9 +145,9 @@ impl Repository {
     }
 
     /// `like` gives the mode.
-    pub fn store_file(&self, content: &str, like: Option<&Entry>) -> Result<Entry> {
+    pub fn store_file(&self, content: impl AsRef<[u8]>, like: Option<&Entry>) -> Result<Entry> {
         let args = ["hash-object", "-w", "--no-filters", "--stdin"];
-        let object = first_line(&self.git.feed(&args, content.as_bytes())?);
+        let object = first_line(&self.git.feed(&args, content.as_ref())?);
         Ok(Entry { mode: like.map_or("100644", |entry| &entry.mode).to_owned(), object })
     }
 }

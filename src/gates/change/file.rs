@@ -2,39 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use similar::{DiffTag, TextDiff};
+use std::sync::OnceLock;
 
 use super::bare_code::bare_code;
-use super::{Edit, Kind, manifest};
+use super::{Edit, Hunk, Kind, Version, hunk, manifest};
 use crate::error::Result;
-use crate::gates::syntax::{Doctests, Language, Syntax, TestItem};
-use crate::text;
-use crate::workspace::{Entry, Repository};
+use crate::gates::syntax::{Language, Syntax};
+use crate::workspace::Repository;
 
-pub struct Version {
-    pub entry: Entry,
-    /// `None` for a binary or huge file.
-    pub text: Option<String>,
-    pub syntax: Option<Syntax>,
-    pub doctests: Doctests,
-}
-
-impl Version {
-    pub(super) fn new(path: &str, entry: Entry, content: Option<Vec<u8>>) -> Self {
-        let text = content.map(|bytes| text::decode(&bytes)).filter(|text| !text.contains('\0'));
-        let language = Language::of(path).filter(|_| !entry.is_link());
-        let syntax = language.and_then(|language| Syntax::parse(language, text.clone()?));
-        let doctests = syntax.as_ref().map(Syntax::doctests).unwrap_or_default();
-        Self { entry, text, syntax, doctests }
-    }
-
-    pub fn tests(&self) -> Vec<TestItem> {
-        self.syntax.as_ref().map(Syntax::tests).unwrap_or_default()
-    }
-}
-
+/// A path at which two trees differ.
 pub struct File {
     /// From the repository's root.
     pub path: String,
@@ -45,7 +21,9 @@ pub struct File {
     pub new: Option<Version>,
     pub moved_from: Option<String>,
     pub added_lines: BTreeSet<usize>,
-    pub(super) loses_lines: bool,
+    /// For a file that was moved, against its old self.
+    pub hunks: Vec<Hunk>,
+    pub(super) alters_tests: OnceLock<bool>,
 }
 
 impl File {
@@ -57,13 +35,7 @@ impl File {
         moved_from: Option<&Self>,
     ) -> Self {
         let earlier = moved_from.map_or(old.as_ref(), |origin| origin.old.as_ref());
-        let diff = TextDiff::configure()
-            .timeout(Duration::from_secs(2))
-            .diff_lines(text_of(earlier), text_of(new.as_ref()));
-        let changes = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
-        let added_lines = changes.clone().flat_map(|op| op.new_range()).map(|i| i + 1).collect();
-        let loses_lines = changes.clone().any(|op| !op.old_range().is_empty());
-        drop(diff);
+        let hunks = hunk::between(text_of(earlier), text_of(new.as_ref()));
         Self {
             path: exact_path.to_string_lossy().into_owned(),
             exact_path,
@@ -71,8 +43,9 @@ impl File {
             old,
             new,
             moved_from: moved_from.map(|origin| origin.path.clone()),
-            added_lines,
-            loses_lines,
+            added_lines: hunks.iter().flat_map(|hunk| hunk.new.clone()).collect(),
+            hunks,
+            alters_tests: OnceLock::new(),
         }
     }
 
@@ -90,6 +63,10 @@ impl File {
 
     pub fn added_text(&self) -> impl Iterator<Item = (usize, &str)> {
         (1..).zip(text_of(self.new.as_ref()).lines()).filter(|(n, _)| self.added_lines.contains(n))
+    }
+
+    pub(super) fn loses_lines(&self) -> bool {
+        self.hunks.iter().any(|hunk| !hunk.old.is_empty())
     }
 
     /// More than its comments, layout and inline tests.
@@ -175,9 +152,12 @@ impl File {
         (self.exact_path.clone(), version.map(|version| version.entry.clone()))
     }
 
+    /// The edit that gives the file this text, and keeps its mode, encoding and line endings.
     pub fn rewrite(&self, repository: &Repository, text: &str) -> Result<Edit> {
-        let like = self.new.as_ref().or(self.old.as_ref()).map(|version| &version.entry);
-        Ok((self.exact_path.clone(), Some(repository.store_file(text, like)?)))
+        let like = self.new.as_ref().or(self.old.as_ref());
+        let bytes = like.map_or_else(|| text.into(), |version| version.encode(text));
+        let entry = repository.store_file(&bytes, like.map(|version| &version.entry))?;
+        Ok((self.exact_path.clone(), Some(entry)))
     }
 
     /// The host's source with the donor's inline tests and doctests. With no donor, it has none.

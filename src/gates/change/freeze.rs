@@ -17,20 +17,24 @@ impl Change {
 
     /// Whether the file's test side changed by more than additions.
     pub fn alters_tests(&self, file: &File) -> bool {
-        if file.old.is_none() || !file.changes_test_side() {
-            return false;
-        }
-        let moved = self.files.iter().find(|other| other.moved_from.as_ref() == Some(&file.path));
-        let now = moved.unwrap_or(file);
+        *file.alters_tests.get_or_init(|| {
+            file.old.is_some() && file.changes_test_side() && self.does_more_than_add_to(file)
+        })
+    }
+
+    fn does_more_than_add_to(&self, file: &File) -> bool {
+        let now = self.successor_of(file);
         match (file.kind, file.old_syntax(), now.new_syntax()) {
-            (Kind::Test, Some(old), Some(new)) => moved.is_some() || !new.only_adds_tests_to(old),
+            (Kind::Test, Some(old), Some(new)) => {
+                now.path != file.path || !new.only_adds_tests_to(old)
+            }
             (Kind::Source, Some(old), Some(new)) => {
                 // With no source beside it, an edit of an example is an edit of the docs.
                 !new.only_adds_inline_tests_to(old) || (file.alters_doctests() && self.has_source())
             }
             // A removed file's doctests are left to the run, which misses those that passed.
             (Kind::Source, Some(old), None) => old.inline_tests_fingerprint().is_some(),
-            (Kind::TestData, ..) => file.loses_lines || !kind::is_snapshot(&file.path),
+            (Kind::TestData, ..) => file.loses_lines() || !kind::is_snapshot(&file.path),
             _ => true,
         }
     }

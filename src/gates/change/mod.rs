@@ -2,18 +2,28 @@
 
 mod bare_code;
 mod changes;
+mod encoding;
 mod file;
 mod freeze;
+mod hunk;
 mod kind;
 mod layout;
 mod manifest;
+mod renames;
+#[cfg(test)]
+mod samples;
+mod version;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 pub use changes::Changes;
-pub use file::{File, Version};
+pub use file::File;
+pub use hunk::Hunk;
 pub use kind::Kind;
 use layout::Layout;
+pub use renames::Renames;
+pub use version::Version;
 
 use crate::error::Result;
 use crate::gates::ChangedFile;
@@ -25,8 +35,11 @@ const LARGEST_FILE: usize = 4 << 20;
 /// A path and what a tree should hold there.
 pub type Edit = (PathBuf, Option<Entry>);
 
+/// Every file in which two trees differ.
 pub struct Change {
     pub files: Vec<File>,
+    /// The place of each path in `files`.
+    positions: HashMap<String, usize>,
 }
 
 impl Change {
@@ -47,7 +60,8 @@ impl Change {
             let origin = difference.moved_from.and(files.last());
             files.push(File::new(difference.path, kind, old, new, origin));
         }
-        Ok(Self { files })
+        let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
+        Ok(Self { files, positions })
     }
 
     pub fn has_source(&self) -> bool {
@@ -69,7 +83,13 @@ impl Change {
     }
 
     pub fn file(&self, path: &str) -> Option<&File> {
-        self.files.iter().find(|file| file.path == path)
+        self.files.get(*self.positions.get(path)?)
+    }
+
+    /// Where an old file is now: the file that it was moved to, or else itself.
+    pub fn successor_of<'a>(&'a self, file: &'a File) -> &'a File {
+        let next = self.positions.get(&file.path).and_then(|position| self.files.get(position + 1));
+        next.filter(|next| next.moved_from.as_ref() == Some(&file.path)).unwrap_or(file)
     }
 
     /// What turns the old tree into one with the new test side and the old everything else.

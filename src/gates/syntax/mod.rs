@@ -5,6 +5,7 @@
 
 mod additions;
 mod chain;
+mod definitions;
 mod doctests;
 mod expression;
 mod fingerprint;
@@ -22,6 +23,7 @@ mod truth;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+pub use definitions::Definition;
 pub use doctests::Doctests;
 pub use fingerprint::Fingerprint;
 pub use languages::Language;
@@ -36,13 +38,23 @@ pub struct Syntax {
     // Kept, because the proof asks for them many times.
     fingerprint: OnceLock<Fingerprint>,
     source_fingerprint: OnceLock<Fingerprint>,
+    inline_tests_fingerprint: OnceLock<Option<Fingerprint>>,
+    outline: OnceLock<Vec<TestItem>>,
+    reaches_other_tests: OnceLock<bool>,
 }
 
 impl Syntax {
     /// Text with syntax errors parses too: see [`Self::first_error_line`].
     pub fn parse(language: Language, text: String) -> Option<Self> {
         let tree = Tree::parse(language, text)?;
-        Some(Self { tree, fingerprint: OnceLock::new(), source_fingerprint: OnceLock::new() })
+        Some(Self {
+            tree,
+            fingerprint: OnceLock::new(),
+            source_fingerprint: OnceLock::new(),
+            inline_tests_fingerprint: OnceLock::new(),
+            outline: OnceLock::new(),
+            reaches_other_tests: OnceLock::new(),
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -72,8 +84,10 @@ impl Syntax {
 
     /// `None` if the file has no inline tests.
     pub fn inline_tests_fingerprint(&self) -> Option<Fingerprint> {
-        let tests = inline::tests(self.root());
-        (!tests.is_empty()).then(|| Fingerprint::of_all(tests))
+        *self.inline_tests_fingerprint.get_or_init(|| {
+            let tests = inline::tests(self.root());
+            (!tests.is_empty()).then(|| Fingerprint::of_all(tests))
+        })
     }
 
     /// The names in Rust's `#[cfg(test)] mod name;`: tests that are kept in another file.
@@ -84,7 +98,22 @@ impl Syntax {
 
     /// In the order of the file. Subtests are part of the test that runs them.
     pub fn tests(&self) -> Vec<TestItem> {
-        outline::test_items(self.root())
+        self.outline().to_vec()
+    }
+
+    /// The same, without a copy.
+    pub fn outline(&self) -> &[TestItem] {
+        self.outline.get_or_init(|| outline::test_items(self.root()))
+    }
+
+    /// The names of all that the source defines outside its functions.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        definitions::named(self.root()).map(|(_, name)| name.text())
+    }
+
+    /// What the source defines under the names that are `wanted`.
+    pub fn definitions(&self, wanted: impl Fn(&str) -> bool) -> Vec<Definition<'_>> {
+        definitions::of(self.root(), wanted)
     }
 
     /// Whether this test file is `old` with only new tests, imports and helpers, reformatted at will.
@@ -115,7 +144,7 @@ impl Syntax {
 
     /// Whether this test file changes what the tests of other files see.
     pub fn reaches_other_tests(&self) -> bool {
-        additions::reaches_other_files(self.root())
+        *self.reaches_other_tests.get_or_init(|| additions::reaches_other_files(self.root()))
     }
 
     /// The names of the functions and classes in the source.

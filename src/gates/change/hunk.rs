@@ -1,0 +1,50 @@
+//! The runs of lines in which two versions of a text differ.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use similar::{DiffTag, TextDiff};
+
+/// After this long, the rest of a file is taken as one hunk.
+const LONGEST_SEARCH: Duration = Duration::from_secs(2);
+
+/// Old lines and the new lines that replace them, counted from 1. An empty range stands before the
+/// line that it starts at.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hunk {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+/// In the order of the file, and with an unchanged line between any two.
+pub(super) fn between(old: &str, new: &str) -> Vec<Hunk> {
+    let diff = TextDiff::configure().timeout(LONGEST_SEARCH).diff_lines(old, new);
+    let mut hunks: Vec<Hunk> = Vec::new();
+    let (mut old_line, mut new_line) = (1, 1);
+    for op in diff.ops() {
+        let old = old_line..old_line + op.old_range().len();
+        let new = new_line..new_line + op.new_range().len();
+        (old_line, new_line) = (old.end, new.end);
+        match hunks.last_mut() {
+            _ if op.tag() == DiffTag::Equal => {}
+            Some(last) if last.old.end == old.start => {
+                (last.old.end, last.new.end) = (old.end, new.end);
+            }
+            _ => hunks.push(Hunk { old, new }),
+        }
+    }
+    hunks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hunks_have_the_lines_of_both_sides() {
+        assert_eq!(
+            between("a\nb\nc\nd\ne\n", "a\nB\nB\nc\ne\nf\n"),
+            [(2..3, 2..4), (4..5, 5..5), (6..6, 6..7)].map(|(old, new)| Hunk { old, new })
+        );
+    }
+}
