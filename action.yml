@@ -15,6 +15,8 @@ inputs:
     default: "false"
   retire:
     description: For `verify`, the tests that were removed or weakened on purpose, one a line
+  allow:
+    description: For `verify`, the source rules to let pass, or `suppressions`, one a line
   task:
     description: For `run`, what to do
   task-file:
@@ -66,6 +68,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_REFACTOR: ${{ inputs.refactor }}
         INPUT_RETIRE: ${{ inputs.retire }}
+        INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_TASK_FILE: ${{ inputs.task-file }}
         INPUT_ISSUE: ${{ inputs.issue }}

@@ -41,6 +41,15 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, &text[tail..])
 }
 
+/// The first `most` of the items, and then a last one that says how many are left out.
+pub fn bounded<T: From<String>>(items: impl IntoIterator<Item = T>, most: usize) -> Vec<T> {
+    let mut items = items.into_iter();
+    let mut shown: Vec<T> = items.by_ref().take(most).collect();
+    let more = items.count();
+    shown.extend((more > 0).then(|| format!("and {more} more").into()));
+    shown
+}
+
 /// "1 test", "2 tests".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

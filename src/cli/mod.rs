@@ -9,6 +9,7 @@ mod diff;
 mod doctor;
 mod dry_run;
 mod ending;
+mod flags;
 mod github;
 mod inheritance;
 mod init;

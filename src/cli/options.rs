@@ -44,6 +44,10 @@ pub struct Options {
     #[arg(long, help_heading = "Steering")]
     thorough: bool,
 
+    /// The task is to repair tests that cannot run, so start without a baseline
+    #[arg(long, help_heading = "Steering")]
+    broken_base: bool,
+
     /// Have these coders work side by side, and let the gates pick one
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Agents")]
     #[arg(conflicts_with_all = ["coder", "coder_model"])]
@@ -76,6 +80,7 @@ impl Options {
             no_wait: self.no_wait,
             pull_request: self.pr.then(|| PullRequest { base: self.base_branch.clone(), issue }),
             is_thorough: self.thorough,
+            has_broken_base: self.broken_base,
             racers: self.race.clone(),
             ..Order::default()
         })

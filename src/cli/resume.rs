@@ -1,6 +1,7 @@
 //! `karajan resume`.
 
 use super::context::{self, RunArg};
+use super::flags::Exceptions;
 use super::{ending, options};
 use crate::config::{AgentName, Role};
 use crate::error::Result;
@@ -23,6 +24,9 @@ pub struct Args {
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     note: Option<String>,
 
+    #[command(flatten)]
+    exceptions: Exceptions,
+
     /// Stop after this role, so that you can read or edit its work
     #[arg(long, value_name = "ROLE")]
     pause_after: Option<Role>,
@@ -41,12 +45,20 @@ pub struct Args {
 }
 
 pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
-    let Args { run, from, note, pause_after, coder, reviewer, no_wait } = args;
+    let Args { run, from, note, exceptions, pause_after, coder, reviewer, no_wait } = args;
     let (project, folder) = run.find()?;
     let limits = context::layers(&project)?.config()?.limits;
     let keep_runs = limits.keep_runs;
     let recast = options::recast(coder, reviewer);
-    let wish = Resumption { from, note, pause_after, recast, no_wait, ..Resumption::default() };
+    let wish = Resumption {
+        from,
+        note,
+        pause_after,
+        recast,
+        flags: exceptions.into(),
+        no_wait,
+        ..Resumption::default()
+    };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).show_newest()?;
     let stopped =

@@ -1,6 +1,7 @@
 //! `karajan verify`.
 
 use super::context;
+use super::flags::Exceptions;
 use crate::error::{Result, exit};
 use crate::pipeline::{self, Inquiry};
 use crate::process;
@@ -12,18 +13,13 @@ pub struct Args {
     #[arg(long, value_name = "REF")]
     base: Option<String>,
 
-    /// No behaviour changes, so waive red
-    #[arg(long)]
-    refactor: bool,
-
-    /// This test was removed or weakened on purpose; may be repeated
-    #[arg(long, value_name = "TEST")]
-    retire: Vec<String>,
+    #[command(flatten)]
+    exceptions: Exceptions,
 }
 
 pub fn verify(args: Args, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
-    let inquiry = Inquiry { base: args.base, is_refactor: args.refactor, retired: args.retire };
+    let inquiry = Inquiry { base: args.base, flags: args.exceptions.into() };
     let progress = Progress::new(output);
     let verification =
         pipeline::verify(&context::current_dir()?, &inquiry, &|what| progress.doing(what))?;

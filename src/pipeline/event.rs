@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Casting, Spending};
+use super::{Casting, Flags, Spending};
 use crate::agents::{Failure, Usage};
 use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
@@ -15,6 +15,7 @@ use crate::workspace::{CommitId, Place, TreeId};
 
 /// The version of everything in a run's folder.
 pub const FORMAT: u32 = 1;
+const MOST_DETAILS: usize = 50;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Entry {
@@ -86,6 +87,9 @@ pub enum Event {
         analysis: Analysis,
         /// The changed files whose findings go to the test writer.
         test_files: Vec<String>,
+        /// The suppressions that were let pass.
+        #[serde(default)]
+        allowed: Vec<String>,
     },
     /// The user changed the worktree during a pause.
     Edited {
@@ -131,6 +135,12 @@ pub struct Start {
     pub racers: Vec<AgentName>,
     /// The list that the task is from.
     pub batch: Option<String>,
+    /// Whether the task is to repair a suite that cannot run, so that no baseline is demanded.
+    #[serde(default)]
+    pub has_broken_base: bool,
+    /// Whether a violation can go to the arbiter. An older run replays by the rules that it had.
+    #[serde(default)]
+    pub allows_appeals: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -151,6 +161,8 @@ pub struct Resume {
     pub route: Option<Route>,
     /// As the user edited it.
     pub plan: Option<Plan>,
+    #[serde(default)]
+    pub flags: Flags,
 }
 
 /// A call that ended, with an answer or a failure. It is never made again.
@@ -213,6 +225,21 @@ pub enum Outcome {
     Failed,
     Paused,
     Interrupted,
+}
+
+impl Event {
+    /// The same with details for the first objections only. The tester's log has all the output.
+    pub(super) fn abridged(mut self) -> Self {
+        let lists = match &mut self {
+            Self::Red { look, .. } => vec![&mut look.red, &mut look.objections],
+            Self::Green { verdict, .. } => vec![&mut verdict.objections],
+            _ => Vec::new(),
+        };
+        for objection in lists.into_iter().flat_map(|list| list.iter_mut().skip(MOST_DETAILS)) {
+            objection.detail.clear();
+        }
+        self
+    }
 }
 
 impl Ending {

@@ -35,6 +35,7 @@ pub struct Order {
     pub no_wait: bool,
     pub pull_request: Option<PullRequest>,
     pub is_thorough: bool,
+    pub has_broken_base: bool,
     pub racers: Vec<AgentName>,
     pub batch: Option<String>,
     pub pool: Pool,
@@ -169,6 +170,8 @@ impl Preparation {
             is_thorough: order.is_thorough,
             racers: order.racers.clone(),
             batch: order.batch.clone(),
+            has_broken_base: order.has_broken_base,
+            allows_appeals: true,
         })
     }
 }

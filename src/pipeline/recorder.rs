@@ -55,7 +55,8 @@ impl<'a> Recorder<'a> {
 
     pub fn record(&self, event: Event) -> Result<()> {
         let Parts { journal, state, watcher } = &mut *self.parts();
-        let entry = redacted(&Entry { at: Timestamp::now(), racer: self.racer, event })?;
+        let entry =
+            redacted(&Entry { at: Timestamp::now(), racer: self.racer, event: event.abridged() })?;
         let line = serde_json::to_string(&entry)?;
         journal.append(&line)?;
         // These two only describe processes, which a power cut ends anyway.

@@ -8,7 +8,7 @@ use super::history::History;
 use super::kit::Kit;
 use super::launch::{CONFIG_FILE, PROMPTS_FILE, unclean_checkout};
 use super::recorder::Recorder;
-use super::{Entry, Event, Outcome, Pool, Run, State, Stopped, Watcher};
+use super::{Entry, Event, Flags, Outcome, Pool, Run, State, Stopped, Watcher};
 use crate::config::{AgentName, Config, Layers, Limits, Role};
 use crate::error::{Error, Result};
 use crate::roles::{Plan, Triage};
@@ -21,6 +21,7 @@ pub struct Resumption {
     pub note: Option<String>,
     pub pause_after: Option<Role>,
     pub recast: Vec<(Role, AgentName)>,
+    pub flags: Flags,
     pub no_wait: bool,
     pub pool: Pool,
 }
@@ -36,8 +37,10 @@ pub fn resume(
     let lock = folder.lock()?;
     let (state, repository) = (Run::load(folder.clone())?.state, project.repository.clone());
     let is_steered = |ending: &Ending| {
-        let gets_new_agents = ending.state == Outcome::Rejected && !wish.recast.is_empty();
-        wish.from.is_some() || wish.note.is_some() || gets_new_agents
+        let gets_help = !wish.recast.is_empty() || !wish.flags.is_empty();
+        wish.from.is_some()
+            || wish.note.is_some()
+            || (ending.state == Outcome::Rejected && gets_help)
     };
     if let Some(ending) = state.ending.clone().filter(|it| it.state.is_final() && !is_steered(it)) {
         // It may have been killed between its verdict and tidying up.
@@ -53,6 +56,7 @@ pub fn resume(
     let event = Event::Resumed(describe(&folder, &state, &wish)?);
     let mut ahead = state.clone();
     ahead.apply(&Entry { at: Timestamp::now(), racer: None, event: event.clone() });
+    ahead.check_flags(&wish.flags)?;
     check_repository(&repository, &ahead)?;
     let templates = folder.read_json(PROMPTS_FILE)?.unwrap_or_default();
     let config = kept_config(&folder, limits)?;
@@ -132,6 +136,7 @@ fn describe(folder: &RunFolder, state: &State, wish: &Resumption) -> Result<Resu
         from: wish.from,
         note: wish.note.clone(),
         pause_after: wish.pause_after,
+        flags: wish.flags.clone(),
         ..Resume::default()
     };
     if state.route.is_some() && is_kept(Role::Triage) {

@@ -4,31 +4,19 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Remedy;
+use super::inquiry::{Declarations, Inquiry};
 use super::recorder::redacted;
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::gates::analysis::Analysis;
 use crate::gates::proof::{
-    Claim, Evidence, Objection, Proof, Retirement, Verdict, check_allowed_rules, prove,
+    Claim, Evidence, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules, prove,
 };
 use crate::gates::testbed::{Monitor, Testbed};
 use crate::store::Log;
 use crate::text;
 use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};
-
-#[derive(Debug, Clone, Default)]
-pub struct Inquiry {
-    /// The branch that the change is for, if not the default one.
-    pub base: Option<String>,
-    pub is_refactor: bool,
-    pub retired: Vec<String>,
-}
-
-impl Inquiry {
-    fn retirements(&self) -> Vec<Retirement> {
-        self.retired.iter().map(|test| Retirement::new(test, "declared with --retire")).collect()
-    }
-}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Verification {
@@ -43,6 +31,8 @@ pub struct Verification {
     pub analysis: Analysis,
     /// Changed settings of a test runner or a linter, which a person should read.
     pub settings_changed: Vec<String>,
+    /// The flags and keys that would let a rejected change pass.
+    pub remedies: Vec<Remedy>,
     /// The output of the tests and the analysers.
     pub log: PathBuf,
 }
@@ -58,6 +48,7 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     };
     let project = Project::around_with(dir, is_in_base)?;
     let config = config_in(&project, &base_tree)?;
+    let declared = inquiry.declarations(&repository, &base, &config)?;
     let verification =
         Verification { base, tree: repository.working_tree()?, ..Verification::default() };
     let temporary = TemporaryPlace::new(&repository)?;
@@ -67,14 +58,15 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     let workspace =
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
     let testbed = Testbed::new(workspace, &config);
-    redacted(&judge(testbed, &base_tree, verification, inquiry, &mut monitor)?)
+    let verification = judge(testbed, &base_tree, verification, &declared, &mut monitor)?;
+    redacted(&verification.with_remedies(&declared, &config))
 }
 
 fn judge(
     mut testbed: Testbed,
     base: &TreeId,
     mut result: Verification,
-    inquiry: &Inquiry,
+    declared: &Declarations,
     monitor: &mut Monitor,
 ) -> Result<Verification> {
     result.log = monitor.log.path().to_owned();
@@ -99,8 +91,9 @@ fn judge(
         frozen: None,
         tree: &result.tree,
         expects_red: false,
-        waiver: inquiry.is_refactor.then_some("declared a refactor with --refactor"),
-        retired: &inquiry.retirements(),
+        waiver: declared.waiver.as_deref(),
+        retired: &declared.retired,
+        allowed: &declared.allowed,
     };
     let Verdict { objections, evidence } = prove(&mut lab, &claim)?.0;
     (result.proof, result.objections, result.evidence) = (evidence.proof, objections, evidence);
@@ -111,6 +104,7 @@ fn judge(
         (monitor.on_activity)("running the analysers");
         let logs = [monitor.log.reopen()?, monitor.log.reopen()?];
         result.analysis = testbed.analyse(base, &result.tree, &change, logs, &|_| {})?;
+        result.evidence.note_allowed(allow_suppressions(&mut result.analysis, &declared.allowed));
         result.accepted = !result.analysis.findings().any(|finding| finding.blocking);
     }
     Ok(result)

@@ -7,8 +7,12 @@ use serde_json::{Value, json};
 
 use super::reply;
 use crate::config::Role;
+use crate::gates::proof::Violation;
+use crate::text;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+const MOST_IN_A_LINE: usize = 10;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Petition {
     /// To keep an edit of frozen files.
@@ -28,13 +32,21 @@ pub enum Petition {
         test: String,
         failure: String,
     },
+    /// To break source rules, or to silence checks, in the files named.
+    Allow {
+        violations: Vec<Violation>,
+        /// What the gate said of them.
+        findings: Vec<String>,
+        /// The coder's case, if it made one.
+        reason: Option<String>,
+    },
 }
 
 impl Petition {
     pub fn petitioner(&self) -> Role {
         match self {
             Self::Edit { role, .. } => *role,
-            Self::Dispute { .. } => Role::Coder,
+            Self::Dispute { .. } | Self::Allow { .. } => Role::Coder,
             Self::Untestable { .. } => Role::TestWriter,
             Self::Drop { .. } => Role::Tester,
         }
@@ -44,12 +56,19 @@ impl Petition {
 impl Display for Petition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Edit { role, files } => write!(f, "the {role}'s edit of {}", files.join(", ")),
+            Self::Edit { role, files } => write!(f, "the {role}'s edit of {}", in_a_line(files)),
+            Self::Allow { violations, .. } => {
+                write!(f, "an exception for {}", in_a_line(violations))
+            }
             Self::Dispute { test, .. } => write!(f, "the coder's dispute of {test}"),
             Self::Drop { test, .. } => write!(f, "leave to drop the held-out test {test}"),
             Self::Untestable { .. } => write!(f, "the claim that the change is untestable"),
         }
     }
+}
+
+fn in_a_line(items: &[impl ToString]) -> String {
+    text::bounded(items.iter().map(ToString::to_string), MOST_IN_A_LINE).join(", ")
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -4,6 +4,14 @@ use serde::Serialize;
 
 use super::{Petition, Route, Step};
 use crate::gates::proof::Objection;
+use crate::text;
+
+/// The most items of any list in a prompt. A suite can have 20,000 failures, and each is paid for.
+pub const MOST_ITEMS: usize = 30;
+/// Only the first complaints keep their details, such as a test's output.
+const MOST_DETAILS: usize = 8;
+/// In bytes, for an item or its detail.
+const LONGEST_ITEM: usize = 10_000;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Brief {
@@ -20,6 +28,8 @@ pub struct Brief {
     pub step: Option<Step>,
     pub step_number: u32,
     pub is_revision: bool,
+    /// Whether the work adds to an accepted result, on which its tests must then fail.
+    pub is_follow_up: bool,
     pub test_commands: Vec<String>,
     pub old_failures: Vec<String>,
     /// The tests that the coder is to make pass.
@@ -44,6 +54,41 @@ pub struct Brief {
     pub correction: Option<String>,
 }
 
+impl Brief {
+    /// The same with every list cut to size, except the user's notes and the plan's steps.
+    pub(super) fn bounded(mut self) -> Self {
+        let mut lists = vec![
+            &mut self.test_commands,
+            &mut self.old_failures,
+            &mut self.facts,
+            &mut self.findings,
+        ];
+        match &mut self.petition {
+            Some(Petition::Edit { files, .. }) => lists.push(files),
+            Some(Petition::Allow { violations, findings, .. }) => {
+                violations.truncate(MOST_ITEMS);
+                lists.push(findings);
+            }
+            _ => {}
+        }
+        for list in lists {
+            *list =
+                text::bounded(list.iter().map(|it| text::excerpt(it, LONGEST_ITEM)), MOST_ITEMS);
+        }
+        for list in [&mut self.red, &mut self.complaints] {
+            let abridged = list.iter().enumerate().map(|(index, Complaint { what, detail })| {
+                let detail = if index < MOST_DETAILS { detail } else { "" };
+                Complaint::new(
+                    text::excerpt(what, LONGEST_ITEM),
+                    text::excerpt(detail, LONGEST_ITEM),
+                )
+            });
+            *list = text::bounded(abridged, MOST_ITEMS);
+        }
+        self
+    }
+}
+
 /// A text that is in the prompt if it is short, and in a file if it is not.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -61,6 +106,12 @@ pub struct Complaint {
 impl Complaint {
     pub fn new(what: impl ToString, detail: impl ToString) -> Self {
         Self { what: what.to_string(), detail: detail.to_string() }
+    }
+}
+
+impl From<String> for Complaint {
+    fn from(what: String) -> Self {
+        Self::new(what, "")
     }
 }
 

@@ -22,6 +22,8 @@ pub struct CoderReply {
     pub summary: String,
     pub dispute: Option<Case>,
     pub blocked: Option<String>,
+    /// Why the code has to break a source rule, or to silence a check.
+    pub exception: Option<String>,
 }
 
 /// A test, and the case against it.
@@ -50,6 +52,7 @@ impl CoderReply {
             summary: text::excerpt(reply, SUMMARY_LIMIT),
             dispute: dispute.filter(|case| says_something(&case.reason)),
             blocked: reason(reply, "blocked"),
+            exception: reason(reply, "exception"),
         }
     }
 }

@@ -12,7 +12,7 @@ mod templates;
 mod triage;
 
 pub use arbiter::{Petition, Ruling};
-pub use brief::{Attachment, Brief, Complaint};
+pub use brief::{Attachment, Brief, Complaint, MOST_ITEMS};
 pub use editor::{CoderReply, WriterReply};
 pub use planner::{Plan, Step, StepKind};
 pub use question::{Answer, Question};

@@ -2,6 +2,7 @@
 
 use super::{Attachment, Brief, Complaint, Petition, Question, Route, Step};
 use crate::config::Role;
+use crate::gates::proof::Violation;
 
 /// Each with words for what sets it apart.
 pub(super) fn briefs_for(question: Question) -> Vec<(&'static str, Brief)> {
@@ -25,6 +26,11 @@ pub(super) fn briefs_for(question: Question) -> Vec<(&'static str, Brief)> {
             Petition::Edit { role: Role::Coder, files: vec![text()] },
             Petition::Dispute { test: text(), reason: text() },
             Petition::Drop { test: text(), failure: text() },
+            Petition::Allow {
+                violations: vec![Violation { rule: text(), file: text() }],
+                findings: vec![text()],
+                reason: None,
+            },
         ];
         let with = |petition| Brief { petition: Some(petition), ..full.clone() };
         briefs.extend(petitions.map(|it| ("with another kind of petition", with(it))));
@@ -46,6 +52,7 @@ fn full() -> Brief {
         step: Some(step),
         step_number: 1,
         is_revision: true,
+        is_follow_up: true,
         test_commands: vec![text()],
         old_failures: vec![text()],
         red: complaints.clone(),

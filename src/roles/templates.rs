@@ -66,7 +66,7 @@ impl Templates {
     }
 
     pub fn render(&self, question: Question, brief: &Brief) -> Result<String> {
-        let body = self.fill(&question.template(), brief)?;
+        let body = self.fill(&question.template(), &brief.clone().bounded())?;
         let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());
         if let Some(correction) = &brief.correction {
             prompt +=

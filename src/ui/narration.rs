@@ -139,10 +139,16 @@ fn of_standing(standing: &Standing) -> String {
     format!("{agent} ({}): {}", costs.join(", "), failure.clone().unwrap_or_else(size))
 }
 
+/// That no test passed is nothing to tick off.
+fn of_passed(passed: usize) -> (Mark, String) {
+    let mark = if passed == 0 { Mark::Weak } else { Mark::Good };
+    (mark, format!("{} passed", count(passed, "test")))
+}
+
 fn of_baseline(passed: usize, failures: &[String]) -> Statement {
-    let passed = format!("{} passed", count(passed, "test"));
+    let (mark, passed) = of_passed(passed);
     match failures.len() {
-        0 => Statement::new(Mark::Good, passed),
+        0 => Statement::new(mark, passed),
         failed => {
             Statement::new(Mark::Weak, format!("{passed}, {failed} failed already")).about(failures)
         }
@@ -160,7 +166,7 @@ fn of_red(look: &FirstLook) -> Statement {
 }
 
 fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
-    let passed = format!("{} passed", count(evidence.passed, "test"));
+    let (mark, passed) = of_passed(evidence.passed);
     match evidence.proof {
         _ if !objections.is_empty() => {
             Statement::new(Mark::Bad, "not proved").about(objections.iter().map(explained))
@@ -170,7 +176,7 @@ fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
             Mark::Good,
             format!("{passed}, {} of them red before", evidence.red_green.len()),
         ),
-        _ => Statement::new(Mark::Good, passed),
+        _ => Statement::new(mark, passed),
     }
 }
 

@@ -74,7 +74,10 @@ impl Report {
                 .filter_map(review)
                 .filter(|(_, text)| !text.is_empty())
                 .collect(),
-            notices: state.notices.iter().chain(&state.progress.evidence.signs).cloned().collect(),
+            notices: text::bounded(
+                state.notices.iter().chain(&state.progress.evidence.signs).cloned(),
+                ITEMS_LIMIT,
+            ),
             cost: [headings].into_iter().chain(by_role).chain([total]).collect(),
             identity: vec![
                 ("run", state.start.run.clone()),
@@ -140,17 +143,13 @@ fn timeline(run: &Run) -> Vec<Moment> {
 }
 
 impl From<Statement> for Point {
-    fn from(Statement { mark, text, items }: Statement) -> Self {
-        let mut shown: Vec<_> =
-            items.iter().take(ITEMS_LIMIT).map(|item| text::headline(item, 300)).collect();
-        if items.len() > ITEMS_LIMIT {
-            shown.push(format!("and {} more", items.len() - ITEMS_LIMIT));
-        }
+    fn from(statement: Statement) -> Self {
+        let Statement { mark, text, items } = statement.bounded(ITEMS_LIMIT);
         Self {
             symbol: symbol_of(mark),
             tone: format!("{mark:?}").to_lowercase(),
             text: bounded(&text),
-            items: shown,
+            items,
         }
     }
 }

@@ -1,11 +1,14 @@
 //! What `verify` found.
 
+use std::collections::BTreeSet;
+
 use super::summary::of_checks;
 use super::terminal::{Page, colour_of};
 use crate::gates::proof::{Mark, Proof, Statement};
-use crate::pipeline::Verification;
+use crate::pipeline::{Remedy, Verification};
 use crate::text;
 
+const OBJECTIONS_SHOWN: usize = 50;
 const OBJECTIONS_EXPLAINED: usize = 5;
 
 pub fn of_verification(result: &Verification) -> Page {
@@ -17,7 +20,7 @@ pub fn of_verification(result: &Verification) -> Page {
     };
     page.styled(colour_of(mark), word)
         .line(format!(" tree {:.12}, against commit {:.12}", result.tree, result.base));
-    for (index, objection) in result.objections.iter().take(10 * OBJECTIONS_EXPLAINED).enumerate() {
+    for (index, objection) in result.objections.iter().take(OBJECTIONS_SHOWN).enumerate() {
         page.marked(Mark::Bad, objection);
         if index < OBJECTIONS_EXPLAINED && !objection.detail.is_empty() {
             page.aside(format!(
@@ -26,6 +29,7 @@ pub fn of_verification(result: &Verification) -> Page {
             ));
         }
     }
+    note_the_rest(result.objections.len(), &mut page);
     let mut statements = Vec::new();
     if result.objections.is_empty() {
         statements
@@ -44,21 +48,31 @@ pub fn of_verification(result: &Verification) -> Page {
     }
     if !result.accepted {
         page.aside(format!("The whole output is in {}", result.log.display()));
-        suggest_flags(result, &mut page);
+        suggest_remedies(&result.remedies, &mut page);
     }
     page
 }
 
-fn suggest_flags(result: &Verification, page: &mut Page) {
-    use crate::gates::proof::Fault::{NeverRed, NoChange, Removed, Weakened};
-    let Some(objection) = result.objections.first() else { return };
-    match objection.fault {
-        Removed | Weakened => {
-            let test = shell_words::quote(&objection.subject);
-            page.suggestion(format!("karajan verify --retire {test}"), "if that is intended")
-        }
-        NeverRed => page.suggestion("karajan verify --refactor", "if no behaviour changes"),
-        NoChange => page.suggestion("karajan verify --base HEAD~1", "to judge the last commit"),
-        _ => page,
-    };
+/// The flags first, as commands to type. The keys count only once the base has them.
+fn suggest_remedies(remedies: &[Remedy], page: &mut Page) {
+    let flags: Vec<_> =
+        remedies.iter().filter_map(|it| Some((it.flag.as_ref()?, &it.when))).collect();
+    for (flag, when) in flags.iter().take(OBJECTIONS_SHOWN) {
+        page.suggestion(format!("karajan verify {flag}"), when);
+    }
+    note_the_rest(flags.len(), page);
+    let keys = remedies.iter().filter_map(|it| Some(format!("{}, {}", it.key.as_ref()?, it.when)));
+    let keys: BTreeSet<String> = keys.collect();
+    if !keys.is_empty() {
+        page.aside("Keys that may allow it, in the base's karajan.toml:");
+    }
+    for key in keys {
+        page.aside(format!("  {key}"));
+    }
+}
+
+fn note_the_rest(total: usize, page: &mut Page) {
+    if total > OBJECTIONS_SHOWN {
+        page.aside(format!("  and {} more; --json has them all", total - OBJECTIONS_SHOWN));
+    }
 }

@@ -199,3 +199,33 @@ fn a_step_that_is_cut_from_the_plan_is_dropped() {
     it.forget_calls().karajan(&["resume"]).exits(0);
     assert_eq!((it.calls().len(), it.delivered_paths().len()), (2, 2));
 }
+
+#[test]
+fn a_follow_up_needs_a_test_that_fails_on_the_accepted_tree() {
+    let it = calculator();
+    it.run(&[]).exits(0);
+    it.script("test-writer", "cp tests/test_mul.sh tests/test_copy.sh")
+        .script("coder", "put src/mul.sh 'echo $(($2 * $1))'");
+    it.karajan(&["resume", "--note", "Swap them."])
+        .exits(1)
+        .says("no test fails without the change")
+        .says(" --refactor`");
+    it.karajan(&["resume", "--refactor"])
+        .exits(0)
+        .says("red was waived")
+        .says("1 test went from red to green");
+}
+
+#[test]
+fn a_follow_up_adds_its_evidence_to_the_earlier_through_a_review() {
+    let it = calculator();
+    it.run(&[]).exits(0);
+    it.script("test-writer", r#"put tests/test_neg.sh '[ "$(sh src/neg.sh 2)" = -2 ]'; cp tests/test_mul.sh tests/test_copy.sh"#)
+        .script("coder", r#"put src/neg.sh 'echo $((0 - $1))'; put NOTES.md $KARAJAN_ATTEMPT"#)
+        .reply("reviewer.1.2", &finding("major", "NOTES.md", "Say more."));
+    let outcome = it.karajan(&["resume", "--note", "Add neg."]).exits(0);
+    assert!(outcome.stdout.contains(
+        "2 tests went from red to green\n    tests/test_mul.sh\n    tests/test_neg.sh\n"
+    ));
+    assert_eq!(it.delivered("NOTES.md"), "3");
+}

@@ -97,6 +97,8 @@ struct Verify {
     refactor: bool,
     /// The ids of tests that were removed or weakened on purpose.
     retire: Vec<String>,
+    /// The source rules to let pass, by name, or `suppressions`. The verdict reports each.
+    allow: Vec<String>,
 }
 
 impl Arguments for Verify {
@@ -110,7 +112,8 @@ impl Arguments for Verify {
         let line = CommandLine::new(&["verify"])
             .option("base", self.base)
             .flag("refactor", self.refactor)
-            .option("retire", self.retire);
+            .option("retire", self.retire)
+            .option("allow", self.allow);
         Ok(CallToolResult::structured(line.run(job)?.result()?.clone()))
     }
 }
@@ -137,6 +140,9 @@ struct Run {
     /// Also judge the code by tests that the coder never sees. Slower, and costs more.
     #[serde(default)]
     thorough: bool,
+    /// The task is to repair tests that cannot run, so start without a baseline.
+    #[serde(default)]
+    broken_base: bool,
 }
 
 impl Arguments for Run {
@@ -154,7 +160,8 @@ impl Arguments for Run {
             .option("max-iterations", self.max_iterations)
             .option("pause-after", self.pause_after)
             .flag("include-uncommitted", self.include_uncommitted)
-            .flag("thorough", self.thorough);
+            .flag("thorough", self.thorough)
+            .flag("broken-base", self.broken_base);
         let printed = job.karajan(&line.0, Some(&self.task))?;
         ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), job)
     }
@@ -176,6 +183,15 @@ struct Resume {
     reviewer: Option<String>,
     /// Stop after this role.
     pause_after: Option<String>,
+    /// No behaviour changes in the work in hand, so no test has to fail first.
+    #[serde(default)]
+    refactor: bool,
+    /// The ids of tests that were removed or weakened on purpose.
+    #[serde(default)]
+    retire: Vec<String>,
+    /// The source rules to let pass, by name, or `suppressions`. The report lists each.
+    #[serde(default)]
+    allow: Vec<String>,
 }
 
 impl Arguments for Resume {
@@ -192,7 +208,10 @@ impl Arguments for Resume {
             .option("note", self.note)
             .option("coder", self.coder)
             .option("reviewer", self.reviewer)
-            .option("pause-after", self.pause_after);
+            .option("pause-after", self.pause_after)
+            .flag("refactor", self.refactor)
+            .option("retire", self.retire)
+            .option("allow", self.allow);
         let run = before["run"].as_str();
         ending(&line.operand(run).run(job)?, run, job)
     }

@@ -2,6 +2,7 @@
 //!
 //! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
 
+mod allowance;
 mod exam;
 mod first_look;
 mod frozen;
@@ -20,6 +21,7 @@ mod survey;
 mod verdict;
 mod weakening;
 
+pub use allowance::{Allowance, Violation, allow_suppressions};
 pub use exam::{Mistake, Paper};
 pub use first_look::{FirstLook, first_look};
 pub use lab::Lab;
@@ -51,6 +53,8 @@ pub struct Claim<'a> {
     /// Why red need not be seen.
     pub waiver: Option<&'a str>,
     pub retired: &'a [Retirement],
+    /// The source rules that the change may break.
+    pub allowed: &'a [Allowance],
 }
 
 /// A proof in progress. Each rule is a file that adds to it.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gates::runners::Case;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Retirement {
     pub test: String,
     pub reason: String,

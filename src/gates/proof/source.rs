@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
-use super::{Fault, Probe, Prover};
+use super::allowance::check_name;
+use super::{Fault, Objection, Probe, Prover, Violation};
 use crate::config::Tests;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gates::change::{File, Kind};
 use crate::gates::syntax::RULES;
 use crate::text;
@@ -14,15 +15,7 @@ use crate::text;
 const TELLING_LITERALS: usize = 3;
 
 pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
-    let Some(unknown) = settings.allow_rules.iter().find(|rule| !RULES.contains(&rule.as_str()))
-    else {
-        return Ok(());
-    };
-    let hint = match text::nearest(unknown, RULES.iter().copied()) {
-        Some(rule) => format!("did you mean `{rule}`?"),
-        None => format!("the rules are {}", RULES.join(", ")),
-    };
-    Err(Error::usage(format!("tests.allow_rules: there is no rule `{unknown}`"), hint))
+    settings.allow_rules.iter().try_for_each(|rule| check_name(rule, RULES, "tests.allow_rules"))
 }
 
 impl Prover<'_, '_> {
@@ -54,13 +47,20 @@ impl Prover<'_, '_> {
         } else if self.evidence().source_rules == Probe::NotNeeded {
             self.evidence().source_rules = Probe::Pass;
         }
-        for violation in syntax.violations(&file.added_lines) {
-            if !self.lab.config.tests.allow_rules.iter().any(|rule| rule == violation.rule) {
-                let place = format!("{}:{}", file.path, violation.line);
-                let detail = format!("{} (rule `{}`)", violation.message, violation.rule);
-                self.object(Fault::GamesTests, place, detail);
-                self.evidence().source_rules = Probe::Fail;
+        for found in syntax.violations(&file.added_lines) {
+            if self.lab.config.tests.allow_rules.iter().any(|rule| rule == found.rule) {
+                continue;
             }
+            let violation = Violation { rule: found.rule.into(), file: file.path.clone() };
+            if let Some(entry) = violation.allowed_by(self.claim.allowed) {
+                self.evidence().note_allowed([entry]);
+                continue;
+            }
+            let place = format!("{}:{}", file.path, found.line);
+            let detail = format!("{} (rule `{}`)", found.message, found.rule);
+            let objection = Objection::new(Fault::GamesTests, place, detail);
+            self.verdict.objections.push(Objection { violation: Some(violation), ..objection });
+            self.evidence().source_rules = Probe::Fail;
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::{Evidence, Probe, Proof};
-use crate::text::count;
+use crate::text::{bounded, count, headline};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
@@ -30,6 +30,12 @@ impl Statement {
     pub fn about(self, items: impl IntoIterator<Item = impl ToString>) -> Self {
         Self { items: items.into_iter().map(|item| item.to_string()).collect(), ..self }
     }
+
+    /// The same with at most so many items, of one line each, and a count of the others.
+    pub fn bounded(self, most: usize) -> Self {
+        let items = bounded(self.items.iter().map(|item| headline(item, 300)), most);
+        Self { items, ..self }
+    }
 }
 
 impl Display for Statement {
@@ -41,35 +47,61 @@ impl Display for Statement {
 
 impl Evidence {
     pub fn statements(&self) -> Vec<Statement> {
-        let mut all = Vec::new();
-        let mut list = |mark, tests: &[String], what: &str| {
-            let statement = Statement::new(mark, format!("{} {what}", count(tests.len(), "test")));
-            all.extend((!tests.is_empty()).then(|| statement.about(tests)));
-        };
-        let retired: Vec<_> =
-            self.retired.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
-        list(Mark::Good, &self.red_green, "went from red to green");
-        list(Mark::Weak, &retired, "retired");
-        list(Mark::Weak, &self.old_failures, "failed before the change too");
-        list(Mark::Weak, &self.flaky, "turned out flaky, and counted for nothing");
-        list(Mark::Weak, &self.skipped, "added but skipped");
-        let passed = format!("{} passed on the delivered tree", count(self.passed, "test"));
-        all.insert(usize::from(!self.red_green.is_empty()), Statement::new(Mark::Good, passed));
-        if self.proof == Some(Proof::NotNeeded) {
-            all.insert(0, Statement::new(Mark::Note, "no source changed, so red was not needed"));
-        }
         let weak = |text| Statement::new(Mark::Weak, text);
-        all.splice(..0, self.waivers.iter().map(|why| weak(format!("red was waived: {why}"))));
+        let mut all: Vec<_> =
+            self.waivers.iter().map(|why| weak(format!("red was waived: {why}"))).collect();
+        if self.proof == Some(Proof::NotNeeded) {
+            all.push(Statement::new(Mark::Note, "no source changed, so red was not needed"));
+        }
+        all.extend(list(Mark::Good, &self.red_green, "test", "went from red to green"));
+        all.push(match self.passed {
+            0 => weak("no test was seen to pass on the delivered tree".into()),
+            passed => Statement::new(
+                Mark::Good,
+                format!("{} passed on the delivered tree", count(passed, "test")),
+            ),
+        });
+        all.extend(self.exceptions());
         all.extend(self.caveats.iter().map(|why| weak(format!("the proof is weaker: {why}"))));
         all.extend(self.probes());
+        all.extend(list(Mark::Weak, &self.not_checked, "thing", "not checked"));
+        let brought = "that git ignores came from your checkout, for the tests";
+        all.extend(list(Mark::Note, &self.generated, "file", brought));
         all
     }
 
+    /// The tests that count for less than the others, and the rules that were let pass.
+    fn exceptions(&self) -> impl Iterator<Item = Statement> {
+        let retired: Vec<_> =
+            self.retired.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
+        // Those with a cause come first, since a long list is cut.
+        let (explained, others): (Vec<_>, Vec<_>) =
+            self.old_failures.iter().partition(|test| self.old_failure_causes.contains_key(*test));
+        let with_cause = |test: &String| match self.old_failure_causes.get(test) {
+            Some(cause) => format!("{test}: {}", headline(cause, 200)),
+            None => test.clone(),
+        };
+        let old_failures: Vec<_> = explained.into_iter().chain(others).map(with_cause).collect();
+        let lists = [
+            (&retired, "test", "retired"),
+            (&self.renamed, "test", "renamed or split"),
+            (&old_failures, "test", "failed before the change too"),
+            (&self.flaky, "test", "turned out flaky, and counted for nothing"),
+            (&self.skipped, "test", "added but skipped"),
+            (&self.allowed, "exception", "to the rules allowed"),
+        ];
+        lists.map(|(items, noun, what)| list(Mark::Weak, items, noun, what)).into_iter().flatten()
+    }
+
     fn probes(&self) -> impl Iterator<Item = Statement> {
+        let rules_hold = match self.allowed.is_empty() {
+            true => "no rule against gaming the tests is broken",
+            false => "no other rule against gaming the tests is broken",
+        };
         let probes = [
             (&self.must_fail, "the must-fail probe", "a test planted to fail did fail"),
             (&self.mutation, "the mutation probe", "the new tests catch a mutant of the new code"),
-            (&self.source_rules, "the source rules", "no rule against gaming the tests is broken"),
+            (&self.source_rules, "the source rules", rules_hold),
         ];
         probes.into_iter().filter_map(|(probe, name, finding)| match probe {
             Probe::Pass => Some(Statement::new(Mark::Good, finding)),
@@ -79,4 +111,10 @@ impl Evidence {
             Probe::NotNeeded | Probe::Fail => None,
         })
     }
+}
+
+/// "2 tests retired", with the items. There is nothing to say of an empty list.
+fn list(mark: Mark, items: &[String], noun: &str, what: &str) -> Option<Statement> {
+    let text = format!("{} {what}", count(items.len(), noun));
+    (!items.is_empty()).then(|| Statement::new(mark, text).about(items))
 }

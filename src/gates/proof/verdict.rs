@@ -1,11 +1,12 @@
 //! What a proof found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display};
+use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
-use super::Retirement;
+use super::{Retirement, Violation};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Verdict {
@@ -59,10 +60,9 @@ pub struct Evidence {
 impl Evidence {
     /// Adds a later step's. One waiver makes the whole "waived".
     pub fn extend(&mut self, later: Self) {
-        fn merge<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {
-            more.retain(|item| !all.contains(item));
-            all.extend(more);
-        }
+        // A test that has been given up since proves nothing about what is delivered.
+        let given_up: HashSet<&str> = later.retired.iter().map(|it| it.test.as_str()).collect();
+        self.red_green.retain(|test| !given_up.contains(test.as_str()));
         self.proof = self.proof.max(later.proof);
         self.passed = later.passed;
         self.old_failures = later.old_failures;
@@ -82,6 +82,18 @@ impl Evidence {
         self.mutation.extend(later.mutation);
         self.source_rules.extend(later.source_rules);
     }
+
+    /// Adds to what was let pass.
+    pub fn note_allowed(&mut self, entries: impl IntoIterator<Item = String>) {
+        merge(&mut self.allowed, entries.into_iter().collect());
+    }
+}
+
+/// Appends those of `more` that `all` lacks, in their order.
+fn merge<T: Eq + Hash>(all: &mut Vec<T>, mut more: Vec<T>) {
+    let known: HashSet<&T> = all.iter().collect();
+    more.retain(|item| !known.contains(item));
+    all.extend(more);
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,11 +120,14 @@ pub struct Objection {
     /// A test, a file, or nothing.
     pub subject: String,
     pub detail: String,
+    /// The source rule that is broken, if that is the ground.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub violation: Option<Violation>,
 }
 
 impl Objection {
     pub fn new(fault: Fault, subject: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { fault, subject: subject.into(), detail: detail.into() }
+        Self { fault, subject: subject.into(), detail: detail.into(), violation: None }
     }
 }
 

@@ -4,10 +4,10 @@ use super::Engine;
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Mark, Statement};
+use crate::gates::proof::{Mark, Statement, Survey};
 use crate::gates::secrets;
 use crate::pipeline::{Stage, State};
-use crate::roles::{Attachment, Brief, Petition, Question};
+use crate::roles::{Attachment, Brief, MOST_ITEMS, Petition, Question};
 use crate::store::Artifact;
 use crate::text;
 use crate::workspace::TreeId;
@@ -40,6 +40,7 @@ impl Engine<'_, '_> {
             step: is_about_step.then(|| state.step()),
             step_number: state.step_number(),
             is_revision: work.is_revision,
+            is_follow_up: state.progress.follow_up.is_some(),
             test_commands: state.test_commands.clone(),
             old_failures: state.old_failures.clone(),
             red: work.red.clone(),
@@ -71,6 +72,8 @@ impl Engine<'_, '_> {
             (Question::Ruling, Stage::Arbitrate(Petition::Edit { .. })) => {
                 &state.progress.work.approved
             }
+            // A suppression may be from an earlier step.
+            (Question::Ruling, Stage::Arbitrate(Petition::Allow { .. })) => &state.start.base_tree,
             (Question::Ruling | Question::Advice | Question::Exam, _) => state.start_of_work(),
             (Question::Review | Question::Audit, _) => &state.start.base_tree,
             _ => return Ok(None),
@@ -127,23 +130,18 @@ impl Engine<'_, '_> {
     }
 }
 
-/// The list of what went well may be long, and is the one that a reviewer can do without.
-fn abridged(mut statement: Statement) -> String {
-    if statement.mark == Mark::Good {
-        statement.items.truncate(20);
-    }
-    statement.to_string()
-}
-
+/// One fact for each statement, with as many of its items as a list in a prompt may have.
 fn facts(state: &State) -> Vec<String> {
     let progress = &state.progress;
-    let mut facts: Vec<String> = progress.evidence.statements().into_iter().map(abridged).collect();
-    facts.extend(progress.evidence.signs.iter().map(|sign| format!("worth a look: {sign}")));
-    facts.extend(progress.judgement.survey.iter().map(|survey| survey.statement().to_string()));
     let granted = progress.rulings.iter().filter(|(_, ruling)| ruling.granted);
-    facts
-        .extend(granted.map(|(petition, ruling)| {
-            format!("the arbiter granted {petition}: {}", ruling.reason)
-        }));
-    facts
+    let granted = granted.map(|(petition, ruling)| {
+        Statement::new(Mark::Weak, format!("the arbiter granted {petition}: {}", ruling.reason))
+    });
+    let signs = &progress.evidence.signs;
+    let mut all = progress.evidence.statements();
+    all.extend(
+        (!signs.is_empty()).then(|| Statement::new(Mark::Weak, "worth a look").about(signs)),
+    );
+    all.extend(progress.judgement.survey.iter().map(Survey::statement).chain(granted));
+    all.into_iter().map(|statement| statement.bounded(MOST_ITEMS).to_string()).collect()
 }

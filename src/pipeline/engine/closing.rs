@@ -14,6 +14,9 @@ impl Engine<'_, '_> {
             _ => error,
         };
         let mut ending = result.unwrap_or_else(|error| Ending::of(&blame_disk(error)));
+        if ending.state == Outcome::Rejected {
+            ending.hint = state.hint_at_remedies(&self.kit.config);
+        }
         let is_for_reading = ending.state == Outcome::Paused
             && (state.pause_due().is_some() || !state.start.place.in_place);
         if is_for_reading {

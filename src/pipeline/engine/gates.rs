@@ -9,7 +9,8 @@ use crate::gates::analysis::Analysis;
 use crate::gates::change::{Change, Changes};
 use crate::gates::judge::{Measurement, leaked_secrets};
 use crate::gates::proof::{
-    Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, first_look, prove,
+    Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, allow_suppressions, first_look,
+    prove,
 };
 use crate::gates::runners::{Status, Suite};
 use crate::gates::testbed::Monitor;
@@ -82,7 +83,7 @@ impl Engine<'_, '_> {
     }
 
     pub(super) fn look_for_red(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let (base, start) = (&state.start.base_tree, state.start_of_work());
+        let (base, start) = (state.red_base(), state.start_of_work());
         let tree = match self.install(state, monitor)? {
             Ok(tree) => tree,
             Err(objection) => {
@@ -130,7 +131,7 @@ impl Engine<'_, '_> {
         };
         self.doubt_baseline(&verdict.objections, &tree, state, monitor)?;
         self.write_test_results(&tree, &verdict, &results)?;
-        if verdict.objections.is_empty() && !state.progress.work.is_revision {
+        if verdict.objections.is_empty() {
             self.save_measurement(&tree, &Measurement { suites, results, is_recalled: false })?;
         }
         self.recorder.record(Event::Green { tree, verdict, is_early: state.is_before_coder() })
@@ -144,8 +145,7 @@ impl Engine<'_, '_> {
         before: Results,
         monitor: &mut Monitor,
     ) -> Result<(Verdict, Results)> {
-        let (base, start, work) =
-            (&state.start.base_tree, state.start_of_work(), &state.progress.work);
+        let (base, start, work) = (state.red_base(), state.start_of_work(), &state.progress.work);
         let is_last = work.is_revision || state.step_number() as usize == state.step_count();
         if tree == start && !state.expects_red() && !(is_last && tree == base) {
             // Another step does this one's work, and is proved by itself.
@@ -166,17 +166,19 @@ impl Engine<'_, '_> {
             tree,
             expects_red: state.expects_red(),
             waiver: work.waiver.as_deref(),
-            retired: &state.progress.retired,
+            retired: state.retirements(),
+            allowed: &state.progress.allowed,
         };
         prove(&mut self.testbed.lab(suites, monitor), &claim)
     }
 
     pub(super) fn analyse(&self, state: &State) -> Result<()> {
-        let (analysis, change) = self.run_analysers(state)?;
+        let (mut analysis, change) = self.run_analysers(state)?;
+        let allowed = allow_suppressions(&mut analysis, &state.progress.allowed);
         self.write_analysis(&analysis)?;
         let tests = change.files.iter().filter(|file| file.kind.is_test_side());
         let test_files = tests.map(|file| file.path.clone()).collect();
-        self.recorder.record(Event::Analysed { analysis, test_files })
+        self.recorder.record(Event::Analysed { analysis, test_files, allowed })
     }
 
     pub(super) fn run_analysers(&self, state: &State) -> Result<(Analysis, Arc<Change>)> {

@@ -3,7 +3,7 @@
 use super::step::turn_of;
 use super::{Exam, Stage, State};
 use crate::config::Role;
-use crate::pipeline::event::{CallRecord, Entry, Event, Outcome};
+use crate::pipeline::event::{CallRecord, Ending, Entry, Event, Outcome};
 use crate::roles::{Answer, Petition, Question, Route};
 
 impl State {
@@ -34,24 +34,33 @@ impl State {
                 self.begin_review();
             }
             Event::Committed { commit } => self.after_commit(commit),
-            Event::Analysed { analysis, test_files } => self.after_analysis(analysis, test_files),
+            Event::Analysed { analysis, test_files, allowed } => {
+                self.progress.evidence.note_allowed(allowed);
+                self.after_analysis(analysis, test_files);
+            }
             Event::Edited { tree, approved } => self.after_users_edit(tree, approved),
             Event::Notice { message } if !self.notices.contains(&message) => {
                 self.notices.push(message);
             }
-            Event::Ended(ending) => {
-                if ending.state == Outcome::Paused && self.pause_due().is_some() {
-                    self.pause_after = None;
-                }
-                self.was_accepted |= ending.state == Outcome::Accepted;
-                self.ending = Some(ending);
-            }
+            Event::Ended(ending) => self.after_ending(ending),
             Event::Published { url } => self.published = Some((self.tip().0.clone(), url)),
             Event::Began { .. }
             | Event::Spawned { .. }
             | Event::Waiting { .. }
             | Event::Notice { .. } => {}
         }
+    }
+
+    fn after_ending(&mut self, ending: Ending) {
+        if ending.state == Outcome::Paused && self.pause_due().is_some() {
+            self.pause_after = None;
+        }
+        if ending.state == Outcome::Accepted {
+            self.was_accepted = true;
+            // The branch has moved on, so git may discard the tree that a follow-up started from.
+            self.progress.follow_up = None;
+        }
+        self.ending = Some(ending);
     }
 
     fn note_who_is_running(&mut self, event: &Event) {
@@ -108,6 +117,8 @@ impl State {
                 self.after_tests();
             }
             Answer::Code(reply) => {
+                let plea = &mut self.progress.appeals.plea;
+                *plea = reply.exception.or(plea.take());
                 let petition =
                     reply.dispute.map(|it| Petition::Dispute { test: it.test, reason: it.reason });
                 self.after_edit(Role::Coder, call.tree_after, reply.summary, petition);

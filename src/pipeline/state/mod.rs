@@ -3,6 +3,7 @@
 
 mod events;
 mod exam;
+mod exceptions;
 mod ledger;
 mod progress;
 mod race;
@@ -16,11 +17,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 pub use self::ledger::{Ledger, Spending};
-pub use self::progress::{Commit, Exam, Judgement, Progress, Work};
+pub use self::progress::{Commit, Exam, FollowUp, Judgement, Progress, Work};
 pub use self::stage::Stage;
 use super::event::{Ending, Standing, Start};
 use crate::config::{AgentName, Role};
-use crate::gates::proof::Proof;
+use crate::gates::proof::{Proof, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
 
@@ -78,9 +79,20 @@ impl State {
         self.progress.commits.last().map_or(base, |commit| (&commit.id, &commit.tree))
     }
 
+    /// The tree on which red is measured: the base, or for a follow-up the accepted tree.
+    pub fn red_base(&self) -> &TreeId {
+        self.progress.follow_up.as_ref().map_or(&self.start.base_tree, |it| &it.base)
+    }
+
+    /// The tests that were given up since [`Self::red_base`].
+    pub fn retirements(&self) -> &[Retirement] {
+        let earlier = self.progress.follow_up.as_ref().map_or(0, |it| it.earlier_retirements);
+        self.progress.retired.get(earlier..).unwrap_or_default()
+    }
+
     /// The tree that the work in hand is proved against.
     pub fn start_of_work(&self) -> &TreeId {
-        if self.progress.work.is_revision { &self.start.base_tree } else { self.tip().1 }
+        if self.progress.work.is_revision { self.red_base() } else { self.tip().1 }
     }
 
     pub fn step_count(&self) -> usize {
@@ -121,7 +133,7 @@ impl State {
 
     /// Whether some test has to go from red to green even if no source changes.
     pub fn expects_red(&self) -> bool {
-        let Progress { work, evidence, .. } = &self.progress;
+        let (work, evidence) = (&self.progress.work, self.progress.own_evidence());
         if work.is_revision {
             !evidence.red_green.is_empty() && evidence.proof != Some(Proof::NotNeeded)
         } else {

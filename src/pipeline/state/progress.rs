@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::exceptions::Appeals;
 use crate::config::{AgentName, Role};
 use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Evidence, Retirement, Survey};
+use crate::gates::proof::{Allowance, Evidence, Objection, Proof, Retirement, Survey};
 use crate::pipeline::event::Standing;
 use crate::roles::{Complaint, Petition, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
@@ -19,7 +20,12 @@ pub struct Progress {
     pub work: Work,
     /// Of the finished steps together.
     pub evidence: Evidence,
+    /// What the user asked for after the run was accepted, until that is accepted too.
+    pub follow_up: Option<FollowUp>,
     pub retired: Vec<Retirement>,
+    /// The rules that the change may break, by leave of the user or of the arbiter.
+    pub allowed: Vec<Allowance>,
+    pub appeals: Appeals,
     pub rulings: Vec<(Petition, Ruling)>,
     /// The files of held-out tests that have joined the others.
     pub exam_files: Vec<String>,
@@ -36,6 +42,19 @@ pub struct Progress {
     pub last_setback: Option<(Role, TreeId, Vec<String>)>,
     /// Agents that handed in the same failure twice.
     pub stuck: Vec<(Role, AgentName)>,
+}
+
+/// More work on an accepted result. It is proved from that result, and not from the run's base.
+#[derive(Debug, Clone)]
+pub struct FollowUp {
+    /// The accepted tree.
+    pub base: TreeId,
+    /// The evidence for that tree.
+    pub earlier: Evidence,
+    /// The evidence for what has been committed since.
+    pub evidence: Evidence,
+    /// How many of the run's retirements were for the earlier work.
+    pub earlier_retirements: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -61,6 +80,8 @@ pub struct Work {
     pub petition: Option<Petition>,
     pub waiver: Option<String>,
     pub red: Vec<Complaint>,
+    /// What a gate held against the newest attempt.
+    pub objections: Vec<Objection>,
     pub complaints: BTreeMap<Role, Vec<Complaint>>,
     /// The coder has a turn coming, whatever the tests say.
     pub coder_is_due: bool,
@@ -91,4 +112,30 @@ pub struct Judgement {
     pub survey: Option<Survey>,
     pub review: Option<Review>,
     pub audit: Option<Review>,
+}
+
+impl Progress {
+    /// The evidence for what has been committed since the tree on which red is measured.
+    pub(super) fn own_evidence(&self) -> &Evidence {
+        self.follow_up.as_ref().map_or(&self.evidence, |follow_up| &follow_up.evidence)
+    }
+
+    /// Takes in the evidence for the work in hand, which has just been committed.
+    pub(super) fn keep_evidence(&mut self) {
+        let mut new = std::mem::take(&mut self.work.evidence);
+        let own = self.follow_up.as_mut().map_or(&mut self.evidence, |it| &mut it.evidence);
+        if self.work.is_revision {
+            // The whole change was proved anew, but that does not prove a step that was waived.
+            if own.proof == Some(Proof::Waived) && new.proof == Some(Proof::RedGreen) {
+                (new.proof, new.waivers) = (Some(Proof::Waived), own.waivers.clone());
+            }
+            *own = new;
+        } else {
+            own.extend(new);
+        }
+        if let Some(FollowUp { earlier, evidence, .. }) = &self.follow_up {
+            self.evidence = earlier.clone();
+            self.evidence.extend(evidence.clone());
+        }
+    }
 }

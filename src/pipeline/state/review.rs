@@ -6,7 +6,7 @@ use super::step::Blame;
 use super::{Commit, Judgement, Progress, Stage, State, Work};
 use crate::config::Role;
 use crate::gates::analysis::{Analysis, Finding};
-use crate::gates::proof::Proof;
+use crate::gates::proof::{Proof, Violation};
 use crate::roles::{Complaint, Step};
 use crate::text;
 use crate::workspace::CommitId;
@@ -17,24 +17,12 @@ impl State {
         let (step, is_new) = (self.commit_subject(), id != *self.tip().0);
         let kept = self.commits_kept();
         let progress = &mut self.progress;
-        let mut evidence = std::mem::take(&mut progress.work.evidence);
         if is_new {
             progress.commits.truncate(kept);
             progress.commits.push(Commit { id, tree: progress.tree.clone(), step });
         }
-        if progress.work.is_revision {
-            // The whole change was proved anew, but that does not prove a step that was waived.
-            if progress.evidence.proof == Some(Proof::Waived)
-                && evidence.proof == Some(Proof::RedGreen)
-            {
-                (evidence.proof, evidence.waivers) =
-                    (Some(Proof::Waived), progress.evidence.waivers.clone());
-            }
-            progress.evidence = evidence;
-        } else {
-            progress.evidence.extend(evidence);
-            progress.steps_done += 1;
-        }
+        progress.keep_evidence();
+        progress.steps_done += usize::from(!progress.work.is_revision);
         progress.judgement = Judgement::default();
         if self.progress.steps_done < self.step_count() {
             self.begin_step();
@@ -65,18 +53,29 @@ impl State {
     }
 
     pub(super) fn after_analysis(&mut self, analysis: Analysis, test_files: Vec<String>) {
-        let blocking: Vec<Finding> =
-            analysis.findings().filter(|it| it.blocking).cloned().collect();
         self.progress.judgement.analysis = Some(analysis);
         self.progress.judgement.test_files = test_files;
-        if blocking.is_empty() {
-            return self.begin_review();
+        let ground = |finding: &Finding| (Violation::of_finding(finding), finding.to_string());
+        let grounds: Vec<_> = self.blocking_findings().map(ground).collect();
+        if grounds.is_empty() {
+            self.begin_review();
+        } else if !self.appeal(grounds) {
+            self.revise_for_findings();
         }
-        self.progress.must_squash |= blocking.iter().any(Finding::is_secret);
+    }
+
+    fn blocking_findings(&self) -> impl Iterator<Item = &Finding> {
+        let analysis = self.progress.judgement.analysis.iter();
+        analysis.flat_map(Analysis::findings).filter(|finding| finding.blocking)
+    }
+
+    pub(super) fn revise_for_findings(&mut self) {
+        let has_secret = self.blocking_findings().any(Finding::is_secret);
+        let blame = |it: &Finding| (self.author_of(it.file.as_deref()), Complaint::new(it, ""));
+        let blames = self.blocking_findings().map(blame).collect();
+        self.progress.must_squash |= has_secret;
         self.progress.failed_analyses += 1;
-        let blames =
-            blocking.iter().map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, "")));
-        self.revise(blames.collect(), self.progress.failed_analyses, "the analysers still object");
+        self.revise(blames, self.progress.failed_analyses, "the analysers still object");
     }
 
     pub(super) fn begin_review(&mut self) {
@@ -141,16 +140,18 @@ impl State {
         }
     }
 
-    /// The work in hand becomes the whole change, to be proved again from the base.
+    /// The work in hand becomes the whole change, to be proved again from [`Self::red_base`].
     pub(super) fn begin_revision(&mut self) {
         let has_writer = self.has_test_writer();
-        let Progress { work, evidence, tree, .. } = &mut self.progress;
+        let evidence = self.progress.own_evidence();
         let is_waived = evidence.proof == Some(Proof::Waived) && evidence.red_green.is_empty();
+        let waiver = is_waived.then(|| evidence.waivers.join("; "));
+        let Progress { work, tree, .. } = &mut self.progress;
         *work = Work {
             is_revision: true,
             approved: tree.clone(),
             has_writer,
-            waiver: is_waived.then(|| evidence.waivers.join("; ")),
+            waiver,
             last_editor: work.last_editor,
             ..Work::default()
         };

@@ -1,15 +1,16 @@
 //! How the user steers a stopped run: back to a role, with a note, or by editing its files.
 
 use super::step::turn_of;
-use super::{Exam, Judgement, Progress, Stage, State};
+use super::{Exam, FollowUp, Judgement, Progress, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
+use crate::gates::proof::Evidence;
 use crate::pipeline::Casting;
 use crate::pipeline::event::Resume;
 use crate::roles::{Complaint, Petition, Question, Route, Step};
 use crate::workspace::TreeId;
 
-const NOTE_IS_WAIVED: &str = "; what a later note asked for is not proved either";
+const NOTE_IS_WAIVED: &str = "what a later note asked for is not proved either";
 
 impl State {
     /// A run can go back to a role, but never skip ahead to one.
@@ -46,7 +47,7 @@ impl State {
             && !matches!(&self.stage, Stage::Reject { retry, .. } if **retry == Stage::Baseline)
     }
 
-    fn has_steps(&self) -> bool {
+    pub(super) fn has_steps(&self) -> bool {
         self.route.is_some() && self.stage.role().is_none_or(|role| role > Role::Planner)
     }
 
@@ -79,6 +80,7 @@ impl State {
         if let Some(note) = resume.note {
             self.take_note(note);
         }
+        self.take_flags(&resume.flags);
     }
 
     /// A new coder ends a race. New agents get a fresh start on a rejected run.
@@ -163,14 +165,14 @@ impl State {
     }
 
     /// An edit that has not been screened yet, such as a blocked coder's, still has to be.
-    fn prove_again(&mut self) {
+    pub(super) fn prove_again(&mut self) {
         if self.proof().is_some() {
             return self.begin_revision();
         }
         self.stage = self.progress.work.last_editor.map_or(Stage::Green, Stage::Screen);
     }
 
-    fn grant_more_iterations(&mut self) {
+    pub(super) fn grant_more_iterations(&mut self) {
         let progress = &mut self.progress;
         progress.work.attempts.values_mut().for_each(|count| *count = 0);
         (progress.failed_analyses, progress.failed_reviews) = (0, 0);
@@ -181,27 +183,32 @@ impl State {
     fn take_note(&mut self, note: String) {
         self.lanes.values_mut().for_each(|lane| lane.guidance.push(note.clone()));
         self.guidance.push(note);
+        self.progress.appeals.reopen();
         self.grant_more_iterations();
         match self.stage.clone() {
             Stage::Reject { retry, .. } => self.stage = *retry,
-            Stage::Accept => {
-                self.begin_revision();
-                let work = &mut self.progress.work;
-                let complaint =
-                    Complaint::new("the user asks for more; see the last addition to the task", "");
-                work.complaints = [Role::TestWriter, Role::Coder]
-                    .map(|role| (role, vec![complaint.clone()]))
-                    .into();
-                work.coder_is_due = true;
-                if let Some(waiver) =
-                    work.waiver.as_mut().filter(|it| !it.ends_with(NOTE_IS_WAIVED))
-                {
-                    *waiver += NOTE_IS_WAIVED;
-                }
-                self.stage = turn_of(if work.has_writer { Role::TestWriter } else { Role::Coder });
-            }
+            Stage::Accept => self.begin_follow_up(),
             _ => {}
         }
+    }
+
+    fn begin_follow_up(&mut self) {
+        self.progress.follow_up = None;
+        self.begin_revision();
+        let Progress { work, tree, evidence, retired, follow_up, .. } = &mut self.progress;
+        *follow_up = Some(FollowUp {
+            base: tree.clone(),
+            earlier: evidence.clone(),
+            evidence: Evidence::default(),
+            earlier_retirements: retired.len(),
+        });
+        let complaint =
+            Complaint::new("the user asks for more; see the last addition to the task", "");
+        work.complaints =
+            [Role::TestWriter, Role::Coder].map(|role| (role, vec![complaint.clone()])).into();
+        work.coder_is_due = true;
+        work.waiver = work.waiver.as_ref().map(|_| NOTE_IS_WAIVED.into());
+        self.stage = turn_of(if work.has_writer { Role::TestWriter } else { Role::Coder });
     }
 
     /// The user may edit anything, frozen or not. Every gate then runs again.
@@ -217,12 +224,21 @@ impl State {
             (progress.tree, progress.work.approved) = (tree.clone(), tree);
         }
         match self.stage {
-            Stage::Analyse | Stage::Mutate | Stage::Review | Stage::Accept if was_proved => {
+            Stage::Analyse
+            | Stage::Mutate
+            | Stage::Review
+            | Stage::Accept
+            | Stage::Arbitrate(Petition::Allow { .. })
+                if was_proved =>
+            {
                 self.progress.judgement = Judgement::default();
                 self.begin_revision();
             }
             Stage::Arbitrate(Petition::Drop { .. }) => self.stage = Stage::Exam,
-            Stage::Commit | Stage::Exam | Stage::Ask(Question::Advice) => self.stage = Stage::Green,
+            Stage::Commit
+            | Stage::Exam
+            | Stage::Ask(Question::Advice)
+            | Stage::Arbitrate(Petition::Allow { .. }) => self.stage = Stage::Green,
             Stage::Arbitrate(Petition::Edit { role, .. }) => self.stage = Stage::Screen(role),
             _ => {}
         }

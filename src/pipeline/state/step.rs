@@ -1,5 +1,7 @@
 //! The rules of one step: whose turn it is, until the tests have gone from red to green.
 
+use std::collections::HashSet;
+
 use super::{Exam, Progress, Stage, State, Work};
 use crate::config::Role;
 use crate::gates::proof::{Fault, FirstLook, Objection, Retirement, Verdict};
@@ -43,6 +45,7 @@ impl State {
         work.coder_is_due &= role != Role::Coder;
         (work.last_editor, work.explanation, work.petition) = (Some(role), Some(summary), petition);
         work.advice = None;
+        work.objections.clear();
         self.stage = Stage::Screen(role);
     }
 
@@ -52,6 +55,7 @@ impl State {
     ) {
         if !secrets.is_empty() {
             self.send_back(secrets.iter().map(|secret| (role, secret.into())).collect());
+            self.progress.work.objections = secrets;
         } else if !frozen.is_empty() {
             self.progress.work.put_back = put_back;
             self.stage = Stage::Arbitrate(Petition::Edit { role, files: frozen });
@@ -86,9 +90,9 @@ impl State {
     pub(super) fn after_ruling(&mut self, ruling: Ruling) {
         let Stage::Arbitrate(petition) = self.stage.clone() else { return };
         let (role, Ruling { granted, reason }) = (petition.petitioner(), ruling.clone());
-        self.progress.rulings.push((petition.clone(), ruling));
+        self.progress.rulings.push((petition.clone(), ruling.clone()));
         let Progress { work, tree, retired, .. } = &mut self.progress;
-        if !granted && !matches!(petition, Petition::Drop { .. }) {
+        if !granted && !matches!(petition, Petition::Drop { .. } | Petition::Allow { .. }) {
             let mut refusal = format!("the arbiter refused {petition}");
             if matches!(petition, Petition::Edit { .. }) {
                 *tree = work.put_back.clone();
@@ -105,6 +109,7 @@ impl State {
                 self.hand_in(role);
             }
             Petition::Drop { test, failure } => self.after_exam_ruling(granted, &test, &failure),
+            Petition::Allow { violations, .. } => self.after_appeal(violations, ruling),
             Petition::Untestable { reason } => self.waive(&reason),
             Petition::Dispute { test, reason: case } => {
                 // A wrong test costs neither role an attempt, as often as attempts are allowed.
@@ -124,6 +129,7 @@ impl State {
     pub(super) fn after_red(&mut self, tree: TreeId, look: &FirstLook, has_source: bool) {
         self.progress.work.approved = tree.clone();
         self.progress.tree = tree;
+        self.progress.work.objections = look.objections.clone();
         if !look.objections.is_empty() {
             return self.send_back(
                 look.objections.iter().map(|it| (Role::TestWriter, it.into())).collect(),
@@ -158,6 +164,7 @@ impl State {
 
     pub(super) fn after_green(&mut self, tree: TreeId, Verdict { objections, evidence }: Verdict) {
         self.progress.tree = tree;
+        self.progress.work.objections = objections.clone();
         if objections.is_empty() {
             self.progress.work.complaints.clear();
             self.progress.work.evidence = evidence;
@@ -170,8 +177,16 @@ impl State {
             self.stage = turn_of(Role::Coder);
             return;
         }
-        self.send_back(objections.iter().map(|it| (self.who_answers_for(it), it.into())).collect());
+        let ground = |it: &Objection| (it.violation.clone(), format!("{it}: {}", it.detail));
+        if !self.appeal(objections.iter().map(ground).collect()) {
+            self.send_back_for_objections();
+        }
+    }
+
+    pub(super) fn send_back_for_objections(&mut self) {
+        let objections = &self.progress.work.objections;
         let has_failed = objections.iter().any(|objection| objection.fault.is_test_failure());
+        self.send_back(objections.iter().map(|it| (self.who_answers_for(it), it.into())).collect());
         if has_failed
             && self.stage == turn_of(Role::Coder)
             && self.progress.work.last_editor == Some(Role::Coder)
@@ -203,10 +218,9 @@ impl State {
         let Progress { work, tree, last_setback, .. } = &mut self.progress;
         work.coder_is_due = blames.iter().any(|(role, _)| *role == Role::Coder);
         for (role, complaint) in blames {
-            let complaints = work.complaints.entry(role).or_default();
-            complaints.retain(|earlier| earlier.what != complaint.what);
-            complaints.push(complaint);
+            work.complaints.entry(role).or_default().push(complaint);
         }
+        work.complaints.values_mut().for_each(keep_newest_of_each);
         let setback = (work.last_editor == Some(role)).then(|| (role, tree.clone(), subjects));
         let is_repeated = setback.is_some() && setback == *last_setback;
         *last_setback = setback;
@@ -232,6 +246,14 @@ impl State {
             None => self.reject(reason, turn_of(role)),
         }
     }
+}
+
+/// Drops a complaint that a later one repeats.
+fn keep_newest_of_each(complaints: &mut Vec<Complaint>) {
+    let mut seen = HashSet::new();
+    complaints.reverse();
+    complaints.retain(|complaint| seen.insert(complaint.what.clone()));
+    complaints.reverse();
 }
 
 pub(super) fn turn_of(role: Role) -> Stage {

@@ -1,0 +1,24 @@
+//! The flags that `verify` and `resume` share: what the user declares about a change.
+
+use crate::pipeline::Flags;
+
+#[derive(clap::Args)]
+pub struct Exceptions {
+    /// No behaviour changes, so waive red
+    #[arg(long)]
+    refactor: bool,
+
+    /// This test was removed or weakened on purpose; may be repeated
+    #[arg(long, value_name = "TEST")]
+    retire: Vec<String>,
+
+    /// Let this source rule, or `suppressions`, pass; may be repeated
+    #[arg(long, value_name = "NAME")]
+    allow: Vec<String>,
+}
+
+impl From<Exceptions> for Flags {
+    fn from(Exceptions { refactor, retire, allow }: Exceptions) -> Self {
+        Self { is_refactor: refactor, retired: retire, allowed: allow }
+    }
+}

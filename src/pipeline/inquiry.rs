@@ -1,0 +1,96 @@
+//! What the author of a change declares about it: with flags, or with commit trailers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::gates::proof::{Allowance, Retirement};
+use crate::workspace::{CommitId, Repository, Trailer};
+
+/// The options of `verify`.
+#[derive(Debug, Clone, Default)]
+pub struct Inquiry {
+    /// The branch that the change is for, if not the default one.
+    pub base: Option<String>,
+    pub flags: Flags,
+}
+
+/// `--refactor`, `--retire` and `--allow`, as they were typed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flags {
+    pub is_refactor: bool,
+    pub retired: Vec<String>,
+    pub allowed: Vec<String>,
+}
+
+/// The exceptions that the proof is to make, each with its reason.
+#[derive(Debug, Clone, Default)]
+pub struct Declarations {
+    /// Why red need not be seen.
+    pub waiver: Option<String>,
+    pub retired: Vec<Retirement>,
+    pub allowed: Vec<Allowance>,
+    /// Whether the commits have trailers of ours that do not count, since `verify.trailers` is off.
+    pub has_ignored_trailers: bool,
+}
+
+impl Flags {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.allowed.iter().try_for_each(|name| Allowance::check_name(name, "--allow"))
+    }
+
+    pub(super) fn declarations(&self) -> Declarations {
+        let retire = |test| Retirement::new(test, "declared with --retire");
+        let allow = |rule| Allowance::new(rule, "declared with --allow");
+        Declarations {
+            waiver: self.is_refactor.then(|| "declared a refactor with --refactor".into()),
+            retired: self.retired.iter().map(retire).collect(),
+            allowed: self.allowed.iter().map(allow).collect(),
+            has_ignored_trailers: false,
+        }
+    }
+}
+
+impl Inquiry {
+    /// The flags, and the trailers since `base` if `config`, which is the base's, lets them count.
+    pub(super) fn declarations(
+        &self,
+        repository: &Repository,
+        base: &CommitId,
+        config: &Config,
+    ) -> Result<Declarations> {
+        self.flags.check()?;
+        let mut declared = self.flags.declarations();
+        for trailer in repository.trailers(base)? {
+            declared.add(trailer, config.verify.trailers)?;
+        }
+        Ok(declared)
+    }
+}
+
+impl Declarations {
+    fn add(&mut self, Trailer { commit, key, value }: Trailer, counts: bool) -> Result<()> {
+        let reason = format!("declared in commit {commit}");
+        // Git itself compares the keys of trailers without regard to case.
+        match key.to_ascii_lowercase().as_str() {
+            "karajan-refactor" | "karajan-retire" | "karajan-allow" if !counts => {
+                self.has_ignored_trailers = true;
+            }
+            "karajan-refactor" => {
+                let why = if value.is_empty() { value } else { format!(": {value}") };
+                self.waiver.get_or_insert(format!("declared a refactor in commit {commit}{why}"));
+            }
+            "karajan-retire" => self.retired.push(Retirement::new(value, reason)),
+            "karajan-allow" => {
+                Allowance::check_name(&value, &format!("{key} in commit {commit}"))?;
+                self.allowed.push(Allowance::new(value, reason));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

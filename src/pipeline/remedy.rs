@@ -1,0 +1,144 @@
+//! The flag or the key that would let a rejected change pass, for each ground of rejection.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::inquiry::Declarations;
+use super::{State, Verification};
+use crate::config::{Config, KnownFailures, Severity};
+use crate::gates::analysis::{Analysis, Finding};
+use crate::gates::proof::{Fault, Objection, Violation};
+use crate::text;
+
+const MOST_IN_A_HINT: usize = 20;
+
+/// One way to let a change pass. It has a flag, a key, or both.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Remedy {
+    /// With its value, quoted for a shell. It counts for this change alone.
+    pub flag: Option<String>,
+    /// In `karajan.toml`. It counts for every change.
+    pub key: Option<String>,
+    /// The case in which it is the right thing to do.
+    pub when: String,
+}
+
+impl Remedy {
+    fn flag(flag: impl Into<String>, when: &str) -> Self {
+        Self { flag: Some(flag.into()), key: None, when: when.into() }
+    }
+
+    fn key(key: &str, when: &str) -> Self {
+        Self { flag: None, key: Some(key.into()), when: when.into() }
+    }
+
+    fn allowing(violation: &Violation) -> Self {
+        let (key, when) = match violation.is_suppression() {
+            true => ("quality.suppressions", "if the suppression is needed"),
+            false => ("tests.allow_rules", "if the code needs to do that"),
+        };
+        Self { key: Some(key.into()), ..Self::flag(format!("--allow {}", violation.rule), when) }
+    }
+}
+
+impl Verification {
+    /// Adds the remedies for every objection and blocking finding.
+    pub(super) fn with_remedies(mut self, declared: &Declarations, config: &Config) -> Self {
+        let mut all = remedies(&self.objections, Some(&self.analysis), config);
+        if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
+            all.push(Remedy::flag("--base HEAD~1", "to judge the last commit"));
+        }
+        if declared.has_ignored_trailers && !self.accepted {
+            all.push(Remedy::key("verify.trailers", "if the commits' trailers are to count"));
+        }
+        self.remedies = all;
+        self
+    }
+}
+
+impl State {
+    /// The remedies for what the gates last held against a rejected run, one a line.
+    pub(super) fn hint_at_remedies(&self, config: &Config) -> Option<String> {
+        let progress = &self.progress;
+        let analysis = progress.judgement.analysis.as_ref().filter(|_| self.proof().is_some());
+        let in_words = |Remedy { flag, key, when }| {
+            let flag = flag.map(|flag| format!("`karajan resume {} {flag}`", self.start.run));
+            let key = key.map(|key| format!("set {key} in karajan.toml and start a new run"));
+            format!("{when}: {}", flag.into_iter().chain(key).collect::<Vec<_>>().join(", or "))
+        };
+        let all = remedies(&progress.work.objections, analysis, config);
+        let lines = text::bounded(all.into_iter().map(in_words), MOST_IN_A_HINT);
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+/// Each remedy once, in the order of the grounds.
+fn remedies(objections: &[Objection], analysis: Option<&Analysis>, config: &Config) -> Vec<Remedy> {
+    let mut all: Vec<_> = objections.iter().flat_map(|it| for_objection(it, config)).collect();
+    if let Some(analysis) = analysis {
+        for (checks, key) in
+            [(&analysis.quality, "quality.block"), (&analysis.security, "security.block")]
+        {
+            let blocking = checks.iter().flat_map(|it| &it.findings).filter(|it| it.blocking);
+            all.extend(blocking.filter_map(|finding| for_finding(finding, key)));
+        }
+    }
+    let mut seen = HashSet::new();
+    all.retain(|remedy| seen.insert(remedy.clone()));
+    all
+}
+
+fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
+    let retire = || {
+        let test = shell_words::quote(&objection.subject);
+        Remedy::flag(format!("--retire {test}"), "if that is intended")
+    };
+    let copy = || Remedy::key("workspace.copy", "if the tests need files that git ignores");
+    let test_paths = || Remedy::key("tests.paths", "if a test file was taken for source");
+    let source_paths = || Remedy::key("tests.source_paths", "if source was taken for a test file");
+    let old_failures = (config.tests.known_failures == KnownFailures::Block)
+        .then(|| Remedy::key("tests.known_failures", "if it failed before the change too"));
+    match objection.fault {
+        Fault::Removed | Fault::Weakened | Fault::Silenced => vec![retire()],
+        Fault::NeverRed if config.tests.waivers => {
+            vec![
+                Remedy::flag("--refactor", "if no behaviour changes"),
+                test_paths(),
+                source_paths(),
+            ]
+        }
+        Fault::NeverRed => {
+            let waivers = Remedy::key("tests.waivers", "if refactors are to pass with no red test");
+            vec![waivers, test_paths(), source_paths()]
+        }
+        Fault::GamesTests => objection.violation.iter().map(Remedy::allowing).collect(),
+        Fault::Secret => vec![allow_secrets()],
+        Fault::Failing => old_failures.into_iter().collect(),
+        Fault::DoesNotLoad => old_failures.into_iter().chain([copy()]).collect(),
+        Fault::Incomplete => {
+            vec![Remedy::key("limits.timeouts.tester", "if the tests ran out of time"), copy()]
+        }
+        Fault::NoTests | Fault::CannotFail => {
+            vec![Remedy::key("tests.command", "if the command does not run these tests")]
+        }
+        Fault::Setup => vec![Remedy::key("workspace.setup", "if they are installed another way")],
+        Fault::Build => vec![Remedy::key("workspace.build", "if it is built another way"), copy()],
+        Fault::Check => vec![Remedy::key("tests.command", "if only the tests are to run")],
+        Fault::NoChange | Fault::Flaky | Fault::AssertsNothing => Vec::new(),
+    }
+}
+
+/// `threshold` is the key that says from which severity the findings of this gate block.
+fn for_finding(finding: &Finding, threshold: &str) -> Option<Remedy> {
+    match Violation::of_finding(finding) {
+        Some(violation) => Some(Remedy::allowing(&violation)),
+        None if finding.is_secret() => Some(allow_secrets()),
+        None if finding.severity == Severity::Blocker => None,
+        None => Some(Remedy::key(threshold, "if findings of this severity are not to block")),
+    }
+}
+
+fn allow_secrets() -> Remedy {
+    Remedy::key("security.allow_secrets", "if that file holds no real secret")
+}
