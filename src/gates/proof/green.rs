@@ -187,6 +187,7 @@ impl Prover<'_, '_> {
             if covering.peek().is_some() && covering.all(|suite| !suite.is_per_test()) {
                 let path = [&file.path].into_iter().chain(&item.scope).chain([&item.name]);
                 let case = Case {
+                    reported_kind: None,
                     id: path.cloned().collect::<Vec<_>>().join("::"),
                     group: String::new(),
                     name: item.name.clone(),

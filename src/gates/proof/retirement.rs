@@ -55,6 +55,7 @@ mod tests {
     #[test]
     fn a_name_covers_its_cases_and_nothing_else() {
         let case = Case {
+            reported_kind: None,
             id: "tests/test_a.py::TestB::test_c[1-x]".into(),
             group: String::new(),
             name: "test_c".into(),

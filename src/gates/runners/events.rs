@@ -43,7 +43,15 @@ pub fn parse(input: impl BufRead, tree: &Tree, dialect: &Dialect) -> Report {
             Ok(Event::Case { id, name, file, status, message }) => {
                 let file = file.and_then(|file| tree.locate(&file));
                 let (group, message) = (file.clone().unwrap_or_default(), (dialect.tidy)(&message));
-                report.add_case(Case { id, group, name, file, status, message });
+                report.add_case(Case {
+                    id,
+                    group,
+                    name,
+                    file,
+                    status,
+                    message,
+                    reported_kind: None,
+                });
             }
             Ok(Event::LoadError { file, message }) => {
                 let file = file.and_then(|file| tree.locate(&file)).filter(|file| !file.is_empty());

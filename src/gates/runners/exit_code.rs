@@ -22,6 +22,7 @@ pub fn run(job: &mut Job, command: &str) -> Result<Report> {
         file: None,
         status,
         message: job.output(),
+        reported_kind: None,
     });
     Ok(report)
 }

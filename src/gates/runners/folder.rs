@@ -19,6 +19,12 @@ impl Folder<'_> {
         tree::join(&self.tree.dir, path).map(|path| self.tree.read(&path)).unwrap_or_default()
     }
 
+    /// Whether a folder above this one has the manifest.
+    pub fn lies_in_project(&self, manifest: &str) -> bool {
+        let mut above = tree::ancestors(&self.tree.dir).skip(1);
+        above.any(|dir| self.tree.absolute(dir).join(manifest).exists())
+    }
+
     pub fn has_program(&self, name: &str) -> bool {
         self.env.find_program(name, &self.tree.working_dir()).is_some()
     }

@@ -55,7 +55,8 @@ fn add(report: &mut Report, test: TestCase, tree: &Tree) {
         class => format!("{class}::{}", test.name),
     };
     let (name, status, message) = (test.bare_name().into(), test.status, message.into());
-    report.add_case(Case { id, group: test.suite, name, file, status, message });
+    let (group, reported_kind) = (test.suite, test.kind);
+    report.add_case(Case { id, group, name, file, status, message, reported_kind });
 }
 
 #[cfg(test)]

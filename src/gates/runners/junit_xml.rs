@@ -7,7 +7,7 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::report::Clipped;
-use super::{Report, Status};
+use super::{FailureKind, Report, Status};
 
 #[derive(Debug)]
 pub struct TestCase {
@@ -17,6 +17,8 @@ pub struct TestCase {
     pub name: String,
     pub file: Option<String>,
     pub status: Status,
+    /// An assertion for `<failure>`, an error for `<error>`.
+    pub kind: Option<FailureKind>,
     pub message: Clipped,
     pub stdout: Clipped,
 }
@@ -94,12 +96,16 @@ impl Document {
                     name: attribute("name").unwrap_or_default(),
                     file: attribute("file"),
                     status: if did_not_run { Status::Skipped } else { Status::Passed },
+                    kind: None,
                     message: Clipped::default(),
                     stdout: Clipped::default(),
                 });
             }
             ("failure" | "error", Some(case)) => {
                 case.status = Status::Failed;
+                let is_error = tag == "error";
+                case.kind =
+                    Some(if is_error { FailureKind::Error } else { FailureKind::Assertion });
                 self.headline = attribute("message").unwrap_or_default();
             }
             ("skipped", Some(case)) if case.status == Status::Passed => {
@@ -192,6 +198,7 @@ mod tests {
                 file: None,
                 status: test.status,
                 message: test.message.as_str().into(),
+                reported_kind: test.kind,
             });
         });
         report

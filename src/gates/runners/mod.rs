@@ -3,6 +3,7 @@
 //! Each language has a folder, with a file for each of its runners. Paths are relative to the
 //! repository's root, with `/`; the root itself is "". `docs/runners.md` is the manual.
 
+mod cause;
 mod detect;
 mod environment;
 mod events;
@@ -28,9 +29,9 @@ mod tree;
 #[cfg(test)]
 mod recordings;
 
-pub use detect::detect;
+pub use detect::{detect, detect_all};
 pub use failure::FailureKind;
-pub use report::{Case, LoadError, Report, Status, Trouble, TroubleKind};
+pub use report::{Case, FailedCheck, LoadError, Report, Status, Trouble, TroubleKind};
 pub use suite::{Selection, Site, Suite, Trial};
 pub use tree::file_name;
 

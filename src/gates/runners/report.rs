@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::FailureKind;
 use crate::text;
 
 const MESSAGE_LIMIT: usize = 2000;
@@ -73,6 +74,9 @@ pub struct Case {
     pub status: Status,
     /// Empty unless the test failed.
     pub message: String,
+    /// How the runner itself classed the failure, if it did. See [`Self::failure_kind`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported_kind: Option<FailureKind>,
 }
 
 impl Case {
@@ -85,6 +89,7 @@ impl Case {
             file: file.map(str::to_owned),
             status,
             message: message.to_owned(),
+            reported_kind: None,
         }
     }
 }
@@ -114,6 +119,7 @@ impl Report {
     pub(super) fn add_case(&mut self, mut case: Case) {
         case.message =
             if case.status == Status::Failed { bounded(&case.message) } else { String::new() };
+        case.reported_kind.take_if(|_| case.status != Status::Failed);
         self.cases.push(case);
     }
 
@@ -187,14 +193,7 @@ mod tests {
     fn a_numbered_duplicate_never_takes_a_real_id() {
         let mut report = Report::default();
         for (group, id) in [("a", "x"), ("a", "x"), ("a", "x #2"), ("b", "x"), ("a", "x")] {
-            report.add_case(Case {
-                id: id.into(),
-                group: group.into(),
-                name: id.into(),
-                file: None,
-                status: Status::Passed,
-                message: String::new(),
-            });
+            report.add_case(Case::new(id, Some(group), Status::Passed, ""));
         }
         report.make_ids_unique();
         let ids: Vec<_> = report.cases.iter().map(|case| case.id.as_str()).collect();

@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::check_installed;
 use crate::gates::runners::{Basis, Folder, LANGUAGES, Language, Site, Suite, Tree, tree};
 
 /// How far below the project a manifest is looked for.
 const PROJECT_DEPTH: usize = 2;
-/// Dependencies, build output, and projects that are only samples.
+/// Dependencies, build output, and projects that are only samples. Underscores around a name
+/// do not count.
 const FOREIGN_FOLDERS: &[&str] = &[
-    "__fixtures__",
-    "__pycache__",
     "benches",
     "benchmarks",
     "build",
@@ -25,6 +23,7 @@ const FOREIGN_FOLDERS: &[&str] = &[
     "fixtures",
     "fuzz",
     "node_modules",
+    "pycache",
     "samples",
     "target",
     "template",
@@ -59,7 +58,7 @@ pub fn discover(site: &Site, project: &str) -> Vec<Suite> {
     };
     let tentative: Vec<_> = tentative.into_iter().filter(|one| !is_stray(one)).collect();
     // A guess is not worth an error about a missing program, unless it is all there is.
-    let is_installed = |candidate: &&Candidate| check_installed(site, &candidate.suite).is_ok();
+    let is_installed = |candidate: &&Candidate| candidate.suite.check_installed(site).is_ok();
     let usable = firm.into_iter().chain(tentative.iter().copied().filter(is_installed));
     let mut suites: Vec<Suite> = usable.map(|candidate| candidate.suite.clone()).collect();
     if suites.is_empty() {
@@ -146,7 +145,7 @@ fn list_files(site: &Site, project: &str) -> Vec<String> {
     let is_foreign = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         name.starts_with('.')
-            || FOREIGN_FOLDERS.contains(&&*name)
+            || FOREIGN_FOLDERS.contains(&name.trim_matches('_'))
             || ["pyvenv.cfg", ".git"].iter().any(|mark| entry.path().join(mark).exists())
     };
     WalkDir::new(&top)

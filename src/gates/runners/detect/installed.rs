@@ -5,7 +5,14 @@ use crate::gates::runners::{Invocation, Site, Suite, Tree, environment, javascri
 
 const SHELL_WORDS: &[&str] = &["!", ".", ":", "cd", "command", "eval", "exec", "exit", "time"];
 
-pub fn check_installed(site: &Site, suite: &Suite) -> Result<()> {
+impl Suite {
+    /// A usage error that says what to install, if the suite's program is missing.
+    pub fn check_installed(&self, site: &Site) -> Result<()> {
+        check(site, self)
+    }
+}
+
+fn check(site: &Site, suite: &Suite) -> Result<()> {
     let tree = Tree::new(site.root, &suite.dir);
     let Some(program) = first_program(suite, &tree) else { return Ok(()) };
     if environment::for_tests(site, &tree).find_program(&program, &tree.working_dir()).is_some() {

@@ -9,9 +9,16 @@ use super::{Site, Suite, Tree, shell, tree};
 use crate::config::Tests;
 use crate::error::{Error, Result};
 use discovery::discover;
-use installed::check_installed;
 
+/// The project's suites. Fails if the program of any of them is missing.
 pub fn detect(site: &Site, project: &str, settings: &Tests) -> Result<Vec<Suite>> {
+    let suites = detect_all(site, project, settings)?;
+    suites.iter().try_for_each(|suite| suite.check_installed(site))?;
+    Ok(suites)
+}
+
+/// The project's suites, whether or not they can run here. See [`Suite::check_installed`].
+pub fn detect_all(site: &Site, project: &str, settings: &Tests) -> Result<Vec<Suite>> {
     let mut suites = Vec::new();
     if let Some(command) = &settings.command {
         suites.push(configured(site, project, command)?);
@@ -36,7 +43,6 @@ pub fn detect(site: &Site, project: &str, settings: &Tests) -> Result<Vec<Suite>
     if suites.is_empty() {
         suites = discover(site, project);
     }
-    suites.iter().try_for_each(|suite| check_installed(site, suite))?;
     Ok(suites)
 }
 

@@ -109,6 +109,12 @@ fn samples_dependencies_and_stray_scripts_are_not_suites() {
     let files = [
         ("go.mod", ""),
         ("examples/a/Cargo.toml", ""),
+        ("_examples/a/go.mod", ""),
+        ("_examples/b/package.json", JEST_PACKAGE),
+        ("_old/go.mod", ""),
+        ("_old/a_test.go", ""),
+        ("demo/go.mod", ""),
+        ("demo/main.go", ""),
         ("tests/a/package.json", JEST_PACKAGE),
         ("node_modules/a/package.json", JEST_PACKAGE),
         ("env/pyvenv.cfg", ""),
@@ -116,6 +122,18 @@ fn samples_dependencies_and_stray_scripts_are_not_suites() {
         ("static/app.js", ""),
     ];
     assert_eq!(found(&files), [": go test ./... (go)"]);
+}
+
+#[test]
+fn a_suite_whose_program_is_missing_hides_no_other() {
+    let folder = project(&[("svc/go.mod", ""), ("web/package.json", JEST_PACKAGE)]);
+    let mut env = Environment::default();
+    env.set("PATH", folder.path());
+    let site = Site { root: folder.path(), env: &env };
+    let suites = detect_all(&site, "", &Tests::default()).unwrap();
+    assert_eq!(suites.iter().map(|suite| &suite.dir).collect::<Vec<_>>(), ["svc", "web"]);
+    let error = suites[0].check_installed(&site).unwrap_err().to_string();
+    assert!(error.contains("`go` was not found"), "{error}");
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use super::events::{Events, Package};
 use crate::error::Result;
 use crate::gates::runners::{
-    Basis, Case, Folder, Invocation, Job, Proposal, Report, Runner, Tree, Word, shell, tree,
+    Basis, Case, FailureKind, Folder, Invocation, Job, Proposal, Report, Runner, Tree, Word, shell,
+    tree,
 };
 
 pub const RUNNER: Runner = Runner {
@@ -23,7 +24,12 @@ const MOST_RESUMPTIONS: usize = 50;
 const LONGEST_PATTERN: usize = 100_000;
 
 fn propose(folder: &Folder) -> Option<Proposal> {
-    folder.has("go.mod").then(|| Proposal::new("go test ./...", Basis::Tests))
+    let is_ignored = folder.tree.dir.split('/').any(|part| part.starts_with('_'));
+    let is_inner = folder.lies_in_project("go.mod");
+    let has_tests = folder.files.iter().any(|file| file.ends_with("_test.go"));
+    // A module without tests inside another is a sample or a list of tools.
+    let is_suite = !is_inner || (has_tests && !is_ignored);
+    (folder.has("go.mod") && is_suite).then(|| Proposal::new("go test ./...", Basis::Tests))
 }
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
@@ -132,6 +138,8 @@ fn report(events: &Events, tree: &Tree) -> Report {
                 file: files.get(name).cloned(),
                 status,
                 message: test.output.as_str().into(),
+                // Short of a panic, a Go test fails only by saying so.
+                reported_kind: Some(FailureKind::Assertion),
             });
         }
     }

@@ -127,6 +127,7 @@ fn case(test: &TestCase, module: &Path, tree: &Tree) -> Case {
         file,
         status: test.status,
         message: test.message.as_str().lines().filter(is_own_frame).collect::<Vec<_>>().join("\n"),
+        reported_kind: test.kind,
     }
 }
 

@@ -133,6 +133,7 @@ fn add_file(report: &mut Report, results: File, tree: &Tree) {
             file: file.clone(),
             status,
             message: without_library_frames(&messages.join("\n")),
+            reported_kind: None,
         });
     }
 }

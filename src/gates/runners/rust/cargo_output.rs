@@ -136,7 +136,8 @@ impl Output {
                 let name = id.rsplit([':', ' ']).next().unwrap_or_default();
                 (name.into(), Some(self.modules.file_of(&self.tree, &group, &id)))
             };
-            self.report.add_case(Case { id, group: group.clone(), name, file, status, message });
+            let (group, reported_kind) = (group.clone(), None);
+            self.report.add_case(Case { id, group, name, file, status, message, reported_kind });
         }
     }
 
@@ -168,6 +169,7 @@ impl Binary {
             group: self.group,
             status: if self.has_failed { Status::Failed } else { Status::Passed },
             message: self.output.as_str().into(),
+            reported_kind: None,
         }
     }
 

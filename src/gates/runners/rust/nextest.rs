@@ -69,6 +69,7 @@ fn read(path: &Path, mut skipped: Skipped, workspace: &Workspace, tree: &Tree) -
             file: root.map(|root| modules.file_of(tree, root, id)),
             status,
             message: libtest::without_thread_id(message),
+            reported_kind: None,
         }
     };
     let mut report = Report::default();
