@@ -15,6 +15,7 @@ mod install;
 mod mcp;
 mod projects;
 mod releases;
+mod replay;
 mod runners;
 mod samples;
 #[path = "../support/mod.rs"]
