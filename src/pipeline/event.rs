@@ -1,5 +1,4 @@
-//! The journal's lines. They also feed the terminal and `--json`, so their shape is a promise:
-//! add to it, with defaults, and change nothing. `docs/files.md` describes them.
+//! What can happen to a run. The state is a fold of these, and `wire/` has their stored form.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -17,18 +16,15 @@ use crate::workspace::{CommitId, Place, TreeId};
 pub const FORMAT: u32 = 1;
 const MOST_DETAILS: usize = 50;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Entry {
     pub at: Timestamp,
     /// Counts from 1. Only in a race.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub racer: Option<usize>,
-    #[serde(flatten)]
     pub event: Event,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
+#[derive(Debug, Clone)]
 pub enum Event {
     Started(Start),
     Resumed(Resume),
@@ -52,14 +48,12 @@ pub enum Event {
     Screened(Screening),
     Red {
         tree: TreeId,
-        #[serde(flatten)]
         look: FirstLook,
         /// Whether the source differs from the base's already.
         has_source: bool,
     },
     Green {
         tree: TreeId,
-        #[serde(flatten)]
         verdict: Verdict,
         /// Tried before the coder's first turn, in case the code was there already.
         is_early: bool,
@@ -83,12 +77,10 @@ pub enum Event {
         commit: CommitId,
     },
     Analysed {
-        #[serde(flatten)]
         analysis: Analysis,
         /// The changed files whose findings go to the test writer.
         test_files: Vec<String>,
         /// The suppressions that were let pass.
-        #[serde(default)]
         allowed: Vec<String>,
     },
     /// The user changed the worktree during a pause.
@@ -111,7 +103,7 @@ pub enum Event {
     },
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Start {
     pub format: u32,
     pub version: String,
@@ -136,14 +128,12 @@ pub struct Start {
     /// The list that the task is from.
     pub batch: Option<String>,
     /// Whether the task is to repair a suite that cannot run, so that no baseline is demanded.
-    #[serde(default)]
     pub has_broken_base: bool,
     /// Whether a violation can go to the arbiter. An older run replays by the rules that it had.
-    #[serde(default)]
     pub allows_appeals: bool,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct PullRequest {
     /// The branch to merge into, if not the repository's default.
     pub base: Option<String>,
@@ -151,7 +141,7 @@ pub struct PullRequest {
     pub issue: Option<u64>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Resume {
     pub from: Option<Role>,
     pub note: Option<String>,
@@ -161,12 +151,11 @@ pub struct Resume {
     pub route: Option<Route>,
     /// As the user edited it.
     pub plan: Option<Plan>,
-    #[serde(default)]
     pub flags: Flags,
 }
 
 /// A call that ended, with an answer or a failure. It is never made again.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct CallRecord {
     pub role: Role,
     pub agent: AgentName,
@@ -174,7 +163,6 @@ pub struct CallRecord {
     pub attempt: u32,
     pub exit_code: Option<i32>,
     pub duration_ms: u64,
-    #[serde(flatten)]
     pub usage: Usage,
     pub tree_before: TreeId,
     pub tree_after: TreeId,
@@ -182,7 +170,7 @@ pub struct CallRecord {
     pub failure: Option<Failure>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Standing {
     /// The racer's number.
     pub number: usize,
@@ -197,7 +185,7 @@ pub struct Standing {
 }
 
 /// What is wrong with an edit on its face.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Screening {
     pub role: Role,
     pub secrets: Vec<Objection>,
@@ -207,7 +195,7 @@ pub struct Screening {
     pub put_back: TreeId,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Ending {
     pub state: Outcome,
     pub exit_code: u8,
@@ -217,6 +205,7 @@ pub struct Ending {
     pub is_tidy: bool,
 }
 
+/// How a run ended. A batch's own file stores it too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {

@@ -1,7 +1,5 @@
 //! What the author of a change declares about it: with flags, or with commit trailers.
 
-use serde::{Deserialize, Serialize};
-
 use crate::config::Config;
 use crate::error::Result;
 use crate::gates::proof::{Allowance, Retirement};
@@ -16,7 +14,7 @@ pub struct Inquiry {
 }
 
 /// `--refactor`, `--retire` and `--allow`, as they were typed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Flags {
     pub is_refactor: bool,
     pub retired: Vec<String>,

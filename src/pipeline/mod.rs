@@ -19,6 +19,7 @@ mod run;
 mod state;
 mod stopped;
 mod verify;
+mod wire;
 
 pub use batch::{Batch, Item, Shard};
 pub use casting::Casting;

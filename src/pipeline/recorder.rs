@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::state::Ledger;
-use super::{Entry, Event, State};
+use super::{Entry, Event, State, wire};
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::secrets;
@@ -55,9 +55,8 @@ impl<'a> Recorder<'a> {
 
     pub fn record(&self, event: Event) -> Result<()> {
         let Parts { journal, state, watcher } = &mut *self.parts();
-        let entry =
-            redacted(&Entry { at: Timestamp::now(), racer: self.racer, event: event.abridged() })?;
-        let line = serde_json::to_string(&entry)?;
+        let entry = Entry { at: Timestamp::now(), racer: self.racer, event: event.abridged() };
+        let (line, entry) = wire::encode(entry)?;
         journal.append(&line)?;
         // These two only describe processes, which a power cut ends anyway.
         if !matches!(entry.event, Event::Began { .. } | Event::Spawned { .. }) {

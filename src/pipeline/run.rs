@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::event::{FORMAT, Outcome};
-use super::{Entry, Event, State};
+use super::{Entry, Event, State, wire};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
 use crate::store::{Artifact, RunFolder};
@@ -35,8 +35,8 @@ impl Run {
     pub fn load(folder: RunFolder) -> Result<Self> {
         // Asked first: a run that ends in between then shows its ending.
         let is_live = folder.is_live();
-        let entries: Vec<Entry> =
-            folder.read_journal().map_err(|error| newer_format(&folder).unwrap_or(error))?;
+        let entries =
+            wire::read_journal(&folder).map_err(|error| newer_format(&folder).unwrap_or(error))?;
         let Some(Entry { event: Event::Started(start), .. }) = entries.first() else {
             let problem = format!("run {} has not begun", folder.id);
             return Err(Error::usage(

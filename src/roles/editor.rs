@@ -1,6 +1,6 @@
 //! The test writer and the coder. Their work is in the tree; a reply only adds what they declare.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::reply;
 use crate::gates::proof::Retirement;
@@ -8,16 +8,14 @@ use crate::text;
 
 const SUMMARY_LIMIT: usize = 1500;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default)]
 pub struct WriterReply {
     pub summary: String,
     pub retired: Vec<Retirement>,
     pub untestable: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default)]
 pub struct CoderReply {
     pub summary: String,
     pub dispute: Option<Case>,
@@ -27,7 +25,7 @@ pub struct CoderReply {
 }
 
 /// A test, and the case against it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 pub struct Case {
     pub test: String,
     pub reason: String,

@@ -13,9 +13,9 @@ mod triage;
 
 pub use arbiter::{Petition, Ruling};
 pub use brief::{Attachment, Brief, Complaint, MOST_ITEMS};
-pub use editor::{CoderReply, WriterReply};
+pub use editor::{Case, CoderReply, WriterReply};
 pub use planner::{Plan, Step, StepKind};
 pub use question::{Answer, Question};
-pub use review::Review;
+pub use review::{Opinion, Review, ReviewFinding};
 pub use templates::Templates;
-pub use triage::{Route, Triage};
+pub use triage::{Complexity, Route, Triage};

@@ -1,6 +1,5 @@
 //! Everything that an agent can be asked, and the answer that each question takes.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{CoderReply, Plan, Review, Ruling, Triage, WriterReply};
@@ -23,8 +22,7 @@ pub enum Question {
     Audit,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone)]
 pub enum Answer {
     Triage(Triage),
     /// The text is in the artifact, where the user may edit it.

@@ -1,0 +1,145 @@
+//! The stored form of the events. `pipeline/event.rs` says what their fields mean.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::answers::{Answer, Failure, Plan, Route, Tokens, Usage};
+use super::findings::{Analysis, FirstLook, Mistake, Objection, Survey, Verdict};
+use super::mirror::{Wire, mirror};
+use crate::config::{AgentName, Role};
+use crate::pipeline::{self, Casting, event};
+use crate::workspace::{self, CommitId, TreeId};
+
+mirror! {
+    struct Entry = event::Entry {
+        at: Timestamp,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        racer: Option<usize>,
+        #[serde(flatten)]
+        event: Event,
+    }
+
+    #[serde(tag = "event")]
+    enum Event = event::Event {
+        Started(start: Start),
+        Resumed(resume: Resume),
+        Began { role: Role, step: u32, attempt: u32, agent: Option<AgentName> },
+        Spawned { role: Role, pid: u32 },
+        Called(call: Call),
+        Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
+        Screened(screening: Screening),
+        Red { tree: TreeId, #[serde(flatten)] look: FirstLook, has_source: bool },
+        Green { tree: TreeId, #[serde(flatten)] verdict: Verdict, is_early: bool },
+        Examined { tree: TreeId, files: Vec<String>, mistake: Option<Mistake> },
+        Finished(standing: Standing),
+        Raced { standings: Vec<Standing> },
+        Mutated(survey: Survey),
+        Committed { commit: CommitId },
+        Analysed {
+            #[serde(flatten)] analysis: Analysis,
+            test_files: Vec<String>,
+            #[serde(default)] allowed: Vec<String>
+        },
+        Edited { tree: TreeId, approved: TreeId },
+        Waiting { role: Role, until: Timestamp, reason: String },
+        Notice { message: String },
+        Ended(ending: Ending),
+        Published { url: String },
+    }
+
+    struct Start = event::Start {
+        format: u32,
+        version: String,
+        run: String,
+        title: String,
+        base: CommitId,
+        base_tree: TreeId,
+        origin: Option<String>,
+        place: Place,
+        casting: Casting,
+        route: Option<Route>,
+        pause_after: Option<Role>,
+        max_iterations: u32,
+        allows_waivers: bool,
+        blocks_old_failures: bool,
+        pull_request: Option<PullRequest>,
+        is_thorough: bool,
+        racers: Vec<AgentName>,
+        batch: Option<String>,
+        #[serde(default)]
+        has_broken_base: bool,
+        #[serde(default)]
+        allows_appeals: bool,
+    }
+
+    struct Place = workspace::Place { home: PathBuf, in_place: bool, }
+
+    struct PullRequest = event::PullRequest { base: Option<String>, issue: Option<u64>, }
+
+    struct Resume = event::Resume {
+        from: Option<Role>,
+        note: Option<String>,
+        pause_after: Option<Role>,
+        casting: Option<Casting>,
+        route: Option<Route>,
+        plan: Option<Plan>,
+        #[serde(default)]
+        flags: Flags,
+    }
+
+    #[derive(Default)]
+    struct Flags = pipeline::Flags { is_refactor: bool, retired: Vec<String>, allowed: Vec<String>, }
+
+    struct Call = event::CallRecord {
+        role: Role,
+        agent: AgentName,
+        step: u32,
+        attempt: u32,
+        exit_code: Option<i32>,
+        duration_ms: u64,
+        #[serde(flatten)]
+        usage: Usage,
+        tree_before: TreeId,
+        tree_after: TreeId,
+        answer: Option<Answer>,
+        failure: Option<Failure>,
+    }
+
+    struct Screening = event::Screening {
+        role: Role,
+        secrets: Vec<Objection>,
+        frozen: Vec<String>,
+        put_back: TreeId,
+    }
+
+    struct Standing = event::Standing {
+        number: usize,
+        agent: AgentName,
+        failure: Option<String>,
+        findings: usize,
+        blocking: usize,
+        changed_lines: usize,
+        spending: Spending,
+    }
+
+    struct Spending = pipeline::Spending {
+        agents: Vec<AgentName>,
+        calls: u32,
+        duration_ms: u64,
+        tokens: Option<Tokens>,
+        cost_usd: Option<f64>,
+        calls_without_tokens: u32,
+        calls_without_cost: u32,
+    }
+
+    struct Ending = event::Ending {
+        state: Outcome,
+        exit_code: u8,
+        reason: String,
+        hint: Option<String>,
+        is_tidy: bool,
+    }
+
+    enum Outcome = event::Outcome { Accepted, Rejected, Failed, Paused, Interrupted, }
+}

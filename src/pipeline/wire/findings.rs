@@ -1,0 +1,91 @@
+//! The stored form of what the proof and the analysers found.
+
+use std::collections::BTreeMap;
+
+use super::mirror::{Wire, mirror};
+use crate::gates::{analysis, proof};
+use crate::workspace::TreeId;
+
+mirror! {
+    struct FirstLook = proof::FirstLook { red: Vec<Objection>, objections: Vec<Objection>, }
+
+    struct Verdict = proof::Verdict { objections: Vec<Objection>, evidence: Evidence, }
+
+    struct Objection = proof::Objection {
+        fault: Fault,
+        subject: String,
+        detail: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        violation: Option<Violation>,
+    }
+
+    enum Fault = proof::Fault {
+        NoChange, Failing, DoesNotLoad, Incomplete, NoTests, Silenced, Removed, Weakened, Flaky,
+        NeverRed, AssertsNothing, CannotFail, GamesTests, Secret, Setup, Build, Check,
+    }
+
+    struct Violation = proof::Violation { rule: String, file: String, }
+
+    #[derive(Default)]
+    #[serde(default)]
+    struct Evidence = proof::Evidence {
+        proof: Option<Proof>,
+        waivers: Vec<String>,
+        red_green: Vec<String>,
+        passed: usize,
+        old_failures: Vec<String>,
+        old_failure_causes: BTreeMap<String, String>,
+        flaky: Vec<String>,
+        skipped: Vec<String>,
+        retired: Vec<Retirement>,
+        renamed: Vec<String>,
+        allowed: Vec<String>,
+        generated: Vec<String>,
+        not_checked: Vec<String>,
+        must_fail: Probe,
+        mutation: Probe,
+        source_rules: Probe,
+        caveats: Vec<String>,
+        signs: Vec<String>,
+    }
+
+    enum Proof = proof::Proof { NotNeeded, RedGreen, Waived, }
+
+    #[derive(Default)]
+    #[serde(tag = "status", content = "reason")]
+    enum Probe = proof::Probe { #[default] NotNeeded, Pass, Fail, NotChecked(reason: String), }
+
+    struct Retirement = proof::Retirement {
+        test: String,
+        reason: String,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        whole_file: bool,
+    }
+
+    struct Mistake = proof::Mistake { objection: Objection, without: TreeId, }
+
+    struct Survey = proof::Survey { caught: usize, survivors: Vec<String>, untried: usize, }
+
+    struct Analysis = analysis::Analysis { quality: Vec<CheckResult>, security: Vec<CheckResult>, }
+
+    struct CheckResult = analysis::CheckResult {
+        name: String,
+        status: Status,
+        reason: Option<String>,
+        findings: Vec<Finding>,
+    }
+
+    enum Status = analysis::Status { Pass, Fail, NotChecked, }
+
+    struct Finding = analysis::Finding {
+        check: String,
+        rule: String,
+        severity: Severity,
+        file: Option<String>,
+        line: Option<u64>,
+        message: String,
+        blocking: bool,
+    }
+
+    enum Severity = analysis::Severity { Minor, Major, Blocker, }
+}

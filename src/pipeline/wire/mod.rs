@@ -1,0 +1,28 @@
+//! The journal's format: the types that its lines are written from and read into.
+//!
+//! Stored runs must keep opening, and `--json` prints the same lines, so a field here may be added,
+//! with a default, and never changed. When a type in memory changes, its conversion stops compiling
+//! instead of the format changing. `docs/files.md` describes the events.
+
+mod answers;
+mod events;
+mod findings;
+mod mirror;
+#[cfg(test)]
+mod tests;
+
+use self::mirror::Wire;
+use super::Entry;
+use super::recorder::redacted;
+use crate::error::Result;
+use crate::store::RunFolder;
+
+/// The entry's line, without any secret, and the entry as it will be read back from that line.
+pub(super) fn encode(entry: Entry) -> Result<(String, Entry)> {
+    let stored = redacted(&events::Entry::store(entry))?;
+    Ok((serde_json::to_string(&stored)?, stored.load()))
+}
+
+pub(super) fn read_journal(folder: &RunFolder) -> Result<Vec<Entry>> {
+    folder.read_journal::<events::Entry>().map(Wire::load)
+}
