@@ -162,6 +162,7 @@ fn a_pull_request_is_verified_against_its_base() {
     act(&it, &[]).exits(1).says("tests/test_add.sh");
     act(&it, &[("retire", "tests/gone [a b]\ntests/test_add.sh\n")]).exits(0);
     assert_eq!(outputs(&it)["state"], "accepted");
+    act(&it, &[("allow", "suppressions\nall\n")]).exits(2).says("there is no rule `all`");
     assert!(it.calls().is_empty());
 }
 
