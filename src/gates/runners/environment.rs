@@ -1,6 +1,6 @@
 //! The environment that test commands run in.
 
-use super::{Site, Tree, tree};
+use super::{Site, Tree, javascript, tree};
 use crate::process::Environment;
 
 /// No colour, no prompt, no download of a missing runner, and no rewriting of snapshots.
@@ -24,5 +24,6 @@ pub fn for_tests(site: &Site, tree: &Tree) -> Environment {
     UNWANTED.iter().for_each(|name| env.remove(name));
     let upwards = tree::ancestors(&tree.dir);
     env.prepend_path(upwards.map(|dir| tree.absolute(dir).join("node_modules/.bin")));
+    javascript::set_package_variables(tree, &mut env);
     env
 }

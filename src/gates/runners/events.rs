@@ -1,19 +1,47 @@
 //! Reads what our own reporters write (see `reporters/`): one JSON event a line, then `end`.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 
 use serde::Deserialize;
 
-use super::{Case, Job, Report, Status, Tree};
+use super::{Case, Job, Report, Status, Tree, TroubleKind};
 use crate::error::Result;
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 enum Event {
-    Case { id: String, name: String, file: Option<String>, status: Status, message: String },
-    LoadError { file: Option<String>, message: String },
-    Trouble { message: String },
+    /// Another run begins in the same command.
+    Start,
+    Case(Outcome),
+    /// A result that counts only if the runner never gets to report its cases.
+    Progress(Outcome),
+    LoadError {
+        file: Option<String>,
+        message: String,
+    },
+    Trouble {
+        message: String,
+        kind: Option<TroubleKind>,
+    },
     End,
+}
+
+#[derive(Deserialize)]
+struct Outcome {
+    id: String,
+    name: String,
+    file: Option<String>,
+    status: Status,
+    message: String,
+}
+
+impl Outcome {
+    fn into_case(self, tree: &Tree, dialect: &Dialect) -> Case {
+        let file = self.file.and_then(|file| tree.locate(&file));
+        let message = (dialect.tidy)(&self.message);
+        Case { id: self.id, ..Case::new(&self.name, file.as_deref(), self.status, &message) }
+    }
 }
 
 /// How a language's error messages are read.
@@ -38,27 +66,21 @@ pub fn read(job: &Job, dialect: &Dialect) -> Report {
 pub fn parse(input: impl BufRead, tree: &Tree, dialect: &Dialect) -> Report {
     let mut report = Report::default();
     let mut has_ended = false;
+    let mut progress = Vec::new();
     for event in serde_json::Deserializer::from_reader(input).into_iter() {
         match event {
-            Ok(Event::Case { id, name, file, status, message }) => {
-                let file = file.and_then(|file| tree.locate(&file));
-                let (group, message) = (file.clone().unwrap_or_default(), (dialect.tidy)(&message));
-                report.add_case(Case {
-                    id,
-                    group,
-                    name,
-                    file,
-                    status,
-                    message,
-                    reported_kind: None,
-                });
-            }
+            Ok(Event::Start) => has_ended = false,
+            Ok(Event::Case(outcome)) => report.add_case(outcome.into_case(tree, dialect)),
+            Ok(Event::Progress(outcome)) => progress.push(outcome.into_case(tree, dialect)),
             Ok(Event::LoadError { file, message }) => {
                 let file = file.and_then(|file| tree.locate(&file)).filter(|file| !file.is_empty());
                 let is_syntax = (dialect.is_syntax_error)(&message);
                 report.add_load_error(file, &(dialect.tidy)(&message), is_syntax);
             }
-            Ok(Event::Trouble { message }) => report.distrust(tree.shorten(&message)),
+            Ok(Event::Trouble { message, kind }) => {
+                report
+                    .distrust_as(kind.unwrap_or(TroubleKind::Unexplained), tree.shorten(&message));
+            }
             Ok(Event::End) => has_ended = true,
             Err(error) => {
                 report.distrust(format!("the report is damaged ({error})"));
@@ -68,8 +90,20 @@ pub fn parse(input: impl BufRead, tree: &Tree, dialect: &Dialect) -> Report {
     }
     if !has_ended {
         report.distrust("the runner stopped before it had reported every test");
+        if report.cases.is_empty() {
+            latest_attempts(progress).into_iter().for_each(|case| report.add_case(case));
+        }
     }
     report
+}
+
+/// One case for each test, since a test that is retried reports each attempt.
+fn latest_attempts(mut cases: Vec<Case>) -> Vec<Case> {
+    let key = |case: &Case| (case.group.clone(), case.id.clone());
+    let latest: HashMap<_, usize> = cases.iter().map(key).zip(0..).collect();
+    let mut places = 0..;
+    cases.retain(|case| latest.get(&key(case)).copied() == places.next());
+    cases
 }
 
 #[cfg(test)]

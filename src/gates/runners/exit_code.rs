@@ -1,28 +1,32 @@
 //! A command that tells only whether everything passed. It counts as one test.
 
-use super::{Case, Job, Report, Status};
+use super::{Case, Job, Report, Script, Status, TroubleKind, diagnosis};
 use crate::error::Result;
 use crate::process::Ending;
 
 pub const NAME: &str = "exit-code";
 
 pub fn run(job: &mut Job, command: &str) -> Result<Report> {
-    job.execute(command, &[])?;
-    let mut report = Report::default();
-    let status = match job.ending() {
-        Ending::Exited(0) => Status::Passed,
-        // With these two, the shell could not start a program, so nothing was tested.
-        Ending::Exited(code) if !matches!(code, 126 | 127) => Status::Failed,
-        _ => return Ok(report),
-    };
-    report.add_case(Case {
-        id: command.into(),
-        group: job.tree.dir.clone(),
-        name: command.into(),
-        file: None,
-        status,
-        message: job.output(),
-        reported_kind: None,
-    });
+    let script = Script::parse(command, &job.tree);
+    let (plan, tests) = script.by_exit_code().unwrap_or((Default::default(), command));
+    job.set_plan(&plan);
+    job.execute(tests, &[])?;
+    let (mut report, output) = (Report::default(), job.output());
+    let is_missing_program = |line: &str| line.contains("make") && line.ends_with("] Error 127");
+    match job.ending() {
+        ending if diagnosis::kind_of(ending).is_some() => {}
+        Ending::Exited(0) => report.add_case(case(job, command, Status::Passed, "")),
+        _ if diagnosis::shows_death(&output) => {
+            report.distrust_as(TroubleKind::Killed, "a signal ended the tests");
+        }
+        _ if output.lines().next_back().is_some_and(is_missing_program) => {
+            report.distrust_as(TroubleKind::NotInstalled, "a program is not installed");
+        }
+        _ => report.add_case(case(job, command, Status::Failed, &output)),
+    }
     Ok(report)
+}
+
+fn case(job: &Job, command: &str, status: Status, output: &str) -> Case {
+    Case { group: job.tree.dir.clone(), ..Case::new(command, None, status, output) }
 }

@@ -1,6 +1,6 @@
-//! Finds a known runner in a command line, behind launchers and package scripts, and adds to it.
+//! Finds a known runner in a command, behind its launchers, and adds to it.
 
-use super::{LANGUAGES, Runner, Tree, Word, javascript, shell};
+use super::{LANGUAGES, Runner, Tree, Word, python, shell};
 
 /// Programs, with their subcommands, that run the command after them on this machine.
 const LAUNCHERS: &[&str] = &[
@@ -47,56 +47,57 @@ const VALUED_OPTIONS: &[&str] = &[
     "-r",
     "-u",
 ];
-/// Scripts may call each other in a circle.
-const SCRIPT_DEPTH: usize = 8;
+/// With one of these, a runner only builds, lists or measures.
+const OTHER_MODES: &[&str] = &[
+    "--clearCache",
+    "--collect-only",
+    "--listTests",
+    "--no-run",
+    "--version",
+    "-DskipTests",
+    "-Dmaven.test.skip",
+];
+/// These change how the tests run, but not which.
+const SETTING_OPTIONS: &[&str] = &["--env", "--environment", "--testEnvironment", "--reporter"];
+const SETTING_SWITCHES: &[&str] = &["--coverage", "--run", "-race"];
 const ARGUMENTS: &str = "\"$@\"";
 
 #[derive(Debug, Clone)]
 pub struct Invocation {
-    /// Commands that come first, with the operator after them: `tsc &&`.
+    /// Shell text that sets variables for the runner, with the operator after it.
     pub prelude: String,
+    /// Whether it runs after a `cd`, where the suite's relative paths do not hold.
+    pub has_moved: bool,
     /// Up to the runner's name: `X=1 uv run pytest`.
     pub launcher: Vec<Word>,
     pub args: Vec<Word>,
 }
 
 impl Invocation {
-    pub fn parse(command: &str, tree: &Tree) -> Option<(&'static Runner, Self)> {
-        let mut line = command.to_owned();
-        for _ in 0..SCRIPT_DEPTH {
-            let (prelude, words) = shell::last_command(&line)?;
-            // After a `cd`, the script is another package's.
-            let script = javascript::expand_script(&words, tree);
-            match script.filter(|_| !shell::changes_folder(prelude)) {
-                Some(script) => line = format!("{prelude} {script}"),
-                None => return Self::find_runner(prelude, &words),
-            }
-        }
-        None
-    }
-
-    fn find_runner(prelude: &str, words: &[Word]) -> Option<(&'static Runner, Self)> {
-        let mut index = 0;
-        loop {
-            let rest = words.get(index..)?;
-            let word = rest.first()?;
+    pub fn parse(words: &[Word], tree: &Tree) -> Option<(&'static Runner, Self)> {
+        let (runner, args) = launched(words).find_map(|rest| {
             let mut runners = LANGUAGES.iter().flat_map(|language| language.runners);
             let found = runners.find_map(|runner| Some((runner, (runner.recognise)(rest)?)));
-            if let Some((runner, length)) = found.filter(|_| !word.is_assignment()) {
-                let (launcher, args) = words.split_at_checked(index + length)?;
-                let prelude = prelude.trim_start().to_owned();
-                return Some((
-                    runner,
-                    Self { prelude, launcher: launcher.into(), args: args.into() },
-                ));
-            }
-            let launches =
-                LAUNCHERS.contains(&word.program()) || word.program().starts_with("python");
-            if !(launches || word.is_assignment() || word.is_flag()) {
-                return None;
-            }
-            index += if VALUED_OPTIONS.contains(&word.text.as_str()) { 2 } else { 1 };
-        }
+            let by_script = || {
+                python::django::is_started_by(rest, tree).then_some((&python::django::RUNNER, 1))
+            };
+            let (runner, length) = found.or_else(by_script)?;
+            Some((runner, rest.get(length..)?))
+        })?;
+        let launcher = words.get(..words.len() - args.len())?.into();
+        let found = Self { prelude: String::new(), has_moved: false, launcher, args: args.into() };
+        (!found.has(OTHER_MODES)).then_some((runner, found))
+    }
+
+    /// Whether this runs the same tests as an earlier command of the same runner.
+    pub fn repeats(&self, earlier: &Self) -> bool {
+        let choice = |invocation: &Self| {
+            let mut invocation = invocation.clone();
+            invocation.remove_options(SETTING_OPTIONS);
+            invocation.remove_switches(SETTING_SWITCHES);
+            invocation.args
+        };
+        !self.has_moved && !earlier.has_moved && choice(self) == choice(earlier)
     }
 
     /// Whether the option is there, as `--name` or `--name=value`.
@@ -156,83 +157,13 @@ fn option_name(word: &Word) -> &str {
     word.text.split_once('=').map_or(&word.text, |(name, _)| name)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::super::recordings::project;
-    use super::*;
-
-    const PACKAGE: &str = r#"{"scripts": {
-        "test": "npm run lint && npm run unit", "unit": "NODE_ENV=test mocha 't/**'",
-        "prebuilt": "tsc", "built": "node --test dist/*.js", "loop": "npm run loop"}}"#;
-
-    fn parse(command: &str) -> Option<(&'static str, String)> {
-        let folder = project(&[("package.json", PACKAGE)]);
-        let (runner, invocation) = Invocation::parse(command, &Tree::new(folder.path(), ""))?;
-        Some((runner.name, invocation.script()))
-    }
-
-    #[test]
-    fn runners_are_found_behind_their_launchers() {
-        for (command, runner) in [
-            ("A=/x/pytest .venv/bin/python -W error -m unittest discover", "unittest"),
-            ("uv run --with pytest python3.12 -m unittest", "unittest"),
-            ("poetry run coverage run -m pytest tests", "pytest"),
-            ("cargo +nightly test --workspace", "cargo"),
-            ("cargo nextest run", "nextest"),
-            ("node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest"),
-            ("yarn jest", "jest"),
-            ("pnpm exec vitest", "vitest"),
-            ("npx -y nyc --reporter text mocha", "mocha"),
-            ("node --import tsx --test", "node"),
-            ("CGO_ENABLED=0 go test -race ./...", "go"),
-            ("./mvnw -q clean verify", "maven"),
-        ] {
-            assert_eq!(parse(command), Some((runner, format!("{command} \"$@\""))));
-        }
-    }
-
-    #[test]
-    fn package_scripts_are_followed() {
-        let script = "export A=1 && npm run lint && NODE_ENV=test mocha 't/**' a.js \"$@\"";
-        assert_eq!(parse("A=1 pnpm test a.js"), Some(("mocha", script.into())));
-        let script = "( tsc ) && node --test dist/*.js \"$@\"";
-        assert_eq!(parse("npm run -s built"), Some(("node", script.into())));
-    }
-
-    #[test]
-    fn a_line_break_still_ends_the_command_before_the_runner() {
-        assert_eq!(parse("make\npytest"), Some(("pytest", "make\n pytest \"$@\"".into())));
-    }
-
-    #[test]
-    fn a_script_of_another_folder_is_not_looked_up_in_this_one() {
-        assert_eq!(parse("make && cd web && npm run unit"), None);
-        for command in ["(cd web && make) && npm run unit", "cd web; make; cd ..; npm run unit"] {
-            assert_eq!(parse(command).unwrap().0, "mocha", "{command}");
-        }
-    }
-
-    #[test]
-    fn a_runner_that_is_only_mentioned_is_not_taken_for_one() {
-        for command in [
-            "docker run image pytest",
-            "python run_tests.py pytest",
-            "pytest | tee log",
-            "pytest && echo done",
-            "npm test --workspaces",
-            "npm run loop",
-            "node script.js --test",
-            "mvn compile",
-        ] {
-            assert_eq!(parse(command), None, "{command}");
-        }
-    }
-
-    #[test]
-    fn no_command_causes_a_panic() {
-        let words = "npm run test -- node --test go cargo nextest pytest -m unittest uv env -p \
-                     A=1 && | ; # $( ` --";
-        let pieces: Vec<&str> = words.split_inclusive(' ').collect();
-        super::super::recordings::check_noise(&pieces, |command| drop(parse(command)));
-    }
+/// The command from each word on that may name its program: the first, and any after a launcher.
+pub fn launched(words: &[Word]) -> impl Iterator<Item = &[Word]> {
+    let tails = std::iter::successors(Some(words), |words| {
+        let word = words.first()?;
+        let launches = LAUNCHERS.contains(&word.program()) || word.program().starts_with("python");
+        let length = if VALUED_OPTIONS.contains(&word.text.as_str()) { 2 } else { 1 };
+        words.get(length..).filter(|_| launches || word.is_assignment() || word.is_flag())
+    });
+    tails.filter(|words| words.first().is_some_and(|word| !word.is_assignment()))
 }

@@ -5,15 +5,16 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::{Report, Site, Tree, Trial, Trouble, TroubleKind, environment, report};
+use super::report::Clipped;
+use super::script::{Plan, Progress, Stop};
+use super::{FailedCheck, Report, Site, Tree, Trial, diagnosis, environment};
 use crate::error::Result;
-use crate::process::{Command, Ending, Environment, Flow, Lines, Observer, Stream, Tail};
+use crate::process::{Command, Ending, Environment, Flow, Lines, Observer, Stream};
 use crate::store::Log;
 use crate::text;
 
 const LONGEST_LINE: usize = 1 << 20;
-const KEPT_OUTPUT: usize = 64 << 10;
-const QUOTED_OUTPUT: usize = 1500;
+const KEPT_FROM_EACH_END: usize = 32 << 10;
 
 /// Follows a runner's output as it comes, so that none of it has to be kept.
 pub trait Reader {
@@ -40,7 +41,12 @@ pub struct Job<'a> {
     log: &'a mut Log,
     on_start: &'a dyn Fn(u32),
     ending: Ending,
-    output: Tail,
+    /// What the tests printed, without the steps around them.
+    output: Clipped,
+    with_checks: bool,
+    plan: Plan,
+    failed_checks: Vec<FailedCheck>,
+    stop: Option<Stop>,
 }
 
 impl<'a> Job<'a> {
@@ -54,7 +60,11 @@ impl<'a> Job<'a> {
             log: trial.log,
             on_start: trial.on_start,
             ending: Ending::Exited(0),
-            output: Tail::new(KEPT_OUTPUT),
+            output: Clipped::default(),
+            with_checks: trial.with_checks,
+            plan: Plan::default(),
+            failed_checks: Vec::new(),
+            stop: None,
         })
     }
 
@@ -73,6 +83,11 @@ impl<'a> Job<'a> {
         Some(self.selection.as_ref()?.iter().map(absolute).collect())
     }
 
+    /// Sets the steps that run around the runner's command.
+    pub fn set_plan(&mut self, plan: &Plan) {
+        self.plan = if self.with_checks { plan.clone() } else { plan.without_checks() };
+    }
+
     /// Runs shell text, in which `"$@"` stands for `args`.
     pub fn execute(&mut self, script: &str, args: &[String]) -> Result<()> {
         self.follow(script, args, &mut Verbatim)
@@ -80,17 +95,27 @@ impl<'a> Job<'a> {
 
     /// Like [`Self::execute`], for a runner whose results are read from its output.
     pub fn follow(&mut self, script: &str, args: &[String], reader: &mut dyn Reader) -> Result<()> {
-        self.log.line(&format!("$ {}", script.replace("\"$@\"", &shell_words::join(args))))?;
-        self.output = Tail::new(KEPT_OUTPUT);
-        let command = Command::shell(script, &self.tree.working_dir());
+        let name = self.scratch.path().file_name().unwrap_or_default().to_string_lossy();
+        let progress = Progress::new(&self.plan, script, &format!("karajan-step-{name}"));
+        let whole = progress.script();
+        if whole.is_none() {
+            self.log.line(&announcement(script, args))?;
+        }
+        self.output = Clipped::keeping(KEPT_FROM_EACH_END);
+        let command = Command::shell(whole.as_deref().unwrap_or(script), &self.tree.working_dir());
         let command = command.args(args).envs(&self.env).merge_stderr();
         let (start, timeout) = (Instant::now(), self.time_left);
-        let mut follower = Follower { job: self, reader, lines: Lines::new(LONGEST_LINE) };
+        let lines = Lines::new(LONGEST_LINE);
+        let mut follower = Follower { job: self, reader, lines, progress, args };
         let exit = command.supervise(timeout, &mut follower)?;
         let last_line = follower.lines.finish();
         follower.show(last_line)?;
+        let mut progress = follower.progress;
         self.time_left = timeout.saturating_sub(start.elapsed());
-        self.ending = exit.ending;
+        (self.ending, self.stop) = progress.finish(exit.ending);
+        self.failed_checks.append(&mut progress.failed_checks);
+        // A runner that is started again, after a crash, does not repeat the checks.
+        self.plan = self.plan.without_checks();
         Ok(())
     }
 
@@ -105,75 +130,73 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The end of the output.
+    /// The two ends of the output.
     pub fn output(&self) -> String {
-        text::printable(&self.output.text())
+        text::printable(self.output.as_str())
     }
 
     /// Applies the rules that hold for every runner.
-    pub fn conclude(&self, mut report: Report) -> Report {
-        report.make_ids_unique();
-        let cases = report.cases.iter_mut().map(|case| &mut case.message);
-        let errors = report.load_errors.iter_mut().map(|error| &mut error.message);
-        for message in cases.chain(errors).filter(|message| !message.is_empty()) {
-            *message = self.tree.shorten(message);
+    pub fn conclude(mut self, mut report: Report) -> Report {
+        if let Some(stop) = &self.stop {
+            let output = self.portable(&text::printable(&stop.output));
+            let trouble = Some(diagnosis::of_stop(stop, self.ending, output));
+            report = Report { trouble, ..Report::default() };
+        } else {
+            report.trouble = diagnosis::of_run(&report, self.ending, self.portable(&self.output()));
         }
-        let kind = match self.ending {
-            Ending::TimedOut => TroubleKind::TimedOut,
-            Ending::Exited(126 | 127) => TroubleKind::NotInstalled,
-            Ending::Exited(_) => TroubleKind::Unexplained,
-            _ => TroubleKind::Killed,
-        };
-        let reason = trouble(&report, self.ending);
-        let message = reason.map(|reason| match self.output_tail().as_str() {
-            "" => format!("{reason}; it printed nothing"),
-            tail => format!("{reason}; its output ends:\n{tail}"),
-        });
-        report.trouble = message.map(|message| Trouble {
-            kind,
-            message,
-            output: self.tree.shorten(&self.output()),
-        });
+        report.failed_checks = std::mem::take(&mut self.failed_checks);
+        let cases = report.cases.iter_mut();
+        let cases = cases.flat_map(|it| [&mut it.id, &mut it.group, &mut it.name, &mut it.message]);
+        let errors = report.load_errors.iter_mut().map(|error| &mut error.message);
+        let checks =
+            report.failed_checks.iter_mut().flat_map(|it| [&mut it.command, &mut it.output]);
+        for text in cases.chain(errors).chain(checks).filter(|text| text.contains('/')) {
+            *text = self.portable(text);
+        }
+        report.make_ids_unique();
         report
     }
 
-    fn output_tail(&self) -> String {
-        let output = self.tree.shorten(&self.output());
-        let start = output.ceil_char_boundary(output.len().saturating_sub(QUOTED_OUTPUT));
-        output.get(start..).unwrap_or_default().trim().to_owned()
+    /// The text without the paths that differ from one run to the next.
+    fn portable(&self, text: &str) -> String {
+        self.tree.shorten(&text.replace(&*self.scratch.path().to_string_lossy(), "<scratch>"))
     }
 }
 
-fn trouble(report: &Report, ending: Ending) -> Option<String> {
-    let reason = report.trouble.as_ref().map(|trouble| report::bounded(&trouble.message));
-    match (ending, reason) {
-        (Ending::Exited(126 | 127), _) if report.cases.is_empty() => {
-            Some(format!("a program is not installed or cannot be run: the test command {ending}"))
-        }
-        (Ending::Exited(_), Some(reason)) => Some(format!("{reason}: the test command {ending}")),
-        (Ending::Exited(0), None) => None,
-        (Ending::Exited(_), None) if report.explains_a_failure() => None,
-        (Ending::Exited(_), None) => Some(format!("no test failed, yet the test command {ending}")),
-        _ => Some(format!("the test command {ending}")),
-    }
+fn announcement(script: &str, args: &[String]) -> String {
+    format!("$ {}", script.replace("\"$@\"", &shell_words::join(args)))
 }
 
 struct Follower<'a, 'b> {
     job: &'a mut Job<'b>,
     reader: &'a mut dyn Reader,
     lines: Lines,
+    progress: Progress,
+    args: &'a [String],
 }
 
 impl Follower<'_, '_> {
     fn show(&mut self, lines: impl IntoIterator<Item = String>) -> Result<()> {
         let mut shown = String::new();
         for line in lines {
-            if let Some(line) = self.reader.line(&line) {
-                shown.extend([&*line, "\n"]);
+            let (line, note) = self.progress.split(&line);
+            if note.is_none() || !line.is_empty() {
+                self.take(line).iter().for_each(|line| shown.extend([line, "\n"]));
+            }
+            if let Some(command) = note.and_then(|note| self.progress.note(note)) {
+                shown.extend([&announcement(command, self.args), "\n"]);
             }
         }
-        self.job.output.push(shown.as_bytes());
         self.job.log.write(shown.as_bytes())
+    }
+
+    /// Hands a line to whoever reads the current step. Returns what the log should show.
+    fn take<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        if !self.progress.is_in_tests() {
+            self.progress.keep(line);
+            return Some(line.into());
+        }
+        self.reader.line(line).inspect(|line| self.job.output.push_line(line))
     }
 }
 
@@ -187,24 +210,5 @@ impl Observer for Follower<'_, '_> {
         let lines = self.lines.push(bytes);
         self.show(lines)?;
         Ok(Flow::Continue)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_reported_failure_explains_a_failing_exit_code() {
-        let mut report = Report::default();
-        assert_eq!(trouble(&report, Ending::Exited(0)), None);
-        assert!(trouble(&report, Ending::Exited(1)).unwrap().starts_with("no test failed"));
-        assert!(trouble(&report, Ending::Exited(127)).unwrap().contains("not installed"));
-        report.add_load_error(None, "no such module", false);
-        assert_eq!(trouble(&report, Ending::Exited(1)), None);
-        assert!(trouble(&report, Ending::Signalled(9)).is_some());
-        assert!(trouble(&report, Ending::TimedOut).is_some());
-        report.distrust("no report");
-        assert!(trouble(&report, Ending::Exited(0)).unwrap().starts_with("no report"));
     }
 }

@@ -1,12 +1,13 @@
 //! Any command that writes JUnit XML to `{report}`: one file, or a folder of them.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use walkdir::WalkDir;
 
 use super::junit_xml::{self, TestCase};
 use super::shell::Quoting;
-use super::{Case, Job, Report, Tree, python};
+use super::{Case, Job, Report, Script, Status, Tree, python, tree};
 use crate::error::Result;
 
 pub const NAME: &str = "junit";
@@ -14,7 +15,11 @@ pub const PLACEHOLDER: &str = "{report}";
 
 pub fn run(job: &mut Job, command: &str) -> Result<Report> {
     let path = job.scratch("report.xml");
-    job.execute(&fill_in(command, &path), &[])?;
+    let command = fill_in(command, &path);
+    let script = Script::parse(&command, &job.tree);
+    let (plan, tests) = script.by_report(&path).unwrap_or((Default::default(), &command));
+    job.set_plan(&plan);
+    job.execute(tests, &[])?;
     let files = WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
     let files: Vec<PathBuf> = files
         .map(|entry| entry.into_path())
@@ -24,8 +29,13 @@ pub fn run(job: &mut Job, command: &str) -> Result<Report> {
     if files.is_empty() {
         report.distrust(format!("nothing was written to {PLACEHOLDER}"));
     }
+    let mut places = HashMap::new();
     for file in files {
-        junit_xml::read_file(&file, &mut report, |report, test| add(report, test, &job.tree));
+        junit_xml::read_file(&file, &mut report, |report, test| {
+            let key = (test.file.clone(), test.class.clone(), test.suite.clone());
+            let file = places.entry(key).or_insert_with(|| file_of(&test, &job.tree));
+            add(report, test, file.clone());
+        });
     }
     Ok(report)
 }
@@ -43,8 +53,18 @@ fn fill_in(command: &str, path: &str) -> String {
     script
 }
 
-fn add(report: &mut Report, test: TestCase, tree: &Tree) {
-    let file = test.file.as_deref().and_then(|file| tree.locate(file));
+/// The file that the report names, or else the one that the class or the suite is named after.
+fn file_of(test: &TestCase, tree: &Tree) -> Option<String> {
+    let suites = test.suite.rsplit(" > ");
+    let named = test.file.as_deref().into_iter().chain([test.class.as_str()]).chain(suites);
+    let class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
+    let modules = tree::ancestors(&class).map(|module| format!("{module}.py"));
+    let classes = [format!("src/test/java/{class}.java"), format!("src/test/kotlin/{class}.kt")];
+    let paths = named.map(String::from).chain(modules).chain(classes);
+    paths.filter_map(|path| tree.locate(&path)).find(|path| tree.absolute(path).is_file())
+}
+
+fn add(report: &mut Report, test: TestCase, file: Option<String>) {
     let message = test.message.as_str();
     // How pytest reports a module that it could not import.
     if message.starts_with("collection failure") {
@@ -54,6 +74,10 @@ fn add(report: &mut Report, test: TestCase, tree: &Tree) {
         "" => test.name.clone(),
         class => format!("{class}::{}", test.name),
     };
+    // pytest's ids are unique, so a repeated one is a rerun, whose earlier attempts look like passes.
+    if test.suite == "pytest" {
+        report.cases.pop_if(|last| last.id == id && last.status != Status::Failed);
+    }
     let (name, status, message) = (test.bare_name().into(), test.status, message.into());
     let (group, reported_kind) = (test.suite, test.kind);
     report.add_case(Case { id, group, name, file, status, message, reported_kind });

@@ -68,6 +68,8 @@ fn parse(input: impl BufRead, add: &mut dyn FnMut(TestCase)) -> io::Result<()> {
 struct Document {
     open_elements: Vec<String>,
     suites: Vec<String>,
+    /// For each open suite, the file that it names.
+    suite_files: Vec<Option<String>>,
     has_suite: bool,
     case: Option<TestCase>,
     /// The open failure's `message` attribute, which most writers repeat in its text.
@@ -84,7 +86,10 @@ impl Document {
         let tag = element.local_name().as_ref().to_owned();
         self.has_suite |= tag.starts_with("testsuite");
         match (tag.as_str(), &mut self.case) {
-            ("testsuite", _) => self.suites.push(attribute("name").unwrap_or_default()),
+            ("testsuite", _) => {
+                self.suites.push(attribute("name").unwrap_or_default());
+                self.suite_files.push(attribute("file").or_else(|| attribute("filepath")));
+            }
             ("testcase", _) => {
                 let did_not_run = matches!(
                     attribute("status").as_deref(),
@@ -94,7 +99,8 @@ impl Document {
                     suite: self.suites.join(" > "),
                     class: attribute("classname").unwrap_or_default(),
                     name: attribute("name").unwrap_or_default(),
-                    file: attribute("file"),
+                    file: attribute("file")
+                        .or_else(|| self.suite_files.iter().flatten().next_back().cloned()),
                     status: if did_not_run { Status::Skipped } else { Status::Passed },
                     kind: None,
                     message: Clipped::default(),
@@ -107,6 +113,10 @@ impl Document {
                 case.kind =
                     Some(if is_error { FailureKind::Error } else { FailureKind::Assertion });
                 self.headline = attribute("message").unwrap_or_default();
+                // nextest says only here that a signal ended the test.
+                if attribute("type").is_some_and(|kind| kind.starts_with("test abort")) {
+                    case.message.push_line("aborted with signal");
+                }
             }
             ("skipped", Some(case)) if case.status == Status::Passed => {
                 case.status = Status::Skipped;
@@ -120,7 +130,7 @@ impl Document {
     fn close(&mut self) -> Option<TestCase> {
         match self.open_elements.pop()?.as_str() {
             "testcase" => return self.case.take(),
-            "testsuite" => _ = self.suites.pop(),
+            "testsuite" => _ = (self.suites.pop(), self.suite_files.pop()),
             "failure" | "error" => {
                 let (details, case) = (std::mem::take(&mut self.details), self.case.as_mut()?);
                 if !details.as_str().contains(&self.headline) {

@@ -29,6 +29,10 @@ impl Language {
         LANGUAGES.iter().find(|language| language.owns(path))
     }
 
+    pub fn with_runner(name: &str) -> Option<&'static Self> {
+        LANGUAGES.iter().find(|language| language.has_runner(name))
+    }
+
     pub fn owns(&self, path: &str) -> bool {
         let extension = tree::file_name(path).rsplit_once('.').map(|(_, extension)| extension);
         extension.is_some_and(|extension| self.extensions.contains(&extension))

@@ -5,6 +5,7 @@
 
 mod cause;
 mod detect;
+mod diagnosis;
 mod environment;
 mod events;
 mod exit_code;
@@ -22,6 +23,7 @@ mod plant;
 mod python;
 mod report;
 mod rust;
+mod script;
 mod shell;
 mod suite;
 mod tree;
@@ -39,6 +41,7 @@ use folder::{Basis, Folder, Proposal};
 use invocation::Invocation;
 use job::{Job, Reader};
 use language::{Language, Runner};
+use script::Script;
 use shell::Word;
 use tree::Tree;
 

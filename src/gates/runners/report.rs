@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::FailureKind;
+use super::{FailureKind, diagnosis};
 use crate::text;
 
 const MESSAGE_LIMIT: usize = 2000;
@@ -117,6 +117,10 @@ impl Report {
     }
 
     pub(super) fn add_case(&mut self, mut case: Case) {
+        if case.status == Status::Failed && diagnosis::is_fatal_failure(&case.message) {
+            let reason = format!("a signal ended {} ({})", case.id, case.cause());
+            return self.distrust_as(TroubleKind::Killed, reason);
+        }
         case.message =
             if case.status == Status::Failed { bounded(&case.message) } else { String::new() };
         case.reported_kind.take_if(|_| case.status != Status::Failed);
@@ -130,6 +134,29 @@ impl Report {
     /// The first reason is kept, since later ones tend to follow from it.
     pub(super) fn distrust(&mut self, reason: impl Into<String>) {
         self.trouble.get_or_insert_with(|| Trouble::new(TroubleKind::Unexplained, reason));
+    }
+
+    /// A reason of a known kind replaces one that explains nothing.
+    pub(super) fn distrust_as(&mut self, kind: TroubleKind, reason: impl Into<String>) {
+        self.trouble.take_if(|old| old.kind == TroubleKind::Unexplained && kind != old.kind);
+        self.trouble.get_or_insert_with(|| Trouble::new(kind, reason));
+    }
+
+    /// Adds the results of another runner of the same script. A test that both ran has failed if
+    /// it failed in either, and otherwise has passed if it passed in either.
+    pub(super) fn merge(&mut self, other: Self) {
+        let key = |case: &Case| (case.group.clone(), case.id.clone());
+        let places: HashMap<_, _> = self.cases.iter().map(key).zip(0..).collect();
+        for case in other.cases {
+            match places.get(&key(&case)).and_then(|&place: &usize| self.cases.get_mut(place)) {
+                Some(old) if old.status == Status::Failed || case.status == Status::Skipped => {}
+                Some(old) => *old = case,
+                None => self.cases.push(case),
+            }
+        }
+        self.load_errors.extend(other.load_errors);
+        self.failed_checks.extend(other.failed_checks);
+        self.trouble = self.trouble.take().or(other.trouble);
     }
 
     pub(super) fn explains_a_failure(&self) -> bool {
@@ -161,17 +188,31 @@ pub(super) fn bounded(message: &str) -> String {
 }
 
 /// Text that arrives in pieces, of which only the two ends are kept.
-#[derive(Debug, Default)]
-pub(super) struct Clipped(String);
+#[derive(Debug)]
+pub(super) struct Clipped {
+    text: String,
+    kept: usize,
+}
+
+impl Default for Clipped {
+    fn default() -> Self {
+        Self::keeping(MESSAGE_LIMIT)
+    }
+}
 
 impl Clipped {
+    /// Keeps at least this many bytes of each end.
+    pub fn keeping(kept: usize) -> Self {
+        Self { text: String::new(), kept }
+    }
+
     pub fn push(&mut self, piece: &str) {
-        self.0.push_str(piece);
-        if self.0.len() > 8 * MESSAGE_LIMIT {
-            let head = self.0.floor_char_boundary(MESSAGE_LIMIT);
-            let tail = self.0.ceil_char_boundary(self.0.len() - MESSAGE_LIMIT);
-            self.0.replace_range(head..tail, "\n…\n");
-            self.0.shrink_to(8 * MESSAGE_LIMIT);
+        self.text.push_str(piece);
+        if self.text.len() > 8 * self.kept {
+            let head = self.text.floor_char_boundary(self.kept);
+            let tail = self.text.ceil_char_boundary(self.text.len() - self.kept);
+            self.text.replace_range(head..tail, "\n…\n");
+            self.text.shrink_to(8 * self.kept);
         }
     }
 
@@ -181,7 +222,7 @@ impl Clipped {
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 }
 

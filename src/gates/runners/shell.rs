@@ -1,6 +1,8 @@
-//! Just enough of the shell's grammar to find the last command of a line and edit its words.
+//! Just enough of the shell's grammar to split a line into commands and edit their words.
 //!
 //! The shell still runs the result, so each word keeps its spelling: quotes, globs and variables.
+
+use std::ops::Range;
 
 use super::tree::file_name;
 
@@ -64,40 +66,95 @@ impl Quoting {
     }
 }
 
-/// Splits `tsc && jest --ci` into `tsc &&` and the words of `jest --ci`.
+/// One of the commands that `&&`, `;` and line breaks separate.
+pub struct Command<'a> {
+    /// The line up to this command.
+    pub before: &'a str,
+    pub text: &'a str,
+    /// Whether `&&` follows it.
+    pub is_chained: bool,
+}
+
+/// Splits a line. A subshell, an `if` or a loop is one command, and so is `a && b || c`.
+/// So is the whole line, where its grammar is beyond this function.
+pub fn commands(line: &str) -> Vec<Command<'_>> {
+    let pieces = pieces(line).unwrap_or_else(|| vec![(0..line.len(), false)]);
+    let commands = pieces.into_iter().filter_map(|(range, is_chained)| {
+        Some(Command {
+            before: line.get(..range.start)?,
+            text: line.get(range)?.trim(),
+            is_chained,
+        })
+    });
+    commands.filter(|command| !command.text.is_empty() && !command.text.starts_with('#')).collect()
+}
+
+/// The place of each command, and whether `&&` follows it.
+fn pieces(line: &str) -> Option<Vec<(Range<usize>, bool)>> {
+    let mut pieces: Vec<(Range<usize>, bool)> = Vec::new();
+    let (mut quoting, mut start, mut depth, mut skip_to) = (Quoting::default(), 0, 0_usize, 0);
+    let mut in_backticks = false;
+    for (index, c) in line.char_indices() {
+        if index < skip_to || !quoting.advance(c) {
+            continue;
+        }
+        let (before, rest) = line.split_at_checked(index)?;
+        let previous = before.trim_end_matches([' ', '\t']);
+        let starts_command = previous.is_empty() || previous.ends_with([';', '\n', '&', '|', '(']);
+        let starts_body = ["then", "do", "else", "{"].iter().any(|word| previous.ends_with(word));
+        let starts_word = starts_command || previous.len() < before.len();
+        let word = rest.split([' ', '\t', '\n', ';', '&', '|', ')']).next()?;
+        let keyword = if starts_command || (starts_body && starts_word) { word } else { "" };
+        let is_outer = depth == 0 && !in_backticks;
+        match (c, keyword) {
+            ('#', _) if starts_word => skip_to = index + rest.find('\n').unwrap_or(rest.len()),
+            ('`', _) => in_backticks = !in_backticks,
+            ('(', _) | (_, "if" | "for" | "while" | "until" | "{") => depth += 1,
+            (')', _) | (_, "fi" | "done" | "}") => depth = depth.checked_sub(1)?,
+            ('<', _) if rest.starts_with("<<") => return None,
+            ('|', _) if is_outer && rest.starts_with("||") => {
+                while let Some((earlier, _)) = pieces.pop_if(|(_, is_chained)| *is_chained) {
+                    start = earlier.start;
+                }
+            }
+            ('&', _) if is_outer && rest.starts_with("&&") => {
+                pieces.push((start..index, true));
+                (start, skip_to) = (index + 2, index + 2);
+            }
+            ('\n', _) if before.trim_end().ends_with("&&") || before.trim_end().ends_with('|') => {}
+            (';' | '\n', _) if is_outer => {
+                pieces.push((start..index, false));
+                start = index + 1;
+            }
+            _ => {}
+        }
+    }
+    pieces.push((start..line.len(), false));
+    (depth == 0 && !in_backticks && quoting.open_quote.is_none()).then_some(pieces)
+}
+
+/// The words of one simple command.
 ///
 /// `None` if words added at the end might not reach that command, or its output might not reach
-/// us: after a pipe, a redirection, `||`, a subshell or a comment.
-pub fn last_command(line: &str) -> Option<(&str, Vec<Word>)> {
-    let line = line.trim().trim_end_matches(" 2>&1");
-    let mut quoting = Quoting::default();
-    let (mut start, mut word_start) = (0, 0);
-    let mut spellings = Vec::new();
-    let mut is_plain = true;
-    let mut characters = line.char_indices().chain([(line.len(), ' ')]).peekable();
-    while let Some((index, c)) = characters.next() {
+/// us: with a pipe, a redirection, `||`, a subshell or a comment, or if there are several commands.
+pub fn words(command: &str) -> Option<Vec<Word>> {
+    let command = command.trim().trim_end_matches(" 2>&1");
+    let (mut quoting, mut start) = (Quoting::default(), 0);
+    let mut words = Vec::new();
+    for (index, c) in command.char_indices().chain([(command.len(), ' ')]) {
         if !quoting.advance(c) {
             continue;
         }
-        let is_and = c == '&' && characters.next_if(|&(_, next)| next == '&').is_some();
-        if is_and || c == ';' || c == '\n' {
-            start = index + if is_and { 2 } else { 1 };
-            (word_start, is_plain) = (start, true);
-            spellings.clear();
-        } else if c == ' ' || c == '\t' {
-            spellings.push(line.get(word_start..index)?);
-            word_start = index + 1;
-        } else if "|&<>()`".contains(c) || (c == '#' && index == word_start) {
-            is_plain = false;
+        if c == ' ' || c == '\t' {
+            let spelling = command.get(start..index)?;
+            let text = shell_words::split(spelling).ok()?.pop();
+            words.extend(text.map(|text| Word { spelling: spelling.into(), text }));
+            start = index + 1;
+        } else if "|&<>()`;\n".contains(c) || (c == '#' && index == start) {
+            return None;
         }
     }
-    let mut words = Vec::new();
-    for spelling in spellings {
-        let text = shell_words::split(spelling).ok()?.pop();
-        words.extend(text.map(|text| Word { spelling: spelling.into(), text }));
-    }
-    let is_whole = word_start > line.len();
-    (is_plain && is_whole && !words.is_empty()).then_some((line.get(..start)?, words))
+    (start > command.len() && !words.is_empty()).then_some(words)
 }
 
 /// Whether these commands end in another folder. A last `cd -` or `cd ..` is taken for the way back.
@@ -119,17 +176,32 @@ mod tests {
 
     #[test]
     fn words_keep_their_spelling() {
-        let (before, words) =
-            last_command("a | b && X='1 && 2' mocha \"t/**\" t/*.js 2>&1").unwrap();
-        assert_eq!(before, "a | b &&");
+        let words = words("X='1 && 2' mocha \"t/**\" t/*.js 2>&1").unwrap();
         assert_eq!(spell(&words), "X='1 && 2' mocha \"t/**\" t/*.js");
         assert_eq!(words[2].text, "t/**");
     }
 
     #[test]
+    fn a_line_is_split_only_between_whole_commands() {
+        for (line, expected) in [
+            ("a | b && c '&&' &&\n d; e", &["a | b", "c '&&'", "d", "e"][..]),
+            ("(a && b) && c $(d; e) `f; g`", &["(a && b)", "c $(d; e) `f; g`"]),
+            ("a; b && c || d && e", &["a", "b && c || d", "e"]),
+            (
+                "for a in b; do if c; then d; fi; done; e",
+                &["for a in b; do if c; then d; fi; done", "e"],
+            ),
+            ("# it's; a\necho done && b", &["echo done", "b"]),
+            ("case a in b) c;; esac; d", &["case a in b) c;; esac; d"]),
+        ] {
+            assert_eq!(Vec::from_iter(commands(line).iter().map(|it| it.text)), expected);
+        }
+    }
+
+    #[test]
     fn a_command_that_cannot_take_more_words_is_refused() {
         for line in ["a | b", "a || b", "a > f", "(a && b)", "a # c", "a &", "a 'b", "a \\", ""] {
-            assert_eq!(last_command(line), None, "{line}");
+            assert_eq!(words(line), None, "{line}");
         }
     }
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Invocation, Job, LANGUAGES, Language, Report, Tree, exit_code, junit, plant, shell, tree,
+    Job, Language, Report, Script, Tree, TroubleKind, diagnosis, exit_code, junit, plant, tree,
 };
 use crate::error::Result;
-use crate::process::Environment;
+use crate::process::{Ending, Environment};
 use crate::store::Log;
 
 pub struct Site<'a> {
@@ -51,7 +51,8 @@ impl Suite {
         let runner = if command.contains(junit::PLACEHOLDER) {
             junit::NAME
         } else {
-            Invocation::parse(command, tree).map_or(exit_code::NAME, |(runner, _)| runner.name)
+            let parts = Script::parse(command, tree).parts();
+            parts.last().map_or(exit_code::NAME, |part| part.runner.name)
         };
         Self { dir: tree.dir.clone(), command: command.into(), runner: runner.into() }
     }
@@ -64,13 +65,11 @@ impl Suite {
             let is_usable = |file: &&String| self.covers(file) && site.root.join(file).is_file();
             let files: Vec<String> = files.iter().filter(is_usable).cloned().collect();
             if !files.is_empty() {
-                let start = Instant::now();
                 let report = self.attempt(site, &mut trial, Some(files))?;
                 // Nothing at all: the files are helpers, or their tests run from compiled copies.
                 if report != Report::default() {
                     return Ok(report);
                 }
-                trial.timeout = trial.timeout.saturating_sub(start.elapsed());
             }
         }
         self.attempt(site, &mut trial, None)
@@ -87,23 +86,51 @@ impl Suite {
             let reason = format!("the suite's folder `{}` does not exist", self.dir);
             return Ok(Report::troubled(reason));
         }
-        let mut job = Job::new(site, tree, trial)?;
-        let report = match self.runner.as_str() {
-            junit::NAME => junit::run(&mut job, &self.command)?,
-            exit_code::NAME => exit_code::run(&mut job, &self.command)?,
-            // Parsed for each run, because a package script is part of the tree under test.
-            name => {
-                if let Some((runner, invocation)) = Invocation::parse(&self.command, &job.tree) {
-                    // Files are named from the suite's folder.
-                    job.selection = files.filter(|_| !shell::changes_folder(&invocation.prelude));
-                    (runner.run)(&mut job, invocation)?
-                } else {
-                    let reason = format!("`{}` no longer runs {name}", self.command);
-                    return Ok(Report::troubled(reason));
-                }
-            }
+        let run = match self.runner.as_str() {
+            junit::NAME => junit::run,
+            exit_code::NAME => exit_code::run,
+            _ => return self.run_parts(site, &tree, trial, files),
         };
+        let mut job = Job::new(site, tree, trial)?;
+        let report = run(&mut job, &self.command)?;
         Ok(job.conclude(report))
+    }
+
+    /// Runs each known runner of the command, and takes the time spent from the trial's.
+    fn run_parts(
+        &self,
+        site: &Site,
+        tree: &Tree,
+        trial: &mut Trial,
+        files: Option<Vec<String>>,
+    ) -> Result<Report> {
+        // Parsed for each run, because a package script is part of the tree under test.
+        let parts = Script::parse(&self.command, tree).parts();
+        if parts.is_empty() {
+            let reason = format!("`{}` no longer runs {}", self.command, self.runner);
+            return Ok(Report::troubled(reason));
+        }
+        let mut whole = Report::default();
+        for part in parts {
+            let start = Instant::now();
+            let mut job = Job::new(site, tree.clone(), trial)?;
+            job.set_plan(&part.plan);
+            // Files are named from the suite's folder.
+            job.selection = files.clone().filter(|_| !part.invocation.has_moved);
+            let mut report = (part.runner.run)(&mut job, part.invocation)?;
+            let is_empty = report.cases.is_empty() && report.load_errors.is_empty();
+            let has_failed = job.ending() != Ending::Exited(0);
+            if is_empty && has_failed && diagnosis::shows_missing_dependency(&job.output()) {
+                report.distrust_as(TroubleKind::NotInstalled, "a dependency is not installed");
+            }
+            whole.merge(job.conclude(report));
+            trial.timeout = trial.timeout.saturating_sub(start.elapsed());
+            let kind = whole.trouble.as_ref().map(|trouble| trouble.kind);
+            if matches!(kind, Some(TroubleKind::TimedOut | TroubleKind::BuildFailed)) {
+                break;
+            }
+        }
+        Ok(whole)
     }
 
     /// The command as a person would type it in the folder `from`.
@@ -148,7 +175,7 @@ impl Suite {
 
     /// `None` unless the runner is a known one.
     fn language(&self) -> Option<&'static Language> {
-        LANGUAGES.iter().find(|language| language.has_runner(&self.runner))
+        Language::with_runner(&self.runner)
     }
 }
 

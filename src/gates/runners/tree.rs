@@ -48,8 +48,16 @@ impl Tree {
     /// Takes the worktree's place out of a message, which then reads the same in any worktree.
     pub fn shorten(&self, message: &str) -> String {
         [&self.real_root, &self.root].iter().fold(message.to_owned(), |message, root| {
-            let root = format!("{}/", root.display());
-            message.replace(&format!("file://{root}"), "").replace(&root, "")
+            let root = root.to_string_lossy();
+            let message = message.replace(&format!("file://{root}/"), "");
+            let mut pieces = message.split(&*root);
+            let first = pieces.next().unwrap_or_default().to_owned();
+            let continues_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+            pieces.fold(first, |text, piece| match piece.strip_prefix('/') {
+                Some(rest) => text + rest,
+                None if piece.starts_with(continues_name) => text + &root + piece,
+                None => text + "." + piece,
+            })
         })
     }
 }
@@ -100,5 +108,6 @@ mod tests {
         let tree = Tree::new(Path::new("/project"), "");
         assert_eq!(tree.locate("file:///project/a.js").as_deref(), Some("a.js"));
         assert_eq!(tree.locate("/project-two/a.js"), None);
+        assert_eq!(tree.shorten("/project > /project/a /project-two"), ". > a /project-two");
     }
 }

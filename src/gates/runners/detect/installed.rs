@@ -1,7 +1,7 @@
 //! Whether a suite's program is there, which is worth knowing before anything is run.
 
 use crate::error::{Error, Result};
-use crate::gates::runners::{Invocation, Site, Suite, Tree, environment, javascript, shell};
+use crate::gates::runners::{Script, Site, Suite, Tree, environment, javascript, shell};
 
 const SHELL_WORDS: &[&str] = &["!", ".", ":", "cd", "command", "eval", "exec", "exit", "time"];
 
@@ -36,9 +36,9 @@ fn check(site: &Site, suite: &Suite) -> Result<()> {
 
 /// `None` where only running the command can tell: an earlier part of it may install the program.
 fn first_program(suite: &Suite, tree: &Tree) -> Option<String> {
-    let words = match Invocation::parse(&suite.command, tree) {
-        Some((_, invocation)) => invocation.prelude.is_empty().then_some(invocation.launcher)?,
-        None => shell::last_command(&suite.command).filter(|(before, _)| before.is_empty())?.1,
+    let words = match Script::parse(&suite.command, tree).parts().into_iter().next() {
+        Some(part) => (!part.plan.prepares()).then_some(part.invocation.launcher)?,
+        None => shell::words(&suite.command)?,
     };
     // Words that the shell must expand or run by itself, and a new PATH, leave it open too.
     let word = words.iter().find(|word| !word.is_assignment() || word.text.starts_with("PATH="))?;

@@ -54,7 +54,7 @@ fn configured(site: &Site, dir: &str, command: &str) -> Result<Suite> {
     }
     // `cd web && npm test` is a suite in `web`, whose package.json says what runs.
     if let Some((first, rest)) = command.split_once("&&")
-        && let Some(("", words)) = shell::last_command(first)
+        && let Some(words) = shell::words(first)
         && let [cd, target] = words.as_slice()
         && cd.text == "cd"
         && let Ok(dir) = suite_dir(site, dir, &target.text)

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::gates::runners::report::{Clipped, MOST_LOAD_ERRORS};
-use crate::gates::runners::{Reader, Report, Status, Tree};
+use crate::gates::runners::{Reader, Report, Status, Tree, TroubleKind};
 
 const SYNTAX_ERRORS: &[&str] = &[
     "syntax error",
@@ -46,6 +46,9 @@ pub struct Package {
     has_crashed: bool,
     /// An exit or go's own time limit, both of which it reports as a panic.
     was_cut_short: bool,
+    has_timed_out: bool,
+    /// The line that says which signal ended the test binary.
+    death: Option<String>,
 }
 
 #[derive(Default)]
@@ -102,6 +105,13 @@ impl Events {
                 if self.build_errors.is_empty() {
                     report.distrust(format!("{name} could not be built"));
                 }
+            } else if let Some(death) = package.death.as_ref().filter(|_| !package.has_verdict) {
+                report.distrust_as(
+                    TroubleKind::Killed,
+                    format!("the tests of {name} died ({death})"),
+                );
+            } else if package.has_timed_out && !package.is_complete() {
+                report.distrust_as(TroubleKind::TimedOut, format!("the tests of {name} timed out"));
             } else if package.has_ended && package.has_crashed && package.tests.is_empty() {
                 report.add_load_error(None, package.output.as_str(), false);
             } else if !package.is_complete() {
@@ -112,11 +122,27 @@ impl Events {
     }
 }
 
+/// How go reports a signal that ended the binary, and how the runtime reports one that it caught.
+/// A nil pointer is not among them: that is a panic.
+fn is_death(line: &str) -> bool {
+    let starts = ["signal: ", "fatal error: unexpected signal", "unexpected fault address"];
+    let signals = ["SIGSEGV: ", "SIGABRT: ", "SIGBUS: ", "SIGILL: ", "SIGFPE: ", "SIGQUIT: "];
+    starts.iter().chain(&signals).any(|start| line.starts_with(start))
+}
+
 impl Package {
     fn event(&mut self, event: &Event, text: &str) {
         self.has_crashed |= text.starts_with("panic: ");
-        self.was_cut_short |= text.starts_with("panic: unexpected call to os.Exit(0)")
-            || text.starts_with("panic: test timed out");
+        self.has_timed_out |= text.starts_with("panic: test timed out");
+        if is_death(text) {
+            self.death = Some(text.trim().into());
+        }
+        // A test that reaches its end has only printed the death of a child of its own.
+        if event.test.is_some() && matches!(event.action.as_str(), "pass" | "fail" | "skip") {
+            self.death = None;
+        }
+        self.was_cut_short |=
+            self.has_timed_out || text.starts_with("panic: unexpected call to os.Exit(0)");
         let Some(name) = &event.test else {
             self.has_ended |= matches!(event.action.as_str(), "pass" | "fail" | "skip");
             self.has_verdict |= matches!(text, "PASS\n" | "FAIL\n") || event.action == "skip";
@@ -145,7 +171,7 @@ impl Package {
 
     /// After `log.Fatal`, a stack overflow or a goroutine's panic, go gives no test the blame.
     fn blame_running_tests(&mut self) {
-        if self.has_failed_by_panic() {
+        if self.death.is_some() || self.has_failed_by_panic() {
             return;
         }
         for test in self.tests.values_mut().filter(|test| test.status.is_none() && !test.is_paused)
@@ -173,6 +199,7 @@ impl Package {
             && !self.has_verdict
             && self.has_crashed
             && !self.was_cut_short
+            && self.death.is_none()
             && has_failure
     }
 

@@ -7,12 +7,15 @@ use serde::Deserialize;
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
 use crate::gates::runners::{
-    Case, Invocation, Job, Report, Runner, Status, Tree, Word, javascript,
+    Case, Invocation, Job, Report, Runner, Status, Tree, TroubleKind, Word, javascript,
 };
 use crate::text;
 
 pub const RUNNER: Runner =
     Runner { name: "jest", recognise, propose: |folder| javascript::propose(folder, "jest"), run };
+
+const REPORTER: (&str, &str) =
+    ("jest-reporter.cjs", include_str!("../reporters/jest-reporter.cjs"));
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -73,6 +76,8 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     invocation
         .remove(|previous, word| bail.contains(&previous) && word.text.parse::<u32>().is_ok());
     invocation.remove_switches(&bail);
+    let reporter = format!("--reporters={}", javascript::install(job, REPORTER)?);
+    invocation.append(&["--reporters=default", &reporter]);
     invocation.append(&["--ci", "--watchAll=false", "--bail=0", "--coverage=false"]);
     invocation.append(&["--passWithNoTests", "--json", &format!("--outputFile={path}")]);
     // A selection runs in jest's own process, which a forgotten timer would keep alive.
@@ -83,7 +88,10 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     }
     javascript::execute(job, invocation, &files, |job| match fs_err::File::open(path) {
         Ok(file) => parse(BufReader::new(file), &job.tree),
-        Err(_) => Report::troubled("jest wrote no report"),
+        Err(_) => Report {
+            cases: javascript::read_events(job).cases,
+            ..Report::troubled("jest wrote no report")
+        },
     })
 }
 
@@ -109,7 +117,9 @@ fn add_file(report: &mut Report, results: File, tree: &Tree) {
         let Message(message) = results.message;
         if message.contains("child process exceptions") || message.contains("A jest worker process")
         {
-            report.distrust(format!("the process that ran {group} died"));
+            let is_signal = message.contains("signal=SIG") || !message.contains("exitCode=");
+            let kind = if is_signal { TroubleKind::Killed } else { TroubleKind::Unexplained };
+            report.distrust_as(kind, format!("the process that ran {group} died"));
         } else if message.contains("must contain at least one test") {
             let message = "jest rejects a test file that holds no test";
             report.add_load_error(file.clone(), message, false);

@@ -9,7 +9,7 @@ use crate::gates::runners::{Report, Tree};
 
 pub const DIALECT: Dialect = Dialect { is_syntax_error, tidy: without_library_frames };
 
-/// In `tsc && jest`, a test for code that is not there yet stops at the compiler.
+/// Under a loader that checks types, a test for code that is not there yet stops at the compiler.
 pub fn type_errors(output: &str, tree: &Tree) -> Option<Report> {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^(.+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*")

@@ -2,7 +2,7 @@
 
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
-use crate::gates::runners::{Invocation, Job, Report, Runner, Tree, javascript};
+use crate::gates::runners::{Invocation, Job, Report, Runner, Tree, diagnosis, javascript};
 
 pub const RUNNER: Runner = Runner {
     name: "mocha",
@@ -35,7 +35,10 @@ fn read(job: &mut Job) -> Report {
         job.excuse_exit_code();
         return Report::default();
     }
-    load_error(&output, &job.tree).unwrap_or(report)
+    // With no file of the project to blame, it is mocha's own settings that name what is missing.
+    let is_missing = diagnosis::shows_missing_dependency(&output);
+    let blames_a_file = |it: &Report| it.load_errors.iter().any(|error| error.file.is_some());
+    load_error(&output, &job.tree).filter(|it| !is_missing || blames_a_file(it)).unwrap_or(report)
 }
 
 /// A file that does not load stops mocha before it makes a reporter.

@@ -10,9 +10,9 @@ mod vitest;
 
 pub use package::expand_script;
 
-use super::{Basis, Folder, Invocation, Job, Language, Proposal, Report, Word, events};
+use super::{Basis, Folder, Invocation, Job, Language, Proposal, Report, Tree, Word, events};
 use crate::error::Result;
-use crate::process::Ending;
+use crate::process::{Ending, Environment};
 use package::Package;
 
 pub const LANGUAGE: Language = Language {
@@ -54,19 +54,23 @@ fn install(job: &Job, reporter: (&str, &str)) -> Result<String> {
     Ok(job.scratch(reporter.0))
 }
 
-/// Runs the command much as a package manager would, and `read`s the report.
+/// Sets the variables of a package manager that tests are known to read.
+pub fn set_package_variables(tree: &Tree, env: &mut Environment) {
+    let package = Package::read(tree);
+    for key in ["name", "version"] {
+        if let Some(value) = package.field(key).filter(|value| !value.contains('\0')) {
+            env.set(format!("npm_package_{key}"), value);
+        }
+    }
+}
+
+/// Runs the command, and `read`s the report.
 fn execute(
     job: &mut Job,
     mut invocation: Invocation,
     files: &[String],
     read: impl FnOnce(&mut Job) -> Report,
 ) -> Result<Report> {
-    let package = Package::read(&job.tree);
-    for key in ["name", "version"] {
-        if let Some(value) = package.field(key).filter(|value| !value.contains('\0')) {
-            job.env.set(format!("npm_package_{key}"), value);
-        }
-    }
     drop_coverage_threshold(&mut invocation.launcher);
     job.execute(&invocation.script(), files)?;
     let report = read(job);

@@ -39,25 +39,79 @@ pub fn manager(tree: &Tree) -> &'static str {
         .map_or("npm", |(_, manager)| manager)
 }
 
-/// The shell text that `npm test`, `pnpm run x` or `yarn x` stands for. Running it directly is the
-/// only way to take `--watch` out of it, or to put a flag before its files.
-pub fn expand_script(words: &[Word], tree: &Tree) -> Option<String> {
+/// What `npm test`, `pnpm run x`, `yarn x` or `run-s x y` stands for.
+pub struct ScriptCall {
+    pub name: String,
+    /// An `export` for each variable that the caller sets.
+    pub settings: Vec<String>,
+    /// The shell text of the script, between those of its `pre` and `post` scripts.
+    pub scripts: Vec<String>,
+}
+
+/// Running a script's text directly is the only way to take `--watch` out of it, to put a flag
+/// before its files, or to tell its steps apart.
+pub fn expand_script(words: &[Word], tree: &Tree) -> Option<ScriptCall> {
     let is_setting =
         |word: &Word| word.is_assignment() || matches!(word.program(), "env" | "cross-env");
     let (settings, words) = words.split_at(words.iter().position(|word| !is_setting(word))?);
-    let (name, args) = called_script(words)?;
+    let assignments = settings.iter().filter(|word| word.is_assignment());
+    let settings = assignments.map(|word| format!("export {}", word.spelling)).collect();
     // Under Plug'n'Play, only Yarn can find the runner.
     if tree::ancestors(&tree.dir).any(|dir| tree.absolute(dir).join(".pnp.cjs").exists()) {
         return None;
     }
     let package = Package::read(tree);
+    if let Some(names) = listed_scripts(words, &package) {
+        let call = |name: &&str| format!("{} run {}", manager(tree), shell_words::quote(name));
+        return Some(ScriptCall {
+            name: String::new(),
+            settings,
+            scripts: names.iter().map(call).collect(),
+        });
+    }
+    let (name, args) = called_script(without_coverage(words))?;
+    let script = format!("{} {}", package.script(name)?, shell::spell(args));
+    let hook = |prefix: &str| package.script(&format!("{prefix}{name}")).map(String::from);
     // Only the package manager can set its `npm_…` variables.
-    let script = package.script(name).filter(|script| !script.contains("npm_"))?;
-    let assignments = settings.iter().filter(|word| word.is_assignment());
-    let mut steps: Vec<_> = assignments.map(|word| format!("export {}", word.spelling)).collect();
-    steps.extend(package.script(&format!("pre{name}")).map(|script| format!("( {script} )")));
-    steps.push(format!("{script} {}", shell::spell(args)));
-    Some(steps.join(" && "))
+    if script.contains("npm_") {
+        return None;
+    }
+    let scripts = [hook("pre"), Some(script), hook("post")].into_iter().flatten().collect();
+    Some(ScriptCall { name: name.into(), settings, scripts })
+}
+
+/// `npm test`, for `nyc --reporter=text npm test`.
+fn without_coverage(words: &[Word]) -> &[Word] {
+    match words {
+        [tool, rest @ ..] if matches!(tool.program(), "c8" | "nyc") => {
+            &rest[rest.iter().take_while(|word| word.is_flag()).count()..]
+        }
+        _ => words,
+    }
+}
+
+/// The scripts that npm-run-all is told to run, if one after the other will do.
+fn listed_scripts<'a>(words: &[Word], package: &'a Package) -> Option<Vec<&'a str>> {
+    let (program, args) = words.split_first()?;
+    let scripts = package.0["scripts"].as_object()?;
+    if !matches!(program.program(), "run-s" | "run-p" | "npm-run-all" | "npm-run-all2") {
+        return None;
+    }
+    let switches = ["-s", "-p", "-l", "-c", "--serial", "--sequential", "--parallel", "--silent"];
+    let mut names = Vec::new();
+    for word in args.iter().filter(|word| !switches.contains(&&*word.text)) {
+        let is_named = |name: &&str| match word.text.split_once('*') {
+            Some((start, "")) => name.strip_prefix(start).is_some_and(|end| !end.contains(':')),
+            Some((start, "*")) => name.starts_with(start),
+            _ => *name == word.text,
+        };
+        let count = names.len();
+        names.extend(scripts.keys().map(String::as_str).filter(is_named));
+        if names.len() == count {
+            return None;
+        }
+    }
+    Some(names)
 }
 
 /// The script's name, and the arguments that are handed on to it.

@@ -1,11 +1,15 @@
 //! vitest, read through a reporter of ours.
 
 use crate::error::Result;
-use crate::gates::runners::{Invocation, Job, Report, Runner, javascript};
+use crate::gates::runners::{Invocation, Job, Report, Runner, Word, javascript};
 
 pub const RUNNER: Runner = Runner {
     name: "vitest",
-    recognise: |words| (words.first()?.program() == "vitest").then_some(1),
+    recognise: |words| {
+        let is_other_mode = |word: &Word| matches!(&*word.text, "bench" | "list" | "typecheck");
+        (words.first()?.program() == "vitest" && !words.get(1).is_some_and(is_other_mode))
+            .then_some(1)
+    },
     propose: |folder| javascript::propose(folder, "vitest run"),
     run,
 };

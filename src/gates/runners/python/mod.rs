@@ -1,5 +1,6 @@
 //! Python, and what its runners share: the interpreter, our reporters, and the error messages.
 
+pub mod django;
 mod plant;
 mod pytest;
 mod unittest;
@@ -20,7 +21,7 @@ pub const LANGUAGE: Language = Language {
         "pytest.ini",
         "tox.ini",
     ],
-    runners: &[pytest::RUNNER, unittest::RUNNER],
+    runners: &[django::RUNNER, pytest::RUNNER, unittest::RUNNER],
     plant: plant::plant,
 };
 
@@ -43,14 +44,14 @@ fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
 }
 
 /// Makes a reporter importable, even if the command sets `PYTHONPATH` for itself.
-fn install(job: &Job, invocation: &mut Invocation, reporter: (&str, &str)) -> Result<()> {
-    events::install(job, &[EVENTS, reporter])?;
+fn install(job: &Job, invocation: &mut Invocation, files: &[(&str, &str)]) -> Result<()> {
+    events::install(job, &[&[EVENTS], files].concat())?;
     let folder = shell_words::quote(&job.scratch("")).into_owned();
     match invocation.launcher.iter_mut().rfind(|word| word.spelling.starts_with("PYTHONPATH=")) {
         Some(word) => word.spelling += &format!(":{folder}"),
         None => {
-            invocation.prelude +=
-                &format!(" export PYTHONPATH=\"${{PYTHONPATH:+$PYTHONPATH:}}\"{folder} &&");
+            invocation.prelude =
+                format!("export PYTHONPATH=\"${{PYTHONPATH:+$PYTHONPATH:}}\"{folder} &&");
         }
     }
     Ok(())

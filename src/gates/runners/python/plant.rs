@@ -1,6 +1,6 @@
 //! Plain functions for pytest, and a `TestCase` for a file written in unittest's style.
 
-use super::unittest;
+use super::{django, unittest};
 use crate::gates::runners::plant::Host;
 
 const PYTEST_STYLES: &[(&str, &str)] = &[
@@ -28,7 +28,8 @@ pub fn plant(host: &Host) -> Option<String> {
     if !has_usual_names || takes_over {
         return None;
     }
-    if host.runner == unittest::RUNNER.name || host.matches(r"self\.assert[A-Z]|TestCase\)") {
+    let needs_class = [unittest::RUNNER.name, django::RUNNER.name].contains(&host.runner);
+    if needs_class || host.matches(r"self\.assert[A-Z]|TestCase\)") {
         let statements: Vec<_> =
             ["self.fail()"].into_iter().chain(host.styles(UNITTEST_STYLES)).collect();
         let methods = host.tests(&statements, |name, body| {

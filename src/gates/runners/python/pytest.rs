@@ -18,8 +18,7 @@ const NO_TESTS: Ending = Ending::Exited(5);
 const BROKEN_CONFTEST: &str = "ImportError while loading conftest '";
 
 fn propose(folder: &Folder) -> Option<Proposal> {
-    // Django has a runner of its own.
-    if folder.files.is_empty() || (folder.has("manage.py") && !is_configured(folder)) {
+    if folder.files.is_empty() {
         return None;
     }
     let tests = python::test_files(folder);
@@ -36,6 +35,16 @@ fn propose(folder: &Folder) -> Option<Proposal> {
             || (tests.is_empty() && is_configured(folder))
     };
     (is_usable || is_needed()).then(|| Proposal::new("pytest", basis))
+}
+
+/// Whether the project has settings for pytest, or tests that import it.
+pub fn is_chosen(folder: &Folder) -> bool {
+    let imports_pytest = |file: &&str| {
+        let is_import =
+            |line: &str| line.starts_with("import pytest") || line.starts_with("from pytest");
+        folder.read(file).lines().any(is_import)
+    };
+    is_configured(folder) || python::test_files(folder).iter().any(imports_pytest)
 }
 
 fn is_configured(folder: &Folder) -> bool {
@@ -67,7 +76,7 @@ fn can_import_pytest(folder: &Folder, python: &str) -> bool {
 }
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
-    python::install(job, &mut invocation, PLUGIN)?;
+    python::install(job, &mut invocation, &[PLUGIN])?;
     invocation.remove_switches(&[
         "--looponfail",
         "-f",

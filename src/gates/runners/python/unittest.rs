@@ -17,7 +17,7 @@ pub const RUNNER: Runner = Runner {
     run,
 };
 
-const MAIN: (&str, &str) =
+pub const MAIN: (&str, &str) =
     ("karajan_unittest.py", include_str!("../reporters/karajan_unittest.py"));
 
 fn propose(folder: &Folder) -> Option<Proposal> {
@@ -25,10 +25,6 @@ fn propose(folder: &Folder) -> Option<Proposal> {
         return None;
     }
     let python = python::interpreter(folder);
-    // Django's tests need the settings and the database that only its own command sets up.
-    if folder.read("manage.py").contains("django") {
-        return Some(Proposal::new(format!("{python} manage.py test"), Basis::Tests));
-    }
     let mut tests = python::test_files(folder);
     tests.retain(|file| folder.read(file).contains("test"));
     let mut command = format!("{python} -m unittest discover");
@@ -52,7 +48,7 @@ fn start_dir<'a>(folder: &Folder, file: &'a str) -> &'a str {
 }
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
-    python::install(job, &mut invocation, MAIN)?;
+    python::install(job, &mut invocation, &[MAIN])?;
     invocation.launcher.pop();
     invocation.launcher.push(Word::literal("karajan_unittest"));
     job.execute(&invocation.script(), &[])?;

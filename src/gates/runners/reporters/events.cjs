@@ -9,12 +9,13 @@ const KEPT_FROM_EACH_END = 4000;
 
 /**
  * @typedef {"passed" | "failed" | "skipped"} Status
- * @typedef {{ id?: string, name?: string, file?: string, status?: Status, message?: string }} Fields
+ * @typedef {{ id?: string, name?: string, file?: string, status?: Status }} Place
+ * @typedef {Place & { message?: string, kind?: "killed" | "timed_out" }} Fields
  */
 
 /**
  * Appends one event at once, so that it survives a sudden exit.
- * @param {"case" | "load_error" | "trouble" | "end"} event
+ * @param {"case" | "progress" | "load_error" | "trouble" | "end"} event
  * @param {Fields} fields
  */
 function emit(event, { message = "", ...fields } = {}) {
@@ -39,6 +40,14 @@ function emitCase(titles, file, status, message) {
 }
 
 /**
+ * A result for the case that the run is stopped before its cases are reported.
+ * @type {typeof emitCase}
+ */
+function emitProgress(titles, file, status, message) {
+  emit("progress", { id: titles.join(" > "), name: titles.at(-1), file, status, message });
+}
+
+/**
  * @param {unknown} error Anything can be thrown.
  * @returns {string}
  */
@@ -55,4 +64,4 @@ function selection() {
   return files ? new Set(files.map((file) => realpathSync(file))) : undefined;
 }
 
-module.exports = { describeError, emit, emitCase, selection };
+module.exports = { describeError, emit, emitCase, emitProgress, selection };

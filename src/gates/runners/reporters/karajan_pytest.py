@@ -37,18 +37,26 @@ class Reporter:
         self.unfinished.update(ids)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        status, message = self.results.get(report.nodeid, ("skipped", ""))
-        is_subtest = hasattr(report, "context")
-        if report.failed:
-            status, message = "failed", message or report.longreprtext
-        elif report.when == "call" and report.passed and status != "failed" and not is_subtest:
-            status = "skipped" if hasattr(report, "wasxfail") else "passed"
-        if report.when == "teardown":
+        if report.when == "setup":
             self.results.pop(report.nodeid, None)
+        status, message = self.results.get(report.nodeid, ("", ""))
+        is_subtest = hasattr(report, "context")
+        if "rerun" in (report.outcome, status):
+            status = "rerun"
+        elif report.failed and report.when not in ("setup", "call", "teardown"):
+            # How xdist reports a worker's death.
+            emit("trouble", report.longreprtext, kind="killed")
+        elif report.failed:
+            status, message = "failed", message or report.longreprtext
+        elif report.skipped:
+            status = status or "skipped"
+        elif report.when == "call" and status != "failed" and not is_subtest:
+            status = "skipped" if hasattr(report, "wasxfail") else "passed"
+        self.results[report.nodeid] = (status, message)
+        # An attempt that will be repeated is marked so, or its outcome is not reported at all.
+        if report.when == "teardown" and self.results.pop(report.nodeid)[0] not in ("", "rerun"):
             self.unfinished.discard(report.nodeid)
             self.emit_case(report.nodeid, status, message)
-        else:
-            self.results[report.nodeid] = (status, message)
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         if self.unfinished:

@@ -18,6 +18,10 @@ class Loader(unittest.TestLoader):
     def _match_path(self, path: str, full_path: str, pattern: str) -> bool:
         return super()._match_path(path, full_path, pattern) and is_selected(full_path)
 
+
+class ThoroughLoader(Loader):
+    """Also looks into the test folders that are not packages."""
+
     def discover(
         self, start_dir: str, pattern: str = "test*.py", top_level_dir: str | None = None
     ) -> unittest.TestSuite:
@@ -62,17 +66,20 @@ def emit_case(test: unittest.TestCase, status: str, message: str = "") -> None:
 # Both are keyed by identity: tests of the same class and method compare equal.
 FILES: dict[int, str | None] = {}
 UNFINISHED: dict[int, unittest.TestCase] = {}
+# The tests of each module and of each class, by its dotted name.
+MEMBERS: dict[str, list[unittest.TestCase]] = {}
 
 
 class Result(unittest.TextTestResult):
     """Reports a test when it stops, from what the base class recorded while it ran."""
 
     passed = False
+    running: unittest.TestCase | None = None
     seen = (0, 0, 0)
 
     def startTest(self, test: unittest.TestCase) -> None:
         super().startTest(test)
-        self.passed = False
+        self.passed, self.running = False, test
         self.new_problems()
 
     def addSuccess(self, test: unittest.TestCase) -> None:
@@ -82,6 +89,7 @@ class Result(unittest.TextTestResult):
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
         UNFINISHED.pop(id(test), None)
+        self.running = None
         problems, passed, self.passed = self.new_problems(), self.passed, False
         if type(test).__name__ == "_FailedTest":
             module = test.id().partition("_FailedTest.")[2]
@@ -99,6 +107,10 @@ class Result(unittest.TextTestResult):
         super().addError(test, err)
         if not isinstance(test, unittest.TestCase):
             self.settle_fixture(test, "failed", "\n".join(self.new_problems()))
+        elif self.running is None:
+            # Django prepares a test's database before the test starts.
+            UNFINISHED.pop(id(test), None)
+            emit_case(test, "failed", "\n".join(self.new_problems()))
 
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
         super().addSkip(test, reason)
@@ -113,8 +125,8 @@ class Result(unittest.TextTestResult):
 
     def settle_fixture(self, fixture: unittest.TestCase, status: str, message: str) -> None:
         """Give the outcome of `setUpClass (module.Class)` to the tests it kept from running."""
-        prefix = fixture.id().partition("(")[2].rstrip(")") + "."
-        blocked = [test for test in UNFINISHED.values() if test.id().startswith(prefix)]
+        owner = fixture.id().partition("(")[2].rstrip(")")
+        blocked = [test for test in MEMBERS.get(owner, []) if id(test) in UNFINISHED]
         for test in blocked or [fixture]:
             UNFINISHED.pop(id(test), None)
             emit_case(test, status, message)
@@ -127,7 +139,12 @@ class Runner(unittest.TextTestRunner):
         return Result(self.stream, self.descriptions, self.verbosity)
 
     def run(self, test: unittest.TestSuite | unittest.TestCase) -> unittest.TextTestResult:
+        emit("start")
         tests = list(leaves(test))
+        for leaf in tests:
+            module = type(leaf).__module__
+            for owner in (module, f"{module}.{type(leaf).__qualname__}"):
+                MEMBERS.setdefault(owner, []).append(leaf)
         UNFINISHED.update((id(leaf), leaf) for leaf in tests)
         files = {module: file_of(module) for module in {type(leaf).__module__ for leaf in tests}}
         FILES.update((id(leaf), files[type(leaf).__module__]) for leaf in tests)
@@ -141,6 +158,6 @@ class Runner(unittest.TextTestRunner):
 
 if __name__ == "__main__":
     program = unittest.main(
-        module=None, testRunner=Runner, testLoader=Loader(), exit=False, verbosity=2
+        module=None, testRunner=Runner, testLoader=ThoroughLoader(), exit=False, verbosity=2
     )
     sys.exit(not program.result.wasSuccessful())

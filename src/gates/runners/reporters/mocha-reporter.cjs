@@ -3,7 +3,7 @@
 "use strict";
 
 const { realpathSync } = require("node:fs");
-const { describeError, emit, emitCase, selection } = require("./events.cjs");
+const { describeError, emit, emitCase, emitProgress, selection } = require("./events.cjs");
 
 /**
  * @typedef {{ file?: string, type: string, parent?: Suite, titlePath(): string[] }} Runnable
@@ -49,7 +49,9 @@ module.exports = class Reporter {
     const record = (test, result) => {
       const original = test.retriedTest?.() ?? test;
       finished.add(original);
-      if (results.get(original)?.status !== "failed") results.set(original, result);
+      if (results.get(original)?.status === "failed") return;
+      results.set(original, result);
+      emitProgress(original.titlePath(), original.file, result.status, result.message);
     };
 
     runner.on("pass", (test) => record(test, { status: "passed" }));

@@ -27,6 +27,23 @@ function fileOf({ file }) {
 }
 
 /**
+ * @param {string | undefined} file
+ * @param {Failure} error
+ * @param {string} message
+ */
+function reportFile(file, { failureType, signal }, message) {
+  if (failureType === "testTimeoutFailure") {
+    emit("trouble", { kind: "timed_out", message: `${file} outlasted the runner's time limit` });
+  } else if (signal) {
+    emit("trouble", { kind: "killed", message: `${file} was killed by ${signal}` });
+  } else if (failureType === "cancelledByParent" || failureType === "testAborted") {
+    emit("trouble", { message: `${file} was cancelled` });
+  } else {
+    emit("load_error", { file, message });
+  }
+}
+
+/**
  * @param {Data} data
  * @param {string[]} titles
  * @param {string} output What the file wrote to stderr.
@@ -37,8 +54,7 @@ function report(data, titles, output) {
   const message = error ? describeError(error.cause ?? error) : "";
   if (data.nesting === 0 && resolve(data.name) === file) {
     // A file stands in for its tests when it has none, or when its process failed.
-    if (error?.signal) emit("trouble", { message: `${file} was killed by ${error.signal}` });
-    else if (error) emit("load_error", { file, message: output || message });
+    if (error) reportFile(file, error, output || message);
   } else if (data.details?.type === "suite") {
     if (!error || error.failureType === "subtestsFailed") return;
     if (error.failureType === "testCodeFailure") emit("load_error", { file, message });

@@ -4,7 +4,8 @@
 import { createRequire } from "node:module";
 
 /** @type {typeof import("./events.cjs")} */
-const { describeError, emit, emitCase } = createRequire(import.meta.url)("./events.cjs");
+const events = createRequire(import.meta.url)("./events.cjs");
+const { describeError, emit, emitCase, emitProgress } = events;
 
 /**
  * @typedef {object} Task A file, a suite or a test.
@@ -12,6 +13,8 @@ const { describeError, emit, emitCase } = createRequire(import.meta.url)("./even
  * @property {string} mode
  * @property {string} [filepath]
  * @property {boolean} [fails]
+ * @property {Task} [suite]
+ * @property {Task} [file]
  * @property {Task[]} [tasks]
  * @property {{ state: string, errors?: unknown[] }} [result]
  * @typedef {{ state: { getFiles(): Task[] } }} Vitest
@@ -55,6 +58,18 @@ export default class Reporter {
   /** @param {Vitest} vitest */
   onInit(vitest) {
     this.vitest = vitest;
+  }
+
+  /** @param {{ task?: Task }} test */
+  onTestCaseResult({ task }) {
+    const state = task?.result?.state;
+    if (!task || task.fails || (state !== "pass" && state !== "fail")) return;
+    const titles = [task.name];
+    for (let suite = task.suite; suite && !suite.filepath; suite = suite.suite) {
+      titles.unshift(suite.name);
+    }
+    const status = state === "pass" ? "passed" : "failed";
+    emitProgress(titles, task.file?.filepath, status, errorsOf(task));
   }
 
   /** The hook's name up to vitest 3, which calls both. */

@@ -4,6 +4,7 @@ use super::cargo_output::Output;
 use super::targets::Workspace;
 use crate::error::Result;
 use crate::gates::runners::{Basis, Folder, Invocation, Job, Proposal, Report, Runner, Word};
+use crate::process::Ending;
 
 pub const RUNNER: Runner = Runner {
     name: "cargo",
@@ -44,5 +45,8 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     };
     let mut output = Output::new(job.tree.clone());
     job.follow(&invocation.script(), &targets, &mut output)?;
+    if job.ending() == Ending::TimedOut {
+        output.stop();
+    }
     Ok(output.finish())
 }

@@ -10,7 +10,7 @@ use super::modules::Modules;
 use super::rustc::Diagnostics;
 use super::targets::Target;
 use crate::gates::runners::report::Clipped;
-use crate::gates::runners::{Case, Reader, Report, Status, Tree, tree};
+use crate::gates::runners::{Case, Reader, Report, Status, Tree, TroubleKind, tree};
 
 #[derive(Deserialize)]
 struct BuildMessage {
@@ -36,6 +36,7 @@ struct Binary {
     transcript: Transcript,
     output: Clipped,
     has_failed: bool,
+    was_killed: bool,
 }
 
 pub struct Output {
@@ -68,6 +69,8 @@ impl Reader for Output {
             binary.has_failed |= !binary.transcript.is_within_block()
                 && (line.starts_with("error: test failed")
                     || line.starts_with("error: doctest failed"));
+            binary.was_killed |= line.starts_with("  process didn't exit successfully: ")
+                && line.contains("(signal: ");
             binary.transcript.line(line);
             binary.output.push_line(line);
         }
@@ -117,15 +120,32 @@ impl Output {
 
     fn close_binary(&mut self) {
         let Some(binary) = self.current.take() else { return };
+        if binary.was_killed
+            && (binary.transcript.is_within_block() || binary.transcript.blocks == 0)
+        {
+            let reason = format!("a signal ended the tests in {}", binary.group);
+            return self.report.distrust_as(TroubleKind::Killed, reason);
+        }
         if binary.has_own_harness(&self.tree) {
             return self.report.add_case(binary.into_one_case());
         }
         let (group, is_doc) = (binary.group.clone(), binary.is_doc);
-        let Some(mut tests) = binary.into_tests() else {
+        let Some(tests) = binary.into_tests() else {
             let reason =
                 format!("the tests in {group} ended early, or their results do not add up");
             return self.report.distrust(reason);
         };
+        self.add_tests(&group, is_doc, tests);
+    }
+
+    /// For a run that was stopped: keeps the results that the running binary had printed.
+    pub fn stop(&mut self) {
+        if let Some(binary) = self.current.take() {
+            self.add_tests(&binary.group, binary.is_doc, binary.transcript.finished_tests());
+        }
+    }
+
+    fn add_tests(&mut self, group: &str, is_doc: bool, mut tests: Vec<Test>) {
         // Doctests of one item are numbered in the order of their lines.
         tests.sort_by_key(|test| split_line_number(&test.name).1);
         for Test { name, status, message } in tests {
@@ -134,9 +154,9 @@ impl Output {
                 (id.clone(), self.tree.locate(id.split(" -").next().unwrap_or_default()))
             } else {
                 let name = id.rsplit([':', ' ']).next().unwrap_or_default();
-                (name.into(), Some(self.modules.file_of(&self.tree, &group, &id)))
+                (name.into(), Some(self.modules.file_of(&self.tree, group, &id)))
             };
-            let (group, reported_kind) = (group.clone(), None);
+            let (group, reported_kind) = (group.to_owned(), None);
             self.report.add_case(Case { id, group, name, file, status, message, reported_kind });
         }
     }

@@ -31,6 +31,8 @@ struct Block {
     announced: usize,
     /// Whether each test was ignored. Its other results can be lost among a child's output.
     started: BTreeMap<String, bool>,
+    /// The results that stood on a line with their test's name.
+    printed: BTreeMap<String, Status>,
     /// The names under the latest `failures:` heading, once there has been one.
     failures: Option<BTreeSet<String>>,
     outputs: HashMap<String, Clipped>,
@@ -57,6 +59,17 @@ impl Transcript {
 
     pub fn is_within_block(&self) -> bool {
         self.open.is_some()
+    }
+
+    /// The results so far of a binary that was stopped, which no summary confirms.
+    pub fn finished_tests(mut self) -> Vec<Test> {
+        let printed = self.open.into_iter().flat_map(|block| block.printed);
+        self.tests.extend(printed.map(|(name, status)| Test {
+            name,
+            status,
+            message: String::new(),
+        }));
+        self.tests
     }
 
     /// `None` if the binary died, or if what it printed does not add up.
@@ -90,6 +103,13 @@ impl Block {
         } else if self.started.len() <= self.announced {
             for (_, [name, ignored]) in RESULT.captures_iter(line).map(|found| found.extract()) {
                 *self.started.entry(name.into()).or_default() |= !ignored.is_empty();
+                let status = match line.rsplit_once(" ... ") {
+                    _ if !ignored.is_empty() => Status::Skipped,
+                    Some((_, "ok")) => Status::Passed,
+                    Some((_, "FAILED")) => Status::Failed,
+                    _ => continue,
+                };
+                self.printed.insert(name.into(), status);
             }
         }
     }
