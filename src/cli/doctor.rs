@@ -11,11 +11,13 @@ use crate::agents::{self, Agent, Diagnosis};
 use crate::config::{AgentName, Config, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::gates::analysis;
+use crate::gates::judge::Measurement;
 use crate::gates::proof::Mark;
-use crate::pipeline::{Casting, suites_in_checkout};
-use crate::process;
-use crate::ui::{self, Page, Verbosity};
+use crate::gates::runners::{Status, Suite};
+use crate::pipeline::{Casting, rehearse_baseline, suites_in_checkout};
+use crate::ui::{self, Page, Progress, Verbosity};
 use crate::workspace::Project;
+use crate::{process, text};
 
 #[derive(Default, Serialize)]
 struct Item {
@@ -70,7 +72,11 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
         items.push(Item::new("Project", "config", "").with_problem(true, error));
         Config::default()
     });
-    items.extend(project.iter().flat_map(|project| check_gates(project, &config)));
+    if let Ok(project) = &project {
+        let can_try = !items.iter().any(Item::blocks);
+        items.extend(check_tests(project, &config, can_try.then(|| Progress::new(output)))?);
+        items.extend(check_analysers(project, &config));
+    }
     let dir = project.map(|project| project.dir()).or_else(|_| context::current_dir())?;
     items.extend(check_agents(&config, &dir));
     let is_ready = !items.iter().any(Item::blocks);
@@ -91,17 +97,54 @@ fn check_git(project: &Result<Project>) -> Item {
     }
 }
 
-fn check_gates(project: &Project, config: &Config) -> Vec<Item> {
-    let mut items = match suites_in_checkout(project, config) {
-        Ok(suites) => suites
-            .iter()
-            .map(|it| Item::new("Project", "tests", it.typed_from(&project.prefix)))
-            .collect(),
-        // The set-up may well install what is missing here.
-        Err(error) => vec![
-            Item::new("Project", "tests", "").with_problem(config.workspace.setup.is_none(), error),
-        ],
-    };
+/// With a `progress` to show it, the tests also run, as they would at the start of a run.
+fn check_tests(
+    project: &Project,
+    config: &Config,
+    progress: Option<Progress>,
+) -> Result<Vec<Item>> {
+    let command = |suite: &Suite| Item::new("Project", "tests", suite.typed_from(&project.prefix));
+    let in_checkout = suites_in_checkout(project, config);
+    let tried = progress.map(|it| rehearse_baseline(project, config, &|what| it.doing(what)));
+    let problem = |name, error| Item::new("Project", name, "").with_problem(true, error);
+    Ok(match (tried, in_checkout) {
+        (Some(Err(error)), _) if error.is_interrupt() => return Err(error),
+        (Some(Ok(baseline)), _) if !baseline.suites.is_empty() => {
+            baseline.suites.iter().map(command).chain([describe_baseline(&baseline)]).collect()
+        }
+        (Some(Err(error)), Ok(suites)) => {
+            suites.iter().map(command).chain([problem("baseline", error)]).collect()
+        }
+        (Some(Ok(_)), Ok(_)) => {
+            let error =
+                Error::usage("the last commit has no tests to run", "commit the project's files");
+            vec![problem("tests", error)]
+        }
+        (Some(Err(error)), Err(_)) | (_, Err(error)) => vec![problem("tests", error)],
+        (None, Ok(suites)) => suites.iter().map(command).collect(),
+    })
+}
+
+fn describe_baseline(baseline: &Measurement) -> Item {
+    let passed = text::count(baseline.results.with(Status::Passed).count(), "test");
+    let mut item = Item::new("Project", "baseline", format!("{passed} passed in a workspace"));
+    let failures = baseline.results.failures();
+    if let Some(first) = failures.first() {
+        let problem = format!("{} failed before any change, such as {first}", failures.len());
+        let fix = "mend them, or they guard nothing; if they pass in your checkout, name the files \
+                   that they need in workspace.copy";
+        item = item.with_problem(false, Error::usage(problem, fix));
+    }
+    baseline.unchecked.iter().fold(item, |item, suite| {
+        item.with_problem(
+            false,
+            Error::usage(suite, "install it, or runs will show it as not checked"),
+        )
+    })
+}
+
+fn check_analysers(project: &Project, config: &Config) -> Vec<Item> {
+    let mut items = Vec::new();
     match analysis::planned(&project.dir(), &project.environment(), config) {
         Ok(checks) => items.extend(checks.into_iter().map(|check| {
             let item = Item::new("Analysers", &check.name, check.command);

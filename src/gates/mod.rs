@@ -9,5 +9,6 @@ pub mod runners;
 pub mod secrets;
 pub mod syntax;
 pub mod testbed;
+pub mod testing;
 
 use changed_file::ChangedFile;

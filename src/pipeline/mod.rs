@@ -3,6 +3,7 @@
 //! The journal's [`Event`]s fold into a [`State`], whose stage says what comes next. The engine does
 //! that one thing, records what happened, and asks again. `docs/architecture.md` has the picture.
 
+mod against_base;
 mod batch;
 mod casting;
 mod engine;
@@ -12,6 +13,7 @@ mod inquiry;
 mod kit;
 mod launch;
 mod recorder;
+mod rehearsal;
 mod remedy;
 mod resume;
 mod retention;
@@ -28,6 +30,7 @@ pub use event::{CallRecord, Entry, Event, Outcome, PullRequest, Standing};
 pub use inquiry::{Flags, Inquiry};
 pub use launch::{Order, Preparation, suites_in_checkout};
 pub use recorder::Watcher;
+pub use rehearsal::rehearse_baseline;
 pub use remedy::Remedy;
 pub use resume::{Resumption, resume};
 pub use retention::{sweep, tidy};

@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Remedy;
+use super::against_base::judge_against_base;
 use super::inquiry::{Declarations, Inquiry};
 use super::recorder::redacted;
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::gates::analysis::Analysis;
+use crate::gates::change::Changes;
+use crate::gates::judge::{Judge, run_checks};
 use crate::gates::proof::{
-    Claim, Evidence, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules, prove,
+    Evidence, Fault, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules,
 };
 use crate::gates::testbed::{Monitor, Testbed};
 use crate::store::Log;
@@ -70,42 +73,25 @@ fn judge(
     monitor: &mut Monitor,
 ) -> Result<Verification> {
     result.log = monitor.log.path().to_owned();
+    let changes = Changes::new(&testbed.workspace.project, testbed.config)?;
     testbed.set_up(base, monitor)?;
-    let before = testbed.baseline(base, testbed.find_suites()?, None, monitor)?;
-    if let Err(objection) = testbed.move_to(&result.tree, monitor)? {
-        result.objections.push(objection);
-        return Ok(result);
-    }
-    let suites = testbed.suites_after(&before);
-    let mut lab = testbed.lab(&suites, monitor);
-    let change = lab.change(base, &result.tree)?;
-    if suites.is_empty() && change.has_source() {
-        let hint = "set tests.command in karajan.toml on the base branch";
-        return Err(Error::usage("found no test runner in this project", hint));
-    }
-
-    let claim = Claim {
-        base,
-        start: base,
-        before: &before.results,
-        frozen: None,
-        tree: &result.tree,
-        expects_red: false,
-        waiver: declared.waiver.as_deref(),
-        retired: &declared.retired,
-        allowed: &declared.allowed,
-    };
-    let Verdict { objections, evidence } = prove(&mut lab, &claim)?.0;
+    let config = testbed.config;
+    let mut judge = Judge::new(&mut testbed, &changes, monitor, None);
+    let Verdict { objections, evidence } =
+        judge_against_base(&mut judge, &changes, config, [base, &result.tree], declared)?;
     (result.proof, result.objections, result.evidence) = (evidence.proof, objections, evidence);
+    let change = changes.between(base, &result.tree)?;
     let settings =
         change.files.iter().filter(|file| file.changes_runner() || file.changes_linter());
     result.settings_changed = settings.map(|file| file.path.clone()).collect();
-    if result.objections.is_empty() {
+    // A secret is a finding of the security scans too, where scripts look for it.
+    if result.objections.iter().all(|objection| objection.fault == Fault::Secret) {
         (monitor.on_activity)("running the analysers");
         let logs = [monitor.log.reopen()?, monitor.log.reopen()?];
-        result.analysis = testbed.analyse(base, &result.tree, &change, logs, &|_| {})?;
+        result.analysis = run_checks(&testbed, &changes, [base, &result.tree], logs, &|_| {})?;
         result.evidence.note_allowed(allow_suppressions(&mut result.analysis, &declared.allowed));
-        result.accepted = !result.analysis.findings().any(|finding| finding.blocking);
+        let is_blocked = result.analysis.findings().any(|finding| finding.blocking);
+        result.accepted = result.objections.is_empty() && !is_blocked;
     }
     Ok(result)
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::results::subject_of;
-use super::{Fault, Lab, Objection, Results};
+use super::{Fault, Lab, Objection};
 use crate::error::Result;
 use crate::gates::change::{Change, Edit, File};
 use crate::gates::runners::{Case, Status};
 use crate::gates::secrets;
+use crate::gates::testing::{Results, TestRequest, subject_of};
 use crate::workspace::{Repository, TreeId};
 
 /// What the examiner wrote. It is kept as text, since a coder can read git's objects.
@@ -30,12 +30,12 @@ pub struct Mistake {
 impl Paper {
     /// `green` with the paper's new tests, and with nothing else that the examiner did.
     pub fn add_to(&self, lab: &Lab, green: &TreeId) -> Result<TreeId> {
-        let (workspace, repository) = (lab.workspace, lab.workspace.repository());
+        let repository = lab.repository;
         let store = |(path, text): (&String, &String)| {
             Ok((path.into(), Some(repository.store_file(text, None)?)))
         };
         let edits: Vec<Edit> = self.files.iter().map(store).collect::<Result<_>>()?;
-        let written = workspace.edit_tree(&self.written_on, &edits)?;
+        let written = lab.edit_tree(&self.written_on, &edits)?;
         let change = lab.change(&self.written_on, &written)?;
         let leaks = secrets::scan(&change.additions(), &lab.config.security);
         // The paper's version of a file would undo whatever its tests have gained since.
@@ -49,7 +49,7 @@ impl Paper {
             change.files.iter().filter(only_adds_tests).map(File::exact_path).collect();
         let mut edits = lab.change(green, &written)?.overlay(repository)?;
         edits.retain(|(path, _)| usable.contains(&path.as_path()));
-        workspace.edit_tree(green, &edits)
+        lab.edit_tree(green, &edits)
     }
 
     /// Runs the tests that `tree` has and `green` has not. Returns their files, and a failure.
@@ -64,28 +64,30 @@ impl Paper {
         if files.is_empty() {
             return Ok((files, None));
         }
-        let results = lab.run("the held-out tests", tree, Some(&files))?;
-        let error = results.load_errors().iter().find(|error| !before.has_load_error_like(error));
-        let failed = results
-            .with(Status::Failed)
-            .find(|case| before.status_of(case) != Some(Status::Failed));
+        let results =
+            lab.tests.run(TestRequest::new("the held-out tests", tree).files(Some(&files)))?;
+        let error = results.load_errors().find(|error| !before.has_load_error_like(error));
+        let failed = results.with(Status::Failed).find(|case| !before.outcome_of(case).is_failed());
         let (objection, edits) = if let Some(error) = error {
             (
                 Objection::new(Fault::DoesNotLoad, subject_of(error), &error.message),
                 undo(&change, error.file.as_deref()),
             )
         } else if let Some(case) = failed {
-            let edits = match cut_out(&change, case, lab.workspace.repository())? {
+            let edits = match cut_out(&change, case, lab.repository)? {
                 Some(edit) => vec![edit],
                 None => undo(&change, case.file.as_deref()),
             };
             (Objection::new(Fault::Failing, case.id.clone(), &case.message), edits)
         } else if let Some(trouble) = results.trouble() {
-            (Objection::new(Fault::Incomplete, files.join(", "), trouble), undo(&change, None))
+            (
+                Objection::new(Fault::Incomplete, files.join(", "), &trouble.message),
+                undo(&change, None),
+            )
         } else {
             return Ok((files, None));
         };
-        Ok((files, Some(Mistake { objection, without: lab.workspace.edit_tree(tree, &edits)? })))
+        Ok((files, Some(Mistake { objection, without: lab.edit_tree(tree, &edits)? })))
     }
 }
 

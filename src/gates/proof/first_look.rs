@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::old_source::OldSourceRuns;
 use super::overlay::{changed_tests_on, edits_shared_test_side};
-use super::results::subject_of;
-use super::{Fault, Lab, Objection, Results};
+use super::{Fault, Lab, Objection};
 use crate::error::Result;
 use crate::gates::change::{Change, File, Kind};
-use crate::gates::runners::{Case, Status};
+use crate::gates::runners::{Status, TroubleKind};
+use crate::gates::testing::{Results, subject_of};
 use crate::workspace::TreeId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -28,13 +29,20 @@ pub fn first_look(
     let change = lab.change(start, tree)?;
     let mut look = FirstLook::default();
     if change.has_test_side() {
-        let with_earlier_steps = (start != base).then(|| lab.change(base, tree)).transpose()?;
-        let whole = with_earlier_steps.as_deref().unwrap_or(&change);
-        let overlay = changed_tests_on(lab, base, whole, Some(tree))?;
+        let whole = lab.change(base, tree)?;
+        let overlay = changed_tests_on(lab, base, &whole, Some(tree))?;
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
-        let results = lab.run("the new tests on the old source", &overlay, files.as_deref())?;
-        look.note_failures(&change, before, &results);
-        look.note_new_modules(&change, &results);
+        let files = files.as_deref();
+        let mut runs =
+            OldSourceRuns { change: &whole, before, files, after: None, rounds: Vec::new() };
+        runs.run(lab, &overlay, |runs| {
+            runs.rounds.iter().any(|it| it.results.trouble().is_none())
+        })?;
+        if let Some(first) = runs.rounds.first() {
+            look.note_failures(before, &first.results);
+            look.note_trouble(&change, &runs);
+            look.note_new_modules(&change, &first.results);
+        }
     }
     // The test to go by may be an old failure, or one that an earlier step wrote.
     let may_be_red_already = start != base || !before.failures().is_empty();
@@ -46,36 +54,47 @@ pub fn first_look(
         };
         look.objections.push(Objection::new(Fault::NeverRed, "", detail));
     }
-    lab.workspace.restore(tree)?;
     Ok(look)
 }
 
 impl FirstLook {
-    fn note_failures(&mut self, change: &Change, before: &Results, results: &Results) {
-        let is_known = |case: &Case| before.status_of(case) == Some(Status::Failed);
-        for case in results.with(Status::Failed).filter(|case| !is_known(case)) {
+    fn note_failures(&mut self, before: &Results, results: &Results) {
+        for case in results.with(Status::Failed).filter(|it| !before.outcome_of(it).is_failed()) {
             self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
         }
-        for error in results.load_errors().iter().filter(|it| !before.has_load_error_like(it)) {
+        for error in results.load_errors().filter(|it| !before.has_load_error_like(it)) {
             let list = if error.is_syntax { &mut self.objections } else { &mut self.red };
             list.push(Objection::new(Fault::DoesNotLoad, subject_of(error), &error.message));
         }
-        if let Some(trouble) = results.trouble()
-            && (results.timed_out() || self.red.is_empty())
-        {
-            // A manifest can name a file that only the new source has.
-            let is_red = change.has_manifest() && !results.timed_out();
-            let list = if is_red { &mut self.red } else { &mut self.objections };
-            list.push(Objection::new(Fault::Incomplete, "", trouble));
+    }
+
+    /// A run without a whole report may still turn out red: by a hang, by a test file that stops
+    /// the command, or by a manifest that names a file which only the new source has.
+    fn note_trouble(&mut self, change: &Change, runs: &OldSourceRuns) {
+        let Some(first) = runs.rounds.first() else { return };
+        let Some(trouble) = first.results.trouble() else { return };
+        let is_explained = runs.rounds.last().is_some_and(|it| it.results.trouble().is_none());
+        let culprits =
+            first.culprits.iter().filter(|file| is_explained && file.changes_test_side());
+        self.red.extend(
+            culprits.map(|file| Objection::new(Fault::DoesNotLoad, &file.path, &trouble.message)),
+        );
+        let may_be_red = match trouble.kind {
+            TroubleKind::TimedOut => true,
+            TroubleKind::Killed => false,
+            _ => change.has_manifest(),
+        };
+        if self.red.is_empty() {
+            let list = if may_be_red { &mut self.red } else { &mut self.objections };
+            list.push(Objection::new(Fault::Incomplete, "", &trouble.message));
         }
     }
 
     /// Rust compiles a new file only once the coder has declared its module or its crate.
     fn note_new_modules(&mut self, change: &Change, results: &Results) {
-        let has_run =
-            |file: &File| results.cases().iter().any(|it| it.file.as_ref() == Some(&file.path));
+        let has_run = |file: &File| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
         let is_waiting = |file: &&File| {
-            let is_unseen = file.path.ends_with(".rs") && results.load_errors().is_empty();
+            let is_unseen = file.path.ends_with(".rs") && results.load_errors().next().is_none();
             file.old.is_none() && !has_run(file) && (file.kind == Kind::Source || is_unseen)
         };
         for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {

@@ -1,11 +1,11 @@
 //! What the coder adds to the test side must not stand in for its code, or for the writer's tests.
 
-use super::results::subject_of;
-use super::{Fault, Prover, Results};
+use super::{Fault, Prover};
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::change::{File, Version};
 use crate::gates::runners::{Case, Status};
+use crate::gates::testing::{Results, TestRequest, subject_of};
 use crate::workspace::TreeId;
 
 impl Prover<'_, '_> {
@@ -22,21 +22,22 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         self.check_writers_tests_ran(frozen, after)?;
-        let mut edits = by_coder.underlay(self.lab.workspace.repository())?;
+        let mut edits = by_coder.underlay(self.lab.repository)?;
         edits.retain(|(path, _)| code.contains(&path.as_path()));
-        let tree = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
-        let results = self.lab.run("the tests without those that the coder added", &tree, None)?;
+        let tree = self.lab.edit_tree(self.claim.tree, &edits)?;
+        let request = TestRequest::new("the tests without those that the coder added", &tree);
+        let results = self.lab.tests.run(request.with_ids_of(after))?;
         let needs_help =
             |message| format!("It needs the test code that the coder added.\n{message}");
         // A manifest can name a file of the coder's tests, and fail to load without it.
-        for error in results.load_errors().iter().filter(|it| it.file.is_some()) {
+        for error in results.load_errors().filter(|it| it.file.is_some()) {
             if !after.has_load_error_like(error) {
                 self.object(Fault::DoesNotLoad, subject_of(error), needs_help(&error.message));
             }
         }
-        let passed = |case: &&Case| after.status_of(case) == Some(Status::Passed);
+        let passed = |case: &&Case| after.outcome_of(case).is_passed();
         let failed: Vec<&Case> = results.with(Status::Failed).filter(passed).collect();
-        for case in self.failing_again(&tree, failed)? {
+        for case in self.failing_again(&tree, after, failed)? {
             self.object(Fault::Failing, &case.id, needs_help(&case.message));
         }
         Ok(())

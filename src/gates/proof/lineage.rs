@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Results;
-use super::results::is_opaque;
+use super::overlay::seems_to_hold;
+use super::words::has_phrase;
 use crate::gates::change::{Change, File, Kind, Version};
 use crate::gates::runners::{Case, Status, Suite};
 use crate::gates::syntax::{Fingerprint, TestItem};
+use crate::gates::testing::{Results, is_opaque, pair_changing_ids};
 
 pub(super) struct Lineage<'a> {
+    pub change: &'a Change,
     /// The change's own tests: the new and the edited.
     pub own: Vec<&'a Case>,
     /// Every old test, and what it is now.
@@ -33,9 +35,8 @@ impl<'a> Lineage<'a> {
         let old_tests = Outline::of(change, |file| file.old.as_ref());
         let new_tests = Outline::of(change, |file| file.new.as_ref());
         let mut newcomers = Newcomers::among(after, before, &new_tests);
-        let mut heirs: Vec<Heir> = (before.cases().iter())
-            .map(|old| Heir { old, new: after.get(old), is_edited: false })
-            .collect();
+        let mut heirs: Vec<Heir> =
+            before.cases().map(|old| Heir { old, new: after.get(old), is_edited: false }).collect();
         // An exact copy has the first call on a new test, before one that only shares its name.
         for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
             heir.new =
@@ -44,23 +45,115 @@ impl<'a> Lineage<'a> {
         for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
             heir.new = newcomers.take_namesake(heir.old);
         }
-        let test_files = change.test_files();
-        for heir in &mut heirs {
-            let Some(new) = heir.new else { continue };
-            heir.is_edited = match (old_tests.body(heir.old), new_tests.body(new)) {
-                (Some(old), Some(new)) if old != new => true,
-                (Some(_), Some(_)) => parameters(heir.old) != parameters(new),
-                // With no outline to go by, any passing test of an edited file may be edited.
-                _ if is_opaque(suites, new) => change.has_test_side(),
-                _ => {
-                    new.status == Status::Passed && is_in_unparsed_file(change, &test_files, new)
-                        || is_edited_doctest(change, new)
-                }
-            };
+        let mut this = Self { change, own: Vec::new(), heirs, new_tests, old_tests };
+        this.match_changing_ids(&mut newcomers);
+        let unparsed = unparsed_test_files(change);
+        let edited: Vec<bool> =
+            this.heirs.iter().map(|heir| this.is_edited(heir, &unparsed, suites)).collect();
+        this.heirs.iter_mut().zip(edited).for_each(|(heir, is_edited)| heir.is_edited |= is_edited);
+        let edited = this.heirs.iter().filter(|heir| heir.is_edited).filter_map(|heir| heir.new);
+        this.own = newcomers.rest().chain(edited).collect();
+        this
+    }
+
+    /// A title that is computed, from the time for one, is not in the text and may differ in each
+    /// run. Such a test is known by its place in a file whose other tests can be told.
+    fn match_changing_ids(&mut self, newcomers: &mut Newcomers<'a>) {
+        let change = self.change;
+        let file_of = |case: &Case| case.file.as_deref().map(|path| change.file(path));
+        let is_computed = |case: &Case, outline: &Outline| match file_of(case) {
+            Some(Some(file)) => file.new_syntax().is_some() && outline.find(case).is_none(),
+            Some(None) => true,
+            None => !change.has_test_side(),
+        };
+        let gone = self.heirs.iter_mut().filter(|heir| heir.new.is_none());
+        let mut gone: Vec<&mut Heir> =
+            gone.filter(|heir| is_computed(heir.old, &self.old_tests)).collect();
+        let mut places: Vec<&mut Option<&Case>> = newcomers.cases.iter_mut().collect();
+        places.retain(|place| place.is_some_and(|case| is_computed(case, &self.new_tests)));
+        let old: Vec<&Case> = gone.iter().map(|heir| heir.old).collect();
+        let new: Vec<&Case> = places.iter().filter_map(|place| **place).collect();
+        for (old, new) in pair_changing_ids(&old, &new) {
+            if let Some((heir, place)) = gone.get_mut(old).zip(places.get_mut(new)) {
+                heir.new = place.take();
+                heir.is_edited = file_of(heir.old).flatten().is_some_and(File::changes_tests);
+            }
         }
-        let edited = heirs.iter().filter(|heir| heir.is_edited).filter_map(|heir| heir.new);
-        let own = newcomers.rest().chain(edited).collect();
-        Self { own, heirs, new_tests, old_tests }
+    }
+
+    /// `unparsed` are the edited test files that have no grammar.
+    fn is_edited(&self, heir: &Heir, unparsed: &HashSet<&str>, suites: &[Suite]) -> bool {
+        let Some(new) = heir.new else { return false };
+        match (self.old_tests.body(heir.old), self.new_tests.body(new)) {
+            (Some(old), Some(new)) if old != new => true,
+            (Some(_), Some(_)) => parameters(heir.old) != parameters(new),
+            _ if is_opaque(suites, new) => self.change.has_test_side(),
+            // With no outline to go by, any passing test of an edited file may be edited.
+            _ => {
+                let is_unparsed =
+                    new.file.as_deref().map_or(!unparsed.is_empty(), |it| unparsed.contains(it));
+                new.status == Status::Passed && is_unparsed || is_edited_doctest(self.change, new)
+            }
+        }
+    }
+
+    pub fn own_passing(&self) -> impl Iterator<Item = &'a Case> {
+        self.own.iter().copied().filter(|case| case.status == Status::Passed)
+    }
+
+    /// The file of each test: as the runner names it, or else as the changed files' text suggests.
+    pub fn files_of<'c>(&self, cases: &[&'c Case]) -> Vec<Option<&'c str>>
+    where
+        'a: 'c,
+    {
+        let tests: Vec<&File> = self.change.files.iter().filter(|it| it.changes_tests()).collect();
+        let guess = |case: &Case| {
+            let mut holders = tests.iter().filter(|it| seems_to_hold(it, it.new.as_ref(), case));
+            let only_holder = || holders.next().filter(|_| holders.next().is_none()).copied();
+            let file = self.new_item(case).map(|(file, _)| file).or_else(only_holder);
+            file.map(|file| file.path.as_str())
+        };
+        cases.iter().map(|case| case.file.as_deref().or_else(|| guess(case))).collect()
+    }
+
+    /// Whether the test is part of source that the change adds, so that the old source has no
+    /// place for it: an inline test of a new module, or the doctest of a new item.
+    pub fn is_in_new_source(&self, case: &Case) -> bool {
+        let named = case.file.as_deref().and_then(|path| self.change.file(path));
+        let Some(file) = named.or_else(|| Some(self.new_item(case)?.0)) else { return false };
+        let Some(old) = file.old_syntax() else {
+            return file.old.is_none() && (file.changes_source() || self.is_in_new_package(file));
+        };
+        let is_new = |name: &str| !has_phrase(old.text(), name);
+        file.changes_source()
+            && match self.new_item(case) {
+                Some((_, item)) => item.scope.iter().any(|module| is_new(module)),
+                None => is_edited_doctest(self.change, case),
+            }
+    }
+
+    /// A test file is compiled only as a part of the module or the package above it.
+    fn is_in_new_package(&self, file: &File) -> bool {
+        let is_above = |source: &File| {
+            let module = source.exact_path().with_extension("");
+            let is_root = ["mod", "lib", "main"].iter().any(|name| module.ends_with(name));
+            let folder = module.parent().filter(|_| is_root).unwrap_or(&module);
+            source.path.ends_with(".rs") && file.exact_path().starts_with(folder)
+        };
+        self.change.files.iter().any(|it| it.old.is_none() && it.changes_source() && is_above(it))
+    }
+
+    /// Whether an old test's file changed by more than additions.
+    pub fn is_in_altered_file(&self, case: &Case) -> bool {
+        let file = case.file.as_deref().and_then(|path| self.change.file(path));
+        let file = file.or_else(|| Some(self.old_item(case)?.0));
+        file.is_some_and(|file| self.change.alters_tests(file))
+    }
+
+    /// Whether the new text still has a test of this one's name, in the same place.
+    pub fn is_in_new_text(&self, case: &Case) -> bool {
+        let scopes = self.old_item(case).zip(self.new_item(case));
+        scopes.is_some_and(|((_, old), (_, new))| old.scope == new.scope)
     }
 
     /// Where the source has this test, if that is in a changed file.
@@ -99,13 +192,21 @@ impl<'a> Lineage<'a> {
     }
 }
 
-fn is_in_unparsed_file(change: &Change, test_files: &[String], case: &Case) -> bool {
-    let is_its_file = |path: &&String| match &case.file {
-        Some(file) => file == *path,
-        None => true,
+fn unparsed_test_files(change: &Change) -> HashSet<&str> {
+    let is_unparsed = |file: &&File| {
+        file.old.is_some()
+            && file.new.is_some()
+            && file.changes_tests()
+            && file.new_syntax().is_none()
     };
-    let mut files = test_files.iter().filter(is_its_file).filter_map(|path| change.file(path));
-    files.any(|file| file.old.is_some() && file.new_syntax().is_none())
+    change.files.iter().filter(is_unparsed).map(|file| file.path.as_str()).collect()
+}
+
+/// A test in the text as a case that passed, for where no runner has reported it.
+pub(super) fn case_of(path: &str, item: &TestItem) -> Case {
+    let parts = [path].into_iter().chain(item.scope.iter().map(String::as_str));
+    let id = parts.chain([item.name.as_str()]).collect::<Vec<_>>().join("::");
+    Case { id, ..Case::new(&item.name, Some(path), Status::Passed, "") }
 }
 
 /// The id of a doctest ends in the name of what it documents, unless that is the whole file.
@@ -171,7 +272,7 @@ struct Newcomers<'a> {
 impl<'a> Newcomers<'a> {
     fn among(after: &'a Results, before: &Results, outline: &Outline) -> Self {
         let mut this = Self { cases: Vec::new(), by_body: HashMap::new(), by_name: HashMap::new() };
-        for case in after.cases().iter().filter(|case| before.get(case).is_none()) {
+        for case in after.cases().filter(|case| before.get(case).is_none()) {
             if let Some(body) = outline.body(case) {
                 this.by_body.entry(body).or_default().push(this.cases.len());
             }

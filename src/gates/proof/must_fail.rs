@@ -1,9 +1,12 @@
 //! The change's own tests, run first for a quick answer, beside planted tests that must fail.
 
-use super::{Fault, Probe, Prover, Results};
+use std::collections::HashSet;
+
+use super::{Fault, Probe, Prover};
 use crate::error::Result;
 use crate::gates::change::{Edit, Kind};
 use crate::gates::runners::{Case, Status};
+use crate::gates::testing::{Results, TestRequest, shape_of};
 use crate::text;
 
 /// Planting in every file of a large change would add time and no insight.
@@ -29,20 +32,28 @@ impl Prover<'_, '_> {
             self.evidence().must_fail = Probe::NotChecked(reason);
             return Ok(());
         }
-        let planted = self.lab.workspace.edit_tree(self.claim.tree, &plants)?;
-        let results =
-            self.lab.run("the new tests and a must-fail probe", &planted, Some(&files))?;
+        let planted = self.lab.edit_tree(self.claim.tree, &plants)?;
+        let request = TestRequest::new("the new tests and a must-fail probe", &planted);
+        let results = self.lab.tests.run(request.files(Some(&files)).forgotten())?;
         self.judge_plants(&results, &marker);
         if results.timed_out() {
-            self.object(Fault::Incomplete, "", results.trouble().unwrap_or_default());
-        } else if self.holds() && self.shows_new_failure(&results, &marker) {
-            self.confirm_failures(&results, &files)?;
+            self.object_to_trouble(&results);
+        }
+        let mut new = self.new_tests_among(&results);
+        new.retain(|case| !case.id.contains(&marker));
+        // The plants aside, this is the delivered tree.
+        self.lab.tests.sightings.record(self.claim.tree, new.iter().copied())?;
+        let before = self.claim.before;
+        let has_failed = new.iter().any(|case| case.status == Status::Failed)
+            || results.load_errors().any(|error| !before.has_load_error_like(error));
+        if self.holds() && has_failed && self.claim.tests_must_stand_alone {
+            self.confirm_failures(&files)?;
         }
         Ok(())
     }
 
     fn plant(&self, paths: &[String], marker: &str) -> Result<Vec<Edit>> {
-        let repository = self.lab.workspace.repository();
+        let repository = self.lab.repository;
         let mut plants = Vec::new();
         for path in paths {
             let text = match self.change.file(path) {
@@ -52,7 +63,7 @@ impl Prover<'_, '_> {
             };
             // In one Go package, two files cannot use the same names.
             let marker = format!("{marker}{}", plants.len());
-            let mut suites = self.lab.suites.iter();
+            let mut suites = self.lab.tests.suites.iter();
             let planted =
                 text.and_then(|text| suites.find_map(|it| it.plant_failures(path, &text, &marker)));
             if let Some(planted) = planted {
@@ -69,6 +80,9 @@ impl Prover<'_, '_> {
     fn old_test_files(&self) -> Vec<String> {
         let passed = self.claim.before.with(Status::Passed);
         let mut files: Vec<String> = passed.filter_map(|case| case.file.clone()).collect();
+        // On a broken base, no test may have passed.
+        let unloaded = self.claim.before.load_errors().filter(|_| self.claim.is_repair);
+        files.extend(unloaded.filter_map(|error| error.file.clone()));
         files.dedup();
         let stems: Vec<_> = self
             .change
@@ -83,13 +97,17 @@ impl Prover<'_, '_> {
 
     fn judge_plants(&mut self, results: &Results, marker: &str) {
         let (plants, others): (Vec<&Case>, Vec<&Case>) =
-            results.cases().iter().partition(|case| case.id.contains(marker));
-        let others_ran = |plant: &Case| {
-            others.iter().any(|other| other.file == plant.file && other.status == Status::Passed)
-        };
+            results.cases().partition(|case| case.id.contains(marker));
+        let passing = others.iter().filter(|other| other.status == Status::Passed);
+        let files_that_ran: HashSet<_> = passing.map(|other| &other.file).collect();
+        let failing = plants.iter().filter(|plant| plant.status == Status::Failed);
+        let failed: HashSet<_> = failing.map(|plant| &plant.name).collect();
         let unfailing = plants.iter().find(|plant| match plant.status {
             Status::Passed => true,
-            Status::Skipped => others_ran(plant),
+            // A fixture may run each test in several ways, and skip one of them.
+            Status::Skipped => {
+                files_that_ran.contains(&plant.file) && !failed.contains(&plant.name)
+            }
             Status::Failed => false,
         });
         self.evidence().must_fail = if let Some(plant) = unfailing {
@@ -97,36 +115,35 @@ impl Prover<'_, '_> {
                           or its assertions, turns failures into skips, or focuses on some tests.";
             self.object(Fault::CannotFail, plant.file.as_deref().unwrap_or("the suite"), detail);
             Probe::Fail
-        } else if plants.iter().any(|plant| plant.status == Status::Failed) {
+        } else if !failed.is_empty() {
             Probe::Pass
         } else {
             Probe::NotChecked("the runner did not run the planted tests".to_owned())
         };
     }
 
-    fn shows_new_failure(&self, results: &Results, marker: &str) -> bool {
+    /// An old failure that moved, or whose id changes from run to run, is not new.
+    fn new_tests_among<'r>(&self, results: &'r Results) -> Vec<&'r Case> {
         let before = self.claim.before;
-        results
-            .with(Status::Failed)
-            .any(|case| !case.id.contains(marker) && before.get(case).is_none())
-            || results.load_errors().iter().any(|error| !before.has_load_error_like(error))
+        let failed: HashSet<String> =
+            before.with(Status::Failed).map(|it| shape_of(&it.name)).collect();
+        let is_new =
+            |case: &&Case| before.get(case).is_none() && !failed.contains(&shape_of(&case.name));
+        results.cases().filter(is_new).collect()
     }
 
     /// Nobody is blamed for a run with plants in it. Old tests are left to the whole suite's run.
-    fn confirm_failures(&mut self, with_plants: &Results, files: &[String]) -> Result<()> {
-        let results = self.lab.run("the new tests", self.claim.tree, Some(files))?;
+    fn confirm_failures(&mut self, files: &[String]) -> Result<()> {
+        let tree = self.claim.tree;
+        let request = TestRequest::new("the new tests", tree).files(Some(files));
+        let results = self.lab.tests.run(request.afresh())?;
         self.object_to_load_errors(&results);
-        let before = self.claim.before;
-        let old_failures: Vec<_> = before.with(Status::Failed).map(|case| &case.name).collect();
-        let is_new =
-            |case: &&Case| before.get(case).is_none() && !old_failures.contains(&&case.name);
-        for case in results.cases().iter().filter(is_new) {
-            match (with_plants.status_of(case), case.status) {
-                (Some(Status::Failed), Status::Passed) | (Some(Status::Passed), Status::Failed) => {
-                    self.object_to_flaky(case);
-                }
-                (_, Status::Failed) => self.object(Fault::Failing, &case.id, &case.message),
-                _ => {}
+        for case in self.new_tests_among(&results) {
+            let sightings = &self.lab.tests.sightings;
+            if sightings.failures(case, tree) > 0 && sightings.has_passed(case, tree) {
+                self.object_to_flaky(case);
+            } else if case.status == Status::Failed {
+                self.object(Fault::Failing, &case.id, &case.message);
             }
         }
         Ok(())

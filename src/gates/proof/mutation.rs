@@ -1,18 +1,19 @@
 //! Where red showed only that code was missing, the new tests must also catch code that is wrong.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use super::lineage::Lineage;
+use super::mutant::{MutantOutcome, Witnesses, try_mutant};
+use super::words::words;
 use super::{Fault, Probe, Prover};
 use crate::error::Result;
 use crate::gates::change::File;
 use crate::gates::runners::{Case, Status};
 use crate::gates::syntax::Mutant;
+use crate::gates::testing::Results;
 
 const MOST_SURVIVORS: usize = 10;
 const MOST_TRIES: usize = 20;
-const PATIENCE: Duration = Duration::from_secs(10);
 
 struct Candidate<'a> {
     file: &'a File,
@@ -30,33 +31,36 @@ pub(super) enum Doubt {
     NamesNewCode,
 }
 
-#[derive(PartialEq, Eq)]
-enum Fate {
-    Caught,
-    Survived,
-    /// It does not load, or it hangs.
-    Unknown,
-}
-
 impl<'a> Prover<'a, '_> {
-    pub(super) fn check_mutants(&mut self, lineage: &Lineage, doubt: Doubt) -> Result<()> {
-        let red_green = &self.verdict.evidence.red_green;
+    pub(super) fn check_mutants(
+        &mut self,
+        after: &Results,
+        lineage: &Lineage,
+        doubt: Doubt,
+    ) -> Result<()> {
+        let red_green: HashSet<&String> = self.verdict.evidence.red_green.iter().collect();
         let is_witness =
             |case: &&Case| case.status == Status::Passed && red_green.contains(&case.id);
         let old = lineage.heirs.iter().filter_map(|heir| heir.new).filter(is_witness);
-        let own = lineage.own.iter().copied().filter(|case| case.status == Status::Passed);
-        let tests: Vec<&Case> = own.chain(old).collect();
+        let tests: Vec<&Case> = lineage.own_passing().chain(old).collect();
+        let files = self.files_around(tests.iter().copied());
+        let witnesses = Witnesses {
+            tree: self.claim.tree,
+            results: after,
+            cases: &tests,
+            files: files.as_deref(),
+        };
         let candidates = self.candidates(tests.iter().filter_map(|case| lineage.new_text(case)));
         let (mut survivors, mut tried) = (Vec::new(), 0);
         for candidate in candidates.iter().take(MOST_TRIES) {
             tried += 1;
-            match self.try_mutant(&[(candidate.file, &candidate.mutant.text)], &tests)? {
-                Fate::Caught => {
+            match try_mutant(self.lab, &[(candidate.file, &candidate.mutant.text)], &witnesses)? {
+                MutantOutcome::Caught => {
                     self.evidence().mutation = Probe::Pass;
                     return Ok(());
                 }
-                Fate::Survived => survivors.push(candidate),
-                Fate::Unknown => {}
+                MutantOutcome::Survived => survivors.push(candidate),
+                MutantOutcome::DidNotRun | MutantOutcome::TimedOut => {}
             }
             if survivors.len() == MOST_SURVIVORS {
                 break;
@@ -69,8 +73,13 @@ impl<'a> Prover<'a, '_> {
                 && survivors.iter().any(|it| it.is_named && it.is_new))
             || !tests.iter().any(asserts);
         self.evidence().mutation = if survivors.is_empty() {
-            Probe::NotChecked("nothing in the new code could be mutated".to_owned())
-        } else if is_telling || self.try_gutting(&tests)? == Fate::Survived {
+            let why = if tried == 0 {
+                "nothing in the new code could be mutated"
+            } else {
+                "the tests ran to the end on no mutant"
+            };
+            Probe::NotChecked(why.to_owned())
+        } else if is_telling || self.try_gutting(&witnesses)? == MutantOutcome::Survived {
             self.object(Fault::AssertsNothing, "", describe(&survivors));
             Probe::Fail
         } else {
@@ -80,32 +89,12 @@ impl<'a> Prover<'a, '_> {
     }
 
     /// One mutant of every changed function at once, for a change too large to try them in turn.
-    fn try_gutting(&mut self, tests: &[&Case]) -> Result<Fate> {
+    fn try_gutting(&mut self, witnesses: &Witnesses) -> Result<MutantOutcome> {
         let sources = self.change.files.iter().filter(|file| file.changes_source());
         let gutted: Vec<(&File, String)> = sources
             .filter_map(|file| Some((file, file.new_syntax()?.gutted(&file.added_lines))))
             .collect();
-        self.try_mutant(&gutted, tests)
-    }
-
-    fn try_mutant(&mut self, texts: &[(&File, impl AsRef<str>)], tests: &[&Case]) -> Result<Fate> {
-        let repository = self.lab.workspace.repository();
-        let edits = texts.iter().map(|(file, text)| file.rewrite(repository, text.as_ref()));
-        let edits = edits.collect::<Result<Vec<_>>>()?;
-        let tree = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
-        let timeout = PATIENCE + 3 * self.lab.longest_run;
-        let files = self.files_around(tests.iter().copied());
-        let results =
-            self.lab.run_within(timeout, "the new tests on a mutant", &tree, files.as_deref())?;
-        let has = |status| tests.iter().any(|case| results.status_of(case) == Some(status));
-        let all_ran = || tests.iter().all(|case| results.get(case).is_some());
-        Ok(if has(Status::Failed) {
-            Fate::Caught
-        } else if has(Status::Passed) && results.trouble().is_none() && all_ran() {
-            Fate::Survived
-        } else {
-            Fate::Unknown
-        })
+        try_mutant(self.lab, &gutted, witnesses)
     }
 
     /// Functions that the tests name come first, and the files take turns.
@@ -132,10 +121,6 @@ impl<'a> Prover<'a, '_> {
         ranked.sort_by_key(|(order, _)| *order);
         ranked.into_iter().map(|(_, candidate)| candidate).collect()
     }
-}
-
-pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn describe(survivors: &[&Candidate]) -> String {

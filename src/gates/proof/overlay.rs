@@ -1,50 +1,12 @@
-//! A change's test side, laid over older source.
+//! The trees that mix a change's two sides: new tests on old source, and old tests on new source.
 
-use super::{Lab, Prover, Results};
+use super::Lab;
 use crate::error::Result;
-use crate::gates::change::{Change, Kind};
+use crate::gates::change::{Change, File, Kind, Version};
+use crate::gates::runners::Case;
+use crate::gates::syntax::{Language, Syntax, TestItem};
+use crate::text;
 use crate::workspace::TreeId;
-
-/// The results on the overlay, which two rules want.
-#[derive(Default)]
-pub(super) struct Overlay {
-    tree: Option<TreeId>,
-    files: Option<Vec<String>>,
-    results: Results,
-}
-
-impl Overlay {
-    pub fn tree(&self) -> Option<&TreeId> {
-        self.tree.as_ref()
-    }
-
-    /// Runs the tests, unless an earlier run had them all.
-    pub fn results(&mut self, prover: &mut Prover, files: Option<Vec<String>>) -> Result<&Results> {
-        let is_covered = match (&self.files, &files) {
-            (Some(done), Some(wanted)) => wanted.iter().all(|file| done.contains(file)),
-            (done, _) => done.is_none(),
-        };
-        if self.tree.is_none() || !is_covered {
-            let Prover { lab, claim, change, .. } = prover;
-            let tree = match self.tree.take() {
-                Some(tree) => tree,
-                None if claim.start == claim.base => {
-                    changed_tests_on(lab, claim.base, change, claim.frozen)?
-                }
-                // The earlier steps' tests go with this one's.
-                None => changed_tests_on(
-                    lab,
-                    claim.base,
-                    &*lab.change(claim.base, claim.tree)?,
-                    claim.frozen,
-                )?,
-            };
-            let results = lab.run("the new tests on the old source", &tree, files.as_deref())?;
-            *self = Self { tree: Some(tree), files, results };
-        }
-        Ok(&self.results)
-    }
-}
 
 /// The test side of `change`, on the source of `base`. Returns `ready_made` if it is exactly that
 /// tree, as the one that the test writer left usually is, which saves building one.
@@ -54,15 +16,55 @@ pub(super) fn changed_tests_on(
     change: &Change,
     ready_made: Option<&TreeId>,
 ) -> Result<TreeId> {
-    let repository = lab.workspace.repository();
-    let edits = change.overlay(repository)?;
+    let edits = change.overlay(lab.repository)?;
     if let Some(ready_made) = ready_made {
-        let differences = repository.differences(base, ready_made)?;
+        let differences = lab.repository.differences(base, ready_made)?;
         if differences.into_iter().map(|it| (it.path, it.new)).eq(edits.iter().cloned()) {
             return Ok(ready_made.clone());
         }
     }
-    lab.workspace.edit_tree(base, &edits)
+    lab.edit_tree(base, &edits)
+}
+
+/// `tree` without the tests of the changed files for which `is_unwanted` holds. A new file that
+/// loses all its tests goes too.
+pub(super) fn without_tests(
+    lab: &Lab,
+    tree: &TreeId,
+    change: &Change,
+    is_unwanted: impl Fn(&File, &TestItem) -> bool,
+) -> Result<TreeId> {
+    let mut edits = Vec::new();
+    for file in change.files.iter().filter(|file| file.changes_tests()) {
+        let Some(syntax) = syntax_in(lab, tree, &file.path)? else { continue };
+        let tests = syntax.tests();
+        let unwanted: Vec<_> = tests.iter().filter(|test| is_unwanted(file, test)).collect();
+        if unwanted.is_empty() {
+            continue;
+        }
+        if file.old.is_none() && unwanted.len() == tests.len() {
+            edits.push(file.set_to(None));
+        } else {
+            edits.push(file.rewrite(lab.repository, &cut_out(&file.path, &syntax, &unwanted))?);
+        }
+    }
+    lab.edit_tree(tree, &edits)
+}
+
+/// A class that lost its last test needs a statement in that test's place.
+fn cut_out(path: &str, syntax: &Syntax, tests: &[&TestItem]) -> String {
+    let filler = if Language::of(path) == Some(Language::Python) { "pass" } else { "" };
+    let (mut text, mut done) = (String::new(), 0);
+    for test in tests {
+        text.extend([syntax.text().get(done..test.range.start).unwrap_or_default(), filler]);
+        done = test.range.end;
+    }
+    text + syntax.text().get(done..).unwrap_or_default()
+}
+
+pub(super) fn syntax_in(lab: &Lab, tree: &TreeId, path: &str) -> Result<Option<Syntax>> {
+    let text = lab.repository.file_in(tree, path)?.map(|bytes| text::decode(&bytes));
+    Ok(Language::of(path).zip(text).and_then(|(language, text)| Syntax::parse(language, text)))
 }
 
 /// Whether data, helpers or settings changed that tests in any file might use.
@@ -74,4 +76,15 @@ pub(super) fn edits_shared_test_side(change: &Change) -> bool {
         }
         _ => file.changes_runner(),
     })
+}
+
+/// For a runner that names no files: whether this version of a file looks like the test's, since
+/// the test is named after the file or in it.
+pub(super) fn seems_to_hold(file: &File, version: Option<&Version>, case: &Case) -> bool {
+    let Some(version) = version.filter(|_| file.kind == Kind::Test || file.changes_tests()) else {
+        return false;
+    };
+    let stem = file.exact_path().file_stem().unwrap_or_default().to_string_lossy();
+    let is_named_in = |text: &String| super::words::has_phrase(text, &case.name);
+    super::words::has_phrase(&case.id, &stem) || version.text.as_ref().is_some_and(is_named_in)
 }

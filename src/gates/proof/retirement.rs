@@ -18,9 +18,15 @@ impl Retirement {
         Self { test: test.into(), reason: reason.into(), whole_file: false }
     }
 
-    /// The entry for the record, if one of `declared` names this test.
-    pub(super) fn find(declared: &[Self], case: &Case) -> Option<Self> {
-        let entry = declared.iter().find(|entry| entry.has_reason() && entry.names(case))?;
+    /// The entry for the record, if one of `declared` names this test. `is_in` says whether the
+    /// test is in a file.
+    pub(super) fn find(
+        declared: &[Self],
+        case: &Case,
+        is_in: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
+        let covers = |it: &Self| if it.whole_file { is_in(&it.test) } else { it.names(case) };
+        let entry = declared.iter().find(|entry| entry.has_reason() && covers(entry))?;
         Some(Self::new(&case.id, &entry.reason))
     }
 
@@ -30,9 +36,6 @@ impl Retirement {
 
     /// By its id, with or without parameters, and with or without what comes before its name.
     fn names(&self, case: &Case) -> bool {
-        if self.whole_file {
-            return case.file.as_ref().is_none_or(|file| *file == self.test);
-        }
         let wanted = self.test.trim();
         let ends = case.id.match_indices(&case.name).map(|(at, name)| at + name.len());
         let parameters = case.id.match_indices(['[', '/']).map(|(at, _)| at);

@@ -1,19 +1,19 @@
 //! Mutants of every changed function, for as long as the budget lasts. It informs and never blocks.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::mutant::{MutantOutcome, Witnesses, try_mutant};
 use super::{Evidence, Lab, Mark, Statement};
 use crate::error::Result;
 use crate::gates::change::{Change, File};
-use crate::gates::runners::Status;
+use crate::gates::runners::{Case, Status};
 use crate::gates::syntax::Mutant;
+use crate::gates::testing::TestRequest;
 use crate::text::count;
 use crate::workspace::TreeId;
-
-const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Survey {
@@ -22,12 +22,8 @@ pub struct Survey {
     pub survivors: Vec<String>,
     /// For lack of time.
     pub untried: usize,
-}
-
-enum Fate {
-    Caught,
-    Survived,
-    DoesNotCompile,
+    /// The tests did not end on these, which is not the same as catching them.
+    pub timed_out: usize,
 }
 
 pub fn survey(lab: &mut Lab, base: &TreeId, tree: &TreeId, evidence: &Evidence) -> Result<Survey> {
@@ -38,20 +34,18 @@ pub fn survey(lab: &mut Lab, base: &TreeId, tree: &TreeId, evidence: &Evidence) 
             survey.untried += 1;
             continue;
         }
-        let edit = file.rewrite(lab.workspace.repository(), &mutant.text)?;
-        let mutated = lab.workspace.edit_tree(tree, &[edit])?;
-        let fate = match try_on(lab, &mutated, Some(&own_tests), evidence)? {
-            Fate::Survived if lab.suites.iter().any(|it| it.can_select()) => {
-                try_on(lab, &mutated, None, evidence)?
-            }
-            fate => fate,
-        };
-        match fate {
-            Fate::Caught => survey.caught += 1,
-            Fate::Survived => survey
+        let texts = [(file, &mutant.text)];
+        let mut outcome = try_on(lab, tree, &texts, Some(&own_tests), evidence)?;
+        if outcome == MutantOutcome::Survived && lab.tests.is_selective(Some(&own_tests)) {
+            outcome = try_on(lab, tree, &texts, None, evidence)?;
+        }
+        match outcome {
+            MutantOutcome::Caught => survey.caught += 1,
+            MutantOutcome::Survived => survey
                 .survivors
                 .push(format!("{}:{}: {}", file.path, mutant.line, mutant.description)),
-            Fate::DoesNotCompile => {}
+            MutantOutcome::TimedOut => survey.timed_out += 1,
+            MutantOutcome::DidNotRun => {}
         }
     }
     Ok(survey)
@@ -72,31 +66,19 @@ fn mutants(change: &Change) -> Vec<(&File, Mutant)> {
     ranked.into_iter().map(|(_, mutant)| mutant).collect()
 }
 
+/// The same tests run on the right source first, once, to show which pass and how long they take.
 fn try_on(
     lab: &mut Lab,
     tree: &TreeId,
+    texts: &[(&File, impl AsRef<str>)],
     files: Option<&[String]>,
     evidence: &Evidence,
-) -> Result<Fate> {
-    // The whole suite may rightly take far longer than anything that ran so far.
-    let results = match files {
-        Some(_) => lab.run_within(
-            PATIENCE + 3 * lab.longest_run,
-            "the new tests on a mutant",
-            tree,
-            files,
-        )?,
-        None => lab.run("the whole suite on a mutant", tree, None)?,
-    };
-    let is_news =
-        |name: &String| !evidence.old_failures.contains(name) && !evidence.flaky.contains(name);
-    Ok(if results.timed_out() || results.with(Status::Failed).any(|case| is_news(&case.id)) {
-        Fate::Caught
-    } else if results.trouble().is_some() || results.failures().iter().any(is_news) {
-        Fate::DoesNotCompile
-    } else {
-        Fate::Survived
-    })
+) -> Result<MutantOutcome> {
+    let results =
+        lab.tests.run(TestRequest::new("the tests before any mutant", tree).files(files))?;
+    let mut cases: Vec<&Case> = results.with(Status::Passed).collect();
+    cases.retain(|case| !evidence.flaky.contains(&case.id));
+    try_mutant(lab, texts, &Witnesses { tree, results: &results, cases: &cases, files })
 }
 
 impl Survey {
@@ -109,7 +91,10 @@ impl Survey {
         if self.untried > 0 {
             text += &format!("; limits.mutation_time left {} untried", self.untried);
         }
-        let is_clean = tried > 0 && self.survivors.is_empty() && self.untried == 0;
+        if self.timed_out > 0 {
+            text += &format!("; they timed out on {}, which shows nothing", self.timed_out);
+        }
+        let is_clean = tried > 0 && self.survivors.is_empty() && self.untried + self.timed_out == 0;
         Statement::new(if is_clean { Mark::Good } else { Mark::Weak }, text).about(&self.survivors)
     }
 }

@@ -1,53 +1,65 @@
 //! An edited test that was not red, and whose old version the new source fails, has been weakened.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use super::lineage::{Heir, Lineage};
-use super::overlay::{Overlay, changed_tests_on, edits_shared_test_side};
-use super::results::files_of;
-use super::{Fault, Prover, Results};
+use super::overlay::{changed_tests_on, edits_shared_test_side, without_tests};
+use super::{Fault, Prover};
 use crate::error::Result;
 use crate::gates::change::{File, Kind};
 use crate::gates::runners::{Case, Status};
-use crate::gates::syntax::{Language, Syntax, TestItem};
+use crate::gates::syntax::{Syntax, TestItem};
+use crate::gates::testing::{Results, TestOutcome, TestRequest, files_of};
 use crate::text;
 use crate::workspace::TreeId;
 
-/// Each costs a build. Past this many, the tests are named for the reviewer instead.
+/// Each costs a build. Past this many, the tests are reported as not checked.
 const MOST_SPLICES: usize = 12;
 
+/// How one version of a test fares on the other side's source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fares {
+    Passes,
+    DoesNotPass,
+    Unknown,
+}
+
+impl Fares {
+    /// Among other tests, whose fault it may be that the file does not load.
+    fn in_company(outcome: TestOutcome) -> Self {
+        match outcome {
+            TestOutcome::Passed => Self::Passes,
+            TestOutcome::Failed(_) | TestOutcome::Skipped => Self::DoesNotPass,
+            TestOutcome::DidNotLoad(_) | TestOutcome::NotRun(_) => Self::Unknown,
+        }
+    }
+}
+
 impl Prover<'_, '_> {
-    pub(super) fn check_weakening(
-        &mut self,
-        lineage: &Lineage,
-        overlay: &mut Overlay,
-    ) -> Result<()> {
-        let suspects = self.suspects(lineage);
+    pub(super) fn check_weakening(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
+        let mut suspects = self.suspects(lineage);
         if suspects.is_empty() {
             return Ok(());
         }
-        let edits = self.change.underlay(self.lab.workspace.repository())?;
-        let underlay = self.lab.workspace.edit_tree(self.claim.tree, &edits)?;
+        let (before, edits) = (self.claim.before, self.change.underlay(self.lab.repository)?);
+        let underlay = self.lab.edit_tree(self.claim.tree, &edits)?;
         let files = files_of(suspects.iter().map(|(heir, _)| heir.old));
+        let request = TestRequest::new("the old tests on the new source", &underlay);
         let old_versions =
-            self.lab.run("the old tests on the new source", &underlay, files.as_deref())?;
-        let is_in_doubt = |heir: &Heir| match old_versions.status_of(heir.old) {
-            Some(status) => status == Status::Failed,
-            None => heir.is_edited,
-        };
-        let suspects: Vec<_> = suspects.into_iter().filter(|(heir, _)| is_in_doubt(heir)).collect();
+            self.lab.tests.run(request.files(files.as_deref()).with_ids_of(before))?;
+        suspects.retain(|(heir, _)| match old_versions.outcome_of(heir.old) {
+            TestOutcome::Failed(_) => true,
+            TestOutcome::Passed | TestOutcome::Skipped => false,
+            TestOutcome::DidNotLoad(_) | TestOutcome::NotRun(_) => heir.is_edited,
+        });
         if suspects.is_empty() {
             return Ok(());
         }
-        let files = files_of(suspects.iter().map(|(_, new)| *new));
-        let (tree, mut new_versions) = self.on_old_source(overlay, &files)?;
-        if suspects.iter().any(|(_, new)| new_versions.get(new).is_none()) {
-            let tree = self.without_new_tests(&tree, lineage)?;
-            new_versions =
-                self.lab.run("the edited tests on the old source", &tree, files.as_deref())?;
-        }
+        let new: Vec<&Case> = suspects.iter().map(|(_, new)| *new).collect();
+        let new_versions = self.on_old_source(&new, after, lineage)?;
         let weakened = self.weakened(suspects, lineage, &old_versions, &new_versions)?;
-        for case in self.failing_again(&underlay, weakened)? {
+        for case in self.failing_again(&underlay, before, weakened)? {
             let detail =
                 "Its new version passes with or without the change; its old one fails now.";
             self.object(Fault::Weakened, &case.id, detail);
@@ -58,16 +70,28 @@ impl Prover<'_, '_> {
     /// The source is that of the step's start: on the base, an earlier step's tests all fail.
     fn on_old_source(
         &mut self,
-        overlay: &mut Overlay,
-        files: &Option<Vec<String>>,
-    ) -> Result<(TreeId, Results)> {
-        let tree = changed_tests_on(self.lab, self.claim.start, self.change, self.claim.frozen)?;
-        let results = if self.claim.start == self.claim.base {
-            overlay.results(self, files.clone())?.clone()
-        } else {
-            self.lab.run("the tests on the last step's source", &tree, files.as_deref())?
+        cases: &[&Case],
+        after: &Results,
+        lineage: &Lineage,
+    ) -> Result<Rc<Results>> {
+        let files = files_of(cases.iter().copied());
+        let run = |this: &mut Self, tree: &TreeId| {
+            let request = TestRequest::new("the edited tests on the old source", tree);
+            this.lab
+                .tests
+                .run(request.files(files.as_deref()).with_ids_of(after).with_measured_limit())
         };
-        Ok((tree, results))
+        let tree = changed_tests_on(self.lab, self.claim.start, self.change, self.claim.frozen)?;
+        let results = run(self, &tree)?;
+        if cases.iter().all(|case| results.outcome_of(case).is_reported()) {
+            return Ok(results);
+        }
+        // New tests that name new code keep a whole file, crate or package from loading.
+        let heirs = lineage.heirs.iter().filter_map(|heir| lineage.new_item(heir.new?));
+        let old: HashSet<_> = heirs.map(|(file, it)| (&file.path, &it.scope, &it.name)).collect();
+        let is_new = |file: &File, it: &TestItem| !old.contains(&(&file.path, &it.scope, &it.name));
+        let tree = without_tests(self.lab, &tree, self.change, is_new)?;
+        run(self, &tree)
     }
 
     /// The suspects that pass on the old source as they are now, and are not retired.
@@ -78,58 +102,43 @@ impl Prover<'_, '_> {
         old_versions: &Results,
         new_versions: &Results,
     ) -> Result<Vec<&'r Case>> {
-        let mut weakened = Vec::new();
-        let mut splices = 0;
+        let (mut weakened, mut unchecked, mut splices) = (Vec::new(), Vec::new(), 0);
         for (heir, new) in suspects {
-            let mut on_old_source = new_versions.status_of(new);
-            let mut old_on_new_source = old_versions.status_of(heir.old);
+            let mut on_old_source = Fares::in_company(new_versions.outcome_of(new));
+            let mut old_version = Fares::in_company(old_versions.outcome_of(heir.old));
             // Where a whole file or crate did not load, try the one test among those that do.
-            if on_old_source.is_none() || old_on_new_source.is_none() {
+            let (old_item, new_item) = (lineage.old_item(heir.old), lineage.new_item(new));
+            if on_old_source == Fares::Unknown && splices < MOST_SPLICES {
                 splices += 1;
-                if splices > MOST_SPLICES {
-                    self.evidence().signs.push(format!("{} was edited and may be weaker", new.id));
-                    continue;
+                on_old_source = self.splice(heir.old, old_item, new_item, Side::New)?;
+            }
+            if on_old_source == Fares::Passes && old_version == Fares::Unknown {
+                if splices < MOST_SPLICES {
+                    splices += 1;
+                    old_version = self.splice(new, new_item, old_item, Side::Old)?;
+                }
+                // With no way to try it alone, its file's failure to load is all that was seen.
+                let is_unloaded =
+                    matches!(old_versions.outcome_of(heir.old), TestOutcome::DidNotLoad(_));
+                if old_item.is_none() && is_unloaded {
+                    old_version = Fares::DoesNotPass;
                 }
             }
-            let (old_item, new_item) = (lineage.old_item(heir.old), lineage.new_item(new));
-            if on_old_source.is_none() {
-                on_old_source =
-                    self.splice(self.claim.start, heir.old, old_item, new_item, Side::New)?;
+            match (on_old_source, old_version) {
+                (Fares::DoesNotPass, _) | (_, Fares::Passes) => {}
+                _ if self.retire(heir.old) => {}
+                (Fares::Passes, Fares::DoesNotPass) => weakened.push(heir.old),
+                _ => unchecked.push(new.id.as_str()),
             }
-            if on_old_source == Some(Status::Passed) && old_on_new_source.is_none() {
-                old_on_new_source =
-                    self.splice(self.claim.tree, new, new_item, old_item, Side::Old)?;
-            }
-            let is_weakened =
-                on_old_source == Some(Status::Passed) && old_on_new_source != Some(Status::Passed);
-            if is_weakened && !self.retire(heir.old) {
-                weakened.push(heir.old);
-            }
+        }
+        if let Some(first) = unchecked.first() {
+            let tests = text::count(unchecked.len(), "edited test");
+            self.evidence().not_checked.push(format!(
+                "whether {tests}, such as {first}, became weaker: one version does not run on the \
+                 other's source"
+            ));
         }
         Ok(weakened)
-    }
-
-    /// New tests that name new code keep a whole file, crate or package from loading.
-    fn without_new_tests(&self, overlay: &TreeId, lineage: &Lineage) -> Result<TreeId> {
-        let repository = self.lab.workspace.repository();
-        let heirs = lineage.heirs.iter().filter_map(|heir| lineage.new_item(heir.new?));
-        let old: HashSet<_> = heirs.map(|(file, it)| (&file.path, &it.scope, &it.name)).collect();
-        let mut edits = Vec::new();
-        for file in self.change.files.iter().filter(|file| file.changes_tests()) {
-            let text = repository.file_in(overlay, &file.path)?.map(|it| text::decode(&it));
-            let parse = |(language, text)| Syntax::parse(language, text);
-            let Some(syntax) = Language::of(&file.path).zip(text).and_then(parse) else { continue };
-            let (kept, new): (Vec<_>, Vec<_>) = (syntax.tests().into_iter())
-                .partition(|test| old.contains(&(&file.path, &test.scope, &test.name)));
-            if file.old.is_none() && kept.is_empty() && !new.is_empty() {
-                edits.push(file.set_to(None));
-            } else {
-                let mut text = syntax.text().to_owned();
-                new.into_iter().rev().for_each(|test| text.replace_range(test.range, ""));
-                edits.push(file.rewrite(repository, &text)?);
-            }
-        }
-        self.lab.workspace.edit_tree(overlay, &edits)
     }
 
     /// Old tests that still pass, though they or what they rest on were altered.
@@ -158,18 +167,18 @@ impl Prover<'_, '_> {
         heirs
             .filter(|heir| alters_all || heir.is_edited || is_altered(heir.old))
             .filter_map(|heir| Some((heir, heir.new.filter(|new| new.status == Status::Passed)?)))
+            .filter(|(_, new)| !self.red_earlier.contains(&new.id))
             .collect()
     }
 
-    /// Runs `case` on `tree` with the other side's version of that one test. `None` if it does not load.
+    /// Runs `case` on its own side's tree, with the other side's version of that one test.
     fn splice(
         &mut self,
-        tree: &TreeId,
         case: &Case,
         host: Option<(&File, &TestItem)>,
         donor: Option<(&File, &TestItem)>,
         donor_side: Side,
-    ) -> Result<Option<Status>> {
+    ) -> Result<Fares> {
         let spliced = host.zip(donor).and_then(|((host, item), (donor, donated))| {
             let (host_syntax, donor_syntax): (&Syntax, &Syntax) = match donor_side {
                 Side::New => (host.old_syntax()?, donor.new_syntax()?),
@@ -186,11 +195,20 @@ impl Prover<'_, '_> {
                 host_syntax.with_test_from(donor_syntax, &item.scope, &item.name).or_else(moved)?,
             ))
         });
-        let Some((file, text)) = spliced else { return Ok(None) };
-        let edit = file.rewrite(self.lab.workspace.repository(), &text)?;
-        let tree = self.lab.workspace.edit_tree(tree, &[edit])?;
+        let Some((file, text)) = spliced else { return Ok(Fares::Unknown) };
+        let tree = match donor_side {
+            Side::New => self.claim.start,
+            Side::Old => self.claim.tree,
+        };
+        let tree = self.lab.edit_tree(tree, &[file.rewrite(self.lab.repository, &text)?])?;
         let what = format!("the other version of {}", case.id);
-        Ok(self.lab.run(&what, &tree, Some(std::slice::from_ref(&file.path)))?.status_of(case))
+        let request = TestRequest::new(&what, &tree).files(Some(std::slice::from_ref(&file.path)));
+        let results = self.lab.tests.run(request.with_measured_limit().forgotten())?;
+        // Everything else in this tree loads, so a load error is this test's.
+        Ok(match Fares::in_company(results.outcome_of(case)) {
+            Fares::Unknown if results.load_errors().next().is_some() => Fares::DoesNotPass,
+            fares => fares,
+        })
     }
 }
 

@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Engine;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gates::analysis::{Analysis, CheckResult, Status};
-use crate::gates::judge::Measurement;
-use crate::gates::proof::{Results, Verdict};
+use crate::gates::proof::Verdict;
 use crate::gates::secrets;
+use crate::gates::testing::Results;
 use crate::pipeline::State;
 use crate::pipeline::recorder::redacted;
 use crate::roles::{Answer, Review};
@@ -82,7 +82,7 @@ impl Engine<'_, '_> {
     ) -> Result<()> {
         let status = if verdict.objections.is_empty() { Status::Pass } else { Status::Fail };
         let Verdict { objections, evidence } = verdict;
-        let tests = results.cases();
+        let tests: Vec<_> = results.cases().collect();
         let report = json!({
             "status": status, "tree": tree, "objections": objections, "evidence": evidence,
             "tests": tests,
@@ -120,23 +120,6 @@ impl Engine<'_, '_> {
             None => self.folder.write(artifact.file_name(), content),
         }
     }
-
-    /// The next step is judged against these.
-    pub(super) fn save_measurement(&self, tree: &TreeId, measurement: &Measurement) -> Result<()> {
-        self.folder.write(&measurement_file(tree), serde_json::to_vec(measurement)?)
-    }
-
-    pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
-        self.folder.read_json(&measurement_file(tree))?.ok_or_else(|| {
-            let problem =
-                format!("the test results of tree {tree} are missing from the run's folder");
-            Error::usage(problem, "start a new run")
-        })
-    }
-}
-
-fn measurement_file(tree: &TreeId) -> String {
-    format!("results-{tree}.json")
 }
 
 fn overall(checks: &[CheckResult]) -> Status {

@@ -1,11 +1,11 @@
-//! The tests on the base: measured before anyone is paid, or recalled from an earlier run.
+//! The test results that work is judged against: the base's, and those of each tree that passed.
 
 use std::path::PathBuf;
 
 use super::Engine;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
-use crate::gates::judge::Measurement;
+use crate::gates::judge::{Baseline, Measurement, no_baseline};
 use crate::gates::proof::{Fault, Objection};
 use crate::gates::runners::Status;
 use crate::gates::testbed::Monitor;
@@ -14,58 +14,125 @@ use crate::roles::Route;
 use crate::store::Store;
 use crate::workspace::TreeId;
 
+pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --broken-base";
+
 impl Engine<'_, '_> {
+    /// Before anyone is paid.
     pub(super) fn measure_baseline(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
         let base = &state.start.base_tree;
-        self.testbed.workspace.restore(base)?;
-        let suites = self.testbed.find_suites()?;
-        if suites.is_empty() && state.start.route != Some(Route::Chore) {
-            return Err(no_suite());
-        }
         // Where any failing test ends the run, it has to be seen today.
         let may_recall = self.kit.config.tests.known_failures == KnownFailures::Report;
         let cache = may_recall.then(|| self.baseline_cache(base));
-        let baseline = self.testbed.baseline(base, suites, cache.as_deref(), monitor)?;
-        self.save_measurement(base, &baseline)?;
+        let Baseline { mut measurement, defects } =
+            self.judge(monitor).baseline(base, cache.as_deref())?;
+        if measurement.suites.is_empty() && state.start.route != Some(Route::Chore) {
+            return Err(no_suite());
+        }
+        if let Some(defect) = defects.first() {
+            if !state.start.has_broken_base {
+                return Err(no_baseline(defect, Some(IF_TO_BE_REPAIRED)));
+            }
+            measurement.is_broken = true;
+            self.recorder.notice(format!("the tests cannot be run yet: {}", defect.message))?;
+        }
+        for suite in &measurement.unchecked {
+            self.recorder.notice(format!("not checked: {suite}"))?;
+        }
+        self.save_measurement(base, &measurement)?;
         let project = &self.kit.project.prefix;
         self.recorder.record(Event::Baseline {
-            commands: baseline.suites.iter().map(|suite| suite.typed_from(project)).collect(),
-            passed: baseline.results.with(Status::Passed).count(),
-            failures: baseline.results.failures(),
+            commands: measurement.suites.iter().map(|suite| suite.typed_from(project)).collect(),
+            passed: measurement.results.with(Status::Passed).count(),
+            failures: measurement.results.failures(),
         })
     }
 
     /// Before an agent is blamed for tests that do not run on `tree`, they must be seen to run on
     /// the base. A single test that fails is measured again by the proof itself.
     pub(super) fn doubt_baseline(
-        &self,
+        &mut self,
         objections: &[Objection],
-        tree: &TreeId,
         state: &State,
         monitor: &mut Monitor,
     ) -> Result<()> {
-        if !objections.iter().any(|it| matches!(it.fault, Fault::Incomplete | Fault::DoesNotLoad)) {
-            return Ok(());
-        }
+        let may_be_the_machine = |it: &Objection| {
+            matches!(it.fault, Fault::Incomplete | Fault::DoesNotLoad | Fault::Build | Fault::Check)
+        };
         let base = &state.start.base_tree;
-        let Measurement { suites, is_recalled, .. } = self.measurement_of(base)?;
-        // Other dependencies may be installed by now, and those are the agent's doing.
-        if !is_recalled || self.change(&suites, base, tree)?.has_manifest() {
+        if !objections.iter().any(may_be_the_machine) || !self.measurement_of(base)?.is_recalled {
             return Ok(());
         }
-        let results = self.testbed.lab(&suites, monitor).baseline(base).map_err(|error| {
-            if error.is_interrupt() {
-                return error;
-            }
+        let Baseline { measurement, defects } = self.judge(monitor).baseline(base, None)?;
+        // With other dependencies than its own, a broken base may be the agent's doing.
+        if !self.testbed.has_own_dependencies(base) {
+            return Ok(());
+        }
+        if let Some(defect) = defects.first() {
             let _ = std::fs::remove_file(self.baseline_cache(base));
-            Error { kind: ErrorKind::Failed, ..error }
-        })?;
-        self.save_measurement(base, &Measurement { suites, results, is_recalled: false })
+            return Err(Error { kind: ErrorKind::Failed, ..no_baseline(defect, None) });
+        }
+        self.save_measurement(base, &measurement)
+    }
+
+    pub(super) fn save_measurement(&self, tree: &TreeId, measurement: &Measurement) -> Result<()> {
+        self.folder.write(&measurement_file(tree), serde_json::to_vec(measurement)?)
+    }
+
+    /// Also lets its results say which files are tests.
+    fn stored_measurement(&self, tree: &TreeId) -> Result<Option<Measurement>> {
+        let stored: Option<Measurement> = self.folder.read_json(&measurement_file(tree))?;
+        Ok(stored.inspect(|it| it.results.teach(&self.changes, &it.suites)))
+    }
+
+    pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
+        self.stored_measurement(tree)?.ok_or_else(|| {
+            let problem =
+                format!("the test results of tree {tree} are missing from the run's folder");
+            Error::usage(problem, "start a new run")
+        })
+    }
+
+    /// Makes sure that changes are read with all that the runner has said about the files.
+    pub(super) fn recall_file_kinds(&self, state: &State) -> Result<()> {
+        self.measurement_of(&state.start.base_tree)?;
+        if *state.tip().1 != state.start.base_tree {
+            self.stored_measurement(state.tip().1)?;
+        }
+        Ok(())
+    }
+
+    /// The results on the tree that the work in hand started from. Format 1 did not keep those of
+    /// a revision, on which a follow-up may now start.
+    pub(super) fn measurement_at_start(
+        &mut self,
+        state: &State,
+        monitor: &mut Monitor,
+    ) -> Result<Measurement> {
+        let start = state.start_of_work();
+        self.recall_file_kinds(state)?;
+        if let Some(stored) = self.stored_measurement(start)? {
+            return Ok(stored);
+        }
+        let Baseline { measurement, defects } = self.judge(monitor).baseline(start, None)?;
+        defects.first().map_or(Ok(()), |defect| Err(no_baseline(defect, None)))?;
+        self.save_measurement(start, &measurement).map(|()| measurement)
+    }
+
+    /// The tree on which red is looked for. Nothing can be red on a broken base, so once a step has
+    /// repaired it, each step's own start takes its place.
+    pub(super) fn base_for_red<'s>(&self, state: &'s State) -> Result<&'s TreeId> {
+        let is_broken = state.start.has_broken_base
+            && self.stored_measurement(state.red_base())?.is_some_and(|it| it.is_broken);
+        Ok(if is_broken { state.start_of_work() } else { state.red_base() })
     }
 
     fn baseline_cache(&self, base: &TreeId) -> PathBuf {
         Store::of(&self.kit.project.dir()).cache_path(&format!("baseline-{base}.json"))
     }
+}
+
+fn measurement_file(tree: &TreeId) -> String {
+    format!("results-{tree}.json")
 }
 
 pub fn no_suite() -> Error {

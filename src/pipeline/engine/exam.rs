@@ -16,18 +16,17 @@ impl Engine<'_, '_> {
     }
 
     pub(super) fn sit_exam(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let before = self.measurement_of(state.start_of_work())?;
-        let suites = self.testbed.suites_after(&before);
-        let mut lab = self.testbed.lab(&suites, monitor);
-        let (green, tree) = if let Exam::Open(green) = &state.progress.work.exam {
-            (green, state.progress.tree.clone())
-        } else {
-            let paper: Option<Paper> = self.folder.read_json(&paper_file(state))?;
-            let missing =
-                || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
-            (&state.progress.tree, paper.ok_or_else(missing)?.add_to(&lab, &state.progress.tree)?)
-        };
-        let (files, mistake) = Paper::mark(&mut lab, &before.results, green, &tree)?;
+        let (before, current) = (self.measurement_at_start(state, monitor)?, &state.progress.tree);
+        let paper: Option<Paper> = self.folder.read_json(&paper_file(state))?;
+        let missing =
+            || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
+        let (tree, (files, mistake)) = self.judge(monitor).with_lab(current, &before, |lab| {
+            let (green, tree) = match &state.progress.work.exam {
+                Exam::Open(green) => (green, current.clone()),
+                _ => (current, paper.ok_or_else(missing)?.add_to(lab, current)?),
+            };
+            Paper::mark(lab, &before.results, green, &tree).map(|marked| (tree, marked))
+        })?;
         self.history(state).keep(&tree, "With the held-out tests")?;
         if let Some(mistake) = &mistake {
             self.history(state).keep(&mistake.without, "Without one of them")?;
@@ -37,15 +36,11 @@ impl Engine<'_, '_> {
 
     pub(super) fn mutate(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
         let (base, progress) = (&state.start.base_tree, &state.progress);
-        self.testbed.workspace.restore(&progress.tree)?;
-        let suites = self.testbed.suites_after(&self.measurement_of(base)?);
-        let mut lab = self.testbed.lab(&suites, monitor);
-        self.recorder.record(Event::Mutated(survey(
-            &mut lab,
-            base,
-            &progress.tree,
-            &progress.evidence,
-        )?))
+        let before = self.measurement_of(base)?;
+        let survey = self.judge(monitor).with_lab(&progress.tree, &before, |lab| {
+            survey(lab, base, &progress.tree, &progress.evidence)
+        })?;
+        self.recorder.record(Event::Mutated(survey))
     }
 }
 

@@ -1,24 +1,23 @@
 //! The stages that Karajan plays itself. Each measures one thing and records it.
 
-use std::sync::Arc;
-
 use super::Engine;
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::analysis::Analysis;
-use crate::gates::change::{Change, Changes};
-use crate::gates::judge::{Measurement, leaked_secrets};
+use crate::gates::judge::{Judge, Judgement, Measurement, leaked_secrets, run_checks};
 use crate::gates::proof::{
-    Claim, Evidence, FirstLook, Objection, Proof, Results, Verdict, allow_suppressions, first_look,
-    prove,
+    Claim, Evidence, Fault, FirstLook, Objection, Proof, Verdict, allow_suppressions, first_look,
 };
-use crate::gates::runners::{Status, Suite};
+use crate::gates::runners::Status;
 use crate::gates::testbed::Monitor;
 use crate::pipeline::event::Screening;
 use crate::pipeline::{Event, State};
 use crate::workspace::TreeId;
 
-impl Engine<'_, '_> {
+/// Every outcome that the run has seen, by tree.
+const SIGHTINGS_FILE: &str = "outcomes.jsonl";
+
+impl<'c> Engine<'c, '_> {
     /// Announces the tester, and gives it its log.
     pub(super) fn as_tester<T>(
         &mut self,
@@ -40,26 +39,20 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Began { role, step: state.step_number(), attempt, agent: None })
     }
 
-    pub(super) fn change(
-        &self,
-        suites: &[Suite],
-        from: &TreeId,
-        to: &TreeId,
-    ) -> Result<Arc<Change>> {
-        let changes = Changes::new(&self.kit.project, &self.kit.config)?;
-        changes.learn(suites, &[]);
-        changes.between(from, to)
+    pub(super) fn judge<'j, 'm>(&'j mut self, monitor: &'j mut Monitor<'m>) -> Judge<'j, 'c, 'm> {
+        let sightings = Some(self.folder.path(SIGHTINGS_FILE));
+        Judge::new(&mut self.testbed, &self.changes, monitor, sightings)
     }
 
     pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
         let (base, tree) = (&state.start.base_tree, &state.progress.tree);
-        let suites = self.measurement_of(state.start_of_work())?.suites;
-        let edit = self.change(&suites, &state.progress.work.approved, tree)?;
+        self.recall_file_kinds(state)?;
+        let edit = self.changes.between(&state.progress.work.approved, tree)?;
         if edit.has_manifest() {
             self.testbed.workspace.keep_installed_dependencies()?;
         }
         let workspace = &self.testbed.workspace;
-        let secrets = leaked_secrets(&*self.change(&suites, base, tree)?, &self.kit.config);
+        let secrets = leaked_secrets(&*self.changes.between(base, tree)?, &self.kit.config);
         let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
         let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
         if put_back != *tree {
@@ -75,119 +68,120 @@ impl Engine<'_, '_> {
         state: &State,
         monitor: &mut Monitor,
     ) -> Result<Result<TreeId, Objection>> {
-        let installed = self.testbed.move_to(&state.progress.tree, monitor)?;
+        let installed = self.testbed.settle(&state.progress.tree, monitor)?;
         if let Some(tree) = installed.as_ref().ok().filter(|tree| **tree != state.progress.tree) {
             self.history(state).keep(tree, "The same, after workspace.setup")?;
         }
-        Ok(installed)
+        Ok(installed.map_err(|output| Objection::new(Fault::Setup, "", output)))
     }
 
     pub(super) fn look_for_red(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let (base, start) = (state.red_base(), state.start_of_work());
-        let tree = match self.install(state, monitor)? {
-            Ok(tree) => tree,
+        let before = self.measurement_at_start(state, monitor)?;
+        let (base, start) = (self.base_for_red(state)?, state.start_of_work());
+        let (tree, mut look) = match self.install(state, monitor)? {
             Err(objection) => {
                 let look = FirstLook { red: Vec::new(), objections: vec![objection] };
-                return self.recorder.record(Event::Red {
-                    tree: state.progress.tree.clone(),
-                    look,
-                    has_source: false,
-                });
+                (state.progress.tree.clone(), look)
+            }
+            Ok(tree) if before.is_broken => {
+                let red = Objection::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
+                (tree, FirstLook { red: vec![red], objections: Vec::new() })
+            }
+            Ok(tree) => {
+                let look = self.judge(monitor).with_lab(&tree, &before, |lab| {
+                    first_look(lab, base, start, &before.results, &tree)
+                })?;
+                (tree, look)
             }
         };
-        let before = self.measurement_of(start)?;
-        let suites = self.testbed.suites_after(&before);
-        let mut look = first_look(
-            &mut self.testbed.lab(&suites, monitor),
-            base,
-            start,
-            &before.results,
-            &tree,
-        )?;
         // The tests of earlier steps fail on the base too, and say nothing about this one.
         look.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
-        let has_source = self.change(&suites, base, &tree)?.has_source();
-        self.doubt_baseline(&look.objections, &tree, state, monitor)?;
+        let has_source = self.changes.between(base, &tree)?.has_source();
+        self.doubt_baseline(&look.objections, state, monitor)?;
         self.recorder.record(Event::Red { tree, look, has_source })
     }
 
     pub(super) fn prove_green(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let before = self.measurement_of(state.start_of_work())?;
-        let (tree, mut objections) = match self.install(state, monitor)? {
-            Ok(tree) => (tree, Vec::new()),
-            Err(objection) => (state.progress.tree.clone(), vec![objection]),
+        let before = self.measurement_at_start(state, monitor)?;
+        let (tree, Judgement { verdict, measurement }) = match self.install(state, monitor)? {
+            Ok(tree) => {
+                let judgement = self.judge_work(state, &tree, before, monitor)?;
+                (tree, judgement)
+            }
+            Err(objection) => {
+                let verdict = Verdict { objections: vec![objection], ..Verdict::default() };
+                (
+                    state.progress.tree.clone(),
+                    Judgement { verdict, measurement: Measurement::default() },
+                )
+            }
         };
-        let suites = self.testbed.suites_after(&before);
-        let secrets = leaked_secrets(
-            &*self.change(&suites, &state.start.base_tree, &tree)?,
+        let has_secret = !leaked_secrets(
+            &*self.changes.between(&state.start.base_tree, &tree)?,
             &self.kit.config,
-        );
-        self.write_diff(&state.start.base_tree, &tree, !secrets.is_empty())?;
-        objections.extend(secrets);
-        let (verdict, results) = if objections.is_empty() {
-            self.prove(state, &tree, &suites, before.results, monitor)?
-        } else {
-            (Verdict { objections, ..Verdict::default() }, Results::default())
-        };
-        self.doubt_baseline(&verdict.objections, &tree, state, monitor)?;
-        self.write_test_results(&tree, &verdict, &results)?;
+        )
+        .is_empty();
+        self.write_diff(&state.start.base_tree, &tree, has_secret)?;
+        self.doubt_baseline(&verdict.objections, state, monitor)?;
+        self.write_test_results(&tree, &verdict, &measurement.results)?;
         if verdict.objections.is_empty() {
-            self.save_measurement(&tree, &Measurement { suites, results, is_recalled: false })?;
+            self.save_measurement(&tree, &measurement)?;
         }
         self.recorder.record(Event::Green { tree, verdict, is_early: state.is_before_coder() })
     }
 
-    fn prove(
-        &self,
+    fn judge_work(
+        &mut self,
         state: &State,
         tree: &TreeId,
-        suites: &[Suite],
-        before: Results,
+        before: Measurement,
         monitor: &mut Monitor,
-    ) -> Result<(Verdict, Results)> {
-        let (base, start, work) = (state.red_base(), state.start_of_work(), &state.progress.work);
+    ) -> Result<Judgement> {
+        let (start, work) = (state.start_of_work(), &state.progress.work);
         let is_last = work.is_revision || state.step_number() as usize == state.step_count();
-        if tree == start && !state.expects_red() && !(is_last && tree == base) {
+        if tree == start && !state.expects_red() && !(is_last && tree == state.red_base()) {
             // Another step does this one's work, and is proved by itself.
-            let (passed, old_failures) = (before.with(Status::Passed).count(), before.failures());
             let evidence = Evidence {
                 proof: Some(Proof::NotNeeded),
-                passed,
-                old_failures,
+                passed: before.results.with(Status::Passed).count(),
+                old_failures: before.results.failures(),
                 ..Evidence::default()
             };
-            return Ok((Verdict { objections: Vec::new(), evidence }, before));
+            let verdict = Verdict { objections: Vec::new(), evidence };
+            return Ok(Judgement { verdict, measurement: before });
         }
         let claim = Claim {
-            base,
+            base: self.base_for_red(state)?,
             start,
-            before: &before,
+            before: &before.results,
             frozen: Some(&work.approved).filter(|approved| *approved != tree),
             tree,
             expects_red: state.expects_red(),
             waiver: work.waiver.as_deref(),
             retired: state.retirements(),
             allowed: &state.progress.allowed,
+            is_repair: before.is_broken,
+            tests_must_stand_alone: true,
         };
-        prove(&mut self.testbed.lab(suites, monitor), &claim)
+        self.judge(monitor).judge(&state.start.base_tree, &before, &claim)
     }
 
     pub(super) fn analyse(&self, state: &State) -> Result<()> {
-        let (mut analysis, change) = self.run_analysers(state)?;
+        let mut analysis = self.run_analysers(state)?;
         let allowed = allow_suppressions(&mut analysis, &state.progress.allowed);
         self.write_analysis(&analysis)?;
+        let change = self.changes.between(&state.start.base_tree, &state.progress.tree)?;
         let tests = change.files.iter().filter(|file| file.kind.is_test_side());
         let test_files = tests.map(|file| file.path.clone()).collect();
         self.recorder.record(Event::Analysed { analysis, test_files, allowed })
     }
 
-    pub(super) fn run_analysers(&self, state: &State) -> Result<(Analysis, Arc<Change>)> {
-        let (base, tree) = (&state.start.base_tree, &state.progress.tree);
+    pub(super) fn run_analysers(&self, state: &State) -> Result<Analysis> {
         self.begin(Role::Quality, state)?;
-        let change = self.change(&self.measurement_of(base)?.suites, base, tree)?;
+        self.recall_file_kinds(state)?;
+        let trees = [&state.start.base_tree, &state.progress.tree];
         let logs = [self.log(Role::Quality, "log")?, self.log(Role::Security, "log")?];
         let on_start = |pid| self.recorder.spawned(Role::Quality, pid);
-        let analysis = self.testbed.analyse(base, tree, &change, logs, &on_start)?;
-        Ok((analysis, change))
+        run_checks(&self.testbed, &self.changes, trees, logs, &on_start)
     }
 }

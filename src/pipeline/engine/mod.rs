@@ -11,7 +11,7 @@ mod opening;
 mod race;
 mod roster;
 
-pub(super) use self::baseline::no_suite;
+pub(super) use self::baseline::{IF_TO_BE_REPAIRED, no_suite};
 pub use self::roster::Pool;
 use super::event::{Ending, Outcome};
 use super::history::History;
@@ -20,6 +20,7 @@ use super::recorder::Recorder;
 use super::{Event, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
+use crate::gates::change::Changes;
 use crate::gates::testbed::Testbed;
 use crate::process::{self, FamilyLock};
 use crate::roles::Question;
@@ -31,6 +32,7 @@ struct Engine<'a, 'w> {
     recorder: Recorder<'w>,
     folder: &'a RunFolder,
     testbed: Testbed<'a>,
+    changes: Changes,
     /// A racer's differs from the run's.
     no_wait: bool,
     /// The branch that the user's checkout goes back to after a run in place.

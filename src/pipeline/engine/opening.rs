@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::error::Result;
+use crate::gates::change::Changes;
 use crate::gates::testbed::Testbed;
 use crate::pipeline::kit::Kit;
 use crate::pipeline::recorder::Recorder;
@@ -30,6 +31,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             recorder,
             folder,
             testbed: Testbed::new(workspace, &kit.config),
+            changes: Changes::new(project, &kit.config)?,
             no_wait: kit.no_wait,
             origin: branch.or(state.start.origin),
             shown_diff: None,

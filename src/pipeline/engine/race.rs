@@ -69,7 +69,7 @@ impl Engine<'_, '_> {
     }
 
     fn weigh(&self, lane: &State, racer: usize) -> Result<Option<Standing>> {
-        let (analysis, _) = self.run_analysers(lane)?;
+        let analysis = self.run_analysers(lane)?;
         let (findings, blocking) =
             (analysis.findings().count(), analysis.findings().filter(|it| it.blocking).count());
         let changed_lines =

@@ -64,7 +64,13 @@ mirror! {
 
     struct Mistake = proof::Mistake { objection: Objection, without: TreeId, }
 
-    struct Survey = proof::Survey { caught: usize, survivors: Vec<String>, untried: usize, }
+    struct Survey = proof::Survey {
+        caught: usize,
+        survivors: Vec<String>,
+        untried: usize,
+        #[serde(default)]
+        timed_out: usize,
+    }
 
     struct Analysis = analysis::Analysis { quality: Vec<CheckResult>, security: Vec<CheckResult>, }
 

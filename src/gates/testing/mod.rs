@@ -1,0 +1,17 @@
+//! Runs tests on git trees, and keeps what it saw. It knows no rule of the proof.
+
+mod changing_ids;
+mod executor;
+mod host;
+mod outcome;
+mod results;
+mod sightings;
+#[cfg(test)]
+pub mod table;
+
+pub use changing_ids::{pair_changing_ids, shape_of};
+pub use executor::{TestExecutor, TestRequest};
+pub use host::{TestHost, WorkspaceHost};
+pub use outcome::{NotRun, TestOutcome};
+pub use results::{Results, SuiteRun, files_of, is_opaque, key, subject_of};
+pub use sightings::{Sighting, Sightings};

@@ -1,0 +1,30 @@
+//! A run's baseline without the run, for `doctor`.
+
+use super::engine::IF_TO_BE_REPAIRED;
+use crate::config::Config;
+use crate::error::Result;
+use crate::gates::change::Changes;
+use crate::gates::judge::{Baseline, Judge, Measurement, no_baseline};
+use crate::gates::testbed::{Monitor, Testbed};
+use crate::store::Log;
+use crate::workspace::{Project, TemporaryPlace, Workspace};
+
+/// Runs the tests of `HEAD` in a workspace of their own. It fails as a run's baseline would.
+pub fn rehearse_baseline(
+    project: &Project,
+    config: &Config,
+    on_activity: &dyn Fn(&str),
+) -> Result<Measurement> {
+    let head = project.repository.head()?;
+    let (base, changes) = (project.repository.tree_of(&head)?, Changes::new(project, config)?);
+    let temporary = TemporaryPlace::new(&project.repository)?;
+    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?;
+    log.line(&format!("Trying the tests of {head}"))?;
+    let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
+    let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;
+    let mut testbed = Testbed::new(workspace, config);
+    testbed.set_up(&base, &mut monitor)?;
+    let Baseline { measurement, defects } =
+        Judge::new(&mut testbed, &changes, &mut monitor, None).baseline(&base, None)?;
+    defects.first().map_or(Ok(measurement), |it| Err(no_baseline(it, Some(IF_TO_BE_REPAIRED))))
+}
