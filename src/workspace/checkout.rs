@@ -95,7 +95,7 @@ impl Repository {
             // This fails for a file with a merge conflict, which is not hidden in the first place.
             let _ = git.feed_paths(&["update-index", flag, "-z", "--stdin"], &hidden);
         }
-        let mut changed = git.list_files(&["--modified", "--others"])?;
+        let mut changed = git.without_untouched(git.list_files(&["--modified", "--others"])?)?;
         changed.retain(|path| !is_nested_repository(path));
         let tree = git.record(&changed)?;
         Ok((git, tree))

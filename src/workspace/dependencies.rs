@@ -6,13 +6,59 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
-use super::{Project, leftovers, python};
+use super::{Project, leftovers, python, variables};
 use crate::error::{Error, Result};
 use crate::process::{self, Environment};
-use crate::text;
+use crate::{store, text};
 
 /// Copied where git does not track them. Never linked: `npm ci` would empty the user's copy.
 const COPIED: &[&str] = &["node_modules", "vendor", "Cargo.lock", ".pnp.cjs", ".yarn"];
+
+/// Where installers and build tools keep what they download or work out, by name or by its ending.
+const CACHES: &[&str] = &[
+    ".bundle",
+    ".cache",
+    ".eggs",
+    ".gradle",
+    ".m2",
+    ".nox",
+    ".npm",
+    ".pnp.loader.mjs",
+    ".pnpm-store",
+    ".tox",
+    ".turbo",
+    "Gemfile.lock",
+    "composer.lock",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "poetry.lock",
+    "uv.lock",
+    "yarn.lock",
+    ".husky/_",
+];
+/// Anything larger in a `.bin` folder is a program, not a launcher.
+const LAUNCHER_LIMIT: u64 = 64 << 10;
+
+/// Whether an untracked path holds what was installed, and not what was built from the source.
+pub(super) fn is_dependency_or_cache(root: &Path, path: &Path) -> bool {
+    CACHES.iter().any(|name| path.ends_with(name))
+        || path.extension().is_some_and(|it| it == "egg-info")
+        || is_disposable(path)
+        || path.ends_with(store::FOLDER_NAME)
+        || (is_dependency_folder(root, path) && !is_bundled(root, path))
+}
+
+/// Whether `path` is a folder called `vendor` in a build's output, where no package manager works.
+fn is_bundled(root: &Path, path: &Path) -> bool {
+    let managers = ["composer.json", "Gemfile", "go.mod", "go.work", "Cargo.toml"];
+    path.ends_with("vendor")
+        && !managers.iter().any(|it| root.join(path).with_file_name(it).exists())
+}
+
+/// Python's bytecode, which would outlive the source that it was made from.
+pub(super) fn is_disposable(path: &Path) -> bool {
+    path.ends_with("__pycache__")
+}
 
 pub(super) fn is_dependency_folder(root: &Path, path: &Path) -> bool {
     COPIED.iter().any(|name| path.ends_with(name)) || python::is_virtualenv(&root.join(path))
@@ -92,10 +138,28 @@ pub(super) fn copy(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
             reflink_copy::reflink_or_copy(entry.path(), &target).map_err(|error| {
                 Error::failed(format!("could not copy {}: {error}", entry.path().display()))
             })?;
+            if target.parent().is_some_and(|folder| folder.ends_with(".bin")) {
+                relocate_launcher(&target, users_root, root)?;
+            }
         } else if entry.path_is_symlink() {
             let destination = relocate(&fs_err::read_link(entry.path())?, users_root, root);
             fs_err::os::unix::fs::symlink(destination, target)?;
         }
+    }
+    Ok(())
+}
+
+/// pnpm's launchers hold the paths in which Node.js is to look for packages.
+fn relocate_launcher(file: &Path, users_root: &Path, root: &Path) -> Result<()> {
+    let [theirs, ours] = [users_root, root].map(|path| format!("{}/", path.display()));
+    if file.metadata().is_ok_and(|it| it.len() < LAUNCHER_LIMIT && !it.permissions().readonly())
+        && let Ok(script) = std::fs::read_to_string(file)
+        && script.contains("NODE_PATH=")
+    {
+        let turned = ["\"", ":"].iter().fold(script, |script, before| {
+            script.replace(&format!("{before}{theirs}"), &format!("{before}{ours}"))
+        });
+        fs_err::write(file, turned)?;
     }
     Ok(())
 }
@@ -126,7 +190,7 @@ pub(super) fn environment(project: &Project, root: &Path) -> Environment {
     let joined =
         |paths: Vec<PathBuf>| std::env::join_paths(paths).unwrap_or_else(|_| OsString::new());
     let dir = project.dir_under(root);
-    let mut env = Environment::default();
+    let mut env = variables::turned(&project.repository, root);
     let mut path = relocated("PATH");
     if let Some(virtualenv) = python::find_virtualenv(&dir, root) {
         path.insert(0, virtualenv.join("bin"));
@@ -146,6 +210,8 @@ pub(super) fn environment(project: &Project, root: &Path) -> Environment {
         let target = root.join(cargo_target(project, root));
         env.set("CARGO_TARGET_DIR", &target);
         env.set("CARGO_BUILD_BUILD_DIR", &target);
+        // pnpm would take the copied packages for outdated, and install before it runs a script.
+        env.set("pnpm_config_verify_deps_before_run", "false");
     }
     env
 }

@@ -1,6 +1,7 @@
 //! An index file as the way between a working tree and a git tree.
 
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
@@ -29,6 +30,35 @@ impl Git {
             return Ok(Vec::new());
         }
         self.paths(&["ls-files", "-z", "--modified"])
+    }
+
+    /// `modified` without the files that are just as a checkout writes them. git lists one that
+    /// was committed before its attributes asked for other line endings, or for a filter.
+    pub fn without_untouched(&self, mut modified: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let has_attributes = |path: &Path| {
+            path.ancestors().skip(1).any(|it| self.dir().join(it).join(".gitattributes").exists())
+        };
+        let is_suspect = |path: &&PathBuf| {
+            let file = self.dir().join(path);
+            file.symlink_metadata().is_ok_and(|it| it.is_file())
+                && (has_attributes(path) || std::fs::read(file).is_ok_and(|it| it.contains(&b'\r')))
+        };
+        let suspects: Vec<_> = modified.iter().filter(is_suspect).cloned().collect();
+        if suspects.is_empty() {
+            return Ok(modified);
+        }
+        let fresh = tempfile::tempdir()?;
+        let prefix = format!("--prefix={}/", fresh.path().display());
+        // A file that cannot be written, as in a merge conflict, has no copy and stays modified.
+        let _ = self.feed_paths(&["checkout-index", &prefix, "-z", "--stdin"], &suspects);
+        let state = |file: PathBuf| {
+            let mode = file.symlink_metadata().ok().filter(|it| it.is_file())?.mode();
+            Some((mode & 0o100, std::fs::read(file).ok()?))
+        };
+        modified.retain(|path| {
+            state(fresh.path().join(path)).is_none_or(|it| Some(it) != state(self.dir().join(path)))
+        });
+        Ok(modified)
     }
 
     /// Puts these paths into the index as they now are, and returns its tree.

@@ -36,13 +36,26 @@ pub(super) const LITTER: &[&str] = &[
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Leftovers {
-    /// Dependencies, build folders and what the set-up made. Everything else untracked is removed.
+    /// Dependencies and caches. All else that is untracked is removed, unless it is `built`.
     #[serde(serialize_with = "text_only")]
     kept: BTreeSet<PathBuf>,
     /// What the set-up and the base's own tests write. It is never taken for an agent's work.
     #[serde(serialize_with = "text_only")]
     by_products: BTreeSet<PathBuf>,
     pub set_up_for: Option<TreeId>,
+    /// The tree that the workspace was created at. Earlier releases did not record it.
+    pub base: Option<TreeId>,
+    /// The base with the manifests of the checkout, if dependencies were taken from there.
+    pub seeded_for: Option<TreeId>,
+    /// The current build's output, file by file, and every folder above it.
+    #[serde(default, serialize_with = "text_only")]
+    pub built: BTreeSet<PathBuf>,
+    /// Ignored code that every tree gets from the checkout.
+    #[serde(default, serialize_with = "text_only")]
+    pub generated: BTreeSet<PathBuf>,
+    /// Tracked files that the base's tests write to.
+    #[serde(default, serialize_with = "text_only")]
+    pub rewritten: BTreeSet<PathBuf>,
 }
 
 impl Leftovers {
@@ -56,27 +69,45 @@ impl Leftovers {
         }
     }
 
+    pub fn kept(&self) -> impl Iterator<Item = &PathBuf> {
+        self.kept.iter()
+    }
+
+    pub fn is_kept(&self, path: &Path) -> bool {
+        path.ancestors().any(|ancestor| self.kept.contains(ancestor))
+    }
+
+    pub fn keep_only(&mut self, is_wanted: impl Fn(&Path) -> bool) {
+        self.kept.retain(|path| is_wanted(path));
+    }
+
     pub fn overlook(&mut self, path: &Path) {
         self.by_products.insert(path.into());
     }
 
     pub fn overlook_like(&mut self, other: &Self) {
         self.by_products.extend(other.by_products.iter().cloned());
+        self.generated.extend(other.generated.iter().cloned());
+        self.rewritten.extend(other.rewritten.iter().cloned());
     }
 
     pub fn is_by_product(&self, path: &Path) -> bool {
         path.ancestors().any(|ancestor| self.by_products.contains(ancestor))
     }
 
-    /// Removes an untracked file or folder, except for what is kept in it.
+    /// Removes an untracked file or folder, except for what is kept or built in it.
     pub fn sweep(&self, root: &Path, path: &Path) -> Result<()> {
-        if path.ancestors().any(|ancestor| self.kept.contains(ancestor)) {
+        if self.is_kept(path) {
             return Ok(());
         }
         let mut later = self.kept.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
         let full_path: PathBuf = root.join(path).components().collect();
         let is_folder = full_path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-        if !(is_folder && later.next().is_some_and(|kept| kept.starts_with(path))) {
+        let is_built = self.built.contains(path);
+        if !is_folder {
+            return if is_built { Ok(()) } else { remove(&full_path) };
+        }
+        if !(is_built || later.next().is_some_and(|kept| kept.starts_with(path))) {
             return remove(&full_path);
         }
         for entry in fs_err::read_dir(full_path)? {

@@ -2,17 +2,21 @@
 
 mod checkout;
 mod dependencies;
+mod generated;
 mod git;
 mod handoff;
 mod head;
 mod index;
+mod installed;
 mod leftovers;
 mod objects;
+mod output;
 mod place;
 mod plumbing;
 mod project;
 mod python;
 mod repository;
+mod rewritten;
 mod scan;
 mod setup;
 mod submodules;
@@ -20,9 +24,11 @@ mod temporary;
 mod trailers;
 mod trees;
 mod turn;
+mod variables;
 mod worktree;
 
 pub use objects::{CommitId, Difference, Entry, TreeId};
+pub use output::BuildOutput;
 pub use place::Place;
 pub use project::{Project, is_manifest};
 pub use repository::Repository;

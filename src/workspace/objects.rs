@@ -124,6 +124,12 @@ impl Repository {
         self.blob(&format!("{tree}:{path}"), usize::MAX)
     }
 
+    /// Whether `tree` has a file or a folder at `path`.
+    pub fn has_path(&self, tree: &TreeId, path: &Path) -> Result<bool> {
+        let path = path.to_string_lossy();
+        Ok(!path.contains('\0') && self.plumbing.find(&format!("{tree}:{path}"))?.is_some())
+    }
+
     fn blob(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {
         let found = self.plumbing.find(name)?.filter(|it| it.is_blob && it.size <= limit);
         found.map(|object| self.plumbing.read(&object)).transpose()

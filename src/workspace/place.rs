@@ -1,16 +1,17 @@
 //! Where a workspace is, and how it is removed.
 
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 use super::Repository;
 use super::leftovers::remove;
 use crate::error::{Error, Result};
 
-const PARENT: &str = "karajan/workspaces";
+const PARENT: &str = "karajan-workspaces";
+/// The same under `XDG_STATE_HOME`.
+const STATE_PARENT: &str = "karajan/workspaces";
 /// Written last, so a workspace without it is half made.
 pub(super) const LEFTOVERS: &str = "leftovers.json";
 
@@ -22,12 +23,23 @@ pub struct Place {
 }
 
 impl Place {
-    /// Survives a reboot, and no test runner of the user's looks there.
+    /// The folder for new workspaces. It survives a reboot, and by default no folder on the way to
+    /// it is hidden: web servers and glob libraries refuse the files under one.
     pub fn parent_folder() -> Result<PathBuf> {
-        let folders = etcetera::choose_base_strategy().map_err(|error| {
-            Error::usage(format!("no folder for worktrees: {error}"), "set HOME or XDG_STATE_HOME")
-        })?;
-        Ok(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join(PARENT))
+        let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
+        if let Some(state) = state.filter(|folder| folder.is_absolute()) {
+            return Ok(state.join(STATE_PARENT));
+        }
+        let home = home_folder()?;
+        let real = home.canonicalize().unwrap_or_else(|_| home.clone());
+        let is_hidden = real.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+        Ok(is_hidden.then(|| shared_folder(&home)).flatten().unwrap_or(home).join(PARENT))
+    }
+
+    /// The folders that may hold workspaces: the one for new ones, and the one of earlier releases.
+    pub(super) fn parent_folders() -> Result<Vec<PathBuf>> {
+        let old = home_folder().map(|home| home.join(".local/state").join(STATE_PARENT));
+        Ok(std::iter::once(Self::parent_folder()?).chain(old).collect())
     }
 
     pub fn new(id: &str, in_place: bool) -> Result<Self> {
@@ -38,11 +50,18 @@ impl Place {
 
     /// Moves a place that is not run `id`'s on this machine to where that would be.
     pub fn confine(&mut self, id: &str) -> Result<()> {
-        if !(self.home.ends_with(Path::new(PARENT).join(id)) && self.home.exists()) {
-            let parent = Self::parent_folder()?;
+        let is_ours = |parent: &&str| self.home.ends_with(Path::new(parent).join(id));
+        if !([PARENT, STATE_PARENT].iter().any(is_ours) && self.home.exists()) {
+            let used = Self::parent_folders()?.into_iter().find(|it| it.join(id).exists());
+            let parent = used.map_or_else(Self::parent_folder, Ok)?;
             self.home = parent.canonicalize().unwrap_or(parent).join(id);
         }
         Ok(())
+    }
+
+    /// Whether the file system keeps the modes of files, as it then did for this private folder.
+    pub(super) fn has_file_modes(&self) -> bool {
+        self.home.metadata().is_ok_and(|folder| folder.mode() & 0o077 == 0)
     }
 
     pub fn of_racer(&self, racer: usize) -> Self {
@@ -78,6 +97,21 @@ impl Place {
     pub(super) fn git_dir(&self, repository: &Repository) -> PathBuf {
         repository.common_dir.join("worktrees").join(self.name())
     }
+}
+
+fn home_folder() -> Result<PathBuf> {
+    etcetera::home_dir().map_err(|error| {
+        Error::usage(format!("no folder for worktrees: {error}"), "set HOME or XDG_STATE_HOME")
+    })
+}
+
+/// A private folder in `/var/tmp` for the owner of `home`, unless someone else has taken its name.
+fn shared_folder(home: &Path) -> Option<PathBuf> {
+    let owner = home.metadata().ok()?.uid();
+    let folder = PathBuf::from(format!("/var/tmp/karajan-{owner}"));
+    create_private_folder(&folder).ok()?;
+    let found = folder.symlink_metadata().ok()?;
+    (found.is_dir() && found.uid() == owner && found.mode() & 0o077 == 0).then_some(folder)
 }
 
 fn create_private_folder(path: &Path) -> Result<()> {

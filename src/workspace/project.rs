@@ -46,7 +46,9 @@ pub fn is_manifest(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     MANIFESTS.contains(&name)
         || DEPENDENCY_LISTS.contains(&name)
-        || (name.contains("requirements") && name.ends_with(".txt"))
+        || (name.ends_with(".txt")
+            && (name.contains("requirements")
+                || path.parent().is_some_and(|folder| folder.ends_with("requirements"))))
 }
 
 #[derive(Debug, Clone)]

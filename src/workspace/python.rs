@@ -8,7 +8,7 @@ use fs_err::os::unix::fs::symlink;
 use crate::error::Result;
 
 const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv", "env"];
-const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
+pub(super) const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
 /// Folders whose names start like this hold none of the project's own.
 const NO_PACKAGES: &[&str] = &["test", "example", "fixture", "node_modules", "target", "."];
 /// Anything larger in `bin/` is a program, not a launcher.
@@ -29,10 +29,20 @@ pub(super) fn find_virtualenv(dir: &Path, root: &Path) -> Option<PathBuf> {
 
 /// The folders that hold the project's top-level modules, installed or not.
 pub(super) fn import_roots(dir: &Path) -> Vec<PathBuf> {
-    let packages = std::iter::once(dir.to_owned()).chain(packages_below(dir));
-    let roots = packages.flat_map(|package| [package.join("src"), package]);
+    let roots = packages(dir).flat_map(|package| [package.join("src"), package]);
     // A folder that is itself a package would shadow the standard library with its modules.
     roots.filter(|root| !root.join("__init__.py").exists()).collect()
+}
+
+/// Whether the project in `dir` lists Python packages that it needs.
+pub(super) fn has_manifest(dir: &Path) -> bool {
+    let names = MANIFESTS.iter().chain(&["requirements.txt", "requirements"]);
+    names.into_iter().any(|name| dir.join(name).exists()) || packages_below(dir).next().is_some()
+}
+
+/// `dir`, and the folders near it that hold a Python package's manifest.
+pub(super) fn packages(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    std::iter::once(dir.to_owned()).chain(packages_below(dir))
 }
 
 /// One or two levels down.

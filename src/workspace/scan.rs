@@ -69,7 +69,7 @@ impl Workspace {
             return Ok(Vec::new());
         }
         let mut files = self.git.list_files(&["--others"])?;
-        files.retain(|path| !self.leftovers.is_by_product(path));
+        files.retain(|it| !self.leftovers.is_by_product(it) && !self.leftovers.built.contains(it));
         Ok(files)
     }
 }

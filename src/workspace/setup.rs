@@ -1,5 +1,7 @@
 //! Learns which untracked files belong to a workspace: its dependencies and its tests' by-products.
 
+use std::path::Path;
+
 use super::place::LEFTOVERS;
 use super::scan::Scan;
 use super::{TreeId, Workspace, dependencies};
@@ -7,7 +9,7 @@ use crate::error::Result;
 use crate::store::write_atomically;
 
 impl Workspace {
-    /// Whatever is untracked now was made by the set-up, and stays.
+    /// Whatever is untracked now, and is no build output, was seeded or installed, and stays.
     pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
         self.leftovers.set_up_for = Some(tree.clone());
         let earlier = self.known().scan.take();
@@ -15,17 +17,21 @@ impl Workspace {
         if !self.place.in_place {
             self.overlook_new_files(&scan)?;
         }
-        scan.strays.iter().for_each(|path| self.leftovers.keep(&self.root, path));
+        for path in &scan.strays {
+            if !self.leftovers.built.contains(path) && !dependencies::is_disposable(path) {
+                self.leftovers.keep(&self.root, path);
+            }
+        }
         self.known().scan = Some(scan);
         self.save()
     }
 
     /// Call after the base's tests ran: what they wrote is no part of any change.
     /// Returns whether there was anything new.
-    pub fn overlook_untracked_files(&mut self) -> Result<bool> {
+    pub fn overlook_by_products(&mut self) -> Result<bool> {
         let earlier = self.known().scan.take();
         let scan = self.scan(earlier)?;
-        let found_any = self.overlook_new_files(&scan)?;
+        let found_any = self.overlook_new_files(&scan)? | self.note_rewritten_files(&scan)?;
         self.known().scan = Some(scan);
         if found_any {
             self.save()?;
@@ -47,6 +53,11 @@ impl Workspace {
     /// For a workspace in which the base's tests have not run.
     pub fn overlook_like(&mut self, other: &Self) {
         self.leftovers.overlook_like(&other.leftovers);
+        if !self.leftovers.generated.is_empty() {
+            self.known().scan = None;
+        }
+        // Without its sample, a rewritten file is delivered like any other edit.
+        let _ = self.copy_samples(other);
     }
 
     /// The tree whose manifests the installed dependencies follow.
@@ -64,11 +75,20 @@ impl Workspace {
         self.save()
     }
 
-    fn save(&self) -> Result<()> {
+    pub(super) fn save(&self) -> Result<()> {
         write_atomically(
             &self.place.home.join(LEFTOVERS),
             &serde_json::to_vec(&self.leftovers)?[..],
         )
+    }
+
+    /// Earlier releases kept whatever the set-up made, of which the build output is now made for each tree.
+    pub(super) fn release_old_setup_output(&mut self) {
+        let target = dependencies::cargo_target(&self.project, &self.root);
+        let is_dependency = |path: &Path| dependencies::is_dependency_or_cache(&self.root, path);
+        self.leftovers
+            .keep_only(|path| path.starts_with(&target) || path.ancestors().any(is_dependency));
+        self.leftovers.base = self.leftovers.set_up_for.clone();
     }
 
     /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.

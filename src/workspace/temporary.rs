@@ -37,10 +37,12 @@ impl Drop for TemporaryPlace {
 }
 
 fn remove_abandoned(repository: &Repository) -> Result<()> {
-    let entries = fs_err::read_dir(Place::parent_folder()?)?.flatten();
+    let entries =
+        Place::parent_folders()?.into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     let ours = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
     let mut logs: Vec<_> = ours.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-    logs.sort_by(|a, b| b.cmp(a));
+    logs.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
+    logs.dedup();
     for (age, log) in logs.iter().enumerate() {
         // An empty log may be one that its process is about to lock.
         let is_free = |file: std::fs::File| {

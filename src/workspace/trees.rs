@@ -49,8 +49,11 @@ impl Workspace {
             remove(&self.root.join(nested).join(".git"))?;
             return self.changed_files(scan);
         }
-        changed
-            .extend(scan.modified.iter().filter(|it| !self.leftovers.is_by_product(it)).cloned());
+        for path in self.git.without_untouched(scan.modified.clone())? {
+            if !self.leftovers.is_by_product(&path) && !self.is_rewritten_by_tests(&path)? {
+                changed.push(path);
+            }
+        }
         let submodules = submodules::list(&self.git)?;
         changed.retain(|path| {
             !is_nested_repository(path) && !submodules.iter().any(|module| module.path == *path)
@@ -65,11 +68,11 @@ impl Workspace {
             file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= limit as u64)?;
             Some((path.into_os_string().into_string().ok()?, std::fs::read_to_string(file).ok()?))
         };
-        let edited = self.git.list_files(&["--modified", "--others"])?.into_iter();
-        Ok(edited.filter(|path| !self.leftovers.is_by_product(path)).filter_map(read).collect())
+        Ok(self.changed_files(&self.scan(None)?)?.into_iter().filter_map(read).collect())
     }
 
-    /// Afterwards the files are those of `tree`, the dependencies, and nothing else.
+    /// Afterwards the files are those of `tree`, the dependencies, the last build's output,
+    /// and nothing else.
     /// A file that is rewritten gets a new time, so build tools notice.
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         let mut known = self.known();
@@ -88,18 +91,19 @@ impl Workspace {
                 }
             };
             strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))?;
-            self.restore_untracked()?;
+            self.restore_untracked(tree)?;
         }
         *known = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
         Ok(())
     }
 
-    pub(super) fn restore_untracked(&self) -> Result<()> {
+    pub(super) fn restore_untracked(&self, tree: &TreeId) -> Result<()> {
         let users_root = &self.repository().root;
         fs_err::create_dir_all(&self.dir)?;
         if !self.place.in_place {
             submodules::check_out(&self.git, users_root)?;
         }
+        self.copy_generated(tree)?;
         self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))
     }
 

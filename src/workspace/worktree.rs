@@ -13,7 +13,7 @@ use super::leftovers::{Leftovers, remove};
 use super::place::{LEFTOVERS, lock_worktrees};
 use super::scan::Scan;
 use super::trees::Known;
-use super::{CommitId, Place, Project, Repository, dependencies};
+use super::{CommitId, Place, Project, Repository, TreeId, dependencies, python};
 use crate::error::{Error, Result};
 use crate::process::{self, Environment};
 
@@ -53,6 +53,8 @@ impl Workspace {
         }
         if place.in_place {
             workspace.keep_ignored_files()?;
+        } else if workspace.leftovers.base.is_none() {
+            workspace.release_old_setup_output();
         }
         let is_whole = workspace.root.join(".git").exists()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
@@ -69,6 +71,8 @@ impl Workspace {
         place.remove(&project.repository)?;
         place.create()?;
         let mut workspace = Self::at(project, place, copy)?;
+        let tree = project.repository.tree_of(commit)?;
+        workspace.leftovers.base = Some(tree.clone());
         if place.in_place {
             workspace.git.run(&["read-tree", &commit.0])?;
             workspace.git.ask(&["update-index", "-q", "--refresh"])?;
@@ -78,8 +82,8 @@ impl Workspace {
         let (added, users_files) =
             process::both(|| workspace.add_worktree(commit), || project.repository.git.untracked());
         added?;
-        let seeded_nothing = workspace.seed(users_files?)?.is_empty();
-        let tree = project.repository.tree_of(commit)?;
+        let seeded_nothing = workspace.seed(&tree, users_files?)?.is_empty()
+            && workspace.leftovers.generated.is_empty();
         *workspace.known() = Known { tree: Some(tree), scan: seeded_nothing.then(Scan::restored) };
         Ok(workspace)
     }
@@ -102,9 +106,15 @@ impl Workspace {
     }
 
     /// Brings in what git did not, out of the user's untracked files. Returns the paths that it made.
-    fn seed(&mut self, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    fn seed(&mut self, base: &TreeId, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let mut seeded = dependencies::seed(&self.repository().root, &self.root, users_files)?;
-        self.restore_untracked()?;
+        let has_packages = |it: &PathBuf| self.repository().root.join(it).is_dir();
+        // Python's packages may also lie outside the checkout.
+        if seeded.iter().any(has_packages) || python::has_manifest(&self.dir) {
+            self.note_checkouts_manifests(base)?;
+        }
+        self.leftovers.generated.extend(self.version_files());
+        self.restore_untracked(base)?;
         seeded.extend(self.borrowed.iter().cloned());
         seeded.iter().for_each(|path| self.leftovers.overlook(path));
         let target = dependencies::cargo_target(&self.project, &self.root);
@@ -123,10 +133,14 @@ impl Workspace {
         let root = place.root(repository);
         let git_dir =
             if place.in_place { repository.git_dir.clone() } else { place.git_dir(repository) };
-        let public_git = Git::new(&root)
+        let mut public_git = Git::new(&root)
             .env("GIT_DIR", git_dir)
             .env("GIT_WORK_TREE", &root)
             .setting("core.sparseCheckout=false");
+        // The user's setting describes the checkout's file system, not the worktree's.
+        if !place.in_place && place.has_file_modes() {
+            public_git = public_git.setting("core.fileMode=true");
+        }
         let copy =
             if place.in_place { Vec::new() } else { dependencies::requested_files(project, copy)? };
         Ok(Self {
@@ -153,6 +167,12 @@ impl Workspace {
         let mut env = dependencies::environment(&self.project, &self.root);
         self.withheld.iter().for_each(|name| env.remove(name));
         env
+    }
+
+    /// The project's folder and those near it that hold a Python package, from the repository's root.
+    pub fn python_packages(&self) -> Vec<PathBuf> {
+        let inside = |it: PathBuf| Some(it.strip_prefix(&self.root).ok()?.to_owned());
+        python::packages(&self.dir).filter_map(inside).collect()
     }
 
     /// Outside the tree, for temporary folders. What a crash leaves there goes on `resume`.

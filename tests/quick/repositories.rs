@@ -96,11 +96,11 @@ fn ignored_files_come_as_copies_and_are_never_committed() {
 fn setup_runs_in_a_new_worktree_and_when_a_manifest_changes() {
     let it = calculator();
     it.write("requirements.txt", "one\n").configure(
-        "workspace.setup = 'cp requirements.txt installed; echo ran >>\"$HOME/setups\"'",
+        "workspace.setup = 'mkdir -p node_modules; cp requirements.txt node_modules; echo ran >>\"$HOME/setups\"'",
     );
     it.script(
         "coder",
-        "put requirements.txt two; put src/mul.sh 'grep -q two installed && echo $(($1 * $2))'",
+        "put requirements.txt two; put src/mul.sh 'grep -q two node_modules/requirements.txt && echo $(($1 * $2))'",
     );
     it.run(&[]).exits(0);
     assert_eq!(it.read("../home/setups"), "ran\nran\n");
@@ -221,7 +221,7 @@ fn a_kill_costs_nothing_though_the_temp_folder_and_the_worktree_are_lost_and_the
     it.script("reviewer", &format!(r#"{HOLD}; echo '{{"verdict": "approve"}}'"#));
     it.run_until_held(&[]).signal(SIGKILL);
     it.release();
-    let damage = r#"rm -rf "$TMPDIR"/* ~/.local/state/karajan/workspaces/*/karajan-*/src ~/.local/state/karajan/workspaces/*/index
+    let damage = r#"rm -rf "$TMPDIR"/* ~/karajan-workspaces/*/karajan-*/src ~/karajan-workspaces/*/index
                     printf '{"at":"2030-01-0' >>.karajan/events.jsonl
                     touch ".git/refs/heads/karajan/$(ls .karajan/runs).lock"; git gc --quiet --prune=now 2>/dev/null || true"#;
     it.shell(damage).exits(0);
@@ -236,9 +236,7 @@ fn a_kill_costs_nothing_though_the_temp_folder_and_the_worktree_are_lost_and_the
 fn a_run_is_for_its_owners_eyes_only() {
     let it = calculator();
     it.run(&[]).exits(0);
-    for folder in
-        [it.repo.join(".karajan/latest"), it.root.join("home/.local/state/karajan/workspaces")]
-    {
+    for folder in [it.repo.join(".karajan/latest"), it.root.join("home/karajan-workspaces")] {
         assert_eq!(fs_err::metadata(folder).unwrap().permissions().mode() & 0o077, 0);
     }
 }

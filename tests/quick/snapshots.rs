@@ -83,7 +83,11 @@ fn errors_come_before_any_call_and_say_what_to_do() {
         let args: Vec<_> = command.split(' ').chain(["--quiet"]).collect();
         let outcome = it.karajan(&args).exits(2).says("hint: ");
         assert!(it.calls().is_empty());
-        assert_eq!(it.shell("ls .karajan/runs ~/.local/state/karajan/workspaces 2>/dev/null | grep -c ^2 || true").stdout, "0\n");
+        assert_eq!(
+            it.shell("ls .karajan/runs ~/karajan-workspaces 2>/dev/null | grep -c ^2 || true")
+                .stdout,
+            "0\n"
+        );
         let setup = if setup.is_empty() { setup } else { format!("$ {setup}\n") };
         transcript += &steady(&it, &format!("{setup}$ karajan {command}\n{}\n", outcome.text()));
     }

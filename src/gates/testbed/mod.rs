@@ -1,10 +1,28 @@
 //! A workspace made ready for the gates: each tree with its dependencies, and built.
 
-use crate::config::{Config, Role};
+mod build;
+mod commands;
+mod ecosystem;
+mod install;
+mod missing;
+mod node;
+mod notes;
+mod python;
+mod requirements;
+mod setup;
+mod state;
+mod versions;
+
+use std::path::PathBuf;
+
+use build::Builds;
+pub use notes::WorkspaceNotes;
+use state::State;
+
+use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::process::{Command, Flow, Observer, Stream, Tail};
 use crate::store::Log;
-use crate::workspace::{TreeId, Workspace, is_manifest};
+use crate::workspace::{TreeId, Workspace};
 
 /// Where the gates tell what they are doing.
 pub struct Monitor<'a> {
@@ -13,9 +31,17 @@ pub struct Monitor<'a> {
     pub on_activity: &'a dyn Fn(&str),
 }
 
+/// A workspace, with what is known of its dependencies and its builds.
 pub struct Testbed<'c> {
     pub workspace: Workspace,
     pub config: &'c Config,
+    state: State,
+    builds: Builds,
+    /// The tree that the dependencies were last chosen for, unless an agent has had a turn since.
+    installed_for: Option<TreeId>,
+    failed_installs: Vec<install::FailedInstall>,
+    /// What the last [`Self::bring_missing_files`] brought, and the packages that it had built.
+    last_brought: (Vec<PathBuf>, Vec<PathBuf>),
 }
 
 /// Whether the tests can start on a tree. A failure comes with the command and its output.
@@ -25,29 +51,38 @@ pub enum Readiness {
     BuildFailed(String),
 }
 
-/// The ways in which the workspace was more or less than the trees, for the verdict to list.
-#[derive(Debug, Default)]
-pub struct WorkspaceNotes {
-    /// Files that git ignores, which were brought from the checkout.
-    pub generated: Vec<String>,
-    /// Sentences on what could not be installed or built for a tree, and the files that it concerns.
-    pub not_checked: Vec<String>,
+impl Readiness {
+    fn into_failure(self) -> Option<String> {
+        match self {
+            Self::Ready => None,
+            Self::InstallFailed(output) | Self::BuildFailed(output) => Some(output),
+        }
+    }
 }
 
 impl<'c> Testbed<'c> {
     pub fn new(mut workspace: Workspace, config: &'c Config) -> Self {
         // Only the scanner gets SonarQube's token: an agent or a test could print it.
         workspace.withheld.extend(config.quality.sonar.iter().map(|it| it.token_env.clone()));
-        Self { workspace, config }
+        Self {
+            state: State::load(&workspace),
+            workspace,
+            config,
+            builds: Builds::default(),
+            installed_for: None,
+            failed_installs: Vec::new(),
+            last_brought: Default::default(),
+        }
     }
 
     /// Makes a workspace that was just created at `base` whole.
     pub fn set_up(&mut self, base: &TreeId, monitor: &mut Monitor) -> Result<()> {
-        if let Some(output) = self.run_setup(monitor)? {
-            let hint = "correct workspace.setup in karajan.toml; it runs in a fresh worktree";
-            return Err(Error::usage(format!("workspace.setup {output}"), hint));
+        if self.config.workspace.setup.is_none() {
+            return self.workspace.finish_setup(base);
         }
-        self.workspace.finish_setup(base)
+        let Some(failure) = self.run_setup(base, monitor)? else { return Ok(()) };
+        let hint = "correct workspace.setup in karajan.toml; it runs in a fresh worktree";
+        Err(Error::usage(format!("workspace.setup {}", failure.outcome), hint))
     }
 
     /// Checks `tree` out, with the dependencies that it asks for. Returns the tree that results,
@@ -58,81 +93,46 @@ impl<'c> Testbed<'c> {
         monitor: &mut Monitor,
     ) -> Result<Result<TreeId, String>> {
         self.workspace.restore(tree)?;
-        let installed =
-            self.workspace.set_up_for().filter(|_| self.config.workspace.setup.is_some());
-        let Some(installed) = installed else { return Ok(Ok(tree.clone())) };
-        let differences = self.workspace.repository().differences(installed, tree)?;
-        if !differences.iter().any(|difference| is_manifest(&difference.path)) {
-            return Ok(Ok(tree.clone()));
+        if self.config.workspace.setup.is_some() {
+            return self.settle_by_setup(tree, monitor);
         }
-        if let Some(output) = self.run_setup(monitor)? {
-            return Ok(Err(output));
+        // An agent may have installed packages of its own choice.
+        self.installed_for = None;
+        match self.install(tree, monitor)? {
+            Some(failure) => Ok(Err(failure)),
+            None => self.with_updated_locks(tree).map(Ok),
         }
-        self.workspace.overlook_untracked_files()?;
-        let tree = self.workspace.snapshot()?;
-        self.workspace.finish_setup(&tree)?;
-        Ok(Ok(tree))
     }
 
     /// Makes the files exactly those of `tree`, with its dependencies and its build output.
-    pub fn prepare(&mut self, tree: &TreeId, _monitor: &mut Monitor) -> Result<Readiness> {
-        self.workspace.restore(tree).map(|()| Readiness::Ready)
+    pub fn prepare(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Readiness> {
+        self.workspace.restore(tree)?;
+        if self.config.workspace.setup.is_none() {
+            if let Some(failure) = self.install(tree, monitor)? {
+                return Ok(Readiness::InstallFailed(failure));
+            }
+        } else if let Some(failure) = self.repeat_setup(tree, monitor)? {
+            return Ok(failure);
+        }
+        let failure = self.build(tree, monitor)?;
+        // An install or a build may have rewritten tracked files.
+        self.workspace.restore(tree)?;
+        Ok(failure.map_or(Readiness::Ready, Readiness::BuildFailed))
     }
 
     /// Whether [`Self::prepare`] has given `tree` the dependencies of its own manifests.
-    pub fn has_own_dependencies(&self, _tree: &TreeId) -> bool {
-        true
+    pub fn has_own_dependencies(&self, tree: &TreeId) -> bool {
+        !self.state.not_installed.contains_key(tree)
     }
 
-    /// Call right after the base's tests ran. Returns whether they wrote any file.
+    /// Call right after the base's tests ran. Returns whether another workspace would have to run
+    /// them too, to learn which files they write or need.
     pub fn note_by_products(&mut self) -> Result<bool> {
-        self.workspace.overlook_untracked_files()
+        Ok(self.workspace.overlook_by_products()? || self.state.has_asked_for_files)
     }
 
-    /// Brings the checkout's ignored code that these errors of the base's tests name as missing.
-    /// Returns whether there was any.
-    pub fn bring_missing_files(&mut self, _errors: &[&str]) -> Result<bool> {
-        Ok(false)
-    }
-
-    /// Takes back what the last [`Self::bring_missing_files`] brought, since it did not help.
-    pub fn withdraw_missing_files(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    pub fn notes(&self, _base: &TreeId, _tree: &TreeId) -> Result<WorkspaceNotes> {
-        Ok(WorkspaceNotes::default())
-    }
-
-    /// Returns what went wrong, if anything did.
-    fn run_setup(&self, monitor: &mut Monitor) -> Result<Option<String>> {
-        let Some(script) = &self.config.workspace.setup else { return Ok(None) };
-        (monitor.on_activity)("running workspace.setup");
-        monitor.log.line(&format!("\n=== workspace.setup ===\n$ {script}"))?;
-        let command =
-            Command::shell(script, &self.workspace.dir).envs(&self.workspace.environment());
-        let mut output = SetupOutput { monitor, tail: Tail::new(2000) };
-        let timeout = self.config.limits.timeout_for(Role::Tester);
-        let exit = command.merge_stderr().supervise(timeout, &mut output)?;
-        self.workspace.check_free_space()?;
-        Ok((!exit.success())
-            .then(|| format!("{}:\n{}", exit.ending, output.tail.text().trim_end())))
-    }
-}
-
-struct SetupOutput<'a, 'm> {
-    monitor: &'a mut Monitor<'m>,
-    tail: Tail,
-}
-
-impl Observer for SetupOutput<'_, '_> {
-    fn started(&mut self, pid: u32) -> Result<()> {
-        (self.monitor.on_start)(pid);
-        Ok(())
-    }
-
-    fn output(&mut self, _: Stream, bytes: &[u8]) -> Result<Flow> {
-        self.tail.push(bytes);
-        self.monitor.log.write(bytes).map(|()| Flow::Continue)
+    fn base(&self) -> Result<TreeId> {
+        let base = self.workspace.base().cloned();
+        base.ok_or_else(|| Error::failed("the worktree was never set up").hint("start a new run"))
     }
 }

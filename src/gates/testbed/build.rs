@@ -1,0 +1,257 @@
+//! Builds each tree: with `workspace.build`, or as the project's own settings say.
+//!
+//! A build starts from none of an earlier one's output, since a file that is left over from
+//! another tree, or that an agent edited, would be tested in place of the source.
+
+use std::path::{Path, PathBuf};
+
+use super::commands::{Step, StepResult};
+use super::requirements::file_name;
+use super::state::set_reason;
+use super::{Monitor, Testbed, node, python};
+use crate::error::Result;
+use crate::workspace::{BuildOutput, TreeId};
+
+/// Enough for the trees between which a proof goes back and forth.
+const STORED_BUILDS: usize = 3;
+
+/// The build whose output is in the workspace, and those that may be needed again.
+#[derive(Default)]
+pub(super) struct Builds {
+    active: Option<Build>,
+    stored: Vec<Build>,
+    /// How the detected build went on the base, once it has been tried.
+    base: Option<BaseBuild>,
+    /// Whether the tools for Python's extension modules have been looked for.
+    pub has_sought_tools: bool,
+}
+
+struct Build {
+    tree: TreeId,
+    output: BuildOutput,
+    stage: Stage,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+enum Stage {
+    /// Only `workspace.setup` has run.
+    SetUp,
+    Built,
+    /// The detected build fails on the base too, for this reason.
+    Impossible(String),
+}
+
+enum BaseBuild {
+    Failed,
+    Succeeded { extension_modules: Vec<PathBuf> },
+}
+
+/// The commands of a build.
+#[derive(Default)]
+struct Recipe {
+    steps: Vec<Step>,
+    /// Folders of Python packages with extension modules.
+    extensions: Vec<PathBuf>,
+}
+
+impl Builds {
+    /// Starts a build with what `workspace.setup` made.
+    pub fn begin(&mut self, tree: &TreeId, output: BuildOutput) {
+        self.active = Some(Build { tree: tree.clone(), output, stage: Stage::SetUp });
+    }
+
+    /// Says that the active build is `tree`'s, which differs only by what the build itself wrote.
+    pub fn attribute_to(&mut self, tree: &TreeId) {
+        self.active.iter_mut().for_each(|build| build.tree = tree.clone());
+    }
+
+    /// For when the recipe is no longer the one that they were made with.
+    pub fn forget(&mut self) {
+        *self = Self { has_sought_tools: self.has_sought_tools, ..Self::default() };
+    }
+}
+
+impl Testbed<'_> {
+    /// `tree` is checked out, with its dependencies. Returns the failure, if its code is to blame.
+    pub(super) fn build(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Option<String>> {
+        if !self.build_holds_for(tree)? {
+            self.put_away_build(tree)?;
+            self.take_stored_build(tree)?;
+        }
+        let mut failure = None;
+        if self.builds.active.as_ref().is_none_or(|build| build.stage == Stage::SetUp) {
+            failure = self.run_recipe(tree, monitor)?;
+        }
+        let reason = match self.builds.active.as_ref().map(|build| &build.stage) {
+            Some(Stage::Impossible(reason)) => Some(reason.clone()),
+            _ => None,
+        };
+        if set_reason(&mut self.state.not_built, tree, reason) {
+            self.save()?;
+        }
+        Ok(failure)
+    }
+
+    /// Whether the output in the workspace is what building `tree` would make.
+    pub(super) fn build_holds_for(&self, tree: &TreeId) -> Result<bool> {
+        let Some(build) = &self.builds.active else { return Ok(false) };
+        Ok(self.has_same_inputs(build, tree)? && self.workspace.is_intact(&build.output))
+    }
+
+    /// Leaves the files of `tree`, with no build output.
+    pub(super) fn discard_build(&mut self, tree: &TreeId) -> Result<()> {
+        self.builds.active = None;
+        self.workspace.release_output()?;
+        self.workspace.restore(tree)
+    }
+
+    /// Tests are no input, unless the build compiles them too. What `workspace.build` reads is unknown.
+    fn has_same_inputs(&self, build: &Build, tree: &TreeId) -> Result<bool> {
+        let differences = self.workspace.repository().differences(&build.tree, tree)?;
+        let has_test_in_name = |file: &Path| {
+            let name = file.to_string_lossy().to_lowercase();
+            let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
+            words.any(|word| matches!(word, "test" | "tests" | "spec" | "specs"))
+        };
+        Ok(differences.is_empty()
+            || (self.config.workspace.build.is_none()
+                && differences.iter().all(|it| is_only_a_test(&it.path))
+                && !build.output.files().any(has_test_in_name)))
+    }
+
+    /// Only a detected build is stored: the user's commands may also write where Karajan cannot see.
+    fn put_away_build(&mut self, tree: &TreeId) -> Result<()> {
+        let may_store = self.config.workspace.build.is_none()
+            && self.state.setup_builds != Some(true)
+            && !self.workspace.place.in_place;
+        if let Some(mut build) = self.builds.active.take()
+            && may_store
+            && build.stage != Stage::SetUp
+            && self.workspace.is_intact(&build.output)
+        {
+            self.workspace.store_output(&mut build.output)?;
+            self.builds.stored.insert(0, build);
+        }
+        self.discard_build(tree)
+    }
+
+    fn take_stored_build(&mut self, tree: &TreeId) -> Result<()> {
+        for mut build in std::mem::take(&mut self.builds.stored) {
+            if self.builds.active.is_none() && self.has_same_inputs(&build, tree)? {
+                self.workspace.bring_back_output(&mut build.output)?;
+                self.builds.active = Some(build);
+            } else if self.builds.stored.len() < STORED_BUILDS {
+                self.builds.stored.push(build);
+            }
+        }
+        Ok(())
+    }
+
+    fn recipe(&self, tree: &TreeId) -> Result<Recipe> {
+        if let Some(script) = &self.config.workspace.build {
+            let step = Step::new(script, &self.workspace.project.prefix);
+            let steps = Vec::from_iter((!script.trim().is_empty()).then_some(step));
+            return Ok(Recipe { steps, ..Recipe::default() });
+        }
+        let made_by_setup = self.builds.active.iter().flat_map(|build| build.output.files());
+        let made_by_setup: Vec<_> = made_by_setup.collect();
+        let needed = &self.state.needed_packages;
+        let steps = node::build_steps(&self.workspace, tree, needed, &made_by_setup)?;
+        let mut extensions = python::packages_with_extensions(&self.workspace);
+        if made_by_setup.iter().any(|file| python::is_extension_module(file)) {
+            extensions.clear();
+        }
+        Ok(Recipe { steps, extensions })
+    }
+
+    fn run_recipe(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Option<String>> {
+        let recipe = self.recipe(tree)?;
+        if recipe.steps.is_empty() && recipe.extensions.is_empty() {
+            return Ok(None);
+        }
+        self.workspace.restore(tree)?;
+        let before = self.workspace.untracked_state()?;
+        let results = self.run_steps(&recipe, monitor)?;
+        let output = self.workspace.record_output(&before)?;
+        let mut build = self.builds.active.take().unwrap_or_else(|| Build {
+            tree: tree.clone(),
+            output: BuildOutput::default(),
+            stage: Stage::SetUp,
+        });
+        build.output.extend(output);
+        let failure = results.last().filter(|result| !result.is_success);
+        if self.config.workspace.build.is_some() {
+            build.stage = Stage::Built;
+            self.builds.active = failure.is_none().then_some(build);
+            return Ok(failure.map(StepResult::to_string));
+        }
+        self.judge_detected_build(build, &results, monitor)
+    }
+
+    /// Stops at the first step that fails.
+    fn run_steps(&mut self, recipe: &Recipe, monitor: &mut Monitor) -> Result<Vec<StepResult>> {
+        let what = self.config.workspace.build.as_ref().map_or("the build", |_| "workspace.build");
+        let mut results: Vec<StepResult> = Vec::new();
+        for step in &recipe.steps {
+            if results.iter().all(|result| result.is_success) {
+                results.push(self.run(what, step, monitor)?);
+            }
+        }
+        for package in &recipe.extensions {
+            if results.iter().all(|result| result.is_success) {
+                results.push(self.build_extensions(package, monitor)?);
+            }
+        }
+        Ok(results)
+    }
+
+    /// A command that Karajan chose tells against a tree only if it works on the base.
+    fn judge_detected_build(
+        &mut self,
+        mut build: Build,
+        results: &[StepResult],
+        monitor: &mut Monitor,
+    ) -> Result<Option<String>> {
+        let (base, tree) = (self.base()?, build.tree.clone());
+        let modules = build.output.files().filter(|file| python::is_extension_module(file));
+        let modules: Vec<_> = modules.map(Path::to_owned).collect();
+        let failure = results.last().filter(|result| !result.is_success);
+        if failure.is_none() && !modules.iter().all(|it| self.state.extension_modules.contains(it))
+        {
+            self.state.extension_modules.extend(modules.iter().cloned());
+            self.save()?;
+        }
+        if self.has_same_inputs(&build, &base)? {
+            let succeeded = BaseBuild::Succeeded { extension_modules: modules.clone() };
+            self.builds.base = Some(failure.map_or(succeeded, |_| BaseBuild::Failed));
+        } else if failure.is_some() && self.builds.base.is_none() {
+            self.prepare(&base, monitor)?;
+            // A base that needs no build leaves the tree that brought one to answer for it.
+            self.builds.base.get_or_insert(BaseBuild::Succeeded { extension_modules: Vec::new() });
+            return self.prepare(&tree, monitor).map(super::Readiness::into_failure);
+        }
+        if let Some(BaseBuild::Succeeded { extension_modules }) = &self.builds.base {
+            let lost = extension_modules.iter().find(|module| !modules.contains(module));
+            // A `setup.py` whose extension is optional exits 0 after the compiler has failed.
+            let swallowed = lost.and(results.last()).filter(|it| it.outcome.contains("error"));
+            if let Some(failure) = failure.or(swallowed) {
+                return Ok(Some(failure.to_string()));
+            }
+        }
+        build.stage = failure.map_or(Stage::Built, |it| Stage::Impossible(it.summary()));
+        self.builds.active = Some(build);
+        Ok(None)
+    }
+}
+
+/// Whether the name says that only a test runner reads the file. A helper beside it may be built.
+fn is_only_a_test(path: &Path) -> bool {
+    let name = file_name(path);
+    let is_python =
+        name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"));
+    is_python || [".test.", ".spec."].iter().any(|mark| name.contains(mark) && is_script(name))
+}
+
+fn is_script(name: &str) -> bool {
+    ["js", "jsx", "ts", "tsx", ".snap"].iter().any(|ending| name.ends_with(ending))
+}

@@ -1,0 +1,106 @@
+//! Runs an installer or a build in the workspace, with its output in the tester's log.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use super::{Monitor, Testbed};
+use crate::config::Role;
+use crate::error::Result;
+use crate::process::{Command, Deadlines, Environment, Flow, Observer, Stream, Tail};
+use crate::text;
+
+const OUTPUT_LIMIT: usize = 4000;
+
+/// A shell command, and where it runs.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Step {
+    pub script: String,
+    /// From the repository's root.
+    pub dir: PathBuf,
+    pub env: Environment,
+}
+
+impl Step {
+    pub fn new(script: impl Into<String>, dir: impl AsRef<Path>) -> Self {
+        Self { script: script.into(), dir: dir.as_ref().into(), env: Environment::default() }
+    }
+
+    pub fn env(mut self, variables: &[(&str, &str)]) -> Self {
+        variables.iter().for_each(|(name, value)| self.env.set(name, value));
+        self
+    }
+}
+
+/// How a step ended.
+#[derive(Debug, Clone)]
+pub(super) struct StepResult {
+    pub is_success: bool,
+    pub script: String,
+    /// The exit code or the like, and then the end of the output.
+    pub outcome: String,
+}
+
+impl StepResult {
+    /// The command, and the line of its output that is most likely to say why it failed.
+    pub fn summary(&self) -> String {
+        let lines = || self.outcome.lines().skip(1).filter(|line| !line.trim().is_empty());
+        let error = lines().find(|line| line.to_lowercase().contains("err"));
+        let cause = error.or_else(|| lines().last()).unwrap_or(&self.outcome);
+        format!("`{}`: {}", text::headline(&self.script, 80), text::headline(cause, 160))
+    }
+}
+
+impl Display for StepResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` {}", self.script, self.outcome)
+    }
+}
+
+impl Testbed<'_> {
+    /// `what` names the step to the user. It has as long as the tests have.
+    pub(super) fn run(&self, what: &str, step: &Step, monitor: &mut Monitor) -> Result<StepResult> {
+        self.run_within(self.config.limits.timeout_for(Role::Tester).into(), what, step, monitor)
+    }
+
+    pub(super) fn run_within(
+        &self,
+        deadlines: Deadlines,
+        what: &str,
+        step: &Step,
+        monitor: &mut Monitor,
+    ) -> Result<StepResult> {
+        (monitor.on_activity)(&format!("running {what}"));
+        monitor.log.line(&format!("\n=== {what} ===\n$ {}", step.script))?;
+        let dir: PathBuf = self.workspace.root.join(&step.dir).components().collect();
+        fs_err::create_dir_all(&dir)?;
+        let command = Command::shell(&step.script, &dir).envs(&self.workspace.environment());
+        let mut output = LoggedOutput { monitor, tail: Tail::new(OUTPUT_LIMIT) };
+        let exit = command.envs(&step.env).merge_stderr().supervise(deadlines, &mut output)?;
+        self.workspace.check_free_space()?;
+        let outcome =
+            format!("{}:\n{}", exit.ending, text::printable(output.tail.text().trim_end()));
+        Ok(StepResult { is_success: exit.success(), script: step.script.clone(), outcome })
+    }
+}
+
+/// A path as one word of a shell command.
+pub(super) fn quoted(path: &Path) -> String {
+    shell_words::quote(&path.to_string_lossy()).into_owned()
+}
+
+struct LoggedOutput<'a, 'm> {
+    monitor: &'a mut Monitor<'m>,
+    tail: Tail,
+}
+
+impl Observer for LoggedOutput<'_, '_> {
+    fn started(&mut self, pid: u32) -> Result<()> {
+        (self.monitor.on_start)(pid);
+        Ok(())
+    }
+
+    fn output(&mut self, _: Stream, bytes: &[u8]) -> Result<Flow> {
+        self.tail.push(bytes);
+        self.monitor.log.write(bytes).map(|()| Flow::Continue)
+    }
+}

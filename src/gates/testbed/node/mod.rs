@@ -1,0 +1,45 @@
+//! How Node.js projects list, install and build their packages.
+
+mod build;
+mod install;
+mod manifests;
+
+use std::path::Path;
+
+pub(super) use build::{build_steps, package_that_builds};
+pub(super) use install::{MANIFEST_ERRORS, install_root, installs};
+pub(super) use manifests::{MANIFESTS, check, read};
+use serde_json::Value;
+
+use crate::text;
+
+/// The `package.json` in `dir`. One that is missing or broken reads as null.
+fn package_in(dir: &Path) -> Value {
+    let text = text::read(&dir.join("package.json")).unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
+}
+
+/// The patterns for the members' folders, if `dir` is the root of a workspace.
+fn member_patterns(dir: &Path) -> Option<Vec<String>> {
+    let pnpm = text::read(&dir.join("pnpm-workspace.yaml")).ok();
+    let pnpm: Value = pnpm.and_then(|it| serde_saphyr::from_str(&it).ok()).unwrap_or_default();
+    let npm = &package_in(dir)["workspaces"];
+    let patterns =
+        [&pnpm["packages"], npm, &npm["packages"]].into_iter().find_map(Value::as_array)?;
+    let patterns = patterns.iter().filter_map(Value::as_str);
+    Some(patterns.map(|it| it.trim_start_matches("./").trim_end_matches('/').to_owned()).collect())
+}
+
+/// The package manager of the package at `dir`, from the repository's `root`.
+fn manager(root: &Path, dir: &Path) -> &'static str {
+    let marks = [
+        ("package-lock.json", "npm"),
+        ("pnpm-lock.yaml", "pnpm"),
+        ("yarn.lock", "yarn"),
+        ("bun.lock", "bun"),
+        ("pnpm-workspace.yaml", "pnpm"),
+        ("node_modules/.modules.yaml", "pnpm"),
+    ];
+    let marked = |dir: &Path| marks.iter().find(|(mark, _)| root.join(dir).join(mark).exists());
+    dir.ancestors().find_map(marked).map_or("npm", |(_, manager)| manager)
+}

@@ -1,0 +1,119 @@
+//! What the verdict has to say about the workspace.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use super::{Testbed, python};
+use crate::error::Result;
+use crate::workspace::TreeId;
+
+const FILES_SHOWN: usize = 10;
+/// What extension modules are compiled from.
+const NATIVE_SOURCES: &str = "c cc cpp cu cxx f f90 h hpp pxd pxi pyx rs";
+/// What code is generated from.
+const SCHEMAS: &str = "avsc capnp fbs g4 gql graphql jison peg pegjs prisma proto thrift y";
+const REMEDY: &str = "set workspace.build in karajan.toml";
+
+/// The ways in which the workspace was more or less than the trees, for the verdict to list.
+#[derive(Debug, Default)]
+pub struct WorkspaceNotes {
+    /// Files that git ignores, which were brought from the checkout.
+    pub generated: Vec<String>,
+    /// Sentences on what could not be installed or built for a tree, and the files that it concerns.
+    pub not_checked: Vec<String>,
+}
+
+impl Testbed<'_> {
+    pub fn notes(&self, base: &TreeId, tree: &TreeId) -> Result<WorkspaceNotes> {
+        let mut not_checked = Vec::new();
+        for (whose, tree) in [("the base", base), ("the change", tree)] {
+            not_checked.extend(self.state.not_installed.get(tree).map(|reason| {
+                format!("{whose} was tested without {reason}; workspace.setup can install it")
+            }));
+        }
+        let differences = self.workspace.repository().differences(base, tree)?;
+        let changed: Vec<_> = differences.into_iter().map(|it| it.path).collect();
+        not_checked.extend(self.unbuilt_files(tree, &changed)?);
+        let left_out = self.workspace.edits_left_out();
+        let left_out: Vec<_> = left_out.iter().filter(|path| !changed.contains(path)).collect();
+        if !left_out.is_empty() {
+            let files = list(left_out.iter().map(|path| path.display()), FILES_SHOWN);
+            not_checked
+                .push(format!("edits of {files} were left out: the tests overwrite those lines"));
+        }
+        let generated = self.workspace.generated_files().map(|it| it.display().to_string());
+        Ok(WorkspaceNotes { generated: generated.collect(), not_checked })
+    }
+
+    /// A sentence for each reason why some of the `changed` files were never built.
+    fn unbuilt_files(&self, tree: &TreeId, changed: &[PathBuf]) -> Result<Vec<String>> {
+        let sentence = |is_input: &dyn Fn(&Path) -> bool, why: &str| {
+            let files: Vec<_> =
+                changed.iter().filter(|it| is_input(it)).map(|it| it.display()).collect();
+            let files = (!files.is_empty()).then(|| list(files, FILES_SHOWN))?;
+            Some(format!("never built: {files}, since {why}; {REMEDY}"))
+        };
+        if let Some(reason) = self.state.not_built.get(tree) {
+            let why = format!("the build fails on the base too ({reason})");
+            return Ok(Vec::from_iter(sentence(&is_buildable, &why)));
+        }
+        if self.config.workspace.build.is_some() || self.state.setup_builds == Some(true) {
+            return Ok(Vec::new());
+        }
+        let mut sentences = Vec::new();
+        let is_native = |path: &Path| has_extension(path, NATIVE_SOURCES);
+        if changed.iter().any(|path| is_native(path))
+            && let Some(module) = self.unmade_extension_module()?
+        {
+            let why = format!("no known command makes {}", module.display());
+            sentences.extend(sentence(&is_native, &why));
+        }
+        let mut unmade = self.state.unmade_output.iter();
+        if let Some(output) = unmade.find(|path| !python::is_extension_module(path)) {
+            let why = format!("no known command makes {}", output.display());
+            sentences.extend(sentence(&is_buildable, &why));
+        }
+        let is_version = |path: &Path| path.to_string_lossy().to_lowercase().contains("version");
+        if let Some(file) = self.workspace.generated_files().find(|path| !is_version(path)) {
+            let why = format!("{} was copied from your checkout", file.display());
+            sentences.extend(sentence(&|path| has_extension(path, SCHEMAS), &why));
+        }
+        Ok(sentences)
+    }
+
+    /// One that the checkout has beside its source, and that no build has made in the worktree.
+    fn unmade_extension_module(&self) -> Result<Option<PathBuf>> {
+        // The rest of the name says which interpreter it is for.
+        let module = |path: &Path| path.with_file_name(path.file_prefix().unwrap_or_default());
+        let is_unmade = |path: &PathBuf| {
+            (python::is_extension_module(path) || has_extension(path, "node"))
+                && path.parent().is_some_and(|folder| self.is_beside_source(path, folder))
+                && !self.state.extension_modules.iter().any(|made| module(made) == module(path))
+        };
+        Ok(self.workspace.repository().ignored_files()?.into_iter().find(is_unmade))
+    }
+
+    /// Node.js loads an add-on from where it was built, and Python from inside the package.
+    fn is_beside_source(&self, module: &Path, folder: &Path) -> bool {
+        has_extension(module, "node")
+            || self.workspace.root.join(folder).join("__init__.py").exists()
+    }
+}
+
+/// Anything but prose.
+fn is_buildable(path: &Path) -> bool {
+    !has_extension(path, "md rst txt")
+}
+
+fn has_extension(path: &Path, extensions: &str) -> bool {
+    path.extension().is_some_and(|found| extensions.split(' ').any(|it| found == it))
+}
+
+/// "a, b and 3 more", with at most `limit` named.
+pub(super) fn list(items: impl IntoIterator<Item = impl Display>, limit: usize) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_at_checked(limit) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}

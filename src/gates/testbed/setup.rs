@@ -1,0 +1,85 @@
+//! `workspace.setup`: run again when the dependencies differ, and for each tree if it also builds.
+
+use super::commands::{Step, StepResult};
+use super::{Monitor, Readiness, Testbed, requirements};
+use crate::error::Result;
+use crate::workspace::TreeId;
+
+impl Testbed<'_> {
+    /// Runs it on the files of `tree`, with no earlier build's output. Returns it if it failed.
+    pub(super) fn run_setup(
+        &mut self,
+        tree: &TreeId,
+        monitor: &mut Monitor,
+    ) -> Result<Option<StepResult>> {
+        let Some(script) = &self.config.workspace.setup else { return Ok(None) };
+        // Before the first set-up, a restore would take the seeded folders for strays.
+        if self.workspace.set_up_for().is_some() {
+            self.discard_build(tree)?;
+        }
+        let before = self.workspace.untracked_state()?;
+        self.state.is_installing = true;
+        self.save()?;
+        let step = Step::new(script, &self.workspace.project.prefix);
+        let result = self.run("workspace.setup", &step, monitor)?;
+        if !result.is_success {
+            return Ok(Some(result));
+        }
+        let output = self.workspace.record_output(&before)?;
+        self.state.setup_builds = Some(self.state.setup_builds == Some(true) || !output.is_empty());
+        self.state.is_installing = false;
+        self.save()?;
+        self.builds.begin(tree, output);
+        self.workspace.finish_setup(tree).map(|()| None)
+    }
+
+    /// Runs it unless what it last made holds for `tree` too. Returns how it failed.
+    pub(super) fn repeat_setup(
+        &mut self,
+        tree: &TreeId,
+        monitor: &mut Monitor,
+    ) -> Result<Option<Readiness>> {
+        let has_other_dependencies = self.was_set_up_for_others(tree)?;
+        let is_outdated = self.state.setup_builds != Some(false) && !self.build_holds_for(tree)?;
+        if !(has_other_dependencies || is_outdated || self.state.is_installing) {
+            return Ok(None);
+        }
+        Ok(self.run_setup(tree, monitor)?.map(|failure| {
+            // With the dependencies that it installed before, it can only have failed on the code.
+            if !has_other_dependencies && self.state.setup_builds == Some(true) {
+                Readiness::BuildFailed(failure.to_string())
+            } else {
+                Readiness::InstallFailed(failure.to_string())
+            }
+        }))
+    }
+
+    pub(super) fn settle_by_setup(
+        &mut self,
+        tree: &TreeId,
+        monitor: &mut Monitor,
+    ) -> Result<Result<TreeId, String>> {
+        if !self.was_set_up_for_others(tree)? {
+            return Ok(Ok(tree.clone()));
+        }
+        if let Some(failure) = self.run_setup(tree, monitor)? {
+            return Ok(Err(failure.outcome));
+        }
+        let settled = self.workspace.snapshot()?;
+        if settled != *tree {
+            self.builds.attribute_to(&settled);
+            self.workspace.finish_setup(&settled)?;
+        }
+        Ok(Ok(settled))
+    }
+
+    fn was_set_up_for_others(&self, tree: &TreeId) -> Result<bool> {
+        let repository = self.workspace.repository();
+        match self.workspace.set_up_for() {
+            Some(other) if repository.has_tree(other)? => {
+                Ok(!requirements::differing(repository, tree, other)?.is_empty())
+            }
+            _ => Ok(true),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Build output: the untracked files that a build wrote, and whether they are still as it left them.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::{Workspace, dependencies};
+use crate::error::Result;
+use crate::process;
+
+/// What tells one state of a file from another. No program can set a file's time of change back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Stamp {
+    Folder,
+    File { inode: u64, size: u64, changed: (i64, i64) },
+}
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        if file.is_dir() {
+            return Self::Folder;
+        }
+        Self::File {
+            inode: file.ino(),
+            size: file.len(),
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
+    }
+}
+
+/// Untracked files and folders, each as it was at one moment.
+#[derive(Debug, Default)]
+pub struct BuildOutput {
+    stamps: BTreeMap<PathBuf, Stamp>,
+    /// Where they are while another tree's output is in the workspace.
+    stored_in: Option<TempDir>,
+}
+
+impl BuildOutput {
+    pub fn is_empty(&self) -> bool {
+        self.stamps.is_empty()
+    }
+
+    /// From the repository's root.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.stamps.iter().filter(|(_, it)| **it != Stamp::Folder).map(|(path, _)| path.as_path())
+    }
+
+    /// Adds what a later step of the same build wrote.
+    pub fn extend(&mut self, later: Self) {
+        self.stamps.extend(later.stamps);
+    }
+
+    fn move_files(&mut self, from: &Path, to: &Path) -> Result<()> {
+        for (path, stamp) in &mut self.stamps {
+            let target = to.join(path);
+            if *stamp == Stamp::Folder {
+                fs_err::create_dir_all(target)?;
+                continue;
+            }
+            fs_err::create_dir_all(target.parent().unwrap_or(to))?;
+            fs_err::rename(from.join(path), &target)?;
+            *stamp = Stamp::of(&fs_err::symlink_metadata(target)?);
+        }
+        Ok(())
+    }
+}
+
+impl Workspace {
+    /// The untracked files that a build could write to. Take it before the build.
+    pub fn untracked_state(&self) -> Result<BuildOutput> {
+        self.walk_untracked().map(|(state, _)| state)
+    }
+
+    /// What was written since `before`. It now outlasts [`Workspace::restore`], as do the
+    /// dependencies that were installed meanwhile, and is no part of a snapshot.
+    pub fn record_output(&mut self, before: &BuildOutput) -> Result<BuildOutput> {
+        let (mut output, dependencies) = self.walk_untracked()?;
+        dependencies.iter().for_each(|path| self.leftovers.keep(&self.root, path));
+        output.stamps.retain(|path, stamp| before.stamps.get(path) != Some(stamp));
+        // A folder that only holds dependencies is not output.
+        output.stamps.retain(|path, _| !dependencies.iter().any(|it| it.starts_with(path)));
+        self.hold(&output)?;
+        Ok(output)
+    }
+
+    /// Whether nobody has edited or removed any of `output`.
+    pub fn is_intact(&self, output: &BuildOutput) -> bool {
+        output.stamps.iter().all(|(path, stamp)| {
+            self.root.join(path).symlink_metadata().is_ok_and(|it| Stamp::of(&it) == *stamp)
+        })
+    }
+
+    /// Makes the next [`Workspace::restore`] remove all build output that is not the user's own.
+    pub fn release_output(&mut self) -> Result<()> {
+        if self.leftovers.built.is_empty() {
+            return Ok(());
+        }
+        self.leftovers.built.clear();
+        self.known().scan = None;
+        self.save()
+    }
+
+    /// Moves intact `output` out of the worktree, for [`Workspace::bring_back_output`].
+    pub fn store_output(&mut self, output: &mut BuildOutput) -> Result<()> {
+        let folder = self.scratch()?;
+        output.move_files(&self.root, folder.path())?;
+        output.stored_in = Some(folder);
+        self.release_output()
+    }
+
+    pub fn bring_back_output(&mut self, output: &mut BuildOutput) -> Result<()> {
+        if let Some(folder) = output.stored_in.take() {
+            output.move_files(folder.path(), &self.root)?;
+        }
+        self.known().scan = None;
+        self.hold(output)
+    }
+
+    fn hold(&mut self, output: &BuildOutput) -> Result<()> {
+        let paths = output.stamps.keys().flat_map(|path| path.ancestors());
+        self.leftovers.built.extend(paths.map(Path::to_owned));
+        self.save()
+    }
+
+    /// Also returns the dependencies and caches, which it does not enter.
+    fn walk_untracked(&self) -> Result<(BuildOutput, Vec<PathBuf>)> {
+        let (mut state, mut passed_by) = (BuildOutput::default(), Vec::new());
+        let target = dependencies::cargo_target(&self.project, &self.root);
+        for top in self.git.untracked()? {
+            let top: PathBuf = self.root.join(top).components().collect();
+            let mut entries = WalkDir::new(top).follow_root_links(false).into_iter();
+            while let Some(entry) = entries.next() {
+                process::check_interrupt()?;
+                let Ok(entry) = entry else { continue };
+                let path = entry.path().strip_prefix(&self.root).unwrap_or(entry.path());
+                let is_cargos = path == target && self.leftovers.is_kept(path);
+                if is_cargos || dependencies::is_dependency_or_cache(&self.root, path) {
+                    passed_by.push(path.to_owned());
+                    if entry.file_type().is_dir() {
+                        entries.skip_current_dir();
+                    }
+                } else if let Ok(file) = entry.metadata()
+                    && !self.is_copied(path)
+                {
+                    state.stamps.insert(path.to_owned(), Stamp::of(&file));
+                }
+            }
+        }
+        passed_by.retain(|path| !dependencies::is_disposable(path));
+        Ok((state, passed_by))
+    }
+
+    /// Whether every restore takes this file from the user's checkout.
+    fn is_copied(&self, path: &Path) -> bool {
+        self.leftovers.generated.contains(path) || self.borrowed.iter().any(|it| it == path)
+    }
+}
