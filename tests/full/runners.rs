@@ -58,6 +58,33 @@ fn unittest_where_there_is_no_pytest() {
 }
 
 #[test]
+fn pytest_with_reruns() {
+    let it = project(&PYTEST, &["python"]);
+    it.write("pytest.ini", "[pytest]\naddopts = --reruns 1\n").commit("Rerun failures");
+    reads(&it, &PYTEST, "python -m pytest", PYTEST_ID);
+}
+
+#[test]
+fn django_behind_a_script_of_the_project() {
+    let it = project(&UNITTEST, &["python"]);
+    let script = "from django.conf import settings\nfrom django.core import management\n\
+                  settings.configure()\nmanagement.execute_from_command_line(['', 'test'])\n";
+    it.write("runtests.py", script).write("tests/__init__.py", "").commit("Use Django");
+    reads(&it, &UNITTEST, "python runtests.py", "tests.test_calc.Sums.test_three");
+}
+
+#[test]
+fn a_runner_between_other_steps() {
+    let scripts = json!({"test": "npm run a && npm run a && echo done", "a": "node --test"});
+    reads(
+        &with_package(project(&NODE, &[]), json!({"scripts": scripts})),
+        &NODE,
+        " --test",
+        "three",
+    );
+}
+
+#[test]
 fn cargo() {
     reads(&project(&RUST, &[]), &RUST, "cargo test", "three");
 }

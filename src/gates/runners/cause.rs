@@ -8,6 +8,7 @@ use super::{Case, LoadError};
 use crate::text;
 
 const LONGEST_CAUSE: usize = 300;
+const LABEL: &str = "Cause: ";
 
 impl Case {
     /// The line that says why the test failed. Empty if the runner gave no message.
@@ -23,7 +24,19 @@ impl LoadError {
     }
 }
 
+/// `excerpt`, with the cause of the `whole` message put first if it was in the part left out.
+pub fn kept_in(excerpt: String, whole: &str) -> String {
+    let lost = (excerpt.len() < whole.trim().len()).then(|| of(whole));
+    match lost.filter(|cause| *cause != of(&excerpt)) {
+        Some(cause) => format!("{LABEL}{cause}\n{excerpt}"),
+        None => excerpt,
+    }
+}
+
 fn of(message: &str) -> String {
+    if let Some(rest) = message.strip_prefix(LABEL) {
+        return text::headline(rest, LONGEST_CAUSE);
+    }
     let first = || message.lines().map(str::trim).find(|line| says_something(line));
     let cause = error_in(message).or_else(|| first().map(String::from));
     text::headline(&cause.unwrap_or_default(), LONGEST_CAUSE)
@@ -31,7 +44,11 @@ fn of(message: &str) -> String {
 
 /// The error that the text reports, if it has the form of a known language's or tool's.
 pub fn error_in(text: &str) -> Option<String> {
-    let lines: Vec<&str> = text.lines().collect();
+    // Where text was left out, the line after the gap lacks its beginning.
+    let is_gap = |line: &str| matches!(line, "..." | "…") || line.starts_with("[… ");
+    let pairs = std::iter::once("").chain(text.lines()).zip(text.lines());
+    let whole = pairs.filter(|(previous, line)| !is_gap(previous) && !is_gap(line));
+    let lines: Vec<&str> = whole.map(|(_, line)| line).collect();
     let readers = [pytest_error, python_error, rust_panic, first_error, go_complaint];
     let error = readers.iter().find_map(|read| read(&lines))?;
     Some(text::headline(error.trim(), LONGEST_CAUSE))
@@ -50,9 +67,8 @@ pub fn exception_class(line: &str) -> Option<&str> {
 /// pytest marks each exception of a chain with `E`, and the last is the one that ended the test.
 fn pytest_error(lines: &[&str]) -> Option<String> {
     let is_marked = |line: &str| line == "E" || line.starts_with("E   ");
-    let is_gap = |line: &str| line == "..." || line.starts_with(['…', '[']);
     let latest_first = lines.iter().rev().skip_while(|line| !is_marked(line));
-    let block = latest_first.take_while(|line| is_marked(line) || is_gap(line));
+    let block = latest_first.take_while(|line| is_marked(line));
     let mut block: Vec<&str> = block.filter_map(|line| line.strip_prefix("E   ")).collect();
     block.reverse();
     // A syntax error shows its place first.
@@ -63,7 +79,7 @@ fn pytest_error(lines: &[&str]) -> Option<String> {
 
 fn python_error(lines: &[&str]) -> Option<String> {
     let start = lines.iter().rposition(|line| *line == "Traceback (most recent call last):")?;
-    let is_frame = |line: &str| line.starts_with([' ', '…', '[']) || matches!(line, "" | "...");
+    let is_frame = |line: &str| line.starts_with(' ') || line.is_empty();
     let mut rest = lines.iter().skip(start + 1).skip_while(|line| !line.starts_with("  File "));
     rest.find(|line| !is_frame(line)).map(|line| (*line).into())
 }

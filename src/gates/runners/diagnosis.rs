@@ -30,7 +30,7 @@ const MISSING_DEPENDENCIES: &[&str] = &[
     r"error: unrecognized arguments: --(cov|reruns|timeout|benchmark)|Couldn't import Django",
     r"No module named 'django'|Failed to spawn: |npx canceled due to missing packages",
     r"Cannot find (module|package) '[@a-z]|MISSING DEPENDENCY",
-    r"(Preset|Test environment|Module) [^ <]+ .*(not|cannot be) found",
+    r"(Preset|Test environment|Module) [@a-z][^ ]* .*(not|cannot be) found",
     r"^error: (no such command|no matching package|failed to (download|get) )",
     r"module lookup disabled|missing go.sum entry|^go: .*(dial tcp|toolchain not available)",
     r"Could not resolve dependencies|dependencies could not be resolved",

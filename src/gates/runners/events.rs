@@ -11,7 +11,7 @@ use crate::error::Result;
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 enum Event {
-    /// Another run begins in the same command.
+    /// A run begins. One command may have several.
     Start,
     Case(Outcome),
     /// A result that counts only if the runner never gets to report its cases.
@@ -54,6 +54,11 @@ pub struct Dialect {
 pub fn install(job: &Job, files: &[(&str, &str)]) -> Result<()> {
     job.write("selection.json", &serde_json::to_string(&job.selected_paths())?)?;
     files.iter().try_for_each(|(name, source)| job.write(name, source).map(drop))
+}
+
+/// Whether the runner got as far as calling its reporter.
+pub fn has_started(job: &Job) -> bool {
+    std::path::Path::new(&job.scratch("events.jsonl")).exists()
 }
 
 pub fn read(job: &Job, dialect: &Dialect) -> Report {

@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+#[cfg(test)]
+use super::live::supervise;
 use super::report::Clipped;
 use super::script::{Plan, Progress, Stop};
 use super::{FailedCheck, Report, Site, Tree, Trial, diagnosis, environment};
 use crate::error::Result;
-use crate::process::{Command, Ending, Environment, Flow, Lines, Observer, Stream};
+use crate::process::{Ending, Environment, Flow, Lines, Observer, Stream};
 use crate::store::Log;
 use crate::text;
 
@@ -102,17 +104,22 @@ impl<'a> Job<'a> {
             self.log.line(&announcement(script, args))?;
         }
         self.output = Clipped::keeping(KEPT_FROM_EACH_END);
-        let command = Command::shell(whole.as_deref().unwrap_or(script), &self.tree.working_dir());
-        let command = command.args(args).envs(&self.env).merge_stderr();
+        let (dir, env) = (self.tree.working_dir(), self.env.clone());
         let (start, timeout) = (Instant::now(), self.time_left);
         let lines = Lines::new(LONGEST_LINE);
         let mut follower = Follower { job: self, reader, lines, progress, args };
-        let exit = command.supervise(timeout, &mut follower)?;
+        let command = (whole.as_deref().unwrap_or(script), args);
+        let ending = supervise(command, (&dir, &env), timeout, &mut follower)?;
         let last_line = follower.lines.finish();
         follower.show(last_line)?;
         let mut progress = follower.progress;
         self.time_left = timeout.saturating_sub(start.elapsed());
-        (self.ending, self.stop) = progress.finish(exit.ending);
+        (self.ending, self.stop) = progress.finish(ending);
+        // A runner that is stopped may end just before the shell does.
+        let was_late = progress.tests_ended_at.is_some_and(|end| end - start >= timeout);
+        if ending == Ending::TimedOut && was_late {
+            self.ending = ending;
+        }
         self.failed_checks.append(&mut progress.failed_checks);
         // A runner that is started again, after a crash, does not repeat the checks.
         self.plan = self.plan.without_checks();
@@ -121,6 +128,11 @@ impl<'a> Job<'a> {
 
     pub fn ending(&self) -> Ending {
         self.ending
+    }
+
+    /// Whether the runner ended by itself. Only then may its output be read for a load error.
+    pub fn has_exited(&self) -> bool {
+        diagnosis::kind_of(self.ending).is_none()
     }
 
     /// For a runner whose exit code only meant that there were no tests.
@@ -161,6 +173,17 @@ impl<'a> Job<'a> {
     fn portable(&self, text: &str) -> String {
         self.tree.shorten(&text.replace(&*self.scratch.path().to_string_lossy(), "<scratch>"))
     }
+}
+
+#[cfg(not(test))]
+fn supervise(
+    (script, args): (&str, &[String]),
+    (dir, env): (&std::path::Path, &Environment),
+    timeout: Duration,
+    observer: &mut dyn Observer,
+) -> Result<Ending> {
+    let command = crate::process::Command::shell(script, dir).args(args).envs(env).merge_stderr();
+    Ok(command.supervise(timeout, observer)?.ending)
 }
 
 fn announcement(script: &str, args: &[String]) -> String {

@@ -29,7 +29,12 @@ mod suite;
 mod tree;
 
 #[cfg(test)]
+mod live;
+#[cfg(test)]
 mod recordings;
+#[cfg(all(test, feature = "outside-tools"))]
+#[path = "../../../tests/full/runner_reports.rs"]
+mod runner_reports;
 
 pub use detect::{detect, detect_all};
 pub use failure::FailureKind;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{FailureKind, diagnosis};
+use super::{FailureKind, cause, diagnosis};
 use crate::text;
 
 const MESSAGE_LIMIT: usize = 2000;
@@ -122,13 +122,13 @@ impl Report {
             return self.distrust_as(TroubleKind::Killed, reason);
         }
         case.message =
-            if case.status == Status::Failed { bounded(&case.message) } else { String::new() };
+            if case.status == Status::Failed { with_cause(&case.message) } else { String::new() };
         case.reported_kind.take_if(|_| case.status != Status::Failed);
         self.cases.push(case);
     }
 
     pub(super) fn add_load_error(&mut self, file: Option<String>, message: &str, is_syntax: bool) {
-        self.load_errors.push(LoadError { file, message: bounded(message), is_syntax });
+        self.load_errors.push(LoadError { file, message: with_cause(message), is_syntax });
     }
 
     /// The first reason is kept, since later ones tend to follow from it.
@@ -187,6 +187,10 @@ pub(super) fn bounded(message: &str) -> String {
     text::excerpt(&text::printable(message), MESSAGE_LIMIT)
 }
 
+fn with_cause(message: &str) -> String {
+    cause::kept_in(bounded(message), &text::printable(message))
+}
+
 /// Text that arrives in pieces, of which only the two ends are kept.
 #[derive(Debug)]
 pub(super) struct Clipped {
@@ -239,6 +243,17 @@ mod tests {
         report.make_ids_unique();
         let ids: Vec<_> = report.cases.iter().map(|case| case.id.as_str()).collect();
         assert_eq!(ids, ["x", "x #3", "x #2", "x", "x #4"]);
+    }
+
+    #[test]
+    fn a_long_message_keeps_its_cause() {
+        for frames in [1, 200] {
+            let (frames, diff) = ("t.py:1: in f\n".repeat(frames), "E     - a line\n".repeat(200));
+            let mut report = Report::default();
+            let message = format!("{frames}E   assert 1 == 2\n{diff}");
+            report.add_case(Case::new("t", None, Status::Failed, &message));
+            assert_eq!(report.cases[0].cause(), "assert 1 == 2");
+        }
     }
 
     #[test]

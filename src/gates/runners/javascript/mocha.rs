@@ -2,7 +2,7 @@
 
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
-use crate::gates::runners::{Invocation, Job, Report, Runner, Tree, diagnosis, javascript};
+use crate::gates::runners::{Invocation, Job, Report, Runner, Tree, diagnosis, events, javascript};
 
 pub const RUNNER: Runner = Runner {
     name: "mocha",
@@ -27,7 +27,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
 
 fn read(job: &mut Job) -> Report {
     let report = javascript::read_events(job);
-    if report.trouble.is_none() || !report.cases.is_empty() {
+    if events::has_started(job) || !job.has_exited() {
         return report;
     }
     let output = job.output();

@@ -74,8 +74,8 @@ fn execute(
     drop_coverage_threshold(&mut invocation.launcher);
     job.execute(&invocation.script(), files)?;
     let report = read(job);
-    let stopped_early =
-        report.cases.is_empty() && report.trouble.is_some() && job.ending() != Ending::Exited(0);
+    let has_failed = job.has_exited() && job.ending() != Ending::Exited(0);
+    let stopped_early = has_failed && report.cases.is_empty() && report.trouble.is_some();
     if stopped_early && let Some(errors) = messages::type_errors(&job.output(), &job.tree) {
         return Ok(errors);
     }

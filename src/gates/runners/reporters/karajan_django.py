@@ -14,7 +14,7 @@ def attach(discover_runner: Any, nested: str) -> None:  # noqa: ANN401
     """Change the class. `nested` names the variable that is set while its tests run."""
     build_suite, run_suite = discover_runner.build_suite, discover_runner.run_suite
 
-    def build(self: Any, *args: object, **kwargs: object) -> unittest.TestSuite:  # noqa: ANN401
+    def build(self: Any, *args: object, **kwargs: object) -> object:  # noqa: ANN401
         if nested not in os.environ:
             # Workers would send back copies of the tests, and nobody can answer a prompt.
             self.parallel, self.interactive, self.pdb = 1, False, False
@@ -23,7 +23,7 @@ def attach(discover_runner: Any, nested: str) -> None:  # noqa: ANN401
                 self.test_loader.testNamePatterns = unittest.defaultTestLoader.testNamePatterns
         return build_suite(self, *args, **kwargs)
 
-    def run(self: Any, *args: object, **kwargs: object) -> unittest.TestResult:  # noqa: ANN401
+    def run(self: Any, *args: object, **kwargs: object) -> object:  # noqa: ANN401
         if nested in os.environ:
             return run_suite(self, *args, **kwargs)
         self.test_runner = Runner

@@ -36,6 +36,7 @@ function keepSelected(root) {
 module.exports = class Reporter {
   /** @param {Runner} runner */
   constructor(runner) {
+    emit("start");
     keepSelected(runner.suite);
     /** @type {Map<Runnable, Result>} */
     const results = new Map();

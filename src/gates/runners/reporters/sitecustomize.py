@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
 from types import ModuleType
@@ -25,8 +26,10 @@ class Loader(SourceFileLoader):
 class Finder:
     """Leaves every other module to the usual finders."""
 
-    def find_spec(self, name: str, path: list[str] | None, _: object = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == "django.test.runner" else None
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target) if name == "django.test.runner" else None
         if spec and spec.origin:
             spec.loader = Loader(name, spec.origin)
         return spec

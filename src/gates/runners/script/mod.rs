@@ -6,6 +6,8 @@ mod plan;
 mod progress;
 mod role;
 #[cfg(test)]
+mod shell_tests;
+#[cfg(test)]
 mod tests;
 
 pub use plan::{Part, Plan};

@@ -2,6 +2,8 @@
 //!
 //! One shell keeps whatever a step does to it: the folder, variables, traps and background jobs.
 
+use std::time::Instant;
+
 use super::plan::{Action, Plan};
 use crate::gates::runners::FailedCheck;
 use crate::gates::runners::report::{Clipped, bounded};
@@ -18,6 +20,7 @@ pub struct Progress {
     /// What the current step has printed, unless it runs tests.
     output: Clipped,
     tests_exit_code: Option<i32>,
+    pub tests_ended_at: Option<Instant>,
     stop: Option<Stop>,
     pub failed_checks: Vec<FailedCheck>,
 }
@@ -106,6 +109,9 @@ impl Progress {
             return;
         };
         let (command, output) = (text.clone(), self.output.as_str());
+        if matches!(action, Action::Runner | Action::EarlierTests) {
+            self.tests_ended_at = Some(Instant::now());
+        }
         match (action, ending) {
             (Action::Runner, Ending::Exited(code)) => self.tests_exit_code = Some(code),
             (Action::Try, _) | (_, Ending::Exited(0)) => {}
