@@ -34,9 +34,10 @@ impl Remedy {
     }
 
     fn allowing(violation: &Violation) -> Self {
-        let (key, when) = match violation.is_suppression() {
-            true => ("quality.suppressions", "if the suppression is needed"),
-            false => ("tests.allow_rules", "if the code needs to do that"),
+        let (key, when) = if violation.is_suppression() {
+            ("quality.suppressions", "if the suppression is needed")
+        } else {
+            ("tests.allow_rules", "if the code needs to do that")
         };
         Self { key: Some(key.into()), ..Self::flag(format!("--allow {}", violation.rule), when) }
     }

@@ -94,9 +94,10 @@ impl Evidence {
     }
 
     fn probes(&self) -> impl Iterator<Item = Statement> {
-        let rules_hold = match self.allowed.is_empty() {
-            true => "no rule against gaming the tests is broken",
-            false => "no other rule against gaming the tests is broken",
+        let rules_hold = if self.allowed.is_empty() {
+            "no rule against gaming the tests is broken"
+        } else {
+            "no other rule against gaming the tests is broken"
         };
         let probes = [
             (&self.must_fail, "the must-fail probe", "a test planted to fail did fail"),
@@ -117,4 +118,44 @@ impl Evidence {
 fn list(mark: Mark, items: &[String], noun: &str, what: &str) -> Option<Statement> {
     let text = format!("{} {what}", count(items.len(), noun));
     (!items.is_empty()).then(|| Statement::new(mark, text).about(items))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn said(evidence: &Evidence) -> Vec<String> {
+        evidence.statements().iter().map(|it| format!("{:?} {it}", it.mark)).collect()
+    }
+
+    #[test]
+    fn that_no_test_passed_is_nothing_good() {
+        assert_eq!(
+            said(&Evidence::default()),
+            ["Weak no test was seen to pass on the delivered tree"]
+        );
+    }
+
+    #[test]
+    fn whatever_is_less_than_proved_is_marked_so() {
+        let evidence = Evidence {
+            passed: 2,
+            old_failures: vec!["a".into(), "b".into()],
+            old_failure_causes: [("b".into(), "no database\nat all".into())].into(),
+            renamed: vec!["c".into()],
+            allowed: vec!["d".into()],
+            not_checked: vec!["e".into()],
+            generated: vec!["f".into()],
+            ..Evidence::default()
+        };
+        let expected = [
+            "Good 2 tests passed on the delivered tree",
+            "Weak 1 test renamed or split\n  - c",
+            "Weak 2 tests failed before the change too\n  - b: no database\n  - a",
+            "Weak 1 exception to the rules allowed\n  - d",
+            "Weak 1 thing not checked\n  - e",
+            "Note 1 file that git ignores came from your checkout, for the tests\n  - f",
+        ];
+        assert_eq!(said(&evidence), expected);
+    }
 }
