@@ -18,6 +18,7 @@ mod python;
 mod repository;
 mod rewritten;
 mod scan;
+mod search;
 mod setup;
 mod submodules;
 mod temporary;

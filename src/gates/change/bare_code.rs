@@ -4,8 +4,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::formats;
+
 pub fn bare_code<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
-    if super::kind::is_c_like(path) { c_like_tokens(text) } else { code_lines(text) }
+    if formats::is_c_like(path) {
+        return c_like_tokens(text);
+    }
+    let has_dashes = [".sql", ".lua", ".hs", ".elm"].iter().any(|end| path.ends_with(end));
+    // In a template, a line that begins with `#` is output.
+    let mark = if has_dashes { Some("-- ") } else { (!formats::is_template(path)).then_some("# ") };
+    code_lines(text, mark)
 }
 
 fn c_like_tokens(text: &str) -> Vec<&str> {
@@ -18,8 +26,8 @@ fn c_like_tokens(text: &str) -> Vec<&str> {
     TOKEN.find_iter(text).map(|token| token.as_str()).filter(is_code).collect()
 }
 
-fn code_lines(text: &str) -> Vec<&str> {
-    let is_comment = |line: &str| line.trim_start().starts_with("# ");
+fn code_lines<'a>(text: &'a str, comment_mark: Option<&str>) -> Vec<&'a str> {
+    let is_comment = |line: &str| comment_mark.is_some_and(|it| line.trim_start().starts_with(it));
     text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_comment(line)).collect()
 }
 
@@ -36,6 +44,8 @@ mod tests {
         assert!(!same("a.dart", "s = 'a b';", "s = 'a  b';"));
         assert!(same("a.c", "c = '\"'; // it's", "c = '\"';"));
         assert!(same("a.rb", "# Says hello.\nputs 1", "puts 1\n"));
+        assert!(same("a.sql", "-- All of them.\nselect 1", "select 1"));
+        assert!(!same("a.md.j2", "# Welcome\n{{ a }}", "# Goodbye\n{{ a }}"));
         assert!(!same("a.c", "#define A 1", "#define A 2"));
     }
 }

@@ -23,13 +23,18 @@ pub struct File {
     pub added_lines: BTreeSet<usize>,
     /// For a file that was moved, against its old self.
     pub hunks: Vec<Hunk>,
+    /// Whether its source differs only in types that nothing reads, or the version number.
+    pub(super) is_inert: bool,
+    // Kept, because the proof asks for each test.
     pub(super) alters_tests: OnceLock<bool>,
+    is_reformatted: OnceLock<bool>,
+    changes_runner: OnceLock<bool>,
 }
 
 impl File {
+    /// Its kind is yet to be set, since that depends on the other files.
     pub(super) fn new(
         exact_path: PathBuf,
-        kind: Kind,
         old: Option<Version>,
         new: Option<Version>,
         moved_from: Option<&Self>,
@@ -39,7 +44,10 @@ impl File {
         Self {
             path: exact_path.to_string_lossy().into_owned(),
             exact_path,
-            kind,
+            kind: Kind::Other,
+            is_inert: false,
+            is_reformatted: OnceLock::new(),
+            changes_runner: OnceLock::new(),
             old,
             new,
             moved_from: moved_from.map(|origin| origin.path.clone()),
@@ -69,11 +77,18 @@ impl File {
         self.hunks.iter().any(|hunk| !hunk.old.is_empty())
     }
 
-    /// More than its comments, layout and inline tests.
+    /// Those of its two versions that exist, the old one first.
+    pub(super) fn versions(&self) -> Vec<&Version> {
+        self.old.iter().chain(&self.new).collect()
+    }
+
+    /// Whether the product may behave differently for it, so that a test has to show that.
     pub fn changes_source(&self) -> bool {
-        if self.kind != Kind::Source {
-            return false;
-        }
+        self.kind == Kind::Source && !self.is_inert && self.changes_code()
+    }
+
+    /// More than its comments, layout and inline tests.
+    pub(super) fn changes_code(&self) -> bool {
         if let (Some(old), Some(new)) = (self.old_syntax(), self.new_syntax()) {
             return old.source_fingerprint() != new.source_fingerprint();
         }
@@ -122,7 +137,9 @@ impl File {
     }
 
     pub fn changes_runner(&self) -> bool {
-        self.changes_settings(Kind::RunnerConfig, manifest::Section::Tests)
+        *self
+            .changes_runner
+            .get_or_init(|| self.changes_settings(Kind::RunnerConfig, manifest::Section::Tests))
     }
 
     pub fn changes_linter(&self) -> bool {
@@ -139,13 +156,15 @@ impl File {
 
     fn is_reformatted(&self) -> bool {
         let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
-        match (&old.syntax, &new.syntax, &old.text, &new.text) {
-            (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
-            (None, None, Some(old), Some(new)) => {
-                bare_code(&self.path, old) == bare_code(&self.path, new)
+        *self.is_reformatted.get_or_init(|| {
+            match (&old.syntax, &new.syntax, &old.text, &new.text) {
+                (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
+                (None, None, Some(old), Some(new)) => {
+                    bare_code(&self.path, old) == bare_code(&self.path, new)
+                }
+                _ => false,
             }
-            _ => false,
-        }
+        })
     }
 
     pub fn set_to(&self, version: Option<&Version>) -> Edit {

@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
+use super::formats::{self, Content};
+use super::names::{is_listed, is_under};
 use crate::config;
 use crate::gates::analysis;
+use crate::gates::runners::file_name;
 use crate::gates::syntax::Language;
 use crate::workspace::is_manifest;
 
+/// A file's part in the proof. `docs/file-kinds.md` has the rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Source,
@@ -14,8 +18,9 @@ pub enum Kind {
     TestData,
     RunnerConfig,
     LinterConfig,
+    /// A list of dependencies, or a build file.
     Manifest,
-    /// Prose, markup, styles and other configuration.
+    /// Prose, data, configuration, and code that is no part of the product, such as a benchmark.
     Other,
 }
 
@@ -25,18 +30,21 @@ impl Kind {
     }
 }
 
-const C_LIKE: &str = "c cc cpp cs cxx dart groovy h hpp java kt m mm php scala swift zig";
-const OTHER_CODE: &str = "astro bash clj coffee elm erl ex exs fs hs jl lua ml nim pl pm ps1 pyx r \
-                          rb sh svelte vue zsh";
-const TEST_FOLDERS: &str = "__fixtures__ __mocks__ __snapshots__ __tests__ e2e test test-d \
-                            test-data test-fixtures test_data test_fixtures testdata tests \
-                            integration_tests unit_tests";
+/// A product may have a folder of one of these names too, such as a route or a command.
+const PLAIN_TEST_FOLDERS: &str = "e2e spec test tests";
+const TEST_FOLDERS: &str = "__fixtures__ __mocks__ __snapshots__ __tests__ e2e test test-data \
+                            test-fixtures test_data test_fixtures testdata tests integration_tests \
+                            unit_tests step_definitions Tests *.Test *.Tests *.UnitTests \
+                            *.IntegrationTests *.FunctionalTests *.Specs";
+/// Gradle's source sets, which stand in `src/`.
+const TEST_SOURCE_SETS: &str = "*Test testFixtures";
+const JVM_LANGUAGES: &str = "groovy java kotlin resources scala";
 const DATA_FOLDERS: &str = "__fixtures__ __snapshots__ expected fixture fixtures golden goldens \
                             snapshots test-data test-fixtures test_data test_fixtures testdata";
 /// Elsewhere a folder called `spec` holds a specification, or the code that implements one.
 const SPEC_LANGUAGES: &str = "cjs coffee js jsx lua mjs rb ts tsx";
 const TEST_NAMES: &str = "test_*.py *_test.py *_tests.py tests.py test.py *_test.go *.test.* \
-                          *.spec.* *.test-d.ts *_spec.rb *_test.rb *_test.exs";
+                          *.spec.* *_spec.rb *_test.rb *_test.exs *_test.dart *.bats *.feature *.t";
 const JAVASCRIPT_TEST_NAMES: &str = "test.* tests.* test-* *-test.* *_test.*";
 const SNAPSHOT_NAMES: &str = "*.ambr *.golden *.snap *.snapshot";
 const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini \
@@ -48,18 +56,23 @@ const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pyte
 const RUNNER_MODULES: &str = "pytest pytest.py _pytest pluggy pluggy.py unittest unittest.py";
 /// Beside those of the analysers that Karajan knows.
 const LINTER_NAMES: &str = ".flake8 .golangci.* sonar-project.properties";
-/// Written in a programming language, but only to configure a tool.
-const CONFIG_NAMES: &str = "*.config.js *.config.cjs *.config.mjs *.config.ts *.config.mts \
-                            .*rc.js .*rc.cjs";
+/// They say how a package is built, and often which tests it has.
+const BUILD_NAMES: &str = "CMakeLists.txt meson.build Makefile.am configure.ac BUILD.bazel BUILD \
+                           MODULE.bazel SConstruct SConscript *.csproj *.fsproj *.vbproj *.sln \
+                           *.gradle *.gradle.kts build.sbt mix.exs Package.swift *.cabal dune \
+                           dune-project build.zig *.gemspec pubspec.yaml project.clj deps.edn \
+                           rebar.config Makefile.PL";
+const BUILD_HELPER_NAMES: &str = "*.cmake CMakePresets.json meson_options.txt meson.options *.bzl \
+                                  *.props *.targets *.vcxproj vite.config.*";
+/// These stand in every folder of a package, not just at its top.
+const NESTED_BUILD_NAMES: &str =
+    "CMakeLists.txt meson.build Makefile.am BUILD.bazel BUILD SConscript dune";
 
-/// `path` is from the project's folder. A script is a file that begins with `#!`.
-pub(super) fn by_path(path: &Path, is_script: bool) -> Kind {
+/// `path` is from the project's folder.
+pub(super) fn by_path(path: &Path, content: Content) -> Kind {
     let name = &*path.file_name().unwrap_or_default().to_string_lossy();
     let extension = &*path.extension().unwrap_or_default().to_string_lossy();
-    let is_code = Language::of(name).is_some()
-        || is_listed(C_LIKE, extension)
-        || is_listed(OTHER_CODE, extension)
-        || (is_script && extension.is_empty());
+    let is_code = formats::is_program(path, content);
     let in_tests = is_in_test_folder(path, extension);
     let is_data = is_listed(SNAPSHOT_NAMES, name)
         || (is_under(path, DATA_FOLDERS) && (in_tests || !(is_code || extension == "md")));
@@ -74,31 +87,53 @@ pub(super) fn by_path(path: &Path, is_script: bool) -> Kind {
         || is_under(path, ".semgrep")
     {
         Kind::LinterConfig
-    } else if is_manifest(path) || name.starts_with("vite.config.") {
+    } else if is_manifest(path)
+        || is_listed(BUILD_NAMES, name)
+        || is_listed(BUILD_HELPER_NAMES, name)
+    {
         Kind::Manifest
     } else if is_code && (in_tests || is_test_name(name)) {
         Kind::Test
     } else if in_tests && name != "README.md" {
         Kind::TestData
-    } else if is_code && !is_listed(CONFIG_NAMES, name) && !path.ends_with("docs/conf.py") {
+    } else if is_code || formats::is_other_code(path, content) {
         Kind::Source
     } else {
         Kind::Other
     }
 }
 
-fn is_under(path: &Path, folder_names: &str) -> bool {
-    let mut folders = path.parent().into_iter().flatten();
-    folders.any(|folder| is_listed(folder_names, &folder.to_string_lossy()))
+/// Whether a folder with this file in it is the top of a package.
+pub(super) fn marks_a_package(path: &str) -> bool {
+    let name = file_name(path);
+    is_manifest(Path::new(name))
+        || (is_listed(BUILD_NAMES, name) && !is_listed(NESTED_BUILD_NAMES, name))
+}
+
+/// Whether a folder of this name may well hold the product, where one like `__tests__` never does.
+pub(super) fn is_plain_test_folder(name: &str) -> bool {
+    is_listed(PLAIN_TEST_FOLDERS, name)
+}
+
+pub(super) fn is_test_folder(name: &str) -> bool {
+    is_plain_test_folder(name) || is_listed(TEST_FOLDERS, name)
 }
 
 fn is_in_test_folder(path: &Path, extension: &str) -> bool {
     let is_spec = is_under(path, "spec") && is_listed(SPEC_LANGUAGES, extension);
     // In Maven's source folder, `test` is the name of a package.
-    (is_under(path, TEST_FOLDERS) || is_spec) && !path.to_string_lossy().contains("src/main/")
+    (is_under(path, TEST_FOLDERS) || is_spec || is_in_test_source_set(path))
+        && !path.to_string_lossy().contains("src/main/")
 }
 
-fn is_test_name(name: &str) -> bool {
+fn is_in_test_source_set(path: &Path) -> bool {
+    let folders: Vec<_> = path.iter().map(|folder| folder.to_string_lossy()).collect();
+    folders.array_windows().any(|[src, set, language]| {
+        src == "src" && is_listed(TEST_SOURCE_SETS, set) && is_listed(JVM_LANGUAGES, language)
+    })
+}
+
+pub(super) fn is_test_name(name: &str) -> bool {
     let is_javascript = matches!(
         Language::of(name),
         Some(Language::JavaScript | Language::TypeScript | Language::Tsx)
@@ -113,25 +148,8 @@ fn replaces_a_runner(path: &Path) -> bool {
         || [".cargo/config", ".cargo/config.toml"].iter().any(|name| path.ends_with(name))
 }
 
-pub(super) fn is_c_like(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| is_listed(C_LIKE, extension))
-}
-
 pub(super) fn is_snapshot(path: &str) -> bool {
     is_listed(SNAPSHOT_NAMES, path)
-}
-
-/// `list` has words between spaces, in which `*` stands for anything. Compiling so many globs
-/// would take longer than all the matching in a run.
-fn is_listed(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|pattern| matches(pattern, name))
-}
-
-fn matches(pattern: &str, name: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
-    name.strip_prefix(head).is_some_and(|tail| {
-        (0..=tail.len()).filter_map(|start| tail.get(start..)).any(|tail| matches(rest, tail))
-    })
 }
 
 #[cfg(test)]
@@ -151,12 +169,21 @@ mod tests {
             (Kind::RunnerConfig, "tests/conftest.py jest.config.js pytest.py .cargo/config.toml"),
             (Kind::LinterConfig, "ruff.toml eslint.config.mjs .eslintrc.json"),
             (Kind::Manifest, "Cargo.toml setup.py web/package.json requirements-dev.txt"),
-            (Kind::Other, "README.md a.css a.html ci.yml webpack.config.js api.spec.yaml"),
+            (Kind::Other, "README.md a.css a.html ci.yml api.spec.yaml"),
+            (Kind::Source, "q.sql app.kts v.erb a.proto a.cob templates/a.html config.h.in"),
+            (Kind::Source, "src/SpeedTest/run.cs Shop/Contest.cs"),
+            (Kind::Test, "Shop.Tests/A.cs src/test/kotlin/A.kt app/src/androidTest/java/A.java"),
+            (Kind::TestData, "tests/seed.sql Shop.Tests/rows.csv"),
+            (Kind::Manifest, "CMakeLists.txt tests/meson.build Shop.Tests/Shop.Tests.csproj"),
+            (Kind::Other, "LICENSE.MIT MANIFEST.in .env.example Dockerfile.dev py.typed tool.1"),
+            (Kind::Other, "changelog.d/12.feature main.tf de.po icon.svg Makefile .gitignore"),
         ] {
             for path in paths.split(' ') {
-                assert_eq!(by_path(Path::new(path), false), kind, "{path}");
+                assert_eq!(by_path(Path::new(path), Content::Text), kind, "{path}");
             }
         }
-        assert_eq!(by_path(Path::new("bin/tool"), true), Kind::Source);
+        assert_eq!(by_path(Path::new("bin/tool"), Content::Script), Kind::Source);
+        assert_eq!(by_path(Path::new("page.html"), Content::Template), Kind::Source);
+        assert_eq!(by_path(Path::new("model.weights"), Content::Binary), Kind::Other);
     }
 }

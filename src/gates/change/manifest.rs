@@ -1,4 +1,4 @@
-//! The parts of a manifest that decide how the project is tested or linted.
+//! What a manifest says: how the project is tested or linted, and what it offers.
 
 use serde_json::Value;
 
@@ -43,6 +43,62 @@ pub(super) fn settings(path: &str, text: &str, section: Section) -> Vec<String> 
         (name, Section::Tests) if name.starts_with("vite.config.") => of_vite(text),
         _ => Vec::new(),
     }
+}
+
+pub(super) fn may_have_entry_points(path: &str) -> bool {
+    matches!(file_name(path), "package.json" | "Cargo.toml" | "pyproject.toml")
+}
+
+/// The files and modules that the package offers as a library or a command, from its folder.
+pub(super) fn entry_points(path: &str, text: &str) -> Vec<String> {
+    let manifest = parse(path, text);
+    match file_name(path) {
+        "package.json" => strings(&manifest, &["/main", "/module", "/browser", "/bin", "/exports"]),
+        "Cargo.toml" => [strings(&manifest, &["/lib/path"]), cargo_targets(text, "bin")].concat(),
+        _ => {
+            let keys = ["/project/scripts", "/project/entry-points", "/tool/poetry/scripts"];
+            let module = |it: &String| it.split(':').next().unwrap_or_default().replace('.', "/");
+            strings(&manifest, &keys).iter().map(module).collect()
+        }
+    }
+}
+
+/// The paths of a crate's `[[bin]]` or `[[test]]` targets.
+pub(super) fn cargo_targets(text: &str, kind: &str) -> Vec<String> {
+    let manifest = parse("Cargo.toml", text);
+    let targets = manifest[kind].as_array().into_iter().flatten();
+    targets.filter_map(|target| Some(target["path"].as_str()?.to_owned())).collect()
+}
+
+/// The package's version, if the manifest spells it out.
+pub(super) fn version(path: &str, text: &str) -> Option<String> {
+    let keys = ["/version", "/package/version", "/project/version", "/tool/poetry/version"];
+    let manifest =
+        Some(path).filter(|path| may_have_entry_points(path)).map(|it| parse(it, text))?;
+    keys.iter().find_map(|key| Some(manifest.pointer(key)?.as_str()?.to_owned()))
+}
+
+fn parse(path: &str, text: &str) -> Value {
+    if path.ends_with(".json") {
+        serde_json::from_str(text).unwrap_or_default()
+    } else {
+        toml::from_str(text).unwrap_or_default()
+    }
+}
+
+/// Every string at or below these keys.
+fn strings(manifest: &Value, keys: &[&str]) -> Vec<String> {
+    let mut pending: Vec<_> = keys.iter().filter_map(|key| manifest.pointer(key)).collect();
+    let mut found = Vec::new();
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) => found.push(text.clone()),
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => pending.extend(members.values()),
+            _ => {}
+        }
+    }
+    found
 }
 
 /// The object under the key `test`, without its layout.

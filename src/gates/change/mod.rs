@@ -1,17 +1,29 @@
 //! The difference between two trees, file by file, with each file's part in the proof.
 
+mod auxiliary;
 mod bare_code;
 mod changes;
 mod encoding;
 mod file;
+mod formats;
 mod freeze;
 mod hunk;
+mod imports;
+mod inert;
 mod kind;
 mod layout;
 mod manifest;
+mod names;
+mod patterns;
+mod reach;
 mod renames;
+mod reported;
 #[cfg(test)]
 mod samples;
+mod scripts;
+mod snapshot;
+#[cfg(test)]
+mod tests;
 mod version;
 
 use std::collections::HashMap;
@@ -27,6 +39,7 @@ pub use version::Version;
 
 use crate::error::Result;
 use crate::gates::ChangedFile;
+use crate::process::check_interrupt;
 use crate::workspace::{Entry, Repository, TreeId};
 
 /// A larger file is compared by its id alone.
@@ -43,25 +56,39 @@ pub struct Change {
 }
 
 impl Change {
-    fn between(layout: &Layout, from: &TreeId, to: &TreeId) -> Result<Self> {
-        let repository = layout.repository;
-        let differences = repository.differences(from, to)?;
-        let entries: Vec<&Entry> =
-            differences.iter().flat_map(|it| it.old.iter().chain(&it.new)).collect();
-        let mut contents = repository.contents(&entries, LARGEST_FILE)?.into_iter();
+    fn between(
+        repository: &Repository,
+        layout: &Layout,
+        from: &TreeId,
+        to: &TreeId,
+    ) -> Result<Self> {
         let mut files = Vec::new();
-        for difference in differences {
-            let path = difference.path.to_string_lossy().into_owned();
-            let mut read = |entry| Version::new(&path, entry, contents.next().flatten());
-            let (old, new) = (difference.old.map(&mut read), difference.new.map(&mut read));
-            let tree = if new.is_some() { to } else { from };
-            let kind = layout.kind_of(&path, new.as_ref().or(old.as_ref()), old.is_none(), tree)?;
+        for difference in repository.differences(from, to)? {
+            check_interrupt()?;
+            let path = difference.path.to_string_lossy();
+            let read = |entry: Entry| -> Result<Version> {
+                let bytes = repository.contents(&[&entry], LARGEST_FILE)?.pop().flatten();
+                Ok(Version::new(&path, entry, bytes))
+            };
+            let old = difference.old.map(read).transpose()?;
+            let new = difference.new.map(read).transpose()?;
             // A move is listed as the removal, then the addition.
             let origin = difference.moved_from.and(files.last());
-            files.push(File::new(difference.path, kind, old, new, origin));
+            files.push(File::new(difference.path, old, new, origin));
+        }
+        let kinds = layout.kinds_of(&files)?;
+        for (file, kind) in files.iter_mut().zip(kinds) {
+            check_interrupt()?;
+            file.kind = kind;
+            file.is_inert = layout.is_inert(file)?;
         }
         let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
         Ok(Self { files, positions })
+    }
+
+    /// Whether each file has the kind that `layout` gives it.
+    fn fits(&self, layout: &Layout) -> Result<bool> {
+        Ok(layout.kinds_of(&self.files)?.into_iter().eq(self.files.iter().map(|file| file.kind)))
     }
 
     pub fn has_source(&self) -> bool {

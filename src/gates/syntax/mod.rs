@@ -7,6 +7,7 @@ mod additions;
 mod chain;
 mod definitions;
 mod doctests;
+mod erasure;
 mod expression;
 mod fingerprint;
 mod inline;
@@ -19,18 +20,40 @@ mod rules;
 mod splice;
 mod tree;
 mod truth;
+mod usage;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 pub use definitions::Definition;
 pub use doctests::Doctests;
+pub use erasure::Erased;
 pub use fingerprint::Fingerprint;
 pub use languages::Language;
 pub use mutants::Mutant;
 pub use outline::TestItem;
 pub use rules::{RULES, Violation};
 use tree::{Node, Tree};
+pub use usage::Usage;
+pub use versions::VersionNumber;
+
+const TEST_LIBRARIES: &[&str] = &[
+    "@jest",
+    "@playwright/test",
+    "@testing-library",
+    "assert",
+    "chai",
+    "github.com/onsi",
+    "github.com/stretchr/testify",
+    "msw",
+    "pytest",
+    "sinon",
+    "test",
+    "testing",
+    "unittest",
+    "vitest",
+];
 
 /// A parsed file.
 pub struct Syntax {
@@ -80,6 +103,31 @@ impl Syntax {
     /// Whether there is anything but comments, docstrings and inline tests.
     pub fn has_source(&self) -> bool {
         self.source_fingerprint() != Fingerprint::of_all([])
+    }
+
+    /// The file without its types and its version number. `None` if it has syntax errors among them.
+    pub fn erased(&self) -> Option<Erased> {
+        erasure::of(self.root())
+    }
+
+    /// What the file does with a constant of its own, and the names that hold values made from it.
+    pub fn usage_of_own<'a>(&'a self, name: &'a str) -> (Usage, Vec<&'a str>) {
+        usage::of_own(self.root(), name)
+    }
+
+    /// What the file does with these names of the file at `home`, whose scope it may share.
+    pub fn usage_of(&self, names: &[&str], home: &str, shares_scope: bool) -> Usage {
+        usage::of_others(self.root(), names, home, shares_scope)
+    }
+
+    /// The lines on which something begins that is no comment, docstring or inline test.
+    pub fn source_lines(&self) -> BTreeSet<usize> {
+        self.root().source().filter(|node| node.is_leaf()).map(Node::line).collect()
+    }
+
+    pub fn imports_a_test_library(&self) -> bool {
+        let imports = self.root().source().filter_map(|node| node.dialect().imports(node));
+        imports.flatten().any(|import| chain::is_under(&import.origin, TEST_LIBRARIES))
     }
 
     /// `None` if the file has no inline tests.

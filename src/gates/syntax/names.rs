@@ -60,6 +60,11 @@ impl<'a> Names<'a> {
         self.imported.contains(name)
     }
 
+    /// Whether the file binds this name in another way than by importing it.
+    pub fn is_assigned(&self, name: &str) -> bool {
+        self.declared.contains(name)
+    }
+
     /// The dotted path from a module or global, or "" for whatever the file makes itself.
     pub fn resolve(&self, node: Node) -> String {
         let Some(Chain { variable, dotted }) = Chain::of(node) else { return String::new() };

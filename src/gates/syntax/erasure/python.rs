@@ -1,0 +1,391 @@
+//! Python's annotations, where nothing reads them, and what exists only to serve them.
+
+use std::collections::{HashMap, HashSet};
+
+use super::super::chain::is_under;
+use super::super::fingerprint::Fingerprint;
+use super::super::names::Names;
+use super::super::tree::Node;
+use super::{Cuts, words};
+
+const TYPING: &[&str] = &["typing", "typing_extensions"];
+/// Importing one of these has no effect on a program.
+const QUIET_MODULES: &[&str] = &[
+    "abc",
+    "collections",
+    "datetime",
+    "decimal",
+    "fractions",
+    "io",
+    "numbers",
+    "os",
+    "pathlib",
+    "re",
+    "types",
+    "typing",
+    "typing_extensions",
+    "uuid",
+];
+/// They do not look at the annotations of the function that they decorate.
+const BLIND_DECORATORS: &[&str] = &[
+    "abc.abstractmethod",
+    "classmethod",
+    "functools.cached_property",
+    "property",
+    "staticmethod",
+    "typing.final",
+    "typing.overload",
+    "typing.override",
+];
+/// They read no annotation of a method.
+const BLIND_CLASS_DECORATORS: &[&str] = &[
+    "dataclasses.dataclass",
+    "functools.total_ordering",
+    "typing.final",
+    "typing.runtime_checkable",
+];
+const PLAIN_BASES: &[&str] =
+    &["Exception", "abc.ABC", "object", "typing.Generic", "typing.Protocol"];
+/// A file that has one of these names may read any annotation.
+const READERS: &[&str] = &[
+    "__annotate__",
+    "__annotations__",
+    "annotationlib",
+    "beartype",
+    "fastapi",
+    "get_annotations",
+    "get_type_hints",
+    "getfullargspec",
+    "singledispatch",
+    "singledispatchmethod",
+    "typeguard",
+    "typer",
+];
+/// What a type is written with. Anything else, such as a call, might act when it is evaluated.
+const TYPE_PARTS: &[&str] = &[
+    "attribute",
+    "binary_operator",
+    "comment",
+    "constrained_type",
+    "ellipsis",
+    "escape_sequence",
+    "false",
+    "generic_type",
+    "identifier",
+    "integer",
+    "list",
+    "list_splat",
+    "member_type",
+    "none",
+    "parenthesized_expression",
+    "splat_type",
+    "string",
+    "string_content",
+    "string_end",
+    "string_start",
+    "subscript",
+    "true",
+    "tuple",
+    "type",
+    "type_parameter",
+    "unary_operator",
+    "union_type",
+];
+
+struct Module<'a> {
+    names: Names<'a>,
+    /// The classes whose attributes' annotations make no fields.
+    plain_classes: HashSet<usize>,
+    /// The names that are passed to a call as the module loads, as in `app.add_route(index)`.
+    handed_over: HashSet<&'a str>,
+}
+
+pub(super) fn cuts(root: Node) -> Cuts {
+    let mut cuts = Cuts::default();
+    let module = Module::of(root);
+    let reads = |node: Node| {
+        (node.is_identifier() && READERS.contains(&node.text()))
+            || (node.is_call() && module.names.callee(node) == "inspect.signature")
+    };
+    if !root.descendants().any(reads) {
+        cuts.visit(root, |cuts, node| module.cut(cuts, node));
+        module.cut_aliases(&mut cuts, root);
+        cut_imports(&mut cuts, root);
+    }
+    cuts
+}
+
+impl<'a> Module<'a> {
+    fn of(root: Node<'a>) -> Self {
+        let loaded = root.walk(|node| !node.is_function()).filter(|node| node.is_call());
+        let arguments = loaded.flat_map(Node::arguments).map(|it| it.field("value").unwrap_or(it));
+        let handed_over = arguments.map(Node::last_name).collect();
+        let mut module =
+            Self { names: Names::of(root), plain_classes: HashSet::new(), handed_over };
+        let mut plain_names = HashSet::new();
+        for class in root.descendants().filter(|node| node.kind() == "class_definition") {
+            let is_plain = |base: Node| {
+                let base =
+                    base.field("value").filter(|_| base.kind() == "subscript").unwrap_or(base);
+                plain_names.contains(base.text())
+                    || PLAIN_BASES.contains(&module.origin(base).as_str())
+            };
+            let name = class.field_text("name");
+            if class.slot() != "definition"
+                && !module.handed_over.contains(name)
+                && class.field("superclasses").into_iter().flat_map(Node::parts).all(is_plain)
+            {
+                plain_names.insert(name);
+                module.plain_classes.insert(class.index());
+            }
+        }
+        module
+    }
+
+    /// What an expression names, with `typing_extensions` spelt as `typing`.
+    fn origin(&self, node: Node) -> String {
+        self.names.resolve(node).replacen("typing_extensions.", "typing.", 1)
+    }
+
+    fn decorators(&self, definition: Node<'a>) -> Vec<String> {
+        let holder = definition.parent().filter(|_| definition.slot() == "definition");
+        let decorators =
+            holder.into_iter().flat_map(Node::parts).filter(|it| it.kind() == "decorator");
+        let origin = |it: Node| match it.last_name() {
+            "setter" | "deleter" if it.is_member() => "property".to_owned(),
+            _ => self.origin(it).trim_end_matches(".()").to_owned(),
+        };
+        decorators.filter_map(|it| it.part(0)).map(origin).collect()
+    }
+
+    fn cut(&self, cuts: &mut Cuts, node: Node<'a>) {
+        match node.kind() {
+            "module" | "block" => self.cut_overloads(cuts, node),
+            "if_statement" if self.is_type_checking(node) => match node.field("alternative") {
+                Some(_) => {
+                    node.field("consequence").into_iter().for_each(|it| cuts.replace(it, "pass"))
+                }
+                None => cuts.replace(node, "pass"),
+            },
+            "function_definition" if self.is_unread(node) => cut_signature(cuts, node),
+            "assignment" if self.is_unread_variable(node) => match node.field("right") {
+                Some(_) => cut_annotation(cuts, node, "type"),
+                None => cuts.replace(node, "pass"),
+            },
+            "call" if node.field("function").is_some_and(|it| self.origin(it) == "typing.cast") => {
+                if let [kind, _] = node.arguments().collect::<Vec<_>>()[..]
+                    && is_plain_type(kind)
+                {
+                    node.field("function")
+                        .into_iter()
+                        .chain([kind])
+                        .chain(kind.next())
+                        .for_each(|it| cuts.replace(it, ""));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn is_type_checking(&self, statement: Node) -> bool {
+        statement.field("condition").is_some_and(|it| {
+            self.origin(it) == "typing.TYPE_CHECKING" && !self.names.is_assigned(it.text())
+        })
+    }
+
+    /// An overload is replaced by the function that follows it.
+    fn cut_overloads(&self, cuts: &mut Cuts, block: Node<'a>) {
+        let mut defined_later = HashSet::new();
+        for statement in block.parts().collect::<Vec<_>>().into_iter().rev() {
+            let function = statement.field("definition").unwrap_or(statement);
+            if function.kind() != "function_definition" {
+                continue;
+            }
+            let (name, decorators) = (function.field_text("name"), self.decorators(function));
+            if !decorators.iter().any(|it| it == "typing.overload") {
+                defined_later.insert(name);
+            } else if defined_later.contains(name)
+                && decorators.iter().all(|it| BLIND_DECORATORS.contains(&it.as_str()))
+                && !statement.descendants().any(|it| it.is(&["call", "named_expression"]))
+            {
+                cuts.replace(statement, "pass");
+            }
+        }
+    }
+
+    fn is_unread(&self, function: Node<'a>) -> bool {
+        let are_all = |node, known: &[&str]| {
+            self.decorators(node).iter().all(|it| known.contains(&it.as_str()))
+        };
+        let is_blind_class = |class: Node<'a>| {
+            are_all(class, BLIND_CLASS_DECORATORS)
+                && !self.handed_over.contains(class.field_text("name"))
+        };
+        are_all(function, BLIND_DECORATORS)
+            && !self.handed_over.contains(function.field_text("name"))
+            && class_around(function).is_none_or(is_blind_class)
+    }
+
+    fn is_unread_variable(&self, assignment: Node) -> bool {
+        let is_name = assignment.field("left").is_some_and(is_plain_type);
+        assignment
+            .field("type")
+            .is_some_and(|it| is_name && is_plain_type(it) && !self.marks_an_alias(it))
+            && class_around(assignment).is_none_or(|it| self.plain_classes.contains(&it.index()))
+    }
+
+    fn marks_an_alias(&self, annotation: Node) -> bool {
+        annotation.part(0).is_some_and(|it| self.origin(it) == "typing.TypeAlias")
+    }
+
+    /// Leaves out the aliases and type variables that no running code of the file uses.
+    fn cut_aliases(&self, cuts: &mut Cuts, root: Node<'a>) {
+        let mut aliases: HashMap<&str, Vec<Node>> = HashMap::new();
+        for statement in root.parts().filter(|&it| !cuts.has(it)) {
+            if let Some(name) = self.alias_in(statement) {
+                aliases.entry(name).or_default().push(statement);
+            }
+        }
+        let skipped: HashSet<usize> = aliases.values().flatten().map(|it| it.index()).collect();
+        let others = root.parts().filter(|it| !skipped.contains(&it.index()));
+        let mut used: Vec<&str> = others.flat_map(|it| used_names(cuts, it)).collect();
+        while let Some(name) = used.pop() {
+            used.extend(aliases.remove(name).into_iter().flatten().flat_map(words));
+        }
+        for (name, statements) in aliases {
+            cuts.types.push((name.to_owned(), Fingerprint::of_all(statements.iter().copied())));
+            statements.into_iter().for_each(|statement| cuts.replace(statement, "pass"));
+        }
+    }
+
+    /// The name that a statement gives to a type, if that is all it does.
+    fn alias_in(&self, statement: Node<'a>) -> Option<&'a str> {
+        match statement.kind() {
+            "type_alias_statement" => return words(statement.field("left")?).next(),
+            "class_definition" => {
+                return self.is_only_a_type(statement).then(|| statement.field_text("name"));
+            }
+            _ => {}
+        }
+        let assignment = statement.part(0).filter(|it| it.kind() == "assignment")?;
+        let (name, value) = (assignment.field("left")?, assignment.field("right")?);
+        let is_from_typing = |node: Node| is_under(&self.origin(node), TYPING);
+        let is_alias = if value.is_call() {
+            let makers = ["NewType", "ParamSpec", "TypeVar", "TypeVarTuple"];
+            makers.contains(&value.callee_name())
+                && is_from_typing(value)
+                && value.arguments().all(|it| {
+                    is_plain_type(
+                        it.field("value").filter(|_| it.kind() == "keyword_argument").unwrap_or(it),
+                    )
+                })
+        } else {
+            let is_marked = assignment.field("type").is_some_and(|it| self.marks_an_alias(it));
+            is_plain_type(value)
+                && (is_marked || (value.kind() == "subscript" && is_from_typing(value)))
+        };
+        (is_alias && name.is_identifier()).then(|| name.text())
+    }
+
+    /// A `Protocol` or `TypedDict` whose definition runs nothing.
+    fn is_only_a_type(&self, class: Node) -> bool {
+        let mut bases = class.field("superclasses").into_iter().flat_map(Node::parts);
+        bases
+            .next()
+            .is_some_and(|it| is_under(&self.origin(it), &["typing.Protocol", "typing.TypedDict"]))
+            && bases.all(|it| it.kind() == "keyword_argument" && it.field_text("name") == "total")
+            && !class
+                .descendants()
+                .any(|it| it.is(&["call", "decorator", "named_expression", "return_statement"]))
+            && class.field("body").into_iter().flat_map(Node::parts).all(is_declaration)
+    }
+}
+
+fn is_declaration(statement: Node) -> bool {
+    let inner = statement.part(0).filter(|_| statement.kind() == "expression_statement");
+    statement.is(&["function_definition", "pass_statement"])
+        || inner.is_some_and(|it| {
+            it.is(&["ellipsis", "string"])
+                || (it.kind() == "assignment" && it.field("right").is_none())
+        })
+}
+
+/// The class in whose own body a statement stands.
+fn class_around(node: Node<'_>) -> Option<Node<'_>> {
+    let scope = node.ancestors().find(|it| it.is(&["class_definition", "function_definition"]));
+    scope.filter(|it| it.kind() == "class_definition")
+}
+
+fn is_plain_type(node: Node) -> bool {
+    node.descendants().all(|part| !part.is_named() || part.is(TYPE_PARTS))
+}
+
+fn cut_signature(cuts: &mut Cuts, function: Node) {
+    for parameter in function.field("parameters").into_iter().flat_map(Node::parts) {
+        cut_annotation(cuts, parameter, "type");
+    }
+    cut_annotation(cuts, function, "return_type");
+    function.field("type_parameters").into_iter().for_each(|it| cuts.remove(it));
+}
+
+/// Removes the annotation in `slot`, and the `:` or `->` before it.
+fn cut_annotation(cuts: &mut Cuts, holder: Node, slot: &str) {
+    let annotation = holder.field(slot).filter(|&it| is_plain_type(it));
+    let mark = holder.children().find(|it| !it.is_comment() && it.next() == annotation);
+    if let Some((mark, annotation)) = mark.zip(annotation) {
+        cuts.splices.push((mark.bytes().start..annotation.bytes().end, String::new()));
+        cuts.nodes.insert(annotation.index());
+    }
+}
+
+/// The names that the code which is left refers to, imports aside.
+fn used_names<'a>(cuts: &Cuts, top: Node<'a>) -> Vec<&'a str> {
+    let counts =
+        |node: Node| !cuts.has(node) && !node.is_prose() && node.dialect().imports(node).is_none();
+    // A string may name a type, or be in `__all__`.
+    let names = |node: &Node| node.is_identifier() || node.kind() == "string_content";
+    top.walk(counts).filter(|&node| counts(node)).filter(names).flat_map(words).collect()
+}
+
+/// Leaves out the imported names that only annotations use, if the program is the same without.
+fn cut_imports(cuts: &mut Cuts, root: Node) {
+    let used: HashSet<&str> = used_names(cuts, root).into_iter().collect();
+    let code = root.parts().filter(|it| it.dialect().imports(*it).is_none());
+    let mentioned: HashSet<&str> = code.flat_map(words).collect();
+    let has_annotations = cuts.rest(root).any(|node| node.kind() == "type");
+    let statements: Vec<_> = root.parts().filter(|it| it.kind().contains("import_")).collect();
+    let module_of = |statement: Node<'_>| statement.field_text("module_name").to_owned();
+    let bound = |item: Node<'_>| {
+        item.field("alias").unwrap_or(item).text().split('.').next().unwrap_or_default().to_owned()
+    };
+    let is_in_use = |it: &&Node| it.fields("name").any(|item| used.contains(bound(item).as_str()));
+    let loaded: HashSet<String> =
+        statements.iter().filter(is_in_use).map(|it| module_of(*it)).collect();
+    for statement in statements {
+        let module = module_of(statement);
+        let is_idle = |item: &Node| match statement.kind() {
+            "future_import_statement" => item.text() == "annotations" && !has_annotations,
+            _ if used.contains(bound(*item).as_str()) => false,
+            "import_statement" => {
+                is_under(item.field("name").unwrap_or(*item).text(), QUIET_MODULES)
+            }
+            _ if is_under(&module, TYPING) || module == "collections.abc" => true,
+            // A name that the file does not use at all is there for others to import.
+            _ => {
+                mentioned.contains(item.text())
+                    && (is_under(&module, QUIET_MODULES) || loaded.contains(&module))
+            }
+        };
+        let (idle, kept): (Vec<_>, Vec<_>) = statement.fields("name").partition(is_idle);
+        let kept = kept.into_iter().map(Node::text).collect::<Vec<_>>().join(", ");
+        match statement.kind() {
+            _ if idle.is_empty() => {}
+            _ if kept.is_empty() => cuts.replace(statement, "pass"),
+            "import_statement" => cuts.replace(statement, format!("import {kept}")),
+            "future_import_statement" => {
+                cuts.replace(statement, format!("from __future__ import {kept}"))
+            }
+            _ => cuts.replace(statement, format!("from {module} import {kept}")),
+        }
+    }
+}
