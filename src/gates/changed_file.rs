@@ -10,9 +10,27 @@ pub struct ChangedFile {
     pub text: String,
     /// The number and the text of each added line, in order.
     pub added: Vec<(usize, String)>,
+    /// For a binary or huge file: the secrets that it gained, or why it could not be searched.
+    pub streamed: Option<Result<Vec<Secret>, String>>,
+}
+
+/// Where something that looks like a secret stands. The secret itself is not kept.
+#[derive(Debug, Clone)]
+pub struct Secret {
+    pub id: String,
+    pub line: Option<u64>,
+    pub rule: &'static str,
+    pub description: &'static str,
+    /// Whether only its place speaks for it, so that a test or an example may have made it up.
+    pub is_by_context: bool,
 }
 
 impl ChangedFile {
+    /// The one at `path`, among files that are sorted by theirs.
+    pub fn find<'a>(files: &'a [Self], path: &str) -> Option<&'a Self> {
+        files.get(files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?)
+    }
+
     pub fn adds_line(&self, line: u64) -> bool {
         self.added.binary_search_by_key(&line, |&(number, _)| number as u64).is_ok()
     }

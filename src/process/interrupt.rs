@@ -7,6 +7,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::era::Turn;
+use super::watchdog;
 use crate::error::{Error, Result};
 
 /// How long any wait goes without looking for a signal.
@@ -18,20 +19,31 @@ static RECEIVED: AtomicU32 = AtomicU32::new(0);
 /// SIGHUP keeps its inherited action, so `nohup` works. If it kills us, the keepers clean up.
 pub fn listen_for_interrupts() -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    watchdog::set_busy(true);
     std::thread::spawn(move || {
         for signal in signals.forever() {
             SIGNAL.store(signal, Ordering::SeqCst);
-            RECEIVED.fetch_add(1, Ordering::SeqCst);
+            if RECEIVED.fetch_add(1, Ordering::SeqCst) == 0 {
+                watchdog::start(signal);
+            }
         }
     });
     Ok(())
 }
 
+/// Fails once a signal has come. The caller must then stop, and is given time to clean up.
 pub fn check_interrupt() -> Result<()> {
     match SIGNAL.load(Ordering::SeqCst) {
         0 => Ok(()),
-        signal => Err(Error::interrupted(signal)),
+        signal => {
+            watchdog::notice();
+            Err(Error::interrupted(signal))
+        }
     }
+}
+
+pub(super) fn is_pending() -> bool {
+    RECEIVED.load(Ordering::SeqCst) > 0
 }
 
 /// A second Ctrl-C means: do not wait for anything.

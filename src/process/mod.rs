@@ -15,6 +15,7 @@ mod lines;
 mod observer;
 mod supervisor;
 mod threads;
+mod watchdog;
 
 pub use command::{Command, Environment};
 pub use dialogue::Dialogue;

@@ -45,7 +45,7 @@ impl Command {
         observer: &mut dyn Observer,
     ) -> Result<Exit> {
         interrupt::check_interrupt()?;
-        let _turn = era::Turn::begin();
+        let (_turn, _waiting) = (era::Turn::begin(), super::watchdog::Phase::waiting());
         let mut child = Supervised::start(self).map_err(|error| self.could_not_start(error))?;
         let ending = child.follow(self, deadlines.into(), observer)?;
         // A child that ended by itself just as the signal came has a result worth keeping.
@@ -210,9 +210,7 @@ impl Supervised {
         if interrupt::is_repeated() {
             let _ = self.socket.write_all(&[keeper::KILL]);
         }
-        if interrupt::check_interrupt().is_err()
-            || self.done_at.is_some_and(|at| at.elapsed() > LINGER)
-        {
+        if interrupt::is_pending() || self.done_at.is_some_and(|at| at.elapsed() > LINGER) {
             self.stop(Ending::Stopped);
         } else if self.start.elapsed() > deadlines.total {
             self.stop(if self.done_at.is_some() { Ending::Stopped } else { Ending::TimedOut });

@@ -1,23 +1,40 @@
 //! Work that mostly waits for children, done side by side.
 
+use std::thread::ScopedJoinHandle;
+
+use super::watchdog::{self, Phase};
+
 /// A thread for each item. The results are in the items' order.
 pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     if let [only] = items {
         return vec![work(only)];
     }
     std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
+        let work = &work;
+        let start = |item| scope.spawn(move || watched(|| work(item)));
+        let threads: Vec<_> = items.iter().map(start).collect();
         threads.into_iter().map(join).collect()
     })
 }
 
 pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
     std::thread::scope(|scope| {
-        let second = scope.spawn(second);
+        let second = scope.spawn(|| watched(second));
         (first(), join(second))
     })
 }
 
-fn join<R>(thread: std::thread::ScopedJoinHandle<R>) -> R {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+/// The result of the work, and whether it saw an interrupt.
+fn watched<R>(work: impl FnOnce() -> R) -> (R, bool) {
+    let _working = Phase::working();
+    (work(), watchdog::has_noticed())
+}
+
+fn join<R>(thread: ScopedJoinHandle<(R, bool)>) -> R {
+    let _waiting = Phase::waiting();
+    let (result, has_noticed) = thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it));
+    if has_noticed {
+        watchdog::notice();
+    }
+    result
 }

@@ -2,7 +2,7 @@
 //! which cost far more than the answers.
 
 use std::ffi::OsStr;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -55,6 +55,18 @@ impl Plumbing {
             read_field(answer, b'\n').map(|_| content)
         });
         content.map_err(failure("cat-file"))
+    }
+
+    /// Hands a blob's content to `read`, which need not keep it or read all of it.
+    pub fn stream<T>(&self, id: &str, read: impl Fn(&mut dyn Read) -> io::Result<T>) -> Result<T> {
+        let result = self.cat_file.exchange(format!("contents {id}\0").as_bytes(), |answer| {
+            let header = read_header(answer, id)?.ok_or(io::ErrorKind::NotFound)?;
+            let mut content = answer.take(header.size as u64);
+            let result = read(&mut content)?;
+            io::copy(&mut content, &mut io::sink())?;
+            read_field(answer, b'\n').map(|_| result)
+        });
+        result.map_err(failure("cat-file"))
     }
 
     pub fn differences(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Difference>> {

@@ -1,7 +1,9 @@
-//! Finds files in a tree that is not checked out.
+//! Searches a tree that is not checked out.
+
+use std::io::{self, Read};
 
 use super::git::fields;
-use super::{Repository, TreeId};
+use super::{Entry, Repository, TreeId};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -10,6 +12,15 @@ impl Repository {
     pub fn list_tree(&self, tree: &TreeId) -> Result<Vec<String>> {
         let listing = self.git.run(&["ls-tree", "-r", "-z", "--name-only", &tree.0])?;
         Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+    }
+
+    /// Hands a file's content to `read` as it arrives, so that its size does not matter.
+    pub fn stream<T>(
+        &self,
+        entry: &Entry,
+        read: impl Fn(&mut dyn Read) -> io::Result<T>,
+    ) -> Result<T> {
+        self.plumbing.stream(&entry.object, read)
     }
 
     /// The files that have one of these `extensions`, and one of the `words` as a whole word.

@@ -6,6 +6,7 @@ mod acp;
 mod analysis;
 mod batch;
 mod commands;
+mod computations;
 mod exceptions;
 mod failures;
 mod input;

@@ -76,6 +76,16 @@ impl CheckResult {
         Self { name: name.into(), status, reason: None, findings }
     }
 
+    /// No pass, if there is a reason why part of the change was not looked at.
+    pub(super) fn with_gap(self, reason: Option<String>) -> Self {
+        match reason {
+            Some(_) if self.status == Status::Pass => {
+                Self { status: Status::NotChecked, reason, ..self }
+            }
+            _ => self,
+        }
+    }
+
     pub(super) fn not_checked(name: &str, reason: impl Into<String>) -> Self {
         Self { status: Status::NotChecked, reason: Some(reason.into()), ..Self::of(name, vec![]) }
     }

@@ -1,8 +1,10 @@
 //! What a check's remarks on the change and on the base come to. A pure function.
 
+use std::collections::HashSet;
+
 use super::check::{Check, Method};
 use super::exit_code;
-use super::finding::{CheckResult, Status};
+use super::finding::CheckResult;
 use super::novelty::{self, Sorted};
 use super::remark::{Gap, Remark};
 use super::tool::Subject;
@@ -47,13 +49,7 @@ pub(super) fn judge(
         let message = format!("{} (The base has it too.)", remark.message);
         Remark { message, ..remark }.into_finding(check.name, false)
     });
-    let result = CheckResult::of(check.name, new.chain(old).collect());
-    match no_base.or(gap) {
-        Some(reason) if result.status == Status::Pass => {
-            CheckResult { status: Status::NotChecked, reason: Some(reason), ..result }
-        }
-        _ => result,
-    }
+    CheckResult::of(check.name, new.chain(old).collect()).with_gap(no_base.or(gap))
 }
 
 fn sort(check: &Check, remarks: Vec<Remark>, base: Outcome, changed: &[ChangedFile]) -> Sorted {
@@ -62,11 +58,13 @@ fn sort(check: &Check, remarks: Vec<Remark>, base: Outcome, changed: &[ChangedFi
         return novelty::compare_exactly(remarks, base, changed);
     }
     // Where the tool could not look on the base, it is unknown what was there.
-    let gaps: Vec<_> = base.iter().filter(|remark| remark.gap.is_some()).cloned().collect();
+    let is_all_unseen = base.iter().any(|remark| remark.gap == Some(Gap::Whole));
+    let gaps = base.iter().filter(|remark| remark.gap.is_some());
+    let unseen: HashSet<_> = gaps.map(|remark| remark.file.clone()).collect();
     let was_unseen = |remark: &Remark| {
-        let file = changed.iter().find(|file| remark.is_in(&file.path));
-        let old_path = file.map_or(&remark.file, |file| &file.old_path);
-        gaps.iter().any(|gap| gap.gap == Some(Gap::Whole) || gap.file == *old_path)
+        is_all_unseen
+            || unseen
+                .contains(remark.changed_file(changed).map_or(&remark.file, |file| &file.old_path))
     };
     let Sorted { new, mut old } = novelty::compare(remarks, base, changed);
     let (unsure, mut new): (Vec<_>, Vec<_>) = new.into_iter().partition(was_unseen);
@@ -79,7 +77,7 @@ fn sort(check: &Check, remarks: Vec<Remark>, base: Outcome, changed: &[ChangedFi
 /// Why some of the change went unchecked, if this remark means that it did.
 fn gap_left_by(remark: &Remark, changed: &[ChangedFile]) -> Option<String> {
     let gap = remark.gap?;
-    let is_changed = changed.iter().any(|file| remark.is_in(&file.path));
+    let is_changed = remark.changed_file(changed).is_some();
     let message = text::headline(&remark.message, 200);
     match (gap, &remark.file) {
         (Gap::File, _) if !is_changed => None,
@@ -93,7 +91,7 @@ fn gap_left_by(remark: &Remark, changed: &[ChangedFile]) -> Option<String> {
 mod tests {
     use super::*;
     use crate::config::Severity;
-    use crate::gates::analysis::tool;
+    use crate::gates::analysis::{Status, tool};
 
     fn result(tool: &str, remarks: &[Remark], base: Outcome) -> CheckResult {
         let tool = tool::all().find(|it| it.name == tool).unwrap();
@@ -108,7 +106,7 @@ mod tests {
         };
         let added = vec![(2, String::new())];
         let old_path = Some("a".into());
-        let changed = [ChangedFile { path: "a".into(), old_path, added, text: String::new() }];
+        let changed = [ChangedFile { path: "a".into(), old_path, added, ..ChangedFile::default() }];
         judge(&check, remarks.into(), base, &changed, &Config::default())
     }
 

@@ -51,6 +51,7 @@ pub struct Job<'a> {
     pub workspace: &'a Workspace,
     pub base: &'a TreeId,
     pub tree: &'a TreeId,
+    /// Sorted by path.
     pub changed: &'a [ChangedFile],
     pub config: &'a Config,
     /// A private folder that lasts for the run, for the base's findings. It need not exist.
@@ -79,7 +80,7 @@ pub fn analyse(job: Job) -> Result<Analysis> {
         Session { workspace, env, config, base, tree, change, changed, cache, quality, security };
 
     let leaks = secrets::scan(changed, &config.security).into_iter().map(Finding::from);
-    let leaks = CheckResult::of(secrets::CHECK, leaks.collect());
+    let leaks = CheckResult::of(secrets::CHECK, leaks.collect()).with_gap(secrets::gap(changed));
     let mut analysis = Analysis { quality: Vec::new(), security: vec![leaks] };
     for (check, result) in checks.iter().zip(session.run(&checks)?) {
         if check.is_security {

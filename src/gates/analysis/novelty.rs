@@ -2,7 +2,7 @@
 //!
 //! Line numbers play no part. Each of the base's remarks excuses at most one of the change's.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use super::remark::Remark;
 use crate::gates::ChangedFile;
@@ -16,15 +16,37 @@ pub(super) struct Sorted {
     pub old: Vec<Remark>,
 }
 
-type Likeness = fn(&Remark, &Remark) -> bool;
+/// How many of a file's like remarks are tried as the old version of an edited line.
+const MOST_TRIED: usize = 50;
+
+/// A way in which a remark can be one that the base had.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Likeness {
+    SameLine,
+    /// The line went to another file.
+    MovedLine,
+    EditedLine,
+}
 
 /// From the surest match to the loosest, so that a loose one cannot take a sure one's partner.
-const MATCHES: [Likeness; 3] = [
-    |old, new| old.file == new.file && old.source == new.source,
-    // The line went to another file.
-    |old, new| !new.source.is_empty() && old.source == new.source,
-    |old, new| old.file == new.file && is_edit(&old.source, &new.source),
-];
+const MATCHES: [Likeness; 3] = [Likeness::SameLine, Likeness::MovedLine, Likeness::EditedLine];
+
+impl Likeness {
+    /// What two remarks must share to be alike in this way.
+    fn key(self, remark: &Remark) -> (Gist, Option<String>, String) {
+        let file = remark.file.clone().filter(|_| self != Self::MovedLine);
+        let source = if self == Self::EditedLine { "" } else { &remark.source };
+        (gist(remark), file, source.to_owned())
+    }
+
+    fn holds(self, old: &Remark, new: &Remark) -> bool {
+        match self {
+            Self::SameLine => true,
+            Self::MovedLine => !new.source.is_empty(),
+            Self::EditedLine => is_edit(&old.source, &new.source),
+        }
+    }
+}
 
 pub(super) fn compare(remarks: Vec<Remark>, base: Vec<Remark>, changed: &[ChangedFile]) -> Sorted {
     compare_by(&MATCHES, remarks, base, changed)
@@ -45,38 +67,43 @@ fn compare_by(
     base: Vec<Remark>,
     changed: &[ChangedFile],
 ) -> Sorted {
-    let mut excuses = by_gist(base, changed);
-    let mut unmatched: Vec<_> = remarks.into_iter().map(|it| (gist(&it), it)).collect();
+    let (mut excuses, mut new, mut old) = (after_moves(base, changed), remarks, Vec::new());
     // Of two equal lines, the one that was added takes the blame.
-    unmatched.sort_by_cached_key(|(_, remark)| remark.is_about(changed));
-    let mut old = Vec::new();
-    for matches in likenesses {
-        let excused = unmatched.extract_if(.., |(gist, remark)| {
-            let Some(excuses) = excuses.get_mut(gist) else { return false };
-            let index = excuses.iter().position(|excuse| matches(excuse, remark));
-            index.map(|index| excuses.swap_remove(index)).is_some()
-        });
-        old.extend(excused.map(|(_, remark)| remark));
+    new.sort_by_cached_key(|remark| (remark.is_about(changed), remark.line));
+    for likeness in likenesses {
+        excuses.sort_by(|one, other| (one.line, one).cmp(&(other.line, other)));
+        let mut groups: HashMap<_, VecDeque<Remark>> = HashMap::new();
+        for excuse in excuses {
+            groups.entry(likeness.key(&excuse)).or_default().push_back(excuse);
+        }
+        old.extend(new.extract_if(.., |remark| {
+            let Some(group) = groups.get_mut(&likeness.key(remark)) else { return false };
+            let nearest = group.partition_point(|excuse| excuse.line < remark.line);
+            let first = nearest.saturating_sub(MOST_TRIED);
+            // Both lists are in the order of the file, so a partner is near, or the first one left.
+            let tried =
+                (0..first.min(MOST_TRIED)).chain(first..group.len().min(nearest + MOST_TRIED));
+            let index = tried.into_iter().find(|&index| likeness.holds(&group[index], remark));
+            index.and_then(|index| group.remove(index)).is_some()
+        }));
+        excuses = groups.into_values().flatten().collect();
     }
-    let mut new: Vec<_> = unmatched.into_iter().map(|(_, remark)| remark).collect();
     new.sort();
     old.sort();
     Sorted { new, old }
 }
 
 /// The base's remarks, as they would read after the change's renames.
-fn by_gist(base: Vec<Remark>, changed: &[ChangedFile]) -> HashMap<Gist, Vec<Remark>> {
+fn after_moves(mut base: Vec<Remark>, changed: &[ChangedFile]) -> Vec<Remark> {
     let moves: HashMap<&str, &str> =
         changed.iter().filter_map(|it| Some((it.old_path.as_deref()?, it.path.as_str()))).collect();
-    let mut groups: HashMap<Gist, Vec<Remark>> = HashMap::new();
-    for mut remark in base {
+    for remark in &mut base {
         if let Some((&from, &to)) = remark.file.as_deref().and_then(|it| moves.get_key_value(it)) {
             remark.message = remark.message.replace(from, to);
             remark.file = Some(to.into());
         }
-        groups.entry(gist(&remark)).or_default().push(remark);
     }
-    groups
+    base
 }
 
 /// For a tool that cannot run on the base, as when the change mends the build.
@@ -126,7 +153,7 @@ mod tests {
             path: path.into(),
             old_path: Some(old_path.into()),
             added,
-            text: String::new(),
+            ..ChangedFile::default()
         }
     }
 
@@ -146,6 +173,17 @@ mod tests {
         ] {
             assert!(new_lines(&base, std::slice::from_ref(&now), changed).is_empty(), "{now:?}");
         }
+    }
+
+    #[test]
+    fn edited_lines_find_their_old_selves_among_thousands() {
+        let all = |shift: u64, end: &str| -> Vec<Remark> {
+            let word = |line| fastrand::Rng::with_seed(line).u64(..);
+            (1..3000)
+                .map(|it| remark("a.py", it + shift, &format!("{:x}{end}", word(it))))
+                .collect()
+        };
+        assert!(new_lines(&all(0, "(a)"), &all(500, "(b)"), &[]).is_empty());
     }
 
     #[test]

@@ -39,10 +39,11 @@ pub(super) fn line_source(line: &str) -> String {
 impl Remark {
     /// Whether the change wrote what this points at.
     pub fn is_about(&self, changed: &[ChangedFile]) -> bool {
-        let has_it = |file: &ChangedFile| {
-            self.is_in(&file.path) && self.line.is_none_or(|line| file.adds_line(line))
-        };
-        changed.iter().any(has_it)
+        self.changed_file(changed).is_some_and(|file| self.line.is_none_or(|it| file.adds_line(it)))
+    }
+
+    pub fn changed_file<'a>(&self, changed: &'a [ChangedFile]) -> Option<&'a ChangedFile> {
+        ChangedFile::find(changed, self.file.as_deref()?)
     }
 
     pub fn new(rule: impl Into<String>, severity: Severity, message: impl Into<String>) -> Self {
@@ -57,10 +58,6 @@ impl Remark {
     /// Whether it was made by [`Self::unchecked`].
     pub fn is_note(&self) -> bool {
         self.gap.is_some() && self.rule == UNCHECKED
-    }
-
-    pub fn is_in(&self, file: &str) -> bool {
-        self.file.as_deref() == Some(file)
     }
 
     pub fn leaving(self, gap: Gap) -> Self {

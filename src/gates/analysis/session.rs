@@ -147,7 +147,8 @@ impl Session<'_> {
         };
         // The homes are sorted, so of those that hold a path the last is the nearest.
         let is_at_home = |path: &Path| {
-            check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
+            path.starts_with(home)
+                && check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
         };
         let paths = self.change.plain_files(side).filter(|path| is_read(path) && is_at_home(path));
         paths.filter_map(|path| Some(Path::new(".").join(path.strip_prefix(home).ok()?))).collect()

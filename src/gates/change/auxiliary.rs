@@ -13,6 +13,7 @@ const SAMPLE_FOLDERS: &str = "_example _examples bench benches benchmark benchma
                               typing-tests typing_tests *.Benchmarks";
 /// In a project without a manifest, these may be all the product there is.
 const TOOLING_FOLDERS: &str = "ci demo demos hack samples script scripts tools xtask";
+const TOOLING_NAMES: &str = "build.sh bump*.sh deploy.sh format.sh lint.sh publish.sh release.sh";
 const NAMES: &str = "*.bench.* *.benchmark.* *.stories.* *.test-d.* *.config.js *.config.cjs \
                      *.config.mjs *.config.ts *.config.mts .*rc.js .*rc.cjs";
 const TOP_NAMES: &str = "bench.* benchmark.* example.* dangerfile.* dodo.py fabfile.py gulpfile.* \
@@ -33,8 +34,13 @@ pub(super) fn of(path: &str, project: &str, tree: &Snapshot) -> Result<Option<Au
         |folder| Ok::<_, crate::error::Error>(!tree.manifests_in(folder)?.is_empty());
     let is_top = |folder| if folder == project { Ok(true) } else { has_manifest(folder) };
     let name = file_name(path);
+    // Go builds every file of a folder, whatever its name.
+    let name = if path.ends_with(".go") { "" } else { name };
     if is_listed(NAMES, name) || (is_listed(TOP_NAMES, name) && is_top(folder_of(path))?) {
         return Ok(Some(Auxiliary::Sample));
+    }
+    if is_listed(TOOLING_NAMES, name) && has_manifest(folder_of(path))? {
+        return Ok(Some(Auxiliary::Tooling));
     }
     for folder in folders_of(path).take_while(|folder| *folder != project) {
         let (name, parent) = (file_name(folder), folder_of(folder));
@@ -57,7 +63,8 @@ pub(super) fn clues(path: &str) -> impl Iterator<Item = &str> {
             || is_listed(TOOLING_FOLDERS, name)
             || (name.starts_with('_') && path.ends_with(".go"))
     };
-    let name = Some(file_name(path)).filter(|it| is_listed(NAMES, it) || is_listed(TOP_NAMES, it));
+    let name = Some(file_name(path))
+        .filter(|it| [NAMES, TOP_NAMES, TOOLING_NAMES].iter().any(|list| is_listed(list, it)));
     let stem = name.map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
     folders_of(path).map(file_name).filter(is_telling).chain(stem)
 }
@@ -68,5 +75,5 @@ fn is_sample_folder(name: &str) -> bool {
 
 /// Whether a line of code has the name of a tooling folder in it.
 pub(super) fn may_name_tooling(line: &str) -> bool {
-    TOOLING_FOLDERS.split(' ').any(|name| line.contains(name))
+    line.contains(".sh") || TOOLING_FOLDERS.split(' ').any(|name| line.contains(name))
 }

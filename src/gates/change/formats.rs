@@ -47,6 +47,7 @@ impl Content {
     pub fn of(version: &Version) -> Self {
         match &version.text {
             None => Self::Binary,
+            Some(text) if text.starts_with("version https://git-lfs") => Self::Binary,
             Some(text) if text.starts_with("#!") => Self::Script,
             Some(text) if ["{{", "{%", "<%"].iter().any(|it| text.contains(it)) => Self::Template,
             Some(_) => Self::Text,

@@ -173,6 +173,13 @@ pub(super) fn resolve(
             break;
         }
     }
+    // To import a Python module is to run the packages that hold it.
+    if let Some(module) = found.first().filter(|it| is_module && it.ends_with(".py")).cloned() {
+        let paths = tree.paths()?;
+        found.extend(
+            folders_of(&module).map_while(|it| paths.get(&join(it, "__init__.py"))).cloned(),
+        );
+    }
     Ok(found)
 }
 
@@ -187,7 +194,11 @@ fn go_package(tree: &Snapshot, from: &str, import: &str) -> Result<Vec<String>> 
     let inside = module.and_then(|module| import.strip_prefix(module.trim())?.strip_prefix('/'));
     let Some(inside) = inside else { return Ok(Vec::new()) };
     let folder = join(folder_of(manifest), inside);
-    Ok(tree.files_in(&folder)?.filter(|it| it.ends_with(".go")).map(String::from).collect())
+    Ok(tree
+        .files_in(&folder)?
+        .filter(|it| it.ends_with(".go") && !it.ends_with("_test.go"))
+        .map(String::from)
+        .collect())
 }
 
 /// The modules that a folder on Python's search path offers.

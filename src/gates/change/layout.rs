@@ -161,7 +161,8 @@ impl<'a> Layout<'a> {
                 return Ok(false);
             }
         }
-        Ok(!folders.is_empty())
+        // Rust's product says itself which modules it has.
+        Ok(!folders.is_empty() && !path.ends_with(".rs"))
     }
 
     /// Whether code that looks like source is a file of tests.

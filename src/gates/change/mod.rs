@@ -1,5 +1,6 @@
 //! The difference between two trees, file by file, with each file's part in the proof.
 
+mod additions;
 mod auxiliary;
 mod bare_code;
 mod changes;
@@ -28,6 +29,7 @@ mod version;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 pub use changes::Changes;
 pub use file::File;
@@ -42,7 +44,7 @@ use crate::gates::ChangedFile;
 use crate::process::check_interrupt;
 use crate::workspace::{Entry, Repository, TreeId};
 
-/// A larger file is compared by its id alone.
+/// A larger file is compared by its id alone, and read only to be searched for secrets.
 const LARGEST_FILE: usize = 4 << 20;
 
 /// A path and what a tree should hold there.
@@ -53,6 +55,9 @@ pub struct Change {
     pub files: Vec<File>,
     /// The place of each path in `files`.
     positions: HashMap<String, usize>,
+    repository: Repository,
+    additions: OnceLock<Vec<ChangedFile>>,
+    has_source: bool,
 }
 
 impl Change {
@@ -83,7 +88,14 @@ impl Change {
             file.is_inert = layout.is_inert(file)?;
         }
         let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
-        Ok(Self { files, positions })
+        let has_source = files.iter().any(File::changes_source);
+        Ok(Self {
+            files,
+            positions,
+            repository: repository.clone(),
+            additions: OnceLock::new(),
+            has_source,
+        })
     }
 
     /// Whether each file has the kind that `layout` gives it.
@@ -92,7 +104,7 @@ impl Change {
     }
 
     pub fn has_source(&self) -> bool {
-        self.files.iter().any(File::changes_source)
+        self.has_source
     }
 
     pub fn has_manifest(&self) -> bool {
@@ -153,16 +165,5 @@ impl Change {
             }
         }
         Ok(edits)
-    }
-
-    /// The change as the scanners see it.
-    pub fn additions(&self) -> Vec<ChangedFile> {
-        let describe = |file: &File| ChangedFile {
-            path: file.path.clone(),
-            old_path: file.moved_from.clone().or(file.old.as_ref().map(|_| file.path.clone())),
-            text: file.new.as_ref().and_then(|new| new.text.clone()).unwrap_or_default(),
-            added: file.added_text().map(|(number, line)| (number, line.to_owned())).collect(),
-        };
-        self.files.iter().filter(|file| file.new.is_some()).map(describe).collect()
     }
 }

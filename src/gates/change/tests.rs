@@ -34,7 +34,7 @@ fn learn(sample: &Sample, runner: &str, cases: &[Case]) {
 #[test]
 fn benchmarks_examples_and_tooling_are_no_source_at_the_top_of_a_package() {
     let apart = ".github/release.py _examples/a/main.go a.test-d.ts benches/a.rs docs/conf.py \
-                 scripts/release.sh typing_tests/a.py web/examples/a.js webpack.config.js";
+                 release.sh scripts/bump.py typing_tests/a.py web/examples/a.js webpack.config.js";
     let source = "app/docs/page.tsx pkg/scripts/a.py src/main/java/com/example/A.java";
     let files = [("pyproject.toml", ""), ("web/package.json", "{}")];
     let sample = editing(&Config::default(), &files, &format!("{apart} {source}"));
@@ -52,6 +52,8 @@ fn what_the_product_loads_is_source_wherever_it_lies() {
         (&[("a.py", "import docs.a"), ("docs/a.py", "from . import b")], "docs/b.py"),
         (&[("a.py", "importlib.import_module('examples.fast')")], "examples/fast.py"),
         (&[("a.py", "sys.path.insert(0, 'examples')\nimport fast")], "examples/fast.py"),
+        (&[("a.py", "import examples.b"), ("examples/b.py", "")], "examples/__init__.py"),
+        (&[("go.mod", "")], "benchmark.go"),
         (&[("a.py", "from tests.util import add")], "tests/util.py"),
         (&[("pkg/a.py", "from .speed_test import run")], "pkg/speed_test.py"),
         (&[("src/a.ts", "export * from '../examples/b.js'")], "examples/b.ts"),
@@ -271,4 +273,14 @@ fn types_need_no_red_unless_another_file_uses_them_as_it_runs() {
         assert_eq!(needs_red(files, ["int", "str"]), expected, "{files:?}");
     }
     assert!(!Sample::new(&[], &[("types.ts", "export type A = 1")]).change().has_source());
+}
+
+#[test]
+fn a_huge_file_leaks_only_the_secrets_that_it_gains() {
+    let token = |seed: &str| format!("ghp_{}\n", seed.repeat(6));
+    let old = format!("{}{}", token("oLd1Ab"), " ".repeat(super::LARGEST_FILE));
+    let new = format!("{old}\n{}", token("nEw2Cd"));
+    let sample = Sample::new(&[("dump.txt", &old)], &[("dump.txt", &new)]);
+    let leaks = sample.change().leaks(&Config::default().security);
+    assert_eq!(Vec::from_iter(leaks.iter().map(|leak| leak.line)), [Some(3)]);
 }

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::gates::analysis::{Analysis, Job, analyse};
 use crate::gates::change::{Change, Changes};
 use crate::gates::proof::{Fault, Objection};
-use crate::gates::secrets::{self, Leak};
+use crate::gates::secrets::Leak;
 use crate::gates::testbed::Testbed;
 use crate::store::Log;
 use crate::workspace::TreeId;
@@ -24,7 +24,7 @@ pub fn run_checks(
         workspace,
         base,
         tree,
-        changed: &changes.between(base, tree)?.additions(),
+        changed: changes.between(base, tree)?.additions(),
         config: testbed.config,
         cache: &workspace.place.home.join("analysis"),
         quality_log: &mut quality_log,
@@ -38,5 +38,5 @@ pub fn leaked_secrets(change: &Change, config: &Config) -> Vec<Objection> {
     let objection = |Leak { file, line, message, .. }| {
         Objection::new(Fault::Secret, format!("{file}:{}", line.unwrap_or(1)), message)
     };
-    secrets::scan(&change.additions(), &config.security).into_iter().map(objection).collect()
+    change.leaks(&config.security).into_iter().map(objection).collect()
 }

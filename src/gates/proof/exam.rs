@@ -8,7 +8,6 @@ use super::{Fault, Lab, Objection};
 use crate::error::Result;
 use crate::gates::change::{Change, Edit, File};
 use crate::gates::runners::{Case, Status};
-use crate::gates::secrets;
 use crate::gates::testing::{Results, TestRequest, subject_of};
 use crate::workspace::{Repository, TreeId};
 
@@ -37,7 +36,7 @@ impl Paper {
         let edits: Vec<Edit> = self.files.iter().map(store).collect::<Result<_>>()?;
         let written = lab.edit_tree(&self.written_on, &edits)?;
         let change = lab.change(&self.written_on, &written)?;
-        let leaks = secrets::scan(&change.additions(), &lab.config.security);
+        let leaks = change.leaks(&lab.config.security);
         // The paper's version of a file would undo whatever its tests have gained since.
         let since = lab.change(&self.written_on, green)?;
         let only_adds_tests = |file: &&File| {

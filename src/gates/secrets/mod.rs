@@ -1,6 +1,7 @@
 //! Finds credentials in the lines that a change adds, and hides them in whatever is shown or kept.
 
 mod patterns;
+mod stream;
 #[cfg(test)]
 mod tests;
 
@@ -10,9 +11,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use globset::{Glob, GlobBuilder, GlobSet};
-use patterns::{Evidence, PATTERNS, Pattern};
+use patterns::{PATTERNS, Pattern};
+pub use stream::secrets_in;
 
-use super::ChangedFile;
+use super::changed_file::{ChangedFile, Secret};
 use crate::config::Security;
 use crate::error::{Error, Result};
 
@@ -36,8 +38,11 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
     let allowed_files = AllowedFiles::of(settings);
     let mut leaks = Vec::new();
     for file in changed {
-        for (line, id, pattern) in added_secrets(file) {
-            let is_made_up = pattern.evidence == Evidence::Context && holds_samples(&file.path);
+        let streamed = file.streamed.iter().flatten().flatten().cloned();
+        for Secret { id, line, rule, description, is_by_context } in
+            added_secrets(file).into_iter().chain(streamed)
+        {
+            let is_made_up = is_by_context && holds_samples(&file.path);
             if is_made_up
                 || settings.allow_secrets.contains(&id)
                 || allowed_files.contains(&file.path)
@@ -45,13 +50,12 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
                 continue;
             }
             leaks.push(Leak {
-                rule: pattern.rule,
+                rule,
                 file: file.path.clone(),
                 line,
                 message: format!(
-                    "This looks like {}. Remove it, and read it from the environment instead. \
-                     If it is no secret, the project's owner can add \"{id}\" to security.allow_secrets.",
-                    pattern.description
+                    "This looks like {description}. Remove it, and read it from the environment instead. \
+                     If it is no secret, the project's owner can add \"{id}\" to security.allow_secrets."
                 ),
             });
         }
@@ -59,16 +63,27 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
     leaks
 }
 
-/// The line and the id of each. The lines are searched as one text, since a key takes several.
-fn added_secrets(file: &ChangedFile) -> Vec<(Option<u64>, String, &'static Pattern)> {
+/// Why the scan is incomplete, if a file could not be searched.
+pub fn gap(changed: &[ChangedFile]) -> Option<String> {
+    changed.iter().find_map(|file| {
+        Some(format!(
+            "{} could not be read: {}",
+            file.path,
+            file.streamed.as_ref()?.as_ref().err()?
+        ))
+    })
+}
+
+/// The lines are searched as one text, since a key takes several.
+fn added_secrets(file: &ChangedFile) -> Vec<Secret> {
     let lines: Vec<&str> = file.added.iter().map(|(_, line)| line.as_str()).collect();
     let text = lines.join("\n");
     let (mut index, mut counted_to) = (0, 0);
-    let describe = |(range, pattern): (Range<usize>, _)| {
+    let describe = |(range, pattern): (Range<usize>, &Pattern)| {
         index += text[counted_to..range.start].matches('\n').count();
         counted_to = range.start;
         let line = file.added.get(index).map(|&(number, _)| number as u64);
-        (line, id_of(&text[range]), pattern)
+        pattern.secret(id_of(&text[range]), line)
     };
     find(&text).into_iter().map(describe).collect()
 }

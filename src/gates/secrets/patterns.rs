@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::gates::changed_file::Secret;
+
 /// Why a match is taken for a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Evidence {
@@ -82,13 +84,15 @@ pub static PATTERNS: [Pattern; 24] = [
     context("url-password", "a password in a URL", &["://"],
         r#"://[\w.%+-]*:([\w%+=!*~.^&-]{10,})@[\w-]+"#),
     context("authorization-header", "a credential in a header", &["bearer "], r"Bearer ([\w+/=.-]{24,})"),
-    context("assigned-secret", "a password or key", NAMES, concat!(
+    context(ASSIGNED, "a password or key", NAMES, concat!(
         r"(?i:secret|passw(?:or)?d|token|(?:api|access|secret|private|signing)[_-]?key)",
         r#"\\?["']?(?:: ?&?(?:'static )?(?i:str|string))? *(?::=|=>|[:=]) *b?\\?["'`]([\w+/=!@#$%^&*.~-]{16,})\\?["'`]"#,
     )),
-    context("assigned-secret", "a password or key", NAMES,
+    context(ASSIGNED, "a password or key", NAMES,
         r"(?m)(?:SECRET|PASSW(?:OR)?D|TOKEN|(?:API|ACCESS|SECRET)_?KEY)(?:=|: )([\w+/=-]{16,})\r?$"),
 ];
+
+const ASSIGNED: &str = "assigned-secret";
 
 const NAMES: &[&str] = &[
     "secret",
@@ -116,9 +120,16 @@ impl Pattern {
         let compile = || RegexBuilder::new(self.source).unicode(false).build();
         let regex = self.regex.get_or_init(|| compile().expect("the tests compile every pattern"));
         let secrets = regex.captures_iter(text.as_bytes()).filter_map(|groups| {
-            Some(groups.iter().skip(1).flatten().next().or(groups.get(0))?.range())
+            let whole = groups.get(0)?;
+            let is_public = self.rule == ASSIGNED && is_public_name(text.as_bytes(), whole.start());
+            (!is_public).then(|| groups.iter().skip(1).flatten().next().unwrap_or(whole).range())
         });
         secrets.filter(|range| text.get(range.clone()).is_some_and(|it| self.accepts(it)))
+    }
+
+    pub fn secret(&self, id: String, line: Option<u64>) -> Secret {
+        let is_by_context = self.evidence == Evidence::Context;
+        Secret { id, line, rule: self.rule, description: self.description, is_by_context }
     }
 
     fn accepts(&self, candidate: &str) -> bool {
@@ -126,6 +137,27 @@ impl Pattern {
         !PLACEHOLDERS.iter().any(|word| lower.contains(word))
             && (self.evidence == Evidence::Form || looks_random(candidate))
     }
+}
+
+/// Whether the name whose last word begins at `start` says that its value is for anyone to see, as
+/// `publicKeyToken` and `PUBLISHABLE_API_KEY` do. A password or a secret never is.
+fn is_public_name(text: &[u8], start: usize) -> bool {
+    const LONGEST_NAME: usize = 100;
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    let (before, after) = text.split_at(start);
+    let first = start - before.iter().rev().take(LONGEST_NAME).take_while(is_in_name).count();
+    let name = &text[first..start + after.iter().take(LONGEST_NAME).take_while(is_in_name).count()];
+    let mut spaced = String::new();
+    for (index, &byte) in name.iter().enumerate() {
+        if byte.is_ascii_uppercase() && index > 0 && name[index - 1].is_ascii_lowercase() {
+            spaced.push('_');
+        }
+        spaced.push(byte.to_ascii_lowercase().into());
+    }
+    let has = |words: &[&str]| spaced.split(['_', '-']).any(|word| words.contains(&word));
+    has(&["pubkey", "public", "publickey", "publickeytoken", "publishable"])
+        && !has(&["no", "non", "not"])
+        && !["secret", "passw", "private", "signing"].iter().any(|word| spaced.contains(word))
 }
 
 /// Names and sentences stay with one kind of character for long; random text keeps switching.

@@ -62,6 +62,10 @@ const SAMPLES: &[(&str, &str)] = &[
     ("assigned-secret", "const API_KEY: &str = \"{m32}\";"),
     ("assigned-secret", "signingKey: '{m32}'"),
     ("assigned-secret", "DB_PASSWORD={m24}"),
+    ("assigned-secret", "PUBLIC_API_SECRET={m24}"),
+    ("assigned-secret", "public string token = \"{m32}\""),
+    ("assigned-secret", "republicToken: '{m32}'"),
+    ("github-token", "publicToken = 'ghp_{m36}'"),
 ];
 
 #[test]
@@ -90,6 +94,9 @@ fn what_only_resembles_a_secret_raises_no_alarm() {
         "id = 'AKIA{A9}EXAMPLE'",
         "header = '-----BEGIN PRIVATE KEY-----'",
         "\"integrity\": \"sha512-{m86}==\"",
+        "<assemblyIdentity publicKeyToken=\"4c9e1d7a03b6f258\" />",
+        "NEXT_PUBLIC_MAP_TOKEN={m32}",
+        "publishableApiKey: '{m32}'",
         "checksum = \"{h64}\"",
         "class=\"task-{m48}\"",
     ] {
@@ -116,6 +123,35 @@ fn a_secret_is_allowed_by_its_id_or_its_path() {
         assert_eq!(scan_text("keys/a.txt", &text, &[pattern]).len(), expected, "{pattern}");
     }
     assert_eq!(id_of("a"), "id:e40c292c");
+}
+
+#[test]
+fn a_secret_on_the_edge_of_a_piece_is_found_once_and_whole() {
+    let secret = fill("password = '{m32}'").0;
+    let expected = secrets_in(&mut secret.as_bytes()).unwrap().remove(0).id;
+    // The ends of a piece, and of the part of it that is searched before the next is read.
+    for edge in [1 << 20, (1 << 20) - (16 << 10)] {
+        for lines in [edge - 20, edge - 5] {
+            let text = format!("{}{secret}{}", "\n".repeat(lines), " ".repeat(20 << 10));
+            let found = secrets_in(&mut text.as_bytes()).unwrap().into_iter();
+            let found: Vec<_> = found.map(|it| (it.id, it.line)).collect();
+            assert_eq!(found, [(expected.clone(), Some(lines as u64 + 1))]);
+        }
+    }
+}
+
+#[test]
+fn a_binary_file_is_searched_for_known_forms() {
+    let text = fill("\0password = '{m32}' ghp_{m36}\0").0;
+    let found = secrets_in(&mut text.as_bytes()).unwrap();
+    assert_eq!(Vec::from_iter(found.iter().map(|it| (it.rule, it.line))), [("github-token", None)]);
+}
+
+#[test]
+fn a_file_that_could_not_be_read_is_a_gap() {
+    let file = |streamed| [ChangedFile { path: "a".into(), streamed, ..ChangedFile::default() }];
+    assert_eq!(gap(&file(Some(Ok(Vec::new())))), None);
+    assert_eq!(gap(&file(Some(Err("lost".into())))).unwrap(), "a could not be read: lost");
 }
 
 proptest! {

@@ -1,5 +1,7 @@
 //! Tests that live inside a source file, and moving them from one version of it to another.
 
+use std::collections::HashMap;
+
 use super::fingerprint::Fingerprint;
 use super::splice;
 use super::tree::Node;
@@ -9,17 +11,25 @@ pub fn tests(root: Node<'_>) -> Vec<Node<'_>> {
 }
 
 pub fn transplant(host: Node, donor: Node) -> String {
-    let mut unmatched: Vec<_> = tests(host).into_iter().map(|test| (key(test), test)).collect();
+    let mut unmatched: HashMap<_, Vec<Node>> = HashMap::new();
+    for test in tests(host).into_iter().rev() {
+        unmatched.entry(key(test)).or_default().push(test);
+    }
+    let mut lists = HashMap::new();
+    for list in host.source().filter(|node| *node == host || node.kind() == "declaration_list") {
+        lists.entry(address(list)).or_insert(list);
+    }
     let mut edits = Vec::new();
     for test in tests(donor) {
         let key = key(test);
-        if let Some(position) = unmatched.iter().position(|(other, _)| *other == key) {
-            edits.push((unmatched.remove(position).1.bytes(), test.text().to_owned()));
-        } else if let Some(offset) = place_for(test, host) {
+        if let Some(counterpart) = unmatched.get_mut(&key).and_then(Vec::pop) {
+            edits.push((counterpart.bytes(), test.text().to_owned()));
+        } else if let Some(&list) = lists.get(&key.0) {
+            let offset = place_for(test, list);
             edits.push((offset..offset, format!("\n{}\n", test.text())));
         }
     }
-    edits.extend(unmatched.into_iter().map(|(_, test)| (test.bytes(), String::new())));
+    edits.extend(unmatched.into_values().flatten().map(|test| (test.bytes(), String::new())));
     splice::apply(host.file_text(), edits)
 }
 
@@ -37,18 +47,17 @@ fn address(list: Node) -> Vec<Fingerprint> {
 }
 
 /// Macros reach only the code below them: a test goes last, unless it brings macros itself.
-fn place_for(test: Node, host: Node) -> Option<usize> {
-    let wanted = address(test.parent()?);
-    let is_list = |node: &Node| *node == host || node.kind() == "declaration_list";
-    let list = host.source().filter(is_list).find(|&list| address(list) == wanted)?;
-    let end = list.child("}").map_or(host.file_text().len(), |brace| brace.bytes().start);
+fn place_for(test: Node, list: Node) -> usize {
+    let brace =
+        list.descendants().next_back().filter(|it| it.kind() == "}" && it.parent() == Some(list));
+    let end = brace.map_or(list.file_text().len(), |brace| brace.bytes().start);
     let is_macro_use =
         |node: Node| node.kind() == "attribute_item" && node.text().contains("macro_use");
     if test.is(&["macro_definition", "inner_attribute_item"]) || test.children().any(is_macro_use) {
         let first = list.parts().find(|item| !item.is(&["inner_attribute_item", "shebang"]));
-        return Some(first.map_or(end, |item| item.bytes().start));
+        return first.map_or(end, |item| item.bytes().start);
     }
-    Some(end)
+    end
 }
 
 #[cfg(test)]

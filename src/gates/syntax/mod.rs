@@ -10,6 +10,8 @@ mod doctests;
 mod erasure;
 mod expression;
 mod fingerprint;
+#[cfg(test)]
+mod growth;
 mod inline;
 mod languages;
 mod literals;

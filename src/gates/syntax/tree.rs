@@ -2,19 +2,28 @@
 //!
 //! A subtree is then a range of indices: no walk recurses, and a parent is one step away.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::iter::successors;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::languages::{Dialect, Language};
 
 /// How far [`Node::ancestors`] looks, which keeps walks over absurdly deep code linear.
 const FARTHEST_ANCESTOR: usize = 64;
 
+#[cfg(test)]
+thread_local! {
+    /// How often this thread has looked at a node, by which tests measure work without a clock.
+    pub static VISITS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 pub struct Tree {
     language: Language,
     text: String,
     entries: Vec<Entry>,
+    /// The index of each type that the top of the file defines, by its name.
+    types: OnceLock<HashMap<String, usize>>,
 }
 
 struct Entry {
@@ -28,6 +37,10 @@ struct Entry {
     parent: Option<usize>,
     /// The index after the last descendant.
     end: usize,
+    /// The next sibling that is not a comment.
+    next: Option<usize>,
+    /// Whether a child fills a field, so that a long list is never searched for one.
+    has_fields: bool,
 }
 
 /// A node that waits for its place in the array.
@@ -46,7 +59,7 @@ impl Tree {
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(grammar).ok()?;
         let entries = flatten(&parser.parse(&text, None)?, grammar);
-        let mut tree = Self { language, text, entries };
+        let mut tree = Self { language, text, entries, types: OnceLock::new() };
         let inline_tests = language.dialect().inline_tests(tree.root());
         for index in inline_tests.into_iter().map(Node::index).collect::<Vec<_>>() {
             tree.entries[index].inline_test = true;
@@ -82,16 +95,26 @@ fn flatten(tree: &tree_sitter::Tree, grammar: &'static tree_sitter::Language) ->
             lines: start.row + 1..end.row + 2 - usize::from(ends_with_newline),
             parent,
             end: index + 1,
+            next: None,
+            has_fields: false,
         });
         let children = preamble.into_iter().chain(children(node, grammar));
         stack.extend(children.rev().map(|child| Pending { parent: Some(index), ..child }));
     }
-    for index in (0..entries.len()).rev() {
-        if let Some(parent) = entries[index].parent {
-            entries[parent].end = entries[parent].end.max(entries[index].end);
-        }
-    }
+    link(&mut entries);
     entries
+}
+
+/// Fills in what an entry knows of those that follow it.
+fn link(entries: &mut [Entry]) {
+    for index in (0..entries.len()).rev() {
+        let Entry { parent: Some(parent), end, slot, .. } = entries[index] else { continue };
+        entries[parent].end = entries[parent].end.max(end);
+        entries[parent].has_fields |= !slot.is_empty();
+        let sibling = entries.get(end).filter(|it| it.parent == Some(parent));
+        entries[index].next =
+            sibling.and_then(|it| if it.kind.ends_with("comment") { it.next } else { Some(end) });
+    }
 }
 
 fn children<'t>(
@@ -136,6 +159,8 @@ impl PartialEq for Node<'_> {
 
 impl<'a> Node<'a> {
     fn entry(self) -> &'a Entry {
+        #[cfg(test)]
+        VISITS.set(VISITS.get() + 1);
         &self.tree.entries[self.index]
     }
 
@@ -159,6 +184,20 @@ impl<'a> Node<'a> {
 
     pub fn root(self) -> Self {
         self.tree.root()
+    }
+
+    /// The Rust struct or enum, or the Go type, that the top of the file defines under this name.
+    pub fn type_named(self, name: &str) -> Option<Self> {
+        let types = self.tree.types.get_or_init(|| {
+            let items = self
+                .root()
+                .parts()
+                .flat_map(|item| item.walk(|it| it.kind() == "type_declaration"));
+            let types =
+                items.filter(|it| it.is(&["enum_item", "struct_item", "type_spec", "type_alias"]));
+            types.map(|it| (it.field_text("name").to_owned(), it.index)).collect()
+        });
+        types.get(name).map(|&index| Self { index, ..self })
     }
 
     pub fn kind(self) -> &'static str {
@@ -261,7 +300,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, slot: &str) -> Option<Self> {
-        self.children().find(|child| child.slot() == slot)
+        self.entry().has_fields.then(|| self.children().find(|child| child.slot() == slot))?
     }
 
     pub fn fields(self, slot: &'static str) -> impl Iterator<Item = Self> {
@@ -278,10 +317,7 @@ impl<'a> Node<'a> {
 
     /// The next sibling that is not a comment.
     pub fn next(self) -> Option<Self> {
-        let end = self.parent()?.entry().end;
-        successors(Some(self), |node| node.at(node.entry().end, end))
-            .skip(1)
-            .find(|node| !node.is_comment())
+        self.entry().next.map(|index| Self { index, ..self })
     }
 
     /// What comes just before in document order: the previous token, or else the parent.
@@ -290,7 +326,7 @@ impl<'a> Node<'a> {
     }
 
     /// This node and all below it, in document order.
-    pub fn descendants(self) -> impl Iterator<Item = Self> {
+    pub fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
         (self.index..self.entry().end).map(move |index| Self { index, ..self })
     }
 

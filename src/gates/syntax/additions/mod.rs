@@ -2,6 +2,7 @@
 
 mod effects;
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::expression::BLOCKS;
@@ -43,13 +44,41 @@ struct Scope<'a> {
     new: Vec<Node<'a>>,
     /// What the old code that can see this scope refers to.
     uses: Uses<'a>,
-    /// Names that a class gets from another in the file.
-    inherited: HashSet<String>,
+    /// For the body of a Python class: the class.
+    class: Option<Node<'a>>,
+}
+
+/// What the classes of a Python file have and use. It is the same for each, so it is gathered once.
+struct Classes<'a> {
+    names: HashSet<&'a str>,
+    members: HashSet<String>,
+    /// Members are reached through `self`, from any class of the family.
+    used: HashSet<&'a str>,
+}
+
+impl<'a> Classes<'a> {
+    fn of(root: Node<'a>) -> Self {
+        let classes = || root.descendants().filter(|node| node.kind() == "class_definition");
+        let members = classes().filter_map(|class| class.field("body")).flat_map(Node::parts);
+        Self {
+            names: classes().map(|class| class.field_text("name")).collect(),
+            members: members.flat_map(defined_names).collect(),
+            used: Uses::of(root.descendants()).qualified,
+        }
+    }
+
+    /// Whether a new member of this name could change what old code means. If one of the class's
+    /// bases is in the file, any class there may be an ancestor.
+    fn have_use_for(&self, class: Node, name: &str) -> bool {
+        let mut bases = class.field("superclasses").into_iter().flat_map(Node::parts);
+        self.used.contains(name)
+            || (self.members.contains(name) && bases.any(|base| self.names.contains(base.text())))
+    }
 }
 
 impl<'a> Scope<'a> {
     fn new(old: Vec<Node<'a>>, new: Vec<Node<'a>>, uses: Uses<'a>) -> Self {
-        Self { old, new, uses, inherited: HashSet::new() }
+        Self { old, new, uses, class: None }
     }
 
     fn of_group(old_body: Node<'a>, new_body: Node<'a>) -> Self {
@@ -60,27 +89,10 @@ impl<'a> Scope<'a> {
                 vec![body]
             }
         };
-        let uses = Uses::of(old_body.descendants());
-        let mut scope = Self::new(statements(old_body), statements(new_body), uses);
-        if let Some(class) = old_body.parent().filter(|owner| owner.kind() == "class_definition") {
-            // Members are reached through `self`, from any class of the family.
-            scope.uses.plain = Uses::of(class.root().descendants()).qualified;
-            scope.inherited = inherited_names(class);
-        }
-        scope
+        let class = old_body.parent().filter(|owner| owner.kind() == "class_definition");
+        let uses = if class.is_some() { Uses::default() } else { Uses::of(old_body.descendants()) };
+        Self { old: statements(old_body), new: statements(new_body), uses, class }
     }
-}
-
-/// If one of a Python class's bases is in the file, any class there may be an ancestor.
-fn inherited_names(class: Node) -> HashSet<String> {
-    let classes = || class.root().descendants().filter(|node| node.kind() == class.kind());
-    let bases: Vec<_> = class.field("superclasses").into_iter().flat_map(Node::parts).collect();
-    let is_base = |other: Node| bases.iter().any(|base| base.text() == other.field_text("name"));
-    if !classes().any(is_base) {
-        return HashSet::new();
-    }
-    let members = classes().filter_map(|other| other.field("body")).flat_map(Node::parts);
-    members.flat_map(defined_names).collect()
 }
 
 struct Comparison<'a> {
@@ -96,9 +108,14 @@ impl<'a> Comparison<'a> {
 
     fn holds(mut self, outermost: Scope<'a>) -> bool {
         let mut scopes = vec![outermost];
+        let classes = LazyCell::new(|| Classes::of(self.old));
         while let Some(scope) = scopes.pop() {
             let Some(added) = align(&scope, &mut scopes) else { return false };
-            if !brings_only_fresh_names(&scope, &added) {
+            let is_in_use = |name: &str| match scope.class {
+                Some(class) => classes.have_use_for(class, name),
+                None => scope.uses.plain.contains(name),
+            };
+            if !brings_only_fresh_names(&scope, &added, is_in_use) {
                 return false;
             }
             self.added.extend(added);
@@ -169,7 +186,11 @@ fn align<'a>(scope: &Scope<'a>, inner: &mut Vec<Scope<'a>>) -> Option<Vec<Node<'
     Some(added)
 }
 
-fn brings_only_fresh_names(scope: &Scope, added: &[Node]) -> bool {
+fn brings_only_fresh_names(
+    scope: &Scope,
+    added: &[Node],
+    is_in_use: impl Fn(&str) -> bool,
+) -> bool {
     let imports = |statements: &[Node]| -> BTreeSet<Import> {
         statements.iter().filter_map(|&node| node.dialect().imports(node)).flatten().collect()
     };
@@ -179,12 +200,8 @@ fn brings_only_fresh_names(scope: &Scope, added: &[Node]) -> bool {
     };
     let mut defined: HashSet<_> = scope.old.iter().copied().flat_map(defined_names).collect();
     defined.extend(old_imports.iter().map(|import| import.name.clone()));
-    let is_fresh = |name: &String| {
-        !(defined.contains(name)
-            || scope.inherited.contains(name)
-            || scope.uses.plain.contains(name.as_str())
-            || dialect.is_reserved(name))
-    };
+    let is_fresh =
+        |name: &String| !(defined.contains(name) || is_in_use(name) || dialect.is_reserved(name));
     let is_harmless = |import: &Import| {
         let repeats = |old: &Import| old.name == import.name && old.origin == import.origin;
         !import.has_effects

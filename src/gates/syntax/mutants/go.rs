@@ -85,9 +85,5 @@ fn values(declared: Node) -> StandIns {
 
 /// What a type that the file defines is defined as.
 fn underlying(declared: Node<'_>) -> Option<Node<'_>> {
-    let declarations = declared.root().parts().filter(|it| it.kind() == "type_declaration");
-    declarations
-        .flat_map(Node::parts)
-        .find(|spec| spec.field_text("name") == declared.text())?
-        .field("type")
+    declared.type_named(declared.text())?.field("type")
 }

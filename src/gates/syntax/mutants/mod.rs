@@ -17,6 +17,9 @@ use super::tree::Node;
 use crate::text::headline;
 
 const MOST_MUTANTS: usize = 200;
+/// Each mutant is a copy of its file, so a huge file gets fewer, down to [`FEWEST_MUTANTS`].
+const MOST_BYTES: usize = 16 << 20;
+const FEWEST_MUTANTS: usize = 20;
 const LONGEST_QUOTE: usize = 60;
 const SELDOM_TESTED: &[&str] =
     &["main", "drop", "fmt", "hash", "__repr__", "__hash__", "__del__", "init"];
@@ -106,7 +109,8 @@ enum Edit {
 pub fn of(root: Node, lines: &BTreeSet<usize>) -> Vec<Mutant> {
     let mutator = mutator_of(root.language());
     let plans = plans(root, lines, &*mutator);
-    plans.iter().take(MOST_MUTANTS).filter_map(|plan| plan.build(&*mutator)).collect()
+    let most = (MOST_BYTES / root.file_text().len().max(1)).clamp(FEWEST_MUTANTS, MOST_MUTANTS);
+    plans.iter().take(most).filter_map(|plan| plan.build(&*mutator)).collect()
 }
 
 pub fn gutted(root: Node, lines: &BTreeSet<usize>) -> String {

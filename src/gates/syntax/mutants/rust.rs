@@ -111,9 +111,7 @@ fn values(declared: Node, depth: usize) -> Option<StandIns> {
 fn own_type(declared: Node, name: &str) -> Option<StandIns> {
     let implemented = || declared.ancestors().find(|it| it.kind() == "impl_item");
     let name = if name == "Self" { implemented()?.field_text("type") } else { name };
-    let is_it =
-        |item: &Node| item.is(&["enum_item", "struct_item"]) && item.field_text("name") == name;
-    let definition = declared.root().parts().find(is_it)?;
+    let definition = declared.type_named(name)?;
     let variants = definition.field("body").into_iter().flat_map(Node::parts);
     let units = variants.filter(|it| it.kind() == "enum_variant" && it.field("body").is_none());
     let values: Vec<_> =

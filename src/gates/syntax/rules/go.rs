@@ -90,8 +90,14 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
     let receiver = method.field("operand")?.last_name();
     let declares_a_test =
         |it: Node| it.field_text("name") == receiver && it.field_text("type").contains("testing.");
-    (method.last_name() == "SkipNow" || node.root().descendants().any(declares_a_test))
-        .then_some(SKIPS_TEST)
+    (method.last_name() == "SkipNow"
+        || node
+            .ancestors()
+            .flat_map(|it| it.field("parameters"))
+            .flat_map(Node::parts)
+            .any(declares_a_test)
+        || node.root().descendants().any(declares_a_test))
+    .then_some(SKIPS_TEST)
 }
 
 #[test]
