@@ -51,13 +51,12 @@ impl Workspace {
     }
 
     /// For a workspace in which the base's tests have not run.
-    pub fn overlook_like(&mut self, other: &Self) {
+    pub fn overlook_like(&mut self, other: &Self) -> Result<()> {
         self.leftovers.overlook_like(&other.leftovers);
         if !self.leftovers.generated.is_empty() {
             self.known().scan = None;
         }
-        // Without its sample, a rewritten file is delivered like any other edit.
-        let _ = self.copy_samples(other);
+        self.copy_samples(other)
     }
 
     /// The tree whose manifests the installed dependencies follow.

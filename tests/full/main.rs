@@ -8,9 +8,12 @@ mod action;
 mod agents;
 #[cfg(target_os = "linux")]
 mod analysis;
+mod builds;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod dependencies;
+mod generated_files;
 mod install;
 mod mcp;
 mod projects;

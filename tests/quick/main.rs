@@ -25,3 +25,4 @@ mod steering;
 mod support;
 mod thorough;
 mod verify;
+mod workspaces;

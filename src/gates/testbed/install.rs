@@ -5,14 +5,12 @@
 //! is updated, and kept, so that going back and forth between two trees is a rename.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::commands::{Step, StepResult};
-use super::ecosystem::{Ecosystem, Installed};
-use super::requirements::{Fit, Requirement, WHOLE, differing, file_name};
+use super::ecosystem::Ecosystem;
+use super::requirements::{Requirement, WHOLE, differing, file_name};
+use super::sets::{SEEDED, Set, Sets, set_name};
 use super::state::set_reason;
 use super::{Monitor, Testbed};
 use crate::config::Role;
@@ -20,28 +18,9 @@ use crate::error::Result;
 use crate::process::Deadlines;
 use crate::workspace::{TreeId, is_manifest};
 
-/// The set that came from the checkout.
-const SEEDED: usize = 0;
 /// An installer that prints nothing for this long is taken to wait for a network that is not there.
 const SILENCE: Duration = Duration::from_secs(90);
 const NAMES_SHOWN: usize = 5;
-
-/// The sets of one ecosystem's dependencies, of which one is in the worktree.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Sets {
-    all: Vec<Set>,
-    active: usize,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Set {
-    /// The tree that it was installed for, which is believed where nothing can be checked.
-    tree: TreeId,
-    /// Its folders, as of when it was last in the worktree.
-    folders: Vec<PathBuf>,
-    /// What a successful install did not bring, such as another system's binaries.
-    excused: Vec<Requirement>,
-}
 
 /// An install that is not worth trying again.
 pub(super) struct FailedInstall {
@@ -111,13 +90,6 @@ impl Testbed<'_> {
         self.workspace.restore(&settled).map(|()| settled)
     }
 
-    fn start_from_the_checkout(&mut self) -> Result<()> {
-        self.workspace.seed_again()?;
-        self.state.sets.clear();
-        self.state.is_installing = false;
-        self.save()
-    }
-
     fn manifests_differ(&self, a: &TreeId, b: &TreeId) -> Result<bool> {
         Ok(self.workspace.repository().differences(a, b)?.iter().any(|it| is_manifest(&it.path)))
     }
@@ -177,74 +149,6 @@ impl Testbed<'_> {
         let failed = shortfall.clone().map(|shortfall| FailedInstall { lacking, shortfall });
         self.failed_installs.extend(failed);
         Ok(shortfall)
-    }
-
-    /// With the active set's folders as they are now, since an agent may have installed more.
-    fn sets_of(&self, ecosystem: Ecosystem) -> Result<Sets> {
-        let saved = self.state.sets.get(&ecosystem).filter(|sets| sets.active < sets.all.len());
-        let mut sets = saved.cloned().unwrap_or_default();
-        if sets.all.is_empty() {
-            let tree = self.workspace.seeded_for().cloned().map_or_else(|| self.base(), Ok)?;
-            sets.all.push(Set { tree, folders: Vec::new(), excused: Vec::new() });
-        }
-        sets.all[sets.active].folders = ecosystem.folders(&self.workspace);
-        Ok(sets)
-    }
-
-    /// Those of `tree`'s `requirements` that the set at `index` does not meet.
-    fn lacking(
-        &self,
-        ecosystem: Ecosystem,
-        sets: &Sets,
-        index: usize,
-        tree: &TreeId,
-        requirements: &[Requirement],
-    ) -> Result<Vec<Requirement>> {
-        let (set, workspace) = (&sets.all[index], &self.workspace);
-        let top = if index == sets.active {
-            workspace.root.clone()
-        } else {
-            workspace.stored_dependencies(&set_name(ecosystem, index))
-        };
-        let installed = Installed { top, folders: &set.folders };
-        let fits = ecosystem.check(requirements, &installed, workspace)?;
-        let repository = workspace.repository();
-        let is_known = repository.has_tree(&set.tree)?;
-        let unshared = is_known.then(|| differing(repository, tree, &set.tree)).transpose()?;
-        let is_lacking = |(requirement, fit): &(&Requirement, Fit)| match fit {
-            Fit::Met => false,
-            Fit::Unmet => !set.excused.contains(requirement),
-            Fit::Unknown => unshared.as_ref().is_none_or(|it| it.contains(requirement)),
-        };
-        Ok(requirements.iter().zip(fits).filter(is_lacking).map(|it| it.0.clone()).collect())
-    }
-
-    fn switch(&mut self, ecosystem: Ecosystem, sets: &mut Sets, index: usize) -> Result<()> {
-        if index == sets.active {
-            return Ok(());
-        }
-        self.store_active(ecosystem, sets)?;
-        self.activate(ecosystem, sets, index)
-    }
-
-    fn store_active(&mut self, ecosystem: Ecosystem, sets: &Sets) -> Result<()> {
-        self.state.is_installing = true;
-        self.save()?;
-        let folders = &sets.all[sets.active].folders;
-        self.workspace.store_dependencies(folders, &set_name(ecosystem, sets.active))
-    }
-
-    fn activate(&mut self, ecosystem: Ecosystem, sets: &mut Sets, index: usize) -> Result<()> {
-        let folders = &sets.all[index].folders;
-        self.workspace.bring_back_dependencies(folders, &set_name(ecosystem, index))?;
-        self.note_active(ecosystem, sets, index)
-    }
-
-    fn note_active(&mut self, ecosystem: Ecosystem, sets: &mut Sets, index: usize) -> Result<()> {
-        sets.active = index;
-        self.state.sets.insert(ecosystem, sets.clone());
-        self.state.is_installing = false;
-        self.save()
     }
 
     /// Installs what is `lacking` into a copy of the checkout's set, which is the active one.
@@ -316,11 +220,7 @@ impl Testbed<'_> {
     }
 }
 
-fn set_name(ecosystem: Ecosystem, index: usize) -> String {
-    format!("{ecosystem:?}-{index}").to_lowercase()
-}
-
-/// "a, b and 3 more, of package.json".
+/// "what package.json says of a, b and 3 more".
 fn names(requirements: &[Requirement]) -> String {
     let manifests: BTreeSet<_> =
         requirements.iter().map(|it| it.manifest.display().to_string()).collect();

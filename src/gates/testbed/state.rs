@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Testbed;
 use super::ecosystem::Ecosystem;
-use super::install::Sets;
+use super::sets::Sets;
 use crate::error::Result;
 use crate::store::write_atomically;
 use crate::workspace::{TreeId, Workspace};

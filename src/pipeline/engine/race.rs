@@ -54,7 +54,7 @@ impl Engine<'_, '_> {
             return Ok(());
         }
         let mut engine = Engine { no_wait, ..Engine::open(self.kit, self.folder, recorder)? };
-        engine.testbed.workspace.overlook_like(&self.testbed.workspace);
+        engine.testbed.learn_from(&self.testbed)?;
         engine.make_ready(&self.recorder.state().progress.tree)?;
         let finished = loop {
             process::check_interrupt()?;

@@ -12,7 +12,7 @@ use super::{INSTALLER_SETTINGS, has_program, interpreter};
 use crate::error::Result;
 use crate::gates::testbed::commands::{Step, quoted};
 use crate::gates::testbed::ecosystem::Installed;
-use crate::gates::testbed::requirements::{Fit, Requirement, WHOLE};
+use crate::gates::testbed::requirements::{Fit, Requirement, WHOLE, file_name};
 use crate::gates::testbed::versions::is_in_python_range;
 use crate::process::Command;
 use crate::store::write_atomically;
@@ -144,6 +144,7 @@ fn ways_to_install(
     pins: &Path,
     workspace: &Workspace,
 ) -> Result<Vec<Step>> {
+    unlink_programs(environment)?;
     let mut others = versions_in(&sites_of(environment));
     let has_pip = others.contains_key("pip");
     others.retain(|name, _| requirements.iter().all(|it| it.name != *name));
@@ -165,6 +166,18 @@ fn ways_to_install(
     }
     let step = |script| Step::new(script, &workspace.project.prefix).env(INSTALLER_SETTINGS);
     Ok(scripts.into_iter().map(step).collect())
+}
+
+/// Replaces the links to the user's programs with copies, or an installer could write through them.
+fn unlink_programs(environment: &Path) -> Result<()> {
+    for link in paths_in(&environment.join("bin")).filter(|it| it.is_symlink() && it.is_file()) {
+        if !["python", "pypy"].iter().any(|name| file_name(&link).starts_with(name)) {
+            let program = fs_err::canonicalize(&link)?;
+            fs_err::remove_file(&link)?;
+            fs_err::copy(program, link)?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the registry answered, and has no such version. With no network pip lists none.
