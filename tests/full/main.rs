@@ -25,5 +25,6 @@ mod samples;
 mod support;
 mod thorough;
 mod toolchains;
+mod verdicts;
 mod workflows;
 mod workspaces;

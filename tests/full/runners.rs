@@ -198,11 +198,9 @@ fn a_report_that_is_lying_about_is_not_read() {
 }
 
 #[test]
-fn a_suite_that_never_ends_is_a_time_out_and_not_red() {
+fn a_hang_that_the_old_tests_have_too_is_no_baseline() {
     let it = project(&NODE, &[]);
-    let hangs = "exports.add = (a, b) => { while (b); return a; };\n";
-    it.write("calc.js", hangs).configure("limits.timeouts.tester = '15s'");
-    NODE.add_test(&it, "");
-    NODE.fix(&it, "");
-    it.karajan(&["verify"]).exits(1).says("no test fails without the change").says("time out");
+    let hangs = "exports.add = (a, b) => { for (;;); };\n";
+    it.write("calc.js", hangs).configure("limits.timeouts.tester = '3s'");
+    it.run(&[]).exits(3).says("cannot be run before any change").says("[limits.timeouts]");
 }

@@ -48,10 +48,10 @@ fn a_hanging_agent_times_out_and_a_longer_time_out_counts_on_resume() {
 }
 
 #[test]
-fn a_suite_that_never_ends_is_a_time_out_and_not_red() {
+fn a_suite_that_never_ends_with_the_change_is_a_time_out() {
     let it = calculator();
     it.configure("limits.timeouts.tester = '3s'")
-        .script("test-writer", "put tests/test_mul.sh '[ -e src/mul.sh ] || sleep 600'");
+        .script("test-writer", "put tests/test_mul.sh 'sleep 600'");
     it.run(&["--max-iterations", "1"]).exits(1).says("did not run to the end");
     assert_eq!(it.survivors(), [""; 0]);
 }

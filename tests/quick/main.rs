@@ -24,5 +24,6 @@ mod steering;
 #[path = "../support/mod.rs"]
 mod support;
 mod thorough;
+mod verdicts;
 mod verify;
 mod workspaces;
