@@ -99,7 +99,7 @@ fn python_project() -> Sandbox {
     make_virtualenv(&it);
     for (version, method) in [(1, "rjust"), (2, "ljust")] {
         let (name, tag) = (format!("padder-{version}"), "py3-none-any");
-        let put = |path: &str, text: String| drop(it.write(&format!("../{name}/{path}"), text));
+        let put = |path: &str, text: String| it.write(&format!("../{name}/{path}"), text);
         put("padder.py", format!("def pad(s): return s.{method}(3)\n"));
         // Not text, so the worktree's environment links to the user's copy.
         it.write(&format!("../{name}/{name}.data/scripts/pad"), [0xff, version]);

@@ -30,11 +30,13 @@ fn a_version_file_that_the_build_settings_name_comes_along_from_the_start() {
 }
 
 #[test]
-fn code_that_the_bases_tests_miss_comes_along_and_outlasts_a_pause() {
+fn code_that_the_bases_tests_miss_comes_along_and_outlasts_a_pause_and_a_lost_worktree() {
     let it = importing("api_pb2", "from . import types_pb2\n");
     it.write("calc/types_pb2.py", "");
     it.script("test-writer", "echo 'def test_three(): assert add(2, 3) == 5' >>tests/test_calc.py");
     it.script("coder", "exit 75").run(&["--no-wait"]).exits(75);
+    it.karajan(&["resume", "--no-wait"]).exits(75);
+    it.shell("rm -r ~/karajan-workspaces").exits(0);
     it.script("coder", "put calc/sums.py 'def add(a, b): return a + b'");
     it.karajan(&["resume"]).exits(0);
     assert_eq!(it.delivered_paths(), ["calc/sums.py", "tests/test_calc.py"]);

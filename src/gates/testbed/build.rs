@@ -233,7 +233,7 @@ impl Testbed<'_> {
         if let Some(BaseBuild::Succeeded { extension_modules }) = &self.builds.base {
             let lost = extension_modules.iter().find(|module| !modules.contains(module));
             // A `setup.py` whose extension is optional exits 0 after the compiler has failed.
-            let swallowed = lost.and(results.last()).filter(|it| it.outcome.contains("error"));
+            let swallowed = lost.and(results.last()).filter(|it| has_compiler_error(&it.outcome));
             if let Some(failure) = failure.or(swallowed) {
                 return Ok(Some(failure.to_string()));
             }
@@ -242,6 +242,10 @@ impl Testbed<'_> {
         self.builds.active = Some(build);
         Ok(None)
     }
+}
+
+fn has_compiler_error(output: &str) -> bool {
+    ["error:", "failed with exit"].iter().any(|words| output.contains(words))
 }
 
 /// Whether the name says that only a test runner reads the file. A helper beside it may be built.

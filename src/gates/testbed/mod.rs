@@ -5,6 +5,7 @@ mod commands;
 mod ecosystem;
 mod install;
 mod missing;
+mod needs;
 mod node;
 mod notes;
 mod python;
@@ -129,16 +130,6 @@ impl<'c> Testbed<'c> {
     /// them too, to learn which files they write or need.
     pub fn note_by_products(&mut self) -> Result<bool> {
         Ok(self.workspace.overlook_by_products()? || self.state.has_asked_for_files)
-    }
-
-    /// Takes over what the base's tests showed in `other`, since they do not run in this workspace.
-    pub fn learn_from(&mut self, other: &Testbed) -> Result<()> {
-        self.state.needed_packages.clone_from(&other.state.needed_packages);
-        self.state.unmade_output.clone_from(&other.state.unmade_output);
-        if let Some((base, reason)) = other.state.not_installed.get_key_value(&other.base()?) {
-            self.state.not_installed.insert(base.clone(), reason.clone());
-        }
-        self.workspace.overlook_like(&other.workspace)
     }
 
     fn base(&self) -> Result<TreeId> {

@@ -104,19 +104,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_what_concerns_dependencies_counts() {
+    fn only_dependencies_count_in_nodes_manifests() {
         let npm_lock = |own: u8, a: u8| {
             format!(
                 r#"{{"packages": {{"": {{"version": "{own}"}}, "node_modules/a": {{"version": "{a}"}}}}}}"#
             )
         };
-        let uv_lock = |own: u8, a: u8| {
-            format!(
-                "[[package]]\nname='me'\nversion='{own}'\nsource={{editable='.'}}\n\
-                 [[package]]\nname='a'\nversion='{a}'\n"
-            )
-        };
-        for (path, old, harmless, telling) in [
+        assert_tells_apart(&[
             (
                 "package.json",
                 r#"{"version": "1", "dependencies": {"a": "1"}}"#,
@@ -130,6 +124,18 @@ mod tests {
                 "importers:\n  a:\n    specifier: 2\npackages:\n  a@1.0.0:\n    x: y\n",
                 "importers:\n  a:\n    specifier: 1\npackages:\n  a@1.0.1:\n    x: y\n",
             ),
+        ]);
+    }
+
+    #[test]
+    fn only_dependencies_count_in_pythons_manifests() {
+        let uv_lock = |own: u8, a: u8| {
+            format!(
+                "[[package]]\nname='me'\nversion='{own}'\nsource={{editable='.'}}\n\
+                 [[package]]\nname='a'\nversion='{a}'\n"
+            )
+        };
+        assert_tells_apart(&[
             (
                 "pyproject.toml",
                 "[project]\nversion='1'\ndependencies=['a>=1']",
@@ -155,7 +161,12 @@ mod tests {
                 "[metadata]\nversion = 2\n[options]\ninstall_requires = a>=1\nzip_safe = 0\n",
                 "[metadata]\nversion = 1\n[options]\ninstall_requires =\n  a>=2\n",
             ),
-        ] {
+        ]);
+    }
+
+    /// Each case is a manifest's path, its text, a harmless edit of that, and one that counts.
+    fn assert_tells_apart(cases: &[(&str, &str, &str, &str)]) {
+        for &(path, old, harmless, telling) in cases {
             let read = |text| read(Path::new(path), text);
             assert_eq!(read(old), read(harmless), "{path}");
             assert_ne!(read(old), read(telling), "{path}");

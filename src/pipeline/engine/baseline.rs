@@ -14,6 +14,8 @@ use crate::roles::Route;
 use crate::store::Store;
 use crate::workspace::TreeId;
 
+/// What the base's tests need in a workspace, in case the run's is lost.
+pub(super) const NEEDS_FILE: &str = "workspace-needs.json";
 pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --broken-base";
 
 impl Engine<'_, '_> {
@@ -37,6 +39,9 @@ impl Engine<'_, '_> {
         }
         for suite in &measurement.unchecked {
             self.recorder.notice(format!("not checked: {suite}"))?;
+        }
+        if let Some(needs) = self.testbed.needs() {
+            self.folder.write_json(NEEDS_FILE, &needs)?;
         }
         self.save_measurement(base, &measurement)?;
         let project = &self.kit.project.prefix;

@@ -54,6 +54,9 @@ impl<'a, 'w> Engine<'a, 'w> {
         } else {
             self.testbed.workspace.finish_setup(tree)?;
         }
+        if let Some(needs) = self.folder.read_json(super::baseline::NEEDS_FILE)? {
+            self.testbed.provide(needs)?;
+        }
         self.testbed.workspace.detach_at(state.tip().0)
     }
 

@@ -4,6 +4,7 @@
 //! that differ, and theirs stay as they are.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -33,14 +34,14 @@ pub fn check(
     let mut fits = Vec::new();
     for requirement in requirements {
         let folder = environment_of(requirement, installed.folders);
-        if !environments.contains_key(&folder) {
-            let sites = match folder {
+        let versions = match environments.entry(folder) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(versions_in(&match folder {
                 Some(folder) => sites_of(&installed.top.join(folder)),
                 None => interpreters_sites(workspace)?,
-            };
-            environments.insert(folder, versions_in(&sites));
-        }
-        fits.extend(environments.get(&folder).map(|versions| fit(requirement, versions)));
+            })),
+        };
+        fits.push(fit(requirement, versions));
     }
     Ok(fits)
 }

@@ -1,0 +1,49 @@
+//! What the base's tests were seen to need, for a workspace in which they do not run.
+
+use std::collections::BTreeSet;
+use std::path::{Component, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Testbed;
+use crate::error::Result;
+
+/// The ignored files to bring and the packages to build, from the repository's root.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Needs {
+    generated: Vec<PathBuf>,
+    packages: BTreeSet<PathBuf>,
+}
+
+impl Testbed<'_> {
+    /// `None` if a new workspace would find all that it needs by itself.
+    pub fn needs(&self) -> Option<Needs> {
+        self.state.has_asked_for_files.then(|| Needs {
+            generated: self.workspace.generated_files().map(PathBuf::from).collect(),
+            packages: self.state.needed_packages.clone(),
+        })
+    }
+
+    /// For a workspace that replaces a lost one. Call it once that has been set up.
+    pub fn provide(&mut self, Needs { mut generated, mut packages }: Needs) -> Result<()> {
+        // They were read from a file, which may have come with a clone.
+        let is_inside = |it: &PathBuf| it.components().all(|it| matches!(it, Component::Normal(_)));
+        generated.retain(|path| is_inside(path) && self.workspace.repository().is_ignored(path));
+        packages.retain(is_inside);
+        self.state.needed_packages = packages;
+        self.state.has_asked_for_files = true;
+        self.workspace.bring_generated(&generated)?;
+        self.save()
+    }
+
+    /// Takes over all that the base's tests showed in `other`, which is still there.
+    pub fn learn_from(&mut self, other: &Testbed) -> Result<()> {
+        self.state.needed_packages.clone_from(&other.state.needed_packages);
+        self.state.unmade_output.clone_from(&other.state.unmade_output);
+        if let Some((base, reason)) = other.state.not_installed.get_key_value(&other.base()?) {
+            self.state.not_installed.insert(base.clone(), reason.clone());
+        }
+        self.workspace.overlook_like(&other.workspace)
+    }
+}
