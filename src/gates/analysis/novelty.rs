@@ -19,31 +19,31 @@ pub(super) struct Sorted {
 /// How many of a file's like remarks are tried as the old version of an edited line.
 const MOST_TRIED: usize = 50;
 
-/// A way in which a remark can be one that the base had.
+/// How the line of a remark can be that of one which the base had.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Likeness {
-    SameLine,
+    Same,
     /// The line went to another file.
-    MovedLine,
-    EditedLine,
+    Moved,
+    Edited,
 }
 
 /// From the surest match to the loosest, so that a loose one cannot take a sure one's partner.
-const MATCHES: [Likeness; 3] = [Likeness::SameLine, Likeness::MovedLine, Likeness::EditedLine];
+const MATCHES: [Likeness; 3] = [Likeness::Same, Likeness::Moved, Likeness::Edited];
 
 impl Likeness {
     /// What two remarks must share to be alike in this way.
     fn key(self, remark: &Remark) -> (Gist, Option<String>, String) {
-        let file = remark.file.clone().filter(|_| self != Self::MovedLine);
-        let source = if self == Self::EditedLine { "" } else { &remark.source };
+        let file = remark.file.clone().filter(|_| self != Self::Moved);
+        let source = if self == Self::Edited { "" } else { &remark.source };
         (gist(remark), file, source.to_owned())
     }
 
     fn holds(self, old: &Remark, new: &Remark) -> bool {
         match self {
-            Self::SameLine => true,
-            Self::MovedLine => !new.source.is_empty(),
-            Self::EditedLine => is_edit(&old.source, &new.source),
+            Self::Same => true,
+            Self::Moved => !new.source.is_empty(),
+            Self::Edited => is_edit(&old.source, &new.source),
         }
     }
 }
