@@ -45,7 +45,7 @@ class Reporter:
             status = "rerun"
         elif report.failed and report.when not in ("setup", "call", "teardown"):
             # How xdist reports a worker's death.
-            emit("trouble", report.longreprtext, kind="killed")
+            emit("trouble", f"the worker that ran {report.nodeid} died", kind="killed")
         elif report.failed:
             status, message = "failed", message or report.longreprtext
         elif report.skipped:

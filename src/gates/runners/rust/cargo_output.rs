@@ -71,6 +71,11 @@ impl Reader for Output {
                     || line.starts_with("error: doctest failed"));
             binary.was_killed |= line.starts_with("  process didn't exit successfully: ")
                 && line.contains("(signal: ");
+            if binary.transcript.blocks == 0 && line.ends_with("` (never executed)") {
+                let reason =
+                    format!("cargo could not start the program that runs {}", binary.group);
+                self.report.distrust_as(TroubleKind::NotInstalled, reason);
+            }
             binary.transcript.line(line);
             binary.output.push_line(line);
         }
@@ -252,6 +257,15 @@ mod tests {
             outline(&read_in(Tree::new(folder.path(), ""), recording!("cargo-load-errors.txt")));
         found.sort();
         assert_eq!(found, ["load error in tests/new.rs", "syntax error in tests/broken.rs"]);
+    }
+
+    #[test]
+    fn a_missing_rustdoc_is_not_installed() {
+        let whole = str::from_utf8(recording!("cargo.txt")).unwrap();
+        let (tests, rest) = whole.split_once("   Doc-tests ").unwrap();
+        let error = "  could not execute process `rustdoc` (never executed)";
+        let output = format!("{tests}   Doc-tests {}\n{error}", rest.lines().next().unwrap());
+        assert_eq!(read(output.as_bytes()).trouble.unwrap().kind, TroubleKind::NotInstalled);
     }
 
     #[test]
