@@ -3,6 +3,8 @@
 //! These tests read reports, which no command prints, so `src/gates/runners` includes this file
 //! among its unit tests when the feature `outside-tools` is on.
 
+#![allow(clippy::unwrap_used)]
+
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -41,7 +43,8 @@ fn run(command: &str) -> Run<'_> {
 
 #[track_caller]
 fn check(command: &str, files: Files, expected: &str) {
-    assert_eq!(summary(&run(command).report(project(files).path())), expected, "{command}");
+    let report = run(command).report(project(files).path());
+    assert_eq!(summary(&report), expected, "{command}: {report:#?}");
 }
 
 const KINDS: &str = "error Error, missing MissingCode, passes Passed, wrong Assertion";

@@ -88,9 +88,7 @@ impl Run<'_> {
             log: &mut Log::open(scratch.path().join("log"), 1 << 20).unwrap(),
             on_start: &|_| {},
         };
-        let report = suite.run(&site, trial).unwrap();
-        eprintln!("{}", fs_err::read_to_string(scratch.path().join("log")).unwrap());
-        report
+        suite.run(&site, trial).unwrap()
     }
 }
 

@@ -10,7 +10,7 @@ mod shell_tests;
 #[cfg(test)]
 mod tests;
 
-pub use plan::{Part, Plan};
+pub use plan::Plan;
 pub use progress::{Progress, Stop};
 
 use super::shell::{self, Command};
