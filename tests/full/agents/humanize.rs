@@ -66,6 +66,8 @@ fn checkout() -> Sandbox {
     let it = model::sandbox(&[]);
     it.write("../release.tar.gz", fs_err::read(release.join("humanize-4.12.0.tar.gz")).unwrap());
     it.shell("tar --strip-components=1 --no-same-owner -xf ../release.tar.gz").exits(0);
+    // The archive also has compiled translations, which a clone and its installation do not.
+    it.shell("find src -name '*.mo' -delete").exits(0);
     it.commit("Release 4.12.0");
     let paths = format!("{}\n{}\n", dependencies.display(), it.repo.join("src").display());
     fs_err::write(make_virtualenv(&it).join("humanize.pth"), paths).unwrap();
@@ -105,7 +107,7 @@ fn a_fix_of_humanize_reports_exactly_the_tests_that_were_red() {
     let red = ["decimal", "gnu"].map(|case| format!("{TESTS}::test_bytes_are_whole[{case}]"));
     assert_eq!(evidence["red_green"], json!(red));
     assert_eq!(evidence["old_failures"], json!([]));
-    assert!(evidence["generated"].as_array().unwrap().contains(&json!(VERSION_FILE)));
+    assert_eq!(evidence["generated"], json!([VERSION_FILE]));
 
     // The workspace ran what the user's own command runs in the checkout.
     it.karajan(&["apply"]).exits(0);
