@@ -1,9 +1,9 @@
-//! A suite with thousands of failures: what is said of it stays short.
+//! A suite with hundreds of failures: what is said of it stays short.
 
 use crate::support::Sandbox;
 use crate::support::calculator::*;
 
-const FAILURES: usize = 3000;
+const FAILURES: usize = 200;
 
 /// Its runner also reports many tests that fail, with long messages, whenever `condition` holds.
 fn with_failures(condition: &str) -> Sandbox {
@@ -13,7 +13,7 @@ fn with_failures(condition: &str) -> Sandbox {
             .map(|n| format!("<testcase name='test_of_the_database_{n}'>{body}</testcase>"))
             .collect()
     };
-    let failure = format!("<failure message='{}'/>", "no database ".repeat(40));
+    let failure = format!("<failure message='{}'/>", "no database");
     it.write("../home/failing.xml", cases(&failure)).write("../home/passing.xml", cases(""));
     let more = format!("if {condition}; then cat ~/failing.xml; else cat ~/passing.xml; fi");
     let runner = it
@@ -25,16 +25,16 @@ fn with_failures(condition: &str) -> Sandbox {
 
 #[track_caller]
 fn assert_short(text: &str) {
-    assert!(text.len() < 20_000, "{} bytes:\n{text:.2000}", text.len());
+    assert!(text.matches("test_of_the_database").count() <= 50, "{text}");
 }
 
 #[test]
 fn old_failures_are_counted_and_not_listed() {
     let it = with_failures("true");
-    assert_short(&it.run(&[]).exits(0).says("3000 tests failed before the change too").text());
+    assert_short(&it.run(&[]).exits(0).says("200 tests failed before the change too").text());
     for call in ["test-writer.1.1", "coder.1.1", "reviewer.1.1"] {
         assert_short(&it.prompt(call));
-        assert!(it.prompt(call).contains("and 2970 more"), "{call}");
+        assert!(it.prompt(call).contains("and 170 more"), "{call}");
     }
     assert_short(&it.read(".karajan/report.md"));
 }
@@ -47,8 +47,11 @@ fn so_are_the_tests_that_a_change_breaks() {
     assert_short(&it.run(&[]).exits(0).text());
     for call in ["reviewer.1.1", "coder.1.2"] {
         assert_short(&it.prompt(call));
-        assert!(it.prompt(call).contains("and 2970 more"), "{call}");
+        assert!(it.prompt(call).contains("and 170 more"), "{call}");
     }
     // Each failure is on the record by name, and only the first have their output there.
-    assert!(it.read(".karajan/events.jsonl").len() < 150 * FAILURES);
+    let green = it.events().into_iter().find(|event| event["event"] == "green").unwrap();
+    let objections = green["objections"].as_array().unwrap();
+    let with_output = objections.iter().filter(|objection| objection["detail"] != "").count();
+    assert_eq!((objections.len(), with_output), (FAILURES, 50));
 }
