@@ -140,13 +140,12 @@ fn of_standing(standing: &Standing) -> String {
 }
 
 /// That no test passed is nothing to tick off.
-fn of_passed(passed: usize) -> (Mark, String) {
-    let mark = if passed == 0 { Mark::Weak } else { Mark::Good };
-    (mark, format!("{} passed", count(passed, "test")))
+fn mark_for(passed: usize) -> Mark {
+    if passed == 0 { Mark::Weak } else { Mark::Good }
 }
 
 fn of_baseline(passed: usize, failures: &[String]) -> Statement {
-    let (mark, passed) = of_passed(passed);
+    let (mark, passed) = (mark_for(passed), format!("{} passed", count(passed, "test")));
     match failures.len() {
         0 => Statement::new(mark, passed),
         failed => {
@@ -166,7 +165,7 @@ fn of_red(look: &FirstLook) -> Statement {
 }
 
 fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
-    let (mark, passed) = of_passed(evidence.passed);
+    let (mark, passed) = (mark_for(evidence.passed), format!("{} passed", evidence.count_passed()));
     match evidence.proof {
         _ if !objections.is_empty() => {
             Statement::new(Mark::Bad, "not proved").about(objections.iter().map(explained))

@@ -95,3 +95,16 @@ fn a_command_that_stops_writing_its_report_does_not_pass() {
     let it = on_a_branch(&[TEST, CODE, ("run-tests", "#!/bin/sh\n")]);
     it.karajan(&["verify", "--refactor"]).exits(1).says("the tests did not run to the end");
 }
+
+#[test]
+fn an_exit_code_is_not_counted_as_a_test() {
+    let it = Sandbox::new(FILES);
+    it.write("all", "#!/bin/sh -e\nfor file in tests/*.sh; do sh -e $file; done\n");
+    it.write("karajan.toml", "tests.command = './all'\n").commit("Report nothing");
+    it.write(TEST.0, TEST.1).write(CODE.0, CODE.1);
+    it.karajan(&["verify"])
+        .exits(0)
+        .says("1 test command went from red to green")
+        .says("1 test command passed")
+        .never_says("1 test passed");
+}

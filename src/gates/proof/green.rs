@@ -5,7 +5,7 @@ use super::{Fault, Prover};
 use crate::error::Result;
 use crate::gates::change::File;
 use crate::gates::runners::{Status, TroubleKind};
-use crate::gates::testing::{Results, subject_of};
+use crate::gates::testing::{Results, is_opaque, subject_of};
 
 impl Prover<'_, '_> {
     pub(super) fn check_green(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
@@ -18,6 +18,8 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         self.evidence().passed = after.with(Status::Passed).count();
+        let commands = after.with(Status::Passed).filter(|it| is_opaque(self.lab.tests.suites, it));
+        self.evidence().passed_commands = commands.map(|case| case.id.clone()).collect();
         after.load_errors().for_each(|it| self.note_old_failure(subject_of(it), || it.cause()));
         self.check_failures(after, lineage)?;
         // A crash can hide the tests after it, which are then not missing by anyone's design.

@@ -53,14 +53,7 @@ impl Evidence {
         if self.proof == Some(Proof::NotNeeded) {
             all.push(Statement::new(Mark::Note, "no source changed, so red was not needed"));
         }
-        all.extend(list(Mark::Good, &self.red_green, "test", "went from red to green"));
-        all.push(match self.passed {
-            0 => weak("no test was seen to pass on the delivered tree".into()),
-            passed => Statement::new(
-                Mark::Good,
-                format!("{} passed on the delivered tree", count(passed, "test")),
-            ),
-        });
+        all.extend(self.successes());
         all.extend(self.exceptions());
         all.extend(self.caveats.iter().map(|why| weak(format!("the proof is weaker: {why}"))));
         all.extend(self.probes());
@@ -68,6 +61,34 @@ impl Evidence {
         let brought = "that git ignores came from your checkout, for the tests";
         all.extend(list(Mark::Note, &self.generated, "file", brought));
         all
+    }
+
+    /// What was red and what passed. An exit code does not say how many tests ran, or that any did.
+    fn successes(&self) -> Vec<Statement> {
+        let (red_commands, red_tests): (Vec<_>, Vec<_>) =
+            self.red_green.iter().cloned().partition(|id| self.passed_commands.contains(id));
+        let mut all =
+            Vec::from_iter(list(Mark::Good, &red_tests, "test", "went from red to green"));
+        all.extend(list(Mark::Good, &red_commands, "test command", "went from red to green"));
+        if self.passed == 0 {
+            all.push(Statement::new(Mark::Weak, "no test was seen to pass on the delivered tree"));
+        } else {
+            let text = format!("{} passed on the delivered tree", self.count_passed());
+            all.push(Statement::new(Mark::Good, text));
+        }
+        all
+    }
+
+    /// "2 tests", "1 test command", or both.
+    pub fn count_passed(&self) -> String {
+        let commands = self.passed_commands.len();
+        match (self.passed.saturating_sub(commands), commands) {
+            (tests, 0) => count(tests, "test"),
+            (0, _) => count(commands, "test command"),
+            (tests, _) => {
+                format!("{} and {}", count(tests, "test"), count(commands, "test command"))
+            }
+        }
     }
 
     /// The tests that count for less than the others, and the rules that were let pass.

@@ -32,6 +32,8 @@ pub struct Evidence {
     /// The tests that went from red to green.
     pub red_green: Vec<String>,
     pub passed: usize,
+    /// Those of the passed that are whole commands, known only by their exit code.
+    pub passed_commands: Vec<String>,
     /// They failed before the change too.
     pub old_failures: Vec<String>,
     /// Why the first of those fail, in one line each.
@@ -65,6 +67,7 @@ impl Evidence {
         self.red_green.retain(|test| !given_up.contains(test.as_str()));
         self.proof = self.proof.max(later.proof);
         self.passed = later.passed;
+        merge(&mut self.passed_commands, later.passed_commands);
         self.old_failures = later.old_failures;
         self.old_failure_causes = later.old_failure_causes;
         merge(&mut self.renamed, later.renamed);

@@ -33,6 +33,7 @@ mirror! {
         waivers: Vec<String>,
         red_green: Vec<String>,
         passed: usize,
+        passed_commands: Vec<String>,
         old_failures: Vec<String>,
         old_failure_causes: BTreeMap<String, String>,
         flaky: Vec<String>,
