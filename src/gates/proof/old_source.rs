@@ -14,7 +14,7 @@ use super::words::{has_phrase, words};
 use crate::error::Result;
 use crate::gates::change::{Change, Edit, File, Kind};
 use crate::gates::runners::{LoadError, TroubleKind, file_name};
-use crate::gates::testing::{Results, TestRequest};
+use crate::gates::testing::{Results, TestRequest, is_about};
 use crate::workspace::TreeId;
 
 const MOST_ROUNDS: usize = 5;
@@ -93,9 +93,8 @@ impl<'a> OldSourceRuns<'a> {
         let (manifests, tests): (Vec<&File>, Vec<&File>) =
             self.candidates().into_iter().partition(|file| file.kind == Kind::Manifest);
         let errors = self.new_load_errors(results);
-        let failing: HashSet<&str> = errors.iter().filter_map(|it| it.file.as_deref()).collect();
         let mut culprits = tests.clone();
-        culprits.retain(|file| failing.contains(file.path.as_str()));
+        culprits.retain(|file| errors.iter().any(|error| is_about(error, &file.path)));
         if culprits.is_empty() {
             let messages = errors.iter().map(|error| error.message.as_str());
             let output: Vec<&str> = messages.chain(self_exited_output(results)).collect();

@@ -13,7 +13,9 @@ use crate::error::Result;
 use crate::gates::change::{Change, File, Kind};
 use crate::gates::runners::{Case, FailureKind, Status};
 use crate::gates::syntax::Syntax;
-use crate::gates::testing::{Results, Sighting, TestOutcome, TestRequest, files_of, is_opaque};
+use crate::gates::testing::{
+    Results, Sighting, TestOutcome, TestRequest, files_of, is_about, is_opaque,
+};
 use crate::workspace::TreeId;
 
 /// The way in which a test failed on the old source.
@@ -294,7 +296,7 @@ impl OldSourceRuns<'_> {
                 TestOutcome::DidNotLoad(_) => return OnOldSource::Red(Red::MissingCode),
                 TestOutcome::NotRun(_) => {}
             }
-            if round.results.load_errors().any(|it| it.file.as_deref().is_some_and(is_home)) {
+            if round.results.load_errors().any(|it| home.is_some_and(|home| is_about(it, home))) {
                 return OnOldSource::Red(Red::MissingCode);
             }
             if round.culprits.iter().any(|file| is_home(&file.path)) {

@@ -46,9 +46,14 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
     fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)> {
         let (workspace, on_activity) = (&self.testbed.workspace, self.monitor.on_activity);
         let is_shared = self.testbed.config.tests.parallel && !order.is_alone;
-        let on_wait = || on_activity("waiting for the tests of another run");
-        let _turn = workspace.repository().wait_for_turn(is_shared, on_wait)?;
-        on_activity(&self.activity);
+        let mut has_waited = false;
+        let _turn = workspace.repository().wait_for_turn(is_shared, || {
+            has_waited = true;
+            on_activity("waiting for the tests of another run");
+        })?;
+        if has_waited {
+            on_activity(&self.activity);
+        }
         let start = Instant::now();
         let trial = Trial {
             selection: order.files.map_or(Selection::All, Selection::Files),

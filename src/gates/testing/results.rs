@@ -116,7 +116,9 @@ impl Results {
         let mut reports = self.runs.iter().filter(|run| run.could_have(case)).map(|it| &it.report);
         let mut errors = reports.clone().flat_map(|report| &report.load_errors).peekable();
         let has_errors = errors.peek().is_some();
-        if let Some(error) = errors.find(|error| error.file.is_some() && error.file == case.file) {
+        if let Some(error) =
+            errors.find(|it| case.file.as_ref().is_some_and(|file| is_about(it, file)))
+        {
             return TestOutcome::DidNotLoad(error);
         }
         TestOutcome::NotRun(match reports.find_map(|report| report.trouble.as_ref()) {
@@ -181,6 +183,12 @@ fn group_prefix(suite: &Suite) -> String {
 /// Whether the case stands for a whole suite that gives only an exit code.
 pub fn is_opaque(suites: &[Suite], case: &Case) -> bool {
     suites.iter().any(|it| !it.is_per_test() && case.group.starts_with(&group_prefix(it)))
+}
+
+/// Whether the error is of this file, or of the package that is its folder.
+pub fn is_about(error: &LoadError, file: &str) -> bool {
+    let folder = file.rsplit_once('/').map(|(folder, _)| folder);
+    error.file.as_deref().is_some_and(|named| named == file || Some(named) == folder)
 }
 
 pub fn subject_of(error: &LoadError) -> String {
