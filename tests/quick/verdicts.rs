@@ -122,3 +122,13 @@ fn an_old_failure_is_named_with_its_cause() {
     add_mul(&it);
     it.karajan(&["verify"]).exits(0).says("tests/test_db.sh").says("the database is down");
 }
+
+#[test]
+fn a_rejected_run_in_place_leaves_no_build_of_its_code() {
+    let it = calculator();
+    it.write(".gitignore", "built\n").write("built/notes", "mine");
+    it.configure("workspace.build = 'cat src/*.sh >built/all'").script("coder", WRITES_WRONG_CODE);
+    it.run(&["--in-place", "--max-iterations", "1"]).exits(1);
+    assert_eq!(it.read("built/all"), it.read("src/add.sh"));
+    assert_eq!(it.read("built/notes"), "mine");
+}

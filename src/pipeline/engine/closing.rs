@@ -1,7 +1,9 @@
 //! What becomes of the files when a run stops.
 
 use super::Engine;
+use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
+use crate::gates::testbed::Monitor;
 use crate::pipeline::State;
 use crate::pipeline::event::{Ending, Outcome};
 
@@ -29,6 +31,13 @@ impl Engine<'_, '_> {
             ending = Ending::of(&error);
         }
         ending
+    }
+
+    /// The checkout's ignored build output is that of the last attempt, which the user does not get.
+    pub(super) fn rebuild_checkout(&mut self, state: &State) -> Result<()> {
+        let log = self.log(Role::Tester, "log")?;
+        let mut monitor = Monitor { log, on_start: &|_| {}, on_activity: &|_| {} };
+        self.testbed.prepare(&state.start.base_tree, &mut monitor).map(drop)
     }
 
     fn hand_back(&self, outcome: Outcome, state: &State) -> Result<()> {

@@ -83,6 +83,9 @@ impl Engine<'_, '_> {
                     continue;
                 }
             };
+            if ending.state == Outcome::Rejected && state.start.place.in_place {
+                self.rebuild_checkout(state)?;
+            }
             return self.history(state).move_branch().map(|()| ending);
         }
     }
