@@ -126,6 +126,9 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
         Fault::Setup => vec![Remedy::key("workspace.setup", "if they are installed another way")],
         Fault::Build => vec![Remedy::key("workspace.build", "if it is built another way"), copy()],
         Fault::Check => vec![Remedy::key("tests.command", "if only the tests are to run")],
+        Fault::AssertsNothing if config.tests.waivers => {
+            vec![Remedy::flag("--refactor", "if the new code has no behaviour to test")]
+        }
         Fault::NoChange | Fault::Flaky | Fault::AssertsNothing => Vec::new(),
     }
 }

@@ -202,3 +202,50 @@ fn a_mutant_on_which_the_tests_time_out_is_not_caught() {
     it.script("coder", &format!("put price.py '{code}'"));
     it.run(&["--thorough"]).exits(0).says("they timed out on");
 }
+
+#[test]
+fn only_the_test_that_makes_the_runner_exit_is_red() {
+    let source = "import os\ndef size(text):\n    return len(text) if text else os._exit(3)\n";
+    let test =
+        |name, text: &str| format!("def test_{name}(): assert size('{text}') == {}\n", text.len());
+    let tests = "from text import size\n".to_owned() + &test("one", "a");
+    let it = python(&[("text.py", source), ("test_text.py", &tests)]);
+    it.write("text.py", source.replace("os._exit(3)", "0"));
+    it.write(
+        "test_text.py",
+        tests + &test("before", "ab") + &test("empty", "") + &test("after", "abc"),
+    );
+    assert_eq!(evidence(&it)["red_green"], json!(["test_text.py::test_empty"]));
+}
+
+#[test]
+fn a_test_that_node_cancels_behind_another_is_not_red() {
+    let head = "const { test } = require('node:test');\nconst fee = require('../shop');\n";
+    let it = project(
+        &[],
+        &[
+            ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+            ("shop.js", "module.exports = (n) => n * 2;\n"),
+            ("test/old.test.js", &format!("{head}test('old', () => fee(0));\n")),
+        ],
+    );
+    let tests = "test('waits', () => new Promise((done) => { if (fee(2) === 6) done(); }));\n\
+                 test('later', () => require('node:assert').equal(fee(0), 0));\n";
+    it.write("shop.js", "module.exports = (n) => n * 3;\n")
+        .write("test/new.test.js", [head, tests].concat());
+    assert_eq!(evidence(&it)["red_green"], json!(["waits"]));
+}
+
+#[test]
+fn a_rename_hides_no_weakened_test() {
+    let tests = "import calc\ndef test_sum():\n    assert calc.add(1, 2) == 3\n";
+    let old_tests = [tests, "    assert calc.add(-1, -1) == -2\n"].concat();
+    let it =
+        python(&[("calc.py", "def add(a, b):\n    return a + b\n"), ("test_calc.py", &old_tests)]);
+    it.write("calc.py", "def plus(a, b):\n    return abs(a + b)\n");
+    it.write("test_calc.py", tests.replace("add", "plus"));
+    it.karajan(&["verify"]).exits(1).says("test_sum was weakened");
+    // A new expectation is red under either name.
+    it.write("test_calc.py", old_tests.replace("add", "plus").replace("-2", "2"));
+    assert_eq!(evidence(&it)["red_green"], json!(["test_calc.py::test_sum"]));
+}

@@ -20,6 +20,11 @@ impl Renames {
         self.0.is_empty()
     }
 
+    /// The renames that undo these.
+    pub fn reversed(&self) -> Self {
+        Self(self.0.iter().map(|(old, new)| (new.clone(), old.clone())).collect())
+    }
+
     /// The text with the new names in place of the old, where they stand as whole words.
     pub fn apply(&self, text: &str) -> String {
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_';

@@ -2,7 +2,7 @@
 
 use super::Lab;
 use crate::error::Result;
-use crate::gates::change::{Change, File, Kind, Version};
+use crate::gates::change::{Change, File, Kind, Renames, Version};
 use crate::gates::runners::Case;
 use crate::gates::syntax::{Language, Syntax, TestItem};
 use crate::text;
@@ -24,6 +24,33 @@ pub(super) fn changed_tests_on(
         }
     }
     lab.edit_tree(base, &edits)
+}
+
+/// The old test side of `change`, with these renames made in it, on the source of `tree`.
+pub(super) fn old_tests_on(
+    lab: &Lab,
+    tree: &TreeId,
+    change: &Change,
+    renames: &Renames,
+) -> Result<TreeId> {
+    let tree = lab.edit_tree(tree, &change.underlay(lab.repository)?)?;
+    with_renames(lab, &tree, change, renames)
+}
+
+/// `tree` with these renames made in the files whose tests the change edits.
+pub(super) fn with_renames(
+    lab: &Lab,
+    tree: &TreeId,
+    change: &Change,
+    renames: &Renames,
+) -> Result<TreeId> {
+    let mut edits = Vec::new();
+    for file in change.files.iter().filter(|file| !renames.is_empty() && file.changes_tests()) {
+        if let Some(bytes) = lab.repository.file_in(tree, &file.path)? {
+            edits.push(file.rewrite(lab.repository, &renames.apply(&text::decode(&bytes)))?);
+        }
+    }
+    lab.edit_tree(tree, &edits)
 }
 
 /// `tree` without the tests of the changed files for which `is_unwanted` holds. A new file that

@@ -5,34 +5,19 @@ use std::collections::HashSet;
 
 use super::lineage::Lineage;
 use super::mutation::Doubt;
+use super::old_outcome::{OnOldSource, Red, explain_no_red, how_it_failed};
 use super::old_source::OldSourceRuns;
 use super::overlay::changed_tests_on;
 use super::words::words;
 use super::{Fault, Proof, Prover};
 use crate::error::Result;
 use crate::gates::change::{Change, File, Kind};
-use crate::gates::runners::{Case, FailureKind, Status};
+use crate::gates::runners::{Case, Status, TroubleKind};
 use crate::gates::syntax::Syntax;
 use crate::gates::testing::{
-    Results, Sighting, TestOutcome, TestRequest, files_of, is_about, is_opaque,
+    Results, Sighting, TestOutcome, TestRequest, files_of, is_opaque, key,
 };
 use crate::workspace::TreeId;
-
-/// The way in which a test failed on the old source.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Red {
-    WrongResult,
-    /// It shows that code was missing, and not that the test checks what that code does.
-    MissingCode,
-}
-
-/// What the runs on the old source show about one test.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum OnOldSource {
-    Red(Red),
-    NotRed,
-    Unknown,
-}
 
 type RedTests<'r> = Vec<(&'r Case, Red)>;
 
@@ -123,13 +108,43 @@ impl Prover<'_, '_> {
             return Ok((Vec::new(), None));
         };
         self.object_to_new_skips(&first.results, after);
-        let (mut red, mut unknown) = (Vec::new(), Vec::new());
-        for (&case, seen) in own.iter().zip(judge(&runs)) {
+        let mut seen = judge(&runs);
+        let exited = own.iter().zip(&homes).filter(|(case, home)| {
+            runs.exited_in(case, **home) && lineage.new_item(case).is_some()
+        });
+        let exited: Vec<&Case> = exited.map(|(case, _)| *case).collect();
+        let stop = (overlay, TroubleKind::Unexplained);
+        let mut red = Vec::new();
+        if let Some(found) = self.find_stops(stop, files, &exited, after, lineage)? {
+            let exited: HashSet<_> = exited.iter().map(|case| key(case)).collect();
+            let tried = own.iter().zip(&mut seen).filter(|(case, _)| exited.contains(&key(case)));
+            tried.for_each(|(_, seen)| *seen = OnOldSource::NotRed);
+            red = found;
+        }
+        let unknown = self.sort_out(own.iter().copied().zip(seen), overlay, lineage, &mut red)?;
+        if last.results.timed_out() {
+            let stop = (&last.tree, TroubleKind::TimedOut);
+            red.extend(self.find_stops(stop, files, &unknown, after, lineage)?.unwrap_or_default());
+        }
+        Ok((red, own.iter().find_map(|case| explain_no_red(case, &first.results))))
+    }
+
+    /// Adds to `red` with what else the run knows, and returns the tests that are still unknown.
+    fn sort_out<'r>(
+        &mut self,
+        tests: impl Iterator<Item = (&'r Case, OnOldSource)>,
+        overlay: &TreeId,
+        lineage: &Lineage,
+        red: &mut RedTests<'r>,
+    ) -> Result<Vec<&'r Case>> {
+        let mut unknown = Vec::new();
+        for (case, seen) in tests {
+            let has_passed = self.lab.tests.sightings.has_passed(case, overlay);
             match seen {
                 // It passed on this very tree in an earlier attempt.
-                OnOldSource::Red(_) if self.lab.tests.sightings.has_passed(case, overlay) => {}
+                OnOldSource::Red(_) if has_passed => {}
                 OnOldSource::Red(how) => red.push((case, how)),
-                OnOldSource::NotRed if self.stood_red(case, overlay)? => {
+                OnOldSource::NotRed if has_passed && self.stood_red(case, overlay)? => {
                     red.push((case, Red::WrongResult));
                 }
                 OnOldSource::NotRed => {}
@@ -139,11 +154,7 @@ impl Prover<'_, '_> {
                 OnOldSource::Unknown => unknown.push(case),
             }
         }
-        if last.results.timed_out() {
-            red.extend(self.find_hangs(&last.tree, files, &unknown, after, lineage)?);
-        }
-        let why = unknown.first().map(|case| explain_unknown(case, &first.results));
-        Ok((red, why))
+        Ok(unknown)
     }
 
     fn object_to_new_skips(&mut self, on_old_source: &Results, after: &Results) {
@@ -280,59 +291,4 @@ impl Prover<'_, '_> {
         let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
         tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(Doubt::NamesNewCode)
     }
-}
-
-impl OldSourceRuns<'_> {
-    /// `home` is the file that the test is in, if that is known.
-    fn judge(&self, case: &Case, home: Option<&str>, is_opaque: bool) -> OnOldSource {
-        let mut lacks_helper = false;
-        for round in &self.rounds {
-            let is_home = |path: &str| Some(path) == home;
-            match round.results.outcome_of(case) {
-                TestOutcome::Passed | TestOutcome::Skipped => return OnOldSource::NotRed,
-                TestOutcome::Failed(failed) => {
-                    return OnOldSource::Red(how_it_failed(failed, is_opaque || lacks_helper));
-                }
-                TestOutcome::DidNotLoad(_) => return OnOldSource::Red(Red::MissingCode),
-                TestOutcome::NotRun(_) => {}
-            }
-            if round.results.load_errors().any(|it| home.is_some_and(|home| is_about(it, home))) {
-                return OnOldSource::Red(Red::MissingCode);
-            }
-            if round.culprits.iter().any(|file| is_home(&file.path)) {
-                return self.red_if(self.ends_cleanly());
-            }
-            lacks_helper |= round.culprits.iter().any(|file| is_helper(file));
-        }
-        // The runner names no file, and the test went when the culprits did.
-        let lost_tests =
-            self.rounds.iter().flat_map(|it| &it.culprits).any(|it| it.changes_tests());
-        self.red_if(home.is_none() && lost_tests && self.ends_cleanly())
-    }
-
-    fn red_if(&self, is_shown: bool) -> OnOldSource {
-        if is_shown { OnOldSource::Red(Red::MissingCode) } else { OnOldSource::Unknown }
-    }
-}
-
-/// A file of the test side with no test in it, or with tests that cannot be told.
-fn is_helper(file: &File) -> bool {
-    file.new.as_ref().is_none_or(|version| version.tests().is_empty())
-}
-
-pub(super) fn how_it_failed(failed: &Case, is_unclear: bool) -> Red {
-    match failed.failure_kind() {
-        _ if is_unclear => Red::MissingCode,
-        FailureKind::MissingCode | FailureKind::NotImplemented => Red::MissingCode,
-        FailureKind::Assertion | FailureKind::Error | FailureKind::Unknown => Red::WrongResult,
-    }
-}
-
-fn explain_unknown(case: &Case, on_old_source: &Results) -> String {
-    let cause = match (on_old_source.trouble(), on_old_source.load_errors().next()) {
-        (Some(trouble), _) => format!("There, {}", trouble.message),
-        (None, Some(error)) => format!("Other code does not load there: {}", error.cause()),
-        (None, None) => "The runner does not find it there.".to_owned(),
-    };
-    format!("{} did not run on the old source, so it was not seen to fail. {cause}", case.id)
 }

@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Prover;
 use super::lineage::Lineage;
+use super::overlay::old_tests_on;
 use crate::error::Result;
-use crate::gates::change::{File, Renames};
+use crate::gates::change::File;
 use crate::gates::runners::Case;
 use crate::gates::syntax::TestItem;
 use crate::gates::testing::{TestRequest, files_of};
-use crate::text;
-use crate::workspace::TreeId;
 
 /// The share of an old test's words, in percent, that its successors must have between them.
 const LEAST_SHARE: usize = 80;
@@ -53,7 +52,7 @@ impl Prover<'_, '_> {
         if candidates.is_empty() {
             return Ok(gone);
         }
-        let tree = self.old_tests_with(&renames)?;
+        let tree = old_tests_on(self.lab, self.claim.tree, self.change, &renames)?;
         let files = files_of(candidates.iter().flat_map(|(test, _)| test.cases.iter().copied()));
         let request = TestRequest::new("the renamed tests as they were, on the new source", &tree);
         let results =
@@ -71,20 +70,6 @@ impl Prover<'_, '_> {
         }
         gone.retain(|case| !kept.contains(&(case.group.clone(), case.id.clone())));
         Ok(gone)
-    }
-
-    /// The new source with the old test side, in which the change's own renames are made.
-    fn old_tests_with(&self, renames: &Renames) -> Result<TreeId> {
-        let repository = self.lab.repository;
-        let tree = self.lab.edit_tree(self.claim.tree, &self.change.underlay(repository)?)?;
-        let mut edits = Vec::new();
-        for file in self.change.files.iter().filter(|it| it.changes_tests() && !renames.is_empty())
-        {
-            if let Some(bytes) = repository.file_in(&tree, &file.path)? {
-                edits.push(file.rewrite(repository, &renames.apply(&text::decode(&bytes)))?);
-            }
-        }
-        self.lab.edit_tree(&tree, &edits)
     }
 }
 

@@ -30,7 +30,10 @@ impl Prover<'_, '_> {
             self.check_text_of_old_tests(after)?;
             (self.claim.tree.clone(), Rc::clone(after))
         };
-        self.object_to_everything(&before, "As the base has it, with the new source: ");
+        self.object_to_everything(
+            &before,
+            "The base's own tests must pass on the new source, or be retired with --retire.\n",
+        );
         if self.holds() {
             self.check_green_against(&start, &before, after)?;
         }

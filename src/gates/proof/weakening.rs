@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::lineage::{Heir, Lineage};
-use super::overlay::{changed_tests_on, edits_shared_test_side, without_tests};
+use super::overlay::{
+    changed_tests_on, edits_shared_test_side, old_tests_on, with_renames, without_tests,
+};
 use super::{Fault, Prover};
 use crate::error::Result;
-use crate::gates::change::{File, Kind};
+use crate::gates::change::{File, Kind, Renames};
 use crate::gates::runners::{Case, Status};
 use crate::gates::syntax::{Syntax, TestItem};
 use crate::gates::testing::{Results, TestOutcome, TestRequest, files_of};
@@ -42,8 +44,9 @@ impl Prover<'_, '_> {
         if suspects.is_empty() {
             return Ok(());
         }
-        let (before, edits) = (self.claim.before, self.change.underlay(self.lab.repository)?);
-        let underlay = self.lab.edit_tree(self.claim.tree, &edits)?;
+        // A test that fails only for want of a new name would hide whatever else its edit did.
+        let (before, renames) = (self.claim.before, self.change.renames());
+        let underlay = old_tests_on(self.lab, self.claim.tree, self.change, &renames)?;
         let files = files_of(suspects.iter().map(|(heir, _)| heir.old));
         let request = TestRequest::new("the old tests on the new source", &underlay);
         let old_versions =
@@ -57,7 +60,7 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         let new: Vec<&Case> = suspects.iter().map(|(_, new)| *new).collect();
-        let new_versions = self.on_old_source(&new, after, lineage)?;
+        let new_versions = self.on_old_source(&new, &renames.reversed(), after, lineage)?;
         let weakened = self.weakened(suspects, lineage, &old_versions, &new_versions)?;
         for case in self.failing_again(&underlay, before, weakened)? {
             let detail =
@@ -71,12 +74,14 @@ impl Prover<'_, '_> {
     fn on_old_source(
         &mut self,
         cases: &[&Case],
+        old_names: &Renames,
         after: &Results,
         lineage: &Lineage,
     ) -> Result<Rc<Results>> {
         let files = files_of(cases.iter().copied());
         let run = |this: &mut Self, tree: &TreeId| {
-            let request = TestRequest::new("the edited tests on the old source", tree);
+            let tree = with_renames(this.lab, tree, this.change, old_names)?;
+            let request = TestRequest::new("the edited tests on the old source", &tree);
             this.lab
                 .tests
                 .run(request.files(files.as_deref()).with_ids_of(after).with_measured_limit())
@@ -196,9 +201,9 @@ impl Prover<'_, '_> {
             ))
         });
         let Some((file, text)) = spliced else { return Ok(Fares::Unknown) };
-        let tree = match donor_side {
-            Side::New => self.claim.start,
-            Side::Old => self.claim.tree,
+        let (tree, text) = match donor_side {
+            Side::New => (self.claim.start, self.change.renames().reversed().apply(&text)),
+            Side::Old => (self.claim.tree, self.change.renames().apply(&text)),
         };
         let tree = self.lab.edit_tree(tree, &[file.rewrite(self.lab.repository, &text)?])?;
         let what = format!("the other version of {}", case.id);

@@ -15,17 +15,12 @@ pub fn pair_changing_ids(old: &[&Case], new: &[&Case]) -> Vec<(usize, usize)> {
         new: new.iter().copied().enumerate().collect(),
         pairs: Vec::new(),
     };
+    pairing.match_in_order(|case| Some(case.name.clone()));
     pairing.match_by(|case| Some(format!("{}\n{}", case.name, shape_of(&case.id))));
     pairing.match_by(|case| Some(case.name.clone()));
     pairing.match_by(|case| Some(shape_of(&case.id)));
-    let mut surplus: HashMap<&str, isize> = HashMap::new();
-    for (cases, sign) in [(&pairing.old, 1), (&pairing.new, -1)] {
-        cases.iter().for_each(|(_, case)| *surplus.entry(&case.group).or_default() += sign);
-    }
     // Without a file, a group may be a whole suite, in which a place means nothing.
-    pairing.match_by(|case| {
-        (case.file.is_some() && surplus.get(case.group.as_str()) == Some(&0)).then(String::new)
-    });
+    pairing.match_in_order(|case| case.file.as_ref().map(|_| String::new()));
     pairing.pairs
 }
 
@@ -45,6 +40,16 @@ struct Pairing<'a> {
 }
 
 impl Pairing<'_> {
+    /// Matches the cases that are alike only where both runs have as many of them.
+    fn match_in_order(&mut self, likeness: impl Fn(&Case) -> Option<String>) {
+        let key = |case: &Case| (case.group.clone(), likeness(case));
+        let mut surplus: HashMap<_, isize> = HashMap::new();
+        for (cases, sign) in [(&self.old, 1), (&self.new, -1)] {
+            cases.iter().for_each(|(_, case)| *surplus.entry(key(case)).or_default() += sign);
+        }
+        self.match_by(|case| likeness(case).filter(|_| surplus.get(&key(case)) == Some(&0)));
+    }
+
     fn match_by(&mut self, likeness: impl Fn(&Case) -> Option<String>) {
         let key = |case: &Case| Some((case.group.clone(), case.file.clone(), likeness(case)?));
         let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
@@ -80,6 +85,18 @@ mod tests {
         assert_eq!(pairs(&["fee at 12:00:01Z"], &["tax", "fee at 12:00:07Z"]), [(0, 1)]);
         assert_eq!(
             pairs(&["greets Ann", "bills Bo"], &["greets Cy", "bills Di"]),
+            [(0, 0), (1, 1)]
+        );
+    }
+
+    #[test]
+    fn the_cases_of_one_function_keep_their_order_whatever_their_ids_look_like() {
+        let case =
+            |id: &str| Case { id: id.into(), ..Case::new("f", Some("a.py"), Status::Passed, "") };
+        let (old, new) =
+            ([case("f[abcd-1]"), case("f[a1cd-2]")], [case("f[b2cd-1]"), case("f[abcd-2]")]);
+        assert_eq!(
+            pair_changing_ids(&Vec::from_iter(&old), &Vec::from_iter(&new)),
             [(0, 0), (1, 1)]
         );
     }

@@ -7,6 +7,8 @@ const { fileURLToPath } = require("node:url");
 const { describeError, emit, emitCase } = require("./events.cjs");
 
 const KEPT_OUTPUT = 8000;
+/** The files in which a test never settled. Node cancels the tests after it with the same error. */
+const stalled = new Set();
 
 /**
  * @typedef {{ cause?: unknown, failureType?: string, signal?: string }} Failure
@@ -55,6 +57,8 @@ function report(data, titles, output) {
   if (data.nesting === 0 && resolve(data.name) === file) {
     // A file stands in for its tests when it has none, or when its process failed.
     if (error) reportFile(file, error, output || message);
+  } else if (stalled.has(file) && error?.failureType === "cancelledByParent") {
+    // It never started, so it has no result.
   } else if (data.details?.type === "suite") {
     if (!error || error.failureType === "subtestsFailed") return;
     if (error.failureType === "testCodeFailure") emit("load_error", { file, message });
@@ -62,6 +66,7 @@ function report(data, titles, output) {
   } else if ([data.skip, data.todo, data.expectFailure].some((mark) => mark || mark === "")) {
     emitCase(titles, file, "skipped");
   } else {
+    if (message.includes("Promise resolution is still pending")) stalled.add(file);
     emitCase(titles, file, error ? "failed" : "passed", message);
   }
 }

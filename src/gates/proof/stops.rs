@@ -1,14 +1,15 @@
-//! A test that never ends on the old source is red, once it is shown to be that test which hangs.
+//! A test that hangs on the old source, or makes the runner exit, is red once it is shown to be
+//! that test which does it. The tests behind it are run without it.
 
 use super::Prover;
 use super::lineage::Lineage;
+use super::old_outcome::{Red, how_it_failed};
 use super::overlay::without_tests;
-use super::red::{Red, how_it_failed};
 use crate::error::Result;
 use crate::gates::change::File;
 use crate::gates::runners::{Case, TroubleKind};
 use crate::gates::syntax::TestItem;
-use crate::gates::testing::{NotRun, Results, TestOutcome, TestRequest, is_opaque};
+use crate::gates::testing::{Results, TestOutcome, TestRequest, is_opaque};
 use crate::workspace::TreeId;
 
 /// Each may cost a whole time limit.
@@ -22,18 +23,19 @@ struct Suspect<'r, 'l> {
 }
 
 impl Prover<'_, '_> {
-    /// `unknown` are the change's tests that had no result when the run on `overlay` timed out.
-    pub(super) fn find_hangs<'r>(
+    /// `unknown` are the change's tests that had no result when the run on `overlay` was `stopped`.
+    /// Returns those of them that are red, or `None` if it stops without them too.
+    pub(super) fn find_stops<'r>(
         &mut self,
-        overlay: &TreeId,
+        (overlay, stopped): (&TreeId, TroubleKind),
         files: Option<&[String]>,
         unknown: &[&'r Case],
         after: &Results,
         lineage: &Lineage,
-    ) -> Result<Vec<(&'r Case, Red)>> {
-        let suspects = self.suspects_of_a_hang(unknown, lineage);
+    ) -> Result<Option<Vec<(&'r Case, Red)>>> {
+        let suspects = suspects_among(unknown, lineage);
         if suspects.is_empty() || !self.ends_without_new_tests(overlay, files)? {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let mut red = Vec::new();
         for (index, suspect) in suspects.iter().enumerate().take(MOST_TRIED) {
@@ -42,46 +44,33 @@ impl Prover<'_, '_> {
             let request = TestRequest::new("one new test on the old source", &tree).files(files);
             let results =
                 self.lab.tests.run(request.with_ids_of(after).with_measured_limit().afresh())?;
-            let mut hung = Vec::new();
+            let stops_again = results.troubles().any(|trouble| trouble.kind == stopped)
+                && (stopped != TroubleKind::TimedOut || self.lab.tests.can_tell_a_hang(files));
+            let mut unfinished = Vec::new();
             for &case in &suspect.cases {
                 match results.outcome_of(case) {
                     TestOutcome::Failed(failed) => {
                         let is_opaque = is_opaque(self.lab.tests.suites, case);
                         red.push((case, how_it_failed(failed, is_opaque)));
                     }
-                    TestOutcome::NotRun(NotRun::Stopped(TroubleKind::TimedOut)) => hung.push(case),
-                    _ => {}
+                    TestOutcome::Passed | TestOutcome::Skipped => {}
+                    _ if stops_again => unfinished.push(case),
+                    TestOutcome::DidNotLoad(_) => red.push((case, Red::MissingCode)),
+                    TestOutcome::NotRun(_) => {}
                 }
             }
-            if let Some(first) = hung.first().filter(|_| self.lab.tests.can_tell_a_hang(files)) {
-                if hung.len() > 1 {
-                    let caveat = format!("{} or a test after it hangs on the old source", first.id);
+            if let Some(first) = unfinished.first() {
+                if unfinished.len() > 1 {
+                    let caveat =
+                        format!("{} or a test after it stops the run on the old source", first.id);
                     self.evidence().caveats.push(caveat + ", and the runner does not say which");
                 }
-                red.push((*first, Red::WrongResult));
+                // An exit may come from code that is missing.
+                let is_hang = stopped == TroubleKind::TimedOut;
+                red.push((*first, if is_hang { Red::WrongResult } else { Red::MissingCode }));
             }
         }
-        Ok(red)
-    }
-
-    fn suspects_of_a_hang<'r, 'l>(
-        &self,
-        unknown: &[&'r Case],
-        lineage: &'l Lineage,
-    ) -> Vec<Suspect<'r, 'l>> {
-        let mut suspects: Vec<Suspect> = Vec::new();
-        for (&case, home) in unknown.iter().zip(lineage.files_of(unknown)) {
-            let item = lineage.new_item(case).map(|(_, item)| item);
-            let file = home.and_then(|path| lineage.change.file(path));
-            let is_same = |it: &&mut Suspect| {
-                it.item == item && it.file.map(|file| &file.path) == file.map(|file| &file.path)
-            };
-            match suspects.iter_mut().rev().take(MOST_TRIED).find(is_same) {
-                Some(suspect) => suspect.cases.push(case),
-                None => suspects.push(Suspect { file, item, cases: vec![case] }),
-            }
-        }
-        suspects
+        Ok(Some(red))
     }
 
     /// The control: with the old test code in place of the new, the same command gets to its end.
@@ -113,4 +102,20 @@ impl Prover<'_, '_> {
             .collect();
         self.lab.edit_tree(&tree, &edits)
     }
+}
+
+fn suspects_among<'r, 'l>(unknown: &[&'r Case], lineage: &'l Lineage) -> Vec<Suspect<'r, 'l>> {
+    let mut suspects: Vec<Suspect> = Vec::new();
+    for (&case, home) in unknown.iter().zip(lineage.files_of(unknown)) {
+        let item = lineage.new_item(case).map(|(_, item)| item);
+        let file = home.and_then(|path| lineage.change.file(path));
+        let is_same = |it: &&mut Suspect| {
+            it.item == item && it.file.map(|file| &file.path) == file.map(|file| &file.path)
+        };
+        match suspects.iter_mut().rev().take(MOST_TRIED).find(is_same) {
+            Some(suspect) => suspect.cases.push(case),
+            None => suspects.push(Suspect { file, item, cases: vec![case] }),
+        }
+    }
+    suspects
 }
