@@ -1,5 +1,6 @@
 //! Comments and attributes that a change adds to silence a check.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
@@ -72,10 +73,22 @@ impl Matcher {
 
     /// The directive in this comment or attribute, on one line.
     fn quote(&self, annotation: &str) -> Option<String> {
-        let found =
-            self.regex().captures(annotation.as_bytes())?.iter().skip(1).flatten().next()?;
+        let annotation = without_inner_comments(annotation);
+        let found = self.regex().captures(&annotation)?.iter().skip(1).flatten().next()?;
         let found = text::printable(&String::from_utf8_lossy(found.as_bytes()));
         Some(found.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// A comment inside one of Rust's attributes is no part of what it allows.
+fn without_inner_comments(annotation: &str) -> Cow<'_, [u8]> {
+    static STRING_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s-u)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/"#).expect("a valid pattern")
+    });
+    if annotation.starts_with("#[") || annotation.starts_with("#![") {
+        STRING_OR_COMMENT.replace_all(annotation.as_bytes(), b"$1")
+    } else {
+        annotation.as_bytes().into()
     }
 }
 
@@ -173,6 +186,8 @@ mod tests {
             ("a.ts", "// @ts-ignore\nf()", "@ts-ignore"),
             ("a.rs", "#![allow(clippy::all)]", "allow(clippy::all)"),
             ("a.rs", "#[allow(\n  a,\n  b\n)]\nfn f() {}", "allow( a, b )"),
+            ("a.rs", "#[allow(\n  // Why (not).\n  a\n)]\nfn f() {}", "allow( a )"),
+            ("a.rs", "#[allow(a, reason = \"x://y\")]\nfn f() {}", "allow(a, reason = \"x://y\")"),
             ("a.rs", "#[cfg_attr(unix, expect(unused))]\nfn f() {}", "expect(unused)"),
             ("a.go", "package a //nolint:errcheck", "nolint:errcheck"),
             ("A.java", "run(); // it is fine NOSONAR", "NOSONAR"),

@@ -22,7 +22,7 @@ impl Layout<'_> {
         if file.kind != Kind::Source || !has_grammar || !file.changes_code() {
             return Ok(false);
         }
-        if file.path.ends_with(".pyi") {
+        if holds_only_declarations(file) {
             return Ok(true);
         }
         let erase = |it: Option<&Syntax>| it.map_or(Some(Erased::nothing()), Syntax::erased);
@@ -92,4 +92,11 @@ fn stated_version(path: &str, tree: &Snapshot) -> Result<Option<String>> {
         }
     }
     Ok(None)
+}
+
+/// Whether no code is made from the file. The values of a `const enum` are copied to their uses.
+fn holds_only_declarations(file: &File) -> bool {
+    let is_typescript = [".d.ts", ".d.cts", ".d.mts"].iter().any(|end| file.path.ends_with(end));
+    let mut texts = file.versions().into_iter().filter_map(|version| version.text.as_ref());
+    file.path.ends_with(".pyi") || (is_typescript && !texts.any(|it| it.contains("const enum")))
 }

@@ -265,6 +265,8 @@ fn types_need_no_red_unless_another_file_uses_them_as_it_runs() {
         (&[alias, ("a.py", "from shapes import Row\nclass A(BaseModel):\n  a: Row")], true),
         (&[alias, ("a.py", "import shapes\ndef f(a): return check(a, shapes.Row)")], true),
         (&[("a.pyi", "class A(B):\n  n: $")], false),
+        (&[("a.d.cts", "declare const $: number\nexport = $")], false),
+        (&[("a.d.ts", "declare const enum A { B = '$' }")], true),
         (
             &[("a.d.ts", "export declare function f(a: $): void\nexport interface A { n: $ }")],
             false,
