@@ -33,6 +33,9 @@ struct Change {
     /// The tests that the release removed or weakened.
     #[serde(default)]
     retired: Vec<String>,
+    /// The old release's tests cannot run, so red is waived.
+    #[serde(default)]
+    is_repair: bool,
 }
 
 /// Downloads a release into an empty folder, and returns where in it the files are.
@@ -129,7 +132,8 @@ fn check(change: &Change, download: Download, programs: &[&str]) -> Result<(), S
     let whole = it.karajan(&args);
     let verdict: Value = serde_json::from_str(&whole.stdout).unwrap_or_default();
     // Acceptance covers the secret scan, whose findings block.
-    if whole.code != Some(0) || verdict["proof"] != "red_green" {
+    let proof = if change.is_repair { "waived" } else { "red_green" };
+    if whole.code != Some(0) || verdict["proof"] != proof {
         return Err(format!("the release is not accepted:\n{}", whole.text()));
     }
 

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, tools};
 use crate::toolchains::equip;
 
-fn project(tools: &[&str], files: &[(&str, &str)]) -> Sandbox {
+fn project(programs: &[&str], files: &[(&str, &str)]) -> Sandbox {
     let mut it = Sandbox::new(files);
-    equip(&mut it, tools);
+    equip(&mut it, programs);
     it
 }
 
@@ -248,4 +248,41 @@ fn a_rename_hides_no_weakened_test() {
     // A new expectation is red under either name.
     it.write("test_calc.py", old_tests.replace("add", "plus").replace("-2", "2"));
     assert_eq!(evidence(&it)["red_green"], json!(["test_calc.py::test_sum"]));
+}
+
+#[test]
+fn a_compiled_test_is_known_by_its_typescript_file() {
+    let test = |name: &str, check: &str| format!("test('{name}', () => equal({check}));\n");
+    let head = "import { test } from 'node:test';\nimport { equal } from 'node:assert';\n\
+                import * as calc from './calc';\n";
+    let (source, old) = (
+        "export const add = (a: number, b: number) => a + b;\n",
+        test("adds", "calc.add(-1, -1), -2"),
+    );
+    let options = r#"{"outDir": "dist", "module": "nodenext", "lib": ["es5"], "types": []}"#;
+    let script = format!(
+        "node {}/node/node_modules/typescript/bin/tsc && node --test dist/",
+        tools().display()
+    );
+    let it = project(
+        &[],
+        &[
+            ("package.json", &json!({"scripts": {"test": script}}).to_string()),
+            ("tsconfig.json", &format!(r#"{{"compilerOptions": {options}}}"#)),
+            (".gitignore", "dist\n"),
+            ("src/node.d.ts", "declare module 'node:test';\ndeclare module 'node:assert';\n"),
+            ("src/calc.ts", source),
+            ("src/calc.test.ts", &[head, &old].concat()),
+        ],
+    );
+    it.write("src/mul.test.ts", [head, &test("multiplies", "calc.mul(2, 3), 6")].concat());
+    it.write(
+        "src/calc.ts",
+        [source, "export const mul = (a: number, b: number) => a * b;\n"].concat(),
+    );
+    assert_eq!(evidence(&it)["red_green"], json!(["multiplies"]));
+
+    it.write("src/calc.ts", it.read("src/calc.ts").replace("a + b", "Math.abs(a + b)"));
+    it.write("src/calc.test.ts", [head, &test("adds", "calc.add(1, 1), 2")].concat());
+    it.karajan(&["verify"]).exits(1).says("adds was weakened");
 }

@@ -132,3 +132,15 @@ fn a_rejected_run_in_place_leaves_no_build_of_its_code() {
     assert_eq!(it.read("built/all"), it.read("src/add.sh"));
     assert_eq!(it.read("built/notes"), "mine");
 }
+
+#[test]
+fn a_step_after_a_repair_shows_its_own_red() {
+    let it = two_steps();
+    it.write("run-tests", FILES[1].1.replacen('\n', &format!("\n{NEEDS_ADD}\n"), 1));
+    it.write("src/add.sh", "echo $((\n").commit("Break it");
+    it.script("test-writer.1", ":").script("coder.1", "echo 'echo $(($1 + $2))' >src/add.sh");
+    it.run(&["--broken-base"])
+        .exits(0)
+        .says("red was waived")
+        .says("1 test went from red to green");
+}

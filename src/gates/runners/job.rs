@@ -1,6 +1,7 @@
 //! One attempt at a suite: what a runner needs to start its program and read its output.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -164,6 +165,13 @@ impl<'a> Job<'a> {
             report.failed_checks.iter_mut().flat_map(|it| [&mut it.command, &mut it.output]);
         for text in cases.chain(errors).chain(checks).filter(|text| text.contains('/')) {
             *text = self.portable(text);
+        }
+        let files = report.cases.iter_mut().map(|case| &mut case.file);
+        let mut originals = HashMap::new();
+        for file in files.chain(report.load_errors.iter_mut().map(|it| &mut it.file)).flatten() {
+            let original =
+                originals.entry(file.clone()).or_insert_with(|| self.tree.original_of(file));
+            original.iter().for_each(|original| file.clone_from(original));
         }
         report.make_ids_unique();
         report

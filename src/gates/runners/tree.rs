@@ -4,6 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::text;
 
+/// The folders, beside the compiler's output, that it may have been compiled from.
+const SOURCE_FOLDERS: [&str; 4] = ["", "src", "test", "tests"];
+
 #[derive(Debug, Clone)]
 pub struct Tree {
     root: PathBuf,
@@ -45,6 +48,32 @@ impl Tree {
             .find(|path| self.absolute(path).is_file())
     }
 
+    /// The TypeScript file that a script was compiled from, if the tree has one. A runner reports
+    /// the compiled copy, and it is the original that a change edits.
+    pub fn original_of(&self, script: &str) -> Option<String> {
+        let (stem, extension) = script.rsplit_once('.')?;
+        let extensions: &[&str] = match extension {
+            "js" => &["ts", "tsx"],
+            "mjs" => &["mts"],
+            "cjs" => &["cts"],
+            _ => return None,
+        };
+        let mut stems = vec![stem.to_owned()];
+        for folder in ancestors(parent(stem)).filter(|it| is_output_folder(file_name(it))) {
+            let inside = below(folder, stem)?;
+            // The output may be one level deeper, as `dist/cjs` is.
+            let insides = [Some(inside), inside.split_once('/').map(|(_, rest)| rest)];
+            for (inside, top) in
+                insides.into_iter().flatten().flat_map(|it| SOURCE_FOLDERS.map(|top| (it, top)))
+            {
+                stems.extend(join(parent(folder), top).and_then(|top| join(&top, inside)));
+            }
+        }
+        let paths =
+            stems.iter().flat_map(|stem| extensions.iter().map(move |it| format!("{stem}.{it}")));
+        paths.into_iter().find(|path| self.absolute(path).is_file())
+    }
+
     /// Takes the worktree's place out of a message, which then reads the same in any worktree.
     pub fn shorten(&self, message: &str) -> String {
         [&self.real_root, &self.root].iter().fold(message.to_owned(), |message, root| {
@@ -60,6 +89,11 @@ impl Tree {
             })
         })
     }
+}
+
+fn is_output_folder(name: &str) -> bool {
+    name.split(['-', '_', '.'])
+        .any(|word| ["build", "compiled", "dist", "lib", "out"].contains(&word))
 }
 
 /// `None` if the result would lie outside the repository.
@@ -97,6 +131,22 @@ pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_compiled_test_leads_to_its_original() {
+        let files = ["web/src/a.test.ts", "web/test/b.mts", "c.test.ts"].map(|path| (path, ""));
+        let folder = super::super::recordings::project(&files);
+        let tree = Tree::new(folder.path(), "");
+        for (script, original) in [
+            ("web/dist/a.test.js", Some("web/src/a.test.ts")),
+            ("web/dist/cjs/a.test.js", Some("web/src/a.test.ts")),
+            ("web/.test-build/test/b.mjs", Some("web/test/b.mts")),
+            ("c.test.js", Some("c.test.ts")),
+            ("web/other/a.test.js", None),
+        ] {
+            assert_eq!(tree.original_of(script).as_deref(), original, "{script}");
+        }
+    }
 
     #[test]
     fn paths_stay_inside_the_repository() {

@@ -163,7 +163,12 @@ impl<'c> Engine<'c, '_> {
             is_repair: before.is_broken,
             tests_must_stand_alone: true,
         };
-        self.judge(monitor).judge(&state.start.base_tree, &before, &claim)
+        let mut judgement = self.judge(monitor).judge(&state.start.base_tree, &before, &claim)?;
+        // Nothing is red on a broken base, but the steps after the repair have shown their own.
+        if before.is_broken && tree == state.tip().1 {
+            judgement.verdict.evidence.red_green.clone_from(&state.progress.evidence.red_green);
+        }
+        Ok(judgement)
     }
 
     pub(super) fn analyse(&self, state: &State) -> Result<()> {
