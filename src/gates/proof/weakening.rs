@@ -61,7 +61,7 @@ impl Prover<'_, '_> {
         }
         let new: Vec<&Case> = suspects.iter().map(|(_, new)| *new).collect();
         let new_versions = self.on_old_source(&new, &renames.reversed(), after, lineage)?;
-        let weakened = self.weakened(suspects, lineage, &old_versions, &new_versions)?;
+        let weakened = self.weakened(suspects, lineage, &renames, &old_versions, &new_versions)?;
         for case in self.failing_again(&underlay, before, weakened)? {
             let detail =
                 "Its new version passes with or without the change; its old one fails now.";
@@ -104,6 +104,7 @@ impl Prover<'_, '_> {
         &mut self,
         suspects: Vec<(&Heir<'r>, &'r Case)>,
         lineage: &Lineage,
+        renames: &Renames,
         old_versions: &Results,
         new_versions: &Results,
     ) -> Result<Vec<&'r Case>> {
@@ -115,12 +116,12 @@ impl Prover<'_, '_> {
             let (old_item, new_item) = (lineage.old_item(heir.old), lineage.new_item(new));
             if on_old_source == Fares::Unknown && splices < MOST_SPLICES {
                 splices += 1;
-                on_old_source = self.splice(heir.old, old_item, new_item, Side::New)?;
+                on_old_source = self.splice(heir.old, old_item, new_item, Side::New, renames)?;
             }
             if on_old_source == Fares::Passes && old_version == Fares::Unknown {
                 if splices < MOST_SPLICES {
                     splices += 1;
-                    old_version = self.splice(new, new_item, old_item, Side::Old)?;
+                    old_version = self.splice(new, new_item, old_item, Side::Old, renames)?;
                 }
                 // With no way to try it alone, its file's failure to load is all that was seen.
                 let is_unloaded =
@@ -183,6 +184,7 @@ impl Prover<'_, '_> {
         host: Option<(&File, &TestItem)>,
         donor: Option<(&File, &TestItem)>,
         donor_side: Side,
+        renames: &Renames,
     ) -> Result<Fares> {
         let spliced = host.zip(donor).and_then(|((host, item), (donor, donated))| {
             let (host_syntax, donor_syntax): (&Syntax, &Syntax) = match donor_side {
@@ -202,8 +204,8 @@ impl Prover<'_, '_> {
         });
         let Some((file, text)) = spliced else { return Ok(Fares::Unknown) };
         let (tree, text) = match donor_side {
-            Side::New => (self.claim.start, self.change.renames().reversed().apply(&text)),
-            Side::Old => (self.claim.tree, self.change.renames().apply(&text)),
+            Side::New => (self.claim.start, renames.reversed().apply(&text)),
+            Side::Old => (self.claim.tree, renames.apply(&text)),
         };
         let tree = self.lab.edit_tree(tree, &[file.rewrite(self.lab.repository, &text)?])?;
         let what = format!("the other version of {}", case.id);

@@ -116,12 +116,11 @@ impl<'c> Engine<'c, '_> {
                 )
             }
         };
-        let has_secret = !leaked_secrets(
-            &*self.changes.between(&state.start.base_tree, &tree)?,
-            &self.kit.config,
-        )
-        .is_empty();
-        self.write_diff(&state.start.base_tree, &tree, has_secret)?;
+        let base = &state.start.base_tree;
+        // A tree that passed has been scanned already.
+        let has_secret = !verdict.objections.is_empty()
+            && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.kit.config).is_empty();
+        self.write_diff(base, &tree, has_secret)?;
         self.doubt_baseline(&verdict.objections, state, monitor)?;
         self.write_test_results(&tree, &verdict, &measurement.results)?;
         if verdict.objections.is_empty() {
