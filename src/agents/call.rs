@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use crate::config::Role;
-use crate::process::Environment;
+use crate::process::{Environment, Exit};
 use crate::store::Log;
 
 pub struct Request<'a> {
@@ -47,6 +47,21 @@ pub struct Call {
     pub usage: Usage,
     pub warnings: Vec<String>,
     pub outcome: Result<String, Failure>,
+    /// A usage limit that the call met and finished in spite of. It holds for the next call.
+    pub limit_reached: Option<Failure>,
+}
+
+impl Call {
+    pub(super) fn new(exit: Exit, outcome: Result<String, Failure>) -> Self {
+        Self {
+            exit_code: exit.code(),
+            duration: exit.duration,
+            usage: Usage::default(),
+            warnings: Vec::new(),
+            outcome,
+            limit_reached: None,
+        }
+    }
 }
 
 /// What the CLI does not say is `None`, never zero.

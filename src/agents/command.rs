@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::launch::Launch;
 use super::watch::{self, LAST_WORDS, Listener};
-use super::{Call, Failure, FailureKind, Request, Usage};
+use super::{Call, Failure, FailureKind, Request};
 use crate::error::Result;
 use crate::process::{Flow, Stream, Tail};
 use crate::text;
@@ -63,8 +63,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
         }
         _ => Err(watch::failure_of(exit, &last_words(&seen))),
     };
-    let (usage, warnings) = (Usage::default(), Vec::new());
-    Ok(Call { exit_code: exit.code(), duration: exit.duration, usage, warnings, outcome })
+    Ok(Call::new(exit, outcome))
 }
 
 fn last_words(output: &Output) -> String {

@@ -14,6 +14,7 @@ mod reset;
 mod salvage;
 mod session;
 mod speech;
+mod spending;
 mod transcript;
 mod watch;
 

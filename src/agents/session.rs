@@ -7,7 +7,7 @@ use super::launch::{Launch, Litter};
 use super::salvage::Salvage;
 use super::transcript::Transcript;
 use super::watch::{self, LAST_WORDS, Listener, OutputLines};
-use super::{Call, Failure, FailureKind, Request};
+use super::{Call, Failure, FailureKind, Request, spending};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Ending, Exit, Flow, Stream, Tail};
@@ -32,8 +32,15 @@ pub fn call(
     let prompt = launch.file("prompt.md", &launch.prompt)?;
 
     let mut session = Session::new(cli, request.role);
+    session.allows_extra_usage = launch.settings.allow_extra_usage;
+    let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
     let exit = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
     launch.litter.iter().try_for_each(Litter::clear)?;
+    if let Some(source) = session.transcript.spending.key_source.take()
+        && !has_announced_key
+    {
+        session.transcript.warn(&spending::own_key_notice(cli.name, &source));
+    }
     let (mut call, rest_of_log) = session.finish(exit?, versions);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     if let Ok(reply) = &mut call.outcome {
@@ -43,6 +50,8 @@ pub fn call(
 }
 
 pub struct Session {
+    pub allows_extra_usage: bool,
+    name: &'static str,
     role: Role,
     reader: Box<dyn Reader>,
     transcript: Transcript,
@@ -65,6 +74,7 @@ impl Listener for Session {
         match (&self.transcript.abandoned, &self.transcript.outcome) {
             (Some(_), _) => Flow::Stop,
             (None, Some(_)) => Flow::Done,
+            (None, None) if self.must_stop_spending() => Flow::Stop,
             (None, None) => Flow::Continue,
         }
     }
@@ -73,6 +83,8 @@ impl Listener for Session {
 impl Session {
     pub fn new(cli: &Cli, role: Role) -> Self {
         Self {
+            allows_extra_usage: false,
+            name: cli.name,
             role,
             reader: (cli.reader)(role),
             transcript: Transcript::default(),
@@ -81,6 +93,16 @@ impl Session {
             plain_stdout: Tail::new(LAST_WORDS),
             salvage: Salvage::new(),
         }
+    }
+
+    /// Paid extra usage as the usage limit that it counts as, unless the user allows it.
+    fn limit_reached(&self) -> Option<Failure> {
+        let extra_usage = self.transcript.spending.extra_usage.filter(|_| !self.allows_extra_usage);
+        extra_usage.map(|it| it.as_limit(self.name))
+    }
+
+    fn must_stop_spending(&self) -> bool {
+        self.transcript.spending.has_more_requests && self.limit_reached().is_some()
     }
 
     fn read(&mut self, stream: Stream, line: &str) {
@@ -102,13 +124,28 @@ impl Session {
             self.read(stream, &line);
         }
         self.reader.finish(exit.code(), &mut self.transcript);
+        let mut limit_reached = self.limit_reached();
+        // A reply that came before the CLI could be stopped is paid for, and is kept.
+        if exit.ending == Ending::Stopped
+            && !matches!(self.transcript.outcome, Some(Ok(_)))
+            && let Some(limit) = limit_reached.take()
+        {
+            self.transcript.fail(limit);
+        }
+        if let Some(limit) = &limit_reached {
+            self.transcript
+                .warn(&format!("{} is at its usage limit: {}", self.name, limit.message));
+        } else if self.allows_extra_usage && self.transcript.spending.extra_usage.is_some() {
+            self.transcript.warn(&format!("{} is billing paid extra usage", self.name));
+        }
         let outcome = match (self.transcript.abandoned.take(), self.transcript.outcome.take()) {
             (Some(failure), _) | (None, Some(Err(failure))) => Err(failure),
             (None, Some(Ok(reply))) => self.usable(reply),
             (None, None) if exit.success() => self.guess_reply(&versions()),
             (None, None) => Err(self.unexplained(exit, versions)),
         };
-        self.transcript.into_call(exit, outcome)
+        let (call, log) = self.transcript.into_call(exit, outcome);
+        (Call { limit_reached, ..call }, log)
     }
 
     /// A writer's work is in the tree, so one that did some need not say anything.

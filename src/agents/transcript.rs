@@ -1,5 +1,6 @@
 //! What a CLI has said and done so far, in terms that are the same for all of them.
 
+use super::spending::Spending;
 use super::{Call, Failure, FailureKind, Usage};
 use crate::process::Exit;
 use crate::text;
@@ -9,6 +10,7 @@ const MAX_WARNINGS: usize = 10;
 #[derive(Debug, Default)]
 pub struct Transcript {
     pub usage: Usage,
+    pub spending: Spending,
     pub warnings: Vec<String>,
     /// Lines for the log that are not in it yet.
     pub log: String,
@@ -103,6 +105,6 @@ impl Transcript {
     /// The call, and what is still to be logged.
     pub fn into_call(self, exit: Exit, outcome: Result<String, Failure>) -> (Call, String) {
         let Self { usage, warnings, log, .. } = self;
-        (Call { exit_code: exit.code(), duration: exit.duration, usage, warnings, outcome }, log)
+        (Call { usage, warnings, ..Call::new(exit, outcome) }, log)
     }
 }

@@ -136,6 +136,8 @@ pub struct AgentSettings {
     pub wrapper: Vec<String>,
     /// Keeps the agent's API keys from it, so that a subscription is billed.
     pub withhold_api_key: bool,
+    /// Lets the agent bill paid extra usage, which otherwise counts as a usage limit.
+    pub allow_extra_usage: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -22,3 +22,4 @@ mod humanize;
 mod model;
 mod refusals;
 mod roles;
+mod spending;

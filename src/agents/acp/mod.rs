@@ -10,9 +10,10 @@ use std::path::Path;
 use connection::Setup;
 use exchange::Exchange;
 use permission::Policy;
+use serde_json::json;
 use turn::Turn;
 
-use super::clis::opencode;
+use super::clis::{opencode, opencode_config};
 use super::diagnosis::PROBE_TIMEOUT;
 use super::launch::{Launch, Litter};
 use super::watch::{self, Listener};
@@ -49,6 +50,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
         launch.litter.extend(opencode::litter(request));
     } else {
         launch.command = as_reader(launch.command, launch.settings);
+        keep_opencodes_models(&mut launch, request)?;
     }
 
     let (dir, model) = (request.dir.to_owned(), launch.model.map(str::to_owned));
@@ -61,6 +63,19 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let (call, rest_of_log) = exchange.finish(exit?);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     Ok(call)
+}
+
+/// Where the project's choice of models is unknown, OpenCode gets no provider. Any other agent is
+/// none the worse for that.
+fn keep_opencodes_models(launch: &mut Launch, request: &mut Request) -> Result<()> {
+    let routing = match opencode_config::project_routing(request) {
+        Ok(routing) => routing,
+        Err(error) => {
+            request.log.line(&format!("! {error}"))?;
+            json!({"enabled_providers": []})
+        }
+    };
+    opencode_config::apply(launch, routing, json!({}))
 }
 
 /// The version that the agent gives in its handshake. It gets no session, so it calls no model.

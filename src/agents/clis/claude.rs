@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported};
 use crate::agents::launch::Launch;
+use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens, Usage};
 use crate::error::Result;
@@ -73,14 +74,13 @@ impl Reader for Events {
                     transcript.mishap(result["content"].text());
                 }
             }
-            ("system", "init") => transcript.outcome = None,
-            ("system", "api_retry") => transcript.retry(retried(event)),
-            ("rate_limit_event", _) => {
-                let limit = &event["rate_limit_info"];
-                let second = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
-                self.limit_resets_at =
-                    second.and_then(|second| Timestamp::from_second(second).ok());
+            ("system", "init") => {
+                transcript.outcome = None;
+                let source = event["apiKeySource"].as_str().filter(|source| *source != "none");
+                transcript.spending.key_source = source.map(str::to_owned);
             }
+            ("system", "api_retry") => transcript.retry(retried(event)),
+            ("rate_limit_event", _) => self.read_limit(&event["rate_limit_info"], transcript),
             ("result", _) => self.read_result(event, transcript),
             _ => {}
         }
@@ -88,6 +88,15 @@ impl Reader for Events {
 }
 
 impl Events {
+    /// This event follows the response whose headers it reports.
+    fn read_limit(&mut self, limit: &Value, transcript: &mut Transcript) {
+        let resets_at = limit["resetsAt"].as_i64().and_then(|it| Timestamp::from_second(it).ok());
+        self.limit_resets_at = resets_at.filter(|_| limit["status"] == "rejected");
+        if limit["isUsingOverage"] == true {
+            transcript.spending.extra_usage = Some(ExtraUsage { resets_at });
+        }
+    }
+
     fn read_result(&self, result: &Value, transcript: &mut Transcript) {
         transcript.usage = usage(result);
         // `subtype` says "success" after an API error too, and the exit code is 0 after SIGINT.
@@ -134,6 +143,8 @@ impl Events {
 
 fn read_block(block: &Value, transcript: &mut Transcript) {
     let subject = block["input"].first_text(&["command", "file_path", "pattern"]);
+    transcript.spending.has_more_requests =
+        block["type"] == "tool_use" && block["name"] != "StructuredOutput";
     match (block["type"].text(), block["name"].text()) {
         ("text", _) => transcript.say(block["text"].text()),
         ("tool_use", "StructuredOutput") => {}

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Cli, Json, Reader, exported};
 use crate::agents::launch::Launch;
 use crate::agents::speech::Speech;
+use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
 use crate::error::Result;
@@ -129,6 +130,10 @@ impl Reader for Events {
             transcript.retry(Failure::new(FailureKind::Passing, line));
         } else if let Some(start) = line.find("TerminalQuotaError") {
             self.spent_quota = Some(Failure::new(FailureKind::UsageLimit, &line[start..]));
+        } else if line.starts_with("[INFO] Using AI Credits") {
+            // It says so before it sends the request.
+            transcript.spending.extra_usage = Some(ExtraUsage { resets_at: None });
+            transcript.spending.has_more_requests = true;
         }
     }
 

@@ -4,7 +4,9 @@ mod aider;
 mod claude;
 mod codex;
 mod gemini;
+mod jsonc;
 pub mod opencode;
+pub mod opencode_config;
 #[cfg(test)]
 mod recordings;
 

@@ -6,14 +6,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
+use super::{Cli, Json, Reader, VENDORS_KEYS, exported, opencode_config};
 use crate::agents::launch::{Launch, Litter};
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
 use crate::error::Result;
 use crate::text;
 
-const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 const READER: &str = "karajan-reader";
 const SCHEMA_LINE: &str = "\n  \"$schema\": \"https://opencode.ai/config.json\",";
 
@@ -43,43 +42,25 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         // Its own `plan` agent runs commands, and a repository's config and plugins beat any rule.
         launch.args(["--agent", READER, "--pure"]);
         launch.command.env.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-        define_reader(launch)?;
+        opencode_config::apply(launch, opencode_config::project_routing(request)?, reader())?;
     }
     Ok(())
 }
 
-/// In the inline configuration, which outranks every file, unless the user's cannot be added to.
-fn define_reader(launch: &mut Launch) -> Result<()> {
-    let users = launch.command.env.get(INLINE_CONFIG).filter(|config| !config.is_empty());
-    let users = users.unwrap_or_else(|| "{}".into());
-    if let Some(config) = with_reader(&users.to_string_lossy()) {
-        launch.command.env.set(INLINE_CONFIG, config);
-    } else {
-        let file = launch.file("opencode.json", with_reader("{}").unwrap_or_default())?;
-        launch.command.env.set("OPENCODE_CONFIG", file);
-    }
-    Ok(())
-}
-
-/// It adds a `$schema` to each of these when it reads them.
-pub fn litter(request: &Request) -> impl Iterator<Item = Litter> {
-    let names = ["opencode.json", "opencode.jsonc"];
-    let dirs = request.dir.ancestors().take_while(|dir| dir.starts_with(request.root));
-    dirs.flat_map(|dir| [dir.to_owned(), dir.join(".opencode")])
-        .flat_map(move |dir| names.map(|name| dir.join(name)))
-        .filter(|file| file.is_file() && text::read(file).is_ok_and(|it| !it.contains("$schema")))
-        .map(|file| Litter { file, text: SCHEMA_LINE })
-}
-
-/// `None` if the configuration is not plain JSON.
-fn with_reader(config: &str) -> Option<String> {
-    let mut config: Value = serde_json::from_str(config).ok()?;
-    let agents = config.as_object_mut()?.entry("agent").or_insert(json!({})).as_object_mut()?;
+/// The settings that define the read-only agent.
+fn reader() -> Value {
     // The last rule that matches wins, and `*` comes first whether or not the keys get sorted.
     let permission =
         json!({"*": "deny", "read": "allow", "glob": "allow", "grep": "allow", "list": "allow"});
-    agents.insert(READER.into(), json!({"mode": "primary", "permission": permission}));
-    Some(config.to_string())
+    json!({"agent": {READER: {"mode": "primary", "permission": permission}}})
+}
+
+/// It adds a `$schema` to each of the project's configuration files when it reads them.
+pub fn litter(request: &Request) -> impl Iterator<Item = Litter> {
+    opencode_config::project_files(request.dir, request.root)
+        .into_iter()
+        .filter(|file| text::read(file).is_ok_and(|it| !it.contains("$schema")))
+        .map(|file| Litter { file, text: SCHEMA_LINE })
 }
 
 /// It has no closing event, and can exit 1 after recovering from an error: the last step decides.

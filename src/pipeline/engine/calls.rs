@@ -55,16 +55,19 @@ impl Engine<'_, '_> {
             self.kit.pool.check_budgets(&self.kit.config.limits)?;
             let agent = self.wait_for_agent(role, &state, &roster)?;
             let brief = Brief { correction: correction.take(), ..self.brief(question, &state)? };
-            let call = self.call(question, &agent, &brief, &state)?;
+            let mut call = self.call(question, &agent, &brief, &state)?;
+            let limit_reached = call.limit_reached.take();
             let record = self.settle(question, &agent, call, &state)?;
             let failure = record.failure.clone();
             self.recorder.record(Event::Called(record))?;
-            let Some(failure) = failure else {
-                roster.note_answer(&agent);
-                return Ok(());
-            };
-            correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
             let retries = self.kit.config.limits.retries;
+            match limit_reached {
+                Some(limit) => roster.note_failure(&agent, limit, retries, Timestamp::now()),
+                None if failure.is_none() => roster.note_answer(&agent),
+                None => {}
+            }
+            let Some(failure) = failure else { return Ok(()) };
+            correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
             roster.note_failure(&agent, failure, retries, Timestamp::now());
             if role.edits_files() {
                 self.testbed.workspace.restore(&state.progress.tree)?;

@@ -7,7 +7,7 @@ use super::model::{agent, karajan};
 use super::roles::{assert_nothing_was_written, permissive_settings, witness};
 
 /// Ends inside `[agents.other]`.
-fn config(cli: &str) -> String {
+pub fn config(cli: &str) -> String {
     let settings = match cli {
         // In the mode that asks for nothing, as a user's settings might have it.
         "gemini" => {

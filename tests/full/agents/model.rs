@@ -10,7 +10,7 @@ use crate::support::{Outcome, Sandbox, tools};
 
 /// Each command has a network of its own, so they can all use one port.
 const MODEL: &str = "http://127.0.0.1:8899";
-const MODEL_V1: &str = "http://127.0.0.1:8899/v1";
+pub const MODEL_V1: &str = "http://127.0.0.1:8899/v1";
 
 const ENVIRONMENT: &[(&str, &str)] = &[
     ("LANG", "C.UTF-8"),

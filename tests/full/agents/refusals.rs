@@ -7,9 +7,9 @@ use super::model::{every_role, karajan};
 use crate::support::Sandbox;
 
 /// When the scripted model says that a subscription's limit ends.
-const RESET: &str = "2100-01-01T12:00:00Z";
+pub const RESET: &str = "2100-01-01T12:00:00Z";
 
-fn failures(it: &Sandbox) -> Vec<Value> {
+pub fn failures(it: &Sandbox) -> Vec<Value> {
     let failures = it.events().into_iter().map(|event| event["failure"].clone());
     failures.filter(|failure| !failure.is_null()).collect()
 }

@@ -1,6 +1,7 @@
 """Anthropic's Messages API, with Claude Code's tools."""
 
 import json
+from dataclasses import replace
 from typing import ClassVar
 
 from dialect import CACHED, INPUT, OUTPUT, RESET, Dialect, Response, ToolCall, refusal, stream
@@ -11,6 +12,7 @@ LIMIT_HEADERS = {
     "anthropic-ratelimit-unified-reset": str(RESET),
     "anthropic-ratelimit-unified-representative-claim": "five_hour",
 }
+EXTRA_USAGE_HEADERS = {**LIMIT_HEADERS, "anthropic-ratelimit-unified-overage-status": "allowed"}
 
 
 class Claude(Dialect):
@@ -37,6 +39,10 @@ class Claude(Dialect):
         if has_schema and answer.text.startswith("{"):
             calls.append(ToolCall("StructuredOutput", json.loads(answer.text)))
         return calls
+
+    def respond(self, answer: Answer) -> Response:
+        response = super().respond(answer)
+        return replace(response, headers=EXTRA_USAGE_HEADERS) if answer.extra_usage else response
 
     def say(self, text: str) -> Response:
         delta = {"type": "text_delta", "text": text}

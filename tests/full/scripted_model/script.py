@@ -7,6 +7,7 @@
 An answer takes its actions one request at a time, and ends with its `text` or its `error`
 (`login` or `usage_limit`). A role's last answer repeats. The other actions are `{"read": PATH}`,
 `{"run": COMMAND}` and, for a tool that only one CLI has, `{"tool": NAME, "input": {...}}`.
+With `"extra_usage": true`, Claude Code is told that its subscription is spent and that it now pays.
 """
 
 import re
@@ -24,6 +25,7 @@ class Answer:
     actions: list[Json] = field(default_factory=list)
     text: str = ""
     error: str | None = None
+    extra_usage: bool = False
 
 
 @dataclass
