@@ -10,6 +10,7 @@ mod gates;
 mod pipeline;
 mod process;
 mod roles;
+mod sandbox;
 mod store;
 mod text;
 mod ui;

@@ -171,7 +171,7 @@ impl Worker<'_> {
             pool: order.pool,
             ..Resumption::default()
         };
-        pipeline::resume(project, folder, self.layers.config()?.limits, wish, watcher)
+        pipeline::resume(project, folder, self.layers.config()?, wish, watcher)
     }
 }
 

@@ -39,7 +39,7 @@ pub fn project() -> Result<Project> {
 }
 
 pub fn layers(project: &Project) -> Result<Layers> {
-    let mut layers = Layers::of_user()?;
+    let mut layers = Layers::of_user(Some(&project.dir()))?;
     layers.add_file(&project.dir().join(config::FILE_NAME))?;
     Ok(layers)
 }

@@ -15,6 +15,7 @@ use crate::gates::judge::Measurement;
 use crate::gates::proof::Mark;
 use crate::gates::runners::{Status, Suite};
 use crate::pipeline::{Casting, rehearse_baseline, suites_in_checkout};
+use crate::sandbox::Sandbox;
 use crate::ui::{self, Page, Progress, Verbosity};
 use crate::workspace::Project;
 use crate::{process, text};
@@ -66,15 +67,17 @@ impl Item {
 pub fn doctor(output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
     let project = context::project();
-    let layers = project.as_ref().map_or_else(|_| Layers::of_user(), context::layers);
+    let layers = project.as_ref().map_or_else(|_| Layers::of_user(None), context::layers);
     let mut items = vec![check_git(&project)];
     let config = layers.and_then(|layers| layers.config()).unwrap_or_else(|error| {
         items.push(Item::new("Project", "config", "").with_problem(true, error));
         Config::default()
     });
     if let Ok(project) = &project {
-        let can_try = !items.iter().any(Item::blocks);
-        items.extend(check_tests(project, &config, can_try.then(|| Progress::new(output)))?);
+        let sandbox = Sandbox::check(&config, &project.dir());
+        items.push(describe_sandbox(&sandbox));
+        let sandbox = sandbox.ok().filter(|_| !items.iter().any(Item::blocks));
+        items.extend(check_tests(project, &config, sandbox.map(|it| (it, Progress::new(output))))?);
         items.extend(check_analysers(project, &config));
     }
     let dir = project.map(|project| project.dir()).or_else(|_| context::current_dir())?;
@@ -97,15 +100,27 @@ fn check_git(project: &Result<Project>) -> Item {
     }
 }
 
-/// With a `progress` to show it, the tests also run, as they would at the start of a run.
+fn describe_sandbox(sandbox: &Result<Sandbox>) -> Item {
+    let sandbox = match sandbox {
+        Ok(sandbox) => sandbox,
+        Err(error) => return Item::new("Project", "sandbox", "").with_problem(true, error.clone()),
+    };
+    let item = Item::new("Project", "sandbox", sandbox.mechanism.unwrap_or("none"));
+    let problem = |notice| Error::usage(notice, "see docs/sandbox.md");
+    sandbox.notices.iter().fold(item, |item, notice| item.with_problem(false, problem(notice)))
+}
+
+/// With a sandbox, and a progress line to show it, the tests also run, as at the start of a run.
 fn check_tests(
     project: &Project,
     config: &Config,
-    progress: Option<Progress>,
+    trial: Option<(Sandbox, Progress)>,
 ) -> Result<Vec<Item>> {
     let command = |suite: &Suite| Item::new("Project", "tests", suite.typed_from(&project.prefix));
     let in_checkout = suites_in_checkout(project, config);
-    let tried = progress.map(|it| rehearse_baseline(project, config, &|what| it.doing(what)));
+    let tried = trial.map(|(sandbox, progress)| {
+        rehearse_baseline(project, config, &sandbox, &|what| progress.doing(what))
+    });
     let problem = |name, error| Item::new("Project", name, "").with_problem(true, error);
     Ok(match (tried, in_checkout) {
         (Some(Err(error)), _) if error.is_interrupt() => return Err(error),

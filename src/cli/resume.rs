@@ -47,8 +47,8 @@ pub struct Args {
 pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     let Args { run, from, note, exceptions, pause_after, coder, reviewer, no_wait } = args;
     let (project, folder) = run.find()?;
-    let limits = context::layers(&project)?.config()?.limits;
-    let keep_runs = limits.keep_runs;
+    let config = context::layers(&project)?.config()?;
+    let keep_runs = config.limits.keep_runs;
     let recast = options::recast(coder, reviewer);
     let wish = Resumption {
         from,
@@ -62,6 +62,6 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).show_newest()?;
     let stopped =
-        pipeline::resume(project.clone(), folder, limits, wish, &mut Progress::new(output))?;
+        pipeline::resume(project.clone(), folder, config, wish, &mut Progress::new(output))?;
     ending::finish(stopped, &project, keep_runs, output)
 }

@@ -1,12 +1,12 @@
 //! The user's file, under the project's, under the flags.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use toml::{Table, Value};
 
-use super::Config;
+use super::{Config, SandboxSettings};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -14,45 +14,69 @@ pub const FILE_NAME: &str = "karajan.toml";
 
 /// The settings that were written down somewhere, merged, before defaults fill the gaps.
 #[derive(Debug, Clone, Default)]
-pub struct Layers(Table);
+pub struct Layers {
+    table: Table,
+    /// Kept apart, because an upper layer may only tighten it.
+    sandbox: SandboxSettings,
+}
+
+/// The user's own configuration file, which need not exist.
+pub fn user_file() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("karajan/config.toml"))
+}
 
 impl Layers {
-    pub fn of_user() -> Result<Self> {
-        let mut layers = Self::default();
-        if let Ok(folders) = etcetera::choose_base_strategy() {
-            layers.add_file(&folders.config_dir().join("karajan/config.toml"))?;
-        }
-        Ok(layers)
+    /// The user's own file, as it applies to the project in the folder `project`.
+    pub fn of_user(project: Option<&Path>) -> Result<Self> {
+        let Some(path) = user_file() else { return Ok(Self::default()) };
+        let Some(text) = read(&path)? else { return Ok(Self::default()) };
+        let (config, table) = parse(&text, &path.display().to_string())?;
+        Ok(Self { table, sandbox: SandboxSettings::of_user(config, project) })
     }
 
     /// A file that does not exist adds nothing.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        match text::read(path) {
-            Ok(text) => self.add_text(&text, &path.display().to_string()),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            Err(error) => Err(Error::usage(error, "make the file readable, or remove it")),
-        }
+        read(path)?.map_or(Ok(()), |text| self.add_text(&text, &path.display().to_string()))
     }
 
     pub fn add_text(&mut self, text: &str, origin: &str) -> Result<()> {
-        // Each layer is checked alone, while its mistakes still have line numbers.
-        let table = toml::from_str::<Config>(text).and_then(|_| text.parse());
-        merge(&mut self.0, table.map_err(|error| explain(&error, text, origin))?);
+        let (config, table) = parse(text, origin)?;
+        self.sandbox.tighten(&config);
+        merge(&mut self.table, table);
         Ok(())
     }
 
     pub fn set(&mut self, section: &str, key: &str, value: impl Into<Value>) {
         let section_table = Table::from_iter([(key.to_owned(), value.into())]);
-        merge(&mut self.0, Table::from_iter([(section.to_owned(), section_table.into())]));
+        merge(&mut self.table, Table::from_iter([(section.to_owned(), section_table.into())]));
     }
 
     pub fn config(&self) -> Result<Config> {
-        self.0.clone().try_into().map_err(|error| explain(&error, "", "the configuration"))
+        let config = self.table.clone().try_into();
+        let config = config.map_err(|error| explain(&error, "", "the configuration"))?;
+        Ok(Config { sandbox: self.sandbox.clone(), ..config })
     }
 
+    /// Without the sandbox's settings, which every command reads anew.
     pub fn to_toml(&self) -> String {
-        self.0.to_string()
+        self.table.to_string()
     }
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    match text::read(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::usage(error, "make the file readable, or remove it")),
+    }
+}
+
+/// One layer, checked alone while its mistakes still have line numbers, and the keys of it that merge.
+fn parse(text: &str, origin: &str) -> Result<(Config, Table)> {
+    let parsed = toml::from_str::<Config>(text).and_then(|it| Ok((it, text.parse::<Table>()?)));
+    let (config, mut table) = parsed.map_err(|error| explain(&error, text, origin))?;
+    table.retain(|key, _| !matches!(key, "sandbox" | "projects"));
+    Ok((config, table))
 }
 
 fn merge(lower: &mut Table, upper: Table) {

@@ -4,6 +4,7 @@ mod agent_name;
 mod checks;
 mod load;
 mod role;
+mod sandbox;
 #[cfg(test)]
 mod schema;
 mod settings;
@@ -13,8 +14,9 @@ pub use agent_name::AgentName;
 pub use checks::{
     Check, CheckFormat, Quality, Security, Severity, Sonar, Suppressions, ToolSettings,
 };
-pub use load::{FILE_NAME, Layers};
+pub use load::{FILE_NAME, Layers, user_file};
 pub use role::Role;
+pub use sandbox::{ProjectSettings, SandboxMode, SandboxSettings};
 pub use settings::{AgentSettings, Config, KnownFailures, Limits, Tests};
 pub use span::Span;
 

@@ -12,7 +12,7 @@ use bytesize::ByteSize;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
-use super::{AgentName, Quality, Role, Security, Span};
+use super::{AgentName, ProjectSettings, Quality, Role, SandboxSettings, Security, Span};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -36,6 +36,10 @@ pub struct Config {
     pub prompts: Prompts,
     /// Time-outs, attempts, budgets and disk space.
     pub limits: Limits,
+    /// What agents, tests, builds and analysers may touch.
+    pub sandbox: SandboxSettings,
+    /// Settings for one project, by its folder. They count only in your own file.
+    pub projects: BTreeMap<PathBuf, ProjectSettings>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

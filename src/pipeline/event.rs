@@ -131,6 +131,8 @@ pub struct Start {
     pub has_broken_base: bool,
     /// Whether a violation can go to the arbiter. An older run replays by the rules that it had.
     pub allows_appeals: bool,
+    /// The mechanism that confines the run's children, since it was last started or resumed.
+    pub sandbox: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -152,6 +154,7 @@ pub struct Resume {
     /// As the user edited it.
     pub plan: Option<Plan>,
     pub flags: Flags,
+    pub sandbox: Option<String>,
 }
 
 /// A call that ended, with an answer or a failure. It is never made again.

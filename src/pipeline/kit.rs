@@ -7,6 +7,7 @@ use crate::agents::Agent;
 use crate::config::{AgentName, Config};
 use crate::error::Result;
 use crate::roles::Templates;
+use crate::sandbox::Sandbox;
 use crate::workspace::Project;
 
 pub(super) struct Kit {
@@ -14,13 +15,15 @@ pub(super) struct Kit {
     pub config: Config,
     pub agents: BTreeMap<AgentName, Agent>,
     pub templates: Templates,
+    pub sandbox: Sandbox,
     /// A usage limit pauses the run.
     pub no_wait: bool,
     pub pool: Pool,
 }
 
 impl Kit {
-    /// Fails if an agent is missing, or of another version than the configuration asks for.
+    /// Fails if an agent is missing or of another version than the configuration asks for, or if a
+    /// required sandbox does not work.
     pub fn assemble(
         project: Project,
         config: Config,
@@ -28,12 +31,26 @@ impl Kit {
         racers: &[AgentName],
         templates: Templates,
     ) -> Result<Self> {
+        let sandbox = Sandbox::check(&config, &project.dir())?;
         let agents = casting.resolve(racers, &config, &project.dir())?;
         agents.values().try_for_each(|agent| agent.check(&project.dir()))?;
-        Ok(Self { project, config, agents, templates, no_wait: false, pool: Pool::default() })
+        Ok(Self {
+            project,
+            config,
+            agents,
+            templates,
+            sandbox,
+            no_wait: false,
+            pool: Pool::default(),
+        })
     }
 
-    pub fn billing_notices(&self) -> Vec<String> {
-        self.agents.values().filter_map(Agent::billing_notice).collect()
+    /// What the user should know before any call: how it is billed, and what is not confined.
+    pub fn notices(&self, is_in_place: bool) -> Vec<String> {
+        let billing = self.agents.values().filter_map(Agent::billing_notice);
+        let in_place = is_in_place.then_some(
+            "with --in-place, your checkout's files and its .git are not protected from agents and tests",
+        );
+        billing.chain(self.sandbox.notices.clone()).chain(in_place.map(String::from)).collect()
     }
 }

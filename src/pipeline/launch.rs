@@ -73,7 +73,7 @@ impl Preparation {
         let casting = Casting::choose(&config, &agents::installed(&dir))?;
         let kit = Kit::assemble(project, config, &casting, &order.racers, templates)?;
         let kit = Kit { no_wait: order.no_wait, pool: order.pool.clone(), ..kit };
-        let mut notices = kit.billing_notices();
+        let mut notices = kit.notices(order.in_place);
         // The configuration counts, committed or not.
         if !order.include_uncommitted && uncommitted.iter().any(|path| !path.ends_with(FILE_NAME)) {
             notices.push(
@@ -172,6 +172,7 @@ impl Preparation {
             batch: order.batch.clone(),
             has_broken_base: order.has_broken_base,
             allows_appeals: true,
+            sandbox: self.kit.sandbox.mechanism.map(Into::into),
         })
     }
 }

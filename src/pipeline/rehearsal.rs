@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::gates::change::Changes;
 use crate::gates::judge::{Baseline, Judge, Measurement, no_baseline};
 use crate::gates::testbed::{Monitor, Testbed};
+use crate::sandbox::Sandbox;
 use crate::store::Log;
 use crate::workspace::{Project, TemporaryPlace, Workspace};
 
@@ -13,6 +14,7 @@ use crate::workspace::{Project, TemporaryPlace, Workspace};
 pub fn rehearse_baseline(
     project: &Project,
     config: &Config,
+    sandbox: &Sandbox,
     on_activity: &dyn Fn(&str),
 ) -> Result<Measurement> {
     let head = project.repository.head()?;
@@ -22,7 +24,7 @@ pub fn rehearse_baseline(
     log.line(&format!("Trying the tests of {head}"))?;
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;
-    let mut testbed = Testbed::new(workspace, config);
+    let mut testbed = Testbed::new(workspace, config, sandbox);
     testbed.set_up(&base, &mut monitor)?;
     let Baseline { measurement, defects } =
         Judge::new(&mut testbed, &changes, &mut monitor, None).baseline(&base, None)?;

@@ -9,7 +9,7 @@ use super::kit::Kit;
 use super::launch::{CONFIG_FILE, PROMPTS_FILE, unclean_checkout};
 use super::recorder::Recorder;
 use super::{Entry, Event, Flags, Outcome, Pool, Run, State, Stopped, Watcher};
-use crate::config::{AgentName, Config, Layers, Limits, Role};
+use crate::config::{AgentName, Config, Layers, Role};
 use crate::error::{Error, Result};
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
@@ -26,11 +26,12 @@ pub struct Resumption {
     pub pool: Pool,
 }
 
-/// `limits` are the project's as they are now: a spent budget or a short time-out can be raised.
+/// `current` is the configuration as it is now. Its limits and its sandbox replace the run's, so that
+/// a spent budget can be raised and a refused path allowed.
 pub fn resume(
     project: Project,
     folder: RunFolder,
-    limits: Limits,
+    current: Config,
     wish: Resumption,
     watcher: &mut dyn Watcher,
 ) -> Result<Stopped> {
@@ -53,21 +54,28 @@ pub fn resume(
     folder.expand(&lock)?;
 
     // Whatever can refuse does so before anything is on the record.
-    let event = Event::Resumed(describe(&folder, &state, &wish)?);
+    let resume = describe(&folder, &state, &wish)?;
     let mut ahead = state.clone();
-    ahead.apply(&Entry { at: Timestamp::now(), racer: None, event: event.clone() });
+    ahead.apply(&Entry {
+        at: Timestamp::now(),
+        racer: None,
+        event: Event::Resumed(resume.clone()),
+    });
     ahead.check_flags(&wish.flags)?;
     check_repository(&repository, &ahead)?;
     let templates = folder.read_json(PROMPTS_FILE)?.unwrap_or_default();
-    let config = kept_config(&folder, limits)?;
+    let config = kept_config(&folder, current)?;
     let kit = Kit::assemble(project, config, &ahead.start.casting, &ahead.start.racers, templates)?;
     let kit = Kit { no_wait: wish.no_wait, pool: wish.pool, ..kit };
 
     let recorder = Recorder::new(folder.open_journal(&lock)?, state, watcher);
     adopt_edits(&kit, &recorder, wish.from)?;
     let left = recorder.state().progress.tree;
-    recorder.record(event)?;
-    kit.billing_notices().into_iter().try_for_each(|notice| recorder.notice(notice))?;
+    let sandbox = kit.sandbox.mechanism.map(Into::into);
+    recorder.record(Event::Resumed(Resume { sandbox, ..resume }))?;
+    kit.notices(ahead.start.place.in_place)
+        .into_iter()
+        .try_for_each(|notice| recorder.notice(notice))?;
     let ending = drive(&kit, &folder, &recorder, &left)?;
     Stopped::new(folder.clone(), ending, lock)
 }
@@ -123,10 +131,10 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     History { repository, state }.check_branch_is_ours()
 }
 
-fn kept_config(folder: &RunFolder, limits: Limits) -> Result<Config> {
+fn kept_config(folder: &RunFolder, current: Config) -> Result<Config> {
     let mut layers = Layers::default();
     layers.add_file(&folder.path(CONFIG_FILE))?;
-    Ok(Config { limits, ..layers.config()? })
+    Ok(Config { limits: current.limits, sandbox: current.sandbox, ..layers.config()? })
 }
 
 /// An edited artifact goes into the journal, so that the state stays a function of the journal alone.

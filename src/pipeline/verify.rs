@@ -17,6 +17,7 @@ use crate::gates::proof::{
     Evidence, Fault, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules,
 };
 use crate::gates::testbed::{Monitor, Testbed};
+use crate::sandbox::Sandbox;
 use crate::store::Log;
 use crate::text;
 use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};
@@ -38,6 +39,10 @@ pub struct Verification {
     pub remedies: Vec<Remedy>,
     /// The output of the tests and the analysers.
     pub log: PathBuf,
+    /// The mechanism that confined them.
+    pub sandbox: Option<String>,
+    /// What the user should know of the sandbox.
+    pub notices: Vec<String>,
 }
 
 /// Judges the checkout around `dir`, uncommitted work included, in a worktree of its own.
@@ -52,15 +57,21 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     let project = Project::around_with(dir, is_in_base)?;
     let config = config_in(&project, &base_tree)?;
     let declared = inquiry.declarations(&repository, &base, &config)?;
-    let verification =
-        Verification { base, tree: repository.working_tree()?, ..Verification::default() };
+    let sandbox = Sandbox::check(&config, &project.dir())?;
+    let verification = Verification {
+        base,
+        tree: repository.working_tree()?,
+        sandbox: sandbox.mechanism.map(Into::into),
+        notices: sandbox.notices.clone(),
+        ..Verification::default()
+    };
     let temporary = TemporaryPlace::new(&repository)?;
     let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?;
     log.line(&format!("Verifying tree {} against {}", verification.tree, verification.base))?;
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace =
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
-    let testbed = Testbed::new(workspace, &config);
+    let testbed = Testbed::new(workspace, &config, &sandbox);
     let verification = judge(testbed, &base_tree, verification, &declared, &mut monitor)?;
     redacted(&verification.with_remedies(&declared, &config))
 }
@@ -117,7 +128,7 @@ fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {
 
 fn config_in(project: &Project, tree: &TreeId) -> Result<Config> {
     let path = Path::new(&project.prefix).join(config::FILE_NAME).to_string_lossy().into_owned();
-    let mut layers = Layers::of_user()?;
+    let mut layers = Layers::of_user(Some(&project.dir()))?;
     if let Some(bytes) = project.repository.file_in(tree, &path)? {
         layers.add_text(&text::decode(&bytes), &format!("{path} of the base"))?;
     }

@@ -1,6 +1,5 @@
 //! What to start, where, and with which environment.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -8,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Output, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::{Environment, confinement};
 use crate::error::{Error, Result};
 
 /// Set by a git hook, an agent or a test runner that started us. They describe that caller's
@@ -35,43 +35,6 @@ const CALLERS_VARIABLES: &[&str] = &[
     "OLDPWD",
     "PYTEST_CURRENT_TEST",
 ];
-
-/// Changes to the environment that a child inherits from us.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Environment(BTreeMap<OsString, Option<OsString>>);
-
-impl Environment {
-    pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
-        self.0.insert(name.as_ref().into(), Some(value.as_ref().into()));
-    }
-
-    pub fn remove(&mut self, name: impl AsRef<OsStr>) {
-        self.0.insert(name.as_ref().into(), None);
-    }
-
-    pub fn extend(&mut self, other: &Self) {
-        self.0.extend(other.0.clone());
-    }
-
-    /// The value that the child will see.
-    pub fn get(&self, name: &str) -> Option<OsString> {
-        self.0.get(OsStr::new(name)).cloned().unwrap_or_else(|| std::env::var_os(name))
-    }
-
-    /// Puts those of the folders that exist at the front of the `PATH`.
-    pub fn prepend_path(&mut self, folders: impl Iterator<Item = PathBuf>) {
-        let path = self.get("PATH").unwrap_or_default();
-        let folders = folders.filter(|folder| folder.is_dir()).chain(std::env::split_paths(&path));
-        if let Ok(path) = std::env::join_paths(folders) {
-            self.set("PATH", path);
-        }
-    }
-
-    /// Looks `program` up as a child in `dir` would.
-    pub fn find_program(&self, program: impl AsRef<OsStr>, dir: &Path) -> Option<PathBuf> {
-        which::which_in(program, self.get("PATH"), dir).ok()
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Command {
@@ -153,23 +116,25 @@ impl Command {
 
     pub(super) fn spawn_plumbing(&self, stdin: Stdio) -> std::io::Result<Child> {
         let _turn = lock_spawning();
-        self.prepare(&self.program)
+        let policy = self.env.policy.as_ref();
+        let mut command = self.prepare(confinement::command(&self.program, policy));
+        command
             .args(&self.args)
             // Out of the terminal's group, so that Ctrl-C does not stop it halfway through a write.
             .process_group(0)
             .stdin(stdin)
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
+            .stderr(Stdio::piped());
+        confinement::spawn(&mut command, policy)
     }
 
-    pub(super) fn prepare(&self, program: &OsStr) -> std::process::Command {
-        let mut command = std::process::Command::new(program);
+    /// Gives `command` our folder and variables.
+    pub(super) fn prepare(&self, mut command: std::process::Command) -> std::process::Command {
         command.current_dir(&self.dir).env("PWD", &self.dir);
         for name in CALLERS_VARIABLES {
             command.env_remove(name);
         }
-        for (name, value) in &self.env.0 {
+        for (name, value) in &self.env.variables {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),

@@ -3,9 +3,12 @@
 //! On Linux it adopts every orphan below it, so no descendant can slip away by forking twice or
 //! starting a session, and it signals nothing else. Its stdin is a socket to Karajan. When that
 //! closes, for whatever reason, it stops the child: this is what outlives a SIGKILL to Karajan.
+//!
+//! The first line on the socket is the child's sandbox policy. The keeper itself stays outside the
+//! sandbox, where the child cannot signal it.
 
-use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::ffi::{OsStr, OsString};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -19,6 +22,7 @@ use nix::sys::wait::{WaitStatus, wait};
 use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
 
+use super::confinement::{self, Policy, TempFolder};
 use super::{descendants, supervisor};
 
 /// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
@@ -63,16 +67,11 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
     setsid()?;
     adopt_orphans()?;
     let is_karajan = supervisor::own_executable().is_ok_and(|own| own == program);
-    let spawned = std::fs::File::open(stdin).and_then(|stdin| {
-        std::process::Command::new(&program)
-            .arg0(if is_karajan { "karajan".as_ref() } else { program.as_os_str() })
-            .args(args)
-            .stdin(Stdio::from(stdin))
-            .process_group(0)
-            .spawn()
-    });
-    let child = match spawned {
-        Ok(child) => child.id(),
+    let (mut orders, mut policy) = (BufReader::new(socket.try_clone()?), String::new());
+    orders.read_line(&mut policy)?;
+    let started = start(&stdin, &program, args, serde_json::from_str(&policy)?);
+    let (child, _temp_folder) = match started {
+        Ok(started) => started,
         Err(error) => {
             tell(&socket, &Message::CouldNotStart(error.to_string()));
             return Ok(());
@@ -82,7 +81,7 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
 
     let child = Pid::from_raw(child.cast_signed());
     let (sender, news) = channel();
-    let (orders, reports, reaper_sender) = (socket.try_clone()?, socket, sender.clone());
+    let (reports, reaper_sender) = (socket, sender.clone());
     std::thread::spawn(move || reap(child, &reports, &reaper_sender));
     std::thread::spawn(move || take_orders(orders, &sender));
 
@@ -103,6 +102,23 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
         }
     }
     Ok(())
+}
+
+/// Returns the child's id, and its temporary folder if it is confined.
+fn start(
+    stdin: &OsStr,
+    program: &OsStr,
+    args: Vec<OsString>,
+    mut policy: Option<Policy>,
+) -> io::Result<(u32, Option<TempFolder>)> {
+    let temp_folder = policy.as_mut().map(TempFolder::new).transpose()?;
+    let mut command = confinement::command(program, policy.as_ref());
+    if supervisor::own_executable().is_ok_and(|own| own == program) {
+        command.arg0("karajan");
+    }
+    command.envs(temp_folder.iter().flat_map(TempFolder::variables));
+    command.args(args).stdin(Stdio::from(std::fs::File::open(stdin)?)).process_group(0);
+    Ok((confinement::spawn(&mut command, policy.as_ref())?.id(), temp_folder))
 }
 
 #[cfg(target_os = "linux")]
@@ -139,7 +155,7 @@ fn reap(child: Pid, socket: &UnixStream, news: &Sender<News>) {
     let _ = news.send(News::AllGone);
 }
 
-fn take_orders(mut socket: UnixStream, news: &Sender<News>) {
+fn take_orders(mut socket: impl Read, news: &Sender<News>) {
     let mut order = [0];
     while socket.read_exact(&mut order).is_ok() {
         let _ = news.send(if order == [KILL] { News::Kill } else { News::Stop });

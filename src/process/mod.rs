@@ -3,8 +3,10 @@
 //! `docs/architecture.md` explains how a child and its descendants are kept track of.
 
 mod command;
+mod confinement;
 mod descendants;
 mod dialogue;
+mod environment;
 mod era;
 mod exit;
 mod family_lock;
@@ -17,8 +19,10 @@ mod supervisor;
 mod threads;
 mod watchdog;
 
-pub use command::{Command, Environment};
+pub use command::Command;
+pub use confinement::{Access, Policy, Refusal, mentions_denial, try_confinement};
 pub use dialogue::Dialogue;
+pub use environment::Environment;
 pub use era::Era;
 pub use exit::{Captured, Ending, Exit};
 pub use family_lock::FamilyLock;

@@ -86,6 +86,7 @@ struct Supervised {
 impl Supervised {
     fn start(command: &Command) -> io::Result<Self> {
         let _turn = super::command::lock_spawning();
+        let policy = serde_json::to_string(&command.env.policy)?;
         let (socket, keepers_end) = UnixStream::pair()?;
         let (stdout, stdout_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Stdout, stdout)];
@@ -97,7 +98,7 @@ impl Supervised {
             writer
         };
         let keeper = command
-            .prepare(&own_executable()?)
+            .prepare(std::process::Command::new(own_executable()?))
             .arg0(keeper::NAME)
             .arg(command.stdin.as_deref().unwrap_or(Path::new("/dev/null")))
             .arg(&command.program)
@@ -106,6 +107,8 @@ impl Supervised {
             .stdout(stdout_writer)
             .stderr(stderr_writer)
             .spawn()?;
+        // A keeper that is already gone is noticed as soon as the socket is read.
+        let _ = (&socket).write_all(format!("{policy}\n").as_bytes());
         let start = Instant::now();
         Ok(Self {
             keeper,

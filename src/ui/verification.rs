@@ -43,6 +43,7 @@ pub fn of_verification(result: &Verification) -> Page {
         &result.settings_changed,
     ));
     statements.extend(worth_a_look("worth a look", &result.evidence.signs));
+    statements.extend(result.notices.iter().map(|notice| Statement::new(Mark::Weak, notice)));
     for statement in &statements {
         page.statement(statement);
     }

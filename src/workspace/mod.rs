@@ -1,6 +1,7 @@
 //! The user's repository, and the worktree in which a run does its work.
 
 mod checkout;
+mod confinement;
 mod dependencies;
 mod generated;
 mod git;

@@ -15,7 +15,8 @@ use super::scan::Scan;
 use super::trees::Known;
 use super::{CommitId, Place, Project, Repository, TreeId, dependencies, python};
 use crate::error::{Error, Result};
-use crate::process::{self, Environment};
+use crate::process;
+use crate::sandbox::Sandbox;
 
 const SCRATCH: &str = "scratch";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
@@ -35,8 +36,7 @@ pub struct Workspace {
     pub(super) detached: Mutex<Option<Detachment>>,
     /// The user's files that `workspace.copy` names.
     pub(super) borrowed: Vec<PathBuf>,
-    /// Variables that nothing started here may see.
-    pub withheld: Vec<String>,
+    pub sandbox: Sandbox,
 }
 
 impl Workspace {
@@ -155,18 +155,12 @@ impl Workspace {
             known: Mutex::default(),
             detached: Mutex::default(),
             borrowed: copy,
-            withheld: Vec::new(),
+            sandbox: Sandbox::default(),
         })
     }
 
     pub fn repository(&self) -> &Repository {
         &self.project.repository
-    }
-
-    pub fn environment(&self) -> Environment {
-        let mut env = dependencies::environment(&self.project, &self.root);
-        self.withheld.iter().for_each(|name| env.remove(name));
-        env
     }
 
     /// The project's folder and those near it that hold a Python package, from the repository's root.

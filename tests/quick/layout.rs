@@ -11,6 +11,7 @@ const LAYERS: &[&str] = &[
     "gates",
     "agents",
     "workspace",
+    "sandbox",
     "store",
     "process",
     "config",

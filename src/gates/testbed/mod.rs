@@ -22,6 +22,7 @@ use state::State;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::sandbox::Sandbox;
 use crate::store::Log;
 use crate::workspace::{TreeId, Workspace};
 
@@ -62,9 +63,8 @@ impl Readiness {
 }
 
 impl<'c> Testbed<'c> {
-    pub fn new(mut workspace: Workspace, config: &'c Config) -> Self {
-        // Only the scanner gets SonarQube's token: an agent or a test could print it.
-        workspace.withheld.extend(config.quality.sonar.iter().map(|it| it.token_env.clone()));
+    pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Self {
+        workspace.sandbox = sandbox.clone();
         Self {
             state: State::load(&workspace),
             workspace,

@@ -119,6 +119,11 @@ impl Engine<'_, '_> {
         log.line(&heading)?;
         raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
         self.recorder.record(Event::Began { role, step, attempt, agent: Some(name.clone()) })?;
+        let env = if role.edits_files() {
+            workspace.environment()
+        } else {
+            workspace.reading_environment()?
+        };
         let call = agent.call(Request {
             role,
             step,
@@ -128,7 +133,7 @@ impl Engine<'_, '_> {
             files: &self.files_of_interest(state)?,
             dir: &workspace.dir,
             root: &workspace.root,
-            env: &workspace.environment(),
+            env: &env,
             scratch: &workspace.handoff_folder()?,
             log: &mut log,
             raw_log: &mut raw_log,

@@ -58,6 +58,7 @@ impl State {
 
     pub(super) fn after_resume(&mut self, resume: Resume) {
         self.ending = None;
+        self.start.sandbox.clone_from(&resume.sandbox);
         self.lanes.values_mut().for_each(|lane| lane.running.clear());
         self.pause_after = resume.pause_after.or(self.pause_after);
         if let Some(casting) = resume.casting {

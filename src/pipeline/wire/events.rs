@@ -71,6 +71,7 @@ mirror! {
         has_broken_base: bool,
         #[serde(default)]
         allows_appeals: bool,
+        sandbox: Option<String>,
     }
 
     struct Place = workspace::Place { home: PathBuf, in_place: bool, }
@@ -86,6 +87,7 @@ mirror! {
         plan: Option<Plan>,
         #[serde(default)]
         flags: Flags,
+        sandbox: Option<String>,
     }
 
     #[derive(Default)]

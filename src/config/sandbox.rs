@@ -1,0 +1,126 @@
+//! The `[sandbox]` settings. A repository comes from anywhere, so only the user's own file loosens them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::Config;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxSettings {
+    /// `auto` by default. `KARAJAN_SANDBOX` overrides it, and `off` counts only in your own file.
+    pub mode: Option<SandboxMode>,
+    /// Further folders and files that may be written. It counts only in your own file.
+    pub allow_write: Vec<PathBuf>,
+    /// Credential stores that may be read. It counts only in your own file.
+    pub allow_read: Vec<PathBuf>,
+    /// Variables with credentials that the tests need. It counts only in your own file.
+    pub pass_env: Vec<String>,
+    /// Each agent's `env` in the user's own file. Only these may move an agent's writable folders.
+    #[serde(skip)]
+    pub user_agent_env: BTreeMap<String, BTreeMap<String, String>>,
+    /// The keys by which the project's file would have loosened the sandbox.
+    #[serde(skip)]
+    pub ignored_keys: BTreeSet<&'static str>,
+}
+
+/// `off` confines nothing, `auto` confines where the system can, and `require` stops where it cannot.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
+#[serde(rename_all = "kebab-case")]
+pub enum SandboxMode {
+    Off,
+    #[default]
+    Auto,
+    Require,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct ProjectSettings {
+    /// Its `mode` replaces that of `[sandbox]`, and its lists add to those.
+    pub sandbox: SandboxSettings,
+}
+
+impl SandboxSettings {
+    /// What the user's own file says for `project`. A `[projects]` entry covers all below its folder.
+    pub(super) fn of_user(config: Config, project: Option<&Path>) -> Self {
+        let mut settings = config.sandbox;
+        let entries = config.projects.into_iter().filter_map(|(folder, entry)| {
+            let folder = expand_home(&folder);
+            let folder = folder.is_absolute().then(|| folder.canonicalize().ok())??;
+            project?.starts_with(&folder).then_some((folder, entry.sandbox))
+        });
+        // A folder sorts after those above it, so the nearest entry has the last word.
+        for own in entries.collect::<BTreeMap<_, _>>().into_values() {
+            settings.mode = own.mode.or(settings.mode);
+            settings.allow_write.extend(own.allow_write);
+            settings.allow_read.extend(own.allow_read);
+            settings.pass_env.extend(own.pass_env);
+        }
+        for path in settings.allow_write.iter_mut().chain(&mut settings.allow_read) {
+            *path = project.unwrap_or(Path::new("")).join(expand_home(path));
+        }
+        settings.user_agent_env =
+            config.agents.into_iter().map(|(name, agent)| (name, agent.env)).collect();
+        settings
+    }
+
+    /// Takes from a project's file what makes the sandbox stricter, and notes what it leaves.
+    pub(super) fn tighten(&mut self, project: &Config) {
+        let (wish, mode) = (&project.sandbox, self.mode.unwrap_or_default());
+        self.mode = wish.mode.max(Some(mode));
+        let loosening = [
+            ("sandbox.mode", wish.mode == Some(SandboxMode::Off) && mode != SandboxMode::Off),
+            ("sandbox.allow_write", !wish.allow_write.is_empty()),
+            ("sandbox.allow_read", !wish.allow_read.is_empty()),
+            ("sandbox.pass_env", !wish.pass_env.is_empty()),
+            ("projects", !project.projects.is_empty()),
+        ];
+        self.ignored_keys.extend(loosening.iter().filter(|(_, is_set)| *is_set).map(|it| it.0));
+    }
+}
+
+fn expand_home(path: &Path) -> PathBuf {
+    let in_home = path.strip_prefix("~").ok().zip(etcetera::home_dir().ok());
+    in_home.map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(text: &str) -> Config {
+        toml::from_str(text).unwrap()
+    }
+
+    #[test]
+    fn a_project_can_only_tighten_the_mode() {
+        for (user, project, expected) in [
+            ("auto", "off", SandboxMode::Auto),
+            ("auto", "require", SandboxMode::Require),
+            ("require", "auto", SandboxMode::Require),
+            ("off", "auto", SandboxMode::Auto),
+        ] {
+            let mut settings = config(&format!("sandbox.mode = '{user}'")).sandbox;
+            settings.tighten(&config(&format!("sandbox.mode = '{project}'")));
+            assert_eq!(settings.mode, Some(expected), "{user}, {project}");
+        }
+    }
+
+    #[test]
+    fn the_users_entry_for_a_project_adds_to_the_general_settings() {
+        let user = "sandbox.pass_env = ['A']\n\
+                    projects.'/usr'.sandbox = { mode = 'require', allow_write = ['out'] }\n\
+                    projects.'/usr/bin'.sandbox = { mode = 'off', pass_env = ['B'] }\n\
+                    projects.'/dev'.sandbox.pass_env = ['C']";
+        let settings = SandboxSettings::of_user(config(user), Some(Path::new("/usr/bin/shop")));
+        assert_eq!(settings.mode, Some(SandboxMode::Off));
+        assert_eq!(settings.pass_env, ["A", "B"]);
+        assert_eq!(settings.allow_write, [Path::new("/usr/bin/shop/out")]);
+    }
+}

@@ -1,0 +1,39 @@
+//! The system's sandbox: Landlock on Linux and Seatbelt on macOS, both made from one [`Policy`].
+
+#[cfg(target_os = "linux")]
+mod landlock;
+mod policy;
+mod refusal;
+#[cfg(any(test, not(target_os = "linux")))]
+mod seatbelt;
+mod temp_folder;
+mod trial;
+
+use std::ffi::OsStr;
+use std::io;
+use std::process::{Child, Command};
+
+pub use policy::{Access, Policy};
+pub use refusal::{Refusal, mentions_denial};
+pub(super) use temp_folder::TempFolder;
+pub use trial::try_confinement;
+
+const MECHANISM: &str = if cfg!(target_os = "linux") { "landlock" } else { "seatbelt" };
+
+/// The command that runs `program`, with no arguments yet. Start it with [`spawn`].
+pub(super) fn command(program: &OsStr, policy: Option<&Policy>) -> Command {
+    match policy {
+        #[cfg(not(target_os = "linux"))]
+        Some(policy) => seatbelt::command(program, policy),
+        _ => Command::new(program),
+    }
+}
+
+/// Starts a command that [`command`] made with the same policy.
+pub(super) fn spawn(command: &mut Command, policy: Option<&Policy>) -> io::Result<Child> {
+    match policy {
+        #[cfg(target_os = "linux")]
+        Some(policy) => landlock::spawn(command, policy),
+        _ => command.spawn(),
+    }
+}

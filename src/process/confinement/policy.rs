@@ -1,0 +1,107 @@
+//! Which files a child may read and write.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// Each includes those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Access {
+    None,
+    Read,
+    Write,
+}
+
+/// Rules for paths and all below them. The rule with the longest path decides, and what no rule
+/// covers may be read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Sent", into = "Sent")]
+pub struct Policy {
+    /// The paths have no links in them, and each sorts after those above it.
+    pub(super) rules: BTreeMap<PathBuf, Access>,
+}
+
+/// The form in which the keeper gets a policy. A `PathBuf` would have to be UTF-8.
+type Sent = Vec<(OsString, Access)>;
+
+impl Policy {
+    /// Replaces any rule for the same path. Links are followed now, and not when a child starts.
+    pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
+        if path.as_ref().is_absolute() {
+            self.rules.insert(resolve(path.as_ref()), access);
+        }
+    }
+
+    /// Like [`Self::set`], but takes nothing away.
+    pub fn raise(&mut self, path: &Path, access: Access) {
+        if self.access_to(&resolve(path)) < access {
+            self.set(path, access);
+        }
+    }
+
+    /// `path` has no links in it.
+    pub(super) fn access_to(&self, path: &Path) -> Access {
+        path.ancestors().find_map(|it| self.rules.get(it)).copied().unwrap_or(Access::Read)
+    }
+
+    /// Whether `access` holds for `path` and for everything below it.
+    pub(super) fn allows_all_of(&self, path: &Path, access: Access) -> bool {
+        self.access_to(path) >= access && self.rules_below(path).all(|(_, it)| *it >= access)
+    }
+
+    pub(super) fn rules_below<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a Access)> {
+        self.rules.range(path.to_owned()..).take_while(move |(it, _)| it.starts_with(path))
+    }
+}
+
+/// The real place of a path whose last parts need not exist.
+pub(super) fn resolve(path: &Path) -> PathBuf {
+    let existing = path.ancestors().find_map(|it| Some((it.canonicalize().ok()?, it)));
+    let Some((mut real, existing)) = existing else { return path.into() };
+    for part in path.components().skip(existing.components().count()) {
+        if part == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+        }
+    }
+    real
+}
+
+impl From<Sent> for Policy {
+    fn from(rules: Sent) -> Self {
+        Self { rules: rules.into_iter().map(|(path, access)| (path.into(), access)).collect() }
+    }
+}
+
+impl From<Policy> for Sent {
+    fn from(policy: Policy) -> Self {
+        policy.rules.into_iter().map(|(path, access)| (path.into(), access)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_rule_decides_and_links_are_followed() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        fs_err::create_dir(top.join("dotfiles")).unwrap();
+        fs_err::os::unix::fs::symlink("dotfiles", top.join("link")).unwrap();
+        let mut policy = Policy::default();
+        policy.set(top.join("link/keys"), Access::None);
+        policy.set(&top, Access::Write);
+        assert_eq!(policy.access_to(&top.join("dotfiles/keys/id")), Access::None);
+        assert_eq!(policy.access_to(&top.join("dotfiles/keys-old")), Access::Write);
+        assert_eq!(policy.access_to(Path::new("/usr")), Access::Read);
+        assert!(!policy.allows_all_of(&top, Access::Read));
+        assert!(policy.allows_all_of(&top.join("dot"), Access::Write));
+    }
+}

@@ -1,0 +1,241 @@
+//! Tells from a child's error output that the sandbox caused its failure.
+//!
+//! Landlock reports a refusal only to the child, as an ordinary permission error. So the paths in
+//! such an error are held against the policy, and against what the user may do outside it.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use nix::unistd::{AccessFlags, access};
+use regex::Regex;
+
+use super::policy::resolve;
+use super::{Access, Policy};
+use crate::config;
+use crate::error::Error;
+
+/// Cargo and others give the path first, and the cause a few lines further down.
+const LINES_OF_CONTEXT: usize = 4;
+
+/// What a child was denied.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Refusal {
+    Write(PathBuf),
+    Read(PathBuf),
+    Variable(String),
+    /// A permission error that names no path. It may or may not be the sandbox's doing.
+    Unknown,
+}
+
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)permission ?(denied|error)|\bEACCES\b|\bEPERM\b|operation not permitted|AccessDeniedException|UnauthorizedAccessException",
+    )
+});
+/// A quoted path, which may have spaces in it, or else a bare one.
+static PATH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"['"`‘](\.{0,2}/[^'"`’]*)['"`’]|(?:^|[\s(=\[])(\.{0,2}/[^\s'"`:,;()\]]+)"#)
+});
+/// What a shell or a compiler puts before its message: its own path, or the place in a script.
+static SPEAKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*/[^\s:]+:(\d+:)? .*: "));
+static RELATIVE_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)denied\W+(\w+ )?['"]\w"#));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// Whether a text speaks of a permission error, as a test does that stages one.
+pub fn mentions_denial(text: &str) -> bool {
+    DENIAL.is_match(text)
+}
+
+impl Refusal {
+    /// `withheld` are the names of the variables that the child lacked.
+    pub(in crate::process) fn find<'a>(
+        output: &str,
+        policy: Option<&Policy>,
+        mut withheld: impl Iterator<Item = &'a String>,
+    ) -> Option<Self> {
+        let of_path = policy.and_then(|policy| Self::of_path(output, policy));
+        if of_path.as_ref().is_some_and(Self::is_certain) {
+            return of_path;
+        }
+        withheld.find(|name| asks_for(output, name)).cloned().map(Self::Variable).or(of_path)
+    }
+
+    fn of_path(output: &str, policy: &Policy) -> Option<Self> {
+        let lines: Vec<&str> = output.lines().collect();
+        let (mut is_denied, mut is_explained) = (false, false);
+        for (index, line) in lines.iter().enumerate().filter(|(_, it)| DENIAL.is_match(it)) {
+            let mut paths = paths_in(line);
+            if paths.is_empty() && !line.contains('/') {
+                let before = lines[..index].iter().rev().take(LINES_OF_CONTEXT);
+                let is_cause = |it: &&str| it.trim().is_empty() || it.trim() == "Caused by:";
+                let is_chain = before.clone().take_while(|it| is_cause(it)).count() > 0;
+                let subject = before.into_iter().find(|it| !is_cause(it)).filter(|_| is_chain);
+                paths = subject.map(|it| paths_in(it)).unwrap_or_default();
+            }
+            if let Some(refusal) = paths.iter().rev().find_map(|path| Self::of(path, policy)) {
+                return Some(refusal);
+            }
+            is_denied = true;
+            let leaves_folder = paths.iter().any(|path| path.starts_with(".."));
+            is_explained |= !leaves_folder && (!paths.is_empty() || RELATIVE_NAME.is_match(line));
+        }
+        (is_denied && !is_explained).then_some(Self::Unknown)
+    }
+
+    /// A refusal only if the policy denies what the user's own rights allow.
+    fn of(path: &Path, policy: &Policy) -> Option<Self> {
+        let path = path.is_absolute().then(|| resolve(path))?;
+        let existing = path.ancestors().find(|it| it.exists())?;
+        let user_may = |flags| access(existing, flags).is_ok();
+        if policy.access_to(&path) == Access::None && path.is_file() {
+            return user_may(AccessFlags::R_OK).then(|| Self::Read(path.clone()));
+        }
+        let is_allowed = if cfg!(target_os = "linux") {
+            policy.allows_all_of(existing, Access::Write)
+        } else {
+            policy.access_to(&path) == Access::Write
+        };
+        (!is_allowed && user_may(AccessFlags::W_OK)).then(|| Self::Write(path.clone()))
+    }
+
+    pub fn is_certain(&self) -> bool {
+        *self != Self::Unknown
+    }
+
+    /// The key that allows it, and where to put that.
+    pub fn remedy(&self) -> String {
+        let quoted = |path: &Path| toml::Value::from(path.display().to_string());
+        let change = match self {
+            Self::Write(path) if path.exists() => {
+                format!("add {} to sandbox.allow_write", quoted(path))
+            }
+            Self::Write(path) => {
+                format!("add {}, or a folder above it, to sandbox.allow_write", quoted(path))
+            }
+            Self::Read(path) => format!("add {} to sandbox.allow_read", quoted(path)),
+            Self::Variable(name) => format!("add \"{name}\" to sandbox.pass_env"),
+            Self::Unknown => "add the path to sandbox.allow_write or sandbox.allow_read".into(),
+        };
+        let file =
+            config::user_file().map_or("your own file".into(), |it| it.display().to_string());
+        format!("to allow it, {change} in {file}")
+    }
+
+    /// `who` is the subject of "failed". Nothing can go on until the user decides.
+    pub fn error(&self, who: impl Display) -> Error {
+        Error::usage(format!("{who} failed: {self}"), self.remedy())
+    }
+}
+
+impl Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Write(path) => write!(f, "the sandbox refused a write to {}", path.display()),
+            Self::Read(path) => write!(f, "the sandbox refused a read of {}", path.display()),
+            Self::Variable(name) => write!(f, "the sandbox withheld the variable {name}"),
+            Self::Unknown => f.write_str("a permission was denied, perhaps by the sandbox"),
+        }
+    }
+}
+
+fn paths_in(line: &str) -> Vec<PathBuf> {
+    let found = PATH.captures_iter(line).filter_map(|it| it.get(1).or(it.get(2)));
+    let paths = found.map(|it| PathBuf::from(it.as_str().trim_end_matches('\\')));
+    paths.skip(usize::from(SPEAKER.is_match(line))).collect()
+}
+
+/// Whether an error says that the variable is missing. Source code that only names it does not.
+fn asks_for(output: &str, name: &str) -> bool {
+    static LACK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)KeyError|NotPresent|unbound variable|missing|required|\bunset\b|\b(not|n't|be) (set|defined|found|provided)|\b(set|setting) the\b",
+        )
+    });
+    static CODE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)assert|expect(ed)?\b|match=|^\W*(\d+\W+)?(raise|throw|def|if|with|#|//|@)")
+    });
+    let names_it = |line: &&str| {
+        line.contains(name)
+            && line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
+    };
+    output.lines().filter(names_it).any(|line| LACK.is_match(line) && !CODE.is_match(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What is found in `output`, in which `~` is a home folder with a key and a workspace in it.
+    fn found(output: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().canonicalize().unwrap();
+        fs_err::create_dir(home.join("work")).unwrap();
+        fs_err::write(home.join("key"), "").unwrap();
+        let mut policy = Policy::default();
+        policy.set(home.join("work"), Access::Write);
+        policy.set(home.join("key"), Access::None);
+        let (home, withheld) = (home.to_str().unwrap(), ["API_KEY".to_owned()]);
+        let refusal = Refusal::find(&output.replace('~', home), Some(&policy), withheld.iter());
+        refusal.map_or("none".into(), |it| format!("{it:?}").replace(home, "~"))
+    }
+
+    #[test]
+    fn a_denied_path_is_found_as_each_tool_words_it() {
+        for output in [
+            "E   PermissionError: [Errno 13] Permission denied: '~/out'",
+            "Error: EACCES: permission denied, rename '~/work/a' -> '~/out'",
+            "/bin/sh: 1: cannot create ~/out: Permission denied",
+            "/bin/bash: line 1: ~/out: Permission denied",
+            "mkdir: cannot create directory ‘~/out’: Permission denied",
+            "    a_test.go:9: open ~/out: permission denied",
+            "java.io.FileNotFoundException: ~/out (Permission denied)",
+            "java.nio.file.AccessDeniedException: ~/out",
+            "error: failed to create directory `~/out`\n\nCaused by:\n  Permission denied (os error 13)",
+            "touch: ~/work/../out: Operation not permitted",
+        ] {
+            assert_eq!(found(output), "Write(\"~/out\")", "{output}");
+        }
+        assert_eq!(found("cat: ~/key: Permission denied"), "Read(\"~/key\")");
+    }
+
+    #[test]
+    fn an_error_about_an_allowed_path_is_not_the_sandboxs() {
+        for output in [
+            "/bin/sh: 1: ./run.sh: Permission denied",
+            "PermissionError: [Errno 13] Permission denied: '~/work/locked'",
+            "PermissionError: [Errno 13] Permission denied: 'locked.txt'",
+            "FileNotFoundError: No such file or directory: '~/out'",
+        ] {
+            assert_eq!(found(output), "none", "{output}");
+        }
+    }
+
+    #[test]
+    fn an_error_without_a_whole_path_is_unknown() {
+        for output in [
+            "panicked at ~/lib.rs:3:5:\nOs { code: 13, kind: PermissionDenied }",
+            "cp: cannot create regular file '../out': Permission denied",
+        ] {
+            assert_eq!(found(output), "Unknown", "{output}");
+        }
+    }
+
+    #[test]
+    fn a_withheld_variable_counts_only_where_an_error_asks_for_it() {
+        for output in ["E   KeyError: 'API_KEY'", "Error: API_KEY is not set"] {
+            assert_eq!(found(output), "Variable(\"API_KEY\")", "{output}");
+        }
+        for output in [
+            "    key = os.environ.get('API_KEY')",
+            "E   KeyError: 'OTHER_API_KEY'",
+            "    raise ValueError('API_KEY is not set')",
+            "AssertionError: 'API_KEY is required' != ''",
+        ] {
+            assert_eq!(found(output), "none", "{output}");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! A confined child's own temporary folder.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::policy::resolve;
+use super::{Access, Policy};
+
+/// A folder that is removed when this is dropped. The system's is not enough: if the checkout lies
+/// inside that, Landlock lets nothing new be made there.
+pub struct TempFolder {
+    folder: TempDir,
+    is_the_only_one: bool,
+}
+
+impl TempFolder {
+    /// Makes the folder, and lets `policy` write it.
+    pub fn new(policy: &mut Policy) -> io::Result<Self> {
+        // A short name, since the path of a socket in it may have only about 100 bytes.
+        let folder = tempfile::Builder::new()
+            .prefix("kj")
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir()?;
+        policy.set(folder.path(), Access::Write);
+        let is_the_only_one = !policy.allows_all_of(&resolve(Path::new("/tmp")), Access::Write);
+        Ok(Self { folder, is_the_only_one })
+    }
+
+    pub fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let path = self.folder.path();
+        let names = ["TMP", "TEMP"].into_iter().filter(|name| std::env::var_os(name).is_some());
+        let mut variables: Vec<_> =
+            names.chain(["TMPDIR"]).map(|name| (name, path.into())).collect();
+        // Java does not read TMPDIR. It announces this variable on stderr, so it is a last resort.
+        if self.is_the_only_one {
+            let mut options = OsString::from(format!("-Djava.io.tmpdir=\"{}\" ", path.display()));
+            options.push(std::env::var_os("JAVA_TOOL_OPTIONS").unwrap_or_default());
+            variables.push(("JAVA_TOOL_OPTIONS", options));
+        }
+        variables
+    }
+}
+
+/// Tests leave read-only folders behind, whose files could not be removed as they are.
+impl Drop for TempFolder {
+    fn drop(&mut self) {
+        if std::fs::remove_dir_all(self.folder.path()).is_err() {
+            let entries = WalkDir::new(self.folder.path()).follow_root_links(false).into_iter();
+            for entry in entries.flatten().filter(|entry| entry.file_type().is_dir()) {
+                let _ = std::fs::set_permissions(entry.path(), PermissionsExt::from_mode(0o700));
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The surroundings of a child: its variables, and the sandbox policy that confines it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use super::{Access, Policy, Refusal};
+
+/// Changes to the environment that a child inherits from us.
+///
+/// The policy travels with the variables, so whatever is started with a workspace's variables is
+/// confined to that workspace.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Environment {
+    pub(super) variables: BTreeMap<OsString, Option<OsString>>,
+    pub(super) policy: Option<Policy>,
+    /// Our variables that the child lacks because they hold credentials.
+    withheld: BTreeSet<String>,
+}
+
+impl Environment {
+    pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
+        self.variables.insert(name.as_ref().into(), Some(value.as_ref().into()));
+    }
+
+    pub fn remove(&mut self, name: impl AsRef<OsStr>) {
+        self.variables.insert(name.as_ref().into(), None);
+    }
+
+    /// Removes a credential, and remembers it, so that a failure for want of it can be named.
+    pub fn withhold(&mut self, name: &str) {
+        self.remove(name);
+        self.withheld.insert(name.into());
+    }
+
+    /// Gives the child our own value again.
+    pub fn inherit(&mut self, name: &str) {
+        self.variables.remove(OsStr::new(name));
+        self.withheld.remove(name);
+    }
+
+    /// `other` has the last word, and its policy replaces ours if it has one.
+    pub fn extend(&mut self, other: &Self) {
+        self.variables.extend(other.variables.clone());
+        self.withheld.extend(other.withheld.clone());
+        self.policy = other.policy.clone().or(self.policy.take());
+    }
+
+    /// The value that the child will see.
+    pub fn get(&self, name: &str) -> Option<OsString> {
+        self.variables.get(OsStr::new(name)).cloned().unwrap_or_else(|| std::env::var_os(name))
+    }
+
+    pub fn confine(&mut self, policy: Policy) {
+        self.policy = Some(policy);
+    }
+
+    pub fn is_confined(&self) -> bool {
+        self.policy.is_some()
+    }
+
+    /// Adds a rule to the policy, if there is one.
+    pub fn allow(&mut self, path: impl AsRef<Path>, access: Access) {
+        if let Some(policy) = &mut self.policy {
+            policy.set(path, access);
+        }
+    }
+
+    /// What the policy or a withheld variable has denied a child, going by the child's error output.
+    pub fn refusal_in(&self, output: &str) -> Option<Refusal> {
+        let is_missing = |name: &&String| self.get(name).is_none_or(|value| value.is_empty());
+        Refusal::find(output, self.policy.as_ref(), self.withheld.iter().filter(is_missing))
+    }
+
+    /// Puts those of the folders that exist at the front of the `PATH`.
+    pub fn prepend_path(&mut self, folders: impl Iterator<Item = PathBuf>) {
+        let path = self.get("PATH").unwrap_or_default();
+        let folders = folders.filter(|folder| folder.is_dir()).chain(std::env::split_paths(&path));
+        if let Ok(path) = std::env::join_paths(folders) {
+            self.set("PATH", path);
+        }
+    }
+
+    /// Looks `program` up as a child in `dir` would.
+    pub fn find_program(&self, program: impl AsRef<OsStr>, dir: &Path) -> Option<PathBuf> {
+        which::which_in(program, self.get("PATH"), dir).ok()
+    }
+}

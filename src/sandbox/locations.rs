@@ -1,0 +1,54 @@
+//! Where tools keep their files, given the variables that move them.
+
+use std::path::PathBuf;
+
+/// A path as a table gives it: `~/.npm`, or `$CARGO_HOME/registry` with a variable first.
+///
+/// The variables of `DEFAULTS` have a place even when they are not set.
+#[derive(Debug, Clone, Copy)]
+pub struct Location(pub &'static str);
+
+/// Folders in the home folder.
+const DEFAULTS: &[(&str, &str)] = &[
+    ("CARGO_HOME", ".cargo"),
+    ("GOPATH", "go"),
+    ("GRADLE_USER_HOME", ".gradle"),
+    ("XDG_CACHE_HOME", ".cache"),
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("XDG_STATE_HOME", ".local/state"),
+];
+
+pub fn home() -> Option<PathBuf> {
+    etcetera::home_dir().ok()
+}
+
+impl Location {
+    /// `None` if it depends on a variable that is not set.
+    pub fn path(self) -> Option<PathBuf> {
+        let (first, rest) = self.0.split_once('/').unwrap_or((self.0, ""));
+        let start = match first.strip_prefix('$') {
+            Some(name) => {
+                let value = std::env::var_os(name).unwrap_or_default();
+                let first = std::env::split_paths(&value).next().filter(|it| it.is_absolute());
+                let default = DEFAULTS.iter().find(|(known, _)| *known == name);
+                first.or_else(|| Some(home()?.join(default?.1)))?
+            }
+            None if first == "~" => home()?,
+            None => return Some(self.0.into()),
+        };
+        Some(if rest.is_empty() { start } else { start.join(rest) })
+    }
+}
+
+pub(super) fn paths(locations: &[&'static str]) -> Vec<PathBuf> {
+    locations.iter().filter_map(|it| Location(it).path()).collect()
+}
+
+/// The folders that stay read-only even if they lie inside a temporary folder.
+pub(super) fn users_own() -> Vec<PathBuf> {
+    let mut folders = paths(&["~", "$XDG_CONFIG_HOME", "$XDG_DATA_HOME", "$XDG_STATE_HOME"]);
+    // Containers without a home folder often have this one in its place.
+    folders.retain(|folder| folder.as_os_str() != "/tmp");
+    folders
+}

@@ -1,0 +1,154 @@
+//! What agents, tests, builds and analysers may touch. `process` enforces it.
+//!
+//! `docs/sandbox.md` says what is confined and what is not.
+
+mod caches;
+pub mod credentials;
+mod locations;
+pub mod vendors;
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+
+pub use locations::{Location, home};
+
+use crate::config::{self, Config, SandboxMode, SandboxSettings};
+use crate::error::{Error, Result};
+use crate::process::{self, Access, Environment, Policy};
+
+const MODE_VARIABLE: &str = "KARAJAN_SANDBOX";
+
+/// The sandbox of one command, after the check at its start.
+#[derive(Debug, Clone, Default)]
+pub struct Sandbox {
+    /// `None` if nothing is confined. Credentials are withheld all the same.
+    pub mechanism: Option<&'static str>,
+    /// What the user should know of it, each for a `!` line.
+    pub notices: Vec<String>,
+    settings: SandboxSettings,
+    /// Variables that the configuration names as holding a credential.
+    further_credentials: Vec<String>,
+    /// The temporary folders, the devices and the tools' caches.
+    writable: Vec<PathBuf>,
+}
+
+/// The folders of one workspace and of its project.
+pub struct Folders {
+    pub writable: Vec<PathBuf>,
+    /// They stay so even inside a temporary folder or a cache.
+    pub read_only: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+}
+
+impl Sandbox {
+    /// Tries the system's sandbox, unless it is off. Fails if it is required and does not work.
+    pub fn check(config: &Config, project: &Path) -> Result<Self> {
+        let settings = config.sandbox.clone();
+        let mut notices = Vec::from_iter(ignored_keys(&settings));
+        let mode = mode(&settings)?;
+        let mechanism = match (mode != SandboxMode::Off).then(process::try_confinement) {
+            Some(Err(why)) if mode == SandboxMode::Require => return Err(not_available(&why)),
+            Some(Err(why)) => {
+                notices.push(format!(
+                    "there is no sandbox here, so agents and tests can change and read all that you can: {why}"
+                ));
+                None
+            }
+            tried => tried.transpose()?,
+        };
+        let mut writable = Vec::new();
+        if mechanism.is_some() {
+            writable = caches::writable(project);
+            notices.extend(settings.allow_write.iter().filter_map(|path| make_if_missing(path)));
+        }
+        let further_credentials = config.quality.sonar.iter().map(|it| it.token_env.clone());
+        let further_credentials = further_credentials.collect();
+        Ok(Self { mechanism, notices, settings, further_credentials, writable })
+    }
+
+    /// Takes the user's credentials from `env`, and confines it to `folders`.
+    pub fn confine(&self, env: &mut Environment, folders: &Folders) {
+        let passed = &self.settings.pass_env;
+        credentials::withhold(env, &self.further_credentials, passed);
+        if self.mechanism.is_some() {
+            env.confine(self.policy(folders, credentials::stores()));
+        }
+    }
+
+    /// The same for an installer that is to fetch private dependencies, as the user would. It keeps
+    /// all credentials but the model vendors'.
+    pub fn confine_installer(&self, env: &mut Environment, folders: &Folders) {
+        credentials::withhold_vendors_keys(env, &self.further_credentials, &self.settings.pass_env);
+        if self.mechanism.is_some() {
+            env.confine(self.policy(folders, Vec::new()));
+        }
+    }
+
+    /// Of two rules for the same path, the later one holds.
+    fn policy(&self, folders: &Folders, stores: Vec<PathBuf>) -> Policy {
+        let mut policy = Policy::default();
+        let mut set =
+            |paths: &[PathBuf], access| paths.iter().for_each(|it| policy.set(it, access));
+        set(&self.writable, Access::Write);
+        set(&locations::users_own(), Access::Read);
+        set(
+            &[stores, vendors::logins(), config::user_file().into_iter().collect()].concat(),
+            Access::None,
+        );
+        set(&folders.hidden, Access::None);
+        set(&folders.read_only, Access::Read);
+        set(&folders.writable, Access::Write);
+        self.settings.allow_read.iter().for_each(|path| policy.raise(path, Access::Read));
+        self.settings.allow_write.iter().for_each(|path| policy.set(path, Access::Write));
+        policy
+    }
+}
+
+fn mode(settings: &SandboxSettings) -> Result<SandboxMode> {
+    let Some(value) = std::env::var_os(MODE_VARIABLE).filter(|value| !value.is_empty()) else {
+        return Ok(settings.mode.unwrap_or_default());
+    };
+    let value = value.to_string_lossy();
+    SandboxMode::deserialize(value.as_ref().into_deserializer()).map_err(
+        |_: serde::de::value::Error| {
+            let problem = format!("{MODE_VARIABLE} is `{value}`, which is no mode of the sandbox");
+            Error::usage(problem, "set it to `auto`, `require` or `off`")
+        },
+    )
+}
+
+fn not_available(why: &Error) -> Error {
+    Error::usage(
+        format!("the sandbox is required, and does not work here: {why}"),
+        format!(
+            "Linux needs version 5.19 or later, with Landlock enabled; {MODE_VARIABLE}=auto goes on without a sandbox"
+        ),
+    )
+}
+
+fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
+    let keys = Vec::from_iter(settings.ignored_keys.iter().copied()).join(", ");
+    let file = config::user_file().unwrap_or_default();
+    (!keys.is_empty()).then(|| {
+        format!(
+            "{keys} in {} is ignored: only your own {} can loosen the sandbox",
+            config::FILE_NAME,
+            file.display()
+        )
+    })
+}
+
+/// Landlock can allow only what exists. Returns a notice if the path is still missing.
+fn make_if_missing(path: &Path) -> Option<String> {
+    let is_folder =
+        path.extension().is_none() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let is_there = path.exists() || (is_folder && std::fs::create_dir_all(path).is_ok());
+    (!is_there).then(|| {
+        format!(
+            "sandbox.allow_write names {}, which does not exist: create it, or allow its folder",
+            path.display()
+        )
+    })
+}

@@ -1,0 +1,61 @@
+//! The environment in which things run in a workspace: pointed at its files, and confined to them.
+
+use std::path::PathBuf;
+
+use super::{Place, Workspace, dependencies};
+use crate::error::Result;
+use crate::process::{Access, Environment};
+use crate::sandbox::Folders;
+use crate::store;
+
+impl Workspace {
+    /// For tests, builds, analysers and the roles that edit.
+    pub fn environment(&self) -> Environment {
+        let mut env = dependencies::environment(&self.project, &self.root);
+        self.sandbox.confine(&mut env, &self.folders());
+        env
+    }
+
+    /// For a role that only reads. It can write the handoff folder, for its reply.
+    pub fn reading_environment(&self) -> Result<Environment> {
+        let mut env = self.environment();
+        self.own_folders().iter().for_each(|folder| env.allow(folder, Access::Read));
+        env.allow(self.handoff_folder()?, Access::Write);
+        Ok(env)
+    }
+
+    /// For installing what the user's own manifests ask for, which may take the user's credentials.
+    pub fn installing_environment(&self) -> Environment {
+        let mut env = dependencies::environment(&self.project, &self.root);
+        self.sandbox.confine_installer(&mut env, &self.folders());
+        env
+    }
+
+    fn folders(&self) -> Folders {
+        let repository = self.repository();
+        let (git_dir, home) = (&repository.common_dir, &self.place.home);
+        let main_checkout = git_dir.parent().filter(|_| git_dir.ends_with(".git"));
+        let mut read_only = vec![repository.root.clone(), git_dir.clone(), home.clone()];
+        read_only.extend(main_checkout.map(Into::into));
+        // Other workspaces hold other projects' copied secrets, and the other racers' attempts.
+        let mut hidden = Place::parent_folders().unwrap_or_default();
+        hidden.extend(home.parent().map(Into::into));
+        // In place, hiding it would keep new files out of the project's folder.
+        if !self.place.in_place {
+            hidden.push(self.project.dir().join(store::FOLDER_NAME));
+        }
+        let mut writable = self.own_folders();
+        writable.extend(self.scratch_parent());
+        Folders { writable, read_only, hidden }
+    }
+
+    /// The files, and the git directory that goes with them.
+    fn own_folders(&self) -> Vec<PathBuf> {
+        let git_dir = if self.place.in_place {
+            self.repository().common_dir.clone()
+        } else {
+            self.place.home.join("git")
+        };
+        vec![self.root.clone(), git_dir]
+    }
+}
