@@ -88,7 +88,8 @@ fn adopt_edits(kit: &Kit, recorder: &Recorder, from: Option<Role>) -> Result<()>
     if is_left_behind || !state.ending.as_ref().is_some_and(|ending| ending.is_tidy) {
         return Ok(());
     }
-    let Some(workspace) = Workspace::open(&kit.project, place, &kit.config.workspace.copy)? else {
+    let copy = &kit.config.workspace.copy;
+    let Some(workspace) = Workspace::open(&kit.project, place, state.tip().0, copy)? else {
         return Ok(());
     };
     let tree = workspace.snapshot()?;

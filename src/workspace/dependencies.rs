@@ -212,6 +212,11 @@ pub(super) fn environment(project: &Project, root: &Path) -> Environment {
         env.set("CARGO_BUILD_BUILD_DIR", &target);
         // pnpm would take the copied packages for outdated, and install before it runs a script.
         env.set("pnpm_config_verify_deps_before_run", "false");
+        // With `.git` deleted, git would go on to a repository above, such as one of dotfiles.
+        let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+        let ceilings =
+            root.parent().map(PathBuf::from).into_iter().chain(std::env::split_paths(&ceilings));
+        env.set("GIT_CEILING_DIRECTORIES", joined(ceilings.collect()));
     }
     env
 }

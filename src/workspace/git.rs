@@ -1,5 +1,6 @@
 //! Runs git so that neither the user's settings nor their language change what it does.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -31,7 +32,7 @@ const SETTINGS: &[&str] = &[
 pub(super) struct Git {
     dir: PathBuf,
     env: Environment,
-    settings: Vec<&'static str>,
+    settings: Vec<Cow<'static, str>>,
 }
 
 impl Git {
@@ -42,8 +43,9 @@ impl Git {
         env.set("GIT_OPTIONAL_LOCKS", "0");
         env.set("GIT_LITERAL_PATHSPECS", "1");
         env.set("GIT_NO_REPLACE_OBJECTS", "1");
+        env.remove("GIT_CONFIG");
         env.remove("GIT_DIFF_OPTS");
-        Self { dir: dir.into(), env, settings: SETTINGS.to_vec() }
+        Self { dir: dir.into(), env, settings: SETTINGS.iter().copied().map(Cow::from).collect() }
     }
 
     pub fn dir(&self) -> &Path {
@@ -56,14 +58,19 @@ impl Git {
         git
     }
 
-    pub fn setting(&self, setting: &'static str) -> Self {
+    pub fn setting(&self, setting: impl Into<Cow<'static, str>>) -> Self {
         let mut git = self.clone();
-        git.settings.push(setting);
+        git.settings.push(setting.into());
         git
     }
 
     pub fn with_index(&self, index: &Path) -> Self {
         self.env("GIT_INDEX_FILE", index)
+    }
+
+    /// For an index of which agents get a copy: their tools may insist on a checksum.
+    pub fn with_index_checksum(&self) -> Self {
+        self.setting("index.skipHash=false")
     }
 
     pub fn feed(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
@@ -104,7 +111,7 @@ impl Git {
     }
 
     pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
-        let settings = self.settings.iter().flat_map(|setting| ["-c", setting]);
+        let settings = self.settings.iter().flat_map(|setting| ["-c", setting.as_ref()]);
         Command::new("git", &self.dir).envs(&self.env).args(settings).args(args)
     }
 }

@@ -14,10 +14,12 @@ const PARENT: &str = "karajan-workspaces";
 const STATE_PARENT: &str = "karajan/workspaces";
 /// Written last, so a workspace without it is half made.
 pub(super) const LEFTOVERS: &str = "leftovers.json";
+/// Karajan's own index of the workspace's files.
+pub(super) const INDEX: &str = "index";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Place {
-    /// Holds the index, scratch files and, unless in place, the worktree.
+    /// Holds the index, scratch files and, unless in place, the worktree and its git directory.
     pub home: PathBuf,
     pub in_place: bool,
 }
@@ -80,22 +82,25 @@ impl Place {
         self.home.join(LEFTOVERS).exists()
     }
 
-    /// By hand, because `git worktree remove` refuses one that is half made or has submodules.
     pub fn remove(&self, repository: &Repository) -> Result<()> {
         remove(&self.home.join(LEFTOVERS))?;
-        {
-            let _guard = lock_worktrees(repository)?;
-            remove(&self.git_dir(repository))?;
-        }
+        self.unregister(repository)?;
         remove(&self.home)
+    }
+
+    /// Removes the linked worktree that earlier releases registered in the user's repository.
+    /// By hand, because `git worktree remove` would take the files too.
+    pub(super) fn unregister(&self, repository: &Repository) -> Result<()> {
+        remove(&repository.common_dir.join("worktrees").join(self.name()))
     }
 
     fn name(&self) -> String {
         format!("karajan-{}", self.home.file_name().unwrap_or_default().display())
     }
 
-    pub(super) fn git_dir(&self, repository: &Repository) -> PathBuf {
-        repository.common_dir.join("worktrees").join(self.name())
+    /// The workspace's own git directory, which agents and tests may write. There is none in place.
+    pub fn git_dir(&self) -> PathBuf {
+        self.home.join("git")
     }
 }
 
@@ -119,11 +124,4 @@ fn create_private_folder(path: &Path) -> Result<()> {
         Error::failed(format!("could not create {}: {error}", path.display()))
             .hint("free some space, or set XDG_STATE_HOME to a folder that you can write to")
     })
-}
-
-/// `git worktree add` trips over another worktree that is being added or removed.
-pub(super) fn lock_worktrees(repository: &Repository) -> Result<std::fs::File> {
-    let folder = fs_err::File::open(&repository.common_dir)?.into_file();
-    folder.lock()?;
-    Ok(folder)
 }

@@ -1,16 +1,37 @@
-//! Submodules in a worktree, cloned from the user's own: no network, and no change to their config.
+//! Submodules in a worktree, checked out from the user's own with no network. Like the worktree,
+//! each has a git directory of its own, which Karajan's git never reads.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
 
 use super::git::{Git, fields};
+use super::git_dir::GitDir;
+use super::leftovers::remove;
+use super::{CommitId, Place, Repository, Workspace};
 use crate::error::Result;
+
+/// The folder, beside the worktree, for Karajan's index of each submodule.
+const INDEXES: &str = "submodules";
+
+/// The submodules that have been checked out, nested ones too, by their folders in the worktree.
+#[derive(Debug, Default)]
+pub(super) struct Submodules(BTreeMap<PathBuf, Checkout>);
+
+/// One submodule's files, as Karajan's git and as everyone else's sees them.
+#[derive(Debug)]
+struct Checkout {
+    git: Git,
+    index: PathBuf,
+    git_dir: GitDir,
+}
 
 #[derive(Debug)]
 pub(super) struct Submodule {
     pub path: PathBuf,
-    commit: String,
+    commit: CommitId,
 }
 
 /// Those in the index of `git`.
@@ -23,28 +44,85 @@ pub(super) fn list(git: &Git) -> Result<Vec<Submodule>> {
         let line = line.strip_prefix(b"160000 ")?;
         let commit = String::from_utf8_lossy(line.split(|&byte| byte == b' ').next()?).into_owned();
         let path = line.splitn(2, |&byte| byte == b'\t').nth(1)?;
-        Some(Submodule { path: OsStr::from_bytes(path).into(), commit })
+        Some(Submodule { path: OsStr::from_bytes(path).into(), commit: CommitId(commit) })
     };
     Ok(fields(&listing).filter_map(read).collect())
 }
 
-/// Also undoes edits inside them, which no commit of the outer repository could deliver.
-/// One that the user has not checked out stays empty here too.
-pub(super) fn check_out(git: &Git, users_root: &Path) -> Result<()> {
-    for Submodule { path, commit } in list(git)? {
-        let (theirs, ours) = (users_root.join(&path), git.dir().join(&path));
-        if !theirs.join(".git").exists() {
-            continue;
+impl Workspace {
+    /// Also undoes edits inside them, which no commit of the outer repository could deliver.
+    /// One that the user has not checked out is left to `workspace.setup`.
+    pub(super) fn check_out_submodules(&self) -> Result<()> {
+        let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
+        let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
+        git_dir.keeps_modules =
+            submodules.check_out(&self.git, &self.repository().root, &self.place)?;
+        Ok(())
+    }
+}
+
+impl Submodules {
+    /// Those in the index of `git`. Returns whether the user lacks any of them.
+    fn check_out(&mut self, git: &Git, users_root: &Path, place: &Place) -> Result<bool> {
+        let mut lacks_any = false;
+        for Submodule { path, commit } in list(git)? {
+            let (theirs, ours) = (users_root.join(&path), git.dir().join(&path));
+            make_real_folder(git.dir(), &path)?;
+            if !theirs.join(".git").exists() {
+                lacks_any = true;
+                remove_dead_pointer(&ours)?;
+                continue;
+            }
+            let mut checkout = match self.0.remove(&ours) {
+                Some(checkout) => checkout,
+                None => Checkout::new(&theirs, &ours, place)?,
+            };
+            checkout.git.run(&["read-tree", "--reset", "-u", &commit.0])?;
+            checkout.git.run(&["clean", "--quiet", "--force", "--force", "-d"])?;
+            if !checkout.git_dir.is_at(&commit) {
+                checkout.git_dir.set_head(&commit, &checkout.index)?;
+            }
+            checkout.git_dir.keeps_modules = self.check_out(&checkout.git, &theirs, place)?;
+            checkout.git_dir.reset()?;
+            self.0.insert(ours, checkout);
         }
-        if !ours.join(".git").exists() {
-            let clone = ["clone", "--quiet", "--shared", "--no-checkout", "--"].map(OsStr::new);
-            Git::new(users_root)
-                .run(&[&clone[..], &[theirs.as_os_str(), ours.as_os_str()]].concat())?;
+        Ok(lacks_any)
+    }
+}
+
+impl Checkout {
+    fn new(theirs: &Path, ours: &Path, place: &Place) -> Result<Self> {
+        let folder = place.home.join(INDEXES).join(ours.strip_prefix(&place.home).unwrap_or(ours));
+        fs_err::create_dir_all(&folder)?;
+        // No submodule can have a folder of this name, so a nested one's index cannot be in the way.
+        let index = folder.join(".git");
+        remove(&index.with_added_extension("lock"))?;
+        let repository = Repository::around(theirs)?;
+        let (git, git_dir) = repository.lend(ours, ours.join(".git"), place.has_file_modes())?;
+        Ok(Self { git: git.with_index(&index).with_index_checksum(), index, git_dir })
+    }
+}
+
+/// Makes `path` a folder under `root` that no link leads to.
+fn make_real_folder(root: &Path, path: &Path) -> Result<()> {
+    let mut folder = root.to_owned();
+    for name in path {
+        folder.push(name);
+        if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            remove(&folder)?;
+            fs_err::create_dir(&folder)?;
         }
-        let inner = Git::new(&ours);
-        inner.run(&["checkout", "--quiet", "--force", "--detach", &commit])?;
-        inner.run(&["clean", "--quiet", "--force", "-d"])?;
-        check_out(&inner, &theirs)?;
     }
     Ok(())
+}
+
+/// Removes a submodule's `.git` file if its repository is gone, since `git status` would fail on it.
+fn remove_dead_pointer(submodule: &Path) -> Result<()> {
+    let pointer = submodule.join(".git");
+    if !pointer.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        return Ok(());
+    }
+    let text = std::fs::read_to_string(&pointer).unwrap_or_default();
+    let target = text.trim_end().strip_prefix("gitdir: ");
+    if target.is_some_and(|it| submodule.join(it).exists()) { Ok(()) } else { remove(&pointer) }
 }

@@ -72,7 +72,7 @@ impl Workspace {
     }
 
     /// Afterwards the files are those of `tree`, the dependencies, the last build's output,
-    /// and nothing else.
+    /// and nothing else. Whatever was done to its own git directory is undone.
     /// A file that is rewritten gets a new time, so build tools notice.
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         let mut known = self.known();
@@ -93,6 +93,7 @@ impl Workspace {
             strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))?;
             self.restore_untracked(tree)?;
         }
+        self.own_git_dir().map(|mut git_dir| git_dir.reset()).transpose()?;
         *known = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
         Ok(())
     }
@@ -100,9 +101,7 @@ impl Workspace {
     pub(super) fn restore_untracked(&self, tree: &TreeId) -> Result<()> {
         let users_root = &self.repository().root;
         fs_err::create_dir_all(&self.dir)?;
-        if !self.place.in_place {
-            submodules::check_out(&self.git, users_root)?;
-        }
+        self.check_out_submodules()?;
         self.copy_generated(tree)?;
         self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))
     }

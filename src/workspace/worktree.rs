@@ -1,17 +1,16 @@
 //! The files that agents edit and tests run on: how they are checked out, and found again.
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use tempfile::TempDir;
 
 use super::git::Git;
-use super::head::Detachment;
-use super::index::copy_index;
+use super::git_dir::GitDir;
 use super::leftovers::{Leftovers, remove};
-use super::place::{LEFTOVERS, lock_worktrees};
+use super::place::{INDEX, LEFTOVERS};
 use super::scan::Scan;
+use super::submodules::Submodules;
 use super::trees::Known;
 use super::{CommitId, Place, Project, Repository, TreeId, dependencies, python};
 use crate::error::{Error, Result};
@@ -28,25 +27,32 @@ pub struct Workspace {
     pub root: PathBuf,
     /// The project's folder, where agents and tests start.
     pub dir: PathBuf,
-    /// With the index that agents see.
-    pub(super) public_git: Git,
+    /// With the user's git directory and an index of its own: nothing that an agent can write.
     pub(super) git: Git,
+    /// What `.git` leads to, for agents and tests. `None` in place.
+    pub(super) git_dir: Option<Mutex<GitDir>>,
+    pub(super) submodules: Mutex<Submodules>,
     pub(super) leftovers: Leftovers,
     pub(super) known: Mutex<Known>,
-    pub(super) detached: Mutex<Option<Detachment>>,
     /// The user's files that `workspace.copy` names.
     pub(super) borrowed: Vec<PathBuf>,
     pub sandbox: Sandbox,
 }
 
 impl Workspace {
-    /// The workspace that an earlier process left, if it is whole.
-    pub fn open(project: &Project, place: &Place, copy: &[String]) -> Result<Option<Self>> {
-        let mut workspace = Self::at(project, place, copy)?;
+    /// The workspace that an earlier process left, if it is whole. Its files stay as they are.
+    /// Unless it is in place, its git directory is made afresh, with HEAD at `commit`.
+    pub fn open(
+        project: &Project,
+        place: &Place,
+        commit: &CommitId,
+        copy: &[String],
+    ) -> Result<Option<Self>> {
         let saved = std::fs::read(place.home.join(LEFTOVERS)).ok();
         let Some(leftovers) = saved.and_then(|saved| serde_json::from_slice(&saved).ok()) else {
             return Ok(None);
         };
+        let mut workspace = Self::at(project, place, copy)?;
         workspace.leftovers = leftovers;
         for stale in ["index.lock", SCRATCH] {
             remove(&place.home.join(stale))?;
@@ -56,8 +62,12 @@ impl Workspace {
         } else if workspace.leftovers.base.is_none() {
             workspace.release_old_setup_output();
         }
-        let is_whole = workspace.root.join(".git").exists()
+        let is_whole = !workspace.root.is_symlink()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
+        if is_whole && !place.in_place {
+            workspace.detach_at(commit)?;
+            place.unregister(&project.repository)?;
+        }
         Ok(is_whole.then_some(workspace))
     }
 
@@ -80,7 +90,7 @@ impl Workspace {
             return Ok(workspace);
         }
         let (added, users_files) =
-            process::both(|| workspace.add_worktree(commit), || project.repository.git.untracked());
+            process::both(|| workspace.check_out(commit), || project.repository.git.untracked());
         added?;
         let seeded_nothing = workspace.seed(&tree, users_files?)?.is_empty()
             && workspace.leftovers.generated.is_empty();
@@ -88,21 +98,13 @@ impl Workspace {
         Ok(workspace)
     }
 
-    fn add_worktree(&self, commit: &CommitId) -> Result<()> {
-        let repository = self.repository();
-        {
-            let _guard = lock_worktrees(repository)?;
-            let add = ["worktree", "add", "--quiet", "--detach", "--no-checkout"].map(OsStr::new);
-            repository
-                .git
-                .run(&[&add[..], &[self.root.as_os_str(), commit.0.as_ref()]].concat())?;
-        }
-        // Agents get a copy of this index, and their tools may insist on a checksum.
-        let git = self.git.setting("index.skipHash=false");
+    fn check_out(&self, commit: &CommitId) -> Result<()> {
+        fs_err::create_dir(&self.root)?;
+        let git = self.git.with_index_checksum();
         git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
-        copy_index(&self.place.home.join("index"), &self.place.git_dir(repository).join("index"))?;
-        self.note_detached_at(commit);
-        Ok(())
+        let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
+        git_dir.set_head(commit, &self.place.home.join(INDEX))?;
+        git_dir.reset()
     }
 
     /// Brings in what git did not, out of the user's untracked files. Returns the paths that it made.
@@ -131,16 +133,12 @@ impl Workspace {
     fn at(project: &Project, place: &Place, copy: &[String]) -> Result<Self> {
         let repository = &project.repository;
         let root = place.root(repository);
-        let git_dir =
-            if place.in_place { repository.git_dir.clone() } else { place.git_dir(repository) };
-        let mut public_git = Git::new(&root)
-            .env("GIT_DIR", git_dir)
-            .env("GIT_WORK_TREE", &root)
-            .setting("core.sparseCheckout=false");
-        // The user's setting describes the checkout's file system, not the worktree's.
-        if !place.in_place && place.has_file_modes() {
-            public_git = public_git.setting("core.fileMode=true");
-        }
+        let (git, git_dir) = if place.in_place {
+            (repository.git_for(&root), None)
+        } else {
+            let (git, git_dir) = repository.lend(&root, place.git_dir(), place.has_file_modes())?;
+            (git, Some(Mutex::new(git_dir)))
+        };
         let copy =
             if place.in_place { Vec::new() } else { dependencies::requested_files(project, copy)? };
         Ok(Self {
@@ -148,12 +146,12 @@ impl Workspace {
             place: place.clone(),
             dir: project.dir_under(&root),
             // The checksum of a large index takes time, and only `git fsck` would verify it.
-            git: public_git.with_index(&place.home.join("index")).setting("index.skipHash=true"),
-            public_git,
+            git: git.with_index(&place.home.join(INDEX)).setting("index.skipHash=true"),
+            git_dir,
+            submodules: Mutex::default(),
             root,
             leftovers: Leftovers::default(),
             known: Mutex::default(),
-            detached: Mutex::default(),
             borrowed: copy,
             sandbox: Sandbox::default(),
         })

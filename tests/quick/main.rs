@@ -9,6 +9,7 @@ mod commands;
 mod computations;
 mod exceptions;
 mod failures;
+mod git_directory;
 mod input;
 mod layout;
 mod long_lists;

@@ -21,7 +21,11 @@ impl<'a, 'w> Engine<'a, 'w> {
         let place = &state.start.place;
         let branch = if place.in_place { project.repository.current_branch()? } else { None };
         // A checkout that is on a branch has been the user's since, so nothing is left to open.
-        let left = if branch.is_some() { None } else { Workspace::open(project, place, copy)? };
+        let left = if branch.is_some() {
+            None
+        } else {
+            Workspace::open(project, place, state.tip().0, copy)?
+        };
         let workspace = match left {
             Some(workspace) => workspace,
             None => Workspace::create(project, place, &first_checkout(kit, &state)?, copy)?,
