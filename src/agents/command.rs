@@ -1,7 +1,6 @@
 //! Any program as an agent.
 
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
 
 use super::launch::Launch;
 use super::watch::{self, LAST_WORDS, Listener};
@@ -45,7 +44,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let mut seen = Output { stdout: Tail::new(request.reply_limit), stderr: Tail::new(LAST_WORDS) };
     let exit = watch::run(&command, request, &mut seen)?;
     let reply = if is_used(OUTPUT) {
-        read_end(&output, request.reply_limit)
+        request.scratch_files().open(&output).and_then(|it| read_end(it, request.reply_limit))
     } else {
         Ok(seen.stdout.text())
     };
@@ -72,14 +71,8 @@ fn last_words(output: &Output) -> String {
     words[words.ceil_char_boundary(words.len().saturating_sub(LAST_WORDS))..].to_owned()
 }
 
-fn read_end(path: &Path, limit: usize) -> io::Result<String> {
-    // Opening a named pipe would block for ever.
-    let metadata = fs_err::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::ErrorKind::InvalidInput.into());
-    }
-    let mut file = fs_err::File::open(path)?;
-    file.seek(SeekFrom::Start(metadata.len().saturating_sub(limit as u64)))?;
+fn read_end(mut file: fs_err::File, limit: usize) -> io::Result<String> {
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit as u64)))?;
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     Ok(text::decode(&bytes))

@@ -9,6 +9,7 @@ use super::Request;
 use crate::config::AgentSettings;
 use crate::error::Result;
 use crate::process::Command;
+use crate::store::Confined;
 
 pub struct Launch<'a> {
     pub command: Command,
@@ -27,12 +28,13 @@ pub struct Litter {
 }
 
 impl Litter {
-    pub fn clear(&self) -> Result<()> {
-        if self.file.is_file()
-            && let Ok(content) = fs_err::read_to_string(&self.file)
+    pub fn clear(&self, root: &Path) -> Result<()> {
+        if let Ok(file) = Confined::to(root).resolve(&self.file)
+            && file.is_file()
+            && let Ok(content) = fs_err::read_to_string(&file)
             && content.contains(self.text)
         {
-            fs_err::write(&self.file, content.replacen(self.text, "", 1))?;
+            fs_err::write(&file, content.replacen(self.text, "", 1))?;
         }
         Ok(())
     }
@@ -73,6 +75,12 @@ impl Launch<'_> {
 }
 
 impl Request<'_> {
+    /// The way to the files in the scratch folder. An agent can replace that folder too, so they
+    /// are confined to the workspace wherever it lies in there.
+    pub(super) fn scratch_files(&self) -> Confined<'_> {
+        Confined::to(if self.scratch.starts_with(self.root) { self.root } else { self.scratch })
+    }
+
     /// The files in the scratch folder that the prompt refers to, such as a long diff. Git ignores
     /// them, which hides them from some CLIs.
     pub(super) fn handed_files(&self) -> Vec<PathBuf> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::clis::{Cli, Reader};
-use super::launch::{Launch, Litter};
+use super::launch::Launch;
 use super::salvage::Salvage;
 use super::transcript::Transcript;
 use super::watch::{self, LAST_WORDS, Listener, OutputLines};
@@ -35,7 +35,7 @@ pub fn call(
     session.allows_extra_usage = launch.settings.allow_extra_usage;
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
     let exit = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
-    launch.litter.iter().try_for_each(Litter::clear)?;
+    launch.litter.iter().try_for_each(|litter| litter.clear(request.root))?;
     if let Some(source) = session.transcript.spending.key_source.take()
         && !has_announced_key
     {

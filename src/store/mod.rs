@@ -3,6 +3,7 @@
 mod artifact;
 mod atomic;
 mod compression;
+mod confined;
 mod journal;
 mod links;
 mod log;
@@ -11,6 +12,7 @@ mod runs;
 
 pub use artifact::Artifact;
 pub use atomic::write_atomically;
+pub use confined::{Confined, read_installed_text, remove_entry};
 pub use journal::Journal;
 pub use log::Log;
 pub use run_folder::{RunFolder, RunLock};

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
-use super::{Project, leftovers, python, variables};
+use super::{Project, python, variables};
 use crate::error::{Error, Result};
 use crate::process::{self, Environment};
-use crate::{store, text};
+use crate::store::{self, Confined};
+use crate::text;
 
 /// Copied where git does not track them. Never linked: `npm ci` would empty the user's copy.
 const COPIED: &[&str] = &["node_modules", "vendor", "Cargo.lock", ".pnp.cjs", ".yarn"];
@@ -125,8 +126,7 @@ fn glob_set(prefix: &str, patterns: &[String]) -> Result<GlobSet> {
 /// Links stay links, and one into the user's checkout is turned to the worktree.
 pub(super) fn copy(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
     let path: PathBuf = path.components().collect();
-    leftovers::remove(&root.join(&path))?;
-    fs_err::create_dir_all(root.join(&path).parent().unwrap_or(root))?;
+    Confined::to(root).make_way(&path)?;
     // A top that is itself a link is followed, or the copy would lead back to the user's files.
     let top = users_root.join(&path);
     for entry in WalkDir::new(&top).into_iter().flatten() {

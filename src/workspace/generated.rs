@@ -5,10 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use regex::Regex;
 use walkdir::WalkDir;
 
-use super::leftovers::remove;
 use super::{Repository, TreeId, Workspace, dependencies, python};
 use crate::error::Result;
-use crate::text;
 
 /// The keys by which setuptools-scm, hatch, PDM, versioningit and Versioneer name a version file.
 const VERSION_FILE_KEY: &str = r#"(?-u)\b(version[_-]file|versionfile_source|write[_-]to|file|path)["']?\s*[=:]\s*["']?([\w./-]+)"#;
@@ -61,7 +59,7 @@ impl Workspace {
     pub fn withdraw_generated(&mut self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
             self.leftovers.generated.remove(path);
-            remove(&self.root.join(path))?;
+            self.files().remove(path)?;
         }
         self.known().scan = None;
         self.save()
@@ -82,7 +80,8 @@ impl Workspace {
         let mut files = Vec::new();
         for package in python::packages(&self.dir) {
             let folder = package.strip_prefix(&self.root).unwrap_or(&package);
-            let settings = python::MANIFESTS.iter().flat_map(|it| text::read(&package.join(it)));
+            let settings =
+                python::MANIFESTS.iter().flat_map(|it| self.files().read_text(package.join(it)));
             for name in settings.flat_map(|text| named_version_files(&text)) {
                 // PDM counts from the folder of the packages, and `write_to` from the repository's.
                 files.extend([folder.join(&name), folder.join("src").join(&name), name]);

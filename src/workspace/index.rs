@@ -8,6 +8,7 @@ use super::git::Git;
 use super::leftovers::LITTER;
 use super::{Entry, TreeId};
 use crate::error::Result;
+use crate::store::Confined;
 
 impl Git {
     /// Ignored files and litter are left out.
@@ -41,7 +42,8 @@ impl Git {
         let is_suspect = |path: &&PathBuf| {
             let file = self.dir().join(path);
             file.symlink_metadata().is_ok_and(|it| it.is_file())
-                && (has_attributes(path) || std::fs::read(file).is_ok_and(|it| it.contains(&b'\r')))
+                && (has_attributes(path)
+                    || Confined::to(self.dir()).read(path).is_ok_and(|it| it.contains(&b'\r')))
         };
         let suspects: Vec<_> = modified.iter().filter(is_suspect).cloned().collect();
         if suspects.is_empty() {

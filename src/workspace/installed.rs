@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::leftovers::remove;
 use super::{TreeId, Workspace, dependencies, is_manifest};
 use crate::error::Result;
+use crate::store::Confined;
 
 const STORED_SETS: &str = "dependencies";
 
@@ -18,7 +19,8 @@ impl Workspace {
         };
         let folders: BTreeSet<_> = self.leftovers.kept().map(outermost).collect();
         let is_there = |path: &PathBuf| {
-            dependencies::is_dependency_folder(&self.root, path) && self.root.join(path).is_dir()
+            dependencies::is_dependency_folder(&self.root, path)
+                && self.files().resolve(path).is_ok_and(|it| it.is_dir())
         };
         folders.into_iter().filter(is_there).collect()
     }
@@ -55,12 +57,15 @@ impl Workspace {
     /// Copies the set called `name` into the worktree, for an install to start from.
     pub fn copy_dependencies(&mut self, folders: &[PathBuf], name: &str) -> Result<()> {
         let store = self.stored_dependencies(name);
-        folders.iter().try_for_each(|folder| dependencies::copy(&store, &self.root, folder))?;
+        // The copy follows a folder that is itself a link.
+        for folder in folders.iter().filter(|folder| Confined::to(&store).has(folder)) {
+            dependencies::copy(&store, &self.root, folder)?;
+        }
         self.keep_folders(folders)
     }
 
     pub fn remove_dependencies(&self, folders: &[PathBuf]) -> Result<()> {
-        folders.iter().try_for_each(|folder| remove(&self.root.join(folder)))
+        folders.iter().try_for_each(|folder| self.files().remove(folder))
     }
 
     /// Drops every set and takes the checkout's again, after a process died while moving them.
@@ -104,8 +109,5 @@ impl Workspace {
 }
 
 fn move_folder(from: &Path, to: &Path, folder: &Path) -> Result<()> {
-    let target = to.join(folder);
-    remove(&target)?;
-    fs_err::create_dir_all(target.parent().unwrap_or(to))?;
-    Ok(fs_err::rename(from.join(folder), target)?)
+    Ok(fs_err::rename(Confined::to(from).locate(folder)?, Confined::to(to).make_way(folder)?)?)
 }

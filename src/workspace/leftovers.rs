@@ -1,15 +1,15 @@
 //! Files in a working tree that belong to no git tree: which to overlook, keep or remove.
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
 use std::ops::Bound;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::TreeId;
 use crate::error::Result;
+use crate::store::Confined;
+pub(super) use crate::store::remove_entry as remove;
 
 /// What running tests leaves behind is no part of a change, even in a project with no `.gitignore`.
 pub(super) const LITTER: &[&str] = &[
@@ -61,7 +61,7 @@ pub(super) struct Leftovers {
 impl Leftovers {
     /// `node_modules` is kept package by package, so that one which no manifest asks for is not.
     pub fn keep(&mut self, root: &Path, path: &Path) {
-        match std::fs::read_dir(root.join(path)) {
+        match Confined::to(root).resolve(path).and_then(std::fs::read_dir) {
             Ok(packages) if path.ends_with("node_modules") => {
                 self.kept.extend(packages.flatten().map(|package| path.join(package.file_name())));
             }
@@ -101,7 +101,7 @@ impl Leftovers {
             return Ok(());
         }
         let mut later = self.kept.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
-        let full_path: PathBuf = root.join(path).components().collect();
+        let Ok(full_path) = Confined::to(root).locate(path) else { return Ok(()) };
         let is_folder = full_path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
         let is_built = self.built.contains(path);
         if !is_folder {
@@ -120,30 +120,4 @@ impl Leftovers {
 /// JSON cannot hold the other names. In the user's checkout, they are found again on `resume`.
 fn text_only<S: Serializer>(paths: &BTreeSet<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().filter_map(|path| path.to_str()))
-}
-
-/// Removes whatever is at `path`, without following a link.
-pub(super) fn remove(path: &Path) -> Result<()> {
-    let removed = match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => fs_err::remove_dir_all(path).or_else(|_| {
-            make_folders_writable(path);
-            fs_err::remove_dir_all(path)
-        }),
-        _ => fs_err::remove_file(path),
-    };
-    match removed {
-        Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Err(error.into())
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Go's module cache and tests of permissions leave read-only folders.
-fn make_folders_writable(top: &Path) {
-    for entry in walkdir::WalkDir::new(top).into_iter().flatten() {
-        if entry.file_type().is_dir() {
-            let _ = std::fs::set_permissions(entry.path(), std::fs::Permissions::from_mode(0o700));
-        }
-    }
 }

@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use super::{Workspace, dependencies};
 use crate::error::Result;
 use crate::process;
+use crate::store::Confined;
 
 /// What tells one state of a file from another. No program can set a file's time of change back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,14 +57,14 @@ impl BuildOutput {
     }
 
     fn move_files(&mut self, from: &Path, to: &Path) -> Result<()> {
+        let (from, to) = (Confined::to(from), Confined::to(to));
         for (path, stamp) in &mut self.stamps {
-            let target = to.join(path);
             if *stamp == Stamp::Folder {
-                fs_err::create_dir_all(target)?;
+                to.make_folder(path)?;
                 continue;
             }
-            fs_err::create_dir_all(target.parent().unwrap_or(to))?;
-            fs_err::rename(from.join(path), &target)?;
+            let target = to.make_way(path)?;
+            fs_err::rename(from.locate(path)?, &target)?;
             *stamp = Stamp::of(&fs_err::symlink_metadata(target)?);
         }
         Ok(())

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use fs_err::os::unix::fs::symlink;
 
 use crate::error::Result;
+use crate::store::Confined;
 
 const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv", "env"];
 pub(super) const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
@@ -69,7 +70,7 @@ pub(super) fn layer_virtualenv(users_root: &Path, root: &Path, path: &Path) -> R
     let (theirs, ours) = (users_root.join(path), root.join(path));
     let relocate =
         |text: &str| text.replace(&*users_root.to_string_lossy(), &root.to_string_lossy());
-    fs_err::create_dir_all(ours.join("bin"))?;
+    fs_err::create_dir_all(Confined::to(root).make_way(path)?.join("bin"))?;
     fs_err::copy(theirs.join("pyvenv.cfg"), ours.join("pyvenv.cfg"))?;
     for program in entries(&theirs.join("bin")) {
         let target = ours.join("bin").join(program.file_name());

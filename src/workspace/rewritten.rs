@@ -36,7 +36,10 @@ impl Workspace {
             if self.root.join(&path).is_dir() || path.to_str().is_none() {
                 continue;
             }
-            put(&self.place.home.join(SAMPLES).join(&path), &read(&self.root.join(&path)))?;
+            put(
+                &self.place.home.join(SAMPLES).join(&path),
+                &self.files().read(&path).unwrap_or_default(),
+            )?;
             self.leftovers.rewritten.insert(path);
             found_any = true;
         }
@@ -58,7 +61,7 @@ impl Workspace {
         };
         let old = self.repository().file_in(base, &path.to_string_lossy())?.unwrap_or_default();
         let sample = read(&self.place.home.join(SAMPLES).join(path));
-        let author = author(&old, &sample, &read(&self.root.join(path)));
+        let author = author(&old, &sample, &self.files().read(path).unwrap_or_default());
         if author == Author::ProbablyTests {
             put(&self.place.home.join(DOUBTS).join(path), &[])?;
         }

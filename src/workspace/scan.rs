@@ -70,6 +70,16 @@ impl Workspace {
         }
         let mut files = self.git.list_files(&["--others"])?;
         files.retain(|it| !self.leftovers.is_by_product(it) && !self.leftovers.built.contains(it));
+        files.retain(|it| self.root.join(it) != own_folder && !self.displaces_copy(it));
         Ok(files)
+    }
+
+    /// Whether `path` is a link out of the workspace, where a restore needs a folder for a file from
+    /// the checkout. Delivered, it would replace that folder of the user's.
+    fn displaces_copy(&self, path: &Path) -> bool {
+        let mut copies = self.borrowed.iter().chain(&self.leftovers.generated);
+        self.root.join(path).is_symlink()
+            && copies.any(|copy| copy.starts_with(path))
+            && !self.files().has(path)
     }
 }

@@ -67,7 +67,7 @@ impl Workspace {
     /// Call after an agent changed a manifest: what it installed for that stays.
     pub fn keep_installed_dependencies(&mut self) -> Result<()> {
         for path in self.git.untracked()? {
-            if dependencies::is_dependency_folder(&self.root, &path) {
+            if dependencies::is_dependency_folder(&self.root, &path) && self.files().has(&path) {
                 self.leftovers.keep(&self.root, &path);
             }
         }

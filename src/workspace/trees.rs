@@ -46,7 +46,7 @@ impl Workspace {
             && self.root.join(nested).join(".git").symlink_metadata().is_ok()
         {
             // A scaffolding tool ran `git init`. Its files are the work; its repository is not.
-            remove(&self.root.join(nested).join(".git"))?;
+            self.files().remove(nested.join(".git"))?;
             return self.changed_files(scan);
         }
         for path in self.git.without_untouched(scan.modified.clone())? {
@@ -64,7 +64,7 @@ impl Workspace {
     /// The new and edited text files of at most `limit` bytes. Unlike a snapshot, it stores nothing.
     pub fn edited_texts(&self, limit: usize) -> Result<BTreeMap<String, String>> {
         let read = |path: PathBuf| {
-            let file = self.root.join(&path);
+            let file = self.files().locate(&path).ok()?;
             file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= limit as u64)?;
             Some((path.into_os_string().into_string().ok()?, std::fs::read_to_string(file).ok()?))
         };
@@ -100,7 +100,7 @@ impl Workspace {
 
     pub(super) fn restore_untracked(&self, tree: &TreeId) -> Result<()> {
         let users_root = &self.repository().root;
-        fs_err::create_dir_all(&self.dir)?;
+        self.files().make_folder(&self.dir)?;
         self.check_out_submodules()?;
         self.copy_generated(tree)?;
         self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))

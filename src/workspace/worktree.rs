@@ -16,6 +16,7 @@ use super::{CommitId, Place, Project, Repository, TreeId, dependencies, python};
 use crate::error::{Error, Result};
 use crate::process;
 use crate::sandbox::Sandbox;
+use crate::store::Confined;
 
 const SCRATCH: &str = "scratch";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
@@ -159,6 +160,11 @@ impl Workspace {
 
     pub fn repository(&self) -> &Repository {
         &self.project.repository
+    }
+
+    /// The only way to the workspace's files, since a child may have left links among them.
+    pub fn files(&self) -> Confined<'_> {
+        Confined::to(&self.root)
     }
 
     /// The project's folder and those near it that hold a Python package, from the repository's root.

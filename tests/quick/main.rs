@@ -12,6 +12,7 @@ mod failures;
 mod git_directory;
 mod input;
 mod layout;
+mod links;
 mod long_lists;
 mod manual;
 mod mcp;

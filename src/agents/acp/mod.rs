@@ -15,7 +15,7 @@ use turn::Turn;
 
 use super::clis::{opencode, opencode_config};
 use super::diagnosis::PROBE_TIMEOUT;
-use super::launch::{Launch, Litter};
+use super::launch::Launch;
 use super::watch::{self, Listener};
 use super::{Agent, Call, Problem, Request};
 use crate::config::AgentSettings;
@@ -42,7 +42,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     launch.defuse_commands();
     // Some agents do not open files that git ignores.
     for file in request.handed_files() {
-        let content = text::excerpt(&text::read(&file)?, HANDED_FILE_LIMIT);
+        let content = text::excerpt(&request.scratch_files().read_text(&file)?, HANDED_FILE_LIMIT);
         let name = file.strip_prefix(request.root).unwrap_or(&file).display();
         launch.add_to_prompt(&format!("Here is {name}:\n\n{}", text::fenced(&content)));
     }
@@ -59,7 +59,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let turn = Turn::new(policy, request.reply_limit);
     let mut exchange = Exchange::new(Some((setup, launch.prompt)), turn)?;
     let exit = watch::run(&launch.command.stdin_from(&exchange.stdin()), request, &mut exchange);
-    launch.litter.iter().try_for_each(Litter::clear)?;
+    launch.litter.iter().try_for_each(|litter| litter.clear(request.root))?;
     let (call, rest_of_log) = exchange.finish(exit?);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     Ok(call)

@@ -16,6 +16,7 @@ use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, To
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Command, Environment, Tail};
+use crate::store::Confined;
 use crate::text;
 
 const REPLY_LIMIT: usize = 1 << 20;
@@ -86,12 +87,11 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
 
 /// It would create a file that does not exist, and refuse to start on a folder.
 fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
-    let root = request.root.canonicalize().unwrap_or_else(|_| request.root.into());
-    let paths = request.files.iter().filter_map(|file| request.dir.join(file).canonicalize().ok());
-    paths.filter(move |path| {
-        path.starts_with(&root)
-            && path.metadata().is_ok_and(|file| file.is_file() && file.len() <= FILE_LIMIT)
-    })
+    let files = Confined::to(request.root);
+    let paths =
+        request.files.iter().filter_map(move |file| files.resolve(request.dir.join(file)).ok());
+    paths
+        .filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() <= FILE_LIMIT))
 }
 
 /// Stands in for the repository map. In the prompt itself, it would add every file to the chat.

@@ -60,7 +60,7 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     launch.default_env("GEMINI_CLI_NO_RELAUNCH", "true");
 
     for file in request.handed_files() {
-        let (name, content) = (relative(&file, request), text::read(&file)?);
+        let (name, content) = (relative(&file, request), request.scratch_files().read_text(&file)?);
         launch.add_to_prompt(&format!(
             "Your tools do not open files that git ignores, so here is {}:\n\n{}",
             name.display(),

@@ -11,6 +11,7 @@ use crate::agents::launch::{Launch, Litter};
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
 use crate::error::Result;
+use crate::store::Confined;
 use crate::text;
 
 const READER: &str = "karajan-reader";
@@ -59,7 +60,9 @@ fn reader() -> Value {
 pub fn litter(request: &Request) -> impl Iterator<Item = Litter> {
     opencode_config::project_files(request.dir, request.root)
         .into_iter()
-        .filter(|file| text::read(file).is_ok_and(|it| !it.contains("$schema")))
+        .filter(|file| {
+            Confined::to(request.root).read_text(file).is_ok_and(|it| !it.contains("$schema"))
+        })
         .map(|file| Litter { file, text: SCHEMA_LINE })
 }
 

@@ -12,7 +12,7 @@ use super::jsonc;
 use crate::agents::Request;
 use crate::agents::launch::Launch;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::store::Confined;
 
 /// A file that ranks just below the project's files.
 const EXTRA_FILE: &str = "OPENCODE_CONFIG";
@@ -92,10 +92,10 @@ fn model_of_agent(name: &str, project: &Value, dir: &Path, root: &Path) -> Resul
 }
 
 fn read_inside(file: &Path, root: &Path) -> Result<String> {
-    if !fs_err::canonicalize(file)?.starts_with(fs_err::canonicalize(root)?) {
+    if !Confined::to(root).has(file) {
         return Err(unreadable(file, root, "it is a link that leads out of the workspace"));
     }
-    Ok(text::read(file)?)
+    Ok(Confined::to(root).read_text(file)?)
 }
 
 fn unreadable(file: &Path, root: &Path, why: impl std::fmt::Display) -> Error {

@@ -114,8 +114,7 @@ impl Bench<'_> {
                 continue;
             };
             let lines = files.entry(file.clone()).or_insert_with(|| {
-                let path = self.folder.root.join(file);
-                let content = path.is_file().then(|| text::read(&path).ok()).flatten();
+                let content = self.workspace.files().read_text(file);
                 content.unwrap_or_default().lines().map(String::from).collect()
             });
             let source = usize::try_from(line - 1).ok().and_then(|index| lines.get(index));

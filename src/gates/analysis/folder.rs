@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::change::Change;
 use crate::process::Environment;
+use crate::store::Confined;
 use crate::text;
 
 const AUTOMATION: [&str; 5] =
@@ -75,7 +76,7 @@ impl<'a> Folder<'a> {
         let path = self.path.join(name);
         let bytes = match self.before {
             Some(change) if change.touches(&path) => change.old_content(&path),
-            _ => std::fs::read(self.root.join(path)).ok(),
+            _ => Confined::to(self.root).read(path).ok(),
         };
         bytes.map(|bytes| text::decode(&bytes))
     }

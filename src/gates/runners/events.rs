@@ -62,7 +62,7 @@ pub fn has_started(job: &Job) -> bool {
 }
 
 pub fn read(job: &Job, dialect: &Dialect) -> Report {
-    match fs_err::File::open(job.scratch("events.jsonl")) {
+    match job.scratch_files().open("events.jsonl") {
         Ok(file) => parse(BufReader::new(file), &job.tree, dialect),
         Err(_) => parse(std::io::empty(), &job.tree, dialect),
     }

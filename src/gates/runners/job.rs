@@ -13,7 +13,7 @@ use super::script::{Plan, Progress, Stop};
 use super::{FailedCheck, Report, Site, Tree, Trial, diagnosis, environment};
 use crate::error::Result;
 use crate::process::{Ending, Environment, Flow, Lines, Observer, Stream};
-use crate::store::Log;
+use crate::store::{Confined, Log};
 use crate::text;
 
 const LONGEST_LINE: usize = 1 << 20;
@@ -75,9 +75,14 @@ impl<'a> Job<'a> {
         self.scratch.path().join(name).to_string_lossy().into_owned()
     }
 
+    /// The way to the files in the scratch folder, which the tests can write to.
+    pub fn scratch_files(&self) -> Confined<'_> {
+        Confined::to(self.scratch.path())
+    }
+
     /// Writes a file to the scratch folder, and returns its path.
     pub fn write(&self, name: &str, contents: &str) -> Result<String> {
-        fs_err::write(self.scratch(name), contents)?;
+        self.scratch_files().write(name, contents)?;
         Ok(self.scratch(name))
     }
 

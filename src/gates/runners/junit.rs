@@ -31,7 +31,9 @@ pub fn run(job: &mut Job, command: &str) -> Result<Report> {
     }
     let mut places = HashMap::new();
     for file in files {
-        junit_xml::read_file(&file, &mut report, |report, test| {
+        // A command may link its report from where the runner puts it in the tree.
+        let opened = job.scratch_files().open(&file).or_else(|_| job.tree.files().open(&file));
+        junit_xml::read_file(opened, &mut report, |report, test| {
             let key = (test.file.clone(), test.class.clone(), test.suite.clone());
             let file = places.entry(key).or_insert_with(|| file_of(&test, &job.tree));
             add(report, test, file.clone());

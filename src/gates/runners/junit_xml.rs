@@ -1,7 +1,6 @@
 //! A streaming reader for JUnit XML, which takes every `<testcase>` at any depth.
 
 use std::io::{self, BufRead, BufReader};
-use std::path::Path;
 
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
@@ -32,8 +31,12 @@ impl TestCase {
 }
 
 /// Hands each case to `add`. A file that is not one whole report is trouble.
-pub fn read_file(path: &Path, report: &mut Report, add: impl FnMut(&mut Report, TestCase)) {
-    match fs_err::File::open(path) {
+pub fn read_file(
+    file: io::Result<fs_err::File>,
+    report: &mut Report,
+    add: impl FnMut(&mut Report, TestCase),
+) {
+    match file {
         Ok(file) => read(BufReader::new(file), report, add),
         Err(_) => report.distrust("the runner wrote no report"),
     }

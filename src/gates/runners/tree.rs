@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::text;
+use crate::store::Confined;
 
 /// The folders, beside the compiler's output, that it may have been compiled from.
 const SOURCE_FOLDERS: [&str; 4] = ["", "src", "test", "tests"];
@@ -30,9 +30,14 @@ impl Tree {
         self.absolute(&self.dir)
     }
 
+    /// The way to the tree's files, among which the tests may have left links.
+    pub fn files(&self) -> Confined<'_> {
+        Confined::to(&self.real_root)
+    }
+
     /// A file's text, or nothing if it cannot be read.
     pub fn read(&self, path: &str) -> String {
-        text::read(&self.absolute(path)).unwrap_or_default()
+        self.files().read_text(path).unwrap_or_default()
     }
 
     /// Places a path that a runner printed. A relative one may start from the suite's folder or,

@@ -71,8 +71,7 @@ impl Testbed<'_> {
     ) -> Result<StepResult> {
         (monitor.on_activity)(&format!("running {what}"));
         monitor.log.line(&format!("\n=== {what} ===\n$ {}", step.script))?;
-        let dir: PathBuf = self.workspace.root.join(&step.dir).components().collect();
-        fs_err::create_dir_all(&dir)?;
+        let dir = self.workspace.files().make_folder(&step.dir)?;
         let command = Command::shell(&step.script, &dir).envs(&self.workspace.environment());
         let mut output = LoggedOutput { monitor, tail: Tail::new(OUTPUT_LIMIT) };
         let exit = command.envs(&step.env).merge_stderr().supervise(deadlines, &mut output)?;

@@ -9,7 +9,7 @@ use crate::gates::analysis::output::Output;
 use crate::gates::analysis::remark::Remark;
 use crate::gates::analysis::suppressions::Directive;
 use crate::gates::analysis::tool::{Subject, Tool};
-use crate::text;
+use crate::store::Confined;
 
 const SETTINGS: &[&str] = &[".gitleaks.toml", ".gitleaksignore"];
 /// Its own code for leaks is also the one for errors.
@@ -32,16 +32,22 @@ pub(super) const TOOL: Tool = Tool {
 fn run(bench: &Bench) -> Result<Vec<Remark>> {
     let scratch = bench.workspace.scratch()?;
     let (copy, report) = (scratch.path().join("files"), scratch.path().join("report.json"));
+    let files = Confined::to(scratch.path());
+    files.make_folder(&copy)?;
     let settings = SETTINGS.iter().filter(|name| bench.folder.has(name)).map(AsRef::as_ref);
     for file in bench.files.iter().map(|file| file.as_path()).chain(settings) {
-        let target = copy.join(file);
-        fs_err::create_dir_all(target.parent().unwrap_or(&copy))?;
-        fs_err::copy(bench.folder.absolute().join(file), target)?;
+        // Of a link that leads out, the change holds only the name of its target.
+        let Ok(source) = bench.workspace.files().resolve(bench.folder.path.join(file)) else {
+            continue;
+        };
+        if source.is_file() {
+            fs_err::copy(source, files.make_way(copy.join(file))?)?;
+        }
     }
     let mut command = bench.command().arg("--report-path").arg(&report).arg(".");
     command.dir = copy;
     let output = bench.run(command)?;
-    parse(&Output { stdout: text::read(&report).unwrap_or_default(), ..output })
+    parse(&Output { stdout: files.read_text(&report).unwrap_or_default(), ..output })
 }
 
 #[derive(Deserialize)]

@@ -11,7 +11,7 @@ use super::change::Side;
 use super::remark::Remark;
 use crate::config::Sonar;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::store::Confined;
 
 pub(super) const CHECK: &str = "sonar";
 
@@ -84,7 +84,7 @@ fn scan(bench: &Bench, settings: &Sonar, key: &str, token: &str) -> Result<Strin
         .env("SONAR_HOST_URL", &settings.url)
         .env("SONAR_TOKEN", token);
     bench.run(command)?.expect_code(&[0])?;
-    task_in(&text::read(&receipt).unwrap_or_default(), key)
+    task_in(&Confined::to(scratch.path()).read_text(&receipt).unwrap_or_default(), key)
 }
 
 /// The addresses in the receipt are never used, so it cannot lead the token elsewhere.

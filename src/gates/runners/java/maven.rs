@@ -43,7 +43,7 @@ fn propose(folder: &Folder) -> Option<Proposal> {
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let modules = modules(&job.tree);
-    modules.iter().try_for_each(|module| remove_leftovers(module))?;
+    modules.iter().try_for_each(|module| remove_leftovers(module, &job.tree))?;
     invocation.append(FLAGS);
     let filter =
         if invocation.has(&["-Dtest"]) { None } else { test_filter(job.selection.as_deref()) };
@@ -52,7 +52,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     let mut report = output.report;
     for module in &modules {
         for file in reports(module) {
-            junit_xml::read_file(&file, &mut report, |report, test| {
+            junit_xml::read_file(job.tree.files().open(file), &mut report, |report, test| {
                 report.add_case(case(&test, module, &job.tree));
             });
         }
@@ -61,12 +61,9 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
 }
 
 /// Maven keeps old reports, and runs the compiled class of a test whose source is gone.
-fn remove_leftovers(module: &Path) -> Result<()> {
+fn remove_leftovers(module: &Path, tree: &Tree) -> Result<()> {
     for folder in REPORT_FOLDERS.iter().chain(&["target/test-classes"]) {
-        let folder = module.join(folder);
-        if folder.is_dir() {
-            fs_err::remove_dir_all(folder)?;
-        }
+        tree.files().remove(module.join(folder))?;
     }
     Ok(())
 }

@@ -86,7 +86,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     if !files.is_empty() {
         invocation.append(&["--runTestsByPath"]);
     }
-    javascript::execute(job, invocation, &files, |job| match fs_err::File::open(path) {
+    javascript::execute(job, invocation, &files, |job| match job.scratch_files().open(path) {
         Ok(file) => parse(BufReader::new(file), &job.tree),
         Err(_) => Report {
             cases: javascript::read_events(job).cases,

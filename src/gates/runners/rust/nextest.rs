@@ -42,7 +42,9 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
 
     let path = Path::new(&path);
     let build_errors = output.diagnostics.report(&job.tree).filter(|_| !path.exists());
-    Ok(build_errors.unwrap_or_else(|| read(path, output.skipped, &workspace, &job.tree)))
+    Ok(build_errors.unwrap_or_else(|| {
+        read(job.scratch_files().open(path), output.skipped, &workspace, &job.tree)
+    }))
 }
 
 /// Defines the profile `karajan`, which reports to `report`. Returns the file's path.
@@ -58,7 +60,12 @@ fn write_settings(job: &Job, report: &str) -> Result<String> {
     job.write("nextest.toml", &settings.to_string())
 }
 
-fn read(path: &Path, mut skipped: Skipped, workspace: &Workspace, tree: &Tree) -> Report {
+fn read(
+    file: std::io::Result<fs_err::File>,
+    mut skipped: Skipped,
+    workspace: &Workspace,
+    tree: &Tree,
+) -> Report {
     let (roots, mut modules) = (workspace.crate_roots(tree), Modules::default());
     let mut case = |binary: &str, id: &str, status, message: &str| {
         let root = roots.get(binary);
@@ -73,7 +80,7 @@ fn read(path: &Path, mut skipped: Skipped, workspace: &Workspace, tree: &Tree) -
         }
     };
     let mut report = Report::default();
-    junit_xml::read_file(path, &mut report, |report, test| {
+    junit_xml::read_file(file, &mut report, |report, test| {
         if exited_midway(&test) {
             report.distrust(format!("`{}` ended its process before it had finished", test.name));
         } else {

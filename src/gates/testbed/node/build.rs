@@ -27,7 +27,7 @@ struct Package {
 
 impl Package {
     fn read(root: &Path, dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), manifest: package_in(&root.join(dir)) }
+        Self { dir: dir.to_owned(), manifest: package_in(root, dir) }
     }
 
     fn script(&self, name: &str) -> Option<&str> {
@@ -76,7 +76,7 @@ pub fn build_steps(
 ) -> Result<Vec<Step>> {
     let root = &workspace.root;
     let mut folders = Path::new(&workspace.project.prefix).ancestors();
-    let top = folders.find_map(|dir| Some((dir, member_patterns(&root.join(dir))?)));
+    let top = folders.find_map(|dir| Some((dir, member_patterns(root, dir)?)));
     let mut packages: Vec<_> = needed.iter().map(|dir| Package::read(root, dir)).collect();
     let mut steps = Vec::new();
     if let Some((top, patterns)) = top {

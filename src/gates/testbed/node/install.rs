@@ -38,7 +38,7 @@ const SETTINGS: &[(&str, &str)] = &[
 /// The folder in which the dependencies of `package` are installed, if they are.
 pub fn install_root(package: &Path, folders: &[PathBuf], workspace: &Workspace) -> Option<PathBuf> {
     let has_modules = |dir: &&Path| folders.contains(&dir.join("node_modules"));
-    let is_workspace = |dir: &&Path| member_patterns(&workspace.root.join(dir)).is_some();
+    let is_workspace = |dir: &&Path| member_patterns(&workspace.root, dir).is_some();
     let shared = package.ancestors().filter(has_modules).find(is_workspace);
     shared.or(Some(package).filter(has_modules)).map(Path::to_owned)
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::package_in;
+use super::installed_package;
 use crate::gates::testbed::ecosystem::Installed;
 use crate::gates::testbed::requirements::{
     Fit, Listing, Requirement, WHOLE, Wanted, file_name, whole,
 };
 use crate::gates::testbed::versions::is_in_npm_range;
-use crate::text;
+use crate::store::read_installed_text;
 
 pub const MANIFESTS: &[&str] = &[
     "bun.lock",
@@ -104,11 +104,11 @@ pub fn check(requirements: &[Requirement], installed: &Installed) -> Vec<Fit> {
             ("pnpm-lock.yaml", Some(wanted)) => {
                 // pnpm keeps a lock file of what it has installed.
                 let file = dir.join("node_modules/.pnpm/lock.yaml");
-                let read = || text::read(&file).ok().map(|text| of_pnpm_lock(&text));
+                let read = || read_installed_text(&file).ok().map(|text| of_pnpm_lock(&text));
                 let lock = pnpm_locks.entry(dir).or_insert_with(read).as_ref();
                 Fit::from(lock.map(|lock| wanted.is_optional || lock.contains_key(name)))
             }
-            (_, Some(wanted)) => match package_in(&dir.join(name))["version"].as_str() {
+            (_, Some(wanted)) => match installed_package(&dir.join(name))["version"].as_str() {
                 Some(version) => Fit::from(Some(version == wanted.versions)),
                 None => Fit::from(Some(wanted.is_optional)),
             },
@@ -138,6 +138,6 @@ fn check_dependency(
         // One of the project's own packages, which is always the tree's.
         return Fit::Met;
     }
-    let version = package_in(folder)["version"].as_str().map(str::to_owned);
+    let version = installed_package(folder)["version"].as_str().map(str::to_owned);
     Fit::from(version.and_then(|version| is_in_npm_range(&version, &wanted.versions)))
 }

@@ -11,19 +11,25 @@ pub(super) use install::{MANIFEST_ERRORS, install_root, installs};
 pub(super) use manifests::{MANIFESTS, check, read};
 use serde_json::Value;
 
-use crate::text;
+use crate::store::{Confined, read_installed_text};
 
-/// The `package.json` in `dir`. One that is missing or broken reads as null.
-fn package_in(dir: &Path) -> Value {
-    let text = text::read(&dir.join("package.json")).unwrap_or_default();
+/// The `package.json` of an installed package, or null.
+fn installed_package(folder: &Path) -> Value {
+    let text = read_installed_text(&folder.join("package.json")).unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
+}
+
+/// The `package.json` in `dir`, from the repository's `root`. One that is missing or broken reads as null.
+fn package_in(root: &Path, dir: &Path) -> Value {
+    let text = Confined::to(root).read_text(dir.join("package.json")).unwrap_or_default();
     serde_json::from_str(&text).unwrap_or_default()
 }
 
 /// The patterns for the members' folders, if `dir` is the root of a workspace.
-fn member_patterns(dir: &Path) -> Option<Vec<String>> {
-    let pnpm = text::read(&dir.join("pnpm-workspace.yaml")).ok();
+fn member_patterns(root: &Path, dir: &Path) -> Option<Vec<String>> {
+    let pnpm = Confined::to(root).read_text(dir.join("pnpm-workspace.yaml")).ok();
     let pnpm: Value = pnpm.and_then(|it| serde_saphyr::from_str(&it).ok()).unwrap_or_default();
-    let npm = &package_in(dir)["workspaces"];
+    let npm = &package_in(root, dir)["workspaces"];
     let patterns =
         [&pnpm["packages"], npm, &npm["packages"]].into_iter().find_map(Value::as_array)?;
     let patterns = patterns.iter().filter_map(Value::as_str);

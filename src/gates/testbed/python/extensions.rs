@@ -8,7 +8,6 @@ use super::{INSTALLER_SETTINGS, has_program, interpreter};
 use crate::error::Result;
 use crate::gates::testbed::commands::{Step, StepResult, quoted};
 use crate::gates::testbed::{Monitor, Testbed};
-use crate::text;
 use crate::workspace::Workspace;
 
 /// The folder, beside the worktree, for the packages that a build needs and the tests do not.
@@ -28,8 +27,8 @@ pub fn is_extension_module(path: &Path) -> bool {
 /// The folders of the checked-out tree whose setuptools settings list extension modules.
 pub fn packages_with_extensions(workspace: &Workspace) -> Vec<PathBuf> {
     let has_extensions = |package: &PathBuf| {
-        let files = ["setup.py", "pyproject.toml"].map(|it| workspace.root.join(package).join(it));
-        let mut settings = files.iter().flat_map(|file| text::read(file));
+        let files = ["setup.py", "pyproject.toml"].map(|it| package.join(it));
+        let mut settings = files.iter().flat_map(|file| workspace.files().read_text(file));
         settings.any(|text| EXTENSION_KEYS.iter().any(|key| text.contains(key)))
     };
     workspace.python_packages().into_iter().filter(has_extensions).collect()
@@ -82,7 +81,7 @@ impl Testbed<'_> {
 /// Commands that fill the folder which is appended to them: from a cache, from the registry, or
 /// with the setuptools of another interpreter.
 fn ways_to_get_tools(package: &Path, workspace: &Workspace) -> Vec<Step> {
-    let settings = text::read(&workspace.root.join(package).join("pyproject.toml"));
+    let settings = workspace.files().read_text(package.join("pyproject.toml"));
     let settings: Value = toml::from_str(&settings.unwrap_or_default()).unwrap_or_default();
     let listed = settings["build-system"]["requires"].as_array().into_iter().flatten();
     let tools = shell_words::join(listed.filter_map(Value::as_str).chain(["setuptools"]));

@@ -16,8 +16,7 @@ use crate::gates::testbed::ecosystem::Installed;
 use crate::gates::testbed::requirements::{Fit, Requirement, WHOLE, file_name};
 use crate::gates::testbed::versions::is_in_python_range;
 use crate::process::Command;
-use crate::store::write_atomically;
-use crate::text;
+use crate::store::{read_installed_text, write_atomically};
 use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -80,7 +79,7 @@ fn sites_of(environment: &Path) -> Vec<PathBuf> {
     let mut lists: Vec<_> =
         lists.filter(|it| it.extension().is_some_and(|it| it == "pth")).collect();
     lists.sort();
-    for list in lists.iter().flat_map(|list| text::read(list)) {
+    for list in lists.iter().flat_map(|list| read_installed_text(list)) {
         sites.extend(list.lines().filter(|line| line.starts_with('/')).map(PathBuf::from));
     }
     sites
@@ -145,7 +144,7 @@ fn ways_to_install(
     pins: &Path,
     workspace: &Workspace,
 ) -> Result<Vec<Step>> {
-    unlink_programs(environment)?;
+    unlink_programs(environment, workspace)?;
     let mut others = versions_in(&sites_of(environment));
     let has_pip = others.contains_key("pip");
     others.retain(|name, _| requirements.iter().all(|it| it.name != *name));
@@ -170,12 +169,17 @@ fn ways_to_install(
 }
 
 /// Replaces the links to the user's programs with copies, or an installer could write through them.
-fn unlink_programs(environment: &Path) -> Result<()> {
-    for link in paths_in(&environment.join("bin")).filter(|it| it.is_symlink() && it.is_file()) {
-        if !["python", "pypy"].iter().any(|name| file_name(&link).starts_with(name)) {
-            let program = fs_err::canonicalize(&link)?;
-            fs_err::remove_file(&link)?;
-            fs_err::copy(program, link)?;
+/// Any other link is a child's, and stays as it is.
+fn unlink_programs(environment: &Path, workspace: &Workspace) -> Result<()> {
+    let inside = environment.strip_prefix(&workspace.root).unwrap_or(environment);
+    let users_programs = workspace.repository().root.join(inside).join("bin");
+    for link in paths_in(&workspace.files().make_folder(environment.join("bin"))?) {
+        let program = users_programs.join(file_name(&link));
+        if link.read_link().is_ok_and(|target| target == program)
+            && program.is_file()
+            && !["python", "pypy"].iter().any(|name| file_name(&link).starts_with(name))
+        {
+            fs_err::copy(program, workspace.files().make_way(link)?)?;
         }
     }
     Ok(())
