@@ -71,17 +71,20 @@ impl History<'_> {
             return Ok(tip.clone());
         }
         let below = progress.commits.get(..self.state.commits_kept()).and_then(<[_]>::last);
-        let step = self.state.commit_subject();
-        let (subject, trailer) =
-            (text::headline(&step.title, 72), format!("Karajan-Run: {}", start.run));
-        let paragraphs = [subject, text::printable(step.description.trim()), trailer];
-        let message =
-            paragraphs.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n");
-        self.repository.commit(
-            &progress.tree,
-            below.map_or(&start.base, |it| &it.id),
-            &(message + "\n"),
-        )
+        let parent = below.map_or(&start.base, |it| &it.id);
+        self.repository.commit(&progress.tree, parent, &self.message())
+    }
+
+    /// The task's title is the user's, and may close an issue. A planner's words may not.
+    fn message(&self) -> String {
+        let (step, start) = (self.state.commit_subject(), &self.state.start);
+        let mut subject = text::headline(&step.title, 72);
+        if step.title != start.title {
+            subject = text::without_directives(&subject);
+        }
+        let description = text::without_directives(step.description.trim());
+        let paragraphs = [subject, description, format!("Karajan-Run: {}\n", start.run)];
+        paragraphs.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 
     pub fn move_branch(&self) -> Result<()> {

@@ -1,14 +1,13 @@
 //! A report as Markdown, fit to be the body of a pull request.
 
 use super::report::{Point, Report};
-use crate::text::{self, fenced};
+use crate::text::{self, WORD_JOINER, fenced};
 
 impl Report {
     pub fn to_markdown(&self) -> String {
         let numbered =
             (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", inert(title)));
         let mut sections = vec![
-            ("Task", fenced(&self.task)),
             ("Plan", numbered.collect()),
             ("Evidence", self.evidence.iter().map(bullet).collect()),
         ];
@@ -18,8 +17,13 @@ impl Report {
             self.notices.iter().map(|notice| format!("- {}\n", inert(notice))).collect(),
         ));
         sections.push(("Cost", table(&self.cost)));
-        let mut page = format!("# {}\n\n**{}**\n", inert(&self.title), inert(&self.verdict.text));
-        for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
+        // Only the title and the task are the user's words. An agent can have a say in all the rest.
+        let sections =
+            sections.into_iter().map(|(heading, body)| (heading, text::without_directives(&body)));
+        let sections = [("Task", fenced(&self.task))].into_iter().chain(sections);
+        let verdict = text::without_directives(&inert(&self.verdict.text));
+        let mut page = format!("# {}\n\n**{verdict}**\n", inert(&self.title));
+        for (heading, body) in sections.filter(|(_, body)| !body.is_empty()) {
             page += &format!("\n## {heading}\n\n{}\n", body.trim_end());
         }
         let identity: Vec<_> =
@@ -40,20 +44,22 @@ fn table(rows: &[[String; 6]]) -> String {
     lines.iter().map(|line| format!("| {line} |\n")).collect()
 }
 
-/// One line that makes no markup, link or image, and that mentions and closes nothing on GitHub.
+/// One line that makes no markup, link or image.
 fn inert(text: &str) -> String {
     let mut line = String::new();
     for c in text::printable(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
         match c {
             '\\' | '`' | '*' | '[' | '<' | '|' | '&' | '~' | '$' => line.extend(['\\', c]),
-            '@' | '#' => line.extend([c, '\u{2060}']),
+            '@' | '#' => line.extend([c, WORD_JOINER]),
             _ => line.push(c),
         }
     }
     line
 }
 
+/// A code span. It is one line, since an empty line would end it.
 fn code(text: &str) -> String {
+    let text = text::printable(text).replace('\n', " ");
     match text.split(|c| c != '`').map(str::len).max() {
         None | Some(0) => format!("`{text}`"),
         Some(longest) => format!("{0} {text} {0}", "`".repeat(longest + 1)),
@@ -68,6 +74,7 @@ mod tests {
     fn text_stays_text() {
         assert_eq!(inert("![x](y)\n# <b>a|b"), "!\\[x](y) #\u{2060} \\<b>a\\|b");
         assert_eq!(code("a``b"), "``` a``b ```");
+        assert_eq!(code("a\n\n&commat;b"), "`a  &commat;b`");
         assert_eq!(fenced("```\n<b>"), "````\n```\n<b>\n````");
     }
 }

@@ -1,6 +1,10 @@
 //! Text for people: decoded, made safe to show, cut to size and put into words.
 
+mod directives;
+
 use std::path::Path;
+
+pub use directives::{WORD_JOINER, without_directives};
 
 /// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark.
 pub fn decode(bytes: &[u8]) -> String {
