@@ -3,6 +3,7 @@
 mod checkout;
 mod confinement;
 mod dependencies;
+mod export;
 mod generated;
 mod git;
 mod git_config;

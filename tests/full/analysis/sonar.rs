@@ -106,3 +106,39 @@ fn the_token_reaches_no_other_address_no_other_program_and_no_log() {
     rig.set("SONAR_TOKEN", "");
     rig.verify().exits(3).says("SONAR_TOKEN is not set");
 }
+
+#[test]
+fn the_scanner_sees_the_trees_own_files_and_the_command_its_dependencies() {
+    let mut rig = Rig::new();
+    rig.set("SONAR_TOKEN", TOKEN);
+    let scanner = [pinned("python"), stand_in("sonar_scanner.py"), rig.path("server")];
+    let scanner = shell_words::join(scanner.iter().map(|path| path.to_str().unwrap()));
+    let cover = format!(
+        "#!/bin/sh\nset -e\nnode -e 'require(\"dependency\")'\n{:?} -Pc 'import app; print(app.__file__)' \
+         >coverage.txt\ngrep -q \"^$PWD/\" coverage.txt\n",
+        pinned("python"),
+    );
+    rig.write(&[
+        (".gitignore", ".env\nnode_modules/\n"),
+        (".env", "DEBUG=1\n"),
+        ("node_modules/dependency/index.js", ""),
+        ("node_modules/.bin/cover", &cover),
+        ("package.json", "{}"),
+        ("app.py", ""),
+        ("../server/quirks.json", "{}"),
+    ]);
+    rig.it.shell("ln -s app.py inside; ln -s .env ignored; ln -s \"$HOME\" outside").exits(0);
+    let command = format!("node_modules/.bin/cover && {scanner}");
+    rig.commit(&format!(
+        "workspace.copy = ['.env']\n\
+         [quality.sonar]\nurl = '{SERVER}/sonar/'\nproject_key = 'shop'\ncommand = {command:?}"
+    ));
+    rig.write(&[("new.py", "a = 1\n")]);
+    assert_eq!(rig.verify().exits(0).outline("sonar"), "pass");
+    let mut own =
+        vec![".gitignore", "app.py", "coverage.txt", "inside", "karajan.toml", "package.json"];
+    let [base, change] = &scans(&rig)[..] else { panic!("not two scans") };
+    assert_eq!(base["files"], json!(own));
+    own.insert(5, "new.py");
+    assert_eq!(change["files"], json!(own));
+}

@@ -2,6 +2,7 @@
 
 mod api;
 mod results;
+mod sources;
 
 use api::Server;
 use results::Results;
@@ -57,7 +58,8 @@ pub(super) fn run(bench: &Bench, settings: &Sonar) -> Result<Vec<Remark>> {
 
 /// Returns the id of the server's task. An exit code of 0 says only that the scan was uploaded.
 fn scan(bench: &Bench, settings: &Sonar, key: &str, token: &str) -> Result<String> {
-    let scratch = bench.workspace.scratch()?;
+    // The usual name begins with a dot, and tools pass over what lies in a hidden folder.
+    let scratch = tempfile::TempDir::with_prefix_in("sonar-", bench.workspace.scratch_parent()?)?;
     let receipt = scratch.path().join("report-task.txt");
     // By default, a server takes for new whatever came after the previous version.
     let suffix = if bench.side == Side::Base { "" } else { "-changed" };
@@ -78,8 +80,8 @@ fn scan(bench: &Bench, settings: &Sonar, key: &str, token: &str) -> Result<Strin
         Some(branch) => format!("branch.name={branch}"),
         None => format!("projectName={key}"),
     });
-    let command = bench
-        .shell(&format!("{} \"$@\"", settings.command.trim_end()))
+    let script = format!("{} \"$@\"", settings.command.trim_end());
+    let command = sources::shell_in_copy(bench, &script, scratch.path())?
         .args(properties.iter().map(|property| format!("-Dsonar.{property}")))
         .env("SONAR_HOST_URL", &settings.url)
         .env("SONAR_TOKEN", token);

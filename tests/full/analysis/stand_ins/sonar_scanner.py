@@ -1,7 +1,7 @@
 """Plays SonarQube's scanner: `sonar_scanner.py FOLDER -Dsonar.NAME=VALUE...`.
 
 A line of Python that ends in a comment like `# MAJOR` has an issue of that severity. The upload is
-a line in `scans.jsonl`.
+a line in `scans.jsonl`, which lists every file in the folder.
 """
 
 import json
@@ -19,8 +19,11 @@ findings = [
     for number, line in enumerate(path.read_text().splitlines(), start=1)
     if "# " in line
 ]
+files = sorted(
+    str(Path(folder, name)) for folder, _, names in os.walk(".", followlinks=True) for name in names
+)
 with scans.open("a") as uploads:
-    print(json.dumps({**properties, "findings": findings}), file=uploads)
+    print(json.dumps({**properties, "findings": findings, "files": files}), file=uploads)
 
 task = len(scans.read_text().splitlines()) - 1
 Path(properties["scanner.metadataFilePath"]).write_text(
