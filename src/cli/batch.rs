@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use serde::Serialize;
 
 use super::options::Options;
-use super::{context, ending};
+use super::{context, ending, github};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Result, exit};
 use crate::gates::proof::{Mark, Proof};
 use crate::pipeline::{
-    self, Batch, Item, Order, Preparation, Resumption, Run, RunState, Shard, Spending, Stopped,
-    Watcher,
+    self, Batch, Item, Order, Preparation, Resumption, Run, RunState, Shard, Spending,
+    StartingPoint, Stopped, Watcher,
 };
 use crate::store::{RunFolder, Store};
 use crate::ui::{self, Board, Page, Verbosity};
@@ -74,15 +74,17 @@ struct Worker<'a> {
 pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
     let project = &context::project()?;
     let layers = args.options.layers(project)?;
-    let Batch { name, items, pool, .. } = &Batch::open(&args.file, &project.dir(), args.shard)?;
-    let order = Order {
-        batch: Some(name.clone()),
-        pool: pool.clone(),
-        ..args.options.order(project, None)?
-    };
+    let batch = Batch::open(&args.file, &project.dir(), args.shard)?;
+    let (items, order) = (&batch.items, args.options.order(project, None)?);
+    let start = batch.starting_point(&project.repository, order.base.as_deref())?;
     process::listen_for_interrupts()?;
+    let order = order_of(&batch, project, Order { start: Some(start.clone()), ..order })?;
     let checked = Preparation::check(project.clone(), layers.clone(), order.clone())?;
-    let keep_runs = checked.config().limits.keep_runs;
+    let (keep_runs, base) = (checked.config().limits.keep_runs, order.base.clone());
+    batch.keep_starting_point(&start, base.as_deref())?;
+    let say_if_moved =
+        || batch.has_items_to_start() && say_if_moved(project, &start, base.as_deref());
+    let had_moved = say_if_moved();
 
     let worker = Worker {
         project,
@@ -101,6 +103,9 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
     let mut rows: Vec<Row> = process::side_by_side(&jobs, work).into_iter().flatten().collect();
     rows.sort_by_key(|row| row.number);
     ending::tidy(project, keep_runs);
+    if !had_moved {
+        say_if_moved();
+    }
 
     if output.json {
         ui::print_json(&rows)?;
@@ -114,6 +119,30 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
         .map(|row| row.exit_code.unwrap_or(exit::REJECTED))
         .max()
         .unwrap_or(exit::ACCEPTED))
+}
+
+/// Makes the order one for the batch's new runs. A run that has begun has its own.
+fn order_of(batch: &Batch, project: &Project, order: Order) -> Result<Order> {
+    let order = Order { batch: Some(batch.name.clone()), pool: batch.pool.clone(), ..order };
+    if batch.has_items_to_start() { github::aim(project, order) } else { Ok(order) }
+}
+
+/// Tells the user if `base`, or else `HEAD`, is no longer where the batch began. Returns whether so.
+fn say_if_moved(project: &Project, start: &StartingPoint, base: Option<&str>) -> bool {
+    let now = StartingPoint::find(&project.repository, base);
+    if now.is_ok_and(|now| (&now.commit, &now.reference) == (&start.commit, &start.reference)) {
+        return false;
+    }
+    let branch = start.reference.as_ref().map(|_| format!(" of {}", start.name()));
+    let notice = format!(
+        "{} has moved, but the batch stays on commit {:.12}{}, where it began; another --base-branch \
+         moves the items that have not started",
+        base.unwrap_or("HEAD"),
+        start.commit,
+        branch.unwrap_or_default(),
+    );
+    Page::default().marked(Mark::Weak, notice).print_to_stderr();
+    true
 }
 
 impl Worker<'_> {

@@ -15,10 +15,12 @@ pub fn describe(preparation: &Preparation, output: Verbosity) -> Result<()> {
     let Preparation { casting, notices, base, order, .. } = preparation;
     let (suites, checks) = (preparation.suites()?, preparation.checks()?);
     let (agents, setup) = (preparation.agent_commands(), &preparation.config().workspace.setup);
+    let destination = order.pull_request.as_ref().and_then(|it| it.destination.as_ref());
+    let aim = destination.map(|it| format!("{}/{}", it.remote, it.branch));
     if output.json {
         return ui::print_json(&json!({
             "base": base, "route": order.route, "roles": casting, "agents": agents, "setup": setup,
-            "suites": suites, "checks": checks, "notices": notices,
+            "suites": suites, "checks": checks, "notices": notices, "pull_request_base": aim,
         }));
     }
     let mut gates = Vec::from_iter(setup.iter().map(|script| ("setup", script.clone())));
@@ -29,6 +31,9 @@ pub fn describe(preparation: &Preparation, output: Verbosity) -> Result<()> {
     let mut page = Page::default();
     let route = order.route.map_or_else(|| "that triage picks".into(), |route| route.to_string());
     page.line(format!("A run would start from commit {base:.12}, on the route {route}."));
+    if let Some(aim) = aim {
+        page.line(format!("Its pull request would aim at {aim}."));
+    }
     section(&mut page, "Roles", roles(casting, order));
     section(&mut page, "Agents", agents);
     section(&mut page, "Gates", gates);

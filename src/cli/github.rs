@@ -1,21 +1,36 @@
 //! Issues in and pull requests out, through the user's own `gh`.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::pipeline::{PullRequest, State};
+use crate::gates::proof::Mark;
+use crate::pipeline::{Destination, Order, PullRequest, StartingPoint, State};
 use crate::process::{Command, Environment};
 use crate::text;
-use crate::workspace::Project;
+use crate::ui::Page;
+use crate::workspace::{Project, Repository};
 
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Before anyone is paid for a change that could not be published.
 pub fn check(project: &Project) -> Result<()> {
-    gh(project)?;
-    project.repository.push_remote().map(drop)
+    gh(project).map(drop)
+}
+
+/// Fixes where the order's run starts and where its pull request goes, if it is to have one.
+/// It refuses a run whose push would publish commits of the user's.
+pub fn aim(project: &Project, mut order: Order) -> Result<Order> {
+    if let Some(wish) = order.pull_request.take() {
+        let start = order.starting_point(&project.repository)?;
+        let destination = Some(Destination::find(&project.repository, &start)?);
+        (order.start, order.pull_request) =
+            (Some(start), Some(PullRequest { destination, ..wish }));
+    }
+    Ok(order)
 }
 
 pub fn read_issue(project: &Project, number: u64) -> Result<String> {
@@ -35,7 +50,7 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
     Ok(format!("{title}\n\n{}", body.replace("\r\n", "\n")))
 }
 
-/// Pushes the run's branch, and returns the address of its pull request.
+/// Pushes the run's commits, and returns the address of its pull request.
 pub fn publish(
     project: &Project,
     state: &State,
@@ -52,30 +67,86 @@ fn try_to_publish(
     wish: &PullRequest,
     report: &str,
 ) -> Result<String> {
-    let (branch, remote) = (state.branch(), project.repository.push_remote()?);
-    // The lease lets a revision replace what this run pushed, and nothing that anyone added to it.
-    let lease =
-        state.published.as_ref().map(|(commit, _)| format!("--force-with-lease={branch}:{commit}"));
-    let push =
-        Command::new("git", &project.repository.root).env("GIT_TERMINAL_PROMPT", "0").arg("push");
-    succeed(push.args(lease).args(["--", &remote, &format!("refs/heads/{branch}")]))?;
+    let (repository, branch) = (&project.repository, state.branch());
+    let destination = push(repository, state, wish)?;
 
     let body = tempfile::NamedTempFile::new()?;
     let closes = wish.issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
     fs_err::write(body.path(), format!("{report}{closes}"))?;
-    let list = ["pr", "list", "--head", &branch, "--json", "url", "--jq", ".[].url"];
-    if let Some(url) = succeed(gh(project)?.args(list))?.lines().next() {
-        succeed(gh(project)?.args(["pr", "edit", &branch, "--body-file"]).arg(body.path()))?;
+    let (repo, head) = name_on_github(repository, &destination, &branch)?;
+    let pr = |verb: &str| gh(project).map(|gh| gh.args(["pr", verb]).args(&repo));
+    let list = pr("list")?.args(["--head", &branch, "--json", "url", "--jq", ".[].url"]);
+    if let Some(url) = succeed(list)?.lines().next() {
+        succeed(pr("edit")?.args([&head, "--body-file"]).arg(body.path()))?;
         return Ok(url.to_owned());
     }
-    let base = wish
-        .base
-        .as_ref()
-        .map(|base| format!("--base={}", base.trim_start_matches(&format!("{remote}/"))));
-    let create = gh(project)?.args(["pr", "create", "--head", &branch]).args(base);
+    let create = pr("create")?.args(["--head", &head, &format!("--base={}", destination.branch)]);
     let title = format!("--title={}", text::headline(&state.start.title, 100));
     let printed = succeed(create.args([&title, "--body-file"]).arg(body.path()))?;
     Ok(printed.lines().last().unwrap_or_default().to_owned())
+}
+
+/// Pushes the accepted commit, after a last look at what the remote has.
+fn push(repository: &Repository, state: &State, wish: &PullRequest) -> Result<Destination> {
+    let (branch, tip) = (state.branch(), state.tip().0);
+    let start = StartingPoint::of_run(repository, &state.start)?;
+    let destination = match &wish.destination {
+        Some(destination) => destination.clone(),
+        None => Destination::find(repository, &start).map_err(refusal)?,
+    };
+    let mut branches = repository.remote_branches(&destination.push_remote)?;
+    let pushed = branches.remove(&branch).filter(|commit| state.own_commits.contains(commit));
+    let published = state.published.as_ref().map(|(commit, _)| commit);
+    // While the pull request's branch is there, the remote has all that lies below it.
+    if pushed.is_none() || published.is_none() {
+        destination.confirm(repository, &start).map_err(refusal)?;
+    }
+    // A revision may replace what this run pushed, and nothing that anyone added to it.
+    repository.push(&destination.push_remote, &branch, tip, pushed.as_ref().or(published))?;
+    if repository.reference(&format!("refs/heads/{branch}"))?.is_some_and(|it| it != *tip) {
+        let notice =
+            format!("{branch} has changed since the run; only the run's commits were pushed");
+        Page::default().marked(Mark::Weak, notice).print_to_stderr();
+    }
+    Ok(destination)
+}
+
+/// Once the run is accepted, the advice on how to start one is of no use, and exit code 2 is untrue.
+fn refusal(error: Error) -> Error {
+    if error.is_interrupt() { error } else { Error::failed(format!("nothing was pushed: {error}")) }
+}
+
+/// The `--repo` argument, and the run's branch as `gh` must be told of it. Among several remotes,
+/// `gh` would choose by rules of its own.
+fn name_on_github(
+    repository: &Repository,
+    destination: &Destination,
+    branch: &str,
+) -> Result<(Option<String>, String)> {
+    if repository.remotes()?.len() < 2 {
+        return Ok((None, branch.into()));
+    }
+    let address = |remote: &str| -> Result<Option<[String; 3]>> {
+        let url = repository.config_value(&format!("remote.{remote}.url"))?;
+        Ok(parse_address(url.as_deref().unwrap_or(remote)))
+    };
+    let (base, fork) = (address(&destination.remote)?, address(&destination.push_remote)?);
+    let head = match fork.filter(|_| destination.push_remote != destination.remote) {
+        Some([_, owner, _]) => format!("{owner}:{branch}"),
+        None => branch.into(),
+    };
+    // A host without a dot is an alias of ssh's, which `gh` knows only in a remote's address.
+    let base = base.filter(|[host, ..]| host.contains('.') && !host.starts_with("github.com-"));
+    Ok((base.map(|parts| format!("--repo={}", parts.join("/"))), head))
+}
+
+/// The host, the owner and the name in a repository's address. `None` for a path.
+fn parse_address(url: &str) -> Option<[String; 3]> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        let host = r"(?:[a-z+]+://(?:[^@/]+@)?([\w.-]+)(?::\d+)?/|(?:[^@/]+@)?([\w.-]+):)";
+        Regex::new(&format!(r"^{host}([^/]+)/([^/]+?)(?:\.git)?/?$")).expect("the pattern is valid")
+    });
+    Some(ADDRESS.captures(url)?.extract().1.map(str::to_owned))
 }
 
 fn gh(project: &Project) -> Result<Command> {
@@ -98,4 +169,23 @@ fn succeed(command: Command) -> Result<String> {
         output.exit.ending,
         text::excerpt(&output.stderr, 1000)
     )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_read_in_each_form_and_without_its_password() {
+        for url in [
+            "https://me:sesame@example.com/ann/shop.git",
+            "ssh://git@example.com:22/ann/shop/",
+            "git@example.com:ann/shop.git",
+        ] {
+            assert_eq!(parse_address(url).unwrap(), ["example.com", "ann", "shop"]);
+        }
+        for path in ["../a.b/ann/shop", "/srv/shop.git", "file:///ann/shop"] {
+            assert_eq!(parse_address(path), None);
+        }
+    }
 }

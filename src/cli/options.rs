@@ -57,13 +57,13 @@ pub struct Options {
     #[arg(long, value_name = "BRANCH", help_heading = "Git")]
     base_branch: Option<String>,
 
-    /// Once accepted, push the branch and open a pull request with `gh`
+    /// Once accepted, push the run's commits and open a pull request with `gh`
     #[arg(long, alias = "auto-pr", help_heading = "Git")]
     pr: bool,
 }
 
 impl Options {
-    /// An order that lacks only its task.
+    /// An order that lacks only its task, and what [`github::aim`] adds for `--pr`.
     pub fn order(&self, project: &Project, issue: Option<u64>) -> Result<Order> {
         if self.race.len() == 1 {
             return Err(Error::usage(
@@ -74,11 +74,12 @@ impl Options {
         if self.pr {
             github::check(project)?;
         }
+        let pull_request = PullRequest { base: self.base_branch.clone(), issue, destination: None };
         Ok(Order {
             route: self.route,
             base: self.base_branch.clone(),
             no_wait: self.no_wait,
-            pull_request: self.pr.then(|| PullRequest { base: self.base_branch.clone(), issue }),
+            pull_request: self.pr.then_some(pull_request),
             is_thorough: self.thorough,
             has_broken_base: self.broken_base,
             racers: self.race.clone(),

@@ -1,7 +1,7 @@
 //! `karajan run`.
 
 use super::options::Options;
-use super::{context, dry_run, ending, task};
+use super::{context, dry_run, ending, github, task};
 use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{Order, Preparation};
@@ -44,6 +44,7 @@ pub fn run(args: &Args, output: Verbosity) -> Result<u8> {
         ..args.options.order(&project, args.task.issue)?
     };
     process::listen_for_interrupts()?;
+    let order = github::aim(&project, order)?;
     let preparation = Preparation::check(project.clone(), layers, order)?;
     if args.dry_run {
         return dry_run::describe(&preparation, output).map(|()| 0);

@@ -48,7 +48,11 @@ pub struct Batch {
     pub name: String,
     pub items: Vec<Item>,
     pub pool: Pool,
-    store: Store,
+    /// The tasks that are not ticked, in all shards.
+    pub(super) open_tasks: Vec<String>,
+    /// The id of the last run that was made for the list.
+    pub(super) newest_run: Option<String>,
+    pub(super) store: Store,
     _lock: std::fs::File,
 }
 
@@ -71,9 +75,11 @@ impl Batch {
                 file.display()
             ))));
         };
+        let open_tasks = items.iter().map(|item| item.task.clone()).collect();
         items.retain(|item| shard.is_none_or(|it| (item.number - 1) % it.count == it.index - 1));
+        let (pool, store) = (Pool::default(), Store::of(project));
         let mut batch =
-            Self { name, items, pool: Pool::default(), store: Store::of(project), _lock: lock };
+            Self { name, items, pool, open_tasks, newest_run: None, store, _lock: lock };
         batch.recall()?;
         Ok(batch)
     }
@@ -90,6 +96,7 @@ impl Batch {
             known.extend(serde_json::from_slice::<Receipt>(&fs_err::read(file.path())?));
         }
         known.sort_by(|a, b| b.run.cmp(&a.run));
+        self.newest_run = known.iter().find(|it| it.batch == self.name).map(|it| it.run.clone());
         for item in &mut self.items {
             if let Some(receipt) =
                 known.iter().find(|it| it.batch == self.name && it.task == item.task)

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Casting, Flags, Spending};
+use super::{Casting, Destination, Flags, Spending};
 use crate::agents::{Failure, Usage};
 use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
@@ -137,10 +137,12 @@ pub struct Start {
 
 #[derive(Debug, Clone, Default)]
 pub struct PullRequest {
-    /// The branch to merge into, if not the repository's default.
+    /// `--base-branch`, as it was typed.
     pub base: Option<String>,
     /// The issue that it closes.
     pub issue: Option<u64>,
+    /// `None` in a run that an older version began. Then it is looked for before the push.
+    pub destination: Option<Destination>,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -6,7 +6,8 @@ use super::engine::{drive, no_suite};
 use super::event::{FORMAT, PullRequest, Start};
 use super::kit::Kit;
 use super::recorder::Recorder;
-use super::{Casting, Event, Pool, Run, State, Stopped, Watcher};
+use super::starting_point::uncommitted_work_message;
+use super::{Casting, Event, Pool, Run, StartingPoint, State, Stopped, Watcher};
 use crate::agents;
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
@@ -30,6 +31,8 @@ pub struct Order {
     pub pause_after: Option<Role>,
     /// Where to start, if not at `HEAD`.
     pub base: Option<String>,
+    /// Takes the place of `base`, once that has been looked up for a pull request or a batch.
+    pub start: Option<StartingPoint>,
     pub in_place: bool,
     pub include_uncommitted: bool,
     pub no_wait: bool,
@@ -39,6 +42,13 @@ pub struct Order {
     pub racers: Vec<AgentName>,
     pub batch: Option<String>,
     pub pool: Pool,
+}
+
+impl Order {
+    /// Where its run starts.
+    pub fn starting_point(&self, repository: &Repository) -> Result<StartingPoint> {
+        self.start.clone().map_or_else(|| StartingPoint::find(repository, self.base.as_deref()), Ok)
+    }
 }
 
 /// A run that has passed its pre-flight checks.
@@ -57,11 +67,9 @@ pub struct Preparation {
 impl Preparation {
     pub fn check(project: Project, layers: Layers, order: Order) -> Result<Self> {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
-        let (start, uncommitted) = process::both(
-            || find_start(repository, order.base.as_deref()),
-            || repository.uncommitted_work(),
-        );
-        let ((base, origin), uncommitted) = (start?, uncommitted?);
+        let (start, uncommitted) =
+            process::both(|| order.starting_point(repository), || repository.uncommitted_work());
+        let (StartingPoint { commit: base, origin, .. }, uncommitted) = (start?, uncommitted?);
         let has_uncommitted_work = !uncommitted.is_empty();
         if order.in_place && has_uncommitted_work {
             return Err(unclean_checkout());
@@ -184,25 +192,12 @@ pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suit
     if suites.is_empty() { Err(no_suite()) } else { Ok(suites) }
 }
 
-/// The base, and the branch that the user is on.
-fn find_start(repository: &Repository, base: Option<&str>) -> Result<(CommitId, Option<String>)> {
-    let find_base = || match base {
-        Some(name) => repository.resolve(name)?.ok_or_else(|| {
-            Error::usage(format!("`{name}` is no branch or commit"), "see `git branch --all`")
-        }),
-        None => repository.head(),
-    };
-    let (base, branch) = process::both(find_base, || repository.current_branch());
-    Ok((base?, branch?))
-}
-
 fn commit_uncommitted_work(
     repository: &Repository,
     head: &CommitId,
     run: &str,
 ) -> Result<CommitId> {
-    let message = format!("Uncommitted work\n\nKarajan-Run: {run}\n");
-    repository.commit(&repository.working_tree()?, head, &message)
+    repository.commit(&repository.working_tree()?, head, &uncommitted_work_message(run))
 }
 
 pub(super) fn unclean_checkout() -> Error {

@@ -5,7 +5,9 @@
 
 mod against_base;
 mod batch;
+mod batch_start;
 mod casting;
+mod destination;
 mod engine;
 mod event;
 mod history;
@@ -18,6 +20,7 @@ mod remedy;
 mod resume;
 mod retention;
 mod run;
+mod starting_point;
 mod state;
 mod stopped;
 mod verify;
@@ -25,6 +28,7 @@ mod wire;
 
 pub use batch::{Batch, Item, Shard};
 pub use casting::Casting;
+pub use destination::Destination;
 pub use engine::Pool;
 pub use event::{CallRecord, Entry, Event, Outcome, PullRequest, Standing};
 pub use inquiry::{Flags, Inquiry};
@@ -35,6 +39,7 @@ pub use remedy::Remedy;
 pub use resume::{Resumption, resume};
 pub use retention::{sweep, tidy};
 pub use run::{Run, RunState};
+pub use starting_point::StartingPoint;
 pub use state::{Spending, Stage, State};
 pub use stopped::Stopped;
 pub use verify::{Verification, verify};

@@ -102,6 +102,17 @@ impl Store {
         self.dir.join(RUNS).join(".receipts")
     }
 
+    /// Holds a small file for each list that a batch has worked on, which says how it began.
+    pub fn batches_path(&self) -> PathBuf {
+        self.dir.join(RUNS).join(".batches")
+    }
+
+    /// Writes a file in [`Self::batches_path`].
+    pub fn write_batch(&self, id: &str, content: &[u8]) -> Result<()> {
+        self.hide_from_git()?;
+        write_atomically(&self.batches_path().join(id), content)
+    }
+
     pub(super) fn run(&self, id: String) -> RunFolder {
         RunFolder { dir: self.dir.join(RUNS).join(&id), id, store: self.clone() }
     }

@@ -20,6 +20,7 @@ mod place;
 mod plumbing;
 mod project;
 mod python;
+mod remotes;
 mod repository;
 mod rewritten;
 mod scan;

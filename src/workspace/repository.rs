@@ -125,18 +125,6 @@ impl Repository {
         Ok(None)
     }
 
-    /// `origin`, or else the first remote.
-    pub fn push_remote(&self) -> Result<String> {
-        let remotes = String::from_utf8_lossy(&self.git.run(&["remote"])?).into_owned();
-        let remote = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next());
-        remote.map(str::to_owned).ok_or_else(|| {
-            Error::usage(
-                "this repository has no remote to push to",
-                "add one with `git remote add origin URL`",
-            )
-        })
-    }
-
     /// The worktree that has `branch` checked out.
     pub fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
         let reference = format!("refs/heads/{branch}");

@@ -87,6 +87,7 @@ fn an_accepted_run_sets_every_output_and_writes_its_report() {
     let gh = "#!/bin/sh\n[ \"$2\" != create ] || echo https://example.com/pull/1\n";
     it.write("../bin/gh", gh).write("../task.md", "Add mul");
     it.shell("git init --quiet --bare ../remote; git remote add origin ../remote").exits(0);
+    it.git(&["push", "--quiet", "origin", "main"]);
     let inputs = [
         ("command", "run"),
         ("task-file", "../task.md"),

@@ -44,7 +44,7 @@ fn the_backlogs_jobs_share_out_every_item_once() {
     it.link(Path::new(KARAJAN)).write("../bin/gh", gh);
     it.write("BACKLOG.md", "- [ ] One\n- [x] Two\n- [ ] Three\n- [ ] Four\n- [ ] Five\n");
     it.commit("Plan")
-        .shell("git init -q --bare ../remote; git remote add origin ../remote")
+        .shell("git init -q --bare ../remote; git remote add origin ../remote; git push --quiet origin main")
         .exits(0);
     for shard in shards {
         it.env.insert("SHARD".into(), format!("{shard}/{}", shards.len()).into());

@@ -2,6 +2,7 @@
 
 use nix::sys::signal::SIGKILL;
 
+use crate::publishing::on_github;
 use crate::support::calculator::*;
 use crate::support::{Sandbox, wait_until};
 
@@ -84,4 +85,70 @@ fn a_rejected_item_is_not_paid_for_again_once_its_run_is_gone() {
     it.karajan(&["clean"]).exits(0).says("Removed 1 run");
     it.forget_calls().karajan(&batch(&[])).exits(1).says("rejected");
     assert_eq!(it.roles(), "");
+}
+
+/// The subject of the commit that each run's branch starts from, oldest run first.
+fn bases(it: &Sandbox) -> Vec<String> {
+    let branches = it.git(&["branch", "--list", "--format=%(refname)~", "karajan/*"]);
+    branches.lines().map(|parent| it.git(&["log", "-1", "--format=%s", parent])).collect()
+}
+
+fn go_private(it: &Sandbox) {
+    it.git(&["checkout", "--quiet", "-b", "private"]);
+    it.commit("Private");
+}
+
+#[test]
+fn a_batch_stays_where_it_began_while_the_user_works_elsewhere() {
+    let it = on_github(backlog(2));
+    let wait = r#"until [ -e "$stage/go" ]; do sleep 0.05; done"#;
+    let running = it.write("../stage/Task 1.", wait).start(&batch(&["--pr"]));
+    wait_until("the first item has begun", || !tasks_begun(&it).is_empty());
+    go_private(&it);
+    it.write("../stage/go", "");
+    running.wait().exits(0).says("HEAD has moved");
+    assert_eq!(bases(&it), ["Start"; 2]);
+    assert!(!it.git(&["-C", "../remote", "log", "--all", "--format=%s"]).contains("Private"));
+}
+
+/// A batch of two whose first item has met a usage limit, after which the user changed branches.
+fn stopped_batch() -> Sandbox {
+    let it = backlog(2);
+    it.write("../stage/Task 1.", "exit 75").karajan(&batch(&["--no-wait"])).exits(75);
+    go_private(it.write("../stage/Task 1.", ""));
+    it
+}
+
+#[test]
+fn a_stopped_batch_goes_on_where_it_began_and_a_finished_one_binds_no_new_item() {
+    let it = stopped_batch();
+    it.karajan(&["resume"]).exits(0);
+    it.karajan(&batch(&[])).exits(0).says("HEAD has moved").says("of `main`");
+    it.write("../backlog.md", it.read("../backlog.md") + "- [ ] Task 3.\n");
+    it.karajan(&batch(&[])).exits(0).never_says("has moved");
+    assert_eq!(bases(&it), ["Start", "Start", "Private"]);
+}
+
+#[test]
+fn a_batch_from_before_its_start_was_stored_goes_on_from_its_stopped_run() {
+    let it = stopped_batch();
+    it.shell("rm -r .karajan/runs/.batches").exits(0);
+    it.karajan(&batch(&[])).exits(0).says("HEAD has moved");
+    assert_eq!(bases(&it), ["Start"; 2]);
+}
+
+#[test]
+fn another_base_moves_the_rest_of_a_batch() {
+    let it = stopped_batch();
+    it.karajan(&batch(&["--base-branch", "private"])).exits(0).never_says("has moved");
+    assert_eq!(bases(&it), ["Start", "Private"]);
+}
+
+#[test]
+fn a_batch_that_could_not_begin_starts_from_the_repair() {
+    let it = backlog(1);
+    let runner = it.read("run-tests");
+    it.write("run-tests", "#!/bin/sh\nexit 127\n").commit("Break").karajan(&batch(&[])).exits(2);
+    it.write("run-tests", runner).commit("Repair").karajan(&batch(&[])).exits(0);
+    assert_eq!(bases(&it), ["Repair"]);
 }

@@ -1,7 +1,7 @@
 //! The commands around a run.
 
+use crate::support::Sandbox;
 use crate::support::calculator::*;
-use crate::support::{Sandbox, system_programs};
 
 #[test]
 fn the_demo_catches_a_cheat_and_accepts_the_second_attempt() {
@@ -97,54 +97,6 @@ fn the_files_of_karajan_code_are_left_alone() {
     assert_eq!(it.git(&["status", "--porcelain", ".karajan/runs", ".karajan/cache"]), "");
     it.karajan(&["clean", "--force"]).exits(0);
     assert_eq!(it.git(&["status", "--porcelain"]), "");
-}
-
-/// `gh` needs GitHub, so a script stands in for it. The remote is a real repository.
-fn with_github() -> Sandbox {
-    let it = calculator();
-    assert!(!system_programs().join("gh").exists());
-    let gh = r#"#!/bin/sh
-for last; do :; done
-case "$1 $2" in
-  "issue view") echo '{"title": "Add mul", "body": "It is missing."}' ;;
-  "pr list") cat "$HOME/url" 2>/dev/null || true ;;
-  "pr create") [ ! -e "$HOME/offline" ] && cp "$last" "$HOME/body" && echo https://example.com/pull/1 | tee "$HOME/url" ;;
-  "pr edit") cp "$last" "$HOME/body" ;;
-esac
-"#;
-    it.write("../bin/gh", gh)
-        .shell("git init --quiet --bare ../remote; git remote add origin ../remote")
-        .exits(0);
-    it
-}
-
-#[test]
-fn nothing_is_pushed_unasked_or_rejected() {
-    let it = with_github();
-    it.run(&[]).exits(0);
-    it.script("coder", WRITES_WRONG_CODE).run(&["--pr"]).exits(1);
-    assert_eq!(it.git(&["ls-remote", "origin"]), "");
-}
-
-#[test]
-fn an_issue_becomes_a_pull_request_that_a_revision_updates() {
-    let it = with_github();
-    it.write("../home/offline", "");
-    it.karajan(&["run", "--issue", "7", "--auto-pr"]).exits(3).says("the branch is safe");
-    assert!(it.prompt("coder.1.1").contains("It is missing."));
-    it.shell("rm ~/offline").exits(0);
-    it.forget_calls().karajan(&["resume"]).exits(0).says("https://example.com/pull/1");
-    assert!(it.calls().is_empty());
-    assert!(
-        it.read("../home/body").contains("red to green")
-            && it.read("../home/body").ends_with("Closes #7\n")
-    );
-
-    it.script("coder", "put README.md More")
-        .karajan(&["resume", "--note", "Document it."])
-        .exits(0);
-    assert!(it.git(&["ls-remote", "origin"]).starts_with(it.status()["commit"].as_str().unwrap()));
-    assert!(it.read("../home/body").contains(it.status()["tree"].as_str().unwrap()));
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod manual;
 mod mcp;
 mod pipeline;
 mod processes;
+mod publishing;
 mod race;
 mod repositories;
 mod retention;

@@ -76,7 +76,14 @@ mirror! {
 
     struct Place = workspace::Place { home: PathBuf, in_place: bool, }
 
-    struct PullRequest = event::PullRequest { base: Option<String>, issue: Option<u64>, }
+    struct PullRequest = event::PullRequest {
+        base: Option<String>,
+        issue: Option<u64>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        destination: Option<Destination>,
+    }
+
+    struct Destination = pipeline::Destination { remote: String, branch: String, push_remote: String, }
 
     struct Resume = event::Resume {
         from: Option<Role>,

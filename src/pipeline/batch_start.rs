@@ -1,0 +1,107 @@
+//! The starting point of a batch, kept on disk so that a batch that is started again stays on it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Batch, Run, StartingPoint};
+use crate::error::{Error, Result};
+use crate::store::new_id;
+use crate::workspace::Repository;
+
+/// How a batch began. A list is used again and again, so this holds only until the tasks that were
+/// open then have their verdicts.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    batch: String,
+    /// Sorts before the id of every run that was made from it.
+    id: String,
+    /// `--base-branch`, as it was typed.
+    base: Option<String>,
+    start: StartingPoint,
+    /// Those of all shards.
+    tasks: Vec<String>,
+}
+
+impl Batch {
+    /// Where the items that have no run yet start: where the batch began, if it is unfinished and
+    /// `base` names nothing else than it did then. Otherwise at `base`, or at `HEAD`.
+    pub fn starting_point(
+        &self,
+        repository: &Repository,
+        base: Option<&str>,
+    ) -> Result<StartingPoint> {
+        let earlier = match self.records().into_iter().max_by(|a, b| a.1.id.cmp(&b.1.id)) {
+            Some((_, record)) => {
+                let is_same_base = base.is_none() || base == record.base.as_deref();
+                (is_same_base && self.goes_on_from(&record)).then_some(record.start)
+            }
+            None if base.is_none() => self.start_of_stopped_run(repository)?,
+            None => None,
+        };
+        let Some(start) = earlier else { return StartingPoint::find(repository, base) };
+        if self.has_items_to_start() && repository.resolve(&start.commit.to_string())?.is_none() {
+            return Err(Error::usage(
+                format!("git has discarded commit {:.12}, at which the batch began", start.commit),
+                "name another base for the rest with --base-branch",
+            ));
+        }
+        Ok(start)
+    }
+
+    /// Puts the starting point on the record, unless the batch is going on from it already.
+    pub fn keep_starting_point(&self, start: &StartingPoint, base: Option<&str>) -> Result<()> {
+        let records = self.records();
+        let is_kept = records.iter().any(|(_, it)| it.start == *start && self.goes_on_from(it));
+        if is_kept || !self.has_items_to_start() {
+            return Ok(());
+        }
+        let record = Record {
+            batch: self.name.clone(),
+            id: new_id(),
+            base: base.map(str::to_owned),
+            start: start.clone(),
+            tasks: self.open_tasks.clone(),
+        };
+        self.store.write_batch(&record.id, &serde_json::to_vec(&record)?)?;
+        for (path, _) in records {
+            // Another shard may have removed it.
+            let _ = std::fs::remove_file(path);
+        }
+        Ok(())
+    }
+
+    /// Whether any item still needs a run.
+    pub fn has_items_to_start(&self) -> bool {
+        self.items.iter().any(|item| item.run.is_none())
+    }
+
+    /// A batch that made no run has not begun: the user may have had to commit a repair first.
+    fn goes_on_from(&self, record: &Record) -> bool {
+        let mut unfinished = self.items.iter().filter(|item| item.verdict.is_none());
+        let has_begun = self.newest_run.as_ref().is_some_and(|run| *run >= record.id);
+        let has_stopped_run = self.items.iter().any(|it| it.run.is_some() && it.verdict.is_none());
+        (has_begun || has_stopped_run) && unfinished.any(|item| record.tasks.contains(&item.task))
+    }
+
+    /// For a batch that an older version began, and kept no record of.
+    fn start_of_stopped_run(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
+        let unfinished = self.items.iter().filter(|item| item.verdict.is_none());
+        let load = |id: &str| self.store.find(Some(id)).and_then(Run::load).ok();
+        match unfinished.filter_map(|item| item.run.as_deref()).find_map(load) {
+            Some(run) if repository.has_tree(&run.state.start.base_tree)? => {
+                StartingPoint::of_run(repository, &run.state.start).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn records(&self) -> Vec<(PathBuf, Record)> {
+        let files = std::fs::read_dir(self.store.batches_path()).into_iter().flatten().flatten();
+        let read = |path: PathBuf| {
+            let record: Record = serde_json::from_slice(&std::fs::read(&path).ok()?).ok()?;
+            (record.batch == self.name && path.ends_with(&record.id)).then_some((path, record))
+        };
+        files.map(|file| file.path()).filter_map(read).collect()
+    }
+}

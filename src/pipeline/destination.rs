@@ -1,0 +1,204 @@
+//! Where a pull request goes: to a remote's branch that has the run's starting point already.
+//!
+//! A push sends a commit's whole history. Only if the remote has all of it below the run's own
+//! commits does `--pr` publish nothing else.
+
+use std::collections::BTreeMap;
+
+use super::StartingPoint;
+use crate::error::{Error, Result};
+use crate::text;
+use crate::workspace::{CommitId, Repository};
+
+/// The branch that a pull request aims at, and the remote that gets the run's branch.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Destination {
+    /// The remote that has `branch`.
+    pub remote: String,
+    /// Its name there, which may differ from the local one.
+    pub branch: String,
+    /// Differs from `remote` if the user pushes to a fork.
+    pub push_remote: String,
+}
+
+impl Destination {
+    /// Asks the remotes. It is a usage error if no fitting branch there has the starting point.
+    pub fn find(repository: &Repository, start: &StartingPoint) -> Result<Self> {
+        let mut search = Search::new(repository, start)?;
+        let found = if let Some(branch) = start.branch() {
+            search.for_local_branch(branch)
+        } else if let Some((remote, branch)) = search.remote_tracking_branch() {
+            search.for_remote_branch(&remote, &branch)
+        } else {
+            search.for_commit()
+        };
+        let (remote, branch) = found?;
+        let push_remote = search.chosen_push_remote()?.unwrap_or_else(|| remote.clone());
+        Ok(Self { remote, branch, push_remote })
+    }
+
+    /// Fails unless the branch still has the starting point. It may have been rewritten or deleted.
+    pub fn confirm(&self, repository: &Repository, start: &StartingPoint) -> Result<()> {
+        Search::new(repository, start)?.for_remote_branch(&self.remote, &self.branch).map(drop)
+    }
+}
+
+/// A remote's name, and the name of a branch there.
+type RemoteBranch = (String, String);
+
+struct Search<'a> {
+    repository: &'a Repository,
+    start: &'a StartingPoint,
+    remotes: Vec<String>,
+    /// `origin`, or else the first remote.
+    usual_remote: String,
+    /// The branches of each remote that has been asked.
+    listings: BTreeMap<String, BTreeMap<String, CommitId>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(repository: &'a Repository, start: &'a StartingPoint) -> Result<Self> {
+        let remotes = repository.remotes()?;
+        let usual = remotes.iter().find(|name| *name == "origin").or(remotes.first()).cloned();
+        let usual_remote = usual.ok_or_else(|| {
+            Error::usage(
+                "this repository has no remote to push to",
+                "add one with `git remote add origin URL`",
+            )
+        })?;
+        Ok(Self { repository, start, remotes, usual_remote, listings: BTreeMap::new() })
+    }
+
+    /// The branch's upstream, or else a branch of the same name. A branch that was made from
+    /// `origin/main` keeps that upstream even after it has been pushed under its own name.
+    fn for_local_branch(&mut self, branch: &str) -> Result<RemoteBranch> {
+        let upstream = self.upstream(branch)?;
+        let home = upstream.as_ref().map_or(&self.usual_remote, |(remote, _)| remote).clone();
+        let push_remote = self.chosen_push_remote()?.unwrap_or_else(|| home.clone());
+        let namesakes = [home, push_remote.clone()].map(|remote| (remote, branch.to_owned()));
+        let mut nearest = None;
+        for (remote, name) in upstream.into_iter().chain(namesakes) {
+            match self.count_missing(&remote, &name)? {
+                Some(0) => return Ok((remote, name)),
+                Some(count) if nearest.as_ref().is_none_or(|(least, _)| count < *least) => {
+                    nearest = Some((count, format!("{remote}/{name}")));
+                }
+                _ => {}
+            }
+        }
+        let push = format!("push it first, with `git push {push_remote} {branch}`");
+        Err(match nearest {
+            Some((count, there)) => Error::usage(
+                self.would_publish(count, &there),
+                format!("{push}, or run `git fetch` and start with `--base-branch {there}`"),
+            ),
+            None => Error::usage(
+                format!("`{branch}` is not on {push_remote}, so no pull request can aim at it"),
+                format!("{push}, or name a branch that is there with --base-branch"),
+            ),
+        })
+    }
+
+    fn for_remote_branch(&mut self, remote: &str, branch: &str) -> Result<RemoteBranch> {
+        let problem = match self.count_missing(remote, branch)? {
+            Some(0) => return Ok((remote.into(), branch.into())),
+            Some(count) => self.would_publish(count, &format!("`{branch}` on {remote} now")),
+            None => format!("{remote} no longer has the branch `{branch}`"),
+        };
+        let hint =
+            format!("run `git fetch --prune {remote}`, and start from a branch as it is now");
+        Err(Error::usage(problem, hint))
+    }
+
+    /// For a detached `HEAD`, a tag or a commit: the one branch that is at the commit, or else the
+    /// default branch if it has the commit, or else the only branch that has.
+    fn for_commit(&mut self) -> Result<RemoteBranch> {
+        let (remote, commit) = (self.usual_remote.clone(), &self.start.commit);
+        // A run that changed nothing has its branch at its base.
+        let is_users = |name: &String| !name.starts_with("karajan/");
+        let tips = self.branches(&remote)?.iter().filter(|(_, tip)| *tip == commit);
+        let mut holders: Vec<_> = tips.map(|(name, _)| name.clone()).filter(is_users).collect();
+        if holders.len() != 1
+            && let Some(default) = self.repository.remote_default_branch(&remote)?
+            && self.count_missing(&remote, &default)? == Some(0)
+        {
+            return Ok((remote, default));
+        }
+        if holders.is_empty() {
+            for name in self.repository.fetched_branches_with(&remote, commit)? {
+                if is_users(&name) && self.count_missing(&remote, &name)? == Some(0) {
+                    holders.push(name);
+                }
+            }
+        }
+        let place = match &holders[..] {
+            [only] => return Ok((remote, only.clone())),
+            [] => format!("no known branch of {remote}"),
+            _ => format!("several branches of {remote} ({})", text::bounded(holders, 5).join(", ")),
+        };
+        Err(Error::usage(
+            format!("{} is on {place}, so --pr has no branch to aim at", self.start.name()),
+            format!("name the branch, as in `--base-branch {remote}/BRANCH`"),
+        ))
+    }
+
+    fn would_publish(&self, count: usize, there: &str) -> String {
+        let (start, commits) = (self.start.name(), text::count(count, "commit"));
+        format!("{start} has {commits} that {there} lacks, which --pr would publish")
+    }
+
+    /// How many commits of the starting point the remote's branch lacks. `None` if it is not there.
+    fn count_missing(&mut self, remote: &str, branch: &str) -> Result<Option<usize>> {
+        let Some(tip) = self.branches(remote)?.get(branch).cloned() else { return Ok(None) };
+        if self.repository.resolve(&tip.to_string())?.is_none() {
+            self.repository.fetch_objects(remote, branch).map_err(|it| no_answer(remote, it))?;
+        }
+        self.repository.count_commits_beyond(&self.start.commit, &tip).map(Some)
+    }
+
+    fn branches(&mut self, remote: &str) -> Result<&BTreeMap<String, CommitId>> {
+        if !self.listings.contains_key(remote) {
+            let listing = self.repository.remote_branches(remote);
+            self.listings.insert(remote.into(), listing.map_err(|it| no_answer(remote, it))?);
+        }
+        Ok(self.listings.entry(remote.into()).or_default())
+    }
+
+    /// The branch that a starting point such as `origin/main` stands for.
+    fn remote_tracking_branch(&self) -> Option<RemoteBranch> {
+        let name = self.start.reference.as_deref()?.strip_prefix("refs/remotes/")?;
+        let split = |remote: &String| {
+            Some((remote.clone(), name.strip_prefix(remote)?.strip_prefix('/')?.to_owned()))
+        };
+        // A remote's name may have a slash in it.
+        self.remotes.iter().filter_map(split).max_by_key(|(remote, _)| remote.len())
+    }
+
+    /// `None` also if the upstream is another local branch.
+    fn upstream(&self, branch: &str) -> Result<Option<RemoteBranch>> {
+        let value = |key| self.repository.config_value(&format!("branch.{branch}.{key}"));
+        let name = value("merge")?.and_then(|it| Some(it.strip_prefix("refs/heads/")?.to_owned()));
+        Ok(value("remote")?.filter(|remote| remote != ".").zip(name))
+    }
+
+    /// The remote that the user has told git to push to, whichever they fetch from.
+    fn chosen_push_remote(&self) -> Result<Option<String>> {
+        let of_branch = self.start.branch().map(|branch| format!("branch.{branch}.pushRemote"));
+        for key in of_branch.as_deref().into_iter().chain(["remote.pushDefault"]) {
+            if let Some(remote) = self.repository.config_value(key)?.filter(|it| it != ".") {
+                return Ok(Some(remote));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn no_answer(remote: &str, error: Error) -> Error {
+    if error.is_interrupt() {
+        return error;
+    }
+    Error::usage(
+        format!("could not learn what {remote} has, and so what --pr would publish: {error}"),
+        format!("make `git fetch {remote}` work without a prompt"),
+    )
+}

@@ -1,0 +1,72 @@
+//! The commit that a run starts from, and the branch that it was found on.
+
+use serde::{Deserialize, Serialize};
+
+use super::event::Start;
+use crate::error::{Error, Result};
+use crate::process;
+use crate::workspace::{CommitId, Repository};
+
+/// Where runs start. It is looked up once, so that what the user checks out later does not count.
+/// A batch's own file stores it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StartingPoint {
+    pub commit: CommitId,
+    /// The full name of the branch or tag that gave the commit. `None` for a detached `HEAD`, or
+    /// for a commit that was given by its id.
+    pub reference: Option<String>,
+    /// The branch that the user was on.
+    pub origin: Option<String>,
+}
+
+impl StartingPoint {
+    /// The one that `base` names, or else `HEAD`.
+    pub fn find(repository: &Repository, base: Option<&str>) -> Result<Self> {
+        let find_commit = || match base {
+            Some(name) => repository.resolve(name)?.ok_or_else(|| {
+                Error::usage(format!("`{name}` is no branch or commit"), "see `git branch --all`")
+            }),
+            None => repository.head(),
+        };
+        let (commit, origin) = process::both(find_commit, || repository.current_branch());
+        let (commit, origin) = (commit?, origin?);
+        let reference = match base {
+            Some(name) => repository.full_name(name)?,
+            None => origin.as_deref().map(branch_reference),
+        };
+        Ok(Self { commit, reference, origin })
+    }
+
+    /// That of a run which has begun. The commit of `--include-uncommitted` is the run's own, so
+    /// such a run started from its parent.
+    pub fn of_run(repository: &Repository, start: &Start) -> Result<Self> {
+        let is_own = repository.message_of(&start.base)? == uncommitted_work_message(&start.run);
+        let parent = if is_own { repository.resolve(&format!("{}^", start.base))? } else { None };
+        let reference = match start.pull_request.as_ref().and_then(|it| it.base.as_deref()) {
+            Some(name) => repository.full_name(name)?,
+            None => start.origin.as_deref().map(branch_reference),
+        };
+        let commit = parent.unwrap_or_else(|| start.base.clone());
+        Ok(Self { commit, reference, origin: start.origin.clone() })
+    }
+
+    /// The local branch that gave the commit.
+    pub fn branch(&self) -> Option<&str> {
+        self.reference.as_deref()?.strip_prefix("refs/heads/")
+    }
+
+    /// "`main`", or "commit 0123456789ab" where no reference gave it.
+    pub fn name(&self) -> String {
+        let short = self.reference.as_deref().and_then(|name| name.splitn(3, '/').nth(2));
+        short.map_or_else(|| format!("commit {:.12}", self.commit), |name| format!("`{name}`"))
+    }
+}
+
+/// The message of the commit that `--include-uncommitted` makes.
+pub(super) fn uncommitted_work_message(run: &str) -> String {
+    format!("Uncommitted work\n\nKarajan-Run: {run}\n")
+}
+
+fn branch_reference(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}
