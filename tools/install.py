@@ -30,6 +30,7 @@ PROGRAMS = {
     CONDA / "bin": (
         "cargo-audit cargo-nextest cmake ctest go gofmt java javac osv-scanner rg shellcheck"
     ),
+    TOOLS / "git-lfs/bin": "git-lfs",
     TOOLS / "workflows/bin": "actionlint jq",
     MODULES / ".bin": "eslint pnpm",
     TOOLS / "python/bin": "mypy pip pytest python python3 ruff uv",
@@ -84,8 +85,8 @@ def install_node(folder: Path) -> None:
     run("npm", "install", "--ignore-scripts", "--no-audit", "--loglevel=error", cwd=folder)
 
 
-def install_maven_libraries(folder: Path) -> None:
-    """Unpacks Debian's Maven repository where apt can fetch it. Elsewhere Maven works online."""
+def unpack_from_debian(pins: Path, keeps: Callable[[str], bool], folder: Path) -> None:
+    """Unpacks what `keeps` chooses of these packages and their dependencies, if there is an apt."""
     if not shutil.which("apt-get"):
         return
     with tempfile.TemporaryDirectory() as scratch:
@@ -97,13 +98,26 @@ def install_maven_libraries(folder: Path) -> None:
         options += [f"Dir::Cache={state}", "APT::Sandbox::User=root", "Debug::NoLocking=true"]
         apt = ["apt-get", "-q", *(f"-o={option}" for option in options)]
         run(*apt, "update")
-        wanted = entries(PINS / "maven/debian.txt")
+        wanted = entries(pins)
         plan = run(*apt, "install", "--simulate", "--no-install-recommends", *wanted)
         needed = [line.split()[1] for line in plan.splitlines() if line.startswith("Inst ")]
-        libraries = [name for name in needed if name.endswith("-java") or name.startswith("junit")]
-        run(*apt, "download", *libraries, cwd=state)
+        run(*apt, "download", *filter(keeps, needed), cwd=state)
         for package in state.glob("*.deb"):
             run("dpkg", "--extract", package, folder)
+
+
+def install_maven_libraries(folder: Path) -> None:
+    """Unpacks Debian's Maven repository where apt can fetch it. Elsewhere Maven works online."""
+    unpack_from_debian(
+        PINS / "maven/debian.txt",
+        lambda name: name.endswith("-java") or name.startswith("junit"),
+        folder,
+    )
+
+
+def install_git_crypt(folder: Path) -> None:
+    """conda-forge has none. It uses the system's OpenSSL; without apt, it is the system's too."""
+    unpack_from_debian(PINS / "git-crypt.txt", lambda name: name == "git-crypt", folder)
 
 
 def maven_command() -> list[str | Path]:
@@ -139,18 +153,21 @@ def link_agent(name: str, pattern: str) -> None:
 
 def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
-    for name in ["conda", "workflows"]:
+    for name in ["conda", "git-lfs", "workflows"]:
         part(name, [PINS / f"{name}.txt"], partial(install_conda, PINS / f"{name}.txt"))
     for name in ["python", "aider", "scanners", "pip-audit", "mcp"]:
         requirements = PINS / f"python/{name}.txt"
         part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))
     part("node", sorted(pin for pin in (PINS / "node").iterdir() if pin.is_file()), install_node)
     part("maven", [PINS / "maven/debian.txt"], install_maven_libraries)
+    part("git-crypt", [PINS / "git-crypt.txt"], install_git_crypt)
 
     for folder, names in PROGRAMS.items():
         for name in names.split():
             write_launcher(name, [folder / name])
     write_launcher("mvn", maven_command())
+    unpacked = shutil.which("git-crypt", path=TOOLS / "git-crypt/usr/bin")
+    write_launcher("git-crypt", [unpacked or "/usr/bin/git-crypt"])
     link_agent("claude", "node/node_modules/@anthropic-ai/claude-code-*/claude")
     link_agent("codex", "node/node_modules/.bin/codex")
     link_agent("gemini", "node/node_modules/.bin/gemini")
