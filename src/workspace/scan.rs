@@ -53,6 +53,7 @@ impl Workspace {
             return Ok(scan);
         }
         let era = Era::now();
+        self.reset_submodules_git_dirs()?;
         let (modified, strays) = process::both(|| self.git.modified(), || self.git.untracked());
         Ok(Scan { era, modified: modified?, strays: strays?, is_restored: false })
     }

@@ -1,5 +1,5 @@
 //! Submodules in a worktree, checked out from the user's own with no network. Like the worktree,
-//! each has a git directory of its own, which Karajan's git never reads.
+//! each has a git directory of its own, from which Karajan's git takes no settings.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -13,7 +13,8 @@ use super::leftovers::remove;
 use super::{CommitId, Place, Repository, Workspace};
 use crate::error::Result;
 
-/// The folder, beside the worktree, for Karajan's index of each submodule.
+/// The folder, beside the worktree, that has Karajan's index of each submodule where the worktree
+/// has its `.git`.
 const INDEXES: &str = "submodules";
 
 /// The submodules that have been checked out, nested ones too, by their folders in the worktree.
@@ -59,6 +60,33 @@ impl Workspace {
             submodules.check_out(&self.git, &self.repository().root, &self.place)?;
         Ok(())
     }
+
+    /// Call before git compares files that a child may have touched. To learn a submodule's HEAD,
+    /// git parses its configuration, and gives up on one that is damaged.
+    pub(super) fn reset_submodules_git_dirs(&self) -> Result<()> {
+        let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut present = submodules.0.iter_mut().filter(|(folder, _)| self.is_real_folder(folder));
+        present.try_for_each(|(_, checkout)| checkout.git_dir.reset())
+    }
+
+    /// The same for those that an earlier process checked out. The next restore makes them again.
+    pub(super) fn remove_submodules_git_dirs(&self) -> Result<()> {
+        let indexes = self.place.home.join(INDEXES);
+        for entry in walkdir::WalkDir::new(&indexes).into_iter().flatten() {
+            let Ok(path) = entry.path().strip_prefix(&indexes) else { continue };
+            let dot_git = self.place.home.join(path);
+            if path.ends_with(".git") && dot_git.parent().is_some_and(|it| self.is_real_folder(it))
+            {
+                remove(&dot_git)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_real_folder(&self, folder: &Path) -> bool {
+        let mut on_the_way = folder.ancestors().take_while(|it| *it != self.place.home);
+        on_the_way.all(|it| it.symlink_metadata().is_ok_and(|found| found.is_dir()))
+    }
 }
 
 impl Submodules {
@@ -94,7 +122,7 @@ impl Checkout {
     fn new(theirs: &Path, ours: &Path, place: &Place) -> Result<Self> {
         let folder = place.home.join(INDEXES).join(ours.strip_prefix(&place.home).unwrap_or(ours));
         fs_err::create_dir_all(&folder)?;
-        // No submodule can have a folder of this name, so a nested one's index cannot be in the way.
+        // No folder that git tracks has this name, so none for a nested submodule is in the way.
         let index = folder.join(".git");
         remove(&index.with_added_extension("lock"))?;
         let repository = Repository::around(theirs)?;

@@ -86,6 +86,7 @@ impl Workspace {
             let strays = match scan.filter(|scan| is_same && scan.modified.is_empty()) {
                 Some(scan) => scan.strays,
                 None => {
+                    self.reset_submodules_git_dirs()?;
                     self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
                     if was_restored { Vec::new() } else { self.git.untracked()? }
                 }

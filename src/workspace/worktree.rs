@@ -66,6 +66,7 @@ impl Workspace {
         let is_whole = !workspace.root.is_symlink()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
         if is_whole && !place.in_place {
+            workspace.remove_submodules_git_dirs()?;
             workspace.detach_at(commit)?;
             place.unregister(&project.repository)?;
         }
