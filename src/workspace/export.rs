@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Workspace;
 use super::git::Git;
 use crate::error::{Error, Result};
-use crate::process;
+use crate::process::{self, Environment};
 
 impl Workspace {
     /// Copies the files of the tree that the workspace is at, and of its submodules, into `folder`.
@@ -14,7 +14,7 @@ impl Workspace {
         fs_err::create_dir_all(folder)?;
         let folder = fs_err::canonicalize(folder)?;
         let mut links = Vec::new();
-        copy_tracked_files(&self.git, &folder, &mut links)?;
+        copy_tracked_files(&self.git, &self.environment(), &folder, &mut links)?;
         // The links come last, so that no file is written through one.
         for (destination, link) in &links {
             fs_err::os::unix::fs::symlink(destination, link)?;
@@ -29,7 +29,13 @@ impl Workspace {
 }
 
 /// Adds each link to `links` instead of making it, as its destination and its path in `folder`.
-fn copy_tracked_files(git: &Git, folder: &Path, links: &mut Vec<(PathBuf, PathBuf)>) -> Result<()> {
+/// `confined` is for git in a submodule, whose configuration a child can write.
+fn copy_tracked_files(
+    git: &Git,
+    confined: &Environment,
+    folder: &Path,
+    links: &mut Vec<(PathBuf, PathBuf)>,
+) -> Result<()> {
     let root = fs_err::canonicalize(git.dir())?;
     for path in git.paths(&["ls-files", "-z", "--deduplicate"])? {
         process::check_interrupt()?;
@@ -53,7 +59,8 @@ fn copy_tracked_files(git: &Git, folder: &Path, links: &mut Vec<(PathBuf, PathBu
                 Error::failed(format!("could not copy {}: {error}", source.display()))
             })?;
         } else if source.join(".git").exists() {
-            copy_tracked_files(&Git::new(&source), &copy, links)?;
+            let inner = Git::with_environment(&source, confined.clone());
+            copy_tracked_files(&inner, confined, &copy, links)?;
         }
     }
     Ok(())

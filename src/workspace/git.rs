@@ -37,7 +37,11 @@ pub(super) struct Git {
 
 impl Git {
     pub fn new(dir: &Path) -> Self {
-        let mut env = Environment::default();
+        Self::with_environment(dir, Environment::default())
+    }
+
+    /// Where a child can have written git's configuration, `env` must confine git like that child.
+    pub fn with_environment(dir: &Path, mut env: Environment) -> Self {
         env.set("LC_ALL", "C");
         env.set("GIT_TERMINAL_PROMPT", "0");
         env.set("GIT_OPTIONAL_LOCKS", "0");
@@ -50,6 +54,10 @@ impl Git {
 
     pub fn dir(&self) -> &Path {
         &self.dir
+    }
+
+    pub fn in_folder(&self, dir: &Path) -> Self {
+        Self { dir: dir.into(), ..self.clone() }
     }
 
     pub fn env(&self, name: &str, value: impl AsRef<OsStr>) -> Self {

@@ -96,7 +96,9 @@ fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
 
 /// Stands in for the repository map. In the prompt itself, it would add every file to the chat.
 fn listing(request: &Request) -> Result<String> {
-    let git = Command::new("git", request.dir).args(["ls-files", "-z", "--full-name"]);
+    // Confined like the agent, since it reads the git directory that agents write.
+    let git = Command::new("git", request.dir).envs(request.env);
+    let git = git.args(["ls-files", "-z", "--full-name"]);
     let files = git.args(["--cached", "--others", "--exclude-standard"]).output(&[])?.stdout;
     Ok(text::excerpt(&String::from_utf8_lossy(&files).replace('\0', "\n"), LISTING_LIMIT))
 }
