@@ -1,7 +1,5 @@
 //! What a run writes to the user's repository: one branch, and one reference that keeps attempts.
 
-use std::sync::Mutex;
-
 use super::{Outcome, Stage, State};
 use crate::error::{Error, Result};
 use crate::workspace::{CommitId, Repository, TreeId};
@@ -13,8 +11,18 @@ pub(super) struct History<'a> {
 }
 
 impl History<'_> {
+    /// A racer's tree joins the others at [`Self::end_quarantine`].
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
-        self.chain(&self.state.attempts_reference(), tree, title)
+        match self.repository.quarantine() {
+            Some(quarantine) => self.repository.hold(quarantine, tree, self.state.tip().1, title),
+            None => self.chain(&self.state.attempts_reference(), tree, title),
+        }
+    }
+
+    /// For when no racer is left to read the others' attempts.
+    pub fn end_quarantine(&self) -> Result<()> {
+        let keep = |tree: &TreeId, title: &str| self.keep(tree, title);
+        self.repository.release_quarantine(&self.state.start.run, keep)
     }
 
     /// For what may be the user's. Returns a notice of where it is.
@@ -26,9 +34,6 @@ impl History<'_> {
 
     /// Commits the tree on top of those before it, so that `git log` shows them all.
     fn chain(&self, reference: &str, tree: &TreeId, title: &str) -> Result<()> {
-        // Racers extend the same chain.
-        static CHAIN: Mutex<()> = Mutex::new(());
-        let _turn = CHAIN.lock();
         let parent = self.repository.reference(reference)?;
         let commit = self.repository.commit(
             tree,
@@ -42,9 +47,9 @@ impl History<'_> {
     pub fn tidy_up(&self) -> Result<()> {
         let is_accepted =
             self.state.ending.as_ref().is_some_and(|it| it.state == Outcome::Accepted);
-        let forget = || if is_accepted { self.forget_attempts() } else { Ok(()) };
-        let (removed, forgotten) = process::both(|| self.remove_workspaces(), forget);
-        removed.and(forgotten)
+        let settle = || if is_accepted { self.forget_attempts() } else { self.end_quarantine() };
+        let (removed, settled) = process::both(|| self.remove_workspaces(), settle);
+        removed.and(settled)
     }
 
     pub fn remove_workspaces(&self) -> Result<()> {
@@ -59,6 +64,7 @@ impl History<'_> {
     }
 
     pub fn forget_attempts(&self) -> Result<()> {
+        self.repository.discard_quarantine(&self.state.start.run)?;
         self.repository.break_lock_on(&self.state.attempts_reference());
         self.repository.delete_reference(&self.state.attempts_reference())
     }

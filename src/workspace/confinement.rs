@@ -40,9 +40,10 @@ impl Workspace {
         // Other workspaces hold other projects' copied secrets, and the other racers' attempts.
         let mut hidden = Place::parent_folders().unwrap_or_default();
         hidden.extend(home.parent().map(Into::into));
-        // In place, hiding it would keep new files out of the project's folder.
+        // In place, hiding these would keep new files out of the folders around them.
         if !self.place.in_place {
             hidden.push(self.project.dir().join(store::FOLDER_NAME));
+            hidden.push(repository.quarantines());
         }
         let mut writable = self.own_folders();
         writable.extend(self.scratch_parent());
@@ -54,7 +55,7 @@ impl Workspace {
         let git_dir = if self.place.in_place {
             self.repository().common_dir.clone()
         } else {
-            self.place.home.join("git")
+            self.place.git_dir()
         };
         vec![self.root.clone(), git_dir]
     }

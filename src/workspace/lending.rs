@@ -45,8 +45,7 @@ impl Repository {
         let (config, mut files) = (config?, files?);
         let text = config.for_workspace(self, &folder, has_file_modes)?;
         files.insert("config".into(), File::new(text));
-        let objects = [self.common_dir.join("objects").as_os_str().as_bytes(), b"\n"].concat();
-        files.insert("objects/info/alternates".into(), File::new(objects));
+        files.insert("objects/info/alternates".into(), File::new(self.alternates()));
         for path in COPIED.iter().filter(|path| self.common_dir.join(path).is_file()) {
             files.insert(path.into(), File::read(&self.common_dir.join(path))?);
         }
@@ -61,7 +60,8 @@ impl Repository {
 
     /// git with this repository's directory and the files in `root`, whatever `.git` is there.
     pub(super) fn git_for(&self, root: &Path) -> Git {
-        Git::new(root)
+        self.git
+            .in_folder(root)
             .env("GIT_DIR", &self.git_dir)
             .env("GIT_WORK_TREE", root)
             .setting("core.sparseCheckout=false")

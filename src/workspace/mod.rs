@@ -20,6 +20,7 @@ mod place;
 mod plumbing;
 mod project;
 mod python;
+mod quarantine;
 mod remotes;
 mod repository;
 mod rewritten;

@@ -23,6 +23,8 @@ pub struct Repository {
     pub(super) common_dir: PathBuf,
     pub(super) git: Git,
     pub(super) plumbing: Arc<Plumbing>,
+    /// Where new objects go, if not among the user's.
+    pub(super) quarantine: Option<PathBuf>,
 }
 
 impl Repository {
@@ -52,7 +54,8 @@ impl Repository {
         let mut next = || PathBuf::from(OsStr::from_bytes(lines.next().unwrap_or_default()));
         let (root, git_dir, common_dir) = (next(), next(), next());
         let git = Git::new(&root);
-        Ok(Self { plumbing: Arc::new(Plumbing::new(&git)), git, root, git_dir, common_dir })
+        let plumbing = Arc::new(Plumbing::new(&git));
+        Ok(Self { plumbing, git, root, git_dir, common_dir, quarantine: None })
     }
 
     /// Makes the files in `dir` the first commit of a new repository.

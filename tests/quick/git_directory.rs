@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::Sandbox;
+use nix::sys::signal::SIGKILL;
+
 use crate::support::calculator::*;
+use crate::support::{HOLD, Sandbox, wait_until};
 
 const DELIVERED: [&str; 2] = ["src/mul.sh", "tests/test_mul.sh"];
 
@@ -210,6 +212,22 @@ fn a_submodule_has_a_git_directory_of_its_own_too() {
 }
 
 #[test]
+fn damage_to_a_submodules_git_directory_stops_neither_a_run_nor_its_resumption() {
+    for damage in ["echo '[junk' >lib/.git/config", "rm -rf lib; ln -s \"$stage/../repo/lib\" lib"]
+    {
+        let it = unconfined();
+        add_submodule(&it);
+        let before = repository_in(&it, "lib");
+        it.script("test-writer", &format!("{WRITES_TEST}; {damage}"));
+        let workspace = paused_workspace(&it);
+        it.shell(&format!("cd {workspace:?}; stage={:?}; {damage}", it.stage())).exits(0);
+        it.karajan(&["resume"]).exits(0);
+        assert_eq!(it.delivered_paths(), DELIVERED);
+        assert_eq!(repository_in(&it, "lib"), before);
+    }
+}
+
+#[test]
 fn a_submodule_that_the_setup_cloned_outlasts_every_reset() {
     let it = unconfined();
     add_submodule(&it);
@@ -311,6 +329,109 @@ fn held_out_tests_and_other_attempts_are_under_no_name() {
     it.run(&["--thorough"]).exits(0);
     it.run(&["--thorough", "--race", "fake,spare"]).exits(0);
     assert_eq!(it.read("../stage/seen"), "Start\n".repeat(6));
+}
+
+/// Prints every object that the workspace's git and the user's can show, and every attempt's title.
+const READS_ALL_OBJECTS: &str = r#"for dir in .git "$stage/../repo/.git"; do
+      git --git-dir="$dir" cat-file --batch-all-objects --batch; git --git-dir="$dir" log --all -p
+    done"#;
+
+/// The examiner and the racer `fake` each sign their work. The racer `spare` waits
+/// until `fake` has passed both kinds of test, and then runs `look`, whose output is returned.
+fn slower_racer_sees(it: &Sandbox, look: &str) -> String {
+    let exam = r#"put tests/test_more.sh '[ "$(sh src/mul.sh 12 11)" = 132 ] # held out'"#;
+    it.script("examiner", &format!("{exam}; git add -A; git commit -qm Exam; git gc -q"));
+    it.script("fake:coder", &format!("{WRITES_CODE}; echo '# by the rival' >>src/mul.sh"));
+    let look = format!(r#"({look}) 2>&1 | tr -cd ' -~\n' >"$stage/seen""#);
+    it.script("spare:coder", &format!("({HOLD}); {look}; {WRITES_CODE}"));
+    let run = it.run_until_held(&["--thorough", "--race", "fake,spare"]);
+    wait_until("one racer has finished", || it.events().iter().any(|it| it["event"] == "finished"));
+    it.release();
+    run.wait().exits(0);
+    assert!(it.delivered("tests/test_more.sh").contains("held out"));
+    it.git(&["fsck", "--no-dangling"]);
+    it.read("../stage/seen")
+}
+
+#[test]
+fn no_git_command_shows_a_racer_the_held_out_tests_or_a_rivals_work() {
+    let seen = slower_racer_sees(&unconfined(), READS_ALL_OBJECTS);
+    assert!(seen.contains("A calculator."), "{seen}");
+    assert!(!seen.contains("held out") && !seen.contains("by the rival"), "{seen}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn in_the_sandbox_no_file_shows_them_either() {
+    let look = r#"for store in "$stage"/../repo/.git/karajan-races/*/objects; do
+          ls "$store"; GIT_OBJECT_DIRECTORY=$store git cat-file --batch-all-objects --batch | grep -a '# by the'
+        done; cat "$stage"/../repo/.karajan/runs/*/exam-1.json ../../*/*/src/mul.sh"#;
+    for (mode, is_shown) in [("off", true), ("require", false)] {
+        let mut it = calculator();
+        it.env.insert("KARAJAN_SANDBOX".into(), mode.into());
+        let seen = slower_racer_sees(&it, look);
+        assert!(seen.contains("pack"), "{seen}");
+        assert_eq!(
+            [seen.contains("held out"), seen.contains("by the rival")],
+            [is_shown; 2],
+            "{seen}"
+        );
+    }
+}
+
+#[test]
+fn a_races_attempts_are_kept_once_it_is_over_or_given_up() {
+    let attempts = |it: &Sandbox| {
+        let reference = it.branch().replace("karajan/", "refs/karajan/attempts/");
+        assert_eq!(it.shell("ls .git/karajan-races").exits(0).stdout, "");
+        it.git(&["log", "--patch", &reference])
+    };
+    for is_given_up in [false, true] {
+        let it = unconfined();
+        it.script("coder", WRITES_WRONG_CODE).script("fake:coder", "put src/mul.sh 'echo rival'");
+        let flags = ["--race", "fake,spare", "--max-iterations", "1"];
+        if is_given_up {
+            it.script("spare:coder", "exit 9").run(&flags).exits(3);
+            it.unscript("spare:coder").karajan(&["resume", "--coder", "spare"]).exits(1);
+        } else {
+            it.run(&flags).exits(1);
+        }
+        let kept = attempts(&it);
+        assert!(kept.contains("+echo rival") && kept.contains("+echo 10"), "{kept}");
+    }
+}
+
+const COLLECTS_GARBAGE: &str =
+    "git reflog expire --expire=now --all; git gc --quiet --prune=now; git fsck --no-dangling";
+
+#[test]
+fn the_users_gc_costs_a_paused_run_nothing() {
+    let it = unconfined();
+    it.shell("git switch -qc mine; git commit -qm Mine --allow-empty; git switch -q main").exits(0);
+    let workspace = paused_workspace(&it);
+    it.shell(&format!("cd {workspace:?}; echo Mine. >README.md")).exits(0);
+    it.shell(&format!("git branch -D mine; git commit -q --amend -m Other; {COLLECTS_GARBAGE}"))
+        .exits(0);
+    let look = r#"{ git fsck --no-dangling; git log --format=%s; } >"$stage/seen" 2>&1"#;
+    it.script("coder", &format!("{WRITES_CODE}; {look}")).karajan(&["resume"]).exits(0);
+    assert_eq!((&*it.read("../stage/seen"), &*it.delivered("README.md")), ("Start\n", "Mine."));
+}
+
+#[test]
+fn the_users_gc_costs_a_stopped_race_nothing() {
+    let it = unconfined();
+    // The winner's code is among the user's objects already, where nothing refers to it.
+    it.shell("printf %s 'echo $(($1 * $2))' | tee ../code | git hash-object -w --stdin").exits(0);
+    it.script("fake:coder", r#"cp "$stage/../code" src/mul.sh"#);
+    it.script("spare:coder", &format!("{HOLD}; echo 'Too late.'"));
+    let run = it.run_until_held(&["--race", "fake,spare"]);
+    wait_until("one racer has finished", || it.events().iter().any(|it| it["event"] == "finished"));
+    run.signal(SIGKILL);
+    run.wait();
+    it.release();
+    it.shell(COLLECTS_GARBAGE).exits(0);
+    it.script("spare:coder", WRITES_WRONG_CODE).karajan(&["resume"]).exits(0).says("fake won");
+    assert_eq!(it.delivered("src/mul.sh"), "echo $(($1 * $2))");
 }
 
 #[test]

@@ -17,7 +17,12 @@ impl<'a, 'w> Engine<'a, 'w> {
         folder: &'a RunFolder,
         recorder: Recorder<'w>,
     ) -> Result<Self> {
-        let (project, copy, state) = (&kit.project, &kit.config.workspace.copy, recorder.state());
+        let (copy, state) = (&kit.config.workspace.copy, recorder.state());
+        let mut project = kit.project.clone();
+        if recorder.racer.is_some() {
+            project.repository = project.repository.in_quarantine(&state.start.run)?;
+        }
+        let project = &project;
         let place = &state.start.place;
         let branch = if place.in_place { project.repository.current_branch()? } else { None };
         // A checkout that is on a branch has been the user's since, so nothing is left to open.

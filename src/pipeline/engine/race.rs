@@ -33,6 +33,7 @@ impl Engine<'_, '_> {
         standings.sort_by_key(|it| {
             (it.failure.is_some(), it.blocking, it.findings, it.changed_lines, it.number)
         });
+        self.history(&state).end_quarantine()?;
         self.history(&state).remove_racers_workspaces()?;
         self.recorder.record(Event::Raced { standings })
     }
@@ -73,7 +74,7 @@ impl Engine<'_, '_> {
         let (findings, blocking) =
             (analysis.findings().count(), analysis.findings().filter(|it| it.blocking).count());
         let changed_lines =
-            self.kit.project.repository.changed_lines(lane.tip().1, &lane.progress.tree)?;
+            self.testbed.workspace.repository().changed_lines(lane.tip().1, &lane.progress.tree)?;
         Ok(standing(lane, racer, None).map(|standing| Standing {
             findings,
             blocking,

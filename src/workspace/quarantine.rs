@@ -1,0 +1,98 @@
+//! A store for the objects that racers make, apart from the user's until their race is over.
+//!
+//! Every workspace borrows the user's objects, so one racer could otherwise read another's attempt,
+//! and the held-out tests as soon as another had passed the visible ones.
+
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::leftovers::remove;
+use super::plumbing::Plumbing;
+use super::{Repository, TreeId};
+use crate::error::Result;
+use crate::store::write_atomically;
+
+/// In the user's git directory, with a folder for each run. git itself never looks there.
+const QUARANTINES: &str = "karajan-races";
+const OBJECTS: &str = "objects";
+const ALTERNATES: &str = "objects/info/alternates";
+/// The trees to keep, a line each with its title. No reference may name an object that the user lacks.
+const TREES: &str = "trees";
+
+impl Repository {
+    /// This repository, with every new object going to the quarantine of `run`.
+    pub fn in_quarantine(&self, run: &str) -> Result<Self> {
+        let folder = self.quarantines().join(run);
+        for name in ["info", "pack"] {
+            fs_err::create_dir_all(folder.join(OBJECTS).join(name))?;
+        }
+        write_atomically(&folder.join(ALTERNATES), self.alternates().as_slice())?;
+        let git = self.git.env("GIT_OBJECT_DIRECTORY", folder.join(OBJECTS));
+        let plumbing = Arc::new(Plumbing::new(&git));
+        Ok(Self { git, plumbing, quarantine: Some(folder), ..self.clone() })
+    }
+
+    /// The folder of the quarantine that this repository writes to, if it does.
+    pub fn quarantine(&self) -> Option<&Path> {
+        self.quarantine.as_deref()
+    }
+
+    /// Lists `tree` in `quarantine` for its release, safe from `git gc` as long as `base` is.
+    pub fn hold(&self, quarantine: &Path, tree: &TreeId, base: &TreeId, title: &str) -> Result<()> {
+        // git writes no object that the user has already, even one that they are about to prune.
+        let pack = quarantine.join(OBJECTS).join("pack/pack");
+        let args = ["pack-objects".as_ref(), "--revs".as_ref(), "-q".as_ref(), pack.as_os_str()];
+        self.git.feed(&args, format!("{tree}\n^{base}\n").as_bytes())?;
+        let mut list = fs_err::OpenOptions::new();
+        let mut list = list.create(true).append(true).open(quarantine.join(TREES))?;
+        // The line break comes first, to end a line that a crash cut short.
+        list.write_all(format!("\n{tree} {title}").as_bytes())?;
+        Ok(list.sync_data()?)
+    }
+
+    /// Moves what is in the quarantine of `run` into the repository, and calls `keep` for each tree
+    /// that was held, oldest first. After a crash it can be done again.
+    pub fn release_quarantine(
+        &self,
+        run: &str,
+        keep: impl Fn(&TreeId, &str) -> Result<()>,
+    ) -> Result<()> {
+        let folder = self.quarantines().join(run);
+        if !folder.exists() {
+            return Ok(());
+        }
+        let git = self.in_quarantine(run)?.git;
+        // So that git lists only the quarantine's own objects.
+        remove(&folder.join(ALTERNATES))?;
+        let ids = git.run(&["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"])?;
+        let pack = git.feed(&["pack-objects", "--stdout", "--window=0", "-q"], &ids)?;
+        self.git.feed(&["unpack-objects", "-q"], &pack)?;
+        let trees = std::fs::read_to_string(folder.join(TREES)).unwrap_or_default();
+        for (tree, title) in trees.lines().filter_map(|line| line.split_once(' ')) {
+            keep(&TreeId(tree.into()), title)?;
+        }
+        self.discard_quarantine(run)
+    }
+
+    pub fn discard_quarantine(&self, run: &str) -> Result<()> {
+        let folder = self.quarantines().join(run);
+        // In one step, so that a crash leaves no half of a pack to be released.
+        let discarded = folder.with_added_extension("discarded");
+        remove(&discarded)?;
+        if folder.exists() {
+            fs_err::rename(folder, &discarded)?;
+        }
+        remove(&discarded)
+    }
+
+    pub(super) fn quarantines(&self) -> PathBuf {
+        self.common_dir.join(QUARANTINES)
+    }
+
+    /// The content of the file by which another store borrows the user's objects.
+    pub(super) fn alternates(&self) -> Vec<u8> {
+        [self.common_dir.join(OBJECTS).as_os_str().as_bytes(), b"\n"].concat()
+    }
+}
