@@ -24,7 +24,7 @@ pub fn rehearse_baseline(
     log.line(&format!("Trying the tests of {head}"))?;
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;
-    let mut testbed = Testbed::new(workspace, config, sandbox);
+    let mut testbed = Testbed::new(workspace, config, sandbox)?;
     testbed.set_up(&base, &mut monitor)?;
     let Baseline { measurement, defects } =
         Judge::new(&mut testbed, &changes, &mut monitor, None).baseline(&base, None)?;

@@ -71,7 +71,7 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace =
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
-    let testbed = Testbed::new(workspace, &config, &sandbox);
+    let testbed = Testbed::new(workspace, &config, &sandbox)?;
     let verification = judge(testbed, &base_tree, verification, &declared, &mut monitor)?;
     redacted(&verification.with_remedies(&declared, &config))
 }

@@ -5,6 +5,7 @@
 mod caches;
 pub mod credentials;
 mod locations;
+mod npm;
 pub mod vendors;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::process::{self, Access, Environment, Policy};
 
 const MODE_VARIABLE: &str = "KARAJAN_SANDBOX";
+const NPM_COPY: &str = "npmrc";
 
 /// The sandbox of one command, after the check at its start.
 #[derive(Debug, Clone, Default)]
@@ -32,6 +34,7 @@ pub struct Sandbox {
     further_credentials: Vec<String>,
     /// The temporary folders, the devices and the tools' caches.
     writable: Vec<PathBuf>,
+    npm_file: Option<npm::UserFile>,
 }
 
 /// The folders of one workspace and of its project.
@@ -40,6 +43,8 @@ pub struct Folders {
     /// They stay so even inside a temporary folder or a cache.
     pub read_only: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
+    /// A readable one, to which [`Sandbox::write_settings`] has written.
+    pub settings: PathBuf,
 }
 
 impl Sandbox {
@@ -58,23 +63,47 @@ impl Sandbox {
             }
             tried => tried.transpose()?,
         };
-        let mut writable = Vec::new();
+        let (mut writable, mut npm_file) = (Vec::new(), None);
         if mechanism.is_some() {
             writable = caches::writable(project);
+            npm_file = npm::UserFile::find(project).filter(|it| !is_allowed(&settings, &it.path));
             notices.extend(settings.allow_write.iter().filter_map(|path| make_if_missing(path)));
         }
         let further_credentials = config.quality.sonar.iter().map(|it| it.token_env.clone());
         let further_credentials = further_credentials.collect();
-        Ok(Self { mechanism, notices, settings, further_credentials, writable })
+        Ok(Self { mechanism, notices, settings, further_credentials, writable, npm_file })
+    }
+
+    /// Writes the files that children read in place of the user's own, which hold credentials.
+    pub fn write_settings(&self, folder: &Path) -> Result<()> {
+        let Some(file) = &self.npm_file else { return Ok(()) };
+        Ok(fs_err::write(folder.join(NPM_COPY), &file.without_credentials)?)
+    }
+
+    /// npm's user file, if it holds a token that children do not get.
+    pub fn hidden_npm_file(&self) -> Option<&Path> {
+        self.npm_file.as_ref().map(|file| file.path.as_path())
     }
 
     /// Takes the user's credentials from `env`, and confines it to `folders`.
     pub fn confine(&self, env: &mut Environment, folders: &Folders) {
         let passed = &self.settings.pass_env;
         credentials::withhold(env, &self.further_credentials, passed);
-        if self.mechanism.is_some() {
-            env.confine(self.policy(folders, credentials::stores()));
+        if self.mechanism.is_none() {
+            return;
         }
+        let mut stores = credentials::stores();
+        // Go and curl would stop at a file that they cannot open, or warn of it.
+        let netrc = locations::paths(&["$NETRC", "~/.netrc"]).into_iter().next();
+        if netrc.is_some_and(|file| file.exists() && !is_allowed(&self.settings, &file)) {
+            env.set("NETRC", "/dev/null");
+        }
+        if let Some(file) = &self.npm_file {
+            stores.push(file.path.clone());
+            env.remove(npm::VARIABLE.to_lowercase());
+            env.set(npm::VARIABLE, folders.settings.join(NPM_COPY));
+        }
+        env.confine(self.policy(folders, stores));
     }
 
     /// The same for an installer that is to fetch private dependencies, as the user would. It keeps
@@ -104,6 +133,10 @@ impl Sandbox {
         self.settings.allow_write.iter().for_each(|path| policy.set(path, Access::Write));
         policy
     }
+}
+
+fn is_allowed(settings: &SandboxSettings, file: &Path) -> bool {
+    settings.allow_read.iter().chain(&settings.allow_write).any(|allowed| allowed == file)
 }
 
 fn mode(settings: &SandboxSettings) -> Result<SandboxMode> {

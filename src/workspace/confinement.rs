@@ -5,14 +5,25 @@ use std::path::PathBuf;
 use super::{Place, Workspace, dependencies};
 use crate::error::Result;
 use crate::process::{Access, Environment};
-use crate::sandbox::Folders;
+use crate::sandbox::{Folders, Sandbox};
 use crate::store;
 
 impl Workspace {
+    /// From now on, whatever is started with this workspace's environment is inside `sandbox`.
+    pub fn confine(&mut self, sandbox: &Sandbox) -> Result<()> {
+        self.sandbox = sandbox.clone();
+        let signing = ["config", "--get-regexp", r"^(commit|tag)\.gpgsign$"];
+        self.user_signs = self.repository().git.ask(&signing)?.is_some();
+        sandbox.write_settings(&self.place.home)
+    }
+
     /// For tests, builds, analysers and the roles that edit.
     pub fn environment(&self) -> Environment {
         let mut env = dependencies::environment(&self.project, &self.root);
         self.sandbox.confine(&mut env, &self.folders());
+        if self.user_signs {
+            switch_signing_off(&mut env);
+        }
         env
     }
 
@@ -47,7 +58,7 @@ impl Workspace {
         }
         let mut writable = self.own_folders();
         writable.extend(self.scratch_parent());
-        Folders { writable, read_only, hidden }
+        Folders { writable, read_only, hidden, settings: home.clone() }
     }
 
     /// The files, and the git directory that goes with them.
@@ -58,5 +69,16 @@ impl Workspace {
             self.place.git_dir()
         };
         vec![self.root.clone(), git_dir]
+    }
+}
+
+/// Children have no signing key, so with the user's settings every `git commit` of theirs would fail.
+fn switch_signing_off(env: &mut Environment) {
+    let given = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
+    let first = usize::from(given.unwrap_or(0));
+    for (index, key) in (first..).zip(["commit.gpgSign", "tag.gpgSign"]) {
+        env.set(format!("GIT_CONFIG_KEY_{index}"), key);
+        env.set(format!("GIT_CONFIG_VALUE_{index}"), "false");
+        env.set("GIT_CONFIG_COUNT", (index + 1).to_string());
     }
 }

@@ -38,6 +38,8 @@ pub struct Workspace {
     /// The user's files that `workspace.copy` names.
     pub(super) borrowed: Vec<PathBuf>,
     pub sandbox: Sandbox,
+    /// Whether the user's git settings speak of signing commits or tags.
+    pub(super) user_signs: bool,
 }
 
 impl Workspace {
@@ -156,6 +158,7 @@ impl Workspace {
             known: Mutex::default(),
             borrowed: copy,
             sandbox: Sandbox::default(),
+            user_signs: false,
         })
     }
 

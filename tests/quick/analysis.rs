@@ -9,7 +9,7 @@ use crate::support::{Outcome, Sandbox};
 const FINDS_TODOS: &str = r#"
 [[quality.checks]]
 name = 'tidy'
-command = 'ls src | xargs >>"$HOME/looked-at"; ! grep -rn TODO src tests'
+command = 'ls src | xargs >>"$HOME/../stage/looked-at"; ! grep -rn TODO src tests'
 "#;
 
 fn verify(it: &Sandbox) -> Outcome {
@@ -45,7 +45,7 @@ fn each_finding_goes_to_its_author_and_the_base_is_checked_once() {
     assert!(prompt.contains("src/mul.sh:2: tidy exit-code: # TODO: code"));
     assert!(!prompt.contains("an old matter"));
     let (change, base) = ("add.sh mul.sh old.sh\n", "add.sh old.sh\n");
-    assert_eq!(it.read("../home/looked-at"), [change, base, change].concat());
+    assert_eq!(it.read("../stage/looked-at"), [change, base, change].concat());
     assert_eq!(it.delivered_paths(), ["src/mul.sh", "tests/test_mul.sh"]);
 }
 
@@ -73,10 +73,10 @@ fn the_security_agent_and_both_reports_get_what_does_not_block() {
 fn the_checks_run_side_by_side() {
     let it = calculator();
     // Opening a pipe waits for its other end.
-    it.shell("mkfifo \"$HOME/pipe\"").exits(0);
+    it.shell("mkfifo \"$HOME/../stage/pipe\"").exits(0);
     it.configure(
-        "quality.checks = [{ name = 'writer', command = 'echo >\"$HOME/pipe\"' }]\n\
-         security.checks = [{ name = 'reader', command = 'cat \"$HOME/pipe\"' }]\n\
+        "quality.checks = [{ name = 'writer', command = 'echo >\"$HOME/../stage/pipe\"' }]\n\
+         security.checks = [{ name = 'reader', command = 'cat \"$HOME/../stage/pipe\"' }]\n\
          limits.timeout = '1m'",
     );
     let outcome = verify(it.write("README.md", "Changed.\n")).exits(0);
@@ -200,10 +200,10 @@ fn what_only_gitleaks_finds_is_kept_out_of_the_branchs_history_too() {
 fn agents_and_tests_do_not_get_sonarqubes_token() {
     let mut it = calculator();
     it.env.insert("SONAR_TOKEN".into(), "opensesame".into());
-    it.write("tests/test_env.sh", "env >>\"$HOME/seen\"\n")
+    it.write("tests/test_env.sh", "env >>\"$HOME/../stage/seen\"\n")
         .configure("quality.sonar = { url = 'https://sonar.invalid', project_key = 'a', command = 'false' }")
-        .script("coder", &format!("{WRITES_CODE}; env >>\"$HOME/seen\""));
+        .script("coder", &format!("{WRITES_CODE}; env >>\"$HOME/../stage/seen\""));
     it.run(&[]).exits(3).says("could not check with `sonar`");
-    let seen = it.read("../home/seen");
+    let seen = it.read("../stage/seen");
     assert!(seen.contains("KARAJAN_ROLE=coder") && !seen.contains("opensesame"));
 }

@@ -239,7 +239,7 @@ fn review_rounds_run_out_and_minor_findings_are_only_reported() {
 
 #[test]
 fn what_a_reading_role_changes_is_put_back() {
-    let it = calculator();
+    let it = calculator().unconfined();
     it.script("reviewer", r#"put src/mul.sh 'echo 0'; echo '{"verdict": "approve"}'"#);
     it.run(&[]).exits(0);
     assert_eq!(it.delivered("src/mul.sh"), "echo $(($1 * $2))");

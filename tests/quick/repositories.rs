@@ -96,14 +96,14 @@ fn ignored_files_come_as_copies_and_are_never_committed() {
 fn setup_runs_in_a_new_worktree_and_when_a_manifest_changes() {
     let it = calculator();
     it.write("requirements.txt", "one\n").configure(
-        "workspace.setup = 'mkdir -p node_modules; cp requirements.txt node_modules; echo ran >>\"$HOME/setups\"'",
+        "workspace.setup = 'mkdir -p node_modules; cp requirements.txt node_modules; echo ran >>\"$HOME/../stage/setups\"'",
     );
     it.script(
         "coder",
         "put requirements.txt two; put src/mul.sh 'grep -q two node_modules/requirements.txt && echo $(($1 * $2))'",
     );
     it.run(&[]).exits(0);
-    assert_eq!(it.read("../home/setups"), "ran\nran\n");
+    assert_eq!(it.read("../stage/setups"), "ran\nran\n");
     assert_eq!(it.delivered_paths(), ["requirements.txt", "src/mul.sh", "tests/test_mul.sh"]);
 }
 
@@ -255,7 +255,7 @@ fn ignored_files_stay_the_users_though_an_agent_empties_gitignore() {
 
 #[test]
 fn what_turns_up_in_the_checkout_during_a_run_in_place_is_kept() {
-    let it = calculator();
+    let it = calculator().unconfined();
     it.script("reviewer", r#"put notes.txt mine; echo '{"verdict": "approve"}'"#);
     it.run(&["--in-place"]).exits(0).says("set aside in refs/karajan/kept/");
     it.karajan(&["clean"]).exits(0).says("Removed 0 runs");

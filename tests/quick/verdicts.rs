@@ -77,7 +77,7 @@ fn a_repair_must_pass_the_bases_own_tests() {
 
 #[test]
 fn a_base_that_crashed_once_buys_no_waiver() {
-    let it = with_runner_line("[ -e ~/ran ] || { : >~/ran; exit 9; }");
+    let it = with_runner_line("[ -e ~/../stage/ran ] || { : >~/../stage/ran; exit 9; }");
     it.write("src/neg.sh", "echo $((0 - $1))\n");
     it.karajan(&["verify"]).exits(1).says("no test fails without the change");
 }
@@ -93,7 +93,7 @@ fn a_command_that_always_fails_and_says_no_more_gives_no_verdict() {
 #[test]
 fn trying_again_does_not_launder_a_failure() {
     let it = calculator();
-    let lucky = "[ -f src/mul.sh ]; echo >>~/tries; [ $(wc -l <~/tries) -gt 1 ]";
+    let lucky = "[ -f src/mul.sh ]; echo >>~/../stage/tries; [ $(wc -l <~/../stage/tries) -gt 1 ]";
     it.script("test-writer", &format!("put tests/test_mul.sh '{lucky}'"));
     it.run(&[]).exits(1).says("tests/test_mul.sh is flaky");
 }
@@ -101,18 +101,20 @@ fn trying_again_does_not_launder_a_failure() {
 #[test]
 fn red_stands_when_the_change_has_altered_a_database() {
     let it = calculator();
-    let test = "[ ! -f src/migrate.sh ] || sh src/migrate.sh; [ -f ~/column ]";
+    let test = "[ ! -f src/migrate.sh ] || sh src/migrate.sh; [ -f ~/../stage/column ]";
     it.script("test-writer", &format!("put tests/test_column.sh '{test}'"));
-    it.script("coder", "put src/migrate.sh ': >~/column'");
+    it.script("coder", "put src/migrate.sh ': >~/../stage/column'");
     it.run(&[]).exits(0).says("1 test went from red to green").says("passes there now");
 }
 
 #[test]
 fn the_tests_of_concurrent_runs_take_turns() {
-    let it = with_runner_line("mkdir ~/port || : >~/clash; sleep 0.2; rmdir ~/port");
+    let it = with_runner_line(
+        "mkdir ~/../stage/port || : >~/../stage/clash; sleep 0.2; rmdir ~/../stage/port",
+    );
     it.write("../list.md", "- [ ] One.\n- [ ] Two.\n");
     it.karajan(&["batch", "../list.md", "--jobs", "2"]).exits(0);
-    assert!(!it.root.join("home/clash").exists());
+    assert!(!it.root.join("stage/clash").exists());
 }
 
 #[test]

@@ -168,8 +168,8 @@ fn a_run_that_was_killed_in_a_build_builds_again() {
 fn a_new_version_number_or_script_installs_nothing() {
     let it = calculator();
     it.write("package.json", r#"{"version": "1.0.0"}"#);
-    it.configure("workspace.setup = 'echo ran >>\"$HOME/setups\"'");
+    it.configure("workspace.setup = 'echo ran >>\"$HOME/../stage/setups\"'");
     add_mul(&it).write("package.json", r#"{"version": "1.1.0", "scripts": {"a": "b"}}"#);
     it.karajan(&["verify"]).exits(0);
-    assert_eq!(it.read("../home/setups"), "ran\n");
+    assert_eq!(it.read("../stage/setups"), "ran\n");
 }

@@ -62,6 +62,18 @@ impl Sandbox {
         sandbox
     }
 
+    /// Without the system's sandbox, for a script that plays the user or tests another layer.
+    pub fn unconfined(mut self) -> Self {
+        self.env.insert("KARAJAN_SANDBOX".into(), "off".into());
+        self
+    }
+
+    /// Adds to the user's own configuration file.
+    pub fn configure_user(&self, toml: &str) -> &Self {
+        let file = "../home/.config/karajan/config.toml";
+        self.write(file, format!("{}{toml}\n", self.read(file)))
+    }
+
     /// Puts a program on the `PATH`.
     pub fn link(&self, program: &Path) -> &Self {
         let link = self.root.join("bin").join(program.file_name().unwrap());

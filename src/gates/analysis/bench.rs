@@ -10,7 +10,7 @@ use super::output::Output;
 use super::remark::{Remark, line_source};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
-use crate::process::{Command, Ending, Environment, Flow, Observer, Stream};
+use crate::process::{Command, Ending, Environment, Flow, Observer, Refusal, Stream};
 use crate::text;
 use crate::workspace::{TreeId, Workspace};
 
@@ -83,6 +83,13 @@ impl Bench<'_> {
         let report = if self.logs_report { stdout.as_str() } else { "" };
         let shown = [report, &stderr].map(|it| text::excerpt(&secrets::redact(it), LOGGED_OUTPUT));
         self.log(format!("{ending}\n{}", shown.join("\n").trim()).trim_end())?;
+        // A tool that still wrote its report has only grumbled.
+        let is_failure =
+            ending != Ending::Exited(0) && !stdout.trim_start().starts_with(['{', '[']);
+        let refusal = is_failure.then(|| command.env.refusal_in(&format!("{stdout}\n{stderr}")));
+        if let Some(refusal) = refusal.flatten().filter(Refusal::is_certain) {
+            return Err(Error::failed(refusal.with_remedy()));
+        }
         match ending {
             Ending::Exited(code) => Ok(Output { code, stdout, stderr }),
             Ending::Stopped => Err(Error::failed("it printed more than can be read")),

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::gates::proof::{Defect, DefectKind};
 use crate::gates::runners::{FailureKind, Status, TroubleKind};
 use crate::gates::testing::{Results, TestRequest};
+use crate::process::Refusal;
 use crate::store::write_atomically;
 use crate::workspace::TreeId;
 
@@ -40,7 +41,11 @@ impl Judge<'_, '_, '_> {
         }
         let Measurement { suites, results, .. } = &measurement;
         results.teach(self.changes, suites);
-        let defects = Defect::find_all(results);
+        let mut defects = Defect::find_all(results);
+        if !self.testbed.doubtful_failures.is_empty() {
+            let note = format!("\nNote: {}.", Refusal::Unknown.with_remedy());
+            defects.iter_mut().for_each(|defect| defect.message.push_str(&note));
+        }
         // A failure may be due to the machine, and be gone by the next run.
         is_reusable &= results.failures().is_empty() && results.failed_checks().next().is_none();
         if let Some(path) = cache.filter(|_| is_reusable && defects.is_empty()) {

@@ -43,7 +43,7 @@ pub(super) fn try_mutant(
     };
     let request =
         TestRequest::new(what, &tree).files(witnesses.files).with_ids_of(witnesses.results);
-    let results = lab.tests.run(request.with_measured_limit().forgotten())?;
+    let results = lab.tests.run(request.of_mutant())?;
     let outcomes = || witnesses.cases.iter().map(|case| results.outcome_of(case));
     Ok(if outcomes().any(|outcome| outcome.is_failed()) {
         MutantOutcome::Caught

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 #[cfg(test)]
-use super::live::supervise;
+pub(super) use super::live::supervise;
 use super::report::Clipped;
 use super::script::{Plan, Progress, Stop};
 use super::{FailedCheck, Report, Site, Tree, Trial, diagnosis, environment};
@@ -189,7 +189,7 @@ impl<'a> Job<'a> {
 }
 
 #[cfg(not(test))]
-fn supervise(
+pub(super) fn supervise(
     (script, args): (&str, &[String]),
     (dir, env): (&std::path::Path, &Environment),
     timeout: Duration,

@@ -21,6 +21,7 @@ mod junit_xml;
 mod language;
 mod plant;
 mod python;
+mod query;
 mod report;
 mod rust;
 mod script;

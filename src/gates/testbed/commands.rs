@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Monitor, Testbed};
 use crate::config::Role;
 use crate::error::Result;
-use crate::process::{Command, Deadlines, Environment, Flow, Observer, Stream, Tail};
+use crate::process::{Command, Deadlines, Environment, Flow, Observer, Refusal, Stream, Tail};
 use crate::text;
 
 const OUTPUT_LIMIT: usize = 4000;
@@ -18,11 +18,13 @@ pub(super) struct Step {
     /// From the repository's root.
     pub dir: PathBuf,
     pub env: Environment,
+    /// It installs what the base asks for, which may be private, and so gets the user's credentials.
+    pub has_credentials: bool,
 }
 
 impl Step {
     pub fn new(script: impl Into<String>, dir: impl AsRef<Path>) -> Self {
-        Self { script: script.into(), dir: dir.as_ref().into(), env: Environment::default() }
+        Self { script: script.into(), dir: dir.as_ref().into(), ..Self::default() }
     }
 
     pub fn env(mut self, variables: &[(&str, &str)]) -> Self {
@@ -38,6 +40,8 @@ pub(super) struct StepResult {
     pub script: String,
     /// The exit code or the like, and then the end of the output.
     pub outcome: String,
+    /// What the sandbox denied it, if it failed.
+    pub refusal: Option<Refusal>,
 }
 
 impl StepResult {
@@ -46,7 +50,9 @@ impl StepResult {
         let lines = || self.outcome.lines().skip(1).filter(|line| !line.trim().is_empty());
         let error = lines().find(|line| line.to_lowercase().contains("err"));
         let cause = error.or_else(|| lines().last()).unwrap_or(&self.outcome);
-        format!("`{}`: {}", text::headline(&self.script, 80), text::headline(cause, 160))
+        let refusal = self.refusal.iter().map(|it| format!("; {}", it.with_remedy()));
+        let (script, cause) = (text::headline(&self.script, 80), text::headline(cause, 160));
+        format!("`{script}`: {cause}{}", refusal.collect::<String>())
     }
 }
 
@@ -57,9 +63,17 @@ impl Display for StepResult {
 }
 
 impl Testbed<'_> {
-    /// `what` names the step to the user. It has as long as the tests have.
+    /// `what` names the step to the user. It has as long as the tests have. A failure that the
+    /// sandbox caused is an error, since it says nothing about the tree.
     pub(super) fn run(&self, what: &str, step: &Step, monitor: &mut Monitor) -> Result<StepResult> {
-        self.run_within(self.config.limits.timeout_for(Role::Tester).into(), what, step, monitor)
+        let limit = self.config.limits.timeout_for(Role::Tester);
+        let mut result = self.run_within(limit.into(), what, step, monitor)?;
+        match result.refusal.take() {
+            Some(refusal) if refusal.is_certain() => return Err(refusal.error(what)),
+            Some(refusal) => result.outcome += &format!("\nNote: {}.", refusal.with_remedy()),
+            None => {}
+        }
+        Ok(result)
     }
 
     pub(super) fn run_within(
@@ -72,13 +86,19 @@ impl Testbed<'_> {
         (monitor.on_activity)(&format!("running {what}"));
         monitor.log.line(&format!("\n=== {what} ===\n$ {}", step.script))?;
         let dir = self.workspace.files().make_folder(&step.dir)?;
-        let command = Command::shell(&step.script, &dir).envs(&self.workspace.environment());
+        let env = if step.has_credentials {
+            self.workspace.installing_environment()
+        } else {
+            self.workspace.environment()
+        };
+        let command = Command::shell(&step.script, &dir).envs(&env);
         let mut output = LoggedOutput { monitor, tail: Tail::new(OUTPUT_LIMIT) };
         let exit = command.envs(&step.env).merge_stderr().supervise(deadlines, &mut output)?;
         self.workspace.check_free_space()?;
         let outcome =
             format!("{}:\n{}", exit.ending, text::printable(output.tail.text().trim_end()));
-        Ok(StepResult { is_success: exit.success(), script: step.script.clone(), outcome })
+        let refusal = if exit.success() { None } else { env.refusal_in(&outcome) };
+        Ok(StepResult { is_success: exit.success(), script: step.script.clone(), outcome, refusal })
     }
 }
 

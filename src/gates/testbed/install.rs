@@ -15,7 +15,7 @@ use super::state::set_reason;
 use super::{Monitor, Testbed};
 use crate::config::Role;
 use crate::error::Result;
-use crate::process::Deadlines;
+use crate::process::{Deadlines, Refusal};
 use crate::workspace::{TreeId, is_manifest};
 
 /// An installer that prints nothing for this long is taken to wait for a network that is not there.
@@ -88,6 +88,12 @@ impl Testbed<'_> {
         sets.filter(|set| set.tree == *tree).for_each(|set| set.tree = settled.clone());
         self.save()?;
         self.workspace.restore(&settled).map(|()| settled)
+    }
+
+    /// Whether installing for `tree` runs only what the user has asked for.
+    pub(super) fn has_manifests_of_base(&self, tree: &TreeId) -> Result<bool> {
+        let base = self.base()?;
+        Ok(base == *tree || !self.manifests_differ(&base, tree)?)
     }
 
     fn manifests_differ(&self, a: &TreeId, b: &TreeId) -> Result<bool> {
@@ -165,9 +171,11 @@ impl Testbed<'_> {
             return Ok(Some(unavailable("Karajan installs nothing in your checkout")));
         }
         let folders = sets.all[SEEDED].folders.clone();
-        let Some(installs) = ecosystem.installs(lacking, &folders, &self.workspace)? else {
+        let Some(mut installs) = ecosystem.installs(lacking, &folders, &self.workspace)? else {
             return Ok(Some(unavailable("there is no known way to install into the worktree")));
         };
+        let has_credentials = self.has_manifests_of_base(tree)?;
+        installs.iter_mut().flatten().for_each(|step| step.has_credentials = has_credentials);
         self.store_active(ecosystem, sets)?;
         self.workspace.copy_dependencies(&folders, &set_name(ecosystem, SEEDED))?;
         let failure = self.run_installs(&installs, monitor);
@@ -182,17 +190,35 @@ impl Testbed<'_> {
         }
         self.workspace.remove_dependencies(&folders)?;
         self.activate(ecosystem, sets, SEEDED)?;
+        failure?.map(|failure| self.blame(ecosystem, tree, lacking, &failure)).transpose()
+    }
+
+    /// Whether a failed install is the fault of the tree's manifest.
+    fn blame(
+        &self,
+        ecosystem: Ecosystem,
+        tree: &TreeId,
+        lacking: &[Requirement],
+        failure: &StepResult,
+    ) -> Result<Shortfall> {
         // What the base asks for too may have left the registry since, which is not the change's fault.
         let own = differing(self.workspace.repository(), tree, &self.base()?)?;
-        Ok(failure?.map(|failure| {
-            let is_named =
-                |it: &Requirement| own.contains(it) && failure.outcome.contains(&it.name);
-            if ecosystem.blames_manifest(&failure.outcome) && lacking.iter().any(is_named) {
-                Shortfall::Wrong(failure.to_string())
-            } else {
-                unavailable(&failure.summary())
-            }
-        }))
+        let is_named = |it: &Requirement| own.contains(it) && failure.outcome.contains(&it.name);
+        // A registry says "not found" of a private package to whoever has no token.
+        let is_refused =
+            ["E401", "E403", "E404", "FETCH_40"].iter().any(|it| failure.outcome.contains(it));
+        let token =
+            self.workspace.sandbox.hidden_npm_file().filter(|_| is_refused && !own.is_empty());
+        let mut why = failure.summary();
+        if let Some(file) = token {
+            why += &format!("; it may need a token: {}", Refusal::Read(file.into()).with_remedy());
+        } else if failure.refusal.is_none()
+            && ecosystem.blames_manifest(&failure.outcome)
+            && lacking.iter().any(is_named)
+        {
+            return Ok(Shortfall::Wrong(failure.to_string()));
+        }
+        Ok(Shortfall::Unavailable(format!("{} ({why})", names(lacking))))
     }
 
     /// Returns the last way that was tried, if all the ways of one install failed.

@@ -15,6 +15,7 @@ mod setup;
 mod state;
 mod versions;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use build::Builds;
@@ -37,6 +38,8 @@ pub struct Monitor<'a> {
 pub struct Testbed<'c> {
     pub workspace: Workspace,
     pub config: &'c Config,
+    /// The tests that have ended here in a permission error which may be the sandbox's doing.
+    pub doubtful_failures: BTreeSet<String>,
     state: State,
     builds: Builds,
     /// The tree that the dependencies were last chosen for, unless an agent has had a turn since.
@@ -63,9 +66,10 @@ impl Readiness {
 }
 
 impl<'c> Testbed<'c> {
-    pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Self {
-        workspace.sandbox = sandbox.clone();
-        Self {
+    pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Result<Self> {
+        workspace.confine(sandbox)?;
+        Ok(Self {
+            doubtful_failures: BTreeSet::new(),
             state: State::load(&workspace),
             workspace,
             config,
@@ -73,7 +77,7 @@ impl<'c> Testbed<'c> {
             installed_for: None,
             failed_installs: Vec::new(),
             last_brought: Default::default(),
-        }
+        })
     }
 
     /// Makes a workspace that was just created at `base` whole.

@@ -20,7 +20,8 @@ impl Testbed<'_> {
         let before = self.workspace.untracked_state()?;
         self.state.is_installing = true;
         self.save()?;
-        let step = Step::new(script, &self.workspace.project.prefix);
+        let has_credentials = self.has_manifests_of_base(tree)?;
+        let step = Step { has_credentials, ..Step::new(script, &self.workspace.project.prefix) };
         let result = self.run("workspace.setup", &step, monitor)?;
         if !result.is_success {
             return Ok(Some(result));

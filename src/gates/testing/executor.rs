@@ -30,6 +30,7 @@ pub struct TestRequest<'a> {
     with_checks: bool,
     is_alone: bool,
     is_remembered: bool,
+    is_mutant: bool,
 }
 
 impl<'a> TestRequest<'a> {
@@ -45,6 +46,7 @@ impl<'a> TestRequest<'a> {
             with_checks: false,
             is_alone: false,
             is_remembered: true,
+            is_mutant: false,
         }
     }
 
@@ -78,9 +80,14 @@ impl<'a> TestRequest<'a> {
         Self { is_alone: true, ..self }
     }
 
-    /// For a tree that is tried once, such as a mutant: its results are not kept.
+    /// For a tree that is tried once: its results are not kept.
     pub fn forgotten(self) -> Self {
         Self { is_remembered: false, ..self }
+    }
+
+    /// For code that is wrong on purpose. It is tried once, and may hang or go against the sandbox.
+    pub fn of_mutant(self) -> Self {
+        Self { is_mutant: true, ..self.with_measured_limit().forgotten() }
     }
 }
 
@@ -152,6 +159,7 @@ impl<'a> TestExecutor<'a> {
             timeout: measured.map_or(self.timeout, |limit| limit.min(self.timeout)),
             with_checks: request.with_checks,
             is_alone: request.is_alone,
+            is_mutant: request.is_mutant,
         };
         let mut total = Duration::ZERO;
         let is_wanted = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));

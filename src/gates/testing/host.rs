@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::refusals::check_refusals;
 use crate::error::Result;
 use crate::gates::runners::{Report, Selection, Site, Suite, Trial};
 use crate::gates::testbed::{Monitor, Readiness, Testbed};
@@ -26,6 +27,8 @@ pub struct SuiteOrder<'a> {
     pub with_checks: bool,
     /// No other run of this repository may be testing meanwhile, whatever `tests.parallel` says.
     pub is_alone: bool,
+    /// The code is wrong on purpose, so whatever it tries and is refused is its own failure.
+    pub is_mutant: bool,
 }
 
 pub struct WorkspaceHost<'a, 'c, 'm> {
@@ -63,11 +66,17 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             log: &mut self.monitor.log,
             on_start: self.monitor.on_start,
         };
-        let report =
-            suite.run(&Site { root: &workspace.root, env: &workspace.environment() }, trial)?;
+        let env = &workspace.environment();
+        let report = suite.run(&Site { root: &workspace.root, env }, trial)?;
         // A full disk fails tests too, and that is nobody's fault.
         workspace.check_free_space()?;
-        Ok((report, start.elapsed()))
+        let duration = start.elapsed();
+        if !order.is_mutant {
+            let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
+            let doubtful = check_refusals(&report, env, read)?;
+            self.testbed.doubtful_failures.extend(doubtful);
+        }
+        Ok((report, duration))
     }
 
     fn has_own_dependencies(&self, tree: &TreeId) -> bool {

@@ -4,6 +4,7 @@ mod changing_ids;
 mod executor;
 mod host;
 mod outcome;
+mod refusals;
 mod results;
 mod sightings;
 #[cfg(test)]

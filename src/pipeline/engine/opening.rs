@@ -39,7 +39,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             kit,
             recorder,
             folder,
-            testbed: Testbed::new(workspace, &kit.config, &kit.sandbox),
+            testbed: Testbed::new(workspace, &kit.config, &kit.sandbox)?,
             changes: Changes::new(project, &kit.config)?,
             no_wait: kit.no_wait,
             origin: branch.or(state.start.origin),

@@ -15,9 +15,6 @@ use super::{Access, Policy};
 use crate::config;
 use crate::error::Error;
 
-/// Cargo and others give the path first, and the cause a few lines further down.
-const LINES_OF_CONTEXT: usize = 4;
-
 /// What a child was denied.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
@@ -28,18 +25,26 @@ pub enum Refusal {
     Unknown,
 }
 
+/// The system's own words for it. A web framework's `PermissionDenied` or a database's is not one.
 static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)permission ?(denied|error)|\bEACCES\b|\bEPERM\b|operation not permitted|AccessDeniedException|UnauthorizedAccessException",
-    )
+    let forms = [
+        r"Permission denied|: permission denied\s*$|[Oo]peration not permitted",
+        r"\bEACCES\b|\bEPERM\b|kind: PermissionDenied",
+        r"file\.AccessDeniedException|UnauthorizedAccessException",
+    ];
+    pattern(&forms.join("|"))
 });
+/// A program that only warns has gone on, and failed for another reason.
+static WARNING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bwarn(ing)?\b|\wWarning: "));
 /// A quoted path, which may have spaces in it, or else a bare one.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"['"`‘](\.{0,2}/[^'"`’]*)['"`’]|(?:^|[\s(=\[])(\.{0,2}/[^\s'"`:,;()\]]+)"#)
 });
 /// What a shell or a compiler puts before its message: its own path, or the place in a script.
 static SPEAKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*/[^\s:]+:(\d+:)? .*: "));
-static RELATIVE_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)denied\W+(\w+ )?['"]\w"#));
+/// The error is about a path inside the child's own folder.
+static RELATIVE_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"denied[:,] (\w+ )?['"]\w|\s[\w.-]+/[\w./-]+: [Pp]ermission"#));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -47,7 +52,9 @@ fn pattern(text: &str) -> Regex {
 
 /// Whether a text speaks of a permission error, as a test does that stages one.
 pub fn mentions_denial(text: &str) -> bool {
-    DENIAL.is_match(text)
+    static WORDS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)permission ?(denied|error)|ErrPermission|EACCES|EPERM"));
+    WORDS.is_match(text) || DENIAL.is_match(text)
 }
 
 impl Refusal {
@@ -67,15 +74,9 @@ impl Refusal {
     fn of_path(output: &str, policy: &Policy) -> Option<Self> {
         let lines: Vec<&str> = output.lines().collect();
         let (mut is_denied, mut is_explained) = (false, false);
-        for (index, line) in lines.iter().enumerate().filter(|(_, it)| DENIAL.is_match(it)) {
-            let mut paths = paths_in(line);
-            if paths.is_empty() && !line.contains('/') {
-                let before = lines[..index].iter().rev().take(LINES_OF_CONTEXT);
-                let is_cause = |it: &&str| it.trim().is_empty() || it.trim() == "Caused by:";
-                let is_chain = before.clone().take_while(|it| is_cause(it)).count() > 0;
-                let subject = before.into_iter().find(|it| !is_cause(it)).filter(|_| is_chain);
-                paths = subject.map(|it| paths_in(it)).unwrap_or_default();
-            }
+        let is_denial = |line: &str| DENIAL.is_match(line) && !WARNING.is_match(line);
+        for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_denial(line)) {
+            let paths = paths_in(subject_line(&lines[..index]).unwrap_or(line));
             if let Some(refusal) = paths.iter().rev().find_map(|path| Self::of(path, policy)) {
                 return Some(refusal);
             }
@@ -107,7 +108,7 @@ impl Refusal {
     }
 
     /// The key that allows it, and where to put that.
-    pub fn remedy(&self) -> String {
+    fn remedy(&self) -> String {
         let quoted = |path: &Path| toml::Value::from(path.display().to_string());
         let change = match self {
             Self::Write(path) if path.exists() => {
@@ -125,6 +126,11 @@ impl Refusal {
         format!("to allow it, {change} in {file}")
     }
 
+    /// In one sentence, for where no error is raised.
+    pub fn with_remedy(&self) -> String {
+        format!("{self}; {}", self.remedy())
+    }
+
     /// `who` is the subject of "failed". Nothing can go on until the user decides.
     pub fn error(&self, who: impl Display) -> Error {
         Error::usage(format!("{who} failed: {self}"), self.remedy())
@@ -140,6 +146,12 @@ impl Display for Refusal {
             Self::Unknown => f.write_str("a permission was denied, perhaps by the sandbox"),
         }
     }
+}
+
+/// Cargo and other Rust programs name the path first, and the error after a line `Caused by:`.
+fn subject_line<'a>(before: &[&'a str]) -> Option<&'a str> {
+    let mut latest_first = before.iter().rev().map(|line| line.trim()).filter(|it| !it.is_empty());
+    latest_first.next().filter(|line| *line == "Caused by:").and(latest_first.next())
 }
 
 fn paths_in(line: &str) -> Vec<PathBuf> {
@@ -208,6 +220,10 @@ mod tests {
             "/bin/sh: 1: ./run.sh: Permission denied",
             "PermissionError: [Errno 13] Permission denied: '~/work/locked'",
             "PermissionError: [Errno 13] Permission denied: 'locked.txt'",
+            "    a_test.go:9: open testdata/locked: permission denied",
+            "warning: unable to access '~/key': Permission denied",
+            "django.core.exceptions.PermissionDenied",
+            "InsufficientPrivilege: permission denied for table orders",
             "FileNotFoundError: No such file or directory: '~/out'",
         ] {
             assert_eq!(found(output), "none", "{output}");

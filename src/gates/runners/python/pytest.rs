@@ -1,10 +1,11 @@
 //! pytest, read through a plugin: its JUnit report gives neither node ids nor what never ran.
 
 use crate::error::Result;
+use crate::gates::runners::query::query;
 use crate::gates::runners::{
     Basis, Folder, Invocation, Job, Proposal, Report, Runner, events, python, tree,
 };
-use crate::process::{Command, Ending};
+use crate::process::Ending;
 
 pub const RUNNER: Runner = Runner {
     name: "pytest",
@@ -69,10 +70,7 @@ fn needs_pytest(text: &str) -> bool {
 fn can_import_pytest(folder: &Folder, python: &str) -> bool {
     let dir = folder.tree.working_dir();
     let probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))";
-    folder.env.find_program(python, &dir).is_some_and(|python| {
-        let command = Command::new(python, &dir).args(["-B", "-c", probe]).envs(folder.env);
-        command.output(&[]).is_ok_and(|output| output.status.success())
-    })
+    query(&[python, "-B", "-c", probe], &dir, folder.env).is_some()
 }
 
 fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {

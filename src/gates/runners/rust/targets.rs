@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::Deserialize;
 
+use crate::gates::runners::query::query;
 use crate::gates::runners::{Invocation, Job, Tree, tree};
-use crate::process::Command;
 
 /// With any of these, the command has already chosen what to build.
 const CHOOSING_OPTIONS: &[&str] = &[
@@ -63,13 +63,9 @@ impl Target {
 impl Workspace {
     /// Empty if cargo cannot say; the run itself will then show why.
     pub fn read(job: &Job) -> Self {
-        let command = Command::new("cargo", &job.tree.working_dir()).envs(&job.env);
-        let output =
-            command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]).output(&[]);
-        output
-            .ok()
-            .and_then(|output| serde_json::from_slice(&output.stdout).ok())
-            .unwrap_or_default()
+        let words = ["cargo", "metadata", "--no-deps", "--offline", "--format-version=1"];
+        let answer = query(&words, &job.tree.working_dir(), &job.env);
+        answer.and_then(|answer| serde_json::from_slice(&answer).ok()).unwrap_or_default()
     }
 
     /// The root file of each test binary, by the id that nextest gives the binary.
