@@ -10,6 +10,7 @@ use crate::ui::{self, Verbosity};
 
 pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {
     let (project, run) = run.load()?;
+    run.learn_secrets(&project)?;
     let mut patch = run.diff(&project.repository)?;
     // Only an accepted change is known to add no secret.
     if run.run_state() != RunState::Accepted

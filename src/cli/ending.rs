@@ -43,7 +43,8 @@ pub fn deliver(stopped: &mut Stopped, project: &Project, watcher: &mut dyn Watch
     let is_due = stopped.ending.state == Outcome::Accepted && !state.is_published();
     match state.start.pull_request.as_ref().filter(|_| is_due) {
         Some(wish) => {
-            stopped.record_published(github::publish(project, state, wish, &report)?, watcher)
+            let url = github::publish(project, &stopped.run, wish, &report)?;
+            stopped.record_published(url, watcher)
         }
         None => Ok(()),
     }

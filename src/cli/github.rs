@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::gates::proof::Mark;
-use crate::pipeline::{Destination, Order, PullRequest, StartingPoint, State};
+use crate::gates::secrets;
+use crate::pipeline::{self, Destination, Order, PullRequest, Run, StartingPoint, State};
 use crate::process::{Command, Environment};
 use crate::text;
 use crate::ui::Page;
@@ -51,12 +52,10 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
 }
 
 /// Pushes the run's commits, and returns the address of its pull request.
-pub fn publish(
-    project: &Project,
-    state: &State,
-    wish: &PullRequest,
-    report: &str,
-) -> Result<String> {
+pub fn publish(project: &Project, run: &Run, wish: &PullRequest, report: &str) -> Result<String> {
+    pipeline::scan_before_push(project, run)?;
+    // The journal has a value as it is, if it has become a secret only since.
+    let (state, report) = (&run.state, &secrets::mask_values(report));
     let retry = format!("the branch is safe; `karajan resume {}` tries again", state.start.run);
     try_to_publish(project, state, wish, report).map_err(|error| error.hint(retry))
 }
@@ -81,7 +80,8 @@ fn try_to_publish(
         return Ok(url.to_owned());
     }
     let create = pr("create")?.args(["--head", &head, &format!("--base={}", destination.branch)]);
-    let title = format!("--title={}", text::headline(&state.start.title, 100));
+    let title =
+        format!("--title={}", text::headline(&secrets::mask_values(&state.start.title), 100));
     let printed = succeed(create.args([&title, "--body-file"]).arg(body.path()))?;
     Ok(printed.lines().last().unwrap_or_default().to_owned())
 }

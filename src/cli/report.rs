@@ -32,6 +32,7 @@ enum Format {
 
 pub fn report(args: &Args, output: Verbosity) -> Result<()> {
     let (project, run) = args.run.load()?;
+    run.learn_secrets(&project)?;
     let (report, progress) = (Report::of(&run)?, &run.state.progress);
     let text = match args.format {
         Format::Sarif => {

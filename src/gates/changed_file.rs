@@ -20,7 +20,7 @@ pub struct Secret {
     pub id: String,
     pub line: Option<u64>,
     pub rule: &'static str,
-    pub description: &'static str,
+    pub description: String,
     /// Whether only its place speaks for it, so that a test or an example may have made it up.
     pub is_by_context: bool,
 }

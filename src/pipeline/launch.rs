@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::engine::{drive, no_suite};
 use super::event::{FORMAT, PullRequest, Start};
 use super::kit::Kit;
+use super::outgoing;
 use super::recorder::Recorder;
 use super::starting_point::uncommitted_work_message;
 use super::{Casting, Event, Pool, Run, StartingPoint, State, Stopped, Watcher};
@@ -14,9 +15,10 @@ use crate::error::{Error, Result, exit};
 use crate::gates::analysis::{self, Planned};
 use crate::gates::proof::check_allowed_rules;
 use crate::gates::runners::{Site, Suite, detect};
+use crate::gates::secrets;
 use crate::roles::{Route, Templates};
 use crate::store::{Artifact, RunFolder, Store};
-use crate::workspace::{CommitId, Place, Project, Repository};
+use crate::workspace::{CommitId, Place, Project, Repository, TreeId};
 use crate::{process, text};
 
 /// What a run began with, and keeps.
@@ -61,7 +63,8 @@ pub struct Preparation {
     origin: Option<String>,
     layers: Layers,
     kit: Kit,
-    has_uncommitted_work: bool,
+    /// The tree that `--include-uncommitted` starts from, which has been scanned.
+    uncommitted_work: Option<TreeId>,
 }
 
 impl Preparation {
@@ -75,6 +78,13 @@ impl Preparation {
             return Err(unclean_checkout());
         }
         check_allowed_rules(&config.tests)?;
+        secrets::validate(&config.security)?;
+        let copied = secrets::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
+        let uncommitted_work = if order.include_uncommitted && has_uncommitted_work {
+            outgoing::uncommitted_work(&project, &config, &base, &copied)?
+        } else {
+            None
+        };
         let own_prompts =
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
@@ -89,7 +99,7 @@ impl Preparation {
             );
         }
         analysis::check_settings(&dir, &kit.project.environment(), &kit.config)?;
-        Ok(Self { casting, notices, base, order, origin, layers, kit, has_uncommitted_work })
+        Ok(Self { casting, notices, base, order, origin, layers, kit, uncommitted_work })
     }
 
     pub fn config(&self) -> &Config {
@@ -154,8 +164,8 @@ impl Preparation {
         if config.prompts.dir.is_some() {
             folder.write_json(PROMPTS_FILE, &self.kit.templates)?;
         }
-        let base = if order.include_uncommitted && self.has_uncommitted_work {
-            commit_uncommitted_work(repository, &self.base, &folder.id)?
+        let base = if let Some(tree) = &self.uncommitted_work {
+            repository.commit(tree, &self.base, &uncommitted_work_message(&folder.id))?
         } else {
             self.base.clone()
         };
@@ -190,14 +200,6 @@ pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suit
     let site = Site { root: &project.repository.root, env: &project.environment() };
     let suites = detect(&site, &project.prefix, &config.tests)?;
     if suites.is_empty() { Err(no_suite()) } else { Ok(suites) }
-}
-
-fn commit_uncommitted_work(
-    repository: &Repository,
-    head: &CommitId,
-    run: &str,
-) -> Result<CommitId> {
-    repository.commit(&repository.working_tree()?, head, &uncommitted_work_message(run))
 }
 
 pub(super) fn unclean_checkout() -> Error {

@@ -5,6 +5,7 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::gates::change::Changes;
 use crate::gates::judge::{Baseline, Judge, Measurement, no_baseline};
+use crate::gates::secrets;
 use crate::gates::testbed::{Monitor, Testbed};
 use crate::sandbox::Sandbox;
 use crate::store::Log;
@@ -19,8 +20,10 @@ pub fn rehearse_baseline(
 ) -> Result<Measurement> {
     let head = project.repository.head()?;
     let (base, changes) = (project.repository.tree_of(&head)?, Changes::new(project, config)?);
+    secrets::learn_copied(project, config, &base)?;
     let temporary = TemporaryPlace::new(&project.repository)?;
-    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?;
+    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
+        .masked(secrets::mask_output);
     log.line(&format!("Trying the tests of {head}"))?;
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;

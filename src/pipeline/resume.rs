@@ -36,7 +36,9 @@ pub fn resume(
     watcher: &mut dyn Watcher,
 ) -> Result<Stopped> {
     let lock = folder.lock()?;
-    let (state, repository) = (Run::load(folder.clone())?.state, project.repository.clone());
+    let run = Run::load(folder.clone())?;
+    run.learn_secrets(&project)?;
+    let (state, repository) = (run.state, project.repository.clone());
     let is_steered = |ending: &Ending| {
         let gets_help = !wish.recast.is_empty() || !wish.flags.is_empty();
         wish.from.is_some()

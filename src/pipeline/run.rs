@@ -5,11 +5,13 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::event::{FORMAT, Outcome};
+use super::launch::CONFIG_FILE;
 use super::{Entry, Event, State, wire};
+use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
 use crate::store::{Artifact, RunFolder};
-use crate::workspace::Repository;
+use crate::workspace::{Project, Repository};
 
 #[derive(Debug, Clone)]
 pub struct Run {
@@ -61,6 +63,19 @@ impl Run {
             None if self.is_live => RunState::Running,
             None => RunState::Interrupted,
         }
+    }
+
+    /// Reads the copied files' secret values again, since no run stores them, so that what is shown
+    /// of this run hides them. Returns the configuration that the run began with.
+    pub fn learn_secrets(&self, project: &Project) -> Result<Config> {
+        let mut layers = Layers::default();
+        layers.add_file(&self.folder.path(CONFIG_FILE))?;
+        let (config, base) = (layers.config()?, &self.state.start.base_tree);
+        // Without its base, only the run's own files are left, and those hide the values already.
+        if project.repository.has_tree(base)? {
+            secrets::learn_copied(project, &config, base)?;
+        }
+        Ok(config)
     }
 
     pub fn task(&self) -> Result<String> {

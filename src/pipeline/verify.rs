@@ -16,6 +16,7 @@ use crate::gates::judge::{Judge, run_checks};
 use crate::gates::proof::{
     Evidence, Fault, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules,
 };
+use crate::gates::secrets;
 use crate::gates::testbed::{Monitor, Testbed};
 use crate::sandbox::Sandbox;
 use crate::store::Log;
@@ -58,15 +59,19 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     let config = config_in(&project, &base_tree)?;
     let declared = inquiry.declarations(&repository, &base, &config)?;
     let sandbox = Sandbox::check(&config, &project.dir())?;
+    // A copied file of secrets is no part of the change, even if git does not ignore it.
+    let mut secret_files = secrets::learn_copied(&project, &config, &base_tree)?;
+    secret_files.retain(|path| secrets::is_source(path));
     let verification = Verification {
         base,
-        tree: repository.working_tree()?,
+        tree: repository.working_tree_without(&secret_files)?,
         sandbox: sandbox.mechanism.map(Into::into),
         notices: sandbox.notices.clone(),
         ..Verification::default()
     };
     let temporary = TemporaryPlace::new(&repository)?;
-    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?;
+    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
+        .masked(secrets::mask_output);
     log.line(&format!("Verifying tree {} against {}", verification.tree, verification.base))?;
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace =

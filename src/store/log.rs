@@ -9,23 +9,36 @@ use crate::error::Result;
 
 const CUT_MARK: &[u8] = b"\n[... cut here to stay within limits.max_artifact_size ...]\n";
 
+/// Takes from the pending output what may be written now, or all of it if the flag says that no more
+/// will come, and returns that without its secrets.
+pub type Mask = fn(&mut Vec<u8>, bool) -> Vec<u8>;
+
 #[derive(Debug)]
 pub struct Log {
     file: File,
     length: u64,
     limit: u64,
+    mask: Mask,
+    pending: Vec<u8>,
 }
 
 impl Log {
     /// Appends to the file. Once it holds `limit` bytes, its middle makes way for what is new.
     pub fn open(path: impl Into<PathBuf>, limit: u64) -> Result<Self> {
         let file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
-        Ok(Self { length: file.metadata()?.len(), file, limit: limit.max(1024) })
+        let (length, mask): (_, Mask) = (file.metadata()?.len(), |it, _| std::mem::take(it));
+        Ok(Self { length, file, limit: limit.max(1024), mask, pending: Vec::new() })
+    }
+
+    /// Sends all that is written through `mask`.
+    pub fn masked(mut self, mask: Mask) -> Self {
+        self.mask = mask;
+        self
     }
 
     /// For a second writer.
     pub fn reopen(&self) -> Result<Self> {
-        Self::open(self.path(), self.limit)
+        Ok(Self::open(self.path(), self.limit)?.masked(self.mask))
     }
 
     pub fn path(&self) -> &Path {
@@ -33,6 +46,12 @@ impl Log {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.pending.extend_from_slice(bytes);
+        self.write_pending(false)
+    }
+
+    fn write_pending(&mut self, is_last: bool) -> Result<()> {
+        let bytes = (self.mask)(&mut self.pending, is_last);
         for chunk in bytes.chunks(usize::try_from(self.limit / 4).unwrap_or(usize::MAX)) {
             if self.length + chunk.len() as u64 > self.limit {
                 self.cut_middle()?;
@@ -57,6 +76,13 @@ impl Log {
         self.file.write_all(&tail)?;
         self.length = head_length + tail.len() as u64;
         Ok(())
+    }
+}
+
+impl Drop for Log {
+    fn drop(&mut self) {
+        // If the disk is full, the next write that matters will say so.
+        let _ = self.write_pending(true);
     }
 }
 

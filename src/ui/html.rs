@@ -14,7 +14,7 @@ const DIFF_LIMIT: usize = 1 << 20;
 
 impl Report {
     pub fn to_html(&self, diff: &str) -> Result<String> {
-        let lines = classify(&secrets::redact(&text::excerpt(diff, DIFF_LIMIT)));
+        let lines = classify(&text::excerpt(&secrets::redact(diff), DIFF_LIMIT));
         let environment = Environment::new();
         // The name's ending turns escaping on.
         environment

@@ -156,7 +156,8 @@ pub fn print_error(error: &Error, json: bool) {
     page.print_to_stderr();
     if json {
         let event = serde_json::json!({
-            "event": "error", "error": secrets::redact(&error.message), "hint": error.hint,
+            "event": "error", "error": secrets::redact(&error.message),
+            "hint": error.hint.as_deref().map(secrets::redact),
             "exit_code": error.exit_code(),
         });
         print_bytes(format!("{event}\n").as_bytes());

@@ -1,5 +1,6 @@
 //! The user's own checkout: read as a tree, and written to only by `apply`.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -36,15 +37,20 @@ impl Repository {
 
     /// The checkout as it is, uncommitted work included. The user's index is only read.
     pub fn working_tree(&self) -> Result<TreeId> {
+        self.working_tree_without(&[])
+    }
+
+    /// The same without these untracked files, which git then does not store either.
+    pub fn working_tree_without(&self, left_out: &[PathBuf]) -> Result<TreeId> {
         let scratch = tempfile::tempdir()?;
-        self.index_working_tree(scratch.path()).map(|(_, tree)| tree)
+        self.index_working_tree(scratch.path(), left_out).map(|(_, tree)| tree)
     }
 
     /// Merges the change from `base` to `result` into the checkout's files, or changes nothing.
     /// Returns how many files changed.
     pub fn apply(&self, base: &CommitId, result: &TreeId) -> Result<usize> {
         let scratch = tempfile::tempdir()?;
-        let (git, current) = self.index_working_tree(scratch.path())?;
+        let (git, current) = self.index_working_tree(scratch.path(), &[])?;
         let ours = self.commit(&current, base, "The checkout")?;
         let theirs = self.commit(result, base, "The run")?;
         let args =
@@ -78,7 +84,7 @@ impl Repository {
         Ok(differences.len())
     }
 
-    fn index_working_tree(&self, scratch: &Path) -> Result<(Git, TreeId)> {
+    fn index_working_tree(&self, scratch: &Path, left_out: &[PathBuf]) -> Result<(Git, TreeId)> {
         let index = scratch.join("index");
         let git = self.git.with_index(&index);
         if self.git_dir.join("index").exists() {
@@ -96,7 +102,8 @@ impl Repository {
             let _ = git.feed_paths(&["update-index", flag, "-z", "--stdin"], &hidden);
         }
         let mut changed = git.without_untouched(git.list_files(&["--modified", "--others"])?)?;
-        changed.retain(|path| !is_nested_repository(path));
+        let left_out: HashSet<_> = left_out.iter().collect();
+        changed.retain(|path| !is_nested_repository(path) && !left_out.contains(path));
         let tree = git.record(&changed)?;
         Ok((git, tree))
     }

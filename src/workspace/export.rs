@@ -59,7 +59,7 @@ fn copy_tracked_files(
                 Error::failed(format!("could not copy {}: {error}", source.display()))
             })?;
         } else if source.join(".git").exists() {
-            let inner = Git::with_environment(&source, confined.clone());
+            let inner = Git::with_environment(&source, confined.clone()).shared_with_children();
             copy_tracked_files(&inner, confined, &copy, links)?;
         }
     }

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Output;
 
+use super::pipes;
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
 use crate::text;
@@ -33,6 +35,8 @@ pub(super) struct Git {
     dir: PathBuf,
     env: Environment,
     settings: Vec<Cow<'static, str>>,
+    /// Whether children write to `dir`.
+    is_shared: bool,
 }
 
 impl Git {
@@ -49,7 +53,8 @@ impl Git {
         env.set("GIT_NO_REPLACE_OBJECTS", "1");
         env.remove("GIT_CONFIG");
         env.remove("GIT_DIFF_OPTS");
-        Self { dir: dir.into(), env, settings: SETTINGS.iter().copied().map(Cow::from).collect() }
+        let settings = SETTINGS.iter().copied().map(Cow::from).collect();
+        Self { dir: dir.into(), env, settings, is_shared: false }
     }
 
     pub fn dir(&self) -> &Path {
@@ -72,6 +77,11 @@ impl Git {
         git
     }
 
+    /// For a folder in which a child may have left anything.
+    pub fn shared_with_children(self) -> Self {
+        Self { is_shared: true, ..self }
+    }
+
     pub fn with_index(&self, index: &Path) -> Self {
         self.env("GIT_INDEX_FILE", index)
     }
@@ -82,7 +92,7 @@ impl Git {
     }
 
     pub fn feed(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
-        let output = self.command(args).output(input)?;
+        let output = self.output(args, input)?;
         if output.status.success() {
             return Ok(output.stdout);
         }
@@ -101,7 +111,7 @@ impl Git {
 
     /// For questions that git answers with its exit code. `None` is "no".
     pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
-        let output = self.command(args).output(&[])?;
+        let output = self.output(args, &[])?;
         Ok(output.status.success().then(|| first_line(&output.stdout)))
     }
 
@@ -116,6 +126,11 @@ impl Git {
             self.feed(args, &input.flatten().copied().collect::<Vec<_>>())?;
         }
         Ok(())
+    }
+
+    fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
+        let run = || self.command(args).output(input);
+        if self.is_shared { pipes::without_waiting(&self.dir, run) } else { run() }
     }
 
     pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {

@@ -53,12 +53,13 @@ impl Git {
         let prefix = format!("--prefix={}/", fresh.path().display());
         // A file that cannot be written, as in a merge conflict, has no copy and stays modified.
         let _ = self.feed_paths(&["checkout-index", &prefix, "-z", "--stdin"], &suspects);
-        let state = |file: PathBuf| {
+        let state = |root: &Path, path: &Path| {
+            let file = Confined::to(root).locate(path).ok()?;
             let mode = file.symlink_metadata().ok().filter(|it| it.is_file())?.mode();
             Some((mode & 0o100, std::fs::read(file).ok()?))
         };
         modified.retain(|path| {
-            state(fresh.path().join(path)).is_none_or(|it| Some(it) != state(self.dir().join(path)))
+            state(fresh.path(), path).is_none_or(|it| Some(it) != state(self.dir(), path))
         });
         Ok(modified)
     }

@@ -16,6 +16,7 @@ mod leftovers;
 mod lending;
 mod objects;
 mod output;
+mod pipes;
 mod place;
 mod plumbing;
 mod project;

@@ -84,6 +84,11 @@ impl Project {
         self.dir_under(&self.repository.root)
     }
 
+    /// The untracked files of the checkout that `patterns` and `.worktreeinclude` name.
+    pub fn files_to_copy(&self, patterns: &[String]) -> Result<Vec<PathBuf>> {
+        dependencies::requested_files(self, patterns)
+    }
+
     /// For looking at the tools of the user's checkout.
     pub fn environment(&self) -> Environment {
         dependencies::environment(self, &self.repository.root)

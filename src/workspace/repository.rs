@@ -99,6 +99,12 @@ impl Repository {
         tree.map(|tree| TreeId(tree.id)).ok_or_else(missing)
     }
 
+    /// The commits that `tip` has and `start` has not, oldest first.
+    pub fn commits_after(&self, start: &CommitId, tip: &CommitId) -> Result<Vec<CommitId>> {
+        let listing = self.git.run(&["rev-list", "--reverse", &format!("{start}..{tip}"), "--"])?;
+        Ok(String::from_utf8_lossy(&listing).lines().map(|id| CommitId(id.into())).collect())
+    }
+
     pub fn has_tree(&self, tree: &TreeId) -> Result<bool> {
         Ok(self.plumbing.find(&tree.0)?.is_some())
     }

@@ -127,6 +127,7 @@ impl Checkout {
         remove(&index.with_added_extension("lock"))?;
         let repository = Repository::around(theirs)?;
         let (git, git_dir) = repository.lend(ours, ours.join(".git"), place.has_file_modes())?;
+        let git = git.shared_with_children();
         Ok(Self { git: git.with_index(&index).with_index_checksum(), index, git_dir })
     }
 }

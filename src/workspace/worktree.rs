@@ -36,7 +36,7 @@ pub struct Workspace {
     pub(super) leftovers: Leftovers,
     pub(super) known: Mutex<Known>,
     /// The user's files that `workspace.copy` names.
-    pub(super) borrowed: Vec<PathBuf>,
+    pub borrowed: Vec<PathBuf>,
     pub sandbox: Sandbox,
     /// Whether the user's git settings speak of signing commits or tags.
     pub(super) user_signs: bool,
@@ -143,6 +143,7 @@ impl Workspace {
             let (git, git_dir) = repository.lend(&root, place.git_dir(), place.has_file_modes())?;
             (git, Some(Mutex::new(git_dir)))
         };
+        let git = git.shared_with_children();
         let copy =
             if place.in_place { Vec::new() } else { dependencies::requested_files(project, copy)? };
         Ok(Self {
@@ -179,9 +180,8 @@ impl Workspace {
 
     /// Outside the tree, for temporary folders. What a crash leaves there goes on `resume`.
     pub fn scratch_parent(&self) -> Result<PathBuf> {
-        let folder = self.place.home.join(SCRATCH);
-        fs_err::create_dir_all(&folder)?;
-        Ok(folder)
+        Confined::to(&self.place.home).make_folder(SCRATCH)?;
+        Ok(self.place.home.join(SCRATCH))
     }
 
     /// An empty folder, removed when dropped.

@@ -78,3 +78,32 @@ fn only_the_process_layer_starts_children() {
         );
     }
 }
+
+/// The files of `src/gates` and `src/agents` that open a path by themselves, and whose it is.
+const OWN_READERS: &[(&str, &str)] = &[
+    ("agents/clis/gemini.rs", "the user's settings"),
+    ("agents/launch.rs", "a new folder, and what `Confined` has resolved"),
+    ("gates/analysis/security/gitleaks.rs", "what `Confined` has resolved"),
+    ("gates/analysis/session.rs", "Karajan's cache"),
+    ("gates/judge/baseline.rs", "Karajan's cache"),
+    ("gates/runners/live.rs", "a test's own file"),
+    ("gates/secrets/copied.rs", "the user's checkout"),
+    ("gates/testbed/missing.rs", "the user's checkout"),
+    ("gates/testbed/python/install.rs", "the user's checkout"),
+    ("gates/testbed/state.rs", "Karajan's state"),
+    ("gates/testing/sightings.rs", "the run's folder"),
+];
+
+#[test]
+fn the_files_of_children_are_opened_only_through_confined() {
+    let calls = r"text::read|fs(_err)?::(read|read_to_string|write|copy)|File::(open|create)";
+    let opening = Regex::new(&format!(r"\b({calls}|OpenOptions::new|File::options)\(")).unwrap();
+    for (name, text) in sources("src") {
+        let is_checked = (name.starts_with("gates/") || name.starts_with("agents/"))
+            && !["tests.rs", "recordings.rs", "samples.rs"].iter().any(|it| name.ends_with(it))
+            && !name.contains("/tests/")
+            && OWN_READERS.iter().all(|(file, _)| *file != name);
+        let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        assert!(!(is_checked && opening.is_match(product)), "{name}: use `Workspace::files`");
+    }
+}

@@ -87,3 +87,11 @@ fn build_output_is_put_back_beside_a_link_and_not_through_it() {
     it.script("coder", &format!("{WRITES_CODE}; {link}")).run(&[]).exits(0);
     assert_eq!(listing(&it, "../outside"), before);
 }
+
+#[test]
+fn git_waits_on_no_pipe() {
+    let it = calculator();
+    let pipes = "mkfifo .gitignore src/.gitattributes; rm README.md; mkfifo README.md";
+    it.script("coder", &format!("{WRITES_CODE}; {pipes}")).run(&[]).exits(0);
+    assert_eq!(it.delivered_paths(), [&["README.md"][..], &DELIVERED].concat());
+}

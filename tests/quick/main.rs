@@ -24,6 +24,7 @@ mod race;
 mod refusals;
 mod repositories;
 mod retention;
+mod secrets;
 mod snapshots;
 mod steering;
 #[path = "../support/mod.rs"]

@@ -125,7 +125,7 @@ impl Bench<'_> {
                 content.unwrap_or_default().lines().map(String::from).collect()
             });
             let source = usize::try_from(line - 1).ok().and_then(|index| lines.get(index));
-            remark.source = line_source(source.map_or("", String::as_str));
+            remark.source = line_source(&secrets::mask_values(source.map_or("", String::as_str)));
         }
     }
 

@@ -12,6 +12,7 @@ use super::report::Clipped;
 use super::script::{Plan, Progress, Stop};
 use super::{FailedCheck, Report, Site, Tree, Trial, diagnosis, environment};
 use crate::error::Result;
+use crate::gates::secrets;
 use crate::process::{Ending, Environment, Flow, Lines, Observer, Stream};
 use crate::store::{Confined, Log};
 use crate::text;
@@ -168,8 +169,15 @@ impl<'a> Job<'a> {
         let errors = report.load_errors.iter_mut().map(|error| &mut error.message);
         let checks =
             report.failed_checks.iter_mut().flat_map(|it| [&mut it.command, &mut it.output]);
-        for text in cases.chain(errors).chain(checks).filter(|text| text.contains('/')) {
-            *text = self.portable(text);
+        let trouble = report.trouble.iter_mut().map(|it| &mut it.message);
+        for text in cases.chain(errors).chain(checks).chain(trouble) {
+            if text.contains('/') {
+                *text = self.portable(text);
+            }
+            // Here, since results are stored, and compared with stored ones.
+            if let Cow::Owned(masked) = secrets::mask_values(text) {
+                *text = masked;
+            }
         }
         let files = report.cases.iter_mut().map(|case| &mut case.file);
         let mut originals = HashMap::new();

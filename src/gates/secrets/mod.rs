@@ -1,24 +1,37 @@
 //! Finds credentials in the lines that a change adds, and hides them in whatever is shown or kept.
+//!
+//! A secret is known by a pattern, or by being a value of a file that the workspace got as a copy.
 
+mod copied;
+mod known;
+mod masking;
+mod pairs;
 mod patterns;
+mod secrecy;
 mod stream;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod value_tests;
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
+pub use copied::{holds_copied_value, is_source, learn, learn_copied};
 use globset::{Glob, GlobBuilder, GlobSet};
+pub use masking::{mask_output, mask_values, redact};
 use patterns::{PATTERNS, Pattern};
 pub use stream::secrets_in;
 
 use super::changed_file::{ChangedFile, Secret};
 use crate::config::Security;
 use crate::error::{Error, Result};
+use crate::text;
 
 pub const CHECK: &str = "secrets";
+/// The rule for a value of a copied file.
+const COPIED: &str = "copied-secret";
 pub const MASK: &str = "[redacted]";
 
 /// Words in the paths of files whose passwords are made up.
@@ -43,24 +56,39 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
             added_secrets(file).into_iter().chain(streamed)
         {
             let is_made_up = is_by_context && holds_samples(&file.path);
+            // A path exempts a copied value where it comes from, and not where it is put.
             if is_made_up
                 || settings.allow_secrets.contains(&id)
-                || allowed_files.contains(&file.path)
+                || (rule != COPIED && allowed_files.contains(&file.path))
             {
                 continue;
             }
+            let (is, remedy) = match rule {
+                COPIED => (
+                    "is",
+                    "Remove it: read it at run time, and make up a value for an example or a test",
+                ),
+                _ => ("looks like", "Remove it, and read it from the environment instead"),
+            };
             leaks.push(Leak {
                 rule,
                 file: file.path.clone(),
                 line,
                 message: format!(
-                    "This looks like {description}. Remove it, and read it from the environment instead. \
+                    "This {is} {description}. {remedy}. \
                      If it is no secret, the project's owner can add \"{id}\" to security.allow_secrets."
                 ),
             });
         }
     }
     leaks
+}
+
+/// The secrets in a commit's message.
+pub fn scan_message(message: &str, settings: &Security) -> Vec<Leak> {
+    let message = message.replace(text::WORD_JOINER, "");
+    let added = (1..).zip(message.lines().map(String::from)).collect();
+    scan(&[ChangedFile { path: "its message".into(), added, ..ChangedFile::default() }], settings)
 }
 
 /// Why the scan is incomplete, if a file could not be searched.
@@ -79,26 +107,13 @@ fn added_secrets(file: &ChangedFile) -> Vec<Secret> {
     let lines: Vec<&str> = file.added.iter().map(|(_, line)| line.as_str()).collect();
     let text = lines.join("\n");
     let (mut index, mut counted_to) = (0, 0);
-    let describe = |(range, pattern): (Range<usize>, &Pattern)| {
+    let describe = |(range, secret): (Range<usize>, Secret)| {
         index += text[counted_to..range.start].matches('\n').count();
         counted_to = range.start;
         let line = file.added.get(index).map(|&(number, _)| number as u64);
-        pattern.secret(id_of(&text[range]), line)
+        Secret { line, ..secret }
     };
     find(&text).into_iter().map(describe).collect()
-}
-
-pub fn redact(text: &str) -> Cow<'_, str> {
-    let secrets = find(text);
-    if secrets.is_empty() {
-        return text.into();
-    }
-    let (mut redacted, mut copied) = (String::new(), 0);
-    for (range, _) in secrets {
-        redacted.extend([&text[copied..range.start], MASK]);
-        copied = range.end;
-    }
-    (redacted + &text[copied..]).into()
 }
 
 /// The files that `allow_secrets` exempts whole, by their own path or a folder's.
@@ -131,8 +146,37 @@ fn glob(pattern: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(pattern.trim_matches('/')).literal_separator(true).build()
 }
 
+/// Every secret in order, without its line. A copied value is named for its file and variable,
+/// even where a pattern finds it too. Values of the environment are only hidden, and block nothing.
+fn find(text: &str) -> Vec<(Range<usize>, Secret)> {
+    let known = known::current();
+    let copied = known.find(text.as_bytes()).into_iter().filter_map(|(range, known)| {
+        let (file, name) = (known?.file.as_ref()?, &known?.value.name);
+        let (id, description) = (copied::id(file, name), format!("the value of {name} in {file}"));
+        Some((range, Secret { id, line: None, rule: COPIED, description, is_by_context: false }))
+    });
+    let mut found = Vec::from_iter(copied);
+    let is_new = |range: &Range<usize>| {
+        !found.iter().any(|(other, _)| other.start < range.end && range.start < other.end)
+    };
+    let matches = find_patterns(text).into_iter().filter(|(range, _)| is_new(range));
+    let matches = matches.map(|(range, it)| (range.clone(), it.secret(id_of(&text[range]))));
+    found.extend(Vec::from_iter(matches));
+    found.sort_by_key(|(range, _)| range.start);
+    // The lines of a key, and the spellings of a value, are one secret.
+    found.dedup_by(|(range, later), (earlier_range, earlier)| {
+        let is_same =
+            later.rule == COPIED && later.id == earlier.id && range.start <= earlier_range.end + 2;
+        if is_same {
+            earlier_range.end = earlier_range.end.max(range.end);
+        }
+        is_same
+    });
+    found
+}
+
 /// In order, and without overlaps. Of two patterns that find the same secret, the first names it.
-fn find(text: &str) -> Vec<(Range<usize>, &'static Pattern)> {
+fn find_patterns(text: &str) -> Vec<(Range<usize>, &'static Pattern)> {
     let lower = text.to_ascii_lowercase();
     let mut found: Vec<_> = PATTERNS
         .iter()

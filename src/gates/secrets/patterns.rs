@@ -51,7 +51,7 @@ const fn context(
 #[rustfmt::skip]
 pub static PATTERNS: [Pattern; 24] = [
     // Between the lines of a key there may be quotes, escapes, a diff's marks and PEM's headers.
-    form("private-key", "a private key", &["private key"], concat!(
+    form(PRIVATE_KEY, "a private key", &["private key"], concat!(
         r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
         r#"(?:[\s"'`+,\\-]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [ -~]*)*"#,
         r#"([A-Za-z0-9+/]{40,}(?:(?:[\s"'`+,\\-]|\\[rn])+[A-Za-z0-9+/]{16,})*"#,
@@ -92,6 +92,7 @@ pub static PATTERNS: [Pattern; 24] = [
         r"(?m)(?:SECRET|PASSW(?:OR)?D|TOKEN|(?:API|ACCESS|SECRET)_?KEY)(?:=|: )([\w+/=-]{16,})\r?$"),
 ];
 
+pub const PRIVATE_KEY: &str = "private-key";
 const ASSIGNED: &str = "assigned-secret";
 
 const NAMES: &[&str] = &[
@@ -127,9 +128,15 @@ impl Pattern {
         secrets.filter(|range| text.get(range.clone()).is_some_and(|it| self.accepts(it)))
     }
 
-    pub fn secret(&self, id: String, line: Option<u64>) -> Secret {
+    pub fn secret(&self, id: String) -> Secret {
         let is_by_context = self.evidence == Evidence::Context;
-        Secret { id, line, rule: self.rule, description: self.description, is_by_context }
+        Secret {
+            id,
+            line: None,
+            rule: self.rule,
+            description: self.description.into(),
+            is_by_context,
+        }
     }
 
     fn accepts(&self, candidate: &str) -> bool {

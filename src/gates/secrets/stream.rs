@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Read};
 
-use super::patterns::Evidence;
-use super::{find, id_of};
+use super::find;
 use crate::gates::changed_file::Secret;
 
 const PIECE: usize = 1 << 20;
@@ -29,17 +28,13 @@ pub fn secrets_in(content: &mut dyn Read) -> io::Result<Vec<Secret>> {
         let edge = window.len().saturating_sub(if is_last { 0 } else { OVERLAP });
         let edge = window.floor_char_boundary(edge);
         let mut counted_to = 0;
-        for (range, pattern) in find(&window).into_iter().filter(|(range, _)| range.start < edge) {
+        for (range, secret) in find(&window).into_iter().filter(|(range, _)| range.start < edge) {
             line += window[counted_to..range.start].matches('\n').count() as u64;
             counted_to = range.start;
             let is_new = range.start >= taken_to;
             taken_to = taken_to.max(range.end);
-            let id = id_of(&window[range]);
-            if is_new
-                && (!is_binary || pattern.evidence == Evidence::Form)
-                && seen.insert(id.clone())
-            {
-                secrets.push(pattern.secret(id, Some(line).filter(|_| !is_binary)));
+            if is_new && !(is_binary && secret.is_by_context) && seen.insert(secret.id.clone()) {
+                secrets.push(Secret { line: Some(line).filter(|_| !is_binary), ..secret });
             }
         }
         if is_last {

@@ -9,6 +9,7 @@ use super::roster::{Choice, Roster};
 use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
+use crate::gates::secrets;
 use crate::pipeline::{CallRecord, Event, State};
 use crate::roles::{Brief, Question};
 use crate::workspace::TreeId;
@@ -112,7 +113,8 @@ impl Engine<'_, '_> {
             .agents
             .get(name)
             .ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
-        let prompt = self.kit.templates.render(question, brief)?;
+        let prompt =
+            secrets::mask_values(&self.kit.templates.render(question, brief)?).into_owned();
         let (step, attempt) = (state.step_number(), state.attempt_of(role));
         let (mut log, mut raw_log) = (self.log(role, "log")?, self.log(role, "raw.log")?);
         let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");

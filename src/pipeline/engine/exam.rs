@@ -3,6 +3,7 @@
 use super::Engine;
 use crate::error::{Error, Result};
 use crate::gates::proof::{Paper, survey};
+use crate::gates::secrets;
 use crate::gates::testbed::Monitor;
 use crate::pipeline::state::Exam;
 use crate::pipeline::{Event, State};
@@ -10,7 +11,9 @@ use crate::pipeline::{Event, State};
 impl Engine<'_, '_> {
     /// Takes the examiner's files to the run's folder without letting git store them.
     pub(super) fn hold_exam(&self, state: &State) -> Result<()> {
-        let files = self.testbed.workspace.edited_texts(self.artifact_limit())?;
+        let mut files = self.testbed.workspace.edited_texts(self.artifact_limit())?;
+        // The exam would leave such a file out anyway, and the run's folder is not to keep it.
+        files.retain(|_, text| !secrets::holds_copied_value(text));
         let paper = Paper { written_on: state.progress.tree.clone(), files };
         self.folder.write_json(&paper_file(state), &paper)
     }

@@ -21,6 +21,7 @@ use super::{Event, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::gates::change::Changes;
+use crate::gates::secrets;
 use crate::gates::testbed::Testbed;
 use crate::process::{self, FamilyLock};
 use crate::roles::Question;
@@ -91,6 +92,9 @@ impl Engine<'_, '_> {
     }
 
     fn advance(&mut self, state: &State) -> Result<()> {
+        // Every restore copies the files anew, and the user may have edited one meanwhile.
+        let (workspace, base) = (&self.testbed.workspace, &state.start.base_tree);
+        secrets::learn(workspace.repository(), &workspace.borrowed, &self.kit.config, base)?;
         match &state.stage {
             Stage::Baseline => {
                 self.as_tester(state, Self::measure_baseline)?;
@@ -132,7 +136,7 @@ impl Engine<'_, '_> {
     }
 
     fn log(&self, role: Role, ending: &str) -> Result<Log> {
-        self.folder
-            .log(&self.log_name(role, ending), self.kit.config.limits.max_artifact_size.as_u64())
+        let limit = self.kit.config.limits.max_artifact_size.as_u64();
+        Ok(self.folder.log(&self.log_name(role, ending), limit)?.masked(secrets::mask_output))
     }
 }

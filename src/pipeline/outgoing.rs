@@ -1,0 +1,72 @@
+//! Scans commits that no gate has read, before they get onto a run's branch or a remote.
+
+use std::path::PathBuf;
+
+use super::{Run, StartingPoint};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::gates::change::Changes;
+use crate::gates::secrets::{self, Leak};
+use crate::text;
+use crate::workspace::{CommitId, Project, TreeId};
+
+const MOST_NAMED: usize = 10;
+
+/// The checkout as it is, without the `copied` files, if that differs from `head`.
+/// Fails if it adds a secret.
+pub(super) fn uncommitted_work(
+    project: &Project,
+    config: &Config,
+    head: &CommitId,
+    copied: &[PathBuf],
+) -> Result<Option<TreeId>> {
+    let repository = &project.repository;
+    let (base, tree) = (repository.tree_of(head)?, repository.working_tree_without(copied)?);
+    let found = secrets_between(&Changes::new(project, config)?, config, &base, &tree)?;
+    if found.is_empty() {
+        return Ok((tree != base).then_some(tree));
+    }
+    Err(Error::usage(
+        format!("your uncommitted work cannot go on a branch:\n{}", listing(found)),
+        "take it out, or have git ignore the file; if the tests need it, name it in workspace.copy",
+    ))
+}
+
+/// Fails unless every commit that a push of the run would publish is free of secrets, in its files
+/// and in its message. A secret that a later commit removes would be pushed all the same.
+pub fn scan_before_push(project: &Project, run: &Run) -> Result<()> {
+    let (repository, config) = (&project.repository, run.learn_secrets(project)?);
+    let start = StartingPoint::of_run(repository, &run.state.start)?.commit;
+    let (base, changes) = (repository.tree_of(&start)?, Changes::new(project, &config)?);
+    for commit in repository.commits_after(&start, run.state.tip().0)? {
+        let mut found = secrets_between(&changes, &config, &base, &repository.tree_of(&commit)?)?;
+        let message = repository.message_of(&commit)?;
+        found.extend(secrets::scan_message(&message, &config.security).iter().map(describe));
+        if !found.is_empty() {
+            let problem = format!("nothing was pushed, because of commit {commit:.12}");
+            let hint = format!("rewrite {} without it, and push that yourself", run.state.branch());
+            return Err(Error::failed(format!("{problem}:\n{}", listing(found))).hint(hint));
+        }
+    }
+    Ok(())
+}
+
+/// Each secret that `tree` adds, in words, and any file that could not be searched.
+fn secrets_between(
+    changes: &Changes,
+    config: &Config,
+    base: &TreeId,
+    tree: &TreeId,
+) -> Result<Vec<String>> {
+    let change = changes.between(base, tree)?;
+    let leaks = change.leaks(&config.security);
+    Ok(leaks.iter().map(describe).chain(secrets::gap(change.additions())).collect())
+}
+
+fn describe(leak: &Leak) -> String {
+    format!("{}{}", text::place(Some(&leak.file), leak.line), leak.message)
+}
+
+fn listing(found: Vec<String>) -> String {
+    text::bounded(found, MOST_NAMED).join("\n")
+}
