@@ -14,6 +14,7 @@ mod corpus;
 mod crashes;
 mod dependencies;
 mod generated_files;
+mod git_filters;
 mod install;
 mod mcp;
 mod projects;
