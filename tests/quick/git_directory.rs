@@ -1,4 +1,4 @@
-//! A workspace has a git directory of its own. The sandbox is off, so that this layer is shown alone.
+//! A workspace has a git directory of its own. The sandbox is mostly off, to show this layer alone.
 
 use std::path::{Path, PathBuf};
 
@@ -91,6 +91,25 @@ fn an_agents_config_branches_tags_hooks_and_pruning_stay_in_the_workspace() {
     assert_eq!(repository_in(&it, "."), before);
     let authors = it.git(&["log", "--format=%ae %ce", &format!("main..{}", it.branch())]);
     assert_eq!(authors, "test@example.com test@example.com");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn in_the_sandbox_git_works_in_the_workspace_and_is_refused_in_the_checkout() {
+    let mut it = calculator();
+    it.env.insert("KARAJAN_SANDBOX".into(), "require".into());
+    add_submodule(&it);
+    it.write("README.md", "My draft.\n").git(&["branch", "mine"]);
+    let before = repository_in(&it, ".");
+    let seen = coder_sees(
+        &it,
+        r#"git add -A; git commit -qm wip; git gc -q; git log -1 --format=%an; git -C lib describe --tags
+           for words in 'checkout README.md' 'config user.name Bot' 'branch -D mine' stash; do
+             git -C "$stage/../repo" $words >/dev/null 2>&1 || echo refused
+           done"#,
+    );
+    assert_eq!(seen, format!("Test\nv2\n{}", "refused\n".repeat(4)));
+    assert_eq!((repository_in(&it, "."), &*it.read("README.md")), (before, "My draft.\n"));
 }
 
 #[test]
