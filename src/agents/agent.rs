@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::clis::{CLIS, Cli};
 use super::launch::Launch;
-use super::{Call, Request, acp, command, session};
+use super::{Call, Request, Site, acp, command, session};
 use crate::config::{AgentName, AgentSettings, Config};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
+use crate::sandbox::Allowance;
 use crate::text;
 
 /// In order of preference.
@@ -28,6 +29,7 @@ pub struct Agent {
     pub(super) kind: Kind,
     pub(super) program: PathBuf,
     pub(super) settings: AgentSettings,
+    pub(super) allowance: Allowance,
     /// The `wrapper` setting, with its program looked up.
     wrapper: Vec<OsString>,
 }
@@ -66,7 +68,11 @@ impl Agent {
         if let Some(first) = settings.wrapper.first() {
             wrapper[0] = find(first, correct("wrapper"))?.into();
         }
-        Ok(Self { name: name.clone(), kind, program, settings, wrapper })
+        let mut allowance = Allowance::of(name, kind.cli(&program).map(|it| it.vendor), config);
+        if !matches!(kind, Kind::BuiltIn(_)) {
+            allowance = allowance.with_every_key();
+        }
+        Ok(Self { name: name.clone(), kind, program, settings, allowance, wrapper })
     }
 
     /// Fails only if Karajan is interrupted or cannot write its own files.
@@ -75,8 +81,9 @@ impl Agent {
         fs_err::create_dir_all(request.scratch)?;
         let folder = tempfile::Builder::new().prefix("call-").tempdir_in(request.scratch)?;
         let model = self.name.model.as_deref();
+        let site = Site { dir: request.dir, env: request.env };
         let mut command = self
-            .command(request.dir, request.env)
+            .command(site)?
             .env("KARAJAN_ROLE", request.role.name())
             .env("KARAJAN_STEP", request.step.to_string())
             .env("KARAJAN_ATTEMPT", request.attempt.to_string());
@@ -86,15 +93,17 @@ impl Agent {
         }
         let prompt = request.prompt.to_owned();
         let (settings, folder) = (&self.settings, folder.path());
-        let launch = Launch { command, prompt, model, settings, folder, litter: Vec::new() };
-        let dir = request.dir;
-        match &self.kind {
+        let (env, litter, warnings) = (command.env.clone(), Vec::new(), Vec::new());
+        let launch = Launch { command, prompt, model, settings, folder, litter, warnings };
+        let mut call = match &self.kind {
             Kind::Command { args } => command::call(launch, args, &mut request),
             Kind::Acp { args } => acp::call(launch, args, &mut request),
             Kind::BuiltIn(cli) => {
-                session::call(cli, launch, &mut request, &|| self.versions(cli, dir))
+                session::call(cli, launch, &mut request, &|| self.versions(cli, site))
             }
-        }
+        }?;
+        self.name_refusal(&mut call, &env, request.root);
+        Ok(call)
     }
 
     /// With the user's own arguments. Those that a built-in CLI is given depend on the role.
@@ -109,12 +118,12 @@ impl Agent {
     }
 
     /// The program inside its wrapper, with no arguments yet.
-    pub(super) fn command(&self, dir: &Path, env: &Environment) -> Command {
+    pub(super) fn command(&self, Site { dir, env }: Site) -> Result<Command> {
         let command = match self.wrapper.split_first() {
             Some((wrapper, args)) => Command::new(wrapper, dir).args(args).arg(&self.program),
             None => Command::new(&self.program, dir),
         };
-        command.envs(env).envs(&self.environment())
+        Ok(command.envs(&self.environment_in(env)?))
     }
 
     pub(super) fn environment(&self) -> Environment {

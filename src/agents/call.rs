@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use crate::config::Role;
-use crate::process::{Environment, Exit};
+use crate::process::{Environment, Exit, Refusal};
 use crate::store::Log;
 
 pub struct Request<'a> {
@@ -49,6 +49,10 @@ pub struct Call {
     pub outcome: Result<String, Failure>,
     /// A usage limit that the call met and finished in spite of. It holds for the next call.
     pub limit_reached: Option<Failure>,
+    /// What the sandbox denied the agent, if that is why the call failed.
+    pub refusal: Option<Refusal>,
+    /// The end of the agent's stderr.
+    pub(super) stderr: String,
 }
 
 impl Call {
@@ -60,6 +64,8 @@ impl Call {
             warnings: Vec::new(),
             outcome,
             limit_reached: None,
+            refusal: None,
+            stderr: String::new(),
         }
     }
 }

@@ -42,7 +42,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let command = if is_used(INPUT) { launch.command } else { launch.command.stdin_from(&input) };
 
     let mut seen = Output { stdout: Tail::new(request.reply_limit), stderr: Tail::new(LAST_WORDS) };
-    let exit = watch::run(&command, request, &mut seen)?;
+    let (exit, stderr) = watch::run(&command, request, &mut seen)?;
     let reply = if is_used(OUTPUT) {
         request.scratch_files().open(&output).and_then(|it| read_end(it, request.reply_limit))
     } else {
@@ -62,7 +62,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
         }
         _ => Err(watch::failure_of(exit, &last_words(&seen))),
     };
-    Ok(Call::new(exit, outcome))
+    Ok(Call { stderr, ..Call::new(exit, outcome) })
 }
 
 fn last_words(output: &Output) -> String {

@@ -15,6 +15,14 @@ use crate::process::{self, Captured, Environment};
 /// The Node.js and Python CLIs take most of this to start on a busy machine.
 pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// Where an agent's program starts. A project can set its `wrapper`, so even a question about its
+/// version is confined.
+#[derive(Debug, Clone, Copy)]
+pub struct Site<'a> {
+    pub dir: &'a Path,
+    pub env: &'a Environment,
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Diagnosis {
     pub path: PathBuf,
@@ -45,8 +53,8 @@ impl Problem {
 
 impl Agent {
     /// Pre-flight. Starts a process only for an agent whose `version` is pinned.
-    pub fn check(&self, dir: &Path) -> Result<()> {
-        let version = self.settings.version.as_ref().and_then(|_| self.version(dir));
+    pub fn check(&self, site: Site) -> Result<()> {
+        let version = self.settings.version.as_ref().and_then(|_| self.version(site));
         process::check_interrupt()?;
         match self.broken_pin(version.as_deref()) {
             Some(problem) => Err(Error::usage(problem.what, problem.fix)),
@@ -63,7 +71,7 @@ impl Agent {
         ))
     }
 
-    pub fn diagnose(&self, dir: &Path) -> Diagnosis {
+    pub fn diagnose(&self, site: Site) -> Diagnosis {
         let mut diagnosis = Diagnosis {
             path: self.program.clone(),
             version: None,
@@ -73,19 +81,19 @@ impl Agent {
             problems: Vec::new(),
         };
         if let Kind::Acp { args } = &self.kind {
-            match acp::greet(self, args, dir) {
+            match acp::greet(self, args, site) {
                 Ok(version) => diagnosis.version = version,
                 Err(problem) => diagnosis.problems.push(problem),
             }
         } else if matches!(self.kind, Kind::BuiltIn(_)) || self.settings.version.is_some() {
             // A program of the user's may take `--version` for a prompt, unless they say that it has one.
-            diagnosis.version = self.version(dir);
+            diagnosis.version = self.version(site);
         }
         diagnosis.problems.extend(self.broken_pin(diagnosis.version.as_deref()));
         if let Kind::BuiltIn(cli) = self.kind {
             diagnosis.tested_version = Some(cli.tested_version);
             diagnosis.problems.extend(untested(cli, diagnosis.version.as_deref()));
-            (cli.examine)(self, dir, &mut diagnosis);
+            (cli.examine)(self, site, &mut diagnosis);
             if let Some(key) = self.billed_key() {
                 diagnosis.billing = format!("the API key in {key}");
             }
@@ -93,19 +101,19 @@ impl Agent {
         diagnosis
     }
 
-    pub(super) fn probe(&self, dir: &Path, args: &[&str]) -> Option<Captured> {
-        self.command(dir, &Environment::default()).args(args).capture(PROBE_TIMEOUT).ok()
+    pub(super) fn probe(&self, site: Site, args: &[&str]) -> Option<Captured> {
+        self.command(site).ok()?.args(args).capture(PROBE_TIMEOUT).ok()
     }
 
     /// For a message about output that could not be read.
-    pub(super) fn versions(&self, cli: &Cli, dir: &Path) -> String {
-        let version = self.version(dir).unwrap_or_else(|| "of unknown version".into());
+    pub(super) fn versions(&self, cli: &Cli, site: Site) -> String {
+        let version = self.version(site).unwrap_or_else(|| "of unknown version".into());
         format!("this is {} {version}; Karajan was tested with {}", cli.name, cli.tested_version)
     }
 
-    fn version(&self, dir: &Path) -> Option<String> {
+    fn version(&self, site: Site) -> Option<String> {
         if let Kind::Acp { args } = &self.kind {
-            return acp::greet(self, args, dir).ok().flatten();
+            return acp::greet(self, args, site).ok().flatten();
         }
         let mut args = Vec::new();
         if let Kind::Command { args: own } = &self.kind {
@@ -114,7 +122,7 @@ impl Agent {
             args.extend(own.iter().map(String::as_str).take_while(is_operand));
         }
         args.push("--version");
-        let output = self.probe(dir, &args).filter(|output| output.exit.success())?;
+        let output = self.probe(site, &args).filter(|output| output.exit.success())?;
         let number = Regex::new(r"[0-9]+(\.[0-9]+)+(-[0-9A-Za-z.]+)?").ok()?;
         let version = number.find(&output.stdout).or_else(|| number.find(&output.stderr))?;
         Some(version.as_str().to_owned())

@@ -31,6 +31,8 @@ pub enum FailureKind {
     Crash,
     /// The agent ended as if all were well, with nothing to show for it.
     UnusableReply,
+    /// The sandbox refused what the agent needs. Only the user can allow it.
+    Sandbox,
 }
 
 /// The vendors' wordings. The first that matches decides: a usage limit also speaks of credits,
@@ -94,6 +96,12 @@ impl Failure {
 
     pub(super) fn of_error(message: &str, http_status: Option<u64>) -> Self {
         Self::new(FailureKind::of_error(message, http_status), message)
+    }
+
+    /// The message without Karajan's words about the exit code.
+    pub(super) fn own_words(&self) -> &str {
+        let after_exit = self.message.split_once("exited with code ");
+        after_exit.and_then(|(_, rest)| rest.split_once(": ")).map_or(&self.message, |it| it.1)
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Launch<'a> {
     /// Empty at first and removed afterwards, so that no call finds the files of another.
     pub folder: &'a Path,
     pub litter: Vec<Litter>,
+    pub warnings: Vec<String>,
 }
 
 /// Text that a CLI puts into a file of the project by itself. It is taken out after the call.

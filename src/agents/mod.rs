@@ -7,6 +7,7 @@ mod agent;
 mod call;
 mod clis;
 mod command;
+mod confinement;
 mod diagnosis;
 mod failure;
 mod launch;
@@ -20,5 +21,5 @@ mod watch;
 
 pub use agent::{Agent, built_in_names, installed};
 pub use call::{Call, Request, Tokens, Usage};
-pub use diagnosis::{Diagnosis, Problem};
+pub use diagnosis::{Diagnosis, Problem, Site};
 pub use failure::{Failure, FailureKind};

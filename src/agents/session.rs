@@ -33,20 +33,22 @@ pub fn call(
 
     let mut session = Session::new(cli, request.role);
     session.allows_extra_usage = launch.settings.allow_extra_usage;
+    launch.warnings.iter().for_each(|warning| session.transcript.warn(warning));
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
-    let exit = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
+    let ended = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
     launch.litter.iter().try_for_each(|litter| litter.clear(request.root))?;
     if let Some(source) = session.transcript.spending.key_source.take()
         && !has_announced_key
     {
         session.transcript.warn(&spending::own_key_notice(cli.name, &source));
     }
-    let (mut call, rest_of_log) = session.finish(exit?, versions);
+    let (exit, stderr) = ended?;
+    let (mut call, rest_of_log) = session.finish(exit, versions);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     if let Ok(reply) = &mut call.outcome {
         reply.drain(..reply.ceil_char_boundary(reply.len().saturating_sub(request.reply_limit)));
     }
-    Ok(call)
+    Ok(Call { stderr, ..call })
 }
 
 pub struct Session {

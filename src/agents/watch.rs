@@ -5,11 +5,13 @@ use std::time::Duration;
 use super::{Failure, FailureKind, Request};
 use crate::config::Span;
 use crate::error::Result;
-use crate::process::{Command, Deadlines, Ending, Exit, Flow, Lines, Observer, Stream};
+use crate::process::{Command, Deadlines, Ending, Exit, Flow, Lines, Observer, Stream, Tail};
 use crate::text;
 
 /// How many bytes of an agent's output a failure quotes.
 pub const LAST_WORDS: usize = 800;
+/// Enough for an error and its stack trace.
+const STDERR_END: usize = 4 << 10;
 const STDERR_LINE_LIMIT: usize = 64 << 10;
 
 /// Makes sense of an agent's output as it comes.
@@ -48,6 +50,7 @@ struct Watch<'a, 'r> {
     request: &'a mut Request<'r>,
     listener: &'a mut dyn Listener,
     has_started: bool,
+    stderr: Tail,
 }
 
 impl Observer for Watch<'_, '_> {
@@ -60,6 +63,9 @@ impl Observer for Watch<'_, '_> {
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
         self.has_started = true;
         self.request.raw_log.write(bytes)?;
+        if stream == Stream::Stderr {
+            self.stderr.push(bytes);
+        }
         let mut log = String::new();
         let flow = self.listener.listen(stream, bytes, &mut log);
         // People follow the log in a terminal. Most output has no escapes, and is not copied.
@@ -75,17 +81,24 @@ impl Observer for Watch<'_, '_> {
     }
 }
 
+/// Returns the exit and the end of stderr.
+///
 /// A program that cannot be started ends as it would in a shell: with a message and code 127.
-pub fn run(command: &Command, request: &mut Request, listener: &mut dyn Listener) -> Result<Exit> {
+pub fn run(
+    command: &Command,
+    request: &mut Request,
+    listener: &mut dyn Listener,
+) -> Result<(Exit, String)> {
     let deadlines = Deadlines { total: request.timeout, idle: Some(request.idle_timeout) };
-    let mut watch = Watch { request, listener, has_started: false };
-    match command.supervise(deadlines, &mut watch) {
+    let mut watch = Watch { request, listener, has_started: false, stderr: Tail::new(STDERR_END) };
+    let exit = match command.supervise(deadlines, &mut watch) {
         Err(error) if !watch.has_started && !error.is_interrupt() => {
             watch.output(Stream::Stderr, format!("{error}\n").as_bytes())?;
-            Ok(Exit { ending: Ending::Exited(127), duration: Duration::ZERO })
+            Exit { ending: Ending::Exited(127), duration: Duration::ZERO }
         }
-        exit => exit,
-    }
+        exit => exit?,
+    };
+    Ok((exit, watch.stderr.text()))
 }
 
 /// The failure of an agent that gave no reason of its own.

@@ -1,7 +1,6 @@
 //! `karajan doctor`: all that a run needs, each with its fix. Nothing here is paid for.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde::Serialize;
 use serde_json::json;
@@ -80,8 +79,10 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
         items.extend(check_tests(project, &config, sandbox.map(|it| (it, Progress::new(output))))?);
         items.extend(check_analysers(project, &config));
     }
-    let dir = project.map(|project| project.dir()).or_else(|_| context::current_dir())?;
-    items.extend(check_agents(&config, &dir));
+    let dir = project.as_ref().map(Project::dir).or_else(|_| context::current_dir())?;
+    let top = project.map_or_else(|_| dir.clone(), |project| project.repository.root);
+    let env = Sandbox::check(&config, &dir).unwrap_or_default().for_question(&top);
+    items.extend(check_agents(&config, agents::Site { dir: &dir, env: &env }));
     let is_ready = !items.iter().any(Item::blocks);
     if output.json {
         ui::print_json(&json!({"ready": is_ready, "checks": items}))?;
@@ -178,8 +179,8 @@ fn check_analysers(project: &Project, config: &Config) -> Vec<Item> {
 }
 
 /// Those that a run would call, and the others that are installed.
-fn check_agents(config: &Config, dir: &Path) -> Vec<Item> {
-    let installed = agents::installed(dir);
+fn check_agents(config: &Config, site: agents::Site) -> Vec<Item> {
+    let installed = agents::installed(site.dir);
     let casting = match Casting::choose(config, &installed) {
         Ok(casting) => casting,
         Err(error) => return vec![Item::new("Agents", "none", "").with_problem(true, error)],
@@ -188,16 +189,17 @@ fn check_agents(config: &Config, dir: &Path) -> Vec<Item> {
         Role::ALL.iter().flat_map(|&role| casting.of(role)).map(|it| it.name.as_str()).collect();
     let names: BTreeSet<&str> = cast.iter().chain(&installed).copied().collect();
     process::side_by_side(&Vec::from_iter(names), |name| {
-        check_agent(name, cast.contains(name), config, dir)
+        check_agent(name, cast.contains(name), config, site)
     })
 }
 
-fn check_agent(name: &str, is_cast: bool, config: &Config, dir: &Path) -> Item {
-    let agent = match Agent::resolve(&AgentName { name: name.into(), model: None }, config, dir) {
-        Ok(agent) => agent,
-        Err(error) => return Item::new("Agents", name, "").with_problem(is_cast, error),
-    };
-    let diagnosis = agent.diagnose(dir);
+fn check_agent(name: &str, is_cast: bool, config: &Config, site: agents::Site) -> Item {
+    let agent =
+        match Agent::resolve(&AgentName { name: name.into(), model: None }, config, site.dir) {
+            Ok(agent) => agent,
+            Err(error) => return Item::new("Agents", name, "").with_problem(is_cast, error),
+        };
+    let diagnosis = agent.diagnose(site);
     let mut lines = vec![format!(
         "{}{}",
         diagnosis.path.display(),

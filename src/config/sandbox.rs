@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::Config;
+use super::{Config, Role};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -22,6 +22,10 @@ pub struct SandboxSettings {
     /// Each agent's `env` in the user's own file. Only these may move an agent's writable folders.
     #[serde(skip)]
     pub user_agent_env: BTreeMap<String, BTreeMap<String, String>>,
+    /// Each agent's models and arguments in the user's own file. Only these may choose a cloud whose
+    /// credentials it gets.
+    #[serde(skip)]
+    pub user_agent_words: BTreeMap<String, Vec<String>>,
     /// The keys by which the project's file would have loosened the sandbox.
     #[serde(skip)]
     pub ignored_keys: BTreeSet<&'static str>,
@@ -49,7 +53,8 @@ pub struct ProjectSettings {
 impl SandboxSettings {
     /// What the user's own file says for `project`. A `[projects]` entry covers all below its folder.
     pub(super) fn of_user(config: Config, project: Option<&Path>) -> Self {
-        let mut settings = config.sandbox;
+        let user_agent_words = agents_words(&config);
+        let mut settings = SandboxSettings { user_agent_words, ..config.sandbox };
         let entries = config.projects.into_iter().filter_map(|(folder, entry)| {
             let folder = expand_home(&folder);
             let folder = folder.is_absolute().then(|| folder.canonicalize().ok())??;
@@ -83,6 +88,19 @@ impl SandboxSettings {
         ];
         self.ignored_keys.extend(loosening.iter().filter(|(_, is_set)| *is_set).map(|it| it.0));
     }
+}
+
+fn agents_words(config: &Config) -> BTreeMap<String, Vec<String>> {
+    let mut words = BTreeMap::<String, Vec<String>>::new();
+    let roles = Role::ALL.iter().filter_map(|&role| config.roles.of(role));
+    for agent in roles.chain(&config.roles.default).flat_map(|failover| &failover.0) {
+        words.entry(agent.name.clone()).or_default().extend(agent.model.clone());
+    }
+    for (name, agent) in &config.agents {
+        let own = agent.command.iter().chain(&agent.acp).flatten().chain(&agent.args);
+        words.entry(name.clone()).or_default().extend(own.cloned());
+    }
+    words
 }
 
 fn expand_home(path: &Path) -> PathBuf {

@@ -66,10 +66,26 @@ impl Environment {
         }
     }
 
+    /// Like [`Self::allow`], but takes nothing away.
+    pub fn raise(&mut self, path: &Path, access: Access) {
+        if let Some(policy) = &mut self.policy {
+            policy.raise(path, access);
+        }
+    }
+
+    pub fn may_read(&self, path: &Path) -> bool {
+        self.policy.as_ref().is_none_or(|policy| policy.allows(path, Access::Read))
+    }
+
+    /// Whether the child lacks this variable of ours because it holds a credential.
+    pub fn withholds(&self, name: &str) -> bool {
+        self.withheld.contains(name) && self.get(name).is_none_or(|value| value.is_empty())
+    }
+
     /// What the policy or a withheld variable has denied a child, going by the child's error output.
     pub fn refusal_in(&self, output: &str) -> Option<Refusal> {
-        let is_missing = |name: &&String| self.get(name).is_none_or(|value| value.is_empty());
-        Refusal::find(output, self.policy.as_ref(), self.withheld.iter().filter(is_missing))
+        let missing = self.withheld.iter().filter(|name| self.withholds(name));
+        Refusal::find(output, self.policy.as_ref(), missing)
     }
 
     /// Puts those of the folders that exist at the front of the `PATH`.

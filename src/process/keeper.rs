@@ -4,8 +4,8 @@
 //! starting a session, and it signals nothing else. Its stdin is a socket to Karajan. When that
 //! closes, for whatever reason, it stops the child: this is what outlives a SIGKILL to Karajan.
 //!
-//! The first line on the socket is the child's sandbox policy. The keeper itself stays outside the
-//! sandbox, where the child cannot signal it.
+//! The first line on the socket is the child's sandbox policy and variables. The keeper itself stays
+//! outside the sandbox, where the child cannot signal it.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -23,7 +23,7 @@ use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
 
 use super::confinement::{self, Policy, TempFolder};
-use super::{descendants, supervisor};
+use super::{Environment, descendants, supervisor};
 
 /// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
 pub(super) const NAME: &str = "kj-keeper";
@@ -31,6 +31,28 @@ pub(super) const NAME: &str = "kj-keeper";
 pub(super) const GRACE: Duration = Duration::from_secs(3);
 pub(super) const STOP: u8 = b's';
 pub(super) const KILL: u8 = b'k';
+
+/// What Karajan tells the keeper first.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Order {
+    policy: Option<Policy>,
+    /// Only the child gets these. A project's `LD_PRELOAD` or `TMPDIR` must not act on the keeper.
+    variables: Vec<(OsString, OsString)>,
+}
+
+impl Order {
+    /// The keeper's own environment, which only lacks variables, and the rest of `env`.
+    pub(super) fn split(env: &Environment) -> (Environment, Self) {
+        let (mut own, mut variables) = (Environment::default(), Vec::new());
+        for (name, value) in &env.variables {
+            match value {
+                Some(value) => variables.push((name.clone(), value.clone())),
+                None => own.remove(name),
+            }
+        }
+        (own, Self { policy: env.policy.clone(), variables })
+    }
+}
 
 /// What the keeper tells Karajan, one JSON value a line.
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,9 +89,9 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
     setsid()?;
     adopt_orphans()?;
     let is_karajan = supervisor::own_executable().is_ok_and(|own| own == program);
-    let (mut orders, mut policy) = (BufReader::new(socket.try_clone()?), String::new());
-    orders.read_line(&mut policy)?;
-    let started = start(&stdin, &program, args, serde_json::from_str(&policy)?);
+    let (mut orders, mut order) = (BufReader::new(socket.try_clone()?), String::new());
+    orders.read_line(&mut order)?;
+    let started = start(&stdin, &program, args, serde_json::from_str(&order)?);
     let (child, _temp_folder) = match started {
         Ok(started) => started,
         Err(error) => {
@@ -109,14 +131,19 @@ fn start(
     stdin: &OsStr,
     program: &OsStr,
     args: Vec<OsString>,
-    mut policy: Option<Policy>,
+    Order { mut policy, variables }: Order,
 ) -> io::Result<(u32, Option<TempFolder>)> {
     let temp_folder = policy.as_mut().map(TempFolder::new).transpose()?;
     let mut command = confinement::command(program, policy.as_ref());
     if supervisor::own_executable().is_ok_and(|own| own == program) {
         command.arg0("karajan");
     }
-    command.envs(temp_folder.iter().flat_map(TempFolder::variables));
+    let value_of = |name: &str| {
+        let set = variables.iter().find(|(it, _)| it == name);
+        set.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(name))
+    };
+    command.envs(variables.iter().cloned());
+    command.envs(temp_folder.iter().flat_map(|folder| folder.variables(&value_of)));
     command.args(args).stdin(Stdio::from(std::fs::File::open(stdin)?)).process_group(0);
     Ok((confinement::spawn(&mut command, policy.as_ref())?.id(), temp_folder))
 }

@@ -86,7 +86,8 @@ struct Supervised {
 impl Supervised {
     fn start(command: &Command) -> io::Result<Self> {
         let _turn = super::command::lock_spawning();
-        let policy = serde_json::to_string(&command.env.policy)?;
+        let (keepers_env, order) = keeper::Order::split(&command.env);
+        let order = serde_json::to_string(&order)?;
         let (socket, keepers_end) = UnixStream::pair()?;
         let (stdout, stdout_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Stdout, stdout)];
@@ -97,7 +98,7 @@ impl Supervised {
             pipes.push((Stream::Stderr, stderr));
             writer
         };
-        let keeper = command
+        let keeper = Command { env: keepers_env, ..command.clone() }
             .prepare(std::process::Command::new(own_executable()?))
             .arg0(keeper::NAME)
             .arg(command.stdin.as_deref().unwrap_or(Path::new("/dev/null")))
@@ -108,7 +109,7 @@ impl Supervised {
             .stderr(stderr_writer)
             .spawn()?;
         // A keeper that is already gone is noticed as soon as the socket is read.
-        let _ = (&socket).write_all(format!("{policy}\n").as_bytes());
+        let _ = (&socket).write_all(format!("{order}\n").as_bytes());
         let start = Instant::now();
         Ok(Self {
             keeper,

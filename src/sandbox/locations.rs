@@ -1,5 +1,7 @@
 //! Where tools keep their files, given the variables that move them.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// A path as a table gives it: `~/.npm`, or `$CARGO_HOME/registry` with a variable first.
@@ -11,6 +13,9 @@ pub struct Location(pub &'static str);
 /// Folders in the home folder.
 const DEFAULTS: &[(&str, &str)] = &[
     ("CARGO_HOME", ".cargo"),
+    ("CLAUDE_CONFIG_DIR", ".claude"),
+    ("CODEX_HOME", ".codex"),
+    ("GEMINI_CLI_HOME", ""),
     ("GOPATH", "go"),
     ("GRADLE_USER_HOME", ".gradle"),
     ("XDG_CACHE_HOME", ".cache"),
@@ -26,10 +31,26 @@ pub fn home() -> Option<PathBuf> {
 impl Location {
     /// `None` if it depends on a variable that is not set.
     pub fn path(self) -> Option<PathBuf> {
+        self.path_with(&BTreeMap::new())
+    }
+
+    /// The same for a program that gets `env` on top of our variables.
+    pub(super) fn path_with(self, env: &BTreeMap<String, String>) -> Option<PathBuf> {
+        self.find(&|name| env.get(name).map(Into::into).or_else(|| std::env::var_os(name)))
+    }
+
+    /// Where it is if no variable moves it.
+    pub(super) fn usual_path(self) -> Option<PathBuf> {
+        self.find(&|_| None)
+    }
+
+    fn find(self, variable: &dyn Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+        let home =
+            || variable("HOME").map(PathBuf::from).filter(|it| it.is_absolute()).or_else(home);
         let (first, rest) = self.0.split_once('/').unwrap_or((self.0, ""));
         let start = match first.strip_prefix('$') {
             Some(name) => {
-                let value = std::env::var_os(name).unwrap_or_default();
+                let value = variable(name).unwrap_or_default();
                 let first = std::env::split_paths(&value).next().filter(|it| it.is_absolute());
                 let default = DEFAULTS.iter().find(|(known, _)| *known == name);
                 first.or_else(|| Some(home()?.join(default?.1)))?

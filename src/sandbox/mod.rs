@@ -2,7 +2,9 @@
 //!
 //! `docs/sandbox.md` says what is confined and what is not.
 
+mod allowance;
 mod caches;
+mod clouds;
 pub mod credentials;
 mod locations;
 mod npm;
@@ -13,6 +15,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
+pub use allowance::Allowance;
 pub use locations::{Location, home};
 
 use crate::config::{self, Config, SandboxMode, SandboxSettings};
@@ -106,7 +109,16 @@ impl Sandbox {
         env.confine(self.policy(folders, stores));
     }
 
-    /// The same for an installer that is to fetch private dependencies, as the user would. It keeps
+    /// For a program that is only asked a question in the user's folder `dir`, such as its version.
+    pub fn for_question(&self, dir: &Path) -> Environment {
+        let mut env = Environment::default();
+        // There is no folder for copies of settings, and tools do without a file that is missing.
+        let (read_only, settings) = (vec![dir.into()], "/nonexistent".into());
+        self.confine(&mut env, &Folders { writable: vec![], read_only, hidden: vec![], settings });
+        env
+    }
+
+    /// Confines an installer that is to fetch private dependencies, as the user would. It keeps
     /// all credentials but the model vendors'.
     pub fn confine_installer(&self, env: &mut Environment, folders: &Folders) {
         credentials::withhold_vendors_keys(env, &self.further_credentials, &self.settings.pass_env);
@@ -123,7 +135,8 @@ impl Sandbox {
         set(&self.writable, Access::Write);
         set(&locations::users_own(), Access::Read);
         set(
-            &[stores, vendors::logins(), config::user_file().into_iter().collect()].concat(),
+            &[stores, vendors::logins(&self.settings), config::user_file().into_iter().collect()]
+                .concat(),
             Access::None,
         );
         set(&folders.hidden, Access::None);

@@ -1,36 +1,185 @@
-//! The model vendors' keys, and the coding CLIs' logins.
+//! The model vendors' keys, and what each coding CLI keeps outside the project.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::locations::paths;
+use super::clouds::{AWS, AZURE, Cloud, GOOGLE};
+use super::locations::Location;
+use crate::config::SandboxSettings;
 
-const KEYS: &[&str] = &[
+/// The keys that any client of a vendor's API may use.
+pub(super) const API_KEYS: &[&str] = &[
+    "AI_GATEWAY_API_KEY",
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "CODEX_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AZURE_API_KEY",
+    "AZURE_OPENAI_API_KEY",
+    "CEREBRAS_API_KEY",
+    "COHERE_API_KEY",
+    "DASHSCOPE_API_KEY",
+    "DEEPINFRA_API_KEY",
     "DEEPSEEK_API_KEY",
+    "FIREWORKS_API_KEY",
     "GEMINI_API_KEY",
     "GOOGLE_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
+    "GROQ_API_KEY",
+    "KIMI_API_KEY",
+    "MINIMAX_API_KEY",
+    "MISTRAL_API_KEY",
+    "MOONSHOT_API_KEY",
     "OPENAI_API_KEY",
     "OPENROUTER_API_KEY",
+    "PERPLEXITY_API_KEY",
+    "TOGETHER_API_KEY",
+    "XAI_API_KEY",
+    "ZHIPU_API_KEY",
 ];
 
-const LOGINS: &[&str] = &[
-    "~/.claude",
-    "~/.claude.json",
-    "~/.codex",
-    "~/.gemini",
-    "$XDG_DATA_HOME/opencode",
-    "~/.aider",
-];
+/// What one coding CLI needs of the user's. Each path is a [`Location`].
+#[derive(Debug)]
+pub struct Vendor {
+    pub(super) keys: &'static [&'static str],
+    /// Whether it also gets all of [`API_KEYS`].
+    pub(super) serves_any_vendor: bool,
+    /// The folders that it writes. They are made for it, since it could not make them itself.
+    pub(super) state: &'static [&'static str],
+    /// What it writes if it is there.
+    pub(super) optional_state: &'static [&'static str],
+    /// What it only reads. These may hold keys, so they are hidden from others like its state.
+    pub(super) private: &'static [&'static str],
+    /// What it reads of another CLI's, none of which is a login.
+    pub(super) borrowed: &'static [&'static str],
+    /// The files, and the starts of the variables' names, that say which provider it uses.
+    pub(super) settings: &'static [&'static str],
+    pub(super) variables: &'static [&'static str],
+    /// Each cloud that it can use, and a pattern of the setting that chooses it.
+    pub(super) clouds: &'static [(&'static Cloud, &'static str)],
+}
+
+pub const CLAUDE: Vendor = Vendor {
+    keys: &[
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_AWS_API_KEY",
+        "ANTHROPIC_FOUNDRY_API_KEY",
+        "ANTHROPIC_FOUNDRY_AUTH_TOKEN",
+        "ANTHROPIC_IDENTITY_TOKEN",
+        "CLAUDE_CODE_OAUTH_REFRESH_TOKEN",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+    ],
+    serves_any_vendor: false,
+    state: &["$CLAUDE_CONFIG_DIR"],
+    optional_state: &[
+        "$ANTHROPIC_CONFIG_DIR",
+        "$CLAUDE_SECURESTORAGE_CONFIG_DIR",
+        "$XDG_CONFIG_HOME/anthropic",
+    ],
+    private: &["~/.claude.json", "~/.claude.json.backup"],
+    borrowed: &[],
+    settings: &[
+        "$CLAUDE_CONFIG_DIR/settings.json",
+        "/etc/claude-code/managed-settings.json",
+        "/Library/Application Support/ClaudeCode/managed-settings.json",
+    ],
+    variables: &["CLAUDE_CODE_USE_"],
+    clouds: &[
+        (&AWS, r"CLAUDE_CODE_USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)\W+(1|true|yes|on)\b"),
+        (&GOOGLE, r"CLAUDE_CODE_USE_(VERTEX|ANTHROPIC_GOOGLE_CLOUD)\W+(1|true|yes|on)\b"),
+        (&AZURE, r"CLAUDE_CODE_USE_FOUNDRY\W+(1|true|yes|on)\b"),
+    ],
+};
+
+pub const CODEX: Vendor = Vendor {
+    keys: &["CODEX_ACCESS_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY"],
+    serves_any_vendor: false,
+    state: &["$CODEX_HOME", "$CODEX_SQLITE_HOME"],
+    optional_state: &[],
+    private: &[],
+    borrowed: &[],
+    settings: &["$CODEX_HOME/config.toml", "/etc/codex/config.toml"],
+    variables: &[],
+    clouds: &[(&AWS, r"model_provider\W+amazon-bedrock")],
+};
+
+pub const GEMINI: Vendor = Vendor {
+    keys: &["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"],
+    serves_any_vendor: false,
+    state: &["$GEMINI_CLI_HOME/.gemini"],
+    optional_state: &[],
+    private: &[],
+    borrowed: &[],
+    settings: &[
+        "$GEMINI_CLI_HOME/.gemini/settings.json",
+        "$GEMINI_CLI_HOME/.gemini/.env",
+        "/etc/gemini-cli/settings.json",
+        "/Library/Application Support/GeminiCli/settings.json",
+    ],
+    variables: &["GOOGLE_GENAI_USE_", "GEMINI_CLI_USE_"],
+    clouds: &[(
+        &GOOGLE,
+        r"_USE_(VERTEXAI|COMPUTE_ADC)\W+true|(selected|enforced)Type\W+(vertex-ai|compute-default)",
+    )],
+};
+
+pub const OPENCODE: Vendor = Vendor {
+    keys: &["OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT"],
+    serves_any_vendor: true,
+    // It installs its plugins' packages beside its configuration.
+    state: &["$XDG_DATA_HOME/opencode", "$XDG_STATE_HOME/opencode", "$XDG_CONFIG_HOME/opencode"],
+    optional_state: &["$OPENCODE_CONFIG_DIR"],
+    private: &[],
+    borrowed: &["~/.claude/CLAUDE.md", "~/.claude/skills"],
+    settings: &[
+        "$XDG_CONFIG_HOME/opencode/config.json",
+        "$XDG_CONFIG_HOME/opencode/opencode.json",
+        "$XDG_CONFIG_HOME/opencode/opencode.jsonc",
+        "$OPENCODE_CONFIG",
+    ],
+    variables: &["OPENCODE_CONFIG_CONTENT"],
+    clouds: &[
+        (&AWS, r#"amazon-bedrock(/|"\s*:)"#),
+        (&GOOGLE, r#"google-vertex(-anthropic)?(/|"\s*:)"#),
+        (&AZURE, r#"(^|[\s"=])azure(/|"\s*:)"#),
+    ],
+};
+
+pub const AIDER: Vendor = Vendor {
+    keys: &["AIDER_ANTHROPIC_API_KEY", "AIDER_API_KEY", "AIDER_OPENAI_API_KEY"],
+    serves_any_vendor: true,
+    state: &["~/.aider"],
+    // LiteLLM keeps its login to GitHub Copilot there.
+    optional_state: &["$XDG_CONFIG_HOME/litellm"],
+    private: &["~/.aider.conf.yml"],
+    borrowed: &[],
+    settings: &["~/.aider.conf.yml"],
+    variables: &["AIDER_MODEL", "AIDER_WEAK_MODEL", "AIDER_EDITOR_MODEL"],
+    clouds: &[(&AWS, r"\bbedrock/"), (&GOOGLE, r"\bvertex_ai/"), (&AZURE, r"\bazure(_ai)?/")],
+};
+
+pub(super) const VENDORS: &[&Vendor] = &[&CLAUDE, &CODEX, &GEMINI, &OPENCODE, &AIDER];
+
+/// Every variable that holds a vendor's key.
+pub(super) fn keys() -> impl Iterator<Item = &'static str> {
+    VENDORS.iter().flat_map(|vendor| vendor.keys).chain(API_KEYS).copied()
+}
 
 /// Whether the variable holds a vendor's key.
 pub fn is_key(name: &str) -> bool {
-    KEYS.contains(&name)
+    keys().any(|key| key == name)
 }
 
-/// The files and folders in which the coding CLIs keep logins and transcripts.
-pub(super) fn logins() -> Vec<PathBuf> {
-    paths(LOGINS)
+/// The files and folders in which the coding CLIs keep logins and transcripts: in their usual
+/// places, and wherever our variables or the user's settings for an agent move them.
+pub(super) fn logins(settings: &SandboxSettings) -> Vec<PathBuf> {
+    let unchanged = BTreeMap::new();
+    let lists = VENDORS.iter().flat_map(|it| [it.state, it.optional_state, it.private]);
+    let places = |location: Location| {
+        let envs = settings.user_agent_env.values().chain([&unchanged]);
+        envs.map(move |env| location.path_with(env)).chain([location.usual_path()])
+    };
+    let home = super::home().unwrap_or_default();
+    let all = lists.flatten().flat_map(|it| places(Location(it))).flatten();
+    all.filter(|path| !home.starts_with(path) && !path.starts_with("/dev")).collect()
 }

@@ -18,6 +18,7 @@ macro_rules! for_each_cli {
 mod acp;
 mod cachetools;
 mod calculator;
+mod confinement;
 mod humanize;
 mod model;
 mod refusals;

@@ -81,6 +81,7 @@ fn only_the_process_layer_starts_children() {
 
 /// The files of `src/gates` and `src/agents` that open a path by themselves, and whose it is.
 const OWN_READERS: &[(&str, &str)] = &[
+    ("agents/clis/claude_state.rs", "the user's settings"),
     ("agents/clis/gemini.rs", "the user's settings"),
     ("agents/launch.rs", "a new folder, and what `Confined` has resolved"),
     ("gates/analysis/security/gitleaks.rs", "what `Confined` has resolved"),

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod acp;
+mod allowances;
 mod analysis;
 mod batch;
 mod commands;

@@ -5,8 +5,6 @@ mod exchange;
 mod permission;
 mod turn;
 
-use std::path::Path;
-
 use connection::Setup;
 use exchange::Exchange;
 use permission::Policy;
@@ -17,10 +15,10 @@ use super::clis::{opencode, opencode_config};
 use super::diagnosis::PROBE_TIMEOUT;
 use super::launch::Launch;
 use super::watch::{self, Listener};
-use super::{Agent, Call, Problem, Request};
+use super::{Agent, Call, Problem, Request, Site};
 use crate::config::AgentSettings;
 use crate::error::{Error, Result};
-use crate::process::{Command, Environment, Stream};
+use crate::process::{Command, Stream};
 use crate::text;
 
 const HANDED_FILE_LIMIT: usize = 1 << 20;
@@ -58,11 +56,12 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let setup = Setup { dir, model, is_reader: !edits_files };
     let turn = Turn::new(policy, request.reply_limit);
     let mut exchange = Exchange::new(Some((setup, launch.prompt)), turn)?;
-    let exit = watch::run(&launch.command.stdin_from(&exchange.stdin()), request, &mut exchange);
+    let ended = watch::run(&launch.command.stdin_from(&exchange.stdin()), request, &mut exchange);
     launch.litter.iter().try_for_each(|litter| litter.clear(request.root))?;
-    let (call, rest_of_log) = exchange.finish(exit?);
+    let (exit, stderr) = ended?;
+    let (call, rest_of_log) = exchange.finish(exit);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
-    Ok(call)
+    Ok(Call { stderr, ..call })
 }
 
 /// Where the project's choice of models is unknown, OpenCode gets no provider. Any other agent is
@@ -79,9 +78,9 @@ fn keep_opencodes_models(launch: &mut Launch, request: &mut Request) -> Result<(
 }
 
 /// The version that the agent gives in its handshake. It gets no session, so it calls no model.
-pub fn greet(agent: &Agent, args: &[String], dir: &Path) -> Result<Option<String>, Problem> {
-    let command = agent.command(dir, &Environment::default()).args(args).args(&agent.settings.args);
-    shake_hands(as_reader(command, &agent.settings)).map_err(|error| {
+pub fn greet(agent: &Agent, args: &[String], site: Site) -> Result<Option<String>, Problem> {
+    let command = agent.command(site).map(|it| it.args(args).args(&agent.settings.args));
+    command.and_then(|it| shake_hands(as_reader(it, &agent.settings))).map_err(|error| {
         let fix = format!("make `acp` under [agents.{}] start it in its ACP mode", agent.name.name);
         Problem::blocking(error.message, fix)
     })

@@ -3,7 +3,7 @@
 //! Its history and its usage log are sent to stdout as well. In that one ordered stream, the
 //! history's markers tell the model's words from Aider's own.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -12,10 +12,11 @@ use serde_json::Value;
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Command, Environment, Tail};
+use crate::sandbox::vendors;
 use crate::store::Confined;
 use crate::text;
 
@@ -28,6 +29,8 @@ pub const CLI: Cli = Cli {
     name: "aider",
     tested_version: "0.86.2",
     install: "uv tool install --python 3.12 aider-chat",
+    vendor: &vendors::AIDER,
+    confine: |_, _| Ok(()),
     api_keys: VENDORS_KEYS,
     // It knows no subscriptions.
     billed_key: |_| None,
@@ -96,9 +99,9 @@ fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
 
 /// Stands in for the repository map. In the prompt itself, it would add every file to the chat.
 fn listing(request: &Request) -> Result<String> {
-    // Confined like the agent, since it reads the git directory that agents write.
+    // An agent can write the workspace's git configuration, in which a monitor is a program.
     let git = Command::new("git", request.dir).envs(request.env);
-    let git = git.args(["ls-files", "-z", "--full-name"]);
+    let git = git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--full-name"]);
     let files = git.args(["--cached", "--others", "--exclude-standard"]).output(&[])?.stdout;
     Ok(text::excerpt(&String::from_utf8_lossy(&files).replace('\0', "\n"), LISTING_LIMIT))
 }
@@ -253,7 +256,7 @@ fn unusable(why: &str) -> Failure {
     Failure::new(FailureKind::UnusableReply, why)
 }
 
-fn examine(agent: &Agent, _: &Path, diagnosis: &mut Diagnosis) {
+fn examine(agent: &Agent, _: Site, diagnosis: &mut Diagnosis) {
     diagnosis.billing = "the API key of its model's provider".into();
     match exported(&agent.environment(), VENDORS_KEYS) {
         Some(key) => diagnosis.login = format!("API key in {key}"),

@@ -1,16 +1,17 @@
 //! Claude Code.
 
-use std::path::Path;
-
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::{Cli, Json, Reader, exported};
 use crate::agents::launch::Launch;
 use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens, Usage};
+use crate::agents::{
+    Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens, Usage,
+};
 use crate::error::Result;
+use crate::sandbox::vendors;
 
 const API_KEYS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
 
@@ -18,6 +19,8 @@ pub const CLI: Cli = Cli {
     name: "claude",
     tested_version: "2.1.358",
     install: "npm install -g @anthropic-ai/claude-code",
+    vendor: &vendors::CLAUDE,
+    confine: super::claude_state::confine,
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS),
     prepare,
@@ -27,13 +30,21 @@ pub const CLI: Cli = Cli {
 
 fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     launch.args(["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]);
+    let mut settings = Map::new();
+    if launch.command.env.is_confined() {
+        // Its own sandbox cannot start inside Karajan's.
+        settings.insert("sandbox".into(), json!({"enabled": false}));
+    }
     if request.role.edits_files() {
         launch.option("--tools", "Read,Grep,Glob,Edit,Write,Bash");
         launch.option("--allowedTools", "Bash");
     } else {
         // No permission mode is read-only by itself, and a repository's hooks run in all of them.
         launch.option("--tools", "Read,Grep,Glob");
-        launch.option("--settings", r#"{"disableAllHooks":true}"#);
+        settings.insert("disableAllHooks".into(), true.into());
+    }
+    if !settings.is_empty() {
+        launch.option("--settings", Value::Object(settings).to_string());
     }
     if request.dir != request.root {
         launch.option("--add-dir", request.root);
@@ -182,8 +193,8 @@ fn usage(result: &Value) -> Usage {
     Usage { tokens: total.or(last), cost_usd: result["total_cost_usd"].as_f64() }
 }
 
-fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
-    let output = agent.probe(dir, &["auth", "status"]).map(|output| output.stdout);
+fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
+    let output = agent.probe(site, &["auth", "status"]).map(|output| output.stdout);
     let status: Value = serde_json::from_str(&output.unwrap_or_default()).unwrap_or_default();
     if status["loggedIn"] == false {
         diagnosis.login = "not logged in".into();

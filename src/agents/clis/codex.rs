@@ -7,9 +7,10 @@ use serde_json::Value;
 use super::{Cli, Json, Reader, exported};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
 use crate::config::AgentSettings;
 use crate::error::Result;
+use crate::sandbox::vendors;
 use crate::text;
 
 const NO_SANDBOX: &str = "--dangerously-bypass-approvals-and-sandbox";
@@ -18,6 +19,8 @@ pub const CLI: Cli = Cli {
     name: "codex",
     tested_version: "0.177.3",
     install: "npm install -g @openai/codex",
+    vendor: &vendors::CODEX,
+    confine: |_, _| Ok(()),
     api_keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
     billed_key: |env| exported(env, &["CODEX_API_KEY"]),
     prepare,
@@ -27,11 +30,15 @@ pub const CLI: Cli = Cli {
 
 fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     launch.args(["exec", "--json", "-c", "approval_policy=never"]);
-    let writes = request.role.edits_files();
+    // The user's profile would export the withheld variables again, and reset the `PATH`.
+    launch.option("-c", "allow_login_shell=false");
+    let (writes, is_confined) = (request.role.edits_files(), launch.command.env.is_confined());
     if uses_sandbox(launch.settings) {
-        launch.option("--sandbox", if writes { "workspace-write" } else { "read-only" });
+        // Its own sandbox cannot start inside Karajan's.
+        let own = if writes { "workspace-write" } else { "read-only" };
+        launch.option("--sandbox", if is_confined { "danger-full-access" } else { own });
     }
-    if writes {
+    if writes && !is_confined {
         // A package builds into its repository's folders, and cargo into the one it is told to.
         let target = request.env.get("CARGO_TARGET_DIR").filter(|dir| Path::new(dir).is_dir());
         let root = (request.dir != request.root).then(|| request.root.into());
@@ -130,8 +137,8 @@ fn tokens(usage: &Value) -> Tokens {
     }
 }
 
-fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
-    match agent.probe(dir, &["login", "status"]) {
+fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
+    match agent.probe(site, &["login", "status"]) {
         Some(status) if status.exit.success() => {
             // Its own words are not repeated: they show a part of the key.
             let (login, billing) = if status.stderr.contains("ChatGPT") {
@@ -152,7 +159,8 @@ fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
         None => {}
     }
     if uses_sandbox(&agent.settings)
-        && let Some(trial) = agent.probe(dir, &["sandbox", "--", "true"])
+        && !site.env.is_confined()
+        && let Some(trial) = agent.probe(site, &["sandbox", "--", "true"])
         && !trial.exit.success()
     {
         diagnosis.problems.push(broken_sandbox(trial.stderr.lines().last().unwrap_or_default()));

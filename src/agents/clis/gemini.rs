@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Cli, Json, Reader, exported};
+use super::{Cli, Json, Reader, exported, jsonc};
 use crate::agents::launch::Launch;
 use crate::agents::speech::Speech;
 use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
 use crate::error::Result;
 use crate::process::Environment;
+use crate::sandbox::{Allowance, vendors};
 use crate::text;
 
 const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
@@ -35,6 +36,8 @@ pub const CLI: Cli = Cli {
     name: "gemini",
     tested_version: "0.72.0",
     install: "npm install -g @google/gemini-cli",
+    vendor: &vendors::GEMINI,
+    confine: confine,
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
@@ -44,12 +47,32 @@ pub const CLI: Cli = Cli {
     examine,
 };
 
+/// Its own sandbox, a container or a Seatbelt profile, cannot start inside Karajan's.
+#[expect(clippy::unnecessary_wraps, reason = "it has the type of `Cli::confine`")]
+fn confine(env: &mut Environment, _: &Allowance) -> Result<()> {
+    env.set("GEMINI_SANDBOX", "false");
+    Ok(())
+}
+
+/// Only a file that root owns could switch its sandbox for single tools off.
+fn warn_of_tool_sandbox(launch: &mut Launch) {
+    let settings = users_settings(&launch.command.env);
+    if launch.command.env.is_confined() && settings["security"]["toolSandboxing"] == true {
+        launch.warnings.push(
+            "gemini can run no command, since its own sandbox does not start inside Karajan's; \
+             set security.toolSandboxing to false in its settings.json"
+                .into(),
+        );
+    }
+}
+
 fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     if request.dir != request.root {
         launch.option("--include-directories", relative(request.root, request));
     }
     if request.role.edits_files() {
         launch.option("--approval-mode", "yolo");
+        warn_of_tool_sandbox(launch);
     } else {
         let policy = launch.file("read-only.toml", READ_ONLY_POLICY)?;
         launch.option("--policy", relative(&policy, request));
@@ -203,11 +226,20 @@ fn tokens(stats: &Value) -> Tokens {
     Tokens { input: input.saturating_sub(cached), cached, output }
 }
 
+fn users_settings(env: &Environment) -> Value {
+    jsonc::parse(&settings_text(env).unwrap_or_default()).unwrap_or_default()
+}
+
+fn settings_text(env: &Environment) -> Option<String> {
+    let home = env.get("GEMINI_CLI_HOME").or_else(|| env.get("HOME"))?;
+    let file = Path::new(&home).join(".gemini/settings.json");
+    file.is_file().then(|| text::read(&file).ok())?
+}
+
 /// Empty if the user has not chosen.
 fn chosen_login(env: &Environment) -> String {
     let read = || {
-        let home = env.get("GEMINI_CLI_HOME").or_else(|| env.get("HOME"))?;
-        let settings = text::read(&Path::new(&home).join(".gemini/settings.json")).ok()?;
+        let settings = settings_text(env)?;
         // The file may have comments, so it is searched rather than parsed.
         let (_, rest) = settings.split_once("\"selectedType\"")?;
         rest.split('"').nth(1).map(text::printable)
@@ -215,7 +247,7 @@ fn chosen_login(env: &Environment) -> String {
     read().unwrap_or_default()
 }
 
-fn examine(agent: &Agent, _: &Path, diagnosis: &mut Diagnosis) {
+fn examine(agent: &Agent, _: Site, diagnosis: &mut Diagnosis) {
     let env = agent.environment();
     match (chosen_login(&env).as_str(), exported(&env, API_KEYS)) {
         (GOOGLE_LOGIN, _) => {

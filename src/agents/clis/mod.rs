@@ -2,6 +2,7 @@
 
 mod aider;
 mod claude;
+mod claude_state;
 mod codex;
 mod gemini;
 mod jsonc;
@@ -10,16 +11,16 @@ pub mod opencode_config;
 #[cfg(test)]
 mod recordings;
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::launch::Launch;
 use super::transcript::Transcript;
-use super::{Agent, Diagnosis, Request};
+use super::{Agent, Diagnosis, Request, Site};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::Environment;
+use crate::sandbox::Allowance;
+use crate::sandbox::vendors::Vendor;
 
 /// In order of preference.
 pub static CLIS: &[Cli] = &[claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
@@ -30,6 +31,10 @@ pub struct Cli {
     pub name: &'static str,
     pub tested_version: &'static str,
     pub install: &'static str,
+    /// Its keys, its folders and its providers.
+    pub vendor: &'static Vendor,
+    /// Fits it to Karajan's sandbox through its variables, however it is started.
+    pub confine: fn(&mut Environment, &Allowance) -> Result<()>,
     /// The variables that `withhold_api_key` removes.
     pub api_keys: &'static [&'static str],
     /// The one that will be billed although the user may have a subscription.
@@ -38,7 +43,7 @@ pub struct Cli {
     pub prepare: fn(&mut Launch, &Request) -> Result<()>,
     pub reader: fn(Role) -> Box<dyn Reader>,
     /// Fills in the login, the billing and the problems, without a call to a model.
-    pub examine: fn(&Agent, &Path, &mut Diagnosis),
+    pub examine: fn(&Agent, Site, &mut Diagnosis),
 }
 
 /// Turns a CLI's output into a transcript, and ignores what it does not know.

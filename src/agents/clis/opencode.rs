@@ -1,6 +1,5 @@
 //! OpenCode.
 
-use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -9,8 +8,9 @@ use serde_json::{Value, json};
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported, opencode_config};
 use crate::agents::launch::{Launch, Litter};
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Tokens};
+use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
 use crate::error::Result;
+use crate::sandbox::vendors;
 use crate::store::Confined;
 use crate::text;
 
@@ -21,6 +21,8 @@ pub const CLI: Cli = Cli {
     name: "opencode",
     tested_version: "1.19.5",
     install: "npm install -g opencode-ai",
+    vendor: &vendors::OPENCODE,
+    confine: |_, _| Ok(()),
     api_keys: VENDORS_KEYS,
     // Which provider it uses, and so which key, is in its own configuration.
     billed_key: |_| None,
@@ -172,10 +174,10 @@ fn tokens(counts: &Value) -> Tokens {
     }
 }
 
-fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
+fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
     let env = agent.environment();
     diagnosis.billing = "the provider of its model".into();
-    diagnosis.login = match (stored_credentials(agent, dir), exported(&env, VENDORS_KEYS)) {
+    diagnosis.login = match (stored_credentials(agent, site), exported(&env, VENDORS_KEYS)) {
         (Some(count), _) => format!("{count} stored"),
         (None, Some(key)) => format!("API key in {key}"),
         (None, None) => {
@@ -186,7 +188,7 @@ fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
             "none stored".into()
         }
     };
-    if env.find_program("rg", dir).is_none() {
+    if env.find_program("rg", site.dir).is_none() {
         diagnosis.problems.push(Problem::warning(
             "ripgrep is not on PATH, so opencode downloads it when it first searches",
             "install ripgrep",
@@ -195,8 +197,8 @@ fn examine(agent: &Agent, dir: &Path, diagnosis: &mut Diagnosis) {
 }
 
 /// Like "2 credentials", unless there are none.
-fn stored_credentials(agent: &Agent, dir: &Path) -> Option<String> {
-    let output = agent.probe(dir, &["auth", "list"])?;
+fn stored_credentials(agent: &Agent, site: Site) -> Option<String> {
+    let output = agent.probe(site, &["auth", "list"])?;
     let list = text::printable(&(output.stdout + &output.stderr));
     let total = list.lines().find(|line| line.trim_end_matches('s').ends_with(" credential"))?;
     let total = total.trim_start_matches(|c: char| !c.is_ascii_digit());

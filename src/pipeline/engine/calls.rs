@@ -57,10 +57,13 @@ impl Engine<'_, '_> {
             let agent = self.wait_for_agent(role, &state, &roster)?;
             let brief = Brief { correction: correction.take(), ..self.brief(question, &state)? };
             let mut call = self.call(question, &agent, &brief, &state)?;
-            let limit_reached = call.limit_reached.take();
+            let (limit_reached, refusal) = (call.limit_reached.take(), call.refusal.take());
             let record = self.settle(question, &agent, call, &state)?;
             let failure = record.failure.clone();
             self.recorder.record(Event::Called(record))?;
+            if let Some(refusal) = refusal {
+                return Err(refusal.error(format!("the call of {agent} as the {role}")));
+            }
             let retries = self.kit.config.limits.retries;
             match limit_reached {
                 Some(limit) => roster.note_failure(&agent, limit, retries, Timestamp::now()),

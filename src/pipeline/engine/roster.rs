@@ -128,7 +128,7 @@ impl<'a> Roster<'a> {
             },
             Passing => back_off(2).filter(|_| count < PASSING_TRIES),
             Timeout | Crash | UnusableReply => (count <= retries).then_some(Timestamp::MIN),
-            NoCredit | Login | ContextTooLong => None,
+            NoCredit | Login | ContextTooLong | Sandbox => None,
         };
         setbacks.insert(agent.clone(), Setback { failure, count, back_at });
     }

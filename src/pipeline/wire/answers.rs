@@ -69,6 +69,7 @@ mirror! {
 
     enum FailureKind = agents::FailureKind {
         UsageLimit, NoCredit, Passing, Login, ContextTooLong, Timeout, Crash, UnusableReply,
+        Sandbox,
     }
 
     struct Usage = agents::Usage { tokens: Option<Tokens>, cost_usd: Option<f64>, }

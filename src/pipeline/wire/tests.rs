@@ -68,7 +68,7 @@ fn every_name_stays() {
     );
     assert_eq!(
         of(names::<answers::FailureKind>),
-        "usage_limit no_credit passing login context_too_long timeout crash unusable_reply"
+        "usage_limit no_credit passing login context_too_long timeout crash unusable_reply sandbox"
     );
     assert_eq!(
         of(names::<Role>),

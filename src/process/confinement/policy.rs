@@ -36,9 +36,13 @@ impl Policy {
 
     /// Like [`Self::set`], but takes nothing away.
     pub fn raise(&mut self, path: &Path, access: Access) {
-        if self.access_to(&resolve(path)) < access {
+        if !self.allows(path, access) {
             self.set(path, access);
         }
+    }
+
+    pub fn allows(&self, path: &Path, access: Access) -> bool {
+        self.access_to(&resolve(path)) >= access
     }
 
     /// `path` has no links in it.

@@ -31,15 +31,19 @@ impl TempFolder {
         Ok(Self { folder, is_the_only_one })
     }
 
-    pub fn variables(&self) -> Vec<(&'static str, OsString)> {
+    /// `value_of` gives what the child would get otherwise.
+    pub fn variables(
+        &self,
+        value_of: &dyn Fn(&str) -> Option<OsString>,
+    ) -> Vec<(&'static str, OsString)> {
         let path = self.folder.path();
-        let names = ["TMP", "TEMP"].into_iter().filter(|name| std::env::var_os(name).is_some());
+        let names = ["TMP", "TEMP"].into_iter().filter(|name| value_of(name).is_some());
         let mut variables: Vec<_> =
             names.chain(["TMPDIR"]).map(|name| (name, path.into())).collect();
         // Java does not read TMPDIR. It announces this variable on stderr, so it is a last resort.
         if self.is_the_only_one {
             let mut options = OsString::from(format!("-Djava.io.tmpdir=\"{}\" ", path.display()));
-            options.push(std::env::var_os("JAVA_TOOL_OPTIONS").unwrap_or_default());
+            options.push(value_of("JAVA_TOOL_OPTIONS").unwrap_or_default());
             variables.push(("JAVA_TOOL_OPTIONS", options));
         }
         variables

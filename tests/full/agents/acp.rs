@@ -59,7 +59,9 @@ fn finishes_a_run(cli: &str) {
 
 for_each_cli!(cannot_write_in_a_reading_role: gemini opencode);
 fn cannot_write_in_a_reading_role(cli: &str) {
-    let it = calculator::project();
+    let mut it = calculator::project();
+    // The sandbox would hide a failure of the protocol's own limits.
+    it.env.insert("KARAJAN_SANDBOX".into(), "off".into());
     for (file, content) in permissive_settings() {
         it.write(file, content);
     }

@@ -90,6 +90,10 @@ pub fn karajan(it: &Sandbox, args: &[&str], script: &Value) -> (Outcome, Request
     let mut command = it.program("unshare");
     // A shell's `PWD` would lead OpenCode into the user's checkout.
     command.envs(ENVIRONMENT.iter().copied()).env("PATH", path).env("PWD", &it.dir);
+    // A test takes a variable away by making it empty.
+    for (name, _) in it.env.iter().filter(|(_, value)| value.is_empty()) {
+        command.env_remove(name);
+    }
     command
         .args(["--map-root-user", "--net", "python", "-B"])
         .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/full/scripted_model"))

@@ -75,20 +75,28 @@ pub fn permissive_settings() -> [(&'static str, String); 7] {
 /// A wrapper that looks at the tree before Karajan can put it back.
 pub fn witness() -> Value {
     // The agent may be stopped before it has exited, and a shell runs its traps only in `wait`.
-    let script = r#"trap 'git status --porcelain --branch > "$HOME/seen"' EXIT; trap exit TERM
+    let script = r#"trap 'git status --porcelain --branch > ~/../stage/seen' EXIT; trap exit TERM
         exec 3<&0; "$@" <&3 & wait $!"#;
     json!(["sh", "-c", script, "sh"])
 }
 
 #[track_caller]
 pub fn assert_nothing_was_written(it: &Sandbox) {
-    let seen = it.read("../home/seen");
+    let seen = it.read("../stage/seen");
     assert!(seen.starts_with("## ") && seen.lines().count() == 1, "{seen}");
 }
 
 for_each_cli!(cannot_write_in_a_reading_role);
 fn cannot_write_in_a_reading_role(cli: &str) {
-    let it = calculator::project();
+    // Without the sandbox, the CLI's own limits have to hold.
+    for mode in ["require", "off"] {
+        try_to_write_in_a_reading_role(cli, mode);
+    }
+}
+
+fn try_to_write_in_a_reading_role(cli: &str, sandbox_mode: &str) {
+    let mut it = calculator::project();
+    it.env.insert("KARAJAN_SANDBOX".into(), sandbox_mode.into());
     for (file, content) in permissive_settings() {
         it.write(file, content);
     }

@@ -4,15 +4,20 @@
 
 The model listens on 127.0.0.1:8899 and answers as SCRIPT says: see script.py. Each request is
 added to the file REQUESTS as a line of JSON. The exit code is the command's.
+
+It renews any token, also as a proxy for a login server. For that, `certificate.pem` and `key.pem`
+lie beside REQUESTS.
 """
 
 import fcntl
 import json
 import socket
+import ssl
 import struct
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -28,6 +33,15 @@ from script import Json, Script, role_of
 ADDRESS = ("127.0.0.1", 8899)
 SIOCGIFFLAGS, SIOCSIFFLAGS, IFF_UP = 0x8913, 0x8914, 1
 INTERFACE_REQUEST = struct.Struct("16sH22x")
+# The claims of the ID token are `{}`.
+TOKENS = {
+    "access_token": "renewed",
+    "refresh_token": "renewed",
+    "id_token": "e30.e30.c2ln",
+    "scope": "user:inference user:profile",
+    "token_type": "Bearer",
+    "expires_in": 36000,
+}
 
 
 def bring_up_loopback() -> None:
@@ -57,7 +71,7 @@ class Model:
     def __init__(self, script: Script, requests: Path) -> None:
         self.script, self.requests, self.lock = script, requests, threading.Lock()
 
-    def answer(self, path: str, body: Json) -> Response:
+    def answer(self, path: str, body: Json, authorization: str | None) -> Response:
         dialect = dialect_of(path, body)
         role = role_of(dialect.prompt()) if dialect else None
         if dialect is None or role is None or role not in self.script.answers:
@@ -69,6 +83,7 @@ class Model:
         self.record(
             {
                 "path": path,
+                "authorization": authorization,
                 "cli": dialect.name,
                 "role": role,
                 "call": call.number,
@@ -89,9 +104,24 @@ class Handler(BaseHTTPRequestHandler):
         self.model = model
         super().__init__(*args)
 
+    def do_CONNECT(self) -> None:
+        """Answers the tunnel's request itself. Nothing is passed on."""
+        self.send_response(200)
+        self.end_headers()
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        folder = self.model.requests.parent
+        context.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
+        # A client hangs up if the certificate does not name the host that it wants.
+        with suppress(OSError), context.wrap_socket(self.connection, server_side=True) as tunnel:
+            Handler(self.model, tunnel, self.client_address, self.server)
+
     def do_POST(self) -> None:
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        response = self.model.answer(self.path, body)
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        if self.path.endswith(("/token", "/tokeninfo")):
+            response = Response(json.dumps(TOKENS))
+        else:
+            authorization = self.headers["authorization"] or self.headers["x-api-key"]
+            response = self.model.answer(self.path, json.loads(body), authorization)
         data = response.body.encode()
         self.send_response(response.status)
         self.send_header("content-type", response.content_type)

@@ -1,0 +1,72 @@
+//! Lets Claude Code save `~/.claude.json` from inside the sandbox.
+//!
+//! It takes a lock beside that file, and replaces the file by renaming. Landlock could allow that
+//! only with the whole home folder, and its leave to read the file ends when another process
+//! replaces it. So on Linux, Claude Code works on a copy inside `~/.claude`, where
+//! `CLAUDE_CONFIG_DIR` makes it look. Its login, settings and locks stay where they are.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use crate::error::Result;
+use crate::process::{Access, Environment};
+use crate::sandbox::{Allowance, Location};
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const FILE: &str = ".claude.json";
+/// An empty file which says that the one beside it is a copy, and not the user's own.
+const MARK: &str = ".claude.json.karajan";
+
+pub fn confine(env: &mut Environment, allowance: &Allowance) -> Result<()> {
+    let is_moved = env.get(FOLDER_VARIABLE).is_some_and(|folder| !folder.is_empty());
+    let Some(home) = allowance.path(Location("~")).filter(|_| !is_moved) else { return Ok(()) };
+    let folder = home.join(".claude");
+    if !cfg!(target_os = "linux") {
+        // There the variable would also rename its login in the keychain. Seatbelt goes by names.
+        for name in [FILE, ".claude.json.lock", ".claude.lock"] {
+            env.allow(home.join(name), Access::Write);
+        }
+    } else if folder.is_dir() {
+        copy_into(&folder, &home.join(FILE))?;
+        env.set(FOLDER_VARIABLE, folder);
+    }
+    Ok(())
+}
+
+/// An agent can write `folder`, so no link in it is followed.
+fn copy_into(folder: &Path, original: &Path) -> Result<()> {
+    let is_there = |name| folder.join(name).symlink_metadata().is_ok();
+    // In this order, since another call may be making both just now.
+    if is_there(FILE) && !is_there(MARK) {
+        return Ok(());
+    }
+    let content = match fs_err::read(original) {
+        Err(error) if error.kind() == ErrorKind::NotFound => b"{}".to_vec(),
+        content => content?,
+    };
+    for (name, content) in [(MARK, &[][..]), (FILE, &content)] {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content)?;
+        file.persist(folder.join(name)).map_err(|error| error.error)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_is_renewed_and_the_users_own_file_is_left() {
+        let home = tempfile::tempdir().unwrap();
+        let (folder, original) = (home.path(), home.path().join("original"));
+        let copied = |content: &str| {
+            fs_err::write(&original, content).unwrap();
+            copy_into(folder, &original).unwrap();
+            fs_err::read_to_string(folder.join(FILE)).unwrap()
+        };
+        assert_eq!([copied("first"), copied("second")], ["first", "second"]);
+        fs_err::remove_file(folder.join(MARK)).unwrap();
+        assert_eq!(copied("third"), "second");
+    }
+}

@@ -1,0 +1,91 @@
+//! An agent inside the sandbox: what it is allowed, and which of its failures the sandbox caused.
+
+use std::path::Path;
+
+use super::agent::{Agent, Kind};
+use super::clis::{CLIS, Cli};
+use super::{Call, Failure, FailureKind};
+use crate::error::Result;
+use crate::process::{Environment, Refusal};
+
+/// Programs whose first operand is the package that they fetch and run.
+const LAUNCHERS: &[&str] = &["bunx", "npx", "pnpx", "uvx"];
+
+impl Kind {
+    /// The built-in CLI that this is, or that its command line starts, as `gemini --acp` and
+    /// `npx @scope/codex-acp` do. It needs the same login either way.
+    pub(super) fn cli(&self, program: &Path) -> Option<&'static Cli> {
+        let args = match self {
+            Self::BuiltIn(cli) => return Some(cli),
+            Self::Command { args } | Self::Acp { args } => args,
+        };
+        let mut name = program.file_name()?.to_str()?;
+        if LAUNCHERS.contains(&name) {
+            name = args.iter().find(|arg| !arg.starts_with('-'))?.rsplit('/').next()?;
+        }
+        CLIS.iter().find(|cli| name.split(['-', '@']).next() == Some(cli.name))
+    }
+}
+
+impl Agent {
+    /// `env`, which is what tests get, with this agent's keys, folders and settings.
+    pub(super) fn environment_in(&self, env: &Environment) -> Result<Environment> {
+        let mut env = env.clone();
+        self.allowance.grant(&mut env);
+        // At the top level, bash takes a socket on stdin for a remote login, and reads `~/.bashrc`,
+        // which could export a withheld variable again. Claude Code starts it with one.
+        if env.get("SHLVL").is_none_or(|level| level.is_empty() || level == "0") {
+            env.set("SHLVL", "1");
+        }
+        env.extend(&self.environment());
+        if let Some(cli) = self.kind.cli(&self.program).filter(|_| env.is_confined()) {
+            (cli.confine)(&mut env, &self.allowance)?;
+        }
+        Ok(env)
+    }
+
+    /// Puts the sandbox's refusal in the place of a failure that it explains.
+    pub(super) fn name_refusal(&self, call: &mut Call, env: &Environment, root: &Path) {
+        let Err(failure) = &call.outcome else { return };
+        let own_words = failure.own_words();
+        let in_words = |words: &str| env.refusal_in(words).filter(Refusal::is_certain);
+        let refusal = match failure.kind {
+            FailureKind::Crash => in_words(&call.stderr).or_else(|| in_words(own_words)),
+            // Stderr may have warnings of refusals that the CLI did without.
+            FailureKind::Login => in_words(own_words),
+            _ => return,
+        };
+        let lacks_credentials =
+            failure.kind == FailureKind::Login || own_words.to_lowercase().contains("credential");
+        let closed = || self.allowance.closed_credential(env).filter(|_| lacks_credentials);
+        // Only a reading role is refused that, and it is at fault for trying.
+        let is_own_fault =
+            |it: &Refusal| matches!(it, Refusal::Write(path) if path.starts_with(root));
+        if let Some(refusal) = refusal.filter(|it| !is_own_fault(it)).or_else(closed) {
+            call.outcome = Err(Failure::new(FailureKind::Sandbox, refusal.to_string()));
+            call.refusal = Some(refusal);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_line_is_known_by_the_program_that_it_starts() {
+        for (line, expected) in [
+            ("/usr/bin/gemini --acp", Some("gemini")),
+            ("claude-agent-acp", Some("claude")),
+            ("npx -y @scope/codex-acp@1", Some("codex")),
+            ("my-tool --model claude-opus", None),
+            ("codexter", None),
+            ("npx", None),
+        ] {
+            let mut words = line.split(' ').map(String::from);
+            let (program, args) = (words.next().unwrap(), words.collect());
+            let cli = Kind::Acp { args }.cli(Path::new(&program));
+            assert_eq!(cli.map(|it| it.name), expected, "{line}");
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! What one agent gets beyond what the tests get: its keys, its login and its provider's credentials.
+//!
+//! Only the user's own variables and files decide it, and only when a command starts. A project's
+//! `karajan.toml` has no say, nor has a setting that an agent writes during a run.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use regex::RegexBuilder;
+
+use super::clouds::Cloud;
+use super::locations::Location;
+use super::vendors::{self, API_KEYS, Vendor};
+use crate::config::{AgentName, Config};
+use crate::process::{Access, Environment, Refusal};
+use crate::text;
+
+type Variables = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Default)]
+pub struct Allowance {
+    keys: Vec<&'static str>,
+    state: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+    readable: Vec<PathBuf>,
+    borrowed: Vec<PathBuf>,
+    /// The clouds that only the project or a flag chooses. Their credentials stay closed.
+    closed_clouds: Vec<&'static Cloud>,
+    /// The agent's `env` in the user's own file.
+    users_env: Variables,
+}
+
+impl Allowance {
+    /// `vendor` is that of the CLI behind the agent, if it is a known one.
+    pub fn of(name: &AgentName, vendor: Option<&Vendor>, config: &Config) -> Self {
+        let users_env = config.sandbox.user_agent_env.get(&name.name).cloned().unwrap_or_default();
+        let Some(vendor) = vendor else { return Self { users_env, ..Self::default() } };
+        let paths = |list: &[&'static str]| paths(list, &users_env);
+        let users_words = config.sandbox.user_agent_words.get(&name.name).into_iter().flatten();
+        let by_user = settings_text(vendor, &users_env, users_words);
+        let mut it = Self {
+            keys: vendor.keys.to_vec(),
+            state: paths(vendor.state),
+            writable: paths(vendor.optional_state),
+            readable: paths(vendor.private),
+            borrowed: paths(vendor.borrowed),
+            closed_clouds: Vec::new(),
+            users_env: users_env.clone(),
+        };
+        // Codex's `env_key` can name the key of any provider.
+        let is_named = |key: &&&str| text_names(&by_user, key);
+        it.keys.extend(API_KEYS.iter().filter(|key| vendor.serves_any_vendor || is_named(key)));
+
+        let settings = config.agents.get(&name.name).cloned().unwrap_or_default();
+        let by_anyone =
+            variables_text(vendor, &settings.env, settings.args.iter().chain(&name.model));
+        for &(cloud, pattern) in vendor.clouds {
+            if matches(pattern, &by_user) {
+                it.keys.extend(cloud.variables);
+                it.readable.extend(paths(cloud.stores));
+                it.writable.extend(paths(cloud.token_caches));
+            } else if matches(pattern, &by_anyone) {
+                it.closed_clouds.push(cloud);
+            }
+        }
+        it
+    }
+
+    /// For a program of the user's, of which it is not known which vendor it calls.
+    pub fn with_every_key(mut self) -> Self {
+        self.keys.extend(vendors::keys());
+        self
+    }
+
+    /// Where the user's own settings put a location for this agent.
+    pub fn path(&self, location: Location) -> Option<PathBuf> {
+        location.path_with(&self.users_env)
+    }
+
+    /// Gives the keys back to `env`, and opens the folders in its policy.
+    pub fn grant(&self, env: &mut Environment) {
+        self.keys.iter().for_each(|key| env.inherit(key));
+        if !env.is_confined() {
+            return;
+        }
+        for folder in &self.state {
+            // With a home folder that cannot be written, the CLI says best what it cannot do without.
+            let _ = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        }
+        // Another agent can write these, and could have made one a link to a credential.
+        let borrowed = self.borrowed.iter().filter(|path| !path.is_symlink());
+        self.readable.iter().chain(borrowed).for_each(|path| env.raise(path, Access::Read));
+        self.state.iter().chain(&self.writable).for_each(|path| env.allow(path, Access::Write));
+    }
+
+    /// A credential that `env` lacks, of a cloud that the agent is set to use. The clouds' SDKs say
+    /// only that they found none.
+    pub fn closed_credential(&self, env: &Environment) -> Option<Refusal> {
+        self.closed_clouds.iter().find_map(|cloud| {
+            let variable = cloud.variables.iter().find(|name| env.withholds(name));
+            let is_closed = |store: &PathBuf| store.exists() && !env.may_read(store);
+            let store = paths(cloud.stores, &self.users_env).into_iter().find(is_closed);
+            variable.map(|name| Refusal::Variable((*name).into())).or(store.map(Refusal::Read))
+        })
+    }
+}
+
+fn paths(locations: &[&'static str], env: &Variables) -> Vec<PathBuf> {
+    let all = locations.iter().filter_map(|it| Location(it).path_with(env));
+    // Some variables are set to `/dev/null` to switch a store off.
+    all.filter(|path| path != Path::new("/dev/null")).collect()
+}
+
+/// All that says which provider the CLI uses. It comes in five formats, so it is searched rather
+/// than parsed.
+fn settings_text<'a>(
+    vendor: &Vendor,
+    env: &Variables,
+    words: impl Iterator<Item = &'a String>,
+) -> String {
+    let files = paths(vendor.settings, env).into_iter().filter(|file| file.is_file());
+    let texts: Vec<String> = files.filter_map(|file| text::read(&file).ok()).collect();
+    let is_comment = |line: &&str| ["#", "//"].iter().any(|it| line.trim_start().starts_with(it));
+    let lines: Vec<&str> =
+        texts.iter().flat_map(|it| it.lines()).filter(|it| !is_comment(it)).collect();
+    format!("{}\n{}", lines.join("\n"), variables_text(vendor, env, words))
+}
+
+/// `words`, and the vendor's variables as `NAME=value`, with `env` over ours.
+fn variables_text<'a>(
+    vendor: &Vendor,
+    env: &Variables,
+    words: impl Iterator<Item = &'a String>,
+) -> String {
+    let ours = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let mut all: Variables = ours.chain(env.clone()).collect();
+    all.retain(|name, _| vendor.variables.iter().any(|start| name.starts_with(start)));
+    let lines = all.iter().map(|(name, value)| format!("{name}={value}")).chain(words.cloned());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn text_names(text: &str, variable: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == variable)
+}
+
+fn matches(pattern: &str, text: &str) -> bool {
+    RegexBuilder::new(pattern).case_insensitive(true).build().is_ok_and(|it| it.is_match(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sandbox::vendors::{AIDER, CLAUDE, CODEX, GEMINI, OPENCODE};
+
+    #[test]
+    fn a_cloud_counts_only_where_a_setting_chooses_it() {
+        for (vendor, text, store) in [
+            (CLAUDE, r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}"#, "~/.aws"),
+            (CLAUDE, "CLAUDE_CODE_USE_VERTEX=true", "~/.config/gcloud"),
+            (CLAUDE, "CLAUDE_CODE_USE_FOUNDRY=1", "~/.azure"),
+            (CLAUDE, "CLAUDE_CODE_USE_BEDROCK=0\nCLAUDE_CODE_USE_VERTEX=", ""),
+            (CODEX, "model_provider = \"amazon-bedrock\"", "~/.aws"),
+            (GEMINI, r#""selectedType": "vertex-ai""#, "~/.config/gcloud"),
+            (GEMINI, "GOOGLE_GENAI_USE_VERTEXAI=false", ""),
+            (OPENCODE, r#""provider": {"amazon-bedrock": {}}"#, "~/.aws"),
+            (OPENCODE, "google-vertex-anthropic/sonnet", "~/.config/gcloud"),
+            (OPENCODE, "azure/gpt", "~/.azure"),
+            (OPENCODE, r#""disabled_providers": ["amazon-bedrock"], "npm": "@azure/mcp""#, ""),
+            (AIDER, "model: bedrock/sonnet", "~/.aws"),
+            (AIDER, "vertex_ai/gemini", "~/.config/gcloud"),
+            (AIDER, "azure/gpt", "~/.azure"),
+        ] {
+            let chosen = vendor.clouds.iter().filter(|(_, pattern)| matches(pattern, text));
+            assert_eq!(chosen.map(|(it, _)| it.stores[0]).collect::<String>(), store, "{text}");
+        }
+    }
+}
