@@ -37,7 +37,7 @@ pub const CLI: Cli = Cli {
     tested_version: "0.72.0",
     install: "npm install -g @google/gemini-cli",
     vendor: &vendors::GEMINI,
-    confine: confine,
+    confine,
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
