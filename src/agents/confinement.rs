@@ -49,7 +49,11 @@ impl Agent {
         let Err(failure) = &call.outcome else { return };
         let own_words = failure.own_words();
         let in_words = |words: &str| env.refusal_in(words).filter(Refusal::is_certain);
+        let is_nested = env.is_confined()
+            && own_words.starts_with("bwrap: ")
+            && (own_words.contains("Permission denied") || own_words.contains("not permitted"));
         let refusal = match failure.kind {
+            FailureKind::Crash if is_nested => Some(Refusal::Nesting),
             FailureKind::Crash => in_words(&call.stderr).or_else(|| in_words(own_words)),
             // Stderr may have warnings of refusals that the CLI did without.
             FailureKind::Login => in_words(own_words),

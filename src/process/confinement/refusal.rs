@@ -21,6 +21,8 @@ pub enum Refusal {
     Write(PathBuf),
     Read(PathBuf),
     Variable(String),
+    /// bubblewrap has to mount, which nothing may do inside the sandbox.
+    Nesting,
     /// A permission error that names no path. It may or may not be the sandbox's doing.
     Unknown,
 }
@@ -119,6 +121,7 @@ impl Refusal {
             }
             Self::Read(path) => format!("add {} to sandbox.allow_read", quoted(path)),
             Self::Variable(name) => format!("add \"{name}\" to sandbox.pass_env"),
+            Self::Nesting => "set sandbox.mode to \"off\" for this project".into(),
             Self::Unknown => "add the path to sandbox.allow_write or sandbox.allow_read".into(),
         };
         let file =
@@ -143,6 +146,7 @@ impl Display for Refusal {
             Self::Write(path) => write!(f, "the sandbox refused a write to {}", path.display()),
             Self::Read(path) => write!(f, "the sandbox refused a read of {}", path.display()),
             Self::Variable(name) => write!(f, "the sandbox withheld the variable {name}"),
+            Self::Nesting => f.write_str("bubblewrap cannot start inside the sandbox"),
             Self::Unknown => f.write_str("a permission was denied, perhaps by the sandbox"),
         }
     }

@@ -196,3 +196,13 @@ fn claude_keeps_a_login_in_its_home_file_when_another_process_replaces_that() {
     assert_eq!(requests.0[0]["authorization"], "from-the-home-file");
     assert_eq!(it.read("../home/.claude.json"), state);
 }
+
+#[test]
+fn an_agent_that_starts_a_sandbox_of_its_own_is_told_which_key_allows_that() {
+    let it = calculator::project();
+    it.configure(
+        "roles.default = 'boxed'\nagents.boxed.command = ['codex', 'sandbox', '--', 'true']",
+    );
+    let run = karajan(&it, &["run", TASK], &json!({})).0.exits(2);
+    assert!(run.stderr.contains("set sandbox.mode to \"off\""), "{}", run.stderr);
+}
