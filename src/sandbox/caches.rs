@@ -37,8 +37,15 @@ const ON_MACOS: &[&str] = &[
 ];
 
 /// A variable with such an ending names a cache, as `GOCACHE` and `UV_CACHE_DIR` do.
-const CACHE_ENDINGS: &[&str] =
-    &["CACHE", "CACHE_DIR", "CACHE_FOLDER", "CACHE_PATH", "STORE_DIR", "BROWSERS_PATH"];
+const CACHE_ENDINGS: &[&str] = &[
+    "CACHE",
+    "CACHE_DIR",
+    "CACHE_DIRECTORY",
+    "CACHE_FOLDER",
+    "CACHE_PATH",
+    "STORE_DIR",
+    "BROWSERS_PATH",
+];
 
 /// Each tool's caches, after the programs or project files that show the tool to be in use. A
 /// missing cache of a tool in use is made, since the tool could not make it from inside the sandbox.

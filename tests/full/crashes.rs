@@ -141,17 +141,17 @@ fn a_flood_of_500_mb_keeps_memory_and_the_run_folder_small() {
 
 #[test]
 fn a_run_on_a_disk_that_fills_up_resumes_once_there_is_room() {
-    const FILL: &str = r#"[ -e "$stage/filled" ] || { touch "$stage/filled"; cat /dev/zero >"$DISK/ballast" 2>/dev/null; }; true"#;
-    const SCRIPT: &str = r#"mount -t tmpfs -o size=8m disk "$DISK"; cp -a . "$DISK/repo"; cd "$DISK/repo"
+    const FILL: &str = r#"[ -e "$stage/filled" ] || { touch "$stage/filled"; cat /dev/zero >"$DISK/other/ballast" 2>/dev/null; }; true"#;
+    const SCRIPT: &str = r#"mount -t tmpfs -o size=8m disk "$DISK"; mkdir "$DISK/other"; cp -a . "$DISK/repo"; cd "$DISK/repo"
         "$0" run --task 'Add mul' && exit 9 || echo "once: exit $?"
         "$0" resume && exit 9 || echo "twice: exit $?"
-        rm "$DISK/ballast"; "$0" resume; git diff --name-only HEAD "$(git branch --list --format='%(refname)' 'karajan/*')""#;
+        rm "$DISK/other/ballast"; "$0" resume; git diff --name-only HEAD "$(git branch --list --format='%(refname)' 'karajan/*')""#;
     let route = r#"echo '{"route": "simple_fix"}'"#;
     for (part, script) in [
         ("triage", format!("{route}; {FILL}")),
         ("coder", format!("{FILL}; {WRITES_CODE}")),
         ("coder", format!("{WRITES_CODE}; {FILL}")),
-        ("tests", FILL.replace("$stage", "$HOME")),
+        ("tests", FILL.replace("$stage", "$HOME/../stage")),
         ("test-writer", format!("{WRITES_TEST}; {FILL}")),
     ] {
         let mut it = calculator();

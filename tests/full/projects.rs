@@ -60,9 +60,10 @@ test("{name}", () => assert.equal(require("../{name}")(2, 3), {result}));"#
     );
 
     // Red and the probes run only the tests that they need.
-    let bystander = r#"require("node:fs").appendFileSync(process.env.HOME + "/runs", "x");"#;
+    let bystander =
+        r#"require("node:fs").appendFileSync(process.env.HOME + "/../stage/runs", "x");"#;
     it.git(&["switch", "main"]);
     it.write("test/add.test.js", test("add", 5) + bystander).commit("Count the runs");
     it.script("coder.1.1", "put mul.js 'module.exports = (a, b) => a * b;'").run(&[]).exits(0);
-    assert_eq!(it.read("../home/runs"), "xx");
+    assert_eq!(it.read("../stage/runs"), "xx");
 }

@@ -40,7 +40,7 @@ fn the_backlogs_jobs_share_out_every_item_once() {
     let shards = job["strategy"]["matrix"]["shard"].as_array().unwrap();
 
     let mut it = calculator();
-    let gh = "#!/bin/sh\n[ \"$2\" != create ] || echo \"$5\" | tee -a ~/opened\n";
+    let gh = "#!/bin/sh\n[ \"$2\" != create ] || printf '%s\\n' \"$@\" | grep ^--title= | tee -a ~/opened\n";
     it.link(Path::new(KARAJAN)).write("../bin/gh", gh);
     it.write("BACKLOG.md", "- [ ] One\n- [x] Two\n- [ ] Three\n- [ ] Four\n- [ ] Five\n");
     it.commit("Plan")
@@ -56,7 +56,7 @@ fn the_backlogs_jobs_share_out_every_item_once() {
         it.read("../home/opened"),
         "--title=One\n--title=Five\n--title=Three\n--title=Four\n"
     );
-    assert_eq!(it.git(&["ls-remote", "origin"]).lines().count(), 4);
+    assert_eq!(it.git(&["ls-remote", "origin", "karajan/*"]).lines().count(), 4);
 }
 
 #[test]
