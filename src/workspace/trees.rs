@@ -71,6 +71,14 @@ impl Workspace {
         Ok(self.changed_files(&self.scan(None)?)?.into_iter().filter_map(read).collect())
     }
 
+    /// Rewrites a file that [`Workspace::edited_texts`] gave, and keeps its mode.
+    pub fn replace_text(&self, path: &str, text: &str) -> Result<()> {
+        self.known().scan = None;
+        let mode = fs_err::symlink_metadata(self.files().locate(path)?)?.permissions();
+        self.files().write(path, text)?;
+        Ok(fs_err::set_permissions(self.files().locate(path)?, mode)?)
+    }
+
     /// Afterwards the files are those of `tree`, the dependencies, the last build's output,
     /// and nothing else. Whatever was done to its own git directory is undone.
     /// A file that is rewritten gets a new time, so build tools notice.

@@ -22,10 +22,9 @@ fn with_env() -> Sandbox {
     it
 }
 
-/// The run's files, the prompts, the branches, and what the commands show of the run.
+/// The run's files, the prompts, every commit, and what the commands show of the run.
 fn everything_kept(it: &Sandbox) -> String {
-    let files =
-        "find .karajan -type f -exec cat {} +; cat ../stage/*.prompt; git log -p --branches";
+    let files = "find .karajan -type f -exec cat {} +; cat ../stage/*.prompt; git log -p --all";
     let commands = [&["diff"][..], &["logs", "--raw"], &["report", "--format", "html"]];
     let shown = commands.map(|args| it.karajan(args).exits(0).stdout);
     it.shell(files).exits(0).stdout + &shown.concat()
@@ -77,7 +76,7 @@ fn a_rejected_attempt_is_shown_without_the_values() {
     let it = with_env();
     it.script("coder", &format!("{WRITES_CODE}; cp .env settings"));
     it.run(&["--max-iterations", "1"]).exits(1);
-    assert!(it.karajan(&["diff"]).stdout.contains("DB_PASS=\"[redacted]\""));
+    assert!(it.karajan(&["diff"]).stdout.contains("DB_PASS=\"removed-secret-"));
     assert_hidden(&everything_kept(&it));
 }
 

@@ -7,9 +7,10 @@ use std::time::SystemTime;
 
 use super::known::{self, KnownValue};
 use super::secrecy::values_in_file;
-use super::{AllowedFiles, id_of};
+use super::{AllowedFiles, COPIED, id_of};
 use crate::config::Config;
 use crate::error::Result;
+use crate::gates::changed_file::Secret;
 use crate::text;
 use crate::workspace::{Project, Repository, TreeId};
 
@@ -77,6 +78,13 @@ pub fn is_source(path: &Path) -> bool {
 pub fn holds_copied_value(text: &str) -> bool {
     let known = known::current();
     known.find(text.as_bytes()).iter().any(|(_, it)| it.is_some_and(|it| it.file.is_some()))
+}
+
+/// The finding for a value, if it is from a copied file.
+pub(super) fn secret(known: &KnownValue) -> Option<Secret> {
+    let (file, name) = (known.file.as_ref()?, &known.value.name);
+    let (id, description) = (id(file, name), format!("the value of {name} in {file}"));
+    Some(Secret { id, line: None, rule: COPIED, description, is_by_context: false })
 }
 
 /// Made of where the value is, since a short password could be guessed from a hash of it.

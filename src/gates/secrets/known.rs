@@ -93,6 +93,10 @@ impl KnownValues {
         self.values.iter().any(|it| it.file.as_deref() == Some(path))
     }
 
+    pub fn of_files(&self) -> impl Iterator<Item = &KnownValue> {
+        self.values.iter().filter(|it| it.file.is_some())
+    }
+
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.values.iter().map(|it| it.value.text.as_str())
     }

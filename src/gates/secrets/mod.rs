@@ -7,6 +7,7 @@ mod known;
 mod masking;
 mod pairs;
 mod patterns;
+mod removal;
 mod secrecy;
 mod stream;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub use copied::{holds_copied_value, is_source, learn, learn_copied};
 use globset::{Glob, GlobBuilder, GlobSet};
 pub use masking::{mask_output, mask_values, redact};
 use patterns::{PATTERNS, Pattern};
+pub use removal::remove_copied_values;
 pub use stream::secrets_in;
 
 use super::changed_file::{ChangedFile, Secret};
@@ -150,12 +152,11 @@ fn glob(pattern: &str) -> Result<Glob, globset::Error> {
 /// even where a pattern finds it too. Values of the environment are only hidden, and block nothing.
 fn find(text: &str) -> Vec<(Range<usize>, Secret)> {
     let known = known::current();
-    let copied = known.find(text.as_bytes()).into_iter().filter_map(|(range, known)| {
-        let (file, name) = (known?.file.as_ref()?, &known?.value.name);
-        let (id, description) = (copied::id(file, name), format!("the value of {name} in {file}"));
-        Some((range, Secret { id, line: None, rule: COPIED, description, is_by_context: false }))
-    });
-    let mut found = Vec::from_iter(copied);
+    let copied = known
+        .find(text.as_bytes())
+        .into_iter()
+        .filter_map(|(range, known)| Some((range, copied::secret(known?)?)));
+    let mut found = Vec::from_iter(copied.chain(removal::marks(text)));
     let is_new = |range: &Range<usize>| {
         !found.iter().any(|(other, _)| other.start < range.end && range.start < other.end)
     };

@@ -193,6 +193,7 @@ impl Engine<'_, '_> {
     }
 
     fn keep_attempt(&self, role: Role, state: &State) -> Result<TreeId> {
+        secrets::remove_copied_values(&self.testbed.workspace)?;
         let tree = self.testbed.workspace.snapshot()?;
         if tree != state.progress.tree {
             let title = format!(
