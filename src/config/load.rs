@@ -31,7 +31,9 @@ impl Layers {
         let Some(path) = user_file() else { return Ok(Self::default()) };
         let Some(text) = read(&path)? else { return Ok(Self::default()) };
         let (config, table) = parse(&text, &path.display().to_string())?;
-        Ok(Self { table, sandbox: SandboxSettings::of_user(config, project) })
+        let sandbox = SandboxSettings::of_user(config, project);
+        sandbox.validate(&path.display().to_string())?;
+        Ok(Self { table, sandbox })
     }
 
     /// A file that does not exist adds nothing.

@@ -1,11 +1,13 @@
 //! The `[sandbox]` settings. A repository comes from anywhere, so only the user's own file loosens them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::{Config, Role};
+use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -73,6 +75,26 @@ impl SandboxSettings {
         settings.user_agent_env =
             config.agents.into_iter().map(|(name, agent)| (name, agent.env)).collect();
         settings
+    }
+
+    /// Refuses what a shell would expand, since here it would be taken for a name.
+    pub(super) fn validate(&self, origin: &str) -> Result<()> {
+        let is_pattern = |part: &OsStr| part.to_string_lossy().contains(['$', '*']);
+        let missing = self.allow_write.iter().chain(&self.allow_read).filter(|it| !it.exists());
+        let from_pattern = |path: &PathBuf| path.iter().skip_while(|it| !is_pattern(it)).collect();
+        if let Some(name) = missing.map(from_pattern).find(|it: &PathBuf| it != Path::new("")) {
+            return Err(Error::usage(
+                format!("{origin}: `{}` in the sandbox's paths is not expanded", name.display()),
+                "write ~ for your home folder, and name a folder to allow all that is in it",
+            ));
+        }
+        match self.pass_env.iter().find(|name| name.contains(['$', '*', '=', ' '])) {
+            Some(name) => Err(Error::usage(
+                format!("{origin}: `{name}` in sandbox.pass_env is not the name of a variable"),
+                "list each name by itself, such as \"AWS_ACCESS_KEY_ID\"",
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Takes from a project's file what makes the sandbox stricter, and notes what it leaves.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::confinement::has_word;
 use super::{Access, Policy, Refusal};
 
 /// Changes to the environment that a child inherits from us.
@@ -80,6 +81,11 @@ impl Environment {
     /// Whether the child lacks this variable of ours because it holds a credential.
     pub fn withholds(&self, name: &str) -> bool {
         self.withheld.contains(name) && self.get(name).is_none_or(|value| value.is_empty())
+    }
+
+    /// The withheld variables that `code` names.
+    pub fn withheld_in(&self, code: &str) -> Vec<&String> {
+        self.withheld.iter().filter(|name| self.withholds(name) && has_word(code, name)).collect()
     }
 
     /// What the policy or a withheld variable has denied a child, going by the child's error output.

@@ -1,6 +1,9 @@
 //! The user's credentials, in variables and in files, other than the model vendors'.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::locations::paths;
 use super::vendors;
@@ -42,14 +45,32 @@ const CLOUD_VARIABLES: &[&str] = &[
     "CLOUDFLARE_API_TOKEN",
     "CLOUDSDK_AUTH_ACCESS_TOKEN",
     "DIGITALOCEAN_ACCESS_TOKEN",
+    "DIGITALOCEAN_TOKEN",
+    "FLY_ACCESS_TOKEN",
+    "FLY_API_TOKEN",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "GOOGLE_CREDENTIALS",
+    "HCLOUD_TOKEN",
+    "HEROKU_API_KEY",
+    "LINODE_TOKEN",
+    "NETLIFY_AUTH_TOKEN",
+    "OP_SERVICE_ACCOUNT_TOKEN",
+    "PULUMI_ACCESS_TOKEN",
+    "RAILWAY_TOKEN",
     "VAULT_TOKEN",
+    "VERCEL_TOKEN",
 ];
 
 /// Tokens that publish packages.
-const REGISTRY_VARIABLES: &[&str] =
-    &["CARGO_REGISTRY_TOKEN", "GEM_HOST_API_KEY", "TWINE_PASSWORD", "UV_PUBLISH_TOKEN"];
+const REGISTRY_VARIABLES: &[&str] = &[
+    "CARGO_REGISTRY_TOKEN",
+    "GEM_HOST_API_KEY",
+    "NUGET_API_KEY",
+    "POETRY_PYPI_TOKEN_PYPI",
+    "PYPI_TOKEN",
+    "TWINE_PASSWORD",
+    "UV_PUBLISH_TOKEN",
+];
 
 /// The same, but left empty: Yarn stops if `.npmrc` names a variable that is not set.
 const NPM_VARIABLES: &[&str] = &["NODE_AUTH_TOKEN", "NPM_TOKEN"];
@@ -76,16 +97,20 @@ const STORES: &[&str] = &[
     "$XDG_CONFIG_HOME/glab-cli",
     "$XDG_CONFIG_HOME/google-chrome",
     "$XDG_CONFIG_HOME/hub",
+    "$XDG_CONFIG_HOME/netlify",
     "$XDG_CONFIG_HOME/op",
     "$XDG_CONFIG_HOME/rclone",
     "$XDG_CONFIG_HOME/sops",
+    "$XDG_DATA_HOME/com.vercel.cli",
     "$XDG_DATA_HOME/keyrings",
+    "$XDG_DATA_HOME/python_keyring",
     "~/.aws",
     "~/.azure",
     "~/.boto",
     "~/.config/gcloud",
     "~/.config/gh",
     "~/.docker/config.json",
+    "~/.fly/config.yml",
     "~/.gem/credentials",
     "~/.git-credentials",
     "~/.gnupg",
@@ -94,6 +119,7 @@ const STORES: &[&str] = &[
     "~/.netrc",
     "~/.oci",
     "~/.password-store",
+    "~/.pulumi/credentials.json",
     "~/.pypirc",
     "~/.s3cfg",
     "~/.ssh",
@@ -113,6 +139,15 @@ pub(super) fn stores() -> Vec<PathBuf> {
     // Some variables are set to `/dev/null` to switch a store off.
     stores.retain(|store| !store.starts_with("/dev"));
     stores
+}
+
+/// Whether a git configuration holds a token: in a remote's address, or as a CI job's checkout leaves it.
+pub fn is_in_git_config(text: &str) -> bool {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let forms = r"(?im)^\s*extraheader\s*=|https?://([^/@\s]*:[^/@\s]+|[^/@\s]{20,})@";
+        Regex::new(forms).expect("a valid pattern")
+    });
+    (text.contains('@') || text.contains("eader")) && TOKEN.is_match(text)
 }
 
 /// Withholds every credential, and the `further` variables, but for the `passed` ones.

@@ -133,7 +133,12 @@ impl Sandbox {
         let mut set =
             |paths: &[PathBuf], access| paths.iter().for_each(|it| policy.set(it, access));
         set(&self.writable, Access::Write);
-        set(&locations::users_own(), Access::Read);
+        let mut users_own = locations::users_own();
+        let is_in_home = |path: &&PathBuf| home().is_some_and(|home| path.starts_with(home));
+        for allowed in self.settings.allow_write.iter().filter(is_in_home) {
+            users_own.retain(|folder| !folder.starts_with(allowed));
+        }
+        set(&users_own, Access::Read);
         set(
             &[stores, vendors::logins(&self.settings), config::user_file().into_iter().collect()]
                 .concat(),
@@ -188,12 +193,15 @@ fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
 
 /// Landlock can allow only what exists. Returns a notice if the path is still missing.
 fn make_if_missing(path: &Path) -> Option<String> {
-    let is_folder =
-        path.extension().is_none() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    const FILE_ENDINGS: &[&str] =
+        &["config", "file", "history", "lock", "log", "pass", "rc", "token"];
+    let text = path.to_string_lossy();
+    let is_file = path.extension().is_some() || FILE_ENDINGS.iter().any(|it| text.ends_with(it));
+    let is_folder = text.ends_with('/') || !is_file;
     let is_there = path.exists() || (is_folder && std::fs::create_dir_all(path).is_ok());
     (!is_there).then(|| {
         format!(
-            "sandbox.allow_write names {}, which does not exist: create it, or allow its folder",
+            "sandbox.allow_write names {}, which does not exist: create it, or end it with / if it is a folder",
             path.display()
         )
     })

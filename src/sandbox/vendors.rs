@@ -25,6 +25,8 @@ pub(super) const API_KEYS: &[&str] = &[
     "GOOGLE_API_KEY",
     "GOOGLE_GENERATIVE_AI_API_KEY",
     "GROQ_API_KEY",
+    "HF_TOKEN",
+    "HUGGINGFACE_API_KEY",
     "KIMI_API_KEY",
     "MINIMAX_API_KEY",
     "MISTRAL_API_KEY",

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::{Place, Workspace, dependencies};
 use crate::error::Result;
 use crate::process::{Access, Environment};
-use crate::sandbox::{Folders, Sandbox};
-use crate::store;
+use crate::sandbox::{Folders, Sandbox, credentials};
+use crate::{store, text};
 
 impl Workspace {
     /// From now on, whatever is started with this workspace's environment is inside `sandbox`.
@@ -55,6 +55,9 @@ impl Workspace {
         if !self.place.in_place {
             hidden.push(self.project.dir().join(store::FOLDER_NAME));
             hidden.push(repository.quarantines());
+            let config = git_dir.join("config");
+            let has_token = text::read(&config).is_ok_and(|it| credentials::is_in_git_config(&it));
+            hidden.extend(has_token.then_some(config));
         }
         let mut writable = self.own_folders();
         writable.extend(self.scratch_parent());

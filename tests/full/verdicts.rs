@@ -286,3 +286,16 @@ fn a_compiled_test_is_known_by_its_typescript_file() {
     it.write("src/calc.test.ts", [head, &test("adds", "calc.add(1, 1), 2")].concat());
     it.karajan(&["verify"]).exits(1).says("adds was weakened");
 }
+
+#[test]
+fn a_test_that_is_skipped_for_a_withheld_key_is_named() {
+    let test = "import os, pytest\n\ndef test_plain():\n    assert os.sep\n\n\
+                @pytest.mark.skipif('OPENAI_API_KEY' not in os.environ, reason='offline')\n\
+                def test_live():\n    assert os.sep\n";
+    let mut it = python(&[("tests/test_live.py", test)]);
+    it.env.insert("OPENAI_API_KEY".into(), "dummy".into());
+    let outcome = it.write("README.md", "More.\n").karajan(&["verify"]).exits(0);
+    outcome.says("the skipped tests of tests/test_live.py: the sandbox withheld the variable");
+    it.configure_user("sandbox.pass_env = ['OPENAI_API_KEY']");
+    it.karajan(&["verify"]).exits(0).says("2 tests passed").never_says("skipped");
+}

@@ -202,3 +202,18 @@ fn where_the_check_fails_auto_goes_on_and_require_stops() {
     };
     std::thread::spawn(test).join().unwrap();
 }
+
+#[test]
+fn the_checkouts_git_settings_are_hidden_if_they_hold_a_token() {
+    for (key, value, is_read) in [
+        ("remote.origin.url", "https://me@example.com/calc", true),
+        ("remote.origin.url", "https://me:dummy@example.com/calc", false),
+        ("http.https://example.com/.extraheader", "AUTHORIZATION: basic dummy", false),
+    ] {
+        let it = calculator();
+        it.git(&["config", key, value]);
+        let read = r#"grep example.com/ "$stage/../repo/.git/config" > "$stage/seen"; git log -1"#;
+        it.script("coder", &format!("{read} && {WRITES_CODE}")).run(&[]).exits(0);
+        assert_eq!(it.read("../stage/seen").contains("example.com"), is_read, "{value}");
+    }
+}

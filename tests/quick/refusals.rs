@@ -74,3 +74,41 @@ fn a_test_that_stages_a_permission_error_is_red_like_any_other() {
     it.write("src/mul.sh", "echo 6\n").write("tests/test_mul.sh", test);
     it.karajan(&["verify"]).exits(0).says("1 test went from red to green");
 }
+
+#[test]
+fn an_error_that_hides_its_cause_is_no_old_failure() {
+    let it = calculator();
+    let test = "(: > ~/db) 2> /dev/null || { echo 'unable to open database file'; exit 1; }\n";
+    it.write("tests/test_db.sh", test).commit("Open");
+    it.write("src/mul.sh", "echo 6\n").write("tests/test_mul.sh", "test -e src/mul.sh\n");
+    let outcome = it.karajan(&["verify"]).exits(0).never_says("before the change too");
+    outcome.says("tests/test_db.sh fails on both sides: the sandbox may have refused it a file");
+}
+
+#[test]
+fn a_new_name_beside_the_checkout_is_explained() {
+    let it = calculator();
+    it.write("tests/test_temp.sh", format!("touch {:?}/$$\n", it.root)).commit("Touch");
+    it.run(&[]).exits(2).says("nothing new can be made directly in").says("use $TMPDIR");
+}
+
+#[test]
+fn an_allowed_path_is_made_only_if_it_is_a_folder_and_covers_all_below_it() {
+    let it = calculator();
+    it.write("tests/test_state.sh", "touch ~/.local/state/calc/a\n").commit("State");
+    it.shell("mkdir -p ~/.local/state/calc").exits(0);
+    it.configure_user("sandbox.allow_write = ['~/.local', '~/.calcrc', '~/.calc']");
+    it.run(&[]).exits(0).says(".calcrc, which does not exist: create it");
+    assert!(it.root.join("home/.calc").is_dir() && !it.root.join("home/.calcrc").exists());
+}
+
+#[test]
+fn what_a_shell_would_expand_is_refused_in_the_settings() {
+    for (setting, words) in [
+        ("allow_write = ['$HOME/.calc']", "`$HOME/.calc` in the sandbox's paths is not expanded"),
+        ("allow_read = ['~/.calc/*']", "name a folder to allow all that is in it"),
+        ("pass_env = ['AWS_*']", "`AWS_*` in sandbox.pass_env is not the name of a variable"),
+    ] {
+        calculator().configure_user(&format!("sandbox.{setting}")).run(&[]).exits(2).says(words);
+    }
+}

@@ -42,7 +42,8 @@ impl Judge<'_, '_, '_> {
         let Measurement { suites, results, .. } = &measurement;
         results.teach(self.changes, suites);
         let mut defects = Defect::find_all(results);
-        if !self.testbed.doubtful_failures.is_empty() {
+        let doubts = &self.testbed.doubts;
+        if !doubts.refused.is_empty() || !doubts.unexplained.is_empty() {
             let note = format!("\nNote: {}.", Refusal::Unknown.with_remedy());
             defects.iter_mut().for_each(|defect| defect.message.push_str(&note));
         }

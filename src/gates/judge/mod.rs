@@ -84,7 +84,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         verdict.evidence.generated = notes.generated;
         verdict.evidence.not_checked.extend(notes.not_checked);
         verdict.evidence.not_checked.extend(measurement.unchecked.iter().map(ToString::to_string));
-        doubts::note_doubts(&mut verdict, &self.testbed.doubtful_failures);
+        doubts::note_doubts(&mut verdict, &self.testbed.doubts);
         Ok(Judgement { verdict, measurement })
     }
 

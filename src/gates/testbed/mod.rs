@@ -2,6 +2,7 @@
 
 mod build;
 mod commands;
+mod doubts;
 mod ecosystem;
 mod install;
 mod missing;
@@ -15,10 +16,10 @@ mod setup;
 mod state;
 mod versions;
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use build::Builds;
+pub use doubts::Doubts;
 use state::State;
 
 use crate::config::Config;
@@ -38,8 +39,7 @@ pub struct Monitor<'a> {
 pub struct Testbed<'c> {
     pub workspace: Workspace,
     pub config: &'c Config,
-    /// The tests that have ended here in a permission error which may be the sandbox's doing.
-    pub doubtful_failures: BTreeSet<String>,
+    pub doubts: Doubts,
     state: State,
     builds: Builds,
     /// The tree that the dependencies were last chosen for, unless an agent has had a turn since.
@@ -69,7 +69,7 @@ impl<'c> Testbed<'c> {
     pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Result<Self> {
         workspace.confine(sandbox)?;
         Ok(Self {
-            doubtful_failures: BTreeSet::new(),
+            doubts: Doubts::default(),
             state: State::load(&workspace),
             workspace,
             config,

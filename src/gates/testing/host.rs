@@ -73,8 +73,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         let duration = start.elapsed();
         if !order.is_mutant {
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
-            let doubtful = check_refusals(&report, env, read)?;
-            self.testbed.doubtful_failures.extend(doubtful);
+            check_refusals(&report, env, read, &mut self.testbed.doubts)?;
         }
         Ok((report, duration))
     }

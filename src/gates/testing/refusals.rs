@@ -1,5 +1,6 @@
-//! Failures of a test run that the sandbox caused. They say nothing about the code.
+//! Results of a test run that the sandbox caused. They say nothing about the code.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -7,33 +8,60 @@ use regex::Regex;
 use super::subject_of;
 use crate::error::Result;
 use crate::gates::runners::{Report, Status};
+use crate::gates::testbed::Doubts;
 use crate::process::{Environment, Refusal, mentions_denial};
 
-/// Fails at the first failure that the sandbox surely caused. Returns the tests and files whose
-/// failure it may have caused. `read` gives the text of a test file.
+/// Fails at the first failure that the sandbox surely caused, and adds to `doubts` what it may have
+/// caused. `read` gives the text of a test file.
 pub(super) fn check_refusals(
     report: &Report,
     env: &Environment,
     read: impl Fn(&str) -> String,
-) -> Result<Vec<String>> {
-    let failed = report.cases.iter().filter(|case| case.status == Status::Failed);
-    let tests = failed.map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
+    doubts: &mut Doubts,
+) -> Result<()> {
+    let with_status = |status| report.cases.iter().filter(move |case| case.status == status);
+    let tests =
+        with_status(Status::Failed).map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
     let files =
         report.load_errors.iter().map(|it| (subject_of(it), it.file.as_deref(), &it.message));
     let steps = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
     let runner = report.trouble.iter().map(|it| (String::new(), None, &it.output));
-    let mut doubtful = Vec::new();
     for (subject, file, output) in tests.chain(files).chain(steps).chain(runner) {
-        let Some(refusal) = env.refusal_in(output) else { continue };
+        let Some(refusal) = env.refusal_in(output) else {
+            doubts
+                .unexplained
+                .extend((env.is_confined() && hides_cause(output)).then_some(subject));
+            continue;
+        };
         let may_be_staged = file.is_some_and(|file| stages(&read(file), &refusal));
-        match (refusal.is_certain(), may_be_staged) {
-            (true, false) if subject.is_empty() => return Err(refusal.error("the test command")),
-            (true, false) => return Err(refusal.error(format!("`{subject}`"))),
-            (false, true) => {}
-            _ => doubtful.push(subject),
+        match (&refusal, may_be_staged) {
+            (Refusal::Unknown | Refusal::Variable(_), true) => {}
+            (Refusal::Unknown, _) | (_, true) => drop(doubts.refused.insert(subject, refusal)),
+            _ if subject.is_empty() => return Err(refusal.error("the test command")),
+            _ => return Err(refusal.error(format!("`{subject}`"))),
         }
     }
-    Ok(doubtful)
+    let with_skips = with_status(Status::Skipped).filter_map(|case| case.file.as_deref());
+    for file in BTreeSet::from_iter(with_skips) {
+        for name in env.withheld_in(&read(file)) {
+            doubts.skipped.entry(name.clone()).or_default().insert(file.into());
+        }
+    }
+    Ok(())
+}
+
+/// Whether an error is of the kind that a refusal causes, but leaves out the system's reason.
+fn hides_cause(output: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        let forms = [
+            r"CalledProcessError|Command failed:|ExitError",
+            r"(?i:unable to open database|readonly database|read-only file system)|SQLITE_(CANTOPEN|READONLY)",
+            r"(?i:(cannot|can't|could not|couldn't|unable to|failed to) (create|write|save|lock))",
+            r"(?i:\b(not|isn't) writ(e)?able)",
+        ];
+        Regex::new(&forms.join("|")).expect("a valid pattern")
+    });
+    WORDS.is_match(output)
 }
 
 /// Whether a test's own code may bring such an error about, to see how the product takes it.

@@ -19,11 +19,13 @@ use crate::error::Error;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
     Write(PathBuf),
+    /// A new entry of a folder that is writable, but has a protected path inside it.
+    Entry(PathBuf),
     Read(PathBuf),
     Variable(String),
     /// bubblewrap has to mount, which nothing may do inside the sandbox.
     Nesting,
-    /// A permission error that names no path. It may or may not be the sandbox's doing.
+    /// An error that names no path. It may or may not be the sandbox's doing.
     Unknown,
 }
 
@@ -102,7 +104,9 @@ impl Refusal {
         } else {
             policy.access_to(&path) == Access::Write
         };
-        (!is_allowed && user_may(AccessFlags::W_OK)).then(|| Self::Write(path.clone()))
+        let refusal =
+            if policy.access_to(&path) == Access::Write { Self::Entry } else { Self::Write };
+        (!is_allowed && user_may(AccessFlags::W_OK)).then(|| refusal(path.clone()))
     }
 
     pub fn is_certain(&self) -> bool {
@@ -116,8 +120,8 @@ impl Refusal {
             Self::Write(path) if path.exists() => {
                 format!("add {} to sandbox.allow_write", quoted(path))
             }
-            Self::Write(path) => {
-                format!("add {}, or a folder above it, to sandbox.allow_write", quoted(path))
+            Self::Write(path) | Self::Entry(path) => {
+                format!("create {} and add it to sandbox.allow_write", quoted(path))
             }
             Self::Read(path) => format!("add {} to sandbox.allow_read", quoted(path)),
             Self::Variable(name) => format!("add \"{name}\" to sandbox.pass_env"),
@@ -126,7 +130,18 @@ impl Refusal {
         };
         let file =
             config::user_file().map_or("your own file".into(), |it| it.display().to_string());
-        format!("to allow it, {change} in {file}")
+        let folder = match self {
+            Self::Entry(path) => path.parent(),
+            _ => None,
+        };
+        let otherwise = folder.map(|folder| {
+            format!(
+                "; nothing new can be made directly in {}, since your checkout or another protected \
+                 path is inside it, so if the name varies, use $TMPDIR or move the checkout",
+                folder.display()
+            )
+        });
+        format!("to allow it, {change} in {file}{}", otherwise.unwrap_or_default())
     }
 
     /// In one sentence, for where no error is raised.
@@ -143,11 +158,13 @@ impl Refusal {
 impl Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Write(path) => write!(f, "the sandbox refused a write to {}", path.display()),
+            Self::Write(path) | Self::Entry(path) => {
+                write!(f, "the sandbox refused a write to {}", path.display())
+            }
             Self::Read(path) => write!(f, "the sandbox refused a read of {}", path.display()),
             Self::Variable(name) => write!(f, "the sandbox withheld the variable {name}"),
             Self::Nesting => f.write_str("bubblewrap cannot start inside the sandbox"),
-            Self::Unknown => f.write_str("a permission was denied, perhaps by the sandbox"),
+            Self::Unknown => f.write_str("the sandbox may have refused it a file"),
         }
     }
 }
@@ -174,11 +191,12 @@ fn asks_for(output: &str, name: &str) -> bool {
     static CODE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i)assert|expect(ed)?\b|match=|^\W*(\d+\W+)?(raise|throw|def|if|with|#|//|@)")
     });
-    let names_it = |line: &&str| {
-        line.contains(name)
-            && line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
-    };
-    output.lines().filter(names_it).any(|line| LACK.is_match(line) && !CODE.is_match(line))
+    output.lines().any(|line| has_word(line, name) && LACK.is_match(line) && !CODE.is_match(line))
+}
+
+pub(in crate::process) fn has_word(text: &str, word: &str) -> bool {
+    text.contains(word)
+        && text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == word)
 }
 
 #[cfg(test)]
