@@ -9,10 +9,10 @@ use serde::Serialize;
 use super::options::Options;
 use super::{context, ending, github};
 use crate::config::{AgentName, Layers, Role};
-use crate::error::{Result, exit};
+use crate::error::{Error, Result, exit};
 use crate::gates::proof::{Mark, Proof};
 use crate::pipeline::{
-    self, Batch, Item, Order, Preparation, Resumption, Run, RunState, Shard, Spending,
+    self, Batch, Item, Order, Preparation, Receipt, Resumption, Run, RunState, Shard, Spending,
     StartingPoint, Stopped, Watcher,
 };
 use crate::store::{RunFolder, Store};
@@ -40,11 +40,15 @@ pub struct Args {
 #[derive(Default, Serialize)]
 struct Row {
     number: usize,
+    line: usize,
     title: String,
     /// A run's state, or `not_started`.
     state: String,
     run: Option<String>,
     branch: Option<String>,
+    /// Whether the run's folder is gone, so that only its branch is left.
+    is_removed: bool,
+    pull_request: Option<String>,
     proof: Option<Proof>,
     usage: Spending,
     exit_code: Option<u8>,
@@ -58,6 +62,23 @@ impl Row {
         self.state = run.run_state().to_string();
         self.proof = run.state.proof();
         self.usage = run.state.ledger.total.clone();
+        self.pull_request = run.state.published.as_ref().map(|(_, url)| url.clone());
+    }
+
+    fn recall(&mut self, receipt: &Receipt) {
+        self.run = Some(receipt.run.clone());
+        if let Some(verdict) = receipt.verdict {
+            self.state = RunState::from(verdict).to_string();
+        }
+        self.proof = receipt.proof;
+        self.usage = receipt.usage.clone();
+        self.pull_request.clone_from(&receipt.pull_request);
+    }
+
+    /// Returns the error's exit code.
+    fn note_error(&mut self, error: &Error) -> u8 {
+        (self.error, self.hint) = (Some(error.message.clone()), error.hint.clone());
+        error.exit_code()
     }
 }
 
@@ -75,6 +96,9 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
     let project = &context::project()?;
     let layers = args.options.layers(project)?;
     let batch = Batch::open(&args.file, &project.dir(), args.shard)?;
+    for notice in &batch.notices {
+        Page::default().marked(Mark::Weak, notice).print_to_stderr();
+    }
     let (items, order) = (&batch.items, args.options.order(project, None)?);
     let start = batch.starting_point(&project.repository, order.base.as_deref())?;
     process::listen_for_interrupts()?;
@@ -101,17 +125,13 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
     };
     let jobs = vec![(); args.jobs.get().min(items.len())];
     let mut rows: Vec<Row> = process::side_by_side(&jobs, work).into_iter().flatten().collect();
-    rows.sort_by_key(|row| row.number);
+    rows.sort_by_key(|row| row.line);
     ending::tidy(project, keep_runs);
     if !had_moved {
         say_if_moved();
     }
 
-    if output.json {
-        ui::print_json(&rows)?;
-    } else {
-        table(&rows).print();
-    }
+    show(&mut rows, project, output)?;
     process::check_interrupt().map_err(|error| error.hint("the same command resumes the batch"))?;
     // What can be resumed outranks what was rejected.
     Ok(rows
@@ -119,6 +139,18 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
         .map(|row| row.exit_code.unwrap_or(exit::REJECTED))
         .max()
         .unwrap_or(exit::ACCEPTED))
+}
+
+fn show(rows: &mut [Row], project: &Project, output: Verbosity) -> Result<()> {
+    let kept = Store::of(&project.dir()).runs()?;
+    for row in &mut *rows {
+        row.is_removed = row.run.as_ref().is_some_and(|id| kept.iter().all(|it| it.id != *id));
+    }
+    if output.json {
+        return ui::print_json(&rows);
+    }
+    table(rows).print();
+    Ok(())
 }
 
 /// Makes the order one for the batch's new runs. A run that has begun has its own.
@@ -148,20 +180,27 @@ fn say_if_moved(project: &Project, start: &StartingPoint, base: Option<&str>) ->
 impl Worker<'_> {
     fn take(&self, item: &Item) -> Row {
         let (title, state) = (text::headline(&item.task, 200), "not_started".into());
-        let mut row =
-            Row { number: item.number, title, state, run: item.run.clone(), ..Row::default() };
+        let mut row = Row { number: item.number, line: item.line, title, state, ..Row::default() };
+        item.run.iter().for_each(|receipt| row.recall(receipt));
         let store = Store::of(&self.project.dir());
-        let folder = item.run.as_deref().and_then(|id| store.find(Some(id)).ok());
-        match (item.verdict, folder) {
-            (Some(verdict), None) => {
-                row.state = RunState::from(verdict).to_string();
-                row.exit_code = Some(verdict.verdict_code());
-            }
+        let folder = item.run.as_ref().map_or(Ok(None), |receipt| receipt.folder(&store));
+        match (item.verdict(), folder) {
+            (_, Err(error)) => row.exit_code = Some(row.note_error(&error)),
+            (Some(verdict), Ok(None)) => row.exit_code = Some(verdict.verdict_code()),
             (None, _) if self.is_held_up.load(Ordering::SeqCst) => {}
             (None, _) if process::check_interrupt().is_err() => {}
-            (_, folder) => self.work_on(item, folder, &mut row),
+            (_, Ok(folder)) => self.work_on(item, folder, &mut row),
         }
-        Row { branch: row.run.as_ref().map(|id| format!("karajan/{id}")), ..row }
+        let branch = row.run.as_ref().map(|id| format!("karajan/{id}"));
+        let lacks_pull_request = self.order.pull_request.is_some()
+            && row.exit_code == Some(exit::ACCEPTED)
+            && row.pull_request.is_none();
+        if let Some(branch) = branch.as_ref().filter(|_| lacks_pull_request) {
+            row.hint = Some(format!(
+                "no pull request is on record; push {branch}, then `gh pr create --head {branch}`"
+            ));
+        }
+        Row { branch, ..row }
     }
 
     fn work_on(&self, item: &Item, folder: Option<RunFolder>, row: &mut Row) {
@@ -169,12 +208,10 @@ impl Worker<'_> {
         let delivered = self.run(item, folder, watcher).and_then(|mut stopped| {
             row.describe(&stopped.run);
             ending::deliver(&mut stopped, self.project, watcher)?;
+            row.describe(&stopped.run);
             Ok(stopped.ending.exit_code)
         });
-        let exit_code = delivered.unwrap_or_else(|error| {
-            (row.error, row.hint) = (Some(error.message.clone()), error.hint.clone());
-            error.exit_code()
-        });
+        let exit_code = delivered.unwrap_or_else(|error| row.note_error(&error));
         row.exit_code = Some(exit_code);
         // A spent budget, a limit or a project that cannot be tested would stop the next run too.
         let stops_others =
@@ -190,10 +227,11 @@ impl Worker<'_> {
     ) -> Result<Stopped> {
         let (project, order) = (self.project.clone(), self.order.clone());
         let Some(folder) = folder else {
-            let order = Order { task: item.task.clone(), ..order };
+            let order =
+                Order { task: item.task.clone(), item: Some(item.identity.clone()), ..order };
             return Preparation::check(project, self.layers.clone(), order)?.launch(watcher);
         };
-        let recast = if item.verdict.is_none() { self.recast.clone() } else { Vec::new() };
+        let recast = if item.verdict().is_none() { self.recast.clone() } else { Vec::new() };
         let wish = Resumption {
             recast,
             no_wait: order.no_wait,
@@ -210,6 +248,9 @@ fn table(rows: &[Row]) -> Page {
     for row in rows {
         let (mark, state) = match (row.exit_code, row.proof) {
             (Some(exit::ACCEPTED), Some(Proof::Waived)) => (Mark::Weak, "waived".into()),
+            (Some(_), Some(Proof::Waived)) if row.state == "accepted" => {
+                (Mark::Bad, "waived".into())
+            }
             (Some(exit::ACCEPTED), _) => (Mark::Good, row.state.clone()),
             (code, _) => (code.map_or(Mark::Note, |_| Mark::Bad), row.state.replace('_', " ")),
         };
@@ -222,6 +263,13 @@ fn table(rows: &[Row]) -> Page {
     }
     let accepted = rows.iter().filter(|row| row.state == "accepted").count();
     page.heading(format!("{accepted} of {} accepted", text::count(rows.len(), "task")));
+    let removed = rows.iter().filter(|row| row.is_removed).count();
+    if removed > 0 {
+        page.aside(format!(
+            "Removed by `clean` or limits.keep_runs: {}. In place of `apply`, use `git merge karajan/ID`.",
+            text::count(removed, "run")
+        ));
+    }
     if rows.iter().any(|row| row.exit_code.is_none_or(|code| code > exit::REJECTED)) {
         page.aside("The same command resumes the rest.");
     }

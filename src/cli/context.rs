@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::config::{self, Layers};
 use crate::error::{Error, Result};
-use crate::pipeline::Run;
+use crate::pipeline::{self, Run};
 use crate::store::{RunFolder, Store};
 use crate::workspace::Project;
 
@@ -18,7 +18,9 @@ pub struct RunArg {
 impl RunArg {
     pub fn find(&self) -> Result<(Project, RunFolder)> {
         let project = project()?;
-        let folder = Store::of(&project.dir()).find(self.id.as_deref())?;
+        let (store, id) = (Store::of(&project.dir()), self.id.as_deref());
+        let removed = || pipeline::explain_removed_run(&store, &project.repository, id?);
+        let folder = store.find(id).map_err(|error| removed().unwrap_or(error))?;
         Ok((project, folder))
     }
 

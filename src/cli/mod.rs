@@ -98,7 +98,17 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json, quiet } = Cli::parse();
+    let Cli { command, json, quiet } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let is_encoding = error.kind() == clap::error::ErrorKind::InvalidUtf8;
+            let Some(error) = task::invalid_argument().filter(|_| is_encoding) else {
+                error.exit()
+            };
+            ui::print_error(&error, false);
+            return ExitCode::from(error.exit_code());
+        }
+    };
     let result = dispatch(command, Verbosity { json, quiet });
     let result = result.and_then(|code| ui::check_output().map(|()| code));
     ExitCode::from(result.unwrap_or_else(|error| {

@@ -66,8 +66,8 @@ impl Layers {
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
-    match text::read(path) {
-        Ok(text) => Ok(Some(text)),
+    match fs_err::read(path) {
+        Ok(bytes) => text::decode_exactly(&bytes, path.display()).map(Some),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(Error::usage(error, "make the file readable, or remove it")),
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::batch::{ITEM_FILE, Identity};
 use super::engine::{drive, no_suite};
 use super::event::{FORMAT, PullRequest, Start};
 use super::kit::Kit;
@@ -43,6 +44,8 @@ pub struct Order {
     pub has_broken_base: bool,
     pub racers: Vec<AgentName>,
     pub batch: Option<String>,
+    /// The item of that list which the task is.
+    pub item: Option<Identity>,
     pub pool: Pool,
 }
 
@@ -161,6 +164,7 @@ impl Preparation {
             (&self.order, &self.kit.config, &self.kit.project.repository);
         folder.write(Artifact::Task.file_name(), format!("{}\n", order.task.trim_end()))?;
         folder.write(CONFIG_FILE, self.layers.to_toml())?;
+        order.item.iter().try_for_each(|item| folder.write_json(ITEM_FILE, item))?;
         if config.prompts.dir.is_some() {
             folder.write_json(PROMPTS_FILE, &self.kit.templates)?;
         }

@@ -5,7 +5,6 @@
 
 mod against_base;
 mod batch;
-mod batch_start;
 mod casting;
 mod destination;
 mod engine;
@@ -27,7 +26,7 @@ mod stopped;
 mod verify;
 mod wire;
 
-pub use batch::{Batch, Item, Shard};
+pub use batch::{Batch, Item, LARGEST_TASK, Receipt, Shard, explain_removed_run};
 pub use casting::Casting;
 pub use destination::Destination;
 pub use engine::Pool;

@@ -38,6 +38,7 @@ pub fn resume(
     let lock = folder.lock()?;
     let run = Run::load(folder.clone())?;
     run.learn_secrets(&project)?;
+    run.check_encodings()?;
     let (state, repository) = (run.state, project.repository.clone());
     let is_steered = |ending: &Ending| {
         let gets_help = !wish.recast.is_empty() || !wish.flags.is_empty();

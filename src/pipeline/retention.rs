@@ -82,6 +82,9 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     if repository.reference(&state.kept_reference())?.is_some() {
         return Ok(Some("it holds edits that were set aside"));
     }
+    if run.is_pull_request_due() {
+        return Ok(Some("its pull request is still to open"));
+    }
     Ok(match state.ending.as_ref().map(|ending| ending.state) {
         Some(Outcome::Accepted) => {
             (repository.count_holders(state.tip().0)? == 0).then_some("its result is on no branch")

@@ -11,6 +11,7 @@ use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
 use crate::store::{Artifact, RunFolder};
+use crate::text;
 use crate::workspace::{Project, Repository};
 
 #[derive(Debug, Clone)]
@@ -63,6 +64,25 @@ impl Run {
             None if self.is_live => RunState::Running,
             None => RunState::Interrupted,
         }
+    }
+
+    /// Whether it is accepted, and the pull request that was asked for does not have that result.
+    pub fn is_pull_request_due(&self) -> bool {
+        let is_wanted = self.state.start.pull_request.is_some();
+        is_wanted && self.run_state() == RunState::Accepted && !self.state.is_published()
+    }
+
+    /// Fails if the user has saved a file for the agents in an encoding that would garble it.
+    pub(super) fn check_encodings(&self) -> Result<()> {
+        use Artifact::{Architecture, Plan, Research, Task, Triage};
+        for name in [Task, Triage, Research, Architecture, Plan].map(Artifact::file_name) {
+            let bytes = self.folder.read_bytes(name)?.unwrap_or_default();
+            // What an agent wrote may hold a NUL.
+            if name == Task.file_name() || str::from_utf8(&bytes).is_err() {
+                text::decode_exactly(&bytes, self.folder.path(name).display())?;
+            }
+        }
+        Ok(())
     }
 
     /// Reads the copied files' secret values again, since no run stores them, so that what is shown

@@ -46,7 +46,8 @@ impl Templates {
             let path = entry?.path();
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             if BUILT_IN.iter().any(|(known, _)| *known == name) {
-                templates.0.insert(name, text::read(&path).map_err(unreadable)?);
+                let bytes = fs_err::read(&path).map_err(unreadable)?;
+                templates.0.insert(name, text::decode_exactly(&bytes, path.display())?);
             } else if name.ends_with(".md") && name != "README.md" {
                 let names: Vec<_> = BUILT_IN.iter().map(|(name, _)| *name).collect();
                 return Err(Error::usage(

@@ -30,7 +30,7 @@ impl Artifact {
         Self::Report,
     ];
 
-    pub fn file_name(self) -> &'static str {
+    pub const fn file_name(self) -> &'static str {
         match self {
             Self::Task => "task.md",
             Self::Triage => "triage-result.json",

@@ -2,6 +2,7 @@
 
 mod artifact;
 mod atomic;
+mod batches;
 mod compression;
 mod confined;
 mod journal;
@@ -12,6 +13,7 @@ mod runs;
 
 pub use artifact::Artifact;
 pub use atomic::write_atomically;
+pub use batches::BatchLock;
 pub use confined::{Confined, read_installed_text, remove_entry};
 pub use journal::Journal;
 pub use log::Log;

@@ -1,12 +1,19 @@
 //! Text for people: decoded, made safe to show, cut to size and put into words.
 
+mod checklist;
 mod directives;
+mod encoding;
+mod wording;
 
 use std::path::Path;
 
+pub use checklist::{Checkbox, Checklist};
 pub use directives::{WORD_JOINER, without_directives};
+pub use encoding::decode_exactly;
+pub use wording::wording;
 
-/// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark.
+/// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark. It replaces what is
+/// not valid, so words for an agent go through [`decode_exactly`].
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }

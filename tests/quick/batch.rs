@@ -138,6 +138,27 @@ fn a_batch_from_before_its_start_was_stored_goes_on_from_its_stopped_run() {
 }
 
 #[test]
+fn a_stopped_batch_stays_where_it_began_when_its_list_moves() {
+    let it = stopped_batch();
+    it.shell("mv ../backlog.md ../moved.md").exits(0);
+    it.karajan(&["batch", "../moved.md", "--route", "chore"]).exits(0).says("HEAD has moved");
+    assert_eq!(bases(&it), ["Start"; 2]);
+}
+
+#[test]
+fn a_batch_that_an_earlier_release_stopped_goes_on_where_it_began() {
+    let it = stopped_batch();
+    let undo = r#"cd .karajan/runs; rm -r */item.json .batches/lists .batches/claims
+                  for file in .batches/2*; do
+                    sed 's/,"items":[^]]*]//' "$file" >draft; mv draft "$file"
+                  done; ! grep items .batches/2*"#;
+    it.shell(undo).exits(0);
+    it.karajan(&batch(&[])).exits(0).says("HEAD has moved");
+    assert_eq!(bases(&it), ["Start"; 2]);
+    assert_eq!(it.karajan(&["list", "--json"]).json().as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn another_base_moves_the_rest_of_a_batch() {
     let it = stopped_batch();
     it.karajan(&batch(&["--base-branch", "private"])).exits(0).never_says("has moved");

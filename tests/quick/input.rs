@@ -19,6 +19,44 @@ fn files_with_a_byte_order_mark_crlf_or_utf16_read_like_clean_ones() {
 }
 
 #[test]
+fn words_that_are_not_valid_in_their_encoding_are_refused_before_any_call() {
+    let it = calculator();
+    it.link(std::path::Path::new(env!("CARGO_BIN_EXE_karajan")));
+    it.write("../ansi.md", b"- [ ] One\r\n- [ ] A\xf1o\r\n");
+    it.write("../unmarked.md", &utf16("- [ ] One")[2..]);
+    let place = "is not valid UTF-8: line 2, column 8 has 0xF1";
+    for (command, origin) in [
+        ("run --task-file ../ansi.md", "../ansi.md"),
+        ("run --task-file - <../ansi.md", "the task on stdin"),
+        ("batch ../ansi.md", "../ansi.md"),
+        (r#"run --task "$(cat ../ansi.md)""#, "argument 3 (`- [ ] One`)"),
+        (r#"resume --note "$(cat ../ansi.md)""#, "argument 3 (`- [ ] One`)"),
+    ] {
+        let refusal = it.shell(&format!("karajan {command}")).exits(2);
+        refusal.says(&format!("{origin} {place}")).says("iconv");
+    }
+    it.karajan(&["batch", "../unmarked.md"]).exits(2).says("column 2 has a NUL").says("mark");
+
+    let config = it.read("karajan.toml");
+    it.write("karajan.toml", [config.as_bytes(), b"prompts.rules = 'A\xf1o'\n"].concat());
+    it.run(&[]).exits(2).says("karajan.toml is not valid UTF-8: line 2, column 19");
+    it.write("karajan.toml", config + "prompts.dir = 'own'\n").write("own/coder.md", b"A\xf1o");
+    it.run(&[]).exits(2).says("coder.md is not valid UTF-8: line 1, column 2");
+    assert_eq!(it.roles(), "");
+}
+
+#[test]
+fn a_task_that_is_garbled_during_a_pause_is_refused_until_it_is_saved_well() {
+    let it = calculator();
+    it.run(&["--pause-after", "test-writer"]).exits(75);
+    it.write(".karajan/task.md", b"A\xf1ade mul").forget_calls();
+    it.karajan(&["resume"]).exits(2).says("task.md is not valid UTF-8");
+    assert_eq!(it.roles(), "");
+    it.write(".karajan/task.md", utf16("Añade mul")).karajan(&["resume"]).exits(0);
+    assert!(it.prompt("coder.1.1").contains("Añade mul"));
+}
+
+#[test]
 fn the_task_can_come_on_stdin() {
     let it = calculator();
     let task = fs_err::File::open(it.repo.join("README.md")).unwrap().into_file();

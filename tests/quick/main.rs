@@ -6,6 +6,7 @@ mod acp;
 mod allowances;
 mod analysis;
 mod batch;
+mod batch_record;
 mod commands;
 mod computations;
 mod confinement;

@@ -1,12 +1,15 @@
 //! The starting point of a batch, kept on disk so that a batch that is started again stays on it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Run, StartingPoint};
+use super::{Batch, Item};
 use crate::error::{Error, Result};
+use crate::pipeline::{Run, StartingPoint};
 use crate::store::new_id;
+use crate::text;
 use crate::workspace::Repository;
 
 /// How a batch began. A list is used again and again, so this holds only until the tasks that were
@@ -21,6 +24,19 @@ struct Record {
     start: StartingPoint,
     /// Those of all shards.
     tasks: Vec<String>,
+    /// The ids of their items. An earlier release stored none.
+    #[serde(default)]
+    items: HashSet<String>,
+}
+
+impl Record {
+    fn has_any<'a>(&self, mut items: impl Iterator<Item = &'a Item>) -> bool {
+        if !self.items.is_empty() {
+            return items.any(|it| self.items.contains(&it.identity.id));
+        }
+        let words: HashSet<_> = self.tasks.iter().map(|task| text::wording(task)).collect();
+        items.any(|item| item.words.iter().any(|it| words.contains(it)))
+    }
 }
 
 impl Batch {
@@ -31,8 +47,8 @@ impl Batch {
         repository: &Repository,
         base: Option<&str>,
     ) -> Result<StartingPoint> {
-        let earlier = match self.records().into_iter().max_by(|a, b| a.1.id.cmp(&b.1.id)) {
-            Some((_, record)) => {
+        let earlier = match self.newest_record() {
+            Some(record) => {
                 let is_same_base = base.is_none() || base == record.base.as_deref();
                 (is_same_base && self.goes_on_from(&record)).then_some(record.start)
             }
@@ -61,10 +77,11 @@ impl Batch {
             id: new_id(),
             base: base.map(str::to_owned),
             start: start.clone(),
-            tasks: self.open_tasks.clone(),
+            tasks: self.open_items.iter().map(|it| it.task.clone()).collect(),
+            items: self.open_items.iter().map(|it| it.identity.id.clone()).collect(),
         };
         self.store.write_batch(&record.id, &serde_json::to_vec(&record)?)?;
-        for (path, _) in records {
+        for (path, _) in records.iter().filter(|(_, it)| it.batch == self.name) {
             // Another shard may have removed it.
             let _ = std::fs::remove_file(path);
         }
@@ -76,19 +93,30 @@ impl Batch {
         self.items.iter().any(|item| item.run.is_none())
     }
 
+    /// Tells the pool what the list's runs have spent. A removed run counts until its batch is over.
+    pub(super) fn count_spending(&self) {
+        let since = self.newest_record().filter(|it| self.goes_on_from(it)).map(|it| it.id);
+        for receipt in &self.runs {
+            if receipt.has_folder || since.as_ref().is_some_and(|id| receipt.run >= *id) {
+                self.pool.note_spending(&receipt.run, receipt.ledger());
+            }
+        }
+    }
+
     /// A batch that made no run has not begun: the user may have had to commit a repair first.
     fn goes_on_from(&self, record: &Record) -> bool {
-        let mut unfinished = self.items.iter().filter(|item| item.verdict.is_none());
-        let has_begun = self.newest_run.as_ref().is_some_and(|run| *run >= record.id);
-        let has_stopped_run = self.items.iter().any(|it| it.run.is_some() && it.verdict.is_none());
-        (has_begun || has_stopped_run) && unfinished.any(|item| record.tasks.contains(&item.task))
+        let unfinished = self.items.iter().filter(|item| item.verdict().is_none());
+        let has_begun = self.runs.first().is_some_and(|it| it.run >= record.id);
+        let has_stopped_run =
+            self.items.iter().any(|it| it.run.is_some() && it.verdict().is_none());
+        (has_begun || has_stopped_run) && record.has_any(unfinished)
     }
 
     /// For a batch that an older version began, and kept no record of.
     fn start_of_stopped_run(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
-        let unfinished = self.items.iter().filter(|item| item.verdict.is_none());
+        let unfinished = self.items.iter().filter(|item| item.verdict().is_none());
         let load = |id: &str| self.store.find(Some(id)).and_then(Run::load).ok();
-        match unfinished.filter_map(|item| item.run.as_deref()).find_map(load) {
+        match unfinished.filter_map(|item| Some(item.run.as_ref()?.run.as_str())).find_map(load) {
             Some(run) if repository.has_tree(&run.state.start.base_tree)? => {
                 StartingPoint::of_run(repository, &run.state.start).map(Some)
             }
@@ -96,11 +124,17 @@ impl Batch {
         }
     }
 
+    fn newest_record(&self) -> Option<Record> {
+        self.records().into_iter().map(|(_, record)| record).max_by(|a, b| a.id.cmp(&b.id))
+    }
+
     fn records(&self) -> Vec<(PathBuf, Record)> {
         let files = std::fs::read_dir(self.store.batches_path()).into_iter().flatten().flatten();
         let read = |path: PathBuf| {
             let record: Record = serde_json::from_slice(&std::fs::read(&path).ok()?).ok()?;
-            (record.batch == self.name && path.ends_with(&record.id)).then_some((path, record))
+            let is_ours = self.names.contains(&record.batch)
+                || self.open_items.iter().any(|it| record.items.contains(&it.identity.id));
+            (is_ours && path.ends_with(&record.id)).then_some((path, record))
         };
         files.map(|file| file.path()).filter_map(read).collect()
     }

@@ -1,0 +1,146 @@
+//! Which item of a list, as it is now, is which item that a batch has seen before.
+//!
+//! An item is what its agent is told: its words, and what it stands under if another item has the
+//! same words. Its place and its layout do not count.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::{self, Checkbox};
+
+/// An item as it was first seen.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Identity {
+    pub(super) id: String,
+    pub(super) text: String,
+    /// What it stood under. `None` if it is known only from a run of an earlier release.
+    pub(super) context: Option<Vec<String>>,
+    /// The parts of that which told it from other items with the same words.
+    pub(super) qualifier: Vec<String>,
+    /// Whether the list had it when it was last read.
+    pub(super) is_listed: bool,
+}
+
+/// An item of the list as it is now.
+pub(super) struct Sighting<'a> {
+    pub checkbox: &'a Checkbox,
+    pub words: String,
+    /// The words that an earlier release took for it.
+    pub old_words: String,
+    pub qualifier: Vec<String>,
+    /// The index of the item that stands for it, if one has the same words and context.
+    pub repeats: Option<usize>,
+}
+
+impl<'a> Sighting<'a> {
+    pub fn of_all(checkboxes: &'a [Checkbox]) -> Vec<Self> {
+        let sight = |checkbox: &'a Checkbox| Self {
+            checkbox,
+            words: text::wording(&checkbox.text),
+            old_words: text::wording(&checkbox.indented_text),
+            qualifier: Vec::new(),
+            repeats: None,
+        };
+        let mut all: Vec<_> = checkboxes.iter().map(sight).collect();
+        let mut firsts = HashMap::new();
+        let mut by_words = HashMap::<String, Vec<usize>>::new();
+        for index in open_first(&all) {
+            let (it, context) = (&mut all[index], &checkboxes[index].context);
+            let first = *firsts.entry((it.words.clone(), context)).or_insert(index);
+            if first == index {
+                by_words.entry(it.words.clone()).or_default().push(index);
+            } else {
+                it.repeats = Some(first);
+            }
+        }
+        for twins in by_words.values().filter(|it| it.len() > 1) {
+            let mut uses = HashMap::<&String, usize>::new();
+            for part in twins.iter().flat_map(|&it| &checkboxes[it].context) {
+                *uses.entry(part).or_default() += 1;
+            }
+            for &index in twins {
+                let parts = checkboxes[index].context.iter();
+                all[index].qualifier = match parts.clone().find(|it| uses[it] == 1) {
+                    Some(own) => vec![own.clone()],
+                    None => parts.filter(|it| uses[it] < twins.len()).cloned().collect(),
+                };
+            }
+        }
+        all
+    }
+
+    /// What the agents are told.
+    pub fn task(&self) -> String {
+        let Checkbox { text, context, .. } = self.checkbox;
+        if self.qualifier.is_empty() {
+            return text.clone();
+        }
+        format!("{text}\n\nIn its checklist, this item stands under: {}", context.join(" > "))
+    }
+}
+
+fn open_first(sightings: &[Sighting]) -> Vec<usize> {
+    let mut order: Vec<_> = (0..sightings.len()).collect();
+    order.sort_by_key(|&it| !sightings[it].checkbox.is_open);
+    order
+}
+
+/// How an item was recognised, from the surest way to the least sure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Likeness {
+    /// The same words under the same headings.
+    Exact,
+    /// The same words under the heading that told it from its twins.
+    Qualified,
+    /// The words of a run of an earlier release, which stored no headings.
+    Inherited,
+    /// The same words, which no other item had, and which have left their old place.
+    Moved,
+}
+
+/// For each sighting, the index of the known item that it is. No two get the same one, and of equally
+/// good ones the first is taken.
+pub(super) fn recognise(
+    sightings: &[Sighting],
+    known: &[Identity],
+) -> Vec<Option<(usize, Likeness)>> {
+    let mut by_words = HashMap::<String, Vec<usize>>::new();
+    for (index, identity) in known.iter().enumerate() {
+        by_words.entry(text::wording(&identity.text)).or_default().push(index);
+    }
+    let (mut found, mut taken) = (vec![None; sightings.len()], HashSet::new());
+    for likeness in [Likeness::Exact, Likeness::Qualified, Likeness::Inherited, Likeness::Moved] {
+        for index in open_first(sightings) {
+            let it = &sightings[index];
+            if found[index].is_some() || it.repeats.is_some() {
+                continue;
+            }
+            let old_words = (likeness == Likeness::Inherited).then_some(&it.old_words);
+            let words = [&it.words].into_iter().chain(old_words);
+            let mut candidates = words.filter_map(|words| by_words.get(words)).flatten().copied();
+            let fits = |at: &usize| !taken.contains(at) && known[*at].fits(it, likeness);
+            if let Some(at) = candidates.find(fits) {
+                taken.insert(at);
+                found[index] = Some((at, likeness));
+            }
+        }
+    }
+    found
+}
+
+impl Identity {
+    /// Whether a sighting with its words is this item.
+    fn fits(&self, sighting: &Sighting, likeness: Likeness) -> bool {
+        let now = &sighting.checkbox.context;
+        match (likeness, &self.context) {
+            (Likeness::Inherited, context) => context.is_none(),
+            (_, None) => false,
+            (Likeness::Exact, Some(context)) => context == now,
+            (Likeness::Qualified, _) => {
+                !self.qualifier.is_empty() && self.qualifier.iter().all(|it| now.contains(it))
+            }
+            (Likeness::Moved, _) => self.qualifier.is_empty() && self.is_listed,
+        }
+    }
+}

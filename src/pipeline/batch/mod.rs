@@ -1,0 +1,173 @@
+//! A Markdown checklist of tasks, and how far earlier batches have come with each.
+
+mod claim;
+mod identity;
+mod receipt;
+mod record;
+mod selection;
+mod start;
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+
+use self::claim::Claim;
+pub use self::identity::Identity;
+use self::identity::Sighting;
+pub use self::receipt::{ITEM_FILE, Receipt, explain_removed_run, leave_receipt};
+use self::record::Records;
+use self::selection::Selection;
+use super::{Outcome, Pool};
+use crate::error::{Error, Result};
+use crate::store::{BatchLock, Store};
+use crate::text::{self, Checklist};
+
+/// In bytes.
+pub const LARGEST_TASK: usize = 1 << 20;
+const LARGEST_LIST: u64 = 4 << 20;
+
+/// The `index`th of `count` parts of a list, counting from 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard = numbers.map(|(index, count)| Self { index, count });
+        shard
+            .filter(|it| (1..=it.count).contains(&it.index))
+            .ok_or("write I/N with I from 1 to N, like 2/4")
+    }
+}
+
+impl Shard {
+    fn has(self, number: usize) -> bool {
+        number.saturating_sub(1) % self.count == self.index - 1
+    }
+}
+
+/// An open item of the list.
+#[derive(Debug, Clone)]
+pub struct Item {
+    /// Its place in the list, ticked items included, so that ticking one moves no other.
+    pub number: usize,
+    pub line: usize,
+    pub task: String,
+    pub identity: Identity,
+    /// Its words, and those that an earlier release took for it.
+    words: [String; 2],
+    /// The newest run for it.
+    pub run: Option<Receipt>,
+}
+
+impl Item {
+    pub fn verdict(&self) -> Option<Outcome> {
+        self.run.as_ref()?.verdict
+    }
+}
+
+/// A list that this process has taken on.
+pub struct Batch {
+    /// The list's path from the project.
+    pub name: String,
+    pub items: Vec<Item>,
+    pub pool: Pool,
+    /// What the user should know of how the list was read.
+    pub notices: Vec<String>,
+    /// That name, and the list's others.
+    names: Vec<String>,
+    /// The items that are not ticked, in all shards.
+    open_items: Vec<Item>,
+    /// The runs that were made for the list, newest first.
+    runs: Vec<Receipt>,
+    store: Store,
+    _claim: BatchLock,
+}
+
+impl Batch {
+    pub fn open(file: &Path, project: &Path, shard: Option<Shard>) -> Result<Self> {
+        let list = read(file)?;
+        let sightings = &Sighting::of_all(&list.items);
+        let path = file.canonicalize().unwrap_or_else(|_| file.into());
+        let name = path.strip_prefix(project).unwrap_or(&path).display().to_string();
+
+        let store = Store::of(project);
+        let guard = store.lock_batches()?;
+        // Read before the runs, so that a batch which ends in between has left all of its own.
+        let others = store.live_claims(&guard)?;
+        let mut receipts = Receipt::all(&store)?;
+        let runs: &HashMap<_, _> = &receipts.iter().rev().map(|it| (it.item_id(), it)).collect();
+        let mut records = Records::load(&store, &receipts)?;
+        let seen = &records.recognise(&name, project, sightings, runs);
+        let (open, notices) = Selection { sightings, seen, runs }.open_items(shard);
+        let items: Vec<_> = open.iter().filter(|it| it.1).map(|it| it.0.clone()).collect();
+        let ids = items.iter().map(|it| it.identity.id.clone()).collect();
+        let claim = Claim { names: seen.names.clone(), is_shard: shard.is_some(), items: ids };
+        let lock = claim.stake(&others, &store, &guard)?;
+        records.save(seen, &store, &guard)?;
+
+        let renamed = |other| {
+            format!(
+                "{name} is taken for the list that was run as {other}; its items keep their runs"
+            )
+        };
+        let notices = seen.lenders.iter().map(renamed).chain(by_line(file, &list, notices));
+        let ids: HashSet<_> = seen.all().map(|it| it.id.as_str()).collect();
+        receipts.retain(|it| it.batch == name || ids.contains(it.item_id()));
+        let batch = Self {
+            notices: notices.collect(),
+            name,
+            items,
+            pool: Pool::default(),
+            names: claim.names,
+            open_items: open.into_iter().map(|it| it.0).collect(),
+            runs: receipts,
+            store,
+            _claim: lock,
+        };
+        batch.count_spending();
+        Ok(batch)
+    }
+}
+
+fn read(file: &Path) -> Result<Checklist> {
+    let (name, mut bytes) = (file.display(), Vec::new());
+    let refuse = |problem: String| {
+        Error::usage(problem, "give a Markdown file with items like `- [ ] Fix …`")
+    };
+    fs_err::File::open(file)
+        .and_then(|file| file.take(LARGEST_LIST + 1).read_to_end(&mut bytes))
+        .map_err(|error| refuse(error.to_string()))?;
+    if bytes.len() as u64 > LARGEST_LIST {
+        return Err(Error::usage(format!("{name} is larger than 4 MB"), "split the list"));
+    }
+    let list = Checklist::parse(&text::decode_exactly(&bytes, &name)?)
+        .map_err(|problem| refuse(format!("{name}: {problem}")))?;
+    if let Some(item) = list.items.iter().find(|it| it.is_open && it.text.len() > LARGEST_TASK) {
+        return Err(Error::usage(
+            format!("{name}:{}: the item is larger than 1 MB", item.line),
+            "commit the long material, and name its file in the item",
+        ));
+    }
+    if list.items.is_empty() {
+        let lines = by_line(file, &list, Vec::new()).into_iter().map(|it| format!("\n! {it}"));
+        return Err(refuse(format!("{name} has no checklist{}", lines.collect::<String>())));
+    }
+    Ok(list)
+}
+
+/// These notices, and one for each line that only looks like an open item.
+fn by_line(file: &Path, list: &Checklist, mut notices: Vec<(usize, String)>) -> Vec<String> {
+    notices.extend(list.passed_over.iter().map(|(line, why)| (*line, format!("not run: {why}"))));
+    notices.sort();
+    let place = |(line, notice)| format!("{}, line {line}: {notice}", file.display());
+    notices.into_iter().map(place).collect()
+}

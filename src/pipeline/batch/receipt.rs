@@ -1,0 +1,163 @@
+//! What a batch needs to know of a run. It outlives the run's folder, so that removing that does not
+//! have the item paid for again.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::identity::Identity;
+use crate::error::{Error, Result};
+use crate::gates::proof::Proof;
+use crate::pipeline::launch::{CONFIG_FILE, PROMPTS_FILE};
+use crate::pipeline::state::Ledger;
+use crate::pipeline::{Outcome, Run, RunState, Spending};
+use crate::store::{Artifact, Journal, RunFolder, Store, write_atomically};
+use crate::workspace::Repository;
+
+/// The file in a run's folder that says which item the run is for.
+pub const ITEM_FILE: &str = "item.json";
+
+/// What a run needs to open its pull request, and to be revised afterwards.
+const ESSENTIAL_FILES: [&str; 5] =
+    [Journal::FILE_NAME, Artifact::Task.file_name(), CONFIG_FILE, PROMPTS_FILE, ITEM_FILE];
+
+/// A run in short. Earlier releases stored only the first four fields.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Receipt {
+    pub(super) batch: String,
+    pub(super) task: String,
+    pub run: String,
+    pub verdict: Option<Outcome>,
+    pub(super) item: Option<Identity>,
+    pub proof: Option<Proof>,
+    #[serde(default)]
+    pub usage: Spending,
+    #[serde(default)]
+    time: Duration,
+    pub pull_request: Option<String>,
+    /// The essential files, if the run was removed with its pull request still to open.
+    #[serde(default)]
+    files: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub(super) has_folder: bool,
+}
+
+impl Receipt {
+    /// Those of every batch's runs, removed or not, newest first.
+    pub(super) fn all(store: &Store) -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        // In this order, a run that is being removed is found at least once.
+        for folder in store.runs()? {
+            let receipt = match Run::load(folder.clone()) {
+                Ok(run) => Self::of(&run)?,
+                Err(_) => Self::of_unreadable(&folder),
+            };
+            all.extend(receipt);
+        }
+        all.extend(Self::stored(store)?);
+        // A folder that is half removed says less than its receipt.
+        all.sort_by_key(|it| (Reverse(it.run.clone()), it.task.is_empty()));
+        all.dedup_by(|a, b| a.run == b.run);
+        Ok(all)
+    }
+
+    /// An id becomes a folder's name, and `.karajan/` may have come with a clone.
+    fn stored(store: &Store) -> Result<Vec<Self>> {
+        let mut receipts: Vec<Self> = store.receipts()?;
+        receipts.retain(|it| it.run.chars().all(|it| it.is_ascii_alphanumeric() || it == '-'));
+        Ok(receipts)
+    }
+
+    fn of(run: &Run) -> Result<Option<Self>> {
+        let state = &run.state;
+        let Some(batch) = state.start.batch.clone() else { return Ok(None) };
+        Ok(Some(Self {
+            batch,
+            task: run.exact_task()?.trim().to_owned(),
+            run: run.folder.id.clone(),
+            verdict: state.ending.as_ref().map(|it| it.state).filter(|it| it.is_final()),
+            item: run.folder.read_json(ITEM_FILE).ok().flatten(),
+            proof: state.proof(),
+            usage: state.ledger.total.clone(),
+            time: state.ledger.time,
+            pull_request: state.published.as_ref().map(|(_, url)| url.clone()),
+            files: BTreeMap::new(),
+            has_folder: true,
+        }))
+    }
+
+    /// A run that has begun may have been paid for, so its item shows the error and gets no other.
+    fn of_unreadable(folder: &RunFolder) -> Option<Self> {
+        if folder.read_journal::<IgnoredAny>().is_ok_and(|it| it.is_empty()) {
+            return None;
+        }
+        let item = Some(folder.read_json(ITEM_FILE).ok()??);
+        Some(Self { run: folder.id.clone(), item, has_folder: true, ..Self::default() })
+    }
+
+    /// The id of its item. The run of an earlier release lends the item its own.
+    pub(super) fn item_id(&self) -> &str {
+        self.item.as_ref().map_or(&self.run, |it| &it.id)
+    }
+
+    pub(super) fn ledger(&self) -> Ledger {
+        let mut ledger = Ledger::default();
+        (ledger.total, ledger.time) = (self.usage.clone(), self.time);
+        ledger
+    }
+
+    /// The run's folder. That of a removed run is made again if its pull request is still to open.
+    pub fn folder(&self, store: &Store) -> Result<Option<RunFolder>> {
+        if let Ok(folder) = store.find(Some(&self.run)) {
+            return Ok(Some(folder));
+        }
+        let kept = |name: &&'static str| Some((*name, self.files.get(*name)?.as_str()));
+        let files: Vec<_> = ESSENTIAL_FILES.iter().filter_map(kept).collect();
+        if files.is_empty() { Ok(None) } else { store.restore_run(&self.run, &files).map(Some) }
+    }
+}
+
+/// Stores the receipt of a batch's run that is about to be removed, if it has had a verdict.
+pub fn leave_receipt(run: &Run, store: &Store) -> Result<()> {
+    let Some(mut receipt) = Receipt::of(run)? else { return Ok(()) };
+    // The branch keeps an accepted result until a follow-up is accepted too.
+    receipt.verdict = receipt.verdict.or(run.state.was_accepted.then_some(Outcome::Accepted));
+    if receipt.verdict.is_none() {
+        return Ok(());
+    }
+    for name in ESSENTIAL_FILES.iter().filter(|_| run.is_pull_request_due()) {
+        receipt.files.extend(run.folder.read(name)?.map(|text| ((*name).to_owned(), text)));
+    }
+    write_atomically(&store.receipts_path().join(&receipt.run), &serde_json::to_vec(&receipt)?[..])
+}
+
+/// The error for an id that a batch's table shows and whose run is gone. It says what is left.
+pub fn explain_removed_run(store: &Store, repository: &Repository, prefix: &str) -> Option<Error> {
+    let prefix = prefix.strip_prefix("karajan/").unwrap_or(prefix);
+    let mut receipts = Receipt::stored(store).ok()?;
+    receipts.retain(|it| it.run.starts_with(prefix));
+    let has_other_match = store.runs().ok()?.iter().any(|it| it.id.starts_with(prefix));
+    let ([receipt], false) = (&receipts[..], has_other_match) else { return None };
+    let (state, branch) = (RunState::from(receipt.verdict?), format!("karajan/{}", receipt.run));
+    let waived = if receipt.proof == Some(Proof::Waived) { " with red waived" } else { "" };
+    let has_branch = repository.reference(&format!("refs/heads/{branch}")).ok()?.is_some();
+    let mut hints = vec![if has_branch {
+        format!("`git diff HEAD...{branch}` shows its work, and `git merge {branch}` takes it")
+    } else {
+        format!("its branch is gone too; reword its item in {} for a new run", receipt.batch)
+    }];
+    hints.extend(receipt.pull_request.as_ref().map(|url| format!("its report is at {url}")));
+    if !receipt.files.is_empty() {
+        hints.push(format!("`karajan batch {}` opens its pull request", receipt.batch));
+    }
+    Some(Error::usage(
+        format!(
+            "run {} was {state}{waived}, and has been removed by `clean` or limits.keep_runs",
+            receipt.run
+        ),
+        hints.join("; "),
+    ))
+}

@@ -1,0 +1,104 @@
+//! The items that a batch takes from its list, and a notice for each one that may surprise the user.
+
+use std::collections::HashMap;
+
+use super::identity::Sighting;
+use super::record::Recognition;
+use super::{Item, Outcome, Receipt, Shard};
+use crate::text;
+
+/// A list as it is now, with all that is known of it.
+pub(super) struct Selection<'a> {
+    pub sightings: &'a [Sighting<'a>],
+    pub seen: &'a Recognition,
+    /// The newest run of each item of any list, by the item's id.
+    pub runs: &'a HashMap<&'a str, &'a Receipt>,
+}
+
+impl Selection<'_> {
+    /// The open items of all shards, each with whether it is in `shard`, and notices by line.
+    pub fn open_items(&self, shard: Option<Shard>) -> (Vec<(Item, bool)>, Vec<(usize, String)>) {
+        let (mut items, mut notices) = (Vec::new(), Vec::new());
+        let mut paid_words: Vec<_> = self.runs.values().copied().collect();
+        paid_words.sort_by(|a, b| a.run.cmp(&b.run));
+        let words = |it: &Receipt| text::wording(it.item.as_ref().map_or(&it.task, |it| &it.text));
+        let paid_words: HashMap<_, _> = paid_words.into_iter().map(|it| (words(it), it)).collect();
+        for (index, (number, place)) in self.numbers().into_iter().enumerate() {
+            let (it, identity) = (&self.sightings[index], &self.seen.identities[index]);
+            let line = it.checkbox.line;
+            if !it.checkbox.is_open {
+                continue;
+            }
+            if let Some(reason) = self.reason_to_pass_over(index) {
+                notices.push((line, format!("not run: {reason}")));
+                continue;
+            }
+            let is_in_shard = shard.is_none_or(|it| it.has(place));
+            let notice = self.doubt(index, paid_words.get(&it.words).copied());
+            notices.extend(notice.filter(|_| is_in_shard).map(|notice| (line, notice)));
+            let (task, identity, run) = (it.task(), identity.clone(), self.run_of(index).cloned());
+            let words = [it.words.clone(), it.old_words.clone()];
+            items.push((Item { number, line, task, identity, words, run }, is_in_shard));
+        }
+        (items, notices)
+    }
+
+    /// Each item's number, and the number that decides its shard. Nested items are numbered after
+    /// all others and go with their parents, so that ticking a parent moves no other item.
+    fn numbers(&self) -> Vec<(usize, usize)> {
+        let parents = self.sightings.iter().map(|it| it.checkbox.parent);
+        let (mut outer, mut nested) = (0, parents.clone().filter(Option::is_none).count());
+        let number = |parent: Option<usize>| {
+            let counter = if parent.is_some() { &mut nested } else { &mut outer };
+            *counter += 1;
+            (*counter, outer)
+        };
+        parents.map(number).collect()
+    }
+
+    fn run_of(&self, index: usize) -> Option<&Receipt> {
+        self.runs.get(&*self.seen.identities[index].id).copied()
+    }
+
+    fn reason_to_pass_over(&self, index: usize) -> Option<String> {
+        let line = |at: usize| self.sightings[at].checkbox.line;
+        if let Some(first) = self.sightings[index].repeats {
+            return Some(format!("it repeats line {}", line(first)));
+        }
+        let parent = |at: &usize| self.sightings[*at].checkbox.parent;
+        let accepted = |at: usize| {
+            Some((at, self.run_of(at).filter(|it| it.verdict == Some(Outcome::Accepted))?))
+        };
+        let (at, receipt) = std::iter::successors(parent(&index), parent).find_map(accepted)?;
+        self.run_of(index).is_none().then(|| {
+            format!(
+                "it was part of line {}, which run {} did; move it out of that item to have it run",
+                line(at),
+                receipt.run
+            )
+        })
+    }
+
+    /// Says what was decided where the words alone cannot tell whether two items are one.
+    fn doubt(&self, index: usize, same_words: Option<&Receipt>) -> Option<String> {
+        let place = |context: Option<&[String]>| match context {
+            None | Some([]) => String::new(),
+            Some(parts) => format!(" under \"{}\"", parts.join(" > ")),
+        };
+        if let Some(receipt) = self.run_of(index) {
+            return self.seen.moved.get(&index).map(|origin| {
+                let (run, place) = (&receipt.run, place(Some(origin)));
+                format!("taken for the item{place} that has run {run}; reword it if it is another")
+            });
+        }
+        let other = same_words?;
+        let is_twin = self.seen.identities.iter().any(|it| it.id == other.item_id());
+        (!is_twin).then(|| {
+            let place = place(other.item.as_ref().and_then(|it| it.context.as_deref()));
+            format!(
+                "gets a run of its own, though run {} had the same words{place} in {}",
+                other.run, other.batch
+            )
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The files by which batches know their lists and each other, and a removed run's way back.
+
+use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::runs::RUNS;
+use super::{RunFolder, Store, new_id, write_atomically};
+use crate::error::Result;
+
+const LISTS: &str = "lists";
+const CLAIMS: &str = "claims";
+const LOCK: &str = "lock";
+
+/// A lock on a file of the batches'. The system frees it when its process dies.
+#[derive(Debug)]
+pub struct BatchLock {
+    _file: File,
+}
+
+impl Store {
+    /// Waits until no other batch is reading or writing the records.
+    pub fn lock_batches(&self) -> Result<BatchLock> {
+        self.write_batch(".gitignore", b"*\n")?;
+        let file = fs_err::File::create(self.batches_path().join(LOCK))?.into_file();
+        file.lock()?;
+        Ok(BatchLock { _file: file })
+    }
+
+    /// The record of each list, with the name of its file.
+    pub fn lists<T: DeserializeOwned>(&self) -> Result<Vec<(String, T)>> {
+        read_all(&self.batches_path().join(LISTS))
+    }
+
+    pub fn write_list(&self, file: &str, list: &impl Serialize, _guard: &BatchLock) -> Result<()> {
+        self.write_batch(&format!("{LISTS}/{file}"), &serde_json::to_vec(list)?)
+    }
+
+    pub fn receipts<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        Ok(read_all(&self.receipts_path())?.into_iter().map(|(_, it)| it).collect())
+    }
+
+    /// Puts up a claim that holds for as long as the returned lock does.
+    pub fn claim(&self, claim: &impl Serialize, _guard: &BatchLock) -> Result<BatchLock> {
+        let name = format!("{CLAIMS}/{}", new_id());
+        self.write_batch(&name, &serde_json::to_vec(claim)?)?;
+        let file = fs_err::File::open(self.batches_path().join(name))?.into_file();
+        file.lock()?;
+        Ok(BatchLock { _file: file })
+    }
+
+    /// The claims of the batches that are at work. It removes the others.
+    pub fn live_claims<T: DeserializeOwned>(&self, _guard: &BatchLock) -> Result<Vec<T>> {
+        let (folder, mut live) = (self.batches_path().join(CLAIMS), Vec::new());
+        for (name, claim) in read_all(&folder)? {
+            let path = folder.join(name);
+            match fs_err::File::open(&path)?.into_file().try_lock() {
+                Ok(()) => fs_err::remove_file(path)?,
+                Err(TryLockError::WouldBlock) => live.push(claim),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+            }
+        }
+        Ok(live)
+    }
+
+    /// Makes a removed run's folder again from these names and contents, whole or not at all.
+    pub fn restore_run(&self, id: &str, files: &[(&str, &str)]) -> Result<RunFolder> {
+        let draft = tempfile::Builder::new().prefix(".").tempdir_in(self.dir.join(RUNS))?;
+        fs_err::set_permissions(draft.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        for (name, content) in files {
+            write_atomically(&draft.path().join(name), content.as_bytes())?;
+        }
+        let run = self.run(id.to_owned());
+        fs_err::rename(draft.path(), &run.dir)?;
+        self.show_newest().map(|()| run)
+    }
+}
+
+/// The folder's JSON files by name. A draft that a crash left behind has a hidden name.
+fn read_all<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(String, T)>> {
+    let entries = match fs_err::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    let mut values = Vec::new();
+    for path in paths {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if !name.starts_with('.')
+            && let Ok(value) = serde_json::from_slice(&fs_err::read(&path)?)
+        {
+            values.push((name, value));
+        }
+    }
+    Ok(values)
+}
