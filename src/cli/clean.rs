@@ -28,6 +28,12 @@ pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
     } else {
         args.runs.iter().map(|id| store.find(Some(id))).collect::<Result<_>>()?
     };
+    // What is saved from a workspace must not take a copied file's secrets into git.
+    for run in runs.iter().filter_map(|folder| pipeline::Run::load(folder.clone()).ok()) {
+        if run.state.start.place.home.exists() {
+            let _ = run.learn_secrets(&project);
+        }
+    }
     let sweep = pipeline::sweep(&runs, &project.repository, args.force)?;
     if output.json {
         return ui::print_json(&sweep);
@@ -41,6 +47,9 @@ pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
             ByteSize(sweep.freed_bytes)
         ),
     );
+    for saved in &sweep.set_aside {
+        page.marked(Mark::Weak, saved);
+    }
     for kept in &sweep.kept {
         page.marked(Mark::Note, format!("Kept {}: {}.", kept.run, kept.reason));
     }

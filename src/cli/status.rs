@@ -46,6 +46,7 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "commit": state.tip().0,
         "tree": state.progress.tree,
         "worktree": worktree.map(|path| path.display().to_string()),
+        "kept_in": state.kept_in,
         "sandbox": state.start.sandbox,
         "pull_request": state.published.as_ref().map(|(_, url)| url),
         "usage": state.ledger.total,

@@ -96,6 +96,8 @@ pub enum Event {
     },
     Notice {
         message: String,
+        /// The reference or the folder, if it tells of work that was set aside.
+        kept_in: Option<String>,
     },
     Ended(Ending),
     Published {

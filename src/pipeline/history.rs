@@ -1,9 +1,9 @@
 //! What a run writes to the user's repository: one branch, and one reference that keeps attempts.
 
-use super::{Outcome, Stage, State};
-use crate::error::{Error, Result};
+use super::{Outcome, State};
+use crate::error::Result;
+use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
-use crate::{process, text};
 
 pub(super) struct History<'a> {
     pub repository: &'a Repository,
@@ -25,13 +25,6 @@ impl History<'_> {
         self.repository.release_quarantine(&self.state.start.run, keep)
     }
 
-    /// For what may be the user's. Returns a notice of where it is.
-    pub fn set_aside(&self, tree: &TreeId, what: &str) -> Result<String> {
-        let reference = self.state.kept_reference();
-        self.chain(&reference, tree, what)?;
-        Ok(format!("{what} were set aside in {reference}"))
-    }
-
     /// Commits the tree on top of those before it, so that `git log` shows them all.
     fn chain(&self, reference: &str, tree: &TreeId, title: &str) -> Result<()> {
         let parent = self.repository.reference(reference)?;
@@ -48,19 +41,17 @@ impl History<'_> {
         let is_accepted =
             self.state.ending.as_ref().is_some_and(|it| it.state == Outcome::Accepted);
         let settle = || if is_accepted { self.forget_attempts() } else { self.end_quarantine() };
-        let (removed, settled) = process::both(|| self.remove_workspaces(), settle);
-        removed.and(settled)
+        self.remove_workspaces()?;
+        settle()
     }
 
     pub fn remove_workspaces(&self) -> Result<()> {
         self.remove_racers_workspaces()?;
-        self.state.start.place.remove(self.repository)
+        self.custody(None)?.remove(&self.state.start.place)
     }
 
     pub fn remove_racers_workspaces(&self) -> Result<()> {
-        let start = &self.state.start;
-        (1..=start.racers.len())
-            .try_for_each(|racer| start.place.of_racer(racer).remove(self.repository))
+        self.for_each_racer(|custody, lane| custody.remove(&lane.start.place))
     }
 
     pub fn forget_attempts(&self) -> Result<()> {
@@ -91,41 +82,5 @@ impl History<'_> {
         let description = text::without_directives(step.description.trim());
         let paragraphs = [subject, description, format!("Karajan-Run: {}\n", start.run)];
         paragraphs.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n")
-    }
-
-    pub fn move_branch(&self) -> Result<()> {
-        if self.state.was_accepted && self.state.stage != Stage::Accept {
-            return Ok(());
-        }
-        self.repository.set_reference(&self.branch_reference(), self.state.tip().0)
-    }
-
-    /// Refuses to go on if moving the branch could cost the user anything.
-    pub fn check_branch_is_ours(&self) -> Result<()> {
-        let branch = self.state.branch();
-        for reference in
-            [self.branch_reference(), self.state.attempts_reference(), self.state.kept_reference()]
-        {
-            self.repository.break_lock_on(&reference);
-        }
-        let commit = self.repository.reference(&self.branch_reference())?;
-        if commit.is_some_and(|commit| !self.state.own_commits.contains(&commit)) {
-            return Err(Error::usage(
-                format!("the branch {branch} has commits that the run did not make"),
-                format!("keep them under another name, with `git branch -m {branch} NAME`"),
-            ));
-        }
-        let is_ours = |path: &_| self.state.start.place.in_place && *path == self.repository.root;
-        match self.repository.checkout_of(&branch)? {
-            Some(path) if !is_ours(&path) => Err(Error::usage(
-                format!("the branch {branch} is checked out in {}", path.display()),
-                "switch to another branch there first",
-            )),
-            _ => Ok(()),
-        }
-    }
-
-    pub fn branch_reference(&self) -> String {
-        format!("refs/heads/{}", self.state.branch())
     }
 }

@@ -80,6 +80,8 @@ impl Preparation {
         if order.in_place && has_uncommitted_work {
             return Err(unclean_checkout());
         }
+        order.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
+        super::branch::check_room_for_branches(repository)?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
         let copied = secrets::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
@@ -144,7 +146,14 @@ impl Preparation {
         });
         match ended {
             // The project is not fit for a run, and nothing was paid for, so no trace is left.
-            Ok((ending, state)) if ending.exit_code == exit::USAGE && !state.is_measured() => {
+            Ok((ending, state))
+                if ending.exit_code == exit::USAGE
+                    && !state.is_measured()
+                    && state.kept_in.is_empty() =>
+            {
+                super::history::History { repository: &repository, state: &state }
+                    .shelf()
+                    .discard()?;
                 state.start.place.remove(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))

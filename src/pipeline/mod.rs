@@ -5,6 +5,7 @@
 
 mod against_base;
 mod batch;
+mod branch;
 mod casting;
 mod destination;
 mod engine;
@@ -20,6 +21,7 @@ mod remedy;
 mod resume;
 mod retention;
 mod run;
+mod set_aside;
 mod starting_point;
 mod state;
 mod stopped;

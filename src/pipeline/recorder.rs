@@ -69,8 +69,12 @@ impl<'a> Recorder<'a> {
 
     /// Says it once in a run.
     pub fn notice(&self, message: String) -> Result<()> {
-        let is_new = !self.parts().state.notices.contains(&message);
-        if is_new { self.record(Event::Notice { message }) } else { Ok(()) }
+        let is_new = !self.has_said(&message);
+        if is_new { self.record(Event::Notice { message, kept_in: None }) } else { Ok(()) }
+    }
+
+    pub fn has_said(&self, message: &String) -> bool {
+        self.parts().state.notices.contains(message)
     }
 
     /// If the disk is full, the next event that matters will say so.

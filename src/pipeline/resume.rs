@@ -13,7 +13,7 @@ use crate::config::{AgentName, Config, Layers, Role};
 use crate::error::{Error, Result};
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
-use crate::workspace::{Project, Repository, TreeId, Workspace};
+use crate::workspace::{Custody, Project, Repository, TreeId, Workspace};
 
 #[derive(Debug, Clone, Default)]
 pub struct Resumption {
@@ -39,6 +39,7 @@ pub fn resume(
     let run = Run::load(folder.clone())?;
     run.learn_secrets(&project)?;
     run.check_encodings()?;
+    super::set_aside::rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
     let (state, repository) = (run.state, project.repository.clone());
     let is_steered = |ending: &Ending| {
         let gets_help = !wish.recast.is_empty() || !wish.flags.is_empty();
@@ -92,7 +93,10 @@ fn adopt_edits(kit: &Kit, recorder: &Recorder, from: Option<Role>) -> Result<()>
         return Ok(());
     }
     let copy = &kit.config.workspace.copy;
-    let Some(workspace) = Workspace::open(&kit.project, place, state.tip().0, copy)? else {
+    let history = History { repository, state };
+    let custody = Custody { adopts_edits: true, ..history.custody(None)? };
+    let Some(workspace) = Workspace::open(&kit.project, place, state.tip().0, copy, &custody)?
+    else {
         return Ok(());
     };
     let tree = workspace.snapshot()?;
@@ -107,11 +111,10 @@ fn adopt_edits(kit: &Kit, recorder: &Recorder, from: Option<Role>) -> Result<()>
     } else {
         workspace.edit_tree(&progress.work.approved, &edits)?
     };
-    let history = History { repository, state };
     history.keep(&approved, "The frozen files, with the user's edits")?;
     history.keep(&tree, "The user's edits during a pause")?;
     if from.is_some_and(|role| role <= Role::Coder) {
-        recorder.notice(history.set_aside(&tree, "in case going back drops any, your edits")?)?;
+        history.shelf().keep_tree(&tree, "in case going back drops any, your edits", &[])?;
     }
     recorder.record(Event::Edited { tree, approved })
 }
@@ -132,6 +135,7 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     if is_users_again && !repository.uncommitted_work()?.is_empty() {
         return Err(unclean_checkout());
     }
+    place.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
     History { repository, state }.check_branch_is_ours()
 }
 

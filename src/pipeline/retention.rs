@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::batch::leave_receipt;
 use super::history::History;
+use super::set_aside::{Unwatched, rescue_after_verdict};
 use super::{Outcome, Run};
 use crate::error::Result;
 use crate::store::{RunFolder, RunLock, Store};
@@ -18,6 +19,8 @@ pub struct Sweep {
     pub removed: Vec<String>,
     pub kept: Vec<Kept>,
     pub freed_bytes: u64,
+    /// What was found in workspaces and saved, each with its place.
+    pub set_aside: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -55,6 +58,9 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
     for folder in runs.iter().filter(|folder| folder.dir.exists()) {
         let lock = folder.try_lock()?;
         let run = Run::load(folder.clone());
+        if let (Some(lock), Ok(run), false) = (&lock, &run, force) {
+            rescue_after_verdict(run, repository, lock, &mut Unwatched)?;
+        }
         let reason = match (&lock, &run) {
             (None, _) => Some("it is running"),
             _ if force => None,
@@ -70,7 +76,7 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
             sweep.kept.push(Kept { run: folder.id.clone(), reason });
         } else if let Some(lock) = &lock {
             sweep.freed_bytes += folder.size();
-            remove(folder, run.ok(), repository, lock)?;
+            sweep.set_aside.extend(remove(folder, run.ok(), repository, lock)?);
             sweep.removed.push(folder.id.clone());
         }
     }
@@ -79,7 +85,7 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
 
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
-    if repository.reference(&state.kept_reference())?.is_some() {
+    if !(History { repository, state }).shelf().contents()?.is_empty() {
         return Ok(Some("it holds edits that were set aside"));
     }
     if run.is_pull_request_due() {
@@ -98,26 +104,34 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     })
 }
 
+/// Returns a line for each thing on its shelf, if the workspaces added to that. It then stays.
 fn remove(
     folder: &RunFolder,
     run: Option<Run>,
     repository: &Repository,
     lock: &RunLock,
-) -> Result<()> {
+) -> Result<Vec<String>> {
+    let mut saved = Vec::new();
     if let Some(run @ Run { state, .. }) = &run {
         let history = History { repository, state };
         leave_receipt(run, folder.store())?;
+        let shelf = history.shelf();
+        let before = shelf.extent()?;
         history.remove_workspaces()?;
         history.forget_attempts()?;
-        repository.delete_reference(&state.kept_reference())?;
+        if shelf.extent()? == before {
+            shelf.discard()?;
+        } else {
+            saved.extend(shelf.contents()?.iter().map(ToString::to_string));
+        }
         let branch = history.branch_reference();
         let is_empty = repository.reference(&branch)?.as_ref() == Some(&state.start.base);
         if is_empty
             && repository.checkout_of(&state.branch())?.is_none()
             && repository.count_holders(&state.start.base)? > 1
         {
-            repository.delete_reference(&branch)?;
+            repository.swap_reference(&branch, Some(&state.start.base), None)?;
         }
     }
-    folder.remove(lock)
+    folder.remove(lock).map(|()| saved)
 }

@@ -59,7 +59,7 @@ impl Watcher for Row<'_> {
             Event::Began { role, agent: Some(agent), .. } => {
                 self.say(Mark::Note, &format!("{role}: asking {agent}…"));
             }
-            Event::Notice { message } | Event::Waiting { reason: message, .. } => {
+            Event::Notice { message, .. } | Event::Waiting { reason: message, .. } => {
                 self.say(Mark::Weak, message);
             }
             Event::Ended(ending) => self.say(

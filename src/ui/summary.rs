@@ -16,6 +16,9 @@ pub fn of_run(run: &Run) -> Page {
     for statement in statements(state) {
         page.statement(&statement);
     }
+    for place in &state.kept_in {
+        page.marked(Mark::Weak, format!("work that may be yours is kept in {place}"));
+    }
     if let Some(hint) = state.ending.as_ref().and_then(|ending| ending.hint.as_ref()) {
         page.marked(Mark::Note, hint);
     }

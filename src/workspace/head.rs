@@ -4,22 +4,18 @@ use std::sync::{MutexGuard, PoisonError};
 
 use super::git::Git;
 use super::git_dir::GitDir;
+use super::guard::Head;
+use super::in_place::Intent;
 use super::index::copy_index;
 use super::leftovers::remove;
 use super::place::INDEX;
 use super::{CommitId, Workspace};
 use crate::error::Result;
-use crate::process;
 
 impl Workspace {
     /// Gives agents a `git status` and a `git diff` that start from `commit`. No file changes.
     pub fn detach_at(&self, commit: &CommitId) -> Result<()> {
-        let Some(mut git_dir) = self.own_git_dir() else {
-            let git = self.repository().git_for(&self.root);
-            let move_head = || git.run(&["update-ref", "--no-deref", "HEAD", &commit.0]);
-            let (moved, reset) = process::both(move_head, || reset_index(&git, commit));
-            return moved.and(reset);
-        };
+        let Some(mut git_dir) = self.own_git_dir() else { return self.detach_checkout_at(commit) };
         if !git_dir.is_at(commit) {
             let (own, index) = (self.place.home.join(INDEX), self.place.home.join("head-index"));
             remove(&index.with_extension("lock"))?;
@@ -30,6 +26,24 @@ impl Workspace {
             git_dir.set_head(commit, &index)?;
         }
         git_dir.reset()
+    }
+
+    /// HEAD and the index are the user's here, so what only they hold is saved first.
+    fn detach_checkout_at(&self, commit: &CommitId) -> Result<()> {
+        let Some(guard) = &self.guard else { return Ok(()) };
+        self.secure(guard, Intent::Read)?;
+        let mut memory = guard.memory();
+        memory.own_commits.push(commit.clone());
+        let old = memory.head.commit.clone();
+        if let Some(old) = old.as_ref().filter(|it| !memory.own_commits.contains(it)) {
+            guard.shelf.keep_commit(old, &memory.own_commits)?;
+        }
+        let git = self.repository().git_for(&self.root);
+        let mut args = vec!["update-ref", "--no-deref", "HEAD", &commit.0];
+        args.extend(old.iter().map(|old| old.0.as_str()));
+        git.run(&args)?;
+        memory.head = Head { branch: None, commit: Some(commit.clone()) };
+        reset_index(&git, commit)
     }
 
     /// Leaves the user's checkout clean, on `branch` or else detached at `commit`. Only in place.

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::TreeId;
@@ -33,6 +35,18 @@ pub(super) const LITTER: &[&str] = &[
     "**/target/nextest/",
     "**/target/tmp/",
 ];
+
+/// Whether [`LITTER`] names `path` itself, whatever the folders above it are.
+pub(super) fn is_litter(path: &Path) -> bool {
+    static PATTERNS: LazyLock<GlobSet> = LazyLock::new(|| {
+        let globs = LITTER.iter().flat_map(|pattern| {
+            let name = pattern.trim_start_matches("**/").trim_end_matches('/');
+            GlobBuilder::new(&format!("**/{name}")).literal_separator(true).build()
+        });
+        GlobSet::new(globs).unwrap_or_default()
+    });
+    PATTERNS.is_match(path.components().as_path())
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Leftovers {
@@ -95,23 +109,38 @@ impl Leftovers {
         path.ancestors().any(|ancestor| self.by_products.contains(ancestor))
     }
 
+    /// Whether the folder `path` holds something that is kept.
+    pub fn has_kept_in(&self, path: &Path) -> bool {
+        let mut later = self.kept.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
+        later.next().is_some_and(|kept| kept.starts_with(path))
+    }
+
     /// Removes an untracked file or folder, except for what is kept or built in it.
     pub fn sweep(&self, root: &Path, path: &Path) -> Result<()> {
+        self.sweep_with(root, path, &|_, full_path| remove(full_path))
+    }
+
+    /// The same, where `clear` gets each thing that has to go, from the root and by its real path.
+    pub fn sweep_with(
+        &self,
+        root: &Path,
+        path: &Path,
+        clear: &dyn Fn(&Path, &Path) -> Result<()>,
+    ) -> Result<()> {
         if self.is_kept(path) {
             return Ok(());
         }
-        let mut later = self.kept.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
         let Ok(full_path) = Confined::to(root).locate(path) else { return Ok(()) };
         let is_folder = full_path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
         let is_built = self.built.contains(path);
         if !is_folder {
-            return if is_built { Ok(()) } else { remove(&full_path) };
+            return if is_built { Ok(()) } else { clear(path, &full_path) };
         }
-        if !(is_built || later.next().is_some_and(|kept| kept.starts_with(path))) {
-            return remove(&full_path);
+        if !(is_built || self.has_kept_in(path)) {
+            return clear(path, &full_path);
         }
         for entry in fs_err::read_dir(full_path)? {
-            self.sweep(root, &path.join(entry?.file_name()))?;
+            self.sweep_with(root, &path.join(entry?.file_name()), clear)?;
         }
         Ok(())
     }

@@ -82,16 +82,28 @@ impl Place {
         self.home.join(LEFTOVERS).exists()
     }
 
+    /// Saves nothing. Where the user may have worked, use [`super::Custody::remove`].
     pub fn remove(&self, repository: &Repository) -> Result<()> {
-        remove(&self.home.join(LEFTOVERS))?;
+        // In one step, so that a crash leaves no half of it to be searched for the user's work.
+        let discarded = self.home.with_added_extension("discarded");
+        remove(&discarded)?;
+        if std::fs::rename(&self.home, &discarded).is_err() {
+            remove(&self.home.join(LEFTOVERS))?;
+            remove(&self.home)?;
+        }
         self.unregister(repository)?;
-        remove(&self.home)
+        remove(&discarded)
     }
 
     /// Removes the linked worktree that earlier releases registered in the user's repository.
     /// By hand, because `git worktree remove` would take the files too.
     pub(super) fn unregister(&self, repository: &Repository) -> Result<()> {
-        remove(&repository.common_dir.join("worktrees").join(self.name()))
+        remove(&self.registration(repository))
+    }
+
+    /// That linked worktree's folder in the user's git directory.
+    pub(super) fn registration(&self, repository: &Repository) -> PathBuf {
+        repository.common_dir.join("worktrees").join(self.name())
     }
 
     fn name(&self) -> String {
@@ -119,7 +131,7 @@ fn shared_folder(home: &Path) -> Option<PathBuf> {
     (found.is_dir() && found.uid() == owner && found.mode() & 0o077 == 0).then_some(folder)
 }
 
-fn create_private_folder(path: &Path) -> Result<()> {
+pub(super) fn create_private_folder(path: &Path) -> Result<()> {
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|error| {
         Error::failed(format!("could not create {}: {error}", path.display()))
             .hint("free some space, or set XDG_STATE_HOME to a folder that you can write to")

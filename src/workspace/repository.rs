@@ -151,7 +151,17 @@ impl Repository {
 
     /// No hook runs and nothing is signed: either could hang, or change the tree that was tested.
     pub fn commit(&self, tree: &TreeId, parent: &CommitId, message: &str) -> Result<CommitId> {
-        let args = ["commit-tree", "--no-gpg-sign", "-p", &parent.0, &tree.0];
+        self.commit_on(tree, &[parent], message)
+    }
+
+    pub(super) fn commit_on(
+        &self,
+        tree: &TreeId,
+        parents: &[&CommitId],
+        message: &str,
+    ) -> Result<CommitId> {
+        let mut args = vec!["commit-tree", "--no-gpg-sign", &tree.0];
+        args.extend(parents.iter().flat_map(|parent| ["-p", &parent.0]));
         let message = message.replace('\0', "");
         let commit = self.git.feed(&args, message.as_bytes()).or_else(|_| {
             // The usual cause is that git knows no name for the user.
@@ -169,6 +179,20 @@ impl Repository {
             return Ok(());
         }
         self.git.run(&["update-ref", "--no-deref", name, &commit.0]).map(drop)
+    }
+
+    /// Sets or deletes a reference that others may write too, and fails unless it is still at
+    /// `old`. `None` stands for no reference.
+    pub fn swap_reference(
+        &self,
+        name: &str,
+        old: Option<&CommitId>,
+        new: Option<&CommitId>,
+    ) -> Result<()> {
+        let git = self.git.setting("core.packedRefsTimeout=10000");
+        let old = old.map_or("", |old| &old.0);
+        let change = new.map_or(["-d", name], |new| [name, &new.0]);
+        git.run(&[&["update-ref", "--no-deref"], &change[..], &[old]].concat()).map(drop)
     }
 
     pub fn delete_reference(&self, name: &str) -> Result<()> {

@@ -50,6 +50,16 @@ pub(super) fn list(git: &Git) -> Result<Vec<Submodule>> {
     Ok(fields(&listing).filter_map(read).collect())
 }
 
+/// Those that any process checked out at `place`: each one's folder, and Karajan's index of it.
+pub(super) fn checked_out(place: &Place) -> Vec<(PathBuf, PathBuf)> {
+    let indexes = place.home.join(INDEXES);
+    let files = super::shelf::files_under(&indexes).map(walkdir::DirEntry::into_path);
+    let with_folder = |index: PathBuf| {
+        Some((place.home.join(index.parent()?.strip_prefix(&indexes).ok()?), index))
+    };
+    files.filter(|file| file.ends_with(".git")).filter_map(with_folder).collect()
+}
+
 impl Workspace {
     /// Also undoes edits inside them, which no commit of the outer repository could deliver.
     /// One that the user has not checked out is left to `workspace.setup`.
@@ -71,16 +81,8 @@ impl Workspace {
 
     /// The same for those that an earlier process checked out. The next restore makes them again.
     pub(super) fn remove_submodules_git_dirs(&self) -> Result<()> {
-        let indexes = self.place.home.join(INDEXES);
-        for entry in walkdir::WalkDir::new(&indexes).into_iter().flatten() {
-            let Ok(path) = entry.path().strip_prefix(&indexes) else { continue };
-            let dot_git = self.place.home.join(path);
-            if path.ends_with(".git") && dot_git.parent().is_some_and(|it| self.is_real_folder(it))
-            {
-                remove(&dot_git)?;
-            }
-        }
-        Ok(())
+        let folders = checked_out(&self.place).into_iter().map(|(folder, _)| folder);
+        folders.filter(|it| self.is_real_folder(it)).try_for_each(|it| remove(&it.join(".git")))
     }
 
     fn is_real_folder(&self, folder: &Path) -> bool {

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, PoisonError};
 
+use super::in_place::Intent;
 use super::index::is_nested_repository;
 use super::leftovers::remove;
 use super::scan::Scan;
@@ -26,6 +27,7 @@ impl Workspace {
     }
 
     pub fn snapshot(&self) -> Result<TreeId> {
+        self.secure_for_snapshot()?;
         let mut known = self.known();
         let Known { tree, scan } = std::mem::take(&mut *known);
         let scan = self.scan(scan.filter(|_| tree.is_some()))?;
@@ -41,6 +43,9 @@ impl Workspace {
 
     fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
         let mut changed = self.new_files(scan)?;
+        // An ignored file that an agent has moved into sight is still the user's own.
+        changed
+            .retain(|it| !self.guard.iter().any(|guard| guard.spares.knows(&self.root.join(it))));
         if !self.place.in_place
             && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
             && self.root.join(nested).join(".git").symlink_metadata().is_ok()
@@ -83,6 +88,9 @@ impl Workspace {
     /// and nothing else. Whatever was done to its own git directory is undone.
     /// A file that is rewritten gets a new time, so build tools notice.
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
+        if let Some(guard) = &self.guard {
+            return self.restore_checkout(guard, tree);
+        }
         let mut known = self.known();
         let Known { tree: before, scan } = std::mem::take(&mut *known);
         self.clear_handoff()?;
@@ -118,6 +126,7 @@ impl Workspace {
     /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
     /// a git filter made of them on the way in.
     pub fn discard<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+        self.guard.as_ref().map(|guard| self.secure(guard, Intent::Overwrite)).transpose()?;
         self.known().tree = None;
         let files = paths.map(|path| self.root.join(path));
         let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);

@@ -5,8 +5,10 @@ use std::sync::Mutex;
 
 use tempfile::TempDir;
 
+use super::custody::{Custody, Tenure};
 use super::git::Git;
 use super::git_dir::GitDir;
+use super::guard::Guard;
 use super::leftovers::{Leftovers, remove};
 use super::place::{INDEX, LEFTOVERS};
 use super::scan::Scan;
@@ -40,17 +42,22 @@ pub struct Workspace {
     pub sandbox: Sandbox,
     /// Whether the user's git settings speak of signing commits or tags.
     pub(super) user_signs: bool,
+    /// In place, it saves what is not the run's before anything overwrites that.
+    pub(super) guard: Option<Guard>,
+    pub(super) tenure: Option<Tenure>,
 }
 
 impl Workspace {
-    /// The workspace that an earlier process left, if it is whole. Its files stay as they are.
+    /// The workspace that an earlier process left, if it is whole, with the user's work saved.
     /// Unless it is in place, its git directory is made afresh, with HEAD at `commit`.
     pub fn open(
         project: &Project,
         place: &Place,
         commit: &CommitId,
         copy: &[String],
+        custody: &Custody,
     ) -> Result<Option<Self>> {
+        custody.rescue(place)?;
         let saved = std::fs::read(place.home.join(LEFTOVERS)).ok();
         let Some(leftovers) = saved.and_then(|saved| serde_json::from_slice(&saved).ok()) else {
             return Ok(None);
@@ -65,7 +72,8 @@ impl Workspace {
         } else if workspace.leftovers.base.is_none() {
             workspace.release_old_setup_output();
         }
-        let is_whole = !workspace.root.is_symlink()
+        let is_whole = super::rescue::is_folder(&workspace.root)
+            && place.home.join(INDEX).exists()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
         if is_whole && !place.in_place {
             workspace.remove_submodules_git_dirs()?;
@@ -160,6 +168,8 @@ impl Workspace {
             borrowed: copy,
             sandbox: Sandbox::default(),
             user_signs: false,
+            guard: None,
+            tenure: None,
         })
     }
 

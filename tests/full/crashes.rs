@@ -65,7 +65,8 @@ fn check_resume(it: &Sandbox, expected: &Undisturbed, when: &str) {
         assert_eq!(it.calls().iter().filter(|it| **it == call).count(), 1, "{call}, killed {when}");
     }
     assert_eq!(it.git(&["worktree", "list"]).lines().count(), 1, "killed {when}");
-    assert_eq!(it.git(&["for-each-ref", "refs/karajan"]), "", "killed {when}");
+    // What a killed agent left may as well be the user's, so that alone is kept.
+    assert_eq!(it.git(&["for-each-ref", "refs/karajan/attempts"]), "", "killed {when}");
     assert!(it.read(".karajan/report.md").contains("Accepted"), "killed {when}");
     assert_eq!(it.survivors(), [""; 0], "killed {when}");
 }

@@ -13,6 +13,7 @@ mod confinement;
 mod exceptions;
 mod failures;
 mod git_directory;
+mod in_place;
 mod input;
 mod layout;
 mod links;
@@ -29,6 +30,7 @@ mod retention;
 mod secrets;
 mod snapshots;
 mod steering;
+mod stopped_work;
 #[path = "../support/mod.rs"]
 mod support;
 mod thorough;

@@ -10,6 +10,7 @@ mod generated;
 mod outcome;
 mod programs;
 mod sandbox;
+mod shelf;
 
 pub use background::{Background, HOLD};
 pub use generated::assert_current;

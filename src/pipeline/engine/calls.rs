@@ -37,10 +37,8 @@ impl Engine<'_, '_> {
         let roles = roles.join(" or ");
         match workspace.snapshot()? {
             found if found == state.progress.tree => Ok(()),
-            found if workspace.place.in_place => {
-                let what = format!("edits made in your checkout while the {roles} read");
-                self.recorder.notice(self.history(state).set_aside(&found, &what)?)
-            }
+            // They may be the user's, so the snapshot has saved them.
+            _ if workspace.place.in_place => Ok(()),
             _ => self.recorder.notice(format!(
                 "the {roles} changed files while only reading; they were put back"
             )),
@@ -74,7 +72,7 @@ impl Engine<'_, '_> {
             correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
             roster.note_failure(&agent, failure, retries, Timestamp::now());
             if role.edits_files() {
-                self.testbed.workspace.restore(&state.progress.tree)?;
+                self.give_up_edits(&state)?;
             }
         }
     }
@@ -125,6 +123,7 @@ impl Engine<'_, '_> {
         raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
         self.recorder.record(Event::Began { role, step, attempt, agent: Some(name.clone()) })?;
         let env = if role.edits_files() {
+            workspace.begin_editors_turn();
             workspace.environment()
         } else {
             workspace.reading_environment()?

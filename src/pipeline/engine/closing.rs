@@ -4,8 +4,10 @@ use super::Engine;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
 use crate::gates::testbed::Monitor;
-use crate::pipeline::State;
 use crate::pipeline::event::{Ending, Outcome};
+use crate::pipeline::{Stage, State};
+use crate::roles::Question;
+use crate::workspace::TreeId;
 
 impl Engine<'_, '_> {
     pub(super) fn close(&self, result: Result<Ending>) -> Ending {
@@ -29,8 +31,57 @@ impl Engine<'_, '_> {
             && ending.state.is_final()
         {
             ending = Ending::of(&error);
+        } else if !(state.start.place.in_place || ending.state.is_final()) {
+            ending.is_tidy = self.is_at_runs_tree(&state).unwrap_or(false);
         }
+        // What this cannot sort out stays on the shelf, and the user is told of it.
+        let _ = workspace.sort_out_shelf();
         ending
+    }
+
+    /// Whether `resume` can take every difference that it finds for an edit of the user's.
+    fn is_at_runs_tree(&self, state: &State) -> Result<bool> {
+        let workspace = &self.testbed.workspace;
+        // A snapshot would hold the tests' by-products before they are known, held-out tests, or
+        // whatever an agent that was cut short has left.
+        if !state.is_measured()
+            || workspace.set_up_for().is_none()
+            || state.stage == Stage::Ask(Question::Exam)
+            || state.running.keys().any(|role| role.edits_files())
+        {
+            return Ok(false);
+        }
+        let found = workspace.snapshot()?;
+        let was_waiting =
+            state.running.is_empty() && matches!(state.stage, Stage::Ask(_) | Stage::Review);
+        if found != state.progress.tree && was_waiting {
+            self.history(state).shelf().keep_tree(
+                &found,
+                "edits made while the run waited",
+                &[],
+            )?;
+        }
+        Ok(found == state.progress.tree)
+    }
+
+    /// Undoes a failed call's edits. In place, the user's may be among them.
+    pub(super) fn give_up_edits(&self, state: &State) -> Result<()> {
+        let workspace = &self.testbed.workspace;
+        if workspace.place.in_place {
+            self.set_aside_turn(&workspace.snapshot()?, state)?;
+        }
+        workspace.restore(&state.progress.tree)
+    }
+
+    /// Saves what was `found` in the checkout after an agent's turn that counts for nothing.
+    fn set_aside_turn(&self, found: &TreeId, state: &State) -> Result<()> {
+        let history = self.history(state);
+        let differences = history.repository.differences(&state.progress.tree, found)?;
+        let paths: Vec<_> = differences.into_iter().map(|it| it.path).collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        history.shelf().keep_tree(found, "edits from an agent's unfinished turn", &paths)
     }
 
     /// The checkout's ignored build output is that of the last attempt, which the user does not get.
@@ -42,13 +93,26 @@ impl Engine<'_, '_> {
 
     fn hand_back(&self, outcome: Outcome, state: &State) -> Result<()> {
         let workspace = &self.testbed.workspace;
+        let put_back = self.put_checkout_back(outcome, state);
+        // Where the user has taken the checkout elsewhere, `resume` starts from what it finds.
+        if workspace.set_up_for().is_some() && (put_back.is_ok() || workspace.is_left_to_user()) {
+            workspace.place.remove(workspace.repository())?;
+        }
+        put_back
+    }
+
+    fn put_checkout_back(&self, outcome: Outcome, state: &State) -> Result<()> {
+        let workspace = &self.testbed.workspace;
         // Until then, nothing says which of the checkout's untracked files are the user's.
         if workspace.set_up_for().is_none() {
             return Ok(());
         }
-        let found = workspace.snapshot()?;
-        if !outcome.is_final() && found != state.progress.tree {
-            self.history(state).keep(&found, "Unfinished work")?;
+        if matches!(state.stage, Stage::Ask(Question::Tests | Question::Code)) {
+            let found = workspace.snapshot()?;
+            if found != state.progress.tree {
+                self.history(state).keep(&found, "Unfinished work")?;
+                self.set_aside_turn(&found, state)?;
+            }
         }
         let wanted =
             if outcome == Outcome::Accepted { Some(state.branch()) } else { self.origin.clone() };
@@ -56,9 +120,8 @@ impl Engine<'_, '_> {
             .as_ref()
             .map(|branch| workspace.repository().reference(&format!("refs/heads/{branch}")));
         match commit.transpose()?.flatten() {
-            Some(commit) => workspace.hand_back(&commit, wanted.as_deref())?,
-            None => workspace.hand_back(&state.start.base, None)?,
+            Some(commit) => workspace.hand_back(&commit, wanted.as_deref()),
+            None => workspace.hand_back(&state.start.base, None),
         }
-        workspace.place.remove(workspace.repository())
     }
 }

@@ -58,10 +58,15 @@ pub(super) fn drive(
         Err(error) => Ending::of(&error),
     };
     kit.pool.note_spending(&folder.id, recorder.ledger());
+    // If this fails, the next process tells of it.
+    let shelf = History { repository: &kit.project.repository, state: &recorder.state() }.shelf();
+    let _ = shelf.contents().and_then(|saved| recorder.announce(saved));
     // On a full disk this fails too. The run then reads as interrupted, and resumes the same.
     let recorded = recorder.record(Event::Ended(ending.clone()));
     if ending.state.is_final() {
         recorded?;
+        // It was this process's until now, so nobody has had the time to work there.
+        recorder.state().start.place.remove(&kit.project.repository)?;
         History { repository: &kit.project.repository, state: &recorder.state() }.tidy_up()?;
     }
     Ok(ending)
@@ -73,6 +78,7 @@ impl Engine<'_, '_> {
         loop {
             process::check_interrupt()?;
             let state = &self.recorder.state();
+            self.tell_of_saved_work(state)?;
             if let Some(role) = state.pause_due() {
                 return Err(self.pause_after(role));
             }
@@ -87,7 +93,10 @@ impl Engine<'_, '_> {
             if ending.state == Outcome::Rejected && state.start.place.in_place {
                 self.rebuild_checkout(state)?;
             }
-            return self.history(state).move_branch().map(|()| ending);
+            if ending.state == Outcome::Accepted && state.start.place.in_place {
+                self.history(state).save_dropped_edits()?;
+            }
+            return self.move_branch(state).map(|()| ending);
         }
     }
 
@@ -98,7 +107,7 @@ impl Engine<'_, '_> {
         match &state.stage {
             Stage::Baseline => {
                 self.as_tester(state, Self::measure_baseline)?;
-                self.history(state).move_branch()
+                self.move_branch(state)
             }
             Stage::Ask(_) if state.is_racing() => self.race(state),
             Stage::Ask(question) => self.ask(&[*question], state),
@@ -109,13 +118,25 @@ impl Engine<'_, '_> {
             Stage::Exam => self.as_tester(state, Self::sit_exam),
             Stage::Commit => {
                 self.recorder.record(Event::Committed { commit: self.history(state).commit()? })?;
-                self.history(&self.recorder.state()).move_branch()
+                self.move_branch(&self.recorder.state())
             }
             Stage::Analyse => self.analyse(state),
             Stage::Mutate => self.as_tester(state, Self::mutate),
             Stage::Review => self.ask(&state.open_reviews(), state),
             Stage::Accept | Stage::Reject { .. } => Ok(()),
         }
+    }
+
+    fn move_branch(&self, state: &State) -> Result<()> {
+        let notice = self.history(state).move_branch()?;
+        notice.map_or(Ok(()), |notice| self.recorder.notice(notice))
+    }
+
+    /// In place the files wait until the run stops, when it is known which are the tests' own.
+    fn tell_of_saved_work(&self, state: &State) -> Result<()> {
+        let shelf = self.history(state).shelf();
+        let files = (!state.start.place.in_place).then(|| shelf.saved_as_files()).flatten();
+        self.recorder.announce(shelf.saved_in_git()?.into_iter().chain(files))
     }
 
     fn pause_after(&self, role: Role) -> Error {

@@ -3,7 +3,9 @@
 use super::Engine;
 use crate::error::Result;
 use crate::gates::change::Changes;
+use crate::gates::secrets;
 use crate::gates::testbed::Testbed;
+use crate::pipeline::history::History;
 use crate::pipeline::kit::Kit;
 use crate::pipeline::recorder::Recorder;
 use crate::pipeline::{Stage, State};
@@ -25,16 +27,10 @@ impl<'a, 'w> Engine<'a, 'w> {
         let project = &project;
         let place = &state.start.place;
         let branch = if place.in_place { project.repository.current_branch()? } else { None };
-        // A checkout that is on a branch has been the user's since, so nothing is left to open.
-        let left = if branch.is_some() {
-            None
-        } else {
-            Workspace::open(project, place, state.tip().0, copy)?
-        };
-        let workspace = match left {
-            Some(workspace) => workspace,
-            None => Workspace::create(project, place, &first_checkout(kit, &state)?, copy)?,
-        };
+        let history = History { repository: &kit.project.repository, state: &state };
+        let (custody, start) = (history.custody(recorder.racer)?, first_checkout(kit, &state)?);
+        let workspace =
+            Workspace::take_over(project, place, [state.tip().0, &start], copy, &custody)?;
         Ok(Self {
             kit,
             recorder,
@@ -69,24 +65,27 @@ impl<'a, 'w> Engine<'a, 'w> {
         self.testbed.workspace.detach_at(state.tip().0)
     }
 
-    /// The next stage will overwrite whatever the journal does not know of.
+    /// Keeps an unfinished attempt with the others. What may be the user's is saved without this.
     fn rescue_edits(&self, left: &TreeId, state: &State) -> Result<()> {
         let (is_in_place, history) = (state.start.place.in_place, self.history(state));
         // Not the examiner's: a snapshot would put its tests where the coder could find them.
         let was_editing = matches!(state.stage, Stage::Ask(Question::Tests | Question::Code));
-        if !(was_editing || is_in_place) {
+        if !was_editing {
             return Ok(());
+        }
+        if !is_in_place {
+            secrets::remove_copied_values(&self.testbed.workspace)?;
         }
         let found = self.testbed.workspace.snapshot()?;
         if found == state.progress.tree || found == *left {
             return Ok(());
         }
-        self.recorder.notice(if is_in_place {
-            history.set_aside(&found, "edits in your checkout")?
-        } else {
-            history.keep(&found, "Unfinished work, found on resuming")?;
-            format!("unfinished edits were set aside in {}", state.attempts_reference())
-        })
+        if is_in_place {
+            return history.shelf().keep_tree(&found, "edits in your checkout", &[]);
+        }
+        history.keep(&found, "Unfinished work, found on resuming")?;
+        let attempts = state.attempts_reference();
+        self.recorder.notice(format!("unfinished edits were set aside in {attempts}"))
     }
 }
 

@@ -39,7 +39,8 @@ impl State {
                 self.after_analysis(analysis, test_files);
             }
             Event::Edited { tree, approved } => self.after_users_edit(tree, approved),
-            Event::Notice { message } if !self.notices.contains(&message) => {
+            Event::Notice { message, kept_in } if !self.notices.contains(&message) => {
+                self.kept_in.extend(kept_in);
                 self.notices.push(message);
             }
             Event::Ended(ending) => self.after_ending(ending),

@@ -53,6 +53,8 @@ pub struct State {
     pub standing: Option<Standing>,
     pub ledger: Ledger,
     pub notices: Vec<String>,
+    /// The reference and the folder in which work that may be the user's was set aside, if any was.
+    pub kept_in: std::collections::BTreeSet<String>,
     /// The commit that was pushed, and the address of its pull request.
     pub published: Option<(CommitId, String)>,
 }

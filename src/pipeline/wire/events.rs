@@ -43,7 +43,10 @@ mirror! {
         },
         Edited { tree: TreeId, approved: TreeId },
         Waiting { role: Role, until: Timestamp, reason: String },
-        Notice { message: String },
+        Notice {
+            message: String,
+            #[serde(default, skip_serializing_if = "Option::is_none")] kept_in: Option<String>
+        },
         Ended(ending: Ending),
         Published { url: String },
     }

@@ -1,0 +1,85 @@
+//! The run's branch. The user may commit on it or check it out at any moment, so it moves only from
+//! a commit of the run's own, and by compare-and-swap.
+
+use super::Stage;
+use super::history::History;
+use crate::error::{Error, Result};
+use crate::workspace::{CommitId, Repository};
+
+/// Refuses a repository in which git could not make a run's branch.
+pub(super) fn check_room_for_branches(repository: &Repository) -> Result<()> {
+    if repository.reference("refs/heads/karajan")?.is_none() {
+        return Ok(());
+    }
+    Err(Error::usage(
+        "git cannot make the run's branch karajan/ID beside your branch `karajan`",
+        "rename yours, with `git branch -m karajan NAME`",
+    ))
+}
+
+impl History<'_> {
+    /// Brings the branch to the newest commit that passed. Where that could cost the user
+    /// anything it stays, and a notice is returned. Only an accepted run cannot do without it.
+    pub fn move_branch(&self) -> Result<Option<String>> {
+        let is_accepted = self.state.stage == Stage::Accept;
+        let (reference, tip) = (self.branch_reference(), self.state.tip().0);
+        let found = self.repository.reference(&reference)?;
+        if (self.state.was_accepted && !is_accepted) || found.as_ref() == Some(tip) {
+            return Ok(None);
+        }
+        if let Some(commit) = found.as_ref().filter(|it| !self.state.own_commits.contains(it))
+            && self.repository.merge_base(commit, tip)?.as_ref() == Some(tip)
+        {
+            let branch = self.state.branch();
+            return Ok(Some(format!("{branch} also has commits of yours, which were not tested")));
+        }
+        let Some(obstacle) = self.obstacle(found.as_ref())? else {
+            return match self.repository.swap_reference(&reference, found.as_ref(), Some(tip)) {
+                Err(_) if self.repository.reference(&reference)? != found => self.move_branch(),
+                moved => moved.map(|()| None),
+            };
+        };
+        if is_accepted {
+            Err(obstacle)
+        } else {
+            Ok(Some(format!("{obstacle}, so it was not moved")))
+        }
+    }
+
+    /// Refuses to go on if moving the branch could cost the user anything.
+    pub fn check_branch_is_ours(&self) -> Result<()> {
+        for reference in
+            [self.branch_reference(), self.state.attempts_reference(), self.state.kept_reference()]
+        {
+            self.repository.break_lock_on(&reference);
+        }
+        let commit = self.repository.reference(&self.branch_reference())?;
+        self.obstacle(commit.as_ref())?.map_or(Ok(()), Err)
+    }
+
+    /// Why the branch, which is at `commit`, must not be moved.
+    fn obstacle(&self, commit: Option<&CommitId>) -> Result<Option<Error>> {
+        let branch = self.state.branch();
+        let Some(commit) = commit else {
+            return Ok(check_room_for_branches(self.repository).err());
+        };
+        if !self.state.own_commits.contains(commit) {
+            return Ok(Some(Error::usage(
+                format!("the branch {branch} has commits that the run did not make"),
+                format!("keep them under another name, with `git branch -m {branch} NAME`"),
+            )));
+        }
+        // A run in place takes the checkout off the branch before it moves that.
+        let is_ours = |path: &_| self.state.start.place.in_place && *path == self.repository.root;
+        Ok(self.repository.checkout_of(&branch)?.filter(|path| !is_ours(path)).map(|path| {
+            Error::usage(
+                format!("the branch {branch} is checked out in {}", path.display()),
+                "switch to another branch there first",
+            )
+        }))
+    }
+
+    pub fn branch_reference(&self) -> String {
+        format!("refs/heads/{}", self.state.branch())
+    }
+}

@@ -1,0 +1,125 @@
+//! A run's side of saving the user's work: what it has already, and telling where the rest went.
+
+use std::path::PathBuf;
+
+use super::history::History;
+use super::recorder::Recorder;
+use super::{Entry, Event, Run, Stage, State, Watcher};
+use crate::config::Role;
+use crate::error::Result;
+use crate::gates::secrets;
+use crate::roles::Question;
+use crate::store::RunLock;
+use crate::workspace::{Custody, Repository, Saved, Shelf};
+
+impl History<'_> {
+    pub fn shelf(&self) -> Shelf {
+        let (start, reference) = (&self.state.start, self.state.kept_reference());
+        Shelf::new(
+            self.repository,
+            reference,
+            &start.base,
+            &start.place,
+            secrets::holds_copied_value,
+        )
+    }
+
+    /// For the workspace of the run, or with a `racer` for the workspace of that lane.
+    pub fn custody(&self, racer: Option<usize>) -> Result<Custody> {
+        let state = self.state;
+        let is_there = racer.is_some() && state.start.place.home.exists();
+        let trees = [&state.progress.tree, state.tip().1, &state.start.base_tree];
+        Ok(Custody {
+            repository: if is_there {
+                self.repository.in_quarantine(&state.start.run)?
+            } else {
+                self.repository.clone()
+            },
+            shelf: self.shelf(),
+            trees: trees.map(Clone::clone).into(),
+            commits: state.own_commits.clone(),
+            is_confidential: racer.is_some() || state.stage == Stage::Ask(Question::Exam),
+            adopts_edits: false,
+        })
+    }
+
+    /// Calls `visit` with the custody and the state of each racer's workspace.
+    pub fn for_each_racer(&self, visit: impl Fn(Custody, &State) -> Result<()>) -> Result<()> {
+        (1..=self.state.start.racers.len()).try_for_each(|racer| {
+            let state = &self.state.lane(racer);
+            visit(History { repository: self.repository, state }.custody(Some(racer))?, state)
+        })
+    }
+
+    /// Saves what may be the user's in any of the stopped run's workspaces, and leaves those there.
+    pub fn rescue_work(&self) -> Result<()> {
+        self.for_each_racer(|custody, lane| custody.rescue(&lane.start.place))?;
+        self.custody(None)?.rescue(&self.state.start.place)
+    }
+
+    /// In place, what the user saves during an agent's turn is part of that attempt. An accepted
+    /// run's attempts are deleted, so one that changed a file which the result leaves alone is saved.
+    pub fn save_dropped_edits(&self) -> Result<()> {
+        let (repository, start) = (self.repository, &self.state.start);
+        let Some(last) = repository.reference(&self.state.attempts_reference())? else {
+            return Ok(());
+        };
+        let delivered = repository.differences(&start.base_tree, self.state.tip().1)?;
+        let mut seen: std::collections::HashSet<PathBuf> =
+            delivered.into_iter().map(|it| it.path).collect();
+        for attempt in repository.commits_after(&start.base, &last)?.iter().rev() {
+            let tree = repository.tree_of(attempt)?;
+            let differences = repository.differences(&start.base_tree, &tree)?.into_iter();
+            let written = differences.filter(|it| it.new.is_some()).map(|it| it.path);
+            let dropped: Vec<_> = written.filter(|path| seen.insert(path.clone())).collect();
+            if !dropped.is_empty() {
+                self.shelf().keep_tree(&tree, "edits that were not delivered", &dropped)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Recorder<'_> {
+    /// Tells of each of these that the run has not told of yet.
+    pub fn announce(&self, saved: impl IntoIterator<Item = Saved>) -> Result<()> {
+        for saved in saved {
+            let message = secrets::redact(&saved.to_string()).into_owned();
+            if !self.has_said(&message) {
+                self.record(Event::Notice { message, kept_in: Some(saved.place) })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// For a run that has its verdict, but was killed before it had removed its workspaces. Saves what
+/// the user has done there since, and puts that on the record.
+pub(super) fn rescue_after_verdict(
+    run: &Run,
+    repository: &Repository,
+    lock: &RunLock,
+    watcher: &mut dyn Watcher,
+) -> Result<()> {
+    let history = History { repository, state: &run.state };
+    let has_verdict = run.state.ending.as_ref().is_some_and(|it| it.state.is_final());
+    if !(has_verdict && run.state.start.place.home.exists()) {
+        return Ok(());
+    }
+    history.rescue_work()?;
+    let saved = history.shelf().contents()?;
+    if saved.is_empty() {
+        return Ok(());
+    }
+    run.folder.expand(lock)?;
+    Recorder::new(run.folder.open_journal(lock)?, run.state.clone(), watcher).announce(saved)
+}
+
+/// A watcher for a run that is not on the screen.
+pub(super) struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn event(&mut self, _: &str, _: &Entry, _: &State) {}
+
+    fn activity(&mut self, _: Option<usize>, _: Role, _: &str) {}
+}

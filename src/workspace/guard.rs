@@ -1,0 +1,204 @@
+//! What a run in place remembers about the user's checkout, so that it can tell its own changes
+//! from anyone else's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use super::leftovers::{is_litter, remove};
+use super::rescue::is_folder;
+use super::shelf::{LARGEST_IN_GIT, files_under, have_same_content, size_of};
+use super::spares::Spares;
+use super::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, dependencies, rewritten};
+use crate::error::{Error, Result};
+
+/// How often a file must turn up again to count as a program's output. The user may save one twice.
+const TIMES_FOR_A_FILE: usize = 3;
+const TIMES_FOR_A_FOLDER: usize = 2;
+
+#[derive(Debug)]
+pub(super) struct Guard {
+    pub shelf: Shelf,
+    pub spares: Spares,
+    /// The user's branches, as they were at the start.
+    branches: Vec<String>,
+    memory: Mutex<Memory>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Memory {
+    pub head: Head,
+    /// The commits that HEAD can leave without any loss.
+    pub own_commits: Vec<CommitId>,
+    /// Whether an agent may be editing, so that a snapshot is its attempt.
+    pub is_editors_turn: bool,
+    /// Whether the user has gone to another branch or commit. Nothing is touched after that.
+    has_left: bool,
+    /// The user's index when it was last read: its time and its tree.
+    pub staged: (Option<SystemTime>, Option<TreeId>),
+    /// Where each path that turned up was put, each time.
+    swept: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// The user's ignored files that had to make way, each with where it is now.
+    displaced: Vec<(PathBuf, PathBuf)>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub(super) struct Head {
+    pub branch: Option<String>,
+    pub commit: Option<CommitId>,
+}
+
+impl Head {
+    fn of(repository: &Repository) -> Result<Self> {
+        Ok(Self { branch: repository.current_branch()?, commit: repository.reference("HEAD")? })
+    }
+}
+
+impl Guard {
+    pub fn new(workspace: &Workspace, custody: &Custody) -> Result<Self> {
+        let repository = workspace.repository();
+        let list = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
+        let branches = repository.git.run(&list)?;
+        let (head, own_commits) = (Head::of(repository)?, custody.commits.clone());
+        Ok(Self {
+            shelf: custody.shelf.clone(),
+            spares: Spares::make(&workspace.root, &workspace.place, &workspace.leftovers)?,
+            branches: String::from_utf8_lossy(&branches).lines().map(str::to_owned).collect(),
+            memory: Mutex::new(Memory {
+                head,
+                own_commits,
+                is_editors_turn: custody.adopts_edits,
+                ..Memory::default()
+            }),
+        })
+    }
+
+    pub fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Fails once the user has taken the checkout somewhere else. A commit on top of the run's is
+    /// no reason to stop, and nor is what agents do: they commit, reset and make branches.
+    pub fn check_head(&self, repository: &Repository) -> Result<()> {
+        let (now, mut memory) = (Head::of(repository)?, self.memory());
+        let old = &memory.head;
+        let is_harmless = match (&now.branch, memory.is_editors_turn) {
+            _ if now == *old => true,
+            (None, true) => true,
+            (Some(branch), true) => now.commit == old.commit || !self.branches.contains(branch),
+            (None, false) => match (&old.branch, &old.commit, &now.commit) {
+                (None, Some(old), Some(new)) => {
+                    repository.merge_base(old, new)?.as_ref() == Some(old)
+                }
+                _ => false,
+            },
+            (Some(_), false) => false,
+        };
+        memory.has_left |= !is_harmless;
+        if memory.has_left {
+            let place = now.branch.unwrap_or_else(|| "another commit".into());
+            let problem = format!("your checkout was moved to {place} while the run worked in it");
+            return Err(Error::failed(format!("{problem}, so it was left as it is"))
+                .hint("commit or stash what `git status` shows, then resume"));
+        }
+        memory.head = now;
+        Ok(())
+    }
+
+    /// Moves `file`, which has turned up at `path`, out of the checkout. Only caches are deleted.
+    pub fn sweep(&self, root: &Path, path: &Path, file: &Path) -> Result<()> {
+        let is_cache =
+            |it: &Path| it.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_litter));
+        let is_empty = || files_under(file).all(|it| is_cache(it.path()));
+        if is_cache(file) || (is_folder(file) && is_empty()) {
+            return remove(file);
+        }
+        if file.symlink_metadata().is_err() {
+            return Ok(());
+        }
+        let saved = self.shelf.take(file, path)?;
+        let mut memory = self.memory();
+        let copies = memory.swept.entry(path.into()).or_default();
+        copies.push(saved);
+        // A build's folder comes back for every tree, and its copies would fill the disk.
+        if let [_, .., earlier, _] = &copies[..]
+            && is_folder(earlier)
+            && size_of(earlier) > LARGEST_IN_GIT
+        {
+            self.shelf.count_as_output(earlier, path)?;
+        }
+        Ok(())
+    }
+
+    /// Moves `file`, the user's ignored `path`, to the shelf until there is room for it again.
+    pub fn displace(&self, path: &Path, file: &Path) -> Result<()> {
+        if dependencies::is_disposable(path) {
+            return remove(file);
+        }
+        let saved = self.shelf.take(file, path)?;
+        self.memory().displaced.push((path.into(), saved));
+        Ok(())
+    }
+}
+
+impl Workspace {
+    /// Call before an agent that edits starts. Until the next restore, edits are taken for its own.
+    pub fn begin_editors_turn(&self) {
+        self.guard.iter().for_each(|guard| guard.memory().is_editors_turn = true);
+    }
+
+    /// Whether the user has taken the checkout to another branch or commit.
+    pub fn is_left_to_user(&self) -> bool {
+        self.guard.as_ref().is_some_and(|guard| guard.memory().has_left)
+    }
+
+    /// Call when a run in place stops. It puts the user's ignored files back where there is room,
+    /// and leaves on the shelf only what no test or build is known to write.
+    pub fn sort_out_shelf(&self) -> Result<()> {
+        let Some(guard) = &self.guard else { return Ok(()) };
+        let mut memory = guard.memory();
+        for (path, saved) in std::mem::take(&mut memory.displaced) {
+            if let Ok(target) = self.files().locate(&path)
+                && target.parent().is_some_and(is_folder)
+                && target.symlink_metadata().is_err()
+            {
+                guard.shelf.give_back(&saved, &target)?;
+            }
+        }
+        for (path, copies) in std::mem::take(&mut memory.swept) {
+            if self.is_output(&path, &copies) {
+                let mut left = copies.iter().filter(|it| it.symlink_metadata().is_ok());
+                left.try_for_each(|saved| guard.shelf.count_as_output(saved, &path))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_output(&self, path: &Path, copies: &[PathBuf]) -> bool {
+        let is_back = |saved: &PathBuf| have_same_content(saved, &self.root.join(path));
+        if self.leftovers.built.contains(path) || copies.iter().all(is_back) {
+            return true;
+        }
+        let Some(last) = copies.last() else { return false };
+        if is_folder(last) {
+            return copies.len() >= TIMES_FOR_A_FOLDER;
+        }
+        // One that git does not ignore may as well be a draft that an editor keeps saving.
+        let is_in_sight =
+            self.leftovers.is_by_product(path) || self.leftovers.rewritten.contains(path);
+        copies.len() >= TIMES_FOR_A_FILE && (!is_in_sight || are_alike(copies))
+    }
+}
+
+/// Whether these files differ only in numbers, such as the time.
+fn are_alike(files: &[PathBuf]) -> bool {
+    let read = |file: &PathBuf| {
+        let found = file.symlink_metadata().ok()?;
+        (found.is_file() && found.len() <= LARGEST_IN_GIT).then(|| std::fs::read(file).ok())?
+    };
+    files.windows(2).all(|pair| match (read(&pair[0]), read(&pair[1])) {
+        (Some(a), Some(b)) => rewritten::without_numbers(&a).eq(rewritten::without_numbers(&b)),
+        _ => false,
+    })
+}

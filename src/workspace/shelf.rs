@@ -1,0 +1,273 @@
+//! Where a run puts what may be the user's, before it overwrites or removes that.
+//!
+//! Edits and commits go under one reference. What does not belong in git, because it is ignored,
+//! large or not for every agent to read, goes as files into a folder beside the workspace.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::leftovers::remove;
+use super::{CommitId, Place, Repository, TreeId};
+use crate::error::Result;
+use crate::text;
+
+/// A larger file is saved in the folder, and not in the user's `.git`.
+pub(super) const LARGEST_IN_GIT: u64 = 16 << 20;
+/// The same for all the new files that are found at once, if there are more.
+pub(super) const MOST_IN_GIT: usize = 2000;
+/// The part of the folder for what tests and builds wrote. Nobody is told of it.
+const OUTPUT: &str = "output";
+const MOST_NAMES: usize = 5;
+
+/// One run's reference and folder. Neither exists before something is put there.
+#[derive(Debug, Clone)]
+pub struct Shelf {
+    repository: Repository,
+    reference: String,
+    /// The commit on which the reference's chain starts.
+    base: CommitId,
+    /// Holds folders `1`, `2` and so on, so that each version of a file can have its own path.
+    folder: PathBuf,
+    /// Whether a text holds a secret from one of the user's ignored files.
+    pub(super) holds_secret: fn(&str) -> bool,
+}
+
+/// Something that was set aside.
+#[derive(Debug)]
+pub struct Saved {
+    /// A plural, such as "edits in your checkout (a.txt)".
+    pub what: String,
+    /// The reference or the folder.
+    pub place: String,
+}
+
+impl Shelf {
+    /// `place` is the workspace of the run, or of one of its racers.
+    pub fn new(
+        repository: &Repository,
+        reference: String,
+        base: &CommitId,
+        place: &Place,
+        holds_secret: fn(&str) -> bool,
+    ) -> Self {
+        let folder = place.home.with_extension("kept");
+        Self { repository: repository.clone(), reference, base: base.clone(), folder, holds_secret }
+    }
+
+    /// Whether `file` may be saved in git, from where a mirror push would publish it.
+    pub(super) fn is_fit_for_git(&self, file: &Path) -> bool {
+        let Some(found) = file.symlink_metadata().ok().filter(|it| it.is_file()) else {
+            return true;
+        };
+        let has_secret = |bytes: Vec<u8>| (self.holds_secret)(&String::from_utf8_lossy(&bytes));
+        found.len() <= LARGEST_IN_GIT && !std::fs::read(file).is_ok_and(has_secret)
+    }
+
+    /// Saves `tree`, unless it is here already. `paths` are those that it is saved for.
+    pub fn keep_tree(&self, tree: &TreeId, what: &str, paths: &[PathBuf]) -> Result<()> {
+        if self.log("%T")?.contains(&tree.0) {
+            return Ok(());
+        }
+        self.append(tree, None, &format!("{what}{}", in_brackets(paths)))
+    }
+
+    /// Saves `commit` with its history, unless a reference or one of the run's `own` has it.
+    pub(super) fn keep_commit(&self, commit: &CommitId, own: &[CommitId]) -> Result<()> {
+        let mut args = vec!["rev-list", "--ignore-missing", "-1", &commit.0, "--not"];
+        args.extend(own.iter().map(|it| it.0.as_str()).chain(["--glob=refs/*"]));
+        if self.repository.git.run(&args)?.is_empty() {
+            return Ok(());
+        }
+        let subject = text::headline(&self.repository.message_of(commit)?, 60);
+        let title = format!("the commits up to {commit:.12} ({subject})");
+        self.append(&self.repository.tree_of(commit)?, Some(commit), &title)
+    }
+
+    fn append(&self, tree: &TreeId, merged: Option<&CommitId>, title: &str) -> Result<()> {
+        let old = self.repository.reference(&self.reference)?;
+        let parents: Vec<_> =
+            std::iter::once(old.as_ref().unwrap_or(&self.base)).chain(merged).collect();
+        let commit = self.repository.commit_on(tree, &parents, title)?;
+        self.repository.swap_reference(&self.reference, old.as_ref(), Some(&commit))
+    }
+
+    /// A line in this format for each commit of the chain, oldest first.
+    fn log(&self, format: &str) -> Result<Vec<String>> {
+        let Some(tip) = self.repository.reference(&self.reference)? else { return Ok(Vec::new()) };
+        let (format, range) = (format!("--format={format}"), format!("{}..{tip}", self.base));
+        let args = ["rev-list", "--first-parent", "--reverse", "--no-commit-header"];
+        let listing = self.repository.git.run(&[&args[..], &[&format, &range, "--"]].concat())?;
+        Ok(String::from_utf8_lossy(&listing).lines().map(str::to_owned).collect())
+    }
+
+    /// Moves the file or folder at `source` here, under the name `path`. Returns where it is.
+    pub(super) fn take(&self, source: &Path, path: &Path) -> Result<PathBuf> {
+        let target = free_place(&self.folder, path)?;
+        move_entry(source, &target).map(|()| target)
+    }
+
+    /// The same for a file that has to stay where it is. One copy of each content is enough.
+    pub(super) fn copy(&self, source: &Path, path: &Path) -> Result<()> {
+        if self.drawers().any(|drawer| have_same_content(source, &drawer.join(path))) {
+            return Ok(());
+        }
+        copy_entry(source, &free_place(&self.folder, path)?)
+    }
+
+    /// Undoes [`Shelf::take`], which returned `saved`.
+    pub(super) fn give_back(&self, saved: &Path, target: &Path) -> Result<()> {
+        move_entry(saved, target)?;
+        let above = saved.ancestors().skip(1).take_while(|it| it.starts_with(&self.folder));
+        // Only an empty folder can be removed in this way.
+        above.for_each(|folder| drop(std::fs::remove_dir(folder)));
+        Ok(())
+    }
+
+    /// Counts what was taken as `path` as a program's output. It then goes with the run.
+    pub(super) fn count_as_output(&self, saved: &Path, path: &Path) -> Result<()> {
+        let target = free_place(&self.folder.join(OUTPUT), path)?;
+        self.give_back(saved, &target)?;
+        if size_of(&target) > LARGEST_IN_GIT { remove(&target) } else { Ok(()) }
+    }
+
+    fn drawers(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|drawer| !drawer.ends_with(OUTPUT))
+    }
+
+    /// What is under the reference, oldest first.
+    pub fn saved_in_git(&self) -> Result<Vec<Saved>> {
+        let saved = |what| Saved { what, place: self.reference.clone() };
+        Ok(self.log("%s")?.into_iter().map(saved).collect())
+    }
+
+    /// What is in the folder.
+    pub fn saved_as_files(&self) -> Option<Saved> {
+        let mut paths = BTreeSet::new();
+        for drawer in self.drawers() {
+            let inside = |file: walkdir::DirEntry| {
+                file.path().strip_prefix(&drawer).ok().map(Path::to_owned)
+            };
+            paths.extend(files_under(&drawer).filter_map(inside));
+        }
+        let paths = Vec::from_iter(paths);
+        (!paths.is_empty()).then(|| Saved {
+            what: format!("files that may be yours{}", in_brackets(&paths)),
+            place: self.folder.display().to_string(),
+        })
+    }
+
+    /// All that is here. It is read from the disk, so no crash keeps anything from being told.
+    pub fn contents(&self) -> Result<Vec<Saved>> {
+        Ok(self.saved_in_git()?.into_iter().chain(self.saved_as_files()).collect())
+    }
+
+    /// Something that differs once more has been put here.
+    pub fn extent(&self) -> Result<(Option<CommitId>, usize)> {
+        Ok((self.repository.reference(&self.reference)?, files_under(&self.folder).count()))
+    }
+
+    /// Deletes everything here, for good.
+    pub fn discard(&self) -> Result<()> {
+        self.repository.delete_reference(&self.reference)?;
+        remove(&self.folder)
+    }
+}
+
+impl std::fmt::Display for Saved {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} were set aside in {}", self.what, self.place)
+    }
+}
+
+/// " (a, b and 3 more)", or nothing for no path.
+fn in_brackets(paths: &[PathBuf]) -> String {
+    let name = |path: &PathBuf| text::headline(&path.to_string_lossy(), 100);
+    let names = paths.iter().take(MOST_NAMES).map(name).collect::<Vec<_>>().join(", ");
+    match paths.len() {
+        0 => String::new(),
+        1..=MOST_NAMES => format!(" ({names})"),
+        all => format!(" ({names} and {} more)", all - MOST_NAMES),
+    }
+}
+
+/// `path` in the first numbered folder under `top` that has room for it. Its parents are made.
+fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
+    let path: PathBuf = path.components().collect();
+    let has_room = |drawer: &PathBuf| {
+        let is_free = |part: &Path| match drawer.join(part).symlink_metadata() {
+            Ok(found) => found.is_dir() && part != path,
+            Err(_) => true,
+        };
+        path.ancestors().all(is_free)
+    };
+    let drawer = (1..u32::MAX).map(|number| top.join(number.to_string())).find(has_room);
+    let target = drawer.unwrap_or_else(|| top.into()).join(&path);
+    target.parent().map(super::place::create_private_folder).transpose()?;
+    Ok(target)
+}
+
+fn move_entry(from: &Path, to: &Path) -> Result<()> {
+    match fs_err::rename(from, to) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+            copy_entry(from, to)?;
+            remove(from)
+        }
+        moved => Ok(moved?),
+    }
+}
+
+/// Links stay links. Pipes and sockets hold nothing, and are left out.
+fn copy_entry(from: &Path, to: &Path) -> Result<()> {
+    for entry in WalkDir::new(from).follow_root_links(false) {
+        let entry = entry.map_err(std::io::Error::from)?;
+        let inside = entry.path().strip_prefix(from).unwrap_or(Path::new(""));
+        let target: PathBuf = to.join(inside).components().collect();
+        if entry.path_is_symlink() {
+            fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, target)?;
+        } else if entry.file_type().is_dir() {
+            fs_err::create_dir(target)?;
+        } else if entry.file_type().is_file() {
+            fs_err::copy(entry.path(), &target)?;
+            fs_err::File::open(target)?.sync_all()?;
+        }
+    }
+    Ok(())
+}
+
+/// All but the folders at or under `top`. No link is followed.
+pub(super) fn files_under(top: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
+    let entries = WalkDir::new(top).follow_root_links(false).into_iter().flatten();
+    entries.filter(|entry| !entry.file_type().is_dir())
+}
+
+/// In bytes, of a file or of all that is in a folder.
+pub(super) fn size_of(top: &Path) -> u64 {
+    files_under(top).filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum()
+}
+
+/// Whether these are two plain files with the same bytes, or two links to the same place.
+pub(super) fn have_same_content(a: &Path, b: &Path) -> bool {
+    use std::io::BufRead;
+    let compare = || -> std::io::Result<bool> {
+        let (first, second) = (a.symlink_metadata()?, b.symlink_metadata()?);
+        if !(first.is_file() && second.is_file() && first.len() == second.len()) {
+            return Ok(a.read_link()? == b.read_link()?);
+        }
+        let open = |path| std::fs::File::open(path).map(std::io::BufReader::new);
+        let (mut a, mut b) = (open(a)?, open(b)?);
+        loop {
+            let (left, right) = (a.fill_buf()?, b.fill_buf()?);
+            let length = left.len().min(right.len());
+            if length == 0 || left[..length] != right[..length] {
+                return Ok(left.is_empty() && right.is_empty());
+            }
+            a.consume(length);
+            b.consume(length);
+        }
+    };
+    compare().unwrap_or(false)
+}

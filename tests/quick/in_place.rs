@@ -1,0 +1,167 @@
+//! A run in place overwrites nothing of the user's that it has not saved, and refuses where it could.
+
+use crate::support::calculator::*;
+use crate::support::{Background, HOLD, Sandbox};
+
+const IN_PLACE: &[&str] = &["--in-place"];
+
+/// Waits once, in the first child for which `condition` holds.
+fn hold_once(it: &Sandbox, condition: &str) -> String {
+    format!("stage={:?}; if {condition} && [ ! -e $stage/released ]; then {HOLD}; fi", it.stage())
+}
+
+fn held_in_tests(it: &Sandbox, condition: &str) -> Background {
+    it.write(".gitignore", "*.local\n").write("tests/test_slow.sh", hold_once(it, condition));
+    it.commit("Slow").run_until_held(IN_PLACE)
+}
+
+/// Everything on the shelf, under the reference and in the folder.
+fn all_that_is_kept(it: &Sandbox) -> String {
+    let log = it.shell(&format!("git log --patch {} || true", it.kept_reference())).stdout;
+    log + &it.kept_files()
+}
+
+#[test]
+fn files_saved_while_tests_a_build_or_an_analyser_run_are_set_aside() {
+    let after_coder = "[ -e src/mul.sh ]";
+    for (part, condition) in
+        [("tests", "true"), ("tests", after_coder), ("build", after_coder), ("check", after_coder)]
+    {
+        let it = calculator();
+        it.write(".gitignore", "*.local\n").write("hold.sh", hold_once(&it, condition));
+        match part {
+            "tests" => it.write("tests/test_slow.sh", "sh hold.sh").commit("Slow"),
+            "build" => it.configure("workspace.build = 'sh hold.sh'"),
+            _ => it.configure("quality.checks = [{ name = 'slow', command = 'sh hold.sh' }]"),
+        };
+        let run = it.run_until_held(IN_PLACE);
+        it.write("README.md", "edited").write("ideas.md", "added").write("my.local", "private");
+        it.release();
+        run.wait().exits(0).says("were set aside in");
+        let kept = all_that_is_kept(&it) + &it.shell("cat ideas.md my.local || true").stdout;
+        assert!(
+            ["edited", "added", "private"].iter().all(|it| kept.contains(it)),
+            "{part}: {kept}"
+        );
+        it.shell("! git cat-file --batch-all-objects --batch | grep -a private").exits(0);
+        assert_eq!(it.delivered("README.md"), "A calculator.");
+    }
+}
+
+#[test]
+fn what_tests_builds_and_agents_usually_write_causes_no_notice() {
+    let it = calculator();
+    it.write(".gitignore", "coverage/\nout/\n*.log\n").write("STATUS", "never\n").write(
+        "tests/test_messy.sh",
+        "mkdir -p coverage src/__pycache__; ls src >coverage/all; ls src >test.log
+         echo $$ | tee report.txt STATUS src/__pycache__/a.pyc",
+    );
+    it.configure("workspace.build = 'mkdir out; cp src/*.sh out'");
+    it.script("coder.1.1", WRITES_WRONG_CODE);
+    it.script("coder", &format!("git switch -qc work; git add -A; {WRITES_CODE}"));
+    it.run(IN_PLACE).exits(0).never_says("set aside").never_says("may be yours");
+    assert_eq!(it.git(&["status", "--porcelain"]), "");
+    it.karajan(&["clean"]).exits(0).says("Removed 1 run");
+    assert_eq!(it.shell("ls ~/karajan-workspaces; git for-each-ref refs/karajan").stdout, "");
+}
+
+#[test]
+fn a_checkout_that_only_looks_clean_is_refused() {
+    for (script, cause) in [
+        ("git update-index --skip-worktree README.md; echo mine >README.md", "README.md"),
+        ("git update-index --assume-unchanged README.md; echo mine >README.md", "README.md"),
+        ("git sparse-checkout set tests", "sparse checkout"),
+        ("git bisect start", "git bisect"),
+    ] {
+        let it = calculator();
+        it.shell(script).exits(0);
+        let before = it.read("README.md");
+        it.run(IN_PLACE).exits(2).says(cause);
+        assert_eq!((it.roles(), it.read("README.md")), (String::new(), before));
+    }
+}
+
+#[test]
+fn a_flag_that_hides_nothing_stays() {
+    let it = calculator();
+    it.git(&["update-index", "--skip-worktree", "README.md"]);
+    it.run(IN_PLACE).exits(0);
+    assert_eq!(it.git(&["ls-files", "-v", "README.md"]), "S README.md");
+}
+
+#[test]
+fn ignored_files_outlast_a_change_of_their_folder() {
+    for change in ["mv conf etc", "rm -r conf", "rm -r conf; put conf file"] {
+        for is_accepted in [false, true] {
+            let it = calculator();
+            it.write(".gitignore", "/conf/key\n").write("conf/notes.md", "Notes.").commit("Conf");
+            let code = if is_accepted { WRITES_CODE } else { WRITES_WRONG_CODE };
+            it.write("conf/key", "private").script("coder", &format!("{change}; {code}"));
+            let outcome = it.run(&["--in-place", "--max-iterations", "1"]);
+            if is_accepted {
+                outcome.exits(0).says("conf/key");
+                assert!(it.kept_files().contains("conf/key:private"), "{change}");
+            } else {
+                outcome.exits(1);
+                assert_eq!(it.read("conf/key"), "private", "{change}");
+            }
+            it.shell("! git cat-file --batch-all-objects --batch | grep -a private").exits(0);
+        }
+    }
+}
+
+#[test]
+fn an_ignored_file_makes_way_for_a_tracked_one_and_comes_back() {
+    for (tracked, ignored) in [("data", "data"), ("data", "data/a"), ("data/a", "data")] {
+        let it = calculator();
+        it.write(tracked, "theirs").commit("Track").git(&["branch", "old"]);
+        it.shell("git rm -qr data; echo data >.gitignore; git add -A; git commit -qm Ignore")
+            .exits(0);
+        it.write(ignored, "private").script("coder", WRITES_WRONG_CODE);
+        let flags = ["--in-place", "--base-branch", "old", "--max-iterations", "1"];
+        it.run(&flags).exits(1).never_says("set aside");
+        assert_eq!(it.read(ignored), "private");
+        it.script("coder", WRITES_CODE).run(&flags).exits(0).says("were set aside");
+        assert_eq!(it.kept_files(), format!("1/{ignored}:private\n"));
+    }
+}
+
+#[test]
+fn a_commit_and_a_staged_version_are_saved() {
+    let it = calculator();
+    let run = held_in_tests(&it, "[ -e src/mul.sh ]");
+    it.shell("echo one >README.md; git commit -qm 'My commit' README.md").exits(0);
+    it.shell("echo two >README.md; git add README.md; echo three >README.md").exits(0);
+    it.release();
+    run.wait().exits(0).says("My commit").says("staged changes (README.md)");
+    let kept = all_that_is_kept(&it);
+    assert!(["+one", "+two", "+three"].iter().all(|it| kept.contains(it)), "{kept}");
+}
+
+#[test]
+fn a_checkout_that_the_user_takes_to_another_branch_is_left_alone() {
+    let it = calculator();
+    let run = held_in_tests(&it, "[ -e src/mul.sh ]");
+    it.shell("git switch -q main; echo one >README.md; git commit -qam Mine; echo two >README.md")
+        .exits(0);
+    let before = it.checkout();
+    it.release();
+    run.wait().exits(3).says("was moved to main");
+    assert_eq!(it.checkout(), before);
+    it.git(&["stash", "--include-untracked"]);
+    it.forget_calls().karajan(&["resume"]).exits(0);
+    assert_eq!((&*it.roles(), &*it.git(&["show", "main:README.md"])), ("reviewer", "one"));
+}
+
+#[test]
+fn a_file_saved_during_a_turn_whose_work_is_dropped_is_set_aside() {
+    for (first, second) in [("exit 1", "true"), (WRITES_WRONG_CODE, "rm ideas.md")] {
+        let it = calculator();
+        it.script("coder.1.1", &format!("{HOLD}; {first}"));
+        it.script("coder", &format!("{second}; {WRITES_CODE}"));
+        let run = it.run_until_held(IN_PLACE);
+        it.write("ideas.md", "Mine.").release();
+        run.wait().exits(0).says("(ideas.md) were set aside");
+        assert_eq!(it.kept("ideas.md"), "Mine.");
+    }
+}
