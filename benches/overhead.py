@@ -100,6 +100,7 @@ class Project:
 
     def time_run(self, *flags: str) -> float:
         shutil.rmtree(self.dir / ".karajan", ignore_errors=True)
+        shutil.rmtree(self.dir / ".git/karajan-runs", ignore_errors=True)
         # Or the run's first sync would wait for what was written before it.
         os.sync()
         return self.time([*RUN, *flags])

@@ -35,14 +35,24 @@ pub fn call(
     session.allows_extra_usage = launch.settings.allow_extra_usage;
     launch.warnings.iter().for_each(|warning| session.transcript.warn(warning));
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
+    let start = std::time::Instant::now();
     let ended = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
-    launch.litter.iter().try_for_each(|litter| litter.clear(request.root))?;
+    // The call is paid for by now, so nothing but the lack of a reply may fail it.
+    if let Err(error) = launch.litter.iter().try_for_each(|litter| litter.clear(request.root)) {
+        session.transcript.warn(&format!("could not clear what {} left: {error}", cli.name));
+    }
     if let Some(source) = session.transcript.spending.key_source.take()
         && !has_announced_key
     {
         session.transcript.warn(&spending::own_key_notice(cli.name, &source));
     }
-    let (exit, stderr) = ended?;
+    let (exit, stderr) = match ended {
+        // It had given its reply, and was only slow to exit.
+        Err(error) if error.is_interrupt() && matches!(session.transcript.outcome, Some(Ok(_))) => {
+            (Exit { ending: Ending::Stopped, duration: start.elapsed() }, String::new())
+        }
+        ended => ended?,
+    };
     let (mut call, rest_of_log) = session.finish(exit, versions);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     if let Ok(reply) = &mut call.outcome {

@@ -238,7 +238,7 @@ impl Worker<'_> {
             pool: order.pool,
             ..Resumption::default()
         };
-        pipeline::resume(project, folder, self.layers.config()?, wish, watcher)
+        pipeline::resume(project, folder, &self.layers, wish, watcher)
     }
 }
 

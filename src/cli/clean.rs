@@ -5,8 +5,10 @@ use bytesize::ByteSize;
 use super::context;
 use crate::error::Result;
 use crate::gates::proof::Mark;
+use crate::pipeline::Sweep;
 use crate::store::Store;
 use crate::ui::{self, Page, Verbosity};
+use crate::workspace::Project;
 use crate::{pipeline, text};
 
 #[derive(clap::Args)]
@@ -23,18 +25,7 @@ pub struct Args {
 pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
     let project = context::project()?;
     let store = Store::of(&project.dir());
-    let runs = if args.runs.is_empty() {
-        store.runs()?
-    } else {
-        args.runs.iter().map(|id| store.find(Some(id))).collect::<Result<_>>()?
-    };
-    // What is saved from a workspace must not take a copied file's secrets into git.
-    for run in runs.iter().filter_map(|folder| pipeline::Run::load(folder.clone()).ok()) {
-        if run.state.start.place.home.exists() {
-            let _ = run.learn_secrets(&project);
-        }
-    }
-    let sweep = pipeline::sweep(&runs, &project.repository, args.force)?;
+    let sweep = sweep(args, &project, &store)?;
     if output.json {
         return ui::print_json(&sweep);
     }
@@ -58,4 +49,34 @@ pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
     }
     page.print();
     Ok(())
+}
+
+/// Takes the runs that have a folder, and then those that have lost it.
+fn sweep(args: &Args, project: &Project, store: &Store) -> Result<Sweep> {
+    let is_named = |run: &str, id: &String| run.starts_with(id.trim_start_matches("karajan/"));
+    let lost = project.repository.remains_of_lost_runs()?;
+    let is_one_lost = |id: &String| lost.keys().filter(|run| is_named(run, id)).count() == 1;
+    let (mut runs, mut lost_ids) = (Vec::new(), Vec::new());
+    for id in &args.runs {
+        match store.find(Some(id)) {
+            Err(_) if is_one_lost(id) => lost_ids.push(id),
+            found => runs.push(found?),
+        }
+    }
+    if args.runs.is_empty() {
+        runs = store.runs()?;
+    }
+    // What is saved from a workspace must not take a copied file's secrets into git.
+    for run in runs.iter().filter_map(|folder| pipeline::Run::load(folder.clone()).ok()) {
+        if run.state.start.place.home.exists() {
+            let _ = run.learn_secrets(project);
+        }
+    }
+    let mut sweep = pipeline::sweep(&runs, &project.repository, args.force)?;
+    for (run, remains) in lost {
+        if args.runs.is_empty() || lost_ids.iter().any(|id| is_named(&run, id)) {
+            sweep.take_lost(run, &remains, &project.repository, args.force)?;
+        }
+    }
+    Ok(sweep)
 }

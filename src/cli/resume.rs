@@ -39,16 +39,21 @@ pub struct Args {
     #[arg(long, value_name = "AGENT")]
     reviewer: Option<AgentName>,
 
+    /// Take the settings and prompts as they are now, and prove again what they bear on
+    #[arg(long)]
+    new_settings: bool,
+
     /// On a usage limit, exit 75 instead of waiting for its reset
     #[arg(long)]
     no_wait: bool,
 }
 
 pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
-    let Args { run, from, note, exceptions, pause_after, coder, reviewer, no_wait } = args;
+    let Args { run, from, note, exceptions, pause_after, coder, reviewer, new_settings, no_wait } =
+        args;
     let (project, folder) = run.find()?;
-    let config = context::layers(&project)?.config()?;
-    let keep_runs = config.limits.keep_runs;
+    let layers = context::layers(&project)?;
+    let keep_runs = layers.config()?.limits.keep_runs;
     let recast = options::recast(coder, reviewer);
     let wish = Resumption {
         from,
@@ -56,12 +61,13 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
         pause_after,
         recast,
         flags: exceptions.into(),
+        takes_new_settings: new_settings,
         no_wait,
         ..Resumption::default()
     };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).show_newest()?;
     let stopped =
-        pipeline::resume(project.clone(), folder, config, wish, &mut Progress::new(output))?;
+        pipeline::resume(project.clone(), folder, &layers, wish, &mut Progress::new(output))?;
     ending::finish(stopped, &project, keep_runs, output)
 }

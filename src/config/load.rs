@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use toml::{Table, Value};
 
+use super::changes::changed_keys;
 use super::{Config, SandboxSettings};
 use crate::error::{Error, Result};
 use crate::text;
@@ -16,6 +17,8 @@ pub const FILE_NAME: &str = "karajan.toml";
 #[derive(Debug, Clone, Default)]
 pub struct Layers {
     table: Table,
+    /// The part of it that flags set.
+    flags: Table,
     /// Kept apart, because an upper layer may only tighten it.
     sandbox: SandboxSettings,
 }
@@ -33,7 +36,7 @@ impl Layers {
         let (config, table) = parse(&text, &path.display().to_string())?;
         let sandbox = SandboxSettings::of_user(config, project);
         sandbox.validate(&path.display().to_string())?;
-        Ok(Self { table, sandbox })
+        Ok(Self { table, sandbox, flags: Table::new() })
     }
 
     /// A file that does not exist adds nothing.
@@ -50,7 +53,46 @@ impl Layers {
 
     pub fn set(&mut self, section: &str, key: &str, value: impl Into<Value>) {
         let section_table = Table::from_iter([(key.to_owned(), value.into())]);
-        merge(&mut self.table, Table::from_iter([(section.to_owned(), section_table.into())]));
+        self.add_flags(Table::from_iter([(section.to_owned(), section_table.into())]));
+    }
+
+    fn add_flags(&mut self, flags: Table) {
+        merge(&mut self.flags, flags.clone());
+        merge(&mut self.table, flags);
+    }
+
+    pub fn flags_to_toml(&self) -> String {
+        self.flags.to_string()
+    }
+
+    pub fn is_set_by_flag(&self, key: &str) -> bool {
+        changed_keys(&Table::new(), &self.flags).iter().any(|it| it == key)
+    }
+
+    /// These files, under the flags of an earlier command.
+    pub fn with_earlier_flags(&self, text: &str, origin: &str) -> Result<Self> {
+        let mut layers = self.clone();
+        layers.add_flags(parse(text, origin)?.1);
+        Ok(layers)
+    }
+
+    /// The same where no record says which of `earlier`'s keys were flags: those that a flag can
+    /// set and that no file names now are taken for flags.
+    pub fn with_likely_flags_of(&self, earlier: &Self) -> Self {
+        let mut layers = self.clone();
+        for (section, key) in
+            [("roles", "coder"), ("roles", "reviewer"), ("limits", "max_iterations")]
+        {
+            let value = |it: &Self| it.table.get(section)?.get(key).cloned();
+            if let (Some(value), None) = (value(earlier), value(self)) {
+                layers.set(section, key, value);
+            }
+        }
+        layers
+    }
+
+    pub fn keys_changed_since(&self, earlier: &Self) -> Vec<String> {
+        changed_keys(&earlier.table, &self.table)
     }
 
     pub fn config(&self) -> Result<Config> {

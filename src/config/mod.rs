@@ -1,6 +1,7 @@
 //! `karajan.toml`: its shape, and how its layers are found and merged.
 
 mod agent_name;
+mod changes;
 mod checks;
 mod load;
 mod role;

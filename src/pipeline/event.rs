@@ -38,6 +38,7 @@ pub enum Event {
         role: Role,
         pid: u32,
     },
+    Replied(ReplyRecord),
     Called(CallRecord),
     /// The tests on the base.
     Baseline {
@@ -159,6 +160,59 @@ pub struct Resume {
     pub plan: Option<Plan>,
     pub flags: Flags,
     pub sandbox: Option<String>,
+    /// The keys and templates that the user has changed, and that the run keeps as they were.
+    pub kept_settings: Vec<String>,
+    pub new_settings: Option<NewSettings>,
+}
+
+/// What `--new-settings` changed.
+#[derive(Debug, Clone)]
+pub struct NewSettings {
+    pub keys: Vec<String>,
+    /// Whether the gates may now judge otherwise.
+    pub voids_proof: bool,
+    /// Whether a workspace is now set up otherwise.
+    pub voids_workspace: bool,
+    pub max_iterations: u32,
+    pub allows_waivers: bool,
+    pub blocks_old_failures: bool,
+}
+
+/// A call that ended and is paid for, before its files are stored. A [`CallRecord`] follows.
+#[derive(Debug, Clone)]
+pub struct ReplyRecord {
+    pub role: Role,
+    pub agent: AgentName,
+    pub step: u32,
+    pub attempt: u32,
+    pub exit_code: Option<i32>,
+    pub duration_ms: u64,
+    pub usage: Usage,
+    pub answer: Option<Answer>,
+    pub failure: Option<Failure>,
+    /// The reply itself, where that is the role's artifact.
+    pub text: Option<String>,
+}
+
+impl ReplyRecord {
+    pub fn to_call(&self, tree_before: TreeId, tree_after: TreeId) -> CallRecord {
+        let Self {
+            role, agent, step, attempt, exit_code, duration_ms, usage, answer, failure, ..
+        } = self.clone();
+        CallRecord {
+            role,
+            agent,
+            step,
+            attempt,
+            exit_code,
+            duration_ms,
+            usage,
+            tree_before,
+            tree_after,
+            answer,
+            failure,
+        }
+    }
 }
 
 /// A call that ended, with an answer or a failure. It is never made again.

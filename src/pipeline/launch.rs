@@ -24,6 +24,8 @@ use crate::{process, text};
 
 /// What a run began with, and keeps.
 pub(super) const CONFIG_FILE: &str = "config.toml";
+/// The part of it that flags set.
+pub(super) const FLAGS_FILE: &str = "flags.toml";
 pub(super) const PROMPTS_FILE: &str = "prompts.json";
 
 /// What the user asked for.
@@ -173,6 +175,7 @@ impl Preparation {
             (&self.order, &self.kit.config, &self.kit.project.repository);
         folder.write(Artifact::Task.file_name(), format!("{}\n", order.task.trim_end()))?;
         folder.write(CONFIG_FILE, self.layers.to_toml())?;
+        folder.write(FLAGS_FILE, self.layers.flags_to_toml())?;
         order.item.iter().try_for_each(|item| folder.write_json(ITEM_FILE, item))?;
         if config.prompts.dir.is_some() {
             folder.write_json(PROMPTS_FILE, &self.kit.templates)?;

@@ -65,7 +65,10 @@ impl State {
         let analysis = progress.judgement.analysis.as_ref().filter(|_| self.proof().is_some());
         let in_words = |Remedy { flag, key, when }| {
             let flag = flag.map(|flag| format!("`karajan resume {} {flag}`", self.start.run));
-            let key = key.map(|key| format!("set {key} in karajan.toml and start a new run"));
+            let key = key.map(|key| {
+                let run = &self.start.run;
+                format!("set {key} in karajan.toml and `karajan resume {run} --new-settings`")
+            });
             format!("{when}: {}", flag.into_iter().chain(key).collect::<Vec<_>>().join(", or "))
         };
         let all = remedies(&progress.work.objections, analysis, config);

@@ -2,14 +2,15 @@
 
 use jiff::Timestamp;
 
-use super::engine::drive;
+use super::engine::{complete_calls, drive};
 use super::event::{Ending, Resume};
 use super::history::History;
 use super::kit::Kit;
-use super::launch::{CONFIG_FILE, PROMPTS_FILE, unclean_checkout};
+use super::launch::unclean_checkout;
 use super::recorder::Recorder;
-use super::{Entry, Event, Flags, Outcome, Pool, Run, State, Stopped, Watcher};
-use crate::config::{AgentName, Config, Layers, Role};
+use super::settings::{Settings, kept_settings_notice};
+use super::{Casting, Entry, Event, Flags, Outcome, Pool, Run, State, Stopped, Watcher};
+use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
@@ -22,16 +23,16 @@ pub struct Resumption {
     pub pause_after: Option<Role>,
     pub recast: Vec<(Role, AgentName)>,
     pub flags: Flags,
+    pub takes_new_settings: bool,
     pub no_wait: bool,
     pub pool: Pool,
 }
 
-/// `current` is the configuration as it is now. Its limits and its sandbox replace the run's, so that
-/// a spent budget can be raised and a refused path allowed.
+/// `current` is the configuration as it is now. [`Settings`] says how much of it counts.
 pub fn resume(
     project: Project,
     folder: RunFolder,
-    current: Config,
+    current: &Layers,
     wish: Resumption,
     watcher: &mut dyn Watcher,
 ) -> Result<Stopped> {
@@ -41,24 +42,75 @@ pub fn resume(
     run.check_encodings()?;
     super::set_aside::rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
     let (state, repository) = (run.state, project.repository.clone());
-    let is_steered = |ending: &Ending| {
-        let gets_help = !wish.recast.is_empty() || !wish.flags.is_empty();
-        wish.from.is_some()
-            || wish.note.is_some()
-            || (ending.state == Outcome::Rejected && gets_help)
-    };
-    if let Some(ending) = state.ending.clone().filter(|it| it.state.is_final() && !is_steered(it)) {
+    let settings = Settings::compare(&folder, &project, current)?;
+    if let Some(ending) = standing_verdict(&state, &wish, &settings)? {
         // It may have been killed between its verdict and tidying up.
         History { repository: &repository, state: &state }.tidy_up()?;
         return Stopped::new(folder, ending, lock);
     }
-    wish.from.map(|role| state.check_rewind(role)).transpose()?;
     let _checkout =
         state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
     folder.expand(&lock)?;
+    let recorder = Recorder::new(folder.open_journal(&lock)?, state, watcher);
+    if recorder.state().has_replies() {
+        let (config, templates) = settings.as_kept()?;
+        let kit = Kit::assemble(project.clone(), config, &Casting::default(), &[], templates)?;
+        complete_calls(&kit, &folder, &recorder, wish.from.is_some())?;
+    }
+    let (kit, resume) = prepare(project, &folder, &recorder.state(), &wish, &settings)?;
+    adopt_edits(&kit, &recorder, wish.from)?;
+    let left = recorder.state().progress.tree;
+    recorder.record(Event::Resumed(resume.clone()))?;
+    resume.new_settings.iter().try_for_each(|change| settings.keep_current(&folder, change))?;
+    kit.notices(recorder.state().start.place.in_place)
+        .into_iter()
+        .try_for_each(|notice| recorder.notice(notice))?;
+    let ending = drive(&kit, &folder, &recorder, &left)?;
+    Stopped::new(folder.clone(), ending, lock)
+}
 
-    // Whatever can refuse does so before anything is on the record.
-    let resume = describe(&folder, &state, &wish)?;
+/// The run's verdict, if it has one and the user asks for nothing that could change it.
+fn standing_verdict(
+    state: &State,
+    wish: &Resumption,
+    settings: &Settings,
+) -> Result<Option<Ending>> {
+    let Some(mut ending) = state.ending.clone().filter(|it| it.state.is_final()) else {
+        return Ok(None);
+    };
+    let change = settings.change()?.filter(|_| wish.takes_new_settings);
+    let gets_help = !wish.recast.is_empty() || !wish.flags.is_empty() || change.is_some();
+    let is_steered = wish.from.is_some()
+        || wish.note.is_some()
+        || change.is_some_and(|it| it.voids_proof)
+        || (ending.state == Outcome::Rejected && gets_help);
+    let kept = settings.passed_over();
+    if ending.state == Outcome::Rejected && !kept.is_empty() {
+        let lines = [kept_settings_notice(&kept)].into_iter().chain(ending.hint);
+        ending.hint = Some(lines.collect::<Vec<_>>().join("\n"));
+    }
+    Ok((!is_steered).then_some(ending))
+}
+
+/// All that can refuse the wish, which it does before any of that is on the record.
+fn prepare(
+    project: Project,
+    folder: &RunFolder,
+    state: &State,
+    wish: &Resumption,
+    settings: &Settings,
+) -> Result<(Kit, Resume)> {
+    wish.from.map(|role| state.check_rewind(role)).transpose()?;
+    let mut resume = describe(folder, state, wish)?;
+    if wish.takes_new_settings {
+        resume.new_settings = settings.change()?;
+        resume.casting = settings.recast(&state.start.casting, &project)?;
+    } else {
+        resume.kept_settings = settings.passed_over();
+    }
+    for (role, agent) in &wish.recast {
+        resume.casting.get_or_insert_with(|| state.start.casting.clone()).recast(*role, agent);
+    }
     let mut ahead = state.clone();
     ahead.apply(&Entry {
         at: Timestamp::now(),
@@ -66,22 +118,14 @@ pub fn resume(
         event: Event::Resumed(resume.clone()),
     });
     ahead.check_flags(&wish.flags)?;
-    check_repository(&repository, &ahead)?;
-    let templates = folder.read_json(PROMPTS_FILE)?.unwrap_or_default();
-    let config = kept_config(&folder, current)?;
+    check_repository(&project.repository, &ahead)?;
+    let (config, templates) = match resume.new_settings {
+        Some(_) => settings.as_now(&project, state)?,
+        None => settings.as_kept()?,
+    };
     let kit = Kit::assemble(project, config, &ahead.start.casting, &ahead.start.racers, templates)?;
-    let kit = Kit { no_wait: wish.no_wait, pool: wish.pool, ..kit };
-
-    let recorder = Recorder::new(folder.open_journal(&lock)?, state, watcher);
-    adopt_edits(&kit, &recorder, wish.from)?;
-    let left = recorder.state().progress.tree;
-    let sandbox = kit.sandbox.mechanism.map(Into::into);
-    recorder.record(Event::Resumed(Resume { sandbox, ..resume }))?;
-    kit.notices(ahead.start.place.in_place)
-        .into_iter()
-        .try_for_each(|notice| recorder.notice(notice))?;
-    let ending = drive(&kit, &folder, &recorder, &left)?;
-    Stopped::new(folder.clone(), ending, lock)
+    resume.sandbox = kit.sandbox.mechanism.map(Into::into);
+    Ok((Kit { no_wait: wish.no_wait, pool: wish.pool.clone(), ..kit }, resume))
 }
 
 /// What the user changed in the worktree during a pause becomes part of the run.
@@ -139,12 +183,6 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     History { repository, state }.check_branch_is_ours()
 }
 
-fn kept_config(folder: &RunFolder, current: Config) -> Result<Config> {
-    let mut layers = Layers::default();
-    layers.add_file(&folder.path(CONFIG_FILE))?;
-    Ok(Config { limits: current.limits, sandbox: current.sandbox, ..layers.config()? })
-}
-
 /// An edited artifact goes into the journal, so that the state stays a function of the journal alone.
 fn describe(folder: &RunFolder, state: &State, wish: &Resumption) -> Result<Resume> {
     let is_kept = |author: Role| wish.from.is_none_or(|from| from > author);
@@ -164,9 +202,6 @@ fn describe(folder: &RunFolder, state: &State, wish: &Resumption) -> Result<Resu
     if !state.plan.is_empty() && is_kept(Role::Planner) && is_in_time {
         let plan: Option<Plan> = folder.read_json(Artifact::Plan.file_name())?;
         event.plan = plan.filter(|plan| plan.steps != state.plan);
-    }
-    for (role, agent) in &wish.recast {
-        event.casting.get_or_insert_with(|| state.start.casting.clone()).recast(*role, agent);
     }
     Ok(event)
 }

@@ -55,6 +55,11 @@ impl Run {
         // These two name what `clean` removes, and a journal may have come with a clone.
         state.start.run = folder.id.clone();
         state.start.place.confine(&folder.id)?;
+        state.start.place.leave_to_original(&folder.dir);
+        for (racer, lane) in &mut state.lanes {
+            lane.start.run.clone_from(&folder.id);
+            lane.start.place = state.start.place.of_racer(*racer);
+        }
         Ok(Self { folder, entries, state, is_live })
     }
 

@@ -40,6 +40,7 @@ impl History<'_> {
             commits: state.own_commits.clone(),
             is_confidential: racer.is_some() || state.stage == Stage::Ask(Question::Exam),
             adopts_edits: false,
+            replied_at: state.has_unstored_files().then_some(state.replied_at),
         })
     }
 

@@ -66,6 +66,11 @@ impl Templates {
         Ok(templates)
     }
 
+    pub fn names_changed_since(&self, earlier: &Self) -> Vec<String> {
+        let names = BUILT_IN.iter().map(|(name, _)| (*name).to_owned());
+        names.filter(|name| self.0.get(name) != earlier.0.get(name)).collect()
+    }
+
     pub fn render(&self, question: Question, brief: &Brief) -> Result<String> {
         let body = self.fill(&question.template(), &brief.clone().bounded())?;
         let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::runs::RUNS;
 use super::{RunFolder, Store, new_id, write_atomically};
 use crate::error::Result;
 
@@ -68,12 +67,12 @@ impl Store {
 
     /// Makes a removed run's folder again from these names and contents, whole or not at all.
     pub fn restore_run(&self, id: &str, files: &[(&str, &str)]) -> Result<RunFolder> {
-        let draft = tempfile::Builder::new().prefix(".").tempdir_in(self.dir.join(RUNS))?;
+        let run = self.run(id.to_owned());
+        let draft = tempfile::Builder::new().prefix(".").tempdir_in(run.dir.with_file_name(""))?;
         fs_err::set_permissions(draft.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
         for (name, content) in files {
             write_atomically(&draft.path().join(name), content.as_bytes())?;
         }
-        let run = self.run(id.to_owned());
         fs_err::rename(draft.path(), &run.dir)?;
         self.show_newest().map(|()| run)
     }

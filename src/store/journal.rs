@@ -6,12 +6,15 @@ use std::path::Path;
 use fs_err::{File, OpenOptions};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::Store;
 use crate::error::{Error, Result};
 
 #[derive(Debug)]
 pub struct Journal {
     file: File,
     length: u64,
+    /// Its links are put back at each sync, in case the checkout was cleaned meanwhile.
+    pub(super) store: Option<Store>,
 }
 
 impl Journal {
@@ -21,7 +24,7 @@ impl Journal {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let file = OpenOptions::new().create(true).append(true).open(path)?;
         let length = whole_lines(&fs_err::read(path)?).len() as u64;
-        Ok(Self { file, length })
+        Ok(Self { file, length, store: None })
     }
 
     /// The line is in the file on return, and on the disk after [`Journal::sync`].
@@ -34,7 +37,9 @@ impl Journal {
     }
 
     pub fn sync(&self) -> Result<()> {
-        Ok(self.file.sync_data()?)
+        self.file.sync_data()?;
+        self.store.iter().for_each(Store::mend);
+        Ok(())
     }
 }
 

@@ -14,18 +14,27 @@ impl Store {
     /// Also takes in the edits of an editor that replaced a link instead of writing through it.
     pub fn show_newest(&self) -> Result<()> {
         let guard = self.lock()?;
+        self.prepare(&guard)?;
         self.link_to(self.runs()?.first(), &guard)
     }
 
     /// Makes `name` visible at the top, if it is a public file of the newest run.
-    pub(super) fn publish(&self, run: &RunFolder, name: &str) -> Result<()> {
+    pub(super) fn publish(&self, name: &str) {
         if public_names().any(|public| public == name) {
-            let _guard = self.lock()?;
-            if self.shown().is_some_and(|shown| shown.id == run.id) {
-                self.link(run, name)?;
-            }
+            self.mend();
         }
-        Ok(())
+    }
+
+    /// Makes every link that is missing. No run depends on them, and the user may be deleting them
+    /// just now, so a failure is left to the next time.
+    pub(super) fn mend(&self) {
+        let _ = self.lock().and_then(|guard| {
+            self.prepare(&guard)?;
+            match self.shown().filter(|run| run.dir.exists()) {
+                Some(run) => self.link_files(&run),
+                None => self.link_to(self.runs()?.first(), &guard),
+            }
+        });
     }
 
     pub(super) fn link_to(&self, run: Option<&RunFolder>, _guard: &std::fs::File) -> Result<()> {
@@ -37,12 +46,19 @@ impl Store {
             } else if let Some(shown) = &shown
                 && is_newer(&path, &shown.path(&name))
             {
-                fs_err::rename(&path, shown.path(&name))?;
+                // The run may be on another file system.
+                super::write_atomically(&shown.path(&name), fs_err::File::open(&path)?)?;
+                fs_err::remove_file(&path)?;
             }
         }
         let Some(run) = run else { return Ok(()) };
         fs_err::os::unix::fs::symlink(Path::new(RUNS).join(&run.id), self.dir.join(LATEST))?;
-        let mut present = public_names().filter(|name| run.path(name).exists());
+        self.link_files(run)
+    }
+
+    fn link_files(&self, run: &RunFolder) -> Result<()> {
+        let is_missing = |name: &String| !self.dir.join(name).is_symlink();
+        let mut present = public_names().filter(is_missing).filter(|it| run.path(it).exists());
         present.try_for_each(|name| self.link(run, &name))
     }
 
@@ -61,7 +77,11 @@ impl Store {
     }
 
     pub(super) fn lock(&self) -> Result<std::fs::File> {
-        let folder = fs_err::File::open(&self.dir)?.into_file();
+        let folder = match &self.shelter {
+            Some(shelter) => shelter.create().map(|()| &shelter.dir)?,
+            None => fs_err::create_dir_all(&self.dir).map(|()| &self.dir)?,
+        };
+        let folder = fs_err::File::open(folder)?.into_file();
         folder.lock()?;
         Ok(folder)
     }

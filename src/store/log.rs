@@ -20,6 +20,7 @@ pub struct Log {
     limit: u64,
     mask: Mask,
     pending: Vec<u8>,
+    is_dispensable: bool,
 }
 
 impl Log {
@@ -27,12 +28,19 @@ impl Log {
     pub fn open(path: impl Into<PathBuf>, limit: u64) -> Result<Self> {
         let file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
         let (length, mask): (_, Mask) = (file.metadata()?.len(), |it, _| std::mem::take(it));
-        Ok(Self { length, file, limit: limit.max(1024), mask, pending: Vec::new() })
+        let limit = limit.max(1024);
+        Ok(Self { length, file, limit, mask, pending: Vec::new(), is_dispensable: false })
     }
 
     /// Sends all that is written through `mask`.
     pub fn masked(mut self, mask: Mask) -> Self {
         self.mask = mask;
+        self
+    }
+
+    /// Makes it drop what cannot be written, so that a full disk does not cost a call its reply.
+    pub fn dispensable(mut self) -> Self {
+        self.is_dispensable = true;
         self
     }
 
@@ -47,7 +55,7 @@ impl Log {
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.pending.extend_from_slice(bytes);
-        self.write_pending(false)
+        self.write_pending(false).or_else(|it| if self.is_dispensable { Ok(()) } else { Err(it) })
     }
 
     fn write_pending(&mut self, is_last: bool) -> Result<()> {

@@ -10,6 +10,7 @@ mod links;
 mod log;
 mod run_folder;
 mod runs;
+mod shelter;
 
 pub use artifact::Artifact;
 pub use atomic::write_atomically;
@@ -18,4 +19,5 @@ pub use confined::{Confined, read_installed_text, remove_entry};
 pub use journal::Journal;
 pub use log::Log;
 pub use run_folder::{RunFolder, RunLock};
-pub use runs::{FOLDER_NAME, Store, new_id};
+pub use runs::{FOLDER_NAME, Store, id_at_start, new_id};
+pub use shelter::SHELTERS;

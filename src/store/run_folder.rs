@@ -1,7 +1,7 @@
 //! One run's folder: its lock and its files.
 
 use std::fs::TryLockError;
-use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use super::compression::COMPRESSED;
+use super::runs::RUNS;
 use super::{Journal, Log, Store, journal, write_atomically};
 use crate::error::{Error, Result};
 use crate::{process, text};
@@ -34,6 +35,27 @@ pub struct RunLock {
 impl RunFolder {
     pub fn path(&self, name: &str) -> PathBuf {
         self.dir.join(name)
+    }
+
+    /// The folder's path under `.karajan/`, by which people know it.
+    pub fn shown_dir(&self) -> PathBuf {
+        self.store.dir.join(RUNS).join(&self.id)
+    }
+
+    /// Holds `bytes` of the disk until it is dropped, for a write that must not fail.
+    pub fn reserve_room(&self, bytes: usize) -> Result<std::fs::File> {
+        // Zeros would take no room on a file system that compresses.
+        let mut block = [0; 4096];
+        let reserved = tempfile::tempfile_in(&self.dir).and_then(|mut file| {
+            for _ in 0..bytes.div_ceil(block.len()) {
+                fastrand::fill(&mut block);
+                file.write_all(&block)?;
+            }
+            Ok(file)
+        });
+        reserved.map_err(|error| {
+            Error::failed(format!("could not write to {}: {error}", self.shown_dir().display()))
+        })
     }
 
     pub fn store(&self) -> &Store {
@@ -70,8 +92,9 @@ impl RunFolder {
     }
 
     pub fn open_journal(&self, _proof_of_ownership: &RunLock) -> Result<Journal> {
-        let journal = Journal::open(&self.path(Journal::FILE_NAME))?;
-        self.store.publish(self, Journal::FILE_NAME)?;
+        let mut journal = Journal::open(&self.path(Journal::FILE_NAME))?;
+        journal.store = Some(self.store.clone());
+        self.store.publish(Journal::FILE_NAME);
         Ok(journal)
     }
 
@@ -82,7 +105,8 @@ impl RunFolder {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
         write_atomically(&self.path(name), content.as_ref())?;
-        self.store.publish(self, name)
+        self.store.publish(name);
+        Ok(())
     }
 
     pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
@@ -97,7 +121,7 @@ impl RunFolder {
     pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let parsed = self.read(name)?.map(|text| serde_json::from_str(&text)).transpose();
         parsed.map_err(|error| {
-            let path = self.path(name);
+            let path = self.shown_dir().join(name);
             Error::usage(format!("{}: {error}", path.display()), "correct the file, then try again")
         })
     }
@@ -144,7 +168,7 @@ impl RunFolder {
         let length = path.metadata().map_or(0, |metadata| metadata.len());
         let share = cap.saturating_sub(self.size()) / LOG_SHARES;
         let log = Log::open(path, (length + share).min(length.max(cap / LOG_SHARES)))?;
-        self.store.publish(self, name)?;
+        self.store.publish(name);
         Ok(log)
     }
 

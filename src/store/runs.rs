@@ -1,12 +1,14 @@
 //! `.karajan/`: the runs of a project.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{RunFolder, RunLock, write_atomically};
+use super::shelter::{Shelter, entries, is_real_folder};
+use super::{Journal, RunFolder, RunLock, write_atomically};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -17,6 +19,7 @@ const CACHE: &str = "cache";
 #[derive(Debug, Clone)]
 pub struct Store {
     pub(super) dir: PathBuf,
+    pub(super) shelter: Option<Shelter>,
 }
 
 /// The time in UTC, to the microsecond, so that ids sort by age.
@@ -25,48 +28,95 @@ pub fn new_id() -> String {
     format!("{}-{:05x}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_microsecond())
 }
 
+/// The id that a name starts with, if it does.
+pub fn id_at_start(name: &str) -> Option<&str> {
+    const SHAPE: &str = "00000000-000000-00000";
+    let fits = |(found, wanted): (u8, u8)| {
+        if wanted == b'-' { found == wanted } else { found.is_ascii_hexdigit() }
+    };
+    name.get(..SHAPE.len()).filter(|id| id.bytes().zip(SHAPE.bytes()).all(fits))
+}
+
 impl Store {
+    /// Also puts back what a `git clean` took from `.karajan/`, if the project has any runs.
     pub fn of(project: &Path) -> Self {
-        Self { dir: project.join(FOLDER_NAME) }
+        let (dir, shelter) = (project.join(FOLDER_NAME), Shelter::of(project));
+        // The user's own link to another place may be cleaned away too.
+        let dir = if shelter.is_some() { dir } else { dir.canonicalize().unwrap_or(dir) };
+        let store = Self { dir, shelter };
+        if store.folders().iter().flat_map(|it| entries(it)).any(|it| it.is_dir()) {
+            store.mend();
+        }
+        store
     }
 
     pub fn create_run(&self) -> Result<(RunFolder, RunLock)> {
-        fs_err::create_dir_all(self.dir.join(RUNS))?;
-        self.hide_from_git()?;
         let guard = self.lock()?;
+        self.prepare(&guard)?;
         let run = self.run(new_id());
         std::fs::DirBuilder::new().mode(0o700).create(&run.dir).map_err(|error| {
             Error::failed(format!("could not create {}: {error}", run.dir.display()))
         })?;
         let lock = run.lock()?;
+        self.prepare(&guard)?;
         self.link_to(Some(&run), &guard)?;
         Ok((run, lock))
     }
 
-    /// A `.gitignore` that another tool put here is left alone, and our folders get their own.
-    fn hide_from_git(&self) -> Result<()> {
-        let folders: &[&str] = match text::read(&self.dir.join(".gitignore")) {
-            Ok(rules) if rules.lines().any(|rule| rule == "*") => &[],
-            Ok(_) => &[RUNS, CACHE],
-            Err(_) => &[""],
-        };
-        folders.iter().try_for_each(|folder| {
-            write_atomically(&self.dir.join(folder).join(".gitignore"), &b"*\n"[..])
-        })
+    /// Makes `.karajan/` and the way to the runs, hidden from git. A `.gitignore` that another tool
+    /// put here is left alone, and our folders get their own.
+    pub(super) fn prepare(&self, _guard: &std::fs::File) -> Result<()> {
+        let rules = text::read(&self.dir.join(".gitignore"));
+        let is_shared = rules.is_ok_and(|rules| !rules.lines().any(|rule| rule == "*"));
+        let runs = self.dir.join(RUNS);
+        if is_shared && self.shelter.is_some() && runs.is_symlink() {
+            fs_err::remove_file(&runs)?;
+        }
+        for folder in if is_shared { &[RUNS, CACHE][..] } else { &[""] } {
+            let file = self.dir.join(folder).join(".gitignore");
+            if !file.exists() {
+                write_atomically(&file, &b"*\n"[..])?;
+            }
+        }
+        match &self.shelter {
+            Some(shelter) => self.link_runs(shelter, is_shared),
+            None => Ok(fs_err::create_dir_all(runs)?),
+        }
+    }
+
+    /// Where runs may lie.
+    fn folders(&self) -> Vec<PathBuf> {
+        let shelter = self.shelter.iter().map(|it| it.dir.clone());
+        shelter.chain([self.dir.join(RUNS)]).collect()
+    }
+
+    /// The real place of what shows as `.karajan/runs/NAME`. Only there does it outlast a `git clean`.
+    fn entry(&self, name: &str) -> PathBuf {
+        let runs = self.dir.join(RUNS);
+        let is_left_there = is_real_folder(&runs) && is_real_folder(&runs.join(name));
+        match &self.shelter {
+            Some(shelter) if !is_left_there => shelter.dir.join(name),
+            _ => runs.join(name),
+        }
     }
 
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<RunFolder>> {
-        let entries = match fs_err::read_dir(self.dir.join(RUNS)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries?,
+        let mut ids = BTreeSet::new();
+        for folder in self.folders().iter().filter(|it| it.is_dir()) {
+            let entries = match fs_err::read_dir(folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                entries => entries?.flatten(),
+            };
+            let folders = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()));
+            ids.extend(folders.filter_map(|entry| entry.file_name().into_string().ok()));
+        }
+        // Another tool may keep folders here too.
+        let runs = ids.into_iter().rev().filter(|id| !id.starts_with('.')).map(|id| self.run(id));
+        let is_ours = |run: &RunFolder| {
+            id_at_start(&run.id).is_some() || run.path(Journal::FILE_NAME).exists()
         };
-        let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|t| t.is_dir()));
-        let mut ids: Vec<_> =
-            folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        ids.retain(|id| !id.starts_with('.'));
-        ids.sort_by(|a, b| b.cmp(a));
-        Ok(ids.into_iter().map(|id| self.run(id)).collect())
+        Ok(runs.filter(is_ours).collect())
     }
 
     /// By id or unique prefix; the newest if there is neither.
@@ -99,22 +149,22 @@ impl Store {
 
     /// Holds a small file for each finished task of a batch whose run has been removed.
     pub fn receipts_path(&self) -> PathBuf {
-        self.dir.join(RUNS).join(".receipts")
+        self.entry(".receipts")
     }
 
     /// Holds a small file for each list that a batch has worked on, which says how it began.
     pub fn batches_path(&self) -> PathBuf {
-        self.dir.join(RUNS).join(".batches")
+        self.entry(".batches")
     }
 
     /// Writes a file in [`Self::batches_path`].
     pub fn write_batch(&self, id: &str, content: &[u8]) -> Result<()> {
-        self.hide_from_git()?;
+        self.prepare(&self.lock()?)?;
         write_atomically(&self.batches_path().join(id), content)
     }
 
     pub(super) fn run(&self, id: String) -> RunFolder {
-        RunFolder { dir: self.dir.join(RUNS).join(&id), id, store: self.clone() }
+        RunFolder { dir: self.entry(&id), id, store: self.clone() }
     }
 }
 

@@ -59,6 +59,9 @@ impl Watcher for Row<'_> {
             Event::Began { role, agent: Some(agent), .. } => {
                 self.say(Mark::Note, &format!("{role}: asking {agent}…"));
             }
+            Event::Resumed(resume) if !resume.kept_settings.is_empty() => {
+                self.say(Mark::Weak, &crate::pipeline::kept_settings_notice(&resume.kept_settings));
+            }
             Event::Notice { message, .. } | Event::Waiting { reason: message, .. } => {
                 self.say(Mark::Weak, message);
             }

@@ -3,7 +3,7 @@
 use super::figures;
 use crate::gates::analysis::Analysis;
 use crate::gates::proof::{Fault, FirstLook, Mark, Mistake, Objection, Proof, Statement, Verdict};
-use crate::pipeline::{CallRecord, Event, Spending, Standing};
+use crate::pipeline::{CallRecord, Event, Spending, Standing, kept_settings_notice};
 use crate::roles::{Answer, Review};
 use crate::text::{self, count, headline};
 
@@ -41,6 +41,14 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
         Event::Examined { files, mistake, .. } => ("exam", of_exam(files, mistake.as_ref())),
         Event::Raced { standings } => ("race", of_race(standings)),
         Event::Mutated(survey) => ("mutants", survey.statement()),
+        Event::Resumed(resume) => match &resume.new_settings {
+            Some(new) => ("settings", Statement::new(Mark::Note, "taken anew").about(&new.keys)),
+            None if resume.kept_settings.is_empty() => return None,
+            None => (
+                "settings",
+                Statement::new(Mark::Weak, kept_settings_notice(&resume.kept_settings)),
+            ),
+        },
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
         Event::Waiting { role, until, reason } => {
             let waiting = format!("waiting until {}", text::local_time(*until));

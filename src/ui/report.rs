@@ -112,7 +112,12 @@ fn timeline(run: &Run) -> Vec<Moment> {
     let (mut moments, mut clock) = (Vec::new(), 0.0);
     let mut began = 0.0;
     for (before, entry) in run.entries.iter().zip(run.entries.iter().skip(1)) {
-        if !matches!(entry.event, Event::Resumed(_)) {
+        // A later process may store a call's files, before it says that it has resumed.
+        let is_stored = matches!(
+            (&before.event, &entry.event),
+            (Event::Replied(_) | Event::Ended(_), Event::Called(_))
+        );
+        if !is_stored && !matches!(entry.event, Event::Resumed(_)) {
             clock += entry.at.duration_since(before.at).as_secs_f64().max(0.0);
         }
         let start = match &entry.event {

@@ -54,6 +54,7 @@ impl Workspace {
         // In place, hiding these would keep new files out of the folders around them.
         if !self.place.in_place {
             hidden.push(self.project.dir().join(store::FOLDER_NAME));
+            hidden.extend(repository.shelters());
             hidden.push(repository.quarantines());
             let config = git_dir.join("config");
             let has_token = text::read(&config).is_ok_and(|it| credentials::is_in_git_config(&it));

@@ -24,6 +24,8 @@ pub struct Custody {
     pub is_confidential: bool,
     /// Whether the caller takes a snapshot into the run, so that what that holds needs no saving.
     pub adopts_edits: bool,
+    /// When a call ended whose files are still to be stored. What is older is that call's.
+    pub replied_at: Option<jiff::Timestamp>,
 }
 
 /// A process's time in a workspace, which ends with the mark [`STOPPED`].

@@ -8,7 +8,7 @@ use super::{TreeId, Workspace, dependencies, is_manifest};
 use crate::error::Result;
 use crate::store::Confined;
 
-const STORED_SETS: &str = "dependencies";
+pub(super) const STORED_SETS: &str = "dependencies";
 
 impl Workspace {
     /// Each `node_modules`, virtual environment and the like, from the repository's root.

@@ -12,6 +12,8 @@ const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv", "env"];
 pub(super) const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
 /// Folders whose names start like this hold none of the project's own.
 const NO_PACKAGES: &[&str] = &["test", "example", "fixture", "node_modules", "target", "."];
+/// The name sorts first, because other `.pth` files import from the borrowed folder.
+pub(super) const BORROWED_PACKAGES: &str = "00-borrowed.pth";
 /// Anything larger in `bin/` is a program, not a launcher.
 const SCRIPT_LIMIT: u64 = 64 << 10;
 
@@ -88,8 +90,7 @@ pub(super) fn layer_virtualenv(users_root: &Path, root: &Path, path: &Path) -> R
         let borrowed = version.path().join("site-packages");
         let site = ours.join("lib").join(version.file_name()).join("site-packages");
         fs_err::create_dir_all(&site)?;
-        // The name sorts first, because other `.pth` files import from the borrowed folder.
-        fs_err::write(site.join("00-borrowed.pth"), format!("{}\n", borrowed.display()))?;
+        fs_err::write(site.join(BORROWED_PACKAGES), format!("{}\n", borrowed.display()))?;
         for file in entries(&borrowed) {
             let name = file.file_name().to_string_lossy().into_owned();
             let is_finder =
@@ -114,6 +115,6 @@ fn with_portable_shebang(script: &str) -> String {
     }
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> {
+pub(super) fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten()
 }

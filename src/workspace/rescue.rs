@@ -38,11 +38,12 @@ pub(super) struct Rescue<'a> {
 
 pub(super) fn save_work(custody: &Custody, place: &Place) -> Result<()> {
     let saved = std::fs::read(place.home.join(LEFTOVERS)).ok();
+    let replied = custody.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
     let rescue = Rescue {
         custody,
         place,
         root: place.root(&custody.repository),
-        stopped: changed_at(&place.home.join(STOPPED)),
+        stopped: replied.or_else(|| changed_at(&place.home.join(STOPPED))),
         leftovers: saved.and_then(|saved| serde_json::from_slice(&saved).ok()),
     };
     stray_commits::save(&rescue)?;

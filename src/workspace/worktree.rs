@@ -76,6 +76,7 @@ impl Workspace {
             && place.home.join(INDEX).exists()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
         if is_whole && !place.in_place {
+            workspace.follow_checkout()?;
             workspace.remove_submodules_git_dirs()?;
             workspace.detach_at(commit)?;
             place.unregister(&project.repository)?;

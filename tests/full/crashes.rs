@@ -41,7 +41,7 @@ fn undisturbed() -> Undisturbed {
 }
 
 fn finished_calls(it: &Sandbox) -> Vec<String> {
-    let calls = it.events().into_iter().filter(|event| event["event"] == "called");
+    let calls = it.events().into_iter().filter(|event| event["event"] == "replied");
     let name = |call: serde_json::Value| {
         format!("{}.{}.{} fake", call["role"].as_str().unwrap(), call["step"], call["attempt"])
     };
@@ -61,6 +61,7 @@ fn check_resume(it: &Sandbox, expected: &Undisturbed, when: &str) {
         "killed {when}"
     );
     assert_eq!(finished_calls(it), expected.calls, "killed {when}");
+    assert_eq!(it.status()["usage"]["calls"], expected.calls.len(), "killed {when}");
     for call in finished {
         assert_eq!(it.calls().iter().filter(|it| **it == call).count(), 1, "{call}, killed {when}");
     }
@@ -179,6 +180,9 @@ fn a_run_on_a_disk_that_fills_up_resumes_once_there_is_room() {
         ]);
         let outcome = Outcome::from(command.output().unwrap()).exits(0).says("the disk is full");
         outcome.says("once: exit 3").says("twice: exit 3").says("src/mul.sh\ntests/test_mul.sh\n");
+        // Only the coder that could not write its file has to be called again.
+        let calls = if script.starts_with(FILL) && part == "coder" { 5 } else { 4 };
+        assert_eq!(it.calls().len(), calls, "{script}: {}", it.roles());
     }
 }
 

@@ -49,7 +49,7 @@ fn the_backlogs_jobs_share_out_every_item_once() {
     for shard in shards {
         it.env.insert("SHARD".into(), format!("{shard}/{}", shards.len()).into());
         // Each job has a machine of its own.
-        it.shell("rm -rf .karajan").exits(0);
+        it.shell("rm -rf .karajan .git/karajan-runs").exits(0);
         it.shell(script).exits(0);
     }
     assert_eq!(

@@ -24,7 +24,7 @@ fn with_env() -> Sandbox {
 
 /// The run's files, the prompts, every commit, and what the commands show of the run.
 fn everything_kept(it: &Sandbox) -> String {
-    let files = "find .karajan -type f -exec cat {} +; cat ../stage/*.prompt; git log -p --all";
+    let files = "find -L .karajan -type f -exec cat {} +; cat ../stage/*.prompt; git log -p --all";
     let commands = [&["diff"][..], &["logs", "--raw"], &["report", "--format", "html"]];
     let shown = commands.map(|args| it.karajan(args).exits(0).stdout);
     it.shell(files).exits(0).stdout + &shown.concat()

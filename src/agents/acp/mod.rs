@@ -57,9 +57,10 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let turn = Turn::new(policy, request.reply_limit);
     let mut exchange = Exchange::new(Some((setup, launch.prompt)), turn)?;
     let ended = watch::run(&launch.command.stdin_from(&exchange.stdin()), request, &mut exchange);
-    launch.litter.iter().try_for_each(|litter| litter.clear(request.root))?;
+    let cleared = launch.litter.iter().try_for_each(|litter| litter.clear(request.root));
     let (exit, stderr) = ended?;
-    let (call, rest_of_log) = exchange.finish(exit);
+    let (mut call, rest_of_log) = exchange.finish(exit);
+    call.warnings.extend(cleared.err().map(|it| format!("could not clear what it left: {it}")));
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     Ok(Call { stderr, ..call })
 }

@@ -192,6 +192,9 @@ struct Resume {
     /// The source rules to let pass, by name, or `suppressions`. The report lists each.
     #[serde(default)]
     allow: Vec<String>,
+    /// Take karajan.toml and the prompts as they are now, and not as the run began with them.
+    #[serde(default)]
+    new_settings: bool,
 }
 
 impl Arguments for Resume {
@@ -209,6 +212,7 @@ impl Arguments for Resume {
             .option("coder", self.coder)
             .option("reviewer", self.reviewer)
             .option("pause-after", self.pause_after)
+            .flag("new-settings", self.new_settings)
             .flag("refactor", self.refactor)
             .option("retire", self.retire)
             .option("allow", self.allow);

@@ -74,6 +74,12 @@ impl Testbed<'_> {
         Ok(Ok(settled))
     }
 
+    /// Has it run again before the next tests, since it is another command now.
+    pub fn forget_setup(&mut self) -> Result<()> {
+        self.state.setup_builds = None;
+        self.save()
+    }
+
     fn was_set_up_for_others(&self, tree: &TreeId) -> Result<bool> {
         let repository = self.workspace.repository();
         match self.workspace.set_up_for() {

@@ -9,13 +9,15 @@ use crate::gates::judge::{Baseline, Measurement, no_baseline};
 use crate::gates::proof::{Fault, Objection};
 use crate::gates::runners::Status;
 use crate::gates::testbed::Monitor;
+use crate::pipeline::state::Outdated;
 use crate::pipeline::{Event, State};
 use crate::roles::Route;
-use crate::store::Store;
 use crate::workspace::TreeId;
 
 /// What the base's tests need in a workspace, in case the run's is lost.
 pub(super) const NEEDS_FILE: &str = "workspace-needs.json";
+/// Starts the name of each file with a tree's results.
+pub(super) const MEASUREMENT_PREFIX: &str = "results-";
 pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --broken-base";
 
 impl Engine<'_, '_> {
@@ -23,7 +25,8 @@ impl Engine<'_, '_> {
     pub(super) fn measure_baseline(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
         let base = &state.start.base_tree;
         // Where any failing test ends the run, it has to be seen today.
-        let may_recall = self.kit.config.tests.known_failures == KnownFailures::Report;
+        let may_recall = self.kit.config.tests.known_failures == KnownFailures::Report
+            && state.outdated == Outdated::Nothing;
         let cache = may_recall.then(|| self.baseline_cache(base));
         let Baseline { mut measurement, defects } =
             self.judge(monitor).baseline(base, cache.as_deref())?;
@@ -132,12 +135,12 @@ impl Engine<'_, '_> {
     }
 
     fn baseline_cache(&self, base: &TreeId) -> PathBuf {
-        Store::of(&self.kit.project.dir()).cache_path(&format!("baseline-{base}.json"))
+        self.folder.store().cache_path(&format!("baseline-{base}.json"))
     }
 }
 
 fn measurement_file(tree: &TreeId) -> String {
-    format!("results-{tree}.json")
+    format!("{MEASUREMENT_PREFIX}{tree}.json")
 }
 
 pub fn no_suite() -> Error {

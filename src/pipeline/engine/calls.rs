@@ -5,12 +5,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Engine;
+use super::replies::is_prose;
 use super::roster::{Choice, Roster};
 use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
 use crate::gates::secrets;
-use crate::pipeline::{CallRecord, Event, State};
+use crate::pipeline::event::ReplyRecord;
+use crate::pipeline::{Event, State};
 use crate::roles::{Brief, Question};
 use crate::workspace::TreeId;
 use crate::{process, text};
@@ -54,11 +56,18 @@ impl Engine<'_, '_> {
             self.kit.pool.check_budgets(&self.kit.config.limits)?;
             let agent = self.wait_for_agent(role, &state, &roster)?;
             let brief = Brief { correction: correction.take(), ..self.brief(question, &state)? };
+            // Nobody is paid unless the reply can be recorded, even if the disk fills up meanwhile.
+            self.testbed.workspace.check_free_space()?;
+            let room = self.folder.reserve_room(REPLY_LIMIT)?;
             let mut call = self.call(question, &agent, &brief, &state)?;
             let (limit_reached, refusal) = (call.limit_reached.take(), call.refusal.take());
-            let record = self.settle(question, &agent, call, &state)?;
-            let failure = record.failure.clone();
-            self.recorder.record(Event::Called(record))?;
+            let warnings = std::mem::take(&mut call.warnings);
+            let reply = read_reply(question, &agent, call, &state);
+            let failure = reply.failure.clone();
+            drop(room);
+            self.recorder.record(Event::Replied(reply))?;
+            warnings.into_iter().try_for_each(|warning| self.recorder.notice(warning))?;
+            self.store_reply(role)?;
             if let Some(refusal) = refusal {
                 return Err(refusal.error(format!("the call of {agent} as the {role}")));
             }
@@ -69,6 +78,7 @@ impl Engine<'_, '_> {
                 None => {}
             }
             let Some(failure) = failure else { return Ok(()) };
+            self.testbed.workspace.check_free_space()?;
             correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
             roster.note_failure(&agent, failure, retries, Timestamp::now());
             if role.edits_files() {
@@ -128,7 +138,8 @@ impl Engine<'_, '_> {
         } else {
             workspace.reading_environment()?
         };
-        let call = agent.call(Request {
+        let (mut log, mut raw_log) = (log.dispensable(), raw_log.dispensable());
+        agent.call(Request {
             role,
             step,
             attempt,
@@ -146,52 +157,10 @@ impl Engine<'_, '_> {
             reply_limit: REPLY_LIMIT.min(self.artifact_limit()),
             on_start: &|pid| self.recorder.spawned(role, pid),
             on_activity: &|text| self.recorder.activity(role, text),
-        })?;
-        call.warnings.iter().try_for_each(|warning| self.recorder.notice(warning.clone()))?;
-        if call.outcome.is_err() {
-            workspace.check_free_space()?;
-        }
-        Ok(call)
-    }
-
-    /// Secures what the call left, in git and in the artifacts, before the journal says it is done.
-    fn settle(
-        &self,
-        question: Question,
-        agent: &AgentName,
-        call: Call,
-        state: &State,
-    ) -> Result<CallRecord> {
-        let role = question.role();
-        let answer = call.outcome.and_then(|reply| match question.read(&reply) {
-            Ok(answer) => Ok((answer, reply)),
-            Err(why) => Err(Failure::new(FailureKind::UnusableReply, format!("{UNUSABLE}{why}"))),
-        });
-        let tree_before = state.progress.tree.clone();
-        let tree_after = if matches!(question, Question::Tests | Question::Code) {
-            self.keep_attempt(role, state)?
-        } else {
-            tree_before.clone()
-        };
-        if let Ok((answer, reply)) = &answer {
-            self.write_answer(answer, reply, state)?;
-        }
-        Ok(CallRecord {
-            role,
-            agent: agent.clone(),
-            step: state.step_number(),
-            attempt: state.attempt_of(role),
-            exit_code: call.exit_code,
-            duration_ms: u64::try_from(call.duration.as_millis()).unwrap_or(u64::MAX),
-            usage: call.usage,
-            tree_before,
-            tree_after,
-            failure: answer.as_ref().err().cloned(),
-            answer: answer.ok().map(|(answer, _)| answer),
         })
     }
 
-    fn keep_attempt(&self, role: Role, state: &State) -> Result<TreeId> {
+    pub(super) fn keep_attempt(&self, role: Role, state: &State) -> Result<TreeId> {
         secrets::remove_copied_values(&self.testbed.workspace)?;
         let tree = self.testbed.workspace.snapshot()?;
         if tree != state.progress.tree {
@@ -203,5 +172,27 @@ impl Engine<'_, '_> {
             self.history(state).keep(&tree, &title)?;
         }
         Ok(tree)
+    }
+}
+
+fn read_reply(question: Question, agent: &AgentName, call: Call, state: &State) -> ReplyRecord {
+    let role = question.role();
+    let read = call.outcome.and_then(|reply| match question.read(&reply) {
+        Ok(answer) => Ok((is_prose(&answer).then_some(reply), answer)),
+        Err(why) => Err(Failure::new(FailureKind::UnusableReply, format!("{UNUSABLE}{why}"))),
+    });
+    let failure = read.as_ref().err().cloned();
+    let (text, answer) = read.ok().unzip();
+    ReplyRecord {
+        role,
+        agent: agent.clone(),
+        step: state.step_number(),
+        attempt: state.attempt_of(role),
+        exit_code: call.exit_code,
+        duration_ms: u64::try_from(call.duration.as_millis()).unwrap_or(u64::MAX),
+        usage: call.usage,
+        answer,
+        failure,
+        text: text.flatten(),
     }
 }

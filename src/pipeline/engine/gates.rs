@@ -15,7 +15,7 @@ use crate::pipeline::{Event, State};
 use crate::workspace::TreeId;
 
 /// Every outcome that the run has seen, by tree.
-const SIGHTINGS_FILE: &str = "outcomes.jsonl";
+pub(super) const SIGHTINGS_FILE: &str = "outcomes.jsonl";
 
 impl<'c> Engine<'c, '_> {
     /// Announces the tester, and gives it its log.

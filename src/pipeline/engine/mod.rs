@@ -9,14 +9,19 @@ mod exam;
 mod gates;
 mod opening;
 mod race;
+mod renewal;
+mod replies;
 mod roster;
 
 pub(super) use self::baseline::{IF_TO_BE_REPAIRED, no_suite};
+pub(super) use self::renewal::forget_results;
+pub(super) use self::replies::complete_calls;
 pub use self::roster::Pool;
 use super::event::{Ending, Outcome};
 use super::history::History;
 use super::kit::Kit;
 use super::recorder::Recorder;
+use super::state::Outdated;
 use super::{Event, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
@@ -27,6 +32,8 @@ use crate::process::{self, FamilyLock};
 use crate::roles::Question;
 use crate::store::{Log, RunFolder};
 use crate::workspace::TreeId;
+
+const FAMILY_LOCK: &str = "family.lock";
 
 struct Engine<'a, 'w> {
     kit: &'a Kit,
@@ -49,11 +56,11 @@ pub(super) fn drive(
     recorder: &Recorder,
     left: &TreeId,
 ) -> Result<Ending> {
-    let _family = FamilyLock::acquire(&folder.path("family.lock"))?;
-    let ending = match Engine::open(kit, folder, recorder.clone()) {
+    let _family = FamilyLock::acquire(&folder.path(FAMILY_LOCK))?;
+    let ending = match Engine::open_and_claim(kit, folder, recorder.clone()) {
         Ok(mut engine) => {
             let result = engine.make_ready(left).and_then(|()| engine.run());
-            engine.close(result)
+            engine.close_unless_unstored(result)
         }
         Err(error) => Ending::of(&error),
     };
@@ -72,13 +79,23 @@ pub(super) fn drive(
     Ok(ending)
 }
 
-impl Engine<'_, '_> {
+impl<'a, 'w> Engine<'a, 'w> {
+    fn open_and_claim(kit: &'a Kit, folder: &'a RunFolder, recorder: Recorder<'w>) -> Result<Self> {
+        let engine = Self::open(kit, folder, recorder)?;
+        engine.testbed.workspace.place.claim(&folder.dir, &kit.project.repository)?;
+        Ok(engine)
+    }
+
     /// Returns at a verdict. Any other stop is an error.
     fn run(&mut self) -> Result<Ending> {
         loop {
             process::check_interrupt()?;
             let state = &self.recorder.state();
             self.tell_of_saved_work(state)?;
+            if state.outdated != Outdated::Nothing && !matches!(state.stage, Stage::Reject { .. }) {
+                self.renew(state)?;
+                continue;
+            }
             if let Some(role) = state.pause_due() {
                 return Err(self.pause_after(role));
             }
@@ -140,8 +157,8 @@ impl Engine<'_, '_> {
     }
 
     fn pause_after(&self, role: Role) -> Error {
-        let files =
-            if role <= Role::Planner { &self.folder.dir } else { &self.testbed.workspace.dir };
+        let artifacts = self.folder.shown_dir();
+        let files = if role <= Role::Planner { &artifacts } else { &self.testbed.workspace.dir };
         Error::paused(format!("after the {role}, as you asked"))
             .hint(format!("read or edit the files in {}", files.display()))
     }

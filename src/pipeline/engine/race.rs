@@ -24,6 +24,9 @@ impl Engine<'_, '_> {
         if let Some((_, error)) = stops.first().filter(|_| !has_winner()) {
             return Err(error.clone());
         }
+        for (racer, error) in &stops {
+            super::replies::drop_replies(&self.recorder.of_racer(*racer), &error.message)?;
+        }
         let state = self.recorder.state();
         let stopped = stops.iter().filter_map(|(racer, error)| {
             standing(&state.lane(*racer), *racer, Some(&error.message))
@@ -54,7 +57,8 @@ impl Engine<'_, '_> {
         if recorder.state().standing.is_some() {
             return Ok(());
         }
-        let mut engine = Engine { no_wait, ..Engine::open(self.kit, self.folder, recorder)? };
+        let mut engine =
+            Engine { no_wait, ..Engine::open_and_claim(self.kit, self.folder, recorder)? };
         engine.testbed.learn_from(&self.testbed)?;
         engine.make_ready(&self.recorder.state().progress.tree)?;
         let finished = loop {

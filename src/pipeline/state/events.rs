@@ -21,6 +21,10 @@ impl State {
                 self.start = start;
             }
             Event::Resumed(resume) => self.after_resume(resume),
+            Event::Replied(reply) => {
+                self.replied_at = entry.at;
+                self.replies.push(reply);
+            }
             Event::Called(call) => self.after_call(call),
             Event::Baseline { commands, failures, .. } => self.after_baseline(commands, failures),
             Event::Screened(screening) => self.after_screening(screening),
@@ -68,6 +72,7 @@ impl State {
         match event {
             Event::Began { role, .. } => drop(self.running.insert(*role, None)),
             Event::Spawned { role, pid } => drop(self.running.insert(*role, Some(*pid))),
+            Event::Replied(reply) => drop(self.running.insert(reply.role, None)),
             Event::Called(call) => drop(self.running.remove(&call.role)),
             Event::Notice { .. } | Event::Waiting { .. } => {}
             _ => self.running.clear(),
@@ -76,9 +81,12 @@ impl State {
 
     fn after_baseline(&mut self, commands: Vec<String>, failures: Vec<String>) {
         (self.test_commands, self.old_failures) = (commands, failures);
-        if self.start.blocks_old_failures && !self.old_failures.is_empty() {
-            let reason = "tests fail before any change, and tests.known_failures is \"block\"";
-            return self.reject(reason.into(), Stage::Baseline);
+        let blocked = (self.start.blocks_old_failures && !self.old_failures.is_empty())
+            .then_some("tests fail before any change, and tests.known_failures is \"block\"");
+        let is_first = self.stage == Stage::Baseline;
+        self.after_any_baseline(blocked);
+        if !is_first || blocked.is_some() {
+            return;
         }
         match self.start.route {
             Some(route) => self.take_route(route),
@@ -97,6 +105,7 @@ impl State {
     }
 
     fn after_call(&mut self, call: CallRecord) {
+        self.replies.retain(|reply| reply.role != call.role);
         *self.progress.calls.entry((call.step, call.role)).or_default() += 1;
         let Some(answer) = call.answer else { return };
         self.progress.last_agents.insert(call.role, call.agent);

@@ -1,6 +1,6 @@
 //! What a run has cost in tokens, money and time. Every call counts once, failed ones too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -18,6 +18,8 @@ pub struct Ledger {
     /// While the run worked: not while it was stopped, or waited for a limit to reset.
     pub time: Duration,
     working_since: Option<Timestamp>,
+    /// The racer and the role of each call that was counted at its reply, until it is complete.
+    replied: BTreeSet<(Option<usize>, Role)>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -62,17 +64,31 @@ impl Spending {
 }
 
 impl Ledger {
-    pub fn apply(&mut self, Entry { at, event, .. }: &Entry) {
-        let since = self.working_since.filter(|_| !matches!(event, Event::Resumed(_)));
+    pub fn apply(&mut self, Entry { at, racer, event }: &Entry) {
+        let is_counted =
+            matches!(event, Event::Called(call) if self.replied.remove(&(*racer, call.role)));
+        // A reply may be completed by a later process, before that says that it has resumed.
+        let follows_stop = is_counted || matches!(event, Event::Resumed(_));
+        let since = self.working_since.filter(|_| !follows_stop);
         self.time +=
             since.and_then(|since| at.duration_since(since).try_into().ok()).unwrap_or_default();
         let stops =
             matches!(event, Event::Waiting { .. } | Event::Ended(_) | Event::Published { .. });
         self.working_since = (!stops).then_some(*at);
-        if let Event::Called(call) = event {
-            self.total.add(call);
-            self.by_role.entry(call.role).or_default().add(call);
+        match event {
+            Event::Replied(reply) => {
+                self.replied.insert((*racer, reply.role));
+                self.add(&reply.to_call(Default::default(), Default::default()));
+            }
+            // Earlier releases recorded a call only once.
+            Event::Called(call) if !is_counted => self.add(call),
+            _ => {}
         }
+    }
+
+    fn add(&mut self, call: &CallRecord) {
+        self.total.add(call);
+        self.by_role.entry(call.role).or_default().add(call);
     }
 
     /// Pauses the run if these, together, have spent a budget.

@@ -8,6 +8,7 @@ mod ledger;
 mod progress;
 mod race;
 mod review;
+mod settings;
 mod stage;
 mod steering;
 mod step;
@@ -18,8 +19,9 @@ use jiff::Timestamp;
 
 pub use self::ledger::{Ledger, Spending};
 pub use self::progress::{Commit, Exam, FollowUp, Judgement, Progress, Work};
+pub use self::settings::Outdated;
 pub use self::stage::Stage;
-use super::event::{Ending, Standing, Start};
+use super::event::{Ending, ReplyRecord, Standing, Start};
 use crate::config::{AgentName, Role};
 use crate::gates::proof::{Proof, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
@@ -35,6 +37,11 @@ pub struct State {
     pub was_accepted: bool,
     /// The roles at work, each with its process once there is one.
     pub running: BTreeMap<Role, Option<u32>>,
+    /// The calls that have ended, and whose files are still to be stored.
+    pub replies: Vec<ReplyRecord>,
+    /// When the last call ended.
+    pub replied_at: Timestamp,
+    pub outdated: Outdated,
     pub pause_after: Option<Role>,
     pub guidance: Vec<String>,
     pub test_commands: Vec<String>,
@@ -154,7 +161,7 @@ impl State {
     pub fn proof(&self) -> Option<Proof> {
         let is_proved =
             self.progress.steps_done >= self.step_count() && *self.tip().1 == self.progress.tree;
-        self.progress.evidence.proof.filter(|_| is_proved)
+        self.progress.evidence.proof.filter(|_| is_proved && !self.progress.has_outdated_proof)
     }
 
     /// The reviewing calls that the committed change still needs.
@@ -166,6 +173,16 @@ impl State {
             .into_iter()
             .filter_map(|(question, is_open)| is_open.then_some(question))
             .collect()
+    }
+
+    /// Whether the workspace has the only copy of a finished call's edits.
+    pub fn has_unstored_files(&self) -> bool {
+        self.replies.iter().any(|reply| reply.role.edits_files())
+    }
+
+    /// In the run or in any of its lanes.
+    pub fn has_replies(&self) -> bool {
+        self.lanes.values().chain([self]).any(|it| !it.replies.is_empty())
     }
 
     pub fn is_published(&self) -> bool {

@@ -32,6 +32,8 @@ pub struct Progress {
     /// One for each step that was raced.
     pub races: Vec<Vec<Standing>>,
     pub judgement: Judgement,
+    /// Some commit was proved under settings that have been replaced since.
+    pub has_outdated_proof: bool,
     pub failed_analyses: u32,
     pub failed_reviews: u32,
     /// A secret got into a commit, so the steps' commits must give way to one.

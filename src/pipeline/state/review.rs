@@ -26,7 +26,9 @@ impl State {
         progress.judgement = Judgement::default();
         if self.progress.steps_done < self.step_count() {
             self.begin_step();
-        } else if self.progress.commits.len() > 1 && !self.progress.work.is_revision {
+        } else if self.must_renew_proof()
+            || (self.progress.commits.len() > 1 && !self.progress.work.is_revision)
+        {
             // A later step may have rewritten the tests that proved an earlier one.
             self.begin_revision();
         } else {

@@ -82,6 +82,7 @@ impl State {
             self.take_note(note);
         }
         self.take_flags(&resume.flags);
+        resume.new_settings.iter().for_each(|new| self.take_settings(new));
     }
 
     /// A new coder ends a race. New agents get a fresh start on a rejected run.

@@ -26,6 +26,7 @@ mirror! {
         Resumed(resume: Resume),
         Began { role: Role, step: u32, attempt: u32, agent: Option<AgentName> },
         Spawned { role: Role, pid: u32 },
+        Replied(reply: Reply),
         Called(call: Call),
         Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
         Screened(screening: Screening),
@@ -98,10 +99,37 @@ mirror! {
         #[serde(default)]
         flags: Flags,
         sandbox: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        kept_settings: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        new_settings: Option<NewSettings>,
+    }
+
+    struct NewSettings = event::NewSettings {
+        keys: Vec<String>,
+        voids_proof: bool,
+        voids_workspace: bool,
+        max_iterations: u32,
+        allows_waivers: bool,
+        blocks_old_failures: bool,
     }
 
     #[derive(Default)]
     struct Flags = pipeline::Flags { is_refactor: bool, retired: Vec<String>, allowed: Vec<String>, }
+
+    struct Reply = event::ReplyRecord {
+        role: Role,
+        agent: AgentName,
+        step: u32,
+        attempt: u32,
+        exit_code: Option<i32>,
+        duration_ms: u64,
+        // Not flattened: a script that adds up every line's `cost_usd` must count a call once.
+        usage: Usage,
+        answer: Option<Answer>,
+        failure: Option<Failure>,
+        text: Option<String>,
+    }
 
     struct Call = event::CallRecord {
         role: Role,

@@ -1,0 +1,133 @@
+//! The settings and the prompts that a run keeps, beside those that the user has now.
+
+use super::event::NewSettings;
+use super::launch::{CONFIG_FILE, FLAGS_FILE, PROMPTS_FILE};
+use super::{Casting, State};
+use crate::agents;
+use crate::config::{Config, KnownFailures, Layers, Role};
+use crate::error::Result;
+use crate::gates::proof::check_allowed_rules;
+use crate::gates::{analysis, secrets};
+use crate::roles::Templates;
+use crate::store::RunFolder;
+use crate::workspace::Project;
+
+/// The one key under `[limits]` that a run keeps.
+const ITERATIONS: &str = "limits.max_iterations";
+
+/// What a run has kept, and how the user's files differ from it.
+pub(super) struct Settings {
+    kept: Config,
+    kept_templates: Templates,
+    /// With the flags that the run began with, which still win over the files.
+    current: Layers,
+    current_templates: Result<Templates>,
+    /// Keys like `tests.command`, and templates like `prompts/coder.md`.
+    changed: Vec<String>,
+}
+
+impl Settings {
+    pub fn compare(folder: &RunFolder, project: &Project, now: &Layers) -> Result<Self> {
+        let mut kept = Layers::default();
+        kept.add_file(&folder.path(CONFIG_FILE))?;
+        let current = match folder.read(FLAGS_FILE)? {
+            Some(flags) => now.with_earlier_flags(&flags, FLAGS_FILE)?,
+            None => now.with_likely_flags_of(&kept),
+        };
+        let kept_templates: Templates = folder.read_json(PROMPTS_FILE)?.unwrap_or_default();
+        let dir = current.config()?.prompts.dir;
+        let load = |dir| Templates::load(&project.dir().join(dir));
+        let current_templates = dir.as_ref().map_or_else(|| Ok(Templates::default()), load);
+        let mut changed = current.keys_changed_since(&kept);
+        // A batch's own flags recast its runs.
+        changed.retain(|key| !now.is_set_by_flag(key));
+        let names = match &current_templates {
+            Ok(templates) => templates.names_changed_since(&kept_templates),
+            Err(_) => vec![String::new()],
+        };
+        let dir = dir.unwrap_or_else(|| "prompts".into());
+        changed.extend(names.iter().map(|name| dir.join(name).display().to_string()));
+        Ok(Self { kept: kept.config()?, kept_templates, current, current_templates, changed })
+    }
+
+    /// What has changed, and counts only with `--new-settings`.
+    pub fn passed_over(&self) -> Vec<String> {
+        let is_kept = |key: &&String| !key.starts_with("limits.") || *key == ITERATIONS;
+        self.changed.iter().filter(is_kept).cloned().collect()
+    }
+
+    /// The run's own, with the limits and the sandbox as they are now, so that a spent budget can
+    /// be raised and a refused path allowed.
+    pub fn as_kept(&self) -> Result<(Config, Templates)> {
+        let Config { limits, sandbox, .. } = self.current.config()?;
+        Ok((Config { limits, sandbox, ..self.kept.clone() }, self.kept_templates.clone()))
+    }
+
+    /// The user's, once they have passed the checks that a new run makes.
+    pub fn as_now(&self, project: &Project, state: &State) -> Result<(Config, Templates)> {
+        let config = self.current.config()?;
+        check_allowed_rules(&config.tests)?;
+        secrets::validate(&config.security)?;
+        secrets::learn_copied(project, &config, &state.start.base_tree)?;
+        analysis::check_settings(&project.dir(), &project.environment(), &config)?;
+        Ok((config, self.current_templates.clone()?))
+    }
+
+    /// What taking the user's means for the run. `None` if they are the same.
+    pub fn change(&self) -> Result<Option<NewSettings>> {
+        let config = self.current.config()?;
+        let is_a_gates = |key: &String| {
+            let sections = ["tests.", "workspace.", "quality.", "security."];
+            sections.iter().any(|it| key.starts_with(it)) && key != "tests.parallel"
+        };
+        Ok((!self.changed.is_empty()).then(|| NewSettings {
+            keys: self.changed.clone(),
+            voids_proof: self.changed.iter().any(is_a_gates),
+            voids_workspace: self.has_changed(&["workspace."]),
+            max_iterations: config.limits.max_iterations.get(),
+            allows_waivers: config.tests.waivers,
+            blocks_old_failures: config.tests.known_failures == KnownFailures::Block,
+        }))
+    }
+
+    /// `casting` with the roles for which the new settings choose other agents than the old ones.
+    pub fn recast(&self, casting: &Casting, project: &Project) -> Result<Option<Casting>> {
+        if !self.has_changed(&["roles.", "agents."]) {
+            return Ok(None);
+        }
+        let installed = agents::installed(&project.dir());
+        let before = Casting::choose(&self.kept, &installed).unwrap_or_default();
+        let (now, mut new) =
+            (Casting::choose(&self.current.config()?, &installed)?, casting.clone());
+        for role in Role::ALL.into_iter().filter(|&role| before.of(role) != now.of(role)) {
+            new.set(role, now.of(role).to_vec());
+        }
+        Ok(Some(new).filter(|new| new != casting))
+    }
+
+    /// Makes the user's settings the run's. Call it once the journal has voided the old proof:
+    /// after a crash in between, the run then only proves again under the old ones.
+    pub fn keep_current(&self, folder: &RunFolder, change: &NewSettings) -> Result<()> {
+        if change.voids_proof {
+            // Another command or set-up may change an outcome, and that does not make a test flaky.
+            let tests_differ = self.has_changed(&["tests.command", "tests.suites", "workspace."]);
+            super::engine::forget_results(folder, tests_differ)?;
+        }
+        folder.write_json(PROMPTS_FILE, self.current_templates.as_ref().map_err(Clone::clone)?)?;
+        folder.write(CONFIG_FILE, self.current.to_toml())
+    }
+
+    fn has_changed(&self, starts: &[&str]) -> bool {
+        self.changed.iter().any(|key| starts.iter().any(|start| key.starts_with(start)))
+    }
+}
+
+/// The words for settings that `resume` passed over.
+pub fn kept_settings_notice(keys: &[String]) -> String {
+    let keys: Vec<String> = crate::text::bounded(keys.iter().cloned(), 20);
+    format!(
+        "the run keeps its own {}, which you have since changed; `karajan resume --new-settings` \
+         takes yours",
+        keys.join(", ")
+    )
+}

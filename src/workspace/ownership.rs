@@ -1,0 +1,169 @@
+//! Whose a workspace is: told apart from a copy of its repository, and found when its run is gone.
+//!
+//! Paths cannot say, since repositories are moved. A folder's inode can: a rename keeps it, and a
+//! copy gets another.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::git::fields;
+use super::{Place, Repository};
+use crate::error::Result;
+use crate::store::{self, id_at_start, write_atomically};
+
+const OWNER_FILE: &str = "owner.json";
+
+/// A folder's device and inode.
+type Identity = (u64, u64);
+
+/// The run's folder and the repository that last worked in a workspace.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Owner {
+    path: String,
+    folder: Option<Identity>,
+    repository: Option<Identity>,
+}
+
+/// What is left of a run whose journal is gone.
+#[derive(Debug, Default)]
+pub struct Remains {
+    pub places: Vec<Place>,
+    pub references: Vec<String>,
+}
+
+impl Place {
+    /// Notes that this workspace belongs to the run in `folder`.
+    pub fn claim(&self, folder: &Path, repository: &Repository) -> Result<()> {
+        let owner = Owner {
+            path: folder.to_string_lossy().into_owned(),
+            folder: identity(folder),
+            repository: identity(&repository.common_dir),
+        };
+        if self.owner().as_ref() == Some(&owner) {
+            return Ok(());
+        }
+        write_atomically(&self.home.join(OWNER_FILE), &serde_json::to_vec(&owner)?[..])
+    }
+
+    /// Gives the run in `folder` a place of its own if it is a copy of the run that has this one.
+    pub fn leave_to_original(&mut self, folder: &Path) {
+        let Some((_, inode)) = identity(folder) else { return };
+        let name = self.home.file_name().unwrap_or_default().display();
+        let own = self.home.with_file_name(format!("{name}-copy-{inode:x}"));
+        if own.exists() || self.is_anothers(folder) {
+            self.home = own;
+        }
+    }
+
+    fn is_anothers(&self, folder: &Path) -> bool {
+        let Some(owner) = self.owner() else {
+            let is_in_git_dir = folder.ancestors().any(|it| it.ends_with(store::SHELTERS));
+            let is_other = |git_dir: PathBuf| git_dir.exists() && !folder.starts_with(git_dir);
+            return is_in_git_dir && self.lender().is_some_and(is_other);
+        };
+        let (then, now) = (owner.folder.unwrap_or_default(), identity(folder).unwrap_or_default());
+        if then == now || owner.path == folder.to_string_lossy() {
+            return false;
+        }
+        // A move to another file system changes the inode too, but leaves nothing behind.
+        then.0 == now.0 || Path::new(&owner.path).exists()
+    }
+
+    fn owner(&self) -> Option<Owner> {
+        serde_json::from_slice(&std::fs::read(self.home.join(OWNER_FILE)).ok()?).ok()
+    }
+
+    /// The git directory whose objects it uses. Earlier releases noted no other owner.
+    fn lender(&self) -> Option<PathBuf> {
+        let read = |file: PathBuf| {
+            let text = file.is_file().then(|| std::fs::read(&file).ok())??;
+            let line = text.trim_ascii_end();
+            Some(PathBuf::from(OsStr::from_bytes(line.strip_prefix(b"gitdir: ").unwrap_or(line))))
+        };
+        if let Some(objects) = read(self.git_dir().join("objects/info/alternates")) {
+            return objects.parent().map(Into::into);
+        }
+        let name = format!("karajan-{}", self.home.file_name()?.display());
+        let linked = read(self.home.join(name).join(".git"))?;
+        linked.parent().filter(|it| it.ends_with("worktrees"))?.parent().map(Into::into)
+    }
+
+    fn belongs_to(&self, repository: &Repository) -> bool {
+        match self.owner() {
+            Some(owner) => owner.repository == identity(&repository.common_dir),
+            None => self.lender().as_ref() == Some(&repository.common_dir),
+        }
+    }
+}
+
+impl Repository {
+    /// The workspaces, references and racers' objects of this repository that no run's folder in
+    /// any of its checkouts and projects accounts for, by run.
+    pub fn remains_of_lost_runs(&self) -> Result<BTreeMap<String, Remains>> {
+        let mut lost = BTreeMap::<String, Remains>::new();
+        let names = self.git.run(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
+        for name in String::from_utf8_lossy(&names).lines() {
+            if let Some(id) = name.split('/').find_map(id_at_start) {
+                lost.entry(id.into()).or_default().references.push(name.into());
+            }
+        }
+        for (id, home) in Place::parent_folders()?.iter().flat_map(|it| runs_in(it)) {
+            let place = Place { home, in_place: false };
+            if place.belongs_to(self) {
+                lost.entry(id).or_default().places.push(place);
+            }
+        }
+        for (id, _) in runs_in(&self.quarantines()) {
+            lost.entry(id).or_default();
+        }
+        // Asked last, since a run that starts meanwhile has its folder before anything else.
+        let known = if lost.is_empty() { BTreeSet::new() } else { self.known_runs()? };
+        lost.retain(|id, _| !known.contains(id));
+        Ok(lost)
+    }
+
+    fn known_runs(&self) -> Result<BTreeSet<String>> {
+        let mut folders: Vec<_> = self.shelters().iter().flat_map(|it| entries(it)).collect();
+        // The runs of an earlier release, and those that the user has linked elsewhere.
+        let checkouts = self.git.run(&["worktree", "list", "--porcelain", "-z"])?;
+        let checkouts = fields(&checkouts).filter_map(|it| it.strip_prefix(b"worktree "));
+        let checkouts = checkouts.map(|it| Path::new(OsStr::from_bytes(it)));
+        for checkout in checkouts.chain([&*self.root]) {
+            let list = ["ls-files", "-z", "--cached", "--others", "--directory"];
+            let paths = self.git.in_folder(checkout).paths(&list).unwrap_or_default();
+            let tops = paths.iter().filter_map(|path| {
+                path.ancestors().find(|folder| folder.ends_with(store::FOLDER_NAME))
+            });
+            let tops: BTreeSet<_> = tops.collect();
+            folders.extend(tops.into_iter().map(|top| checkout.join(top).join("runs")));
+        }
+        Ok(folders.iter().flat_map(|it| runs_in(it)).map(|(id, _)| id).collect())
+    }
+
+    /// The folders in which the runs of each checkout lie.
+    pub(super) fn shelters(&self) -> Vec<PathBuf> {
+        let linked = entries(&self.common_dir.join("worktrees")).into_iter();
+        let others = linked.map(|it| it.join(store::SHELTERS)).filter(|it| it.exists());
+        let own = [&self.common_dir, &self.git_dir].map(|it| it.join(store::SHELTERS));
+        others.chain(own).collect()
+    }
+}
+
+/// The folders in `parent` that are named after a run, each with that run's id.
+fn runs_in(parent: &Path) -> Vec<(String, PathBuf)> {
+    let with_id = |path: PathBuf| Some((id_at_start(path.file_name()?.to_str()?)?.into(), path));
+    entries(parent).into_iter().filter(|path| path.is_dir()).filter_map(with_id).collect()
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect()
+}
+
+fn identity(folder: &Path) -> Option<Identity> {
+    folder.metadata().ok().map(|it| (it.dev(), it.ino()))
+}
