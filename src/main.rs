@@ -19,5 +19,7 @@ mod workspace;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    process::run_if_keeper().unwrap_or_else(cli::main)
+    process::run_if_keeper()
+        .or_else(process::run_if_warden)
+        .unwrap_or_else(|| process::with_warden(cli::main))
 }

@@ -35,7 +35,7 @@ pub fn call(
     session.allows_extra_usage = launch.settings.allow_extra_usage;
     launch.warnings.iter().for_each(|warning| session.transcript.warn(warning));
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
-    let start = std::time::Instant::now();
+    let start = crate::process::Moment::now();
     let ended = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
     // The call is paid for by now, so nothing but the lack of a reply may fail it.
     if let Err(error) = launch.litter.iter().try_for_each(|litter| litter.clear(request.root)) {

@@ -6,6 +6,7 @@ use super::context;
 use crate::error::Result;
 use crate::gates::proof::Mark;
 use crate::pipeline::Sweep;
+use crate::process::FamilyLock;
 use crate::store::Store;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Project;
@@ -65,6 +66,9 @@ fn sweep(args: &Args, project: &Project, store: &Store) -> Result<Sweep> {
     }
     if args.runs.is_empty() {
         runs = store.runs()?;
+    }
+    for run in &runs {
+        FamilyLock::end_strays(&run.path(FamilyLock::FILE_NAME));
     }
     // What is saved from a workspace must not take a copied file's secrets into git.
     for run in runs.iter().filter_map(|folder| pipeline::Run::load(folder.clone()).ok()) {

@@ -21,7 +21,18 @@ pub struct Entry {
     pub at: Timestamp,
     /// Counts from 1. Only in a race.
     pub racer: Option<usize>,
+    /// For how long Karajan was suspended or the machine asleep since the entry before.
+    pub suspended_ms: Option<u64>,
     pub event: Event,
+}
+
+impl Entry {
+    /// The time between `earlier`, which is that of the entry before, and this one, in which Karajan ran.
+    pub fn time_since(&self, earlier: Timestamp) -> std::time::Duration {
+        let passed = std::time::Duration::try_from(self.at.duration_since(earlier));
+        let suspended = std::time::Duration::from_millis(self.suspended_ms.unwrap_or(0));
+        passed.unwrap_or_default().saturating_sub(suspended)
+    }
 }
 
 #[derive(Debug, Clone)]

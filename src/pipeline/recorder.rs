@@ -10,6 +10,7 @@ use super::{Entry, Event, State, wire};
 use crate::config::Role;
 use crate::error::Result;
 use crate::gates::secrets;
+use crate::process::Moment;
 use crate::store::Journal;
 
 /// Follows a run as it goes.
@@ -31,12 +32,14 @@ pub(super) struct Recorder<'a> {
 struct Parts<'a> {
     journal: Journal,
     state: State,
+    last_entry: Moment,
     watcher: &'a mut dyn Watcher,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(journal: Journal, state: State, watcher: &'a mut dyn Watcher) -> Self {
-        Self { parts: Arc::new(Mutex::new(Parts { journal, state, watcher })), racer: None }
+        let parts = Parts { journal, state, last_entry: Moment::now(), watcher };
+        Self { parts: Arc::new(Mutex::new(parts)), racer: None }
     }
 
     pub fn of_racer(&self, racer: usize) -> Self {
@@ -54,10 +57,14 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn record(&self, event: Event) -> Result<()> {
-        let Parts { journal, state, watcher } = &mut *self.parts();
-        let entry = Entry { at: Timestamp::now(), racer: self.racer, event: event.abridged() };
+        let Parts { journal, state, last_entry, watcher } = &mut *self.parts();
+        let (at, now) = (Timestamp::now(), Moment::now());
+        let suspended_ms =
+            now.suspended_since(*last_entry).and_then(|it| it.as_millis().try_into().ok());
+        let entry = Entry { at, racer: self.racer, suspended_ms, event: event.abridged() };
         let (line, entry) = wire::encode(entry)?;
         journal.append(&line)?;
+        *last_entry = now;
         // These two only describe processes, which a power cut ends anyway.
         if !matches!(entry.event, Event::Began { .. } | Event::Spawned { .. }) {
             journal.sync()?;

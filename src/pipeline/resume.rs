@@ -12,6 +12,7 @@ use super::settings::{Settings, kept_settings_notice};
 use super::{Casting, Entry, Event, Flags, Outcome, Pool, Run, State, Stopped, Watcher};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
+use crate::process::FamilyLock;
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
 use crate::workspace::{Custody, Project, Repository, TreeId, Workspace};
@@ -38,6 +39,8 @@ pub fn resume(
 ) -> Result<Stopped> {
     let lock = folder.lock()?;
     let run = Run::load(folder.clone())?;
+    // Also if the run turns out not to go on.
+    FamilyLock::end_strays(&folder.path(FamilyLock::FILE_NAME));
     run.learn_secrets(&project)?;
     run.check_encodings()?;
     super::set_aside::rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
@@ -115,6 +118,7 @@ fn prepare(
     ahead.apply(&Entry {
         at: Timestamp::now(),
         racer: None,
+        suspended_ms: None,
         event: Event::Resumed(resume.clone()),
     });
     ahead.check_flags(&wish.flags)?;

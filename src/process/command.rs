@@ -121,7 +121,7 @@ impl Command {
         command
             .args(&self.args)
             // Out of the terminal's group, so that Ctrl-C does not stop it halfway through a write.
-            .process_group(0)
+            .process_group(super::warden::group())
             .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

@@ -10,12 +10,22 @@ pub(super) struct Process {
     parent: Pid,
     /// Its own and that of the children it has waited for. Zero where the system does not say.
     pub cpu_time: Duration,
+    /// Whether it only waits for its parent to ask how it ended. False where the system does not say.
+    pub has_ended: bool,
+    pub is_named_keeper: bool,
 }
 
 pub(super) fn of(ancestor: Pid) -> Vec<Process> {
-    let mut others = process_table();
-    let mut found: Vec<Process> = Vec::new();
-    let mut parents = vec![ancestor];
+    take_families(&mut process_table(), |process| process.parent == ancestor)
+}
+
+/// Takes the processes that `is_head` picks out of `others`, with all that are below them.
+pub(super) fn take_families(
+    others: &mut Vec<Process>,
+    is_head: impl Fn(&Process) -> bool,
+) -> Vec<Process> {
+    let mut found: Vec<Process> = others.extract_if(.., |process| is_head(process)).collect();
+    let mut parents: Vec<Pid> = found.iter().map(|process| process.pid).collect();
     while let Some(parent) = parents.pop() {
         for child in others.extract_if(.., |process| process.parent == parent) {
             parents.push(child.pid);
@@ -26,7 +36,7 @@ pub(super) fn of(ancestor: Pid) -> Vec<Process> {
 }
 
 #[cfg(target_os = "linux")]
-fn process_table() -> Vec<Process> {
+pub(super) fn process_table() -> Vec<Process> {
     /// The unit of the times in `/proc`, which is fixed whatever the kernel's own tick.
     const CLOCK_TICK: Duration = Duration::from_millis(10);
 
@@ -35,19 +45,24 @@ fn process_table() -> Vec<Process> {
         let stat = std::fs::read(entry.path().join("stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
         // The name, in brackets, may itself hold spaces and brackets.
-        let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+        let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
+        let fields: Vec<&str> = fields.split_whitespace().collect();
         let ticks = fields.get(11..15)?.iter().filter_map(|field| field.parse::<u32>().ok());
         Some(Process {
             pid: Pid::from_raw(pid),
             parent: Pid::from_raw(fields.get(1)?.parse().ok()?),
             cpu_time: ticks.map(|ticks| CLOCK_TICK * ticks).sum(),
+            // The state is that of the first thread, which others may outlive.
+            has_ended: matches!(*fields.first()?, "Z" | "X")
+                && matches!(*fields.get(17)?, "0" | "1"),
+            is_named_keeper: name == super::keeper::NAME,
         })
     };
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
 }
 
 #[cfg(not(target_os = "linux"))]
-fn process_table() -> Vec<Process> {
+pub(super) fn process_table() -> Vec<Process> {
     let ps = std::process::Command::new("/bin/ps").args(["-axo", "pid=,ppid="]).output();
     let table = ps.map(|output| output.stdout).unwrap_or_default();
     let read = |line: &str| {
@@ -56,6 +71,8 @@ fn process_table() -> Vec<Process> {
             pid: pids.next()?.ok()?,
             parent: pids.next()?.ok()?,
             cpu_time: Duration::ZERO,
+            has_ended: false,
+            is_named_keeper: false,
         })
     };
     String::from_utf8_lossy(&table).lines().filter_map(read).collect()

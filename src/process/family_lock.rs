@@ -1,26 +1,37 @@
 //! A lock that every child inherits, so that it is free only when the last of them is gone.
 
 use std::fs::TryLockError;
+use std::io::{Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 
-use super::{interrupt, keeper};
+use super::strays::Mark;
+use super::{Moment, interrupt, keeper};
 use crate::error::Result;
 
 /// After Karajan is killed, its keepers need a moment to stop their agents. A `resume` in that
 /// moment would share the workspace with them, so it waits here.
+///
+/// The file holds the [`Mark`] of the run's processes, for when nobody was left to stop them.
 pub struct FamilyLock {
     file: std::fs::File,
 }
 
 impl FamilyLock {
+    /// In a run's folder.
+    pub const FILE_NAME: &str = "family.lock";
+
     pub fn acquire(path: &Path) -> Result<Self> {
-        let file = fs_err::File::create(path)?.into_file();
+        Self::end_strays(path);
+        let mut file = fs_err::File::create(path)?.into_file();
+        // A run can go on without it, and says so itself if the disk is full.
+        let _ = file.write_all(Mark::own().to_string().as_bytes());
         // Whatever holds on for longer is no agent: a credential helper that git started, say.
         let patience = keeper::GRACE + Duration::from_secs(5);
-        let start = Instant::now();
+        let start = Moment::now();
         while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < patience
         {
             interrupt::sleep(Duration::from_millis(20))?;
@@ -28,11 +39,22 @@ impl FamilyLock {
         fcntl(&file, FcntlArg::F_SETFD(FdFlag::empty())).map_err(std::io::Error::from)?;
         Ok(Self { file })
     }
+
+    /// Ends the processes that the lock's last holder left without a keeper.
+    pub fn end_strays(path: &Path) {
+        let (mut options, mut text) = (std::fs::File::options(), String::new());
+        let file = options.read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path);
+        let _ = file.and_then(|file| file.take(64).read_to_string(&mut text));
+        if let Some(mark) = Mark::parse(&text) {
+            mark.end_strays();
+        }
+    }
 }
 
 /// A run that comes this far has seen its agents out. git's plumbing may still hold the file.
 impl Drop for FamilyLock {
     fn drop(&mut self) {
+        let _ = self.file.set_len(0);
         let _ = self.file.unlock();
     }
 }

@@ -1,13 +1,13 @@
 //! SIGINT and SIGTERM, turned into something that every wait can ask about.
 
-use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::era::Turn;
-use super::watchdog;
+use super::{warden, watchdog};
 use crate::error::{Error, Result};
 
 /// How long any wait goes without looking for a signal.
@@ -15,6 +15,7 @@ pub(super) const TICK: Duration = Duration::from_millis(50);
 
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 static RECEIVED: AtomicU32 = AtomicU32::new(0);
+static STOPS_PLUMBING: AtomicBool = AtomicBool::new(false);
 
 /// SIGHUP keeps its inherited action, so `nohup` works. If it kills us, the keepers clean up.
 pub fn listen_for_interrupts() -> Result<()> {
@@ -26,8 +27,22 @@ pub fn listen_for_interrupts() -> Result<()> {
             if RECEIVED.fetch_add(1, Ordering::SeqCst) == 0 {
                 watchdog::start(signal);
             }
+            if STOPS_PLUMBING.load(Ordering::SeqCst) {
+                warden::stop_plumbing();
+            }
         }
     });
+    Ok(())
+}
+
+/// Listens for a command that must tidy up however long that takes, and whose git processes write
+/// nothing that lasts. A signal stops those at once, and is otherwise left to [`check_interrupt`].
+pub fn defer_interrupts() -> Result<()> {
+    STOPS_PLUMBING.store(true, Ordering::SeqCst);
+    listen_for_interrupts()?;
+    // A write past `ulimit -f` is to fail like one to a full disk.
+    signal_hook::flag::register(SIGXFSZ, std::sync::Arc::new(AtomicBool::new(false)))?;
+    watchdog::set_busy(false);
     Ok(())
 }
 

@@ -4,8 +4,8 @@
 //! starting a session, and it signals nothing else. Its stdin is a socket to Karajan. When that
 //! closes, for whatever reason, it stops the child: this is what outlives a SIGKILL to Karajan.
 //!
-//! The first line on the socket is the child's sandbox policy and variables. The keeper itself stays
-//! outside the sandbox, where the child cannot signal it.
+//! The first line on the socket is the child's mark, sandbox policy and variables. The keeper itself
+//! stays outside the sandbox, where the child cannot signal it.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -23,6 +23,7 @@ use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
 
 use super::confinement::{self, Policy, TempFolder};
+use super::strays::Mark;
 use super::{Environment, descendants, supervisor};
 
 /// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
@@ -35,6 +36,7 @@ pub(super) const KILL: u8 = b'k';
 /// What Karajan tells the keeper first.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
+    mark: Mark,
     policy: Option<Policy>,
     /// Only the child gets these. A project's `LD_PRELOAD` or `TMPDIR` must not act on the keeper.
     variables: Vec<(OsString, OsString)>,
@@ -50,7 +52,7 @@ impl Order {
                 None => own.remove(name),
             }
         }
-        (own, Self { policy: env.policy.clone(), variables })
+        (own, Self { mark: Mark::own(), policy: env.policy.clone(), variables })
     }
 }
 
@@ -131,8 +133,9 @@ fn start(
     stdin: &OsStr,
     program: &OsStr,
     args: Vec<OsString>,
-    Order { mut policy, variables }: Order,
+    Order { mark, mut policy, variables }: Order,
 ) -> io::Result<(u32, Option<TempFolder>)> {
+    mark.put_on();
     let temp_folder = policy.as_mut().map(TempFolder::new).transpose()?;
     let mut command = confinement::command(program, policy.as_ref());
     if supervisor::own_executable().is_ok_and(|own| own == program) {

@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` explains how a child and its descendants are kept track of.
 
+mod clock;
 mod command;
 mod confinement;
 mod descendants;
@@ -15,10 +16,13 @@ mod interrupt;
 mod keeper;
 mod lines;
 mod observer;
+mod strays;
 mod supervisor;
 mod threads;
+mod warden;
 mod watchdog;
 
+pub use clock::Moment;
 pub use command::Command;
 pub use confinement::{Access, Policy, Refusal, mentions_denial, try_confinement};
 pub use dialogue::Dialogue;
@@ -27,9 +31,10 @@ pub use era::Era;
 pub use exit::{Captured, Ending, Exit};
 pub use family_lock::FamilyLock;
 pub use feed::Feed;
-pub use interrupt::{check_interrupt, listen_for_interrupts, sleep};
+pub use interrupt::{check_interrupt, defer_interrupts, listen_for_interrupts, sleep};
 pub use keeper::run_if_keeper;
 pub use lines::{Lines, Tail};
 pub use observer::{Flow, Observer, Stream};
 pub use supervisor::Deadlines;
 pub use threads::{both, side_by_side};
+pub use warden::{run_if_warden, with_warden};

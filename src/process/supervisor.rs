@@ -8,18 +8,20 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Child;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getsid};
 
 use super::keeper::{self, Message};
+use super::strays::Mark;
 use super::{
-    Captured, Command, Ending, Exit, Flow, Lines, Observer, Stream, Tail, descendants, era,
-    interrupt,
+    Captured, Command, Ending, Exit, Flow, Lines, Moment, Observer, Stream, Tail, descendants, era,
+    interrupt, warden,
 };
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// How long a child that has given its result gets to exit by itself.
 const LINGER: Duration = Duration::from_secs(3);
@@ -71,14 +73,17 @@ impl Command {
 
 struct Supervised {
     keeper: Child,
+    /// The keeper's child, once it has started.
+    child: Option<Pid>,
+    is_over: bool,
     socket: UnixStream,
     pipes: Vec<(Stream, PipeReader)>,
-    start: Instant,
-    last_activity: Instant,
+    start: Moment,
+    last_activity: Moment,
     cpu_time: Duration,
     /// Whether the last look, too, found it doing nothing.
     seemed_idle: bool,
-    done_at: Option<Instant>,
+    done_at: Option<Moment>,
     ended: Option<Ending>,
     stopped_because: Option<Ending>,
 }
@@ -86,6 +91,7 @@ struct Supervised {
 impl Supervised {
     fn start(command: &Command) -> io::Result<Self> {
         let _turn = super::command::lock_spawning();
+        warden::group();
         let (keepers_env, order) = keeper::Order::split(&command.env);
         let order = serde_json::to_string(&order)?;
         let (socket, keepers_end) = UnixStream::pair()?;
@@ -110,9 +116,11 @@ impl Supervised {
             .spawn()?;
         // A keeper that is already gone is noticed as soon as the socket is read.
         let _ = (&socket).write_all(format!("{order}\n").as_bytes());
-        let start = Instant::now();
+        let start = Moment::now();
         Ok(Self {
             keeper,
+            child: None,
+            is_over: false,
             socket,
             pipes,
             start,
@@ -143,7 +151,10 @@ impl Supervised {
                 }
                 for line in messages.push(&buffer[..length]) {
                     match serde_json::from_str(&line)? {
-                        Message::Started(pid) => observer.started(pid)?,
+                        Message::Started(pid) => {
+                            self.child = Some(Pid::from_raw(pid.cast_signed()));
+                            observer.started(pid)?;
+                        }
                         Message::CouldNotStart(cause) => return Err(command.could_not_start(cause)),
                         Message::Exited(code) => self.ended = Some(Ending::Exited(code)),
                         Message::Signalled(signal) => self.ended = Some(Ending::Signalled(signal)),
@@ -156,17 +167,32 @@ impl Supervised {
             }
             self.enforce(deadlines);
         }
+        self.see_out();
         // What the pipes still hold is all there will be, unless a process escaped the keeper.
-        let drain_start = Instant::now();
+        let drain_start = Moment::now();
         while drain_start.elapsed() < LINGER
             && let (_, ready_pipes) = self.wait_for_input(Duration::ZERO)?
             && !ready_pipes.is_empty()
         {
             self.read_pipes(&ready_pipes, &mut buffer, observer)?;
         }
-        self.stopped_because
-            .or(self.ended)
-            .ok_or_else(|| command.could_not_start("its keeper was killed"))
+        self.stopped_because.or(self.ended).ok_or_else(|| keeper_was_killed(command))
+    }
+
+    /// Waits for the keeper. If that was killed, does its work.
+    fn see_out(&mut self) {
+        if std::mem::replace(&mut self.is_over, true) {
+            return;
+        }
+        let _ = self.socket.shutdown(std::net::Shutdown::Write);
+        if self.keeper.wait().is_ok_and(|status| status.success()) {
+            return;
+        }
+        Mark::own().end_strays();
+        // Where there are no marks, the child's group is the only trace of them.
+        if let Some(child) = self.child.filter(|_| !cfg!(target_os = "linux")) {
+            let _ = killpg(child, Signal::SIGKILL);
+        }
     }
 
     fn wait_for_input(&self, timeout: Duration) -> io::Result<(bool, Vec<Stream>)> {
@@ -200,7 +226,7 @@ impl Supervised {
                 self.pipes.remove(index);
                 continue;
             }
-            (self.last_activity, self.seemed_idle) = (Instant::now(), false);
+            (self.last_activity, self.seemed_idle) = (Moment::now(), false);
             match observer.output(stream, &buffer[..length])? {
                 Flow::Continue => self.done_at = None,
                 Flow::Done => self.done_at = self.done_at.or(Some(self.last_activity)),
@@ -226,7 +252,7 @@ impl Supervised {
             if seems_idle && self.seemed_idle {
                 self.stop(Ending::Idle);
             }
-            (self.last_activity, self.seemed_idle) = (Instant::now(), seems_idle);
+            (self.last_activity, self.seemed_idle) = (Moment::now(), seems_idle);
         }
     }
 
@@ -255,9 +281,14 @@ impl Supervised {
 impl Drop for Supervised {
     fn drop(&mut self) {
         self.pipes.clear();
-        let _ = self.socket.shutdown(std::net::Shutdown::Both);
-        let _ = self.keeper.wait();
+        self.see_out();
     }
+}
+
+fn keeper_was_killed(command: &Command) -> Error {
+    let (program, keeper) = (command.program.display(), keeper::NAME);
+    Error::failed(format!("`{program}` was stopped, because its keeper process was killed"))
+        .hint(format!("try again; if you did not kill {keeper}, the system may be short of memory"))
 }
 
 /// On Linux, the running image even if an upgrade has replaced the file since.

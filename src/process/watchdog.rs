@@ -5,8 +5,9 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::Moment;
 use super::interrupt::TICK;
 use crate::error::Error;
 
@@ -70,7 +71,7 @@ pub(super) fn start(signal: i32) {
     std::thread::spawn(move || {
         let mut unnoticed = Duration::ZERO;
         while unnoticed < PATIENCE {
-            let start = Instant::now();
+            let start = Moment::now();
             std::thread::sleep(TICK);
             if BUSY.load(Ordering::SeqCst) > 0 {
                 unnoticed += start.elapsed();

@@ -118,7 +118,7 @@ fn timeline(run: &Run) -> Vec<Moment> {
             (Event::Replied(_) | Event::Ended(_), Event::Called(_))
         );
         if !is_stored && !matches!(entry.event, Event::Resumed(_)) {
-            clock += entry.at.duration_since(before.at).as_secs_f64().max(0.0);
+            clock += entry.time_since(before.at).as_secs_f64();
         }
         let start = match &entry.event {
             Event::Began { .. } => {

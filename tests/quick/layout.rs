@@ -79,6 +79,16 @@ fn only_the_process_layer_starts_children() {
     }
 }
 
+#[test]
+fn time_is_measured_by_the_clock_that_leaves_out_suspensions() {
+    for (name, text) in sources("src").into_iter().filter(|(name, _)| !name.starts_with("process/"))
+    {
+        let product = text.split("#[cfg(test)]\nmod").next().unwrap();
+        let is_fine = name.ends_with("tests.rs") || !product.contains("Instant::now");
+        assert!(is_fine, "{name}: use `process::Moment`");
+    }
+}
+
 /// The files of `src/gates` and `src/agents` that open a path by themselves, and whose it is.
 const OWN_READERS: &[(&str, &str)] = &[
     ("agents/clis/claude_state.rs", "the user's settings"),

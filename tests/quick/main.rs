@@ -35,8 +35,11 @@ mod secrets;
 mod snapshots;
 mod steering;
 mod stopped_work;
+#[cfg(target_os = "linux")]
+mod strays;
 #[path = "../support/mod.rs"]
 mod support;
+mod suspension;
 mod thorough;
 mod verdicts;
 mod verify;

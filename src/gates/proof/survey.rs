@@ -1,7 +1,6 @@
 //! Mutants of every changed function, for as long as the budget lasts. It informs and never blocks.
 
 use std::collections::HashMap;
-use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +11,7 @@ use crate::gates::change::{Change, File};
 use crate::gates::runners::{Case, Status};
 use crate::gates::syntax::Mutant;
 use crate::gates::testing::TestRequest;
+use crate::process::Moment;
 use crate::text::count;
 use crate::workspace::TreeId;
 
@@ -27,7 +27,7 @@ pub struct Survey {
 }
 
 pub fn survey(lab: &mut Lab, base: &TreeId, tree: &TreeId, evidence: &Evidence) -> Result<Survey> {
-    let (change, start) = (lab.change(base, tree)?, Instant::now());
+    let (change, start) = (lab.change(base, tree)?, Moment::now());
     let (own_tests, mut survey) = (change.test_files(), Survey::default());
     for (file, mutant) in mutants(&change) {
         if start.elapsed() >= lab.config.limits.mutation_time.0 {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -13,7 +13,7 @@ use super::script::{Plan, Progress, Stop};
 use super::{FailedCheck, Report, Site, Tree, Trial, diagnosis, environment};
 use crate::error::Result;
 use crate::gates::secrets;
-use crate::process::{Ending, Environment, Flow, Lines, Observer, Stream};
+use crate::process::{Ending, Environment, Flow, Lines, Moment, Observer, Stream};
 use crate::store::{Confined, Log};
 use crate::text;
 
@@ -112,7 +112,7 @@ impl<'a> Job<'a> {
         }
         self.output = Clipped::keeping(KEPT_FROM_EACH_END);
         let (dir, env) = (self.tree.working_dir(), self.env.clone());
-        let (start, timeout) = (Instant::now(), self.time_left);
+        let (start, timeout) = (Moment::now(), self.time_left);
         let lines = Lines::new(LONGEST_LINE);
         let mut follower = Follower { job: self, reader, lines, progress, args };
         let command = (whole.as_deref().unwrap_or(script), args);

@@ -1,7 +1,7 @@
 //! A test command, the folder it runs in, and the runner that can read its results.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use super::{
     Job, Language, Report, Script, Tree, TroubleKind, diagnosis, exit_code, junit, plant, tree,
 };
 use crate::error::Result;
-use crate::process::{Ending, Environment};
+use crate::process::{Ending, Environment, Moment};
 use crate::store::Log;
 
 pub struct Site<'a> {
@@ -112,7 +112,7 @@ impl Suite {
         }
         let mut whole = Report::default();
         for part in parts {
-            let start = Instant::now();
+            let start = Moment::now();
             let mut job = Job::new(site, tree.clone(), trial)?;
             job.set_plan(&part.plan);
             // Files are named from the suite's folder.

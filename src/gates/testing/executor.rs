@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::host::SuiteOrder;
-use super::{Results, Sightings, TestHost};
+use super::{Results, Sightings, TestHost, timing};
 use crate::error::Result;
 use crate::gates::runners::{Report, Suite, Trouble, TroubleKind};
 use crate::gates::testbed::Readiness;
@@ -161,10 +161,14 @@ impl<'a> TestExecutor<'a> {
             is_alone: request.is_alone,
             is_mutant: request.is_mutant,
         };
-        let mut total = Duration::ZERO;
+        let (mut total, is_measured) = (Duration::ZERO, self.measured(files).is_some());
         let is_wanted = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));
         for suite in self.suites.iter().filter(is_wanted) {
-            let (report, duration) = self.host.run(suite, &order)?;
+            let (report, duration) = if is_measured {
+                self.host.run(suite, &order)?
+            } else {
+                timing::measure(|| self.host.run(suite, &order))?
+            };
             total += duration;
             results.add(Some(suite), report);
         }

@@ -1,11 +1,12 @@
 //! The place where tests really run.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::refusals::check_refusals;
 use crate::error::Result;
 use crate::gates::runners::{Report, Selection, Site, Suite, Trial};
 use crate::gates::testbed::{Monitor, Readiness, Testbed};
+use crate::process::Moment;
 use crate::workspace::TreeId;
 
 /// What a [`super::TestExecutor`] runs its suites on: a workspace, or a table in unit tests.
@@ -57,7 +58,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         if has_waited {
             on_activity(&self.activity);
         }
-        let start = Instant::now();
+        let start = Moment::now();
         let trial = Trial {
             selection: order.files.map_or(Selection::All, Selection::Files),
             scratch: &workspace.scratch_parent()?,

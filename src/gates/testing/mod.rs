@@ -9,6 +9,7 @@ mod results;
 mod sightings;
 #[cfg(test)]
 pub mod table;
+mod timing;
 
 pub use changing_ids::{pair_changing_ids, shape_of};
 pub use executor::{TestExecutor, TestRequest};

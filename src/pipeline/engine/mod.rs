@@ -33,8 +33,6 @@ use crate::roles::Question;
 use crate::store::{Log, RunFolder};
 use crate::workspace::TreeId;
 
-const FAMILY_LOCK: &str = "family.lock";
-
 struct Engine<'a, 'w> {
     kit: &'a Kit,
     recorder: Recorder<'w>,
@@ -56,7 +54,7 @@ pub(super) fn drive(
     recorder: &Recorder,
     left: &TreeId,
 ) -> Result<Ending> {
-    let _family = FamilyLock::acquire(&folder.path(FAMILY_LOCK))?;
+    let _family = FamilyLock::acquire(&folder.path(FamilyLock::FILE_NAME))?;
     let ending = match Engine::open_and_claim(kit, folder, recorder.clone()) {
         Ok(mut engine) => {
             let result = engine.make_ready(left).and_then(|()| engine.run());

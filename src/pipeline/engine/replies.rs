@@ -25,7 +25,7 @@ pub(in crate::pipeline) fn complete_calls(
     recorder: &Recorder,
     may_drop: bool,
 ) -> Result<()> {
-    let _family = FamilyLock::acquire(&folder.path(super::FAMILY_LOCK))?;
+    let _family = FamilyLock::acquire(&folder.path(FamilyLock::FILE_NAME))?;
     let racers = recorder.state().lanes.into_keys().map(|racer| recorder.of_racer(racer));
     for recorder in racers.chain([recorder.clone()]) {
         if recorder.state().replies.is_empty() {

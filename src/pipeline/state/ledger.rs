@@ -15,7 +15,7 @@ use crate::pipeline::{CallRecord, Entry, Event};
 pub struct Ledger {
     pub by_role: BTreeMap<Role, Spending>,
     pub total: Spending,
-    /// While the run worked: not while it was stopped, or waited for a limit to reset.
+    /// While the run worked: not while it was stopped or suspended, or waited for a limit to reset.
     pub time: Duration,
     working_since: Option<Timestamp>,
     /// The racer and the role of each call that was counted at its reply, until it is complete.
@@ -64,14 +64,13 @@ impl Spending {
 }
 
 impl Ledger {
-    pub fn apply(&mut self, Entry { at, racer, event }: &Entry) {
+    pub fn apply(&mut self, entry @ Entry { at, racer, event, .. }: &Entry) {
         let is_counted =
             matches!(event, Event::Called(call) if self.replied.remove(&(*racer, call.role)));
         // A reply may be completed by a later process, before that says that it has resumed.
         let follows_stop = is_counted || matches!(event, Event::Resumed(_));
         let since = self.working_since.filter(|_| !follows_stop);
-        self.time +=
-            since.and_then(|since| at.duration_since(since).try_into().ok()).unwrap_or_default();
+        self.time += since.map(|since| entry.time_since(since)).unwrap_or_default();
         let stops =
             matches!(event, Event::Waiting { .. } | Event::Ended(_) | Event::Published { .. });
         self.working_since = (!stops).then_some(*at);

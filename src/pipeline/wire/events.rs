@@ -16,6 +16,8 @@ mirror! {
         at: Timestamp,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         racer: Option<usize>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        suspended_ms: Option<u64>,
         #[serde(flatten)]
         event: Event,
     }

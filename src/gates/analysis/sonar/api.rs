@@ -1,6 +1,6 @@
 //! SonarQube's web API. Every request goes to the configured server, and follows no redirect.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::error::{Error, Result};
-use crate::process;
+use crate::process::{self, Moment};
 
 const PAGE_SIZE: usize = 500;
 /// The server refuses to page beyond this.
@@ -25,7 +25,7 @@ pub(super) struct Server<'a> {
     url: &'a str,
     authorization: String,
     agent: ureq::Agent,
-    start: Instant,
+    start: Moment,
     patience: Duration,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Server<'a> {
             // Every version takes this form, and 9.9 takes no other.
             authorization: format!("Basic {}", BASE64_STANDARD.encode(format!("{token}:"))),
             agent: settings.build().into(),
-            start: Instant::now(),
+            start: Moment::now(),
             patience,
         }
     }
@@ -81,7 +81,12 @@ impl<'a> Server<'a> {
     pub fn get<T: DeserializeOwned>(&self, path: &str, query: &Query) -> Result<Answer<T>> {
         // It answers 503 while it builds its index, and 429 to a client that asks too often.
         let (status, body) = self.wait_for("the server to be ready", || {
-            let (status, body) = self.request(path, query)?;
+            let start = Moment::now();
+            let (status, body) = match self.request(path, query) {
+                // The request's own time-out goes by a clock that did not stand still.
+                Err(_) if Moment::now().suspended_since(start).is_some() => return Ok(None),
+                answer => answer?,
+            };
             Ok((![429, 503].contains(&status)).then_some((status, body)))
         })?;
         match status {

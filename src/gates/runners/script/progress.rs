@@ -2,12 +2,10 @@
 //!
 //! One shell keeps whatever a step does to it: the folder, variables, traps and background jobs.
 
-use std::time::Instant;
-
 use super::plan::{Action, Plan};
 use crate::gates::runners::FailedCheck;
 use crate::gates::runners::report::{Clipped, bounded};
-use crate::process::Ending;
+use crate::process::{Ending, Moment};
 
 const KEPT_FROM_EACH_END: usize = 8 << 10;
 
@@ -20,7 +18,7 @@ pub struct Progress {
     /// What the current step has printed, unless it runs tests.
     output: Clipped,
     tests_exit_code: Option<i32>,
-    pub tests_ended_at: Option<Instant>,
+    pub tests_ended_at: Option<Moment>,
     stop: Option<Stop>,
     pub failed_checks: Vec<FailedCheck>,
 }
@@ -110,7 +108,7 @@ impl Progress {
         };
         let (command, output) = (text.clone(), self.output.as_str());
         if matches!(action, Action::Runner | Action::EarlierTests) {
-            self.tests_ended_at = Some(Instant::now());
+            self.tests_ended_at = Some(Moment::now());
         }
         match (action, ending) {
             (Action::Runner, Ending::Exited(code)) => self.tests_exit_code = Some(code),

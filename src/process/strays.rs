@@ -1,0 +1,119 @@
+//! Finds and ends the processes whose keeper was killed. Only on Linux.
+//!
+//! Each keeper sets its soft limit on file locks, which Linux does not enforce, to a number that
+//! its Karajan drew at random. Every descendant inherits that mark, whatever it does to its parent,
+//! session, environment or open files, and `/proc` shows it to anyone.
+
+use std::collections::HashSet;
+use std::fmt::{self, Display};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use nix::sys::resource::rlim_t;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde::{Deserialize, Serialize};
+
+use super::descendants::{self, Process};
+use super::interrupt::{self, TICK};
+use super::{Moment, keeper};
+
+/// Far above any limit that someone means, and below "unlimited".
+const MARKS: std::ops::Range<rlim_t> = rlim_t::MAX / 4..rlim_t::MAX / 2;
+/// For a process that SIGKILL does not end, as on a file system that hangs.
+const PATIENCE: Duration = keeper::GRACE.saturating_mul(2);
+
+/// What all that one Karajan process has supervised has in common.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Mark(rlim_t);
+
+impl Mark {
+    /// The one that this process gives to its keepers.
+    pub fn own() -> Self {
+        static OWN: LazyLock<Mark> = LazyLock::new(|| {
+            Mark(MARKS.start + fastrand::u64(..) as rlim_t % (MARKS.end - MARKS.start))
+        });
+        *OWN
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        text.trim().parse().ok().filter(|number| MARKS.contains(number)).map(Self)
+    }
+
+    /// Marks this process and all that it starts. Under a lower hard limit they go without.
+    #[cfg(target_os = "linux")]
+    pub fn put_on(self) {
+        use nix::sys::resource::{Resource::RLIMIT_LOCKS, getrlimit, setrlimit};
+        let _ = getrlimit(RLIMIT_LOCKS).and_then(|(_, hard)| setrlimit(RLIMIT_LOCKS, self.0, hard));
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn put_on(self) {}
+
+    /// Stops, as a keeper would, what has this mark and no keeper. A live run is not disturbed.
+    pub fn end_strays(self) {
+        let (start, mut asked) = (Moment::now(), HashSet::new());
+        while start.elapsed() < PATIENCE {
+            let is_late = start.elapsed() > keeper::GRACE || interrupt::is_repeated();
+            let strays = self.strays();
+            // One that forks and exits during a look leaves a child that only the next look finds.
+            if strays.is_empty() && (asked.is_empty() || self.strays().is_empty()) {
+                return;
+            }
+            for pid in strays.into_iter().filter(|&pid| asked.insert(pid) || is_late) {
+                let _ = kill(pid, if is_late { Signal::SIGKILL } else { Signal::SIGTERM });
+            }
+            std::thread::sleep(TICK);
+        }
+    }
+
+    /// Whether a keeper with this mark is still at work.
+    pub fn has_keepers(self) -> bool {
+        living().iter().any(|process| self.is_keeper(process))
+    }
+
+    /// Those that this user may signal.
+    fn strays(self) -> Vec<Pid> {
+        let mut table = living();
+        // Whoever cleans up may have been started by a stray.
+        table.retain(|process| process.pid != Pid::this());
+        descendants::take_families(&mut table, |process| self.is_keeper(process));
+        let strays = descendants::take_families(&mut table, |process| self.is_on(process.pid));
+        strays.iter().map(|process| process.pid).filter(|&pid| kill(pid, None).is_ok()).collect()
+    }
+
+    fn is_keeper(self, process: &Process) -> bool {
+        process.is_named_keeper && self.is_on(process.pid)
+    }
+
+    fn is_on(self, pid: Pid) -> bool {
+        let limits = std::fs::read_to_string(format!("/proc/{pid}/limits")).unwrap_or_default();
+        let values = limits.lines().find_map(|line| line.strip_prefix("Max file locks"));
+        values.and_then(|it| Self::parse(it.split_whitespace().next()?)) == Some(self)
+    }
+}
+
+/// None where there are no marks to read.
+fn living() -> Vec<Process> {
+    let table = cfg!(target_os = "linux").then(descendants::process_table);
+    table.into_iter().flatten().filter(|process| !process.has_ended).collect()
+}
+
+impl Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_limit_that_a_stranger_could_have_is_a_mark() {
+        for limit in ["", "0", "1024", "unlimited", &rlim_t::MAX.to_string()] {
+            assert_eq!(Mark::parse(limit), None, "{limit}");
+        }
+        assert_eq!(Mark::parse(&format!("{}\n", Mark::own())), Some(Mark::own()));
+    }
+}

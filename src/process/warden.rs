@@ -1,0 +1,143 @@
+//! The warden: one small process that waits for Karajan to die, and ends what that leaves.
+//!
+//! It leads the process group in which all of git's plumbing runs, so it can stop those with one
+//! signal, and a start of git costs nothing more. Then it ends the [strays](super::strays). Until
+//! then it is a shell, so that killing every process of Karajan's name or program spares it.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, ExitCode, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::{Pid, getpgid};
+
+use super::interrupt::TICK;
+use super::strays::Mark;
+use super::{Moment, descendants, keeper};
+
+const NAME: &str = "kj-warden";
+const MARK: &str = "KJ_WARDEN_MARK";
+/// Its input is a socket to Karajan, on which a line means a proper end. On SIGTERM, git removes its
+/// lock files. The shell's output is Karajan's program, held open since an upgrade may replace it.
+const SCRIPT: &str = r#"trap '' HUP INT TERM TTIN TTOU
+read -r line && exit
+kill -s TERM 0
+kill -s CONT 0
+[ -e /proc/self/fd/1 ] && exec /proc/self/fd/1 "$0""#;
+
+/// It is `None` outside [`with_warden`], as in unit tests.
+static POST: Mutex<Option<Post>> = Mutex::new(None);
+
+enum Post {
+    Vacant,
+    Held(Warden),
+}
+
+struct Warden {
+    shell: Child,
+    socket: UnixStream,
+}
+
+/// Does `work`, whose first child starts the warden.
+pub fn with_warden<T>(work: impl FnOnce() -> T) -> T {
+    *post() = Some(Post::Vacant);
+    let result = work();
+    if let Some(Post::Held(mut warden)) = post().take() {
+        // One that is already gone needs no telling.
+        let _ = warden.socket.write_all(b"\n");
+        let _ = warden.shell.wait();
+    }
+    result
+}
+
+/// Sees to it that there is a warden, and returns its process group. Without one that is 0, which
+/// gives a child a group of its own.
+pub(super) fn group() -> i32 {
+    let mut post = post();
+    let Some(post) = post.as_mut() else { return 0 };
+    if !matches!(post, Post::Held(warden) if warden.is_alive()) {
+        // A dead one is not waited for, so that its group stays for a child that is being started.
+        *post = Warden::start().map_or(Post::Vacant, Post::Held);
+    }
+    match post {
+        Post::Held(warden) => warden.shell.id().cast_signed(),
+        Post::Vacant => 0,
+    }
+}
+
+/// Asks the plumbing that is running, and its filters, to stop.
+pub(super) fn stop_plumbing() {
+    if let Some(Post::Held(warden)) = post().as_ref() {
+        let _ = killpg(Pid::from_raw(warden.shell.id().cast_signed()), Signal::SIGTERM);
+    }
+}
+
+fn post() -> MutexGuard<'static, Option<Post>> {
+    POST.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Warden {
+    fn start() -> io::Result<Self> {
+        let (socket, wardens_end) = UnixStream::pair()?;
+        socket.set_nonblocking(true)?;
+        let program = std::fs::File::open("/proc/self/exe");
+        let shell = std::process::Command::new("/bin/sh")
+            .args(["-c", SCRIPT, NAME])
+            .env_clear()
+            .env(MARK, Mark::own().to_string())
+            .current_dir("/")
+            .process_group(0)
+            .stdin(OwnedFd::from(wardens_end))
+            .stdout(program.map_or_else(|_| Stdio::null(), Stdio::from))
+            .stderr(Stdio::null())
+            .spawn()?;
+        Ok(Self { shell, socket })
+    }
+
+    fn is_alive(&self) -> bool {
+        (&self.socket).read(&mut [0]).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+    }
+}
+
+/// Does the rest of the warden's work, if this process is the shell that has seen Karajan die.
+pub fn run_if_warden() -> Option<ExitCode> {
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let mark = std::env::var(MARK).ok().filter(|_| args == [NAME])?;
+    let mark = Mark::parse(&mark)?;
+    std::thread::scope(|scope| {
+        scope.spawn(end_plumbing);
+        // A keeper stops its own child, but may yet be killed while it does.
+        let start = Moment::now();
+        loop {
+            let is_last = !mark.has_keepers() || start.elapsed() > 5 * keeper::GRACE;
+            mark.end_strays();
+            if is_last {
+                break;
+            }
+            std::thread::sleep(2 * TICK);
+        }
+    });
+    Some(ExitCode::SUCCESS)
+}
+
+/// Kills what is left of this process's group after the grace, such as a filter that ignores SIGTERM.
+fn end_plumbing() {
+    let others = || {
+        let living = descendants::process_table().into_iter().filter(|it| !it.has_ended);
+        let is_member = |pid: &Pid| *pid != Pid::this() && getpgid(Some(*pid)) == Ok(Pid::this());
+        living.map(|process| process.pid).filter(is_member).collect::<Vec<_>>()
+    };
+    let start = Moment::now();
+    while start.elapsed() < 2 * keeper::GRACE
+        && let left @ [_, ..] = others().as_slice()
+    {
+        for &pid in left.iter().filter(|_| start.elapsed() > keeper::GRACE) {
+            let _ = kill(pid, Signal::SIGKILL);
+        }
+        std::thread::sleep(TICK);
+    }
+}

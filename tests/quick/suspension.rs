@@ -1,0 +1,39 @@
+//! Time in which Karajan is suspended counts towards no limit.
+
+use std::time::Duration;
+
+use nix::sys::signal::{SIGCONT, SIGSTOP};
+
+use crate::support::calculator::*;
+use crate::support::{Background, HOLD, Outcome, Sandbox};
+
+/// Suspends a run that is held, and lets its child go on meanwhile.
+fn suspend(it: &Sandbox, run: Background, seconds: u64) -> Outcome {
+    run.signal(SIGSTOP);
+    it.release();
+    std::thread::sleep(Duration::from_secs(seconds));
+    run.signal(SIGCONT);
+    run.wait()
+}
+
+#[test]
+fn a_suspension_counts_towards_no_time_out_and_no_budget() {
+    let it = calculator();
+    it.configure("[limits]\ntimeouts.coder = '10s'\nidle_timeout = '10s'\nmax_time = '15s'");
+    // It cannot get rid of its output while Karajan stands still.
+    it.script("coder", &format!("{HOLD}; seq 200000 >&2; {WRITES_CODE}"));
+    suspend(&it, it.run_until_held(&[]), 16).exits(0).never_says("timed out");
+    assert_eq!(it.roles(), "triage test-writer coder reviewer");
+    let suspended: u64 = it.events().iter().filter_map(|it| it["suspended_ms"].as_u64()).sum();
+    assert!(suspended > 15_000, "{suspended}");
+    assert!(it.status()["usage_by_role"]["coder"]["duration_ms"].as_u64().unwrap() < 10_000);
+}
+
+#[test]
+fn tests_that_ran_during_a_suspension_are_timed_again_before_a_limit_is_set() {
+    let it = calculator();
+    let test = format!("stage=$HOME/../stage; echo run >>\"$stage/runs\"; {HOLD}");
+    it.write("tests/test_slow.sh", test).commit("Add a slow test");
+    suspend(&it, it.run_until_held(&["--pause-after", "triage"]), 3).exits(75);
+    assert_eq!(it.read("../stage/runs"), "run\nrun\n");
+}
