@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
-use super::context::RunArg;
+use super::context::{self, RunArg};
 use crate::error::{Error, ErrorKind, Result};
 use crate::gates::proof::Mark;
 use crate::pipeline::RunState;
 use crate::ui::{self, Page, Verbosity};
-use crate::{config, text};
+use crate::workspace::Applier;
+use crate::{process, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +21,14 @@ pub struct Args {
 }
 
 pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
-    let (project, run) = args.run.load()?;
+    process::defer_interrupts()?;
+    let project = context::project()?;
+    let applier = Applier::new(&project.repository)?;
+    // Before the run is looked for, which may have been cleaned since.
+    if let Some(notice) = applier.recover()? {
+        Page::default().marked(Mark::Weak, notice).print_to_stderr();
+    }
+    let (_, run) = args.run.load()?;
     let (id, state, repository) = (&run.folder.id, &run.state, &project.repository);
     let is_accepted = run.run_state() == RunState::Accepted;
     if !is_accepted && !args.force {
@@ -36,7 +44,8 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
         let problem = format!("the repository no longer has the tree of run {id}");
         return Err(Error::usage(problem, format!("try `karajan diff {id} | git apply`")));
     }
-    let files = repository.apply(&state.start.base, tree).map_err(|error| match error.kind {
+    let applied = applier.apply(&state.start.base, tree).map_err(|error| match error.kind {
+        ErrorKind::Conflict if error.hint.is_some() => error,
         ErrorKind::Conflict if is_accepted => {
             error.hint(format!("commit your work, then `git merge {}`", state.branch()))
         }
@@ -45,19 +54,19 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
         }
         _ => error,
     })?;
-    let differences = repository.differences(tree, &repository.working_tree()?)?;
-    let is_tested =
-        is_accepted && differences.iter().all(|it| it.path.ends_with(config::FILE_NAME));
+    let is_tested = is_accepted && applied.is_runs_tree;
+    let hidden: Vec<_> = applied.hidden.iter().map(|path| path.display().to_string()).collect();
     if output.json {
-        return ui::print_json(
-            &json!({"run": id, "files_changed": files, "is_tested_tree": is_tested}),
-        );
+        return ui::print_json(&json!({
+            "run": id, "files_changed": applied.files, "is_tested_tree": is_tested,
+            "hidden_files": hidden,
+        }));
     }
-    describe(files, is_tested).print();
+    describe(applied.files, hidden, is_tested).print();
     Ok(())
 }
 
-fn describe(files: usize, is_tested: bool) -> Page {
+fn describe(files: usize, hidden: Vec<String>, is_tested: bool) -> Page {
     let mut page = Page::default();
     let done = match files {
         0 => "Your checkout has this change already.".to_owned(),
@@ -67,6 +76,11 @@ fn describe(files: usize, is_tested: bool) -> Page {
         ),
     };
     page.marked(Mark::Good, done);
+    if !hidden.is_empty() {
+        let names = text::bounded(hidden, 20).join(", ");
+        let why = "they are outside your sparse checkout, or marked to be overlooked";
+        page.marked(Mark::Note, format!("`git add` may skip these, since {why}: {names}"));
+    }
     if !is_tested {
         page.marked(Mark::Weak, "Your checkout is not a tree that passed the gates.")
             .suggestion("karajan verify", "judge it as it is now");

@@ -1,13 +1,13 @@
-//! The user's own checkout: read as a tree, and written to only by `apply`.
+//! The user's own checkout, read as a tree.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::git::{Git, fields, first_line};
+use super::git::fields;
 use super::index::{copy_index, is_nested_repository};
-use super::{CommitId, Repository, TreeId};
+use super::{Repository, TreeId};
 use crate::error::{Error, Result};
 use crate::process;
 
@@ -35,57 +35,16 @@ impl Repository {
         Ok(folder)
     }
 
-    /// The checkout as it is, uncommitted work included. The user's index is only read.
+    #[cfg(test)]
     pub fn working_tree(&self) -> Result<TreeId> {
         self.working_tree_without(&[])
     }
 
-    /// The same without these untracked files, which git then does not store either.
+    /// The checkout as it is, uncommitted work included, but for these untracked files, which git
+    /// then does not store either. The user's index is only read.
     pub fn working_tree_without(&self, left_out: &[PathBuf]) -> Result<TreeId> {
         let scratch = tempfile::tempdir()?;
-        self.index_working_tree(scratch.path(), left_out).map(|(_, tree)| tree)
-    }
-
-    /// Merges the change from `base` to `result` into the checkout's files, or changes nothing.
-    /// Returns how many files changed.
-    pub fn apply(&self, base: &CommitId, result: &TreeId) -> Result<usize> {
-        let scratch = tempfile::tempdir()?;
-        let (git, current) = self.index_working_tree(scratch.path(), &[])?;
-        let ours = self.commit(&current, base, "The checkout")?;
-        let theirs = self.commit(result, base, "The run")?;
-        let args =
-            ["merge-tree", "--write-tree", "--name-only", "--no-messages", &ours.0, &theirs.0];
-        let merge = self.git.command(&args).output(&[])?;
-        let mut conflicts: Vec<String> =
-            String::from_utf8_lossy(&merge.stdout).lines().skip(1).map(str::to_owned).collect();
-        if !merge.status.success() && conflicts.is_empty() {
-            let cause = String::from_utf8_lossy(&merge.stderr);
-            return Err(Error::failed(format!("`git merge-tree` failed: {}", cause.trim())));
-        }
-        let merged = TreeId(first_line(&merge.stdout));
-        let differences = self.differences(&current, &merged)?;
-        // git would overwrite an ignored file without a word.
-        let is_replaced =
-            |path: &Path| differences.iter().any(|it| it.old.is_some() && it.path == path);
-        let is_occupied = |path: &Path, wanted: &Path| {
-            let found = self.root.join(path).symlink_metadata();
-            found.is_ok_and(|found| path == wanted || !found.is_dir()) && !is_replaced(path)
-        };
-        let added = differences.iter().filter(|it| it.old.is_none()).map(|it| it.path.as_path());
-        let in_the_way = added.filter_map(|path| path.ancestors().find(|it| is_occupied(it, path)));
-        conflicts.extend(in_the_way.map(|path| path.display().to_string()));
-        if !conflicts.is_empty() {
-            return Err(Error::conflict(format!(
-                "nothing was applied, because the run and your checkout both changed {}",
-                conflicts.join(", ")
-            )));
-        }
-        git.run(&["read-tree", "-m", "-u", &current.0, &merged.0])?;
-        Ok(differences.len())
-    }
-
-    fn index_working_tree(&self, scratch: &Path, left_out: &[PathBuf]) -> Result<(Git, TreeId)> {
-        let index = scratch.join("index");
+        let index = scratch.path().join("index");
         let git = self.git.with_index(&index);
         if self.git_dir.join("index").exists() {
             copy_index(&self.git_dir.join("index"), &index)?;
@@ -104,7 +63,6 @@ impl Repository {
         let mut changed = git.without_untouched(git.list_files(&["--modified", "--others"])?)?;
         let left_out: HashSet<_> = left_out.iter().collect();
         changed.retain(|path| !is_nested_repository(path) && !left_out.contains(path));
-        let tree = git.record(&changed)?;
-        Ok((git, tree))
+        git.record(&changed)
     }
 }

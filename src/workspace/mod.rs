@@ -1,5 +1,6 @@
 //! The user's repository, and the worktree in which a run does its work.
 
+mod apply;
 mod checkout;
 mod confinement;
 mod custody;
@@ -45,6 +46,7 @@ mod turn;
 mod variables;
 mod worktree;
 
+pub use apply::Applier;
 pub use custody::Custody;
 pub use objects::{CommitId, Difference, Entry, TreeId};
 pub use output::BuildOutput;

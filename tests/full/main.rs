@@ -8,6 +8,8 @@ mod action;
 mod agents;
 #[cfg(target_os = "linux")]
 mod analysis;
+#[cfg(target_os = "linux")]
+mod apply;
 mod builds;
 mod corpus;
 #[cfg(target_os = "linux")]

@@ -5,6 +5,7 @@
 mod acp;
 mod allowances;
 mod analysis;
+mod apply;
 mod batch;
 mod batch_record;
 mod cleaning;

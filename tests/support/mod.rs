@@ -7,6 +7,7 @@ mod background;
 pub mod calculator;
 mod checks;
 mod generated;
+mod listing;
 mod outcome;
 mod programs;
 mod sandbox;

@@ -1,0 +1,202 @@
+//! The steps that take the checkout to the merged files, in an order that works.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::{self, Metadata, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::files::{Fingerprint, failure, look, without_case};
+use super::merge::Change;
+use super::staging::Staging;
+use super::step::{Action, Step};
+use super::{AGAIN, list};
+use crate::error::{Error, Result};
+use crate::process;
+use crate::store::write_atomically;
+use crate::workspace::{CommitId, Difference};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Plan {
+    pub head: Option<CommitId>,
+    pub steps: Vec<Step>,
+}
+
+impl Plan {
+    /// For changes whose new files are in `staging`. Fails if anything of the user's is in their way.
+    pub fn new(staging: &Staging, changes: &[Change], head: Option<CommitId>) -> Result<Self> {
+        let mut way = Way::new(staging.root, changes);
+        for change in changes.iter().filter(|it| it.difference.new.is_some()) {
+            process::check_interrupt()?;
+            let (path, old) = (&change.difference.path, change.found);
+            let new = finish_file(staging, change)?;
+            if old.is_none() {
+                way.clear_for(path)?;
+            }
+            if old != Some(new) {
+                way.steps.push(Step::new(path, Action::Write { old, new }));
+            }
+        }
+        if !way.obstacles.is_empty() {
+            let problem = "the run needs the place of files that git does not track";
+            return Err(Error::conflict(format!("{problem}: {}", list(&way.obstacles)))
+                .hint(format!("move them away, {AGAIN}")));
+        }
+        // Removals come last where they can, so that a moved file is always in one place or the other.
+        let removals =
+            way.leaving.iter().map(|(path, &old)| Step::new(path, Action::Remove { old }));
+        way.steps.extend(removals);
+        Ok(Self { head, steps: way.steps })
+    }
+
+    /// The plan of an `apply` that did not get to its end.
+    pub fn read(staging: &Staging) -> Result<Option<Self>> {
+        if !staging.plan().symlink_metadata().is_ok_and(|it| it.is_file()) {
+            return Ok(None);
+        }
+        let plan = serde_json::from_slice::<Self>(&fs_err::read(staging.plan())?).ok();
+        let plan = plan.filter(|plan| plan.steps.iter().all(Step::is_in_checkout));
+        plan.map(Some).ok_or_else(|| {
+            let (plan, old) = (staging.plan(), staging.old(""));
+            Error::usage(
+                format!("an earlier `apply` was cut short, and {} is damaged", plan.display()),
+                format!("take what you need from {}, delete the plan, {AGAIN}", old.display()),
+            )
+        })
+    }
+
+    /// The files that it writes or removes.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.steps.iter().filter(|step| step.is_of_file()).map(Step::path)
+    }
+
+    pub fn write(&self, staging: &Staging) -> Result<()> {
+        write_atomically(&staging.plan(), serde_json::to_vec(self)?.as_slice())
+    }
+
+    pub fn carry_out(&self, staging: &Staging) -> Result<()> {
+        self.write(staging)?;
+        for step in &self.steps {
+            process::check_interrupt()?;
+            step.take(staging)?;
+        }
+        Ok(fs_err::remove_file(staging.plan())?)
+    }
+
+    /// Returns the files that it left because they were edited meanwhile. It undoes all that it
+    /// can before it fails.
+    pub fn undo(&self, staging: &Staging) -> Result<Vec<&Path>> {
+        let outcomes: Vec<_> = self.steps.iter().rev().map(|it| (it, it.undo(staging))).collect();
+        let mut edited = Vec::new();
+        for (step, is_undone) in outcomes.into_iter().rev() {
+            edited.extend((!is_undone?).then(|| step.path()));
+        }
+        Ok(edited)
+    }
+
+    /// Like git, it spares the folder that the user is in.
+    pub fn remove_emptied_folders(&self, staging: &Staging) {
+        let current = std::env::current_dir().unwrap_or_default();
+        for step in self.steps.iter().filter(|it| matches!(it.action, Action::Remove { .. })) {
+            let folders = step.path().ancestors().skip(1).filter(|it| it.parent().is_some());
+            let mut folders = folders.map(|it| staging.root.join(it));
+            folders.all(|folder| folder != current && fs::remove_dir(folder).is_ok());
+        }
+    }
+}
+
+/// Gives a new file the permissions of the one that it replaces, and has it reach the disk.
+fn finish_file(staging: &Staging, change: &Change) -> Result<Fingerprint> {
+    let Difference { path, old, new, .. } = &change.difference;
+    let file = staging.incoming(path);
+    let finish = || {
+        let written = file.symlink_metadata()?;
+        if !written.is_file() {
+            return Ok(());
+        }
+        if let Some(found) = look(staging.root, path)?.filter(Metadata::is_file) {
+            let (had, is_executable) = (found.mode() & 0o777, written.mode() & 0o100 != 0);
+            let mode = match old.as_ref().zip(new.as_ref()) {
+                Some((old, new)) if old.mode == new.mode => had,
+                _ if is_executable => had | (had & 0o444) >> 2,
+                _ => had & !0o111,
+            };
+            if mode != written.mode() & 0o777 {
+                fs::set_permissions(&file, Permissions::from_mode(mode))?;
+            }
+        }
+        fs::File::open(&file)?.sync_all()
+    };
+    finish().map_err(failure("write", path))?;
+    let missing = || Error::failed(format!("git did not write {}", path.display()));
+    Fingerprint::of(&staging.incoming(""), path)?.ok_or_else(missing)
+}
+
+/// The steps so far, and what they do to the places of new files.
+struct Way<'a> {
+    root: &'a Path,
+    steps: Vec<Step>,
+    /// The files that are to be removed, and have no step yet.
+    leaving: BTreeMap<&'a Path, Fingerprint>,
+    /// All that are to be removed, by their paths in lower case.
+    spellings: HashMap<String, &'a Path>,
+    made: BTreeSet<&'a Path>,
+    obstacles: BTreeSet<PathBuf>,
+}
+
+impl<'a> Way<'a> {
+    fn new(root: &'a Path, changes: &'a [Change]) -> Self {
+        let removals = changes.iter().filter(|it| it.difference.new.is_none());
+        let leaving: BTreeMap<_, _> =
+            removals.filter_map(|it| Some((it.difference.path.as_path(), it.found?))).collect();
+        let spellings = leaving.keys().map(|&path| (without_case(path), path)).collect();
+        let (steps, made, obstacles) = Default::default();
+        Self { root, steps, leaving, spellings, made, obstacles }
+    }
+
+    /// Adds the steps after which `path` is vacant and has its folders.
+    fn clear_for(&mut self, path: &'a Path) -> Result<()> {
+        let places: Vec<_> = path.ancestors().filter(|it| it.parent().is_some()).collect();
+        for place in places.into_iter().rev() {
+            match look(self.root, place).map_err(failure("read", place))? {
+                _ if self.made.contains(place) => continue,
+                Some(found) if found.is_dir() && place != path => continue,
+                Some(found) if found.is_dir() => self.remove_folder(place)?,
+                Some(_) => self.remove_file(place),
+                None => {}
+            }
+            if place != path {
+                self.made.insert(place);
+                self.steps.push(Step::new(place, Action::MakeFolder));
+            }
+        }
+        Ok(())
+    }
+
+    fn remove_folder(&mut self, folder: &Path) -> Result<()> {
+        for entry in WalkDir::new(self.root.join(folder)).contents_first(true) {
+            let found = entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())));
+            let (found, path) = found.map_err(|error| failure("read", folder)(error.into()))?;
+            let path = path.strip_prefix(self.root).unwrap_or(&path);
+            if found.is_dir() {
+                let mode = found.mode() & 0o7777;
+                self.steps.push(Step::new(path, Action::RemoveFolder { mode }));
+            } else {
+                self.remove_file(path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the file system ignores case, the file may be leaving under another spelling.
+    fn remove_file(&mut self, path: &Path) {
+        let inode = |path: &Path| self.root.join(path).symlink_metadata().map(|it| it.ino()).ok();
+        let twin = self.spellings.get(&without_case(path)).filter(|it| inode(it) == inode(path));
+        match self.leaving.remove_entry(twin.copied().unwrap_or(path)) {
+            Some((path, old)) => self.steps.push(Step::new(path, Action::Remove { old })),
+            None => drop(self.obstacles.insert(path.into())),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The index and the objects that a merge is made with, in place of the user's.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::staging::Staging;
+use crate::error::Result;
+use crate::workspace::git::{Git, fields};
+use crate::workspace::index::copy_index;
+use crate::workspace::plumbing::Plumbing;
+use crate::workspace::{Entry, Repository, TreeId};
+
+/// A file in the user's index.
+pub(super) struct Tracked {
+    pub entry: Entry,
+    /// Whether it has the skip-worktree flag, so that being missing does not make it deleted.
+    pub is_skipped: bool,
+    /// Whether it has that flag or assume-unchanged.
+    pub is_hidden: bool,
+}
+
+/// The arguments that put files into the index as they are.
+pub(super) const ADD: &[&str] = &["update-index", "--add", "--replace", "-z", "--stdin"];
+
+/// `users`, with a copy of its index and a store of objects that borrows theirs.
+pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Result<Repository> {
+    let (index, objects) = (staging.path("index"), staging.path("objects"));
+    for name in ["info", "pack"] {
+        fs_err::create_dir_all(objects.join(name))?;
+    }
+    fs_err::write(objects.join("info/alternates"), users.alternates())?;
+    if users.git_dir.join("index").exists() {
+        copy_index(&users.git_dir.join("index"), &index)?;
+    }
+    let settings = ["core.sparseCheckout=false", "index.sparse=false", "core.fsync=none"];
+    let git = users.git.with_index(&index).env("GIT_OBJECT_DIRECTORY", objects);
+    let git = settings.into_iter().fold(git, |git, setting| git.setting(setting));
+    Ok(Repository { plumbing: Arc::new(Plumbing::new(&git)), git, ..users.clone() })
+}
+
+/// Files with a merge conflict are taken out of the index, since no tree can hold them.
+pub(super) fn read_index(git: &Git) -> Result<BTreeMap<PathBuf, Tracked>> {
+    let (mut tracked, mut unmerged) = (BTreeMap::new(), Vec::new());
+    for line in fields(&git.run(&["ls-files", "-z", "-v", "--stage"])?) {
+        let mut halves = line.splitn(2, |&byte| byte == b'\t');
+        let header = String::from_utf8_lossy(halves.next().unwrap_or_default());
+        let path = PathBuf::from(OsStr::from_bytes(halves.next().unwrap_or_default()));
+        if let [tag, mode, object, "0"] = header.split(' ').collect::<Vec<_>>()[..]
+            && let Some(entry) = Entry::listed(mode, object)
+        {
+            let (is_skipped, is_hidden) = (tag.eq_ignore_ascii_case("S"), tag != "H");
+            tracked.insert(path, Tracked { entry, is_skipped, is_hidden });
+        } else {
+            unmerged.push(path);
+        }
+    }
+    git.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &unmerged)?;
+    Ok(tracked)
+}
+
+/// Sets or removes entries. A new one has no flags and no file times, so git will read its file.
+/// `any_id` gives the length of ids.
+pub(super) fn set_entries(
+    git: &Git,
+    mut entries: Vec<(&PathBuf, Option<&Entry>)>,
+    any_id: &TreeId,
+) -> Result<()> {
+    entries.sort_by_key(|(_, entry)| entry.is_some());
+    let line = |(path, entry): (&PathBuf, Option<&Entry>)| {
+        let mut line = OsString::from(match entry {
+            Some(entry) => format!("{} {}\t", entry.mode, entry.object),
+            None => format!("0 {}\t", "0".repeat(any_id.0.len())),
+        });
+        line.push(path);
+        PathBuf::from(line)
+    };
+    let lines: Vec<_> = entries.into_iter().map(line).collect();
+    git.feed_paths(&["update-index", "-z", "--index-info"], &lines)
+}
