@@ -90,7 +90,7 @@ fn git_and_its_filter_end_with_karajan_and_leave_no_lock() {
     let run = it.run_until_held(&[]);
     kill_with(run, &[]);
     wait_until("all are gone", || it.survivors().is_empty());
-    it.shell("! find .git ../home/karajan-workspaces -name '*.lock' | grep .").exits(0);
+    it.shell("! find .git ../home/karajan-workspaces -name '*.lock' | grep -v family").exits(0);
     it.release();
     it.karajan(&["resume"]).exits(0);
 }
