@@ -66,6 +66,14 @@ fn the_same_words_in_two_places_are_two_items() {
 }
 
 #[test]
+fn a_list_that_gets_numbers_and_no_more_indentation_keeps_its_runs() {
+    let it = chores();
+    let list = "- [ ] One\n\n  More.\n  - [ ] Part\n";
+    pays(&it, 1, "a.md", list);
+    pays(&it, 0, "a.md", &list.replacen('-', "10.", 1)).never_says("! ");
+}
+
+#[test]
 fn two_lists_with_an_item_in_common_are_two_lists() {
     let it = chores();
     pays(&it, 2, "a.md", "- [ ] One\n- [ ] Update the changelog\n");

@@ -17,7 +17,7 @@ pub use self::identity::Identity;
 use self::identity::Sighting;
 pub use self::receipt::{ITEM_FILE, Receipt, explain_removed_run, leave_receipt};
 use self::record::Records;
-use self::selection::Selection;
+use self::selection::{Notice, Selection};
 use super::{Outcome, Pool};
 use crate::error::{Error, Result};
 use crate::store::{BatchLock, Store};
@@ -165,7 +165,7 @@ fn read(file: &Path) -> Result<Checklist> {
 }
 
 /// These notices, and one for each line that only looks like an open item.
-fn by_line(file: &Path, list: &Checklist, mut notices: Vec<(usize, String)>) -> Vec<String> {
+fn by_line(file: &Path, list: &Checklist, mut notices: Vec<Notice>) -> Vec<String> {
     notices.extend(list.passed_over.iter().map(|(line, why)| (*line, format!("not run: {why}"))));
     notices.sort();
     let place = |(line, notice)| format!("{}, line {line}: {notice}", file.display());

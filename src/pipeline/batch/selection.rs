@@ -7,6 +7,9 @@ use super::record::Recognition;
 use super::{Item, Outcome, Receipt, Shard};
 use crate::text;
 
+/// The number of a line, and what the user should know of it.
+pub(super) type Notice = (usize, String);
+
 /// A list as it is now, with all that is known of it.
 pub(super) struct Selection<'a> {
     pub sightings: &'a [Sighting<'a>],
@@ -17,7 +20,7 @@ pub(super) struct Selection<'a> {
 
 impl Selection<'_> {
     /// The open items of all shards, each with whether it is in `shard`, and notices by line.
-    pub fn open_items(&self, shard: Option<Shard>) -> (Vec<(Item, bool)>, Vec<(usize, String)>) {
+    pub fn open_items(&self, shard: Option<Shard>) -> (Vec<(Item, bool)>, Vec<Notice>) {
         let (mut items, mut notices) = (Vec::new(), Vec::new());
         let mut paid_words: Vec<_> = self.runs.values().copied().collect();
         paid_words.sort_by(|a, b| a.run.cmp(&b.run));
