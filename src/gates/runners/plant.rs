@@ -142,6 +142,7 @@ mod tests {
                 "def load_tests(*a): pass\nclass A(TestCase):\n def test_a(self): pass",
             ),
             ("jest", "t.js", "test.only('a', () => {})\ntest('b', () => {})"),
+            ("vitest", "t.test-d.ts", "import { test } from 'vitest'\ntest('a', () => {})"),
             ("node", "t.js", "require('node:test').test('a', () => {})"),
             ("cargo", "a.rs", "const S: &str = \"#[test] fn a() {}\";"),
             ("cargo", "a.rs", "#[cfg(all(test, windows))]\nmod t { #[test] fn a() {} }"),

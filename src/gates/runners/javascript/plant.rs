@@ -24,6 +24,10 @@ const ASSERT_METHODS: &[(&str, &str)] = &[
 ];
 
 pub fn plant(host: &Host) -> Option<String> {
+    // Vitest lists the tests of such a file, but only checks their types.
+    if [".test-d.", ".spec-d."].iter().any(|kind| host.path.contains(kind)) {
+        return None;
+    }
     if host.matches(r"\b(test|it|describe|suite)\.only\b|\b(fit|fdescribe)\(|\bonly: *true") {
         return None;
     }
