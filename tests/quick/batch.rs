@@ -40,7 +40,12 @@ fn twenty_tasks_at_four_jobs_survive_a_kill() {
     assert!(tasks_begun(&it).len() <= 20 + 4, "only the calls in flight are made again");
     assert_eq!(it.survivors(), [""; 0]);
 
-    assert_eq!(it.karajan(&["list", "--json"]).json().as_array().unwrap().len(), 3);
+    // What a killed coder left may be the user's, so it is set aside and its run stays.
+    let set_aside = it.git(&["for-each-ref", "refs/karajan/kept"]);
+    let runs = it.karajan(&["list", "--json"]).json();
+    for run in &runs.as_array().unwrap()[3..] {
+        assert!(set_aside.contains(run["run"].as_str().unwrap()), "{run}");
+    }
     it.forget_calls().karajan(&batch(&[])).exits(0).says("20 of 20");
     assert_eq!(it.roles(), "");
 }
