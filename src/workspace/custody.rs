@@ -75,7 +75,7 @@ impl Workspace {
         let mut workspace = left.map_or_else(|| Self::create(project, place, start, copy), Ok)?;
         if place.in_place {
             workspace.guard = Some(Guard::new(&workspace, custody)?);
-        } else if !custody.adopts_edits {
+        } else {
             let mark = place.home.join(STOPPED);
             super::leftovers::remove(&mark)?;
             workspace.tenure = Some(Tenure(mark));

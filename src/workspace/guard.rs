@@ -65,12 +65,7 @@ impl Guard {
             shelf: custody.shelf.clone(),
             spares: Spares::make(&workspace.root, &workspace.place, &workspace.leftovers)?,
             branches: String::from_utf8_lossy(&branches).lines().map(str::to_owned).collect(),
-            memory: Mutex::new(Memory {
-                head,
-                own_commits,
-                is_editors_turn: custody.adopts_edits,
-                ..Memory::default()
-            }),
+            memory: Mutex::new(Memory { head, own_commits, ..Memory::default() }),
         })
     }
 

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use walkdir::WalkDir;
 
@@ -68,6 +69,9 @@ impl Shelf {
 
     /// Saves `tree`, unless it is here already. `paths` are those that it is saved for.
     pub fn keep_tree(&self, tree: &TreeId, what: &str, paths: &[PathBuf]) -> Result<()> {
+        // Roles that read side by side can come to this at the same moment.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         if self.log("%T")?.contains(&tree.0) {
             return Ok(());
         }

@@ -66,6 +66,19 @@ fn what_tests_builds_and_agents_usually_write_causes_no_notice() {
 }
 
 #[test]
+fn an_edit_and_a_commit_after_a_kill_are_set_aside() {
+    let it = calculator();
+    let run = held_in_tests(&it, "[ -e src/mul.sh ]");
+    run.signal(nix::sys::signal::SIGKILL);
+    run.wait();
+    it.release();
+    it.shell("git commit -qm 'My commit' --allow-empty; echo Mine. >README.md").exits(0);
+    it.write("my.local", "private").karajan(&["resume"]).exits(0).says("My commit");
+    assert!(all_that_is_kept(&it).contains("+Mine."));
+    assert_eq!(it.read("my.local"), "private");
+}
+
+#[test]
 fn a_checkout_that_only_looks_clean_is_refused() {
     for (script, cause) in [
         ("git update-index --skip-worktree README.md; echo mine >README.md", "README.md"),

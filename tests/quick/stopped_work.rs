@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use nix::sys::signal::{SIGINT, SIGKILL};
 
 use crate::support::calculator::*;
-use crate::support::{HOLD, Sandbox};
+use crate::support::{HOLD, Sandbox, wait_until};
 
 const APPROVES: &str = r#"echo '{"verdict": "approve"}'"#;
 
@@ -47,6 +47,42 @@ fn an_edit_after_a_failure_or_an_interrupt_is_taken_in() {
         it.karajan(&["resume"]).exits(0).never_says("set aside");
         assert_eq!(it.delivered("README.md"), "Mine.");
     }
+}
+
+#[test]
+fn an_edit_made_while_the_run_waits_is_set_aside() {
+    for is_interrupted in [false, true] {
+        let it = calculator();
+        let run = it.script("reviewer.1.1", "exit 75").start(&["run", "Add mul"]);
+        wait_until("it waits", || it.events().iter().any(|event| event["event"] == "waiting"));
+        in_workspace(&it, "echo Mine. >README.md");
+        if is_interrupted {
+            run.signal(SIGINT);
+        }
+        run.wait().exits(if is_interrupted { 130 } else { 0 }).says("while the run waited");
+        assert_eq!(it.kept("README.md"), "Mine.");
+    }
+}
+
+#[test]
+fn edits_in_a_submodule_and_a_linked_worktrees_commit_are_saved() {
+    let it = calculator();
+    it.shell(
+        "git init -q ../lib; cd ../lib; echo one >file; git add -A; git commit -qm One; cd ../repo
+         git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm Lib",
+    )
+    .exits(0);
+    it.run(&["--pause-after", "test-writer"]).exits(75);
+    // As an earlier release left it, with a commit that only its HEAD has.
+    let script = format!(
+        "w={:?}; mv $w ../files; rm -rf $(dirname $w)/git ../files/.git
+         git worktree add -q --detach $w; git -C $w commit -qm 'My commit' --allow-empty
+         mv $w/.git ../files; rm -r $w; mv ../files $w; echo Mine. >$w/lib/file",
+        workspace(&it)
+    );
+    it.shell(&script).exits(0);
+    it.karajan(&["resume"]).exits(0).says("My commit");
+    assert_eq!(it.kept_files(), "1/lib/file:Mine.\n");
 }
 
 #[test]

@@ -105,6 +105,7 @@ impl Engine<'_, '_> {
                         self.recorder.activity(role, &format!("trying again in {}", Span(left)));
                         process::sleep(left.min(Duration::from_secs(1)))?;
                     }
+                    self.save_edits_of_wait(state)?;
                 }
             }
         }

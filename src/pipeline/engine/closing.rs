@@ -9,6 +9,8 @@ use crate::pipeline::{Stage, State};
 use crate::roles::Question;
 use crate::workspace::TreeId;
 
+const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn";
+
 impl Engine<'_, '_> {
     pub(super) fn close(&self, result: Result<Ending>) -> Ending {
         let (workspace, state) = (&self.testbed.workspace, self.recorder.state());
@@ -51,37 +53,43 @@ impl Engine<'_, '_> {
         {
             return Ok(false);
         }
-        let found = workspace.snapshot()?;
-        let was_waiting =
-            state.running.is_empty() && matches!(state.stage, Stage::Ask(_) | Stage::Review);
-        if found != state.progress.tree && was_waiting {
-            self.history(state).shelf().keep_tree(
-                &found,
-                "edits made while the run waited",
-                &[],
-            )?;
+        if state.running.is_empty() && matches!(state.stage, Stage::Ask(_) | Stage::Review) {
+            self.save_edits_of_wait(state)?;
         }
-        Ok(found == state.progress.tree)
+        Ok(workspace.snapshot()? == state.progress.tree)
+    }
+
+    /// A run that waits for a usage limit looks paused, so the user may have worked in its files.
+    pub(super) fn save_edits_of_wait(&self, state: &State) -> Result<()> {
+        // A racer's trees must not reach the user's repository before the race is over.
+        if self.recorder.racer.is_some() {
+            return Ok(());
+        }
+        self.set_aside(
+            &self.testbed.workspace.snapshot()?,
+            "edits made while the run waited",
+            state,
+        )
     }
 
     /// Undoes a failed call's edits. In place, the user's may be among them.
     pub(super) fn give_up_edits(&self, state: &State) -> Result<()> {
         let workspace = &self.testbed.workspace;
         if workspace.place.in_place {
-            self.set_aside_turn(&workspace.snapshot()?, state)?;
+            self.set_aside(&workspace.snapshot()?, UNFINISHED_TURN, state)?;
         }
         workspace.restore(&state.progress.tree)
     }
 
-    /// Saves what was `found` in the checkout after an agent's turn that counts for nothing.
-    fn set_aside_turn(&self, found: &TreeId, state: &State) -> Result<()> {
+    /// Saves the tree that was `found`, unless it is the run's.
+    fn set_aside(&self, found: &TreeId, what: &str, state: &State) -> Result<()> {
         let history = self.history(state);
         let differences = history.repository.differences(&state.progress.tree, found)?;
         let paths: Vec<_> = differences.into_iter().map(|it| it.path).collect();
         if paths.is_empty() {
             return Ok(());
         }
-        history.shelf().keep_tree(found, "edits from an agent's unfinished turn", &paths)
+        history.shelf().keep_tree(found, what, &paths)
     }
 
     /// The checkout's ignored build output is that of the last attempt, which the user does not get.
@@ -111,7 +119,7 @@ impl Engine<'_, '_> {
             let found = workspace.snapshot()?;
             if found != state.progress.tree {
                 self.history(state).keep(&found, "Unfinished work")?;
-                self.set_aside_turn(&found, state)?;
+                self.set_aside(&found, UNFINISHED_TURN, state)?;
             }
         }
         let wanted =
