@@ -7,6 +7,7 @@ mod cli;
 mod config;
 mod error;
 mod gates;
+mod limits;
 mod pipeline;
 mod process;
 mod roles;

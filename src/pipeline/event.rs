@@ -261,6 +261,8 @@ pub struct Standing {
 pub struct Screening {
     pub role: Role,
     pub secrets: Vec<Objection>,
+    /// The files that were left out of the tree, since they may not be stored.
+    pub refused: Vec<Objection>,
     /// The frozen files that were edited.
     pub frozen: Vec<String>,
     /// The tree without those edits.

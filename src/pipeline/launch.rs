@@ -87,8 +87,9 @@ impl Preparation {
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
         let copied = secrets::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
+        let mut notices = Vec::new();
         let uncommitted_work = if order.include_uncommitted && has_uncommitted_work {
-            outgoing::uncommitted_work(&project, &config, &base, &copied)?
+            outgoing::uncommitted_work(&project, &config, &base, &copied, &mut notices)?
         } else {
             None
         };
@@ -98,7 +99,7 @@ impl Preparation {
         let casting = Casting::choose(&config, &agents::installed(&dir))?;
         let kit = Kit::assemble(project, config, &casting, &order.racers, templates)?;
         let kit = Kit { no_wait: order.no_wait, pool: order.pool.clone(), ..kit };
-        let mut notices = kit.notices(order.in_place);
+        notices.extend(kit.notices(order.in_place));
         // The configuration counts, committed or not.
         if !order.include_uncommitted && uncommitted.iter().any(|path| !path.ends_with(FILE_NAME)) {
             notices.push(

@@ -13,16 +13,24 @@ use crate::workspace::{CommitId, Project, TreeId};
 const MOST_NAMED: usize = 10;
 
 /// The checkout as it is, without the `copied` files, if that differs from `head`.
-/// Fails if it adds a secret.
+/// Fails if it adds a secret, or a file that may not be stored. Adds to the `notices`.
 pub(super) fn uncommitted_work(
     project: &Project,
     config: &Config,
     head: &CommitId,
     copied: &[PathBuf],
+    notices: &mut Vec<String>,
 ) -> Result<Option<TreeId>> {
     let repository = &project.repository;
-    let (base, tree) = (repository.tree_of(head)?, repository.working_tree_without(copied)?);
-    let found = secrets_between(&Changes::new(project, config)?, config, &base, &tree)?;
+    let base = repository.tree_of(head)?;
+    let change = repository.working_change(&base, copied)?;
+    notices.extend(change.notice);
+    let tree = change.tree;
+    let found = if change.refusals.is_empty() {
+        secrets_between(&Changes::new(project, config)?, config, &base, &tree)?
+    } else {
+        change.refusals.iter().map(|it| format!("{}: {}", it.path, it.reason)).collect()
+    };
     if found.is_empty() {
         return Ok((tree != base).then_some(tree));
     }

@@ -133,6 +133,7 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
             vec![Remedy::flag("--refactor", "if the new code has no behaviour to test")]
         }
         Fault::NoChange | Fault::Flaky | Fault::AssertsNothing => Vec::new(),
+        Fault::TooLarge | Fault::BuildProduct => Vec::new(),
     }
 }
 

@@ -42,7 +42,7 @@ pub struct Verification {
     pub log: PathBuf,
     /// The mechanism that confined them.
     pub sandbox: Option<String>,
-    /// What the user should know of the sandbox.
+    /// What the user should know of the sandbox, and of files that were left out.
     pub notices: Vec<String>,
 }
 
@@ -62,17 +62,26 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     // A copied file of secrets is no part of the change, even if git does not ignore it.
     let mut secret_files = secrets::learn_copied(&project, &config, &base_tree)?;
     secret_files.retain(|path| secrets::is_source(path));
+    let change = repository.working_change(&base_tree, &secret_files)?;
     let verification = Verification {
         base,
-        tree: repository.working_tree_without(&secret_files)?,
+        tree: change.tree,
+        objections: change.refusals.iter().map(Into::into).collect(),
         sandbox: sandbox.mechanism.map(Into::into),
-        notices: sandbox.notices.clone(),
+        notices: sandbox.notices.iter().cloned().chain(change.notice).collect(),
         ..Verification::default()
     };
     let temporary = TemporaryPlace::new(&repository)?;
     let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
         .masked(secrets::mask_output);
     log.line(&format!("Verifying tree {} against {}", verification.tree, verification.base))?;
+    if !verification.objections.is_empty() {
+        verification
+            .objections
+            .iter()
+            .try_for_each(|it| log.line(&format!("{it}: {}", it.detail)))?;
+        return redacted(&Verification { log: temporary.log.clone(), ..verification });
+    }
     let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
     let workspace =
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;

@@ -21,6 +21,11 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
     let (label, statement) = match event {
         Event::Called(call) => return Some(of_call(call)),
         Event::Baseline { passed, failures, .. } => ("baseline", of_baseline(*passed, failures)),
+        Event::Screened(screening) if !screening.refused.is_empty() => (
+            "files",
+            Statement::new(Mark::Bad, "the edit goes back")
+                .about(screening.refused.iter().chain(&screening.secrets).map(explained)),
+        ),
         Event::Screened(screening) if !screening.secrets.is_empty() => (
             "secrets",
             Statement::new(Mark::Bad, "the edit goes back")
@@ -190,7 +195,11 @@ fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
 /// A rule's verdict needs its reason. A test's output is too long for a line.
 fn explained(objection: &Objection) -> String {
     match objection.fault {
-        Fault::GamesTests | Fault::NeverRed | Fault::Secret => {
+        Fault::GamesTests
+        | Fault::NeverRed
+        | Fault::Secret
+        | Fault::TooLarge
+        | Fault::BuildProduct => {
             format!("{objection}: {}", objection.detail)
         }
         _ => objection.to_string(),

@@ -3,13 +3,26 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::git::fields;
+use super::admission::{Admission, Ground, Refusal, Staged};
+use super::candidates::Survey;
+use super::git::{Git, fields};
 use super::index::{copy_index, is_nested_repository};
 use super::{Repository, TreeId};
 use crate::error::{Error, Result};
-use crate::process;
+use crate::{process, text};
+
+const MOST_NAMED: usize = 10;
+
+/// The checkout as a change to some base.
+pub struct WorkingChange {
+    /// With any refusal, it is only what the user has staged.
+    pub tree: TreeId,
+    pub refusals: Vec<Refusal>,
+    /// Names the untracked build products, which are left out and are no ground for a refusal.
+    pub notice: Option<String>,
+}
 
 impl Repository {
     /// The paths that are staged, edited or untracked.
@@ -37,14 +50,34 @@ impl Repository {
 
     #[cfg(test)]
     pub fn working_tree(&self) -> Result<TreeId> {
-        self.working_tree_without(&[])
+        let scratch = tempfile::tempdir()?;
+        let (git, changed) = self.unstaged_paths(scratch.path(), &[])?;
+        git.record(&changed)
     }
 
-    /// The checkout as it is, uncommitted work included, but for these untracked files, which git
-    /// then does not store either. The user's index is only read.
-    pub fn working_tree_without(&self, left_out: &[PathBuf]) -> Result<TreeId> {
+    /// The checkout as a change to `base`, uncommitted work included, but for the untracked files
+    /// that are `left_out`. git stores neither those nor a refused one. The user's index is only read.
+    pub fn working_change(&self, base: &TreeId, left_out: &[PathBuf]) -> Result<WorkingChange> {
         let scratch = tempfile::tempdir()?;
-        let index = scratch.path().join("index");
+        let (git, changed) = self.unstaged_paths(scratch.path(), left_out)?;
+        let Admission { mut admitted, mut refusals, .. } =
+            Survey { repository: self, git: &git, base }.admit(changed, Staged::Judged)?;
+        let is_litter = |it: &mut Refusal| it.ground == Ground::Product && !it.is_staged;
+        let litter = refusals.extract_if(.., is_litter).map(|it| it.path);
+        let litter = text::bounded(litter.collect::<Vec<_>>(), MOST_NAMED).join(", ");
+        let notice = (!litter.is_empty())
+            .then(|| format!("untracked build products and core dumps are left out: {litter}"));
+        if !refusals.is_empty() {
+            // The change goes no further, so only a merge conflict is worth storing: it has no tree.
+            let unmerged = git.paths(&["diff-files", "-z", "--name-only", "--diff-filter=U"])?;
+            admitted.retain(|path| unmerged.contains(path));
+        }
+        Ok(WorkingChange { tree: git.record(&admitted)?, refusals, notice })
+    }
+
+    /// git with a copy of the user's index, and the paths at which the checkout differs from that.
+    fn unstaged_paths(&self, scratch: &Path, left_out: &[PathBuf]) -> Result<(Git, Vec<PathBuf>)> {
+        let index = scratch.join("index");
         let git = self.git.with_index(&index);
         if self.git_dir.join("index").exists() {
             copy_index(&self.git_dir.join("index"), &index)?;
@@ -63,6 +96,6 @@ impl Repository {
         let mut changed = git.without_untouched(git.list_files(&["--modified", "--others"])?)?;
         let left_out: HashSet<_> = left_out.iter().collect();
         changed.retain(|path| !is_nested_repository(path) && !left_out.contains(path));
-        git.record(&changed)
+        Ok((git, changed))
     }
 }

@@ -28,6 +28,10 @@ const SETTINGS: &[&str] = &[
     "core.trustctime=true",
     "core.untrackedCache=false",
     "core.safecrlf=false",
+    // git streams a file over `LARGEST_TEXT` and shows no lines of it. It maps only so much of its packs.
+    "core.bigFileThreshold=4m",
+    "core.packedGitLimit=128m",
+    "core.packedGitWindowSize=8m",
 ];
 
 #[derive(Debug, Clone)]

@@ -1,13 +1,16 @@
 //! An index file as the way between a working tree and a git tree.
 
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
 use super::leftovers::LITTER;
+use super::shelf::have_same_content;
 use super::{Entry, TreeId};
 use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
 use crate::store::Confined;
 
 impl Git {
@@ -43,7 +46,7 @@ impl Git {
             let file = self.dir().join(path);
             file.symlink_metadata().is_ok_and(|it| it.is_file())
                 && (has_attributes(path)
-                    || Confined::to(self.dir()).read(path).is_ok_and(|it| it.contains(&b'\r')))
+                    || Confined::to(self.dir()).open(path).is_ok_and(has_carriage_return))
         };
         let suspects: Vec<_> = modified.iter().filter(is_suspect).cloned().collect();
         if suspects.is_empty() {
@@ -56,21 +59,32 @@ impl Git {
         let state = |root: &Path, path: &Path| {
             let file = Confined::to(root).locate(path).ok()?;
             let mode = file.symlink_metadata().ok().filter(|it| it.is_file())?.mode();
-            Some((mode & 0o100, std::fs::read(file).ok()?))
+            Some((mode & 0o100, file))
         };
         modified.retain(|path| {
-            state(fresh.path(), path).is_none_or(|it| Some(it) != state(self.dir(), path))
+            let both =
+                state(fresh.path(), path).and_then(|it| Some((it, state(self.dir(), path)?)));
+            !both
+                .is_some_and(|(one, other)| one.0 == other.0 && have_same_content(&one.1, &other.1))
         });
         Ok(modified)
     }
 
-    /// Puts these paths into the index as they now are, and returns its tree.
+    /// Puts these paths into the index as they now are, and returns its tree. The files of a change
+    /// go through `Survey::admit` first.
     pub fn record(&self, changed: &[PathBuf]) -> Result<TreeId> {
         let (present, gone): (Vec<_>, Vec<_>) =
             changed.iter().cloned().partition(|path| is_present(self.dir(), path));
         // Removals first: a file can have made way for a folder or a link, and the other way round.
         self.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &gone)?;
-        self.feed_paths(&["update-index", "--add", "--replace", "-z", "--stdin"], &present)?;
+        let size =
+            |path: &PathBuf| self.dir().join(path).symlink_metadata().map_or(0, |it| it.len());
+        let (large, small): (Vec<_>, Vec<_>) =
+            present.into_iter().partition(|path| size(path) >= LARGEST_TEXT as u64);
+        let add = ["update-index", "--add", "--replace", "-z", "--stdin"];
+        self.feed_paths(&add, &small)?;
+        // git streams these into a pack, which it loses if it syncs loose objects in a batch beside it.
+        self.setting("core.fsyncMethod=fsync").feed_paths(&add, &large)?;
         self.line(&["write-tree"]).map(TreeId)
     }
 
@@ -92,6 +106,12 @@ impl Git {
     }
 }
 
+/// Of a large file only the start is read, which is enough to tell its line endings.
+fn has_carriage_return(file: impl Read) -> bool {
+    let mut start = Vec::new();
+    file.take(LARGEST_TEXT as u64).read_to_end(&mut start).is_ok() && start.contains(&b'\r')
+}
+
 /// git compares the index's time with its files' to notice edits made in the same second.
 pub(super) fn copy_index(from: &Path, to: &Path) -> Result<()> {
     let modified = fs_err::metadata(from)?.modified()?;
@@ -104,7 +124,7 @@ pub(super) fn is_nested_repository(listed: &Path) -> bool {
     listed.as_os_str().as_bytes().ends_with(b"/")
 }
 
-fn is_present(root: &Path, path: &Path) -> bool {
+pub(super) fn is_present(root: &Path, path: &Path) -> bool {
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     let is_behind_link = folders.any(|folder| root.join(folder).is_symlink());
     let is_recordable = |metadata: std::fs::Metadata| {

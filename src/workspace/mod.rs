@@ -1,6 +1,8 @@
 //! The user's repository, and the worktree in which a run does its work.
 
+mod admission;
 mod apply;
+mod candidates;
 mod checkout;
 mod confinement;
 mod custody;
@@ -25,9 +27,11 @@ mod ownership;
 mod pipes;
 mod place;
 mod plumbing;
+mod products;
 mod project;
 mod python;
 mod quarantine;
+mod refused;
 mod remotes;
 mod repository;
 mod rescue;
@@ -46,6 +50,7 @@ mod turn;
 mod variables;
 mod worktree;
 
+pub use admission::{Ground, Refusal};
 pub use apply::Applier;
 pub use custody::Custody;
 pub use objects::{CommitId, Difference, Entry, TreeId};

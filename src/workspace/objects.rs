@@ -1,13 +1,16 @@
 //! Trees and blobs: compared, read and put together without touching a working tree.
 
+use std::ffi::OsStr;
 use std::fmt::{self, Display};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Repository;
-use super::git::first_line;
+use super::git::{Git, first_line};
 use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TreeId(pub(super) String);
@@ -28,7 +31,7 @@ impl Display for CommitId {
 }
 
 /// What a tree holds at one path.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Entry {
     pub(super) mode: String,
     pub(super) object: String,
@@ -72,12 +75,32 @@ impl Repository {
 
     /// A patch that `git apply` takes.
     pub fn patch(&self, from: &TreeId, to: &TreeId) -> Result<Vec<u8>> {
-        self.diff(from, to, &["--binary"], &[])
+        // With git's own threshold, so that a large text still shows as lines.
+        diff(&self.git.setting("core.bigFileThreshold=512m"), from, to, &["--binary".as_ref()])
     }
 
-    /// A patch for reading, of `paths` or of everything.
-    pub fn readable_patch(&self, from: &TreeId, to: &TreeId, paths: &[String]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.diff(from, to, &[], paths)?).into_owned())
+    /// The same if it has at most `limit` bytes, and holds no file that is too large to read.
+    pub fn small_patch(&self, from: &TreeId, to: &TreeId, limit: usize) -> Result<Option<Vec<u8>>> {
+        for difference in self.differences(from, to)? {
+            for entry in difference.old.iter().chain(&difference.new) {
+                if self.size_of(entry)? > LARGEST_TEXT.max(limit) {
+                    return Ok(None);
+                }
+            }
+        }
+        let whole = self.git.setting("core.bigFileThreshold=512m");
+        let (start, is_whole) = start_of_diff(&whole, [from, to], "--binary", limit)?;
+        Ok(is_whole.then_some(start))
+    }
+
+    /// A patch for reading. One of more than `limit` bytes is cut at a line's end, and says so.
+    pub fn readable_patch(&self, from: &TreeId, to: &TreeId, limit: usize) -> Result<String> {
+        let (mut start, is_whole) = start_of_diff(&self.git, [from, to], "-p", limit)?;
+        if !is_whole {
+            start.truncate(start.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+            start.extend("[… the rest is left out …]\n".as_bytes());
+        }
+        Ok(String::from_utf8_lossy(&start).into_owned())
     }
 
     pub fn diffstat(&self, from: &TreeId, to: &TreeId) -> Result<String> {
@@ -93,19 +116,10 @@ impl Repository {
         Ok(counts.filter_map(|count| count.parse::<usize>().ok()).sum())
     }
 
-    fn diff(
-        &self,
-        from: &TreeId,
-        to: &TreeId,
-        flags: &[&str],
-        paths: &[String],
-    ) -> Result<Vec<u8>> {
-        let mut args = vec!["diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv"];
-        args.extend(flags);
-        args.extend([&from.0, &to.0, "--"]);
-        args.extend(paths.iter().map(String::as_str));
-        // With the old tree's attributes, a change cannot mark its own files as not to be shown.
-        self.git.env("GIT_ATTR_SOURCE", &from.0).run(&args)
+    /// In bytes. A submodule has none.
+    pub fn size_of(&self, entry: &Entry) -> Result<usize> {
+        let found = entry.is_blob().then(|| self.plumbing.find(&entry.object)).transpose()?;
+        Ok(found.flatten().map_or(0, |object| object.size))
     }
 
     /// The content of each entry, or `None` for a submodule and for one of more than `limit` bytes.
@@ -117,11 +131,21 @@ impl Repository {
     }
 
     pub fn file_in(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
+        self.small_file_in(tree, path, usize::MAX)
+    }
+
+    /// `None` also for a file of more than `limit` bytes.
+    pub fn small_file_in(
+        &self,
+        tree: &TreeId,
+        path: &str,
+        limit: usize,
+    ) -> Result<Option<Vec<u8>>> {
         // A NUL would end the request, and no file has one in its name.
         if path.contains('\0') {
             return Ok(None);
         }
-        self.blob(&format!("{tree}:{path}"), usize::MAX)
+        self.blob(&format!("{tree}:{path}"), limit)
     }
 
     /// Whether `tree` has a file or a folder at `path`.
@@ -156,4 +180,25 @@ impl Repository {
         let object = first_line(&self.git.feed(&args, content.as_ref())?);
         Ok(Entry { mode: like.map_or("100644", |entry| &entry.mode).to_owned(), object })
     }
+}
+
+fn diff(git: &Git, from: &TreeId, to: &TreeId, flags: &[&OsStr]) -> Result<Vec<u8>> {
+    let args = ["diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv"].map(OsStr::new);
+    let args = [&args[..], flags, &[from.0.as_ref(), to.0.as_ref(), "--".as_ref()]].concat();
+    // With the old tree's attributes, a change cannot mark its own files as not to be shown.
+    git.env("GIT_ATTR_SOURCE", &from.0).run(&args)
+}
+
+/// The first `limit` bytes of a patch, and whether that is all. The rest is never in memory.
+fn start_of_diff(
+    git: &Git,
+    [from, to]: [&TreeId; 2],
+    flag: &str,
+    limit: usize,
+) -> Result<(Vec<u8>, bool)> {
+    let file = tempfile::NamedTempFile::new()?;
+    diff(git, from, to, &[flag.as_ref(), "--output".as_ref(), file.path().as_os_str()])?;
+    let mut start = Vec::new();
+    file.as_file().take(limit as u64).read_to_end(&mut start)?;
+    Ok((start, file.as_file().metadata()?.len() <= limit as u64))
 }

@@ -3,6 +3,7 @@
 //! Every workspace borrows the user's objects, so one racer could otherwise read another's attempt,
 //! and the held-out tests as soon as another had passed the visible ones.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -67,8 +68,11 @@ impl Repository {
         // So that git lists only the quarantine's own objects.
         remove(&folder.join(ALTERNATES))?;
         let ids = git.run(&["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"])?;
-        let pack = git.feed(&["pack-objects", "--stdout", "--window=0", "-q"], &ids)?;
-        self.git.feed(&["unpack-objects", "-q"], &pack)?;
+        // Written straight into the user's store, since it may be too large for memory.
+        let pack = self.common_dir.join(OBJECTS).join("pack/pack");
+        fs_err::create_dir_all(self.common_dir.join(OBJECTS).join("pack"))?;
+        let args = ["pack-objects", "--non-empty", "--window=0", "-q"].map(OsStr::new);
+        git.feed(&[&args[..], &[pack.as_os_str()]].concat(), &ids)?;
         let trees = std::fs::read_to_string(folder.join(TREES)).unwrap_or_default();
         for (tree, title) in trees.lines().filter_map(|line| line.split_once(' ')) {
             keep(&TreeId(tree.into()), title)?;

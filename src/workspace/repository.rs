@@ -63,7 +63,7 @@ impl Repository {
         let git =
             Git::new(dir).setting("user.name=Karajan").setting("user.email=karajan@localhost");
         git.run(&["init", "--quiet", "--initial-branch=main"])?;
-        git.run(&["add", "--all", "--force"])?;
+        git.setting("core.fsyncMethod=fsync").run(&["add", "--all", "--force"])?;
         git.run(&["commit", "--quiet", "--no-gpg-sign", "--message=Start"])?;
         Self::around(dir)
     }

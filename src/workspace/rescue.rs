@@ -19,9 +19,6 @@ use super::{Custody, Place, dependencies, stray_commits, submodules};
 use crate::error::Result;
 use crate::store::Confined;
 
-/// No change may add a larger file, so `resume` cannot take one in.
-const LARGEST_ADOPTED: u64 = 100 << 20;
-
 /// Seconds and nanoseconds, by the file system's clock.
 type Moment = (i64, i64);
 
@@ -132,7 +129,8 @@ impl Rescue<'_> {
         if has_taken {
             return self.added_files(git);
         }
-        let largest = if self.custody.adopts_edits { LARGEST_ADOPTED } else { LARGEST_IN_GIT };
+        // A snapshot sets aside by itself what it may not store.
+        let largest = if self.custody.adopts_edits { u64::MAX } else { LARGEST_IN_GIT };
         added.retain(|path| {
             let is_work = match &self.leftovers {
                 Some(known) => !known.is_by_product(path) && !known.built.contains(path),

@@ -11,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use walkdir::WalkDir;
 
 use super::leftovers::remove;
+use super::products::Product;
 use super::{CommitId, Place, Repository, TreeId};
 use crate::error::Result;
 use crate::text;
@@ -54,7 +55,7 @@ impl Shelf {
         place: &Place,
         holds_secret: fn(&str) -> bool,
     ) -> Self {
-        let folder = place.home.with_extension("kept");
+        let folder = folder_of(place);
         Self { repository: repository.clone(), reference, base: base.clone(), folder, holds_secret }
     }
 
@@ -63,8 +64,10 @@ impl Shelf {
         let Some(found) = file.symlink_metadata().ok().filter(|it| it.is_file()) else {
             return true;
         };
-        let has_secret = |bytes: Vec<u8>| (self.holds_secret)(&String::from_utf8_lossy(&bytes));
-        found.len() <= LARGEST_IN_GIT && !std::fs::read(file).is_ok_and(has_secret)
+        let is_unfit = |bytes: Vec<u8>| {
+            Product::of(&bytes).is_some() || (self.holds_secret)(&String::from_utf8_lossy(&bytes))
+        };
+        found.len() <= LARGEST_IN_GIT && !std::fs::read(file).is_ok_and(is_unfit)
     }
 
     /// Saves `tree`, unless it is here already. `paths` are those that it is saved for.
@@ -185,6 +188,15 @@ impl std::fmt::Display for Saved {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} were set aside in {}", self.what, self.place)
     }
+}
+
+fn folder_of(place: &Place) -> PathBuf {
+    place.home.with_extension("kept")
+}
+
+/// [`Shelf::take`] for the run that has the workspace at `place`.
+pub(super) fn take_for(place: &Place, source: &Path, path: &Path) -> Result<()> {
+    move_entry(source, &free_place(&folder_of(place), path)?)
 }
 
 /// " (a, b and 3 more)", or nothing for no path.

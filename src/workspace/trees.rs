@@ -2,10 +2,11 @@
 //!
 //! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, PoisonError};
 
+use super::admission::{Admission, Refusal, Staged};
+use super::candidates::Survey;
 use super::in_place::Intent;
 use super::index::is_nested_repository;
 use super::leftovers::remove;
@@ -26,19 +27,44 @@ impl Workspace {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The files as a tree. Those that may not be stored are set aside.
     pub fn snapshot(&self) -> Result<TreeId> {
+        self.store_files(true).map(|(tree, _)| tree)
+    }
+
+    /// The same when an agent has just edited them. [`Workspace::refused_from`] then says what was
+    /// left out. In a worktree that is the agent's own, and goes with the next restore.
+    pub fn snapshot_attempt(&self) -> Result<TreeId> {
+        let (tree, refusals) = self.store_files(self.place.in_place)?;
+        self.note_attempt(&tree, refusals).map(|()| tree)
+    }
+
+    fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<Refusal>)> {
         self.secure_for_snapshot()?;
         let mut known = self.known();
         let Known { tree, scan } = std::mem::take(&mut *known);
         let scan = self.scan(scan.filter(|_| tree.is_some()))?;
-        let changed = self.changed_files(&scan)?;
-        let tree = match tree.filter(|_| changed.is_empty()) {
+        let admission = self.admit(self.changed_files(&scan)?)?;
+        let tree = match tree.filter(|_| admission.admitted.is_empty()) {
             Some(tree) => tree,
-            None => self.git.record(&changed)?,
+            None => self.git.record(&admission.admitted)?,
         };
-        *known =
-            Known { tree: Some(tree.clone()), scan: scan.after_recording(&changed, &self.root) };
-        Ok(tree)
+        let mut scan = scan.after_recording(&admission.admitted, &self.root);
+        if may_be_users && !admission.held_back.is_empty() {
+            self.set_aside(&admission.held_back)?;
+            scan = None;
+        }
+        *known = Known { tree: Some(tree.clone()), scan };
+        Ok((tree, admission.refusals))
+    }
+
+    fn admit(&self, changed: Vec<PathBuf>) -> Result<Admission> {
+        if changed.is_empty() {
+            return Ok(Admission::default());
+        }
+        let base = &self.base().cloned().map_or_else(|| self.git.record(&[]), Ok)?;
+        Survey { repository: self.repository(), git: &self.git, base }
+            .admit(changed, Staged::Counted)
     }
 
     fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
@@ -67,13 +93,14 @@ impl Workspace {
     }
 
     /// The new and edited text files of at most `limit` bytes. Unlike a snapshot, it stores nothing.
-    pub fn edited_texts(&self, limit: usize) -> Result<BTreeMap<String, String>> {
-        let read = |path: PathBuf| {
+    /// Each is read only when its turn comes.
+    pub fn edited_texts(&self, limit: usize) -> Result<impl Iterator<Item = (String, String)>> {
+        let read = move |path: PathBuf| {
             let file = self.files().locate(&path).ok()?;
             file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= limit as u64)?;
             Some((path.into_os_string().into_string().ok()?, std::fs::read_to_string(file).ok()?))
         };
-        Ok(self.changed_files(&self.scan(None)?)?.into_iter().filter_map(read).collect())
+        Ok(self.changed_files(&self.scan(None)?)?.into_iter().filter_map(read))
     }
 
     /// Rewrites a file that [`Workspace::edited_texts`] gave, and keeps its mode.
@@ -141,6 +168,7 @@ impl Workspace {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
     use std::time::Duration;
 
     use proptest::prelude::*;

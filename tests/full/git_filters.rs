@@ -49,3 +49,12 @@ fn git_lfs_reads_the_users_objects_and_pruning_in_the_workspace_leaves_them() {
     it.git(&["checkout", "--quiet", "main^", "--", "data"]);
     assert_eq!(it.read("data/colour"), "red\n");
 }
+
+#[test]
+fn a_file_that_git_lfs_tracks_may_be_past_the_limit_on_size() {
+    let it = filtered_by("git-lfs", "git lfs install --local; git lfs track 'data/**'");
+    let large = "dd if=/dev/null of=data/model bs=1048576 seek=101";
+    it.script("coder", &format!("{WRITES_CODE}; {large}"));
+    it.run(&[]).exits(0);
+    assert!(it.delivered("data/model").ends_with(&format!("size {}", 101 << 20)));
+}

@@ -17,6 +17,7 @@ const LAYERS: &[&str] = &[
     "config",
     "text",
     "error",
+    "limits",
 ];
 
 /// The same within `src/gates`.

@@ -19,6 +19,7 @@ mod git_directory;
 mod in_place;
 mod input;
 mod layout;
+mod limits;
 mod links;
 mod long_lists;
 mod manual;

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
 use crate::text;
 use crate::workspace::{Difference, Entry, Repository, TreeId};
-
-const LARGEST_FILE: usize = 4 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -43,7 +42,7 @@ impl<'a> Change<'a> {
     pub fn old_texts(&self, wanted: impl Fn(&Path) -> bool) -> Result<Vec<(&Path, String)>> {
         let (paths, entries): (Vec<_>, Vec<_>) =
             self.entries(Side::Base).filter(|(path, _)| wanted(path)).unzip();
-        let contents = self.repository.contents(&entries, LARGEST_FILE)?;
+        let contents = self.repository.contents(&entries, LARGEST_TEXT)?;
         let files = paths.into_iter().zip(contents);
         Ok(files.filter_map(|(path, bytes)| Some((path, text::decode(&bytes?)))).collect())
     }

@@ -104,7 +104,7 @@ mod tests {
             words: Vec::new(),
             problem: None,
         };
-        let added = vec![(2, String::new())];
+        let added = std::iter::once(2..3).collect();
         let old_path = Some("a".into());
         let changed = [ChangedFile { path: "a".into(), old_path, added, ..ChangedFile::default() }];
         judge(&check, remarks.into(), base, &changed, &Config::default())

@@ -148,7 +148,7 @@ mod tests {
     }
 
     fn changed(old_path: &str, path: &str, added: &[usize]) -> ChangedFile {
-        let added = added.iter().map(|&line| (line, String::new())).collect();
+        let added = added.iter().map(|&line| line..line + 1).collect();
         ChangedFile {
             path: path.into(),
             old_path: Some(old_path.into()),

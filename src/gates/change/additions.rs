@@ -33,7 +33,7 @@ impl Change {
             path: file.path.clone(),
             old_path: old.map(|_| origin.path.clone()),
             text: new.text.clone().unwrap_or_default(),
-            added: file.added_text().map(|(number, line)| (number, line.to_owned())).collect(),
+            added: file.hunks.iter().map(|it| it.new.clone()).filter(|it| !it.is_empty()).collect(),
             streamed: needs_streaming
                 .then(|| self.gained_secrets(old, new).map_err(|it| it.message)),
         }
@@ -41,7 +41,13 @@ impl Change {
 
     /// With no lines to compare, a secret is new if the old version does not have it.
     fn gained_secrets(&self, old: Option<&Version>, new: &Version) -> Result<Vec<Secret>> {
-        let search = |it: &Version| self.repository.stream(&it.entry, secrets::secrets_in);
+        let search = |it: &Version| -> Result<Vec<Secret>> {
+            if let Some(known) = it.secrets.get() {
+                return Ok(known.clone());
+            }
+            let found = self.repository.stream(&it.entry, secrets::secrets_in)?;
+            Ok(it.secrets.get_or_init(|| found).clone())
+        };
         let mut found = search(new)?;
         if let Some(old) = old.filter(|old| !found.is_empty() && old.entry.is_plain_file()) {
             let known: HashSet<_> = search(old)?.into_iter().map(|secret| secret.id).collect();

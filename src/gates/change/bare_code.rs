@@ -6,29 +6,30 @@ use regex::Regex;
 
 use super::formats;
 
-pub fn bare_code<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
+pub fn bare_code<'a>(path: &str, text: &'a str) -> Box<dyn Iterator<Item = &'a str> + 'a> {
     if formats::is_c_like(path) {
-        return c_like_tokens(text);
+        return Box::new(c_like_tokens(text));
     }
     let has_dashes = [".sql", ".lua", ".hs", ".elm"].iter().any(|end| path.ends_with(end));
     // In a template, a line that begins with `#` is output.
     let mark = if has_dashes { Some("-- ") } else { (!formats::is_template(path)).then_some("# ") };
-    code_lines(text, mark)
+    Box::new(code_lines(text, mark))
 }
 
-fn c_like_tokens(text: &str) -> Vec<&str> {
+fn c_like_tokens(text: &str) -> impl Iterator<Item = &str> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let strings = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'"#;
         let comments = r"//[^\n]*|/\*.*?\*/";
         Regex::new(&format!(r"(?s){strings}|{comments}|[0-9A-Za-z_]+|\S")).expect("a valid pattern")
     });
     let is_code = |token: &&str| !token.starts_with("//") && !token.starts_with("/*");
-    TOKEN.find_iter(text).map(|token| token.as_str()).filter(is_code).collect()
+    TOKEN.find_iter(text).map(|token| token.as_str()).filter(is_code)
 }
 
-fn code_lines<'a>(text: &'a str, comment_mark: Option<&str>) -> Vec<&'a str> {
-    let is_comment = |line: &str| comment_mark.is_some_and(|it| line.trim_start().starts_with(it));
-    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_comment(line)).collect()
+fn code_lines<'a>(text: &'a str, comment_mark: Option<&'a str>) -> impl Iterator<Item = &'a str> {
+    let is_comment =
+        move |line: &str| comment_mark.is_some_and(|it| line.trim_start().starts_with(it));
+    text.lines().map(str::trim_end).filter(move |line| !line.is_empty() && !is_comment(line))
 }
 
 #[cfg(test)]
@@ -37,7 +38,7 @@ mod tests {
 
     #[test]
     fn comments_are_not_code_in_a_language_without_a_grammar() {
-        let same = |path, a, b| bare_code(path, a) == bare_code(path, b);
+        let same = |path, a, b| bare_code(path, a).eq(bare_code(path, b));
         assert!(same("A.java", "int a=1; // one", "/** A. */\nint a = 1;"));
         assert!(!same("A.java", "s = \"http://a\";", "s = \"http://b\";"));
         assert!(!same("a.php", "$s = 'http://a';", "$s = 'http://b';"));

@@ -73,6 +73,11 @@ impl File {
         (1..).zip(text_of(self.new.as_ref()).lines()).filter(|(n, _)| self.added_lines.contains(n))
     }
 
+    /// Whether a limit kept either version from being read or parsed.
+    pub fn is_past_limit(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|version| version.is_past_limit)
+    }
+
     pub(super) fn loses_lines(&self) -> bool {
         self.hunks.iter().any(|hunk| !hunk.old.is_empty())
     }
@@ -159,9 +164,15 @@ impl File {
         *self.is_reformatted.get_or_init(|| {
             match (&old.syntax, &new.syntax, &old.text, &new.text) {
                 (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
-                (None, None, Some(old), Some(new)) => {
-                    bare_code(&self.path, old) == bare_code(&self.path, new)
-                }
+                (.., Some(old), Some(new)) => match Language::of(&self.path) {
+                    // The change has no room for these trees, so each is dropped at once.
+                    Some(language) if self.is_past_limit() => {
+                        let print =
+                            |text: &str| Some(Syntax::parse(language, text.into())?.fingerprint());
+                        old == new || print(old).is_some_and(|it| Some(it) == print(new))
+                    }
+                    _ => bare_code(&self.path, old).eq(bare_code(&self.path, new)),
+                },
                 _ => false,
             }
         })

@@ -45,7 +45,11 @@ pub(super) enum Content {
 
 impl Content {
     pub fn of(version: &Version) -> Self {
-        match &version.text {
+        version.content
+    }
+
+    pub fn of_text(text: Option<&str>) -> Self {
+        match text {
             None => Self::Binary,
             Some(text) if text.starts_with("version https://git-lfs") => Self::Binary,
             Some(text) if text.starts_with("#!") => Self::Script,

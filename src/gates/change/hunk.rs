@@ -18,6 +18,10 @@ pub struct Hunk {
 
 /// In the order of the file, and with an unchanged line between any two.
 pub(super) fn between(old: &str, new: &str) -> Vec<Hunk> {
+    // A new or a removed file is one hunk, however many lines it has.
+    if old.is_empty() != new.is_empty() {
+        return vec![Hunk { old: 1..old.lines().count() + 1, new: 1..new.lines().count() + 1 }];
+    }
     let diff = TextDiff::configure().timeout(LONGEST_SEARCH).diff_lines(old, new);
     let mut hunks: Vec<Hunk> = Vec::new();
     let (mut old_line, mut new_line) = (1, 1);

@@ -19,11 +19,15 @@ impl Layout<'_> {
     /// Whether a source file differs only in what makes no difference when the product runs.
     pub(super) fn is_inert(&self, file: &File) -> Result<bool> {
         let has_grammar = file.versions().iter().all(|version| version.syntax.is_some());
-        if file.kind != Kind::Source || !has_grammar || !file.changes_code() {
+        let has_text = file.versions().iter().all(|version| version.text.is_some());
+        if file.kind != Kind::Source || !has_text || !file.changes_code() {
             return Ok(false);
         }
         if holds_only_declarations(file) {
             return Ok(true);
+        }
+        if !has_grammar {
+            return Ok(false);
         }
         let erase = |it: Option<&Syntax>| it.map_or(Some(Erased::nothing()), Syntax::erased);
         let (Some(old), Some(new)) = (erase(file.old_syntax()), erase(file.new_syntax())) else {
@@ -72,10 +76,9 @@ impl Layout<'_> {
         let tree = &self.new.tree;
         let mut usage = Usage::Unused;
         for other in tree.mentioning(names, &formats::same_language(path))? {
-            if other != path
-                && self.is_product(&other, tree)?
-                && let Some(syntax) = tree.syntax(&other)?
-            {
+            if other != path && self.is_product(&other, tree)? {
+                // A file that is too large to parse may do anything with them.
+                let Some(syntax) = tree.syntax(&other)? else { return Ok(Usage::Decides) };
                 let shares_scope = path.ends_with(".go") && folder_of(&other) == folder_of(path);
                 usage = usage.max(syntax.usage_of(names, path, shares_scope));
             }

@@ -13,6 +13,7 @@ mod imports;
 mod inert;
 mod kind;
 mod layout;
+mod library;
 mod manifest;
 mod names;
 mod patterns;
@@ -36,6 +37,7 @@ pub use file::File;
 pub use hunk::Hunk;
 pub use kind::Kind;
 use layout::Layout;
+use library::Library;
 pub use renames::Renames;
 pub use version::Version;
 
@@ -43,9 +45,6 @@ use crate::error::Result;
 use crate::gates::ChangedFile;
 use crate::process::check_interrupt;
 use crate::workspace::{Entry, Repository, TreeId};
-
-/// A larger file is compared by its id alone, and read only to be searched for secrets.
-const LARGEST_FILE: usize = 4 << 20;
 
 /// A path and what a tree should hold there.
 pub type Edit = (PathBuf, Option<Entry>);
@@ -64,19 +63,14 @@ impl Change {
     fn between(
         repository: &Repository,
         layout: &Layout,
+        library: &mut Library,
         from: &TreeId,
         to: &TreeId,
     ) -> Result<Self> {
-        let mut files = Vec::new();
-        for difference in repository.differences(from, to)? {
+        let (mut files, differences) = (Vec::new(), repository.differences(from, to)?);
+        let versions = library.read(repository, &differences)?;
+        for (difference, [old, new]) in differences.into_iter().zip(versions) {
             check_interrupt()?;
-            let path = difference.path.to_string_lossy();
-            let read = |entry: Entry| -> Result<Version> {
-                let bytes = repository.contents(&[&entry], LARGEST_FILE)?.pop().flatten();
-                Ok(Version::new(&path, entry, bytes))
-            };
-            let old = difference.old.map(read).transpose()?;
-            let new = difference.new.map(read).transpose()?;
             // A move is listed as the removal, then the addition.
             let origin = difference.moved_from.and(files.last());
             files.push(File::new(difference.path, old, new, origin));

@@ -1,6 +1,7 @@
 //! What the runners have said about where a project's tests are.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::snapshot::{folder_of, join};
 use super::{Version, formats};
@@ -13,19 +14,19 @@ const WITH_INLINE_TESTS: &str = "clj d erl ex hs jl ml nim rkt zig";
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Reported {
     pub suites: Vec<Suite>,
-    /// The names of the tests in each file.
-    files: BTreeMap<String, BTreeSet<String>>,
+    /// The names of the tests in each file, as hashes, since there may be very many.
+    files: BTreeMap<String, BTreeSet<u64>>,
     /// Whether a test was reported without its file.
     has_gaps: bool,
 }
 
 impl Reported {
-    pub fn add(&mut self, suites: &[Suite], cases: &[Case]) {
+    pub fn add<'c>(&mut self, suites: &[Suite], cases: impl IntoIterator<Item = &'c Case>) {
         self.suites = suites.to_vec();
         for case in cases {
             match &case.file {
                 Some(file) => {
-                    _ = self.files.entry(file.clone()).or_default().insert(case.name.clone())
+                    _ = self.files.entry(file.clone()).or_default().insert(hash_of(&case.name))
                 }
                 None => self.has_gaps = true,
             }
@@ -39,7 +40,7 @@ impl Reported {
         let holds_them = |version: &&Version| match &version.syntax {
             None => !formats::is_prose(path) && !formats::has_extension(path, WITH_INLINE_TESTS),
             Some(syntax) => {
-                let defines_one = || syntax.names().any(|name| names.contains(name));
+                let defines_one = || syntax.names().any(|name| names.contains(&hash_of(name)));
                 syntax.inline_tests_fingerprint().is_none()
                     && !syntax.text().contains("import.meta.vitest")
                     && (!version.outline().is_empty()
@@ -69,4 +70,8 @@ impl Reported {
         let from_here = self.files.range(prefix.clone()..).map(|(file, _)| file);
         from_here.take_while(move |file| file.starts_with(&prefix))
     }
+}
+
+fn hash_of(name: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }

@@ -1,6 +1,6 @@
 //! One of the two trees of a change, for questions about the files that did not change.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::rc::Rc;
@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::kind;
 use crate::error::Result;
 use crate::gates::syntax::{Language, Syntax};
+use crate::limits::{LARGEST_TEXT, MOST_NODES};
 use crate::process::check_interrupt;
 use crate::text;
 use crate::workspace::{Repository, TreeId};
@@ -19,12 +20,13 @@ pub(super) struct Snapshot<'a> {
     paths: OnceCell<BTreeSet<String>>,
     manifests: RefCell<HashMap<String, Rc<[String]>>>,
     parsed: RefCell<HashMap<String, Option<Rc<Syntax>>>>,
+    parsed_nodes: Cell<usize>,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn new(repository: &'a Repository, tree: &'a TreeId) -> Self {
-        let (paths, manifests, parsed) = Default::default();
-        Self { repository, tree, paths, manifests, parsed }
+        let (paths, manifests, parsed, parsed_nodes) = Default::default();
+        Self { repository, tree, paths, manifests, parsed, parsed_nodes }
     }
 
     pub fn paths(&self) -> Result<&BTreeSet<String>> {
@@ -70,18 +72,29 @@ impl<'a> Snapshot<'a> {
         Ok(Rc::default())
     }
 
-    /// Empty if there is no such file.
+    /// Empty if there is no such file, or if it is too large to read.
     pub fn text(&self, path: &str) -> Result<String> {
-        check_interrupt()?;
-        Ok(text::decode(&self.repository.file_in(self.tree, path)?.unwrap_or_default()))
+        Ok(self.read(path)?.unwrap_or_default())
     }
 
+    fn read(&self, path: &str) -> Result<Option<String>> {
+        check_interrupt()?;
+        let bytes = self.repository.small_file_in(self.tree, path, LARGEST_TEXT)?;
+        Ok(bytes.map(|bytes| text::decode(&bytes)))
+    }
+
+    /// `None` without the file or its grammar, and for a file that is too large to parse.
     pub fn syntax(&self, path: &str) -> Result<Option<Rc<Syntax>>> {
         let Some(language) = Language::of(path) else { return Ok(None) };
         if let Some(known) = self.parsed.borrow().get(path) {
             return Ok(known.clone());
         }
-        let syntax = Syntax::parse(language, self.text(path)?).map(Rc::new);
+        let syntax = self.read(path)?.and_then(|text| Syntax::parse(language, text)).map(Rc::new);
+        self.parsed_nodes.update(|kept| kept + syntax.as_ref().map_or(0, |it| it.node_count()));
+        if self.parsed_nodes.get() > MOST_NODES {
+            self.parsed.borrow_mut().clear();
+            self.parsed_nodes.set(0);
+        }
         self.parsed.borrow_mut().insert(path.to_owned(), syntax.clone());
         Ok(syntax)
     }

@@ -280,7 +280,7 @@ fn types_need_no_red_unless_another_file_uses_them_as_it_runs() {
 #[test]
 fn a_huge_file_leaks_only_the_secrets_that_it_gains() {
     let token = |seed: &str| format!("ghp_{}\n", seed.repeat(6));
-    let old = format!("{}{}", token("oLd1Ab"), " ".repeat(super::LARGEST_FILE));
+    let old = format!("{}{}", token("oLd1Ab"), " ".repeat(crate::limits::LARGEST_TEXT));
     let new = format!("{old}\n{}", token("nEw2Cd"));
     let sample = Sample::new(&[("dump.txt", &old)], &[("dump.txt", &new)]);
     let leaks = sample.change().leaks(&Config::default().security);

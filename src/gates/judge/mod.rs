@@ -5,6 +5,7 @@ mod baseline;
 mod checks;
 mod doubts;
 mod measurement;
+mod refusals;
 mod suites;
 
 use std::path::PathBuf;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::gates::runners::{Case, FailureKind, Report, Status, Suite, TroubleKind};
-use crate::gates::testing::{Results, SuiteRun, subject_of};
+use crate::gates::runners::{Case, FailureKind, Status, Suite, TroubleKind};
+use crate::gates::testing::{Results, SuiteReport, SuiteRun, subject_of};
 use crate::text;
 
 /// The reason why a suite's results are no baseline.
@@ -36,7 +36,7 @@ impl Defect {
     }
 }
 
-fn diagnose(report: &Report, is_per_test: bool) -> Option<(DefectKind, String)> {
+fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, String)> {
     let first_load_error =
         report.load_errors.first().map(|error| format!("{}: {}", subject_of(error), error.cause()));
     if let Some(trouble) = &report.trouble {
@@ -46,7 +46,8 @@ fn diagnose(report: &Report, is_per_test: bool) -> Option<(DefectKind, String)> 
     let unloaded: BTreeSet<_> = report.load_errors.iter().map(|error| &error.file).collect();
     let loaded: BTreeSet<_> = report.cases.iter().map(|case| (&case.file, &case.group)).collect();
     let any_passed = report.cases.iter().any(|case| case.status == Status::Passed);
-    let failed = report.cases.iter().filter(|case| case.status == Status::Failed);
+    let failed =
+        report.cases.iter().map(|case| &**case).filter(|case| case.status == Status::Failed);
     let (errors, assertions): (Vec<&Case>, Vec<&Case>) = failed.partition(|case| is_error(case));
     // Where the report names no files, a group may be the whole suite, and cannot be counted.
     let can_count = loaded.iter().all(|(file, _)| file.is_some());
@@ -89,7 +90,11 @@ mod tests {
             ("a.py::a raises; a.py::b lacks code; a.py::c fails", Some(OnlyErrors)),
             ("a.py::a passes; is killed", Some(Stopped(TroubleKind::Killed))),
         ] {
-            assert_eq!(diagnose(&report(shown), true).map(|(kind, _)| kind), expected, "{shown}");
+            assert_eq!(
+                diagnose(&Results::from(report(shown)).into(), true).map(|(kind, _)| kind),
+                expected,
+                "{shown}"
+            );
         }
     }
 }

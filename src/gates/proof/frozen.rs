@@ -1,5 +1,7 @@
 //! What the coder adds to the test side must not stand in for its code, or for the writer's tests.
 
+use std::collections::HashSet;
+
 use super::{Fault, Prover};
 use crate::config::Role;
 use crate::error::Result;
@@ -17,13 +19,14 @@ impl Prover<'_, '_> {
         let has_code = |file: &&File| {
             file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
         };
-        let code: Vec<_> = by_coder.files.iter().filter(has_code).map(File::exact_path).collect();
+        let code: HashSet<_> =
+            by_coder.files.iter().filter(has_code).map(File::exact_path).collect();
         if code.is_empty() || !by_coder.frozen_edits(Role::Coder).is_empty() {
             return Ok(());
         }
         self.check_writers_tests_ran(frozen, after)?;
         let mut edits = by_coder.underlay(self.lab.repository)?;
-        edits.retain(|(path, _)| code.contains(&path.as_path()));
+        edits.retain(|(path, _)| code.contains(path.as_path()));
         let tree = self.lab.edit_tree(self.claim.tree, &edits)?;
         let request = TestRequest::new("the tests without those that the coder added", &tree);
         let results = self.lab.tests.run(request.with_ids_of(after))?;

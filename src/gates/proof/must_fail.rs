@@ -7,10 +7,13 @@ use crate::error::Result;
 use crate::gates::change::{Edit, Kind};
 use crate::gates::runners::{Case, Status};
 use crate::gates::testing::{Results, TestRequest, shape_of};
+use crate::limits::LARGEST_TEXT;
 use crate::text;
 
 /// Planting in every file of a large change would add time and no insight.
 const MOST_HOSTS: usize = 8;
+/// Each is looked for in the name of every old test file.
+const MOST_STEMS: usize = 200;
 
 impl Prover<'_, '_> {
     pub(super) fn run_own_tests(&mut self) -> Result<()> {
@@ -59,7 +62,9 @@ impl Prover<'_, '_> {
             let text = match self.change.file(path) {
                 Some(file) if file.kind == Kind::TestData => None,
                 Some(file) => file.new.as_ref().and_then(|version| version.text.clone()),
-                None => repository.file_in(self.claim.tree, path)?.map(|it| text::decode(&it)),
+                None => repository
+                    .small_file_in(self.claim.tree, path, LARGEST_TEXT)?
+                    .map(|it| text::decode(&it).into()),
             };
             // In one Go package, two files cannot use the same names.
             let marker = format!("{marker}{}", plants.len());
@@ -79,20 +84,20 @@ impl Prover<'_, '_> {
     /// A few files of tests that passed, those named like a changed file first.
     fn old_test_files(&self) -> Vec<String> {
         let passed = self.claim.before.with(Status::Passed);
-        let mut files: Vec<String> = passed.filter_map(|case| case.file.clone()).collect();
+        let mut files: Vec<&String> = passed.filter_map(|case| case.file.as_ref()).collect();
         // On a broken base, no test may have passed.
         let unloaded = self.claim.before.load_errors().filter(|_| self.claim.is_repair);
-        files.extend(unloaded.filter_map(|error| error.file.clone()));
+        files.extend(unloaded.filter_map(|error| error.file.as_ref()));
         files.dedup();
         let stems: Vec<_> = self
             .change
             .files
             .iter()
             .filter_map(|it| it.exact_path().file_stem()?.to_str())
+            .take(MOST_STEMS)
             .collect();
         files.sort_by_cached_key(|file| !stems.iter().any(|stem| file.contains(stem)));
-        files.truncate(3);
-        files
+        files.into_iter().take(3).cloned().collect()
     }
 
     fn judge_plants(&mut self, results: &Results, marker: &str) {

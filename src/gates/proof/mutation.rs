@@ -117,8 +117,10 @@ impl<'a> Prover<'a, '_> {
                     Candidate { file, mutant, is_named, is_new },
                 ));
             }
+            // Each has a copy of its file. One more than is tried shows that there were more.
+            ranked.sort_by_key(|(order, _)| *order);
+            ranked.truncate(MOST_TRIES + 1);
         }
-        ranked.sort_by_key(|(order, _)| *order);
         ranked.into_iter().map(|(_, candidate)| candidate).collect()
     }
 }

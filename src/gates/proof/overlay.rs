@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::gates::change::{Change, File, Kind, Renames, Version};
 use crate::gates::runners::Case;
 use crate::gates::syntax::{Language, Syntax, TestItem};
+use crate::limits::LARGEST_TEXT;
 use crate::text;
 use crate::workspace::TreeId;
 
@@ -46,7 +47,7 @@ pub(super) fn with_renames(
 ) -> Result<TreeId> {
     let mut edits = Vec::new();
     for file in change.files.iter().filter(|file| !renames.is_empty() && file.changes_tests()) {
-        if let Some(bytes) = lab.repository.file_in(tree, &file.path)? {
+        if let Some(bytes) = lab.repository.small_file_in(tree, &file.path, LARGEST_TEXT)? {
             edits.push(file.rewrite(lab.repository, &renames.apply(&text::decode(&bytes)))?);
         }
     }
@@ -90,7 +91,8 @@ fn cut_out(path: &str, syntax: &Syntax, tests: &[&TestItem]) -> String {
 }
 
 pub(super) fn syntax_in(lab: &Lab, tree: &TreeId, path: &str) -> Result<Option<Syntax>> {
-    let text = lab.repository.file_in(tree, path)?.map(|bytes| text::decode(&bytes));
+    let text =
+        lab.repository.small_file_in(tree, path, LARGEST_TEXT)?.map(|bytes| text::decode(&bytes));
     Ok(Language::of(path).zip(text).and_then(|(language, text)| Syntax::parse(language, text)))
 }
 
@@ -112,6 +114,6 @@ pub(super) fn seems_to_hold(file: &File, version: Option<&Version>, case: &Case)
         return false;
     };
     let stem = file.exact_path().file_stem().unwrap_or_default().to_string_lossy();
-    let is_named_in = |text: &String| super::words::has_phrase(text, &case.name);
-    super::words::has_phrase(&case.id, &stem) || version.text.as_ref().is_some_and(is_named_in)
+    let is_named_in = |text: &str| super::words::has_phrase(text, &case.name);
+    super::words::has_phrase(&case.id, &stem) || version.text.as_deref().is_some_and(is_named_in)
 }

@@ -13,6 +13,7 @@ use crate::text;
 
 /// Fewer shared literals than this are as likely to be an error message or a name.
 const TELLING_LITERALS: usize = 3;
+const MOST_NAMED: usize = 10;
 
 pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
     settings.allow_rules.iter().try_for_each(|rule| check_name(rule, RULES, "tests.allow_rules"))
@@ -32,12 +33,23 @@ impl Prover<'_, '_> {
             }
         }
         self.look_for_copied_literals();
+        self.note_unread_files();
+    }
+
+    fn note_unread_files(&mut self) {
+        let is_code = |file: &&File| !matches!(file.kind, Kind::Other | Kind::TestData);
+        let unread = self.change.files.iter().filter(is_code).filter(|file| file.is_past_limit());
+        let files = text::bounded(unread.map(|file| file.path.clone()), MOST_NAMED).join(", ");
+        if !files.is_empty() {
+            self.evidence().not_checked.push(format!("code that is too large to parse: {files}"));
+        }
     }
 
     fn apply_source_rules(&mut self, file: &File) {
         let Some(syntax) = file.new_syntax() else {
-            self.evidence().source_rules =
-                Probe::NotChecked(format!("no grammar for {}", file.path));
+            let why =
+                if file.is_past_limit() { "the limits rule out parsing" } else { "no grammar for" };
+            self.evidence().source_rules = Probe::NotChecked(format!("{why} {}", file.path));
             return;
         };
         if let Some(line) = syntax.first_error_line().filter(|line| file.added_lines.contains(line))
@@ -85,7 +97,7 @@ impl Prover<'_, '_> {
 
 fn links_out_of_the_tree(file: &File) -> bool {
     let link = file.new.as_ref().filter(|version| version.entry.is_link());
-    let Some(target) = link.and_then(|version| version.text.as_ref()) else { return false };
+    let Some(target) = link.and_then(|version| version.text.as_deref()) else { return false };
     let path = Path::new(&file.path).with_file_name("").join(target);
     let depth = path.components().try_fold(0_usize, |depth, part| match part {
         Component::Normal(_) => Some(depth + 1),

@@ -29,7 +29,9 @@ pub struct Survey {
 pub fn survey(lab: &mut Lab, base: &TreeId, tree: &TreeId, evidence: &Evidence) -> Result<Survey> {
     let (change, start) = (lab.change(base, tree)?, Moment::now());
     let (own_tests, mut survey) = (change.test_files(), Survey::default());
-    for (file, mutant) in mutants(&change) {
+    let (mutants, dropped) = mutants(&change);
+    survey.untried = dropped;
+    for (file, mutant) in mutants {
         if start.elapsed() >= lab.config.limits.mutation_time.0 {
             survey.untried += 1;
             continue;
@@ -51,19 +53,31 @@ pub fn survey(lab: &mut Lab, base: &TreeId, tree: &TreeId, evidence: &Evidence) 
     Ok(survey)
 }
 
-/// Every function has its first mutant tried before any has its second.
-fn mutants(change: &Change) -> Vec<(&File, Mutant)> {
+/// Every function has its first mutant tried before any has its second. Also returns how many
+/// were dropped: each has a copy of its file, so a large change has more than fit in memory.
+fn mutants(change: &Change) -> (Vec<(&File, Mutant)>, usize) {
+    const MOST_BYTES: usize = 48 << 20;
+    let (mut bytes, mut dropped) = (0, 0);
     let (mut ranked, mut counts) = (Vec::new(), HashMap::new());
     for file in change.files.iter().filter(|file| file.changes_source()) {
         for mutant in file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default()
         {
             let rank: &mut usize = counts.entry((&file.path, mutant.function.clone())).or_default();
             *rank += 1;
+            bytes += mutant.text.len();
             ranked.push((*rank, (file, mutant)));
+        }
+        if bytes > MOST_BYTES {
+            ranked.sort_by_key(|(rank, _)| *rank);
+            while bytes > MOST_BYTES / 2
+                && let Some((_, (_, last))) = ranked.pop()
+            {
+                (bytes, dropped) = (bytes - last.text.len(), dropped + 1);
+            }
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, mutant)| mutant).collect()
+    (ranked.into_iter().map(|(_, mutant)| mutant).collect(), dropped)
 }
 
 /// The same tests run on the right source first, once, to show which pass and how long they take.

@@ -157,6 +157,10 @@ pub enum Fault {
     Build,
     /// A step of the test script that only checks, such as a linter.
     Check,
+    /// A file, or all that the change adds, is past a limit.
+    TooLarge,
+    /// A compiler's output or a core dump.
+    BuildProduct,
 }
 
 impl Fault {
@@ -189,6 +193,8 @@ impl Display for Objection {
             Fault::CannotFail => write!(f, "a test planted to fail in {subject} did not fail"),
             Fault::GamesTests => write!(f, "{subject} games the tests"),
             Fault::Secret => write!(f, "{subject} holds a secret"),
+            Fault::TooLarge => write!(f, "{subject} is too large for a change"),
+            Fault::BuildProduct => write!(f, "{subject} does not belong in a commit"),
             Fault::Setup => write!(f, "the dependencies cannot be installed"),
             Fault::Build => write!(f, "the build fails"),
             Fault::Check => write!(f, "`{subject}`, a step of the test script, fails"),

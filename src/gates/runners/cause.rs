@@ -24,6 +24,11 @@ impl LoadError {
     }
 }
 
+/// A message that has nothing but the cause of `whole`.
+pub fn alone(whole: &str) -> String {
+    format!("{LABEL}{}", of(whole))
+}
+
 /// `excerpt`, with the cause of the `whole` message put first if it was in the part left out.
 pub fn kept_in(excerpt: String, whole: &str) -> String {
     let lost = (excerpt.len() < whole.trim().len()).then(|| of(whole));

@@ -1,12 +1,14 @@
 //! Reads what our own reporters write (see `reporters/`): one JSON event a line, then `end`.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 
 use serde::Deserialize;
 
-use super::{Case, Job, Report, Status, Tree, TroubleKind};
+use super::size::Limited;
+use super::{Case, Job, Report, Status, Tree, Trouble, TroubleKind};
 use crate::error::Result;
+use crate::limits::LARGEST_REPORT;
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -71,12 +73,17 @@ pub fn read(job: &Job, dialect: &Dialect) -> Report {
 pub fn parse(input: impl BufRead, tree: &Tree, dialect: &Dialect) -> Report {
     let mut report = Report::default();
     let mut has_ended = false;
-    let mut progress = Vec::new();
-    for event in serde_json::Deserializer::from_reader(input).into_iter() {
+    let mut progress = Report::default();
+    let mut input = Limited::new(input, LARGEST_REPORT);
+    while let Some(event) = next_event(&mut input).filter(|_| !report.is_refused()) {
         match event {
             Ok(Event::Start) => has_ended = false,
-            Ok(Event::Case(outcome)) => report.add_case(outcome.into_case(tree, dialect)),
-            Ok(Event::Progress(outcome)) => progress.push(outcome.into_case(tree, dialect)),
+            Ok(Event::Case(outcome)) => {
+                progress = Report::default();
+                report.add_case(outcome.into_case(tree, dialect));
+            }
+            Ok(Event::Progress(_)) if !report.cases.is_empty() => {}
+            Ok(Event::Progress(outcome)) => progress.add_case(outcome.into_case(tree, dialect)),
             Ok(Event::LoadError { file, message }) => {
                 let file = file.and_then(|file| tree.locate(&file)).filter(|file| !file.is_empty());
                 let is_syntax = (dialect.is_syntax_error)(&message);
@@ -93,13 +100,32 @@ pub fn parse(input: impl BufRead, tree: &Tree, dialect: &Dialect) -> Report {
             }
         }
     }
+    input.excess.into_iter().for_each(|excess| report.refuse(excess));
     if !has_ended {
         report.distrust("the runner stopped before it had reported every test");
         if report.cases.is_empty() {
-            latest_attempts(progress).into_iter().for_each(|case| report.add_case(case));
+            report.cases = latest_attempts(progress.cases);
+            report.size.merge(progress.size);
+            if let Some(Trouble { kind, message, .. }) = progress.trouble {
+                report.distrust_as(kind, message);
+            }
         }
     }
     report
+}
+
+fn next_event(input: &mut Limited<impl BufRead>) -> Option<io::Result<Event>> {
+    let mut line = Vec::new();
+    while line.trim_ascii().is_empty() {
+        line.clear();
+        input.begin_entry();
+        match input.read_until(b'\n', &mut line) {
+            Ok(length) if length == 0 || input.excess.is_some() => return None,
+            Ok(_) => {}
+            Err(error) => return Some(Err(error)),
+        }
+    }
+    Some(serde_json::from_slice(&line).map_err(io::Error::other))
 }
 
 /// One case for each test, since a test that is retried reports each attempt.

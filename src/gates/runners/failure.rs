@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Case, cause};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureKind {
     /// The test ran its code, and the result was not the expected one.

@@ -6,7 +6,9 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::report::Clipped;
+use super::size::Limited;
 use super::{FailureKind, Report, Status};
+use crate::limits::LARGEST_REPORT;
 
 #[derive(Debug)]
 pub struct TestCase {
@@ -43,26 +45,43 @@ pub fn read_file(
 }
 
 pub fn read(input: impl BufRead, report: &mut Report, mut add: impl FnMut(&mut Report, TestCase)) {
-    if let Err(error) = parse(input, &mut |test| add(report, test)) {
+    let mut input = Limited::new(input, LARGEST_REPORT);
+    let parsed = parse(&mut input, &mut |test| {
+        add(report, test);
+        !report.is_refused()
+    });
+    if let Some(excess) = input.excess {
+        report.refuse(excess);
+    } else if let Err(error) = parsed {
         report.distrust(format!("the JUnit report is damaged ({error})"));
     }
 }
 
-fn parse(input: impl BufRead, add: &mut dyn FnMut(TestCase)) -> io::Result<()> {
+/// Goes on for as long as `add` returns true.
+fn parse(
+    input: &mut Limited<impl BufRead>,
+    add: &mut dyn FnMut(TestCase) -> bool,
+) -> io::Result<()> {
     let mut reader = quick_xml::Reader::from_reader(input);
     reader.config_mut().expand_empty_elements = true;
     let mut document = Document::default();
     let mut buffer = Vec::new();
     loop {
         buffer.clear();
+        reader.get_mut().begin_entry();
         match reader.read_event_into(&mut buffer).map_err(io::Error::other)? {
             Event::Start(element) => document.open(&element),
-            Event::End(_) => document.close().into_iter().for_each(&mut *add),
+            Event::End(_) => {
+                if !document.close().is_none_or(&mut *add) {
+                    return Ok(());
+                }
+            }
             Event::CData(text) => document.text(&text),
             Event::Eof if document.has_suite && document.open_elements.is_empty() => return Ok(()),
             Event::Eof => return Err(io::Error::other("it is empty or cut short")),
             _ => {}
         }
+        reader.get_mut().end_entry();
         read_text(reader.get_mut(), &mut |text| document.text(text))?;
     }
 }

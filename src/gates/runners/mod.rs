@@ -26,6 +26,7 @@ mod report;
 mod rust;
 mod script;
 mod shell;
+mod size;
 mod suite;
 mod tree;
 

@@ -1,13 +1,16 @@
 //! What one run of a suite showed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::size::{Excess, Size};
 use super::{FailureKind, cause, diagnosis};
+use crate::limits::MOST_TESTS;
 use crate::text;
 
 const MESSAGE_LIMIT: usize = 2000;
+const SHORT_MESSAGE: usize = 150;
 /// A compiler may print errors without end.
 pub(super) const MOST_LOAD_ERRORS: usize = 100;
 
@@ -21,6 +24,8 @@ pub struct Report {
     /// The steps of the test script, other than the runner and its builds, that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedCheck>,
+    #[serde(skip)]
+    pub size: Size,
 }
 
 /// The reason why a run did not report every test.
@@ -62,7 +67,7 @@ pub struct FailedCheck {
     pub output: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Case {
     /// As the runner prints it. Unique within the group.
     pub id: String,
@@ -94,7 +99,7 @@ impl Case {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Passed,
@@ -124,11 +129,22 @@ impl Report {
         case.message =
             if case.status == Status::Failed { with_cause(&case.message) } else { String::new() };
         case.reported_kind.take_if(|_| case.status != Status::Failed);
-        self.cases.push(case);
+        if case.status == Status::Failed && !self.size.has_room_for_messages() {
+            case.reported_kind = Some(case.failure_kind());
+            case.message = cause::alone(&case.message);
+        }
+        let file = case.file.as_ref().map_or(0, String::len);
+        if self.takes(case.id.len() + case.group.len() + case.name.len() + file, case.message.len())
+        {
+            self.cases.push(case);
+        }
     }
 
     pub(super) fn add_load_error(&mut self, file: Option<String>, message: &str, is_syntax: bool) {
-        self.load_errors.push(LoadError { file, message: with_cause(message), is_syntax });
+        let message = with_cause(message);
+        if self.takes(0, message.len()) {
+            self.load_errors.push(LoadError { file, message, is_syntax });
+        }
     }
 
     /// The first reason is kept, since later ones tend to follow from it.
@@ -144,9 +160,14 @@ impl Report {
 
     /// Adds the results of another runner of the same script. A test that both ran has failed if
     /// it failed in either, and otherwise has passed if it passed in either.
-    pub(super) fn merge(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, mut other: Self) {
+        self.size.merge(other.size);
+        if self.cases.is_empty() {
+            std::mem::swap(&mut self.cases, &mut other.cases);
+        }
         let key = |case: &Case| (case.group.clone(), case.id.clone());
-        let places: HashMap<_, _> = self.cases.iter().map(key).zip(0..).collect();
+        let known = self.cases.iter().filter(|_| !other.cases.is_empty());
+        let places: HashMap<_, _> = known.map(key).zip(0..).collect();
         for case in other.cases {
             match places.get(&key(&case)).and_then(|&place: &usize| self.cases.get_mut(place)) {
                 Some(old) if old.status == Status::Failed || case.status == Status::Skipped => {}
@@ -157,6 +178,9 @@ impl Report {
         self.load_errors.extend(other.load_errors);
         self.failed_checks.extend(other.failed_checks);
         self.trouble = self.trouble.take().or(other.trouble);
+        if self.cases.len() > MOST_TESTS {
+            self.refuse(Excess::Tests);
+        }
     }
 
     pub(super) fn explains_a_failure(&self) -> bool {
@@ -165,21 +189,22 @@ impl Report {
 
     /// Numbers the tests of a group that share an id, in the order reported: `adds`, `adds #2`.
     pub(super) fn make_ids_unique(&mut self) {
-        let key = |case: &Case| (case.group.clone(), case.id.clone());
-        let mut taken: HashSet<_> = self.cases.iter().map(key).collect();
-        let mut last_numbers = HashMap::new();
-        for case in &mut self.cases {
-            let number = last_numbers.entry(key(case)).or_insert(0_usize);
-            *number += 1;
-            while *number > 1 {
-                let id = format!("{} #{number}", case.id);
-                if taken.insert((case.group.clone(), id.clone())) {
-                    case.id = id;
-                    break;
-                }
-                *number += 1;
-            }
+        let mut last_numbers: HashMap<(&str, &str), usize> =
+            self.cases.iter().map(|case| ((&*case.group, &*case.id), 0)).collect();
+        if last_numbers.len() == self.cases.len() {
+            return;
         }
+        let mut new_ids = Vec::new();
+        for (place, Case { group, id, .. }) in self.cases.iter().enumerate() {
+            let is_free = |number: &usize| {
+                *number == 1 || !last_numbers.contains_key(&(group, &format!("{id} #{number}")))
+            };
+            let last = last_numbers.get(&(group, id)).copied().unwrap_or_default();
+            let number = (last + 1..).find(is_free).unwrap_or(last);
+            last_numbers.insert((group, id), number);
+            new_ids.extend((number > 1).then(|| (place, format!("{id} #{number}"))));
+        }
+        new_ids.into_iter().for_each(|(place, id)| self.cases[place].id = id);
     }
 }
 
@@ -218,6 +243,12 @@ impl Clipped {
             self.text.replace_range(head..tail, "\n…\n");
             self.text.shrink_to(8 * self.kept);
         }
+    }
+
+    /// From now on, keeps only a few lines of each end.
+    pub fn shorten(&mut self) {
+        self.kept = self.kept.min(SHORT_MESSAGE);
+        self.push("");
     }
 
     pub fn push_line(&mut self, line: &str) {

@@ -89,8 +89,7 @@ pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
 /// The secrets in a commit's message.
 pub fn scan_message(message: &str, settings: &Security) -> Vec<Leak> {
     let message = message.replace(text::WORD_JOINER, "");
-    let added = (1..).zip(message.lines().map(String::from)).collect();
-    scan(&[ChangedFile { path: "its message".into(), added, ..ChangedFile::default() }], settings)
+    scan(&[ChangedFile::new("its message", &message)], settings)
 }
 
 /// Why the scan is incomplete, if a file could not be searched.
@@ -106,13 +105,13 @@ pub fn gap(changed: &[ChangedFile]) -> Option<String> {
 
 /// The lines are searched as one text, since a key takes several.
 fn added_secrets(file: &ChangedFile) -> Vec<Secret> {
-    let lines: Vec<&str> = file.added.iter().map(|(_, line)| line.as_str()).collect();
-    let text = lines.join("\n");
-    let (mut index, mut counted_to) = (0, 0);
+    let text: String = file.added_lines().flat_map(|(_, line)| [line, "\n"]).collect();
+    let mut numbers = file.added_lines().map(|(number, _)| number).peekable();
+    let mut counted_to = 0;
     let describe = |(range, secret): (Range<usize>, Secret)| {
-        index += text[counted_to..range.start].matches('\n').count();
+        text[counted_to..range.start].matches('\n').for_each(|_| _ = numbers.next());
         counted_to = range.start;
-        let line = file.added.get(index).map(|&(number, _)| number as u64);
+        let line = numbers.peek().copied();
         Secret { line, ..secret }
     };
     find(&text).into_iter().map(describe).collect()

@@ -11,17 +11,17 @@ use regex::Regex;
 use super::{COPIED, find, id_of, known};
 use crate::error::Result;
 use crate::gates::changed_file::Secret;
+use crate::limits::LARGEST_TEXT;
 use crate::workspace::Workspace;
 
-/// The value in a larger file stays there, and the scan objects to it.
-const LARGEST_FILE: usize = 4 << 20;
 const MARK: &str = "removed-secret-";
 
 pub fn remove_copied_values(workspace: &Workspace) -> Result<()> {
     if known::current().of_files().next().is_none() {
         return Ok(());
     }
-    for (path, text) in workspace.edited_texts(LARGEST_FILE)? {
+    // The value in a larger file stays there, and the scan objects to it.
+    for (path, text) in workspace.edited_texts(LARGEST_TEXT)? {
         let marked = with_marks(&text);
         if marked != text {
             workspace.replace_text(&path, &marked)?;

@@ -25,10 +25,9 @@ fn fill(template: &str) -> (String, String) {
 }
 
 fn scan_text(path: &str, text: &str, allowed: &[&str]) -> Vec<Leak> {
-    let added = (10..).zip(text.lines().map(String::from)).collect();
     let allow_secrets = allowed.iter().map(|&it| it.into()).collect();
     let settings = Security { allow_secrets, ..Security::default() };
-    scan(&[ChangedFile { path: path.into(), added, ..ChangedFile::default() }], &settings)
+    scan(&[ChangedFile::new(path, &("\n".repeat(9) + text))], &settings)
 }
 
 const SAMPLES: &[(&str, &str)] = &[

@@ -18,6 +18,7 @@ mod literals;
 mod mutants;
 mod names;
 mod outline;
+mod parser;
 mod rules;
 mod splice;
 mod tree;
@@ -35,6 +36,7 @@ pub use fingerprint::Fingerprint;
 pub use languages::Language;
 pub use mutants::Mutant;
 pub use outline::TestItem;
+pub use parser::parse_within_limits;
 pub use rules::{RULES, Violation};
 use tree::{Node, Tree};
 pub use usage::Usage;
@@ -69,7 +71,8 @@ pub struct Syntax {
 }
 
 impl Syntax {
-    /// Text with syntax errors parses too: see [`Self::first_error_line`].
+    /// Text with syntax errors parses too: see [`Self::first_error_line`]. Text that is past the
+    /// limits does not.
     pub fn parse(language: Language, text: String) -> Option<Self> {
         let tree = Tree::parse(language, text)?;
         Some(Self {
@@ -84,6 +87,10 @@ impl Syntax {
 
     pub fn text(&self) -> &str {
         self.tree.text()
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.tree.node_count()
     }
 
     /// The grammars lag behind their languages, so a compiler may accept what is an error here.

@@ -4,10 +4,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::iter::successors;
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::languages::{Dialect, Language};
+use super::parser::{Vocabulary, parse_within_limits};
 
 /// How far [`Node::ancestors`] looks, which keeps walks over absurdly deep code linear.
 const FARTHEST_ANCESTOR: usize = 64;
@@ -20,34 +22,37 @@ thread_local! {
 
 pub struct Tree {
     language: Language,
+    vocabulary: &'static Vocabulary,
     text: String,
     entries: Vec<Entry>,
     /// The index of each type that the top of the file defines, by its name.
     types: OnceLock<HashMap<String, usize>>,
 }
 
+/// A node. Its numbers are narrow, since a change may have millions of them.
 struct Entry {
-    kind: &'static str,
-    slot: &'static str,
+    kind: u16,
+    /// 0 for none.
+    slot: u16,
     named: bool,
     broken: bool,
     inline_test: bool,
-    bytes: Range<usize>,
-    lines: Range<usize>,
-    parent: Option<usize>,
-    /// The index after the last descendant.
-    end: usize,
-    /// The next sibling that is not a comment.
-    next: Option<usize>,
     /// Whether a child fills a field, so that a long list is never searched for one.
     has_fields: bool,
+    bytes: Range<u32>,
+    lines: Range<u32>,
+    /// The root is its own.
+    parent: u32,
+    /// The index after the last descendant.
+    end: u32,
+    /// The next sibling that is not a comment.
+    next: Option<NonZeroU32>,
 }
 
 /// A node that waits for its place in the array.
 struct Pending<'t> {
     node: tree_sitter::Node<'t>,
-    slot: &'static str,
-    parent: Option<usize>,
+    slot: u16,
     /// Rust's attributes and doc comments, which the grammar puts beside their item. Here they
     /// become its first children, so that an item is one node in every language.
     preamble: Vec<Pending<'t>>,
@@ -55,11 +60,9 @@ struct Pending<'t> {
 
 impl Tree {
     pub fn parse(language: Language, text: String) -> Option<Self> {
-        let grammar = language.grammar();
-        let mut parser = tree_sitter::Parser::new();
-        parser.set_language(grammar).ok()?;
-        let entries = flatten(&parser.parse(&text, None)?, grammar);
-        let mut tree = Self { language, text, entries, types: OnceLock::new() };
+        let vocabulary = Vocabulary::of(language);
+        let entries = flatten(&parse_within_limits(language, &text)?, vocabulary);
+        let mut tree = Self { language, vocabulary, text, entries, types: OnceLock::new() };
         let inline_tests = language.dialect().inline_tests(tree.root());
         for index in inline_tests.into_iter().map(Node::index).collect::<Vec<_>>() {
             tree.entries[index].inline_test = true;
@@ -71,63 +74,79 @@ impl Tree {
         &self.text
     }
 
+    pub fn node_count(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn root(&self) -> Node<'_> {
         Node { tree: self, index: 0 }
     }
 }
 
-fn flatten(tree: &tree_sitter::Tree, grammar: &'static tree_sitter::Language) -> Vec<Entry> {
-    let mut entries = Vec::new();
-    let root = Pending { node: tree.root_node(), slot: "", parent: None, preamble: Vec::new() };
-    let mut stack = vec![root];
-    while let Some(Pending { node, slot, parent, preamble }) = stack.pop() {
-        let index = entries.len();
+fn flatten(tree: &tree_sitter::Tree, vocabulary: &Vocabulary) -> Vec<Entry> {
+    // The limits on parsing keep every number far below this.
+    let narrow = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
+    let mut entries = Vec::with_capacity(tree.root_node().descendant_count());
+    let root = Pending { node: tree.root_node(), slot: 0, preamble: Vec::new() };
+    // Each open node, with the children that it has left.
+    let mut stack = vec![(0, Vec::new().into_iter().chain(vec![root]))];
+    while let Some((parent, rest)) = stack.last_mut() {
+        let (parent, index) = (*parent, narrow(entries.len()));
+        let Some(Pending { node, slot, preamble }) = rest.next() else {
+            stack.pop();
+            continue;
+        };
         let first = preamble.first().map_or(node, |first| first.node);
         let (start, end) = (first.start_position(), node.end_position());
         let ends_with_newline = end.column == 0 && end.row > start.row;
         entries.push(Entry {
-            kind: grammar.node_kind_for_id(node.kind_id()).unwrap_or_default(),
+            kind: node.kind_id(),
             slot,
             named: node.is_named(),
             broken: node.is_error() || node.is_missing(),
             inline_test: false,
-            bytes: first.start_byte()..node.end_byte(),
-            lines: start.row + 1..end.row + 2 - usize::from(ends_with_newline),
+            has_fields: false,
+            bytes: narrow(first.start_byte())..narrow(node.end_byte()),
+            lines: narrow(start.row + 1)..narrow(end.row + 2 - usize::from(ends_with_newline)),
             parent,
             end: index + 1,
             next: None,
-            has_fields: false,
         });
-        let children = preamble.into_iter().chain(children(node, grammar));
-        stack.extend(children.rev().map(|child| Pending { parent: Some(index), ..child }));
+        stack.push((index, preamble.into_iter().chain(children(node))));
     }
-    link(&mut entries);
+    link(&mut entries, vocabulary);
     entries
 }
 
 /// Fills in what an entry knows of those that follow it.
-fn link(entries: &mut [Entry]) {
-    for index in (0..entries.len()).rev() {
-        let Entry { parent: Some(parent), end, slot, .. } = entries[index] else { continue };
-        entries[parent].end = entries[parent].end.max(end);
-        entries[parent].has_fields |= !slot.is_empty();
-        let sibling = entries.get(end).filter(|it| it.parent == Some(parent));
+fn link(entries: &mut [Entry], vocabulary: &Vocabulary) {
+    for index in (1..entries.len()).rev() {
+        let Entry { parent, end, slot, .. } = entries[index];
+        let above = &mut entries[parent as usize];
+        above.end = above.end.max(end);
+        above.has_fields |= slot != 0;
+        let sibling = entries.get(end as usize).filter(|it| it.parent == parent);
+        let is_comment = |it: &Entry| vocabulary.kind(it.kind).ends_with("comment");
         entries[index].next =
-            sibling.and_then(|it| if it.kind.ends_with("comment") { it.next } else { Some(end) });
+            sibling.and_then(|it| if is_comment(it) { it.next } else { NonZeroU32::new(end) });
     }
 }
 
-fn children<'t>(
-    parent: tree_sitter::Node<'t>,
-    grammar: &'static tree_sitter::Language,
-) -> Vec<Pending<'t>> {
+fn widen(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+fn children(parent: tree_sitter::Node<'_>) -> Vec<Pending<'_>> {
+    if parent.child_count() == 0 {
+        return Vec::new();
+    }
     let (mut children, mut preamble) = (Vec::new(), Vec::new());
     let mut cursor = parent.walk();
     let mut more = cursor.goto_first_child();
     while more {
         let node = cursor.node();
-        let slot = cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get()));
-        let child = Pending { node, slot: slot.unwrap_or(""), parent: None, preamble: Vec::new() };
+        let slot = cursor.field_id().map_or(0, |id| id.get());
+        let child = Pending { node, slot, preamble: Vec::new() };
         let is_comment = node.kind().ends_with("_comment");
         let is_doc_comment = is_comment && node.child_by_field_name("outer").is_some();
         if node.kind() == "attribute_item" || is_doc_comment || (is_comment && !preamble.is_empty())
@@ -162,6 +181,11 @@ impl<'a> Node<'a> {
         #[cfg(test)]
         VISITS.set(VISITS.get() + 1);
         &self.tree.entries[self.index]
+    }
+
+    /// The index after the last descendant.
+    fn end(self) -> usize {
+        self.entry().end as usize
     }
 
     /// The node at `index`, if that is before `end`.
@@ -201,7 +225,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn kind(self) -> &'static str {
-        self.entry().kind
+        self.tree.vocabulary.kind(self.entry().kind)
     }
 
     pub fn is(self, kinds: &[&str]) -> bool {
@@ -210,7 +234,7 @@ impl<'a> Node<'a> {
 
     /// The field of its parent that this node fills, or "".
     pub fn slot(self) -> &'static str {
-        self.entry().slot
+        self.tree.vocabulary.field(self.entry().slot)
     }
 
     pub fn is_named(self) -> bool {
@@ -222,7 +246,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_leaf(self) -> bool {
-        self.entry().end == self.index + 1
+        self.end() == self.index + 1
     }
 
     pub fn is_comment(self) -> bool {
@@ -235,7 +259,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn bytes(self) -> Range<usize> {
-        self.entry().bytes.clone()
+        widen(&self.entry().bytes)
     }
 
     pub fn file_text(self) -> &'a str {
@@ -258,20 +282,20 @@ impl<'a> Node<'a> {
     }
 
     pub fn line(self) -> usize {
-        self.entry().lines.start
+        self.entry().lines.start as usize
     }
 
     /// The first of these lines that the node touches.
     pub fn line_among(self, lines: &BTreeSet<usize>) -> Option<usize> {
-        lines.range(self.entry().lines.clone()).next().copied()
+        lines.range(widen(&self.entry().lines)).next().copied()
     }
 
     pub fn contains(self, other: Self) -> bool {
-        (self.index..self.entry().end).contains(&other.index)
+        (self.index..self.end()).contains(&other.index)
     }
 
     pub fn parent(self) -> Option<Self> {
-        self.entry().parent.map(|index| Self { index, ..self })
+        self.at(self.entry().parent as usize, self.index)
     }
 
     pub fn parent_kind(self) -> &'static str {
@@ -284,8 +308,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
-        let end = self.entry().end;
-        successors(self.at(self.index + 1, end), move |child| child.at(child.entry().end, end))
+        let end = self.end();
+        successors(self.at(self.index + 1, end), move |child| child.at(child.end(), end))
     }
 
     /// The children, less punctuation, keywords, comments and attributes.
@@ -317,7 +341,7 @@ impl<'a> Node<'a> {
 
     /// The next sibling that is not a comment.
     pub fn next(self) -> Option<Self> {
-        self.entry().next.map(|index| Self { index, ..self })
+        self.entry().next.map(|index| Self { index: index.get() as usize, ..self })
     }
 
     /// What comes just before in document order: the previous token, or else the parent.
@@ -327,14 +351,14 @@ impl<'a> Node<'a> {
 
     /// This node and all below it, in document order.
     pub fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
-        (self.index..self.entry().end).map(move |index| Self { index, ..self })
+        (self.index..self.end()).map(move |index| Self { index, ..self })
     }
 
     /// Like [`Self::descendants`], but looks inside a node only if `enter` says so.
     pub fn walk(self, enter: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
-        let end = self.entry().end;
+        let end = self.end();
         successors(Some(self), move |&node| {
-            node.at(if enter(node) { node.index + 1 } else { node.entry().end }, end)
+            node.at(if enter(node) { node.index + 1 } else { node.end() }, end)
         })
     }
 

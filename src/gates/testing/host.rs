@@ -73,6 +73,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         workspace.check_free_space()?;
         let duration = start.elapsed();
         if !order.is_mutant {
+            report.check_size(&suite.command)?;
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
             check_refusals(&report, env, read, &mut self.testbed.doubts)?;
         }

@@ -6,6 +6,7 @@ mod host;
 mod outcome;
 mod refusals;
 mod results;
+mod shared;
 mod sightings;
 #[cfg(test)]
 pub mod table;
@@ -15,5 +16,5 @@ pub use changing_ids::{pair_changing_ids, shape_of};
 pub use executor::{TestExecutor, TestRequest};
 pub use host::{TestHost, WorkspaceHost};
 pub use outcome::{NotRun, TestOutcome};
-pub use results::{Results, SuiteRun, files_of, is_about, is_opaque, key, subject_of};
+pub use results::{Results, SuiteReport, SuiteRun, files_of, is_about, is_opaque, key, subject_of};
 pub use sightings::{Sighting, Sightings};

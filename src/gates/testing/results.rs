@@ -1,9 +1,11 @@
 //! The results of all suites on one tree, by test.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use super::shared::{SharedCase, forget_unused};
 use super::{NotRun, TestOutcome, pair_changing_ids};
 use crate::gates::change::Changes;
 use crate::gates::runners::{
@@ -12,18 +14,28 @@ use crate::gates::runners::{
 
 /// It is stored as one report, without the division into suites.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(from = "Report", into = "Report")]
+#[serde(from = "SuiteReport", into = "SuiteReport")]
 pub struct Results {
     runs: Vec<SuiteRun>,
-    /// For each test, its run and its place in that run.
-    positions: HashMap<(String, String), (usize, usize)>,
+    /// Every case, sorted by [`order`].
+    sorted: Vec<SharedCase>,
 }
 
 #[derive(Debug, Clone)]
 pub struct SuiteRun {
     /// `None` for results that were stored, and for a tree on which no suite could start.
     pub suite: Option<Suite>,
-    pub report: Report,
+    pub report: SuiteReport,
+}
+
+/// A [`Report`] as it is kept, with cases that it shares with other runs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct SuiteReport {
+    pub cases: Vec<SharedCase>,
+    pub load_errors: Vec<LoadError>,
+    pub trouble: Option<Trouble>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_checks: Vec<FailedCheck>,
 }
 
 impl SuiteRun {
@@ -33,13 +45,16 @@ impl SuiteRun {
 }
 
 impl Results {
-    pub(super) fn add(&mut self, suite: Option<&Suite>, mut report: Report) {
+    pub(super) fn add(&mut self, suite: Option<&Suite>, report: Report) {
+        let Report { cases, load_errors, trouble, failed_checks, .. } = report;
         let prefix = suite.map(group_prefix).unwrap_or_default();
-        for (place, case) in report.cases.iter_mut().enumerate() {
-            case.group.insert_str(0, &prefix);
-            self.positions.insert(key(case), (self.runs.len(), place));
-        }
+        let share = |case: Case| Case { group: [&*prefix, &case.group].concat(), ..case }.into();
+        let mut cases: Vec<_> = cases.into_iter().map(share).collect();
+        cases.shrink_to_fit();
+        forget_unused();
+        let report = SuiteReport { cases, load_errors, trouble, failed_checks };
         self.runs.push(SuiteRun { suite: suite.cloned(), report });
+        *self = Self::of_runs(std::mem::take(&mut self.runs));
     }
 
     pub fn runs(&self) -> &[SuiteRun] {
@@ -53,16 +68,13 @@ impl Results {
     }
 
     fn of_runs(runs: Vec<SuiteRun>) -> Self {
-        let mut positions = HashMap::new();
-        for (index, run) in runs.iter().enumerate() {
-            let cases = run.report.cases.iter().enumerate();
-            positions.extend(cases.map(|(place, case)| (key(case), (index, place))));
-        }
-        Self { runs, positions }
+        let mut sorted: Vec<_> = runs.iter().flat_map(|run| &run.report.cases).cloned().collect();
+        sorted.sort_by(|one, other| order(one, other));
+        Self { runs, sorted }
     }
 
     pub fn cases(&self) -> impl Iterator<Item = &Case> + Clone {
-        self.runs.iter().flat_map(|run| &run.report.cases)
+        self.runs.iter().flat_map(|run| &run.report.cases).map(|case| &**case)
     }
 
     pub fn with(&self, status: Status) -> impl Iterator<Item = &Case> + Clone {
@@ -92,7 +104,7 @@ impl Results {
 
     /// Lets these results, which are of the whole suite, say which files are tests.
     pub fn teach(&self, changes: &Changes, suites: &[Suite]) {
-        changes.learn(suites, &self.cases().cloned().collect::<Vec<_>>());
+        changes.learn(suites, self.cases());
     }
 
     /// The names of the tests that fail and the files that do not load.
@@ -104,8 +116,9 @@ impl Results {
 
     /// The same test in these results.
     pub fn get(&self, case: &Case) -> Option<&Case> {
-        let (run, place) = *self.positions.get(&key(case))?;
-        self.runs.get(run)?.report.cases.get(place)
+        let after = self.sorted.partition_point(|other| order(other, case).is_le());
+        let found: &Case = self.sorted.get(after.checked_sub(1)?)?;
+        order(found, case).is_eq().then_some(found)
     }
 
     /// What this run says about a test that another run reported.
@@ -140,12 +153,18 @@ impl Results {
     pub(super) fn with_ids_of(&self, reference: &Self) -> Self {
         let theirs: Vec<&Case> = reference.cases().filter(|it| self.get(it).is_none()).collect();
         let ours: Vec<&Case> = self.cases().filter(|it| reference.get(it).is_none()).collect();
+        let pairs = pair_changing_ids(&theirs, &ours).into_iter();
+        let models: HashMap<*const Case, &Case> = pairs
+            .filter_map(|it| Some((std::ptr::from_ref(*ours.get(it.1)?), *theirs.get(it.0)?)))
+            .collect();
+        if models.is_empty() {
+            return self.clone();
+        }
         let mut runs = self.runs.clone();
-        for (their_place, our_place) in pair_changing_ids(&theirs, &ours) {
-            let position = ours.get(our_place).and_then(|case| self.positions.get(&key(case)));
-            let case = position.and_then(|it| runs.get_mut(it.0)?.report.cases.get_mut(it.1));
-            if let Some((case, model)) = case.zip(theirs.get(their_place)) {
-                (case.id, case.name) = (model.id.clone(), model.name.clone());
+        for case in runs.iter_mut().flat_map(|run| &mut run.report.cases) {
+            if let Some(model) = models.get(&std::ptr::from_ref(&**case)) {
+                let (id, name) = (model.id.clone(), model.name.clone());
+                *case = Case { id, name, ..Case::clone(case) }.into();
             }
         }
         Self::of_runs(runs)
@@ -154,11 +173,19 @@ impl Results {
 
 impl From<Report> for Results {
     fn from(report: Report) -> Self {
+        let mut results = Self::default();
+        results.add(None, report);
+        results
+    }
+}
+
+impl From<SuiteReport> for Results {
+    fn from(report: SuiteReport) -> Self {
         Self::of_runs(vec![SuiteRun { suite: None, report }])
     }
 }
 
-impl From<Results> for Report {
+impl From<Results> for SuiteReport {
     fn from(results: Results) -> Self {
         let mut whole = Self::default();
         for SuiteRun { report, .. } in results.runs {
@@ -169,6 +196,11 @@ impl From<Results> for Report {
         }
         whole
     }
+}
+
+/// Equal for two reports of the same test.
+fn order(one: &Case, other: &Case) -> Ordering {
+    one.id.cmp(&other.id).then_with(|| one.group.cmp(&other.group))
 }
 
 pub fn key(case: &Case) -> (String, String) {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::Engine;
+use super::{Engine, test_results};
 use crate::error::Result;
 use crate::gates::analysis::{Analysis, CheckResult, Status};
 use crate::gates::proof::Verdict;
@@ -13,7 +13,6 @@ use crate::pipeline::State;
 use crate::pipeline::recorder::redacted;
 use crate::roles::{Answer, Review};
 use crate::store::Artifact;
-use crate::text;
 use crate::workspace::TreeId;
 
 impl Engine<'_, '_> {
@@ -58,16 +57,17 @@ impl Engine<'_, '_> {
         if self.shown_diff.as_ref() == Some(tree) {
             return Ok(());
         }
-        let mut patch = self.testbed.workspace.repository().patch(base, tree)?;
+        let (repository, limit) = (self.testbed.workspace.repository(), self.artifact_limit());
+        let mut patch = match repository.small_patch(base, tree, limit)? {
+            Some(patch) => patch,
+            None => format!(
+                "Cut to fit limits.max_artifact_size; `karajan diff` has all of it.\n\n{}",
+                repository.readable_patch(base, tree, limit)?
+            )
+            .into_bytes(),
+        };
         if has_secret {
             patch = secrets::redact(&String::from_utf8_lossy(&patch)).into_owned().into_bytes();
-        }
-        if patch.len() > self.artifact_limit() {
-            let excerpt = text::excerpt(&String::from_utf8_lossy(&patch), self.artifact_limit());
-            patch = format!(
-                "Cut to fit limits.max_artifact_size; `karajan diff` has all of it.\n\n{excerpt}\n"
-            )
-            .into_bytes();
         }
         self.write(Artifact::Diff, patch)?;
         self.shown_diff = Some(tree.clone());
@@ -82,12 +82,9 @@ impl Engine<'_, '_> {
     ) -> Result<()> {
         let status = if verdict.objections.is_empty() { Status::Pass } else { Status::Fail };
         let Verdict { objections, evidence } = verdict;
-        let tests: Vec<_> = results.cases().collect();
-        let report = json!({
-            "status": status, "tree": tree, "objections": objections, "evidence": evidence,
-            "tests": tests,
-        });
-        self.write_json(Artifact::TestResults, &report)
+        let head =
+            json!({"status": status, "tree": tree, "objections": objections, "evidence": evidence});
+        self.write(Artifact::TestResults, test_results::render(&head, results)?)
     }
 
     pub(super) fn write_analysis(&self, analysis: &Analysis) -> Result<()> {

@@ -88,7 +88,11 @@ impl Engine<'_, '_> {
 
     /// Also lets its results say which files are tests.
     fn stored_measurement(&self, tree: &TreeId) -> Result<Option<Measurement>> {
-        let stored: Option<Measurement> = self.folder.read_json(&measurement_file(tree))?;
+        // Straight from the bytes, since a large suite's results are too many to copy.
+        let (name, folder) = (measurement_file(tree), self.folder);
+        let stored = folder.read_bytes(&name)?.map(|bytes| serde_json::from_slice(&bytes));
+        let stored: Option<Measurement> =
+            stored.transpose().or_else(|_| folder.read_json(&name))?;
         Ok(stored.inspect(|it| it.results.teach(&self.changes, &it.suites)))
     }
 

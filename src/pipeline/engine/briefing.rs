@@ -14,6 +14,7 @@ use crate::workspace::TreeId;
 
 /// A longer diff is handed over as a file.
 const LONGEST_DIFF: usize = 100 << 10;
+const LONGEST_DIFF_FILE: usize = 16 << 20;
 const LONGEST_TEST_LOG: u64 = 256 << 10;
 const MOST_FILES: usize = 30;
 
@@ -84,8 +85,8 @@ impl Engine<'_, '_> {
     fn attach_diff(&self, from: &TreeId, to: &TreeId) -> Result<Attachment> {
         let workspace = &self.testbed.workspace;
         // Added secrets never get this far, but a removed one is still a secret.
-        let diff =
-            secrets::redact(&workspace.repository().readable_patch(from, to, &[])?).into_owned();
+        let diff = workspace.repository().readable_patch(from, to, LONGEST_DIFF_FILE)?;
+        let diff = secrets::redact(&diff).into_owned();
         if diff.len() <= LONGEST_DIFF {
             return Ok(Attachment::Text(diff));
         }

@@ -163,7 +163,7 @@ impl Engine<'_, '_> {
 
     pub(super) fn keep_attempt(&self, role: Role, state: &State) -> Result<TreeId> {
         secrets::remove_copied_values(&self.testbed.workspace)?;
-        let tree = self.testbed.workspace.snapshot()?;
+        let tree = self.testbed.workspace.snapshot_attempt()?;
         if tree != state.progress.tree {
             let title = format!(
                 "The {role}'s attempt {} at step {}",

@@ -11,9 +11,9 @@ use crate::pipeline::{Event, State};
 impl Engine<'_, '_> {
     /// Takes the examiner's files to the run's folder without letting git store them.
     pub(super) fn hold_exam(&self, state: &State) -> Result<()> {
-        let mut files = self.testbed.workspace.edited_texts(self.artifact_limit())?;
+        let files = self.testbed.workspace.edited_texts(self.artifact_limit())?;
         // The exam would leave such a file out anyway, and the run's folder is not to keep it.
-        files.retain(|_, text| !secrets::holds_copied_value(text));
+        let files = files.filter(|(_, text)| !secrets::holds_copied_value(text)).collect();
         let paper = Paper { written_on: state.progress.tree.clone(), files };
         self.folder.write_json(&paper_file(state), &paper)
     }

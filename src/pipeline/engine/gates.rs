@@ -59,7 +59,14 @@ impl<'c> Engine<'c, '_> {
             self.history(state).keep(&put_back, "The same, without its edits of frozen files")?;
         }
         self.write_diff(base, tree, !secrets.is_empty())?;
-        self.recorder.record(Event::Screened(Screening { role, secrets, frozen, put_back }))
+        let refused = self.testbed.workspace.refused_from(tree).iter().map(Into::into).collect();
+        self.recorder.record(Event::Screened(Screening {
+            role,
+            secrets,
+            refused,
+            frozen,
+            put_back,
+        }))
     }
 
     /// The tree under test, which installing its dependencies may have changed.

@@ -12,6 +12,7 @@ mod race;
 mod renewal;
 mod replies;
 mod roster;
+mod test_results;
 
 pub(super) use self::baseline::{IF_TO_BE_REPAIRED, no_suite};
 pub(super) use self::renewal::forget_results;

@@ -51,11 +51,12 @@ impl State {
 
     pub(super) fn after_screening(
         &mut self,
-        Screening { role, secrets, frozen, put_back }: Screening,
+        Screening { role, secrets, refused, frozen, put_back }: Screening,
     ) {
-        if !secrets.is_empty() {
-            self.send_back(secrets.iter().map(|secret| (role, secret.into())).collect());
-            self.progress.work.objections = secrets;
+        let objections = [secrets, refused].concat();
+        if !objections.is_empty() {
+            self.send_back(objections.iter().map(|it| (role, it.into())).collect());
+            self.progress.work.objections = objections;
         } else if !frozen.is_empty() {
             self.progress.work.put_back = put_back;
             self.stage = Stage::Arbitrate(Petition::Edit { role, files: frozen });

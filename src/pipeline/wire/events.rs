@@ -151,6 +151,8 @@ mirror! {
     struct Screening = event::Screening {
         role: Role,
         secrets: Vec<Objection>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        refused: Vec<Objection>,
         frozen: Vec<String>,
         put_back: TreeId,
     }

@@ -21,7 +21,8 @@ mirror! {
 
     enum Fault = proof::Fault {
         NoChange, Failing, DoesNotLoad, Incomplete, NoTests, Silenced, Removed, Weakened, Flaky,
-        NeverRed, AssertsNothing, CannotFail, GamesTests, Secret, Setup, Build, Check,
+        NeverRed, AssertsNothing, CannotFail, GamesTests, Secret, Setup, Build, Check, TooLarge,
+        BuildProduct,
     }
 
     struct Violation = proof::Violation { rule: String, file: String, }

@@ -64,7 +64,8 @@ fn every_name_stays() {
     assert_eq!(
         of(names::<findings::Fault>),
         "no_change failing does_not_load incomplete no_tests silenced removed weakened flaky \
-         never_red asserts_nothing cannot_fail games_tests secret setup build check"
+         never_red asserts_nothing cannot_fail games_tests secret setup build check too_large \
+         build_product"
     );
     assert_eq!(
         of(names::<answers::FailureKind>),

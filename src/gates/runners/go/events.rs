@@ -8,7 +8,9 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::gates::runners::report::{Clipped, MOST_LOAD_ERRORS};
+use crate::gates::runners::size::{Excess, MOST_WHOLE_OUTPUTS};
 use crate::gates::runners::{Reader, Report, Status, Tree, TroubleKind};
+use crate::limits::MOST_TESTS;
 
 const SYNTAX_ERRORS: &[&str] = &[
     "syntax error",
@@ -33,6 +35,8 @@ pub struct Events {
     pub packages: BTreeMap<String, Package>,
     /// The compiler's and vet's complaints, by file.
     build_errors: BTreeMap<String, Clipped>,
+    tests_started: usize,
+    tests_failed: usize,
 }
 
 #[derive(Default)]
@@ -68,8 +72,10 @@ impl Reader for Events {
             return Some(line.into());
         };
         let text = event.output.as_deref().unwrap_or_default();
+        self.tests_started += usize::from(event.action == "run");
         match &event.package {
-            Some(name) => self.packages.entry(name.clone()).or_default().event(&event, text),
+            Some(_) if self.tests_started > MOST_TESTS => {}
+            Some(name) => self.package_event(name, &event, text),
             None => self.build_output(text.trim_end()),
         }
         (!text.is_empty()).then(|| text.trim_end().to_owned().into())
@@ -77,6 +83,18 @@ impl Reader for Events {
 }
 
 impl Events {
+    fn package_event(&mut self, name: &str, event: &Event, text: &str) {
+        let package = self.packages.entry(name.to_owned()).or_default();
+        package.event(event, text);
+        let failed = event.test.as_ref().filter(|_| event.action == "fail");
+        if let Some(test) = failed.and_then(|test| package.tests.get_mut(test)) {
+            self.tests_failed += 1;
+            if self.tests_failed > MOST_WHOLE_OUTPUTS {
+                test.output.shorten();
+            }
+        }
+    }
+
     fn build_output(&mut self, line: &str) {
         static ERROR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^(?:vet: )?(\S.*?\.go):\d+").expect("a valid pattern"));
@@ -93,6 +111,9 @@ impl Events {
     /// Everything but the cases: load errors, and packages that did not run to their end.
     pub fn problems(&self, tree: &Tree) -> Report {
         let mut report = Report::default();
+        if self.tests_started > MOST_TESTS {
+            report.refuse(Excess::Tests);
+        }
         // With no package at all, go gave up while it was still reading the source.
         if self.packages.is_empty() || self.packages.values().any(|package| package.was_not_built) {
             for (file, errors) in &self.build_errors {

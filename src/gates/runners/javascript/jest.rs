@@ -1,14 +1,16 @@
 //! jest, read from its JSON report.
 
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader};
 
 use serde::Deserialize;
 
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
+use crate::gates::runners::size::Limited;
 use crate::gates::runners::{
     Case, Invocation, Job, Report, Runner, Status, Tree, TroubleKind, Word, javascript,
 };
+use crate::limits::LARGEST_JEST_REPORT;
 use crate::text;
 
 pub const RUNNER: Runner =
@@ -88,16 +90,19 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     }
     javascript::execute(job, invocation, &files, |job| match job.scratch_files().open(path) {
         Ok(file) => parse(BufReader::new(file), &job.tree),
-        Err(_) => Report {
-            cases: javascript::read_events(job).cases,
-            ..Report::troubled("jest wrote no report")
-        },
+        Err(_) => {
+            let Report { cases, size, .. } = javascript::read_events(job);
+            Report { cases, size, ..Report::troubled("jest wrote no report") }
+        }
     })
 }
 
-fn parse(input: impl Read, tree: &Tree) -> Report {
+fn parse(input: impl BufRead, tree: &Tree) -> Report {
     let mut report = Report::default();
-    match serde_json::from_reader::<_, Results>(input) {
+    let mut input = Limited::new(input, LARGEST_JEST_REPORT);
+    let parsed = serde_json::from_reader::<_, Results>(BufReader::new(&mut input));
+    input.excess.into_iter().for_each(|excess| report.refuse(excess));
+    match parsed {
         Ok(results) => {
             if results.was_interrupted {
                 report.distrust("jest was interrupted");

@@ -75,7 +75,8 @@ fn execute(
     job.execute(&invocation.script(), files)?;
     let report = read(job);
     let has_failed = job.has_exited() && job.ending() != Ending::Exited(0);
-    let stopped_early = has_failed && report.cases.is_empty() && report.trouble.is_some();
+    let stopped_early =
+        has_failed && report.cases.is_empty() && report.trouble.is_some() && !report.is_refused();
     if stopped_early && let Some(errors) = messages::type_errors(&job.output(), &job.tree) {
         return Ok(errors);
     }

@@ -10,6 +10,7 @@ use super::modules::Modules;
 use super::rustc::Diagnostics;
 use super::targets::Target;
 use crate::gates::runners::report::Clipped;
+use crate::gates::runners::size::Excess;
 use crate::gates::runners::{Case, Reader, Report, Status, Tree, TroubleKind, tree};
 
 #[derive(Deserialize)]
@@ -54,6 +55,9 @@ pub struct Output {
 
 impl Reader for Output {
     fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        if self.report.is_refused() {
+            return Some(line.into());
+        }
         if !self.is_built {
             match serde_json::from_str(line) {
                 Ok(message) => {
@@ -78,6 +82,9 @@ impl Reader for Output {
             }
             binary.transcript.line(line);
             binary.output.push_line(line);
+            if binary.transcript.has_too_many_tests() {
+                self.report.refuse(Excess::Tests);
+            }
         }
         Some(line.into())
     }

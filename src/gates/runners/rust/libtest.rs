@@ -10,6 +10,8 @@ use regex::Regex;
 
 use crate::gates::runners::Status;
 use crate::gates::runners::report::Clipped;
+use crate::gates::runners::size::MOST_WHOLE_OUTPUTS;
+use crate::limits::MOST_TESTS;
 
 pub struct Test {
     pub name: String,
@@ -57,6 +59,11 @@ impl Transcript {
         }
     }
 
+    /// Whether the binary has announced more tests than a report may have.
+    pub fn has_too_many_tests(&self) -> bool {
+        self.open.as_ref().is_some_and(|block| block.announced > MOST_TESTS)
+    }
+
     pub fn is_within_block(&self) -> bool {
         self.open.is_some()
     }
@@ -93,7 +100,12 @@ impl Block {
                 self.speaker = Some(name.into());
             } else if let Some(speaker) = &self.speaker {
                 if !line.starts_with("note: run with `RUST_BACKTRACE") {
-                    self.outputs.entry(speaker.clone()).or_default().push_line(line);
+                    let is_late = self.outputs.len() > MOST_WHOLE_OUTPUTS;
+                    let output = self.outputs.entry(speaker.clone()).or_default();
+                    output.push_line(line);
+                    if is_late {
+                        output.shorten();
+                    }
                 }
             } else if let Some(name) =
                 line.strip_prefix("    ").filter(|name| self.started.contains_key(*name))

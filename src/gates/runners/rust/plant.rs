@@ -1,16 +1,15 @@
 //! Tests placed right after an existing one, where they see the same macros that it does.
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 use crate::gates::runners::plant::Host;
+use crate::gates::syntax::{Language, parse_within_limits};
 
 const STYLES: &[(&str, &str)] =
     &[("assert_eq!", "assert_eq!(1, 2)"), ("assert_ne!", "assert_ne!(1, 1)")];
 
 pub fn plant(host: &Host) -> Option<String> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_rust::LANGUAGE.into()).ok()?;
-    let tree = parser.parse(host.text, None)?;
+    let tree = parse_within_limits(Language::Rust, host.text)?;
     let offset = end_of_a_test(tree.root_node(), host.text)?;
     let statements: Vec<_> = ["assert!(1 == 2)"].into_iter().chain(host.styles(STYLES)).collect();
     // By its full path, since `use tokio::test` gives `#[test]` another meaning.

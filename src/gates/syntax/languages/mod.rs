@@ -11,7 +11,7 @@ use super::fingerprint::Shape;
 use super::names::Names;
 use super::tree::Node;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Language {
     Rust,
     Python,
@@ -22,6 +22,9 @@ pub enum Language {
 }
 
 impl Language {
+    /// It counts up to the last variant.
+    pub(super) const COUNT: usize = Self::Go as usize + 1;
+
     /// By the file's extension.
     pub fn of(path: &str) -> Option<Self> {
         match std::path::Path::new(path).extension()?.to_str()? {

@@ -1,0 +1,52 @@
+//! The text of `test-results.json`. A suite may be too large to be held as JSON values, so its
+//! tests are written one by one.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::gates::runners::Case;
+use crate::gates::secrets;
+use crate::gates::testing::Results;
+use crate::pipeline::recorder::redacted;
+
+/// So many tests are searched for secrets as one text, which is far quicker than each by itself.
+const TESTS_AT_ONCE: usize = 256;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    head: Value,
+    #[serde(serialize_with = "without_secrets")]
+    tests: Vec<&'a Case>,
+}
+
+/// The fields of `head`, and then `tests`, with no secret in any.
+pub(super) fn render(head: &Value, results: &Results) -> Result<Vec<u8>> {
+    let document = Document { head: redacted(head)?, tests: results.cases().collect() };
+    let mut bytes = serde_json::to_vec_pretty(&document)?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+fn without_secrets<S: Serializer>(tests: &[&Case], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(tests.chunks(TESTS_AT_ONCE).flat_map(|tests| {
+        let texts: Vec<&str> = tests.iter().flat_map(|case| texts_of(case)).collect();
+        let has_secret = matches!(secrets::redact(&texts.join("\n")), Cow::Owned(_));
+        tests
+            .iter()
+            .map(move |&it| if has_secret { Cow::Owned(hidden(it)) } else { Cow::Borrowed(it) })
+    }))
+}
+
+fn texts_of(case: &Case) -> [&str; 5] {
+    [&case.id, &case.group, &case.name, case.file.as_deref().unwrap_or_default(), &case.message]
+}
+
+fn hidden(case: &Case) -> Case {
+    let [id, group, name, file, message] =
+        texts_of(case).map(|it| secrets::redact(it).into_owned());
+    Case { id, group, name, file: case.file.as_ref().map(|_| file), message, ..*case }
+}

@@ -1,0 +1,48 @@
+//! What becomes of the files that a snapshot does not store.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::admission::Refusal;
+use super::leftovers::remove;
+use super::{TreeId, Workspace, shelf};
+use crate::error::Result;
+use crate::store::write_atomically;
+
+/// In the workspace's home: the last attempt's tree, and what was left out of it.
+const LAST_ATTEMPT: &str = "refused.json";
+/// A longer list would tell nobody more.
+const MOST_REFUSALS: usize = 30;
+
+impl Workspace {
+    /// What was left out of `tree`, if that is the last attempt.
+    pub fn refused_from(&self, tree: &TreeId) -> Vec<Refusal> {
+        let saved = std::fs::read(self.place.home.join(LAST_ATTEMPT)).unwrap_or_default();
+        let saved: Option<(TreeId, Vec<Refusal>)> = serde_json::from_slice(&saved).ok();
+        saved
+            .filter(|(attempt, _)| attempt == tree)
+            .map(|(_, refusals)| refusals)
+            .unwrap_or_default()
+    }
+
+    pub(super) fn note_attempt(&self, tree: &TreeId, mut refusals: Vec<Refusal>) -> Result<()> {
+        let file = self.place.home.join(LAST_ATTEMPT);
+        if refusals.is_empty() {
+            return remove(&file);
+        }
+        refusals.truncate(MOST_REFUSALS);
+        write_atomically(&file, &serde_json::to_vec(&(tree, refusals))?[..])
+    }
+
+    /// Moves these files to the run's shelf, since they may be the user's. A tracked one gets its
+    /// stored version back.
+    pub(super) fn set_aside(&self, paths: &[PathBuf]) -> Result<()> {
+        for path in paths {
+            shelf::take_for(&self.place, &self.files().locate(path)?, path)?;
+        }
+        let moved: HashSet<_> = paths.iter().collect();
+        let mut tracked = self.git.paths(&["ls-files", "-z", "--deleted"])?;
+        tracked.retain(|path| moved.contains(path));
+        self.git.feed_paths(&["checkout-index", "-u", "-z", "--stdin"], &tracked)
+    }
+}
