@@ -97,10 +97,11 @@ impl Survey<'_> {
     }
 
     pub fn measure_stored(&self, all: &mut [Candidate]) -> Result<()> {
-        for file in all.iter_mut().filter(|it| it.size.is_some()) {
-            if let Some(blob) = &file.stored {
-                file.size = Some(self.size_of(blob)?);
-            }
+        let is_stored = |file: &Candidate| file.size.is_some() && file.stored.is_some();
+        let blobs = all.iter().filter(|it| is_stored(it)).filter_map(|it| it.stored.as_deref());
+        let sizes = self.repository.plumbing.sizes(&blobs.collect::<Vec<_>>())?;
+        for (file, size) in all.iter_mut().filter(|it| is_stored(it)).zip(sizes) {
+            file.size = Some(size.unwrap_or(0) as u64);
         }
         Ok(())
     }

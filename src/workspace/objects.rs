@@ -65,6 +65,13 @@ pub struct Difference {
     pub moved_from: Option<PathBuf>,
 }
 
+impl Difference {
+    /// Those of its two entries that exist.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.old.iter().chain(&self.new)
+    }
+}
+
 impl Repository {
     pub fn differences(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Difference>> {
         if from == to {
@@ -81,12 +88,10 @@ impl Repository {
 
     /// The same if it has at most `limit` bytes, and holds no file that is too large to read.
     pub fn small_patch(&self, from: &TreeId, to: &TreeId, limit: usize) -> Result<Option<Vec<u8>>> {
-        for difference in self.differences(from, to)? {
-            for entry in difference.old.iter().chain(&difference.new) {
-                if self.size_of(entry)? > LARGEST_TEXT.max(limit) {
-                    return Ok(None);
-                }
-            }
+        let differences = self.differences(from, to)?;
+        let entries: Vec<_> = differences.iter().flat_map(Difference::entries).collect();
+        if self.sizes_of(&entries)?.into_iter().flatten().any(|it| it > LARGEST_TEXT.max(limit)) {
+            return Ok(None);
         }
         let whole = self.git.setting("core.bigFileThreshold=512m");
         let (start, is_whole) = start_of_diff(&whole, [from, to], "--binary", limit)?;
@@ -116,18 +121,22 @@ impl Repository {
         Ok(counts.filter_map(|count| count.parse::<usize>().ok()).sum())
     }
 
-    /// In bytes. A submodule has none.
-    pub fn size_of(&self, entry: &Entry) -> Result<usize> {
-        let found = entry.is_blob().then(|| self.plumbing.find(&entry.object)).transpose()?;
-        Ok(found.flatten().map_or(0, |object| object.size))
+    /// In bytes, and `None` for a submodule.
+    pub fn sizes_of(&self, entries: &[&Entry]) -> Result<Vec<Option<usize>>> {
+        let blobs: Vec<_> =
+            entries.iter().filter(|it| it.is_blob()).map(|it| &*it.object).collect();
+        let mut sizes = self.plumbing.sizes(&blobs)?.into_iter();
+        Ok(entries.iter().map(|it| it.is_blob().then(|| sizes.next()?)?).collect())
     }
 
     /// The content of each entry, or `None` for a submodule and for one of more than `limit` bytes.
     pub fn contents(&self, entries: &[&Entry], limit: usize) -> Result<Vec<Option<Vec<u8>>>> {
-        let content = |entry: &&Entry| {
-            if entry.is_blob() { self.blob(&entry.object, limit) } else { Ok(None) }
-        };
-        entries.iter().map(content).collect()
+        let sizes = self.sizes_of(entries)?.into_iter();
+        let fits: Vec<bool> = sizes.map(|size| size.is_some_and(|size| size <= limit)).collect();
+        let wanted = entries.iter().zip(&fits).filter(|(_, fits)| **fits);
+        let wanted: Vec<_> = wanted.map(|(entry, _)| &*entry.object).collect();
+        let mut contents = self.plumbing.read_each(&wanted)?.into_iter();
+        Ok(fits.into_iter().map(|fits| fits.then(|| contents.next())?).collect())
     }
 
     pub fn file_in(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {

@@ -11,6 +11,9 @@ use super::{Difference, Entry, TreeId};
 use crate::error::{Error, Result};
 use crate::process::Dialogue;
 
+/// So many fit into the smallest pipe, so writing them never waits for git to be read from.
+const REQUESTS_AT_ONCE: usize = 50;
+
 #[derive(Debug)]
 pub(super) struct Plumbing {
     cat_file: Dialogue,
@@ -47,14 +50,41 @@ impl Plumbing {
     }
 
     pub fn read(&self, object: &Object) -> Result<Vec<u8>> {
-        let request = format!("contents {}\0", object.id);
-        let content = self.cat_file.exchange(request.as_bytes(), |answer| {
-            let header = read_header(answer, &object.id)?.ok_or(io::ErrorKind::NotFound)?;
+        Ok(self.read_each(&[&object.id])?.pop().unwrap_or_default())
+    }
+
+    pub fn read_each(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
+        self.ask_each("contents", ids, |answer, id| {
+            let header = read_header(answer, id)?.ok_or(io::ErrorKind::NotFound)?;
             let mut content = vec![0; header.size];
             answer.read_exact(&mut content)?;
             read_field(answer, b'\n').map(|_| content)
-        });
-        content.map_err(failure("cat-file"))
+        })
+    }
+
+    /// In bytes, and `None` for an id that is no blob's.
+    pub fn sizes(&self, ids: &[&str]) -> Result<Vec<Option<usize>>> {
+        self.ask_each("info", ids, |answer, id| {
+            Ok(read_header(answer, id)?.filter(|it| it.is_blob).map(|it| it.size))
+        })
+    }
+
+    /// Sends many requests at once, since waiting for each answer costs more than the answer.
+    fn ask_each<T>(
+        &self,
+        command: &str,
+        ids: &[&str],
+        read: impl Fn(&mut dyn BufRead, &str) -> io::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        for ids in ids.chunks(REQUESTS_AT_ONCE) {
+            let request: String = ids.iter().map(|id| format!("{command} {id}\0")).collect();
+            let answers = self.cat_file.exchange(request.as_bytes(), |answer| {
+                ids.iter().map(|id| read(answer, id)).collect::<io::Result<Vec<T>>>()
+            });
+            all.extend(answers.map_err(failure("cat-file"))?);
+        }
+        Ok(all)
     }
 
     /// Hands a blob's content to `read`, which need not keep it or read all of it.

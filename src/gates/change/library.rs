@@ -15,6 +15,9 @@ use crate::workspace::{Difference, Entry, Repository};
 
 /// What a change needs for each line of a text, beside the line itself.
 const BYTES_A_LINE: usize = 16;
+/// Files up to this size are fetched from git many at once.
+const SMALL_FILE: usize = 64 << 10;
+const FILES_AT_ONCE: usize = 50;
 
 /// The readings that some change still holds.
 #[derive(Default)]
@@ -55,35 +58,34 @@ impl Weight {
 }
 
 impl Library {
-    /// The old and the new version for each difference. If not all fit, those that matter most to
-    /// the proof are read first: settings, tests, files that the base has, and small ones.
+    /// The old and the new version for each difference.
     pub fn read(
         &mut self,
         repository: &Repository,
         differences: &[Difference],
     ) -> Result<Vec<[Option<Version>; 2]>> {
         self.readings.retain(|_, reading| reading.strong_count() > 0);
-        let mut order = Vec::new();
-        for (position, Difference { path, old, new, moved_from }) in differences.iter().enumerate()
-        {
-            check_interrupt()?;
-            // The size matters only where the limits may be reached.
-            let sized = new.as_ref().or(old.as_ref()).filter(|_| differences.len() > 2);
-            let size = sized.map_or(Ok(0), |entry| repository.size_of(entry))?;
-            order.push((rank(path), old.is_none() && moved_from.is_none(), size, position));
-        }
-        order.sort_unstable();
         let (mut versions, mut weight) = (Vec::new(), Weight::default());
-        for (.., position) in order {
-            check_interrupt()?;
-            let (Difference { path, old, new, .. }, depth) =
-                (&differences[position], weight.depth_left());
-            let mut read = |entry: &Option<Entry>| {
-                entry.as_ref().map(|it| self.version(repository, path, it, depth)).transpose()
-            };
-            let both = [read(old)?, read(new)?];
-            both.iter().flatten().for_each(|version| weight.add(version));
-            versions.push((position, both));
+        for positions in reading_order(repository, differences)?.chunks(FILES_AT_ONCE) {
+            let entries = positions.iter().flat_map(|&it| differences[it].entries());
+            let entries: Vec<_> = entries.collect();
+            let contents = entries.iter().copied().zip(repository.contents(&entries, SMALL_FILE)?);
+            let small: HashMap<_, _> = contents.filter_map(|it| Some((it.0, it.1?))).collect();
+            for &position in positions {
+                check_interrupt()?;
+                let Difference { path, old, new, .. } = &differences[position];
+                let depth = weight.depth_left();
+                let mut read = |entry: &Entry| {
+                    self.version(path, entry, depth, || match small.get(entry) {
+                        Some(bytes) => Ok(Some(bytes.clone())),
+                        None => Ok(repository.contents(&[entry], LARGEST_TEXT)?.pop().flatten()),
+                    })
+                };
+                let both =
+                    [old.as_ref().map(&mut read).transpose()?, new.as_ref().map(read).transpose()?];
+                both.iter().flatten().for_each(|version| weight.add(version));
+                versions.push((position, both));
+            }
         }
         versions.sort_unstable_by_key(|(position, _)| *position);
         Ok(versions.into_iter().map(|(_, both)| both).collect())
@@ -91,10 +93,10 @@ impl Library {
 
     fn version(
         &mut self,
-        repository: &Repository,
         path: &Path,
         entry: &Entry,
         depth: Depth,
+        bytes: impl FnOnce() -> Result<Option<Vec<u8>>>,
     ) -> Result<Version> {
         let language = Language::of(&path.to_string_lossy()).filter(|_| !entry.is_link());
         // A link's target is short, and always checked.
@@ -103,8 +105,7 @@ impl Library {
         let reading = match known.upgrade() {
             Some(reading) => reading,
             None => {
-                let bytes = repository.contents(&[entry], LARGEST_TEXT)?.pop().flatten();
-                let mut reading = Reading::new(bytes.as_deref(), language, depth);
+                let mut reading = Reading::new(bytes()?.as_deref(), language, depth);
                 reading.is_past_limit &= entry.is_plain_file();
                 Arc::new(reading)
             }
@@ -112,6 +113,22 @@ impl Library {
         *known = Arc::downgrade(&reading);
         Ok(Version { entry: entry.clone(), reading })
     }
+}
+
+/// The positions of the differences. Not all may fit, so those that matter most to the proof come
+/// first: settings, tests, files that the base has, and small ones.
+fn reading_order(repository: &Repository, differences: &[Difference]) -> Result<Vec<usize>> {
+    let entries: Vec<_> = differences.iter().flat_map(Difference::entries).collect();
+    let mut sizes = repository.sizes_of(&entries)?.into_iter();
+    let mut order = Vec::new();
+    for (position, file) in differences.iter().enumerate() {
+        check_interrupt()?;
+        let size: usize = sizes.by_ref().take(file.entries().count()).flatten().sum();
+        let is_new = file.old.is_none() && file.moved_from.is_none();
+        order.push((rank(&file.path), is_new, size, position));
+    }
+    order.sort_unstable();
+    Ok(order.into_iter().map(|(.., position)| position).collect())
 }
 
 fn rank(path: &Path) -> u8 {
