@@ -77,15 +77,20 @@ impl Git {
             changed.iter().cloned().partition(|path| is_present(self.dir(), path));
         // Removals first: a file can have made way for a folder or a link, and the other way round.
         self.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &gone)?;
+        self.add_files(present)?;
+        self.line(&["write-tree"]).map(TreeId)
+    }
+
+    /// Puts files into the index as they are.
+    pub fn add_files(&self, paths: Vec<PathBuf>) -> Result<()> {
         let size =
             |path: &PathBuf| self.dir().join(path).symlink_metadata().map_or(0, |it| it.len());
         let (large, small): (Vec<_>, Vec<_>) =
-            present.into_iter().partition(|path| size(path) >= LARGEST_TEXT as u64);
+            paths.into_iter().partition(|path| size(path) >= LARGEST_TEXT as u64);
         let add = ["update-index", "--add", "--replace", "-z", "--stdin"];
         self.feed_paths(&add, &small)?;
         // git streams these into a pack, which it loses if it syncs loose objects in a batch beside it.
-        self.setting("core.fsyncMethod=fsync").feed_paths(&add, &large)?;
-        self.line(&["write-tree"]).map(TreeId)
+        self.setting("core.fsyncMethod=fsync").feed_paths(&add, &large)
     }
 
     /// Overwrites the index, and touches no other file.

@@ -8,7 +8,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::files::{self, Fingerprint};
-use super::scratch::{ADD, Tracked, read_index, scratch_repository, set_entries};
+use super::scratch::{Tracked, read_index, scratch_repository, set_entries};
 use super::staging::{self, Staging};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
@@ -132,7 +132,7 @@ impl<'a> Merge<'a> {
         }
         let git = &self.scratch.git;
         set_entries(git, entries, self.result)?;
-        git.feed_paths(ADD, &git.without_untouched(present)?)?;
+        git.add_files(git.without_untouched(present)?)?;
         Ok(!fresh.is_empty())
     }
 
@@ -178,7 +178,7 @@ impl<'a> Merge<'a> {
         let untracked = git.list_files(&["--others"])?.into_iter();
         let candidates: Vec<_> =
             untracked.filter(could_be_one).take(MOST_MOVE_CANDIDATES).collect();
-        git.feed_paths(ADD, &candidates)?;
+        git.add_files(candidates.clone())?;
         Ok(!candidates.is_empty())
     }
 

@@ -22,9 +22,6 @@ pub(super) struct Tracked {
     pub is_hidden: bool,
 }
 
-/// The arguments that put files into the index as they are.
-pub(super) const ADD: &[&str] = &["update-index", "--add", "--replace", "-z", "--stdin"];
-
 /// `users`, with a copy of its index and a store of objects that borrows theirs.
 pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Result<Repository> {
     let (index, objects) = (staging.path("index"), staging.path("objects"));
