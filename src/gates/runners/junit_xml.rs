@@ -72,7 +72,8 @@ fn parse(
         match reader.read_event_into(&mut buffer).map_err(io::Error::other)? {
             Event::Start(element) => document.open(&element),
             Event::End(_) => {
-                if !document.close().is_none_or(&mut *add) {
+                let goes_on = document.close().is_none_or(&mut *add);
+                if !goes_on {
                     return Ok(());
                 }
             }
