@@ -39,6 +39,9 @@ pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
             ByteSize(sweep.freed_bytes)
         ),
     );
+    for place in &sweep.deleted {
+        page.marked(Mark::Note, format!("Deleted {place}."));
+    }
     for saved in &sweep.set_aside {
         page.marked(Mark::Weak, saved);
     }

@@ -1,8 +1,8 @@
 //! The run's branch. The user may commit on it or check it out at any moment, so it moves only from
 //! a commit of the run's own, and by compare-and-swap.
 
-use super::Stage;
 use super::history::History;
+use super::{Outcome, Stage};
 use crate::error::{Error, Result};
 use crate::workspace::{CommitId, Repository};
 
@@ -44,6 +44,28 @@ impl History<'_> {
         } else {
             Ok(Some(format!("{obstacle}, so it was not moved")))
         }
+    }
+
+    /// Makes an accepted run's branch again if it was deleted, and then returns a notice.
+    pub fn restore_branch(&self) -> Result<Option<String>> {
+        let (reference, branch) = (self.branch_reference(), self.state.branch());
+        let is_accepted =
+            self.state.ending.as_ref().is_some_and(|it| it.state == Outcome::Accepted);
+        if !is_accepted || self.repository.reference(&reference)?.is_some() {
+            return Ok(None);
+        }
+        let tip = self.state.tip().0;
+        if self.repository.resolve(&tip.to_string())?.is_none() {
+            return Err(Error::usage(
+                format!(
+                    "the run was accepted, but its branch {branch} is gone, and so is its commit"
+                ),
+                "start a new run",
+            ));
+        }
+        check_room_for_branches(self.repository)?;
+        self.repository.swap_reference(&reference, None, Some(tip))?;
+        Ok(Some(format!("the branch {branch} had been deleted, and was restored at {tip:.12}")))
     }
 
     /// Refuses to go on if moving the branch could cost the user anything.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::batch::{ITEM_FILE, Identity};
 use super::engine::{drive, no_suite};
 use super::event::{FORMAT, PullRequest, Start};
+use super::history::History;
 use super::kit::Kit;
 use super::outgoing;
 use super::recorder::Recorder;
@@ -154,9 +155,8 @@ impl Preparation {
                     && !state.is_measured()
                     && state.kept_in.is_empty() =>
             {
-                super::history::History { repository: &repository, state: &state }
-                    .shelf()
-                    .discard()?;
+                let shelf = History { repository: &repository, state: &state }.shelf();
+                (!shelf.has_output()).then(|| shelf.discard()).transpose()?;
                 state.start.place.remove(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))

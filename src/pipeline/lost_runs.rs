@@ -23,6 +23,7 @@ impl Sweep {
         }
         for reference in &remains.references {
             repository.delete_reference(reference)?;
+            self.deleted.push(reference.clone());
         }
         for place in &remains.places {
             let mut state = State::default();

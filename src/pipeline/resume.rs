@@ -48,7 +48,13 @@ pub fn resume(
     let settings = Settings::compare(&folder, &project, current)?;
     if let Some(ending) = standing_verdict(&state, &wish, &settings)? {
         // It may have been killed between its verdict and tidying up.
-        History { repository: &repository, state: &state }.tidy_up()?;
+        let history = History { repository: &repository, state: &state };
+        let notice = history.restore_branch();
+        history.tidy_up()?;
+        if let Some(notice) = notice? {
+            folder.expand(&lock)?;
+            Recorder::new(folder.open_journal(&lock)?, state, watcher).notice(notice)?;
+        }
         return Stopped::new(folder, ending, lock);
     }
     let _checkout =

@@ -21,6 +21,8 @@ pub struct Sweep {
     pub freed_bytes: u64,
     /// What was found in workspaces and saved, each with its place.
     pub set_aside: Vec<String>,
+    /// The references and folders that were deleted although they may have held work.
+    pub deleted: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -76,7 +78,7 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
             sweep.kept.push(Kept { run: folder.id.clone(), reason });
         } else if let Some(lock) = &lock {
             sweep.freed_bytes += folder.size();
-            sweep.set_aside.extend(remove(folder, run.ok(), repository, lock)?);
+            remove(folder, run.ok(), repository, lock, &mut sweep)?;
             sweep.removed.push(folder.id.clone());
         }
     }
@@ -85,8 +87,14 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
 
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
-    if !(History { repository, state }).shelf().contents()?.is_empty() {
+    let shelf = History { repository, state }.shelf();
+    if !shelf.contents()?.is_empty() {
         return Ok(Some("it holds edits that were set aside"));
+    }
+    if shelf.has_output() {
+        return Ok(Some(
+            "it holds test or build output from your checkout, which may include edits",
+        ));
     }
     if run.is_pull_request_due() {
         return Ok(Some("its pull request is still to open"));
@@ -104,14 +112,14 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     })
 }
 
-/// Returns a line for each thing on its shelf, if the workspaces added to that. It then stays.
+/// Its shelf stays if the workspaces added to that. `sweep` is told either way.
 fn remove(
     folder: &RunFolder,
     run: Option<Run>,
     repository: &Repository,
     lock: &RunLock,
-) -> Result<Vec<String>> {
-    let mut saved = Vec::new();
+    sweep: &mut Sweep,
+) -> Result<()> {
     if let Some(run @ Run { state, .. }) = &run {
         let history = History { repository, state };
         leave_receipt(run, folder.store())?;
@@ -120,9 +128,10 @@ fn remove(
         history.remove_workspaces()?;
         history.forget_attempts()?;
         if shelf.extent()? == before {
+            sweep.deleted.extend(shelf.places()?);
             shelf.discard()?;
         } else {
-            saved.extend(shelf.contents()?.iter().map(ToString::to_string));
+            sweep.set_aside.extend(shelf.contents()?.iter().map(ToString::to_string));
         }
         let branch = history.branch_reference();
         let is_empty = repository.reference(&branch)?.as_ref() == Some(&state.start.base);
@@ -133,5 +142,5 @@ fn remove(
             repository.swap_reference(&branch, Some(&state.start.base), None)?;
         }
     }
-    folder.remove(lock).map(|()| saved)
+    folder.remove(lock)
 }

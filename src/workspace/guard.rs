@@ -6,16 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use super::authorship::Authorship;
 use super::leftovers::{is_litter, remove};
 use super::rescue::is_folder;
-use super::shelf::{LARGEST_IN_GIT, files_under, have_same_content, size_of};
+use super::shelf::{files_under, have_same_content};
 use super::spares::Spares;
-use super::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, dependencies, rewritten};
+use super::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, dependencies};
 use crate::error::{Error, Result};
-
-/// How often a file must turn up again to count as a program's output. The user may save one twice.
-const TIMES_FOR_A_FILE: usize = 3;
-const TIMES_FOR_A_FOLDER: usize = 2;
 
 #[derive(Debug)]
 pub(super) struct Guard {
@@ -37,6 +34,7 @@ pub(super) struct Memory {
     has_left: bool,
     /// The user's index when it was last read: its time and its tree.
     pub staged: (Option<SystemTime>, Option<TreeId>),
+    pub authorship: Authorship,
     /// Where each path that turned up was put, each time.
     swept: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// The user's ignored files that had to make way, each with where it is now.
@@ -112,17 +110,13 @@ impl Guard {
         if file.symlink_metadata().is_err() {
             return Ok(());
         }
-        let saved = self.shelf.take(file, path)?;
         let mut memory = self.memory();
-        let copies = memory.swept.entry(path.into()).or_default();
-        copies.push(saved);
-        // A build's folder comes back for every tree, and its copies would fill the disk.
-        if let [_, .., earlier, _] = &copies[..]
-            && is_folder(earlier)
-            && size_of(earlier) > LARGEST_IN_GIT
-        {
-            self.shelf.count_as_output(earlier, path)?;
+        // An agent that edits may run the tests too.
+        if !memory.is_editors_turn {
+            memory.authorship.note_times(root, file);
         }
+        let saved = self.shelf.take(file, path)?;
+        memory.swept.entry(path.into()).or_default().push(saved);
         Ok(())
     }
 
@@ -149,7 +143,7 @@ impl Workspace {
     }
 
     /// Call when a run in place stops. It puts the user's ignored files back where there is room,
-    /// and leaves on the shelf only what no test or build is known to write.
+    /// and sets apart what the tests and the build were seen to write.
     pub fn sort_out_shelf(&self) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
         let mut memory = guard.memory();
@@ -161,39 +155,30 @@ impl Workspace {
                 guard.shelf.give_back(&saved, &target)?;
             }
         }
-        for (path, copies) in std::mem::take(&mut memory.swept) {
-            if self.is_output(&path, &copies) {
-                let mut left = copies.iter().filter(|it| it.symlink_metadata().is_ok());
-                left.try_for_each(|saved| guard.shelf.count_as_output(saved, &path))?;
+        let mut versions = BTreeMap::<PathBuf, Vec<(PathBuf, PathBuf)>>::new();
+        for (top, copies) in std::mem::take(&mut memory.swept) {
+            for (copy, file) in
+                copies.iter().flat_map(|it| files_under(it).map(move |file| (it, file)))
+            {
+                let Ok(inside) = file.path().strip_prefix(copy) else { continue };
+                let path = top.join(inside).components().collect();
+                versions.entry(path).or_default().push((top.clone(), file.into_path()));
+            }
+        }
+        for (path, copies) in versions {
+            let mut last = self.root.join(&path);
+            for (top, saved) in &copies {
+                if have_same_content(saved, &last)
+                    || have_same_content(saved, &self.root.join(&path))
+                {
+                    guard.shelf.delete(saved)?;
+                } else if memory.authorship.is_output(top, &path, copies.len()) {
+                    last = guard.shelf.count_as_output(saved, &path)?;
+                } else {
+                    last.clone_from(saved);
+                }
             }
         }
         Ok(())
     }
-
-    fn is_output(&self, path: &Path, copies: &[PathBuf]) -> bool {
-        let is_back = |saved: &PathBuf| have_same_content(saved, &self.root.join(path));
-        if self.leftovers.built.contains(path) || copies.iter().all(is_back) {
-            return true;
-        }
-        let Some(last) = copies.last() else { return false };
-        if is_folder(last) {
-            return copies.len() >= TIMES_FOR_A_FOLDER;
-        }
-        // One that git does not ignore may as well be a draft that an editor keeps saving.
-        let is_in_sight =
-            self.leftovers.is_by_product(path) || self.leftovers.rewritten.contains(path);
-        copies.len() >= TIMES_FOR_A_FILE && (!is_in_sight || are_alike(copies))
-    }
-}
-
-/// Whether these files differ only in numbers, such as the time.
-fn are_alike(files: &[PathBuf]) -> bool {
-    let read = |file: &PathBuf| {
-        let found = file.symlink_metadata().ok()?;
-        (found.is_file() && found.len() <= LARGEST_IN_GIT).then(|| std::fs::read(file).ok())?
-    };
-    files.windows(2).all(|pair| match (read(&pair[0]), read(&pair[1])) {
-        (Some(a), Some(b)) => rewritten::without_numbers(&a).eq(rewritten::without_numbers(&b)),
-        _ => false,
-    })
 }

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use super::git::fields;
 use super::guard::Guard;
-use super::index::{copy_index, is_nested_repository};
+use super::index::{copy_index, is_nested_repository, is_present};
 use super::leftovers::remove;
 use super::place::INDEX;
 use super::rescue::is_folder;
@@ -79,6 +80,9 @@ impl Repository {
 impl Workspace {
     /// [`Workspace::restore`] in place.
     pub(super) fn restore_checkout(&self, guard: &Guard, tree: &TreeId) -> Result<()> {
+        // Roles that read side by side can come to this at the same moment.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         self.clear_handoff()?;
         let is_restored = {
             let known = self.known();
@@ -86,12 +90,9 @@ impl Workspace {
                 && known.scan.as_ref().is_some_and(|it| it.is_current() && it.is_restored)
         };
         if !is_restored {
-            // A merge refuses to overwrite a file that was saved after the last look. It also
-            // refuses one that only seems modified, as with other line endings.
-            let merge = || self.check_out_over(guard, tree, "-m");
-            merge()
-                .or_else(|_| merge())
-                .or_else(|_| self.check_out_over(guard, tree, "--reset"))?;
+            // git can fail to read a file that is being saved.
+            let check_out = || self.check_out_over(guard, tree);
+            check_out().or_else(|_| check_out()).or_else(|_| check_out())?;
             let sweep = |path: &Path, file: &Path| guard.sweep(&self.root, path, file);
             for path in self.git.untracked()? {
                 self.leftovers.sweep_with(&self.root, &path, &sweep)?;
@@ -103,14 +104,14 @@ impl Workspace {
         Ok(())
     }
 
-    fn check_out_over(&self, guard: &Guard, tree: &TreeId, mode: &str) -> Result<()> {
+    fn check_out_over(&self, guard: &Guard, tree: &TreeId) -> Result<()> {
         let current = self.secure(guard, Intent::Overwrite)?;
         if current == *tree {
             return Ok(());
         }
         *self.known() = Known::default();
         self.clear_the_way(guard, &current, tree)?;
-        self.git.run(&["read-tree", mode, "-u", &tree.0]).map(drop)
+        self.replace_files(guard, &current, tree)
     }
 
     /// Outside an agent's turn, what a snapshot finds is nobody's attempt, so it is saved first.
@@ -120,6 +121,19 @@ impl Workspace {
             return guard.check_head(self.repository());
         }
         self.secure(guard, Intent::Read).map(drop)
+    }
+
+    /// The same for a save that landed between that look and the snapshot `tree`.
+    pub(super) fn secure_late_edits(&self, tree: &TreeId, paths: &[PathBuf]) -> Result<()> {
+        let Some(guard) = self.guard.as_ref().filter(|it| !it.memory().is_editors_turn) else {
+            return Ok(());
+        };
+        let is_fit = |path: &PathBuf| guard.shelf.is_fit_for_git(&self.root.join(path));
+        if (1..=MOST_IN_GIT).contains(&paths.len()) && paths.iter().all(is_fit) {
+            return guard.shelf.keep_tree(tree, "edits in your checkout", paths);
+        }
+        let mut present = paths.iter().filter(|path| is_present(&self.root, path));
+        present.try_for_each(|path| guard.shelf.copy(&self.root.join(path), path))
     }
 
     /// Saves every edit that Karajan's index does not have, and then records it there. Returns the

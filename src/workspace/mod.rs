@@ -2,6 +2,7 @@
 
 mod admission;
 mod apply;
+mod authorship;
 mod candidates;
 mod checkout;
 mod confinement;
@@ -33,6 +34,7 @@ mod python;
 mod quarantine;
 mod refused;
 mod remotes;
+mod replacing;
 mod repository;
 mod rescue;
 mod rewritten;

@@ -125,6 +125,9 @@ impl Workspace {
     fn hold(&mut self, output: &BuildOutput) -> Result<()> {
         let paths = output.stamps.keys().flat_map(|path| path.ancestors());
         self.leftovers.built.extend(paths.map(Path::to_owned));
+        if let Some(guard) = &self.guard {
+            guard.memory().authorship.by_build.extend(output.files().map(Path::to_owned));
+        }
         self.save()
     }
 

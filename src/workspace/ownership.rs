@@ -107,7 +107,9 @@ impl Repository {
     pub fn remains_of_lost_runs(&self) -> Result<BTreeMap<String, Remains>> {
         let mut lost = BTreeMap::<String, Remains>::new();
         let names = self.git.run(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
-        for name in String::from_utf8_lossy(&names).lines() {
+        let names = String::from_utf8_lossy(&names);
+        // What was set aside and has outlived its run is for the user to delete.
+        for name in names.lines().filter(|name| !name.starts_with("refs/karajan/kept/")) {
             if let Some(id) = name.split('/').find_map(id_at_start) {
                 lost.entry(id.into()).or_default().references.push(name.into());
             }

@@ -101,7 +101,7 @@ fn author(old: &[u8], sample: &[u8], new: &[u8]) -> Author {
 }
 
 /// The words and what is between them, with each word that has a digit left empty.
-pub(super) fn without_numbers(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+fn without_numbers(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     let pieces = content.chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric());
     pieces.map(|piece| if piece.iter().any(u8::is_ascii_digit) { &[] } else { piece })
 }

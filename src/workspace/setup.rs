@@ -33,6 +33,7 @@ impl Workspace {
         let scan = self.scan(earlier)?;
         let found_any = self.overlook_new_files(&scan)? | self.note_rewritten_files(&scan)?;
         self.known().scan = Some(scan);
+        self.note_bases_output()?;
         if found_any {
             self.save()?;
         }

@@ -20,7 +20,7 @@ use crate::text;
 pub(super) const LARGEST_IN_GIT: u64 = 16 << 20;
 /// The same for all the new files that are found at once, if there are more.
 pub(super) const MOST_IN_GIT: usize = 2000;
-/// The part of the folder for what tests and builds wrote. Nobody is told of it.
+/// The part of the folder for what tests and builds wrote. It causes no notice.
 const OUTPUT: &str = "output";
 const MOST_NAMES: usize = 5;
 
@@ -127,17 +127,34 @@ impl Shelf {
     /// Undoes [`Shelf::take`], which returned `saved`.
     pub(super) fn give_back(&self, saved: &Path, target: &Path) -> Result<()> {
         move_entry(saved, target)?;
+        self.delete(saved)
+    }
+
+    /// Deletes a file that [`Shelf::take`] returned, and of which there is another copy.
+    pub(super) fn delete(&self, saved: &Path) -> Result<()> {
+        remove(saved)?;
         let above = saved.ancestors().skip(1).take_while(|it| it.starts_with(&self.folder));
         // Only an empty folder can be removed in this way.
         above.for_each(|folder| drop(std::fs::remove_dir(folder)));
         Ok(())
     }
 
-    /// Counts what was taken as `path` as a program's output. It then goes with the run.
-    pub(super) fn count_as_output(&self, saved: &Path, path: &Path) -> Result<()> {
+    /// Counts what was taken as `path` as a program's output. Returns where it is then.
+    pub(super) fn count_as_output(&self, saved: &Path, path: &Path) -> Result<PathBuf> {
         let target = free_place(&self.folder.join(OUTPUT), path)?;
-        self.give_back(saved, &target)?;
-        if size_of(&target) > LARGEST_IN_GIT { remove(&target) } else { Ok(()) }
+        self.give_back(saved, &target).map(|()| target)
+    }
+
+    /// Whether it has files that count as output. The user may have written one all the same.
+    pub fn has_output(&self) -> bool {
+        files_under(&self.folder.join(OUTPUT)).next().is_some()
+    }
+
+    /// The reference and the folder, where they hold anything.
+    pub fn places(&self) -> Result<Vec<String>> {
+        let reference = self.repository.reference(&self.reference)?.map(|_| self.reference.clone());
+        let folder = files_under(&self.folder).next().map(|_| self.folder.display().to_string());
+        Ok(reference.into_iter().chain(folder).collect())
     }
 
     fn drawers(&self) -> impl Iterator<Item = PathBuf> {
@@ -229,8 +246,20 @@ fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
 fn move_entry(from: &Path, to: &Path) -> Result<()> {
     match fs_err::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            copy_entry(from, to)?;
-            remove(from)
+            // Renamed first, so that a save during the copy makes a new file and is not removed.
+            let beside = tempfile::Builder::new()
+                .prefix(".karajan-")
+                .tempdir_in(from.parent().unwrap_or(from))?
+                .keep();
+            let held = beside.join(from.file_name().unwrap_or_default());
+            fs_err::rename(from, &held)?;
+            if let Err(error) = copy_entry(&held, to) {
+                if from.symlink_metadata().is_err() && std::fs::rename(&held, from).is_ok() {
+                    remove(&beside)?;
+                }
+                return Err(error);
+            }
+            remove(&beside)
         }
         moved => Ok(moved?),
     }

@@ -49,6 +49,7 @@ impl Workspace {
             Some(tree) => tree,
             None => self.git.record(&admission.admitted)?,
         };
+        self.secure_late_edits(&tree, &admission.admitted)?;
         let mut scan = scan.after_recording(&admission.admitted, &self.root);
         if may_be_users && !admission.held_back.is_empty() {
             self.set_aside(&admission.held_back)?;
@@ -153,7 +154,11 @@ impl Workspace {
     /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
     /// a git filter made of them on the way in.
     pub fn discard<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
-        self.guard.as_ref().map(|guard| self.secure(guard, Intent::Overwrite)).transpose()?;
+        if let Some(guard) = &self.guard {
+            self.secure(guard, Intent::Overwrite)?;
+            self.known().tree = None;
+            return self.withdraw_files(guard, paths);
+        }
         self.known().tree = None;
         let files = paths.map(|path| self.root.join(path));
         let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);

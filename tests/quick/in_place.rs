@@ -61,7 +61,8 @@ fn what_tests_builds_and_agents_usually_write_causes_no_notice() {
     it.script("coder", &format!("git switch -qc work; git add -A; {WRITES_CODE}"));
     it.run(IN_PLACE).exits(0).never_says("set aside").never_says("may be yours");
     assert_eq!(it.git(&["status", "--porcelain"]), "");
-    it.karajan(&["clean"]).exits(0).says("Removed 1 run");
+    it.karajan(&["clean"]).exits(0).says("Removed 0 runs").says("test or build output");
+    it.karajan(&["clean", "--force"]).exits(0).says("Removed 1 run").says("Deleted ");
     assert_eq!(it.shell("ls ~/karajan-workspaces; git for-each-ref refs/karajan").stdout, "");
 }
 
@@ -176,5 +177,59 @@ fn a_file_saved_during_a_turn_whose_work_is_dropped_is_set_aside() {
         it.write("ideas.md", "Mine.").release();
         run.wait().exits(0).says("(ideas.md) were set aside");
         assert_eq!(it.kept("ideas.md"), "Mine.");
+    }
+}
+
+#[test]
+fn a_file_that_is_saved_again_and_again_is_still_the_users() {
+    for (path, in_tests, in_review) in [
+        ("README.md", "true", "true"),
+        ("my.local", "true", "true"),
+        ("my.local", "[ -e tests/test_mul.sh ]", "false"),
+        ("scratch/idea$$", "true", "false"),
+    ] {
+        let it = calculator().unconfined();
+        let save = |when| format!("if {when}; then mkdir -p scratch; echo Mine. >{path}; fi");
+        it.write(".gitignore", "*.local\nscratch/\n").write("tests/test_user.sh", save(in_tests));
+        let approve = r#"echo '{"verdict": "approve"}'"#;
+        it.commit("User").script("reviewer", &format!("sleep 0.1; {}; {approve}", save(in_review)));
+        it.run(IN_PLACE).exits(0).says("were set aside in");
+        assert_ne!(it.status()["kept_in"], serde_json::json!([]), "{path}");
+        it.karajan(&["clean"]).exits(0).says("Removed 0 runs");
+        assert!(all_that_is_kept(&it).contains("Mine."), "{path}");
+    }
+}
+
+#[test]
+fn a_save_just_before_a_file_is_replaced_is_kept() {
+    let it = calculator().unconfined();
+    // git runs the filter after Karajan's last look at the checkout, to make the new file.
+    let (file, once) = (it.repo.join("src/mul.sh"), it.stage().join("saved"));
+    let filter = format!("mkdir {once:?} 2>/dev/null && echo Mine. >{file:?}; cat");
+    it.write(".gitattributes", "src/mul.sh filter=save\n").commit("Filter");
+    it.git(&["config", "filter.save.smudge", &filter]);
+    it.run(IN_PLACE).exits(0).says("src/mul.sh");
+    assert!(all_that_is_kept(&it).contains("Mine."));
+    assert_eq!(it.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn links_modes_and_attributes_come_and_go_with_their_tree() {
+    for is_accepted in [false, true] {
+        let it = calculator();
+        it.write("old/deep/a.md", "A.").commit("Old");
+        let code = if is_accepted { WRITES_CODE } else { WRITES_WRONG_CODE };
+        let change = "rm -r old; ln -s README.md old; chmod +x README.md; put new/a.txt A.
+                      put new/.gitattributes '*.txt text eol=crlf'";
+        it.script("coder", &format!("{change}; {code}"));
+        let outcome = it.run(&["--in-place", "--max-iterations", "1"]);
+        outcome.exits(i32::from(!is_accepted)).never_says("set aside");
+        assert_eq!(it.git(&["status", "--porcelain", "--ignored", "--", ":!.karajan"]), "");
+        let check = if is_accepted {
+            "[ -L old ] && [ -x README.md ] && od -c new/a.txt | grep -qF '\\r'"
+        } else {
+            "[ -f old/deep/a.md ] && [ ! -x README.md ] && [ ! -e new ]"
+        };
+        it.shell(check).exits(0);
     }
 }

@@ -138,7 +138,8 @@ fn commits_stashes_and_ignored_files_of_a_pause_are_saved() {
     assert!(log.contains("+One.") && log.contains("+Two."), "{log}");
     assert_eq!(it.kept_files(), "1/.env:A=1\n1/.env:private\n1/my.local:private\n");
     it.shell("! git cat-file --batch-all-objects --batch | grep -a private; git fsck").exits(0);
-    it.karajan(&["clean", "--force"]).exits(0);
+    let deleted = format!("Deleted {}", it.kept_reference());
+    it.karajan(&["clean", "--force"]).exits(0).says(&deleted);
     assert_eq!(it.shell("ls ~/karajan-workspaces; git for-each-ref refs/karajan").stdout, "");
 }
 
@@ -200,6 +201,7 @@ fn a_forced_clean_saves_what_nobody_was_told_of() {
     let (kept, folder) = (it.kept_reference(), workspace(&it));
     in_workspace(&it, "echo Mine. >README.md");
     it.karajan(&["clean", "--force"]).exits(0).says("Removed 1 run").says(&kept);
+    it.karajan(&["clean", "--force"]).exits(0).says("Removed 0 runs").never_says("Deleted");
     assert_eq!(
         (&*it.git(&["show", &format!("{kept}:README.md")]), folder.exists()),
         ("Mine.", false)
@@ -261,4 +263,19 @@ fn a_branch_called_karajan_is_named_before_any_call() {
     it.git(&["branch", "karajan"]);
     it.run(&[]).exits(2).says("git branch -m karajan");
     assert_eq!(it.roles(), "");
+}
+
+#[test]
+fn resume_restores_an_accepted_runs_branch_or_says_that_it_is_gone() {
+    let it = calculator();
+    it.run(&[]).exits(0);
+    let branch = it.branch();
+    let commit = it.git(&["rev-parse", &branch]);
+    it.git(&["branch", "-D", &branch]);
+    it.karajan(&["resume"]).exits(0).says("was restored");
+    assert_eq!(it.git(&["rev-parse", &branch]), commit);
+    assert_eq!(it.status()["state"], "accepted");
+    it.git(&["branch", "-D", &branch]);
+    it.shell("git reflog expire --expire=now --all; git gc -q --prune=now").exits(0);
+    it.karajan(&["resume"]).exits(2).says("is gone").never_says("Accepted:");
 }

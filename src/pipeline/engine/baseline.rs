@@ -25,7 +25,9 @@ impl Engine<'_, '_> {
     pub(super) fn measure_baseline(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
         let base = &state.start.base_tree;
         // Where any failing test ends the run, it has to be seen today.
+        // In place, so does what the tests write, which would otherwise count as the user's.
         let may_recall = self.kit.config.tests.known_failures == KnownFailures::Report
+            && !state.start.place.in_place
             && state.outdated == Outdated::Nothing;
         let cache = may_recall.then(|| self.baseline_cache(base));
         let Baseline { mut measurement, defects } =

@@ -31,7 +31,10 @@ impl<'c> Engine<'c, '_> {
             on_start: &|pid| recorder.spawned(role, pid),
             on_activity: &|text| recorder.activity(role, text),
         };
-        test(self, state, &mut monitor)
+        self.testbed.workspace.begin_gates_turn();
+        let result = test(self, state, &mut monitor);
+        self.testbed.workspace.end_gates_turn();
+        result
     }
 
     fn begin(&self, role: Role, state: &State) -> Result<()> {

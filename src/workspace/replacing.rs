@@ -1,0 +1,191 @@
+//! Changes files in the user's checkout without overwriting one.
+//!
+//! A save can land after any look at a file. So the old file is renamed away and examined
+//! afterwards, and the new one takes its name only if that is still free.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, BufRead, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use super::guard::Guard;
+use super::index::{copy_index, is_present};
+use super::leftovers::remove;
+use super::place::INDEX;
+use super::{Difference, Entry, TreeId, Workspace};
+use crate::error::{Error, Result};
+
+/// How often a name may be taken again before the run gives up.
+const MOST_TRIES: usize = 20;
+
+/// The files that one change of tree has moved to the shelf.
+struct Replacement<'a> {
+    workspace: &'a Workspace,
+    guard: &'a Guard,
+    /// Each one's path, and where it is now.
+    moved: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Workspace {
+    /// Takes the checkout and Karajan's index from `current` to `tree`, where these differ.
+    pub(super) fn replace_files(
+        &self,
+        guard: &Guard,
+        current: &TreeId,
+        tree: &TreeId,
+    ) -> Result<()> {
+        let differences = self.repository().differences(current, tree)?;
+        let (index, next) = (self.place.home.join(INDEX), self.place.home.join("next-index"));
+        remove(&next.with_extension("lock"))?;
+        copy_index(&index, &next)?;
+        let git = self.git.with_index(&next);
+        git.run(&["read-tree", "--reset", &tree.0])?;
+        let old = differences.iter().filter(|it| is_file(it.old.as_ref()));
+        let old: Vec<_> = old.map(|it| it.path.as_path()).collect();
+        self.replacing(guard, &old, |it| it.apply(&git, &differences))?;
+        Ok(fs_err::rename(next, index)?)
+    }
+
+    /// Removes those of `paths` that are tracked, and keeps any that is not as the index has it.
+    pub(super) fn withdraw_files<'a>(
+        &self,
+        guard: &Guard,
+        paths: impl Iterator<Item = &'a Path>,
+    ) -> Result<()> {
+        let tracked: HashSet<_> = self.git.paths(&["ls-files", "-z"])?.into_iter().collect();
+        let paths: Vec<_> =
+            paths.filter(|it| tracked.contains(*it) && self.root.join(it).is_file()).collect();
+        self.replacing(guard, &paths, |it| paths.iter().try_for_each(|path| it.move_away(path)))
+    }
+
+    /// Runs `change`, then deletes those of the `old` files that it moved and that the index has.
+    fn replacing(
+        &self,
+        guard: &Guard,
+        old: &[&Path],
+        change: impl FnOnce(&mut Replacement) -> Result<()>,
+    ) -> Result<()> {
+        // Read before git looks, so that a save at any later moment shows as a difference.
+        let read =
+            |path: &&Path| Some((path.to_path_buf(), digest(&self.files().locate(path).ok()?)?));
+        let mut expected: HashSet<_> = old.iter().filter_map(read).collect();
+        let modified: HashSet<_> =
+            self.git.without_untouched(self.git.modified()?)?.into_iter().collect();
+        expected.retain(|(path, _)| !modified.contains(path));
+        let mut replacement = Replacement { workspace: self, guard, moved: Vec::new() };
+        let changed = change(&mut replacement);
+        for (path, saved) in replacement.moved {
+            if digest(&saved).is_some_and(|found| expected.contains(&(path, found))) {
+                guard.shelf.delete(&saved)?;
+            }
+        }
+        changed
+    }
+}
+
+impl Replacement<'_> {
+    /// `git` has the index of the new tree.
+    fn apply(&mut self, git: &Git, differences: &[Difference]) -> Result<()> {
+        let (written, others): (Vec<_>, Vec<_>) =
+            differences.iter().partition(|it| is_file(it.new.as_ref()));
+        for gone in others.iter().filter(|it| it.old.is_some()) {
+            if is_file(gone.old.as_ref()) {
+                self.move_away(&gone.path)?;
+            }
+            if gone.new.is_none() {
+                self.remove_empty_folders(&gone.path);
+            }
+        }
+        for submodule in others.iter().filter(|it| it.new.is_some()) {
+            self.workspace.files().make_folder(&submodule.path)?;
+        }
+        // The attributes in the checkout decide how git writes the other files.
+        let (attributes, rest): (Vec<_>, Vec<_>) =
+            written.iter().map(|it| it.path.clone()).partition(|it| it.ends_with(".gitattributes"));
+        for paths in [attributes, rest] {
+            let drafts = self.workspace.scratch()?;
+            let prefix = format!("--prefix={}/", drafts.path().display());
+            git.feed_paths(&["checkout-index", &prefix, "-z", "--stdin"], &paths)?;
+            paths.iter().try_for_each(|path| self.install(&drafts.path().join(path), path))?;
+        }
+        Ok(())
+    }
+
+    fn move_away(&mut self, path: &Path) -> Result<()> {
+        if is_present(&self.workspace.root, path) {
+            self.take(&self.workspace.files().locate(path)?, path)?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, file: &Path, path: &Path) -> Result<()> {
+        if file.symlink_metadata().is_ok() {
+            self.moved.push((path.into(), self.guard.shelf.take(file, path)?));
+        }
+        Ok(())
+    }
+
+    fn install(&mut self, draft: &Path, path: &Path) -> Result<()> {
+        let files = self.workspace.files();
+        let folder = files.make_folder(path.parent().unwrap_or(Path::new("")))?;
+        let target = files.locate(path)?;
+        // Beside its place, since a rename cannot cross file systems.
+        let mut ready = tempfile::Builder::new()
+            .prefix(".karajan-")
+            .make_in(folder, |name| match draft.read_link() {
+                Ok(link) => std::os::unix::fs::symlink(link, name),
+                Err(_) => fs_err::copy(draft, name).map(drop),
+            })?
+            .into_temp_path();
+        for _ in 0..MOST_TRIES {
+            self.take(&target, path)?;
+            match ready.persist_noclobber(&target) {
+                Ok(()) => return Ok(()),
+                Err(it) if it.error.kind() == ErrorKind::AlreadyExists => ready = it.path,
+                Err(it) => {
+                    let problem = format!("could not write {}: {}", path.display(), it.error);
+                    return Err(Error::failed(problem));
+                }
+            }
+        }
+        let problem =
+            format!("could not replace {}: another program keeps writing it", path.display());
+        Err(Error::failed(problem).hint("stop that program, then resume"))
+    }
+
+    /// `path` and those above it, short of the folder that the user started Karajan in.
+    fn remove_empty_folders(&self, path: &Path) {
+        let here = std::env::current_dir().unwrap_or_default();
+        let folders = path.ancestors().filter(|it| !it.as_os_str().is_empty());
+        for folder in folders.filter_map(|it| self.workspace.files().locate(it).ok()) {
+            if folder != here {
+                let _ = std::fs::remove_dir(folder);
+            }
+        }
+    }
+}
+
+fn is_file(entry: Option<&Entry>) -> bool {
+    entry.is_some_and(|it| it.is_plain_file() || it.is_link())
+}
+
+/// A hash of a file's bytes or a link's target. Anything else has none.
+fn digest(file: &Path) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    if !file.symlink_metadata().ok()?.is_file() {
+        hasher.write(file.read_link().ok()?.as_os_str().as_bytes());
+        return Some(!hasher.finish());
+    }
+    let mut reader = io::BufReader::new(std::fs::File::open(file).ok()?);
+    loop {
+        let bytes = reader.fill_buf().ok()?;
+        let length = bytes.len();
+        if length == 0 {
+            return Some(hasher.finish());
+        }
+        hasher.write(bytes);
+        reader.consume(length);
+    }
+}
