@@ -39,7 +39,7 @@ Exit codes:
   2    usage, configuration or pre-flight error
   3    failed; resumable
   75   paused by a usage limit, a budget or --pause-after; resumable
-  130  interrupted (143 by SIGTERM); resumable";
+  130  interrupted (143 by SIGTERM, 129 by SIGHUP); resumable";
 
 /// Drives AI coding CLIs from a task to a branch whose tests it saw go from red to green
 #[derive(Parser)]
@@ -110,7 +110,12 @@ pub fn main() -> ExitCode {
         }
     };
     let result = dispatch(command, Verbosity { json, quiet });
-    let result = result.and_then(|code| ui::check_output().map(|()| code));
+    // After a signal the terminal may be gone, which is no further failure.
+    let is_signal = |code: u8| code > 128;
+    let result =
+        result.and_then(
+            |code| if is_signal(code) { Ok(code) } else { ui::check_output().map(|()| code) },
+        );
     ExitCode::from(result.unwrap_or_else(|error| {
         ui::print_error(&error, json);
         error.exit_code()

@@ -1,9 +1,10 @@
-//! SIGINT and SIGTERM, turned into something that every wait can ask about.
+//! SIGINT, SIGTERM and SIGHUP, turned into something that every wait can ask about.
 
+use std::os::unix::process::ExitStatusExt;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::era::Turn;
@@ -14,17 +15,21 @@ use crate::error::{Error, Result};
 pub(super) const TICK: Duration = Duration::from_millis(50);
 
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// Without SIGHUP, of which a terminal that closes sends several.
 static RECEIVED: AtomicU32 = AtomicU32::new(0);
 static STOPS_PLUMBING: AtomicBool = AtomicBool::new(false);
 
-/// SIGHUP keeps its inherited action, so `nohup` works. If it kills us, the keepers clean up.
+/// A SIGHUP that is ignored stays so, for the sake of `nohup`.
 pub fn listen_for_interrupts() -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    if hangup_would_kill() {
+        signals.add_signal(SIGHUP)?;
+    }
     watchdog::set_busy(true);
     std::thread::spawn(move || {
         for signal in signals.forever() {
-            SIGNAL.store(signal, Ordering::SeqCst);
-            if RECEIVED.fetch_add(1, Ordering::SeqCst) == 0 {
+            RECEIVED.fetch_add((signal != SIGHUP).into(), Ordering::SeqCst);
+            if SIGNAL.swap(signal, Ordering::SeqCst) == 0 {
                 watchdog::start(signal);
             }
             if STOPS_PLUMBING.load(Ordering::SeqCst) {
@@ -33,6 +38,19 @@ pub fn listen_for_interrupts() -> Result<()> {
         }
     });
     Ok(())
+}
+
+/// Whether SIGHUP is not ignored. Asking `sigaction` would take unsafe code, so where `/proc` does
+/// not say, a shell that inherits the action tries it on itself.
+fn hangup_would_kill() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    if let Some(ignored) = mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()) {
+        return ignored & (1 << (SIGHUP - 1)) == 0;
+    }
+    let mut shell = std::process::Command::new("/bin/sh");
+    let trial = shell.args(["-c", "kill -s HUP $$"]).env_clear().output();
+    trial.is_ok_and(|trial| trial.status.signal() == Some(SIGHUP))
 }
 
 /// Listens for a command that must tidy up however long that takes, and whose git processes write
@@ -58,7 +76,7 @@ pub fn check_interrupt() -> Result<()> {
 }
 
 pub(super) fn is_pending() -> bool {
-    RECEIVED.load(Ordering::SeqCst) > 0
+    SIGNAL.load(Ordering::SeqCst) != 0
 }
 
 /// A second Ctrl-C means: do not wait for anything.

@@ -19,7 +19,7 @@ fn with_unruly_coder() -> Sandbox {
 fn a_signal_stops_every_descendant_and_the_run_resumes() {
     std::thread::scope(|scope| {
         for (signal, code) in
-            [(SIGINT, Some(130)), (SIGTERM, Some(143)), (SIGHUP, None), (SIGKILL, None)]
+            [(SIGINT, Some(130)), (SIGTERM, Some(143)), (SIGHUP, Some(129)), (SIGKILL, None)]
         {
             scope.spawn(move || {
                 let it = with_unruly_coder();

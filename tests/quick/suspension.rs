@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use nix::sys::signal::{SIGCONT, SIGSTOP};
+use nix::sys::signal::{SIGCONT, SIGHUP, SIGSTOP};
 
 use crate::support::calculator::*;
 use crate::support::{Background, HOLD, Outcome, Sandbox};
@@ -36,4 +36,38 @@ fn tests_that_ran_during_a_suspension_are_timed_again_before_a_limit_is_set() {
     it.write("tests/test_slow.sh", test).commit("Add a slow test");
     suspend(&it, it.run_until_held(&["--pause-after", "triage"]), 3).exits(75);
     assert_eq!(it.read("../stage/runs"), "run\nrun\n");
+}
+
+/// Writing to `/dev/full` fails, as it does to a terminal that is gone.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_call_that_ended_during_a_suspension_outlasts_the_terminal() {
+    let it = calculator();
+    it.script("coder", &format!("{HOLD}; {WRITES_CODE}"));
+    let mut command = it.program("sh");
+    let script = r#"exec "$0" run --json 'Add mul' >/dev/full 2>&1"#;
+    command.args(["-c", script, env!("CARGO_BIN_EXE_karajan")]);
+    let run = Background::start(command);
+    it.wait_until_held();
+    run.signal(SIGSTOP);
+    it.release();
+    let is_gone = || !it.survivors().iter().any(|process| process.contains("agent.sh"));
+    crate::support::wait_until("the coder has ended", is_gone);
+    run.signal(SIGHUP).signal(SIGCONT).signal(SIGHUP);
+    run.wait().exits(129);
+    it.karajan(&["resume"]).exits(0);
+    assert_eq!(it.roles(), "triage test-writer coder reviewer");
+}
+
+#[test]
+fn a_hangup_that_is_ignored_stops_nothing() {
+    let it = calculator();
+    it.script("coder", &format!("{HOLD}; {WRITES_CODE}"));
+    let mut command = it.program("sh");
+    command.args(["-c", r#"trap '' HUP; exec "$0" run 'Add mul'"#, env!("CARGO_BIN_EXE_karajan")]);
+    let run = Background::start(command);
+    it.wait_until_held();
+    run.signal(SIGHUP);
+    it.release();
+    run.wait().exits(0);
 }
