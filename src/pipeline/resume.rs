@@ -74,8 +74,18 @@ pub fn resume(
     kit.notices(recorder.state().start.place.in_place)
         .into_iter()
         .try_for_each(|notice| recorder.notice(notice))?;
+    if let Some(place) = run.originals_place.filter(|it| !it.in_place) {
+        recorder.notice(originals_notice(&place.root(&repository)))?;
+    }
     let ending = drive(&kit, &folder, &recorder, &left)?;
     Stopped::new(folder.clone(), ending, lock)
+}
+
+fn originals_notice(worktree: &std::path::Path) -> String {
+    format!(
+        "another copy of this repository has this run's worktree, so a new one is made; any edits by hand stay in {}",
+        worktree.display()
+    )
 }
 
 /// The run's verdict, if it has one and the user asks for nothing that could change it.

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::gates::secrets;
 use crate::store::{Artifact, RunFolder};
 use crate::text;
-use crate::workspace::{Project, Repository};
+use crate::workspace::{Place, Project, Repository};
 
 #[derive(Debug, Clone)]
 pub struct Run {
@@ -21,6 +21,8 @@ pub struct Run {
     pub state: State,
     /// Whether a process was at work on it when it was read.
     pub is_live: bool,
+    /// In a copy of a repository that has no workspace yet, the one that the original keeps.
+    pub(super) originals_place: Option<Place>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -55,12 +57,12 @@ impl Run {
         // These two name what `clean` removes, and a journal may have come with a clone.
         state.start.run = folder.id.clone();
         state.start.place.confine(&folder.id)?;
-        state.start.place.leave_to_original(&folder.dir);
+        let originals_place = state.start.place.leave_to_original(&folder.dir);
         for (racer, lane) in &mut state.lanes {
             lane.start.run.clone_from(&folder.id);
             lane.start.place = state.start.place.of_racer(*racer);
         }
-        Ok(Self { folder, entries, state, is_live })
+        Ok(Self { folder, entries, state, is_live, originals_place })
     }
 
     pub fn run_state(&self) -> RunState {

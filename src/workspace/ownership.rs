@@ -17,6 +17,10 @@ use crate::error::Result;
 use crate::store::{self, id_at_start, write_atomically};
 
 const OWNER_FILE: &str = "owner.json";
+/// In the name of a copy's workspace, between the run's id and a number.
+const COPY: &str = "-copy-";
+/// In the run's folder of a copy. It has that number, so the workspace is found after a move.
+const COPY_FILE: &str = "copy.txt";
 
 /// A folder's device and inode.
 type Identity = (u64, u64);
@@ -47,17 +51,33 @@ impl Place {
         if self.owner().as_ref() == Some(&owner) {
             return Ok(());
         }
+        let name = self.home.file_name().unwrap_or_default().to_string_lossy();
+        // A racer's name has an extension.
+        if let Some((_, number)) = name.split_once(COPY).filter(|_| !name.contains('.')) {
+            write_atomically(&folder.join(COPY_FILE), number.as_bytes())?;
+        }
         write_atomically(&self.home.join(OWNER_FILE), &serde_json::to_vec(&owner)?[..])
     }
 
     /// Gives the run in `folder` a place of its own if it is a copy of the run that has this one.
-    pub fn leave_to_original(&mut self, folder: &Path) {
-        let Some((_, inode)) = identity(folder) else { return };
-        let name = self.home.file_name().unwrap_or_default().display();
-        let own = self.home.with_file_name(format!("{name}-copy-{inode:x}"));
-        if own.exists() || self.is_anothers(folder) {
+    /// Returns the place that it leaves to the original, until it has made its own.
+    pub fn leave_to_original(&mut self, folder: &Path) -> Option<Self> {
+        let (_, inode) = identity(folder)?;
+        let name = self.home.file_name()?.display().to_string();
+        let of_copy = |number: u64| self.home.with_file_name(format!("{name}{COPY}{number:x}"));
+        let noted = std::fs::read_to_string(folder.join(COPY_FILE)).ok();
+        let noted = noted.and_then(|number| u64::from_str_radix(&number, 16).ok());
+        let (own, last_used) = (of_copy(inode), noted.map(of_copy));
+        if own.exists() {
             self.home = own;
+            return None;
         }
+        if let Some(home) = last_used {
+            self.home = home;
+        }
+        let original = self.is_anothers(folder).then(|| self.clone())?;
+        self.home = own;
+        Some(original)
     }
 
     fn is_anothers(&self, folder: &Path) -> bool {
@@ -70,8 +90,9 @@ impl Place {
         if then == now || owner.path == folder.to_string_lossy() {
             return false;
         }
-        // A move to another file system changes the inode too, but leaves nothing behind.
-        then.0 == now.0 || Path::new(&owner.path).exists()
+        // A move by way of a copy, as between file systems, leaves no original behind.
+        let original = Path::new(&owner.path);
+        original.exists() || was_renamed(original, then)
     }
 
     fn owner(&self) -> Option<Owner> {
@@ -154,6 +175,13 @@ impl Repository {
         let own = [&self.common_dir, &self.git_dir].map(|it| it.join(store::SHELTERS));
         others.chain(own).collect()
     }
+}
+
+/// Whether the folder that was at `path` is still there, with one folder on the way to it renamed.
+fn was_renamed(path: &Path, folder: Identity) -> bool {
+    let Some(parent) = path.ancestors().find(|it| it.exists()) else { return false };
+    let rest: PathBuf = path.iter().skip(parent.iter().count() + 1).collect();
+    entries(parent).iter().any(|renamed| identity(&renamed.join(&rest)) == Some(folder))
 }
 
 /// The folders in `parent` that are named after a run, each with that run's id.

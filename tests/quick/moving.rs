@@ -77,7 +77,10 @@ fn a_copy_neither_takes_nor_removes_the_originals_workspace() {
         let copy = "cp -a . ../resumed; cp -a . ../cleaned";
         it.shell(&format!("echo Edited. >>'{theirs}/README.md'; {copy}; {then}")).exits(0);
         go_to(&mut it, "resumed");
-        it.karajan(&["resume", "--pause-after", "coder"]).exits(75);
+        it.karajan(&["resume", "--pause-after", "coder"])
+            .exits(75)
+            .says("another copy")
+            .says(&theirs);
         assert_ne!(worktree(&it), theirs);
         it.karajan(&["resume"]).exits(0);
         assert_eq!(it.delivered("README.md"), "A calculator.");
@@ -88,5 +91,26 @@ fn a_copy_neither_takes_nor_removes_the_originals_workspace() {
         it.karajan(&["resume"]).exits(0);
         assert!(it.delivered("README.md").ends_with("Edited."));
         assert_eq!(it.shell("ls ~/karajan-workspaces").stdout, "");
+    }
+}
+
+/// `mv` does the same between file systems.
+#[test]
+fn a_copy_whose_original_is_gone_takes_the_workspace_over() {
+    for is_copy_of_copy in [false, true] {
+        let mut it = calculator();
+        it.run(&PAUSE).exits(75);
+        if is_copy_of_copy {
+            it.shell("cp -a . ../first").exits(0);
+            go_to(&mut it, "first");
+            it.karajan(&["resume", "--pause-after", "coder"]).exits(75);
+        }
+        let edit = format!("echo Edited. >>'{}/README.md'", worktree(&it));
+        it.shell(&format!("{edit}; cp -a . ../moved; rm -rf \"$PWD\"")).exits(0);
+        go_to(&mut it, "moved");
+        it.karajan(&["resume"]).exits(0).never_says("another copy");
+        assert!(it.delivered("README.md").ends_with("Edited."));
+        let left = it.shell("ls ~/karajan-workspaces").stdout;
+        assert_eq!(left.lines().count(), usize::from(is_copy_of_copy), "{left}");
     }
 }
