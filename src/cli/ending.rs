@@ -4,7 +4,7 @@ use super::github;
 use crate::error::Result;
 use crate::gates::proof::Mark;
 use crate::pipeline::{self, Outcome, Stopped, Watcher};
-use crate::store::{Artifact, Store};
+use crate::store::Store;
 use crate::ui::{self, Page, Progress, Report, Verbosity};
 use crate::workspace::Project;
 
@@ -34,7 +34,7 @@ pub fn finish(
 /// Writes the report, and opens the pull request if one was asked for.
 pub fn deliver(stopped: &mut Stopped, project: &Project, watcher: &mut dyn Watcher) -> Result<()> {
     let report = Report::of(&stopped.run)?.to_markdown();
-    let written = stopped.run.folder.write(Artifact::Report.file_name(), &report);
+    let written = stopped.write_report(&report, &project.repository, watcher);
     // A run that a full disk stopped has said so already.
     if stopped.ending.state.is_final() {
         written?;

@@ -1,6 +1,6 @@
 //! A run's side of saving the user's work: what it has already, and telling where the rest went.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::history::History;
 use super::recorder::Recorder;
@@ -9,7 +9,7 @@ use crate::config::Role;
 use crate::error::Result;
 use crate::gates::secrets;
 use crate::roles::Question;
-use crate::store::RunLock;
+use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
 use crate::workspace::{Custody, Repository, Saved, Shelf};
 
 impl History<'_> {
@@ -22,6 +22,21 @@ impl History<'_> {
             &start.place,
             secrets::holds_copied_value,
         )
+    }
+
+    /// Writes an artifact, once any version of the user's is on the shelf. Returns whether one was.
+    pub fn write_artifact(
+        &self,
+        folder: &RunFolder,
+        artifact: Artifact,
+        content: &[u8],
+    ) -> Result<bool> {
+        let mut was_edited = false;
+        folder.write_artifact(artifact, content, |edited| {
+            was_edited = true;
+            self.shelf().copy(edited, &Path::new(FOLDER_NAME).join(artifact.file_name()))
+        })?;
+        Ok(was_edited)
     }
 
     /// For the workspace of the run, or with a `racer` for the workspace of that lane.

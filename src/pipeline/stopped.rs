@@ -1,10 +1,12 @@
 //! A run that has come to an ending, and is still in hand.
 
 use super::event::Ending;
+use super::history::History;
 use super::recorder::Recorder;
 use super::{Event, Run, Watcher};
 use crate::error::Result;
-use crate::store::{RunFolder, RunLock};
+use crate::store::{Artifact, RunFolder, RunLock};
+use crate::workspace::Repository;
 
 /// Nobody else can resume it while this lives.
 pub struct Stopped {
@@ -19,6 +21,22 @@ impl Stopped {
         // A full disk can keep it out of the journal.
         run.state.ending = Some(ending.clone());
         Ok(Self { run, ending, lock })
+    }
+
+    /// Writes `report.md`, and tells of an edited one that had to be set aside.
+    pub fn write_report(
+        &self,
+        report: &str,
+        repository: &Repository,
+        watcher: &mut dyn Watcher,
+    ) -> Result<()> {
+        let Run { folder, state, .. } = &self.run;
+        let history = History { repository, state };
+        if !history.write_artifact(folder, Artifact::Report, report.as_bytes())? {
+            return Ok(());
+        }
+        let recorder = Recorder::new(folder.open_journal(&self.lock)?, state.clone(), watcher);
+        recorder.announce(history.shelf().saved_as_files())
     }
 
     /// Puts the pull request on the record.

@@ -2,6 +2,7 @@
 
 mod artifact;
 mod atomic;
+mod authorship;
 mod batches;
 mod compression;
 mod confined;

@@ -117,7 +117,7 @@ impl Shelf {
     }
 
     /// The same for a file that has to stay where it is. One copy of each content is enough.
-    pub(super) fn copy(&self, source: &Path, path: &Path) -> Result<()> {
+    pub fn copy(&self, source: &Path, path: &Path) -> Result<()> {
         if self.drawers().any(|drawer| have_same_content(source, &drawer.join(path))) {
             return Ok(());
         }

@@ -12,6 +12,7 @@ mod cleaning;
 mod commands;
 mod computations;
 mod confinement;
+mod edited_artifacts;
 mod exceptions;
 mod failures;
 mod finished_calls;

@@ -112,10 +112,12 @@ impl Engine<'_, '_> {
 
     /// A racer's work shows once it has won.
     fn write(&self, artifact: Artifact, content: impl AsRef<[u8]>) -> Result<()> {
-        match self.recorder.racer {
-            Some(_) => Ok(()),
-            None => self.folder.write(artifact.file_name(), content),
+        if self.recorder.racer.is_some() {
+            return Ok(());
         }
+        // The loop tells of what is set aside.
+        let state = &self.recorder.state();
+        self.history(state).write_artifact(self.folder, artifact, content.as_ref()).map(drop)
     }
 }
 

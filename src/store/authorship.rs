@@ -1,0 +1,56 @@
+//! The record of each version of an artifact that Karajan wrote, by which an edit by hand is told.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::{Artifact, RunFolder};
+use crate::error::Result;
+
+/// Has a line for each version. One that is lost only makes a version count as the user's.
+const RECORD: &str = "written.txt";
+
+impl RunFolder {
+    /// Writes an artifact. If it replaces a version that Karajan did not write, `save` gets that first.
+    pub fn write_artifact(
+        &self,
+        artifact: Artifact,
+        content: &[u8],
+        save: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
+        let (record, mut added) = match self.read(RECORD)? {
+            Some(record) => (record, String::new()),
+            None => (String::new(), self.lines_for_earlier_release()),
+        };
+        let (name, line) = (artifact.file_name(), line_for(artifact, content));
+        added += &line;
+        let is_ours = |found: &String| record.contains(found) || added.contains(found);
+        if self.present_line(artifact)?.is_some_and(|found| !is_ours(&found)) {
+            save(&self.path(name))?;
+        }
+        let mut file =
+            fs_err::OpenOptions::new().append(true).create(true).open(self.path(RECORD))?;
+        file.write_all(added.as_bytes())?;
+        self.write(name, content)
+    }
+
+    /// Earlier releases kept no record. The results of their runs are taken for Karajan's own, but
+    /// not the files that users are invited to edit.
+    fn lines_for_earlier_release(&self) -> String {
+        use Artifact::{Diff, Quality, Report, ReviewNotes, Security, TestResults};
+        let results = [Diff, ReviewNotes, TestResults, Quality, Security, Report];
+        results.into_iter().filter_map(|it| self.present_line(it).ok().flatten()).collect()
+    }
+
+    fn present_line(&self, artifact: Artifact) -> Result<Option<String>> {
+        let path = self.path(artifact.file_name());
+        let content = path.is_file().then(|| fs_err::read(&path)).transpose()?;
+        Ok(content.map(|content| line_for(artifact, &content)))
+    }
+}
+
+/// The hash is FNV-1a, because the standard library's may change from one release to the next.
+fn line_for(artifact: Artifact, content: &[u8]) -> String {
+    let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = content.iter().fold(0xcbf2_9ce4_8422_2325, step);
+    format!("{} {} {hash:016x}\n", artifact.file_name(), content.len())
+}
