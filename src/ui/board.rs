@@ -23,12 +23,12 @@ pub struct Row<'a> {
 
 impl Board {
     pub fn new(verbosity: Verbosity) -> Self {
-        let target = if verbosity.is_live() {
-            ProgressDrawTarget::stderr()
+        let lines = if verbosity.is_live() {
+            super::live_lines::on_stderr()
         } else {
-            ProgressDrawTarget::hidden()
+            MultiProgress::with_draw_target(ProgressDrawTarget::hidden())
         };
-        Self { lines: MultiProgress::with_draw_target(target), verbosity }
+        Self { lines, verbosity }
     }
 
     pub fn row(&self, number: usize, task: &str) -> Row<'_> {

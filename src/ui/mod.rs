@@ -3,6 +3,7 @@
 mod board;
 mod figures;
 mod html;
+mod live_lines;
 mod markdown;
 mod narration;
 mod patch;

@@ -140,7 +140,7 @@ impl Watcher for Progress {
 
 impl Live {
     fn new() -> Self {
-        let lines = MultiProgress::with_draw_target(ProgressDrawTarget::stderr());
+        let lines = super::live_lines::on_stderr();
         let outlook = lines.add(ProgressBar::no_length().with_style(style("  {wide_msg:.dim}")));
         Self { lines, roles: BTreeMap::new(), outlook }
     }

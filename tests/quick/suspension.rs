@@ -71,3 +71,20 @@ fn a_hangup_that_is_ignored_stops_nothing() {
     it.release();
     run.wait().exits(0);
 }
+
+/// `script` gives the run a terminal, which closes when `script` is killed.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_with_live_lines_ends_in_order_when_its_terminal_closes() {
+    let it = calculator();
+    it.script("coder", HOLD);
+    let mut command = it.program("script");
+    command.args(["-qc", r#"exec "$PROGRAM" run 'Add mul'"#, "/dev/null"]);
+    command.env("PROGRAM", env!("CARGO_BIN_EXE_karajan")).env("TERM", "xterm");
+    let terminal = Background::start(command);
+    it.wait_until_held();
+    drop(terminal);
+    crate::support::wait_until("the run has ended", || it.survivors().is_empty());
+    assert_eq!(it.events().last().unwrap()["exit_code"], 129);
+    assert!(!it.read(".karajan/report.md").is_empty());
+}
