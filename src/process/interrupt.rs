@@ -75,6 +75,23 @@ pub fn check_interrupt() -> Result<()> {
     }
 }
 
+thread_local! {
+    static IS_CLEANING_UP: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Runs `work`, which saves the user's files and so has to go on after a signal.
+pub fn clean_up<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_CLEANING_UP.replace(true);
+    let result = work();
+    IS_CLEANING_UP.set(before);
+    result
+}
+
+/// [`check_interrupt`] for work that [`clean_up`] needs too. There, only a second signal stops it.
+pub fn check_interrupt_outside_clean_up() -> Result<()> {
+    if IS_CLEANING_UP.get() && !is_repeated() { Ok(()) } else { check_interrupt() }
+}
+
 pub(super) fn is_pending() -> bool {
     SIGNAL.load(Ordering::SeqCst) != 0
 }

@@ -31,7 +31,10 @@ pub use era::Era;
 pub use exit::{Captured, Ending, Exit};
 pub use family_lock::FamilyLock;
 pub use feed::Feed;
-pub use interrupt::{check_interrupt, defer_interrupts, listen_for_interrupts, sleep};
+pub use interrupt::{
+    check_interrupt, check_interrupt_outside_clean_up, clean_up, defer_interrupts,
+    listen_for_interrupts, sleep,
+};
 pub use keeper::run_if_keeper;
 pub use lines::{Lines, Tail};
 pub use observer::{Flow, Observer, Stream};

@@ -11,7 +11,7 @@ use super::index::is_present;
 use super::products::{HEAD, Product};
 use super::{Repository, TreeId};
 use crate::error::Result;
-use crate::process::check_interrupt;
+use crate::process::check_interrupt_outside_clean_up;
 use crate::store::Confined;
 
 /// A path at which the working tree or the index may differ from the base.
@@ -61,7 +61,7 @@ impl Survey<'_> {
         let mut all: Vec<Candidate> = Vec::with_capacity(changed.len());
         let root = self.git.dir();
         for path in changed {
-            check_interrupt()?;
+            check_interrupt_outside_clean_up()?;
             // The files of one folder come together, and the way to it needs only one look.
             let last = all.last().filter(|it| it.size.is_some());
             let is_beside_last = last.is_some_and(|it| it.path.parent() == path.parent());
@@ -107,7 +107,7 @@ impl Survey<'_> {
     }
 
     pub fn size_of(&self, blob: &str) -> Result<u64> {
-        check_interrupt()?;
+        check_interrupt_outside_clean_up()?;
         Ok(self.repository.plumbing.find(blob)?.map_or(0, |it| it.size as u64))
     }
 
@@ -127,7 +127,7 @@ impl Survey<'_> {
     }
 
     pub fn product(&self, file: &Candidate) -> Result<Option<Product>> {
-        check_interrupt()?;
+        check_interrupt_outside_clean_up()?;
         let read = |content: &mut dyn Read| -> io::Result<_> {
             let mut head = Vec::with_capacity(HEAD as usize);
             content.take(HEAD).read_to_end(&mut head).map(|_| Product::of(&head))

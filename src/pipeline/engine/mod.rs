@@ -59,7 +59,7 @@ pub(super) fn drive(
     let ending = match Engine::open_and_claim(kit, folder, recorder.clone()) {
         Ok(mut engine) => {
             let result = engine.make_ready(left).and_then(|()| engine.run());
-            engine.close_unless_unstored(result)
+            process::clean_up(|| engine.close_unless_unstored(result))
         }
         Err(error) => Ending::of(&error),
     };
