@@ -18,7 +18,7 @@ const LONGEST_LABEL: usize = 200;
 static OPEN_BOX: LazyLock<Regex> = LazyLock::new(|| {
     let bullet = r"(?:[-*+•–—]|\d+[.)]|[a-zA-Z][.)])";
     let before =
-        format!(r"^[\s>#]*|(?:^|[\s>]|<!--)\\?{bullet}[\s\u{{200b}}]*|(?:\||<li>|<!--)\s*");
+        format!(r"^[\s>#]*|(?:^|[\s>]|<!--)\\?{bullet}[\s\u{{200b}}*_]*|(?:\||<li>|<!--)\s*");
     let pattern = format!(r"(?:{before})(?:\\?\[\s+\\?\]|☐)|^[\s>]*{bullet}\s*\[\](?:[^(\[]|$)");
     Regex::new(&pattern).expect("the pattern is valid")
 });
@@ -355,6 +355,7 @@ mod tests {
             ("- [ ] A\n-[ ] B\n- [] C\n- [ ]D\n- [\u{a0}] E\n", &["A\n-[ ] B"], &[2, 3, 4, 5]),
             ("- [ ]\n- [ ] \n- [ ] A\n", &["A"], &[1, 2]),
             ("Prose\n2. [ ] A\n\n[ ] B\n\n| [ ] | C |\n\n## [ ] D\n☐ E", &[], &[2, 4, 6, 8, 9]),
+            ("- **[ ] A**\n- _[ ] B_\n", &[], &[1, 2]),
             ("- [](a.png)\n- a[ ] and b = []\n", &[], &[]),
         ];
         for (source, open, passed_over) in cases {

@@ -22,6 +22,12 @@ pub fn wording(markdown: &str) -> String {
             parts.push(std::mem::take(&mut part) + &inline(&std::mem::take(&mut prose)));
             line = &line[bullet.end()..];
         }
+        let is_first = parts.is_empty() && part.is_empty() && prose.is_empty();
+        if line.starts_with("<!--") && !is_first {
+            // A comment on lines of its own is a note to the reader. What follows it counts.
+            let mut rest = std::iter::once(line).chain(lines.by_ref());
+            line = rest.find_map(|it| Some(it.split_once("-->")?.1)).unwrap_or_default().trim();
+        }
         if let Some(fence) = opening_fence(line) {
             let closes =
                 |it: &str| it.starts_with(fence) && it.chars().all(|mark| fence.starts_with(mark));
@@ -30,7 +36,6 @@ pub fn wording(markdown: &str) -> String {
             part += &format!("\n```{}\n{}```\n", line[fence.len()..].trim(), dedented(&code));
         } else {
             // Where a quote is wrapped, each line gets a mark.
-            let is_first = parts.is_empty() && part.is_empty() && prose.is_empty();
             let line = if is_first { line } else { line.trim_start_matches(['>', ' ']) };
             prose.extend([line, " "]);
         }
@@ -106,6 +111,7 @@ mod tests {
                 "Do\n\n    ~~~~py\n    if a:\n      b\n    ~~~~",
             ),
             ("Do\n  > a b", "Do\n  > a\n  > b"),
+            ("Do it", "Do\n  <!-- on\n  Monday -->\n  <!-- soon --> it"),
             ("修正する", "修正\n  する"),
         ] {
             assert_eq!(wording(one), wording(other));

@@ -299,7 +299,7 @@ fn a_filter_finds_its_key_in_the_git_directory() {
 
 #[test]
 fn whatever_an_agent_does_to_the_git_directory_the_tests_and_the_next_role_find_it_fresh() {
-    let look = "git log --all --format=%s; git branch --format='%(refname:lstrip=2)' --list 'm*'; git stash list; git config user.name";
+    let look = "git log --all --topo-order --format=%s; git branch --format='%(refname:lstrip=2)' --list 'm*'; git stash list; git config user.name";
     for damage in [
         "git add -A; git commit -qm wip; git switch -c mine; echo >>README.md; git stash; git config user.name Bot",
         "rm .git; git init; git add -A; git commit -m Again",
