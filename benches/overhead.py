@@ -25,8 +25,9 @@ def beside_floor(parent: Path, files: int, times: int) -> str:
 def calls(parent: Path) -> str:
     project = Project(parent)
     project.time_run()
-    count, runs = (len((project.home / n).read_text().split()) for n in ["calls", "suites"])
-    size = (project.home / "prompts").stat().st_size
+    notes = project.home / ".cache"
+    count, runs = (len((notes / n).read_text().split()) for n in ["calls", "suites"])
+    size = (notes / "prompts").stat().st_size
     return f"{count} agent calls; {size} bytes of prompts; {runs} starts of the test command"
 
 

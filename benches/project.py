@@ -14,7 +14,7 @@ RUN = [KARAJAN, "run", "--task", "Add mul", "--quiet"]
 PROGRAMS = ["cat", "dd", "git", "head", "mkdir", "seq", "sh", "sleep", "tr", "yes"]
 
 AGENT = """
-cat >>"$HOME/prompts"; echo "$KARAJAN_ROLE" >>"$HOME/calls"
+cat >>"$HOME/.cache/prompts"; echo "$KARAJAN_ROLE" >>"$HOME/.cache/calls"
 case $KARAJAN_ROLE in
   triage) echo '{"route": "simple_fix"}' ;;
   test-writer) echo 'test -e src/mul.sh' >tests/test_mul.sh ;;
@@ -24,7 +24,7 @@ esac
 """
 
 TESTS = """
-echo run >>"$HOME/suites"
+echo run >>"$HOME/.cache/suites"
 { echo '<testsuite>'; [ ! -e cases.xml ] || cat cases.xml
   [ ! -e more-cases.sh ] || . ./more-cases.sh
   for file in tests/test_*.sh; do
@@ -55,6 +55,8 @@ class Project:
         self.write("../agent.sh", AGENT)
         identity = "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n"
         self.write("../.gitconfig", identity + "[maintenance]\nauto = false\n")
+        # The scripts keep their notes there, since the sandbox lets them write it.
+        (self.home / ".cache").mkdir()
         (self.home / "bin").mkdir()
         for name in PROGRAMS:
             (self.home / "bin" / name).symlink_to(str(shutil.which(name)))
