@@ -40,6 +40,8 @@ mod launch {
                 break status.code().map_or_else(signal, Ending::Exited);
             }
             if dir.join("hung").exists() {
+                // The runner's main process may still be reporting the test before.
+                std::thread::sleep(Duration::from_secs(2));
                 killpg(Pid::from_raw(child.id().try_into().unwrap()), Signal::SIGKILL).unwrap();
                 child.wait()?;
                 break Ending::TimedOut;

@@ -10,8 +10,12 @@ use crate::support::Sandbox;
 pub const RESET: &str = "2100-01-01T12:00:00Z";
 
 pub fn failures(it: &Sandbox) -> Vec<Value> {
-    let failures = it.events().into_iter().map(|event| event["failure"].clone());
-    failures.filter(|failure| !failure.is_null()).collect()
+    failed_calls(it).into_iter().map(|event| event["failure"].clone()).collect()
+}
+
+fn failed_calls(it: &Sandbox) -> Vec<Value> {
+    let calls = it.events().into_iter().filter(|event| event["event"] == "called");
+    calls.filter(|event| event["failure"].is_object()).collect()
 }
 
 for_each_cli!(a_refused_login_fails_without_minutes_of_retries);
@@ -60,7 +64,7 @@ fn codex_takes_over_when_claude_meets_its_limit_in_mid_task() {
 
     let calls = ["test-writer 1 claude", "coder 1 claude", "coder 2 codex", "reviewer 1 codex"];
     assert_eq!(requests.calls(), calls.map(String::from).into());
-    let limited = it.events().into_iter().find(|event| event["failure"].is_object()).unwrap();
+    let limited = &failed_calls(&it)[0];
     assert_ne!(limited["tree_after"], limited["tree_before"], "claude had begun");
     assert_eq!(it.delivered_paths(), CHANGES);
     assert_eq!(it.status()["proof"], "red_green");
