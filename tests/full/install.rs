@@ -31,13 +31,22 @@ fn cargo(verb: &str, folder: &Path) -> Command {
     cargo
 }
 
+/// Cargo would take its build of a git source as current, even after that has got another commit.
+fn forget_build(verbose_output: &str) {
+    let rustc = verbose_output.split_once("--crate-name karajan ").unwrap().1;
+    let hash = rustc.split_once("extra-filename=").unwrap().1.split(' ').next().unwrap();
+    let fingerprints = Path::new(SCRATCH).with_file_name("debug/.fingerprint");
+    fs_err::remove_dir_all(fingerprints.join(format!("karajan{hash}"))).unwrap();
+}
+
 /// Only by their profiles can cargo tell these builds apart, and from the checkout's: hence `strip`.
 fn install_and_demonstrate(source: [&str; 2], strip: &str, folder: &Path) {
     let it = Sandbox::new(&[]);
     let profile = format!("--config=profile.dev.package.karajan.strip='{strip}'");
     let mut install = cargo("install", folder);
     install.env("CARGO_INCREMENTAL", "0").args(source).args(["--debug", &profile, "--color=never"]);
-    succeed(install.arg("--root").arg(&it.root)).says("Compiling karajan v");
+    let built = succeed(install.args(["--verbose", "--root"]).arg(&it.root));
+    forget_build(&built.says("Compiling karajan v").text());
     fs_err::remove_dir_all(folder).unwrap();
     it.shell("cd ~; karajan demo").exits(0).says("games the tests").says("Accepted");
     it.shell("karajan schema").exits(0).says("max_iterations");
