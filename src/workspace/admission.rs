@@ -33,8 +33,8 @@ impl Refusal {
     pub fn explanation(&self) -> String {
         let remedy = match self.ground {
             Ground::Size => {
-                "Delete it, or name it in .gitignore. If the tests need such data, have them make it \
-                 as they run. A file that Git LFS tracks may be of any size."
+                "Take out what the change adds there, or name that in .gitignore. If the tests need \
+                 such data, have them make it as they run. A file that Git LFS tracks may be of any size."
             }
             Ground::Product => {
                 "Delete it, or name it in .gitignore. If it is a test's input, put it in a folder \
@@ -42,7 +42,8 @@ impl Refusal {
                  .gitattributes."
             }
         };
-        format!("{} {remedy}", self.reason)
+        let committed = "If it is already committed, use `git rm --cached` and amend that commit.";
+        format!("{} {remedy} {committed}", self.reason)
     }
 }
 
