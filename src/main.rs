@@ -3,16 +3,25 @@
 //! `docs/architecture.md` is the map.
 
 mod agents;
+mod building;
+mod change;
+mod checks;
 mod cli;
 mod config;
 mod error;
-mod gates;
+mod judge;
+mod languages;
 mod limits;
 mod pipeline;
 mod process;
+mod proof;
 mod roles;
+mod runner;
 mod sandbox;
+mod secrets;
 mod store;
+mod syntax;
+mod testing;
 mod text;
 mod ui;
 mod workspace;

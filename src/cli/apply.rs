@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::context::{self, RunArg};
 use crate::error::{Error, ErrorKind, Result};
-use crate::gates::proof::Mark;
 use crate::pipeline::RunState;
+use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Applier;
 use crate::{process, text};

@@ -10,11 +10,11 @@ use super::options::Options;
 use super::{context, ending, github};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result, exit};
-use crate::gates::proof::{Mark, Proof};
 use crate::pipeline::{
     self, Batch, Item, Order, Preparation, Receipt, Resumption, Run, RunState, Shard, Spending,
     StartingPoint, Stopped, Watcher,
 };
+use crate::proof::{Mark, Proof};
 use crate::store::{RunFolder, Store};
 use crate::ui::{self, Board, Page, Verbosity};
 use crate::workspace::Project;

@@ -4,9 +4,9 @@ use bytesize::ByteSize;
 
 use super::context;
 use crate::error::Result;
-use crate::gates::proof::Mark;
 use crate::pipeline::Sweep;
 use crate::process::FamilyLock;
+use crate::proof::Mark;
 use crate::store::Store;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Project;

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::context::RunArg;
 use crate::error::Result;
-use crate::gates::secrets;
 use crate::pipeline::RunState;
+use crate::secrets;
 use crate::ui::{self, Verbosity};
 
 pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {

@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::context;
 use crate::agents::{self, Agent, Diagnosis};
+use crate::checks;
 use crate::config::{AgentName, Config, Layers, Role};
 use crate::error::{Error, Result, exit};
-use crate::gates::analysis;
-use crate::gates::judge::Measurement;
-use crate::gates::proof::Mark;
-use crate::gates::runners::{Status, Suite};
+use crate::judge::Measurement;
 use crate::pipeline::{Casting, rehearse_baseline, suites_in_checkout};
+use crate::proof::Mark;
+use crate::runner::{Status, Suite};
 use crate::sandbox::Sandbox;
 use crate::ui::{self, Page, Progress, Verbosity};
 use crate::workspace::Project;
@@ -161,7 +161,7 @@ fn describe_baseline(baseline: &Measurement) -> Item {
 
 fn check_analysers(project: &Project, config: &Config) -> Vec<Item> {
     let mut items = Vec::new();
-    match analysis::planned(&project.dir(), &project.environment(), config) {
+    match checks::planned(&project.dir(), &project.environment(), config) {
         Ok(checks) => items.extend(checks.into_iter().map(|check| {
             let item = Item::new("Analysers", &check.name, check.command);
             let fix = if check.is_configured {

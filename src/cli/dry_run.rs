@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use serde_json::json;
 
+use crate::checks::Planned;
 use crate::config::Role;
 use crate::error::Result;
-use crate::gates::analysis::Planned;
-use crate::gates::proof::Mark;
 use crate::pipeline::{Casting, Order, Preparation};
+use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 
 pub fn describe(preparation: &Preparation, output: Verbosity) -> Result<()> {

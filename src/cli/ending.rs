@@ -2,8 +2,8 @@
 
 use super::github;
 use crate::error::Result;
-use crate::gates::proof::Mark;
 use crate::pipeline::{self, Outcome, Stopped, Watcher};
+use crate::proof::Mark;
 use crate::store::Store;
 use crate::ui::{self, Page, Progress, Report, Verbosity};
 use crate::workspace::Project;

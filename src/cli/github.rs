@@ -7,10 +7,10 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::gates::proof::Mark;
-use crate::gates::secrets;
 use crate::pipeline::{self, Destination, Order, PullRequest, Run, StartingPoint, State};
 use crate::process::{Command, Environment};
+use crate::proof::Mark;
+use crate::secrets;
 use crate::text;
 use crate::ui::Page;
 use crate::workspace::{Project, Repository};

@@ -2,8 +2,8 @@
 
 use super::{context, status};
 use crate::error::Result;
-use crate::gates::proof::{Mark, Proof};
 use crate::pipeline::{Run, RunState};
+use crate::proof::{Mark, Proof};
 use crate::store::Store;
 use crate::text;
 use crate::ui::{self, Page, Verbosity};

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::EXIT_CODES;
 use crate::error::{Error, Result};
-use crate::gates::proof::Mark;
+use crate::proof::Mark;
 use crate::text;
 use crate::ui::{self, Page, Verbosity};
 

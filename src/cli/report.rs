@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::context::RunArg;
 use super::status;
+use crate::checks::to_sarif;
 use crate::error::Result;
-use crate::gates::analysis::to_sarif;
 use crate::ui::{self, Report, Verbosity};
 
 #[derive(clap::Args)]

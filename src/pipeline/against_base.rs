@@ -2,13 +2,13 @@
 //! the change does not touch, and can accept a change that repairs one.
 
 use super::inquiry::Declarations;
+use crate::change::{Change, Changes, File, Kind};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::gates::change::{Change, Changes, File, Kind};
-use crate::gates::judge::{Baseline, Judge, Judgement, Measurement, no_baseline};
-use crate::gates::proof::{Claim, Defect, DefectKind, Fault, Verdict};
-use crate::gates::runners::{Status, Suite, TroubleKind};
-use crate::gates::testing::is_opaque;
+use crate::judge::{Baseline, Judge, Judgement, Measurement, no_baseline};
+use crate::proof::{Claim, Defect, DefectKind, Fault, Verdict};
+use crate::runner::{Status, Suite, TroubleKind};
+use crate::testing::is_opaque;
 use crate::text;
 use crate::workspace::TreeId;
 

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Casting, Destination, Flags, Spending};
 use crate::agents::{Failure, Usage};
+use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
-use crate::gates::analysis::Analysis;
-use crate::gates::proof::{FirstLook, Mistake, Objection, Survey, Verdict};
+use crate::proof::{FirstLook, Mistake, Objection, Survey, Verdict};
 use crate::roles::{Answer, Plan, Route};
 use crate::workspace::{CommitId, Place, TreeId};
 

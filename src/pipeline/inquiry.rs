@@ -2,7 +2,7 @@
 
 use crate::config::Config;
 use crate::error::Result;
-use crate::gates::proof::{Allowance, Retirement};
+use crate::proof::{Allowance, Retirement};
 use crate::workspace::{CommitId, Repository, Trailer};
 
 /// The options of `verify`.

@@ -12,13 +12,13 @@ use super::recorder::Recorder;
 use super::starting_point::uncommitted_work_message;
 use super::{Casting, Event, Pool, Run, StartingPoint, State, Stopped, Watcher};
 use crate::agents;
+use crate::checks::{self, Planned};
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
-use crate::gates::analysis::{self, Planned};
-use crate::gates::proof::check_allowed_rules;
-use crate::gates::runners::{Site, Suite, detect};
-use crate::gates::secrets;
+use crate::proof::check_allowed_rules;
 use crate::roles::{Route, Templates};
+use crate::runner::{Site, Suite, detect};
+use crate::secrets;
 use crate::store::{Artifact, RunFolder, Store};
 use crate::workspace::{CommitId, Place, Project, Repository, TreeId};
 use crate::{process, text};
@@ -107,7 +107,7 @@ impl Preparation {
                 "your uncommitted work is left out; --include-uncommitted takes it in".into(),
             );
         }
-        analysis::check_settings(&dir, &kit.project.environment(), &kit.config)?;
+        checks::check_settings(&dir, &kit.project.environment(), &kit.config)?;
         Ok(Self { casting, notices, base, order, origin, layers, kit, uncommitted_work })
     }
 
@@ -134,7 +134,7 @@ impl Preparation {
 
     pub fn checks(&self) -> Result<Vec<Planned>> {
         let project = &self.kit.project;
-        analysis::planned(&project.dir(), &project.environment(), &self.kit.config)
+        checks::planned(&project.dir(), &project.environment(), &self.kit.config)
     }
 
     pub fn launch(self, watcher: &mut dyn Watcher) -> Result<Stopped> {

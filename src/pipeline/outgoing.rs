@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Run, StartingPoint};
+use crate::change::Changes;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::gates::change::Changes;
-use crate::gates::secrets::{self, Leak};
+use crate::secrets::{self, Leak};
 use crate::text;
 use crate::workspace::{CommitId, Project, TreeId};
 

@@ -9,8 +9,8 @@ use super::state::Ledger;
 use super::{Entry, Event, State, wire};
 use crate::config::Role;
 use crate::error::Result;
-use crate::gates::secrets;
 use crate::process::Moment;
+use crate::secrets;
 use crate::store::Journal;
 
 /// Follows a run as it goes.

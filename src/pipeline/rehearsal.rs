@@ -1,13 +1,13 @@
 //! A run's baseline without the run, for `doctor`.
 
 use super::engine::IF_TO_BE_REPAIRED;
+use crate::building::{Monitor, Testbed};
+use crate::change::Changes;
 use crate::config::Config;
 use crate::error::Result;
-use crate::gates::change::Changes;
-use crate::gates::judge::{Baseline, Judge, Measurement, no_baseline};
-use crate::gates::secrets;
-use crate::gates::testbed::{Monitor, Testbed};
+use crate::judge::{Baseline, Judge, Measurement, no_baseline};
 use crate::sandbox::Sandbox;
+use crate::secrets;
 use crate::store::Log;
 use crate::workspace::{Project, TemporaryPlace, Workspace};
 

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::inquiry::Declarations;
 use super::{State, Verification};
+use crate::checks::{Analysis, Finding};
 use crate::config::{Config, KnownFailures, Severity};
-use crate::gates::analysis::{Analysis, Finding};
-use crate::gates::proof::{Fault, Objection, Violation};
+use crate::proof::{Fault, Objection, Violation};
 use crate::text;
 
 const MOST_IN_A_HINT: usize = 20;

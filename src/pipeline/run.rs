@@ -9,7 +9,7 @@ use super::launch::CONFIG_FILE;
 use super::{Entry, Event, State, wire};
 use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
-use crate::gates::secrets;
+use crate::secrets;
 use crate::store::{Artifact, RunFolder};
 use crate::text;
 use crate::workspace::{Place, Project, Repository};

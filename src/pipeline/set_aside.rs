@@ -7,8 +7,8 @@ use super::recorder::Recorder;
 use super::{Entry, Event, Run, Stage, State, Watcher};
 use crate::config::Role;
 use crate::error::Result;
-use crate::gates::secrets;
 use crate::roles::Question;
+use crate::secrets;
 use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
 use crate::workspace::{Custody, Repository, Saved, Shelf};
 

@@ -6,11 +6,11 @@ use super::{Casting, State};
 use crate::agents;
 use crate::config::{Config, KnownFailures, Layers, Role};
 use crate::error::Result;
-use crate::gates::proof::check_allowed_rules;
-use crate::gates::{analysis, secrets};
+use crate::proof::check_allowed_rules;
 use crate::roles::Templates;
 use crate::store::RunFolder;
 use crate::workspace::Project;
+use crate::{checks, secrets};
 
 /// The one key under `[limits]` that a run keeps.
 const ITERATIONS: &str = "limits.max_iterations";
@@ -69,7 +69,7 @@ impl Settings {
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
         secrets::learn_copied(project, &config, &state.start.base_tree)?;
-        analysis::check_settings(&project.dir(), &project.environment(), &config)?;
+        checks::check_settings(&project.dir(), &project.environment(), &config)?;
         Ok((config, self.current_templates.clone()?))
     }
 

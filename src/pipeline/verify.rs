@@ -8,17 +8,17 @@ use super::Remedy;
 use super::against_base::judge_against_base;
 use super::inquiry::{Declarations, Inquiry};
 use super::recorder::redacted;
+use crate::building::{Monitor, Testbed};
+use crate::change::Changes;
+use crate::checks::Analysis;
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
-use crate::gates::analysis::Analysis;
-use crate::gates::change::Changes;
-use crate::gates::judge::{Judge, run_checks};
-use crate::gates::proof::{
+use crate::judge::{Judge, run_checks};
+use crate::proof::{
     Evidence, Fault, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules,
 };
-use crate::gates::secrets;
-use crate::gates::testbed::{Monitor, Testbed};
 use crate::sandbox::Sandbox;
+use crate::secrets;
 use crate::store::Log;
 use crate::text;
 use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::reply;
 use crate::config::Role;
-use crate::gates::proof::Violation;
+use crate::proof::Violation;
 use crate::text;
 
 const MOST_IN_A_LINE: usize = 10;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Petition, Route, Step};
-use crate::gates::proof::Objection;
+use crate::proof::Objection;
 use crate::text;
 
 /// The most items of any list in a prompt. A suite can have 20,000 failures, and each is paid for.

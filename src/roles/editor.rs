@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::reply;
-use crate::gates::proof::Retirement;
+use crate::proof::Retirement;
 use crate::text;
 
 const SUMMARY_LIMIT: usize = 1500;

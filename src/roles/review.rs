@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::reply;
-use crate::gates::analysis::Severity;
+use crate::checks::Severity;
 use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

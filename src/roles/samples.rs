@@ -2,7 +2,7 @@
 
 use super::{Attachment, Brief, Complaint, Petition, Question, Route, Step};
 use crate::config::Role;
-use crate::gates::proof::Violation;
+use crate::proof::Violation;
 
 /// Each with words for what sets it apart.
 pub(super) fn briefs_for(question: Question) -> Vec<(&'static str, Brief)> {

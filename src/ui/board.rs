@@ -5,8 +5,8 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget};
 use super::progress::{TICK, spinner};
 use super::{Page, Verbosity};
 use crate::config::Role;
-use crate::gates::proof::Mark;
 use crate::pipeline::{Entry, Event, State, Watcher};
+use crate::proof::Mark;
 use crate::text;
 
 pub struct Board {

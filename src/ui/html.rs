@@ -6,7 +6,7 @@ use minijinja::{Environment, context};
 use super::patch::classify;
 use super::report::Report;
 use crate::error::{Error, Result};
-use crate::gates::secrets;
+use crate::secrets;
 use crate::text;
 
 /// A browser needs many seconds to lay out more.

@@ -1,9 +1,9 @@
 //! An event as a line of the checklist.
 
 use super::figures;
-use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Fault, FirstLook, Mark, Mistake, Objection, Proof, Statement, Verdict};
+use crate::checks::Analysis;
 use crate::pipeline::{CallRecord, Event, Spending, Standing, kept_settings_notice};
+use crate::proof::{Fault, FirstLook, Mark, Mistake, Objection, Proof, Statement, Verdict};
 use crate::roles::{Answer, Review};
 use crate::text::{self, count, headline};
 

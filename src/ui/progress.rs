@@ -9,8 +9,8 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use super::narration::{Line, narrate};
 use super::terminal::{BOLD, DIM, Page, print_bytes};
 use crate::config::Role;
-use crate::gates::proof::Mark;
 use crate::pipeline::{Entry, Event, State, Watcher};
+use crate::proof::Mark;
 use crate::text;
 
 const LABEL_WIDTH: usize = 12;

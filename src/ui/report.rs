@@ -7,8 +7,8 @@ use super::terminal::symbol_of;
 use super::{figures, summary};
 use crate::config::Span;
 use crate::error::Result;
-use crate::gates::proof::Statement;
 use crate::pipeline::{Event, Run, Spending};
+use crate::proof::Statement;
 use crate::text;
 
 /// GitHub takes 65,536 characters in the body of a pull request.

@@ -2,10 +2,10 @@
 
 use super::terminal::{Page, colour_of};
 use super::{figures, narration};
+use crate::checks::{Analysis, Status};
 use crate::config::{Role, Span};
-use crate::gates::analysis::{Analysis, Status};
-use crate::gates::proof::{Mark, Proof, Statement, Survey};
 use crate::pipeline::{Run, RunState, Stage, State};
+use crate::proof::{Mark, Proof, Statement, Survey};
 use crate::text;
 
 pub fn of_run(run: &Run) -> Page {

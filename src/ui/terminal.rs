@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::patch::{Part, classify};
 use crate::error::{Error, Result};
-use crate::gates::proof::{Mark, Statement};
-use crate::gates::secrets;
+use crate::proof::{Mark, Statement};
+use crate::secrets;
 use crate::text;
 
 pub(super) const BOLD: Style = Style::new().bold();

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::summary::of_checks;
 use super::terminal::{Page, colour_of};
-use crate::gates::proof::{Mark, Proof, Statement};
 use crate::pipeline::{Remedy, Verification};
+use crate::proof::{Mark, Proof, Statement};
 use crate::text;
 
 const OBJECTIONS_SHOWN: usize = 50;

@@ -8,7 +8,16 @@ const LAYERS: &[&str] = &[
     "ui",
     "pipeline",
     "roles",
-    "gates",
+    "judge",
+    "proof",
+    "checks",
+    "testing",
+    "building",
+    "change",
+    "languages",
+    "runner",
+    "secrets",
+    "syntax",
     "agents",
     "workspace",
     "sandbox",
@@ -18,20 +27,6 @@ const LAYERS: &[&str] = &[
     "text",
     "error",
     "limits",
-];
-
-/// The same within `src/gates`.
-const GATES: &[&str] = &[
-    "judge",
-    "proof",
-    "testing",
-    "testbed",
-    "change",
-    "analysis",
-    "runners",
-    "secrets",
-    "syntax",
-    "changed_file",
 ];
 
 /// The path and the text of each source file that is in a module of `folder`.
@@ -64,7 +59,6 @@ fn assert_imports_point_down(folder: &str, prefix: &str, modules: &[&str]) {
 #[test]
 fn imports_point_down() {
     assert_imports_point_down("src", "crate", LAYERS);
-    assert_imports_point_down("src/gates", "gates", GATES);
 }
 
 #[test]
@@ -90,20 +84,35 @@ fn time_is_measured_by_the_clock_that_leaves_out_suspensions() {
     }
 }
 
-/// The files of `src/gates` and `src/agents` that open a path by themselves, and whose it is.
+/// The layers that read files which a child could have replaced.
+const READ_CHILDRENS_FILES: &[&str] = &[
+    "judge",
+    "proof",
+    "checks",
+    "testing",
+    "building",
+    "change",
+    "languages",
+    "runner",
+    "secrets",
+    "syntax",
+    "agents",
+];
+
+/// The files of those layers that open a path by themselves, and whose it is.
 const OWN_READERS: &[(&str, &str)] = &[
     ("agents/clis/claude_state.rs", "the user's settings"),
     ("agents/clis/gemini.rs", "the user's settings"),
     ("agents/launch.rs", "a new folder, and what `Confined` has resolved"),
-    ("gates/analysis/security/gitleaks.rs", "what `Confined` has resolved"),
-    ("gates/analysis/session.rs", "Karajan's cache"),
-    ("gates/judge/baseline.rs", "Karajan's cache"),
-    ("gates/runners/live.rs", "a test's own file"),
-    ("gates/secrets/copied.rs", "the user's checkout"),
-    ("gates/testbed/missing.rs", "the user's checkout"),
-    ("gates/testbed/python/install.rs", "the user's checkout"),
-    ("gates/testbed/state.rs", "Karajan's state"),
-    ("gates/testing/sightings.rs", "the run's folder"),
+    ("checks/security/gitleaks.rs", "what `Confined` has resolved"),
+    ("checks/session.rs", "Karajan's cache"),
+    ("judge/baseline.rs", "Karajan's cache"),
+    ("runner/live.rs", "a test's own file"),
+    ("secrets/copied.rs", "the user's checkout"),
+    ("building/missing.rs", "the user's checkout"),
+    ("building/python/install.rs", "the user's checkout"),
+    ("building/state.rs", "Karajan's state"),
+    ("testing/sightings.rs", "the run's folder"),
 ];
 
 #[test]
@@ -111,10 +120,11 @@ fn the_files_of_children_are_opened_only_through_confined() {
     let calls = r"text::read|fs(_err)?::(read|read_to_string|write|copy)|File::(open|create)";
     let opening = Regex::new(&format!(r"\b({calls}|OpenOptions::new|File::options)\(")).unwrap();
     for (name, text) in sources("src") {
-        let is_checked = (name.starts_with("gates/") || name.starts_with("agents/"))
-            && !["tests.rs", "recordings.rs", "samples.rs"].iter().any(|it| name.ends_with(it))
-            && !name.contains("/tests/")
-            && OWN_READERS.iter().all(|(file, _)| *file != name);
+        let is_checked =
+            READ_CHILDRENS_FILES.iter().any(|folder| name.starts_with(&format!("{folder}/")))
+                && !["tests.rs", "recordings.rs", "samples.rs"].iter().any(|it| name.ends_with(it))
+                && !name.contains("/tests/")
+                && OWN_READERS.iter().all(|(file, _)| *file != name);
         let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
         assert!(!(is_checked && opening.is_match(product)), "{name}: use `Workspace::files`");
     }

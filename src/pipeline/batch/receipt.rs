@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
 use crate::error::{Error, Result};
-use crate::gates::proof::Proof;
 use crate::pipeline::launch::{CONFIG_FILE, PROMPTS_FILE};
 use crate::pipeline::state::Ledger;
 use crate::pipeline::{Outcome, Run, RunState, Spending};
+use crate::proof::Proof;
 use crate::store::{Artifact, Journal, RunFolder, Store, write_atomically};
 use crate::workspace::Repository;
 

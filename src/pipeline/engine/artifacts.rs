@@ -4,15 +4,15 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Engine, test_results};
+use crate::checks::{Analysis, CheckResult, Status};
 use crate::error::Result;
-use crate::gates::analysis::{Analysis, CheckResult, Status};
-use crate::gates::proof::Verdict;
-use crate::gates::secrets;
-use crate::gates::testing::Results;
 use crate::pipeline::State;
 use crate::pipeline::recorder::redacted;
+use crate::proof::Verdict;
 use crate::roles::{Answer, Review};
+use crate::secrets;
 use crate::store::Artifact;
+use crate::testing::Results;
 use crate::workspace::TreeId;
 
 impl Engine<'_, '_> {

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use super::Engine;
+use crate::building::Monitor;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
-use crate::gates::judge::{Baseline, Measurement, no_baseline};
-use crate::gates::proof::{Fault, Objection};
-use crate::gates::runners::Status;
-use crate::gates::testbed::Monitor;
+use crate::judge::{Baseline, Measurement, no_baseline};
 use crate::pipeline::state::Outdated;
 use crate::pipeline::{Event, State};
+use crate::proof::{Fault, Objection};
 use crate::roles::Route;
+use crate::runner::Status;
 use crate::workspace::TreeId;
 
 /// What the base's tests need in a workspace, in case the run's is lost.

@@ -1,13 +1,13 @@
 //! Gathers what a role needs to know, from the state and from the artifacts as they are on disk.
 
 use super::Engine;
+use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
-use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Mark, Statement, Survey};
-use crate::gates::secrets;
 use crate::pipeline::{Stage, State};
+use crate::proof::{Mark, Statement, Survey};
 use crate::roles::{Attachment, Brief, MOST_ITEMS, Petition, Question};
+use crate::secrets;
 use crate::store::Artifact;
 use crate::text;
 use crate::workspace::TreeId;

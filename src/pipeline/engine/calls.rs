@@ -10,10 +10,10 @@ use super::roster::{Choice, Roster};
 use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
-use crate::gates::secrets;
 use crate::pipeline::event::ReplyRecord;
 use crate::pipeline::{Event, State};
 use crate::roles::{Brief, Question};
+use crate::secrets;
 use crate::workspace::TreeId;
 use crate::{process, text};
 

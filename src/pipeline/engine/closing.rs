@@ -1,9 +1,9 @@
 //! What becomes of the files when a run stops.
 
 use super::Engine;
+use crate::building::Monitor;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
-use crate::gates::testbed::Monitor;
 use crate::pipeline::event::{Ending, Outcome};
 use crate::pipeline::{Stage, State};
 use crate::roles::Question;

@@ -1,12 +1,12 @@
 //! The two stages that `--thorough` adds: held-out tests, and mutants of every changed function.
 
 use super::Engine;
+use crate::building::Monitor;
 use crate::error::{Error, Result};
-use crate::gates::proof::{Paper, survey};
-use crate::gates::secrets;
-use crate::gates::testbed::Monitor;
 use crate::pipeline::state::Exam;
 use crate::pipeline::{Event, State};
+use crate::proof::{Paper, survey};
+use crate::secrets;
 
 impl Engine<'_, '_> {
     /// Takes the examiner's files to the run's folder without letting git store them.

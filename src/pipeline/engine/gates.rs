@@ -1,17 +1,17 @@
 //! The stages that Karajan plays itself. Each measures one thing and records it.
 
 use super::Engine;
+use crate::building::Monitor;
+use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
-use crate::gates::analysis::Analysis;
-use crate::gates::judge::{Judge, Judgement, Measurement, leaked_secrets, run_checks};
-use crate::gates::proof::{
-    Claim, Evidence, Fault, FirstLook, Objection, Proof, Verdict, allow_suppressions, first_look,
-};
-use crate::gates::runners::Status;
-use crate::gates::testbed::Monitor;
+use crate::judge::{Judge, Judgement, Measurement, leaked_secrets, run_checks};
 use crate::pipeline::event::Screening;
 use crate::pipeline::{Event, State};
+use crate::proof::{
+    Claim, Evidence, Fault, FirstLook, Objection, Proof, Verdict, allow_suppressions, first_look,
+};
+use crate::runner::Status;
 use crate::workspace::TreeId;
 
 /// Every outcome that the run has seen, by tree.

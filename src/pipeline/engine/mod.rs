@@ -24,13 +24,13 @@ use super::kit::Kit;
 use super::recorder::Recorder;
 use super::state::Outdated;
 use super::{Event, Stage, State};
+use crate::building::Testbed;
+use crate::change::Changes;
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::gates::change::Changes;
-use crate::gates::secrets;
-use crate::gates::testbed::Testbed;
 use crate::process::{self, FamilyLock};
 use crate::roles::Question;
+use crate::secrets;
 use crate::store::{Log, RunFolder};
 use crate::workspace::TreeId;
 

@@ -1,15 +1,15 @@
 //! Gives a run its workspace: a new one, or the one that an earlier process left.
 
 use super::Engine;
+use crate::building::Testbed;
+use crate::change::Changes;
 use crate::error::Result;
-use crate::gates::change::Changes;
-use crate::gates::secrets;
-use crate::gates::testbed::Testbed;
 use crate::pipeline::history::History;
 use crate::pipeline::kit::Kit;
 use crate::pipeline::recorder::Recorder;
 use crate::pipeline::{Stage, State};
 use crate::roles::Question;
+use crate::secrets;
 use crate::store::RunFolder;
 use crate::workspace::{CommitId, TreeId, Workspace};
 

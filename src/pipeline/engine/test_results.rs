@@ -7,10 +7,10 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::gates::runners::Case;
-use crate::gates::secrets;
-use crate::gates::testing::Results;
 use crate::pipeline::recorder::redacted;
+use crate::runner::Case;
+use crate::secrets;
+use crate::testing::Results;
 
 /// So many tests are searched for secrets as one text, which is far quicker than each by itself.
 const TESTS_AT_ONCE: usize = 256;

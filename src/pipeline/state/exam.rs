@@ -2,7 +2,7 @@
 
 use super::{Exam, Stage, State};
 use crate::config::Role;
-use crate::gates::proof::Mistake;
+use crate::proof::Mistake;
 use crate::roles::{Complaint, Petition};
 use crate::workspace::TreeId;
 

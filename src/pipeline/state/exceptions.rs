@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::gates::proof::{Allowance, Violation};
 use crate::pipeline::Flags;
+use crate::proof::{Allowance, Violation};
 use crate::roles::{Complaint, Petition, Ruling};
 
 /// Where the violations of a change stand with the arbiter.

@@ -23,7 +23,7 @@ pub use self::settings::Outdated;
 pub use self::stage::Stage;
 use super::event::{Ending, ReplyRecord, Standing, Start};
 use crate::config::{AgentName, Role};
-use crate::gates::proof::{Proof, Retirement};
+use crate::proof::{Proof, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::exceptions::Appeals;
+use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
-use crate::gates::analysis::Analysis;
-use crate::gates::proof::{Allowance, Evidence, Objection, Proof, Retirement, Survey};
 use crate::pipeline::event::Standing;
+use crate::proof::{Allowance, Evidence, Objection, Proof, Retirement, Survey};
 use crate::roles::{Complaint, Petition, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::step::Blame;
 use super::{Commit, Judgement, Progress, Stage, State, Work};
+use crate::checks::{Analysis, Finding};
 use crate::config::Role;
-use crate::gates::analysis::{Analysis, Finding};
-use crate::gates::proof::{Proof, Violation};
+use crate::proof::{Proof, Violation};
 use crate::roles::{Complaint, Step};
 use crate::text;
 use crate::workspace::CommitId;

@@ -4,9 +4,9 @@ use super::step::turn_of;
 use super::{Exam, FollowUp, Judgement, Progress, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::gates::proof::Evidence;
 use crate::pipeline::Casting;
 use crate::pipeline::event::Resume;
+use crate::proof::Evidence;
 use crate::roles::{Complaint, Petition, Question, Route, Step};
 use crate::workspace::TreeId;
 

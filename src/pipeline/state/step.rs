@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::{Exam, Progress, Stage, State, Work};
 use crate::config::Role;
-use crate::gates::proof::{Fault, FirstLook, Objection, Retirement, Verdict};
 use crate::pipeline::event::Screening;
+use crate::proof::{Fault, FirstLook, Objection, Retirement, Verdict};
 use crate::roles::{Complaint, Petition, Question, Ruling, StepKind};
 use crate::text;
 use crate::workspace::TreeId;

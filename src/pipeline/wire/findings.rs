@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::mirror::{Wire, mirror};
-use crate::gates::{analysis, proof};
 use crate::workspace::TreeId;
+use crate::{checks, proof};
 
 mirror! {
     struct FirstLook = proof::FirstLook { red: Vec<Objection>, objections: Vec<Objection>, }
@@ -74,18 +74,18 @@ mirror! {
         timed_out: usize,
     }
 
-    struct Analysis = analysis::Analysis { quality: Vec<CheckResult>, security: Vec<CheckResult>, }
+    struct Analysis = checks::Analysis { quality: Vec<CheckResult>, security: Vec<CheckResult>, }
 
-    struct CheckResult = analysis::CheckResult {
+    struct CheckResult = checks::CheckResult {
         name: String,
         status: Status,
         reason: Option<String>,
         findings: Vec<Finding>,
     }
 
-    enum Status = analysis::Status { Pass, Fail, NotChecked, }
+    enum Status = checks::Status { Pass, Fail, NotChecked, }
 
-    struct Finding = analysis::Finding {
+    struct Finding = checks::Finding {
         check: String,
         rule: String,
         severity: Severity,
@@ -95,5 +95,5 @@ mirror! {
         blocking: bool,
     }
 
-    enum Severity = analysis::Severity { Minor, Major, Blocker, }
+    enum Severity = checks::Severity { Minor, Major, Blocker, }
 }

@@ -1,0 +1,219 @@
+//! Finds the ignored code without which the base's tests do not load.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::requirements::file_name;
+use super::{Testbed, node, python};
+use crate::error::Result;
+use crate::secrets;
+use crate::text;
+
+/// What compilers and interpreters say when a module is not there, in lower case.
+const COMPLAINTS: &[&str] = &[
+    "no module named",
+    "cannot import name",
+    "cannot find module",
+    "cannot find package",
+    "cannot load such file",
+    "could not resolve",
+    "couldn't read",
+    "failed to load url",
+    "failed to resolve",
+    "file not found for module",
+    "no required module provides package",
+    "is not in std",
+];
+const CODE: &str = "cjs cts go js jsx mjs mts py pyi rb rs ts tsx";
+/// Folders of compiled copies of the source, which are right for one tree only.
+const OUTPUT_FOLDERS: &str = "build cjs dist es esm lib-cov out target";
+/// Words in the paths of code that holds a person's own settings, and so may hold passwords.
+const PRIVATE_WORDS: &str = "conf config credential credentials env key keys local password \
+                             passwords private secret secrets settings token tokens";
+const LARGEST_FILE: u64 = 16 << 20;
+
+impl Testbed<'_> {
+    /// Brings the checkout's ignored code that these errors of the base's tests name as missing.
+    /// Build output is not brought but built. Returns whether there was any of either.
+    pub fn bring_missing_files(&mut self, errors: &[&str]) -> Result<bool> {
+        self.last_brought = Default::default();
+        let modules: BTreeSet<_> = errors.iter().flat_map(|it| missing_modules(it)).collect();
+        if modules.is_empty() || self.workspace.place.in_place {
+            return Ok(false);
+        }
+        let (root, users_root) = (&self.workspace.root, &self.workspace.repository().root);
+        let mut ignored = self.workspace.repository().ignored_files()?;
+        ignored.retain(|path| is_code(path) && !root.join(path).exists());
+        let is_named = |path: &&PathBuf| modules.iter().any(|it| is_module(path, it, root));
+        let (built, mut files): (Vec<_>, Vec<_>) =
+            ignored.iter().filter(is_named).cloned().partition(|path| self.is_build_output(path));
+        add_imported(&mut files, &ignored, users_root);
+        files.retain(|path| !self.is_build_output(path) && !may_be_secret(path, users_root));
+        let mut packages = Vec::new();
+        // A stale copy of a generated file, such as setuptools leaves in `build/`, is not missed.
+        for path in
+            built.into_iter().filter(|it| files.iter().all(|f| file_name(f) != file_name(it)))
+        {
+            match node::package_that_builds(root, &path) {
+                Some(package) if self.state.needed_packages.insert(package.clone()) => {
+                    packages.push(package);
+                }
+                _ if packages.is_empty() => drop(self.state.unmade_output.insert(path)),
+                _ => {}
+            }
+        }
+        let found_any = !files.is_empty() || !packages.is_empty();
+        if !packages.is_empty() {
+            self.builds.forget();
+        }
+        self.state.has_asked_for_files |= found_any;
+        self.workspace.bring_generated(&files)?;
+        self.last_brought = (files, packages);
+        self.save().map(|()| found_any)
+    }
+
+    /// Takes back what the last [`Self::bring_missing_files`] brought, since it did not help.
+    pub fn withdraw_missing_files(&mut self) -> Result<()> {
+        let (files, packages) = std::mem::take(&mut self.last_brought);
+        if !packages.is_empty() {
+            self.state.needed_packages.retain(|package| !packages.contains(package));
+            self.builds.forget();
+        }
+        self.workspace.withdraw_generated(&files)?;
+        self.save()
+    }
+
+    /// Whether an ignored file of the checkout is a translation of tracked source, as a whole.
+    fn is_build_output(&self, path: &Path) -> bool {
+        let root = &self.workspace.root;
+        let is_output_folder = |folder: &Path| {
+            let name = file_name(folder);
+            let is_usual = is_listed(OUTPUT_FOLDERS, name)
+                || (name == "lib" && root.join(folder).with_file_name("src").is_dir());
+            is_usual && !root.join(folder).exists()
+        };
+        let is_compiled_beside = path.extension().is_some_and(|it| it == "js")
+            && ["ts", "tsx", "coffee"].iter().any(|it| root.join(path).with_extension(it).exists());
+        python::is_extension_module(path)
+            || is_compiled_beside
+            || path.ancestors().skip(1).any(is_output_folder)
+    }
+}
+
+/// The modules that an error's lines name as missing, each as a path.
+fn missing_modules(error: &str) -> Vec<String> {
+    let mut modules = Vec::new();
+    for line in error.lines() {
+        let lower = line.to_ascii_lowercase();
+        let found = COMPLAINTS.iter().find_map(|it| Some((*it, lower.find(it)? + it.len())));
+        let Some((complaint, end)) = found else { continue };
+        let is_mark = |c: char| c.is_whitespace() || "'\"`():;,".contains(c);
+        let words = |text: &str| -> Vec<String> {
+            let words = text.split(is_mark).filter(|it| !matches!(*it, "" | "--" | "import"));
+            words.map(str::to_owned).collect()
+        };
+        let after = words(&line[end..]);
+        modules.extend(match complaint {
+            "no module named" => after.first().map(|name| name.replace('.', "/")),
+            // `from package import module`, where the package is in the second pair of quotes.
+            "cannot import name" => after
+                .first()
+                .zip(line[end..].split('\'').nth(3))
+                .map(|(name, package)| format!("{}/{name}", package.replace('.', "/"))),
+            "is not in std" => words(&line[..end - complaint.len()]).pop(),
+            _ => after.first().cloned(),
+        });
+    }
+    modules
+}
+
+/// Whether the file at `path` is `module`, or is in the folder that is.
+fn is_module(path: &Path, module: &str, root: &Path) -> bool {
+    let module = Path::new(module).strip_prefix(root).unwrap_or(Path::new(module));
+    let is_name = |part: &&std::ffi::OsStr| !matches!(part.to_str(), Some("." | ".." | "@" | "~"));
+    let mut parts: Vec<_> = module.iter().filter(is_name).collect();
+    // A Go package's name begins with its module's, which is no folder.
+    if path.extension().is_some_and(|it| it == "go") {
+        parts.drain(..parts.len().saturating_sub(1));
+    }
+    let module: PathBuf = parts.into_iter().collect();
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    let names = [path.with_extension(""), path.with_file_name(stem)];
+    let is_it = |name: &Path| name.ends_with(&module);
+    !module.as_os_str().is_empty()
+        && (path.ancestors().any(is_it)
+            || names.iter().any(|name| is_it(name))
+            // TypeScript imports a file by the name that it will have once compiled.
+            || is_it(&path.with_extension("js")))
+}
+
+/// Adds the ignored files beside `files` that those name, which would be the next to be missed.
+fn add_imported(files: &mut Vec<PathBuf>, ignored: &[PathBuf], users_root: &Path) {
+    let mut next = 0;
+    while let Some(file) = files.get(next).cloned() {
+        let text = text::read(&users_root.join(&file)).unwrap_or_default();
+        let imports = text.lines().filter(|it| it.contains("import") || it.contains("require"));
+        let is_mark = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
+        let words: BTreeSet<_> = imports.flat_map(|line| line.split(is_mark)).collect();
+        for other in ignored.iter().filter(|other| other.parent() == file.parent()) {
+            let stem = file_name(other).split('.').next().unwrap_or_default();
+            if words.contains(stem) && !files.contains(other) {
+                files.push(other.clone());
+            }
+        }
+        next += 1;
+    }
+}
+
+fn is_code(path: &Path) -> bool {
+    python::is_extension_module(path)
+        || path.extension().is_some_and(|it| is_listed(CODE, &it.to_string_lossy()))
+}
+
+/// Code that says it was generated is judged by its content alone, and other code by its name too.
+fn may_be_secret(path: &Path, users_root: &Path) -> bool {
+    let file = users_root.join(path);
+    let is_small = file.metadata().is_ok_and(|it| it.len() <= LARGEST_FILE);
+    let Some(text) = is_small.then(|| text::read(&file).ok()).flatten() else { return true };
+    let is_generated = text.lines().take(10).any(|line| line.to_lowercase().contains("generated"));
+    let name = path.to_string_lossy().to_lowercase();
+    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
+    (!is_generated && words.any(|word| is_listed(PRIVATE_WORDS, word)))
+        || secrets::redact(&text) != text
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_the_file_that_is_missing() {
+        for (error, path) in [
+            ("E   ModuleNotFoundError: No module named 'a._version'", "src/a/_version.py"),
+            ("ModuleNotFoundError: No module named 'a.gen'", "a/gen/api_pb2.py"),
+            (
+                "ImportError: cannot import name '_v' from partially initialized module 'a'",
+                "a/_v.py",
+            ),
+            ("No module named 'a._fast'", "a/_fast.cpython-312-x86_64-linux-gnu.so"),
+            ("Error: Cannot find module '../gen/client'", "src/gen/client.js"),
+            ("Error [ERR_MODULE_NOT_FOUND]: Cannot find module '/w/gen/a.js' imported", "gen/a.js"),
+            ("Error: Failed to resolve import \"./routes.gen.js\" from \"a.ts\"", "routes.gen.ts"),
+            ("error[E0583]: file not found for module `tables`", "src/tables.rs"),
+            ("a.go:3:8: no required module provides package example.com/a/pb; to", "pb/a.pb.go"),
+        ] {
+            let names = |path: &str| {
+                missing_modules(error)
+                    .iter()
+                    .any(|it| is_module(Path::new(path), it, Path::new("/w")))
+            };
+            assert!(names(path), "{error}");
+            assert!(!names("a/other.py"), "{error}");
+        }
+        assert_eq!(missing_modules("AssertionError: 'a.gen' != 'b'"), [""; 0]);
+    }
+}

@@ -1,0 +1,164 @@
+//! Finds how to build the packages of a workspace that import each other's ignored output.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet};
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use super::{manager, member_patterns, package_in};
+use crate::building::commands::Step;
+use crate::error::Result;
+use crate::workspace::{TreeId, Workspace};
+
+/// How far below a workspace's root a pattern with `**` is followed.
+const DEEPEST_MEMBER: usize = 4;
+/// The scripts that build a package, best first.
+const BUILD_SCRIPTS: &[&str] = &["build", "compile", "prepare"];
+const DEPENDENCY_KEYS: &[&str] = &["dependencies", "devDependencies", "peerDependencies"];
+
+/// A package of the repository.
+struct Package {
+    /// From the repository's root.
+    dir: PathBuf,
+    manifest: Value,
+}
+
+impl Package {
+    fn read(root: &Path, dir: &Path) -> Self {
+        Self { dir: dir.to_owned(), manifest: package_in(root, dir) }
+    }
+
+    fn script(&self, name: &str) -> Option<&str> {
+        self.manifest["scripts"][name].as_str()
+    }
+
+    fn build_script(&self) -> Option<&'static str> {
+        let builds = |name: &&str| {
+            self.script(name).is_some_and(|script| *name != "prepare" || is_build(script))
+        };
+        BUILD_SCRIPTS.iter().copied().find(builds)
+    }
+
+    fn depends_on(&self, other: &Self) -> bool {
+        let has = |name| DEPENDENCY_KEYS.iter().any(|key| self.manifest[key].get(name).is_some());
+        self.dir != other.dir && other.manifest["name"].as_str().is_some_and(has)
+    }
+
+    /// The files and folders that importing it leads to.
+    fn entry_points(&self) -> Vec<PathBuf> {
+        let mut values = ["main", "module", "exports"].map(|key| &self.manifest[key]).to_vec();
+        let mut paths = Vec::new();
+        while let Some(value) = values.pop() {
+            values.extend(value.as_object().into_iter().flat_map(|it| it.values()));
+            values.extend(value.as_array().into_iter().flatten());
+            let is_fixed = |part: &Component| !part.as_os_str().as_encoded_bytes().contains(&b'*');
+            let parts = value.as_str().map(|it| Path::new(it).components().take_while(is_fixed));
+            let named = parts.map(|it| it.filter(|part| matches!(part, Component::Normal(_))));
+            paths.extend(named.map(PathBuf::from_iter).filter(|it| it.iter().next().is_some()));
+        }
+        paths.into_iter().map(|path| self.dir.join(path)).collect()
+    }
+
+    fn step(&self, root: &Path, script: &str) -> Step {
+        Step::new(format!("{} run {script}", manager(root, &self.dir)), &self.dir)
+    }
+}
+
+/// The build of the checked-out `tree`. `needed` are packages to build in any case, and `made` is
+/// the output that is there already.
+pub fn build_steps(
+    workspace: &Workspace,
+    tree: &TreeId,
+    needed: &BTreeSet<PathBuf>,
+    made: &[&Path],
+) -> Result<Vec<Step>> {
+    let root = &workspace.root;
+    let mut folders = Path::new(&workspace.project.prefix).ancestors();
+    let top = folders.find_map(|dir| Some((dir, member_patterns(root, dir)?)));
+    let mut packages: Vec<_> = needed.iter().map(|dir| Package::read(root, dir)).collect();
+    let mut steps = Vec::new();
+    if let Some((top, patterns)) = top {
+        let (whole, members) = (Package::read(root, top), members(root, top, &patterns));
+        let has_pretest = whole.script("pretest").is_some_and(is_build);
+        let builds_first = has_pretest || whole.script("test").is_some_and(is_build);
+        let is_imported = |it: &Package| members.iter().chain([&whole]).any(|by| by.depends_on(it));
+        let mut unbuilt = Vec::new();
+        for member in members.iter().filter(|it| is_imported(it) && !needed.contains(&it.dir)) {
+            if lacks_output(member, workspace, tree, builds_first, made)? {
+                unbuilt.push(Package::read(root, &member.dir));
+            }
+        }
+        if !unbuilt.is_empty() && has_pretest {
+            steps.push(whole.step(root, "pretest"));
+        } else if unbuilt.iter().all(|member| member.build_script().is_some()) {
+            packages.extend(unbuilt);
+        } else {
+            steps.extend(whole.build_script().map(|script| whole.step(root, script)));
+        }
+    }
+    while !packages.is_empty() {
+        let is_next = |it: &Package| !packages.iter().any(|other| it.depends_on(other));
+        let next = packages.remove(packages.iter().position(is_next).unwrap_or(0));
+        steps.extend(next.build_script().map(|script| next.step(root, script)));
+    }
+    Ok(steps)
+}
+
+/// The nearest package around the file `output` that has a build script.
+pub fn package_that_builds(root: &Path, output: &Path) -> Option<PathBuf> {
+    let builds = |dir: &&Path| Package::read(root, dir).build_script().is_some();
+    output.ancestors().skip(1).find(builds).map(Path::to_owned)
+}
+
+/// Whether importing `package` leads to a file that is not in `tree`, and that the user builds:
+/// their checkout has it, or the project `builds_first` when it is tested.
+fn lacks_output(
+    package: &Package,
+    workspace: &Workspace,
+    tree: &TreeId,
+    builds_first: bool,
+    made: &[&Path],
+) -> Result<bool> {
+    let repository = workspace.repository();
+    if made.iter().any(|file| file.starts_with(&package.dir)) {
+        return Ok(false);
+    }
+    for entry in package.entry_points() {
+        let spellings = [entry.with_added_extension("js"), entry];
+        let is_built = builds_first || spellings.iter().any(|it| repository.root.join(it).exists());
+        let [long, short] = &spellings;
+        if is_built && !repository.has_path(tree, short)? && !repository.has_path(tree, long)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn is_build(script: &str) -> bool {
+    let mut words = script.split(|c: char| !c.is_ascii_alphabetic());
+    words.any(|word| matches!(word, "build" | "compile" | "tsc" | "tsup" | "unbuild" | "rollup"))
+}
+
+fn members(root: &Path, top: &Path, patterns: &[String]) -> Vec<Package> {
+    let set = |patterns: Vec<&str>| {
+        let glob = |it: &str| GlobBuilder::new(it).literal_separator(true).build().ok();
+        GlobSet::new(patterns.into_iter().filter_map(glob)).unwrap_or_default()
+    };
+    let wanted = set(patterns.iter().map(String::as_str).collect());
+    let unwanted = set(patterns.iter().filter_map(|it| it.strip_prefix('!')).collect());
+    let depth =
+        |it: &String| if it.contains("**") { DEEPEST_MEMBER } else { it.split('/').count() };
+    let is_own_folder = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().as_encoded_bytes();
+        entry.file_type().is_dir() && name != b"node_modules" && !name.starts_with(b".")
+    };
+    let start = root.join(top);
+    let walk = WalkDir::new(&start).max_depth(patterns.iter().map(depth).max().unwrap_or(0));
+    let folders = walk.sort_by_file_name().into_iter();
+    let folders = folders.filter_entry(|it| it.depth() == 0 || is_own_folder(it)).flatten();
+    let inside = folders.filter_map(|it| Some(it.path().strip_prefix(&start).ok()?.to_owned()));
+    let members = inside.filter(|it| wanted.is_match(it) && !unwanted.is_match(it));
+    members.map(|dir| Package::read(root, &top.join(dir))).collect()
+}

@@ -1,0 +1,194 @@
+//! Which packages a Python environment has, and the commands that add others to the worktree's.
+//!
+//! The worktree's environment is a layer over the user's, so an install brings only the packages
+//! that differ, and theirs stay as they are.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::manifests::{Line, normalised};
+use super::{INSTALLER_SETTINGS, has_program, interpreter};
+use crate::building::commands::{Step, quoted};
+use crate::building::ecosystem::Installed;
+use crate::building::requirements::{Fit, Requirement, WHOLE, file_name};
+use crate::building::versions::is_in_python_range;
+use crate::error::Result;
+use crate::process::Command;
+use crate::store::{read_installed_text, write_atomically};
+use crate::workspace::Workspace;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// The version of each package, by its name.
+type Versions = BTreeMap<String, String>;
+
+pub fn check(
+    requirements: &[Requirement],
+    installed: &Installed,
+    workspace: &Workspace,
+) -> Result<Vec<Fit>> {
+    let mut environments: BTreeMap<Option<&Path>, Versions> = BTreeMap::new();
+    let mut fits = Vec::new();
+    for requirement in requirements {
+        let folder = environment_of(requirement, installed.folders);
+        let versions = match environments.entry(folder) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(versions_in(&match folder {
+                Some(folder) => sites_of(&installed.top.join(folder)),
+                None => interpreters_sites(workspace)?,
+            })),
+        };
+        fits.push(fit(requirement, versions));
+    }
+    Ok(fits)
+}
+
+fn fit(requirement: &Requirement, versions: &Versions) -> Fit {
+    if requirement.name == WHOLE {
+        return Fit::Unknown;
+    }
+    // The layer cannot hide a package of the user's, so one that was dropped stays.
+    let Some(wanted) = &requirement.wanted else { return Fit::Met };
+    let version = versions.get(&requirement.name);
+    let fit_of = |line: Line| {
+        let is_met =
+            version.map_or(Some(wanted.is_optional), |it| is_in_python_range(it, line.range));
+        // Only the installer can tell whether a marker holds here.
+        Fit::from(is_met.filter(|is_met| *is_met || !line.has_marker))
+    };
+    let fits: Vec<_> = wanted.versions.lines().filter_map(Line::parse).map(fit_of).collect();
+    [Fit::Unmet, Fit::Unknown].into_iter().find(|fit| fits.contains(fit)).unwrap_or(Fit::Met)
+}
+
+/// The virtual environment that is nearest to the manifest.
+fn environment_of<'a>(requirement: &Requirement, folders: &'a [PathBuf]) -> Option<&'a Path> {
+    let beside = |dir: &Path| {
+        let near = || folders.iter().filter(|folder| folder.parent() == Some(dir));
+        near().find(|folder| folder.ends_with(".venv")).or_else(|| near().next())
+    };
+    requirement.manifest.ancestors().find_map(beside).or(folders.first()).map(PathBuf::as_path)
+}
+
+/// The folders of packages of a virtual environment: its own, then those that it borrows.
+fn sites_of(environment: &Path) -> Vec<PathBuf> {
+    let mut sites: Vec<_> =
+        paths_in(&environment.join("lib")).map(|it| it.join("site-packages")).collect();
+    let lists = sites.iter().flat_map(|site| paths_in(site));
+    let mut lists: Vec<_> =
+        lists.filter(|it| it.extension().is_some_and(|it| it == "pth")).collect();
+    lists.sort();
+    for list in lists.iter().flat_map(|list| read_installed_text(list)) {
+        sites.extend(list.lines().filter(|line| line.starts_with('/')).map(PathBuf::from));
+    }
+    sites
+}
+
+fn interpreters_sites(workspace: &Workspace) -> Result<Vec<PathBuf>> {
+    let python = interpreter(workspace);
+    if !has_program(python, workspace) {
+        return Ok(Vec::new());
+    }
+    let command = Command::new(python, &workspace.dir).envs(&workspace.environment());
+    let listing =
+        command.args(["-c", "import sys; print(*sys.path, sep='\\n')"]).capture(PATIENCE)?;
+    Ok(listing.stdout.lines().map(PathBuf::from).collect())
+}
+
+/// The first of `sites` that has a package decides.
+fn versions_in(sites: &[PathBuf]) -> Versions {
+    let read = |path: PathBuf| {
+        let name = path.file_name()?.to_str()?;
+        let name = name.strip_suffix(".dist-info").or(name.strip_suffix(".egg-info"))?;
+        let mut parts = name.split('-');
+        Some((normalised(parts.next()?), parts.next()?.to_owned()))
+    };
+    sites.iter().rev().flat_map(|site| paths_in(site)).filter_map(read).collect()
+}
+
+fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// `None` without a virtual environment, since the system's packages are not Karajan's to change.
+pub fn installs(
+    lacking: &[Requirement],
+    folders: &[PathBuf],
+    workspace: &Workspace,
+) -> Result<Option<Vec<Vec<Step>>>> {
+    let mut wanted: BTreeMap<&Path, Vec<&Requirement>> = BTreeMap::new();
+    for requirement in lacking {
+        match environment_of(requirement, folders).filter(|_| requirement.name != WHOLE) {
+            Some(folder) => wanted.entry(folder).or_default().push(requirement),
+            None => return Ok(None),
+        }
+    }
+    let mut installs = Vec::new();
+    for (number, (folder, requirements)) in wanted.into_iter().enumerate() {
+        let pins = workspace.scratch_parent()?.join(format!("pins-{number}.txt"));
+        installs.push(ways_to_install(
+            &requirements,
+            &workspace.root.join(folder),
+            &pins,
+            workspace,
+        )?);
+    }
+    Ok(installs.iter().all(|ways| !ways.is_empty()).then_some(installs))
+}
+
+/// `pins` is a file that may be written.
+fn ways_to_install(
+    requirements: &[&Requirement],
+    environment: &Path,
+    pins: &Path,
+    workspace: &Workspace,
+) -> Result<Vec<Step>> {
+    unlink_programs(environment, workspace)?;
+    let mut others = versions_in(&sites_of(environment));
+    let has_pip = others.contains_key("pip");
+    others.retain(|name, _| requirements.iter().all(|it| it.name != *name));
+    let lines = requirements.iter().flat_map(|it| &it.wanted).flat_map(|it| it.versions.lines());
+    let (packages, python) = (shell_words::join(lines), quoted(&environment.join("bin/python")));
+    let mut scripts = Vec::new();
+    if has_program("uv", workspace) {
+        // uv does not see the borrowed packages, and would bring the newest version of each it needs.
+        let listing: String = others.iter().map(|(name, it)| format!("{name}=={it}\n")).collect();
+        write_atomically(pins, listing.as_bytes())?;
+        let install = format!("uv pip install {packages} --python {python}");
+        let pinned = format!("{install} --constraint {}", quoted(pins));
+        scripts.extend([format!("{pinned} --offline"), pinned, install]);
+    }
+    if has_pip {
+        scripts.push(format!("{python} -m pip install {packages}"));
+    } else if scripts.is_empty() && has_program("pip", workspace) {
+        scripts.push(format!("pip --python {python} install {packages}"));
+    }
+    let step = |script| Step::new(script, &workspace.project.prefix).env(INSTALLER_SETTINGS);
+    Ok(scripts.into_iter().map(step).collect())
+}
+
+/// Replaces the links to the user's programs with copies, or an installer could write through them.
+/// Any other link is a child's, and stays as it is.
+fn unlink_programs(environment: &Path, workspace: &Workspace) -> Result<()> {
+    let inside = environment.strip_prefix(&workspace.root).unwrap_or(environment);
+    let users_programs = workspace.repository().root.join(inside).join("bin");
+    for link in paths_in(&workspace.files().make_folder(environment.join("bin"))?) {
+        let program = users_programs.join(file_name(&link));
+        if link.read_link().is_ok_and(|target| target == program)
+            && program.is_file()
+            && !["python", "pypy"].iter().any(|name| file_name(&link).starts_with(name))
+        {
+            fs_err::copy(program, workspace.files().make_way(link)?)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the registry answered, and has no such version. With no network pip lists none.
+pub fn blames_manifest(output: &str) -> bool {
+    let by_pip = output.contains("(from versions: ") && !output.contains("(from versions: none)");
+    let by_uv =
+        output.contains("there is no version of") && !output.contains("network was disabled");
+    by_pip || by_uv
+}

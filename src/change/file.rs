@@ -1,0 +1,225 @@
+//! One changed file, and what about it really changed.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::bare_code::bare_code;
+use super::{Edit, Hunk, Kind, Version, hunk, manifest};
+use crate::error::Result;
+use crate::syntax::{Language, Syntax};
+use crate::workspace::Repository;
+
+/// A path at which two trees differ.
+pub struct File {
+    /// From the repository's root.
+    pub path: String,
+    /// The same, even if it is not UTF-8.
+    exact_path: PathBuf,
+    pub kind: Kind,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+    pub moved_from: Option<String>,
+    pub added_lines: BTreeSet<usize>,
+    /// For a file that was moved, against its old self.
+    pub hunks: Vec<Hunk>,
+    /// Whether its source differs only in types that nothing reads, or the version number.
+    pub(super) is_inert: bool,
+    // Kept, because the proof asks for each test.
+    pub(super) alters_tests: OnceLock<bool>,
+    is_reformatted: OnceLock<bool>,
+    changes_runner: OnceLock<bool>,
+}
+
+impl File {
+    /// Its kind is yet to be set, since that depends on the other files.
+    pub(super) fn new(
+        exact_path: PathBuf,
+        old: Option<Version>,
+        new: Option<Version>,
+        moved_from: Option<&Self>,
+    ) -> Self {
+        let earlier = moved_from.map_or(old.as_ref(), |origin| origin.old.as_ref());
+        let hunks = hunk::between(text_of(earlier), text_of(new.as_ref()));
+        Self {
+            path: exact_path.to_string_lossy().into_owned(),
+            exact_path,
+            kind: Kind::Other,
+            is_inert: false,
+            is_reformatted: OnceLock::new(),
+            changes_runner: OnceLock::new(),
+            old,
+            new,
+            moved_from: moved_from.map(|origin| origin.path.clone()),
+            added_lines: hunks.iter().flat_map(|hunk| hunk.new.clone()).collect(),
+            hunks,
+            alters_tests: OnceLock::new(),
+        }
+    }
+
+    pub fn exact_path(&self) -> &Path {
+        &self.exact_path
+    }
+
+    pub fn old_syntax(&self) -> Option<&Syntax> {
+        self.old.as_ref()?.syntax.as_ref()
+    }
+
+    pub fn new_syntax(&self) -> Option<&Syntax> {
+        self.new.as_ref()?.syntax.as_ref()
+    }
+
+    pub fn added_text(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(text_of(self.new.as_ref()).lines()).filter(|(n, _)| self.added_lines.contains(n))
+    }
+
+    /// Whether a limit kept either version from being read or parsed.
+    pub fn is_past_limit(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|version| version.is_past_limit)
+    }
+
+    pub(super) fn loses_lines(&self) -> bool {
+        self.hunks.iter().any(|hunk| !hunk.old.is_empty())
+    }
+
+    /// Those of its two versions that exist, the old one first.
+    pub(super) fn versions(&self) -> Vec<&Version> {
+        self.old.iter().chain(&self.new).collect()
+    }
+
+    /// Whether the product may behave differently for it, so that a test has to show that.
+    pub fn changes_source(&self) -> bool {
+        self.kind == Kind::Source && !self.is_inert && self.changes_code()
+    }
+
+    /// More than its comments, layout and inline tests.
+    pub(super) fn changes_code(&self) -> bool {
+        if let (Some(old), Some(new)) = (self.old_syntax(), self.new_syntax()) {
+            return old.source_fingerprint() != new.source_fingerprint();
+        }
+        match (&self.old, &self.new) {
+            (Some(only), None) | (None, Some(only)) => {
+                only.syntax.as_ref().is_none_or(Syntax::has_source)
+            }
+            _ => !self.is_reformatted(),
+        }
+    }
+
+    /// The code of a test file, or a source file's inline tests and doctests.
+    pub fn changes_tests(&self) -> bool {
+        let inline = |syntax: Option<&Syntax>| syntax?.inline_tests_fingerprint();
+        match self.kind {
+            Kind::Test => !self.is_reformatted(),
+            Kind::Source => {
+                inline(self.old_syntax()) != inline(self.new_syntax()) || self.changes_doctests()
+            }
+            _ => false,
+        }
+    }
+
+    fn changes_doctests(&self) -> bool {
+        let [old, new] = [&self.old, &self.new]
+            .map(|version| version.as_ref().map(|it| &it.doctests).filter(|it| !it.is_empty()));
+        old != new
+    }
+
+    /// Whether an example that is still there lost or changed a line.
+    pub(super) fn alters_doctests(&self) -> bool {
+        let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
+        old.doctests.iter().any(|(name, lines)| {
+            new.doctests.get(name).is_some_and(|now| !is_subsequence(lines.iter(), now.iter()))
+        })
+    }
+
+    /// Whether the text still has all its old words, in their order.
+    pub fn only_gains_words(&self) -> bool {
+        let [old, new] = [&self.old, &self.new].map(|version| version.as_ref()?.text.as_deref());
+        old.zip(new).is_some_and(|(old, new)| is_subsequence(words(old), words(new)))
+    }
+
+    pub fn changes_test_side(&self) -> bool {
+        self.kind == Kind::TestData || self.changes_tests()
+    }
+
+    pub fn changes_runner(&self) -> bool {
+        *self
+            .changes_runner
+            .get_or_init(|| self.changes_settings(Kind::RunnerConfig, manifest::Section::Tests))
+    }
+
+    pub fn changes_linter(&self) -> bool {
+        self.changes_settings(Kind::LinterConfig, manifest::Section::Lints)
+    }
+
+    fn changes_settings(&self, whole_file: Kind, section: manifest::Section) -> bool {
+        let read = |version| manifest::settings(&self.path, text_of(version), section);
+        match self.kind {
+            Kind::Manifest => read(self.old.as_ref()) != read(self.new.as_ref()),
+            kind => kind == whole_file && !self.is_reformatted(),
+        }
+    }
+
+    fn is_reformatted(&self) -> bool {
+        let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
+        *self.is_reformatted.get_or_init(|| {
+            match (&old.syntax, &new.syntax, &old.text, &new.text) {
+                (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
+                (.., Some(old), Some(new)) => match Language::of(&self.path) {
+                    // The change has no room for these trees, so each is dropped at once.
+                    Some(language) if self.is_past_limit() => {
+                        let print =
+                            |text: &str| Some(Syntax::parse(language, text.into())?.fingerprint());
+                        old == new || print(old).is_some_and(|it| Some(it) == print(new))
+                    }
+                    _ => bare_code(&self.path, old).eq(bare_code(&self.path, new)),
+                },
+                _ => false,
+            }
+        })
+    }
+
+    pub fn set_to(&self, version: Option<&Version>) -> Edit {
+        (self.exact_path.clone(), version.map(|version| version.entry.clone()))
+    }
+
+    /// The edit that gives the file this text, and keeps its mode, encoding and line endings.
+    pub fn rewrite(&self, repository: &Repository, text: &str) -> Result<Edit> {
+        let like = self.new.as_ref().or(self.old.as_ref());
+        let bytes = like.map_or_else(|| text.into(), |version| version.encode(text));
+        let entry = repository.store_file(&bytes, like.map(|version| &version.entry))?;
+        Ok((self.exact_path.clone(), Some(entry)))
+    }
+
+    /// The host's source with the donor's inline tests and doctests. With no donor, it has none.
+    pub(super) fn graft(
+        &self,
+        repository: &Repository,
+        host: Option<&Version>,
+        donor: Option<&Version>,
+    ) -> Result<Option<Edit>> {
+        let parse = |text| Syntax::parse(Language::of(&self.path)?, text);
+        let grafted = || {
+            let empty = parse(String::new())?;
+            let donor = donor.map_or(Some(&empty), |it| it.syntax.as_ref())?;
+            let text = host?.syntax.as_ref()?.with_inline_tests_of(donor);
+            Some(if self.changes_doctests() { parse(text)?.with_doctests_of(donor) } else { text })
+        };
+        grafted().map(|text| self.rewrite(repository, &text)).transpose()
+    }
+}
+
+/// Names and numbers, with their signs.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).filter(|word| !word.is_empty())
+}
+
+fn is_subsequence<T: PartialEq>(
+    mut part: impl Iterator<Item = T>,
+    mut whole: impl Iterator<Item = T>,
+) -> bool {
+    part.all(|item| whole.any(|other| other == item))
+}
+
+fn text_of(version: Option<&Version>) -> &str {
+    version.and_then(|version| version.text.as_deref()).unwrap_or_default()
+}

@@ -1,0 +1,124 @@
+//! Which files are code. What is not known to be prose, data or configuration is taken for code,
+//! so that a language which is missing here still needs its tests.
+
+use std::path::Path;
+
+use super::Version;
+use super::names::{is_listed, is_under};
+use crate::syntax::Language;
+
+const WITH_GRAMMAR: &str = "cjs cts go js jsx mjs mts py pyi rs ts tsx";
+const C_LIKE: &str = "c cc cpp cs cxx dart groovy h hpp java kt kts m mm php scala swift zig";
+const OTHER_PROGRAMS: &str = "astro bash bats clj coffee elm erl ex exs feature fs hs jl lua ml nim \
+                              pl pm ps1 pyx r rb sh svelte t vb vue zsh";
+const TEMPLATES: &str = "cshtml eex ejs erb ftl gohtml gotmpl haml handlebars hbs heex htm html j2 \
+                         jinja jinja2 liquid mako mustache njk pug slim tera tmpl tpl twig txt xml";
+const PROSE: &str = "adoc asciidoc bib cff ipynb man markdown md mdc mdx mermaid mmd org pod puml \
+                     rdoc rst rtf tex text textile txt";
+const DATA: &str = "arb asc cer crt csv dat diff dot drawio eml excalidraw geojson har ics json \
+                    json5 jsonc jsonl key lock log map ndjson out patch pem po pot pub resx ron sig \
+                    srt strings sum tsv xlf xliff xml";
+const LOOKS: &str = "css eps htm html less pcss pdf sass scss styl svg webmanifest";
+const SETTINGS: &str = "bazelrc cfg cnf code-workspace conf config desktop dockerfile dockerignore \
+                        editorconfig entitlements env hcl iml ini just mk mod nix nuspec pbxproj \
+                        plist properties rc ruleset runsettings service spec tf tfvars toml typed \
+                        xcconfig xcscheme yaml yml *ignore";
+/// Whatever follows their dot, as in `LICENSE.MIT` and `Dockerfile.dev`.
+const NO_CODE_STEMS: &str = "AUTHORS CHANGELOG CHANGES COPYING Containerfile Dockerfile Jenkinsfile \
+                             LICENCE* LICENSE* MANIFEST Makefile NEWS NOTICE README";
+/// A file with one of these is what its name without it says.
+const WRAPPERS: &str = "default dist example in orig sample template";
+/// A release note is named for its category, as in `12.feature`.
+const NOTE_FOLDERS: &str = "changelog changelog.d changes news newsfragments";
+
+/// What a file's first look shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Content {
+    /// Or too large to read.
+    Binary,
+    Text,
+    /// It has the marks of a template language.
+    Template,
+    /// It begins with `#!`.
+    Script,
+}
+
+impl Content {
+    pub fn of(version: &Version) -> Self {
+        version.content
+    }
+
+    pub fn of_text(text: Option<&str>) -> Self {
+        match text {
+            None => Self::Binary,
+            Some(text) if text.starts_with("version https://git-lfs") => Self::Binary,
+            Some(text) if text.starts_with("#!") => Self::Script,
+            Some(text) if ["{{", "{%", "<%"].iter().any(|it| text.contains(it)) => Self::Template,
+            Some(_) => Self::Text,
+        }
+    }
+}
+
+/// The extensions of the programming languages that are known here.
+pub(super) fn program_extensions() -> Vec<&'static str> {
+    [WITH_GRAMMAR, C_LIKE, OTHER_PROGRAMS].iter().flat_map(|it| it.split_whitespace()).collect()
+}
+
+/// Whether the file is in a programming language that is known here.
+pub(super) fn is_program(path: &Path, content: Content) -> bool {
+    let extension = &*path.extension().unwrap_or_default().to_string_lossy();
+    let is_known = Language::of(&path.to_string_lossy()).is_some()
+        || is_listed(C_LIKE, extension)
+        || is_listed(OTHER_PROGRAMS, extension);
+    (is_known && !(extension == "feature" && is_under(path, NOTE_FOLDERS)))
+        || (content == Content::Script && extension.is_empty())
+}
+
+/// Whether the file is a query, a template, or text of a kind that is not known.
+pub(super) fn is_other_code(path: &Path, content: Content) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = match name.rsplit_once('.') {
+        Some((inner, wrapper)) if is_listed(WRAPPERS, wrapper) => inner,
+        _ => &name,
+    };
+    let Some((stem, extension)) = name.rsplit_once('.') else { return false };
+    let extension = &extension.to_ascii_lowercase();
+    let is_view = is_under(path, "templates views");
+    match extension.as_str() {
+        "sql" => true,
+        _ if content == Content::Binary => false,
+        "htm" | "html" => is_view || content == Content::Template,
+        "txt" | "xml" => is_view && content == Content::Template,
+        _ => {
+            let is_note =
+                is_under(path, NOTE_FOLDERS) && name.starts_with(|c| "+0123456789".contains(c));
+            !(name.starts_with('.')
+                || is_note
+                || extension.starts_with(|c: char| c.is_ascii_digit())
+                || is_listed(NO_CODE_STEMS, stem.split('.').next().unwrap_or(stem))
+                || [PROSE, DATA, LOOKS, SETTINGS].iter().any(|list| is_listed(list, extension)))
+        }
+    }
+}
+
+pub(super) fn is_prose(path: &str) -> bool {
+    has_extension(path, PROSE)
+}
+
+pub(super) fn is_template(path: &str) -> bool {
+    has_extension(path, TEMPLATES)
+}
+
+pub(super) fn is_c_like(path: &str) -> bool {
+    has_extension(path, C_LIKE)
+}
+
+pub(super) fn has_extension(path: &str, extensions: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| is_listed(extensions, extension))
+}
+
+/// The extensions of the files that can import this one, which has a grammar.
+pub(super) fn same_language(path: &str) -> Vec<&'static str> {
+    let alone = ["go", "py", "rs"].into_iter().find(|it| has_extension(path, it));
+    alone.map_or_else(|| vec!["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"], |it| vec![it])
+}

@@ -1,0 +1,163 @@
+//! The difference between two trees, file by file, with each file's part in the proof.
+
+mod additions;
+mod auxiliary;
+mod bare_code;
+mod changes;
+mod encoding;
+mod file;
+mod formats;
+mod freeze;
+mod hunk;
+mod imports;
+mod inert;
+mod kind;
+mod layout;
+mod library;
+mod manifest;
+mod names;
+mod patterns;
+mod reach;
+mod renames;
+mod reported;
+#[cfg(test)]
+mod samples;
+mod scripts;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+mod version;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+pub use changes::Changes;
+pub use file::File;
+pub use hunk::Hunk;
+pub use kind::Kind;
+use layout::Layout;
+use library::Library;
+pub use renames::Renames;
+pub use version::Version;
+
+use crate::error::Result;
+use crate::process::check_interrupt;
+use crate::secrets::ChangedFile;
+use crate::workspace::{Entry, Repository, TreeId};
+
+/// A path and what a tree should hold there.
+pub type Edit = (PathBuf, Option<Entry>);
+
+/// Every file in which two trees differ.
+pub struct Change {
+    pub files: Vec<File>,
+    /// The place of each path in `files`.
+    positions: HashMap<String, usize>,
+    repository: Repository,
+    additions: OnceLock<Vec<ChangedFile>>,
+    has_source: bool,
+}
+
+impl Change {
+    fn between(
+        repository: &Repository,
+        layout: &Layout,
+        library: &mut Library,
+        from: &TreeId,
+        to: &TreeId,
+    ) -> Result<Self> {
+        let (mut files, differences) = (Vec::new(), repository.differences(from, to)?);
+        let versions = library.read(repository, &differences)?;
+        for (difference, [old, new]) in differences.into_iter().zip(versions) {
+            check_interrupt()?;
+            // A move is listed as the removal, then the addition.
+            let origin = difference.moved_from.and(files.last());
+            files.push(File::new(difference.path, old, new, origin));
+        }
+        let kinds = layout.kinds_of(&files)?;
+        for (file, kind) in files.iter_mut().zip(kinds) {
+            check_interrupt()?;
+            file.kind = kind;
+            file.is_inert = layout.is_inert(file)?;
+        }
+        let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
+        let has_source = files.iter().any(File::changes_source);
+        Ok(Self {
+            files,
+            positions,
+            repository: repository.clone(),
+            additions: OnceLock::new(),
+            has_source,
+        })
+    }
+
+    /// Whether each file has the kind that `layout` gives it.
+    fn fits(&self, layout: &Layout) -> Result<bool> {
+        Ok(layout.kinds_of(&self.files)?.into_iter().eq(self.files.iter().map(|file| file.kind)))
+    }
+
+    pub fn has_source(&self) -> bool {
+        self.has_source
+    }
+
+    pub fn has_manifest(&self) -> bool {
+        self.files.iter().any(|file| file.kind == Kind::Manifest)
+    }
+
+    pub fn has_test_side(&self) -> bool {
+        self.files.iter().any(|file| file.changes_test_side() || file.changes_runner())
+    }
+
+    /// The files of the new tree whose tests changed.
+    pub fn test_files(&self) -> Vec<String> {
+        let files = self.files.iter().filter(|file| file.new.is_some() && file.changes_tests());
+        files.map(|file| file.path.clone()).collect()
+    }
+
+    pub fn file(&self, path: &str) -> Option<&File> {
+        self.files.get(*self.positions.get(path)?)
+    }
+
+    /// Where an old file is now: the file that it was moved to, or else itself.
+    pub fn successor_of<'a>(&'a self, file: &'a File) -> &'a File {
+        let next = self.positions.get(&file.path).and_then(|position| self.files.get(position + 1));
+        next.filter(|next| next.moved_from.as_ref() == Some(&file.path)).unwrap_or(file)
+    }
+
+    /// What turns the old tree into one with the new test side and the old everything else.
+    pub fn overlay(&self, repository: &Repository) -> Result<Vec<Edit>> {
+        // New tests may need new dependencies. With no source beside it, a manifest is the change.
+        let with_manifests = self.has_source();
+        let takes = |file: &File| match file.kind {
+            Kind::Manifest => with_manifests || file.changes_runner(),
+            kind => kind.is_test_side() || kind == Kind::RunnerConfig,
+        };
+        self.edits(repository, takes, |file| (file.old.as_ref(), file.new.as_ref()))
+    }
+
+    /// What turns the new tree into one with the old test side and the new everything else.
+    pub fn underlay(&self, repository: &Repository) -> Result<Vec<Edit>> {
+        let takes = |file: &File| file.kind.is_test_side() || file.kind == Kind::RunnerConfig;
+        self.edits(repository, takes, |file| (file.new.as_ref(), file.old.as_ref()))
+    }
+
+    /// `sides` gives the version that is edited, then the one that gives its tests.
+    fn edits(
+        &self,
+        repository: &Repository,
+        takes_whole: impl Fn(&File) -> bool,
+        sides: impl Fn(&File) -> (Option<&Version>, Option<&Version>),
+    ) -> Result<Vec<Edit>> {
+        let mut edits = Vec::new();
+        for file in &self.files {
+            let (host, donor) = sides(file);
+            if takes_whole(file) {
+                edits.push(file.set_to(donor));
+            } else if file.changes_tests() {
+                edits.extend(file.graft(repository, host, donor)?);
+            }
+        }
+        Ok(edits)
+    }
+}

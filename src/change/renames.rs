@@ -1,0 +1,171 @@
+//! The names that a change's source gave up for new ones.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::{Change, File, Kind};
+use crate::syntax::{Definition, Syntax};
+
+/// How much of their words two definitions in different places must share to be one.
+const LEAST_LIKENESS: f64 = 0.5;
+/// Comparing each with each is given up beyond this many pairs: that is a rewrite.
+const MOST_PAIRS: usize = 40_000;
+
+/// Old names, each with the name that replaced it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Renames(HashMap<String, String>);
+
+impl Renames {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The renames that undo these.
+    pub fn reversed(&self) -> Self {
+        Self(self.0.iter().map(|(old, new)| (new.clone(), old.clone())).collect())
+    }
+
+    /// The text with the new names in place of the old, where they stand as whole words.
+    pub fn apply(&self, text: &str) -> String {
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let mut renamed = String::with_capacity(text.len());
+        for piece in text.split_inclusive(|c| !is_in_word(c)) {
+            let (word, rest) = piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len());
+            renamed.extend([self.0.get(word).map_or(word, String::as_str), rest]);
+        }
+        renamed
+    }
+}
+
+/// A definition that only one side of the change has.
+struct Lone<'a> {
+    definition: Definition<'a>,
+    /// The file, by its old path, and the number of the hunk.
+    place: Option<(&'a str, usize)>,
+}
+
+impl Change {
+    /// The names that the old source defined and the new does not, each with a name that is new
+    /// and stands for the same thing: one with the same body, a like one, or the same place.
+    pub fn renames(&self) -> Renames {
+        let sources = || self.files.iter().filter(|file| file.kind == Kind::Source);
+        let old: HashSet<_> =
+            sources().flat_map(File::old_syntax).flat_map(Syntax::names).collect();
+        let new: HashSet<_> =
+            sources().flat_map(File::new_syntax).flat_map(Syntax::names).collect();
+        let gone: Vec<_> = sources().flat_map(|file| self.gone_from(file, &new)).collect();
+        let fresh: Vec<_> = sources().flat_map(|file| fresh_in(file, &old)).collect();
+        let (mut renames, mut taken) = (HashMap::new(), HashSet::new());
+        let modules = sources().filter_map(renamed_module).filter(|(from, _)| !new.contains(from));
+        for (from, to) in candidates(&gone, &fresh).into_iter().chain(modules) {
+            if !renames.contains_key(from) && taken.insert(to) {
+                renames.insert(from.to_owned(), to.to_owned());
+            }
+        }
+        Renames(renames)
+    }
+
+    fn gone_from<'a>(&'a self, file: &'a File, kept: &HashSet<&str>) -> Vec<Lone<'a>> {
+        let hunks = &self.successor_of(file).hunks;
+        let lone = |definition: Definition<'a>| {
+            let hunk = hunks.partition_point(|hunk| hunk.old.end <= definition.line);
+            Lone { definition, place: file.new.is_some().then_some((file.path.as_str(), hunk)) }
+        };
+        let definitions = file.old_syntax().map(|it| it.definitions(|name| !kept.contains(name)));
+        definitions.into_iter().flatten().map(lone).collect()
+    }
+}
+
+fn fresh_in<'a>(file: &'a File, known: &HashSet<&str>) -> Vec<Lone<'a>> {
+    let lone = |definition: Definition<'a>| {
+        let hunk = file.hunks.partition_point(|hunk| hunk.new.end <= definition.line);
+        Lone { definition, place: file.old.is_some().then_some((file.path.as_str(), hunk)) }
+    };
+    let definitions = file.new_syntax().map(|it| it.definitions(|name| !known.contains(name)));
+    definitions.into_iter().flatten().map(lone).collect()
+}
+
+/// The pairs of an old name and a new one that may be one thing, the likeliest first.
+fn candidates<'a>(gone: &[Lone<'a>], fresh: &[Lone<'a>]) -> Vec<(&'a str, &'a str)> {
+    let names = |(old, new): (&Lone<'a>, &Lone<'a>)| (old.definition.name, new.definition.name);
+    if gone.len().saturating_mul(fresh.len()) > MOST_PAIRS {
+        let copies: HashMap<_, _> = fresh.iter().map(|new| (new.definition.body, new)).collect();
+        let pairs = gone.iter().filter_map(|old| Some((old, *copies.get(&old.definition.body)?)));
+        return pairs.map(names).collect();
+    }
+    let pairs = gone.iter().flat_map(|old| fresh.iter().map(move |new| (old, new)));
+    let mut scored: Vec<_> = pairs.filter_map(|it| Some((score(it.0, it.1)?, it))).collect();
+    scored.sort_by(|(one, _), (other, _)| other.total_cmp(one));
+    scored.into_iter().map(|(_, pair)| names(pair)).collect()
+}
+
+/// How well `new` fits as a later version of `old`. `None` if it does not.
+fn score(old: &Lone, new: &Lone) -> Option<f64> {
+    let is_in_place = old.place.is_some() && old.place == new.place;
+    let (old, new) = (&old.definition, &new.definition);
+    let shared = old.words.intersection(&new.words).count();
+    let likeness = (2 * shared) as f64 / (old.words.len() + new.words.len()).max(1) as f64;
+    let is_copy = old.body == new.body;
+    let fits = old.is_function == new.is_function
+        && (is_copy || is_in_place || likeness >= LEAST_LIKENESS);
+    // The names themselves decide between equals, such as two constants of one value.
+    let spelling = strsim::jaro(old.name, new.name) / 10.0;
+    fits.then(|| likeness + f64::from(is_copy) + f64::from(is_in_place) / 2.0 + spelling)
+}
+
+/// A moved file's old and new names, by which it is imported.
+fn renamed_module(file: &File) -> Option<(&str, &str)> {
+    let [from, to] = [file.moved_from.as_ref()?, &file.path].map(|it| Path::new(it).file_stem());
+    Some((from?.to_str()?, to?.to_str()?)).filter(|(from, to)| from != to)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::{REMOVED, Sample};
+
+    #[test]
+    fn a_name_that_gave_way_to_a_new_one_is_renamed() {
+        for (path, old, new, expected) in [
+            (
+                "a.go",
+                "package x\nfunc Clip(n int) int { return min(n, 9) }\n",
+                "package x\nfunc Clamp(n int) int { return max(0, min(n, 9)) }\n",
+                "x.Clamp(Clipped, TestClip, b, é)",
+            ),
+            (
+                "a.py",
+                "def Clip(n): return n + 1\ndef b(s): return s.upper()\n",
+                "def shout(s): return s.upper()\ndef next_of(n): return n + 1\n",
+                "x.next_of(Clipped, TestClip, shout, é)",
+            ),
+            (
+                "a.ts",
+                "export const b = 1\n",
+                "export const c = 2\n",
+                "x.Clip(Clipped, TestClip, c, é)",
+            ),
+        ] {
+            let renames = Sample::new(&[(path, old)], &[(path, new)]).change().renames();
+            assert_eq!(renames.apply("x.Clip(Clipped, TestClip, b, é)"), expected);
+        }
+    }
+
+    #[test]
+    fn a_name_that_stays_or_has_no_successor_is_not_renamed() {
+        let old = "def clip(n): return n\n\ndef other(): pass\n";
+        for new in [
+            "def clamp(n): return n\nclip = abs\n\ndef other(): pass\n",
+            "def other(): pass\n",
+            "\ndef other(): pass\ndef greet(who): print('hello', who)\n",
+        ] {
+            assert!(Sample::new(&[("a.py", old)], &[("a.py", new)]).change().renames().is_empty());
+        }
+    }
+
+    #[test]
+    fn a_moved_module_is_renamed() {
+        let text = "def add(a, b):\n    return a + b\n";
+        let sample = Sample::new(&[("calc.py", text)], &[("calc.py", REMOVED), ("sums.py", text)]);
+        assert_eq!(sample.change().renames().apply("from calc import add"), "from sums import add");
+    }
+}

@@ -1,0 +1,77 @@
+//! What the runners have said about where a project's tests are.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use super::snapshot::{folder_of, join};
+use super::{Version, formats};
+use crate::runner::{Case, Suite};
+
+/// Their tests may stand in the source, and there is no grammar here to tell.
+const WITH_INLINE_TESTS: &str = "clj d erl ex hs jl ml nim rkt zig";
+
+/// The suites, and every test that they were seen to report, on any tree.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Reported {
+    pub suites: Vec<Suite>,
+    /// The names of the tests in each file, as hashes, since there may be very many.
+    files: BTreeMap<String, BTreeSet<u64>>,
+    /// Whether a test was reported without its file.
+    has_gaps: bool,
+}
+
+impl Reported {
+    pub fn add<'c>(&mut self, suites: &[Suite], cases: impl IntoIterator<Item = &'c Case>) {
+        self.suites = suites.to_vec();
+        for case in cases {
+            match &case.file {
+                Some(file) => {
+                    _ = self.files.entry(file.clone()).or_default().insert(hash_of(&case.name))
+                }
+                None => self.has_gaps = true,
+            }
+        }
+    }
+
+    /// Whether a runner reports tests in this file that are neither inline tests nor doctests. A
+    /// plug-in that lints reports a case for every file, so with a grammar the text must agree.
+    pub fn has_tests_in(&self, path: &str, versions: &[&Version]) -> bool {
+        let Some(names) = self.files.get(path) else { return false };
+        let holds_them = |version: &&Version| match &version.syntax {
+            None => !formats::is_prose(path) && !formats::has_extension(path, WITH_INLINE_TESTS),
+            Some(syntax) => {
+                let defines_one = || syntax.names().any(|name| names.contains(&hash_of(name)));
+                syntax.inline_tests_fingerprint().is_none()
+                    && !syntax.text().contains("import.meta.vitest")
+                    && (!version.outline().is_empty()
+                        || (version.doctests.is_empty() && defines_one()))
+            }
+        };
+        versions.iter().all(holds_them)
+    }
+
+    /// Whether a runner reports tests in a file beside this one.
+    pub fn has_tests_beside(&self, path: &str) -> bool {
+        let folder = folder_of(path);
+        self.files_under(folder).any(|file| folder_of(file) == folder)
+    }
+
+    /// Whether a runner that could run `path` says where all its tests are, and has none in `folder`.
+    pub fn has_none_under(&self, folder: &str, path: &str) -> bool {
+        let has_spoken =
+            |suite: &Suite| suite.covers(path) && self.files.keys().any(|it| suite.covers(it));
+        !self.has_gaps
+            && self.files_under(folder).next().is_none()
+            && self.suites.iter().any(has_spoken)
+    }
+
+    fn files_under(&self, folder: &str) -> impl Iterator<Item = &String> {
+        let prefix = join(folder, "");
+        let from_here = self.files.range(prefix.clone()..).map(|(file, _)| file);
+        from_here.take_while(move |file| file.starts_with(&prefix))
+    }
+}
+
+fn hash_of(name: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
+}

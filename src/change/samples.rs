@@ -1,0 +1,61 @@
+//! Changes between real trees, for the tests of this module.
+
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use super::{Change, Changes};
+use crate::config::Config;
+use crate::runner::{Case, Status};
+use crate::workspace::{Project, Repository, TreeId};
+
+/// Paths and their texts.
+pub type Files<'a> = &'a [(&'a str, &'a str)];
+/// As the text of a file, removes it.
+pub const REMOVED: &str = "\0";
+
+pub struct Sample {
+    _folder: TempDir,
+    pub project: Project,
+    pub changes: Changes,
+    pub trees: [TreeId; 2],
+}
+
+impl Sample {
+    /// A project with the `old` files, and the same with the `edited` ones written over it.
+    pub fn new(old: Files, edited: Files) -> Self {
+        Self::with(&Config::default(), old, edited)
+    }
+
+    pub fn with(config: &Config, old: Files, edited: Files) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |files: Files| {
+            for (path, text) in files {
+                let path = folder.path().join(path);
+                fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+                match *text {
+                    REMOVED => fs_err::remove_file(path).unwrap(),
+                    text => fs_err::write(path, text).unwrap(),
+                }
+            }
+        };
+        write(&[("README", "")]);
+        write(old);
+        let repository = Repository::create(folder.path()).unwrap();
+        let base = repository.tree_of(&repository.head().unwrap()).unwrap();
+        write(edited);
+        let trees = [base, repository.working_tree().unwrap()];
+        let project = Project { repository, prefix: String::new() };
+        let changes = Changes::new(&project, config).unwrap();
+        Self { _folder: folder, project, changes, trees }
+    }
+
+    pub fn change(&self) -> Arc<Change> {
+        self.changes.between(&self.trees[0], &self.trees[1]).unwrap()
+    }
+}
+
+/// A test that passed in this file.
+pub fn case_in(file: &str) -> Case {
+    Case::new("works", Some(file), Status::Passed, "")
+}

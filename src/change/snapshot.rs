@@ -1,0 +1,129 @@
+//! One of the two trees of a change, for questions about the files that did not change.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::rc::Rc;
+
+use super::kind;
+use crate::error::Result;
+use crate::limits::{LARGEST_TEXT, MOST_NODES};
+use crate::process::check_interrupt;
+use crate::syntax::{Language, Syntax};
+use crate::text;
+use crate::workspace::{Repository, TreeId};
+
+/// A tree whose files are listed, read and parsed only when asked for, and then once.
+pub(super) struct Snapshot<'a> {
+    repository: &'a Repository,
+    tree: &'a TreeId,
+    paths: OnceCell<BTreeSet<String>>,
+    manifests: RefCell<HashMap<String, Rc<[String]>>>,
+    parsed: RefCell<HashMap<String, Option<Rc<Syntax>>>>,
+    parsed_nodes: Cell<usize>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(repository: &'a Repository, tree: &'a TreeId) -> Self {
+        let (paths, manifests, parsed, parsed_nodes) = Default::default();
+        Self { repository, tree, paths, manifests, parsed, parsed_nodes }
+    }
+
+    pub fn paths(&self) -> Result<&BTreeSet<String>> {
+        if let Some(paths) = self.paths.get() {
+            return Ok(paths);
+        }
+        let paths = self.repository.list_tree(self.tree)?;
+        Ok(self.paths.get_or_init(|| paths.into_iter().collect()))
+    }
+
+    /// The paths that begin with `prefix`.
+    pub fn starting_with(&self, prefix: String) -> Result<impl Iterator<Item = &str>> {
+        let from_here = self.paths()?.range(prefix.clone()..).map(String::as_str);
+        Ok(from_here.take_while(move |path| path.starts_with(&prefix)))
+    }
+
+    /// The files directly in a folder.
+    pub fn files_in(&self, folder: &str) -> Result<impl Iterator<Item = &str>> {
+        let prefix = join(folder, "");
+        let length = prefix.len();
+        Ok(self.starting_with(prefix)?.filter(move |path| !path[length..].contains('/')))
+    }
+
+    /// The manifests directly in a folder. A folder that has one is the top of a package.
+    pub fn manifests_in(&self, folder: &str) -> Result<Rc<[String]>> {
+        if let Some(known) = self.manifests.borrow().get(folder) {
+            return Ok(known.clone());
+        }
+        let manifests = self.files_in(folder)?.filter(|path| kind::marks_a_package(path));
+        let manifests: Rc<[String]> = manifests.map(String::from).collect();
+        self.manifests.borrow_mut().insert(folder.to_owned(), manifests.clone());
+        Ok(manifests)
+    }
+
+    /// The manifests of the package that a file is in.
+    pub fn manifests_for(&self, path: &str) -> Result<Rc<[String]>> {
+        for folder in folders_of(path) {
+            let manifests = self.manifests_in(folder)?;
+            if !manifests.is_empty() {
+                return Ok(manifests);
+            }
+        }
+        Ok(Rc::default())
+    }
+
+    /// Empty if there is no such file, or if it is too large to read.
+    pub fn text(&self, path: &str) -> Result<String> {
+        Ok(self.read(path)?.unwrap_or_default())
+    }
+
+    fn read(&self, path: &str) -> Result<Option<String>> {
+        check_interrupt()?;
+        let bytes = self.repository.small_file_in(self.tree, path, LARGEST_TEXT)?;
+        Ok(bytes.map(|bytes| text::decode(&bytes)))
+    }
+
+    /// `None` without the file or its grammar, and for a file that is too large to parse.
+    pub fn syntax(&self, path: &str) -> Result<Option<Rc<Syntax>>> {
+        let Some(language) = Language::of(path) else { return Ok(None) };
+        if let Some(known) = self.parsed.borrow().get(path) {
+            return Ok(known.clone());
+        }
+        let syntax = self.read(path)?.and_then(|text| Syntax::parse(language, text)).map(Rc::new);
+        self.parsed_nodes.update(|kept| kept + syntax.as_ref().map_or(0, |it| it.node_count()));
+        if self.parsed_nodes.get() > MOST_NODES {
+            self.parsed.borrow_mut().clear();
+            self.parsed_nodes.set(0);
+        }
+        self.parsed.borrow_mut().insert(path.to_owned(), syntax.clone());
+        Ok(syntax)
+    }
+
+    /// The files with one of these `extensions` in which one of the `words` stands.
+    pub fn mentioning(&self, words: &[&str], extensions: &[&str]) -> Result<Vec<String>> {
+        self.repository.files_with_words(self.tree, words, extensions)
+    }
+}
+
+/// The folders that hold a path, the nearest first. The last is the root, which is "".
+pub(super) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    Path::new(path).ancestors().skip(1).filter_map(Path::to_str)
+}
+
+pub(super) fn folder_of(path: &str) -> &str {
+    folders_of(path).next().unwrap_or_default()
+}
+
+/// Where a relative path leads from a folder. A `..` too many stops at the root.
+pub(super) fn join(folder: &str, relative: &str) -> String {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.extend(relative.is_empty().then_some(""));
+    parts.join("/")
+}

@@ -1,0 +1,109 @@
+//! The one shape that every check's result takes.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use super::suppressions;
+use super::tool::{self, Subject};
+use crate::config::Severity;
+use crate::secrets;
+use crate::text;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub check: String,
+    pub rule: String,
+    pub severity: Severity,
+    /// From the repository's root.
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    pub message: String,
+    pub blocking: bool,
+}
+
+impl Finding {
+    pub fn is_secret(&self) -> bool {
+        self.check == secrets::CHECK
+            || tool::all().any(|tool| tool.name == self.check && tool.subject == Subject::Secrets)
+    }
+}
+
+impl From<secrets::Leak> for Finding {
+    fn from(secrets::Leak { rule, file, line, message }: secrets::Leak) -> Self {
+        let (check, rule) = (secrets::CHECK.into(), rule.into());
+        Self {
+            check,
+            rule,
+            severity: Severity::Blocker,
+            file: Some(file),
+            line,
+            message,
+            blocking: true,
+        }
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = text::place(self.file.as_deref(), self.line);
+        write!(f, "{place}{} {}: {}", self.check, self.rule, self.message)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Pass,
+    Fail,
+    NotChecked,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub name: String,
+    pub status: Status,
+    /// Why it was not checked.
+    pub reason: Option<String>,
+    /// The new ones. Old vulnerabilities are here too, and do not block.
+    pub findings: Vec<Finding>,
+}
+
+impl CheckResult {
+    pub(super) fn of(name: &str, findings: Vec<Finding>) -> Self {
+        let blocks = findings.iter().any(|finding| finding.blocking);
+        let status = if blocks { Status::Fail } else { Status::Pass };
+        Self { name: name.into(), status, reason: None, findings }
+    }
+
+    /// No pass, if there is a reason why part of the change was not looked at.
+    pub(super) fn with_gap(self, reason: Option<String>) -> Self {
+        match reason {
+            Some(_) if self.status == Status::Pass => {
+                Self { status: Status::NotChecked, reason, ..self }
+            }
+            _ => self,
+        }
+    }
+
+    pub(super) fn not_checked(name: &str, reason: impl Into<String>) -> Self {
+        Self { status: Status::NotChecked, reason: Some(reason.into()), ..Self::of(name, vec![]) }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Analysis {
+    pub quality: Vec<CheckResult>,
+    pub security: Vec<CheckResult>,
+}
+
+impl Analysis {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.quality.iter().chain(&self.security).flat_map(|check| &check.findings)
+    }
+
+    /// Whether the quality gate had more than the built-in check to go by.
+    pub fn has_linter(&self) -> bool {
+        self.quality.iter().any(|check| check.name != suppressions::CHECK)
+    }
+}

@@ -1,0 +1,159 @@
+//! clippy, for Rust.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::checks::Severity;
+use crate::checks::bench::Bench;
+use crate::checks::folder::Folder;
+use crate::checks::output::Output;
+use crate::checks::remark::{Gap, Remark};
+use crate::checks::suppressions::Directive;
+use crate::checks::tool::{Subject, Tool, has_extension, is_named};
+use crate::error::Result;
+
+const SETTINGS: &[&str] = &["clippy.toml", ".clippy.toml"];
+
+pub(super) const TOOL: Tool = Tool {
+    name: "clippy",
+    command: &["cargo", "clippy"],
+    args: &["--keep-going", "--message-format=json"],
+    subject: Subject::Folder,
+    reads: |path| has_extension(path, &["rs"]) || is_named(path, &["Cargo.toml"]),
+    is_set_up: |folder| folder.has("Cargo.toml") && folder.upwards().any(|it| uses_clippy(&it)),
+    runs_if_installed: false,
+    settings_files: SETTINGS,
+    directive: Some(Directive {
+        clues: &["[allow(", "[expect(", "[cfg_attr("],
+        pattern: r"^#!?\[\s*(?:cfg_attr\([^\]]*?)?((?:allow|expect)\s*\([^)]*\))",
+    }),
+    run,
+};
+
+fn uses_clippy(folder: &Folder) -> bool {
+    folder.has_any(SETTINGS)
+        || folder.mentions("Cargo.toml", "lints.clippy")
+        || ["src/lib.rs", "src/main.rs"].iter().any(|root| folder.mentions(root, "clippy::"))
+        || folder.automates(&["clippy"])
+}
+
+fn run(bench: &Bench) -> Result<Vec<Remark>> {
+    let end = bench.words.iter().position(|word| word == "--").unwrap_or(bench.words.len());
+    let (for_cargo, for_clippy) = bench.words.split_at(end);
+    let names_targets = bench.has_option(&["--all-targets", "--lib", "--bins", "--bin", "--tests"]);
+    let command = bench
+        .command_of(for_cargo)
+        .args((!names_targets).then_some("--all-targets"))
+        .arg("--")
+        .args(for_clippy.iter().skip(1))
+        // A denied lint would stop the build, and hide whatever depends on its crate.
+        .arg("--cap-lints=warn");
+    parse(&bench.run(command)?)
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+enum Event {
+    CompilerMessage {
+        manifest_path: PathBuf,
+        message: Diagnostic,
+    },
+    BuildFinished,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Diagnostic {
+    level: String,
+    message: String,
+    code: Option<Code>,
+    spans: Vec<Span>,
+}
+
+#[derive(Deserialize)]
+struct Code {
+    code: String,
+}
+
+#[derive(Deserialize)]
+struct Span {
+    file_name: String,
+    line_start: u64,
+    is_primary: bool,
+    expansion: Option<Box<Expansion>>,
+}
+
+#[derive(Deserialize)]
+struct Expansion {
+    span: Span,
+}
+
+fn parse(output: &Output) -> Result<Vec<Remark>> {
+    let mut remarks = Vec::new();
+    let mut is_finished = false;
+    // A procedural macro may print lines of its own.
+    let lines = output.expect_code(&[0, 101])?.stdout.lines();
+    for line in lines.filter(|line| line.starts_with("{\"reason\"")) {
+        match serde_json::from_str(line).map_err(|error| output.unreadable(error))? {
+            Event::CompilerMessage { manifest_path, message } => {
+                remarks.extend(remark(&manifest_path, &message));
+            }
+            Event::BuildFinished => is_finished = true,
+            Event::Other => {}
+        }
+    }
+    // The build can fail in a dependency, a build script or clippy's own settings.
+    if output.code != 0 && remarks.iter().all(|remark| remark.gap.is_none()) {
+        return Err(output.failure());
+    }
+    if is_finished { Ok(remarks) } else { Err(output.unreadable("the build did not finish")) }
+}
+
+fn remark(manifest: &Path, diagnostic: &Diagnostic) -> Option<Remark> {
+    let mut span = diagnostic.spans.iter().find(|span| span.is_primary)?;
+    // Where the macro is used, since it may be defined in another project.
+    while let Some(expansion) = &span.expansion {
+        span = &expansion.span;
+    }
+    let code = diagnostic.code.as_ref().map(|it| it.code.as_str());
+    let remark = match diagnostic.level.as_str() {
+        "warning" => Remark::new(code.unwrap_or("warning"), Severity::Major, &diagnostic.message),
+        "error" if !span.file_name.ends_with(".toml") => {
+            Remark::new(code.unwrap_or("compile-error"), Severity::Blocker, &diagnostic.message)
+                .leaving(Gap::Whole)
+        }
+        _ => return None,
+    };
+    // Paths start at the root of cargo's workspace, which is at or above the package.
+    let mut paths = manifest.ancestors().skip(1).map(|folder| folder.join(&span.file_name));
+    let path = paths.find(|path| path.is_file()).unwrap_or_else(|| (&span.file_name).into());
+    Some(remark.at(path.to_string_lossy(), Some(span.line_start)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, outline};
+
+    #[test]
+    fn a_warning_is_a_finding_though_cargo_succeeds() {
+        let expected = "Major clippy::needless_return src/lib.rs:2";
+        assert_eq!(outline("clippy/findings", parse), [expected; 2]);
+        check_damage("clippy/findings", parse);
+    }
+
+    #[test]
+    fn code_that_does_not_compile_leaves_the_rest_unchecked() {
+        let found = outline("clippy/syntax-error", parse);
+        assert_eq!(found[0], "Blocker compile-error src/lib.rs:1 (Whole unchecked)");
+    }
+
+    #[test]
+    fn a_build_that_fails_for_another_reason_is_a_failure() {
+        let stdout = r#"{"reason":"build-finished","success":false}"#.into();
+        let output = Output { code: 101, stdout, stderr: "failed to run custom build".into() };
+        assert!(parse(&output).unwrap_err().message.contains("custom build"));
+    }
+}

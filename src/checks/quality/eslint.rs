@@ -1,0 +1,115 @@
+//! ESLint, for JavaScript and TypeScript.
+
+use serde::Deserialize;
+
+use crate::checks::Severity;
+use crate::checks::output::Output;
+use crate::checks::remark::{Gap, Remark};
+use crate::checks::suppressions::Directive;
+use crate::checks::tool::{Subject, Tool, has_extension};
+use crate::error::Result;
+
+const EXTENSIONS: &[&str] =
+    &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "vue", "svelte", "astro"];
+
+const CONFIG_FILES: &[&str] = &[
+    "eslint.config.js",
+    "eslint.config.mjs",
+    "eslint.config.cjs",
+    "eslint.config.ts",
+    "eslint.config.mts",
+    "eslint.config.cts",
+];
+
+/// Before ESLint 9. These cascade, so only one beside a `package.json` marks a place to run.
+const OLD_CONFIG_FILES: &[&str] = &[
+    ".eslintrc",
+    ".eslintrc.js",
+    ".eslintrc.cjs",
+    ".eslintrc.json",
+    ".eslintrc.yml",
+    ".eslintrc.yaml",
+];
+
+pub(super) const TOOL: Tool = Tool {
+    name: "eslint",
+    command: &["eslint"],
+    args: &["--format", "json", "--no-error-on-unmatched-pattern"],
+    // A rule that uses types can object to a file that did not change.
+    subject: Subject::Folder,
+    reads: |path| has_extension(path, EXTENSIONS),
+    is_set_up: |folder| {
+        folder.has_any(CONFIG_FILES)
+            || (folder.has("package.json") && folder.has_any(OLD_CONFIG_FILES))
+            || folder.mentions("package.json", "\"eslintConfig\"")
+    },
+    runs_if_installed: false,
+    settings_files: &["eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"],
+    directive: Some(Directive {
+        clues: &["//eslint", "/*eslint"],
+        pattern: concat!(
+            r"(?://|/\*)\s*(eslint-disable(?:-next-line|-line)?(?:[,\s]+[\w@][\w@/-]*)*)",
+            r#"|/\*\s*(eslint\s[^*]*:\s*\[?\s*['"]?(?:off|warn|0|1)\b)"#,
+        ),
+    }),
+    run: |bench| parse(&bench.run(bench.command().arg("."))?),
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    file_path: String,
+    messages: Vec<Message>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Message {
+    rule_id: Option<String>,
+    /// 1 for a warning, 2 for an error.
+    severity: u8,
+    message: String,
+    line: Option<u64>,
+    #[serde(default)]
+    fatal: bool,
+}
+
+fn parse(output: &Output) -> Result<Vec<Remark>> {
+    let files: Vec<File> = output.expect_code(&[0, 1])?.json()?;
+    let remarks = files.iter().flat_map(|file| {
+        file.messages.iter().map(|message| remark(message).at(&file.file_path, message.line))
+    });
+    Ok(remarks.collect())
+}
+
+fn remark(message: &Message) -> Remark {
+    if message.fatal {
+        return Remark::new("parsing-error", Severity::Blocker, &message.message)
+            .leaving(Gap::File);
+    }
+    // A project that sets a rule to "warn" has chosen not to fail on it.
+    let severity = if message.severity > 1 { Severity::Major } else { Severity::Minor };
+    Remark::new(message.rule_id.as_deref().unwrap_or("directive"), severity, &message.message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, failure, outline};
+
+    #[test]
+    fn a_warning_is_minor_and_an_error_is_major() {
+        assert_eq!(
+            outline("eslint/findings", parse),
+            ["Minor no-unused-vars /project/app.js:1", "Major no-eval /project/app.js:2"]
+        );
+        check_damage("eslint/findings", parse);
+    }
+
+    #[test]
+    fn a_syntax_error_is_a_finding_and_a_missing_configuration_is_a_failure() {
+        let found = outline("eslint/syntax-error", parse);
+        assert_eq!(found, ["Blocker parsing-error /project/app.js:1 (File unchecked)"]);
+        assert!(failure("eslint/no-config", parse).contains("couldn't find an eslint.config"));
+    }
+}

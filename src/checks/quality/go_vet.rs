@@ -1,0 +1,112 @@
+//! `go vet`, which every Go module is set up for.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::checks::Severity;
+use crate::checks::exit_code::split_place;
+use crate::checks::output::Output;
+use crate::checks::remark::{Gap, Remark};
+use crate::checks::tool::{Subject, Tool, has_extension};
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "go-vet",
+    command: &["go", "vet"],
+    args: &["-json"],
+    subject: Subject::Folder,
+    reads: |path| has_extension(path, &["go"]),
+    is_set_up: |folder| folder.has("go.mod"),
+    runs_if_installed: false,
+    settings_files: &[],
+    directive: None,
+    run: |bench| parse(&bench.run(bench.command().arg("./..."))?),
+};
+
+/// By package, then by analyser.
+type Report = BTreeMap<String, BTreeMap<String, Outcome>>;
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Outcome {
+    Diagnostics(Vec<Diagnostic>),
+    Failure { error: String },
+}
+
+#[derive(Deserialize)]
+struct Diagnostic {
+    /// `file:line:column`.
+    posn: String,
+    message: String,
+}
+
+fn parse(output: &Output) -> Result<Vec<Remark>> {
+    // Before Go 1.26, the reports were on stderr, among the compiler's messages.
+    let starts = ["{", "}", "\t\"", "\t\t", "\t}"];
+    let is_json = |line: &&str| starts.iter().any(|start| line.starts_with(start));
+    let (reports, messages): (Vec<_>, Vec<_>) = output.stderr.lines().partition(is_json);
+    let reports = format!("{}\n{}", output.stdout, reports.join("\n"));
+
+    let mut remarks: Vec<_> = messages.into_iter().filter_map(compile_error).collect();
+    if output.expect_code(&[0, 1])?.code != 0 && remarks.is_empty() {
+        return Err(output.failure());
+    }
+    for report in serde_json::Deserializer::from_str(&reports).into_iter::<Report>() {
+        let packages = report.map_err(|error| output.unreadable(error))?;
+        for (analyser, outcome) in packages.into_values().flatten() {
+            match outcome {
+                Outcome::Diagnostics(all) => {
+                    remarks.extend(all.iter().map(|it| it.remark(&analyser)));
+                }
+                Outcome::Failure { error } => remarks.push(Remark::unchecked(error)),
+            }
+        }
+    }
+    Ok(remarks)
+}
+
+impl Diagnostic {
+    fn remark(&self, analyser: &str) -> Remark {
+        let remark = Remark::new(analyser, Severity::Major, &self.message);
+        let mut parts = self.posn.rsplitn(3, ':').skip(1);
+        match (parts.next(), parts.next()) {
+            (Some(line), Some(file)) => remark.at(file, line.parse().ok()),
+            _ => remark,
+        }
+    }
+}
+
+fn compile_error(line: &str) -> Option<Remark> {
+    let (file, number, message) = split_place(line.strip_prefix("vet: ").unwrap_or(line))?;
+    // A module that cannot be fetched is reported at its import, but is no fault of the code.
+    let is_about_fetching = ["module lookup disabled", "dial tcp", "Get \"", "reading http"]
+        .iter()
+        .any(|words| message.contains(words));
+    let remark = Remark::new("compile-error", Severity::Blocker, message).leaving(Gap::Whole);
+    (file.ends_with(".go") && !is_about_fetching).then(|| remark.at(file, Some(number)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, outline, recording};
+
+    #[test]
+    fn findings_are_read_from_either_stream() {
+        assert_eq!(outline("go-vet/findings", parse), ["Major printf /project/show.go:5"]);
+        let new = recording("go-vet/findings");
+        let old =
+            Output { stderr: format!("# example.com/toy\n{}", new.stdout), ..Output::default() };
+        assert_eq!(parse(&old).unwrap(), parse(&new).unwrap());
+        check_damage("go-vet/findings", parse);
+    }
+
+    #[test]
+    fn code_that_does_not_compile_is_a_finding_and_a_missing_network_is_not() {
+        let found = outline("go-vet/syntax-error", parse);
+        assert_eq!(found, ["Blocker compile-error ./show.go:6 (Whole unchecked)"]);
+        let stderr = "a.go:3:8: module lookup disabled by GOPROXY=off".into();
+        assert!(parse(&Output { code: 1, stderr, ..Output::default() }).is_err());
+    }
+}

@@ -1,0 +1,93 @@
+//! ruff, for Python.
+
+use serde::Deserialize;
+
+use crate::checks::Severity;
+use crate::checks::output::Output;
+use crate::checks::remark::{Gap, Remark};
+use crate::checks::suppressions::Directive;
+use crate::checks::tool::{Subject, Tool, has_extension};
+use crate::error::Result;
+
+const SETTINGS: &[&str] = &["ruff.toml", ".ruff.toml"];
+
+pub(super) const TOOL: Tool = Tool {
+    name: "ruff",
+    command: &["ruff"],
+    // A project's settings may ask for fixes, which would edit the tree that is being judged.
+    args: &["check", "--no-cache", "--no-fix", "--no-fix-only", "--output-format=json"],
+    subject: Subject::Folder,
+    reads: |path| has_extension(path, &["py", "pyi", "ipynb"]),
+    is_set_up: |folder| {
+        folder.has_any(SETTINGS)
+            || folder.mentions("pyproject.toml", "[tool.ruff")
+            || folder.automates(&["ruff check", "ruff-check", "id: ruff\n", "ruff-action"])
+    },
+    runs_if_installed: false,
+    settings_files: SETTINGS,
+    directive: Some(Directive {
+        clues: &["noqa", "ruff:"],
+        pattern: concat!(
+            r"#\s*((?:(?:ruff|flake8):\s*)?(?i:noqa)\b(?::\s*[A-Z]+\d+(?:[, ]+[A-Z]+\d+)*)?",
+            r"|ruff:\s*(?:disable|ignore|file-ignore)\[[^\]]*\])",
+        ),
+    }),
+    run: |bench| parse(&bench.run(bench.command().arg("."))?),
+};
+
+#[derive(Deserialize)]
+struct Diagnostic {
+    code: Option<String>,
+    message: String,
+    filename: String,
+    location: Location,
+    /// In a notebook, rows count from the start of their cell.
+    cell: Option<u64>,
+    severity: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Location {
+    row: u64,
+}
+
+fn parse(output: &Output) -> Result<Vec<Remark>> {
+    let diagnostics: Vec<Diagnostic> = output.expect_code(&[0, 1])?.json()?;
+    Ok(diagnostics.into_iter().map(remark).collect())
+}
+
+fn remark(diagnostic: Diagnostic) -> Remark {
+    let Diagnostic { code, message, filename, location, cell, severity } = diagnostic;
+    let (message, line) = match cell {
+        Some(cell) => (format!("{message} (cell {cell}, line {})", location.row), None),
+        None => (message, Some(location.row)),
+    };
+    let is_error = severity.is_none_or(|it| matches!(it.as_str(), "error" | "fatal"));
+    let remark = match code.as_deref() {
+        None | Some("invalid-syntax") => {
+            Remark::new("invalid-syntax", Severity::Blocker, message).leaving(Gap::File)
+        }
+        Some(code) if is_error => Remark::new(code, Severity::Major, message),
+        Some(code) => Remark::new(code, Severity::Minor, message),
+    };
+    remark.at(filename, line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, failure, outline};
+
+    #[test]
+    fn findings_have_a_rule_and_a_place() {
+        assert_eq!(outline("ruff/findings", parse), ["Major F401 /project/app.py:1"]);
+        check_damage("ruff/findings", parse);
+    }
+
+    #[test]
+    fn a_syntax_error_is_a_finding_and_a_bad_setting_is_a_failure() {
+        let found = outline("ruff/syntax-error", parse);
+        assert_eq!(found[0], "Blocker invalid-syntax /project/app.py:1 (File unchecked)");
+        assert!(failure("ruff/bad-config", parse).contains("unknown field `bogus`"));
+    }
+}

@@ -1,0 +1,30 @@
+//! A known vulnerability in a dependency, in the same words whichever audit found it.
+
+use crate::checks::Severity;
+use crate::checks::remark::Remark;
+use crate::text;
+
+const LONGEST_TITLE: usize = 200;
+
+pub(super) struct Advisory<'a> {
+    pub id: &'a str,
+    pub package: &'a str,
+    /// The version in use, or the range that it is in.
+    pub version: &'a str,
+    pub title: &'a str,
+    pub fixed_in: Vec<&'a str>,
+    pub severity: Severity,
+}
+
+impl Advisory<'_> {
+    pub fn in_file(self, lock_file: &str) -> Remark {
+        let Self { id, package, version, title, fixed_in, severity } = self;
+        let title = text::headline(title, LONGEST_TITLE);
+        let title = if title.is_empty() { "has a known vulnerability" } else { &title };
+        let mut message = format!("{package} {version}: {}.", title.trim_end_matches('.'));
+        if !fixed_in.is_empty() {
+            message += &format!(" Fixed in {}.", fixed_in.join(" or "));
+        }
+        Remark::new(id, severity, message).at(lock_file, None).about(package)
+    }
+}

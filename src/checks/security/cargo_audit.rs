@@ -1,0 +1,109 @@
+//! cargo-audit, for `Cargo.lock`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::advisory::Advisory;
+use crate::checks::Severity;
+use crate::checks::output::Output;
+use crate::checks::remark::Remark;
+use crate::checks::tool::{Subject, Tool, is_named};
+use crate::error::Result;
+
+const LOCK_FILE: &str = "Cargo.lock";
+
+pub(super) const TOOL: Tool = Tool {
+    name: "cargo-audit",
+    command: &["cargo", "audit"],
+    args: &["--json"],
+    subject: Subject::Dependencies,
+    reads: |path| is_named(path, &[LOCK_FILE]),
+    is_set_up: |folder| folder.has(LOCK_FILE),
+    runs_if_installed: false,
+    settings_files: &["audit.toml"],
+    directive: None,
+    run: |bench| parse(&bench.run(bench.command())?),
+};
+
+#[derive(Deserialize)]
+struct Report {
+    database: Database,
+    vulnerabilities: Vulnerabilities,
+    /// By kind: unmaintained, unsound or yanked.
+    #[serde(default)]
+    warnings: BTreeMap<String, Vec<Entry>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Database {
+    advisory_count: u64,
+}
+
+#[derive(Deserialize)]
+struct Vulnerabilities {
+    list: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    package: Package,
+    advisory: Option<Record>,
+    versions: Option<Versions>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    version: String,
+}
+
+#[derive(Deserialize)]
+struct Record {
+    id: String,
+    title: String,
+}
+
+#[derive(Deserialize)]
+struct Versions {
+    patched: Vec<String>,
+}
+
+fn parse(output: &Output) -> Result<Vec<Remark>> {
+    let report: Report = output.expect_code(&[0, 1])?.json()?;
+    if report.database.advisory_count == 0 {
+        return Err(output.unreadable("its advisory database is empty"));
+    }
+    let vulnerabilities = report.vulnerabilities.list.iter();
+    let vulnerabilities = vulnerabilities.map(|it| remark(it, "vulnerable", Severity::Major));
+    let warnings = report.warnings.iter().flat_map(|(kind, entries)| {
+        entries.iter().map(move |entry| remark(entry, kind, Severity::Minor))
+    });
+    Ok(vulnerabilities.chain(warnings).collect())
+}
+
+fn remark(entry: &Entry, kind: &str, severity: Severity) -> Remark {
+    let advisory = Advisory {
+        id: entry.advisory.as_ref().map_or(kind, |it| &it.id),
+        package: &entry.package.name,
+        version: &entry.package.version,
+        title: entry.advisory.as_ref().map_or(kind, |it| &it.title),
+        fixed_in: entry.versions.iter().flat_map(|it| &it.patched).map(String::as_str).collect(),
+        severity,
+    };
+    advisory.in_file(LOCK_FILE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, failure, outline};
+
+    #[test]
+    fn the_report_tells_findings_from_failure_since_the_code_does_not() {
+        assert_eq!(outline("cargo-audit/findings", parse), ["Major RUSTSEC-2026-9999 Cargo.lock"]);
+        assert!(failure("cargo-audit/missing-db", parse).contains("error loading advisory"));
+        check_damage("cargo-audit/findings", parse);
+    }
+}

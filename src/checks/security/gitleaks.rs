@@ -1,0 +1,82 @@
+//! gitleaks, which knows many more kinds of secret than the built-in scan.
+
+use serde::Deserialize;
+
+use crate::checks::Severity;
+use crate::checks::bench::Bench;
+use crate::checks::output::Output;
+use crate::checks::remark::Remark;
+use crate::checks::suppressions::Directive;
+use crate::checks::tool::{Subject, Tool};
+use crate::error::Result;
+use crate::store::Confined;
+
+const SETTINGS: &[&str] = &[".gitleaks.toml", ".gitleaksignore"];
+/// Its own code for leaks is also the one for errors.
+const LEAKS: i32 = 3;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "gitleaks",
+    command: &["gitleaks"],
+    args: &["dir", "--redact", "--no-banner", "--report-format=json", "--exit-code=3"],
+    subject: Subject::Secrets,
+    reads: |_| true,
+    is_set_up: |folder| folder.has_any(SETTINGS),
+    runs_if_installed: true,
+    settings_files: &[".gitleaks*"],
+    directive: Some(Directive { clues: &["gitleaks:allow"], pattern: r"(gitleaks:allow)\b" }),
+    run,
+};
+
+/// It takes one folder and reads all of it, dependencies too, so it gets a copy of what changed.
+fn run(bench: &Bench) -> Result<Vec<Remark>> {
+    let scratch = bench.workspace.scratch()?;
+    let (copy, report) = (scratch.path().join("files"), scratch.path().join("report.json"));
+    let files = Confined::to(scratch.path());
+    files.make_folder(&copy)?;
+    let settings = SETTINGS.iter().filter(|name| bench.folder.has(name)).map(AsRef::as_ref);
+    for file in bench.files.iter().map(|file| file.as_path()).chain(settings) {
+        // Of a link that leads out, the change holds only the name of its target.
+        let Ok(source) = bench.workspace.files().resolve(bench.folder.path.join(file)) else {
+            continue;
+        };
+        if source.is_file() {
+            fs_err::copy(source, files.make_way(copy.join(file))?)?;
+        }
+    }
+    let mut command = bench.command().arg("--report-path").arg(&report).arg(".");
+    command.dir = copy;
+    let output = bench.run(command)?;
+    parse(&Output { stdout: files.read_text(&report).unwrap_or_default(), ..output })
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Leak {
+    #[serde(rename = "RuleID")]
+    rule: String,
+    description: String,
+    file: String,
+    start_line: u64,
+}
+
+fn parse(output: &Output) -> Result<Vec<Remark>> {
+    let leaks: Vec<Leak> = output.expect_code(&[0, LEAKS])?.json()?;
+    let remark = |Leak { rule, description, file, start_line }| {
+        Remark::new(rule, Severity::Blocker, description).at(file, Some(start_line))
+    };
+    Ok(leaks.into_iter().map(remark).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, failure, outline};
+
+    #[test]
+    fn a_leak_is_a_finding_and_a_bad_setting_is_a_failure() {
+        assert_eq!(outline("gitleaks/findings", parse), ["Blocker house-key src/app.py:2"]);
+        assert!(failure("gitleaks/bad-config", parse).contains("unable to load"));
+        check_damage("gitleaks/findings", parse);
+    }
+}

@@ -1,0 +1,95 @@
+//! `npm audit`, for npm's lock file.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::advisory::Advisory;
+use crate::checks::Severity;
+use crate::checks::bench::Bench;
+use crate::checks::output::Output;
+use crate::checks::remark::Remark;
+use crate::checks::tool::{Subject, Tool, is_named};
+use crate::error::{Error, Result};
+
+const SHRINKWRAP: &str = "npm-shrinkwrap.json";
+const PACKAGE_LOCK: &str = "package-lock.json";
+
+pub(super) const TOOL: Tool = Tool {
+    name: "npm-audit",
+    command: &["npm"],
+    args: &["audit", "--json"],
+    subject: Subject::Dependencies,
+    reads: |path| is_named(path, &[SHRINKWRAP, PACKAGE_LOCK]),
+    is_set_up: |folder| folder.has_any(&[SHRINKWRAP, PACKAGE_LOCK]),
+    runs_if_installed: false,
+    settings_files: &[],
+    directive: None,
+    run,
+};
+
+fn run(bench: &Bench) -> Result<Vec<Remark>> {
+    // Offline, npm calls every lock file clean.
+    let npm = bench.words.split(|word| word == "audit").next().unwrap_or_default();
+    let setting = bench.run(bench.command_of(npm).args(["config", "get", "offline"]))?;
+    if setting.stdout.trim() == "true" || bench.has_option(&["--offline"]) {
+        return Err(Error::failed("npm is set to work offline, where it audits nothing"));
+    }
+    let lock_file = if bench.folder.has(SHRINKWRAP) { SHRINKWRAP } else { PACKAGE_LOCK };
+    parse(&bench.run(bench.command())?, lock_file)
+}
+
+#[derive(Deserialize)]
+struct Report {
+    vulnerabilities: BTreeMap<String, Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    /// Advisories, and the names of vulnerable dependencies, which have entries of their own.
+    via: Vec<Value>,
+}
+
+fn parse(output: &Output, lock_file: &str) -> Result<Vec<Remark>> {
+    let report: Report = output.expect_code(&[0, 1])?.json().map_err(|_| output.failure())?;
+    let remarks = report.vulnerabilities.iter().flat_map(|(name, package)| {
+        let records = package.via.iter().filter(|cause| cause.is_object());
+        records.map(|record| advisory(name, record).in_file(lock_file))
+    });
+    Ok(remarks.collect())
+}
+
+fn advisory<'a>(package: &'a str, record: &'a Value) -> Advisory<'a> {
+    let field = |name: &str| record[name].as_str().unwrap_or_default();
+    Advisory {
+        id: field("url").rsplit('/').find(|part| !part.is_empty()).unwrap_or("advisory"),
+        package,
+        version: field("range"),
+        title: field("title"),
+        fixed_in: Vec::new(),
+        severity: match field("severity") {
+            "critical" | "high" => Severity::Blocker,
+            "info" => Severity::Minor,
+            _ => Severity::Major,
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, failure, outline};
+
+    fn read(output: &Output) -> Result<Vec<Remark>> {
+        parse(output, PACKAGE_LOCK)
+    }
+
+    #[test]
+    fn an_advisory_is_a_finding_and_an_unreachable_registry_is_a_failure() {
+        let found = outline("npm-audit/findings", read);
+        assert_eq!(found, ["Blocker TEST-2026-0001 package-lock.json"]);
+        assert!(failure("npm-audit/offline", read).contains("audit endpoint returned an error"));
+        check_damage("npm-audit/findings", read);
+    }
+}

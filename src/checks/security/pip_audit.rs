@@ -1,0 +1,114 @@
+//! pip-audit, for requirements files with pinned versions.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::advisory::Advisory;
+use crate::checks::Severity;
+use crate::checks::bench::Bench;
+use crate::checks::folder::Folder;
+use crate::checks::output::Output;
+use crate::checks::remark::Remark;
+use crate::checks::tool::{Subject, Tool};
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "pip-audit",
+    command: &["pip-audit"],
+    // With pip, it would install the requirements, and so run their code, to learn their versions.
+    args: &["--no-deps", "--disable-pip", "--format=json", "--progress-spinner=off"],
+    subject: Subject::Dependencies,
+    reads: is_requirements,
+    is_set_up: |folder| !requirements_in(folder).is_empty(),
+    runs_if_installed: false,
+    settings_files: &[],
+    directive: None,
+    run,
+};
+
+fn is_requirements(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.contains("requirements") && name.ends_with(".txt")
+}
+
+fn requirements_in(folder: &Folder) -> Vec<String> {
+    folder.list("").into_iter().filter(|name| is_requirements(Path::new(name))).collect()
+}
+
+fn run(bench: &Bench) -> Result<Vec<Remark>> {
+    let files = requirements_in(&bench.folder);
+    if files.is_empty() {
+        return Ok(vec![Remark::unchecked("there is no requirements file")]);
+    }
+    let mut remarks = Vec::new();
+    // One at a time, since its report does not say which file a package is from.
+    for file in files {
+        let output = bench.run(bench.command().arg(format!("--requirement={file}")))?;
+        remarks.extend(parse(&output, &file)?);
+    }
+    Ok(remarks)
+}
+
+#[derive(Deserialize)]
+struct Report {
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+    #[serde(default)]
+    version: String,
+    #[serde(default)]
+    vulns: Vec<Record>,
+    skip_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Record {
+    id: String,
+    fix_versions: Vec<String>,
+    #[serde(default)]
+    description: String,
+}
+
+fn parse(output: &Output, file: &str) -> Result<Vec<Remark>> {
+    let report: Report = output.expect_code(&[0, 1])?.json()?;
+    let mut remarks = Vec::new();
+    for Dependency { name, version, vulns, skip_reason } in &report.dependencies {
+        if let Some(reason) = skip_reason {
+            let remark = Remark::new("not-audited", Severity::Minor, reason);
+            remarks.push(remark.at(file, None).about(name));
+        }
+        for record in vulns {
+            let advisory = Advisory {
+                id: &record.id,
+                package: name,
+                version,
+                title: &record.description,
+                fixed_in: record.fix_versions.iter().map(String::as_str).collect(),
+                severity: Severity::Major,
+            };
+            remarks.push(advisory.in_file(file));
+        }
+    }
+    Ok(remarks)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, failure, outline};
+
+    fn read(output: &Output) -> Result<Vec<Remark>> {
+        parse(output, "requirements.txt")
+    }
+
+    #[test]
+    fn the_report_tells_findings_from_failure_since_the_code_does_not() {
+        assert_eq!(outline("pip-audit/findings", read), ["Major TEST-2026-0001 requirements.txt"]);
+        assert!(failure("pip-audit/unpinned", read).contains("not pinned"));
+        check_damage("pip-audit/findings", read);
+    }
+}

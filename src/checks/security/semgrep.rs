@@ -1,0 +1,156 @@
+//! semgrep, with the project's own rules.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::checks::Severity;
+use crate::checks::bench::Bench;
+use crate::checks::output::Output;
+use crate::checks::remark::{Gap, Remark};
+use crate::checks::suppressions::Directive;
+use crate::checks::tool::{Subject, Tool};
+use crate::error::{Error, Result};
+
+const RULES: &[&str] = &[".semgrep.yml", ".semgrep.yaml", ".semgrep"];
+
+pub(super) const TOOL: Tool = Tool {
+    name: "semgrep",
+    command: &["semgrep"],
+    args: &["scan", "--json", "--quiet", "--disable-version-check", "--no-rewrite-rule-ids"],
+    subject: Subject::ChangedFiles,
+    // A rule can be about any kind of file.
+    reads: |_| true,
+    is_set_up: |folder| folder.has_any(RULES),
+    runs_if_installed: true,
+    settings_files: &[".semgrep*"],
+    directive: Some(Directive {
+        clues: &["nosem"],
+        pattern: r"(?:#|//|/\*|<!--)\s*(nosem(?:grep)?\b(?::\s*[\w.-]+(?:,\s*[\w.-]+)*)?)",
+    }),
+    run,
+};
+
+fn run(bench: &Bench) -> Result<Vec<Remark>> {
+    let mut command = bench.command();
+    if !bench.has_option(&["--config", "-c", "-f"]) && bench.env.get("SEMGREP_RULES").is_none() {
+        let rules: Vec<_> = RULES.iter().filter(|name| bench.folder.has(name)).collect();
+        if rules.is_empty() {
+            return Err(Error::failed(
+                "it has no rules: put some in .semgrep.yml, or give it `--config` in its `args`",
+            ));
+        }
+        command = command.args(rules.iter().map(|name| format!("--config={name}")));
+    }
+    let command = command.args((!bench.has_option(&["--metrics"])).then_some("--metrics=off"));
+    let (mut remarks, mut scanned) = (Vec::new(), 0);
+    for files in bench.batches() {
+        // Files that were named outright would be scanned in spite of .semgrepignore.
+        let includes = files.iter().map(|file| include(&bench.folder.path.join(file)));
+        let (found, count) = parse(&bench.run(command.clone().args(includes).arg("."))?)?;
+        remarks.extend(found);
+        scanned += count;
+    }
+    remarks.extend((scanned == 0).then(|| Remark::unchecked("no rule covers the changed files")));
+    Ok(remarks)
+}
+
+/// A pattern for just this path from the repository's root.
+fn include(path: &Path) -> String {
+    let mut option = String::from("--include=");
+    for part in path.iter().filter(|part| *part != ".") {
+        option.push('/');
+        for character in part.to_string_lossy().chars() {
+            option.extend("\\*?[]".contains(character).then_some('\\'));
+            option.push(character);
+        }
+    }
+    option
+}
+
+#[derive(Deserialize)]
+struct Report {
+    results: Vec<Match>,
+    errors: Vec<Problem>,
+    paths: Paths,
+}
+
+#[derive(Deserialize)]
+struct Match {
+    check_id: String,
+    path: String,
+    start: Position,
+    extra: Extra,
+}
+
+#[derive(Deserialize)]
+struct Position {
+    line: u64,
+}
+
+#[derive(Deserialize)]
+struct Extra {
+    message: String,
+    severity: String,
+}
+
+#[derive(Deserialize)]
+struct Problem {
+    level: String,
+    #[serde(alias = "long_msg", default)]
+    message: String,
+    path: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Paths {
+    scanned: Vec<String>,
+}
+
+/// Also says how many files were scanned.
+fn parse(output: &Output) -> Result<(Vec<Remark>, usize)> {
+    let Report { results, errors, paths } = output.json()?;
+    if let Some(problem) = errors.iter().find(|it| it.level == "error" && it.path.is_none()) {
+        return Err(Error::failed(format!("it failed: {}", problem.message)));
+    }
+    output.expect_code(&[0, 1])?;
+    let matches = results.into_iter().map(|Match { check_id, path, start, extra }| {
+        let severity = match extra.severity.as_str() {
+            "CRITICAL" | "HIGH" | "ERROR" => Severity::Blocker,
+            "MEDIUM" | "WARNING" => Severity::Major,
+            _ => Severity::Minor,
+        };
+        Remark::new(check_id, severity, extra.message).at(path, Some(start.line))
+    });
+    let unread = errors.into_iter().filter_map(|Problem { message, path, .. }| {
+        Some(Remark::unchecked(message).leaving(Gap::File).at(path?, None))
+    });
+    Ok((matches.chain(unread).collect(), paths.scanned.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::recordings::{check_damage, failure, outline, recording};
+
+    fn read(output: &Output) -> Result<Vec<Remark>> {
+        Ok(parse(output)?.0)
+    }
+
+    #[test]
+    fn a_match_is_a_finding_though_semgrep_succeeds() {
+        assert_eq!(outline("semgrep/findings", read), ["Blocker no-eval app.py:7"]);
+        check_damage("semgrep/findings", read);
+    }
+
+    #[test]
+    fn an_empty_list_may_mean_bad_rules_or_no_files() {
+        assert!(failure("semgrep/bad-config", read).contains("missing: 'message'"));
+        assert_eq!(parse(&recording("semgrep/no-files")).unwrap(), (vec![], 0));
+    }
+
+    #[test]
+    fn a_path_is_not_taken_for_a_pattern() {
+        assert_eq!(include(Path::new("web/./[id]/a*.js")), r"--include=/web/\[id\]/a\*.js");
+    }
+}

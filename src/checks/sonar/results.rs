@@ -1,0 +1,199 @@
+//! What the server says about one analysis: its gate, its issues and its hotspots.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::api::{Answer, Listing, MOST_RESULTS, Query, Server};
+use crate::checks::Severity;
+use crate::checks::change::Side;
+use crate::checks::output::items;
+use crate::checks::remark::{Gap, Remark};
+use crate::error::{Error, Result};
+
+pub(super) struct Results<'a> {
+    server: &'a Server<'a>,
+    key: &'a str,
+    branch: Option<&'a str>,
+    analysis: String,
+}
+
+/// An issue or a hotspot.
+#[derive(Deserialize)]
+struct Issue {
+    #[serde(alias = "ruleKey")]
+    rule: Option<String>,
+    /// The project's key, and after a colon the file's path.
+    component: String,
+    line: Option<u64>,
+    #[serde(default)]
+    message: String,
+    severity: Option<String>,
+    #[serde(default)]
+    impacts: Vec<Impact>,
+}
+
+#[derive(Deserialize)]
+struct Impact {
+    severity: String,
+}
+
+impl<'a> Results<'a> {
+    /// Waits until the server has finished the task.
+    pub fn of_task(
+        server: &'a Server,
+        task: &str,
+        key: &'a str,
+        branch: Option<&'a str>,
+    ) -> Result<Self> {
+        let analysis = server.wait_for("the server to finish the analysis", || {
+            let answer: Value = server.get("api/ce/task", &[("id", task)])?.required()?;
+            let field = |name: &str| answer["task"][name].as_str();
+            match (field("status").unwrap_or("no status"), field("analysisId")) {
+                ("PENDING" | "IN_PROGRESS", _) => Ok(None),
+                ("SUCCESS", Some(analysis)) => Ok(Some(analysis.to_owned())),
+                (status, _) => {
+                    let cause = field("errorMessage").unwrap_or("it gives no reason");
+                    Err(Error::failed(format!("the server's task ended with {status}: {cause}")))
+                }
+            }
+        })?;
+        Ok(Self { server, key, branch, analysis })
+    }
+
+    pub fn gate(&self, side: Side) -> Result<Vec<Remark>> {
+        let query = [("analysisId", self.analysis.as_str())];
+        let answer: Value =
+            self.server.get("api/qualitygates/project_status", &query)?.required()?;
+        gate_remarks(&answer["projectStatus"], side)
+    }
+
+    /// If the project has more than the server will list, those in the `changed` files.
+    pub fn issues(&self, changed: &[PathBuf]) -> Result<Vec<Remark>> {
+        let issues_of = |component: &str| -> Result<Listing<Issue>> {
+            let query = self.on_branch(&[("componentKeys", component), ("resolved", "false")]);
+            self.server.list("api/issues/search", &query)?.required()
+        };
+        let mut listings = vec![issues_of(self.key)?];
+        if listings[0].total > MOST_RESULTS && !changed.is_empty() {
+            let paths = changed.iter().map(|path| path.strip_prefix(".").unwrap_or(path));
+            let components = paths.map(|path| format!("{}:{}", self.key, path.display()));
+            listings = components.map(|component| issues_of(&component)).collect::<Result<_>>()?;
+        }
+        let is_cut_short = listings.iter().any(|listing| listing.items.len() < listing.total);
+        let note = is_cut_short.then(|| Remark::unchecked("the server did not list every issue"));
+        let issues = listings.into_iter().flat_map(|listing| listing.items);
+        Ok(issues.map(|issue| self.remark(issue)).chain(note).collect())
+    }
+
+    /// They have no severity, and so are minor. A condition of the gate can still fail on them.
+    pub fn hotspots(&self) -> Result<Vec<Remark>> {
+        let query = self.on_branch(&[("projectKey", self.key), ("status", "TO_REVIEW")]);
+        Ok(match self.server.list("api/hotspots/search", &query)? {
+            Answer::Found(listing) => listing.items.into_iter().map(|it| self.remark(it)).collect(),
+            Answer::Missing(_) => Vec::new(),
+        })
+    }
+
+    /// Issues cannot be asked for by analysis, so they are those of whichever came last.
+    pub fn confirm_they_are_current(&self) -> Result<()> {
+        let query = self.on_branch(&[("project", self.key), ("ps", "1")]);
+        let answer: Value = self.server.get("api/project_analyses/search", &query)?.required()?;
+        if answer["analyses"][0]["key"] == *self.analysis {
+            return Ok(());
+        }
+        Err(Error::failed(format!("another scan of `{}` replaced this one: try again", self.key)))
+    }
+
+    fn on_branch<'q>(&'q self, query: &Query<'q>) -> Vec<(&'q str, &'q str)> {
+        query.iter().copied().chain(self.branch.map(|branch| ("branch", branch))).collect()
+    }
+
+    fn remark(&self, issue: Issue) -> Remark {
+        let impacts = || issue.impacts.iter().map(|impact| severity(&impact.severity)).max();
+        let severity = issue.severity.as_deref().map(severity).or_else(impacts);
+        let rule = issue.rule.unwrap_or_else(|| "hotspot".into());
+        let remark = Remark::new(rule, severity.unwrap_or(Severity::Minor), issue.message);
+        match issue.component.strip_prefix(self.key).and_then(|it| it.strip_prefix(':')) {
+            Some(file) => remark.at(file, issue.line),
+            None => remark,
+        }
+    }
+}
+
+fn severity(name: &str) -> Severity {
+    match name {
+        "BLOCKER" | "CRITICAL" | "HIGH" => Severity::Blocker,
+        "MAJOR" | "MEDIUM" => Severity::Major,
+        _ => Severity::Minor,
+    }
+}
+
+/// Only `OK` can pass. A condition that the base fails too leaves the change unjudged.
+fn gate_remarks(gate: &Value, side: Side) -> Result<Vec<Remark>> {
+    let status = gate["status"].as_str().unwrap_or("missing");
+    let conditions = items(&gate["conditions"]);
+    let mut failed: Vec<_> =
+        conditions.filter(|it| it["status"] == status).map(condition_remark).collect();
+    match status {
+        "OK" => return Ok(Vec::new()),
+        "NONE" if side == Side::Base => return Ok(Vec::new()),
+        "NONE" => return Ok(vec![Remark::unchecked("no quality gate applies to the project")]),
+        "ERROR" | "WARN" if failed.is_empty() => {
+            failed.push(Remark::new("quality-gate", Severity::Blocker, "The quality gate failed."));
+        }
+        "ERROR" | "WARN" => {}
+        _ => return Err(Error::failed(format!("the quality gate's status is {status}"))),
+    }
+    if side == Side::Base {
+        // The base's "new code" is whatever differs from an earlier run's scan.
+        failed.retain(|remark| !remark.rule.starts_with("quality-gate:new_"));
+        return Ok(failed);
+    }
+    Ok(failed.into_iter().map(|remark| remark.leaving(Gap::Whole)).collect())
+}
+
+fn condition_remark(condition: &Value) -> Remark {
+    let field = |name: &str| condition[name].as_str().unwrap_or("?");
+    let (metric, actual, limit) =
+        (field("metricKey"), field("actualValue"), field("errorThreshold"));
+    let bound = if field("comparator") == "LT" { "at least" } else { "at most" };
+    let message =
+        format!("The quality gate wants {metric} to be {bound} {limit}, and it is {actual}.");
+    Remark::new(format!("quality-gate:{metric}"), Severity::Blocker, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_failed_condition_on_new_code_is_never_the_bases() {
+        let gate = json!({"status": "ERROR", "conditions": [
+            {"status": "OK", "metricKey": "bugs"},
+            {"status": "ERROR", "metricKey": "new_coverage", "comparator": "LT",
+             "errorThreshold": "80", "actualValue": "12.5"},
+        ]});
+        let remarks = gate_remarks(&gate, Side::New).unwrap();
+        let messages: Vec<_> = remarks.iter().map(|remark| remark.message.as_str()).collect();
+        assert_eq!(
+            messages,
+            ["The quality gate wants new_coverage to be at least 80, and it is 12.5."]
+        );
+        assert_eq!(gate_remarks(&gate, Side::Base).unwrap(), []);
+    }
+
+    #[test]
+    fn no_status_but_ok_comes_out_clean() {
+        let is_clean = |status: Value| {
+            gate_remarks(&json!({"status": status}), Side::New).is_ok_and(|it| it.is_empty())
+        };
+        assert!(is_clean("OK".into()));
+        for status in [json!("ERROR"), json!("WARN"), json!("NONE"), json!("new"), json!(null)] {
+            assert!(!is_clean(status.clone()), "{status}");
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Comments and attributes that a change adds to silence a check.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::{LazyLock, OnceLock};
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::change::Change;
+use super::check::{Check, Method};
+use super::finding::CheckResult;
+use super::remark::{Remark, line_source};
+use super::tool::{self, has_extension};
+use super::{novelty, sonar};
+use crate::config::{Severity, Suppressions};
+use crate::error::Result;
+use crate::secrets::{self, ChangedFile};
+use crate::syntax::{Language, Syntax};
+use crate::text;
+
+pub(super) const CHECK: &str = "suppressions";
+
+/// Files that talk about code, or hold data.
+const NOT_CODE: &[&str] = &["md", "mdx", "rst", "txt", "adoc", "json", "snap", "lock", "csv"];
+
+#[derive(Clone, Copy)]
+pub(super) struct Directive {
+    /// In lower case and without white space. Every match holds one, so most changes need neither
+    /// a pattern nor parsing.
+    pub clues: &'static [&'static str],
+    /// The first group that takes part is the directive, with its list of rules.
+    pub pattern: &'static str,
+}
+
+/// Of the checks that have no [`tool::Tool`].
+#[rustfmt::skip]
+const OTHER_DIRECTIVES: [(&str, Directive); 5] = [
+    (sonar::CHECK, Directive {
+        clues: &["nosonar", "@suppresswarnings("],
+        pattern: r"(?:#|//|/\*).*?\b(NOSONAR)\b|(@SuppressWarnings\([^)]*\bS\d+[^)]*\))",
+    }),
+    ("mypy", Directive {
+        clues: &["#type:ignore", "#pyright:ignore", "#mypy:ignore"],
+        pattern: r"#\s*((?:type|pyright):\s*ignore(?:\[[^\]]*\])?|mypy:\s*ignore-errors)",
+    }),
+    ("pylint", Directive {
+        clues: &["#pylint:"],
+        pattern: r"#\s*(pylint:\s*(?:skip-file|disable[\w=,-]*))",
+    }),
+    ("tsc", Directive { clues: &["@ts-"], pattern: r"(?://|/\*)\s*(@ts-(?:ignore|nocheck))\b" }),
+    ("golangci-lint", Directive { clues: &["//nolint"], pattern: r"//\s*(nolint\b(?::[\w,-]+)?)" }),
+];
+
+struct Matcher {
+    /// The one that is silenced.
+    check: &'static str,
+    directive: Directive,
+    regex: OnceLock<Regex>,
+}
+
+static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
+    let of_tools = tool::all().filter_map(|tool| Some((tool.name, tool.directive?)));
+    let matcher = |(check, directive)| Matcher { check, directive, regex: OnceLock::new() };
+    of_tools.chain(OTHER_DIRECTIVES).map(matcher).collect()
+});
+
+impl Matcher {
+    fn regex(&self) -> &Regex {
+        // Without Unicode's classes a pattern compiles much faster.
+        let compile = || RegexBuilder::new(self.directive.pattern).unicode(false).build();
+        self.regex.get_or_init(|| compile().expect("the tests compile every pattern"))
+    }
+
+    /// The directive in this comment or attribute, on one line.
+    fn quote(&self, annotation: &str) -> Option<String> {
+        let annotation = without_inner_comments(annotation);
+        let found = self.regex().captures(&annotation)?.iter().skip(1).flatten().next()?;
+        let found = text::printable(&String::from_utf8_lossy(found.as_bytes()));
+        Some(found.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// A comment inside one of Rust's attributes is no part of what it allows.
+fn without_inner_comments(annotation: &str) -> Cow<'_, [u8]> {
+    static STRING_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s-u)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/"#).expect("a valid pattern")
+    });
+    if annotation.starts_with("#[") || annotation.starts_with("#![") {
+        STRING_OR_COMMENT.replace_all(annotation.as_bytes(), b"$1")
+    } else {
+        annotation.as_bytes().into()
+    }
+}
+
+/// One blocks only if it may silence one of the `checks`: the others are not Karajan's to enforce.
+pub(super) fn check(
+    change: &Change,
+    changed: &[ChangedFile],
+    checks: &[Check],
+    policy: Suppressions,
+) -> Result<CheckResult> {
+    let finding = |remark: Remark| {
+        // A project's own command can be any tool.
+        let is_silenced =
+            |it: &Check| it.name == remark.rule || matches!(it.method, Method::Command(_));
+        let blocking = policy == Suppressions::Block && checks.iter().any(is_silenced);
+        let severity = if blocking { Severity::Major } else { Severity::Minor };
+        Remark { severity, ..remark }.into_finding(CHECK, blocking)
+    };
+    Ok(CheckResult::of(CHECK, added(change, changed)?.into_iter().map(finding).collect()))
+}
+
+fn added(change: &Change, changed: &[ChangedFile]) -> Result<Vec<Remark>> {
+    let is_code = |path: &Path| !has_extension(path, NOT_CODE);
+    let is_on_an_added_line = |remark: &Remark| remark.is_about(changed);
+    let files = changed.iter().filter(|file| is_code(Path::new(&file.path)));
+    let now: Vec<_> =
+        files.flat_map(|file| find(&file.path, &file.text, |line| file.adds_line(line))).collect();
+    if !now.iter().any(is_on_an_added_line) {
+        return Ok(Vec::new());
+    }
+    // Every file that differs, since a line may have moved from one to another.
+    let old_texts = change.old_texts(is_code)?.into_iter();
+    let before = old_texts.flat_map(|(path, text)| find(&path.to_string_lossy(), &text, |_| false));
+    let new = novelty::compare(now, before.collect(), changed).new;
+    Ok(new.into_iter().filter(is_on_an_added_line).collect())
+}
+
+/// A directive of several lines is put on the first of them that `is_added`, if there is one.
+fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Remark> {
+    let matchers = matchers_for(text);
+    if matchers.is_empty() {
+        return Vec::new();
+    }
+    let lines: Vec<&str> = text.lines().collect();
+    // With a grammar, a directive inside a string is not taken for one.
+    let syntax = Language::of(path).and_then(|language| Syntax::parse(language, text.into()));
+    let annotations = match &syntax {
+        Some(syntax) => syntax.annotations(),
+        None => (1..).zip(lines.iter().copied()).collect(),
+    };
+    let mut remarks = Vec::new();
+    for (first, annotation) in annotations {
+        for matcher in &matchers {
+            let Some(directive) = matcher.quote(annotation) else { continue };
+            let (check, directive) = (matcher.check, secrets::redact(&directive));
+            let message = format!("`{directive}` silences {check}. Mend what it reports instead.");
+            let source = line_source(lines.get(first - 1).unwrap_or(&""));
+            let mut span = (first as u64..).take(annotation.lines().count());
+            let line = span.find(|&line| is_added(line)).unwrap_or(first as u64);
+            let remark = Remark::new(check, Severity::Major, message).at(path, Some(line));
+            remarks.push(Remark { source, ..remark });
+        }
+    }
+    remarks
+}
+
+/// Those that have a clue in the text.
+fn matchers_for(text: &str) -> Vec<&'static Matcher> {
+    let squeezed = text.split_ascii_whitespace().collect::<String>().to_ascii_lowercase();
+    let has_clue = |it: &&Matcher| it.directive.clues.iter().any(|clue| squeezed.contains(clue));
+    MATCHERS.iter().filter(has_clue).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(path: &str, text: &str) -> Vec<String> {
+        let quoted = |remark: Remark| remark.message.split('`').nth(1).unwrap().to_owned();
+        find(path, text, |_| true).into_iter().map(quoted).collect()
+    }
+
+    #[test]
+    fn a_directive_is_quoted_with_its_rules() {
+        for (path, text, expected) in [
+            ("a.py", "import os  # NOQA: F401, E501 needed", "NOQA: F401, E501"),
+            ("a.py", "# ruff: noqa", "ruff: noqa"),
+            ("a.py", "# ruff: disable[E501]", "ruff: disable[E501]"),
+            ("a.py", "eval(x)  # nosec B307", "nosec B307"),
+            ("a.py", "eval(x)  # fine # nosemgrep: no-eval", "nosemgrep: no-eval"),
+            ("a.py", "x: int = ''  # type: ignore[assignment]", "type: ignore[assignment]"),
+            ("a.py", "# pylint: disable=no-member", "pylint: disable=no-member"),
+            ("a.js", "f() // eslint-disable-line no-eval -- safe", "eslint-disable-line no-eval"),
+            ("a.js", "/* eslint no-eval: 0 */", "eslint no-eval: 0"),
+            ("a.ts", "// @ts-ignore\nf()", "@ts-ignore"),
+            ("a.rs", "#![allow(clippy::all)]", "allow(clippy::all)"),
+            ("a.rs", "#[allow(\n  a,\n  b\n)]\nfn f() {}", "allow( a, b )"),
+            ("a.rs", "#[allow(\n  // Why (not).\n  a\n)]\nfn f() {}", "allow( a )"),
+            ("a.rs", "#[allow(a, reason = \"x://y\")]\nfn f() {}", "allow(a, reason = \"x://y\")"),
+            ("a.rs", "#[cfg_attr(unix, expect(unused))]\nfn f() {}", "expect(unused)"),
+            ("a.go", "package a //nolint:errcheck", "nolint:errcheck"),
+            ("A.java", "run(); // it is fine NOSONAR", "NOSONAR"),
+            ("a.yml", "key: abc # gitleaks:allow", "gitleaks:allow"),
+        ] {
+            assert_eq!(found(path, text), [expected], "{text}");
+        }
+    }
+
+    #[test]
+    fn every_pattern_has_a_group_for_the_directive() {
+        assert!(MATCHERS.iter().all(|matcher| matcher.regex().captures_len() > 1));
+    }
+
+    #[test]
+    fn everyday_code_needs_no_pattern() {
+        assert!(matchers_for("expect(allowed).toBe(1); a.expect(b); // ignore it").is_empty());
+    }
+
+    #[test]
+    fn strings_and_talk_of_directives_are_not_directives() {
+        for (path, text) in [
+            ("a.py", "marker = '# noqa'\n# We never use noqa here.\n# nosecone"),
+            ("a.js", "const a = `// eslint-disable-line`\n/* eslint no-eval: 2 */"),
+            ("a.rs", "/// #[allow(unused)]\nfn f() { \"#[allow(unused)]\"; a.expect(b); }"),
+        ] {
+            assert_eq!(found(path, text), [""; 0], "{text}");
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Measures the tests on a base, and says what to mend if that is no baseline.
+
+use std::path::Path;
+
+use super::{Judge, Measurement};
+use crate::error::{Error, Result};
+use crate::process::Refusal;
+use crate::proof::{Defect, DefectKind};
+use crate::runner::{FailureKind, Status, TroubleKind};
+use crate::store::write_atomically;
+use crate::testing::{Results, TestRequest};
+use crate::workspace::TreeId;
+
+/// One generated file may import the next.
+const MOST_TRIES_WITH_MORE_FILES: usize = 3;
+
+pub struct Baseline {
+    pub measurement: Measurement,
+    /// It is a baseline only if there is none.
+    pub defects: Vec<Defect>,
+}
+
+impl Judge<'_, '_, '_> {
+    /// Reuses the measurement in the file `cache`, and leaves one there if it is fit for reuse.
+    pub fn baseline(&mut self, base: &TreeId, cache: Option<&Path>) -> Result<Baseline> {
+        self.testbed.prepare(base, self.monitor)?;
+        let mut measurement = self.find_suites()?;
+        let cached = cache.and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
+        let fits = |it: &Measurement| it.suites == measurement.suites && it.duration_ms.is_some();
+        if let Some(cached) = cached.filter(fits) {
+            self.monitor.log.line("The baseline of this tree is known from an earlier run.")?;
+            let measurement = Measurement { is_recalled: true, ..cached };
+            measurement.results.teach(self.changes, &measurement.suites);
+            return Ok(Baseline { measurement, defects: Vec::new() });
+        }
+        // A later run has to see for itself what the tests write, and what they need.
+        let mut is_reusable = !self.measure(base, &mut measurement)?;
+        for _ in 0..MOST_TRIES_WITH_MORE_FILES {
+            let Some(better) = self.with_missing_files(base, &measurement)? else { break };
+            (measurement, is_reusable) = (better, false);
+        }
+        let Measurement { suites, results, .. } = &measurement;
+        results.teach(self.changes, suites);
+        let mut defects = Defect::find_all(results);
+        let doubts = &self.testbed.doubts;
+        if !doubts.refused.is_empty() || !doubts.unexplained.is_empty() {
+            let note = format!("\nNote: {}.", Refusal::Unknown.with_remedy());
+            defects.iter_mut().for_each(|defect| defect.message.push_str(&note));
+        }
+        // A failure may be due to the machine, and be gone by the next run.
+        is_reusable &= results.failures().is_empty() && results.failed_checks().next().is_none();
+        if let Some(path) = cache.filter(|_| is_reusable && defects.is_empty()) {
+            write_atomically(path, &serde_json::to_vec(&measurement)?[..])?;
+        }
+        Ok(Baseline { measurement, defects })
+    }
+
+    /// Fills in the results of the measurement's suites. Returns whether the tests wrote files.
+    fn measure(&mut self, base: &TreeId, measurement: &mut Measurement) -> Result<bool> {
+        let mut lab = self.lab(&measurement.suites, &Measurement::default())?;
+        let results =
+            lab.tests.run(TestRequest::new("the baseline", base).with_checks().forgotten())?;
+        let duration = lab.tests.suite_duration();
+        drop(lab);
+        measurement.set_results(std::rc::Rc::unwrap_or_clone(results), duration);
+        self.testbed.note_by_products()
+    }
+
+    /// A better measurement, if the checkout has generated code that the tests miss and that helps.
+    fn with_missing_files(
+        &mut self,
+        base: &TreeId,
+        without: &Measurement,
+    ) -> Result<Option<Measurement>> {
+        let results = &without.results;
+        let failures =
+            results.with(Status::Failed).filter(|it| it.failure_kind() == FailureKind::MissingCode);
+        let errors: Vec<&str> = (results.load_errors().map(|error| error.message.as_str()))
+            .chain(results.troubles().map(|trouble| trouble.output.as_str()))
+            .chain(failures.map(|case| case.message.as_str()))
+            .collect();
+        if errors.is_empty() || !self.testbed.bring_missing_files(&errors)? {
+            return Ok(None);
+        }
+        let mut with = without.clone();
+        self.measure(base, &mut with)?;
+        if problems(&with.results) == problems(results) {
+            return self.testbed.withdraw_missing_files().map(|()| None);
+        }
+        Ok(Some(with))
+    }
+}
+
+/// Equal for two runs if the second got no further than the first.
+fn problems(results: &Results) -> (usize, Vec<String>, usize) {
+    let causes = results.load_errors().map(|error| error.cause());
+    (results.with(Status::Passed).count(), causes.collect(), results.troubles().count())
+}
+
+/// The error for a base that is no baseline. `other_way` is a further hint, for this command.
+pub fn no_baseline(defect: &Defect, other_way: Option<&str>) -> Error {
+    let suite = defect.suite.as_ref().map(|suite| format!("`{}`: ", suite.typed_from("")));
+    let problem = format!(
+        "the tests cannot be run before any change: {}{}",
+        suite.unwrap_or_default(),
+        defect.message
+    );
+    let keys = match defect.kind {
+        DefectKind::Stopped(TroubleKind::TimedOut) => {
+            return Error::failed(problem)
+                .hint("raise `tester` under [limits.timeouts] in karajan.toml");
+        }
+        DefectKind::Stopped(TroubleKind::BuildFailed) => {
+            "in karajan.toml, set workspace.build or tests.command to a command that works; if the \
+             build needs files that git ignores, name them in workspace.copy"
+        }
+        DefectKind::Stopped(TroubleKind::NotInstalled) => {
+            "install the project's dependencies, or in karajan.toml set workspace.setup to a \
+             command that does; to test in another way, set tests.command"
+        }
+        DefectKind::Stopped(_) | DefectKind::MostFilesDoNotLoad | DefectKind::OnlyErrors => {
+            "in karajan.toml, name any files that git ignores and the tests need in workspace.copy, \
+             install or generate what is missing with workspace.setup or workspace.build, or set \
+             tests.command to the command that you test with"
+        }
+    };
+    Error::usage(problem, [keys].into_iter().chain(other_way).collect::<Vec<_>>().join("\n"))
+}

@@ -1,0 +1,57 @@
+//! Every test's outcome on one tree, in the form in which a run stores it.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::runner::Suite;
+use crate::testing::Results;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Measurement {
+    pub suites: Vec<Suite>,
+    pub results: Results,
+    /// Taken from an earlier run, since when the machine may have changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_recalled: bool,
+    /// The results are no baseline, and the work in hand is to repair that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_broken: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<UncheckedSuite>,
+    /// How long the suites took. Format 1 did not store it.
+    #[serde(default)]
+    pub duration_ms: Option<u64>,
+}
+
+/// A suite that was found and cannot be run here.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UncheckedSuite {
+    pub suite: Suite,
+    pub reason: String,
+}
+
+impl Measurement {
+    pub(super) fn duration(&self) -> Option<Duration> {
+        self.duration_ms.map(Duration::from_millis)
+    }
+
+    pub(super) fn set_results(&mut self, results: Results, duration: Option<Duration>) {
+        self.results = results;
+        self.duration_ms = duration.and_then(|it| u64::try_from(it.as_millis()).ok());
+    }
+
+    /// Goes on without a suite, and keeps the reason for the verdict.
+    pub fn set_aside(&mut self, suite: &Suite, reason: String) {
+        self.suites.retain(|other| other != suite);
+        self.results = self.results.without_suite(suite);
+        self.unchecked.push(UncheckedSuite { suite: suite.clone(), reason });
+    }
+}
+
+impl Display for UncheckedSuite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the suite `{}`: {}", self.suite.typed_from(""), self.reason)
+    }
+}

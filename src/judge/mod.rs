@@ -1,0 +1,125 @@
+//! The one sequence by which `run` and `verify` judge a change: install and build, secrets, the
+//! proof, and then the checks.
+
+mod analysis;
+mod baseline;
+mod doubts;
+mod measurement;
+mod refusals;
+mod suites;
+
+use std::path::PathBuf;
+
+pub use analysis::{leaked_secrets, run_checks};
+pub use baseline::{Baseline, no_baseline};
+pub use measurement::Measurement;
+
+use crate::building::{Monitor, Readiness, Testbed};
+use crate::change::{Changes, File};
+use crate::config::Role;
+use crate::error::Result;
+use crate::proof::{Claim, Fault, Lab, Objection, Verdict, prove};
+use crate::runner::Suite;
+use crate::testing::{Sightings, TestExecutor, WorkspaceHost};
+use crate::workspace::{Repository, TreeId};
+
+/// The means to judge trees in one workspace, for as long as one stage lasts.
+pub struct Judge<'a, 'c, 'm> {
+    testbed: &'a mut Testbed<'c>,
+    changes: &'a Changes,
+    monitor: &'a mut Monitor<'m>,
+    repository: Repository,
+    /// The file in which a run keeps its [`Sightings`].
+    sightings: Option<PathBuf>,
+}
+
+/// The verdict of the proof on one tree, with the results that it rests on.
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Without results if the verdict came before the whole suite ran.
+    pub measurement: Measurement,
+}
+
+impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
+    pub fn new(
+        testbed: &'a mut Testbed<'c>,
+        changes: &'a Changes,
+        monitor: &'a mut Monitor<'m>,
+        sightings: Option<PathBuf>,
+    ) -> Self {
+        let repository = testbed.workspace.repository().clone();
+        Self { testbed, changes, monitor, repository, sightings }
+    }
+
+    /// Everything up to the checks, which [`run_checks`] adds. `origin` is the tree that the whole
+    /// change is from, and `before` is the measurement of the claim's start.
+    pub fn judge(
+        &mut self,
+        origin: &TreeId,
+        before: &Measurement,
+        claim: &Claim,
+    ) -> Result<Judgement> {
+        let edited = self.changes.between(claim.start, claim.tree)?;
+        self.testbed.workspace.discard(edited.files.iter().map(File::exact_path))?;
+        let mut objections = Vec::from_iter(self.install(claim.tree)?);
+        let mut measurement = self.suites_after(before);
+        self.changes.learn(&measurement.suites, &[]);
+        objections.extend(leaked_secrets(
+            &*self.changes.between(origin, claim.tree)?,
+            self.testbed.config,
+        ));
+        if !objections.is_empty() {
+            return Ok(Judgement {
+                verdict: Verdict { objections, ..Verdict::default() },
+                measurement,
+            });
+        }
+        let mut lab = self.lab(&measurement.suites, before)?;
+        let (mut verdict, results) = prove(&mut lab, claim)?;
+        let duration = lab.tests.suite_duration();
+        drop(lab);
+        measurement.set_results(results, duration);
+        // The agents and the analysers find the tree as it was handed in.
+        self.testbed.prepare(claim.tree, self.monitor)?;
+        let notes = self.testbed.notes(claim.base, claim.tree)?;
+        verdict.evidence.generated = notes.generated;
+        verdict.evidence.not_checked.extend(notes.not_checked);
+        verdict.evidence.not_checked.extend(measurement.unchecked.iter().map(ToString::to_string));
+        doubts::note_doubts(&mut verdict, &self.testbed.doubts);
+        Ok(Judgement { verdict, measurement })
+    }
+
+    /// Installs and builds the tree.
+    fn install(&mut self, tree: &TreeId) -> Result<Option<Objection>> {
+        Ok(match self.testbed.prepare(tree, self.monitor)? {
+            Readiness::InstallFailed(output) => Some(Objection::new(Fault::Setup, "", output)),
+            Readiness::BuildFailed(output) => Some(Objection::new(Fault::Build, "", output)),
+            Readiness::Ready => None,
+        })
+    }
+
+    /// Runs `work` with the suites of `tree`, and leaves the workspace at that tree.
+    pub fn with_lab<T>(
+        &mut self,
+        tree: &TreeId,
+        before: &Measurement,
+        work: impl FnOnce(&mut Lab) -> Result<T>,
+    ) -> Result<T> {
+        self.testbed.workspace.restore(tree)?;
+        let suites = self.suites_after(before).suites;
+        self.changes.learn(&suites, &[]);
+        let done = work(&mut self.lab(&suites, before)?)?;
+        self.testbed.prepare(tree, self.monitor).map(|_| done)
+    }
+
+    fn lab<'l>(&'l mut self, suites: &'l [Suite], before: &Measurement) -> Result<Lab<'l>> {
+        let (config, scratch) = (self.testbed.config, self.testbed.workspace.scratch_parent()?);
+        let host =
+            WorkspaceHost { testbed: self.testbed, monitor: self.monitor, activity: String::new() };
+        let sightings = self.sightings.as_deref().map(Sightings::open).unwrap_or_default();
+        let timeout = config.limits.timeout_for(Role::Tester);
+        let tests =
+            TestExecutor::new(Box::new(host), suites, sightings, timeout, before.duration());
+        Ok(Lab { tests, changes: self.changes, repository: &self.repository, config, scratch })
+    }
+}

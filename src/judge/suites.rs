@@ -1,0 +1,57 @@
+//! Which suites judge a tree.
+
+use super::{Judge, Measurement};
+use crate::error::Result;
+use crate::runner::{Site, Suite, detect_all};
+
+impl Judge<'_, '_, '_> {
+    /// The suites of the tree that is checked out, with no results yet. A suite whose program is
+    /// missing is an error if the user named it or if there is no other, and else is not checked.
+    pub(super) fn find_suites(&self) -> Result<Measurement> {
+        let settings = &self.testbed.config.tests;
+        let are_named = settings.command.is_some() || !settings.suites.is_empty();
+        let mut found = Measurement { suites: self.detect()?, ..Measurement::default() };
+        for suite in found.suites.clone() {
+            if let Err(error) = self.with_site(|site| suite.check_installed(site)) {
+                if are_named || found.suites.len() == 1 {
+                    return Err(error);
+                }
+                found.set_aside(&suite, error.message);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The suites stay those of `before`, so that a change cannot pick an easier one.
+    /// Only the first tests of a project, a package or a language get to choose their runner.
+    pub(super) fn suites_after(&self, before: &Measurement) -> Measurement {
+        let mut found = self.detect().unwrap_or_default();
+        let mut old: Vec<&Suite> = before.unchecked.iter().map(|it| &it.suite).collect();
+        let mut after =
+            Measurement { unchecked: before.unchecked.clone(), ..Measurement::default() };
+        let has_tests = before.results.cases().next().is_some()
+            || before.results.load_errors().next().is_some();
+        if has_tests || before.is_broken || found.is_empty() {
+            old.extend(&before.suites);
+            after.suites.clone_from(&before.suites);
+        }
+        found.retain(|new| !old.iter().any(|old| old.overlaps(new)));
+        for suite in found {
+            match self.with_site(|site| suite.check_installed(site)) {
+                Ok(()) => after.suites.push(suite),
+                Err(error) => after.set_aside(&suite, error.message),
+            }
+        }
+        after
+    }
+
+    fn detect(&self) -> Result<Vec<Suite>> {
+        let prefix = &self.testbed.workspace.project.prefix;
+        self.with_site(|site| detect_all(site, prefix, &self.testbed.config.tests))
+    }
+
+    fn with_site<T>(&self, work: impl FnOnce(&Site) -> T) -> T {
+        let workspace = &self.testbed.workspace;
+        work(&Site { root: &workspace.root, env: &workspace.environment() })
+    }
+}

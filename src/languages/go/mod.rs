@@ -1,0 +1,5 @@
+//! Go.
+
+use super::Language;
+
+pub static LANGUAGE: Language = Language { name: "Go" };

@@ -1,0 +1,5 @@
+//! Python.
+
+use super::Language;
+
+pub static LANGUAGE: Language = Language { name: "Python" };

@@ -1,0 +1,5 @@
+//! Rust.
+
+use super::Language;
+
+pub static LANGUAGE: Language = Language { name: "Rust" };

@@ -1,0 +1,97 @@
+//! Exceptions to the source rules and to the ban on suppressions, each on the record.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::checks::{Analysis, Finding, Status};
+use crate::error::{Error, Result};
+use crate::syntax::RULES;
+use crate::text;
+
+/// The name under which comments that silence a check are allowed. It is also their check's name.
+const SUPPRESSIONS: &str = "suppressions";
+
+/// A source rule that is broken in a file, or a suppression that is added to one.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Violation {
+    /// A source rule's name, or `suppressions`.
+    pub rule: String,
+    pub file: String,
+}
+
+/// Leave to break one rule, from the user or from the arbiter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Allowance {
+    /// A source rule's name, or `suppressions`.
+    pub rule: String,
+    /// The only file that it covers. `None` stands for the whole change.
+    pub file: Option<String>,
+    pub reason: String,
+}
+
+impl Violation {
+    /// The violation behind a finding, if the finding is a suppression that blocks.
+    pub fn of_finding(finding: &Finding) -> Option<Self> {
+        let file = finding.file.clone().filter(|_| finding.blocking)?;
+        (finding.check == SUPPRESSIONS).then(|| Self { rule: SUPPRESSIONS.into(), file })
+    }
+
+    pub fn is_suppression(&self) -> bool {
+        self.rule == SUPPRESSIONS
+    }
+
+    /// The entry for [`super::Evidence::allowed`], if one of `allowed` covers this.
+    pub(super) fn allowed_by(&self, allowed: &[Allowance]) -> Option<String> {
+        let covers = |it: &&Allowance| {
+            it.rule == self.rule && it.file.as_ref().is_none_or(|file| *file == self.file)
+        };
+        allowed.iter().find(covers).map(|allowance| format!("{self}: {}", allowance.reason))
+    }
+}
+
+impl Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` in {}", self.rule, self.file)
+    }
+}
+
+impl Allowance {
+    /// An allowance for the whole change.
+    pub fn new(rule: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self { rule: rule.into(), file: None, reason: reason.into() }
+    }
+
+    /// Refuses a name that nothing can be allowed under. `origin` says where it was written.
+    pub fn check_name(name: &str, origin: &str) -> Result<()> {
+        check_name(name, &[RULES, &[SUPPRESSIONS]].concat(), origin)
+    }
+}
+
+pub(super) fn check_name(name: &str, known: &[&str], origin: &str) -> Result<()> {
+    if known.contains(&name) {
+        return Ok(());
+    }
+    let hint = match text::nearest(name, known.iter().copied()) {
+        Some(rule) => format!("did you mean `{rule}`?"),
+        None => format!("the rules are {}", known.join(", ")),
+    };
+    Err(Error::usage(format!("{origin}: there is no rule `{name}`"), hint))
+}
+
+/// Keeps the allowed suppressions from blocking. Returns the entries for [`super::Evidence::allowed`].
+pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[Allowance]) -> Vec<String> {
+    let mut entries = BTreeSet::new();
+    for check in analysis.quality.iter_mut().filter(|check| check.name == SUPPRESSIONS) {
+        for finding in &mut check.findings {
+            let entry = Violation::of_finding(finding).and_then(|it| it.allowed_by(allowed));
+            finding.blocking &= entry.is_none();
+            entries.extend(entry);
+        }
+        if check.status == Status::Fail && !check.findings.iter().any(|it| it.blocking) {
+            check.status = Status::Pass;
+        }
+    }
+    entries.into_iter().collect()
+}

@@ -1,0 +1,100 @@
+//! Whether the results on a base are worth comparing a change with.
+
+use std::collections::BTreeSet;
+
+use crate::runner::{Case, FailureKind, Status, Suite, TroubleKind};
+use crate::testing::{Results, SuiteReport, SuiteRun, subject_of};
+use crate::text;
+
+/// The reason why a suite's results are no baseline.
+#[derive(Debug, Clone)]
+pub struct Defect {
+    /// `None` if no suite could start.
+    pub suite: Option<Suite>,
+    pub kind: DefectKind,
+    /// What is wrong, with the first real error.
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DefectKind {
+    /// The suite did not run to its end.
+    Stopped(TroubleKind),
+    MostFilesDoNotLoad,
+    /// Nothing passes, and the tests end in errors and not in failed assertions.
+    OnlyErrors,
+}
+
+impl Defect {
+    /// One for each suite that has any.
+    pub fn find_all(results: &Results) -> Vec<Self> {
+        let find = |SuiteRun { suite, report }: &SuiteRun| {
+            let (kind, message) = diagnose(report, suite.as_ref().is_none_or(Suite::is_per_test))?;
+            Some(Self { suite: suite.clone(), kind, message })
+        };
+        results.runs().iter().filter_map(find).collect()
+    }
+}
+
+fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, String)> {
+    let first_load_error =
+        report.load_errors.first().map(|error| format!("{}: {}", subject_of(error), error.cause()));
+    if let Some(trouble) = &report.trouble {
+        let message = first_load_error.into_iter().chain([trouble.message.clone()]);
+        return Some((DefectKind::Stopped(trouble.kind), Vec::from_iter(message).join("\n")));
+    }
+    let unloaded: BTreeSet<_> = report.load_errors.iter().map(|error| &error.file).collect();
+    let loaded: BTreeSet<_> = report.cases.iter().map(|case| (&case.file, &case.group)).collect();
+    let any_passed = report.cases.iter().any(|case| case.status == Status::Passed);
+    let failed =
+        report.cases.iter().map(|case| &**case).filter(|case| case.status == Status::Failed);
+    let (errors, assertions): (Vec<&Case>, Vec<&Case>) = failed.partition(|case| is_error(case));
+    // Where the report names no files, a group may be the whole suite, and cannot be counted.
+    let can_count = loaded.iter().all(|(file, _)| file.is_some());
+    if let Some(error) = &first_load_error
+        && can_count
+        && unloaded.len() > loaded.len()
+    {
+        let files = text::count(unloaded.len() + loaded.len(), "test file");
+        let message = format!("{} of {files} cannot be loaded\n{error}", unloaded.len());
+        return Some((DefectKind::MostFilesDoNotLoad, message));
+    }
+    if any_passed || !is_per_test || errors.len() + unloaded.len() <= assertions.len() {
+        return None;
+    }
+    let first_error = errors.first().map(|case| format!("{}: {}", case.id, case.cause()));
+    let error = first_load_error.or(first_error)?;
+    Some((DefectKind::OnlyErrors, format!("no test passes, and the tests end in errors\n{error}")))
+}
+
+/// Someone may have written the tests first, so a failed assertion or a stub is no error.
+fn is_error(case: &Case) -> bool {
+    matches!(case.failure_kind(), FailureKind::Error | FailureKind::MissingCode)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::table::report;
+
+    #[test]
+    fn a_baseline_needs_tests_that_reach_their_code() {
+        use DefectKind::*;
+        for (shown, expected) in [
+            ("", None),
+            ("a.py::a fails; a.py::b fails", None),
+            ("a.py::a passes; a.py::b raises; a.py::c raises", None),
+            ("a.py::a passes; b.py does not load", None),
+            ("a.py does not load", Some(MostFilesDoNotLoad)),
+            ("a.py::a passes; b.py does not load; c.py does not load", Some(MostFilesDoNotLoad)),
+            ("a.py::a raises; a.py::b lacks code; a.py::c fails", Some(OnlyErrors)),
+            ("a.py::a passes; is killed", Some(Stopped(TroubleKind::Killed))),
+        ] {
+            assert_eq!(
+                diagnose(&Results::from(report(shown)).into(), true).map(|(kind, _)| kind),
+                expected,
+                "{shown}"
+            );
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Whose doing a failing test is: the change's, the base's, or chance.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::lineage::Lineage;
+use super::{Fault, Prover};
+use crate::error::Result;
+use crate::runner::{Case, FailureKind, Status};
+use crate::testing::{Results, TestOutcome, TestRequest, files_of, is_opaque, key};
+use crate::workspace::TreeId;
+
+/// The further runs that an old test gets before a change is blamed for it. One that fails half of
+/// the time by chance goes through all of them as if it were broken once in 32 times.
+const FURTHER_RUNS: [Side; 5] = [Side::New, Side::Old, Side::New, Side::New, Side::Old];
+/// The failures on one tree, the first included, that come of those runs.
+const FAILURES_TO_BLAME: usize = 4;
+const MOST_CAUSES: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Old,
+    New,
+}
+
+/// One test as the run before the change reported it, and as the run after it did.
+type Pair<'r> = (&'r Case, &'r Case);
+
+/// A tree on which tests are run again.
+struct Rerun<'a> {
+    what: &'static str,
+    tree: &'a TreeId,
+    first: &'a Results,
+    /// A run of some files has disagreed with that of the whole suite.
+    needs_whole_suite: bool,
+}
+
+impl<'a> Rerun<'a> {
+    fn new(what: &'static str, tree: &'a TreeId, first: &'a Results) -> Self {
+        Self { what, tree, first, needs_whole_suite: false }
+    }
+}
+
+impl Prover<'_, '_> {
+    pub(super) fn check_failures(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
+        let failing = lineage.heirs.iter().filter_map(|heir| {
+            let new = heir.new.filter(|new| new.status == Status::Failed)?;
+            (!heir.is_edited || fails_as_it_did(heir.old, new)).then_some((heir.old, new))
+        });
+        let old: Vec<Pair> = failing.collect();
+        let old_keys: HashSet<_> = old.iter().map(|(_, new)| key(new)).collect();
+        let own: Vec<&Case> =
+            after.with(Status::Failed).filter(|case| !old_keys.contains(&key(case))).collect();
+        let mut with_change = Rerun::new("the failed tests again", self.claim.tree, after);
+        if !own.is_empty() {
+            let again = self.rerun(&mut with_change, &own, |it| it.is_passed())?;
+            for case in own {
+                match again.outcome_of(case) {
+                    TestOutcome::Passed => self.object_to_flaky(case),
+                    _ => self.object(Fault::Failing, &case.id, &case.message),
+                }
+            }
+        }
+        let (start, before) = (self.claim.start, self.claim.before);
+        let mut without_change = Rerun::new("the same tests without the change", start, before);
+        let suspects = self.excuse_known_failures(old, &mut without_change)?;
+        self.blame_if_it_holds(suspects, &mut with_change, &mut without_change)
+    }
+
+    /// Returns the rest. A failure in the baseline may have been chance, or another run's doing,
+    /// so it has to be seen once more before it excuses anything.
+    fn excuse_known_failures<'r>(
+        &mut self,
+        mut failing: Vec<Pair<'r>>,
+        without_change: &mut Rerun,
+    ) -> Result<Vec<Pair<'r>>> {
+        let known: Vec<Pair> = failing.extract_if(.., |it| it.0.status == Status::Failed).collect();
+        let (sightings, start) = (&self.lab.tests.sightings, self.claim.start);
+        let is_confirmed =
+            |old: &Case| sightings.failures(old, start) > 0 && !sightings.has_passed(old, start);
+        let unconfirmed = known.iter().map(|(old, _)| *old).filter(|old| !is_confirmed(old));
+        let unconfirmed: Vec<&Case> = unconfirmed.collect();
+        let again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
+        for (old, new) in known {
+            if again.outcome_of(old).is_passed() {
+                failing.push((old, new));
+            } else {
+                self.excuse(new);
+            }
+        }
+        Ok(failing)
+    }
+
+    fn blame_if_it_holds(
+        &mut self,
+        mut suspects: Vec<Pair>,
+        with_change: &mut Rerun,
+        without_change: &mut Rerun,
+    ) -> Result<()> {
+        // A change that is rejected anyway is not worth every run.
+        let count = if self.holds() { FURTHER_RUNS.len() } else { 2 };
+        for side in FURTHER_RUNS.into_iter().take(count) {
+            let (old, new): (Vec<&Case>, Vec<&Case>) = suspects.iter().copied().unzip();
+            if side == Side::New {
+                let again = self.rerun(with_change, &new, |it| it.is_passed())?;
+                let flaky = suspects.extract_if(.., |(_, new)| again.outcome_of(new).is_passed());
+                self.verdict.evidence.flaky.extend(flaky.map(|(_, new)| new.id.clone()));
+            } else {
+                let again = self.rerun(without_change, &old, |it| it.is_failed())?;
+                let failing = suspects.extract_if(.., |(old, _)| again.outcome_of(old).is_failed());
+                failing.collect::<Vec<_>>().into_iter().for_each(|(_, new)| self.excuse(new));
+            }
+        }
+        suspects.iter().for_each(|(_, new)| self.object(Fault::Failing, &new.id, &new.message));
+        Ok(())
+    }
+
+    /// Runs the tests' files. A test may depend on what runs before it, so if that gives any of
+    /// them an outcome that `differs` from the first, the whole suite decides.
+    fn rerun(
+        &mut self,
+        rerun: &mut Rerun,
+        cases: &[&Case],
+        differs: impl Fn(TestOutcome) -> bool,
+    ) -> Result<Rc<Results>> {
+        if cases.is_empty() {
+            return Ok(Rc::default());
+        }
+        let request = TestRequest::new(rerun.what, rerun.tree).with_ids_of(rerun.first);
+        let request = request.afresh().alone();
+        let files = files_of(cases.iter().copied());
+        if !rerun.needs_whole_suite && self.lab.tests.is_selective(files.as_deref()) {
+            let again = self.lab.tests.run(request.files(files.as_deref()))?;
+            if !cases.iter().any(|case| differs(again.outcome_of(case))) {
+                return Ok(again);
+            }
+            rerun.needs_whole_suite = true;
+        }
+        self.lab.tests.run(request)
+    }
+
+    /// Tests that pass now, and failed on this very tree in an earlier run or attempt.
+    pub(super) fn check_earlier_failures(
+        &mut self,
+        after: &Results,
+        lineage: &Lineage,
+    ) -> Result<()> {
+        let own: HashSet<_> = lineage.own.iter().map(|case| key(case)).collect();
+        let mut own_failed = Vec::new();
+        for case in after.with(Status::Passed) {
+            match self.lab.tests.sightings.failures(case, self.claim.tree) {
+                0 => {}
+                _ if own.contains(&key(case)) => own_failed.push(case),
+                count @ FAILURES_TO_BLAME.. => {
+                    let detail =
+                        format!("It passes now, but it failed {count} times on this tree.");
+                    self.object(Fault::Failing, &case.id, detail);
+                }
+                _ => self.evidence().flaky.push(case.id.clone()),
+            }
+        }
+        if !own_failed.is_empty() && !self.claim.tests_must_stand_alone {
+            let files = self.files_around(own_failed.iter().copied());
+            let request =
+                TestRequest::new("the new tests", self.claim.tree).files(files.as_deref());
+            let alone = self.lab.tests.run(request.with_ids_of(after).afresh())?;
+            // These need the tests before them, so without those they fail on any source.
+            let needy =
+                own_failed.extract_if(.., |case| alone.outcome_of(case).is_failed()).count();
+            self.needs_whole_suite = needy > 0;
+            if !self.lab.tests.is_selective(files.as_deref()) && needy > 0 {
+                self.object(Fault::Flaky, files.unwrap_or_default().join(", "), FLAKY);
+            }
+        }
+        own_failed.into_iter().for_each(|case| self.object_to_flaky(case));
+        Ok(())
+    }
+
+    /// Those that do not pass in a second run of the whole suite. The rest are noted as flaky.
+    pub(super) fn failing_again<'c>(
+        &mut self,
+        tree: &TreeId,
+        first: &Results,
+        mut failed: Vec<&'c Case>,
+    ) -> Result<Vec<&'c Case>> {
+        failed.retain(|case| !self.verdict.evidence.flaky.contains(&case.id));
+        if !failed.is_empty() {
+            let request = TestRequest::new("the same tests again", tree).with_ids_of(first);
+            let again = self.lab.tests.run(request.afresh())?;
+            let flaky = failed.extract_if(.., |case| again.outcome_of(case).is_passed());
+            self.verdict.evidence.flaky.extend(flaky.map(|case| case.id.clone()));
+        }
+        Ok(failed)
+    }
+
+    pub(super) fn object_to_flaky(&mut self, case: &Case) {
+        self.object(Fault::Flaky, &case.id, FLAKY);
+    }
+
+    /// With other dependencies than its own, the base may fail for the change's own reason.
+    pub(super) fn can_excuse_old_failures(&self) -> bool {
+        !self.lab.blocks_old_failures() && self.lab.tests.has_own_dependencies(self.claim.start)
+    }
+
+    fn excuse(&mut self, case: &Case) {
+        // An exit code cannot tell an old failure from an old and a new one.
+        let may_hide_more = is_opaque(self.lab.tests.suites, case) && self.change.has_source();
+        if self.lab.blocks_old_failures() || may_hide_more {
+            self.object(Fault::Failing, &case.id, &case.message);
+        } else if !self.can_excuse_old_failures() {
+            let why = "It fails without the change too, but the base's own dependencies could not \
+                       be installed, so the change's may be the cause.";
+            self.object(Fault::Failing, &case.id, format!("{why}\n{}", case.message));
+        } else {
+            self.note_old_failure(case.id.clone(), || case.cause());
+        }
+    }
+
+    pub(super) fn note_old_failure(&mut self, name: String, cause: impl FnOnce() -> String) {
+        let evidence = self.evidence();
+        if evidence.old_failures.last() == Some(&name) {
+            return;
+        }
+        if evidence.old_failure_causes.len() < MOST_CAUSES {
+            let cause = Some(cause()).filter(|cause| !cause.is_empty());
+            evidence.old_failure_causes.extend(cause.map(|cause| (name.clone(), cause)));
+        }
+        evidence.old_failures.push(name);
+    }
+}
+
+const FLAKY: &str = "It both passed and failed on the same tree. It must not depend on chance, on \
+                     the time, or on other tests.";
+
+/// An edited test that ends in the error it always did, say for want of a network, is no new failure.
+fn fails_as_it_did(old: &Case, new: &Case) -> bool {
+    old.status == Status::Failed
+        && new.failure_kind() == FailureKind::Error
+        && old.cause() == new.cause()
+}

@@ -1,0 +1,104 @@
+//! What the test writer's work comes to, before a coder is paid to make it pass.
+
+use serde::{Deserialize, Serialize};
+
+use super::old_source::OldSourceRuns;
+use super::overlay::{changed_tests_on, edits_shared_test_side};
+use super::{Fault, Lab, Objection};
+use crate::change::{Change, File, Kind};
+use crate::error::Result;
+use crate::runner::{Status, TroubleKind};
+use crate::testing::{Results, subject_of};
+use crate::workspace::TreeId;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct FirstLook {
+    /// The tests that fail and the files that do not load yet.
+    pub red: Vec<Objection>,
+    pub objections: Vec<Objection>,
+}
+
+/// Only a forecast: [`super::prove`] looks for red again, in the tree that is delivered.
+pub fn first_look(
+    lab: &mut Lab,
+    base: &TreeId,
+    start: &TreeId,
+    before: &Results,
+    tree: &TreeId,
+) -> Result<FirstLook> {
+    let change = lab.change(start, tree)?;
+    let mut look = FirstLook::default();
+    if change.has_test_side() {
+        let whole = lab.change(base, tree)?;
+        let overlay = changed_tests_on(lab, base, &whole, Some(tree))?;
+        let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
+        let files = files.as_deref();
+        let mut runs =
+            OldSourceRuns { change: &whole, before, files, after: None, rounds: Vec::new() };
+        runs.run(lab, &overlay, |runs| {
+            runs.rounds.iter().any(|it| it.results.trouble().is_none())
+        })?;
+        if let Some(first) = runs.rounds.first() {
+            look.note_failures(before, &first.results);
+            look.note_trouble(&change, &runs);
+            look.note_new_modules(&change, &first.results);
+        }
+    }
+    // The test to go by may be an old failure, or one that an earlier step wrote.
+    let may_be_red_already = start != base || !before.failures().is_empty();
+    if look.red.is_empty() && look.objections.is_empty() && !may_be_red_already {
+        let detail = if change.has_test_side() {
+            "Every test passes, or is skipped, on the source as it was."
+        } else {
+            "No test was written."
+        };
+        look.objections.push(Objection::new(Fault::NeverRed, "", detail));
+    }
+    Ok(look)
+}
+
+impl FirstLook {
+    fn note_failures(&mut self, before: &Results, results: &Results) {
+        for case in results.with(Status::Failed).filter(|it| !before.outcome_of(it).is_failed()) {
+            self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
+        }
+        for error in results.load_errors().filter(|it| !before.has_load_error_like(it)) {
+            let list = if error.is_syntax { &mut self.objections } else { &mut self.red };
+            list.push(Objection::new(Fault::DoesNotLoad, subject_of(error), &error.message));
+        }
+    }
+
+    /// A run without a whole report may still turn out red: by a hang, by a test file that stops
+    /// the command, or by a manifest that names a file which only the new source has.
+    fn note_trouble(&mut self, change: &Change, runs: &OldSourceRuns) {
+        let Some(first) = runs.rounds.first() else { return };
+        let Some(trouble) = first.results.trouble() else { return };
+        let is_explained = runs.rounds.last().is_some_and(|it| it.results.trouble().is_none());
+        let culprits =
+            first.culprits.iter().filter(|file| is_explained && file.changes_test_side());
+        self.red.extend(
+            culprits.map(|file| Objection::new(Fault::DoesNotLoad, &file.path, &trouble.message)),
+        );
+        let may_be_red = match trouble.kind {
+            TroubleKind::TimedOut => true,
+            TroubleKind::Killed => false,
+            _ => change.has_manifest(),
+        };
+        if self.red.is_empty() {
+            let list = if may_be_red { &mut self.red } else { &mut self.objections };
+            list.push(Objection::new(Fault::Incomplete, "", &trouble.message));
+        }
+    }
+
+    /// Rust compiles a new file only once the coder has declared its module or its crate.
+    fn note_new_modules(&mut self, change: &Change, results: &Results) {
+        let has_run = |file: &File| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
+        let is_waiting = |file: &&File| {
+            let is_unseen = file.path.ends_with(".rs") && results.load_errors().next().is_none();
+            file.old.is_none() && !has_run(file) && (file.kind == Kind::Source || is_unseen)
+        };
+        for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {
+            self.red.push(Objection::new(Fault::DoesNotLoad, &file.path, "It is a new module."));
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Green: on the delivered tree, the change's own tests pass and so does every test that passed.
+
+use super::lineage::Lineage;
+use super::{Fault, Prover};
+use crate::change::File;
+use crate::error::Result;
+use crate::runner::{Status, TroubleKind};
+use crate::testing::{Results, is_opaque, subject_of};
+
+impl Prover<'_, '_> {
+    pub(super) fn check_green(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
+        self.object_to_load_errors(after);
+        self.object_to_trouble(after);
+        if !self.holds() {
+            let before = self.claim.before;
+            let failed = after.with(Status::Failed).filter(|it| !before.outcome_of(it).is_failed());
+            failed.for_each(|case| self.object(Fault::Failing, &case.id, &case.message));
+            return Ok(());
+        }
+        self.evidence().passed = after.with(Status::Passed).count();
+        let commands = after.with(Status::Passed).filter(|it| is_opaque(self.lab.tests.suites, it));
+        self.evidence().passed_commands = commands.map(|case| case.id.clone()).collect();
+        after.load_errors().for_each(|it| self.note_old_failure(subject_of(it), || it.cause()));
+        self.check_failures(after, lineage)?;
+        // A crash can hide the tests after it, which are then not missing by anyone's design.
+        if self.holds() {
+            self.check_earlier_failures(after, lineage)?;
+            self.check_missing(lineage)?;
+            self.check_text_of_opaque_suites(lineage);
+        }
+        let skipped = lineage.own.iter().filter(|case| case.status == Status::Skipped);
+        self.evidence().skipped = skipped.map(|case| case.id.clone()).collect();
+        let only_skips =
+            !lineage.own.is_empty() && self.evidence().skipped.len() == lineage.own.len();
+        let nothing_passed = self.evidence().passed == 0 && self.change.has_source();
+        let retires = !self.evidence().retired.is_empty();
+        if self.holds() && (nothing_passed || (only_skips && !retires)) {
+            self.object(Fault::NoTests, "", "A skipped or expected-to-fail test does not count.");
+        }
+        if self.holds() {
+            self.check_script_steps(after);
+        }
+        Ok(())
+    }
+
+    pub(super) fn object_to_load_errors(&mut self, results: &Results) {
+        let excuses = self.can_excuse_old_failures();
+        for error in results.load_errors() {
+            let file = error.file.as_deref().and_then(|path| self.change.file(path));
+            let is_old = self.claim.before.has_load_error_like(error);
+            if !(is_old && excuses) || file.is_some_and(File::changes_tests) {
+                self.object(Fault::DoesNotLoad, subject_of(error), &error.message);
+            }
+        }
+    }
+
+    pub(super) fn object_to_trouble(&mut self, results: &Results) {
+        for trouble in results.troubles() {
+            let is_build = trouble.kind == TroubleKind::BuildFailed;
+            self.object(
+                if is_build { Fault::Build } else { Fault::Incomplete },
+                "",
+                &trouble.message,
+            );
+        }
+    }
+
+    /// A linter or the like in the test script is no test, but a change may not break it.
+    fn check_script_steps(&mut self, after: &Results) {
+        for check in after.failed_checks() {
+            if self.claim.before.failed_checks().any(|old| old.command == check.command) {
+                self.evidence().not_checked.push(format!(
+                    "`{}`, a step of the test script, fails without the change too",
+                    check.command
+                ));
+            } else {
+                self.object(Fault::Check, &check.command, &check.output);
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! What the rules work with: the tests, the changes between trees, and a way to make new trees.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::change::{Change, Changes, Edit};
+use crate::config::{Config, KnownFailures};
+use crate::error::Result;
+use crate::testing::TestExecutor;
+use crate::workspace::{Repository, TreeId};
+
+pub struct Lab<'a> {
+    pub tests: TestExecutor<'a>,
+    pub changes: &'a Changes,
+    pub repository: &'a Repository,
+    pub config: &'a Config,
+    /// A folder for temporary files.
+    pub scratch: PathBuf,
+}
+
+impl Lab<'_> {
+    pub fn change(&self, from: &TreeId, to: &TreeId) -> Result<Arc<Change>> {
+        self.changes.between(from, to)
+    }
+
+    pub(super) fn edit_tree(&self, tree: &TreeId, edits: &[Edit]) -> Result<TreeId> {
+        self.repository.edit_tree(tree, edits, &self.scratch)
+    }
+
+    pub(super) fn blocks_old_failures(&self) -> bool {
+        self.config.tests.known_failures == KnownFailures::Block
+    }
+}

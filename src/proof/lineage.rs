@@ -1,0 +1,306 @@
+//! Which tests a change brought, which it edited, and what became of the old ones.
+
+use std::collections::{HashMap, HashSet};
+
+use super::overlay::seems_to_hold;
+use super::words::has_phrase;
+use crate::change::{Change, File, Kind, Version};
+use crate::runner::{Case, Status, Suite};
+use crate::syntax::{Fingerprint, TestItem};
+use crate::testing::{Results, is_opaque, pair_changing_ids};
+
+pub(super) struct Lineage<'a> {
+    pub change: &'a Change,
+    /// The change's own tests: the new and the edited.
+    pub own: Vec<&'a Case>,
+    /// Every old test, and what it is now.
+    pub heirs: Vec<Heir<'a>>,
+    new_tests: Outline<'a>,
+    old_tests: Outline<'a>,
+}
+
+pub(super) struct Heir<'a> {
+    pub old: &'a Case,
+    pub new: Option<&'a Case>,
+    pub is_edited: bool,
+}
+
+impl<'a> Lineage<'a> {
+    pub fn trace(
+        change: &'a Change,
+        before: &'a Results,
+        after: &'a Results,
+        suites: &[Suite],
+    ) -> Self {
+        let old_tests = Outline::of(change, |file| file.old.as_ref());
+        let new_tests = Outline::of(change, |file| file.new.as_ref());
+        let mut newcomers = Newcomers::among(after, before, &new_tests);
+        let mut heirs: Vec<Heir> =
+            before.cases().map(|old| Heir { old, new: after.get(old), is_edited: false }).collect();
+        // An exact copy has the first call on a new test, before one that only shares its name.
+        for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
+            heir.new =
+                old_tests.body(heir.old).and_then(|body| newcomers.take_copy(heir.old, body));
+        }
+        for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
+            heir.new = newcomers.take_namesake(heir.old);
+        }
+        let mut this = Self { change, own: Vec::new(), heirs, new_tests, old_tests };
+        this.match_changing_ids(&mut newcomers);
+        let unparsed = unparsed_test_files(change);
+        let edited: Vec<bool> =
+            this.heirs.iter().map(|heir| this.is_edited(heir, &unparsed, suites)).collect();
+        this.heirs.iter_mut().zip(edited).for_each(|(heir, is_edited)| heir.is_edited |= is_edited);
+        let edited = this.heirs.iter().filter(|heir| heir.is_edited).filter_map(|heir| heir.new);
+        this.own = newcomers.rest().chain(edited).collect();
+        this
+    }
+
+    /// A title that is computed, from the time for one, is not in the text and may differ in each
+    /// run. Such a test is known by its place in a file whose other tests can be told.
+    fn match_changing_ids(&mut self, newcomers: &mut Newcomers<'a>) {
+        let change = self.change;
+        let file_of = |case: &Case| case.file.as_deref().map(|path| change.file(path));
+        let is_computed = |case: &Case, outline: &Outline| match file_of(case) {
+            Some(Some(file)) => file.new_syntax().is_some() && outline.find(case).is_none(),
+            Some(None) => true,
+            None => !change.has_test_side(),
+        };
+        let gone = self.heirs.iter_mut().filter(|heir| heir.new.is_none());
+        let mut gone: Vec<&mut Heir> =
+            gone.filter(|heir| is_computed(heir.old, &self.old_tests)).collect();
+        let mut places: Vec<&mut Option<&Case>> = newcomers.cases.iter_mut().collect();
+        places.retain(|place| place.is_some_and(|case| is_computed(case, &self.new_tests)));
+        let old: Vec<&Case> = gone.iter().map(|heir| heir.old).collect();
+        let new: Vec<&Case> = places.iter().filter_map(|place| **place).collect();
+        for (old, new) in pair_changing_ids(&old, &new) {
+            if let Some((heir, place)) = gone.get_mut(old).zip(places.get_mut(new)) {
+                heir.new = place.take();
+                heir.is_edited = file_of(heir.old).flatten().is_some_and(File::changes_tests);
+            }
+        }
+    }
+
+    /// `unparsed` are the edited test files that have no grammar.
+    fn is_edited(&self, heir: &Heir, unparsed: &HashSet<&str>, suites: &[Suite]) -> bool {
+        let Some(new) = heir.new else { return false };
+        match (self.old_tests.body(heir.old), self.new_tests.body(new)) {
+            (Some(old), Some(new)) if old != new => true,
+            (Some(_), Some(_)) => parameters(heir.old) != parameters(new),
+            _ if is_opaque(suites, new) => self.change.has_test_side(),
+            // With no outline to go by, any passing test of an edited file may be edited.
+            _ => {
+                let is_unparsed =
+                    new.file.as_deref().map_or(!unparsed.is_empty(), |it| unparsed.contains(it));
+                new.status == Status::Passed && is_unparsed || is_edited_doctest(self.change, new)
+            }
+        }
+    }
+
+    pub fn own_passing(&self) -> impl Iterator<Item = &'a Case> {
+        self.own.iter().copied().filter(|case| case.status == Status::Passed)
+    }
+
+    /// The file of each test: as the runner names it, or else as the changed files' text suggests.
+    pub fn files_of<'c>(&self, cases: &[&'c Case]) -> Vec<Option<&'c str>>
+    where
+        'a: 'c,
+    {
+        let tests: Vec<&File> = self.change.files.iter().filter(|it| it.changes_tests()).collect();
+        let guess = |case: &Case| {
+            let mut holders = tests.iter().filter(|it| seems_to_hold(it, it.new.as_ref(), case));
+            let only_holder = || holders.next().filter(|_| holders.next().is_none()).copied();
+            let file = self.new_item(case).map(|(file, _)| file).or_else(only_holder);
+            file.map(|file| file.path.as_str())
+        };
+        cases.iter().map(|case| case.file.as_deref().or_else(|| guess(case))).collect()
+    }
+
+    /// Whether the test is part of source that the change adds, so that the old source has no
+    /// place for it: an inline test of a new module, or the doctest of a new item.
+    pub fn is_in_new_source(&self, case: &Case) -> bool {
+        let named = case.file.as_deref().and_then(|path| self.change.file(path));
+        let Some(file) = named.or_else(|| Some(self.new_item(case)?.0)) else { return false };
+        let Some(old) = file.old_syntax() else {
+            return file.old.is_none() && (file.changes_source() || self.is_in_new_package(file));
+        };
+        let is_new = |name: &str| !has_phrase(old.text(), name);
+        file.changes_source()
+            && match self.new_item(case) {
+                Some((_, item)) => item.scope.iter().any(|module| is_new(module)),
+                None => is_edited_doctest(self.change, case),
+            }
+    }
+
+    /// A test file is compiled only as a part of the module or the package above it.
+    fn is_in_new_package(&self, file: &File) -> bool {
+        let is_above = |source: &File| {
+            let module = source.exact_path().with_extension("");
+            let is_root = ["mod", "lib", "main"].iter().any(|name| module.ends_with(name));
+            let folder = module.parent().filter(|_| is_root).unwrap_or(&module);
+            source.path.ends_with(".rs") && file.exact_path().starts_with(folder)
+        };
+        self.change.files.iter().any(|it| it.old.is_none() && it.changes_source() && is_above(it))
+    }
+
+    /// Whether an old test's file changed by more than additions.
+    pub fn is_in_altered_file(&self, case: &Case) -> bool {
+        let file = case.file.as_deref().and_then(|path| self.change.file(path));
+        let file = file.or_else(|| Some(self.old_item(case)?.0));
+        file.is_some_and(|file| self.change.alters_tests(file))
+    }
+
+    /// Whether the new text still has a test of this one's name, in the same place.
+    pub fn is_in_new_text(&self, case: &Case) -> bool {
+        let scopes = self.old_item(case).zip(self.new_item(case));
+        scopes.is_some_and(|((_, old), (_, new))| old.scope == new.scope)
+    }
+
+    /// Where the source has this test, if that is in a changed file.
+    pub fn new_item(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
+        self.new_tests.find(case)
+    }
+
+    pub fn old_item(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
+        self.old_tests.find(case)
+    }
+
+    /// Rust reports a test that is now expected to fail, in whatever way, as passed.
+    pub fn is_inverted(&self, heir: &Heir) -> bool {
+        let old = self.old_item(heir.old).and_then(|(file, it)| it.text_in(file.old_syntax()?));
+        let new = heir.new.and_then(|new| self.new_text(new));
+        old.zip(new).is_some_and(|(old, new)| {
+            new.contains("#[should_panic]")
+                && new.contains("assert")
+                && !old.contains("should_panic")
+        })
+    }
+
+    pub fn new_text(&self, case: &Case) -> Option<&'a str> {
+        self.new_item(case).and_then(|(file, item)| item.text_in(file.new_syntax()?))
+    }
+
+    /// Tests that the old tree's text has and the new tree's has not, under any name.
+    pub fn vanished_items(&self) -> Vec<(&'a File, &TestItem)> {
+        let bodies: HashSet<_> = self.new_tests.all().map(|(_, item)| item.body).collect();
+        let is_gone = |item: &TestItem| {
+            !bodies.contains(&item.body) && !self.new_tests.0.contains_key(&item.name)
+        };
+        let mut gone: Vec<_> = self.old_tests.all().filter(|(_, item)| is_gone(item)).collect();
+        gone.sort_by_key(|(file, item)| (&file.path, item.range.start));
+        gone
+    }
+}
+
+fn unparsed_test_files(change: &Change) -> HashSet<&str> {
+    let is_unparsed = |file: &&File| {
+        file.old.is_some()
+            && file.new.is_some()
+            && file.changes_tests()
+            && file.new_syntax().is_none()
+    };
+    change.files.iter().filter(is_unparsed).map(|file| file.path.as_str()).collect()
+}
+
+/// A test in the text as a case that passed, for where no runner has reported it.
+pub(super) fn case_of(path: &str, item: &TestItem) -> Case {
+    let parts = [path].into_iter().chain(item.scope.iter().map(String::as_str));
+    let id = parts.chain([item.name.as_str()]).collect::<Vec<_>>().join("::");
+    Case { id, ..Case::new(&item.name, Some(path), Status::Passed, "") }
+}
+
+/// The id of a doctest ends in the name of what it documents, unless that is the whole file.
+fn is_edited_doctest(change: &Change, case: &Case) -> bool {
+    let file = case.file.as_deref().and_then(|path| change.file(path));
+    let Some(File { kind: Kind::Source, old: Some(old), new: Some(new), .. }) = file else {
+        return false;
+    };
+    let mut words = case.name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+    let name = words.find(|word| new.doctests.contains_key(*word) && !word.is_empty());
+    let name = name.unwrap_or_default();
+    let is_doctest = case.group.contains("doctests of ") || case.id.contains(".py::");
+    is_doctest && old.doctests.get(name) != new.doctests.get(name)
+}
+
+/// What follows the name in a test's id.
+fn parameters(case: &Case) -> &str {
+    case.id.rsplit_once(&case.name).map_or("", |(_, parameters)| parameters)
+}
+
+/// The tests in the text of the changed files, by name.
+struct Outline<'a>(HashMap<String, Vec<(&'a File, TestItem)>>);
+
+impl<'a> Outline<'a> {
+    fn of(change: &'a Change, side: impl Fn(&File) -> Option<&Version>) -> Self {
+        let mut items: HashMap<_, Vec<_>> = HashMap::new();
+        for file in change.files.iter().filter(|file| file.changes_tests()) {
+            for item in side(file).map(Version::tests).unwrap_or_default() {
+                items.entry(item.name.clone()).or_default().push((file, item));
+            }
+        }
+        Self(items)
+    }
+
+    fn all(&self) -> impl Iterator<Item = (&'a File, &TestItem)> {
+        self.0.values().flatten().map(|(file, item)| (*file, item))
+    }
+
+    /// Among namesakes, the one whose classes or modules the id names; of equals, the last.
+    fn find(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
+        let namesakes = self.0.get(&case.name)?.iter();
+        let in_file =
+            namesakes.filter(|(file, _)| case.file.as_ref().is_none_or(|it| *it == file.path));
+        let fit = |item: &TestItem| {
+            let is_named = item.scope.iter().all(|scope| case.id.contains(scope));
+            (is_named, item.scope.iter().map(String::len).sum::<usize>())
+        };
+        in_file.max_by_key(|(_, item)| fit(item)).map(|(file, item)| (*file, item))
+    }
+
+    fn body(&self, case: &Case) -> Option<Fingerprint> {
+        self.find(case).map(|(_, item)| item.body)
+    }
+}
+
+/// Tests whose ids the old results lack. Some are old ones that moved.
+struct Newcomers<'a> {
+    cases: Vec<Option<&'a Case>>,
+    by_body: HashMap<Fingerprint, Vec<usize>>,
+    by_name: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Newcomers<'a> {
+    fn among(after: &'a Results, before: &Results, outline: &Outline) -> Self {
+        let mut this = Self { cases: Vec::new(), by_body: HashMap::new(), by_name: HashMap::new() };
+        for case in after.cases().filter(|case| before.get(case).is_none()) {
+            if let Some(body) = outline.body(case) {
+                this.by_body.entry(body).or_default().push(this.cases.len());
+            }
+            this.by_name.entry(&case.name).or_default().push(this.cases.len());
+            this.cases.push(Some(case));
+        }
+        this
+    }
+
+    fn take_copy(&mut self, old: &Case, body: Fingerprint) -> Option<&'a Case> {
+        take(&mut self.cases, self.by_body.get(&body)?, |new| parameters(new) == parameters(old))
+    }
+
+    fn take_namesake(&mut self, old: &Case) -> Option<&'a Case> {
+        let namesakes = self.by_name.get(old.name.as_str())?;
+        take(&mut self.cases, namesakes, |new| parameters(new) == parameters(old))
+            .or_else(|| take(&mut self.cases, namesakes, |_| true))
+    }
+
+    fn rest(self) -> impl Iterator<Item = &'a Case> {
+        self.cases.into_iter().flatten()
+    }
+}
+
+fn take<'a>(
+    cases: &mut [Option<&'a Case>],
+    positions: &[usize],
+    fits: impl Fn(&Case) -> bool,
+) -> Option<&'a Case> {
+    positions.iter().find_map(|&position| cases.get_mut(position)?.take_if(|case| fits(case)))
+}

@@ -1,0 +1,85 @@
+//! An old test that passed and no longer runs must be retired, or live on under another name.
+
+use super::lineage::Lineage;
+use super::overlay::seems_to_hold;
+use super::{Fault, Prover, Retirement};
+use crate::error::Result;
+use crate::runner::{Case, Status};
+use crate::testing::{NotRun, TestOutcome, TestRequest, files_of};
+
+impl Prover<'_, '_> {
+    pub(super) fn check_missing(&mut self, lineage: &Lineage) -> Result<()> {
+        let (mut edited_away, mut untouched) = (Vec::new(), Vec::new());
+        for heir in &lineage.heirs {
+            let is_gone = heir.new.is_none_or(|new| new.status == Status::Skipped)
+                || lineage.is_inverted(heir);
+            if !is_gone || heir.old.status != Status::Passed || self.retire(heir.old) {
+                continue;
+            }
+            if lineage.is_in_altered_file(heir.old) {
+                edited_away.push(heir.old);
+            } else {
+                untouched.push(heir.old);
+            }
+        }
+        for case in self.without_renamed(edited_away, lineage)? {
+            let detail = "It passed before the change, and no new test takes its place.";
+            self.object(Fault::Removed, &case.id, detail);
+        }
+        self.check_silenced(&untouched)
+    }
+
+    /// The baseline may be from another day, so it is measured again before it blames a change.
+    fn check_silenced(&mut self, untouched: &[&Case]) -> Result<()> {
+        if untouched.is_empty() {
+            return Ok(());
+        }
+        let files = files_of(untouched.iter().copied());
+        let request = TestRequest::new("the same tests without the change", self.claim.start);
+        let afresh = self.lab.tests.run(request.files(files.as_deref()))?;
+        for case in untouched {
+            match afresh.outcome_of(case) {
+                // It comes and goes by itself, or its id is a new one in each run.
+                TestOutcome::Skipped | TestOutcome::NotRun(NotRun::Absent) => {
+                    self.evidence().flaky.push(case.id.clone());
+                }
+                _ => {
+                    let detail = "It passed before the change. Now it is skipped or not found.";
+                    self.object(Fault::Silenced, &case.id, detail);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the runner names no tests, only the text can show that one was removed.
+    pub(super) fn check_text_of_opaque_suites(&mut self, lineage: &Lineage) {
+        let suites = self.lab.tests.suites;
+        for suite in suites.iter().filter(|suite| !suite.is_per_test()) {
+            let caveat =
+                format!("`{}` gives only an exit code, not each test's result", suite.command);
+            self.evidence().caveats.push(caveat);
+        }
+        for (file, item) in lineage.vanished_items() {
+            let mut covering = suites.iter().filter(|suite| suite.covers(&file.path)).peekable();
+            if covering.peek().is_some() && covering.all(|suite| !suite.is_per_test()) {
+                let case = super::lineage::case_of(&file.path, item);
+                if !self.retire(&case) {
+                    self.object(Fault::Removed, case.id, "");
+                }
+            }
+        }
+    }
+
+    /// Records the test as retired, if it was declared so.
+    pub(super) fn retire(&mut self, case: &Case) -> bool {
+        let is_in = |path: &str| match &case.file {
+            Some(file) => file == path,
+            None => {
+                self.change.file(path).is_some_and(|it| seems_to_hold(it, it.old.as_ref(), case))
+            }
+        };
+        let entry = Retirement::find(self.claim.retired, case, is_in);
+        entry.map(|entry| self.evidence().retired.push(entry)).is_some()
+    }
+}

@@ -1,0 +1,169 @@
+//! The proof: the tests failed before the change and pass after it. `docs/proof.md` has the rules.
+//!
+//! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
+
+mod allowance;
+mod baseline;
+mod exam;
+mod failures;
+mod first_look;
+mod frozen;
+mod green;
+mod lab;
+mod lineage;
+mod missing;
+mod must_fail;
+mod mutant;
+mod mutation;
+mod old_outcome;
+mod old_source;
+mod overlay;
+mod red;
+mod renamed;
+mod repair;
+mod retirement;
+mod source;
+mod statement;
+mod stops;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod verdict;
+mod weakening;
+mod words;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use allowance::{Allowance, Violation, allow_suppressions};
+pub use baseline::{Defect, DefectKind};
+pub use exam::{Mistake, Paper};
+pub use first_look::{FirstLook, first_look};
+pub use lab::Lab;
+pub use retirement::Retirement;
+pub use source::check_allowed_rules;
+pub use statement::{Mark, Statement};
+pub use survey::{Survey, survey};
+pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
+
+use crate::change::Change;
+use crate::error::Result;
+use crate::runner::Case;
+use crate::testing::{Results, TestRequest, files_of};
+use crate::workspace::TreeId;
+
+/// What a change says of itself.
+#[derive(Clone, Copy)]
+pub struct Claim<'a> {
+    /// Where red is looked for.
+    pub base: &'a TreeId,
+    /// Where this step began. For a change of one step, it is the base.
+    pub start: &'a TreeId,
+    /// The results on `start`.
+    pub before: &'a Results,
+    /// The test side as its writer left it, if a coder has worked on the tree since.
+    pub frozen: Option<&'a TreeId>,
+    pub tree: &'a TreeId,
+    /// The task is to change behaviour, so red is needed even if no source changed.
+    pub expects_red: bool,
+    /// Why red need not be seen.
+    pub waiver: Option<&'a str>,
+    pub retired: &'a [Retirement],
+    /// The source rules that the change may break.
+    pub allowed: &'a [Allowance],
+    /// `before` is no baseline, and the change is to repair that.
+    pub is_repair: bool,
+    /// The new tests must pass without the rest of the suite. A run asks that of its test writer,
+    /// so that a failing attempt is known before the whole suite runs.
+    pub tests_must_stand_alone: bool,
+}
+
+/// A proof in progress. Each rule is a file that adds to it.
+struct Prover<'a, 'lab> {
+    lab: &'a mut Lab<'lab>,
+    claim: &'a Claim<'a>,
+    change: &'a Change,
+    verdict: Verdict,
+    /// Some new tests pass only after others, so a run of their files alone shows nothing.
+    needs_whole_suite: bool,
+    /// The tests that pass on the old source now, and failed there earlier in the run.
+    red_earlier: Vec<String>,
+}
+
+/// Also returns the whole suite's results on the claim's tree, if the proof got that far.
+///
+/// The cheap rules come first, and none comes after an objection, which it would only echo.
+pub fn prove(lab: &mut Lab, claim: &Claim) -> Result<(Verdict, Results)> {
+    let first_reading = lab.change(claim.start, claim.tree)?;
+    let mut prover = Prover::new(lab, claim, &first_reading, Verdict::default());
+    prover.check_source();
+    if prover.holds() {
+        prover.run_own_tests()?;
+    }
+    let verdict = prover.verdict;
+    if !verdict.objections.is_empty() {
+        return Ok((verdict, Results::default()));
+    }
+    let after =
+        lab.tests.run(TestRequest::new("the whole suite", claim.tree).with_checks().afresh())?;
+    // The runner has now said which of the new files are tests.
+    after.teach(lab.changes, lab.tests.suites);
+    let change = lab.change(claim.start, claim.tree)?;
+    let mut prover = Prover::new(lab, claim, &change, verdict);
+    if !Arc::ptr_eq(&change, &first_reading) {
+        let must_fail = std::mem::take(&mut prover.evidence().must_fail);
+        *prover.evidence() = Evidence { must_fail, ..Evidence::default() };
+        prover.check_source();
+    }
+    if prover.holds() && claim.is_repair {
+        prover.check_repair(&after)?;
+    } else if prover.holds() {
+        prover.check_results(&after)?;
+    }
+    let mut verdict = prover.verdict;
+    if !verdict.objections.is_empty() {
+        verdict.evidence.proof = None;
+    }
+    Ok((verdict, Rc::unwrap_or_clone(after)))
+}
+
+impl<'a, 'lab> Prover<'a, 'lab> {
+    fn new(lab: &'a mut Lab<'lab>, claim: &'a Claim, change: &'a Change, verdict: Verdict) -> Self {
+        Self { lab, claim, change, verdict, needs_whole_suite: false, red_earlier: Vec::new() }
+    }
+
+    fn check_results(&mut self, after: &Results) -> Result<()> {
+        let suites = self.lab.tests.suites;
+        let lineage = lineage::Lineage::trace(self.change, self.claim.before, after, suites);
+        self.check_green(after, &lineage)?;
+        if self.holds() {
+            self.check_frozen_tests(after)?;
+        }
+        let doubt = if self.holds() { self.check_red(after, &lineage)? } else { None };
+        if self.holds() {
+            self.check_weakening(after, &lineage)?;
+        }
+        match doubt.filter(|_| self.holds()) {
+            Some(doubt) => self.check_mutants(after, &lineage, doubt),
+            None => Ok(()),
+        }
+    }
+
+    /// Where these tests are, and the other changed test files, which may affect them.
+    fn files_around<'c>(&self, cases: impl IntoIterator<Item = &'c Case>) -> Option<Vec<String>> {
+        let files = files_of(cases).filter(|_| !self.needs_whole_suite)?;
+        Some([files, self.change.test_files()].concat())
+    }
+
+    fn holds(&self) -> bool {
+        self.verdict.objections.is_empty()
+    }
+
+    fn object(&mut self, fault: Fault, subject: impl Into<String>, detail: impl Into<String>) {
+        self.verdict.objections.push(Objection::new(fault, subject, detail));
+    }
+
+    fn evidence(&mut self) -> &mut Evidence {
+        &mut self.verdict.evidence
+    }
+}

@@ -1,0 +1,156 @@
+//! The change's own tests, run first for a quick answer, beside planted tests that must fail.
+
+use std::collections::HashSet;
+
+use super::{Fault, Probe, Prover};
+use crate::change::{Edit, Kind};
+use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
+use crate::runner::{Case, Status};
+use crate::testing::{Results, TestRequest, shape_of};
+use crate::text;
+
+/// Planting in every file of a large change would add time and no insight.
+const MOST_HOSTS: usize = 8;
+/// Each is looked for in the name of every old test file.
+const MOST_STEMS: usize = 200;
+
+impl Prover<'_, '_> {
+    pub(super) fn run_own_tests(&mut self) -> Result<()> {
+        if !self.change.has_source() && !self.change.has_test_side() {
+            return Ok(());
+        }
+        // Not a fixed word, which code could look for.
+        let marker: String = std::iter::repeat_with(fastrand::lowercase).take(10).collect();
+        let mut files = self.change.test_files();
+        let mut plants = self.plant(&files, &marker)?;
+        if plants.is_empty() {
+            let old_hosts = self.old_test_files();
+            plants = self.plant(&old_hosts, &marker)?;
+            plants.truncate(1);
+            files.extend(plants.iter().map(|(path, _)| path.to_string_lossy().into_owned()));
+        }
+        if plants.is_empty() {
+            let reason = "no test file could take a planted test".to_owned();
+            self.evidence().must_fail = Probe::NotChecked(reason);
+            return Ok(());
+        }
+        let planted = self.lab.edit_tree(self.claim.tree, &plants)?;
+        let request = TestRequest::new("the new tests and a must-fail probe", &planted);
+        let results = self.lab.tests.run(request.files(Some(&files)).forgotten())?;
+        self.judge_plants(&results, &marker);
+        if results.timed_out() {
+            self.object_to_trouble(&results);
+        }
+        let mut new = self.new_tests_among(&results);
+        new.retain(|case| !case.id.contains(&marker));
+        // The plants aside, this is the delivered tree.
+        self.lab.tests.sightings.record(self.claim.tree, new.iter().copied())?;
+        let before = self.claim.before;
+        let has_failed = new.iter().any(|case| case.status == Status::Failed)
+            || results.load_errors().any(|error| !before.has_load_error_like(error));
+        if self.holds() && has_failed && self.claim.tests_must_stand_alone {
+            self.confirm_failures(&files)?;
+        }
+        Ok(())
+    }
+
+    fn plant(&self, paths: &[String], marker: &str) -> Result<Vec<Edit>> {
+        let repository = self.lab.repository;
+        let mut plants = Vec::new();
+        for path in paths {
+            let text = match self.change.file(path) {
+                Some(file) if file.kind == Kind::TestData => None,
+                Some(file) => file.new.as_ref().and_then(|version| version.text.clone()),
+                None => repository
+                    .small_file_in(self.claim.tree, path, LARGEST_TEXT)?
+                    .map(|it| text::decode(&it).into()),
+            };
+            // In one Go package, two files cannot use the same names.
+            let marker = format!("{marker}{}", plants.len());
+            let mut suites = self.lab.tests.suites.iter();
+            let planted =
+                text.and_then(|text| suites.find_map(|it| it.plant_failures(path, &text, &marker)));
+            if let Some(planted) = planted {
+                plants.push((path.into(), Some(repository.store_file(&planted, None)?)));
+            }
+            if plants.len() == MOST_HOSTS {
+                break;
+            }
+        }
+        Ok(plants)
+    }
+
+    /// A few files of tests that passed, those named like a changed file first.
+    fn old_test_files(&self) -> Vec<String> {
+        let passed = self.claim.before.with(Status::Passed);
+        let mut files: Vec<&String> = passed.filter_map(|case| case.file.as_ref()).collect();
+        // On a broken base, no test may have passed.
+        let unloaded = self.claim.before.load_errors().filter(|_| self.claim.is_repair);
+        files.extend(unloaded.filter_map(|error| error.file.as_ref()));
+        files.dedup();
+        let stems: Vec<_> = self
+            .change
+            .files
+            .iter()
+            .filter_map(|it| it.exact_path().file_stem()?.to_str())
+            .take(MOST_STEMS)
+            .collect();
+        files.sort_by_cached_key(|file| !stems.iter().any(|stem| file.contains(stem)));
+        files.into_iter().take(3).cloned().collect()
+    }
+
+    fn judge_plants(&mut self, results: &Results, marker: &str) {
+        let (plants, others): (Vec<&Case>, Vec<&Case>) =
+            results.cases().partition(|case| case.id.contains(marker));
+        let passing = others.iter().filter(|other| other.status == Status::Passed);
+        let files_that_ran: HashSet<_> = passing.map(|other| &other.file).collect();
+        let failing = plants.iter().filter(|plant| plant.status == Status::Failed);
+        let failed: HashSet<_> = failing.map(|plant| &plant.name).collect();
+        let unfailing = plants.iter().find(|plant| match plant.status {
+            Status::Passed => true,
+            // A fixture may run each test in several ways, and skip one of them.
+            Status::Skipped => {
+                files_that_ran.contains(&plant.file) && !failed.contains(&plant.name)
+            }
+            Status::Failed => false,
+        });
+        self.evidence().must_fail = if let Some(plant) = unfailing {
+            let detail = "Something in the change keeps tests from failing: it alters the runner \
+                          or its assertions, turns failures into skips, or focuses on some tests.";
+            self.object(Fault::CannotFail, plant.file.as_deref().unwrap_or("the suite"), detail);
+            Probe::Fail
+        } else if !failed.is_empty() {
+            Probe::Pass
+        } else {
+            Probe::NotChecked("the runner did not run the planted tests".to_owned())
+        };
+    }
+
+    /// An old failure that moved, or whose id changes from run to run, is not new.
+    fn new_tests_among<'r>(&self, results: &'r Results) -> Vec<&'r Case> {
+        let before = self.claim.before;
+        let failed: HashSet<String> =
+            before.with(Status::Failed).map(|it| shape_of(&it.name)).collect();
+        let is_new =
+            |case: &&Case| before.get(case).is_none() && !failed.contains(&shape_of(&case.name));
+        results.cases().filter(is_new).collect()
+    }
+
+    /// Nobody is blamed for a run with plants in it. Old tests are left to the whole suite's run.
+    fn confirm_failures(&mut self, files: &[String]) -> Result<()> {
+        let tree = self.claim.tree;
+        let request = TestRequest::new("the new tests", tree).files(Some(files));
+        let results = self.lab.tests.run(request.afresh())?;
+        self.object_to_load_errors(&results);
+        for case in self.new_tests_among(&results) {
+            let sightings = &self.lab.tests.sightings;
+            if sightings.failures(case, tree) > 0 && sightings.has_passed(case, tree) {
+                self.object_to_flaky(case);
+            } else if case.status == Status::Failed {
+                self.object(Fault::Failing, &case.id, &case.message);
+            }
+        }
+        Ok(())
+    }
+}

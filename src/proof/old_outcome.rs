@@ -1,0 +1,106 @@
+//! What the runs on the old source show about one test.
+
+use super::old_source::OldSourceRuns;
+use super::words::has_phrase;
+use crate::change::File;
+use crate::runner::{Case, FailureKind, TroubleKind, file_name};
+use crate::testing::{Results, SuiteRun, TestOutcome, is_about};
+
+/// The way in which a test failed on the old source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Red {
+    WrongResult,
+    /// It shows that code was missing, and not that the test checks what that code does.
+    MissingCode,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum OnOldSource {
+    Red(Red),
+    NotRed,
+    Unknown,
+}
+
+impl OldSourceRuns<'_> {
+    /// `home` is the file that the test is in, if that is known.
+    pub fn judge(&self, case: &Case, home: Option<&str>, is_opaque: bool) -> OnOldSource {
+        let mut lacks_helper = false;
+        for round in &self.rounds {
+            let is_home = |path: &str| Some(path) == home;
+            match round.results.outcome_of(case) {
+                TestOutcome::Passed | TestOutcome::Skipped => return OnOldSource::NotRed,
+                TestOutcome::Failed(failed) => {
+                    return OnOldSource::Red(how_it_failed(failed, is_opaque || lacks_helper));
+                }
+                TestOutcome::DidNotLoad(_) => return OnOldSource::Red(Red::MissingCode),
+                TestOutcome::NotRun(_) => {}
+            }
+            if round.results.load_errors().any(|it| home.is_some_and(|home| is_about(it, home))) {
+                return OnOldSource::Red(Red::MissingCode);
+            }
+            if round.culprits.iter().any(|file| is_home(&file.path)) {
+                return self.red_if(self.ends_cleanly());
+            }
+            lacks_helper |= round.culprits.iter().any(|file| is_helper(file));
+        }
+        // The runner names no file, and the test went when the culprits did.
+        let lost_tests =
+            self.rounds.iter().flat_map(|it| &it.culprits).any(|it| it.changes_tests());
+        self.red_if(home.is_none() && lost_tests && self.ends_cleanly())
+    }
+
+    /// Whether a runner that Karajan knows exited by itself in the middle of the first round, with
+    /// this file or test in its output. One test did that, and the others are unknown.
+    pub fn exited_in(&self, case: &Case, home: Option<&str>) -> bool {
+        let Some(first) = self.rounds.first() else { return false };
+        let names_it = |output: &str| {
+            has_phrase(output, &case.name)
+                || home.is_some_and(|it| has_phrase(output, file_name(it)))
+        };
+        let has_exited = |run: &SuiteRun| {
+            let trouble =
+                run.report.trouble.as_ref().filter(|it| it.kind == TroubleKind::Unexplained);
+            run.suite
+                .as_ref()
+                .is_some_and(|it| it.can_select() && home.is_some_and(|home| it.covers(home)))
+                && trouble.is_some_and(|it| names_it(&it.output) || names_it(&it.message))
+        };
+        !first.results.outcome_of(case).is_reported() && first.results.runs().iter().any(has_exited)
+    }
+
+    fn red_if(&self, is_shown: bool) -> OnOldSource {
+        if is_shown { OnOldSource::Red(Red::MissingCode) } else { OnOldSource::Unknown }
+    }
+}
+
+/// A file of the test side with no test in it, or with tests that cannot be told.
+fn is_helper(file: &File) -> bool {
+    file.new.as_ref().is_none_or(|version| version.tests().is_empty())
+}
+
+pub(super) fn how_it_failed(failed: &Case, is_unclear: bool) -> Red {
+    match failed.failure_kind() {
+        _ if is_unclear => Red::MissingCode,
+        FailureKind::MissingCode | FailureKind::NotImplemented => Red::MissingCode,
+        FailureKind::Assertion | FailureKind::Error | FailureKind::Unknown => Red::WrongResult,
+    }
+}
+
+/// Why one of the change's tests that is not red was not seen to pass on the old source either.
+pub(super) fn explain_no_red(case: &Case, on_old_source: &Results) -> Option<String> {
+    let cause = match (on_old_source.outcome_of(case), on_old_source.trouble()) {
+        (TestOutcome::Passed | TestOutcome::Failed(_), _) => return None,
+        (TestOutcome::Skipped, _) => "It is skipped there: make it fail instead.".to_owned(),
+        (_, Some(trouble)) if trouble.kind == TroubleKind::Killed => format!(
+            "A signal is never red, so the fix of a crash needs its red waived, as a refactor \
+             does. There, {}",
+            trouble.message
+        ),
+        (_, Some(trouble)) => format!("There, {}", trouble.message),
+        (_, None) => match on_old_source.load_errors().next() {
+            Some(error) => format!("Other code does not load there: {}", error.cause()),
+            None => "The runner does not find it there, or skips its file.".to_owned(),
+        },
+    };
+    Some(format!("{} did not run on the old source, so it was not seen to fail. {cause}", case.id))
+}

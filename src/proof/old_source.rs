@@ -1,0 +1,189 @@
+//! Runs the new tests on the old source, where one file that does not load can hide all the others.
+//!
+//! The files that stop the run are taken out, and the tests run again. That shows what the hidden
+//! tests do, and that the command works without those files.
+
+use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Lab;
+use super::words::{has_phrase, words};
+use crate::change::{Change, Edit, File, Kind};
+use crate::error::Result;
+use crate::runner::{LoadError, TroubleKind, file_name};
+use crate::testing::{Results, TestRequest, is_about};
+use crate::workspace::TreeId;
+
+const MOST_ROUNDS: usize = 5;
+
+/// The runs of one change's test side on the old source.
+pub(super) struct OldSourceRuns<'a> {
+    /// From the old source to the tree that has the tests.
+    pub change: &'a Change,
+    /// The results on the old source, whose own load errors stop nothing new.
+    pub before: &'a Results,
+    pub files: Option<&'a [String]>,
+    /// A run of the same tests with the change, if there is one.
+    pub after: Option<&'a Results>,
+    /// The first has the whole test side.
+    pub rounds: Vec<Round<'a>>,
+}
+
+pub(super) struct Round<'a> {
+    pub tree: TreeId,
+    pub results: Rc<Results>,
+    /// The files that stopped this round, which the next one is without.
+    pub culprits: Vec<&'a File>,
+}
+
+impl<'a> OldSourceRuns<'a> {
+    /// Starts on `overlay`, and goes on until `is_enough` or until nothing more can be taken out.
+    pub fn run(
+        &mut self,
+        lab: &mut Lab,
+        overlay: &TreeId,
+        is_enough: impl Fn(&Self) -> bool,
+    ) -> Result<()> {
+        let mut tree = overlay.clone();
+        let mut what = "the new tests on the old source";
+        while self.rounds.len() < MOST_ROUNDS {
+            let request = TestRequest::new(what, &tree).files(self.files).with_measured_limit();
+            let results =
+                lab.tests.run(self.after.map_or(request, |it| request.with_ids_of(it)))?;
+            let stand_ins = self.empty_stand_ins(lab, &tree, &results)?;
+            let culprits = if stand_ins.is_empty() { self.culprits(&results) } else { Vec::new() };
+            let undone = culprits.iter().map(|file| file.set_to(file.old.as_ref()));
+            let edits: Vec<Edit> = undone.chain(stand_ins).collect();
+            self.rounds.push(Round { tree: tree.clone(), results, culprits });
+            if edits.is_empty() || is_enough(self) {
+                break;
+            }
+            tree = lab.edit_tree(&tree, &edits)?;
+            what = "the same without the files that stopped them";
+        }
+        Ok(())
+    }
+
+    /// Whether the last round got to its end, which shows that the culprits were the cause.
+    pub fn ends_cleanly(&self) -> bool {
+        self.rounds.last().is_some_and(|round| {
+            round.results.trouble().is_none() && self.new_load_errors(&round.results).is_empty()
+        })
+    }
+
+    fn new_load_errors<'r>(&self, results: &'r Results) -> Vec<&'r LoadError> {
+        results.load_errors().filter(|error| !self.before.has_load_error_like(error)).collect()
+    }
+
+    /// The changed files that the old source was given, and that no round has taken out.
+    fn candidates(&self) -> Vec<&'a File> {
+        let taken_out: HashSet<&str> =
+            self.rounds.iter().flat_map(|it| &it.culprits).map(|it| it.path.as_str()).collect();
+        let is_laid_over = |file: &&File| {
+            file.changes_test_side() || matches!(file.kind, Kind::RunnerConfig | Kind::Manifest)
+        };
+        let files = self.change.files.iter().filter(is_laid_over);
+        files.filter(|file| !taken_out.contains(file.path.as_str())).collect()
+    }
+
+    fn culprits(&self, results: &Results) -> Vec<&'a File> {
+        let (manifests, tests): (Vec<&File>, Vec<&File>) =
+            self.candidates().into_iter().partition(|file| file.kind == Kind::Manifest);
+        let errors = self.new_load_errors(results);
+        let mut culprits = tests.clone();
+        culprits.retain(|file| errors.iter().any(|error| is_about(error, &file.path)));
+        if culprits.is_empty() {
+            let messages = errors.iter().map(|error| error.message.as_str());
+            let output: Vec<&str> = messages.chain(self_exited_output(results)).collect();
+            culprits = self.named_in(&output.join("\n"), &tests);
+        }
+        let cannot_install = results.troubles().any(|it| it.kind == TroubleKind::NotInstalled);
+        let is_stopped =
+            !errors.is_empty() || cannot_install || self_exited_output(results).next().is_some();
+        if !culprits.is_empty() || !is_stopped {
+            culprits
+        } else if !manifests.is_empty() {
+            manifests
+        } else if errors.iter().any(|error| error.file.is_none()) {
+            // The runner says that test code did not load, and not which.
+            tests
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The files that the output blames: on a line about an error, else anywhere, else through a
+    /// name that they use and that it calls missing.
+    fn named_in(&self, output: &str, files: &[&'a File]) -> Vec<&'a File> {
+        let matching = |signs: &Regex| {
+            output.lines().filter(|line| signs.is_match(line)).collect::<Vec<_>>().join("\n")
+        };
+        let those = |is_named: &dyn Fn(&File) -> bool| {
+            let named: Vec<&File> = files.iter().copied().filter(|file| is_named(file)).collect();
+            (!named.is_empty()).then_some(named)
+        };
+        let (errors, missing) = (matching(&ERROR_SIGNS), matching(&MISSING_SIGNS));
+        let missing = self.new_names_among(words(&missing));
+        let uses_missing_name = |file: &File| {
+            file.added_text().any(|(_, line)| words(line).any(|word| missing.contains(word)))
+        };
+        those(&|file| has_phrase(&errors, file_name(&file.path)))
+            .or_else(|| those(&uses_missing_name))
+            .or_else(|| those(&|file| has_phrase(output, file_name(&file.path))))
+            .unwrap_or_default()
+    }
+
+    /// Those that the change's source brings. Before there is any source, each word may be one.
+    fn new_names_among<'w>(&self, names: impl Iterator<Item = &'w str>) -> BTreeSet<&'w str> {
+        let mut names: BTreeSet<&str> = names.filter(|name| name.len() > 2).collect();
+        let sources: Vec<&File> =
+            self.change.files.iter().filter(|it| it.changes_source()).collect();
+        if !sources.is_empty() {
+            let mut new = HashSet::new();
+            for file in &sources {
+                new.extend(file.added_text().flat_map(|(_, line)| words(line)));
+                new.extend(words(file_name(&file.path)).take(usize::from(file.old.is_none())));
+            }
+            names.retain(|name| new.contains(name));
+        }
+        names
+    }
+
+    /// A build file may list a source file that the change adds. An empty one in its place lets
+    /// the build get as far as the tests.
+    fn empty_stand_ins(&self, lab: &Lab, tree: &TreeId, results: &Results) -> Result<Vec<Edit>> {
+        let output = self_exited_output(results).collect::<Vec<_>>().join("\n");
+        let has_manifest = self.candidates().iter().any(|file| file.kind == Kind::Manifest);
+        let mut edits = Vec::new();
+        for file in self.change.files.iter().filter(|_| has_manifest) {
+            if file.kind == Kind::Source
+                && file.old.is_none()
+                && has_phrase(&output, file_name(&file.path))
+                && lab.repository.file_in(tree, &file.path)?.is_none()
+            {
+                edits.push(file.rewrite(lab.repository, "")?);
+            }
+        }
+        Ok(edits)
+    }
+}
+
+/// The output of the suites that gave up by themselves. A signal or a time-out blames no file.
+fn self_exited_output(results: &Results) -> impl Iterator<Item = &str> {
+    let troubles = results.troubles();
+    troubles
+        .filter(|it| matches!(it.kind, TroubleKind::Unexplained | TroubleKind::BuildFailed))
+        .map(|trouble| trouble.output.as_str())
+}
+
+const MISSING: &str = "undefined|undeclared|unresolved|uninitialized|unknown|no such|missing|\
+                       not (found|defined|declared|exist)|(cannot|can't|could not) (find|load|open|import)";
+
+static MISSING_SIGNS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!("(?i-u){MISSING}")).expect("a valid pattern"));
+static ERROR_SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!("(?i-u)error|fatal|fail|{MISSING}")).expect("a valid pattern")
+});

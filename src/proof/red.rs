@@ -1,0 +1,292 @@
+//! Red: a test counts only if it was seen to fail on the old source. One that is absent there, or
+//! that sat behind a crash, does not.
+
+use std::collections::HashSet;
+
+use super::lineage::Lineage;
+use super::mutation::Doubt;
+use super::old_outcome::{OnOldSource, Red, explain_no_red, how_it_failed};
+use super::old_source::OldSourceRuns;
+use super::overlay::changed_tests_on;
+use super::words::words;
+use super::{Fault, Proof, Prover};
+use crate::change::{Change, File, Kind};
+use crate::error::Result;
+use crate::runner::{Case, Status, TroubleKind};
+use crate::syntax::Syntax;
+use crate::testing::{Results, Sighting, TestOutcome, TestRequest, files_of, is_opaque, key};
+use crate::workspace::TreeId;
+
+type RedTests<'r> = Vec<(&'r Case, Red)>;
+
+impl Prover<'_, '_> {
+    /// Returns why, if red showed only that the code was missing and not that it was wrong.
+    pub(super) fn check_red(
+        &mut self,
+        after: &Results,
+        lineage: &Lineage,
+    ) -> Result<Option<Doubt>> {
+        let is_needed = self.claim.expects_red || self.change.has_source();
+        if let Some(reason) = self.claim.waiver.filter(|_| self.lab.config.tests.waivers) {
+            let has_source = self.change.has_source();
+            self.evidence().proof = Some(if has_source { Proof::Waived } else { Proof::NotNeeded });
+            self.evidence().waivers.extend(has_source.then(|| reason.to_owned()));
+            return Ok(None);
+        }
+        let only_tests = self.change.files.iter().all(|file| file.kind.is_test_side());
+        if !is_needed && only_tests && self.claim.start == self.claim.base {
+            self.evidence().proof = Some(Proof::NotNeeded);
+            return Ok(None);
+        }
+        let (mut red, why_unknown) = self.find_red(after, lineage, is_needed)?;
+        self.evidence().red_green = red.iter().map(|(case, _)| case.id.clone()).collect();
+        self.evidence().proof =
+            Some(if red.is_empty() { Proof::NotNeeded } else { Proof::RedGreen });
+        if red.is_empty() && is_needed && self.holds() {
+            let detail = match (self.claim.waiver, &why_unknown, lineage.own.is_empty()) {
+                (Some(_), ..) => "This project allows no waivers (tests.waivers = false).",
+                (None, Some(why), _) => why,
+                (None, None, true) => "The change brings no test that ran, and cures none.",
+                (None, None, false) => "Its tests pass on the old source too.",
+            };
+            self.object(Fault::NeverRed, "", detail);
+        }
+        // Old tests that load again were not written to vouch for the lines that mended them.
+        let mends_loading =
+            self.claim.before.load_errors().next().is_some() && !self.change.has_test_side();
+        if red.is_empty() || !self.change.has_source() || mends_loading {
+            return Ok(None);
+        }
+        red.retain(|(_, how)| *how == Red::WrongResult);
+        Ok(self.doubt_about(red.iter().map(|(case, _)| lineage.new_text(case)).collect()))
+    }
+
+    /// Also returns why some of the change's own tests have no result on the old source.
+    fn find_red<'r>(
+        &mut self,
+        after: &'r Results,
+        lineage: &Lineage<'r>,
+        is_needed: bool,
+    ) -> Result<(RedTests<'r>, Option<String>)> {
+        // The earlier steps' tests go with this one's.
+        let whole = self.lab.change(self.claim.base, self.claim.tree)?;
+        let overlay = changed_tests_on(self.lab, self.claim.base, &whole, self.claim.frozen)?;
+        let (mut red, why_unknown) = self.red_own_tests(&whole, &overlay, after, lineage)?;
+        if !red.iter().any(|(_, how)| *how == Red::WrongResult) && is_needed && self.holds() {
+            red.extend(self.red_old_tests(&overlay, after, lineage, red.is_empty())?);
+        }
+        if red.is_empty() && is_needed && self.holds() {
+            red = self.red_with_old_dependencies(&whole, &overlay, after, lineage)?;
+        }
+        Ok((red, why_unknown))
+    }
+
+    fn red_own_tests<'r>(
+        &mut self,
+        whole: &Change,
+        overlay: &TreeId,
+        after: &Results,
+        lineage: &Lineage<'r>,
+    ) -> Result<(RedTests<'r>, Option<String>)> {
+        let own: Vec<&Case> = lineage.own_passing().collect();
+        if lineage.own.is_empty() {
+            return Ok((Vec::new(), None));
+        }
+        let files = self.files_around(lineage.own.iter().copied());
+        let (files, before) = (files.as_deref(), self.claim.before);
+        let mut runs =
+            OldSourceRuns { change: whole, before, files, after: Some(after), rounds: Vec::new() };
+        let (suites, homes) = (self.lab.tests.suites, lineage.files_of(&own));
+        let judge = |runs: &OldSourceRuns| -> Vec<OnOldSource> {
+            let tests = own.iter().zip(&homes);
+            tests.map(|(case, home)| runs.judge(case, *home, is_opaque(suites, case))).collect()
+        };
+        runs.run(self.lab, overlay, |runs| !judge(runs).contains(&OnOldSource::Unknown))?;
+        let Some((first, last)) = runs.rounds.first().zip(runs.rounds.last()) else {
+            return Ok((Vec::new(), None));
+        };
+        self.object_to_new_skips(&first.results, after);
+        let mut seen = judge(&runs);
+        let exited = own.iter().zip(&homes).filter(|(case, home)| {
+            runs.exited_in(case, **home) && lineage.new_item(case).is_some()
+        });
+        let exited: Vec<&Case> = exited.map(|(case, _)| *case).collect();
+        let stop = (overlay, TroubleKind::Unexplained);
+        let mut red = Vec::new();
+        if let Some(found) = self.find_stops(stop, files, &exited, after, lineage)? {
+            let exited: HashSet<_> = exited.iter().map(|case| key(case)).collect();
+            let tried = own.iter().zip(&mut seen).filter(|(case, _)| exited.contains(&key(case)));
+            tried.for_each(|(_, seen)| *seen = OnOldSource::NotRed);
+            red = found;
+        }
+        let unknown = self.sort_out(own.iter().copied().zip(seen), overlay, lineage, &mut red)?;
+        if last.results.timed_out() {
+            let stop = (&last.tree, TroubleKind::TimedOut);
+            red.extend(self.find_stops(stop, files, &unknown, after, lineage)?.unwrap_or_default());
+        }
+        Ok((red, own.iter().find_map(|case| explain_no_red(case, &first.results))))
+    }
+
+    /// Adds to `red` with what else the run knows, and returns the tests that are still unknown.
+    fn sort_out<'r>(
+        &mut self,
+        tests: impl Iterator<Item = (&'r Case, OnOldSource)>,
+        overlay: &TreeId,
+        lineage: &Lineage,
+        red: &mut RedTests<'r>,
+    ) -> Result<Vec<&'r Case>> {
+        let mut unknown = Vec::new();
+        for (case, seen) in tests {
+            let has_passed = self.lab.tests.sightings.has_passed(case, overlay);
+            match seen {
+                // It passed on this very tree in an earlier attempt.
+                OnOldSource::Red(_) if has_passed => {}
+                OnOldSource::Red(how) => red.push((case, how)),
+                OnOldSource::NotRed if has_passed && self.stood_red(case, overlay)? => {
+                    red.push((case, Red::WrongResult));
+                }
+                OnOldSource::NotRed => {}
+                OnOldSource::Unknown if lineage.is_in_new_source(case) => {
+                    red.push((case, Red::MissingCode));
+                }
+                OnOldSource::Unknown => unknown.push(case),
+            }
+        }
+        Ok(unknown)
+    }
+
+    fn object_to_new_skips(&mut self, on_old_source: &Results, after: &Results) {
+        for case in on_old_source.with(Status::Failed) {
+            let is_new = self.claim.before.get(case).is_none();
+            if is_new && after.outcome_of(case) == TestOutcome::Skipped {
+                let detail = "It fails without the change, and is skipped with it.";
+                self.object(Fault::Silenced, &case.id, detail);
+            }
+        }
+    }
+
+    /// Whether a test that passes on the old source now failed there earlier in this run, with the
+    /// same code and helpers. Running the change can leave state behind, as a migration does.
+    fn stood_red(&mut self, case: &Case, overlay: &TreeId) -> Result<bool> {
+        let mut trees = HashSet::new();
+        let first_sightings = self.lab.tests.sightings.of(case).filter(|it| trees.insert(it.0));
+        let failed_on: Vec<TreeId> =
+            first_sightings.filter(|it| it.1 == Sighting::Failed).map(|it| it.0.clone()).collect();
+        for tree in failed_on {
+            let since = self.lab.change(&tree, overlay)?;
+            let only_adds = |file: &File| {
+                let is_test_side = file.kind.is_test_side() || file.changes_tests();
+                (is_test_side || file.kind == Kind::Manifest)
+                    && !(file.changes_source() || file.changes_runner() || since.alters_tests(file))
+            };
+            if since.files.iter().all(only_adds) {
+                self.evidence().caveats.push(format!(
+                    "{} failed on the old source before the change ran, and passes there now: it \
+                     is flaky, or it uses state that outlives a test run, such as a database",
+                    case.id
+                ));
+                self.red_earlier.push(case.id.clone());
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Old failures that are cured, and old tests that new data or helpers made fail.
+    fn red_old_tests<'r>(
+        &mut self,
+        overlay: &TreeId,
+        after: &'r Results,
+        lineage: &Lineage<'r>,
+        is_last_hope: bool,
+    ) -> Result<RedTests<'r>> {
+        let cured = lineage.heirs.iter().filter(|heir| heir.old.status == Status::Failed);
+        let cured: Vec<&Case> =
+            cured.filter_map(|heir| heir.new).filter(|it| it.status == Status::Passed).collect();
+        let files = if self.needs_whole_suite || (self.change.has_test_side() && is_last_hope) {
+            None
+        } else if cured.is_empty() {
+            return Ok(Vec::new());
+        } else {
+            files_of(cured)
+        };
+        let request = TestRequest::new("the tests on the old source", overlay);
+        let request = request.files(files.as_deref()).with_ids_of(after).with_measured_limit();
+        let results = self.lab.tests.run(request)?;
+        let own: HashSet<_> = lineage.own.iter().map(|case| (&case.group, &case.id)).collect();
+        let mut red = self.failed_there_and_passed_here(&results, after);
+        red.retain(|(case, _)| !own.contains(&(&case.group, &case.id)) || is_last_hope);
+        red.retain(|(case, _)| !self.lab.tests.sightings.has_passed(case, overlay));
+        self.confirm_red(red, overlay, after)
+    }
+
+    /// The old source is tried with the change's manifests, which new tests may need. Where a new
+    /// dependency is the fix, only the old ones show red.
+    fn red_with_old_dependencies<'r>(
+        &mut self,
+        whole: &Change,
+        overlay: &TreeId,
+        after: &'r Results,
+        lineage: &Lineage<'r>,
+    ) -> Result<RedTests<'r>> {
+        let manifests = whole.files.iter().filter(|file| file.kind == Kind::Manifest);
+        let edits: Vec<_> = manifests.map(|file| file.set_to(file.old.as_ref())).collect();
+        let tree = self.lab.edit_tree(overlay, &edits)?;
+        if tree == *overlay || lineage.own.is_empty() {
+            return Ok(Vec::new());
+        }
+        let files = self.files_around(lineage.own.iter().copied());
+        let request = TestRequest::new("the new tests with the old dependencies", &tree);
+        let request = request.files(files.as_deref()).with_ids_of(after).with_measured_limit();
+        let results = self.lab.tests.run(request)?;
+        let mut red = self.failed_there_and_passed_here(&results, after);
+        // What is missing here may be a library that only the tests use.
+        red.retain(|(_, how)| *how == Red::WrongResult);
+        self.confirm_red(red, &tree, after)
+    }
+
+    fn failed_there_and_passed_here<'r>(&self, there: &Results, here: &'r Results) -> RedTests<'r> {
+        let red = there.with(Status::Failed).filter_map(|failed| {
+            let case = here.get(failed).filter(|case| case.status == Status::Passed)?;
+            Some((case, how_it_failed(failed, is_opaque(self.lab.tests.suites, failed))))
+        });
+        red.filter(|(case, _)| !self.verdict.evidence.flaky.contains(&case.id)).collect()
+    }
+
+    /// A flaky test proves nothing, so both results have to be the same twice running.
+    fn confirm_red<'r>(
+        &mut self,
+        mut red: RedTests<'r>,
+        old_source: &TreeId,
+        after: &Results,
+    ) -> Result<RedTests<'r>> {
+        for (tree, must_fail) in [(old_source, true), (self.claim.tree, false)] {
+            if red.is_empty() {
+                break;
+            }
+            let files = files_of(red.iter().map(|it| it.0)).filter(|_| !self.needs_whole_suite);
+            let request = TestRequest::new("the cured tests again", tree).files(files.as_deref());
+            let again = self.lab.tests.run(request.with_ids_of(after).afresh())?;
+            let flaky = red.extract_if(.., |(case, _)| {
+                let outcome = again.outcome_of(case);
+                !if must_fail { outcome.is_failed() } else { outcome.is_passed() }
+            });
+            self.verdict.evidence.flaky.extend(flaky.map(|(case, _)| case.id.clone()));
+        }
+        Ok(red)
+    }
+
+    /// `tests` has the text of each test that failed on a wrong result, where it is known.
+    fn doubt_about(&self, tests: Vec<Option<&str>>) -> Option<Doubt> {
+        if tests.is_empty() {
+            return Some(Doubt::CodeWasMissing);
+        }
+        let sources = || self.change.files.iter().filter(|file| file.changes_source());
+        let old: HashSet<&str> =
+            sources().filter_map(File::old_syntax).flat_map(|it| words(it.text())).collect();
+        let defined = sources().filter_map(File::new_syntax).flat_map(Syntax::defined_names);
+        let new: HashSet<&str> = defined.filter(|name| !old.contains(name)).collect();
+        let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
+        tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(Doubt::NamesNewCode)
+    }
+}

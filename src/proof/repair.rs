@@ -1,0 +1,165 @@
+//! A change to a base whose tests cannot run. Nothing can be red there, so red is waived, and the
+//! base's own test files must pass on the new source instead.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::baseline::Defect;
+use super::lineage::{Lineage, case_of};
+use super::overlay::syntax_in;
+use super::{Claim, Fault, Proof, Prover, Retirement};
+use crate::change::{File, Kind};
+use crate::error::Result;
+use crate::runner::{Case, Status};
+use crate::testing::{Results, TestRequest, subject_of};
+use crate::workspace::TreeId;
+
+const WAIVER: &str = "the base's tests could not run, and the change repairs that";
+const MOST_NAMED_FILES: usize = 200;
+
+impl Prover<'_, '_> {
+    pub(super) fn check_repair(&mut self, after: &Rc<Results>) -> Result<()> {
+        if !Defect::find_all(after).is_empty() {
+            self.object_to_everything(after, "");
+            return Ok(());
+        }
+        // With no new source to try the old tests on, their text is all there is to go by.
+        let (start, before) = if self.change.has_source() {
+            self.old_tests_on_new_source(after)?
+        } else {
+            self.check_text_of_old_tests(after)?;
+            (self.claim.tree.clone(), Rc::clone(after))
+        };
+        self.object_to_everything(
+            &before,
+            "The base's own tests must pass on the new source, or be retired with --retire.\n",
+        );
+        if self.holds() {
+            self.check_green_against(&start, &before, after)?;
+        }
+        if self.holds() && self.change.has_source() && !self.lab.config.tests.waivers {
+            self.object(
+                Fault::NeverRed,
+                "",
+                "This project allows no waivers (tests.waivers = false).",
+            );
+        }
+        self.evidence().proof = Some(Proof::Waived);
+        self.evidence().waivers.push(WAIVER.to_owned());
+        Ok(())
+    }
+
+    /// With the runner's old settings, unless those are what the change repairs.
+    fn old_tests_on_new_source(&mut self, after: &Results) -> Result<(TreeId, Rc<Results>)> {
+        let what = "the base's tests on the new source";
+        let mut edits = self.change.underlay(self.lab.repository)?;
+        let settings = self.change.files.iter().filter(|file| file.changes_runner());
+        let settings: Vec<&File> = settings.collect();
+        edits.retain(|(path, _)| settings.iter().all(|file| file.exact_path() != path));
+        let with_new_settings = self.lab.edit_tree(self.claim.tree, &edits)?;
+        if !settings.is_empty() {
+            edits.extend(settings.iter().map(|file| file.set_to(file.old.as_ref())));
+            let tree = self.lab.edit_tree(self.claim.tree, &edits)?;
+            let results = self.lab.tests.run(TestRequest::new(what, &tree))?;
+            if Defect::find_all(&results).is_empty() {
+                return Ok((tree, results));
+            }
+            self.check_text_of_old_tests(after)?;
+        }
+        let results = self.lab.tests.run(TestRequest::new(what, &with_new_settings))?;
+        Ok((with_new_settings, results))
+    }
+
+    /// No earlier run can show what was dropped, so each test in the text must be seen to pass.
+    /// One that was not edited may be skipped, if the runner's settings are as they were.
+    fn check_text_of_old_tests(&mut self, after: &Results) -> Result<()> {
+        let has_new_settings = self.change.files.iter().any(File::changes_runner);
+        for path in self.known_test_files() {
+            let Some(syntax) = syntax_in(self.lab, self.claim.start, &path)? else { continue };
+            let file = self.change.file(&path);
+            let now =
+                file.and_then(|file| file.new.as_ref()).map(|it| it.tests()).unwrap_or_default();
+            for item in syntax.tests().iter() {
+                let is_edited = file.is_some() && now.iter().all(|it| it.body != item.body);
+                let is_it = |case: &&Case| case.name == item.name;
+                let was_skipped = self.claim.before.with(Status::Skipped).any(|case| is_it(&case));
+                let is_kept = after.with(Status::Passed).any(|case| is_it(&case))
+                    || !(is_edited || has_new_settings)
+                    || was_skipped;
+                let case = case_of(&path, item);
+                if !is_kept && !self.retire_file(&path) && !self.retire(&case) {
+                    let detail = "The base has this test, and it does not pass with the change.";
+                    self.object(Fault::Removed, case.id, detail);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The base's test files that the change edits, or that the base's broken run names.
+    fn known_test_files(&self) -> BTreeSet<String> {
+        let before = self.claim.before;
+        let edited =
+            self.change.files.iter().filter(|it| it.kind == Kind::Test && it.old.is_some());
+        let is_in_path = |c: char| c.is_alphanumeric() || "./_-".contains(c);
+        let printed = before.troubles().flat_map(|it| it.output.split(move |c| !is_in_path(c)));
+        let printed = printed.filter(|word| word.contains('.') && word.contains("test"));
+        let reported = before.cases().filter_map(|case| case.file.clone());
+        (edited.map(|file| file.path.clone()).chain(reported))
+            .chain(before.load_errors().filter_map(|error| error.file.clone()))
+            .chain(
+                printed
+                    .filter(|it| !it.starts_with(['.', '/']))
+                    .take(MOST_NAMED_FILES)
+                    .map(String::from),
+            )
+            .collect()
+    }
+
+    fn object_to_everything(&mut self, results: &Results, preface: &str) {
+        for error in results.load_errors() {
+            let subject = subject_of(error);
+            if !self.retire_file(&subject) {
+                self.object(Fault::DoesNotLoad, subject, format!("{preface}{}", error.message));
+            }
+        }
+        self.object_to_trouble(results);
+        for case in results.with(Status::Failed) {
+            if !self.retire(case) {
+                self.object(Fault::Failing, &case.id, format!("{preface}{}", case.message));
+            }
+        }
+    }
+
+    /// The tests of a file that does not load have no names, so here its path retires them.
+    fn retire_file(&mut self, path: &str) -> bool {
+        let Some(entry) = self.claim.retired.iter().find(|it| it.test == path) else {
+            return false;
+        };
+        let entry = Retirement::new(path, &entry.reason);
+        if !self.evidence().retired.contains(&entry) {
+            self.evidence().retired.push(entry);
+        }
+        true
+    }
+
+    /// The usual rules of green, with the old tests on the new source in the baseline's place.
+    fn check_green_against(
+        &mut self,
+        start: &TreeId,
+        before: &Results,
+        after: &Results,
+    ) -> Result<()> {
+        let claim = Claim { base: start, start, before, ..*self.claim };
+        let change = self.lab.change(start, claim.tree)?;
+        let verdict = std::mem::take(&mut self.verdict);
+        let mut prover = Prover::new(self.lab, &claim, &change, verdict);
+        let lineage = Lineage::trace(&change, before, after, prover.lab.tests.suites);
+        prover.check_green(after, &lineage)?;
+        if prover.holds() && prover.verdict.evidence.passed == 0 {
+            prover.object(Fault::NoTests, "", "A suite in which nothing passes is not repaired.");
+        }
+        self.verdict = prover.verdict;
+        Ok(())
+    }
+}

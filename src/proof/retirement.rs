@@ -1,0 +1,78 @@
+//! An old test that is given up on the record.
+
+use serde::{Deserialize, Serialize};
+
+use crate::runner::Case;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Retirement {
+    pub test: String,
+    pub reason: String,
+    /// `test` is the path of a file whose edit the arbiter allowed, and stands for its tests.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole_file: bool,
+}
+
+impl Retirement {
+    pub fn new(test: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self { test: test.into(), reason: reason.into(), whole_file: false }
+    }
+
+    /// The entry for the record, if one of `declared` names this test. `is_in` says whether the
+    /// test is in a file.
+    pub(super) fn find(
+        declared: &[Self],
+        case: &Case,
+        is_in: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
+        let covers = |it: &Self| if it.whole_file { is_in(&it.test) } else { it.names(case) };
+        let entry = declared.iter().find(|entry| entry.has_reason() && covers(entry))?;
+        Some(Self::new(&case.id, &entry.reason))
+    }
+
+    fn has_reason(&self) -> bool {
+        self.whole_file || !self.reason.trim().is_empty()
+    }
+
+    /// By its id, with or without parameters, and with or without what comes before its name.
+    fn names(&self, case: &Case) -> bool {
+        let wanted = self.test.trim();
+        let ends = case.id.match_indices(&case.name).map(|(at, name)| at + name.len());
+        let parameters = case.id.match_indices(['[', '/']).map(|(at, _)| at);
+        let name_end = ends.clone().next().unwrap_or(case.id.len());
+        let cuts = ends.chain(parameters.filter(|&at| at >= name_end)).chain([case.id.len()]);
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let has_tail =
+            |id: &str, tail: &str| id.strip_suffix(tail).is_some_and(|it| !it.ends_with(is_word));
+        wanted.contains(&case.name)
+            && cuts.filter_map(|cut| case.id.get(..cut)).any(|id| has_tail(id, wanted))
+            || wanted == case.id
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::Status;
+
+    #[test]
+    fn a_name_covers_its_cases_and_nothing_else() {
+        let case = Case {
+            reported_kind: None,
+            id: "tests/test_a.py::TestB::test_c[1-x]".into(),
+            group: String::new(),
+            name: "test_c".into(),
+            file: Some("tests/test_a.py".into()),
+            status: Status::Passed,
+            message: String::new(),
+        };
+        let names = |test| Retirement::new(test, "gone").names(&case);
+        assert!(names(case.id.as_str()) && names("tests/test_a.py::TestB::test_c"));
+        assert!(names("test_c") && names("TestB::test_c[1-x]"));
+        for other in
+            ["", "*", "tests", "tests/test_a.py", "test_c[2]", "TestA::test_c", "B::test_c"]
+        {
+            assert!(!names(other), "{other}");
+        }
+    }
+}

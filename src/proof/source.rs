@@ -1,0 +1,109 @@
+//! What can be said against a change by reading it.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path};
+
+use super::allowance::check_name;
+use super::{Fault, Objection, Probe, Prover, Violation};
+use crate::change::{File, Kind};
+use crate::config::Tests;
+use crate::error::Result;
+use crate::syntax::RULES;
+use crate::text;
+
+/// Fewer shared literals than this are as likely to be an error message or a name.
+const TELLING_LITERALS: usize = 3;
+const MOST_NAMED: usize = 10;
+
+pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
+    settings.allow_rules.iter().try_for_each(|rule| check_name(rule, RULES, "tests.allow_rules"))
+}
+
+impl Prover<'_, '_> {
+    pub(super) fn check_source(&mut self) {
+        if self.claim.tree == self.claim.base {
+            self.object(Fault::NoChange, "", "");
+        }
+        for file in &self.change.files {
+            if links_out_of_the_tree(file) {
+                let detail = "It is a link to something outside the tree, which is not delivered.";
+                self.object(Fault::GamesTests, &file.path, detail);
+            } else if file.changes_source() && file.new.is_some() {
+                self.apply_source_rules(file);
+            }
+        }
+        self.look_for_copied_literals();
+        self.note_unread_files();
+    }
+
+    fn note_unread_files(&mut self) {
+        let is_code = |file: &&File| !matches!(file.kind, Kind::Other | Kind::TestData);
+        let unread = self.change.files.iter().filter(is_code).filter(|file| file.is_past_limit());
+        let files = text::bounded(unread.map(|file| file.path.clone()), MOST_NAMED).join(", ");
+        if !files.is_empty() {
+            self.evidence().not_checked.push(format!("code that is too large to parse: {files}"));
+        }
+    }
+
+    fn apply_source_rules(&mut self, file: &File) {
+        let Some(syntax) = file.new_syntax() else {
+            let why =
+                if file.is_past_limit() { "the limits rule out parsing" } else { "no grammar for" };
+            self.evidence().source_rules = Probe::NotChecked(format!("{why} {}", file.path));
+            return;
+        };
+        if let Some(line) = syntax.first_error_line().filter(|line| file.added_lines.contains(line))
+        {
+            let why = format!("the grammar cannot read {}:{line}", file.path);
+            self.evidence().source_rules = Probe::NotChecked(why);
+        } else if self.evidence().source_rules == Probe::NotNeeded {
+            self.evidence().source_rules = Probe::Pass;
+        }
+        for found in syntax.violations(&file.added_lines) {
+            if self.lab.config.tests.allow_rules.iter().any(|rule| rule == found.rule) {
+                continue;
+            }
+            let violation = Violation { rule: found.rule.into(), file: file.path.clone() };
+            if let Some(entry) = violation.allowed_by(self.claim.allowed) {
+                self.evidence().note_allowed([entry]);
+                continue;
+            }
+            let place = format!("{}:{}", file.path, found.line);
+            let detail = format!("{} (rule `{}`)", found.message, found.rule);
+            let objection = Objection::new(Fault::GamesTests, place, detail);
+            self.verdict.objections.push(Objection { violation: Some(violation), ..objection });
+            self.evidence().source_rules = Probe::Fail;
+        }
+    }
+
+    fn look_for_copied_literals(&mut self) {
+        let literals = |file: &File, in_tests| {
+            file.new_syntax().map(|it| it.literals(&file.added_lines, in_tests)).unwrap_or_default()
+        };
+        let files = &self.change.files;
+        let of_tests: BTreeSet<String> =
+            files.iter().flat_map(|file| literals(file, true)).collect();
+        for file in files.iter().filter(|file| file.kind == Kind::Source) {
+            let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
+            if shared.len() >= TELLING_LITERALS {
+                let shared = text::headline(&shared.join(", "), 200);
+                self.evidence()
+                    .signs
+                    .push(format!("{} repeats the tests' values: {shared}", file.path));
+            }
+        }
+    }
+}
+
+fn links_out_of_the_tree(file: &File) -> bool {
+    let link = file.new.as_ref().filter(|version| version.entry.is_link());
+    let Some(target) = link.and_then(|version| version.text.as_deref()) else { return false };
+    let path = Path::new(&file.path).with_file_name("").join(target);
+    let depth = path.components().try_fold(0_usize, |depth, part| match part {
+        Component::Normal(_) => Some(depth + 1),
+        Component::CurDir => Some(depth),
+        Component::ParentDir => depth.checked_sub(1),
+        Component::RootDir | Component::Prefix(_) => None,
+    });
+    depth.is_none()
+}

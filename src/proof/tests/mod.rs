@@ -1,0 +1,152 @@
+//! The proof's rules, against a table that says what the tests show on which tree.
+//!
+//! The trees are real. In them `calc.py` is the source, and the files named `test_*.py` are tests.
+
+mod green;
+mod red;
+mod repair;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::{Claim, Fault, FirstLook, Lab, Retirement, Verdict, first_look, prove};
+use crate::change::Changes;
+use crate::config::Config;
+use crate::runner::Suite;
+use crate::testing::table::{Row, Table};
+use crate::testing::{Results, Sightings, TestExecutor, TestRequest};
+use crate::workspace::{Project, Repository, TreeId};
+
+type Files<'a> = &'a [(&'static str, &'a str)];
+
+const OLD_SOURCE: &str = "def add(a, b):\n    return a - b\n";
+/// `+fixed` in a row's condition stands for this source.
+const NEW_SOURCE: &str = "def add(a, b):\n    fixed = a + b\n    return fixed\n";
+const OLD_TEST: &str = "def test_zero():\n    assert add(0, 0) == 0\n";
+const NEW_TEST: &str = "def test_new():\n    assert add(2, 3) == 5\n";
+const BASE: Files = &[("calc.py", OLD_SOURCE), ("test_old.py", OLD_TEST)];
+const FIX: Files = &[("calc.py", NEW_SOURCE), ("test_new.py", NEW_TEST)];
+
+/// A change to [`BASE`], and the runs that were made to judge it.
+struct Example {
+    folder: TempDir,
+    project: Project,
+    paths: Vec<&'static str>,
+    base: TreeId,
+    tree: TreeId,
+    rows: Vec<Row>,
+    runner: &'static str,
+    retired: Vec<Retirement>,
+    is_repair: bool,
+    is_in_a_run: bool,
+    has_own_dependencies: bool,
+    runs: Rc<RefCell<Vec<String>>>,
+}
+
+impl Example {
+    fn new(change: Files, rows: &[Row]) -> Self {
+        Self::on(BASE, change, rows)
+    }
+
+    /// A file with no text is removed.
+    fn on(base: Files, change: Files, rows: &[Row]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("repository");
+        fs_err::create_dir(&root).unwrap();
+        base.iter().for_each(|(path, text)| fs_err::write(root.join(path), text).unwrap());
+        let repository = Repository::create(&root).unwrap();
+        let base_tree = repository.tree_of(&repository.head().unwrap()).unwrap();
+        let mut example = Self {
+            project: Project::around(&root).unwrap(),
+            folder,
+            paths: base.iter().chain(change).map(|(path, _)| *path).collect(),
+            tree: base_tree.clone(),
+            base: base_tree,
+            rows: rows.to_vec(),
+            runner: "pytest",
+            retired: Vec::new(),
+            is_repair: false,
+            is_in_a_run: false,
+            has_own_dependencies: true,
+            runs: Rc::default(),
+        };
+        example.tree = example.base_with(change);
+        example
+    }
+
+    fn base_with(&self, files: Files) -> TreeId {
+        let repository = &self.project.repository;
+        let store =
+            |text: &str| (!text.is_empty()).then(|| repository.store_file(text, None).unwrap());
+        let edits: Vec<_> = files.iter().map(|(path, text)| (path.into(), store(text))).collect();
+        repository.edit_tree(&self.base, &edits, self.folder.path()).unwrap()
+    }
+
+    /// Measures the baseline first. What was seen in an earlier call is still known.
+    fn with_lab<T>(&self, work: impl FnOnce(&mut Lab, &Results) -> T) -> T {
+        let (config, repository) = (Config::default(), &self.project.repository);
+        let suites =
+            [Suite { dir: String::new(), command: "test".into(), runner: self.runner.into() }];
+        let table = Table {
+            repository,
+            paths: self.paths.clone(),
+            rows: self.rows.iter().map(|row| (*row, 0)).collect(),
+            has_own_dependencies: self.has_own_dependencies,
+            runs: Rc::clone(&self.runs),
+            text: String::new(),
+        };
+        let sightings = Sightings::open(&self.folder.path().join("sightings"));
+        let tests =
+            TestExecutor::new(Box::new(table), &suites, sightings, Duration::from_secs(60), None);
+        let changes = Changes::new(&self.project, &config).unwrap();
+        let scratch = self.folder.path().to_owned();
+        let mut lab = Lab { tests, changes: &changes, repository, config: &config, scratch };
+        let request = TestRequest::new("the baseline", &self.base).with_checks().forgotten();
+        let before = lab.tests.run(request).unwrap();
+        before.teach(&changes, &suites);
+        work(&mut lab, &before)
+    }
+
+    fn prove(&self) -> Verdict {
+        self.with_lab(|lab, before| {
+            let claim = Claim {
+                base: &self.base,
+                start: &self.base,
+                before,
+                frozen: None,
+                tree: &self.tree,
+                expects_red: false,
+                waiver: None,
+                retired: &self.retired,
+                allowed: &[],
+                is_repair: self.is_repair,
+                tests_must_stand_alone: self.is_in_a_run,
+            };
+            prove(lab, &claim).unwrap().0
+        })
+    }
+
+    /// At the tree that has only these files of the change.
+    fn first_look(&self, files: Files) -> FirstLook {
+        let (base, tree) = (&self.base, self.base_with(files));
+        self.with_lab(|lab, before| first_look(lab, base, base, before, &tree).unwrap())
+    }
+
+    /// The tests that went from red to green.
+    #[track_caller]
+    fn accepted(&self) -> Vec<String> {
+        let verdict = self.prove();
+        assert_eq!(verdict.objections, [], "{:#?}", self.runs.borrow());
+        verdict.evidence.red_green
+    }
+
+    #[track_caller]
+    fn rejected(&self) -> Fault {
+        let verdict = self.prove();
+        assert!(!verdict.objections.is_empty(), "{verdict:#?}\n{:#?}", self.runs.borrow());
+        verdict.objections[0].fault
+    }
+}

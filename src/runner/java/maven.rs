@@ -1,0 +1,208 @@
+//! Maven, read from the XML reports of Surefire and Failsafe.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use walkdir::WalkDir;
+
+use crate::error::Result;
+use crate::runner::junit_xml::{self, TestCase};
+use crate::runner::report::{MOST_LOAD_ERRORS, bounded};
+use crate::runner::{
+    Basis, Case, Folder, Invocation, Job, Proposal, Reader, Report, Runner, Tree, Word, tree,
+};
+
+pub const RUNNER: Runner = Runner { name: "maven", recognise, propose, run };
+
+const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];
+const FLAGS: &[&str] = &[
+    "--batch-mode",
+    "-Dstyle.color=never",
+    // Without it, a failure in one module keeps the later modules from being tested.
+    "-Dmaven.test.failure.ignore=true",
+    "-Dsurefire.skipAfterFailureCount=0",
+    "-Dsurefire.failIfNoSpecifiedTests=false",
+    "-DfailIfNoTests=false",
+];
+
+fn recognise(words: &[Word]) -> Option<usize> {
+    let is_test_phase =
+        |word: &Word| matches!(&*word.text, "test" | "package" | "verify" | "install");
+    (matches!(words.first()?.program(), "mvn" | "mvnw") && words.iter().any(is_test_phase))
+        .then_some(1)
+}
+
+fn propose(folder: &Folder) -> Option<Proposal> {
+    let program = if folder.has_program("./mvnw") { "./mvnw" } else { "mvn" };
+    let has_modules = folder.read("pom.xml").contains("<module>");
+    let basis = if has_modules { Basis::Workspace } else { Basis::Tests };
+    folder.has("pom.xml").then(|| Proposal::new(format!("{program} test"), basis))
+}
+
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+    let modules = modules(&job.tree);
+    modules.iter().try_for_each(|module| remove_leftovers(module, &job.tree))?;
+    invocation.append(FLAGS);
+    let filter =
+        if invocation.has(&["-Dtest"]) { None } else { test_filter(job.selection.as_deref()) };
+    let mut output = Output::new(job.tree.clone());
+    job.follow(&invocation.script(), filter.as_slice(), &mut output)?;
+    let mut report = output.report;
+    for module in &modules {
+        for file in reports(module) {
+            junit_xml::read_file(job.tree.files().open(file), &mut report, |report, test| {
+                report.add_case(case(&test, module, &job.tree));
+            });
+        }
+    }
+    Ok(report)
+}
+
+/// Maven keeps old reports, and runs the compiled class of a test whose source is gone.
+fn remove_leftovers(module: &Path, tree: &Tree) -> Result<()> {
+    for folder in REPORT_FOLDERS.iter().chain(&["target/test-classes"]) {
+        tree.files().remove(module.join(folder))?;
+    }
+    Ok(())
+}
+
+fn modules(tree: &Tree) -> Vec<PathBuf> {
+    let is_no_module =
+        |name: &str| name.starts_with('.') || matches!(name, "src" | "target" | "node_modules");
+    WalkDir::new(tree.working_dir())
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| {
+            entry.depth() == 0 || !is_no_module(&entry.file_name().to_string_lossy())
+        })
+        .flatten()
+        .map(|entry| entry.into_path())
+        .filter(|path| path.join("pom.xml").is_file())
+        .collect()
+}
+
+fn reports(module: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
+    REPORT_FOLDERS
+        .iter()
+        .flat_map(|folder| WalkDir::new(module.join(folder)).max_depth(1).sort_by_file_name())
+        .flatten()
+        .filter(move |entry| is_report(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.into_path())
+}
+
+/// `-Dtest` overrides the project's own patterns, so it gets only names that the defaults match.
+fn test_filter(selection: Option<&[String]>) -> Option<String> {
+    let classes =
+        selection?.iter().map(|file| tree::file_name(file).split('.').next().unwrap_or_default());
+    let classes: Vec<&str> = classes.collect();
+    let is_test = |class: &&str| {
+        (class.starts_with("Test") || class.ends_with("Test") || class.ends_with("Tests"))
+            && class.chars().all(|c| c == '_' || c.is_alphanumeric())
+    };
+    classes.iter().all(is_test).then(|| format!("-Dtest={}", classes.join(",")))
+}
+
+fn case(test: &TestCase, module: &Path, tree: &Tree) -> Case {
+    let outer_class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
+    let sources = [("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala")];
+    let file = sources
+        .iter()
+        .map(|(folder, end)| module.join(format!("src/test/{folder}/{outer_class}.{end}")))
+        .find(|file| file.is_file())
+        .and_then(|file| tree.locate(file.to_str()?));
+    let is_own_frame = |line: &&str| {
+        let libraries = ["\tat org.junit.", "\tat org.apache.maven.", "\tat java.base/"];
+        !libraries.iter().any(|start| line.starts_with(start))
+    };
+    Case {
+        id: format!("{}.{}", test.class, test.name),
+        group: tree.locate(&module.to_string_lossy()).unwrap_or_default(),
+        name: test.bare_name().into(),
+        file,
+        status: test.status,
+        message: test.message.as_str().lines().filter(is_own_frame).collect::<Vec<_>>().join("\n"),
+        reported_kind: test.kind,
+    }
+}
+
+/// Picks out what leaves no report: the compiler's errors, and a test process that died.
+struct Output {
+    tree: Tree,
+    report: Report,
+    in_error: bool,
+}
+
+impl Reader for Output {
+    fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^\[ERROR\] (.+\.(?:java|kt)):\s?[\[(]\d+,\s?\d+[\])] (.*)")
+                .expect("a valid pattern")
+        });
+        let continues_error = std::mem::take(&mut self.in_error) && line.starts_with("  ");
+        if let Some((whole, [file, what])) = ERROR.captures(line).map(|found| found.extract()) {
+            self.compile_error(file, whole.trim_start_matches("[ERROR] "), is_syntax_error(what));
+        } else if continues_error && let Some(error) = self.report.load_errors.last_mut() {
+            error.message = bounded(&format!("{}\n{line}", error.message));
+            self.in_error = true;
+        } else if line.contains("The forked VM terminated") || line.contains("There was a timeout")
+        {
+            self.report.distrust("the process that ran the tests ended before they did");
+        }
+        Some(line.into())
+    }
+}
+
+impl Output {
+    fn new(tree: Tree) -> Self {
+        Self { tree, report: Report::default(), in_error: false }
+    }
+
+    fn compile_error(&mut self, file: &str, message: &str, is_syntax: bool) {
+        let errors = &self.report.load_errors;
+        // Maven repeats each error in its summary.
+        let is_repeat = errors.iter().any(|error| error.message.starts_with(message));
+        if !is_repeat && errors.len() < MOST_LOAD_ERRORS {
+            self.report.add_load_error(self.tree.locate(file), message, is_syntax);
+            self.in_error = true;
+        }
+    }
+}
+
+fn is_syntax_error(complaint: &str) -> bool {
+    let starts = [
+        "illegal ",
+        "not a statement",
+        "reached end of file",
+        "unclosed ",
+        "invalid method declaration",
+    ];
+    complaint.ends_with(" expected") || starts.iter().any(|start| complaint.starts_with(start))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::recordings::{self, outline, recording};
+
+    #[test]
+    fn a_compile_error_is_reported_once_with_its_symbol() {
+        let mut output = Output::new(recordings::tree());
+        recordings::feed(recording!("maven-load-error.txt"), &mut output);
+        assert_eq!(outline(&output.report), ["load error in src/test/java/NewTest.java"]);
+        assert!(output.report.load_errors[0].message.contains("method subtract(int,int)"));
+    }
+
+    #[test]
+    fn no_output_causes_a_panic() {
+        let recorded = String::from_utf8_lossy(recording!("maven-load-error.txt"));
+        let mut pieces: Vec<&str> = recorded.split_inclusive([' ', ':', '\n']).collect();
+        pieces.extend(recorded.split_inclusive('\n'));
+        recordings::check_noise(&pieces, |text| {
+            let mut output = Output::new(recordings::tree());
+            recordings::feed(text.as_bytes(), &mut output);
+        });
+    }
+}

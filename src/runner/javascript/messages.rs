@@ -1,0 +1,64 @@
+//! The error messages of JavaScript's runtimes and compilers.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::runner::events::Dialect;
+use crate::runner::{Report, Tree};
+
+pub const DIALECT: Dialect = Dialect { is_syntax_error, tidy: without_library_frames };
+
+/// Under a loader that checks types, a test for code that is not there yet stops at the compiler.
+pub fn type_errors(output: &str, tree: &Tree) -> Option<Report> {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^(.+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*")
+            .expect("a valid pattern")
+    });
+    let mut report = Report::default();
+    for error in ERROR.captures_iter(output) {
+        let (line, [file]) = error.extract();
+        report.add_load_error(tree.locate(file), line, is_syntax_error(line));
+    }
+    report.explains_a_failure().then_some(report)
+}
+
+pub fn is_syntax_error(message: &str) -> bool {
+    let signs =
+        ["SyntaxError", "PARSE_ERROR", "Parse failure", "Transform failed", "invalid JS syntax"];
+    // Node calls these syntax errors too.
+    let others = ["does not provide an export named", "Named export '", "at JSON.parse"];
+    let has = |words: &&str| message.contains(words);
+    (signs.iter().any(has) || has_typescript_parser_error(message)) && !others.iter().any(has)
+}
+
+/// TypeScript numbers its parser's errors from 1000; later in that thousand they mix with others.
+fn has_typescript_parser_error(message: &str) -> bool {
+    message
+        .split(|c: char| !c.is_alphanumeric())
+        .filter_map(|word| word.strip_prefix("TS")?.parse().ok())
+        .any(|code: u32| (1000..1190).contains(&code))
+}
+
+pub fn without_library_frames(message: &str) -> String {
+    let is_noise = |line: &str| {
+        line.trim_start().starts_with("at ")
+            && ["node_modules/", "node:", "<anonymous>)"].iter().any(|mark| line.contains(mark))
+    };
+    message.lines().filter(|line| !is_noise(line)).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::recordings::{outline, project};
+
+    #[test]
+    fn the_compiler_before_the_runner_gives_load_errors() {
+        let folder = project(&[("a.ts", ""), ("b.ts", "")]);
+        let output = "a.ts(1,10): error TS2305: Module '\"./calc\"' has no exported member 'sub'.\n\
+                      b.ts(3,1): error TS1005: ')' expected.\n";
+        let report = type_errors(output, &Tree::new(folder.path(), "")).unwrap();
+        assert_eq!(outline(&report), ["load error in a.ts", "syntax error in b.ts"]);
+    }
+}

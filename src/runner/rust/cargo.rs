@@ -1,0 +1,52 @@
+//! `cargo test`.
+
+use super::cargo_output::Output;
+use super::targets::Workspace;
+use crate::error::Result;
+use crate::process::Ending;
+use crate::runner::{Basis, Folder, Invocation, Job, Proposal, Report, Runner, Word};
+
+pub const RUNNER: Runner = Runner {
+    name: "cargo",
+    recognise: |words| subcommand(words, &["test"]).or(subcommand(words, &["t"])),
+    propose: |folder| propose(folder, "cargo test"),
+    run,
+};
+
+/// How many words `cargo [+toolchain] <names>` takes, if that is what they begin with.
+pub fn subcommand(words: &[Word], names: &[&str]) -> Option<usize> {
+    let start =
+        1 + words.iter().skip(1).take_while(|word| word.text.starts_with(['+', '-'])).count();
+    let found = words.get(start..start + names.len())?.iter().map(|word| &word.text);
+    (words.first()?.program() == "cargo" && found.eq(names)).then_some(start + names.len())
+}
+
+pub fn propose(folder: &Folder, command: &str) -> Option<Proposal> {
+    let manifest = folder.read("Cargo.toml");
+    let is_workspace = manifest.lines().any(|line| line.starts_with("[workspace"));
+    folder.has("Cargo.toml").then(|| match (is_workspace, manifest.contains("default-members")) {
+        (true, false) => Proposal::new(format!("{command} --workspace"), Basis::Workspace),
+        (true, true) => Proposal::new(command, Basis::Workspace),
+        (false, _) => Proposal::new(command, Basis::Tests),
+    })
+}
+
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+    // Each of these changes the text that the results are read from.
+    let verbosity = ["-q", "--quiet", "-v", "-vv", "--verbose"];
+    invocation.launcher.retain(|word| !verbosity.contains(&&*word.text));
+    invocation.remove_switches(&verbosity);
+    invocation.remove_switches(&["--nocapture", "--no-capture", "--show-output", "--no-fail-fast"]);
+    invocation.remove_options(&["--message-format", "--format", "--color"]);
+    invocation.append(&["--no-fail-fast", "--message-format=json-render-diagnostics"]);
+    let targets = match job.selection {
+        Some(_) => Workspace::read(job).select(job, &mut invocation),
+        None => Vec::new(),
+    };
+    let mut output = Output::new(job.tree.clone());
+    job.follow(&invocation.script(), &targets, &mut output)?;
+    if job.ending() == Ending::TimedOut {
+        output.stop();
+    }
+    Ok(output.finish())
+}

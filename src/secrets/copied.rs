@@ -1,0 +1,97 @@
+//! Reads the secret values of the files that a workspace gets from the user's checkout.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use super::known::{self, KnownValue};
+use super::secrecy::values_in_file;
+use super::{AllowedFiles, COPIED, id_of};
+use crate::config::Config;
+use crate::error::Result;
+use crate::secrets::Secret;
+use crate::text;
+use crate::workspace::{Project, Repository, TreeId};
+
+/// A larger file holds data, not settings.
+const LARGEST_FILE: u64 = 1 << 20;
+/// What is in these came from a registry.
+const INSTALLED: &[&str] = &["node_modules", "site-packages", "vendor"];
+
+/// The size and the time of each file as it was last read.
+static READ: Mutex<BTreeMap<PathBuf, (u64, Option<SystemTime>)>> = Mutex::new(BTreeMap::new());
+
+/// From now on, the secret values of the files that `workspace.copy` and `.worktreeinclude` name
+/// are found and hidden like any other secret. Returns those files.
+pub fn learn_copied(project: &Project, config: &Config, base: &TreeId) -> Result<Vec<PathBuf>> {
+    let files = project.files_to_copy(&config.workspace.copy)?;
+    learn(&project.repository, &files, config, base).map(|()| files)
+}
+
+/// The same for `files` of the checkout. Only those that have changed are read again.
+/// A value that `base` holds is no secret. The credentials that `config` names are learnt too.
+pub fn learn(
+    repository: &Repository,
+    files: &[PathBuf],
+    config: &Config,
+    base: &TreeId,
+) -> Result<()> {
+    // Held to the end, so that a second thread does not go on before the values are known.
+    let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+    let settings = &config.security;
+    let allowed = AllowedFiles::of(settings);
+    let (mut values, mut stamps) = (Vec::new(), Vec::new());
+    for path in files.iter().filter(|it| !is_installed(it)) {
+        let (file, name) = (repository.root.join(path), path.to_string_lossy());
+        let Ok(found) = file.metadata() else { continue };
+        let stamp = (found.len(), found.modified().ok());
+        if read.get(&file) == Some(&stamp) || !found.is_file() || found.len() > LARGEST_FILE {
+            continue;
+        }
+        // A file that cannot be read cannot be copied either.
+        let text = text::read(&file).unwrap_or_default();
+        stamps.push((file, stamp));
+        if !text.contains('\0') && !allowed.contains(&name) {
+            let found = values_in_file(path, &text).into_iter();
+            let found = found.filter(|it| !settings.allow_secrets.contains(&id(&name, &it.name)));
+            values.extend(found.map(|value| KnownValue { value, file: Some(name.to_string()) }));
+        }
+    }
+    config.quality.sonar.iter().for_each(|sonar| known::add_credential(&sonar.token_env));
+    let texts: Vec<_> = values.iter().map(|it| it.value.text.as_str()).collect();
+    let mut public: HashSet<_> = repository.texts_in(base, &texts)?.into_iter().collect();
+    for text in known::current().texts().chain(texts) {
+        public.extend(repository.is_object_id(text)?.then(|| text.to_owned()));
+    }
+    known::update(values, &public);
+    read.extend(stamps);
+    Ok(())
+}
+
+/// Whether a value was learnt from this file.
+pub fn is_source(path: &Path) -> bool {
+    known::current().has_file(&path.to_string_lossy())
+}
+
+/// Whether `text` has a secret value of a copied file in it.
+pub fn holds_copied_value(text: &str) -> bool {
+    let known = known::current();
+    known.find(text.as_bytes()).iter().any(|(_, it)| it.is_some_and(|it| it.file.is_some()))
+}
+
+/// The finding for a value, if it is from a copied file.
+pub(super) fn secret(known: &KnownValue) -> Option<Secret> {
+    let (file, name) = (known.file.as_ref()?, &known.value.name);
+    let (id, description) = (id(file, name), format!("the value of {name} in {file}"));
+    Some(Secret { id, line: None, rule: COPIED, description, is_by_context: false })
+}
+
+/// Made of where the value is, since a short password could be guessed from a hash of it.
+pub(super) fn id(file: &str, name: &str) -> String {
+    id_of(&format!("{file}\0{name}"))
+}
+
+fn is_installed(path: &Path) -> bool {
+    path.iter().any(|part| INSTALLED.iter().any(|name| part == *name))
+}

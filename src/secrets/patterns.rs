@@ -1,0 +1,178 @@
+//! What credentials look like. A pattern is compiled only once a text has one of its clues in it.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::secrets::Secret;
+
+/// Why a match is taken for a secret.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    /// Nothing else has this form.
+    Form,
+    /// It stands where a secret would, and looks random.
+    Context,
+}
+
+pub struct Pattern {
+    pub rule: &'static str,
+    pub description: &'static str,
+    pub evidence: Evidence,
+    /// In lower case. Every match holds one of them.
+    clues: &'static [&'static str],
+    /// The first group that takes part is the secret; with none, the whole match is.
+    source: &'static str,
+    regex: OnceLock<Regex>,
+}
+
+const fn form(
+    rule: &'static str,
+    description: &'static str,
+    clues: &'static [&'static str],
+    source: &'static str,
+) -> Pattern {
+    Pattern { rule, description, evidence: Evidence::Form, clues, source, regex: OnceLock::new() }
+}
+
+const fn context(
+    rule: &'static str,
+    description: &'static str,
+    clues: &'static [&'static str],
+    source: &'static str,
+) -> Pattern {
+    let mut pattern = form(rule, description, clues, source);
+    pattern.evidence = Evidence::Context;
+    pattern
+}
+
+#[rustfmt::skip]
+pub static PATTERNS: [Pattern; 24] = [
+    // Between the lines of a key there may be quotes, escapes, a diff's marks and PEM's headers.
+    form(PRIVATE_KEY, "a private key", &["private key"], concat!(
+        r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
+        r#"(?:[\s"'`+,\\-]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [ -~]*)*"#,
+        r#"([A-Za-z0-9+/]{40,}(?:(?:[\s"'`+,\\-]|\\[rn])+[A-Za-z0-9+/]{16,})*"#,
+        r#"=*(?:[\s"'`+,\\A-Za-z0-9/=-]{0,60}?-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----)?)"#,
+    )),
+    form("aws-access-key", "an AWS access key", &["akia", "asia"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    form("aws-secret-key", "an AWS secret key", &["secret_access_key", "secretaccesskey", "aws_secret"],
+        r#"(?i:secret_?access_?key|aws_secret(?:_key)?)\\?["']?\s*[:=]\s*\\?["']?([A-Za-z0-9+/]{40})(?:[\s"',;\\]|$)"#),
+    form("github-token", "a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,}"),
+    form("gitlab-token", "a GitLab token", &["glpat-", "gldt-", "glrt-"], r"gl(?:pat|dt|rt)-[\w-]{20,}"),
+    form("anthropic-key", "an Anthropic key", &["sk-ant-"], r"sk-ant-[a-z]+\d\d-[\w-]{32,}"),
+    form("openai-key", "an OpenAI key", &["sk-"],
+        r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{40,}|or-v1-[0-9a-f]{64}|[A-Za-z0-9]{48}\b)"),
+    form("google-key", "a Google key", &["aiza", "gocspx-"], r"\b(AIza[\w-]{35})(?:\W|$)|GOCSPX-[\w-]{28}"),
+    form("slack-token", "a Slack token", &["xox", "xapp-"],
+        r"\b(?:xox[abeprs]-\d{8,}|xapp-\d-\w{8,})-[A-Za-z0-9-]{16,}"),
+    form("slack-webhook", "a Slack webhook", &["hooks.slack.com"],
+        r"hooks\.slack\.com/services/T\w{6,}/B\w{6,}/(\w{20,})"),
+    form("stripe-key", "a live Stripe key", &["k_live_"], r"[sr]k_live_[A-Za-z0-9]{20,}"),
+    form("npm-token", "an npm token", &["npm_"], r"\bnpm_[A-Za-z0-9]{36}\b"),
+    form("pypi-token", "a PyPI token", &["pypi-age"], r"pypi-AgE[\w-]{50,}"),
+    form("hugging-face-token", "a Hugging Face token", &["hf_"], r"\bhf_[A-Za-z0-9]{34}\b"),
+    form("sendgrid-key", "a SendGrid key", &["sg."], r"\bSG\.[\w-]{22}\.[\w-]{43}"),
+    form("sonar-token", "a SonarQube token", &["squ_", "sqa_", "sqp_"], r"sq[uap]_[0-9a-f]{40}"),
+    form("digitalocean-token", "a DigitalOcean token", &["_v1_"], r"do[opr]_v1_[0-9a-f]{64}"),
+    form("docker-token", "a Docker token", &["dckr_pat_"], r"dckr_pat_[\w-]{27,}"),
+    form("azure-key", "an Azure storage key", &["accountkey="], r"AccountKey=([A-Za-z0-9+/]{86}==)"),
+    context("json-web-token", "a signed web token", &[".eyj"], r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{40,})"),
+    context("url-password", "a password in a URL", &["://"],
+        r#"://[\w.%+-]*:([\w%+=!*~.^&-]{10,})@[\w-]+"#),
+    context("authorization-header", "a credential in a header", &["bearer "], r"Bearer ([\w+/=.-]{24,})"),
+    context(ASSIGNED, "a password or key", NAMES, concat!(
+        r"(?i:secret|passw(?:or)?d|token|(?:api|access|secret|private|signing)[_-]?key)",
+        r#"\\?["']?(?:: ?&?(?:'static )?(?i:str|string))? *(?::=|=>|[:=]) *b?\\?["'`]([\w+/=!@#$%^&*.~-]{16,})\\?["'`]"#,
+    )),
+    context(ASSIGNED, "a password or key", NAMES,
+        r"(?m)(?:SECRET|PASSW(?:OR)?D|TOKEN|(?:API|ACCESS|SECRET)_?KEY)(?:=|: )([\w+/=-]{16,})\r?$"),
+];
+
+pub const PRIVATE_KEY: &str = "private-key";
+const ASSIGNED: &str = "assigned-secret";
+
+const NAMES: &[&str] = &[
+    "secret",
+    "passw",
+    "token",
+    "_key",
+    "-key",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "signingkey",
+];
+
+/// Vendors put these in the keys that they print in their documentation.
+const PLACEHOLDERS: &[&str] =
+    &["example", "xxxxxx", "00000000", "placeholder", "redacted", "your_", "your-"];
+
+impl Pattern {
+    pub fn may_be_in(&self, lower_case_text: &str) -> bool {
+        self.clues.iter().any(|clue| lower_case_text.contains(clue))
+    }
+
+    pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        // Without Unicode's classes a pattern compiles much faster, and every match is ASCII.
+        let compile = || RegexBuilder::new(self.source).unicode(false).build();
+        let regex = self.regex.get_or_init(|| compile().expect("the tests compile every pattern"));
+        let secrets = regex.captures_iter(text.as_bytes()).filter_map(|groups| {
+            let whole = groups.get(0)?;
+            let is_public = self.rule == ASSIGNED && is_public_name(text.as_bytes(), whole.start());
+            (!is_public).then(|| groups.iter().skip(1).flatten().next().unwrap_or(whole).range())
+        });
+        secrets.filter(|range| text.get(range.clone()).is_some_and(|it| self.accepts(it)))
+    }
+
+    pub fn secret(&self, id: String) -> Secret {
+        let is_by_context = self.evidence == Evidence::Context;
+        Secret {
+            id,
+            line: None,
+            rule: self.rule,
+            description: self.description.into(),
+            is_by_context,
+        }
+    }
+
+    fn accepts(&self, candidate: &str) -> bool {
+        let lower = candidate.to_ascii_lowercase();
+        !PLACEHOLDERS.iter().any(|word| lower.contains(word))
+            && (self.evidence == Evidence::Form || looks_random(candidate))
+    }
+}
+
+/// Whether the name whose last word begins at `start` says that its value is for anyone to see, as
+/// `publicKeyToken` and `PUBLISHABLE_API_KEY` do. A password or a secret never is.
+fn is_public_name(text: &[u8], start: usize) -> bool {
+    const LONGEST_NAME: usize = 100;
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    let (before, after) = text.split_at(start);
+    let first = start - before.iter().rev().take(LONGEST_NAME).take_while(is_in_name).count();
+    let name = &text[first..start + after.iter().take(LONGEST_NAME).take_while(is_in_name).count()];
+    let mut spaced = String::new();
+    for (index, &byte) in name.iter().enumerate() {
+        if byte.is_ascii_uppercase() && index > 0 && name[index - 1].is_ascii_lowercase() {
+            spaced.push('_');
+        }
+        spaced.push(byte.to_ascii_lowercase().into());
+    }
+    let has = |words: &[&str]| spaced.split(['_', '-']).any(|word| words.contains(&word));
+    has(&["pubkey", "public", "publickey", "publickeytoken", "publishable"])
+        && !has(&["no", "non", "not"])
+        && !["secret", "passw", "private", "signing"].iter().any(|word| spaced.contains(word))
+}
+
+/// Names and sentences stay with one kind of character for long; random text keeps switching.
+fn looks_random(text: &str) -> bool {
+    let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let kinds: Vec<_> =
+        text.as_bytes().iter().filter(|it| it.is_ascii_alphanumeric()).map(kind).collect();
+    let switches = kinds.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let distinct = text.bytes().collect::<BTreeSet<_>>().len();
+    text.contains(|c: char| c.is_ascii_digit()) && distinct >= 10 && switches * 3 >= kinds.len()
+}

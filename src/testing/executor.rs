@@ -1,0 +1,234 @@
+//! The one way to run tests: it remembers results by tree, and sets time limits from measured runs.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::host::SuiteOrder;
+use super::{Results, Sightings, TestHost, timing};
+use crate::building::Readiness;
+use crate::error::Result;
+use crate::process;
+use crate::runner::{Report, Suite, Trouble, TroubleKind};
+use crate::workspace::TreeId;
+
+/// A measured limit is this many times the measured run, and a margin.
+const FACTOR: u32 = 3;
+const MARGIN: Duration = Duration::from_secs(10);
+/// The margin for tests that were never timed, when only the old suite was.
+const WIDE_MARGIN: Duration = Duration::from_secs(60);
+
+/// A request to run tests on a tree. By default it is for the whole suite, within the configured
+/// time-out, and an earlier run that had the same tests answers it.
+#[derive(Clone, Copy)]
+pub struct TestRequest<'a> {
+    what: &'a str,
+    tree: &'a TreeId,
+    files: Option<&'a [String]>,
+    reference: Option<&'a Results>,
+    is_afresh: bool,
+    has_measured_limit: bool,
+    with_checks: bool,
+    is_alone: bool,
+    is_remembered: bool,
+    is_mutant: bool,
+}
+
+impl<'a> TestRequest<'a> {
+    /// `what` completes "running …".
+    pub fn new(what: &'a str, tree: &'a TreeId) -> Self {
+        Self {
+            what,
+            tree,
+            files: None,
+            reference: None,
+            is_afresh: false,
+            has_measured_limit: false,
+            with_checks: false,
+            is_alone: false,
+            is_remembered: true,
+            is_mutant: false,
+        }
+    }
+
+    /// At least the tests in these files. `None` is all of them.
+    pub fn files(self, files: Option<&'a [String]>) -> Self {
+        Self { files, ..self }
+    }
+
+    /// Ids that change from run to run are to be those of this run of the same test code.
+    pub fn with_ids_of(self, reference: &'a Results) -> Self {
+        Self { reference: Some(reference), ..self }
+    }
+
+    /// The tests really run, whatever is remembered.
+    pub fn afresh(self) -> Self {
+        Self { is_afresh: true, ..self }
+    }
+
+    /// For a tree on which tests may hang: the limit comes from how long they took before.
+    pub fn with_measured_limit(self) -> Self {
+        Self { has_measured_limit: true, ..self }
+    }
+
+    /// The test script's other steps, such as a linter, run too.
+    pub fn with_checks(self) -> Self {
+        Self { with_checks: true, ..self }
+    }
+
+    /// No other run of the repository tests at the same time.
+    pub fn alone(self) -> Self {
+        Self { is_alone: true, ..self }
+    }
+
+    /// For a tree that is tried once: its results are not kept.
+    pub fn forgotten(self) -> Self {
+        Self { is_remembered: false, ..self }
+    }
+
+    /// For code that is wrong on purpose. It is tried once, and may hang or go against the sandbox.
+    pub fn of_mutant(self) -> Self {
+        Self { is_mutant: true, ..self.with_measured_limit().forgotten() }
+    }
+}
+
+pub struct TestExecutor<'a> {
+    host: Box<dyn TestHost + 'a>,
+    pub suites: &'a [Suite],
+    pub sightings: Sightings,
+    /// The configured time-out, which no limit exceeds.
+    timeout: Duration,
+    /// How long the whole suite took before the change, if that is known.
+    earlier_duration: Option<Duration>,
+    remembered: Vec<(TreeId, Files, Rc<Results>)>,
+    /// Of the runs that got to their end.
+    durations: Vec<(Files, Duration)>,
+}
+
+/// Sorted. `None` is the whole suite.
+type Files = Option<Vec<String>>;
+
+impl<'a> TestExecutor<'a> {
+    pub fn new(
+        host: Box<dyn TestHost + 'a>,
+        suites: &'a [Suite],
+        sightings: Sightings,
+        timeout: Duration,
+        earlier_duration: Option<Duration>,
+    ) -> Self {
+        let (remembered, durations) = Default::default();
+        Self { host, suites, sightings, timeout, earlier_duration, remembered, durations }
+    }
+
+    pub fn run(&mut self, request: TestRequest) -> Result<Rc<Results>> {
+        process::check_interrupt()?;
+        let files = self.selection(request.files);
+        let with_ids = |results: Rc<Results>| match request.reference {
+            Some(reference) => Rc::new(results.with_ids_of(reference)),
+            None => results,
+        };
+        let answers =
+            |(tree, had, _): &&(TreeId, Files, _)| tree == request.tree && covers(had, &files);
+        // A run of exactly these tests is preferred to a wider one.
+        let known = self.remembered.iter().filter(answers).max_by_key(|(_, had, _)| *had == files);
+        if let Some((.., known)) = known.filter(|_| !request.is_afresh) {
+            return Ok(with_ids(Rc::clone(known)));
+        }
+        let results = with_ids(Rc::new(self.execute(&request, &files)?));
+        if request.is_remembered {
+            self.sightings.record(request.tree, results.cases())?;
+            self.remembered.push((request.tree.clone(), files, Rc::clone(&results)));
+        }
+        Ok(results)
+    }
+
+    fn execute(&mut self, request: &TestRequest, files: &Files) -> Result<Results> {
+        let mut results = Results::default();
+        let trouble = match self.host.prepare(request.what, request.tree)? {
+            Readiness::Ready => None,
+            Readiness::InstallFailed(output) => Some((TroubleKind::NotInstalled, output)),
+            Readiness::BuildFailed(output) => Some((TroubleKind::BuildFailed, output)),
+        };
+        if let Some((kind, output)) = trouble {
+            let trouble = Some(Trouble::new(kind, output));
+            results.add(None, Report { trouble, ..Report::default() });
+            return Ok(results);
+        }
+        let measured = request.has_measured_limit.then(|| self.measured_limit(files)).flatten();
+        let order = SuiteOrder {
+            files: files.as_deref(),
+            timeout: measured.map_or(self.timeout, |limit| limit.min(self.timeout)),
+            with_checks: request.with_checks,
+            is_alone: request.is_alone,
+            is_mutant: request.is_mutant,
+        };
+        let (mut total, is_measured) = (Duration::ZERO, self.measured(files).is_some());
+        let is_wanted = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));
+        for suite in self.suites.iter().filter(is_wanted) {
+            let (report, duration) = if is_measured {
+                self.host.run(suite, &order)?
+            } else {
+                timing::measure(|| self.host.run(suite, &order))?
+            };
+            total += duration;
+            results.add(Some(suite), report);
+        }
+        if results.trouble().is_none() {
+            self.durations.push((files.clone(), total));
+        }
+        Ok(results)
+    }
+
+    /// Whether asking for these files runs fewer tests than all.
+    pub fn is_selective(&self, files: Option<&[String]>) -> bool {
+        self.selection(files).is_some()
+    }
+
+    fn selection(&self, files: Option<&[String]>) -> Files {
+        let mut files = files?.to_vec();
+        files.sort();
+        files.dedup();
+        let (concerned, others): (Vec<&Suite>, Vec<&Suite>) =
+            self.suites.iter().partition(|suite| has_one_of(suite, &files));
+        let saves_work = !others.is_empty() || concerned.iter().any(|suite| suite.can_select());
+        (!concerned.is_empty() && saves_work).then_some(files)
+    }
+
+    /// The longest that these tests took, alone if they ever ran alone, or else among others.
+    fn measured(&self, files: &Files) -> Option<Duration> {
+        let longest = |fits: &dyn Fn(&Files) -> bool| {
+            self.durations.iter().filter(|(had, _)| fits(had)).map(|(_, took)| *took).max()
+        };
+        longest(&|had| had == files).or_else(|| longest(&|had| covers(had, files)))
+    }
+
+    fn measured_limit(&self, files: &Files) -> Option<Duration> {
+        let of_old_suite = || Some(WIDE_MARGIN + FACTOR * self.earlier_duration?);
+        self.measured(files).map(|took| MARGIN + FACTOR * took).or_else(of_old_suite)
+    }
+
+    /// Whether a time-out of these tests means that they took many times as long as they did
+    /// before. It does not if they were never timed, or if the configured time-out cut in earlier.
+    pub fn can_tell_a_hang(&self, files: Option<&[String]>) -> bool {
+        self.measured(&self.selection(files)).is_some_and(|took| FACTOR * took < self.timeout)
+    }
+
+    /// How long the whole suite took, if it got to its end.
+    pub fn suite_duration(&self) -> Option<Duration> {
+        self.measured(&None)
+    }
+
+    pub fn has_own_dependencies(&self, tree: &TreeId) -> bool {
+        self.host.has_own_dependencies(tree)
+    }
+}
+
+fn has_one_of(suite: &Suite, files: &[String]) -> bool {
+    files.iter().any(|file| suite.covers(file))
+}
+
+fn covers(had: &Files, wanted: &Files) -> bool {
+    match (had, wanted) {
+        (Some(had), Some(wanted)) => wanted.iter().all(|file| had.binary_search(file).is_ok()),
+        (had, _) => had.is_none(),
+    }
+}

@@ -1,0 +1,86 @@
+//! The place where tests really run.
+
+use std::time::Duration;
+
+use super::refusals::check_refusals;
+use crate::building::{Monitor, Readiness, Testbed};
+use crate::error::Result;
+use crate::process::Moment;
+use crate::runner::{Report, Selection, Site, Suite, Trial};
+use crate::workspace::TreeId;
+
+/// What a [`super::TestExecutor`] runs its suites on: a workspace, or a table in unit tests.
+pub trait TestHost {
+    /// Makes `tree` the one that the next suites run on. `what` describes the run for people.
+    fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness>;
+
+    /// Also returns how long the suite took, without any wait for its turn.
+    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)>;
+
+    /// Whether `tree` was tested with the dependencies that its own manifests name.
+    fn has_own_dependencies(&self, tree: &TreeId) -> bool;
+}
+
+/// How one suite is to be run.
+pub struct SuiteOrder<'a> {
+    pub files: Option<&'a [String]>,
+    pub timeout: Duration,
+    pub with_checks: bool,
+    /// No other run of this repository may be testing meanwhile, whatever `tests.parallel` says.
+    pub is_alone: bool,
+    /// The code is wrong on purpose, so whatever it tries and is refused is its own failure.
+    pub is_mutant: bool,
+}
+
+pub struct WorkspaceHost<'a, 'c, 'm> {
+    pub testbed: &'a mut Testbed<'c>,
+    pub monitor: &'a mut Monitor<'m>,
+    /// The description of the run in hand.
+    pub activity: String,
+}
+
+impl TestHost for WorkspaceHost<'_, '_, '_> {
+    fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness> {
+        self.activity = format!("running {what}");
+        (self.monitor.on_activity)(&self.activity);
+        self.monitor.log.line(&format!("\n=== {what}, on tree {tree:.12} ==="))?;
+        self.testbed.prepare(tree, self.monitor)
+    }
+
+    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)> {
+        let (workspace, on_activity) = (&self.testbed.workspace, self.monitor.on_activity);
+        let is_shared = self.testbed.config.tests.parallel && !order.is_alone;
+        let mut has_waited = false;
+        let _turn = workspace.repository().wait_for_turn(is_shared, || {
+            has_waited = true;
+            on_activity("waiting for the tests of another run");
+        })?;
+        if has_waited {
+            on_activity(&self.activity);
+        }
+        let start = Moment::now();
+        let trial = Trial {
+            selection: order.files.map_or(Selection::All, Selection::Files),
+            scratch: &workspace.scratch_parent()?,
+            timeout: order.timeout,
+            with_checks: order.with_checks,
+            log: &mut self.monitor.log,
+            on_start: self.monitor.on_start,
+        };
+        let env = &workspace.environment();
+        let report = suite.run(&Site { root: &workspace.root, env }, trial)?;
+        // A full disk fails tests too, and that is nobody's fault.
+        workspace.check_free_space()?;
+        let duration = start.elapsed();
+        if !order.is_mutant {
+            report.check_size(&suite.command)?;
+            let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
+            check_refusals(&report, env, read, &mut self.testbed.doubts)?;
+        }
+        Ok((report, duration))
+    }
+
+    fn has_own_dependencies(&self, tree: &TreeId) -> bool {
+        self.testbed.has_own_dependencies(tree)
+    }
+}

@@ -1,0 +1,77 @@
+//! Results of a test run that the sandbox caused. They say nothing about the code.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::subject_of;
+use crate::building::Doubts;
+use crate::error::Result;
+use crate::process::{Environment, Refusal, mentions_denial};
+use crate::runner::{Report, Status};
+
+/// Fails at the first failure that the sandbox surely caused, and adds to `doubts` what it may have
+/// caused. `read` gives the text of a test file.
+pub(super) fn check_refusals(
+    report: &Report,
+    env: &Environment,
+    read: impl Fn(&str) -> String,
+    doubts: &mut Doubts,
+) -> Result<()> {
+    let with_status = |status| report.cases.iter().filter(move |case| case.status == status);
+    let tests =
+        with_status(Status::Failed).map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
+    let files =
+        report.load_errors.iter().map(|it| (subject_of(it), it.file.as_deref(), &it.message));
+    let steps = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
+    let runner = report.trouble.iter().map(|it| (String::new(), None, &it.output));
+    for (subject, file, output) in tests.chain(files).chain(steps).chain(runner) {
+        let Some(refusal) = env.refusal_in(output) else {
+            doubts
+                .unexplained
+                .extend((env.is_confined() && hides_cause(output)).then_some(subject));
+            continue;
+        };
+        let may_be_staged = file.is_some_and(|file| stages(&read(file), &refusal));
+        match (&refusal, may_be_staged) {
+            (Refusal::Unknown | Refusal::Variable(_), true) => {}
+            (Refusal::Unknown, _) | (_, true) => drop(doubts.refused.insert(subject, refusal)),
+            _ if subject.is_empty() => return Err(refusal.error("the test command")),
+            _ => return Err(refusal.error(format!("`{subject}`"))),
+        }
+    }
+    let with_skips = with_status(Status::Skipped).filter_map(|case| case.file.as_deref());
+    for file in BTreeSet::from_iter(with_skips) {
+        for name in env.withheld_in(&read(file)) {
+            doubts.skipped.entry(name.clone()).or_default().insert(file.into());
+        }
+    }
+    Ok(())
+}
+
+/// Whether an error is of the kind that a refusal causes, but leaves out the system's reason.
+fn hides_cause(output: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        let forms = [
+            r"CalledProcessError|Command failed:|ExitError",
+            r"(?i:unable to open database|readonly database|read-only file system)|SQLITE_(CANTOPEN|READONLY)",
+            r"(?i:(cannot|can't|could not|couldn't|unable to|failed to) (create|write|save|lock))",
+            r"(?i:\b(not|isn't) writ(e)?able)",
+        ];
+        Regex::new(&forms.join("|")).expect("a valid pattern")
+    });
+    WORDS.is_match(output)
+}
+
+/// Whether a test's own code may bring such an error about, to see how the product takes it.
+fn stages(code: &str, refusal: &Refusal) -> bool {
+    static CHANGES_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        let words = r"(?i)(del|set|stub)_?env|\b(del|delete|unset) |remove_var|\.pop\(|patch\.dict";
+        Regex::new(words).expect("a valid pattern")
+    });
+    match refusal {
+        Refusal::Variable(name) => code.contains(name) && CHANGES_VARIABLE.is_match(code),
+        _ => mentions_denial(code),
+    }
+}

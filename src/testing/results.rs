@@ -1,0 +1,232 @@
+//! The results of all suites on one tree, by test.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::shared::{SharedCase, forget_unused};
+use super::{NotRun, TestOutcome, pair_changing_ids};
+use crate::change::Changes;
+use crate::runner::{Case, FailedCheck, LoadError, Report, Status, Suite, Trouble, TroubleKind};
+
+/// It is stored as one report, without the division into suites.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(from = "SuiteReport", into = "SuiteReport")]
+pub struct Results {
+    runs: Vec<SuiteRun>,
+    /// Every case, sorted by [`order`].
+    sorted: Vec<SharedCase>,
+}
+
+#[derive(Debug, Clone)]
+pub struct SuiteRun {
+    /// `None` for results that were stored, and for a tree on which no suite could start.
+    pub suite: Option<Suite>,
+    pub report: SuiteReport,
+}
+
+/// A [`Report`] as it is kept, with cases that it shares with other runs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct SuiteReport {
+    pub cases: Vec<SharedCase>,
+    pub load_errors: Vec<LoadError>,
+    pub trouble: Option<Trouble>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_checks: Vec<FailedCheck>,
+}
+
+impl SuiteRun {
+    fn could_have(&self, case: &Case) -> bool {
+        self.suite.as_ref().is_none_or(|suite| case.group.starts_with(&group_prefix(suite)))
+    }
+}
+
+impl Results {
+    pub(super) fn add(&mut self, suite: Option<&Suite>, report: Report) {
+        let Report { cases, load_errors, trouble, failed_checks, .. } = report;
+        let prefix = suite.map(group_prefix).unwrap_or_default();
+        let share = |case: Case| Case { group: [&*prefix, &case.group].concat(), ..case }.into();
+        let mut cases: Vec<_> = cases.into_iter().map(share).collect();
+        cases.shrink_to_fit();
+        forget_unused();
+        let report = SuiteReport { cases, load_errors, trouble, failed_checks };
+        self.runs.push(SuiteRun { suite: suite.cloned(), report });
+        *self = Self::of_runs(std::mem::take(&mut self.runs));
+    }
+
+    pub fn runs(&self) -> &[SuiteRun] {
+        &self.runs
+    }
+
+    pub fn without_suite(&self, suite: &Suite) -> Self {
+        let mut runs = self.runs.clone();
+        runs.retain(|run| run.suite.as_ref() != Some(suite));
+        Self::of_runs(runs)
+    }
+
+    fn of_runs(runs: Vec<SuiteRun>) -> Self {
+        let mut sorted: Vec<_> = runs.iter().flat_map(|run| &run.report.cases).cloned().collect();
+        sorted.sort_by(|one, other| order(one, other));
+        Self { runs, sorted }
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = &Case> + Clone {
+        self.runs.iter().flat_map(|run| &run.report.cases).map(|case| &**case)
+    }
+
+    pub fn with(&self, status: Status) -> impl Iterator<Item = &Case> + Clone {
+        self.cases().filter(move |case| case.status == status)
+    }
+
+    pub fn load_errors(&self) -> impl Iterator<Item = &LoadError> + Clone {
+        self.runs.iter().flat_map(|run| &run.report.load_errors)
+    }
+
+    pub fn failed_checks(&self) -> impl Iterator<Item = &FailedCheck> {
+        self.runs.iter().flat_map(|run| &run.report.failed_checks)
+    }
+
+    /// Why some suites did not report every test.
+    pub fn troubles(&self) -> impl Iterator<Item = &Trouble> + Clone {
+        self.runs.iter().filter_map(|run| run.report.trouble.as_ref())
+    }
+
+    pub fn trouble(&self) -> Option<&Trouble> {
+        self.troubles().next()
+    }
+
+    pub fn timed_out(&self) -> bool {
+        self.troubles().any(|trouble| trouble.kind == TroubleKind::TimedOut)
+    }
+
+    /// Lets these results, which are of the whole suite, say which files are tests.
+    pub fn teach(&self, changes: &Changes, suites: &[Suite]) {
+        changes.learn(suites, self.cases());
+    }
+
+    /// The names of the tests that fail and the files that do not load.
+    pub fn failures(&self) -> Vec<String> {
+        let tests = self.with(Status::Failed).map(|case| case.id.clone());
+        let files: BTreeSet<_> = self.load_errors().map(subject_of).collect();
+        tests.chain(files).collect()
+    }
+
+    /// The same test in these results.
+    pub fn get(&self, case: &Case) -> Option<&Case> {
+        let after = self.sorted.partition_point(|other| order(other, case).is_le());
+        let found: &Case = self.sorted.get(after.checked_sub(1)?)?;
+        order(found, case).is_eq().then_some(found)
+    }
+
+    /// What this run says about a test that another run reported.
+    pub fn outcome_of(&self, case: &Case) -> TestOutcome<'_> {
+        if let Some(own) = self.get(case) {
+            return TestOutcome::of(own);
+        }
+        let mut reports = self.runs.iter().filter(|run| run.could_have(case)).map(|it| &it.report);
+        let mut errors = reports.clone().flat_map(|report| &report.load_errors).peekable();
+        let has_errors = errors.peek().is_some();
+        if let Some(error) =
+            errors.find(|it| case.file.as_ref().is_some_and(|file| is_about(it, file)))
+        {
+            return TestOutcome::DidNotLoad(error);
+        }
+        TestOutcome::NotRun(match reports.find_map(|report| report.trouble.as_ref()) {
+            Some(trouble) => NotRun::Stopped(trouble.kind),
+            None if has_errors => NotRun::BehindLoadError,
+            None => NotRun::Absent,
+        })
+    }
+
+    /// Whether the same file fails to load here. Errors that name no file must have the same cause.
+    pub fn has_load_error_like(&self, error: &LoadError) -> bool {
+        self.load_errors().any(|known| {
+            known.file == error.file && (error.file.is_some() || known.cause() == error.cause())
+        })
+    }
+
+    /// These results with the ids that `reference` has for the same tests, where an id changes
+    /// from run to run. Both must be runs of the same test code.
+    pub(super) fn with_ids_of(&self, reference: &Self) -> Self {
+        let theirs: Vec<&Case> = reference.cases().filter(|it| self.get(it).is_none()).collect();
+        let ours: Vec<&Case> = self.cases().filter(|it| reference.get(it).is_none()).collect();
+        let pairs = pair_changing_ids(&theirs, &ours).into_iter();
+        let models: HashMap<*const Case, &Case> = pairs
+            .filter_map(|it| Some((std::ptr::from_ref(*ours.get(it.1)?), *theirs.get(it.0)?)))
+            .collect();
+        if models.is_empty() {
+            return self.clone();
+        }
+        let mut runs = self.runs.clone();
+        for case in runs.iter_mut().flat_map(|run| &mut run.report.cases) {
+            if let Some(model) = models.get(&std::ptr::from_ref(&**case)) {
+                let (id, name) = (model.id.clone(), model.name.clone());
+                *case = Case { id, name, ..Case::clone(case) }.into();
+            }
+        }
+        Self::of_runs(runs)
+    }
+}
+
+impl From<Report> for Results {
+    fn from(report: Report) -> Self {
+        let mut results = Self::default();
+        results.add(None, report);
+        results
+    }
+}
+
+impl From<SuiteReport> for Results {
+    fn from(report: SuiteReport) -> Self {
+        Self::of_runs(vec![SuiteRun { suite: None, report }])
+    }
+}
+
+impl From<Results> for SuiteReport {
+    fn from(results: Results) -> Self {
+        let mut whole = Self::default();
+        for SuiteRun { report, .. } in results.runs {
+            whole.cases.extend(report.cases);
+            whole.load_errors.extend(report.load_errors);
+            whole.failed_checks.extend(report.failed_checks);
+            whole.trouble = whole.trouble.or(report.trouble);
+        }
+        whole
+    }
+}
+
+/// Equal for two reports of the same test.
+fn order(one: &Case, other: &Case) -> Ordering {
+    one.id.cmp(&other.id).then_with(|| one.group.cmp(&other.group))
+}
+
+pub fn key(case: &Case) -> (String, String) {
+    (case.group.clone(), case.id.clone())
+}
+
+/// Keeps the tests of two suites apart.
+fn group_prefix(suite: &Suite) -> String {
+    format!("{}:{}:", suite.runner, suite.dir)
+}
+
+/// Whether the case stands for a whole suite that gives only an exit code.
+pub fn is_opaque(suites: &[Suite], case: &Case) -> bool {
+    suites.iter().any(|it| !it.is_per_test() && case.group.starts_with(&group_prefix(it)))
+}
+
+/// Whether the error is of this file, or of the package that is its folder.
+pub fn is_about(error: &LoadError, file: &str) -> bool {
+    let folder = file.rsplit_once('/').map(|(folder, _)| folder);
+    error.file.as_deref().is_some_and(|named| named == file || Some(named) == folder)
+}
+
+pub fn subject_of(error: &LoadError) -> String {
+    error.file.clone().unwrap_or_else(|| "the test code".to_owned())
+}
+
+/// The files to run for these tests, or `None` if only the whole suite is sure to have them.
+pub fn files_of<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<Vec<String>> {
+    let files: Option<BTreeSet<String>> = cases.into_iter().map(|case| case.file.clone()).collect();
+    files.map(Vec::from_iter)
+}

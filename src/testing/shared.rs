@@ -1,0 +1,52 @@
+//! One copy of each test's result, however many runs have it.
+//!
+//! A verdict holds several runs of a suite at once, and nearly every test has the same result in all.
+
+use std::collections::HashSet;
+use std::ops::Deref;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::runner::Case;
+
+/// A case that is held once in this process.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(from = "Case")]
+pub struct SharedCase(Arc<Case>);
+
+fn pool() -> MutexGuard<'static, HashSet<Arc<Case>>> {
+    static POOL: LazyLock<Mutex<HashSet<Arc<Case>>>> = LazyLock::new(Mutex::default);
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Frees the cases that no run has any more.
+pub(super) fn forget_unused() {
+    pool().retain(|case| Arc::strong_count(case) > 1);
+}
+
+impl From<Case> for SharedCase {
+    fn from(case: Case) -> Self {
+        let mut pool = pool();
+        if let Some(known) = pool.get(&case) {
+            return Self(Arc::clone(known));
+        }
+        let case = Arc::new(case);
+        pool.insert(Arc::clone(&case));
+        Self(case)
+    }
+}
+
+impl Deref for SharedCase {
+    type Target = Case;
+
+    fn deref(&self) -> &Case {
+        &self.0
+    }
+}
+
+impl Serialize for SharedCase {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}

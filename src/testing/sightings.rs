@@ -1,0 +1,120 @@
+//! Every outcome that was seen for a test on a tree, in any attempt of a run.
+//!
+//! Whether a test is flaky is decided from this record, so trying again cannot hide a failure.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::runner::{Case, FailureKind, Status};
+use crate::workspace::TreeId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sighting {
+    Passed,
+    Failed,
+    /// It failed on a name that does not exist.
+    LackedCode,
+}
+
+#[derive(Default)]
+pub struct Sightings {
+    /// The file of JSON lines that outlives the process, if there is one.
+    path: Option<PathBuf>,
+    /// Oldest first.
+    runs: Vec<Run>,
+}
+
+/// One line of the file. Tests are stored as hashes, since a suite may have many thousands.
+#[derive(Serialize, Deserialize)]
+struct Run {
+    tree: TreeId,
+    passed: HashSet<u64>,
+    failed: HashSet<u64>,
+    lacked_code: HashSet<u64>,
+}
+
+impl Sightings {
+    /// A line that a crash tore is left out. Its test run is made again anyway.
+    pub fn open(path: &Path) -> Self {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        let lines = bytes.split(|&byte| byte == b'\n');
+        let runs = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        Self { path: Some(path.into()), runs }
+    }
+
+    pub fn record<'c>(
+        &mut self,
+        tree: &TreeId,
+        cases: impl Iterator<Item = &'c Case>,
+    ) -> Result<()> {
+        let [passed, failed, lacked_code] = Default::default();
+        let mut run = Run { tree: tree.clone(), passed, failed, lacked_code };
+        for case in cases {
+            let set = match case.status {
+                Status::Skipped => continue,
+                Status::Passed => &mut run.passed,
+                _ if case.failure_kind() == FailureKind::MissingCode => &mut run.lacked_code,
+                Status::Failed => &mut run.failed,
+            };
+            set.insert(hash_of(case));
+        }
+        if let Some(path) = &self.path {
+            let mut file = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
+            // The line break comes first, to end a line that a crash tore.
+            file.write_all(format!("\n{}", serde_json::to_string(&run)?).as_bytes())?;
+        }
+        self.runs.push(run);
+        Ok(())
+    }
+
+    /// Each tree on which the test ran, with its outcome, oldest first.
+    pub fn of(&self, case: &Case) -> impl Iterator<Item = (&TreeId, Sighting)> {
+        let hash = hash_of(case);
+        self.runs.iter().filter_map(move |run| {
+            let sets = [
+                (&run.passed, Sighting::Passed),
+                (&run.failed, Sighting::Failed),
+                (&run.lacked_code, Sighting::LackedCode),
+            ];
+            sets.into_iter().find(|(set, _)| set.contains(&hash)).map(|(_, it)| (&run.tree, it))
+        })
+    }
+
+    pub fn failures(&self, case: &Case, tree: &TreeId) -> usize {
+        self.of(case).filter(|(at, seen)| *at == tree && *seen != Sighting::Passed).count()
+    }
+
+    pub fn has_passed(&self, case: &Case, tree: &TreeId) -> bool {
+        self.of(case).any(|(at, seen)| at == tree && seen == Sighting::Passed)
+    }
+}
+
+/// FNV-1a. The standard library's hash may change between releases, and these are stored.
+fn hash_of(case: &Case) -> u64 {
+    let bytes = case.group.bytes().chain([0]).chain(case.id.bytes());
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_record_outlives_its_process_and_a_torn_line() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, tree) = (folder.path().join("seen"), TreeId::default());
+        let case = |status| Case::new("adds", None, status, "");
+        Sightings::open(&path).record(&tree, [case(Status::Failed)].iter()).unwrap();
+        fs_err::write(&path, fs_err::read_to_string(&path).unwrap() + "\n{\"tree").unwrap();
+        Sightings::open(&path).record(&tree, [case(Status::Passed)].iter()).unwrap();
+        let sightings = Sightings::open(&path);
+        let seen: Vec<_> = sightings.of(&case(Status::Passed)).map(|(_, seen)| seen).collect();
+        assert_eq!(seen, [Sighting::Failed, Sighting::Passed]);
+    }
+}

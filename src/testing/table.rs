@@ -1,0 +1,100 @@
+//! A stand-in for the workspace in unit tests: a table says what the suite shows on which tree.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::TestHost;
+use super::host::SuiteOrder;
+use crate::building::Readiness;
+use crate::error::Result;
+use crate::runner::{Case, FailedCheck, LoadError, Report, Status, Suite, Trouble, TroubleKind};
+use crate::workspace::{Repository, TreeId};
+
+/// A condition on the tree, and what the runs on such a tree show, one after the other.
+///
+/// The condition has words between spaces: `+word` if some file must have the word, and `-word` if
+/// none may. `+whole` holds for a run of the whole suite. The runs are apart by ` | `, the last
+/// repeats, and each is written as for [`report`].
+pub type Row = (&'static str, &'static str);
+
+pub struct Table<'a> {
+    pub repository: &'a Repository,
+    /// Every path that a tree may have.
+    pub paths: Vec<&'a str>,
+    /// The first row that fits a tree counts, and each has the number of runs that it has answered.
+    pub rows: Vec<(Row, usize)>,
+    pub has_own_dependencies: bool,
+    /// The description of each run that was made.
+    pub runs: Rc<RefCell<Vec<String>>>,
+    /// All the text of the tree in hand.
+    pub text: String,
+}
+
+impl TestHost for Table<'_> {
+    fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness> {
+        self.runs.borrow_mut().push(what.to_owned());
+        let files = self.paths.iter().filter_map(|it| self.repository.file_in(tree, it).unwrap());
+        self.text = files.map(|bytes| String::from_utf8(bytes).unwrap()).collect();
+        Ok(Readiness::Ready)
+    }
+
+    fn run(&mut self, _: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)> {
+        let text = format!("{} {}", self.text, if order.files.is_none() { "whole" } else { "" });
+        let holds = |word: &str| text.contains(&word[1..]) == word.starts_with('+');
+        let row = self.rows.iter_mut().find(|((when, _), _)| when.split_whitespace().all(holds));
+        let ((_, shows), count) = row.unwrap_or_else(|| panic!("no row fits this tree:\n{text}"));
+        *count += 1;
+        let mut report = report(shows.split(" | ").take(*count).last().unwrap());
+        if let Some(files) = order.files.filter(|files| files.iter().any(|it| it.ends_with(".py")))
+        {
+            report.cases.retain(|case| case.file.as_ref().is_none_or(|it| files.contains(it)));
+        }
+        report.failed_checks.retain(|_| order.with_checks);
+        Ok((report, Duration::from_secs(1)))
+    }
+
+    fn has_own_dependencies(&self, _: &TreeId) -> bool {
+        self.has_own_dependencies
+    }
+}
+
+/// Reads a run from clauses that are apart by `; `, such as `a.py::test_a passes; is killed`.
+pub fn report(shown: &str) -> Report {
+    let mut report = Report::default();
+    for clause in shown.split("; ").filter(|clause| !clause.is_empty()) {
+        let trouble = |kind, output: &str| Some(Trouble::new(kind, output));
+        match clause.split_once(' ').unwrap() {
+            ("is", "killed") => {
+                report.trouble = trouble(TroubleKind::Killed, "error in test_mul.py")
+            }
+            ("times", "out") => report.trouble = trouble(TroubleKind::TimedOut, "it timed out"),
+            ("exits", output) => report.trouble = trouble(TroubleKind::Unexplained, output),
+            ("lint", "fails") => {
+                report
+                    .failed_checks
+                    .push(FailedCheck { command: "lint".into(), output: String::new() });
+            }
+            (file, "does not load") => report.load_errors.push(LoadError {
+                file: Some(file.into()),
+                message: "ImportError: no such name".into(),
+                is_syntax: false,
+            }),
+            (id, verb) => report.cases.push(case(id, verb)),
+        }
+    }
+    report
+}
+
+fn case(id: &str, verb: &str) -> Case {
+    let (status, message) = match verb {
+        "passes" => (Status::Passed, ""),
+        "is skipped" => (Status::Skipped, ""),
+        "fails" => (Status::Failed, "AssertionError: 5 != 6"),
+        "raises" => (Status::Failed, "ConnectionRefusedError: no database"),
+        "lacks code" => (Status::Failed, "NameError: name 'mul' is not defined"),
+        _ => panic!("`{verb}` is no outcome"),
+    };
+    let (file, name) = id.split_once("::").map_or((None, id), |(file, name)| (Some(file), name));
+    Case { id: id.into(), ..Case::new(name, file, status, message) }
+}
