@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::commands::{Step, StepResult};
 use super::requirements::file_name;
 use super::state::set_reason;
-use super::{Monitor, Testbed, node, python};
+use super::{ProgressSink, TreeBuilder, node, python};
 use crate::error::Result;
 use crate::workspace::{BuildOutput, TreeId};
 
@@ -71,16 +71,20 @@ impl Builds {
     }
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// `tree` is checked out, with its dependencies. Returns the failure, if its code is to blame.
-    pub(super) fn build(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Option<String>> {
+    pub(super) fn build(
+        &mut self,
+        tree: &TreeId,
+        sink: &mut ProgressSink,
+    ) -> Result<Option<String>> {
         if !self.build_holds_for(tree)? {
             self.put_away_build(tree)?;
             self.take_stored_build(tree)?;
         }
         let mut failure = None;
         if self.builds.active.as_ref().is_none_or(|build| build.stage == Stage::SetUp) {
-            failure = self.run_recipe(tree, monitor)?;
+            failure = self.run_recipe(tree, sink)?;
         }
         let reason = match self.builds.active.as_ref().map(|build| &build.stage) {
             Some(Stage::Impossible(reason)) => Some(reason.clone()),
@@ -164,14 +168,14 @@ impl Testbed<'_> {
         Ok(Recipe { steps, extensions })
     }
 
-    fn run_recipe(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Option<String>> {
+    fn run_recipe(&mut self, tree: &TreeId, sink: &mut ProgressSink) -> Result<Option<String>> {
         let recipe = self.recipe(tree)?;
         if recipe.steps.is_empty() && recipe.extensions.is_empty() {
             return Ok(None);
         }
         self.workspace.restore(tree)?;
         let before = self.workspace.untracked_state()?;
-        let results = self.run_steps(&recipe, monitor)?;
+        let results = self.run_steps(&recipe, sink)?;
         let output = self.workspace.record_output(&before)?;
         let mut build = self.builds.active.take().unwrap_or_else(|| Build {
             tree: tree.clone(),
@@ -185,21 +189,21 @@ impl Testbed<'_> {
             self.builds.active = failure.is_none().then_some(build);
             return Ok(failure.map(StepResult::to_string));
         }
-        self.judge_detected_build(build, &results, monitor)
+        self.judge_detected_build(build, &results, sink)
     }
 
     /// Stops at the first step that fails.
-    fn run_steps(&mut self, recipe: &Recipe, monitor: &mut Monitor) -> Result<Vec<StepResult>> {
+    fn run_steps(&mut self, recipe: &Recipe, sink: &mut ProgressSink) -> Result<Vec<StepResult>> {
         let what = self.config.workspace.build.as_ref().map_or("the build", |_| "workspace.build");
         let mut results: Vec<StepResult> = Vec::new();
         for step in &recipe.steps {
             if results.iter().all(|result| result.is_success) {
-                results.push(self.run(what, step, monitor)?);
+                results.push(self.run(what, step, sink)?);
             }
         }
         for package in &recipe.extensions {
             if results.iter().all(|result| result.is_success) {
-                results.push(self.build_extensions(package, monitor)?);
+                results.push(self.build_extensions(package, sink)?);
             }
         }
         Ok(results)
@@ -210,7 +214,7 @@ impl Testbed<'_> {
         &mut self,
         mut build: Build,
         results: &[StepResult],
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Option<String>> {
         let (base, tree) = (self.base()?, build.tree.clone());
         let modules = build.output.files().filter(|file| python::is_extension_module(file));
@@ -225,10 +229,10 @@ impl Testbed<'_> {
             let succeeded = BaseBuild::Succeeded { extension_modules: modules.clone() };
             self.builds.base = Some(failure.map_or(succeeded, |_| BaseBuild::Failed));
         } else if failure.is_some() && self.builds.base.is_none() {
-            self.prepare(&base, monitor)?;
+            self.prepare(&base, sink)?;
             // A base that needs no build leaves the tree that brought one to answer for it.
             self.builds.base.get_or_insert(BaseBuild::Succeeded { extension_modules: Vec::new() });
-            return self.prepare(&tree, monitor).map(super::Readiness::into_failure);
+            return self.prepare(&tree, sink).map(super::Readiness::into_failure);
         }
         if let Some(BaseBuild::Succeeded { extension_modules }) = &self.builds.base {
             let lost = extension_modules.iter().find(|module| !modules.contains(module));

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-use super::{Monitor, Testbed};
+use super::{ProgressSink, TreeBuilder};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Command, Deadlines, Environment, Flow, Observer, Refusal, Stream, Tail};
@@ -62,12 +62,17 @@ impl Display for StepResult {
     }
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// `what` names the step to the user. It has as long as the tests have. A failure that the
     /// sandbox caused is an error, since it says nothing about the tree.
-    pub(super) fn run(&self, what: &str, step: &Step, monitor: &mut Monitor) -> Result<StepResult> {
+    pub(super) fn run(
+        &self,
+        what: &str,
+        step: &Step,
+        sink: &mut ProgressSink,
+    ) -> Result<StepResult> {
         let limit = self.config.limits.timeout_for(Role::Tester);
-        let mut result = self.run_within(limit.into(), what, step, monitor)?;
+        let mut result = self.run_within(limit.into(), what, step, sink)?;
         match result.refusal.take() {
             Some(refusal) if refusal.is_certain() => return Err(refusal.error(what)),
             Some(refusal) => result.outcome += &format!("\nNote: {}.", refusal.with_remedy()),
@@ -81,10 +86,10 @@ impl Testbed<'_> {
         deadlines: Deadlines,
         what: &str,
         step: &Step,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<StepResult> {
-        (monitor.on_activity)(&format!("running {what}"));
-        monitor.log.line(&format!("\n=== {what} ===\n$ {}", step.script))?;
+        (sink.on_activity)(&format!("running {what}"));
+        sink.log.line(&format!("\n=== {what} ===\n$ {}", step.script))?;
         let dir = self.workspace.files().make_folder(&step.dir)?;
         let env = if step.has_credentials {
             self.workspace.installing_environment()
@@ -92,7 +97,7 @@ impl Testbed<'_> {
             self.workspace.environment()
         };
         let command = Command::shell(&step.script, &dir).envs(&env);
-        let mut output = LoggedOutput { monitor, tail: Tail::new(OUTPUT_LIMIT) };
+        let mut output = LoggedOutput { sink, tail: Tail::new(OUTPUT_LIMIT) };
         let exit = command.envs(&step.env).merge_stderr().supervise(deadlines, &mut output)?;
         self.workspace.check_free_space()?;
         let outcome =
@@ -108,18 +113,18 @@ pub(super) fn quoted(path: &Path) -> String {
 }
 
 struct LoggedOutput<'a, 'm> {
-    monitor: &'a mut Monitor<'m>,
+    sink: &'a mut ProgressSink<'m>,
     tail: Tail,
 }
 
 impl Observer for LoggedOutput<'_, '_> {
     fn started(&mut self, pid: u32) -> Result<()> {
-        (self.monitor.on_start)(pid);
+        (self.sink.on_start)(pid);
         Ok(())
     }
 
     fn output(&mut self, _: Stream, bytes: &[u8]) -> Result<Flow> {
         self.tail.push(bytes);
-        self.monitor.log.write(bytes).map(|()| Flow::Continue)
+        self.sink.log.write(bytes).map(|()| Flow::Continue)
     }
 }

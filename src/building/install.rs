@@ -12,7 +12,7 @@ use super::ecosystem::Ecosystem;
 use super::requirements::{Requirement, WHOLE, differing, file_name};
 use super::sets::{SEEDED, Set, Sets, set_name};
 use super::state::set_reason;
-use super::{Monitor, Testbed};
+use super::{ProgressSink, TreeBuilder};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Deadlines, Refusal};
@@ -37,12 +37,12 @@ enum Shortfall {
     Unavailable(String),
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// `tree` is checked out. Returns the installer's output if the tree's manifest is wrong.
     pub(super) fn install(
         &mut self,
         tree: &TreeId,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Option<String>> {
         if self.state.is_installing && !self.workspace.place.in_place {
             self.start_from_the_checkout()?;
@@ -55,7 +55,7 @@ impl Testbed<'_> {
         } else {
             let contested = self.contested_requirements(tree)?;
             for ecosystem in Ecosystem::ALL {
-                match self.follow(ecosystem, tree, &contested, monitor)? {
+                match self.follow(ecosystem, tree, &contested, sink)? {
                     Some(Shortfall::Wrong(output)) => return Ok(Some(output)),
                     Some(Shortfall::Unavailable(reason)) => reasons.push(reason),
                     None => {}
@@ -128,7 +128,7 @@ impl Testbed<'_> {
         ecosystem: Ecosystem,
         tree: &TreeId,
         contested: &BTreeSet<Requirement>,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Option<Shortfall>> {
         if !contested.iter().any(|it| Ecosystem::of(&it.manifest) == Some(ecosystem)) {
             return Ok(None);
@@ -151,7 +151,7 @@ impl Testbed<'_> {
         if let Some(failed) = self.failed_installs.iter().find(|it| it.lacking == lacking) {
             return Ok(Some(failed.shortfall.clone()));
         }
-        let shortfall = self.install_set(ecosystem, &mut sets, tree, &lacking, monitor)?;
+        let shortfall = self.install_set(ecosystem, &mut sets, tree, &lacking, sink)?;
         let failed = shortfall.clone().map(|shortfall| FailedInstall { lacking, shortfall });
         self.failed_installs.extend(failed);
         Ok(shortfall)
@@ -164,7 +164,7 @@ impl Testbed<'_> {
         sets: &mut Sets,
         tree: &TreeId,
         lacking: &[Requirement],
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Option<Shortfall>> {
         let unavailable = |why: &str| Shortfall::Unavailable(format!("{} ({why})", names(lacking)));
         if self.workspace.place.in_place {
@@ -178,7 +178,7 @@ impl Testbed<'_> {
         installs.iter_mut().flatten().for_each(|step| step.has_credentials = has_credentials);
         self.store_active(ecosystem, sets)?;
         self.workspace.copy_dependencies(&folders, &set_name(ecosystem, SEEDED))?;
-        let failure = self.run_installs(&installs, monitor);
+        let failure = self.run_installs(&installs, sink);
         self.workspace.keep_installed_dependencies()?;
         let folders = ecosystem.folders(&self.workspace);
         if matches!(failure, Ok(None)) {
@@ -225,14 +225,14 @@ impl Testbed<'_> {
     fn run_installs(
         &self,
         installs: &[Vec<Step>],
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Option<StepResult>> {
         for ways in installs {
             let mut failure = None;
             for step in ways {
                 let total = self.config.limits.timeout_for(Role::Tester);
                 let deadlines = Deadlines { total, idle: Some(SILENCE) };
-                let result = self.run_within(deadlines, "the installer", step, monitor)?;
+                let result = self.run_within(deadlines, "the installer", step, sink)?;
                 failure = (!result.is_success).then_some(result);
                 if failure.is_none() {
                     break;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::requirements::file_name;
-use super::{Testbed, node, python};
+use super::{TreeBuilder, node, python};
 use crate::error::Result;
 use crate::secrets;
 use crate::text;
@@ -32,7 +32,7 @@ const PRIVATE_WORDS: &str = "conf config credential credentials env key keys loc
                              passwords private secret secrets settings token tokens";
 const LARGEST_FILE: u64 = 16 << 20;
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// Brings the checkout's ignored code that these errors of the base's tests name as missing.
     /// Build output is not brought but built. Returns whether there was any of either.
     pub fn bring_missing_files(&mut self, errors: &[&str]) -> Result<bool> {

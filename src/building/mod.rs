@@ -28,15 +28,15 @@ use crate::sandbox::Sandbox;
 use crate::store::Log;
 use crate::workspace::{TreeId, Workspace};
 
-/// Where the gates tell what they are doing.
-pub struct Monitor<'a> {
+/// The log and the callbacks through which installs, builds and tests report their progress.
+pub struct ProgressSink<'a> {
     pub log: Log,
     pub on_start: &'a dyn Fn(u32),
     pub on_activity: &'a dyn Fn(&str),
 }
 
-/// A workspace, with what is known of its dependencies and its builds.
-pub struct Testbed<'c> {
+/// A workspace that can be set to any tree, with the dependencies and the build of that tree.
+pub struct TreeBuilder<'c> {
     pub workspace: Workspace,
     pub config: &'c Config,
     pub doubts: Doubts,
@@ -65,7 +65,7 @@ impl Readiness {
     }
 }
 
-impl<'c> Testbed<'c> {
+impl<'c> TreeBuilder<'c> {
     pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Result<Self> {
         workspace.confine(sandbox)?;
         Ok(Self {
@@ -81,11 +81,11 @@ impl<'c> Testbed<'c> {
     }
 
     /// Makes a workspace that was just created at `base` whole.
-    pub fn set_up(&mut self, base: &TreeId, monitor: &mut Monitor) -> Result<()> {
+    pub fn set_up(&mut self, base: &TreeId, sink: &mut ProgressSink) -> Result<()> {
         if self.config.workspace.setup.is_none() {
             return self.workspace.finish_setup(base);
         }
-        let Some(failure) = self.run_setup(base, monitor)? else { return Ok(()) };
+        let Some(failure) = self.run_setup(base, sink)? else { return Ok(()) };
         let hint = "correct workspace.setup in karajan.toml; it runs in a fresh worktree";
         Err(Error::usage(format!("workspace.setup {}", failure.outcome), hint))
     }
@@ -95,31 +95,31 @@ impl<'c> Testbed<'c> {
     pub fn settle(
         &mut self,
         tree: &TreeId,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Result<TreeId, String>> {
         self.workspace.restore(tree)?;
         if self.config.workspace.setup.is_some() {
-            return self.settle_by_setup(tree, monitor);
+            return self.settle_by_setup(tree, sink);
         }
         // An agent may have installed packages of its own choice.
         self.installed_for = None;
-        match self.install(tree, monitor)? {
+        match self.install(tree, sink)? {
             Some(failure) => Ok(Err(failure)),
             None => self.with_updated_locks(tree).map(Ok),
         }
     }
 
     /// Makes the files exactly those of `tree`, with its dependencies and its build output.
-    pub fn prepare(&mut self, tree: &TreeId, monitor: &mut Monitor) -> Result<Readiness> {
+    pub fn prepare(&mut self, tree: &TreeId, sink: &mut ProgressSink) -> Result<Readiness> {
         self.workspace.restore(tree)?;
         if self.config.workspace.setup.is_none() {
-            if let Some(failure) = self.install(tree, monitor)? {
+            if let Some(failure) = self.install(tree, sink)? {
                 return Ok(Readiness::InstallFailed(failure));
             }
-        } else if let Some(failure) = self.repeat_setup(tree, monitor)? {
+        } else if let Some(failure) = self.repeat_setup(tree, sink)? {
             return Ok(failure);
         }
-        let failure = self.build(tree, monitor)?;
+        let failure = self.build(tree, sink)?;
         // An install or a build may have rewritten tracked files.
         self.workspace.restore(tree)?;
         Ok(failure.map_or(Readiness::Ready, Readiness::BuildFailed))

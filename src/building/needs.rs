@@ -5,7 +5,7 @@ use std::path::{Component, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Testbed;
+use super::TreeBuilder;
 use crate::error::Result;
 
 /// The ignored files to bring and the packages to build, from the repository's root.
@@ -16,7 +16,7 @@ pub struct Needs {
     packages: BTreeSet<PathBuf>,
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// `None` if a new workspace would find all that it needs by itself.
     pub fn needs(&self) -> Option<Needs> {
         self.state.has_asked_for_files.then(|| Needs {
@@ -38,7 +38,7 @@ impl Testbed<'_> {
     }
 
     /// Takes over all that the base's tests showed in `other`, which is still there.
-    pub fn learn_from(&mut self, other: &Testbed) -> Result<()> {
+    pub fn learn_from(&mut self, other: &TreeBuilder) -> Result<()> {
         self.state.needed_packages.clone_from(&other.state.needed_packages);
         self.state.unmade_output.clone_from(&other.state.unmade_output);
         if let Some((base, reason)) = other.state.not_installed.get_key_value(&other.base()?) {

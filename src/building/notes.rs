@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use super::{Testbed, python};
+use super::{TreeBuilder, python};
 use crate::error::Result;
 use crate::workspace::TreeId;
 
@@ -23,7 +23,7 @@ pub struct WorkspaceNotes {
     pub not_checked: Vec<String>,
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     pub fn notes(&self, base: &TreeId, tree: &TreeId) -> Result<WorkspaceNotes> {
         let mut not_checked = Vec::new();
         for (whose, tree) in [("the base", base), ("the change", tree)] {

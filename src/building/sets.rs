@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Testbed;
+use super::TreeBuilder;
 use super::ecosystem::{Ecosystem, Installed};
 use super::requirements::{Fit, Requirement, differing};
 use crate::error::Result;
@@ -30,7 +30,7 @@ pub(super) struct Set {
     pub excused: Vec<Requirement>,
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// With the active set's folders as they are now, since an agent may have installed more.
     pub(super) fn sets_of(&self, ecosystem: Ecosystem) -> Result<Sets> {
         let saved = self.state.sets.get(&ecosystem).filter(|sets| sets.active < sets.all.len());

@@ -1,16 +1,16 @@
 //! `workspace.setup`: run again when the dependencies differ, and for each tree if it also builds.
 
 use super::commands::{Step, StepResult};
-use super::{Monitor, Readiness, Testbed, requirements};
+use super::{ProgressSink, Readiness, TreeBuilder, requirements};
 use crate::error::Result;
 use crate::workspace::TreeId;
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// Runs it on the files of `tree`, with no earlier build's output. Returns it if it failed.
     pub(super) fn run_setup(
         &mut self,
         tree: &TreeId,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Option<StepResult>> {
         let Some(script) = &self.config.workspace.setup else { return Ok(None) };
         // Before the first set-up, a restore would take the seeded folders for strays.
@@ -22,7 +22,7 @@ impl Testbed<'_> {
         self.save()?;
         let has_credentials = self.has_manifests_of_base(tree)?;
         let step = Step { has_credentials, ..Step::new(script, &self.workspace.project.prefix) };
-        let result = self.run("workspace.setup", &step, monitor)?;
+        let result = self.run("workspace.setup", &step, sink)?;
         if !result.is_success {
             return Ok(Some(result));
         }
@@ -38,14 +38,14 @@ impl Testbed<'_> {
     pub(super) fn repeat_setup(
         &mut self,
         tree: &TreeId,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Option<Readiness>> {
         let has_other_dependencies = self.was_set_up_for_others(tree)?;
         let is_outdated = self.state.setup_builds != Some(false) && !self.build_holds_for(tree)?;
         if !(has_other_dependencies || is_outdated || self.state.is_installing) {
             return Ok(None);
         }
-        Ok(self.run_setup(tree, monitor)?.map(|failure| {
+        Ok(self.run_setup(tree, sink)?.map(|failure| {
             // With the dependencies that it installed before, it can only have failed on the code.
             if !has_other_dependencies && self.state.setup_builds == Some(true) {
                 Readiness::BuildFailed(failure.to_string())
@@ -58,12 +58,12 @@ impl Testbed<'_> {
     pub(super) fn settle_by_setup(
         &mut self,
         tree: &TreeId,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Result<TreeId, String>> {
         if !self.was_set_up_for_others(tree)? {
             return Ok(Ok(tree.clone()));
         }
-        if let Some(failure) = self.run_setup(tree, monitor)? {
+        if let Some(failure) = self.run_setup(tree, sink)? {
             return Ok(Err(failure.outcome));
         }
         let settled = self.workspace.snapshot()?;

@@ -1,11 +1,11 @@
-//! What a testbed has learnt, saved beside the worktree so that it outlasts a pause.
+//! What a `TreeBuilder` has learnt, saved beside the worktree so that it outlasts a pause.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Testbed;
+use super::TreeBuilder;
 use super::ecosystem::Ecosystem;
 use super::sets::Sets;
 use crate::error::Result;
@@ -58,7 +58,7 @@ pub(super) fn set_reason(
     }
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     pub(super) fn save(&self) -> Result<()> {
         let file = self.workspace.place.home.join(FILE_NAME);
         write_atomically(&file, &serde_json::to_vec(&self.state)?[..])

@@ -1,6 +1,6 @@
 //! The parts of the sequence that read the change: the secret scan, the linters and the scanners.
 
-use crate::building::Testbed;
+use crate::building::TreeBuilder;
 use crate::change::{Change, Changes};
 use crate::checks::{Analysis, Job, analyse};
 use crate::config::Config;
@@ -12,20 +12,20 @@ use crate::workspace::TreeId;
 
 /// Runs the quality gate and the security scans, each with its log.
 pub fn run_checks(
-    testbed: &Testbed,
+    builder: &TreeBuilder,
     changes: &Changes,
     [base, tree]: [&TreeId; 2],
     [mut quality_log, mut security_log]: [Log; 2],
     on_start: &(dyn Fn(u32) + Sync),
 ) -> Result<Analysis> {
-    let workspace = &testbed.workspace;
+    let workspace = &builder.workspace;
     workspace.restore(tree)?;
     analyse(Job {
         workspace,
         base,
         tree,
         changed: changes.between(base, tree)?.additions(),
-        config: testbed.config,
+        config: builder.config,
         cache: &workspace.place.home.join("analysis"),
         quality_log: &mut quality_log,
         security_log: &mut security_log,

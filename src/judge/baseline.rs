@@ -23,12 +23,12 @@ pub struct Baseline {
 impl Judge<'_, '_, '_> {
     /// Reuses the measurement in the file `cache`, and leaves one there if it is fit for reuse.
     pub fn baseline(&mut self, base: &TreeId, cache: Option<&Path>) -> Result<Baseline> {
-        self.testbed.prepare(base, self.monitor)?;
+        self.builder.prepare(base, self.sink)?;
         let mut measurement = self.find_suites()?;
         let cached = cache.and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
         let fits = |it: &Measurement| it.suites == measurement.suites && it.duration_ms.is_some();
         if let Some(cached) = cached.filter(fits) {
-            self.monitor.log.line("The baseline of this tree is known from an earlier run.")?;
+            self.sink.log.line("The baseline of this tree is known from an earlier run.")?;
             let measurement = Measurement { is_recalled: true, ..cached };
             measurement.results.teach(self.changes, &measurement.suites);
             return Ok(Baseline { measurement, defects: Vec::new() });
@@ -42,7 +42,7 @@ impl Judge<'_, '_, '_> {
         let Measurement { suites, results, .. } = &measurement;
         results.teach(self.changes, suites);
         let mut defects = Defect::find_all(results);
-        let doubts = &self.testbed.doubts;
+        let doubts = &self.builder.doubts;
         if !doubts.refused.is_empty() || !doubts.unexplained.is_empty() {
             let note = format!("\nNote: {}.", Refusal::Unknown.with_remedy());
             defects.iter_mut().for_each(|defect| defect.message.push_str(&note));
@@ -63,7 +63,7 @@ impl Judge<'_, '_, '_> {
         let duration = lab.tests.suite_duration();
         drop(lab);
         measurement.set_results(std::rc::Rc::unwrap_or_clone(results), duration);
-        self.testbed.note_by_products()
+        self.builder.note_by_products()
     }
 
     /// A better measurement, if the checkout has generated code that the tests miss and that helps.
@@ -79,13 +79,13 @@ impl Judge<'_, '_, '_> {
             .chain(results.troubles().map(|trouble| trouble.output.as_str()))
             .chain(failures.map(|case| case.message.as_str()))
             .collect();
-        if errors.is_empty() || !self.testbed.bring_missing_files(&errors)? {
+        if errors.is_empty() || !self.builder.bring_missing_files(&errors)? {
             return Ok(None);
         }
         let mut with = without.clone();
         self.measure(base, &mut with)?;
         if problems(&with.results) == problems(results) {
-            return self.testbed.withdraw_missing_files().map(|()| None);
+            return self.builder.withdraw_missing_files().map(|()| None);
         }
         Ok(Some(with))
     }

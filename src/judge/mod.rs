@@ -14,7 +14,7 @@ pub use analysis::{leaked_secrets, run_checks};
 pub use baseline::{Baseline, no_baseline};
 pub use measurement::Measurement;
 
-use crate::building::{Monitor, Readiness, Testbed};
+use crate::building::{ProgressSink, Readiness, TreeBuilder};
 use crate::change::{Changes, File};
 use crate::config::Role;
 use crate::error::Result;
@@ -25,9 +25,9 @@ use crate::workspace::{Repository, TreeId};
 
 /// The means to judge trees in one workspace, for as long as one stage lasts.
 pub struct Judge<'a, 'c, 'm> {
-    testbed: &'a mut Testbed<'c>,
+    builder: &'a mut TreeBuilder<'c>,
     changes: &'a Changes,
-    monitor: &'a mut Monitor<'m>,
+    sink: &'a mut ProgressSink<'m>,
     repository: Repository,
     /// The file in which a run keeps its [`Sightings`].
     sightings: Option<PathBuf>,
@@ -42,13 +42,13 @@ pub struct Judgement {
 
 impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     pub fn new(
-        testbed: &'a mut Testbed<'c>,
+        builder: &'a mut TreeBuilder<'c>,
         changes: &'a Changes,
-        monitor: &'a mut Monitor<'m>,
+        sink: &'a mut ProgressSink<'m>,
         sightings: Option<PathBuf>,
     ) -> Self {
-        let repository = testbed.workspace.repository().clone();
-        Self { testbed, changes, monitor, repository, sightings }
+        let repository = builder.workspace.repository().clone();
+        Self { builder, changes, sink, repository, sightings }
     }
 
     /// Everything up to the checks, which [`run_checks`] adds. `origin` is the tree that the whole
@@ -60,13 +60,13 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         claim: &Claim,
     ) -> Result<Judgement> {
         let edited = self.changes.between(claim.start, claim.tree)?;
-        self.testbed.workspace.discard(edited.files.iter().map(File::exact_path))?;
+        self.builder.workspace.discard(edited.files.iter().map(File::exact_path))?;
         let mut objections = Vec::from_iter(self.install(claim.tree)?);
         let mut measurement = self.suites_after(before);
         self.changes.learn(&measurement.suites, &[]);
         objections.extend(leaked_secrets(
             &*self.changes.between(origin, claim.tree)?,
-            self.testbed.config,
+            self.builder.config,
         ));
         if !objections.is_empty() {
             return Ok(Judgement {
@@ -80,18 +80,18 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         drop(lab);
         measurement.set_results(results, duration);
         // The agents and the analysers find the tree as it was handed in.
-        self.testbed.prepare(claim.tree, self.monitor)?;
-        let notes = self.testbed.notes(claim.base, claim.tree)?;
+        self.builder.prepare(claim.tree, self.sink)?;
+        let notes = self.builder.notes(claim.base, claim.tree)?;
         verdict.evidence.generated = notes.generated;
         verdict.evidence.not_checked.extend(notes.not_checked);
         verdict.evidence.not_checked.extend(measurement.unchecked.iter().map(ToString::to_string));
-        doubts::note_doubts(&mut verdict, &self.testbed.doubts);
+        doubts::note_doubts(&mut verdict, &self.builder.doubts);
         Ok(Judgement { verdict, measurement })
     }
 
     /// Installs and builds the tree.
     fn install(&mut self, tree: &TreeId) -> Result<Option<Objection>> {
-        Ok(match self.testbed.prepare(tree, self.monitor)? {
+        Ok(match self.builder.prepare(tree, self.sink)? {
             Readiness::InstallFailed(output) => Some(Objection::new(Fault::Setup, "", output)),
             Readiness::BuildFailed(output) => Some(Objection::new(Fault::Build, "", output)),
             Readiness::Ready => None,
@@ -105,17 +105,17 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         before: &Measurement,
         work: impl FnOnce(&mut Lab) -> Result<T>,
     ) -> Result<T> {
-        self.testbed.workspace.restore(tree)?;
+        self.builder.workspace.restore(tree)?;
         let suites = self.suites_after(before).suites;
         self.changes.learn(&suites, &[]);
         let done = work(&mut self.lab(&suites, before)?)?;
-        self.testbed.prepare(tree, self.monitor).map(|_| done)
+        self.builder.prepare(tree, self.sink).map(|_| done)
     }
 
     fn lab<'l>(&'l mut self, suites: &'l [Suite], before: &Measurement) -> Result<Lab<'l>> {
-        let (config, scratch) = (self.testbed.config, self.testbed.workspace.scratch_parent()?);
+        let (config, scratch) = (self.builder.config, self.builder.workspace.scratch_parent()?);
         let host =
-            WorkspaceHost { testbed: self.testbed, monitor: self.monitor, activity: String::new() };
+            WorkspaceHost { builder: self.builder, sink: self.sink, activity: String::new() };
         let sightings = self.sightings.as_deref().map(Sightings::open).unwrap_or_default();
         let timeout = config.limits.timeout_for(Role::Tester);
         let tests =

@@ -8,7 +8,7 @@ impl Judge<'_, '_, '_> {
     /// The suites of the tree that is checked out, with no results yet. A suite whose program is
     /// missing is an error if the user named it or if there is no other, and else is not checked.
     pub(super) fn find_suites(&self) -> Result<Measurement> {
-        let settings = &self.testbed.config.tests;
+        let settings = &self.builder.config.tests;
         let are_named = settings.command.is_some() || !settings.suites.is_empty();
         let mut found = Measurement { suites: self.detect()?, ..Measurement::default() };
         for suite in found.suites.clone() {
@@ -46,12 +46,12 @@ impl Judge<'_, '_, '_> {
     }
 
     fn detect(&self) -> Result<Vec<Suite>> {
-        let prefix = &self.testbed.workspace.project.prefix;
-        self.with_site(|site| detect_all(site, prefix, &self.testbed.config.tests))
+        let prefix = &self.builder.workspace.project.prefix;
+        self.with_site(|site| detect_all(site, prefix, &self.builder.config.tests))
     }
 
     fn with_site<T>(&self, work: impl FnOnce(&Site) -> T) -> T {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         work(&Site { root: &workspace.root, env: &workspace.environment() })
     }
 }

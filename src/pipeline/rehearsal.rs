@@ -1,7 +1,7 @@
 //! A run's baseline without the run, for `doctor`.
 
 use super::engine::IF_TO_BE_REPAIRED;
-use crate::building::{Monitor, Testbed};
+use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
 use crate::config::Config;
 use crate::error::Result;
@@ -25,11 +25,11 @@ pub fn rehearse_baseline(
     let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
         .masked(secrets::mask_output);
     log.line(&format!("Trying the tests of {head}"))?;
-    let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
+    let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
     let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;
-    let mut testbed = Testbed::new(workspace, config, sandbox)?;
-    testbed.set_up(&base, &mut monitor)?;
+    let mut builder = TreeBuilder::new(workspace, config, sandbox)?;
+    builder.set_up(&base, &mut sink)?;
     let Baseline { measurement, defects } =
-        Judge::new(&mut testbed, &changes, &mut monitor, None).baseline(&base, None)?;
+        Judge::new(&mut builder, &changes, &mut sink, None).baseline(&base, None)?;
     defects.first().map_or(Ok(measurement), |it| Err(no_baseline(it, Some(IF_TO_BE_REPAIRED))))
 }

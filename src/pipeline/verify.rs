@@ -8,7 +8,7 @@ use super::Remedy;
 use super::against_base::judge_against_base;
 use super::inquiry::{Declarations, Inquiry};
 use super::recorder::redacted;
-use crate::building::{Monitor, Testbed};
+use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
 use crate::checks::Analysis;
 use crate::config::{self, Config, Layers};
@@ -82,26 +82,26 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
             .try_for_each(|it| log.line(&format!("{it}: {}", it.detail)))?;
         return redacted(&Verification { log: temporary.log.clone(), ..verification });
     }
-    let mut monitor = Monitor { log, on_start: &|_| {}, on_activity };
+    let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
     let workspace =
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
-    let testbed = Testbed::new(workspace, &config, &sandbox)?;
-    let verification = judge(testbed, &base_tree, verification, &declared, &mut monitor)?;
+    let builder = TreeBuilder::new(workspace, &config, &sandbox)?;
+    let verification = judge(builder, &base_tree, verification, &declared, &mut sink)?;
     redacted(&verification.with_remedies(&declared, &config))
 }
 
 fn judge(
-    mut testbed: Testbed,
+    mut builder: TreeBuilder,
     base: &TreeId,
     mut result: Verification,
     declared: &Declarations,
-    monitor: &mut Monitor,
+    sink: &mut ProgressSink,
 ) -> Result<Verification> {
-    result.log = monitor.log.path().to_owned();
-    let changes = Changes::new(&testbed.workspace.project, testbed.config)?;
-    testbed.set_up(base, monitor)?;
-    let config = testbed.config;
-    let mut judge = Judge::new(&mut testbed, &changes, monitor, None);
+    result.log = sink.log.path().to_owned();
+    let changes = Changes::new(&builder.workspace.project, builder.config)?;
+    builder.set_up(base, sink)?;
+    let config = builder.config;
+    let mut judge = Judge::new(&mut builder, &changes, sink, None);
     let Verdict { objections, evidence } =
         judge_against_base(&mut judge, &changes, config, [base, &result.tree], declared)?;
     (result.proof, result.objections, result.evidence) = (evidence.proof, objections, evidence);
@@ -111,9 +111,9 @@ fn judge(
     result.settings_changed = settings.map(|file| file.path.clone()).collect();
     // A secret is a finding of the security scans too, where scripts look for it.
     if result.objections.iter().all(|objection| objection.fault == Fault::Secret) {
-        (monitor.on_activity)("running the analysers");
-        let logs = [monitor.log.reopen()?, monitor.log.reopen()?];
-        result.analysis = run_checks(&testbed, &changes, [base, &result.tree], logs, &|_| {})?;
+        (sink.on_activity)("running the analysers");
+        let logs = [sink.log.reopen()?, sink.log.reopen()?];
+        result.analysis = run_checks(&builder, &changes, [base, &result.tree], logs, &|_| {})?;
         result.evidence.note_allowed(allow_suppressions(&mut result.analysis, &declared.allowed));
         let is_blocked = result.analysis.findings().any(|finding| finding.blocking);
         result.accepted = result.objections.is_empty() && !is_blocked;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::refusals::check_refusals;
-use crate::building::{Monitor, Readiness, Testbed};
+use crate::building::{ProgressSink, Readiness, TreeBuilder};
 use crate::error::Result;
 use crate::process::Moment;
 use crate::runner::{Report, Selection, Site, Suite, Trial};
@@ -33,8 +33,8 @@ pub struct SuiteOrder<'a> {
 }
 
 pub struct WorkspaceHost<'a, 'c, 'm> {
-    pub testbed: &'a mut Testbed<'c>,
-    pub monitor: &'a mut Monitor<'m>,
+    pub builder: &'a mut TreeBuilder<'c>,
+    pub sink: &'a mut ProgressSink<'m>,
     /// The description of the run in hand.
     pub activity: String,
 }
@@ -42,14 +42,14 @@ pub struct WorkspaceHost<'a, 'c, 'm> {
 impl TestHost for WorkspaceHost<'_, '_, '_> {
     fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness> {
         self.activity = format!("running {what}");
-        (self.monitor.on_activity)(&self.activity);
-        self.monitor.log.line(&format!("\n=== {what}, on tree {tree:.12} ==="))?;
-        self.testbed.prepare(tree, self.monitor)
+        (self.sink.on_activity)(&self.activity);
+        self.sink.log.line(&format!("\n=== {what}, on tree {tree:.12} ==="))?;
+        self.builder.prepare(tree, self.sink)
     }
 
     fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)> {
-        let (workspace, on_activity) = (&self.testbed.workspace, self.monitor.on_activity);
-        let is_shared = self.testbed.config.tests.parallel && !order.is_alone;
+        let (workspace, on_activity) = (&self.builder.workspace, self.sink.on_activity);
+        let is_shared = self.builder.config.tests.parallel && !order.is_alone;
         let mut has_waited = false;
         let _turn = workspace.repository().wait_for_turn(is_shared, || {
             has_waited = true;
@@ -64,8 +64,8 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             scratch: &workspace.scratch_parent()?,
             timeout: order.timeout,
             with_checks: order.with_checks,
-            log: &mut self.monitor.log,
-            on_start: self.monitor.on_start,
+            log: &mut self.sink.log,
+            on_start: self.sink.on_start,
         };
         let env = &workspace.environment();
         let report = suite.run(&Site { root: &workspace.root, env }, trial)?;
@@ -75,12 +75,12 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         if !order.is_mutant {
             report.check_size(&suite.command)?;
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
-            check_refusals(&report, env, read, &mut self.testbed.doubts)?;
+            check_refusals(&report, env, read, &mut self.builder.doubts)?;
         }
         Ok((report, duration))
     }
 
     fn has_own_dependencies(&self, tree: &TreeId) -> bool {
-        self.testbed.has_own_dependencies(tree)
+        self.builder.has_own_dependencies(tree)
     }
 }

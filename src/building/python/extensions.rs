@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{INSTALLER_SETTINGS, has_program, interpreter};
 use crate::building::commands::{Step, StepResult, quoted};
-use crate::building::{Monitor, Testbed};
+use crate::building::{ProgressSink, TreeBuilder};
 use crate::error::Result;
 use crate::workspace::Workspace;
 
@@ -34,15 +34,15 @@ pub fn packages_with_extensions(workspace: &Workspace) -> Vec<PathBuf> {
     workspace.python_packages().into_iter().filter(has_extensions).collect()
 }
 
-impl Testbed<'_> {
+impl TreeBuilder<'_> {
     /// Installers build in an environment of their own, so the user's often lacks setuptools or
     /// Cython. Those are fetched when the first build fails.
     pub(in crate::building) fn build_extensions(
         &mut self,
         package: &Path,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<StepResult> {
-        let result = self.run_build_ext(package, monitor)?;
+        let result = self.run_build_ext(package, sink)?;
         let tools = self.workspace.place.home.join(TOOLS);
         if result.is_success || self.builds.has_sought_tools || tools.exists() {
             return Ok(result);
@@ -51,15 +51,15 @@ impl Testbed<'_> {
         for step in ways_to_get_tools(package, &self.workspace) {
             let draft = self.workspace.scratch()?;
             let step = Step { script: format!("{} {}", step.script, quoted(draft.path())), ..step };
-            if self.run("the install of the build's tools", &step, monitor)?.is_success {
+            if self.run("the install of the build's tools", &step, sink)?.is_success {
                 fs_err::rename(draft.path(), &tools)?;
-                return self.run_build_ext(package, monitor);
+                return self.run_build_ext(package, sink);
             }
         }
         Ok(result)
     }
 
-    fn run_build_ext(&self, package: &Path, monitor: &mut Monitor) -> Result<StepResult> {
+    fn run_build_ext(&self, package: &Path, sink: &mut ProgressSink) -> Result<StepResult> {
         let workspace = &self.workspace;
         let has_script = workspace.root.join(package).join("setup.py").exists();
         let program =
@@ -74,7 +74,7 @@ impl Testbed<'_> {
         if let Ok(path) = std::env::join_paths(tools.chain(std::env::split_paths(&path))) {
             step.env.set("PYTHONPATH", path);
         }
-        self.run("the build", &step, monitor).map(|result| StepResult { script: command, ..result })
+        self.run("the build", &step, sink).map(|result| StepResult { script: command, ..result })
     }
 }
 

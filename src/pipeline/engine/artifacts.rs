@@ -57,7 +57,7 @@ impl Engine<'_, '_> {
         if self.shown_diff.as_ref() == Some(tree) {
             return Ok(());
         }
-        let (repository, limit) = (self.testbed.workspace.repository(), self.artifact_limit());
+        let (repository, limit) = (self.builder.workspace.repository(), self.artifact_limit());
         let mut patch = match repository.small_patch(base, tree, limit)? {
             Some(patch) => patch,
             None => format!(

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Engine;
-use crate::building::Monitor;
+use crate::building::ProgressSink;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judge::{Baseline, Measurement, no_baseline};
@@ -22,7 +22,11 @@ pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --
 
 impl Engine<'_, '_> {
     /// Before anyone is paid.
-    pub(super) fn measure_baseline(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
+    pub(super) fn measure_baseline(
+        &mut self,
+        state: &State,
+        sink: &mut ProgressSink,
+    ) -> Result<()> {
         let base = &state.start.base_tree;
         // Where any failing test ends the run, it has to be seen today.
         // In place, so does what the tests write, which would otherwise count as the user's.
@@ -31,7 +35,7 @@ impl Engine<'_, '_> {
             && state.outdated == Outdated::Nothing;
         let cache = may_recall.then(|| self.baseline_cache(base));
         let Baseline { mut measurement, defects } =
-            self.judge(monitor).baseline(base, cache.as_deref())?;
+            self.judge(sink).baseline(base, cache.as_deref())?;
         if measurement.suites.is_empty() && state.start.route != Some(Route::Chore) {
             return Err(no_suite());
         }
@@ -45,7 +49,7 @@ impl Engine<'_, '_> {
         for suite in &measurement.unchecked {
             self.recorder.notice(format!("not checked: {suite}"))?;
         }
-        if let Some(needs) = self.testbed.needs() {
+        if let Some(needs) = self.builder.needs() {
             self.folder.write_json(NEEDS_FILE, &needs)?;
         }
         self.save_measurement(base, &measurement)?;
@@ -63,7 +67,7 @@ impl Engine<'_, '_> {
         &mut self,
         objections: &[Objection],
         state: &State,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<()> {
         let may_be_the_machine = |it: &Objection| {
             matches!(it.fault, Fault::Incomplete | Fault::DoesNotLoad | Fault::Build | Fault::Check)
@@ -72,9 +76,9 @@ impl Engine<'_, '_> {
         if !objections.iter().any(may_be_the_machine) || !self.measurement_of(base)?.is_recalled {
             return Ok(());
         }
-        let Baseline { measurement, defects } = self.judge(monitor).baseline(base, None)?;
+        let Baseline { measurement, defects } = self.judge(sink).baseline(base, None)?;
         // With other dependencies than its own, a broken base may be the agent's doing.
-        if !self.testbed.has_own_dependencies(base) {
+        if !self.builder.has_own_dependencies(base) {
             return Ok(());
         }
         if let Some(defect) = defects.first() {
@@ -120,14 +124,14 @@ impl Engine<'_, '_> {
     pub(super) fn measurement_at_start(
         &mut self,
         state: &State,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Measurement> {
         let start = state.start_of_work();
         self.recall_file_kinds(state)?;
         if let Some(stored) = self.stored_measurement(start)? {
             return Ok(stored);
         }
-        let Baseline { measurement, defects } = self.judge(monitor).baseline(start, None)?;
+        let Baseline { measurement, defects } = self.judge(sink).baseline(start, None)?;
         defects.first().map_or(Ok(()), |defect| Err(no_baseline(defect, None)))?;
         self.save_measurement(start, &measurement).map(|()| measurement)
     }

@@ -83,7 +83,7 @@ impl Engine<'_, '_> {
     }
 
     fn attach_diff(&self, from: &TreeId, to: &TreeId) -> Result<Attachment> {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         // Added secrets never get this far, but a removed one is still a secret.
         let diff = workspace.repository().readable_patch(from, to, LONGEST_DIFF_FILE)?;
         let diff = secrets::redact(&diff).into_owned();
@@ -98,12 +98,12 @@ impl Engine<'_, '_> {
 
     fn hand_over_test_log(&self) -> Result<String> {
         let tail = self.folder.read_tail(&self.log_name(Role::Tester, "log"), LONGEST_TEST_LOG)?;
-        self.testbed.workspace.hand_over("tests.log", &secrets::redact(&tail))
+        self.builder.workspace.hand_over("tests.log", &secrets::redact(&tail))
     }
 
     /// The files that the change has touched or that the artifacts name, from the project's folder.
     pub(super) fn files_of_interest(&self, state: &State) -> Result<Vec<String>> {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         let differences =
             workspace.repository().differences(&state.start.base_tree, &state.progress.tree)?;
         let changed = differences

@@ -24,7 +24,7 @@ const IDLE_TIMEOUT: Span = Span::minutes(10);
 impl Engine<'_, '_> {
     /// Reading roles share the worktree, so several of them can be asked at once.
     pub(super) fn ask(&self, questions: &[Question], state: &State) -> Result<()> {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         workspace.restore(&state.progress.tree)?;
         workspace.detach_at(state.tip().0)?;
         let asked = process::side_by_side(questions, |&question| self.ask_one(question));
@@ -57,7 +57,7 @@ impl Engine<'_, '_> {
             let agent = self.wait_for_agent(role, &state, &roster)?;
             let brief = Brief { correction: correction.take(), ..self.brief(question, &state)? };
             // Nobody is paid unless the reply can be recorded, even if the disk fills up meanwhile.
-            self.testbed.workspace.check_free_space()?;
+            self.builder.workspace.check_free_space()?;
             let room = self.folder.reserve_room(REPLY_LIMIT)?;
             let mut call = self.call(question, &agent, &brief, &state)?;
             let (limit_reached, refusal) = (call.limit_reached.take(), call.refusal.take());
@@ -78,7 +78,7 @@ impl Engine<'_, '_> {
                 None => {}
             }
             let Some(failure) = failure else { return Ok(()) };
-            self.testbed.workspace.check_free_space()?;
+            self.builder.workspace.check_free_space()?;
             correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
             roster.note_failure(&agent, failure, retries, Timestamp::now());
             if role.edits_files() {
@@ -119,7 +119,7 @@ impl Engine<'_, '_> {
         state: &State,
     ) -> Result<Call> {
         let role = question.role();
-        let (workspace, limits) = (&self.testbed.workspace, &self.kit.config.limits);
+        let (workspace, limits) = (&self.builder.workspace, &self.kit.config.limits);
         let agent = self
             .kit
             .agents
@@ -162,8 +162,8 @@ impl Engine<'_, '_> {
     }
 
     pub(super) fn keep_attempt(&self, role: Role, state: &State) -> Result<TreeId> {
-        secrets::remove_copied_values(&self.testbed.workspace)?;
-        let tree = self.testbed.workspace.snapshot_attempt()?;
+        secrets::remove_copied_values(&self.builder.workspace)?;
+        let tree = self.builder.workspace.snapshot_attempt()?;
         if tree != state.progress.tree {
             let title = format!(
                 "The {role}'s attempt {} at step {}",

@@ -1,7 +1,7 @@
 //! What becomes of the files when a run stops.
 
 use super::Engine;
-use crate::building::Monitor;
+use crate::building::ProgressSink;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::event::{Ending, Outcome};
@@ -13,7 +13,7 @@ const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn";
 
 impl Engine<'_, '_> {
     pub(super) fn close(&self, result: Result<Ending>) -> Ending {
-        let (workspace, state) = (&self.testbed.workspace, self.recorder.state());
+        let (workspace, state) = (&self.builder.workspace, self.recorder.state());
         // Whatever broke, and in whatever words, a full disk is the thing to mend.
         let blame_disk = |error: Error| match workspace.check_free_space() {
             Err(full) if error.kind == ErrorKind::Failed => Error { hint: full.hint, ..error },
@@ -43,7 +43,7 @@ impl Engine<'_, '_> {
 
     /// Whether `resume` can take every difference that it finds for an edit of the user's.
     fn is_at_runs_tree(&self, state: &State) -> Result<bool> {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         // A snapshot would hold the tests' by-products before they are known, held-out tests, or
         // whatever an agent that was cut short has left.
         if !state.is_measured()
@@ -66,7 +66,7 @@ impl Engine<'_, '_> {
             return Ok(());
         }
         self.set_aside(
-            &self.testbed.workspace.snapshot()?,
+            &self.builder.workspace.snapshot()?,
             "edits made while the run waited",
             state,
         )
@@ -74,7 +74,7 @@ impl Engine<'_, '_> {
 
     /// Undoes a failed call's edits. In place, the user's may be among them.
     pub(super) fn give_up_edits(&self, state: &State) -> Result<()> {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         if workspace.place.in_place {
             self.set_aside(&workspace.snapshot()?, UNFINISHED_TURN, state)?;
         }
@@ -95,12 +95,12 @@ impl Engine<'_, '_> {
     /// The checkout's ignored build output is that of the last attempt, which the user does not get.
     pub(super) fn rebuild_checkout(&mut self, state: &State) -> Result<()> {
         let log = self.log(Role::Tester, "log")?;
-        let mut monitor = Monitor { log, on_start: &|_| {}, on_activity: &|_| {} };
-        self.testbed.prepare(&state.start.base_tree, &mut monitor).map(drop)
+        let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity: &|_| {} };
+        self.builder.prepare(&state.start.base_tree, &mut sink).map(drop)
     }
 
     fn hand_back(&self, outcome: Outcome, state: &State) -> Result<()> {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         let put_back = self.put_checkout_back(outcome, state);
         // Where the user has taken the checkout elsewhere, `resume` starts from what it finds.
         if workspace.set_up_for().is_some() && (put_back.is_ok() || workspace.is_left_to_user()) {
@@ -110,7 +110,7 @@ impl Engine<'_, '_> {
     }
 
     fn put_checkout_back(&self, outcome: Outcome, state: &State) -> Result<()> {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         // Until then, nothing says which of the checkout's untracked files are the user's.
         if workspace.set_up_for().is_none() {
             return Ok(());

@@ -1,7 +1,7 @@
 //! The two stages that `--thorough` adds: held-out tests, and mutants of every changed function.
 
 use super::Engine;
-use crate::building::Monitor;
+use crate::building::ProgressSink;
 use crate::error::{Error, Result};
 use crate::pipeline::state::Exam;
 use crate::pipeline::{Event, State};
@@ -11,19 +11,19 @@ use crate::secrets;
 impl Engine<'_, '_> {
     /// Takes the examiner's files to the run's folder without letting git store them.
     pub(super) fn hold_exam(&self, state: &State) -> Result<()> {
-        let files = self.testbed.workspace.edited_texts(self.artifact_limit())?;
+        let files = self.builder.workspace.edited_texts(self.artifact_limit())?;
         // The exam would leave such a file out anyway, and the run's folder is not to keep it.
         let files = files.filter(|(_, text)| !secrets::holds_copied_value(text)).collect();
         let paper = Paper { written_on: state.progress.tree.clone(), files };
         self.folder.write_json(&paper_file(state), &paper)
     }
 
-    pub(super) fn sit_exam(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let (before, current) = (self.measurement_at_start(state, monitor)?, &state.progress.tree);
+    pub(super) fn sit_exam(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
+        let (before, current) = (self.measurement_at_start(state, sink)?, &state.progress.tree);
         let paper: Option<Paper> = self.folder.read_json(&paper_file(state))?;
         let missing =
             || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
-        let (tree, (files, mistake)) = self.judge(monitor).with_lab(current, &before, |lab| {
+        let (tree, (files, mistake)) = self.judge(sink).with_lab(current, &before, |lab| {
             let (green, tree) = match &state.progress.work.exam {
                 Exam::Open(green) => (green, current.clone()),
                 _ => (current, paper.ok_or_else(missing)?.add_to(lab, current)?),
@@ -37,10 +37,10 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Examined { tree, files, mistake })
     }
 
-    pub(super) fn mutate(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
+    pub(super) fn mutate(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let (base, progress) = (&state.start.base_tree, &state.progress);
         let before = self.measurement_of(base)?;
-        let survey = self.judge(monitor).with_lab(&progress.tree, &before, |lab| {
+        let survey = self.judge(sink).with_lab(&progress.tree, &before, |lab| {
             survey(lab, base, &progress.tree, &progress.evidence)
         })?;
         self.recorder.record(Event::Mutated(survey))

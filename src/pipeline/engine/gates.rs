@@ -1,7 +1,7 @@
 //! The stages that Karajan plays itself. Each measures one thing and records it.
 
 use super::Engine;
-use crate::building::Monitor;
+use crate::building::ProgressSink;
 use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
@@ -22,18 +22,18 @@ impl<'c> Engine<'c, '_> {
     pub(super) fn as_tester<T>(
         &mut self,
         state: &State,
-        test: impl FnOnce(&mut Self, &State, &mut Monitor) -> Result<T>,
+        test: impl FnOnce(&mut Self, &State, &mut ProgressSink) -> Result<T>,
     ) -> Result<T> {
         let (recorder, role) = (self.recorder.clone(), Role::Tester);
         self.begin(role, state)?;
-        let mut monitor = Monitor {
+        let mut sink = ProgressSink {
             log: self.log(role, "log")?,
             on_start: &|pid| recorder.spawned(role, pid),
             on_activity: &|text| recorder.activity(role, text),
         };
-        self.testbed.workspace.begin_gates_turn();
-        let result = test(self, state, &mut monitor);
-        self.testbed.workspace.end_gates_turn();
+        self.builder.workspace.begin_gates_turn();
+        let result = test(self, state, &mut sink);
+        self.builder.workspace.end_gates_turn();
         result
     }
 
@@ -42,9 +42,9 @@ impl<'c> Engine<'c, '_> {
         self.recorder.record(Event::Began { role, step: state.step_number(), attempt, agent: None })
     }
 
-    pub(super) fn judge<'j, 'm>(&'j mut self, monitor: &'j mut Monitor<'m>) -> Judge<'j, 'c, 'm> {
+    pub(super) fn judge<'j, 'm>(&'j mut self, sink: &'j mut ProgressSink<'m>) -> Judge<'j, 'c, 'm> {
         let sightings = Some(self.folder.path(SIGHTINGS_FILE));
-        Judge::new(&mut self.testbed, &self.changes, monitor, sightings)
+        Judge::new(&mut self.builder, &self.changes, sink, sightings)
     }
 
     pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
@@ -52,9 +52,9 @@ impl<'c> Engine<'c, '_> {
         self.recall_file_kinds(state)?;
         let edit = self.changes.between(&state.progress.work.approved, tree)?;
         if edit.has_manifest() {
-            self.testbed.workspace.keep_installed_dependencies()?;
+            self.builder.workspace.keep_installed_dependencies()?;
         }
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         let secrets = leaked_secrets(&*self.changes.between(base, tree)?, &self.kit.config);
         let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
         let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
@@ -62,7 +62,7 @@ impl<'c> Engine<'c, '_> {
             self.history(state).keep(&put_back, "The same, without its edits of frozen files")?;
         }
         self.write_diff(base, tree, !secrets.is_empty())?;
-        let refused = self.testbed.workspace.refused_from(tree).iter().map(Into::into).collect();
+        let refused = self.builder.workspace.refused_from(tree).iter().map(Into::into).collect();
         self.recorder.record(Event::Screened(Screening {
             role,
             secrets,
@@ -76,19 +76,19 @@ impl<'c> Engine<'c, '_> {
     fn install(
         &mut self,
         state: &State,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Result<TreeId, Objection>> {
-        let installed = self.testbed.settle(&state.progress.tree, monitor)?;
+        let installed = self.builder.settle(&state.progress.tree, sink)?;
         if let Some(tree) = installed.as_ref().ok().filter(|tree| **tree != state.progress.tree) {
             self.history(state).keep(tree, "The same, after workspace.setup")?;
         }
         Ok(installed.map_err(|output| Objection::new(Fault::Setup, "", output)))
     }
 
-    pub(super) fn look_for_red(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let before = self.measurement_at_start(state, monitor)?;
+    pub(super) fn look_for_red(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
+        let before = self.measurement_at_start(state, sink)?;
         let (base, start) = (self.base_for_red(state)?, state.start_of_work());
-        let (tree, mut look) = match self.install(state, monitor)? {
+        let (tree, mut look) = match self.install(state, sink)? {
             Err(objection) => {
                 let look = FirstLook { red: Vec::new(), objections: vec![objection] };
                 (state.progress.tree.clone(), look)
@@ -98,7 +98,7 @@ impl<'c> Engine<'c, '_> {
                 (tree, FirstLook { red: vec![red], objections: Vec::new() })
             }
             Ok(tree) => {
-                let look = self.judge(monitor).with_lab(&tree, &before, |lab| {
+                let look = self.judge(sink).with_lab(&tree, &before, |lab| {
                     first_look(lab, base, start, &before.results, &tree)
                 })?;
                 (tree, look)
@@ -107,15 +107,15 @@ impl<'c> Engine<'c, '_> {
         // The tests of earlier steps fail on the base too, and say nothing about this one.
         look.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
         let has_source = self.changes.between(base, &tree)?.has_source();
-        self.doubt_baseline(&look.objections, state, monitor)?;
+        self.doubt_baseline(&look.objections, state, sink)?;
         self.recorder.record(Event::Red { tree, look, has_source })
     }
 
-    pub(super) fn prove_green(&mut self, state: &State, monitor: &mut Monitor) -> Result<()> {
-        let before = self.measurement_at_start(state, monitor)?;
-        let (tree, Judgement { verdict, measurement }) = match self.install(state, monitor)? {
+    pub(super) fn prove_green(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
+        let before = self.measurement_at_start(state, sink)?;
+        let (tree, Judgement { verdict, measurement }) = match self.install(state, sink)? {
             Ok(tree) => {
-                let judgement = self.judge_work(state, &tree, before, monitor)?;
+                let judgement = self.judge_work(state, &tree, before, sink)?;
                 (tree, judgement)
             }
             Err(objection) => {
@@ -131,7 +131,7 @@ impl<'c> Engine<'c, '_> {
         let has_secret = !verdict.objections.is_empty()
             && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.kit.config).is_empty();
         self.write_diff(base, &tree, has_secret)?;
-        self.doubt_baseline(&verdict.objections, state, monitor)?;
+        self.doubt_baseline(&verdict.objections, state, sink)?;
         self.write_test_results(&tree, &verdict, &measurement.results)?;
         if verdict.objections.is_empty() {
             self.save_measurement(&tree, &measurement)?;
@@ -144,7 +144,7 @@ impl<'c> Engine<'c, '_> {
         state: &State,
         tree: &TreeId,
         before: Measurement,
-        monitor: &mut Monitor,
+        sink: &mut ProgressSink,
     ) -> Result<Judgement> {
         let (start, work) = (state.start_of_work(), &state.progress.work);
         let is_last = work.is_revision || state.step_number() as usize == state.step_count();
@@ -172,7 +172,7 @@ impl<'c> Engine<'c, '_> {
             is_repair: before.is_broken,
             tests_must_stand_alone: true,
         };
-        let mut judgement = self.judge(monitor).judge(&state.start.base_tree, &before, &claim)?;
+        let mut judgement = self.judge(sink).judge(&state.start.base_tree, &before, &claim)?;
         // Nothing is red on a broken base, but the steps after the repair have shown their own.
         if before.is_broken && tree == state.tip().1 {
             judgement.verdict.evidence.red_green.clone_from(&state.progress.evidence.red_green);
@@ -196,6 +196,6 @@ impl<'c> Engine<'c, '_> {
         let trees = [&state.start.base_tree, &state.progress.tree];
         let logs = [self.log(Role::Quality, "log")?, self.log(Role::Security, "log")?];
         let on_start = |pid| self.recorder.spawned(Role::Quality, pid);
-        run_checks(&self.testbed, &self.changes, trees, logs, &on_start)
+        run_checks(&self.builder, &self.changes, trees, logs, &on_start)
     }
 }

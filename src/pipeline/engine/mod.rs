@@ -24,7 +24,7 @@ use super::kit::Kit;
 use super::recorder::Recorder;
 use super::state::Outdated;
 use super::{Event, Stage, State};
-use crate::building::Testbed;
+use crate::building::TreeBuilder;
 use crate::change::Changes;
 use crate::config::Role;
 use crate::error::{Error, Result};
@@ -38,7 +38,7 @@ struct Engine<'a, 'w> {
     kit: &'a Kit,
     recorder: Recorder<'w>,
     folder: &'a RunFolder,
-    testbed: Testbed<'a>,
+    builder: TreeBuilder<'a>,
     changes: Changes,
     /// A racer's differs from the run's.
     no_wait: bool,
@@ -81,7 +81,7 @@ pub(super) fn drive(
 impl<'a, 'w> Engine<'a, 'w> {
     fn open_and_claim(kit: &'a Kit, folder: &'a RunFolder, recorder: Recorder<'w>) -> Result<Self> {
         let engine = Self::open(kit, folder, recorder)?;
-        engine.testbed.workspace.place.claim(&folder.dir, &kit.project.repository)?;
+        engine.builder.workspace.place.claim(&folder.dir, &kit.project.repository)?;
         Ok(engine)
     }
 
@@ -118,7 +118,7 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     fn advance(&mut self, state: &State) -> Result<()> {
         // Every restore copies the files anew, and the user may have edited one meanwhile.
-        let (workspace, base) = (&self.testbed.workspace, &state.start.base_tree);
+        let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         secrets::learn(workspace.repository(), &workspace.borrowed, &self.kit.config, base)?;
         match &state.stage {
             Stage::Baseline => {
@@ -157,13 +157,13 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     fn pause_after(&self, role: Role) -> Error {
         let artifacts = self.folder.shown_dir();
-        let files = if role <= Role::Planner { &artifacts } else { &self.testbed.workspace.dir };
+        let files = if role <= Role::Planner { &artifacts } else { &self.builder.workspace.dir };
         Error::paused(format!("after the {role}, as you asked"))
             .hint(format!("read or edit the files in {}", files.display()))
     }
 
     fn history<'s>(&'s self, state: &'s State) -> History<'s> {
-        History { repository: self.testbed.workspace.repository(), state }
+        History { repository: self.builder.workspace.repository(), state }
     }
 
     /// `ending` is `log`, or `raw.log`.

@@ -1,7 +1,7 @@
 //! Gives a run its workspace: a new one, or the one that an earlier process left.
 
 use super::Engine;
-use crate::building::Testbed;
+use crate::building::TreeBuilder;
 use crate::change::Changes;
 use crate::error::Result;
 use crate::pipeline::history::History;
@@ -35,7 +35,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             kit,
             recorder,
             folder,
-            testbed: Testbed::new(workspace, &kit.config, &kit.sandbox)?,
+            builder: TreeBuilder::new(workspace, &kit.config, &kit.sandbox)?,
             changes: Changes::new(project, &kit.config)?,
             no_wait: kit.no_wait,
             origin: branch.or(state.start.origin),
@@ -46,7 +46,7 @@ impl<'a, 'w> Engine<'a, 'w> {
     /// `left` is the tree that the run stopped at.
     pub(super) fn make_ready(&mut self, left: &TreeId) -> Result<()> {
         let state = &self.recorder.state();
-        match self.testbed.workspace.set_up_for() {
+        match self.builder.workspace.set_up_for() {
             None => self.set_up(state),
             Some(_) => self.rescue_edits(left, state),
         }
@@ -55,14 +55,14 @@ impl<'a, 'w> Engine<'a, 'w> {
     fn set_up(&mut self, state: &State) -> Result<()> {
         let tree = &self.kit.project.repository.tree_of(&first_checkout(self.kit, state)?)?;
         if self.kit.config.workspace.setup.is_some() {
-            self.as_tester(state, |engine, _, monitor| engine.testbed.set_up(tree, monitor))?;
+            self.as_tester(state, |engine, _, sink| engine.builder.set_up(tree, sink))?;
         } else {
-            self.testbed.workspace.finish_setup(tree)?;
+            self.builder.workspace.finish_setup(tree)?;
         }
         if let Some(needs) = self.folder.read_json(super::baseline::NEEDS_FILE)? {
-            self.testbed.provide(needs)?;
+            self.builder.provide(needs)?;
         }
-        self.testbed.workspace.detach_at(state.tip().0)
+        self.builder.workspace.detach_at(state.tip().0)
     }
 
     /// Keeps an unfinished attempt with the others. What may be the user's is saved without this.
@@ -74,9 +74,9 @@ impl<'a, 'w> Engine<'a, 'w> {
             return Ok(());
         }
         if !is_in_place {
-            secrets::remove_copied_values(&self.testbed.workspace)?;
+            secrets::remove_copied_values(&self.builder.workspace)?;
         }
-        let found = self.testbed.workspace.snapshot()?;
+        let found = self.builder.workspace.snapshot()?;
         if found == state.progress.tree || found == *left {
             return Ok(());
         }

@@ -59,7 +59,7 @@ impl Engine<'_, '_> {
         }
         let mut engine =
             Engine { no_wait, ..Engine::open_and_claim(self.kit, self.folder, recorder)? };
-        engine.testbed.learn_from(&self.testbed)?;
+        engine.builder.learn_from(&self.builder)?;
         engine.make_ready(&self.recorder.state().progress.tree)?;
         let finished = loop {
             process::check_interrupt()?;
@@ -78,7 +78,7 @@ impl Engine<'_, '_> {
         let (findings, blocking) =
             (analysis.findings().count(), analysis.findings().filter(|it| it.blocking).count());
         let changed_lines =
-            self.testbed.workspace.repository().changed_lines(lane.tip().1, &lane.progress.tree)?;
+            self.builder.workspace.repository().changed_lines(lane.tip().1, &lane.progress.tree)?;
         Ok(standing(lane, racer, None).map(|standing| Standing {
             findings,
             blocking,

@@ -25,7 +25,7 @@ impl Engine<'_, '_> {
     /// The workspace's files have been saved by now.
     pub(super) fn renew(&mut self, state: &State) -> Result<()> {
         if state.outdated == Outdated::Workspace && state.start.place.in_place {
-            self.testbed.forget_setup()?;
+            self.builder.forget_setup()?;
         } else if state.outdated == Outdated::Workspace {
             // What the old settings installed or copied must not help the tests.
             state.start.place.remove(&self.kit.project.repository)?;

@@ -56,7 +56,7 @@ fn drop_reply(recorder: &Recorder, reply: &ReplyRecord, why: &str) -> Result<()>
 
 impl Engine<'_, '_> {
     fn store_replies(&self) -> Result<()> {
-        let (workspace, state) = (&self.testbed.workspace, self.recorder.state());
+        let (workspace, state) = (&self.builder.workspace, self.recorder.state());
         for reply in &state.replies {
             if reply.role.edits_files() && workspace.set_up_for().is_none() {
                 let why = "the workspace that it worked in is gone";
@@ -97,7 +97,7 @@ impl Engine<'_, '_> {
     }
 
     fn explain_unstored(&self, error: Error, role: Role) -> Error {
-        let workspace = &self.testbed.workspace;
+        let workspace = &self.builder.workspace;
         if error.kind != ErrorKind::Failed || error.hint.is_some() {
             return error;
         }
