@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::formats::{self, Content};
 use super::names::{is_listed, is_under};
-use crate::checks;
 use crate::config;
 use crate::runner::file_name;
 use crate::syntax::Language;
@@ -54,8 +53,9 @@ const RUNNER_NAMES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pyte
                             maven.config jvm.config jest-setup.* setup-jest.* setupJest.* \
                             setup-tests.* testSetup.* vitest-setup.*";
 const RUNNER_MODULES: &str = "pytest pytest.py _pytest pluggy pluggy.py unittest unittest.py";
-/// Beside those of the analysers that Karajan knows.
-const LINTER_NAMES: &str = ".flake8 .golangci.* sonar-project.properties";
+const LINTER_NAMES: &str = ".flake8 .golangci.* sonar-project.properties ruff.toml .ruff.toml .bandit \
+                            eslint.config.* .eslintrc* .eslintignore eslint-suppressions.json \
+                            clippy.toml .clippy.toml audit.toml osv-scanner.toml .gitleaks* .semgrep*";
 /// They say how a package is built, and often which tests it has.
 const BUILD_NAMES: &str = "CMakeLists.txt meson.build Makefile.am configure.ac BUILD.bazel BUILD \
                            MODULE.bazel SConstruct SConscript *.csproj *.fsproj *.vbproj *.sln \
@@ -82,10 +82,7 @@ pub(super) fn by_path(path: &Path, content: Content) -> Kind {
     } else if is_listed(RUNNER_NAMES, name) || name == config::FILE_NAME || replaces_a_runner(path)
     {
         Kind::RunnerConfig
-    } else if is_listed(LINTER_NAMES, name)
-        || checks::settings_files().any(|pattern| is_listed(pattern, name))
-        || is_under(path, ".semgrep")
-    {
+    } else if is_listed(LINTER_NAMES, name) || is_under(path, ".semgrep") {
         Kind::LinterConfig
     } else if is_manifest(path)
         || is_listed(BUILD_NAMES, name)

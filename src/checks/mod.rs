@@ -37,7 +37,6 @@ pub use finding::{Analysis, CheckResult, Finding, Status};
 use plan::Survey;
 pub use plan::{Planned, check_settings, planned};
 use session::Session;
-pub use tool::settings_files;
 
 pub use crate::config::Severity;
 use crate::config::{Config, Role};

@@ -21,9 +21,6 @@ pub(super) struct Tool {
     pub is_set_up: fn(&Folder) -> bool,
     /// Whether being installed is enough, in a project that is not set up for it.
     pub runs_if_installed: bool,
-    /// The names of its own configuration files, in which `*` stands for anything. An agent needs
-    /// the arbiter's leave to edit them.
-    pub settings_files: &'static [&'static str],
     /// The comment or attribute that silences it.
     pub directive: Option<Directive>,
     pub run: fn(&Bench) -> Result<Vec<Remark>>,
@@ -31,11 +28,6 @@ pub(super) struct Tool {
 
 pub(super) fn all() -> impl Iterator<Item = &'static Tool> {
     quality::TOOLS.iter().chain(security::TOOLS)
-}
-
-/// The patterns for the names of every known tool's configuration files.
-pub fn settings_files() -> impl Iterator<Item = &'static str> {
-    all().flat_map(|tool| tool.settings_files).copied()
 }
 
 /// What a tool looks at.

@@ -23,7 +23,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| has_extension(path, &["rs"]) || is_named(path, &["Cargo.toml"]),
     is_set_up: |folder| folder.has("Cargo.toml") && folder.upwards().any(|it| uses_clippy(&it)),
     runs_if_installed: false,
-    settings_files: SETTINGS,
     directive: Some(Directive {
         clues: &["[allow(", "[expect(", "[cfg_attr("],
         pattern: r"^#!?\[\s*(?:cfg_attr\([^\]]*?)?((?:allow|expect)\s*\([^)]*\))",

@@ -44,7 +44,6 @@ pub(super) const TOOL: Tool = Tool {
             || folder.mentions("package.json", "\"eslintConfig\"")
     },
     runs_if_installed: false,
-    settings_files: &["eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"],
     directive: Some(Directive {
         clues: &["//eslint", "/*eslint"],
         pattern: concat!(

@@ -19,7 +19,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| has_extension(path, &["go"]),
     is_set_up: |folder| folder.has("go.mod"),
     runs_if_installed: false,
-    settings_files: &[],
     directive: None,
     run: |bench| parse(&bench.run(bench.command().arg("./..."))?),
 };

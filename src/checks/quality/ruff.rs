@@ -24,7 +24,6 @@ pub(super) const TOOL: Tool = Tool {
             || folder.automates(&["ruff check", "ruff-check", "id: ruff\n", "ruff-action"])
     },
     runs_if_installed: false,
-    settings_files: SETTINGS,
     directive: Some(Directive {
         clues: &["noqa", "ruff:"],
         pattern: concat!(

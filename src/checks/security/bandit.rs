@@ -25,7 +25,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| has_extension(path, &["py"]),
     is_set_up: |folder| settings_in(folder).is_some(),
     runs_if_installed: true,
-    settings_files: &[".bandit"],
     directive: Some(Directive { clues: &["#nosec"], pattern: r"#\s*(nosec\b(?:[:, ]+B\d+)*)" }),
     run,
 };

@@ -21,7 +21,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| is_named(path, &[LOCK_FILE]),
     is_set_up: |folder| folder.has(LOCK_FILE),
     runs_if_installed: false,
-    settings_files: &["audit.toml"],
     directive: None,
     run: |bench| parse(&bench.run(bench.command())?),
 };

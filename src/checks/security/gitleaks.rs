@@ -23,7 +23,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |_| true,
     is_set_up: |folder| folder.has_any(SETTINGS),
     runs_if_installed: true,
-    settings_files: &[".gitleaks*"],
     directive: Some(Directive { clues: &["gitleaks:allow"], pattern: r"(gitleaks:allow)\b" }),
     run,
 };

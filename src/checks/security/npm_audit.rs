@@ -24,7 +24,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| is_named(path, &[SHRINKWRAP, PACKAGE_LOCK]),
     is_set_up: |folder| folder.has_any(&[SHRINKWRAP, PACKAGE_LOCK]),
     runs_if_installed: false,
-    settings_files: &[],
     directive: None,
     run,
 };

@@ -44,7 +44,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |path| is_named(path, LOCK_FILES) || (pip_audit::TOOL.reads)(path),
     is_set_up: |folder| folder.has_any(LOCK_FILES) || (pip_audit::TOOL.is_set_up)(folder),
     runs_if_installed: false,
-    settings_files: &["osv-scanner.toml"],
     directive: None,
     run: |bench| parse(&bench.run(bench.command().arg("."))?),
 };

@@ -22,7 +22,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: is_requirements,
     is_set_up: |folder| !requirements_in(folder).is_empty(),
     runs_if_installed: false,
-    settings_files: &[],
     directive: None,
     run,
 };

@@ -23,7 +23,6 @@ pub(super) const TOOL: Tool = Tool {
     reads: |_| true,
     is_set_up: |folder| folder.has_any(RULES),
     runs_if_installed: true,
-    settings_files: &[".semgrep*"],
     directive: Some(Directive {
         clues: &["nosem"],
         pattern: r"(?:#|//|/\*|<!--)\s*(nosem(?:grep)?\b(?::\s*[\w.-]+(?:,\s*[\w.-]+)*)?)",
