@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::clis::{CLIS, Cli};
 use super::launch::Launch;
-use super::{Call, Request, Site, acp, command, session};
+use super::{AgentContext, Call, Request, acp, command, session};
 use crate::config::{AgentName, AgentSettings, Config};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
@@ -81,9 +81,9 @@ impl Agent {
         fs_err::create_dir_all(request.scratch)?;
         let folder = tempfile::Builder::new().prefix("call-").tempdir_in(request.scratch)?;
         let model = self.name.model.as_deref();
-        let site = Site { dir: request.dir, env: request.env };
+        let context = AgentContext { dir: request.dir, env: request.env };
         let mut command = self
-            .command(site)?
+            .command(context)?
             .env("KARAJAN_ROLE", request.role.name())
             .env("KARAJAN_STEP", request.step.to_string())
             .env("KARAJAN_ATTEMPT", request.attempt.to_string());
@@ -99,7 +99,7 @@ impl Agent {
             Kind::Command { args } => command::call(launch, args, &mut request),
             Kind::Acp { args } => acp::call(launch, args, &mut request),
             Kind::BuiltIn(cli) => {
-                session::call(cli, launch, &mut request, &|| self.versions(cli, site))
+                session::call(cli, launch, &mut request, &|| self.versions(cli, context))
             }
         }?;
         self.name_refusal(&mut call, &env, request.root);
@@ -118,7 +118,7 @@ impl Agent {
     }
 
     /// The program inside its wrapper, with no arguments yet.
-    pub(super) fn command(&self, Site { dir, env }: Site) -> Result<Command> {
+    pub(super) fn command(&self, AgentContext { dir, env }: AgentContext) -> Result<Command> {
         let command = match self.wrapper.split_first() {
             Some((wrapper, args)) => Command::new(wrapper, dir).args(args).arg(&self.program),
             None => Command::new(&self.program, dir),

@@ -18,7 +18,7 @@ pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 /// Where an agent's program starts. A project can set its `wrapper`, so even a question about its
 /// version is confined.
 #[derive(Debug, Clone, Copy)]
-pub struct Site<'a> {
+pub struct AgentContext<'a> {
     pub dir: &'a Path,
     pub env: &'a Environment,
 }
@@ -53,8 +53,8 @@ impl Problem {
 
 impl Agent {
     /// Pre-flight. Starts a process only for an agent whose `version` is pinned.
-    pub fn check(&self, site: Site) -> Result<()> {
-        let version = self.settings.version.as_ref().and_then(|_| self.version(site));
+    pub fn check(&self, context: AgentContext) -> Result<()> {
+        let version = self.settings.version.as_ref().and_then(|_| self.version(context));
         process::check_interrupt()?;
         match self.broken_pin(version.as_deref()) {
             Some(problem) => Err(Error::usage(problem.what, problem.fix)),
@@ -71,7 +71,7 @@ impl Agent {
         ))
     }
 
-    pub fn diagnose(&self, site: Site) -> Diagnosis {
+    pub fn diagnose(&self, context: AgentContext) -> Diagnosis {
         let mut diagnosis = Diagnosis {
             path: self.program.clone(),
             version: None,
@@ -81,19 +81,19 @@ impl Agent {
             problems: Vec::new(),
         };
         if let Kind::Acp { args } = &self.kind {
-            match acp::greet(self, args, site) {
+            match acp::greet(self, args, context) {
                 Ok(version) => diagnosis.version = version,
                 Err(problem) => diagnosis.problems.push(problem),
             }
         } else if matches!(self.kind, Kind::BuiltIn(_)) || self.settings.version.is_some() {
             // A program of the user's may take `--version` for a prompt, unless they say that it has one.
-            diagnosis.version = self.version(site);
+            diagnosis.version = self.version(context);
         }
         diagnosis.problems.extend(self.broken_pin(diagnosis.version.as_deref()));
         if let Kind::BuiltIn(cli) = self.kind {
             diagnosis.tested_version = Some(cli.tested_version);
             diagnosis.problems.extend(untested(cli, diagnosis.version.as_deref()));
-            (cli.examine)(self, site, &mut diagnosis);
+            (cli.examine)(self, context, &mut diagnosis);
             if let Some(key) = self.billed_key() {
                 diagnosis.billing = format!("the API key in {key}");
             }
@@ -101,19 +101,19 @@ impl Agent {
         diagnosis
     }
 
-    pub(super) fn probe(&self, site: Site, args: &[&str]) -> Option<Captured> {
-        self.command(site).ok()?.args(args).capture(PROBE_TIMEOUT).ok()
+    pub(super) fn probe(&self, context: AgentContext, args: &[&str]) -> Option<Captured> {
+        self.command(context).ok()?.args(args).capture(PROBE_TIMEOUT).ok()
     }
 
     /// For a message about output that could not be read.
-    pub(super) fn versions(&self, cli: &Cli, site: Site) -> String {
-        let version = self.version(site).unwrap_or_else(|| "of unknown version".into());
+    pub(super) fn versions(&self, cli: &Cli, context: AgentContext) -> String {
+        let version = self.version(context).unwrap_or_else(|| "of unknown version".into());
         format!("this is {} {version}; Karajan was tested with {}", cli.name, cli.tested_version)
     }
 
-    fn version(&self, site: Site) -> Option<String> {
+    fn version(&self, context: AgentContext) -> Option<String> {
         if let Kind::Acp { args } = &self.kind {
-            return acp::greet(self, args, site).ok().flatten();
+            return acp::greet(self, args, context).ok().flatten();
         }
         let mut args = Vec::new();
         if let Kind::Command { args: own } = &self.kind {
@@ -122,7 +122,7 @@ impl Agent {
             args.extend(own.iter().map(String::as_str).take_while(is_operand));
         }
         args.push("--version");
-        let output = self.probe(site, &args).filter(|output| output.exit.success())?;
+        let output = self.probe(context, &args).filter(|output| output.exit.success())?;
         let number = Regex::new(r"[0-9]+(\.[0-9]+)+(-[0-9A-Za-z.]+)?").ok()?;
         let version = number.find(&output.stdout).or_else(|| number.find(&output.stderr))?;
         Some(version.as_str().to_owned())

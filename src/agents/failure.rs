@@ -24,7 +24,8 @@ pub enum FailureKind {
     /// Ends only when somebody pays.
     NoCredit,
     /// An overloaded server, a rate limit or a broken connection.
-    Passing,
+    #[serde(rename = "passing")]
+    Transient,
     Login,
     ContextTooLong,
     Timeout,
@@ -49,14 +50,14 @@ const WORDINGS: [(FailureKind, &str); 9] = [
         "usage.?limit|hit your ([^ ]+ ){0,2}limit|(hour|daily|weekly|monthly|session) limit reached\
          |terminalquotaerror|exhausted your daily quota|quota will reset|per.?day",
     ),
-    (FailureKind::Passing, r"retry (in|after) \d|per.?min"),
+    (FailureKind::Transient, r"retry (in|after) \d|per.?min"),
     (
         FailureKind::NoCredit,
         "credit balance|insufficient.(quota|balance|credit|funds)|quota exceeded\
          |exceeded your current quota|(status|error):? 402",
     ),
     (FailureKind::Login, "(status|error):? 40[13]"),
-    (FailureKind::Passing, "(status|error):? 429|rate.?limit"),
+    (FailureKind::Transient, "(status|error):? 429|rate.?limit"),
     (
         FailureKind::Login,
         "not logged in|(log|sign) ?in again|/login|authenticat|unauthori[sz]ed|api.key\
@@ -64,7 +65,7 @@ const WORDINGS: [(FailureKind, &str); 9] = [
     ),
     (FailureKind::UnusableReply, "max_output_tokens"),
     (
-        FailureKind::Passing,
+        FailureKind::Transient,
         "(status|error):? (408|5[0-9]{2})|overloaded|at capacity|high demand\
          |unavailable|internal ?(server ?)?error|server had an error|connect|fetch failed|timed out",
     ),
@@ -116,8 +117,8 @@ mod tests {
             ("5-hour limit reached ∙ resets 1am", UsageLimit),
             ("You've hit your weekly limit · resets Aug 3, 7am (Europe/Zurich)", UsageLimit),
             ("TerminalQuotaError: Your quota will reset after 21h34m10s.", UsageLimit),
-            ("You exceeded your current quota. Please retry in 34.2s.", Passing),
-            ("Rate limit exceeded for api_key: 4f2c. Limit type: requests.", Passing),
+            ("You exceeded your current quota. Please retry in 34.2s.", Transient),
+            ("Rate limit exceeded for api_key: 4f2c. Limit type: requests.", Transient),
             ("Credit balance is too low", NoCredit),
             ("Your refresh token has expired. Please sign in again.", Login),
             ("Segmentation fault", Crash),
@@ -128,7 +129,7 @@ mod tests {
 
     #[test]
     fn the_status_decides_where_the_words_are_new() {
-        for (status, kind) in [(401, Login), (402, NoCredit), (503, Passing), (404, Crash)] {
+        for (status, kind) in [(401, Login), (402, NoCredit), (503, Transient), (404, Crash)] {
             assert_eq!(FailureKind::of_error("Nein.", Some(status)), kind);
         }
     }

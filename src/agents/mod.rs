@@ -11,15 +11,15 @@ mod confinement;
 mod diagnosis;
 mod failure;
 mod launch;
+mod message_buffer;
 mod reset;
 mod salvage;
 mod session;
-mod speech;
 mod spending;
 mod transcript;
 mod watch;
 
 pub use agent::{Agent, built_in_names, installed};
 pub use call::{Call, Request, Tokens, Usage};
-pub use diagnosis::{Diagnosis, Problem, Site};
+pub use diagnosis::{AgentContext, Diagnosis, Problem};
 pub use failure::{Failure, FailureKind};

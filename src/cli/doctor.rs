@@ -82,7 +82,7 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
     let dir = project.as_ref().map(Project::dir).or_else(|_| context::current_dir())?;
     let top = project.map_or_else(|_| dir.clone(), |project| project.repository.root);
     let env = Sandbox::check(&config, &dir).unwrap_or_default().for_question(&top);
-    items.extend(check_agents(&config, agents::Site { dir: &dir, env: &env }));
+    items.extend(check_agents(&config, agents::AgentContext { dir: &dir, env: &env }));
     let is_ready = !items.iter().any(Item::blocks);
     if output.json {
         ui::print_json(&json!({"ready": is_ready, "checks": items}))?;
@@ -179,7 +179,7 @@ fn check_analysers(project: &Project, config: &Config) -> Vec<Item> {
 }
 
 /// Those that a run would call, and the others that are installed.
-fn check_agents(config: &Config, site: agents::Site) -> Vec<Item> {
+fn check_agents(config: &Config, site: agents::AgentContext) -> Vec<Item> {
     let installed = agents::installed(site.dir);
     let casting = match Casting::choose(config, &installed) {
         Ok(casting) => casting,
@@ -193,7 +193,7 @@ fn check_agents(config: &Config, site: agents::Site) -> Vec<Item> {
     })
 }
 
-fn check_agent(name: &str, is_cast: bool, config: &Config, site: agents::Site) -> Item {
+fn check_agent(name: &str, is_cast: bool, config: &Config, site: agents::AgentContext) -> Item {
     let agent =
         match Agent::resolve(&AgentName { name: name.into(), model: None }, config, site.dir) {
             Ok(agent) => agent,

@@ -57,11 +57,11 @@ impl Judge<'_, '_, '_> {
 
     /// Fills in the results of the measurement's suites. Returns whether the tests wrote files.
     fn measure(&mut self, base: &TreeId, measurement: &mut Measurement) -> Result<bool> {
-        let mut lab = self.lab(&measurement.suites, &Measurement::default())?;
+        let mut context = self.proof_context(&measurement.suites, &Measurement::default())?;
         let results =
-            lab.tests.run(TestRequest::new("the baseline", base).with_checks().forgotten())?;
-        let duration = lab.tests.suite_duration();
-        drop(lab);
+            context.tests.run(TestRequest::new("the baseline", base).with_checks().forgotten())?;
+        let duration = context.tests.suite_duration();
+        drop(context);
         measurement.set_results(std::rc::Rc::unwrap_or_clone(results), duration);
         self.builder.note_by_products()
     }

@@ -18,9 +18,9 @@ use crate::building::{ProgressSink, Readiness, TreeBuilder};
 use crate::change::{Changes, File};
 use crate::config::Role;
 use crate::error::Result;
-use crate::proof::{Claim, Fault, Lab, Objection, Verdict, prove};
+use crate::proof::{Claim, Fault, Objection, ProofContext, Verdict, prove};
 use crate::runner::Suite;
-use crate::testing::{Sightings, TestExecutor, WorkspaceHost};
+use crate::testing::{TestExecutor, TestHistory, WorkspaceHost};
 use crate::workspace::{Repository, TreeId};
 
 /// The means to judge trees in one workspace, for as long as one stage lasts.
@@ -29,8 +29,8 @@ pub struct Judge<'a, 'c, 'm> {
     changes: &'a Changes,
     sink: &'a mut ProgressSink<'m>,
     repository: Repository,
-    /// The file in which a run keeps its [`Sightings`].
-    sightings: Option<PathBuf>,
+    /// The file in which a run keeps its [`TestHistory`].
+    history: Option<PathBuf>,
 }
 
 /// The verdict of the proof on one tree, with the results that it rests on.
@@ -45,10 +45,10 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         builder: &'a mut TreeBuilder<'c>,
         changes: &'a Changes,
         sink: &'a mut ProgressSink<'m>,
-        sightings: Option<PathBuf>,
+        history: Option<PathBuf>,
     ) -> Self {
         let repository = builder.workspace.repository().clone();
-        Self { builder, changes, sink, repository, sightings }
+        Self { builder, changes, sink, repository, history }
     }
 
     /// Everything up to the checks, which [`run_checks`] adds. `origin` is the tree that the whole
@@ -74,10 +74,10 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
                 measurement,
             });
         }
-        let mut lab = self.lab(&measurement.suites, before)?;
-        let (mut verdict, results) = prove(&mut lab, claim)?;
-        let duration = lab.tests.suite_duration();
-        drop(lab);
+        let mut context = self.proof_context(&measurement.suites, before)?;
+        let (mut verdict, results) = prove(&mut context, claim)?;
+        let duration = context.tests.suite_duration();
+        drop(context);
         measurement.set_results(results, duration);
         // The agents and the analysers find the tree as it was handed in.
         self.builder.prepare(claim.tree, self.sink)?;
@@ -99,27 +99,36 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     }
 
     /// Runs `work` with the suites of `tree`, and leaves the workspace at that tree.
-    pub fn with_lab<T>(
+    pub fn with_proof_context<T>(
         &mut self,
         tree: &TreeId,
         before: &Measurement,
-        work: impl FnOnce(&mut Lab) -> Result<T>,
+        work: impl FnOnce(&mut ProofContext) -> Result<T>,
     ) -> Result<T> {
         self.builder.workspace.restore(tree)?;
         let suites = self.suites_after(before).suites;
         self.changes.learn(&suites, &[]);
-        let done = work(&mut self.lab(&suites, before)?)?;
+        let done = work(&mut self.proof_context(&suites, before)?)?;
         self.builder.prepare(tree, self.sink).map(|_| done)
     }
 
-    fn lab<'l>(&'l mut self, suites: &'l [Suite], before: &Measurement) -> Result<Lab<'l>> {
+    fn proof_context<'l>(
+        &'l mut self,
+        suites: &'l [Suite],
+        before: &Measurement,
+    ) -> Result<ProofContext<'l>> {
         let (config, scratch) = (self.builder.config, self.builder.workspace.scratch_parent()?);
         let host =
             WorkspaceHost { builder: self.builder, sink: self.sink, activity: String::new() };
-        let sightings = self.sightings.as_deref().map(Sightings::open).unwrap_or_default();
+        let history = self.history.as_deref().map(TestHistory::open).unwrap_or_default();
         let timeout = config.limits.timeout_for(Role::Tester);
-        let tests =
-            TestExecutor::new(Box::new(host), suites, sightings, timeout, before.duration());
-        Ok(Lab { tests, changes: self.changes, repository: &self.repository, config, scratch })
+        let tests = TestExecutor::new(Box::new(host), suites, history, timeout, before.duration());
+        Ok(ProofContext {
+            tests,
+            changes: self.changes,
+            repository: &self.repository,
+            config,
+            scratch,
+        })
     }
 }

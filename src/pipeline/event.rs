@@ -8,7 +8,7 @@ use crate::agents::{Failure, Usage};
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
-use crate::proof::{FirstLook, Mistake, Objection, Survey, Verdict};
+use crate::proof::{HeldOutFailure, MutationReport, Objection, RedPreview, Verdict};
 use crate::roles::{Answer, Plan, Route};
 use crate::workspace::{CommitId, Place, TreeId};
 
@@ -60,7 +60,7 @@ pub enum Event {
     Screened(Screening),
     Red {
         tree: TreeId,
-        look: FirstLook,
+        look: RedPreview,
         /// Whether the source differs from the base's already.
         has_source: bool,
     },
@@ -75,7 +75,7 @@ pub enum Event {
         /// With those tests in it.
         tree: TreeId,
         files: Vec<String>,
-        mistake: Option<Mistake>,
+        mistake: Option<HeldOutFailure>,
     },
     /// A racer has come as far as it will.
     Finished(Standing),
@@ -83,7 +83,7 @@ pub enum Event {
     Raced {
         standings: Vec<Standing>,
     },
-    Mutated(Survey),
+    Mutated(MutationReport),
     /// A step is done. If it changed nothing, this is the commit before it.
     Committed {
         commit: CommitId,

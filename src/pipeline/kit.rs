@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Casting, Pool};
-use crate::agents::{Agent, Site};
+use crate::agents::{Agent, AgentContext};
 use crate::config::{AgentName, Config};
 use crate::error::Result;
 use crate::roles::Templates;
@@ -33,8 +33,10 @@ impl Kit {
     ) -> Result<Self> {
         let sandbox = Sandbox::check(&config, &project.dir())?;
         let agents = casting.resolve(racers, &config, &project.dir())?;
-        let site =
-            Site { dir: &project.dir(), env: &sandbox.for_question(&project.repository.root) };
+        let site = AgentContext {
+            dir: &project.dir(),
+            env: &sandbox.for_question(&project.repository.root),
+        };
         agents.values().try_for_each(|agent| agent.check(site))?;
         Ok(Self {
             project,

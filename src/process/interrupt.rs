@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
-use super::era::Turn;
+use super::child_run_counter::ChildRun;
 use super::{warden, watchdog};
 use crate::error::{Error, Result};
 
@@ -102,7 +102,7 @@ pub(super) fn is_repeated() -> bool {
 }
 
 pub fn sleep(duration: Duration) -> Result<()> {
-    let (start, _turn) = (Instant::now(), Turn::begin());
+    let (start, _run) = (Instant::now(), ChildRun::begin());
     while let Some(left) = duration.checked_sub(start.elapsed()) {
         check_interrupt()?;
         std::thread::sleep(left.min(TICK));

@@ -35,14 +35,14 @@ pub(super) const KILL: u8 = b'k';
 
 /// What Karajan tells the keeper first.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order {
+pub(super) struct ChildSettings {
     mark: Mark,
     policy: Option<Policy>,
     /// Only the child gets these. A project's `LD_PRELOAD` or `TMPDIR` must not act on the keeper.
     variables: Vec<(OsString, OsString)>,
 }
 
-impl Order {
+impl ChildSettings {
     /// The keeper's own environment, which only lacks variables, and the rest of `env`.
     pub(super) fn split(env: &Environment) -> (Environment, Self) {
         let (mut own, mut variables) = (Environment::default(), Vec::new());
@@ -133,7 +133,7 @@ fn start(
     stdin: &OsStr,
     program: &OsStr,
     args: Vec<OsString>,
-    Order { mark, mut policy, variables }: Order,
+    ChildSettings { mark, mut policy, variables }: ChildSettings,
 ) -> io::Result<(u32, Option<TempFolder>)> {
     mark.put_on();
     let temp_folder = policy.as_mut().map(TempFolder::new).transpose()?;

@@ -2,13 +2,13 @@
 //!
 //! `docs/architecture.md` explains how a child and its descendants are kept track of.
 
+mod child_run_counter;
 mod clock;
 mod command;
 mod confinement;
 mod descendants;
 mod dialogue;
 mod environment;
-mod era;
 mod exit;
 mod family_lock;
 mod feed;
@@ -22,12 +22,12 @@ mod threads;
 mod warden;
 mod watchdog;
 
+pub use child_run_counter::ChildRunCounter;
 pub use clock::Moment;
 pub use command::Command;
 pub use confinement::{Access, Policy, Refusal, mentions_denial, try_confinement};
 pub use dialogue::Dialogue;
 pub use environment::Environment;
-pub use era::Era;
 pub use exit::{Captured, Ending, Exit};
 pub use family_lock::FamilyLock;
 pub use feed::Feed;

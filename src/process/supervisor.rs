@@ -18,8 +18,8 @@ use nix::unistd::{Pid, getsid};
 use super::keeper::{self, Message};
 use super::strays::Mark;
 use super::{
-    Captured, Command, Ending, Exit, Flow, Lines, Moment, Observer, Stream, Tail, descendants, era,
-    interrupt, warden,
+    Captured, Command, Ending, Exit, Flow, Lines, Moment, Observer, Stream, Tail,
+    child_run_counter, descendants, interrupt, warden,
 };
 use crate::error::{Error, Result};
 
@@ -47,7 +47,8 @@ impl Command {
         observer: &mut dyn Observer,
     ) -> Result<Exit> {
         interrupt::check_interrupt()?;
-        let (_turn, _waiting) = (era::Turn::begin(), super::watchdog::Phase::waiting());
+        let (_run, _waiting) =
+            (child_run_counter::ChildRun::begin(), super::watchdog::Phase::waiting());
         let mut child = Supervised::start(self).map_err(|error| self.could_not_start(error))?;
         let ending = child.follow(self, deadlines.into(), observer)?;
         // A child that ended by itself just as the signal came has a result worth keeping.
@@ -92,7 +93,7 @@ impl Supervised {
     fn start(command: &Command) -> io::Result<Self> {
         let _turn = super::command::lock_spawning();
         warden::group();
-        let (keepers_env, order) = keeper::Order::split(&command.env);
+        let (keepers_env, order) = keeper::ChildSettings::split(&command.env);
         let order = serde_json::to_string(&order)?;
         let (socket, keepers_end) = UnixStream::pair()?;
         let (stdout, stdout_writer) = io::pipe()?;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::lineage::Lineage;
+use super::test_diff::TestDiff;
 use super::{Fault, Prover};
 use crate::error::Result;
 use crate::runner::{Case, FailureKind, Status};
@@ -42,10 +42,10 @@ impl<'a> Rerun<'a> {
 }
 
 impl Prover<'_, '_> {
-    pub(super) fn check_failures(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
-        let failing = lineage.heirs.iter().filter_map(|heir| {
-            let new = heir.new.filter(|new| new.status == Status::Failed)?;
-            (!heir.is_edited || fails_as_it_did(heir.old, new)).then_some((heir.old, new))
+    pub(super) fn check_failures(&mut self, after: &Results, diff: &TestDiff) -> Result<()> {
+        let failing = diff.matches.iter().filter_map(|pair| {
+            let new = pair.new.filter(|new| new.status == Status::Failed)?;
+            (!pair.is_edited || fails_as_it_did(pair.old, new)).then_some((pair.old, new))
         });
         let old: Vec<Pair> = failing.collect();
         let old_keys: HashSet<_> = old.iter().map(|(_, new)| key(new)).collect();
@@ -75,9 +75,9 @@ impl Prover<'_, '_> {
         without_change: &mut Rerun,
     ) -> Result<Vec<Pair<'r>>> {
         let known: Vec<Pair> = failing.extract_if(.., |it| it.0.status == Status::Failed).collect();
-        let (sightings, start) = (&self.lab.tests.sightings, self.claim.start);
+        let (history, start) = (&self.context.tests.history, self.claim.start);
         let is_confirmed =
-            |old: &Case| sightings.failures(old, start) > 0 && !sightings.has_passed(old, start);
+            |old: &Case| history.failures(old, start) > 0 && !history.has_passed(old, start);
         let unconfirmed = known.iter().map(|(old, _)| *old).filter(|old| !is_confirmed(old));
         let unconfirmed: Vec<&Case> = unconfirmed.collect();
         let again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
@@ -129,26 +129,26 @@ impl Prover<'_, '_> {
         let request = TestRequest::new(rerun.what, rerun.tree).with_ids_of(rerun.first);
         let request = request.afresh().alone();
         let files = files_of(cases.iter().copied());
-        if !rerun.needs_whole_suite && self.lab.tests.is_selective(files.as_deref()) {
-            let again = self.lab.tests.run(request.files(files.as_deref()))?;
+        if !rerun.needs_whole_suite && self.context.tests.is_selective(files.as_deref()) {
+            let again = self.context.tests.run(request.files(files.as_deref()))?;
             if !cases.iter().any(|case| differs(again.outcome_of(case))) {
                 return Ok(again);
             }
             rerun.needs_whole_suite = true;
         }
-        self.lab.tests.run(request)
+        self.context.tests.run(request)
     }
 
     /// Tests that pass now, and failed on this very tree in an earlier run or attempt.
     pub(super) fn check_earlier_failures(
         &mut self,
         after: &Results,
-        lineage: &Lineage,
+        diff: &TestDiff,
     ) -> Result<()> {
-        let own: HashSet<_> = lineage.own.iter().map(|case| key(case)).collect();
+        let own: HashSet<_> = diff.own.iter().map(|case| key(case)).collect();
         let mut own_failed = Vec::new();
         for case in after.with(Status::Passed) {
-            match self.lab.tests.sightings.failures(case, self.claim.tree) {
+            match self.context.tests.history.failures(case, self.claim.tree) {
                 0 => {}
                 _ if own.contains(&key(case)) => own_failed.push(case),
                 count @ FAILURES_TO_BLAME.. => {
@@ -163,12 +163,12 @@ impl Prover<'_, '_> {
             let files = self.files_around(own_failed.iter().copied());
             let request =
                 TestRequest::new("the new tests", self.claim.tree).files(files.as_deref());
-            let alone = self.lab.tests.run(request.with_ids_of(after).afresh())?;
+            let alone = self.context.tests.run(request.with_ids_of(after).afresh())?;
             // These need the tests before them, so without those they fail on any source.
             let needy =
                 own_failed.extract_if(.., |case| alone.outcome_of(case).is_failed()).count();
             self.needs_whole_suite = needy > 0;
-            if !self.lab.tests.is_selective(files.as_deref()) && needy > 0 {
+            if !self.context.tests.is_selective(files.as_deref()) && needy > 0 {
                 self.object(Fault::Flaky, files.unwrap_or_default().join(", "), FLAKY);
             }
         }
@@ -186,7 +186,7 @@ impl Prover<'_, '_> {
         failed.retain(|case| !self.verdict.evidence.flaky.contains(&case.id));
         if !failed.is_empty() {
             let request = TestRequest::new("the same tests again", tree).with_ids_of(first);
-            let again = self.lab.tests.run(request.afresh())?;
+            let again = self.context.tests.run(request.afresh())?;
             let flaky = failed.extract_if(.., |case| again.outcome_of(case).is_passed());
             self.verdict.evidence.flaky.extend(flaky.map(|case| case.id.clone()));
         }
@@ -199,13 +199,14 @@ impl Prover<'_, '_> {
 
     /// With other dependencies than its own, the base may fail for the change's own reason.
     pub(super) fn can_excuse_old_failures(&self) -> bool {
-        !self.lab.blocks_old_failures() && self.lab.tests.has_own_dependencies(self.claim.start)
+        !self.context.blocks_old_failures()
+            && self.context.tests.has_own_dependencies(self.claim.start)
     }
 
     fn excuse(&mut self, case: &Case) {
         // An exit code cannot tell an old failure from an old and a new one.
-        let may_hide_more = is_opaque(self.lab.tests.suites, case) && self.change.has_source();
-        if self.lab.blocks_old_failures() || may_hide_more {
+        let may_hide_more = is_opaque(self.context.tests.suites, case) && self.change.has_source();
+        if self.context.blocks_old_failures() || may_hide_more {
             self.object(Fault::Failing, &case.id, &case.message);
         } else if !self.can_excuse_old_failures() {
             let why = "It fails without the change too, but the base's own dependencies could not \

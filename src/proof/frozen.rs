@@ -14,7 +14,7 @@ impl Prover<'_, '_> {
     /// The coder may add test code, but the writer's tests must pass without its help.
     pub(super) fn check_frozen_tests(&mut self, after: &Results) -> Result<()> {
         let Some(frozen) = self.claim.frozen else { return Ok(()) };
-        let by_coder = self.lab.change(frozen, self.claim.tree)?;
+        let by_coder = self.context.change(frozen, self.claim.tree)?;
         // New snapshots, fixtures and empty files stay: it is code that could patch what tests see.
         let has_code = |file: &&File| {
             file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
@@ -25,11 +25,11 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         self.check_writers_tests_ran(frozen, after)?;
-        let mut edits = by_coder.underlay(self.lab.repository)?;
+        let mut edits = by_coder.underlay(self.context.repository)?;
         edits.retain(|(path, _)| code.contains(path.as_path()));
-        let tree = self.lab.edit_tree(self.claim.tree, &edits)?;
+        let tree = self.context.edit_tree(self.claim.tree, &edits)?;
         let request = TestRequest::new("the tests without those that the coder added", &tree);
-        let results = self.lab.tests.run(request.with_ids_of(after))?;
+        let results = self.context.tests.run(request.with_ids_of(after))?;
         let needs_help =
             |message| format!("It needs the test code that the coder added.\n{message}");
         // A manifest can name a file of the coder's tests, and fail to load without it.
@@ -48,7 +48,7 @@ impl Prover<'_, '_> {
 
     /// With tests of its own to show, a coder could leave the writer's skipped or uncompiled.
     fn check_writers_tests_ran(&mut self, frozen: &TreeId, after: &Results) -> Result<()> {
-        let by_writer = self.lab.change(self.claim.start, frozen)?;
+        let by_writer = self.context.change(self.claim.start, frozen)?;
         let mut unrun = Vec::new();
         for file in by_writer.files.iter().filter(|file| file.changes_test_side()) {
             let tests =

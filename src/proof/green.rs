@@ -1,6 +1,6 @@
 //! Green: on the delivered tree, the change's own tests pass and so does every test that passed.
 
-use super::lineage::Lineage;
+use super::test_diff::TestDiff;
 use super::{Fault, Prover};
 use crate::change::File;
 use crate::error::Result;
@@ -8,7 +8,7 @@ use crate::runner::{Status, TroubleKind};
 use crate::testing::{Results, is_opaque, subject_of};
 
 impl Prover<'_, '_> {
-    pub(super) fn check_green(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
+    pub(super) fn check_green(&mut self, after: &Results, diff: &TestDiff) -> Result<()> {
         self.object_to_load_errors(after);
         self.object_to_trouble(after);
         if !self.holds() {
@@ -18,20 +18,20 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         self.evidence().passed = after.with(Status::Passed).count();
-        let commands = after.with(Status::Passed).filter(|it| is_opaque(self.lab.tests.suites, it));
+        let commands =
+            after.with(Status::Passed).filter(|it| is_opaque(self.context.tests.suites, it));
         self.evidence().passed_commands = commands.map(|case| case.id.clone()).collect();
         after.load_errors().for_each(|it| self.note_old_failure(subject_of(it), || it.cause()));
-        self.check_failures(after, lineage)?;
+        self.check_failures(after, diff)?;
         // A crash can hide the tests after it, which are then not missing by anyone's design.
         if self.holds() {
-            self.check_earlier_failures(after, lineage)?;
-            self.check_missing(lineage)?;
-            self.check_text_of_opaque_suites(lineage);
+            self.check_earlier_failures(after, diff)?;
+            self.check_missing(diff)?;
+            self.check_text_of_opaque_suites(diff);
         }
-        let skipped = lineage.own.iter().filter(|case| case.status == Status::Skipped);
+        let skipped = diff.own.iter().filter(|case| case.status == Status::Skipped);
         self.evidence().skipped = skipped.map(|case| case.id.clone()).collect();
-        let only_skips =
-            !lineage.own.is_empty() && self.evidence().skipped.len() == lineage.own.len();
+        let only_skips = !diff.own.is_empty() && self.evidence().skipped.len() == diff.own.len();
         let nothing_passed = self.evidence().passed == 0 && self.change.has_source();
         let retires = !self.evidence().retired.is_empty();
         if self.holds() && (nothing_passed || (only_skips && !retires)) {

@@ -1,28 +1,28 @@
 //! An old test that passed and no longer runs must be retired, or live on under another name.
 
-use super::lineage::Lineage;
 use super::overlay::seems_to_hold;
+use super::test_diff::TestDiff;
 use super::{Fault, Prover, Retirement};
 use crate::error::Result;
 use crate::runner::{Case, Status};
 use crate::testing::{NotRun, TestOutcome, TestRequest, files_of};
 
 impl Prover<'_, '_> {
-    pub(super) fn check_missing(&mut self, lineage: &Lineage) -> Result<()> {
+    pub(super) fn check_missing(&mut self, diff: &TestDiff) -> Result<()> {
         let (mut edited_away, mut untouched) = (Vec::new(), Vec::new());
-        for heir in &lineage.heirs {
-            let is_gone = heir.new.is_none_or(|new| new.status == Status::Skipped)
-                || lineage.is_inverted(heir);
-            if !is_gone || heir.old.status != Status::Passed || self.retire(heir.old) {
+        for pair in &diff.matches {
+            let is_gone =
+                pair.new.is_none_or(|new| new.status == Status::Skipped) || diff.is_inverted(pair);
+            if !is_gone || pair.old.status != Status::Passed || self.retire(pair.old) {
                 continue;
             }
-            if lineage.is_in_altered_file(heir.old) {
-                edited_away.push(heir.old);
+            if diff.is_in_altered_file(pair.old) {
+                edited_away.push(pair.old);
             } else {
-                untouched.push(heir.old);
+                untouched.push(pair.old);
             }
         }
-        for case in self.without_renamed(edited_away, lineage)? {
+        for case in self.without_renamed(edited_away, diff)? {
             let detail = "It passed before the change, and no new test takes its place.";
             self.object(Fault::Removed, &case.id, detail);
         }
@@ -36,7 +36,7 @@ impl Prover<'_, '_> {
         }
         let files = files_of(untouched.iter().copied());
         let request = TestRequest::new("the same tests without the change", self.claim.start);
-        let afresh = self.lab.tests.run(request.files(files.as_deref()))?;
+        let afresh = self.context.tests.run(request.files(files.as_deref()))?;
         for case in untouched {
             match afresh.outcome_of(case) {
                 // It comes and goes by itself, or its id is a new one in each run.
@@ -53,17 +53,17 @@ impl Prover<'_, '_> {
     }
 
     /// Where the runner names no tests, only the text can show that one was removed.
-    pub(super) fn check_text_of_opaque_suites(&mut self, lineage: &Lineage) {
-        let suites = self.lab.tests.suites;
+    pub(super) fn check_text_of_opaque_suites(&mut self, diff: &TestDiff) {
+        let suites = self.context.tests.suites;
         for suite in suites.iter().filter(|suite| !suite.is_per_test()) {
             let caveat =
                 format!("`{}` gives only an exit code, not each test's result", suite.command);
             self.evidence().caveats.push(caveat);
         }
-        for (file, item) in lineage.vanished_items() {
+        for (file, item) in diff.vanished_items() {
             let mut covering = suites.iter().filter(|suite| suite.covers(&file.path)).peekable();
             if covering.peek().is_some() && covering.all(|suite| !suite.is_per_test()) {
-                let case = super::lineage::case_of(&file.path, item);
+                let case = super::test_diff::case_of(&file.path, item);
                 if !self.retire(&case) {
                     self.object(Fault::Removed, case.id, "");
                 }

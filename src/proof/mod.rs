@@ -4,28 +4,28 @@
 
 mod allowance;
 mod baseline;
-mod exam;
+mod context;
 mod failures;
-mod first_look;
 mod frozen;
 mod green;
-mod lab;
-mod lineage;
+mod held_out;
+mod isolation;
 mod missing;
 mod must_fail;
 mod mutant;
-mod mutation;
+mod mutation_probe;
+mod mutation_report;
 mod old_outcome;
 mod old_source;
 mod overlay;
 mod red;
+mod red_preview;
 mod renamed;
 mod repair;
 mod retirement;
 mod source;
 mod statement;
-mod stops;
-mod survey;
+mod test_diff;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -37,13 +37,13 @@ use std::sync::Arc;
 
 pub use allowance::{Allowance, Violation, allow_suppressions};
 pub use baseline::{Defect, DefectKind};
-pub use exam::{Mistake, Paper};
-pub use first_look::{FirstLook, first_look};
-pub use lab::Lab;
+pub use context::ProofContext;
+pub use held_out::{HeldOutFailure, HeldOutTests};
+pub use mutation_report::{MutationReport, test_mutants};
+pub use red_preview::{RedPreview, preview_red};
 pub use retirement::Retirement;
 pub use source::check_allowed_rules;
 pub use statement::{Mark, Statement};
-pub use survey::{Survey, survey};
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
 
 use crate::change::Change;
@@ -79,8 +79,8 @@ pub struct Claim<'a> {
 }
 
 /// A proof in progress. Each rule is a file that adds to it.
-struct Prover<'a, 'lab> {
-    lab: &'a mut Lab<'lab>,
+struct Prover<'a, 'c> {
+    context: &'a mut ProofContext<'c>,
     claim: &'a Claim<'a>,
     change: &'a Change,
     verdict: Verdict,
@@ -93,9 +93,9 @@ struct Prover<'a, 'lab> {
 /// Also returns the whole suite's results on the claim's tree, if the proof got that far.
 ///
 /// The cheap rules come first, and none comes after an objection, which it would only echo.
-pub fn prove(lab: &mut Lab, claim: &Claim) -> Result<(Verdict, Results)> {
-    let first_reading = lab.change(claim.start, claim.tree)?;
-    let mut prover = Prover::new(lab, claim, &first_reading, Verdict::default());
+pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Results)> {
+    let first_reading = context.change(claim.start, claim.tree)?;
+    let mut prover = Prover::new(context, claim, &first_reading, Verdict::default());
     prover.check_source();
     if prover.holds() {
         prover.run_own_tests()?;
@@ -104,12 +104,13 @@ pub fn prove(lab: &mut Lab, claim: &Claim) -> Result<(Verdict, Results)> {
     if !verdict.objections.is_empty() {
         return Ok((verdict, Results::default()));
     }
-    let after =
-        lab.tests.run(TestRequest::new("the whole suite", claim.tree).with_checks().afresh())?;
+    let after = context
+        .tests
+        .run(TestRequest::new("the whole suite", claim.tree).with_checks().afresh())?;
     // The runner has now said which of the new files are tests.
-    after.teach(lab.changes, lab.tests.suites);
-    let change = lab.change(claim.start, claim.tree)?;
-    let mut prover = Prover::new(lab, claim, &change, verdict);
+    after.teach(context.changes, context.tests.suites);
+    let change = context.change(claim.start, claim.tree)?;
+    let mut prover = Prover::new(context, claim, &change, verdict);
     if !Arc::ptr_eq(&change, &first_reading) {
         let must_fail = std::mem::take(&mut prover.evidence().must_fail);
         *prover.evidence() = Evidence { must_fail, ..Evidence::default() };
@@ -127,30 +128,35 @@ pub fn prove(lab: &mut Lab, claim: &Claim) -> Result<(Verdict, Results)> {
     Ok((verdict, Rc::unwrap_or_clone(after)))
 }
 
-impl<'a, 'lab> Prover<'a, 'lab> {
-    fn new(lab: &'a mut Lab<'lab>, claim: &'a Claim, change: &'a Change, verdict: Verdict) -> Self {
-        Self { lab, claim, change, verdict, needs_whole_suite: false, red_earlier: Vec::new() }
+impl<'a, 'c> Prover<'a, 'c> {
+    fn new(
+        context: &'a mut ProofContext<'c>,
+        claim: &'a Claim,
+        change: &'a Change,
+        verdict: Verdict,
+    ) -> Self {
+        Self { context, claim, change, verdict, needs_whole_suite: false, red_earlier: Vec::new() }
     }
 
     fn check_results(&mut self, after: &Results) -> Result<()> {
-        let suites = self.lab.tests.suites;
-        let lineage = lineage::Lineage::trace(self.change, self.claim.before, after, suites);
-        self.check_green(after, &lineage)?;
+        let suites = self.context.tests.suites;
+        let diff = test_diff::TestDiff::between(self.change, self.claim.before, after, suites);
+        self.check_green(after, &diff)?;
         if self.holds() {
             self.check_frozen_tests(after)?;
         }
-        let doubt = if self.holds() { self.check_red(after, &lineage)? } else { None };
+        let weakness = if self.holds() { self.check_red(after, &diff)? } else { None };
         if self.holds() {
-            self.check_weakening(after, &lineage)?;
+            self.check_weakening(after, &diff)?;
         }
-        match doubt.filter(|_| self.holds()) {
-            Some(doubt) => self.check_mutants(after, &lineage, doubt),
+        match weakness.filter(|_| self.holds()) {
+            Some(weakness) => self.check_mutants(after, &diff, weakness),
             None => Ok(()),
         }
     }
 
     /// Where these tests are, and the other changed test files, which may affect them.
-    fn files_around<'c>(&self, cases: impl IntoIterator<Item = &'c Case>) -> Option<Vec<String>> {
+    fn files_around<'r>(&self, cases: impl IntoIterator<Item = &'r Case>) -> Option<Vec<String>> {
         let files = files_of(cases).filter(|_| !self.needs_whole_suite)?;
         Some([files, self.change.test_files()].concat())
     }

@@ -35,9 +35,9 @@ impl Prover<'_, '_> {
             self.evidence().must_fail = Probe::NotChecked(reason);
             return Ok(());
         }
-        let planted = self.lab.edit_tree(self.claim.tree, &plants)?;
+        let planted = self.context.edit_tree(self.claim.tree, &plants)?;
         let request = TestRequest::new("the new tests and a must-fail probe", &planted);
-        let results = self.lab.tests.run(request.files(Some(&files)).forgotten())?;
+        let results = self.context.tests.run(request.files(Some(&files)).forgotten())?;
         self.judge_plants(&results, &marker);
         if results.timed_out() {
             self.object_to_trouble(&results);
@@ -45,7 +45,7 @@ impl Prover<'_, '_> {
         let mut new = self.new_tests_among(&results);
         new.retain(|case| !case.id.contains(&marker));
         // The plants aside, this is the delivered tree.
-        self.lab.tests.sightings.record(self.claim.tree, new.iter().copied())?;
+        self.context.tests.history.record(self.claim.tree, new.iter().copied())?;
         let before = self.claim.before;
         let has_failed = new.iter().any(|case| case.status == Status::Failed)
             || results.load_errors().any(|error| !before.has_load_error_like(error));
@@ -56,7 +56,7 @@ impl Prover<'_, '_> {
     }
 
     fn plant(&self, paths: &[String], marker: &str) -> Result<Vec<Edit>> {
-        let repository = self.lab.repository;
+        let repository = self.context.repository;
         let mut plants = Vec::new();
         for path in paths {
             let text = match self.change.file(path) {
@@ -68,7 +68,7 @@ impl Prover<'_, '_> {
             };
             // In one Go package, two files cannot use the same names.
             let marker = format!("{marker}{}", plants.len());
-            let mut suites = self.lab.tests.suites.iter();
+            let mut suites = self.context.tests.suites.iter();
             let planted =
                 text.and_then(|text| suites.find_map(|it| it.plant_failures(path, &text, &marker)));
             if let Some(planted) = planted {
@@ -141,11 +141,11 @@ impl Prover<'_, '_> {
     fn confirm_failures(&mut self, files: &[String]) -> Result<()> {
         let tree = self.claim.tree;
         let request = TestRequest::new("the new tests", tree).files(Some(files));
-        let results = self.lab.tests.run(request.afresh())?;
+        let results = self.context.tests.run(request.afresh())?;
         self.object_to_load_errors(&results);
         for case in self.new_tests_among(&results) {
-            let sightings = &self.lab.tests.sightings;
-            if sightings.failures(case, tree) > 0 && sightings.has_passed(case, tree) {
+            let history = &self.context.tests.history;
+            if history.failures(case, tree) > 0 && history.has_passed(case, tree) {
                 self.object_to_flaky(case);
             } else if case.status == Status::Failed {
                 self.object(Fault::Failing, &case.id, &case.message);

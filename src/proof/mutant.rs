@@ -1,6 +1,6 @@
 //! Tries the tests on one wrong version of the source.
 
-use super::Lab;
+use super::ProofContext;
 use crate::change::File;
 use crate::error::Result;
 use crate::runner::Case;
@@ -19,7 +19,7 @@ pub(super) enum MutantOutcome {
 }
 
 /// The tests that a mutant is tried against.
-pub(super) struct Witnesses<'a> {
+pub(super) struct MutantTests<'a> {
     /// The tree with the right source, and a run of the tests on it.
     pub tree: &'a TreeId,
     pub results: &'a Results,
@@ -30,12 +30,12 @@ pub(super) struct Witnesses<'a> {
 
 /// `texts` has each file that the mutant changes, with its wrong text.
 pub(super) fn try_mutant(
-    lab: &mut Lab,
+    context: &mut ProofContext,
     texts: &[(&File, impl AsRef<str>)],
-    witnesses: &Witnesses,
+    witnesses: &MutantTests,
 ) -> Result<MutantOutcome> {
-    let edits = texts.iter().map(|(file, text)| file.rewrite(lab.repository, text.as_ref()));
-    let tree = lab.edit_tree(witnesses.tree, &edits.collect::<Result<Vec<_>>>()?)?;
+    let edits = texts.iter().map(|(file, text)| file.rewrite(context.repository, text.as_ref()));
+    let tree = context.edit_tree(witnesses.tree, &edits.collect::<Result<Vec<_>>>()?)?;
     let what = if witnesses.files.is_some() {
         "the new tests on a mutant"
     } else {
@@ -43,7 +43,7 @@ pub(super) fn try_mutant(
     };
     let request =
         TestRequest::new(what, &tree).files(witnesses.files).with_ids_of(witnesses.results);
-    let results = lab.tests.run(request.of_mutant())?;
+    let results = context.tests.run(request.of_mutant())?;
     let outcomes = || witnesses.cases.iter().map(|case| results.outcome_of(case));
     Ok(if outcomes().any(|outcome| outcome.is_failed()) {
         MutantOutcome::Caught

@@ -38,14 +38,14 @@ impl OldSourceRuns<'_> {
             if round.results.load_errors().any(|it| home.is_some_and(|home| is_about(it, home))) {
                 return OnOldSource::Red(Red::MissingCode);
             }
-            if round.culprits.iter().any(|file| is_home(&file.path)) {
+            if round.blockers.iter().any(|file| is_home(&file.path)) {
                 return self.red_if(self.ends_cleanly());
             }
-            lacks_helper |= round.culprits.iter().any(|file| is_helper(file));
+            lacks_helper |= round.blockers.iter().any(|file| is_helper(file));
         }
-        // The runner names no file, and the test went when the culprits did.
+        // The runner names no file, and the test went when the blockers did.
         let lost_tests =
-            self.rounds.iter().flat_map(|it| &it.culprits).any(|it| it.changes_tests());
+            self.rounds.iter().flat_map(|it| &it.blockers).any(|it| it.changes_tests());
         self.red_if(home.is_none() && lost_tests && self.ends_cleanly())
     }
 

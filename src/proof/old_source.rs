@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Lab;
+use super::ProofContext;
 use super::words::{has_phrase, words};
 use crate::change::{Change, Edit, File, Kind};
 use crate::error::Result;
@@ -36,14 +36,14 @@ pub(super) struct Round<'a> {
     pub tree: TreeId,
     pub results: Rc<Results>,
     /// The files that stopped this round, which the next one is without.
-    pub culprits: Vec<&'a File>,
+    pub blockers: Vec<&'a File>,
 }
 
 impl<'a> OldSourceRuns<'a> {
     /// Starts on `overlay`, and goes on until `is_enough` or until nothing more can be taken out.
     pub fn run(
         &mut self,
-        lab: &mut Lab,
+        context: &mut ProofContext,
         overlay: &TreeId,
         is_enough: impl Fn(&Self) -> bool,
     ) -> Result<()> {
@@ -52,22 +52,22 @@ impl<'a> OldSourceRuns<'a> {
         while self.rounds.len() < MOST_ROUNDS {
             let request = TestRequest::new(what, &tree).files(self.files).with_measured_limit();
             let results =
-                lab.tests.run(self.after.map_or(request, |it| request.with_ids_of(it)))?;
-            let stand_ins = self.empty_stand_ins(lab, &tree, &results)?;
-            let culprits = if stand_ins.is_empty() { self.culprits(&results) } else { Vec::new() };
-            let undone = culprits.iter().map(|file| file.set_to(file.old.as_ref()));
+                context.tests.run(self.after.map_or(request, |it| request.with_ids_of(it)))?;
+            let stand_ins = self.empty_stand_ins(context, &tree, &results)?;
+            let blockers = if stand_ins.is_empty() { self.blockers(&results) } else { Vec::new() };
+            let undone = blockers.iter().map(|file| file.set_to(file.old.as_ref()));
             let edits: Vec<Edit> = undone.chain(stand_ins).collect();
-            self.rounds.push(Round { tree: tree.clone(), results, culprits });
+            self.rounds.push(Round { tree: tree.clone(), results, blockers });
             if edits.is_empty() || is_enough(self) {
                 break;
             }
-            tree = lab.edit_tree(&tree, &edits)?;
+            tree = context.edit_tree(&tree, &edits)?;
             what = "the same without the files that stopped them";
         }
         Ok(())
     }
 
-    /// Whether the last round got to its end, which shows that the culprits were the cause.
+    /// Whether the last round got to its end, which shows that the blockers were the cause.
     pub fn ends_cleanly(&self) -> bool {
         self.rounds.last().is_some_and(|round| {
             round.results.trouble().is_none() && self.new_load_errors(&round.results).is_empty()
@@ -81,7 +81,7 @@ impl<'a> OldSourceRuns<'a> {
     /// The changed files that the old source was given, and that no round has taken out.
     fn candidates(&self) -> Vec<&'a File> {
         let taken_out: HashSet<&str> =
-            self.rounds.iter().flat_map(|it| &it.culprits).map(|it| it.path.as_str()).collect();
+            self.rounds.iter().flat_map(|it| &it.blockers).map(|it| it.path.as_str()).collect();
         let is_laid_over = |file: &&File| {
             file.changes_test_side() || matches!(file.kind, Kind::RunnerConfig | Kind::Manifest)
         };
@@ -89,22 +89,22 @@ impl<'a> OldSourceRuns<'a> {
         files.filter(|file| !taken_out.contains(file.path.as_str())).collect()
     }
 
-    fn culprits(&self, results: &Results) -> Vec<&'a File> {
+    fn blockers(&self, results: &Results) -> Vec<&'a File> {
         let (manifests, tests): (Vec<&File>, Vec<&File>) =
             self.candidates().into_iter().partition(|file| file.kind == Kind::Manifest);
         let errors = self.new_load_errors(results);
-        let mut culprits = tests.clone();
-        culprits.retain(|file| errors.iter().any(|error| is_about(error, &file.path)));
-        if culprits.is_empty() {
+        let mut blockers = tests.clone();
+        blockers.retain(|file| errors.iter().any(|error| is_about(error, &file.path)));
+        if blockers.is_empty() {
             let messages = errors.iter().map(|error| error.message.as_str());
             let output: Vec<&str> = messages.chain(self_exited_output(results)).collect();
-            culprits = self.named_in(&output.join("\n"), &tests);
+            blockers = self.named_in(&output.join("\n"), &tests);
         }
         let cannot_install = results.troubles().any(|it| it.kind == TroubleKind::NotInstalled);
         let is_stopped =
             !errors.is_empty() || cannot_install || self_exited_output(results).next().is_some();
-        if !culprits.is_empty() || !is_stopped {
-            culprits
+        if !blockers.is_empty() || !is_stopped {
+            blockers
         } else if !manifests.is_empty() {
             manifests
         } else if errors.iter().any(|error| error.file.is_none()) {
@@ -154,7 +154,12 @@ impl<'a> OldSourceRuns<'a> {
 
     /// A build file may list a source file that the change adds. An empty one in its place lets
     /// the build get as far as the tests.
-    fn empty_stand_ins(&self, lab: &Lab, tree: &TreeId, results: &Results) -> Result<Vec<Edit>> {
+    fn empty_stand_ins(
+        &self,
+        context: &ProofContext,
+        tree: &TreeId,
+        results: &Results,
+    ) -> Result<Vec<Edit>> {
         let output = self_exited_output(results).collect::<Vec<_>>().join("\n");
         let has_manifest = self.candidates().iter().any(|file| file.kind == Kind::Manifest);
         let mut edits = Vec::new();
@@ -162,9 +167,9 @@ impl<'a> OldSourceRuns<'a> {
             if file.kind == Kind::Source
                 && file.old.is_none()
                 && has_phrase(&output, file_name(&file.path))
-                && lab.repository.file_in(tree, &file.path)?.is_none()
+                && context.repository.file_in(tree, &file.path)?.is_none()
             {
-                edits.push(file.rewrite(lab.repository, "")?);
+                edits.push(file.rewrite(context.repository, "")?);
             }
         }
         Ok(edits)

@@ -1,6 +1,6 @@
 //! The trees that mix a change's two sides: new tests on old source, and old tests on new source.
 
-use super::Lab;
+use super::ProofContext;
 use crate::change::{Change, File, Kind, Renames, Version};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
@@ -12,59 +12,59 @@ use crate::workspace::TreeId;
 /// The test side of `change`, on the source of `base`. Returns `ready_made` if it is exactly that
 /// tree, as the one that the test writer left usually is, which saves building one.
 pub(super) fn changed_tests_on(
-    lab: &Lab,
+    context: &ProofContext,
     base: &TreeId,
     change: &Change,
     ready_made: Option<&TreeId>,
 ) -> Result<TreeId> {
-    let edits = change.overlay(lab.repository)?;
+    let edits = change.overlay(context.repository)?;
     if let Some(ready_made) = ready_made {
-        let differences = lab.repository.differences(base, ready_made)?;
+        let differences = context.repository.differences(base, ready_made)?;
         if differences.into_iter().map(|it| (it.path, it.new)).eq(edits.iter().cloned()) {
             return Ok(ready_made.clone());
         }
     }
-    lab.edit_tree(base, &edits)
+    context.edit_tree(base, &edits)
 }
 
 /// The old test side of `change`, with these renames made in it, on the source of `tree`.
 pub(super) fn old_tests_on(
-    lab: &Lab,
+    context: &ProofContext,
     tree: &TreeId,
     change: &Change,
     renames: &Renames,
 ) -> Result<TreeId> {
-    let tree = lab.edit_tree(tree, &change.underlay(lab.repository)?)?;
-    with_renames(lab, &tree, change, renames)
+    let tree = context.edit_tree(tree, &change.underlay(context.repository)?)?;
+    with_renames(context, &tree, change, renames)
 }
 
 /// `tree` with these renames made in the files whose tests the change edits.
 pub(super) fn with_renames(
-    lab: &Lab,
+    context: &ProofContext,
     tree: &TreeId,
     change: &Change,
     renames: &Renames,
 ) -> Result<TreeId> {
     let mut edits = Vec::new();
     for file in change.files.iter().filter(|file| !renames.is_empty() && file.changes_tests()) {
-        if let Some(bytes) = lab.repository.small_file_in(tree, &file.path, LARGEST_TEXT)? {
-            edits.push(file.rewrite(lab.repository, &renames.apply(&text::decode(&bytes)))?);
+        if let Some(bytes) = context.repository.small_file_in(tree, &file.path, LARGEST_TEXT)? {
+            edits.push(file.rewrite(context.repository, &renames.apply(&text::decode(&bytes)))?);
         }
     }
-    lab.edit_tree(tree, &edits)
+    context.edit_tree(tree, &edits)
 }
 
 /// `tree` without the tests of the changed files for which `is_unwanted` holds. A new file that
 /// loses all its tests goes too.
 pub(super) fn without_tests(
-    lab: &Lab,
+    context: &ProofContext,
     tree: &TreeId,
     change: &Change,
     is_unwanted: impl Fn(&File, &TestItem) -> bool,
 ) -> Result<TreeId> {
     let mut edits = Vec::new();
     for file in change.files.iter().filter(|file| file.changes_tests()) {
-        let Some(syntax) = syntax_in(lab, tree, &file.path)? else { continue };
+        let Some(syntax) = syntax_in(context, tree, &file.path)? else { continue };
         let tests = syntax.tests();
         let unwanted: Vec<_> = tests.iter().filter(|test| is_unwanted(file, test)).collect();
         if unwanted.is_empty() {
@@ -73,10 +73,10 @@ pub(super) fn without_tests(
         if file.old.is_none() && unwanted.len() == tests.len() {
             edits.push(file.set_to(None));
         } else {
-            edits.push(file.rewrite(lab.repository, &cut_out(&file.path, &syntax, &unwanted))?);
+            edits.push(file.rewrite(context.repository, &cut_out(&file.path, &syntax, &unwanted))?);
         }
     }
-    lab.edit_tree(tree, &edits)
+    context.edit_tree(tree, &edits)
 }
 
 /// A class that lost its last test needs a statement in that test's place.
@@ -90,9 +90,15 @@ fn cut_out(path: &str, syntax: &Syntax, tests: &[&TestItem]) -> String {
     text + syntax.text().get(done..).unwrap_or_default()
 }
 
-pub(super) fn syntax_in(lab: &Lab, tree: &TreeId, path: &str) -> Result<Option<Syntax>> {
-    let text =
-        lab.repository.small_file_in(tree, path, LARGEST_TEXT)?.map(|bytes| text::decode(&bytes));
+pub(super) fn syntax_in(
+    context: &ProofContext,
+    tree: &TreeId,
+    path: &str,
+) -> Result<Option<Syntax>> {
+    let text = context
+        .repository
+        .small_file_in(tree, path, LARGEST_TEXT)?
+        .map(|bytes| text::decode(&bytes));
     Ok(Language::of(path).zip(text).and_then(|(language, text)| Syntax::parse(language, text)))
 }
 

@@ -3,18 +3,18 @@
 
 use std::collections::HashSet;
 
-use super::lineage::Lineage;
-use super::mutation::Doubt;
+use super::mutation_probe::WeakRed;
 use super::old_outcome::{OnOldSource, Red, explain_no_red, how_it_failed};
 use super::old_source::OldSourceRuns;
 use super::overlay::changed_tests_on;
+use super::test_diff::TestDiff;
 use super::words::words;
 use super::{Fault, Proof, Prover};
 use crate::change::{Change, File, Kind};
 use crate::error::Result;
 use crate::runner::{Case, Status, TroubleKind};
 use crate::syntax::Syntax;
-use crate::testing::{Results, Sighting, TestOutcome, TestRequest, files_of, is_opaque, key};
+use crate::testing::{PastOutcome, Results, TestOutcome, TestRequest, files_of, is_opaque, key};
 use crate::workspace::TreeId;
 
 type RedTests<'r> = Vec<(&'r Case, Red)>;
@@ -24,10 +24,10 @@ impl Prover<'_, '_> {
     pub(super) fn check_red(
         &mut self,
         after: &Results,
-        lineage: &Lineage,
-    ) -> Result<Option<Doubt>> {
+        diff: &TestDiff,
+    ) -> Result<Option<WeakRed>> {
         let is_needed = self.claim.expects_red || self.change.has_source();
-        if let Some(reason) = self.claim.waiver.filter(|_| self.lab.config.tests.waivers) {
+        if let Some(reason) = self.claim.waiver.filter(|_| self.context.config.tests.waivers) {
             let has_source = self.change.has_source();
             self.evidence().proof = Some(if has_source { Proof::Waived } else { Proof::NotNeeded });
             self.evidence().waivers.extend(has_source.then(|| reason.to_owned()));
@@ -38,12 +38,12 @@ impl Prover<'_, '_> {
             self.evidence().proof = Some(Proof::NotNeeded);
             return Ok(None);
         }
-        let (mut red, why_unknown) = self.find_red(after, lineage, is_needed)?;
+        let (mut red, why_unknown) = self.find_red(after, diff, is_needed)?;
         self.evidence().red_green = red.iter().map(|(case, _)| case.id.clone()).collect();
         self.evidence().proof =
             Some(if red.is_empty() { Proof::NotNeeded } else { Proof::RedGreen });
         if red.is_empty() && is_needed && self.holds() {
-            let detail = match (self.claim.waiver, &why_unknown, lineage.own.is_empty()) {
+            let detail = match (self.claim.waiver, &why_unknown, diff.own.is_empty()) {
                 (Some(_), ..) => "This project allows no waivers (tests.waivers = false).",
                 (None, Some(why), _) => why,
                 (None, None, true) => "The change brings no test that ran, and cures none.",
@@ -58,25 +58,25 @@ impl Prover<'_, '_> {
             return Ok(None);
         }
         red.retain(|(_, how)| *how == Red::WrongResult);
-        Ok(self.doubt_about(red.iter().map(|(case, _)| lineage.new_text(case)).collect()))
+        Ok(self.weakness_of(red.iter().map(|(case, _)| diff.new_text(case)).collect()))
     }
 
     /// Also returns why some of the change's own tests have no result on the old source.
     fn find_red<'r>(
         &mut self,
         after: &'r Results,
-        lineage: &Lineage<'r>,
+        diff: &TestDiff<'r>,
         is_needed: bool,
     ) -> Result<(RedTests<'r>, Option<String>)> {
         // The earlier steps' tests go with this one's.
-        let whole = self.lab.change(self.claim.base, self.claim.tree)?;
-        let overlay = changed_tests_on(self.lab, self.claim.base, &whole, self.claim.frozen)?;
-        let (mut red, why_unknown) = self.red_own_tests(&whole, &overlay, after, lineage)?;
+        let whole = self.context.change(self.claim.base, self.claim.tree)?;
+        let overlay = changed_tests_on(self.context, self.claim.base, &whole, self.claim.frozen)?;
+        let (mut red, why_unknown) = self.red_own_tests(&whole, &overlay, after, diff)?;
         if !red.iter().any(|(_, how)| *how == Red::WrongResult) && is_needed && self.holds() {
-            red.extend(self.red_old_tests(&overlay, after, lineage, red.is_empty())?);
+            red.extend(self.red_old_tests(&overlay, after, diff, red.is_empty())?);
         }
         if red.is_empty() && is_needed && self.holds() {
-            red = self.red_with_old_dependencies(&whole, &overlay, after, lineage)?;
+            red = self.red_with_old_dependencies(&whole, &overlay, after, diff)?;
         }
         Ok((red, why_unknown))
     }
@@ -86,43 +86,47 @@ impl Prover<'_, '_> {
         whole: &Change,
         overlay: &TreeId,
         after: &Results,
-        lineage: &Lineage<'r>,
+        diff: &TestDiff<'r>,
     ) -> Result<(RedTests<'r>, Option<String>)> {
-        let own: Vec<&Case> = lineage.own_passing().collect();
-        if lineage.own.is_empty() {
+        let own: Vec<&Case> = diff.own_passing().collect();
+        if diff.own.is_empty() {
             return Ok((Vec::new(), None));
         }
-        let files = self.files_around(lineage.own.iter().copied());
+        let files = self.files_around(diff.own.iter().copied());
         let (files, before) = (files.as_deref(), self.claim.before);
         let mut runs =
             OldSourceRuns { change: whole, before, files, after: Some(after), rounds: Vec::new() };
-        let (suites, homes) = (self.lab.tests.suites, lineage.files_of(&own));
+        let (suites, homes) = (self.context.tests.suites, diff.files_of(&own));
         let judge = |runs: &OldSourceRuns| -> Vec<OnOldSource> {
             let tests = own.iter().zip(&homes);
             tests.map(|(case, home)| runs.judge(case, *home, is_opaque(suites, case))).collect()
         };
-        runs.run(self.lab, overlay, |runs| !judge(runs).contains(&OnOldSource::Unknown))?;
+        runs.run(self.context, overlay, |runs| !judge(runs).contains(&OnOldSource::Unknown))?;
         let Some((first, last)) = runs.rounds.first().zip(runs.rounds.last()) else {
             return Ok((Vec::new(), None));
         };
         self.object_to_new_skips(&first.results, after);
         let mut seen = judge(&runs);
-        let exited = own.iter().zip(&homes).filter(|(case, home)| {
-            runs.exited_in(case, **home) && lineage.new_item(case).is_some()
-        });
+        let exited = own
+            .iter()
+            .zip(&homes)
+            .filter(|(case, home)| runs.exited_in(case, **home) && diff.new_item(case).is_some());
         let exited: Vec<&Case> = exited.map(|(case, _)| *case).collect();
         let stop = (overlay, TroubleKind::Unexplained);
         let mut red = Vec::new();
-        if let Some(found) = self.find_stops(stop, files, &exited, after, lineage)? {
+        if let Some(found) = self.isolate_stopping_tests(stop, files, &exited, after, diff)? {
             let exited: HashSet<_> = exited.iter().map(|case| key(case)).collect();
             let tried = own.iter().zip(&mut seen).filter(|(case, _)| exited.contains(&key(case)));
             tried.for_each(|(_, seen)| *seen = OnOldSource::NotRed);
             red = found;
         }
-        let unknown = self.sort_out(own.iter().copied().zip(seen), overlay, lineage, &mut red)?;
+        let unknown = self.sort_out(own.iter().copied().zip(seen), overlay, diff, &mut red)?;
         if last.results.timed_out() {
             let stop = (&last.tree, TroubleKind::TimedOut);
-            red.extend(self.find_stops(stop, files, &unknown, after, lineage)?.unwrap_or_default());
+            red.extend(
+                self.isolate_stopping_tests(stop, files, &unknown, after, diff)?
+                    .unwrap_or_default(),
+            );
         }
         Ok((red, own.iter().find_map(|case| explain_no_red(case, &first.results))))
     }
@@ -132,12 +136,12 @@ impl Prover<'_, '_> {
         &mut self,
         tests: impl Iterator<Item = (&'r Case, OnOldSource)>,
         overlay: &TreeId,
-        lineage: &Lineage,
+        diff: &TestDiff,
         red: &mut RedTests<'r>,
     ) -> Result<Vec<&'r Case>> {
         let mut unknown = Vec::new();
         for (case, seen) in tests {
-            let has_passed = self.lab.tests.sightings.has_passed(case, overlay);
+            let has_passed = self.context.tests.history.has_passed(case, overlay);
             match seen {
                 // It passed on this very tree in an earlier attempt.
                 OnOldSource::Red(_) if has_passed => {}
@@ -146,7 +150,7 @@ impl Prover<'_, '_> {
                     red.push((case, Red::WrongResult));
                 }
                 OnOldSource::NotRed => {}
-                OnOldSource::Unknown if lineage.is_in_new_source(case) => {
+                OnOldSource::Unknown if diff.is_in_new_source(case) => {
                     red.push((case, Red::MissingCode));
                 }
                 OnOldSource::Unknown => unknown.push(case),
@@ -169,11 +173,11 @@ impl Prover<'_, '_> {
     /// same code and helpers. Running the change can leave state behind, as a migration does.
     fn stood_red(&mut self, case: &Case, overlay: &TreeId) -> Result<bool> {
         let mut trees = HashSet::new();
-        let first_sightings = self.lab.tests.sightings.of(case).filter(|it| trees.insert(it.0));
+        let first_runs = self.context.tests.history.of(case).filter(|it| trees.insert(it.0));
         let failed_on: Vec<TreeId> =
-            first_sightings.filter(|it| it.1 == Sighting::Failed).map(|it| it.0.clone()).collect();
+            first_runs.filter(|it| it.1 == PastOutcome::Failed).map(|it| it.0.clone()).collect();
         for tree in failed_on {
-            let since = self.lab.change(&tree, overlay)?;
+            let since = self.context.change(&tree, overlay)?;
             let only_adds = |file: &File| {
                 let is_test_side = file.kind.is_test_side() || file.changes_tests();
                 (is_test_side || file.kind == Kind::Manifest)
@@ -197,12 +201,12 @@ impl Prover<'_, '_> {
         &mut self,
         overlay: &TreeId,
         after: &'r Results,
-        lineage: &Lineage<'r>,
+        diff: &TestDiff<'r>,
         is_last_hope: bool,
     ) -> Result<RedTests<'r>> {
-        let cured = lineage.heirs.iter().filter(|heir| heir.old.status == Status::Failed);
+        let cured = diff.matches.iter().filter(|pair| pair.old.status == Status::Failed);
         let cured: Vec<&Case> =
-            cured.filter_map(|heir| heir.new).filter(|it| it.status == Status::Passed).collect();
+            cured.filter_map(|pair| pair.new).filter(|it| it.status == Status::Passed).collect();
         let files = if self.needs_whole_suite || (self.change.has_test_side() && is_last_hope) {
             None
         } else if cured.is_empty() {
@@ -212,11 +216,11 @@ impl Prover<'_, '_> {
         };
         let request = TestRequest::new("the tests on the old source", overlay);
         let request = request.files(files.as_deref()).with_ids_of(after).with_measured_limit();
-        let results = self.lab.tests.run(request)?;
-        let own: HashSet<_> = lineage.own.iter().map(|case| (&case.group, &case.id)).collect();
+        let results = self.context.tests.run(request)?;
+        let own: HashSet<_> = diff.own.iter().map(|case| (&case.group, &case.id)).collect();
         let mut red = self.failed_there_and_passed_here(&results, after);
         red.retain(|(case, _)| !own.contains(&(&case.group, &case.id)) || is_last_hope);
-        red.retain(|(case, _)| !self.lab.tests.sightings.has_passed(case, overlay));
+        red.retain(|(case, _)| !self.context.tests.history.has_passed(case, overlay));
         self.confirm_red(red, overlay, after)
     }
 
@@ -227,18 +231,18 @@ impl Prover<'_, '_> {
         whole: &Change,
         overlay: &TreeId,
         after: &'r Results,
-        lineage: &Lineage<'r>,
+        diff: &TestDiff<'r>,
     ) -> Result<RedTests<'r>> {
         let manifests = whole.files.iter().filter(|file| file.kind == Kind::Manifest);
         let edits: Vec<_> = manifests.map(|file| file.set_to(file.old.as_ref())).collect();
-        let tree = self.lab.edit_tree(overlay, &edits)?;
-        if tree == *overlay || lineage.own.is_empty() {
+        let tree = self.context.edit_tree(overlay, &edits)?;
+        if tree == *overlay || diff.own.is_empty() {
             return Ok(Vec::new());
         }
-        let files = self.files_around(lineage.own.iter().copied());
+        let files = self.files_around(diff.own.iter().copied());
         let request = TestRequest::new("the new tests with the old dependencies", &tree);
         let request = request.files(files.as_deref()).with_ids_of(after).with_measured_limit();
-        let results = self.lab.tests.run(request)?;
+        let results = self.context.tests.run(request)?;
         let mut red = self.failed_there_and_passed_here(&results, after);
         // What is missing here may be a library that only the tests use.
         red.retain(|(_, how)| *how == Red::WrongResult);
@@ -248,7 +252,7 @@ impl Prover<'_, '_> {
     fn failed_there_and_passed_here<'r>(&self, there: &Results, here: &'r Results) -> RedTests<'r> {
         let red = there.with(Status::Failed).filter_map(|failed| {
             let case = here.get(failed).filter(|case| case.status == Status::Passed)?;
-            Some((case, how_it_failed(failed, is_opaque(self.lab.tests.suites, failed))))
+            Some((case, how_it_failed(failed, is_opaque(self.context.tests.suites, failed))))
         });
         red.filter(|(case, _)| !self.verdict.evidence.flaky.contains(&case.id)).collect()
     }
@@ -266,7 +270,7 @@ impl Prover<'_, '_> {
             }
             let files = files_of(red.iter().map(|it| it.0)).filter(|_| !self.needs_whole_suite);
             let request = TestRequest::new("the cured tests again", tree).files(files.as_deref());
-            let again = self.lab.tests.run(request.with_ids_of(after).afresh())?;
+            let again = self.context.tests.run(request.with_ids_of(after).afresh())?;
             let flaky = red.extract_if(.., |(case, _)| {
                 let outcome = again.outcome_of(case);
                 !if must_fail { outcome.is_failed() } else { outcome.is_passed() }
@@ -277,9 +281,9 @@ impl Prover<'_, '_> {
     }
 
     /// `tests` has the text of each test that failed on a wrong result, where it is known.
-    fn doubt_about(&self, tests: Vec<Option<&str>>) -> Option<Doubt> {
+    fn weakness_of(&self, tests: Vec<Option<&str>>) -> Option<WeakRed> {
         if tests.is_empty() {
-            return Some(Doubt::CodeWasMissing);
+            return Some(WeakRed::CodeWasMissing);
         }
         let sources = || self.change.files.iter().filter(|file| file.changes_source());
         let old: HashSet<&str> =
@@ -287,6 +291,6 @@ impl Prover<'_, '_> {
         let defined = sources().filter_map(File::new_syntax).flat_map(Syntax::defined_names);
         let new: HashSet<&str> = defined.filter(|name| !old.contains(name)).collect();
         let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
-        tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(Doubt::NamesNewCode)
+        tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(WeakRed::NamesNewCode)
     }
 }

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Prover;
-use super::lineage::Lineage;
 use super::overlay::old_tests_on;
+use super::test_diff::TestDiff;
 use crate::change::File;
 use crate::error::Result;
 use crate::runner::Case;
@@ -33,7 +33,7 @@ impl Prover<'_, '_> {
     pub(super) fn without_renamed<'r>(
         &mut self,
         mut gone: Vec<&'r Case>,
-        lineage: &Lineage,
+        diff: &TestDiff,
     ) -> Result<Vec<&'r Case>> {
         if gone.is_empty() {
             return Ok(gone);
@@ -44,19 +44,21 @@ impl Prover<'_, '_> {
         };
         let new_text =
             |file: &File, item: &TestItem| Some(item.text_in(file.new_syntax()?)?.to_owned());
-        let vanished = gone.iter().copied().filter(|case| !lineage.is_in_new_text(case));
-        let old = tests_of(vanished, |case| lineage.old_item(case), old_text);
-        let new = tests_of(lineage.own_passing(), |case| lineage.new_item(case), new_text);
+        let vanished = gone.iter().copied().filter(|case| !diff.is_in_new_text(case));
+        let old = tests_of(vanished, |case| diff.old_item(case), old_text);
+        let new = tests_of(diff.own_passing(), |case| diff.new_item(case), new_text);
         let candidates: Vec<(&Test, Vec<&Test>)> =
             old.iter().filter_map(|test| Some((test, successors(test, &new)?))).collect();
         if candidates.is_empty() {
             return Ok(gone);
         }
-        let tree = old_tests_on(self.lab, self.claim.tree, self.change, &renames)?;
+        let tree = old_tests_on(self.context, self.claim.tree, self.change, &renames)?;
         let files = files_of(candidates.iter().flat_map(|(test, _)| test.cases.iter().copied()));
         let request = TestRequest::new("the renamed tests as they were, on the new source", &tree);
-        let results =
-            self.lab.tests.run(request.files(files.as_deref()).with_ids_of(self.claim.before))?;
+        let results = self
+            .context
+            .tests
+            .run(request.files(files.as_deref()).with_ids_of(self.claim.before))?;
         let mut kept = HashSet::new();
         for (test, successors) in candidates {
             if test.cases.iter().all(|case| results.outcome_of(case).is_passed()) {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::baseline::Defect;
-use super::lineage::{Lineage, case_of};
 use super::overlay::syntax_in;
+use super::test_diff::{TestDiff, case_of};
 use super::{Claim, Fault, Proof, Prover, Retirement};
 use crate::change::{File, Kind};
 use crate::error::Result;
@@ -37,7 +37,7 @@ impl Prover<'_, '_> {
         if self.holds() {
             self.check_green_against(&start, &before, after)?;
         }
-        if self.holds() && self.change.has_source() && !self.lab.config.tests.waivers {
+        if self.holds() && self.change.has_source() && !self.context.config.tests.waivers {
             self.object(
                 Fault::NeverRed,
                 "",
@@ -52,21 +52,21 @@ impl Prover<'_, '_> {
     /// With the runner's old settings, unless those are what the change repairs.
     fn old_tests_on_new_source(&mut self, after: &Results) -> Result<(TreeId, Rc<Results>)> {
         let what = "the base's tests on the new source";
-        let mut edits = self.change.underlay(self.lab.repository)?;
+        let mut edits = self.change.underlay(self.context.repository)?;
         let settings = self.change.files.iter().filter(|file| file.changes_runner());
         let settings: Vec<&File> = settings.collect();
         edits.retain(|(path, _)| settings.iter().all(|file| file.exact_path() != path));
-        let with_new_settings = self.lab.edit_tree(self.claim.tree, &edits)?;
+        let with_new_settings = self.context.edit_tree(self.claim.tree, &edits)?;
         if !settings.is_empty() {
             edits.extend(settings.iter().map(|file| file.set_to(file.old.as_ref())));
-            let tree = self.lab.edit_tree(self.claim.tree, &edits)?;
-            let results = self.lab.tests.run(TestRequest::new(what, &tree))?;
+            let tree = self.context.edit_tree(self.claim.tree, &edits)?;
+            let results = self.context.tests.run(TestRequest::new(what, &tree))?;
             if Defect::find_all(&results).is_empty() {
                 return Ok((tree, results));
             }
             self.check_text_of_old_tests(after)?;
         }
-        let results = self.lab.tests.run(TestRequest::new(what, &with_new_settings))?;
+        let results = self.context.tests.run(TestRequest::new(what, &with_new_settings))?;
         Ok((with_new_settings, results))
     }
 
@@ -75,7 +75,7 @@ impl Prover<'_, '_> {
     fn check_text_of_old_tests(&mut self, after: &Results) -> Result<()> {
         let has_new_settings = self.change.files.iter().any(File::changes_runner);
         for path in self.known_test_files() {
-            let Some(syntax) = syntax_in(self.lab, self.claim.start, &path)? else { continue };
+            let Some(syntax) = syntax_in(self.context, self.claim.start, &path)? else { continue };
             let file = self.change.file(&path);
             let now =
                 file.and_then(|file| file.new.as_ref()).map(|it| it.tests()).unwrap_or_default();
@@ -151,11 +151,11 @@ impl Prover<'_, '_> {
         after: &Results,
     ) -> Result<()> {
         let claim = Claim { base: start, start, before, ..*self.claim };
-        let change = self.lab.change(start, claim.tree)?;
+        let change = self.context.change(start, claim.tree)?;
         let verdict = std::mem::take(&mut self.verdict);
-        let mut prover = Prover::new(self.lab, &claim, &change, verdict);
-        let lineage = Lineage::trace(&change, before, after, prover.lab.tests.suites);
-        prover.check_green(after, &lineage)?;
+        let mut prover = Prover::new(self.context, &claim, &change, verdict);
+        let diff = TestDiff::between(&change, before, after, prover.context.tests.suites);
+        prover.check_green(after, &diff)?;
         if prover.holds() && prover.verdict.evidence.passed == 0 {
             prover.object(Fault::NoTests, "", "A suite in which nothing passes is not repaired.");
         }

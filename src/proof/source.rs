@@ -60,7 +60,7 @@ impl Prover<'_, '_> {
             self.evidence().source_rules = Probe::Pass;
         }
         for found in syntax.violations(&file.added_lines) {
-            if self.lab.config.tests.allow_rules.iter().any(|rule| rule == found.rule) {
+            if self.context.config.tests.allow_rules.iter().any(|rule| rule == found.rule) {
                 continue;
             }
             let violation = Violation { rule: found.rule.into(), file: file.path.clone() };

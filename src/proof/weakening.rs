@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::lineage::{Heir, Lineage};
 use super::overlay::{
     changed_tests_on, edits_shared_test_side, old_tests_on, with_renames, without_tests,
 };
+use super::test_diff::{TestDiff, TestMatch};
 use super::{Fault, Prover};
 use crate::change::{File, Kind, Renames};
 use crate::error::Result;
@@ -19,17 +19,17 @@ use crate::workspace::TreeId;
 /// Each costs a build. Past this many, the tests are reported as not checked.
 const MOST_SPLICES: usize = 12;
 
-/// How one version of a test fares on the other side's source.
+/// How one version of a test does on the other side's source.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fares {
+enum CrossOutcome {
     Passes,
     DoesNotPass,
     Unknown,
 }
 
-impl Fares {
+impl CrossOutcome {
     /// Among other tests, whose fault it may be that the file does not load.
-    fn in_company(outcome: TestOutcome) -> Self {
+    fn among_others(outcome: TestOutcome) -> Self {
         match outcome {
             TestOutcome::Passed => Self::Passes,
             TestOutcome::Failed(_) | TestOutcome::Skipped => Self::DoesNotPass,
@@ -39,29 +39,29 @@ impl Fares {
 }
 
 impl Prover<'_, '_> {
-    pub(super) fn check_weakening(&mut self, after: &Results, lineage: &Lineage) -> Result<()> {
-        let mut suspects = self.suspects(lineage);
+    pub(super) fn check_weakening(&mut self, after: &Results, diff: &TestDiff) -> Result<()> {
+        let mut suspects = self.suspects(diff);
         if suspects.is_empty() {
             return Ok(());
         }
         // A test that fails only for want of a new name would hide whatever else its edit did.
         let (before, renames) = (self.claim.before, self.change.renames());
-        let underlay = old_tests_on(self.lab, self.claim.tree, self.change, &renames)?;
-        let files = files_of(suspects.iter().map(|(heir, _)| heir.old));
+        let underlay = old_tests_on(self.context, self.claim.tree, self.change, &renames)?;
+        let files = files_of(suspects.iter().map(|(pair, _)| pair.old));
         let request = TestRequest::new("the old tests on the new source", &underlay);
         let old_versions =
-            self.lab.tests.run(request.files(files.as_deref()).with_ids_of(before))?;
-        suspects.retain(|(heir, _)| match old_versions.outcome_of(heir.old) {
+            self.context.tests.run(request.files(files.as_deref()).with_ids_of(before))?;
+        suspects.retain(|(pair, _)| match old_versions.outcome_of(pair.old) {
             TestOutcome::Failed(_) => true,
             TestOutcome::Passed | TestOutcome::Skipped => false,
-            TestOutcome::DidNotLoad(_) | TestOutcome::NotRun(_) => heir.is_edited,
+            TestOutcome::DidNotLoad(_) | TestOutcome::NotRun(_) => pair.is_edited,
         });
         if suspects.is_empty() {
             return Ok(());
         }
         let new: Vec<&Case> = suspects.iter().map(|(_, new)| *new).collect();
-        let new_versions = self.on_old_source(&new, &renames.reversed(), after, lineage)?;
-        let weakened = self.weakened(suspects, lineage, &renames, &old_versions, &new_versions)?;
+        let new_versions = self.on_old_source(&new, &renames.reversed(), after, diff)?;
+        let weakened = self.weakened(suspects, diff, &renames, &old_versions, &new_versions)?;
         for case in self.failing_again(&underlay, before, weakened)? {
             let detail =
                 "Its new version passes with or without the change; its old one fails now.";
@@ -76,64 +76,65 @@ impl Prover<'_, '_> {
         cases: &[&Case],
         old_names: &Renames,
         after: &Results,
-        lineage: &Lineage,
+        diff: &TestDiff,
     ) -> Result<Rc<Results>> {
         let files = files_of(cases.iter().copied());
         let run = |this: &mut Self, tree: &TreeId| {
-            let tree = with_renames(this.lab, tree, this.change, old_names)?;
+            let tree = with_renames(this.context, tree, this.change, old_names)?;
             let request = TestRequest::new("the edited tests on the old source", &tree);
-            this.lab
+            this.context
                 .tests
                 .run(request.files(files.as_deref()).with_ids_of(after).with_measured_limit())
         };
-        let tree = changed_tests_on(self.lab, self.claim.start, self.change, self.claim.frozen)?;
+        let tree =
+            changed_tests_on(self.context, self.claim.start, self.change, self.claim.frozen)?;
         let results = run(self, &tree)?;
         if cases.iter().all(|case| results.outcome_of(case).is_reported()) {
             return Ok(results);
         }
         // New tests that name new code keep a whole file, crate or package from loading.
-        let heirs = lineage.heirs.iter().filter_map(|heir| lineage.new_item(heir.new?));
-        let old: HashSet<_> = heirs.map(|(file, it)| (&file.path, &it.scope, &it.name)).collect();
+        let matches = diff.matches.iter().filter_map(|pair| diff.new_item(pair.new?));
+        let old: HashSet<_> = matches.map(|(file, it)| (&file.path, &it.scope, &it.name)).collect();
         let is_new = |file: &File, it: &TestItem| !old.contains(&(&file.path, &it.scope, &it.name));
-        let tree = without_tests(self.lab, &tree, self.change, is_new)?;
+        let tree = without_tests(self.context, &tree, self.change, is_new)?;
         run(self, &tree)
     }
 
     /// The suspects that pass on the old source as they are now, and are not retired.
     fn weakened<'r>(
         &mut self,
-        suspects: Vec<(&Heir<'r>, &'r Case)>,
-        lineage: &Lineage,
+        suspects: Vec<(&TestMatch<'r>, &'r Case)>,
+        diff: &TestDiff,
         renames: &Renames,
         old_versions: &Results,
         new_versions: &Results,
     ) -> Result<Vec<&'r Case>> {
         let (mut weakened, mut unchecked, mut splices) = (Vec::new(), Vec::new(), 0);
-        for (heir, new) in suspects {
-            let mut on_old_source = Fares::in_company(new_versions.outcome_of(new));
-            let mut old_version = Fares::in_company(old_versions.outcome_of(heir.old));
+        for (pair, new) in suspects {
+            let mut on_old_source = CrossOutcome::among_others(new_versions.outcome_of(new));
+            let mut old_version = CrossOutcome::among_others(old_versions.outcome_of(pair.old));
             // Where a whole file or crate did not load, try the one test among those that do.
-            let (old_item, new_item) = (lineage.old_item(heir.old), lineage.new_item(new));
-            if on_old_source == Fares::Unknown && splices < MOST_SPLICES {
+            let (old_item, new_item) = (diff.old_item(pair.old), diff.new_item(new));
+            if on_old_source == CrossOutcome::Unknown && splices < MOST_SPLICES {
                 splices += 1;
-                on_old_source = self.splice(heir.old, old_item, new_item, Side::New, renames)?;
+                on_old_source = self.splice(pair.old, old_item, new_item, Side::New, renames)?;
             }
-            if on_old_source == Fares::Passes && old_version == Fares::Unknown {
+            if on_old_source == CrossOutcome::Passes && old_version == CrossOutcome::Unknown {
                 if splices < MOST_SPLICES {
                     splices += 1;
                     old_version = self.splice(new, new_item, old_item, Side::Old, renames)?;
                 }
                 // With no way to try it alone, its file's failure to load is all that was seen.
                 let is_unloaded =
-                    matches!(old_versions.outcome_of(heir.old), TestOutcome::DidNotLoad(_));
+                    matches!(old_versions.outcome_of(pair.old), TestOutcome::DidNotLoad(_));
                 if old_item.is_none() && is_unloaded {
-                    old_version = Fares::DoesNotPass;
+                    old_version = CrossOutcome::DoesNotPass;
                 }
             }
             match (on_old_source, old_version) {
-                (Fares::DoesNotPass, _) | (_, Fares::Passes) => {}
-                _ if self.retire(heir.old) => {}
-                (Fares::Passes, Fares::DoesNotPass) => weakened.push(heir.old),
+                (CrossOutcome::DoesNotPass, _) | (_, CrossOutcome::Passes) => {}
+                _ if self.retire(pair.old) => {}
+                (CrossOutcome::Passes, CrossOutcome::DoesNotPass) => weakened.push(pair.old),
                 _ => unchecked.push(new.id.as_str()),
             }
         }
@@ -148,7 +149,7 @@ impl Prover<'_, '_> {
     }
 
     /// Old tests that still pass, though they or what they rest on were altered.
-    fn suspects<'l, 'r>(&self, lineage: &'l Lineage<'r>) -> Vec<(&'l Heir<'r>, &'r Case)> {
+    fn suspects<'l, 'r>(&self, diff: &'l TestDiff<'r>) -> Vec<(&'l TestMatch<'r>, &'r Case)> {
         let files = &self.change.files;
         if files.iter().all(|file| file.kind.is_test_side()) {
             return Vec::new();
@@ -169,10 +170,10 @@ impl Prover<'_, '_> {
         let is_altered = |case: &Case| {
             altered.iter().any(|file| case.file.as_ref().is_none_or(|path| *path == file.path))
         };
-        let heirs = lineage.heirs.iter().filter(|heir| heir.old.status == Status::Passed);
-        heirs
-            .filter(|heir| alters_all || heir.is_edited || is_altered(heir.old))
-            .filter_map(|heir| Some((heir, heir.new.filter(|new| new.status == Status::Passed)?)))
+        let matches = diff.matches.iter().filter(|pair| pair.old.status == Status::Passed);
+        matches
+            .filter(|pair| alters_all || pair.is_edited || is_altered(pair.old))
+            .filter_map(|pair| Some((pair, pair.new.filter(|new| new.status == Status::Passed)?)))
             .filter(|(_, new)| !self.red_earlier.contains(&new.id))
             .collect()
     }
@@ -185,7 +186,7 @@ impl Prover<'_, '_> {
         donor: Option<(&File, &TestItem)>,
         donor_side: Side,
         renames: &Renames,
-    ) -> Result<Fares> {
+    ) -> Result<CrossOutcome> {
         let spliced = host.zip(donor).and_then(|((host, item), (donor, donated))| {
             let (host_syntax, donor_syntax): (&Syntax, &Syntax) = match donor_side {
                 Side::New => (host.old_syntax()?, donor.new_syntax()?),
@@ -202,19 +203,22 @@ impl Prover<'_, '_> {
                 host_syntax.with_test_from(donor_syntax, &item.scope, &item.name).or_else(moved)?,
             ))
         });
-        let Some((file, text)) = spliced else { return Ok(Fares::Unknown) };
+        let Some((file, text)) = spliced else { return Ok(CrossOutcome::Unknown) };
         let (tree, text) = match donor_side {
             Side::New => (self.claim.start, renames.reversed().apply(&text)),
             Side::Old => (self.claim.tree, renames.apply(&text)),
         };
-        let tree = self.lab.edit_tree(tree, &[file.rewrite(self.lab.repository, &text)?])?;
+        let tree =
+            self.context.edit_tree(tree, &[file.rewrite(self.context.repository, &text)?])?;
         let what = format!("the other version of {}", case.id);
         let request = TestRequest::new(&what, &tree).files(Some(std::slice::from_ref(&file.path)));
-        let results = self.lab.tests.run(request.with_measured_limit().forgotten())?;
+        let results = self.context.tests.run(request.with_measured_limit().forgotten())?;
         // Everything else in this tree loads, so a load error is this test's.
-        Ok(match Fares::in_company(results.outcome_of(case)) {
-            Fares::Unknown if results.load_errors().next().is_some() => Fares::DoesNotPass,
-            fares => fares,
+        Ok(match CrossOutcome::among_others(results.outcome_of(case)) {
+            CrossOutcome::Unknown if results.load_errors().next().is_some() => {
+                CrossOutcome::DoesNotPass
+            }
+            outcome => outcome,
         })
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::host::SuiteOrder;
-use super::{Results, Sightings, TestHost, timing};
+use super::{Results, TestHistory, TestHost, timing};
 use crate::building::Readiness;
 use crate::error::Result;
 use crate::process;
@@ -94,7 +94,7 @@ impl<'a> TestRequest<'a> {
 pub struct TestExecutor<'a> {
     host: Box<dyn TestHost + 'a>,
     pub suites: &'a [Suite],
-    pub sightings: Sightings,
+    pub history: TestHistory,
     /// The configured time-out, which no limit exceeds.
     timeout: Duration,
     /// How long the whole suite took before the change, if that is known.
@@ -111,12 +111,12 @@ impl<'a> TestExecutor<'a> {
     pub fn new(
         host: Box<dyn TestHost + 'a>,
         suites: &'a [Suite],
-        sightings: Sightings,
+        history: TestHistory,
         timeout: Duration,
         earlier_duration: Option<Duration>,
     ) -> Self {
         let (remembered, durations) = Default::default();
-        Self { host, suites, sightings, timeout, earlier_duration, remembered, durations }
+        Self { host, suites, history, timeout, earlier_duration, remembered, durations }
     }
 
     pub fn run(&mut self, request: TestRequest) -> Result<Rc<Results>> {
@@ -135,7 +135,7 @@ impl<'a> TestExecutor<'a> {
         }
         let results = with_ids(Rc::new(self.execute(&request, &files)?));
         if request.is_remembered {
-            self.sightings.record(request.tree, results.cases())?;
+            self.history.record(request.tree, results.cases())?;
             self.remembered.push((request.tree.clone(), files, Rc::clone(&results)));
         }
         Ok(results)

@@ -2,19 +2,19 @@
 
 mod changing_ids;
 mod executor;
+mod history;
 mod host;
 mod outcome;
 mod refusals;
 mod results;
 mod shared;
-mod sightings;
 #[cfg(test)]
 pub mod table;
 mod timing;
 
 pub use changing_ids::{pair_changing_ids, shape_of};
 pub use executor::{TestExecutor, TestRequest};
+pub use history::{PastOutcome, TestHistory};
 pub use host::{TestHost, WorkspaceHost};
 pub use outcome::{NotRun, TestOutcome};
 pub use results::{Results, SuiteReport, SuiteRun, files_of, is_about, is_opaque, key, subject_of};
-pub use sightings::{Sighting, Sightings};

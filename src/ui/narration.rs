@@ -3,7 +3,7 @@
 use super::figures;
 use crate::checks::Analysis;
 use crate::pipeline::{CallRecord, Event, Spending, Standing, kept_settings_notice};
-use crate::proof::{Fault, FirstLook, Mark, Mistake, Objection, Proof, Statement, Verdict};
+use crate::proof::{Fault, HeldOutFailure, Mark, Objection, Proof, RedPreview, Statement, Verdict};
 use crate::roles::{Answer, Review};
 use crate::text::{self, count, headline};
 
@@ -115,7 +115,7 @@ fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
     }
 }
 
-fn of_exam(files: &[String], mistake: Option<&Mistake>) -> Statement {
+fn of_exam(files: &[String], mistake: Option<&HeldOutFailure>) -> Statement {
     match mistake {
         Some(it) => Statement::new(Mark::Bad, "a held-out test fails").about([&it.objection]),
         None if files.is_empty() => Statement::new(Mark::Weak, "no held-out test is left to run"),
@@ -167,7 +167,7 @@ fn of_baseline(passed: usize, failures: &[String]) -> Statement {
     }
 }
 
-fn of_red(look: &FirstLook) -> Statement {
+fn of_red(look: &RedPreview) -> Statement {
     if !look.objections.is_empty() {
         Statement::new(Mark::Bad, "the tests go back").about(&look.objections)
     } else if look.red.is_empty() {

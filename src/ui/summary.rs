@@ -5,7 +5,7 @@ use super::{figures, narration};
 use crate::checks::{Analysis, Status};
 use crate::config::{Role, Span};
 use crate::pipeline::{Run, RunState, Stage, State};
-use crate::proof::{Mark, Proof, Statement, Survey};
+use crate::proof::{Mark, MutationReport, Proof, Statement};
 use crate::text;
 
 pub fn of_run(run: &Run) -> Page {
@@ -67,7 +67,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
                 Statement::new(Mark::Good, "the held-out tests pass").about(&progress.exam_files)
             }
         }));
-        all.extend(progress.judgement.survey.iter().map(Survey::statement));
+        all.extend(progress.judgement.survey.iter().map(MutationReport::statement));
         all.extend(progress.judgement.analysis.iter().flat_map(of_checks));
         let reviews = [
             (Role::Reviewer.name(), &progress.judgement.review),

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use super::Workspace;
 use crate::error::Result;
-use crate::process::{self, Era};
+use crate::process::{self, ChildRunCounter};
 use crate::store;
 
 #[derive(Debug)]
 pub(super) struct Scan {
-    era: Era,
+    child_runs: ChildRunCounter,
     pub modified: Vec<PathBuf>,
     /// Untracked files and folders, ignored or not, that no sweep has let stay.
     pub strays: Vec<PathBuf>,
@@ -24,11 +24,16 @@ pub(super) struct Scan {
 impl Scan {
     /// Of files that were just checked out.
     pub fn restored() -> Self {
-        Self { era: Era::now(), modified: Vec::new(), strays: Vec::new(), is_restored: true }
+        Self {
+            child_runs: ChildRunCounter::now(),
+            modified: Vec::new(),
+            strays: Vec::new(),
+            is_restored: true,
+        }
     }
 
     pub fn is_current(&self) -> bool {
-        self.era == Era::now()
+        self.child_runs == ChildRunCounter::now()
     }
 
     /// What is left once `recorded` is in the index, if that can be told without looking again.
@@ -52,10 +57,10 @@ impl Workspace {
         if let Some(scan) = earlier.filter(Scan::is_current) {
             return Ok(scan);
         }
-        let era = Era::now();
+        let child_runs = ChildRunCounter::now();
         self.reset_submodules_git_dirs()?;
         let (modified, strays) = process::both(|| self.git.modified(), || self.git.untracked());
-        Ok(Scan { era, modified: modified?, strays: strays?, is_restored: false })
+        Ok(Scan { child_runs, modified: modified?, strays: strays?, is_restored: false })
     }
 
     /// The untracked files that may be someone's work: not ignored, no litter and no by-product.

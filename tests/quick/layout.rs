@@ -112,7 +112,7 @@ const OWN_READERS: &[(&str, &str)] = &[
     ("building/missing.rs", "the user's checkout"),
     ("building/python/install.rs", "the user's checkout"),
     ("building/state.rs", "Karajan's state"),
-    ("testing/sightings.rs", "the run's folder"),
+    ("testing/history.rs", "the run's folder"),
 ];
 
 #[test]

@@ -57,7 +57,7 @@ impl Exchange {
         for (stream, line) in self.lines.finish() {
             self.read(stream, line);
         }
-        self.turn.end_speech();
+        self.turn.end_message();
         let outcome = self.turn.transcript.outcome.take();
         let outcome = outcome.unwrap_or_else(|| Err(self.unexplained(exit)));
         self.turn.transcript.into_call(exit, outcome)
@@ -100,7 +100,7 @@ impl Exchange {
                     }
                 }
                 News::Failed(error) => {
-                    self.turn.end_speech();
+                    self.turn.end_message();
                     self.turn.transcript.fail(turn::failure(&error));
                 }
             }

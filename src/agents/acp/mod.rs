@@ -15,7 +15,7 @@ use super::clis::{opencode, opencode_config};
 use super::diagnosis::PROBE_TIMEOUT;
 use super::launch::Launch;
 use super::watch::{self, Listener};
-use super::{Agent, Call, Problem, Request, Site};
+use super::{Agent, AgentContext, Call, Problem, Request};
 use crate::config::AgentSettings;
 use crate::error::{Error, Result};
 use crate::process::{Command, Stream};
@@ -79,8 +79,12 @@ fn keep_opencodes_models(launch: &mut Launch, request: &mut Request) -> Result<(
 }
 
 /// The version that the agent gives in its handshake. It gets no session, so it calls no model.
-pub fn greet(agent: &Agent, args: &[String], site: Site) -> Result<Option<String>, Problem> {
-    let command = agent.command(site).map(|it| it.args(args).args(&agent.settings.args));
+pub fn greet(
+    agent: &Agent,
+    args: &[String],
+    context: AgentContext,
+) -> Result<Option<String>, Problem> {
+    let command = agent.command(context).map(|it| it.args(args).args(&agent.settings.args));
     command.and_then(|it| shake_hands(as_reader(it, &agent.settings))).map_err(|error| {
         let fix = format!("make `acp` under [agents.{}] start it in its ACP mode", agent.name.name);
         Problem::blocking(error.message, fix)

@@ -10,7 +10,7 @@ use agent_client_protocol::v1::schema::{
 use agent_client_protocol::{Error, ErrorCode};
 
 use super::permission::{self, Policy};
-use crate::agents::speech::Speech;
+use crate::agents::message_buffer::MessageBuffer;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Failure, FailureKind, Tokens};
 
@@ -22,7 +22,7 @@ pub struct Turn {
     policy: Policy,
     /// Those that have not ended. An update holds only what changed.
     tools: HashMap<ToolCallId, Tool>,
-    speech: Speech,
+    message: MessageBuffer,
     /// Why a tool was refused, unless the model has spoken since.
     refusal: Option<&'static str>,
     nudges: u32,
@@ -40,7 +40,7 @@ impl Turn {
             transcript: Transcript::default(),
             policy,
             tools: HashMap::new(),
-            speech: Speech::new(reply_limit),
+            message: MessageBuffer::new(reply_limit),
             refusal: None,
             nudges: 0,
         }
@@ -50,7 +50,7 @@ impl Turn {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(fragment) = chunk.content {
-                    self.hear(&fragment.text);
+                    self.push_text(&fragment.text);
                 }
             }
             SessionUpdate::ToolCall(call) => self.follow(call.into()),
@@ -81,7 +81,7 @@ impl Turn {
 
     /// Sets the outcome, or else returns a further prompt.
     pub fn end(&mut self, response: PromptResponse) -> Option<String> {
-        self.end_speech();
+        self.end_message();
         if let Some(usage) = response.usage.filter(|usage| usage.total_tokens > 0) {
             self.transcript.usage.add_request(tokens(&usage), None);
         }
@@ -109,15 +109,15 @@ impl Turn {
         None
     }
 
-    pub fn end_speech(&mut self) {
-        self.speech.end(&mut self.transcript);
+    pub fn end_message(&mut self) {
+        self.message.end(&mut self.transcript);
     }
 
-    fn hear(&mut self, fragment: &str) {
+    fn push_text(&mut self, fragment: &str) {
         if !fragment.trim().is_empty() {
             self.refusal = None;
         }
-        self.speech.hear(fragment, &mut self.transcript);
+        self.message.push_text(fragment, &mut self.transcript);
     }
 
     fn follow(&mut self, update: ToolCallUpdate) {
@@ -139,7 +139,7 @@ impl Turn {
 
     fn take_tool(&mut self, update: ToolCallUpdate) -> Tool {
         let mut tool = self.tools.remove(&update.tool_call_id).unwrap_or_else(|| {
-            self.end_speech();
+            self.end_message();
             Tool {
                 call: ToolCall::new(update.tool_call_id, ""),
                 is_logged: false,

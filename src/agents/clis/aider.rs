@@ -12,7 +12,9 @@ use serde_json::Value;
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
+use crate::agents::{
+    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
+};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Command, Environment, Tail};
@@ -256,7 +258,7 @@ fn unusable(why: &str) -> Failure {
     Failure::new(FailureKind::UnusableReply, why)
 }
 
-fn examine(agent: &Agent, _: Site, diagnosis: &mut Diagnosis) {
+fn examine(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
     diagnosis.billing = "the API key of its model's provider".into();
     match exported(&agent.environment(), VENDORS_KEYS) {
         Some(key) => diagnosis.login = format!("API key in {key}"),

@@ -8,7 +8,7 @@ use crate::agents::launch::Launch;
 use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{
-    Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens, Usage,
+    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens, Usage,
 };
 use crate::error::Result;
 use crate::sandbox::vendors;
@@ -136,7 +136,7 @@ impl Events {
             ("usage_limit_reached", _) => FailureKind::UsageLimit,
             _ if status == Some(429) && self.limit_resets_at.is_some() => FailureKind::UsageLimit,
             ("no_credential", _) => FailureKind::Login,
-            ("connection_failed", _) => FailureKind::Passing,
+            ("connection_failed", _) => FailureKind::Transient,
             (_, "prompt_too_long") => FailureKind::ContextTooLong,
             ("max_output_tokens", _) | (_, "structured_output_retry_exhausted") => {
                 FailureKind::UnusableReply
@@ -172,8 +172,8 @@ fn retried(retry: &Value) -> Failure {
         Some(status @ (401 | 403)) => {
             Failure::new(FailureKind::Login, format!("{error} (HTTP {status})"))
         }
-        Some(status) => Failure::new(FailureKind::Passing, format!("{error} (HTTP {status})")),
-        None => Failure::new(FailureKind::Passing, "the connection to the API failed"),
+        Some(status) => Failure::new(FailureKind::Transient, format!("{error} (HTTP {status})")),
+        None => Failure::new(FailureKind::Transient, "the connection to the API failed"),
     }
 }
 
@@ -193,8 +193,8 @@ fn usage(result: &Value) -> Usage {
     Usage { tokens: total.or(last), cost_usd: result["total_cost_usd"].as_f64() }
 }
 
-fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
-    let output = agent.probe(site, &["auth", "status"]).map(|output| output.stdout);
+fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
+    let output = agent.probe(context, &["auth", "status"]).map(|output| output.stdout);
     let status: Value = serde_json::from_str(&output.unwrap_or_default()).unwrap_or_default();
     if status["loggedIn"] == false {
         diagnosis.login = "not logged in".into();

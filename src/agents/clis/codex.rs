@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::{Cli, Json, Reader, exported};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
+use crate::agents::{
+    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
+};
 use crate::config::AgentSettings;
 use crate::error::Result;
 use crate::sandbox::vendors;
@@ -137,8 +139,8 @@ fn tokens(usage: &Value) -> Tokens {
     }
 }
 
-fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
-    match agent.probe(site, &["login", "status"]) {
+fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
+    match agent.probe(context, &["login", "status"]) {
         Some(status) if status.exit.success() => {
             // Its own words are not repeated: they show a part of the key.
             let (login, billing) = if status.stderr.contains("ChatGPT") {
@@ -159,8 +161,8 @@ fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
         None => {}
     }
     if uses_sandbox(&agent.settings)
-        && !site.env.is_confined()
-        && let Some(trial) = agent.probe(site, &["sandbox", "--", "true"])
+        && !context.env.is_confined()
+        && let Some(trial) = agent.probe(context, &["sandbox", "--", "true"])
         && !trial.exit.success()
     {
         diagnosis.problems.push(broken_sandbox(trial.stderr.lines().last().unwrap_or_default()));

@@ -6,10 +6,12 @@ use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported, jsonc};
 use crate::agents::launch::Launch;
-use crate::agents::speech::Speech;
+use crate::agents::message_buffer::MessageBuffer;
 use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
+use crate::agents::{
+    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
+};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::sandbox::{Allowance, vendors};
@@ -42,7 +44,7 @@ pub const CLI: Cli = Cli {
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
     reader: |_| {
-        Box::new(Events { speech: Speech::new(TEXT_LIMIT), error: None, spent_quota: None })
+        Box::new(Events { message: MessageBuffer::new(TEXT_LIMIT), error: None, spent_quota: None })
     },
     examine,
 };
@@ -111,7 +113,7 @@ fn relative(path: &Path, request: &Request) -> PathBuf {
 }
 
 struct Events {
-    speech: Speech,
+    message: MessageBuffer,
     /// Why it stopped early, which its result does not say.
     error: Option<String>,
     /// Only stderr tells a spent quota from a rate limit in every wording.
@@ -122,10 +124,10 @@ impl Reader for Events {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         match event["type"].text() {
             "message" if event["role"] == "assistant" => {
-                self.speech.hear(event["content"].text(), transcript);
+                self.message.push_text(event["content"].text(), transcript);
             }
             "tool_use" => {
-                self.speech.end(transcript);
+                self.message.end(transcript);
                 transcript.act(action(event));
             }
             "tool_result" if event["status"] == "error" => {
@@ -140,7 +142,7 @@ impl Reader for Events {
                 }
             }
             "result" => {
-                self.speech.end(transcript);
+                self.message.end(transcript);
                 transcript.usage.tokens = event.get("stats").map(tokens);
                 self.read_result(event, transcript);
             }
@@ -150,7 +152,7 @@ impl Reader for Events {
 
     fn stderr(&mut self, line: &str, transcript: &mut Transcript) {
         if line.starts_with("Attempt ") && line.contains(" failed") {
-            transcript.retry(Failure::new(FailureKind::Passing, line));
+            transcript.retry(Failure::new(FailureKind::Transient, line));
         } else if let Some(start) = line.find("TerminalQuotaError") {
             self.spent_quota = Some(Failure::new(FailureKind::UsageLimit, &line[start..]));
         } else if line.starts_with("[INFO] Using AI Credits") {
@@ -161,7 +163,7 @@ impl Reader for Events {
     }
 
     fn finish(&mut self, exit_code: Option<i32>, transcript: &mut Transcript) {
-        self.speech.end(transcript);
+        self.message.end(transcript);
         if !matches!(transcript.outcome, Some(Ok(_))) && self.spent_quota.is_some() {
             transcript.outcome = self.spent_quota.take().map(Err);
         }
@@ -169,7 +171,7 @@ impl Reader for Events {
         // and 244 for 500. 41 is its own code for a missing login.
         let kind = match exit_code {
             Some(41 | 145 | 147) => FailureKind::Login,
-            Some(173 | 244..=248) => FailureKind::Passing,
+            Some(173 | 244..=248) => FailureKind::Transient,
             _ => return,
         };
         match &mut transcript.outcome {
@@ -191,7 +193,7 @@ impl Events {
             // That one word is all it says of a stream that was cut.
             let was_cut = message.contains("API Error: terminated");
             let kind =
-                if was_cut { FailureKind::Passing } else { FailureKind::of_error(message, None) };
+                if was_cut { FailureKind::Transient } else { FailureKind::of_error(message, None) };
             transcript.fail(Failure::new(kind, message));
         } else if self.error.is_some() || result["status"] == "error" {
             let why =
@@ -247,7 +249,7 @@ fn chosen_login(env: &Environment) -> String {
     read().unwrap_or_default()
 }
 
-fn examine(agent: &Agent, _: Site, diagnosis: &mut Diagnosis) {
+fn examine(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
     let env = agent.environment();
     match (chosen_login(&env).as_str(), exported(&env, API_KEYS)) {
         (GOOGLE_LOGIN, _) => {

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::launch::Launch;
 use super::transcript::Transcript;
-use super::{Agent, Diagnosis, Request, Site};
+use super::{Agent, AgentContext, Diagnosis, Request};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::Environment;
@@ -43,7 +43,7 @@ pub struct Cli {
     pub prepare: fn(&mut Launch, &Request) -> Result<()>,
     pub reader: fn(Role) -> Box<dyn Reader>,
     /// Fills in the login, the billing and the problems, without a call to a model.
-    pub examine: fn(&Agent, Site, &mut Diagnosis),
+    pub examine: fn(&Agent, AgentContext, &mut Diagnosis),
 }
 
 /// Turns a CLI's output into a transcript, and ignores what it does not know.

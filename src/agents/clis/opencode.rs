@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported, opencode_config};
 use crate::agents::launch::{Launch, Litter};
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{Agent, Diagnosis, Failure, FailureKind, Problem, Request, Site, Tokens};
+use crate::agents::{
+    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
+};
 use crate::error::Result;
 use crate::sandbox::vendors;
 use crate::store::Confined;
@@ -154,7 +156,7 @@ fn failure(error: &Value) -> Failure {
     let evidence = format!("{name} {message} {}", data["responseBody"].text());
     let kind = match FailureKind::of_error(&evidence, data["statusCode"].as_u64()) {
         FailureKind::Crash if name == "ProviderAuthError" => FailureKind::Login,
-        FailureKind::Crash if data["isRetryable"] == true => FailureKind::Passing,
+        FailureKind::Crash if data["isRetryable"] == true => FailureKind::Transient,
         kind => kind,
     };
     let mut failure = Failure::new(kind, message);
@@ -174,10 +176,10 @@ fn tokens(counts: &Value) -> Tokens {
     }
 }
 
-fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
+fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
     let env = agent.environment();
     diagnosis.billing = "the provider of its model".into();
-    diagnosis.login = match (stored_credentials(agent, site), exported(&env, VENDORS_KEYS)) {
+    diagnosis.login = match (stored_credentials(agent, context), exported(&env, VENDORS_KEYS)) {
         (Some(count), _) => format!("{count} stored"),
         (None, Some(key)) => format!("API key in {key}"),
         (None, None) => {
@@ -188,7 +190,7 @@ fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
             "none stored".into()
         }
     };
-    if env.find_program("rg", site.dir).is_none() {
+    if env.find_program("rg", context.dir).is_none() {
         diagnosis.problems.push(Problem::warning(
             "ripgrep is not on PATH, so opencode downloads it when it first searches",
             "install ripgrep",
@@ -197,8 +199,8 @@ fn examine(agent: &Agent, site: Site, diagnosis: &mut Diagnosis) {
 }
 
 /// Like "2 credentials", unless there are none.
-fn stored_credentials(agent: &Agent, site: Site) -> Option<String> {
-    let output = agent.probe(site, &["auth", "list"])?;
+fn stored_credentials(agent: &Agent, context: AgentContext) -> Option<String> {
+    let output = agent.probe(context, &["auth", "list"])?;
     let list = text::printable(&(output.stdout + &output.stderr));
     let total = list.lines().find(|line| line.trim_end_matches('s').ends_with(" credential"))?;
     let total = total.trim_start_matches(|c: char| !c.is_ascii_digit());

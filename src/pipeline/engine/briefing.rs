@@ -5,7 +5,7 @@ use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{Stage, State};
-use crate::proof::{Mark, Statement, Survey};
+use crate::proof::{Mark, MutationReport, Statement};
 use crate::roles::{Attachment, Brief, MOST_ITEMS, Petition, Question};
 use crate::secrets;
 use crate::store::Artifact;
@@ -143,6 +143,6 @@ fn facts(state: &State) -> Vec<String> {
     all.extend(
         (!signs.is_empty()).then(|| Statement::new(Mark::Weak, "worth a look").about(signs)),
     );
-    all.extend(progress.judgement.survey.iter().map(Survey::statement).chain(granted));
+    all.extend(progress.judgement.survey.iter().map(MutationReport::statement).chain(granted));
     all.into_iter().map(|statement| statement.bounded(MOST_ITEMS).to_string()).collect()
 }

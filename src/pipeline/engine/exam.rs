@@ -5,7 +5,7 @@ use crate::building::ProgressSink;
 use crate::error::{Error, Result};
 use crate::pipeline::state::Exam;
 use crate::pipeline::{Event, State};
-use crate::proof::{Paper, survey};
+use crate::proof::{HeldOutTests, test_mutants};
 use crate::secrets;
 
 impl Engine<'_, '_> {
@@ -14,22 +14,24 @@ impl Engine<'_, '_> {
         let files = self.builder.workspace.edited_texts(self.artifact_limit())?;
         // The exam would leave such a file out anyway, and the run's folder is not to keep it.
         let files = files.filter(|(_, text)| !secrets::holds_copied_value(text)).collect();
-        let paper = Paper { written_on: state.progress.tree.clone(), files };
+        let paper = HeldOutTests { written_on: state.progress.tree.clone(), files };
         self.folder.write_json(&paper_file(state), &paper)
     }
 
     pub(super) fn sit_exam(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let (before, current) = (self.measurement_at_start(state, sink)?, &state.progress.tree);
-        let paper: Option<Paper> = self.folder.read_json(&paper_file(state))?;
+        let paper: Option<HeldOutTests> = self.folder.read_json(&paper_file(state))?;
         let missing =
             || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
-        let (tree, (files, mistake)) = self.judge(sink).with_lab(current, &before, |lab| {
-            let (green, tree) = match &state.progress.work.exam {
-                Exam::Open(green) => (green, current.clone()),
-                _ => (current, paper.ok_or_else(missing)?.add_to(lab, current)?),
-            };
-            Paper::mark(lab, &before.results, green, &tree).map(|marked| (tree, marked))
-        })?;
+        let (tree, (files, mistake)) =
+            self.judge(sink).with_proof_context(current, &before, |context| {
+                let (green, tree) = match &state.progress.work.exam {
+                    Exam::Open(green) => (green, current.clone()),
+                    _ => (current, paper.ok_or_else(missing)?.add_to(context, current)?),
+                };
+                HeldOutTests::run(context, &before.results, green, &tree)
+                    .map(|marked| (tree, marked))
+            })?;
         self.history(state).keep(&tree, "With the held-out tests")?;
         if let Some(mistake) = &mistake {
             self.history(state).keep(&mistake.without, "Without one of them")?;
@@ -40,8 +42,8 @@ impl Engine<'_, '_> {
     pub(super) fn mutate(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let (base, progress) = (&state.start.base_tree, &state.progress);
         let before = self.measurement_of(base)?;
-        let survey = self.judge(sink).with_lab(&progress.tree, &before, |lab| {
-            survey(lab, base, &progress.tree, &progress.evidence)
+        let survey = self.judge(sink).with_proof_context(&progress.tree, &before, |context| {
+            test_mutants(context, base, &progress.tree, &progress.evidence)
         })?;
         self.recorder.record(Event::Mutated(survey))
     }

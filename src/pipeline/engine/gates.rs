@@ -9,7 +9,7 @@ use crate::judge::{Judge, Judgement, Measurement, leaked_secrets, run_checks};
 use crate::pipeline::event::Screening;
 use crate::pipeline::{Event, State};
 use crate::proof::{
-    Claim, Evidence, Fault, FirstLook, Objection, Proof, Verdict, allow_suppressions, first_look,
+    Claim, Evidence, Fault, Objection, Proof, RedPreview, Verdict, allow_suppressions, preview_red,
 };
 use crate::runner::Status;
 use crate::workspace::TreeId;
@@ -90,16 +90,16 @@ impl<'c> Engine<'c, '_> {
         let (base, start) = (self.base_for_red(state)?, state.start_of_work());
         let (tree, mut look) = match self.install(state, sink)? {
             Err(objection) => {
-                let look = FirstLook { red: Vec::new(), objections: vec![objection] };
+                let look = RedPreview { red: Vec::new(), objections: vec![objection] };
                 (state.progress.tree.clone(), look)
             }
             Ok(tree) if before.is_broken => {
                 let red = Objection::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
-                (tree, FirstLook { red: vec![red], objections: Vec::new() })
+                (tree, RedPreview { red: vec![red], objections: Vec::new() })
             }
             Ok(tree) => {
-                let look = self.judge(sink).with_lab(&tree, &before, |lab| {
-                    first_look(lab, base, start, &before.results, &tree)
+                let look = self.judge(sink).with_proof_context(&tree, &before, |context| {
+                    preview_red(context, base, start, &before.results, &tree)
                 })?;
                 (tree, look)
             }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::pipeline::state::Ledger;
 use crate::process::Ending;
 
-const PASSING_TRIES: u32 = 5;
+const TRANSIENT_TRIES: u32 = 5;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(30);
 /// Clocks differ, and a vendor's "1am" is rounded.
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(2);
@@ -126,7 +126,7 @@ impl<'a> Roster<'a> {
                 Some(reset) => Some(reset.checked_add(RESET_MARGIN).unwrap_or(reset)),
                 None => back_off(15),
             },
-            Passing => back_off(2).filter(|_| count < PASSING_TRIES),
+            Transient => back_off(2).filter(|_| count < TRANSIENT_TRIES),
             Timeout | Crash | UnusableReply => (count <= retries).then_some(Timestamp::MIN),
             NoCredit | Login | ContextTooLong | Sandbox => None,
         };
@@ -167,7 +167,7 @@ mod tests {
         assert_eq!(after(&[("a", Crash), ("a", Timeout)]), "call b");
         assert_eq!(after(&[("a", UsageLimit)]), "call b");
         assert_eq!(after(&[("a", UsageLimit), ("a", UsageLimit), ("b", Login)]), "wait 30");
-        assert_eq!(after(&[("a", Login), ("b", Passing), ("b", Passing)]), "wait 4");
+        assert_eq!(after(&[("a", Login), ("b", Transient), ("b", Transient)]), "wait 4");
         assert_eq!(after(&[("a", Login), ("b", ContextTooLong)]), "fail");
         assert_eq!(after(&[("a", Login), ("b", NoCredit)]), "pause");
     }

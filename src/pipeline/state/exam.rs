@@ -2,7 +2,7 @@
 
 use super::{Exam, Stage, State};
 use crate::config::Role;
-use crate::proof::Mistake;
+use crate::proof::HeldOutFailure;
 use crate::roles::{Complaint, Petition};
 use crate::workspace::TreeId;
 
@@ -17,14 +17,14 @@ impl State {
         &mut self,
         tree: TreeId,
         files: Vec<String>,
-        mistake: Option<Mistake>,
+        mistake: Option<HeldOutFailure>,
     ) {
         let progress = &mut self.progress;
         let has_changed = progress.work.exam != Exam::Held || progress.tree != tree;
         let green = std::mem::replace(&mut progress.tree, tree.clone());
         progress.work.approved = tree;
         progress.work.exam_files = files;
-        let Some(Mistake { objection, without }) = mistake else {
+        let Some(HeldOutFailure { objection, without }) = mistake else {
             self.close_exam();
             self.stage = if has_changed { Stage::Green } else { Stage::Commit };
             return;

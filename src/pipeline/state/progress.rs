@@ -6,7 +6,7 @@ use super::exceptions::Appeals;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::pipeline::event::Standing;
-use crate::proof::{Allowance, Evidence, Objection, Proof, Retirement, Survey};
+use crate::proof::{Allowance, Evidence, MutationReport, Objection, Proof, Retirement};
 use crate::roles::{Complaint, Petition, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 
@@ -111,7 +111,7 @@ pub enum Exam {
 pub struct Judgement {
     pub analysis: Option<Analysis>,
     pub test_files: Vec<String>,
-    pub survey: Option<Survey>,
+    pub survey: Option<MutationReport>,
     pub review: Option<Review>,
     pub audit: Option<Review>,
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Exam, Progress, Stage, State, Work};
 use crate::config::Role;
 use crate::pipeline::event::Screening;
-use crate::proof::{Fault, FirstLook, Objection, Retirement, Verdict};
+use crate::proof::{Fault, Objection, RedPreview, Retirement, Verdict};
 use crate::roles::{Complaint, Petition, Question, Ruling, StepKind};
 use crate::text;
 use crate::workspace::TreeId;
@@ -127,7 +127,7 @@ impl State {
         }
     }
 
-    pub(super) fn after_red(&mut self, tree: TreeId, look: &FirstLook, has_source: bool) {
+    pub(super) fn after_red(&mut self, tree: TreeId, look: &RedPreview, has_source: bool) {
         self.progress.work.approved = tree.clone();
         self.progress.tree = tree;
         self.progress.work.objections = look.objections.clone();

@@ -68,8 +68,8 @@ mirror! {
     }
 
     enum FailureKind = agents::FailureKind {
-        UsageLimit, NoCredit, Passing, Login, ContextTooLong, Timeout, Crash, UnusableReply,
-        Sandbox,
+        UsageLimit, NoCredit, #[serde(rename = "passing")] Transient, Login, ContextTooLong,
+        Timeout, Crash, UnusableReply, Sandbox,
     }
 
     struct Usage = agents::Usage { tokens: Option<Tokens>, cost_usd: Option<f64>, }

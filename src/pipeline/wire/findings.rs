@@ -7,7 +7,7 @@ use crate::workspace::TreeId;
 use crate::{checks, proof};
 
 mirror! {
-    struct FirstLook = proof::FirstLook { red: Vec<Objection>, objections: Vec<Objection>, }
+    struct FirstLook = proof::RedPreview { red: Vec<Objection>, objections: Vec<Objection>, }
 
     struct Verdict = proof::Verdict { objections: Vec<Objection>, evidence: Evidence, }
 
@@ -64,9 +64,9 @@ mirror! {
         whole_file: bool,
     }
 
-    struct Mistake = proof::Mistake { objection: Objection, without: TreeId, }
+    struct Mistake = proof::HeldOutFailure { objection: Objection, without: TreeId, }
 
-    struct Survey = proof::Survey {
+    struct Survey = proof::MutationReport {
         caught: usize,
         survivors: Vec<String>,
         untried: usize,

@@ -12,12 +12,12 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::{Claim, Fault, FirstLook, Lab, Retirement, Verdict, first_look, prove};
+use super::{Claim, Fault, ProofContext, RedPreview, Retirement, Verdict, preview_red, prove};
 use crate::change::Changes;
 use crate::config::Config;
 use crate::runner::Suite;
 use crate::testing::table::{Row, Table};
-use crate::testing::{Results, Sightings, TestExecutor, TestRequest};
+use crate::testing::{Results, TestExecutor, TestHistory, TestRequest};
 use crate::workspace::{Project, Repository, TreeId};
 
 type Files<'a> = &'a [(&'static str, &'a str)];
@@ -86,7 +86,7 @@ impl Example {
     }
 
     /// Measures the baseline first. What was seen in an earlier call is still known.
-    fn with_lab<T>(&self, work: impl FnOnce(&mut Lab, &Results) -> T) -> T {
+    fn with_proof_context<T>(&self, work: impl FnOnce(&mut ProofContext, &Results) -> T) -> T {
         let (config, repository) = (Config::default(), &self.project.repository);
         let suites =
             [Suite { dir: String::new(), command: "test".into(), runner: self.runner.into() }];
@@ -98,20 +98,21 @@ impl Example {
             runs: Rc::clone(&self.runs),
             text: String::new(),
         };
-        let sightings = Sightings::open(&self.folder.path().join("sightings"));
+        let history = TestHistory::open(&self.folder.path().join("history"));
         let tests =
-            TestExecutor::new(Box::new(table), &suites, sightings, Duration::from_secs(60), None);
+            TestExecutor::new(Box::new(table), &suites, history, Duration::from_secs(60), None);
         let changes = Changes::new(&self.project, &config).unwrap();
         let scratch = self.folder.path().to_owned();
-        let mut lab = Lab { tests, changes: &changes, repository, config: &config, scratch };
+        let mut context =
+            ProofContext { tests, changes: &changes, repository, config: &config, scratch };
         let request = TestRequest::new("the baseline", &self.base).with_checks().forgotten();
-        let before = lab.tests.run(request).unwrap();
+        let before = context.tests.run(request).unwrap();
         before.teach(&changes, &suites);
-        work(&mut lab, &before)
+        work(&mut context, &before)
     }
 
     fn prove(&self) -> Verdict {
-        self.with_lab(|lab, before| {
+        self.with_proof_context(|context, before| {
             let claim = Claim {
                 base: &self.base,
                 start: &self.base,
@@ -125,14 +126,16 @@ impl Example {
                 is_repair: self.is_repair,
                 tests_must_stand_alone: self.is_in_a_run,
             };
-            prove(lab, &claim).unwrap().0
+            prove(context, &claim).unwrap().0
         })
     }
 
     /// At the tree that has only these files of the change.
-    fn first_look(&self, files: Files) -> FirstLook {
+    fn preview_red(&self, files: Files) -> RedPreview {
         let (base, tree) = (&self.base, self.base_with(files));
-        self.with_lab(|lab, before| first_look(lab, base, base, before, &tree).unwrap())
+        self.with_proof_context(|context, before| {
+            preview_red(context, base, base, before, &tree).unwrap()
+        })
     }
 
     /// The tests that went from red to green.

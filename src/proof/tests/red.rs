@@ -113,7 +113,7 @@ fn an_id_that_changes_in_each_run_is_red_only_if_it_failed() {
 #[test]
 fn red_that_a_run_saw_stands_for_the_same_test_and_is_flagged() {
     let mut example = with_old_source("test_new.py::test_new raises");
-    assert_eq!(example.first_look(&[("test_new.py", NEW_TEST)]).red.len(), 1);
+    assert_eq!(example.preview_red(&[("test_new.py", NEW_TEST)]).red.len(), 1);
     example.rows[2].1 = "test_new.py::test_new passes";
     let evidence = example.prove().evidence;
     assert_eq!(evidence.red_green, ["test_new.py::test_new"]);
@@ -123,22 +123,22 @@ fn red_that_a_run_saw_stands_for_the_same_test_and_is_flagged() {
 #[test]
 fn red_that_a_run_saw_does_not_stand_for_an_edited_test() {
     let mut example = with_old_source("test_new.py::test_new fails");
-    example.first_look(&[("test_new.py", &NEW_TEST.replace('5', "6"))]);
+    example.preview_red(&[("test_new.py", &NEW_TEST.replace('5', "6"))]);
     example.rows[2].1 = "test_new.py::test_new passes";
     assert_eq!(example.rejected(), Fault::NeverRed);
 }
 
 #[test]
-fn the_first_look_lets_a_coder_start_only_on_what_may_be_red() {
+fn the_preview_lets_a_coder_start_only_on_what_may_be_red() {
     for (shows, may_be_red) in [
         ("exits error in test_new.py", true),
         ("times out", true),
         ("exits with no word of why", false),
         ("is killed", false),
     ] {
-        let look = with_old_source(shows).first_look(&[("test_new.py", NEW_TEST)]);
+        let preview = with_old_source(shows).preview_red(&[("test_new.py", NEW_TEST)]);
         assert_eq!(
-            (!look.red.is_empty(), look.objections.is_empty()),
+            (!preview.red.is_empty(), preview.objections.is_empty()),
             (may_be_red, may_be_red),
             "{shows}"
         );

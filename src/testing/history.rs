@@ -13,7 +13,7 @@ use crate::runner::{Case, FailureKind, Status};
 use crate::workspace::TreeId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sighting {
+pub enum PastOutcome {
     Passed,
     Failed,
     /// It failed on a name that does not exist.
@@ -21,7 +21,7 @@ pub enum Sighting {
 }
 
 #[derive(Default)]
-pub struct Sightings {
+pub struct TestHistory {
     /// The file of JSON lines that outlives the process, if there is one.
     path: Option<PathBuf>,
     /// Oldest first.
@@ -37,7 +37,7 @@ struct Run {
     lacked_code: HashSet<u64>,
 }
 
-impl Sightings {
+impl TestHistory {
     /// A line that a crash tore is left out. Its test run is made again anyway.
     pub fn open(path: &Path) -> Self {
         let bytes = std::fs::read(path).unwrap_or_default();
@@ -72,24 +72,24 @@ impl Sightings {
     }
 
     /// Each tree on which the test ran, with its outcome, oldest first.
-    pub fn of(&self, case: &Case) -> impl Iterator<Item = (&TreeId, Sighting)> {
+    pub fn of(&self, case: &Case) -> impl Iterator<Item = (&TreeId, PastOutcome)> {
         let hash = hash_of(case);
         self.runs.iter().filter_map(move |run| {
             let sets = [
-                (&run.passed, Sighting::Passed),
-                (&run.failed, Sighting::Failed),
-                (&run.lacked_code, Sighting::LackedCode),
+                (&run.passed, PastOutcome::Passed),
+                (&run.failed, PastOutcome::Failed),
+                (&run.lacked_code, PastOutcome::LackedCode),
             ];
             sets.into_iter().find(|(set, _)| set.contains(&hash)).map(|(_, it)| (&run.tree, it))
         })
     }
 
     pub fn failures(&self, case: &Case, tree: &TreeId) -> usize {
-        self.of(case).filter(|(at, seen)| *at == tree && *seen != Sighting::Passed).count()
+        self.of(case).filter(|(at, seen)| *at == tree && *seen != PastOutcome::Passed).count()
     }
 
     pub fn has_passed(&self, case: &Case, tree: &TreeId) -> bool {
-        self.of(case).any(|(at, seen)| at == tree && seen == Sighting::Passed)
+        self.of(case).any(|(at, seen)| at == tree && seen == PastOutcome::Passed)
     }
 }
 
@@ -110,11 +110,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, tree) = (folder.path().join("seen"), TreeId::default());
         let case = |status| Case::new("adds", None, status, "");
-        Sightings::open(&path).record(&tree, [case(Status::Failed)].iter()).unwrap();
+        TestHistory::open(&path).record(&tree, [case(Status::Failed)].iter()).unwrap();
         fs_err::write(&path, fs_err::read_to_string(&path).unwrap() + "\n{\"tree").unwrap();
-        Sightings::open(&path).record(&tree, [case(Status::Passed)].iter()).unwrap();
-        let sightings = Sightings::open(&path);
-        let seen: Vec<_> = sightings.of(&case(Status::Passed)).map(|(_, seen)| seen).collect();
-        assert_eq!(seen, [Sighting::Failed, Sighting::Passed]);
+        TestHistory::open(&path).record(&tree, [case(Status::Passed)].iter()).unwrap();
+        let history = TestHistory::open(&path);
+        let seen: Vec<_> = history.of(&case(Status::Passed)).map(|(_, seen)| seen).collect();
+        assert_eq!(seen, [PastOutcome::Failed, PastOutcome::Passed]);
     }
 }

@@ -5,7 +5,7 @@ use crate::process::Tail;
 
 const LONGEST_LOG_LINE: usize = 64 << 10;
 
-pub struct Speech {
+pub struct MessageBuffer {
     /// What the model has said since it last used a tool.
     text: Tail,
     limit: usize,
@@ -13,13 +13,13 @@ pub struct Speech {
     unlogged: String,
 }
 
-impl Speech {
+impl MessageBuffer {
     /// Keeps the last `limit` bytes.
     pub fn new(limit: usize) -> Self {
         Self { text: Tail::new(limit), limit, unlogged: String::new() }
     }
 
-    pub fn hear(&mut self, fragment: &str, transcript: &mut Transcript) {
+    pub fn push_text(&mut self, fragment: &str, transcript: &mut Transcript) {
         transcript.retrying = None;
         self.text.push(fragment.as_bytes());
         self.unlogged.push_str(fragment);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Lab, Objection};
+use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, Edit, File};
 use crate::error::Result;
 use crate::runner::{Case, Status};
@@ -13,32 +13,32 @@ use crate::workspace::{Repository, TreeId};
 
 /// What the examiner wrote. It is kept as text, since a coder can read git's objects.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Paper {
+pub struct HeldOutTests {
     pub written_on: TreeId,
     pub files: BTreeMap<String, String>,
 }
 
 /// The first held-out test that fails.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Mistake {
+pub struct HeldOutFailure {
     pub objection: Objection,
     /// The tree as it would be without that test.
     pub without: TreeId,
 }
 
-impl Paper {
-    /// `green` with the paper's new tests, and with nothing else that the examiner did.
-    pub fn add_to(&self, lab: &Lab, green: &TreeId) -> Result<TreeId> {
-        let repository = lab.repository;
+impl HeldOutTests {
+    /// `green` with the new held-out tests, and with nothing else that the examiner did.
+    pub fn add_to(&self, context: &ProofContext, green: &TreeId) -> Result<TreeId> {
+        let repository = context.repository;
         let store = |(path, text): (&String, &String)| {
             Ok((path.into(), Some(repository.store_file(text, None)?)))
         };
         let edits: Vec<Edit> = self.files.iter().map(store).collect::<Result<_>>()?;
-        let written = lab.edit_tree(&self.written_on, &edits)?;
-        let change = lab.change(&self.written_on, &written)?;
-        let leaks = change.leaks(&lab.config.security);
-        // The paper's version of a file would undo whatever its tests have gained since.
-        let since = lab.change(&self.written_on, green)?;
+        let written = context.edit_tree(&self.written_on, &edits)?;
+        let change = context.change(&self.written_on, &written)?;
+        let leaks = change.leaks(&context.config.security);
+        // The held-out version of a file would undo whatever its tests have gained since.
+        let since = context.change(&self.written_on, green)?;
         let only_adds_tests = |file: &&File| {
             let is_leak = leaks.iter().any(|leak| leak.file == file.path);
             let is_stale = since.file(&file.path).is_some_and(File::changes_test_side);
@@ -46,25 +46,25 @@ impl Paper {
         };
         let usable: Vec<_> =
             change.files.iter().filter(only_adds_tests).map(File::exact_path).collect();
-        let mut edits = lab.change(green, &written)?.overlay(repository)?;
+        let mut edits = context.change(green, &written)?.overlay(repository)?;
         edits.retain(|(path, _)| usable.contains(&path.as_path()));
-        lab.edit_tree(green, &edits)
+        context.edit_tree(green, &edits)
     }
 
     /// Runs the tests that `tree` has and `green` has not. Returns their files, and a failure.
-    pub fn mark(
-        lab: &mut Lab,
+    pub fn run(
+        context: &mut ProofContext,
         before: &Results,
         green: &TreeId,
         tree: &TreeId,
-    ) -> Result<(Vec<String>, Option<Mistake>)> {
-        let change = lab.change(green, tree)?;
+    ) -> Result<(Vec<String>, Option<HeldOutFailure>)> {
+        let change = context.change(green, tree)?;
         let files = change.test_files();
         if files.is_empty() {
             return Ok((files, None));
         }
         let results =
-            lab.tests.run(TestRequest::new("the held-out tests", tree).files(Some(&files)))?;
+            context.tests.run(TestRequest::new("the held-out tests", tree).files(Some(&files)))?;
         let error = results.load_errors().find(|error| !before.has_load_error_like(error));
         let failed = results.with(Status::Failed).find(|case| !before.outcome_of(case).is_failed());
         let (objection, edits) = if let Some(error) = error {
@@ -73,7 +73,7 @@ impl Paper {
                 undo(&change, error.file.as_deref()),
             )
         } else if let Some(case) = failed {
-            let edits = match cut_out(&change, case, lab.repository)? {
+            let edits = match cut_out(&change, case, context.repository)? {
                 Some(edit) => vec![edit],
                 None => undo(&change, case.file.as_deref()),
             };
@@ -86,7 +86,7 @@ impl Paper {
         } else {
             return Ok((files, None));
         };
-        Ok((files, Some(Mistake { objection, without: lab.edit_tree(tree, &edits)? })))
+        Ok((files, Some(HeldOutFailure { objection, without: context.edit_tree(tree, &edits)? })))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::lineage::Lineage;
-use super::mutant::{MutantOutcome, Witnesses, try_mutant};
+use super::mutant::{MutantOutcome, MutantTests, try_mutant};
+use super::test_diff::TestDiff;
 use super::words::words;
 use super::{Fault, Probe, Prover};
 use crate::change::File;
@@ -25,7 +25,7 @@ struct Candidate<'a> {
 
 /// Why red does not show that the tests check anything.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Doubt {
+pub(super) enum WeakRed {
     CodeWasMissing,
     /// An assertion failed, but it may only ask whether a new name exists.
     NamesNewCode,
@@ -35,26 +35,27 @@ impl<'a> Prover<'a, '_> {
     pub(super) fn check_mutants(
         &mut self,
         after: &Results,
-        lineage: &Lineage,
-        doubt: Doubt,
+        diff: &TestDiff,
+        weakness: WeakRed,
     ) -> Result<()> {
         let red_green: HashSet<&String> = self.verdict.evidence.red_green.iter().collect();
         let is_witness =
             |case: &&Case| case.status == Status::Passed && red_green.contains(&case.id);
-        let old = lineage.heirs.iter().filter_map(|heir| heir.new).filter(is_witness);
-        let tests: Vec<&Case> = lineage.own_passing().chain(old).collect();
+        let old = diff.matches.iter().filter_map(|pair| pair.new).filter(is_witness);
+        let tests: Vec<&Case> = diff.own_passing().chain(old).collect();
         let files = self.files_around(tests.iter().copied());
-        let witnesses = Witnesses {
+        let witnesses = MutantTests {
             tree: self.claim.tree,
             results: after,
             cases: &tests,
             files: files.as_deref(),
         };
-        let candidates = self.candidates(tests.iter().filter_map(|case| lineage.new_text(case)));
+        let candidates = self.candidates(tests.iter().filter_map(|case| diff.new_text(case)));
         let (mut survivors, mut tried) = (Vec::new(), 0);
         for candidate in candidates.iter().take(MOST_TRIES) {
             tried += 1;
-            match try_mutant(self.lab, &[(candidate.file, &candidate.mutant.text)], &witnesses)? {
+            match try_mutant(self.context, &[(candidate.file, &candidate.mutant.text)], &witnesses)?
+            {
                 MutantOutcome::Caught => {
                     self.evidence().mutation = Probe::Pass;
                     return Ok(());
@@ -66,10 +67,10 @@ impl<'a> Prover<'a, '_> {
                 break;
             }
         }
-        let asserts = |case: &&Case| lineage.new_item(case).is_none_or(|(_, item)| item.asserts);
+        let asserts = |case: &&Case| diff.new_item(case).is_none_or(|(_, item)| item.asserts);
         // Mutants of code that the tests never meant to reach say nothing against them.
         let is_telling = tried == candidates.len()
-            || (doubt == Doubt::CodeWasMissing
+            || (weakness == WeakRed::CodeWasMissing
                 && survivors.iter().any(|it| it.is_named && it.is_new))
             || !tests.iter().any(asserts);
         self.evidence().mutation = if survivors.is_empty() {
@@ -89,12 +90,12 @@ impl<'a> Prover<'a, '_> {
     }
 
     /// One mutant of every changed function at once, for a change too large to try them in turn.
-    fn try_gutting(&mut self, witnesses: &Witnesses) -> Result<MutantOutcome> {
+    fn try_gutting(&mut self, witnesses: &MutantTests) -> Result<MutantOutcome> {
         let sources = self.change.files.iter().filter(|file| file.changes_source());
         let gutted: Vec<(&File, String)> = sources
             .filter_map(|file| Some((file, file.new_syntax()?.gutted(&file.added_lines))))
             .collect();
-        try_mutant(self.lab, &gutted, witnesses)
+        try_mutant(self.context, &gutted, witnesses)
     }
 
     /// Functions that the tests name come first, and the files take turns.

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::testing::TestExecutor;
 use crate::workspace::{Repository, TreeId};
 
-pub struct Lab<'a> {
+pub struct ProofContext<'a> {
     pub tests: TestExecutor<'a>,
     pub changes: &'a Changes,
     pub repository: &'a Repository,
@@ -18,7 +18,7 @@ pub struct Lab<'a> {
     pub scratch: PathBuf,
 }
 
-impl Lab<'_> {
+impl ProofContext<'_> {
     pub fn change(&self, from: &TreeId, to: &TreeId) -> Result<Arc<Change>> {
         self.changes.between(from, to)
     }

@@ -2,9 +2,9 @@
 //! that test which does it. The tests behind it are run without it.
 
 use super::Prover;
-use super::lineage::Lineage;
 use super::old_outcome::{Red, how_it_failed};
 use super::overlay::without_tests;
+use super::test_diff::TestDiff;
 use crate::change::File;
 use crate::error::Result;
 use crate::runner::{Case, TroubleKind};
@@ -25,15 +25,15 @@ struct Suspect<'r, 'l> {
 impl Prover<'_, '_> {
     /// `unknown` are the change's tests that had no result when the run on `overlay` was `stopped`.
     /// Returns those of them that are red, or `None` if it stops without them too.
-    pub(super) fn find_stops<'r>(
+    pub(super) fn isolate_stopping_tests<'r>(
         &mut self,
         (overlay, stopped): (&TreeId, TroubleKind),
         files: Option<&[String]>,
         unknown: &[&'r Case],
         after: &Results,
-        lineage: &Lineage,
+        diff: &TestDiff,
     ) -> Result<Option<Vec<(&'r Case, Red)>>> {
-        let suspects = suspects_among(unknown, lineage);
+        let suspects = suspects_among(unknown, diff);
         if suspects.is_empty() || !self.ends_without_new_tests(overlay, files)? {
             return Ok(None);
         }
@@ -42,15 +42,17 @@ impl Prover<'_, '_> {
             let others = suspects.iter().enumerate().filter(|(other, _)| *other != index);
             let tree = self.without(overlay, &others.map(|(_, it)| it).collect::<Vec<_>>())?;
             let request = TestRequest::new("one new test on the old source", &tree).files(files);
-            let results =
-                self.lab.tests.run(request.with_ids_of(after).with_measured_limit().afresh())?;
+            let results = self
+                .context
+                .tests
+                .run(request.with_ids_of(after).with_measured_limit().afresh())?;
             let stops_again = results.troubles().any(|trouble| trouble.kind == stopped)
-                && (stopped != TroubleKind::TimedOut || self.lab.tests.can_tell_a_hang(files));
+                && (stopped != TroubleKind::TimedOut || self.context.tests.can_tell_a_hang(files));
             let mut unfinished = Vec::new();
             for &case in &suspect.cases {
                 match results.outcome_of(case) {
                     TestOutcome::Failed(failed) => {
-                        let is_opaque = is_opaque(self.lab.tests.suites, case);
+                        let is_opaque = is_opaque(self.context.tests.suites, case);
                         red.push((case, how_it_failed(failed, is_opaque)));
                     }
                     TestOutcome::Passed | TestOutcome::Skipped => {}
@@ -82,9 +84,9 @@ impl Prover<'_, '_> {
     ) -> Result<bool> {
         let changed = self.change.files.iter().filter(|file| file.changes_test_side());
         let edits: Vec<_> = changed.map(|file| file.set_to(file.old.as_ref())).collect();
-        let tree = self.lab.edit_tree(overlay, &edits)?;
+        let tree = self.context.edit_tree(overlay, &edits)?;
         let request = TestRequest::new("the old source without the new tests", &tree).files(files);
-        Ok(tree != *overlay && self.lab.tests.run(request.afresh())?.trouble().is_none())
+        Ok(tree != *overlay && self.context.tests.run(request.afresh())?.trouble().is_none())
     }
 
     fn without(&self, overlay: &TreeId, suspects: &[&Suspect]) -> Result<TreeId> {
@@ -94,21 +96,21 @@ impl Prover<'_, '_> {
                     && it.item.is_some_and(|it| (&it.scope, &it.name) == (&test.scope, &test.name))
             })
         };
-        let tree = without_tests(self.lab, overlay, self.change, is_suspect)?;
+        let tree = without_tests(self.context, overlay, self.change, is_suspect)?;
         let whole_files = suspects.iter().filter_map(|it| it.file.filter(|_| it.item.is_none()));
         let edits: Vec<_> = whole_files
             .filter(|file| file.new_syntax().is_none())
             .map(|file| file.set_to(file.old.as_ref()))
             .collect();
-        self.lab.edit_tree(&tree, &edits)
+        self.context.edit_tree(&tree, &edits)
     }
 }
 
-fn suspects_among<'r, 'l>(unknown: &[&'r Case], lineage: &'l Lineage) -> Vec<Suspect<'r, 'l>> {
+fn suspects_among<'r, 'l>(unknown: &[&'r Case], diff: &'l TestDiff) -> Vec<Suspect<'r, 'l>> {
     let mut suspects: Vec<Suspect> = Vec::new();
-    for (&case, home) in unknown.iter().zip(lineage.files_of(unknown)) {
-        let item = lineage.new_item(case).map(|(_, item)| item);
-        let file = home.and_then(|path| lineage.change.file(path));
+    for (&case, home) in unknown.iter().zip(diff.files_of(unknown)) {
+        let item = diff.new_item(case).map(|(_, item)| item);
+        let file = home.and_then(|path| diff.change.file(path));
         let is_same = |it: &&mut Suspect| {
             it.item == item && it.file.map(|file| &file.path) == file.map(|file| &file.path)
         };

@@ -9,86 +9,91 @@ use crate::runner::{Case, Status, Suite};
 use crate::syntax::{Fingerprint, TestItem};
 use crate::testing::{Results, is_opaque, pair_changing_ids};
 
-pub(super) struct Lineage<'a> {
+pub(super) struct TestDiff<'a> {
     pub change: &'a Change,
     /// The change's own tests: the new and the edited.
     pub own: Vec<&'a Case>,
     /// Every old test, and what it is now.
-    pub heirs: Vec<Heir<'a>>,
-    new_tests: Outline<'a>,
-    old_tests: Outline<'a>,
+    pub matches: Vec<TestMatch<'a>>,
+    new_tests: TestIndex<'a>,
+    old_tests: TestIndex<'a>,
 }
 
-pub(super) struct Heir<'a> {
+pub(super) struct TestMatch<'a> {
     pub old: &'a Case,
     pub new: Option<&'a Case>,
     pub is_edited: bool,
 }
 
-impl<'a> Lineage<'a> {
-    pub fn trace(
+impl<'a> TestDiff<'a> {
+    pub fn between(
         change: &'a Change,
         before: &'a Results,
         after: &'a Results,
         suites: &[Suite],
     ) -> Self {
-        let old_tests = Outline::of(change, |file| file.old.as_ref());
-        let new_tests = Outline::of(change, |file| file.new.as_ref());
-        let mut newcomers = Newcomers::among(after, before, &new_tests);
-        let mut heirs: Vec<Heir> =
-            before.cases().map(|old| Heir { old, new: after.get(old), is_edited: false }).collect();
+        let old_tests = TestIndex::of(change, |file| file.old.as_ref());
+        let new_tests = TestIndex::of(change, |file| file.new.as_ref());
+        let mut unmatched = UnmatchedCases::among(after, before, &new_tests);
+        let mut matches: Vec<TestMatch> = before
+            .cases()
+            .map(|old| TestMatch { old, new: after.get(old), is_edited: false })
+            .collect();
         // An exact copy has the first call on a new test, before one that only shares its name.
-        for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
-            heir.new =
-                old_tests.body(heir.old).and_then(|body| newcomers.take_copy(heir.old, body));
+        for pair in matches.iter_mut().filter(|pair| pair.new.is_none()) {
+            pair.new =
+                old_tests.body(pair.old).and_then(|body| unmatched.take_copy(pair.old, body));
         }
-        for heir in heirs.iter_mut().filter(|heir| heir.new.is_none()) {
-            heir.new = newcomers.take_namesake(heir.old);
+        for pair in matches.iter_mut().filter(|pair| pair.new.is_none()) {
+            pair.new = unmatched.take_same_name(pair.old);
         }
-        let mut this = Self { change, own: Vec::new(), heirs, new_tests, old_tests };
-        this.match_changing_ids(&mut newcomers);
+        let mut this = Self { change, own: Vec::new(), matches, new_tests, old_tests };
+        this.match_changing_ids(&mut unmatched);
         let unparsed = unparsed_test_files(change);
         let edited: Vec<bool> =
-            this.heirs.iter().map(|heir| this.is_edited(heir, &unparsed, suites)).collect();
-        this.heirs.iter_mut().zip(edited).for_each(|(heir, is_edited)| heir.is_edited |= is_edited);
-        let edited = this.heirs.iter().filter(|heir| heir.is_edited).filter_map(|heir| heir.new);
-        this.own = newcomers.rest().chain(edited).collect();
+            this.matches.iter().map(|pair| this.is_edited(pair, &unparsed, suites)).collect();
+        this.matches
+            .iter_mut()
+            .zip(edited)
+            .for_each(|(pair, is_edited)| pair.is_edited |= is_edited);
+        let edited = this.matches.iter().filter(|pair| pair.is_edited).filter_map(|pair| pair.new);
+        this.own = unmatched.rest().chain(edited).collect();
         this
     }
 
     /// A title that is computed, from the time for one, is not in the text and may differ in each
     /// run. Such a test is known by its place in a file whose other tests can be told.
-    fn match_changing_ids(&mut self, newcomers: &mut Newcomers<'a>) {
+    fn match_changing_ids(&mut self, unmatched: &mut UnmatchedCases<'a>) {
         let change = self.change;
         let file_of = |case: &Case| case.file.as_deref().map(|path| change.file(path));
-        let is_computed = |case: &Case, outline: &Outline| match file_of(case) {
-            Some(Some(file)) => file.new_syntax().is_some() && outline.find(case).is_none(),
+        let is_computed = |case: &Case, index: &TestIndex| match file_of(case) {
+            Some(Some(file)) => file.new_syntax().is_some() && index.find(case).is_none(),
             Some(None) => true,
             None => !change.has_test_side(),
         };
-        let gone = self.heirs.iter_mut().filter(|heir| heir.new.is_none());
-        let mut gone: Vec<&mut Heir> =
-            gone.filter(|heir| is_computed(heir.old, &self.old_tests)).collect();
-        let mut places: Vec<&mut Option<&Case>> = newcomers.cases.iter_mut().collect();
+        let gone = self.matches.iter_mut().filter(|pair| pair.new.is_none());
+        let mut gone: Vec<&mut TestMatch> =
+            gone.filter(|pair| is_computed(pair.old, &self.old_tests)).collect();
+        let mut places: Vec<&mut Option<&Case>> = unmatched.cases.iter_mut().collect();
         places.retain(|place| place.is_some_and(|case| is_computed(case, &self.new_tests)));
-        let old: Vec<&Case> = gone.iter().map(|heir| heir.old).collect();
+        let old: Vec<&Case> = gone.iter().map(|pair| pair.old).collect();
         let new: Vec<&Case> = places.iter().filter_map(|place| **place).collect();
         for (old, new) in pair_changing_ids(&old, &new) {
-            if let Some((heir, place)) = gone.get_mut(old).zip(places.get_mut(new)) {
-                heir.new = place.take();
-                heir.is_edited = file_of(heir.old).flatten().is_some_and(File::changes_tests);
+            if let Some((pair, place)) = gone.get_mut(old).zip(places.get_mut(new)) {
+                pair.new = place.take();
+                pair.is_edited = file_of(pair.old).flatten().is_some_and(File::changes_tests);
             }
         }
     }
 
     /// `unparsed` are the edited test files that have no grammar.
-    fn is_edited(&self, heir: &Heir, unparsed: &HashSet<&str>, suites: &[Suite]) -> bool {
-        let Some(new) = heir.new else { return false };
-        match (self.old_tests.body(heir.old), self.new_tests.body(new)) {
+    fn is_edited(&self, pair: &TestMatch, unparsed: &HashSet<&str>, suites: &[Suite]) -> bool {
+        let Some(new) = pair.new else { return false };
+        match (self.old_tests.body(pair.old), self.new_tests.body(new)) {
             (Some(old), Some(new)) if old != new => true,
-            (Some(_), Some(_)) => parameters(heir.old) != parameters(new),
+            (Some(_), Some(_)) => parameters(pair.old) != parameters(new),
             _ if is_opaque(suites, new) => self.change.has_test_side(),
-            // With no outline to go by, any passing test of an edited file may be edited.
+            // With no parsed text to go by, any passing test of an edited file may be edited.
             _ => {
                 let is_unparsed =
                     new.file.as_deref().map_or(!unparsed.is_empty(), |it| unparsed.contains(it));
@@ -166,9 +171,9 @@ impl<'a> Lineage<'a> {
     }
 
     /// Rust reports a test that is now expected to fail, in whatever way, as passed.
-    pub fn is_inverted(&self, heir: &Heir) -> bool {
-        let old = self.old_item(heir.old).and_then(|(file, it)| it.text_in(file.old_syntax()?));
-        let new = heir.new.and_then(|new| self.new_text(new));
+    pub fn is_inverted(&self, pair: &TestMatch) -> bool {
+        let old = self.old_item(pair.old).and_then(|(file, it)| it.text_in(file.old_syntax()?));
+        let new = pair.new.and_then(|new| self.new_text(new));
         old.zip(new).is_some_and(|(old, new)| {
             new.contains("#[should_panic]")
                 && new.contains("assert")
@@ -228,9 +233,9 @@ fn parameters(case: &Case) -> &str {
 }
 
 /// The tests in the text of the changed files, by name.
-struct Outline<'a>(HashMap<String, Vec<(&'a File, TestItem)>>);
+struct TestIndex<'a>(HashMap<String, Vec<(&'a File, TestItem)>>);
 
-impl<'a> Outline<'a> {
+impl<'a> TestIndex<'a> {
     fn of(change: &'a Change, side: impl Fn(&File) -> Option<&Version>) -> Self {
         let mut items: HashMap<_, Vec<_>> = HashMap::new();
         for file in change.files.iter().filter(|file| file.changes_tests()) {
@@ -245,11 +250,11 @@ impl<'a> Outline<'a> {
         self.0.values().flatten().map(|(file, item)| (*file, item))
     }
 
-    /// Among namesakes, the one whose classes or modules the id names; of equals, the last.
+    /// Among tests of one name, the one whose classes or modules the id names; of equals, the last.
     fn find(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
-        let namesakes = self.0.get(&case.name)?.iter();
+        let same_name = self.0.get(&case.name)?.iter();
         let in_file =
-            namesakes.filter(|(file, _)| case.file.as_ref().is_none_or(|it| *it == file.path));
+            same_name.filter(|(file, _)| case.file.as_ref().is_none_or(|it| *it == file.path));
         let fit = |item: &TestItem| {
             let is_named = item.scope.iter().all(|scope| case.id.contains(scope));
             (is_named, item.scope.iter().map(String::len).sum::<usize>())
@@ -263,17 +268,17 @@ impl<'a> Outline<'a> {
 }
 
 /// Tests whose ids the old results lack. Some are old ones that moved.
-struct Newcomers<'a> {
+struct UnmatchedCases<'a> {
     cases: Vec<Option<&'a Case>>,
     by_body: HashMap<Fingerprint, Vec<usize>>,
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
-impl<'a> Newcomers<'a> {
-    fn among(after: &'a Results, before: &Results, outline: &Outline) -> Self {
+impl<'a> UnmatchedCases<'a> {
+    fn among(after: &'a Results, before: &Results, index: &TestIndex) -> Self {
         let mut this = Self { cases: Vec::new(), by_body: HashMap::new(), by_name: HashMap::new() };
         for case in after.cases().filter(|case| before.get(case).is_none()) {
-            if let Some(body) = outline.body(case) {
+            if let Some(body) = index.body(case) {
                 this.by_body.entry(body).or_default().push(this.cases.len());
             }
             this.by_name.entry(&case.name).or_default().push(this.cases.len());
@@ -286,10 +291,10 @@ impl<'a> Newcomers<'a> {
         take(&mut self.cases, self.by_body.get(&body)?, |new| parameters(new) == parameters(old))
     }
 
-    fn take_namesake(&mut self, old: &Case) -> Option<&'a Case> {
-        let namesakes = self.by_name.get(old.name.as_str())?;
-        take(&mut self.cases, namesakes, |new| parameters(new) == parameters(old))
-            .or_else(|| take(&mut self.cases, namesakes, |_| true))
+    fn take_same_name(&mut self, old: &Case) -> Option<&'a Case> {
+        let same_name = self.by_name.get(old.name.as_str())?;
+        take(&mut self.cases, same_name, |new| parameters(new) == parameters(old))
+            .or_else(|| take(&mut self.cases, same_name, |_| true))
     }
 
     fn rest(self) -> impl Iterator<Item = &'a Case> {

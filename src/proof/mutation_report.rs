@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::mutant::{MutantOutcome, Witnesses, try_mutant};
-use super::{Evidence, Lab, Mark, Statement};
+use super::mutant::{MutantOutcome, MutantTests, try_mutant};
+use super::{Evidence, Mark, ProofContext, Statement};
 use crate::change::{Change, File};
 use crate::error::Result;
 use crate::process::Moment;
@@ -16,7 +16,7 @@ use crate::text::count;
 use crate::workspace::TreeId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Survey {
+pub struct MutationReport {
     pub caught: usize,
     /// Each says where, and what was changed.
     pub survivors: Vec<String>,
@@ -26,31 +26,36 @@ pub struct Survey {
     pub timed_out: usize,
 }
 
-pub fn survey(lab: &mut Lab, base: &TreeId, tree: &TreeId, evidence: &Evidence) -> Result<Survey> {
-    let (change, start) = (lab.change(base, tree)?, Moment::now());
-    let (own_tests, mut survey) = (change.test_files(), Survey::default());
+pub fn test_mutants(
+    context: &mut ProofContext,
+    base: &TreeId,
+    tree: &TreeId,
+    evidence: &Evidence,
+) -> Result<MutationReport> {
+    let (change, start) = (context.change(base, tree)?, Moment::now());
+    let (own_tests, mut report) = (change.test_files(), MutationReport::default());
     let (mutants, dropped) = mutants(&change);
-    survey.untried = dropped;
+    report.untried = dropped;
     for (file, mutant) in mutants {
-        if start.elapsed() >= lab.config.limits.mutation_time.0 {
-            survey.untried += 1;
+        if start.elapsed() >= context.config.limits.mutation_time.0 {
+            report.untried += 1;
             continue;
         }
         let texts = [(file, &mutant.text)];
-        let mut outcome = try_on(lab, tree, &texts, Some(&own_tests), evidence)?;
-        if outcome == MutantOutcome::Survived && lab.tests.is_selective(Some(&own_tests)) {
-            outcome = try_on(lab, tree, &texts, None, evidence)?;
+        let mut outcome = try_on(context, tree, &texts, Some(&own_tests), evidence)?;
+        if outcome == MutantOutcome::Survived && context.tests.is_selective(Some(&own_tests)) {
+            outcome = try_on(context, tree, &texts, None, evidence)?;
         }
         match outcome {
-            MutantOutcome::Caught => survey.caught += 1,
-            MutantOutcome::Survived => survey
+            MutantOutcome::Caught => report.caught += 1,
+            MutantOutcome::Survived => report
                 .survivors
                 .push(format!("{}:{}: {}", file.path, mutant.line, mutant.description)),
-            MutantOutcome::TimedOut => survey.timed_out += 1,
+            MutantOutcome::TimedOut => report.timed_out += 1,
             MutantOutcome::DidNotRun => {}
         }
     }
-    Ok(survey)
+    Ok(report)
 }
 
 /// Every function has its first mutant tried before any has its second. Also returns how many
@@ -82,20 +87,20 @@ fn mutants(change: &Change) -> (Vec<(&File, Mutant)>, usize) {
 
 /// The same tests run on the right source first, once, to show which pass and how long they take.
 fn try_on(
-    lab: &mut Lab,
+    context: &mut ProofContext,
     tree: &TreeId,
     texts: &[(&File, impl AsRef<str>)],
     files: Option<&[String]>,
     evidence: &Evidence,
 ) -> Result<MutantOutcome> {
     let results =
-        lab.tests.run(TestRequest::new("the tests before any mutant", tree).files(files))?;
+        context.tests.run(TestRequest::new("the tests before any mutant", tree).files(files))?;
     let mut cases: Vec<&Case> = results.with(Status::Passed).collect();
     cases.retain(|case| !evidence.flaky.contains(&case.id));
-    try_mutant(lab, texts, &Witnesses { tree, results: &results, cases: &cases, files })
+    try_mutant(context, texts, &MutantTests { tree, results: &results, cases: &cases, files })
 }
 
-impl Survey {
+impl MutationReport {
     pub fn statement(&self) -> Statement {
         let tried = self.caught + self.survivors.len();
         let mut text = match tried {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::old_source::OldSourceRuns;
 use super::overlay::{changed_tests_on, edits_shared_test_side};
-use super::{Fault, Lab, Objection};
+use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, File, Kind};
 use crate::error::Result;
 use crate::runner::{Status, TroubleKind};
@@ -12,52 +12,52 @@ use crate::testing::{Results, subject_of};
 use crate::workspace::TreeId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct FirstLook {
+pub struct RedPreview {
     /// The tests that fail and the files that do not load yet.
     pub red: Vec<Objection>,
     pub objections: Vec<Objection>,
 }
 
 /// Only a forecast: [`super::prove`] looks for red again, in the tree that is delivered.
-pub fn first_look(
-    lab: &mut Lab,
+pub fn preview_red(
+    context: &mut ProofContext,
     base: &TreeId,
     start: &TreeId,
     before: &Results,
     tree: &TreeId,
-) -> Result<FirstLook> {
-    let change = lab.change(start, tree)?;
-    let mut look = FirstLook::default();
+) -> Result<RedPreview> {
+    let change = context.change(start, tree)?;
+    let mut preview = RedPreview::default();
     if change.has_test_side() {
-        let whole = lab.change(base, tree)?;
-        let overlay = changed_tests_on(lab, base, &whole, Some(tree))?;
+        let whole = context.change(base, tree)?;
+        let overlay = changed_tests_on(context, base, &whole, Some(tree))?;
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
         let files = files.as_deref();
         let mut runs =
             OldSourceRuns { change: &whole, before, files, after: None, rounds: Vec::new() };
-        runs.run(lab, &overlay, |runs| {
+        runs.run(context, &overlay, |runs| {
             runs.rounds.iter().any(|it| it.results.trouble().is_none())
         })?;
         if let Some(first) = runs.rounds.first() {
-            look.note_failures(before, &first.results);
-            look.note_trouble(&change, &runs);
-            look.note_new_modules(&change, &first.results);
+            preview.note_failures(before, &first.results);
+            preview.note_trouble(&change, &runs);
+            preview.note_new_modules(&change, &first.results);
         }
     }
     // The test to go by may be an old failure, or one that an earlier step wrote.
     let may_be_red_already = start != base || !before.failures().is_empty();
-    if look.red.is_empty() && look.objections.is_empty() && !may_be_red_already {
+    if preview.red.is_empty() && preview.objections.is_empty() && !may_be_red_already {
         let detail = if change.has_test_side() {
             "Every test passes, or is skipped, on the source as it was."
         } else {
             "No test was written."
         };
-        look.objections.push(Objection::new(Fault::NeverRed, "", detail));
+        preview.objections.push(Objection::new(Fault::NeverRed, "", detail));
     }
-    Ok(look)
+    Ok(preview)
 }
 
-impl FirstLook {
+impl RedPreview {
     fn note_failures(&mut self, before: &Results, results: &Results) {
         for case in results.with(Status::Failed).filter(|it| !before.outcome_of(it).is_failed()) {
             self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
@@ -74,10 +74,10 @@ impl FirstLook {
         let Some(first) = runs.rounds.first() else { return };
         let Some(trouble) = first.results.trouble() else { return };
         let is_explained = runs.rounds.last().is_some_and(|it| it.results.trouble().is_none());
-        let culprits =
-            first.culprits.iter().filter(|file| is_explained && file.changes_test_side());
+        let blockers =
+            first.blockers.iter().filter(|file| is_explained && file.changes_test_side());
         self.red.extend(
-            culprits.map(|file| Objection::new(Fault::DoesNotLoad, &file.path, &trouble.message)),
+            blockers.map(|file| Objection::new(Fault::DoesNotLoad, &file.path, &trouble.message)),
         );
         let may_be_red = match trouble.kind {
             TroubleKind::TimedOut => true,
