@@ -6,7 +6,7 @@
 use super::names::is_listed;
 use super::snapshot::{Snapshot, folder_of, folders_of};
 use crate::error::Result;
-use crate::runner::file_name;
+use crate::text::path::file_name;
 
 const SAMPLE_FOLDERS: &str = "_example _examples bench benches benchmark benchmarks doc docs \
                               docs_src example examples fuzz test-d type-tests type_tests typetests \

@@ -9,7 +9,8 @@ use super::reported::Reported;
 use super::{Change, Layout};
 use crate::config::Config;
 use crate::error::Result;
-use crate::runner::{Case, Suite};
+use crate::languages::Suite;
+use crate::runner::TestCase;
 use crate::workspace::{Project, TreeId};
 
 /// One verdict goes back and forth between about half as many pairs of trees.
@@ -76,7 +77,7 @@ impl Changes {
     /// Takes in the suites, and the tests that a whole run of them reported, which say what files
     /// are tests. They add to those of earlier calls. A change that was asked for earlier has to
     /// be asked for again.
-    pub fn learn<'c>(&self, suites: &[Suite], cases: impl IntoIterator<Item = &'c Case>) {
+    pub fn learn<'c>(&self, suites: &[Suite], cases: impl IntoIterator<Item = &'c TestCase>) {
         let mut state = self.state();
         let mut reported = Reported::clone(&state.reported);
         reported.add(suites, cases);

@@ -8,7 +8,7 @@ use super::formats::has_extension;
 use super::names::is_listed;
 use super::snapshot::{Snapshot, folder_of, folders_of, join};
 use crate::error::Result;
-use crate::runner::file_name;
+use crate::text::path::file_name;
 
 const LOADING_WORDS: &str = "__import__ dofile from import import_module include include_once load \
                              path require require_once require_relative source";

@@ -5,8 +5,8 @@ use super::names::is_listed;
 use super::snapshot::{Snapshot, folder_of};
 use super::{File, Kind, formats, manifest};
 use crate::error::Result;
-use crate::runner::file_name;
 use crate::syntax::{Erased, Syntax, Usage, VersionNumber};
+use crate::text::path::file_name;
 
 /// Where a package keeps its own version.
 const VERSION_FILES: &str = "version.* _version.* __version__.* about.* __about__.* __init__.py \

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::formats::{self, Content};
 use super::names::{is_listed, is_under};
 use crate::config;
-use crate::runner::file_name;
 use crate::syntax::Language;
+use crate::text::path::file_name;
 use crate::workspace::is_manifest;
 
 /// A file's part in the proof. `docs/file-kinds.md` has the rules.

@@ -12,8 +12,8 @@ use super::snapshot::{Snapshot, folder_of, folders_of, join};
 use super::{File, Kind, Version, auxiliary, imports, kind, manifest};
 use crate::config::Config;
 use crate::error::Result;
-use crate::runner::file_name;
 use crate::syntax::Syntax;
+use crate::text::path::file_name;
 use crate::workspace::{Project, TreeId};
 
 /// What is needed to tell the files of one change apart.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::runner::file_name;
+use crate::text::path::file_name;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Section {

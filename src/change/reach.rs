@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::snapshot::{Snapshot, folders_of};
 use super::{Kind, formats, kind, manifest};
 use crate::error::Result;
-use crate::runner::file_name;
+use crate::text::path::file_name;
 
 /// What a file is before imports are looked at.
 #[derive(Clone, Copy, PartialEq, Eq)]

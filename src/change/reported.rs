@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::snapshot::{folder_of, join};
 use super::{Version, formats};
-use crate::runner::{Case, Suite};
+use crate::languages::Suite;
+use crate::runner::TestCase;
 
 /// Their tests may stand in the source, and there is no grammar here to tell.
 const WITH_INLINE_TESTS: &str = "clj d erl ex hs jl ml nim rkt zig";
@@ -21,7 +22,7 @@ pub(super) struct Reported {
 }
 
 impl Reported {
-    pub fn add<'c>(&mut self, suites: &[Suite], cases: impl IntoIterator<Item = &'c Case>) {
+    pub fn add<'c>(&mut self, suites: &[Suite], cases: impl IntoIterator<Item = &'c TestCase>) {
         self.suites = suites.to_vec();
         for case in cases {
             match &case.file {

@@ -6,7 +6,7 @@ use tempfile::TempDir;
 
 use super::{Change, Changes};
 use crate::config::Config;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::workspace::{Project, Repository, TreeId};
 
 /// Paths and their texts.
@@ -56,6 +56,6 @@ impl Sample {
 }
 
 /// A test that passed in this file.
-pub fn case_in(file: &str) -> Case {
-    Case::new("works", Some(file), Status::Passed, "")
+pub fn case_in(file: &str) -> TestCase {
+    TestCase::new("works", Some(file), TestStatus::Passed, "")
 }

@@ -1,8 +1,8 @@
 //! The scripts that a command line runs.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use crate::runner::file_name;
+use crate::text::path::{file_name, normalize};
 
 /// Each `cd` of a command doubles them.
 const MOST_FOLDERS: usize = 256;
@@ -35,15 +35,7 @@ pub(super) fn scripts_of(dir: &str, command: &str) -> Vec<String> {
 /// Where a path in a command leads from `folder`. A `..` too many stops at the root, since the
 /// command may have entered a folder in a way that is not followed here.
 fn follow(folder: &Path, word: &str) -> PathBuf {
-    let mut path = folder.to_owned();
-    for part in Path::new(word.trim_matches(['"', '\''])).components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => drop(path.pop()),
-            _ => path.push(part),
-        }
-    }
-    path
+    normalize(&folder.join(word.trim_matches(['"', '\''])))
 }
 
 /// A variable, or a flag that leaves an interpreter running its script. With others, as in `sh -n`

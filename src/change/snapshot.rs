@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::limits::{LARGEST_TEXT, MOST_NODES};
 use crate::process::check_interrupt;
 use crate::syntax::{Language, Syntax};
-use crate::text;
+use crate::text::{self, path::normalize};
 use crate::workspace::{Repository, TreeId};
 
 /// A tree whose files are listed, read and parsed only when asked for, and then once.
@@ -116,14 +116,7 @@ pub(super) fn folder_of(path: &str) -> &str {
 
 /// Where a relative path leads from a folder. A `..` too many stops at the root.
 pub(super) fn join(folder: &str, relative: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.extend(relative.is_empty().then_some(""));
-    parts.join("/")
+    let mut path = normalize(&Path::new(folder).join(relative.trim_start_matches('/')));
+    path.extend(relative.is_empty().then_some(""));
+    path.to_string_lossy().into_owned()
 }

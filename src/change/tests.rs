@@ -6,7 +6,8 @@ use super::samples::{Files, Sample, case_in};
 use super::{Changes, Kind};
 use crate::config::Config;
 use crate::error::ErrorKind;
-use crate::runner::{Case, Suite};
+use crate::languages::Suite;
+use crate::runner::TestCase;
 
 const JS_TEST: &str = "test('works', () => f())\n";
 
@@ -26,7 +27,7 @@ fn paths_of(sample: &Sample, kind: Kind) -> String {
     files.map(|file| file.path.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-fn learn(sample: &Sample, runner: &str, cases: &[Case]) {
+fn learn(sample: &Sample, runner: &str, cases: &[TestCase]) {
     let suite = Suite { dir: String::new(), command: runner.into(), runner: runner.into() };
     sample.changes.learn(&[suite], cases);
 }
@@ -114,7 +115,7 @@ fn a_folder_in_which_the_runner_reports_no_test_is_no_test_folder() {
     assert_eq!(paths_of(&sample, Kind::Source), "", "a project's first tests");
     learn(&sample, "jest", &[case_in("src/a.test.js")]);
     assert_eq!(paths_of(&sample, Kind::Source), "app/test/route.js");
-    learn(&sample, "jest", &[Case { file: None, ..case_in("") }]);
+    learn(&sample, "jest", &[TestCase { file: None, ..case_in("") }]);
     assert_eq!(paths_of(&sample, Kind::Source), "", "that test may be anywhere");
 }
 

@@ -1,7 +1,7 @@
 //! A folder of the project, in which a tool's configuration is looked for and the tool runs.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::change::Change;
 use crate::process::Environment;
@@ -83,14 +83,7 @@ impl<'a> Folder<'a> {
 
     /// The path from the root of a file that a tool has named here, if it is inside the root.
     pub fn locate(&self, file: &str) -> Option<String> {
-        let mut path = PathBuf::new();
-        for part in self.absolute().join(file).components() {
-            if part == Component::ParentDir {
-                path.pop();
-            } else {
-                path.push(part);
-            }
-        }
+        let path = text::path::normalize(&self.absolute().join(file));
         Some(path.strip_prefix(self.root).ok()?.to_string_lossy().into_owned())
     }
 

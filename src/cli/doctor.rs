@@ -11,9 +11,10 @@ use crate::checks;
 use crate::config::{AgentName, Config, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::judge::Measurement;
+use crate::languages::Suite;
 use crate::pipeline::{Casting, rehearse_baseline, suites_in_checkout};
 use crate::proof::Mark;
-use crate::runner::{Status, Suite};
+use crate::runner::TestStatus;
 use crate::sandbox::Sandbox;
 use crate::ui::{self, Page, Progress, Verbosity};
 use crate::workspace::Project;
@@ -142,7 +143,7 @@ fn check_tests(
 }
 
 fn describe_baseline(baseline: &Measurement) -> Item {
-    let passed = text::count(baseline.results.with(Status::Passed).count(), "test");
+    let passed = text::count(baseline.results.with(TestStatus::Passed).count(), "test");
     let mut item = Item::new("Project", "baseline", format!("{passed} passed in a workspace"));
     let failures = baseline.results.failures();
     if let Some(first) = failures.first() {

@@ -9,9 +9,9 @@ use super::context;
 use super::inheritance::{INHERITED_FILE, Inheritance, inherit};
 use crate::config::{self, Config, Role};
 use crate::error::{Error, Result};
+use crate::languages::Suite;
 use crate::pipeline::{Casting, suites_in_checkout};
 use crate::proof::Mark;
-use crate::runner::Suite;
 use crate::ui::{self, Page, Verbosity};
 use crate::{agents, store};
 

@@ -6,7 +6,7 @@ use super::{Judge, Measurement};
 use crate::error::{Error, Result};
 use crate::process::Refusal;
 use crate::proof::{Defect, DefectKind};
-use crate::runner::{FailureKind, Status, TroubleKind};
+use crate::runner::{TestFailureKind, TestStatus, TroubleKind};
 use crate::store::write_atomically;
 use crate::testing::{Results, TestRequest};
 use crate::workspace::TreeId;
@@ -73,8 +73,9 @@ impl Judge<'_, '_, '_> {
         without: &Measurement,
     ) -> Result<Option<Measurement>> {
         let results = &without.results;
-        let failures =
-            results.with(Status::Failed).filter(|it| it.failure_kind() == FailureKind::MissingCode);
+        let failures = results
+            .with(TestStatus::Failed)
+            .filter(|it| it.failure_kind() == TestFailureKind::MissingCode);
         let errors: Vec<&str> = (results.load_errors().map(|error| error.message.as_str()))
             .chain(results.troubles().map(|trouble| trouble.output.as_str()))
             .chain(failures.map(|case| case.message.as_str()))
@@ -94,7 +95,7 @@ impl Judge<'_, '_, '_> {
 /// Equal for two runs if the second got no further than the first.
 fn problems(results: &Results) -> (usize, Vec<String>, usize) {
     let causes = results.load_errors().map(|error| error.cause());
-    (results.with(Status::Passed).count(), causes.collect(), results.troubles().count())
+    (results.with(TestStatus::Passed).count(), causes.collect(), results.troubles().count())
 }
 
 /// The error for a base that is no baseline. `other_way` is a further hint, for this command.

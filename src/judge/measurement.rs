@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::runner::Suite;
+use crate::languages::Suite;
 use crate::testing::Results;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -18,8 +18,8 @@ use crate::building::{ProgressSink, Readiness, TreeBuilder};
 use crate::change::{Changes, File};
 use crate::config::Role;
 use crate::error::Result;
+use crate::languages::Suite;
 use crate::proof::{Claim, Fault, Objection, ProofContext, Verdict, prove};
-use crate::runner::Suite;
 use crate::testing::{TestExecutor, TestHistory, WorkspaceHost};
 use crate::workspace::{Repository, TreeId};
 

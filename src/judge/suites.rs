@@ -2,7 +2,8 @@
 
 use super::{Judge, Measurement};
 use crate::error::Result;
-use crate::runner::{Site, Suite, detect_all};
+use crate::languages::Suite;
+use crate::runner::{Site, detect_all};
 
 impl Judge<'_, '_, '_> {
     /// The suites of the tree that is checked out, with no results yet. A suite whose program is

@@ -1,5 +1,7 @@
 //! Everything that Karajan knows about particular languages, in one folder for each.
 
+pub use crate::runner::Suite;
+
 /// Declares the folder of each language, and lists their `LANGUAGE` values in [`ALL`].
 macro_rules! languages {
     ($($folder:ident,)*) => {

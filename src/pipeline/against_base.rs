@@ -6,8 +6,9 @@ use crate::change::{Change, Changes, File, Kind};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::judge::{Baseline, Judge, Judgement, Measurement, no_baseline};
+use crate::languages::Suite;
 use crate::proof::{Claim, Defect, DefectKind, Fault, Verdict};
-use crate::runner::{Status, Suite, TroubleKind};
+use crate::runner::{TestStatus, TroubleKind};
 use crate::testing::is_opaque;
 use crate::text;
 use crate::workspace::TreeId;
@@ -91,7 +92,7 @@ fn usable_part(
             None => rest.push(defect.clone()),
         }
     }
-    if sound.results.with(Status::Passed).next().is_some() {
+    if sound.results.with(TestStatus::Passed).next().is_some() {
         (before, defects) = (sound, rest);
     }
     before.is_broken = !defects.is_empty();
@@ -140,10 +141,10 @@ fn check_something_ran(before: &Measurement, judgement: &Judgement, change: &Cha
             return Err(Error::usage("found no test runner in this project", hint));
         }
     }
-    let mut failed = results.with(Status::Failed);
+    let mut failed = results.with(TestStatus::Failed);
     let always_fails =
         failed.find(|it| is_opaque(suites, it) && before.results.outcome_of(it).is_failed());
-    match always_fails.filter(|_| results.with(Status::Passed).next().is_none()) {
+    match always_fails.filter(|_| results.with(TestStatus::Passed).next().is_none()) {
         Some(case) => Err(Error::usage(
             format!(
                 "the tests cannot be run before any change: `{}` gives only an exit code, and fails \

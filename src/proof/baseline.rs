@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::runner::{Case, FailureKind, Status, Suite, TroubleKind};
+use crate::languages::Suite;
+use crate::runner::{TestCase, TestFailureKind, TestStatus, TroubleKind};
 use crate::testing::{Results, SuiteReport, SuiteRun, subject_of};
 use crate::text;
 
@@ -45,10 +46,11 @@ fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, Stri
     }
     let unloaded: BTreeSet<_> = report.load_errors.iter().map(|error| &error.file).collect();
     let loaded: BTreeSet<_> = report.cases.iter().map(|case| (&case.file, &case.group)).collect();
-    let any_passed = report.cases.iter().any(|case| case.status == Status::Passed);
+    let any_passed = report.cases.iter().any(|case| case.status == TestStatus::Passed);
     let failed =
-        report.cases.iter().map(|case| &**case).filter(|case| case.status == Status::Failed);
-    let (errors, assertions): (Vec<&Case>, Vec<&Case>) = failed.partition(|case| is_error(case));
+        report.cases.iter().map(|case| &**case).filter(|case| case.status == TestStatus::Failed);
+    let (errors, assertions): (Vec<&TestCase>, Vec<&TestCase>) =
+        failed.partition(|case| is_error(case));
     // Where the report names no files, a group may be the whole suite, and cannot be counted.
     let can_count = loaded.iter().all(|(file, _)| file.is_some());
     if let Some(error) = &first_load_error
@@ -68,8 +70,8 @@ fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, Stri
 }
 
 /// Someone may have written the tests first, so a failed assertion or a stub is no error.
-fn is_error(case: &Case) -> bool {
-    matches!(case.failure_kind(), FailureKind::Error | FailureKind::MissingCode)
+fn is_error(case: &TestCase) -> bool {
+    matches!(case.failure_kind(), TestFailureKind::Error | TestFailureKind::MissingCode)
 }
 
 #[cfg(test)]

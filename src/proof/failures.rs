@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::test_diff::TestDiff;
 use super::{Fault, Prover};
 use crate::error::Result;
-use crate::runner::{Case, FailureKind, Status};
+use crate::runner::{TestCase, TestFailureKind, TestStatus};
 use crate::testing::{Results, TestOutcome, TestRequest, files_of, is_opaque, key};
 use crate::workspace::TreeId;
 
@@ -24,7 +24,7 @@ enum Side {
 }
 
 /// One test as the run before the change reported it, and as the run after it did.
-type Pair<'r> = (&'r Case, &'r Case);
+type Pair<'r> = (&'r TestCase, &'r TestCase);
 
 /// A tree on which tests are run again.
 struct Rerun<'a> {
@@ -44,13 +44,13 @@ impl<'a> Rerun<'a> {
 impl Prover<'_, '_> {
     pub(super) fn check_failures(&mut self, after: &Results, diff: &TestDiff) -> Result<()> {
         let failing = diff.matches.iter().filter_map(|pair| {
-            let new = pair.new.filter(|new| new.status == Status::Failed)?;
+            let new = pair.new.filter(|new| new.status == TestStatus::Failed)?;
             (!pair.is_edited || fails_as_it_did(pair.old, new)).then_some((pair.old, new))
         });
         let old: Vec<Pair> = failing.collect();
         let old_keys: HashSet<_> = old.iter().map(|(_, new)| key(new)).collect();
-        let own: Vec<&Case> =
-            after.with(Status::Failed).filter(|case| !old_keys.contains(&key(case))).collect();
+        let own: Vec<&TestCase> =
+            after.with(TestStatus::Failed).filter(|case| !old_keys.contains(&key(case))).collect();
         let mut with_change = Rerun::new("the failed tests again", self.claim.tree, after);
         if !own.is_empty() {
             let again = self.rerun(&mut with_change, &own, |it| it.is_passed())?;
@@ -74,12 +74,13 @@ impl Prover<'_, '_> {
         mut failing: Vec<Pair<'r>>,
         without_change: &mut Rerun,
     ) -> Result<Vec<Pair<'r>>> {
-        let known: Vec<Pair> = failing.extract_if(.., |it| it.0.status == Status::Failed).collect();
+        let known: Vec<Pair> =
+            failing.extract_if(.., |it| it.0.status == TestStatus::Failed).collect();
         let (history, start) = (&self.context.tests.history, self.claim.start);
         let is_confirmed =
-            |old: &Case| history.failures(old, start) > 0 && !history.has_passed(old, start);
+            |old: &TestCase| history.failures(old, start) > 0 && !history.has_passed(old, start);
         let unconfirmed = known.iter().map(|(old, _)| *old).filter(|old| !is_confirmed(old));
-        let unconfirmed: Vec<&Case> = unconfirmed.collect();
+        let unconfirmed: Vec<&TestCase> = unconfirmed.collect();
         let again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
         for (old, new) in known {
             if again.outcome_of(old).is_passed() {
@@ -100,7 +101,7 @@ impl Prover<'_, '_> {
         // A change that is rejected anyway is not worth every run.
         let count = if self.holds() { FURTHER_RUNS.len() } else { 2 };
         for side in FURTHER_RUNS.into_iter().take(count) {
-            let (old, new): (Vec<&Case>, Vec<&Case>) = suspects.iter().copied().unzip();
+            let (old, new): (Vec<&TestCase>, Vec<&TestCase>) = suspects.iter().copied().unzip();
             if side == Side::New {
                 let again = self.rerun(with_change, &new, |it| it.is_passed())?;
                 let flaky = suspects.extract_if(.., |(_, new)| again.outcome_of(new).is_passed());
@@ -120,7 +121,7 @@ impl Prover<'_, '_> {
     fn rerun(
         &mut self,
         rerun: &mut Rerun,
-        cases: &[&Case],
+        cases: &[&TestCase],
         differs: impl Fn(TestOutcome) -> bool,
     ) -> Result<Rc<Results>> {
         if cases.is_empty() {
@@ -147,7 +148,7 @@ impl Prover<'_, '_> {
     ) -> Result<()> {
         let own: HashSet<_> = diff.own.iter().map(|case| key(case)).collect();
         let mut own_failed = Vec::new();
-        for case in after.with(Status::Passed) {
+        for case in after.with(TestStatus::Passed) {
             match self.context.tests.history.failures(case, self.claim.tree) {
                 0 => {}
                 _ if own.contains(&key(case)) => own_failed.push(case),
@@ -181,8 +182,8 @@ impl Prover<'_, '_> {
         &mut self,
         tree: &TreeId,
         first: &Results,
-        mut failed: Vec<&'c Case>,
-    ) -> Result<Vec<&'c Case>> {
+        mut failed: Vec<&'c TestCase>,
+    ) -> Result<Vec<&'c TestCase>> {
         failed.retain(|case| !self.verdict.evidence.flaky.contains(&case.id));
         if !failed.is_empty() {
             let request = TestRequest::new("the same tests again", tree).with_ids_of(first);
@@ -193,7 +194,7 @@ impl Prover<'_, '_> {
         Ok(failed)
     }
 
-    pub(super) fn object_to_flaky(&mut self, case: &Case) {
+    pub(super) fn object_to_flaky(&mut self, case: &TestCase) {
         self.object(Fault::Flaky, &case.id, FLAKY);
     }
 
@@ -203,7 +204,7 @@ impl Prover<'_, '_> {
             && self.context.tests.has_own_dependencies(self.claim.start)
     }
 
-    fn excuse(&mut self, case: &Case) {
+    fn excuse(&mut self, case: &TestCase) {
         // An exit code cannot tell an old failure from an old and a new one.
         let may_hide_more = is_opaque(self.context.tests.suites, case) && self.change.has_source();
         if self.context.blocks_old_failures() || may_hide_more {
@@ -234,8 +235,8 @@ const FLAKY: &str = "It both passed and failed on the same tree. It must not dep
                      the time, or on other tests.";
 
 /// An edited test that ends in the error it always did, say for want of a network, is no new failure.
-fn fails_as_it_did(old: &Case, new: &Case) -> bool {
-    old.status == Status::Failed
-        && new.failure_kind() == FailureKind::Error
+fn fails_as_it_did(old: &TestCase, new: &TestCase) -> bool {
+    old.status == TestStatus::Failed
+        && new.failure_kind() == TestFailureKind::Error
         && old.cause() == new.cause()
 }

@@ -6,7 +6,7 @@ use super::{Fault, Prover};
 use crate::change::{File, Version};
 use crate::config::Role;
 use crate::error::Result;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::testing::{Results, TestRequest, subject_of};
 use crate::workspace::TreeId;
 
@@ -38,8 +38,8 @@ impl Prover<'_, '_> {
                 self.object(Fault::DoesNotLoad, subject_of(error), needs_help(&error.message));
             }
         }
-        let passed = |case: &&Case| after.outcome_of(case).is_passed();
-        let failed: Vec<&Case> = results.with(Status::Failed).filter(passed).collect();
+        let passed = |case: &&TestCase| after.outcome_of(case).is_passed();
+        let failed: Vec<&TestCase> = results.with(TestStatus::Failed).filter(passed).collect();
         for case in self.failing_again(&tree, after, failed)? {
             self.object(Fault::Failing, &case.id, needs_help(&case.message));
         }
@@ -54,10 +54,12 @@ impl Prover<'_, '_> {
             let tests =
                 |version: &Option<Version>| version.iter().flat_map(Version::tests).collect();
             let (old, new): (Vec<_>, Vec<_>) = (tests(&file.old), tests(&file.new));
-            let may_be_here = |case: &&Case| case.file.as_ref().is_none_or(|it| *it == file.path);
-            let passed: Vec<&Case> = after.with(Status::Passed).filter(may_be_here).collect();
+            let may_be_here =
+                |case: &&TestCase| case.file.as_ref().is_none_or(|it| *it == file.path);
+            let passed: Vec<&TestCase> =
+                after.with(TestStatus::Passed).filter(may_be_here).collect();
             let is_skipped = |name: &String| {
-                after.with(Status::Skipped).filter(may_be_here).any(|case| case.name == *name)
+                after.with(TestStatus::Skipped).filter(may_be_here).any(|case| case.name == *name)
                     && passed.iter().all(|case| case.name != *name)
             };
             for test in new.iter().filter(|test| old.iter().all(|it| it.body != test.body)) {

@@ -4,7 +4,7 @@ use super::test_diff::TestDiff;
 use super::{Fault, Prover};
 use crate::change::File;
 use crate::error::Result;
-use crate::runner::{Status, TroubleKind};
+use crate::runner::{TestStatus, TroubleKind};
 use crate::testing::{Results, is_opaque, subject_of};
 
 impl Prover<'_, '_> {
@@ -13,13 +13,14 @@ impl Prover<'_, '_> {
         self.object_to_trouble(after);
         if !self.holds() {
             let before = self.claim.before;
-            let failed = after.with(Status::Failed).filter(|it| !before.outcome_of(it).is_failed());
+            let failed =
+                after.with(TestStatus::Failed).filter(|it| !before.outcome_of(it).is_failed());
             failed.for_each(|case| self.object(Fault::Failing, &case.id, &case.message));
             return Ok(());
         }
-        self.evidence().passed = after.with(Status::Passed).count();
+        self.evidence().passed = after.with(TestStatus::Passed).count();
         let commands =
-            after.with(Status::Passed).filter(|it| is_opaque(self.context.tests.suites, it));
+            after.with(TestStatus::Passed).filter(|it| is_opaque(self.context.tests.suites, it));
         self.evidence().passed_commands = commands.map(|case| case.id.clone()).collect();
         after.load_errors().for_each(|it| self.note_old_failure(subject_of(it), || it.cause()));
         self.check_failures(after, diff)?;
@@ -29,7 +30,7 @@ impl Prover<'_, '_> {
             self.check_missing(diff)?;
             self.check_text_of_opaque_suites(diff);
         }
-        let skipped = diff.own.iter().filter(|case| case.status == Status::Skipped);
+        let skipped = diff.own.iter().filter(|case| case.status == TestStatus::Skipped);
         self.evidence().skipped = skipped.map(|case| case.id.clone()).collect();
         let only_skips = !diff.own.is_empty() && self.evidence().skipped.len() == diff.own.len();
         let nothing_passed = self.evidence().passed == 0 && self.change.has_source();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, Edit, File};
 use crate::error::Result;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::testing::{Results, TestRequest, subject_of};
 use crate::workspace::{Repository, TreeId};
 
@@ -66,7 +66,8 @@ impl HeldOutTests {
         let results =
             context.tests.run(TestRequest::new("the held-out tests", tree).files(Some(&files)))?;
         let error = results.load_errors().find(|error| !before.has_load_error_like(error));
-        let failed = results.with(Status::Failed).find(|case| !before.outcome_of(case).is_failed());
+        let failed =
+            results.with(TestStatus::Failed).find(|case| !before.outcome_of(case).is_failed());
         let (objection, edits) = if let Some(error) = error {
             (
                 Objection::new(Fault::DoesNotLoad, subject_of(error), &error.message),
@@ -97,7 +98,7 @@ fn undo(change: &Change, path: Option<&str>) -> Vec<Edit> {
 }
 
 /// Removes the one test, if it can be told from the other new ones and is not the last of them.
-fn cut_out(change: &Change, case: &Case, repository: &Repository) -> Result<Option<Edit>> {
+fn cut_out(change: &Change, case: &TestCase, repository: &Repository) -> Result<Option<Edit>> {
     let mut files =
         change.files.iter().filter(|file| case.file.as_ref().is_none_or(|path| *path == file.path));
     let found = files.find_map(|file| {

@@ -7,7 +7,7 @@ use super::overlay::without_tests;
 use super::test_diff::TestDiff;
 use crate::change::File;
 use crate::error::Result;
-use crate::runner::{Case, TroubleKind};
+use crate::runner::{TestCase, TroubleKind};
 use crate::syntax::TestItem;
 use crate::testing::{Results, TestOutcome, TestRequest, is_opaque};
 use crate::workspace::TreeId;
@@ -19,7 +19,7 @@ const MOST_TRIED: usize = 8;
 struct Suspect<'r, 'l> {
     file: Option<&'l File>,
     item: Option<&'l TestItem>,
-    cases: Vec<&'r Case>,
+    cases: Vec<&'r TestCase>,
 }
 
 impl Prover<'_, '_> {
@@ -29,10 +29,10 @@ impl Prover<'_, '_> {
         &mut self,
         (overlay, stopped): (&TreeId, TroubleKind),
         files: Option<&[String]>,
-        unknown: &[&'r Case],
+        unknown: &[&'r TestCase],
         after: &Results,
         diff: &TestDiff,
-    ) -> Result<Option<Vec<(&'r Case, Red)>>> {
+    ) -> Result<Option<Vec<(&'r TestCase, Red)>>> {
         let suspects = suspects_among(unknown, diff);
         if suspects.is_empty() || !self.ends_without_new_tests(overlay, files)? {
             return Ok(None);
@@ -106,7 +106,7 @@ impl Prover<'_, '_> {
     }
 }
 
-fn suspects_among<'r, 'l>(unknown: &[&'r Case], diff: &'l TestDiff) -> Vec<Suspect<'r, 'l>> {
+fn suspects_among<'r, 'l>(unknown: &[&'r TestCase], diff: &'l TestDiff) -> Vec<Suspect<'r, 'l>> {
     let mut suspects: Vec<Suspect> = Vec::new();
     for (&case, home) in unknown.iter().zip(diff.files_of(unknown)) {
         let item = diff.new_item(case).map(|(_, item)| item);

@@ -4,16 +4,16 @@ use super::overlay::seems_to_hold;
 use super::test_diff::TestDiff;
 use super::{Fault, Prover, Retirement};
 use crate::error::Result;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::testing::{NotRun, TestOutcome, TestRequest, files_of};
 
 impl Prover<'_, '_> {
     pub(super) fn check_missing(&mut self, diff: &TestDiff) -> Result<()> {
         let (mut edited_away, mut untouched) = (Vec::new(), Vec::new());
         for pair in &diff.matches {
-            let is_gone =
-                pair.new.is_none_or(|new| new.status == Status::Skipped) || diff.is_inverted(pair);
-            if !is_gone || pair.old.status != Status::Passed || self.retire(pair.old) {
+            let is_gone = pair.new.is_none_or(|new| new.status == TestStatus::Skipped)
+                || diff.is_inverted(pair);
+            if !is_gone || pair.old.status != TestStatus::Passed || self.retire(pair.old) {
                 continue;
             }
             if diff.is_in_altered_file(pair.old) {
@@ -30,7 +30,7 @@ impl Prover<'_, '_> {
     }
 
     /// The baseline may be from another day, so it is measured again before it blames a change.
-    fn check_silenced(&mut self, untouched: &[&Case]) -> Result<()> {
+    fn check_silenced(&mut self, untouched: &[&TestCase]) -> Result<()> {
         if untouched.is_empty() {
             return Ok(());
         }
@@ -72,7 +72,7 @@ impl Prover<'_, '_> {
     }
 
     /// Records the test as retired, if it was declared so.
-    pub(super) fn retire(&mut self, case: &Case) -> bool {
+    pub(super) fn retire(&mut self, case: &TestCase) -> bool {
         let is_in = |path: &str| match &case.file {
             Some(file) => file == path,
             None => {

@@ -48,7 +48,7 @@ pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
 
 use crate::change::Change;
 use crate::error::Result;
-use crate::runner::Case;
+use crate::runner::TestCase;
 use crate::testing::{Results, TestRequest, files_of};
 use crate::workspace::TreeId;
 
@@ -156,7 +156,10 @@ impl<'a, 'c> Prover<'a, 'c> {
     }
 
     /// Where these tests are, and the other changed test files, which may affect them.
-    fn files_around<'r>(&self, cases: impl IntoIterator<Item = &'r Case>) -> Option<Vec<String>> {
+    fn files_around<'r>(
+        &self,
+        cases: impl IntoIterator<Item = &'r TestCase>,
+    ) -> Option<Vec<String>> {
         let files = files_of(cases).filter(|_| !self.needs_whole_suite)?;
         Some([files, self.change.test_files()].concat())
     }

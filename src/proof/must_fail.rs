@@ -6,7 +6,7 @@ use super::{Fault, Probe, Prover};
 use crate::change::{Edit, Kind};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::testing::{Results, TestRequest, shape_of};
 use crate::text;
 
@@ -47,7 +47,7 @@ impl Prover<'_, '_> {
         // The plants aside, this is the delivered tree.
         self.context.tests.history.record(self.claim.tree, new.iter().copied())?;
         let before = self.claim.before;
-        let has_failed = new.iter().any(|case| case.status == Status::Failed)
+        let has_failed = new.iter().any(|case| case.status == TestStatus::Failed)
             || results.load_errors().any(|error| !before.has_load_error_like(error));
         if self.holds() && has_failed && self.claim.tests_must_stand_alone {
             self.confirm_failures(&files)?;
@@ -83,7 +83,7 @@ impl Prover<'_, '_> {
 
     /// A few files of tests that passed, those named like a changed file first.
     fn old_test_files(&self) -> Vec<String> {
-        let passed = self.claim.before.with(Status::Passed);
+        let passed = self.claim.before.with(TestStatus::Passed);
         let mut files: Vec<&String> = passed.filter_map(|case| case.file.as_ref()).collect();
         // On a broken base, no test may have passed.
         let unloaded = self.claim.before.load_errors().filter(|_| self.claim.is_repair);
@@ -101,19 +101,19 @@ impl Prover<'_, '_> {
     }
 
     fn judge_plants(&mut self, results: &Results, marker: &str) {
-        let (plants, others): (Vec<&Case>, Vec<&Case>) =
+        let (plants, others): (Vec<&TestCase>, Vec<&TestCase>) =
             results.cases().partition(|case| case.id.contains(marker));
-        let passing = others.iter().filter(|other| other.status == Status::Passed);
+        let passing = others.iter().filter(|other| other.status == TestStatus::Passed);
         let files_that_ran: HashSet<_> = passing.map(|other| &other.file).collect();
-        let failing = plants.iter().filter(|plant| plant.status == Status::Failed);
+        let failing = plants.iter().filter(|plant| plant.status == TestStatus::Failed);
         let failed: HashSet<_> = failing.map(|plant| &plant.name).collect();
         let unfailing = plants.iter().find(|plant| match plant.status {
-            Status::Passed => true,
+            TestStatus::Passed => true,
             // A fixture may run each test in several ways, and skip one of them.
-            Status::Skipped => {
+            TestStatus::Skipped => {
                 files_that_ran.contains(&plant.file) && !failed.contains(&plant.name)
             }
-            Status::Failed => false,
+            TestStatus::Failed => false,
         });
         self.evidence().must_fail = if let Some(plant) = unfailing {
             let detail = "Something in the change keeps tests from failing: it alters the runner \
@@ -128,12 +128,13 @@ impl Prover<'_, '_> {
     }
 
     /// An old failure that moved, or whose id changes from run to run, is not new.
-    fn new_tests_among<'r>(&self, results: &'r Results) -> Vec<&'r Case> {
+    fn new_tests_among<'r>(&self, results: &'r Results) -> Vec<&'r TestCase> {
         let before = self.claim.before;
         let failed: HashSet<String> =
-            before.with(Status::Failed).map(|it| shape_of(&it.name)).collect();
-        let is_new =
-            |case: &&Case| before.get(case).is_none() && !failed.contains(&shape_of(&case.name));
+            before.with(TestStatus::Failed).map(|it| shape_of(&it.name)).collect();
+        let is_new = |case: &&TestCase| {
+            before.get(case).is_none() && !failed.contains(&shape_of(&case.name))
+        };
         results.cases().filter(is_new).collect()
     }
 
@@ -147,7 +148,7 @@ impl Prover<'_, '_> {
             let history = &self.context.tests.history;
             if history.failures(case, tree) > 0 && history.has_passed(case, tree) {
                 self.object_to_flaky(case);
-            } else if case.status == Status::Failed {
+            } else if case.status == TestStatus::Failed {
                 self.object(Fault::Failing, &case.id, &case.message);
             }
         }

@@ -3,7 +3,7 @@
 use super::ProofContext;
 use crate::change::File;
 use crate::error::Result;
-use crate::runner::Case;
+use crate::runner::TestCase;
 use crate::testing::{Results, TestRequest};
 use crate::workspace::TreeId;
 
@@ -24,7 +24,7 @@ pub(super) struct MutantTests<'a> {
     pub tree: &'a TreeId,
     pub results: &'a Results,
     /// Those that passed there, and whose failure would count.
-    pub cases: &'a [&'a Case],
+    pub cases: &'a [&'a TestCase],
     pub files: Option<&'a [String]>,
 }
 

@@ -8,7 +8,7 @@ use super::words::words;
 use super::{Fault, Probe, Prover};
 use crate::change::File;
 use crate::error::Result;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::syntax::Mutant;
 use crate::testing::Results;
 
@@ -40,9 +40,9 @@ impl<'a> Prover<'a, '_> {
     ) -> Result<()> {
         let red_green: HashSet<&String> = self.verdict.evidence.red_green.iter().collect();
         let is_witness =
-            |case: &&Case| case.status == Status::Passed && red_green.contains(&case.id);
+            |case: &&TestCase| case.status == TestStatus::Passed && red_green.contains(&case.id);
         let old = diff.matches.iter().filter_map(|pair| pair.new).filter(is_witness);
-        let tests: Vec<&Case> = diff.own_passing().chain(old).collect();
+        let tests: Vec<&TestCase> = diff.own_passing().chain(old).collect();
         let files = self.files_around(tests.iter().copied());
         let witnesses = MutantTests {
             tree: self.claim.tree,
@@ -67,7 +67,7 @@ impl<'a> Prover<'a, '_> {
                 break;
             }
         }
-        let asserts = |case: &&Case| diff.new_item(case).is_none_or(|(_, item)| item.asserts);
+        let asserts = |case: &&TestCase| diff.new_item(case).is_none_or(|(_, item)| item.asserts);
         // Mutants of code that the tests never meant to reach say nothing against them.
         let is_telling = tried == candidates.len()
             || (weakness == WeakRed::CodeWasMissing

@@ -9,7 +9,7 @@ use super::{Evidence, Mark, ProofContext, Statement};
 use crate::change::{Change, File};
 use crate::error::Result;
 use crate::process::Moment;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::syntax::Mutant;
 use crate::testing::TestRequest;
 use crate::text::count;
@@ -95,7 +95,7 @@ fn try_on(
 ) -> Result<MutantOutcome> {
     let results =
         context.tests.run(TestRequest::new("the tests before any mutant", tree).files(files))?;
-    let mut cases: Vec<&Case> = results.with(Status::Passed).collect();
+    let mut cases: Vec<&TestCase> = results.with(TestStatus::Passed).collect();
     cases.retain(|case| !evidence.flaky.contains(&case.id));
     try_mutant(context, texts, &MutantTests { tree, results: &results, cases: &cases, files })
 }

@@ -3,8 +3,9 @@
 use super::old_source::OldSourceRuns;
 use super::words::has_phrase;
 use crate::change::File;
-use crate::runner::{Case, FailureKind, TroubleKind, file_name};
+use crate::runner::{TestCase, TestFailureKind, TroubleKind};
 use crate::testing::{Results, SuiteRun, TestOutcome, is_about};
+use crate::text::path::file_name;
 
 /// The way in which a test failed on the old source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub(super) enum OnOldSource {
 
 impl OldSourceRuns<'_> {
     /// `home` is the file that the test is in, if that is known.
-    pub fn judge(&self, case: &Case, home: Option<&str>, is_opaque: bool) -> OnOldSource {
+    pub fn judge(&self, case: &TestCase, home: Option<&str>, is_opaque: bool) -> OnOldSource {
         let mut lacks_helper = false;
         for round in &self.rounds {
             let is_home = |path: &str| Some(path) == home;
@@ -51,7 +52,7 @@ impl OldSourceRuns<'_> {
 
     /// Whether a runner that Karajan knows exited by itself in the middle of the first round, with
     /// this file or test in its output. One test did that, and the others are unknown.
-    pub fn exited_in(&self, case: &Case, home: Option<&str>) -> bool {
+    pub fn exited_in(&self, case: &TestCase, home: Option<&str>) -> bool {
         let Some(first) = self.rounds.first() else { return false };
         let names_it = |output: &str| {
             has_phrase(output, &case.name)
@@ -78,16 +79,18 @@ fn is_helper(file: &File) -> bool {
     file.new.as_ref().is_none_or(|version| version.tests().is_empty())
 }
 
-pub(super) fn how_it_failed(failed: &Case, is_unclear: bool) -> Red {
+pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> Red {
     match failed.failure_kind() {
         _ if is_unclear => Red::MissingCode,
-        FailureKind::MissingCode | FailureKind::NotImplemented => Red::MissingCode,
-        FailureKind::Assertion | FailureKind::Error | FailureKind::Unknown => Red::WrongResult,
+        TestFailureKind::MissingCode | TestFailureKind::NotImplemented => Red::MissingCode,
+        TestFailureKind::Assertion | TestFailureKind::Error | TestFailureKind::Unknown => {
+            Red::WrongResult
+        }
     }
 }
 
 /// Why one of the change's tests that is not red was not seen to pass on the old source either.
-pub(super) fn explain_no_red(case: &Case, on_old_source: &Results) -> Option<String> {
+pub(super) fn explain_no_red(case: &TestCase, on_old_source: &Results) -> Option<String> {
     let cause = match (on_old_source.outcome_of(case), on_old_source.trouble()) {
         (TestOutcome::Passed | TestOutcome::Failed(_), _) => return None,
         (TestOutcome::Skipped, _) => "It is skipped there: make it fail instead.".to_owned(),

@@ -13,8 +13,9 @@ use super::ProofContext;
 use super::words::{has_phrase, words};
 use crate::change::{Change, Edit, File, Kind};
 use crate::error::Result;
-use crate::runner::{LoadError, TroubleKind, file_name};
+use crate::runner::{LoadError, TroubleKind};
 use crate::testing::{Results, TestRequest, is_about};
+use crate::text::path::file_name;
 use crate::workspace::TreeId;
 
 const MOST_ROUNDS: usize = 5;

@@ -4,7 +4,7 @@ use super::ProofContext;
 use crate::change::{Change, File, Kind, Renames, Version};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
-use crate::runner::Case;
+use crate::runner::TestCase;
 use crate::syntax::{Language, Syntax, TestItem};
 use crate::text;
 use crate::workspace::TreeId;
@@ -115,7 +115,7 @@ pub(super) fn edits_shared_test_side(change: &Change) -> bool {
 
 /// For a runner that names no files: whether this version of a file looks like the test's, since
 /// the test is named after the file or in it.
-pub(super) fn seems_to_hold(file: &File, version: Option<&Version>, case: &Case) -> bool {
+pub(super) fn seems_to_hold(file: &File, version: Option<&Version>, case: &TestCase) -> bool {
     let Some(version) = version.filter(|_| file.kind == Kind::Test || file.changes_tests()) else {
         return false;
     };

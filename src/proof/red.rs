@@ -12,12 +12,12 @@ use super::words::words;
 use super::{Fault, Proof, Prover};
 use crate::change::{Change, File, Kind};
 use crate::error::Result;
-use crate::runner::{Case, Status, TroubleKind};
+use crate::runner::{TestCase, TestStatus, TroubleKind};
 use crate::syntax::Syntax;
 use crate::testing::{PastOutcome, Results, TestOutcome, TestRequest, files_of, is_opaque, key};
 use crate::workspace::TreeId;
 
-type RedTests<'r> = Vec<(&'r Case, Red)>;
+type RedTests<'r> = Vec<(&'r TestCase, Red)>;
 
 impl Prover<'_, '_> {
     /// Returns why, if red showed only that the code was missing and not that it was wrong.
@@ -88,7 +88,7 @@ impl Prover<'_, '_> {
         after: &Results,
         diff: &TestDiff<'r>,
     ) -> Result<(RedTests<'r>, Option<String>)> {
-        let own: Vec<&Case> = diff.own_passing().collect();
+        let own: Vec<&TestCase> = diff.own_passing().collect();
         if diff.own.is_empty() {
             return Ok((Vec::new(), None));
         }
@@ -111,7 +111,7 @@ impl Prover<'_, '_> {
             .iter()
             .zip(&homes)
             .filter(|(case, home)| runs.exited_in(case, **home) && diff.new_item(case).is_some());
-        let exited: Vec<&Case> = exited.map(|(case, _)| *case).collect();
+        let exited: Vec<&TestCase> = exited.map(|(case, _)| *case).collect();
         let stop = (overlay, TroubleKind::Unexplained);
         let mut red = Vec::new();
         if let Some(found) = self.isolate_stopping_tests(stop, files, &exited, after, diff)? {
@@ -134,11 +134,11 @@ impl Prover<'_, '_> {
     /// Adds to `red` with what else the run knows, and returns the tests that are still unknown.
     fn sort_out<'r>(
         &mut self,
-        tests: impl Iterator<Item = (&'r Case, OnOldSource)>,
+        tests: impl Iterator<Item = (&'r TestCase, OnOldSource)>,
         overlay: &TreeId,
         diff: &TestDiff,
         red: &mut RedTests<'r>,
-    ) -> Result<Vec<&'r Case>> {
+    ) -> Result<Vec<&'r TestCase>> {
         let mut unknown = Vec::new();
         for (case, seen) in tests {
             let has_passed = self.context.tests.history.has_passed(case, overlay);
@@ -160,7 +160,7 @@ impl Prover<'_, '_> {
     }
 
     fn object_to_new_skips(&mut self, on_old_source: &Results, after: &Results) {
-        for case in on_old_source.with(Status::Failed) {
+        for case in on_old_source.with(TestStatus::Failed) {
             let is_new = self.claim.before.get(case).is_none();
             if is_new && after.outcome_of(case) == TestOutcome::Skipped {
                 let detail = "It fails without the change, and is skipped with it.";
@@ -171,7 +171,7 @@ impl Prover<'_, '_> {
 
     /// Whether a test that passes on the old source now failed there earlier in this run, with the
     /// same code and helpers. Running the change can leave state behind, as a migration does.
-    fn stood_red(&mut self, case: &Case, overlay: &TreeId) -> Result<bool> {
+    fn stood_red(&mut self, case: &TestCase, overlay: &TreeId) -> Result<bool> {
         let mut trees = HashSet::new();
         let first_runs = self.context.tests.history.of(case).filter(|it| trees.insert(it.0));
         let failed_on: Vec<TreeId> =
@@ -204,9 +204,11 @@ impl Prover<'_, '_> {
         diff: &TestDiff<'r>,
         is_last_hope: bool,
     ) -> Result<RedTests<'r>> {
-        let cured = diff.matches.iter().filter(|pair| pair.old.status == Status::Failed);
-        let cured: Vec<&Case> =
-            cured.filter_map(|pair| pair.new).filter(|it| it.status == Status::Passed).collect();
+        let cured = diff.matches.iter().filter(|pair| pair.old.status == TestStatus::Failed);
+        let cured: Vec<&TestCase> = cured
+            .filter_map(|pair| pair.new)
+            .filter(|it| it.status == TestStatus::Passed)
+            .collect();
         let files = if self.needs_whole_suite || (self.change.has_test_side() && is_last_hope) {
             None
         } else if cured.is_empty() {
@@ -250,8 +252,8 @@ impl Prover<'_, '_> {
     }
 
     fn failed_there_and_passed_here<'r>(&self, there: &Results, here: &'r Results) -> RedTests<'r> {
-        let red = there.with(Status::Failed).filter_map(|failed| {
-            let case = here.get(failed).filter(|case| case.status == Status::Passed)?;
+        let red = there.with(TestStatus::Failed).filter_map(|failed| {
+            let case = here.get(failed).filter(|case| case.status == TestStatus::Passed)?;
             Some((case, how_it_failed(failed, is_opaque(self.context.tests.suites, failed))))
         });
         red.filter(|(case, _)| !self.verdict.evidence.flaky.contains(&case.id)).collect()

@@ -7,7 +7,7 @@ use super::overlay::{changed_tests_on, edits_shared_test_side};
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, File, Kind};
 use crate::error::Result;
-use crate::runner::{Status, TroubleKind};
+use crate::runner::{TestStatus, TroubleKind};
 use crate::testing::{Results, subject_of};
 use crate::workspace::TreeId;
 
@@ -59,7 +59,8 @@ pub fn preview_red(
 
 impl RedPreview {
     fn note_failures(&mut self, before: &Results, results: &Results) {
-        for case in results.with(Status::Failed).filter(|it| !before.outcome_of(it).is_failed()) {
+        for case in results.with(TestStatus::Failed).filter(|it| !before.outcome_of(it).is_failed())
+        {
             self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
         }
         for error in results.load_errors().filter(|it| !before.has_load_error_like(it)) {

@@ -8,7 +8,7 @@ use super::overlay::old_tests_on;
 use super::test_diff::TestDiff;
 use crate::change::File;
 use crate::error::Result;
-use crate::runner::Case;
+use crate::runner::TestCase;
 use crate::syntax::TestItem;
 use crate::testing::{TestRequest, files_of};
 
@@ -24,7 +24,7 @@ const COMMON_WORDS: &str = "_ assert assert_eq assertEqual async await const def
 struct Test<'l> {
     file: &'l File,
     item: &'l TestItem,
-    cases: Vec<&'l Case>,
+    cases: Vec<&'l TestCase>,
     words: HashSet<String>,
 }
 
@@ -32,9 +32,9 @@ impl Prover<'_, '_> {
     /// Reports those of the `gone` tests that were renamed or split, and returns the others.
     pub(super) fn without_renamed<'r>(
         &mut self,
-        mut gone: Vec<&'r Case>,
+        mut gone: Vec<&'r TestCase>,
         diff: &TestDiff,
-    ) -> Result<Vec<&'r Case>> {
+    ) -> Result<Vec<&'r TestCase>> {
         if gone.is_empty() {
             return Ok(gone);
         }
@@ -76,8 +76,8 @@ impl Prover<'_, '_> {
 }
 
 fn tests_of<'l>(
-    cases: impl Iterator<Item = &'l Case>,
-    item_of: impl Fn(&Case) -> Option<(&'l File, &'l TestItem)>,
+    cases: impl Iterator<Item = &'l TestCase>,
+    item_of: impl Fn(&TestCase) -> Option<(&'l File, &'l TestItem)>,
     text_of: impl Fn(&File, &TestItem) -> Option<String>,
 ) -> Vec<Test<'l>> {
     let mut tests = BTreeMap::new();

@@ -10,7 +10,7 @@ use super::test_diff::{TestDiff, case_of};
 use super::{Claim, Fault, Proof, Prover, Retirement};
 use crate::change::{File, Kind};
 use crate::error::Result;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::testing::{Results, TestRequest, subject_of};
 use crate::workspace::TreeId;
 
@@ -81,9 +81,10 @@ impl Prover<'_, '_> {
                 file.and_then(|file| file.new.as_ref()).map(|it| it.tests()).unwrap_or_default();
             for item in syntax.tests().iter() {
                 let is_edited = file.is_some() && now.iter().all(|it| it.body != item.body);
-                let is_it = |case: &&Case| case.name == item.name;
-                let was_skipped = self.claim.before.with(Status::Skipped).any(|case| is_it(&case));
-                let is_kept = after.with(Status::Passed).any(|case| is_it(&case))
+                let is_it = |case: &&TestCase| case.name == item.name;
+                let was_skipped =
+                    self.claim.before.with(TestStatus::Skipped).any(|case| is_it(&case));
+                let is_kept = after.with(TestStatus::Passed).any(|case| is_it(&case))
                     || !(is_edited || has_new_settings)
                     || was_skipped;
                 let case = case_of(&path, item);
@@ -124,7 +125,7 @@ impl Prover<'_, '_> {
             }
         }
         self.object_to_trouble(results);
-        for case in results.with(Status::Failed) {
+        for case in results.with(TestStatus::Failed) {
             if !self.retire(case) {
                 self.object(Fault::Failing, &case.id, format!("{preface}{}", case.message));
             }

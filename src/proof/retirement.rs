@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::runner::Case;
+use crate::runner::TestCase;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Retirement {
@@ -22,7 +22,7 @@ impl Retirement {
     /// test is in a file.
     pub(super) fn find(
         declared: &[Self],
-        case: &Case,
+        case: &TestCase,
         is_in: impl Fn(&str) -> bool,
     ) -> Option<Self> {
         let covers = |it: &Self| if it.whole_file { is_in(&it.test) } else { it.names(case) };
@@ -35,7 +35,7 @@ impl Retirement {
     }
 
     /// By its id, with or without parameters, and with or without what comes before its name.
-    fn names(&self, case: &Case) -> bool {
+    fn names(&self, case: &TestCase) -> bool {
         let wanted = self.test.trim();
         let ends = case.id.match_indices(&case.name).map(|(at, name)| at + name.len());
         let parameters = case.id.match_indices(['[', '/']).map(|(at, _)| at);
@@ -53,17 +53,17 @@ impl Retirement {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runner::Status;
+    use crate::runner::TestStatus;
 
     #[test]
     fn a_name_covers_its_cases_and_nothing_else() {
-        let case = Case {
+        let case = TestCase {
             reported_kind: None,
             id: "tests/test_a.py::TestB::test_c[1-x]".into(),
             group: String::new(),
             name: "test_c".into(),
             file: Some("tests/test_a.py".into()),
-            status: Status::Passed,
+            status: TestStatus::Passed,
             message: String::new(),
         };
         let names = |test| Retirement::new(test, "gone").names(&case);

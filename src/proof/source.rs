@@ -1,7 +1,6 @@
 //! What can be said against a change by reading it.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path};
 
 use super::allowance::check_name;
 use super::{Fault, Objection, Probe, Prover, Violation};
@@ -9,7 +8,7 @@ use crate::change::{File, Kind};
 use crate::config::Tests;
 use crate::error::Result;
 use crate::syntax::RULES;
-use crate::text;
+use crate::text::{self, path};
 
 /// Fewer shared literals than this are as likely to be an error message or a name.
 const TELLING_LITERALS: usize = 3;
@@ -98,12 +97,5 @@ impl Prover<'_, '_> {
 fn links_out_of_the_tree(file: &File) -> bool {
     let link = file.new.as_ref().filter(|version| version.entry.is_link());
     let Some(target) = link.and_then(|version| version.text.as_deref()) else { return false };
-    let path = Path::new(&file.path).with_file_name("").join(target);
-    let depth = path.components().try_fold(0_usize, |depth, part| match part {
-        Component::Normal(_) => Some(depth + 1),
-        Component::CurDir => Some(depth),
-        Component::ParentDir => depth.checked_sub(1),
-        Component::RootDir | Component::Prefix(_) => None,
-    });
-    depth.is_none()
+    path::join(path::parent(&file.path), target).is_none()
 }

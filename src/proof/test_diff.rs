@@ -5,14 +5,15 @@ use std::collections::{HashMap, HashSet};
 use super::overlay::seems_to_hold;
 use super::words::has_phrase;
 use crate::change::{Change, File, Kind, Version};
-use crate::runner::{Case, Status, Suite};
+use crate::languages::Suite;
+use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Fingerprint, TestItem};
 use crate::testing::{Results, is_opaque, pair_changing_ids};
 
 pub(super) struct TestDiff<'a> {
     pub change: &'a Change,
     /// The change's own tests: the new and the edited.
-    pub own: Vec<&'a Case>,
+    pub own: Vec<&'a TestCase>,
     /// Every old test, and what it is now.
     pub matches: Vec<TestMatch<'a>>,
     new_tests: TestIndex<'a>,
@@ -20,8 +21,8 @@ pub(super) struct TestDiff<'a> {
 }
 
 pub(super) struct TestMatch<'a> {
-    pub old: &'a Case,
-    pub new: Option<&'a Case>,
+    pub old: &'a TestCase,
+    pub new: Option<&'a TestCase>,
     pub is_edited: bool,
 }
 
@@ -65,8 +66,8 @@ impl<'a> TestDiff<'a> {
     /// run. Such a test is known by its place in a file whose other tests can be told.
     fn match_changing_ids(&mut self, unmatched: &mut UnmatchedCases<'a>) {
         let change = self.change;
-        let file_of = |case: &Case| case.file.as_deref().map(|path| change.file(path));
-        let is_computed = |case: &Case, index: &TestIndex| match file_of(case) {
+        let file_of = |case: &TestCase| case.file.as_deref().map(|path| change.file(path));
+        let is_computed = |case: &TestCase, index: &TestIndex| match file_of(case) {
             Some(Some(file)) => file.new_syntax().is_some() && index.find(case).is_none(),
             Some(None) => true,
             None => !change.has_test_side(),
@@ -74,10 +75,10 @@ impl<'a> TestDiff<'a> {
         let gone = self.matches.iter_mut().filter(|pair| pair.new.is_none());
         let mut gone: Vec<&mut TestMatch> =
             gone.filter(|pair| is_computed(pair.old, &self.old_tests)).collect();
-        let mut places: Vec<&mut Option<&Case>> = unmatched.cases.iter_mut().collect();
+        let mut places: Vec<&mut Option<&TestCase>> = unmatched.cases.iter_mut().collect();
         places.retain(|place| place.is_some_and(|case| is_computed(case, &self.new_tests)));
-        let old: Vec<&Case> = gone.iter().map(|pair| pair.old).collect();
-        let new: Vec<&Case> = places.iter().filter_map(|place| **place).collect();
+        let old: Vec<&TestCase> = gone.iter().map(|pair| pair.old).collect();
+        let new: Vec<&TestCase> = places.iter().filter_map(|place| **place).collect();
         for (old, new) in pair_changing_ids(&old, &new) {
             if let Some((pair, place)) = gone.get_mut(old).zip(places.get_mut(new)) {
                 pair.new = place.take();
@@ -97,22 +98,23 @@ impl<'a> TestDiff<'a> {
             _ => {
                 let is_unparsed =
                     new.file.as_deref().map_or(!unparsed.is_empty(), |it| unparsed.contains(it));
-                new.status == Status::Passed && is_unparsed || is_edited_doctest(self.change, new)
+                new.status == TestStatus::Passed && is_unparsed
+                    || is_edited_doctest(self.change, new)
             }
         }
     }
 
-    pub fn own_passing(&self) -> impl Iterator<Item = &'a Case> {
-        self.own.iter().copied().filter(|case| case.status == Status::Passed)
+    pub fn own_passing(&self) -> impl Iterator<Item = &'a TestCase> {
+        self.own.iter().copied().filter(|case| case.status == TestStatus::Passed)
     }
 
     /// The file of each test: as the runner names it, or else as the changed files' text suggests.
-    pub fn files_of<'c>(&self, cases: &[&'c Case]) -> Vec<Option<&'c str>>
+    pub fn files_of<'c>(&self, cases: &[&'c TestCase]) -> Vec<Option<&'c str>>
     where
         'a: 'c,
     {
         let tests: Vec<&File> = self.change.files.iter().filter(|it| it.changes_tests()).collect();
-        let guess = |case: &Case| {
+        let guess = |case: &TestCase| {
             let mut holders = tests.iter().filter(|it| seems_to_hold(it, it.new.as_ref(), case));
             let only_holder = || holders.next().filter(|_| holders.next().is_none()).copied();
             let file = self.new_item(case).map(|(file, _)| file).or_else(only_holder);
@@ -123,7 +125,7 @@ impl<'a> TestDiff<'a> {
 
     /// Whether the test is part of source that the change adds, so that the old source has no
     /// place for it: an inline test of a new module, or the doctest of a new item.
-    pub fn is_in_new_source(&self, case: &Case) -> bool {
+    pub fn is_in_new_source(&self, case: &TestCase) -> bool {
         let named = case.file.as_deref().and_then(|path| self.change.file(path));
         let Some(file) = named.or_else(|| Some(self.new_item(case)?.0)) else { return false };
         let Some(old) = file.old_syntax() else {
@@ -149,24 +151,24 @@ impl<'a> TestDiff<'a> {
     }
 
     /// Whether an old test's file changed by more than additions.
-    pub fn is_in_altered_file(&self, case: &Case) -> bool {
+    pub fn is_in_altered_file(&self, case: &TestCase) -> bool {
         let file = case.file.as_deref().and_then(|path| self.change.file(path));
         let file = file.or_else(|| Some(self.old_item(case)?.0));
         file.is_some_and(|file| self.change.alters_tests(file))
     }
 
     /// Whether the new text still has a test of this one's name, in the same place.
-    pub fn is_in_new_text(&self, case: &Case) -> bool {
+    pub fn is_in_new_text(&self, case: &TestCase) -> bool {
         let scopes = self.old_item(case).zip(self.new_item(case));
         scopes.is_some_and(|((_, old), (_, new))| old.scope == new.scope)
     }
 
     /// Where the source has this test, if that is in a changed file.
-    pub fn new_item(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
+    pub fn new_item(&self, case: &TestCase) -> Option<(&'a File, &TestItem)> {
         self.new_tests.find(case)
     }
 
-    pub fn old_item(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
+    pub fn old_item(&self, case: &TestCase) -> Option<(&'a File, &TestItem)> {
         self.old_tests.find(case)
     }
 
@@ -181,7 +183,7 @@ impl<'a> TestDiff<'a> {
         })
     }
 
-    pub fn new_text(&self, case: &Case) -> Option<&'a str> {
+    pub fn new_text(&self, case: &TestCase) -> Option<&'a str> {
         self.new_item(case).and_then(|(file, item)| item.text_in(file.new_syntax()?))
     }
 
@@ -208,14 +210,14 @@ fn unparsed_test_files(change: &Change) -> HashSet<&str> {
 }
 
 /// A test in the text as a case that passed, for where no runner has reported it.
-pub(super) fn case_of(path: &str, item: &TestItem) -> Case {
+pub(super) fn case_of(path: &str, item: &TestItem) -> TestCase {
     let parts = [path].into_iter().chain(item.scope.iter().map(String::as_str));
     let id = parts.chain([item.name.as_str()]).collect::<Vec<_>>().join("::");
-    Case { id, ..Case::new(&item.name, Some(path), Status::Passed, "") }
+    TestCase { id, ..TestCase::new(&item.name, Some(path), TestStatus::Passed, "") }
 }
 
 /// The id of a doctest ends in the name of what it documents, unless that is the whole file.
-fn is_edited_doctest(change: &Change, case: &Case) -> bool {
+fn is_edited_doctest(change: &Change, case: &TestCase) -> bool {
     let file = case.file.as_deref().and_then(|path| change.file(path));
     let Some(File { kind: Kind::Source, old: Some(old), new: Some(new), .. }) = file else {
         return false;
@@ -228,7 +230,7 @@ fn is_edited_doctest(change: &Change, case: &Case) -> bool {
 }
 
 /// What follows the name in a test's id.
-fn parameters(case: &Case) -> &str {
+fn parameters(case: &TestCase) -> &str {
     case.id.rsplit_once(&case.name).map_or("", |(_, parameters)| parameters)
 }
 
@@ -251,7 +253,7 @@ impl<'a> TestIndex<'a> {
     }
 
     /// Among tests of one name, the one whose classes or modules the id names; of equals, the last.
-    fn find(&self, case: &Case) -> Option<(&'a File, &TestItem)> {
+    fn find(&self, case: &TestCase) -> Option<(&'a File, &TestItem)> {
         let same_name = self.0.get(&case.name)?.iter();
         let in_file =
             same_name.filter(|(file, _)| case.file.as_ref().is_none_or(|it| *it == file.path));
@@ -262,14 +264,14 @@ impl<'a> TestIndex<'a> {
         in_file.max_by_key(|(_, item)| fit(item)).map(|(file, item)| (*file, item))
     }
 
-    fn body(&self, case: &Case) -> Option<Fingerprint> {
+    fn body(&self, case: &TestCase) -> Option<Fingerprint> {
         self.find(case).map(|(_, item)| item.body)
     }
 }
 
 /// Tests whose ids the old results lack. Some are old ones that moved.
 struct UnmatchedCases<'a> {
-    cases: Vec<Option<&'a Case>>,
+    cases: Vec<Option<&'a TestCase>>,
     by_body: HashMap<Fingerprint, Vec<usize>>,
     by_name: HashMap<&'a str, Vec<usize>>,
 }
@@ -287,25 +289,25 @@ impl<'a> UnmatchedCases<'a> {
         this
     }
 
-    fn take_copy(&mut self, old: &Case, body: Fingerprint) -> Option<&'a Case> {
+    fn take_copy(&mut self, old: &TestCase, body: Fingerprint) -> Option<&'a TestCase> {
         take(&mut self.cases, self.by_body.get(&body)?, |new| parameters(new) == parameters(old))
     }
 
-    fn take_same_name(&mut self, old: &Case) -> Option<&'a Case> {
+    fn take_same_name(&mut self, old: &TestCase) -> Option<&'a TestCase> {
         let same_name = self.by_name.get(old.name.as_str())?;
         take(&mut self.cases, same_name, |new| parameters(new) == parameters(old))
             .or_else(|| take(&mut self.cases, same_name, |_| true))
     }
 
-    fn rest(self) -> impl Iterator<Item = &'a Case> {
+    fn rest(self) -> impl Iterator<Item = &'a TestCase> {
         self.cases.into_iter().flatten()
     }
 }
 
 fn take<'a>(
-    cases: &mut [Option<&'a Case>],
+    cases: &mut [Option<&'a TestCase>],
     positions: &[usize],
-    fits: impl Fn(&Case) -> bool,
-) -> Option<&'a Case> {
+    fits: impl Fn(&TestCase) -> bool,
+) -> Option<&'a TestCase> {
     positions.iter().find_map(|&position| cases.get_mut(position)?.take_if(|case| fits(case)))
 }

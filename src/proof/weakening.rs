@@ -10,7 +10,7 @@ use super::test_diff::{TestDiff, TestMatch};
 use super::{Fault, Prover};
 use crate::change::{File, Kind, Renames};
 use crate::error::Result;
-use crate::runner::{Case, Status};
+use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Syntax, TestItem};
 use crate::testing::{Results, TestOutcome, TestRequest, files_of};
 use crate::text;
@@ -59,7 +59,7 @@ impl Prover<'_, '_> {
         if suspects.is_empty() {
             return Ok(());
         }
-        let new: Vec<&Case> = suspects.iter().map(|(_, new)| *new).collect();
+        let new: Vec<&TestCase> = suspects.iter().map(|(_, new)| *new).collect();
         let new_versions = self.on_old_source(&new, &renames.reversed(), after, diff)?;
         let weakened = self.weakened(suspects, diff, &renames, &old_versions, &new_versions)?;
         for case in self.failing_again(&underlay, before, weakened)? {
@@ -73,7 +73,7 @@ impl Prover<'_, '_> {
     /// The source is that of the step's start: on the base, an earlier step's tests all fail.
     fn on_old_source(
         &mut self,
-        cases: &[&Case],
+        cases: &[&TestCase],
         old_names: &Renames,
         after: &Results,
         diff: &TestDiff,
@@ -103,12 +103,12 @@ impl Prover<'_, '_> {
     /// The suspects that pass on the old source as they are now, and are not retired.
     fn weakened<'r>(
         &mut self,
-        suspects: Vec<(&TestMatch<'r>, &'r Case)>,
+        suspects: Vec<(&TestMatch<'r>, &'r TestCase)>,
         diff: &TestDiff,
         renames: &Renames,
         old_versions: &Results,
         new_versions: &Results,
-    ) -> Result<Vec<&'r Case>> {
+    ) -> Result<Vec<&'r TestCase>> {
         let (mut weakened, mut unchecked, mut splices) = (Vec::new(), Vec::new(), 0);
         for (pair, new) in suspects {
             let mut on_old_source = CrossOutcome::among_others(new_versions.outcome_of(new));
@@ -149,7 +149,7 @@ impl Prover<'_, '_> {
     }
 
     /// Old tests that still pass, though they or what they rest on were altered.
-    fn suspects<'l, 'r>(&self, diff: &'l TestDiff<'r>) -> Vec<(&'l TestMatch<'r>, &'r Case)> {
+    fn suspects<'l, 'r>(&self, diff: &'l TestDiff<'r>) -> Vec<(&'l TestMatch<'r>, &'r TestCase)> {
         let files = &self.change.files;
         if files.iter().all(|file| file.kind.is_test_side()) {
             return Vec::new();
@@ -167,13 +167,15 @@ impl Prover<'_, '_> {
         let alters_any = !altered.is_empty() || files.iter().any(File::changes_runner);
         let alters_all =
             (alters_any && edits_shared_test_side(self.change)) || files.iter().any(meddles);
-        let is_altered = |case: &Case| {
+        let is_altered = |case: &TestCase| {
             altered.iter().any(|file| case.file.as_ref().is_none_or(|path| *path == file.path))
         };
-        let matches = diff.matches.iter().filter(|pair| pair.old.status == Status::Passed);
+        let matches = diff.matches.iter().filter(|pair| pair.old.status == TestStatus::Passed);
         matches
             .filter(|pair| alters_all || pair.is_edited || is_altered(pair.old))
-            .filter_map(|pair| Some((pair, pair.new.filter(|new| new.status == Status::Passed)?)))
+            .filter_map(|pair| {
+                Some((pair, pair.new.filter(|new| new.status == TestStatus::Passed)?))
+            })
             .filter(|(_, new)| !self.red_earlier.contains(&new.id))
             .collect()
     }
@@ -181,7 +183,7 @@ impl Prover<'_, '_> {
     /// Runs `case` on its own side's tree, with the other side's version of that one test.
     fn splice(
         &mut self,
-        case: &Case,
+        case: &TestCase,
         host: Option<(&File, &TestItem)>,
         donor: Option<(&File, &TestItem)>,
         donor_side: Side,

@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Case, LoadError};
+use super::{LoadError, TestCase};
 use crate::text;
 
 const LONGEST_CAUSE: usize = 300;
 const LABEL: &str = "Cause: ";
 
-impl Case {
+impl TestCase {
     /// The line that says why the test failed. Empty if the runner gave no message.
     pub fn cause(&self) -> String {
         of(&self.message)

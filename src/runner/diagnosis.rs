@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::script::Stop;
-use super::{Report, Status, Trouble, TroubleKind, cause, report};
+use super::{TestReport, TestStatus, Trouble, TroubleKind, cause, report};
 use crate::process::Ending;
 
 const QUOTED_OUTPUT: usize = 1500;
@@ -83,8 +83,8 @@ pub fn of_stop(stop: &Stop, ending: Ending, output: String) -> Trouble {
 }
 
 /// For a run whose tests began. `None` if the report is whole and explains the ending.
-pub fn of_run(report: &Report, ending: Ending, output: String) -> Option<Trouble> {
-    let failures = report.cases.iter().filter(|case| case.status == Status::Failed).count();
+pub fn of_run(report: &TestReport, ending: Ending, output: String) -> Option<Trouble> {
+    let failures = report.cases.iter().filter(|case| case.status == TestStatus::Failed).count();
     let reported = report.trouble.as_ref();
     let by_ending = kind_of(ending).filter(|kind| match (ending, kind) {
         (_, TroubleKind::NotInstalled) => report.cases.is_empty(),
@@ -131,17 +131,17 @@ fn described(kind: TroubleKind, reason: &str, output: String) -> Trouble {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Case;
+    use super::super::TestCase;
     use super::TroubleKind::*;
     use super::*;
 
-    fn kind(report: &Report, ending: Ending) -> Option<TroubleKind> {
+    fn kind(report: &TestReport, ending: Ending) -> Option<TroubleKind> {
         of_run(report, ending, String::new()).map(|trouble| trouble.kind)
     }
 
     #[test]
     fn only_a_reported_failure_explains_a_failing_exit_code() {
-        let mut report = Report::default();
+        let mut report = TestReport::default();
         assert_eq!(kind(&report, Ending::Exited(0)), None);
         assert_eq!(kind(&report, Ending::Exited(1)), Some(Unexplained));
         assert_eq!(kind(&report, Ending::Exited(127)), Some(NotInstalled));
@@ -155,8 +155,8 @@ mod tests {
 
     #[test]
     fn a_count_of_failures_is_not_a_signal() {
-        let mut report = Report::default();
-        report.cases.resize(137, Case::new("t", None, Status::Failed, ""));
+        let mut report = TestReport::default();
+        report.cases.resize(137, TestCase::new("t", None, TestStatus::Failed, ""));
         assert_eq!(kind(&report, Ending::Exited(137)), None);
         assert_eq!(kind(&report, Ending::Exited(139)), Some(Killed));
     }
@@ -164,7 +164,7 @@ mod tests {
     #[test]
     fn the_message_begins_with_the_first_error() {
         let output = format!("a.c:1:5: error: no `tax`\n{}", "note: more\n".repeat(500));
-        let trouble = of_run(&Report::default(), Ending::Exited(2), output).unwrap();
+        let trouble = of_run(&TestReport::default(), Ending::Exited(2), output).unwrap();
         assert!(trouble.message.lines().next().unwrap().contains("a.c:1:5: error: no `tax`"));
     }
 }

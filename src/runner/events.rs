@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader};
 use serde::Deserialize;
 
 use super::size::Limited;
-use super::{Case, Job, Report, Status, Tree, Trouble, TroubleKind};
+use super::{Job, TestCase, TestReport, TestStatus, Tree, Trouble, TroubleKind};
 use crate::error::Result;
 use crate::limits::LARGEST_REPORT;
 
@@ -34,15 +34,18 @@ struct Outcome {
     id: String,
     name: String,
     file: Option<String>,
-    status: Status,
+    status: TestStatus,
     message: String,
 }
 
 impl Outcome {
-    fn into_case(self, tree: &Tree, dialect: &Dialect) -> Case {
+    fn into_case(self, tree: &Tree, dialect: &Dialect) -> TestCase {
         let file = self.file.and_then(|file| tree.locate(&file));
         let message = (dialect.tidy)(&self.message);
-        Case { id: self.id, ..Case::new(&self.name, file.as_deref(), self.status, &message) }
+        TestCase {
+            id: self.id,
+            ..TestCase::new(&self.name, file.as_deref(), self.status, &message)
+        }
     }
 }
 
@@ -63,23 +66,23 @@ pub fn has_started(job: &Job) -> bool {
     std::path::Path::new(&job.scratch("events.jsonl")).exists()
 }
 
-pub fn read(job: &Job, dialect: &Dialect) -> Report {
+pub fn read(job: &Job, dialect: &Dialect) -> TestReport {
     match job.scratch_files().open("events.jsonl") {
         Ok(file) => parse(BufReader::new(file), &job.tree, dialect),
         Err(_) => parse(std::io::empty(), &job.tree, dialect),
     }
 }
 
-pub fn parse(input: impl BufRead, tree: &Tree, dialect: &Dialect) -> Report {
-    let mut report = Report::default();
+pub fn parse(input: impl BufRead, tree: &Tree, dialect: &Dialect) -> TestReport {
+    let mut report = TestReport::default();
     let mut has_ended = false;
-    let mut progress = Report::default();
+    let mut progress = TestReport::default();
     let mut input = Limited::new(input, LARGEST_REPORT);
     while let Some(event) = next_event(&mut input).filter(|_| !report.is_refused()) {
         match event {
             Ok(Event::Start) => has_ended = false,
             Ok(Event::Case(outcome)) => {
-                progress = Report::default();
+                progress = TestReport::default();
                 report.add_case(outcome.into_case(tree, dialect));
             }
             Ok(Event::Progress(_)) if !report.cases.is_empty() => {}
@@ -129,8 +132,8 @@ fn next_event(input: &mut Limited<impl BufRead>) -> Option<io::Result<Event>> {
 }
 
 /// One case for each test, since a test that is retried reports each attempt.
-fn latest_attempts(mut cases: Vec<Case>) -> Vec<Case> {
-    let key = |case: &Case| (case.group.clone(), case.id.clone());
+fn latest_attempts(mut cases: Vec<TestCase>) -> Vec<TestCase> {
+    let key = |case: &TestCase| (case.group.clone(), case.id.clone());
     let latest: HashMap<_, usize> = cases.iter().map(key).zip(0..).collect();
     let mut places = 0..;
     cases.retain(|case| latest.get(&key(case)).copied() == places.next());
@@ -143,7 +146,7 @@ mod tests {
     use super::super::{javascript, python};
     use super::*;
 
-    fn pytest(bytes: &[u8]) -> Report {
+    fn pytest(bytes: &[u8]) -> TestReport {
         parse(bytes, &recordings::tree(), &python::DIALECT)
     }
 

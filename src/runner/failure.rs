@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{Case, cause};
+use super::{TestCase, cause};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum FailureKind {
+pub enum TestFailureKind {
     /// The test ran its code, and the result was not the expected one.
     Assertion,
     /// The test names a module, a function or an argument that does not exist.
@@ -22,27 +22,27 @@ pub enum FailureKind {
     Unknown,
 }
 
-impl Case {
+impl TestCase {
     /// Goes by the cause alone: the rest of a message quotes source, which may hold any word.
-    pub fn failure_kind(&self) -> FailureKind {
+    pub fn failure_kind(&self) -> TestFailureKind {
         let cause = self.cause();
         let by_sign = SIGNS.iter().find(|(_, signs)| signs.is_match(&cause)).map(|(kind, _)| *kind);
         let by_class = || {
             // A bare `Error:` is also how assertion libraries begin their complaints.
             let class = cause::exception_class(&cause)?;
-            (class != "Error" || self.reported_kind.is_none()).then_some(FailureKind::Error)
+            (class != "Error" || self.reported_kind.is_none()).then_some(TestFailureKind::Error)
         };
         let by_form = || {
             self.message.lines().find_map(|line| match line {
                 // `assert!` with a message of its own prints nothing but that message.
-                _ if cause::is_rust_panic(line) => Some(FailureKind::Assertion),
-                "Got:" | "Got nothing" => Some(FailureKind::Assertion),
-                "Traceback (most recent call last):" => Some(FailureKind::Error),
-                _ => line.starts_with("E   ").then_some(FailureKind::Error),
+                _ if cause::is_rust_panic(line) => Some(TestFailureKind::Assertion),
+                "Got:" | "Got nothing" => Some(TestFailureKind::Assertion),
+                "Traceback (most recent call last):" => Some(TestFailureKind::Error),
+                _ => line.starts_with("E   ").then_some(TestFailureKind::Error),
             })
         };
         let kind = by_sign.or_else(by_class).or_else(by_form);
-        kind.or(self.reported_kind).unwrap_or(FailureKind::Unknown)
+        kind.or(self.reported_kind).unwrap_or(TestFailureKind::Unknown)
     }
 }
 
@@ -68,12 +68,12 @@ const ERROR: &[&str] = &[
 ];
 
 /// In the order in which they are tried.
-static SIGNS: LazyLock<Vec<(FailureKind, Regex)>> = LazyLock::new(|| {
+static SIGNS: LazyLock<Vec<(TestFailureKind, Regex)>> = LazyLock::new(|| {
     let signs = [
-        (FailureKind::Assertion, ASSERTION),
-        (FailureKind::MissingCode, MISSING_CODE),
-        (FailureKind::NotImplemented, NOT_IMPLEMENTED),
-        (FailureKind::Error, ERROR),
+        (TestFailureKind::Assertion, ASSERTION),
+        (TestFailureKind::MissingCode, MISSING_CODE),
+        (TestFailureKind::NotImplemented, NOT_IMPLEMENTED),
+        (TestFailureKind::Error, ERROR),
     ];
     let compile = |signs: &[&str]| Regex::new(&signs.join("|")).expect("a valid pattern");
     signs.into_iter().map(|(kind, signs)| (kind, compile(signs))).collect()
@@ -81,16 +81,16 @@ static SIGNS: LazyLock<Vec<(FailureKind, Regex)>> = LazyLock::new(|| {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Status, recordings};
-    use super::FailureKind::*;
+    use super::super::{TestStatus, recordings};
+    use super::TestFailureKind::*;
     use super::*;
 
-    fn failed(message: &str) -> Case {
-        Case::new("t", None, Status::Failed, message)
+    fn failed(message: &str) -> TestCase {
+        TestCase::new("t", None, TestStatus::Failed, message)
     }
 
     /// The cause is the part of each message between `«` and `»`.
-    const MESSAGES: &[(FailureKind, &str)] = &[
+    const MESSAGES: &[(TestFailureKind, &str)] = &[
         (Assertion, "t.py:2: in test_a\n    assert f(NameError) == 6\nE   «assert 5 == 6»\nE    +"),
         (Assertion, "t.py:2: in test_a\nE   «Failed: DID NOT RAISE <class 'ImportError'>»"),
         (MissingCode, "    assert c.mul()\nE   «AttributeError: module 'c' has no attribute 'm'»"),
@@ -139,7 +139,7 @@ mod tests {
             (Assertion, "KeyError: 'a'", Error),
             (Error, "no database", Error),
         ] {
-            let case = Case { reported_kind: Some(reported), ..failed(message) };
+            let case = TestCase { reported_kind: Some(reported), ..failed(message) };
             assert_eq!(case.failure_kind(), kind, "{message}");
         }
     }

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 pub(super) use super::live::supervise;
 use super::report::Clipped;
 use super::script::{Plan, Progress, Stop};
-use super::{FailedCheck, Report, Site, Tree, Trial, diagnosis, environment};
+use super::{FailedCheck, Site, TestReport, Tree, Trial, diagnosis, environment};
 use crate::error::Result;
 use crate::process::{Ending, Environment, Flow, Lines, Moment, Observer, Stream};
 use crate::secrets;
@@ -155,11 +155,11 @@ impl<'a> Job<'a> {
     }
 
     /// Applies the rules that hold for every runner.
-    pub fn conclude(mut self, mut report: Report) -> Report {
+    pub fn conclude(mut self, mut report: TestReport) -> TestReport {
         if let Some(stop) = &self.stop {
             let output = self.portable(&text::printable(&stop.output));
             let trouble = Some(diagnosis::of_stop(stop, self.ending, output));
-            report = Report { trouble, ..Report::default() };
+            report = TestReport { trouble, ..TestReport::default() };
         } else {
             report.trouble = diagnosis::of_run(&report, self.ending, self.portable(&self.output()));
         }

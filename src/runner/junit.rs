@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use walkdir::WalkDir;
 
-use super::junit_xml::{self, TestCase};
+use super::junit_xml::{self, JunitCase};
 use super::shell::Quoting;
-use super::{Case, Job, Report, Script, Status, Tree, python, tree};
+use super::{Job, Script, TestCase, TestReport, TestStatus, Tree, python, tree};
 use crate::error::Result;
 
 pub const NAME: &str = "junit";
 pub const PLACEHOLDER: &str = "{report}";
 
-pub fn run(job: &mut Job, command: &str) -> Result<Report> {
+pub fn run(job: &mut Job, command: &str) -> Result<TestReport> {
     let path = job.scratch("report.xml");
     let command = fill_in(command, &path);
     let script = Script::parse(&command, &job.tree);
@@ -25,7 +25,7 @@ pub fn run(job: &mut Job, command: &str) -> Result<Report> {
         .map(|entry| entry.into_path())
         .filter(|path| path.is_file() && path.extension().is_some_and(|end| end == "xml"))
         .collect();
-    let mut report = Report::default();
+    let mut report = TestReport::default();
     if files.is_empty() {
         report.distrust(format!("nothing was written to {PLACEHOLDER}"));
     }
@@ -56,7 +56,7 @@ fn fill_in(command: &str, path: &str) -> String {
 }
 
 /// The file that the report names, or else the one that the class or the suite is named after.
-fn file_of(test: &TestCase, tree: &Tree) -> Option<String> {
+fn file_of(test: &JunitCase, tree: &Tree) -> Option<String> {
     let suites = test.suite.rsplit(" > ");
     let named = test.file.as_deref().into_iter().chain([test.class.as_str()]).chain(suites);
     let class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
@@ -66,7 +66,7 @@ fn file_of(test: &TestCase, tree: &Tree) -> Option<String> {
     paths.filter_map(|path| tree.locate(&path)).find(|path| tree.absolute(path).is_file())
 }
 
-fn add(report: &mut Report, test: TestCase, file: Option<String>) {
+fn add(report: &mut TestReport, test: JunitCase, file: Option<String>) {
     let message = test.message.as_str();
     // How pytest reports a module that it could not import.
     if message.starts_with("collection failure") {
@@ -78,11 +78,11 @@ fn add(report: &mut Report, test: TestCase, file: Option<String>) {
     };
     // pytest's ids are unique, so a repeated one is a rerun, whose earlier attempts look like passes.
     if test.suite == "pytest" {
-        report.cases.pop_if(|last| last.id == id && last.status != Status::Failed);
+        report.cases.pop_if(|last| last.id == id && last.status != TestStatus::Failed);
     }
     let (name, status, message) = (test.bare_name().into(), test.status, message.into());
     let (group, reported_kind) = (test.suite, test.kind);
-    report.add_case(Case { id, group, name, file, status, message, reported_kind });
+    report.add_case(TestCase { id, group, name, file, status, message, reported_kind });
 }
 
 #[cfg(test)]

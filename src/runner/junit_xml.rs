@@ -7,24 +7,24 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::report::Clipped;
 use super::size::Limited;
-use super::{FailureKind, Report, Status};
+use super::{TestFailureKind, TestReport, TestStatus};
 use crate::limits::LARGEST_REPORT;
 
 #[derive(Debug)]
-pub struct TestCase {
+pub struct JunitCase {
     /// The enclosing suites' names.
     pub suite: String,
     pub class: String,
     pub name: String,
     pub file: Option<String>,
-    pub status: Status,
+    pub status: TestStatus,
     /// An assertion for `<failure>`, an error for `<error>`.
-    pub kind: Option<FailureKind>,
+    pub kind: Option<TestFailureKind>,
     pub message: Clipped,
     pub stdout: Clipped,
 }
 
-impl TestCase {
+impl JunitCase {
     /// Without parameters: `adds`, for `adds[1]` and `adds(int)`.
     pub fn bare_name(&self) -> &str {
         let bare = self.name.split(['[', '(']).next().unwrap_or_default();
@@ -35,8 +35,8 @@ impl TestCase {
 /// Hands each case to `add`. A file that is not one whole report is trouble.
 pub fn read_file(
     file: io::Result<fs_err::File>,
-    report: &mut Report,
-    add: impl FnMut(&mut Report, TestCase),
+    report: &mut TestReport,
+    add: impl FnMut(&mut TestReport, JunitCase),
 ) {
     match file {
         Ok(file) => read(BufReader::new(file), report, add),
@@ -44,7 +44,11 @@ pub fn read_file(
     }
 }
 
-pub fn read(input: impl BufRead, report: &mut Report, mut add: impl FnMut(&mut Report, TestCase)) {
+pub fn read(
+    input: impl BufRead,
+    report: &mut TestReport,
+    mut add: impl FnMut(&mut TestReport, JunitCase),
+) {
     let mut input = Limited::new(input, LARGEST_REPORT);
     let parsed = parse(&mut input, &mut |test| {
         add(report, test);
@@ -60,7 +64,7 @@ pub fn read(input: impl BufRead, report: &mut Report, mut add: impl FnMut(&mut R
 /// Goes on for as long as `add` returns true.
 fn parse(
     input: &mut Limited<impl BufRead>,
-    add: &mut dyn FnMut(TestCase) -> bool,
+    add: &mut dyn FnMut(JunitCase) -> bool,
 ) -> io::Result<()> {
     let mut reader = quick_xml::Reader::from_reader(input);
     reader.config_mut().expand_empty_elements = true;
@@ -94,7 +98,7 @@ struct Document {
     /// For each open suite, the file that it names.
     suite_files: Vec<Option<String>>,
     has_suite: bool,
-    case: Option<TestCase>,
+    case: Option<JunitCase>,
     /// The open failure's `message` attribute, which most writers repeat in its text.
     headline: String,
     details: Clipped,
@@ -118,31 +122,34 @@ impl Document {
                     attribute("status").as_deref(),
                     Some("notrun" | "disabled" | "skipped")
                 );
-                self.case = Some(TestCase {
+                self.case = Some(JunitCase {
                     suite: self.suites.join(" > "),
                     class: attribute("classname").unwrap_or_default(),
                     name: attribute("name").unwrap_or_default(),
                     file: attribute("file")
                         .or_else(|| self.suite_files.iter().flatten().next_back().cloned()),
-                    status: if did_not_run { Status::Skipped } else { Status::Passed },
+                    status: if did_not_run { TestStatus::Skipped } else { TestStatus::Passed },
                     kind: None,
                     message: Clipped::default(),
                     stdout: Clipped::default(),
                 });
             }
             ("failure" | "error", Some(case)) => {
-                case.status = Status::Failed;
+                case.status = TestStatus::Failed;
                 let is_error = tag == "error";
-                case.kind =
-                    Some(if is_error { FailureKind::Error } else { FailureKind::Assertion });
+                case.kind = Some(if is_error {
+                    TestFailureKind::Error
+                } else {
+                    TestFailureKind::Assertion
+                });
                 self.headline = attribute("message").unwrap_or_default();
                 // nextest says only here that a signal ended the test.
                 if attribute("type").is_some_and(|kind| kind.starts_with("test abort")) {
                     case.message.push_line("aborted with signal");
                 }
             }
-            ("skipped", Some(case)) if case.status == Status::Passed => {
-                case.status = Status::Skipped;
+            ("skipped", Some(case)) if case.status == TestStatus::Passed => {
+                case.status = TestStatus::Skipped;
             }
             _ => {}
         }
@@ -150,7 +157,7 @@ impl Document {
     }
 
     /// Returns the case that this completes, if any.
-    fn close(&mut self) -> Option<TestCase> {
+    fn close(&mut self) -> Option<JunitCase> {
         match self.open_elements.pop()?.as_str() {
             "testcase" => return self.case.take(),
             "testsuite" => _ = (self.suites.pop(), self.suite_files.pop()),
@@ -217,14 +224,14 @@ fn unescaped(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Case;
+    use super::super::TestCase;
     use super::super::recordings::{self, outline, recording};
     use super::*;
 
-    fn read_all(input: impl BufRead) -> Report {
-        let mut report = Report::default();
+    fn read_all(input: impl BufRead) -> TestReport {
+        let mut report = TestReport::default();
         read(input, &mut report, |report, test| {
-            report.add_case(Case {
+            report.add_case(TestCase {
                 id: format!("{}/{}", test.suite, test.name),
                 group: String::new(),
                 name: test.name,

@@ -1,7 +1,7 @@
 //! What a language and each of its runners must say about themselves.
 
 use super::plant::Host;
-use super::{Folder, Invocation, Job, LANGUAGES, Proposal, Report, Word, tree};
+use super::{Folder, Invocation, Job, LANGUAGES, Proposal, TestReport, Word, tree};
 use crate::error::Result;
 
 pub struct Language {
@@ -21,7 +21,7 @@ pub struct Runner {
     /// The command for a folder that has no configuration of ours.
     pub propose: fn(&Folder) -> Option<Proposal>,
     /// Reports what the runner said. [`Job::conclude`] adds what follows from how it ended.
-    pub run: fn(&mut Job, Invocation) -> Result<Report>,
+    pub run: fn(&mut Job, Invocation) -> Result<TestReport>,
 }
 
 impl Language {

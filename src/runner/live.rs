@@ -60,7 +60,7 @@ use std::time::Duration;
 
 pub use launch::supervise;
 
-use super::{Report, Selection, Site, Status, Trial, detect_all};
+use super::{Selection, Site, TestReport, TestStatus, Trial, detect_all};
 use crate::config::Tests;
 use crate::process::Environment;
 use crate::store::Log;
@@ -75,7 +75,7 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    pub fn report(&self, root: &Path) -> Report {
+    pub fn report(&self, root: &Path) -> TestReport {
         let site = Site { root, env: &self.env };
         let settings = Tests { command: self.command.map(String::from), ..Tests::default() };
         let [suite] = &detect_all(&site, "", &settings).unwrap()[..] else {
@@ -95,9 +95,9 @@ impl Run<'_> {
 }
 
 /// Each case's name and result, then the load errors, the failed checks and the kind of trouble.
-pub fn summary(report: &Report) -> String {
+pub fn summary(report: &TestReport) -> String {
     let mut cases = Vec::from_iter(report.cases.iter().map(|case| match case.status {
-        Status::Failed => format!("{} {:?}", case.name, case.failure_kind()),
+        TestStatus::Failed => format!("{} {:?}", case.name, case.failure_kind()),
         status => format!("{} {status:?}", case.name),
     }));
     cases.sort();

@@ -39,10 +39,9 @@ mod recordings;
 mod runner_reports;
 
 pub use detect::{detect, detect_all};
-pub use failure::FailureKind;
-pub use report::{Case, FailedCheck, LoadError, Report, Status, Trouble, TroubleKind};
+pub use failure::TestFailureKind;
+pub use report::{FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind};
 pub use suite::{Selection, Site, Suite, Trial};
-pub use tree::file_name;
 
 use folder::{Basis, Folder, Proposal};
 use invocation::Invocation;

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::job::Reader;
 use super::tree::Tree;
-use super::{Report, Status};
+use super::{TestReport, TestStatus};
 
 macro_rules! recording {
     ($name:literal) => {
@@ -40,7 +40,7 @@ pub fn feed(bytes: &[u8], reader: &mut dyn Reader) {
 }
 
 /// A line for each case, each load error, and any trouble.
-pub fn outline(report: &Report) -> Vec<String> {
+pub fn outline(report: &TestReport) -> Vec<String> {
     let place =
         |file: &Option<String>| file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
     let cases = report
@@ -55,13 +55,13 @@ pub fn outline(report: &Report) -> Vec<String> {
 
 /// A report that is cut short shows no pass that the whole lacks, and is trouble if it has lost
 /// some results but not all. One with bytes overwritten causes no panic.
-pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> Report) {
+pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> TestReport) {
     let whole = parse(bytes);
     assert!(whole.trouble.is_none() && whole.explains_a_failure());
     let damage = (any::<Index>(), prop::collection::vec(any::<(Index, u8)>(), 1..8));
     let result = seeded_runner().run(&damage, |(cut, changes)| {
         let part = parse(&bytes[..cut.index(bytes.len())]);
-        for case in part.cases.iter().filter(|case| case.status == Status::Passed) {
+        for case in part.cases.iter().filter(|case| case.status == TestStatus::Passed) {
             prop_assert!(whole.cases.contains(case));
         }
         prop_assert!(part.trouble.is_some() || part.cases.is_empty() || part.cases == whole.cases);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::size::{Excess, Size};
-use super::{FailureKind, cause, diagnosis};
+use super::{TestFailureKind, cause, diagnosis};
 use crate::limits::MOST_TESTS;
 use crate::text;
 
@@ -15,8 +15,8 @@ const SHORT_MESSAGE: usize = 150;
 pub(super) const MOST_LOAD_ERRORS: usize = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Report {
-    pub cases: Vec<Case>,
+pub struct TestReport {
+    pub cases: Vec<TestCase>,
     /// Import, compile and collection failures. Any of them may hide other results.
     pub load_errors: Vec<LoadError>,
     /// Why the results cannot be taken as complete.
@@ -68,7 +68,7 @@ pub struct FailedCheck {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Case {
+pub struct TestCase {
     /// As the runner prints it. Unique within the group.
     pub id: String,
     /// The file, binary or package.
@@ -76,17 +76,17 @@ pub struct Case {
     /// As written in the source, without parameters.
     pub name: String,
     pub file: Option<String>,
-    pub status: Status,
+    pub status: TestStatus,
     /// Empty unless the test failed.
     pub message: String,
     /// How the runner itself classed the failure, if it did. See [`Self::failure_kind`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reported_kind: Option<FailureKind>,
+    pub reported_kind: Option<TestFailureKind>,
 }
 
-impl Case {
+impl TestCase {
     /// A case whose id is its name, in the group of its file.
-    pub fn new(name: &str, file: Option<&str>, status: Status, message: &str) -> Self {
+    pub fn new(name: &str, file: Option<&str>, status: TestStatus, message: &str) -> Self {
         Self {
             id: name.to_owned(),
             group: file.unwrap_or_default().to_owned(),
@@ -101,7 +101,7 @@ impl Case {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum TestStatus {
     Passed,
     Failed,
     /// Also ignored, pending, to do, and expected to fail.
@@ -116,20 +116,23 @@ pub struct LoadError {
     pub is_syntax: bool,
 }
 
-impl Report {
+impl TestReport {
     pub(super) fn troubled(reason: impl Into<String>) -> Self {
         Self { trouble: Some(Trouble::new(TroubleKind::Unexplained, reason)), ..Self::default() }
     }
 
-    pub(super) fn add_case(&mut self, mut case: Case) {
-        if case.status == Status::Failed && diagnosis::is_fatal_failure(&case.message) {
+    pub(super) fn add_case(&mut self, mut case: TestCase) {
+        if case.status == TestStatus::Failed && diagnosis::is_fatal_failure(&case.message) {
             let reason = format!("a signal ended {} ({})", case.id, case.cause());
             return self.distrust_as(TroubleKind::Killed, reason);
         }
-        case.message =
-            if case.status == Status::Failed { with_cause(&case.message) } else { String::new() };
-        case.reported_kind.take_if(|_| case.status != Status::Failed);
-        if case.status == Status::Failed && !self.size.has_room_for_messages() {
+        case.message = if case.status == TestStatus::Failed {
+            with_cause(&case.message)
+        } else {
+            String::new()
+        };
+        case.reported_kind.take_if(|_| case.status != TestStatus::Failed);
+        if case.status == TestStatus::Failed && !self.size.has_room_for_messages() {
             case.reported_kind = Some(case.failure_kind());
             case.message = cause::alone(&case.message);
         }
@@ -165,12 +168,13 @@ impl Report {
         if self.cases.is_empty() {
             std::mem::swap(&mut self.cases, &mut other.cases);
         }
-        let key = |case: &Case| (case.group.clone(), case.id.clone());
+        let key = |case: &TestCase| (case.group.clone(), case.id.clone());
         let known = self.cases.iter().filter(|_| !other.cases.is_empty());
         let places: HashMap<_, _> = known.map(key).zip(0..).collect();
         for case in other.cases {
             match places.get(&key(&case)).and_then(|&place: &usize| self.cases.get_mut(place)) {
-                Some(old) if old.status == Status::Failed || case.status == Status::Skipped => {}
+                Some(old)
+                    if old.status == TestStatus::Failed || case.status == TestStatus::Skipped => {}
                 Some(old) => *old = case,
                 None => self.cases.push(case),
             }
@@ -184,7 +188,8 @@ impl Report {
     }
 
     pub(super) fn explains_a_failure(&self) -> bool {
-        !self.load_errors.is_empty() || self.cases.iter().any(|case| case.status == Status::Failed)
+        !self.load_errors.is_empty()
+            || self.cases.iter().any(|case| case.status == TestStatus::Failed)
     }
 
     /// Numbers the tests of a group that share an id, in the order reported: `adds`, `adds #2`.
@@ -195,7 +200,7 @@ impl Report {
             return;
         }
         let mut new_ids = Vec::new();
-        for (place, Case { group, id, .. }) in self.cases.iter().enumerate() {
+        for (place, TestCase { group, id, .. }) in self.cases.iter().enumerate() {
             let is_free = |number: &usize| {
                 *number == 1 || !last_numbers.contains_key(&(group, &format!("{id} #{number}")))
             };
@@ -267,9 +272,9 @@ mod tests {
 
     #[test]
     fn a_numbered_duplicate_never_takes_a_real_id() {
-        let mut report = Report::default();
+        let mut report = TestReport::default();
         for (group, id) in [("a", "x"), ("a", "x"), ("a", "x #2"), ("b", "x"), ("a", "x")] {
-            report.add_case(Case::new(id, Some(group), Status::Passed, ""));
+            report.add_case(TestCase::new(id, Some(group), TestStatus::Passed, ""));
         }
         report.make_ids_unique();
         let ids: Vec<_> = report.cases.iter().map(|case| case.id.as_str()).collect();
@@ -280,9 +285,9 @@ mod tests {
     fn a_long_message_keeps_its_cause() {
         for frames in [1, 200] {
             let (frames, diff) = ("t.py:1: in f\n".repeat(frames), "E     - a line\n".repeat(200));
-            let mut report = Report::default();
+            let mut report = TestReport::default();
             let message = format!("{frames}E   assert 1 == 2\n{diff}");
-            report.add_case(Case::new("t", None, Status::Failed, &message));
+            report.add_case(TestCase::new("t", None, TestStatus::Failed, &message));
             assert_eq!(report.cases[0].cause(), "assert 1 == 2");
         }
     }

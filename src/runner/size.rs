@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, BufRead, Read};
 
-use super::Report;
+use super::TestReport;
 use crate::error::{Error, Result};
 use crate::limits::{LARGEST_REPORT_ENTRY, LARGEST_RESULTS, MOST_TESTS, mebibytes, thousands};
 
@@ -41,7 +41,7 @@ impl Size {
     }
 }
 
-impl Report {
+impl TestReport {
     /// Counts an entry with so many bytes of names and of message. Returns whether it may be kept.
     pub(super) fn takes(&mut self, names: usize, message: usize) -> bool {
         self.size.merge(Size { names, messages: message, excess: None });
@@ -142,7 +142,9 @@ impl<R: BufRead> Read for Limited<R> {
 mod tests {
     use std::io::BufReader;
 
-    use super::super::{Case, FailureKind, Status, events, junit_xml, python, recordings};
+    use super::super::{
+        TestCase, TestFailureKind, TestStatus, events, junit_xml, python, recordings,
+    };
     use super::*;
 
     /// `start`, and then one letter without end.
@@ -152,7 +154,7 @@ mod tests {
 
     #[test]
     fn an_entry_without_end_is_refused() {
-        let mut junit = Report::default();
+        let mut junit = TestReport::default();
         junit_xml::read(endless("<testsuite><testcase name='"), &mut junit, |_, _| {});
         let events = events::parse(endless("{\"event\":\""), &recordings::tree(), &python::DIALECT);
         for report in [junit, events] {
@@ -169,8 +171,8 @@ mod tests {
 
     #[test]
     fn the_most_tests_are_taken_and_one_more_is_not() {
-        let mut report = Report::default();
-        let case = Case::new("t", None, Status::Passed, "");
+        let mut report = TestReport::default();
+        let case = TestCase::new("t", None, TestStatus::Passed, "");
         (0..MOST_TESTS).for_each(|_| report.add_case(case.clone()));
         assert!(report.check_size("t").is_ok());
         report.add_case(case);
@@ -180,13 +182,13 @@ mod tests {
     #[test]
     fn late_failures_keep_their_cause_and_their_kind() {
         let size = Size { messages: MOST_MESSAGE_BYTES, ..Size::default() };
-        let mut report = Report { size, ..Report::default() };
+        let mut report = TestReport { size, ..TestReport::default() };
         let message = format!("{}E   assert 1 == 2\n", "t.py:1: in f\n".repeat(100));
-        report.add_case(Case::new("t", None, Status::Failed, &message));
+        report.add_case(TestCase::new("t", None, TestStatus::Failed, &message));
         let case = &report.cases[0];
         assert_eq!(
             (&*case.cause(), case.failure_kind()),
-            ("assert 1 == 2", FailureKind::Assertion)
+            ("assert 1 == 2", TestFailureKind::Assertion)
         );
         assert!(case.message.len() < 100);
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Job, Language, Report, Script, Tree, TroubleKind, diagnosis, exit_code, junit, plant, tree,
+    Job, Language, Script, TestReport, Tree, TroubleKind, diagnosis, exit_code, junit, plant, tree,
 };
 use crate::error::Result;
 use crate::process::{Ending, Environment, Moment};
@@ -58,7 +58,7 @@ impl Suite {
     }
 
     /// Fails only on I/O trouble or an interrupt. Whatever the tests do is in the report.
-    pub fn run(&self, site: &Site, mut trial: Trial) -> Result<Report> {
+    pub fn run(&self, site: &Site, mut trial: Trial) -> Result<TestReport> {
         if let Selection::Files(files) = trial.selection
             && self.can_select()
         {
@@ -67,7 +67,7 @@ impl Suite {
             if !files.is_empty() {
                 let report = self.attempt(site, &mut trial, Some(files))?;
                 // Nothing at all: the files are helpers, or their tests run from compiled copies.
-                if report != Report::default() {
+                if report != TestReport::default() {
                     return Ok(report);
                 }
             }
@@ -80,11 +80,11 @@ impl Suite {
         site: &Site,
         trial: &mut Trial,
         files: Option<Vec<String>>,
-    ) -> Result<Report> {
+    ) -> Result<TestReport> {
         let tree = Tree::new(site.root, &self.dir);
         if !tree.working_dir().is_dir() {
             let reason = format!("the suite's folder `{}` does not exist", self.dir);
-            return Ok(Report::troubled(reason));
+            return Ok(TestReport::troubled(reason));
         }
         let run = match self.runner.as_str() {
             junit::NAME => junit::run,
@@ -103,14 +103,14 @@ impl Suite {
         tree: &Tree,
         trial: &mut Trial,
         files: Option<Vec<String>>,
-    ) -> Result<Report> {
+    ) -> Result<TestReport> {
         // Parsed for each run, because a package script is part of the tree under test.
         let parts = Script::parse(&self.command, tree).parts();
         if parts.is_empty() {
             let reason = format!("`{}` no longer runs {}", self.command, self.runner);
-            return Ok(Report::troubled(reason));
+            return Ok(TestReport::troubled(reason));
         }
-        let mut whole = Report::default();
+        let mut whole = TestReport::default();
         for part in parts {
             let start = Moment::now();
             let mut job = Job::new(site, tree.clone(), trial)?;

@@ -1,8 +1,9 @@
 //! Between the paths that runners print and paths relative to the repository's root.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::store::Confined;
+pub use crate::text::path::{ancestors, below, file_name, join, parent};
 
 /// The folders, beside the compiler's output, that it may have been compiled from.
 const SOURCE_FOLDERS: [&str; 4] = ["", "src", "test", "tests"];
@@ -101,38 +102,6 @@ fn is_output_folder(name: &str) -> bool {
         .any(|word| ["build", "compiled", "dist", "lib", "out"].contains(&word))
 }
 
-/// `None` if the result would lie outside the repository.
-pub fn join(dir: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for component in Path::new(dir).components().chain(Path::new(path).components()) {
-        match component {
-            Component::Normal(part) => parts.push(part.to_str()?),
-            Component::ParentDir => drop(parts.pop()?),
-            Component::CurDir => {}
-            Component::RootDir | Component::Prefix(_) => return None,
-        }
-    }
-    Some(parts.join("/"))
-}
-
-/// The rest of `path`, if it is `dir` or lies under it.
-pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
-    Path::new(path).strip_prefix(dir).ok()?.to_str()
-}
-
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-/// `dir`, then each folder above it, ending with the root.
-pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -155,11 +124,6 @@ mod tests {
 
     #[test]
     fn paths_stay_inside_the_repository() {
-        assert_eq!(join("a/b", "../c/./d").as_deref(), Some("a/c/d"));
-        assert_eq!(join("a", "../.."), None);
-        assert_eq!(join("a", "/etc"), None);
-        assert_eq!(below("app", "apple/x.py"), None);
-        assert_eq!(below("", "x.py"), Some("x.py"));
         let tree = Tree::new(Path::new("/project"), "");
         assert_eq!(tree.locate("file:///project/a.js").as_deref(), Some("a.js"));
         assert_eq!(tree.locate("/project-two/a.js"), None);

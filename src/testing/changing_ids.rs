@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::runner::Case;
+use crate::runner::TestCase;
 
 /// Pairs cases of the same group, as positions in `old` and in `new`. Both lists hold only cases
 /// that the other run lacks, in the order in which they ran.
 ///
 /// Two cases are one if their test function has the same name, or else if their ids differ only in
 /// words that hold a digit, or else if they are at the same place among as many unmatched cases.
-pub fn pair_changing_ids(old: &[&Case], new: &[&Case]) -> Vec<(usize, usize)> {
+pub fn pair_changing_ids(old: &[&TestCase], new: &[&TestCase]) -> Vec<(usize, usize)> {
     let mut pairing = Pairing {
         old: old.iter().copied().enumerate().collect(),
         new: new.iter().copied().enumerate().collect(),
@@ -34,15 +34,15 @@ pub fn shape_of(id: &str) -> String {
 }
 
 struct Pairing<'a> {
-    old: Vec<(usize, &'a Case)>,
-    new: Vec<(usize, &'a Case)>,
+    old: Vec<(usize, &'a TestCase)>,
+    new: Vec<(usize, &'a TestCase)>,
     pairs: Vec<(usize, usize)>,
 }
 
 impl Pairing<'_> {
     /// Matches the cases that are alike only where both runs have as many of them.
-    fn match_in_order(&mut self, likeness: impl Fn(&Case) -> Option<String>) {
-        let key = |case: &Case| (case.group.clone(), likeness(case));
+    fn match_in_order(&mut self, likeness: impl Fn(&TestCase) -> Option<String>) {
+        let key = |case: &TestCase| (case.group.clone(), likeness(case));
         let mut surplus: HashMap<_, isize> = HashMap::new();
         for (cases, sign) in [(&self.old, 1), (&self.new, -1)] {
             cases.iter().for_each(|(_, case)| *surplus.entry(key(case)).or_default() += sign);
@@ -50,8 +50,8 @@ impl Pairing<'_> {
         self.match_by(|case| likeness(case).filter(|_| surplus.get(&key(case)) == Some(&0)));
     }
 
-    fn match_by(&mut self, likeness: impl Fn(&Case) -> Option<String>) {
-        let key = |case: &Case| Some((case.group.clone(), case.file.clone(), likeness(case)?));
+    fn match_by(&mut self, likeness: impl Fn(&TestCase) -> Option<String>) {
+        let key = |case: &TestCase| Some((case.group.clone(), case.file.clone(), likeness(case)?));
         let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
         for (place, (_, case)) in self.new.iter().enumerate() {
             key(case).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(place));
@@ -70,11 +70,13 @@ impl Pairing<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runner::Status;
+    use crate::runner::TestStatus;
 
     fn pairs(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
-        let cases = |ids: &[&str]| -> Vec<Case> {
-            ids.iter().map(|id| Case::new(id, Some("a.test.js"), Status::Passed, "")).collect()
+        let cases = |ids: &[&str]| -> Vec<TestCase> {
+            ids.iter()
+                .map(|id| TestCase::new(id, Some("a.test.js"), TestStatus::Passed, ""))
+                .collect()
         };
         let (old, new) = (cases(old), cases(new));
         pair_changing_ids(&Vec::from_iter(&old), &Vec::from_iter(&new))
@@ -91,8 +93,10 @@ mod tests {
 
     #[test]
     fn the_cases_of_one_function_keep_their_order_whatever_their_ids_look_like() {
-        let case =
-            |id: &str| Case { id: id.into(), ..Case::new("f", Some("a.py"), Status::Passed, "") };
+        let case = |id: &str| TestCase {
+            id: id.into(),
+            ..TestCase::new("f", Some("a.py"), TestStatus::Passed, "")
+        };
         let (old, new) =
             ([case("f[abcd-1]"), case("f[a1cd-2]")], [case("f[b2cd-1]"), case("f[abcd-2]")]);
         assert_eq!(

@@ -7,8 +7,9 @@ use super::host::SuiteOrder;
 use super::{Results, TestHistory, TestHost, timing};
 use crate::building::Readiness;
 use crate::error::Result;
+use crate::languages::Suite;
 use crate::process;
-use crate::runner::{Report, Suite, Trouble, TroubleKind};
+use crate::runner::{TestReport, Trouble, TroubleKind};
 use crate::workspace::TreeId;
 
 /// A measured limit is this many times the measured run, and a margin.
@@ -150,7 +151,7 @@ impl<'a> TestExecutor<'a> {
         };
         if let Some((kind, output)) = trouble {
             let trouble = Some(Trouble::new(kind, output));
-            results.add(None, Report { trouble, ..Report::default() });
+            results.add(None, TestReport { trouble, ..TestReport::default() });
             return Ok(results);
         }
         let measured = request.has_measured_limit.then(|| self.measured_limit(files)).flatten();

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::runner::{Case, FailureKind, Status};
+use crate::runner::{TestCase, TestFailureKind, TestStatus};
 use crate::workspace::TreeId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,16 +49,16 @@ impl TestHistory {
     pub fn record<'c>(
         &mut self,
         tree: &TreeId,
-        cases: impl Iterator<Item = &'c Case>,
+        cases: impl Iterator<Item = &'c TestCase>,
     ) -> Result<()> {
         let [passed, failed, lacked_code] = Default::default();
         let mut run = Run { tree: tree.clone(), passed, failed, lacked_code };
         for case in cases {
             let set = match case.status {
-                Status::Skipped => continue,
-                Status::Passed => &mut run.passed,
-                _ if case.failure_kind() == FailureKind::MissingCode => &mut run.lacked_code,
-                Status::Failed => &mut run.failed,
+                TestStatus::Skipped => continue,
+                TestStatus::Passed => &mut run.passed,
+                _ if case.failure_kind() == TestFailureKind::MissingCode => &mut run.lacked_code,
+                TestStatus::Failed => &mut run.failed,
             };
             set.insert(hash_of(case));
         }
@@ -72,7 +72,7 @@ impl TestHistory {
     }
 
     /// Each tree on which the test ran, with its outcome, oldest first.
-    pub fn of(&self, case: &Case) -> impl Iterator<Item = (&TreeId, PastOutcome)> {
+    pub fn of(&self, case: &TestCase) -> impl Iterator<Item = (&TreeId, PastOutcome)> {
         let hash = hash_of(case);
         self.runs.iter().filter_map(move |run| {
             let sets = [
@@ -84,17 +84,17 @@ impl TestHistory {
         })
     }
 
-    pub fn failures(&self, case: &Case, tree: &TreeId) -> usize {
+    pub fn failures(&self, case: &TestCase, tree: &TreeId) -> usize {
         self.of(case).filter(|(at, seen)| *at == tree && *seen != PastOutcome::Passed).count()
     }
 
-    pub fn has_passed(&self, case: &Case, tree: &TreeId) -> bool {
+    pub fn has_passed(&self, case: &TestCase, tree: &TreeId) -> bool {
         self.of(case).any(|(at, seen)| at == tree && seen == PastOutcome::Passed)
     }
 }
 
 /// FNV-1a. The standard library's hash may change between releases, and these are stored.
-fn hash_of(case: &Case) -> u64 {
+fn hash_of(case: &TestCase) -> u64 {
     let bytes = case.group.bytes().chain([0]).chain(case.id.bytes());
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
@@ -109,12 +109,12 @@ mod tests {
     fn the_record_outlives_its_process_and_a_torn_line() {
         let folder = tempfile::tempdir().unwrap();
         let (path, tree) = (folder.path().join("seen"), TreeId::default());
-        let case = |status| Case::new("adds", None, status, "");
-        TestHistory::open(&path).record(&tree, [case(Status::Failed)].iter()).unwrap();
+        let case = |status| TestCase::new("adds", None, status, "");
+        TestHistory::open(&path).record(&tree, [case(TestStatus::Failed)].iter()).unwrap();
         fs_err::write(&path, fs_err::read_to_string(&path).unwrap() + "\n{\"tree").unwrap();
-        TestHistory::open(&path).record(&tree, [case(Status::Passed)].iter()).unwrap();
+        TestHistory::open(&path).record(&tree, [case(TestStatus::Passed)].iter()).unwrap();
         let history = TestHistory::open(&path);
-        let seen: Vec<_> = history.of(&case(Status::Passed)).map(|(_, seen)| seen).collect();
+        let seen: Vec<_> = history.of(&case(TestStatus::Passed)).map(|(_, seen)| seen).collect();
         assert_eq!(seen, [PastOutcome::Failed, PastOutcome::Passed]);
     }
 }

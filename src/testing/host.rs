@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::refusals::check_refusals;
 use crate::building::{ProgressSink, Readiness, TreeBuilder};
 use crate::error::Result;
+use crate::languages::Suite;
 use crate::process::Moment;
-use crate::runner::{Report, Selection, Site, Suite, Trial};
+use crate::runner::{Selection, Site, TestReport, Trial};
 use crate::workspace::TreeId;
 
 /// What a [`super::TestExecutor`] runs its suites on: a workspace, or a table in unit tests.
@@ -15,7 +16,7 @@ pub trait TestHost {
     fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness>;
 
     /// Also returns how long the suite took, without any wait for its turn.
-    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)>;
+    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(TestReport, Duration)>;
 
     /// Whether `tree` was tested with the dependencies that its own manifests name.
     fn has_own_dependencies(&self, tree: &TreeId) -> bool;
@@ -47,7 +48,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         self.builder.prepare(tree, self.sink)
     }
 
-    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)> {
+    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(TestReport, Duration)> {
         let (workspace, on_activity) = (&self.builder.workspace, self.sink.on_activity);
         let is_shared = self.builder.config.tests.parallel && !order.is_alone;
         let mut has_waited = false;

@@ -1,6 +1,6 @@
 //! What one run says about one test.
 
-use crate::runner::{Case, LoadError, Status, TroubleKind};
+use crate::runner::{LoadError, TestCase, TestStatus, TroubleKind};
 
 /// The outcome of a test in a run. A test without a result has a variant of its own, so that no
 /// rule can take it for one that failed.
@@ -8,7 +8,7 @@ use crate::runner::{Case, LoadError, Status, TroubleKind};
 pub enum TestOutcome<'a> {
     Passed,
     /// With the case as this run reported it.
-    Failed(&'a Case),
+    Failed(&'a TestCase),
     Skipped,
     /// The test's own file did not import or compile.
     DidNotLoad(&'a LoadError),
@@ -27,11 +27,11 @@ pub enum NotRun {
 }
 
 impl<'a> TestOutcome<'a> {
-    pub(super) fn of(case: &'a Case) -> Self {
+    pub(super) fn of(case: &'a TestCase) -> Self {
         match case.status {
-            Status::Passed => Self::Passed,
-            Status::Failed => Self::Failed(case),
-            Status::Skipped => Self::Skipped,
+            TestStatus::Passed => Self::Passed,
+            TestStatus::Failed => Self::Failed(case),
+            TestStatus::Skipped => Self::Skipped,
         }
     }
 

@@ -9,19 +9,19 @@ use super::subject_of;
 use crate::building::Doubts;
 use crate::error::Result;
 use crate::process::{Environment, Refusal, mentions_denial};
-use crate::runner::{Report, Status};
+use crate::runner::{TestReport, TestStatus};
 
 /// Fails at the first failure that the sandbox surely caused, and adds to `doubts` what it may have
 /// caused. `read` gives the text of a test file.
 pub(super) fn check_refusals(
-    report: &Report,
+    report: &TestReport,
     env: &Environment,
     read: impl Fn(&str) -> String,
     doubts: &mut Doubts,
 ) -> Result<()> {
     let with_status = |status| report.cases.iter().filter(move |case| case.status == status);
     let tests =
-        with_status(Status::Failed).map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
+        with_status(TestStatus::Failed).map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
     let files =
         report.load_errors.iter().map(|it| (subject_of(it), it.file.as_deref(), &it.message));
     let steps = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
@@ -41,7 +41,7 @@ pub(super) fn check_refusals(
             _ => return Err(refusal.error(format!("`{subject}`"))),
         }
     }
-    let with_skips = with_status(Status::Skipped).filter_map(|case| case.file.as_deref());
+    let with_skips = with_status(TestStatus::Skipped).filter_map(|case| case.file.as_deref());
     for file in BTreeSet::from_iter(with_skips) {
         for name in env.withheld_in(&read(file)) {
             doubts.skipped.entry(name.clone()).or_default().insert(file.into());

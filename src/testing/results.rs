@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::shared::{SharedCase, forget_unused};
 use super::{NotRun, TestOutcome, pair_changing_ids};
 use crate::change::Changes;
-use crate::runner::{Case, FailedCheck, LoadError, Report, Status, Suite, Trouble, TroubleKind};
+use crate::languages::Suite;
+use crate::runner::{
+    FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+};
 
 /// It is stored as one report, without the division into suites.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -26,7 +29,7 @@ pub struct SuiteRun {
     pub report: SuiteReport,
 }
 
-/// A [`Report`] as it is kept, with cases that it shares with other runs.
+/// A [`TestReport`] as it is kept, with cases that it shares with other runs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct SuiteReport {
     pub cases: Vec<SharedCase>,
@@ -37,16 +40,17 @@ pub struct SuiteReport {
 }
 
 impl SuiteRun {
-    fn could_have(&self, case: &Case) -> bool {
+    fn could_have(&self, case: &TestCase) -> bool {
         self.suite.as_ref().is_none_or(|suite| case.group.starts_with(&group_prefix(suite)))
     }
 }
 
 impl Results {
-    pub(super) fn add(&mut self, suite: Option<&Suite>, report: Report) {
-        let Report { cases, load_errors, trouble, failed_checks, .. } = report;
+    pub(super) fn add(&mut self, suite: Option<&Suite>, report: TestReport) {
+        let TestReport { cases, load_errors, trouble, failed_checks, .. } = report;
         let prefix = suite.map(group_prefix).unwrap_or_default();
-        let share = |case: Case| Case { group: [&*prefix, &case.group].concat(), ..case }.into();
+        let share =
+            |case: TestCase| TestCase { group: [&*prefix, &case.group].concat(), ..case }.into();
         let mut cases: Vec<_> = cases.into_iter().map(share).collect();
         cases.shrink_to_fit();
         forget_unused();
@@ -71,11 +75,11 @@ impl Results {
         Self { runs, sorted }
     }
 
-    pub fn cases(&self) -> impl Iterator<Item = &Case> + Clone {
+    pub fn cases(&self) -> impl Iterator<Item = &TestCase> + Clone {
         self.runs.iter().flat_map(|run| &run.report.cases).map(|case| &**case)
     }
 
-    pub fn with(&self, status: Status) -> impl Iterator<Item = &Case> + Clone {
+    pub fn with(&self, status: TestStatus) -> impl Iterator<Item = &TestCase> + Clone {
         self.cases().filter(move |case| case.status == status)
     }
 
@@ -107,20 +111,20 @@ impl Results {
 
     /// The names of the tests that fail and the files that do not load.
     pub fn failures(&self) -> Vec<String> {
-        let tests = self.with(Status::Failed).map(|case| case.id.clone());
+        let tests = self.with(TestStatus::Failed).map(|case| case.id.clone());
         let files: BTreeSet<_> = self.load_errors().map(subject_of).collect();
         tests.chain(files).collect()
     }
 
     /// The same test in these results.
-    pub fn get(&self, case: &Case) -> Option<&Case> {
+    pub fn get(&self, case: &TestCase) -> Option<&TestCase> {
         let after = self.sorted.partition_point(|other| order(other, case).is_le());
-        let found: &Case = self.sorted.get(after.checked_sub(1)?)?;
+        let found: &TestCase = self.sorted.get(after.checked_sub(1)?)?;
         order(found, case).is_eq().then_some(found)
     }
 
     /// What this run says about a test that another run reported.
-    pub fn outcome_of(&self, case: &Case) -> TestOutcome<'_> {
+    pub fn outcome_of(&self, case: &TestCase) -> TestOutcome<'_> {
         if let Some(own) = self.get(case) {
             return TestOutcome::of(own);
         }
@@ -149,10 +153,11 @@ impl Results {
     /// These results with the ids that `reference` has for the same tests, where an id changes
     /// from run to run. Both must be runs of the same test code.
     pub(super) fn with_ids_of(&self, reference: &Self) -> Self {
-        let theirs: Vec<&Case> = reference.cases().filter(|it| self.get(it).is_none()).collect();
-        let ours: Vec<&Case> = self.cases().filter(|it| reference.get(it).is_none()).collect();
+        let theirs: Vec<&TestCase> =
+            reference.cases().filter(|it| self.get(it).is_none()).collect();
+        let ours: Vec<&TestCase> = self.cases().filter(|it| reference.get(it).is_none()).collect();
         let pairs = pair_changing_ids(&theirs, &ours).into_iter();
-        let models: HashMap<*const Case, &Case> = pairs
+        let models: HashMap<*const TestCase, &TestCase> = pairs
             .filter_map(|it| Some((std::ptr::from_ref(*ours.get(it.1)?), *theirs.get(it.0)?)))
             .collect();
         if models.is_empty() {
@@ -162,15 +167,15 @@ impl Results {
         for case in runs.iter_mut().flat_map(|run| &mut run.report.cases) {
             if let Some(model) = models.get(&std::ptr::from_ref(&**case)) {
                 let (id, name) = (model.id.clone(), model.name.clone());
-                *case = Case { id, name, ..Case::clone(case) }.into();
+                *case = TestCase { id, name, ..TestCase::clone(case) }.into();
             }
         }
         Self::of_runs(runs)
     }
 }
 
-impl From<Report> for Results {
-    fn from(report: Report) -> Self {
+impl From<TestReport> for Results {
+    fn from(report: TestReport) -> Self {
         let mut results = Self::default();
         results.add(None, report);
         results
@@ -197,11 +202,11 @@ impl From<Results> for SuiteReport {
 }
 
 /// Equal for two reports of the same test.
-fn order(one: &Case, other: &Case) -> Ordering {
+fn order(one: &TestCase, other: &TestCase) -> Ordering {
     one.id.cmp(&other.id).then_with(|| one.group.cmp(&other.group))
 }
 
-pub fn key(case: &Case) -> (String, String) {
+pub fn key(case: &TestCase) -> (String, String) {
     (case.group.clone(), case.id.clone())
 }
 
@@ -211,7 +216,7 @@ fn group_prefix(suite: &Suite) -> String {
 }
 
 /// Whether the case stands for a whole suite that gives only an exit code.
-pub fn is_opaque(suites: &[Suite], case: &Case) -> bool {
+pub fn is_opaque(suites: &[Suite], case: &TestCase) -> bool {
     suites.iter().any(|it| !it.is_per_test() && case.group.starts_with(&group_prefix(it)))
 }
 
@@ -226,7 +231,7 @@ pub fn subject_of(error: &LoadError) -> String {
 }
 
 /// The files to run for these tests, or `None` if only the whole suite is sure to have them.
-pub fn files_of<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<Vec<String>> {
+pub fn files_of<'a>(cases: impl IntoIterator<Item = &'a TestCase>) -> Option<Vec<String>> {
     let files: Option<BTreeSet<String>> = cases.into_iter().map(|case| case.file.clone()).collect();
     files.map(Vec::from_iter)
 }

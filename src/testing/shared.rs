@@ -8,15 +8,15 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::runner::Case;
+use crate::runner::TestCase;
 
 /// A case that is held once in this process.
 #[derive(Debug, Clone, Deserialize)]
-#[serde(from = "Case")]
-pub struct SharedCase(Arc<Case>);
+#[serde(from = "TestCase")]
+pub struct SharedCase(Arc<TestCase>);
 
-fn pool() -> MutexGuard<'static, HashSet<Arc<Case>>> {
-    static POOL: LazyLock<Mutex<HashSet<Arc<Case>>>> = LazyLock::new(Mutex::default);
+fn pool() -> MutexGuard<'static, HashSet<Arc<TestCase>>> {
+    static POOL: LazyLock<Mutex<HashSet<Arc<TestCase>>>> = LazyLock::new(Mutex::default);
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -25,8 +25,8 @@ pub(super) fn forget_unused() {
     pool().retain(|case| Arc::strong_count(case) > 1);
 }
 
-impl From<Case> for SharedCase {
-    fn from(case: Case) -> Self {
+impl From<TestCase> for SharedCase {
+    fn from(case: TestCase) -> Self {
         let mut pool = pool();
         if let Some(known) = pool.get(&case) {
             return Self(Arc::clone(known));
@@ -38,9 +38,9 @@ impl From<Case> for SharedCase {
 }
 
 impl Deref for SharedCase {
-    type Target = Case;
+    type Target = TestCase;
 
-    fn deref(&self) -> &Case {
+    fn deref(&self) -> &TestCase {
         &self.0
     }
 }

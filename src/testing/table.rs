@@ -8,7 +8,10 @@ use super::TestHost;
 use super::host::SuiteOrder;
 use crate::building::Readiness;
 use crate::error::Result;
-use crate::runner::{Case, FailedCheck, LoadError, Report, Status, Suite, Trouble, TroubleKind};
+use crate::languages::Suite;
+use crate::runner::{
+    FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+};
 use crate::workspace::{Repository, TreeId};
 
 /// A condition on the tree, and what the runs on such a tree show, one after the other.
@@ -39,7 +42,7 @@ impl TestHost for Table<'_> {
         Ok(Readiness::Ready)
     }
 
-    fn run(&mut self, _: &Suite, order: &SuiteOrder) -> Result<(Report, Duration)> {
+    fn run(&mut self, _: &Suite, order: &SuiteOrder) -> Result<(TestReport, Duration)> {
         let text = format!("{} {}", self.text, if order.files.is_none() { "whole" } else { "" });
         let holds = |word: &str| text.contains(&word[1..]) == word.starts_with('+');
         let row = self.rows.iter_mut().find(|((when, _), _)| when.split_whitespace().all(holds));
@@ -60,8 +63,8 @@ impl TestHost for Table<'_> {
 }
 
 /// Reads a run from clauses that are apart by `; `, such as `a.py::test_a passes; is killed`.
-pub fn report(shown: &str) -> Report {
-    let mut report = Report::default();
+pub fn report(shown: &str) -> TestReport {
+    let mut report = TestReport::default();
     for clause in shown.split("; ").filter(|clause| !clause.is_empty()) {
         let trouble = |kind, output: &str| Some(Trouble::new(kind, output));
         match clause.split_once(' ').unwrap() {
@@ -86,15 +89,15 @@ pub fn report(shown: &str) -> Report {
     report
 }
 
-fn case(id: &str, verb: &str) -> Case {
+fn case(id: &str, verb: &str) -> TestCase {
     let (status, message) = match verb {
-        "passes" => (Status::Passed, ""),
-        "is skipped" => (Status::Skipped, ""),
-        "fails" => (Status::Failed, "AssertionError: 5 != 6"),
-        "raises" => (Status::Failed, "ConnectionRefusedError: no database"),
-        "lacks code" => (Status::Failed, "NameError: name 'mul' is not defined"),
+        "passes" => (TestStatus::Passed, ""),
+        "is skipped" => (TestStatus::Skipped, ""),
+        "fails" => (TestStatus::Failed, "AssertionError: 5 != 6"),
+        "raises" => (TestStatus::Failed, "ConnectionRefusedError: no database"),
+        "lacks code" => (TestStatus::Failed, "NameError: name 'mul' is not defined"),
         _ => panic!("`{verb}` is no outcome"),
     };
     let (file, name) = id.split_once("::").map_or((None, id), |(file, name)| (Some(file), name));
-    Case { id: id.into(), ..Case::new(name, file, status, message) }
+    TestCase { id: id.into(), ..TestCase::new(name, file, status, message) }
 }

@@ -3,6 +3,7 @@
 mod checklist;
 mod directives;
 mod encoding;
+pub mod path;
 mod wording;
 
 use std::path::Path;

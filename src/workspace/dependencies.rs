@@ -10,7 +10,7 @@ use super::{Project, python, variables};
 use crate::error::{Error, Result};
 use crate::process::{self, Environment};
 use crate::store::{self, Confined};
-use crate::text;
+use crate::text::{self, path::join};
 
 /// Copied where git does not track them. Never linked: `npm ci` would empty the user's copy.
 const COPIED: &[&str] = &["node_modules", "vendor", "Cargo.lock", ".pnp.cjs", ".yarn"];
@@ -108,16 +108,11 @@ fn glob_set(prefix: &str, patterns: &[String]) -> Result<GlobSet> {
     let bad = |error| Error::usage(format!("workspace.copy: {error}"), "correct the pattern");
     let mut set = GlobSet::builder();
     for pattern in patterns {
-        let mut folder = PathBuf::from(globset::escape(prefix));
-        for part in pattern.split('/').filter(|part| !matches!(*part, "" | ".")) {
-            if part != ".." {
-                folder.push(part);
-            } else if !folder.pop() {
-                let problem = format!("workspace.copy: `{pattern}` is outside the repository");
-                return Err(Error::usage(problem, "fetch it with `workspace.setup` instead"));
-            }
-        }
-        let glob = GlobBuilder::new(&folder.to_string_lossy()).literal_separator(true).build();
+        let Some(path) = join(&globset::escape(prefix), pattern.trim_start_matches('/')) else {
+            let problem = format!("workspace.copy: `{pattern}` is outside the repository");
+            return Err(Error::usage(problem, "fetch it with `workspace.setup` instead"));
+        };
+        let glob = GlobBuilder::new(&path).literal_separator(true).build();
         set.add(glob.map_err(bad)?);
     }
     set.build().map_err(bad)

@@ -1,11 +1,13 @@
 //! What a role may do when its agent asks.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{
     PermissionOption, PermissionOptionKind, RequestPermissionOutcome, SelectedPermissionOutcome,
     ToolCall, ToolCallContent, ToolKind,
 };
+
+use crate::text::path::follow_links;
 
 pub struct Policy {
     pub edits_files: bool,
@@ -30,7 +32,7 @@ impl Policy {
     }
 
     fn is_inside(&self, path: &Path) -> bool {
-        resolved(&self.dir.join(path)).starts_with(resolved(&self.root))
+        follow_links(&self.dir.join(path)).starts_with(follow_links(&self.root))
     }
 }
 
@@ -40,17 +42,6 @@ pub fn paths(tool: &ToolCall) -> impl Iterator<Item = &Path> {
         _ => None,
     });
     tool.locations.iter().map(|location| location.path.as_path()).chain(diffs)
-}
-
-/// Follows links as far as the path exists.
-fn resolved(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut so_far, part| {
-        match part {
-            Component::ParentDir => drop(so_far.pop()),
-            _ => so_far.push(part),
-        }
-        so_far.canonicalize().unwrap_or(so_far)
-    })
 }
 
 /// Only ever for this once: an agent may save "always" in the user's settings, where it would also

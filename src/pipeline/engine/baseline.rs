@@ -11,7 +11,7 @@ use crate::pipeline::state::Outdated;
 use crate::pipeline::{Event, State};
 use crate::proof::{Fault, Objection};
 use crate::roles::Route;
-use crate::runner::Status;
+use crate::runner::TestStatus;
 use crate::workspace::TreeId;
 
 /// What the base's tests need in a workspace, in case the run's is lost.
@@ -56,7 +56,7 @@ impl Engine<'_, '_> {
         let project = &self.kit.project.prefix;
         self.recorder.record(Event::Baseline {
             commands: measurement.suites.iter().map(|suite| suite.typed_from(project)).collect(),
-            passed: measurement.results.with(Status::Passed).count(),
+            passed: measurement.results.with(TestStatus::Passed).count(),
             failures: measurement.results.failures(),
         })
     }

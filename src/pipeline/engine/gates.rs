@@ -11,7 +11,7 @@ use crate::pipeline::{Event, State};
 use crate::proof::{
     Claim, Evidence, Fault, Objection, Proof, RedPreview, Verdict, allow_suppressions, preview_red,
 };
-use crate::runner::Status;
+use crate::runner::TestStatus;
 use crate::workspace::TreeId;
 
 /// Every outcome that the run has seen, by tree.
@@ -152,7 +152,7 @@ impl<'c> Engine<'c, '_> {
             // Another step does this one's work, and is proved by itself.
             let evidence = Evidence {
                 proof: Some(Proof::NotNeeded),
-                passed: before.results.with(Status::Passed).count(),
+                passed: before.results.with(TestStatus::Passed).count(),
                 old_failures: before.results.failures(),
                 ..Evidence::default()
             };

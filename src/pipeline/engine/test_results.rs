@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::pipeline::recorder::redacted;
-use crate::runner::Case;
+use crate::runner::TestCase;
 use crate::secrets;
 use crate::testing::Results;
 
@@ -20,7 +20,7 @@ struct Document<'a> {
     #[serde(flatten)]
     head: Value,
     #[serde(serialize_with = "without_secrets")]
-    tests: Vec<&'a Case>,
+    tests: Vec<&'a TestCase>,
 }
 
 /// The fields of `head`, and then `tests`, with no secret in any.
@@ -31,7 +31,7 @@ pub(super) fn render(head: &Value, results: &Results) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn without_secrets<S: Serializer>(tests: &[&Case], serializer: S) -> Result<S::Ok, S::Error> {
+fn without_secrets<S: Serializer>(tests: &[&TestCase], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(tests.chunks(TESTS_AT_ONCE).flat_map(|tests| {
         let texts: Vec<&str> = tests.iter().flat_map(|case| texts_of(case)).collect();
         let has_secret = matches!(secrets::redact(&texts.join("\n")), Cow::Owned(_));
@@ -41,12 +41,12 @@ fn without_secrets<S: Serializer>(tests: &[&Case], serializer: S) -> Result<S::O
     }))
 }
 
-fn texts_of(case: &Case) -> [&str; 5] {
+fn texts_of(case: &TestCase) -> [&str; 5] {
     [&case.id, &case.group, &case.name, case.file.as_deref().unwrap_or_default(), &case.message]
 }
 
-fn hidden(case: &Case) -> Case {
+fn hidden(case: &TestCase) -> TestCase {
     let [id, group, name, file, message] =
         texts_of(case).map(|it| secrets::redact(it).into_owned());
-    Case { id, group, name, file: case.file.as_ref().map(|_| file), message, ..*case }
+    TestCase { id, group, name, file: case.file.as_ref().map(|_| file), message, ..*case }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use crate::text::path::follow_links;
 
 /// Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ impl Policy {
     /// Replaces any rule for the same path. Links are followed now, and not when a child starts.
     pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
         if path.as_ref().is_absolute() {
-            self.rules.insert(resolve(path.as_ref()), access);
+            self.rules.insert(follow_links(path.as_ref()), access);
         }
     }
 
@@ -42,7 +44,7 @@ impl Policy {
     }
 
     pub fn allows(&self, path: &Path, access: Access) -> bool {
-        self.access_to(&resolve(path)) >= access
+        self.access_to(&follow_links(path)) >= access
     }
 
     /// `path` has no links in it.
@@ -61,20 +63,6 @@ impl Policy {
     ) -> impl Iterator<Item = (&'a PathBuf, &'a Access)> {
         self.rules.range(path.to_owned()..).take_while(move |(it, _)| it.starts_with(path))
     }
-}
-
-/// The real place of a path whose last parts need not exist.
-pub(super) fn resolve(path: &Path) -> PathBuf {
-    let existing = path.ancestors().find_map(|it| Some((it.canonicalize().ok()?, it)));
-    let Some((mut real, existing)) = existing else { return path.into() };
-    for part in path.components().skip(existing.components().count()) {
-        if part == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(part);
-        }
-    }
-    real
 }
 
 impl From<Sent> for Policy {

@@ -10,10 +10,10 @@ use std::sync::LazyLock;
 use nix::unistd::{AccessFlags, access};
 use regex::Regex;
 
-use super::policy::resolve;
 use super::{Access, Policy};
 use crate::config;
 use crate::error::Error;
+use crate::text::path::follow_links;
 
 /// What a child was denied.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -93,7 +93,7 @@ impl Refusal {
 
     /// A refusal only if the policy denies what the user's own rights allow.
     fn of(path: &Path, policy: &Policy) -> Option<Self> {
-        let path = path.is_absolute().then(|| resolve(path))?;
+        let path = path.is_absolute().then(|| follow_links(path))?;
         let existing = path.ancestors().find(|it| it.exists())?;
         let user_may = |flags| access(existing, flags).is_ok();
         if policy.access_to(&path) == Access::None && path.is_file() {

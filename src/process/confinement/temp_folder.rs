@@ -8,8 +8,8 @@ use std::path::Path;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::policy::resolve;
 use super::{Access, Policy};
+use crate::text::path::follow_links;
 
 /// A folder that is removed when this is dropped. The system's is not enough: if the checkout lies
 /// inside that, Landlock lets nothing new be made there.
@@ -27,7 +27,8 @@ impl TempFolder {
             .permissions(PermissionsExt::from_mode(0o700))
             .tempdir()?;
         policy.set(folder.path(), Access::Write);
-        let is_the_only_one = !policy.allows_all_of(&resolve(Path::new("/tmp")), Access::Write);
+        let is_the_only_one =
+            !policy.allows_all_of(&follow_links(Path::new("/tmp")), Access::Write);
         Ok(Self { folder, is_the_only_one })
     }
 

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::{Claim, Fault, ProofContext, RedPreview, Retirement, Verdict, preview_red, prove};
 use crate::change::Changes;
 use crate::config::Config;
-use crate::runner::Suite;
+use crate::languages::Suite;
 use crate::testing::table::{Row, Table};
 use crate::testing::{Results, TestExecutor, TestHistory, TestRequest};
 use crate::workspace::{Project, Repository, TreeId};

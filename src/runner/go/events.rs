@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::limits::MOST_TESTS;
 use crate::runner::report::{Clipped, MOST_LOAD_ERRORS};
 use crate::runner::size::{Excess, MOST_WHOLE_OUTPUTS};
-use crate::runner::{Reader, Report, Status, Tree, TroubleKind};
+use crate::runner::{Reader, TestReport, TestStatus, Tree, TroubleKind};
 
 const SYNTAX_ERRORS: &[&str] = &[
     "syntax error",
@@ -58,7 +58,7 @@ pub struct Package {
 #[derive(Default)]
 pub struct Test {
     /// `None` while it runs.
-    pub status: Option<Status>,
+    pub status: Option<TestStatus>,
     pub output: Clipped,
     /// It called `t.Parallel`, and waits for its turn.
     is_paused: bool,
@@ -109,8 +109,8 @@ impl Events {
     }
 
     /// Everything but the cases: load errors, and packages that did not run to their end.
-    pub fn problems(&self, tree: &Tree) -> Report {
-        let mut report = Report::default();
+    pub fn problems(&self, tree: &Tree) -> TestReport {
+        let mut report = TestReport::default();
         if self.tests_started > MOST_TESTS {
             report.refuse(Excess::Tests);
         }
@@ -180,11 +180,11 @@ impl Package {
         // A result counts only for a test that was started, and a failure is never taken back.
         let Some(test) = self.tests.get_mut(name) else { return };
         match event.action.as_str() {
-            "fail" => test.status = Some(Status::Failed),
-            _ if test.status == Some(Status::Failed) => test.output.push(text),
+            "fail" => test.status = Some(TestStatus::Failed),
+            _ if test.status == Some(TestStatus::Failed) => test.output.push(text),
             "pause" | "cont" => test.is_paused = event.action == "pause",
-            "pass" => *test = Test { status: Some(Status::Passed), ..Test::default() },
-            "skip" => *test = Test { status: Some(Status::Skipped), ..Test::default() },
+            "pass" => *test = Test { status: Some(TestStatus::Passed), ..Test::default() },
+            "skip" => *test = Test { status: Some(TestStatus::Skipped), ..Test::default() },
             _ if text.starts_with("=== ") || text.trim_start().starts_with("--- ") => {}
             _ => test.output.push(text),
         }
@@ -197,7 +197,7 @@ impl Package {
         }
         for test in self.tests.values_mut().filter(|test| test.status.is_none() && !test.is_paused)
         {
-            test.status = Some(Status::Failed);
+            test.status = Some(TestStatus::Failed);
             test.output.push_line("the process ended while this test ran");
             self.has_crashed = true;
         }
@@ -205,7 +205,7 @@ impl Package {
 
     fn has_failed_by_panic(&self) -> bool {
         self.tests.values().any(|test| {
-            test.status == Some(Status::Failed) && test.output.as_str().contains("panic: ")
+            test.status == Some(TestStatus::Failed) && test.output.as_str().contains("panic: ")
         })
     }
 
@@ -215,7 +215,7 @@ impl Package {
 
     /// Whether a crash counts as a test's failure, and kept later tests from running.
     pub fn can_resume(&self) -> bool {
-        let has_failure = self.tests.values().any(|test| test.status == Some(Status::Failed));
+        let has_failure = self.tests.values().any(|test| test.status == Some(TestStatus::Failed));
         self.has_ended
             && !self.has_verdict
             && self.has_crashed

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use super::events::{Events, Package};
 use crate::error::Result;
 use crate::runner::{
-    Basis, Case, FailureKind, Folder, Invocation, Job, Proposal, Report, Runner, Tree, Word, shell,
-    tree,
+    Basis, Folder, Invocation, Job, Proposal, Runner, TestCase, TestFailureKind, TestReport, Tree,
+    Word, shell, tree,
 };
 
 pub const RUNNER: Runner = Runner {
@@ -32,7 +32,7 @@ fn propose(folder: &Folder) -> Option<Proposal> {
     (folder.has("go.mod") && is_suite).then(|| Proposal::new("go test ./...", Basis::Tests))
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_switches(&["-json", "-failfast", "-update"]);
     invocation.remove_options(&["-count", "-coverprofile"]);
     invocation.prepend(&["-json", "-count=1", "-failfast=false"]);
@@ -122,7 +122,7 @@ fn module_of<'a>(tree: &Tree, dir: &'a str) -> Option<(&'a str, String)> {
     })
 }
 
-fn report(events: &Events, tree: &Tree) -> Report {
+fn report(events: &Events, tree: &Tree) -> TestReport {
     let mut report = events.problems(tree);
     for (import_path, package) in
         events.packages.iter().filter(|(_, package)| !package.tests.is_empty())
@@ -131,7 +131,7 @@ fn report(events: &Events, tree: &Tree) -> Report {
         for (id, test) in &package.tests {
             let Some(status) = test.status else { continue };
             let name = id.split('/').next().unwrap_or_default();
-            report.add_case(Case {
+            report.add_case(TestCase {
                 id: id.clone(),
                 group: import_path.clone(),
                 name: name.into(),
@@ -139,7 +139,7 @@ fn report(events: &Events, tree: &Tree) -> Report {
                 status,
                 message: test.output.as_str().into(),
                 // Short of a panic, a Go test fails only by saying so.
-                reported_kind: Some(FailureKind::Assertion),
+                reported_kind: Some(TestFailureKind::Assertion),
             });
         }
     }
@@ -173,7 +173,7 @@ mod tests {
         events
     }
 
-    fn read(bytes: &[u8]) -> Report {
+    fn read(bytes: &[u8]) -> TestReport {
         let folder = project(&[
             ("go.mod", "module example.com/toy\n"),
             ("calc_test.go", "func TestPasses(t *testing.T) {}\nfunc TestFails(t *testing.T) {}"),

@@ -8,10 +8,11 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 use crate::error::Result;
-use crate::runner::junit_xml::{self, TestCase};
+use crate::runner::junit_xml::{self, JunitCase};
 use crate::runner::report::{MOST_LOAD_ERRORS, bounded};
 use crate::runner::{
-    Basis, Case, Folder, Invocation, Job, Proposal, Reader, Report, Runner, Tree, Word, tree,
+    Basis, Folder, Invocation, Job, Proposal, Reader, Runner, TestCase, TestReport, Tree, Word,
+    tree,
 };
 
 pub const RUNNER: Runner = Runner { name: "maven", recognise, propose, run };
@@ -41,7 +42,7 @@ fn propose(folder: &Folder) -> Option<Proposal> {
     folder.has("pom.xml").then(|| Proposal::new(format!("{program} test"), basis))
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     let modules = modules(&job.tree);
     modules.iter().try_for_each(|module| remove_leftovers(module, &job.tree))?;
     invocation.append(FLAGS);
@@ -105,7 +106,7 @@ fn test_filter(selection: Option<&[String]>) -> Option<String> {
     classes.iter().all(is_test).then(|| format!("-Dtest={}", classes.join(",")))
 }
 
-fn case(test: &TestCase, module: &Path, tree: &Tree) -> Case {
+fn case(test: &JunitCase, module: &Path, tree: &Tree) -> TestCase {
     let outer_class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
     let sources = [("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala")];
     let file = sources
@@ -117,7 +118,7 @@ fn case(test: &TestCase, module: &Path, tree: &Tree) -> Case {
         let libraries = ["\tat org.junit.", "\tat org.apache.maven.", "\tat java.base/"];
         !libraries.iter().any(|start| line.starts_with(start))
     };
-    Case {
+    TestCase {
         id: format!("{}.{}", test.class, test.name),
         group: tree.locate(&module.to_string_lossy()).unwrap_or_default(),
         name: test.bare_name().into(),
@@ -131,7 +132,7 @@ fn case(test: &TestCase, module: &Path, tree: &Tree) -> Case {
 /// Picks out what leaves no report: the compiler's errors, and a test process that died.
 struct Output {
     tree: Tree,
-    report: Report,
+    report: TestReport,
     in_error: bool,
 }
 
@@ -157,7 +158,7 @@ impl Reader for Output {
 
 impl Output {
     fn new(tree: Tree) -> Self {
-        Self { tree, report: Report::default(), in_error: false }
+        Self { tree, report: TestReport::default(), in_error: false }
     }
 
     fn compile_error(&mut self, file: &str, message: &str, is_syntax: bool) {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::limits::LARGEST_JEST_REPORT;
 use crate::runner::size::Limited;
 use crate::runner::{
-    Case, Invocation, Job, Report, Runner, Status, Tree, TroubleKind, Word, javascript,
+    Invocation, Job, Runner, TestCase, TestReport, TestStatus, Tree, TroubleKind, Word, javascript,
 };
 use crate::text;
 
@@ -67,7 +67,7 @@ fn recognise(words: &[Word]) -> Option<usize> {
     }
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     let path = job.scratch("report.json");
     invocation.remove_switches(&["--watch", "--watchAll", "--updateSnapshot", "-u"]);
     invocation.remove_switches(&["--onlyChanged", "-o", "--coverage", "--collectCoverage"]);
@@ -91,14 +91,14 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     javascript::execute(job, invocation, &files, |job| match job.scratch_files().open(path) {
         Ok(file) => parse(BufReader::new(file), &job.tree),
         Err(_) => {
-            let Report { cases, size, .. } = javascript::read_events(job);
-            Report { cases, size, ..Report::troubled("jest wrote no report") }
+            let TestReport { cases, size, .. } = javascript::read_events(job);
+            TestReport { cases, size, ..TestReport::troubled("jest wrote no report") }
         }
     })
 }
 
-fn parse(input: impl BufRead, tree: &Tree) -> Report {
-    let mut report = Report::default();
+fn parse(input: impl BufRead, tree: &Tree) -> TestReport {
+    let mut report = TestReport::default();
     let mut input = Limited::new(input, LARGEST_JEST_REPORT);
     let parsed = serde_json::from_reader::<_, Results>(BufReader::new(&mut input));
     input.excess.into_iter().for_each(|excess| report.refuse(excess));
@@ -114,7 +114,7 @@ fn parse(input: impl BufRead, tree: &Tree) -> Report {
     report
 }
 
-fn add_file(report: &mut Report, results: File, tree: &Tree) {
+fn add_file(report: &mut TestReport, results: File, tree: &Tree) {
     let file = tree.locate(&results.name);
     let group = file.clone().unwrap_or(results.name);
     let has_failed_test = results.assertion_results.iter().any(|test| test.status == "failed");
@@ -135,13 +135,13 @@ fn add_file(report: &mut Report, results: File, tree: &Tree) {
     }
     for test in results.assertion_results {
         let status = match test.status.as_str() {
-            "passed" if !test.failing => Status::Passed,
-            "failed" => Status::Failed,
-            _ => Status::Skipped,
+            "passed" if !test.failing => TestStatus::Passed,
+            "failed" => TestStatus::Failed,
+            _ => TestStatus::Skipped,
         };
         let messages: Vec<_> =
             test.failure_messages.into_iter().flatten().map(|text| text.0).collect();
-        report.add_case(Case {
+        report.add_case(TestCase {
             id: [test.ancestor_titles, vec![test.title.clone()]].concat().join(" > "),
             group: group.clone(),
             name: test.title,
@@ -158,7 +158,7 @@ mod tests {
     use super::*;
     use crate::runner::recordings::{self, outline, recording};
 
-    fn read(bytes: &[u8]) -> Report {
+    fn read(bytes: &[u8]) -> TestReport {
         parse(bytes, &recordings::tree())
     }
 

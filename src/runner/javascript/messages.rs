@@ -5,17 +5,17 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::runner::events::Dialect;
-use crate::runner::{Report, Tree};
+use crate::runner::{TestReport, Tree};
 
 pub const DIALECT: Dialect = Dialect { is_syntax_error, tidy: without_library_frames };
 
 /// Under a loader that checks types, a test for code that is not there yet stops at the compiler.
-pub fn type_errors(output: &str, tree: &Tree) -> Option<Report> {
+pub fn type_errors(output: &str, tree: &Tree) -> Option<TestReport> {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^(.+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*")
             .expect("a valid pattern")
     });
-    let mut report = Report::default();
+    let mut report = TestReport::default();
     for error in ERROR.captures_iter(output) {
         let (line, [file]) = error.extract();
         report.add_load_error(tree.locate(file), line, is_syntax_error(line));

@@ -2,7 +2,7 @@
 
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
-use crate::runner::{Invocation, Job, Report, Runner, Tree, diagnosis, events, javascript};
+use crate::runner::{Invocation, Job, Runner, TestReport, Tree, diagnosis, events, javascript};
 
 pub const RUNNER: Runner = Runner {
     name: "mocha",
@@ -14,7 +14,7 @@ pub const RUNNER: Runner = Runner {
 const REPORTER: (&str, &str) =
     ("mocha-reporter.cjs", include_str!("../reporters/mocha-reporter.cjs"));
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     let reporter = javascript::install(job, REPORTER)?;
     invocation.remove_switches(&["--watch", "-w", "--bail", "-b", "--parallel", "-p"]);
     invocation.remove_switches(&["--forbid-only", "--fail-zero"]);
@@ -25,7 +25,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
     javascript::execute(job, invocation, &[], read)
 }
 
-fn read(job: &mut Job) -> Report {
+fn read(job: &mut Job) -> TestReport {
     let report = javascript::read_events(job);
     if events::has_started(job) || !job.has_exited() {
         return report;
@@ -33,23 +33,23 @@ fn read(job: &mut Job) -> Report {
     let output = job.output();
     if output.contains("Error: No test files found") {
         job.excuse_exit_code();
-        return Report::default();
+        return TestReport::default();
     }
     // With no file of the project to blame, it is mocha's own settings that name what is missing.
     let is_missing = diagnosis::shows_missing_dependency(&output);
-    let blames_a_file = |it: &Report| it.load_errors.iter().any(|error| error.file.is_some());
+    let blames_a_file = |it: &TestReport| it.load_errors.iter().any(|error| error.file.is_some());
     load_error(&output, &job.tree).filter(|it| !is_missing || blames_a_file(it)).unwrap_or(report)
 }
 
 /// A file that does not load stops mocha before it makes a reporter.
-fn load_error(output: &str, tree: &Tree) -> Option<Report> {
+fn load_error(output: &str, tree: &Tree) -> Option<TestReport> {
     let (_, message) = output.split_once("Exception during run:").or(output.split_once("ERROR:"))?;
     let file = message
         .split(|c: char| c.is_whitespace() || "()[]'\":".contains(c))
         .filter(|word| word.starts_with('/') && !word.contains("node_modules"))
         .filter_map(|word| tree.locate(word))
         .find(|file| tree.absolute(file).is_file());
-    let mut report = Report::default();
+    let mut report = TestReport::default();
     report.add_load_error(file, &without_library_frames(message), is_syntax_error(message));
     Some(report)
 }

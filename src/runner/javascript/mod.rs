@@ -10,7 +10,7 @@ mod vitest;
 
 pub use package::expand_script;
 
-use super::{Basis, Folder, Invocation, Job, Language, Proposal, Report, Tree, Word, events};
+use super::{Basis, Folder, Invocation, Job, Language, Proposal, TestReport, Tree, Word, events};
 use crate::error::Result;
 use crate::process::{Ending, Environment};
 use package::Package;
@@ -69,8 +69,8 @@ fn execute(
     job: &mut Job,
     mut invocation: Invocation,
     files: &[String],
-    read: impl FnOnce(&mut Job) -> Report,
-) -> Result<Report> {
+    read: impl FnOnce(&mut Job) -> TestReport,
+) -> Result<TestReport> {
     drop_coverage_threshold(&mut invocation.launcher);
     job.execute(&invocation.script(), files)?;
     let report = read(job);
@@ -91,6 +91,6 @@ fn drop_coverage_threshold(launcher: &mut Vec<Word>) {
     }
 }
 
-fn read_events(job: &mut Job) -> Report {
+fn read_events(job: &mut Job) -> TestReport {
     events::read(job, &messages::DIALECT)
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::runner::{
-    Folder, Invocation, Job, Proposal, Report, Runner, Word, javascript, shell, tree,
+    Folder, Invocation, Job, Proposal, Runner, TestReport, Word, javascript, shell, tree,
 };
 
 pub const RUNNER: Runner = Runner { name: "node", recognise, propose, run };
@@ -34,7 +34,7 @@ fn propose(folder: &Folder) -> Option<Proposal> {
     (!folder.files.is_empty()).then(|| Proposal::new("node --test", basis))
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     let reporter = javascript::install(job, REPORTER)?;
     let guard = job.write("node-exit-guard.cjs", EXIT_GUARD)?;
     invocation.remove_switches(&[

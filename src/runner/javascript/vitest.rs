@@ -1,7 +1,7 @@
 //! vitest, read through a reporter of ours.
 
 use crate::error::Result;
-use crate::runner::{Invocation, Job, Report, Runner, Word, javascript};
+use crate::runner::{Invocation, Job, Runner, TestReport, Word, javascript};
 
 pub const RUNNER: Runner = Runner {
     name: "vitest",
@@ -20,7 +20,7 @@ const REPORTER: (&str, &str) =
 const NAMING_OPTIONS: &[&str] =
     &["--dir", "--mode", "--project", "--root", "-r", "--testNamePattern", "-t"];
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     let reporter = format!("--reporter={}", javascript::install(job, REPORTER)?);
     invocation.remove(|previous, word| {
         matches!(&*word.text, "run" | "watch" | "dev") && !NAMING_OPTIONS.contains(&previous)

@@ -4,8 +4,8 @@
 use super::{pytest, unittest};
 use crate::error::Result;
 use crate::runner::{
-    Basis, Folder, Invocation, Job, Proposal, Report, Runner, Tree, Word, events, python, shell,
-    tree,
+    Basis, Folder, Invocation, Job, Proposal, Runner, TestReport, Tree, Word, events, python,
+    shell, tree,
 };
 
 pub const RUNNER: Runner = Runner { name: "django", recognise, propose, run };
@@ -98,7 +98,7 @@ fn command_for_settings(folder: &Folder) -> Option<String> {
     Some(format!("{python} {site}/manage.py test {site}"))
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     python::install(job, &mut invocation, &[unittest::MAIN, REPORTER, HOOK])?;
     job.execute(&invocation.script(), &[])?;
     Ok(events::read(job, &python::DIALECT))

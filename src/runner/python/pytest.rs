@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::query::query;
 use crate::runner::{
-    Basis, Folder, Invocation, Job, Proposal, Report, Runner, events, python, tree,
+    Basis, Folder, Invocation, Job, Proposal, Runner, TestReport, events, python, tree,
 };
 
 pub const RUNNER: Runner = Runner {
@@ -73,7 +73,7 @@ fn can_import_pytest(folder: &Folder, python: &str) -> bool {
     query(&[python, "-B", "-c", probe], &dir, folder.env).is_some()
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     python::install(job, &mut invocation, &[PLUGIN])?;
     invocation.remove_switches(&[
         "--looponfail",
@@ -99,7 +99,7 @@ fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
         && let Some((_, rest)) = job.output().split_once(BROKEN_CONFTEST)
         && let Some((file, traceback)) = rest.split_once("'.\n")
     {
-        report = Report::default();
+        report = TestReport::default();
         let message = python::without_runner_frames(traceback);
         report.add_load_error(job.tree.locate(file), &message, python::is_syntax_error(traceback));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::runner::{
-    Basis, Folder, Invocation, Job, Proposal, Report, Runner, Word, events, python, tree,
+    Basis, Folder, Invocation, Job, Proposal, Runner, TestReport, Word, events, python, tree,
 };
 
 pub const RUNNER: Runner = Runner {
@@ -47,7 +47,7 @@ fn start_dir<'a>(folder: &Folder, file: &'a str) -> &'a str {
         .unwrap_or_default()
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     python::install(job, &mut invocation, &[MAIN])?;
     invocation.launcher.pop();
     invocation.launcher.push(Word::literal("karajan_unittest"));

@@ -4,7 +4,7 @@ use super::cargo_output::Output;
 use super::targets::Workspace;
 use crate::error::Result;
 use crate::process::Ending;
-use crate::runner::{Basis, Folder, Invocation, Job, Proposal, Report, Runner, Word};
+use crate::runner::{Basis, Folder, Invocation, Job, Proposal, Runner, TestReport, Word};
 
 pub const RUNNER: Runner = Runner {
     name: "cargo",
@@ -31,7 +31,7 @@ pub fn propose(folder: &Folder, command: &str) -> Option<Proposal> {
     })
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     // Each of these changes the text that the results are read from.
     let verbosity = ["-q", "--quiet", "-v", "-vv", "--verbose"];
     invocation.launcher.retain(|word| !verbosity.contains(&&*word.text));

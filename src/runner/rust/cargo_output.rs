@@ -11,7 +11,7 @@ use super::rustc::Diagnostics;
 use super::targets::Target;
 use crate::runner::report::Clipped;
 use crate::runner::size::Excess;
-use crate::runner::{Case, Reader, Report, Status, Tree, TroubleKind, tree};
+use crate::runner::{Reader, TestCase, TestReport, TestStatus, Tree, TroubleKind, tree};
 
 #[derive(Deserialize)]
 struct BuildMessage {
@@ -42,7 +42,7 @@ struct Binary {
 
 pub struct Output {
     tree: Tree,
-    report: Report,
+    report: TestReport,
     diagnostics: Diagnostics,
     is_built: bool,
     /// The test binaries that have not run yet, by file name.
@@ -94,7 +94,7 @@ impl Output {
     pub fn new(tree: Tree) -> Self {
         Self {
             tree,
-            report: Report::default(),
+            report: TestReport::default(),
             diagnostics: Diagnostics::default(),
             is_built: false,
             waiting: HashMap::new(),
@@ -169,11 +169,19 @@ impl Output {
                 (name.into(), Some(self.modules.file_of(&self.tree, group, &id)))
             };
             let (group, reported_kind) = (group.to_owned(), None);
-            self.report.add_case(Case { id, group, name, file, status, message, reported_kind });
+            self.report.add_case(TestCase {
+                id,
+                group,
+                name,
+                file,
+                status,
+                message,
+                reported_kind,
+            });
         }
     }
 
-    pub fn finish(mut self) -> Report {
+    pub fn finish(mut self) -> TestReport {
         self.close_binary();
         if !self.is_built {
             self.report.distrust("the tests could not be built");
@@ -193,13 +201,13 @@ impl Binary {
     }
 
     /// With no libtest to list its tests, only the binary's exit tells anything.
-    fn into_one_case(self) -> Case {
-        Case {
+    fn into_one_case(self) -> TestCase {
+        TestCase {
             id: self.group.clone(),
             name: self.group.clone(),
             file: Some(self.group.clone()),
             group: self.group,
-            status: if self.has_failed { Status::Failed } else { Status::Passed },
+            status: if self.has_failed { TestStatus::Failed } else { TestStatus::Passed },
             message: self.output.as_str().into(),
             reported_kind: None,
         }
@@ -209,7 +217,7 @@ impl Binary {
     fn into_tests(self) -> Option<Vec<Test>> {
         let blocks = self.transcript.blocks;
         let tests = self.transcript.finish()?;
-        let has_failure = tests.iter().any(|test| test.status == Status::Failed);
+        let has_failure = tests.iter().any(|test| test.status == TestStatus::Failed);
         let is_whole = blocks == 1 || (self.is_doc && blocks > 1);
         (is_whole && has_failure == self.has_failed).then_some(tests)
     }
@@ -230,13 +238,13 @@ mod tests {
     use super::*;
     use crate::runner::recordings::{self, outline, project, recording};
 
-    fn read_in(tree: Tree, bytes: &[u8]) -> Report {
+    fn read_in(tree: Tree, bytes: &[u8]) -> TestReport {
         let mut output = Output::new(tree);
         recordings::feed(bytes, &mut output);
         output.finish()
     }
 
-    fn read(bytes: &[u8]) -> Report {
+    fn read(bytes: &[u8]) -> TestReport {
         read_in(recordings::tree(), bytes)
     }
 

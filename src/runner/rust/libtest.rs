@@ -9,13 +9,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::limits::MOST_TESTS;
-use crate::runner::Status;
+use crate::runner::TestStatus;
 use crate::runner::report::Clipped;
 use crate::runner::size::MOST_WHOLE_OUTPUTS;
 
 pub struct Test {
     pub name: String,
-    pub status: Status,
+    pub status: TestStatus,
     pub message: String,
 }
 
@@ -34,7 +34,7 @@ struct Block {
     /// Whether each test was ignored. Its other results can be lost among a child's output.
     started: BTreeMap<String, bool>,
     /// The results that stood on a line with their test's name.
-    printed: BTreeMap<String, Status>,
+    printed: BTreeMap<String, TestStatus>,
     /// The names under the latest `failures:` heading, once there has been one.
     failures: Option<BTreeSet<String>>,
     outputs: HashMap<String, Clipped>,
@@ -116,9 +116,9 @@ impl Block {
             for (_, [name, ignored]) in RESULT.captures_iter(line).map(|found| found.extract()) {
                 *self.started.entry(name.into()).or_default() |= !ignored.is_empty();
                 let status = match line.rsplit_once(" ... ") {
-                    _ if !ignored.is_empty() => Status::Skipped,
-                    Some((_, "ok")) => Status::Passed,
-                    Some((_, "FAILED")) => Status::Failed,
+                    _ if !ignored.is_empty() => TestStatus::Skipped,
+                    Some((_, "ok")) => TestStatus::Passed,
+                    Some((_, "FAILED")) => TestStatus::Failed,
                     _ => continue,
                 };
                 self.printed.insert(name.into(), status);
@@ -126,11 +126,11 @@ impl Block {
         }
     }
 
-    fn status(&self, name: &str, is_ignored: bool) -> Status {
+    fn status(&self, name: &str, is_ignored: bool) -> TestStatus {
         match &self.failures {
-            Some(failures) if failures.contains(name) => Status::Failed,
-            _ if is_ignored => Status::Skipped,
-            _ => Status::Passed,
+            Some(failures) if failures.contains(name) => TestStatus::Failed,
+            _ if is_ignored => TestStatus::Skipped,
+            _ => TestStatus::Passed,
         }
     }
 
@@ -142,7 +142,7 @@ impl Block {
     }
 
     fn counts(&self) -> [usize; 3] {
-        [Status::Passed, Status::Failed, Status::Skipped].map(|status| {
+        [TestStatus::Passed, TestStatus::Failed, TestStatus::Skipped].map(|status| {
             self.started
                 .iter()
                 .filter(|(name, ignored)| self.status(name, **ignored) == status)
@@ -190,7 +190,7 @@ fn summary(line: &str) -> Option<[usize; 3]> {
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> Option<Vec<(String, Status)>> {
+    fn read(text: &str) -> Option<Vec<(String, TestStatus)>> {
         let mut transcript = Transcript::default();
         text.lines().for_each(|line| transcript.line(line));
         Some(transcript.finish()?.into_iter().map(|test| (test.name, test.status)).collect())
@@ -204,12 +204,12 @@ mod tests {
     fn a_childs_output_may_come_between_a_name_and_its_result() {
         let text =
             format!("running 1 test\nnoisetest a - should panic ... hello\nok\n\n{ONE_PASSED}");
-        assert_eq!(read(&text), Some(vec![("a".into(), Status::Passed)]));
+        assert_eq!(read(&text), Some(vec![("a".into(), TestStatus::Passed)]));
     }
 
     #[test]
     fn printed_results_are_not_believed() {
-        let failed = Some(vec![("a".into(), Status::Failed)]);
+        let failed = Some(vec![("a".into(), TestStatus::Failed)]);
         assert_eq!(
             read(&format!("running 1 test\ntest a ... ok\ntest a ... FAILED\n{ONE_FAILED}")),
             failed

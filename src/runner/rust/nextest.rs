@@ -9,9 +9,9 @@ use super::rustc::Diagnostics;
 use super::targets::Workspace;
 use super::{cargo, libtest};
 use crate::error::Result;
-use crate::runner::junit_xml::{self, TestCase};
+use crate::runner::junit_xml::{self, JunitCase};
 use crate::runner::{
-    Case, Folder, Invocation, Job, Proposal, Reader, Report, Runner, Status, Tree,
+    Folder, Invocation, Job, Proposal, Reader, Runner, TestCase, TestReport, TestStatus, Tree,
 };
 
 pub const RUNNER: Runner = Runner {
@@ -26,7 +26,7 @@ fn propose(folder: &Folder) -> Option<Proposal> {
     cargo::propose(folder, "cargo nextest run").filter(|_| is_used)
 }
 
-fn run(job: &mut Job, mut invocation: Invocation) -> Result<Report> {
+fn run(job: &mut Job, mut invocation: Invocation) -> Result<TestReport> {
     let path = job.scratch("report.xml");
     let settings = format!("--tool-config-file=karajan:{}", write_settings(job, &path)?);
     invocation.remove_switches(&["--fail-fast", "--ff", "--no-fail-fast", "--nff"]);
@@ -65,11 +65,11 @@ fn read(
     mut skipped: Skipped,
     workspace: &Workspace,
     tree: &Tree,
-) -> Report {
+) -> TestReport {
     let (roots, mut modules) = (workspace.crate_roots(tree), Modules::default());
     let mut case = |binary: &str, id: &str, status, message: &str| {
         let root = roots.get(binary);
-        Case {
+        TestCase {
             id: id.into(),
             group: root.map_or(binary, String::as_str).into(),
             name: id.rsplit("::").next().unwrap_or_default().into(),
@@ -79,7 +79,7 @@ fn read(
             reported_kind: None,
         }
     };
-    let mut report = Report::default();
+    let mut report = TestReport::default();
     junit_xml::read_file(file, &mut report, |report, test| {
         if exited_midway(&test) {
             report.distrust(format!("`{}` ended its process before it had finished", test.name));
@@ -89,15 +89,15 @@ fn read(
         }
     });
     for (binary, id) in skipped.iter().filter(|(binary, _)| roots.contains_key(binary)) {
-        report.add_case(case(binary, id, Status::Skipped, ""));
+        report.add_case(case(binary, id, TestStatus::Skipped, ""));
     }
     report
 }
 
 /// nextest goes by the exit code alone, so `exit(0)` in a test is a pass to it.
-fn exited_midway(test: &TestCase) -> bool {
+fn exited_midway(test: &JunitCase) -> bool {
     let output = test.stdout.as_str();
-    test.status == Status::Passed
+    test.status == TestStatus::Passed
         && output.contains("running 1 test")
         && !output.contains("test result: ok.")
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::runner::report::{Clipped, MOST_LOAD_ERRORS};
-use crate::runner::{Report, Tree};
+use crate::runner::{TestReport, Tree};
 
 /// The parser's errors have no code, except those about unterminated literals and comments.
 const SYNTAX_ERRORS: &[&str] = &[
@@ -38,8 +38,8 @@ impl Diagnostics {
     }
 
     /// `None` unless the build failed in the compiler.
-    pub fn report(&self, tree: &Tree) -> Option<Report> {
-        let mut report = Report::default();
+    pub fn report(&self, tree: &Tree) -> Option<TestReport> {
+        let mut report = TestReport::default();
         let mut seen = HashSet::new();
         // A library is compiled twice, with and without its tests.
         for message in self.errors.iter().map(Clipped::as_str).filter(|text| seen.insert(*text)) {

@@ -4,10 +4,10 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::runner::live::{Run, summary};
 use crate::runner::recordings::project;
-use crate::runner::{Report, Status};
+use crate::runner::{TestReport, TestStatus};
 
 /// Each program runs its argument, so `xo false` is a check that fails.
-fn run(command: &str, with_checks: bool) -> Report {
+fn run(command: &str, with_checks: bool) -> TestReport {
     let script = "#!/bin/sh\neval \"$1\"\n";
     let programs = ["node_modules/.bin/xo", "node_modules/.bin/ava", "node_modules/.bin/tsc"];
     let package = r#"{"scripts": {"away": "cd node_modules && export A=1"}}"#;
@@ -83,5 +83,5 @@ fn pytests_junit_report_gives_one_case_for_a_rerun() {
     let xml = "<testsuite name='pytest'><testcase name='a'/>\
                <testcase name='a'><failure/></testcase></testsuite>";
     let report = run(&format!("echo \"{xml}\" > {{report}}"), false);
-    assert_eq!(Vec::from_iter(report.cases.iter().map(|case| case.status)), [Status::Failed]);
+    assert_eq!(Vec::from_iter(report.cases.iter().map(|case| case.status)), [TestStatus::Failed]);
 }
