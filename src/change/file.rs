@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use super::bare_code::bare_code;
 use super::{Edit, Hunk, Kind, Version, hunk, manifest};
 use crate::error::Result;
-use crate::syntax::{Language, Syntax};
+use crate::languages;
+use crate::syntax::Syntax;
 use crate::workspace::Repository;
 
 /// A path at which two trees differ.
@@ -164,11 +165,11 @@ impl File {
         *self.is_reformatted.get_or_init(|| {
             match (&old.syntax, &new.syntax, &old.text, &new.text) {
                 (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
-                (.., Some(old), Some(new)) => match Language::of(&self.path) {
+                (.., Some(old), Some(new)) => match languages::grammar_for(&self.path) {
                     // The change has no room for these trees, so each is dropped at once.
-                    Some(language) if self.is_past_limit() => {
+                    Some(grammar) if self.is_past_limit() => {
                         let print =
-                            |text: &str| Some(Syntax::parse(language, text.into())?.fingerprint());
+                            |text: &str| Some(Syntax::parse(grammar, text.into())?.fingerprint());
                         old == new || print(old).is_some_and(|it| Some(it) == print(new))
                     }
                     _ => bare_code(&self.path, old).eq(bare_code(&self.path, new)),
@@ -197,7 +198,7 @@ impl File {
         host: Option<&Version>,
         donor: Option<&Version>,
     ) -> Result<Option<Edit>> {
-        let parse = |text| Syntax::parse(Language::of(&self.path)?, text);
+        let parse = |text| languages::parse(&self.path, text);
         let grafted = || {
             let empty = parse(String::new())?;
             let donor = donor.map_or(Some(&empty), |it| it.syntax.as_ref())?;

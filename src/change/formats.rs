@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Version;
 use super::names::{is_listed, is_under};
-use crate::syntax::Language;
+use crate::languages;
 
 const WITH_GRAMMAR: &str = "cjs cts go js jsx mjs mts py pyi rs ts tsx";
 const C_LIKE: &str = "c cc cpp cs cxx dart groovy h hpp java kt kts m mm php scala swift zig";
@@ -67,7 +67,7 @@ pub(super) fn program_extensions() -> Vec<&'static str> {
 /// Whether the file is in a programming language that is known here.
 pub(super) fn is_program(path: &Path, content: Content) -> bool {
     let extension = &*path.extension().unwrap_or_default().to_string_lossy();
-    let is_known = Language::of(&path.to_string_lossy()).is_some()
+    let is_known = languages::grammar_for(path).is_some()
         || is_listed(C_LIKE, extension)
         || is_listed(OTHER_PROGRAMS, extension);
     (is_known && !(extension == "feature" && is_under(path, NOTE_FOLDERS)))

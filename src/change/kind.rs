@@ -5,7 +5,7 @@ use std::path::Path;
 use super::formats::{self, Content};
 use super::names::{is_listed, is_under};
 use crate::config;
-use crate::syntax::Language;
+use crate::languages;
 use crate::text::path::file_name;
 use crate::workspace::is_manifest;
 
@@ -131,10 +131,8 @@ fn is_in_test_source_set(path: &Path) -> bool {
 }
 
 pub(super) fn is_test_name(name: &str) -> bool {
-    let is_javascript = matches!(
-        Language::of(name),
-        Some(Language::JavaScript | Language::TypeScript | Language::Tsx)
-    );
+    let is_javascript = languages::grammar_for(name)
+        .is_some_and(|it| ["js", "ts", "tsx"].iter().any(|end| it.extensions.contains(end)));
     is_listed(TEST_NAMES, name) || (is_javascript && is_listed(JAVASCRIPT_TEST_NAMES, name))
 }
 

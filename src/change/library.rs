@@ -8,9 +8,10 @@ use super::formats::Content;
 use super::version::{Depth, Reading};
 use super::{Kind, Version, kind};
 use crate::error::Result;
+use crate::languages;
 use crate::limits::{LARGEST_TEXT, MOST_NODES_IN_A_CHANGE, MOST_TEXT_IN_A_CHANGE};
 use crate::process::check_interrupt;
-use crate::syntax::{Language, Syntax};
+use crate::syntax::Syntax;
 use crate::workspace::{Difference, Entry, Repository};
 
 /// What a change needs for each line of a text, beside the line itself.
@@ -22,7 +23,7 @@ const FILES_AT_ONCE: usize = 50;
 /// The readings that some change still holds.
 #[derive(Default)]
 pub(super) struct Library {
-    readings: HashMap<(Entry, Option<Language>, Depth), Weak<Reading>>,
+    readings: HashMap<(Entry, Option<&'static [&'static str]>, Depth), Weak<Reading>>,
 }
 
 /// The memory that some readings take.
@@ -98,14 +99,17 @@ impl Library {
         depth: Depth,
         bytes: impl FnOnce() -> Result<Option<Vec<u8>>>,
     ) -> Result<Version> {
-        let language = Language::of(&path.to_string_lossy()).filter(|_| !entry.is_link());
+        let grammar = languages::grammar_for(path).filter(|_| !entry.is_link());
         // A link's target is short, and always checked.
         let depth = if entry.is_link() { Depth::Syntax } else { depth };
-        let known = self.readings.entry((entry.clone(), language, depth)).or_default();
+        let known = self
+            .readings
+            .entry((entry.clone(), grammar.map(|it| it.extensions), depth))
+            .or_default();
         let reading = match known.upgrade() {
             Some(reading) => reading,
             None => {
-                let mut reading = Reading::new(bytes()?.as_deref(), language, depth);
+                let mut reading = Reading::new(bytes()?.as_deref(), grammar, depth);
                 reading.is_past_limit &= entry.is_plain_file();
                 Arc::new(reading)
             }

@@ -7,9 +7,10 @@ use std::rc::Rc;
 
 use super::kind;
 use crate::error::Result;
+use crate::languages;
 use crate::limits::{LARGEST_TEXT, MOST_NODES};
 use crate::process::check_interrupt;
-use crate::syntax::{Language, Syntax};
+use crate::syntax::Syntax;
 use crate::text::{self, path::normalize};
 use crate::workspace::{Repository, TreeId};
 
@@ -85,11 +86,11 @@ impl<'a> Snapshot<'a> {
 
     /// `None` without the file or its grammar, and for a file that is too large to parse.
     pub fn syntax(&self, path: &str) -> Result<Option<Rc<Syntax>>> {
-        let Some(language) = Language::of(path) else { return Ok(None) };
+        let Some(grammar) = languages::grammar_for(path) else { return Ok(None) };
         if let Some(known) = self.parsed.borrow().get(path) {
             return Ok(known.clone());
         }
-        let syntax = self.read(path)?.and_then(|text| Syntax::parse(language, text)).map(Rc::new);
+        let syntax = self.read(path)?.and_then(|text| Syntax::parse(grammar, text)).map(Rc::new);
         self.parsed_nodes.update(|kept| kept + syntax.as_ref().map_or(0, |it| it.node_count()));
         if self.parsed_nodes.get() > MOST_NODES {
             self.parsed.borrow_mut().clear();

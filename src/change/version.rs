@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::encoding::Encoding;
 use super::formats::Content;
 use crate::secrets::Secret;
-use crate::syntax::{Doctests, Language, Syntax, TestItem};
+use crate::syntax::{Doctests, Grammar, Syntax, TestItem};
 use crate::workspace::Entry;
 
 /// A file as one tree has it.
@@ -41,13 +41,17 @@ pub struct Reading {
 
 impl Reading {
     /// `bytes` are `None` for a file that is too large.
-    pub(super) fn new(bytes: Option<&[u8]>, language: Option<Language>, depth: Depth) -> Self {
+    pub(super) fn new(
+        bytes: Option<&[u8]>,
+        grammar: Option<&'static Grammar>,
+        depth: Depth,
+    ) -> Self {
         let encoding = Encoding::of(bytes.unwrap_or_default());
         let whole = bytes.and_then(|bytes| encoding.decode(bytes));
         let text = whole.as_deref().filter(|_| depth != Depth::Glance);
-        let parse = |language| Syntax::parse(language, text?.to_owned());
-        let syntax = language.filter(|_| depth == Depth::Syntax).and_then(parse);
-        let is_partial = text.is_none() || (language.is_some() && syntax.is_none());
+        let parse = |grammar| Syntax::parse(grammar, text?.to_owned());
+        let syntax = grammar.filter(|_| depth == Depth::Syntax).and_then(parse);
+        let is_partial = text.is_none() || (grammar.is_some() && syntax.is_none());
         Self {
             is_past_limit: bytes.is_none() || (whole.is_some() && is_partial),
             content: Content::of_text(whole.as_deref()),

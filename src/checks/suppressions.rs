@@ -14,8 +14,8 @@ use super::tool::{self, has_extension};
 use super::{novelty, sonar};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
+use crate::languages;
 use crate::secrets::{self, ChangedFile};
-use crate::syntax::{Language, Syntax};
 use crate::text;
 
 pub(super) const CHECK: &str = "suppressions";
@@ -134,7 +134,7 @@ fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Remark> {
     }
     let lines: Vec<&str> = text.lines().collect();
     // With a grammar, a directive inside a string is not taken for one.
-    let syntax = Language::of(path).and_then(|language| Syntax::parse(language, text.into()));
+    let syntax = languages::parse(path, text.into());
     let annotations = match &syntax {
         Some(syntax) => syntax.annotations(),
         None => (1..).zip(lines.iter().copied()).collect(),

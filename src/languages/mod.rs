@@ -1,6 +1,9 @@
 //! Everything that Karajan knows about particular languages, in one folder for each.
 
+use std::path::Path;
+
 pub use crate::runner::Suite;
+use crate::syntax::{Grammar, Syntax};
 
 /// Declares the folder of each language, and lists their `LANGUAGE` values in [`ALL`].
 macro_rules! languages {
@@ -27,4 +30,19 @@ languages! {
 pub struct Language {
     /// The name that the user sees, such as "Python".
     pub name: &'static str,
+    /// The grammars of its source files, such as `&[&syntax::GRAMMAR]`. With none, its files are
+    /// compared as text, and have no source rules and no mutants.
+    pub grammars: &'static [&'static Grammar],
+}
+
+/// The grammar of the file at `path`, by its extension.
+pub fn grammar_for(path: impl AsRef<Path>) -> Option<&'static Grammar> {
+    let extension = path.as_ref().extension()?.to_str()?;
+    let mut grammars = ALL.iter().flat_map(|language| language.grammars).copied();
+    grammars.find(|grammar| grammar.extensions.contains(&extension))
+}
+
+/// Parses the text of the file at `path`. `None` if it has no grammar or is past the limits.
+pub fn parse(path: &str, text: String) -> Option<Syntax> {
+    Syntax::parse(grammar_for(path)?, text)
 }

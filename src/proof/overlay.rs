@@ -3,9 +3,10 @@
 use super::ProofContext;
 use crate::change::{Change, File, Kind, Renames, Version};
 use crate::error::Result;
+use crate::languages;
 use crate::limits::LARGEST_TEXT;
 use crate::runner::TestCase;
-use crate::syntax::{Language, Syntax, TestItem};
+use crate::syntax::{Syntax, TestItem};
 use crate::text;
 use crate::workspace::TreeId;
 
@@ -73,15 +74,15 @@ pub(super) fn without_tests(
         if file.old.is_none() && unwanted.len() == tests.len() {
             edits.push(file.set_to(None));
         } else {
-            edits.push(file.rewrite(context.repository, &cut_out(&file.path, &syntax, &unwanted))?);
+            edits.push(file.rewrite(context.repository, &cut_out(&syntax, &unwanted))?);
         }
     }
     context.edit_tree(tree, &edits)
 }
 
 /// A class that lost its last test needs a statement in that test's place.
-fn cut_out(path: &str, syntax: &Syntax, tests: &[&TestItem]) -> String {
-    let filler = if Language::of(path) == Some(Language::Python) { "pass" } else { "" };
+fn cut_out(syntax: &Syntax, tests: &[&TestItem]) -> String {
+    let filler = syntax.empty_statement();
     let (mut text, mut done) = (String::new(), 0);
     for test in tests {
         text.extend([syntax.text().get(done..test.range.start).unwrap_or_default(), filler]);
@@ -99,7 +100,7 @@ pub(super) fn syntax_in(
         .repository
         .small_file_in(tree, path, LARGEST_TEXT)?
         .map(|bytes| text::decode(&bytes));
-    Ok(Language::of(path).zip(text).and_then(|(language, text)| Syntax::parse(language, text)))
+    Ok(text.and_then(|text| languages::parse(path, text)))
 }
 
 /// Whether data, helpers or settings changed that tests in any file might use.

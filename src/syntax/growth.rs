@@ -32,7 +32,7 @@ const FILES: &[(&str, &str)] = &[
 type Question = fn(&Syntax, &Syntax);
 
 const QUESTIONS: &[(&str, Question)] = &[
-    ("parsing", |_, new| drop(Syntax::parse(new.root().language(), new.text().into()))),
+    ("parsing", |_, new| drop(Syntax::parse_as(new.root().language(), new.text().into()))),
     ("fingerprints", |_, new| _ = (new.fingerprint(), new.source_fingerprint())),
     ("tests", |_, new| drop((new.tests(), new.reaches_other_tests()))),
     ("additions", |old, new| _ = (new.only_adds_tests_to(old), new.only_adds_tests_to(new))),

@@ -10,6 +10,7 @@ mod doctests;
 mod erasure;
 mod expression;
 mod fingerprint;
+mod grammar;
 #[cfg(test)]
 mod growth;
 mod inline;
@@ -33,10 +34,11 @@ pub use definitions::Definition;
 pub use doctests::Doctests;
 pub use erasure::Erased;
 pub use fingerprint::Fingerprint;
-pub use languages::Language;
+pub use grammar::Grammar;
+use languages::Language;
+pub use languages::Language as Dialect;
 pub use mutants::Mutant;
 pub use outline::TestItem;
-pub use parser::parse_within_limits;
 pub use rules::{RULES, Violation};
 use tree::{Node, Tree};
 pub use usage::Usage;
@@ -59,9 +61,15 @@ const TEST_LIBRARIES: &[&str] = &[
     "vitest",
 ];
 
+/// tree-sitter's own tree, or `None` if the text is past the limits.
+pub fn parse_within_limits(grammar: &Grammar, text: &str) -> Option<tree_sitter::Tree> {
+    parser::parse_within_limits(grammar.dialect, text)
+}
+
 /// A parsed file.
 pub struct Syntax {
     tree: Tree,
+    empty_statement: &'static str,
     // Kept, because the proof asks for them many times.
     fingerprint: OnceLock<Fingerprint>,
     source_fingerprint: OnceLock<Fingerprint>,
@@ -73,10 +81,21 @@ pub struct Syntax {
 impl Syntax {
     /// Text with syntax errors parses too: see [`Self::first_error_line`]. Text that is past the
     /// limits does not.
-    pub fn parse(language: Language, text: String) -> Option<Self> {
+    pub fn parse(grammar: &'static Grammar, text: String) -> Option<Self> {
+        let syntax = Self::parse_as(grammar.dialect, text)?;
+        Some(Self { empty_statement: grammar.empty_statement, ..syntax })
+    }
+
+    /// See [`Grammar::empty_statement`].
+    pub fn empty_statement(&self) -> &'static str {
+        self.empty_statement
+    }
+
+    fn parse_as(language: Language, text: String) -> Option<Self> {
         let tree = Tree::parse(language, text)?;
         Some(Self {
             tree,
+            empty_statement: "",
             fingerprint: OnceLock::new(),
             source_fingerprint: OnceLock::new(),
             inline_tests_fingerprint: OnceLock::new(),
@@ -253,7 +272,7 @@ mod samples {
 
     pub fn parse(extension: &str, text: &str) -> Syntax {
         let language = Language::of(&format!("file.{extension}")).unwrap();
-        let syntax = Syntax::parse(language, text.to_owned()).unwrap();
+        let syntax = Syntax::parse_as(language, text.to_owned()).unwrap();
         assert_eq!(syntax.first_error_line(), None, "in {text}");
         syntax
     }
@@ -292,7 +311,7 @@ mod tests {
             let language = Language::of(&format!("a.{extension}")).unwrap();
             for (cut, _) in text.char_indices() {
                 for part in <[&str; 2]>::from(text.split_at(cut)) {
-                    ask_everything(&Syntax::parse(language, part.to_owned()).unwrap());
+                    ask_everything(&Syntax::parse_as(language, part.to_owned()).unwrap());
                 }
             }
         }
@@ -317,7 +336,7 @@ mod tests {
 
     #[test]
     fn errors_have_a_line() {
-        let broken = Syntax::parse(Language::Python, "a = 1\ndef f(:\n".to_owned()).unwrap();
+        let broken = Syntax::parse_as(Language::Python, "a = 1\ndef f(:\n".to_owned()).unwrap();
         assert_eq!(broken.first_error_line(), Some(2));
     }
 

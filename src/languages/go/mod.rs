@@ -1,5 +1,7 @@
 //! Go.
 
+mod syntax;
+
 use super::Language;
 
-pub static LANGUAGE: Language = Language { name: "Go" };
+pub static LANGUAGE: Language = Language { name: "Go", grammars: &[&syntax::GRAMMAR] };

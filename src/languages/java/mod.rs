@@ -2,4 +2,4 @@
 
 use super::Language;
 
-pub static LANGUAGE: Language = Language { name: "Java" };
+pub static LANGUAGE: Language = Language { name: "Java", grammars: &[] };

@@ -1,5 +1,10 @@
 //! JavaScript and TypeScript.
 
+mod syntax;
+
 use super::Language;
 
-pub static LANGUAGE: Language = Language { name: "JavaScript" };
+pub static LANGUAGE: Language = Language {
+    name: "JavaScript",
+    grammars: &[&syntax::JAVASCRIPT, &syntax::TYPESCRIPT, &syntax::TSX],
+};

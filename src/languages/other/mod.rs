@@ -2,4 +2,4 @@
 
 use super::Language;
 
-pub static LANGUAGE: Language = Language { name: "other" };
+pub static LANGUAGE: Language = Language { name: "other", grammars: &[] };

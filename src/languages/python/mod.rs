@@ -1,5 +1,7 @@
 //! Python.
 
+mod syntax;
+
 use super::Language;
 
-pub static LANGUAGE: Language = Language { name: "Python" };
+pub static LANGUAGE: Language = Language { name: "Python", grammars: &[&syntax::GRAMMAR] };

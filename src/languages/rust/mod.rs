@@ -1,5 +1,7 @@
 //! Rust.
 
+mod syntax;
+
 use super::Language;
 
-pub static LANGUAGE: Language = Language { name: "Rust" };
+pub static LANGUAGE: Language = Language { name: "Rust", grammars: &[&syntax::GRAMMAR] };

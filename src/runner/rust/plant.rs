@@ -3,13 +3,14 @@
 use tree_sitter::Node;
 
 use crate::runner::plant::Host;
-use crate::syntax::{Language, parse_within_limits};
+use crate::syntax::{Dialect, Grammar, parse_within_limits};
 
 const STYLES: &[(&str, &str)] =
     &[("assert_eq!", "assert_eq!(1, 2)"), ("assert_ne!", "assert_ne!(1, 1)")];
 
 pub fn plant(host: &Host) -> Option<String> {
-    let tree = parse_within_limits(Language::Rust, host.text)?;
+    let grammar = Grammar { extensions: &[], empty_statement: "", dialect: Dialect::Rust };
+    let tree = parse_within_limits(&grammar, host.text)?;
     let offset = end_of_a_test(tree.root_node(), host.text)?;
     let statements: Vec<_> = ["assert!(1 == 2)"].into_iter().chain(host.styles(STYLES)).collect();
     // By its full path, since `use tokio::test` gives `#[test]` another meaning.

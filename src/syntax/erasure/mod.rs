@@ -106,7 +106,7 @@ pub fn of(root: Node) -> Option<Erased> {
     // The outer of two cuts that begin together is the one to make.
     cuts.splices.sort_by_key(|(bytes, _)| (bytes.start, std::cmp::Reverse(bytes.end)));
     cuts.splices.dedup_by_key(|(bytes, _)| bytes.start);
-    let rest = Syntax::parse(root.language(), splice::apply(root.file_text(), cuts.splices))?;
+    let rest = Syntax::parse_as(root.language(), splice::apply(root.file_text(), cuts.splices))?;
     let is_whole = rest.first_error_line().is_none() && !root.descendants().any(Node::is_broken);
     is_whole.then(|| Erased { rest: rest.source_fingerprint(), types: cuts.types, versions })
 }

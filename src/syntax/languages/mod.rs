@@ -26,6 +26,7 @@ impl Language {
     pub(super) const COUNT: usize = Self::Go as usize + 1;
 
     /// By the file's extension.
+    #[cfg(test)]
     pub fn of(path: &str) -> Option<Self> {
         match std::path::Path::new(path).extension()?.to_str()? {
             "rs" => Some(Self::Rust),
