@@ -6,17 +6,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde::Serialize;
 
-use super::options::Options;
+use super::options::RunFlags;
 use super::{context, ending, github};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::pipeline::{
-    self, Batch, Item, Order, Preparation, Receipt, Resumption, Run, RunState, Shard, Spending,
-    StartingPoint, Stopped, Watcher,
+    self, Batch, BatchItem, PreparedRun, ResumeOptions, Run, RunOptions, RunReceipt, RunState,
+    Shard, Spending, StartingPoint, StoppedRun, Watcher,
 };
 use crate::proof::{Mark, Proof};
 use crate::store::{RunFolder, Store};
-use crate::ui::{self, Board, Page, Verbosity};
+use crate::ui::{self, BatchDisplay, Page, Verbosity};
 use crate::workspace::Project;
 use crate::{process, text};
 
@@ -34,7 +34,7 @@ pub struct Args {
     shard: Option<Shard>,
 
     #[command(flatten)]
-    options: Options,
+    options: RunFlags,
 }
 
 #[derive(Default, Serialize)]
@@ -61,11 +61,11 @@ impl Row {
         self.run = Some(run.folder.id.clone());
         self.state = run.run_state().to_string();
         self.proof = run.state.proof();
-        self.usage = run.state.ledger.total.clone();
+        self.usage = run.state.spending.total.clone();
         self.pull_request = run.state.published.as_ref().map(|(_, url)| url.clone());
     }
 
-    fn recall(&mut self, receipt: &Receipt) {
+    fn recall(&mut self, receipt: &RunReceipt) {
         self.run = Some(receipt.run.clone());
         if let Some(verdict) = receipt.verdict {
             self.state = RunState::from(verdict).to_string();
@@ -86,9 +86,9 @@ impl Row {
 struct Worker<'a> {
     project: &'a Project,
     layers: Layers,
-    order: Order,
-    recast: Vec<(Role, AgentName)>,
-    board: Board,
+    order: RunOptions,
+    reassign: Vec<(Role, AgentName)>,
+    board: BatchDisplay,
     is_held_up: AtomicBool,
 }
 
@@ -102,8 +102,8 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
     let (items, order) = (&batch.items, args.options.order(project, None)?);
     let start = batch.starting_point(&project.repository, order.base.as_deref())?;
     process::listen_for_interrupts()?;
-    let order = order_of(&batch, project, Order { start: Some(start.clone()), ..order })?;
-    let checked = Preparation::check(project.clone(), layers.clone(), order.clone())?;
+    let order = order_of(&batch, project, RunOptions { start: Some(start.clone()), ..order })?;
+    let checked = PreparedRun::check(project.clone(), layers.clone(), order.clone())?;
     let (keep_runs, base) = (checked.config().limits.keep_runs, order.base.clone());
     batch.keep_starting_point(&start, base.as_deref())?;
     let say_if_moved =
@@ -114,8 +114,8 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
         project,
         layers,
         order,
-        recast: args.options.recast(),
-        board: Board::new(output),
+        reassign: args.options.reassign(),
+        board: BatchDisplay::new(output),
         is_held_up: AtomicBool::new(false),
     };
     let next = AtomicUsize::new(0);
@@ -154,8 +154,9 @@ fn show(rows: &mut [Row], project: &Project, output: Verbosity) -> Result<()> {
 }
 
 /// Makes the order one for the batch's new runs. A run that has begun has its own.
-fn order_of(batch: &Batch, project: &Project, order: Order) -> Result<Order> {
-    let order = Order { batch: Some(batch.name.clone()), pool: batch.pool.clone(), ..order };
+fn order_of(batch: &Batch, project: &Project, order: RunOptions) -> Result<RunOptions> {
+    let order =
+        RunOptions { batch: Some(batch.name.clone()), tracker: batch.tracker.clone(), ..order };
     if batch.has_items_to_start() { github::aim(project, order) } else { Ok(order) }
 }
 
@@ -178,7 +179,7 @@ fn say_if_moved(project: &Project, start: &StartingPoint, base: Option<&str>) ->
 }
 
 impl Worker<'_> {
-    fn take(&self, item: &Item) -> Row {
+    fn take(&self, item: &BatchItem) -> Row {
         let (title, state) = (text::headline(&item.task, 200), "not_started".into());
         let mut row = Row { number: item.number, line: item.line, title, state, ..Row::default() };
         item.run.iter().for_each(|receipt| row.recall(receipt));
@@ -203,7 +204,7 @@ impl Worker<'_> {
         Row { branch, ..row }
     }
 
-    fn work_on(&self, item: &Item, folder: Option<RunFolder>, row: &mut Row) {
+    fn work_on(&self, item: &BatchItem, folder: Option<RunFolder>, row: &mut Row) {
         let watcher = &mut self.board.row(item.number, &item.task);
         let delivered = self.run(item, folder, watcher).and_then(|mut stopped| {
             row.describe(&stopped.run);
@@ -221,24 +222,24 @@ impl Worker<'_> {
 
     fn run(
         &self,
-        item: &Item,
+        item: &BatchItem,
         folder: Option<RunFolder>,
         watcher: &mut dyn Watcher,
-    ) -> Result<Stopped> {
+    ) -> Result<StoppedRun> {
         let (project, order) = (self.project.clone(), self.order.clone());
         let Some(folder) = folder else {
             let order =
-                Order { task: item.task.clone(), item: Some(item.identity.clone()), ..order };
-            return Preparation::check(project, self.layers.clone(), order)?.launch(watcher);
+                RunOptions { task: item.task.clone(), item: Some(item.identity.clone()), ..order };
+            return PreparedRun::check(project, self.layers.clone(), order)?.launch(watcher);
         };
-        let recast = if item.verdict().is_none() { self.recast.clone() } else { Vec::new() };
-        let wish = Resumption {
-            recast,
+        let reassign = if item.verdict().is_none() { self.reassign.clone() } else { Vec::new() };
+        let wanted = ResumeOptions {
+            reassign,
             no_wait: order.no_wait,
-            pool: order.pool,
-            ..Resumption::default()
+            tracker: order.tracker,
+            ..ResumeOptions::default()
         };
-        pipeline::resume(project, folder, &self.layers, wish, watcher)
+        pipeline::resume(project, folder, &self.layers, wanted, watcher)
     }
 }
 

@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 
 use super::context;
 use crate::error::Result;
-use crate::pipeline::Sweep;
+use crate::pipeline::CleanupResult;
 use crate::process::FamilyLock;
 use crate::proof::Mark;
 use crate::store::Store;
@@ -56,7 +56,7 @@ pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
 }
 
 /// Takes the runs that have a folder, and then those that have lost it.
-fn sweep(args: &Args, project: &Project, store: &Store) -> Result<Sweep> {
+fn sweep(args: &Args, project: &Project, store: &Store) -> Result<CleanupResult> {
     let is_named = |run: &str, id: &String| run.starts_with(id.trim_start_matches("karajan/"));
     let lost = project.repository.remains_of_lost_runs()?;
     let is_one_lost = |id: &String| lost.keys().filter(|run| is_named(run, id)).count() == 1;

@@ -3,9 +3,9 @@
 use super::{context, ending};
 use crate::config::{self, Layers};
 use crate::error::{Error, Result};
-use crate::pipeline::{Order, Preparation};
+use crate::pipeline::{PreparedRun, RunOptions};
 use crate::process;
-use crate::ui::{self, Page, Progress, Verbosity};
+use crate::ui::{self, Page, ProgressDisplay, Verbosity};
 use crate::workspace::{Project, Repository};
 
 const TASK: &str = "1900 was not a leap year: fix is_leap_year for centuries";
@@ -33,12 +33,12 @@ pub fn demo(args: &Args, output: Verbosity) -> Result<u8> {
     // Without the user's own settings, which could name a real agent.
     let mut layers = Layers::default();
     layers.add_file(&project.dir().join(config::FILE_NAME))?;
-    let preparation = Preparation::check(
+    let prepared = PreparedRun::check(
         project.clone(),
         layers,
-        Order { task: TASK.into(), ..Order::default() },
+        RunOptions { task: TASK.into(), ..RunOptions::default() },
     )?;
-    let stopped = preparation.launch(&mut Progress::new(output))?;
+    let stopped = prepared.launch(&mut ProgressDisplay::new(output))?;
     let exit_code = ending::finish(stopped, &project, 1, output)?;
     let place = shell_words::quote(&project.dir().to_string_lossy()).into_owned();
     Page::default()

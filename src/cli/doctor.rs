@@ -12,11 +12,11 @@ use crate::config::{AgentName, Config, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::judge::Measurement;
 use crate::languages::Suite;
-use crate::pipeline::{Casting, rehearse_baseline, suites_in_checkout};
+use crate::pipeline::{RoleAssignments, check_baseline, suites_in_checkout};
 use crate::proof::Mark;
 use crate::runner::TestStatus;
 use crate::sandbox::Sandbox;
-use crate::ui::{self, Page, Progress, Verbosity};
+use crate::ui::{self, Page, ProgressDisplay, Verbosity};
 use crate::workspace::Project;
 use crate::{process, text};
 
@@ -77,7 +77,11 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
         let sandbox = Sandbox::check(&config, &project.dir());
         items.push(describe_sandbox(&sandbox));
         let sandbox = sandbox.ok().filter(|_| !items.iter().any(Item::blocks));
-        items.extend(check_tests(project, &config, sandbox.map(|it| (it, Progress::new(output))))?);
+        items.extend(check_tests(
+            project,
+            &config,
+            sandbox.map(|it| (it, ProgressDisplay::new(output))),
+        )?);
         items.extend(check_analysers(project, &config));
     }
     let dir = project.as_ref().map(Project::dir).or_else(|_| context::current_dir())?;
@@ -116,12 +120,12 @@ fn describe_sandbox(sandbox: &Result<Sandbox>) -> Item {
 fn check_tests(
     project: &Project,
     config: &Config,
-    trial: Option<(Sandbox, Progress)>,
+    trial: Option<(Sandbox, ProgressDisplay)>,
 ) -> Result<Vec<Item>> {
     let command = |suite: &Suite| Item::new("Project", "tests", suite.typed_from(&project.prefix));
     let in_checkout = suites_in_checkout(project, config);
     let tried = trial.map(|(sandbox, progress)| {
-        rehearse_baseline(project, config, &sandbox, &|what| progress.doing(what))
+        check_baseline(project, config, &sandbox, &|what| progress.doing(what))
     });
     let problem = |name, error| Item::new("Project", name, "").with_problem(true, error);
     Ok(match (tried, in_checkout) {
@@ -182,29 +186,32 @@ fn check_analysers(project: &Project, config: &Config) -> Vec<Item> {
 /// Those that a run would call, and the others that are installed.
 fn check_agents(config: &Config, site: agents::AgentContext) -> Vec<Item> {
     let installed = agents::installed(site.dir);
-    let casting = match Casting::choose(config, &installed) {
-        Ok(casting) => casting,
+    let assignments = match RoleAssignments::choose(config, &installed) {
+        Ok(assignments) => assignments,
         Err(error) => return vec![Item::new("Agents", "none", "").with_problem(true, error)],
     };
-    let cast: BTreeSet<&str> =
-        Role::ALL.iter().flat_map(|&role| casting.of(role)).map(|it| it.name.as_str()).collect();
-    let names: BTreeSet<&str> = cast.iter().chain(&installed).copied().collect();
+    let assigned: BTreeSet<&str> = Role::ALL
+        .iter()
+        .flat_map(|&role| assignments.of(role))
+        .map(|it| it.name.as_str())
+        .collect();
+    let names: BTreeSet<&str> = assigned.iter().chain(&installed).copied().collect();
     process::side_by_side(&Vec::from_iter(names), |name| {
-        check_agent(name, cast.contains(name), config, site)
+        check_agent(name, assigned.contains(name), config, site)
     })
 }
 
-fn check_agent(name: &str, is_cast: bool, config: &Config, site: agents::AgentContext) -> Item {
+fn check_agent(name: &str, has_role: bool, config: &Config, site: agents::AgentContext) -> Item {
     let agent =
         match Agent::resolve(&AgentName { name: name.into(), model: None }, config, site.dir) {
             Ok(agent) => agent,
-            Err(error) => return Item::new("Agents", name, "").with_problem(is_cast, error),
+            Err(error) => return Item::new("Agents", name, "").with_problem(has_role, error),
         };
     let diagnosis = agent.diagnose(site);
     let mut lines = vec![format!(
         "{}{}",
         diagnosis.path.display(),
-        if is_cast { "" } else { " (has no role)" }
+        if has_role { "" } else { " (has no role)" }
     )];
     if let Some(tested) = diagnosis.tested_version {
         lines.push(format!(
@@ -219,7 +226,7 @@ fn check_agent(name: &str, is_cast: bool, config: &Config, site: agents::AgentCo
         lines.push(format!("version {version}"));
     }
     let mut problems = diagnosis.problems.clone();
-    problems.iter_mut().for_each(|problem| problem.blocking &= is_cast);
+    problems.iter_mut().for_each(|problem| problem.blocking &= has_role);
     Item { problems, agent: Some(diagnosis), ..Item::new("Agents", name, lines.join("\n")) }
 }
 

@@ -7,34 +7,34 @@ use serde_json::json;
 use crate::checks::Planned;
 use crate::config::Role;
 use crate::error::Result;
-use crate::pipeline::{Casting, Order, Preparation};
+use crate::pipeline::{PreparedRun, RoleAssignments, RunOptions};
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 
-pub fn describe(preparation: &Preparation, output: Verbosity) -> Result<()> {
-    let Preparation { casting, notices, base, order, .. } = preparation;
-    let (suites, checks) = (preparation.suites()?, preparation.checks()?);
-    let (agents, setup) = (preparation.agent_commands(), &preparation.config().workspace.setup);
-    let destination = order.pull_request.as_ref().and_then(|it| it.destination.as_ref());
+pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
+    let PreparedRun { assignments, notices, base, options, .. } = prepared;
+    let (suites, checks) = (prepared.suites()?, prepared.checks()?);
+    let (agents, setup) = (prepared.agent_commands(), &prepared.config().workspace.setup);
+    let destination = options.pull_request.as_ref().and_then(|it| it.destination.as_ref());
     let aim = destination.map(|it| format!("{}/{}", it.remote, it.branch));
     if output.json {
         return ui::print_json(&json!({
-            "base": base, "route": order.route, "roles": casting, "agents": agents, "setup": setup,
+            "base": base, "route": options.route, "roles": assignments, "agents": agents, "setup": setup,
             "suites": suites, "checks": checks, "notices": notices, "pull_request_base": aim,
         }));
     }
     let mut gates = Vec::from_iter(setup.iter().map(|script| ("setup", script.clone())));
-    gates.extend(suites.iter().map(|it| ("tests", it.typed_from(preparation.project_prefix()))));
+    gates.extend(suites.iter().map(|it| ("tests", it.typed_from(prepared.project_prefix()))));
     gates.extend(checks.iter().map(analyser));
     gates.push(("security", "the built-in secret scan".into()));
 
     let mut page = Page::default();
-    let route = order.route.map_or_else(|| "that triage picks".into(), |route| route.to_string());
+    let route = options.route.map_or_else(|| "that triage picks".into(), |route| route.to_string());
     page.line(format!("A run would start from commit {base:.12}, on the route {route}."));
     if let Some(aim) = aim {
         page.line(format!("Its pull request would aim at {aim}."));
     }
-    section(&mut page, "Roles", roles(casting, order));
+    section(&mut page, "Roles", roles(assignments, options));
     section(&mut page, "Agents", agents);
     section(&mut page, "Gates", gates);
     page.line("");
@@ -53,15 +53,15 @@ fn section(page: &mut Page, heading: &str, rows: impl IntoIterator<Item = (impl 
 }
 
 /// Those that the run may call, each with its agents.
-fn roles(casting: &Casting, order: &Order) -> Vec<(Role, String)> {
+fn roles(assignments: &RoleAssignments, options: &RunOptions) -> Vec<(Role, String)> {
     let is_called = |&role: &Role| {
         role.has_agent()
-            && (role != Role::Examiner || order.is_thorough)
-            && order.route.is_none_or(|route| role != Role::Triage && route.has(role))
+            && (role != Role::Examiner || options.is_thorough)
+            && options.route.is_none_or(|route| role != Role::Triage && route.has(role))
     };
     let with_agents = |role| {
-        let names: Vec<_> = casting.of(role).iter().map(ToString::to_string).collect();
-        let is_raced = role == Role::Coder && !order.racers.is_empty();
+        let names: Vec<_> = assignments.of(role).iter().map(ToString::to_string).collect();
+        let is_raced = role == Role::Coder && !options.racers.is_empty();
         (role, names.join(if is_raced { " against " } else { ", then " }))
     };
     Role::ALL.into_iter().filter(is_called).map(with_agents).collect()

@@ -2,14 +2,14 @@
 
 use super::github;
 use crate::error::Result;
-use crate::pipeline::{self, Outcome, Stopped, Watcher};
+use crate::pipeline::{self, RunOutcome, StoppedRun, Watcher};
 use crate::proof::Mark;
 use crate::store::Store;
-use crate::ui::{self, Page, Progress, Report, Verbosity};
+use crate::ui::{self, Page, ProgressDisplay, RunReport, Verbosity};
 use crate::workspace::Project;
 
 pub fn finish(
-    mut stopped: Stopped,
+    mut stopped: StoppedRun,
     project: &Project,
     keep_runs: usize,
     output: Verbosity,
@@ -24,7 +24,11 @@ pub fn finish(
     } else {
         summary.print();
     }
-    deliver(&mut stopped, project, &mut Progress::new(Verbosity { quiet: false, ..output }))?;
+    deliver(
+        &mut stopped,
+        project,
+        &mut ProgressDisplay::new(Verbosity { quiet: false, ..output }),
+    )?;
     if stopped.ending.state.is_final() {
         tidy(project, keep_runs);
     }
@@ -32,18 +36,22 @@ pub fn finish(
 }
 
 /// Writes the report, and opens the pull request if one was asked for.
-pub fn deliver(stopped: &mut Stopped, project: &Project, watcher: &mut dyn Watcher) -> Result<()> {
-    let report = Report::of(&stopped.run)?.to_markdown();
+pub fn deliver(
+    stopped: &mut StoppedRun,
+    project: &Project,
+    watcher: &mut dyn Watcher,
+) -> Result<()> {
+    let report = RunReport::of(&stopped.run)?.to_markdown();
     let written = stopped.write_report(&report, &project.repository, watcher);
     // A run that a full disk stopped has said so already.
     if stopped.ending.state.is_final() {
         written?;
     }
     let state = &stopped.run.state;
-    let is_due = stopped.ending.state == Outcome::Accepted && !state.is_published();
+    let is_due = stopped.ending.state == RunOutcome::Accepted && !state.is_published();
     match state.start.pull_request.as_ref().filter(|_| is_due) {
-        Some(wish) => {
-            let url = github::publish(project, &stopped.run, wish, &report)?;
+        Some(wanted) => {
+            let url = github::publish(project, &stopped.run, wanted, &report)?;
             stopped.record_published(url, watcher)
         }
         None => Ok(()),

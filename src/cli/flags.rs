@@ -1,9 +1,9 @@
 //! The flags that `verify` and `resume` share: what the user declares about a change.
 
-use crate::pipeline::Flags;
+use crate::pipeline::ExceptionFlags;
 
 #[derive(clap::Args)]
-pub struct Exceptions {
+pub struct ExceptionArgs {
     /// No behaviour changes, so waive red
     #[arg(long)]
     refactor: bool,
@@ -17,8 +17,8 @@ pub struct Exceptions {
     allow: Vec<String>,
 }
 
-impl From<Exceptions> for Flags {
-    fn from(Exceptions { refactor, retire, allow }: Exceptions) -> Self {
+impl From<ExceptionArgs> for ExceptionFlags {
+    fn from(ExceptionArgs { refactor, retire, allow }: ExceptionArgs) -> Self {
         Self { is_refactor: refactor, retired: retire, allowed: allow }
     }
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::pipeline::{self, Destination, Order, PullRequest, Run, StartingPoint, State};
+use crate::pipeline::{self, Destination, PullRequest, Run, RunOptions, StartingPoint, State};
 use crate::process::{Command, Environment};
 use crate::proof::Mark;
 use crate::secrets;
@@ -24,12 +24,12 @@ pub fn check(project: &Project) -> Result<()> {
 
 /// Fixes where the order's run starts and where its pull request goes, if it is to have one.
 /// It refuses a run whose push would publish commits of the user's.
-pub fn aim(project: &Project, mut order: Order) -> Result<Order> {
-    if let Some(wish) = order.pull_request.take() {
+pub fn aim(project: &Project, mut order: RunOptions) -> Result<RunOptions> {
+    if let Some(wanted) = order.pull_request.take() {
         let start = order.starting_point(&project.repository)?;
         let destination = Some(Destination::find(&project.repository, &start)?);
         (order.start, order.pull_request) =
-            (Some(start), Some(PullRequest { destination, ..wish }));
+            (Some(start), Some(PullRequest { destination, ..wanted }));
     }
     Ok(order)
 }
@@ -52,25 +52,25 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
 }
 
 /// Pushes the run's commits, and returns the address of its pull request.
-pub fn publish(project: &Project, run: &Run, wish: &PullRequest, report: &str) -> Result<String> {
+pub fn publish(project: &Project, run: &Run, wanted: &PullRequest, report: &str) -> Result<String> {
     pipeline::scan_before_push(project, run)?;
     // The journal has a value as it is, if it has become a secret only since.
     let (state, report) = (&run.state, &secrets::mask_values(report));
     let retry = format!("the branch is safe; `karajan resume {}` tries again", state.start.run);
-    try_to_publish(project, state, wish, report).map_err(|error| error.hint(retry))
+    try_to_publish(project, state, wanted, report).map_err(|error| error.hint(retry))
 }
 
 fn try_to_publish(
     project: &Project,
     state: &State,
-    wish: &PullRequest,
+    wanted: &PullRequest,
     report: &str,
 ) -> Result<String> {
     let (repository, branch) = (&project.repository, state.branch());
-    let destination = push(repository, state, wish)?;
+    let destination = push(repository, state, wanted)?;
 
     let body = tempfile::NamedTempFile::new()?;
-    let closes = wish.issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
+    let closes = wanted.issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
     fs_err::write(body.path(), format!("{report}{closes}"))?;
     let (repo, head) = name_on_github(repository, &destination, &branch)?;
     let pr = |verb: &str| gh(project).map(|gh| gh.args(["pr", verb]).args(&repo));
@@ -87,10 +87,10 @@ fn try_to_publish(
 }
 
 /// Pushes the accepted commit, after a last look at what the remote has.
-fn push(repository: &Repository, state: &State, wish: &PullRequest) -> Result<Destination> {
+fn push(repository: &Repository, state: &State, wanted: &PullRequest) -> Result<Destination> {
     let (branch, tip) = (state.branch(), state.tip().0);
     let start = StartingPoint::of_run(repository, &state.start)?;
-    let destination = match &wish.destination {
+    let destination = match &wanted.destination {
         Some(destination) => destination.clone(),
         None => Destination::find(repository, &start).map_err(refusal)?,
     };

@@ -6,11 +6,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::context;
-use super::inheritance::{INHERITED_FILE, Inheritance, inherit};
+use super::import::{IMPORTED_FILE, ImportedSettings, import_settings};
 use crate::config::{self, Config, Role};
 use crate::error::{Error, Result};
 use crate::languages::Suite;
-use crate::pipeline::{Casting, suites_in_checkout};
+use crate::pipeline::{RoleAssignments, suites_in_checkout};
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 use crate::{agents, store};
@@ -22,12 +22,13 @@ const NO_RUNNER: &str = "\
 pub fn init(output: Verbosity) -> Result<()> {
     let project = context::project()?;
     let (dir, path) = (project.dir(), project.dir().join(config::FILE_NAME));
-    let Inheritance { layers, carried, left } =
-        inherit(&dir.join(store::FOLDER_NAME).join(INHERITED_FILE))?;
+    let ImportedSettings { layers, carried, left } =
+        import_settings(&dir.join(store::FOLDER_NAME).join(IMPORTED_FILE))?;
     let config = layers.config()?;
-    let casting = Casting::choose(&config, &agents::installed(&dir)).unwrap_or_default();
+    let assignments =
+        RoleAssignments::choose(&config, &agents::installed(&dir)).unwrap_or_default();
     let suites = suites_in_checkout(&project, &config).unwrap_or_default();
-    let text = compose(&config, &casting, &suites, &project.prefix);
+    let text = compose(&config, &assignments, &suites, &project.prefix);
     let mut file =
         fs_err::OpenOptions::new().write(true).create_new(true).open(&path).map_err(|error| {
             match error.kind() {
@@ -50,7 +51,7 @@ pub fn init(output: Verbosity) -> Result<()> {
         [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)]
     {
         if !keys.is_empty() {
-            page.marked(mark, format!("{what} {INHERITED_FILE}: {}", keys.join(", ")));
+            page.marked(mark, format!("{what} {IMPORTED_FILE}: {}", keys.join(", ")));
         }
     }
     page.line("")
@@ -60,8 +61,13 @@ pub fn init(output: Verbosity) -> Result<()> {
     Ok(())
 }
 
-fn compose(config: &Config, casting: &Casting, suites: &[Suite], project: &str) -> String {
-    let role = |role: Role, example: &str| match casting.of(role).first() {
+fn compose(
+    config: &Config,
+    assignments: &RoleAssignments,
+    suites: &[Suite],
+    project: &str,
+) -> String {
+    let role = |role: Role, example: &str| match assignments.of(role).first() {
         Some(agent) => format!("{role} = {}", quoted(&agent.to_string())),
         None => format!("# {role} = \"{example}\""),
     };

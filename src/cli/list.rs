@@ -39,7 +39,7 @@ fn write_row(run: &Run, page: &mut Page) {
         RunState::Rejected | RunState::Failed => (Mark::Bad, run.run_state().to_string()),
         other => (Mark::Note, other.to_string()),
     };
-    let (age, cost) = (ui::age(state.started_at), ui::cost(&state.ledger.total));
+    let (age, cost) = (ui::age(state.started_at), ui::cost(&state.spending.total));
     let title = text::headline(&state.start.title, 24);
     page.marked(mark, format!("{}  {word:11} {age:8} {cost:>7}  {title}", run.folder.id));
 }

@@ -6,12 +6,12 @@ use super::{context, github};
 use crate::agents;
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
-use crate::pipeline::{Casting, Order, PullRequest};
+use crate::pipeline::{PullRequest, RoleAssignments, RunOptions};
 use crate::roles::Route;
 use crate::workspace::Project;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct RunFlags {
     /// Who writes the code: `name` or `name:model`
     #[arg(long, value_name = "AGENT", help_heading = "Agents")]
     coder: Option<AgentName>,
@@ -62,9 +62,9 @@ pub struct Options {
     pr: bool,
 }
 
-impl Options {
+impl RunFlags {
     /// An order that lacks only its task, and what [`github::aim`] adds for `--pr`.
-    pub fn order(&self, project: &Project, issue: Option<u64>) -> Result<Order> {
+    pub fn order(&self, project: &Project, issue: Option<u64>) -> Result<RunOptions> {
         if self.race.len() == 1 {
             return Err(Error::usage(
                 "a race needs two coders or more",
@@ -75,7 +75,7 @@ impl Options {
             github::check(project)?;
         }
         let pull_request = PullRequest { base: self.base_branch.clone(), issue, destination: None };
-        Ok(Order {
+        Ok(RunOptions {
             route: self.route,
             base: self.base_branch.clone(),
             no_wait: self.no_wait,
@@ -83,13 +83,13 @@ impl Options {
             is_thorough: self.thorough,
             has_broken_base: self.broken_base,
             racers: self.race.clone(),
-            ..Order::default()
+            ..RunOptions::default()
         })
     }
 
     /// The agents that flags name, for runs that have begun with others.
-    pub fn recast(&self) -> Vec<(Role, AgentName)> {
-        recast(self.coder.clone(), self.reviewer.clone())
+    pub fn reassign(&self) -> Vec<(Role, AgentName)> {
+        reassign(self.coder.clone(), self.reviewer.clone())
     }
 
     /// Flags win over files.
@@ -112,9 +112,9 @@ impl Options {
             }
             if let Some(model) = model {
                 // A model belongs to one vendor, so the role's other agents keep their own.
-                let casting =
-                    Casting::choose(&layers.config()?, &agents::installed(&project.dir()))?;
-                let mut agents = casting.of(role).to_vec();
+                let assignments =
+                    RoleAssignments::choose(&layers.config()?, &agents::installed(&project.dir()))?;
+                let mut agents = assignments.of(role).to_vec();
                 agents.iter_mut().take(1).for_each(|agent| agent.model = Some(model.clone()));
                 layers.set(
                     "roles",
@@ -131,7 +131,7 @@ impl Options {
 }
 
 /// The roles that `--coder` and `--reviewer` give to another agent.
-pub fn recast(coder: Option<AgentName>, reviewer: Option<AgentName>) -> Vec<(Role, AgentName)> {
+pub fn reassign(coder: Option<AgentName>, reviewer: Option<AgentName>) -> Vec<(Role, AgentName)> {
     let named = [(Role::Coder, coder), (Role::Reviewer, reviewer)];
     named.into_iter().filter_map(|(role, agent)| Some((role, agent?))).collect()
 }

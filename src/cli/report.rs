@@ -6,7 +6,7 @@ use super::context::RunArg;
 use super::status;
 use crate::checks::to_sarif;
 use crate::error::Result;
-use crate::ui::{self, Report, Verbosity};
+use crate::ui::{self, RunReport, Verbosity};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,11 +33,11 @@ enum Format {
 pub fn report(args: &Args, output: Verbosity) -> Result<()> {
     let (project, run) = args.run.load()?;
     run.learn_secrets(&project)?;
-    let (report, progress) = (Report::of(&run)?, &run.state.progress);
+    let (report, progress) = (RunReport::of(&run)?, &run.state.progress);
     let text = match args.format {
         Format::Sarif => {
             return ui::print_json(&to_sarif(
-                &progress.judgement.analysis.clone().unwrap_or_default(),
+                &progress.assessment.analysis.clone().unwrap_or_default(),
             ));
         }
         Format::Markdown if !output.json => report.to_markdown(),
@@ -49,9 +49,9 @@ pub fn report(args: &Args, output: Verbosity) -> Result<()> {
             value["task"] = json!(run.task()?);
             value["plan"] = json!(run.state.plan);
             value["evidence"] = json!(progress.evidence);
-            value["analysis"] = json!(progress.judgement.analysis);
-            value["review"] = json!(progress.judgement.review);
-            value["audit"] = json!(progress.judgement.audit);
+            value["analysis"] = json!(progress.assessment.analysis);
+            value["review"] = json!(progress.assessment.review);
+            value["audit"] = json!(progress.assessment.audit);
             value["notices"] = json!(run.state.notices);
             value["markdown"] = json!(report.to_markdown());
             return ui::print_json(&value);

@@ -1,14 +1,14 @@
 //! `karajan resume`.
 
 use super::context::{self, RunArg};
-use super::flags::Exceptions;
+use super::flags::ExceptionArgs;
 use super::{ending, options};
 use crate::config::{AgentName, Role};
 use crate::error::Result;
-use crate::pipeline::{self, Resumption};
+use crate::pipeline::{self, ResumeOptions};
 use crate::process;
 use crate::store::Store;
-use crate::ui::{Progress, Verbosity};
+use crate::ui::{ProgressDisplay, Verbosity};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,7 @@ pub struct Args {
     note: Option<String>,
 
     #[command(flatten)]
-    exceptions: Exceptions,
+    exceptions: ExceptionArgs,
 
     /// Stop after this role, so that you can read or edit its work
     #[arg(long, value_name = "ROLE")]
@@ -54,20 +54,25 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     let (project, folder) = run.find()?;
     let layers = context::layers(&project)?;
     let keep_runs = layers.config()?.limits.keep_runs;
-    let recast = options::recast(coder, reviewer);
-    let wish = Resumption {
+    let reassign = options::reassign(coder, reviewer);
+    let wanted = ResumeOptions {
         from,
         note,
         pause_after,
-        recast,
+        reassign,
         flags: exceptions.into(),
         takes_new_settings: new_settings,
         no_wait,
-        ..Resumption::default()
+        ..ResumeOptions::default()
     };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).show_newest()?;
-    let stopped =
-        pipeline::resume(project.clone(), folder, &layers, wish, &mut Progress::new(output))?;
+    let stopped = pipeline::resume(
+        project.clone(),
+        folder,
+        &layers,
+        wanted,
+        &mut ProgressDisplay::new(output),
+    )?;
     ending::finish(stopped, &project, keep_runs, output)
 }

@@ -1,20 +1,20 @@
 //! `karajan run`.
 
-use super::options::Options;
+use super::options::RunFlags;
 use super::{context, dry_run, ending, github, task};
 use crate::config::Role;
 use crate::error::Result;
-use crate::pipeline::{Order, Preparation};
+use crate::pipeline::{PreparedRun, RunOptions};
 use crate::process;
-use crate::ui::{Progress, Verbosity};
+use crate::ui::{ProgressDisplay, Verbosity};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    task: task::Source,
+    task: task::TaskSource,
 
     #[command(flatten)]
-    options: Options,
+    options: RunFlags,
 
     /// Stop after this role, so that you can read or edit its work
     #[arg(long, value_name = "ROLE", help_heading = "Steering")]
@@ -36,7 +36,7 @@ pub struct Args {
 pub fn run(args: &Args, output: Verbosity) -> Result<u8> {
     let project = context::project()?;
     let layers = args.options.layers(&project)?;
-    let order = Order {
+    let order = RunOptions {
         task: args.task.read(&project)?,
         pause_after: args.pause_after,
         in_place: args.in_place,
@@ -45,11 +45,11 @@ pub fn run(args: &Args, output: Verbosity) -> Result<u8> {
     };
     process::listen_for_interrupts()?;
     let order = github::aim(&project, order)?;
-    let preparation = Preparation::check(project.clone(), layers, order)?;
+    let prepared = PreparedRun::check(project.clone(), layers, order)?;
     if args.dry_run {
-        return dry_run::describe(&preparation, output).map(|()| 0);
+        return dry_run::describe(&prepared, output).map(|()| 0);
     }
-    let keep_runs = preparation.config().limits.keep_runs;
-    let stopped = preparation.launch(&mut Progress::new(output))?;
+    let keep_runs = prepared.config().limits.keep_runs;
+    let stopped = prepared.launch(&mut ProgressDisplay::new(output))?;
     ending::finish(stopped, &project, keep_runs, output)
 }

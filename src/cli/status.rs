@@ -49,7 +49,7 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "kept_in": state.kept_in,
         "sandbox": state.start.sandbox,
         "pull_request": state.published.as_ref().map(|(_, url)| url),
-        "usage": state.ledger.total,
-        "usage_by_role": state.ledger.by_role,
+        "usage": state.spending.total,
+        "usage_by_role": state.spending.by_role,
     })
 }

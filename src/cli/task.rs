@@ -12,7 +12,7 @@ use crate::workspace::Project;
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-pub struct Source {
+pub struct TaskSource {
     /// What to do
     #[arg(value_name = "TASK")]
     text: Option<String>,
@@ -30,7 +30,7 @@ pub struct Source {
     pub issue: Option<u64>,
 }
 
-impl Source {
+impl TaskSource {
     pub fn read(&self, project: &Project) -> Result<String> {
         let task = match (&self.task_file, self.issue) {
             (Some(path), _) => read_file(path)?,

@@ -1,11 +1,11 @@
 //! `karajan verify`.
 
 use super::context;
-use super::flags::Exceptions;
+use super::flags::ExceptionArgs;
 use crate::error::{Result, exit};
-use crate::pipeline::{self, Inquiry};
+use crate::pipeline::{self, VerifyOptions};
 use crate::process;
-use crate::ui::{self, Progress, Verbosity};
+use crate::ui::{self, ProgressDisplay, Verbosity};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,15 +14,15 @@ pub struct Args {
     base: Option<String>,
 
     #[command(flatten)]
-    exceptions: Exceptions,
+    exceptions: ExceptionArgs,
 }
 
 pub fn verify(args: Args, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
-    let inquiry = Inquiry { base: args.base, flags: args.exceptions.into() };
-    let progress = Progress::new(output);
+    let options = VerifyOptions { base: args.base, flags: args.exceptions.into() };
+    let progress = ProgressDisplay::new(output);
     let verification =
-        pipeline::verify(&context::current_dir()?, &inquiry, &|what| progress.doing(what))?;
+        pipeline::verify(&context::current_dir()?, &options, &|what| progress.doing(what))?;
     drop(progress);
     if output.json {
         ui::print_json(&verification)?;

@@ -1,7 +1,7 @@
 //! What `verify` makes of its base. With the change in hand, it can do without a broken suite that
 //! the change does not touch, and can accept a change that repairs one.
 
-use super::inquiry::Declarations;
+use super::declarations::DeclaredExceptions;
 use crate::change::{Change, Changes, File, Kind};
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ pub(super) fn judge_against_base(
     changes: &Changes,
     config: &Config,
     [base, tree]: [&TreeId; 2],
-    declared: &Declarations,
+    declared: &DeclaredExceptions,
 ) -> Result<Verdict> {
     let mut is_confirmed = false;
     let mut baseline = judge.baseline(base, None)?;
@@ -53,7 +53,7 @@ pub(super) fn judge_against_base(
 fn claim<'a>(
     [base, tree]: [&'a TreeId; 2],
     before: &'a Measurement,
-    declared: &'a Declarations,
+    declared: &'a DeclaredExceptions,
 ) -> Claim<'a> {
     Claim {
         base,

@@ -1,8 +1,8 @@
 //! The run's branch. The user may commit on it or check it out at any moment, so it moves only from
 //! a commit of the run's own, and by compare-and-swap.
 
-use super::history::History;
-use super::{Outcome, Stage};
+use super::history::RunHistory;
+use super::{RunOutcome, Stage};
 use crate::error::{Error, Result};
 use crate::workspace::{CommitId, Repository};
 
@@ -17,7 +17,7 @@ pub(super) fn check_room_for_branches(repository: &Repository) -> Result<()> {
     ))
 }
 
-impl History<'_> {
+impl RunHistory<'_> {
     /// Brings the branch to the newest commit that passed. Where that could cost the user
     /// anything it stays, and a notice is returned. Only an accepted run cannot do without it.
     pub fn move_branch(&self) -> Result<Option<String>> {
@@ -50,7 +50,7 @@ impl History<'_> {
     pub fn restore_branch(&self) -> Result<Option<String>> {
         let (reference, branch) = (self.branch_reference(), self.state.branch());
         let is_accepted =
-            self.state.ending.as_ref().is_some_and(|it| it.state == Outcome::Accepted);
+            self.state.ending.as_ref().is_some_and(|it| it.state == RunOutcome::Accepted);
         if !is_accepted || self.repository.reference(&reference)?.is_some() {
             return Ok(None);
         }

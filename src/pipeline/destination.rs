@@ -24,7 +24,7 @@ pub struct Destination {
 impl Destination {
     /// Asks the remotes. It is a usage error if no fitting branch there has the starting point.
     pub fn find(repository: &Repository, start: &StartingPoint) -> Result<Self> {
-        let mut search = Search::new(repository, start)?;
+        let mut search = DestinationSearch::new(repository, start)?;
         let found = if let Some(branch) = start.branch() {
             search.for_local_branch(branch)
         } else if let Some((remote, branch)) = search.remote_tracking_branch() {
@@ -39,14 +39,16 @@ impl Destination {
 
     /// Fails unless the branch still has the starting point. It may have been rewritten or deleted.
     pub fn confirm(&self, repository: &Repository, start: &StartingPoint) -> Result<()> {
-        Search::new(repository, start)?.for_remote_branch(&self.remote, &self.branch).map(drop)
+        DestinationSearch::new(repository, start)?
+            .for_remote_branch(&self.remote, &self.branch)
+            .map(drop)
     }
 }
 
 /// A remote's name, and the name of a branch there.
 type RemoteBranch = (String, String);
 
-struct Search<'a> {
+struct DestinationSearch<'a> {
     repository: &'a Repository,
     start: &'a StartingPoint,
     remotes: Vec<String>,
@@ -56,7 +58,7 @@ struct Search<'a> {
     listings: BTreeMap<String, BTreeMap<String, CommitId>>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> DestinationSearch<'a> {
     fn new(repository: &'a Repository, start: &'a StartingPoint) -> Result<Self> {
         let remotes = repository.remotes()?;
         let usual = remotes.iter().find(|name| *name == "origin").or(remotes.first()).cloned();

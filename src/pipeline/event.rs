@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Casting, Destination, Flags, Spending};
+use super::{Destination, ExceptionFlags, RoleAssignments, Spending};
 use crate::agents::{Failure, Usage};
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
@@ -17,7 +17,7 @@ pub const FORMAT: u32 = 1;
 const MOST_DETAILS: usize = 50;
 
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct JournalEntry {
     pub at: Timestamp,
     /// Counts from 1. Only in a race.
     pub racer: Option<usize>,
@@ -26,7 +26,7 @@ pub struct Entry {
     pub event: Event,
 }
 
-impl Entry {
+impl JournalEntry {
     /// The time between `earlier`, which is that of the entry before, and this one, in which Karajan ran.
     pub fn time_since(&self, earlier: Timestamp) -> std::time::Duration {
         let passed = std::time::Duration::try_from(self.at.duration_since(earlier));
@@ -37,8 +37,8 @@ impl Entry {
 
 #[derive(Debug, Clone)]
 pub enum Event {
-    Started(Start),
-    Resumed(Resume),
+    Started(RunStart),
+    Resumed(Resumption),
     Began {
         role: Role,
         step: u32,
@@ -78,10 +78,10 @@ pub enum Event {
         mistake: Option<HeldOutFailure>,
     },
     /// A racer has come as far as it will.
-    Finished(Standing),
+    Finished(RacerStanding),
     /// The winner, if there is one, comes first.
     Raced {
-        standings: Vec<Standing>,
+        standings: Vec<RacerStanding>,
     },
     Mutated(MutationReport),
     /// A step is done. If it changed nothing, this is the commit before it.
@@ -111,14 +111,14 @@ pub enum Event {
         /// The reference or the folder, if it tells of work that was set aside.
         kept_in: Option<String>,
     },
-    Ended(Ending),
+    Ended(RunEnding),
     Published {
         url: String,
     },
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Start {
+pub struct RunStart {
     pub format: u32,
     pub version: String,
     pub run: String,
@@ -129,7 +129,7 @@ pub struct Start {
     /// The branch that the user was on.
     pub origin: Option<String>,
     pub place: Place,
-    pub casting: Casting,
+    pub assignments: RoleAssignments,
     pub route: Option<Route>,
     pub pause_after: Option<Role>,
     pub max_iterations: u32,
@@ -160,16 +160,16 @@ pub struct PullRequest {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Resume {
+pub struct Resumption {
     pub from: Option<Role>,
     pub note: Option<String>,
     pub pause_after: Option<Role>,
-    pub casting: Option<Casting>,
+    pub assignments: Option<RoleAssignments>,
     /// As the user edited it.
     pub route: Option<Route>,
     /// As the user edited it.
     pub plan: Option<Plan>,
-    pub flags: Flags,
+    pub flags: ExceptionFlags,
     pub sandbox: Option<String>,
     /// The keys and templates that the user has changed, and that the run keeps as they were.
     pub kept_settings: Vec<String>,
@@ -243,7 +243,7 @@ pub struct CallRecord {
 }
 
 #[derive(Debug, Clone)]
-pub struct Standing {
+pub struct RacerStanding {
     /// The racer's number.
     pub number: usize,
     pub agent: AgentName,
@@ -270,8 +270,8 @@ pub struct Screening {
 }
 
 #[derive(Debug, Clone)]
-pub struct Ending {
-    pub state: Outcome,
+pub struct RunEnding {
+    pub state: RunOutcome,
     pub exit_code: u8,
     pub reason: String,
     pub hint: Option<String>,
@@ -282,7 +282,7 @@ pub struct Ending {
 /// How a run ended. A batch's own file stores it too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum RunOutcome {
     Accepted,
     Rejected,
     Failed,
@@ -305,24 +305,24 @@ impl Event {
     }
 }
 
-impl Ending {
-    pub(super) fn verdict(state: Outcome, reason: &str) -> Self {
+impl RunEnding {
+    pub(super) fn verdict(state: RunOutcome, reason: &str) -> Self {
         let exit_code = state.verdict_code();
         Self { state, exit_code, reason: reason.to_owned(), hint: None, is_tidy: false }
     }
 
     pub(super) fn of(error: &Error) -> Self {
         let state = match error.kind {
-            ErrorKind::Paused => Outcome::Paused,
-            ErrorKind::Interrupted(_) => Outcome::Interrupted,
-            ErrorKind::Usage | ErrorKind::Failed | ErrorKind::Conflict => Outcome::Failed,
+            ErrorKind::Paused => RunOutcome::Paused,
+            ErrorKind::Interrupted(_) => RunOutcome::Interrupted,
+            ErrorKind::Usage | ErrorKind::Failed | ErrorKind::Conflict => RunOutcome::Failed,
         };
         let Error { message, hint, .. } = error.clone();
         Self { state, exit_code: error.exit_code(), reason: message, hint, is_tidy: false }
     }
 }
 
-impl Outcome {
+impl RunOutcome {
     /// Whether the gates have given their verdict.
     pub fn is_final(self) -> bool {
         matches!(self, Self::Accepted | Self::Rejected)

@@ -1,16 +1,16 @@
 //! What a run writes to the user's repository: one branch, and one reference that keeps attempts.
 
-use super::{Outcome, State};
+use super::{RunOutcome, State};
 use crate::error::Result;
 use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
 
-pub(super) struct History<'a> {
+pub(super) struct RunHistory<'a> {
     pub repository: &'a Repository,
     pub state: &'a State,
 }
 
-impl History<'_> {
+impl RunHistory<'_> {
     /// A racer's tree joins the others at [`Self::end_quarantine`].
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
         match self.repository.quarantine() {
@@ -39,7 +39,7 @@ impl History<'_> {
     /// After a verdict. A rejected run's attempts stay, since they are all that it has to show.
     pub fn tidy_up(&self) -> Result<()> {
         let is_accepted =
-            self.state.ending.as_ref().is_some_and(|it| it.state == Outcome::Accepted);
+            self.state.ending.as_ref().is_some_and(|it| it.state == RunOutcome::Accepted);
         let settle = || if is_accepted { self.forget_attempts() } else { self.end_quarantine() };
         self.remove_workspaces()?;
         settle()

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::batch::{ITEM_FILE, Identity};
+use super::batch::{ITEM_FILE, ItemIdentity};
+use super::context::RunContext;
 use super::engine::{drive, no_suite};
-use super::event::{FORMAT, PullRequest, Start};
-use super::history::History;
-use super::kit::Kit;
+use super::event::{FORMAT, PullRequest, RunStart};
+use super::history::RunHistory;
 use super::outgoing;
 use super::recorder::Recorder;
 use super::starting_point::uncommitted_work_message;
-use super::{Casting, Event, Pool, Run, StartingPoint, State, Stopped, Watcher};
+use super::{Event, RoleAssignments, Run, StartingPoint, State, StoppedRun, UsageTracker, Watcher};
 use crate::agents;
 use crate::checks::{self, Planned};
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
@@ -32,7 +32,7 @@ pub(super) const PROMPTS_FILE: &str = "prompts.json";
 
 /// What the user asked for.
 #[derive(Debug, Clone, Default)]
-pub struct Order {
+pub struct RunOptions {
     pub task: String,
     pub route: Option<Route>,
     pub pause_after: Option<Role>,
@@ -49,11 +49,11 @@ pub struct Order {
     pub racers: Vec<AgentName>,
     pub batch: Option<String>,
     /// The item of that list which the task is.
-    pub item: Option<Identity>,
-    pub pool: Pool,
+    pub item: Option<ItemIdentity>,
+    pub tracker: UsageTracker,
 }
 
-impl Order {
+impl RunOptions {
     /// Where its run starts.
     pub fn starting_point(&self, repository: &Repository) -> Result<StartingPoint> {
         self.start.clone().map_or_else(|| StartingPoint::find(repository, self.base.as_deref()), Ok)
@@ -61,36 +61,36 @@ impl Order {
 }
 
 /// A run that has passed its pre-flight checks.
-pub struct Preparation {
-    pub casting: Casting,
+pub struct PreparedRun {
+    pub assignments: RoleAssignments,
     pub notices: Vec<String>,
     pub base: CommitId,
-    pub order: Order,
+    pub options: RunOptions,
     /// The branch that the user is on.
     origin: Option<String>,
     layers: Layers,
-    kit: Kit,
+    context: RunContext,
     /// The tree that `--include-uncommitted` starts from, which has been scanned.
     uncommitted_work: Option<TreeId>,
 }
 
-impl Preparation {
-    pub fn check(project: Project, layers: Layers, order: Order) -> Result<Self> {
+impl PreparedRun {
+    pub fn check(project: Project, layers: Layers, options: RunOptions) -> Result<Self> {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
         let (start, uncommitted) =
-            process::both(|| order.starting_point(repository), || repository.uncommitted_work());
+            process::both(|| options.starting_point(repository), || repository.uncommitted_work());
         let (StartingPoint { commit: base, origin, .. }, uncommitted) = (start?, uncommitted?);
         let has_uncommitted_work = !uncommitted.is_empty();
-        if order.in_place && has_uncommitted_work {
+        if options.in_place && has_uncommitted_work {
             return Err(unclean_checkout());
         }
-        order.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
+        options.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
         super::branch::check_room_for_branches(repository)?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
         let copied = secrets::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
         let mut notices = Vec::new();
-        let uncommitted_work = if order.include_uncommitted && has_uncommitted_work {
+        let uncommitted_work = if options.include_uncommitted && has_uncommitted_work {
             outgoing::uncommitted_work(&project, &config, &base, &copied, &mut notices)?
         } else {
             None
@@ -98,31 +98,34 @@ impl Preparation {
         let own_prompts =
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
-        let casting = Casting::choose(&config, &agents::installed(&dir))?;
-        let kit = Kit::assemble(project, config, &casting, &order.racers, templates)?;
-        let kit = Kit { no_wait: order.no_wait, pool: order.pool.clone(), ..kit };
-        notices.extend(kit.notices(order.in_place));
+        let assignments = RoleAssignments::choose(&config, &agents::installed(&dir))?;
+        let context =
+            RunContext::assemble(project, config, &assignments, &options.racers, templates)?;
+        let context =
+            RunContext { no_wait: options.no_wait, tracker: options.tracker.clone(), ..context };
+        notices.extend(context.notices(options.in_place));
         // The configuration counts, committed or not.
-        if !order.include_uncommitted && uncommitted.iter().any(|path| !path.ends_with(FILE_NAME)) {
+        if !options.include_uncommitted && uncommitted.iter().any(|path| !path.ends_with(FILE_NAME))
+        {
             notices.push(
                 "your uncommitted work is left out; --include-uncommitted takes it in".into(),
             );
         }
-        checks::check_settings(&dir, &kit.project.environment(), &kit.config)?;
-        Ok(Self { casting, notices, base, order, origin, layers, kit, uncommitted_work })
+        checks::check_settings(&dir, &context.project.environment(), &context.config)?;
+        Ok(Self { assignments, notices, base, options, origin, layers, context, uncommitted_work })
     }
 
     pub fn config(&self) -> &Config {
-        &self.kit.config
+        &self.context.config
     }
 
     pub fn project_prefix(&self) -> &str {
-        &self.kit.project.prefix
+        &self.context.project.prefix
     }
 
     /// The program behind each agent.
     pub fn agent_commands(&self) -> BTreeMap<String, String> {
-        self.kit
+        self.context
             .agents
             .iter()
             .map(|(name, agent)| (name.to_string(), agent.command_line()))
@@ -130,24 +133,24 @@ impl Preparation {
     }
 
     pub fn suites(&self) -> Result<Vec<Suite>> {
-        suites_in_checkout(&self.kit.project, &self.kit.config)
+        suites_in_checkout(&self.context.project, &self.context.config)
     }
 
     pub fn checks(&self) -> Result<Vec<Planned>> {
-        let project = &self.kit.project;
-        checks::planned(&project.dir(), &project.environment(), &self.kit.config)
+        let project = &self.context.project;
+        checks::planned(&project.dir(), &project.environment(), &self.context.config)
     }
 
-    pub fn launch(self, watcher: &mut dyn Watcher) -> Result<Stopped> {
-        let repository = self.kit.project.repository.clone();
-        let _checkout = self.order.in_place.then(|| repository.reserve_checkout()).transpose()?;
-        let (folder, lock) = Store::of(&self.kit.project.dir()).create_run()?;
+    pub fn launch(self, watcher: &mut dyn Watcher) -> Result<StoppedRun> {
+        let repository = self.context.project.repository.clone();
+        let _checkout = self.options.in_place.then(|| repository.reserve_checkout()).transpose()?;
+        let (folder, lock) = Store::of(&self.context.project.dir()).create_run()?;
         let ended = self.start(&folder).and_then(|start| {
             let recorder = Recorder::new(folder.open_journal(&lock)?, State::default(), watcher);
             let base = start.base_tree.clone();
             recorder.record(Event::Started(start))?;
             self.notices.into_iter().try_for_each(|notice| recorder.notice(notice))?;
-            Ok((drive(&self.kit, &folder, &recorder, &base)?, recorder.state()))
+            Ok((drive(&self.context, &folder, &recorder, &base)?, recorder.state()))
         });
         match ended {
             // The project is not fit for a run, and nothing was paid for, so no trace is left.
@@ -156,13 +159,13 @@ impl Preparation {
                     && !state.is_measured()
                     && state.kept_in.is_empty() =>
             {
-                let shelf = History { repository: &repository, state: &state }.shelf();
+                let shelf = RunHistory { repository: &repository, state: &state }.shelf();
                 (!shelf.has_output()).then(|| shelf.discard()).transpose()?;
                 state.start.place.remove(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
             }
-            Ok((ending, _)) => Stopped::new(folder, ending, lock),
+            Ok((ending, _)) => StoppedRun::new(folder, ending, lock),
             Err(error) => {
                 if Run::load(folder.clone()).is_err() {
                     let _ = folder.remove(&lock);
@@ -172,43 +175,43 @@ impl Preparation {
         }
     }
 
-    fn start(&self, folder: &RunFolder) -> Result<Start> {
-        let (order, config, repository) =
-            (&self.order, &self.kit.config, &self.kit.project.repository);
-        folder.write(Artifact::Task.file_name(), format!("{}\n", order.task.trim_end()))?;
+    fn start(&self, folder: &RunFolder) -> Result<RunStart> {
+        let (options, config, repository) =
+            (&self.options, &self.context.config, &self.context.project.repository);
+        folder.write(Artifact::Task.file_name(), format!("{}\n", options.task.trim_end()))?;
         folder.write(CONFIG_FILE, self.layers.to_toml())?;
         folder.write(FLAGS_FILE, self.layers.flags_to_toml())?;
-        order.item.iter().try_for_each(|item| folder.write_json(ITEM_FILE, item))?;
+        options.item.iter().try_for_each(|item| folder.write_json(ITEM_FILE, item))?;
         if config.prompts.dir.is_some() {
-            folder.write_json(PROMPTS_FILE, &self.kit.templates)?;
+            folder.write_json(PROMPTS_FILE, &self.context.templates)?;
         }
         let base = if let Some(tree) = &self.uncommitted_work {
             repository.commit(tree, &self.base, &uncommitted_work_message(&folder.id))?
         } else {
             self.base.clone()
         };
-        Ok(Start {
+        Ok(RunStart {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             run: folder.id.clone(),
-            title: text::headline(order.task.trim_start_matches(['#', ' ', '\n']), 200),
+            title: text::headline(options.task.trim_start_matches(['#', ' ', '\n']), 200),
             base_tree: repository.tree_of(&base)?,
             base,
             origin: self.origin.clone(),
-            place: Place::new(&folder.id, order.in_place)?,
-            casting: self.casting.clone(),
-            route: order.route,
-            pause_after: order.pause_after,
+            place: Place::new(&folder.id, options.in_place)?,
+            assignments: self.assignments.clone(),
+            route: options.route,
+            pause_after: options.pause_after,
             max_iterations: config.limits.max_iterations.get(),
             allows_waivers: config.tests.waivers,
             blocks_old_failures: config.tests.known_failures == KnownFailures::Block,
-            pull_request: order.pull_request.clone(),
-            is_thorough: order.is_thorough,
-            racers: order.racers.clone(),
-            batch: order.batch.clone(),
-            has_broken_base: order.has_broken_base,
+            pull_request: options.pull_request.clone(),
+            is_thorough: options.is_thorough,
+            racers: options.racers.clone(),
+            batch: options.batch.clone(),
+            has_broken_base: options.has_broken_base,
             allows_appeals: true,
-            sandbox: self.kit.sandbox.mechanism.map(Into::into),
+            sandbox: self.context.sandbox.mechanism.map(Into::into),
         })
     }
 }

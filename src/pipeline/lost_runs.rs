@@ -1,12 +1,12 @@
 //! What `clean` does with the remains of a run whose journal is gone.
 
 use super::State;
-use super::history::History;
-use super::retention::{Kept, Sweep};
+use super::history::RunHistory;
+use super::retention::{CleanupResult, KeptRun};
 use crate::error::Result;
 use crate::workspace::{Custody, Remains, Repository};
 
-impl Sweep {
+impl CleanupResult {
     /// Nothing says any more whether the run's work exists elsewhere, so removing it takes `force`.
     /// Edits in its workspaces are set aside first, as for any run.
     pub fn take_lost(
@@ -18,7 +18,7 @@ impl Sweep {
     ) -> Result<()> {
         if !force {
             let reason = "its journal is gone, and its workspace or attempts may hold work";
-            self.kept.push(Kept { run, reason });
+            self.kept.push(KeptRun { run, reason });
             return Ok(());
         }
         for reference in &remains.references {
@@ -31,7 +31,7 @@ impl Sweep {
             state.start.base = repository.head()?;
             state.start.base_tree = repository.tree_of(&state.start.base)?;
             state.progress.tree = state.start.base_tree.clone();
-            let custody = History { repository, state: &state }.custody(None)?;
+            let custody = RunHistory { repository, state: &state }.custody(None)?;
             // Nothing says which of its files hold secrets, so they stay out of git.
             let custody = Custody { is_confidential: true, ..custody };
             custody.remove(place)?;

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::state::Ledger;
-use super::{Entry, Event, State, wire};
+use super::state::RunSpending;
+use super::{Event, JournalEntry, State, wire};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::Moment;
@@ -16,7 +16,7 @@ use crate::store::Journal;
 /// Follows a run as it goes.
 pub trait Watcher: Send {
     /// `line` is the entry as the journal has it, and `state` is the state after it.
-    fn event(&mut self, line: &str, entry: &Entry, state: &State);
+    fn event(&mut self, line: &str, entry: &JournalEntry, state: &State);
 
     /// What a role is doing just now. It is not recorded.
     fn activity(&mut self, racer: Option<usize>, role: Role, text: &str);
@@ -24,12 +24,12 @@ pub trait Watcher: Send {
 
 #[derive(Clone)]
 pub(super) struct Recorder<'a> {
-    parts: Arc<Mutex<Parts<'a>>>,
+    parts: Arc<Mutex<RecorderState<'a>>>,
     /// The lane that this one reads and writes, if not the run itself.
     pub racer: Option<usize>,
 }
 
-struct Parts<'a> {
+struct RecorderState<'a> {
     journal: Journal,
     state: State,
     last_entry: Moment,
@@ -38,7 +38,7 @@ struct Parts<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(journal: Journal, state: State, watcher: &'a mut dyn Watcher) -> Self {
-        let parts = Parts { journal, state, last_entry: Moment::now(), watcher };
+        let parts = RecorderState { journal, state, last_entry: Moment::now(), watcher };
         Self { parts: Arc::new(Mutex::new(parts)), racer: None }
     }
 
@@ -52,16 +52,16 @@ impl<'a> Recorder<'a> {
     }
 
     /// Of the whole run.
-    pub fn ledger(&self) -> Ledger {
-        self.parts().state.ledger.clone()
+    pub fn spending(&self) -> RunSpending {
+        self.parts().state.spending.clone()
     }
 
     pub fn record(&self, event: Event) -> Result<()> {
-        let Parts { journal, state, last_entry, watcher } = &mut *self.parts();
+        let RecorderState { journal, state, last_entry, watcher } = &mut *self.parts();
         let (at, now) = (Timestamp::now(), Moment::now());
         let suspended_ms =
             now.suspended_since(*last_entry).and_then(|it| it.as_millis().try_into().ok());
-        let entry = Entry { at, racer: self.racer, suspended_ms, event: event.abridged() };
+        let entry = JournalEntry { at, racer: self.racer, suspended_ms, event: event.abridged() };
         let (line, entry) = wire::encode(entry)?;
         journal.append(&line)?;
         *last_entry = now;
@@ -93,7 +93,7 @@ impl<'a> Recorder<'a> {
         self.parts().watcher.activity(self.racer, role, &secrets::redact(text));
     }
 
-    fn parts(&self) -> MutexGuard<'_, Parts<'a>> {
+    fn parts(&self) -> MutexGuard<'_, RecorderState<'a>> {
         self.parts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

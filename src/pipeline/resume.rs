@@ -2,14 +2,17 @@
 
 use jiff::Timestamp;
 
+use super::context::RunContext;
 use super::engine::{complete_calls, drive};
-use super::event::{Ending, Resume};
-use super::history::History;
-use super::kit::Kit;
+use super::event::{Resumption, RunEnding};
+use super::history::RunHistory;
 use super::launch::unclean_checkout;
 use super::recorder::Recorder;
-use super::settings::{Settings, kept_settings_notice};
-use super::{Casting, Entry, Event, Flags, Outcome, Pool, Run, State, Stopped, Watcher};
+use super::settings::{SettingsComparison, kept_settings_notice};
+use super::{
+    Event, ExceptionFlags, JournalEntry, RoleAssignments, Run, RunOutcome, State, StoppedRun,
+    UsageTracker, Watcher,
+};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
 use crate::process::FamilyLock;
@@ -18,44 +21,44 @@ use crate::store::{Artifact, RunFolder};
 use crate::workspace::{Custody, Project, Repository, TreeId, Workspace};
 
 #[derive(Debug, Clone, Default)]
-pub struct Resumption {
+pub struct ResumeOptions {
     pub from: Option<Role>,
     pub note: Option<String>,
     pub pause_after: Option<Role>,
-    pub recast: Vec<(Role, AgentName)>,
-    pub flags: Flags,
+    pub reassign: Vec<(Role, AgentName)>,
+    pub flags: ExceptionFlags,
     pub takes_new_settings: bool,
     pub no_wait: bool,
-    pub pool: Pool,
+    pub tracker: UsageTracker,
 }
 
-/// `current` is the configuration as it is now. [`Settings`] says how much of it counts.
+/// `current` is the configuration as it is now. [`SettingsComparison`] says how much of it counts.
 pub fn resume(
     project: Project,
     folder: RunFolder,
     current: &Layers,
-    wish: Resumption,
+    options: ResumeOptions,
     watcher: &mut dyn Watcher,
-) -> Result<Stopped> {
+) -> Result<StoppedRun> {
     let lock = folder.lock()?;
     let run = Run::load(folder.clone())?;
     // Also if the run turns out not to go on.
     FamilyLock::end_strays(&folder.path(FamilyLock::FILE_NAME));
     run.learn_secrets(&project)?;
     run.check_encodings()?;
-    super::set_aside::rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
+    super::saved_work::rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
     let (state, repository) = (run.state, project.repository.clone());
-    let settings = Settings::compare(&folder, &project, current)?;
-    if let Some(ending) = standing_verdict(&state, &wish, &settings)? {
+    let settings = SettingsComparison::compare(&folder, &project, current)?;
+    if let Some(ending) = standing_verdict(&state, &options, &settings)? {
         // It may have been killed between its verdict and tidying up.
-        let history = History { repository: &repository, state: &state };
+        let history = RunHistory { repository: &repository, state: &state };
         let notice = history.restore_branch();
         history.tidy_up()?;
         if let Some(notice) = notice? {
             folder.expand(&lock)?;
             Recorder::new(folder.open_journal(&lock)?, state, watcher).notice(notice)?;
         }
-        return Stopped::new(folder, ending, lock);
+        return StoppedRun::new(folder, ending, lock);
     }
     let _checkout =
         state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
@@ -63,22 +66,29 @@ pub fn resume(
     let recorder = Recorder::new(folder.open_journal(&lock)?, state, watcher);
     if recorder.state().has_replies() {
         let (config, templates) = settings.as_kept()?;
-        let kit = Kit::assemble(project.clone(), config, &Casting::default(), &[], templates)?;
-        complete_calls(&kit, &folder, &recorder, wish.from.is_some())?;
+        let context = RunContext::assemble(
+            project.clone(),
+            config,
+            &RoleAssignments::default(),
+            &[],
+            templates,
+        )?;
+        complete_calls(&context, &folder, &recorder, options.from.is_some())?;
     }
-    let (kit, resume) = prepare(project, &folder, &recorder.state(), &wish, &settings)?;
-    adopt_edits(&kit, &recorder, wish.from)?;
+    let (context, resume) = prepare(project, &folder, &recorder.state(), &options, &settings)?;
+    adopt_edits(&context, &recorder, options.from)?;
     let left = recorder.state().progress.tree;
     recorder.record(Event::Resumed(resume.clone()))?;
     resume.new_settings.iter().try_for_each(|change| settings.keep_current(&folder, change))?;
-    kit.notices(recorder.state().start.place.in_place)
+    context
+        .notices(recorder.state().start.place.in_place)
         .into_iter()
         .try_for_each(|notice| recorder.notice(notice))?;
     if let Some(place) = run.originals_place.filter(|it| !it.in_place) {
         recorder.notice(originals_notice(&place.root(&repository)))?;
     }
-    let ending = drive(&kit, &folder, &recorder, &left)?;
-    Stopped::new(folder.clone(), ending, lock)
+    let ending = drive(&context, &folder, &recorder, &left)?;
+    StoppedRun::new(folder.clone(), ending, lock)
 }
 
 fn originals_notice(worktree: &std::path::Path) -> String {
@@ -91,20 +101,20 @@ fn originals_notice(worktree: &std::path::Path) -> String {
 /// The run's verdict, if it has one and the user asks for nothing that could change it.
 fn standing_verdict(
     state: &State,
-    wish: &Resumption,
-    settings: &Settings,
-) -> Result<Option<Ending>> {
+    options: &ResumeOptions,
+    settings: &SettingsComparison,
+) -> Result<Option<RunEnding>> {
     let Some(mut ending) = state.ending.clone().filter(|it| it.state.is_final()) else {
         return Ok(None);
     };
-    let change = settings.change()?.filter(|_| wish.takes_new_settings);
-    let gets_help = !wish.recast.is_empty() || !wish.flags.is_empty() || change.is_some();
-    let is_steered = wish.from.is_some()
-        || wish.note.is_some()
+    let change = settings.change()?.filter(|_| options.takes_new_settings);
+    let gets_help = !options.reassign.is_empty() || !options.flags.is_empty() || change.is_some();
+    let is_steered = options.from.is_some()
+        || options.note.is_some()
         || change.is_some_and(|it| it.voids_proof)
-        || (ending.state == Outcome::Rejected && gets_help);
+        || (ending.state == RunOutcome::Rejected && gets_help);
     let kept = settings.passed_over();
-    if ending.state == Outcome::Rejected && !kept.is_empty() {
+    if ending.state == RunOutcome::Rejected && !kept.is_empty() {
         let lines = [kept_settings_notice(&kept)].into_iter().chain(ending.hint);
         ending.hint = Some(lines.collect::<Vec<_>>().join("\n"));
     }
@@ -116,50 +126,62 @@ fn prepare(
     project: Project,
     folder: &RunFolder,
     state: &State,
-    wish: &Resumption,
-    settings: &Settings,
-) -> Result<(Kit, Resume)> {
-    wish.from.map(|role| state.check_rewind(role)).transpose()?;
-    let mut resume = describe(folder, state, wish)?;
-    if wish.takes_new_settings {
+    options: &ResumeOptions,
+    settings: &SettingsComparison,
+) -> Result<(RunContext, Resumption)> {
+    options.from.map(|role| state.check_rewind(role)).transpose()?;
+    let mut resume = describe(folder, state, options)?;
+    if options.takes_new_settings {
         resume.new_settings = settings.change()?;
-        resume.casting = settings.recast(&state.start.casting, &project)?;
+        resume.assignments = settings.reassign(&state.start.assignments, &project)?;
     } else {
         resume.kept_settings = settings.passed_over();
     }
-    for (role, agent) in &wish.recast {
-        resume.casting.get_or_insert_with(|| state.start.casting.clone()).recast(*role, agent);
+    for (role, agent) in &options.reassign {
+        resume
+            .assignments
+            .get_or_insert_with(|| state.start.assignments.clone())
+            .reassign(*role, agent);
     }
     let mut ahead = state.clone();
-    ahead.apply(&Entry {
+    ahead.apply(&JournalEntry {
         at: Timestamp::now(),
         racer: None,
         suspended_ms: None,
         event: Event::Resumed(resume.clone()),
     });
-    ahead.check_flags(&wish.flags)?;
+    ahead.check_flags(&options.flags)?;
     check_repository(&project.repository, &ahead)?;
     let (config, templates) = match resume.new_settings {
         Some(_) => settings.as_now(&project, state)?,
         None => settings.as_kept()?,
     };
-    let kit = Kit::assemble(project, config, &ahead.start.casting, &ahead.start.racers, templates)?;
-    resume.sandbox = kit.sandbox.mechanism.map(Into::into);
-    Ok((Kit { no_wait: wish.no_wait, pool: wish.pool.clone(), ..kit }, resume))
+    let context = RunContext::assemble(
+        project,
+        config,
+        &ahead.start.assignments,
+        &ahead.start.racers,
+        templates,
+    )?;
+    resume.sandbox = context.sandbox.mechanism.map(Into::into);
+    Ok((
+        RunContext { no_wait: options.no_wait, tracker: options.tracker.clone(), ..context },
+        resume,
+    ))
 }
 
 /// What the user changed in the worktree during a pause becomes part of the run.
-fn adopt_edits(kit: &Kit, recorder: &Recorder, from: Option<Role>) -> Result<()> {
-    let (state, repository) = (&recorder.state(), &kit.project.repository);
+fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) -> Result<()> {
+    let (state, repository) = (&recorder.state(), &context.project.repository);
     let (place, progress) = (&state.start.place, &state.progress);
     let is_left_behind = place.in_place && repository.current_branch()?.is_some();
     if is_left_behind || !state.ending.as_ref().is_some_and(|ending| ending.is_tidy) {
         return Ok(());
     }
-    let copy = &kit.config.workspace.copy;
-    let history = History { repository, state };
+    let copy = &context.config.workspace.copy;
+    let history = RunHistory { repository, state };
     let custody = Custody { adopts_edits: true, ..history.custody(None)? };
-    let Some(workspace) = Workspace::open(&kit.project, place, state.tip().0, copy, &custody)?
+    let Some(workspace) = Workspace::open(&context.project, place, state.tip().0, copy, &custody)?
     else {
         return Ok(());
     };
@@ -200,25 +222,25 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
         return Err(unclean_checkout());
     }
     place.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
-    History { repository, state }.check_branch_is_ours()
+    RunHistory { repository, state }.check_branch_is_ours()
 }
 
 /// An edited artifact goes into the journal, so that the state stays a function of the journal alone.
-fn describe(folder: &RunFolder, state: &State, wish: &Resumption) -> Result<Resume> {
-    let is_kept = |author: Role| wish.from.is_none_or(|from| from > author);
-    let mut event = Resume {
-        from: wish.from,
-        note: wish.note.clone(),
-        pause_after: wish.pause_after,
-        flags: wish.flags.clone(),
-        ..Resume::default()
+fn describe(folder: &RunFolder, state: &State, options: &ResumeOptions) -> Result<Resumption> {
+    let is_kept = |author: Role| options.from.is_none_or(|from| from > author);
+    let mut event = Resumption {
+        from: options.from,
+        note: options.note.clone(),
+        pause_after: options.pause_after,
+        flags: options.flags.clone(),
+        ..Resumption::default()
     };
     if state.route.is_some() && is_kept(Role::Triage) {
         let triage: Option<Triage> = folder.read_json(Artifact::Triage.file_name())?;
         event.route = triage.map(|triage| triage.route).filter(|&route| Some(route) != state.route);
     }
     // A role after the coder could not act on a new plan.
-    let is_in_time = wish.from.is_none_or(|from| from <= Role::Coder);
+    let is_in_time = options.from.is_none_or(|from| from <= Role::Coder);
     if !state.plan.is_empty() && is_kept(Role::Planner) && is_in_time {
         let plan: Option<Plan> = folder.read_json(Artifact::Plan.file_name())?;
         event.plan = plan.filter(|plan| plan.steps != state.plan);

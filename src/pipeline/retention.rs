@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::batch::leave_receipt;
-use super::history::History;
-use super::set_aside::{Unwatched, rescue_after_verdict};
-use super::{Outcome, Run};
+use super::history::RunHistory;
+use super::saved_work::{NoWatcher, rescue_after_verdict};
+use super::{Run, RunOutcome};
 use crate::error::Result;
 use crate::store::{RunFolder, RunLock, Store};
 use crate::workspace::Repository;
@@ -15,9 +15,9 @@ use crate::workspace::Repository;
 const BASELINES_KEPT: usize = 10;
 
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Sweep {
+pub struct CleanupResult {
     pub removed: Vec<String>,
-    pub kept: Vec<Kept>,
+    pub kept: Vec<KeptRun>,
     pub freed_bytes: u64,
     /// What was found in workspaces and saved, each with its place.
     pub set_aside: Vec<String>,
@@ -26,7 +26,7 @@ pub struct Sweep {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Kept {
+pub struct KeptRun {
     pub run: String,
     pub reason: &'static str,
 }
@@ -55,13 +55,13 @@ pub fn tidy(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
 }
 
 /// Removes these runs' folders, worktrees and attempts. A branch with work on it always stays.
-pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result<Sweep> {
-    let mut sweep = Sweep::default();
+pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result<CleanupResult> {
+    let mut sweep = CleanupResult::default();
     for folder in runs.iter().filter(|folder| folder.dir.exists()) {
         let lock = folder.try_lock()?;
         let run = Run::load(folder.clone());
         if let (Some(lock), Ok(run), false) = (&lock, &run, force) {
-            rescue_after_verdict(run, repository, lock, &mut Unwatched)?;
+            rescue_after_verdict(run, repository, lock, &mut NoWatcher)?;
         }
         let reason = match (&lock, &run) {
             (None, _) => Some("it is running"),
@@ -75,7 +75,7 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
             (_, Err(_)) => Some("it cannot be read"),
         };
         if let Some(reason) = reason {
-            sweep.kept.push(Kept { run: folder.id.clone(), reason });
+            sweep.kept.push(KeptRun { run: folder.id.clone(), reason });
         } else if let Some(lock) = &lock {
             sweep.freed_bytes += folder.size();
             remove(folder, run.ok(), repository, lock, &mut sweep)?;
@@ -87,7 +87,7 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
 
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
-    let shelf = History { repository, state }.shelf();
+    let shelf = RunHistory { repository, state }.shelf();
     if !shelf.contents()?.is_empty() {
         return Ok(Some("it holds edits that were set aside"));
     }
@@ -100,10 +100,10 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
         return Ok(Some("its pull request is still to open"));
     }
     Ok(match state.ending.as_ref().map(|ending| ending.state) {
-        Some(Outcome::Accepted) => {
+        Some(RunOutcome::Accepted) => {
             (repository.count_holders(state.tip().0)? == 0).then_some("its result is on no branch")
         }
-        Some(Outcome::Rejected) => {
+        Some(RunOutcome::Rejected) => {
             let is_elsewhere = state.progress.tree == *state.tip().1
                 && repository.count_holders(state.tip().0)? > 0;
             (!is_elsewhere).then_some("its last attempt is on no branch")
@@ -118,10 +118,10 @@ fn remove(
     run: Option<Run>,
     repository: &Repository,
     lock: &RunLock,
-    sweep: &mut Sweep,
+    sweep: &mut CleanupResult,
 ) -> Result<()> {
     if let Some(run @ Run { state, .. }) = &run {
-        let history = History { repository, state };
+        let history = RunHistory { repository, state };
         leave_receipt(run, folder.store())?;
         let shelf = history.shelf();
         let before = shelf.extent()?;

@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::event::{FORMAT, Outcome};
+use super::event::{FORMAT, RunOutcome};
 use super::launch::CONFIG_FILE;
-use super::{Entry, Event, State, wire};
+use super::{Event, JournalEntry, State, wire};
 use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
 use crate::secrets;
@@ -17,7 +17,7 @@ use crate::workspace::{Place, Project, Repository};
 #[derive(Debug, Clone)]
 pub struct Run {
     pub folder: RunFolder,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<JournalEntry>,
     pub state: State,
     /// Whether a process was at work on it when it was read.
     pub is_live: bool,
@@ -42,7 +42,7 @@ impl Run {
         let is_live = folder.is_live();
         let entries =
             wire::read_journal(&folder).map_err(|error| newer_format(&folder).unwrap_or(error))?;
-        let Some(Entry { event: Event::Started(start), .. }) = entries.first() else {
+        let Some(JournalEntry { event: Event::Started(start), .. }) = entries.first() else {
             let problem = format!("run {} has not begun", folder.id);
             return Err(Error::usage(
                 problem,
@@ -134,14 +134,14 @@ fn newer_format(folder: &RunFolder) -> Option<Error> {
     Some(Error::usage(problem, "upgrade Karajan"))
 }
 
-impl From<Outcome> for RunState {
-    fn from(outcome: Outcome) -> Self {
+impl From<RunOutcome> for RunState {
+    fn from(outcome: RunOutcome) -> Self {
         match outcome {
-            Outcome::Accepted => Self::Accepted,
-            Outcome::Rejected => Self::Rejected,
-            Outcome::Failed => Self::Failed,
-            Outcome::Paused => Self::Paused,
-            Outcome::Interrupted => Self::Interrupted,
+            RunOutcome::Accepted => Self::Accepted,
+            RunOutcome::Rejected => Self::Rejected,
+            RunOutcome::Failed => Self::Failed,
+            RunOutcome::Paused => Self::Paused,
+            RunOutcome::Interrupted => Self::Interrupted,
         }
     }
 }

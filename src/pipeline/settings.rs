@@ -2,7 +2,7 @@
 
 use super::event::NewSettings;
 use super::launch::{CONFIG_FILE, FLAGS_FILE, PROMPTS_FILE};
-use super::{Casting, State};
+use super::{RoleAssignments, State};
 use crate::agents;
 use crate::config::{Config, KnownFailures, Layers, Role};
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::{checks, secrets};
 const ITERATIONS: &str = "limits.max_iterations";
 
 /// What a run has kept, and how the user's files differ from it.
-pub(super) struct Settings {
+pub(super) struct SettingsComparison {
     kept: Config,
     kept_templates: Templates,
     /// With the flags that the run began with, which still win over the files.
@@ -26,7 +26,7 @@ pub(super) struct Settings {
     changed: Vec<String>,
 }
 
-impl Settings {
+impl SettingsComparison {
     pub fn compare(folder: &RunFolder, project: &Project, now: &Layers) -> Result<Self> {
         let mut kept = Layers::default();
         kept.add_file(&folder.path(CONFIG_FILE))?;
@@ -91,18 +91,22 @@ impl Settings {
     }
 
     /// `casting` with the roles for which the new settings choose other agents than the old ones.
-    pub fn recast(&self, casting: &Casting, project: &Project) -> Result<Option<Casting>> {
+    pub fn reassign(
+        &self,
+        assignments: &RoleAssignments,
+        project: &Project,
+    ) -> Result<Option<RoleAssignments>> {
         if !self.has_changed(&["roles.", "agents."]) {
             return Ok(None);
         }
         let installed = agents::installed(&project.dir());
-        let before = Casting::choose(&self.kept, &installed).unwrap_or_default();
+        let before = RoleAssignments::choose(&self.kept, &installed).unwrap_or_default();
         let (now, mut new) =
-            (Casting::choose(&self.current.config()?, &installed)?, casting.clone());
+            (RoleAssignments::choose(&self.current.config()?, &installed)?, assignments.clone());
         for role in Role::ALL.into_iter().filter(|&role| before.of(role) != now.of(role)) {
             new.set(role, now.of(role).to_vec());
         }
-        Ok(Some(new).filter(|new| new != casting))
+        Ok(Some(new).filter(|new| new != assignments))
     }
 
     /// Makes the user's settings the run's. Call it once the journal has voided the old proof:

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::event::Start;
+use super::event::RunStart;
 use crate::error::{Error, Result};
 use crate::process;
 use crate::workspace::{CommitId, Repository};
@@ -39,7 +39,7 @@ impl StartingPoint {
 
     /// That of a run which has begun. The commit of `--include-uncommitted` is the run's own, so
     /// such a run started from its parent.
-    pub fn of_run(repository: &Repository, start: &Start) -> Result<Self> {
+    pub fn of_run(repository: &Repository, start: &RunStart) -> Result<Self> {
         let is_own = repository.message_of(&start.base)? == uncommitted_work_message(&start.run);
         let parent = if is_own { repository.resolve(&format!("{}^", start.base))? } else { None };
         let reference = match start.pull_request.as_ref().and_then(|it| it.base.as_deref()) {

@@ -1,7 +1,7 @@
 //! A run that has come to an ending, and is still in hand.
 
-use super::event::Ending;
-use super::history::History;
+use super::event::RunEnding;
+use super::history::RunHistory;
 use super::recorder::Recorder;
 use super::{Event, Run, Watcher};
 use crate::error::Result;
@@ -9,14 +9,14 @@ use crate::store::{Artifact, RunFolder, RunLock};
 use crate::workspace::Repository;
 
 /// Nobody else can resume it while this lives.
-pub struct Stopped {
+pub struct StoppedRun {
     pub run: Run,
-    pub ending: Ending,
+    pub ending: RunEnding,
     lock: RunLock,
 }
 
-impl Stopped {
-    pub(super) fn new(folder: RunFolder, ending: Ending, lock: RunLock) -> Result<Self> {
+impl StoppedRun {
+    pub(super) fn new(folder: RunFolder, ending: RunEnding, lock: RunLock) -> Result<Self> {
         let mut run = Run::load(folder)?;
         // A full disk can keep it out of the journal.
         run.state.ending = Some(ending.clone());
@@ -31,7 +31,7 @@ impl Stopped {
         watcher: &mut dyn Watcher,
     ) -> Result<()> {
         let Run { folder, state, .. } = &self.run;
-        let history = History { repository, state };
+        let history = RunHistory { repository, state };
         if !history.write_artifact(folder, Artifact::Report, report.as_bytes())? {
             return Ok(());
         }

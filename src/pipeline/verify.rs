@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Remedy;
+use super::Override;
 use super::against_base::judge_against_base;
-use super::inquiry::{Declarations, Inquiry};
+use super::declarations::{DeclaredExceptions, VerifyOptions};
 use super::recorder::redacted;
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
@@ -37,7 +37,7 @@ pub struct Verification {
     /// Changed settings of a test runner or a linter, which a person should read.
     pub settings_changed: Vec<String>,
     /// The flags and keys that would let a rejected change pass.
-    pub remedies: Vec<Remedy>,
+    pub remedies: Vec<Override>,
     /// The output of the tests and the analysers.
     pub log: PathBuf,
     /// The mechanism that confined them.
@@ -47,9 +47,13 @@ pub struct Verification {
 }
 
 /// Judges the checkout around `dir`, uncommitted work included, in a worktree of its own.
-pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Result<Verification> {
+pub fn verify(
+    dir: &Path,
+    options: &VerifyOptions,
+    on_activity: &dyn Fn(&str),
+) -> Result<Verification> {
     let repository = Repository::around(dir)?;
-    let base = find_base(&repository, inquiry.base.as_deref())?;
+    let base = find_base(&repository, options.base.as_deref())?;
     let base_tree = repository.tree_of(&base)?;
     // The change has no say in how it is judged: not in the settings, nor in which file holds them.
     let is_in_base = |repository: &Repository, path: &Path| {
@@ -57,7 +61,7 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
     };
     let project = Project::around_with(dir, is_in_base)?;
     let config = config_in(&project, &base_tree)?;
-    let declared = inquiry.declarations(&repository, &base, &config)?;
+    let declared = options.declarations(&repository, &base, &config)?;
     let sandbox = Sandbox::check(&config, &project.dir())?;
     // A copied file of secrets is no part of the change, even if git does not ignore it.
     let mut secret_files = secrets::learn_copied(&project, &config, &base_tree)?;
@@ -87,14 +91,14 @@ pub fn verify(dir: &Path, inquiry: &Inquiry, on_activity: &dyn Fn(&str)) -> Resu
         Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
     let builder = TreeBuilder::new(workspace, &config, &sandbox)?;
     let verification = judge(builder, &base_tree, verification, &declared, &mut sink)?;
-    redacted(&verification.with_remedies(&declared, &config))
+    redacted(&verification.with_overrides(&declared, &config))
 }
 
 fn judge(
     mut builder: TreeBuilder,
     base: &TreeId,
     mut result: Verification,
-    declared: &Declarations,
+    declared: &DeclaredExceptions,
     sink: &mut ProgressSink,
 ) -> Result<Verification> {
     result.log = sink.log.path().to_owned();

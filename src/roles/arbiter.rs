@@ -14,7 +14,7 @@ const MOST_IN_A_LINE: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Petition {
+pub enum ArbiterRequest {
     /// To keep an edit of frozen files.
     Edit {
         role: Role,
@@ -42,8 +42,8 @@ pub enum Petition {
     },
 }
 
-impl Petition {
-    pub fn petitioner(&self) -> Role {
+impl ArbiterRequest {
+    pub fn requester(&self) -> Role {
         match self {
             Self::Edit { role, .. } => *role,
             Self::Dispute { .. } | Self::Allow { .. } => Role::Coder,
@@ -53,7 +53,7 @@ impl Petition {
     }
 }
 
-impl Display for Petition {
+impl Display for ArbiterRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Edit { role, files } => write!(f, "the {role}'s edit of {}", in_a_line(files)),

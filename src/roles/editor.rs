@@ -18,7 +18,7 @@ pub struct WriterReply {
 #[derive(Debug, Clone, Default)]
 pub struct CoderReply {
     pub summary: String,
-    pub dispute: Option<Case>,
+    pub dispute: Option<TestAndReason>,
     pub blocked: Option<String>,
     /// Why the code has to break a source rule, or to silence a check.
     pub exception: Option<String>,
@@ -26,14 +26,14 @@ pub struct CoderReply {
 
 /// A test, and the case against it.
 #[derive(Debug, Clone, Deserialize)]
-pub struct Case {
+pub struct TestAndReason {
     pub test: String,
     pub reason: String,
 }
 
 impl WriterReply {
     pub(super) fn read(reply: &str) -> Self {
-        let retired: Vec<Case> = reply::optional(reply, "retired").unwrap_or_default();
+        let retired: Vec<TestAndReason> = reply::optional(reply, "retired").unwrap_or_default();
         let retired = retired.into_iter().filter(|case| says_something(&case.reason));
         Self {
             summary: text::excerpt(reply, SUMMARY_LIMIT),
@@ -45,7 +45,7 @@ impl WriterReply {
 
 impl CoderReply {
     pub(super) fn read(reply: &str) -> Self {
-        let dispute: Option<Case> = reply::optional(reply, "dispute");
+        let dispute: Option<TestAndReason> = reply::optional(reply, "dispute");
         Self {
             summary: text::excerpt(reply, SUMMARY_LIMIT),
             dispute: dispute.filter(|case| says_something(&case.reason)),

@@ -1,9 +1,9 @@
 //! What each role is asked, and the shape of what it answers. The templates are in `prompts/`.
 
 mod arbiter;
-mod brief;
 mod editor;
 mod planner;
+mod prompt_input;
 mod question;
 mod reply;
 mod review;
@@ -11,11 +11,11 @@ mod samples;
 mod templates;
 mod triage;
 
-pub use arbiter::{Petition, Ruling};
-pub use brief::{Attachment, Brief, Complaint, MOST_ITEMS};
-pub use editor::{Case, CoderReply, WriterReply};
+pub use arbiter::{ArbiterRequest, Ruling};
+pub use editor::{CoderReply, TestAndReason, WriterReply};
 pub use planner::{Plan, Step, StepKind};
+pub use prompt_input::{Attachment, Complaint, MOST_ITEMS, PromptInput};
 pub use question::{Answer, Question};
-pub use review::{Opinion, Review, ReviewFinding};
+pub use review::{Review, ReviewFinding, ReviewVerdict};
 pub use templates::Templates;
 pub use triage::{Complexity, Route, Triage};

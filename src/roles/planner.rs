@@ -9,14 +9,14 @@ use super::reply;
 const MOST_STEPS: usize = 50;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Draft")]
+#[serde(try_from = "UncheckedPlan")]
 pub struct Plan {
     /// Never empty.
     pub steps: Vec<Step>,
 }
 
 #[derive(Deserialize)]
-struct Draft {
+struct UncheckedPlan {
     steps: Vec<Step>,
 }
 
@@ -39,10 +39,10 @@ pub enum StepKind {
     Chore,
 }
 
-impl TryFrom<Draft> for Plan {
+impl TryFrom<UncheckedPlan> for Plan {
     type Error = String;
 
-    fn try_from(Draft { steps }: Draft) -> Result<Self, String> {
+    fn try_from(UncheckedPlan { steps }: UncheckedPlan) -> Result<Self, String> {
         if !(1..=MOST_STEPS).contains(&steps.len()) {
             Err(format!("a plan has 1 to {MOST_STEPS} steps, not {}", steps.len()))
         } else if steps.iter().any(|step| step.title.trim().is_empty()) {

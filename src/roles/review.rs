@@ -11,7 +11,7 @@ use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Review {
-    pub verdict: Opinion,
+    pub verdict: ReviewVerdict,
     #[serde(default)]
     pub summary: String,
     #[serde(default)]
@@ -20,7 +20,7 @@ pub struct Review {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Opinion {
+pub enum ReviewVerdict {
     Approve,
     RequestChanges,
 }
@@ -37,7 +37,7 @@ impl Review {
     /// The findings decide, whatever the verdict says. Without any, the verdict does.
     pub fn blocks(&self) -> bool {
         self.findings.iter().any(ReviewFinding::blocks)
-            || (self.findings.is_empty() && self.verdict == Opinion::RequestChanges)
+            || (self.findings.is_empty() && self.verdict == ReviewVerdict::RequestChanges)
     }
 
     pub(super) fn read(reply: &str) -> Result<Self, String> {

@@ -1,47 +1,51 @@
 //! Briefs of every shape that a question can come with, on which to try a project's templates.
 
-use super::{Attachment, Brief, Complaint, Petition, Question, Route, Step};
+use super::{ArbiterRequest, Attachment, Complaint, PromptInput, Question, Route, Step};
 use crate::config::Role;
 use crate::proof::Violation;
 
 /// Each with words for what sets it apart.
-pub(super) fn briefs_for(question: Question) -> Vec<(&'static str, Brief)> {
+pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)> {
     let shows_diff = matches!(
         question,
         Question::Exam | Question::Ruling | Question::Advice | Question::Review | Question::Audit
     );
     let diff = shows_diff.then(|| Attachment::Text(text()));
-    let petition = (question == Question::Ruling).then(|| Petition::Untestable { reason: text() });
-    let full = Brief { diff: diff.clone(), petition: petition.clone(), ..full() };
-    let mut briefs = vec![
+    let petition =
+        (question == Question::Ruling).then(|| ArbiterRequest::Untestable { reason: text() });
+    let full = PromptInput { diff: diff.clone(), petition: petition.clone(), ..full() };
+    let mut inputs = vec![
         ("with every value set", full.clone()),
-        ("with every optional value missing", Brief { diff, petition, ..Brief::default() }),
+        (
+            "with every optional value missing",
+            PromptInput { diff, petition, ..PromptInput::default() },
+        ),
     ];
     if shows_diff {
         let diff = Some(Attachment::File { path: text(), summary: text() });
-        briefs.push(("with a diff that is in a file", Brief { diff, ..full.clone() }));
+        inputs.push(("with a diff that is in a file", PromptInput { diff, ..full.clone() }));
     }
     if question == Question::Ruling {
         let petitions = [
-            Petition::Edit { role: Role::Coder, files: vec![text()] },
-            Petition::Dispute { test: text(), reason: text() },
-            Petition::Drop { test: text(), failure: text() },
-            Petition::Allow {
+            ArbiterRequest::Edit { role: Role::Coder, files: vec![text()] },
+            ArbiterRequest::Dispute { test: text(), reason: text() },
+            ArbiterRequest::Drop { test: text(), failure: text() },
+            ArbiterRequest::Allow {
                 violations: vec![Violation { rule: text(), file: text() }],
                 findings: vec![text()],
                 reason: None,
             },
         ];
-        let with = |petition| Brief { petition: Some(petition), ..full.clone() };
-        briefs.extend(petitions.map(|it| ("with another kind of petition", with(it))));
+        let with = |petition| PromptInput { petition: Some(petition), ..full.clone() };
+        inputs.extend(petitions.map(|it| ("with another kind of petition", with(it))));
     }
-    briefs
+    inputs
 }
 
-fn full() -> Brief {
+fn full() -> PromptInput {
     let step = Step { title: text(), description: text(), ..Step::default() };
     let complaints = vec![Complaint::new(text(), text())];
-    Brief {
+    PromptInput {
         task: text(),
         guidance: vec![text()],
         house_rules: Some(text()),

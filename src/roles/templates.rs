@@ -8,7 +8,7 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::{Deserialize, Serialize};
 
-use super::{Brief, Question, samples};
+use super::{PromptInput, Question, samples};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -57,10 +57,10 @@ impl Templates {
             }
         }
         for question in Question::ALL {
-            for (shape, brief) in samples::briefs_for(question) {
+            for (shape, input) in samples::inputs_for(question) {
                 let explain =
                     |error: Error| Error { message: format!("{error}, {shape}"), ..error };
-                templates.render(question, &brief).map_err(explain)?;
+                templates.render(question, &input).map_err(explain)?;
             }
         }
         Ok(templates)
@@ -71,17 +71,17 @@ impl Templates {
         names.filter(|name| self.0.get(name) != earlier.0.get(name)).collect()
     }
 
-    pub fn render(&self, question: Question, brief: &Brief) -> Result<String> {
-        let body = self.fill(&question.template(), &brief.clone().bounded())?;
+    pub fn render(&self, question: Question, input: &PromptInput) -> Result<String> {
+        let body = self.fill(&question.template(), &input.clone().bounded())?;
         let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());
-        if let Some(correction) = &brief.correction {
+        if let Some(correction) = &input.correction {
             prompt +=
                 &format!("\nYour last reply could not be used: {correction}. Answer again.\n");
         }
         Ok(prompt)
     }
 
-    fn fill(&self, name: &str, brief: &Brief) -> Result<String> {
+    fn fill(&self, name: &str, input: &PromptInput) -> Result<String> {
         let own = self.0.clone();
         let mut environment = Environment::new();
         environment.set_loader(move |name| {
@@ -94,7 +94,7 @@ impl Templates {
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment.add_filter("fenced", |text: &str| text::fenced(text));
-        environment.get_template(name).and_then(|it| it.render(Serde(brief))).map_err(|error| {
+        environment.get_template(name).and_then(|it| it.render(Serde(input))).map_err(|error| {
             Error::usage(format!("the prompt {name}: {error}"), "see docs/prompts.md")
         })
     }

@@ -4,7 +4,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
 use super::patch::classify;
-use super::report::Report;
+use super::report::RunReport;
 use crate::error::{Error, Result};
 use crate::secrets;
 use crate::text;
@@ -12,7 +12,7 @@ use crate::text;
 /// A browser needs many seconds to lay out more.
 const DIFF_LIMIT: usize = 1 << 20;
 
-impl Report {
+impl RunReport {
     pub fn to_html(&self, diff: &str) -> Result<String> {
         let lines = classify(&text::excerpt(&secrets::redact(diff), DIFF_LIMIT));
         let environment = Environment::new();

@@ -1,9 +1,9 @@
 //! A report as Markdown, fit to be the body of a pull request.
 
-use super::report::{Point, Report};
+use super::report::{ReportStatement, RunReport};
 use crate::text::{self, WORD_JOINER, fenced};
 
-impl Report {
+impl RunReport {
     pub fn to_markdown(&self) -> String {
         let numbered =
             (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", inert(title)));
@@ -32,7 +32,7 @@ impl Report {
     }
 }
 
-fn bullet(point: &Point) -> String {
+fn bullet(point: &ReportStatement) -> String {
     let items: String = point.items.iter().map(|item| format!("  - {}\n", code(item))).collect();
     format!("- {} {}\n{items}", point.symbol, inert(&point.text))
 }

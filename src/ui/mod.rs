@@ -1,11 +1,11 @@
 //! All that people see: progress, summaries and reports. Each is a view of the journal.
 
-mod board;
+mod batch;
+mod event_lines;
 mod figures;
 mod html;
 mod live_lines;
 mod markdown;
-mod narration;
 mod patch;
 mod progress;
 mod report;
@@ -13,10 +13,10 @@ mod summary;
 mod terminal;
 mod verification;
 
-pub use board::Board;
+pub use batch::BatchDisplay;
 pub use figures::{age, cost};
-pub use progress::{Progress, Verbosity};
-pub use report::Report;
+pub use progress::{ProgressDisplay, Verbosity};
+pub use report::RunReport;
 pub use summary::of_run;
 pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch};
 pub use verification::of_verification;

@@ -6,7 +6,7 @@ use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Part {
+pub(super) enum DiffLineKind {
     File,
     Note,
     Added,
@@ -14,22 +14,22 @@ pub(super) enum Part {
     Context,
 }
 
-pub(super) fn classify(diff: &str) -> Vec<(Part, String)> {
+pub(super) fn classify(diff: &str) -> Vec<(DiffLineKind, String)> {
     // In a hunk, `--- a` is the removal of the line `-- a`.
     let mut is_in_hunk = false;
     let mut part_of = |line: &str| match line.as_bytes() {
         _ if line.starts_with("diff --git") => {
             is_in_hunk = false;
-            Part::File
+            DiffLineKind::File
         }
         [b'@', b'@', ..] => {
             is_in_hunk = true;
-            Part::Note
+            DiffLineKind::Note
         }
-        _ if !is_in_hunk => Part::Note,
-        [b'+', ..] => Part::Added,
-        [b'-', ..] => Part::Removed,
-        _ => Part::Context,
+        _ if !is_in_hunk => DiffLineKind::Note,
+        [b'+', ..] => DiffLineKind::Added,
+        [b'-', ..] => DiffLineKind::Removed,
+        _ => DiffLineKind::Context,
     };
     diff.lines().map(|line| (part_of(line), spelled_out(line))).collect()
 }
@@ -54,7 +54,16 @@ mod tests {
     fn a_changed_line_cannot_pass_for_a_header_or_hide_anything() {
         let lines = classify("diff --git a b\n--- a\n@@ -1 +1 @@\n--- a\n+++ \x1b]é\u{202e}\tb\n");
         let classes: Vec<_> = lines.iter().map(|(class, _)| *class).collect();
-        assert_eq!(classes, [Part::File, Part::Note, Part::Note, Part::Removed, Part::Added]);
+        assert_eq!(
+            classes,
+            [
+                DiffLineKind::File,
+                DiffLineKind::Note,
+                DiffLineKind::Note,
+                DiffLineKind::Removed,
+                DiffLineKind::Added
+            ]
+        );
         assert_eq!(lines[4].1, "+++ \\u{1b}]é\\u{202e}\tb");
     }
 }

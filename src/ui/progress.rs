@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::narration::{Line, narrate};
+use super::event_lines::{EventLine, describe_event};
 use super::terminal::{BOLD, DIM, Page, print_bytes};
 use crate::config::Role;
-use crate::pipeline::{Entry, Event, State, Watcher};
+use crate::pipeline::{Event, JournalEntry, State, Watcher};
 use crate::proof::Mark;
 use crate::text;
 
@@ -34,32 +34,32 @@ impl Verbosity {
     }
 }
 
-pub struct Progress {
+pub struct ProgressDisplay {
     verbosity: Verbosity,
-    live: Option<Live>,
+    live: Option<LiveLines>,
     /// `None` until the first event: those from before a stop are not said again.
     notices_shown: Option<usize>,
     step_shown: u32,
 }
 
 /// The lines that are redrawn: one for each role at work, and one for the roles to come.
-struct Live {
+struct LiveLines {
     lines: MultiProgress,
     /// By racer and role.
     roles: BTreeMap<(Option<usize>, Role), ProgressBar>,
-    outlook: ProgressBar,
+    upcoming: ProgressBar,
 }
 
-impl Progress {
+impl ProgressDisplay {
     pub fn new(verbosity: Verbosity) -> Self {
-        let live = verbosity.is_live().then(Live::new);
+        let live = verbosity.is_live().then(LiveLines::new);
         Self { verbosity, live, notices_shown: None, step_shown: 0 }
     }
 
     /// For work that has no journal.
     pub fn doing(&self, what: &str) {
         match &self.live {
-            Some(live) => live.outlook.set_message(format!("{what}…")),
+            Some(live) => live.upcoming.set_message(format!("{what}…")),
             None => self.show(Page::default().aside(format!("{what}…"))),
         }
     }
@@ -100,14 +100,14 @@ impl Progress {
     }
 }
 
-impl Watcher for Progress {
-    fn event(&mut self, line: &str, entry: &Entry, state: &State) {
+impl Watcher for ProgressDisplay {
+    fn event(&mut self, line: &str, entry: &JournalEntry, state: &State) {
         if self.verbosity.json {
             print_bytes(format!("{line}\n").as_bytes());
         }
         let mut page = Page::default();
         self.write_headings(&mut page, &entry.event, state);
-        if let Some(Line { label, statement, aside }) = narrate(&entry.event) {
+        if let Some(EventLine { label, statement, aside }) = describe_event(&entry.event) {
             let racer = entry.racer.and_then(|racer| state.start.racers.get(racer.wrapping_sub(1)));
             let aside = aside.or(racer.map(ToString::to_string));
             page.mark(statement.mark).styled(BOLD, format!("{label:LABEL_WIDTH$} "));
@@ -138,14 +138,14 @@ impl Watcher for Progress {
     }
 }
 
-impl Live {
+impl LiveLines {
     fn new() -> Self {
         let lines = super::live_lines::on_stderr();
-        let outlook = lines.add(ProgressBar::no_length().with_style(style("  {wide_msg:.dim}")));
-        Self { lines, roles: BTreeMap::new(), outlook }
+        let upcoming = lines.add(ProgressBar::no_length().with_style(style("  {wide_msg:.dim}")));
+        Self { lines, roles: BTreeMap::new(), upcoming }
     }
 
-    fn follow(&mut self, entry: &Entry, state: &State) {
+    fn follow(&mut self, entry: &JournalEntry, state: &State) {
         let (starting, agent) = match &entry.event {
             Event::Began { role, agent, .. } => (Some(*role), agent.as_ref()),
             Event::Waiting { role, .. } => (Some(*role), None),
@@ -161,20 +161,20 @@ impl Live {
         }
         if let Some(role) = starting {
             let agent = agent.map(|agent| format!(" {agent}")).unwrap_or_default();
-            let line = self.lines.insert_before(&self.outlook, spinner());
+            let line = self.lines.insert_before(&self.upcoming, spinner());
             line.set_prefix(text::printable(&format!("{role:LABEL_WIDTH$}{agent}")));
             line.enable_steady_tick(TICK);
             self.roles.insert((entry.racer, role), line);
         }
         let to_come: Vec<_> =
             state.roles_to_come().iter().map(|role| format!("○ {role}")).collect();
-        self.outlook.set_message(to_come.join("  "));
+        self.upcoming.set_message(to_come.join("  "));
     }
 }
 
-impl Drop for Live {
+impl Drop for LiveLines {
     fn drop(&mut self) {
-        self.roles.values().chain([&self.outlook]).for_each(ProgressBar::finish_and_clear);
+        self.roles.values().chain([&self.upcoming]).for_each(ProgressBar::finish_and_clear);
     }
 }
 

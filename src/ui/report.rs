@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::narration::narrate;
+use super::event_lines::describe_event;
 use super::terminal::symbol_of;
 use super::{figures, summary};
 use crate::config::Span;
@@ -16,23 +16,23 @@ const TEXT_LIMIT: usize = 8000;
 const ITEMS_LIMIT: usize = 50;
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct RunReport {
     pub(super) title: String,
-    pub(super) verdict: Point,
+    pub(super) verdict: ReportStatement,
     pub(super) task: String,
     pub(super) plan: Vec<String>,
-    pub(super) evidence: Vec<Point>,
+    pub(super) evidence: Vec<ReportStatement>,
     /// By heading.
     pub(super) reviews: Vec<(&'static str, String)>,
     pub(super) notices: Vec<String>,
     /// Its first row holds the headings.
     pub(super) cost: Vec<[String; 6]>,
     pub(super) identity: Vec<(&'static str, String)>,
-    pub(super) timeline: Vec<Moment>,
+    pub(super) timeline: Vec<TimelineEntry>,
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct Point {
+pub(super) struct ReportStatement {
     pub symbol: char,
     pub tone: String,
     pub text: String,
@@ -40,35 +40,35 @@ pub(super) struct Point {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct Moment {
+pub(super) struct TimelineEntry {
     label: &'static str,
-    point: Point,
+    point: ReportStatement,
     aside: Option<String>,
     /// In percent of the time that the run worked.
     start: f64,
     length: f64,
 }
 
-impl Report {
+impl RunReport {
     pub fn of(run: &Run) -> Result<Self> {
         let state = &run.state;
-        let judgement = &state.progress.judgement;
+        let assessment = &state.progress.assessment;
         let (mark, verdict) = summary::verdict(run);
-        let reviews = [("Review", &judgement.review), ("Security audit", &judgement.audit)];
+        let reviews = [("Review", &assessment.review), ("Security audit", &assessment.audit)];
         let review = |(heading, review): (_, &Option<_>)| {
             Some((heading, bounded(&ToString::to_string(review.as_ref()?))))
         };
         let by_role =
-            state.ledger.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
+            state.spending.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
         let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);
-        let mut total = cost_row("total", &state.ledger.total);
-        (total[1], total[3]) = (String::new(), Span(state.ledger.time).to_string());
+        let mut total = cost_row("total", &state.spending.total);
+        (total[1], total[3]) = (String::new(), Span(state.spending.time).to_string());
         Ok(Self {
             title: state.start.title.clone(),
             verdict: Statement::new(mark, verdict).into(),
             task: bounded(&run.task()?),
             plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),
-            evidence: summary::statements(state).into_iter().map(Point::from).collect(),
+            evidence: summary::statements(state).into_iter().map(ReportStatement::from).collect(),
             reviews: reviews
                 .into_iter()
                 .filter_map(review)
@@ -108,7 +108,7 @@ fn cost_row(name: &str, spending: &Spending) -> [String; 6] {
 }
 
 /// The time between a stop and its `resume` is left out.
-fn timeline(run: &Run) -> Vec<Moment> {
+fn timeline(run: &Run) -> Vec<TimelineEntry> {
     let (mut moments, mut clock) = (Vec::new(), 0.0);
     let mut began = 0.0;
     for (before, entry) in run.entries.iter().zip(run.entries.iter().skip(1)) {
@@ -132,7 +132,7 @@ fn timeline(run: &Run) -> Vec<Moment> {
             | Event::Analysed { .. } => began,
             _ => clock,
         };
-        moments.extend(narrate(&entry.event).map(|line| Moment {
+        moments.extend(describe_event(&entry.event).map(|line| TimelineEntry {
             label: line.label,
             point: line.statement.into(),
             aside: line.aside,
@@ -147,7 +147,7 @@ fn timeline(run: &Run) -> Vec<Moment> {
     moments
 }
 
-impl From<Statement> for Point {
+impl From<Statement> for ReportStatement {
     fn from(statement: Statement) -> Self {
         let Statement { mark, text, items } = statement.bounded(ITEMS_LIMIT);
         Self {

@@ -1,7 +1,7 @@
 //! The ending: what was proved, what was not checked, what it cost, and what to type next.
 
 use super::terminal::{Page, colour_of};
-use super::{figures, narration};
+use super::{event_lines, figures};
 use crate::checks::{Analysis, Status};
 use crate::config::{Role, Span};
 use crate::pipeline::{Run, RunState, Stage, State};
@@ -22,9 +22,9 @@ pub fn of_run(run: &Run) -> Page {
     if let Some(hint) = state.ending.as_ref().and_then(|ending| ending.hint.as_ref()) {
         page.marked(Mark::Note, hint);
     }
-    let total = &state.ledger.total;
+    let total = &state.spending.total;
     let calls = text::count(total.calls as usize, "agent call");
-    page.aside(format!("{calls}, {}, {}", Span(state.ledger.time), figures::spending(total)))
+    page.aside(format!("{calls}, {}, {}", Span(state.spending.time), figures::spending(total)))
         .line("");
     for (command, purpose) in next_commands(run) {
         page.suggestion(command, purpose);
@@ -61,17 +61,18 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
     if state.proof().is_some() {
         all.extend(progress.evidence.statements());
         all.extend(state.start.is_thorough.then(|| {
-            if progress.exam_files.is_empty() {
+            if progress.held_out_files.is_empty() {
                 Statement::new(Mark::Weak, "held-out tests: not checked: there were none")
             } else {
-                Statement::new(Mark::Good, "the held-out tests pass").about(&progress.exam_files)
+                Statement::new(Mark::Good, "the held-out tests pass")
+                    .about(&progress.held_out_files)
             }
         }));
-        all.extend(progress.judgement.survey.iter().map(MutationReport::statement));
-        all.extend(progress.judgement.analysis.iter().flat_map(of_checks));
+        all.extend(progress.assessment.survey.iter().map(MutationReport::statement));
+        all.extend(progress.assessment.analysis.iter().flat_map(of_checks));
         let reviews = [
-            (Role::Reviewer.name(), &progress.judgement.review),
-            ("security agent", &progress.judgement.audit),
+            (Role::Reviewer.name(), &progress.assessment.review),
+            ("security agent", &progress.assessment.audit),
         ];
         for (who, review) in reviews {
             let approval = review.as_ref().filter(|review| !review.blocks());
@@ -80,10 +81,10 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
             }));
         }
     }
-    all.extend(progress.races.iter().map(|standings| narration::of_race(standings)));
-    for (petition, ruling) in progress.rulings.iter().filter(|(_, ruling)| ruling.granted) {
+    all.extend(progress.races.iter().map(|standings| event_lines::of_race(standings)));
+    for (request, ruling) in progress.rulings.iter().filter(|(_, ruling)| ruling.granted) {
         all.push(
-            Statement::new(Mark::Weak, format!("the arbiter granted {petition}"))
+            Statement::new(Mark::Weak, format!("the arbiter granted {request}"))
                 .about([&ruling.reason]),
         );
     }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::patch::{Part, classify};
+use super::patch::{DiffLineKind, classify};
 use crate::error::{Error, Result};
 use crate::proof::{Mark, Statement};
 use crate::secrets;
@@ -130,11 +130,11 @@ pub fn print_patch(bytes: &[u8]) {
     let mut page = Page::default();
     for (part, line) in classify(&String::from_utf8_lossy(bytes)) {
         let style = match part {
-            Part::File => BOLD,
-            Part::Note => DIM,
-            Part::Added => AnsiColor::Green.on_default(),
-            Part::Removed => AnsiColor::Red.on_default(),
-            Part::Context => Style::new(),
+            DiffLineKind::File => BOLD,
+            DiffLineKind::Note => DIM,
+            DiffLineKind::Added => AnsiColor::Green.on_default(),
+            DiffLineKind::Removed => AnsiColor::Red.on_default(),
+            DiffLineKind::Context => Style::new(),
         };
         page.styled(style, line).end_line();
     }

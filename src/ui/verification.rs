@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::summary::of_checks;
 use super::terminal::{Page, colour_of};
-use crate::pipeline::{Remedy, Verification};
+use crate::pipeline::{Override, Verification};
 use crate::proof::{Mark, Proof, Statement};
 use crate::text;
 
@@ -49,13 +49,13 @@ pub fn of_verification(result: &Verification) -> Page {
     }
     if !result.accepted {
         page.aside(format!("The whole output is in {}", result.log.display()));
-        suggest_remedies(&result.remedies, &mut page);
+        suggest_overrides(&result.remedies, &mut page);
     }
     page
 }
 
 /// The flags first, as commands to type. The keys count only once the base has them.
-fn suggest_remedies(remedies: &[Remedy], page: &mut Page) {
+fn suggest_overrides(remedies: &[Override], page: &mut Page) {
     let flags: Vec<_> =
         remedies.iter().filter_map(|it| Some((it.flag.as_ref()?, &it.when))).collect();
     for (flag, when) in flags.iter().take(OBJECTIONS_SHOWN) {

@@ -12,29 +12,29 @@ use crate::process::{Command, Exit, Flow, Lines, Observer, Stream, Tail};
 const OUTPUT_LIMIT: usize = 64 << 20;
 const PROGRESS_LINE_LIMIT: usize = 4 << 10;
 
-pub struct Job<'a> {
+pub struct ToolCallContext<'a> {
     pub dir: &'a Path,
     pub is_cancelled: &'a dyn Fn() -> bool,
     /// Is told each line that the command would show a person.
     pub on_progress: &'a dyn Fn(String),
 }
 
-pub struct Printed {
+pub struct CommandOutput {
     pub exit: Exit,
     /// One for most commands, and an event each for `run` and `resume`.
     pub values: Vec<Value>,
     last_words: String,
 }
 
-impl Job<'_> {
-    pub fn karajan(&self, args: &[String], input: Option<&str>) -> Result<Printed> {
+impl ToolCallContext<'_> {
+    pub fn karajan(&self, args: &[String], input: Option<&str>) -> Result<CommandOutput> {
         let mut command = Command::karajan(self.dir)?.env("NO_COLOR", "1").arg("--json").args(args);
         let file = input.map(|_| tempfile::NamedTempFile::new()).transpose()?;
         if let Some((file, input)) = file.as_ref().zip(input) {
             file.as_file().write_all(input.as_bytes())?;
             command = command.stdin_from(file.path());
         }
-        let mut output = Output {
+        let mut output = OutputCollector {
             job: self,
             stdout: Tail::new(OUTPUT_LIMIT),
             stderr: Tail::new(PROGRESS_LINE_LIMIT),
@@ -44,11 +44,11 @@ impl Job<'_> {
         let exit = command.supervise(Duration::MAX, &mut output)?;
         let stdout = output.stdout.text();
         let values = serde_json::Deserializer::from_str(&stdout).into_iter().map_while(Result::ok);
-        Ok(Printed { exit, values: values.collect(), last_words: output.stderr.text() })
+        Ok(CommandOutput { exit, values: values.collect(), last_words: output.stderr.text() })
     }
 }
 
-impl Printed {
+impl CommandOutput {
     pub fn event(&self, name: &str) -> Option<&Value> {
         self.values.iter().rfind(|value| value["event"] == name)
     }
@@ -66,14 +66,14 @@ impl Printed {
     }
 }
 
-struct Output<'a> {
-    job: &'a Job<'a>,
+struct OutputCollector<'a> {
+    job: &'a ToolCallContext<'a>,
     stdout: Tail,
     stderr: Tail,
     progress: Lines,
 }
 
-impl Observer for Output<'_> {
+impl Observer for OutputCollector<'_> {
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
         if stream == Stream::Stdout {
             self.stdout.push(bytes);

@@ -22,7 +22,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use super::context;
 use crate::error::{Error, Result};
 use crate::process;
-use job::Job;
+use job::ToolCallContext;
 
 /// Many clients give up on a call that is silent for a minute, and a coder takes longer.
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -104,7 +104,7 @@ impl ServerHandler for Server {
         let share = self.at_work.clone().read_owned().await;
         let work = tokio::task::spawn_blocking(move || {
             let _share = share;
-            let job = Job {
+            let job = ToolCallContext {
                 dir: &dir,
                 is_cancelled: &|| cancellation.is_cancelled(),
                 on_progress: &|line| drop(progress.send(line)),

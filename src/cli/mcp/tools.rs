@@ -10,12 +10,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::job::{Job, Printed};
+use super::job::{CommandOutput, ToolCallContext};
 use crate::error::{Error, Result};
 
 pub struct Tool {
     pub listing: model::Tool,
-    run: fn(JsonObject, &Job) -> Result<CallToolResult>,
+    run: fn(JsonObject, &ToolCallContext) -> Result<CallToolResult>,
 }
 
 pub fn offered() -> impl Iterator<Item = Tool> {
@@ -44,7 +44,7 @@ impl Tool {
     }
 
     /// An error is a result too, so that the client's model reads it.
-    pub fn call(&self, arguments: JsonObject, job: &Job) -> CallToolResult {
+    pub fn call(&self, arguments: JsonObject, job: &ToolCallContext) -> CallToolResult {
         (self.run)(arguments, job).unwrap_or_else(|Error { message, hint, .. }| {
             CallToolResult::structured_error(json!({"error": message, "hint": hint}))
         })
@@ -56,7 +56,7 @@ trait Arguments: DeserializeOwned + JsonSchema + 'static {
     const DESCRIPTION: &str;
     const IS_READ_ONLY: bool = false;
 
-    fn run(self, job: &Job) -> Result<CallToolResult>;
+    fn run(self, job: &ToolCallContext) -> Result<CallToolResult>;
 }
 
 /// A command line on which no value can be taken for a flag.
@@ -82,7 +82,7 @@ impl CommandLine {
         self
     }
 
-    fn run(self, job: &Job) -> Result<Printed> {
+    fn run(self, job: &ToolCallContext) -> Result<CommandOutput> {
         job.karajan(&self.0, None)
     }
 }
@@ -108,7 +108,7 @@ impl Arguments for Verify {
         and scanners must find nothing new. Calls no agent and changes no file of yours. \
         `accepted` is the verdict, and `objections` says what to mend.";
 
-    fn run(self, job: &Job) -> Result<CallToolResult> {
+    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
         let line = CommandLine::new(&["verify"])
             .option("base", self.base)
             .flag("refactor", self.refactor)
@@ -151,7 +151,7 @@ impl Arguments for Run {
         a worktree of their own. Takes minutes and spends the user's agent usage. Returns the \
         run's status when it stops. If this call is cancelled, `resume` continues the run.";
 
-    fn run(self, job: &Job) -> Result<CallToolResult> {
+    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
         // On stdin, since a task can be longer than an argument may be.
         let line = CommandLine::new(&["run", "--no-wait", "--task-file=-"])
             .option("route", self.route)
@@ -203,7 +203,7 @@ impl Arguments for Resume {
         with a `note`. Takes minutes and spends the user's agent usage. Returns the run's status \
         when it stops.";
 
-    fn run(self, job: &Job) -> Result<CallToolResult> {
+    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
         // By the end, another run may be the newest.
         let before = status(self.run.as_deref(), job)?;
         let line = CommandLine::new(&["resume", "--no-wait"])
@@ -222,7 +222,11 @@ impl Arguments for Resume {
 }
 
 /// A rejection or a pause is an answer. Only a run that broke off is an error.
-fn ending(printed: &Printed, run: Option<&str>, job: &Job) -> Result<CallToolResult> {
+fn ending(
+    printed: &CommandOutput,
+    run: Option<&str>,
+    job: &ToolCallContext,
+) -> Result<CallToolResult> {
     // Resuming a finished run prints no event.
     let was_finished = printed.values.is_empty() && matches!(printed.exit.code(), Some(0 | 1));
     if !was_finished {
@@ -237,7 +241,7 @@ fn ending(printed: &Printed, run: Option<&str>, job: &Job) -> Result<CallToolRes
     })
 }
 
-fn status(run: Option<&str>, job: &Job) -> Result<Value> {
+fn status(run: Option<&str>, job: &ToolCallContext) -> Result<Value> {
     CommandLine::new(&["status"]).operand(run).run(job)?.result().cloned()
 }
 
@@ -255,7 +259,7 @@ impl Arguments for Status {
         its `proof` and its `usage`. Works while the run is going.";
     const IS_READ_ONLY: bool = true;
 
-    fn run(self, job: &Job) -> Result<CallToolResult> {
+    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
         status(self.run.as_deref(), job).map(CallToolResult::structured)
     }
 }
@@ -274,7 +278,7 @@ impl Arguments for Report {
         "A run's report in Markdown: what was proved, what was not checked, and the review.";
     const IS_READ_ONLY: bool = true;
 
-    fn run(self, job: &Job) -> Result<CallToolResult> {
+    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
         let printed = CommandLine::new(&["report"]).operand(self.run.as_deref()).run(job)?;
         let markdown = printed.result()?["markdown"].as_str().unwrap_or_default();
         Ok(CallToolResult::success(vec![ContentBlock::text(markdown)]))

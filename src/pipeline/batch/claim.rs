@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::store::{BatchLock, Store};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Claim {
+pub(super) struct BatchClaim {
     /// The list's name, and then its other names.
     pub names: Vec<String>,
     pub is_shard: bool,
@@ -16,10 +16,10 @@ pub(super) struct Claim {
     pub items: HashSet<String>,
 }
 
-impl Claim {
+impl BatchClaim {
     /// Fails if one of the `others` is at work on the list, unless both are shards with no item in
     /// common.
-    pub fn stake(&self, others: &[Self], store: &Store, guard: &BatchLock) -> Result<BatchLock> {
+    pub fn register(&self, others: &[Self], store: &Store, guard: &BatchLock) -> Result<BatchLock> {
         let clashes = |other: &&Self| {
             let is_same_list = other.names.first().is_some_and(|it| self.names.contains(it));
             (is_same_list && !(self.is_shard && other.is_shard))

@@ -11,7 +11,7 @@ use crate::text::{self, Checkbox};
 
 /// An item as it was first seen.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Identity {
+pub struct ItemIdentity {
     pub(super) id: String,
     pub(super) text: String,
     /// What it stood under. `None` if it is known only from a run of an earlier release.
@@ -23,7 +23,7 @@ pub struct Identity {
 }
 
 /// An item of the list as it is now.
-pub(super) struct Sighting<'a> {
+pub(super) struct ListedItem<'a> {
     pub checkbox: &'a Checkbox,
     pub words: String,
     /// The words that an earlier release took for it.
@@ -33,7 +33,7 @@ pub(super) struct Sighting<'a> {
     pub repeats: Option<usize>,
 }
 
-impl<'a> Sighting<'a> {
+impl<'a> ListedItem<'a> {
     pub fn of_all(checkboxes: &'a [Checkbox]) -> Vec<Self> {
         let sight = |checkbox: &'a Checkbox| Self {
             checkbox,
@@ -80,21 +80,21 @@ impl<'a> Sighting<'a> {
     }
 }
 
-fn open_first(sightings: &[Sighting]) -> Vec<usize> {
-    let mut order: Vec<_> = (0..sightings.len()).collect();
-    order.sort_by_key(|&it| !sightings[it].checkbox.is_open);
+fn open_first(listed: &[ListedItem]) -> Vec<usize> {
+    let mut order: Vec<_> = (0..listed.len()).collect();
+    order.sort_by_key(|&it| !listed[it].checkbox.is_open);
     order
 }
 
 /// How an item was recognised, from the surest way to the least sure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Likeness {
+pub(super) enum MatchKind {
     /// The same words under the same headings.
     Exact,
     /// The same words under the heading that told it from its twins.
     Qualified,
     /// The words of a run of an earlier release, which stored no headings.
-    Inherited,
+    EarlierRelease,
     /// The same words, which no other item had, and which have left their old place.
     Moved,
 }
@@ -102,45 +102,47 @@ pub(super) enum Likeness {
 /// For each sighting, the index of the known item that it is. No two get the same one, and of equally
 /// good ones the first is taken.
 pub(super) fn recognise(
-    sightings: &[Sighting],
-    known: &[Identity],
-) -> Vec<Option<(usize, Likeness)>> {
+    listed: &[ListedItem],
+    known: &[ItemIdentity],
+) -> Vec<Option<(usize, MatchKind)>> {
     let mut by_words = HashMap::<String, Vec<usize>>::new();
     for (index, identity) in known.iter().enumerate() {
         by_words.entry(text::wording(&identity.text)).or_default().push(index);
     }
-    let (mut found, mut taken) = (vec![None; sightings.len()], HashSet::new());
-    for likeness in [Likeness::Exact, Likeness::Qualified, Likeness::Inherited, Likeness::Moved] {
-        for index in open_first(sightings) {
-            let it = &sightings[index];
+    let (mut found, mut taken) = (vec![None; listed.len()], HashSet::new());
+    for kind in
+        [MatchKind::Exact, MatchKind::Qualified, MatchKind::EarlierRelease, MatchKind::Moved]
+    {
+        for index in open_first(listed) {
+            let it = &listed[index];
             if found[index].is_some() || it.repeats.is_some() {
                 continue;
             }
-            let old_words = (likeness == Likeness::Inherited).then_some(&it.old_words);
+            let old_words = (kind == MatchKind::EarlierRelease).then_some(&it.old_words);
             let words = [&it.words].into_iter().chain(old_words);
             let mut candidates = words.filter_map(|words| by_words.get(words)).flatten().copied();
-            let fits = |at: &usize| !taken.contains(at) && known[*at].fits(it, likeness);
+            let fits = |at: &usize| !taken.contains(at) && known[*at].fits(it, kind);
             if let Some(at) = candidates.find(fits) {
                 taken.insert(at);
-                found[index] = Some((at, likeness));
+                found[index] = Some((at, kind));
             }
         }
     }
     found
 }
 
-impl Identity {
+impl ItemIdentity {
     /// Whether a sighting with its words is this item.
-    fn fits(&self, sighting: &Sighting, likeness: Likeness) -> bool {
-        let now = &sighting.checkbox.context;
-        match (likeness, &self.context) {
-            (Likeness::Inherited, context) => context.is_none(),
+    fn fits(&self, listed_item: &ListedItem, kind: MatchKind) -> bool {
+        let now = &listed_item.checkbox.context;
+        match (kind, &self.context) {
+            (MatchKind::EarlierRelease, context) => context.is_none(),
             (_, None) => false,
-            (Likeness::Exact, Some(context)) => context == now,
-            (Likeness::Qualified, _) => {
+            (MatchKind::Exact, Some(context)) => context == now,
+            (MatchKind::Qualified, _) => {
                 !self.qualifier.is_empty() && self.qualifier.iter().all(|it| now.contains(it))
             }
-            (Likeness::Moved, _) => self.qualifier.is_empty() && self.is_listed,
+            (MatchKind::Moved, _) => self.qualifier.is_empty() && self.is_listed,
         }
     }
 }

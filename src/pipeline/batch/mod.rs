@@ -12,13 +12,13 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
-use self::claim::Claim;
-pub use self::identity::Identity;
-use self::identity::Sighting;
-pub use self::receipt::{ITEM_FILE, Receipt, explain_removed_run, leave_receipt};
-use self::record::Records;
-use self::selection::{Notice, Selection};
-use super::{Outcome, Pool};
+use self::claim::BatchClaim;
+pub use self::identity::ItemIdentity;
+use self::identity::ListedItem;
+pub use self::receipt::{ITEM_FILE, RunReceipt, explain_removed_run, leave_receipt};
+use self::record::ListRecords;
+use self::selection::{ItemSelection, LineNotice};
+use super::{RunOutcome, UsageTracker};
 use crate::error::{Error, Result};
 use crate::store::{BatchLock, Store};
 use crate::text::{self, Checklist};
@@ -56,20 +56,20 @@ impl Shard {
 
 /// An open item of the list.
 #[derive(Debug, Clone)]
-pub struct Item {
+pub struct BatchItem {
     /// Its place in the list, ticked items included, so that ticking one moves no other.
     pub number: usize,
     pub line: usize,
     pub task: String,
-    pub identity: Identity,
+    pub identity: ItemIdentity,
     /// Its words, and those that an earlier release took for it.
     words: [String; 2],
     /// The newest run for it.
-    pub run: Option<Receipt>,
+    pub run: Option<RunReceipt>,
 }
 
-impl Item {
-    pub fn verdict(&self) -> Option<Outcome> {
+impl BatchItem {
+    pub fn verdict(&self) -> Option<RunOutcome> {
         self.run.as_ref()?.verdict
     }
 }
@@ -78,16 +78,16 @@ impl Item {
 pub struct Batch {
     /// The list's path from the project.
     pub name: String,
-    pub items: Vec<Item>,
-    pub pool: Pool,
+    pub items: Vec<BatchItem>,
+    pub tracker: UsageTracker,
     /// What the user should know of how the list was read.
     pub notices: Vec<String>,
     /// That name, and the list's others.
     names: Vec<String>,
     /// The items that are not ticked, in all shards.
-    open_items: Vec<Item>,
+    open_items: Vec<BatchItem>,
     /// The runs that were made for the list, newest first.
-    runs: Vec<Receipt>,
+    runs: Vec<RunReceipt>,
     store: Store,
     _claim: BatchLock,
 }
@@ -95,7 +95,7 @@ pub struct Batch {
 impl Batch {
     pub fn open(file: &Path, project: &Path, shard: Option<Shard>) -> Result<Self> {
         let list = read(file)?;
-        let sightings = &Sighting::of_all(&list.items);
+        let listed = &ListedItem::of_all(&list.items);
         let path = file.canonicalize().unwrap_or_else(|_| file.into());
         let name = path.strip_prefix(project).unwrap_or(&path).display().to_string();
 
@@ -103,15 +103,15 @@ impl Batch {
         let guard = store.lock_batches()?;
         // Read before the runs, so that a batch which ends in between has left all of its own.
         let others = store.live_claims(&guard)?;
-        let mut receipts = Receipt::all(&store)?;
+        let mut receipts = RunReceipt::all(&store)?;
         let runs: &HashMap<_, _> = &receipts.iter().rev().map(|it| (it.item_id(), it)).collect();
-        let mut records = Records::load(&store, &receipts)?;
-        let seen = &records.recognise(&name, project, sightings, runs);
-        let (open, notices) = Selection { sightings, seen, runs }.open_items(shard);
+        let mut records = ListRecords::load(&store, &receipts)?;
+        let seen = &records.recognise(&name, project, listed, runs);
+        let (open, notices) = ItemSelection { listed, seen, runs }.open_items(shard);
         let items: Vec<_> = open.iter().filter(|it| it.1).map(|it| it.0.clone()).collect();
         let ids = items.iter().map(|it| it.identity.id.clone()).collect();
-        let claim = Claim { names: seen.names.clone(), is_shard: shard.is_some(), items: ids };
-        let lock = claim.stake(&others, &store, &guard)?;
+        let claim = BatchClaim { names: seen.names.clone(), is_shard: shard.is_some(), items: ids };
+        let lock = claim.register(&others, &store, &guard)?;
         records.save(seen, &store, &guard)?;
 
         let renamed = |other| {
@@ -119,14 +119,14 @@ impl Batch {
                 "{name} is taken for the list that was run as {other}; its items keep their runs"
             )
         };
-        let notices = seen.lenders.iter().map(renamed).chain(by_line(file, &list, notices));
+        let notices = seen.earlier_names.iter().map(renamed).chain(by_line(file, &list, notices));
         let ids: HashSet<_> = seen.all().map(|it| it.id.as_str()).collect();
         receipts.retain(|it| it.batch == name || ids.contains(it.item_id()));
         let batch = Self {
             notices: notices.collect(),
             name,
             items,
-            pool: Pool::default(),
+            tracker: UsageTracker::default(),
             names: claim.names,
             open_items: open.into_iter().map(|it| it.0).collect(),
             runs: receipts,
@@ -165,7 +165,7 @@ fn read(file: &Path) -> Result<Checklist> {
 }
 
 /// These notices, and one for each line that only looks like an open item.
-fn by_line(file: &Path, list: &Checklist, mut notices: Vec<Notice>) -> Vec<String> {
+fn by_line(file: &Path, list: &Checklist, mut notices: Vec<LineNotice>) -> Vec<String> {
     notices.extend(list.passed_over.iter().map(|(line, why)| (*line, format!("not run: {why}"))));
     notices.sort();
     let place = |(line, notice)| format!("{}, line {line}: {notice}", file.display());

@@ -8,11 +8,11 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::identity::Identity;
+use super::identity::ItemIdentity;
 use crate::error::{Error, Result};
 use crate::pipeline::launch::{CONFIG_FILE, PROMPTS_FILE};
-use crate::pipeline::state::Ledger;
-use crate::pipeline::{Outcome, Run, RunState, Spending};
+use crate::pipeline::state::RunSpending;
+use crate::pipeline::{Run, RunOutcome, RunState, Spending};
 use crate::proof::Proof;
 use crate::store::{Artifact, Journal, RunFolder, Store, write_atomically};
 use crate::workspace::Repository;
@@ -26,12 +26,12 @@ const ESSENTIAL_FILES: [&str; 5] =
 
 /// A run in short. Earlier releases stored only the first four fields.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Receipt {
+pub struct RunReceipt {
     pub(super) batch: String,
     pub(super) task: String,
     pub run: String,
-    pub verdict: Option<Outcome>,
-    pub(super) item: Option<Identity>,
+    pub verdict: Option<RunOutcome>,
+    pub(super) item: Option<ItemIdentity>,
     pub proof: Option<Proof>,
     #[serde(default)]
     pub usage: Spending,
@@ -45,7 +45,7 @@ pub struct Receipt {
     pub(super) has_folder: bool,
 }
 
-impl Receipt {
+impl RunReceipt {
     /// Those of every batch's runs, removed or not, newest first.
     pub(super) fn all(store: &Store) -> Result<Vec<Self>> {
         let mut all = Vec::new();
@@ -81,8 +81,8 @@ impl Receipt {
             verdict: state.ending.as_ref().map(|it| it.state).filter(|it| it.is_final()),
             item: run.folder.read_json(ITEM_FILE).ok().flatten(),
             proof: state.proof(),
-            usage: state.ledger.total.clone(),
-            time: state.ledger.time,
+            usage: state.spending.total.clone(),
+            time: state.spending.time,
             pull_request: state.published.as_ref().map(|(_, url)| url.clone()),
             files: BTreeMap::new(),
             has_folder: true,
@@ -103,10 +103,10 @@ impl Receipt {
         self.item.as_ref().map_or(&self.run, |it| &it.id)
     }
 
-    pub(super) fn ledger(&self) -> Ledger {
-        let mut ledger = Ledger::default();
-        (ledger.total, ledger.time) = (self.usage.clone(), self.time);
-        ledger
+    pub(super) fn spending(&self) -> RunSpending {
+        let mut spending = RunSpending::default();
+        (spending.total, spending.time) = (self.usage.clone(), self.time);
+        spending
     }
 
     /// The run's folder. That of a removed run is made again if its pull request is still to open.
@@ -122,9 +122,9 @@ impl Receipt {
 
 /// Stores the receipt of a batch's run that is about to be removed, if it has had a verdict.
 pub fn leave_receipt(run: &Run, store: &Store) -> Result<()> {
-    let Some(mut receipt) = Receipt::of(run)? else { return Ok(()) };
+    let Some(mut receipt) = RunReceipt::of(run)? else { return Ok(()) };
     // The branch keeps an accepted result until a follow-up is accepted too.
-    receipt.verdict = receipt.verdict.or(run.state.was_accepted.then_some(Outcome::Accepted));
+    receipt.verdict = receipt.verdict.or(run.state.was_accepted.then_some(RunOutcome::Accepted));
     if receipt.verdict.is_none() {
         return Ok(());
     }
@@ -137,7 +137,7 @@ pub fn leave_receipt(run: &Run, store: &Store) -> Result<()> {
 /// The error for an id that a batch's table shows and whose run is gone. It says what is left.
 pub fn explain_removed_run(store: &Store, repository: &Repository, prefix: &str) -> Option<Error> {
     let prefix = prefix.strip_prefix("karajan/").unwrap_or(prefix);
-    let mut receipts = Receipt::stored(store).ok()?;
+    let mut receipts = RunReceipt::stored(store).ok()?;
     receipts.retain(|it| it.run.starts_with(prefix));
     let has_other_match = store.runs().ok()?.iter().any(|it| it.id.starts_with(prefix));
     let ([receipt], false) = (&receipts[..], has_other_match) else { return None };

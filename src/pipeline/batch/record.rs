@@ -8,49 +8,51 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Receipt;
-use super::identity::{Identity, Likeness, Sighting, recognise};
+use super::RunReceipt;
+use super::identity::{ItemIdentity, ListedItem, MatchKind, recognise};
 use crate::error::Result;
 use crate::store::{BatchLock, Store, new_id};
 use crate::text;
 
 #[derive(Default, Serialize, Deserialize)]
-struct List {
+struct ListRecord {
     name: String,
-    items: Vec<Identity>,
+    items: Vec<ItemIdentity>,
 }
 
 /// The records of all lists, with the names of their files.
-pub(super) struct Records(Vec<(String, List)>);
+pub(super) struct ListRecords(Vec<(String, ListRecord)>);
 
 /// What the records say of a list as it is now.
-pub(super) struct Recognition {
+pub(super) struct ListMatch {
     /// Its name, and then its other names.
     pub names: Vec<String>,
     /// One for each sighting. A repetition has that of the item which it repeats.
-    pub identities: Vec<Identity>,
+    pub identities: Vec<ItemIdentity>,
     /// The items that the list had once, and has no longer.
-    former: Vec<Identity>,
+    former: Vec<ItemIdentity>,
     /// The sightings that are known by their words alone, and what each stood under before.
     pub moved: HashMap<usize, Vec<String>>,
     /// The other names from which it has just taken items that have runs.
-    pub lenders: Vec<String>,
+    pub earlier_names: Vec<String>,
 }
 
-impl Records {
+impl ListRecords {
     /// A run whose item is in no record adds it: an earlier release made it, or the record is lost.
-    pub fn load(store: &Store, receipts: &[Receipt]) -> Result<Self> {
+    pub fn load(store: &Store, receipts: &[RunReceipt]) -> Result<Self> {
         let mut records = Self(store.lists()?);
         let items = records.0.iter().flat_map(|(_, list)| &list.items);
         let mut ids: HashSet<_> = items.map(|it| it.id.clone()).collect();
-        let mut inherited = HashSet::new();
+        let mut from_earlier_release = HashSet::new();
         for receipt in receipts {
             let identity = match &receipt.item {
                 Some(identity) => identity.clone(),
                 // Only the newest run for some words counts.
-                None if inherited.insert((&receipt.batch, text::wording(&receipt.task))) => {
+                None if from_earlier_release
+                    .insert((&receipt.batch, text::wording(&receipt.task))) =>
+                {
                     let (id, text) = (receipt.run.clone(), receipt.task.clone());
-                    Identity { id, text, context: None, qualifier: Vec::new(), is_listed: true }
+                    ItemIdentity { id, text, context: None, qualifier: Vec::new(), is_listed: true }
                 }
                 None => continue,
             };
@@ -61,9 +63,9 @@ impl Records {
         Ok(records)
     }
 
-    fn of(&mut self, name: &str) -> &mut (String, List) {
+    fn of(&mut self, name: &str) -> &mut (String, ListRecord) {
         let at = self.0.iter().position(|(_, list)| list.name == name).unwrap_or_else(|| {
-            self.0.push((new_id(), List { name: name.into(), items: Vec::new() }));
+            self.0.push((new_id(), ListRecord { name: name.into(), items: Vec::new() }));
             self.0.len() - 1
         });
         &mut self.0[at]
@@ -74,44 +76,48 @@ impl Records {
         &self,
         name: &str,
         project: &Path,
-        sightings: &[Sighting],
-        runs: &HashMap<&str, &Receipt>,
-    ) -> Recognition {
+        listed: &[ListedItem],
+        runs: &HashMap<&str, &RunReceipt>,
+    ) -> ListMatch {
         let mut names = vec![name.to_owned()];
         let lists = || self.0.iter().map(|(_, list)| list);
         let own = lists().filter(|it| it.name == name).flat_map(|it| &it.items);
         let mut known: Vec<_> = own.cloned().collect();
-        let (mut lenders, mut borrowed) = (HashMap::new(), HashSet::new());
+        let (mut earlier_names, mut borrowed) = (HashMap::new(), HashSet::new());
         let mut ids: HashSet<_> = known.iter().map(|it| it.id.clone()).collect();
         for other in lists().filter(|it| it.name != name) {
             let is_gone = !project.join(&other.name).is_file();
-            if other.is_same_list(sightings, is_gone) {
+            if other.is_same_list(listed, is_gone) {
                 names.push(other.name.clone());
                 for item in other.items.iter().filter(|it| ids.insert(it.id.clone())) {
-                    lenders.insert(item.id.clone(), &other.name);
+                    earlier_names.insert(item.id.clone(), &other.name);
                     borrowed.extend((!is_gone).then(|| item.id.clone()));
-                    known.push(Identity { is_listed: item.is_listed && is_gone, ..item.clone() });
+                    known.push(ItemIdentity {
+                        is_listed: item.is_listed && is_gone,
+                        ..item.clone()
+                    });
                 }
             }
         }
         known.sort_by_key(|it| !runs.contains_key(&*it.id));
-        let found = recognise(sightings, &known);
-        let identities = identities(sightings, &known, &found, runs);
+        let found = recognise(listed, &known);
+        let identities = identities(listed, &known, &found, runs);
         let moved = moves(&known, &found);
-        let listed: HashSet<_> = identities.iter().map(|it| &it.id).collect();
-        known.retain(|it| !listed.contains(&it.id) && !borrowed.contains(&it.id));
+        let current_ids: HashSet<_> = identities.iter().map(|it| &it.id).collect();
+        known.retain(|it| !current_ids.contains(&it.id) && !borrowed.contains(&it.id));
         let has_run = identities.iter().filter(|it| runs.contains_key(&*it.id));
-        let lenders: HashSet<_> = has_run.filter_map(|it| lenders.get(&it.id).copied()).collect();
-        Recognition {
-            lenders: names.iter().filter(|it| lenders.contains(it)).cloned().collect(),
+        let earlier_names: HashSet<_> =
+            has_run.filter_map(|it| earlier_names.get(&it.id).copied()).collect();
+        ListMatch {
+            earlier_names: names.iter().filter(|it| earlier_names.contains(it)).cloned().collect(),
             names,
-            former: known.into_iter().map(|it| Identity { is_listed: false, ..it }).collect(),
+            former: known.into_iter().map(|it| ItemIdentity { is_listed: false, ..it }).collect(),
             moved,
             identities,
         }
     }
 
-    pub fn save(&mut self, seen: &Recognition, store: &Store, guard: &BatchLock) -> Result<()> {
+    pub fn save(&mut self, seen: &ListMatch, store: &Store, guard: &BatchLock) -> Result<()> {
         let (file, list) = self.of(&seen.names[0]);
         let mut ids = HashSet::new();
         list.items = seen.all().filter(|it| ids.insert(&it.id)).cloned().collect();
@@ -119,16 +125,19 @@ impl Records {
     }
 }
 
-impl Recognition {
+impl ListMatch {
     /// Every item that the list has or had.
-    pub fn all(&self) -> impl Iterator<Item = &Identity> {
+    pub fn all(&self) -> impl Iterator<Item = &ItemIdentity> {
         self.identities.iter().chain(&self.former)
     }
 }
 
-fn moves(known: &[Identity], found: &[Option<(usize, Likeness)>]) -> HashMap<usize, Vec<String>> {
-    let origin = |(index, found): (usize, &Option<(usize, Likeness)>)| {
-        let (at, _) = found.filter(|it| it.1 == Likeness::Moved)?;
+fn moves(
+    known: &[ItemIdentity],
+    found: &[Option<(usize, MatchKind)>],
+) -> HashMap<usize, Vec<String>> {
+    let origin = |(index, found): (usize, &Option<(usize, MatchKind)>)| {
+        let (at, _) = found.filter(|it| it.1 == MatchKind::Moved)?;
         Some((index, known[at].context.clone()?))
     };
     found.iter().enumerate().filter_map(origin).collect()
@@ -136,50 +145,50 @@ fn moves(known: &[Identity], found: &[Option<(usize, Likeness)>]) -> HashMap<usi
 
 /// The known identity of each sighting, or a new one.
 fn identities(
-    sightings: &[Sighting],
-    known: &[Identity],
-    found: &[Option<(usize, Likeness)>],
-    runs: &HashMap<&str, &Receipt>,
-) -> Vec<Identity> {
+    listed: &[ListedItem],
+    known: &[ItemIdentity],
+    found: &[Option<(usize, MatchKind)>],
+    runs: &HashMap<&str, &RunReceipt>,
+) -> Vec<ItemIdentity> {
     let (stem, mut departures) = (new_id(), HashMap::<Vec<String>, usize>::new());
     for origin in moves(known, found).into_values() {
         *departures.entry(origin).or_default() += 1;
     }
     let identify = |index: usize| {
-        let it = &sightings[index];
-        let now = Identity {
+        let it = &listed[index];
+        let now = ItemIdentity {
             id: format!("{stem}-{index}"),
             text: it.checkbox.text.clone(),
             context: Some(it.checkbox.context.clone()),
             qualifier: it.qualifier.clone(),
             is_listed: true,
         };
-        let Some((at, likeness)) = found[index] else { return now };
+        let Some((at, kind)) = found[index] else { return now };
         let then = known[at].clone();
         let left_alone = then.context.as_ref().and_then(|it| departures.get(it)) == Some(&1);
-        match likeness {
+        match kind {
             // It keeps its old place, so that an item which turns up there is the one that was run.
             // If several left together, it is their heading that changed.
-            Likeness::Moved if left_alone && runs.contains_key(&*then.id) => {
-                Identity { is_listed: true, ..then }
+            MatchKind::Moved if left_alone && runs.contains_key(&*then.id) => {
+                ItemIdentity { is_listed: true, ..then }
             }
             _ if now.qualifier.is_empty() => {
-                Identity { id: then.id, qualifier: then.qualifier, ..now }
+                ItemIdentity { id: then.id, qualifier: then.qualifier, ..now }
             }
-            _ => Identity { id: then.id, ..now },
+            _ => ItemIdentity { id: then.id, ..now },
         }
     };
-    sightings.iter().enumerate().map(|(index, it)| identify(it.repeats.unwrap_or(index))).collect()
+    listed.iter().enumerate().map(|(index, it)| identify(it.repeats.unwrap_or(index))).collect()
 }
 
-impl List {
+impl ListRecord {
     /// Whether the sightings are of this list, under another name. Two lists may have a few items
     /// like "Update the changelog" in common, so it takes more while this one's file is still there.
-    fn is_same_list(&self, sightings: &[Sighting], is_gone: bool) -> bool {
-        let found = recognise(sightings, &self.items);
+    fn is_same_list(&self, listed: &[ListedItem], is_gone: bool) -> bool {
+        let found = recognise(listed, &self.items);
         let alike = found.iter().flatten().count();
-        let same = found.iter().flatten().filter(|it| it.1 != Likeness::Moved).count();
-        let here = sightings.iter().filter(|it| it.repeats.is_none()).count();
+        let same = found.iter().flatten().filter(|it| it.1 != MatchKind::Moved).count();
+        let here = listed.iter().filter(|it| it.repeats.is_none()).count();
         let there = self.items.iter().filter(|it| it.is_listed).count();
         let (fewer, more) = (here.min(there), here.max(there));
         if is_gone {

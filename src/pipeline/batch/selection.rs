@@ -2,32 +2,33 @@
 
 use std::collections::HashMap;
 
-use super::identity::Sighting;
-use super::record::Recognition;
-use super::{Item, Outcome, Receipt, Shard};
+use super::identity::ListedItem;
+use super::record::ListMatch;
+use super::{BatchItem, RunOutcome, RunReceipt, Shard};
 use crate::text;
 
 /// The number of a line, and what the user should know of it.
-pub(super) type Notice = (usize, String);
+pub(super) type LineNotice = (usize, String);
 
 /// A list as it is now, with all that is known of it.
-pub(super) struct Selection<'a> {
-    pub sightings: &'a [Sighting<'a>],
-    pub seen: &'a Recognition,
+pub(super) struct ItemSelection<'a> {
+    pub listed: &'a [ListedItem<'a>],
+    pub seen: &'a ListMatch,
     /// The newest run of each item of any list, by the item's id.
-    pub runs: &'a HashMap<&'a str, &'a Receipt>,
+    pub runs: &'a HashMap<&'a str, &'a RunReceipt>,
 }
 
-impl Selection<'_> {
+impl ItemSelection<'_> {
     /// The open items of all shards, each with whether it is in `shard`, and notices by line.
-    pub fn open_items(&self, shard: Option<Shard>) -> (Vec<(Item, bool)>, Vec<Notice>) {
+    pub fn open_items(&self, shard: Option<Shard>) -> (Vec<(BatchItem, bool)>, Vec<LineNotice>) {
         let (mut items, mut notices) = (Vec::new(), Vec::new());
         let mut paid_words: Vec<_> = self.runs.values().copied().collect();
         paid_words.sort_by(|a, b| a.run.cmp(&b.run));
-        let words = |it: &Receipt| text::wording(it.item.as_ref().map_or(&it.task, |it| &it.text));
+        let words =
+            |it: &RunReceipt| text::wording(it.item.as_ref().map_or(&it.task, |it| &it.text));
         let paid_words: HashMap<_, _> = paid_words.into_iter().map(|it| (words(it), it)).collect();
         for (index, (number, place)) in self.numbers().into_iter().enumerate() {
-            let (it, identity) = (&self.sightings[index], &self.seen.identities[index]);
+            let (it, identity) = (&self.listed[index], &self.seen.identities[index]);
             let line = it.checkbox.line;
             if !it.checkbox.is_open {
                 continue;
@@ -41,7 +42,7 @@ impl Selection<'_> {
             notices.extend(notice.filter(|_| is_in_shard).map(|notice| (line, notice)));
             let (task, identity, run) = (it.task(), identity.clone(), self.run_of(index).cloned());
             let words = [it.words.clone(), it.old_words.clone()];
-            items.push((Item { number, line, task, identity, words, run }, is_in_shard));
+            items.push((BatchItem { number, line, task, identity, words, run }, is_in_shard));
         }
         (items, notices)
     }
@@ -49,7 +50,7 @@ impl Selection<'_> {
     /// Each item's number, and the number that decides its shard. Nested items are numbered after
     /// all others and go with their parents, so that ticking a parent moves no other item.
     fn numbers(&self) -> Vec<(usize, usize)> {
-        let parents = self.sightings.iter().map(|it| it.checkbox.parent);
+        let parents = self.listed.iter().map(|it| it.checkbox.parent);
         let (mut outer, mut nested) = (0, parents.clone().filter(Option::is_none).count());
         let number = |parent: Option<usize>| {
             let counter = if parent.is_some() { &mut nested } else { &mut outer };
@@ -59,18 +60,18 @@ impl Selection<'_> {
         parents.map(number).collect()
     }
 
-    fn run_of(&self, index: usize) -> Option<&Receipt> {
+    fn run_of(&self, index: usize) -> Option<&RunReceipt> {
         self.runs.get(&*self.seen.identities[index].id).copied()
     }
 
     fn reason_to_pass_over(&self, index: usize) -> Option<String> {
-        let line = |at: usize| self.sightings[at].checkbox.line;
-        if let Some(first) = self.sightings[index].repeats {
+        let line = |at: usize| self.listed[at].checkbox.line;
+        if let Some(first) = self.listed[index].repeats {
             return Some(format!("it repeats line {}", line(first)));
         }
-        let parent = |at: &usize| self.sightings[*at].checkbox.parent;
+        let parent = |at: &usize| self.listed[*at].checkbox.parent;
         let accepted = |at: usize| {
-            Some((at, self.run_of(at).filter(|it| it.verdict == Some(Outcome::Accepted))?))
+            Some((at, self.run_of(at).filter(|it| it.verdict == Some(RunOutcome::Accepted))?))
         };
         let (at, receipt) = std::iter::successors(parent(&index), parent).find_map(accepted)?;
         self.run_of(index).is_none().then(|| {
@@ -83,7 +84,7 @@ impl Selection<'_> {
     }
 
     /// Says what was decided where the words alone cannot tell whether two items are one.
-    fn doubt(&self, index: usize, same_words: Option<&Receipt>) -> Option<String> {
+    fn doubt(&self, index: usize, same_words: Option<&RunReceipt>) -> Option<String> {
         let place = |context: Option<&[String]>| match context {
             None | Some([]) => String::new(),
             Some(parts) => format!(" under \"{}\"", parts.join(" > ")),

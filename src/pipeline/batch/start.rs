@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Item};
+use super::{Batch, BatchItem};
 use crate::error::{Error, Result};
 use crate::pipeline::{Run, StartingPoint};
 use crate::store::new_id;
@@ -15,7 +15,7 @@ use crate::workspace::Repository;
 /// How a batch began. A list is used again and again, so this holds only until the tasks that were
 /// open then have their verdicts.
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct BatchStart {
     batch: String,
     /// Sorts before the id of every run that was made from it.
     id: String,
@@ -29,8 +29,8 @@ struct Record {
     items: HashSet<String>,
 }
 
-impl Record {
-    fn has_any<'a>(&self, mut items: impl Iterator<Item = &'a Item>) -> bool {
+impl BatchStart {
+    fn has_any<'a>(&self, mut items: impl Iterator<Item = &'a BatchItem>) -> bool {
         if !self.items.is_empty() {
             return items.any(|it| self.items.contains(&it.identity.id));
         }
@@ -72,7 +72,7 @@ impl Batch {
         if is_kept || !self.has_items_to_start() {
             return Ok(());
         }
-        let record = Record {
+        let record = BatchStart {
             batch: self.name.clone(),
             id: new_id(),
             base: base.map(str::to_owned),
@@ -98,13 +98,13 @@ impl Batch {
         let since = self.newest_record().filter(|it| self.goes_on_from(it)).map(|it| it.id);
         for receipt in &self.runs {
             if receipt.has_folder || since.as_ref().is_some_and(|id| receipt.run >= *id) {
-                self.pool.note_spending(&receipt.run, receipt.ledger());
+                self.tracker.note_spending(&receipt.run, receipt.spending());
             }
         }
     }
 
     /// A batch that made no run has not begun: the user may have had to commit a repair first.
-    fn goes_on_from(&self, record: &Record) -> bool {
+    fn goes_on_from(&self, record: &BatchStart) -> bool {
         let unfinished = self.items.iter().filter(|item| item.verdict().is_none());
         let has_begun = self.runs.first().is_some_and(|it| it.run >= record.id);
         let has_stopped_run =
@@ -124,14 +124,14 @@ impl Batch {
         }
     }
 
-    fn newest_record(&self) -> Option<Record> {
+    fn newest_record(&self) -> Option<BatchStart> {
         self.records().into_iter().map(|(_, record)| record).max_by(|a, b| a.id.cmp(&b.id))
     }
 
-    fn records(&self) -> Vec<(PathBuf, Record)> {
+    fn records(&self) -> Vec<(PathBuf, BatchStart)> {
         let files = std::fs::read_dir(self.store.batches_path()).into_iter().flatten().flatten();
         let read = |path: PathBuf| {
-            let record: Record = serde_json::from_slice(&std::fs::read(&path).ok()?).ok()?;
+            let record: BatchStart = serde_json::from_slice(&std::fs::read(&path).ok()?).ok()?;
             let is_ours = self.names.contains(&record.batch)
                 || self.open_items.iter().any(|it| record.items.contains(&it.identity.id));
             (is_ours && path.ends_with(&record.id)).then_some((path, record))

@@ -18,7 +18,7 @@ use crate::workspace::TreeId;
 impl Engine<'_, '_> {
     /// No single file may take up the room of a run.
     pub(super) fn artifact_limit(&self) -> usize {
-        usize::try_from(self.kit.config.limits.max_artifact_size.as_u64() / 10)
+        usize::try_from(self.context.config.limits.max_artifact_size.as_u64() / 10)
             .unwrap_or(usize::MAX)
             .max(16 << 10)
     }
@@ -40,10 +40,10 @@ impl Engine<'_, '_> {
                 text(Artifact::ReviewNotes, &format!("# Review: {verdict}\n\n{review}"))
             }
             Answer::Audit(audit) => self.write_security(
-                state.progress.judgement.analysis.as_ref().unwrap_or(&Analysis::default()),
+                state.progress.assessment.analysis.as_ref().unwrap_or(&Analysis::default()),
                 Some(audit),
             ),
-            Answer::Exam => self.hold_exam(state),
+            Answer::Exam => self.store_held_out_tests(state),
             Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
         }
     }

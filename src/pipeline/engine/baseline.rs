@@ -30,7 +30,7 @@ impl Engine<'_, '_> {
         let base = &state.start.base_tree;
         // Where any failing test ends the run, it has to be seen today.
         // In place, so does what the tests write, which would otherwise count as the user's.
-        let may_recall = self.kit.config.tests.known_failures == KnownFailures::Report
+        let may_recall = self.context.config.tests.known_failures == KnownFailures::Report
             && !state.start.place.in_place
             && state.outdated == Outdated::Nothing;
         let cache = may_recall.then(|| self.baseline_cache(base));
@@ -53,7 +53,7 @@ impl Engine<'_, '_> {
             self.folder.write_json(NEEDS_FILE, &needs)?;
         }
         self.save_measurement(base, &measurement)?;
-        let project = &self.kit.project.prefix;
+        let project = &self.context.project.prefix;
         self.recorder.record(Event::Baseline {
             commands: measurement.suites.iter().map(|suite| suite.typed_from(project)).collect(),
             passed: measurement.results.with(TestStatus::Passed).count(),

@@ -5,14 +5,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Engine;
+use super::failover::{FailoverState, NextCall};
 use super::replies::is_prose;
-use super::roster::{Choice, Roster};
 use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
 use crate::pipeline::event::ReplyRecord;
 use crate::pipeline::{Event, State};
-use crate::roles::{Brief, Question};
+use crate::roles::{PromptInput, Question};
 use crate::secrets;
 use crate::workspace::TreeId;
 use crate::{process, text};
@@ -49,17 +49,20 @@ impl Engine<'_, '_> {
 
     fn ask_one(&self, question: Question) -> Result<()> {
         let role = question.role();
-        let (mut correction, mut roster) = (None, Roster::new(&self.kit.pool));
+        let (mut correction, mut failover) = (None, FailoverState::new(&self.context.tracker));
         loop {
             let state = self.recorder.state();
-            self.kit.pool.note_spending(&self.folder.id, self.recorder.ledger());
-            self.kit.pool.check_budgets(&self.kit.config.limits)?;
-            let agent = self.wait_for_agent(role, &state, &roster)?;
-            let brief = Brief { correction: correction.take(), ..self.brief(question, &state)? };
+            self.context.tracker.note_spending(&self.folder.id, self.recorder.spending());
+            self.context.tracker.check_budgets(&self.context.config.limits)?;
+            let agent = self.wait_for_agent(role, &state, &failover)?;
+            let input = PromptInput {
+                correction: correction.take(),
+                ..self.prompt_input(question, &state)?
+            };
             // Nobody is paid unless the reply can be recorded, even if the disk fills up meanwhile.
             self.builder.workspace.check_free_space()?;
             let room = self.folder.reserve_room(REPLY_LIMIT)?;
-            let mut call = self.call(question, &agent, &brief, &state)?;
+            let mut call = self.call(question, &agent, &input, &state)?;
             let (limit_reached, refusal) = (call.limit_reached.take(), call.refusal.take());
             let warnings = std::mem::take(&mut call.warnings);
             let reply = read_reply(question, &agent, call, &state);
@@ -71,33 +74,38 @@ impl Engine<'_, '_> {
             if let Some(refusal) = refusal {
                 return Err(refusal.error(format!("the call of {agent} as the {role}")));
             }
-            let retries = self.kit.config.limits.retries;
+            let retries = self.context.config.limits.retries;
             match limit_reached {
-                Some(limit) => roster.note_failure(&agent, limit, retries, Timestamp::now()),
-                None if failure.is_none() => roster.note_answer(&agent),
+                Some(limit) => failover.note_failure(&agent, limit, retries, Timestamp::now()),
+                None if failure.is_none() => failover.note_answer(&agent),
                 None => {}
             }
             let Some(failure) = failure else { return Ok(()) };
             self.builder.workspace.check_free_space()?;
             correction = failure.message.strip_prefix(UNUSABLE).map(str::to_owned);
-            roster.note_failure(&agent, failure, retries, Timestamp::now());
+            failover.note_failure(&agent, failure, retries, Timestamp::now());
             if role.edits_files() {
                 self.give_up_edits(&state)?;
             }
         }
     }
 
-    fn wait_for_agent(&self, role: Role, state: &State, roster: &Roster) -> Result<AgentName> {
+    fn wait_for_agent(
+        &self,
+        role: Role,
+        state: &State,
+        failover: &FailoverState,
+    ) -> Result<AgentName> {
         loop {
-            match roster.choose(role, &state.agents_for(role), Timestamp::now()) {
-                Choice::Call(agent) => return Ok(agent),
-                Choice::Stop(error) => return Err(error),
-                Choice::Wait { until, reason, is_limit: true } if self.no_wait => {
+            match failover.choose(role, &state.agents_for(role), Timestamp::now()) {
+                NextCall::Call(agent) => return Ok(agent),
+                NextCall::Stop(error) => return Err(error),
+                NextCall::Wait { until, reason, is_limit: true } if self.no_wait => {
                     let time = text::local_time(until);
                     return Err(Error::paused(format!("usage limit of {reason}"))
                         .hint(format!("wait until {time}")));
                 }
-                Choice::Wait { until, reason, .. } => {
+                NextCall::Wait { until, reason, .. } => {
                     self.recorder.record(Event::Waiting { role, until, reason })?;
                     // By the wall clock, which goes on while a laptop sleeps.
                     while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now()))
@@ -115,18 +123,18 @@ impl Engine<'_, '_> {
         &self,
         question: Question,
         name: &AgentName,
-        brief: &Brief,
+        input: &PromptInput,
         state: &State,
     ) -> Result<Call> {
         let role = question.role();
-        let (workspace, limits) = (&self.builder.workspace, &self.kit.config.limits);
+        let (workspace, limits) = (&self.builder.workspace, &self.context.config.limits);
         let agent = self
-            .kit
+            .context
             .agents
             .get(name)
             .ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
         let prompt =
-            secrets::mask_values(&self.kit.templates.render(question, brief)?).into_owned();
+            secrets::mask_values(&self.context.templates.render(question, input)?).into_owned();
         let (step, attempt) = (state.step_number(), state.attempt_of(role));
         let (mut log, mut raw_log) = (self.log(role, "log")?, self.log(role, "raw.log")?);
         let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");

@@ -4,7 +4,7 @@ use super::Engine;
 use crate::building::ProgressSink;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::event::{Ending, Outcome};
+use crate::pipeline::event::{RunEnding, RunOutcome};
 use crate::pipeline::{Stage, State};
 use crate::roles::Question;
 use crate::workspace::TreeId;
@@ -12,18 +12,18 @@ use crate::workspace::TreeId;
 const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn";
 
 impl Engine<'_, '_> {
-    pub(super) fn close(&self, result: Result<Ending>) -> Ending {
+    pub(super) fn close(&self, result: Result<RunEnding>) -> RunEnding {
         let (workspace, state) = (&self.builder.workspace, self.recorder.state());
         // Whatever broke, and in whatever words, a full disk is the thing to mend.
         let blame_disk = |error: Error| match workspace.check_free_space() {
             Err(full) if error.kind == ErrorKind::Failed => Error { hint: full.hint, ..error },
             _ => error,
         };
-        let mut ending = result.unwrap_or_else(|error| Ending::of(&blame_disk(error)));
-        if ending.state == Outcome::Rejected {
-            ending.hint = state.hint_at_remedies(&self.kit.config);
+        let mut ending = result.unwrap_or_else(|error| RunEnding::of(&blame_disk(error)));
+        if ending.state == RunOutcome::Rejected {
+            ending.hint = state.hint_at_overrides(&self.context.config);
         }
-        let is_for_reading = ending.state == Outcome::Paused
+        let is_for_reading = ending.state == RunOutcome::Paused
             && (state.pause_due().is_some() || !state.start.place.in_place);
         if is_for_reading {
             let left = workspace.restore(&state.progress.tree);
@@ -32,7 +32,7 @@ impl Engine<'_, '_> {
             && let Err(error) = self.hand_back(ending.state, &state)
             && ending.state.is_final()
         {
-            ending = Ending::of(&error);
+            ending = RunEnding::of(&error);
         } else if !(state.start.place.in_place || ending.state.is_final()) {
             ending.is_tidy = self.is_at_runs_tree(&state).unwrap_or(false);
         }
@@ -99,7 +99,7 @@ impl Engine<'_, '_> {
         self.builder.prepare(&state.start.base_tree, &mut sink).map(drop)
     }
 
-    fn hand_back(&self, outcome: Outcome, state: &State) -> Result<()> {
+    fn hand_back(&self, outcome: RunOutcome, state: &State) -> Result<()> {
         let workspace = &self.builder.workspace;
         let put_back = self.put_checkout_back(outcome, state);
         // Where the user has taken the checkout elsewhere, `resume` starts from what it finds.
@@ -109,7 +109,7 @@ impl Engine<'_, '_> {
         put_back
     }
 
-    fn put_checkout_back(&self, outcome: Outcome, state: &State) -> Result<()> {
+    fn put_checkout_back(&self, outcome: RunOutcome, state: &State) -> Result<()> {
         let workspace = &self.builder.workspace;
         // Until then, nothing says which of the checkout's untracked files are the user's.
         if workspace.set_up_for().is_none() {
@@ -122,8 +122,11 @@ impl Engine<'_, '_> {
                 self.set_aside(&found, UNFINISHED_TURN, state)?;
             }
         }
-        let wanted =
-            if outcome == Outcome::Accepted { Some(state.branch()) } else { self.origin.clone() };
+        let wanted = if outcome == RunOutcome::Accepted {
+            Some(state.branch())
+        } else {
+            self.origin.clone()
+        };
         let commit = wanted
             .as_ref()
             .map(|branch| workspace.repository().reference(&format!("refs/heads/{branch}")));

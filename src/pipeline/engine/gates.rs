@@ -55,7 +55,7 @@ impl<'c> Engine<'c, '_> {
             self.builder.workspace.keep_installed_dependencies()?;
         }
         let workspace = &self.builder.workspace;
-        let secrets = leaked_secrets(&*self.changes.between(base, tree)?, &self.kit.config);
+        let secrets = leaked_secrets(&*self.changes.between(base, tree)?, &self.context.config);
         let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
         let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
         if put_back != *tree {
@@ -129,7 +129,8 @@ impl<'c> Engine<'c, '_> {
         let base = &state.start.base_tree;
         // A tree that passed has been scanned already.
         let has_secret = !verdict.objections.is_empty()
-            && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.kit.config).is_empty();
+            && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.context.config)
+                .is_empty();
         self.write_diff(base, &tree, has_secret)?;
         self.doubt_baseline(&verdict.objections, state, sink)?;
         self.write_test_results(&tree, &verdict, &measurement.results)?;

@@ -2,25 +2,25 @@
 
 mod artifacts;
 mod baseline;
-mod briefing;
 mod calls;
 mod closing;
-mod exam;
+mod failover;
 mod gates;
 mod opening;
+mod prompt_input;
 mod race;
 mod renewal;
 mod replies;
-mod roster;
 mod test_results;
+mod thorough;
 
 pub(super) use self::baseline::{IF_TO_BE_REPAIRED, no_suite};
+pub use self::failover::UsageTracker;
 pub(super) use self::renewal::forget_results;
 pub(super) use self::replies::complete_calls;
-pub use self::roster::Pool;
-use super::event::{Ending, Outcome};
-use super::history::History;
-use super::kit::Kit;
+use super::context::RunContext;
+use super::event::{RunEnding, RunOutcome};
+use super::history::RunHistory;
 use super::recorder::Recorder;
 use super::state::Outdated;
 use super::{Event, Stage, State};
@@ -35,7 +35,7 @@ use crate::store::{Log, RunFolder};
 use crate::workspace::TreeId;
 
 struct Engine<'a, 'w> {
-    kit: &'a Kit,
+    context: &'a RunContext,
     recorder: Recorder<'w>,
     folder: &'a RunFolder,
     builder: TreeBuilder<'a>,
@@ -50,43 +50,49 @@ struct Engine<'a, 'w> {
 
 /// Takes the run to its next ending and records it. `left` is the tree that it stopped at.
 pub(super) fn drive(
-    kit: &Kit,
+    context: &RunContext,
     folder: &RunFolder,
     recorder: &Recorder,
     left: &TreeId,
-) -> Result<Ending> {
+) -> Result<RunEnding> {
     let _family = FamilyLock::acquire(&folder.path(FamilyLock::FILE_NAME))?;
-    let ending = match Engine::open_and_claim(kit, folder, recorder.clone()) {
+    let ending = match Engine::open_and_claim(context, folder, recorder.clone()) {
         Ok(mut engine) => {
             let result = engine.make_ready(left).and_then(|()| engine.run());
             process::clean_up(|| engine.close_unless_unstored(result))
         }
-        Err(error) => Ending::of(&error),
+        Err(error) => RunEnding::of(&error),
     };
-    kit.pool.note_spending(&folder.id, recorder.ledger());
+    context.tracker.note_spending(&folder.id, recorder.spending());
     // If this fails, the next process tells of it.
-    let shelf = History { repository: &kit.project.repository, state: &recorder.state() }.shelf();
+    let shelf =
+        RunHistory { repository: &context.project.repository, state: &recorder.state() }.shelf();
     let _ = shelf.contents().and_then(|saved| recorder.announce(saved));
     // On a full disk this fails too. The run then reads as interrupted, and resumes the same.
     let recorded = recorder.record(Event::Ended(ending.clone()));
     if ending.state.is_final() {
         recorded?;
         // It was this process's until now, so nobody has had the time to work there.
-        recorder.state().start.place.remove(&kit.project.repository)?;
-        History { repository: &kit.project.repository, state: &recorder.state() }.tidy_up()?;
+        recorder.state().start.place.remove(&context.project.repository)?;
+        RunHistory { repository: &context.project.repository, state: &recorder.state() }
+            .tidy_up()?;
     }
     Ok(ending)
 }
 
 impl<'a, 'w> Engine<'a, 'w> {
-    fn open_and_claim(kit: &'a Kit, folder: &'a RunFolder, recorder: Recorder<'w>) -> Result<Self> {
-        let engine = Self::open(kit, folder, recorder)?;
-        engine.builder.workspace.place.claim(&folder.dir, &kit.project.repository)?;
+    fn open_and_claim(
+        context: &'a RunContext,
+        folder: &'a RunFolder,
+        recorder: Recorder<'w>,
+    ) -> Result<Self> {
+        let engine = Self::open(context, folder, recorder)?;
+        engine.builder.workspace.place.claim(&folder.dir, &context.project.repository)?;
         Ok(engine)
     }
 
     /// Returns at a verdict. Any other stop is an error.
-    fn run(&mut self) -> Result<Ending> {
+    fn run(&mut self) -> Result<RunEnding> {
         loop {
             process::check_interrupt()?;
             let state = &self.recorder.state();
@@ -99,17 +105,17 @@ impl<'a, 'w> Engine<'a, 'w> {
                 return Err(self.pause_after(role));
             }
             let ending = match &state.stage {
-                Stage::Accept => Ending::verdict(Outcome::Accepted, "every gate passed"),
-                Stage::Reject { reason, .. } => Ending::verdict(Outcome::Rejected, reason),
+                Stage::Accept => RunEnding::verdict(RunOutcome::Accepted, "every gate passed"),
+                Stage::Reject { reason, .. } => RunEnding::verdict(RunOutcome::Rejected, reason),
                 _ => {
                     self.advance(state)?;
                     continue;
                 }
             };
-            if ending.state == Outcome::Rejected && state.start.place.in_place {
+            if ending.state == RunOutcome::Rejected && state.start.place.in_place {
                 self.rebuild_checkout(state)?;
             }
-            if ending.state == Outcome::Accepted && state.start.place.in_place {
+            if ending.state == RunOutcome::Accepted && state.start.place.in_place {
                 self.history(state).save_dropped_edits()?;
             }
             return self.move_branch(state).map(|()| ending);
@@ -119,7 +125,7 @@ impl<'a, 'w> Engine<'a, 'w> {
     fn advance(&mut self, state: &State) -> Result<()> {
         // Every restore copies the files anew, and the user may have edited one meanwhile.
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
-        secrets::learn(workspace.repository(), &workspace.borrowed, &self.kit.config, base)?;
+        secrets::learn(workspace.repository(), &workspace.borrowed, &self.context.config, base)?;
         match &state.stage {
             Stage::Baseline => {
                 self.as_tester(state, Self::measure_baseline)?;
@@ -131,7 +137,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             Stage::Arbitrate(_) => self.ask(&[Question::Ruling], state),
             Stage::Red => self.as_tester(state, Self::look_for_red),
             Stage::Green => self.as_tester(state, Self::prove_green),
-            Stage::Exam => self.as_tester(state, Self::sit_exam),
+            Stage::HeldOutTests => self.as_tester(state, Self::run_held_out_tests),
             Stage::Commit => {
                 self.recorder.record(Event::Committed { commit: self.history(state).commit()? })?;
                 self.move_branch(&self.recorder.state())
@@ -162,8 +168,8 @@ impl<'a, 'w> Engine<'a, 'w> {
             .hint(format!("read or edit the files in {}", files.display()))
     }
 
-    fn history<'s>(&'s self, state: &'s State) -> History<'s> {
-        History { repository: self.builder.workspace.repository(), state }
+    fn history<'s>(&'s self, state: &'s State) -> RunHistory<'s> {
+        RunHistory { repository: self.builder.workspace.repository(), state }
     }
 
     /// `ending` is `log`, or `raw.log`.
@@ -173,7 +179,7 @@ impl<'a, 'w> Engine<'a, 'w> {
     }
 
     fn log(&self, role: Role, ending: &str) -> Result<Log> {
-        let limit = self.kit.config.limits.max_artifact_size.as_u64();
+        let limit = self.context.config.limits.max_artifact_size.as_u64();
         Ok(self.folder.log(&self.log_name(role, ending), limit)?.masked(secrets::mask_output))
     }
 }

@@ -4,8 +4,8 @@ use super::Engine;
 use crate::building::TreeBuilder;
 use crate::change::Changes;
 use crate::error::Result;
-use crate::pipeline::history::History;
-use crate::pipeline::kit::Kit;
+use crate::pipeline::context::RunContext;
+use crate::pipeline::history::RunHistory;
 use crate::pipeline::recorder::Recorder;
 use crate::pipeline::{Stage, State};
 use crate::roles::Question;
@@ -15,29 +15,29 @@ use crate::workspace::{CommitId, TreeId, Workspace};
 
 impl<'a, 'w> Engine<'a, 'w> {
     pub(super) fn open(
-        kit: &'a Kit,
+        context: &'a RunContext,
         folder: &'a RunFolder,
         recorder: Recorder<'w>,
     ) -> Result<Self> {
-        let (copy, state) = (&kit.config.workspace.copy, recorder.state());
-        let mut project = kit.project.clone();
+        let (copy, state) = (&context.config.workspace.copy, recorder.state());
+        let mut project = context.project.clone();
         if recorder.racer.is_some() {
             project.repository = project.repository.in_quarantine(&state.start.run)?;
         }
         let project = &project;
         let place = &state.start.place;
         let branch = if place.in_place { project.repository.current_branch()? } else { None };
-        let history = History { repository: &kit.project.repository, state: &state };
-        let (custody, start) = (history.custody(recorder.racer)?, first_checkout(kit, &state)?);
+        let history = RunHistory { repository: &context.project.repository, state: &state };
+        let (custody, start) = (history.custody(recorder.racer)?, first_checkout(context, &state)?);
         let workspace =
             Workspace::take_over(project, place, [state.tip().0, &start], copy, &custody)?;
         Ok(Self {
-            kit,
+            context,
             recorder,
             folder,
-            builder: TreeBuilder::new(workspace, &kit.config, &kit.sandbox)?,
-            changes: Changes::new(project, &kit.config)?,
-            no_wait: kit.no_wait,
+            builder: TreeBuilder::new(workspace, &context.config, &context.sandbox)?,
+            changes: Changes::new(project, &context.config)?,
+            no_wait: context.no_wait,
             origin: branch.or(state.start.origin),
             shown_diff: None,
         })
@@ -53,8 +53,9 @@ impl<'a, 'w> Engine<'a, 'w> {
     }
 
     fn set_up(&mut self, state: &State) -> Result<()> {
-        let tree = &self.kit.project.repository.tree_of(&first_checkout(self.kit, state)?)?;
-        if self.kit.config.workspace.setup.is_some() {
+        let tree =
+            &self.context.project.repository.tree_of(&first_checkout(self.context, state)?)?;
+        if self.context.config.workspace.setup.is_some() {
             self.as_tester(state, |engine, _, sink| engine.builder.set_up(tree, sink))?;
         } else {
             self.builder.workspace.finish_setup(tree)?;
@@ -90,9 +91,9 @@ impl<'a, 'w> Engine<'a, 'w> {
 }
 
 /// In place, that is whatever the user has checked out by now.
-fn first_checkout(kit: &Kit, state: &State) -> Result<CommitId> {
+fn first_checkout(context: &RunContext, state: &State) -> Result<CommitId> {
     if state.start.place.in_place {
-        kit.project.repository.head()
+        context.project.repository.head()
     } else {
         Ok(state.start.base.clone())
     }

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::event::Standing;
+use crate::pipeline::event::RacerStanding;
 use crate::pipeline::{Event, Stage, State};
 use crate::{process, text};
 
@@ -31,7 +31,7 @@ impl Engine<'_, '_> {
         let stopped = stops.iter().filter_map(|(racer, error)| {
             standing(&state.lane(*racer), *racer, Some(&error.message))
         });
-        let mut standings: Vec<Standing> =
+        let mut standings: Vec<RacerStanding> =
             state.lanes.values().filter_map(|lane| lane.standing.clone()).chain(stopped).collect();
         standings.sort_by_key(|it| {
             (it.failure.is_some(), it.blocking, it.findings, it.changed_lines, it.number)
@@ -58,7 +58,7 @@ impl Engine<'_, '_> {
             return Ok(());
         }
         let mut engine =
-            Engine { no_wait, ..Engine::open_and_claim(self.kit, self.folder, recorder)? };
+            Engine { no_wait, ..Engine::open_and_claim(self.context, self.folder, recorder)? };
         engine.builder.learn_from(&self.builder)?;
         engine.make_ready(&self.recorder.state().progress.tree)?;
         let finished = loop {
@@ -73,13 +73,13 @@ impl Engine<'_, '_> {
         finished.map_or(Ok(()), |standing| engine.recorder.record(Event::Finished(standing)))
     }
 
-    fn weigh(&self, lane: &State, racer: usize) -> Result<Option<Standing>> {
+    fn weigh(&self, lane: &State, racer: usize) -> Result<Option<RacerStanding>> {
         let analysis = self.run_analysers(lane)?;
         let (findings, blocking) =
             (analysis.findings().count(), analysis.findings().filter(|it| it.blocking).count());
         let changed_lines =
             self.builder.workspace.repository().changed_lines(lane.tip().1, &lane.progress.tree)?;
-        Ok(standing(lane, racer, None).map(|standing| Standing {
+        Ok(standing(lane, racer, None).map(|standing| RacerStanding {
             findings,
             blocking,
             changed_lines,
@@ -88,14 +88,14 @@ impl Engine<'_, '_> {
     }
 }
 
-fn standing(lane: &State, number: usize, failure: Option<&str>) -> Option<Standing> {
-    Some(Standing {
+fn standing(lane: &State, number: usize, failure: Option<&str>) -> Option<RacerStanding> {
+    Some(RacerStanding {
         number,
-        agent: lane.start.casting.of(Role::Coder).first()?.clone(),
+        agent: lane.start.assignments.of(Role::Coder).first()?.clone(),
         failure: failure.map(|reason| text::headline(&reason.replace('\n', ": "), 200)),
         findings: 0,
         blocking: 0,
         changed_lines: 0,
-        spending: lane.ledger.total.clone(),
+        spending: lane.spending.total.clone(),
     })
 }

@@ -28,8 +28,8 @@ impl Engine<'_, '_> {
             self.builder.forget_setup()?;
         } else if state.outdated == Outdated::Workspace {
             // What the old settings installed or copied must not help the tests.
-            state.start.place.remove(&self.kit.project.repository)?;
-            *self = Self::open_and_claim(self.kit, self.folder, self.recorder.clone())?;
+            state.start.place.remove(&self.context.project.repository)?;
+            *self = Self::open_and_claim(self.context, self.folder, self.recorder.clone())?;
             self.make_ready(&state.progress.tree)?;
         }
         self.as_tester(state, Self::measure_baseline)?;

@@ -7,8 +7,8 @@ use super::Engine;
 use crate::agents::{Failure, FailureKind};
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::event::{Ending, ReplyRecord};
-use crate::pipeline::kit::Kit;
+use crate::pipeline::context::RunContext;
+use crate::pipeline::event::{ReplyRecord, RunEnding};
 use crate::pipeline::recorder::Recorder;
 use crate::pipeline::{CallRecord, Event, State};
 use crate::process::FamilyLock;
@@ -20,7 +20,7 @@ use crate::workspace::TreeId;
 /// before anything else that `resume` does, so their files are never taken for the user's edits.
 /// With `may_drop`, files that cannot be stored are given up instead of stopping the run again.
 pub(in crate::pipeline) fn complete_calls(
-    kit: &Kit,
+    context: &RunContext,
     folder: &RunFolder,
     recorder: &Recorder,
     may_drop: bool,
@@ -31,7 +31,7 @@ pub(in crate::pipeline) fn complete_calls(
         if recorder.state().replies.is_empty() {
             continue;
         }
-        match Engine::open(kit, folder, recorder.clone()).and_then(|it| it.store_replies()) {
+        match Engine::open(context, folder, recorder.clone()).and_then(|it| it.store_replies()) {
             Err(error) if may_drop && !error.is_interrupt() => {
                 drop_replies(&recorder, &error.message)?;
             }
@@ -114,13 +114,13 @@ impl Engine<'_, '_> {
     }
 
     /// Like [`Self::close`], but leaves the files alone if they are a call's only copy.
-    pub(super) fn close_unless_unstored(&self, result: Result<Ending>) -> Ending {
+    pub(super) fn close_unless_unstored(&self, result: Result<RunEnding>) -> RunEnding {
         let state = self.recorder.state();
         // The user wants the checkout back, so it is worth another try.
         let is_stored = !state.has_unstored_files()
             || (state.start.place.in_place && self.store_replies().is_ok());
         match result {
-            Err(error) if !is_stored => Ending::of(&error),
+            Err(error) if !is_stored => RunEnding::of(&error),
             result => self.close(result),
         }
     }

@@ -1,14 +1,14 @@
 //! Which rule each event falls under, and the rules up to the first step.
 
 use super::step::turn_of;
-use super::{Exam, Stage, State};
+use super::{HeldOutState, Stage, State};
 use crate::config::Role;
-use crate::pipeline::event::{CallRecord, Ending, Entry, Event, Outcome};
-use crate::roles::{Answer, Petition, Question, Route};
+use crate::pipeline::event::{CallRecord, Event, JournalEntry, RunEnding, RunOutcome};
+use crate::roles::{Answer, ArbiterRequest, Question, Route};
 
 impl State {
-    pub fn apply(&mut self, entry: &Entry) {
-        self.ledger.apply(entry);
+    pub fn apply(&mut self, entry: &JournalEntry) {
+        self.spending.apply(entry);
         if let Some(racer) = entry.racer.filter(|_| !matches!(entry.event, Event::Notice { .. })) {
             return self.apply_to_lane(racer, entry);
         }
@@ -30,11 +30,13 @@ impl State {
             Event::Screened(screening) => self.after_screening(screening),
             Event::Red { tree, look, has_source } => self.after_red(tree, &look, has_source),
             Event::Green { tree, verdict, .. } => self.after_green(tree, verdict),
-            Event::Examined { tree, files, mistake } => self.after_exam(tree, files, mistake),
+            Event::Examined { tree, files, mistake } => {
+                self.after_held_out_tests(tree, files, mistake)
+            }
             Event::Finished(standing) => self.standing = Some(standing),
             Event::Raced { standings } => self.after_race(standings),
             Event::Mutated(survey) => {
-                self.progress.judgement.survey = Some(survey);
+                self.progress.assessment.survey = Some(survey);
                 self.begin_review();
             }
             Event::Committed { commit } => self.after_commit(commit),
@@ -56,11 +58,11 @@ impl State {
         }
     }
 
-    fn after_ending(&mut self, ending: Ending) {
-        if ending.state == Outcome::Paused && self.pause_due().is_some() {
+    fn after_ending(&mut self, ending: RunEnding) {
+        if ending.state == RunOutcome::Paused && self.pause_due().is_some() {
             self.pause_after = None;
         }
-        if ending.state == Outcome::Accepted {
+        if ending.state == RunOutcome::Accepted {
             self.was_accepted = true;
             // The branch has moved on, so git may discard the tree that a follow-up started from.
             self.progress.follow_up = None;
@@ -119,19 +121,20 @@ impl State {
             }
             Answer::Tests(reply) => {
                 self.progress.retired.extend(reply.retired);
-                let petition = reply.untestable.map(|reason| Petition::Untestable { reason });
-                self.after_edit(Role::TestWriter, call.tree_after, reply.summary, petition);
+                let request = reply.untestable.map(|reason| ArbiterRequest::Untestable { reason });
+                self.after_edit(Role::TestWriter, call.tree_after, reply.summary, request);
             }
             Answer::Exam => {
-                self.progress.work.exam = Exam::Held;
+                self.progress.work.held_out = HeldOutState::Held;
                 self.after_tests();
             }
             Answer::Code(reply) => {
-                let plea = &mut self.progress.appeals.plea;
-                *plea = reply.exception.or(plea.take());
-                let petition =
-                    reply.dispute.map(|it| Petition::Dispute { test: it.test, reason: it.reason });
-                self.after_edit(Role::Coder, call.tree_after, reply.summary, petition);
+                let coders_reason = &mut self.progress.exceptions.coders_reason;
+                *coders_reason = reply.exception.or(coders_reason.take());
+                let request = reply
+                    .dispute
+                    .map(|it| ArbiterRequest::Dispute { test: it.test, reason: it.reason });
+                self.after_edit(Role::Coder, call.tree_after, reply.summary, request);
                 if let Some(why) = reply.blocked {
                     self.reject(
                         format!("the coder says that it is blocked: {why}"),
@@ -145,11 +148,11 @@ impl State {
                 self.stage = turn_of(Role::Coder);
             }
             Answer::Review(review) => {
-                self.progress.judgement.review = Some(review);
+                self.progress.assessment.review = Some(review);
                 self.weigh_reviews();
             }
             Answer::Audit(audit) => {
-                self.progress.judgement.audit = Some(audit);
+                self.progress.assessment.audit = Some(audit);
                 self.weigh_reviews();
             }
         }

@@ -5,21 +5,21 @@ use std::collections::BTreeSet;
 use super::{Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::pipeline::Flags;
+use crate::pipeline::ExceptionFlags;
 use crate::proof::{Allowance, Violation};
-use crate::roles::{Complaint, Petition, Ruling};
+use crate::roles::{ArbiterRequest, Complaint, Ruling};
 
 /// Where the violations of a change stand with the arbiter.
 #[derive(Debug, Clone, Default)]
-pub struct Appeals {
+pub struct ExceptionRequests {
     /// The coder's case for an exception, until one is refused.
-    pub plea: Option<String>,
+    pub coders_reason: Option<String>,
     /// The violations that the change was sent back for.
     told: BTreeSet<Violation>,
     refused: BTreeSet<Violation>,
 }
 
-impl Appeals {
+impl ExceptionRequests {
     /// Lets the arbiter be asked again, since the user has had a say.
     pub(super) fn reopen(&mut self) {
         self.refused.clear();
@@ -30,26 +30,27 @@ impl State {
     /// Goes to the arbiter if the coder asked for an exception, or insists on one after being told.
     /// Returns whether it did. `grounds` has all that a gate objects to, and any ground that is no
     /// violation would send the change back whatever the ruling, so then no call is spent.
-    pub(super) fn appeal(&mut self, grounds: Vec<(Option<Violation>, String)>) -> bool {
-        let appeals = &mut self.progress.appeals;
+    pub(super) fn request_exception(&mut self, grounds: Vec<(Option<Violation>, String)>) -> bool {
+        let exceptions = &mut self.progress.exceptions;
         let violations: BTreeSet<_> = grounds.iter().filter_map(|(it, _)| it.clone()).collect();
-        let is_wanted = appeals.plea.is_some() || violations.is_subset(&appeals.told);
-        appeals.told.extend(violations.iter().cloned());
+        let is_wanted =
+            exceptions.coders_reason.is_some() || violations.is_subset(&exceptions.told);
+        exceptions.told.extend(violations.iter().cloned());
         let is_due = self.start.allows_appeals
             && is_wanted
             && grounds.iter().all(|(violation, _)| violation.is_some())
-            && violations.is_disjoint(&appeals.refused);
+            && violations.is_disjoint(&exceptions.refused);
         if is_due {
-            self.stage = Stage::Arbitrate(Petition::Allow {
+            self.stage = Stage::Arbitrate(ArbiterRequest::Allow {
                 violations: violations.into_iter().collect(),
                 findings: grounds.into_iter().map(|(_, words)| words).collect(),
-                reason: appeals.plea.clone(),
+                reason: exceptions.coders_reason.clone(),
             });
         }
         is_due
     }
 
-    pub(super) fn after_appeal(&mut self, violations: Vec<Violation>, ruling: Ruling) {
+    pub(super) fn after_exception_ruling(&mut self, violations: Vec<Violation>, ruling: Ruling) {
         let is_from_analysis = violations.iter().any(Violation::is_suppression);
         let progress = &mut self.progress;
         if ruling.granted {
@@ -60,8 +61,8 @@ impl State {
             self.stage = if is_from_analysis { Stage::Analyse } else { Stage::Green };
             return;
         }
-        progress.appeals.plea = None;
-        progress.appeals.refused.extend(violations);
+        progress.exceptions.coders_reason = None;
+        progress.exceptions.refused.extend(violations);
         if is_from_analysis {
             self.revise_for_findings();
         } else {
@@ -74,7 +75,7 @@ impl State {
     }
 
     /// Refuses flags that would have no step to apply to.
-    pub fn check_flags(&self, flags: &Flags) -> Result<()> {
+    pub fn check_flags(&self, flags: &ExceptionFlags) -> Result<()> {
         if flags.is_empty() || self.has_steps() {
             return flags.check();
         }
@@ -85,7 +86,7 @@ impl State {
     }
 
     /// A rejected run has its last attempt judged again, at no call's cost.
-    pub(super) fn take_flags(&mut self, flags: &Flags) {
+    pub(super) fn take_flags(&mut self, flags: &ExceptionFlags) {
         if flags.is_empty() || !self.has_steps() {
             return;
         }

@@ -2,13 +2,13 @@
 //! file, a process or the clock.
 
 mod events;
-mod exam;
 mod exceptions;
-mod ledger;
+mod held_out;
 mod progress;
 mod race;
 mod review;
 mod settings;
+mod spending;
 mod stage;
 mod steering;
 mod step;
@@ -17,11 +17,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-pub use self::ledger::{Ledger, Spending};
-pub use self::progress::{Commit, Exam, FollowUp, Judgement, Progress, Work};
+pub use self::progress::{
+    Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress, StepCommit,
+};
 pub use self::settings::Outdated;
+pub use self::spending::{RunSpending, Spending};
 pub use self::stage::Stage;
-use super::event::{Ending, ReplyRecord, Standing, Start};
+use super::event::{RacerStanding, ReplyRecord, RunEnding, RunStart};
 use crate::config::{AgentName, Role};
 use crate::proof::{Proof, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
@@ -29,10 +31,10 @@ use crate::workspace::{CommitId, TreeId};
 
 #[derive(Debug, Clone, Default)]
 pub struct State {
-    pub start: Start,
+    pub start: RunStart,
     pub started_at: Timestamp,
     pub stage: Stage,
-    pub ending: Option<Ending>,
+    pub ending: Option<RunEnding>,
     /// Then the branch keeps that result until another is accepted.
     pub was_accepted: bool,
     /// The roles at work, each with its process once there is one.
@@ -49,16 +51,16 @@ pub struct State {
     pub route: Option<Route>,
     /// The planner's steps. Without any, the task is the one step.
     pub plan: Vec<Step>,
-    pub progress: Progress,
+    pub progress: RunProgress,
     /// Where `--from coder` starts again.
-    pub before_coder: Option<Progress>,
+    pub before_coder: Option<RunProgress>,
     /// Every commit that the branch has been given.
     pub own_commits: Vec<CommitId>,
     /// In a race, the run as each racer has taken it further, by the racer's number.
     pub lanes: BTreeMap<usize, State>,
     /// Of a lane that has finished.
-    pub standing: Option<Standing>,
-    pub ledger: Ledger,
+    pub standing: Option<RacerStanding>,
+    pub spending: RunSpending,
     pub notices: Vec<String>,
     /// The reference and the folder in which work that may be the user's was set aside, if any was.
     pub kept_in: std::collections::BTreeSet<String>,
@@ -137,7 +139,7 @@ impl State {
     /// In the order in which they are tried.
     pub fn agents_for(&self, role: Role) -> Vec<AgentName> {
         let is_stuck = |agent: &AgentName| self.progress.stuck.contains(&(role, agent.clone()));
-        self.start.casting.of(role).iter().filter(|agent| !is_stuck(agent)).cloned().collect()
+        self.start.assignments.of(role).iter().filter(|agent| !is_stuck(agent)).cloned().collect()
     }
 
     /// Whether some test has to go from red to green even if no source changes.
@@ -166,7 +168,7 @@ impl State {
 
     /// The reviewing calls that the committed change still needs.
     pub fn open_reviews(&self) -> Vec<Question> {
-        let Judgement { review, audit, .. } = &self.progress.judgement;
+        let Assessment { review, audit, .. } = &self.progress.assessment;
         let needs_audit = audit.is_none() && self.route.is_some_and(Route::is_long);
         let questions = [(Question::Review, review.is_none()), (Question::Audit, needs_audit)];
         questions

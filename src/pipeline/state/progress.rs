@@ -2,22 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::exceptions::Appeals;
+use super::exceptions::ExceptionRequests;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
-use crate::pipeline::event::Standing;
+use crate::pipeline::event::RacerStanding;
 use crate::proof::{Allowance, Evidence, MutationReport, Objection, Proof, Retirement};
-use crate::roles::{Complaint, Petition, Review, Ruling, Step};
+use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 
 #[derive(Debug, Clone, Default)]
-pub struct Progress {
+pub struct RunProgress {
     /// The newest attempt.
     pub tree: TreeId,
     /// One for each finished step that changed something, oldest first.
-    pub commits: Vec<Commit>,
+    pub commits: Vec<StepCommit>,
     pub steps_done: usize,
-    pub work: Work,
+    pub work: CurrentWork,
     /// Of the finished steps together.
     pub evidence: Evidence,
     /// What the user asked for after the run was accepted, until that is accepted too.
@@ -25,13 +25,13 @@ pub struct Progress {
     pub retired: Vec<Retirement>,
     /// The rules that the change may break, by leave of the user or of the arbiter.
     pub allowed: Vec<Allowance>,
-    pub appeals: Appeals,
-    pub rulings: Vec<(Petition, Ruling)>,
+    pub exceptions: ExceptionRequests,
+    pub rulings: Vec<(ArbiterRequest, Ruling)>,
     /// The files of held-out tests that have joined the others.
-    pub exam_files: Vec<String>,
+    pub held_out_files: Vec<String>,
     /// One for each step that was raced.
-    pub races: Vec<Vec<Standing>>,
-    pub judgement: Judgement,
+    pub races: Vec<Vec<RacerStanding>>,
+    pub assessment: Assessment,
     /// Some commit was proved under settings that have been replaced since.
     pub has_outdated_proof: bool,
     pub failed_analyses: u32,
@@ -41,7 +41,7 @@ pub struct Progress {
     /// The finished calls, by step and role.
     pub calls: BTreeMap<(u32, Role), u32>,
     pub last_agents: BTreeMap<Role, AgentName>,
-    pub last_setback: Option<(Role, TreeId, Vec<String>)>,
+    pub last_failure: Option<(Role, TreeId, Vec<String>)>,
     /// Agents that handed in the same failure twice.
     pub stuck: Vec<(Role, AgentName)>,
 }
@@ -60,7 +60,7 @@ pub struct FollowUp {
 }
 
 #[derive(Debug, Clone)]
-pub struct Commit {
+pub struct StepCommit {
     pub id: CommitId,
     pub tree: TreeId,
     pub step: Step,
@@ -68,7 +68,7 @@ pub struct Commit {
 
 /// The step, or the revision of the whole change, that is in hand.
 #[derive(Debug, Clone, Default)]
-pub struct Work {
+pub struct CurrentWork {
     pub is_revision: bool,
     /// The tree that the freeze is judged against.
     pub approved: TreeId,
@@ -79,7 +79,7 @@ pub struct Work {
     pub last_editor: Option<Role>,
     pub explanation: Option<String>,
     /// Waits until the edit that came with it has been screened.
-    pub petition: Option<Petition>,
+    pub request: Option<ArbiterRequest>,
     pub waiver: Option<String>,
     pub red: Vec<Complaint>,
     /// What a gate held against the newest attempt.
@@ -90,14 +90,14 @@ pub struct Work {
     pub advice: Option<String>,
     /// The code may have been written along with the tests.
     pub ran_ahead: bool,
-    pub exam: Exam,
-    pub exam_files: Vec<String>,
+    pub held_out: HeldOutState,
+    pub held_out_files: Vec<String>,
     pub evidence: Evidence,
 }
 
 /// Where the held-out tests of a step are.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Exam {
+pub enum HeldOutState {
     #[default]
     Unwritten,
     Held,
@@ -108,7 +108,7 @@ pub enum Exam {
 
 /// The verdicts on the whole change, as last committed.
 #[derive(Debug, Clone, Default)]
-pub struct Judgement {
+pub struct Assessment {
     pub analysis: Option<Analysis>,
     pub test_files: Vec<String>,
     pub survey: Option<MutationReport>,
@@ -116,7 +116,7 @@ pub struct Judgement {
     pub audit: Option<Review>,
 }
 
-impl Progress {
+impl RunProgress {
     /// The evidence for what has been committed since the tree on which red is measured.
     pub(super) fn own_evidence(&self) -> &Evidence {
         self.follow_up.as_ref().map_or(&self.evidence, |follow_up| &follow_up.evidence)

@@ -1,8 +1,8 @@
 //! The rules of a race. Each racer has a lane: a copy of the run that follows the usual rules.
 
-use super::{Ledger, Stage, State};
+use super::{RunSpending, Stage, State};
 use crate::config::Role;
-use crate::pipeline::event::{Entry, Standing};
+use crate::pipeline::event::{JournalEntry, RacerStanding};
 use crate::roles::Question;
 
 impl State {
@@ -17,30 +17,32 @@ impl State {
         self.lanes.get(&racer).cloned().unwrap_or_else(|| {
             let mut lane = Self {
                 lanes: Default::default(),
-                ledger: Ledger::default(),
+                spending: RunSpending::default(),
                 pause_after: None,
                 ..self.clone()
             };
             let agent =
                 std::mem::take(&mut lane.start.racers).into_iter().nth(racer.wrapping_sub(1));
-            lane.start.casting.set(Role::Coder, agent.into_iter().collect());
+            lane.start.assignments.set(Role::Coder, agent.into_iter().collect());
             lane.start.place = self.start.place.of_racer(racer);
             lane
         })
     }
 
-    pub(super) fn apply_to_lane(&mut self, racer: usize, entry: &Entry) {
+    pub(super) fn apply_to_lane(&mut self, racer: usize, entry: &JournalEntry) {
         let mut lane = self.lanes.remove(&racer).unwrap_or_else(|| self.lane(racer));
-        lane.apply(&Entry { racer: None, ..entry.clone() });
+        lane.apply(&JournalEntry { racer: None, ..entry.clone() });
         self.lanes.insert(racer, lane);
     }
 
     /// The run goes on from the first lane, and proves its tree once more in its own worktree.
-    pub(super) fn after_race(&mut self, standings: Vec<Standing>) {
+    pub(super) fn after_race(&mut self, standings: Vec<RacerStanding>) {
         let Some(first) = standings.first() else { return };
         let lane = self.lane(first.number);
         self.lanes.clear();
-        self.start.casting.set(Role::Coder, standings.iter().map(|it| it.agent.clone()).collect());
+        self.start
+            .assignments
+            .set(Role::Coder, standings.iter().map(|it| it.agent.clone()).collect());
         self.progress = lane.progress;
         self.progress.races.push(standings);
         match lane.stage {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::step::Blame;
-use super::{Commit, Judgement, Progress, Stage, State, Work};
+use super::step::Feedback;
+use super::{Assessment, CurrentWork, RunProgress, Stage, State, StepCommit};
 use crate::checks::{Analysis, Finding};
 use crate::config::Role;
 use crate::proof::{Proof, Violation};
@@ -19,11 +19,11 @@ impl State {
         let progress = &mut self.progress;
         if is_new {
             progress.commits.truncate(kept);
-            progress.commits.push(Commit { id, tree: progress.tree.clone(), step });
+            progress.commits.push(StepCommit { id, tree: progress.tree.clone(), step });
         }
         progress.keep_evidence();
         progress.steps_done += usize::from(!progress.work.is_revision);
-        progress.judgement = Judgement::default();
+        progress.assessment = Assessment::default();
         if self.progress.steps_done < self.step_count() {
             self.begin_step();
         } else if self.must_renew_proof()
@@ -38,7 +38,7 @@ impl State {
 
     /// How many commits stay below the next one. A revision takes the place of the last.
     pub fn commits_kept(&self) -> usize {
-        let Progress { work, must_squash, commits, .. } = &self.progress;
+        let RunProgress { work, must_squash, commits, .. } = &self.progress;
         match (work.is_revision, must_squash) {
             (false, _) => commits.len(),
             (true, false) => commits.len().saturating_sub(1),
@@ -55,33 +55,33 @@ impl State {
     }
 
     pub(super) fn after_analysis(&mut self, analysis: Analysis, test_files: Vec<String>) {
-        self.progress.judgement.analysis = Some(analysis);
-        self.progress.judgement.test_files = test_files;
+        self.progress.assessment.analysis = Some(analysis);
+        self.progress.assessment.test_files = test_files;
         let ground = |finding: &Finding| (Violation::of_finding(finding), finding.to_string());
         let grounds: Vec<_> = self.blocking_findings().map(ground).collect();
         if grounds.is_empty() {
             self.begin_review();
-        } else if !self.appeal(grounds) {
+        } else if !self.request_exception(grounds) {
             self.revise_for_findings();
         }
     }
 
     fn blocking_findings(&self) -> impl Iterator<Item = &Finding> {
-        let analysis = self.progress.judgement.analysis.iter();
+        let analysis = self.progress.assessment.analysis.iter();
         analysis.flat_map(Analysis::findings).filter(|finding| finding.blocking)
     }
 
     pub(super) fn revise_for_findings(&mut self) {
         let has_secret = self.blocking_findings().any(Finding::is_secret);
-        let blame = |it: &Finding| (self.author_of(it.file.as_deref()), Complaint::new(it, ""));
-        let blames = self.blocking_findings().map(blame).collect();
+        let address = |it: &Finding| (self.author_of(it.file.as_deref()), Complaint::new(it, ""));
+        let feedback = self.blocking_findings().map(address).collect();
         self.progress.must_squash |= has_secret;
         self.progress.failed_analyses += 1;
-        self.revise(blames, self.progress.failed_analyses, "the analysers still object");
+        self.revise(feedback, self.progress.failed_analyses, "the analysers still object");
     }
 
     pub(super) fn begin_review(&mut self) {
-        if self.start.is_thorough && self.progress.judgement.survey.is_none() {
+        if self.start.is_thorough && self.progress.assessment.survey.is_none() {
             self.stage = Stage::Mutate;
         } else {
             self.stage = Stage::Review;
@@ -93,27 +93,27 @@ impl State {
         if !self.open_reviews().is_empty() {
             return;
         }
-        let Judgement { review, audit, .. } = &self.progress.judgement;
-        let mut blames = Vec::new();
+        let Assessment { review, audit, .. } = &self.progress.assessment;
+        let mut feedback = Vec::new();
         for (role, review) in [(Role::Reviewer, review), (Role::Security, audit)] {
             let Some(review) = review.as_ref().filter(|review| review.blocks()) else { continue };
             let blocking = review.findings.iter().filter(|finding| finding.blocks());
-            blames.extend(
+            feedback.extend(
                 blocking.map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, ""))),
             );
             if review.findings.is_empty() {
-                blames.push((
+                feedback.push((
                     Role::Coder,
                     Complaint::new(format!("the {role} role asks for changes"), &review.summary),
                 ));
             }
         }
-        if blames.is_empty() {
+        if feedback.is_empty() {
             self.stage = Stage::Accept;
             return;
         }
         self.progress.failed_reviews += 1;
-        self.revise(blames, self.progress.failed_reviews, "the review still objects");
+        self.revise(feedback, self.progress.failed_reviews, "the review still objects");
     }
 
     /// An agent may give a path from the project's folder, or an absolute one.
@@ -122,7 +122,7 @@ impl State {
         let is_it = |test: &String| {
             file.ends_with(test) || (file.file_name().is_some() && Path::new(test).ends_with(file))
         };
-        if self.has_test_writer() && self.progress.judgement.test_files.iter().any(is_it) {
+        if self.has_test_writer() && self.progress.assessment.test_files.iter().any(is_it) {
             Role::TestWriter
         } else {
             Role::Coder
@@ -133,9 +133,9 @@ impl State {
         self.progress.last_agents.contains_key(&Role::TestWriter)
     }
 
-    fn revise(&mut self, blames: Vec<Blame>, round: u32, objection: &str) {
+    fn revise(&mut self, feedback: Vec<Feedback>, round: u32, objection: &str) {
         self.begin_revision();
-        self.send_back(blames);
+        self.send_back(feedback);
         if round >= self.start.max_iterations && matches!(self.stage, Stage::Ask(_)) {
             let rounds = text::count(round as usize, "round");
             self.reject(format!("{objection} after {rounds}"), self.stage.clone());
@@ -148,14 +148,14 @@ impl State {
         let evidence = self.progress.own_evidence();
         let is_waived = evidence.proof == Some(Proof::Waived) && evidence.red_green.is_empty();
         let waiver = is_waived.then(|| evidence.waivers.join("; "));
-        let Progress { work, tree, .. } = &mut self.progress;
-        *work = Work {
+        let RunProgress { work, tree, .. } = &mut self.progress;
+        *work = CurrentWork {
             is_revision: true,
             approved: tree.clone(),
             has_writer,
             waiver,
             last_editor: work.last_editor,
-            ..Work::default()
+            ..CurrentWork::default()
         };
         self.stage = Stage::Green;
     }

@@ -1,9 +1,9 @@
 //! The rules for new settings: what the gates said under the old ones no longer counts.
 
-use super::{Exam, Judgement, Stage, State};
+use super::{Assessment, HeldOutState, Stage, State};
 use crate::config::Role;
 use crate::pipeline::event::NewSettings;
-use crate::roles::{Petition, Question};
+use crate::roles::{ArbiterRequest, Question};
 
 /// What has to be done again before the run goes on.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,11 +42,11 @@ impl State {
 
     fn void_proof(&mut self) {
         let is_committed = self.proof().is_some();
-        let (work, judgement) = (&self.progress.work, &self.progress.judgement);
+        let (work, assessment) = (&self.progress.work, &self.progress.assessment);
         let is_owed = match &self.stage {
             // An agent's turn stands, unless it came of what a gate said.
             Stage::Ask(Question::Tests | Question::Code) if is_committed => {
-                judgement.analysis.is_none() || judgement.review.is_some()
+                assessment.analysis.is_none() || assessment.review.is_some()
             }
             Stage::Ask(Question::Code) if self.is_racing() && !self.lanes.is_empty() => true,
             Stage::Ask(Question::Code) if self.is_before_coder() => {
@@ -54,15 +54,15 @@ impl State {
             }
             Stage::Ask(Question::Tests | Question::Code) => work.objections.is_empty(),
             Stage::Ask(Question::Exam | Question::Advice) => false,
-            Stage::Arbitrate(Petition::Allow { .. }) => false,
-            Stage::Exam => work.exam != Exam::Held,
+            Stage::Arbitrate(ArbiterRequest::Allow { .. }) => false,
+            Stage::HeldOutTests => work.held_out != HeldOutState::Held,
             Stage::Commit | Stage::Analyse | Stage::Mutate | Stage::Review | Stage::Accept => false,
             _ => true,
         };
-        self.progress.last_setback = None;
+        self.progress.last_failure = None;
         if !is_owed && is_committed {
             self.progress.follow_up = None;
-            self.progress.judgement = Judgement::default();
+            self.progress.assessment = Assessment::default();
             self.begin_revision();
         } else if !is_owed {
             self.prove_again();

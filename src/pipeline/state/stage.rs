@@ -1,7 +1,7 @@
 //! What is to be done next.
 
 use crate::config::Role;
-use crate::roles::{Petition, Question};
+use crate::roles::{ArbiterRequest, Question};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Stage {
@@ -10,11 +10,11 @@ pub enum Stage {
     Ask(Question),
     /// Look at this role's edit for secrets and frozen files.
     Screen(Role),
-    Arbitrate(Petition),
+    Arbitrate(ArbiterRequest),
     Red,
     Green,
     /// Run the held-out tests.
-    Exam,
+    HeldOutTests,
     Commit,
     Analyse,
     Mutate,
@@ -32,10 +32,12 @@ impl Stage {
     /// The role whose turn this is part of.
     pub fn role(&self) -> Option<Role> {
         Some(match self {
-            Self::Ask(Question::Advice) | Self::Green | Self::Exam | Self::Commit => Role::Tester,
+            Self::Ask(Question::Advice) | Self::Green | Self::HeldOutTests | Self::Commit => {
+                Role::Tester
+            }
             Self::Ask(question) => question.role(),
             Self::Screen(role) => *role,
-            Self::Arbitrate(petition) => petition.petitioner(),
+            Self::Arbitrate(request) => request.requester(),
             Self::Red => Role::TestWriter,
             Self::Analyse | Self::Mutate => Role::Quality,
             Self::Review => Role::Reviewer,

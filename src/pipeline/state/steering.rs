@@ -1,13 +1,13 @@
 //! How the user steers a stopped run: back to a role, with a note, or by editing its files.
 
 use super::step::turn_of;
-use super::{Exam, FollowUp, Judgement, Progress, Stage, State};
+use super::{Assessment, FollowUp, HeldOutState, RunProgress, Stage, State};
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::pipeline::Casting;
-use crate::pipeline::event::Resume;
+use crate::pipeline::RoleAssignments;
+use crate::pipeline::event::Resumption;
 use crate::proof::Evidence;
-use crate::roles::{Complaint, Petition, Question, Route, Step};
+use crate::roles::{ArbiterRequest, Complaint, Question, Route, Step};
 use crate::workspace::TreeId;
 
 const NOTE_IS_WAIVED: &str = "what a later note asked for is not proved either";
@@ -28,7 +28,7 @@ impl State {
             }
             Role::TestWriter => self.has_steps(),
             Role::Examiner => {
-                self.before_coder.as_ref().is_some_and(|it| it.work.exam == Exam::Held)
+                self.before_coder.as_ref().is_some_and(|it| it.work.held_out == HeldOutState::Held)
             }
             Role::Coder => self.has_steps() && self.before_coder.is_some(),
             Role::Tester => self.progress.tree != self.start.base_tree,
@@ -56,13 +56,13 @@ impl State {
         self.progress.steps_done >= self.step_count()
     }
 
-    pub(super) fn after_resume(&mut self, resume: Resume) {
+    pub(super) fn after_resume(&mut self, resume: Resumption) {
         self.ending = None;
         self.start.sandbox.clone_from(&resume.sandbox);
         self.lanes.values_mut().for_each(|lane| lane.running.clear());
         self.pause_after = resume.pause_after.or(self.pause_after);
-        if let Some(casting) = resume.casting {
-            self.recast(casting);
+        if let Some(assignments) = resume.assignments {
+            self.reassign(assignments);
         }
         let is_untouched = self.has_steps()
             && self.progress.steps_done == 0
@@ -86,17 +86,17 @@ impl State {
     }
 
     /// A new coder ends a race. New agents get a fresh start on a rejected run.
-    fn recast(&mut self, casting: Casting) {
-        if casting.of(Role::Coder) != self.start.casting.of(Role::Coder) {
+    fn reassign(&mut self, assignments: RoleAssignments) {
+        if assignments.of(Role::Coder) != self.start.assignments.of(Role::Coder) {
             self.start.racers.clear();
             self.lanes.clear();
         }
         for lane in self.lanes.values_mut() {
-            let racer = lane.start.casting.of(Role::Coder).to_vec();
-            lane.start.casting = casting.clone();
-            lane.start.casting.set(Role::Coder, racer);
+            let racer = lane.start.assignments.of(Role::Coder).to_vec();
+            lane.start.assignments = assignments.clone();
+            lane.start.assignments.set(Role::Coder, racer);
         }
-        self.start.casting = casting;
+        self.start.assignments = assignments;
         self.progress.stuck.clear();
         if let Stage::Reject { retry, .. } = self.stage.clone() {
             self.grant_more_iterations();
@@ -128,12 +128,12 @@ impl State {
             return self.prove_again();
         }
         self.begin_revision();
-        let judgement = &mut self.progress.judgement;
+        let assessment = &mut self.progress.assessment;
         let has_passed =
-            judgement.analysis.as_ref().is_some_and(|it| !it.findings().any(|it| it.blocking));
-        judgement.audit = None;
+            assessment.analysis.as_ref().is_some_and(|it| !it.findings().any(|it| it.blocking));
+        assessment.audit = None;
         if role != Role::Security {
-            judgement.review = None;
+            assessment.review = None;
         }
         if role == Role::Reviewer && has_passed {
             self.begin_review()
@@ -144,7 +144,8 @@ impl State {
 
     fn start_over_from(&mut self, role: Role) {
         let with_tests = self.before_coder.take().filter(|_| role > Role::TestWriter);
-        self.progress = Progress { tree: self.start.base_tree.clone(), ..Progress::default() };
+        self.progress =
+            RunProgress { tree: self.start.base_tree.clone(), ..RunProgress::default() };
         if role < Role::TestWriter {
             self.plan.clear();
         }
@@ -178,14 +179,14 @@ impl State {
         let progress = &mut self.progress;
         progress.work.attempts.values_mut().for_each(|count| *count = 0);
         (progress.failed_analyses, progress.failed_reviews) = (0, 0);
-        progress.last_setback = None;
+        progress.last_failure = None;
         progress.stuck.clear();
     }
 
     fn take_note(&mut self, note: String) {
         self.lanes.values_mut().for_each(|lane| lane.guidance.push(note.clone()));
         self.guidance.push(note);
-        self.progress.appeals.reopen();
+        self.progress.exceptions.reopen();
         self.grant_more_iterations();
         match self.stage.clone() {
             Stage::Reject { retry, .. } => self.stage = *retry,
@@ -197,7 +198,7 @@ impl State {
     fn begin_follow_up(&mut self) {
         self.progress.follow_up = None;
         self.begin_revision();
-        let Progress { work, tree, evidence, retired, follow_up, .. } = &mut self.progress;
+        let RunProgress { work, tree, evidence, retired, follow_up, .. } = &mut self.progress;
         *follow_up = Some(FollowUp {
             base: tree.clone(),
             earlier: evidence.clone(),
@@ -230,18 +231,18 @@ impl State {
             | Stage::Mutate
             | Stage::Review
             | Stage::Accept
-            | Stage::Arbitrate(Petition::Allow { .. })
+            | Stage::Arbitrate(ArbiterRequest::Allow { .. })
                 if was_proved =>
             {
-                self.progress.judgement = Judgement::default();
+                self.progress.assessment = Assessment::default();
                 self.begin_revision();
             }
-            Stage::Arbitrate(Petition::Drop { .. }) => self.stage = Stage::Exam,
+            Stage::Arbitrate(ArbiterRequest::Drop { .. }) => self.stage = Stage::HeldOutTests,
             Stage::Commit
-            | Stage::Exam
+            | Stage::HeldOutTests
             | Stage::Ask(Question::Advice)
-            | Stage::Arbitrate(Petition::Allow { .. }) => self.stage = Stage::Green,
-            Stage::Arbitrate(Petition::Edit { role, .. }) => self.stage = Stage::Screen(role),
+            | Stage::Arbitrate(ArbiterRequest::Allow { .. }) => self.stage = Stage::Green,
+            Stage::Arbitrate(ArbiterRequest::Edit { role, .. }) => self.stage = Stage::Screen(role),
             _ => {}
         }
     }

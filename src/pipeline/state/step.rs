@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::{Exam, Progress, Stage, State, Work};
+use super::{CurrentWork, HeldOutState, RunProgress, Stage, State};
 use crate::config::Role;
 use crate::pipeline::event::Screening;
 use crate::proof::{Fault, Objection, RedPreview, Retirement, Verdict};
-use crate::roles::{Complaint, Petition, Question, Ruling, StepKind};
+use crate::roles::{ArbiterRequest, Complaint, Question, Ruling, StepKind};
 use crate::text;
 use crate::workspace::TreeId;
 
 /// A complaint, and who has to answer it.
-pub(super) type Blame = (Role, Complaint);
+pub(super) type Feedback = (Role, Complaint);
 
 impl State {
     pub(super) fn begin_step(&mut self) {
@@ -22,8 +22,8 @@ impl State {
             _ => format!("step {} is a refactor", self.step_number()),
         });
         let approved = self.progress.tree.clone();
-        self.progress.work = Work { approved, has_writer, waiver, ..Work::default() };
-        self.progress.last_setback = None;
+        self.progress.work = CurrentWork { approved, has_writer, waiver, ..CurrentWork::default() };
+        self.progress.last_failure = None;
         self.stage = turn_of(if has_writer { Role::TestWriter } else { Role::Coder });
         if self.progress.steps_done == 0 {
             self.before_coder = (!has_writer).then(|| self.progress.clone());
@@ -35,7 +35,7 @@ impl State {
         role: Role,
         tree: TreeId,
         summary: String,
-        petition: Option<Petition>,
+        request: Option<ArbiterRequest>,
     ) {
         self.progress.tree = tree;
         let work = &mut self.progress.work;
@@ -43,7 +43,7 @@ impl State {
         work.complaints.remove(&role);
         work.has_writer |= role == Role::TestWriter;
         work.coder_is_due &= role != Role::Coder;
-        (work.last_editor, work.explanation, work.petition) = (Some(role), Some(summary), petition);
+        (work.last_editor, work.explanation, work.request) = (Some(role), Some(summary), request);
         work.advice = None;
         work.objections.clear();
         self.stage = Stage::Screen(role);
@@ -59,24 +59,24 @@ impl State {
             self.progress.work.objections = objections;
         } else if !frozen.is_empty() {
             self.progress.work.put_back = put_back;
-            self.stage = Stage::Arbitrate(Petition::Edit { role, files: frozen });
+            self.stage = Stage::Arbitrate(ArbiterRequest::Edit { role, files: frozen });
         } else {
-            self.hand_in(role);
+            self.accept_edit(role);
         }
     }
 
     /// The role's edit is within the rules, so the tests get their say.
-    fn hand_in(&mut self, role: Role) {
-        let Progress { work, tree, .. } = &mut self.progress;
+    fn accept_edit(&mut self, role: Role) {
+        let RunProgress { work, tree, .. } = &mut self.progress;
         if role == Role::TestWriter {
             work.approved = tree.clone();
         }
-        self.stage = match work.petition.take() {
+        self.stage = match work.request.take() {
             // No ruling could help: without waivers, only a change with no source can pass.
-            Some(Petition::Untestable { reason }) if !self.start.allows_waivers => {
+            Some(ArbiterRequest::Untestable { reason }) if !self.start.allows_waivers => {
                 return self.waive(&reason);
             }
-            Some(petition) => Stage::Arbitrate(petition),
+            Some(request) => Stage::Arbitrate(request),
             None if role == Role::Coder => Stage::Green,
             None if work.is_revision || work.waiver.is_some() => return self.after_tests(),
             None => Stage::Red,
@@ -89,30 +89,36 @@ impl State {
     }
 
     pub(super) fn after_ruling(&mut self, ruling: Ruling) {
-        let Stage::Arbitrate(petition) = self.stage.clone() else { return };
-        let (role, Ruling { granted, reason }) = (petition.petitioner(), ruling.clone());
-        self.progress.rulings.push((petition.clone(), ruling.clone()));
-        let Progress { work, tree, retired, .. } = &mut self.progress;
-        if !granted && !matches!(petition, Petition::Drop { .. } | Petition::Allow { .. }) {
-            let mut refusal = format!("the arbiter refused {petition}");
-            if matches!(petition, Petition::Edit { .. }) {
+        let Stage::Arbitrate(request) = self.stage.clone() else { return };
+        let (role, Ruling { granted, reason }) = (request.requester(), ruling.clone());
+        self.progress.rulings.push((request.clone(), ruling.clone()));
+        let RunProgress { work, tree, retired, .. } = &mut self.progress;
+        if !granted
+            && !matches!(request, ArbiterRequest::Drop { .. } | ArbiterRequest::Allow { .. })
+        {
+            let mut refusal = format!("the arbiter refused {request}");
+            if matches!(request, ArbiterRequest::Edit { .. }) {
                 *tree = work.put_back.clone();
                 refusal += ", which was undone";
             }
             work.complaints.entry(role).or_default().push(Complaint::new(refusal, reason));
-            return self.hand_in(role);
+            return self.accept_edit(role);
         }
-        match petition {
-            Petition::Edit { files, .. } => {
+        match request {
+            ArbiterRequest::Edit { files, .. } => {
                 work.approved = tree.clone();
                 let leave = |test| Retirement { test, reason: reason.clone(), whole_file: true };
                 retired.extend(files.into_iter().map(leave));
-                self.hand_in(role);
+                self.accept_edit(role);
             }
-            Petition::Drop { test, failure } => self.after_exam_ruling(granted, &test, &failure),
-            Petition::Allow { violations, .. } => self.after_appeal(violations, ruling),
-            Petition::Untestable { reason } => self.waive(&reason),
-            Petition::Dispute { test, reason: case } => {
+            ArbiterRequest::Drop { test, failure } => {
+                self.after_held_out_ruling(granted, &test, &failure)
+            }
+            ArbiterRequest::Allow { violations, .. } => {
+                self.after_exception_ruling(violations, ruling)
+            }
+            ArbiterRequest::Untestable { reason } => self.waive(&reason),
+            ArbiterRequest::Dispute { test, reason: case } => {
                 // A wrong test costs neither role an attempt, as often as attempts are allowed.
                 if work.disputes_upheld < self.start.max_iterations {
                     work.disputes_upheld += 1;
@@ -143,7 +149,7 @@ impl State {
 
     /// Where the code may be there already, the tests are asked before a coder is paid.
     pub(super) fn after_tests(&mut self) {
-        if self.needs_exam() {
+        if self.needs_held_out_tests() {
             self.stage = Stage::Ask(Question::Exam);
             return;
         }
@@ -169,8 +175,11 @@ impl State {
         if objections.is_empty() {
             self.progress.work.complaints.clear();
             self.progress.work.evidence = evidence;
-            self.stage =
-                if self.progress.work.exam == Exam::Held { Stage::Exam } else { Stage::Commit };
+            self.stage = if self.progress.work.held_out == HeldOutState::Held {
+                Stage::HeldOutTests
+            } else {
+                Stage::Commit
+            };
             return;
         }
         if self.is_before_coder() && objections.iter().all(|it| it.fault.is_test_failure()) {
@@ -179,7 +188,7 @@ impl State {
             return;
         }
         let ground = |it: &Objection| (it.violation.clone(), format!("{it}: {}", it.detail));
-        if !self.appeal(objections.iter().map(ground).collect()) {
+        if !self.request_exception(objections.iter().map(ground).collect()) {
             self.send_back_for_objections();
         }
     }
@@ -213,18 +222,18 @@ impl State {
     }
 
     /// Gives the next turn to the first role that is blamed, unless that is hopeless.
-    pub(super) fn send_back(&mut self, blames: Vec<Blame>) {
-        let role = blames.iter().map(|(role, _)| *role).min().unwrap_or(Role::Coder);
-        let subjects: Vec<String> = blames.iter().map(|(_, it)| it.what.clone()).collect();
-        let Progress { work, tree, last_setback, .. } = &mut self.progress;
-        work.coder_is_due = blames.iter().any(|(role, _)| *role == Role::Coder);
-        for (role, complaint) in blames {
+    pub(super) fn send_back(&mut self, feedback: Vec<Feedback>) {
+        let role = feedback.iter().map(|(role, _)| *role).min().unwrap_or(Role::Coder);
+        let subjects: Vec<String> = feedback.iter().map(|(_, it)| it.what.clone()).collect();
+        let RunProgress { work, tree, last_failure, .. } = &mut self.progress;
+        work.coder_is_due = feedback.iter().any(|(role, _)| *role == Role::Coder);
+        for (role, complaint) in feedback {
             work.complaints.entry(role).or_default().push(complaint);
         }
         work.complaints.values_mut().for_each(keep_newest_of_each);
-        let setback = (work.last_editor == Some(role)).then(|| (role, tree.clone(), subjects));
-        let is_repeated = setback.is_some() && setback == *last_setback;
-        *last_setback = setback;
+        let failure = (work.last_editor == Some(role)).then(|| (role, tree.clone(), subjects));
+        let is_repeated = failure.is_some() && failure == *last_failure;
+        *last_failure = failure;
         self.stage = turn_of(role);
         if !self.has_attempts_left(role) {
             let attempts = text::count(self.start.max_iterations as usize, "attempt");
@@ -241,7 +250,7 @@ impl State {
         let reason = format!("the {role} handed in the same tree with the same failures twice");
         let agent = self.progress.last_agents.get(&role).cloned();
         self.progress.stuck.extend(agent.map(|agent| (role, agent)));
-        self.progress.last_setback = None;
+        self.progress.last_failure = None;
         match self.agents_for(role).first() {
             Some(next) => self.notices.push(format!("{reason}, so {next} takes over")),
             None => self.reject(reason, turn_of(role)),

@@ -46,13 +46,13 @@ mirror! {
         exception: Option<String>,
     }
 
-    struct Dispute = roles::Case { test: String, reason: String, }
+    struct Dispute = roles::TestAndReason { test: String, reason: String, }
 
     struct Ruling = roles::Ruling { granted: bool, reason: String, }
 
-    struct Review = roles::Review { verdict: Opinion, summary: String, findings: Vec<ReviewFinding>, }
+    struct Review = roles::Review { verdict: ReviewVerdict, summary: String, findings: Vec<ReviewFinding>, }
 
-    enum Opinion = roles::Opinion { Approve, RequestChanges, }
+    enum ReviewVerdict = roles::ReviewVerdict { Approve, RequestChanges, }
 
     struct ReviewFinding = roles::ReviewFinding {
         severity: Severity,

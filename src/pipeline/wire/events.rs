@@ -8,11 +8,11 @@ use super::answers::{Answer, Failure, Plan, Route, Tokens, Usage};
 use super::findings::{Analysis, FirstLook, Mistake, Objection, Survey, Verdict};
 use super::mirror::{Wire, mirror};
 use crate::config::{AgentName, Role};
-use crate::pipeline::{self, Casting, event};
+use crate::pipeline::{self, RoleAssignments, event};
 use crate::workspace::{self, CommitId, TreeId};
 
 mirror! {
-    struct Entry = event::Entry {
+    struct JournalEntry = event::JournalEntry {
         at: Timestamp,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         racer: Option<usize>,
@@ -24,8 +24,8 @@ mirror! {
 
     #[serde(tag = "event")]
     enum Event = event::Event {
-        Started(start: Start),
-        Resumed(resume: Resume),
+        Started(start: RunStart),
+        Resumed(resume: Resumption),
         Began { role: Role, step: u32, attempt: u32, agent: Option<AgentName> },
         Spawned { role: Role, pid: u32 },
         Replied(reply: Reply),
@@ -35,8 +35,8 @@ mirror! {
         Red { tree: TreeId, #[serde(flatten)] look: FirstLook, has_source: bool },
         Green { tree: TreeId, #[serde(flatten)] verdict: Verdict, is_early: bool },
         Examined { tree: TreeId, files: Vec<String>, mistake: Option<Mistake> },
-        Finished(standing: Standing),
-        Raced { standings: Vec<Standing> },
+        Finished(standing: RacerStanding),
+        Raced { standings: Vec<RacerStanding> },
         Mutated(survey: Survey),
         Committed { commit: CommitId },
         Analysed {
@@ -50,11 +50,11 @@ mirror! {
             message: String,
             #[serde(default, skip_serializing_if = "Option::is_none")] kept_in: Option<String>
         },
-        Ended(ending: Ending),
+        Ended(ending: RunEnding),
         Published { url: String },
     }
 
-    struct Start = event::Start {
+    struct RunStart = event::RunStart {
         format: u32,
         version: String,
         run: String,
@@ -63,7 +63,8 @@ mirror! {
         base_tree: TreeId,
         origin: Option<String>,
         place: Place,
-        casting: Casting,
+        #[serde(rename = "casting")]
+        assignments: RoleAssignments,
         route: Option<Route>,
         pause_after: Option<Role>,
         max_iterations: u32,
@@ -91,15 +92,16 @@ mirror! {
 
     struct Destination = pipeline::Destination { remote: String, branch: String, push_remote: String, }
 
-    struct Resume = event::Resume {
+    struct Resumption = event::Resumption {
         from: Option<Role>,
         note: Option<String>,
         pause_after: Option<Role>,
-        casting: Option<Casting>,
+        #[serde(rename = "casting")]
+        assignments: Option<RoleAssignments>,
         route: Option<Route>,
         plan: Option<Plan>,
         #[serde(default)]
-        flags: Flags,
+        flags: ExceptionFlags,
         sandbox: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         kept_settings: Vec<String>,
@@ -117,7 +119,7 @@ mirror! {
     }
 
     #[derive(Default)]
-    struct Flags = pipeline::Flags { is_refactor: bool, retired: Vec<String>, allowed: Vec<String>, }
+    struct ExceptionFlags = pipeline::ExceptionFlags { is_refactor: bool, retired: Vec<String>, allowed: Vec<String>, }
 
     struct Reply = event::ReplyRecord {
         role: Role,
@@ -157,7 +159,7 @@ mirror! {
         put_back: TreeId,
     }
 
-    struct Standing = event::Standing {
+    struct RacerStanding = event::RacerStanding {
         number: usize,
         agent: AgentName,
         failure: Option<String>,
@@ -177,13 +179,13 @@ mirror! {
         calls_without_cost: u32,
     }
 
-    struct Ending = event::Ending {
-        state: Outcome,
+    struct RunEnding = event::RunEnding {
+        state: RunOutcome,
         exit_code: u8,
         reason: String,
         hint: Option<String>,
         is_tidy: bool,
     }
 
-    enum Outcome = event::Outcome { Accepted, Rejected, Failed, Paused, Interrupted, }
+    enum RunOutcome = event::RunOutcome { Accepted, Rejected, Failed, Paused, Interrupted, }
 }

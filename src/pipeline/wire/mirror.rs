@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::config::{AgentName, Role};
-use crate::pipeline::Casting;
+use crate::pipeline::RoleAssignments;
 use crate::workspace::{CommitId, TreeId};
 
 /// A type of the journal. Implement it by hand once its type in memory has another shape.
@@ -104,7 +104,7 @@ macro_rules! stored_as_is {
 
 stored_as_is!(bool, u8, u32, u64, usize, i32, f64, String, PathBuf, BTreeMap<String, String>);
 // Their text is not the journal's to choose: git, RFC 3339 or `karajan.toml` fixes it.
-stored_as_is!(TreeId, CommitId, Timestamp, Role, AgentName, Casting);
+stored_as_is!(TreeId, CommitId, Timestamp, Role, AgentName, RoleAssignments);
 
 impl<T: Wire> Wire for Option<T> {
     type Memory = Option<T::Memory>;

@@ -12,17 +12,17 @@ mod mirror;
 mod tests;
 
 use self::mirror::Wire;
-use super::Entry;
+use super::JournalEntry;
 use super::recorder::redacted;
 use crate::error::Result;
 use crate::store::RunFolder;
 
 /// The entry's line, without any secret, and the entry as it will be read back from that line.
-pub(super) fn encode(entry: Entry) -> Result<(String, Entry)> {
-    let stored = redacted(&events::Entry::store(entry))?;
+pub(super) fn encode(entry: JournalEntry) -> Result<(String, JournalEntry)> {
+    let stored = redacted(&events::JournalEntry::store(entry))?;
     Ok((serde_json::to_string(&stored)?, stored.load()))
 }
 
-pub(super) fn read_journal(folder: &RunFolder) -> Result<Vec<Entry>> {
-    folder.read_journal::<events::Entry>().map(Wire::load)
+pub(super) fn read_journal(folder: &RunFolder) -> Result<Vec<JournalEntry>> {
+    folder.read_journal::<events::JournalEntry>().map(Wire::load)
 }

@@ -13,7 +13,7 @@ const FORMAT_1: &str =
 const EVERY_EVENT: &str = include_str!("../../../tests/fixtures/every-event.jsonl");
 
 fn round_trip(line: &str) -> String {
-    let stored: events::Entry = serde_json::from_str(line).unwrap();
+    let stored: events::JournalEntry = serde_json::from_str(line).unwrap();
     encode(stored.load()).unwrap().0
 }
 
@@ -76,7 +76,7 @@ fn every_name_stays() {
         "triage researcher architect planner test-writer examiner coder arbiter tester quality \
          reviewer security"
     );
-    assert_eq!(of(names::<events::Outcome>), "accepted rejected failed paused interrupted");
+    assert_eq!(of(names::<events::RunOutcome>), "accepted rejected failed paused interrupted");
     assert_eq!(of(names::<answers::Route>), "simple_fix feature refactor chore");
     assert_eq!(of(names::<answers::Complexity>), "low medium high");
     assert_eq!(of(names::<answers::StepKind>), "behavior refactor chore");

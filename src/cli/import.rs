@@ -9,10 +9,10 @@ use crate::config::Layers;
 use crate::error::{Error, Result};
 use crate::text;
 
-pub const INHERITED_FILE: &str = "kj.config.yml";
+pub const IMPORTED_FILE: &str = "kj.config.yml";
 
 /// Its keys that have a counterpart here.
-const INHERITED_KEYS: [(&str, &str, &str); 4] = [
+const IMPORTED_KEYS: [(&str, &str, &str); 4] = [
     ("coder", "roles", "coder"),
     ("reviewer", "roles", "reviewer"),
     ("max_iterations", "limits", "max_iterations"),
@@ -20,33 +20,33 @@ const INHERITED_KEYS: [(&str, &str, &str); 4] = [
 ];
 
 #[derive(Default)]
-pub struct Inheritance {
+pub struct ImportedSettings {
     pub layers: Layers,
     pub carried: Vec<String>,
     pub left: Vec<String>,
 }
 
-pub fn inherit(path: &Path) -> Result<Inheritance> {
-    let mut inheritance = Inheritance::default();
+pub fn import_settings(path: &Path) -> Result<ImportedSettings> {
+    let mut imported = ImportedSettings::default();
     let text = match text::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(inheritance),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(imported),
         text => text?,
     };
     let keys: Option<Map<String, Value>> = serde_saphyr::from_str(&text).map_err(|error| {
         Error::usage(format!("{}: {error}", path.display()), "correct that file, or move it away")
     })?;
     for (name, value) in keys.unwrap_or_default() {
-        let mut layers = inheritance.layers.clone();
-        let counterpart = INHERITED_KEYS.iter().find(|(theirs, ..)| *theirs == name);
+        let mut layers = imported.layers.clone();
+        let counterpart = IMPORTED_KEYS.iter().find(|(theirs, ..)| *theirs == name);
         let set = counterpart
             .zip(toml::Value::try_from(value).ok())
             .map(|((_, section, key), value)| layers.set(section, key, value));
         if set.is_some() && layers.config().is_ok() {
-            inheritance.layers = layers;
-            inheritance.carried.push(name);
+            imported.layers = layers;
+            imported.carried.push(name);
         } else {
-            inheritance.left.push(name);
+            imported.left.push(name);
         }
     }
-    Ok(inheritance)
+    Ok(imported)
 }

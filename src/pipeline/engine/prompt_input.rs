@@ -6,7 +6,7 @@ use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{Stage, State};
 use crate::proof::{Mark, MutationReport, Statement};
-use crate::roles::{Attachment, Brief, MOST_ITEMS, Petition, Question};
+use crate::roles::{ArbiterRequest, Attachment, MOST_ITEMS, PromptInput, Question};
 use crate::secrets;
 use crate::store::Artifact;
 use crate::text;
@@ -19,7 +19,7 @@ const LONGEST_TEST_LOG: u64 = 256 << 10;
 const MOST_FILES: usize = 30;
 
 impl Engine<'_, '_> {
-    pub(super) fn brief(&self, question: Question, state: &State) -> Result<Brief> {
+    pub(super) fn prompt_input(&self, question: Question, state: &State) -> Result<PromptInput> {
         let work = &state.progress.work;
         let artifact = |artifact: Artifact, author: Role| {
             if question.role() > author { self.folder.read(artifact.file_name()) } else { Ok(None) }
@@ -30,10 +30,10 @@ impl Engine<'_, '_> {
         let addressee = if question == Question::Advice { Role::Coder } else { question.role() };
         let complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
         let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
-        Ok(Brief {
+        Ok(PromptInput {
             task: self.folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
             guidance: state.guidance.clone(),
-            house_rules: self.kit.config.prompts.rules.clone(),
+            house_rules: self.context.config.prompts.rules.clone(),
             route: state.route,
             research: artifact(Artifact::Research, Role::Researcher)?.filter(|_| is_planned),
             architecture: artifact(Artifact::Architecture, Role::Architect)?.filter(|_| is_planned),
@@ -58,7 +58,7 @@ impl Engine<'_, '_> {
             facts: facts(state),
             findings: state
                 .progress
-                .judgement
+                .assessment
                 .analysis
                 .iter()
                 .flat_map(Analysis::findings)
@@ -70,11 +70,13 @@ impl Engine<'_, '_> {
 
     fn diff_for(&self, question: Question, state: &State) -> Result<Option<Attachment>> {
         let from = match (question, &state.stage) {
-            (Question::Ruling, Stage::Arbitrate(Petition::Edit { .. })) => {
+            (Question::Ruling, Stage::Arbitrate(ArbiterRequest::Edit { .. })) => {
                 &state.progress.work.approved
             }
             // A suppression may be from an earlier step.
-            (Question::Ruling, Stage::Arbitrate(Petition::Allow { .. })) => &state.start.base_tree,
+            (Question::Ruling, Stage::Arbitrate(ArbiterRequest::Allow { .. })) => {
+                &state.start.base_tree
+            }
             (Question::Ruling | Question::Advice | Question::Exam, _) => state.start_of_work(),
             (Question::Review | Question::Audit, _) => &state.start.base_tree,
             _ => return Ok(None),
@@ -143,6 +145,6 @@ fn facts(state: &State) -> Vec<String> {
     all.extend(
         (!signs.is_empty()).then(|| Statement::new(Mark::Weak, "worth a look").about(signs)),
     );
-    all.extend(progress.judgement.survey.iter().map(MutationReport::statement).chain(granted));
+    all.extend(progress.assessment.survey.iter().map(MutationReport::statement).chain(granted));
     all.into_iter().map(|statement| statement.bounded(MOST_ITEMS).to_string()).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Petition, Route, Step};
+use super::{ArbiterRequest, Route, Step};
 use crate::proof::Objection;
 use crate::text;
 
@@ -14,7 +14,7 @@ const MOST_DETAILS: usize = 8;
 const LONGEST_ITEM: usize = 10_000;
 
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Brief {
+pub struct PromptInput {
     pub task: String,
     /// What the user added with `resume --note`.
     pub guidance: Vec<String>,
@@ -45,7 +45,7 @@ pub struct Brief {
     pub diff: Option<Attachment>,
     /// The last words of whoever edited the tree.
     pub explanation: Option<String>,
-    pub petition: Option<Petition>,
+    pub petition: Option<ArbiterRequest>,
     /// What Karajan measured, and what it could not.
     pub facts: Vec<String>,
     /// What the analysers found that does not block.
@@ -54,7 +54,7 @@ pub struct Brief {
     pub correction: Option<String>,
 }
 
-impl Brief {
+impl PromptInput {
     /// The same with every list cut to size, except the user's notes and the plan's steps.
     pub(super) fn bounded(mut self) -> Self {
         let mut lists = vec![
@@ -64,8 +64,8 @@ impl Brief {
             &mut self.findings,
         ];
         match &mut self.petition {
-            Some(Petition::Edit { files, .. }) => lists.push(files),
-            Some(Petition::Allow { violations, findings, .. }) => {
+            Some(ArbiterRequest::Edit { files, .. }) => lists.push(files),
+            Some(ArbiterRequest::Allow { violations, findings, .. }) => {
                 violations.truncate(MOST_ITEMS);
                 lists.push(findings);
             }

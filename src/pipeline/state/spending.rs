@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::agents::Tokens;
 use crate::config::{AgentName, Limits, Role, Span};
 use crate::error::{Error, Result};
-use crate::pipeline::{CallRecord, Entry, Event};
+use crate::pipeline::{CallRecord, Event, JournalEntry};
 
 #[derive(Debug, Clone, Default)]
-pub struct Ledger {
+pub struct RunSpending {
     pub by_role: BTreeMap<Role, Spending>,
     pub total: Spending,
     /// While the run worked: not while it was stopped or suspended, or waited for a limit to reset.
@@ -63,8 +63,8 @@ impl Spending {
     }
 }
 
-impl Ledger {
-    pub fn apply(&mut self, entry @ Entry { at, racer, event, .. }: &Entry) {
+impl RunSpending {
+    pub fn apply(&mut self, entry @ JournalEntry { at, racer, event, .. }: &JournalEntry) {
         let is_counted =
             matches!(event, Event::Called(call) if self.replied.remove(&(*racer, call.role)));
         // A reply may be completed by a later process, before that says that it has resumed.
@@ -91,11 +91,11 @@ impl Ledger {
     }
 
     /// Pauses the run if these, together, have spent a budget.
-    pub fn check(ledgers: &[&Self], limits: &Limits) -> Result<()> {
-        let cost: f64 = ledgers.iter().filter_map(|it| it.total.cost_usd).sum();
+    pub fn check(runs: &[&Self], limits: &Limits) -> Result<()> {
+        let cost: f64 = runs.iter().filter_map(|it| it.total.cost_usd).sum();
         let tokens =
-            ledgers.iter().filter_map(|it| it.total.token_count()).fold(0, u64::saturating_add);
-        let time: Duration = ledgers.iter().map(|it| it.time).sum();
+            runs.iter().filter_map(|it| it.total.token_count()).fold(0, u64::saturating_add);
+        let time: Duration = runs.iter().map(|it| it.time).sum();
         let (key, spent) = if let Some(most) = limits.max_cost_usd.filter(|&most| cost >= most) {
             ("max_cost_usd", format!("${cost:.2} of ${most:.2}"))
         } else if let Some(most) = limits.max_tokens.filter(|&most| tokens >= most) {
@@ -114,20 +114,23 @@ impl Ledger {
 mod tests {
     use super::*;
 
-    fn ledger(cost_usd: Option<f64>, output: u64) -> Ledger {
+    fn spending(cost_usd: Option<f64>, output: u64) -> RunSpending {
         let tokens = Some(Tokens { input: 1, cached: 2, output });
-        Ledger { total: Spending { cost_usd, tokens, ..Spending::default() }, ..Ledger::default() }
+        RunSpending {
+            total: Spending { cost_usd, tokens, ..Spending::default() },
+            ..RunSpending::default()
+        }
     }
 
     #[test]
     fn runs_spend_a_budget_together() {
-        let (one, other) = (ledger(Some(0.6), 7), ledger(Some(0.5), 7));
-        let check = |ledgers: &[&Ledger], limits: &str| {
-            Ledger::check(ledgers, &toml::from_str(limits).unwrap())
+        let (one, other) = (spending(Some(0.6), 7), spending(Some(0.5), 7));
+        let check = |runs: &[&RunSpending], limits: &str| {
+            RunSpending::check(runs, &toml::from_str(limits).unwrap())
                 .err()
                 .map(|error| error.message)
         };
-        assert_eq!(check(&[&one, &ledger(None, 0)], "max_cost_usd = 1\nmax_tokens = 20"), None);
+        assert_eq!(check(&[&one, &spending(None, 0)], "max_cost_usd = 1\nmax_tokens = 20"), None);
         assert_eq!(
             check(&[&one, &other], "max_cost_usd = 1").unwrap(),
             "the budget is spent: $1.10 of $1.00"

@@ -2,7 +2,7 @@
 
 use super::figures;
 use crate::checks::Analysis;
-use crate::pipeline::{CallRecord, Event, Spending, Standing, kept_settings_notice};
+use crate::pipeline::{CallRecord, Event, RacerStanding, Spending, kept_settings_notice};
 use crate::proof::{Fault, HeldOutFailure, Mark, Objection, Proof, RedPreview, Statement, Verdict};
 use crate::roles::{Answer, Review};
 use crate::text::{self, count, headline};
@@ -10,14 +10,14 @@ use crate::text::{self, count, headline};
 /// Leaves room for the label and the cost on a line of 80 columns.
 const WIDTH: usize = 60;
 
-pub(super) struct Line {
+pub(super) struct EventLine {
     pub label: &'static str,
     pub statement: Statement,
     /// The agent, and what it cost.
     pub aside: Option<String>,
 }
 
-pub(super) fn narrate(event: &Event) -> Option<Line> {
+pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
     let (label, statement) = match event {
         Event::Called(call) => return Some(of_call(call)),
         Event::Baseline { passed, failures, .. } => ("baseline", of_baseline(*passed, failures)),
@@ -62,10 +62,10 @@ pub(super) fn narrate(event: &Event) -> Option<Line> {
         Event::Published { url } => ("published", Statement::new(Mark::Good, url)),
         _ => return None,
     };
-    Some(Line { label, statement, aside: None })
+    Some(EventLine { label, statement, aside: None })
 }
 
-fn of_call(call: &CallRecord) -> Line {
+fn of_call(call: &CallRecord) -> EventLine {
     let statement = match (&call.answer, &call.failure) {
         (Some(answer), _) => of_answer(answer, call.tree_before != call.tree_after),
         (None, failure) => {
@@ -77,7 +77,7 @@ fn of_call(call: &CallRecord) -> Line {
         vec![call.agent.to_string(), figures::milliseconds(call.duration_ms).to_string()];
     aside.extend(spending.tokens.map(|_| format!("{} tokens", figures::tokens(&spending))));
     aside.extend(spending.cost_usd.map(|_| figures::cost(&spending)));
-    Line { label: call.role.name(), statement, aside: Some(aside.join(", ")) }
+    EventLine { label: call.role.name(), statement, aside: Some(aside.join(", ")) }
 }
 
 fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
@@ -134,7 +134,7 @@ fn of_review(review: &Review) -> Statement {
     }
 }
 
-pub(super) fn of_race(standings: &[Standing]) -> Statement {
+pub(super) fn of_race(standings: &[RacerStanding]) -> Statement {
     let result = match standings.first().filter(|first| first.failure.is_none()) {
         Some(winner) => Statement::new(Mark::Good, format!("{} won the race", winner.agent)),
         None => Statement::new(Mark::Bad, "nobody won the race"),
@@ -142,8 +142,8 @@ pub(super) fn of_race(standings: &[Standing]) -> Statement {
     result.about(standings.iter().map(of_standing))
 }
 
-fn of_standing(standing: &Standing) -> String {
-    let Standing { agent, failure, findings, changed_lines, spending, .. } = standing;
+fn of_standing(standing: &RacerStanding) -> String {
+    let RacerStanding { agent, failure, findings, changed_lines, spending, .. } = standing;
     let time = figures::milliseconds(spending.duration_ms).to_string();
     let mut costs = vec![count(spending.calls as usize, "call"), time];
     costs.extend(spending.cost_usd.map(|_| figures::cost(spending)));

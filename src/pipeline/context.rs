@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Casting, Pool};
+use super::{RoleAssignments, UsageTracker};
 use crate::agents::{Agent, AgentContext};
 use crate::config::{AgentName, Config};
 use crate::error::Result;
@@ -10,7 +10,7 @@ use crate::roles::Templates;
 use crate::sandbox::Sandbox;
 use crate::workspace::Project;
 
-pub(super) struct Kit {
+pub(super) struct RunContext {
     pub project: Project,
     pub config: Config,
     pub agents: BTreeMap<AgentName, Agent>,
@@ -18,21 +18,21 @@ pub(super) struct Kit {
     pub sandbox: Sandbox,
     /// A usage limit pauses the run.
     pub no_wait: bool,
-    pub pool: Pool,
+    pub tracker: UsageTracker,
 }
 
-impl Kit {
+impl RunContext {
     /// Fails if an agent is missing or of another version than the configuration asks for, or if a
     /// required sandbox does not work.
     pub fn assemble(
         project: Project,
         config: Config,
-        casting: &Casting,
+        assignments: &RoleAssignments,
         racers: &[AgentName],
         templates: Templates,
     ) -> Result<Self> {
         let sandbox = Sandbox::check(&config, &project.dir())?;
-        let agents = casting.resolve(racers, &config, &project.dir())?;
+        let agents = assignments.resolve(racers, &config, &project.dir())?;
         let site = AgentContext {
             dir: &project.dir(),
             env: &sandbox.for_question(&project.repository.root),
@@ -45,7 +45,7 @@ impl Kit {
             templates,
             sandbox,
             no_wait: false,
-            pool: Pool::default(),
+            tracker: UsageTracker::default(),
         })
     }
 

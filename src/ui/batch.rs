@@ -5,23 +5,23 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget};
 use super::progress::{TICK, spinner};
 use super::{Page, Verbosity};
 use crate::config::Role;
-use crate::pipeline::{Entry, Event, State, Watcher};
+use crate::pipeline::{Event, JournalEntry, State, Watcher};
 use crate::proof::Mark;
 use crate::text;
 
-pub struct Board {
+pub struct BatchDisplay {
     lines: MultiProgress,
     verbosity: Verbosity,
 }
 
 /// Follows one run of a batch.
-pub struct Row<'a> {
-    board: &'a Board,
+pub struct BatchLine<'a> {
+    display: &'a BatchDisplay,
     line: ProgressBar,
     label: String,
 }
 
-impl Board {
+impl BatchDisplay {
     pub fn new(verbosity: Verbosity) -> Self {
         let lines = if verbosity.is_live() {
             super::live_lines::on_stderr()
@@ -31,29 +31,29 @@ impl Board {
         Self { lines, verbosity }
     }
 
-    pub fn row(&self, number: usize, task: &str) -> Row<'_> {
+    pub fn row(&self, number: usize, task: &str) -> BatchLine<'_> {
         let (line, label) =
             (self.lines.add(spinner()), format!("{number:>2}. {}", text::headline(task, 30)));
         line.set_prefix(format!("{label:35}"));
         line.enable_steady_tick(TICK);
-        Row { board: self, line, label }
+        BatchLine { display: self, line, label }
     }
 }
 
-impl Row<'_> {
+impl BatchLine<'_> {
     fn say(&self, mark: Mark, text: &str) {
-        if !self.board.verbosity.quiet {
+        if !self.display.verbosity.quiet {
             let mut page = Page::default();
             page.marked(mark, format!("{:35} {text}", self.label));
-            self.board.lines.suspend(|| page.print_to_stderr());
+            self.display.lines.suspend(|| page.print_to_stderr());
         }
     }
 }
 
-impl Watcher for Row<'_> {
-    fn event(&mut self, _line: &str, entry: &Entry, _state: &State) {
+impl Watcher for BatchLine<'_> {
+    fn event(&mut self, _line: &str, entry: &JournalEntry, _state: &State) {
         match &entry.event {
-            Event::Began { role, .. } if self.board.verbosity.is_live() => {
+            Event::Began { role, .. } if self.display.verbosity.is_live() => {
                 self.line.set_message(role.name());
             }
             Event::Began { role, agent: Some(agent), .. } => {
@@ -78,9 +78,9 @@ impl Watcher for Row<'_> {
     }
 }
 
-impl Drop for Row<'_> {
+impl Drop for BatchLine<'_> {
     fn drop(&mut self) {
         self.line.finish_and_clear();
-        self.board.lines.remove(&self.line);
+        self.display.lines.remove(&self.line);
     }
 }

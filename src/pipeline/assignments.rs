@@ -11,9 +11,9 @@ use crate::error::{Error, Result};
 
 /// For each role that has an agent, its agents in the order of failover.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Casting(BTreeMap<Role, Vec<AgentName>>);
+pub struct RoleAssignments(BTreeMap<Role, Vec<AgentName>>);
 
-impl Casting {
+impl RoleAssignments {
     /// `installed` is in order of preference.
     pub fn choose(config: &Config, installed: &[&str]) -> Result<Self> {
         let named = |role| config.roles.of(role).map(|agents| agents.0.clone());
@@ -39,7 +39,7 @@ impl Casting {
         let reviewer =
             named(Role::Reviewer).or(default.clone()).or(other_vendor.map(|it| just(it)));
         let reviewer = reviewer.unwrap_or_else(|| coder.clone());
-        let cast = |role| {
+        let assigned = |role| {
             named(role).unwrap_or_else(|| match role {
                 Role::Reviewer | Role::Arbiter => reviewer.clone(),
                 Role::Examiner => other_vendor.map_or_else(|| reviewer.clone(), |it| just(it)),
@@ -51,7 +51,7 @@ impl Casting {
             Role::ALL
                 .into_iter()
                 .filter(|role| role.has_agent())
-                .map(|role| (role, cast(role)))
+                .map(|role| (role, assigned(role)))
                 .collect(),
         ))
     }
@@ -65,7 +65,7 @@ impl Casting {
     }
 
     /// Gives `agent` the role, and every other role that had the same agents by default.
-    pub(super) fn recast(&mut self, role: Role, agent: &AgentName) {
+    pub(super) fn reassign(&mut self, role: Role, agent: &AgentName) {
         let followers: &[Role] = match role {
             Role::Reviewer => &[Role::Arbiter, Role::Security],
             _ => {
@@ -96,25 +96,26 @@ impl Casting {
 mod tests {
     use super::*;
 
-    fn cast(config: &str, installed: &[&str], role: Role) -> String {
-        let casting = Casting::choose(&toml::from_str(config).unwrap(), installed).unwrap();
-        casting.of(role).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+    fn assigned(config: &str, installed: &[&str], role: Role) -> String {
+        let assignments =
+            RoleAssignments::choose(&toml::from_str(config).unwrap(), installed).unwrap();
+        assignments.of(role).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
     fn the_reviewer_is_another_vendor_unless_one_is_named() {
         let both = ["claude", "codex"];
-        assert_eq!(cast("", &both, Role::Coder), "claude");
-        assert_eq!(cast("", &both, Role::Arbiter), "codex");
-        assert_eq!(cast("roles.coder = 'codex:o3'", &both, Role::Reviewer), "claude");
-        assert_eq!(cast("", &["aider"], Role::Reviewer), "aider");
-        assert_eq!(cast("roles.default = 'claude'", &both, Role::Reviewer), "claude");
+        assert_eq!(assigned("", &both, Role::Coder), "claude");
+        assert_eq!(assigned("", &both, Role::Arbiter), "codex");
+        assert_eq!(assigned("roles.coder = 'codex:o3'", &both, Role::Reviewer), "claude");
+        assert_eq!(assigned("", &["aider"], Role::Reviewer), "aider");
+        assert_eq!(assigned("roles.default = 'claude'", &both, Role::Reviewer), "claude");
     }
 
     #[test]
     fn unnamed_roles_follow_the_default_or_else_the_coder() {
-        assert_eq!(cast("roles.coder = ['mine', 'codex']", &[], Role::Planner), "mine codex");
-        assert_eq!(cast("roles = { default = 'a', coder = 'b' }", &[], Role::TestWriter), "a");
-        assert!(Casting::choose(&Config::default(), &[]).is_err());
+        assert_eq!(assigned("roles.coder = ['mine', 'codex']", &[], Role::Planner), "mine codex");
+        assert_eq!(assigned("roles = { default = 'a', coder = 'b' }", &[], Role::TestWriter), "a");
+        assert!(RoleAssignments::choose(&Config::default(), &[]).is_err());
     }
 }

@@ -7,15 +7,15 @@ use crate::workspace::{CommitId, Repository, Trailer};
 
 /// The options of `verify`.
 #[derive(Debug, Clone, Default)]
-pub struct Inquiry {
+pub struct VerifyOptions {
     /// The branch that the change is for, if not the default one.
     pub base: Option<String>,
-    pub flags: Flags,
+    pub flags: ExceptionFlags,
 }
 
 /// `--refactor`, `--retire` and `--allow`, as they were typed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Flags {
+pub struct ExceptionFlags {
     pub is_refactor: bool,
     pub retired: Vec<String>,
     pub allowed: Vec<String>,
@@ -23,7 +23,7 @@ pub struct Flags {
 
 /// The exceptions that the proof is to make, each with its reason.
 #[derive(Debug, Clone, Default)]
-pub struct Declarations {
+pub struct DeclaredExceptions {
     /// Why red need not be seen.
     pub waiver: Option<String>,
     pub retired: Vec<Retirement>,
@@ -32,7 +32,7 @@ pub struct Declarations {
     pub has_ignored_trailers: bool,
 }
 
-impl Flags {
+impl ExceptionFlags {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -41,10 +41,10 @@ impl Flags {
         self.allowed.iter().try_for_each(|name| Allowance::check_name(name, "--allow"))
     }
 
-    pub(super) fn declarations(&self) -> Declarations {
+    pub(super) fn declarations(&self) -> DeclaredExceptions {
         let retire = |test| Retirement::new(test, "declared with --retire");
         let allow = |rule| Allowance::new(rule, "declared with --allow");
-        Declarations {
+        DeclaredExceptions {
             waiver: self.is_refactor.then(|| "declared a refactor with --refactor".into()),
             retired: self.retired.iter().map(retire).collect(),
             allowed: self.allowed.iter().map(allow).collect(),
@@ -53,14 +53,14 @@ impl Flags {
     }
 }
 
-impl Inquiry {
+impl VerifyOptions {
     /// The flags, and the trailers since `base` if `config`, which is the base's, lets them count.
     pub(super) fn declarations(
         &self,
         repository: &Repository,
         base: &CommitId,
         config: &Config,
-    ) -> Result<Declarations> {
+    ) -> Result<DeclaredExceptions> {
         self.flags.check()?;
         let mut declared = self.flags.declarations();
         for trailer in repository.trailers(base)? {
@@ -70,7 +70,7 @@ impl Inquiry {
     }
 }
 
-impl Declarations {
+impl DeclaredExceptions {
     fn add(&mut self, Trailer { commit, key, value }: Trailer, counts: bool) -> Result<()> {
         let reason = format!("declared in commit {commit}");
         // Git itself compares the keys of trailers without regard to case.

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::agents::{Failure, FailureKind};
 use crate::config::{AgentName, Limits, Role};
 use crate::error::{Error, Result};
-use crate::pipeline::state::Ledger;
+use crate::pipeline::state::RunSpending;
 use crate::process::Ending;
 
 const TRANSIENT_TRIES: u32 = 5;
@@ -19,38 +19,38 @@ const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(2);
 /// What all the calls of one process share: a batch's runs and a run's racers. It is not stored,
 /// so `resume` tries every agent at once.
 #[derive(Debug, Clone, Default)]
-pub struct Pool(Arc<Mutex<Shared>>);
+pub struct UsageTracker(Arc<Mutex<SharedUsage>>);
 
 #[derive(Debug, Default)]
-struct Shared {
+struct SharedUsage {
     /// An account's trouble keeps its agent from every role.
-    benched: BTreeMap<AgentName, Setback>,
+    unavailable: BTreeMap<AgentName, AgentFailures>,
     /// By run.
-    ledgers: BTreeMap<String, Ledger>,
+    by_run: BTreeMap<String, RunSpending>,
 }
 
-impl Pool {
-    pub fn note_spending(&self, run: &str, ledger: Ledger) {
-        self.shared().ledgers.insert(run.to_owned(), ledger);
+impl UsageTracker {
+    pub fn note_spending(&self, run: &str, spending: RunSpending) {
+        self.shared().by_run.insert(run.to_owned(), spending);
     }
 
     pub fn check_budgets(&self, limits: &Limits) -> Result<()> {
-        Ledger::check(&self.shared().ledgers.values().collect::<Vec<_>>(), limits)
+        RunSpending::check(&self.shared().by_run.values().collect::<Vec<_>>(), limits)
     }
 
-    fn shared(&self) -> MutexGuard<'_, Shared> {
+    fn shared(&self) -> MutexGuard<'_, SharedUsage> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// For one question.
-pub(super) struct Roster<'a> {
-    pool: &'a Pool,
-    failing: BTreeMap<AgentName, Setback>,
+pub(super) struct FailoverState<'a> {
+    tracker: &'a UsageTracker,
+    failing: BTreeMap<AgentName, AgentFailures>,
 }
 
 #[derive(Debug)]
-struct Setback {
+struct AgentFailures {
     failure: Failure,
     count: u32,
     /// `None` is never.
@@ -58,38 +58,38 @@ struct Setback {
 }
 
 #[derive(Debug)]
-pub(super) enum Choice {
+pub(super) enum NextCall {
     Call(AgentName),
     Wait { until: Timestamp, reason: String, is_limit: bool },
     Stop(Error),
 }
 
-impl<'a> Roster<'a> {
-    pub fn new(pool: &'a Pool) -> Self {
-        Self { pool, failing: BTreeMap::new() }
+impl<'a> FailoverState<'a> {
+    pub fn new(tracker: &'a UsageTracker) -> Self {
+        Self { tracker, failing: BTreeMap::new() }
     }
 
-    pub fn choose(&self, role: Role, agents: &[AgentName], now: Timestamp) -> Choice {
-        let (shared, mut absent) = (self.pool.shared(), Vec::new());
+    pub fn choose(&self, role: Role, agents: &[AgentName], now: Timestamp) -> NextCall {
+        let (shared, mut absent) = (self.tracker.shared(), Vec::new());
         for agent in agents {
-            let setbacks = [shared.benched.get(agent), self.failing.get(agent)];
-            let is_current = |it: &&Setback| it.back_at.is_none_or(|back_at| back_at > now);
-            match setbacks.into_iter().flatten().find(is_current) {
-                Some(setback) => absent.push((agent, setback)),
-                None => return Choice::Call(agent.clone()),
+            let known = [shared.unavailable.get(agent), self.failing.get(agent)];
+            let is_current = |it: &&AgentFailures| it.back_at.is_none_or(|back_at| back_at > now);
+            match known.into_iter().flatten().find(is_current) {
+                Some(failures) => absent.push((agent, failures)),
+                None => return NextCall::Call(agent.clone()),
             }
         }
         let describe =
-            |(agent, it): &(&AgentName, &Setback)| format!("{agent}: {}", it.failure.message);
+            |(agent, it): &(&AgentName, &AgentFailures)| format!("{agent}: {}", it.failure.message);
         let returning = absent.iter().filter_map(|absent| Some((absent.1.back_at?, absent)));
         if let Some((until, first)) = returning.min_by_key(|(until, _)| *until) {
             let is_limit = first.1.failure.kind == FailureKind::UsageLimit;
-            return Choice::Wait { until, reason: describe(first), is_limit };
+            return NextCall::Wait { until, reason: describe(first), is_limit };
         }
         let reasons: Vec<String> = absent.iter().map(describe).collect();
         let message = format!("the {role} gave no usable answer\n{}", reasons.join("\n"));
-        let has = |kind| absent.iter().any(|(_, setback)| setback.failure.kind == kind);
-        Choice::Stop(if has(FailureKind::NoCredit) {
+        let has = |kind| absent.iter().any(|(_, failures)| failures.failure.kind == kind);
+        NextCall::Stop(if has(FailureKind::NoCredit) {
             Error::paused(message).hint("add credit to that account")
         } else if has(FailureKind::Login) {
             Error::failed(message).hint("log in to that CLI; `karajan doctor` shows how")
@@ -113,10 +113,10 @@ impl<'a> Roster<'a> {
         now: Timestamp,
     ) {
         use FailureKind::*;
-        let mut shared = self.pool.shared();
+        let mut shared = self.tracker.shared();
         let is_account = matches!(failure.kind, UsageLimit | NoCredit | Login);
-        let setbacks = if is_account { &mut shared.benched } else { &mut self.failing };
-        let count = setbacks.get(agent).map_or(1, |earlier| earlier.count + 1);
+        let known = if is_account { &mut shared.unavailable } else { &mut self.failing };
+        let count = known.get(agent).map_or(1, |earlier| earlier.count + 1);
         let back_off = |first: i64| {
             let wait = SignedDuration::from_secs(first << (count - 1).min(16));
             now.checked_add(wait.min(LONGEST_BACK_OFF)).ok()
@@ -130,11 +130,11 @@ impl<'a> Roster<'a> {
             Timeout | Crash | UnusableReply => (count <= retries).then_some(Timestamp::MIN),
             NoCredit | Login | ContextTooLong | Sandbox => None,
         };
-        setbacks.insert(agent.clone(), Setback { failure, count, back_at });
+        known.insert(agent.clone(), AgentFailures { failure, count, back_at });
     }
 
     pub fn note_answer(&self, agent: &AgentName) {
-        self.pool.shared().benched.remove(agent);
+        self.tracker.shared().unavailable.remove(agent);
     }
 }
 
@@ -147,16 +147,16 @@ mod tests {
 
     /// What the coder, played by `a` and then `b`, does after these failures.
     fn after(failures: &[(&str, FailureKind)]) -> String {
-        let pool = Pool::default();
-        let mut roster = Roster::new(&pool);
+        let tracker = UsageTracker::default();
+        let mut failover = FailoverState::new(&tracker);
         for (agent, kind) in failures {
-            roster.note_failure(&agent.parse().unwrap(), Failure::new(*kind, ""), 1, NOW);
+            failover.note_failure(&agent.parse().unwrap(), Failure::new(*kind, ""), 1, NOW);
         }
-        match roster.choose(Role::Coder, &["a".parse().unwrap(), "b".parse().unwrap()], NOW) {
-            Choice::Call(agent) => format!("call {agent}"),
-            Choice::Wait { until, .. } => format!("wait {}", until.as_second()),
-            Choice::Stop(error) if error.kind == ErrorKind::Paused => "pause".into(),
-            Choice::Stop(_) => "fail".into(),
+        match failover.choose(Role::Coder, &["a".parse().unwrap(), "b".parse().unwrap()], NOW) {
+            NextCall::Call(agent) => format!("call {agent}"),
+            NextCall::Wait { until, .. } => format!("wait {}", until.as_second()),
+            NextCall::Stop(error) if error.kind == ErrorKind::Paused => "pause".into(),
+            NextCall::Stop(_) => "fail".into(),
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::history::History;
+use super::history::RunHistory;
 use super::recorder::Recorder;
-use super::{Entry, Event, Run, Stage, State, Watcher};
+use super::{Event, JournalEntry, Run, Stage, State, Watcher};
 use crate::config::Role;
 use crate::error::Result;
 use crate::roles::Question;
@@ -12,7 +12,7 @@ use crate::secrets;
 use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
 use crate::workspace::{Custody, Repository, Saved, Shelf};
 
-impl History<'_> {
+impl RunHistory<'_> {
     pub fn shelf(&self) -> Shelf {
         let (start, reference) = (&self.state.start, self.state.kept_reference());
         Shelf::new(
@@ -63,7 +63,7 @@ impl History<'_> {
     pub fn for_each_racer(&self, visit: impl Fn(Custody, &State) -> Result<()>) -> Result<()> {
         (1..=self.state.start.racers.len()).try_for_each(|racer| {
             let state = &self.state.lane(racer);
-            visit(History { repository: self.repository, state }.custody(Some(racer))?, state)
+            visit(RunHistory { repository: self.repository, state }.custody(Some(racer))?, state)
         })
     }
 
@@ -117,7 +117,7 @@ pub(super) fn rescue_after_verdict(
     lock: &RunLock,
     watcher: &mut dyn Watcher,
 ) -> Result<()> {
-    let history = History { repository, state: &run.state };
+    let history = RunHistory { repository, state: &run.state };
     let has_verdict = run.state.ending.as_ref().is_some_and(|it| it.state.is_final());
     if !(has_verdict && run.state.start.place.home.exists()) {
         return Ok(());
@@ -132,10 +132,10 @@ pub(super) fn rescue_after_verdict(
 }
 
 /// A watcher for a run that is not on the screen.
-pub(super) struct Unwatched;
+pub(super) struct NoWatcher;
 
-impl Watcher for Unwatched {
-    fn event(&mut self, _: &str, _: &Entry, _: &State) {}
+impl Watcher for NoWatcher {
+    fn event(&mut self, _: &str, _: &JournalEntry, _: &State) {}
 
     fn activity(&mut self, _: Option<usize>, _: Role, _: &str) {}
 }

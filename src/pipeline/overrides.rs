@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::inquiry::Declarations;
+use super::declarations::DeclaredExceptions;
 use super::{State, Verification};
 use crate::checks::{Analysis, Finding};
 use crate::config::{Config, KnownFailures, Severity};
@@ -15,7 +15,7 @@ const MOST_IN_A_HINT: usize = 20;
 
 /// One way to let a change pass. It has a flag, a key, or both.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Remedy {
+pub struct Override {
     /// With its value, quoted for a shell. It counts for this change alone.
     pub flag: Option<String>,
     /// In `karajan.toml`. It counts for every change.
@@ -24,7 +24,7 @@ pub struct Remedy {
     pub when: String,
 }
 
-impl Remedy {
+impl Override {
     fn flag(flag: impl Into<String>, when: &str) -> Self {
         Self { flag: Some(flag.into()), key: None, when: when.into() }
     }
@@ -45,13 +45,13 @@ impl Remedy {
 
 impl Verification {
     /// Adds the remedies for every objection and blocking finding.
-    pub(super) fn with_remedies(mut self, declared: &Declarations, config: &Config) -> Self {
+    pub(super) fn with_overrides(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
         let mut all = remedies(&self.objections, Some(&self.analysis), config);
         if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
-            all.push(Remedy::flag("--base HEAD~1", "to judge the last commit"));
+            all.push(Override::flag("--base HEAD~1", "to judge the last commit"));
         }
         if declared.has_ignored_trailers && !self.accepted {
-            all.push(Remedy::key("verify.trailers", "if the commits' trailers are to count"));
+            all.push(Override::key("verify.trailers", "if the commits' trailers are to count"));
         }
         self.remedies = all;
         self
@@ -60,10 +60,10 @@ impl Verification {
 
 impl State {
     /// The remedies for what the gates last held against a rejected run, one a line.
-    pub(super) fn hint_at_remedies(&self, config: &Config) -> Option<String> {
+    pub(super) fn hint_at_overrides(&self, config: &Config) -> Option<String> {
         let progress = &self.progress;
-        let analysis = progress.judgement.analysis.as_ref().filter(|_| self.proof().is_some());
-        let in_words = |Remedy { flag, key, when }| {
+        let analysis = progress.assessment.analysis.as_ref().filter(|_| self.proof().is_some());
+        let in_words = |Override { flag, key, when }| {
             let flag = flag.map(|flag| format!("`karajan resume {} {flag}`", self.start.run));
             let key = key.map(|key| {
                 let run = &self.start.run;
@@ -78,7 +78,11 @@ impl State {
 }
 
 /// Each remedy once, in the order of the grounds.
-fn remedies(objections: &[Objection], analysis: Option<&Analysis>, config: &Config) -> Vec<Remedy> {
+fn remedies(
+    objections: &[Objection],
+    analysis: Option<&Analysis>,
+    config: &Config,
+) -> Vec<Override> {
     let mut all: Vec<_> = objections.iter().flat_map(|it| for_objection(it, config)).collect();
     if let Some(analysis) = analysis {
         for (checks, key) in
@@ -89,48 +93,52 @@ fn remedies(objections: &[Objection], analysis: Option<&Analysis>, config: &Conf
         }
     }
     let mut seen = HashSet::new();
-    all.retain(|remedy| seen.insert(remedy.clone()));
+    all.retain(|it| seen.insert(it.clone()));
     all
 }
 
-fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
+fn for_objection(objection: &Objection, config: &Config) -> Vec<Override> {
     let retire = || {
         let test = shell_words::quote(&objection.subject);
-        Remedy::flag(format!("--retire {test}"), "if that is intended")
+        Override::flag(format!("--retire {test}"), "if that is intended")
     };
-    let copy = || Remedy::key("workspace.copy", "if the tests need files that git ignores");
-    let test_paths = || Remedy::key("tests.paths", "if a test file was taken for source");
-    let source_paths = || Remedy::key("tests.source_paths", "if source was taken for a test file");
+    let copy = || Override::key("workspace.copy", "if the tests need files that git ignores");
+    let test_paths = || Override::key("tests.paths", "if a test file was taken for source");
+    let source_paths =
+        || Override::key("tests.source_paths", "if source was taken for a test file");
     let old_failures = (config.tests.known_failures == KnownFailures::Block)
-        .then(|| Remedy::key("tests.known_failures", "if it failed before the change too"));
+        .then(|| Override::key("tests.known_failures", "if it failed before the change too"));
     match objection.fault {
         Fault::Removed | Fault::Weakened | Fault::Silenced => vec![retire()],
         Fault::NeverRed if config.tests.waivers => {
             vec![
-                Remedy::flag("--refactor", "if no behaviour changes"),
+                Override::flag("--refactor", "if no behaviour changes"),
                 test_paths(),
                 source_paths(),
             ]
         }
         Fault::NeverRed => {
-            let waivers = Remedy::key("tests.waivers", "if refactors are to pass with no red test");
+            let waivers =
+                Override::key("tests.waivers", "if refactors are to pass with no red test");
             vec![waivers, test_paths(), source_paths()]
         }
-        Fault::GamesTests => objection.violation.iter().map(Remedy::allowing).collect(),
+        Fault::GamesTests => objection.violation.iter().map(Override::allowing).collect(),
         Fault::Secret => vec![allow_secrets()],
         Fault::Failing => old_failures.into_iter().collect(),
         Fault::DoesNotLoad => old_failures.into_iter().chain([copy()]).collect(),
         Fault::Incomplete => {
-            vec![Remedy::key("limits.timeouts.tester", "if the tests ran out of time"), copy()]
+            vec![Override::key("limits.timeouts.tester", "if the tests ran out of time"), copy()]
         }
         Fault::NoTests | Fault::CannotFail => {
-            vec![Remedy::key("tests.command", "if the command does not run these tests")]
+            vec![Override::key("tests.command", "if the command does not run these tests")]
         }
-        Fault::Setup => vec![Remedy::key("workspace.setup", "if they are installed another way")],
-        Fault::Build => vec![Remedy::key("workspace.build", "if it is built another way"), copy()],
-        Fault::Check => vec![Remedy::key("tests.command", "if only the tests are to run")],
+        Fault::Setup => vec![Override::key("workspace.setup", "if they are installed another way")],
+        Fault::Build => {
+            vec![Override::key("workspace.build", "if it is built another way"), copy()]
+        }
+        Fault::Check => vec![Override::key("tests.command", "if only the tests are to run")],
         Fault::AssertsNothing if config.tests.waivers => {
-            vec![Remedy::flag("--refactor", "if the new code has no behaviour to test")]
+            vec![Override::flag("--refactor", "if the new code has no behaviour to test")]
         }
         Fault::NoChange | Fault::Flaky | Fault::AssertsNothing => Vec::new(),
         Fault::TooLarge | Fault::BuildProduct => Vec::new(),
@@ -138,15 +146,15 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
 }
 
 /// `threshold` is the key that says from which severity the findings of this gate block.
-fn for_finding(finding: &Finding, threshold: &str) -> Option<Remedy> {
+fn for_finding(finding: &Finding, threshold: &str) -> Option<Override> {
     match Violation::of_finding(finding) {
-        Some(violation) => Some(Remedy::allowing(&violation)),
+        Some(violation) => Some(Override::allowing(&violation)),
         None if finding.is_secret() => Some(allow_secrets()),
         None if finding.severity == Severity::Blocker => None,
-        None => Some(Remedy::key(threshold, "if findings of this severity are not to block")),
+        None => Some(Override::key(threshold, "if findings of this severity are not to block")),
     }
 }
 
-fn allow_secrets() -> Remedy {
-    Remedy::key("security.allow_secrets", "if that file holds no real secret")
+fn allow_secrets() -> Override {
+    Override::key("security.allow_secrets", "if that file holds no real secret")
 }

@@ -12,7 +12,7 @@ use crate::store::Log;
 use crate::workspace::{Project, TemporaryPlace, Workspace};
 
 /// Runs the tests of `HEAD` in a workspace of their own. It fails as a run's baseline would.
-pub fn rehearse_baseline(
+pub fn check_baseline(
     project: &Project,
     config: &Config,
     sandbox: &Sandbox,
