@@ -70,8 +70,24 @@ impl File {
         self.new.as_ref()?.syntax.as_ref()
     }
 
+    /// The file's path in the old tree, unless it is new.
+    pub fn old_path(&self) -> Option<&str> {
+        self.moved_from.as_deref().or(self.old.as_ref().map(|_| &*self.path))
+    }
+
+    /// The file's text in the new tree. It is empty for a file that is removed, binary or unread.
+    pub fn new_text(&self) -> &str {
+        text_of(self.new.as_ref())
+    }
+
+    /// Whether the change adds or edits this line of the new text, counted from 1.
+    pub fn adds_line(&self, line: u64) -> bool {
+        usize::try_from(line).is_ok_and(|line| self.added_lines.contains(&line))
+    }
+
+    /// The number and the text of each added line.
     pub fn added_text(&self) -> impl Iterator<Item = (usize, &str)> {
-        (1..).zip(text_of(self.new.as_ref()).lines()).filter(|(n, _)| self.added_lines.contains(n))
+        (1..).zip(self.new_text().lines()).filter(|(n, _)| self.added_lines.contains(n))
     }
 
     /// Whether a limit kept either version from being read or parsed.

@@ -1,6 +1,6 @@
 //! The difference between two trees, file by file, with each file's part in the proof.
 
-mod additions;
+mod added_secrets;
 mod auxiliary;
 mod bare_code;
 mod changes;
@@ -21,16 +21,15 @@ mod reach;
 mod renames;
 mod reported;
 #[cfg(test)]
-mod samples;
+pub mod samples;
 mod scripts;
 mod snapshot;
 #[cfg(test)]
 mod tests;
 mod version;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 pub use changes::Changes;
 pub use file::File;
@@ -42,8 +41,9 @@ pub use renames::Renames;
 pub use version::Version;
 
 use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
 use crate::process::check_interrupt;
-use crate::secrets::ChangedFile;
+use crate::text;
 use crate::workspace::{Entry, Repository, TreeId};
 
 /// A path and what a tree should hold there.
@@ -53,9 +53,8 @@ pub type Edit = (PathBuf, Option<Entry>);
 pub struct Change {
     pub files: Vec<File>,
     /// The place of each path in `files`.
-    positions: HashMap<String, usize>,
+    positions: BTreeMap<String, usize>,
     repository: Repository,
-    additions: OnceLock<Vec<ChangedFile>>,
     has_source: bool,
 }
 
@@ -83,13 +82,7 @@ impl Change {
         }
         let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
         let has_source = files.iter().any(File::changes_source);
-        Ok(Self {
-            files,
-            positions,
-            repository: repository.clone(),
-            additions: OnceLock::new(),
-            has_source,
-        })
+        Ok(Self { files, positions, repository: repository.clone(), has_source })
     }
 
     /// Whether each file has the kind that `layout` gives it.
@@ -117,6 +110,23 @@ impl Change {
 
     pub fn file(&self, path: &str) -> Option<&File> {
         self.files.get(*self.positions.get(path)?)
+    }
+
+    /// The file at `path`, and those in the folder at `path`.
+    pub fn files_under<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a File> + use<'a> {
+        let prefix = snapshot::join(path, "");
+        let from_here = self.positions.range(prefix.clone()..).map(|(_, &it)| &self.files[it]);
+        self.file(path)
+            .into_iter()
+            .chain(from_here.take_while(move |it| it.path.starts_with(&prefix)))
+    }
+
+    /// The old text of a file, even one that the limits on the whole change left unread. It is empty
+    /// for a file that is new, or too large by itself.
+    pub fn old_text(&self, file: &File) -> Result<String> {
+        let entries = Vec::from_iter(file.old.iter().map(|old| &old.entry));
+        let bytes = self.repository.contents(&entries, LARGEST_TEXT)?.pop().flatten();
+        Ok(text::decode(&bytes.unwrap_or_default()))
     }
 
     /// Where an old file is now: the file that it was moved to, or else itself.

@@ -1,4 +1,4 @@
-//! Changes between real trees, for the tests of this module.
+//! Changes between real trees, for unit tests.
 
 use std::sync::Arc;
 

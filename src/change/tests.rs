@@ -284,6 +284,7 @@ fn a_huge_file_leaks_only_the_secrets_that_it_gains() {
     let old = format!("{}{}", token("oLd1Ab"), " ".repeat(crate::limits::LARGEST_TEXT));
     let new = format!("{old}\n{}", token("nEw2Cd"));
     let sample = Sample::new(&[("dump.txt", &old)], &[("dump.txt", &new)]);
-    let leaks = sample.change().leaks(&Config::default().security);
-    assert_eq!(Vec::from_iter(leaks.iter().map(|leak| leak.line)), [Some(3)]);
+    let change = sample.change();
+    let secrets = change.added_secrets(&change.files[0]).unwrap();
+    assert_eq!(Vec::from_iter(secrets.iter().map(|secret| secret.line)), [Some(3)]);
 }

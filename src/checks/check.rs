@@ -1,15 +1,12 @@
-//! One check of a run's plan, and how it is made on a tree.
+//! One check of a run's plan.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::bench::Bench;
-use super::remark::Remark;
 use super::tool::{Subject, Tool};
-use super::{exit_code, sarif, sonar};
-use crate::config::{self, CheckFormat};
-use crate::error::Result;
+use crate::config;
 
+/// A tool or a command that a run has to check the change with.
 pub(super) struct Check<'a> {
     pub name: &'a str,
     pub method: Method<'a>,
@@ -54,18 +51,5 @@ impl Check<'_> {
     /// Whether it asks a server, so that a failure says nothing lasting about the tree.
     pub fn is_remote(&self) -> bool {
         self.is_sonar() || self.subject() == Subject::Dependencies
-    }
-
-    pub fn run(&self, bench: &Bench) -> Result<Vec<Remark>> {
-        let mut remarks = match self.method {
-            Method::Tool(tool) => (tool.run)(bench),
-            Method::Command(check) => match check.format {
-                CheckFormat::Sarif => sarif::parse(&bench.run(bench.shell(&check.command))?),
-                CheckFormat::ExitCode => exit_code::run(bench, &check.command),
-            },
-            Method::Sonar(settings) => sonar::run(bench, settings),
-        }?;
-        bench.place(&mut remarks);
-        Ok(remarks)
     }
 }

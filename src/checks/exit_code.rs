@@ -1,10 +1,11 @@
 //! A command that says with its exit code whether all is well, and in plain text what is not.
 
-use super::bench::Bench;
+use super::context::CheckContext;
+use super::diagnostic::Diagnostic;
 use super::finding::CheckResult;
 use super::novelty;
 use super::output::Output;
-use super::remark::Remark;
+use crate::change::Change;
 use crate::config::Severity;
 use crate::error::Result;
 use crate::secrets;
@@ -14,16 +15,16 @@ const RULE: &str = "exit-code";
 const QUOTED_OUTPUT: usize = 4000;
 const MOST_LINES: usize = 10_000;
 
-pub(super) fn run(bench: &Bench, script: &str) -> Result<Vec<Remark>> {
-    let output = bench.run(bench.shell(script).merge_stderr())?;
+pub(super) fn run(context: &CheckContext, script: &str) -> Result<Vec<Diagnostic>> {
+    let output = context.run(context.shell(script).merge_stderr())?;
     let is_file = |file: &str| {
-        bench.folder.locate(file).is_some_and(|path| bench.folder.root.join(path).is_file())
+        context.folder.locate(file).is_some_and(|path| context.folder.root.join(path).is_file())
     };
     parse(&output, is_file)
 }
 
-/// A remark for each `file:line: message`. If there is none, one for each line of any kind.
-fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Remark>> {
+/// A diagnostic for each `file:line: message`. If there is none, one for each line of any kind.
+fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Diagnostic>> {
     if output.code == 0 {
         return Ok(Vec::new());
     }
@@ -33,18 +34,18 @@ fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Remark>>
     // Redacted while it is whole, since a private key takes several lines.
     let printed = text::printable(&secrets::redact(&output.stdout));
     let lines = || printed.lines().filter(|line| !line.trim().is_empty());
-    let remark = |message: &str| Remark::new(RULE, Severity::Blocker, message);
+    let diagnostic = |message: &str| Diagnostic::new(RULE, Severity::Blocker, message);
     let placed: Vec<_> = lines()
         .filter_map(split_place)
         .filter(|(file, ..)| is_file(file))
-        .map(|(file, line, message)| remark(message).at(file, Some(line)))
+        .map(|(file, line, message)| diagnostic(message).at(file, Some(line)))
         .collect();
     if !placed.is_empty() {
         return Ok(placed);
     }
     let ending = format!("The command exited with code {}.", output.code);
     let skipped = lines().count().saturating_sub(MOST_LINES);
-    Ok(lines().skip(skipped).chain([ending.as_str()]).map(remark).collect())
+    Ok(lines().skip(skipped).chain([ending.as_str()]).map(diagnostic).collect())
 }
 
 /// `file:line: message` or `file:line:column: message`.
@@ -57,14 +58,19 @@ pub(super) fn split_place(line: &str) -> Option<(&str, u64, &str)> {
 }
 
 /// The result of a command that failed without naming a place. `printed` is all that it said.
-pub(super) fn judge_plain_text(name: &str, printed: &[Remark], base: Vec<Remark>) -> CheckResult {
-    if novelty::compare(printed.into(), base, &[]).new.is_empty() {
+pub(super) fn judge_plain_text(
+    name: &str,
+    printed: &[Diagnostic],
+    base: Vec<Diagnostic>,
+    change: &Change,
+) -> CheckResult {
+    if novelty::compare(novelty::ANY_MATCH, printed.into(), base, change).new.is_empty() {
         let reason = "it fails in the same way on the base, so it says nothing about the change";
         return CheckResult::not_checked(name, reason);
     }
-    let lines: Vec<_> = printed.iter().map(|remark| remark.message.as_str()).collect();
+    let lines: Vec<_> = printed.iter().map(|it| it.message.as_str()).collect();
     let message = text::excerpt(&lines.join("\n"), QUOTED_OUTPUT);
-    let finding = Remark::new(RULE, Severity::Blocker, message).into_finding(name, true);
+    let finding = Diagnostic::new(RULE, Severity::Blocker, message).into_finding(name, true);
     CheckResult::of(name, vec![finding])
 }
 
@@ -72,27 +78,27 @@ pub(super) fn judge_plain_text(name: &str, printed: &[Remark], base: Vec<Remark>
 mod tests {
     use super::*;
 
-    fn remarks(code: i32, stdout: &str) -> Result<Vec<Remark>> {
+    fn diagnostics(code: i32, stdout: &str) -> Result<Vec<Diagnostic>> {
         parse(&Output { code, stdout: stdout.into(), ..Output::default() }, |file| file == "a.py")
     }
 
     #[test]
     fn lines_that_name_a_place_are_the_findings() {
         let found =
-            remarks(1, "12:30:01 start\na.py:3:7: bad: name\na.py:9: worse\n2 errors").unwrap();
+            diagnostics(1, "12:30:01 start\na.py:3:7: bad: name\na.py:9: worse\n2 errors").unwrap();
         let found: Vec<_> = found.iter().map(|it| (it.line, it.message.as_str())).collect();
         assert_eq!(found, [(Some(3), "bad: name"), (Some(9), "worse")]);
     }
 
     #[test]
     fn a_silent_failure_is_a_finding_and_a_noisy_success_is_none() {
-        assert_eq!(remarks(2, "").unwrap()[0].message, "The command exited with code 2.");
-        assert!(remarks(0, "a.py:3: only a warning").unwrap().is_empty());
+        assert_eq!(diagnostics(2, "").unwrap()[0].message, "The command exited with code 2.");
+        assert!(diagnostics(0, "a.py:3: only a warning").unwrap().is_empty());
     }
 
     #[test]
     fn a_missing_or_killed_program_found_nothing() {
-        assert!(remarks(127, "sh: lint: not found").unwrap_err().message.contains("not found"));
-        assert!(remarks(139, "").is_err());
+        assert!(diagnostics(127, "sh: lint: not found").unwrap_err().message.contains("not found"));
+        assert!(diagnostics(139, "").is_err());
     }
 }

@@ -4,10 +4,9 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::suppressions;
 use super::tool::{self, Subject};
+use super::{secret_scan, suppressions};
 use crate::config::Severity;
-use crate::secrets;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,23 +23,8 @@ pub struct Finding {
 
 impl Finding {
     pub fn is_secret(&self) -> bool {
-        self.check == secrets::CHECK
+        self.check == secret_scan::CHECK
             || tool::all().any(|tool| tool.name == self.check && tool.subject == Subject::Secrets)
-    }
-}
-
-impl From<secrets::Leak> for Finding {
-    fn from(secrets::Leak { rule, file, line, message }: secrets::Leak) -> Self {
-        let (check, rule) = (secrets::CHECK.into(), rule.into());
-        Self {
-            check,
-            rule,
-            severity: Severity::Blocker,
-            file: Some(file),
-            line,
-            message,
-            blocking: true,
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::change::Change;
+use crate::change::{Change, File};
 use crate::process::Environment;
 use crate::store::Confined;
 use crate::text;
@@ -18,7 +18,7 @@ pub(super) struct Folder<'a> {
     /// From the root.
     pub path: &'a Path,
     /// Shows the folder as it was before this change, rather than as it is on disk.
-    pub before: Option<&'a Change<'a>>,
+    pub before: Option<&'a Change>,
 }
 
 impl<'a> Folder<'a> {
@@ -39,11 +39,8 @@ impl<'a> Folder<'a> {
     /// A file or a folder.
     pub fn has(&self, name: &str) -> bool {
         let path = self.path.join(name);
-        match self.before {
-            Some(change) if change.old_files_under(&path).next().is_some() => true,
-            Some(change) if change.touches(&path) => false,
-            _ => self.root.join(path).exists(),
-        }
+        self.old_files_under(&path).next().is_some()
+            || (self.changed_file(&path).is_none() && self.root.join(path).exists())
     }
 
     pub fn has_any(&self, names: &[&str]) -> bool {
@@ -66,19 +63,29 @@ impl<'a> Folder<'a> {
     pub fn list(&self, name: &str) -> BTreeSet<String> {
         let path = self.path.join(name);
         let on_disk = std::fs::read_dir(self.root.join(&path)).into_iter().flatten().flatten();
-        let old = self.before.into_iter().flat_map(|change| change.old_files_under(&path));
-        let old = old.filter(|file| file.parent() == Some(&path)).filter_map(Path::file_name);
-        let names = on_disk.map(|entry| entry.file_name()).chain(old.map(Into::into));
+        let old = self.old_files_under(&path).filter(|file| file.parent() == Some(&path));
+        let names = on_disk
+            .map(|entry| entry.file_name())
+            .chain(old.filter_map(Path::file_name).map(Into::into));
         names.filter_map(|name| name.into_string().ok()).collect()
     }
 
     fn read(&self, name: &str) -> Option<String> {
         let path = self.path.join(name);
-        let bytes = match self.before {
-            Some(change) if change.touches(&path) => change.old_content(&path),
-            _ => Confined::to(self.root).read(path).ok(),
-        };
-        bytes.map(|bytes| text::decode(&bytes))
+        match self.before.zip(self.changed_file(&path)) {
+            Some((change, file)) => change.old_text(file).ok(),
+            None => Confined::to(self.root).read(path).ok().map(|bytes| text::decode(&bytes)),
+        }
+    }
+
+    fn changed_file(&self, path: &Path) -> Option<&File> {
+        self.before?.file(&path.to_string_lossy())
+    }
+
+    /// The base's files at or under `path` that the change edited or deleted.
+    fn old_files_under(&self, path: &Path) -> impl Iterator<Item = &Path> {
+        let files = self.before.iter().flat_map(|it| it.files_under(&path.to_string_lossy()));
+        files.filter(|file| file.old.is_some()).map(File::exact_path)
     }
 
     /// The path from the root of a file that a tool has named here, if it is inside the root.

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::change::{Change, Side};
 use super::check::{Check, Method};
 use super::folder::Folder;
 use super::tool::{Subject, Tool};
 use super::validation::validate;
 use super::{quality, security, sonar};
+use crate::change::Change;
 use crate::config::{self, Config, ToolSettings};
 use crate::error::{Error, Result};
 use crate::process::Environment;
@@ -29,7 +29,7 @@ pub struct Planned {
 
 /// The outside programs that a change to this project may be checked with. Starts no process.
 pub fn planned(project_dir: &Path, env: &Environment, config: &Config) -> Result<Vec<Planned>> {
-    let checks = Survey::of_checkout(project_dir, env, config).checks()?;
+    let checks = CheckPlanner::of_checkout(project_dir, env, config).checks()?;
     let describe = |check: Check| Planned {
         command: check.command_line(),
         name: check.name.into(),
@@ -42,11 +42,11 @@ pub fn planned(project_dir: &Path, env: &Environment, config: &Config) -> Result
 
 /// Pre-flight: fails if the settings are wrong, or name a check that cannot run.
 pub fn check_settings(project_dir: &Path, env: &Environment, config: &Config) -> Result<()> {
-    let survey = Survey::of_checkout(project_dir, env, config);
+    let planner = CheckPlanner::of_checkout(project_dir, env, config);
     // Looking through a large project is slow, and matters here only to a tool that is named.
     let mut named = config.quality.tools.values().chain(config.security.tools.values());
-    let files = if named.any(|tool| tool.enabled) { survey.files() } else { Vec::new() };
-    for check in survey.checks_for(&files)? {
+    let files = if named.any(|tool| tool.enabled) { planner.files() } else { Vec::new() };
+    for check in planner.checks_for(&files)? {
         if let Some(problem) = check.problem.filter(|_| check.is_configured) {
             let what = format!("the check `{}` cannot run: {problem}", check.name);
             return Err(Error::usage(what, "install it, or take it out of karajan.toml"));
@@ -55,17 +55,18 @@ pub fn check_settings(project_dir: &Path, env: &Environment, config: &Config) ->
     Ok(())
 }
 
-pub(super) struct Survey<'a> {
+/// Picks the checks for a project, or for one change to it.
+pub(super) struct CheckPlanner<'a> {
     pub root: &'a Path,
     /// From the root.
     pub project: &'a Path,
     pub env: &'a Environment,
     pub config: &'a Config,
-    /// Narrows the survey to the tools that read what changed.
-    pub change: Option<&'a Change<'a>>,
+    /// Narrows the plan to the tools that read what changed.
+    pub change: Option<&'a Change>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> CheckPlanner<'a> {
     fn of_checkout(project_dir: &'a Path, env: &'a Environment, config: &'a Config) -> Self {
         let root = project_dir.ancestors().find(|dir| dir.join(".git").exists());
         let root = root.unwrap_or(project_dir);
@@ -177,8 +178,7 @@ impl<'a> Survey<'a> {
     /// The files that changed or, with no change to go by, those near the top of the project.
     fn files(&self) -> Vec<PathBuf> {
         if let Some(change) = self.change {
-            let paths = change.paths(Side::New).chain(change.paths(Side::Base));
-            return paths.map(Into::into).collect();
+            return change.files.iter().map(|file| file.exact_path().into()).collect();
         }
         let is_own = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();

@@ -6,11 +6,11 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use super::diagnostic::Diagnostic;
 use super::output::Output;
-use super::remark::Remark;
 use crate::error::Result;
 
-type Parser = fn(&Output) -> Result<Vec<Remark>>;
+type Parser = fn(&Output) -> Result<Vec<Diagnostic>>;
 
 pub fn recording(name: &str) -> Output {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings/analysis").join(name);
@@ -19,13 +19,13 @@ pub fn recording(name: &str) -> Output {
     Output { code, stdout: read("stdout.txt"), stderr: read("stderr.txt") }
 }
 
-/// A line for each remark.
+/// A line for each diagnostic.
 pub fn outline(name: &str, parse: Parser) -> Vec<String> {
-    let describe = |remark: Remark| {
-        let file = remark.file.map(|file| format!(" {file}")).unwrap_or_default();
-        let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let gap = remark.gap.map(|gap| format!(" ({gap:?} unchecked)")).unwrap_or_default();
-        format!("{:?} {}{file}{line}{gap}", remark.severity, remark.rule)
+    let describe = |diagnostic: Diagnostic| {
+        let file = diagnostic.file.map(|file| format!(" {file}")).unwrap_or_default();
+        let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let gap = diagnostic.gap.map(|gap| format!(" ({gap:?} unchecked)")).unwrap_or_default();
+        format!("{:?} {}{file}{line}{gap}", diagnostic.severity, diagnostic.rule)
     };
     parse(&recording(name)).unwrap().into_iter().map(describe).collect()
 }

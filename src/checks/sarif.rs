@@ -3,16 +3,16 @@
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::diagnostic::Diagnostic;
 use super::output::{Output, items};
-use super::remark::Remark;
 use crate::config::Severity;
 use crate::error::{Error, Result};
 
 /// Tools disagree about what their exit code says of findings, so the report decides.
-pub(super) fn parse(output: &Output) -> Result<Vec<Remark>> {
+pub(super) fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let report: Value = output.json()?;
     let runs = report["runs"].as_array().ok_or_else(|| output.unreadable("it has no `runs`"))?;
-    let mut remarks = Vec::new();
+    let mut diagnostics = Vec::new();
     let mut has_results = false;
     for run in runs {
         let failed = items(&run["invocations"]).find(|it| it["executionSuccessful"] == false);
@@ -25,12 +25,13 @@ pub(super) fn parse(output: &Output) -> Result<Vec<Remark>> {
         let results =
             run["results"].as_array().ok_or_else(|| output.unreadable("it has no `results`"))?;
         has_results |= !results.is_empty();
-        remarks.extend(results.iter().filter(|it| is_finding(it)).map(|it| remark(run, it)));
+        diagnostics
+            .extend(results.iter().filter(|it| is_finding(it)).map(|it| diagnostic(run, it)));
     }
     if output.is_missing_or_killed() || (output.code != 0 && !has_results) {
         return Err(output.failure());
     }
-    Ok(remarks)
+    Ok(diagnostics)
 }
 
 /// Whether it is a finding, rather than a rule that passed or a result that was waived.
@@ -41,7 +42,7 @@ fn is_finding(result: &Value) -> bool {
         && !items(&result["suppressions"]).any(is_accepted)
 }
 
-fn remark(run: &Value, result: &Value) -> Remark {
+fn diagnostic(run: &Value, result: &Value) -> Diagnostic {
     let at = |list, index: &Value| items(list).nth(usize::try_from(index.as_u64()?).ok()?);
     let rules = &run["tool"]["driver"]["rules"];
     let id = result["ruleId"].as_str().or(result["rule"]["id"].as_str());
@@ -54,13 +55,14 @@ fn remark(run: &Value, result: &Value) -> Remark {
         _ => Severity::Major,
     };
     let id = id.or(rule["id"].as_str()).unwrap_or("unnamed");
-    let remark = Remark::new(id, severity, message(&result["message"], rule).unwrap_or(id.into()));
+    let diagnostic =
+        Diagnostic::new(id, severity, message(&result["message"], rule).unwrap_or(id.into()));
     let place = &result["locations"][0]["physicalLocation"];
     let artifact = &place["artifactLocation"];
     let listed = at(&run["artifacts"], &artifact["index"]).map(|it| &it["location"]);
     match path(run, artifact).or_else(|| path(run, listed?)) {
-        Some(file) => remark.at(file, place["region"]["startLine"].as_u64()),
-        None => remark,
+        Some(file) => diagnostic.at(file, place["region"]["startLine"].as_u64()),
+        None => diagnostic,
     }
 }
 
@@ -88,7 +90,7 @@ mod tests {
     use crate::checks::recordings::{check_damage, outline};
     use crate::checks::{Analysis, CheckResult, to_sarif};
 
-    fn read(code: i32, report: &Value) -> Result<Vec<Remark>> {
+    fn read(code: i32, report: &Value) -> Result<Vec<Diagnostic>> {
         parse(&Output { code, stdout: report.to_string(), ..Output::default() })
     }
 
@@ -120,16 +122,16 @@ mod tests {
             {"ruleId": "b", "suppressions": [{"kind": "inSource"}]},
             {"ruleId": "c", "suppressions": [{"status": "rejected"}]},
         ]);
-        let remarks = read(0, &json!({"runs": [{"results": results}]})).unwrap();
-        assert_eq!(remarks, [Remark::new("c", Severity::Major, "c")]);
+        let diagnostics = read(0, &json!({"runs": [{"results": results}]})).unwrap();
+        assert_eq!(diagnostics, [Diagnostic::new("c", Severity::Major, "c")]);
     }
 
     #[test]
     fn what_is_exported_reads_back_the_same() {
-        let remark = Remark::new("rule", Severity::Minor, "bad").at("a b/é#%.py", Some(3));
-        let checked = CheckResult::of("lint", vec![remark.clone().into_finding("lint", false)]);
+        let diagnostic = Diagnostic::new("rule", Severity::Minor, "bad").at("a b/é#%.py", Some(3));
+        let checked = CheckResult::of("lint", vec![diagnostic.clone().into_finding("lint", false)]);
         let mut analysis = Analysis { quality: vec![checked], security: Vec::new() };
-        assert_eq!(read(0, &to_sarif(&analysis)).unwrap(), [remark]);
+        assert_eq!(read(0, &to_sarif(&analysis)).unwrap(), [diagnostic]);
         analysis.security.push(CheckResult::not_checked("audit", "no network"));
         assert!(read(0, &to_sarif(&analysis)).unwrap_err().message.contains("no network"));
     }

@@ -1,21 +1,20 @@
 //! Comments and attributes that a change adds to silence a check.
 
 use std::borrow::Cow;
-use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::change::Change;
 use super::check::{Check, Method};
+use super::diagnostic::{Diagnostic, line_source};
 use super::finding::CheckResult;
-use super::remark::{Remark, line_source};
 use super::tool::{self, has_extension};
 use super::{novelty, sonar};
+use crate::change::{Change, File};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
 use crate::languages;
-use crate::secrets::{self, ChangedFile};
+use crate::secrets;
 use crate::text;
 
 pub(super) const CHECK: &str = "suppressions";
@@ -95,39 +94,39 @@ fn without_inner_comments(annotation: &str) -> Cow<'_, [u8]> {
 /// One blocks only if it may silence one of the `checks`: the others are not Karajan's to enforce.
 pub(super) fn check(
     change: &Change,
-    changed: &[ChangedFile],
     checks: &[Check],
     policy: Suppressions,
 ) -> Result<CheckResult> {
-    let finding = |remark: Remark| {
+    let finding = |diagnostic: Diagnostic| {
         // A project's own command can be any tool.
         let is_silenced =
-            |it: &Check| it.name == remark.rule || matches!(it.method, Method::Command(_));
+            |it: &Check| it.name == diagnostic.rule || matches!(it.method, Method::Command(_));
         let blocking = policy == Suppressions::Block && checks.iter().any(is_silenced);
         let severity = if blocking { Severity::Major } else { Severity::Minor };
-        Remark { severity, ..remark }.into_finding(CHECK, blocking)
+        Diagnostic { severity, ..diagnostic }.into_finding(CHECK, blocking)
     };
-    Ok(CheckResult::of(CHECK, added(change, changed)?.into_iter().map(finding).collect()))
+    Ok(CheckResult::of(CHECK, added(change)?.into_iter().map(finding).collect()))
 }
 
-fn added(change: &Change, changed: &[ChangedFile]) -> Result<Vec<Remark>> {
-    let is_code = |path: &Path| !has_extension(path, NOT_CODE);
-    let is_on_an_added_line = |remark: &Remark| remark.is_about(changed);
-    let files = changed.iter().filter(|file| is_code(Path::new(&file.path)));
-    let now: Vec<_> =
-        files.flat_map(|file| find(&file.path, &file.text, |line| file.adds_line(line))).collect();
-    if !now.iter().any(is_on_an_added_line) {
+/// The directives on added lines that no changed file had before.
+fn added(change: &Change) -> Result<Vec<Diagnostic>> {
+    let files = || change.files.iter().filter(|it| !has_extension(it.exact_path(), NOT_CODE));
+    let in_new = |file: &File| find(&file.path, file.new_text(), |line| file.adds_line(line));
+    let now: Vec<_> = files().flat_map(in_new).collect();
+    if !now.iter().any(|it| it.is_about(change)) {
         return Ok(Vec::new());
     }
-    // Every file that differs, since a line may have moved from one to another.
-    let old_texts = change.old_texts(is_code)?.into_iter();
-    let before = old_texts.flat_map(|(path, text)| find(&path.to_string_lossy(), &text, |_| false));
-    let new = novelty::compare(now, before.collect(), changed).new;
-    Ok(new.into_iter().filter(is_on_an_added_line).collect())
+    // Every file that differs counts, since a line may have moved from one to another.
+    let mut before = Vec::new();
+    for file in files() {
+        before.extend(find(&file.path, &change.old_text(file)?, |_| false));
+    }
+    let new = novelty::compare(novelty::ANY_MATCH, now, before, change).new;
+    Ok(new.into_iter().filter(|it| it.is_about(change)).collect())
 }
 
 /// A directive of several lines is put on the first of them that `is_added`, if there is one.
-fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Remark> {
+fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Diagnostic> {
     let matchers = matchers_for(text);
     if matchers.is_empty() {
         return Vec::new();
@@ -139,7 +138,7 @@ fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Remark> {
         Some(syntax) => syntax.annotations(),
         None => (1..).zip(lines.iter().copied()).collect(),
     };
-    let mut remarks = Vec::new();
+    let mut diagnostics = Vec::new();
     for (first, annotation) in annotations {
         for matcher in &matchers {
             let Some(directive) = matcher.quote(annotation) else { continue };
@@ -148,11 +147,11 @@ fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Remark> {
             let source = line_source(lines.get(first - 1).unwrap_or(&""));
             let mut span = (first as u64..).take(annotation.lines().count());
             let line = span.find(|&line| is_added(line)).unwrap_or(first as u64);
-            let remark = Remark::new(check, Severity::Major, message).at(path, Some(line));
-            remarks.push(Remark { source, ..remark });
+            let diagnostic = Diagnostic::new(check, Severity::Major, message).at(path, Some(line));
+            diagnostics.push(Diagnostic { source, ..diagnostic });
         }
     }
-    remarks
+    diagnostics
 }
 
 /// Those that have a clue in the text.
@@ -167,7 +166,8 @@ mod tests {
     use super::*;
 
     fn found(path: &str, text: &str) -> Vec<String> {
-        let quoted = |remark: Remark| remark.message.split('`').nth(1).unwrap().to_owned();
+        let quoted =
+            |diagnostic: Diagnostic| diagnostic.message.split('`').nth(1).unwrap().to_owned();
         find(path, text, |_| true).into_iter().map(quoted).collect()
     }
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::bench::Bench;
+use super::context::CheckContext;
+use super::diagnostic::Diagnostic;
 use super::folder::Folder;
-use super::remark::Remark;
 use super::suppressions::Directive;
 use super::{quality, security};
 use crate::error::Result;
@@ -23,7 +23,7 @@ pub(super) struct Tool {
     pub runs_if_installed: bool,
     /// The comment or attribute that silences it.
     pub directive: Option<Directive>,
-    pub run: fn(&Bench) -> Result<Vec<Remark>>,
+    pub run: fn(&CheckContext) -> Result<Vec<Diagnostic>>,
 }
 
 pub(super) fn all() -> impl Iterator<Item = &'static Tool> {
@@ -34,7 +34,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static Tool> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Subject {
     Folder,
-    /// Only [`Bench::files`].
+    /// Only [`CheckContext::files`].
     ChangedFiles,
     /// The same files. A line with a secret is old only if it is exactly as it was.
     Secrets,

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::{Run, StartingPoint};
 use crate::change::Changes;
+use crate::checks::{Finding, SecretScan};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::secrets::{self, Leak};
 use crate::text;
 use crate::workspace::{CommitId, Project, TreeId};
 
@@ -49,7 +49,7 @@ pub fn scan_before_push(project: &Project, run: &Run) -> Result<()> {
     for commit in repository.commits_after(&start, run.state.tip().0)? {
         let mut found = secrets_between(&changes, &config, &base, &repository.tree_of(&commit)?)?;
         let message = repository.message_of(&commit)?;
-        found.extend(secrets::scan_message(&message, &config.security).iter().map(describe));
+        found.extend(SecretScan::of_message(&message, &config.security).leaks.iter().map(describe));
         if !found.is_empty() {
             let problem = format!("nothing was pushed, because of commit {commit:.12}");
             let hint = format!("rewrite {} without it, and push that yourself", run.state.branch());
@@ -66,13 +66,12 @@ fn secrets_between(
     base: &TreeId,
     tree: &TreeId,
 ) -> Result<Vec<String>> {
-    let change = changes.between(base, tree)?;
-    let leaks = change.leaks(&config.security);
-    Ok(leaks.iter().map(describe).chain(secrets::gap(change.additions())).collect())
+    let scan = SecretScan::of(&*changes.between(base, tree)?, &config.security);
+    Ok(scan.leaks.iter().map(describe).chain(scan.gap).collect())
 }
 
-fn describe(leak: &Leak) -> String {
-    format!("{}{}", text::place(Some(&leak.file), leak.line), leak.message)
+fn describe(leak: &Finding) -> String {
+    format!("{}{}", text::place(leak.file.as_deref(), leak.line), leak.message)
 }
 
 fn listing(found: Vec<String>) -> String {

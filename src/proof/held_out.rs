@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, Edit, File};
+use crate::checks::SecretScan;
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
 use crate::testing::{Results, TestRequest, subject_of};
@@ -36,11 +37,11 @@ impl HeldOutTests {
         let edits: Vec<Edit> = self.files.iter().map(store).collect::<Result<_>>()?;
         let written = context.edit_tree(&self.written_on, &edits)?;
         let change = context.change(&self.written_on, &written)?;
-        let leaks = change.leaks(&context.config.security);
+        let leaks = SecretScan::of(&change, &context.config.security).leaks;
         // The held-out version of a file would undo whatever its tests have gained since.
         let since = context.change(&self.written_on, green)?;
         let only_adds_tests = |file: &&File| {
-            let is_leak = leaks.iter().any(|leak| leak.file == file.path);
+            let is_leak = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));
             let is_stale = since.file(&file.path).is_some_and(File::changes_test_side);
             file.changes_test_side() && !change.alters_tests(file) && !is_leak && !is_stale
         };

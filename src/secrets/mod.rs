@@ -1,14 +1,15 @@
-//! Finds credentials in the lines that a change adds, and hides them in whatever is shown or kept.
+//! Recognises credentials in text, and hides them in whatever is shown or kept.
 //!
 //! A secret is known by a pattern, or by being a value of a file that the workspace got as a copy.
 
-mod changed_file;
 mod copied;
 mod known;
 mod masking;
 mod pairs;
 mod patterns;
 mod removal;
+#[cfg(test)]
+pub mod samples;
 mod secrecy;
 mod stream;
 #[cfg(test)]
@@ -29,93 +30,33 @@ pub use stream::secrets_in;
 
 use crate::config::Security;
 use crate::error::{Error, Result};
-use crate::text;
-pub use changed_file::{ChangedFile, Secret};
 
-pub const CHECK: &str = "secrets";
 /// The rule for a value of a copied file.
-const COPIED: &str = "copied-secret";
+pub const COPIED: &str = "copied-secret";
 pub const MASK: &str = "[redacted]";
 
-/// Words in the paths of files whose passwords are made up.
-const SAMPLE_WORDS: &str = "test tests testing testdata conftest spec specs fixture fixtures mock \
-                            mocks snapshots example examples sample samples doc docs md rst";
-
-/// A secret in an added line. Nothing here has the secret itself in it.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Leak {
-    pub rule: &'static str,
-    pub file: String,
+/// A place where something that looks like a secret stands. The secret itself is not kept.
+#[derive(Debug, Clone)]
+pub struct Secret {
+    /// The name by which `security.allow_secrets` allows it.
+    pub id: String,
     pub line: Option<u64>,
-    pub message: String,
+    pub rule: &'static str,
+    pub description: String,
+    /// Whether only its place speaks for it, so that a test or an example may have made it up.
+    pub is_by_context: bool,
 }
 
-pub fn scan(changed: &[ChangedFile], settings: &Security) -> Vec<Leak> {
-    let allowed_files = AllowedFiles::of(settings);
-    let mut leaks = Vec::new();
-    for file in changed {
-        let streamed = file.streamed.iter().flatten().flatten().cloned();
-        for Secret { id, line, rule, description, is_by_context } in
-            added_secrets(file).into_iter().chain(streamed)
-        {
-            let is_made_up = is_by_context && holds_samples(&file.path);
-            // A path exempts a copied value where it comes from, and not where it is put.
-            if is_made_up
-                || settings.allow_secrets.contains(&id)
-                || (rule != COPIED && allowed_files.contains(&file.path))
-            {
-                continue;
-            }
-            let (is, remedy) = match rule {
-                COPIED => (
-                    "is",
-                    "Remove it: read it at run time, and make up a value for an example or a test",
-                ),
-                _ => ("looks like", "Remove it, and read it from the environment instead"),
-            };
-            leaks.push(Leak {
-                rule,
-                file: file.path.clone(),
-                line,
-                message: format!(
-                    "This {is} {description}. {remedy}. \
-                     If it is no secret, the project's owner can add \"{id}\" to security.allow_secrets."
-                ),
-            });
-        }
-    }
-    leaks
-}
-
-/// The secrets in a commit's message.
-pub fn scan_message(message: &str, settings: &Security) -> Vec<Leak> {
-    let message = message.replace(text::WORD_JOINER, "");
-    scan(&[ChangedFile::new("its message", &message)], settings)
-}
-
-/// Why the scan is incomplete, if a file could not be searched.
-pub fn gap(changed: &[ChangedFile]) -> Option<String> {
-    changed.iter().find_map(|file| {
-        Some(format!(
-            "{} could not be read: {}",
-            file.path,
-            file.streamed.as_ref()?.as_ref().err()?
-        ))
-    })
-}
-
-/// The lines are searched as one text, since a key takes several.
-fn added_secrets(file: &ChangedFile) -> Vec<Secret> {
-    let text: String = file.added_lines().flat_map(|(_, line)| [line, "\n"]).collect();
-    let mut numbers = file.added_lines().map(|(number, _)| number).peekable();
-    let mut counted_to = 0;
-    let describe = |(range, secret): (Range<usize>, Secret)| {
-        text[counted_to..range.start].matches('\n').for_each(|_| _ = numbers.next());
+/// The secrets on these numbered lines. They are searched as one text, since a key takes several.
+pub fn secrets_on(lines: &[(usize, &str)]) -> Vec<Secret> {
+    let text: String = lines.iter().flat_map(|(_, line)| [line, "\n"]).collect();
+    let (mut index, mut counted_to) = (0, 0);
+    let place = |(range, secret): (Range<usize>, Secret)| {
+        index += text[counted_to..range.start].matches('\n').count();
         counted_to = range.start;
-        let line = numbers.peek().copied();
-        Secret { line, ..secret }
+        Secret { line: lines.get(index).map(|&(number, _)| number as u64), ..secret }
     };
-    find(&text).into_iter().map(describe).collect()
+    find(&text).into_iter().map(place).collect()
 }
 
 /// The files that `allow_secrets` exempts whole, by their own path or a folder's.
@@ -193,11 +134,6 @@ fn find_patterns(text: &str) -> Vec<(Range<usize>, &'static Pattern)> {
         overlaps
     });
     found
-}
-
-fn holds_samples(path: &str) -> bool {
-    let mut words = path.split(|c: char| !c.is_ascii_alphabetic());
-    words.any(|word| SAMPLE_WORDS.split(' ').any(|sample| word.eq_ignore_ascii_case(sample)))
 }
 
 /// FNV-1a. It must never change, since people keep it in their settings, and it is too short to

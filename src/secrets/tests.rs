@@ -1,33 +1,14 @@
-//! The secrets here are made at random, so that no scanner objects to this file.
+//! What is taken for a secret, and what is not.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::samples::fill;
 use super::*;
 
-/// `{A20}` becomes twenty random capitals and digits; `m` is for mixed case and `h` for hex.
-fn fill(template: &str) -> (String, String) {
-    let mut random = fastrand::Rng::with_seed(7);
-    let (mut parts, mut last) = (template.split(['{', '}']), String::new());
-    let mut text = parts.next().unwrap().to_owned();
-    while let (Some(hole), Some(rest)) = (parts.next(), parts.next()) {
-        let (kind, length) = hole.split_at(1);
-        let character = |_| match kind {
-            "A" => random.alphanumeric().to_ascii_uppercase(),
-            "h" => random.digit(16),
-            "d" => random.digit(10),
-            _ => random.alphanumeric(),
-        };
-        last = (0..length.parse().unwrap()).map(character).collect();
-        text.extend([&last, rest]);
-    }
-    (text, last)
-}
-
-fn scan_text(path: &str, text: &str, allowed: &[&str]) -> Vec<Leak> {
-    let allow_secrets = allowed.iter().map(|&it| it.into()).collect();
-    let settings = Security { allow_secrets, ..Security::default() };
-    scan(&[ChangedFile::new(path, &("\n".repeat(9) + text))], &settings)
+/// The secrets in a text that begins on line 10.
+fn scan_text(text: &str) -> Vec<Secret> {
+    secrets_on(&Vec::from_iter((10..).zip(text.lines())))
 }
 
 const SAMPLES: &[(&str, &str)] = &[
@@ -71,12 +52,12 @@ const SAMPLES: &[(&str, &str)] = &[
 fn each_kind_is_found_once_on_its_line_and_never_shown() {
     for (rule, template) in SAMPLES {
         let (text, secret) = fill(template);
-        let findings = scan_text("src/a.py", &format!("first\n{text}\nlast"), &[]);
+        let findings = scan_text(&format!("first\n{text}\nlast"));
         let found: Vec<_> = findings.iter().map(|it| it.rule).collect();
         assert_eq!(found, [*rule], "{text}");
         assert!(matches!(findings[0].line, Some(11 | 12)), "{text}");
         assert!(
-            !findings[0].message.contains(&secret) && !redact(&text).contains(&secret),
+            !format!("{findings:?}").contains(&secret) && !redact(&text).contains(&secret),
             "{text}"
         );
     }
@@ -100,28 +81,8 @@ fn what_only_resembles_a_secret_raises_no_alarm() {
         "class=\"task-{m48}\"",
     ] {
         let text = fill(template).0;
-        assert_eq!(scan_text("src/a.py", &text, &[]), [], "{text}");
+        assert!(scan_text(&text).is_empty(), "{text}");
     }
-}
-
-#[test]
-fn tests_and_docs_may_make_up_a_password_but_not_hold_a_vendors_token() {
-    for path in ["tests/a.py", "src/a.spec.js", "README.md"] {
-        assert_eq!(scan_text(path, &fill("password = '{m32}'").0, &[]), []);
-        assert_eq!(scan_text(path, &fill("ghp_{m36}").0, &[]).len(), 1);
-    }
-}
-
-#[test]
-fn a_secret_is_allowed_by_its_id_or_its_path() {
-    let text = fill("ghp_{m36}\nnpm_{m36}").0;
-    let first = scan_text("keys/a.txt", &text, &[]).remove(0).message;
-    let id = first.split('"').nth(1).unwrap();
-    assert_eq!(scan_text("keys/a.txt", &text, &[id])[0].rule, "npm-token");
-    for (pattern, expected) in [("keys/", 0), ("**/*.txt", 0), ("*.txt", 2)] {
-        assert_eq!(scan_text("keys/a.txt", &text, &[pattern]).len(), expected, "{pattern}");
-    }
-    assert_eq!(id_of("a"), "id:e40c292c");
 }
 
 #[test]
@@ -147,10 +108,8 @@ fn a_binary_file_is_searched_for_known_forms() {
 }
 
 #[test]
-fn a_file_that_could_not_be_read_is_a_gap() {
-    let file = |streamed| [ChangedFile { path: "a".into(), streamed, ..ChangedFile::default() }];
-    assert_eq!(gap(&file(Some(Ok(Vec::new())))), None);
-    assert_eq!(gap(&file(Some(Err("lost".into())))).unwrap(), "a could not be read: lost");
+fn the_id_of_a_secret_never_changes() {
+    assert_eq!(id_of("a"), "id:e40c292c");
 }
 
 proptest! {
@@ -166,6 +125,6 @@ proptest! {
         let surrounded = format!("{before} {text}\n{after}");
         prop_assert!(!redact(&surrounded).contains(&secret));
         // Other text right beside it may spoil its form, but causes no panic.
-        scan_text("a", &format!("{before}{text}{after}"), &[]);
+        scan_text(&format!("{before}{text}{after}"));
     }
 }

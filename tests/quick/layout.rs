@@ -105,7 +105,7 @@ const OWN_READERS: &[(&str, &str)] = &[
     ("agents/clis/gemini.rs", "the user's settings"),
     ("agents/launch.rs", "a new folder, and what `Confined` has resolved"),
     ("checks/security/gitleaks.rs", "what `Confined` has resolved"),
-    ("checks/session.rs", "Karajan's cache"),
+    ("checks/request.rs", "Karajan's cache"),
     ("judge/baseline.rs", "Karajan's cache"),
     ("runner/live.rs", "a test's own file"),
     ("secrets/copied.rs", "the user's checkout"),

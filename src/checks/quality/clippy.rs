@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::checks::Severity;
-use crate::checks::bench::Bench;
+use crate::checks::context::CheckContext;
+use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::folder::Folder;
 use crate::checks::output::Output;
-use crate::checks::remark::{Gap, Remark};
 use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool, has_extension, is_named};
 use crate::error::Result;
@@ -37,18 +37,20 @@ fn uses_clippy(folder: &Folder) -> bool {
         || folder.automates(&["clippy"])
 }
 
-fn run(bench: &Bench) -> Result<Vec<Remark>> {
-    let end = bench.words.iter().position(|word| word == "--").unwrap_or(bench.words.len());
-    let (for_cargo, for_clippy) = bench.words.split_at(end);
-    let names_targets = bench.has_option(&["--all-targets", "--lib", "--bins", "--bin", "--tests"]);
-    let command = bench
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
+    let words = &context.check.words;
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    let (for_cargo, for_clippy) = words.split_at(end);
+    let names_targets =
+        context.has_option(&["--all-targets", "--lib", "--bins", "--bin", "--tests"]);
+    let command = context
         .command_of(for_cargo)
         .args((!names_targets).then_some("--all-targets"))
         .arg("--")
         .args(for_clippy.iter().skip(1))
         // A denied lint would stop the build, and hide whatever depends on its crate.
         .arg("--cap-lints=warn");
-    parse(&bench.run(command)?)
+    parse(&context.run(command)?)
 }
 
 #[derive(Deserialize)]
@@ -56,7 +58,7 @@ fn run(bench: &Bench) -> Result<Vec<Remark>> {
 enum Event {
     CompilerMessage {
         manifest_path: PathBuf,
-        message: Diagnostic,
+        message: CompilerMessage,
     },
     BuildFinished,
     #[serde(other)]
@@ -64,7 +66,7 @@ enum Event {
 }
 
 #[derive(Deserialize)]
-struct Diagnostic {
+struct CompilerMessage {
     level: String,
     message: String,
     code: Option<Code>,
@@ -89,38 +91,38 @@ struct Expansion {
     span: Span,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
-    let mut remarks = Vec::new();
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
+    let mut diagnostics = Vec::new();
     let mut is_finished = false;
     // A procedural macro may print lines of its own.
     let lines = output.expect_code(&[0, 101])?.stdout.lines();
     for line in lines.filter(|line| line.starts_with("{\"reason\"")) {
         match serde_json::from_str(line).map_err(|error| output.unreadable(error))? {
             Event::CompilerMessage { manifest_path, message } => {
-                remarks.extend(remark(&manifest_path, &message));
+                diagnostics.extend(diagnostic(&manifest_path, &message));
             }
             Event::BuildFinished => is_finished = true,
             Event::Other => {}
         }
     }
     // The build can fail in a dependency, a build script or clippy's own settings.
-    if output.code != 0 && remarks.iter().all(|remark| remark.gap.is_none()) {
+    if output.code != 0 && diagnostics.iter().all(|it| it.gap.is_none()) {
         return Err(output.failure());
     }
-    if is_finished { Ok(remarks) } else { Err(output.unreadable("the build did not finish")) }
+    if is_finished { Ok(diagnostics) } else { Err(output.unreadable("the build did not finish")) }
 }
 
-fn remark(manifest: &Path, diagnostic: &Diagnostic) -> Option<Remark> {
-    let mut span = diagnostic.spans.iter().find(|span| span.is_primary)?;
+fn diagnostic(manifest: &Path, message: &CompilerMessage) -> Option<Diagnostic> {
+    let mut span = message.spans.iter().find(|span| span.is_primary)?;
     // Where the macro is used, since it may be defined in another project.
     while let Some(expansion) = &span.expansion {
         span = &expansion.span;
     }
-    let code = diagnostic.code.as_ref().map(|it| it.code.as_str());
-    let remark = match diagnostic.level.as_str() {
-        "warning" => Remark::new(code.unwrap_or("warning"), Severity::Major, &diagnostic.message),
+    let code = message.code.as_ref().map(|it| it.code.as_str());
+    let diagnostic = match message.level.as_str() {
+        "warning" => Diagnostic::new(code.unwrap_or("warning"), Severity::Major, &message.message),
         "error" if !span.file_name.ends_with(".toml") => {
-            Remark::new(code.unwrap_or("compile-error"), Severity::Blocker, &diagnostic.message)
+            Diagnostic::new(code.unwrap_or("compile-error"), Severity::Blocker, &message.message)
                 .leaving(Gap::Whole)
         }
         _ => return None,
@@ -128,7 +130,7 @@ fn remark(manifest: &Path, diagnostic: &Diagnostic) -> Option<Remark> {
     // Paths start at the root of cargo's workspace, which is at or above the package.
     let mut paths = manifest.ancestors().skip(1).map(|folder| folder.join(&span.file_name));
     let path = paths.find(|path| path.is_file()).unwrap_or_else(|| (&span.file_name).into());
-    Some(remark.at(path.to_string_lossy(), Some(span.line_start)))
+    Some(diagnostic.at(path.to_string_lossy(), Some(span.line_start)))
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::checks::Severity;
+use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::output::Output;
-use crate::checks::remark::{Gap, Remark};
 use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool, has_extension};
 use crate::error::Result;
@@ -51,7 +51,7 @@ pub(super) const TOOL: Tool = Tool {
             r#"|/\*\s*(eslint\s[^*]*:\s*\[?\s*['"]?(?:off|warn|0|1)\b)"#,
         ),
     }),
-    run: |bench| parse(&bench.run(bench.command().arg("."))?),
+    run: |context| parse(&context.run(context.command().arg("."))?),
 };
 
 #[derive(Deserialize)]
@@ -73,22 +73,22 @@ struct Message {
     fatal: bool,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let files: Vec<File> = output.expect_code(&[0, 1])?.json()?;
-    let remarks = files.iter().flat_map(|file| {
-        file.messages.iter().map(|message| remark(message).at(&file.file_path, message.line))
+    let diagnostics = files.iter().flat_map(|file| {
+        file.messages.iter().map(|message| diagnostic(message).at(&file.file_path, message.line))
     });
-    Ok(remarks.collect())
+    Ok(diagnostics.collect())
 }
 
-fn remark(message: &Message) -> Remark {
+fn diagnostic(message: &Message) -> Diagnostic {
     if message.fatal {
-        return Remark::new("parsing-error", Severity::Blocker, &message.message)
+        return Diagnostic::new("parsing-error", Severity::Blocker, &message.message)
             .leaving(Gap::File);
     }
     // A project that sets a rule to "warn" has chosen not to fail on it.
     let severity = if message.severity > 1 { Severity::Major } else { Severity::Minor };
-    Remark::new(message.rule_id.as_deref().unwrap_or("directive"), severity, &message.message)
+    Diagnostic::new(message.rule_id.as_deref().unwrap_or("directive"), severity, &message.message)
 }
 
 #[cfg(test)]

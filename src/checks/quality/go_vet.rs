@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::checks::Severity;
+use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::exit_code::split_place;
 use crate::checks::output::Output;
-use crate::checks::remark::{Gap, Remark};
 use crate::checks::tool::{Subject, Tool, has_extension};
 use crate::error::Result;
 
@@ -20,7 +20,7 @@ pub(super) const TOOL: Tool = Tool {
     is_set_up: |folder| folder.has("go.mod"),
     runs_if_installed: false,
     directive: None,
-    run: |bench| parse(&bench.run(bench.command().arg("./..."))?),
+    run: |context| parse(&context.run(context.command().arg("./..."))?),
 };
 
 /// By package, then by analyser.
@@ -29,61 +29,62 @@ type Report = BTreeMap<String, BTreeMap<String, Outcome>>;
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Outcome {
-    Diagnostics(Vec<Diagnostic>),
+    Messages(Vec<VetMessage>),
     Failure { error: String },
 }
 
 #[derive(Deserialize)]
-struct Diagnostic {
+struct VetMessage {
     /// `file:line:column`.
     posn: String,
     message: String,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     // Before Go 1.26, the reports were on stderr, among the compiler's messages.
     let starts = ["{", "}", "\t\"", "\t\t", "\t}"];
     let is_json = |line: &&str| starts.iter().any(|start| line.starts_with(start));
     let (reports, messages): (Vec<_>, Vec<_>) = output.stderr.lines().partition(is_json);
     let reports = format!("{}\n{}", output.stdout, reports.join("\n"));
 
-    let mut remarks: Vec<_> = messages.into_iter().filter_map(compile_error).collect();
-    if output.expect_code(&[0, 1])?.code != 0 && remarks.is_empty() {
+    let mut diagnostics: Vec<_> = messages.into_iter().filter_map(compile_error).collect();
+    if output.expect_code(&[0, 1])?.code != 0 && diagnostics.is_empty() {
         return Err(output.failure());
     }
     for report in serde_json::Deserializer::from_str(&reports).into_iter::<Report>() {
         let packages = report.map_err(|error| output.unreadable(error))?;
         for (analyser, outcome) in packages.into_values().flatten() {
             match outcome {
-                Outcome::Diagnostics(all) => {
-                    remarks.extend(all.iter().map(|it| it.remark(&analyser)));
+                Outcome::Messages(all) => {
+                    diagnostics.extend(all.iter().map(|it| it.diagnostic(&analyser)));
                 }
-                Outcome::Failure { error } => remarks.push(Remark::unchecked(error)),
+                Outcome::Failure { error } => diagnostics.push(Diagnostic::unchecked(error)),
             }
         }
     }
-    Ok(remarks)
+    Ok(diagnostics)
 }
 
-impl Diagnostic {
-    fn remark(&self, analyser: &str) -> Remark {
-        let remark = Remark::new(analyser, Severity::Major, &self.message);
+impl VetMessage {
+    fn diagnostic(&self, analyser: &str) -> Diagnostic {
+        let diagnostic = Diagnostic::new(analyser, Severity::Major, &self.message);
         let mut parts = self.posn.rsplitn(3, ':').skip(1);
         match (parts.next(), parts.next()) {
-            (Some(line), Some(file)) => remark.at(file, line.parse().ok()),
-            _ => remark,
+            (Some(line), Some(file)) => diagnostic.at(file, line.parse().ok()),
+            _ => diagnostic,
         }
     }
 }
 
-fn compile_error(line: &str) -> Option<Remark> {
+fn compile_error(line: &str) -> Option<Diagnostic> {
     let (file, number, message) = split_place(line.strip_prefix("vet: ").unwrap_or(line))?;
     // A module that cannot be fetched is reported at its import, but is no fault of the code.
     let is_about_fetching = ["module lookup disabled", "dial tcp", "Get \"", "reading http"]
         .iter()
         .any(|words| message.contains(words));
-    let remark = Remark::new("compile-error", Severity::Blocker, message).leaving(Gap::Whole);
-    (file.ends_with(".go") && !is_about_fetching).then(|| remark.at(file, Some(number)))
+    let diagnostic =
+        Diagnostic::new("compile-error", Severity::Blocker, message).leaving(Gap::Whole);
+    (file.ends_with(".go") && !is_about_fetching).then(|| diagnostic.at(file, Some(number)))
 }
 
 #[cfg(test)]

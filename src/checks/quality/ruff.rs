@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::checks::Severity;
+use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::output::Output;
-use crate::checks::remark::{Gap, Remark};
 use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool, has_extension};
 use crate::error::Result;
@@ -31,11 +31,11 @@ pub(super) const TOOL: Tool = Tool {
             r"|ruff:\s*(?:disable|ignore|file-ignore)\[[^\]]*\])",
         ),
     }),
-    run: |bench| parse(&bench.run(bench.command().arg("."))?),
+    run: |context| parse(&context.run(context.command().arg("."))?),
 };
 
 #[derive(Deserialize)]
-struct Diagnostic {
+struct RuffViolation {
     code: Option<String>,
     message: String,
     filename: String,
@@ -50,26 +50,26 @@ struct Location {
     row: u64,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
-    let diagnostics: Vec<Diagnostic> = output.expect_code(&[0, 1])?.json()?;
-    Ok(diagnostics.into_iter().map(remark).collect())
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
+    let violations: Vec<RuffViolation> = output.expect_code(&[0, 1])?.json()?;
+    Ok(violations.into_iter().map(diagnostic).collect())
 }
 
-fn remark(diagnostic: Diagnostic) -> Remark {
-    let Diagnostic { code, message, filename, location, cell, severity } = diagnostic;
+fn diagnostic(violation: RuffViolation) -> Diagnostic {
+    let RuffViolation { code, message, filename, location, cell, severity } = violation;
     let (message, line) = match cell {
         Some(cell) => (format!("{message} (cell {cell}, line {})", location.row), None),
         None => (message, Some(location.row)),
     };
     let is_error = severity.is_none_or(|it| matches!(it.as_str(), "error" | "fatal"));
-    let remark = match code.as_deref() {
+    let diagnostic = match code.as_deref() {
         None | Some("invalid-syntax") => {
-            Remark::new("invalid-syntax", Severity::Blocker, message).leaving(Gap::File)
+            Diagnostic::new("invalid-syntax", Severity::Blocker, message).leaving(Gap::File)
         }
-        Some(code) if is_error => Remark::new(code, Severity::Major, message),
-        Some(code) => Remark::new(code, Severity::Minor, message),
+        Some(code) if is_error => Diagnostic::new(code, Severity::Major, message),
+        Some(code) => Diagnostic::new(code, Severity::Minor, message),
     };
-    remark.at(filename, line)
+    diagnostic.at(filename, line)
 }
 
 #[cfg(test)]

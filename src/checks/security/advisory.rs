@@ -1,7 +1,7 @@
 //! A known vulnerability in a dependency, in the same words whichever audit found it.
 
 use crate::checks::Severity;
-use crate::checks::remark::Remark;
+use crate::checks::diagnostic::Diagnostic;
 use crate::text;
 
 const LONGEST_TITLE: usize = 200;
@@ -17,7 +17,7 @@ pub(super) struct Advisory<'a> {
 }
 
 impl Advisory<'_> {
-    pub fn in_file(self, lock_file: &str) -> Remark {
+    pub fn in_file(self, lock_file: &str) -> Diagnostic {
         let Self { id, package, version, title, fixed_in, severity } = self;
         let title = text::headline(title, LONGEST_TITLE);
         let title = if title.is_empty() { "has a known vulnerability" } else { &title };
@@ -25,6 +25,6 @@ impl Advisory<'_> {
         if !fixed_in.is_empty() {
             message += &format!(" Fixed in {}.", fixed_in.join(" or "));
         }
-        Remark::new(id, severity, message).at(lock_file, None).about(package)
+        Diagnostic::new(id, severity, message).at(lock_file, None).about(package)
     }
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::checks::Severity;
-use crate::checks::bench::Bench;
+use crate::checks::context::CheckContext;
+use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::folder::Folder;
 use crate::checks::output::Output;
-use crate::checks::remark::{Gap, Remark};
 use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool, has_extension};
 use crate::error::Result;
@@ -37,14 +37,14 @@ fn settings_in(folder: &Folder) -> Option<&'static str> {
     folder.mentions("pyproject.toml", "[tool.bandit").then_some("--configfile=pyproject.toml")
 }
 
-fn run(bench: &Bench) -> Result<Vec<Remark>> {
-    let is_named = bench.has_option(&["--ini", "--configfile", "-c"]);
-    let settings = settings_in(&bench.folder).filter(|_| !is_named);
-    let mut remarks = Vec::new();
-    for files in bench.batches() {
-        remarks.extend(parse(&bench.run(bench.command().args(settings).args(files))?)?);
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
+    let is_named = context.has_option(&["--ini", "--configfile", "-c"]);
+    let settings = settings_in(&context.folder).filter(|_| !is_named);
+    let mut diagnostics = Vec::new();
+    for files in context.batches() {
+        diagnostics.extend(parse(&context.run(context.command().args(settings).args(files))?)?);
     }
-    Ok(remarks)
+    Ok(diagnostics)
 }
 
 #[derive(Deserialize)]
@@ -69,16 +69,16 @@ struct Problem {
     reason: String,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let Report { results, errors } = output.expect_code(&[0, 1])?.json()?;
     // Not the change's fault: bandit's Python may be older than the project's.
     let unread = errors.into_iter().map(|Problem { filename, reason }| {
-        Remark::unchecked(reason).leaving(Gap::File).at(filename, None)
+        Diagnostic::unchecked(reason).leaving(Gap::File).at(filename, None)
     });
-    Ok(results.iter().filter_map(remark).chain(unread).collect())
+    Ok(results.iter().filter_map(diagnostic).chain(unread).collect())
 }
 
-fn remark(issue: &Issue) -> Option<Remark> {
+fn diagnostic(issue: &Issue) -> Option<Diagnostic> {
     // Tests assert, unpickle and name temporary files as a matter of course.
     let in_test = is_test(Path::new(&issue.filename));
     let severity = match (issue.issue_severity.as_str(), issue.issue_confidence.as_str()) {
@@ -89,8 +89,8 @@ fn remark(issue: &Issue) -> Option<Remark> {
     };
     let quotes_password = PASSWORD_RULES.contains(&issue.test_id.as_str());
     let message = if quotes_password { "Possible hardcoded password." } else { &issue.issue_text };
-    let remark = Remark::new(&issue.test_id, severity, message);
-    Some(remark.at(&issue.filename, Some(issue.line_number)))
+    let diagnostic = Diagnostic::new(&issue.test_id, severity, message);
+    Some(diagnostic.at(&issue.filename, Some(issue.line_number)))
 }
 
 fn is_test(path: &Path) -> bool {

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::advisory::Advisory;
 use crate::checks::Severity;
+use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::Output;
-use crate::checks::remark::Remark;
 use crate::checks::tool::{Subject, Tool, is_named};
 use crate::error::Result;
 
@@ -22,7 +22,7 @@ pub(super) const TOOL: Tool = Tool {
     is_set_up: |folder| folder.has(LOCK_FILE),
     runs_if_installed: false,
     directive: None,
-    run: |bench| parse(&bench.run(bench.command())?),
+    run: |context| parse(&context.run(context.command())?),
 };
 
 #[derive(Deserialize)]
@@ -69,20 +69,20 @@ struct Versions {
     patched: Vec<String>,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let report: Report = output.expect_code(&[0, 1])?.json()?;
     if report.database.advisory_count == 0 {
         return Err(output.unreadable("its advisory database is empty"));
     }
     let vulnerabilities = report.vulnerabilities.list.iter();
-    let vulnerabilities = vulnerabilities.map(|it| remark(it, "vulnerable", Severity::Major));
+    let vulnerabilities = vulnerabilities.map(|it| diagnostic(it, "vulnerable", Severity::Major));
     let warnings = report.warnings.iter().flat_map(|(kind, entries)| {
-        entries.iter().map(move |entry| remark(entry, kind, Severity::Minor))
+        entries.iter().map(move |entry| diagnostic(entry, kind, Severity::Minor))
     });
     Ok(vulnerabilities.chain(warnings).collect())
 }
 
-fn remark(entry: &Entry, kind: &str, severity: Severity) -> Remark {
+fn diagnostic(entry: &Entry, kind: &str, severity: Severity) -> Diagnostic {
     let advisory = Advisory {
         id: entry.advisory.as_ref().map_or(kind, |it| &it.id),
         package: &entry.package.name,

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use crate::checks::Severity;
-use crate::checks::bench::Bench;
+use crate::checks::context::CheckContext;
+use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::Output;
-use crate::checks::remark::Remark;
 use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
@@ -28,24 +28,22 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 /// It takes one folder and reads all of it, dependencies too, so it gets a copy of what changed.
-fn run(bench: &Bench) -> Result<Vec<Remark>> {
-    let scratch = bench.workspace.scratch()?;
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
+    let scratch = context.request.workspace.scratch()?;
     let (copy, report) = (scratch.path().join("files"), scratch.path().join("report.json"));
     let files = Confined::to(scratch.path());
     files.make_folder(&copy)?;
-    let settings = SETTINGS.iter().filter(|name| bench.folder.has(name)).map(AsRef::as_ref);
-    for file in bench.files.iter().map(|file| file.as_path()).chain(settings) {
+    let settings = SETTINGS.iter().filter(|name| context.folder.has(name)).map(AsRef::as_ref);
+    for file in context.files.iter().map(|file| file.as_path()).chain(settings) {
         // Of a link that leads out, the change holds only the name of its target.
-        let Ok(source) = bench.workspace.files().resolve(bench.folder.path.join(file)) else {
-            continue;
-        };
-        if source.is_file() {
+        let source = context.request.workspace.files().resolve(context.folder.path.join(file));
+        if let Some(source) = source.ok().filter(|it| it.is_file()) {
             fs_err::copy(source, files.make_way(copy.join(file))?)?;
         }
     }
-    let mut command = bench.command().arg("--report-path").arg(&report).arg(".");
+    let mut command = context.command().arg("--report-path").arg(&report).arg(".");
     command.dir = copy;
-    let output = bench.run(command)?;
+    let output = context.run(command)?;
     parse(&Output { stdout: files.read_text(&report).unwrap_or_default(), ..output })
 }
 
@@ -59,12 +57,12 @@ struct Leak {
     start_line: u64,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let leaks: Vec<Leak> = output.expect_code(&[0, LEAKS])?.json()?;
-    let remark = |Leak { rule, description, file, start_line }| {
-        Remark::new(rule, Severity::Blocker, description).at(file, Some(start_line))
+    let diagnostic = |Leak { rule, description, file, start_line }| {
+        Diagnostic::new(rule, Severity::Blocker, description).at(file, Some(start_line))
     };
-    Ok(leaks.into_iter().map(remark).collect())
+    Ok(leaks.into_iter().map(diagnostic).collect())
 }
 
 #[cfg(test)]

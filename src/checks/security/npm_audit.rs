@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::advisory::Advisory;
 use crate::checks::Severity;
-use crate::checks::bench::Bench;
+use crate::checks::context::CheckContext;
+use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::Output;
-use crate::checks::remark::Remark;
 use crate::checks::tool::{Subject, Tool, is_named};
 use crate::error::{Error, Result};
 
@@ -28,15 +28,15 @@ pub(super) const TOOL: Tool = Tool {
     run,
 };
 
-fn run(bench: &Bench) -> Result<Vec<Remark>> {
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     // Offline, npm calls every lock file clean.
-    let npm = bench.words.split(|word| word == "audit").next().unwrap_or_default();
-    let setting = bench.run(bench.command_of(npm).args(["config", "get", "offline"]))?;
-    if setting.stdout.trim() == "true" || bench.has_option(&["--offline"]) {
+    let npm = context.check.words.split(|word| word == "audit").next().unwrap_or_default();
+    let setting = context.run(context.command_of(npm).args(["config", "get", "offline"]))?;
+    if setting.stdout.trim() == "true" || context.has_option(&["--offline"]) {
         return Err(Error::failed("npm is set to work offline, where it audits nothing"));
     }
-    let lock_file = if bench.folder.has(SHRINKWRAP) { SHRINKWRAP } else { PACKAGE_LOCK };
-    parse(&bench.run(bench.command())?, lock_file)
+    let lock_file = if context.folder.has(SHRINKWRAP) { SHRINKWRAP } else { PACKAGE_LOCK };
+    parse(&context.run(context.command())?, lock_file)
 }
 
 #[derive(Deserialize)]
@@ -50,13 +50,13 @@ struct Package {
     via: Vec<Value>,
 }
 
-fn parse(output: &Output, lock_file: &str) -> Result<Vec<Remark>> {
+fn parse(output: &Output, lock_file: &str) -> Result<Vec<Diagnostic>> {
     let report: Report = output.expect_code(&[0, 1])?.json().map_err(|_| output.failure())?;
-    let remarks = report.vulnerabilities.iter().flat_map(|(name, package)| {
+    let diagnostics = report.vulnerabilities.iter().flat_map(|(name, package)| {
         let records = package.via.iter().filter(|cause| cause.is_object());
         records.map(|record| advisory(name, record).in_file(lock_file))
     });
-    Ok(remarks.collect())
+    Ok(diagnostics.collect())
 }
 
 fn advisory<'a>(package: &'a str, record: &'a Value) -> Advisory<'a> {
@@ -80,7 +80,7 @@ mod tests {
     use super::*;
     use crate::checks::recordings::{check_damage, failure, outline};
 
-    fn read(output: &Output) -> Result<Vec<Remark>> {
+    fn read(output: &Output) -> Result<Vec<Diagnostic>> {
         parse(output, PACKAGE_LOCK)
     }
 

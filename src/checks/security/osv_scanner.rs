@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::advisory::Advisory;
 use super::pip_audit;
 use crate::checks::Severity;
+use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::{Output, items};
-use crate::checks::remark::Remark;
 use crate::checks::tool::{Subject, Tool, is_named};
 use crate::error::Result;
 
@@ -45,7 +45,7 @@ pub(super) const TOOL: Tool = Tool {
     is_set_up: |folder| folder.has_any(LOCK_FILES) || (pip_audit::TOOL.is_set_up)(folder),
     runs_if_installed: false,
     directive: None,
-    run: |bench| parse(&bench.run(bench.command().arg("."))?),
+    run: |context| parse(&context.run(context.command().arg("."))?),
 };
 
 #[derive(Deserialize)]
@@ -88,20 +88,20 @@ struct Group {
     max_severity: String,
 }
 
-fn parse(output: &Output) -> Result<Vec<Remark>> {
+fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     if output.code == NO_PACKAGES {
-        return Ok(vec![Remark::unchecked("it found no lock file with packages in it")]);
+        return Ok(vec![Diagnostic::unchecked("it found no lock file with packages in it")]);
     }
     // Without a database it prints an empty list of results, and only the code tells.
     let report: Report = output.expect_code(&[0, 1])?.json()?;
-    let mut remarks = Vec::new();
+    let mut diagnostics = Vec::new();
     for LockFile { source, packages } in &report.results {
         for dependency in packages {
             let advisories = dependency.groups.iter().filter_map(|it| advisory(dependency, it));
-            remarks.extend(advisories.map(|advisory| advisory.in_file(&source.path)));
+            diagnostics.extend(advisories.map(|advisory| advisory.in_file(&source.path)));
         }
     }
-    Ok(remarks)
+    Ok(diagnostics)
 }
 
 fn advisory<'a>(dependency: &'a Dependency, group: &'a Group) -> Option<Advisory<'a>> {

@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 use super::advisory::Advisory;
 use crate::checks::Severity;
-use crate::checks::bench::Bench;
+use crate::checks::context::CheckContext;
+use crate::checks::diagnostic::Diagnostic;
 use crate::checks::folder::Folder;
 use crate::checks::output::Output;
-use crate::checks::remark::Remark;
 use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
 
@@ -35,18 +35,18 @@ fn requirements_in(folder: &Folder) -> Vec<String> {
     folder.list("").into_iter().filter(|name| is_requirements(Path::new(name))).collect()
 }
 
-fn run(bench: &Bench) -> Result<Vec<Remark>> {
-    let files = requirements_in(&bench.folder);
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
+    let files = requirements_in(&context.folder);
     if files.is_empty() {
-        return Ok(vec![Remark::unchecked("there is no requirements file")]);
+        return Ok(vec![Diagnostic::unchecked("there is no requirements file")]);
     }
-    let mut remarks = Vec::new();
+    let mut diagnostics = Vec::new();
     // One at a time, since its report does not say which file a package is from.
     for file in files {
-        let output = bench.run(bench.command().arg(format!("--requirement={file}")))?;
-        remarks.extend(parse(&output, &file)?);
+        let output = context.run(context.command().arg(format!("--requirement={file}")))?;
+        diagnostics.extend(parse(&output, &file)?);
     }
-    Ok(remarks)
+    Ok(diagnostics)
 }
 
 #[derive(Deserialize)]
@@ -72,13 +72,13 @@ struct Record {
     description: String,
 }
 
-fn parse(output: &Output, file: &str) -> Result<Vec<Remark>> {
+fn parse(output: &Output, file: &str) -> Result<Vec<Diagnostic>> {
     let report: Report = output.expect_code(&[0, 1])?.json()?;
-    let mut remarks = Vec::new();
+    let mut diagnostics = Vec::new();
     for Dependency { name, version, vulns, skip_reason } in &report.dependencies {
         if let Some(reason) = skip_reason {
-            let remark = Remark::new("not-audited", Severity::Minor, reason);
-            remarks.push(remark.at(file, None).about(name));
+            let diagnostic = Diagnostic::new("not-audited", Severity::Minor, reason);
+            diagnostics.push(diagnostic.at(file, None).about(name));
         }
         for record in vulns {
             let advisory = Advisory {
@@ -89,10 +89,10 @@ fn parse(output: &Output, file: &str) -> Result<Vec<Remark>> {
                 fixed_in: record.fix_versions.iter().map(String::as_str).collect(),
                 severity: Severity::Major,
             };
-            remarks.push(advisory.in_file(file));
+            diagnostics.push(advisory.in_file(file));
         }
     }
-    Ok(remarks)
+    Ok(diagnostics)
 }
 
 #[cfg(test)]
@@ -100,7 +100,7 @@ mod tests {
     use super::*;
     use crate::checks::recordings::{check_damage, failure, outline};
 
-    fn read(output: &Output) -> Result<Vec<Remark>> {
+    fn read(output: &Output) -> Result<Vec<Diagnostic>> {
         parse(output, "requirements.txt")
     }
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::checks::Severity;
-use crate::checks::bench::Bench;
+use crate::checks::context::CheckContext;
+use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::output::Output;
-use crate::checks::remark::{Gap, Remark};
 use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool};
 use crate::error::{Error, Result};
@@ -30,10 +30,11 @@ pub(super) const TOOL: Tool = Tool {
     run,
 };
 
-fn run(bench: &Bench) -> Result<Vec<Remark>> {
-    let mut command = bench.command();
-    if !bench.has_option(&["--config", "-c", "-f"]) && bench.env.get("SEMGREP_RULES").is_none() {
-        let rules: Vec<_> = RULES.iter().filter(|name| bench.folder.has(name)).collect();
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
+    let mut command = context.command();
+    if !context.has_option(&["--config", "-c", "-f"]) && context.env.get("SEMGREP_RULES").is_none()
+    {
+        let rules: Vec<_> = RULES.iter().filter(|name| context.folder.has(name)).collect();
         if rules.is_empty() {
             return Err(Error::failed(
                 "it has no rules: put some in .semgrep.yml, or give it `--config` in its `args`",
@@ -41,17 +42,18 @@ fn run(bench: &Bench) -> Result<Vec<Remark>> {
         }
         command = command.args(rules.iter().map(|name| format!("--config={name}")));
     }
-    let command = command.args((!bench.has_option(&["--metrics"])).then_some("--metrics=off"));
-    let (mut remarks, mut scanned) = (Vec::new(), 0);
-    for files in bench.batches() {
+    let command = command.args((!context.has_option(&["--metrics"])).then_some("--metrics=off"));
+    let (mut diagnostics, mut scanned) = (Vec::new(), 0);
+    for files in context.batches() {
         // Files that were named outright would be scanned in spite of .semgrepignore.
-        let includes = files.iter().map(|file| include(&bench.folder.path.join(file)));
-        let (found, count) = parse(&bench.run(command.clone().args(includes).arg("."))?)?;
-        remarks.extend(found);
+        let includes = files.iter().map(|file| include(&context.folder.path.join(file)));
+        let (found, count) = parse(&context.run(command.clone().args(includes).arg("."))?)?;
+        diagnostics.extend(found);
         scanned += count;
     }
-    remarks.extend((scanned == 0).then(|| Remark::unchecked("no rule covers the changed files")));
-    Ok(remarks)
+    diagnostics
+        .extend((scanned == 0).then(|| Diagnostic::unchecked("no rule covers the changed files")));
+    Ok(diagnostics)
 }
 
 /// A pattern for just this path from the repository's root.
@@ -107,7 +109,7 @@ struct Paths {
 }
 
 /// Also says how many files were scanned.
-fn parse(output: &Output) -> Result<(Vec<Remark>, usize)> {
+fn parse(output: &Output) -> Result<(Vec<Diagnostic>, usize)> {
     let Report { results, errors, paths } = output.json()?;
     if let Some(problem) = errors.iter().find(|it| it.level == "error" && it.path.is_none()) {
         return Err(Error::failed(format!("it failed: {}", problem.message)));
@@ -119,10 +121,10 @@ fn parse(output: &Output) -> Result<(Vec<Remark>, usize)> {
             "MEDIUM" | "WARNING" => Severity::Major,
             _ => Severity::Minor,
         };
-        Remark::new(check_id, severity, extra.message).at(path, Some(start.line))
+        Diagnostic::new(check_id, severity, extra.message).at(path, Some(start.line))
     });
     let unread = errors.into_iter().filter_map(|Problem { message, path, .. }| {
-        Some(Remark::unchecked(message).leaving(Gap::File).at(path?, None))
+        Some(Diagnostic::unchecked(message).leaving(Gap::File).at(path?, None))
     });
     Ok((matches.chain(unread).collect(), paths.scanned.len()))
 }
@@ -132,7 +134,7 @@ mod tests {
     use super::*;
     use crate::checks::recordings::{check_damage, failure, outline, recording};
 
-    fn read(output: &Output) -> Result<Vec<Remark>> {
+    fn read(output: &Output) -> Result<Vec<Diagnostic>> {
         Ok(parse(output)?.0)
     }
 

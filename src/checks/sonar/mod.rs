@@ -7,9 +7,8 @@ mod sources;
 use api::Server;
 use results::Results;
 
-use super::bench::Bench;
-use super::change::Side;
-use super::remark::Remark;
+use super::context::{CheckContext, CheckedTree};
+use super::diagnostic::Diagnostic;
 use crate::config::Sonar;
 use crate::error::{Error, Result};
 use crate::store::Confined;
@@ -42,32 +41,33 @@ fn key(settings: &Sonar) -> String {
     }
 }
 
-pub(super) fn run(bench: &Bench, settings: &Sonar) -> Result<Vec<Remark>> {
-    let token = bench.gate.token.unwrap_or_default();
+pub(super) fn run(context: &CheckContext, settings: &Sonar) -> Result<Vec<Diagnostic>> {
+    let token = &token(settings).unwrap_or_default();
     let key = key(settings);
-    let task = scan(bench, settings, &key, token)?;
-    let server = Server::new(&settings.url, token, bench.gate.timeout);
-    bench.log(&format!("waiting for the server's task {task}"))?;
+    let task = scan(context, settings, &key, token)?;
+    let server = Server::new(&settings.url, token, context.timeout());
+    context.log(&format!("waiting for the server's task {task}"))?;
     let results = Results::of_task(&server, &task, &key, settings.branch.as_deref())?;
-    let mut remarks = results.issues(&bench.files)?;
-    remarks.extend(results.hotspots()?);
-    remarks.extend(results.gate(bench.side)?);
+    let mut diagnostics = results.issues(&context.files)?;
+    diagnostics.extend(results.hotspots()?);
+    diagnostics.extend(results.gate(context.side)?);
     results.confirm_they_are_current()?;
-    Ok(remarks)
+    Ok(diagnostics)
 }
 
 /// Returns the id of the server's task. An exit code of 0 says only that the scan was uploaded.
-fn scan(bench: &Bench, settings: &Sonar, key: &str, token: &str) -> Result<String> {
+fn scan(context: &CheckContext, settings: &Sonar, key: &str, token: &str) -> Result<String> {
     // The usual name begins with a dot, and tools pass over what lies in a hidden folder.
-    let scratch = tempfile::TempDir::with_prefix_in("sonar-", bench.workspace.scratch_parent()?)?;
+    let scratch =
+        tempfile::TempDir::with_prefix_in("sonar-", context.request.workspace.scratch_parent()?)?;
     let receipt = scratch.path().join("report-task.txt");
     // By default, a server takes for new whatever came after the previous version.
-    let suffix = if bench.side == Side::Base { "" } else { "-changed" };
+    let suffix = if context.side == CheckedTree::Base { "" } else { "-changed" };
     // As arguments, these override the project's files, which could name another host.
     let mut properties = vec![
         format!("host.url={}", settings.url),
         format!("projectKey={key}"),
-        format!("projectVersion={}{suffix}", bench.base),
+        format!("projectVersion={}{suffix}", context.request.base),
         format!("scanner.metadataFilePath={}", receipt.display()),
         format!("working.directory={}", scratch.path().join("work").display()),
         // The change is not committed yet, and it is not the pull request that a CI job is for.
@@ -81,11 +81,11 @@ fn scan(bench: &Bench, settings: &Sonar, key: &str, token: &str) -> Result<Strin
         None => format!("projectName={key}"),
     });
     let script = format!("{} \"$@\"", settings.command.trim_end());
-    let command = sources::shell_in_copy(bench, &script, scratch.path())?
+    let command = sources::shell_in_copy(context, &script, scratch.path())?
         .args(properties.iter().map(|property| format!("-Dsonar.{property}")))
         .env("SONAR_HOST_URL", &settings.url)
         .env("SONAR_TOKEN", token);
-    bench.run(command)?.expect_code(&[0])?;
+    context.run(command)?.expect_code(&[0])?;
     task_in(&Confined::to(scratch.path()).read_text(&receipt).unwrap_or_default(), key)
 }
 

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::api::{Answer, Listing, MOST_RESULTS, Query, Server};
 use crate::checks::Severity;
-use crate::checks::change::Side;
+use crate::checks::context::CheckedTree;
+use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::output::items;
-use crate::checks::remark::{Gap, Remark};
 use crate::error::{Error, Result};
 
 pub(super) struct Results<'a> {
@@ -62,15 +62,15 @@ impl<'a> Results<'a> {
         Ok(Self { server, key, branch, analysis })
     }
 
-    pub fn gate(&self, side: Side) -> Result<Vec<Remark>> {
+    pub fn gate(&self, side: CheckedTree) -> Result<Vec<Diagnostic>> {
         let query = [("analysisId", self.analysis.as_str())];
         let answer: Value =
             self.server.get("api/qualitygates/project_status", &query)?.required()?;
-        gate_remarks(&answer["projectStatus"], side)
+        gate_diagnostics(&answer["projectStatus"], side)
     }
 
     /// If the project has more than the server will list, those in the `changed` files.
-    pub fn issues(&self, changed: &[PathBuf]) -> Result<Vec<Remark>> {
+    pub fn issues(&self, changed: &[PathBuf]) -> Result<Vec<Diagnostic>> {
         let issues_of = |component: &str| -> Result<Listing<Issue>> {
             let query = self.on_branch(&[("componentKeys", component), ("resolved", "false")]);
             self.server.list("api/issues/search", &query)?.required()
@@ -82,16 +82,19 @@ impl<'a> Results<'a> {
             listings = components.map(|component| issues_of(&component)).collect::<Result<_>>()?;
         }
         let is_cut_short = listings.iter().any(|listing| listing.items.len() < listing.total);
-        let note = is_cut_short.then(|| Remark::unchecked("the server did not list every issue"));
+        let note =
+            is_cut_short.then(|| Diagnostic::unchecked("the server did not list every issue"));
         let issues = listings.into_iter().flat_map(|listing| listing.items);
-        Ok(issues.map(|issue| self.remark(issue)).chain(note).collect())
+        Ok(issues.map(|issue| self.diagnostic(issue)).chain(note).collect())
     }
 
     /// They have no severity, and so are minor. A condition of the gate can still fail on them.
-    pub fn hotspots(&self) -> Result<Vec<Remark>> {
+    pub fn hotspots(&self) -> Result<Vec<Diagnostic>> {
         let query = self.on_branch(&[("projectKey", self.key), ("status", "TO_REVIEW")]);
         Ok(match self.server.list("api/hotspots/search", &query)? {
-            Answer::Found(listing) => listing.items.into_iter().map(|it| self.remark(it)).collect(),
+            Answer::Found(listing) => {
+                listing.items.into_iter().map(|it| self.diagnostic(it)).collect()
+            }
             Answer::Missing(_) => Vec::new(),
         })
     }
@@ -110,14 +113,14 @@ impl<'a> Results<'a> {
         query.iter().copied().chain(self.branch.map(|branch| ("branch", branch))).collect()
     }
 
-    fn remark(&self, issue: Issue) -> Remark {
+    fn diagnostic(&self, issue: Issue) -> Diagnostic {
         let impacts = || issue.impacts.iter().map(|impact| severity(&impact.severity)).max();
         let severity = issue.severity.as_deref().map(severity).or_else(impacts);
         let rule = issue.rule.unwrap_or_else(|| "hotspot".into());
-        let remark = Remark::new(rule, severity.unwrap_or(Severity::Minor), issue.message);
+        let diagnostic = Diagnostic::new(rule, severity.unwrap_or(Severity::Minor), issue.message);
         match issue.component.strip_prefix(self.key).and_then(|it| it.strip_prefix(':')) {
-            Some(file) => remark.at(file, issue.line),
-            None => remark,
+            Some(file) => diagnostic.at(file, issue.line),
+            None => diagnostic,
         }
     }
 }
@@ -131,37 +134,38 @@ fn severity(name: &str) -> Severity {
 }
 
 /// Only `OK` can pass. A condition that the base fails too leaves the change unjudged.
-fn gate_remarks(gate: &Value, side: Side) -> Result<Vec<Remark>> {
+fn gate_diagnostics(gate: &Value, side: CheckedTree) -> Result<Vec<Diagnostic>> {
     let status = gate["status"].as_str().unwrap_or("missing");
     let conditions = items(&gate["conditions"]);
     let mut failed: Vec<_> =
-        conditions.filter(|it| it["status"] == status).map(condition_remark).collect();
+        conditions.filter(|it| it["status"] == status).map(condition_diagnostic).collect();
     match status {
         "OK" => return Ok(Vec::new()),
-        "NONE" if side == Side::Base => return Ok(Vec::new()),
-        "NONE" => return Ok(vec![Remark::unchecked("no quality gate applies to the project")]),
+        "NONE" if side == CheckedTree::Base => return Ok(Vec::new()),
+        "NONE" => return Ok(vec![Diagnostic::unchecked("no quality gate applies to the project")]),
         "ERROR" | "WARN" if failed.is_empty() => {
-            failed.push(Remark::new("quality-gate", Severity::Blocker, "The quality gate failed."));
+            let message = "The quality gate failed.";
+            failed.push(Diagnostic::new("quality-gate", Severity::Blocker, message));
         }
         "ERROR" | "WARN" => {}
         _ => return Err(Error::failed(format!("the quality gate's status is {status}"))),
     }
-    if side == Side::Base {
+    if side == CheckedTree::Base {
         // The base's "new code" is whatever differs from an earlier run's scan.
-        failed.retain(|remark| !remark.rule.starts_with("quality-gate:new_"));
+        failed.retain(|it| !it.rule.starts_with("quality-gate:new_"));
         return Ok(failed);
     }
-    Ok(failed.into_iter().map(|remark| remark.leaving(Gap::Whole)).collect())
+    Ok(failed.into_iter().map(|it| it.leaving(Gap::Whole)).collect())
 }
 
-fn condition_remark(condition: &Value) -> Remark {
+fn condition_diagnostic(condition: &Value) -> Diagnostic {
     let field = |name: &str| condition[name].as_str().unwrap_or("?");
     let (metric, actual, limit) =
         (field("metricKey"), field("actualValue"), field("errorThreshold"));
     let bound = if field("comparator") == "LT" { "at least" } else { "at most" };
     let message =
         format!("The quality gate wants {metric} to be {bound} {limit}, and it is {actual}.");
-    Remark::new(format!("quality-gate:{metric}"), Severity::Blocker, message)
+    Diagnostic::new(format!("quality-gate:{metric}"), Severity::Blocker, message)
 }
 
 #[cfg(test)]
@@ -177,19 +181,20 @@ mod tests {
             {"status": "ERROR", "metricKey": "new_coverage", "comparator": "LT",
              "errorThreshold": "80", "actualValue": "12.5"},
         ]});
-        let remarks = gate_remarks(&gate, Side::New).unwrap();
-        let messages: Vec<_> = remarks.iter().map(|remark| remark.message.as_str()).collect();
+        let diagnostics = gate_diagnostics(&gate, CheckedTree::New).unwrap();
+        let messages: Vec<_> = diagnostics.iter().map(|it| it.message.as_str()).collect();
         assert_eq!(
             messages,
             ["The quality gate wants new_coverage to be at least 80, and it is 12.5."]
         );
-        assert_eq!(gate_remarks(&gate, Side::Base).unwrap(), []);
+        assert_eq!(gate_diagnostics(&gate, CheckedTree::Base).unwrap(), []);
     }
 
     #[test]
     fn no_status_but_ok_comes_out_clean() {
         let is_clean = |status: Value| {
-            gate_remarks(&json!({"status": status}), Side::New).is_ok_and(|it| it.is_empty())
+            gate_diagnostics(&json!({"status": status}), CheckedTree::New)
+                .is_ok_and(|it| it.is_empty())
         };
         assert!(is_clean("OK".into()));
         for status in [json!("ERROR"), json!("WARN"), json!("NONE"), json!("new"), json!(null)] {

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::checks::bench::Bench;
+use crate::checks::context::CheckContext;
 use crate::error::Result;
 use crate::process::Command;
 
@@ -13,19 +13,23 @@ const NODE_MODULES: &str = "node_modules";
 
 /// Copies the tree into `scratch`, and returns a command that runs `script` there. The script may
 /// run the tests for their coverage first, so the workspace's dependencies stay within its reach.
-pub(super) fn shell_in_copy(bench: &Bench, script: &str, scratch: &Path) -> Result<Command> {
-    let root = link_node_modules(bench, scratch)?.join("tree");
-    bench.workspace.export(&root)?;
-    let dir: PathBuf = root.join(bench.folder.path).components().collect();
+pub(super) fn shell_in_copy(
+    context: &CheckContext,
+    script: &str,
+    scratch: &Path,
+) -> Result<Command> {
+    let root = link_node_modules(context, scratch)?.join("tree");
+    context.request.workspace.export(&root)?;
+    let dir: PathBuf = root.join(context.folder.path).components().collect();
     fs_err::create_dir_all(&dir)?;
-    let script = with_installed_program(script, &bench.folder.absolute(), &dir);
-    let mut command = bench.shell(&script);
+    let script = with_installed_program(script, &context.folder.absolute(), &dir);
+    let mut command = context.shell(&script);
     command.dir = dir;
     // A coverage report must name the files that are scanned, so those must be the ones imported.
     for name in ["PYTHONPATH", "NODE_PATH"] {
         let Some(paths) = command.env.get(name) else { continue };
         let in_copy = |path: PathBuf| {
-            let copy = path.strip_prefix(bench.folder.root).ok().map(|inside| root.join(inside));
+            let copy = path.strip_prefix(context.folder.root).ok().map(|inside| root.join(inside));
             copy.filter(|copy| copy.exists()).unwrap_or(path)
         };
         if let Ok(paths) = std::env::join_paths(std::env::split_paths(&paths).map(in_copy)) {
@@ -37,8 +41,8 @@ pub(super) fn shell_in_copy(bench: &Bench, script: &str, scratch: &Path) -> Resu
 
 /// Node.js looks for packages in every folder above a file, and the scanner only below its own.
 /// So each `node_modules` that the project sees gets a level above the copy. Returns the innermost.
-fn link_node_modules(bench: &Bench, scratch: &Path) -> Result<PathBuf> {
-    let installed = bench.folder.upwards().map(|folder| folder.absolute().join(NODE_MODULES));
+fn link_node_modules(context: &CheckContext, scratch: &Path) -> Result<PathBuf> {
+    let installed = context.folder.upwards().map(|folder| folder.absolute().join(NODE_MODULES));
     let installed: Vec<_> = installed.filter(|packages| packages.is_dir()).collect();
     let mut level = scratch.to_owned();
     for packages in installed.iter().rev() {

@@ -3,14 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
+use crate::change::{Change, File};
 use crate::config::Severity;
-use crate::secrets::ChangedFile;
 
 const LONGEST_SOURCE: usize = 300;
 const UNCHECKED: &str = "unchecked";
 
+/// One thing that a tool said about one tree. It becomes a [`Finding`] if the change is to blame.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Remark {
+pub(super) struct Diagnostic {
     pub file: Option<String>,
     pub line: Option<u64>,
     pub rule: String,
@@ -23,7 +24,7 @@ pub(super) struct Remark {
     pub gap: Option<Gap>,
 }
 
-/// What a tool could not look at, because of what a remark says.
+/// What a tool could not look at, because of what a diagnostic says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Gap {
     File,
@@ -31,19 +32,20 @@ pub(super) enum Gap {
     Whole,
 }
 
-/// A line as [`Remark::source`] keeps it.
+/// A line as [`Diagnostic::source`] keeps it.
 pub(super) fn line_source(line: &str) -> String {
     line.split_whitespace().flat_map(str::chars).take(LONGEST_SOURCE).collect()
 }
 
-impl Remark {
+impl Diagnostic {
     /// Whether the change wrote what this points at.
-    pub fn is_about(&self, changed: &[ChangedFile]) -> bool {
-        self.changed_file(changed).is_some_and(|file| self.line.is_none_or(|it| file.adds_line(it)))
+    pub fn is_about(&self, change: &Change) -> bool {
+        self.changed_file(change).is_some_and(|file| self.line.is_none_or(|it| file.adds_line(it)))
     }
 
-    pub fn changed_file<'a>(&self, changed: &'a [ChangedFile]) -> Option<&'a ChangedFile> {
-        ChangedFile::find(changed, self.file.as_deref()?)
+    /// The file that this points at, if the change adds or edits it.
+    pub fn changed_file<'a>(&self, change: &'a Change) -> Option<&'a File> {
+        change.file(self.file.as_deref()?).filter(|file| file.new.is_some())
     }
 
     pub fn new(rule: impl Into<String>, severity: Severity, message: impl Into<String>) -> Self {

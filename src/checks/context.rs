@@ -1,18 +1,20 @@
-//! The workbench of one check on one tree: starts its programs, logs them and tidies their words.
+//! One check on one tree: starts its programs, logs them and tidies their words.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::PoisonError;
 use std::time::Duration;
 
-use super::change::Side;
+use super::check::{Check, Method};
+use super::diagnostic::{Diagnostic, line_source};
 use super::folder::Folder;
 use super::output::Output;
-use super::remark::{Remark, line_source};
+use super::{AnalysisRequest, exit_code, sarif, sonar};
+use crate::config::{CheckFormat, Role};
 use crate::error::{Error, Result};
 use crate::process::{Command, Ending, Environment, Flow, Observer, Refusal, Stream};
 use crate::secrets;
 use crate::text;
-use crate::workspace::{TreeId, Workspace};
 
 const LARGEST_REPORT: usize = 256 << 20;
 const LOGGED_OUTPUT: usize = 64 << 10;
@@ -20,35 +22,49 @@ const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_RULE: usize = 200;
 const FILES_PER_COMMAND: usize = 1000;
 
-/// What the checks of one gate share.
-pub(super) struct Gate<'a> {
-    pub log: &'a (dyn Fn(&str) -> Result<()> + Sync),
-    pub timeout: Duration,
-    pub on_start: &'a (dyn Fn(u32) + Sync),
-    /// SonarQube's. It has no fixed form, so the secret scan would not know it.
-    pub token: Option<&'a str>,
+/// The tree that a check runs on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum CheckedTree {
+    Base,
+    New,
 }
 
-pub(super) struct Bench<'a> {
-    pub name: &'a str,
-    pub gate: &'a Gate<'a>,
-    pub workspace: &'a Workspace,
-    pub base: &'a TreeId,
-    pub side: Side,
+/// What an analyser is given to make one check, in one folder of one tree.
+pub(super) struct CheckContext<'a> {
+    pub request: &'a AnalysisRequest<'a>,
+    pub check: &'a Check<'a>,
+    pub side: CheckedTree,
     pub folder: Folder<'a>,
+    /// The environment for programs that run in `folder`.
     pub env: Environment,
-    /// A known tool's command line, with the user's arguments.
-    pub words: &'a [String],
-    /// The changed files that the tool reads, from the folder.
+    /// The changed files that the tool reads, as paths from `folder`.
     pub files: Vec<PathBuf>,
-    /// Not a known scanner's: it quotes the code that it objects to, which may be a password.
-    pub logs_report: bool,
 }
 
-impl Bench<'_> {
+impl CheckContext<'_> {
+    /// Makes the check, and returns what it said.
+    pub fn diagnostics(&self) -> Result<Vec<Diagnostic>> {
+        let mut diagnostics = match self.check.method {
+            Method::Tool(tool) => (tool.run)(self),
+            Method::Command(check) => match check.format {
+                CheckFormat::Sarif => sarif::parse(&self.run(self.shell(&check.command))?),
+                CheckFormat::ExitCode => exit_code::run(self, &check.command),
+            },
+            Method::Sonar(settings) => sonar::run(self, settings),
+        }?;
+        self.place(&mut diagnostics);
+        Ok(diagnostics)
+    }
+
+    /// How long one program may run.
+    pub fn timeout(&self) -> Duration {
+        let role = if self.check.is_security { Role::Security } else { Role::Quality };
+        self.request.config.limits.timeout_for(role)
+    }
+
     /// A known tool's command, to add arguments to.
     pub fn command(&self) -> Command {
-        self.command_of(self.words)
+        self.command_of(&self.check.words)
     }
 
     pub fn command_of(&self, words: &[String]) -> Command {
@@ -67,7 +83,10 @@ impl Bench<'_> {
 
     /// Whether the command line has one of these options already.
     pub fn has_option(&self, options: &[&str]) -> bool {
-        self.words.iter().any(|word| word.split('=').next().is_some_and(|it| options.contains(&it)))
+        self.check
+            .words
+            .iter()
+            .any(|word| word.split('=').next().is_some_and(|it| options.contains(&it)))
     }
 
     /// Fails unless the program exits by itself.
@@ -76,11 +95,13 @@ impl Bench<'_> {
         let line = shell_words::join(words.map(|word| word.to_string_lossy()));
         self.log(&format!("$ {line}"))?;
         let mut collector =
-            Collector { on_start: self.gate.on_start, stdout: Vec::new(), stderr: Vec::new() };
-        let ending = command.supervise(self.gate.timeout, &mut collector)?.ending;
+            Collector { on_start: self.request.on_start, stdout: Vec::new(), stderr: Vec::new() };
+        let ending = command.supervise(self.timeout(), &mut collector)?.ending;
         let stdout = self.without_token(&String::from_utf8_lossy(&collector.stdout));
         let stderr = self.without_token(&String::from_utf8_lossy(&collector.stderr));
-        let report = if self.logs_report { stdout.as_str() } else { "" };
+        // A known scanner quotes the code that it objects to, which may be a password.
+        let is_scanner = self.check.is_security && matches!(self.check.method, Method::Tool(_));
+        let report = if is_scanner { "" } else { stdout.as_str() };
         let shown = [report, &stderr].map(|it| text::excerpt(&secrets::redact(it), LOGGED_OUTPUT));
         self.log(format!("{ending}\n{}", shown.join("\n").trim()).trim_end())?;
         // A tool that still wrote its report has only grumbled.
@@ -98,9 +119,10 @@ impl Bench<'_> {
     }
 
     pub fn log(&self, entry: &str) -> Result<()> {
-        let side = if self.side == Side::Base { ", on the base" } else { "" };
-        let entry = format!("[{}{side}] {}", self.name, self.conceal(entry));
-        (self.gate.log)(&entry)
+        let side = if self.side == CheckedTree::Base { ", on the base" } else { "" };
+        let entry = format!("[{}{side}] {}", self.check.name, self.conceal(entry));
+        let log = &self.request.logs[usize::from(self.check.is_security)];
+        log.lock().unwrap_or_else(PoisonError::into_inner).line(&entry)
     }
 
     /// Makes a tool's words fit for a report, and the same wherever the workspace is.
@@ -109,23 +131,24 @@ impl Bench<'_> {
         text::excerpt(&self.conceal(&text::printable(words)).replace(&root, ""), LONGEST_MESSAGE)
     }
 
-    /// Gives each remark its path from the root and the text of its line.
-    pub fn place(&self, remarks: &mut [Remark]) {
+    /// Gives each diagnostic its path from the root and the text of its line.
+    fn place(&self, diagnostics: &mut [Diagnostic]) {
         let mut files: HashMap<String, Vec<String>> = HashMap::new();
-        for remark in remarks {
-            remark.rule = text::headline(&self.tidy(&remark.rule), LONGEST_RULE);
-            remark.message = self.tidy(&remark.message);
-            remark.file = remark.file.take().and_then(|file| self.folder.locate(&file));
-            let (Some(file), Some(line)) = (&remark.file, remark.line) else {
-                remark.line = None;
+        for diagnostic in diagnostics {
+            diagnostic.rule = text::headline(&self.tidy(&diagnostic.rule), LONGEST_RULE);
+            diagnostic.message = self.tidy(&diagnostic.message);
+            diagnostic.file = diagnostic.file.take().and_then(|file| self.folder.locate(&file));
+            let (Some(file), Some(line)) = (&diagnostic.file, diagnostic.line) else {
+                diagnostic.line = None;
                 continue;
             };
             let lines = files.entry(file.clone()).or_insert_with(|| {
-                let content = self.workspace.files().read_text(file);
+                let content = self.request.workspace.files().read_text(file);
                 content.unwrap_or_default().lines().map(String::from).collect()
             });
             let source = usize::try_from(line - 1).ok().and_then(|index| lines.get(index));
-            remark.source = line_source(&secrets::mask_values(source.map_or("", String::as_str)));
+            diagnostic.source =
+                line_source(&secrets::mask_values(source.map_or("", String::as_str)));
         }
     }
 
@@ -133,11 +156,14 @@ impl Bench<'_> {
         self.without_token(&secrets::redact(words))
     }
 
+    /// Hides SonarQube's token, which has no fixed form by which the secret scan would know it.
     fn without_token(&self, words: &str) -> String {
-        self.gate.token.map_or_else(|| words.into(), |token| words.replace(token, secrets::MASK))
+        let token = self.request.config.quality.sonar.as_ref().and_then(sonar::token);
+        token.map_or_else(|| words.into(), |token| words.replace(&token, secrets::MASK))
     }
 }
 
+/// Keeps what a program prints, up to the size of the largest report.
 struct Collector<'a> {
     on_start: &'a (dyn Fn(u32) + Sync),
     stdout: Vec<u8>,

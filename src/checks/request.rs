@@ -1,0 +1,220 @@
+//! Runs the checks side by side on the change, and on the base where that is needed.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::check::{Check, Method};
+use super::context::{CheckContext, CheckedTree};
+use super::diagnostic::Diagnostic;
+use super::finding::{Analysis, CheckResult};
+use super::folder::Folder;
+use super::judge::{Outcome, judge};
+use super::plan::CheckPlanner;
+use super::tool::Subject;
+use super::{SecretScan, suppressions};
+use crate::change::{Change, File};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::process::{self, Environment};
+use crate::store::{Log, write_atomically};
+use crate::workspace::{TreeId, Workspace};
+
+/// A change to check, with all that its checks share.
+pub struct AnalysisRequest<'a> {
+    /// The workspace, which is at `tree` on entry and may be left at `base`.
+    pub workspace: &'a Workspace,
+    /// The workspace's environment at `tree`. The base is checked with the same one.
+    pub env: Environment,
+    pub config: &'a Config,
+    pub base: &'a TreeId,
+    pub tree: &'a TreeId,
+    /// The difference between `base` and `tree`.
+    pub change: &'a Change,
+    /// The quality gate's log, then the security gate's. Checks write to them side by side.
+    pub logs: [Mutex<Log>; 2],
+    /// Is called with the process id of each program that starts.
+    pub on_start: &'a (dyn Fn(u32) + Sync),
+}
+
+impl AnalysisRequest<'_> {
+    /// Runs every check. Fails if a tool that the user configured cannot do its work.
+    pub fn analyse(&self) -> Result<Analysis> {
+        let Self { workspace, env, config, change, .. } = self;
+        let (root, project) = (&workspace.root, Path::new(&workspace.project.prefix));
+        let checks = CheckPlanner { root, project, env, config, change: Some(change) }.checks()?;
+        let leaks = SecretScan::of(change, &config.security).into_result();
+        let (mut quality, mut security) = (Vec::new(), vec![leaks]);
+        for (check, result) in checks.iter().zip(self.run(&checks)?) {
+            let gate = if check.is_security { &mut security } else { &mut quality };
+            gate.push(result);
+        }
+        quality.push(suppressions::check(change, &checks, config.quality.suppressions)?);
+        Ok(Analysis { quality, security })
+    }
+
+    /// Returns a result for each check, in their order. May leave the workspace at the base.
+    fn run(&self, checks: &[Check]) -> Result<Vec<CheckResult>> {
+        if let Some(check) = checks.iter().find(|it| it.is_configured && it.problem.is_some()) {
+            return Err(failure(check, check.problem.as_deref().unwrap_or_default()));
+        }
+        let mut bases: Vec<_> = checks.iter().map(|check| self.cached(check)).collect();
+        // SonarQube knows what is new only from the order of its scans.
+        if self.measure_base(checks, &mut bases, |index| checks[index].is_sonar())? {
+            self.workspace.restore(self.tree)?;
+        }
+        let outcomes = try_each(checks, |check| match self.diagnostics(check, CheckedTree::New) {
+            Ok(Err(reason)) if check.is_configured => Err(failure(check, &reason)),
+            outcome => outcome,
+        })?;
+        // Most changes are clean, and then the base does not matter.
+        let has_findings = |index: usize| outcomes[index].iter().flatten().any(|it| !it.is_note());
+        self.measure_base(checks, &mut bases, has_findings)?;
+        let results = checks.iter().zip(outcomes).zip(bases).map(|((check, outcome), base)| {
+            let base = base.unwrap_or(Ok(Vec::new()));
+            match outcome {
+                Ok(diagnostics) => judge(check, diagnostics, base, self.change, self.config),
+                Err(reason) => CheckResult::not_checked(check.name, reason),
+            }
+        });
+        Ok(results.collect())
+    }
+
+    /// Fills in the `bases` that are needed and missing. Says whether that moved the workspace.
+    fn measure_base(
+        &self,
+        checks: &[Check],
+        bases: &mut [Option<Outcome>],
+        is_needed: impl Fn(usize) -> bool,
+    ) -> Result<bool> {
+        let missing: Vec<_> =
+            (0..checks.len()).filter(|&index| bases[index].is_none() && is_needed(index)).collect();
+        if missing.is_empty() {
+            return Ok(false);
+        }
+        self.workspace.restore(self.base)?;
+        fs_err::create_dir_all(self.cache())?;
+        let outcomes =
+            try_each(&missing, |&index| self.diagnostics(&checks[index], CheckedTree::Base))?;
+        for (index, outcome) in missing.into_iter().zip(outcomes) {
+            let check = &checks[index];
+            if outcome.is_ok() || !check.is_remote() {
+                write_atomically(&self.cache_file(check), &serde_json::to_vec(&outcome)?[..])?;
+            }
+            bases[index] = Some(outcome);
+        }
+        Ok(true)
+    }
+
+    /// The private folder that keeps the base's diagnostics for the run.
+    fn cache(&self) -> PathBuf {
+        self.workspace.place.home.join("analysis")
+    }
+
+    fn cached(&self, check: &Check) -> Option<Outcome> {
+        serde_json::from_slice(&std::fs::read(self.cache_file(check)).ok()?).ok()
+    }
+
+    fn cache_file(&self, check: &Check) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        (self.base, check.name, check.is_security, check.command_line()).hash(&mut hasher);
+        for home in &check.homes {
+            (home, self.files(check, home, CheckedTree::Base)).hash(&mut hasher);
+        }
+        self.cache().join(format!("{:016x}.json", hasher.finish()))
+    }
+
+    /// The outer error is an interrupt; the inner one is the tool's.
+    fn diagnostics(&self, check: &Check, side: CheckedTree) -> Result<Outcome> {
+        if let Some(problem) = &check.problem {
+            return Ok(Err(problem.clone()));
+        }
+        let mut all: Vec<Diagnostic> = Vec::new();
+        for home in &check.homes {
+            let context = self.context(check, home, side);
+            if has_nothing_to_read(&context) {
+                continue;
+            }
+            match context.diagnostics() {
+                Ok(diagnostics) => all.extend(diagnostics),
+                Err(error) if error.is_interrupt() => return Err(error),
+                Err(error) => return Ok(Err(context.tidy(&error.message))),
+            }
+        }
+        if matches!(check.method, Method::Tool(_)) {
+            // Folders may overlap, and a tool may repeat itself for each target that it builds.
+            all.sort();
+            all.dedup();
+        }
+        Ok(Ok(all))
+    }
+
+    fn context<'b>(
+        &'b self,
+        check: &'b Check,
+        home: &'b Path,
+        side: CheckedTree,
+    ) -> CheckContext<'b> {
+        let (folder, files) =
+            (Folder::on_disk(&self.workspace.root, home), self.files(check, home, side));
+        CheckContext {
+            request: self,
+            check,
+            side,
+            env: folder.environment(&self.env),
+            folder,
+            files,
+        }
+    }
+
+    /// For a tool that looks only at what changed: the files whose nearest home this is.
+    fn files(&self, check: &Check, home: &Path, side: CheckedTree) -> Vec<PathBuf> {
+        let is_read = |path: &Path| match check.method {
+            Method::Tool(tool) => tool.subject.is_per_file() && (tool.reads)(path),
+            Method::Sonar(_) => side == CheckedTree::New,
+            Method::Command(_) => false,
+        };
+        // The homes are sorted, so of those that hold a path the last is the nearest.
+        let is_at_home = |path: &Path| {
+            path.starts_with(home)
+                && check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
+        };
+        let is_plain = |file: &&File| {
+            let version = if side == CheckedTree::Base { &file.old } else { &file.new };
+            version.as_ref().is_some_and(|it| it.entry.is_plain_file())
+        };
+        let paths = self.change.files.iter().filter(is_plain).map(File::exact_path);
+        let paths = BTreeSet::from_iter(paths.filter(|path| is_read(path) && is_at_home(path)));
+        paths
+            .iter()
+            .filter_map(|it| Some(Path::new(".").join(it.strip_prefix(home).ok()?)))
+            .collect()
+    }
+}
+
+fn has_nothing_to_read(context: &CheckContext) -> bool {
+    let Method::Tool(tool) = context.check.method else { return false };
+    match tool.subject {
+        Subject::Folder => !context.folder.absolute().is_dir(),
+        Subject::ChangedFiles | Subject::Secrets => context.files.is_empty(),
+        Subject::Dependencies => {
+            context.side == CheckedTree::Base && !(tool.is_set_up)(&context.folder)
+        }
+    }
+}
+
+fn failure(check: &Check, reason: &str) -> Error {
+    let gate = if check.is_security { "security" } else { "quality" };
+    let error = Error::failed(format!("could not check with `{}`: {reason}", check.name));
+    let hint = format!("make it work, or take it out of the [{gate}] settings");
+    if error.hint.is_some() { error } else { error.hint(hint) }
+}
+
+/// CheckedTree by side. The first error counts once all have ended.
+fn try_each<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    process::side_by_side(items, work).into_iter().collect()
+}
