@@ -13,6 +13,7 @@ mod commands;
 mod computations;
 mod confinement;
 mod edited_artifacts;
+mod example;
 mod exceptions;
 mod failures;
 mod finished_calls;
