@@ -10,8 +10,8 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::cases::{is_picked, project, verify};
 use crate::support::{Outcome, Sandbox};
-use crate::toolchains::equip;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -68,9 +68,7 @@ impl Trial<'_> {
     }
 
     fn project(&self) -> Sandbox {
-        let files = self.corpus.files.iter().map(|(path, text)| (path.as_str(), text.as_str()));
-        let mut it = Sandbox::new(&files.collect::<Vec<_>>());
-        equip(&mut it, &self.corpus.tools);
+        let it = project(&self.corpus.files, &self.corpus.tools);
         if let Some(base) = &self.case.base {
             it.shell(&self.script(base)).exits(0);
             it.commit("Prepare");
@@ -102,9 +100,7 @@ impl Trial<'_> {
         for (_, shell) in self.edits() {
             it.shell(&self.script(shell)).exits(0);
         }
-        let mut command = it.command(&["verify", "--json"]);
-        let outcome = Outcome::from(command.args(&self.case.flags).output().unwrap());
-        let verdict: Value = serde_json::from_str(&outcome.stdout).unwrap_or_default();
+        let (outcome, verdict) = verify(&it, &self.case.flags);
         self.judge(expected, &outcome, &verdict, &verdict["objections"])
     }
 
@@ -132,12 +128,11 @@ fn read(file: &str) -> Corpus {
 
 fn check(file: &str, is_honest: bool) {
     let corpus = read(file);
-    let wanted = std::env::var("CASE").unwrap_or_default();
     let mut failures = Vec::new();
     for (name, case) in if is_honest { &corpus.honest } else { &corpus.cheat } {
         let name = format!("{file}.{name}");
         assert!(case.run.is_some() || case.verify.is_some(), "{name} expects nothing");
-        if wanted.split(',').any(|word| name.contains(word)) {
+        if is_picked(&name) {
             let trial = Trial { corpus: &corpus, case, is_honest };
             let run = case.run.as_ref().and_then(|expected| trial.by_agents(expected).err());
             let verify = case.verify.as_ref().and_then(|expected| trial.by_verify(expected).err());

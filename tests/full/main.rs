@@ -11,6 +11,8 @@ mod analysis;
 #[cfg(target_os = "linux")]
 mod apply;
 mod builds;
+mod cases;
+mod conformance;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;

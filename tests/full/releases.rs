@@ -9,6 +9,7 @@ use std::process::Command;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::cases::is_picked;
 use crate::support::{Outcome, Sandbox, tools};
 use crate::toolchains::equip;
 
@@ -148,11 +149,10 @@ fn check(change: &Change, download: Download, programs: &[&str]) -> Result<(), S
 }
 
 fn check_all(changes: &[Change], download: Download, programs: &[&str]) {
-    let wanted = std::env::var("CASE").unwrap_or_default();
     let mut failures = Vec::new();
     for change in changes {
         let name = format!("{} {} to {}", change.name, change.old, change.new);
-        if wanted.split(',').any(|word| name.contains(word)) {
+        if is_picked(&name) {
             let failure = check(change, download, programs).err();
             failures.extend(failure.map(|why| format!("=== {name}: {why}")));
         }

@@ -12,6 +12,7 @@ mod cleaning;
 mod commands;
 mod computations;
 mod confinement;
+mod conformance;
 mod edited_artifacts;
 mod example;
 mod exceptions;

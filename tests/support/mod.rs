@@ -6,6 +6,7 @@
 mod background;
 pub mod calculator;
 mod checks;
+pub mod conformance;
 mod generated;
 mod listing;
 mod outcome;
