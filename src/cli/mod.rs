@@ -109,7 +109,7 @@ pub fn main() -> ExitCode {
             return ExitCode::from(error.exit_code());
         }
     };
-    let result = dispatch(command, Verbosity { json, quiet });
+    let result = ui::start_tracing().and_then(|()| dispatch(command, Verbosity { json, quiet }));
     // After a signal the terminal may be gone, which is no further failure.
     let is_signal = |code: u8| code > 128;
     let result =

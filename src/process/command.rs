@@ -1,11 +1,15 @@
 //! What to start, where, and with which environment.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt::{self, Display};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Output, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use tracing::debug;
 
 use super::{Environment, confinement};
 use crate::error::{Error, Result};
@@ -29,6 +33,8 @@ const CALLERS_VARIABLES: &[&str] = &[
     "GIT_PREFIX",
     "GIT_WORK_TREE",
     "KARAJAN_ATTEMPT",
+    // A second Karajan among the children would write its trace into the output that we read.
+    "KARAJAN_LOG",
     "KARAJAN_ROLE",
     "KARAJAN_STEP",
     "NODE_TEST_CONTEXT",
@@ -36,6 +42,7 @@ const CALLERS_VARIABLES: &[&str] = &[
     "PYTEST_CURRENT_TEST",
 ];
 
+/// A program to start, with its arguments, its folder and its environment.
 #[derive(Debug, Clone)]
 pub struct Command {
     pub program: OsString,
@@ -105,13 +112,16 @@ impl Command {
         let _waiting = super::watchdog::Phase::waiting();
         let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
         let mut child = self.spawn_plumbing(stdin).map_err(|error| self.could_not_start(error))?;
-        std::thread::scope(|scope| {
+        let (pid, start) = (child.id(), Instant::now());
+        let output = std::thread::scope(|scope| {
             if let Some(mut stdin) = child.stdin.take() {
                 // A child that stops reading says why through its exit status.
                 scope.spawn(move || stdin.write_all(input));
             }
-            Ok(child.wait_with_output()?)
-        })
+            child.wait_with_output()
+        })?;
+        debug!(pid, took = ?start.elapsed(), "ended with {}", output.status);
+        Ok(output)
     }
 
     pub(super) fn spawn_plumbing(&self, stdin: Stdio) -> std::io::Result<Child> {
@@ -126,6 +136,7 @@ impl Command {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         confinement::spawn(&mut command, policy)
+            .inspect(|it| debug!(pid = it.id(), "started {self}"))
     }
 
     /// Gives `command` our folder and variables.
@@ -143,8 +154,23 @@ impl Command {
         command
     }
 
-    pub(super) fn could_not_start(&self, cause: impl std::fmt::Display) -> Error {
+    pub(super) fn could_not_start(&self, cause: impl Display) -> Error {
+        debug!("could not start {self}: {cause}");
         Error::failed(format!("could not start `{}`: {cause}", self.program.display()))
+    }
+}
+
+/// The command as the trace shows it, without its variables. Nothing inside an argument is escaped,
+/// so that a secret there is still recognised and masked.
+impl Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}", self.program.display())?;
+        for arg in self.args.iter().map(|arg| arg.to_string_lossy()) {
+            let quote = if arg.is_empty() || arg.contains(char::is_whitespace) { "'" } else { "" };
+            write!(f, " {quote}{arg}{quote}")?;
+        }
+        let confinement = if self.env.is_confined() { "confined" } else { "not confined" };
+        write!(f, "` in {}, {confinement}", self.dir.display())
     }
 }
 

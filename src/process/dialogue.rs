@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
+use std::time::Instant;
 
 use super::Command;
 use crate::text;
@@ -19,6 +20,7 @@ pub struct Dialogue {
 #[derive(Debug)]
 struct Partner {
     child: Child,
+    start: Instant,
     answers: BufReader<ChildStdout>,
     complaints: Option<JoinHandle<Vec<u8>>>,
 }
@@ -58,7 +60,8 @@ impl Partner {
             let _ = stderr.read_to_end(&mut bytes);
             bytes
         });
-        Ok(Self { child, answers: BufReader::new(stdout), complaints: Some(complaints) })
+        let (start, answers) = (Instant::now(), BufReader::new(stdout));
+        Ok(Self { child, start, answers, complaints: Some(complaints) })
     }
 
     fn exchange<T>(
@@ -81,10 +84,12 @@ impl Partner {
     }
 
     fn finish(&mut self) {
-        self.child.stdin = None;
+        let was_running = self.child.stdin.take().is_some();
         // It cannot end while it waits to write the rest of an answer.
         let _ = io::copy(&mut self.answers, &mut io::sink());
-        let _ = self.child.wait();
+        if was_running && let Ok(status) = self.child.wait() {
+            tracing::debug!(pid = self.child.id(), took = ?self.start.elapsed(), "ended with {status}");
+        }
     }
 }
 

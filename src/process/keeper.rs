@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use super::confinement::{self, Policy, TempFolder};
 use super::strays::Mark;
-use super::{Environment, descendants, supervisor};
+use super::{Ending, Environment, descendants, supervisor};
 
 /// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
 pub(super) const NAME: &str = "kj-keeper";
@@ -33,7 +33,7 @@ pub(super) const GRACE: Duration = Duration::from_secs(3);
 pub(super) const STOP: u8 = b's';
 pub(super) const KILL: u8 = b'k';
 
-/// What Karajan tells the keeper first.
+/// The settings for the child, which Karajan sends to the keeper first.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ChildSettings {
     mark: Mark,
@@ -58,14 +58,14 @@ impl ChildSettings {
 
 /// What the keeper tells Karajan, one JSON value a line.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Message {
+pub(super) enum KeeperMessage {
     Started(u32),
     CouldNotStart(String),
-    Exited(i32),
-    Signalled(i32),
+    Ended(Ending),
 }
 
-enum News {
+/// What the keeper's threads tell its main thread.
+enum KeeperEvent {
     ChildEnded,
     AllGone,
     Stop,
@@ -89,39 +89,41 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     // With no controlling terminal, a child that opens /dev/tty fails instead of freezing.
     setsid()?;
+    #[cfg(target_os = "linux")]
     adopt_orphans()?;
     let is_karajan = supervisor::own_executable().is_ok_and(|own| own == program);
-    let (mut orders, mut order) = (BufReader::new(socket.try_clone()?), String::new());
-    orders.read_line(&mut order)?;
-    let started = start(&stdin, &program, args, serde_json::from_str(&order)?);
-    let (child, _temp_folder) = match started {
+    let (mut requests, mut settings) = (BufReader::new(socket.try_clone()?), String::new());
+    requests.read_line(&mut settings)?;
+    let settings = serde_json::from_str(&settings)?;
+    let (child, _temp_folder) = match start(&stdin, &program, args, settings) {
         Ok(started) => started,
         Err(error) => {
-            tell(&socket, &Message::CouldNotStart(error.to_string()));
+            tell(&socket, &KeeperMessage::CouldNotStart(error.to_string()));
             return Ok(());
         }
     };
-    tell(&socket, &Message::Started(child));
+    tell(&socket, &KeeperMessage::Started(child));
 
     let child = Pid::from_raw(child.cast_signed());
-    let (sender, news) = channel();
+    let (sender, events) = channel();
     let (reports, reaper_sender) = (socket, sender.clone());
     std::thread::spawn(move || reap(child, &reports, &reaper_sender));
-    std::thread::spawn(move || take_orders(orders, &sender));
+    std::thread::spawn(move || read_requests(requests, &sender));
 
-    match news.recv() {
+    match events.recv() {
         // As a rule nothing is left behind, and the process table need not be read.
-        Ok(News::ChildEnded)
-            if cfg!(target_os = "linux") && all_gone(&news, Duration::from_millis(20)) => {}
+        Ok(KeeperEvent::ChildEnded)
+            if cfg!(target_os = "linux") && all_gone(&events, Duration::from_millis(20)) => {}
         // Karajan stops its own children, and lets git finish what it is writing.
-        Ok(News::Stop)
-            if is_karajan && kill(child, Signal::SIGTERM).is_ok() && all_gone(&news, 3 * GRACE) => {
-        }
-        Ok(News::Kill) => kill_all(child, &news),
+        Ok(KeeperEvent::Stop)
+            if is_karajan
+                && kill(child, Signal::SIGTERM).is_ok()
+                && all_gone(&events, 3 * GRACE) => {}
+        Ok(KeeperEvent::Kill) => kill_all(child, &events),
         _ => {
             signal_all(child, Signal::SIGTERM);
-            if !all_gone(&news, GRACE) || !cfg!(target_os = "linux") {
-                kill_all(child, &news);
+            if !all_gone(&events, GRACE) || !cfg!(target_os = "linux") {
+                kill_all(child, &events);
             }
         }
     }
@@ -157,59 +159,54 @@ fn adopt_orphans() -> nix::Result<()> {
     nix::sys::prctl::set_child_subreaper(true)
 }
 
-#[cfg(not(target_os = "linux"))]
-fn adopt_orphans() -> nix::Result<()> {
-    Ok(())
-}
-
 /// Karajan may be dead by now, and the clean-up must go on without it.
-fn tell(mut socket: &UnixStream, message: &Message) {
+fn tell(mut socket: &UnixStream, message: &KeeperMessage) {
     if let Ok(line) = serde_json::to_string(message) {
         let _ = socket.write_all(format!("{line}\n").as_bytes());
     }
 }
 
-fn reap(child: Pid, socket: &UnixStream, news: &Sender<News>) {
+fn reap(child: Pid, socket: &UnixStream, events: &Sender<KeeperEvent>) {
     loop {
-        let message = match wait() {
-            Ok(WaitStatus::Exited(pid, code)) if pid == child => Message::Exited(code),
+        let ending = match wait() {
+            Ok(WaitStatus::Exited(pid, code)) if pid == child => Ending::Exited(code),
             Ok(WaitStatus::Signaled(pid, signal, _)) if pid == child => {
-                Message::Signalled(signal as i32)
+                Ending::Signalled(signal as i32)
             }
             Err(Errno::ECHILD) => break,
             _ => continue,
         };
-        tell(socket, &message);
-        let _ = news.send(News::ChildEnded);
+        tell(socket, &KeeperMessage::Ended(ending));
+        let _ = events.send(KeeperEvent::ChildEnded);
     }
-    let _ = news.send(News::AllGone);
+    let _ = events.send(KeeperEvent::AllGone);
 }
 
-fn take_orders(mut socket: impl Read, news: &Sender<News>) {
-    let mut order = [0];
-    while socket.read_exact(&mut order).is_ok() {
-        let _ = news.send(if order == [KILL] { News::Kill } else { News::Stop });
+fn read_requests(mut socket: impl Read, events: &Sender<KeeperEvent>) {
+    let mut request = [0];
+    while socket.read_exact(&mut request).is_ok() {
+        let _ = events.send(if request == [KILL] { KeeperEvent::Kill } else { KeeperEvent::Stop });
     }
-    let _ = news.send(News::Stop);
+    let _ = events.send(KeeperEvent::Stop);
 }
 
-/// Waits for the last descendant to end. An order to kill cuts the wait short.
-fn all_gone(news: &Receiver<News>, patience: Duration) -> bool {
+/// Waits for the last descendant to end. A request to kill cuts the wait short.
+fn all_gone(events: &Receiver<KeeperEvent>, patience: Duration) -> bool {
     let start = Instant::now();
     loop {
-        match news.recv_timeout(patience.saturating_sub(start.elapsed())) {
-            Ok(News::AllGone) | Err(RecvTimeoutError::Disconnected) => return true,
-            Ok(News::Kill) | Err(RecvTimeoutError::Timeout) => return false,
-            Ok(News::ChildEnded | News::Stop) => {}
+        match events.recv_timeout(patience.saturating_sub(start.elapsed())) {
+            Ok(KeeperEvent::AllGone) | Err(RecvTimeoutError::Disconnected) => return true,
+            Ok(KeeperEvent::Kill) | Err(RecvTimeoutError::Timeout) => return false,
+            Ok(KeeperEvent::ChildEnded | KeeperEvent::Stop) => {}
         }
     }
 }
 
 /// Goes round again for what forked meanwhile, and gives up on what it may not signal.
-fn kill_all(child: Pid, news: &Receiver<News>) {
+fn kill_all(child: Pid, events: &Receiver<KeeperEvent>) {
     for _ in 0..100 {
         signal_all(child, Signal::SIGKILL);
-        if all_gone(news, Duration::from_millis(20)) {
+        if all_gone(events, Duration::from_millis(20)) {
             return;
         }
     }

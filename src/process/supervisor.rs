@@ -14,8 +14,9 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getsid};
+use tracing::debug;
 
-use super::keeper::{self, Message};
+use super::keeper::{self, KeeperMessage};
 use super::strays::Mark;
 use super::{
     Captured, Command, Ending, Exit, Flow, Lines, Moment, Observer, Stream, Tail,
@@ -93,8 +94,8 @@ impl Supervised {
     fn start(command: &Command) -> io::Result<Self> {
         let _turn = super::command::lock_spawning();
         warden::group();
-        let (keepers_env, order) = keeper::ChildSettings::split(&command.env);
-        let order = serde_json::to_string(&order)?;
+        let (keepers_env, settings) = keeper::ChildSettings::split(&command.env);
+        let settings = serde_json::to_string(&settings)?;
         let (socket, keepers_end) = UnixStream::pair()?;
         let (stdout, stdout_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Stdout, stdout)];
@@ -116,7 +117,7 @@ impl Supervised {
             .stderr(stderr_writer)
             .spawn()?;
         // A keeper that is already gone is noticed as soon as the socket is read.
-        let _ = (&socket).write_all(format!("{order}\n").as_bytes());
+        let _ = (&socket).write_all(format!("{settings}\n").as_bytes());
         let start = Moment::now();
         Ok(Self {
             keeper,
@@ -152,13 +153,15 @@ impl Supervised {
                 }
                 for line in messages.push(&buffer[..length]) {
                     match serde_json::from_str(&line)? {
-                        Message::Started(pid) => {
+                        KeeperMessage::Started(pid) => {
                             self.child = Some(Pid::from_raw(pid.cast_signed()));
+                            debug!(pid, "started {command}");
                             observer.started(pid)?;
                         }
-                        Message::CouldNotStart(cause) => return Err(command.could_not_start(cause)),
-                        Message::Exited(code) => self.ended = Some(Ending::Exited(code)),
-                        Message::Signalled(signal) => self.ended = Some(Ending::Signalled(signal)),
+                        KeeperMessage::CouldNotStart(cause) => {
+                            return Err(command.could_not_start(cause));
+                        }
+                        KeeperMessage::Ended(ending) => self.ended = Some(ending),
                     }
                 }
             }
@@ -168,7 +171,7 @@ impl Supervised {
             }
             self.enforce(deadlines);
         }
-        self.see_out();
+        self.wait_for_keeper();
         // What the pipes still hold is all there will be, unless a process escaped the keeper.
         let drain_start = Moment::now();
         while drain_start.elapsed() < LINGER
@@ -181,7 +184,7 @@ impl Supervised {
     }
 
     /// Waits for the keeper. If that was killed, does its work.
-    fn see_out(&mut self) {
+    fn wait_for_keeper(&mut self) {
         if std::mem::replace(&mut self.is_over, true) {
             return;
         }
@@ -282,7 +285,9 @@ impl Supervised {
 impl Drop for Supervised {
     fn drop(&mut self) {
         self.pipes.clear();
-        self.see_out();
+        self.wait_for_keeper();
+        let ending = self.stopped_because.or(self.ended).unwrap_or(Ending::Stopped);
+        self.child.inspect(|pid| debug!(%pid, took = ?self.start.elapsed(), "{ending}"));
     }
 }
 

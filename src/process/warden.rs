@@ -10,6 +10,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nix::sys::signal::{Signal, kill, killpg};
@@ -29,14 +30,11 @@ kill -s TERM 0
 kill -s CONT 0
 [ -e /proc/self/fd/1 ] && exec /proc/self/fd/1 "$0""#;
 
-/// It is `None` outside [`with_warden`], as in unit tests.
-static POST: Mutex<Option<Post>> = Mutex::new(None);
+/// No warden is wanted outside [`with_warden`], as in unit tests.
+static WARDEN: Mutex<Option<Warden>> = Mutex::new(None);
+static IS_WANTED: AtomicBool = AtomicBool::new(false);
 
-enum Post {
-    Vacant,
-    Held(Warden),
-}
-
+/// The running warden, and Karajan's end of the socket that it waits on.
 struct Warden {
     shell: Child,
     socket: UnixStream,
@@ -44,9 +42,10 @@ struct Warden {
 
 /// Does `work`, whose first child starts the warden.
 pub fn with_warden<T>(work: impl FnOnce() -> T) -> T {
-    *post() = Some(Post::Vacant);
+    IS_WANTED.store(true, Ordering::SeqCst);
     let result = work();
-    if let Some(Post::Held(mut warden)) = post().take() {
+    IS_WANTED.store(false, Ordering::SeqCst);
+    if let Some(mut warden) = lock().take() {
         // One that is already gone needs no telling.
         let _ = warden.socket.write_all(b"\n");
         let _ = warden.shell.wait();
@@ -57,27 +56,23 @@ pub fn with_warden<T>(work: impl FnOnce() -> T) -> T {
 /// Sees to it that there is a warden, and returns its process group. Without one that is 0, which
 /// gives a child a group of its own.
 pub(super) fn group() -> i32 {
-    let mut post = post();
-    let Some(post) = post.as_mut() else { return 0 };
-    if !matches!(post, Post::Held(warden) if warden.is_alive()) {
+    let mut warden = lock();
+    if IS_WANTED.load(Ordering::SeqCst) && !warden.as_ref().is_some_and(Warden::is_alive) {
         // A dead one is not waited for, so that its group stays for a child that is being started.
-        *post = Warden::start().map_or(Post::Vacant, Post::Held);
+        *warden = Warden::start().ok();
     }
-    match post {
-        Post::Held(warden) => warden.shell.id().cast_signed(),
-        Post::Vacant => 0,
-    }
+    warden.as_ref().map_or(0, |warden| warden.shell.id().cast_signed())
 }
 
 /// Asks the plumbing that is running, and its filters, to stop.
 pub(super) fn stop_plumbing() {
-    if let Some(Post::Held(warden)) = post().as_ref() {
+    if let Some(warden) = lock().as_ref() {
         let _ = killpg(Pid::from_raw(warden.shell.id().cast_signed()), Signal::SIGTERM);
     }
 }
 
-fn post() -> MutexGuard<'static, Option<Post>> {
-    POST.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock() -> MutexGuard<'static, Option<Warden>> {
+    WARDEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Warden {
@@ -95,6 +90,7 @@ impl Warden {
             .stdout(program.map_or_else(|_| Stdio::null(), Stdio::from))
             .stderr(Stdio::null())
             .spawn()?;
+        tracing::debug!(pid = shell.id(), "started the warden");
         Ok(Self { shell, socket })
     }
 

@@ -11,6 +11,7 @@ mod progress;
 mod report;
 mod summary;
 mod terminal;
+mod trace;
 mod verification;
 
 pub use batch::BatchDisplay;
@@ -19,4 +20,5 @@ pub use progress::{ProgressDisplay, Verbosity};
 pub use report::RunReport;
 pub use summary::of_run;
 pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch};
+pub use trace::start_tracing;
 pub use verification::of_verification;

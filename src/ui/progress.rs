@@ -25,12 +25,13 @@ pub struct Verbosity {
 }
 
 impl Verbosity {
-    /// Whether someone is there to see lines being redrawn.
+    /// Whether someone is there to see lines being redrawn, and no trace would run through them.
     pub(super) fn is_live(self) -> bool {
         std::io::stderr().is_terminal()
             && std::env::var_os("CI").is_none()
             && !self.quiet
             && !self.json
+            && !super::trace::is_on()
     }
 }
 
