@@ -195,6 +195,11 @@ impl File {
         })
     }
 
+    /// The edit that gives the file back its old version.
+    pub fn undo(&self) -> Edit {
+        self.set_to(self.old.as_ref())
+    }
+
     pub fn set_to(&self, version: Option<&Version>) -> Edit {
         (self.exact_path.clone(), version.map(|version| version.entry.clone()))
     }

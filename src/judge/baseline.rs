@@ -6,9 +6,9 @@ use super::{Judge, Measurement};
 use crate::error::{Error, Result};
 use crate::process::Refusal;
 use crate::proof::{Defect, DefectKind};
-use crate::runner::{TestFailureKind, TestStatus, TroubleKind};
+use crate::runner::{TestFailureKind, TroubleKind};
 use crate::store::write_atomically;
-use crate::testing::{Results, TestRequest};
+use crate::testing::{Results, TestRequest, Variant};
 use crate::workspace::TreeId;
 
 /// One generated file may import the next.
@@ -58,8 +58,8 @@ impl Judge<'_, '_, '_> {
     /// Fills in the results of the measurement's suites. Returns whether the tests wrote files.
     fn measure(&mut self, base: &TreeId, measurement: &mut Measurement) -> Result<bool> {
         let mut context = self.proof_context(&measurement.suites, &Measurement::default())?;
-        let results =
-            context.tests.run(TestRequest::new("the baseline", base).with_checks().forgotten())?;
+        let request = TestRequest::new("the baseline", base).with_checks();
+        let results = context.tests.run(request.on(Variant::Baseline))?;
         let duration = context.tests.suite_duration();
         drop(context);
         measurement.set_results(std::rc::Rc::unwrap_or_clone(results), duration);
@@ -73,9 +73,8 @@ impl Judge<'_, '_, '_> {
         without: &Measurement,
     ) -> Result<Option<Measurement>> {
         let results = &without.results;
-        let failures = results
-            .with(TestStatus::Failed)
-            .filter(|it| it.failure_kind() == TestFailureKind::MissingCode);
+        let failures =
+            results.failed().filter(|it| it.failure_kind() == TestFailureKind::MissingCode);
         let errors: Vec<&str> = (results.load_errors().map(|error| error.message.as_str()))
             .chain(results.troubles().map(|trouble| trouble.output.as_str()))
             .chain(failures.map(|case| case.message.as_str()))
@@ -95,7 +94,7 @@ impl Judge<'_, '_, '_> {
 /// Equal for two runs if the second got no further than the first.
 fn problems(results: &Results) -> (usize, Vec<String>, usize) {
     let causes = results.load_errors().map(|error| error.cause());
-    (results.with(TestStatus::Passed).count(), causes.collect(), results.troubles().count())
+    (results.passed().count(), causes.collect(), results.troubles().count())
 }
 
 /// The error for a base that is no baseline. `other_way` is a further hint, for this command.

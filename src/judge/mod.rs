@@ -64,15 +64,12 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         let mut objections = Vec::from_iter(self.install(claim.tree)?);
         let mut measurement = self.suites_after(before);
         self.changes.learn(&measurement.suites, &[]);
-        objections.extend(leaked_secrets(
-            &*self.changes.between(origin, claim.tree)?,
-            self.builder.config,
-        ));
-        if !objections.is_empty() {
-            return Ok(Judgement {
-                verdict: Verdict { objections, ..Verdict::default() },
-                measurement,
-            });
+        let whole = self.changes.between(origin, claim.tree)?;
+        objections.extend(leaked_secrets(&whole, self.builder.config));
+        if let Some(objection) = objections.first() {
+            tracing::debug!("the proof is skipped: {objection}");
+            let verdict = Verdict { objections, ..Verdict::default() };
+            return Ok(Judgement { verdict, measurement });
         }
         let mut context = self.proof_context(&measurement.suites, before)?;
         let (mut verdict, results) = prove(&mut context, claim)?;
@@ -118,8 +115,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         before: &Measurement,
     ) -> Result<ProofContext<'l>> {
         let (config, scratch) = (self.builder.config, self.builder.workspace.scratch_parent()?);
-        let host =
-            WorkspaceHost { builder: self.builder, sink: self.sink, activity: String::new() };
+        let host = WorkspaceHost { builder: self.builder, sink: self.sink };
         let history = self.history.as_deref().map(TestHistory::open).unwrap_or_default();
         let timeout = config.limits.timeout_for(Role::Tester);
         let tests = TestExecutor::new(Box::new(host), suites, history, timeout, before.duration());

@@ -1,6 +1,10 @@
 //! Everything that Karajan knows about particular languages, in one folder for each.
 
+mod idioms;
+
 use std::path::Path;
+
+pub use idioms::TestIdioms;
 
 pub use crate::runner::Suite;
 use crate::syntax::{Grammar, Syntax};
@@ -33,6 +37,8 @@ pub struct Language {
     /// The grammars of its source files, such as `&[&syntax::GRAMMAR]`. With none, its files are
     /// compared as text, and have no source rules and no mutants.
     pub grammars: &'static [&'static Grammar],
+    /// How its tests are written, as far as the proof has to know.
+    pub idioms: TestIdioms,
 }
 
 /// The grammar of the file at `path`, by its extension.

@@ -95,3 +95,27 @@ pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[Allowance]) -> Vec
     }
     entries.into_iter().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_allowance_covers_its_rule_in_its_file_or_in_all() {
+        let violation = Violation { rule: SUPPRESSIONS.into(), file: "a.py".into() };
+        let entry = |rule: &str, file: Option<&str>| {
+            let allowance = Allowance { file: file.map(Into::into), ..Allowance::new(rule, "why") };
+            violation.allowed_by(&[allowance])
+        };
+        assert_eq!(entry(SUPPRESSIONS, None).unwrap(), "`suppressions` in a.py: why");
+        assert!(entry(SUPPRESSIONS, Some("a.py")).is_some());
+        assert_eq!((entry(SUPPRESSIONS, Some("b.py")), entry("other", None)), (None, None));
+    }
+
+    #[test]
+    fn a_misspelt_rule_is_refused_with_the_nearest_name() {
+        let error = Allowance::check_name("supressions", "--allow").unwrap_err();
+        assert_eq!(error.message, "--allow: there is no rule `supressions`");
+        assert_eq!(error.hint.unwrap(), "did you mean `suppressions`?");
+    }
+}

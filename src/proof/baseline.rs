@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::languages::Suite;
-use crate::runner::{TestCase, TestFailureKind, TestStatus, TroubleKind};
-use crate::testing::{Results, SuiteReport, SuiteRun, subject_of};
+use crate::runner::{TestCase, TestFailureKind, TroubleKind};
+use crate::testing::{Results, SuiteReport, SuiteRun};
 use crate::text;
 
 /// The reason why a suite's results are no baseline.
@@ -39,16 +39,15 @@ impl Defect {
 
 fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, String)> {
     let first_load_error =
-        report.load_errors.first().map(|error| format!("{}: {}", subject_of(error), error.cause()));
+        report.load_errors.first().map(|error| format!("{}: {}", error.subject(), error.cause()));
     if let Some(trouble) = &report.trouble {
         let message = first_load_error.into_iter().chain([trouble.message.clone()]);
         return Some((DefectKind::Stopped(trouble.kind), Vec::from_iter(message).join("\n")));
     }
     let unloaded: BTreeSet<_> = report.load_errors.iter().map(|error| &error.file).collect();
     let loaded: BTreeSet<_> = report.cases.iter().map(|case| (&case.file, &case.group)).collect();
-    let any_passed = report.cases.iter().any(|case| case.status == TestStatus::Passed);
-    let failed =
-        report.cases.iter().map(|case| &**case).filter(|case| case.status == TestStatus::Failed);
+    let any_passed = report.cases.iter().any(|case| case.is_passed());
+    let failed = report.cases.iter().map(|case| &**case).filter(|case| case.is_failed());
     let (errors, assertions): (Vec<&TestCase>, Vec<&TestCase>) =
         failed.partition(|case| is_error(case));
     // Where the report names no files, a group may be the whole suite, and cannot be counted.

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use crate::change::{Change, Changes, Edit};
 use crate::config::{Config, KnownFailures};
 use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
 use crate::testing::TestExecutor;
+use crate::text;
 use crate::workspace::{Repository, TreeId};
 
+/// The means by which every rule looks at trees and runs tests on them.
 pub struct ProofContext<'a> {
     pub tests: TestExecutor<'a>,
     pub changes: &'a Changes,
@@ -25,6 +28,11 @@ impl ProofContext<'_> {
 
     pub(super) fn edit_tree(&self, tree: &TreeId, edits: &[Edit]) -> Result<TreeId> {
         self.repository.edit_tree(tree, edits, &self.scratch)
+    }
+
+    /// The text of a file, unless `tree` lacks it or it is too large to read.
+    pub(super) fn text_in(&self, tree: &TreeId, path: &str) -> Result<Option<String>> {
+        Ok(self.repository.small_file_in(tree, path, LARGEST_TEXT)?.map(|it| text::decode(&it)))
     }
 
     pub(super) fn blocks_old_failures(&self) -> bool {

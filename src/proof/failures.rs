@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::test_diff::TestDiff;
-use super::{Fault, Prover};
+use super::{Fault, Prover, Side};
 use crate::error::Result;
-use crate::runner::{TestCase, TestFailureKind, TestStatus};
-use crate::testing::{Results, TestOutcome, TestRequest, files_of, is_opaque, key};
+use crate::runner::{TestCase, TestFailureKind};
+use crate::testing::{Results, TestOutcome, TestRequest, files_of};
 use crate::workspace::TreeId;
 
 /// The further runs that an old test gets before a change is blamed for it. One that fails half of
@@ -17,14 +17,8 @@ const FURTHER_RUNS: [Side; 5] = [Side::New, Side::Old, Side::New, Side::New, Sid
 const FAILURES_TO_BLAME: usize = 4;
 const MOST_CAUSES: usize = 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Side {
-    Old,
-    New,
-}
-
 /// One test as the run before the change reported it, and as the run after it did.
-type Pair<'r> = (&'r TestCase, &'r TestCase);
+type BothResults<'r> = (&'r TestCase, &'r TestCase);
 
 /// A tree on which tests are run again.
 struct Rerun<'a> {
@@ -35,34 +29,27 @@ struct Rerun<'a> {
     needs_whole_suite: bool,
 }
 
-impl<'a> Rerun<'a> {
-    fn new(what: &'static str, tree: &'a TreeId, first: &'a Results) -> Self {
-        Self { what, tree, first, needs_whole_suite: false }
-    }
-}
-
 impl Prover<'_, '_> {
-    pub(super) fn check_failures(&mut self, after: &Results, diff: &TestDiff) -> Result<()> {
+    pub(super) fn check_failures(&mut self, diff: &TestDiff) -> Result<()> {
         let failing = diff.matches.iter().filter_map(|pair| {
-            let new = pair.new.filter(|new| new.status == TestStatus::Failed)?;
+            let new = pair.new.filter(|new| new.is_failed())?;
             (!pair.is_edited || fails_as_it_did(pair.old, new)).then_some((pair.old, new))
         });
-        let old: Vec<Pair> = failing.collect();
-        let old_keys: HashSet<_> = old.iter().map(|(_, new)| key(new)).collect();
+        let old: Vec<BothResults> = failing.collect();
+        let old_keys: HashSet<_> = old.iter().map(|(_, new)| new.key()).collect();
         let own: Vec<&TestCase> =
-            after.with(TestStatus::Failed).filter(|case| !old_keys.contains(&key(case))).collect();
-        let mut with_change = Rerun::new("the failed tests again", self.claim.tree, after);
-        if !own.is_empty() {
-            let again = self.rerun(&mut with_change, &own, |it| it.is_passed())?;
-            for case in own {
-                match again.outcome_of(case) {
-                    TestOutcome::Passed => self.object_to_flaky(case),
-                    _ => self.object(Fault::Failing, &case.id, &case.message),
-                }
+            diff.after.failed().filter(|case| !old_keys.contains(&case.key())).collect();
+        let rerun = |what, tree, first| Rerun { what, tree, first, needs_whole_suite: false };
+        let mut with_change = rerun("the failed tests again", self.claim.tree, diff.after);
+        let again = self.rerun(&mut with_change, &own, |it| it.is_passed())?;
+        for case in own {
+            match again.outcome_of(case) {
+                TestOutcome::Passed => self.object_to_flaky(case),
+                _ => self.object(Fault::Failing, &case.id, &case.message),
             }
         }
         let (start, before) = (self.claim.start, self.claim.before);
-        let mut without_change = Rerun::new("the same tests without the change", start, before);
+        let mut without_change = rerun("the same tests without the change", start, before);
         let suspects = self.excuse_known_failures(old, &mut without_change)?;
         self.blame_if_it_holds(suspects, &mut with_change, &mut without_change)
     }
@@ -71,11 +58,10 @@ impl Prover<'_, '_> {
     /// so it has to be seen once more before it excuses anything.
     fn excuse_known_failures<'r>(
         &mut self,
-        mut failing: Vec<Pair<'r>>,
+        mut failing: Vec<BothResults<'r>>,
         without_change: &mut Rerun,
-    ) -> Result<Vec<Pair<'r>>> {
-        let known: Vec<Pair> =
-            failing.extract_if(.., |it| it.0.status == TestStatus::Failed).collect();
+    ) -> Result<Vec<BothResults<'r>>> {
+        let known: Vec<BothResults> = failing.extract_if(.., |it| it.0.is_failed()).collect();
         let (history, start) = (&self.context.tests.history, self.claim.start);
         let is_confirmed =
             |old: &TestCase| history.failures(old, start) > 0 && !history.has_passed(old, start);
@@ -94,7 +80,7 @@ impl Prover<'_, '_> {
 
     fn blame_if_it_holds(
         &mut self,
-        mut suspects: Vec<Pair>,
+        mut suspects: Vec<BothResults>,
         with_change: &mut Rerun,
         without_change: &mut Rerun,
     ) -> Result<()> {
@@ -131,27 +117,23 @@ impl Prover<'_, '_> {
         let request = request.afresh().alone();
         let files = files_of(cases.iter().copied());
         if !rerun.needs_whole_suite && self.context.tests.is_selective(files.as_deref()) {
-            let again = self.context.tests.run(request.files(files.as_deref()))?;
+            let again = self.run(request.files(files.as_deref()))?;
             if !cases.iter().any(|case| differs(again.outcome_of(case))) {
                 return Ok(again);
             }
             rerun.needs_whole_suite = true;
         }
-        self.context.tests.run(request)
+        self.run(request)
     }
 
     /// Tests that pass now, and failed on this very tree in an earlier run or attempt.
-    pub(super) fn check_earlier_failures(
-        &mut self,
-        after: &Results,
-        diff: &TestDiff,
-    ) -> Result<()> {
-        let own: HashSet<_> = diff.own.iter().map(|case| key(case)).collect();
+    pub(super) fn check_earlier_failures(&mut self, diff: &TestDiff) -> Result<()> {
+        let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
         let mut own_failed = Vec::new();
-        for case in after.with(TestStatus::Passed) {
+        for case in diff.after.passed() {
             match self.context.tests.history.failures(case, self.claim.tree) {
                 0 => {}
-                _ if own.contains(&key(case)) => own_failed.push(case),
+                _ if own.contains(&case.key()) => own_failed.push(case),
                 count @ FAILURES_TO_BLAME.. => {
                     let detail =
                         format!("It passes now, but it failed {count} times on this tree.");
@@ -161,15 +143,15 @@ impl Prover<'_, '_> {
             }
         }
         if !own_failed.is_empty() && !self.claim.tests_must_stand_alone {
-            let files = self.files_around(own_failed.iter().copied());
+            let files = self.files_around(&own_failed);
             let request =
                 TestRequest::new("the new tests", self.claim.tree).files(files.as_deref());
-            let alone = self.context.tests.run(request.with_ids_of(after).afresh())?;
+            let alone = self.run(request.with_ids_of(diff.after).afresh())?;
             // These need the tests before them, so without those they fail on any source.
-            let needy =
+            let dependent =
                 own_failed.extract_if(.., |case| alone.outcome_of(case).is_failed()).count();
-            self.needs_whole_suite = needy > 0;
-            if !self.context.tests.is_selective(files.as_deref()) && needy > 0 {
+            self.needs_whole_suite = dependent > 0;
+            if !self.context.tests.is_selective(files.as_deref()) && dependent > 0 {
                 self.object(Fault::Flaky, files.unwrap_or_default().join(", "), FLAKY);
             }
         }
@@ -187,7 +169,7 @@ impl Prover<'_, '_> {
         failed.retain(|case| !self.verdict.evidence.flaky.contains(&case.id));
         if !failed.is_empty() {
             let request = TestRequest::new("the same tests again", tree).with_ids_of(first);
-            let again = self.context.tests.run(request.afresh())?;
+            let again = self.run(request.afresh())?;
             let flaky = failed.extract_if(.., |case| again.outcome_of(case).is_passed());
             self.verdict.evidence.flaky.extend(flaky.map(|case| case.id.clone()));
         }
@@ -206,7 +188,7 @@ impl Prover<'_, '_> {
 
     fn excuse(&mut self, case: &TestCase) {
         // An exit code cannot tell an old failure from an old and a new one.
-        let may_hide_more = is_opaque(self.context.tests.suites, case) && self.change.has_source();
+        let may_hide_more = self.is_opaque(case) && self.change.has_source();
         if self.context.blocks_old_failures() || may_hide_more {
             self.object(Fault::Failing, &case.id, &case.message);
         } else if !self.can_excuse_old_failures() {
@@ -236,7 +218,5 @@ const FLAKY: &str = "It both passed and failed on the same tree. It must not dep
 
 /// An edited test that ends in the error it always did, say for want of a network, is no new failure.
 fn fails_as_it_did(old: &TestCase, new: &TestCase) -> bool {
-    old.status == TestStatus::Failed
-        && new.failure_kind() == TestFailureKind::Error
-        && old.cause() == new.cause()
+    old.is_failed() && new.failure_kind() == TestFailureKind::Error && old.cause() == new.cause()
 }

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::test_diff::tests_in;
 use super::{Fault, Prover};
-use crate::change::{File, Version};
+use crate::change::File;
 use crate::config::Role;
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
-use crate::testing::{Results, TestRequest, subject_of};
+use crate::testing::{Results, TestRequest};
 use crate::workspace::TreeId;
 
 impl Prover<'_, '_> {
@@ -29,17 +30,15 @@ impl Prover<'_, '_> {
         edits.retain(|(path, _)| code.contains(path.as_path()));
         let tree = self.context.edit_tree(self.claim.tree, &edits)?;
         let request = TestRequest::new("the tests without those that the coder added", &tree);
-        let results = self.context.tests.run(request.with_ids_of(after))?;
+        let results = self.run(request.with_ids_of(after))?;
         let needs_help =
             |message| format!("It needs the test code that the coder added.\n{message}");
         // A manifest can name a file of the coder's tests, and fail to load without it.
-        for error in results.load_errors().filter(|it| it.file.is_some()) {
-            if !after.has_load_error_like(error) {
-                self.object(Fault::DoesNotLoad, subject_of(error), needs_help(&error.message));
-            }
+        for error in results.new_load_errors(after).iter().filter(|it| it.file.is_some()) {
+            self.object(Fault::DoesNotLoad, error.subject(), needs_help(&error.message));
         }
         let passed = |case: &&TestCase| after.outcome_of(case).is_passed();
-        let failed: Vec<&TestCase> = results.with(TestStatus::Failed).filter(passed).collect();
+        let failed: Vec<&TestCase> = results.failed().filter(passed).collect();
         for case in self.failing_again(&tree, after, failed)? {
             self.object(Fault::Failing, &case.id, needs_help(&case.message));
         }
@@ -51,13 +50,9 @@ impl Prover<'_, '_> {
         let by_writer = self.context.change(self.claim.start, frozen)?;
         let mut unrun = Vec::new();
         for file in by_writer.files.iter().filter(|file| file.changes_test_side()) {
-            let tests =
-                |version: &Option<Version>| version.iter().flat_map(Version::tests).collect();
-            let (old, new): (Vec<_>, Vec<_>) = (tests(&file.old), tests(&file.new));
-            let may_be_here =
-                |case: &&TestCase| case.file.as_ref().is_none_or(|it| *it == file.path);
-            let passed: Vec<&TestCase> =
-                after.with(TestStatus::Passed).filter(may_be_here).collect();
+            let (old, new) = (tests_in(&file.old), tests_in(&file.new));
+            let may_be_here = |case: &&TestCase| case.may_be_in(&file.path);
+            let passed: Vec<&TestCase> = after.passed().filter(may_be_here).collect();
             let is_skipped = |name: &String| {
                 after.with(TestStatus::Skipped).filter(may_be_here).any(|case| case.name == *name)
                     && passed.iter().all(|case| case.name != *name)

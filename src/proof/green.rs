@@ -5,28 +5,27 @@ use super::{Fault, Prover};
 use crate::change::File;
 use crate::error::Result;
 use crate::runner::{TestStatus, TroubleKind};
-use crate::testing::{Results, is_opaque, subject_of};
+use crate::testing::Results;
 
 impl Prover<'_, '_> {
-    pub(super) fn check_green(&mut self, after: &Results, diff: &TestDiff) -> Result<()> {
+    pub(super) fn check_green(&mut self, diff: &TestDiff) -> Result<()> {
+        let after = diff.after;
         self.object_to_load_errors(after);
         self.object_to_trouble(after);
         if !self.holds() {
-            let before = self.claim.before;
-            let failed =
-                after.with(TestStatus::Failed).filter(|it| !before.outcome_of(it).is_failed());
-            failed.for_each(|case| self.object(Fault::Failing, &case.id, &case.message));
+            for case in after.new_failures(self.claim.before) {
+                self.object(Fault::Failing, &case.id, &case.message);
+            }
             return Ok(());
         }
-        self.evidence().passed = after.with(TestStatus::Passed).count();
-        let commands =
-            after.with(TestStatus::Passed).filter(|it| is_opaque(self.context.tests.suites, it));
+        self.evidence().passed = after.passed().count();
+        let commands = after.passed().filter(|it| self.is_opaque(it));
         self.evidence().passed_commands = commands.map(|case| case.id.clone()).collect();
-        after.load_errors().for_each(|it| self.note_old_failure(subject_of(it), || it.cause()));
-        self.check_failures(after, diff)?;
+        after.load_errors().for_each(|it| self.note_old_failure(it.subject(), || it.cause()));
+        self.check_failures(diff)?;
         // A crash can hide the tests after it, which are then not missing by anyone's design.
         if self.holds() {
-            self.check_earlier_failures(after, diff)?;
+            self.check_earlier_failures(diff)?;
             self.check_missing(diff)?;
             self.check_text_of_opaque_suites(diff);
         }
@@ -50,7 +49,7 @@ impl Prover<'_, '_> {
             let file = error.file.as_deref().and_then(|path| self.change.file(path));
             let is_old = self.claim.before.has_load_error_like(error);
             if !(is_old && excuses) || file.is_some_and(File::changes_tests) {
-                self.object(Fault::DoesNotLoad, subject_of(error), &error.message);
+                self.object(Fault::DoesNotLoad, error.subject(), &error.message);
             }
         }
     }
@@ -58,11 +57,8 @@ impl Prover<'_, '_> {
     pub(super) fn object_to_trouble(&mut self, results: &Results) {
         for trouble in results.troubles() {
             let is_build = trouble.kind == TroubleKind::BuildFailed;
-            self.object(
-                if is_build { Fault::Build } else { Fault::Incomplete },
-                "",
-                &trouble.message,
-            );
+            let fault = if is_build { Fault::Build } else { Fault::Incomplete };
+            self.object(fault, "", &trouble.message);
         }
     }
 

@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::test_diff::{is_same_test, tests_in};
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, Edit, File};
 use crate::checks::SecretScan;
 use crate::error::Result;
-use crate::runner::{TestCase, TestStatus};
-use crate::testing::{Results, TestRequest, subject_of};
+use crate::runner::TestCase;
+use crate::testing::{Results, TestRequest};
 use crate::workspace::{Repository, TreeId};
 
-/// What the examiner wrote. It is kept as text, since a coder can read git's objects.
+/// The test files that the examiner wrote, which the coder does not see.
+///
+/// They are kept as text outside git, since a coder can read git's objects.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct HeldOutTests {
     pub written_on: TreeId,
@@ -66,25 +69,15 @@ impl HeldOutTests {
         }
         let results =
             context.tests.run(TestRequest::new("the held-out tests", tree).files(Some(&files)))?;
-        let error = results.load_errors().find(|error| !before.has_load_error_like(error));
-        let failed =
-            results.with(TestStatus::Failed).find(|case| !before.outcome_of(case).is_failed());
-        let (objection, edits) = if let Some(error) = error {
-            (
-                Objection::new(Fault::DoesNotLoad, subject_of(error), &error.message),
-                undo(&change, error.file.as_deref()),
-            )
-        } else if let Some(case) = failed {
-            let edits = match cut_out(&change, case, context.repository)? {
-                Some(edit) => vec![edit],
-                None => undo(&change, case.file.as_deref()),
-            };
-            (Objection::new(Fault::Failing, case.id.clone(), &case.message), edits)
+        let (objection, edits) = if let Some(error) = results.new_load_errors(before).first() {
+            let edits = undo(&change, error.file.as_deref());
+            (Objection::new(Fault::DoesNotLoad, error.subject(), &error.message), edits)
+        } else if let Some(case) = results.new_failures(before).first() {
+            let edits = remove_test(&change, case, context.repository)?;
+            (Objection::new(Fault::Failing, &case.id, &case.message), edits)
         } else if let Some(trouble) = results.trouble() {
-            (
-                Objection::new(Fault::Incomplete, files.join(", "), &trouble.message),
-                undo(&change, None),
-            )
+            let edits = undo(&change, None);
+            (Objection::new(Fault::Incomplete, files.join(", "), &trouble.message), edits)
         } else {
             return Ok((files, None));
         };
@@ -94,20 +87,18 @@ impl HeldOutTests {
 
 /// The file's part of the change, or all of it if the file is not known to be to blame.
 fn undo(change: &Change, path: Option<&str>) -> Vec<Edit> {
-    let culprit = path.and_then(|path| change.file(path)).map(std::slice::from_ref);
-    culprit.unwrap_or(&change.files).iter().map(|file| file.set_to(file.old.as_ref())).collect()
+    let blamed = path.and_then(|path| change.file(path)).map(std::slice::from_ref);
+    blamed.unwrap_or(&change.files).iter().map(File::undo).collect()
 }
 
 /// Removes the one test, if it can be told from the other new ones and is not the last of them.
-fn cut_out(change: &Change, case: &TestCase, repository: &Repository) -> Result<Option<Edit>> {
-    let mut files =
-        change.files.iter().filter(|file| case.file.as_ref().is_none_or(|path| *path == file.path));
+/// Otherwise its whole file is undone.
+fn remove_test(change: &Change, case: &TestCase, repository: &Repository) -> Result<Vec<Edit>> {
+    let mut files = change.files.iter().filter(|file| case.may_be_in(&file.path));
     let found = files.find_map(|file| {
-        let (syntax, old) =
-            (file.new_syntax()?, file.old.as_ref().map(|it| it.tests()).unwrap_or_default());
+        let (syntax, old) = (file.new_syntax()?, tests_in(&file.old));
         let mut added = syntax.tests();
-        added
-            .retain(|test| old.iter().all(|it| (&it.scope, &it.name) != (&test.scope, &test.name)));
+        added.retain(|test| !old.iter().any(|it| is_same_test(it, test)));
         let test = added.iter().find(|it| {
             it.name == case.name && it.scope.iter().all(|part| case.id.contains(part))
         })?;
@@ -118,5 +109,6 @@ fn cut_out(change: &Change, case: &TestCase, repository: &Repository) -> Result<
         has_sibling
             .then(|| (file, format!("{}{}", before.trim_end(), after.trim_start_matches(';'))))
     });
-    found.map(|(file, text)| file.rewrite(repository, &text)).transpose()
+    let Some((file, text)) = found else { return Ok(undo(change, case.file.as_deref())) };
+    Ok(vec![file.rewrite(repository, &text)?])
 }

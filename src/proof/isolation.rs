@@ -1,21 +1,20 @@
-//! A test that hangs on the old source, or makes the runner exit, is red once it is shown to be
-//! that test which does it. The tests behind it are run without it.
+//! Finds the test that hangs on the old source or makes the runner exit, by running each new test
+//! without the others. Such a test is red, and those that only came after it are not.
 
 use super::Prover;
 use super::old_outcome::{Red, how_it_failed};
-use super::overlay::without_tests;
-use super::test_diff::TestDiff;
+use super::test_diff::{TestDiff, is_same_test};
 use crate::change::File;
 use crate::error::Result;
 use crate::runner::{TestCase, TroubleKind};
 use crate::syntax::TestItem;
-use crate::testing::{Results, TestOutcome, TestRequest, is_opaque};
+use crate::testing::{TestOutcome, TestRequest, Variant};
 use crate::workspace::TreeId;
 
 /// Each may cost a whole time limit.
 const MOST_TRIED: usize = 8;
 
-/// The cases of one test function or, where the text has no outline, of one file.
+/// The cases of one test function or, where the file has no grammar, of one file.
 struct Suspect<'r, 'l> {
     file: Option<&'l File>,
     item: Option<&'l TestItem>,
@@ -25,12 +24,11 @@ struct Suspect<'r, 'l> {
 impl Prover<'_, '_> {
     /// `unknown` are the change's tests that had no result when the run on `overlay` was `stopped`.
     /// Returns those of them that are red, or `None` if it stops without them too.
-    pub(super) fn isolate_stopping_tests<'r>(
+    pub(super) fn isolate<'r>(
         &mut self,
         (overlay, stopped): (&TreeId, TroubleKind),
         files: Option<&[String]>,
         unknown: &[&'r TestCase],
-        after: &Results,
         diff: &TestDiff,
     ) -> Result<Option<Vec<(&'r TestCase, Red)>>> {
         let suspects = suspects_among(unknown, diff);
@@ -42,18 +40,15 @@ impl Prover<'_, '_> {
             let others = suspects.iter().enumerate().filter(|(other, _)| *other != index);
             let tree = self.without(overlay, &others.map(|(_, it)| it).collect::<Vec<_>>())?;
             let request = TestRequest::new("one new test on the old source", &tree).files(files);
-            let results = self
-                .context
-                .tests
-                .run(request.with_ids_of(after).with_measured_limit().afresh())?;
+            let request = request.on(Variant::OldSource);
+            let results = self.run(request.with_ids_of(diff.after).afresh())?;
             let stops_again = results.troubles().any(|trouble| trouble.kind == stopped)
                 && (stopped != TroubleKind::TimedOut || self.context.tests.can_tell_a_hang(files));
             let mut unfinished = Vec::new();
             for &case in &suspect.cases {
                 match results.outcome_of(case) {
                     TestOutcome::Failed(failed) => {
-                        let is_opaque = is_opaque(self.context.tests.suites, case);
-                        red.push((case, how_it_failed(failed, is_opaque)));
+                        red.push((case, how_it_failed(failed, self.is_opaque(case))));
                     }
                     TestOutcome::Passed | TestOutcome::Skipped => {}
                     _ if stops_again => unfinished.push(case),
@@ -83,26 +78,22 @@ impl Prover<'_, '_> {
         files: Option<&[String]>,
     ) -> Result<bool> {
         let changed = self.change.files.iter().filter(|file| file.changes_test_side());
-        let edits: Vec<_> = changed.map(|file| file.set_to(file.old.as_ref())).collect();
-        let tree = self.context.edit_tree(overlay, &edits)?;
+        let tree = self.context.undo(overlay, &Vec::from_iter(changed))?;
         let request = TestRequest::new("the old source without the new tests", &tree).files(files);
-        Ok(tree != *overlay && self.context.tests.run(request.afresh())?.trouble().is_none())
+        Ok(tree != *overlay && self.run(request.afresh())?.trouble().is_none())
     }
 
     fn without(&self, overlay: &TreeId, suspects: &[&Suspect]) -> Result<TreeId> {
         let is_suspect = |file: &File, test: &TestItem| {
             suspects.iter().any(|it| {
                 it.file.is_some_and(|its| its.path == file.path)
-                    && it.item.is_some_and(|it| (&it.scope, &it.name) == (&test.scope, &test.name))
+                    && it.item.is_some_and(|it| is_same_test(it, test))
             })
         };
-        let tree = without_tests(self.context, overlay, self.change, is_suspect)?;
+        let tree = self.without_tests(overlay, is_suspect)?;
         let whole_files = suspects.iter().filter_map(|it| it.file.filter(|_| it.item.is_none()));
-        let edits: Vec<_> = whole_files
-            .filter(|file| file.new_syntax().is_none())
-            .map(|file| file.set_to(file.old.as_ref()))
-            .collect();
-        self.context.edit_tree(&tree, &edits)
+        self.context
+            .undo(&tree, &Vec::from_iter(whole_files.filter(|it| it.new_syntax().is_none())))
     }
 }
 

@@ -1,7 +1,7 @@
 //! An old test that passed and no longer runs must be retired, or live on under another name.
 
-use super::overlay::seems_to_hold;
-use super::test_diff::TestDiff;
+use super::test_diff::{TestDiff, case_of, seems_to_hold};
+
 use super::{Fault, Prover, Retirement};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
@@ -13,7 +13,7 @@ impl Prover<'_, '_> {
         for pair in &diff.matches {
             let is_gone = pair.new.is_none_or(|new| new.status == TestStatus::Skipped)
                 || diff.is_inverted(pair);
-            if !is_gone || pair.old.status != TestStatus::Passed || self.retire(pair.old) {
+            if !is_gone || !pair.old.is_passed() || self.retire(pair.old) {
                 continue;
             }
             if diff.is_in_altered_file(pair.old) {
@@ -36,7 +36,7 @@ impl Prover<'_, '_> {
         }
         let files = files_of(untouched.iter().copied());
         let request = TestRequest::new("the same tests without the change", self.claim.start);
-        let afresh = self.context.tests.run(request.files(files.as_deref()))?;
+        let afresh = self.run(request.files(files.as_deref()))?;
         for case in untouched {
             match afresh.outcome_of(case) {
                 // It comes and goes by itself, or its id is a new one in each run.
@@ -63,7 +63,7 @@ impl Prover<'_, '_> {
         for (file, item) in diff.vanished_items() {
             let mut covering = suites.iter().filter(|suite| suite.covers(&file.path)).peekable();
             if covering.peek().is_some() && covering.all(|suite| !suite.is_per_test()) {
-                let case = super::test_diff::case_of(&file.path, item);
+                let case = case_of(&file.path, item);
                 if !self.retire(&case) {
                     self.object(Fault::Removed, case.id, "");
                 }
@@ -75,9 +75,7 @@ impl Prover<'_, '_> {
     pub(super) fn retire(&mut self, case: &TestCase) -> bool {
         let is_in = |path: &str| match &case.file {
             Some(file) => file == path,
-            None => {
-                self.change.file(path).is_some_and(|it| seems_to_hold(it, it.old.as_ref(), case))
-            }
+            None => self.change.file(path).is_some_and(|it| seems_to_hold(it, &it.old, case)),
         };
         let entry = Retirement::find(self.claim.retired, case, is_in);
         entry.map(|entry| self.evidence().retired.push(entry)).is_some()

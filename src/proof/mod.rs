@@ -12,12 +12,12 @@ mod held_out;
 mod isolation;
 mod missing;
 mod must_fail;
-mod mutant;
+
 mod mutation_probe;
 mod mutation_report;
 mod old_outcome;
 mod old_source;
-mod overlay;
+
 mod red;
 mod red_preview;
 mod renamed;
@@ -28,6 +28,7 @@ mod statement;
 mod test_diff;
 #[cfg(test)]
 mod tests;
+mod variant;
 mod verdict;
 mod weakening;
 mod words;
@@ -44,15 +45,26 @@ pub use red_preview::{RedPreview, preview_red};
 pub use retirement::Retirement;
 pub use source::check_allowed_rules;
 pub use statement::{Mark, Statement};
+use tracing::debug;
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
 
+use self::test_diff::TestDiff;
 use crate::change::Change;
 use crate::error::Result;
 use crate::runner::TestCase;
-use crate::testing::{Results, TestRequest, files_of};
+use crate::testing::{Results, TestRequest, files_of, is_opaque};
 use crate::workspace::TreeId;
 
-/// What a change says of itself.
+const NO_WAIVERS: &str = "This project allows no waivers (tests.waivers = false).";
+
+/// One of the two sides of a change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Old,
+    New,
+}
+
+/// The change that is to be proved, with what its author has declared about it.
 #[derive(Clone, Copy)]
 pub struct Claim<'a> {
     /// Where red is looked for.
@@ -90,23 +102,21 @@ struct Prover<'a, 'c> {
     red_earlier: Vec<String>,
 }
 
-/// Also returns the whole suite's results on the claim's tree, if the proof got that far.
+/// Applies the rules to a claim. Also returns the whole suite's results on the claim's tree, if the
+/// proof got that far.
 ///
 /// The cheap rules come first, and none comes after an objection, which it would only echo.
 pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Results)> {
     let first_reading = context.change(claim.start, claim.tree)?;
     let mut prover = Prover::new(context, claim, &first_reading, Verdict::default());
-    prover.check_source();
-    if prover.holds() {
-        prover.run_own_tests()?;
-    }
+    prover.apply("source rules", Prover::check_source)?;
+    prover.apply("must-fail probe", Prover::run_own_tests)?;
     let verdict = prover.verdict;
     if !verdict.objections.is_empty() {
         return Ok((verdict, Results::default()));
     }
-    let after = context
-        .tests
-        .run(TestRequest::new("the whole suite", claim.tree).with_checks().afresh())?;
+    let request = TestRequest::new("the whole suite", claim.tree).with_checks();
+    let after = context.tests.run(request.afresh())?;
     // The runner has now said which of the new files are tests.
     after.teach(context.changes, context.tests.suites);
     let change = context.change(claim.start, claim.tree)?;
@@ -114,10 +124,10 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Resu
     if !Arc::ptr_eq(&change, &first_reading) {
         let must_fail = std::mem::take(&mut prover.evidence().must_fail);
         *prover.evidence() = Evidence { must_fail, ..Evidence::default() };
-        prover.check_source();
+        prover.apply("source rules", Prover::check_source)?;
     }
-    if prover.holds() && claim.is_repair {
-        prover.check_repair(&after)?;
+    if claim.is_repair {
+        prover.apply("repair", |it| it.check_repair(&after))?;
     } else if prover.holds() {
         prover.check_results(&after)?;
     }
@@ -139,28 +149,45 @@ impl<'a, 'c> Prover<'a, 'c> {
     }
 
     fn check_results(&mut self, after: &Results) -> Result<()> {
-        let suites = self.context.tests.suites;
-        let diff = test_diff::TestDiff::between(self.change, self.claim.before, after, suites);
-        self.check_green(after, &diff)?;
+        let diff = &TestDiff::between(self, after);
+        self.apply("green", |it| it.check_green(diff))?;
+        self.apply("frozen tests", |it| it.check_frozen_tests(after))?;
+        let weakness = self.apply("red", |it| it.check_red(diff))?;
+        self.apply("weakening", |it| it.check_weakening(diff))?;
+        let Some(weakness) = weakness else { return Ok(()) };
+        self.apply("mutation probe", |it| it.check_mutants(diff, weakness))
+    }
+
+    /// Applies one rule, unless an earlier one has objected, and traces its outcome.
+    fn apply<T: Default>(
+        &mut self,
+        name: &str,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if !self.holds() {
+            debug!("rule `{name}` is skipped after an objection");
+            return Ok(T::default());
+        }
+        let found = rule(self)?;
+        self.verdict.objections.iter().for_each(|it| debug!("rule `{name}` objects: {it}"));
         if self.holds() {
-            self.check_frozen_tests(after)?;
+            debug!("rule `{name}` holds");
         }
-        let weakness = if self.holds() { self.check_red(after, &diff)? } else { None };
-        if self.holds() {
-            self.check_weakening(after, &diff)?;
-        }
-        match weakness.filter(|_| self.holds()) {
-            Some(weakness) => self.check_mutants(after, &diff, weakness),
-            None => Ok(()),
-        }
+        Ok(found)
+    }
+
+    fn run(&mut self, request: TestRequest) -> Result<Rc<Results>> {
+        self.context.tests.run(request)
+    }
+
+    /// Whether the case stands for a whole suite that gives only an exit code.
+    fn is_opaque(&self, case: &TestCase) -> bool {
+        is_opaque(self.context.tests.suites, case)
     }
 
     /// Where these tests are, and the other changed test files, which may affect them.
-    fn files_around<'r>(
-        &self,
-        cases: impl IntoIterator<Item = &'r TestCase>,
-    ) -> Option<Vec<String>> {
-        let files = files_of(cases).filter(|_| !self.needs_whole_suite)?;
+    fn files_around(&self, cases: &[&TestCase]) -> Option<Vec<String>> {
+        let files = files_of(cases.iter().copied()).filter(|_| !self.needs_whole_suite)?;
         Some([files, self.change.test_files()].concat())
     }
 

@@ -5,10 +5,8 @@ use std::collections::HashSet;
 use super::{Fault, Probe, Prover};
 use crate::change::{Edit, Kind};
 use crate::error::Result;
-use crate::limits::LARGEST_TEXT;
 use crate::runner::{TestCase, TestStatus};
-use crate::testing::{Results, TestRequest, shape_of};
-use crate::text;
+use crate::testing::{Results, TestRequest, Variant, shape_of};
 
 /// Planting in every file of a large change would add time and no insight.
 const MOST_HOSTS: usize = 8;
@@ -37,7 +35,7 @@ impl Prover<'_, '_> {
         }
         let planted = self.context.edit_tree(self.claim.tree, &plants)?;
         let request = TestRequest::new("the new tests and a must-fail probe", &planted);
-        let results = self.context.tests.run(request.files(Some(&files)).forgotten())?;
+        let results = self.run(request.files(Some(&files)).on(Variant::Planted))?;
         self.judge_plants(&results, &marker);
         if results.timed_out() {
             self.object_to_trouble(&results);
@@ -46,9 +44,8 @@ impl Prover<'_, '_> {
         new.retain(|case| !case.id.contains(&marker));
         // The plants aside, this is the delivered tree.
         self.context.tests.history.record(self.claim.tree, new.iter().copied())?;
-        let before = self.claim.before;
-        let has_failed = new.iter().any(|case| case.status == TestStatus::Failed)
-            || results.load_errors().any(|error| !before.has_load_error_like(error));
+        let has_failed = new.iter().any(|case| case.is_failed())
+            || !results.new_load_errors(self.claim.before).is_empty();
         if self.holds() && has_failed && self.claim.tests_must_stand_alone {
             self.confirm_failures(&files)?;
         }
@@ -62,11 +59,9 @@ impl Prover<'_, '_> {
             let text = match self.change.file(path) {
                 Some(file) if file.kind == Kind::TestData => None,
                 Some(file) => file.new.as_ref().and_then(|version| version.text.clone()),
-                None => repository
-                    .small_file_in(self.claim.tree, path, LARGEST_TEXT)?
-                    .map(|it| text::decode(&it).into()),
+                None => self.context.text_in(self.claim.tree, path)?.map(Into::into),
             };
-            // In one Go package, two files cannot use the same names.
+            // Files that are compiled together may not define the same names.
             let marker = format!("{marker}{}", plants.len());
             let mut suites = self.context.tests.suites.iter();
             let planted =
@@ -83,19 +78,14 @@ impl Prover<'_, '_> {
 
     /// A few files of tests that passed, those named like a changed file first.
     fn old_test_files(&self) -> Vec<String> {
-        let passed = self.claim.before.with(TestStatus::Passed);
+        let passed = self.claim.before.passed();
         let mut files: Vec<&String> = passed.filter_map(|case| case.file.as_ref()).collect();
         // On a broken base, no test may have passed.
         let unloaded = self.claim.before.load_errors().filter(|_| self.claim.is_repair);
         files.extend(unloaded.filter_map(|error| error.file.as_ref()));
         files.dedup();
-        let stems: Vec<_> = self
-            .change
-            .files
-            .iter()
-            .filter_map(|it| it.exact_path().file_stem()?.to_str())
-            .take(MOST_STEMS)
-            .collect();
+        let stems = self.change.files.iter().filter_map(|it| it.exact_path().file_stem()?.to_str());
+        let stems: Vec<_> = stems.take(MOST_STEMS).collect();
         files.sort_by_cached_key(|file| !stems.iter().any(|stem| file.contains(stem)));
         files.into_iter().take(3).cloned().collect()
     }
@@ -103,9 +93,9 @@ impl Prover<'_, '_> {
     fn judge_plants(&mut self, results: &Results, marker: &str) {
         let (plants, others): (Vec<&TestCase>, Vec<&TestCase>) =
             results.cases().partition(|case| case.id.contains(marker));
-        let passing = others.iter().filter(|other| other.status == TestStatus::Passed);
+        let passing = others.iter().filter(|other| other.is_passed());
         let files_that_ran: HashSet<_> = passing.map(|other| &other.file).collect();
-        let failing = plants.iter().filter(|plant| plant.status == TestStatus::Failed);
+        let failing = plants.iter().filter(|plant| plant.is_failed());
         let failed: HashSet<_> = failing.map(|plant| &plant.name).collect();
         let unfailing = plants.iter().find(|plant| match plant.status {
             TestStatus::Passed => true,
@@ -130,25 +120,22 @@ impl Prover<'_, '_> {
     /// An old failure that moved, or whose id changes from run to run, is not new.
     fn new_tests_among<'r>(&self, results: &'r Results) -> Vec<&'r TestCase> {
         let before = self.claim.before;
-        let failed: HashSet<String> =
-            before.with(TestStatus::Failed).map(|it| shape_of(&it.name)).collect();
-        let is_new = |case: &&TestCase| {
-            before.get(case).is_none() && !failed.contains(&shape_of(&case.name))
-        };
-        results.cases().filter(is_new).collect()
+        let failed: HashSet<String> = before.failed().map(|it| shape_of(&it.name)).collect();
+        let unknown = results.cases().filter(|case| before.get(case).is_none());
+        unknown.filter(|case| !failed.contains(&shape_of(&case.name))).collect()
     }
 
     /// Nobody is blamed for a run with plants in it. Old tests are left to the whole suite's run.
     fn confirm_failures(&mut self, files: &[String]) -> Result<()> {
         let tree = self.claim.tree;
         let request = TestRequest::new("the new tests", tree).files(Some(files));
-        let results = self.context.tests.run(request.afresh())?;
+        let results = self.run(request.afresh())?;
         self.object_to_load_errors(&results);
         for case in self.new_tests_among(&results) {
             let history = &self.context.tests.history;
             if history.failures(case, tree) > 0 && history.has_passed(case, tree) {
                 self.object_to_flaky(case);
-            } else if case.status == TestStatus::Failed {
+            } else if case.is_failed() {
                 self.object(Fault::Failing, &case.id, &case.message);
             }
         }

@@ -2,28 +2,30 @@
 
 use std::collections::HashSet;
 
-use super::mutant::{MutantOutcome, MutantTests, try_mutant};
 use super::test_diff::TestDiff;
+use super::variant::{Detectors, VariantOutcome};
 use super::words::words;
 use super::{Fault, Probe, Prover};
 use crate::change::File;
 use crate::error::Result;
-use crate::runner::{TestCase, TestStatus};
+use crate::runner::TestCase;
 use crate::syntax::Mutant;
-use crate::testing::Results;
 
 const MOST_SURVIVORS: usize = 10;
 const MOST_TRIES: usize = 20;
 
+/// A mutant, with what decides how soon it is tried.
 struct Candidate<'a> {
     file: &'a File,
     mutant: Mutant,
+    /// Its place among the mutants of its file.
+    rank: usize,
     /// The new tests mention the function or constant by name.
     is_named: bool,
     is_new: bool,
 }
 
-/// Why red does not show that the tests check anything.
+/// The reason why the red that was seen does not show that the tests check anything.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum WeakRed {
     CodeWasMissing,
@@ -32,36 +34,26 @@ pub(super) enum WeakRed {
 }
 
 impl<'a> Prover<'a, '_> {
-    pub(super) fn check_mutants(
-        &mut self,
-        after: &Results,
-        diff: &TestDiff,
-        weakness: WeakRed,
-    ) -> Result<()> {
+    pub(super) fn check_mutants(&mut self, diff: &TestDiff, weakness: WeakRed) -> Result<()> {
         let red_green: HashSet<&String> = self.verdict.evidence.red_green.iter().collect();
-        let is_witness =
-            |case: &&TestCase| case.status == TestStatus::Passed && red_green.contains(&case.id);
-        let old = diff.matches.iter().filter_map(|pair| pair.new).filter(is_witness);
+        let was_red = |case: &&TestCase| case.is_passed() && red_green.contains(&case.id);
+        let old = diff.matches.iter().filter_map(|pair| pair.new).filter(was_red);
         let tests: Vec<&TestCase> = diff.own_passing().chain(old).collect();
-        let files = self.files_around(tests.iter().copied());
-        let witnesses = MutantTests {
-            tree: self.claim.tree,
-            results: after,
-            cases: &tests,
-            files: files.as_deref(),
-        };
+        let files = self.files_around(&tests);
+        let (tree, files) = (self.claim.tree, files.as_deref());
+        let detectors = Detectors { tree, results: diff.after, cases: &tests, files };
         let candidates = self.candidates(tests.iter().filter_map(|case| diff.new_text(case)));
         let (mut survivors, mut tried) = (Vec::new(), 0);
         for candidate in candidates.iter().take(MOST_TRIES) {
             tried += 1;
-            match try_mutant(self.context, &[(candidate.file, &candidate.mutant.text)], &witnesses)?
-            {
-                MutantOutcome::Caught => {
+            let edit = candidate.file.rewrite(self.context.repository, &candidate.mutant.text)?;
+            match detectors.try_on(self.context, &[edit])? {
+                VariantOutcome::Caught => {
                     self.evidence().mutation = Probe::Pass;
                     return Ok(());
                 }
-                MutantOutcome::Survived => survivors.push(candidate),
-                MutantOutcome::DidNotRun | MutantOutcome::TimedOut => {}
+                VariantOutcome::Survived => survivors.push(candidate),
+                VariantOutcome::DidNotRun | VariantOutcome::TimedOut => {}
             }
             if survivors.len() == MOST_SURVIVORS {
                 break;
@@ -73,15 +65,15 @@ impl<'a> Prover<'a, '_> {
             || (weakness == WeakRed::CodeWasMissing
                 && survivors.iter().any(|it| it.is_named && it.is_new))
             || !tests.iter().any(asserts);
-        self.evidence().mutation = if survivors.is_empty() {
-            let why = if tried == 0 {
-                "nothing in the new code could be mutated"
-            } else {
-                "the tests ran to the end on no mutant"
-            };
-            Probe::NotChecked(why.to_owned())
-        } else if is_telling || self.try_gutting(&witnesses)? == MutantOutcome::Survived {
-            self.object(Fault::AssertsNothing, "", describe(&survivors));
+        self.evidence().mutation = if tried == 0 {
+            Probe::NotChecked("nothing in the new code could be mutated".to_owned())
+        } else if survivors.is_empty() {
+            Probe::NotChecked("the tests ran to the end on no mutant".to_owned())
+        } else if is_telling || self.try_all_at_once(&detectors)? == VariantOutcome::Survived {
+            let lines = survivors.iter().take(5).map(|it| describe(it.file, &it.mutant));
+            let lines = Vec::from_iter(lines).join("\n- ");
+            let detail = format!("They caught none of these changes:\n- {lines}");
+            self.object(Fault::AssertsNothing, "", detail);
             Probe::Fail
         } else {
             Probe::NotChecked(format!("the new tests reach none of {} mutants", survivors.len()))
@@ -90,45 +82,42 @@ impl<'a> Prover<'a, '_> {
     }
 
     /// One mutant of every changed function at once, for a change too large to try them in turn.
-    fn try_gutting(&mut self, witnesses: &MutantTests) -> Result<MutantOutcome> {
+    fn try_all_at_once(&mut self, detectors: &Detectors) -> Result<VariantOutcome> {
         let sources = self.change.files.iter().filter(|file| file.changes_source());
-        let gutted: Vec<(&File, String)> = sources
-            .filter_map(|file| Some((file, file.new_syntax()?.gutted(&file.added_lines))))
-            .collect();
-        try_mutant(self.context, &gutted, witnesses)
+        let gutted = sources.filter_map(|it| Some((it, it.new_syntax()?.gutted(&it.added_lines))));
+        let edits = gutted.map(|(file, text)| file.rewrite(self.context.repository, &text));
+        let edits: Vec<_> = edits.collect::<Result<_>>()?;
+        detectors.try_on(self.context, &edits)
     }
 
     /// Functions that the tests name come first, and the files take turns.
     fn candidates<'t>(&self, tests: impl Iterator<Item = &'t str>) -> Vec<Candidate<'a>> {
         let mentioned: HashSet<&str> = tests.flat_map(words).collect();
-        let mut ranked = Vec::new();
+        let mut ranked: Vec<Candidate> = Vec::new();
         for file in self.change.files.iter().filter(|file| file.changes_source()) {
-            let mutants =
-                file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default();
             let old_text = file.old_syntax().map_or("", |syntax| syntax.text());
             let old_words: HashSet<&str> = words(old_text).collect();
-            for (rank, mutant) in mutants.into_iter().enumerate() {
+            for (rank, mutant) in mutants_of(file).into_iter().enumerate() {
                 let function = mutant.function.as_deref();
                 let line = || mutant.text.lines().nth(mutant.line.checked_sub(1)?);
                 let name = function.or_else(|| words(line()?.split_once('=')?.0).last());
                 let is_named = name.is_some_and(|name| mentioned.contains(name));
                 let is_new = function.is_none_or(|name| !old_words.contains(name));
-                ranked.push((
-                    (!is_named, !is_new, rank),
-                    Candidate { file, mutant, is_named, is_new },
-                ));
+                ranked.push(Candidate { file, mutant, rank, is_named, is_new });
             }
             // Each has a copy of its file. One more than is tried shows that there were more.
-            ranked.sort_by_key(|(order, _)| *order);
+            ranked.sort_by_key(|it| (!it.is_named, !it.is_new, it.rank));
             ranked.truncate(MOST_TRIES + 1);
         }
-        ranked.into_iter().map(|(_, candidate)| candidate).collect()
+        ranked
     }
 }
 
-fn describe(survivors: &[&Candidate]) -> String {
-    let lines = survivors.iter().take(5).map(|Candidate { file, mutant, .. }| {
-        format!("\n- {}:{}: {}", file.path, mutant.line, mutant.description)
-    });
-    format!("They caught none of these changes:{}", lines.collect::<String>())
+/// The mutants of the lines that the change adds to a file.
+pub(super) fn mutants_of(file: &File) -> Vec<Mutant> {
+    file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default()
+}
+
+pub(super) fn describe(file: &File, mutant: &Mutant) -> String {
+    format!("{}:{}: {}", file.path, mutant.line, mutant.description)
 }

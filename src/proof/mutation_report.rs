@@ -4,28 +4,30 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::mutant::{MutantOutcome, MutantTests, try_mutant};
+use super::mutation_probe::{describe, mutants_of};
+use super::variant::{Detectors, VariantOutcome};
 use super::{Evidence, Mark, ProofContext, Statement};
 use crate::change::{Change, File};
 use crate::error::Result;
 use crate::process::Moment;
-use crate::runner::{TestCase, TestStatus};
 use crate::syntax::Mutant;
 use crate::testing::TestRequest;
 use crate::text::count;
 use crate::workspace::TreeId;
 
+/// How the tests did against the mutants of every changed function.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct MutationReport {
     pub caught: usize,
     /// Each says where, and what was changed.
     pub survivors: Vec<String>,
-    /// For lack of time.
+    /// How many were not tried, for lack of time.
     pub untried: usize,
     /// The tests did not end on these, which is not the same as catching them.
     pub timed_out: usize,
 }
 
+/// Tries each mutant on the change's own tests, and on the whole suite if it survives those.
 pub fn test_mutants(
     context: &mut ProofContext,
     base: &TreeId,
@@ -41,18 +43,25 @@ pub fn test_mutants(
             report.untried += 1;
             continue;
         }
-        let texts = [(file, &mutant.text)];
-        let mut outcome = try_on(context, tree, &texts, Some(&own_tests), evidence)?;
-        if outcome == MutantOutcome::Survived && context.tests.is_selective(Some(&own_tests)) {
-            outcome = try_on(context, tree, &texts, None, evidence)?;
+        let edits = [file.rewrite(context.repository, &mutant.text)?];
+        let is_selective = context.tests.is_selective(Some(&own_tests));
+        let mut try_on = |files| {
+            // The same tests run on the right source first, once, to show which pass and how long they take.
+            let request = TestRequest::new("the tests before any mutant", tree).files(files);
+            let results = &context.tests.run(request)?;
+            let cases =
+                &Vec::from_iter(results.passed().filter(|it| !evidence.flaky.contains(&it.id)));
+            Detectors { tree, results, cases, files }.try_on(context, &edits)
+        };
+        let mut outcome = try_on(Some(own_tests.as_slice()))?;
+        if outcome == VariantOutcome::Survived && is_selective {
+            outcome = try_on(None)?;
         }
         match outcome {
-            MutantOutcome::Caught => report.caught += 1,
-            MutantOutcome::Survived => report
-                .survivors
-                .push(format!("{}:{}: {}", file.path, mutant.line, mutant.description)),
-            MutantOutcome::TimedOut => report.timed_out += 1,
-            MutantOutcome::DidNotRun => {}
+            VariantOutcome::Caught => report.caught += 1,
+            VariantOutcome::Survived => report.survivors.push(describe(file, &mutant)),
+            VariantOutcome::TimedOut => report.timed_out += 1,
+            VariantOutcome::DidNotRun => {}
         }
     }
     Ok(report)
@@ -65,8 +74,7 @@ fn mutants(change: &Change) -> (Vec<(&File, Mutant)>, usize) {
     let (mut bytes, mut dropped) = (0, 0);
     let (mut ranked, mut counts) = (Vec::new(), HashMap::new());
     for file in change.files.iter().filter(|file| file.changes_source()) {
-        for mutant in file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default()
-        {
+        for mutant in mutants_of(file) {
             let rank: &mut usize = counts.entry((&file.path, mutant.function.clone())).or_default();
             *rank += 1;
             bytes += mutant.text.len();
@@ -83,21 +91,6 @@ fn mutants(change: &Change) -> (Vec<(&File, Mutant)>, usize) {
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     (ranked.into_iter().map(|(_, mutant)| mutant).collect(), dropped)
-}
-
-/// The same tests run on the right source first, once, to show which pass and how long they take.
-fn try_on(
-    context: &mut ProofContext,
-    tree: &TreeId,
-    texts: &[(&File, impl AsRef<str>)],
-    files: Option<&[String]>,
-    evidence: &Evidence,
-) -> Result<MutantOutcome> {
-    let results =
-        context.tests.run(TestRequest::new("the tests before any mutant", tree).files(files))?;
-    let mut cases: Vec<&TestCase> = results.with(TestStatus::Passed).collect();
-    cases.retain(|case| !evidence.flaky.contains(&case.id));
-    try_mutant(context, texts, &MutantTests { tree, results: &results, cases: &cases, files })
 }
 
 impl MutationReport {

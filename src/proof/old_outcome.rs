@@ -1,8 +1,8 @@
 //! What the runs on the old source show about one test.
 
 use super::old_source::OldSourceRuns;
+use super::test_diff::tests_in;
 use super::words::has_phrase;
-use crate::change::File;
 use crate::runner::{TestCase, TestFailureKind, TroubleKind};
 use crate::testing::{Results, SuiteRun, TestOutcome, is_about};
 use crate::text::path::file_name;
@@ -15,6 +15,7 @@ pub(super) enum Red {
     MissingCode,
 }
 
+/// Whether a test was seen to fail on the old source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum OnOldSource {
     Red(Red),
@@ -42,7 +43,8 @@ impl OldSourceRuns<'_> {
             if round.blockers.iter().any(|file| is_home(&file.path)) {
                 return self.red_if(self.ends_cleanly());
             }
-            lacks_helper |= round.blockers.iter().any(|file| is_helper(file));
+            // A file of the test side in which no test can be told is a helper.
+            lacks_helper |= round.blockers.iter().any(|file| tests_in(&file.new).is_empty());
         }
         // The runner names no file, and the test went when the blockers did.
         let lost_tests =
@@ -74,18 +76,11 @@ impl OldSourceRuns<'_> {
     }
 }
 
-/// A file of the test side with no test in it, or with tests that cannot be told.
-fn is_helper(file: &File) -> bool {
-    file.new.as_ref().is_none_or(|version| version.tests().is_empty())
-}
-
 pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> Red {
+    use TestFailureKind::*;
     match failed.failure_kind() {
-        _ if is_unclear => Red::MissingCode,
-        TestFailureKind::MissingCode | TestFailureKind::NotImplemented => Red::MissingCode,
-        TestFailureKind::Assertion | TestFailureKind::Error | TestFailureKind::Unknown => {
-            Red::WrongResult
-        }
+        Assertion | Error | Unknown if !is_unclear => Red::WrongResult,
+        _ => Red::MissingCode,
     }
 }
 

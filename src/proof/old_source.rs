@@ -13,8 +13,8 @@ use super::ProofContext;
 use super::words::{has_phrase, words};
 use crate::change::{Change, Edit, File, Kind};
 use crate::error::Result;
-use crate::runner::{LoadError, TroubleKind};
-use crate::testing::{Results, TestRequest, is_about};
+use crate::runner::TroubleKind;
+use crate::testing::{Results, TestRequest, Variant, is_about};
 use crate::text::path::file_name;
 use crate::workspace::TreeId;
 
@@ -33,6 +33,7 @@ pub(super) struct OldSourceRuns<'a> {
     pub rounds: Vec<Round<'a>>,
 }
 
+/// One run on the old source.
 pub(super) struct Round<'a> {
     pub tree: TreeId,
     pub results: Rc<Results>,
@@ -51,13 +52,14 @@ impl<'a> OldSourceRuns<'a> {
         let mut tree = overlay.clone();
         let mut what = "the new tests on the old source";
         while self.rounds.len() < MOST_ROUNDS {
-            let request = TestRequest::new(what, &tree).files(self.files).with_measured_limit();
+            let request = TestRequest::new(what, &tree).files(self.files).on(Variant::OldSource);
             let results =
                 context.tests.run(self.after.map_or(request, |it| request.with_ids_of(it)))?;
-            let stand_ins = self.empty_stand_ins(context, &tree, &results)?;
-            let blockers = if stand_ins.is_empty() { self.blockers(&results) } else { Vec::new() };
-            let undone = blockers.iter().map(|file| file.set_to(file.old.as_ref()));
-            let edits: Vec<Edit> = undone.chain(stand_ins).collect();
+            let placeholders = self.placeholders(context, &tree, &results)?;
+            let blockers =
+                if placeholders.is_empty() { self.blockers(&results) } else { Vec::new() };
+            let undone = blockers.iter().map(|file| file.undo());
+            let edits: Vec<Edit> = undone.chain(placeholders).collect();
             self.rounds.push(Round { tree: tree.clone(), results, blockers });
             if edits.is_empty() || is_enough(self) {
                 break;
@@ -70,13 +72,8 @@ impl<'a> OldSourceRuns<'a> {
 
     /// Whether the last round got to its end, which shows that the blockers were the cause.
     pub fn ends_cleanly(&self) -> bool {
-        self.rounds.last().is_some_and(|round| {
-            round.results.trouble().is_none() && self.new_load_errors(&round.results).is_empty()
-        })
-    }
-
-    fn new_load_errors<'r>(&self, results: &'r Results) -> Vec<&'r LoadError> {
-        results.load_errors().filter(|error| !self.before.has_load_error_like(error)).collect()
+        let last = self.rounds.last().map(|round| &round.results);
+        last.is_some_and(|it| it.trouble().is_none() && it.new_load_errors(self.before).is_empty())
     }
 
     /// The changed files that the old source was given, and that no round has taken out.
@@ -93,7 +90,7 @@ impl<'a> OldSourceRuns<'a> {
     fn blockers(&self, results: &Results) -> Vec<&'a File> {
         let (manifests, tests): (Vec<&File>, Vec<&File>) =
             self.candidates().into_iter().partition(|file| file.kind == Kind::Manifest);
-        let errors = self.new_load_errors(results);
+        let errors = results.new_load_errors(self.before);
         let mut blockers = tests.clone();
         blockers.retain(|file| errors.iter().any(|error| is_about(error, &file.path)));
         if blockers.is_empty() {
@@ -155,13 +152,13 @@ impl<'a> OldSourceRuns<'a> {
 
     /// A build file may list a source file that the change adds. An empty one in its place lets
     /// the build get as far as the tests.
-    fn empty_stand_ins(
+    fn placeholders(
         &self,
         context: &ProofContext,
         tree: &TreeId,
-        results: &Results,
+        run: &Results,
     ) -> Result<Vec<Edit>> {
-        let output = self_exited_output(results).collect::<Vec<_>>().join("\n");
+        let output = self_exited_output(run).collect::<Vec<_>>().join("\n");
         let has_manifest = self.candidates().iter().any(|file| file.kind == Kind::Manifest);
         let mut edits = Vec::new();
         for file in self.change.files.iter().filter(|_| has_manifest) {

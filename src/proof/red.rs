@@ -6,26 +6,25 @@ use std::collections::HashSet;
 use super::mutation_probe::WeakRed;
 use super::old_outcome::{OnOldSource, Red, explain_no_red, how_it_failed};
 use super::old_source::OldSourceRuns;
-use super::overlay::changed_tests_on;
 use super::test_diff::TestDiff;
+
 use super::words::words;
-use super::{Fault, Proof, Prover};
+use super::{Fault, NO_WAIVERS, Proof, Prover};
 use crate::change::{Change, File, Kind};
 use crate::error::Result;
-use crate::runner::{TestCase, TestStatus, TroubleKind};
+use crate::runner::{TestCase, TroubleKind};
 use crate::syntax::Syntax;
-use crate::testing::{PastOutcome, Results, TestOutcome, TestRequest, files_of, is_opaque, key};
+use crate::testing::{
+    PastOutcome, Results, TestOutcome, TestRequest, Variant, files_of, is_opaque,
+};
 use crate::workspace::TreeId;
 
+/// Tests that failed on the old source, each with the way in which it did.
 type RedTests<'r> = Vec<(&'r TestCase, Red)>;
 
 impl Prover<'_, '_> {
     /// Returns why, if red showed only that the code was missing and not that it was wrong.
-    pub(super) fn check_red(
-        &mut self,
-        after: &Results,
-        diff: &TestDiff,
-    ) -> Result<Option<WeakRed>> {
+    pub(super) fn check_red(&mut self, diff: &TestDiff) -> Result<Option<WeakRed>> {
         let is_needed = self.claim.expects_red || self.change.has_source();
         if let Some(reason) = self.claim.waiver.filter(|_| self.context.config.tests.waivers) {
             let has_source = self.change.has_source();
@@ -38,20 +37,21 @@ impl Prover<'_, '_> {
             self.evidence().proof = Some(Proof::NotNeeded);
             return Ok(None);
         }
-        let (mut red, why_unknown) = self.find_red(after, diff, is_needed)?;
+        let (mut red, why_unknown) = self.find_red(diff, is_needed)?;
+        red.iter().for_each(|(case, how)| tracing::debug!(?how, "{} is red", case.id));
         self.evidence().red_green = red.iter().map(|(case, _)| case.id.clone()).collect();
         self.evidence().proof =
             Some(if red.is_empty() { Proof::NotNeeded } else { Proof::RedGreen });
         if red.is_empty() && is_needed && self.holds() {
             let detail = match (self.claim.waiver, &why_unknown, diff.own.is_empty()) {
-                (Some(_), ..) => "This project allows no waivers (tests.waivers = false).",
+                (Some(_), ..) => NO_WAIVERS,
                 (None, Some(why), _) => why,
                 (None, None, true) => "The change brings no test that ran, and cures none.",
                 (None, None, false) => "Its tests pass on the old source too.",
             };
             self.object(Fault::NeverRed, "", detail);
         }
-        // Old tests that load again were not written to vouch for the lines that mended them.
+        // Skip mutation when the change only fixed a load error.
         let mends_loading =
             self.claim.before.load_errors().next().is_some() && !self.change.has_test_side();
         if red.is_empty() || !self.change.has_source() || mends_loading {
@@ -64,19 +64,18 @@ impl Prover<'_, '_> {
     /// Also returns why some of the change's own tests have no result on the old source.
     fn find_red<'r>(
         &mut self,
-        after: &'r Results,
         diff: &TestDiff<'r>,
         is_needed: bool,
     ) -> Result<(RedTests<'r>, Option<String>)> {
         // The earlier steps' tests go with this one's.
         let whole = self.context.change(self.claim.base, self.claim.tree)?;
-        let overlay = changed_tests_on(self.context, self.claim.base, &whole, self.claim.frozen)?;
-        let (mut red, why_unknown) = self.red_own_tests(&whole, &overlay, after, diff)?;
+        let overlay = self.context.new_tests_on(self.claim.base, &whole, self.claim.frozen)?;
+        let (mut red, why_unknown) = self.red_own_tests(&whole, &overlay, diff)?;
         if !red.iter().any(|(_, how)| *how == Red::WrongResult) && is_needed && self.holds() {
-            red.extend(self.red_old_tests(&overlay, after, diff, red.is_empty())?);
+            red.extend(self.red_old_tests(&overlay, diff, red.is_empty())?);
         }
         if red.is_empty() && is_needed && self.holds() {
-            red = self.red_with_old_dependencies(&whole, &overlay, after, diff)?;
+            red = self.red_with_old_dependencies(&whole, &overlay, diff)?;
         }
         Ok((red, why_unknown))
     }
@@ -85,17 +84,16 @@ impl Prover<'_, '_> {
         &mut self,
         whole: &Change,
         overlay: &TreeId,
-        after: &Results,
         diff: &TestDiff<'r>,
     ) -> Result<(RedTests<'r>, Option<String>)> {
         let own: Vec<&TestCase> = diff.own_passing().collect();
         if diff.own.is_empty() {
             return Ok((Vec::new(), None));
         }
-        let files = self.files_around(diff.own.iter().copied());
+        let files = self.files_around(&diff.own);
         let (files, before) = (files.as_deref(), self.claim.before);
-        let mut runs =
-            OldSourceRuns { change: whole, before, files, after: Some(after), rounds: Vec::new() };
+        let after = Some(diff.after);
+        let mut runs = OldSourceRuns { change: whole, before, files, after, rounds: Vec::new() };
         let (suites, homes) = (self.context.tests.suites, diff.files_of(&own));
         let judge = |runs: &OldSourceRuns| -> Vec<OnOldSource> {
             let tests = own.iter().zip(&homes);
@@ -105,7 +103,7 @@ impl Prover<'_, '_> {
         let Some((first, last)) = runs.rounds.first().zip(runs.rounds.last()) else {
             return Ok((Vec::new(), None));
         };
-        self.object_to_new_skips(&first.results, after);
+        self.object_to_new_skips(&first.results, diff.after);
         let mut seen = judge(&runs);
         let exited = own
             .iter()
@@ -114,25 +112,22 @@ impl Prover<'_, '_> {
         let exited: Vec<&TestCase> = exited.map(|(case, _)| *case).collect();
         let stop = (overlay, TroubleKind::Unexplained);
         let mut red = Vec::new();
-        if let Some(found) = self.isolate_stopping_tests(stop, files, &exited, after, diff)? {
-            let exited: HashSet<_> = exited.iter().map(|case| key(case)).collect();
-            let tried = own.iter().zip(&mut seen).filter(|(case, _)| exited.contains(&key(case)));
+        if let Some(found) = self.isolate(stop, files, &exited, diff)? {
+            let exited: HashSet<_> = exited.iter().map(|case| case.key()).collect();
+            let tried = own.iter().zip(&mut seen).filter(|(case, _)| exited.contains(&case.key()));
             tried.for_each(|(_, seen)| *seen = OnOldSource::NotRed);
             red = found;
         }
-        let unknown = self.sort_out(own.iter().copied().zip(seen), overlay, diff, &mut red)?;
+        let unknown = self.add_known_red(own.iter().copied().zip(seen), overlay, diff, &mut red)?;
         if last.results.timed_out() {
             let stop = (&last.tree, TroubleKind::TimedOut);
-            red.extend(
-                self.isolate_stopping_tests(stop, files, &unknown, after, diff)?
-                    .unwrap_or_default(),
-            );
+            red.extend(self.isolate(stop, files, &unknown, diff)?.unwrap_or_default());
         }
         Ok((red, own.iter().find_map(|case| explain_no_red(case, &first.results))))
     }
 
     /// Adds to `red` with what else the run knows, and returns the tests that are still unknown.
-    fn sort_out<'r>(
+    fn add_known_red<'r>(
         &mut self,
         tests: impl Iterator<Item = (&'r TestCase, OnOldSource)>,
         overlay: &TreeId,
@@ -146,7 +141,7 @@ impl Prover<'_, '_> {
                 // It passed on this very tree in an earlier attempt.
                 OnOldSource::Red(_) if has_passed => {}
                 OnOldSource::Red(how) => red.push((case, how)),
-                OnOldSource::NotRed if has_passed && self.stood_red(case, overlay)? => {
+                OnOldSource::NotRed if has_passed && self.was_red_earlier(case, overlay)? => {
                     red.push((case, Red::WrongResult));
                 }
                 OnOldSource::NotRed => {}
@@ -160,7 +155,7 @@ impl Prover<'_, '_> {
     }
 
     fn object_to_new_skips(&mut self, on_old_source: &Results, after: &Results) {
-        for case in on_old_source.with(TestStatus::Failed) {
+        for case in on_old_source.failed() {
             let is_new = self.claim.before.get(case).is_none();
             if is_new && after.outcome_of(case) == TestOutcome::Skipped {
                 let detail = "It fails without the change, and is skipped with it.";
@@ -171,7 +166,7 @@ impl Prover<'_, '_> {
 
     /// Whether a test that passes on the old source now failed there earlier in this run, with the
     /// same code and helpers. Running the change can leave state behind, as a migration does.
-    fn stood_red(&mut self, case: &TestCase, overlay: &TreeId) -> Result<bool> {
+    fn was_red_earlier(&mut self, case: &TestCase, overlay: &TreeId) -> Result<bool> {
         let mut trees = HashSet::new();
         let first_runs = self.context.tests.history.of(case).filter(|it| trees.insert(it.0));
         let failed_on: Vec<TreeId> =
@@ -200,16 +195,13 @@ impl Prover<'_, '_> {
     fn red_old_tests<'r>(
         &mut self,
         overlay: &TreeId,
-        after: &'r Results,
         diff: &TestDiff<'r>,
-        is_last_hope: bool,
+        has_no_other_red: bool,
     ) -> Result<RedTests<'r>> {
-        let cured = diff.matches.iter().filter(|pair| pair.old.status == TestStatus::Failed);
-        let cured: Vec<&TestCase> = cured
-            .filter_map(|pair| pair.new)
-            .filter(|it| it.status == TestStatus::Passed)
-            .collect();
-        let files = if self.needs_whole_suite || (self.change.has_test_side() && is_last_hope) {
+        let cured = diff.matches.iter().filter(|pair| pair.old.is_failed());
+        let cured: Vec<&TestCase> =
+            cured.filter_map(|pair| pair.new).filter(|it| it.is_passed()).collect();
+        let files = if self.needs_whole_suite || (self.change.has_test_side() && has_no_other_red) {
             None
         } else if cured.is_empty() {
             return Ok(Vec::new());
@@ -217,13 +209,11 @@ impl Prover<'_, '_> {
             files_of(cured)
         };
         let request = TestRequest::new("the tests on the old source", overlay);
-        let request = request.files(files.as_deref()).with_ids_of(after).with_measured_limit();
-        let results = self.context.tests.run(request)?;
-        let own: HashSet<_> = diff.own.iter().map(|case| (&case.group, &case.id)).collect();
-        let mut red = self.failed_there_and_passed_here(&results, after);
-        red.retain(|(case, _)| !own.contains(&(&case.group, &case.id)) || is_last_hope);
+        let mut red = self.red_in(request.files(files.as_deref()), diff.after)?;
+        let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
+        red.retain(|(case, _)| !own.contains(&case.key()) || has_no_other_red);
         red.retain(|(case, _)| !self.context.tests.history.has_passed(case, overlay));
-        self.confirm_red(red, overlay, after)
+        self.confirm_red(red, overlay, diff.after)
     }
 
     /// The old source is tried with the change's manifests, which new tests may need. Where a new
@@ -232,31 +222,29 @@ impl Prover<'_, '_> {
         &mut self,
         whole: &Change,
         overlay: &TreeId,
-        after: &'r Results,
         diff: &TestDiff<'r>,
     ) -> Result<RedTests<'r>> {
         let manifests = whole.files.iter().filter(|file| file.kind == Kind::Manifest);
-        let edits: Vec<_> = manifests.map(|file| file.set_to(file.old.as_ref())).collect();
-        let tree = self.context.edit_tree(overlay, &edits)?;
+        let tree = self.context.undo(overlay, &Vec::from_iter(manifests))?;
         if tree == *overlay || diff.own.is_empty() {
             return Ok(Vec::new());
         }
-        let files = self.files_around(diff.own.iter().copied());
+        let files = self.files_around(&diff.own);
         let request = TestRequest::new("the new tests with the old dependencies", &tree);
-        let request = request.files(files.as_deref()).with_ids_of(after).with_measured_limit();
-        let results = self.context.tests.run(request)?;
-        let mut red = self.failed_there_and_passed_here(&results, after);
+        let mut red = self.red_in(request.files(files.as_deref()), diff.after)?;
         // What is missing here may be a library that only the tests use.
         red.retain(|(_, how)| *how == Red::WrongResult);
-        self.confirm_red(red, &tree, after)
+        self.confirm_red(red, &tree, diff.after)
     }
 
-    fn failed_there_and_passed_here<'r>(&self, there: &Results, here: &'r Results) -> RedTests<'r> {
-        let red = there.with(TestStatus::Failed).filter_map(|failed| {
-            let case = here.get(failed).filter(|case| case.status == TestStatus::Passed)?;
-            Some((case, how_it_failed(failed, is_opaque(self.context.tests.suites, failed))))
+    /// The tests that fail in this run on the old source, and that pass in `after`.
+    fn red_in<'r>(&mut self, request: TestRequest, after: &'r Results) -> Result<RedTests<'r>> {
+        let results = self.run(request.with_ids_of(after).on(Variant::OldSource))?;
+        let red = results.failed().filter_map(|failed| {
+            let case = after.get(failed).filter(|case| case.is_passed())?;
+            Some((case, how_it_failed(failed, self.is_opaque(failed))))
         });
-        red.filter(|(case, _)| !self.verdict.evidence.flaky.contains(&case.id)).collect()
+        Ok(red.filter(|(case, _)| !self.verdict.evidence.flaky.contains(&case.id)).collect())
     }
 
     /// A flaky test proves nothing, so both results have to be the same twice running.
@@ -272,7 +260,7 @@ impl Prover<'_, '_> {
             }
             let files = files_of(red.iter().map(|it| it.0)).filter(|_| !self.needs_whole_suite);
             let request = TestRequest::new("the cured tests again", tree).files(files.as_deref());
-            let again = self.context.tests.run(request.with_ids_of(after).afresh())?;
+            let again = self.run(request.with_ids_of(after).afresh())?;
             let flaky = red.extract_if(.., |(case, _)| {
                 let outcome = again.outcome_of(case);
                 !if must_fail { outcome.is_failed() } else { outcome.is_passed() }

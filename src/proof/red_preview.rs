@@ -1,24 +1,27 @@
-//! What the test writer's work comes to, before a coder is paid to make it pass.
+//! Runs the test writer's tests on the old source, before a coder is paid to make them pass.
 
 use serde::{Deserialize, Serialize};
 
 use super::old_source::OldSourceRuns;
-use super::overlay::{changed_tests_on, edits_shared_test_side};
+use super::test_diff::module_folder;
+use super::variant::edits_shared_test_side;
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, File, Kind};
 use crate::error::Result;
-use crate::runner::{TestStatus, TroubleKind};
-use crate::testing::{Results, subject_of};
+use crate::runner::TroubleKind;
+use crate::testing::Results;
 use crate::workspace::TreeId;
 
+/// What the new tests show on the old source, before any code has been written for them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RedPreview {
     /// The tests that fail and the files that do not load yet.
     pub red: Vec<Objection>,
+    /// The reasons why the tests go back to their writer.
     pub objections: Vec<Objection>,
 }
 
-/// Only a forecast: [`super::prove`] looks for red again, in the tree that is delivered.
+/// The result is only a forecast: [`super::prove`] looks for red again, in the tree that is delivered.
 pub fn preview_red(
     context: &mut ProofContext,
     base: &TreeId,
@@ -30,7 +33,7 @@ pub fn preview_red(
     let mut preview = RedPreview::default();
     if change.has_test_side() {
         let whole = context.change(base, tree)?;
-        let overlay = changed_tests_on(context, base, &whole, Some(tree))?;
+        let overlay = context.new_tests_on(base, &whole, Some(tree))?;
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
         let files = files.as_deref();
         let mut runs =
@@ -59,13 +62,12 @@ pub fn preview_red(
 
 impl RedPreview {
     fn note_failures(&mut self, before: &Results, results: &Results) {
-        for case in results.with(TestStatus::Failed).filter(|it| !before.outcome_of(it).is_failed())
-        {
+        for case in results.new_failures(before) {
             self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
         }
-        for error in results.load_errors().filter(|it| !before.has_load_error_like(it)) {
+        for error in results.new_load_errors(before) {
             let list = if error.is_syntax { &mut self.objections } else { &mut self.red };
-            list.push(Objection::new(Fault::DoesNotLoad, subject_of(error), &error.message));
+            list.push(Objection::new(Fault::DoesNotLoad, error.subject(), &error.message));
         }
     }
 
@@ -75,11 +77,9 @@ impl RedPreview {
         let Some(first) = runs.rounds.first() else { return };
         let Some(trouble) = first.results.trouble() else { return };
         let is_explained = runs.rounds.last().is_some_and(|it| it.results.trouble().is_none());
-        let blockers =
-            first.blockers.iter().filter(|file| is_explained && file.changes_test_side());
-        self.red.extend(
-            blockers.map(|file| Objection::new(Fault::DoesNotLoad, &file.path, &trouble.message)),
-        );
+        for file in first.blockers.iter().filter(|file| is_explained && file.changes_test_side()) {
+            self.red.push(Objection::new(Fault::DoesNotLoad, &file.path, &trouble.message));
+        }
         let may_be_red = match trouble.kind {
             TroubleKind::TimedOut => true,
             TroubleKind::Killed => false,
@@ -91,11 +91,11 @@ impl RedPreview {
         }
     }
 
-    /// Rust compiles a new file only once the coder has declared its module or its crate.
+    /// Some languages compile a new file only once the coder has declared its module.
     fn note_new_modules(&mut self, change: &Change, results: &Results) {
         let has_run = |file: &File| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
         let is_waiting = |file: &&File| {
-            let is_unseen = file.path.ends_with(".rs") && results.load_errors().next().is_none();
+            let is_unseen = module_folder(file).is_some() && results.load_errors().next().is_none();
             file.old.is_none() && !has_run(file) && (file.kind == Kind::Source || is_unseen)
         };
         for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {

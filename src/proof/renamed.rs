@@ -1,13 +1,13 @@
 //! A test that was renamed or split is not lost, if new tests say what it said and its old version
 //! passes on the new source.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::Prover;
-use super::overlay::old_tests_on;
 use super::test_diff::TestDiff;
 use crate::change::File;
 use crate::error::Result;
+use crate::languages;
 use crate::runner::TestCase;
 use crate::syntax::TestItem;
 use crate::testing::{TestRequest, files_of};
@@ -15,13 +15,11 @@ use crate::testing::{TestRequest, files_of};
 /// The share of an old test's words, in percent, that its successors must have between them.
 const LEAST_SHARE: usize = 80;
 const MOST_SUCCESSORS: usize = 12;
-/// What any test of its language says, which tells nothing about this one.
-const COMMON_WORDS: &str = "_ assert assert_eq assertEqual async await const def describe equal \
-                            expect fn func function it let return self strictEqual t T test \
-                            testing toBe toEqual var";
+/// Words that tests have in any language, and that tell nothing about one of them.
+const COMMON_WORDS: &str = "assert return test";
 
 /// A test in the text, with the cases that the runner reported for it.
-struct Test<'l> {
+struct WrittenTest<'l> {
     file: &'l File,
     item: &'l TestItem,
     cases: Vec<&'l TestCase>,
@@ -47,30 +45,26 @@ impl Prover<'_, '_> {
         let vanished = gone.iter().copied().filter(|case| !diff.is_in_new_text(case));
         let old = tests_of(vanished, |case| diff.old_item(case), old_text);
         let new = tests_of(diff.own_passing(), |case| diff.new_item(case), new_text);
-        let candidates: Vec<(&Test, Vec<&Test>)> =
+        let candidates: Vec<(&WrittenTest, Vec<&WrittenTest>)> =
             old.iter().filter_map(|test| Some((test, successors(test, &new)?))).collect();
         if candidates.is_empty() {
             return Ok(gone);
         }
-        let tree = old_tests_on(self.context, self.claim.tree, self.change, &renames)?;
+        let tree = self.old_tests(&renames)?;
         let files = files_of(candidates.iter().flat_map(|(test, _)| test.cases.iter().copied()));
         let request = TestRequest::new("the renamed tests as they were, on the new source", &tree);
-        let results = self
-            .context
-            .tests
-            .run(request.files(files.as_deref()).with_ids_of(self.claim.before))?;
+        let results = self.run(request.files(files.as_deref()).with_ids_of(self.claim.before))?;
         let mut kept = HashSet::new();
         for (test, successors) in candidates {
             if test.cases.iter().all(|case| results.outcome_of(case).is_passed()) {
-                kept.extend(test.cases.iter().map(|case| (case.group.clone(), case.id.clone())));
+                kept.extend(test.cases.iter().map(|case| case.key()));
                 let names: Vec<&str> = successors.iter().map(|it| it.item.name.as_str()).collect();
                 let (name, path) = (&test.item.name, &test.file.path);
-                self.evidence()
-                    .renamed
-                    .push(format!("{name} in {path} is now {}", names.join(", ")));
+                let entry = format!("{name} in {path} is now {}", names.join(", "));
+                self.evidence().renamed.push(entry);
             }
         }
-        gone.retain(|case| !kept.contains(&(case.group.clone(), case.id.clone())));
+        gone.retain(|case| !kept.contains(&case.key()));
         Ok(gone)
     }
 }
@@ -79,13 +73,13 @@ fn tests_of<'l>(
     cases: impl Iterator<Item = &'l TestCase>,
     item_of: impl Fn(&TestCase) -> Option<(&'l File, &'l TestItem)>,
     text_of: impl Fn(&File, &TestItem) -> Option<String>,
-) -> Vec<Test<'l>> {
+) -> Vec<WrittenTest<'l>> {
     let mut tests = BTreeMap::new();
     for case in cases {
         let Some((file, item)) = item_of(case) else { continue };
         let new_test = || {
             let text = text_of(file, item).unwrap_or_default().replacen(&item.name, "", 1);
-            Test { file, item, cases: Vec::new(), words: telling_words(&text) }
+            WrittenTest { file, item, cases: Vec::new(), words: telling_words(&text) }
         };
         tests.entry((&file.path, item.range.start)).or_insert_with(new_test).cases.push(case);
     }
@@ -95,35 +89,52 @@ fn tests_of<'l>(
 /// Names, and numbers with their signs.
 fn telling_words(code: &str) -> HashSet<String> {
     let words = code.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-    let is_telling = |word: &&str| {
-        word.contains(char::is_alphanumeric) && COMMON_WORDS.split(' ').all(|it| it != *word)
-    };
+    let common = languages::ALL.iter().map(|it| it.idioms.common_words).chain([COMMON_WORDS]);
+    let common: HashSet<&str> = common.flat_map(str::split_whitespace).collect();
+    let is_telling = |word: &&str| word.contains(char::is_alphanumeric) && !common.contains(word);
     words.filter(is_telling).map(str::to_owned).collect()
 }
 
 /// The new tests that together say what `old` said, in at least as many cases.
-fn successors<'t, 'l>(old: &Test, new: &'t [Test<'l>]) -> Option<Vec<&'t Test<'l>>> {
-    let mut alike: HashMap<usize, &Test> = HashMap::new();
-    for (index, test) in new.iter().enumerate() {
+fn successors<'t, 'l>(
+    old: &WrittenTest,
+    new: &'t [WrittenTest<'l>],
+) -> Option<Vec<&'t WrittenTest<'l>>> {
+    let is_alike = |test: &&WrittenTest| {
         let shared = test.words.intersection(&old.words).count();
-        if 2 * shared >= test.words.len().min(old.words.len())
-            && test.item.asserts >= old.item.asserts
-        {
-            alike.insert(index, test);
-        }
-    }
+        2 * shared >= test.words.len().min(old.words.len()) && test.item.asserts >= old.item.asserts
+    };
+    // In reverse, so that of equally good ones the first in the text is taken.
+    let mut alike: Vec<&WrittenTest> = new.iter().rev().filter(is_alike).collect();
     let (mut lacking, mut found) = (old.words.clone(), Vec::new());
     let mut cases = 0;
     while found.len() < MOST_SUCCESSORS && (!lacking.is_empty() || cases < old.cases.len()) {
-        let gain = |test: &Test| test.words.intersection(&lacking).count();
-        let best = alike.iter().max_by_key(|(index, test)| (gain(test), usize::MAX - **index));
-        let is_of_use = |test: &Test| gain(test) > 0 || cases < old.cases.len();
-        let Some((&index, &test)) = best.filter(|(_, test)| is_of_use(test)) else { break };
-        alike.remove(&index);
+        let gain = |test: &WrittenTest| test.words.intersection(&lacking).count();
+        let best = alike.iter().copied().enumerate().max_by_key(|(_, test)| gain(test));
+        let is_of_use = |test: &WrittenTest| gain(test) > 0 || cases < old.cases.len();
+        let Some((index, test)) = best.filter(|(_, test)| is_of_use(test)) else { break };
+        alike.remove(index);
         lacking.retain(|word| !test.words.contains(word));
         cases += test.cases.len();
         found.push(test);
     }
     let says_the_same = 100 * (old.words.len() - lacking.len()) >= LEAST_SHARE * old.words.len();
     (says_the_same && !old.words.is_empty() && cases >= old.cases.len()).then_some(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_words_of_every_test_tell_nothing_and_a_sign_is_kept() {
+        for code in [
+            "def (self): assert fee(-1)",
+            "it(async () => expect(fee(-1)).toBe())",
+            "func (t *testing.T) { fee(-1) }",
+            "fn () { let _ = fee(-1); }",
+        ] {
+            assert_eq!(telling_words(code), ["fee".into(), "-1".into()].into(), "{code}");
+        }
+    }
 }

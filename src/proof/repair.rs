@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::baseline::Defect;
-use super::overlay::syntax_in;
-use super::test_diff::{TestDiff, case_of};
-use super::{Claim, Fault, Proof, Prover, Retirement};
+use super::test_diff::{TestDiff, case_of, tests_in};
+use super::{Claim, Fault, NO_WAIVERS, Proof, Prover, Retirement};
 use crate::change::{File, Kind};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
-use crate::testing::{Results, TestRequest, subject_of};
+use crate::testing::{Results, TestRequest};
 use crate::workspace::TreeId;
 
 const WAIVER: &str = "the base's tests could not run, and the change repairs that";
+const MUST_PASS: &str =
+    "The base's own tests must pass on the new source, or be retired with --retire.\n";
 const MOST_NAMED_FILES: usize = 200;
 
 impl Prover<'_, '_> {
@@ -30,19 +31,12 @@ impl Prover<'_, '_> {
             self.check_text_of_old_tests(after)?;
             (self.claim.tree.clone(), Rc::clone(after))
         };
-        self.object_to_everything(
-            &before,
-            "The base's own tests must pass on the new source, or be retired with --retire.\n",
-        );
+        self.object_to_everything(&before, MUST_PASS);
         if self.holds() {
             self.check_green_against(&start, &before, after)?;
         }
         if self.holds() && self.change.has_source() && !self.context.config.tests.waivers {
-            self.object(
-                Fault::NeverRed,
-                "",
-                "This project allows no waivers (tests.waivers = false).",
-            );
+            self.object(Fault::NeverRed, "", NO_WAIVERS);
         }
         self.evidence().proof = Some(Proof::Waived);
         self.evidence().waivers.push(WAIVER.to_owned());
@@ -58,15 +52,15 @@ impl Prover<'_, '_> {
         edits.retain(|(path, _)| settings.iter().all(|file| file.exact_path() != path));
         let with_new_settings = self.context.edit_tree(self.claim.tree, &edits)?;
         if !settings.is_empty() {
-            edits.extend(settings.iter().map(|file| file.set_to(file.old.as_ref())));
+            edits.extend(settings.iter().map(|file| file.undo()));
             let tree = self.context.edit_tree(self.claim.tree, &edits)?;
-            let results = self.context.tests.run(TestRequest::new(what, &tree))?;
+            let results = self.run(TestRequest::new(what, &tree))?;
             if Defect::find_all(&results).is_empty() {
                 return Ok((tree, results));
             }
             self.check_text_of_old_tests(after)?;
         }
-        let results = self.context.tests.run(TestRequest::new(what, &with_new_settings))?;
+        let results = self.run(TestRequest::new(what, &with_new_settings))?;
         Ok((with_new_settings, results))
     }
 
@@ -75,18 +69,15 @@ impl Prover<'_, '_> {
     fn check_text_of_old_tests(&mut self, after: &Results) -> Result<()> {
         let has_new_settings = self.change.files.iter().any(File::changes_runner);
         for path in self.known_test_files() {
-            let Some(syntax) = syntax_in(self.context, self.claim.start, &path)? else { continue };
+            let Some(syntax) = self.syntax_in(self.claim.start, &path)? else { continue };
             let file = self.change.file(&path);
-            let now =
-                file.and_then(|file| file.new.as_ref()).map(|it| it.tests()).unwrap_or_default();
+            let now = file.map(|file| tests_in(&file.new)).unwrap_or_default();
             for item in syntax.tests().iter() {
                 let is_edited = file.is_some() && now.iter().all(|it| it.body != item.body);
-                let is_it = |case: &&TestCase| case.name == item.name;
-                let was_skipped =
-                    self.claim.before.with(TestStatus::Skipped).any(|case| is_it(&case));
-                let is_kept = after.with(TestStatus::Passed).any(|case| is_it(&case))
-                    || !(is_edited || has_new_settings)
-                    || was_skipped;
+                let is_it = |case: &TestCase| case.name == item.name;
+                let was_skipped = self.claim.before.with(TestStatus::Skipped).any(is_it);
+                let is_kept =
+                    after.passed().any(is_it) || !(is_edited || has_new_settings) || was_skipped;
                 let case = case_of(&path, item);
                 if !is_kept && !self.retire_file(&path) && !self.retire(&case) {
                     let detail = "The base has this test, and it does not pass with the change.";
@@ -105,27 +96,22 @@ impl Prover<'_, '_> {
         let is_in_path = |c: char| c.is_alphanumeric() || "./_-".contains(c);
         let printed = before.troubles().flat_map(|it| it.output.split(move |c| !is_in_path(c)));
         let printed = printed.filter(|word| word.contains('.') && word.contains("test"));
-        let reported = before.cases().filter_map(|case| case.file.clone());
-        (edited.map(|file| file.path.clone()).chain(reported))
-            .chain(before.load_errors().filter_map(|error| error.file.clone()))
-            .chain(
-                printed
-                    .filter(|it| !it.starts_with(['.', '/']))
-                    .take(MOST_NAMED_FILES)
-                    .map(String::from),
-            )
-            .collect()
+        let printed = printed.filter(|it| !it.starts_with(['.', '/'])).take(MOST_NAMED_FILES);
+        let reported = before.cases().filter_map(|case| case.file.as_deref());
+        let unloaded = before.load_errors().filter_map(|error| error.file.as_deref());
+        let edited = edited.map(|file| file.path.as_str());
+        edited.chain(reported).chain(unloaded).chain(printed).map(String::from).collect()
     }
 
     fn object_to_everything(&mut self, results: &Results, preface: &str) {
         for error in results.load_errors() {
-            let subject = subject_of(error);
+            let subject = error.subject();
             if !self.retire_file(&subject) {
                 self.object(Fault::DoesNotLoad, subject, format!("{preface}{}", error.message));
             }
         }
         self.object_to_trouble(results);
-        for case in results.with(TestStatus::Failed) {
+        for case in results.failed() {
             if !self.retire(case) {
                 self.object(Fault::Failing, &case.id, format!("{preface}{}", case.message));
             }
@@ -155,8 +141,7 @@ impl Prover<'_, '_> {
         let change = self.context.change(start, claim.tree)?;
         let verdict = std::mem::take(&mut self.verdict);
         let mut prover = Prover::new(self.context, &claim, &change, verdict);
-        let diff = TestDiff::between(&change, before, after, prover.context.tests.suites);
-        prover.check_green(after, &diff)?;
+        prover.apply("green", |it| it.check_green(&TestDiff::between(it, after)))?;
         if prover.holds() && prover.verdict.evidence.passed == 0 {
             prover.object(Fault::NoTests, "", "A suite in which nothing passes is not repaired.");
         }

@@ -75,4 +75,21 @@ mod tests {
             assert!(!names(other), "{other}");
         }
     }
+
+    #[test]
+    fn a_retirement_needs_a_reason_and_is_recorded_under_the_tests_id() {
+        let case = TestCase {
+            id: "a.py::adds".into(),
+            ..TestCase::new("adds", None, TestStatus::Passed, "")
+        };
+        let find = |entry| Retirement::find(&[entry], &case, |path| path == "a.py");
+        let file = |path| Retirement { whole_file: true, ..Retirement::new(path, "") };
+        assert_eq!(
+            find(Retirement::new("adds", "gone")),
+            Some(Retirement::new("a.py::adds", "gone"))
+        );
+        assert_eq!(find(Retirement::new("adds", " ")), None);
+        assert_eq!(find(Retirement::new("a.py", "gone")), None);
+        assert_eq!((find(file("a.py")).is_some(), find(file("b.py"))), (true, None));
+    }
 }

@@ -19,7 +19,7 @@ pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
 }
 
 impl Prover<'_, '_> {
-    pub(super) fn check_source(&mut self) {
+    pub(super) fn check_source(&mut self) -> Result<()> {
         if self.claim.tree == self.claim.base {
             self.object(Fault::NoChange, "", "");
         }
@@ -33,6 +33,7 @@ impl Prover<'_, '_> {
         }
         self.look_for_copied_literals();
         self.note_unread_files();
+        Ok(())
     }
 
     fn note_unread_files(&mut self) {
@@ -86,9 +87,8 @@ impl Prover<'_, '_> {
             let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
             if shared.len() >= TELLING_LITERALS {
                 let shared = text::headline(&shared.join(", "), 200);
-                self.evidence()
-                    .signs
-                    .push(format!("{} repeats the tests' values: {shared}", file.path));
+                let sign = format!("{} repeats the tests' values: {shared}", file.path);
+                self.evidence().signs.push(sign);
             }
         }
     }

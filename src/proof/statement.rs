@@ -179,4 +179,35 @@ mod tests {
         ];
         assert_eq!(said(&evidence), expected);
     }
+
+    #[test]
+    fn a_command_that_gives_only_an_exit_code_is_not_counted_as_a_test() {
+        let evidence = Evidence {
+            passed: 3,
+            passed_commands: vec!["make".into()],
+            red_green: vec!["a".into(), "make".into()],
+            ..Evidence::default()
+        };
+        let expected = [
+            "Good 1 test went from red to green\n  - a",
+            "Good 1 test command went from red to green\n  - make",
+            "Good 2 tests and 1 test command passed on the delivered tree",
+        ];
+        assert_eq!(said(&evidence), expected);
+    }
+
+    #[test]
+    fn a_probe_that_could_not_run_is_named_with_the_reason() {
+        let evidence = Evidence {
+            passed: 1,
+            must_fail: Probe::Pass,
+            mutation: Probe::NotChecked("no grammar".into()),
+            ..Evidence::default()
+        };
+        let expected = [
+            "Good a test planted to fail did fail",
+            "Weak the mutation probe: not checked: no grammar",
+        ];
+        assert_eq!(said(&evidence)[1..], expected);
+    }
 }

@@ -1,17 +1,21 @@
 //! Which tests a change brought, which it edited, and what became of the old ones.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use super::overlay::seems_to_hold;
+use super::Prover;
 use super::words::has_phrase;
 use crate::change::{Change, File, Kind, Version};
-use crate::languages::Suite;
+use crate::languages;
 use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Fingerprint, TestItem};
-use crate::testing::{Results, is_opaque, pair_changing_ids};
+use crate::testing::{Results, pair_changing_ids};
 
+/// The tests before a change, matched with the tests after it.
 pub(super) struct TestDiff<'a> {
     pub change: &'a Change,
+    /// The whole suite's results with the change.
+    pub after: &'a Results,
     /// The change's own tests: the new and the edited.
     pub own: Vec<&'a TestCase>,
     /// Every old test, and what it is now.
@@ -20,6 +24,7 @@ pub(super) struct TestDiff<'a> {
     old_tests: TestIndex<'a>,
 }
 
+/// An old test, and the test that it has become, if any.
 pub(super) struct TestMatch<'a> {
     pub old: &'a TestCase,
     pub new: Option<&'a TestCase>,
@@ -27,20 +32,15 @@ pub(super) struct TestMatch<'a> {
 }
 
 impl<'a> TestDiff<'a> {
-    pub fn between(
-        change: &'a Change,
-        before: &'a Results,
-        after: &'a Results,
-        suites: &[Suite],
-    ) -> Self {
-        let old_tests = TestIndex::of(change, |file| file.old.as_ref());
-        let new_tests = TestIndex::of(change, |file| file.new.as_ref());
+    /// Compares `after` with the results on the start of the prover's claim.
+    pub fn between(prover: &Prover<'a, '_>, after: &'a Results) -> Self {
+        let (change, before) = (prover.change, prover.claim.before);
+        let old_tests = TestIndex::of(change, |file| &file.old);
+        let new_tests = TestIndex::of(change, |file| &file.new);
         let mut unmatched = UnmatchedCases::among(after, before, &new_tests);
-        let mut matches: Vec<TestMatch> = before
-            .cases()
-            .map(|old| TestMatch { old, new: after.get(old), is_edited: false })
-            .collect();
-        // An exact copy has the first call on a new test, before one that only shares its name.
+        let by_id = |old| TestMatch { old, new: after.get(old), is_edited: false };
+        let mut matches: Vec<TestMatch> = before.cases().map(by_id).collect();
+        // An exact copy is a better match than a test that only shares its name.
         for pair in matches.iter_mut().filter(|pair| pair.new.is_none()) {
             pair.new =
                 old_tests.body(pair.old).and_then(|body| unmatched.take_copy(pair.old, body));
@@ -48,17 +48,16 @@ impl<'a> TestDiff<'a> {
         for pair in matches.iter_mut().filter(|pair| pair.new.is_none()) {
             pair.new = unmatched.take_same_name(pair.old);
         }
-        let mut this = Self { change, own: Vec::new(), matches, new_tests, old_tests };
+        let mut this = Self { change, after, own: Vec::new(), matches, new_tests, old_tests };
         this.match_changing_ids(&mut unmatched);
         let unparsed = unparsed_test_files(change);
         let edited: Vec<bool> =
-            this.matches.iter().map(|pair| this.is_edited(pair, &unparsed, suites)).collect();
-        this.matches
-            .iter_mut()
-            .zip(edited)
-            .for_each(|(pair, is_edited)| pair.is_edited |= is_edited);
+            this.matches.iter().map(|pair| this.is_edited(pair, &unparsed, prover)).collect();
+        for (pair, is_edited) in this.matches.iter_mut().zip(edited) {
+            pair.is_edited |= is_edited;
+        }
         let edited = this.matches.iter().filter(|pair| pair.is_edited).filter_map(|pair| pair.new);
-        this.own = unmatched.rest().chain(edited).collect();
+        this.own = unmatched.cases.into_iter().flatten().chain(edited).collect();
         this
     }
 
@@ -88,34 +87,30 @@ impl<'a> TestDiff<'a> {
     }
 
     /// `unparsed` are the edited test files that have no grammar.
-    fn is_edited(&self, pair: &TestMatch, unparsed: &HashSet<&str>, suites: &[Suite]) -> bool {
+    fn is_edited(&self, pair: &TestMatch, unparsed: &HashSet<&str>, prover: &Prover) -> bool {
         let Some(new) = pair.new else { return false };
         match (self.old_tests.body(pair.old), self.new_tests.body(new)) {
             (Some(old), Some(new)) if old != new => true,
             (Some(_), Some(_)) => parameters(pair.old) != parameters(new),
-            _ if is_opaque(suites, new) => self.change.has_test_side(),
+            _ if prover.is_opaque(new) => self.change.has_test_side(),
             // With no parsed text to go by, any passing test of an edited file may be edited.
             _ => {
                 let is_unparsed =
                     new.file.as_deref().map_or(!unparsed.is_empty(), |it| unparsed.contains(it));
-                new.status == TestStatus::Passed && is_unparsed
-                    || is_edited_doctest(self.change, new)
+                new.is_passed() && is_unparsed || is_edited_doctest(self.change, new)
             }
         }
     }
 
     pub fn own_passing(&self) -> impl Iterator<Item = &'a TestCase> {
-        self.own.iter().copied().filter(|case| case.status == TestStatus::Passed)
+        self.own.iter().copied().filter(|case| case.is_passed())
     }
 
     /// The file of each test: as the runner names it, or else as the changed files' text suggests.
-    pub fn files_of<'c>(&self, cases: &[&'c TestCase]) -> Vec<Option<&'c str>>
-    where
-        'a: 'c,
-    {
+    pub fn files_of<'c>(&'c self, cases: &[&'c TestCase]) -> Vec<Option<&'c str>> {
         let tests: Vec<&File> = self.change.files.iter().filter(|it| it.changes_tests()).collect();
         let guess = |case: &TestCase| {
-            let mut holders = tests.iter().filter(|it| seems_to_hold(it, it.new.as_ref(), case));
+            let mut holders = tests.iter().filter(|it| seems_to_hold(it, &it.new, case));
             let only_holder = || holders.next().filter(|_| holders.next().is_none()).copied();
             let file = self.new_item(case).map(|(file, _)| file).or_else(only_holder);
             file.map(|file| file.path.as_str())
@@ -139,15 +134,10 @@ impl<'a> TestDiff<'a> {
             }
     }
 
-    /// A test file is compiled only as a part of the module or the package above it.
+    /// Whether the file is compiled only as a part of a new module or package above it.
     fn is_in_new_package(&self, file: &File) -> bool {
-        let is_above = |source: &File| {
-            let module = source.exact_path().with_extension("");
-            let is_root = ["mod", "lib", "main"].iter().any(|name| module.ends_with(name));
-            let folder = module.parent().filter(|_| is_root).unwrap_or(&module);
-            source.path.ends_with(".rs") && file.exact_path().starts_with(folder)
-        };
-        self.change.files.iter().any(|it| it.old.is_none() && it.changes_source() && is_above(it))
+        let new = self.change.files.iter().filter(|it| it.old.is_none() && it.changes_source());
+        new.filter_map(module_folder).any(|folder| file.exact_path().starts_with(folder))
     }
 
     /// Whether an old test's file changed by more than additions.
@@ -172,15 +162,12 @@ impl<'a> TestDiff<'a> {
         self.old_tests.find(case)
     }
 
-    /// Rust reports a test that is now expected to fail, in whatever way, as passed.
+    /// Whether the test is now expected to fail, which some runners report as a pass.
     pub fn is_inverted(&self, pair: &TestMatch) -> bool {
         let old = self.old_item(pair.old).and_then(|(file, it)| it.text_in(file.old_syntax()?));
         let new = pair.new.and_then(|new| self.new_text(new));
-        old.zip(new).is_some_and(|(old, new)| {
-            new.contains("#[should_panic]")
-                && new.contains("assert")
-                && !old.contains("should_panic")
-        })
+        let mut rules = languages::ALL.iter().filter_map(|it| it.idioms.is_inverted);
+        old.zip(new).is_some_and(|(old, new)| rules.any(|is_inverted| is_inverted(old, new)))
     }
 
     pub fn new_text(&self, case: &TestCase) -> Option<&'a str> {
@@ -200,13 +187,34 @@ impl<'a> TestDiff<'a> {
 }
 
 fn unparsed_test_files(change: &Change) -> HashSet<&str> {
-    let is_unparsed = |file: &&File| {
-        file.old.is_some()
-            && file.new.is_some()
-            && file.changes_tests()
-            && file.new_syntax().is_none()
-    };
-    change.files.iter().filter(is_unparsed).map(|file| file.path.as_str()).collect()
+    let edited = change.files.iter().filter(|file| file.old.is_some() && file.new.is_some());
+    let unparsed = edited.filter(|file| file.changes_tests() && file.new_syntax().is_none());
+    unparsed.map(|file| file.path.as_str()).collect()
+}
+
+/// The tests in the text of one version of a file, which may not exist.
+pub(super) fn tests_in(version: &Option<Version>) -> Vec<TestItem> {
+    version.as_ref().map(Version::tests).unwrap_or_default()
+}
+
+/// Whether two tests of one file have the same name in the same class or module.
+pub(super) fn is_same_test(one: &TestItem, other: &TestItem) -> bool {
+    one.scope == other.scope && one.name == other.name
+}
+
+/// The folder whose files this one can declare as its modules, in a language that needs that.
+pub(super) fn module_folder(file: &File) -> Option<PathBuf> {
+    languages::ALL.iter().find_map(|it| it.idioms.module_folder?(file.exact_path()))
+}
+
+/// For a runner that names no files: whether this version of a file looks like the test's, since
+/// the test is named after the file or in it.
+pub(super) fn seems_to_hold(file: &File, version: &Option<Version>, case: &TestCase) -> bool {
+    let Some(version) = version else { return false };
+    let stem = file.exact_path().file_stem().unwrap_or_default().to_string_lossy();
+    let is_named_in = |text: &str| has_phrase(text, &case.name);
+    (file.kind == Kind::Test || file.changes_tests())
+        && (has_phrase(&case.id, &stem) || version.text.as_deref().is_some_and(is_named_in))
 }
 
 /// A test in the text as a case that passed, for where no runner has reported it.
@@ -225,8 +233,8 @@ fn is_edited_doctest(change: &Change, case: &TestCase) -> bool {
     let mut words = case.name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
     let name = words.find(|word| new.doctests.contains_key(*word) && !word.is_empty());
     let name = name.unwrap_or_default();
-    let is_doctest = case.group.contains("doctests of ") || case.id.contains(".py::");
-    is_doctest && old.doctests.get(name) != new.doctests.get(name)
+    let mut rules = languages::ALL.iter().filter_map(|it| it.idioms.is_doctest);
+    rules.any(|is_doctest| is_doctest(case)) && old.doctests.get(name) != new.doctests.get(name)
 }
 
 /// What follows the name in a test's id.
@@ -238,10 +246,10 @@ fn parameters(case: &TestCase) -> &str {
 struct TestIndex<'a>(HashMap<String, Vec<(&'a File, TestItem)>>);
 
 impl<'a> TestIndex<'a> {
-    fn of(change: &'a Change, side: impl Fn(&File) -> Option<&Version>) -> Self {
+    fn of(change: &'a Change, side: impl Fn(&File) -> &Option<Version>) -> Self {
         let mut items: HashMap<_, Vec<_>> = HashMap::new();
         for file in change.files.iter().filter(|file| file.changes_tests()) {
-            for item in side(file).map(Version::tests).unwrap_or_default() {
+            for item in tests_in(side(file)) {
                 items.entry(item.name.clone()).or_default().push((file, item));
             }
         }
@@ -255,8 +263,7 @@ impl<'a> TestIndex<'a> {
     /// Among tests of one name, the one whose classes or modules the id names; of equals, the last.
     fn find(&self, case: &TestCase) -> Option<(&'a File, &TestItem)> {
         let same_name = self.0.get(&case.name)?.iter();
-        let in_file =
-            same_name.filter(|(file, _)| case.file.as_ref().is_none_or(|it| *it == file.path));
+        let in_file = same_name.filter(|(file, _)| case.may_be_in(&file.path));
         let fit = |item: &TestItem| {
             let is_named = item.scope.iter().all(|scope| case.id.contains(scope));
             (is_named, item.scope.iter().map(String::len).sum::<usize>())
@@ -297,10 +304,6 @@ impl<'a> UnmatchedCases<'a> {
         let same_name = self.by_name.get(old.name.as_str())?;
         take(&mut self.cases, same_name, |new| parameters(new) == parameters(old))
             .or_else(|| take(&mut self.cases, same_name, |_| true))
-    }
-
-    fn rest(self) -> impl Iterator<Item = &'a TestCase> {
-        self.cases.into_iter().flatten()
     }
 }
 

@@ -201,3 +201,39 @@ impl Display for Objection {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_step_hides_no_weakness_of_an_earlier_one() {
+        let unchecked = Probe::NotChecked("no grammar".into());
+        let mut evidence = Evidence {
+            proof: Some(Proof::Waived),
+            mutation: unchecked.clone(),
+            ..Evidence::default()
+        };
+        evidence.extend(Evidence {
+            proof: Some(Proof::RedGreen),
+            mutation: Probe::Pass,
+            must_fail: Probe::Pass,
+            ..Evidence::default()
+        });
+        evidence.extend(Evidence::default());
+        let Evidence { proof, mutation, must_fail, .. } = evidence;
+        assert_eq!((proof, mutation, must_fail), (Some(Proof::Waived), unchecked, Probe::Pass));
+    }
+
+    #[test]
+    fn a_test_that_a_later_step_retires_proves_nothing_any_more() {
+        let mut evidence =
+            Evidence { red_green: vec!["a".into(), "b".into()], ..Evidence::default() };
+        evidence.extend(Evidence {
+            red_green: vec!["b".into(), "c".into()],
+            retired: vec![Retirement::new("a", "obsolete")],
+            ..Evidence::default()
+        });
+        assert_eq!(evidence.red_green, ["b", "c"]);
+    }
+}

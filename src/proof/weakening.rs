@@ -3,16 +3,14 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::overlay::{
-    changed_tests_on, edits_shared_test_side, old_tests_on, with_renames, without_tests,
-};
 use super::test_diff::{TestDiff, TestMatch};
-use super::{Fault, Prover};
+use super::variant::edits_shared_test_side;
+use super::{Fault, Prover, Side};
 use crate::change::{File, Kind, Renames};
 use crate::error::Result;
-use crate::runner::{TestCase, TestStatus};
+use crate::runner::TestCase;
 use crate::syntax::{Syntax, TestItem};
-use crate::testing::{Results, TestOutcome, TestRequest, files_of};
+use crate::testing::{Results, TestOutcome, TestRequest, Variant, files_of};
 use crate::text;
 use crate::workspace::TreeId;
 
@@ -39,18 +37,17 @@ impl CrossOutcome {
 }
 
 impl Prover<'_, '_> {
-    pub(super) fn check_weakening(&mut self, after: &Results, diff: &TestDiff) -> Result<()> {
+    pub(super) fn check_weakening(&mut self, diff: &TestDiff) -> Result<()> {
         let mut suspects = self.suspects(diff);
         if suspects.is_empty() {
             return Ok(());
         }
         // A test that fails only for want of a new name would hide whatever else its edit did.
         let (before, renames) = (self.claim.before, self.change.renames());
-        let underlay = old_tests_on(self.context, self.claim.tree, self.change, &renames)?;
+        let underlay = self.old_tests(&renames)?;
         let files = files_of(suspects.iter().map(|(pair, _)| pair.old));
         let request = TestRequest::new("the old tests on the new source", &underlay);
-        let old_versions =
-            self.context.tests.run(request.files(files.as_deref()).with_ids_of(before))?;
+        let old_versions = self.run(request.files(files.as_deref()).with_ids_of(before))?;
         suspects.retain(|(pair, _)| match old_versions.outcome_of(pair.old) {
             TestOutcome::Failed(_) => true,
             TestOutcome::Passed | TestOutcome::Skipped => false,
@@ -60,7 +57,7 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         let new: Vec<&TestCase> = suspects.iter().map(|(_, new)| *new).collect();
-        let new_versions = self.on_old_source(&new, &renames.reversed(), after, diff)?;
+        let new_versions = self.on_old_source(&new, &renames.reversed(), diff)?;
         let weakened = self.weakened(suspects, diff, &renames, &old_versions, &new_versions)?;
         for case in self.failing_again(&underlay, before, weakened)? {
             let detail =
@@ -75,19 +72,15 @@ impl Prover<'_, '_> {
         &mut self,
         cases: &[&TestCase],
         old_names: &Renames,
-        after: &Results,
         diff: &TestDiff,
     ) -> Result<Rc<Results>> {
         let files = files_of(cases.iter().copied());
         let run = |this: &mut Self, tree: &TreeId| {
-            let tree = with_renames(this.context, tree, this.change, old_names)?;
+            let tree = this.with_renames(tree, old_names)?;
             let request = TestRequest::new("the edited tests on the old source", &tree);
-            this.context
-                .tests
-                .run(request.files(files.as_deref()).with_ids_of(after).with_measured_limit())
+            this.run(request.files(files.as_deref()).with_ids_of(diff.after).on(Variant::OldSource))
         };
-        let tree =
-            changed_tests_on(self.context, self.claim.start, self.change, self.claim.frozen)?;
+        let tree = self.context.new_tests_on(self.claim.start, self.change, self.claim.frozen)?;
         let results = run(self, &tree)?;
         if cases.iter().all(|case| results.outcome_of(case).is_reported()) {
             return Ok(results);
@@ -96,7 +89,7 @@ impl Prover<'_, '_> {
         let matches = diff.matches.iter().filter_map(|pair| diff.new_item(pair.new?));
         let old: HashSet<_> = matches.map(|(file, it)| (&file.path, &it.scope, &it.name)).collect();
         let is_new = |file: &File, it: &TestItem| !old.contains(&(&file.path, &it.scope, &it.name));
-        let tree = without_tests(self.context, &tree, self.change, is_new)?;
+        let tree = self.without_tests(&tree, is_new)?;
         run(self, &tree)
     }
 
@@ -158,7 +151,7 @@ impl Prover<'_, '_> {
         let is_extended = |file: &File| file.kind == Kind::TestData && file.only_gains_words();
         let altered: Vec<&File> =
             files.iter().filter(|it| self.change.alters_tests(it) && !is_extended(it)).collect();
-        let meddles = |file: &File| {
+        let affects_others = |file: &File| {
             file.kind == Kind::Test
                 && file.changes_tests()
                 && (file.old.is_none() || self.change.alters_tests(file))
@@ -166,16 +159,12 @@ impl Prover<'_, '_> {
         };
         let alters_any = !altered.is_empty() || files.iter().any(File::changes_runner);
         let alters_all =
-            (alters_any && edits_shared_test_side(self.change)) || files.iter().any(meddles);
-        let is_altered = |case: &TestCase| {
-            altered.iter().any(|file| case.file.as_ref().is_none_or(|path| *path == file.path))
-        };
-        let matches = diff.matches.iter().filter(|pair| pair.old.status == TestStatus::Passed);
+            (alters_any && edits_shared_test_side(self.change)) || files.iter().any(affects_others);
+        let is_altered = |case: &TestCase| altered.iter().any(|file| case.may_be_in(&file.path));
+        let matches = diff.matches.iter().filter(|pair| pair.old.is_passed());
         matches
             .filter(|pair| alters_all || pair.is_edited || is_altered(pair.old))
-            .filter_map(|pair| {
-                Some((pair, pair.new.filter(|new| new.status == TestStatus::Passed)?))
-            })
+            .filter_map(|pair| Some((pair, pair.new.filter(|new| new.is_passed())?)))
             .filter(|(_, new)| !self.red_earlier.contains(&new.id))
             .collect()
     }
@@ -200,10 +189,8 @@ impl Prover<'_, '_> {
                     (host_syntax.text(), donor_syntax.text().get(donated.range.clone())?);
                 Some([text.get(before)?, body, text.get(after)?].concat())
             };
-            Some((
-                host,
-                host_syntax.with_test_from(donor_syntax, &item.scope, &item.name).or_else(moved)?,
-            ))
+            let text = host_syntax.with_test_from(donor_syntax, &item.scope, &item.name);
+            Some((host, text.or_else(moved)?))
         });
         let Some((file, text)) = spliced else { return Ok(CrossOutcome::Unknown) };
         let (tree, text) = match donor_side {
@@ -214,19 +201,11 @@ impl Prover<'_, '_> {
             self.context.edit_tree(tree, &[file.rewrite(self.context.repository, &text)?])?;
         let what = format!("the other version of {}", case.id);
         let request = TestRequest::new(&what, &tree).files(Some(std::slice::from_ref(&file.path)));
-        let results = self.context.tests.run(request.with_measured_limit().forgotten())?;
+        let results = self.run(request.on(Variant::Spliced))?;
         // Everything else in this tree loads, so a load error is this test's.
-        Ok(match CrossOutcome::among_others(results.outcome_of(case)) {
-            CrossOutcome::Unknown if results.load_errors().next().is_some() => {
-                CrossOutcome::DoesNotPass
-            }
-            outcome => outcome,
-        })
+        let outcome = CrossOutcome::among_others(results.outcome_of(case));
+        let is_unloaded =
+            outcome == CrossOutcome::Unknown && results.load_errors().next().is_some();
+        Ok(if is_unloaded { CrossOutcome::DoesNotPass } else { outcome })
     }
-}
-
-#[derive(Clone, Copy)]
-enum Side {
-    Old,
-    New,
 }

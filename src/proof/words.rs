@@ -16,3 +16,15 @@ pub(super) fn has_phrase(text: &str, phrase: &str) -> bool {
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phrase_counts_only_between_word_boundaries() {
+        assert!(has_phrase("error in tests/a.py:3", "a.py") && has_phrase("añadir(x)", "añadir"));
+        assert!(!has_phrase("data.py", "a.py") && !has_phrase("add_all", "add"));
+        assert!(!has_phrase("anything", ""));
+    }
+}

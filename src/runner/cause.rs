@@ -18,6 +18,11 @@ impl TestCase {
 }
 
 impl LoadError {
+    /// What did not load, in words for the user.
+    pub fn subject(&self) -> String {
+        self.file.clone().unwrap_or_else(|| "the test code".to_owned())
+    }
+
     /// The line that says why the file did not load.
     pub fn cause(&self) -> String {
         of(&self.message)

@@ -97,6 +97,24 @@ impl TestCase {
             reported_kind: None,
         }
     }
+
+    /// What is equal in two reports of the same test.
+    pub fn key(&self) -> (&str, &str) {
+        (&self.id, &self.group)
+    }
+
+    pub fn is_passed(&self) -> bool {
+        self.status == TestStatus::Passed
+    }
+
+    pub fn is_failed(&self) -> bool {
+        self.status == TestStatus::Failed
+    }
+
+    /// Whether the test is in this file, or the runner does not say where it is.
+    pub fn may_be_in(&self, path: &str) -> bool {
+        self.file.as_ref().is_none_or(|file| file == path)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -122,17 +140,13 @@ impl TestReport {
     }
 
     pub(super) fn add_case(&mut self, mut case: TestCase) {
-        if case.status == TestStatus::Failed && diagnosis::is_fatal_failure(&case.message) {
+        if case.is_failed() && diagnosis::is_fatal_failure(&case.message) {
             let reason = format!("a signal ended {} ({})", case.id, case.cause());
             return self.distrust_as(TroubleKind::Killed, reason);
         }
-        case.message = if case.status == TestStatus::Failed {
-            with_cause(&case.message)
-        } else {
-            String::new()
-        };
+        case.message = if case.is_failed() { with_cause(&case.message) } else { String::new() };
         case.reported_kind.take_if(|_| case.status != TestStatus::Failed);
-        if case.status == TestStatus::Failed && !self.size.has_room_for_messages() {
+        if case.is_failed() && !self.size.has_room_for_messages() {
             case.reported_kind = Some(case.failure_kind());
             case.message = cause::alone(&case.message);
         }
@@ -188,8 +202,7 @@ impl TestReport {
     }
 
     pub(super) fn explains_a_failure(&self) -> bool {
-        !self.load_errors.is_empty()
-            || self.cases.iter().any(|case| case.status == TestStatus::Failed)
+        !self.load_errors.is_empty() || self.cases.iter().any(|case| case.is_failed())
     }
 
     /// Numbers the tests of a group that share an id, in the order reported: `adds`, `adds #2`.

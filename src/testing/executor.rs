@@ -3,8 +3,9 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::host::SuiteOrder;
-use super::{Results, TestHistory, TestHost, timing};
+use tracing::debug;
+
+use super::{Results, TestHistory, TestHost, TestRequest, timing};
 use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
@@ -18,80 +19,7 @@ const MARGIN: Duration = Duration::from_secs(10);
 /// The margin for tests that were never timed, when only the old suite was.
 const WIDE_MARGIN: Duration = Duration::from_secs(60);
 
-/// A request to run tests on a tree. By default it is for the whole suite, within the configured
-/// time-out, and an earlier run that had the same tests answers it.
-#[derive(Clone, Copy)]
-pub struct TestRequest<'a> {
-    what: &'a str,
-    tree: &'a TreeId,
-    files: Option<&'a [String]>,
-    reference: Option<&'a Results>,
-    is_afresh: bool,
-    has_measured_limit: bool,
-    with_checks: bool,
-    is_alone: bool,
-    is_remembered: bool,
-    is_mutant: bool,
-}
-
-impl<'a> TestRequest<'a> {
-    /// `what` completes "running …".
-    pub fn new(what: &'a str, tree: &'a TreeId) -> Self {
-        Self {
-            what,
-            tree,
-            files: None,
-            reference: None,
-            is_afresh: false,
-            has_measured_limit: false,
-            with_checks: false,
-            is_alone: false,
-            is_remembered: true,
-            is_mutant: false,
-        }
-    }
-
-    /// At least the tests in these files. `None` is all of them.
-    pub fn files(self, files: Option<&'a [String]>) -> Self {
-        Self { files, ..self }
-    }
-
-    /// Ids that change from run to run are to be those of this run of the same test code.
-    pub fn with_ids_of(self, reference: &'a Results) -> Self {
-        Self { reference: Some(reference), ..self }
-    }
-
-    /// The tests really run, whatever is remembered.
-    pub fn afresh(self) -> Self {
-        Self { is_afresh: true, ..self }
-    }
-
-    /// For a tree on which tests may hang: the limit comes from how long they took before.
-    pub fn with_measured_limit(self) -> Self {
-        Self { has_measured_limit: true, ..self }
-    }
-
-    /// The test script's other steps, such as a linter, run too.
-    pub fn with_checks(self) -> Self {
-        Self { with_checks: true, ..self }
-    }
-
-    /// No other run of the repository tests at the same time.
-    pub fn alone(self) -> Self {
-        Self { is_alone: true, ..self }
-    }
-
-    /// For a tree that is tried once: its results are not kept.
-    pub fn forgotten(self) -> Self {
-        Self { is_remembered: false, ..self }
-    }
-
-    /// For code that is wrong on purpose. It is tried once, and may hang or go against the sandbox.
-    pub fn of_mutant(self) -> Self {
-        Self { is_mutant: true, ..self.with_measured_limit().forgotten() }
-    }
-}
-
+/// The runner of a project's suites on any tree, for as long as one stage lasts.
 pub struct TestExecutor<'a> {
     host: Box<dyn TestHost + 'a>,
     pub suites: &'a [Suite],
@@ -122,27 +50,30 @@ impl<'a> TestExecutor<'a> {
 
     pub fn run(&mut self, request: TestRequest) -> Result<Rc<Results>> {
         process::check_interrupt()?;
-        let files = self.selection(request.files);
+        let (TestRequest { what, tree, variant, .. }, files) =
+            (request, self.selection(request.files));
+        debug!(?variant, ?files, "asked to run {what}, on tree {tree:.12}");
         let with_ids = |results: Rc<Results>| match request.reference {
             Some(reference) => Rc::new(results.with_ids_of(reference)),
             None => results,
         };
-        let answers =
-            |(tree, had, _): &&(TreeId, Files, _)| tree == request.tree && covers(had, &files);
+        let answers = |(at, had, _): &&(TreeId, Files, _)| at == tree && covers(had, &files);
         // A run of exactly these tests is preferred to a wider one.
         let known = self.remembered.iter().filter(answers).max_by_key(|(_, had, _)| *had == files);
         if let Some((.., known)) = known.filter(|_| !request.is_afresh) {
+            debug!("answered from memory: {known}");
             return Ok(with_ids(Rc::clone(known)));
         }
-        let results = with_ids(Rc::new(self.execute(&request, &files)?));
-        if request.is_remembered {
-            self.history.record(request.tree, results.cases())?;
-            self.remembered.push((request.tree.clone(), files, Rc::clone(&results)));
+        let results = with_ids(Rc::new(self.execute(request, &files)?));
+        debug!("ran {what}: {results}");
+        if variant.is_remembered() {
+            self.history.record(tree, results.cases())?;
+            self.remembered.push((tree.clone(), files, Rc::clone(&results)));
         }
         Ok(results)
     }
 
-    fn execute(&mut self, request: &TestRequest, files: &Files) -> Result<Results> {
+    fn execute(&mut self, request: TestRequest, files: &Files) -> Result<Results> {
         let mut results = Results::default();
         let trouble = match self.host.prepare(request.what, request.tree)? {
             Readiness::Ready => None,
@@ -154,22 +85,15 @@ impl<'a> TestExecutor<'a> {
             results.add(None, TestReport { trouble, ..TestReport::default() });
             return Ok(results);
         }
-        let measured = request.has_measured_limit.then(|| self.measured_limit(files)).flatten();
-        let order = SuiteOrder {
-            files: files.as_deref(),
-            timeout: measured.map_or(self.timeout, |limit| limit.min(self.timeout)),
-            with_checks: request.with_checks,
-            is_alone: request.is_alone,
-            is_mutant: request.is_mutant,
-        };
+        let measured = request.variant.may_hang().then(|| self.measured_limit(files)).flatten();
+        let timeout = measured.map_or(self.timeout, |limit| limit.min(self.timeout));
+        let request = TestRequest { files: files.as_deref(), timeout, ..request };
         let (mut total, is_measured) = (Duration::ZERO, self.measured(files).is_some());
         let is_wanted = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));
         for suite in self.suites.iter().filter(is_wanted) {
-            let (report, duration) = if is_measured {
-                self.host.run(suite, &order)?
-            } else {
-                timing::measure(|| self.host.run(suite, &order))?
-            };
+            debug!(?timeout, "running `{}`", suite.command);
+            let mut run = || self.host.run(suite, &request);
+            let (report, duration) = if is_measured { run()? } else { timing::measure(run)? };
             total += duration;
             results.add(Some(suite), report);
         }

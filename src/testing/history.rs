@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::runner::{TestCase, TestFailureKind, TestStatus};
 use crate::workspace::TreeId;
 
+/// How a test ended in an earlier run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PastOutcome {
     Passed,
@@ -20,17 +21,18 @@ pub enum PastOutcome {
     LackedCode,
 }
 
+/// The outcomes of all the remembered test runs, by tree.
 #[derive(Default)]
 pub struct TestHistory {
     /// The file of JSON lines that outlives the process, if there is one.
     path: Option<PathBuf>,
     /// Oldest first.
-    runs: Vec<Run>,
+    runs: Vec<PastRun>,
 }
 
 /// One line of the file. Tests are stored as hashes, since a suite may have many thousands.
 #[derive(Serialize, Deserialize)]
-struct Run {
+struct PastRun {
     tree: TreeId,
     passed: HashSet<u64>,
     failed: HashSet<u64>,
@@ -52,7 +54,7 @@ impl TestHistory {
         cases: impl Iterator<Item = &'c TestCase>,
     ) -> Result<()> {
         let [passed, failed, lacked_code] = Default::default();
-        let mut run = Run { tree: tree.clone(), passed, failed, lacked_code };
+        let mut run = PastRun { tree: tree.clone(), passed, failed, lacked_code };
         for case in cases {
             let set = match case.status {
                 TestStatus::Skipped => continue,

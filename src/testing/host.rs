@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::refusals::check_refusals;
+use super::{TestRequest, Variant};
 use crate::building::{ProgressSink, Readiness, TreeBuilder};
 use crate::error::Result;
 use crate::languages::Suite;
@@ -16,55 +17,42 @@ pub trait TestHost {
     fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness>;
 
     /// Also returns how long the suite took, without any wait for its turn.
-    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(TestReport, Duration)>;
+    fn run(&mut self, suite: &Suite, request: &TestRequest) -> Result<(TestReport, Duration)>;
 
     /// Whether `tree` was tested with the dependencies that its own manifests name.
     fn has_own_dependencies(&self, tree: &TreeId) -> bool;
 }
 
-/// How one suite is to be run.
-pub struct SuiteOrder<'a> {
-    pub files: Option<&'a [String]>,
-    pub timeout: Duration,
-    pub with_checks: bool,
-    /// No other run of this repository may be testing meanwhile, whatever `tests.parallel` says.
-    pub is_alone: bool,
-    /// The code is wrong on purpose, so whatever it tries and is refused is its own failure.
-    pub is_mutant: bool,
-}
-
+/// The host that runs suites in a real workspace.
 pub struct WorkspaceHost<'a, 'c, 'm> {
     pub builder: &'a mut TreeBuilder<'c>,
     pub sink: &'a mut ProgressSink<'m>,
-    /// The description of the run in hand.
-    pub activity: String,
 }
 
 impl TestHost for WorkspaceHost<'_, '_, '_> {
     fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness> {
-        self.activity = format!("running {what}");
-        (self.sink.on_activity)(&self.activity);
+        (self.sink.on_activity)(&format!("running {what}"));
         self.sink.log.line(&format!("\n=== {what}, on tree {tree:.12} ==="))?;
         self.builder.prepare(tree, self.sink)
     }
 
-    fn run(&mut self, suite: &Suite, order: &SuiteOrder) -> Result<(TestReport, Duration)> {
+    fn run(&mut self, suite: &Suite, request: &TestRequest) -> Result<(TestReport, Duration)> {
         let (workspace, on_activity) = (&self.builder.workspace, self.sink.on_activity);
-        let is_shared = self.builder.config.tests.parallel && !order.is_alone;
+        let is_shared = self.builder.config.tests.parallel && !request.is_alone;
         let mut has_waited = false;
         let _turn = workspace.repository().wait_for_turn(is_shared, || {
             has_waited = true;
             on_activity("waiting for the tests of another run");
         })?;
         if has_waited {
-            on_activity(&self.activity);
+            on_activity(&format!("running {}", request.what));
         }
         let start = Moment::now();
         let trial = Trial {
-            selection: order.files.map_or(Selection::All, Selection::Files),
+            selection: request.files.map_or(Selection::All, Selection::Files),
             scratch: &workspace.scratch_parent()?,
-            timeout: order.timeout,
-            with_checks: order.with_checks,
+            timeout: request.timeout,
+            with_checks: request.with_checks,
             log: &mut self.sink.log,
             on_start: self.sink.on_start,
         };
@@ -73,7 +61,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         // A full disk fails tests too, and that is nobody's fault.
         workspace.check_free_space()?;
         let duration = start.elapsed();
-        if !order.is_mutant {
+        if request.variant != Variant::Mutant {
             report.check_size(&suite.command)?;
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
             check_refusals(&report, env, read, &mut self.builder.doubts)?;

@@ -6,6 +6,7 @@ mod history;
 mod host;
 mod outcome;
 mod refusals;
+mod request;
 mod results;
 mod shared;
 #[cfg(test)]
@@ -13,8 +14,9 @@ pub mod table;
 mod timing;
 
 pub use changing_ids::{pair_changing_ids, shape_of};
-pub use executor::{TestExecutor, TestRequest};
+pub use executor::TestExecutor;
 pub use history::{PastOutcome, TestHistory};
 pub use host::{TestHost, WorkspaceHost};
 pub use outcome::{NotRun, TestOutcome};
-pub use results::{Results, SuiteReport, SuiteRun, files_of, is_about, is_opaque, key, subject_of};
+pub use request::{TestRequest, Variant};
+pub use results::{Results, SuiteReport, SuiteRun, files_of, is_about, is_opaque};

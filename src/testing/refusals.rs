@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::subject_of;
 use crate::building::Doubts;
 use crate::error::Result;
 use crate::process::{Environment, Refusal, mentions_denial};
@@ -22,8 +21,7 @@ pub(super) fn check_refusals(
     let with_status = |status| report.cases.iter().filter(move |case| case.status == status);
     let tests =
         with_status(TestStatus::Failed).map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
-    let files =
-        report.load_errors.iter().map(|it| (subject_of(it), it.file.as_deref(), &it.message));
+    let files = report.load_errors.iter().map(|it| (it.subject(), it.file.as_deref(), &it.message));
     let steps = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
     let runner = report.trouble.iter().map(|it| (String::new(), None, &it.output));
     for (subject, file, output) in tests.chain(files).chain(steps).chain(runner) {

@@ -1,7 +1,7 @@
 //! The results of all suites on one tree, by test.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
+use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,15 +13,18 @@ use crate::runner::{
     FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
 };
 
-/// It is stored as one report, without the division into suites.
+/// The results of all suites on one tree.
+///
+/// They are stored as one report, without the division into suites.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(from = "SuiteReport", into = "SuiteReport")]
 pub struct Results {
     runs: Vec<SuiteRun>,
-    /// Every case, sorted by [`order`].
+    /// Every case, sorted by [`TestCase::key`].
     sorted: Vec<SharedCase>,
 }
 
+/// One suite's part of the results.
 #[derive(Debug, Clone)]
 pub struct SuiteRun {
     /// `None` for results that were stored, and for a tree on which no suite could start.
@@ -37,12 +40,6 @@ pub struct SuiteReport {
     pub trouble: Option<Trouble>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedCheck>,
-}
-
-impl SuiteRun {
-    fn could_have(&self, case: &TestCase) -> bool {
-        self.suite.as_ref().is_none_or(|suite| case.group.starts_with(&group_prefix(suite)))
-    }
 }
 
 impl Results {
@@ -71,7 +68,7 @@ impl Results {
 
     fn of_runs(runs: Vec<SuiteRun>) -> Self {
         let mut sorted: Vec<_> = runs.iter().flat_map(|run| &run.report.cases).cloned().collect();
-        sorted.sort_by(|one, other| order(one, other));
+        sorted.sort_by(|one, other| one.key().cmp(&other.key()));
         Self { runs, sorted }
     }
 
@@ -81,6 +78,24 @@ impl Results {
 
     pub fn with(&self, status: TestStatus) -> impl Iterator<Item = &TestCase> + Clone {
         self.cases().filter(move |case| case.status == status)
+    }
+
+    pub fn passed(&self) -> impl Iterator<Item = &TestCase> + Clone {
+        self.with(TestStatus::Passed)
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = &TestCase> + Clone {
+        self.with(TestStatus::Failed)
+    }
+
+    /// The tests that fail here and did not fail in `before`.
+    pub fn new_failures(&self, before: &Self) -> Vec<&TestCase> {
+        self.failed().filter(|case| !before.outcome_of(case).is_failed()).collect()
+    }
+
+    /// The errors of the files that do not load here and did in `before`.
+    pub fn new_load_errors(&self, before: &Self) -> Vec<&LoadError> {
+        self.load_errors().filter(|error| !before.has_load_error_like(error)).collect()
     }
 
     pub fn load_errors(&self) -> impl Iterator<Item = &LoadError> + Clone {
@@ -111,16 +126,16 @@ impl Results {
 
     /// The names of the tests that fail and the files that do not load.
     pub fn failures(&self) -> Vec<String> {
-        let tests = self.with(TestStatus::Failed).map(|case| case.id.clone());
-        let files: BTreeSet<_> = self.load_errors().map(subject_of).collect();
+        let tests = self.failed().map(|case| case.id.clone());
+        let files: BTreeSet<_> = self.load_errors().map(LoadError::subject).collect();
         tests.chain(files).collect()
     }
 
     /// The same test in these results.
     pub fn get(&self, case: &TestCase) -> Option<&TestCase> {
-        let after = self.sorted.partition_point(|other| order(other, case).is_le());
+        let after = self.sorted.partition_point(|other| other.key() <= case.key());
         let found: &TestCase = self.sorted.get(after.checked_sub(1)?)?;
-        order(found, case).is_eq().then_some(found)
+        (found.key() == case.key()).then_some(found)
     }
 
     /// What this run says about a test that another run reported.
@@ -128,7 +143,8 @@ impl Results {
         if let Some(own) = self.get(case) {
             return TestOutcome::of(own);
         }
-        let mut reports = self.runs.iter().filter(|run| run.could_have(case)).map(|it| &it.report);
+        let could_have = |run: &&SuiteRun| run.suite.as_ref().is_none_or(|it| is_of(it, case));
+        let mut reports = self.runs.iter().filter(could_have).map(|it| &it.report);
         let mut errors = reports.clone().flat_map(|report| &report.load_errors).peekable();
         let has_errors = errors.peek().is_some();
         if let Some(error) =
@@ -174,6 +190,7 @@ impl Results {
     }
 }
 
+#[cfg(test)]
 impl From<TestReport> for Results {
     fn from(report: TestReport) -> Self {
         let mut results = Self::default();
@@ -201,33 +218,34 @@ impl From<Results> for SuiteReport {
     }
 }
 
-/// Equal for two reports of the same test.
-fn order(one: &TestCase, other: &TestCase) -> Ordering {
-    one.id.cmp(&other.id).then_with(|| one.group.cmp(&other.group))
+/// The counts, for the trace.
+impl Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (passed, failed) = (self.passed().count(), self.failed().count());
+        let (skipped, errors) = (self.sorted.len() - passed - failed, self.load_errors().count());
+        write!(f, "{passed} passed, {failed} failed, {skipped} skipped, {errors} did not load")?;
+        self.troubles().try_for_each(|trouble| write!(f, ", stopped: {:?}", trouble.kind))
+    }
 }
 
-pub fn key(case: &TestCase) -> (String, String) {
-    (case.group.clone(), case.id.clone())
+fn is_of(suite: &Suite, case: &TestCase) -> bool {
+    case.group.starts_with(&group_prefix(suite))
 }
 
-/// Keeps the tests of two suites apart.
+/// Keeps the tests of two suites apart. Stored results say in no other way whose a test is.
 fn group_prefix(suite: &Suite) -> String {
     format!("{}:{}:", suite.runner, suite.dir)
 }
 
 /// Whether the case stands for a whole suite that gives only an exit code.
 pub fn is_opaque(suites: &[Suite], case: &TestCase) -> bool {
-    suites.iter().any(|it| !it.is_per_test() && case.group.starts_with(&group_prefix(it)))
+    suites.iter().any(|it| !it.is_per_test() && is_of(it, case))
 }
 
 /// Whether the error is of this file, or of the package that is its folder.
 pub fn is_about(error: &LoadError, file: &str) -> bool {
     let folder = file.rsplit_once('/').map(|(folder, _)| folder);
     error.file.as_deref().is_some_and(|named| named == file || Some(named) == folder)
-}
-
-pub fn subject_of(error: &LoadError) -> String {
-    error.file.clone().unwrap_or_else(|| "the test code".to_owned())
 }
 
 /// The files to run for these tests, or `None` if only the whole suite is sure to have them.

@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::TestHost;
-use super::host::SuiteOrder;
+use regex::Regex;
+
+use super::{TestHost, TestRequest};
 use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
@@ -17,8 +18,9 @@ use crate::workspace::{Repository, TreeId};
 /// A condition on the tree, and what the runs on such a tree show, one after the other.
 ///
 /// The condition has words between spaces: `+word` if some file must have the word, and `-word` if
-/// none may. `+whole` holds for a run of the whole suite. The runs are apart by ` | `, the last
-/// repeats, and each is written as for [`report`].
+/// none may. `+whole` holds for a run of the whole suite, and `+planted` for a tree with a planted
+/// test. The runs are apart by ` | `, the last repeats, and each is written as for [`report`], with
+/// `PLANT` for the name of the planted test.
 pub type Row = (&'static str, &'static str);
 
 pub struct Table<'a> {
@@ -42,18 +44,22 @@ impl TestHost for Table<'_> {
         Ok(Readiness::Ready)
     }
 
-    fn run(&mut self, _: &Suite, order: &SuiteOrder) -> Result<(TestReport, Duration)> {
-        let text = format!("{} {}", self.text, if order.files.is_none() { "whole" } else { "" });
+    fn run(&mut self, _: &Suite, request: &TestRequest) -> Result<(TestReport, Duration)> {
+        let plant = Regex::new("[a-z]{10}0").unwrap().find(&self.text).map(|it| it.as_str());
+        let whole = request.files.map_or("whole", |_| "");
+        let text = format!("{} {whole} {}", self.text, plant.map_or("", |_| "planted"));
         let holds = |word: &str| text.contains(&word[1..]) == word.starts_with('+');
         let row = self.rows.iter_mut().find(|((when, _), _)| when.split_whitespace().all(holds));
         let ((_, shows), count) = row.unwrap_or_else(|| panic!("no row fits this tree:\n{text}"));
         *count += 1;
-        let mut report = report(shows.split(" | ").take(*count).last().unwrap());
-        if let Some(files) = order.files.filter(|files| files.iter().any(|it| it.ends_with(".py")))
+        let shown = shows.split(" | ").take(*count).last().unwrap();
+        let mut report = report(&shown.replace("PLANT", plant.unwrap_or_default()));
+        if let Some(files) =
+            request.files.filter(|files| files.iter().any(|it| it.ends_with(".py")))
         {
             report.cases.retain(|case| case.file.as_ref().is_none_or(|it| files.contains(it)));
         }
-        report.failed_checks.retain(|_| order.with_checks);
+        report.failed_checks.retain(|_| request.with_checks);
         Ok((report, Duration::from_secs(1)))
     }
 

@@ -2,6 +2,15 @@
 
 mod syntax;
 
-use super::Language;
+use super::{Language, TestIdioms};
 
-pub static LANGUAGE: Language = Language { name: "Go", grammars: &[&syntax::GRAMMAR] };
+pub static LANGUAGE: Language = Language {
+    name: "Go",
+    grammars: &[&syntax::GRAMMAR],
+    idioms: TestIdioms {
+        common_words: "func t T testing",
+        module_folder: None,
+        is_inverted: None,
+        is_doctest: None,
+    },
+};

@@ -2,9 +2,16 @@
 
 mod syntax;
 
-use super::Language;
+use super::{Language, TestIdioms};
 
 pub static LANGUAGE: Language = Language {
     name: "JavaScript",
     grammars: &[&syntax::JAVASCRIPT, &syntax::TYPESCRIPT, &syntax::TSX],
+    idioms: TestIdioms {
+        common_words: "async await const describe equal expect function it let strictEqual toBe \
+                       toEqual var",
+        module_folder: None,
+        is_inverted: None,
+        is_doctest: None,
+    },
 };

@@ -1,5 +1,14 @@
 //! The languages of which Karajan knows only the names of files and folders.
 
-use super::Language;
+use super::{Language, TestIdioms};
 
-pub static LANGUAGE: Language = Language { name: "other", grammars: &[] };
+pub static LANGUAGE: Language = Language {
+    name: "other",
+    grammars: &[],
+    idioms: TestIdioms {
+        common_words: "",
+        module_folder: None,
+        is_inverted: None,
+        is_doctest: None,
+    },
+};

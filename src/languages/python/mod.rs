@@ -2,6 +2,15 @@
 
 mod syntax;
 
-use super::Language;
+use super::{Language, TestIdioms};
 
-pub static LANGUAGE: Language = Language { name: "Python", grammars: &[&syntax::GRAMMAR] };
+pub static LANGUAGE: Language = Language {
+    name: "Python",
+    grammars: &[&syntax::GRAMMAR],
+    idioms: TestIdioms {
+        common_words: "assertEqual def self",
+        module_folder: None,
+        is_inverted: None,
+        is_doctest: Some(|case| case.id.contains(".py::")),
+    },
+};

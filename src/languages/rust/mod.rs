@@ -1,7 +1,9 @@
 //! Rust.
 
+mod idioms;
 mod syntax;
 
 use super::Language;
 
-pub static LANGUAGE: Language = Language { name: "Rust", grammars: &[&syntax::GRAMMAR] };
+pub static LANGUAGE: Language =
+    Language { name: "Rust", grammars: &[&syntax::GRAMMAR], idioms: idioms::IDIOMS };

@@ -2,8 +2,6 @@
 
 use super::*;
 
-const RED: Row = ("+test_new -fixed", "test_new.py::test_new fails");
-
 /// [`FIX`], where the old test has these outcomes with and without it, one run after the other.
 fn with_old_test(with: &[&str], without: &[&str]) -> Example {
     let runs = |outcomes: &[&str], rest: &str| -> &'static str {

@@ -2,9 +2,15 @@
 //!
 //! The trees are real. In them `calc.py` is the source, and the files named `test_*.py` are tests.
 
+mod frozen;
 mod green;
+mod memory;
+mod missing;
+mod must_fail;
+mod mutation;
 mod red;
 mod repair;
+mod weakening;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -12,12 +18,14 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::{Claim, Fault, ProofContext, RedPreview, Retirement, Verdict, preview_red, prove};
+use super::{
+    Claim, Evidence, Fault, ProofContext, RedPreview, Retirement, Verdict, preview_red, prove,
+};
 use crate::change::Changes;
 use crate::config::Config;
 use crate::languages::Suite;
 use crate::testing::table::{Row, Table};
-use crate::testing::{Results, TestExecutor, TestHistory, TestRequest};
+use crate::testing::{Results, TestExecutor, TestHistory, TestRequest, Variant};
 use crate::workspace::{Project, Repository, TreeId};
 
 type Files<'a> = &'a [(&'static str, &'a str)];
@@ -30,6 +38,10 @@ const NEW_TEST: &str = "def test_new():\n    assert add(2, 3) == 5\n";
 const BASE: Files = &[("calc.py", OLD_SOURCE), ("test_old.py", OLD_TEST)];
 const FIX: Files = &[("calc.py", NEW_SOURCE), ("test_new.py", NEW_TEST)];
 
+const BOTH_PASS: &str = "test_old.py::test_zero passes; test_new.py::test_new passes";
+const RED: Row = ("+test_new -fixed", "test_new.py::test_new fails");
+const ON_BASE: Row = ("", "test_old.py::test_zero passes");
+
 /// A change to [`BASE`], and the runs that were made to judge it.
 struct Example {
     folder: TempDir,
@@ -37,6 +49,7 @@ struct Example {
     paths: Vec<&'static str>,
     base: TreeId,
     tree: TreeId,
+    frozen: Option<TreeId>,
     rows: Vec<Row>,
     runner: &'static str,
     retired: Vec<Retirement>,
@@ -65,6 +78,7 @@ impl Example {
             paths: base.iter().chain(change).map(|(path, _)| *path).collect(),
             tree: base_tree.clone(),
             base: base_tree,
+            frozen: None,
             rows: rows.to_vec(),
             runner: "pytest",
             retired: Vec::new(),
@@ -105,7 +119,8 @@ impl Example {
         let scratch = self.folder.path().to_owned();
         let mut context =
             ProofContext { tests, changes: &changes, repository, config: &config, scratch };
-        let request = TestRequest::new("the baseline", &self.base).with_checks().forgotten();
+        let request =
+            TestRequest::new("the baseline", &self.base).with_checks().on(Variant::Baseline);
         let before = context.tests.run(request).unwrap();
         before.teach(&changes, &suites);
         work(&mut context, &before)
@@ -117,7 +132,7 @@ impl Example {
                 base: &self.base,
                 start: &self.base,
                 before,
-                frozen: None,
+                frozen: self.frozen.as_ref(),
                 tree: &self.tree,
                 expects_red: false,
                 waiver: None,
@@ -141,9 +156,15 @@ impl Example {
     /// The tests that went from red to green.
     #[track_caller]
     fn accepted(&self) -> Vec<String> {
+        self.evidence().red_green
+    }
+
+    /// The evidence of a proof that must hold.
+    #[track_caller]
+    fn evidence(&self) -> Evidence {
         let verdict = self.prove();
         assert_eq!(verdict.objections, [], "{:#?}", self.runs.borrow());
-        verdict.evidence.red_green
+        verdict.evidence
     }
 
     #[track_caller]

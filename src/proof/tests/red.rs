@@ -2,8 +2,6 @@
 
 use super::*;
 
-const BOTH_PASS: &str = "test_old.py::test_zero passes; test_new.py::test_new passes";
-const ON_BASE: Row = ("", "test_old.py::test_zero passes");
 /// A mutant of the fix has lost its sum.
 const ON_MUTANT: Row = ("+fixed", "test_old.py::test_zero passes; test_new.py::test_new fails");
 
