@@ -37,7 +37,7 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "route": state.route,
         "step": state.step_number(),
         "steps": state.step_count(),
-        "role": at_work.map(|(_, role, _)| role).or(state.stage.role()),
+        "role": at_work.map(|(_, role, _)| role).or(state.stage().role()),
         "pid": at_work.and_then(|(.., pid)| pid),
         "proof": state.proof(),
         "waivers": state.progress.evidence.waivers,

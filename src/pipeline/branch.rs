@@ -21,7 +21,7 @@ impl RunHistory<'_> {
     /// Brings the branch to the newest commit that passed. Where that could cost the user
     /// anything it stays, and a notice is returned. Only an accepted run cannot do without it.
     pub fn move_branch(&self) -> Result<Option<String>> {
-        let is_accepted = self.state.stage == Stage::Accept;
+        let is_accepted = *self.state.stage() == Stage::Accept;
         let (reference, tip) = (self.branch_reference(), self.state.tip().0);
         let found = self.repository.reference(&reference)?;
         if (self.state.was_accepted && !is_accepted) || found.as_ref() == Some(tip) {
@@ -49,8 +49,7 @@ impl RunHistory<'_> {
     /// Makes an accepted run's branch again if it was deleted, and then returns a notice.
     pub fn restore_branch(&self) -> Result<Option<String>> {
         let (reference, branch) = (self.branch_reference(), self.state.branch());
-        let is_accepted =
-            self.state.ending.as_ref().is_some_and(|it| it.state == RunOutcome::Accepted);
+        let is_accepted = self.state.verdict() == Some(RunOutcome::Accepted);
         if !is_accepted || self.repository.reference(&reference)?.is_some() {
             return Ok(None);
         }

@@ -189,15 +189,21 @@ pub struct NewSettings {
     pub blocks_old_failures: bool,
 }
 
-/// A call that ended and is paid for, before its files are stored. A [`CallRecord`] follows.
+/// Who was called for what, and how the agent's process ended. Both records of a call begin with it.
 #[derive(Debug, Clone)]
-pub struct ReplyRecord {
+pub struct CallHeader {
     pub role: Role,
     pub agent: AgentName,
     pub step: u32,
     pub attempt: u32,
     pub exit_code: Option<i32>,
     pub duration_ms: u64,
+}
+
+/// A call that has ended and is paid for, before its files are stored. A [`CallRecord`] follows.
+#[derive(Debug, Clone)]
+pub struct ReplyRecord {
+    pub header: CallHeader,
     pub usage: Usage,
     pub answer: Option<Answer>,
     pub failure: Option<Failure>,
@@ -207,34 +213,16 @@ pub struct ReplyRecord {
 
 impl ReplyRecord {
     pub fn to_call(&self, tree_before: TreeId, tree_after: TreeId) -> CallRecord {
-        let Self {
-            role, agent, step, attempt, exit_code, duration_ms, usage, answer, failure, ..
-        } = self.clone();
-        CallRecord {
-            role,
-            agent,
-            step,
-            attempt,
-            exit_code,
-            duration_ms,
-            usage,
-            tree_before,
-            tree_after,
-            answer,
-            failure,
-        }
+        let Self { header, usage, answer, failure, .. } = self.clone();
+        CallRecord { header, usage, tree_before, tree_after, answer, failure }
     }
 }
 
-/// A call that ended, with an answer or a failure. It is never made again.
+/// A call that is complete, with an answer or a failure and with its files stored. It is never
+/// made again.
 #[derive(Debug, Clone)]
 pub struct CallRecord {
-    pub role: Role,
-    pub agent: AgentName,
-    pub step: u32,
-    pub attempt: u32,
-    pub exit_code: Option<i32>,
-    pub duration_ms: u64,
+    pub header: CallHeader,
     pub usage: Usage,
     pub tree_before: TreeId,
     pub tree_after: TreeId,

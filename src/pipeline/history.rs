@@ -38,11 +38,9 @@ impl RunHistory<'_> {
 
     /// After a verdict. A rejected run's attempts stay, since they are all that it has to show.
     pub fn tidy_up(&self) -> Result<()> {
-        let is_accepted =
-            self.state.ending.as_ref().is_some_and(|it| it.state == RunOutcome::Accepted);
-        let settle = || if is_accepted { self.forget_attempts() } else { self.end_quarantine() };
         self.remove_workspaces()?;
-        settle()
+        let is_accepted = self.state.verdict() == Some(RunOutcome::Accepted);
+        if is_accepted { self.forget_attempts() } else { self.end_quarantine() }
     }
 
     pub fn remove_workspaces(&self) -> Result<()> {

@@ -1,7 +1,5 @@
 //! A stopped run, taken up again with what the user has changed since.
 
-use jiff::Timestamp;
-
 use super::context::RunContext;
 use super::engine::{complete_calls, drive};
 use super::event::{Resumption, RunEnding};
@@ -10,8 +8,8 @@ use super::launch::unclean_checkout;
 use super::recorder::Recorder;
 use super::settings::{SettingsComparison, kept_settings_notice};
 use super::{
-    Event, ExceptionFlags, JournalEntry, RoleAssignments, Run, RunOutcome, State, StoppedRun,
-    UsageTracker, Watcher,
+    Event, ExceptionFlags, RoleAssignments, Run, RunOutcome, State, StoppedRun, UsageTracker,
+    Watcher,
 };
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
@@ -144,12 +142,7 @@ fn prepare(
             .reassign(*role, agent);
     }
     let mut ahead = state.clone();
-    ahead.apply(&JournalEntry {
-        at: Timestamp::now(),
-        racer: None,
-        suspended_ms: None,
-        event: Event::Resumed(resume.clone()),
-    });
+    ahead.after_resume(resume.clone());
     ahead.check_flags(&options.flags)?;
     check_repository(&project.repository, &ahead)?;
     let (config, templates) = match resume.new_settings {

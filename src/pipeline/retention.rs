@@ -37,9 +37,8 @@ pub fn tidy(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
     let (recent, old) = runs.split_at(keep.max(1).min(runs.len()));
     sweep(old, repository, false)?;
     for folder in recent.iter().chain(old).skip(1).filter(|folder| folder.is_worth_compressing()) {
-        let is_finished = |run: Run| run.state.ending.is_some_and(|ending| ending.state.is_final());
         if let Some(lock) = folder.try_lock()?
-            && Run::load(folder.clone()).is_ok_and(is_finished)
+            && Run::load(folder.clone()).is_ok_and(|run| run.state.verdict().is_some())
         {
             folder.compress(&lock)?;
         }
@@ -99,7 +98,7 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     if run.is_pull_request_due() {
         return Ok(Some("its pull request is still to open"));
     }
-    Ok(match state.ending.as_ref().map(|ending| ending.state) {
+    Ok(match state.verdict() {
         Some(RunOutcome::Accepted) => {
             (repository.count_holders(state.tip().0)? == 0).then_some("its result is on no branch")
         }

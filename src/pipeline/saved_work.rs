@@ -53,7 +53,7 @@ impl RunHistory<'_> {
             shelf: self.shelf(),
             trees: trees.map(Clone::clone).into(),
             commits: state.own_commits.clone(),
-            is_confidential: racer.is_some() || state.stage == Stage::Ask(Question::Exam),
+            is_confidential: racer.is_some() || *state.stage() == Stage::Ask(Question::Exam),
             adopts_edits: false,
             replied_at: state.has_unstored_files().then_some(state.replied_at),
         })
@@ -118,8 +118,7 @@ pub(super) fn rescue_after_verdict(
     watcher: &mut dyn Watcher,
 ) -> Result<()> {
     let history = RunHistory { repository, state: &run.state };
-    let has_verdict = run.state.ending.as_ref().is_some_and(|it| it.state.is_final());
-    if !(has_verdict && run.state.start.place.home.exists()) {
+    if run.state.verdict().is_none() || !run.state.start.place.home.exists() {
         return Ok(());
     }
     history.rescue_work()?;

@@ -54,6 +54,11 @@ impl Question {
         Self::Audit,
     ];
 
+    /// The question with which a role's work begins. `None` for the roles that Karajan plays itself.
+    pub fn first_for(role: Role) -> Option<Self> {
+        Self::ALL.into_iter().find(|question| question.role() == role)
+    }
+
     pub fn role(self) -> Role {
         match self {
             Self::Triage => Role::Triage,

@@ -73,11 +73,13 @@ fn of_call(call: &CallRecord) -> EventLine {
         }
     };
     let spending = Spending::of(call);
-    let mut aside =
-        vec![call.agent.to_string(), figures::milliseconds(call.duration_ms).to_string()];
+    let mut aside = vec![
+        call.header.agent.to_string(),
+        figures::milliseconds(call.header.duration_ms).to_string(),
+    ];
     aside.extend(spending.tokens.map(|_| format!("{} tokens", figures::tokens(&spending))));
     aside.extend(spending.cost_usd.map(|_| figures::cost(&spending)));
-    EventLine { label: call.role.name(), statement, aside: Some(aside.join(", ")) }
+    EventLine { label: call.header.role.name(), statement, aside: Some(aside.join(", ")) }
 }
 
 fn of_answer(answer: &Answer, has_edited: bool) -> Statement {

@@ -125,7 +125,7 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
                 began = clock;
                 continue;
             }
-            Event::Called(call) => (clock - call.duration_ms as f64 / 1000.0).max(0.0),
+            Event::Called(call) => (clock - call.header.duration_ms as f64 / 1000.0).max(0.0),
             Event::Baseline { .. }
             | Event::Red { .. }
             | Event::Green { .. }

@@ -35,7 +35,7 @@ pub fn of_run(run: &Run) -> Page {
 pub(super) fn verdict(run: &Run) -> (Mark, String) {
     let state = &run.state;
     let reason = state.ending.as_ref().map_or("", |ending| &ending.reason);
-    let role = state.stage.role().map_or_else(String::new, |role| format!(" at the {role}"));
+    let role = state.stage().role().map_or_else(String::new, |role| format!(" at the {role}"));
     match run.run_state() {
         RunState::Accepted if state.proof() == Some(Proof::Waived) => {
             (Mark::Weak, format!("Accepted, with red waived: {}", state.branch()))
@@ -68,7 +68,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
                     .about(&progress.held_out_files)
             }
         }));
-        all.extend(progress.assessment.survey.iter().map(MutationReport::statement));
+        all.extend(progress.assessment.mutants.iter().map(MutationReport::statement));
         all.extend(progress.assessment.analysis.iter().flat_map(of_checks));
         let reviews = [
             (Role::Reviewer.name(), &progress.assessment.review),
@@ -88,7 +88,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
                 .about([&ruling.reason]),
         );
     }
-    if state.was_accepted && state.stage != Stage::Accept {
+    if state.was_accepted && *state.stage() != Stage::Accept {
         all.push(Statement::new(
             Mark::Note,
             format!("{} still holds the result that was accepted", state.branch()),

@@ -78,7 +78,7 @@ impl RunReceipt {
             batch,
             task: run.exact_task()?.trim().to_owned(),
             run: run.folder.id.clone(),
-            verdict: state.ending.as_ref().map(|it| it.state).filter(|it| it.is_final()),
+            verdict: state.verdict(),
             item: run.folder.read_json(ITEM_FILE).ok().flatten(),
             proof: state.proof(),
             usage: state.spending.total.clone(),

@@ -10,7 +10,7 @@ use super::replies::is_prose;
 use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
-use crate::pipeline::event::ReplyRecord;
+use crate::pipeline::event::{CallHeader, ReplyRecord};
 use crate::pipeline::{Event, State};
 use crate::roles::{PromptInput, Question};
 use crate::secrets;
@@ -192,16 +192,13 @@ fn read_reply(question: Question, agent: &AgentName, call: Call, state: &State) 
     });
     let failure = read.as_ref().err().cloned();
     let (text, answer) = read.ok().unzip();
-    ReplyRecord {
+    let header = CallHeader {
         role,
         agent: agent.clone(),
         step: state.step_number(),
         attempt: state.attempt_of(role),
         exit_code: call.exit_code,
         duration_ms: u64::try_from(call.duration.as_millis()).unwrap_or(u64::MAX),
-        usage: call.usage,
-        answer,
-        failure,
-        text: text.flatten(),
-    }
+    };
+    ReplyRecord { header, usage: call.usage, answer, failure, text: text.flatten() }
 }

@@ -48,12 +48,12 @@ impl Engine<'_, '_> {
         // whatever an agent that was cut short has left.
         if !state.is_measured()
             || workspace.set_up_for().is_none()
-            || state.stage == Stage::Ask(Question::Exam)
+            || *state.stage() == Stage::Ask(Question::Exam)
             || state.running.keys().any(|role| role.edits_files())
         {
             return Ok(false);
         }
-        if state.running.is_empty() && matches!(state.stage, Stage::Ask(_) | Stage::Review) {
+        if state.running.is_empty() && matches!(state.stage(), Stage::Ask(_) | Stage::Review) {
             self.save_edits_of_wait(state)?;
         }
         Ok(workspace.snapshot()? == state.progress.tree)
@@ -115,7 +115,7 @@ impl Engine<'_, '_> {
         if workspace.set_up_for().is_none() {
             return Ok(());
         }
-        if matches!(state.stage, Stage::Ask(Question::Tests | Question::Code)) {
+        if state.stage().is_editing() {
             let found = workspace.snapshot()?;
             if found != state.progress.tree {
                 self.history(state).keep(&found, "Unfinished work")?;

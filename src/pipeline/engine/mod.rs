@@ -97,14 +97,14 @@ impl<'a, 'w> Engine<'a, 'w> {
             process::check_interrupt()?;
             let state = &self.recorder.state();
             self.tell_of_saved_work(state)?;
-            if state.outdated != Outdated::Nothing && !matches!(state.stage, Stage::Reject { .. }) {
+            if state.outdated != Outdated::Nothing && state.stage().retry().is_none() {
                 self.renew(state)?;
                 continue;
             }
             if let Some(role) = state.pause_due() {
                 return Err(self.pause_after(role));
             }
-            let ending = match &state.stage {
+            let ending = match state.stage() {
                 Stage::Accept => RunEnding::verdict(RunOutcome::Accepted, "every gate passed"),
                 Stage::Reject { reason, .. } => RunEnding::verdict(RunOutcome::Rejected, reason),
                 _ => {
@@ -126,7 +126,7 @@ impl<'a, 'w> Engine<'a, 'w> {
         // Every restore copies the files anew, and the user may have edited one meanwhile.
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         secrets::learn(workspace.repository(), &workspace.borrowed, &self.context.config, base)?;
-        match &state.stage {
+        match state.stage() {
             Stage::Baseline => {
                 self.as_tester(state, Self::measure_baseline)?;
                 self.move_branch(state)

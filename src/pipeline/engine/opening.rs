@@ -4,11 +4,10 @@ use super::Engine;
 use crate::building::TreeBuilder;
 use crate::change::Changes;
 use crate::error::Result;
+use crate::pipeline::State;
 use crate::pipeline::context::RunContext;
 use crate::pipeline::history::RunHistory;
 use crate::pipeline::recorder::Recorder;
-use crate::pipeline::{Stage, State};
-use crate::roles::Question;
 use crate::secrets;
 use crate::store::RunFolder;
 use crate::workspace::{CommitId, TreeId, Workspace};
@@ -70,7 +69,7 @@ impl<'a, 'w> Engine<'a, 'w> {
     fn rescue_edits(&self, left: &TreeId, state: &State) -> Result<()> {
         let (is_in_place, history) = (state.start.place.in_place, self.history(state));
         // Not the examiner's: a snapshot would put its tests where the coder could find them.
-        let was_editing = matches!(state.stage, Stage::Ask(Question::Tests | Question::Code));
+        let was_editing = state.stage().is_editing();
         if !was_editing {
             return Ok(());
         }

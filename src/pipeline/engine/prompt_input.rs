@@ -51,7 +51,7 @@ impl Engine<'_, '_> {
             advice: work.advice.clone(),
             diff: self.diff_for(question, state)?,
             explanation: work.explanation.clone(),
-            petition: match &state.stage {
+            petition: match state.stage() {
                 Stage::Arbitrate(petition) => Some(petition.clone()),
                 _ => None,
             },
@@ -69,7 +69,7 @@ impl Engine<'_, '_> {
     }
 
     fn diff_for(&self, question: Question, state: &State) -> Result<Option<Attachment>> {
-        let from = match (question, &state.stage) {
+        let from = match (question, state.stage()) {
             (Question::Ruling, Stage::Arbitrate(ArbiterRequest::Edit { .. })) => {
                 &state.progress.work.approved
             }
@@ -145,6 +145,6 @@ fn facts(state: &State) -> Vec<String> {
     all.extend(
         (!signs.is_empty()).then(|| Statement::new(Mark::Weak, "worth a look").about(signs)),
     );
-    all.extend(progress.assessment.survey.iter().map(MutationReport::statement).chain(granted));
+    all.extend(progress.assessment.mutants.iter().map(MutationReport::statement).chain(granted));
     all.into_iter().map(|statement| statement.bounded(MOST_ITEMS).to_string()).collect()
 }

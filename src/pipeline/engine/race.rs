@@ -64,7 +64,7 @@ impl Engine<'_, '_> {
         let finished = loop {
             process::check_interrupt()?;
             let lane = engine.recorder.state();
-            match &lane.stage {
+            match lane.stage() {
                 Stage::Commit => break engine.weigh(&lane, racer)?,
                 Stage::Reject { reason, .. } => break standing(&lane, racer, Some(reason)),
                 _ => engine.advance(&lane)?,

@@ -58,17 +58,17 @@ impl Engine<'_, '_> {
     fn store_replies(&self) -> Result<()> {
         let (workspace, state) = (&self.builder.workspace, self.recorder.state());
         for reply in &state.replies {
-            if reply.role.edits_files() && workspace.set_up_for().is_none() {
+            if reply.header.role.edits_files() && workspace.set_up_for().is_none() {
                 let why = "the workspace that it worked in is gone";
                 drop_reply(&self.recorder, reply, why)?;
                 continue;
             }
-            if reply.role.edits_files() {
+            if reply.header.role.edits_files() {
                 workspace.begin_editors_turn();
             }
-            self.store_reply(reply.role)?;
+            self.store_reply(reply.header.role)?;
             // The held-out tests are in the run's folder now, and must be nowhere else.
-            if reply.role == Role::Examiner {
+            if reply.header.role == Role::Examiner {
                 workspace.restore(&state.progress.tree)?;
             }
         }
@@ -78,15 +78,17 @@ impl Engine<'_, '_> {
     /// Secures what the role's call left, in git and in the artifacts, and records it as done.
     pub(super) fn store_reply(&self, role: Role) -> Result<()> {
         let state = &self.recorder.state();
-        let Some(reply) = state.replies.iter().find(|it| it.role == role) else { return Ok(()) };
+        let Some(reply) = state.replies.iter().find(|it| it.header.role == role) else {
+            return Ok(());
+        };
         let tree = self.store_files(reply, state).map_err(|it| self.explain_unstored(it, role))?;
         self.recorder.record(Event::Called(reply.to_call(state.progress.tree.clone(), tree)))
     }
 
     /// Returns the tree that the call left.
     fn store_files(&self, reply: &ReplyRecord, state: &State) -> Result<TreeId> {
-        let tree = if matches!(reply.role, Role::TestWriter | Role::Coder) {
-            self.keep_attempt(reply.role, state)?
+        let tree = if matches!(reply.header.role, Role::TestWriter | Role::Coder) {
+            self.keep_attempt(reply.header.role, state)?
         } else {
             state.progress.tree.clone()
         };

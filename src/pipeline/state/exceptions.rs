@@ -2,76 +2,73 @@
 
 use std::collections::BTreeSet;
 
-use super::{Stage, State};
+use super::{State, Trigger};
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::pipeline::ExceptionFlags;
 use crate::proof::{Allowance, Violation};
 use crate::roles::{ArbiterRequest, Complaint, Ruling};
 
-/// Where the violations of a change stand with the arbiter.
+/// One thing that a gate objects to: the rule that it breaks, if it can be excepted, and its words.
+type Ground = (Option<Violation>, String);
+
+/// What is known of the exceptions that a change needs, so that the arbiter is asked once for each.
 #[derive(Debug, Clone, Default)]
 pub struct ExceptionRequests {
     /// The coder's case for an exception, until one is refused.
     pub coders_reason: Option<String>,
     /// The violations that the change was sent back for.
     told: BTreeSet<Violation>,
-    refused: BTreeSet<Violation>,
-}
-
-impl ExceptionRequests {
-    /// Lets the arbiter be asked again, since the user has had a say.
-    pub(super) fn reopen(&mut self) {
-        self.refused.clear();
-    }
+    /// The violations that the arbiter has refused, since the user last added a note.
+    pub refused: BTreeSet<Violation>,
 }
 
 impl State {
-    /// Goes to the arbiter if the coder asked for an exception, or insists on one after being told.
-    /// Returns whether it did. `grounds` has all that a gate objects to, and any ground that is no
-    /// violation would send the change back whatever the ruling, so then no call is spent.
-    pub(super) fn request_exception(&mut self, grounds: Vec<(Option<Violation>, String)>) -> bool {
-        let exceptions = &mut self.progress.exceptions;
+    /// Asks the arbiter, if the coder asked for an exception or insists on one after being told.
+    /// `grounds` has all that a gate objects to. Any ground that is no violation would send the
+    /// change back whatever the ruling, so then no call is spent.
+    pub(super) fn request_exception(&mut self, grounds: Vec<Ground>) -> Option<Trigger> {
+        let ExceptionRequests { coders_reason, told, refused } = &mut self.progress.exceptions;
         let violations: BTreeSet<_> = grounds.iter().filter_map(|(it, _)| it.clone()).collect();
-        let is_wanted =
-            exceptions.coders_reason.is_some() || violations.is_subset(&exceptions.told);
-        exceptions.told.extend(violations.iter().cloned());
+        let is_wanted = coders_reason.is_some() || violations.is_subset(told);
+        told.extend(violations.iter().cloned());
         let is_due = self.start.allows_appeals
             && is_wanted
             && grounds.iter().all(|(violation, _)| violation.is_some())
-            && violations.is_disjoint(&exceptions.refused);
-        if is_due {
-            self.stage = Stage::Arbitrate(ArbiterRequest::Allow {
-                violations: violations.into_iter().collect(),
-                findings: grounds.into_iter().map(|(_, words)| words).collect(),
-                reason: exceptions.coders_reason.clone(),
-            });
-        }
-        is_due
+            && violations.is_disjoint(refused);
+        let request = ArbiterRequest::Allow {
+            violations: violations.into_iter().collect(),
+            findings: grounds.into_iter().map(|(_, words)| words).collect(),
+            reason: coders_reason.clone(),
+        };
+        is_due.then_some(Trigger::ArbiterAsked(request))
     }
 
-    pub(super) fn after_exception_ruling(&mut self, violations: Vec<Violation>, ruling: Ruling) {
-        let is_from_analysis = violations.iter().any(Violation::is_suppression);
-        let progress = &mut self.progress;
+    pub(super) fn rule_on_exception(&mut self, rules: Vec<Violation>, ruling: Ruling) -> Trigger {
+        let is_suppression = rules.iter().any(Violation::is_suppression);
         if ruling.granted {
             let reason = format!("granted by the arbiter: {}", ruling.reason);
-            progress.allowed.extend(violations.into_iter().map(|Violation { rule, file }| {
-                Allowance { rule, file: Some(file), reason: reason.clone() }
-            }));
-            self.stage = if is_from_analysis { Stage::Analyse } else { Stage::Green };
-            return;
+            for Violation { rule, file } in rules {
+                self.progress.allowed.push(Allowance {
+                    rule,
+                    file: Some(file),
+                    reason: reason.clone(),
+                });
+            }
+            return Trigger::ExceptionGranted { is_suppression };
         }
-        progress.exceptions.coders_reason = None;
-        progress.exceptions.refused.extend(violations);
-        if is_from_analysis {
-            self.revise_for_findings();
+        self.progress.exceptions.coders_reason = None;
+        self.progress.exceptions.refused.extend(rules);
+        let trigger = if is_suppression {
+            self.revise_for_findings()
         } else {
-            self.send_back_for_objections();
-        }
+            self.send_back_for_objections()
+        };
         let refusal = Complaint::new("the arbiter refused an exception", ruling.reason);
         for complaints in self.progress.work.complaints.values_mut() {
             complaints.insert(0, refusal.clone());
         }
+        trigger
     }
 
     /// Refuses flags that would have no step to apply to.
@@ -85,15 +82,14 @@ impl State {
         ))
     }
 
-    /// A rejected run has its last attempt judged again, at no call's cost.
+    /// Takes the user's declarations. A rejected run has its last attempt judged again, with no call.
     pub(super) fn take_flags(&mut self, flags: &ExceptionFlags) {
         if flags.is_empty() || !self.has_steps() {
             return;
         }
         self.lanes.values_mut().for_each(|lane| lane.take_flags(flags));
-        if matches!(self.stage, Stage::Reject { .. }) {
-            self.grant_more_iterations();
-            self.prove_again();
+        if self.retry_if_rejected() {
+            self.advance(Trigger::ProofVoided);
         }
         let (declared, progress) = (flags.declarations(), &mut self.progress);
         progress.work.waiver = declared.waiver.or(progress.work.waiver.take());

@@ -1,6 +1,6 @@
 //! The rules for held-out tests: written before the code, and run only once it has passed.
 
-use super::{HeldOutState, Stage, State};
+use super::{HeldOutState, State, Trigger};
 use crate::config::Role;
 use crate::proof::HeldOutFailure;
 use crate::roles::{ArbiterRequest, Complaint};
@@ -13,12 +13,12 @@ impl State {
         self.start.is_thorough && is_first_chance && work.waiver.is_none()
     }
 
-    pub(super) fn after_held_out_tests(
+    pub(super) fn after_held_out(
         &mut self,
         tree: TreeId,
         files: Vec<String>,
         mistake: Option<HeldOutFailure>,
-    ) {
+    ) -> Trigger {
         let progress = &mut self.progress;
         let has_changed = progress.work.held_out != HeldOutState::Held || progress.tree != tree;
         let green = std::mem::replace(&mut progress.tree, tree.clone());
@@ -26,28 +26,21 @@ impl State {
         progress.work.held_out_files = files;
         let Some(HeldOutFailure { objection, without }) = mistake else {
             self.release_held_out_tests();
-            self.stage = if has_changed { Stage::Green } else { Stage::Commit };
-            return;
+            return Trigger::HeldOutTestsPassed { has_changed };
         };
         if progress.work.held_out == HeldOutState::Held {
             progress.work.held_out = HeldOutState::Open(green);
         }
         progress.work.put_back = without;
         let failure = format!("{objection}\n{}", objection.detail);
-        self.stage = Stage::Arbitrate(ArbiterRequest::Drop { test: objection.subject, failure });
+        Trigger::ArbiterAsked(ArbiterRequest::Drop { test: objection.subject, failure })
     }
 
     /// One test that is right sends the code back. The others that fail can be disputed like any.
-    pub(super) fn after_held_out_ruling(&mut self, is_dropped: bool, test: &str, failure: &str) {
-        if is_dropped {
-            self.progress.tree = self.progress.work.put_back.clone();
-            self.stage = Stage::HeldOutTests;
-        } else {
-            self.release_held_out_tests();
-            let what =
-                format!("{test} fails; it was held out until now, and the arbiter upholds it");
-            self.send_back(vec![(Role::Coder, Complaint::new(what, failure))]);
-        }
+    pub(super) fn uphold_held_out_test(&mut self, test: &str, failure: &str) -> Trigger {
+        self.release_held_out_tests();
+        let what = format!("{test} fails; it was held out until now, and the arbiter upholds it");
+        self.send_back(vec![(Role::Coder, Complaint::new(what, failure))])
     }
 
     fn release_held_out_tests(&mut self) {

@@ -1,5 +1,8 @@
 //! Where a run stands. It is a pure function of the journal: nothing in this folder touches a
 //! file, a process or the clock.
+//!
+//! Start with `transitions.rs`, which has the order of the pipeline. `events.rs` hands each event to
+//! the file that records its facts.
 
 mod events;
 mod exceptions;
@@ -12,8 +15,11 @@ mod spending;
 mod stage;
 mod steering;
 mod step;
+#[cfg(test)]
+mod tests;
+mod transitions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -23,7 +29,8 @@ pub use self::progress::{
 pub use self::settings::Outdated;
 pub use self::spending::{RunSpending, Spending};
 pub use self::stage::Stage;
-use super::event::{RacerStanding, ReplyRecord, RunEnding, RunStart};
+use self::transitions::{CurrentStage, Trigger};
+use super::event::{RacerStanding, ReplyRecord, RunEnding, RunOutcome, RunStart};
 use crate::config::{AgentName, Role};
 use crate::proof::{Proof, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
@@ -33,9 +40,9 @@ use crate::workspace::{CommitId, TreeId};
 pub struct State {
     pub start: RunStart,
     pub started_at: Timestamp,
-    pub stage: Stage,
+    stage: CurrentStage,
     pub ending: Option<RunEnding>,
-    /// Then the branch keeps that result until another is accepted.
+    /// Whether the run has ever been accepted. If so, the branch keeps that result until another is accepted.
     pub was_accepted: bool,
     /// The roles at work, each with its process once there is one.
     pub running: BTreeMap<Role, Option<u32>>,
@@ -58,12 +65,12 @@ pub struct State {
     pub own_commits: Vec<CommitId>,
     /// In a race, the run as each racer has taken it further, by the racer's number.
     pub lanes: BTreeMap<usize, State>,
-    /// Of a lane that has finished.
+    /// In a lane, how its racer did, once it has finished.
     pub standing: Option<RacerStanding>,
     pub spending: RunSpending,
     pub notices: Vec<String>,
     /// The reference and the folder in which work that may be the user's was set aside, if any was.
-    pub kept_in: std::collections::BTreeSet<String>,
+    pub kept_in: BTreeSet<String>,
     /// The commit that was pushed, and the address of its pull request.
     pub published: Option<(CommitId, String)>,
 }
@@ -110,20 +117,20 @@ impl State {
         self.plan.len().max(1)
     }
 
+    /// Whether every step has been committed.
+    fn are_steps_done(&self) -> bool {
+        self.progress.steps_done >= self.step_count()
+    }
+
     pub fn step_number(&self) -> u32 {
         u32::try_from((self.progress.steps_done + 1).min(self.step_count())).unwrap_or(u32::MAX)
     }
 
+    /// The step in hand. On the refactor route, no step changes behaviour.
     pub fn step(&self) -> Step {
-        let whole_task = || Step {
-            title: self.start.title.clone(),
-            description: String::new(),
-            kind: if self.route == Some(Route::Chore) {
-                StepKind::Chore
-            } else {
-                StepKind::Behavior
-            },
-        };
+        let kind =
+            if self.route == Some(Route::Chore) { StepKind::Chore } else { StepKind::Behavior };
+        let whole_task = || Step { title: self.start.title.clone(), kind, ..Step::default() };
         let mut step =
             self.plan.get(self.step_number() as usize - 1).cloned().unwrap_or_else(whole_task);
         if self.route == Some(Route::Refactor) && step.kind == StepKind::Behavior {
@@ -136,7 +143,7 @@ impl State {
         1 + self.progress.calls.get(&(self.step_number(), role)).unwrap_or(&0)
     }
 
-    /// In the order in which they are tried.
+    /// The agents that may still play the role, in the order in which they are tried.
     pub fn agents_for(&self, role: Role) -> Vec<AgentName> {
         let is_stuck = |agent: &AgentName| self.progress.stuck.contains(&(role, agent.clone()));
         self.start.assignments.of(role).iter().filter(|agent| !is_stuck(agent)).cloned().collect()
@@ -159,10 +166,9 @@ impl State {
         !work.is_revision && !work.attempts.contains_key(&Role::Coder)
     }
 
-    /// `None` while any of the change is unproved.
+    /// How the change is proved. `None` while any of the change is unproved.
     pub fn proof(&self) -> Option<Proof> {
-        let is_proved =
-            self.progress.steps_done >= self.step_count() && *self.tip().1 == self.progress.tree;
+        let is_proved = self.are_steps_done() && *self.tip().1 == self.progress.tree;
         self.progress.evidence.proof.filter(|_| is_proved && !self.progress.has_outdated_proof)
     }
 
@@ -170,31 +176,33 @@ impl State {
     pub fn open_reviews(&self) -> Vec<Question> {
         let Assessment { review, audit, .. } = &self.progress.assessment;
         let needs_audit = audit.is_none() && self.route.is_some_and(Route::is_long);
-        let questions = [(Question::Review, review.is_none()), (Question::Audit, needs_audit)];
-        questions
-            .into_iter()
-            .filter_map(|(question, is_open)| is_open.then_some(question))
-            .collect()
+        let review = review.is_none().then_some(Question::Review);
+        review.into_iter().chain(needs_audit.then_some(Question::Audit)).collect()
     }
 
     /// Whether the workspace has the only copy of a finished call's edits.
     pub fn has_unstored_files(&self) -> bool {
-        self.replies.iter().any(|reply| reply.role.edits_files())
+        self.replies.iter().any(|reply| reply.header.role.edits_files())
     }
 
-    /// In the run or in any of its lanes.
+    /// Whether a call has ended without its files being stored, in the run or in any of its lanes.
     pub fn has_replies(&self) -> bool {
         self.lanes.values().chain([self]).any(|it| !it.replies.is_empty())
+    }
+
+    /// `Accepted` or `Rejected`, if that is how the run last ended.
+    pub fn verdict(&self) -> Option<RunOutcome> {
+        self.ending.as_ref().map(|ending| ending.state).filter(|outcome| outcome.is_final())
     }
 
     pub fn is_published(&self) -> bool {
         self.published.as_ref().is_some_and(|(commit, _)| commit == self.tip().0)
     }
 
-    /// If all goes well from here.
+    /// The roles that will have a turn, if all goes well from here.
     pub fn roles_to_come(&self) -> Vec<Role> {
         let is_to_come = |role: &Role| {
-            let is_later = self.stage.role().is_some_and(|now| *role > now);
+            let is_later = self.stage().role().is_some_and(|now| *role > now);
             let is_optional =
                 *role == Role::Arbiter || (*role == Role::Examiner && !self.start.is_thorough);
             is_later && !is_optional && self.route.is_some_and(|route| route.has(*role))
@@ -204,7 +212,8 @@ impl State {
 
     /// The role to pause after, once the run is past it. A role that the route skips counts too.
     pub fn pause_due(&self) -> Option<Role> {
-        let is_past = |role: &Role| self.stage == Stage::Accept || self.stage.role() > Some(*role);
+        let is_past =
+            |role: &Role| *self.stage() == Stage::Accept || self.stage().role() > Some(*role);
         self.pause_after.filter(is_past)
     }
 }

@@ -18,7 +18,7 @@ pub struct RunProgress {
     pub commits: Vec<StepCommit>,
     pub steps_done: usize,
     pub work: CurrentWork,
-    /// Of the finished steps together.
+    /// The evidence for all the finished steps together.
     pub evidence: Evidence,
     /// What the user asked for after the run was accepted, until that is accepted too.
     pub follow_up: Option<FollowUp>,
@@ -32,15 +32,16 @@ pub struct RunProgress {
     /// One for each step that was raced.
     pub races: Vec<Vec<RacerStanding>>,
     pub assessment: Assessment,
-    /// Some commit was proved under settings that have been replaced since.
+    /// Whether some commit was proved under settings that have been replaced since.
     pub has_outdated_proof: bool,
     pub failed_analyses: u32,
     pub failed_reviews: u32,
-    /// A secret got into a commit, so the steps' commits must give way to one.
+    /// Whether a secret got into a commit, so that the steps' commits must give way to one.
     pub must_squash: bool,
     /// The finished calls, by step and role.
     pub calls: BTreeMap<(u32, Role), u32>,
     pub last_agents: BTreeMap<Role, AgentName>,
+    /// Who was last sent back, with which tree and for what. A repetition shows a stuck agent.
     pub last_failure: Option<(Role, TreeId, Vec<String>)>,
     /// Agents that handed in the same failure twice.
     pub stuck: Vec<(Role, AgentName)>,
@@ -72,24 +73,27 @@ pub struct CurrentWork {
     pub is_revision: bool,
     /// The tree that the freeze is judged against.
     pub approved: TreeId,
+    /// The tree without the edit or the held-out test that the arbiter is ruling on.
     pub put_back: TreeId,
+    /// Whether the test writer has a part in this work.
     pub has_writer: bool,
     pub attempts: BTreeMap<Role, u32>,
     pub disputes_upheld: u32,
     pub last_editor: Option<Role>,
+    /// The last editor's summary of its edit.
     pub explanation: Option<String>,
-    /// Waits until the edit that came with it has been screened.
+    /// A request to the arbiter, which waits until the edit that came with it has been screened.
     pub request: Option<ArbiterRequest>,
     pub waiver: Option<String>,
     pub red: Vec<Complaint>,
     /// What a gate held against the newest attempt.
     pub objections: Vec<Objection>,
     pub complaints: BTreeMap<Role, Vec<Complaint>>,
-    /// The coder has a turn coming, whatever the tests say.
+    /// Whether the coder has a turn coming, whatever the tests say.
     pub coder_is_due: bool,
     pub advice: Option<String>,
-    /// The code may have been written along with the tests.
-    pub ran_ahead: bool,
+    /// Whether the code may have been written along with the tests.
+    pub may_have_code: bool,
     pub held_out: HeldOutState,
     pub held_out_files: Vec<String>,
     pub evidence: Evidence,
@@ -111,9 +115,16 @@ pub enum HeldOutState {
 pub struct Assessment {
     pub analysis: Option<Analysis>,
     pub test_files: Vec<String>,
-    pub survey: Option<MutationReport>,
+    pub mutants: Option<MutationReport>,
     pub review: Option<Review>,
     pub audit: Option<Review>,
+}
+
+impl CurrentWork {
+    /// The role that has the first turn at this work.
+    pub(super) fn first_editor(&self) -> Role {
+        if self.has_writer { Role::TestWriter } else { Role::Coder }
+    }
 }
 
 impl RunProgress {

@@ -1,15 +1,16 @@
 //! The rules of a race. Each racer has a lane: a copy of the run that follows the usual rules.
 
-use super::{RunSpending, Stage, State};
+use super::{RunSpending, Stage, State, Trigger};
 use crate::config::Role;
 use crate::pipeline::event::{JournalEntry, RacerStanding};
 use crate::roles::Question;
 
 impl State {
+    /// Whether the racers are to have their turn.
     /// Every step's first turn at the code is raced. Revisions go to the last winner.
     pub fn is_racing(&self) -> bool {
         !self.start.racers.is_empty()
-            && self.stage == Stage::Ask(Question::Code)
+            && *self.stage() == Stage::Ask(Question::Code)
             && self.is_before_coder()
     }
 
@@ -35,23 +36,20 @@ impl State {
         self.lanes.insert(racer, lane);
     }
 
-    /// The run goes on from the first lane, and proves its tree once more in its own worktree.
-    pub(super) fn after_race(&mut self, standings: Vec<RacerStanding>) {
-        let Some(first) = standings.first() else { return };
+    /// Takes over the progress of the first lane, which is the winner's if there is one.
+    pub(super) fn after_race(&mut self, standings: Vec<RacerStanding>) -> Trigger {
+        let Some(first) = standings.first() else { return Trigger::Nothing };
         let lane = self.lane(first.number);
         self.lanes.clear();
-        self.start
-            .assignments
-            .set(Role::Coder, standings.iter().map(|it| it.agent.clone()).collect());
+        let coders = standings.iter().map(|it| it.agent.clone()).collect();
+        self.start.assignments.set(Role::Coder, coders);
+        let trigger = lane.stage().retry().cloned().map_or(Trigger::RaceWon, Trigger::RaceLost);
         self.progress = lane.progress;
         self.progress.races.push(standings);
-        match lane.stage {
-            Stage::Reject { retry, .. } => self.reject("no racer passed the gates".into(), *retry),
-            _ => self.stage = Stage::Green,
-        }
+        trigger
     }
 
-    /// In the run and its lanes, each with its racer and its process.
+    /// The roles at work in the run and its lanes, each with its racer and its process.
     pub fn at_work(&self) -> impl Iterator<Item = (Option<usize>, Role, Option<u32>)> {
         let lanes = self.lanes.iter().map(|(racer, lane)| (Some(*racer), lane));
         let states = [(None, self)].into_iter().chain(lanes);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::step::Feedback;
-use super::{Assessment, CurrentWork, RunProgress, Stage, State, StepCommit};
+use super::{Assessment, CurrentWork, RunProgress, State, StepCommit, Trigger};
 use crate::checks::{Analysis, Finding};
 use crate::config::Role;
 use crate::proof::{Proof, Violation};
@@ -12,7 +12,7 @@ use crate::text;
 use crate::workspace::CommitId;
 
 impl State {
-    pub(super) fn after_commit(&mut self, id: CommitId) {
+    pub(super) fn after_commit(&mut self, id: CommitId) -> Trigger {
         self.own_commits.push(id.clone());
         let (step, is_new) = (self.commit_subject(), id != *self.tip().0);
         let kept = self.commits_kept();
@@ -24,16 +24,20 @@ impl State {
         progress.keep_evidence();
         progress.steps_done += usize::from(!progress.work.is_revision);
         progress.assessment = Assessment::default();
-        if self.progress.steps_done < self.step_count() {
-            self.begin_step();
-        } else if self.must_renew_proof()
-            || (self.progress.commits.len() > 1 && !self.progress.work.is_revision)
-        {
-            // A later step may have rewritten the tests that proved an earlier one.
-            self.begin_revision();
-        } else {
-            self.stage = Stage::Analyse;
+        if self.are_steps_done() && self.progress.has_outdated_proof {
+            // Only a revision that was proved from the run's base renews the proof of every commit.
+            let progress = &mut self.progress;
+            let was_whole = progress.follow_up.take().is_none() && progress.work.is_revision;
+            progress.has_outdated_proof = !was_whole;
         }
+        Trigger::Committed
+    }
+
+    /// Whether the commits must be proved as a whole before anything else judges them. A later step
+    /// may have rewritten the tests that proved an earlier one.
+    pub(super) fn needs_whole_proof(&self) -> bool {
+        let RunProgress { has_outdated_proof, commits, work, .. } = &self.progress;
+        *has_outdated_proof || (commits.len() > 1 && !work.is_revision)
     }
 
     /// How many commits stay below the next one. A revision takes the place of the last.
@@ -54,16 +58,15 @@ impl State {
         }
     }
 
-    pub(super) fn after_analysis(&mut self, analysis: Analysis, test_files: Vec<String>) {
+    pub(super) fn after_analysis(&mut self, analysis: Analysis, tests: Vec<String>) -> Trigger {
         self.progress.assessment.analysis = Some(analysis);
-        self.progress.assessment.test_files = test_files;
+        self.progress.assessment.test_files = tests;
         let ground = |finding: &Finding| (Violation::of_finding(finding), finding.to_string());
         let grounds: Vec<_> = self.blocking_findings().map(ground).collect();
         if grounds.is_empty() {
-            self.begin_review();
-        } else if !self.request_exception(grounds) {
-            self.revise_for_findings();
+            return Trigger::ChecksPassed;
         }
+        self.request_exception(grounds).unwrap_or_else(|| self.revise_for_findings())
     }
 
     fn blocking_findings(&self) -> impl Iterator<Item = &Finding> {
@@ -71,51 +74,38 @@ impl State {
         analysis.flat_map(Analysis::findings).filter(|finding| finding.blocking)
     }
 
-    pub(super) fn revise_for_findings(&mut self) {
+    pub(super) fn revise_for_findings(&mut self) -> Trigger {
         let has_secret = self.blocking_findings().any(Finding::is_secret);
         let address = |it: &Finding| (self.author_of(it.file.as_deref()), Complaint::new(it, ""));
         let feedback = self.blocking_findings().map(address).collect();
         self.progress.must_squash |= has_secret;
         self.progress.failed_analyses += 1;
-        self.revise(feedback, self.progress.failed_analyses, "the analysers still object");
+        self.revise(feedback, self.progress.failed_analyses, "the analysers still object")
     }
 
-    pub(super) fn begin_review(&mut self) {
-        if self.start.is_thorough && self.progress.assessment.survey.is_none() {
-            self.stage = Stage::Mutate;
-        } else {
-            self.stage = Stage::Review;
-            self.weigh_reviews();
-        }
-    }
-
-    pub(super) fn weigh_reviews(&mut self) {
-        if !self.open_reviews().is_empty() {
-            return;
-        }
+    /// Approves the change or sends it back, once all the reviews are in.
+    pub(super) fn weigh_reviews(&mut self) -> Trigger {
         let Assessment { review, audit, .. } = &self.progress.assessment;
         let mut feedback = Vec::new();
         for (role, review) in [(Role::Reviewer, review), (Role::Security, audit)] {
             let Some(review) = review.as_ref().filter(|review| review.blocks()) else { continue };
-            let blocking = review.findings.iter().filter(|finding| finding.blocks());
-            feedback.extend(
-                blocking.map(|it| (self.author_of(it.file.as_deref()), Complaint::new(it, ""))),
-            );
+            for finding in review.findings.iter().filter(|finding| finding.blocks()) {
+                feedback
+                    .push((self.author_of(finding.file.as_deref()), Complaint::new(finding, "")));
+            }
             if review.findings.is_empty() {
-                feedback.push((
-                    Role::Coder,
-                    Complaint::new(format!("the {role} role asks for changes"), &review.summary),
-                ));
+                let what = format!("the {role} role asks for changes");
+                feedback.push((Role::Coder, Complaint::new(what, &review.summary)));
             }
         }
         if feedback.is_empty() {
-            self.stage = Stage::Accept;
-            return;
+            return Trigger::Approved;
         }
         self.progress.failed_reviews += 1;
-        self.revise(feedback, self.progress.failed_reviews, "the review still objects");
+        self.revise(feedback, self.progress.failed_reviews, "the review still objects")
     }
 
+    /// The role that answers for a finding in this file.
     /// An agent may give a path from the project's folder, or an absolute one.
     fn author_of(&self, file: Option<&str>) -> Role {
         let file = Path::new(file.unwrap_or("/").trim_start_matches("./"));
@@ -133,16 +123,18 @@ impl State {
         self.progress.last_agents.contains_key(&Role::TestWriter)
     }
 
-    fn revise(&mut self, feedback: Vec<Feedback>, round: u32, objection: &str) {
+    fn revise(&mut self, feedback: Vec<Feedback>, round: u32, objection: &str) -> Trigger {
         self.begin_revision();
-        self.send_back(feedback);
-        if round >= self.start.max_iterations && matches!(self.stage, Stage::Ask(_)) {
-            let rounds = text::count(round as usize, "round");
-            self.reject(format!("{objection} after {rounds}"), self.stage.clone());
+        match self.send_back(feedback) {
+            Trigger::SentTo(role) if round >= self.start.max_iterations => {
+                let reason = format!("{objection} after {}", text::count(round as usize, "round"));
+                Trigger::GaveUp { role, reason }
+            }
+            trigger => trigger,
         }
     }
 
-    /// The work in hand becomes the whole change, to be proved again from [`Self::red_base`].
+    /// Makes the whole change the work in hand, to be proved again from [`Self::red_base`].
     pub(super) fn begin_revision(&mut self) {
         let has_writer = self.has_test_writer();
         let evidence = self.progress.own_evidence();
@@ -157,6 +149,5 @@ impl State {
             last_editor: work.last_editor,
             ..CurrentWork::default()
         };
-        self.stage = Stage::Green;
     }
 }

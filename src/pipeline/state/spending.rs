@@ -6,9 +6,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::agents::Tokens;
+use crate::agents::{Tokens, Usage};
 use crate::config::{AgentName, Limits, Role, Span};
 use crate::error::{Error, Result};
+use crate::pipeline::event::CallHeader;
 use crate::pipeline::{CallRecord, Event, JournalEntry};
 
 #[derive(Debug, Clone, Default)]
@@ -29,7 +30,7 @@ pub struct Spending {
     pub duration_ms: u64,
     pub tokens: Option<Tokens>,
     pub cost_usd: Option<f64>,
-    /// If there are any, the sum above is too low.
+    /// How many calls reported no tokens. If there are any, `tokens` is too low.
     pub calls_without_tokens: u32,
     pub calls_without_cost: u32,
 }
@@ -37,26 +38,26 @@ pub struct Spending {
 impl Spending {
     pub fn of(call: &CallRecord) -> Self {
         let mut spending = Self::default();
-        spending.add(call);
+        spending.add(&call.header, &call.usage);
         spending
     }
 
-    /// Cached ones too.
+    /// The total of tokens, including cached input.
     pub fn token_count(&self) -> Option<u64> {
         self.tokens.map(|it| it.input.saturating_add(it.cached).saturating_add(it.output))
     }
 
-    fn add(&mut self, call: &CallRecord) {
+    fn add(&mut self, call: &CallHeader, usage: &Usage) {
         if !self.agents.contains(&call.agent) {
             self.agents.push(call.agent.clone());
         }
         self.calls += 1;
         self.duration_ms = self.duration_ms.saturating_add(call.duration_ms);
-        match call.usage.tokens {
+        match usage.tokens {
             Some(tokens) => self.tokens = Some(self.tokens.unwrap_or_default() + tokens),
             None => self.calls_without_tokens += 1,
         }
-        match call.usage.cost_usd {
+        match usage.cost_usd {
             Some(cost) => *self.cost_usd.get_or_insert(0.0) += cost,
             None => self.calls_without_cost += 1,
         }
@@ -65,8 +66,10 @@ impl Spending {
 
 impl RunSpending {
     pub fn apply(&mut self, entry @ JournalEntry { at, racer, event, .. }: &JournalEntry) {
-        let is_counted =
-            matches!(event, Event::Called(call) if self.replied.remove(&(*racer, call.role)));
+        let is_counted = match event {
+            Event::Called(call) => self.replied.remove(&(*racer, call.header.role)),
+            _ => false,
+        };
         // A reply may be completed by a later process, before that says that it has resumed.
         let follows_stop = is_counted || matches!(event, Event::Resumed(_));
         let since = self.working_since.filter(|_| !follows_stop);
@@ -76,21 +79,21 @@ impl RunSpending {
         self.working_since = (!stops).then_some(*at);
         match event {
             Event::Replied(reply) => {
-                self.replied.insert((*racer, reply.role));
-                self.add(&reply.to_call(Default::default(), Default::default()));
+                self.replied.insert((*racer, reply.header.role));
+                self.add(&reply.header, &reply.usage);
             }
             // Earlier releases recorded a call only once.
-            Event::Called(call) if !is_counted => self.add(call),
+            Event::Called(call) if !is_counted => self.add(&call.header, &call.usage),
             _ => {}
         }
     }
 
-    fn add(&mut self, call: &CallRecord) {
-        self.total.add(call);
-        self.by_role.entry(call.role).or_default().add(call);
+    fn add(&mut self, call: &CallHeader, usage: &Usage) {
+        self.total.add(call, usage);
+        self.by_role.entry(call.role).or_default().add(call, usage);
     }
 
-    /// Pauses the run if these, together, have spent a budget.
+    /// Pauses the run if these runs, together, have spent a budget.
     pub fn check(runs: &[&Self], limits: &Limits) -> Result<()> {
         let cost: f64 = runs.iter().filter_map(|it| it.total.cost_usd).sum();
         let tokens =

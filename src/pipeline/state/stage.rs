@@ -1,34 +1,51 @@
-//! What is to be done next.
+//! The stages of a run. `transitions.rs` has their order.
 
 use crate::config::Role;
 use crate::roles::{ArbiterRequest, Question};
 
+/// One thing that the engine does, after which it records an event.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Stage {
+    /// Run the tests on the base.
     #[default]
     Baseline,
+    /// Call the agent of the question's role.
     Ask(Question),
     /// Look at this role's edit for secrets and frozen files.
     Screen(Role),
+    /// Call the arbiter.
     Arbitrate(ArbiterRequest),
+    /// See the new tests fail, before there is any code.
     Red,
+    /// Run the whole proof on the newest attempt.
     Green,
-    /// Run the held-out tests.
+    /// Run the tests that the examiner wrote, and that the coder has not seen.
     HeldOutTests,
+    /// Commit the tree that passed.
     Commit,
+    /// Run the linters and the scanners.
     Analyse,
+    /// Try mutants of every changed function.
     Mutate,
-    /// The reviewer and the security agent, side by side.
+    /// Call the reviewer and the security agent, side by side.
     Review,
+    /// End the run as accepted.
     Accept,
-    /// With more iterations, the run would go on at `retry`.
-    Reject {
-        reason: String,
-        retry: Box<Stage>,
-    },
+    /// End the run as rejected. With more iterations, it would go on at `retry`.
+    Reject { reason: String, retry: Box<Stage> },
 }
 
 impl Stage {
+    /// Where a rejected run would go on. `None` for any other stage.
+    pub fn retry(&self) -> Option<&Self> {
+        if let Self::Reject { retry, .. } = self { Some(retry) } else { None }
+    }
+
+    /// Whether this is the turn of the test writer or the coder, whose edits become an attempt.
+    pub fn is_editing(&self) -> bool {
+        matches!(self, Self::Ask(Question::Tests | Question::Code))
+    }
+
     /// The role whose turn this is part of.
     pub fn role(&self) -> Option<Role> {
         Some(match self {

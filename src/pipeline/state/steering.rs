@@ -1,19 +1,18 @@
 //! How the user steers a stopped run: back to a role, with a note, or by editing its files.
 
-use super::step::turn_of;
-use super::{Assessment, FollowUp, HeldOutState, RunProgress, Stage, State};
+use super::{FollowUp, HeldOutState, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::pipeline::RoleAssignments;
 use crate::pipeline::event::Resumption;
 use crate::proof::Evidence;
-use crate::roles::{ArbiterRequest, Complaint, Question, Route, Step};
+use crate::roles::{Complaint, Route, Step};
 use crate::workspace::TreeId;
 
 const NOTE_IS_WAIVED: &str = "what a later note asked for is not proved either";
 
 impl State {
-    /// A run can go back to a role, but never skip ahead to one.
+    /// Checks `resume --from`. A run can go back to a role, but never skip ahead to one.
     pub fn check_rewind(&self, role: Role) -> Result<()> {
         let is_reached = match role {
             Role::Arbiter => {
@@ -24,7 +23,7 @@ impl State {
             Role::Triage => self.is_measured(),
             Role::Researcher => self.route.is_some(),
             Role::Architect | Role::Planner => {
-                self.route.is_some() && self.stage.role().is_none_or(|now| now >= role)
+                self.route.is_some() && self.stage().role().is_none_or(|now| now >= role)
             }
             Role::TestWriter => self.has_steps(),
             Role::Examiner => {
@@ -32,7 +31,7 @@ impl State {
             }
             Role::Coder => self.has_steps() && self.before_coder.is_some(),
             Role::Tester => self.progress.tree != self.start.base_tree,
-            Role::Quality | Role::Reviewer | Role::Security => self.is_built(),
+            Role::Quality | Role::Reviewer | Role::Security => self.are_steps_done(),
         };
         is_reached.then_some(()).ok_or_else(|| {
             Error::usage(
@@ -43,20 +42,14 @@ impl State {
     }
 
     pub fn is_measured(&self) -> bool {
-        !matches!(&self.stage, Stage::Baseline)
-            && !matches!(&self.stage, Stage::Reject { retry, .. } if **retry == Stage::Baseline)
+        *self.stage().retry().unwrap_or(self.stage()) != Stage::Baseline
     }
 
     pub(super) fn has_steps(&self) -> bool {
-        self.route.is_some() && self.stage.role().is_none_or(|role| role > Role::Planner)
+        self.route.is_some() && self.stage().role().is_none_or(|role| role > Role::Planner)
     }
 
-    /// Whether every step has been committed.
-    fn is_built(&self) -> bool {
-        self.progress.steps_done >= self.step_count()
-    }
-
-    pub(super) fn after_resume(&mut self, resume: Resumption) {
+    pub fn after_resume(&mut self, resume: Resumption) {
         self.ending = None;
         self.start.sandbox.clone_from(&resume.sandbox);
         self.lanes.values_mut().for_each(|lane| lane.running.clear());
@@ -69,14 +62,18 @@ impl State {
             && self.progress.work.attempts.is_empty();
         match resume.route {
             Some(route) if resume.from.is_some() => self.route = Some(route),
-            Some(route) if is_untouched || !self.has_steps() => self.take_route(route),
+            Some(route) if is_untouched || !self.has_steps() => {
+                let trigger = self.take_route(route);
+                self.advance(trigger);
+            }
             _ => {}
         }
         if let Some(plan) = resume.plan {
             self.replace_plan(plan.steps, is_untouched);
         }
         if let Some(role) = resume.from {
-            self.rewind(role);
+            let trigger = self.rewind(role);
+            self.advance(trigger);
         }
         if let Some(note) = resume.note {
             self.take_note(note);
@@ -85,7 +82,7 @@ impl State {
         resume.new_settings.iter().for_each(|new| self.take_settings(new));
     }
 
-    /// A new coder ends a race. New agents get a fresh start on a rejected run.
+    /// Takes other agents. A new coder ends a race. New agents get a fresh start on a rejected run.
     fn reassign(&mut self, assignments: RoleAssignments) {
         if assignments.of(Role::Coder) != self.start.assignments.of(Role::Coder) {
             self.start.racers.clear();
@@ -98,34 +95,32 @@ impl State {
         }
         self.start.assignments = assignments;
         self.progress.stuck.clear();
-        if let Stage::Reject { retry, .. } = self.stage.clone() {
-            self.grant_more_iterations();
-            self.stage = *retry;
-        }
+        self.retry_if_rejected();
     }
 
+    /// Takes the plan as the user edited it.
     /// Steps that are done stay done, so only those from the one in hand onwards can change.
     fn replace_plan(&mut self, steps: Vec<Step>, is_untouched: bool) {
-        let was_built = self.is_built();
+        let was_built = self.are_steps_done();
         self.plan = steps;
         let is_between_steps = is_untouched || (was_built && *self.tip().1 == self.progress.tree);
-        if is_between_steps && !self.is_built() {
-            self.begin_step();
-        } else if self.is_built() && !was_built {
+        if is_between_steps && !self.are_steps_done() {
+            self.advance(Trigger::Planned);
+        } else if self.are_steps_done() && !was_built {
             self.progress.tree = self.tip().1.clone();
             self.lanes.clear();
-            self.begin_revision();
+            self.advance(Trigger::PlanShortened);
         }
     }
 
-    fn rewind(&mut self, role: Role) {
+    fn rewind(&mut self, role: Role) -> Trigger {
         self.lanes.clear();
         if role <= Role::Coder {
             return self.start_over_from(role);
         }
         self.grant_more_iterations();
         if role == Role::Tester || self.proof().is_none() {
-            return self.prove_again();
+            return Trigger::ProofVoided;
         }
         self.begin_revision();
         let assessment = &mut self.progress.assessment;
@@ -136,46 +131,40 @@ impl State {
             assessment.review = None;
         }
         if role == Role::Reviewer && has_passed {
-            self.begin_review()
+            Trigger::ChecksPassed
         } else {
-            self.stage = Stage::Analyse
+            Trigger::SentTo(role)
         }
     }
 
-    fn start_over_from(&mut self, role: Role) {
+    /// Gives up all the code. The examiner and the coder start again from the first step's tests.
+    fn start_over_from(&mut self, role: Role) -> Trigger {
         let with_tests = self.before_coder.take().filter(|_| role > Role::TestWriter);
-        self.progress =
-            RunProgress { tree: self.start.base_tree.clone(), ..RunProgress::default() };
-        if role < Role::TestWriter {
+        self.progress = RunProgress { tree: self.start.base_tree.clone(), ..Default::default() };
+        let is_one_step = !self.route.is_some_and(Route::is_long) && self.plan.len() <= 1;
+        if role < Role::TestWriter || is_one_step {
             self.plan.clear();
         }
-        self.stage = match role {
-            Role::Triage => Stage::Ask(Question::Triage),
-            Role::Researcher => Stage::Ask(Question::Research),
-            Role::Architect => Stage::Ask(Question::Design),
-            Role::Planner => Stage::Ask(Question::Plan),
-            _ => {
-                if !self.route.is_some_and(Route::is_long) && self.plan.len() <= 1 {
-                    self.plan.clear();
-                }
-                self.begin_step();
-                let Some(progress) = with_tests else { return };
-                self.before_coder = (role == Role::Coder).then(|| progress.clone());
-                self.progress = progress;
-                Stage::Ask(if role == Role::Coder { Question::Code } else { Question::Exam })
-            }
-        };
-    }
-
-    /// An edit that has not been screened yet, such as a blocked coder's, still has to be.
-    pub(super) fn prove_again(&mut self) {
-        if self.proof().is_some() {
-            return self.begin_revision();
+        if let Some(progress) = with_tests {
+            self.before_coder = (role == Role::Coder).then(|| progress.clone());
+            self.progress = progress;
+        } else if role >= Role::TestWriter {
+            return Trigger::Planned;
         }
-        self.stage = self.progress.work.last_editor.map_or(Stage::Green, Stage::Screen);
+        Trigger::SentTo(role)
     }
 
-    pub(super) fn grant_more_iterations(&mut self) {
+    /// Lets a rejected run go on, with a fresh set of iterations. Returns whether it was rejected.
+    pub(super) fn retry_if_rejected(&mut self) -> bool {
+        let is_rejected = self.stage().retry().is_some();
+        if is_rejected {
+            self.grant_more_iterations();
+            self.advance(Trigger::Retried);
+        }
+        is_rejected
+    }
+
+    fn grant_more_iterations(&mut self) {
         let progress = &mut self.progress;
         progress.work.attempts.values_mut().for_each(|count| *count = 0);
         (progress.failed_analyses, progress.failed_reviews) = (0, 0);
@@ -186,16 +175,15 @@ impl State {
     fn take_note(&mut self, note: String) {
         self.lanes.values_mut().for_each(|lane| lane.guidance.push(note.clone()));
         self.guidance.push(note);
-        self.progress.exceptions.reopen();
+        // The user has had a say, so the arbiter may be asked again.
+        self.progress.exceptions.refused.clear();
         self.grant_more_iterations();
-        match self.stage.clone() {
-            Stage::Reject { retry, .. } => self.stage = *retry,
-            Stage::Accept => self.begin_follow_up(),
-            _ => {}
-        }
+        let is_accepted = *self.stage() == Stage::Accept;
+        let trigger = if is_accepted { self.begin_follow_up() } else { Trigger::Retried };
+        self.advance(trigger);
     }
 
-    fn begin_follow_up(&mut self) {
+    fn begin_follow_up(&mut self) -> Trigger {
         self.progress.follow_up = None;
         self.begin_revision();
         let RunProgress { work, tree, evidence, retired, follow_up, .. } = &mut self.progress;
@@ -211,11 +199,11 @@ impl State {
             [Role::TestWriter, Role::Coder].map(|role| (role, vec![complaint.clone()])).into();
         work.coder_is_due = true;
         work.waiver = work.waiver.as_ref().map(|_| NOTE_IS_WAIVED.into());
-        self.stage = turn_of(if work.has_writer { Role::TestWriter } else { Role::Coder });
+        Trigger::SentTo(work.first_editor())
     }
 
-    /// The user may edit anything, frozen or not. Every gate then runs again.
-    pub(super) fn after_users_edit(&mut self, tree: TreeId, approved: TreeId) {
+    /// Takes the user's edit of the worktree. They may edit anything, frozen or not. Every gate then runs again.
+    pub(super) fn after_users_edit(&mut self, tree: TreeId, approved: TreeId) -> Trigger {
         self.lanes.clear();
         let was_proved = self.proof().is_some();
         let work = &mut self.progress.work;
@@ -226,24 +214,6 @@ impl State {
         if is_before_any_code && let Some(progress) = &mut self.before_coder {
             (progress.tree, progress.work.approved) = (tree.clone(), tree);
         }
-        match self.stage {
-            Stage::Analyse
-            | Stage::Mutate
-            | Stage::Review
-            | Stage::Accept
-            | Stage::Arbitrate(ArbiterRequest::Allow { .. })
-                if was_proved =>
-            {
-                self.progress.assessment = Assessment::default();
-                self.begin_revision();
-            }
-            Stage::Arbitrate(ArbiterRequest::Drop { .. }) => self.stage = Stage::HeldOutTests,
-            Stage::Commit
-            | Stage::HeldOutTests
-            | Stage::Ask(Question::Advice)
-            | Stage::Arbitrate(ArbiterRequest::Allow { .. }) => self.stage = Stage::Green,
-            Stage::Arbitrate(ArbiterRequest::Edit { role, .. }) => self.stage = Stage::Screen(role),
-            _ => {}
-        }
+        Trigger::UserEdited { was_proved }
     }
 }

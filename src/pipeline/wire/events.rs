@@ -121,13 +121,18 @@ mirror! {
     #[derive(Default)]
     struct ExceptionFlags = pipeline::ExceptionFlags { is_refactor: bool, retired: Vec<String>, allowed: Vec<String>, }
 
-    struct Reply = event::ReplyRecord {
+    struct CallHeader = event::CallHeader {
         role: Role,
         agent: AgentName,
         step: u32,
         attempt: u32,
         exit_code: Option<i32>,
         duration_ms: u64,
+    }
+
+    struct Reply = event::ReplyRecord {
+        #[serde(flatten)]
+        header: CallHeader,
         // Not flattened: a script that adds up every line's `cost_usd` must count a call once.
         usage: Usage,
         answer: Option<Answer>,
@@ -136,12 +141,8 @@ mirror! {
     }
 
     struct Call = event::CallRecord {
-        role: Role,
-        agent: AgentName,
-        step: u32,
-        attempt: u32,
-        exit_code: Option<i32>,
-        duration_ms: u64,
+        #[serde(flatten)]
+        header: CallHeader,
         #[serde(flatten)]
         usage: Usage,
         tree_before: TreeId,

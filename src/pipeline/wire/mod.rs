@@ -26,3 +26,9 @@ pub(super) fn encode(entry: JournalEntry) -> Result<(String, JournalEntry)> {
 pub(super) fn read_journal(folder: &RunFolder) -> Result<Vec<JournalEntry>> {
     folder.read_journal::<events::JournalEntry>().map(Wire::load)
 }
+
+/// The entry that a journal's line stands for.
+#[cfg(test)]
+pub(super) fn decode(line: serde_json::Value) -> JournalEntry {
+    serde_json::from_value::<events::JournalEntry>(line).unwrap().load()
+}

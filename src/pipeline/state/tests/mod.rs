@@ -1,0 +1,25 @@
+//! The state machine, tested on journals that are written line by line in their stored form.
+
+mod arbiter;
+mod builder;
+mod held_out;
+mod race;
+mod retries;
+mod review;
+mod routes;
+mod settings;
+mod spending;
+mod steering;
+
+use serde_json::json;
+
+use self::builder::*;
+use super::Stage::{self, *};
+use super::{HeldOutState, Outdated, State};
+use crate::config::Role;
+use crate::proof::Proof;
+use crate::roles::{ArbiterRequest, Question};
+
+const TESTS: Stage = Ask(Question::Tests);
+const CODE: Stage = Ask(Question::Code);
+const ADVICE: Stage = Ask(Question::Advice);

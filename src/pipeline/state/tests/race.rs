@@ -1,0 +1,71 @@
+//! Racing coders, each in a lane of its own.
+
+use serde_json::Value;
+
+use super::*;
+
+fn racing() -> ScriptedRun {
+    run_with(json!({"racers": ["a", "b"]})).until(CODE)
+}
+
+/// The race ends with the racers in this order.
+fn raced(run: ScriptedRun, numbers: [usize; 2]) -> ScriptedRun {
+    let standing = |number: usize| -> Value {
+        json!({
+            "number": number, "agent": run.start.racers[number - 1], "findings": 0, "blocking": 0,
+            "changed_lines": 0, "spending": run.lane(number).spending.total,
+        })
+    };
+    let standings = numbers.map(standing);
+    run.event(json!({"event": "raced", "standings": standings}))
+}
+
+fn coders(state: &State) -> Vec<String> {
+    state.agents_for(Role::Coder).iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn a_lane_has_one_coder_and_moves_by_itself() {
+    let run = racing().in_lane(2, |lane| lane.until(Commit));
+    assert!(run.is_racing() && !run.lane(1).is_racing());
+    assert_eq!((run.lane(1).stage(), run.lane(2).stage()), (&CODE, &Commit));
+    assert_eq!(coders(&run.lane(2)), ["b"]);
+    assert_eq!((run.spending.total.calls, run.lane(2).spending.total.calls), (2, 1));
+}
+
+#[test]
+fn the_winners_tree_is_proved_again_and_revisions_go_to_the_winner() {
+    let run = racing().in_lane(1, ScriptedRun::rejected).in_lane(2, |lane| lane.until(Commit));
+    let winning_tree = run.lane(2).progress.tree;
+    let run = raced(run, [2, 1]).is_at(Green);
+    assert!(run.progress.tree == winning_tree && run.lanes.is_empty());
+    let revision = run.until(Review).reviewed(Role::Reviewer, &[("major", "code")]).is_at(CODE);
+    assert!(!revision.is_racing());
+    assert_eq!(coders(&revision), ["b", "a"]);
+}
+
+#[test]
+fn a_race_without_a_winner_rejects_the_run() {
+    let run = racing().in_lane(1, ScriptedRun::rejected).in_lane(2, ScriptedRun::rejected);
+    raced(run, [1, 2]).is_rejected("no racer passed the gates", CODE);
+}
+
+#[test]
+fn a_note_reaches_every_lane_and_a_new_coder_ends_the_race() {
+    let run = racing().in_lane(1, ScriptedRun::succeed);
+    assert_eq!(run.clone().resumed(json!({"note": "Mind."})).lanes[&1].guidance, ["Mind."]);
+    let run = run.resumed(json!({"casting": {"coder": ["c"]}})).is_at(CODE);
+    assert!(!run.is_racing() && run.lanes.is_empty());
+}
+
+#[test]
+fn a_racers_process_is_at_work_and_its_notices_are_the_runs() {
+    let run = racing().in_lane(2, |lane| {
+        let lane = lane.event(json!({"event": "spawned", "role": "coder", "pid": 9}));
+        let notice = json!({"event": "notice", "message": "Mind."});
+        lane.event(notice.clone()).event(notice)
+    });
+    assert_eq!(run.at_work().collect::<Vec<_>>(), [(Some(2), Role::Coder, Some(9))]);
+    assert_eq!(run.notices, ["Mind."]);
+    assert_eq!(run.resumed(json!({})).at_work().count(), 0);
+}

@@ -1,0 +1,220 @@
+//! The order of the pipeline: every way in which a run gets from one [`Stage`] to the next.
+//!
+//! The other files of this folder record what an event says, and return a [`Trigger`]. Only this
+//! file can change the stage. If all goes well, a run takes this path:
+//!
+//! ```text
+//! Baseline → Triage → (Research → Design → Plan)             on the feature and refactor routes
+//!   for each step:
+//!     (Tests → Screen → Red → [Exam])                        if the step changes behaviour
+//!     Code → Screen → Green → [HeldOutTests] → Commit
+//! (Green → Commit)                                           the whole change, after several steps
+//! Analyse → [Mutate] → Review → Accept                       [ ] only with --thorough
+//! ```
+
+use super::{Assessment, HeldOutState, Stage, State};
+use crate::config::Role;
+use crate::roles::{ArbiterRequest, Question, Route};
+
+const BLOCKED: &str = "tests fail before any change, and tests.known_failures is \"block\"";
+
+/// The stage that a run is at. Its field is private, so that no other file can assign it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct CurrentStage(Stage);
+
+/// What an event means for the order of the pipeline, once its facts are recorded.
+pub(super) enum Trigger {
+    /// The event has no bearing on the stage.
+    Nothing,
+    /// Tests fail on the base, and the settings forbid that.
+    BaselineBlocked,
+    /// The base is measured, and the user has named no route.
+    BaselineMeasured,
+    RouteChosen,
+    Researched,
+    Designed,
+    /// The plan has a step that is still to begin.
+    Planned,
+    /// The test writer or the coder has had a turn.
+    Edited(Role),
+    /// That edit adds no secret, and any request that came with it has been ruled on.
+    EditAccepted(Role),
+    /// The tests were seen to fail, or they need not be, or the held-out tests were written.
+    TestsReady,
+    /// Tests fail on the coder's attempt, and it has another.
+    CodeFailedTests,
+    CodePassed,
+    /// `has_changed` says whether the tree differs from the one that was proved.
+    HeldOutTestsPassed {
+        has_changed: bool,
+    },
+    HeldOutTestDropped,
+    Committed,
+    /// The analysers have no blocking finding, or the mutants have been tried.
+    ChecksPassed,
+    /// The reviewer or the security agent has answered.
+    Reviewed,
+    Approved,
+    /// The work goes to this role: with a gate's complaints, or because the user says so.
+    SentTo(Role),
+    /// The work would go to this role, but another attempt is not allowed or would not help.
+    GaveUp {
+        role: Role,
+        reason: String,
+    },
+    ArbiterAsked(ArbiterRequest),
+    ExceptionGranted {
+        is_suppression: bool,
+    },
+    RaceWon,
+    /// No racer passed. The best one would have gone on at this stage.
+    RaceLost(Stage),
+    /// The user has given a rejected run more iterations.
+    Retried,
+    /// The user has asked for the newest attempt to be judged again.
+    ProofVoided,
+    /// The user has removed all the steps that were still to do.
+    PlanShortened,
+    /// The user has edited the worktree. `was_proved` says whether all of the change was proved.
+    UserEdited {
+        was_proved: bool,
+    },
+}
+
+impl State {
+    /// What is to be done next.
+    pub fn stage(&self) -> &Stage {
+        &self.stage.0
+    }
+
+    pub(super) fn advance(&mut self, trigger: Trigger) {
+        self.stage.0 = self.next_stage(trigger);
+    }
+
+    /// The table of transitions, in the order in which a run meets them.
+    fn next_stage(&mut self, trigger: Trigger) -> Stage {
+        use Trigger::*;
+        let (now, work) = (self.stage().clone(), &self.progress.work);
+        let needs_mutants = self.start.is_thorough && self.progress.assessment.mutants.is_none();
+        match trigger {
+            // From the task to a plan.
+            BaselineBlocked => reject(BLOCKED, now),
+            BaselineMeasured => Stage::Ask(Question::Triage),
+            RouteChosen if self.route.is_some_and(Route::is_long) => Stage::Ask(Question::Research),
+            Researched => Stage::Ask(Question::Design),
+            Designed => Stage::Ask(Question::Plan),
+            RouteChosen | Planned => turn_of(self.begin_step()),
+
+            // One step, from red to green.
+            Edited(role) => Stage::Screen(role),
+            EditAccepted(Role::Coder) => Stage::Green,
+            EditAccepted(_) if !work.is_revision && work.waiver.is_none() => Stage::Red,
+            EditAccepted(_) | TestsReady => self.stage_after_tests(),
+            CodeFailedTests => Stage::Ask(Question::Advice),
+            CodePassed if work.held_out == HeldOutState::Held => Stage::HeldOutTests,
+            HeldOutTestDropped => Stage::HeldOutTests,
+            HeldOutTestsPassed { has_changed: true } => Stage::Green,
+            CodePassed | HeldOutTestsPassed { .. } => Stage::Commit,
+            Committed if !self.are_steps_done() => turn_of(self.begin_step()),
+
+            // The whole change, from its last commit to the verdict.
+            Committed if self.needs_whole_proof() => self.prove_whole_change(),
+            Committed => Stage::Analyse,
+            ChecksPassed if needs_mutants => Stage::Mutate,
+            ChecksPassed | Reviewed if self.open_reviews().is_empty() => {
+                let verdict = self.weigh_reviews();
+                self.next_stage(verdict)
+            }
+            ChecksPassed => Stage::Review,
+            Approved => Stage::Accept,
+
+            // Going back, and the arbiter. Any gate can lead here.
+            SentTo(role) => turn_of(role),
+            GaveUp { role, reason } => reject(&reason, turn_of(role)),
+            ArbiterAsked(request) => Stage::Arbitrate(request),
+            ExceptionGranted { is_suppression: true } => Stage::Analyse,
+            ExceptionGranted { is_suppression: false } => Stage::Green,
+
+            // A race. The winner's tree is proved once more, in the run's own worktree.
+            RaceWon => Stage::Green,
+            RaceLost(retry) => reject("no racer passed the gates", retry),
+
+            // What the user does between two processes.
+            Retried => now.retry().unwrap_or(&now).clone(),
+            // An edit that has not been screened yet, such as a blocked coder's, still has to be.
+            ProofVoided if self.proof().is_none() => {
+                work.last_editor.map_or(Stage::Green, Stage::Screen)
+            }
+            ProofVoided | PlanShortened => self.prove_whole_change(),
+            UserEdited { was_proved } => self.stage_after_users_edit(now, was_proved),
+
+            Reviewed | Nothing => now,
+        }
+    }
+
+    /// The stage once the step has its tests. Where the code may be there already, the tests are
+    /// run before a coder is paid.
+    fn stage_after_tests(&mut self) -> Stage {
+        if self.needs_held_out_tests() {
+            return Stage::Ask(Question::Exam);
+        }
+        self.keep_progress_before_coder();
+        let work = &self.progress.work;
+        let has_code = work.may_have_code || !self.is_before_coder();
+        let is_coders_turn =
+            self.has_attempts_left(Role::Coder) && (work.coder_is_due || !has_code);
+        if is_coders_turn { Stage::Ask(Question::Code) } else { Stage::Green }
+    }
+
+    fn prove_whole_change(&mut self) -> Stage {
+        self.begin_revision();
+        Stage::Green
+    }
+
+    /// Takes the run back to the first gate that has judged the tree before the user's edit.
+    fn stage_after_users_edit(&mut self, now: Stage, was_proved: bool) -> Stage {
+        use ArbiterRequest::{Allow, Drop, Edit};
+        use Stage::*;
+        match now {
+            Analyse | Mutate | Review | Accept | Arbitrate(Allow { .. }) if was_proved => {
+                self.progress.assessment = Assessment::default();
+                self.prove_whole_change()
+            }
+            Commit | HeldOutTests | Ask(Question::Advice) | Arbitrate(Allow { .. }) => Green,
+            Arbitrate(Drop { .. }) => HeldOutTests,
+            Arbitrate(Edit { role, .. }) => Screen(role),
+            _ => now,
+        }
+    }
+
+    /// Whether the run came to its stage by a gate's verdict, which new settings make void.
+    pub(super) fn stage_rests_on_verdict(&self) -> bool {
+        use Stage::*;
+        let (work, assessment) = (&self.progress.work, &self.progress.assessment);
+        match self.stage() {
+            Ask(Question::Tests | Question::Code) if self.proof().is_some() => {
+                assessment.analysis.is_some() && assessment.review.is_none()
+            }
+            Ask(Question::Code) if self.is_racing() && !self.lanes.is_empty() => false,
+            Ask(Question::Code) if self.is_before_coder() => {
+                work.last_editor == Some(Role::TestWriter)
+            }
+            Ask(Question::Tests | Question::Code) => !work.objections.is_empty(),
+            Ask(Question::Exam | Question::Advice) | Arbitrate(ArbiterRequest::Allow { .. }) => {
+                true
+            }
+            HeldOutTests => work.held_out == HeldOutState::Held,
+            Commit | Analyse | Mutate | Review | Accept => true,
+            Baseline | Ask(_) | Screen(_) | Arbitrate(_) | Red | Green | Reject { .. } => false,
+        }
+    }
+}
+
+/// The stage at which a role's turn begins. The roles after the coder all begin at the analysers.
+fn turn_of(role: Role) -> Stage {
+    Question::first_for(role).filter(|_| role <= Role::Coder).map_or(Stage::Analyse, Stage::Ask)
+}
+
+fn reject(reason: &str, retry: Stage) -> Stage {
+    Stage::Reject { reason: reason.into(), retry: Box::new(retry) }
+}
