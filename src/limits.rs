@@ -28,8 +28,6 @@ pub const MOST_TESTS: usize = 250_000;
 pub const LARGEST_RESULTS: usize = 64 * MIB;
 /// The bytes of one report file that is read as a stream.
 pub const LARGEST_REPORT: usize = 1024 * MIB;
-/// The bytes of Jest's report, which is one JSON value.
-pub const LARGEST_JEST_REPORT: usize = 128 * MIB;
 /// The bytes of one XML tag or one line of JSON in a report.
 pub const LARGEST_REPORT_ENTRY: usize = 32 * MIB;
 
@@ -61,7 +59,6 @@ mod tests {
             MOST_TEXT_IN_A_CHANGE,
             LARGEST_RESULTS,
             LARGEST_REPORT,
-            LARGEST_JEST_REPORT,
             LARGEST_REPORT_ENTRY,
         ];
         let counts =

@@ -2,8 +2,9 @@
 
 use super::{Judge, Measurement};
 use crate::error::Result;
-use crate::languages::Suite;
-use crate::runner::{Site, detect_all};
+use crate::languages::{Suite, suite_context};
+use crate::runner::SuiteContext;
+use crate::testing::{check_installed, detect_suites};
 
 impl Judge<'_, '_, '_> {
     /// The suites of the tree that is checked out, with no results yet. A suite whose program is
@@ -11,9 +12,11 @@ impl Judge<'_, '_, '_> {
     pub(super) fn find_suites(&self) -> Result<Measurement> {
         let settings = &self.builder.config.tests;
         let are_named = settings.command.is_some() || !settings.suites.is_empty();
-        let mut found = Measurement { suites: self.detect()?, ..Measurement::default() };
+        let project = self.suite_context();
+        let suites = detect_suites(&project, settings)?;
+        let mut found = Measurement { suites, ..Measurement::default() };
         for suite in found.suites.clone() {
-            if let Err(error) = self.with_site(|site| suite.check_installed(site)) {
+            if let Err(error) = check_installed(&suite, &project) {
                 if are_named || found.suites.len() == 1 {
                     return Err(error);
                 }
@@ -26,7 +29,8 @@ impl Judge<'_, '_, '_> {
     /// The suites stay those of `before`, so that a change cannot pick an easier one.
     /// Only the first tests of a project, a package or a language get to choose their runner.
     pub(super) fn suites_after(&self, before: &Measurement) -> Measurement {
-        let mut found = self.detect().unwrap_or_default();
+        let project = self.suite_context();
+        let mut found = detect_suites(&project, &self.builder.config.tests).unwrap_or_default();
         let mut old: Vec<&Suite> = before.unchecked.iter().map(|it| &it.suite).collect();
         let mut after =
             Measurement { unchecked: before.unchecked.clone(), ..Measurement::default() };
@@ -38,7 +42,7 @@ impl Judge<'_, '_, '_> {
         }
         found.retain(|new| !old.iter().any(|old| old.overlaps(new)));
         for suite in found {
-            match self.with_site(|site| suite.check_installed(site)) {
+            match check_installed(&suite, &project) {
                 Ok(()) => after.suites.push(suite),
                 Err(error) => after.set_aside(&suite, error.message),
             }
@@ -46,13 +50,8 @@ impl Judge<'_, '_, '_> {
         after
     }
 
-    fn detect(&self) -> Result<Vec<Suite>> {
-        let prefix = &self.builder.workspace.project.prefix;
-        self.with_site(|site| detect_all(site, prefix, &self.builder.config.tests))
-    }
-
-    fn with_site<T>(&self, work: impl FnOnce(&Site) -> T) -> T {
+    fn suite_context(&self) -> SuiteContext {
         let workspace = &self.builder.workspace;
-        work(&Site { root: &workspace.root, env: &workspace.environment() })
+        suite_context(&workspace.root, &workspace.project.prefix, workspace.environment())
     }
 }

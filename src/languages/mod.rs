@@ -1,12 +1,18 @@
 //! Everything that Karajan knows about particular languages, in one folder for each.
 
+mod commands;
+mod errors;
 mod idioms;
+mod suite;
 
 use std::path::Path;
 
+pub use commands::{find_runner, launched, terms, tool_name};
+pub use errors::suite_context;
 pub use idioms::TestIdioms;
+pub use suite::{Suite, of_runner};
 
-pub use crate::runner::Suite;
+use crate::runner::TestSupport;
 use crate::syntax::{Grammar, Syntax};
 
 /// Declares the folder of each language, and lists their `LANGUAGE` values in [`ALL`].
@@ -37,8 +43,15 @@ pub struct Language {
     /// The grammars of its source files, such as `&[&syntax::GRAMMAR]`. With none, its files are
     /// compared as text, and have no source rules and no mutants.
     pub grammars: &'static [&'static Grammar],
+    /// Its test runners, and the tools and errors that a test script may show: `runners::TESTING`.
+    pub testing: TestSupport,
     /// How its tests are written, as far as the proof has to know.
     pub idioms: TestIdioms,
+}
+
+/// The test support of every language.
+pub fn test_support() -> impl Iterator<Item = &'static TestSupport> + Clone {
+    ALL.iter().map(|language| &language.testing)
 }
 
 /// The grammar of the file at `path`, by its extension.

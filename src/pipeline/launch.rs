@@ -15,12 +15,12 @@ use crate::agents;
 use crate::checks::{self, Planned};
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
-use crate::languages::Suite;
+use crate::languages::{Suite, suite_context};
 use crate::proof::check_allowed_rules;
 use crate::roles::{Route, Templates};
-use crate::runner::{Site, detect};
 use crate::secrets;
 use crate::store::{Artifact, RunFolder, Store};
+use crate::testing::{check_installed, detect_suites};
 use crate::workspace::{CommitId, Place, Project, Repository, TreeId};
 use crate::{process, text};
 
@@ -218,8 +218,9 @@ impl PreparedRun {
 
 /// A forecast: a run looks for them again, in its own worktree.
 pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suite>> {
-    let site = Site { root: &project.repository.root, env: &project.environment() };
-    let suites = detect(&site, &project.prefix, &config.tests)?;
+    let context = suite_context(&project.repository.root, &project.prefix, project.environment());
+    let suites = detect_suites(&context, &config.tests)?;
+    suites.iter().try_for_each(|suite| check_installed(suite, &context))?;
     if suites.is_empty() { Err(no_suite()) } else { Ok(suites) }
 }
 

@@ -1,142 +1,142 @@
-//! The one line of a failure's text that says why it failed.
+//! Recognises errors in output, and finds the one line of a failure's text that says why it failed.
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
-use super::{LoadError, TestCase};
+use super::support::ErrorFinder;
+use super::{ErrorSign::*, TestFailureKind::*};
+use super::{TestFailureKind, TestSupport, bounded};
 use crate::text;
 
 const LONGEST_CAUSE: usize = 300;
 const LABEL: &str = "Cause: ";
 
-impl TestCase {
-    /// The line that says why the test failed. Empty if the runner gave no message.
-    pub fn cause(&self) -> String {
-        of(&self.message)
-    }
+/// What it means when a pattern of [`TestSupport::signs`] matches. The *cause* of a failure is the
+/// one line of its message that says why it failed. `^` and `$` match at each line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ErrorSign {
+    /// This line of output, without its indentation, reports an error, as a compiler's does. The
+    /// first such line is the cause. The heading of an exception needs no pattern.
+    Complaint,
+    /// This complaint leaves its point to the next line, which the cause then includes.
+    Unfinished,
+    /// A test logged this line. Where there is no complaint, the last such line is the cause.
+    Logged,
+    /// This line is a heading or a stack frame, and so is not the cause even if it comes first.
+    Preamble,
+    /// A failure with this cause is of this kind.
+    Cause(TestFailureKind),
+    /// A failure whose cause tells nothing is of this kind if its message has this line. Only
+    /// `Assertion` and `Error` are looked for.
+    Line(TestFailureKind),
+    /// This line of output says that a signal ended a process which the command had started.
+    Death,
+    /// This first line of a test's failure says that a signal ended the test.
+    FatalFailure,
+    /// This line, from a runner that reported no test, says that something it needs is missing.
+    MissingDependency,
 }
 
-impl LoadError {
-    /// What did not load, in words for the user.
-    pub fn subject(&self) -> String {
-        self.file.clone().unwrap_or_else(|| "the test code".to_owned())
-    }
+/// The signs of shells and make, and those that many languages share.
+const COMMON_SIGNS: &[(ErrorSign, &str)] = &[
+    (Complaint, ERROR_PREFIX),
+    (Complaint, r"(:[0-9]+:|\):| -) (fatal )?error( [A-Z]+[0-9]+)?: |: (command )?not found$"),
+    (Unfinished, ":$"),
+    (Preamble, "^at "),
+    (Cause(Assertion), r"^[^ ]*(Assert|Expectation)|^(Error: )?(assert|expect)([ .(]|ion )"),
+    (Cause(NotImplemented), "[Nn]ot (yet )?implemented"),
+    (Cause(Error), ERROR_PREFIX),
+    (Death, r"^(Segmentation fault|Bus error|Killed|Aborted)( \(core dumped\))?$"),
+    (Death, r"^Illegal instruction( \(core dumped\))?$|^g?make.*: \*\*\* .*Error 1(3[0-9]|43)"),
+    (Death, r"^g?make.*: \*\*\* .*(Segmentation fault|Bus error|Killed|Abort|Illegal)"),
+    (FatalFailure, "^(process )?aborted with signal"),
+];
+const ERROR_PREFIX: &str = r"^(panic|fatal error|error(\[[A-Z0-9]+\])?): ";
 
-    /// The line that says why the file did not load.
-    pub fn cause(&self) -> String {
-        of(&self.message)
-    }
+/// The ways in which all languages print errors, put together. Any text may be any language's,
+/// since a test can run a compiler or a program in another one.
+pub struct ErrorPatterns {
+    /// The patterns of each sign. They are compiled when first needed, as most runs need few.
+    signs: BTreeMap<ErrorSign, (Vec<&'static str>, OnceLock<Regex>)>,
+    finders: Vec<ErrorFinder>,
 }
 
-/// A message that has nothing but the cause of `whole`.
-pub fn alone(whole: &str) -> String {
-    format!("{LABEL}{}", of(whole))
-}
-
-/// `excerpt`, with the cause of the `whole` message put first if it was in the part left out.
-pub fn kept_in(excerpt: String, whole: &str) -> String {
-    let lost = (excerpt.len() < whole.trim().len()).then(|| of(whole));
-    match lost.filter(|cause| *cause != of(&excerpt)) {
-        Some(cause) => format!("{LABEL}{cause}\n{excerpt}"),
-        None => excerpt,
+impl ErrorPatterns {
+    pub fn new(languages: impl Iterator<Item = &'static TestSupport> + Clone) -> Self {
+        let finders = languages.clone().filter_map(|language| language.find_error).collect();
+        let mut all = Self { signs: BTreeMap::new(), finders };
+        for (sign, pattern) in languages.flat_map(|language| language.signs).chain(COMMON_SIGNS) {
+            all.signs.entry(*sign).or_default().0.push(pattern);
+        }
+        all
     }
-}
 
-fn of(message: &str) -> String {
-    if let Some(rest) = message.strip_prefix(LABEL) {
-        return text::headline(rest, LONGEST_CAUSE);
+    /// Whether any line of the text has the sign.
+    pub fn shows(&self, sign: ErrorSign, text: &str) -> bool {
+        self.signs.get(&sign).is_some_and(|(patterns, compiled)| {
+            let compile = || Regex::new(&format!("(?m){}", patterns.join("|")));
+            compiled.get_or_init(|| compile().expect("a valid pattern")).is_match(text)
+        })
     }
-    let first = || message.lines().map(str::trim).find(|line| says_something(line));
-    let cause = error_in(message).or_else(|| first().map(String::from));
-    text::headline(&cause.unwrap_or_default(), LONGEST_CAUSE)
-}
 
-/// The error that the text reports, if it has the form of a known language's or tool's.
-pub fn error_in(text: &str) -> Option<String> {
-    // Where text was left out, the line after the gap lacks its beginning.
-    let is_gap = |line: &str| matches!(line, "..." | "…") || line.starts_with("[… ");
-    let pairs = std::iter::once("").chain(text.lines()).zip(text.lines());
-    let whole = pairs.filter(|(previous, line)| !is_gap(previous) && !is_gap(line));
-    let lines: Vec<&str> = whole.map(|(_, line)| line).collect();
-    let readers = [pytest_error, python_error, rust_panic, first_error, go_complaint];
-    let error = readers.iter().find_map(|read| read(&lines))?;
-    Some(text::headline(error.trim(), LONGEST_CAUSE))
+    /// The line of a failure's message that says why it failed. Empty if the message is.
+    pub fn cause_of(&self, message: &str) -> String {
+        if let Some(rest) = message.strip_prefix(LABEL) {
+            return text::headline(rest, LONGEST_CAUSE);
+        }
+        let says_something =
+            |line: &&str| line.contains(char::is_alphanumeric) && !self.shows(Preamble, line);
+        let first = || message.lines().map(str::trim).find(says_something);
+        let cause = self.error_in(message).or_else(|| first().map(String::from));
+        text::headline(&cause.unwrap_or_default(), LONGEST_CAUSE)
+    }
+
+    /// A message that has nothing but the cause of `whole`.
+    pub(super) fn cause_alone(&self, whole: &str) -> String {
+        format!("{LABEL}{}", self.cause_of(whole))
+    }
+
+    /// The message, cut to size. Its cause is put first if it was in the part left out.
+    pub(super) fn excerpt(&self, message: &str) -> String {
+        let (excerpt, whole) = (bounded(message), text::printable(message));
+        let lost = (excerpt.len() < whole.trim().len()).then(|| self.cause_of(&whole));
+        match lost.filter(|cause| *cause != self.cause_of(&excerpt)) {
+            Some(cause) => format!("{LABEL}{cause}\n{excerpt}"),
+            None => excerpt,
+        }
+    }
+
+    /// The error that the text reports, if it has the form of a known language's or tool's.
+    pub(super) fn error_in(&self, text: &str) -> Option<String> {
+        // Where text was left out, the line after the gap lacks its beginning.
+        let is_gap = |line: &str| matches!(line, "..." | "…") || line.starts_with("[… ");
+        let pairs = std::iter::once("").chain(text.lines()).zip(text.lines());
+        let whole = pairs.filter(|(previous, line)| !is_gap(previous) && !is_gap(line));
+        let lines: Vec<&str> = whole.map(|(_, line)| line).collect();
+        let found = self.finders.iter().find_map(|find| find(&lines));
+        let logged = || lines.iter().rfind(|line| self.shows(Logged, line)).map(|&it| it.into());
+        let error = found.or_else(|| self.first_error(&lines)).or_else(logged)?;
+        Some(text::headline(error.trim(), LONGEST_CAUSE))
+    }
+
+    /// An exception's heading, or a compiler's, a linker's or a shell's complaint.
+    fn first_error(&self, lines: &[&str]) -> Option<String> {
+        let is_error =
+            |it: &&str| exception_class(it).is_some() || self.shows(Complaint, it.trim());
+        let rest = lines.iter().skip(lines.iter().position(is_error)?);
+        let mut rest = rest.map(|line| line.trim()).filter(|line| !line.is_empty());
+        let line = rest.next()?;
+        let next = rest.next().filter(|_| self.shows(Unfinished, line));
+        Some(next.map_or_else(|| line.into(), |next| format!("{line} {next}")))
+    }
 }
 
 /// The class of the exception that the line reports: `TypeError`, for `TypeError: x is null`.
 pub fn exception_class(line: &str) -> Option<&str> {
-    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-        let class = r"[A-Za-z0-9_$.\\:]*(?:Error|Exception|Failure)";
-        Regex::new(&format!(r"^\s*(?:Uncaught )?({class})(?: \[[A-Za-z_]+\])?(?::\s|:?$)"))
-            .expect("a valid pattern")
-    });
-    Some(HEADING.captures(line)?.get(1)?.as_str())
-}
-
-/// pytest marks each exception of a chain with `E`, and the last is the one that ended the test.
-fn pytest_error(lines: &[&str]) -> Option<String> {
-    let is_marked = |line: &str| line == "E" || line.starts_with("E   ");
-    let latest_first = lines.iter().rev().skip_while(|line| !is_marked(line));
-    let block = latest_first.take_while(|line| is_marked(line));
-    let mut block: Vec<&str> = block.filter_map(|line| line.strip_prefix("E   ")).collect();
-    block.reverse();
-    // A syntax error shows its place first.
-    let shows_place = block.first()?.trim_start().starts_with("File \"");
-    let line = block.iter().find(|line| !shows_place || exception_class(line).is_some())?;
-    Some((*line).into())
-}
-
-fn python_error(lines: &[&str]) -> Option<String> {
-    let start = lines.iter().rposition(|line| *line == "Traceback (most recent call last):")?;
-    let is_frame = |line: &str| line.starts_with(' ') || line.is_empty();
-    let mut rest = lines.iter().skip(start + 1).skip_while(|line| !line.starts_with("  File "));
-    rest.find(|line| !is_frame(line)).map(|line| (*line).into())
-}
-
-fn rust_panic(lines: &[&str]) -> Option<String> {
-    let start = lines.iter().position(|line| is_rust_panic(line))?;
-    let mut rest = lines.iter().skip(start + 1).map(|line| line.trim());
-    let reason = rest.find(|line| !line.is_empty())?;
-    let sides = rest.take_while(|line| line.starts_with("left: ") || line.starts_with("right: "));
-    Some([reason].into_iter().chain(sides).collect::<Vec<_>>().join(", "))
-}
-
-pub fn is_rust_panic(line: &str) -> bool {
-    line.starts_with("thread '") && line.contains(" panicked at ")
-}
-
-/// An exception's heading, or a compiler's, a linker's or a shell's complaint.
-fn first_error(lines: &[&str]) -> Option<String> {
-    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = [
-            r"^(panic|fatal error|error(\[[A-Z0-9]+\])?): ",
-            r"(:[0-9]+:|\):| -) (fatal )?error( [A-Z]+[0-9]+)?: ",
-            r"\.go:[0-9]+:[0-9]+: |\.(java|kt):\[[0-9]+,",
-            r"^(Cannot find|Could not locate) (module|package)|^(expect|assert)[.(].*received",
-            r"^(PHP )?(Fatal|Parse) error: |^Failed asserting |^CMake Error|^\[ERROR\] Failed to ",
-            r"undefined reference to |: No module named |: (command )?not found$",
-        ];
-        Regex::new(&forms.join("|")).expect("a valid pattern")
-    });
-    let is_error = |line: &str| exception_class(line).is_some() || COMPLAINT.is_match(line.trim());
-    let index = lines.iter().position(|line| is_error(line))?;
-    let mut rest = lines.iter().skip(index).map(|line| line.trim()).filter(|line| !line.is_empty());
-    let line = rest.next()?;
-    // These leave the point to the next line.
-    let is_heading = line.ends_with(':') || line.ends_with("cannot find symbol");
-    Some(match rest.next().filter(|_| is_heading) {
-        Some(next) => format!("{line} {next}"),
-        None => line.into(),
-    })
-}
-
-/// Go prints `t.Log` and `t.Fatal` alike, and a test tends to log before it fails.
-fn go_complaint(lines: &[&str]) -> Option<String> {
-    lines.iter().rfind(|line| line.contains("_test.go:")).map(|line| (*line).into())
-}
-
-fn says_something(line: &str) -> bool {
-    let headings = ["● ", "Traceback ", "def ", "at ", "Hint: ", "Jest encountered "];
-    line.contains(char::is_alphanumeric) && !headings.iter().any(|start| line.starts_with(start))
+    let heading = regex!(
+        r"^\s*(?:Uncaught )?([A-Za-z0-9_$.\\:]*(?:Error|Exception|Failure))(?: \[[A-Za-z_]+\])?(?::\s|:?$)"
+    );
+    Some(heading.captures(line)?.get(1)?.as_str())
 }

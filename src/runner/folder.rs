@@ -1,43 +1,33 @@
-//! A folder that may be a project, as a runner sees it when asked for a command.
+//! What a runner is shown, and what it answers, when suites are detected.
 
-use super::{Tree, tree};
-use crate::process::Environment;
+use super::SuiteContext;
 
-pub struct Folder<'a> {
-    pub tree: Tree,
-    pub env: &'a Environment,
-    /// The files of one language, relative to this folder, without those of projects inside it.
+/// A folder that may be a project of one language, as a runner sees it when asked for a command.
+pub struct ProjectFolder<'a> {
+    pub context: SuiteContext,
+    /// The files of that language, relative to this folder, without those of projects inside it.
     pub files: Vec<&'a str>,
 }
 
-impl Folder<'_> {
-    pub fn has(&self, path: &str) -> bool {
-        self.tree.working_dir().join(path).exists()
+impl ProjectFolder<'_> {
+    pub fn has(&self, file: &str) -> bool {
+        self.context.working_dir().join(file).exists()
     }
 
-    pub fn read(&self, path: &str) -> String {
-        tree::join(&self.tree.dir, path).map(|path| self.tree.read(&path)).unwrap_or_default()
-    }
-
-    /// Whether a folder above this one has the manifest.
-    pub fn lies_in_project(&self, manifest: &str) -> bool {
-        let mut above = tree::ancestors(&self.tree.dir).skip(1);
-        above.any(|dir| self.tree.absolute(dir).join(manifest).exists())
-    }
-
-    pub fn has_program(&self, name: &str) -> bool {
-        self.env.find_program(name, &self.tree.working_dir()).is_some()
+    pub fn read(&self, file: &str) -> String {
+        self.context.read_in_dir(file)
     }
 }
 
+/// A command that a runner offers for a folder.
 pub struct Proposal {
     pub command: String,
-    pub basis: Basis,
+    pub evidence: SuiteEvidence,
 }
 
-/// From the weakest reason to run a command to the strongest.
+/// The reason for proposing a command, from the weakest to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Basis {
+pub enum SuiteEvidence {
     /// There is source, and no test yet.
     Source,
     /// The folder has tests, or says how to run them.
@@ -47,7 +37,7 @@ pub enum Basis {
 }
 
 impl Proposal {
-    pub fn new(command: impl Into<String>, basis: Basis) -> Self {
-        Self { command: command.into(), basis }
+    pub fn new(command: impl Into<String>, evidence: SuiteEvidence) -> Self {
+        Self { command: command.into(), evidence }
     }
 }

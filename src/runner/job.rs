@@ -1,18 +1,17 @@
 //! One attempt at a suite: what a runner needs to start its program and read its output.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::path::Path;
 use std::time::Duration;
 
 use tempfile::TempDir;
 
 #[cfg(test)]
 pub(super) use super::live::supervise;
-use super::report::Clipped;
-use super::script::{Plan, Progress, Stop};
-use super::{FailedCheck, Site, TestReport, Tree, Trial, diagnosis, environment};
+use super::progress::{ScriptProgress, StoppedStep};
+use super::{ClippedText, ErrorSign, FailedCheck, ScriptPlan, SuiteContext, TestReport, diagnosis};
 use crate::error::Result;
-use crate::process::{Ending, Environment, Flow, Lines, Moment, Observer, Stream};
+use crate::process::{Ending, Flow, Lines, Moment, Observer, Stream};
 use crate::secrets;
 use crate::store::{Confined, Log};
 use crate::text;
@@ -20,58 +19,59 @@ use crate::text;
 const LONGEST_LINE: usize = 1 << 20;
 const KEPT_FROM_EACH_END: usize = 32 << 10;
 
-/// Follows a runner's output as it comes, so that none of it has to be kept.
-pub trait Reader {
-    /// Returns what the log should show for this line.
-    fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>>;
+/// A function that follows a runner's output as it comes, so that none of it has to be kept. It
+/// returns what the log should show for each line.
+pub type LineReader<'a> = &'a mut dyn FnMut(&str) -> Option<Cow<str>>;
+
+/// A request to run one suite once, with the places where its output goes.
+pub struct SuiteRequest<'a> {
+    pub context: SuiteContext,
+    /// At least the tests in these files run. If they hold none, the whole suite does.
+    pub files: Vec<String>,
+    /// A private folder outside the checkout, given by its absolute path.
+    pub scratch: &'a Path,
+    /// The time that is left. Each command takes the time that it spent from it.
+    pub timeout: Duration,
+    /// Whether the script's checks, such as a linter before the runner, run too.
+    pub with_checks: bool,
+    pub log: &'a mut Log,
+    /// Called with the pid of each process that is started.
+    pub on_start: &'a dyn Fn(u32),
 }
 
-struct Verbatim;
-
-impl Reader for Verbatim {
-    fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
-        Some(line.into())
-    }
-}
-
-pub struct Job<'a> {
-    pub tree: Tree,
-    pub env: Environment,
+/// One run of one runner. The runner starts its program through it, and it keeps how that ended.
+pub struct TestJob<'a, 'r> {
+    pub context: SuiteContext,
     /// The files to run, or `None` for all. Each exists, and the suite covers it.
     pub selection: Option<Vec<String>>,
-    /// New for each attempt, so that no report in it can be an old one.
+    /// How the latest command ended.
+    pub ending: Ending,
+    request: &'a mut SuiteRequest<'r>,
+    /// New for each job, so that no report in it can be an old one.
     scratch: TempDir,
-    time_left: Duration,
-    log: &'a mut Log,
-    on_start: &'a dyn Fn(u32),
-    ending: Ending,
     /// What the tests printed, without the steps around them.
-    output: Clipped,
-    with_checks: bool,
-    plan: Plan,
+    output: ClippedText,
+    plan: ScriptPlan,
     failed_checks: Vec<FailedCheck>,
-    stop: Option<Stop>,
+    stop: Option<StoppedStep>,
 }
 
-impl<'a> Job<'a> {
-    pub fn new(site: &Site, tree: Tree, trial: &'a mut Trial) -> Result<Self> {
+impl<'a, 'r> TestJob<'a, 'r> {
+    pub fn new(request: &'a mut SuiteRequest<'r>) -> Result<Self> {
         Ok(Self {
-            env: environment::for_tests(site, &tree),
-            tree,
-            selection: None,
-            scratch: tempfile::Builder::new().prefix("run").tempdir_in(trial.scratch)?,
-            time_left: trial.timeout,
-            log: trial.log,
-            on_start: trial.on_start,
+            context: request.context.clone(),
+            selection: Some(request.files.clone()).filter(|files| !files.is_empty()),
+            scratch: tempfile::Builder::new().prefix("run").tempdir_in(request.scratch)?,
+            request,
             ending: Ending::Exited(0),
-            output: Clipped::default(),
-            with_checks: trial.with_checks,
-            plan: Plan::default(),
+            output: ClippedText::default(),
+            plan: ScriptPlan::default(),
             failed_checks: Vec::new(),
             stop: None,
         })
     }
 
+    /// The absolute path of a file in the job's scratch folder.
     pub fn scratch(&self, name: &str) -> String {
         self.scratch.path().join(name).to_string_lossy().into_owned()
     }
@@ -87,40 +87,41 @@ impl<'a> Job<'a> {
         Ok(self.scratch(name))
     }
 
+    /// The selection, as absolute paths.
     pub fn selected_paths(&self) -> Option<Vec<String>> {
-        let absolute = |file: &String| self.tree.absolute(file).to_string_lossy().into_owned();
+        let absolute = |file: &String| self.context.absolute(file).to_string_lossy().into_owned();
         Some(self.selection.as_ref()?.iter().map(absolute).collect())
     }
 
     /// Sets the steps that run around the runner's command.
-    pub fn set_plan(&mut self, plan: &Plan) {
-        self.plan = if self.with_checks { plan.clone() } else { plan.without_checks() };
+    pub fn set_plan(&mut self, plan: &ScriptPlan) {
+        self.plan = if self.request.with_checks { plan.clone() } else { plan.without_checks() };
     }
 
     /// Runs shell text, in which `"$@"` stands for `args`.
     pub fn execute(&mut self, script: &str, args: &[String]) -> Result<()> {
-        self.follow(script, args, &mut Verbatim)
+        self.follow(script, args, &mut |line| Some(line.into()))
     }
 
     /// Like [`Self::execute`], for a runner whose results are read from its output.
-    pub fn follow(&mut self, script: &str, args: &[String], reader: &mut dyn Reader) -> Result<()> {
+    pub fn follow(&mut self, script: &str, args: &[String], reader: LineReader) -> Result<()> {
         let name = self.scratch.path().file_name().unwrap_or_default().to_string_lossy();
-        let progress = Progress::new(&self.plan, script, &format!("karajan-step-{name}"));
+        let progress = ScriptProgress::new(&self.plan, script, &format!("karajan-step-{name}"));
         let whole = progress.script();
         if whole.is_none() {
-            self.log.line(&announcement(script, args))?;
+            self.request.log.line(&announcement(script, args))?;
         }
-        self.output = Clipped::keeping(KEPT_FROM_EACH_END);
-        let (dir, env) = (self.tree.working_dir(), self.env.clone());
-        let (start, timeout) = (Moment::now(), self.time_left);
-        let lines = Lines::new(LONGEST_LINE);
-        let mut follower = Follower { job: self, reader, lines, progress, args };
-        let command = (whole.as_deref().unwrap_or(script), args);
-        let ending = supervise(command, (&dir, &env), timeout, &mut follower)?;
-        let last_line = follower.lines.finish();
-        follower.show(last_line)?;
-        let mut progress = follower.progress;
-        self.time_left = timeout.saturating_sub(start.elapsed());
+        let (start, timeout) = (Moment::now(), self.request.timeout);
+        let (lines, output) = (Lines::new(LONGEST_LINE), ClippedText::keeping(KEPT_FROM_EACH_END));
+        let mut observer =
+            JobObserver { request: self.request, reader, lines, output, progress, args };
+        let command = whole.as_deref().unwrap_or(script);
+        let ending = supervise(command, args, &self.context, timeout, &mut observer)?;
+        let last_line = observer.lines.finish();
+        observer.show(last_line)?;
+        let mut progress = observer.progress;
+        self.output = observer.output;
+        self.request.timeout = timeout.saturating_sub(start.elapsed());
         (self.ending, self.stop) = progress.finish(ending);
         // A runner that is stopped may end just before the shell does.
         let was_late = progress.tests_ended_at.is_some_and(|end| end - start >= timeout);
@@ -131,10 +132,6 @@ impl<'a> Job<'a> {
         // A runner that is started again, after a crash, does not repeat the checks.
         self.plan = self.plan.without_checks();
         Ok(())
-    }
-
-    pub fn ending(&self) -> Ending {
-        self.ending
     }
 
     /// Whether the runner ended by itself. Only then may its output be read for a load error.
@@ -154,15 +151,23 @@ impl<'a> Job<'a> {
         text::printable(self.output.as_str())
     }
 
+    /// Whether a line of that output has the sign.
+    pub fn shows(&self, sign: ErrorSign) -> bool {
+        self.context.errors.shows(sign, &self.output())
+    }
+
     /// Applies the rules that hold for every runner.
     pub fn conclude(mut self, mut report: TestReport) -> TestReport {
-        if let Some(stop) = &self.stop {
-            let output = self.portable(&text::printable(&stop.output));
-            let trouble = Some(diagnosis::of_stop(stop, self.ending, output));
-            report = TestReport { trouble, ..TestReport::default() };
+        let printed = self.stop.as_ref().map_or(self.output.as_str(), |stop| &stop.output);
+        let output = self.portable(&text::printable(printed));
+        let died = || self.context.errors.shows(ErrorSign::Death, &output);
+        let trouble = if let Some(stop) = &self.stop {
+            report = TestReport::default();
+            Some(diagnosis::of_stop(&stop.command, self.ending, died()))
         } else {
-            report.trouble = diagnosis::of_run(&report, self.ending, self.portable(&self.output()));
-        }
+            diagnosis::of_run(&report, self.ending, died)
+        };
+        report.trouble = trouble.map(|it| diagnosis::with_output(it, output, self.context.errors));
         report.failed_checks = std::mem::take(&mut self.failed_checks);
         let cases = report.cases.iter_mut();
         let cases = cases.flat_map(|it| [&mut it.id, &mut it.group, &mut it.name, &mut it.message]);
@@ -179,47 +184,43 @@ impl<'a> Job<'a> {
                 *text = masked;
             }
         }
-        let files = report.cases.iter_mut().map(|case| &mut case.file);
-        let mut originals = HashMap::new();
-        for file in files.chain(report.load_errors.iter_mut().map(|it| &mut it.file)).flatten() {
-            let original =
-                originals.entry(file.clone()).or_insert_with(|| self.tree.original_of(file));
-            original.iter().for_each(|original| file.clone_from(original));
-        }
         report.make_ids_unique();
         report
     }
 
     /// The text without the paths that differ from one run to the next.
     fn portable(&self, text: &str) -> String {
-        self.tree.shorten(&text.replace(&*self.scratch.path().to_string_lossy(), "<scratch>"))
+        self.context.shorten(&text.replace(&*self.scratch.path().to_string_lossy(), "<scratch>"))
     }
 }
 
 #[cfg(not(test))]
 pub(super) fn supervise(
-    (script, args): (&str, &[String]),
-    (dir, env): (&std::path::Path, &Environment),
+    script: &str,
+    args: &[String],
+    context: &SuiteContext,
     timeout: Duration,
     observer: &mut dyn Observer,
 ) -> Result<Ending> {
-    let command = crate::process::Command::shell(script, dir).args(args).envs(env).merge_stderr();
-    Ok(command.supervise(timeout, observer)?.ending)
+    let command = crate::process::Command::shell(script, &context.working_dir()).args(args);
+    Ok(command.envs(&context.env).merge_stderr().supervise(timeout, observer)?.ending)
 }
 
 fn announcement(script: &str, args: &[String]) -> String {
     format!("$ {}", script.replace("\"$@\"", &shell_words::join(args)))
 }
 
-struct Follower<'a, 'b> {
-    job: &'a mut Job<'b>,
-    reader: &'a mut dyn Reader,
+/// The observer of a job's process. It sends each line to the current step's reader and the log.
+struct JobObserver<'a, 'b> {
+    request: &'a mut SuiteRequest<'b>,
+    reader: LineReader<'a>,
     lines: Lines,
-    progress: Progress,
+    output: ClippedText,
+    progress: ScriptProgress,
     args: &'a [String],
 }
 
-impl Follower<'_, '_> {
+impl JobObserver<'_, '_> {
     fn show(&mut self, lines: impl IntoIterator<Item = String>) -> Result<()> {
         let mut shown = String::new();
         for line in lines {
@@ -231,7 +232,7 @@ impl Follower<'_, '_> {
                 shown.extend([&announcement(command, self.args), "\n"]);
             }
         }
-        self.job.log.write(shown.as_bytes())
+        self.request.log.write(shown.as_bytes())
     }
 
     /// Hands a line to whoever reads the current step. Returns what the log should show.
@@ -240,13 +241,13 @@ impl Follower<'_, '_> {
             self.progress.keep(line);
             return Some(line.into());
         }
-        self.reader.line(line).inspect(|line| self.job.output.push_line(line))
+        (self.reader)(line).inspect(|line| self.output.push_line(line))
     }
 }
 
-impl Observer for Follower<'_, '_> {
+impl Observer for JobObserver<'_, '_> {
     fn started(&mut self, pid: u32) -> Result<()> {
-        (self.job.on_start)(pid);
+        (self.request.on_start)(pid);
         Ok(())
     }
 

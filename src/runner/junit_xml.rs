@@ -5,11 +5,12 @@ use std::io::{self, BufRead, BufReader};
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::report::Clipped;
-use super::size::Limited;
-use super::{TestFailureKind, TestReport, TestStatus};
+use super::TestFailureKind::{Assertion, Error};
+use super::size::LimitedReader;
+use super::{ClippedText, TestCase, TestFailureKind, TestReport, TestStatus};
 use crate::limits::LARGEST_REPORT;
 
+/// One `<testcase>` element.
 #[derive(Debug)]
 pub struct JunitCase {
     /// The enclosing suites' names.
@@ -20,15 +21,18 @@ pub struct JunitCase {
     pub status: TestStatus,
     /// An assertion for `<failure>`, an error for `<error>`.
     pub kind: Option<TestFailureKind>,
-    pub message: Clipped,
-    pub stdout: Clipped,
+    pub message: ClippedText,
+    pub stdout: ClippedText,
 }
 
 impl JunitCase {
-    /// Without parameters: `adds`, for `adds[1]` and `adds(int)`.
-    pub fn bare_name(&self) -> &str {
+    /// The case under this id, in the group of its suite. Its name has no parameters: it is `adds`,
+    /// for `adds[1]` and `adds(int)`.
+    pub fn to_case(&self, id: String, file: Option<String>) -> TestCase {
         let bare = self.name.split(['[', '(']).next().unwrap_or_default();
-        if bare.is_empty() || bare.contains(' ') { &self.name } else { bare }
+        let name = if bare.is_empty() || bare.contains(' ') { &self.name } else { bare };
+        let case = TestCase::new(name, None, self.status, self.message.as_str());
+        TestCase { id, group: self.suite.clone(), file, reported_kind: self.kind, ..case }
     }
 }
 
@@ -49,7 +53,7 @@ pub fn read(
     report: &mut TestReport,
     mut add: impl FnMut(&mut TestReport, JunitCase),
 ) {
-    let mut input = Limited::new(input, LARGEST_REPORT);
+    let mut input = LimitedReader::new(input, LARGEST_REPORT);
     let parsed = parse(&mut input, &mut |test| {
         add(report, test);
         !report.is_refused()
@@ -63,12 +67,12 @@ pub fn read(
 
 /// Goes on for as long as `add` returns true.
 fn parse(
-    input: &mut Limited<impl BufRead>,
+    input: &mut LimitedReader<impl BufRead>,
     add: &mut dyn FnMut(JunitCase) -> bool,
 ) -> io::Result<()> {
     let mut reader = quick_xml::Reader::from_reader(input);
     reader.config_mut().expand_empty_elements = true;
-    let mut document = Document::default();
+    let mut document = JunitDocument::default();
     let mut buffer = Vec::new();
     loop {
         buffer.clear();
@@ -91,8 +95,9 @@ fn parse(
     }
 }
 
+/// The state of a report that is being read: the elements that are open, and the current case.
 #[derive(Default)]
-struct Document {
+struct JunitDocument {
     open_elements: Vec<String>,
     suites: Vec<String>,
     /// For each open suite, the file that it names.
@@ -101,10 +106,10 @@ struct Document {
     case: Option<JunitCase>,
     /// The open failure's `message` attribute, which most writers repeat in its text.
     headline: String,
-    details: Clipped,
+    details: ClippedText,
 }
 
-impl Document {
+impl JunitDocument {
     fn open(&mut self, element: &BytesStart) {
         let attribute = |name: &str| {
             let value = element.try_get_attribute(name).ok().flatten()?.value;
@@ -130,18 +135,13 @@ impl Document {
                         .or_else(|| self.suite_files.iter().flatten().next_back().cloned()),
                     status: if did_not_run { TestStatus::Skipped } else { TestStatus::Passed },
                     kind: None,
-                    message: Clipped::default(),
-                    stdout: Clipped::default(),
+                    message: ClippedText::default(),
+                    stdout: ClippedText::default(),
                 });
             }
             ("failure" | "error", Some(case)) => {
                 case.status = TestStatus::Failed;
-                let is_error = tag == "error";
-                case.kind = Some(if is_error {
-                    TestFailureKind::Error
-                } else {
-                    TestFailureKind::Assertion
-                });
+                case.kind = Some(if tag == "error" { Error } else { Assertion });
                 self.headline = attribute("message").unwrap_or_default();
                 // nextest says only here that a signal ended the test.
                 if attribute("type").is_some_and(|kind| kind.starts_with("test abort")) {
@@ -186,7 +186,7 @@ impl Document {
 /// once, and would refuse output that is not UTF-8.
 fn read_text(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<()> {
     const CDATA: &[u8] = b"<![CDATA[";
-    let mut escaped = Clipped::default();
+    let mut escaped = ClippedText::default();
     loop {
         let bytes = input.fill_buf()?;
         let text = bytes.split(|&byte| byte == b'<').next().unwrap_or_default();
@@ -205,7 +205,7 @@ fn read_text(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<
 }
 
 fn read_cdata(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<()> {
-    let mut text = Clipped::default();
+    let mut text = ClippedText::default();
     while !text.as_str().ends_with("]]>") {
         let Some(piece) = input.fill_buf()?.split_inclusive(|&byte| byte == b'>').next() else {
             break;
@@ -224,22 +224,25 @@ fn unescaped(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::TestCase;
+
     use super::super::recordings::{self, outline, recording};
     use super::*;
 
     fn read_all(input: impl BufRead) -> TestReport {
         let mut report = TestReport::default();
         read(input, &mut report, |report, test| {
-            report.add_case(TestCase {
-                id: format!("{}/{}", test.suite, test.name),
-                group: String::new(),
-                name: test.name,
-                file: None,
-                status: test.status,
-                message: test.message.as_str().into(),
-                reported_kind: test.kind,
-            });
+            report.add_case(
+                TestCase {
+                    id: format!("{}/{}", test.suite, test.name),
+                    group: String::new(),
+                    name: test.name,
+                    file: None,
+                    status: test.status,
+                    message: test.message.as_str().into(),
+                    reported_kind: test.kind,
+                },
+                &recordings::context(),
+            );
         });
         report
     }

@@ -1,25 +1,28 @@
-//! Runs suites from unit tests, where the program that would supervise them is the test binary.
+//! Starts runners from unit tests, where the program that would supervise them is the test binary.
 
 #[cfg(test)]
 mod launch {
     use std::io::Read;
     use std::os::unix::process::{CommandExt, ExitStatusExt};
-    use std::path::Path;
+
     use std::time::Duration;
 
     use nix::sys::signal::{Signal, killpg};
     use nix::unistd::Pid;
 
     use crate::error::Result;
-    use crate::process::{Command, Ending, Environment, Observer, Stream};
+    use crate::process::{Command, Ending, Observer, Stream};
+    use crate::runner::SuiteContext;
 
     /// Stands in for the supervisor. The time runs out when a test makes the file `hung`.
     pub fn supervise(
-        (script, args): (&str, &[String]),
-        (dir, env): (&Path, &Environment),
+        script: &str,
+        args: &[String],
+        context: &SuiteContext,
         _: Duration,
         observer: &mut dyn Observer,
     ) -> Result<Ending> {
+        let (dir, env) = (&context.working_dir(), &context.env);
         let variables = Command::new("/usr/bin/env", dir).arg("-0").envs(env).output(&[])?.stdout;
         let variables = String::from_utf8_lossy(&variables);
         let mut output = tempfile::NamedTempFile::new()?;
@@ -55,54 +58,4 @@ mod launch {
     }
 }
 
-use std::path::Path;
-use std::time::Duration;
-
 pub use launch::supervise;
-
-use super::{Selection, Site, TestReport, TestStatus, Trial, detect_all};
-use crate::config::Tests;
-use crate::process::Environment;
-use crate::store::Log;
-
-/// How to run a project's only suite. The command is detected unless one is given.
-#[derive(Default)]
-pub struct Run<'a> {
-    pub command: Option<&'a str>,
-    pub files: &'a [String],
-    pub with_checks: bool,
-    pub env: Environment,
-}
-
-impl Run<'_> {
-    pub fn report(&self, root: &Path) -> TestReport {
-        let site = Site { root, env: &self.env };
-        let settings = Tests { command: self.command.map(String::from), ..Tests::default() };
-        let [suite] = &detect_all(&site, "", &settings).unwrap()[..] else {
-            panic!("not one suite")
-        };
-        let scratch = tempfile::tempdir().unwrap();
-        let trial = Trial {
-            selection: Selection::Files(self.files),
-            scratch: scratch.path(),
-            timeout: Duration::MAX,
-            with_checks: self.with_checks,
-            log: &mut Log::open(scratch.path().join("log"), 1 << 20).unwrap(),
-            on_start: &|_| {},
-        };
-        suite.run(&site, trial).unwrap()
-    }
-}
-
-/// Each case's name and result, then the load errors, the failed checks and the kind of trouble.
-pub fn summary(report: &TestReport) -> String {
-    let mut cases = Vec::from_iter(report.cases.iter().map(|case| match case.status {
-        TestStatus::Failed => format!("{} {:?}", case.name, case.failure_kind()),
-        status => format!("{} {status:?}", case.name),
-    }));
-    cases.sort();
-    let errors = report.load_errors.iter().map(|error| format!("load: {}", error.cause()));
-    let checks = report.failed_checks.iter().map(|check| format!("check: {}", check.command));
-    let trouble = report.trouble.iter().map(|trouble| format!("{:?}", trouble.kind));
-    cases.into_iter().chain(errors).chain(checks).chain(trouble).collect::<Vec<_>>().join(", ")
-}

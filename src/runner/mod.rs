@@ -1,55 +1,41 @@
-//! Finds a project's test suites, runs them, and reads one result for each test.
+//! The interface that a test runner is written against, and the parts that all runners share: a
+//! job, a report, shell words, and the readers of JUnit XML and of our own reporters' events.
 //!
-//! Each language has a folder, with a file for each of its runners. Paths are relative to the
-//! repository's root, with `/`; the root itself is "". `docs/runners.md` is the manual.
+//! It knows no language. Each one fills in a [`TestSupport`], and `testing::suites` finds and runs
+//! the suites. Paths are as in [`crate::text::path`]. `docs/runners.md` is the manual.
 
 mod cause;
-mod detect;
+mod context;
 mod diagnosis;
-mod environment;
-mod events;
-mod exit_code;
+pub mod events;
 mod failure;
 mod folder;
-mod go;
 mod invocation;
-mod java;
-mod javascript;
 mod job;
-mod junit;
-mod junit_xml;
-mod language;
-mod plant;
-mod python;
-mod query;
-mod report;
-mod rust;
-mod script;
-mod shell;
-mod size;
-mod suite;
-mod tree;
-
+pub mod junit_xml;
 #[cfg(test)]
 mod live;
+mod plan;
+mod plant;
+mod progress;
 #[cfg(test)]
-mod recordings;
-#[cfg(all(test, feature = "outside-tools"))]
-#[path = "../../tests/full/runner_reports.rs"]
-mod runner_reports;
+pub mod recordings;
+mod report;
+pub mod shell;
+pub mod size;
+mod support;
 
-pub use detect::{detect, detect_all};
+pub use cause::{ErrorPatterns, ErrorSign, exception_class};
+pub use context::SuiteContext;
 pub use failure::TestFailureKind;
-pub use report::{FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind};
-pub use suite::{Selection, Site, Suite, Trial};
-
-use folder::{Basis, Folder, Proposal};
-use invocation::Invocation;
-use job::{Job, Reader};
-use language::{Language, Runner};
-use script::Script;
-use shell::Word;
-use tree::Tree;
-
-static LANGUAGES: &[Language] =
-    &[python::LANGUAGE, rust::LANGUAGE, javascript::LANGUAGE, go::LANGUAGE, java::LANGUAGE];
+pub use folder::{ProjectFolder, Proposal, SuiteEvidence};
+pub use invocation::Invocation;
+pub use job::{SuiteRequest, TestJob};
+pub use plan::{ScriptPlan, StepAction};
+pub use plant::PlantTarget;
+pub use report::{
+    ClippedText, FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+    bounded,
+};
+pub use shell::ShellWord;
+pub use support::{ScriptCall, TermKind, TestRunner, TestSupport};

@@ -1,15 +1,15 @@
 //! What the runners' tests share. The recordings are real output, made in a folder `/project`.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use tempfile::TempDir;
 
-use super::job::Reader;
-use super::tree::Tree;
-use super::{TestReport, TestStatus};
+use super::{ErrorPatterns, SuiteContext, TestReport, TestStatus};
+use crate::process::Environment;
 
 macro_rules! recording {
     ($name:literal) => {
@@ -17,10 +17,16 @@ macro_rules! recording {
             .as_slice()
     };
 }
-pub(super) use recording;
+pub(crate) use recording;
 
-pub fn tree() -> Tree {
-    Tree::new(Path::new("/project"), "")
+pub fn context() -> SuiteContext {
+    context_in(Path::new("/project"))
+}
+
+/// A context that knows only the errors which all languages share.
+pub fn context_in(root: &Path) -> SuiteContext {
+    static COMMON: LazyLock<ErrorPatterns> = LazyLock::new(|| ErrorPatterns::new([].into_iter()));
+    SuiteContext::new(root, "", Environment::default(), &COMMON)
 }
 
 pub fn project(files: &[(&str, &str)]) -> TempDir {
@@ -33,9 +39,9 @@ pub fn project(files: &[(&str, &str)]) -> TempDir {
     folder
 }
 
-pub fn feed(bytes: &[u8], reader: &mut dyn Reader) {
+pub fn feed(bytes: &[u8], mut reader: impl FnMut(&str)) {
     for line in String::from_utf8_lossy(bytes).lines() {
-        reader.line(line);
+        reader(line);
     }
 }
 

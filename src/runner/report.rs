@@ -4,16 +4,15 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::size::{Excess, Size};
-use super::{TestFailureKind, cause, diagnosis};
+use super::size::{ExceededLimit, ReportSize};
+use super::{ErrorSign, SuiteContext, TestFailureKind};
 use crate::limits::MOST_TESTS;
 use crate::text;
 
 const MESSAGE_LIMIT: usize = 2000;
 const SHORT_MESSAGE: usize = 150;
-/// A compiler may print errors without end.
-pub(super) const MOST_LOAD_ERRORS: usize = 100;
 
+/// The results of one run of one suite.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestReport {
     pub cases: Vec<TestCase>,
@@ -25,7 +24,7 @@ pub struct TestReport {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedCheck>,
     #[serde(skip)]
-    pub size: Size,
+    pub size: ReportSize,
 }
 
 /// The reason why a run did not report every test.
@@ -39,6 +38,7 @@ pub struct Trouble {
     pub output: String,
 }
 
+/// The kind of reason why a run did not report every test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TroubleKind {
@@ -67,6 +67,7 @@ pub struct FailedCheck {
     pub output: String,
 }
 
+/// One test and its result, as a runner reported them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestCase {
     /// As the runner prints it. Unique within the group.
@@ -117,6 +118,7 @@ impl TestCase {
     }
 }
 
+/// The result of a test that its runner reported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TestStatus {
@@ -126,6 +128,7 @@ pub enum TestStatus {
     Skipped,
 }
 
+/// A failure to import, compile or collect a file, which kept its tests from running.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LoadError {
     pub file: Option<String>,
@@ -134,21 +137,35 @@ pub struct LoadError {
     pub is_syntax: bool,
 }
 
+impl LoadError {
+    /// What did not load, in words for the user.
+    pub fn subject(&self) -> String {
+        self.file.clone().unwrap_or_else(|| "the test code".to_owned())
+    }
+}
+
 impl TestReport {
-    pub(super) fn troubled(reason: impl Into<String>) -> Self {
+    /// A report with no results, for a reason of no known kind.
+    pub fn troubled(reason: impl Into<String>) -> Self {
         Self { trouble: Some(Trouble::new(TroubleKind::Unexplained, reason)), ..Self::default() }
     }
 
-    pub(super) fn add_case(&mut self, mut case: TestCase) {
-        if case.is_failed() && diagnosis::is_fatal_failure(&case.message) {
-            let reason = format!("a signal ended {} ({})", case.id, case.cause());
+    /// Adds a test's result, with its message cut to size. A test that a signal ended is trouble
+    /// instead, because it says nothing about the code.
+    pub fn add_case(&mut self, mut case: TestCase, context: &SuiteContext) {
+        let errors = context.errors;
+        let first_line = case.message.trim_start().lines().next().unwrap_or_default();
+        if !case.is_failed() {
+            (case.message, case.reported_kind) = (String::new(), None);
+        } else if errors.shows(ErrorSign::FatalFailure, first_line) {
+            let reason = format!("a signal ended {} ({})", case.id, errors.cause_of(&case.message));
             return self.distrust_as(TroubleKind::Killed, reason);
-        }
-        case.message = if case.is_failed() { with_cause(&case.message) } else { String::new() };
-        case.reported_kind.take_if(|_| case.status != TestStatus::Failed);
-        if case.is_failed() && !self.size.has_room_for_messages() {
-            case.reported_kind = Some(case.failure_kind());
-            case.message = cause::alone(&case.message);
+        } else {
+            case.message = errors.excerpt(&case.message);
+            if !self.size.has_room_for_messages() {
+                case.reported_kind = Some(errors.failure_kind(&case));
+                case.message = errors.cause_alone(&case.message);
+            }
         }
         let file = case.file.as_ref().map_or(0, String::len);
         if self.takes(case.id.len() + case.group.len() + case.name.len() + file, case.message.len())
@@ -157,27 +174,33 @@ impl TestReport {
         }
     }
 
-    pub(super) fn add_load_error(&mut self, file: Option<String>, message: &str, is_syntax: bool) {
-        let message = with_cause(message);
+    pub fn add_load_error(
+        &mut self,
+        file: Option<String>,
+        message: &str,
+        is_syntax: bool,
+        context: &SuiteContext,
+    ) {
+        let message = context.errors.excerpt(message);
         if self.takes(0, message.len()) {
             self.load_errors.push(LoadError { file, message, is_syntax });
         }
     }
 
-    /// The first reason is kept, since later ones tend to follow from it.
-    pub(super) fn distrust(&mut self, reason: impl Into<String>) {
+    /// Marks the results as incomplete. The first reason is kept, since later ones tend to follow from it.
+    pub fn distrust(&mut self, reason: impl Into<String>) {
         self.trouble.get_or_insert_with(|| Trouble::new(TroubleKind::Unexplained, reason));
     }
 
-    /// A reason of a known kind replaces one that explains nothing.
-    pub(super) fn distrust_as(&mut self, kind: TroubleKind, reason: impl Into<String>) {
+    /// The same for a reason of a known kind, which replaces one that explains nothing.
+    pub fn distrust_as(&mut self, kind: TroubleKind, reason: impl Into<String>) {
         self.trouble.take_if(|old| old.kind == TroubleKind::Unexplained && kind != old.kind);
         self.trouble.get_or_insert_with(|| Trouble::new(kind, reason));
     }
 
     /// Adds the results of another runner of the same script. A test that both ran has failed if
     /// it failed in either, and otherwise has passed if it passed in either.
-    pub(super) fn merge(&mut self, mut other: Self) {
+    pub fn merge(&mut self, mut other: Self) {
         self.size.merge(other.size);
         if self.cases.is_empty() {
             std::mem::swap(&mut self.cases, &mut other.cases);
@@ -197,12 +220,14 @@ impl TestReport {
         self.failed_checks.extend(other.failed_checks);
         self.trouble = self.trouble.take().or(other.trouble);
         if self.cases.len() > MOST_TESTS {
-            self.refuse(Excess::Tests);
+            self.refuse(ExceededLimit::Tests);
         }
     }
 
-    pub(super) fn explains_a_failure(&self) -> bool {
-        !self.load_errors.is_empty() || self.cases.iter().any(|case| case.is_failed())
+    /// Whether it has a failed test or a load error, and so accounts for a failing exit code.
+    pub fn explains_a_failure(&self) -> bool {
+        !self.load_errors.is_empty()
+            || self.cases.iter().any(TestCase::is_failed)
     }
 
     /// Numbers the tests of a group that share an id, in the order reported: `adds`, `adds #2`.
@@ -226,28 +251,25 @@ impl TestReport {
     }
 }
 
-pub(super) fn bounded(message: &str) -> String {
+/// A message without control characters, and cut to the length that a report keeps.
+pub fn bounded(message: &str) -> String {
     text::excerpt(&text::printable(message), MESSAGE_LIMIT)
-}
-
-fn with_cause(message: &str) -> String {
-    cause::kept_in(bounded(message), &text::printable(message))
 }
 
 /// Text that arrives in pieces, of which only the two ends are kept.
 #[derive(Debug)]
-pub(super) struct Clipped {
+pub struct ClippedText {
     text: String,
     kept: usize,
 }
 
-impl Default for Clipped {
+impl Default for ClippedText {
     fn default() -> Self {
         Self::keeping(MESSAGE_LIMIT)
     }
 }
 
-impl Clipped {
+impl ClippedText {
     /// Keeps at least this many bytes of each end.
     pub fn keeping(kept: usize) -> Self {
         Self { text: String::new(), kept }
@@ -281,13 +303,14 @@ impl Clipped {
 
 #[cfg(test)]
 mod tests {
+    use super::super::recordings::context;
     use super::*;
 
     #[test]
     fn a_numbered_duplicate_never_takes_a_real_id() {
         let mut report = TestReport::default();
         for (group, id) in [("a", "x"), ("a", "x"), ("a", "x #2"), ("b", "x"), ("a", "x")] {
-            report.add_case(TestCase::new(id, Some(group), TestStatus::Passed, ""));
+            report.add_case(TestCase::new(id, Some(group), TestStatus::Passed, ""), &context());
         }
         report.make_ids_unique();
         let ids: Vec<_> = report.cases.iter().map(|case| case.id.as_str()).collect();
@@ -295,19 +318,8 @@ mod tests {
     }
 
     #[test]
-    fn a_long_message_keeps_its_cause() {
-        for frames in [1, 200] {
-            let (frames, diff) = ("t.py:1: in f\n".repeat(frames), "E     - a line\n".repeat(200));
-            let mut report = TestReport::default();
-            let message = format!("{frames}E   assert 1 == 2\n{diff}");
-            report.add_case(TestCase::new("t", None, TestStatus::Failed, &message));
-            assert_eq!(report.cases[0].cause(), "assert 1 == 2");
-        }
-    }
-
-    #[test]
     fn a_flood_keeps_both_ends() {
-        let mut text = Clipped::default();
+        let mut text = ClippedText::default();
         text.push("first");
         (0..10_000).for_each(|_| text.push_line("日本語"));
         text.push("last");

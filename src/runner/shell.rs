@@ -4,24 +4,24 @@
 
 use std::ops::Range;
 
-use super::tree::file_name;
+use crate::text::path;
 
+/// One word of a shell command, both as it is written and as a program would receive it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Word {
+pub struct ShellWord {
     pub spelling: String,
     /// Without its quotes, and with nothing expanded.
     pub text: String,
 }
 
-impl Word {
+impl ShellWord {
     pub fn literal(text: &str) -> Self {
         Self { spelling: shell_words::quote(text).into(), text: text.into() }
     }
 
-    /// `jest`, for `node_modules/jest/bin/jest.js`.
+    /// The name of the program that the word starts: `lint`, for `./bin/lint`.
     pub fn program(&self) -> &str {
-        let name = file_name(&self.text);
-        [".js", ".cjs", ".mjs"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
+        path::file_name(&self.text)
     }
 
     pub fn is_assignment(&self) -> bool {
@@ -35,16 +35,17 @@ impl Word {
     }
 }
 
-pub fn spell(words: &[Word]) -> String {
+/// The words as shell text.
+pub fn spell(words: &[ShellWord]) -> String {
     words.iter().map(|word| word.spelling.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 /// Each word, after the text of the one before it, which may be the option that it belongs to.
-pub fn with_previous(words: &[Word]) -> impl Iterator<Item = (&str, &Word)> {
+pub fn with_previous(words: &[ShellWord]) -> impl Iterator<Item = (&str, &ShellWord)> {
     std::iter::once("").chain(words.iter().map(|word| word.text.as_str())).zip(words)
 }
 
-/// Tracks whether the shell would take a character literally.
+/// The state of quotes and escapes along a line, which says whether a character is literal.
 #[derive(Debug, Default)]
 pub struct Quoting {
     pub open_quote: Option<char>,
@@ -67,7 +68,7 @@ impl Quoting {
 }
 
 /// One of the commands that `&&`, `;` and line breaks separate.
-pub struct Command<'a> {
+pub struct ShellCommand<'a> {
     /// The line up to this command.
     pub before: &'a str,
     pub text: &'a str,
@@ -77,10 +78,10 @@ pub struct Command<'a> {
 
 /// Splits a line. A subshell, an `if` or a loop is one command, and so is `a && b || c`.
 /// So is the whole line, where its grammar is beyond this function.
-pub fn commands(line: &str) -> Vec<Command<'_>> {
+pub fn commands(line: &str) -> Vec<ShellCommand<'_>> {
     let pieces = pieces(line).unwrap_or_else(|| vec![(0..line.len(), false)]);
     let commands = pieces.into_iter().filter_map(|(range, is_chained)| {
-        Some(Command {
+        Some(ShellCommand {
             before: line.get(..range.start)?,
             text: line.get(range)?.trim(),
             is_chained,
@@ -137,7 +138,7 @@ fn pieces(line: &str) -> Option<Vec<(Range<usize>, bool)>> {
 ///
 /// `None` if words added at the end might not reach that command, or its output might not reach
 /// us: with a pipe, a redirection, `||`, a subshell or a comment, or if there are several commands.
-pub fn words(command: &str) -> Option<Vec<Word>> {
+pub fn words(command: &str) -> Option<Vec<ShellWord>> {
     let command = command.trim().trim_end_matches(" 2>&1");
     let (mut quoting, mut start) = (Quoting::default(), 0);
     let mut words = Vec::new();
@@ -148,7 +149,7 @@ pub fn words(command: &str) -> Option<Vec<Word>> {
         if c == ' ' || c == '\t' {
             let spelling = command.get(start..index)?;
             let text = shell_words::split(spelling).ok()?.pop();
-            words.extend(text.map(|text| Word { spelling: spelling.into(), text }));
+            words.extend(text.map(|text| ShellWord { spelling: spelling.into(), text }));
             start = index + 1;
         } else if "|&<>()`;\n".contains(c) || (c == '#' && index == start) {
             return None;

@@ -10,11 +10,13 @@ use crate::limits::{LARGEST_REPORT_ENTRY, LARGEST_RESULTS, MOST_TESTS, mebibytes
 /// Once so much of a report's messages is kept, a further failure keeps only its cause.
 const MOST_MESSAGE_BYTES: usize = 8 << 20;
 /// The same for output that is read as it comes: after so many failures, only its two ends.
-pub(super) const MOST_WHOLE_OUTPUTS: usize = 1000;
+pub const MOST_WHOLE_OUTPUTS: usize = 1000;
+/// The load errors that are kept of a compiler, which may print them without end.
+pub const MOST_LOAD_ERRORS: usize = 100;
 
 /// The limit that a report is past.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Excess {
+pub enum ExceededLimit {
     Tests,
     Results,
     /// With the limit, in bytes.
@@ -22,15 +24,20 @@ pub enum Excess {
     Entry,
 }
 
-/// How much has gone into a report.
+/// The bytes that have gone into a report, and any limit that it is past.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Size {
+pub struct ReportSize {
     names: usize,
     messages: usize,
-    excess: Option<Excess>,
+    excess: Option<ExceededLimit>,
 }
 
-impl Size {
+impl ReportSize {
+    #[cfg(test)]
+    pub fn full_of_messages() -> Self {
+        Self { messages: MOST_MESSAGE_BYTES, ..Self::default() }
+    }
+
     pub(super) fn has_room_for_messages(self) -> bool {
         self.messages < MOST_MESSAGE_BYTES
     }
@@ -44,22 +51,22 @@ impl Size {
 impl TestReport {
     /// Counts an entry with so many bytes of names and of message. Returns whether it may be kept.
     pub(super) fn takes(&mut self, names: usize, message: usize) -> bool {
-        self.size.merge(Size { names, messages: message, excess: None });
+        self.size.merge(ReportSize { names, messages: message, excess: None });
         if self.cases.len() + self.load_errors.len() >= MOST_TESTS {
-            self.refuse(Excess::Tests);
+            self.refuse(ExceededLimit::Tests);
         } else if self.size.names + self.size.messages > LARGEST_RESULTS {
-            self.refuse(Excess::Results);
+            self.refuse(ExceededLimit::Results);
         }
         !self.is_refused()
     }
 
-    pub(super) fn refuse(&mut self, excess: Excess) {
+    pub fn refuse(&mut self, excess: ExceededLimit) {
         self.size.excess.get_or_insert(excess);
         self.distrust(format!("the report {excess}"));
     }
 
     /// Whether it is past a limit, so that reading on is of no use.
-    pub(super) fn is_refused(&self) -> bool {
+    pub fn is_refused(&self) -> bool {
         self.size.excess.is_some()
     }
 
@@ -74,7 +81,7 @@ impl TestReport {
     }
 }
 
-impl Display for Excess {
+impl Display for ExceededLimit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Tests => write!(f, "has more than {} tests", thousands(MOST_TESTS)),
@@ -89,17 +96,17 @@ impl Display for Excess {
     }
 }
 
-/// A report's bytes, which end early at a limit on their total or on one entry.
-pub(super) struct Limited<R> {
+/// A reader of a report's bytes that ends early at a limit on their total or on one entry.
+pub struct LimitedReader<R> {
     input: R,
     limit: usize,
     read: usize,
     /// Where the entry that is being read must have ended.
     entry_end: Option<usize>,
-    pub excess: Option<Excess>,
+    pub excess: Option<ExceededLimit>,
 }
 
-impl<R: BufRead> Limited<R> {
+impl<R: BufRead> LimitedReader<R> {
     pub fn new(input: R, limit: usize) -> Self {
         Self { input, limit, read: 0, entry_end: None, excess: None }
     }
@@ -114,12 +121,12 @@ impl<R: BufRead> Limited<R> {
     }
 }
 
-impl<R: BufRead> BufRead for Limited<R> {
+impl<R: BufRead> BufRead for LimitedReader<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.read > self.limit {
-            self.excess = Some(Excess::File(self.limit));
+            self.excess = Some(ExceededLimit::File(self.limit));
         } else if self.entry_end.is_some_and(|end| self.read > end) {
-            self.excess = Some(Excess::Entry);
+            self.excess = Some(ExceededLimit::Entry);
         }
         if self.excess.is_some() { Ok(&[]) } else { self.input.fill_buf() }
     }
@@ -130,7 +137,7 @@ impl<R: BufRead> BufRead for Limited<R> {
     }
 }
 
-impl<R: BufRead> Read for Limited<R> {
+impl<R: BufRead> Read for LimitedReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let amount = self.fill_buf()?.read(buffer)?;
         self.consume(amount);
@@ -142,9 +149,7 @@ impl<R: BufRead> Read for Limited<R> {
 mod tests {
     use std::io::BufReader;
 
-    use super::super::{
-        TestCase, TestFailureKind, TestStatus, events, junit_xml, python, recordings,
-    };
+    use super::super::{TestCase, TestStatus, events, junit_xml, recordings};
     use super::*;
 
     /// `start`, and then one letter without end.
@@ -156,7 +161,8 @@ mod tests {
     fn an_entry_without_end_is_refused() {
         let mut junit = TestReport::default();
         junit_xml::read(endless("<testsuite><testcase name='"), &mut junit, |_, _| {});
-        let events = events::parse(endless("{\"event\":\""), &recordings::tree(), &python::DIALECT);
+        let format = events::ErrorFormat { is_syntax_error: |_| false, tidy: str::to_owned };
+        let events = events::parse(endless("{\"event\":\""), &recordings::context(), &format);
         for report in [junit, events] {
             assert!(report.check_size("t").unwrap_err().message.contains("an entry larger than"));
         }
@@ -164,32 +170,22 @@ mod tests {
 
     #[test]
     fn a_file_ends_at_its_limit() {
-        let mut input = Limited::new(endless(""), 10);
+        let mut input = LimitedReader::new(endless(""), 10);
         io::copy(&mut input, &mut io::sink()).unwrap();
-        assert_eq!(input.excess, Some(Excess::File(10)));
+        assert_eq!(input.excess, Some(ExceededLimit::File(10)));
     }
 
     #[test]
     fn the_most_tests_are_taken_and_one_more_is_not() {
         let mut report = TestReport::default();
-        let case = TestCase::new("t", None, TestStatus::Passed, "");
-        (0..MOST_TESTS).for_each(|_| report.add_case(case.clone()));
+        let (case, context) =
+            (TestCase::new("t", None, TestStatus::Passed, ""), recordings::context());
+        (0..MOST_TESTS).for_each(|_| report.add_case(case.clone(), &context));
         assert!(report.check_size("t").is_ok());
-        report.add_case(case);
-        assert_eq!((report.cases.len(), report.size.excess), (MOST_TESTS, Some(Excess::Tests)));
-    }
-
-    #[test]
-    fn late_failures_keep_their_cause_and_their_kind() {
-        let size = Size { messages: MOST_MESSAGE_BYTES, ..Size::default() };
-        let mut report = TestReport { size, ..TestReport::default() };
-        let message = format!("{}E   assert 1 == 2\n", "t.py:1: in f\n".repeat(100));
-        report.add_case(TestCase::new("t", None, TestStatus::Failed, &message));
-        let case = &report.cases[0];
+        report.add_case(case, &context);
         assert_eq!(
-            (&*case.cause(), case.failure_kind()),
-            ("assert 1 == 2", TestFailureKind::Assertion)
+            (report.cases.len(), report.size.excess),
+            (MOST_TESTS, Some(ExceededLimit::Tests))
         );
-        assert!(case.message.len() < 100);
     }
 }

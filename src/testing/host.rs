@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use super::refusals::check_refusals;
+use super::suites::run_suite;
 use super::{TestRequest, Variant};
 use crate::building::{ProgressSink, Readiness, TreeBuilder};
 use crate::error::Result;
-use crate::languages::Suite;
+use crate::languages::{Suite, suite_context};
 use crate::process::Moment;
-use crate::runner::{Selection, Site, TestReport, Trial};
+use crate::runner::{SuiteRequest, TestReport};
 use crate::workspace::TreeId;
 
 /// What a [`super::TestExecutor`] runs its suites on: a workspace, or a table in unit tests.
@@ -48,23 +49,25 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             on_activity(&format!("running {}", request.what));
         }
         let start = Moment::now();
-        let trial = Trial {
-            selection: request.files.map_or(Selection::All, Selection::Files),
+        let env = workspace.environment();
+        let mut suite_request = SuiteRequest {
+            context: suite_context(&workspace.root, "", env.clone()),
+            files: request.files.unwrap_or_default().into(),
             scratch: &workspace.scratch_parent()?,
             timeout: request.timeout,
             with_checks: request.with_checks,
             log: &mut self.sink.log,
             on_start: self.sink.on_start,
         };
-        let env = &workspace.environment();
-        let report = suite.run(&Site { root: &workspace.root, env }, trial)?;
+
+        let report = run_suite(suite, &mut suite_request)?;
         // A full disk fails tests too, and that is nobody's fault.
         workspace.check_free_space()?;
         let duration = start.elapsed();
         if request.variant != Variant::Mutant {
             report.check_size(&suite.command)?;
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
-            check_refusals(&report, env, read, &mut self.builder.doubts)?;
+            check_refusals(&report, &env, read, &mut self.builder.doubts)?;
         }
         Ok((report, duration))
     }

@@ -1,6 +1,6 @@
 //! What each real runner's report says of failures, reruns, crashes and hangs.
 //!
-//! These tests read reports, which no command prints, so `src/gates/runners` includes this file
+//! These tests read reports, which no command prints, so `src/testing/suites` includes this file
 //! among its unit tests when the feature `outside-tools` is on.
 
 #![allow(clippy::unwrap_used)]
@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::live::{Run, summary};
-use super::recordings;
+use super::live::{LiveRun, summary};
 use crate::process::Environment;
+use crate::runner::{TroubleKind, recordings};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -31,14 +31,14 @@ fn project(files: Files) -> TempDir {
 }
 
 /// An empty command is detected.
-fn run(command: &str) -> Run<'_> {
+fn run(command: &str) -> LiveRun<'_> {
     let mut env = Environment::default();
     env.prepend_path([tools().join("bin")].into_iter());
     env.set("GOCACHE", tools().with_file_name("target/tmp/go-build"));
     env.set("GOPROXY", "off");
     env.set("GOTOOLCHAIN", "local");
     ["CARGO_TARGET_DIR", "RUST_BACKTRACE", "VIRTUAL_ENV"].iter().for_each(|name| env.remove(name));
-    Run { command: Some(command).filter(|it| !it.is_empty()), env, ..Run::default() }
+    LiveRun { command: Some(command).filter(|it| !it.is_empty()), env, ..LiveRun::default() }
 }
 
 #[track_caller]
@@ -102,7 +102,7 @@ fn django_however_it_is_started() {
     {
         check("", &[DJANGO, &[starter]].concat(), &expected);
     }
-    let selection = Run { files: &["tests/test_a.py".into()], ..run("") };
+    let selection = LiveRun { files: &["tests/test_a.py".into()], ..run("") };
     let report = selection.report(project(DJANGO).path());
     assert_eq!(summary(&report), cases);
     assert_eq!(report.cases[0].file.as_deref(), Some("tests/test_a.py"));
@@ -149,7 +149,7 @@ fn the_runs_of_one_script_are_merged_and_its_compiler_is_a_build() {
     check("mocha a.js && mocha a.js b.js", &files, "a Passed, b Passed");
     let folder = project(&files);
     let trouble = run("tsc --lib es5 c.ts && mocha a.js").report(folder.path()).trouble.unwrap();
-    assert_eq!(trouble.kind, super::TroubleKind::BuildFailed);
+    assert_eq!(trouble.kind, TroubleKind::BuildFailed);
     assert!(trouble.message.lines().next().unwrap().contains("Cannot find name 'absent'"));
 }
 

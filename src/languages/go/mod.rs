@@ -1,5 +1,6 @@
 //! Go.
 
+mod runners;
 mod syntax;
 
 use super::{Language, TestIdioms};
@@ -7,6 +8,7 @@ use super::{Language, TestIdioms};
 pub static LANGUAGE: Language = Language {
     name: "Go",
     grammars: &[&syntax::GRAMMAR],
+    testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "func t T testing",
         module_folder: None,

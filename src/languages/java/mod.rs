@@ -1,10 +1,13 @@
 //! Java, and the other languages of its virtual machine.
 
+mod runners;
+
 use super::{Language, TestIdioms};
 
 pub static LANGUAGE: Language = Language {
     name: "Java",
     grammars: &[],
+    testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "",
         module_folder: None,

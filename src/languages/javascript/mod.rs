@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript.
 
+mod runners;
 mod syntax;
 
 use super::{Language, TestIdioms};
@@ -7,6 +8,7 @@ use super::{Language, TestIdioms};
 pub static LANGUAGE: Language = Language {
     name: "JavaScript",
     grammars: &[&syntax::JAVASCRIPT, &syntax::TYPESCRIPT, &syntax::TSX],
+    testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "async await const describe equal expect function it let strictEqual toBe \
                        toEqual var",

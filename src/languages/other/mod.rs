@@ -1,10 +1,13 @@
 //! The languages of which Karajan knows only the names of files and folders.
 
+mod runners;
+
 use super::{Language, TestIdioms};
 
 pub static LANGUAGE: Language = Language {
     name: "other",
     grammars: &[],
+    testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "",
         module_folder: None,

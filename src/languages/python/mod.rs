@@ -1,5 +1,6 @@
 //! Python.
 
+mod runners;
 mod syntax;
 
 use super::{Language, TestIdioms};
@@ -7,6 +8,7 @@ use super::{Language, TestIdioms};
 pub static LANGUAGE: Language = Language {
     name: "Python",
     grammars: &[&syntax::GRAMMAR],
+    testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "assertEqual def self",
         module_folder: None,

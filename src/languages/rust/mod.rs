@@ -1,6 +1,7 @@
 //! Rust.
 
 mod idioms;
+mod runners;
 mod syntax;
 
 use super::Language;

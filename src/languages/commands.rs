@@ -1,0 +1,62 @@
+//! Reads a command with the terms of all languages, and finds a test runner behind its launchers.
+
+use super::test_support;
+use crate::runner::TermKind::*;
+use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TestRunner};
+
+/// The terms that belong to no language.
+const COMMON_TERMS: &[(TermKind, &str)] = &[
+    (Launcher, "env, exec, run, time, xvfb-run"),
+    (LauncherOption, "-u"),
+    (OtherMode, "--version"),
+    (TaskRunner, "just, make"),
+    (CheckName, "fmt, format, lint, spellcheck, typecheck"),
+    (Check, "actionlint, codespell, dprint, editorconfig-checker, ls-lint, pre-commit, shellcheck"),
+    (Build, "mkdir"),
+    (Cleanup, "docker down, docker rm, docker stop, docker-compose down, kill, rm"),
+    (Publication, "codecov, coveralls, open"),
+    (ForeignFolder, "benchmarks, build, dist, doc, docs, example, examples, fixture, fixtures"),
+    (ForeignFolder, "fuzz, samples, template, templates, testdata, third_party, vendor"),
+    (ForeignMarker, ".git"),
+    (TestFolder, "spec, test, tests"),
+];
+
+/// The names of one kind, from all languages.
+pub fn terms(kind: TermKind) -> Vec<&'static str> {
+    let rows = test_support().flat_map(|language| language.terms).chain(COMMON_TERMS);
+    rows.filter(|row| row.0 == kind).flat_map(|row| row.1.split(", ")).collect()
+}
+
+/// The tool that a word starts, however its file ends: `jest`, for `node_modules/jest/bin/jest.js`.
+pub fn tool_name(word: &ShellWord) -> &str {
+    let name = word.program();
+    terms(ProgramExtension).iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
+}
+
+/// The runner that a command starts, unless it starts none or does not have it run tests.
+pub fn find_runner(
+    words: &[ShellWord],
+    context: &SuiteContext,
+) -> Option<(&'static TestRunner, Invocation)> {
+    let (runner, args) = launched(words).find_map(|rest| {
+        let mut runners = test_support().flat_map(|language| language.runners);
+        runners.find_map(|it| Some((it, rest.get((it.recognise)(rest, context)?..)?)))
+    })?;
+    let launcher = words.get(..words.len() - args.len())?.into();
+    let found = Invocation { launcher, args: args.into(), ..Invocation::default() };
+    (!found.has(&terms(OtherMode))).then_some((runner, found))
+}
+
+/// The command from each word on that may name its program: the first, and any after a launcher.
+pub fn launched(words: &[ShellWord]) -> impl Iterator<Item = &[ShellWord]> {
+    let tails = std::iter::successors(Some(words), |words| {
+        let word = words.first()?;
+        let name = tool_name(word);
+        let is_named =
+            |it: &&str| it.strip_suffix('*').map_or(name == *it, |it| name.starts_with(it));
+        let launches = terms(Launcher).iter().any(is_named);
+        let length = if terms(LauncherOption).contains(&word.text.as_str()) { 2 } else { 1 };
+        words.get(length..).filter(|_| launches || word.is_assignment() || word.is_flag())
+    });
+    tails.filter(|words| words.first().is_some_and(|word| !word.is_assignment()))
+}

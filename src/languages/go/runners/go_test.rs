@@ -1,0 +1,223 @@
+//! `go test`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::events::{GoEvents, GoPackage};
+use crate::error::Result;
+use crate::runner::{
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
+    TestFailureKind, TestJob, TestReport, TestRunner, shell,
+};
+use crate::text::path;
+
+pub const RUNNER: TestRunner = TestRunner {
+    name: "go",
+    recognise: |words, _| {
+        matches!(words, [go, test, ..] if go.program() == "go" && test.text == "test").then_some(2)
+    },
+    propose,
+    run,
+};
+
+/// How often a package is started again after a crash.
+const MOST_RESUMPTIONS: usize = 50;
+/// Linux limits one argument to 128 KB.
+const LONGEST_PATTERN: usize = 100_000;
+
+fn propose(folder: &ProjectFolder) -> Option<Proposal> {
+    let is_ignored = folder.context.dir.split('/').any(|part| part.starts_with('_'));
+    let is_inner = folder.context.upwards("go.mod").skip(1).any(|manifest| manifest.exists());
+    let has_tests = folder.files.iter().any(|file| file.ends_with("_test.go"));
+    // A module without tests inside another is a sample or a list of tools.
+    let is_suite = !is_inner || (has_tests && !is_ignored);
+    (folder.has("go.mod") && is_suite).then(|| Proposal::new("go test ./...", SuiteEvidence::Tests))
+}
+
+fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    invocation.remove_switches(&["-json", "-failfast", "-update"]);
+    invocation.remove_options(&["-count", "-coverprofile"]);
+    invocation.prepend(&["-json", "-count=1", "-failfast=false"]);
+    let named = take_packages(&mut invocation);
+    let packages = selected_packages(job).filter(|_| named == ["./..."]).unwrap_or(named);
+    let script = invocation.script();
+    let mut events = GoEvents::default();
+    job.follow(&script, &packages, &mut |line| events.line(line))?;
+    if events.packages.is_empty() && job.output().contains("no packages to test") {
+        job.excuse_exit_code();
+    }
+    if !invocation.has(&["-skip"]) {
+        for (name, package) in &mut events.packages {
+            resume_after_crashes(job, &script, name, package)?;
+        }
+    }
+    Ok(report(&events, &job.context))
+}
+
+/// A crash ends the package's run, and says nothing of the tests that were still to come.
+fn resume_after_crashes(
+    job: &mut TestJob,
+    script: &str,
+    name: &str,
+    package: &mut GoPackage,
+) -> Result<()> {
+    for _ in 0..MOST_RESUMPTIONS {
+        let skip = format!("-skip=^({})$", package.finished().collect::<Vec<_>>().join("|"));
+        if !package.can_resume() || skip.len() > LONGEST_PATTERN {
+            break;
+        }
+        let mut rest = GoEvents::default();
+        job.follow(script, &[name.into(), skip], &mut |line| rest.line(line))?;
+        if !rest.packages.remove(name).is_some_and(|rest| package.resume_with(rest)) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Takes the package patterns out of the command, and leaves `"$@"` in their place.
+fn take_packages(invocation: &mut Invocation) -> Vec<String> {
+    let is_package = |previous: &str, word: &ShellWord| {
+        let text = word.text.as_str();
+        let is_value =
+            matches!(previous, "-coverpkg" | "-o" | "-C" | "-exec" | "-modfile" | "-run");
+        let is_pattern = text == "." || text.starts_with("./") || text.ends_with("/...");
+        // The shell must still expand a word with `*` or `$`.
+        is_pattern && !is_value && !text.contains(['*', '$'])
+    };
+    let args = || shell::with_previous(&invocation.args);
+    let place = args().position(|(previous, word)| is_package(previous, word));
+    let packages = args().filter(|(previous, word)| is_package(previous, word));
+    let packages = packages.map(|(_, word)| word.text.clone()).collect();
+    invocation.remove(is_package);
+    invocation.place_arguments(place.unwrap_or(invocation.args.len()));
+    packages
+}
+
+/// `None` if a file might lie outside `./...`, where naming its folder would be an error.
+fn selected_packages(job: &TestJob) -> Option<Vec<String>> {
+    let context = &job.context;
+    let mut packages = BTreeSet::new();
+    for file in job.selection.as_ref()? {
+        let dir = path::below(&context.dir, path::parent(file))?;
+        let is_ignored = dir
+            .split('/')
+            .any(|part| part.starts_with(['.', '_']) || matches!(part, "testdata" | "vendor"));
+        let is_constrained = context.read(file).contains("//go:build");
+        if is_ignored
+            || is_constrained
+            || module_of(context, path::parent(file)) != module_of(context, &context.dir)
+        {
+            return None;
+        }
+        packages.insert(format!("./{dir}"));
+    }
+    Some(packages.into_iter().collect())
+}
+
+/// The nearest module's folder and import path.
+fn module_of<'a>(context: &SuiteContext, dir: &'a str) -> Option<(&'a str, String)> {
+    path::ancestors(dir).find_map(|dir| {
+        let manifest = context.read(&path::join(dir, "go.mod")?);
+        let line = manifest.lines().find_map(|line| line.strip_prefix("module"))?;
+        Some((dir, line.split_whitespace().next()?.trim_matches('"').to_owned()))
+    })
+}
+
+fn report(events: &GoEvents, context: &SuiteContext) -> TestReport {
+    let mut report = events.problems(context);
+    for (import_path, package) in
+        events.packages.iter().filter(|(_, package)| !package.tests.is_empty())
+    {
+        let files = files_by_function(context, import_path).unwrap_or_default();
+        for (id, test) in &package.tests {
+            let Some(status) = test.status else { continue };
+            let name = id.split('/').next().unwrap_or_default();
+            let file = files.get(name).map(String::as_str);
+            let case = TestCase::new(name, file, status, test.output.as_str());
+            let (id, group) = (id.clone(), import_path.clone());
+            // Short of a panic, a Go test fails only by saying so.
+            let reported_kind = Some(TestFailureKind::Assertion);
+            report.add_case(TestCase { id, group, reported_kind, ..case }, context);
+        }
+    }
+    report
+}
+
+fn files_by_function(context: &SuiteContext, import_path: &str) -> Option<HashMap<String, String>> {
+    let (module_dir, module) = module_of(context, &context.dir)?;
+    let dir = path::join(module_dir, path::below(&module, import_path)?)?;
+    let names =
+        fs_err::read_dir(context.absolute(&dir)).ok()?.flatten().map(|entry| entry.file_name());
+    let paths: BTreeSet<String> =
+        names.filter_map(|name| path::join(&dir, name.to_str()?)).collect();
+    let mut files = HashMap::new();
+    for path in paths.iter().filter(|path| path.ends_with("_test.go")) {
+        let text = context.read(path);
+        let functions = text.lines().filter_map(|line| line.strip_prefix("func ")?.split_once('('));
+        files.extend(functions.map(|(name, _)| (name.to_owned(), path.clone())));
+    }
+    Some(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::recordings::{self, outline, project, recording};
+
+    fn events(bytes: &[u8]) -> GoEvents {
+        let mut events = GoEvents::default();
+        recordings::feed(bytes, |line| _ = events.line(line));
+        events
+    }
+
+    fn read(bytes: &[u8]) -> TestReport {
+        let folder = project(&[
+            ("go.mod", "module example.com/toy\n"),
+            ("calc_test.go", "func TestPasses(t *testing.T) {}\nfunc TestFails(t *testing.T) {}"),
+            ("new_test.go", "func TestSkipped(t *testing.T) {}"),
+        ]);
+        report(&events(bytes), &recordings::context_in(folder.path()))
+    }
+
+    #[test]
+    fn tests_are_placed_in_their_files() {
+        let report = read(recording!("go.jsonl"));
+        assert_eq!(
+            outline(&report),
+            [
+                "Failed TestFails (TestFails in calc_test.go)",
+                "Passed TestPasses (TestPasses in calc_test.go)",
+                "Skipped TestSkipped (TestSkipped in new_test.go)",
+            ]
+        );
+        assert_eq!(report.cases[0].message, "calc_test.go:13: got 4, want 5");
+    }
+
+    #[test]
+    fn a_compile_error_is_a_load_error() {
+        assert_eq!(
+            outline(&read(recording!("go-load-error.jsonl"))),
+            ["load error in new_test.go"]
+        );
+    }
+
+    #[test]
+    fn a_panic_is_trouble_until_the_other_tests_have_run() {
+        assert!(read(recording!("go-panic.jsonl")).trouble.is_some());
+        let mut first = events(recording!("go-panic.jsonl"));
+        let package = first.packages.get_mut("example.com/toy").unwrap();
+        assert!(package.can_resume());
+        assert!(
+            package.resume_with(events(recording!("go.jsonl")).packages.pop_first().unwrap().1)
+        );
+        let report = report(&first, &recordings::context());
+        assert_eq!((report.cases.len(), report.trouble), (4, None));
+    }
+
+    #[test]
+    fn damage_is_noticed() {
+        recordings::check_damage(recording!("go.jsonl"), |bytes| {
+            report(&events(bytes), &recordings::context())
+        });
+    }
+}

@@ -1,0 +1,204 @@
+//! Maven, read from the XML reports of Surefire and Failsafe.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use regex::regex;
+use walkdir::WalkDir;
+
+use crate::error::Result;
+use crate::runner::junit_xml::JunitCase;
+use crate::runner::size::MOST_LOAD_ERRORS;
+use crate::runner::{
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase, TestJob,
+    TestReport, TestRunner, bounded, junit_xml,
+};
+use crate::text::path;
+
+pub const RUNNER: TestRunner = TestRunner { name: "maven", recognise, propose, run };
+
+const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];
+const FLAGS: &[&str] = &[
+    "--batch-mode",
+    "-Dstyle.color=never",
+    // Without it, a failure in one module keeps the later modules from being tested.
+    "-Dmaven.test.failure.ignore=true",
+    "-Dsurefire.skipAfterFailureCount=0",
+    "-Dsurefire.failIfNoSpecifiedTests=false",
+    "-DfailIfNoTests=false",
+];
+
+fn recognise(words: &[ShellWord], _: &SuiteContext) -> Option<usize> {
+    let is_test_phase =
+        |word: &ShellWord| matches!(&*word.text, "test" | "package" | "verify" | "install");
+    (matches!(words.first()?.program(), "mvn" | "mvnw") && words.iter().any(is_test_phase))
+        .then_some(1)
+}
+
+fn propose(folder: &ProjectFolder) -> Option<Proposal> {
+    let program = if folder.context.has_program("./mvnw") { "./mvnw" } else { "mvn" };
+    let has_modules = folder.read("pom.xml").contains("<module>");
+    let evidence = if has_modules { SuiteEvidence::Workspace } else { SuiteEvidence::Tests };
+    folder.has("pom.xml").then(|| Proposal::new(format!("{program} test"), evidence))
+}
+
+fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    let modules = modules(&job.context);
+    modules.iter().try_for_each(|module| remove_leftovers(module, &job.context))?;
+    invocation.append(FLAGS);
+    let filter =
+        if invocation.has(&["-Dtest"]) { None } else { test_filter(job.selection.as_deref()) };
+    let mut output = MavenOutput::new(job.context.clone());
+    job.follow(&invocation.script(), filter.as_slice(), &mut |line| output.line(line))?;
+    let mut report = output.report;
+    for module in &modules {
+        for file in reports(module) {
+            junit_xml::read_file(job.context.files().open(file), &mut report, |report, test| {
+                report.add_case(case(&test, module, &job.context), &job.context);
+            });
+        }
+    }
+    Ok(report)
+}
+
+/// Maven keeps old reports, and runs the compiled class of a test whose source is gone.
+fn remove_leftovers(module: &Path, context: &SuiteContext) -> Result<()> {
+    for folder in REPORT_FOLDERS.iter().chain(&["target/test-classes"]) {
+        context.files().remove(module.join(folder))?;
+    }
+    Ok(())
+}
+
+fn modules(context: &SuiteContext) -> Vec<PathBuf> {
+    let is_no_module =
+        |name: &str| name.starts_with('.') || matches!(name, "src" | "target" | "node_modules");
+    WalkDir::new(context.working_dir())
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| {
+            entry.depth() == 0 || !is_no_module(&entry.file_name().to_string_lossy())
+        })
+        .flatten()
+        .map(|entry| entry.into_path())
+        .filter(|path| path.join("pom.xml").is_file())
+        .collect()
+}
+
+fn reports(module: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
+    REPORT_FOLDERS
+        .iter()
+        .flat_map(|folder| WalkDir::new(module.join(folder)).max_depth(1).sort_by_file_name())
+        .flatten()
+        .filter(move |entry| is_report(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.into_path())
+}
+
+/// `-Dtest` overrides the project's own patterns, so it gets only names that the defaults match.
+fn test_filter(selection: Option<&[String]>) -> Option<String> {
+    let classes =
+        selection?.iter().map(|file| path::file_name(file).split('.').next().unwrap_or_default());
+    let classes: Vec<&str> = classes.collect();
+    let is_test = |class: &&str| {
+        (class.starts_with("Test") || class.ends_with("Test") || class.ends_with("Tests"))
+            && class.chars().all(|c| c == '_' || c.is_alphanumeric())
+    };
+    classes.iter().all(is_test).then(|| format!("-Dtest={}", classes.join(",")))
+}
+
+fn case(test: &JunitCase, module: &Path, context: &SuiteContext) -> TestCase {
+    let outer_class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
+    let sources = [("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala")];
+    let file = sources
+        .iter()
+        .map(|(folder, end)| module.join(format!("src/test/{folder}/{outer_class}.{end}")))
+        .find(|file| file.is_file())
+        .and_then(|file| context.locate(file.to_str()?));
+    let is_own_frame = |line: &&str| {
+        let libraries = ["\tat org.junit.", "\tat org.apache.maven.", "\tat java.base/"];
+        !libraries.iter().any(|start| line.starts_with(start))
+    };
+    let message = test.message.as_str().lines().filter(is_own_frame).collect::<Vec<_>>().join("\n");
+    let group = context.locate(&module.to_string_lossy()).unwrap_or_default();
+    TestCase { group, message, ..test.to_case(format!("{}.{}", test.class, test.name), file) }
+}
+
+/// A reader of Maven's output, for what leaves no report: compile errors, and a process that died.
+struct MavenOutput {
+    context: SuiteContext,
+    report: TestReport,
+    in_error: bool,
+}
+
+impl MavenOutput {
+    /// Takes in a line, and returns what the log should show for it.
+    fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        let pattern = regex!(r"^\[ERROR\] (.+\.(?:java|kt)):\s?[\[(]\d+,\s?\d+[\])] (.*)");
+        let continues_error = std::mem::take(&mut self.in_error) && line.starts_with("  ");
+        if let Some((whole, [file, what])) = pattern.captures(line).map(|found| found.extract()) {
+            self.compile_error(file, whole.trim_start_matches("[ERROR] "), is_syntax_error(what));
+        } else if continues_error && let Some(error) = self.report.load_errors.last_mut() {
+            error.message = bounded(&format!("{}\n{line}", error.message));
+            self.in_error = true;
+        } else if line.contains("The forked VM terminated") || line.contains("There was a timeout")
+        {
+            self.report.distrust("the process that ran the tests ended before they did");
+        }
+        Some(line.into())
+    }
+
+    fn new(context: SuiteContext) -> Self {
+        Self { context, report: TestReport::default(), in_error: false }
+    }
+
+    fn compile_error(&mut self, file: &str, message: &str, is_syntax: bool) {
+        let errors = &self.report.load_errors;
+        // Maven repeats each error in its summary.
+        let is_repeat = errors.iter().any(|error| error.message.starts_with(message));
+        if !is_repeat && errors.len() < MOST_LOAD_ERRORS {
+            self.report.add_load_error(
+                self.context.locate(file),
+                message,
+                is_syntax,
+                &self.context,
+            );
+            self.in_error = true;
+        }
+    }
+}
+
+fn is_syntax_error(complaint: &str) -> bool {
+    let starts = [
+        "illegal ",
+        "not a statement",
+        "reached end of file",
+        "unclosed ",
+        "invalid method declaration",
+    ];
+    complaint.ends_with(" expected") || starts.iter().any(|start| complaint.starts_with(start))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::recordings::{self, outline, recording};
+
+    #[test]
+    fn a_compile_error_is_reported_once_with_its_symbol() {
+        let mut output = MavenOutput::new(recordings::context());
+        recordings::feed(recording!("maven-load-error.txt"), |line| _ = output.line(line));
+        assert_eq!(outline(&output.report), ["load error in src/test/java/NewTest.java"]);
+        assert!(output.report.load_errors[0].message.contains("method subtract(int,int)"));
+    }
+
+    #[test]
+    fn no_output_causes_a_panic() {
+        let recorded = String::from_utf8_lossy(recording!("maven-load-error.txt"));
+        let mut pieces: Vec<&str> = recorded.split_inclusive([' ', ':', '\n']).collect();
+        pieces.extend(recorded.split_inclusive('\n'));
+        recordings::check_noise(&pieces, |text| {
+            let mut output = MavenOutput::new(recordings::context());
+            recordings::feed(text.as_bytes(), |line| _ = output.line(line));
+        });
+    }
+}

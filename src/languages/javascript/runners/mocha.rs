@@ -1,0 +1,74 @@
+//! mocha, read through a reporter of ours.
+
+use super::messages::{is_syntax_error, without_library_frames};
+use crate::error::Result;
+use crate::languages::tool_name;
+use crate::runner::{ErrorSign, Invocation, SuiteContext, TestJob, TestReport, TestRunner, events};
+
+pub const RUNNER: TestRunner = TestRunner {
+    name: "mocha",
+    recognise: |words, _| matches!(tool_name(words.first()?), "mocha" | "_mocha").then_some(1),
+    propose: |folder| super::propose(folder, "mocha"),
+    run,
+};
+
+const REPORTER: (&str, &str) = ("mocha-reporter.cjs", include_str!("reporters/mocha-reporter.cjs"));
+
+fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    let reporter = super::install(job, REPORTER)?;
+    invocation.remove_switches(&["--watch", "-w", "--bail", "-b", "--parallel", "-p"]);
+    invocation.remove_switches(&["--forbid-only", "--fail-zero"]);
+    invocation.remove_options(&["--reporter", "-R"]);
+    invocation.append(&["--reporter", &reporter, "--exit", "--no-watch", "--no-bail"]);
+    // In parallel mode the reporter cannot see the tests that did not run.
+    invocation.append(&["--no-parallel", "--no-forbid-only", "--no-fail-zero"]);
+    super::execute(job, invocation, &[], read)
+}
+
+fn read(job: &mut TestJob) -> TestReport {
+    let report = super::read_events(job);
+    if events::has_started(job) || !job.has_exited() {
+        return report;
+    }
+    let output = job.output();
+    if output.contains("Error: No test files found") {
+        job.excuse_exit_code();
+        return TestReport::default();
+    }
+    // With no file of the project to blame, it is mocha's own settings that name what is missing.
+    let is_missing = job.shows(ErrorSign::MissingDependency);
+    let blames_a_file = |it: &TestReport| it.load_errors.iter().any(|error| error.file.is_some());
+    load_error(&output, &job.context)
+        .filter(|it| !is_missing || blames_a_file(it))
+        .unwrap_or(report)
+}
+
+/// A file that does not load stops mocha before it makes a reporter.
+fn load_error(output: &str, context: &SuiteContext) -> Option<TestReport> {
+    let (_, message) = output.split_once("Exception during run:").or(output.split_once("ERROR:"))?;
+    let file = message
+        .split(|c: char| c.is_whitespace() || "()[]'\":".contains(c))
+        .filter(|word| word.starts_with('/') && !word.contains("node_modules"))
+        .filter_map(|word| context.locate(word))
+        .find(|file| context.absolute(file).is_file());
+    let mut report = TestReport::default();
+    report.add_load_error(
+        file,
+        &without_library_frames(message),
+        is_syntax_error(message),
+        context,
+    );
+    Some(report)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_output_causes_a_panic() {
+        use crate::runner::recordings::{check_noise, context};
+        let pieces = ["Exception during run:", "ERROR:", "/project/", "..", "at ", "node_modules/"];
+        check_noise(&pieces, |text| drop(load_error(text, &context())));
+    }
+}

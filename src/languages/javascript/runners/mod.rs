@@ -1,0 +1,133 @@
+//! The test runners of JavaScript and TypeScript, and how they are found and started.
+
+mod jest;
+mod messages;
+mod mocha;
+mod node;
+mod package;
+mod plant;
+mod typescript;
+mod vitest;
+
+use crate::error::Result;
+use crate::languages::tool_name;
+use crate::process::Ending;
+use crate::runner::TermKind::*;
+use crate::runner::{
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport,
+    TestSupport, events,
+};
+use package::PackageJson;
+
+pub const TESTING: TestSupport = TestSupport {
+    extensions: &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"],
+    manifests: &["package.json"],
+    runners: &[jest::RUNNER, vitest::RUNNER, mocha::RUNNER, node::RUNNER],
+    plant: Some(plant::plant),
+    terms: &[
+        (Launcher, "bunx, c8, cross-env, dotenv, node, npm, npx, nyc, pnpm, yarn"),
+        (LauncherOption, "--env-file, --import, --loader, --package, --reporter, --require"),
+        (LauncherOption, "-e, -p, -r"),
+        (ProgramExtension, ".js, .cjs, .mjs"),
+        (OtherMode, "--clearCache, --listTests"),
+        (SettingOption, "--env, --environment, --reporter, --testEnvironment"),
+        (SettingSwitch, "--coverage, --run"),
+        (TaskRunner, "npm, pnpm, yarn"),
+        (CheckName, "eslint, prettier"),
+        (Check, "attw, biome, c8 check-coverage, cspell, deno fmt, deno lint, depcheck, dtslint"),
+        (Check, "eslint, flow, installed-check, jscs, jshint, knip, lockfile-lint, markdownlint"),
+        (Check, "markdownlint-cli2, next lint, npm audit, nyc check-coverage, oxfmt, oxlint"),
+        (Check, "prettier, publint, semistandard, size-limit, standard, stylelint, svelte-check"),
+        (Check, "ts-standard, tsd, tslint, tstyche, vitest typecheck, xo"),
+        (Tests, "ava, borp, bun test, cypress run, deno test, jasmine, karma, lab"),
+        (Tests, "playwright test, qunit, tap, tape, uvu"),
+        (Build, "babel, esbuild, npm ci, npm install, pnpm install, rollup, swc, tsc, tsdown"),
+        (Build, "tsgo, tsup, unbuild, vite build, vue-tsc, webpack"),
+        (Cleanup, "del, del-cli, rimraf"),
+        (Publication, "c8 report, nyc report"),
+        (ForeignFolder, "node_modules"),
+        (TestFolder, "__tests__"),
+    ],
+    signs: messages::SIGNS,
+    find_error: None,
+    variables: &[("npm_config_yes", Some("false"))],
+    prepare_environment: Some(package::prepare_environment),
+    expand_script: Some(package::expand_script),
+    is_check: Some(typescript::only_checks_types),
+    install_hint: Some(install_hint),
+    source_of: Some(typescript::source_of),
+    files_of_class: None,
+    take_junit_case: None,
+};
+
+const EVENTS: (&str, &str) = ("events.cjs", include_str!("reporters/events.cjs"));
+
+/// The package's test script, whichever runner it starts; or else `command`, if the package depends
+/// on its program.
+fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
+    let package = PackageJson::read(&folder.context);
+    if package.script("test").is_some() {
+        let is_workspace = package.has_workspaces() || folder.has("pnpm-workspace.yaml");
+        let evidence = if is_workspace { SuiteEvidence::Workspace } else { SuiteEvidence::Tests };
+        return Some(Proposal::new(
+            format!("{} test", package::manager(&folder.context)),
+            evidence,
+        ));
+    }
+    let program = command.split(' ').next()?;
+    let proposal = || Proposal::new(format!("npx {command}"), evidence_without_script(folder));
+    package.depends_on(program).then(proposal)
+}
+
+fn evidence_without_script(folder: &ProjectFolder) -> SuiteEvidence {
+    let is_test = |file: &&str| {
+        file.contains(".test.")
+            || file.contains(".spec.")
+            || matches!(*file, "test.js" | "test.mjs")
+            || (file.starts_with("test/") && folder.has("package.json"))
+    };
+    if folder.files.iter().any(is_test) { SuiteEvidence::Tests } else { SuiteEvidence::Source }
+}
+
+/// Returns the path of the reporter.
+fn install(job: &TestJob, reporter: (&str, &str)) -> Result<String> {
+    events::install(job, &[EVENTS, reporter])?;
+    Ok(job.scratch(reporter.0))
+}
+
+/// Every program but node itself comes with the project's dependencies.
+fn install_hint(program: &str, runner: &str) -> Option<&'static str> {
+    let hint = "install the project's dependencies, or set workspace.setup to `npm ci` or its like";
+    (program != "node" && TESTING.has_runner(runner)).then_some(hint)
+}
+
+/// Runs the command, and `read`s the report.
+fn execute(
+    job: &mut TestJob,
+    mut invocation: Invocation,
+    files: &[String],
+    read: impl FnOnce(&mut TestJob) -> TestReport,
+) -> Result<TestReport> {
+    drop_coverage_threshold(&mut invocation.launcher);
+    job.execute(&invocation.script(), files)?;
+    let report = read(job);
+    let has_failed = job.has_exited() && job.ending != Ending::Exited(0);
+    let stopped_early =
+        has_failed && report.cases.is_empty() && report.trouble.is_some() && !report.is_refused();
+    if stopped_early && let Some(errors) = messages::type_errors(&job.output(), &job.context) {
+        return Ok(errors);
+    }
+    Ok(report)
+}
+
+/// A selection of the tests would never reach it.
+fn drop_coverage_threshold(launcher: &mut Vec<ShellWord>) {
+    launcher.retain(|word| !matches!(word.text.as_str(), "--check-coverage" | "--100"));
+    if let Some(index) = launcher.iter().position(|word| matches!(tool_name(word), "c8" | "nyc")) {
+        launcher.insert(index + 1, ShellWord::literal("--check-coverage=false"));
+    }
+}
+
+fn read_events(job: &mut TestJob) -> TestReport {
+    events::read(job, &messages::ERROR_FORMAT)
+}

@@ -1,0 +1,41 @@
+//! vitest, read through a reporter of ours.
+
+use crate::error::Result;
+use crate::languages::tool_name;
+use crate::runner::{Invocation, ShellWord, TestJob, TestReport, TestRunner};
+
+pub const RUNNER: TestRunner = TestRunner {
+    name: "vitest",
+    recognise: |words, _| {
+        let is_other_mode =
+            |word: &ShellWord| matches!(&*word.text, "bench" | "list" | "typecheck");
+        (tool_name(words.first()?) == "vitest" && !words.get(1).is_some_and(is_other_mode))
+            .then_some(1)
+    },
+    propose: |folder| super::propose(folder, "vitest run"),
+    run,
+};
+
+const REPORTER: (&str, &str) =
+    ("vitest-reporter.mjs", include_str!("reporters/vitest-reporter.mjs"));
+/// Their value is a name of the user's choosing, which may be that of a subcommand.
+const NAMING_OPTIONS: &[&str] =
+    &["--dir", "--mode", "--project", "--root", "-r", "--testNamePattern", "-t"];
+
+fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    let reporter = format!("--reporter={}", super::install(job, REPORTER)?);
+    invocation.remove(|previous, word| {
+        matches!(&*word.text, "run" | "watch" | "dev") && !NAMING_OPTIONS.contains(&previous)
+    });
+    invocation.remove_switches(&["--run", "--watch", "-w", "--ui", "--update", "-u"]);
+    // vitest refuses an option that is given twice.
+    invocation.remove_switches(&["--passWithNoTests", "--allowOnly", "--no-cache"]);
+    invocation.remove_switches(&["--coverage", "--coverage.enabled"]);
+    invocation.remove_options(&["--reporter", "--bail"]);
+    invocation.prepend(&["run"]);
+    invocation.append(&["--reporter=default", &reporter, "--coverage.enabled=false", "--no-cache"]);
+    // Otherwise `.only` makes its test fail, which would pass for red.
+    invocation.append(&["--allowOnly", "--passWithNoTests", "--bail=0"]);
+    let files = job.selected_paths().unwrap_or_default();
+    super::execute(job, invocation, &files, super::read_events)
+}

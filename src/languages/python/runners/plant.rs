@@ -1,0 +1,47 @@
+//! Plain functions for pytest, and a `TestCase` for a file written in unittest's style.
+
+use super::{django, unittest};
+use crate::runner::PlantTarget;
+
+const PYTEST_STYLES: &[(&str, &str)] = &[
+    ("pytest.raises(", "with __import__('pytest').raises(KeyError): pass"),
+    ("pytest.approx(", "assert 1 == __import__('pytest').approx(2)"),
+];
+const UNITTEST_STYLES: &[(&str, &str)] = &[
+    (" assert ", "assert 1 == 2"),
+    ("self.assertEqual(", "self.assertEqual(1, 2)"),
+    ("self.assertNotEqual(", "self.assertNotEqual(1, 1)"),
+    ("self.assertAlmostEqual(", "self.assertAlmostEqual(1, 2)"),
+    ("self.assertTrue(", "self.assertTrue(False)"),
+    ("self.assertFalse(", "self.assertFalse(True)"),
+    ("self.assertIs(", "self.assertIs(True, False)"),
+    ("self.assertIsNone(", "self.assertIsNone(1)"),
+    ("self.assertIn(", "self.assertIn(1, [])"),
+    ("self.assertRaises(", "self.assertRaises(KeyError, int)"),
+];
+
+pub fn plant(target: &PlantTarget) -> Option<String> {
+    let has_usual_names = target.matches(r"(?m)^\s*(async )?def test");
+    // Either would decide for itself whether the planted tests run.
+    let takes_over = target
+        .matches(r"(?m)^def load_tests\b|^pytestmark\b[^=]*=\s*(\[[^\]]*)?.*(parametrize|xfail)");
+    if !has_usual_names || takes_over {
+        return None;
+    }
+    let needs_class = [unittest::RUNNER.name, django::RUNNER.name].contains(&target.runner);
+    if needs_class || target.matches(r"self\.assert[A-Z]|TestCase\)") {
+        let statements: Vec<_> =
+            ["self.fail()"].into_iter().chain(target.styles(UNITTEST_STYLES)).collect();
+        let methods = target.tests(&statements, |name, body| {
+            format!("\n    def test_{name}(self):\n        {body}\n")
+        });
+        let class =
+            format!("\n\nclass Test_{}(__import__('unittest').TestCase):{methods}", target.marker);
+        return target.append(&class);
+    }
+    let statements: Vec<_> =
+        ["assert 1 == 2"].into_iter().chain(target.styles(PYTEST_STYLES)).collect();
+    let functions =
+        target.tests(&statements, |name, body| format!("\n\ndef test_{name}():\n    {body}\n"));
+    target.append(&functions)
+}

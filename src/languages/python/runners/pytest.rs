@@ -1,0 +1,120 @@
+//! pytest, read through a plugin: its JUnit report gives neither node ids nor what never ran.
+
+use super::tracebacks::{ERROR_FORMAT, is_syntax_error, without_runner_frames};
+use crate::error::Result;
+use crate::process::Ending;
+use crate::runner::{
+    Invocation, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
+    TestReport, TestRunner, TestStatus, events,
+};
+use crate::text::path;
+
+pub const RUNNER: TestRunner = TestRunner {
+    name: "pytest",
+    recognise: |words, _| matches!(words.first()?.program(), "pytest" | "py.test").then_some(1),
+    propose,
+    run,
+};
+
+const PLUGIN: (&str, &str) = ("karajan_pytest.py", include_str!("reporters/karajan_pytest.py"));
+const NO_TESTS: Ending = Ending::Exited(5);
+const BROKEN_CONFTEST: &str = "ImportError while loading conftest '";
+
+fn propose(folder: &ProjectFolder) -> Option<Proposal> {
+    if folder.files.is_empty() {
+        return None;
+    }
+    let tests = super::test_files(folder);
+    let evidence = if tests.is_empty() { SuiteEvidence::Source } else { SuiteEvidence::Workspace };
+    let python = super::interpreter(folder);
+    let probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))";
+    if folder.context.query(&[python, "-B", "-c", probe]).is_some() {
+        return Some(Proposal::new(format!("{python} -m pytest"), evidence));
+    }
+    // A pytest from outside the project's own environment would not see its dependencies.
+    let has_own_environment =
+        folder.has(".venv") || folder.context.env.get("VIRTUAL_ENV").is_some();
+    let is_usable = folder.context.has_program("pytest") && !has_own_environment;
+    let is_needed = || {
+        tests.iter().any(|file| needs_pytest(&folder.read(file)))
+            || (tests.is_empty() && is_configured(folder))
+    };
+    (is_usable || is_needed()).then(|| Proposal::new("pytest", evidence))
+}
+
+/// Whether the project has settings for pytest, or tests that import it.
+pub fn is_chosen(folder: &ProjectFolder) -> bool {
+    let imports_pytest = |file: &&str| {
+        let is_import =
+            |line: &str| line.starts_with("import pytest") || line.starts_with("from pytest");
+        folder.read(file).lines().any(is_import)
+    };
+    is_configured(folder) || super::test_files(folder).iter().any(imports_pytest)
+}
+
+fn is_configured(folder: &ProjectFolder) -> bool {
+    let sections = [
+        ("pyproject.toml", "[tool.pytest"),
+        ("setup.cfg", "[tool:pytest]"),
+        ("tox.ini", "[pytest]"),
+    ];
+    folder.has("pytest.ini")
+        || folder.has("pytest.toml")
+        || folder.files.iter().any(|file| path::file_name(file) == "conftest.py")
+        || sections.iter().any(|(file, section)| folder.read(file).contains(section))
+}
+
+/// Whether a test file has something that unittest could not run.
+fn needs_pytest(text: &str) -> bool {
+    let starts = ["import pytest", "from pytest", "def test", "async def test"];
+    (text.contains("def test") && !text.contains("TestCase"))
+        || text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
+}
+
+fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    super::install(job, &mut invocation, &[PLUGIN])?;
+    invocation.remove_switches(&[
+        "--looponfail",
+        "-f",
+        "--pdb",
+        "--snapshot-update",
+        "--sw",
+        "--stepwise",
+    ]);
+    invocation.append(&["-p", "karajan_pytest", "--continue-on-collection-errors", "--maxfail=0"]);
+    // The cache is moved, not switched off, because `--ff` and the `cache` fixture need it.
+    let cache = format!("--override-ini=cache_dir={}", job.scratch("cache"));
+    invocation.append(&["--color=no", "--tb=short", &cache]);
+    // So that the output of a run that hangs ends with the test's name.
+    invocation.append(&["-v"]);
+    job.execute(&invocation.script(), &[])?;
+    if job.ending == NO_TESTS {
+        job.excuse_exit_code();
+    }
+    let mut report = events::read(job, &ERROR_FORMAT);
+    // The first conftest.py is imported before any plugin can report.
+    if report.cases.is_empty()
+        && let Some((_, rest)) = job.output().split_once(BROKEN_CONFTEST)
+        && let Some((file, traceback)) = rest.split_once("'.\n")
+    {
+        report = TestReport::default();
+        let (file, message) = (job.context.locate(file), without_runner_frames(traceback));
+        report.add_load_error(file, &message, is_syntax_error(traceback), &job.context);
+    }
+    Ok(report)
+}
+
+/// Allows for the habits of pytest's own JUnit report, which a configured command may write.
+pub fn take_junit_case(report: &mut TestReport, case: &TestCase, context: &SuiteContext) -> bool {
+    let TestCase { id, file, message, .. } = case;
+    // This is how it reports a module that it could not import.
+    if message.starts_with("collection failure") {
+        report.add_load_error(file.clone(), message, is_syntax_error(message), context);
+        return true;
+    }
+    // Its ids are unique, so a repeated one is a rerun, whose earlier attempts look like passes.
+    if case.group == "pytest" {
+        report.cases.pop_if(|last| last.id == *id && last.status != TestStatus::Failed);
+    }
+    false
+}

@@ -1,0 +1,61 @@
+//! unittest, started through a module of ours: its own results are text that a test can imitate.
+
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+use crate::runner::{
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
+    events,
+};
+use crate::text::path;
+
+pub const RUNNER: TestRunner = TestRunner {
+    name: "unittest",
+    recognise: |words, _| {
+        matches!(words, [flag, module, ..] if flag.text == "-m" && module.text == "unittest")
+            .then_some(2)
+    },
+    propose,
+    run,
+};
+
+pub const MAIN: (&str, &str) =
+    ("karajan_unittest.py", include_str!("reporters/karajan_unittest.py"));
+
+fn propose(folder: &ProjectFolder) -> Option<Proposal> {
+    if folder.files.is_empty() {
+        return None;
+    }
+    let python = super::interpreter(folder);
+    let mut tests = super::test_files(folder);
+    tests.retain(|file| folder.read(file).contains("test"));
+    let mut command = format!("{python} -m unittest discover");
+    let starts: BTreeSet<&str> = tests.iter().map(|file| start_dir(folder, file)).collect();
+    if let [start] = Vec::from_iter(starts).as_slice()
+        && !start.is_empty()
+    {
+        command += &format!(" -s {}", shell_words::quote(start));
+    }
+    if tests.iter().any(|file| !path::file_name(file).starts_with("test")) {
+        command += " -p '*test*.py'";
+    }
+    Some(Proposal::new(
+        command,
+        if tests.is_empty() { SuiteEvidence::Source } else { SuiteEvidence::Tests },
+    ))
+}
+
+/// Discovery only descends into packages, so it must start just above the outermost one.
+fn start_dir<'a>(folder: &ProjectFolder, file: &'a str) -> &'a str {
+    path::ancestors(path::parent(file))
+        .find(|dir| dir.is_empty() || !folder.has(&format!("{dir}/__init__.py")))
+        .unwrap_or_default()
+}
+
+fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    super::install(job, &mut invocation, &[MAIN])?;
+    invocation.launcher.pop();
+    invocation.launcher.push(ShellWord::literal("karajan_unittest"));
+    job.execute(&invocation.script(), &[])?;
+    Ok(events::read(job, &super::tracebacks::ERROR_FORMAT))
+}

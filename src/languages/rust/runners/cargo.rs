@@ -1,0 +1,54 @@
+//! `cargo test`.
+
+use super::cargo_output::CargoOutput;
+use super::targets::CargoMetadata;
+use crate::error::Result;
+use crate::process::Ending;
+use crate::runner::{
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
+};
+
+pub const RUNNER: TestRunner = TestRunner {
+    name: "cargo",
+    recognise: |words, _| subcommand(words, &["test"]).or(subcommand(words, &["t"])),
+    propose: |folder| propose(folder, "cargo test"),
+    run,
+};
+
+/// How many words `cargo [+toolchain] <names>` takes, if that is what they begin with.
+pub fn subcommand(words: &[ShellWord], names: &[&str]) -> Option<usize> {
+    let start =
+        1 + words.iter().skip(1).take_while(|word| word.text.starts_with(['+', '-'])).count();
+    let found = words.get(start..start + names.len())?.iter().map(|word| &word.text);
+    (words.first()?.program() == "cargo" && found.eq(names)).then_some(start + names.len())
+}
+
+pub fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
+    let manifest = folder.read("Cargo.toml");
+    let is_workspace = manifest.lines().any(|line| line.starts_with("[workspace"));
+    folder.has("Cargo.toml").then(|| match (is_workspace, manifest.contains("default-members")) {
+        (true, false) => Proposal::new(format!("{command} --workspace"), SuiteEvidence::Workspace),
+        (true, true) => Proposal::new(command, SuiteEvidence::Workspace),
+        (false, _) => Proposal::new(command, SuiteEvidence::Tests),
+    })
+}
+
+fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    // Each of these changes the text that the results are read from.
+    let verbosity = ["-q", "--quiet", "-v", "-vv", "--verbose"];
+    invocation.launcher.retain(|word| !verbosity.contains(&&*word.text));
+    invocation.remove_switches(&verbosity);
+    invocation.remove_switches(&["--nocapture", "--no-capture", "--show-output", "--no-fail-fast"]);
+    invocation.remove_options(&["--message-format", "--format", "--color"]);
+    invocation.append(&["--no-fail-fast", "--message-format=json-render-diagnostics"]);
+    let targets = match job.selection {
+        Some(_) => CargoMetadata::read(job).select(job, &mut invocation),
+        None => Vec::new(),
+    };
+    let mut output = CargoOutput::new(job.context.clone());
+    job.follow(&invocation.script(), &targets, &mut |line| output.line(line))?;
+    if job.ending == Ending::TimedOut {
+        output.stop();
+    }
+    Ok(output.finish())
+}

@@ -1,0 +1,283 @@
+//! Reads what `cargo test` prints. Stable Rust reports the build in JSON, but the tests only as text.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use serde::Deserialize;
+
+use super::libtest::{LibtestCase, LibtestOutput};
+use super::modules::ModuleFiles;
+use super::rustc::RustcErrors;
+use super::targets::CargoTarget;
+use crate::runner::size::ExceededLimit;
+use crate::runner::{ClippedText, SuiteContext, TestCase, TestReport, TestStatus, TroubleKind};
+use crate::text::path;
+
+/// One line of JSON that cargo prints while it builds.
+#[derive(Deserialize)]
+struct CargoMessage {
+    reason: String,
+    target: Option<CargoTarget>,
+    executable: Option<String>,
+    manifest_path: Option<String>,
+    profile: Option<BuildProfile>,
+    success: Option<bool>,
+}
+
+/// The settings with which a target was built.
+#[derive(Deserialize)]
+struct BuildProfile {
+    test: bool,
+}
+
+/// One test binary, or the doctests of one library, with what it has printed.
+#[derive(Default)]
+struct TestBinary {
+    /// The crate's root file, or `doctests of NAME`.
+    group: String,
+    is_doc: bool,
+    manifest: Option<String>,
+    transcript: LibtestOutput,
+    output: ClippedText,
+    has_failed: bool,
+    was_killed: bool,
+}
+
+/// A reader of the output of `cargo test`, which follows it from one test binary to the next.
+pub struct CargoOutput {
+    context: SuiteContext,
+    report: TestReport,
+    diagnostics: RustcErrors,
+    is_built: bool,
+    /// The test binaries that have not run yet, by file name.
+    waiting: HashMap<String, TestBinary>,
+    /// Those whose doctests have not run yet.
+    libraries: HashSet<String>,
+    current: Option<TestBinary>,
+    modules: ModuleFiles,
+}
+
+impl CargoOutput {
+    /// Takes in a line, and returns what the log should show for it.
+    pub fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        if self.report.is_refused() {
+            return Some(line.into());
+        }
+        if !self.is_built {
+            match serde_json::from_str(line) {
+                Ok(message) => {
+                    self.build_message(message);
+                    return None;
+                }
+                Err(_) => self.diagnostics.line(line),
+            }
+        } else if let Some(next) = self.next_binary(line) {
+            self.close_binary();
+            self.current = Some(next);
+        } else if let Some(binary) = &mut self.current {
+            binary.has_failed |= !binary.transcript.is_within_block()
+                && (line.starts_with("error: test failed")
+                    || line.starts_with("error: doctest failed"));
+            binary.was_killed |= line.starts_with("  process didn't exit successfully: ")
+                && line.contains("(signal: ");
+            if binary.transcript.blocks == 0 && line.ends_with("` (never executed)") {
+                let reason =
+                    format!("cargo could not start the program that runs {}", binary.group);
+                self.report.distrust_as(TroubleKind::NotInstalled, reason);
+            }
+            binary.transcript.line(line);
+            binary.output.push_line(line);
+            if binary.transcript.has_too_many_tests() {
+                self.report.refuse(ExceededLimit::Tests);
+            }
+        }
+        Some(line.into())
+    }
+
+    pub fn new(context: SuiteContext) -> Self {
+        Self {
+            context,
+            report: TestReport::default(),
+            diagnostics: RustcErrors::default(),
+            is_built: false,
+            waiting: HashMap::new(),
+            libraries: HashSet::new(),
+            current: None,
+            modules: ModuleFiles::default(),
+        }
+    }
+
+    fn build_message(&mut self, message: CargoMessage) {
+        self.is_built = message.reason == "build-finished" && message.success == Some(true);
+        let Some(target) = message.target else { return };
+        if target.kind() == "lib" {
+            self.libraries.insert(target.name.replace('-', "_"));
+        }
+        if let Some(executable) = message.executable
+            && message.profile.is_some_and(|profile| profile.test)
+        {
+            let group = self.context.locate(&target.src_path).unwrap_or(target.src_path);
+            let manifest = message.manifest_path.and_then(|path| self.context.locate(&path));
+            let binary = TestBinary { group, manifest, ..TestBinary::default() };
+            self.waiting.insert(path::file_name(&executable).into(), binary);
+        }
+    }
+
+    /// A heading counts only if it names something that was built and has not run yet.
+    fn next_binary(&mut self, line: &str) -> Option<TestBinary> {
+        if let Some((_, name)) = line.split_once("   Doc-tests ") {
+            let group = format!("doctests of {}", self.libraries.take(&name.replace('-', "_"))?);
+            return Some(TestBinary { group, is_doc: true, ..TestBinary::default() });
+        }
+        let (_, path) = line.split_once("     Running ")?;
+        self.waiting.remove(path::file_name(path.strip_suffix(')')?))
+    }
+
+    fn close_binary(&mut self) {
+        let Some(binary) = self.current.take() else { return };
+        if binary.was_killed
+            && (binary.transcript.is_within_block() || binary.transcript.blocks == 0)
+        {
+            let reason = format!("a signal ended the tests in {}", binary.group);
+            return self.report.distrust_as(TroubleKind::Killed, reason);
+        }
+        if binary.has_own_harness(&self.context) {
+            return self.report.add_case(binary.one_case(), &self.context);
+        }
+        let (group, is_doc) = (binary.group.clone(), binary.is_doc);
+        let Some(tests) = binary.into_tests() else {
+            let reason =
+                format!("the tests in {group} ended early, or their results do not add up");
+            return self.report.distrust(reason);
+        };
+        self.add_tests(&group, is_doc, tests);
+    }
+
+    /// For a run that was stopped: keeps the results that the running binary had printed.
+    pub fn stop(&mut self) {
+        if let Some(binary) = self.current.take() {
+            self.add_tests(&binary.group, binary.is_doc, binary.transcript.finished_tests());
+        }
+    }
+
+    fn add_tests(&mut self, group: &str, is_doc: bool, mut tests: Vec<LibtestCase>) {
+        // Doctests of one item are numbered in the order of their lines.
+        tests.sort_by_key(|test| split_line_number(&test.name).1);
+        for LibtestCase { name, status, message } in tests {
+            let id = split_line_number(&name).0.to_owned();
+            let (name, file) = if is_doc {
+                (id.clone(), self.context.locate(id.split(" -").next().unwrap_or_default()))
+            } else {
+                let name = id.rsplit([':', ' ']).next().unwrap_or_default();
+                (name.to_owned(), Some(self.modules.file_of(&self.context, group, &id)))
+            };
+            let case = TestCase::new(&name, None, status, &message);
+            self.report.add_case(TestCase { id, group: group.into(), file, ..case }, &self.context);
+        }
+    }
+
+    pub fn finish(mut self) -> TestReport {
+        self.close_binary();
+        if !self.is_built {
+            self.report.distrust("the tests could not be built");
+            return self.diagnostics.report(&self.context).unwrap_or(self.report);
+        }
+        if let Some(root) = self.waiting.values().map(|binary| &binary.group).min() {
+            self.report.distrust(format!("the tests in {root} were built but never ran"));
+        }
+        self.report
+    }
+}
+
+impl TestBinary {
+    fn has_own_harness(&self, context: &SuiteContext) -> bool {
+        let says_so = |path: &String| context.read(path).replace(' ', "").contains("harness=false");
+        self.transcript.blocks == 0 && self.manifest.as_ref().is_some_and(says_so)
+    }
+
+    /// With no libtest to list its tests, only the binary's exit tells anything.
+    fn one_case(&self) -> TestCase {
+        let status = if self.has_failed { TestStatus::Failed } else { TestStatus::Passed };
+        TestCase::new(&self.group, Some(&self.group), status, self.output.as_str())
+    }
+
+    /// `None` unless the transcript is whole, and agrees with cargo on whether anything failed.
+    fn into_tests(self) -> Option<Vec<LibtestCase>> {
+        let blocks = self.transcript.blocks;
+        let tests = self.transcript.finish()?;
+        let has_failure = tests.iter().any(|test| test.status == TestStatus::Failed);
+        let is_whole = blocks == 1 || (self.is_doc && blocks > 1);
+        (is_whole && has_failure == self.has_failed).then_some(tests)
+    }
+}
+
+/// `src/lib.rs - add (line 5)` is the same test when it moves to line 6.
+fn split_line_number(name: &str) -> (&str, u32) {
+    match name.rsplit_once("(line ") {
+        Some((id, line)) => {
+            (id.trim_end_matches([' ', '-']), line.trim_end_matches(')').parse().unwrap_or(0))
+        }
+        None => (name, 0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::recordings::{self, outline, project, recording};
+
+    fn read_in(context: SuiteContext, bytes: &[u8]) -> TestReport {
+        let mut output = CargoOutput::new(context);
+        recordings::feed(bytes, |line| _ = output.line(line));
+        output.finish()
+    }
+
+    fn read(bytes: &[u8]) -> TestReport {
+        read_in(recordings::context(), bytes)
+    }
+
+    #[test]
+    fn each_binary_is_a_group_and_doctests_lose_their_line_numbers() {
+        let report = read(recording!("cargo.txt"));
+        assert_eq!(
+            outline(&report),
+            [
+                "Passed tests::adds (adds in src/lib.rs)",
+                "Failed fails (fails in tests/calc.rs)",
+                "Passed panics (panics in tests/calc.rs)",
+                "Skipped skipped (skipped in tests/calc.rs)",
+                "Passed src/lib.rs - add (src/lib.rs - add)",
+                "Passed src/lib.rs - add (src/lib.rs - add)",
+            ]
+        );
+        assert!(report.cases[1].message.starts_with("thread 'fails' panicked at tests/calc.rs"));
+    }
+
+    #[test]
+    fn a_missing_name_is_not_a_syntax_error() {
+        let folder = project(&[("tests/new.rs", ""), ("tests/broken.rs", "")]);
+        let mut found = outline(&read_in(
+            recordings::context_in(folder.path()),
+            recording!("cargo-load-errors.txt"),
+        ));
+        found.sort();
+        assert_eq!(found, ["load error in tests/new.rs", "syntax error in tests/broken.rs"]);
+    }
+
+    #[test]
+    fn a_missing_rustdoc_is_not_installed() {
+        let whole = str::from_utf8(recording!("cargo.txt")).unwrap();
+        let (tests, rest) = whole.split_once("   Doc-tests ").unwrap();
+        let error = "  could not execute process `rustdoc` (never executed)";
+        let output = format!("{tests}   Doc-tests {}\n{error}", rest.lines().next().unwrap());
+        assert_eq!(read(output.as_bytes()).trouble.unwrap().kind, TroubleKind::NotInstalled);
+    }
+
+    #[test]
+    fn damage_is_noticed() {
+        // Nothing announces the doctests, so only cargo's exit can show that they were cut off.
+        let whole = str::from_utf8(recording!("cargo.txt")).unwrap();
+        let (without_doctests, _) = whole.split_once(", to rerun pass").unwrap();
+        recordings::check_damage(without_doctests.as_bytes(), read);
+    }
+}

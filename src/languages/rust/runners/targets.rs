@@ -1,0 +1,140 @@
+//! A cargo workspace's targets, and which of them to build for a file.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Deserialize;
+
+use crate::runner::{Invocation, SuiteContext, TestJob};
+use crate::text::path;
+
+/// With any of these, the command has already chosen what to build.
+const CHOOSING_OPTIONS: &[&str] = &[
+    "--all-targets",
+    "--bench",
+    "--benches",
+    "--bin",
+    "--bins",
+    "--doc",
+    "--example",
+    "--examples",
+    "--exclude",
+    "--lib",
+    "--manifest-path",
+    "--package",
+    "--test",
+    "--tests",
+    "-p",
+];
+
+/// The packages of a workspace, as `cargo metadata` lists them.
+#[derive(Default, Deserialize)]
+pub struct CargoMetadata {
+    packages: Vec<CargoPackage>,
+    #[serde(default)]
+    workspace_default_members: Vec<String>,
+}
+
+/// One package of a workspace.
+#[derive(Deserialize)]
+struct CargoPackage {
+    id: String,
+    name: String,
+    targets: Vec<CargoTarget>,
+}
+
+/// One library, binary, test or other target of a package.
+#[derive(Deserialize)]
+pub struct CargoTarget {
+    pub name: String,
+    pub src_path: String,
+    kind: Vec<String>,
+    test: bool,
+    #[serde(default, rename = "required-features")]
+    required_features: Vec<String>,
+}
+
+impl CargoTarget {
+    /// `lib` stands for every kind of library.
+    pub fn kind(&self) -> &str {
+        let mut kinds = self.kind.iter().map(String::as_str);
+        kinds
+            .find(|kind| matches!(*kind, "bin" | "test" | "bench" | "example" | "custom-build"))
+            .unwrap_or("lib")
+    }
+}
+
+impl CargoMetadata {
+    /// Empty if cargo cannot say; the run itself will then show why.
+    pub fn read(job: &TestJob) -> Self {
+        let words = ["cargo", "metadata", "--no-deps", "--offline", "--format-version=1"];
+        let answer = job.context.query(&words);
+        answer.and_then(|answer| serde_json::from_slice(&answer).ok()).unwrap_or_default()
+    }
+
+    /// The root file of each test binary, by the id that nextest gives the binary.
+    pub fn crate_roots(&self, context: &SuiteContext) -> HashMap<String, String> {
+        let mut roots = HashMap::new();
+        for CargoPackage { name, targets, .. } in &self.packages {
+            for target in targets {
+                let id = match target.kind() {
+                    "lib" => name.clone(),
+                    "test" => format!("{name}::{}", target.name),
+                    kind => format!("{name}::{kind}/{}", target.name),
+                };
+                roots.extend(context.locate(&target.src_path).map(|root| (id, root)));
+            }
+        }
+        roots
+    }
+
+    /// Flags that build only the targets holding the selected files; none if that is in doubt.
+    pub fn select(&self, job: &TestJob, invocation: &mut Invocation) -> Vec<String> {
+        let Some(files) = job.selection.as_ref().filter(|_| !invocation.has(CHOOSING_OPTIONS))
+        else {
+            return Vec::new();
+        };
+        let is_whole = invocation.has(&["--workspace", "--all"]);
+        invocation.place_arguments(0);
+        self.target_flags(files, is_whole, &job.context).unwrap_or_default()
+    }
+
+    fn target_flags(
+        &self,
+        files: &[String],
+        is_whole: bool,
+        context: &SuiteContext,
+    ) -> Option<Vec<String>> {
+        let targets: Vec<(String, &CargoTarget)> = self
+            .packages
+            .iter()
+            .filter(|package| is_whole || self.workspace_default_members.contains(&package.id))
+            .flat_map(|package| &package.targets)
+            .filter(|target| target.test)
+            .filter_map(|target| Some((context.locate(&target.src_path)?, target)))
+            .collect();
+        let mut flags = BTreeSet::new();
+        for file in files {
+            // No flag selects doctests together with other tests.
+            if ["/// ```", "//! ```"].iter().any(|fence| context.read(file).contains(fence)) {
+                return None;
+            }
+            // A file that is no target's root may belong to any whose root is in the nearest folder.
+            let is_root = targets.iter().any(|(root, _)| root == file);
+            let folder = path::ancestors(path::parent(file))
+                .find(|dir| targets.iter().any(|(root, _)| path::parent(root) == *dir))?;
+            let holds_file =
+                |root: &str| if is_root { root == file } else { path::parent(root) == folder };
+            for (_, target) in targets.iter().filter(|(root, _)| holds_file(root)) {
+                // Naming such a target is an error unless its features are on.
+                if !target.required_features.is_empty() {
+                    return None;
+                }
+                flags.insert(match target.kind() {
+                    "lib" => "--lib".into(),
+                    kind => format!("--{kind}={}", target.name),
+                });
+            }
+        }
+        Some(flags.into_iter().collect())
+    }
+}

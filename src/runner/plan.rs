@@ -1,0 +1,50 @@
+//! The steps of a test script that run around its runner, and what the failure of each one means.
+
+use StepAction::*;
+
+/// The way in which one step of a plan is run, and what follows if it fails.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StepAction {
+    /// Starts the shell of a package script.
+    Enter,
+    /// Ends that shell.
+    Leave,
+    /// The steps after it need it, so its failure ends the run.
+    Prepare,
+    /// The script does not mind its failure.
+    Try,
+    /// Its failure is reported, and the run goes on.
+    Check,
+    /// Tests that come before the last ones, in a command that is read as a whole.
+    EarlierTests,
+    /// The place of the command that is given to [`super::TestJob::execute`].
+    Runner,
+}
+
+/// The steps of one run, with their shell text. Without any, the runner's command runs alone.
+#[derive(Debug, Clone, Default)]
+pub struct ScriptPlan {
+    pub steps: Vec<(StepAction, String)>,
+}
+
+impl ScriptPlan {
+    /// Leaves out the steps that have nothing to do, and the plan itself if only the runner is left.
+    pub fn new(steps: impl Iterator<Item = (Option<StepAction>, String)>) -> Self {
+        let steps: Vec<_> = steps.filter_map(|(action, text)| Some((action?, text))).collect();
+        let is_bare = |action| matches!(action, Enter | Leave | Runner);
+        let has_work = !steps.iter().all(|(action, _)| is_bare(*action));
+        Self { steps: if has_work { steps } else { Vec::new() } }
+    }
+
+    pub fn without_checks(&self) -> Self {
+        let kept = self.steps.iter().filter(|(action, _)| *action != Check);
+        Self::new(kept.map(|(action, text)| (Some(*action), text.clone())))
+    }
+
+    /// Whether a step before the runner could install it, or change where it is looked for.
+    pub fn prepares(&self) -> bool {
+        let actions = self.steps.iter().map(|(action, _)| *action);
+        let mut before = actions.take_while(|action| *action != Runner);
+        before.any(|action| matches!(action, Prepare | Try))
+    }
+}

@@ -1,0 +1,31 @@
+//! A command that tells only whether everything passed. It counts as one test.
+
+use super::script::TestScript;
+use crate::error::Result;
+use crate::process::Ending;
+use crate::runner::{ErrorSign, TestCase, TestJob, TestReport, TestStatus, TroubleKind};
+
+pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
+    let script = TestScript::parse(command, &job.context);
+    let (plan, tests) = script.by_exit_code().unwrap_or((Default::default(), command));
+    job.set_plan(&plan);
+    job.execute(tests, &[])?;
+    let (mut report, output) = (TestReport::default(), job.output());
+    let is_missing_program = |line: &str| line.contains("make") && line.ends_with("] Error 127");
+    let case = |status| TestCase {
+        group: job.context.dir.clone(),
+        ..TestCase::new(command, None, status, &output)
+    };
+    match job.ending {
+        _ if !job.has_exited() => {}
+        Ending::Exited(0) => report.add_case(case(TestStatus::Passed), &job.context),
+        _ if job.shows(ErrorSign::Death) => {
+            report.distrust_as(TroubleKind::Killed, "a signal ended the tests");
+        }
+        _ if output.lines().next_back().is_some_and(is_missing_program) => {
+            report.distrust_as(TroubleKind::NotInstalled, "a program is not installed");
+        }
+        _ => report.add_case(case(TestStatus::Failed), &job.context),
+    }
+    Ok(report)
+}

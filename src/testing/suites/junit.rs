@@ -1,0 +1,83 @@
+//! Any command that writes JUnit XML to `{report}`: one file, or a folder of them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use walkdir::WalkDir;
+
+use super::script::TestScript;
+use crate::error::Result;
+use crate::languages::test_support;
+use crate::runner::{SuiteContext, TestJob, TestReport, junit_xml, shell};
+
+pub const PLACEHOLDER: &str = "{report}";
+
+pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
+    let path = job.scratch("report.xml");
+    let command = fill_in(command, &path);
+    let script = TestScript::parse(&command, &job.context);
+    let (plan, tests) = script.by_report(&path).unwrap_or((Default::default(), &command));
+    job.set_plan(&plan);
+    job.execute(tests, &[])?;
+    let files = WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
+    let files: Vec<PathBuf> = files
+        .map(|entry| entry.into_path())
+        .filter(|path| path.is_file() && path.extension().is_some_and(|end| end == "xml"))
+        .collect();
+    let mut report = TestReport::default();
+    if files.is_empty() {
+        report.distrust(format!("nothing was written to {PLACEHOLDER}"));
+    }
+    let mut places = HashMap::new();
+    for file in files {
+        // A command may link its report from where the runner puts it in the tree.
+        let opened = job.scratch_files().open(&file).or_else(|_| job.context.files().open(&file));
+        junit_xml::read_file(opened, &mut report, |report, test| {
+            let key = (test.file.clone(), test.class.clone(), test.suite.clone());
+            let file = places.entry(key).or_insert_with(|| file_of(&test, &job.context));
+            let separator = if test.class.is_empty() { "" } else { "::" };
+            let case =
+                test.to_case(format!("{}{separator}{}", test.class, test.name), file.clone());
+            let mut takers = test_support().filter_map(|language| language.take_junit_case);
+            if !takers.any(|take| take(report, &case, &job.context)) {
+                report.add_case(case, &job.context);
+            }
+        });
+    }
+    Ok(report)
+}
+
+/// The placeholder may stand inside quotes, which must be left and entered again.
+fn fill_in(command: &str, path: &str) -> String {
+    let mut quoting = shell::Quoting::default();
+    let mut script = String::new();
+    for piece in command.split_inclusive(PLACEHOLDER) {
+        piece.chars().for_each(|c| _ = quoting.advance(c));
+        let quote = quoting.open_quote.map(String::from).unwrap_or_default();
+        script +=
+            &piece.replace(PLACEHOLDER, &format!("{quote}{}{quote}", shell_words::quote(path)));
+    }
+    script
+}
+
+/// The file that the report names, or else the one that the class or the suite is named after.
+fn file_of(test: &junit_xml::JunitCase, context: &SuiteContext) -> Option<String> {
+    let suites = test.suite.rsplit(" > ");
+    let named = test.file.as_deref().into_iter().chain([test.class.as_str()]).chain(suites);
+    let class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
+    let of_class = test_support().filter_map(|it| it.files_of_class).flat_map(|it| it(&class));
+    let paths = named.map(String::from).chain(of_class);
+    paths.filter_map(|path| context.locate(&path)).find(|path| context.absolute(path).is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_path_stays_one_word_however_the_placeholder_is_quoted() {
+        let script = fill_in("t {report} '-o={report}' \"{report}\"", "/a b/it's");
+        let words = shell_words::split(&script).unwrap();
+        assert_eq!(words, ["t", "/a b/it's", "-o=/a b/it's", "/a b/it's"]);
+    }
+}

@@ -1,0 +1,21 @@
+//! Finds a project's test suites, and runs one of them in a checkout.
+
+mod detect;
+mod discovery;
+mod environment;
+mod exit_code;
+mod installed;
+mod junit;
+#[cfg(test)]
+mod live;
+mod run;
+#[cfg(all(test, feature = "outside-tools"))]
+#[path = "../../../tests/full/runner_reports.rs"]
+mod runner_reports;
+mod script;
+#[cfg(test)]
+mod tests;
+
+pub use detect::detect_suites;
+pub use installed::check_installed;
+pub use run::run_suite;

@@ -1,0 +1,82 @@
+//! Runs one suite: the selected files if it can, and each known runner of its script in turn.
+
+use std::collections::HashMap;
+
+use super::script::TestScript;
+use super::{environment, exit_code, junit};
+use crate::error::Result;
+use crate::languages::{Suite, test_support};
+use crate::process::Ending;
+use crate::runner::{ErrorSign, SuiteContext, SuiteRequest, TestJob, TestReport, TroubleKind};
+
+/// Fails only on I/O trouble or an interrupt. Whatever the tests do is in the report.
+pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
+    request.context = environment::for_tests(request.context.at(&suite.dir));
+    let context = &request.context;
+    if !context.working_dir().is_dir() {
+        let reason = format!("the suite's folder `{}` does not exist", suite.dir);
+        return Ok(TestReport::troubled(reason));
+    }
+    let is_usable = |file: &String| suite.covers(file) && context.absolute(file).is_file();
+    request.files.retain(|file| suite.can_select() && is_usable(file));
+    let mut report = attempt(suite, request)?;
+    // Files that give nothing at all are helpers, or their tests run from compiled copies.
+    if !request.files.is_empty() && report == TestReport::default() {
+        request.files.clear();
+        report = attempt(suite, request)?;
+    }
+    name_sources(&mut report, &request.context);
+    Ok(report)
+}
+
+fn attempt(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
+    let run = match suite.runner.as_str() {
+        Suite::JUNIT => junit::run,
+        Suite::EXIT_CODE => exit_code::run,
+        _ => return run_parts(suite, request),
+    };
+    let mut job = TestJob::new(request)?;
+    let report = run(&mut job, &suite.command)?;
+    Ok(job.conclude(report))
+}
+
+fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
+    // Parsed for each run, because a package script is part of the tree under test.
+    let parts = TestScript::parse(&suite.command, &request.context).parts();
+    if parts.is_empty() {
+        let reason = format!("`{}` no longer runs {}", suite.command, suite.runner);
+        return Ok(TestReport::troubled(reason));
+    }
+    let mut whole = TestReport::default();
+    for part in parts {
+        let mut job = TestJob::new(request)?;
+        job.set_plan(&part.plan);
+        // Files are named from the suite's folder.
+        job.selection.take_if(|_| part.invocation.has_moved);
+        let mut report = (part.runner.run)(&mut job, part.invocation)?;
+        // What a test file fails to import is a load error, so only the runner's needs are left.
+        let is_empty = report.cases.is_empty() && report.load_errors.is_empty();
+        let has_failed = job.ending != Ending::Exited(0);
+        if is_empty && has_failed && job.shows(ErrorSign::MissingDependency) {
+            report.distrust_as(TroubleKind::NotInstalled, "a dependency is not installed");
+        }
+        whole.merge(job.conclude(report));
+        let kind = whole.trouble.as_ref().map(|trouble| trouble.kind);
+        if matches!(kind, Some(TroubleKind::TimedOut | TroubleKind::BuildFailed)) {
+            break;
+        }
+    }
+    Ok(whole)
+}
+
+/// Replaces each compiled file that the report names with its source.
+fn name_sources(report: &mut TestReport, context: &SuiteContext) {
+    let source_of = |file: &String| test_support().find_map(|it| it.source_of?(file, context));
+    let files = report.cases.iter_mut().map(|case| &mut case.file);
+    let mut sources = HashMap::new();
+    for file in files.chain(report.load_errors.iter_mut().map(|it| &mut it.file)).flatten() {
+        if let Some(source) = sources.entry(file.clone()).or_insert_with_key(source_of) {
+            file.clone_from(source);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! A test command as a list of steps, with the package scripts that it calls written out.
+//!
+//! `lint && tsc && jest` is a check, a build and a runner. Only the runner's failures are tests'.
+
+mod plan;
+
+mod role;
+#[cfg(test)]
+mod shell_tests;
+#[cfg(test)]
+mod tests;
+
+use crate::languages::test_support;
+
+use crate::runner::{SuiteContext, TermKind, shell};
+use role::StepRole;
+
+/// Scripts may call each other in a circle.
+const MOST_EXPANSIONS: usize = 64;
+
+/// A test command as a flat list of steps, with the package scripts that it calls written out.
+pub struct TestScript {
+    steps: Vec<ScriptStep>,
+}
+
+/// One command of a test script.
+struct ScriptStep {
+    text: String,
+    role: StepRole,
+    /// Whether its failure fails the command, as it does before `&&` but not before `;`.
+    is_required: bool,
+}
+
+impl TestScript {
+    pub fn parse(command: &str, context: &SuiteContext) -> Self {
+        let mut parser = ScriptParser { context, steps: Vec::new(), expansions: 0 };
+        parser.read(command, StepScope { is_required: true, ..StepScope::default() });
+        Self { steps: parser.steps }
+    }
+}
+
+/// The state that the commands of a script inherit from its caller and from earlier commands.
+#[derive(Clone, Copy, Default)]
+struct StepScope {
+    is_required: bool,
+    /// The script has a check's name, such as `lint`.
+    is_check: bool,
+    /// After a `cd`, a script's name is another package's, and a file's path another file's.
+    has_moved: bool,
+}
+
+/// The parser of a test command, with the steps that it has found so far.
+struct ScriptParser<'a> {
+    context: &'a SuiteContext,
+    steps: Vec<ScriptStep>,
+    expansions: usize,
+}
+
+impl ScriptParser<'_> {
+    fn read(&mut self, line: &str, outer: StepScope) {
+        let commands = shell::commands(line);
+        let mut lists = commands.split_inclusive(|command| !command.is_chained).peekable();
+        let (mut scope, mut stops_on_error) = (outer, false);
+        while let Some(list) = lists.next() {
+            let is_decisive = stops_on_error || lists.peek().is_none();
+            scope.is_required = outer.is_required && is_decisive;
+            let start = self.steps.len();
+            for command in list {
+                scope.has_moved = outer.has_moved || shell::changes_folder(command.before);
+                stops_on_error |= command.text.starts_with("set -e");
+                self.add(command.text, scope);
+            }
+            if !is_decisive && list.len() > 1 {
+                self.keep_order(start, list, scope);
+            }
+        }
+    }
+
+    /// In `a && b; c`, a failure of `a` must still keep `b` from running.
+    fn keep_order(&mut self, start: usize, list: &[shell::ShellCommand], scope: StepScope) {
+        let added = self.steps.get_mut(start..).unwrap_or_default();
+        if added.iter().any(|step| matches!(step.role, StepRole::Runner(..))) {
+            return added.iter_mut().for_each(|step| step.is_required = true);
+        }
+        self.steps.truncate(start);
+        let texts: Vec<&str> = list.iter().map(|command| command.text).collect();
+        self.push(&texts.join(" && "), StepRole::Unknown, scope);
+    }
+
+    fn add(&mut self, text: &str, scope: StepScope) {
+        let words = shell::words(text);
+        let can_expand = !scope.has_moved && self.expansions < MOST_EXPANSIONS;
+        let words_to_expand = words.as_deref().filter(|_| can_expand);
+        let expand = |words| test_support().find_map(|it| it.expand_script?(words, self.context));
+        let Some(call) = words_to_expand.and_then(expand) else {
+            let mut role = StepRole::of(text, words.as_deref(), self.context);
+            match &mut role {
+                StepRole::Runner(_, invocation) => invocation.has_moved = scope.has_moved,
+                StepRole::Unknown if scope.is_check => role = StepRole::Tool(TermKind::Check),
+                _ => {}
+            }
+            return self.push(text, role, scope);
+        };
+        self.expansions += 1;
+        let is_check = scope.is_check || role::is_name_of_check(&call.name);
+        // Each script has a shell of its own, which its `cd` and `export` do not outlast.
+        self.push("", StepRole::Enter, scope);
+        call.settings.iter().for_each(|setting| self.push(setting, StepRole::Setting, scope));
+        for script in &call.scripts {
+            self.push("", StepRole::Enter, scope);
+            self.read(script, StepScope { is_check, ..scope });
+            self.push("", StepRole::Leave, scope);
+        }
+        self.push("", StepRole::Leave, scope);
+    }
+
+    fn push(&mut self, text: &str, role: StepRole, scope: StepScope) {
+        self.steps.push(ScriptStep { text: text.into(), role, is_required: scope.is_required });
+    }
+}

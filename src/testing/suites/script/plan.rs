@@ -1,0 +1,124 @@
+//! Decides which steps of a script run, and what the failure of each one means.
+
+use super::{ScriptStep, StepRole::*, TestScript};
+use crate::languages;
+use crate::runner::TermKind::*;
+use crate::runner::{Invocation, ScriptPlan, StepAction, TestRunner};
+
+/// One run of a known runner. A script has several if it runs its tests in portions.
+pub struct ScriptPart {
+    pub runner: &'static TestRunner,
+    pub invocation: Invocation,
+    pub plan: ScriptPlan,
+}
+
+impl TestScript {
+    /// A part for each known runner of the last one's language, unless it repeats an earlier one.
+    pub fn parts(&self) -> Vec<ScriptPart> {
+        let runs = self.distinct_runs();
+        let part = |(number, &(index, runner, invocation)): (usize, &(usize, _, &Invocation))| {
+            // Each check belongs to the run that follows it, and the last run has the rest.
+            let previous = number.checked_sub(1).and_then(|it| runs.get(it)).map(|run| run.0);
+            let is_last = number + 1 == runs.len();
+            let steps = self.steps.iter().enumerate().map(|(place, step)| {
+                let action = match step.action(place > index) {
+                    _ if place == index => Some(StepAction::Runner),
+                    action @ Some(StepAction::Enter | StepAction::Leave) => action,
+                    _ if place > index && !is_last => None,
+                    Some(StepAction::Check) if Some(place) <= previous => None,
+                    action => action,
+                };
+                (action, step.text.clone())
+            });
+            ScriptPart { runner, invocation: invocation.clone(), plan: ScriptPlan::new(steps) }
+        };
+        runs.iter().enumerate().map(part).collect()
+    }
+
+    fn distinct_runs(&self) -> Vec<(usize, &'static TestRunner, &Invocation)> {
+        let runs = self.steps.iter().enumerate().filter_map(|(index, step)| match &step.role {
+            Runner(runner, invocation) => Some((index, *runner, invocation)),
+            _ => None,
+        });
+        let language = runs.clone().next_back().and_then(|run| languages::of_runner(run.1.name));
+        let mut distinct: Vec<(usize, &TestRunner, &Invocation)> = Vec::new();
+        for run in runs.filter(|run| language.is_some_and(|it| it.has_runner(run.1.name))) {
+            if !distinct.iter().any(|old| old.1.name == run.1.name && repeats(run.2, old.2)) {
+                distinct.push(run);
+            }
+        }
+        distinct
+    }
+
+    /// The plan and the last test command of a script that is read by its exit code.
+    pub fn by_exit_code(&self) -> Option<(ScriptPlan, &str)> {
+        let is_unknown = |step: &ScriptStep| matches!(step.role, Unknown);
+        let is_test = |step: &ScriptStep| {
+            let is_named = ["test", "spec", "check"].iter().any(|word| step.text.contains(word));
+            step.runs_tests() || (is_unknown(step) && is_named)
+        };
+        let first = self.steps.iter().position(is_test);
+        let first = first.or_else(|| self.steps.iter().position(is_unknown))?;
+        let last = self.steps.iter().rposition(|step| step.runs_tests() || is_unknown(step))?;
+        self.around(first, last)
+    }
+
+    /// The same for a script that writes a report to `path`.
+    pub fn by_report(&self, path: &str) -> Option<(ScriptPlan, &str)> {
+        let is_test = |step: &ScriptStep| {
+            step.runs_tests() || (step.text.contains(path) && matches!(step.role, Unknown))
+        };
+        let last = self.steps.iter().rposition(|step| step.text.contains(path))?;
+        let first = self.steps.iter().take(last + 1).position(is_test)?;
+        self.around(first, last).filter(|_| self.steps.get(last).is_some_and(is_test))
+    }
+
+    /// `None` if the command is better run as it stands: it has no other step, or it decides for
+    /// itself what its exit code is.
+    fn around(&self, first: usize, last: usize) -> Option<(ScriptPlan, &str)> {
+        let steps = self.steps.iter().enumerate().map(|(place, step)| {
+            let is_test = step.runs_tests() || matches!(step.role, Unknown);
+            let action = match place {
+                _ if place == last => Some(StepAction::Runner),
+                _ if is_test && (first..last).contains(&place) => Some(StepAction::EarlierTests),
+                _ => step.action(place > last),
+            };
+            (action, step.text.clone())
+        });
+        let plan = ScriptPlan::new(steps);
+        let is_plain = self.steps.iter().skip(first).all(|step| step.is_required);
+        (is_plain && !plan.steps.is_empty()).then_some((plan, &self.steps.get(last)?.text))
+    }
+}
+
+/// Whether a command runs the same tests as an earlier command of the same runner.
+fn repeats(later: &Invocation, earlier: &Invocation) -> bool {
+    let choice = |invocation: &Invocation| {
+        let mut invocation = invocation.clone();
+        invocation.remove_options(&languages::terms(SettingOption));
+        invocation.remove_switches(&languages::terms(SettingSwitch));
+        invocation.args
+    };
+    !later.has_moved && !earlier.has_moved && choice(later) == choice(earlier)
+}
+
+impl ScriptStep {
+    fn runs_tests(&self) -> bool {
+        matches!(self.role, Runner(..) | Tool(Tests))
+    }
+
+    /// `None` if the step is not run. Nothing after the runner builds what the tests use, so it
+    /// can only check.
+    fn action(&self, is_after_runner: bool) -> Option<StepAction> {
+        match self.role {
+            Enter => Some(StepAction::Enter),
+            Leave => Some(StepAction::Leave),
+            Tool(Check | Tests) | Runner(..) => self.is_required.then_some(StepAction::Check),
+            Tool(Publication) if is_after_runner => None,
+            Tool(Cleanup) if is_after_runner => Some(StepAction::Try),
+            _ if !self.is_required => Some(StepAction::Try),
+            Tool(Build) | Unknown if is_after_runner => Some(StepAction::Check),
+            _ => Some(StepAction::Prepare),
+        }
+    }
+}
