@@ -226,8 +226,7 @@ impl TestReport {
 
     /// Whether it has a failed test or a load error, and so accounts for a failing exit code.
     pub fn explains_a_failure(&self) -> bool {
-        !self.load_errors.is_empty()
-            || self.cases.iter().any(TestCase::is_failed)
+        !self.load_errors.is_empty() || self.cases.iter().any(TestCase::is_failed)
     }
 
     /// Numbers the tests of a group that share an id, in the order reported: `adds`, `adds #2`.

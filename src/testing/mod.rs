@@ -19,10 +19,6 @@ pub use executor::TestExecutor;
 pub use history::{PastOutcome, TestHistory};
 pub use host::{TestHost, WorkspaceHost};
 pub use outcome::{NotRun, TestOutcome};
-<<<<<<< HEAD
 pub use request::{TestRequest, Variant};
 pub use results::{Results, SuiteReport, SuiteRun, files_of, is_about, is_opaque};
-=======
-pub use results::{Results, SuiteReport, SuiteRun, files_of, is_about, is_opaque, key, subject_of};
 pub use suites::{check_installed, detect_suites};
->>>>>>> 97080c77 (Move each test runner into its language's folder)
