@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::formats;
+use crate::languages::files::Convention;
 
 pub fn bare_code<'a>(path: &str, text: &'a str) -> Box<dyn Iterator<Item = &'a str> + 'a> {
-    if formats::is_c_like(path) {
+    if Convention::SlashComments.covers(path) {
         return Box::new(c_like_tokens(text));
     }
-    let has_dashes = [".sql", ".lua", ".hs", ".elm"].iter().any(|end| path.ends_with(end));
+    let has_dashes = path.ends_with(".sql") || Convention::DashComments.covers(path);
     // In a template, a line that begins with `#` is output.
     let mark = if has_dashes { Some("-- ") } else { (!formats::is_template(path)).then_some("# ") };
     Box::new(code_lines(text, mark))

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::bare_code::bare_code;
-use super::{Edit, Hunk, Kind, Version, hunk, manifest};
+use super::{Edit, Hunk, Kind, Version, hunk};
 use crate::error::Result;
-use crate::languages;
+use crate::languages::{self, ManifestPart};
 use crate::syntax::Syntax;
 use crate::workspace::Repository;
 
@@ -161,15 +161,15 @@ impl File {
     pub fn changes_runner(&self) -> bool {
         *self
             .changes_runner
-            .get_or_init(|| self.changes_settings(Kind::RunnerConfig, manifest::Section::Tests))
+            .get_or_init(|| self.changes_settings(Kind::RunnerConfig, ManifestPart::TestSettings))
     }
 
     pub fn changes_linter(&self) -> bool {
-        self.changes_settings(Kind::LinterConfig, manifest::Section::Lints)
+        self.changes_settings(Kind::LinterConfig, ManifestPart::LintSettings)
     }
 
-    fn changes_settings(&self, whole_file: Kind, section: manifest::Section) -> bool {
-        let read = |version| manifest::settings(&self.path, text_of(version), section);
+    fn changes_settings(&self, whole_file: Kind, part: ManifestPart) -> bool {
+        let read = |version| part.reader(&self.path).map(|read| read(text_of(version)));
         match self.kind {
             Kind::Manifest => read(self.old.as_ref()) != read(self.new.as_ref()),
             kind => kind == whole_file && !self.is_reformatted(),

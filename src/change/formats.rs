@@ -3,14 +3,10 @@
 
 use std::path::Path;
 
-use super::Version;
-use super::names::{is_listed, is_under};
-use crate::languages;
+use crate::languages::files::{self, Convention};
+use crate::text::names::{has_extension, is_listed, is_under};
+use crate::text::path::file_name;
 
-const WITH_GRAMMAR: &str = "cjs cts go js jsx mjs mts py pyi rs ts tsx";
-const C_LIKE: &str = "c cc cpp cs cxx dart groovy h hpp java kt kts m mm php scala swift zig";
-const OTHER_PROGRAMS: &str = "astro bash bats clj coffee elm erl ex exs feature fs hs jl lua ml nim \
-                              pl pm ps1 pyx r rb sh svelte t vb vue zsh";
 const TEMPLATES: &str = "cshtml eex ejs erb ftl gohtml gotmpl haml handlebars hbs heex htm html j2 \
                          jinja jinja2 liquid mako mustache njk pug slim tera tmpl tpl twig txt xml";
 const PROSE: &str = "adoc asciidoc bib cff ipynb man markdown md mdc mdx mermaid mmd org pod puml \
@@ -44,10 +40,6 @@ pub(super) enum Content {
 }
 
 impl Content {
-    pub fn of(version: &Version) -> Self {
-        version.content
-    }
-
     pub fn of_text(text: Option<&str>) -> Self {
         match text {
             None => Self::Binary,
@@ -61,25 +53,25 @@ impl Content {
 
 /// The extensions of the programming languages that are known here.
 pub(super) fn program_extensions() -> Vec<&'static str> {
-    [WITH_GRAMMAR, C_LIKE, OTHER_PROGRAMS].iter().flat_map(|it| it.split_whitespace()).collect()
+    let own = files::all().flat_map(|rules| rules.extensions.split_whitespace());
+    own.chain(Convention::RelatedExtension.entries()).collect()
 }
 
 /// Whether the file is in a programming language that is known here.
-pub(super) fn is_program(path: &Path, content: Content) -> bool {
-    let extension = &*path.extension().unwrap_or_default().to_string_lossy();
-    let is_known = languages::grammar_for(path).is_some()
-        || is_listed(C_LIKE, extension)
-        || is_listed(OTHER_PROGRAMS, extension);
-    (is_known && !(extension == "feature" && is_under(path, NOTE_FOLDERS)))
-        || (content == Content::Script && extension.is_empty())
+pub(super) fn is_program(path: &str, content: Content) -> bool {
+    let Some(extension) = Path::new(path).extension().filter(|it| !it.is_empty()) else {
+        return content == Content::Script;
+    };
+    let is_known = files::rules_for(path).is_some() || Convention::RelatedExtension.covers(path);
+    is_known && !(extension == "feature" && is_under(path, NOTE_FOLDERS))
 }
 
 /// Whether the file is a query, a template, or text of a kind that is not known.
-pub(super) fn is_other_code(path: &Path, content: Content) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+pub(super) fn is_other_code(path: &str, content: Content) -> bool {
+    let name = file_name(path);
     let name = match name.rsplit_once('.') {
         Some((inner, wrapper)) if is_listed(WRAPPERS, wrapper) => inner,
-        _ => &name,
+        _ => name,
     };
     let Some((stem, extension)) = name.rsplit_once('.') else { return false };
     let extension = &extension.to_ascii_lowercase();
@@ -107,18 +99,4 @@ pub(super) fn is_prose(path: &str) -> bool {
 
 pub(super) fn is_template(path: &str) -> bool {
     has_extension(path, TEMPLATES)
-}
-
-pub(super) fn is_c_like(path: &str) -> bool {
-    has_extension(path, C_LIKE)
-}
-
-pub(super) fn has_extension(path: &str, extensions: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| is_listed(extensions, extension))
-}
-
-/// The extensions of the files that can import this one, which has a grammar.
-pub(super) fn same_language(path: &str) -> Vec<&'static str> {
-    let alone = ["go", "py", "rs"].into_iter().find(|it| has_extension(path, it));
-    alone.map_or_else(|| vec!["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"], |it| vec![it])
 }

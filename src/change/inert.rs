@@ -1,16 +1,16 @@
 //! Edits of source that no test could notice: types that nothing reads, and the version number.
 
 use super::layout::Layout;
-use super::names::is_listed;
-use super::snapshot::{Snapshot, folder_of};
-use super::{File, Kind, formats, manifest};
+use super::{File, Kind};
 use crate::error::Result;
+use crate::languages::files::{self, Convention};
+use crate::languages::{ManifestPart, TreeReader};
 use crate::syntax::{Erased, Syntax, Usage, VersionNumber};
-use crate::text::path::file_name;
+use crate::text::names::is_listed;
+use crate::text::path::parent;
 
-/// Where a package keeps its own version.
-const VERSION_FILES: &str = "version.* _version.* __version__.* about.* __about__.* __init__.py \
-                             __main__.py index.* lib.rs main.* cli.* root.go meta.* constants.*";
+/// Where a package in any language keeps its own version.
+const VERSION_FILES: &str = "version.* about.* index.* main.* cli.* meta.* constants.*";
 /// With one of these in its path, a file's `VERSION` is that of something else.
 const OTHER_THINGS: &str = "api codec format formats migration migrations proto protocol protocols \
                             rpc schema schemas wire";
@@ -59,27 +59,31 @@ impl Layout<'_> {
         let stated = stated_version(&file.path, &self.new.tree)?;
         let agrees =
             |it: &VersionNumber| stated.as_deref() == Some(it.value.trim_start_matches('v'));
-        let is_at_home = is_listed(VERSION_FILES, file_name(&file.path))
-            || (file.path.ends_with(".go")
-                && !self.new.tree.manifests_in(folder_of(&file.path))?.is_empty());
+        let is_at_home = is_listed(VERSION_FILES, &file.path)
+            || Convention::VersionFile.includes(&file.path)
+            || (Convention::FolderScope.includes(&file.path)
+                && !self.new.tree.manifests_in(parent(&file.path))?.is_empty());
         let is_another_things = self
             .inside(&file.path)
             .split(['/', '.', '_', '-'])
             .any(|word| is_listed(OTHER_THINGS, word));
         let may_be_own =
             usage == Usage::Unused || (is_at_home && (stated.is_none() || agrees(was)));
-        Ok(is.name.starts_with("__") || agrees(is) || (may_be_own && !is_another_things))
+        let is_own_name = Convention::VersionConstant.includes(&is.name);
+        Ok(is_own_name || agrees(is) || (may_be_own && !is_another_things))
     }
 
     /// What the rest of the product does with these names of the file at `path`.
     fn usage_elsewhere(&self, path: &str, names: &[&str]) -> Result<Usage> {
         let tree = &self.new.tree;
         let mut usage = Usage::Unused;
-        for other in tree.mentioning(names, &formats::same_language(path))? {
+        let extensions = files::rules_for(path).map_or("", |rules| rules.extensions);
+        let has_folder_scope = Convention::FolderScope.includes(path);
+        for other in tree.mentioning(names, &Vec::from_iter(extensions.split_whitespace()))? {
             if other != path && self.is_product(&other, tree)? {
                 // A file that is too large to parse may do anything with them.
                 let Some(syntax) = tree.syntax(&other)? else { return Ok(Usage::Decides) };
-                let shares_scope = path.ends_with(".go") && folder_of(&other) == folder_of(path);
+                let shares_scope = has_folder_scope && parent(&other) == parent(path);
                 usage = usage.max(syntax.usage_of(names, path, shares_scope));
             }
         }
@@ -88,18 +92,21 @@ impl Layout<'_> {
 }
 
 /// The version that the manifest of a file's package states.
-fn stated_version(path: &str, tree: &Snapshot) -> Result<Option<String>> {
-    for path in tree.manifests_for(path)?.iter().filter(|it| manifest::may_have_entry_points(it)) {
-        if let Some(version) = manifest::version(path, &tree.text(path)?) {
+fn stated_version(path: &str, tree: &TreeReader) -> Result<Option<String>> {
+    for path in tree.manifests_for(path)?.iter() {
+        if let Some(read) = ManifestPart::Version.reader(path)
+            && let Some(version) = read(&tree.text(path)?).into_iter().next()
+        {
             return Ok(Some(version));
         }
     }
     Ok(None)
 }
 
-/// Whether no code is made from the file. The values of a `const enum` are copied to their uses.
+/// Whether no code is made from the file.
 fn holds_only_declarations(file: &File) -> bool {
-    let is_typescript = [".d.ts", ".d.cts", ".d.mts"].iter().any(|end| file.path.ends_with(end));
+    let keyword = Convention::InlinedDeclaration.for_file(&file.path);
     let mut texts = file.versions().into_iter().filter_map(|version| version.text.as_ref());
-    file.path.ends_with(".pyi") || (is_typescript && !texts.any(|it| it.contains("const enum")))
+    Convention::Declarations.includes(&file.path)
+        && (keyword.is_empty() || !texts.any(|text| text.contains(keyword)))
 }

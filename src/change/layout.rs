@@ -2,18 +2,18 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
 
 use super::formats::{self, Content};
 use super::patterns::Patterns;
 use super::reported::Reported;
 use super::scripts::scripts_of;
-use super::snapshot::{Snapshot, folder_of, folders_of, join};
-use super::{File, Kind, Version, auxiliary, imports, kind, manifest};
+use super::{File, Kind, Version, auxiliary, kind};
 use crate::config::Config;
 use crate::error::Result;
+use crate::languages::files::{self, Convention, TestDeclarationReader};
+use crate::languages::{TreeReader, imports};
 use crate::syntax::Syntax;
-use crate::text::path::file_name;
+use crate::text::path::{below, file_name, folders_of, join_inside, parent};
 use crate::workspace::{Project, TreeId};
 
 /// What is needed to tell the files of one change apart.
@@ -24,13 +24,13 @@ pub(super) struct Layout<'a> {
     /// Files that the test commands name, such as a script or a Makefile.
     runner_files: BTreeSet<String>,
     linter_files: BTreeSet<String>,
-    pub old: Side<'a>,
-    pub new: Side<'a>,
+    pub old: LayoutTree<'a>,
+    pub new: LayoutTree<'a>,
 }
 
-/// One tree of the change.
-pub(super) struct Side<'a> {
-    pub tree: Snapshot<'a>,
+/// One tree of the change, with what was found out about it.
+pub(super) struct LayoutTree<'a> {
+    pub tree: TreeReader<'a>,
     loaded_by_product: OnceCell<HashSet<String>>,
 }
 
@@ -45,8 +45,8 @@ impl<'a> Layout<'a> {
         let checks = config.quality.checks.iter().chain(&config.security.checks);
         // A known runner's arguments are tests and source; any other command's are its machinery.
         let scripted = reported.suites.iter().filter(|suite| !suite.can_select());
-        let [old, new] = trees.map(|tree| Side {
-            tree: Snapshot::new(&whole.repository, tree),
+        let [old, new] = trees.map(|tree| LayoutTree {
+            tree: TreeReader::new(&whole.repository, tree),
             loaded_by_product: OnceCell::new(),
         });
         Self {
@@ -68,8 +68,9 @@ impl<'a> Layout<'a> {
 
     fn kind_of(&self, file: &File, changed: &[&str]) -> Result<Kind> {
         let path = file.path.as_str();
-        let content = file.versions().into_iter().map(Content::of).max().unwrap_or(Content::Binary);
-        let is_code = formats::is_program(path.as_ref(), content);
+        let content =
+            file.versions().into_iter().map(|it| it.content).max().unwrap_or(Content::Binary);
+        let is_code = formats::is_program(path, content);
         let named = self.by_name(path, content);
         let as_test = match named {
             Kind::RunnerConfig | Kind::LinterConfig | Kind::Manifest | Kind::TestData => named,
@@ -95,13 +96,13 @@ impl<'a> Layout<'a> {
 
     /// A path from the project's folder. One outside it stays as it is.
     pub fn inside<'p>(&self, path: &'p str) -> &'p str {
-        Path::new(path).strip_prefix(self.project).ok().and_then(Path::to_str).unwrap_or(path)
+        below(self.project, path).unwrap_or(path)
     }
 
     /// The kind that a file's path and the project's commands suggest.
     pub fn by_name(&self, path: &str, content: Content) -> Kind {
         let is_run = self.runner_files.contains(path);
-        match kind::by_path(Path::new(self.inside(path)), content) {
+        match kind::by_path(self.inside(path), content) {
             // A script that holds the tests themselves is where new ones go.
             kind @ (Kind::Test | Kind::TestData) => kind,
             Kind::Source if is_run && file_name(path).starts_with("test") => Kind::Test,
@@ -112,11 +113,16 @@ impl<'a> Layout<'a> {
     }
 
     /// The side that has the file, the new one if both do.
-    fn latest(&self, file: &File) -> &Side<'a> {
+    fn latest(&self, file: &File) -> &LayoutTree<'a> {
         if file.new.is_some() { &self.new } else { &self.old }
     }
 
-    fn is_loaded_by_product(&self, side: &Side, path: &str, changed: &[&str]) -> Result<bool> {
+    fn is_loaded_by_product(
+        &self,
+        side: &LayoutTree,
+        path: &str,
+        changed: &[&str],
+    ) -> Result<bool> {
         if let Some(loaded) = side.loaded_by_product.get() {
             return Ok(loaded.contains(path));
         }
@@ -135,7 +141,8 @@ impl<'a> Layout<'a> {
     fn is_misplaced_source(&self, file: &File, changed: &[&str]) -> Result<bool> {
         let side = if file.old.is_some() { &self.old } else { &self.new };
         let first = file.old.as_ref().or(file.new.as_ref());
-        if first.is_some_and(|it| !it.outline().is_empty() || file.path.ends_with("_test.go")) {
+        let has_tests = first.is_some_and(|it| !it.outline().is_empty());
+        if has_tests || Convention::AlwaysTest.includes(&file.path) {
             return Ok(false);
         }
         Ok(self.is_loaded_by_product(side, &file.path, changed)?
@@ -145,35 +152,33 @@ impl<'a> Layout<'a> {
 
     /// Whether the folders that make a file look like a test hold no tests. At the top of a package
     /// such a folder holds what serves the tests, wherever those are.
-    fn is_in_no_test_folder(&self, path: &str, tree: &Snapshot) -> Result<bool> {
+    fn is_in_no_test_folder(&self, path: &str, tree: &TreeReader) -> Result<bool> {
         let folders = folders_of(path).take_while(|folder| *folder != self.project);
         let folders: Vec<_> = folders.filter(|it| kind::is_test_folder(file_name(it))).collect();
         for folder in &folders {
-            let parent = folder_of(folder);
-            let top = if file_name(parent) == "src" { folder_of(parent) } else { parent };
-            let is_test = |path: &str| kind::is_test_name(file_name(path));
+            let above = parent(folder);
+            let top = if file_name(above) == "src" { parent(above) } else { above };
             if !kind::is_plain_test_folder(file_name(folder))
                 || !self.reported.has_none_under(folder, path)
                 || top == self.project
                 || !tree.manifests_in(top)?.is_empty()
-                || tree.starting_with(join(folder, ""))?.any(is_test)
+                || tree.starting_with(join_inside(folder, ""))?.any(kind::is_test_name)
             {
                 return Ok(false);
             }
         }
-        // Rust's product says itself which modules it has.
-        Ok(!folders.is_empty() && !path.ends_with(".rs"))
+        // A product that declares its files would have named this one.
+        Ok(!folders.is_empty() && test_declarations(path).is_none())
     }
 
     /// Whether code that looks like source is a file of tests.
     fn is_test_among_source(&self, file: &File, is_reported: bool) -> Result<bool> {
         let (path, tree) = (&file.path, &self.latest(file).tree);
-        if path.ends_with(".rs") {
+        if let Some(is_declared_test) = test_declarations(path) {
             let has_tests = file.versions().iter().any(|version| !version.outline().is_empty());
             // Asking costs calls to git, which the many old files of a large change are spared.
             let is_suspect = file.old.is_none() || path.contains("test") || has_tests;
-            return Ok(is_suspect
-                && (is_test_module(path, tree)? || (has_tests && is_test_target(path, tree)?)));
+            return Ok(is_suspect && is_declared_test(tree, path, has_tests)?);
         }
         let holds_only_tests = |version: &&Version| {
             let inline = version.syntax.as_ref().and_then(Syntax::inline_tests_fingerprint);
@@ -190,14 +195,19 @@ impl<'a> Layout<'a> {
     }
 }
 
+fn test_declarations(path: &str) -> Option<TestDeclarationReader> {
+    files::rules_for(path)?.is_declared_test
+}
+
 fn uses_a_test_library(version: &Version) -> bool {
     version.syntax.as_ref().is_some_and(Syntax::imports_a_test_library)
 }
 
 /// Whether any other file imports this one, as none does a file of tests.
-fn is_imported(path: &str, tree: &Snapshot) -> Result<bool> {
+fn is_imported(path: &str, tree: &TreeReader) -> Result<bool> {
     let stem = file_name(path).split('.').next().unwrap_or_default();
-    let name = if matches!(stem, "index" | "__init__") { file_name(folder_of(path)) } else { stem };
+    let stands_for_folder = stem == "index" || Convention::FolderModule.includes(path);
+    let name = if stands_for_folder { file_name(parent(path)) } else { stem };
     if name.is_empty() {
         return Ok(true);
     }
@@ -205,31 +215,6 @@ fn is_imported(path: &str, tree: &Snapshot) -> Result<bool> {
         let mentions = imports::mentions(tree, &other, &tree.text(&other)?, |_| true)?;
         if other != path && mentions.iter().any(|it| it.is_import && it.path == path) {
             return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// Whether a Rust file is named by a `#[cfg(test)] mod name;`.
-fn is_test_module(path: &str, tree: &Snapshot) -> Result<bool> {
-    let module = path.trim_end_matches(".rs").trim_end_matches("/mod");
-    for parent in [".rs", "/mod.rs", "/lib.rs", "/main.rs"] {
-        let syntax = tree.syntax(&format!("{}{parent}", folder_of(module)))?;
-        if syntax.is_some_and(|it| it.test_modules().iter().any(|name| name == file_name(module))) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// Whether a Rust file is a `[[test]]` of its crate.
-fn is_test_target(path: &str, tree: &Snapshot) -> Result<bool> {
-    for folder in folders_of(path) {
-        let text = tree.text(&join(folder, "Cargo.toml"))?;
-        if !text.is_empty() {
-            return Ok(manifest::cargo_targets(&text, "test")
-                .iter()
-                .any(|it| join(folder, it) == path));
         }
     }
     Ok(false)

@@ -136,7 +136,7 @@ fn reading_order(repository: &Repository, differences: &[Difference]) -> Result<
 }
 
 fn rank(path: &Path) -> u8 {
-    match kind::by_path(path, Content::Text) {
+    match kind::by_path(&path.to_string_lossy(), Content::Text) {
         Kind::RunnerConfig | Kind::LinterConfig | Kind::Manifest => 0,
         Kind::Test => 1,
         Kind::Source => 2,

@@ -9,13 +9,10 @@ mod file;
 mod formats;
 mod freeze;
 mod hunk;
-mod imports;
 mod inert;
 mod kind;
 mod layout;
 mod library;
-mod manifest;
-mod names;
 mod patterns;
 mod reach;
 mod renames;
@@ -23,7 +20,6 @@ mod reported;
 #[cfg(test)]
 pub mod samples;
 mod scripts;
-mod snapshot;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -43,7 +39,7 @@ pub use version::Version;
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
 use crate::process::check_interrupt;
-use crate::text;
+use crate::text::{self, path::join_inside};
 use crate::workspace::{Entry, Repository, TreeId};
 
 /// A path and what a tree should hold there.
@@ -114,7 +110,7 @@ impl Change {
 
     /// The file at `path`, and those in the folder at `path`.
     pub fn files_under<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a File> + use<'a> {
-        let prefix = snapshot::join(path, "");
+        let prefix = join_inside(path, "");
         let from_here = self.positions.range(prefix.clone()..).map(|(_, &it)| &self.files[it]);
         self.file(path)
             .into_iter()

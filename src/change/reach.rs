@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashSet};
 use regex::RegexSet;
 
 use super::auxiliary::{self, Auxiliary};
-use super::imports::{self, Mention};
 use super::layout::Layout;
-use super::snapshot::{Snapshot, folders_of};
-use super::{Kind, formats, kind, manifest};
+use super::{Kind, formats, kind};
 use crate::error::Result;
-use crate::text::path::file_name;
+use crate::languages::imports::{self, Mention};
+use crate::languages::{ManifestPart, TreeReader};
+use crate::text::names::is_listed;
+use crate::text::path::{file_name, folders_of};
 
 /// What a file is before imports are looked at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +28,7 @@ impl Layout<'_> {
     /// other such code. Of the files that only their name marks as tests, the `changed` are looked for.
     pub(super) fn loaded_by_product(
         &self,
-        tree: &Snapshot,
+        tree: &TreeReader,
         changed: &[&str],
     ) -> Result<HashSet<String>> {
         let extensions = formats::program_extensions();
@@ -64,7 +65,7 @@ impl Layout<'_> {
     /// The files that look like no source, and that the source in `path` loads on these lines.
     fn loads(
         &self,
-        tree: &Snapshot,
+        tree: &TreeReader,
         path: &str,
         on_line: impl Fn(&str) -> bool,
         is_wanted: impl Fn(Standing) -> bool,
@@ -88,13 +89,14 @@ impl Layout<'_> {
     }
 
     /// The auxiliary-looking files that a manifest offers as a library or a command.
-    fn entry_points(&self, tree: &Snapshot) -> Result<Vec<String>> {
+    fn entry_points(&self, tree: &TreeReader) -> Result<Vec<String>> {
         let mut found = Vec::new();
-        for path in tree.paths()?.iter().filter(|path| manifest::may_have_entry_points(path)) {
+        for path in tree.paths()? {
+            let Some(read) = ManifestPart::EntryPoints.reader(path) else { continue };
             let is_apart = auxiliary::of(path, self.project, tree)?.is_some()
                 || folders_of(self.inside(path)).map(file_name).any(kind::is_test_folder);
             let text = if is_apart { String::new() } else { tree.text(path)? };
-            for target in manifest::entry_points(path, &text) {
+            for target in read(&text) {
                 for file in imports::resolve(tree, path, &format!("./{target}"), true)? {
                     if matches!(self.standing(&file, tree)?, Standing::Auxiliary(_)) {
                         found.push(file);
@@ -105,11 +107,11 @@ impl Layout<'_> {
         Ok(found)
     }
 
-    fn standing(&self, path: &str, tree: &Snapshot) -> Result<Standing> {
+    fn standing(&self, path: &str, tree: &TreeReader) -> Result<Standing> {
         if let Some(kind) = self.patterns.kind_of(self.inside(path), Kind::Test) {
             return Ok(if kind == Kind::Source { Standing::Product } else { Standing::Neither });
         }
-        let is_code = formats::is_program(path.as_ref(), formats::Content::Script);
+        let is_code = formats::is_program(path, formats::Content::Script);
         Ok(match self.by_name(path, formats::Content::Script) {
             Kind::Test | Kind::TestData if is_code => Standing::TestSide,
             Kind::Source => match auxiliary::of(path, self.project, tree)? {
@@ -122,7 +124,7 @@ impl Layout<'_> {
     }
 
     /// Whether a file that did not change is source, as far as its path says.
-    pub(super) fn is_product(&self, path: &str, tree: &Snapshot) -> Result<bool> {
+    pub(super) fn is_product(&self, path: &str, tree: &TreeReader) -> Result<bool> {
         Ok(self.standing(path, tree)? == Standing::Product)
     }
 }
@@ -141,7 +143,5 @@ fn stem_of_test(path: &str) -> Option<&str> {
 
 /// Such as `runtests.py` and `testutil/`, whose imports say nothing about the product.
 fn serves_tests(path: &str) -> bool {
-    path.split('/').any(|name| {
-        name.starts_with("test") || name.starts_with("runtests") || name.starts_with("run_tests")
-    })
+    path.split('/').any(|name| is_listed("test* runtests* run_tests*", name))
 }

@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::snapshot::{folder_of, join};
 use super::{Version, formats};
 use crate::languages::Suite;
+use crate::languages::files::Convention;
 use crate::runner::TestCase;
-
-/// Their tests may stand in the source, and there is no grammar here to tell.
-const WITH_INLINE_TESTS: &str = "clj d erl ex hs jl ml nim rkt zig";
+use crate::text::path::{join_inside, parent};
 
 /// The suites, and every test that they were seen to report, on any tree.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -39,11 +37,11 @@ impl Reported {
     pub fn has_tests_in(&self, path: &str, versions: &[&Version]) -> bool {
         let Some(names) = self.files.get(path) else { return false };
         let holds_them = |version: &&Version| match &version.syntax {
-            None => !formats::is_prose(path) && !formats::has_extension(path, WITH_INLINE_TESTS),
+            None => !formats::is_prose(path) && !Convention::InlineTestExtension.covers(path),
             Some(syntax) => {
                 let defines_one = || syntax.names().any(|name| names.contains(&hash_of(name)));
                 syntax.inline_tests_fingerprint().is_none()
-                    && !syntax.text().contains("import.meta.vitest")
+                    && !Convention::InlineTestMarker.entries().any(|it| syntax.text().contains(it))
                     && (!version.outline().is_empty()
                         || (version.doctests.is_empty() && defines_one()))
             }
@@ -53,8 +51,8 @@ impl Reported {
 
     /// Whether a runner reports tests in a file beside this one.
     pub fn has_tests_beside(&self, path: &str) -> bool {
-        let folder = folder_of(path);
-        self.files_under(folder).any(|file| folder_of(file) == folder)
+        let folder = parent(path);
+        self.files_under(folder).any(|file| parent(file) == folder)
     }
 
     /// Whether a runner that could run `path` says where all its tests are, and has none in `folder`.
@@ -67,7 +65,7 @@ impl Reported {
     }
 
     fn files_under(&self, folder: &str) -> impl Iterator<Item = &String> {
-        let prefix = join(folder, "");
+        let prefix = join_inside(folder, "");
         let from_here = self.files.range(prefix.clone()..).map(|(file, _)| file);
         from_here.take_while(move |file| file.starts_with(&prefix))
     }

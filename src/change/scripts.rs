@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::languages::files::Convention;
 use crate::text::path::{file_name, normalize};
 
 /// Each `cd` of a command doubles them.
@@ -38,8 +39,8 @@ fn follow(folder: &Path, word: &str) -> PathBuf {
     normalize(&folder.join(word.trim_matches(['"', '\''])))
 }
 
-/// A variable, or a flag that leaves an interpreter running its script. With others, as in `sh -n`
-/// and `node --check`, the file is only input.
+/// A variable, or a flag that leaves an interpreter running its script. With others, as in `sh -n`,
+/// the file is only input.
 fn is_setting(word: &str) -> bool {
     let is_plain_flag = |letters: &str| letters.chars().all(|letter| "euvwxB".contains(letter));
     word.contains('=') || word == "env" || word.strip_prefix('-').is_some_and(is_plain_flag)
@@ -47,7 +48,7 @@ fn is_setting(word: &str) -> bool {
 
 fn is_interpreter(program: &str) -> bool {
     let name = file_name(program).trim_end_matches(|c: char| c == '.' || c.is_ascii_digit());
-    matches!(name, "sh" | "bash" | "zsh" | "python" | "node" | "ruby" | "perl")
+    matches!(name, "sh" | "bash" | "zsh") || Convention::Interpreter.includes(name)
 }
 
 #[cfg(test)]

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::change::{Change, File};
+use crate::languages::files::Convention;
 use crate::process::Environment;
 use crate::store::Confined;
 use crate::text;
 
-const AUTOMATION: [&str; 5] =
-    [".pre-commit-config.yaml", ".gitlab-ci.yml", "Makefile", "justfile", "tox.ini"];
+const AUTOMATION: [&str; 4] = [".pre-commit-config.yaml", ".gitlab-ci.yml", "Makefile", "justfile"];
 const WORKFLOWS: &str = ".github/workflows";
 
 #[derive(Clone, Copy)]
@@ -43,8 +43,9 @@ impl<'a> Folder<'a> {
             || (self.changed_file(&path).is_none() && self.root.join(path).exists())
     }
 
-    pub fn has_any(&self, names: &[&str]) -> bool {
-        names.iter().any(|name| self.has(name))
+    /// Whether it has one of these names, which have spaces between them.
+    pub fn has_any(&self, names: &str) -> bool {
+        names.split_whitespace().any(|name| self.has(name))
     }
 
     pub fn mentions(&self, name: &str, words: &str) -> bool {
@@ -54,8 +55,9 @@ impl<'a> Folder<'a> {
     /// Whether the project's own hooks, tasks or CI jobs have these words in them.
     pub fn automates(&self, any_of: &[&str]) -> bool {
         let workflows = self.list(WORKFLOWS).into_iter().map(|name| format!("{WORKFLOWS}/{name}"));
-        let files = AUTOMATION.map(String::from).into_iter().chain(workflows);
-        let mut texts = files.filter_map(|name| self.read(&name));
+        let tasks = AUTOMATION.into_iter().chain(Convention::TaskFile.entries());
+        let mut texts =
+            tasks.map(String::from).chain(workflows).filter_map(|name| self.read(&name));
         texts.any(|text| any_of.iter().any(|words| text.contains(words)))
     }
 
@@ -98,12 +100,15 @@ impl<'a> Folder<'a> {
     pub fn environment(&self, inherited: &Environment) -> Environment {
         let mut env = inherited.clone();
         env.set("NO_COLOR", "1");
-        env.set("CARGO_TERM_COLOR", "never");
         env.remove("CLICOLOR_FORCE");
         env.remove("FORCE_COLOR");
-        // Or `npx` would download a program that is missing.
-        env.set("npm_config_yes", "false");
-        env.prepend_path(self.upwards().map(|folder| folder.absolute().join("node_modules/.bin")));
+        for (name, value) in Convention::CheckVariable.entries().filter_map(|it| it.split_once('='))
+        {
+            env.set(name, value);
+        }
+        for programs in Convention::ProgramFolder.entries() {
+            env.prepend_path(self.upwards().map(|folder| folder.absolute().join(programs)));
+        }
         env
     }
 }

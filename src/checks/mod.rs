@@ -6,6 +6,7 @@
 
 mod check;
 mod context;
+mod copied_secrets;
 mod diagnostic;
 mod exit_code;
 mod export;
@@ -27,6 +28,7 @@ mod suppressions;
 mod tool;
 mod validation;
 
+pub use copied_secrets::{learn_copied, learn_secrets};
 pub use export::to_sarif;
 pub use finding::{Analysis, CheckResult, Finding, Status};
 pub use plan::{Planned, check_settings, planned};

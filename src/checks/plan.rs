@@ -14,6 +14,7 @@ use super::{quality, security, sonar};
 use crate::change::Change;
 use crate::config::{self, Config, ToolSettings};
 use crate::error::{Error, Result};
+use crate::languages::files::Convention;
 use crate::process::Environment;
 
 #[derive(Debug, Clone, Serialize)]
@@ -130,7 +131,7 @@ impl<'a> CheckPlanner<'a> {
             let folder = Folder::on_disk(self.root, home);
             folder.environment(self.env).find_program(&program, &folder.absolute()).is_some()
         };
-        let read = files.iter().filter(|file| (tool.reads)(file));
+        let read = files.iter().filter(|file| tool.reads(file));
         let folders: BTreeSet<&Path> = read.filter_map(|file| file.parent()).collect();
         let needs_no_setup = settings.is_some()
             || (tool.runs_if_installed && !folders.is_empty() && is_installed_in(self.project));
@@ -182,7 +183,7 @@ impl<'a> CheckPlanner<'a> {
         }
         let is_own = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            let is_foreign = ["node_modules", "target", "vendor", "venv", "env"].contains(&&*name);
+            let is_foreign = Convention::ForeignFolder.includes(&name);
             entry.depth() == 0 || !(is_foreign || name.starts_with('.'))
         };
         let entries = WalkDir::new(self.root.join(self.project)).max_depth(4).into_iter();
@@ -198,11 +199,12 @@ fn command_line(tool: &Tool, settings: Option<&ToolSettings>) -> Vec<String> {
     [command, owned(tool.args), args].concat()
 }
 
-/// What has to be on the PATH. cargo runs a subcommand as a program of its own.
+/// The program that has to be on the `PATH`, which for a plug-in is not the first word.
 fn program(words: &[String]) -> String {
+    let has_plugins = |host: &str| Convention::PluginHost.entries().any(|it| it == host);
     match words {
-        [cargo, name, ..] if cargo == "cargo" && !name.starts_with(['+', '-']) => {
-            format!("cargo-{name}")
+        [host, name, ..] if has_plugins(host) && !name.starts_with(['+', '-']) => {
+            format!("{host}-{name}")
         }
         _ => words.first().cloned().unwrap_or_default(),
     }

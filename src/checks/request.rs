@@ -170,8 +170,9 @@ impl AnalysisRequest<'_> {
 
     /// For a tool that looks only at what changed: the files whose nearest home this is.
     fn files(&self, check: &Check, home: &Path, side: CheckedTree) -> Vec<PathBuf> {
+        let is_per_file = matches!(check.subject(), Subject::ChangedFiles | Subject::Secrets);
         let is_read = |path: &Path| match check.method {
-            Method::Tool(tool) => tool.subject.is_per_file() && (tool.reads)(path),
+            Method::Tool(tool) => is_per_file && tool.reads(path),
             Method::Sonar(_) => side == CheckedTree::New,
             Method::Command(_) => false,
         };

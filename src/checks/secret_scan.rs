@@ -5,14 +5,15 @@ use super::finding::{CheckResult, Finding};
 use crate::change::Change;
 use crate::config::{Security, Severity};
 use crate::error::Result;
+use crate::languages::files::Convention;
 use crate::secrets::{self, AllowedFiles, COPIED, Secret};
-use crate::text;
+use crate::text::{self, names::is_listed};
 
 pub(super) const CHECK: &str = "secrets";
 
 /// Words in the paths of files whose passwords are made up.
-const SAMPLE_WORDS: &str = "test tests testing testdata conftest spec specs fixture fixtures mock \
-                            mocks snapshots example examples sample samples doc docs md rst";
+const SAMPLE_WORDS: &str = "test tests testing testdata spec specs fixture fixtures mock mocks \
+                            snapshots example examples sample samples doc docs md rst";
 
 /// The result of searching for secrets. Nothing in it has a secret itself in it.
 #[derive(Default)]
@@ -81,8 +82,8 @@ fn leak(path: &str, Secret { id, line, rule, description, .. }: &Secret) -> Find
 }
 
 fn holds_samples(path: &str) -> bool {
-    let mut words = path.split(|c: char| !c.is_ascii_alphabetic());
-    words.any(|word| SAMPLE_WORDS.split(' ').any(|sample| word.eq_ignore_ascii_case(sample)))
+    let mut words = path.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_lowercase);
+    words.any(|word| is_listed(SAMPLE_WORDS, &word) || Convention::SampleWord.includes(&word))
 }
 
 #[cfg(test)]

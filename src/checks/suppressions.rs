@@ -8,65 +8,39 @@ use regex::bytes::{Regex, RegexBuilder};
 use super::check::{Check, Method};
 use super::diagnostic::{Diagnostic, line_source};
 use super::finding::CheckResult;
-use super::tool::{self, has_extension};
-use super::{novelty, sonar};
+use super::{novelty, sonar, tool};
 use crate::change::{Change, File};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
 use crate::languages;
+use crate::languages::files::{self, Convention, Suppression};
 use crate::secrets;
-use crate::text;
+use crate::text::{self, names::has_extension};
 
 pub(super) const CHECK: &str = "suppressions";
 
 /// Files that talk about code, or hold data.
-const NOT_CODE: &[&str] = &["md", "mdx", "rst", "txt", "adoc", "json", "snap", "lock", "csv"];
+const NOT_CODE: &str = "md mdx rst txt adoc json snap lock csv";
 
-#[derive(Clone, Copy)]
-pub(super) struct Directive {
-    /// In lower case and without white space. Every match holds one, so most changes need neither
-    /// a pattern nor parsing.
-    pub clues: &'static [&'static str],
-    /// The first group that takes part is the directive, with its list of rules.
-    pub pattern: &'static str,
-}
-
-/// Of the checks that have no [`tool::Tool`].
-#[rustfmt::skip]
-const OTHER_DIRECTIVES: [(&str, Directive); 5] = [
-    (sonar::CHECK, Directive {
-        clues: &["nosonar", "@suppresswarnings("],
-        pattern: r"(?:#|//|/\*).*?\b(NOSONAR)\b|(@SuppressWarnings\([^)]*\bS\d+[^)]*\))",
-    }),
-    ("mypy", Directive {
-        clues: &["#type:ignore", "#pyright:ignore", "#mypy:ignore"],
-        pattern: r"#\s*((?:type|pyright):\s*ignore(?:\[[^\]]*\])?|mypy:\s*ignore-errors)",
-    }),
-    ("pylint", Directive {
-        clues: &["#pylint:"],
-        pattern: r"#\s*(pylint:\s*(?:skip-file|disable[\w=,-]*))",
-    }),
-    ("tsc", Directive { clues: &["@ts-"], pattern: r"(?://|/\*)\s*(@ts-(?:ignore|nocheck))\b" }),
-    ("golangci-lint", Directive { clues: &["//nolint"], pattern: r"//\s*(nolint\b(?::[\w,-]+)?)" }),
-];
-
+/// A tool's suppression, with its pattern once that is compiled.
 struct Matcher {
     /// The one that is silenced.
     check: &'static str,
-    directive: Directive,
+    suppression: Suppression,
     regex: OnceLock<Regex>,
 }
 
 static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
-    let of_tools = tool::all().filter_map(|tool| Some((tool.name, tool.directive?)));
-    let matcher = |(check, directive)| Matcher { check, directive, regex: OnceLock::new() };
-    of_tools.chain(OTHER_DIRECTIVES).map(matcher).collect()
+    let of_tools = tool::all().filter_map(|tool| Some((tool.name, tool.suppression?)));
+    let of_languages = files::all().flat_map(|rules| rules.suppressions).copied();
+    let matcher = |(check, suppression)| Matcher { check, suppression, regex: OnceLock::new() };
+    of_tools.chain([(sonar::CHECK, sonar::SUPPRESSION)]).chain(of_languages).map(matcher).collect()
 });
 
 impl Matcher {
     fn regex(&self) -> &Regex {
         // Without Unicode's classes a pattern compiles much faster.
-        let compile = || RegexBuilder::new(self.directive.pattern).unicode(false).build();
+        let compile = || RegexBuilder::new(self.suppression.pattern).unicode(false).build();
         self.regex.get_or_init(|| compile().expect("the tests compile every pattern"))
     }
 
@@ -79,12 +53,12 @@ impl Matcher {
     }
 }
 
-/// A comment inside one of Rust's attributes is no part of what it allows.
+/// A comment inside an attribute is no part of what it allows.
 fn without_inner_comments(annotation: &str) -> Cow<'_, [u8]> {
     static STRING_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?s-u)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/"#).expect("a valid pattern")
     });
-    if annotation.starts_with("#[") || annotation.starts_with("#![") {
+    if Convention::AttributeStart.entries().any(|start| annotation.starts_with(start)) {
         STRING_OR_COMMENT.replace_all(annotation.as_bytes(), b"$1")
     } else {
         annotation.as_bytes().into()
@@ -110,7 +84,7 @@ pub(super) fn check(
 
 /// The directives on added lines that no changed file had before.
 fn added(change: &Change) -> Result<Vec<Diagnostic>> {
-    let files = || change.files.iter().filter(|it| !has_extension(it.exact_path(), NOT_CODE));
+    let files = || change.files.iter().filter(|it| !has_extension(&it.path, NOT_CODE));
     let in_new = |file: &File| find(&file.path, file.new_text(), |line| file.adds_line(line));
     let now: Vec<_> = files().flat_map(in_new).collect();
     if !now.iter().any(|it| it.is_about(change)) {
@@ -157,7 +131,7 @@ fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Diagnosti
 /// Those that have a clue in the text.
 fn matchers_for(text: &str) -> Vec<&'static Matcher> {
     let squeezed = text.split_ascii_whitespace().collect::<String>().to_ascii_lowercase();
-    let has_clue = |it: &&Matcher| it.directive.clues.iter().any(|clue| squeezed.contains(clue));
+    let has_clue = |it: &&Matcher| it.suppression.clues.iter().any(|clue| squeezed.contains(clue));
     MATCHERS.iter().filter(has_clue).collect()
 }
 

@@ -2,15 +2,21 @@
 
 mod commands;
 mod errors;
+pub mod files;
 mod idioms;
+pub mod imports;
+mod manifest;
 mod suite;
+mod tree_reader;
 
 use std::path::Path;
 
 pub use commands::{find_runner, launched, terms, tool_name};
 pub use errors::suite_context;
 pub use idioms::TestIdioms;
+pub use manifest::ManifestPart;
 pub use suite::{Suite, of_runner};
+pub use tree_reader::TreeReader;
 
 use crate::runner::TestSupport;
 use crate::syntax::{Grammar, Syntax};
@@ -43,6 +49,8 @@ pub struct Language {
     /// The grammars of its source files, such as `&[&syntax::GRAMMAR]`. With none, its files are
     /// compared as text, and have no source rules and no mutants.
     pub grammars: &'static [&'static Grammar],
+    /// The rules that tell its tests, settings and tooling from its source, such as `&files::RULES`.
+    pub files: &'static files::FileRules,
     /// Its test runners, and the tools and errors that a test script may show: `runners::TESTING`.
     pub testing: TestSupport,
     /// How its tests are written, as far as the proof has to know.

@@ -3,6 +3,7 @@
 use super::engine::IF_TO_BE_REPAIRED;
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
+use crate::checks;
 use crate::config::Config;
 use crate::error::Result;
 use crate::judge::{Baseline, Judge, Measurement, no_baseline};
@@ -20,7 +21,7 @@ pub fn check_baseline(
 ) -> Result<Measurement> {
     let head = project.repository.head()?;
     let (base, changes) = (project.repository.tree_of(&head)?, Changes::new(project, config)?);
-    secrets::learn_copied(project, config, &base)?;
+    checks::learn_copied(project, config, &base)?;
     let temporary = TemporaryPlace::new(&project.repository)?;
     let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
         .masked(secrets::mask_output);

@@ -88,7 +88,7 @@ impl PreparedRun {
         super::branch::check_room_for_branches(repository)?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
-        let copied = secrets::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
+        let copied = checks::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
         let mut notices = Vec::new();
         let uncommitted_work = if options.include_uncommitted && has_uncommitted_work {
             outgoing::uncommitted_work(&project, &config, &base, &copied, &mut notices)?

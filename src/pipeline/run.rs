@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::event::{FORMAT, RunOutcome};
 use super::launch::CONFIG_FILE;
 use super::{Event, JournalEntry, State, wire};
+use crate::checks;
 use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
 use crate::secrets;
@@ -100,7 +101,7 @@ impl Run {
         let (config, base) = (layers.config()?, &self.state.start.base_tree);
         // Without its base, only the run's own files are left, and those hide the values already.
         if project.repository.has_tree(base)? {
-            secrets::learn_copied(project, &config, base)?;
+            checks::learn_copied(project, &config, base)?;
         }
         Ok(config)
     }

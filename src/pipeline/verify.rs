@@ -10,7 +10,7 @@ use super::declarations::{DeclaredExceptions, VerifyOptions};
 use super::recorder::redacted;
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
-use crate::checks::Analysis;
+use crate::checks::{self, Analysis};
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{Judge, run_checks};
@@ -64,7 +64,7 @@ pub fn verify(
     let declared = options.declarations(&repository, &base, &config)?;
     let sandbox = Sandbox::check(&config, &project.dir())?;
     // A copied file of secrets is no part of the change, even if git does not ignore it.
-    let mut secret_files = secrets::learn_copied(&project, &config, &base_tree)?;
+    let mut secret_files = checks::learn_copied(&project, &config, &base_tree)?;
     secret_files.retain(|path| secrets::is_source(path));
     let change = repository.working_change(&base_tree, &secret_files)?;
     let verification = Verification {

@@ -5,35 +5,29 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
-use super::known::{self, KnownValue};
-use super::secrecy::values_in_file;
+use super::known;
+use super::secrecy::{SecretValue, values_in_file};
 use super::{AllowedFiles, COPIED, id_of};
 use crate::config::Config;
 use crate::error::Result;
 use crate::secrets::Secret;
 use crate::text;
-use crate::workspace::{Project, Repository, TreeId};
+use crate::workspace::{Repository, TreeId};
 
 /// A larger file holds data, not settings.
 const LARGEST_FILE: u64 = 1 << 20;
-/// What is in these came from a registry.
-const INSTALLED: &[&str] = &["node_modules", "site-packages", "vendor"];
 
 /// The size and the time of each file as it was last read.
 static READ: Mutex<BTreeMap<PathBuf, (u64, Option<SystemTime>)>> = Mutex::new(BTreeMap::new());
 
-/// From now on, the secret values of the files that `workspace.copy` and `.worktreeinclude` name
-/// are found and hidden like any other secret. Returns those files.
-pub fn learn_copied(project: &Project, config: &Config, base: &TreeId) -> Result<Vec<PathBuf>> {
-    let files = project.files_to_copy(&config.workspace.copy)?;
-    learn(&project.repository, &files, config, base).map(|()| files)
-}
-
-/// The same for `files` of the checkout. Only those that have changed are read again.
-/// A value that `base` holds is no secret. The credentials that `config` names are learnt too.
-pub fn learn(
+/// From now on, the secret values in these `files` of the checkout are found and hidden like any
+/// other secret, and so are the credentials that `config` names. A value that `base` holds is no
+/// secret, and only files that have changed are read again. In a file with one of the
+/// `code_extensions`, only a value in quotes can be a secret.
+pub fn learn<'a>(
     repository: &Repository,
-    files: &[PathBuf],
+    files: impl Iterator<Item = &'a PathBuf>,
+    code_extensions: &str,
     config: &Config,
     base: &TreeId,
 ) -> Result<()> {
@@ -42,7 +36,7 @@ pub fn learn(
     let settings = &config.security;
     let allowed = AllowedFiles::of(settings);
     let (mut values, mut stamps) = (Vec::new(), Vec::new());
-    for path in files.iter().filter(|it| !is_installed(it)) {
+    for path in files {
         let (file, name) = (repository.root.join(path), path.to_string_lossy());
         let Ok(found) = file.metadata() else { continue };
         let stamp = (found.len(), found.modified().ok());
@@ -53,13 +47,13 @@ pub fn learn(
         let text = text::read(&file).unwrap_or_default();
         stamps.push((file, stamp));
         if !text.contains('\0') && !allowed.contains(&name) {
-            let found = values_in_file(path, &text).into_iter();
+            let found = values_in_file(path, &text, code_extensions).into_iter();
             let found = found.filter(|it| !settings.allow_secrets.contains(&id(&name, &it.name)));
-            values.extend(found.map(|value| KnownValue { value, file: Some(name.to_string()) }));
+            values.extend(found.map(|value| SecretValue { file: Some(name.to_string()), ..value }));
         }
     }
     config.quality.sonar.iter().for_each(|sonar| known::add_credential(&sonar.token_env));
-    let texts: Vec<_> = values.iter().map(|it| it.value.text.as_str()).collect();
+    let texts: Vec<_> = values.iter().map(|it| it.text.as_str()).collect();
     let mut public: HashSet<_> = repository.texts_in(base, &texts)?.into_iter().collect();
     for text in known::current().texts().chain(texts) {
         public.extend(repository.is_object_id(text)?.then(|| text.to_owned()));
@@ -81,8 +75,8 @@ pub fn holds_copied_value(text: &str) -> bool {
 }
 
 /// The finding for a value, if it is from a copied file.
-pub(super) fn secret(known: &KnownValue) -> Option<Secret> {
-    let (file, name) = (known.file.as_ref()?, &known.value.name);
+pub(super) fn secret(known: &SecretValue) -> Option<Secret> {
+    let (file, name) = (known.file.as_ref()?, &known.name);
     let (id, description) = (id(file, name), format!("the value of {name} in {file}"));
     Some(Secret { id, line: None, rule: COPIED, description, is_by_context: false })
 }
@@ -90,8 +84,4 @@ pub(super) fn secret(known: &KnownValue) -> Option<Secret> {
 /// Made of where the value is, since a short password could be guessed from a hash of it.
 pub(super) fn id(file: &str, name: &str) -> String {
     id_of(&format!("{file}\0{name}"))
-}
-
-fn is_installed(path: &Path) -> bool {
-    path.iter().any(|part| INSTALLED.iter().any(|name| part == *name))
 }

@@ -17,17 +17,10 @@ const PIECE: usize = 12;
 /// How much punctuation may stand between a name and its value, as in `\"name\": \"value`.
 const LONGEST_GAP: usize = 8;
 
-#[derive(Debug, Clone)]
-pub struct KnownValue {
-    pub value: SecretValue,
-    /// The copied file that holds it, or `None` for the environment.
-    pub file: Option<String>,
-}
-
 /// Values, ready to be searched for.
 #[derive(Default)]
 pub struct KnownValues {
-    values: Vec<KnownValue>,
+    values: Vec<SecretValue>,
     /// For each text that `searcher` finds, the values that it spells. A piece spells none.
     spelled: Vec<Vec<usize>>,
     searcher: Option<AhoCorasick>,
@@ -37,7 +30,6 @@ static KNOWN: LazyLock<Mutex<Arc<KnownValues>>> = LazyLock::new(|| {
     let variables = std::env::vars_os();
     let values = variables
         .flat_map(|(name, it)| values_in_variable(&name.to_string_lossy(), &it.to_string_lossy()));
-    let values = values.map(|value| KnownValue { value, file: None });
     Mutex::new(Arc::new(KnownValues::new(values.collect())))
 });
 
@@ -53,26 +45,24 @@ pub fn current() -> Arc<KnownValues> {
 pub fn add_credential(name: &str) {
     let value = std::env::var_os(name).unwrap_or_default();
     let (mut values, known) = (values_in_credential(name, &value.to_string_lossy()), current());
-    values.retain(|value| known.values.iter().all(|it| it.value != *value));
-    let values = values.into_iter().map(|value| KnownValue { value, file: None });
-    update(values.collect(), &HashSet::new());
+    values.retain(|value| known.values.iter().all(|it| it != value));
+    update(values, &HashSet::new());
 }
 
 /// Adds `values`, and forgets every value that is one of the `public` texts.
-pub fn update(values: Vec<KnownValue>, public: &HashSet<String>) {
+pub fn update(values: Vec<SecretValue>, public: &HashSet<String>) {
     if values.is_empty() && public.is_empty() {
         return;
     }
     let mut known = lock();
     let all = known.values.iter().cloned().chain(values);
-    *known =
-        Arc::new(KnownValues::new(all.filter(|it| !public.contains(&it.value.text)).collect()));
+    *known = Arc::new(KnownValues::new(all.filter(|it| !public.contains(&it.text)).collect()));
 }
 
 impl KnownValues {
-    pub fn new(values: Vec<KnownValue>) -> Self {
+    pub fn new(values: Vec<SecretValue>) -> Self {
         let mut needles: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        for (index, KnownValue { value, .. }) in values.iter().enumerate() {
+        for (index, value) in values.iter().enumerate() {
             for spelling in spellings(&value.text) {
                 needles.entry(spelling).or_default().push(index);
             }
@@ -93,16 +83,16 @@ impl KnownValues {
         self.values.iter().any(|it| it.file.as_deref() == Some(path))
     }
 
-    pub fn of_files(&self) -> impl Iterator<Item = &KnownValue> {
+    pub fn of_files(&self) -> impl Iterator<Item = &SecretValue> {
         self.values.iter().filter(|it| it.file.is_some())
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.values.iter().map(|it| it.value.text.as_str())
+        self.values.iter().map(|it| it.text.as_str())
     }
 
     /// Each place where a value stands, or with `None` a piece of one. They may overlap.
-    pub fn find(&self, text: &[u8]) -> Vec<(Range<usize>, Option<&KnownValue>)> {
+    pub fn find(&self, text: &[u8]) -> Vec<(Range<usize>, Option<&SecretValue>)> {
         let mut found = Vec::new();
         for hit in self.searcher.iter().flat_map(|it| it.find_overlapping_iter(text)) {
             let range = hit.range();
@@ -110,8 +100,8 @@ impl KnownValues {
             if is_within_object_id(text, &range) {
                 continue;
             }
-            let fits = |it: &&KnownValue| {
-                it.value.only_after.as_ref().is_none_or(|name| follows(name, text, &range))
+            let fits = |it: &&SecretValue| {
+                it.only_after.as_ref().is_none_or(|name| follows(name, text, &range))
             };
             let values = spelled.iter().filter_map(|&index| self.values.get(index)).filter(fits);
             match values.min_by_key(|it| it.file.is_none()) {

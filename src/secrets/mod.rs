@@ -21,7 +21,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
-pub use copied::{holds_copied_value, is_source, learn, learn_copied};
+pub use copied::{holds_copied_value, is_source, learn};
 use globset::{Glob, GlobBuilder, GlobSet};
 pub use masking::{mask_output, mask_values, redact};
 use patterns::{PATTERNS, Pattern};
@@ -120,11 +120,12 @@ fn find(text: &str) -> Vec<(Range<usize>, Secret)> {
 /// In order, and without overlaps. Of two patterns that find the same secret, the first names it.
 fn find_patterns(text: &str) -> Vec<(Range<usize>, &'static Pattern)> {
     let lower = text.to_ascii_lowercase();
-    let mut found: Vec<_> = PATTERNS
-        .iter()
-        .filter(|pattern| pattern.may_be_in(&lower))
-        .flat_map(|pattern| pattern.find(text).map(move |range| (range, pattern)))
-        .collect();
+    let patterns = PATTERNS.iter().filter(|pattern| pattern.may_be_in(&lower));
+    merged(patterns.flat_map(|it| it.find(text).map(move |range| (range, it))).collect())
+}
+
+/// Puts what was found in order. Ranges that overlap become one, with the value of the first.
+fn merged<T>(mut found: Vec<(Range<usize>, T)>) -> Vec<(Range<usize>, T)> {
     found.sort_by_key(|(range, _)| range.start);
     found.dedup_by(|(later, _), (earlier, _)| {
         let overlaps = later.start < earlier.end;

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::text::names::is_listed;
+
 /// A value, and the name that a file gives it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Pair {
@@ -13,9 +15,6 @@ pub struct Pair {
     pub value: String,
 }
 
-/// In these, a value without quotes is an expression.
-const CODE: &str = "c cjs cpp cs dart ex exs go h java js jsx kt kts lua mjs php py r rb rs scala \
-                    swift ts tsx";
 const DATA: &str = "css csv htm html jsonl lock log map md ndjson rst sql svg tsv";
 
 /// A line of a dotenv, ini or properties file, even one that is commented out.
@@ -47,12 +46,9 @@ pub fn is_data(path: &Path) -> bool {
     is_listed(DATA, &extension(path))
 }
 
-pub fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
-/// `text` is decoded, and has plain line endings.
-pub fn pairs_in(path: &Path, text: &str) -> Vec<Pair> {
+/// The names and values in a file's decoded text. In a file with one of the `code_extensions`, a
+/// value without quotes is an expression, and is left out.
+pub fn pairs_in(path: &Path, text: &str, code_extensions: &str) -> Vec<Pair> {
     let file = path.file_name().unwrap_or_default().to_string_lossy();
     let mut pairs = Vec::new();
     if let Some(document) = parse(&extension(path), text) {
@@ -67,7 +63,7 @@ pub fn pairs_in(path: &Path, text: &str) -> Vec<Pair> {
         let passwords = text.lines().filter_map(|line| line.splitn(5, ':').nth(4));
         pairs.extend(passwords.map(|it| Pair::new("password", it)));
     } else {
-        if !is_listed(CODE, &extension(path)) {
+        if !is_listed(code_extensions, &extension(path)) {
             pairs.extend(in_lines(text));
         }
         pairs.extend(in_code(text));

@@ -6,7 +6,10 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::secrets::Secret;
+use self::Evidence::{Context, Form};
+use super::Secret;
+use super::secrecy::words;
+use crate::text::names::is_listed;
 
 /// Why a match is taken for a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,67 +31,57 @@ pub struct Pattern {
     regex: OnceLock<Regex>,
 }
 
-const fn form(
+const fn pattern(
+    evidence: Evidence,
     rule: &'static str,
     description: &'static str,
     clues: &'static [&'static str],
     source: &'static str,
 ) -> Pattern {
-    Pattern { rule, description, evidence: Evidence::Form, clues, source, regex: OnceLock::new() }
-}
-
-const fn context(
-    rule: &'static str,
-    description: &'static str,
-    clues: &'static [&'static str],
-    source: &'static str,
-) -> Pattern {
-    let mut pattern = form(rule, description, clues, source);
-    pattern.evidence = Evidence::Context;
-    pattern
+    Pattern { rule, description, evidence, clues, source, regex: OnceLock::new() }
 }
 
 #[rustfmt::skip]
 pub static PATTERNS: [Pattern; 24] = [
     // Between the lines of a key there may be quotes, escapes, a diff's marks and PEM's headers.
-    form(PRIVATE_KEY, "a private key", &["private key"], concat!(
+    pattern(Form, PRIVATE_KEY, "a private key", &["private key"], concat!(
         r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
         r#"(?:[\s"'`+,\\-]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [ -~]*)*"#,
         r#"([A-Za-z0-9+/]{40,}(?:(?:[\s"'`+,\\-]|\\[rn])+[A-Za-z0-9+/]{16,})*"#,
         r#"=*(?:[\s"'`+,\\A-Za-z0-9/=-]{0,60}?-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----)?)"#,
     )),
-    form("aws-access-key", "an AWS access key", &["akia", "asia"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    form("aws-secret-key", "an AWS secret key", &["secret_access_key", "secretaccesskey", "aws_secret"],
+    pattern(Form, "aws-access-key", "an AWS access key", &["akia", "asia"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    pattern(Form, "aws-secret-key", "an AWS secret key", &["secret_access_key", "secretaccesskey", "aws_secret"],
         r#"(?i:secret_?access_?key|aws_secret(?:_key)?)\\?["']?\s*[:=]\s*\\?["']?([A-Za-z0-9+/]{40})(?:[\s"',;\\]|$)"#),
-    form("github-token", "a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+    pattern(Form, "github-token", "a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
         r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,}"),
-    form("gitlab-token", "a GitLab token", &["glpat-", "gldt-", "glrt-"], r"gl(?:pat|dt|rt)-[\w-]{20,}"),
-    form("anthropic-key", "an Anthropic key", &["sk-ant-"], r"sk-ant-[a-z]+\d\d-[\w-]{32,}"),
-    form("openai-key", "an OpenAI key", &["sk-"],
+    pattern(Form, "gitlab-token", "a GitLab token", &["glpat-", "gldt-", "glrt-"], r"gl(?:pat|dt|rt)-[\w-]{20,}"),
+    pattern(Form, "anthropic-key", "an Anthropic key", &["sk-ant-"], r"sk-ant-[a-z]+\d\d-[\w-]{32,}"),
+    pattern(Form, "openai-key", "an OpenAI key", &["sk-"],
         r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{40,}|or-v1-[0-9a-f]{64}|[A-Za-z0-9]{48}\b)"),
-    form("google-key", "a Google key", &["aiza", "gocspx-"], r"\b(AIza[\w-]{35})(?:\W|$)|GOCSPX-[\w-]{28}"),
-    form("slack-token", "a Slack token", &["xox", "xapp-"],
+    pattern(Form, "google-key", "a Google key", &["aiza", "gocspx-"], r"\b(AIza[\w-]{35})(?:\W|$)|GOCSPX-[\w-]{28}"),
+    pattern(Form, "slack-token", "a Slack token", &["xox", "xapp-"],
         r"\b(?:xox[abeprs]-\d{8,}|xapp-\d-\w{8,})-[A-Za-z0-9-]{16,}"),
-    form("slack-webhook", "a Slack webhook", &["hooks.slack.com"],
+    pattern(Form, "slack-webhook", "a Slack webhook", &["hooks.slack.com"],
         r"hooks\.slack\.com/services/T\w{6,}/B\w{6,}/(\w{20,})"),
-    form("stripe-key", "a live Stripe key", &["k_live_"], r"[sr]k_live_[A-Za-z0-9]{20,}"),
-    form("npm-token", "an npm token", &["npm_"], r"\bnpm_[A-Za-z0-9]{36}\b"),
-    form("pypi-token", "a PyPI token", &["pypi-age"], r"pypi-AgE[\w-]{50,}"),
-    form("hugging-face-token", "a Hugging Face token", &["hf_"], r"\bhf_[A-Za-z0-9]{34}\b"),
-    form("sendgrid-key", "a SendGrid key", &["sg."], r"\bSG\.[\w-]{22}\.[\w-]{43}"),
-    form("sonar-token", "a SonarQube token", &["squ_", "sqa_", "sqp_"], r"sq[uap]_[0-9a-f]{40}"),
-    form("digitalocean-token", "a DigitalOcean token", &["_v1_"], r"do[opr]_v1_[0-9a-f]{64}"),
-    form("docker-token", "a Docker token", &["dckr_pat_"], r"dckr_pat_[\w-]{27,}"),
-    form("azure-key", "an Azure storage key", &["accountkey="], r"AccountKey=([A-Za-z0-9+/]{86}==)"),
-    context("json-web-token", "a signed web token", &[".eyj"], r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{40,})"),
-    context("url-password", "a password in a URL", &["://"],
+    pattern(Form, "stripe-key", "a live Stripe key", &["k_live_"], r"[sr]k_live_[A-Za-z0-9]{20,}"),
+    pattern(Form, "npm-token", "an npm token", &["npm_"], r"\bnpm_[A-Za-z0-9]{36}\b"),
+    pattern(Form, "pypi-token", "a PyPI token", &["pypi-age"], r"pypi-AgE[\w-]{50,}"),
+    pattern(Form, "hugging-face-token", "a Hugging Face token", &["hf_"], r"\bhf_[A-Za-z0-9]{34}\b"),
+    pattern(Form, "sendgrid-key", "a SendGrid key", &["sg."], r"\bSG\.[\w-]{22}\.[\w-]{43}"),
+    pattern(Form, "sonar-token", "a SonarQube token", &["squ_", "sqa_", "sqp_"], r"sq[uap]_[0-9a-f]{40}"),
+    pattern(Form, "digitalocean-token", "a DigitalOcean token", &["_v1_"], r"do[opr]_v1_[0-9a-f]{64}"),
+    pattern(Form, "docker-token", "a Docker token", &["dckr_pat_"], r"dckr_pat_[\w-]{27,}"),
+    pattern(Form, "azure-key", "an Azure storage key", &["accountkey="], r"AccountKey=([A-Za-z0-9+/]{86}==)"),
+    pattern(Context, "json-web-token", "a signed web token", &[".eyj"], r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{40,})"),
+    pattern(Context, "url-password", "a password in a URL", &["://"],
         r#"://[\w.%+-]*:([\w%+=!*~.^&-]{10,})@[\w-]+"#),
-    context("authorization-header", "a credential in a header", &["bearer "], r"Bearer ([\w+/=.-]{24,})"),
-    context(ASSIGNED, "a password or key", NAMES, concat!(
+    pattern(Context, "authorization-header", "a credential in a header", &["bearer "], r"Bearer ([\w+/=.-]{24,})"),
+    pattern(Context, ASSIGNED, "a password or key", NAMES, concat!(
         r"(?i:secret|passw(?:or)?d|token|(?:api|access|secret|private|signing)[_-]?key)",
         r#"\\?["']?(?:: ?&?(?:'static )?(?i:str|string))? *(?::=|=>|[:=]) *b?\\?["'`]([\w+/=!@#$%^&*.~-]{16,})\\?["'`]"#,
     )),
-    context(ASSIGNED, "a password or key", NAMES,
+    pattern(Context, ASSIGNED, "a password or key", NAMES,
         r"(?m)(?:SECRET|PASSW(?:OR)?D|TOKEN|(?:API|ACCESS|SECRET)_?KEY)(?:=|: )([\w+/=-]{16,})\r?$"),
 ];
 
@@ -129,7 +122,7 @@ impl Pattern {
     }
 
     pub fn secret(&self, id: String) -> Secret {
-        let is_by_context = self.evidence == Evidence::Context;
+        let is_by_context = self.evidence == Context;
         Secret {
             id,
             line: None,
@@ -142,7 +135,7 @@ impl Pattern {
     fn accepts(&self, candidate: &str) -> bool {
         let lower = candidate.to_ascii_lowercase();
         !PLACEHOLDERS.iter().any(|word| lower.contains(word))
-            && (self.evidence == Evidence::Form || looks_random(candidate))
+            && (self.evidence == Form || looks_random(candidate))
     }
 }
 
@@ -154,17 +147,10 @@ fn is_public_name(text: &[u8], start: usize) -> bool {
     let (before, after) = text.split_at(start);
     let first = start - before.iter().rev().take(LONGEST_NAME).take_while(is_in_name).count();
     let name = &text[first..start + after.iter().take(LONGEST_NAME).take_while(is_in_name).count()];
-    let mut spaced = String::new();
-    for (index, &byte) in name.iter().enumerate() {
-        if byte.is_ascii_uppercase() && index > 0 && name[index - 1].is_ascii_lowercase() {
-            spaced.push('_');
-        }
-        spaced.push(byte.to_ascii_lowercase().into());
-    }
-    let has = |words: &[&str]| spaced.split(['_', '-']).any(|word| words.contains(&word));
-    has(&["pubkey", "public", "publickey", "publickeytoken", "publishable"])
-        && !has(&["no", "non", "not"])
-        && !["secret", "passw", "private", "signing"].iter().any(|word| spaced.contains(word))
+    let words = words(&String::from_utf8_lossy(name));
+    let has = |list| words.iter().any(|word| is_listed(list, word));
+    has("pubkey public publickey publickeytoken publishable")
+        && !has("no non not *secret* *passw* *private* *signing*")
 }
 
 /// Names and sentences stay with one kind of character for long; random text keeps switching.

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use super::pairs::{Pair, bare_token, is_data, is_listed, pairs_in};
+use super::pairs::{Pair, bare_token, is_data, pairs_in};
 use super::patterns::{Evidence, PRIVATE_KEY};
 use crate::sandbox::credentials;
+use crate::text::names::{has_extension, is_listed};
 
 /// A secret value, and the name of the variable that holds it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub struct SecretValue {
     pub text: String,
     /// For a password that could be any word: it is only known for one right after this word.
     pub only_after: Option<String>,
+    /// The copied file that holds it, or `None` for the environment.
+    pub file: Option<String>,
 }
 
 /// What a name says about its value.
@@ -68,10 +71,10 @@ static PARAMETER: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?:^|[?&; ])([0-9A-Za-z_-]+)=([^ \n&;"']+)"#).ok());
 
 /// `path` is from the repository's root, and `text` is decoded.
-pub fn values_in_file(path: &Path, text: &str) -> Vec<SecretValue> {
+pub fn values_in_file(path: &Path, text: &str, code_extensions: &str) -> Vec<SecretValue> {
     let path_words = words(&path.to_string_lossy());
     let is_settings = !is_data(path) && path_words.iter().any(|it| is_listed(SETTINGS_WORDS, it));
-    let pairs = pairs_in(path, text);
+    let pairs = pairs_in(path, text, code_extensions);
     let mut counts = HashMap::new();
     pairs.iter().for_each(|pair| *counts.entry(&pair.name).or_insert(0) += 1);
     let is_record = |pair: &Pair| !is_settings && counts.get(&pair.name) > Some(&MOST_REPEATS);
@@ -108,12 +111,12 @@ pub fn values_in_variable(name: &str, value: &str) -> Vec<SecretValue> {
 /// The same for a variable that is known to hold a credential, which may be a whole file of them.
 pub fn values_in_credential(name: &str, value: &str) -> Vec<SecretValue> {
     if value.trim_start().starts_with(['{', '-']) && value.contains(['"', '\n']) {
-        return values_in_file(Path::new("credentials"), value);
+        return values_in_file(Path::new("credentials"), value, "");
     }
     let named = |it: SecretValue| SecretValue {
         name: name.into(),
         only_after: it.only_after.map(|word| if word == "secret" { name.into() } else { word }),
-        text: it.text,
+        ..it
     };
     values_in(&Pair::new("secret", value), true).into_iter().map(named).collect()
 }
@@ -177,7 +180,7 @@ fn judge(name: &str, value: &str, is_settings: bool) -> Option<SecretValue> {
 }
 
 fn anywhere(name: &str, text: &str) -> SecretValue {
-    SecretValue { name: name.into(), text: text.into(), only_after: None }
+    SecretValue { name: name.into(), text: text.into(), only_after: None, file: None }
 }
 
 fn naming(name: &str, is_settings: bool) -> Naming {
@@ -206,7 +209,7 @@ fn naming(name: &str, is_settings: bool) -> Naming {
 }
 
 /// The words of a name or a path in lower case, whichever way they are joined.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut is_after_lower) = (String::new(), false);
     for c in name.chars() {
         spaced.extend((is_after_lower && c.is_ascii_uppercase()).then_some(' '));
@@ -235,8 +238,7 @@ pub fn has_random_run(value: &str, length: usize) -> bool {
 }
 
 fn is_file(value: &str) -> bool {
-    let extension = value.rsplit_once('.').map_or("", |(_, it)| it);
-    is_listed("crt csv jks json key p12 pem pfx sock txt yaml yml", extension)
+    has_extension(value, "crt csv jks json key p12 pem pfx sock txt yaml yml")
         || ["./", "../", "~/", "/home/", "/Users/", "/tmp/", "/var/", "/run/"]
             .iter()
             .any(|start| value.starts_with(start))

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::known::{KnownValue, KnownValues};
+use super::known::KnownValues;
 use super::masking::take_masked;
-use super::secrecy::{values_in_file, values_in_variable};
+use super::secrecy::{SecretValue, values_in_file, values_in_variable};
 use crate::text;
 
 fn random() -> String {
@@ -14,8 +14,8 @@ fn random() -> String {
 
 fn known(path: &str, content: &str) -> KnownValues {
     let text = text::decode(content.replace("RANDOM", &random()).as_bytes());
-    let values = values_in_file(Path::new(path), &text).into_iter();
-    KnownValues::new(values.map(|value| KnownValue { value, file: Some(path.into()) }).collect())
+    let values = values_in_file(Path::new(path), &text, "php py").into_iter();
+    KnownValues::new(values.map(|value| SecretValue { file: Some(path.into()), ..value }).collect())
 }
 
 fn mask(known: &KnownValues, text: &str) -> String {

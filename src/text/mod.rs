@@ -3,6 +3,7 @@
 mod checklist;
 mod directives;
 mod encoding;
+pub mod names;
 pub mod path;
 mod wording;
 

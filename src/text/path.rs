@@ -18,6 +18,11 @@ pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
 }
 
+/// The folders that hold a path, the nearest first. The last is the root.
+pub fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    ancestors(path).skip(1)
+}
+
 /// The rest of `path`, if it is `dir` or lies under it.
 pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
     Path::new(path).strip_prefix(dir).ok()?.to_str()
@@ -27,6 +32,14 @@ pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
 pub fn join(dir: &str, path: &str) -> Option<String> {
     let (joined, has_left) = resolve_dots(&Path::new(dir).join(path), |path| path);
     joined.to_str().filter(|_| !has_left && joined.is_relative()).map(String::from)
+}
+
+/// Where `path` leads from `dir`, even if it begins with `/`. A `..` too many stops at the root.
+/// With an empty `path` it is the prefix of the paths in `dir`, such as "src/".
+pub fn join_inside(dir: &str, path: &str) -> String {
+    let mut joined = normalize(&Path::new(dir).join(path.trim_start_matches('/')));
+    joined.extend(path.is_empty().then_some(""));
+    joined.to_string_lossy().into_owned()
 }
 
 /// Any path without its `.` and `..` parts, going by its text alone. A `..` too many is dropped.

@@ -9,21 +9,19 @@ use crate::checks::context::CheckContext;
 use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::folder::Folder;
 use crate::checks::output::Output;
-use crate::checks::suppressions::Directive;
-use crate::checks::tool::{Subject, Tool, has_extension, is_named};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
-
-const SETTINGS: &[&str] = &["clippy.toml", ".clippy.toml"];
+use crate::languages::files::Suppression;
 
 pub(super) const TOOL: Tool = Tool {
     name: "clippy",
     command: &["cargo", "clippy"],
     args: &["--keep-going", "--message-format=json"],
     subject: Subject::Folder,
-    reads: |path| has_extension(path, &["rs"]) || is_named(path, &["Cargo.toml"]),
+    reads: &["*.rs Cargo.toml"],
     is_set_up: |folder| folder.has("Cargo.toml") && folder.upwards().any(|it| uses_clippy(&it)),
     runs_if_installed: false,
-    directive: Some(Directive {
+    suppression: Some(Suppression {
         clues: &["[allow(", "[expect(", "[cfg_attr("],
         pattern: r"^#!?\[\s*(?:cfg_attr\([^\]]*?)?((?:allow|expect)\s*\([^)]*\))",
     }),
@@ -31,7 +29,7 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn uses_clippy(folder: &Folder) -> bool {
-    folder.has_any(SETTINGS)
+    folder.has_any("clippy.toml .clippy.toml")
         || folder.mentions("Cargo.toml", "lints.clippy")
         || ["src/lib.rs", "src/main.rs"].iter().any(|root| folder.mentions(root, "clippy::"))
         || folder.automates(&["clippy"])

@@ -5,31 +5,15 @@ use serde::Deserialize;
 use crate::checks::Severity;
 use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::output::Output;
-use crate::checks::suppressions::Directive;
-use crate::checks::tool::{Subject, Tool, has_extension};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
+use crate::languages::files::Suppression;
 
-const EXTENSIONS: &[&str] =
-    &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "vue", "svelte", "astro"];
-
-const CONFIG_FILES: &[&str] = &[
-    "eslint.config.js",
-    "eslint.config.mjs",
-    "eslint.config.cjs",
-    "eslint.config.ts",
-    "eslint.config.mts",
-    "eslint.config.cts",
-];
-
+const CONFIG_FILES: &str = "eslint.config.js eslint.config.mjs eslint.config.cjs eslint.config.ts \
+                            eslint.config.mts eslint.config.cts";
 /// Before ESLint 9. These cascade, so only one beside a `package.json` marks a place to run.
-const OLD_CONFIG_FILES: &[&str] = &[
-    ".eslintrc",
-    ".eslintrc.js",
-    ".eslintrc.cjs",
-    ".eslintrc.json",
-    ".eslintrc.yml",
-    ".eslintrc.yaml",
-];
+const OLD_CONFIG_FILES: &str =
+    ".eslintrc .eslintrc.js .eslintrc.cjs .eslintrc.json .eslintrc.yml .eslintrc.yaml";
 
 pub(super) const TOOL: Tool = Tool {
     name: "eslint",
@@ -37,14 +21,14 @@ pub(super) const TOOL: Tool = Tool {
     args: &["--format", "json", "--no-error-on-unmatched-pattern"],
     // A rule that uses types can object to a file that did not change.
     subject: Subject::Folder,
-    reads: |path| has_extension(path, EXTENSIONS),
+    reads: &["*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx *.vue *.svelte *.astro"],
     is_set_up: |folder| {
         folder.has_any(CONFIG_FILES)
             || (folder.has("package.json") && folder.has_any(OLD_CONFIG_FILES))
             || folder.mentions("package.json", "\"eslintConfig\"")
     },
     runs_if_installed: false,
-    directive: Some(Directive {
+    suppression: Some(Suppression {
         clues: &["//eslint", "/*eslint"],
         pattern: concat!(
             r"(?://|/\*)\s*(eslint-disable(?:-next-line|-line)?(?:[,\s]+[\w@][\w@/-]*)*)",

@@ -8,7 +8,7 @@ use crate::checks::Severity;
 use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::exit_code::split_place;
 use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool, has_extension};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -16,10 +16,10 @@ pub(super) const TOOL: Tool = Tool {
     command: &["go", "vet"],
     args: &["-json"],
     subject: Subject::Folder,
-    reads: |path| has_extension(path, &["go"]),
+    reads: &["*.go"],
     is_set_up: |folder| folder.has("go.mod"),
     runs_if_installed: false,
-    directive: None,
+    suppression: None,
     run: |context| parse(&context.run(context.command().arg("./..."))?),
 };
 

@@ -5,11 +5,9 @@ use serde::Deserialize;
 use crate::checks::Severity;
 use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::output::Output;
-use crate::checks::suppressions::Directive;
-use crate::checks::tool::{Subject, Tool, has_extension};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
-
-const SETTINGS: &[&str] = &["ruff.toml", ".ruff.toml"];
+use crate::languages::files::Suppression;
 
 pub(super) const TOOL: Tool = Tool {
     name: "ruff",
@@ -17,14 +15,14 @@ pub(super) const TOOL: Tool = Tool {
     // A project's settings may ask for fixes, which would edit the tree that is being judged.
     args: &["check", "--no-cache", "--no-fix", "--no-fix-only", "--output-format=json"],
     subject: Subject::Folder,
-    reads: |path| has_extension(path, &["py", "pyi", "ipynb"]),
+    reads: &["*.py *.pyi *.ipynb"],
     is_set_up: |folder| {
-        folder.has_any(SETTINGS)
+        folder.has_any("ruff.toml .ruff.toml")
             || folder.mentions("pyproject.toml", "[tool.ruff")
             || folder.automates(&["ruff check", "ruff-check", "id: ruff\n", "ruff-action"])
     },
     runs_if_installed: false,
-    directive: Some(Directive {
+    suppression: Some(Suppression {
         clues: &["noqa", "ruff:"],
         pattern: concat!(
             r"#\s*((?:(?:ruff|flake8):\s*)?(?i:noqa)\b(?::\s*[A-Z]+\d+(?:[, ]+[A-Z]+\d+)*)?",

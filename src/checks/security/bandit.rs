@@ -9,9 +9,9 @@ use crate::checks::context::CheckContext;
 use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::folder::Folder;
 use crate::checks::output::Output;
-use crate::checks::suppressions::Directive;
-use crate::checks::tool::{Subject, Tool, has_extension};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
+use crate::languages::files::Suppression;
 
 const ASSERT_USED: &str = "B101";
 /// Their messages end with the password.
@@ -22,10 +22,10 @@ pub(super) const TOOL: Tool = Tool {
     command: &["bandit"],
     args: &["--quiet", "--format=json"],
     subject: Subject::ChangedFiles,
-    reads: |path| has_extension(path, &["py"]),
+    reads: &["*.py"],
     is_set_up: |folder| settings_in(folder).is_some(),
     runs_if_installed: true,
-    directive: Some(Directive { clues: &["#nosec"], pattern: r"#\s*(nosec\b(?:[:, ]+B\d+)*)" }),
+    suppression: Some(Suppression { clues: &["#nosec"], pattern: r"#\s*(nosec\b(?:[:, ]+B\d+)*)" }),
     run,
 };
 

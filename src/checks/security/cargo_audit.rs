@@ -8,7 +8,7 @@ use super::advisory::Advisory;
 use crate::checks::Severity;
 use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool, is_named};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
 
 const LOCK_FILE: &str = "Cargo.lock";
@@ -18,10 +18,10 @@ pub(super) const TOOL: Tool = Tool {
     command: &["cargo", "audit"],
     args: &["--json"],
     subject: Subject::Dependencies,
-    reads: |path| is_named(path, &[LOCK_FILE]),
+    reads: &[LOCK_FILE],
     is_set_up: |folder| folder.has(LOCK_FILE),
     runs_if_installed: false,
-    directive: None,
+    suppression: None,
     run: |context| parse(&context.run(context.command())?),
 };
 

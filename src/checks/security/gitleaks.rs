@@ -6,12 +6,12 @@ use crate::checks::Severity;
 use crate::checks::context::CheckContext;
 use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::Output;
-use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
+use crate::languages::files::Suppression;
 use crate::store::Confined;
 
-const SETTINGS: &[&str] = &[".gitleaks.toml", ".gitleaksignore"];
+const SETTINGS: &str = ".gitleaks.toml .gitleaksignore";
 /// Its own code for leaks is also the one for errors.
 const LEAKS: i32 = 3;
 
@@ -20,10 +20,10 @@ pub(super) const TOOL: Tool = Tool {
     command: &["gitleaks"],
     args: &["dir", "--redact", "--no-banner", "--report-format=json", "--exit-code=3"],
     subject: Subject::Secrets,
-    reads: |_| true,
+    reads: &["*"],
     is_set_up: |folder| folder.has_any(SETTINGS),
     runs_if_installed: true,
-    directive: Some(Directive { clues: &["gitleaks:allow"], pattern: r"(gitleaks:allow)\b" }),
+    suppression: Some(Suppression { clues: &["gitleaks:allow"], pattern: r"(gitleaks:allow)\b" }),
     run,
 };
 
@@ -33,7 +33,7 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     let (copy, report) = (scratch.path().join("files"), scratch.path().join("report.json"));
     let files = Confined::to(scratch.path());
     files.make_folder(&copy)?;
-    let settings = SETTINGS.iter().filter(|name| context.folder.has(name)).map(AsRef::as_ref);
+    let settings = SETTINGS.split(' ').filter(|name| context.folder.has(name)).map(AsRef::as_ref);
     for file in context.files.iter().map(|file| file.as_path()).chain(settings) {
         // Of a link that leads out, the change holds only the name of its target.
         let source = context.request.workspace.files().resolve(context.folder.path.join(file));

@@ -33,7 +33,7 @@ pub(super) fn choose_audits(checks: &mut Vec<Check>, files: &[PathBuf]) {
     // With no audit installed at all, one line that says so is enough.
     let prefers_general = general.problem.is_none() || !has_stand_in;
     let reads = |check: &Check, file: &Path| {
-        is_audit(check) && matches!(check.method, Method::Tool(tool) if (tool.reads)(file))
+        is_audit(check) && matches!(check.method, Method::Tool(tool) if tool.reads(file))
     };
     // Its line also stays for a lock file that no other audit reads.
     let is_its_alone = |file: &PathBuf| {

@@ -10,7 +10,7 @@ use crate::checks::Severity;
 use crate::checks::context::CheckContext;
 use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool, is_named};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::{Error, Result};
 
 const SHRINKWRAP: &str = "npm-shrinkwrap.json";
@@ -21,10 +21,10 @@ pub(super) const TOOL: Tool = Tool {
     command: &["npm"],
     args: &["audit", "--json"],
     subject: Subject::Dependencies,
-    reads: |path| is_named(path, &[SHRINKWRAP, PACKAGE_LOCK]),
-    is_set_up: |folder| folder.has_any(&[SHRINKWRAP, PACKAGE_LOCK]),
+    reads: &[SHRINKWRAP, PACKAGE_LOCK],
+    is_set_up: |folder| folder.has(SHRINKWRAP) || folder.has(PACKAGE_LOCK),
     runs_if_installed: false,
-    directive: None,
+    suppression: None,
     run,
 };
 

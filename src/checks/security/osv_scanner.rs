@@ -8,29 +8,13 @@ use super::pip_audit;
 use crate::checks::Severity;
 use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::{Output, items};
-use crate::checks::tool::{Subject, Tool, is_named};
+use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
 
-const LOCK_FILES: &[&str] = &[
-    "Cargo.lock",
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "yarn.lock",
-    "pnpm-lock.yaml",
-    "bun.lock",
-    "poetry.lock",
-    "uv.lock",
-    "pdm.lock",
-    "Pipfile.lock",
-    "go.mod",
-    "pom.xml",
-    "gradle.lockfile",
-    "Gemfile.lock",
-    "composer.lock",
-    "packages.lock.json",
-    "pubspec.lock",
-    "mix.lock",
-];
+const LOCK_FILES: &str = "Cargo.lock package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml \
+                          bun.lock poetry.lock uv.lock pdm.lock Pipfile.lock go.mod pom.xml \
+                          gradle.lockfile Gemfile.lock composer.lock packages.lock.json \
+                          pubspec.lock mix.lock";
 
 const NO_PACKAGES: i32 = 128;
 /// Where CVSS's "high" begins.
@@ -41,10 +25,10 @@ pub(super) const TOOL: Tool = Tool {
     command: &["osv-scanner"],
     args: &["scan", "source", "--format", "json"],
     subject: Subject::Dependencies,
-    reads: |path| is_named(path, LOCK_FILES) || (pip_audit::TOOL.reads)(path),
+    reads: &[LOCK_FILES, pip_audit::REQUIREMENTS],
     is_set_up: |folder| folder.has_any(LOCK_FILES) || (pip_audit::TOOL.is_set_up)(folder),
     runs_if_installed: false,
-    directive: None,
+    suppression: None,
     run: |context| parse(&context.run(context.command().arg("."))?),
 };
 

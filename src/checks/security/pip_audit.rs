@@ -1,7 +1,5 @@
 //! pip-audit, for requirements files with pinned versions.
 
-use std::path::Path;
-
 use serde::Deserialize;
 
 use super::advisory::Advisory;
@@ -12,6 +10,9 @@ use crate::checks::folder::Folder;
 use crate::checks::output::Output;
 use crate::checks::tool::{Subject, Tool};
 use crate::error::Result;
+use crate::text::names::is_listed;
+
+pub(super) const REQUIREMENTS: &str = "*requirements*.txt";
 
 pub(super) const TOOL: Tool = Tool {
     name: "pip-audit",
@@ -19,20 +20,15 @@ pub(super) const TOOL: Tool = Tool {
     // With pip, it would install the requirements, and so run their code, to learn their versions.
     args: &["--no-deps", "--disable-pip", "--format=json", "--progress-spinner=off"],
     subject: Subject::Dependencies,
-    reads: is_requirements,
+    reads: &[REQUIREMENTS],
     is_set_up: |folder| !requirements_in(folder).is_empty(),
     runs_if_installed: false,
-    directive: None,
+    suppression: None,
     run,
 };
 
-fn is_requirements(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.contains("requirements") && name.ends_with(".txt")
-}
-
 fn requirements_in(folder: &Folder) -> Vec<String> {
-    folder.list("").into_iter().filter(|name| is_requirements(Path::new(name))).collect()
+    folder.list("").into_iter().filter(|name| is_listed(REQUIREMENTS, name)).collect()
 }
 
 fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {

@@ -8,11 +8,11 @@ use crate::checks::Severity;
 use crate::checks::context::CheckContext;
 use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::output::Output;
-use crate::checks::suppressions::Directive;
 use crate::checks::tool::{Subject, Tool};
 use crate::error::{Error, Result};
+use crate::languages::files::Suppression;
 
-const RULES: &[&str] = &[".semgrep.yml", ".semgrep.yaml", ".semgrep"];
+const RULES: &str = ".semgrep.yml .semgrep.yaml .semgrep";
 
 pub(super) const TOOL: Tool = Tool {
     name: "semgrep",
@@ -20,10 +20,10 @@ pub(super) const TOOL: Tool = Tool {
     args: &["scan", "--json", "--quiet", "--disable-version-check", "--no-rewrite-rule-ids"],
     subject: Subject::ChangedFiles,
     // A rule can be about any kind of file.
-    reads: |_| true,
+    reads: &["*"],
     is_set_up: |folder| folder.has_any(RULES),
     runs_if_installed: true,
-    directive: Some(Directive {
+    suppression: Some(Suppression {
         clues: &["nosem"],
         pattern: r"(?:#|//|/\*|<!--)\s*(nosem(?:grep)?\b(?::\s*[\w.-]+(?:,\s*[\w.-]+)*)?)",
     }),
@@ -34,7 +34,7 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     let mut command = context.command();
     if !context.has_option(&["--config", "-c", "-f"]) && context.env.get("SEMGREP_RULES").is_none()
     {
-        let rules: Vec<_> = RULES.iter().filter(|name| context.folder.has(name)).collect();
+        let rules: Vec<_> = RULES.split(' ').filter(|name| context.folder.has(name)).collect();
         if rules.is_empty() {
             return Err(Error::failed(
                 "it has no rules: put some in .semgrep.yml, or give it `--config` in its `args`",

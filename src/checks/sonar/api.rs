@@ -29,19 +29,9 @@ pub(super) struct Server<'a> {
     patience: Duration,
 }
 
-pub(super) enum Answer<T> {
-    Found(T),
-    Missing(Error),
-}
-
-impl<T> Answer<T> {
-    pub fn required(self) -> Result<T> {
-        match self {
-            Self::Found(value) => Ok(value),
-            Self::Missing(error) => Err(error),
-        }
-    }
-}
+/// What the server gave, or the error for something that it does not have. An older server lacks
+/// some addresses, so a caller may go on without them.
+pub(super) type Answer<T> = Result<T>;
 
 /// Up to [`MOST_RESULTS`] items, and how many there are in all.
 pub(super) struct Listing<T> {
@@ -90,10 +80,10 @@ impl<'a> Server<'a> {
             Ok((![429, 503].contains(&status)).then_some((status, body)))
         })?;
         match status {
-            200 => serde_json::from_str(&body).map(Answer::Found).map_err(|error| {
+            200 => serde_json::from_str(&body).map(Ok).map_err(|error| {
                 Error::failed(format!("the answer to {path} cannot be read: {error}"))
             }),
-            404 | 410 => Ok(Answer::Missing(refusal(path, status, &body))),
+            404 | 410 => Ok(Err(refusal(path, status, &body))),
             _ => Err(refusal(path, status, &body)),
         }
     }
@@ -108,8 +98,8 @@ impl<'a> Server<'a> {
             let (size, number) = (PAGE_SIZE.to_string(), number.to_string());
             let query = [query, &[("ps", &size), ("p", &number)]].concat();
             let page: Page<T> = match self.get(path, &query)? {
-                Answer::Found(page) => page,
-                Answer::Missing(error) => return Ok(Answer::Missing(error)),
+                Ok(page) => page,
+                Err(error) => return Ok(Err(error)),
             };
             listing.total = page.paging.total;
             listing.items.extend(page.items);
@@ -117,7 +107,7 @@ impl<'a> Server<'a> {
                 break;
             }
         }
-        Ok(Answer::Found(listing))
+        Ok(Ok(listing))
     }
 
     /// Asks until there is an answer, less and less often.

@@ -11,9 +11,14 @@ use super::context::{CheckContext, CheckedTree};
 use super::diagnostic::Diagnostic;
 use crate::config::Sonar;
 use crate::error::{Error, Result};
+use crate::languages::files::Suppression;
 use crate::store::Confined;
 
 pub(super) const CHECK: &str = "sonar";
+pub(super) const SUPPRESSION: Suppression = Suppression {
+    clues: &["nosonar", "@suppresswarnings("],
+    pattern: r"(?:#|//|/\*).*?\b(NOSONAR)\b|(@SuppressWarnings\([^)]*\bS\d+[^)]*\))",
+};
 
 pub(super) fn validate(settings: &Sonar) -> Result<()> {
     let address = ["https://", "http://"].iter().find_map(|it| settings.url.strip_prefix(it));

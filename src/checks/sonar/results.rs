@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::api::{Answer, Listing, MOST_RESULTS, Query, Server};
+use super::api::{Listing, MOST_RESULTS, Query, Server};
 use crate::checks::Severity;
 use crate::checks::context::CheckedTree;
 use crate::checks::diagnostic::{Diagnostic, Gap};
@@ -48,7 +48,7 @@ impl<'a> Results<'a> {
         branch: Option<&'a str>,
     ) -> Result<Self> {
         let analysis = server.wait_for("the server to finish the analysis", || {
-            let answer: Value = server.get("api/ce/task", &[("id", task)])?.required()?;
+            let answer: Value = server.get("api/ce/task", &[("id", task)])??;
             let field = |name: &str| answer["task"][name].as_str();
             match (field("status").unwrap_or("no status"), field("analysisId")) {
                 ("PENDING" | "IN_PROGRESS", _) => Ok(None),
@@ -64,8 +64,7 @@ impl<'a> Results<'a> {
 
     pub fn gate(&self, side: CheckedTree) -> Result<Vec<Diagnostic>> {
         let query = [("analysisId", self.analysis.as_str())];
-        let answer: Value =
-            self.server.get("api/qualitygates/project_status", &query)?.required()?;
+        let answer: Value = self.server.get("api/qualitygates/project_status", &query)??;
         gate_diagnostics(&answer["projectStatus"], side)
     }
 
@@ -73,7 +72,7 @@ impl<'a> Results<'a> {
     pub fn issues(&self, changed: &[PathBuf]) -> Result<Vec<Diagnostic>> {
         let issues_of = |component: &str| -> Result<Listing<Issue>> {
             let query = self.on_branch(&[("componentKeys", component), ("resolved", "false")]);
-            self.server.list("api/issues/search", &query)?.required()
+            self.server.list("api/issues/search", &query)?
         };
         let mut listings = vec![issues_of(self.key)?];
         if listings[0].total > MOST_RESULTS && !changed.is_empty() {
@@ -91,18 +90,14 @@ impl<'a> Results<'a> {
     /// They have no severity, and so are minor. A condition of the gate can still fail on them.
     pub fn hotspots(&self) -> Result<Vec<Diagnostic>> {
         let query = self.on_branch(&[("projectKey", self.key), ("status", "TO_REVIEW")]);
-        Ok(match self.server.list("api/hotspots/search", &query)? {
-            Answer::Found(listing) => {
-                listing.items.into_iter().map(|it| self.diagnostic(it)).collect()
-            }
-            Answer::Missing(_) => Vec::new(),
-        })
+        let issues = self.server.list("api/hotspots/search", &query)?.map(|listing| listing.items);
+        Ok(issues.into_iter().flatten().map(|issue| self.diagnostic(issue)).collect())
     }
 
     /// Issues cannot be asked for by analysis, so they are those of whichever came last.
     pub fn confirm_they_are_current(&self) -> Result<()> {
         let query = self.on_branch(&[("project", self.key), ("ps", "1")]);
-        let answer: Value = self.server.get("api/project_analyses/search", &query)?.required()?;
+        let answer: Value = self.server.get("api/project_analyses/search", &query)??;
         if answer["analyses"][0]["key"] == *self.analysis {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! Java, and the other languages of its virtual machine.
 
+mod files;
 mod runners;
 
 use super::{Language, TestIdioms};
@@ -7,6 +8,7 @@ use super::{Language, TestIdioms};
 pub static LANGUAGE: Language = Language {
     name: "Java",
     grammars: &[],
+    files: &files::RULES,
     testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "",

@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript.
 
+mod files;
 mod runners;
 mod syntax;
 
@@ -8,6 +9,7 @@ use super::{Language, TestIdioms};
 pub static LANGUAGE: Language = Language {
     name: "JavaScript",
     grammars: &[&syntax::JAVASCRIPT, &syntax::TYPESCRIPT, &syntax::TSX],
+    files: &files::RULES,
     testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "async await const describe equal expect function it let strictEqual toBe \

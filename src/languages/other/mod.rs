@@ -1,5 +1,6 @@
 //! The languages of which Karajan knows only the names of files and folders.
 
+mod files;
 mod runners;
 
 use super::{Language, TestIdioms};
@@ -7,6 +8,7 @@ use super::{Language, TestIdioms};
 pub static LANGUAGE: Language = Language {
     name: "other",
     grammars: &[],
+    files: &files::RULES,
     testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "",

@@ -1,5 +1,6 @@
 //! Python.
 
+mod files;
 mod runners;
 mod syntax;
 
@@ -8,6 +9,7 @@ use super::{Language, TestIdioms};
 pub static LANGUAGE: Language = Language {
     name: "Python",
     grammars: &[&syntax::GRAMMAR],
+    files: &files::RULES,
     testing: runners::TESTING,
     idioms: TestIdioms {
         common_words: "assertEqual def self",

@@ -26,6 +26,7 @@ use super::state::Outdated;
 use super::{Event, Stage, State};
 use crate::building::TreeBuilder;
 use crate::change::Changes;
+use crate::checks;
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::process::{self, FamilyLock};
@@ -125,7 +126,8 @@ impl<'a, 'w> Engine<'a, 'w> {
     fn advance(&mut self, state: &State) -> Result<()> {
         // Every restore copies the files anew, and the user may have edited one meanwhile.
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
-        secrets::learn(workspace.repository(), &workspace.borrowed, &self.context.config, base)?;
+        let config = &self.context.config;
+        checks::learn_secrets(workspace.repository(), &workspace.borrowed, config, base)?;
         match state.stage() {
             Stage::Baseline => {
                 self.as_tester(state, Self::measure_baseline)?;

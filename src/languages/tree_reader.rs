@@ -1,21 +1,20 @@
-//! One of the two trees of a change, for questions about the files that did not change.
+//! Reads a git tree, for questions about the files that a change did not touch.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 use std::rc::Rc;
 
-use super::kind;
+use super::files::marks_a_package;
 use crate::error::Result;
-use crate::languages;
 use crate::limits::{LARGEST_TEXT, MOST_NODES};
 use crate::process::check_interrupt;
 use crate::syntax::Syntax;
-use crate::text::{self, path::normalize};
+use crate::text;
+use crate::text::path::{folders_of, join_inside};
 use crate::workspace::{Repository, TreeId};
 
 /// A tree whose files are listed, read and parsed only when asked for, and then once.
-pub(super) struct Snapshot<'a> {
+pub struct TreeReader<'a> {
     repository: &'a Repository,
     tree: &'a TreeId,
     paths: OnceCell<BTreeSet<String>>,
@@ -24,7 +23,7 @@ pub(super) struct Snapshot<'a> {
     parsed_nodes: Cell<usize>,
 }
 
-impl<'a> Snapshot<'a> {
+impl<'a> TreeReader<'a> {
     pub fn new(repository: &'a Repository, tree: &'a TreeId) -> Self {
         let (paths, manifests, parsed, parsed_nodes) = Default::default();
         Self { repository, tree, paths, manifests, parsed, parsed_nodes }
@@ -46,7 +45,7 @@ impl<'a> Snapshot<'a> {
 
     /// The files directly in a folder.
     pub fn files_in(&self, folder: &str) -> Result<impl Iterator<Item = &str>> {
-        let prefix = join(folder, "");
+        let prefix = join_inside(folder, "");
         let length = prefix.len();
         Ok(self.starting_with(prefix)?.filter(move |path| !path[length..].contains('/')))
     }
@@ -56,7 +55,7 @@ impl<'a> Snapshot<'a> {
         if let Some(known) = self.manifests.borrow().get(folder) {
             return Ok(known.clone());
         }
-        let manifests = self.files_in(folder)?.filter(|path| kind::marks_a_package(path));
+        let manifests = self.files_in(folder)?.filter(|path| marks_a_package(path));
         let manifests: Rc<[String]> = manifests.map(String::from).collect();
         self.manifests.borrow_mut().insert(folder.to_owned(), manifests.clone());
         Ok(manifests)
@@ -86,7 +85,7 @@ impl<'a> Snapshot<'a> {
 
     /// `None` without the file or its grammar, and for a file that is too large to parse.
     pub fn syntax(&self, path: &str) -> Result<Option<Rc<Syntax>>> {
-        let Some(grammar) = languages::grammar_for(path) else { return Ok(None) };
+        let Some(grammar) = super::grammar_for(path) else { return Ok(None) };
         if let Some(known) = self.parsed.borrow().get(path) {
             return Ok(known.clone());
         }
@@ -104,20 +103,4 @@ impl<'a> Snapshot<'a> {
     pub fn mentioning(&self, words: &[&str], extensions: &[&str]) -> Result<Vec<String>> {
         self.repository.files_with_words(self.tree, words, extensions)
     }
-}
-
-/// The folders that hold a path, the nearest first. The last is the root, which is "".
-pub(super) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
-    Path::new(path).ancestors().skip(1).filter_map(Path::to_str)
-}
-
-pub(super) fn folder_of(path: &str) -> &str {
-    folders_of(path).next().unwrap_or_default()
-}
-
-/// Where a relative path leads from a folder. A `..` too many stops at the root.
-pub(super) fn join(folder: &str, relative: &str) -> String {
-    let mut path = normalize(&Path::new(folder).join(relative.trim_start_matches('/')));
-    path.extend(relative.is_empty().then_some(""));
-    path.to_string_lossy().into_owned()
 }

@@ -1,0 +1,30 @@
+//! Tells `secrets` which of the files that a workspace gets as copies to learn values from.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::languages::files::Convention;
+use crate::secrets;
+use crate::workspace::{Project, Repository, TreeId};
+
+/// From now on, the secret values of the files that `workspace.copy` and `.worktreeinclude` name
+/// are found and hidden like any other secret. Returns those files.
+pub fn learn_copied(project: &Project, config: &Config, base: &TreeId) -> Result<Vec<PathBuf>> {
+    let files = project.files_to_copy(&config.workspace.copy)?;
+    learn_secrets(&project.repository, &files, config, base).map(|()| files)
+}
+
+/// The same for these `files` of the checkout, except those of installed packages.
+pub fn learn_secrets(
+    repository: &Repository,
+    files: &[PathBuf],
+    config: &Config,
+    base: &TreeId,
+) -> Result<()> {
+    let is_installed = |part: &OsStr| Convention::InstalledFolder.includes(&part.to_string_lossy());
+    let own = files.iter().filter(|path| !path.iter().any(is_installed));
+    let code_extensions = Vec::from_iter(Convention::QuotedValues.entries()).join(" ");
+    secrets::learn(repository, own, &code_extensions, config, base)
+}

@@ -1,0 +1,231 @@
+//! What a language says about its files: which are tests, settings or tooling, and how they import
+//! each other. `change` and `checks` apply it, together with the conventions of no language.
+
+use std::path::Path;
+
+use super::imports::SourceLine;
+use super::manifest::ManifestReader;
+use super::{ALL, TreeReader};
+use crate::error::Result;
+use crate::text::names::{has_extension, is_listed};
+use crate::text::path::file_name;
+use crate::workspace::is_manifest;
+
+/// The rules by which a language's files are told apart.
+///
+/// Each string is a list, with spaces between its entries. An entry matches the end of a path, and
+/// `*` in it stands for anything within one name. An empty string lists nothing.
+pub struct FileRules {
+    /// The extensions of its source files, which can import each other, such as `"js mjs ts"`.
+    pub extensions: &'static str,
+    /// The files that a runner takes for tests wherever they lie, such as `"test_*.py *_test.py"`.
+    pub test_names: &'static str,
+    /// The folders in which all code is on the test side, such as `"*.Tests src/*Test/java"`.
+    /// `test`, `tests` and their like need no entry.
+    pub test_folders: &'static str,
+    /// The files that configure a test runner, such as `"jest.config.* .cargo/config.toml"`. They
+    /// are frozen for the coder, like tests.
+    pub runner_settings: &'static str,
+    /// The files that configure a linter or a scanner, such as `"ruff.toml .flake8"`. An agent
+    /// needs the arbiter's leave to edit them.
+    pub linter_settings: &'static str,
+    /// The build files that stand at the top of a package, such as `"*.csproj mix.exs"`. Those that
+    /// the language already names as lists of dependencies need no entry.
+    pub build_files: &'static str,
+    /// How to read each part of each manifest or build file, such as
+    /// `("package.json", ManifestPart::EntryPoints, entry_points)`.
+    pub manifests: &'static [ManifestReader],
+    /// Finds the files that a line imports by the name of a module or a package, as `import a.b`
+    /// does. With `None`, only paths in strings are followed, as in `require "./a"`.
+    pub read_imports: Option<ImportReader>,
+    /// For a language whose code or manifest declares every file, as Rust's `mod` does: whether a
+    /// file is declared as one of tests. With `None`, names and the runner's reports decide.
+    pub is_declared_test: Option<TestDeclarationReader>,
+    /// The comments that silence its type checkers and linters, each with the tool's name, such as
+    /// `("mypy", TYPE_IGNORE)`. The analysers that Karajan runs have theirs in `checks`.
+    pub suppressions: &'static [(&'static str, Suppression)],
+    /// The lists that only some languages have, such as `(Convention::Interpreter, "ruby")`. Go
+    /// through [`Convention`] to see which apply. Each may stand here once.
+    pub conventions: &'static [(Convention, &'static str)],
+}
+
+/// A function that returns the files which one line of code imports.
+pub type ImportReader = fn(&mut SourceLine) -> Result<Vec<String>>;
+
+/// A function that says whether the file at a path is declared as one of tests. Its last argument
+/// is whether the file's text has tests in it.
+pub type TestDeclarationReader = fn(&TreeReader, &str, bool) -> Result<bool>;
+
+/// The form of a comment or an attribute that silences a tool.
+#[derive(Clone, Copy)]
+pub struct Suppression {
+    /// Texts in lower case and without white space, such as `"#type:ignore"`. Every match holds
+    /// one, so most changes need neither the pattern nor parsing.
+    pub clues: &'static [&'static str],
+    /// A regular expression. The first group that takes part is what a finding quotes.
+    pub pattern: &'static str,
+}
+
+/// The meaning of one list in [`FileRules::conventions`].
+///
+/// A list applies to every file of a project, unless it is said to be for the language's own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Convention {
+    // Code
+    /// Extensions of further code, which no rule for the language's own files covers: `"pyi pyx"`.
+    RelatedExtension,
+    /// Extensions of code that has no grammar here, and has `//` and `/* */` comments: `"java kt"`.
+    /// Without this or [`Self::DashComments`], a comment is a line that begins with `# `.
+    SlashComments,
+    /// Extensions of code in which a comment is a line that begins with `-- `: `"hs lua"`.
+    DashComments,
+    /// Files that only declare types, so that no test can notice an edit: `"*.d.ts"`.
+    Declarations,
+    /// A keyword that makes one of the language's own [`Self::Declarations`] produce code after
+    /// all. This is one text, not a list: `"const enum"`.
+    InlinedDeclaration,
+    /// Files in which a package keeps its own version number, beside `version.*`: `"lib.rs"`.
+    VersionFile,
+    /// Names of constants that hold the package's own version wherever they stand: `"__*"`.
+    VersionConstant,
+
+    // Tests
+    /// Names that mark one of the language's own files as a test, except among data: `"*-test.*"`.
+    LikelyTest,
+    /// Files that are tests even if they hold none and the product names them: `"*_test.go"`.
+    AlwaysTest,
+    /// Extensions of code for which a folder called `spec` holds tests: `"rb"`.
+    SpecExtension,
+    /// Folders under which `test` is only the name of a package: `"src/main"`.
+    ProductFolder,
+    /// Extensions of code that has no grammar here, and may have tests among its source: `"zig"`.
+    InlineTestExtension,
+    /// Texts that show that a source file has tests among its source: `"import.meta.vitest"`.
+    InlineTestMarker,
+    /// Runner settings that the runner loads even from a folder of data: `"conftest.py"`.
+    RunnerHook,
+    /// Files and folders that would be imported in a runner's place, if they stood at the top of
+    /// the project or of its `src`: `"pytest pytest.py"`.
+    RunnerModule,
+    /// Programs whose first argument is the script that they run, without a version: `"python"`.
+    Interpreter,
+
+    // What is no part of the product
+    /// Build files that do not mark the top of a package: `"*.cmake CMakeLists.txt"`.
+    BuildHelper,
+    /// Code that is no part of the product wherever it lies: `"*.stories.*"`.
+    AuxiliaryFile,
+    /// Code that is no part of the product if it lies at the top of a package: `"gulpfile.*"`.
+    TopAuxiliaryFile,
+    /// Folders at the top of a package that are like `examples`: `"*.Benchmarks"`.
+    SampleFolder,
+    /// Folders beside a manifest that are like `scripts`: `"xtask"`.
+    ToolingFolder,
+    /// Folders in which the language's own files are never built: `"_*"`.
+    UnbuiltFolder,
+
+    // Imports
+    /// Words that load a file, beside `import`, `require` and their like: `"require_relative"`.
+    LoadingWord,
+    /// Files that are loaded when their folder is imported, beside `index.*`: `"mod.rs"`.
+    FolderModule,
+    /// The one file that runs in each folder above an imported file of the language's own:
+    /// `"__init__.py"`.
+    PackageInitializer,
+    /// Files that are built with all others in their folder whatever their name, and that share one
+    /// scope with them: `"*.go"`.
+    FolderScope,
+    /// Endings by which an import names a file's compiled form instead of the file: `".js .mjs"`.
+    CompiledEnding,
+    /// Files in which an imported name without a `/` is an installed package's: `"*.js"`.
+    ImportsPackagesByName,
+    /// Variables that list the folders in which the language looks for modules: `"sys.path"`.
+    SearchPath,
+
+    // Checks and secrets
+    /// Folders of dependencies or output, in which no project is looked for to check: `"target"`.
+    ForeignFolder,
+    /// Files that define a project's tasks, and so may show that it uses a linter: `"tox.ini"`.
+    TaskFile,
+    /// Folders of installed programs, which go on the `PATH` of a check: `"node_modules/.bin"`.
+    ProgramFolder,
+    /// Variables that every check gets, against colours and downloads: `"CARGO_TERM_COLOR=never"`.
+    CheckVariable,
+    /// Programs that run the subcommand `NAME` as a separate program `PROGRAM-NAME`: `"cargo"`.
+    PluginHost,
+    /// How an attribute begins. A comment inside one is no part of what it silences: `"#[ #!["`.
+    AttributeStart,
+    /// Words in the path of a file whose passwords are made up, beside `test`: `"conftest"`.
+    SampleWord,
+    /// Extensions of code in which only a value in quotes can be a secret: `"py"`.
+    QuotedValues,
+    /// Folders whose files came from a registry, and so hold none of the user's secrets: `"vendor"`.
+    InstalledFolder,
+}
+
+impl Convention {
+    /// Whether any language has this word or path in its list.
+    pub fn includes(self, path: &str) -> bool {
+        any_lists(|rules| rules.list(self), path)
+    }
+
+    /// Whether any language has the extension of the file at `path` in its list.
+    pub fn covers(self, path: &str) -> bool {
+        all().any(|rules| has_extension(path, rules.list(self)))
+    }
+
+    /// The entries of every language's list.
+    pub fn entries(self) -> impl Iterator<Item = &'static str> {
+        all().flat_map(move |rules| rules.list(self).split_whitespace())
+    }
+
+    /// The list of the language that the file at `path` is written in.
+    pub fn for_file(self, path: &str) -> &'static str {
+        rules_for(path).map_or("", |rules| rules.list(self))
+    }
+}
+
+impl FileRules {
+    /// The language's list for a convention, which is empty if it has none.
+    pub fn list(&self, convention: Convention) -> &'static str {
+        self.conventions.iter().find(|(it, _)| *it == convention).map_or("", |(_, list)| list)
+    }
+}
+
+/// The rules of every language.
+pub fn all() -> impl Iterator<Item = &'static FileRules> {
+    ALL.iter().map(|language| language.files)
+}
+
+/// The rules of the language that the file at `path` is written in.
+pub fn rules_for(path: &str) -> Option<&'static FileRules> {
+    all().find(|rules| has_extension(path, rules.extensions))
+}
+
+/// Whether any language has this word or path in the list that `list` picks from its rules.
+pub fn any_lists(list: impl Fn(&FileRules) -> &'static str, path: &str) -> bool {
+    all().any(|rules| is_listed(list(rules), path))
+}
+
+/// Whether a folder with this file in it is the top of a package.
+pub(super) fn marks_a_package(path: &str) -> bool {
+    is_manifest(Path::new(file_name(path))) || any_lists(|rules| rules.build_files, path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_list_hides_another() {
+        for language in ALL {
+            for (convention, list) in language.files.conventions {
+                assert_eq!(language.files.list(*convention), *list, "{}", language.name);
+            }
+            for extension in language.files.extensions.split_whitespace() {
+                let rules = rules_for(&format!("a.{extension}")).unwrap();
+                assert!(std::ptr::eq(rules, language.files), "{extension} has two languages");
+            }
+        }
+    }
+}

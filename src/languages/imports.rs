@@ -1,0 +1,146 @@
+//! The files that a line of code loads, read from its text so that any language will do.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::TreeReader;
+use super::files::{self, Convention, FileRules};
+use crate::error::Result;
+use crate::text::names::{has_extension, is_listed};
+use crate::text::path::{file_name, folders_of, join_inside};
+
+const LOADING_WORDS: &str = "from import include load path require source";
+
+/// A line of code, as a language's `read_imports` gets it.
+pub struct SourceLine<'a> {
+    pub tree: &'a TreeReader<'a>,
+    /// The file that has the line.
+    pub path: &'a str,
+    pub text: &'a str,
+    /// The line and all that follow it, since a statement may take several.
+    pub onwards: &'a [&'a str],
+    /// Whether the line has a word such as `import` or `require`.
+    pub has_loading_word: bool,
+    /// The line's strings that have no spaces. Those that are left here are then tried as paths.
+    pub strings: Vec<&'a str>,
+}
+
+/// A place where one file names another.
+pub struct Mention {
+    pub path: String,
+    pub line: usize,
+    /// Whether it is imported. If not, its path stands in a string, as when it is run.
+    pub is_import: bool,
+}
+
+/// The files of `tree` that are named on those lines of `text` for which `is_wanted` holds.
+pub fn mentions(
+    tree: &TreeReader,
+    path: &str,
+    text: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<Mention>> {
+    let lines: Vec<&str> = text.lines().collect();
+    let read_imports = files::rules_for(path).and_then(|rules| rules.read_imports);
+    let is_loading =
+        |word| is_listed(LOADING_WORDS, word) || Convention::LoadingWord.includes(word);
+    let mut mentions = Vec::new();
+    for (index, &text) in lines.iter().enumerate().filter(|(_, line)| is_wanted(line)) {
+        let has_loading_word =
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_loading)
+                || is_shell(path) && text.trim_start().starts_with(". ");
+        let (onwards, strings) = (&lines[index..], strings(path, text));
+        let mut line = SourceLine { tree, path, text, onwards, has_loading_word, strings };
+        let mut add = |paths: Vec<String>, is_import| {
+            let mention = |path| Mention { path, line: index + 1, is_import };
+            mentions.extend(paths.into_iter().map(mention));
+        };
+        if let Some(read_imports) = read_imports {
+            add(read_imports(&mut line)?, true);
+        }
+        let is_searched = |rules: &&FileRules| {
+            rules.list(Convention::SearchPath).split_whitespace().any(|it| text.contains(it))
+        };
+        for string in line.strings {
+            if let Some(FileRules { extensions, .. }) = files::all().find(is_searched) {
+                for folder in places(path, string) {
+                    let modules =
+                        tree.files_in(&folder)?.filter(|it| has_extension(it, extensions));
+                    add(modules.map(String::from).collect(), true);
+                }
+            } else {
+                let is_path =
+                    string.contains('/') || !Convention::ImportsPackagesByName.includes(path);
+                add(resolve(tree, path, string, has_loading_word && is_path)?, has_loading_word);
+            }
+        }
+    }
+    Ok(mentions)
+}
+
+fn is_shell(path: &str) -> bool {
+    has_extension(path, "sh bash zsh") || !file_name(path).contains('.')
+}
+
+/// What could be a path: each string without spaces, and in a shell script each word.
+fn strings<'a>(path: &str, line: &'a str) -> Vec<&'a str> {
+    static STRING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"["'`<]([0-9A-Za-z_./@~#-]+)["'`>]"#).expect("a valid pattern")
+    });
+    if is_shell(path) {
+        let words = line.split(|c: char| !c.is_alphanumeric() && !"_./-$".contains(c));
+        // In `$root/a/b`, the variable is most likely a folder above the script.
+        let after_variable = |word: &'a str| match word.strip_prefix('$') {
+            Some(rest) => rest.split_once('/').map(|(_, path)| path),
+            None => Some(word),
+        };
+        return words.filter_map(after_variable).filter(|word| word.contains('/')).collect();
+    }
+    STRING.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str())).collect()
+}
+
+/// Where a path may lead: from the file's folder, or from one above it if it does not say.
+fn places(from: &str, target: &str) -> Vec<String> {
+    if target.starts_with("./") || target.starts_with("../") {
+        // A script's paths start at the folder that it is run in.
+        let folders = folders_of(from).take(if is_shell(from) { usize::MAX } else { 1 });
+        return folders.map(|folder| join_inside(folder, target)).collect();
+    }
+    let target = target.trim_start_matches(['@', '~', '#', '/']);
+    let roots = folders_of(from).flat_map(|folder| [folder.to_owned(), join_inside(folder, "src")]);
+    roots.map(|root| join_inside(&root, target)).collect()
+}
+
+/// The files that `target` stands for. The name of a module lacks its extension.
+pub fn resolve(
+    tree: &TreeReader,
+    from: &str,
+    target: &str,
+    is_module: bool,
+) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for place in places(from, target) {
+        found.extend(tree.paths()?.get(&place).cloned());
+        if is_module {
+            let stem = Convention::CompiledEnding.entries().find_map(|end| place.strip_suffix(end));
+            let prefix = format!("{}.", stem.unwrap_or(&place));
+            let length = prefix.len();
+            let files = tree.starting_with(prefix)?.filter(|it| !it[length..].contains(['.', '/']));
+            found.extend(files.map(String::from));
+            for name in ["index.*"].into_iter().chain(Convention::FolderModule.entries()) {
+                let prefix = join_inside(&place, name.trim_end_matches('*'));
+                found.extend(tree.starting_with(prefix)?.map(String::from));
+            }
+        }
+        if !found.is_empty() {
+            break;
+        }
+    }
+    if let Some(module) = found.first().filter(|_| is_module).cloned() {
+        let (paths, name) = (tree.paths()?, Convention::PackageInitializer.for_file(&module));
+        found
+            .extend(folders_of(&module).map_while(|it| paths.get(&join_inside(it, name))).cloned());
+    }
+    Ok(found)
+}

@@ -1,0 +1,51 @@
+//! Lists of names and other words, written as one string with spaces between them.
+//!
+//! In a list, `*` stands for anything within one part of a path. Compiling so many globs would take
+//! longer than all the matching in a run.
+
+use super::path::{file_name, folders_of, parent};
+
+/// Whether the list has this word, or the end of this path. `*.rb` matches `lib/a.rb` by its name,
+/// and `.cargo/config` matches a path by its last two parts.
+pub fn is_listed(list: &str, path: &str) -> bool {
+    let name = file_name(path);
+    // Most patterns are ruled out by their last character, which is much quicker to compare.
+    let may_match = |it: &&str| it.ends_with('*') || it.as_bytes().last() == name.as_bytes().last();
+    list.split_whitespace().filter(may_match).any(|pattern| match pattern.rsplit_once('/') {
+        Some((above, last)) => matches(last, name) && is_listed(above, parent(path)),
+        None => matches(pattern, name),
+    })
+}
+
+/// Whether one of the folders that hold the path is listed.
+pub fn is_under(path: &str, folders: &str) -> bool {
+    folders_of(path).any(|folder| is_listed(folders, folder))
+}
+
+/// Whether what follows the last dot in the file's name is listed.
+pub fn has_extension(path: &str, extensions: &str) -> bool {
+    file_name(path).rsplit_once('.').is_some_and(|(_, extension)| is_listed(extensions, extension))
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
+    name.strip_prefix(head).is_some_and(|tail| {
+        (0..=tail.len()).filter_map(|start| tail.get(start..)).any(|tail| matches(rest, tail))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_matches_the_last_parts_of_a_path() {
+        assert!(is_listed("a.txt *_spec.rb", "lib/a_spec.rb"));
+        assert!(!is_listed("test_*.py", "test_a/b.py"));
+        assert!(is_listed(".cargo/config", "a/.cargo/config"));
+        assert!(!is_listed(".cargo/config", "config"));
+        assert!(is_under("app/src/androidTest/java/a/A.java", "src/*Test/java"));
+        assert!(!is_under("src/a/SpeedTest/java/A.java", "src/*Test/java"));
+        assert!(!has_extension("a.b/c", "c"));
+    }
+}
