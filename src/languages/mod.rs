@@ -1,6 +1,8 @@
 //! Everything that Karajan knows about particular languages, in one folder for each.
 
 mod commands;
+#[cfg(test)]
+mod conformance_tests;
 mod errors;
 pub mod files;
 mod idioms;
@@ -28,6 +30,10 @@ macro_rules! languages {
 
         /// Every language. Where several could answer a question, the first one does.
         pub static ALL: &[&Language] = &[$(&$folder::LANGUAGE),*];
+
+        /// The folder of each language, in the order of [`ALL`].
+        #[cfg(test)]
+        const FOLDERS: &[&str] = &[$(stringify!($folder)),*];
     };
 }
 
