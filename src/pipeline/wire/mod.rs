@@ -2,7 +2,7 @@
 //!
 //! Stored runs must keep opening, and `--json` prints the same lines, so a field here may be added,
 //! with a default, and never changed. When a type in memory changes, its conversion stops compiling
-//! instead of the format changing. `docs/files.md` describes the events.
+//! instead of the format changing. `docs/journal.md` describes the events.
 
 mod answers;
 mod events;
