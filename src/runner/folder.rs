@@ -19,11 +19,8 @@ impl ProjectFolder<'_> {
     }
 }
 
-/// A command that a runner offers for a folder.
-pub struct Proposal {
-    pub command: String,
-    pub evidence: SuiteEvidence,
-}
+/// A command that a runner offers for a folder, and the reason for it.
+pub type Proposal = (String, SuiteEvidence);
 
 /// The reason for proposing a command, from the weakest to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,10 +31,4 @@ pub enum SuiteEvidence {
     Tests,
     /// The command also runs the tests of the projects inside the folder.
     Workspace,
-}
-
-impl Proposal {
-    pub fn new(command: impl Into<String>, evidence: SuiteEvidence) -> Self {
-        Self { command: command.into(), evidence }
-    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::headline;
 use super::wording::{width, words};
@@ -202,13 +202,10 @@ impl Reader<'_> {
     }
 
     fn take_html(&mut self, range: Range<usize>) {
-        static PARTS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?is)<!--.*?(?:-->|$)|<summary[^>]*>(.*?)</summary>|(</details>)")
-                .expect("the pattern is valid")
-        });
         const IN_HTML: &str = "it is in a block of HTML, which only a blank line ends";
         let (source, mut from) = (self.source, range.start);
-        for part in PARTS.captures_iter(&source[range.clone()]) {
+        let parts = regex!(r"(?is)<!--.*?(?:-->|$)|<summary[^>]*>(.*?)</summary>|(</details>)");
+        for part in parts.captures_iter(&source[range.clone()]) {
             let whole = part.get_match();
             if !whole.as_str().starts_with("<!--") {
                 if self.is_outside_lists(range.start) {

@@ -1,24 +1,19 @@
 //! What a piece of Markdown says, apart from how it is laid out.
 
-use std::sync::LazyLock;
-
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::regex;
 
 /// A form of the text that stays the same when it is indented or wrapped anew, and when its nested
 /// items get other bullets, numbers, ticks or places. Case, punctuation and code count.
 ///
 /// Blocks are told by their lines and not by the parser, to which indentation has a meaning.
 pub fn wording(markdown: &str) -> String {
-    static BULLET: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?:[-*+]|\d{1,9}[.)])\s+(?:\[[ xX]\](?:\s+|$))?")
-            .expect("the pattern is valid")
-    });
     let (mut parts, mut part, mut prose) = (Vec::new(), String::new(), String::new());
     let mut lines = markdown.lines();
     while let Some(line) = lines.next() {
         let mut line = line.trim();
-        if let Some(bullet) = BULLET.find(line).filter(|_| !(part.is_empty() && prose.is_empty())) {
+        let bullet = regex!(r"^(?:[-*+]|\d{1,9}[.)])\s+(?:\[[ xX]\](?:\s+|$))?");
+        if let Some(bullet) = bullet.find(line).filter(|_| !(part.is_empty() && prose.is_empty())) {
             parts.push(std::mem::take(&mut part) + &inline(&std::mem::take(&mut prose)));
             line = &line[bullet.end()..];
         }

@@ -4,9 +4,8 @@
 //! history's markers tell the model's words from Aider's own.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
@@ -120,14 +119,6 @@ fn lend_git_identity(env: &mut Environment) {
     }
 }
 
-static HISTORY_MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(TO LLM|LLM RESPONSE) [0-9-]{10}T[0-9:]{8}$").expect("the pattern is valid")
-});
-static EDIT_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)(^.*\n`{3,}.*\n)?^<{5,9} SEARCH(?s:.*?)^>{5,9} REPLACE.*\n(`{3,}\n)?")
-        .expect("the pattern is valid")
-});
-
 struct Chat {
     role: Role,
     /// Between the markers, where the prompt and the reply are echoed as they are.
@@ -144,7 +135,8 @@ struct Chat {
 
 impl Reader for Chat {
     fn stdout(&mut self, line: &str, transcript: &mut Transcript) {
-        if HISTORY_MARKER.is_match(line) {
+        let history_marker = regex!(r"^(TO LLM|LLM RESPONSE) [0-9-]{10}T[0-9:]{8}$");
+        if history_marker.is_match(line) {
             self.is_echoing = line.starts_with("TO LLM");
             self.has_replies = true;
             self.begin_reply();
@@ -182,7 +174,9 @@ impl Reader for Chat {
             transcript.outcome = Some(Ok(std::mem::take(&mut self.longest_reply)));
         } else if self.has_replies {
             // JSON inside an edit is the project's, not a part of the answer.
-            transcript.outcome = Some(Ok(EDIT_BLOCK.replace_all(&reply, "").into_owned()));
+            let edit_block =
+                regex!(r"(?m)(^.*\n`{3,}.*\n)?^<{5,9} SEARCH(?s:.*?)^>{5,9} REPLACE.*\n(`{3,}\n)?");
+            transcript.outcome = Some(Ok(edit_block.replace_all(&reply, "").into_owned()));
         }
     }
 }

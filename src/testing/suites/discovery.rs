@@ -75,12 +75,11 @@ fn candidates(project: &SuiteContext, files: &[String]) -> Vec<SuiteCandidate> {
             let context = project.at(&path::join(&project.dir, dir).unwrap_or_default());
             let folder = ProjectFolder { context, files };
             let proposal = language.runners.iter().find_map(|runner| (runner.propose)(&folder));
-            let Some(proposal) = proposal else { continue };
-            let suite = suite_for(&folder.context, &proposal.command);
+            let Some((command, evidence)) = proposal else { continue };
+            let suite = suite_for(&folder.context, &command);
             // A workspace's script often only calls each member's, whose results may say more.
-            let is_vague = proposal.evidence == Workspace && !suite.is_per_test();
-            let evidence =
-                if is_vague && own_projects.len() > 1 { Source } else { proposal.evidence };
+            let is_vague = evidence == Workspace && !suite.is_per_test();
+            let evidence = if is_vague && own_projects.len() > 1 { Source } else { evidence };
             let has_manifest = own_projects.contains(dir);
             candidates.push(SuiteCandidate { suite, language, evidence, has_manifest });
         }

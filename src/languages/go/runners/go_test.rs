@@ -30,7 +30,7 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let has_tests = folder.files.iter().any(|file| file.ends_with("_test.go"));
     // A module without tests inside another is a sample or a list of tools.
     let is_suite = !is_inner || (has_tests && !is_ignored);
-    (folder.has("go.mod") && is_suite).then(|| Proposal::new("go test ./...", SuiteEvidence::Tests))
+    (folder.has("go.mod") && is_suite).then(|| ("go test ./...".into(), SuiteEvidence::Tests))
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

@@ -1,6 +1,5 @@
 //! Maven, read from the XML reports of Surefire and Failsafe.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use regex::regex;
@@ -39,7 +38,7 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let program = if folder.context.has_program("./mvnw") { "./mvnw" } else { "mvn" };
     let has_modules = folder.read("pom.xml").contains("<module>");
     let evidence = if has_modules { SuiteEvidence::Workspace } else { SuiteEvidence::Tests };
-    folder.has("pom.xml").then(|| Proposal::new(format!("{program} test"), evidence))
+    folder.has("pom.xml").then(|| (format!("{program} test"), evidence))
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
@@ -48,13 +47,16 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.append(FLAGS);
     let filter =
         if invocation.has(&["-Dtest"]) { None } else { test_filter(job.selection.as_deref()) };
-    let mut output = MavenOutput::new(job.context.clone());
-    job.follow(&invocation.script(), filter.as_slice(), &mut |line| output.line(line))?;
+    let (mut output, context) = (MavenOutput::default(), &job.context.clone());
+    job.follow(&invocation.script(), filter.as_slice(), &mut |line| {
+        output.line(line, context);
+        Some(line.into())
+    })?;
     let mut report = output.report;
     for module in &modules {
         for file in reports(module) {
-            junit_xml::read_file(job.context.files().open(file), &mut report, |report, test| {
-                report.add_case(case(&test, module, &job.context), &job.context);
+            junit_xml::read_file(context.files().open(file), &mut report, |report, test| {
+                report.add_case(case(&test, module, context), context);
             });
         }
     }
@@ -124,45 +126,32 @@ fn case(test: &JunitCase, module: &Path, context: &SuiteContext) -> TestCase {
 }
 
 /// A reader of Maven's output, for what leaves no report: compile errors, and a process that died.
+#[derive(Default)]
 struct MavenOutput {
-    context: SuiteContext,
     report: TestReport,
     in_error: bool,
 }
 
 impl MavenOutput {
-    /// Takes in a line, and returns what the log should show for it.
-    fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+    fn line(&mut self, line: &str, context: &SuiteContext) {
         let pattern = regex!(r"^\[ERROR\] (.+\.(?:java|kt)):\s?[\[(]\d+,\s?\d+[\])] (.*)");
         let continues_error = std::mem::take(&mut self.in_error) && line.starts_with("  ");
         if let Some((whole, [file, what])) = pattern.captures(line).map(|found| found.extract()) {
-            self.compile_error(file, whole.trim_start_matches("[ERROR] "), is_syntax_error(what));
+            let (message, errors) =
+                (whole.trim_start_matches("[ERROR] "), &self.report.load_errors);
+            // Maven repeats each error in its summary.
+            let is_repeat = errors.iter().any(|error| error.message.starts_with(message));
+            self.in_error = !is_repeat && errors.len() < MOST_LOAD_ERRORS;
+            if self.in_error {
+                let is_syntax = is_syntax_error(what);
+                self.report.add_load_error(context.locate(file), message, is_syntax, context);
+            }
         } else if continues_error && let Some(error) = self.report.load_errors.last_mut() {
             error.message = bounded(&format!("{}\n{line}", error.message));
             self.in_error = true;
         } else if line.contains("The forked VM terminated") || line.contains("There was a timeout")
         {
             self.report.distrust("the process that ran the tests ended before they did");
-        }
-        Some(line.into())
-    }
-
-    fn new(context: SuiteContext) -> Self {
-        Self { context, report: TestReport::default(), in_error: false }
-    }
-
-    fn compile_error(&mut self, file: &str, message: &str, is_syntax: bool) {
-        let errors = &self.report.load_errors;
-        // Maven repeats each error in its summary.
-        let is_repeat = errors.iter().any(|error| error.message.starts_with(message));
-        if !is_repeat && errors.len() < MOST_LOAD_ERRORS {
-            self.report.add_load_error(
-                self.context.locate(file),
-                message,
-                is_syntax,
-                &self.context,
-            );
-            self.in_error = true;
         }
     }
 }
@@ -185,8 +174,8 @@ mod tests {
 
     #[test]
     fn a_compile_error_is_reported_once_with_its_symbol() {
-        let mut output = MavenOutput::new(recordings::context());
-        recordings::feed(recording!("maven-load-error.txt"), |line| _ = output.line(line));
+        let (mut output, context) = (MavenOutput::default(), recordings::context());
+        recordings::feed(recording!("maven-load-error.txt"), |line| output.line(line, &context));
         assert_eq!(outline(&output.report), ["load error in src/test/java/NewTest.java"]);
         assert!(output.report.load_errors[0].message.contains("method subtract(int,int)"));
     }
@@ -197,8 +186,8 @@ mod tests {
         let mut pieces: Vec<&str> = recorded.split_inclusive([' ', ':', '\n']).collect();
         pieces.extend(recorded.split_inclusive('\n'));
         recordings::check_noise(&pieces, |text| {
-            let mut output = MavenOutput::new(recordings::context());
-            recordings::feed(text.as_bytes(), |line| _ = output.line(line));
+            let (mut output, context) = (MavenOutput::default(), recordings::context());
+            recordings::feed(text.as_bytes(), |line| output.line(line, &context));
         });
     }
 }

@@ -52,12 +52,8 @@ fn load_error(output: &str, context: &SuiteContext) -> Option<TestReport> {
         .filter_map(|word| context.locate(word))
         .find(|file| context.absolute(file).is_file());
     let mut report = TestReport::default();
-    report.add_load_error(
-        file,
-        &without_library_frames(message),
-        is_syntax_error(message),
-        context,
-    );
+    let tidied = without_library_frames(message);
+    report.add_load_error(file, &tidied, is_syntax_error(message), context);
     Some(report)
 }
 

@@ -69,14 +69,10 @@ fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
     if package.script("test").is_some() {
         let is_workspace = package.has_workspaces() || folder.has("pnpm-workspace.yaml");
         let evidence = if is_workspace { SuiteEvidence::Workspace } else { SuiteEvidence::Tests };
-        return Some(Proposal::new(
-            format!("{} test", package::manager(&folder.context)),
-            evidence,
-        ));
+        return Some((format!("{} test", package::manager(&folder.context)), evidence));
     }
     let program = command.split(' ').next()?;
-    let proposal = || Proposal::new(format!("npx {command}"), evidence_without_script(folder));
-    package.depends_on(program).then(proposal)
+    package.depends_on(program).then(|| (format!("npx {command}"), evidence_without_script(folder)))
 }
 
 fn evidence_without_script(folder: &ProjectFolder) -> SuiteEvidence {

@@ -33,7 +33,7 @@ fn first_file(args: &[ShellWord]) -> Option<usize> {
 
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let evidence = super::evidence_without_script(folder);
-    (!folder.files.is_empty()).then(|| Proposal::new("node --test", evidence))
+    (!folder.files.is_empty()).then(|| ("node --test".into(), evidence))
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

@@ -1,13 +1,12 @@
 //! Django's test runner. Projects start it from scripts of their own, so the reporter is loaded
 //! with the interpreter, and attaches itself when the runner is imported.
 
-use super::tracebacks::ERROR_FORMAT;
 use super::{pytest, unittest};
 use crate::error::Result;
 use crate::languages::find_runner;
 use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestJob,
-    TestReport, TestRunner, events, shell,
+    TestReport, TestRunner, shell,
 };
 use crate::text::path;
 
@@ -60,7 +59,7 @@ fn is_test_command(line: &str, context: &SuiteContext) -> bool {
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let command = project_command(folder).or_else(|| command_for_settings(folder))?;
     // A project that has set pytest up runs Django's tests with it, as pytest-django does.
-    (!pytest::is_chosen(folder)).then(|| Proposal::new(command, SuiteEvidence::Tests))
+    (!pytest::is_chosen(folder)).then(|| (command, SuiteEvidence::Tests))
 }
 
 /// The way in which the project itself starts the runner.
@@ -99,8 +98,6 @@ fn command_for_settings(folder: &ProjectFolder) -> Option<String> {
     Some(format!("{python} {site}/manage.py test {site}"))
 }
 
-fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
-    super::install(job, &mut invocation, &[unittest::MAIN, REPORTER, HOOK])?;
-    job.execute(&invocation.script(), &[])?;
-    Ok(events::read(job, &ERROR_FORMAT))
+fn run(job: &mut TestJob, invocation: Invocation) -> Result<TestReport> {
+    super::run(job, invocation, &[unittest::MAIN, REPORTER, HOOK])
 }

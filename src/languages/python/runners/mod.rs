@@ -8,7 +8,7 @@ mod unittest;
 
 use crate::error::Result;
 use crate::runner::TermKind::*;
-use crate::runner::{Invocation, ProjectFolder, TestJob, TestSupport, events};
+use crate::runner::{Invocation, ProjectFolder, TestJob, TestReport, TestSupport, events};
 use crate::text::path;
 
 pub const TESTING: TestSupport = TestSupport {
@@ -68,16 +68,18 @@ fn test_files<'a>(folder: &ProjectFolder<'a>) -> Vec<&'a str> {
     folder.files.iter().copied().filter(|file| is_test(path::file_name(file))).collect()
 }
 
-/// Makes a reporter importable, even if the command sets `PYTHONPATH` for itself.
-fn install(job: &TestJob, invocation: &mut Invocation, files: &[(&str, &str)]) -> Result<()> {
+/// Runs the command, and reads what its reporter wrote. The reporter's files can be imported even
+/// if the command sets `PYTHONPATH` for itself.
+fn run(job: &mut TestJob, mut command: Invocation, files: &[(&str, &str)]) -> Result<TestReport> {
     events::install(job, &[&[EVENTS], files].concat())?;
     let folder = shell_words::quote(&job.scratch("")).into_owned();
-    match invocation.launcher.iter_mut().rfind(|word| word.spelling.starts_with("PYTHONPATH=")) {
+    match command.launcher.iter_mut().rfind(|word| word.spelling.starts_with("PYTHONPATH=")) {
         Some(word) => word.spelling += &format!(":{folder}"),
         None => {
-            invocation.prelude =
+            command.prelude =
                 format!("export PYTHONPATH=\"${{PYTHONPATH:+$PYTHONPATH:}}\"{folder} &&");
         }
     }
-    Ok(())
+    job.execute(&command.script(), &[])?;
+    Ok(events::read(job, &tracebacks::ERROR_FORMAT))
 }

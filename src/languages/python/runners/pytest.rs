@@ -1,11 +1,11 @@
 //! pytest, read through a plugin: its JUnit report gives neither node ids nor what never ran.
 
-use super::tracebacks::{ERROR_FORMAT, is_syntax_error, without_runner_frames};
+use super::tracebacks::{is_syntax_error, without_runner_frames};
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
     Invocation, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
-    TestReport, TestRunner, TestStatus, events,
+    TestReport, TestRunner,
 };
 use crate::text::path;
 
@@ -29,7 +29,7 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let python = super::interpreter(folder);
     let probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))";
     if folder.context.query(&[python, "-B", "-c", probe]).is_some() {
-        return Some(Proposal::new(format!("{python} -m pytest"), evidence));
+        return Some((format!("{python} -m pytest"), evidence));
     }
     // A pytest from outside the project's own environment would not see its dependencies.
     let has_own_environment =
@@ -39,7 +39,7 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
         tests.iter().any(|file| needs_pytest(&folder.read(file)))
             || (tests.is_empty() && is_configured(folder))
     };
-    (is_usable || is_needed()).then(|| Proposal::new("pytest", evidence))
+    (is_usable || is_needed()).then(|| ("pytest".into(), evidence))
 }
 
 /// Whether the project has settings for pytest, or tests that import it.
@@ -72,7 +72,6 @@ fn needs_pytest(text: &str) -> bool {
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
-    super::install(job, &mut invocation, &[PLUGIN])?;
     invocation.remove_switches(&[
         "--looponfail",
         "-f",
@@ -87,11 +86,11 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.append(&["--color=no", "--tb=short", &cache]);
     // So that the output of a run that hangs ends with the test's name.
     invocation.append(&["-v"]);
-    job.execute(&invocation.script(), &[])?;
+    let mut report = super::run(job, invocation, &[PLUGIN])?;
     if job.ending == NO_TESTS {
         job.excuse_exit_code();
     }
-    let mut report = events::read(job, &ERROR_FORMAT);
+
     // The first conftest.py is imported before any plugin can report.
     if report.cases.is_empty()
         && let Some((_, rest)) = job.output().split_once(BROKEN_CONFTEST)
@@ -114,7 +113,7 @@ pub fn take_junit_case(report: &mut TestReport, case: &TestCase, context: &Suite
     }
     // Its ids are unique, so a repeated one is a rerun, whose earlier attempts look like passes.
     if case.group == "pytest" {
-        report.cases.pop_if(|last| last.id == *id && last.status != TestStatus::Failed);
+        report.cases.pop_if(|last| last.id == *id && !last.is_failed());
     }
     false
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use crate::error::Result;
 use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
-    events,
 };
 use crate::text::path;
 
@@ -39,10 +38,7 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     if tests.iter().any(|file| !path::file_name(file).starts_with("test")) {
         command += " -p '*test*.py'";
     }
-    Some(Proposal::new(
-        command,
-        if tests.is_empty() { SuiteEvidence::Source } else { SuiteEvidence::Tests },
-    ))
+    Some((command, if tests.is_empty() { SuiteEvidence::Source } else { SuiteEvidence::Tests }))
 }
 
 /// Discovery only descends into packages, so it must start just above the outermost one.
@@ -53,9 +49,7 @@ fn start_dir<'a>(folder: &ProjectFolder, file: &'a str) -> &'a str {
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
-    super::install(job, &mut invocation, &[MAIN])?;
     invocation.launcher.pop();
     invocation.launcher.push(ShellWord::literal("karajan_unittest"));
-    job.execute(&invocation.script(), &[])?;
-    Ok(events::read(job, &super::tracebacks::ERROR_FORMAT))
+    super::run(job, invocation, &[MAIN])
 }

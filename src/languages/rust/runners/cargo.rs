@@ -27,9 +27,9 @@ pub fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
     let manifest = folder.read("Cargo.toml");
     let is_workspace = manifest.lines().any(|line| line.starts_with("[workspace"));
     folder.has("Cargo.toml").then(|| match (is_workspace, manifest.contains("default-members")) {
-        (true, false) => Proposal::new(format!("{command} --workspace"), SuiteEvidence::Workspace),
-        (true, true) => Proposal::new(command, SuiteEvidence::Workspace),
-        (false, _) => Proposal::new(command, SuiteEvidence::Tests),
+        (true, false) => (format!("{command} --workspace"), SuiteEvidence::Workspace),
+        (true, true) => (command.into(), SuiteEvidence::Workspace),
+        (false, _) => (command.into(), SuiteEvidence::Tests),
     })
 }
 
@@ -45,10 +45,10 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
         Some(_) => CargoMetadata::read(job).select(job, &mut invocation),
         None => Vec::new(),
     };
-    let mut output = CargoOutput::new(job.context.clone());
-    job.follow(&invocation.script(), &targets, &mut |line| output.line(line))?;
+    let (mut output, context) = (CargoOutput::default(), &job.context.clone());
+    job.follow(&invocation.script(), &targets, &mut |line| output.line(line, context))?;
     if job.ending == Ending::TimedOut {
-        output.stop();
+        output.stop(context);
     }
-    Ok(output.finish())
+    Ok(output.finish(context))
 }

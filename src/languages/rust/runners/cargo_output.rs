@@ -44,8 +44,8 @@ struct TestBinary {
 }
 
 /// A reader of the output of `cargo test`, which follows it from one test binary to the next.
+#[derive(Default)]
 pub struct CargoOutput {
-    context: SuiteContext,
     report: TestReport,
     diagnostics: RustcErrors,
     is_built: bool,
@@ -59,20 +59,20 @@ pub struct CargoOutput {
 
 impl CargoOutput {
     /// Takes in a line, and returns what the log should show for it.
-    pub fn line<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+    pub fn line<'a>(&mut self, line: &'a str, context: &SuiteContext) -> Option<Cow<'a, str>> {
         if self.report.is_refused() {
             return Some(line.into());
         }
         if !self.is_built {
             match serde_json::from_str(line) {
                 Ok(message) => {
-                    self.build_message(message);
+                    self.build_message(message, context);
                     return None;
                 }
                 Err(_) => self.diagnostics.line(line),
             }
         } else if let Some(next) = self.next_binary(line) {
-            self.close_binary();
+            self.close_binary(context);
             self.current = Some(next);
         } else if let Some(binary) = &mut self.current {
             binary.has_failed |= !binary.transcript.is_within_block()
@@ -94,20 +94,7 @@ impl CargoOutput {
         Some(line.into())
     }
 
-    pub fn new(context: SuiteContext) -> Self {
-        Self {
-            context,
-            report: TestReport::default(),
-            diagnostics: RustcErrors::default(),
-            is_built: false,
-            waiting: HashMap::new(),
-            libraries: HashSet::new(),
-            current: None,
-            modules: ModuleFiles::default(),
-        }
-    }
-
-    fn build_message(&mut self, message: CargoMessage) {
+    fn build_message(&mut self, message: CargoMessage, context: &SuiteContext) {
         self.is_built = message.reason == "build-finished" && message.success == Some(true);
         let Some(target) = message.target else { return };
         if target.kind() == "lib" {
@@ -116,8 +103,8 @@ impl CargoOutput {
         if let Some(executable) = message.executable
             && message.profile.is_some_and(|profile| profile.test)
         {
-            let group = self.context.locate(&target.src_path).unwrap_or(target.src_path);
-            let manifest = message.manifest_path.and_then(|path| self.context.locate(&path));
+            let group = context.locate(&target.src_path).unwrap_or(target.src_path);
+            let manifest = message.manifest_path.and_then(|path| context.locate(&path));
             let binary = TestBinary { group, manifest, ..TestBinary::default() };
             self.waiting.insert(path::file_name(&executable).into(), binary);
         }
@@ -133,54 +120,56 @@ impl CargoOutput {
         self.waiting.remove(path::file_name(path.strip_suffix(')')?))
     }
 
-    fn close_binary(&mut self) {
-        let Some(binary) = self.current.take() else { return };
+    fn close_binary(&mut self, context: &SuiteContext) {
+        let Some(mut binary) = self.current.take() else { return };
         if binary.was_killed
             && (binary.transcript.is_within_block() || binary.transcript.blocks == 0)
         {
             let reason = format!("a signal ended the tests in {}", binary.group);
             return self.report.distrust_as(TroubleKind::Killed, reason);
         }
-        if binary.has_own_harness(&self.context) {
-            return self.report.add_case(binary.one_case(), &self.context);
+        if binary.has_own_harness(context) {
+            return self.report.add_case(binary.one_case(), context);
         }
-        let (group, is_doc) = (binary.group.clone(), binary.is_doc);
-        let Some(tests) = binary.into_tests() else {
+
+        let Some(tests) = binary.take_tests() else {
+            let group = binary.group;
             let reason =
                 format!("the tests in {group} ended early, or their results do not add up");
             return self.report.distrust(reason);
         };
-        self.add_tests(&group, is_doc, tests);
+        self.add_tests(&binary, tests, context);
     }
 
     /// For a run that was stopped: keeps the results that the running binary had printed.
-    pub fn stop(&mut self) {
-        if let Some(binary) = self.current.take() {
-            self.add_tests(&binary.group, binary.is_doc, binary.transcript.finished_tests());
+    pub fn stop(&mut self, context: &SuiteContext) {
+        if let Some(mut binary) = self.current.take() {
+            let tests = std::mem::take(&mut binary.transcript).finished_tests();
+            self.add_tests(&binary, tests, context);
         }
     }
 
-    fn add_tests(&mut self, group: &str, is_doc: bool, mut tests: Vec<LibtestCase>) {
+    fn add_tests(&mut self, of: &TestBinary, mut tests: Vec<LibtestCase>, context: &SuiteContext) {
         // Doctests of one item are numbered in the order of their lines.
         tests.sort_by_key(|test| split_line_number(&test.name).1);
         for LibtestCase { name, status, message } in tests {
             let id = split_line_number(&name).0.to_owned();
-            let (name, file) = if is_doc {
-                (id.clone(), self.context.locate(id.split(" -").next().unwrap_or_default()))
+            let (name, file) = if of.is_doc {
+                (id.clone(), context.locate(id.split(" -").next().unwrap_or_default()))
             } else {
                 let name = id.rsplit([':', ' ']).next().unwrap_or_default();
-                (name.to_owned(), Some(self.modules.file_of(&self.context, group, &id)))
+                (name.to_owned(), Some(self.modules.file_of(context, &of.group, &id)))
             };
             let case = TestCase::new(&name, None, status, &message);
-            self.report.add_case(TestCase { id, group: group.into(), file, ..case }, &self.context);
+            self.report.add_case(TestCase { id, group: of.group.clone(), file, ..case }, context);
         }
     }
 
-    pub fn finish(mut self) -> TestReport {
-        self.close_binary();
+    pub fn finish(mut self, context: &SuiteContext) -> TestReport {
+        self.close_binary(context);
         if !self.is_built {
             self.report.distrust("the tests could not be built");
-            return self.diagnostics.report(&self.context).unwrap_or(self.report);
+            return self.diagnostics.report(context).unwrap_or(self.report);
         }
         if let Some(root) = self.waiting.values().map(|binary| &binary.group).min() {
             self.report.distrust(format!("the tests in {root} were built but never ran"));
@@ -202,9 +191,9 @@ impl TestBinary {
     }
 
     /// `None` unless the transcript is whole, and agrees with cargo on whether anything failed.
-    fn into_tests(self) -> Option<Vec<LibtestCase>> {
+    fn take_tests(&mut self) -> Option<Vec<LibtestCase>> {
         let blocks = self.transcript.blocks;
-        let tests = self.transcript.finish()?;
+        let tests = std::mem::take(&mut self.transcript).finish()?;
         let has_failure = tests.iter().any(|test| test.status == TestStatus::Failed);
         let is_whole = blocks == 1 || (self.is_doc && blocks > 1);
         (is_whole && has_failure == self.has_failed).then_some(tests)
@@ -227,9 +216,9 @@ mod tests {
     use crate::runner::recordings::{self, outline, project, recording};
 
     fn read_in(context: SuiteContext, bytes: &[u8]) -> TestReport {
-        let mut output = CargoOutput::new(context);
-        recordings::feed(bytes, |line| _ = output.line(line));
-        output.finish()
+        let mut output = CargoOutput::default();
+        recordings::feed(bytes, |line| _ = output.line(line, &context));
+        output.finish(&context)
     }
 
     fn read(bytes: &[u8]) -> TestReport {

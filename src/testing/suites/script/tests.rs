@@ -67,7 +67,7 @@ fn each_step_is_a_build_a_check_or_the_runner() {
         (
             "A=1 pnpm test a.js",
             "Prepare[export A=1] Check[eslint .] Check[node rules.js] \
-             TestRunner[NODE_ENV=test mocha 't/**' a.js]",
+             Runner[NODE_ENV=test mocha 't/**' a.js]",
         ),
         ("npm run -s built", "Prepare[tsc] Runner[node --test dist/*.js] Check[tsd]"),
         (
@@ -82,8 +82,8 @@ fn each_step_is_a_build_a_check_or_the_runner() {
         ("cargo test --no-run && cargo t", "Prepare[cargo test --no-run] Runner[cargo t]"),
         (
             "xo && tsc && mocha a && mocha b && ./smoke",
-            "Check[xo] Prepare[tsc] TestRunner[mocha a] THEN \
-             Prepare[tsc] TestRunner[mocha b] Check[./smoke]",
+            "Check[xo] Prepare[tsc] Runner[mocha a] THEN \
+             Prepare[tsc] Runner[mocha b] Check[./smoke]",
         ),
     ] {
         assert_eq!(plans(command), expected);
