@@ -29,7 +29,18 @@ mod workspace;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    process::run_if_keeper()
-        .or_else(process::run_if_warden)
-        .unwrap_or_else(|| process::with_warden(cli::main))
+    process::run_if_keeper().or_else(process::run_if_warden).unwrap_or_else(|| {
+        declare_variables(languages::SANDBOX_RULES);
+        process::with_warden(cli::main)
+    })
+}
+
+/// Tells the layers below `languages` which of this process's variables need care.
+fn declare_variables(languages: &[&sandbox::SandboxRules]) {
+    let sessions = languages.iter().flat_map(|it| it.session_variables);
+    process::hide_from_children(sessions.copied().collect());
+    let credentials = languages.iter().flat_map(|it| it.credential_variables);
+    for name in credentials.filter(|name| std::env::var_os(name).is_some()) {
+        secrets::add_credential(name);
+    }
 }

@@ -5,11 +5,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::commands::{Step, StepResult};
-use super::requirements::file_name;
+use super::commands::StepResult;
 use super::state::set_reason;
-use super::{ProgressSink, TreeBuilder, node, python};
+use super::{ProgressSink, TreeBuilder};
 use crate::error::Result;
+use crate::languages::build::{self, BuildRequest, BuildStep, TOOLS_FOLDER, has_extension, quoted};
+use crate::store::file_name;
 use crate::workspace::{BuildOutput, TreeId};
 
 /// Enough for the trees between which a proof goes back and forth.
@@ -22,18 +23,20 @@ pub(super) struct Builds {
     stored: Vec<Build>,
     /// How the detected build went on the base, once it has been tried.
     base: Option<BaseBuild>,
-    /// Whether the tools for Python's extension modules have been looked for.
-    pub has_sought_tools: bool,
+    /// Whether the tools that a failed step may lack have been looked for.
+    has_sought_tools: bool,
 }
 
+/// The output of building one tree.
 struct Build {
     tree: TreeId,
     output: BuildOutput,
-    stage: Stage,
+    stage: BuildStage,
 }
 
+/// How far a build has got.
 #[derive(Clone, PartialEq, Eq)]
-enum Stage {
+enum BuildStage {
     /// Only `workspace.setup` has run.
     SetUp,
     Built,
@@ -41,23 +44,16 @@ enum Stage {
     Impossible(String),
 }
 
+/// How the detected build went on the base.
 enum BaseBuild {
     Failed,
     Succeeded { extension_modules: Vec<PathBuf> },
 }
 
-/// The commands of a build.
-#[derive(Default)]
-struct Recipe {
-    steps: Vec<Step>,
-    /// Folders of Python packages with extension modules.
-    extensions: Vec<PathBuf>,
-}
-
 impl Builds {
     /// Starts a build with what `workspace.setup` made.
     pub fn begin(&mut self, tree: &TreeId, output: BuildOutput) {
-        self.active = Some(Build { tree: tree.clone(), output, stage: Stage::SetUp });
+        self.active = Some(Build { tree: tree.clone(), output, stage: BuildStage::SetUp });
     }
 
     /// Says that the active build is `tree`'s, which differs only by what the build itself wrote.
@@ -83,11 +79,11 @@ impl TreeBuilder<'_> {
             self.take_stored_build(tree)?;
         }
         let mut failure = None;
-        if self.builds.active.as_ref().is_none_or(|build| build.stage == Stage::SetUp) {
+        if self.builds.active.as_ref().is_none_or(|build| build.stage == BuildStage::SetUp) {
             failure = self.run_recipe(tree, sink)?;
         }
         let reason = match self.builds.active.as_ref().map(|build| &build.stage) {
-            Some(Stage::Impossible(reason)) => Some(reason.clone()),
+            Some(BuildStage::Impossible(reason)) => Some(reason.clone()),
             _ => None,
         };
         if set_reason(&mut self.state.not_built, tree, reason) {
@@ -130,7 +126,7 @@ impl TreeBuilder<'_> {
             && !self.workspace.place.in_place;
         if let Some(mut build) = self.builds.active.take()
             && may_store
-            && build.stage != Stage::SetUp
+            && build.stage != BuildStage::SetUp
             && self.workspace.is_intact(&build.output)
         {
             self.workspace.store_output(&mut build.output)?;
@@ -151,75 +147,103 @@ impl TreeBuilder<'_> {
         Ok(())
     }
 
-    fn recipe(&self, tree: &TreeId) -> Result<Recipe> {
+    /// The commands of a build: the user's, or else those that the languages find.
+    fn recipe(&self, tree: &TreeId) -> Result<Vec<BuildStep>> {
         if let Some(script) = &self.config.workspace.build {
-            let step = Step::new(script, &self.workspace.project.prefix);
-            let steps = Vec::from_iter((!script.trim().is_empty()).then_some(step));
-            return Ok(Recipe { steps, ..Recipe::default() });
+            let step = BuildStep::new(script, &self.workspace.project.prefix);
+            return Ok(Vec::from_iter((!script.trim().is_empty()).then_some(step)));
         }
-        let made_by_setup = self.builds.active.iter().flat_map(|build| build.output.files());
-        let made_by_setup: Vec<_> = made_by_setup.collect();
+        let made = self.builds.active.iter().flat_map(|build| build.output.files()).collect();
         let needed = &self.state.needed_packages;
-        let steps = node::build_steps(&self.workspace, tree, needed, &made_by_setup)?;
-        let mut extensions = python::packages_with_extensions(&self.workspace);
-        if made_by_setup.iter().any(|file| python::is_extension_module(file)) {
-            extensions.clear();
-        }
-        Ok(Recipe { steps, extensions })
+        let request = BuildRequest { workspace: &self.workspace, tree, needed, made };
+        let found = build::all().filter_map(|it| it.steps).map(|find| find(&request));
+        let mut steps = found.collect::<Result<Vec<_>>>()?.concat();
+        // A step that may fetch its tools comes last, so that nothing is fetched if another fails.
+        steps.sort_by_key(|step| !step.tool_installs.is_empty());
+        Ok(steps)
     }
 
     fn run_recipe(&mut self, tree: &TreeId, sink: &mut ProgressSink) -> Result<Option<String>> {
         let recipe = self.recipe(tree)?;
-        if recipe.steps.is_empty() && recipe.extensions.is_empty() {
+        if recipe.is_empty() {
             return Ok(None);
         }
         self.workspace.restore(tree)?;
         let before = self.workspace.untracked_state()?;
-        let results = self.run_steps(&recipe, sink)?;
+        let last = self.run_steps(&recipe, sink)?;
         let output = self.workspace.record_output(&before)?;
         let mut build = self.builds.active.take().unwrap_or_else(|| Build {
             tree: tree.clone(),
             output: BuildOutput::default(),
-            stage: Stage::SetUp,
+            stage: BuildStage::SetUp,
         });
         build.output.extend(output);
-        let failure = results.last().filter(|result| !result.is_success);
+        let failure = last.as_ref().filter(|result| !result.is_success);
         if self.config.workspace.build.is_some() {
-            build.stage = Stage::Built;
+            build.stage = BuildStage::Built;
             self.builds.active = failure.is_none().then_some(build);
             return Ok(failure.map(StepResult::to_string));
         }
-        self.judge_detected_build(build, &results, sink)
+        self.judge_detected_build(build, last.as_ref(), sink)
     }
 
-    /// Stops at the first step that fails.
-    fn run_steps(&mut self, recipe: &Recipe, sink: &mut ProgressSink) -> Result<Vec<StepResult>> {
+    /// Stops at the first step that fails. Returns the result of the last one that ran.
+    fn run_steps(
+        &mut self,
+        recipe: &[BuildStep],
+        sink: &mut ProgressSink,
+    ) -> Result<Option<StepResult>> {
+        let mut last = None;
+        for step in recipe {
+            let mut result = self.run_step(step, sink)?;
+            if !result.is_success && self.install_tools(step, sink)? {
+                result = self.run_step(step, sink)?;
+            }
+            if !last.insert(result).is_success {
+                break;
+            }
+        }
+        Ok(last)
+    }
+
+    fn run_step(&self, step: &BuildStep, sink: &mut ProgressSink) -> Result<StepResult> {
         let what = self.config.workspace.build.as_ref().map_or("the build", |_| "workspace.build");
-        let mut results: Vec<StepResult> = Vec::new();
-        for step in &recipe.steps {
-            if results.iter().all(|result| result.is_success) {
-                results.push(self.run(what, step, sink)?);
+        let (scratch, mut whole) = (self.workspace.scratch()?, step.clone());
+        for option in step.scratch_options {
+            whole.script += &format!(" {option} {}", quoted(scratch.path()));
+        }
+        Ok(StepResult { script: step.script.clone(), ..self.run(what, &whole, sink)? })
+    }
+
+    /// Fetches the tools that a failed step may lack, once. Returns whether it has got any.
+    fn install_tools(&mut self, step: &BuildStep, sink: &mut ProgressSink) -> Result<bool> {
+        let tools = self.workspace.place.home.join(TOOLS_FOLDER);
+        if self.builds.has_sought_tools || tools.exists() {
+            return Ok(false);
+        }
+        for mut install in step.tool_installs.iter().cloned() {
+            self.builds.has_sought_tools = true;
+            let draft = self.workspace.scratch()?;
+            install.script += &format!(" {}", quoted(draft.path()));
+            if self.run("the install of the build's tools", &install, sink)?.is_success {
+                fs_err::rename(draft.path(), &tools)?;
+                return Ok(true);
             }
         }
-        for package in &recipe.extensions {
-            if results.iter().all(|result| result.is_success) {
-                results.push(self.build_extensions(package, sink)?);
-            }
-        }
-        Ok(results)
+        Ok(false)
     }
 
     /// A command that Karajan chose tells against a tree only if it works on the base.
     fn judge_detected_build(
         &mut self,
         mut build: Build,
-        results: &[StepResult],
+        last: Option<&StepResult>,
         sink: &mut ProgressSink,
     ) -> Result<Option<String>> {
         let (base, tree) = (self.base()?, build.tree.clone());
-        let modules = build.output.files().filter(|file| python::is_extension_module(file));
+        let modules = build.output.files().filter(|file| is_native_module(file));
         let modules: Vec<_> = modules.map(Path::to_owned).collect();
-        let failure = results.last().filter(|result| !result.is_success);
+        let failure = last.filter(|result| !result.is_success);
         if failure.is_none() && !modules.iter().all(|it| self.state.extension_modules.contains(it))
         {
             self.state.extension_modules.extend(modules.iter().cloned());
@@ -236,13 +260,13 @@ impl TreeBuilder<'_> {
         }
         if let Some(BaseBuild::Succeeded { extension_modules }) = &self.builds.base {
             let lost = extension_modules.iter().find(|module| !modules.contains(module));
-            // A `setup.py` whose extension is optional exits 0 after the compiler has failed.
-            let swallowed = lost.and(results.last()).filter(|it| has_compiler_error(&it.outcome));
+            // A build whose native module is optional exits 0 after the compiler has failed.
+            let swallowed = lost.and(last).filter(|it| has_compiler_error(&it.outcome));
             if let Some(failure) = failure.or(swallowed) {
                 return Ok(Some(failure.to_string()));
             }
         }
-        build.stage = failure.map_or(Stage::Built, |it| Stage::Impossible(it.summary()));
+        build.stage = failure.map_or(BuildStage::Built, |it| BuildStage::Impossible(it.summary()));
         self.builds.active = Some(build);
         Ok(None)
     }
@@ -254,12 +278,10 @@ fn has_compiler_error(output: &str) -> bool {
 
 /// Whether the name says that only a test runner reads the file. A helper beside it may be built.
 fn is_only_a_test(path: &Path) -> bool {
-    let name = file_name(path);
-    let is_python =
-        name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"));
-    is_python || [".test.", ".spec."].iter().any(|mark| name.contains(mark) && is_script(name))
+    build::all().filter_map(|it| it.is_only_a_test).any(|is_test| is_test(file_name(path)))
 }
 
-fn is_script(name: &str) -> bool {
-    ["js", "jsx", "ts", "tsx", ".snap"].iter().any(|ending| name.ends_with(ending))
+/// Whether `path` is a native module of a kind that a detected build can make.
+pub(super) fn is_native_module(path: &Path) -> bool {
+    build::all().any(|it| has_extension(path, it.native_modules))
 }

@@ -1,37 +1,15 @@
 //! Runs an installer or a build in the workspace, with its output in the tester's log.
 
 use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
 
 use super::{ProgressSink, TreeBuilder};
 use crate::config::Role;
 use crate::error::Result;
-use crate::process::{Command, Deadlines, Environment, Flow, Observer, Refusal, Stream, Tail};
+use crate::languages::build::BuildStep;
+use crate::process::{Command, Deadlines, Flow, Observer, Refusal, Stream, Tail};
 use crate::text;
 
 const OUTPUT_LIMIT: usize = 4000;
-
-/// A shell command, and where it runs.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Step {
-    pub script: String,
-    /// From the repository's root.
-    pub dir: PathBuf,
-    pub env: Environment,
-    /// It installs what the base asks for, which may be private, and so gets the user's credentials.
-    pub has_credentials: bool,
-}
-
-impl Step {
-    pub fn new(script: impl Into<String>, dir: impl AsRef<Path>) -> Self {
-        Self { script: script.into(), dir: dir.as_ref().into(), ..Self::default() }
-    }
-
-    pub fn env(mut self, variables: &[(&str, &str)]) -> Self {
-        variables.iter().for_each(|(name, value)| self.env.set(name, value));
-        self
-    }
-}
 
 /// How a step ended.
 #[derive(Debug, Clone)]
@@ -68,7 +46,7 @@ impl TreeBuilder<'_> {
     pub(super) fn run(
         &self,
         what: &str,
-        step: &Step,
+        step: &BuildStep,
         sink: &mut ProgressSink,
     ) -> Result<StepResult> {
         let limit = self.config.limits.timeout_for(Role::Tester);
@@ -85,7 +63,7 @@ impl TreeBuilder<'_> {
         &self,
         deadlines: Deadlines,
         what: &str,
-        step: &Step,
+        step: &BuildStep,
         sink: &mut ProgressSink,
     ) -> Result<StepResult> {
         (sink.on_activity)(&format!("running {what}"));
@@ -107,11 +85,7 @@ impl TreeBuilder<'_> {
     }
 }
 
-/// A path as one word of a shell command.
-pub(super) fn quoted(path: &Path) -> String {
-    shell_words::quote(&path.to_string_lossy()).into_owned()
-}
-
+/// Writes the output of a step to the log, and keeps its end.
 struct LoggedOutput<'a, 'm> {
     sink: &'a mut ProgressSink<'m>,
     tail: Tail,

@@ -5,32 +5,33 @@
 //! is updated, and kept, so that going back and forth between two trees is a rename.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Duration;
 
-use super::commands::{Step, StepResult};
-use super::ecosystem::Ecosystem;
-use super::requirements::{Requirement, WHOLE, differing, file_name};
-use super::sets::{SEEDED, Set, Sets, set_name};
+use super::commands::StepResult;
+use super::requirements::differing;
+use super::sets::{DependencySet, DependencySets, SEEDED};
 use super::state::set_reason;
 use super::{ProgressSink, TreeBuilder};
 use crate::config::Role;
 use crate::error::Result;
+use crate::languages::dependencies::{self, DependencyRules, InstallPlan, Requirement, WHOLE};
+use crate::languages::{self, is_manifest};
 use crate::process::{Deadlines, Refusal};
-use crate::workspace::{TreeId, is_manifest};
+use crate::store::file_name;
+use crate::text;
+use crate::workspace::TreeId;
 
 /// An installer that prints nothing for this long is taken to wait for a network that is not there.
 const SILENCE: Duration = Duration::from_secs(90);
 const NAMES_SHOWN: usize = 5;
-
-/// An install that is not worth trying again.
-pub(super) struct FailedInstall {
-    lacking: Vec<Requirement>,
-    shortfall: Shortfall,
-}
+/// A manifest under a folder of such a name describes something that the tests do not run with.
+const SIDE_FOLDERS: &str = "__fixtures__ bench benchmark benchmarks demo doc docs example examples \
+                            fixture fixtures samples template templates testdata";
 
 /// Why a tree does not have its own dependencies.
 #[derive(Clone)]
-enum Shortfall {
+pub(super) enum Shortfall {
     /// Its manifest is wrong. This is the installer's output.
     Wrong(String),
     /// They cannot be had here. This is a sentence for the verdict.
@@ -54,8 +55,10 @@ impl TreeBuilder<'_> {
             reasons.extend(self.state.not_installed.get(&last).cloned());
         } else {
             let contested = self.contested_requirements(tree)?;
-            for ecosystem in Ecosystem::ALL {
-                match self.follow(ecosystem, tree, &contested, sink)? {
+            let mut all: Vec<_> = languages::ALL.iter().filter_map(|it| it.dependencies).collect();
+            all.sort_by_key(|rules| rules.stored_name);
+            for rules in all {
+                match self.follow(rules, tree, &contested, sink)? {
                     Some(Shortfall::Wrong(output)) => return Ok(Some(output)),
                     Some(Shortfall::Unavailable(reason)) => reasons.push(reason),
                     None => {}
@@ -125,78 +128,85 @@ impl TreeBuilder<'_> {
     /// Puts a set that meets the contested requirements into the worktree, or else the checkout's.
     fn follow(
         &mut self,
-        ecosystem: Ecosystem,
+        rules: &DependencyRules,
         tree: &TreeId,
         contested: &BTreeSet<Requirement>,
         sink: &mut ProgressSink,
     ) -> Result<Option<Shortfall>> {
-        if !contested.iter().any(|it| Ecosystem::of(&it.manifest) == Some(ecosystem)) {
+        let is_own = |it: &&Requirement| {
+            dependencies::rules_for(&it.manifest).is_some_and(|it| std::ptr::eq(it, rules))
+        };
+        let mut contested: Vec<_> = contested.iter().filter(is_own).cloned().collect();
+        if contested.is_empty() {
             return Ok(None);
         }
-        let mut sets = self.sets_of(ecosystem)?;
-        let folders = &sets.all[sets.active].folders;
-        let is_followed =
-            |it: &&Requirement| ecosystem.follows(&it.manifest, folders, &self.workspace);
-        let contested: Vec<_> = contested.iter().filter(is_followed).cloned().collect();
+        let mut sets = self.sets_of(rules)?;
+        let installed = self.installed(&sets, sets.active);
+        contested.retain(|it| {
+            let package = it.manifest.parent().unwrap_or(Path::new(""));
+            let inside = package.strip_prefix(&self.workspace.project.prefix).unwrap_or(package);
+            let is_aside = inside.iter().any(|part| SIDE_FOLDERS.split(' ').any(|it| part == it));
+            !is_aside && (rules.is_followed)(package, &installed)
+        });
         if contested.is_empty() {
             return Ok(None);
         }
         for index in std::iter::once(sets.active).chain(0..sets.all.len()) {
-            if self.lacking(ecosystem, &sets, index, tree, &contested)?.is_empty() {
-                return self.switch(ecosystem, &mut sets, index).map(|()| None);
+            if self.lacking(rules, &sets, index, tree, &contested)?.is_empty() {
+                return self.switch(&mut sets, index).map(|()| None);
             }
         }
-        self.switch(ecosystem, &mut sets, SEEDED)?;
-        let lacking = self.lacking(ecosystem, &sets, SEEDED, tree, &contested)?;
-        if let Some(failed) = self.failed_installs.iter().find(|it| it.lacking == lacking) {
-            return Ok(Some(failed.shortfall.clone()));
+        self.switch(&mut sets, SEEDED)?;
+        let lacking = self.lacking(rules, &sets, SEEDED, tree, &contested)?;
+        if let Some(shortfall) = self.failed_installs.get(&lacking) {
+            return Ok(Some(shortfall.clone()));
         }
-        let shortfall = self.install_set(ecosystem, &mut sets, tree, &lacking, sink)?;
-        let failed = shortfall.clone().map(|shortfall| FailedInstall { lacking, shortfall });
-        self.failed_installs.extend(failed);
+        let shortfall = self.install_set(rules, &mut sets, tree, &lacking, sink)?;
+        self.failed_installs.extend(shortfall.clone().map(|shortfall| (lacking, shortfall)));
         Ok(shortfall)
     }
 
     /// Installs what is `lacking` into a copy of the checkout's set, which is the active one.
     fn install_set(
         &mut self,
-        ecosystem: Ecosystem,
-        sets: &mut Sets,
+        rules: &DependencyRules,
+        sets: &mut DependencySets,
         tree: &TreeId,
         lacking: &[Requirement],
         sink: &mut ProgressSink,
     ) -> Result<Option<Shortfall>> {
-        let unavailable = |why: &str| Shortfall::Unavailable(format!("{} ({why})", names(lacking)));
         if self.workspace.place.in_place {
-            return Ok(Some(unavailable("Karajan installs nothing in your checkout")));
+            return Ok(Some(unavailable(lacking, "Karajan installs nothing in your checkout")));
         }
-        let folders = sets.all[SEEDED].folders.clone();
-        let Some(mut installs) = ecosystem.installs(lacking, &folders, &self.workspace)? else {
-            return Ok(Some(unavailable("there is no known way to install into the worktree")));
+        let installed = self.installed(sets, SEEDED);
+        let plan = rules.installer.as_ref().map(|it| (it.plan)(lacking, &installed)).transpose()?;
+        let Some(mut installs) = plan.flatten() else {
+            let why = "there is no known way to install into the worktree";
+            return Ok(Some(unavailable(lacking, why)));
         };
         let has_credentials = self.has_manifests_of_base(tree)?;
         installs.iter_mut().flatten().for_each(|step| step.has_credentials = has_credentials);
-        self.store_active(ecosystem, sets)?;
-        self.workspace.copy_dependencies(&folders, &set_name(ecosystem, SEEDED))?;
+        self.store_active(sets)?;
+        self.workspace.copy_dependencies(&sets.all[SEEDED].folders, &sets.name_of(SEEDED))?;
         let failure = self.run_installs(&installs, sink);
         self.workspace.keep_installed_dependencies()?;
-        let folders = ecosystem.folders(&self.workspace);
+        let folders = self.folders_of(rules);
         if matches!(failure, Ok(None)) {
             let index = sets.all.len();
-            sets.all.push(Set { tree: tree.clone(), folders, excused: Vec::new() });
+            sets.all.push(DependencySet { tree: tree.clone(), folders, excused: Vec::new() });
             sets.active = index;
-            sets.all[index].excused = self.lacking(ecosystem, sets, index, tree, lacking)?;
-            return self.note_active(ecosystem, sets, index).map(|()| None);
+            sets.all[index].excused = self.lacking(rules, sets, index, tree, lacking)?;
+            return self.note_active(sets, index).map(|()| None);
         }
         self.workspace.remove_dependencies(&folders)?;
-        self.activate(ecosystem, sets, SEEDED)?;
-        failure?.map(|failure| self.blame(ecosystem, tree, lacking, &failure)).transpose()
+        self.activate(sets, SEEDED)?;
+        failure?.map(|failure| self.blame(rules, tree, lacking, &failure)).transpose()
     }
 
     /// Whether a failed install is the fault of the tree's manifest.
     fn blame(
         &self,
-        ecosystem: Ecosystem,
+        rules: &DependencyRules,
         tree: &TreeId,
         lacking: &[Requirement],
         failure: &StepResult,
@@ -204,27 +214,23 @@ impl TreeBuilder<'_> {
         // What the base asks for too may have left the registry since, which is not the change's fault.
         let own = differing(self.workspace.repository(), tree, &self.base()?)?;
         let is_named = |it: &Requirement| own.contains(it) && failure.outcome.contains(&it.name);
-        // A registry says "not found" of a private package to whoever has no token.
-        let is_refused =
-            ["E401", "E403", "E404", "FETCH_40"].iter().any(|it| failure.outcome.contains(it));
-        let token =
-            self.workspace.sandbox.hidden_npm_file().filter(|_| is_refused && !own.is_empty());
+        let token = self.workspace.sandbox.settings_missed_in(&failure.outcome);
         let mut why = failure.summary();
-        if let Some(file) = token {
+        if let Some(file) = token.filter(|_| !own.is_empty()) {
             why += &format!("; it may need a token: {}", Refusal::Read(file.into()).with_remedy());
         } else if failure.refusal.is_none()
-            && ecosystem.blames_manifest(&failure.outcome)
+            && rules.installer.as_ref().is_some_and(|it| (it.blames_manifest)(&failure.outcome))
             && lacking.iter().any(is_named)
         {
             return Ok(Shortfall::Wrong(failure.to_string()));
         }
-        Ok(Shortfall::Unavailable(format!("{} ({why})", names(lacking))))
+        Ok(unavailable(lacking, &why))
     }
 
     /// Returns the last way that was tried, if all the ways of one install failed.
     fn run_installs(
         &self,
-        installs: &[Vec<Step>],
+        installs: &InstallPlan,
         sink: &mut ProgressSink,
     ) -> Result<Option<StepResult>> {
         for ways in installs {
@@ -246,16 +252,14 @@ impl TreeBuilder<'_> {
     }
 }
 
-/// "what package.json says of a, b and 3 more".
-fn names(requirements: &[Requirement]) -> String {
-    let manifests: BTreeSet<_> =
-        requirements.iter().map(|it| it.manifest.display().to_string()).collect();
-    let manifests = super::notes::list(manifests, NAMES_SHOWN);
-    let packages = requirements.iter().filter(|it| it.name != WHOLE);
-    let packages: BTreeSet<_> =
-        packages.filter_map(|it| it.name.rsplit("node_modules/").next()).collect();
-    if packages.is_empty() {
-        return format!("what {manifests} asks for");
-    }
-    format!("what {manifests} says of {}", super::notes::list(packages, NAMES_SHOWN))
+/// The shortfall "what package.json says of a, b and 3 more (`why`)".
+fn unavailable(requirements: &[Requirement], why: &str) -> Shortfall {
+    let manifests = requirements.iter().map(|it| it.manifest.to_string_lossy());
+    let manifests = text::enumeration(manifests.collect::<BTreeSet<_>>(), NAMES_SHOWN);
+    let packages = requirements.iter().filter(|it| it.name != WHOLE).filter_map(|it| {
+        Some((dependencies::rules_for(&it.manifest)?.installer.as_ref()?.package_name)(&it.name))
+    });
+    let packages = text::enumeration(packages.collect::<BTreeSet<_>>(), NAMES_SHOWN);
+    let wish = if packages.is_empty() { "asks for".into() } else { format!("says of {packages}") };
+    Shortfall::Unavailable(format!("what {manifests} {wish} ({why})"))
 }

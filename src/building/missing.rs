@@ -3,30 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::requirements::file_name;
-use super::{TreeBuilder, node, python};
+use super::TreeBuilder;
+use super::build::is_native_module;
 use crate::error::Result;
-use crate::secrets;
-use crate::text;
+use crate::languages::build::{self, has_extension};
+use crate::store::file_name;
+use crate::{secrets, text};
 
-/// What compilers and interpreters say when a module is not there, in lower case.
-const COMPLAINTS: &[&str] = &[
-    "no module named",
-    "cannot import name",
-    "cannot find module",
-    "cannot find package",
-    "cannot load such file",
-    "could not resolve",
-    "couldn't read",
-    "failed to load url",
-    "failed to resolve",
-    "file not found for module",
-    "no required module provides package",
-    "is not in std",
-];
-const CODE: &str = "cjs cts go js jsx mjs mts py pyi rb rs ts tsx";
-/// Folders of compiled copies of the source, which are right for one tree only.
-const OUTPUT_FOLDERS: &str = "build cjs dist es esm lib-cov out target";
+/// The folders of compiled copies of the source that all languages share.
+const OUTPUT_FOLDERS: &[&str] = &["build", "dist", "out"];
 /// Words in the paths of code that holds a person's own settings, and so may hold passwords.
 const PRIVATE_WORDS: &str = "conf config credential credentials env key keys local password \
                              passwords private secret secrets settings token tokens";
@@ -54,7 +39,8 @@ impl TreeBuilder<'_> {
         for path in
             built.into_iter().filter(|it| files.iter().all(|f| file_name(f) != file_name(it)))
         {
-            match node::package_that_builds(root, &path) {
+            let mut finders = build::all().filter_map(|it| it.package_that_builds);
+            match finders.find_map(|find| find(root, &path)) {
                 Some(package) if self.state.needed_packages.insert(package.clone()) => {
                     packages.push(package);
                 }
@@ -88,63 +74,40 @@ impl TreeBuilder<'_> {
         let root = &self.workspace.root;
         let is_output_folder = |folder: &Path| {
             let name = file_name(folder);
-            let is_usual = is_listed(OUTPUT_FOLDERS, name)
+            let is_usual = OUTPUT_FOLDERS.contains(&name)
+                || build::all().any(|it| it.output_folders.contains(&name))
                 || (name == "lib" && root.join(folder).with_file_name("src").is_dir());
             is_usual && !root.join(folder).exists()
         };
-        let is_compiled_beside = path.extension().is_some_and(|it| it == "js")
-            && ["ts", "tsx", "coffee"].iter().any(|it| root.join(path).with_extension(it).exists());
-        python::is_extension_module(path)
-            || is_compiled_beside
+        is_native_module(path)
+            || build::all().filter_map(|it| it.is_compiled_copy).any(|is_copy| is_copy(root, path))
             || path.ancestors().skip(1).any(is_output_folder)
     }
 }
 
 /// The modules that an error's lines name as missing, each as a path.
 fn missing_modules(error: &str) -> Vec<String> {
-    let mut modules = Vec::new();
-    for line in error.lines() {
+    let module_in = |line: &str| {
         let lower = line.to_ascii_lowercase();
-        let found = COMPLAINTS.iter().find_map(|it| Some((*it, lower.find(it)? + it.len())));
-        let Some((complaint, end)) = found else { continue };
-        let is_mark = |c: char| c.is_whitespace() || "'\"`():;,".contains(c);
-        let words = |text: &str| -> Vec<String> {
-            let words = text.split(is_mark).filter(|it| !matches!(*it, "" | "--" | "import"));
-            words.map(str::to_owned).collect()
-        };
-        let after = words(&line[end..]);
-        modules.extend(match complaint {
-            "no module named" => after.first().map(|name| name.replace('.', "/")),
-            // `from package import module`, where the package is in the second pair of quotes.
-            "cannot import name" => after
-                .first()
-                .zip(line[end..].split('\'').nth(3))
-                .map(|(name, package)| format!("{}/{name}", package.replace('.', "/"))),
-            "is not in std" => words(&line[..end - complaint.len()]).pop(),
-            _ => after.first().cloned(),
-        });
-    }
-    modules
+        let mut known = build::all().flat_map(|it| it.missing_module_errors);
+        let (start, (words, find)) = known.find_map(|it| Some((lower.find(it.0)?, it)))?;
+        find(&line[..start], &line[start + words.len()..])
+    };
+    error.lines().filter_map(module_in).collect()
 }
 
 /// Whether the file at `path` is `module`, or is in the folder that is.
 fn is_module(path: &Path, module: &str, root: &Path) -> bool {
     let module = Path::new(module).strip_prefix(root).unwrap_or(Path::new(module));
     let is_name = |part: &&std::ffi::OsStr| !matches!(part.to_str(), Some("." | ".." | "@" | "~"));
-    let mut parts: Vec<_> = module.iter().filter(is_name).collect();
-    // A Go package's name begins with its module's, which is no folder.
-    if path.extension().is_some_and(|it| it == "go") {
-        parts.drain(..parts.len().saturating_sub(1));
-    }
-    let module: PathBuf = parts.into_iter().collect();
+    let module: PathBuf = module.iter().filter(is_name).collect();
     let stem = file_name(path).split('.').next().unwrap_or_default();
     let names = [path.with_extension(""), path.with_file_name(stem)];
     let is_it = |name: &Path| name.ends_with(&module);
     !module.as_os_str().is_empty()
         && (path.ancestors().any(is_it)
             || names.iter().any(|name| is_it(name))
-            // TypeScript imports a file by the name that it will have once compiled.
-            || is_it(&path.with_extension("js")))
+            || build::all().filter_map(|it| it.is_imported_as).any(|is_it| is_it(path, &module)))
 }
 
 /// Adds the ignored files beside `files` that those name, which would be the next to be missed.
@@ -166,8 +129,7 @@ fn add_imported(files: &mut Vec<PathBuf>, ignored: &[PathBuf], users_root: &Path
 }
 
 fn is_code(path: &Path) -> bool {
-    python::is_extension_module(path)
-        || path.extension().is_some_and(|it| is_listed(CODE, &it.to_string_lossy()))
+    is_native_module(path) || build::all().any(|it| has_extension(path, it.code_extensions))
 }
 
 /// Code that says it was generated is judged by its content alone, and other code by its name too.
@@ -178,12 +140,8 @@ fn may_be_secret(path: &Path, users_root: &Path) -> bool {
     let is_generated = text.lines().take(10).any(|line| line.to_lowercase().contains("generated"));
     let name = path.to_string_lossy().to_lowercase();
     let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-    (!is_generated && words.any(|word| is_listed(PRIVATE_WORDS, word)))
+    (!is_generated && words.any(|word| PRIVATE_WORDS.split(' ').any(|it| it == word)))
         || secrets::redact(&text) != text
-}
-
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
 }
 
 #[cfg(test)]

@@ -1,31 +1,29 @@
-//! A workspace made ready for the gates: each tree with its dependencies, and built.
+//! A workspace made ready for the tests: each tree with its dependencies, and built.
 
 mod build;
 mod commands;
 mod doubts;
-mod ecosystem;
 mod install;
 mod missing;
 mod needs;
-mod node;
 mod notes;
-mod python;
 mod requirements;
 mod sets;
 mod setup;
 mod state;
-mod versions;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use build::Builds;
 pub use doubts::Doubts;
-use state::State;
+use state::BuilderState;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::languages::dependencies::Requirement;
 use crate::sandbox::Sandbox;
-use crate::store::Log;
+use crate::store::{Log, read_json};
 use crate::workspace::{TreeId, Workspace};
 
 /// The log and the callbacks through which installs, builds and tests report their progress.
@@ -40,11 +38,12 @@ pub struct TreeBuilder<'c> {
     pub workspace: Workspace,
     pub config: &'c Config,
     pub doubts: Doubts,
-    state: State,
+    state: BuilderState,
     builds: Builds,
     /// The tree that the dependencies were last chosen for, unless an agent has had a turn since.
     installed_for: Option<TreeId>,
-    failed_installs: Vec<install::FailedInstall>,
+    /// The installs that are not worth trying again, by what they were to bring.
+    failed_installs: BTreeMap<Vec<Requirement>, install::Shortfall>,
     /// What the last [`Self::bring_missing_files`] brought, and the packages that it had built.
     last_brought: (Vec<PathBuf>, Vec<PathBuf>),
 }
@@ -70,12 +69,13 @@ impl<'c> TreeBuilder<'c> {
         workspace.confine(sandbox)?;
         Ok(Self {
             doubts: Doubts::default(),
-            state: State::load(&workspace),
+            // A workspace that has saved none is new, or is from an earlier release.
+            state: read_json(&workspace.place.home.join(state::FILE_NAME)).unwrap_or_default(),
             workspace,
             config,
             builds: Builds::default(),
             installed_for: None,
-            failed_installs: Vec::new(),
+            failed_installs: BTreeMap::new(),
             last_brought: Default::default(),
         })
     }

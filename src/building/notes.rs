@@ -1,16 +1,16 @@
 //! What the verdict has to say about the workspace.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use super::{TreeBuilder, python};
+use super::TreeBuilder;
+use super::build::is_native_module;
 use crate::error::Result;
+use crate::languages::build::{self, has_extension};
+use crate::text;
 use crate::workspace::TreeId;
 
 const FILES_SHOWN: usize = 10;
-/// What extension modules are compiled from.
-const NATIVE_SOURCES: &str = "c cc cpp cu cxx f f90 h hpp pxd pxi pyx rs";
-/// What code is generated from.
+/// What code is generated from, in any language.
 const SCHEMAS: &str = "avsc capnp fbs g4 gql graphql jison peg pegjs prisma proto thrift y";
 const REMEDY: &str = "set workspace.build in karajan.toml";
 
@@ -37,7 +37,7 @@ impl TreeBuilder<'_> {
         let left_out = self.workspace.edits_left_out();
         let left_out: Vec<_> = left_out.iter().filter(|path| !changed.contains(path)).collect();
         if !left_out.is_empty() {
-            let files = list(left_out.iter().map(|path| path.display()), FILES_SHOWN);
+            let files = text::enumeration(left_out.iter().map(|path| path.display()), FILES_SHOWN);
             not_checked
                 .push(format!("edits of {files} were left out: the tests overwrite those lines"));
         }
@@ -50,7 +50,7 @@ impl TreeBuilder<'_> {
         let sentence = |is_input: &dyn Fn(&Path) -> bool, why: &str| {
             let files: Vec<_> =
                 changed.iter().filter(|it| is_input(it)).map(|it| it.display()).collect();
-            let files = (!files.is_empty()).then(|| list(files, FILES_SHOWN))?;
+            let files = (!files.is_empty()).then(|| text::enumeration(files, FILES_SHOWN))?;
             Some(format!("never built: {files}, since {why}; {REMEDY}"))
         };
         if let Some(reason) = self.state.not_built.get(tree) {
@@ -61,7 +61,7 @@ impl TreeBuilder<'_> {
             return Ok(Vec::new());
         }
         let mut sentences = Vec::new();
-        let is_native = |path: &Path| has_extension(path, NATIVE_SOURCES);
+        let is_native = |path: &Path| build::all().any(|it| has_extension(path, it.native_sources));
         if changed.iter().any(|path| is_native(path))
             && let Some(module) = self.unmade_extension_module()?
         {
@@ -69,51 +69,33 @@ impl TreeBuilder<'_> {
             sentences.extend(sentence(&is_native, &why));
         }
         let mut unmade = self.state.unmade_output.iter();
-        if let Some(output) = unmade.find(|path| !python::is_extension_module(path)) {
+        if let Some(output) = unmade.find(|path| !is_native_module(path)) {
             let why = format!("no known command makes {}", output.display());
             sentences.extend(sentence(&is_buildable, &why));
         }
         let is_version = |path: &Path| path.to_string_lossy().to_lowercase().contains("version");
         if let Some(file) = self.workspace.generated_files().find(|path| !is_version(path)) {
             let why = format!("{} was copied from your checkout", file.display());
-            sentences.extend(sentence(&|path| has_extension(path, SCHEMAS), &why));
+            let is_schema = |path: &Path| SCHEMAS.split(' ').any(|it| has_extension(path, &[it]));
+            sentences.extend(sentence(&is_schema, &why));
         }
         Ok(sentences)
     }
 
-    /// One that the checkout has beside its source, and that no build has made in the worktree.
+    /// A native module that the checkout loads, and that no build has made in the worktree.
     fn unmade_extension_module(&self) -> Result<Option<PathBuf>> {
         // The rest of the name says which interpreter it is for.
         let module = |path: &Path| path.with_file_name(path.file_prefix().unwrap_or_default());
+        let root = &self.workspace.root;
         let is_unmade = |path: &PathBuf| {
-            (python::is_extension_module(path) || has_extension(path, "node"))
-                && path.parent().is_some_and(|folder| self.is_beside_source(path, folder))
+            build::all().filter_map(|it| it.is_loaded_module).any(|is_loaded| is_loaded(root, path))
                 && !self.state.extension_modules.iter().any(|made| module(made) == module(path))
         };
         Ok(self.workspace.repository().ignored_files()?.into_iter().find(is_unmade))
-    }
-
-    /// Node.js loads an add-on from where it was built, and Python from inside the package.
-    fn is_beside_source(&self, module: &Path, folder: &Path) -> bool {
-        has_extension(module, "node")
-            || self.workspace.root.join(folder).join("__init__.py").exists()
     }
 }
 
 /// Anything but prose.
 fn is_buildable(path: &Path) -> bool {
-    !has_extension(path, "md rst txt")
-}
-
-fn has_extension(path: &Path, extensions: &str) -> bool {
-    path.extension().is_some_and(|found| extensions.split(' ').any(|it| found == it))
-}
-
-/// "a, b and 3 more", with at most `limit` named.
-pub(super) fn list(items: impl IntoIterator<Item = impl Display>, limit: usize) -> String {
-    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.split_at_checked(limit) {
-        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => items.join(", "),
-    }
+    !has_extension(path, &["md", "rst", "txt"])
 }

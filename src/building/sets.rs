@@ -5,23 +5,34 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::TreeBuilder;
-use super::ecosystem::{Ecosystem, Installed};
-use super::requirements::{Fit, Requirement, differing};
+use super::requirements::differing;
 use crate::error::Result;
+use crate::languages::dependencies::{DependencyRules, InstallStatus, InstalledSet, Requirement};
 use crate::workspace::TreeId;
 
 /// The set that came from the checkout.
 pub(super) const SEEDED: usize = 0;
 
-/// The sets of one ecosystem's dependencies, of which one is in the worktree.
+/// The sets of one language's dependencies, of which one is in the worktree.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Sets {
-    pub all: Vec<Set>,
+pub(super) struct DependencySets {
+    /// The language's `stored_name`.
+    #[serde(skip)]
+    name: String,
+    pub all: Vec<DependencySet>,
     pub active: usize,
 }
 
+impl DependencySets {
+    /// The name under which the set at `index` is stored while it is not in use.
+    pub fn name_of(&self, index: usize) -> String {
+        format!("{}-{index}", self.name)
+    }
+}
+
+/// The folders of dependencies as one install left them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Set {
+pub(super) struct DependencySet {
     /// The tree that it was installed for, which is believed where nothing can be checked.
     pub tree: TreeId,
     /// Its folders, as of when it was last in the worktree.
@@ -32,84 +43,87 @@ pub(super) struct Set {
 
 impl TreeBuilder<'_> {
     /// With the active set's folders as they are now, since an agent may have installed more.
-    pub(super) fn sets_of(&self, ecosystem: Ecosystem) -> Result<Sets> {
-        let saved = self.state.sets.get(&ecosystem).filter(|sets| sets.active < sets.all.len());
+    pub(super) fn sets_of(&self, rules: &DependencyRules) -> Result<DependencySets> {
+        let saved =
+            self.state.sets.get(rules.stored_name).filter(|sets| sets.active < sets.all.len());
         let mut sets = saved.cloned().unwrap_or_default();
+        sets.name = rules.stored_name.into();
         if sets.all.is_empty() {
             let tree = self.workspace.seeded_for().cloned().map_or_else(|| self.base(), Ok)?;
-            sets.all.push(Set { tree, folders: Vec::new(), excused: Vec::new() });
+            sets.all.push(DependencySet { tree, folders: Vec::new(), excused: Vec::new() });
         }
-        sets.all[sets.active].folders = ecosystem.folders(&self.workspace);
+        sets.all[sets.active].folders = self.folders_of(rules);
         Ok(sets)
+    }
+
+    /// The language's folders of dependencies that are in the worktree now.
+    pub(super) fn folders_of(&self, rules: &DependencyRules) -> Vec<PathBuf> {
+        let is_own = |folder: &PathBuf| (rules.is_own_folder)(&self.workspace.root.join(folder));
+        self.workspace.dependency_folders().into_iter().filter(is_own).collect()
+    }
+
+    pub(super) fn installed<'a>(
+        &'a self,
+        sets: &'a DependencySets,
+        index: usize,
+    ) -> InstalledSet<'a> {
+        let workspace = &self.workspace;
+        let top = if index == sets.active {
+            workspace.root.clone()
+        } else {
+            workspace.stored_dependencies(&sets.name_of(index))
+        };
+        InstalledSet { workspace, top, folders: &sets.all[index].folders }
     }
 
     /// Those of `tree`'s `requirements` that the set at `index` does not meet.
     pub(super) fn lacking(
         &self,
-        ecosystem: Ecosystem,
-        sets: &Sets,
+        rules: &DependencyRules,
+        sets: &DependencySets,
         index: usize,
         tree: &TreeId,
         requirements: &[Requirement],
     ) -> Result<Vec<Requirement>> {
-        let (set, workspace) = (&sets.all[index], &self.workspace);
-        let top = if index == sets.active {
-            workspace.root.clone()
-        } else {
-            workspace.stored_dependencies(&set_name(ecosystem, index))
+        let statuses = match &rules.installer {
+            Some(installer) => (installer.check)(requirements, &self.installed(sets, index))?,
+            None => vec![InstallStatus::Unknown; requirements.len()],
         };
-        let installed = Installed { top, folders: &set.folders };
-        let fits = ecosystem.check(requirements, &installed, workspace)?;
-        let repository = workspace.repository();
+        let (set, repository) = (&sets.all[index], self.workspace.repository());
         let is_known = repository.has_tree(&set.tree)?;
         let unshared = is_known.then(|| differing(repository, tree, &set.tree)).transpose()?;
-        let is_lacking = |(requirement, fit): &(&Requirement, Fit)| match fit {
-            Fit::Met => false,
-            Fit::Unmet => !set.excused.contains(requirement),
-            Fit::Unknown => unshared.as_ref().is_none_or(|it| it.contains(requirement)),
+        let is_lacking = |(requirement, status): &(&Requirement, InstallStatus)| match status {
+            InstallStatus::Met => false,
+            InstallStatus::Unmet => !set.excused.contains(requirement),
+            InstallStatus::Unknown => unshared.as_ref().is_none_or(|it| it.contains(requirement)),
         };
-        Ok(requirements.iter().zip(fits).filter(is_lacking).map(|it| it.0.clone()).collect())
+        Ok(requirements.iter().zip(statuses).filter(is_lacking).map(|it| it.0.clone()).collect())
     }
 
-    pub(super) fn switch(
-        &mut self,
-        ecosystem: Ecosystem,
-        sets: &mut Sets,
-        index: usize,
-    ) -> Result<()> {
+    pub(super) fn switch(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         if index == sets.active {
             return Ok(());
         }
-        self.store_active(ecosystem, sets)?;
-        self.activate(ecosystem, sets, index)
+        self.store_active(sets)?;
+        self.activate(sets, index)
     }
 
-    pub(super) fn store_active(&mut self, ecosystem: Ecosystem, sets: &Sets) -> Result<()> {
+    pub(super) fn store_active(&mut self, sets: &DependencySets) -> Result<()> {
         self.state.is_installing = true;
         self.save()?;
         let folders = &sets.all[sets.active].folders;
-        self.workspace.store_dependencies(folders, &set_name(ecosystem, sets.active))
+        self.workspace.store_dependencies(folders, &sets.name_of(sets.active))
     }
 
-    pub(super) fn activate(
-        &mut self,
-        ecosystem: Ecosystem,
-        sets: &mut Sets,
-        index: usize,
-    ) -> Result<()> {
+    pub(super) fn activate(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         let folders = &sets.all[index].folders;
-        self.workspace.bring_back_dependencies(folders, &set_name(ecosystem, index))?;
-        self.note_active(ecosystem, sets, index)
+        self.workspace.bring_back_dependencies(folders, &sets.name_of(index))?;
+        self.note_active(sets, index)
     }
 
-    pub(super) fn note_active(
-        &mut self,
-        ecosystem: Ecosystem,
-        sets: &mut Sets,
-        index: usize,
-    ) -> Result<()> {
+    pub(super) fn note_active(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         sets.active = index;
-        self.state.sets.insert(ecosystem, sets.clone());
+        self.state.sets.insert(sets.name.clone(), sets.clone());
         self.state.is_installing = false;
         self.save()
     }
@@ -121,8 +135,4 @@ impl TreeBuilder<'_> {
         self.state.is_installing = false;
         self.save()
     }
-}
-
-pub(super) fn set_name(ecosystem: Ecosystem, index: usize) -> String {
-    format!("{ecosystem:?}-{index}").to_lowercase()
 }

@@ -1,8 +1,9 @@
 //! `workspace.setup`: run again when the dependencies differ, and for each tree if it also builds.
 
-use super::commands::{Step, StepResult};
+use super::commands::StepResult;
 use super::{ProgressSink, Readiness, TreeBuilder, requirements};
 use crate::error::Result;
+use crate::languages::build::BuildStep;
 use crate::workspace::TreeId;
 
 impl TreeBuilder<'_> {
@@ -20,8 +21,8 @@ impl TreeBuilder<'_> {
         let before = self.workspace.untracked_state()?;
         self.state.is_installing = true;
         self.save()?;
-        let has_credentials = self.has_manifests_of_base(tree)?;
-        let step = Step { has_credentials, ..Step::new(script, &self.workspace.project.prefix) };
+        let mut step = BuildStep::new(script, &self.workspace.project.prefix);
+        step.has_credentials = self.has_manifests_of_base(tree)?;
         let result = self.run("workspace.setup", &step, sink)?;
         if !result.is_success {
             return Ok(Some(result));

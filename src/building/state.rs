@@ -6,44 +6,37 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::TreeBuilder;
-use super::ecosystem::Ecosystem;
-use super::sets::Sets;
+use super::sets::DependencySets;
 use crate::error::Result;
 use crate::store::write_atomically;
-use crate::workspace::{TreeId, Workspace};
+use crate::workspace::TreeId;
 
-const FILE_NAME: &str = "testbed.json";
+pub(super) const FILE_NAME: &str = "testbed.json";
 
+/// What is known of the dependencies and the builds of one workspace.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct State {
+pub(super) struct BuilderState {
     /// Whether `workspace.setup` writes outside the dependency folders, once that has been seen.
     pub setup_builds: Option<bool>,
     /// Set from the start of an install until its dependencies are whole.
     pub is_installing: bool,
     /// One tree for each version of the manifests that has been seen.
     pub manifest_versions: Vec<TreeId>,
-    pub sets: BTreeMap<Ecosystem, Sets>,
+    /// By the `stored_name` of their language.
+    pub sets: BTreeMap<String, DependencySets>,
     /// The trees that were tested without their own dependencies, and why.
     pub not_installed: HashMap<TreeId, String>,
     /// The trees for which a detected build could not be done, and why.
     pub not_built: HashMap<TreeId, String>,
-    /// The extension modules that a detected build has made, for any tree.
+    /// The native modules that a detected build has made, for any tree.
     pub extension_modules: BTreeSet<PathBuf>,
-    /// Folders of npm packages whose build output the base's tests were seen to need.
+    /// The folders of packages whose build output the base's tests were seen to need.
     pub needed_packages: BTreeSet<PathBuf>,
     /// Build output that the base's tests were seen to need, and that no known command makes.
     pub unmade_output: BTreeSet<PathBuf>,
     /// Whether the base's tests loaded only after files were brought or built for them.
     pub has_asked_for_files: bool,
-}
-
-impl State {
-    /// A workspace that has saved none is new, or is from an earlier release.
-    pub fn load(workspace: &Workspace) -> Self {
-        let saved = std::fs::read(workspace.place.home.join(FILE_NAME)).ok();
-        saved.and_then(|saved| serde_json::from_slice(&saved).ok()).unwrap_or_default()
-    }
 }
 
 /// Sets or clears the reason for `tree`. Returns whether that changed anything.

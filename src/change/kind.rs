@@ -5,9 +5,9 @@ use std::path::Path;
 use super::formats::{self, Content};
 use crate::config;
 use crate::languages::files::{Convention, any_lists};
+use crate::languages::is_manifest;
 use crate::text::names::{has_extension, is_listed, is_under};
 use crate::text::path::folders_of;
-use crate::workspace::is_manifest;
 
 /// A file's part in the proof. `docs/file-kinds.md` has the rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::config::{self, Layers};
 use crate::error::{Error, Result};
+use crate::languages;
 use crate::pipeline::{self, Run};
 use crate::store::{RunFolder, Store};
 use crate::workspace::Project;
@@ -37,7 +38,7 @@ pub fn current_dir() -> Result<PathBuf> {
 }
 
 pub fn project() -> Result<Project> {
-    Project::around(&current_dir()?)
+    Project::around(&current_dir()?, languages::WORKSPACE_RULES)
 }
 
 pub fn layers(project: &Project) -> Result<Layers> {

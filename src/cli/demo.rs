@@ -3,6 +3,7 @@
 use super::{context, ending};
 use crate::config::{self, Layers};
 use crate::error::{Error, Result};
+use crate::languages;
 use crate::pipeline::{PreparedRun, RunOptions};
 use crate::process;
 use crate::ui::{self, Page, ProgressDisplay, Verbosity};
@@ -62,7 +63,7 @@ fn create_project() -> Result<Project> {
         fs_err::write(dir.join(path), text)?;
     }
     Repository::create(&dir)?;
-    Project::around(&dir)
+    Project::around(&dir, languages::WORKSPACE_RULES)
 }
 
 /// One call of the scripted agent. It speaks the protocol of any `command` agent.

@@ -11,6 +11,7 @@ use crate::checks;
 use crate::config::{AgentName, Config, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::judge::Measurement;
+use crate::languages;
 use crate::languages::Suite;
 use crate::pipeline::{RoleAssignments, check_baseline, suites_in_checkout};
 use crate::proof::Mark;
@@ -74,7 +75,7 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
         Config::default()
     });
     if let Ok(project) = &project {
-        let sandbox = Sandbox::check(&config, &project.dir());
+        let sandbox = Sandbox::check(&config, &project.dir(), languages::SANDBOX_RULES);
         items.push(describe_sandbox(&sandbox));
         let sandbox = sandbox.ok().filter(|_| !items.iter().any(Item::blocks));
         items.extend(check_tests(
@@ -86,7 +87,8 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
     }
     let dir = project.as_ref().map(Project::dir).or_else(|_| context::current_dir())?;
     let top = project.map_or_else(|_| dir.clone(), |project| project.repository.root);
-    let env = Sandbox::check(&config, &dir).unwrap_or_default().for_question(&top);
+    let sandbox = Sandbox::check(&config, &dir, languages::SANDBOX_RULES);
+    let env = sandbox.unwrap_or(Sandbox::unconfined(languages::SANDBOX_RULES)).for_question(&top);
     items.extend(check_agents(&config, agents::AgentContext { dir: &dir, env: &env }));
     let is_ready = !items.iter().any(Item::blocks);
     if output.json {

@@ -9,7 +9,6 @@ use super::{ALL, TreeReader};
 use crate::error::Result;
 use crate::text::names::{has_extension, is_listed};
 use crate::text::path::file_name;
-use crate::workspace::is_manifest;
 
 /// The rules by which a language's files are told apart.
 ///
@@ -209,7 +208,7 @@ pub fn any_lists(list: impl Fn(&FileRules) -> &'static str, path: &str) -> bool 
 
 /// Whether a folder with this file in it is the top of a package.
 pub(super) fn marks_a_package(path: &str) -> bool {
-    is_manifest(Path::new(file_name(path))) || any_lists(|rules| rules.build_files, path)
+    super::is_manifest(Path::new(file_name(path))) || any_lists(|rules| rules.build_files, path)
 }
 
 #[cfg(test)]

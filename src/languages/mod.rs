@@ -1,8 +1,10 @@
 //! Everything that Karajan knows about particular languages, in one folder for each.
 
+pub mod build;
 mod commands;
 #[cfg(test)]
 mod conformance_tests;
+pub mod dependencies;
 mod errors;
 pub mod files;
 mod idioms;
@@ -10,6 +12,7 @@ pub mod imports;
 mod manifest;
 mod suite;
 mod tree_reader;
+mod versions;
 
 use std::path::Path;
 
@@ -21,7 +24,9 @@ pub use suite::{Suite, of_runner};
 pub use tree_reader::TreeReader;
 
 use crate::runner::TestSupport;
+use crate::sandbox::SandboxRules;
 use crate::syntax::{Grammar, Syntax};
+use crate::workspace::{WorkspaceRuleSet, WorkspaceRules};
 
 /// Declares the folder of each language, and lists their `LANGUAGE` values in [`ALL`].
 macro_rules! languages {
@@ -34,6 +39,11 @@ macro_rules! languages {
         /// The folder of each language, in the order of [`ALL`].
         #[cfg(test)]
         const FOLDERS: &[&str] = &[$(stringify!($folder)),*];
+        /// The `workspace` rules of every language, to hand to that layer.
+        pub static WORKSPACE_RULES: WorkspaceRuleSet =
+            WorkspaceRuleSet(&[$($folder::LANGUAGE.workspace),*]);
+        /// The `sandbox` rules of every language, to hand to that layer.
+        pub static SANDBOX_RULES: &[&SandboxRules] = &[$($folder::LANGUAGE.sandbox),*];
     };
 }
 
@@ -61,6 +71,20 @@ pub struct Language {
     pub testing: TestSupport,
     /// How its tests are written, as far as the proof has to know.
     pub idioms: TestIdioms,
+    /// Its manifests, and which untracked files a workspace copies, keeps and ignores.
+    pub workspace: &'static WorkspaceRules,
+    /// How each tree gets its own dependencies. It is `None` where the build fetches what a tree
+    /// asks for by itself, as Cargo, Go and Maven do.
+    pub dependencies: Option<&'static dependencies::DependencyRules>,
+    /// How a tree is built before its tests, and how missing generated code is found.
+    pub build: Option<&'static build::BuildRules>,
+    /// The caches that its tools may write, and the credentials that children must not see.
+    pub sandbox: &'static SandboxRules,
+}
+
+/// Whether the file at `path` says which dependencies to install, in any language.
+pub fn is_manifest(path: &Path) -> bool {
+    WORKSPACE_RULES.is_manifest(path)
 }
 
 /// The test support of every language.

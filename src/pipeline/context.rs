@@ -6,6 +6,7 @@ use super::{RoleAssignments, UsageTracker};
 use crate::agents::{Agent, AgentContext};
 use crate::config::{AgentName, Config};
 use crate::error::Result;
+use crate::languages;
 use crate::roles::Templates;
 use crate::sandbox::Sandbox;
 use crate::workspace::Project;
@@ -31,7 +32,7 @@ impl RunContext {
         racers: &[AgentName],
         templates: Templates,
     ) -> Result<Self> {
-        let sandbox = Sandbox::check(&config, &project.dir())?;
+        let sandbox = Sandbox::check(&config, &project.dir(), languages::SANDBOX_RULES)?;
         let agents = assignments.resolve(racers, &config, &project.dir())?;
         let site = AgentContext {
             dir: &project.dir(),

@@ -14,6 +14,7 @@ use crate::checks::{self, Analysis};
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{Judge, run_checks};
+use crate::languages;
 use crate::proof::{
     Evidence, Fault, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules,
 };
@@ -52,17 +53,17 @@ pub fn verify(
     options: &VerifyOptions,
     on_activity: &dyn Fn(&str),
 ) -> Result<Verification> {
-    let repository = Repository::around(dir)?;
+    let repository = Repository::around(dir, languages::WORKSPACE_RULES)?;
     let base = find_base(&repository, options.base.as_deref())?;
     let base_tree = repository.tree_of(&base)?;
     // The change has no say in how it is judged: not in the settings, nor in which file holds them.
-    let is_in_base = |repository: &Repository, path: &Path| {
+    let is_in_base = |path: &Path| {
         repository.file_in(&base_tree, &path.to_string_lossy()).is_ok_and(|file| file.is_some())
     };
-    let project = Project::around_with(dir, is_in_base)?;
+    let project = Project::within(&repository, dir, is_in_base)?;
     let config = config_in(&project, &base_tree)?;
     let declared = options.declarations(&repository, &base, &config)?;
-    let sandbox = Sandbox::check(&config, &project.dir())?;
+    let sandbox = Sandbox::check(&config, &project.dir(), languages::SANDBOX_RULES)?;
     // A copied file of secrets is no part of the change, even if git does not ignore it.
     let mut secret_files = checks::learn_copied(&project, &config, &base_tree)?;
     secret_files.retain(|path| secrets::is_source(path));

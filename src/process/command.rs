@@ -6,7 +6,7 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Output, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use tracing::debug;
@@ -14,7 +14,7 @@ use tracing::debug;
 use super::{Environment, confinement};
 use crate::error::{Error, Result};
 
-/// Set by a git hook, an agent or a test runner that started us. They describe that caller's
+/// Set by a git hook or an agent that started us. They describe that caller's
 /// session and would mislead a child.
 const CALLERS_VARIABLES: &[&str] = &[
     "CLAUDECODE",
@@ -37,10 +37,15 @@ const CALLERS_VARIABLES: &[&str] = &[
     "KARAJAN_LOG",
     "KARAJAN_ROLE",
     "KARAJAN_STEP",
-    "NODE_TEST_CONTEXT",
     "OLDPWD",
-    "PYTEST_CURRENT_TEST",
 ];
+/// The same for the test runners, once [`hide_from_children`] has named them.
+static RUNNERS_VARIABLES: OnceLock<Vec<&str>> = OnceLock::new();
+
+/// Keeps these variables of ours from every child. Call it once, before the first child starts.
+pub fn hide_from_children(variables: Vec<&'static str>) {
+    RUNNERS_VARIABLES.get_or_init(|| variables);
+}
 
 /// A program to start, with its arguments, its folder and its environment.
 #[derive(Debug, Clone)]
@@ -142,7 +147,7 @@ impl Command {
     /// Gives `command` our folder and variables.
     pub(super) fn prepare(&self, mut command: std::process::Command) -> std::process::Command {
         command.current_dir(&self.dir).env("PWD", &self.dir);
-        for name in CALLERS_VARIABLES {
+        for name in CALLERS_VARIABLES.iter().chain(RUNNERS_VARIABLES.get().into_iter().flatten()) {
             command.env_remove(name);
         }
         for (name, value) in &self.env.variables {

@@ -17,11 +17,18 @@ pub struct Environment {
     pub(super) policy: Option<Policy>,
     /// Our variables that the child lacks because they hold credentials.
     withheld: BTreeSet<String>,
+    /// The folders in which the variables tell compilers to build.
+    pub build_folders: Vec<PathBuf>,
 }
 
 impl Environment {
     pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
         self.variables.insert(name.as_ref().into(), Some(value.as_ref().into()));
+    }
+
+    /// Sets a list of paths such as `PATH`. It is empty if one of them holds the separator.
+    pub fn set_paths(&mut self, name: &str, paths: impl IntoIterator<Item = PathBuf>) {
+        self.set(name, std::env::join_paths(paths).unwrap_or_default());
     }
 
     pub fn remove(&mut self, name: impl AsRef<OsStr>) {
@@ -44,6 +51,7 @@ impl Environment {
     pub fn extend(&mut self, other: &Self) {
         self.variables.extend(other.variables.clone());
         self.withheld.extend(other.withheld.clone());
+        self.build_folders.extend_from_slice(&other.build_folders);
         self.policy = other.policy.clone().or(self.policy.take());
     }
 

@@ -24,7 +24,7 @@ mod watchdog;
 
 pub use child_run_counter::ChildRunCounter;
 pub use clock::Moment;
-pub use command::Command;
+pub use command::{Command, hide_from_children};
 pub use confinement::{Access, Policy, Refusal, mentions_denial, try_confinement};
 pub use dialogue::Dialogue;
 pub use environment::Environment;

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::locations::{Location, paths};
+use super::rules::{SandboxRules, ToolCaches};
 use crate::process::Environment;
+use crate::store::{entries, file_name};
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm", "$TMPDIR", "$XDG_RUNTIME_DIR"];
 
@@ -27,14 +29,8 @@ const DEVICES: &[&str] = &[
 ];
 
 /// The keychain's files are written by whichever program saves a login.
-const ON_MACOS: &[&str] = &[
-    "/dev",
-    "/private/var/folders",
-    "~/Library/Caches",
-    "~/Library/Developer/Xcode/DerivedData",
-    "~/Library/Keychains",
-    "~/Library/pnpm",
-];
+const ON_MACOS: &[&str] =
+    &["/dev", "/private/var/folders", "~/Library/Caches", "~/Library/Keychains"];
 
 /// A variable with such an ending names a cache, as `GOCACHE` and `UV_CACHE_DIR` do.
 const CACHE_ENDINGS: &[&str] = &[
@@ -47,80 +43,40 @@ const CACHE_ENDINGS: &[&str] = &[
     "BROWSERS_PATH",
 ];
 
-/// Each tool's caches, after the programs or project files that show the tool to be in use. A
-/// missing cache of a tool in use is made, since the tool could not make it from inside the sandbox.
-const CACHES: &[(&[&str], &[&str])] = &[
+/// The caches of the tools that belong to no language.
+const CACHES: &[ToolCaches] = &[
     (&["git"], &["$XDG_CACHE_HOME"]),
-    (&["cargo"], &["$CARGO_HOME/registry", "$CARGO_HOME/git"]),
-    (&["cargo-audit"], &["$CARGO_HOME/advisory-db"]),
-    (&["npm"], &["~/.npm"]),
-    (&["pnpm-lock.yaml"], &["$XDG_DATA_HOME/pnpm", "$XDG_STATE_HOME/pnpm", "$PNPM_HOME"]),
-    (&[".yarnrc.yml"], &["~/.yarn/berry"]),
-    (&["bun"], &["~/.bun/install/cache"]),
-    (&["tox.ini", "noxfile.py"], &["$XDG_DATA_HOME/virtualenv"]),
-    (&["Pipfile"], &["$XDG_DATA_HOME/virtualenvs"]),
-    (&["hatch"], &["$XDG_DATA_HOME/hatch/env"]),
-    (&["pdm"], &["$XDG_STATE_HOME/pdm"]),
-    (&["go"], &["$GOPATH/pkg"]),
-    (&["pom.xml", "mvn"], &["~/.m2/repository", "~/.m2/wrapper"]),
-    (&["gradlew", "gradle"], &["$GRADLE_USER_HOME"]),
-    (&["build.sbt"], &["~/.ivy2", "~/.sbt/boot"]),
-    (&["dotnet"], &["~/.nuget/packages", "$XDG_DATA_HOME/NuGet", "~/.dotnet"]),
-    (&["Gemfile"], &["~/.bundle/cache"]),
-    (&["mix.exs"], &["~/.hex/packages"]),
-    (&["pubspec.yaml"], &["~/.pub-cache", "~/.dart-tool"]),
     (&["semgrep"], &["~/.semgrep"]),
     (&["sonar-scanner"], &["~/.sonar"]),
-    (
-        &[],
-        &[
-            "$NUGET_PACKAGES",
-            "$SONAR_USER_HOME",
-            "~/.cabal/packages",
-            "~/.ccache",
-            "~/.composer/cache",
-            "~/.konan",
-            "~/.node-gyp",
-            "~/.pnpm-store",
-            "~/.stack",
-        ],
-    ),
-];
-
-/// The files by which Cargo's processes take turns at its caches.
-const CARGO_LOCKS: &[&str] = &[
-    "$CARGO_HOME/.package-cache",
-    "$CARGO_HOME/.package-cache-mutate",
-    "$CARGO_HOME/advisory-db..lock",
+    (&[], &["$SONAR_USER_HOME"]),
 ];
 
 /// `project` is the project's folder in the checkout.
-pub(super) fn writable(project: &Path) -> Vec<PathBuf> {
-    let mut all = [paths(TEMPORARY), devices(), named_by_variables(), caches(project)].concat();
+pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathBuf> {
+    let mut all = [paths(TEMPORARY), devices(), named_by_variables()].concat();
+    let tools = CACHES.iter().chain(languages.iter().flat_map(|it| it.caches));
+    all.extend(tools.flat_map(|tool| caches_of(tool, project)));
     if cfg!(target_os = "macos") {
         all.extend(paths(ON_MACOS));
+        all.extend(languages.iter().flat_map(|it| paths(it.macos_caches)));
     }
     // Processes name their threads there. Only root could change the system through it.
     if !nix::unistd::geteuid().is_root() {
         all.push("/proc".into());
     }
-    all.extend(CARGO_LOCKS.iter().filter_map(|it| Location(it).path()).filter(|lock| {
-        lock.with_file_name("registry").is_dir()
-            && std::fs::File::options().append(true).create(true).open(lock).is_ok()
+    all.extend(languages.iter().flat_map(|it| it.lock_files).filter_map(|(lock, cache)| {
+        let lock = Location(lock).path().filter(|it| it.with_file_name(cache).is_dir())?;
+        std::fs::File::options().append(true).create(true).open(&lock).is_ok().then_some(lock)
     }));
     all
 }
 
 fn devices() -> Vec<PathBuf> {
-    let entries = std::fs::read_dir("/dev").into_iter().flatten().flatten();
     let is_harmless = |name: &str| match name.strip_prefix("tty") {
         Some(number) => number.is_empty(),
         None => DEVICES.iter().any(|it| name.starts_with(it)),
     };
-    entries
-        .filter(|it| is_harmless(&it.file_name().to_string_lossy()))
-        .map(|it| it.path())
-        .collect()
+    entries(Path::new("/dev")).filter(|it| is_harmless(file_name(it))).collect()
 }
 
 fn named_by_variables() -> Vec<PathBuf> {
@@ -130,19 +86,15 @@ fn named_by_variables() -> Vec<PathBuf> {
     paths.filter(|path| path.exists() || path.extension().is_some() || make(path)).collect()
 }
 
-fn caches(project: &Path) -> Vec<PathBuf> {
-    let env = Environment::default();
+fn caches_of((signs, caches): &ToolCaches, project: &Path) -> Vec<PathBuf> {
     let shows = |sign: &&str| {
         project.ancestors().any(|folder| folder.join(sign).is_file())
-            || env.find_program(sign, project).is_some()
+            || Environment::default().find_program(sign, project).is_some()
     };
-    let of_tool = |(signs, caches): &(&[&str], &[&'static str])| {
-        let mut caches = paths(caches);
-        let is_in_use = caches.iter().any(|it| !it.exists()) && signs.iter().any(shows);
-        caches.retain(|cache| cache.exists() || (is_in_use && make(cache)));
-        caches
-    };
-    CACHES.iter().flat_map(of_tool).collect()
+    let mut caches = paths(caches);
+    let is_in_use = caches.iter().any(|it| !it.exists()) && signs.iter().any(shows);
+    caches.retain(|cache| cache.exists() || (is_in_use && make(cache)));
+    caches
 }
 
 fn make(folder: &Path) -> bool {

@@ -1,13 +1,11 @@
 //! The user's credentials, in variables and in files, other than the model vendors'.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::locations::paths;
-use super::vendors;
-use crate::process::Environment;
+use super::{Location, SandboxRules, vendors};
 
 /// The forges' tokens, the ssh agent, and what hands out either.
 const FORGE_VARIABLES: &[&str] = &[
@@ -61,84 +59,74 @@ const CLOUD_VARIABLES: &[&str] = &[
     "VERCEL_TOKEN",
 ];
 
-/// Tokens that publish packages.
-const REGISTRY_VARIABLES: &[&str] = &[
-    "CARGO_REGISTRY_TOKEN",
-    "GEM_HOST_API_KEY",
-    "NUGET_API_KEY",
-    "POETRY_PYPI_TOKEN_PYPI",
-    "PYPI_TOKEN",
-    "TWINE_PASSWORD",
-    "UV_PUBLISH_TOKEN",
-];
-
-/// The same, but left empty: Yarn stops if `.npmrc` names a variable that is not set.
-const NPM_VARIABLES: &[&str] = &["NODE_AUTH_TOKEN", "NPM_TOKEN"];
-
+/// The files and folders that hold credentials. A folder ends in `/`.
 const STORES: &[&str] = &[
     "$AWS_SHARED_CREDENTIALS_FILE",
     "$AWS_WEB_IDENTITY_TOKEN_FILE",
-    "$AZURE_CONFIG_DIR",
-    "$CARGO_HOME/credentials",
-    "$CARGO_HOME/credentials.toml",
-    "$CLOUDSDK_CONFIG",
+    "$AZURE_CONFIG_DIR/",
+    "$CLOUDSDK_CONFIG/",
     "$DOCKER_CONFIG/config.json",
-    "$GH_CONFIG_DIR",
-    "$GNUPGHOME",
+    "$GH_CONFIG_DIR/",
+    "$GNUPGHOME/",
     "$GOOGLE_APPLICATION_CREDENTIALS",
     "$KUBECONFIG",
     "$NETRC",
-    "$XDG_CONFIG_HOME/BraveSoftware",
-    "$XDG_CONFIG_HOME/chromium",
-    "$XDG_CONFIG_HOME/doctl",
-    "$XDG_CONFIG_HOME/gcloud",
-    "$XDG_CONFIG_HOME/gh",
+    "$XDG_CONFIG_HOME/BraveSoftware/",
+    "$XDG_CONFIG_HOME/chromium/",
+    "$XDG_CONFIG_HOME/doctl/",
+    "$XDG_CONFIG_HOME/gcloud/",
+    "$XDG_CONFIG_HOME/gh/",
     "$XDG_CONFIG_HOME/git/credentials",
-    "$XDG_CONFIG_HOME/glab-cli",
-    "$XDG_CONFIG_HOME/google-chrome",
+    "$XDG_CONFIG_HOME/glab-cli/",
+    "$XDG_CONFIG_HOME/google-chrome/",
     "$XDG_CONFIG_HOME/hub",
-    "$XDG_CONFIG_HOME/netlify",
-    "$XDG_CONFIG_HOME/op",
-    "$XDG_CONFIG_HOME/rclone",
-    "$XDG_CONFIG_HOME/sops",
-    "$XDG_DATA_HOME/com.vercel.cli",
-    "$XDG_DATA_HOME/keyrings",
-    "$XDG_DATA_HOME/python_keyring",
-    "~/.aws",
-    "~/.azure",
+    "$XDG_CONFIG_HOME/netlify/",
+    "$XDG_CONFIG_HOME/op/",
+    "$XDG_CONFIG_HOME/rclone/",
+    "$XDG_CONFIG_HOME/sops/",
+    "$XDG_DATA_HOME/com.vercel.cli/",
+    "$XDG_DATA_HOME/keyrings/",
+    "~/.aws/",
+    "~/.azure/",
     "~/.boto",
-    "~/.config/gcloud",
-    "~/.config/gh",
+    "~/.config/gcloud/",
+    "~/.config/gh/",
     "~/.docker/config.json",
     "~/.fly/config.yml",
-    "~/.gem/credentials",
     "~/.git-credentials",
-    "~/.gnupg",
-    "~/.kube",
-    "~/.mozilla",
+    "~/.gnupg/",
+    "~/.kube/",
+    "~/.mozilla/",
     "~/.netrc",
-    "~/.oci",
-    "~/.password-store",
+    "~/.oci/",
+    "~/.password-store/",
     "~/.pulumi/credentials.json",
-    "~/.pypirc",
     "~/.s3cfg",
-    "~/.ssh",
+    "~/.ssh/",
     "~/.terraform.d/credentials.tfrc.json",
     "~/.vault-token",
 ];
 
-/// Whether the variable holds a credential that tests do not get.
+/// Whether the variable holds a credential of a vendor, a forge or a cloud.
 pub fn is_credential(name: &str) -> bool {
-    let lists = [FORGE_VARIABLES, CLOUD_VARIABLES, REGISTRY_VARIABLES, NPM_VARIABLES];
-    vendors::is_key(name) || lists.iter().any(|list| list.contains(&name))
+    vendors::is_key(name) || FORGE_VARIABLES.contains(&name) || CLOUD_VARIABLES.contains(&name)
 }
 
 /// The files and folders that hold credentials.
-pub(super) fn stores() -> Vec<PathBuf> {
-    let mut stores = paths(STORES);
+pub(super) fn stores(languages: &[&SandboxRules]) -> Vec<PathBuf> {
+    let stores = locations(languages).filter_map(Location::path);
     // Some variables are set to `/dev/null` to switch a store off.
-    stores.retain(|store| !store.starts_with("/dev"));
-    stores
+    stores.filter(|store| !store.starts_with("/dev")).collect()
+}
+
+/// Whether the store at `path` is a file, or `None` if no known store is there.
+pub(super) fn is_file(path: &Path, languages: &[&SandboxRules]) -> Option<bool> {
+    let store = locations(languages).find(|it| it.path().as_deref() == Some(path))?;
+    Some(!store.0.ends_with('/'))
+}
+
+fn locations(languages: &[&SandboxRules]) -> impl Iterator<Item = Location> {
+    STORES.iter().chain(languages.iter().flat_map(|it| it.credential_stores)).map(|it| Location(it))
 }
 
 /// Whether a git configuration holds a token: in a remote's address, or as a CI job's checkout leaves it.
@@ -148,27 +136,4 @@ pub fn is_in_git_config(text: &str) -> bool {
         Regex::new(forms).expect("a valid pattern")
     });
     (text.contains('@') || text.contains("eader")) && TOKEN.is_match(text)
-}
-
-/// Withholds every credential, and the `further` variables, but for the `passed` ones.
-pub(super) fn withhold(env: &mut Environment, further: &[String], passed: &[String]) {
-    for name in ours(is_credential, further, passed) {
-        env.withhold(&name);
-        if NPM_VARIABLES.contains(&name.as_str()) {
-            env.set(name, "");
-        }
-    }
-}
-
-pub(super) fn withhold_vendors_keys(env: &mut Environment, further: &[String], passed: &[String]) {
-    ours(vendors::is_key, further, passed).iter().for_each(|name| env.withhold(name));
-}
-
-/// The names of our own variables that are to be withheld.
-fn ours(is_secret: fn(&str) -> bool, further: &[String], passed: &[String]) -> Vec<String> {
-    let set = std::env::vars_os().filter(|(_, value)| !value.is_empty());
-    let names = set.filter_map(|(name, _)| name.into_string().ok());
-    names
-        .filter(|name| (is_secret(name) || further.contains(name)) && !passed.contains(name))
-        .collect()
 }

@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// A path as a table gives it: `~/.npm`, or `$CARGO_HOME/registry` with a variable first.
+/// A path as a table gives it: `~/.npm`, or `$PNPM_HOME/store` with a variable first.
 ///
-/// The variables of `DEFAULTS` have a place even when they are not set.
+/// As in a shell, `${CARGO_HOME:-~/.cargo}/registry` gives the variable a default. Those of
+/// `DEFAULTS`, such as `XDG_DATA_HOME`, need none.
 #[derive(Debug, Clone, Copy)]
 pub struct Location(pub &'static str);
 
 /// Folders in the home folder.
 const DEFAULTS: &[(&str, &str)] = &[
-    ("CARGO_HOME", ".cargo"),
     ("CLAUDE_CONFIG_DIR", ".claude"),
     ("CODEX_HOME", ".codex"),
     ("GEMINI_CLI_HOME", ""),
-    ("GOPATH", "go"),
-    ("GRADLE_USER_HOME", ".gradle"),
     ("XDG_CACHE_HOME", ".cache"),
     ("XDG_CONFIG_HOME", ".config"),
     ("XDG_DATA_HOME", ".local/share"),
@@ -47,17 +45,20 @@ impl Location {
     fn find(self, variable: &dyn Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
         let home =
             || variable("HOME").map(PathBuf::from).filter(|it| it.is_absolute()).or_else(home);
-        let (first, rest) = self.0.split_once('/').unwrap_or((self.0, ""));
+        let (first, rest) =
+            self.0.split_once('}').or_else(|| self.0.split_once('/')).unwrap_or((self.0, ""));
         let start = match first.strip_prefix('$') {
             Some(name) => {
-                let value = variable(name).unwrap_or_default();
+                let given = name.strip_prefix('{').and_then(|it| it.split_once(":-~/"));
+                let default = given.or_else(|| DEFAULTS.iter().find(|it| it.0 == name).copied());
+                let value = variable(default.map_or(name, |it| it.0)).unwrap_or_default();
                 let first = std::env::split_paths(&value).next().filter(|it| it.is_absolute());
-                let default = DEFAULTS.iter().find(|(known, _)| *known == name);
                 first.or_else(|| Some(home()?.join(default?.1)))?
             }
             None if first == "~" => home()?,
             None => return Some(self.0.into()),
         };
+        let rest = rest.trim_matches('/');
         Some(if rest.is_empty() { start } else { start.join(rest) })
     }
 }
@@ -72,4 +73,26 @@ pub(super) fn users_own() -> Vec<PathBuf> {
     // Containers without a home folder often have this one in its place.
     folders.retain(|folder| folder.as_os_str() != "/tmp");
     folders
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_moves_a_location_from_its_default() {
+        let find = |location, tool: Option<&str>| {
+            let variable = |name: &str| match name {
+                "HOME" => Some("/home/me".into()),
+                "TOOL" => tool.map(Into::into),
+                _ => None,
+            };
+            Location(location).find(&variable).map(|it| it.display().to_string())
+        };
+        assert_eq!(find("${TOOL:-~/.a/b}/c/", None).unwrap(), "/home/me/.a/b/c");
+        assert_eq!(find("${TOOL:-~/.a}/c", Some("/opt:/usr")).unwrap(), "/opt/c");
+        assert_eq!(find("${TOOL:-~/.a}", Some("relative")).unwrap(), "/home/me/.a");
+        assert_eq!(find("$XDG_CACHE_HOME/c", None).unwrap(), "/home/me/.cache/c");
+        assert_eq!(find("$TOOL/c", None), None);
+    }
 }

@@ -7,7 +7,7 @@ mod caches;
 mod clouds;
 pub mod credentials;
 mod locations;
-mod npm;
+mod rules;
 pub mod vendors;
 
 use std::path::{Path, PathBuf};
@@ -17,13 +17,14 @@ use serde::de::IntoDeserializer;
 
 pub use allowance::Allowance;
 pub use locations::{Location, home};
+pub use rules::{SandboxRules, ToolSettingsFile};
 
 use crate::config::{self, Config, SandboxMode, SandboxSettings};
 use crate::error::{Error, Result};
 use crate::process::{self, Access, Environment, Policy};
+use crate::text;
 
 const MODE_VARIABLE: &str = "KARAJAN_SANDBOX";
-const NPM_COPY: &str = "npmrc";
 
 /// The sandbox of one command, after the check at its start.
 #[derive(Debug, Clone, Default)]
@@ -37,7 +38,16 @@ pub struct Sandbox {
     further_credentials: Vec<String>,
     /// The temporary folders, the devices and the tools' caches.
     writable: Vec<PathBuf>,
-    npm_file: Option<npm::UserFile>,
+    hidden_settings: Vec<HiddenSettings>,
+    languages: &'static [&'static SandboxRules],
+}
+
+/// A tool's settings file with a credential in it, and the text that children read instead.
+#[derive(Debug, Clone)]
+struct HiddenSettings {
+    file: &'static ToolSettingsFile,
+    path: PathBuf,
+    without_credentials: String,
 }
 
 /// The folders of one workspace and of its project.
@@ -51,8 +61,17 @@ pub struct Folders {
 }
 
 impl Sandbox {
+    /// A sandbox that only withholds the credentials in variables.
+    pub fn unconfined(languages: &'static [&'static SandboxRules]) -> Self {
+        Self { languages, ..Self::default() }
+    }
+
     /// Tries the system's sandbox, unless it is off. Fails if it is required and does not work.
-    pub fn check(config: &Config, project: &Path) -> Result<Self> {
+    pub fn check(
+        config: &Config,
+        project: &Path,
+        languages: &'static [&'static SandboxRules],
+    ) -> Result<Self> {
         let settings = config.sandbox.clone();
         let mut notices = Vec::from_iter(ignored_keys(&settings));
         let mode = mode(&settings)?;
@@ -66,45 +85,67 @@ impl Sandbox {
             }
             tried => tried.transpose()?,
         };
-        let (mut writable, mut npm_file) = (Vec::new(), None);
+        let mut sandbox = Self { mechanism, notices, settings, ..Self::unconfined(languages) };
+        sandbox
+            .further_credentials
+            .extend(config.quality.sonar.iter().map(|it| it.token_env.clone()));
         if mechanism.is_some() {
-            writable = caches::writable(project);
-            npm_file = npm::UserFile::find(project).filter(|it| !is_allowed(&settings, &it.path));
-            notices.extend(settings.allow_write.iter().filter_map(|path| make_if_missing(path)));
+            sandbox.writable = caches::writable(project, languages);
+            let files = languages.iter().flat_map(|it| it.settings_files);
+            sandbox.hidden_settings = files.filter_map(|it| sandbox.hide(it, project)).collect();
+            let allowed = sandbox.settings.allow_write.iter();
+            sandbox.notices.extend(allowed.filter_map(|path| make_if_missing(path, languages)));
         }
-        let further_credentials = config.quality.sonar.iter().map(|it| it.token_env.clone());
-        let further_credentials = further_credentials.collect();
-        Ok(Self { mechanism, notices, settings, further_credentials, writable, npm_file })
+        Ok(sandbox)
+    }
+
+    /// `None` if children may read the user's own `file`.
+    fn hide(&self, file: &'static ToolSettingsFile, project: &Path) -> Option<HiddenSettings> {
+        let path = (file.find)(project).filter(|it| it.is_file() && !self.is_allowed(it))?;
+        let without_credentials = (file.without_credentials)(&text::read(&path).ok()?)?;
+        Some(HiddenSettings { file, path, without_credentials })
     }
 
     /// Writes the files that children read in place of the user's own, which hold credentials.
     pub fn write_settings(&self, folder: &Path) -> Result<()> {
-        let Some(file) = &self.npm_file else { return Ok(()) };
-        Ok(fs_err::write(folder.join(NPM_COPY), &file.without_credentials)?)
+        for hidden in &self.hidden_settings {
+            fs_err::write(folder.join(hidden.file.copy_name), &hidden.without_credentials)?;
+        }
+        Ok(())
     }
 
-    /// npm's user file, if it holds a token that children do not get.
-    pub fn hidden_npm_file(&self) -> Option<&Path> {
-        self.npm_file.as_ref().map(|file| file.path.as_path())
+    /// The hidden settings file whose credential an installer with this `output` may have lacked.
+    pub fn settings_missed_in(&self, output: &str) -> Option<&Path> {
+        let is_missed =
+            |file: &ToolSettingsFile| file.refusals.iter().any(|it| output.contains(it));
+        self.hidden_settings.iter().find(|it| is_missed(it.file)).map(|it| it.path.as_path())
     }
 
     /// Takes the user's credentials from `env`, and confines it to `folders`.
     pub fn confine(&self, env: &mut Environment, folders: &Folders) {
-        let passed = &self.settings.pass_env;
-        credentials::withhold(env, &self.further_credentials, passed);
+        self.withhold(env, |name| {
+            credentials::is_credential(name)
+                || self.languages.iter().any(|it| it.credential_variables.contains(&name))
+        });
+        for name in self.languages.iter().flat_map(|it| it.emptied_variables) {
+            if env.withholds(name) {
+                env.set(name, "");
+            }
+        }
+        let variables = self.languages.iter().flat_map(|it| it.build_folder_variables);
+        env.build_folders = variables.filter_map(|name| env.get(name)).map(Into::into).collect();
         if self.mechanism.is_none() {
             return;
         }
-        let mut stores = credentials::stores();
-        // Go and curl would stop at a file that they cannot open, or warn of it.
+        let mut stores = credentials::stores(self.languages);
+        // Many tools would stop at a file that they cannot open, or warn of it.
         let netrc = locations::paths(&["$NETRC", "~/.netrc"]).into_iter().next();
-        if netrc.is_some_and(|file| file.exists() && !is_allowed(&self.settings, &file)) {
+        if netrc.is_some_and(|file| file.exists() && !self.is_allowed(&file)) {
             env.set("NETRC", "/dev/null");
         }
-        if let Some(file) = &self.npm_file {
-            stores.push(file.path.clone());
-            env.remove(npm::VARIABLE.to_lowercase());
-            env.set(npm::VARIABLE, folders.settings.join(NPM_COPY));
+        for HiddenSettings { file, path, .. } in &self.hidden_settings {
+            stores.push(path.clone());
+            (file.use_copy)(env, &folders.settings.join(file.copy_name));
         }
         env.confine(self.policy(folders, stores));
     }
@@ -121,15 +162,33 @@ impl Sandbox {
     /// Confines an installer that is to fetch private dependencies, as the user would. It keeps
     /// all credentials but the model vendors'.
     pub fn confine_installer(&self, env: &mut Environment, folders: &Folders) {
-        credentials::withhold_vendors_keys(env, &self.further_credentials, &self.settings.pass_env);
+        self.withhold(env, vendors::is_key);
         if self.mechanism.is_some() {
             env.confine(self.policy(folders, Vec::new()));
         }
     }
 
+    /// Withholds our variables that are secret by their name or by the configuration, unless the
+    /// user passes them on.
+    fn withhold(&self, env: &mut Environment, is_secret: impl Fn(&str) -> bool) {
+        let set = std::env::vars_os().filter(|(_, value)| !value.is_empty());
+        for name in set.filter_map(|(name, _)| name.into_string().ok()) {
+            let is_secret = is_secret(&name) || self.further_credentials.contains(&name);
+            if is_secret && !self.settings.pass_env.contains(&name) {
+                env.withhold(&name);
+            }
+        }
+    }
+
+    fn is_allowed(&self, file: &Path) -> bool {
+        self.settings.allow_read.iter().chain(&self.settings.allow_write).any(|it| it == file)
+    }
+
     /// Of two rules for the same path, the later one holds.
     fn policy(&self, folders: &Folders, stores: Vec<PathBuf>) -> Policy {
+        let options = self.languages.iter().filter_map(|it| it.temp_folder_option);
         let mut policy = Policy::default();
+        policy.temp_folder_options.extend(options.map(|(name, it)| (name.into(), it.into())));
         let mut set =
             |paths: &[PathBuf], access| paths.iter().for_each(|it| policy.set(it, access));
         set(&self.writable, Access::Write);
@@ -151,10 +210,6 @@ impl Sandbox {
         self.settings.allow_write.iter().for_each(|path| policy.set(path, Access::Write));
         policy
     }
-}
-
-fn is_allowed(settings: &SandboxSettings, file: &Path) -> bool {
-    settings.allow_read.iter().chain(&settings.allow_write).any(|allowed| allowed == file)
 }
 
 fn mode(settings: &SandboxSettings) -> Result<SandboxMode> {
@@ -192,12 +247,16 @@ fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
 }
 
 /// Landlock can allow only what exists. Returns a notice if the path is still missing.
-fn make_if_missing(path: &Path) -> Option<String> {
+///
+/// The tables of credentials say whether a path of theirs is a file. Any other is judged by its name.
+fn make_if_missing(path: &Path, languages: &[&SandboxRules]) -> Option<String> {
     const FILE_ENDINGS: &[&str] =
         &["config", "file", "history", "lock", "log", "pass", "rc", "token"];
     let text = path.to_string_lossy();
-    let is_file = path.extension().is_some() || FILE_ENDINGS.iter().any(|it| text.ends_with(it));
-    let is_folder = text.ends_with('/') || !is_file;
+    let is_like_file =
+        path.extension().is_some() || FILE_ENDINGS.iter().any(|it| text.ends_with(it));
+    let is_folder =
+        text.ends_with('/') || !credentials::is_file(path, languages).unwrap_or(is_like_file);
     let is_there = path.exists() || (is_folder && std::fs::create_dir_all(path).is_ok());
     (!is_there).then(|| {
         format!(
@@ -205,4 +264,15 @@ fn make_if_missing(path: &Path) -> Option<String> {
             path.display()
         )
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_says_which_credential_stores_are_files() {
+        let is_file = |name| credentials::is_file(&home().unwrap().join(name), &[]);
+        assert_eq!([".boto", ".ssh", ".unknown"].map(is_file), [Some(true), Some(false), None]);
+    }
 }

@@ -23,6 +23,7 @@ use std::path::Path;
 
 pub use copied::{holds_copied_value, is_source, learn};
 use globset::{Glob, GlobBuilder, GlobSet};
+pub use known::add_credential;
 pub use masking::{mask_output, mask_values, redact};
 use patterns::{PATTERNS, Pattern};
 pub use removal::remove_copied_values;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::known::KnownValues;
 use super::masking::take_masked;
-use super::secrecy::{SecretValue, values_in_file, values_in_variable};
+use super::secrecy::{SecretValue, values_in_credential, values_in_file, values_in_variable};
 use crate::text;
 
 fn random() -> String {
@@ -138,6 +138,6 @@ fn a_variable_is_a_credential_by_its_name() {
     );
     let account = format!(r#"{{"token_uri": "https://a.test", "client_secret": "{}"}}"#, random());
     assert_eq!(values_in_variable("GOOGLE_CREDENTIALS", &account)[0].text, random());
-    let weak = values_in_variable("TWINE_PASSWORD", "sunshine");
+    let weak = values_in_credential("TWINE_PASSWORD", "sunshine");
     assert_eq!(weak[0].only_after.as_deref(), Some("TWINE_PASSWORD"));
 }

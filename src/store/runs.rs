@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::shelter::{Shelter, entries, is_real_folder};
+use super::paths::{entries, is_real_folder};
+use super::shelter::Shelter;
 use super::{Journal, RunFolder, RunLock, write_atomically};
 use crate::error::{Error, Result};
 use crate::text;

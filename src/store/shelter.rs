@@ -13,6 +13,7 @@ use fs_err::os::unix::fs::symlink;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 use walkdir::WalkDir;
 
+use super::paths::{entries, is_real_folder};
 use super::runs::{RUNS, id_at_start};
 use super::{FOLDER_NAME, Store, remove_entry};
 use crate::error::Result;
@@ -184,15 +185,6 @@ fn shelter_behind(link: &Path) -> Option<PathBuf> {
 fn is_link_to_run(link: &Path) -> bool {
     let target = link.read_link().unwrap_or_default();
     target.ancestors().nth(2).is_some_and(|it| it.ends_with(SHELTERS))
-}
-
-pub(super) fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|it| it.is_dir())
-}
-
-pub(super) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).collect::<Vec<_>>().into_iter()
 }
 
 fn name_of(path: &Path) -> &OsStr {

@@ -63,6 +63,15 @@ pub fn bounded<T: From<String>>(items: impl IntoIterator<Item = T>, most: usize)
     shown
 }
 
+/// "a, b and 3 more", with at most `most` of the items named.
+pub fn enumeration(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_at_checked(most) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}
+
 /// "1 test", "2 tests".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

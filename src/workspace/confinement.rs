@@ -2,24 +2,22 @@
 
 use std::path::PathBuf;
 
-use super::{Place, Workspace, dependencies};
+use super::{Place, Workspace};
 use crate::error::Result;
 use crate::process::{Access, Environment};
-use crate::sandbox::{Folders, Sandbox, credentials};
-use crate::{store, text};
+use crate::sandbox::{Folders, Sandbox};
+use crate::store;
 
 impl Workspace {
     /// From now on, whatever is started with this workspace's environment is inside `sandbox`.
     pub fn confine(&mut self, sandbox: &Sandbox) -> Result<()> {
         self.sandbox = sandbox.clone();
-        let signing = ["config", "--get-regexp", r"^(commit|tag)\.gpgsign$"];
-        self.user_signs = self.repository().git.ask(&signing)?.is_some();
         sandbox.write_settings(&self.place.home)
     }
 
     /// For tests, builds, analysers and the roles that edit.
     pub fn environment(&self) -> Environment {
-        let mut env = dependencies::environment(&self.project, &self.root);
+        let mut env = self.project.environment_at(&self.root);
         self.sandbox.confine(&mut env, &self.folders());
         if self.user_signs {
             switch_signing_off(&mut env);
@@ -37,7 +35,7 @@ impl Workspace {
 
     /// For installing what the user's own manifests ask for, which may take the user's credentials.
     pub fn installing_environment(&self) -> Environment {
-        let mut env = dependencies::environment(&self.project, &self.root);
+        let mut env = self.project.environment_at(&self.root);
         self.sandbox.confine_installer(&mut env, &self.folders());
         env
     }
@@ -56,9 +54,7 @@ impl Workspace {
             hidden.push(self.project.dir().join(store::FOLDER_NAME));
             hidden.extend(repository.shelters());
             hidden.push(repository.quarantines());
-            let config = git_dir.join("config");
-            let has_token = text::read(&config).is_ok_and(|it| credentials::is_in_git_config(&it));
-            hidden.extend(has_token.then_some(config));
+            hidden.extend(self.has_token.then(|| git_dir.join("config")));
         }
         let mut writable = self.own_folders();
         writable.extend(self.scratch_parent());

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
+use super::copying::copy_file;
 use super::git::Git;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::process::{self, Environment};
 
 impl Workspace {
@@ -55,9 +56,7 @@ fn copy_tracked_files(
         } else if found.is_file() {
             // On a file system that ignores case, two paths can be one file.
             let _ = std::fs::remove_file(&copy);
-            reflink_copy::reflink_or_copy(&source, &copy).map_err(|error| {
-                Error::failed(format!("could not copy {}: {error}", source.display()))
-            })?;
+            copy_file(&source, &copy)?;
         } else if source.join(".git").exists() {
             let inner = Git::with_environment(&source, confined.clone()).shared_with_children();
             copy_tracked_files(&inner, confined, &copy, links)?;

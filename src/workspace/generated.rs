@@ -1,15 +1,12 @@
 //! Generated code that git ignores, brought from the user's checkout.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use walkdir::WalkDir;
 
-use super::{Repository, TreeId, Workspace, dependencies, python};
+use super::{Repository, TreeId, Workspace};
 use crate::error::Result;
 
-/// The keys by which setuptools-scm, hatch, PDM, versioningit and Versioneer name a version file.
-const VERSION_FILE_KEY: &str = r#"(?-u)\b(version[_-]file|versionfile_source|write[_-]to|file|path)["']?\s*[=:]\s*["']?([\w./-]+)"#;
 /// How many entries of one ignored folder are looked at. A larger one holds data, not code.
 const MOST_ENTRIES: usize = 5000;
 
@@ -25,7 +22,7 @@ impl Repository {
     pub fn ignored_files(&self) -> Result<Vec<PathBuf>> {
         let is_foreign = |path: &Path| {
             path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
-                || dependencies::is_dependency_or_cache(&self.root, path)
+                || self.rules().is_dependency_or_cache(&self.root, path)
         };
         let inside = |path: &Path| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
         let listing = ["ls-files", "-z", "--exclude-standard", "--others", "--ignored"];
@@ -69,24 +66,16 @@ impl Workspace {
     pub(super) fn copy_generated(&self, tree: &TreeId) -> Result<()> {
         for path in &self.leftovers.generated {
             if !self.repository().has_path(tree, path)? {
-                dependencies::copy(&self.repository().root, &self.root, path)?;
+                self.copy_from(&self.repository().root, path)?;
             }
         }
         Ok(())
     }
 
-    /// The ignored version files that the build settings of the checked-out tree name.
-    pub(super) fn version_files(&self) -> Vec<PathBuf> {
-        let mut files = Vec::new();
-        for package in python::packages(&self.dir) {
-            let folder = package.strip_prefix(&self.root).unwrap_or(&package);
-            let settings =
-                python::MANIFESTS.iter().flat_map(|it| self.files().read_text(package.join(it)));
-            for name in settings.flat_map(|text| named_version_files(&text)) {
-                // PDM counts from the folder of the packages, and `write_to` from the repository's.
-                files.extend([folder.join(&name), folder.join("src").join(&name), name]);
-            }
-        }
+    /// The ignored files of the checkout that the build settings of the checked-out tree name.
+    pub(super) fn declared_generated_files(&self) -> Vec<PathBuf> {
+        let finders = self.rules().all(|it| it.generated_files);
+        let mut files: Vec<_> = finders.flat_map(|find| find(self)).collect();
         let repository = self.repository();
         files.sort();
         files.dedup();
@@ -96,38 +85,5 @@ impl Workspace {
                 && repository.is_ignored(path)
         });
         files
-    }
-}
-
-fn named_version_files(settings: &str) -> Vec<PathBuf> {
-    let Ok(key) = Regex::new(VERSION_FILE_KEY) else { return Vec::new() };
-    let is_version_file = |key: &str, path: &str| {
-        !matches!(key, "file" | "path")
-            || ["version", "__about__"].iter().any(|word| path.to_lowercase().contains(word))
-    };
-    let found = key.captures_iter(settings).map(|it| it.extract().1);
-    let named = found.filter(|[key, path]| is_version_file(key, path));
-    let paths = named.map(|[_, path]| PathBuf::from(path.trim_start_matches("./")));
-    paths.filter(|path| path.components().all(|it| matches!(it, Component::Normal(_)))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_build_tool_names_its_version_file() {
-        for settings in [
-            "[tool.setuptools_scm]\nversion_file = 'a/_version.py'",
-            "[tool.hatch]\nbuild.hooks.vcs.version-file = \"a/_version.py\"",
-            "[tool.pdm.version]\nwrite_to = './a/_version.py'",
-            "[tool.versioningit.write]\nfile = 'a/_version.py'",
-            "setup(use_scm_version={'write_to': 'a/_version.py'})",
-            "[versioneer]\nversionfile_source = a/_version.py",
-        ] {
-            assert_eq!(named_version_files(settings), [Path::new("a/_version.py")], "{settings}");
-        }
-        let others = "file = 'local_settings.py'\nwrite_to = '../version.py'\npath = '/version'";
-        assert_eq!(named_version_files(others), [] as [&Path; 0]);
     }
 }

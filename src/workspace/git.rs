@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use super::pipes;
+use super::{WorkspaceRuleSet, pipes};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
 use crate::text;
@@ -41,6 +41,8 @@ pub(super) struct Git {
     settings: Vec<Cow<'static, str>>,
     /// Whether children write to `dir`.
     is_shared: bool,
+    /// The rules that say which untracked files its listings leave out.
+    pub rules: WorkspaceRuleSet,
 }
 
 impl Git {
@@ -58,7 +60,13 @@ impl Git {
         env.remove("GIT_CONFIG");
         env.remove("GIT_DIFF_OPTS");
         let settings = SETTINGS.iter().copied().map(Cow::from).collect();
-        Self { dir: dir.into(), env, settings, is_shared: false }
+        Self {
+            dir: dir.into(),
+            env,
+            settings,
+            is_shared: false,
+            rules: WorkspaceRuleSet::default(),
+        }
     }
 
     pub fn dir(&self) -> &Path {
@@ -111,6 +119,10 @@ impl Git {
 
     pub fn line(&self, args: &[impl AsRef<OsStr>]) -> Result<String> {
         self.run(args).map(|output| first_line(&output))
+    }
+
+    pub fn lines(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
+        Ok(String::from_utf8_lossy(&self.run(args)?).lines().map(str::to_owned).collect())
     }
 
     /// For questions that git answers with its exit code. `None` is "no".

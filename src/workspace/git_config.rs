@@ -52,7 +52,11 @@ const FIXED: &[(&str, &str)] = &[
 /// Every setting that holds in a repository of the user's, conditional includes resolved.
 /// Of two with the same key, the later one counts.
 #[derive(Debug)]
-pub(super) struct GitConfig(Vec<Setting>);
+pub(super) struct GitConfig {
+    settings: Vec<Setting>,
+    /// Whether they, or the variables that children inherit, speak of signing commits or tags.
+    pub mentions_signing: bool,
+}
 
 #[derive(Debug)]
 struct Setting {
@@ -66,16 +70,17 @@ impl GitConfig {
     pub fn read(repository: &Repository) -> Result<Self> {
         let listing = repository.git.run(&["config", "--list", "--show-scope", "-z"])?;
         let mut fields = fields(&listing).map(String::from_utf8_lossy);
-        let mut settings = Vec::new();
+        let (mut settings, mut mentions_signing) = (Vec::new(), false);
         while let Some((scope, entry)) = fields.next().zip(fields.next()) {
             let (key, value) = entry.split_once('\n').unwrap_or((&entry, "true"));
+            mentions_signing |= matches!(key, "commit.gpgsign" | "tag.gpgsign");
             // These are Karajan's own, or come from variables that children inherit.
             if scope != "command" {
                 let is_global = scope != "local" && scope != "worktree";
                 settings.push(Setting { is_global, key: key.into(), value: value.into() });
             }
         }
-        Ok(Self(settings))
+        Ok(Self { settings, mentions_signing })
     }
 
     /// The text of the `config` file of the git directory at `folder`. It names no remote.
@@ -88,14 +93,14 @@ impl GitConfig {
         let is_brought = |key: &str| {
             BROUGHT.iter().any(|it| key == *it || (it.ends_with('.') && key.starts_with(it)))
         };
-        let brought = self.0.iter().filter(|it| is_brought(&it.key));
+        let brought = self.settings.iter().filter(|it| is_brought(&it.key));
         let settings = brought.map(|it| (&*it.key, &*it.value)).chain(FIXED.iter().copied());
         let mut text: String = settings.map(|(key, value)| entry(key, value)).collect();
-        for name in self.0.iter().filter_map(|it| subsection(&it.key, "submodule", "url")) {
+        for name in self.settings.iter().filter_map(|it| subsection(&it.key, "submodule", "url")) {
             text += &entry(&format!("submodule.{name}.active"), "true");
         }
         // Only where it must be overruled: pre-commit refuses to install if it is set at all.
-        if self.0.iter().any(|it| it.is_global && it.key == "core.hookspath") {
+        if self.settings.iter().any(|it| it.is_global && it.key == "core.hookspath") {
             text += &entry("core.hookspath", &folder.join("hooks").to_string_lossy());
         }
         if has_file_modes {
@@ -103,15 +108,15 @@ impl GitConfig {
         }
         let promisor = self.promisor_address(repository)?;
         text.extend(promisor.iter().map(|address| entry("extensions.partialclone", address)));
-        let is_extended =
-            promisor.is_some() || self.0.iter().any(|it| it.key == "extensions.objectformat");
+        let is_extended = promisor.is_some()
+            || self.settings.iter().any(|it| it.key == "extensions.objectformat");
         Ok(text + &entry("core.repositoryformatversion", if is_extended { "1" } else { "0" }))
     }
 
     /// Where a partial clone fetches the objects that it lacks. git takes an address in place of a
     /// remote's name, so there is still no remote for `git push` or `gh` to find.
     fn promisor_address(&self, repository: &Repository) -> Result<Option<String>> {
-        let remote = self.0.iter().find_map(|it| match &*it.key {
+        let remote = self.settings.iter().find_map(|it| match &*it.key {
             "extensions.partialclone" => Some(&*it.value),
             key => subsection(key, "remote", "promisor").filter(|_| it.value != "false"),
         });
@@ -130,7 +135,7 @@ impl GitConfig {
         let is_command = |key: &str| {
             ["clean", "smudge", "process"].iter().any(|it| subsection(key, "filter", it).is_some())
         };
-        self.0.iter().filter(move |it| is_command(&it.key)).map(|it| (&*it.key, &*it.value))
+        self.settings.iter().filter(move |it| is_command(&it.key)).map(|it| (&*it.key, &*it.value))
     }
 
     /// `git`, with the filters' scripts taken from the checkout. git starts a filter in the

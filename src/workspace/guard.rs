@@ -7,17 +7,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::authorship::Authorship;
-use super::leftovers::{is_litter, remove};
-use super::rescue::is_folder;
+use super::leftovers::remove;
 use super::shelf::{files_under, have_same_content};
 use super::spares::Spares;
-use super::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, dependencies};
+use super::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, WorkspaceRuleSet};
 use crate::error::{Error, Result};
+use crate::store::is_real_folder;
 
 #[derive(Debug)]
 pub(super) struct Guard {
     pub shelf: Shelf,
     pub spares: Spares,
+    rules: WorkspaceRuleSet,
     /// The user's branches, as they were at the start.
     branches: Vec<String>,
     memory: Mutex<Memory>,
@@ -57,12 +58,12 @@ impl Guard {
     pub fn new(workspace: &Workspace, custody: &Custody) -> Result<Self> {
         let repository = workspace.repository();
         let list = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
-        let branches = repository.git.run(&list)?;
         let (head, own_commits) = (Head::of(repository)?, custody.commits.clone());
         Ok(Self {
             shelf: custody.shelf.clone(),
-            spares: Spares::make(&workspace.root, &workspace.place, &workspace.leftovers)?,
-            branches: String::from_utf8_lossy(&branches).lines().map(str::to_owned).collect(),
+            spares: Spares::make(workspace)?,
+            rules: workspace.rules(),
+            branches: repository.git.lines(&list)?,
             memory: Mutex::new(Memory { head, own_commits, ..Memory::default() }),
         })
     }
@@ -101,10 +102,11 @@ impl Guard {
 
     /// Moves `file`, which has turned up at `path`, out of the checkout. Only caches are deleted.
     pub fn sweep(&self, root: &Path, path: &Path, file: &Path) -> Result<()> {
+        let is_litter = |path: &Path| self.rules.is_litter(path);
         let is_cache =
             |it: &Path| it.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_litter));
         let is_empty = || files_under(file).all(|it| is_cache(it.path()));
-        if is_cache(file) || (is_folder(file) && is_empty()) {
+        if is_cache(file) || (is_real_folder(file) && is_empty()) {
             return remove(file);
         }
         if file.symlink_metadata().is_err() {
@@ -122,7 +124,7 @@ impl Guard {
 
     /// Moves `file`, the user's ignored `path`, to the shelf until there is room for it again.
     pub fn displace(&self, path: &Path, file: &Path) -> Result<()> {
-        if dependencies::is_disposable(path) {
+        if self.rules.is_bytecode(path) {
             return remove(file);
         }
         let saved = self.shelf.take(file, path)?;
@@ -149,7 +151,7 @@ impl Workspace {
         let mut memory = guard.memory();
         for (path, saved) in std::mem::take(&mut memory.displaced) {
             if let Ok(target) = self.files().locate(&path)
-                && target.parent().is_some_and(is_folder)
+                && target.parent().is_some_and(is_real_folder)
                 && target.symlink_metadata().is_err()
             {
                 guard.shelf.give_back(&saved, &target)?;

@@ -12,12 +12,12 @@ use super::guard::Guard;
 use super::index::{copy_index, is_nested_repository, is_present};
 use super::leftovers::remove;
 use super::place::INDEX;
-use super::rescue::is_folder;
 use super::scan::Scan;
 use super::shelf::MOST_IN_GIT;
 use super::trees::Known;
 use super::{Repository, TreeId, Workspace, submodules};
 use crate::error::{Error, Result};
+use crate::store::is_real_folder;
 
 /// What git keeps in its directory while a command waits for the user, with that command.
 const UNFINISHED: &[(&str, &str)] = &[
@@ -184,7 +184,7 @@ impl Workspace {
                 continue;
             }
             let file = self.root.join(&path);
-            let is_for_git = if is_folder(&file) {
+            let is_for_git = if is_real_folder(&file) {
                 !file.join(".git").exists()
             } else {
                 guard.shelf.is_fit_for_git(&file)
@@ -248,7 +248,8 @@ impl Workspace {
         for wanted in added.filter(|it| it.new.as_ref().is_some_and(is_file)) {
             let mut on_the_way: Vec<_> = wanted.path.ancestors().collect();
             on_the_way.pop();
-            let is_end = |path: &&Path| *path == wanted.path || !is_folder(&self.root.join(path));
+            let is_end =
+                |path: &&Path| *path == wanted.path || !is_real_folder(&self.root.join(path));
             let Some(end) = on_the_way.into_iter().rev().find(is_end) else { continue };
             if tracked.contains(end) || self.root.join(end).symlink_metadata().is_err() {
                 continue;

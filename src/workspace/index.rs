@@ -6,7 +6,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
-use super::leftovers::LITTER;
 use super::shelf::have_same_content;
 use super::{Entry, TreeId};
 use crate::error::Result;
@@ -18,7 +17,7 @@ impl Git {
     pub fn list_files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
         let mut args = vec!["ls-files", "-z", "--exclude-standard"];
         args.extend(flags);
-        args.extend(LITTER.iter().flat_map(|pattern| ["-x", pattern]));
+        args.extend(self.rules.litter().flat_map(|pattern| ["-x", pattern]));
         self.paths(&args)
     }
 

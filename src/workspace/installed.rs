@@ -4,22 +4,22 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::leftovers::remove;
-use super::{TreeId, Workspace, dependencies, is_manifest};
+use super::{DependencyStore, TreeId, Workspace};
 use crate::error::Result;
-use crate::store::Confined;
+use crate::store::{Confined, entries};
 
-pub(super) const STORED_SETS: &str = "dependencies";
+const STORED_SETS: &str = "dependencies";
 
 impl Workspace {
     /// Each `node_modules`, virtual environment and the like, from the repository's root.
     pub fn dependency_folders(&self) -> Vec<PathBuf> {
         let outermost = |path: &PathBuf| {
-            let modules = path.ancestors().filter(|it| it.ends_with("node_modules")).last();
-            modules.unwrap_or(path).components().collect::<PathBuf>()
+            let store = path.ancestors().filter(|it| self.rules().holds_packages(it)).last();
+            store.unwrap_or(path).components().collect::<PathBuf>()
         };
         let folders: BTreeSet<_> = self.leftovers.kept().map(outermost).collect();
         let is_there = |path: &PathBuf| {
-            dependencies::is_dependency_folder(&self.root, path)
+            self.rules().store_at(&self.root, path).is_some()
                 && self.files().resolve(path).is_ok_and(|it| it.is_dir())
         };
         folders.into_iter().filter(is_there).collect()
@@ -59,7 +59,7 @@ impl Workspace {
         let store = self.stored_dependencies(name);
         // The copy follows a folder that is itself a link.
         for folder in folders.iter().filter(|folder| Confined::to(&store).has(folder)) {
-            dependencies::copy(&store, &self.root, folder)?;
+            self.copy_from(&store, folder)?;
         }
         self.keep_folders(folders)
     }
@@ -72,12 +72,24 @@ impl Workspace {
     pub fn seed_again(&mut self) -> Result<()> {
         remove(&self.place.home.join(STORED_SETS))?;
         self.remove_dependencies(&self.dependency_folders())?;
-        let repository = self.repository();
-        let seeded = dependencies::seed(&repository.root, &self.root, repository.git.untracked()?)?;
+        let seeded = self.seed_dependencies(self.repository().git.untracked()?)?;
         if let Some(base) = self.base().cloned() {
             self.note_checkouts_manifests(&base)?;
         }
         self.keep_folders(&seeded)
+    }
+
+    /// Points the layered folders of every set at the checkout, which may have been moved. Nothing
+    /// else holds its path, since the git directories are made afresh whenever a workspace is opened.
+    pub(super) fn follow_checkout(&self) -> Result<()> {
+        for top in entries(&self.place.home.join(STORED_SETS)).chain([self.root.clone()]) {
+            for path in self.leftovers.kept() {
+                if let Some(DependencyStore::Layered(layer)) = self.rules().store_at(&top, path) {
+                    (layer.follow_checkout)(Confined::to(&top), path, &self.repository().root)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn note_checkouts_manifests(&mut self, base: &TreeId) -> Result<()> {
@@ -85,7 +97,7 @@ impl Workspace {
         let mut edits = Vec::new();
         for path in repository.git.list_files(&["--cached", "--others"])? {
             let file = repository.root.join(&path);
-            if is_manifest(&path)
+            if self.rules().is_manifest(&path)
                 && !file.is_symlink()
                 && let Ok(text) = std::fs::read_to_string(file)
                 && repository.file_in(base, &path.to_string_lossy())?.as_deref()
@@ -99,10 +111,7 @@ impl Workspace {
     }
 
     fn keep_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
-        for folder in folders {
-            self.leftovers.keep(&self.root, folder);
-            self.leftovers.overlook(folder);
-        }
+        folders.iter().for_each(|folder| self.keep_and_overlook(folder));
         self.known().scan = None;
         self.save()
     }

@@ -3,51 +3,15 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::TreeId;
+use super::{TreeId, Workspace};
 use crate::error::Result;
 use crate::store::Confined;
 pub(super) use crate::store::remove_entry as remove;
 
-/// What running tests leaves behind is no part of a change, even in a project with no `.gitignore`.
-pub(super) const LITTER: &[&str] = &[
-    "*.egg-info/",
-    "*.pyc",
-    ".DS_Store",
-    ".aider*",
-    ".coverage",
-    ".hypothesis/",
-    ".karajan/",
-    ".mypy_cache/",
-    ".pytest_cache/",
-    ".ruff_cache/",
-    ".tox/",
-    ".venv/",
-    "__pycache__/",
-    "node_modules",
-    "**/target/.rustc_info.json",
-    "**/target/CACHEDIR.TAG",
-    "**/target/debug/",
-    "**/target/nextest/",
-    "**/target/tmp/",
-];
-
-/// Whether [`LITTER`] names `path` itself, whatever the folders above it are.
-pub(super) fn is_litter(path: &Path) -> bool {
-    static PATTERNS: LazyLock<GlobSet> = LazyLock::new(|| {
-        let globs = LITTER.iter().flat_map(|pattern| {
-            let name = pattern.trim_start_matches("**/").trim_end_matches('/');
-            GlobBuilder::new(&format!("**/{name}")).literal_separator(true).build()
-        });
-        GlobSet::new(globs).unwrap_or_default()
-    });
-    PATTERNS.is_match(path.components().as_path())
-}
-
+/// The record of which untracked files of a workspace are to be kept or overlooked.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Leftovers {
     /// Dependencies and caches. All else that is untracked is removed, unless it is `built`.
@@ -72,17 +36,25 @@ pub(super) struct Leftovers {
     pub rewritten: BTreeSet<PathBuf>,
 }
 
-impl Leftovers {
-    /// `node_modules` is kept package by package, so that one which no manifest asks for is not.
-    pub fn keep(&mut self, root: &Path, path: &Path) {
-        match Confined::to(root).resolve(path).and_then(std::fs::read_dir) {
-            Ok(packages) if path.ends_with("node_modules") => {
-                self.kept.extend(packages.flatten().map(|package| path.join(package.file_name())));
+impl Workspace {
+    /// Lets the untracked `path` outlast every restore.
+    pub(super) fn keep(&mut self, path: &Path) {
+        match self.files().resolve(path).and_then(std::fs::read_dir) {
+            Ok(packages) if self.rules().holds_packages(path) => {
+                self.leftovers.kept.extend(packages.flatten().map(|it| path.join(it.file_name())));
             }
-            _ => drop(self.kept.insert(path.into())),
+            _ => drop(self.leftovers.kept.insert(path.into())),
         }
     }
 
+    /// The same for a path that is also never part of a change.
+    pub(super) fn keep_and_overlook(&mut self, path: &Path) {
+        self.keep(path);
+        self.leftovers.overlook(path);
+    }
+}
+
+impl Leftovers {
     pub fn kept(&self) -> impl Iterator<Item = &PathBuf> {
         self.kept.iter()
     }

@@ -34,13 +34,13 @@ const NO_FILTERS_STATE: &[&str] = &[
 impl Repository {
     /// The two views of a copy of this repository's files at `root`. The first is Karajan's git,
     /// which reads only the user's git directory and still needs an index. The second is the git
-    /// directory for everyone else, to be written at `folder`.
+    /// directory for everyone else, to be written at `folder`. The user's settings come with them.
     pub(super) fn lend(
         &self,
         root: &Path,
         folder: PathBuf,
         has_file_modes: bool,
-    ) -> Result<(Git, GitDir)> {
+    ) -> Result<(Git, GitDir, GitConfig)> {
         let (config, files) = process::both(|| GitConfig::read(self), || self.reference_files());
         let (config, mut files) = (config?, files?);
         let text = config.for_workspace(self, &folder, has_file_modes)?;
@@ -55,7 +55,7 @@ impl Repository {
         if has_file_modes {
             git = git.setting("core.fileMode=true");
         }
-        Ok((git, GitDir::new(folder, root, files)))
+        Ok((git, GitDir::new(folder, root, files), config))
     }
 
     /// git with this repository's directory and the files in `root`, whatever `.git` is there.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Workspace, dependencies};
+use super::Workspace;
 use crate::error::Result;
 use crate::process;
 use crate::store::Confined;
@@ -81,7 +81,7 @@ impl Workspace {
     /// dependencies that were installed meanwhile, and is no part of a snapshot.
     pub fn record_output(&mut self, before: &BuildOutput) -> Result<BuildOutput> {
         let (mut output, dependencies) = self.walk_untracked()?;
-        dependencies.iter().for_each(|path| self.leftovers.keep(&self.root, path));
+        dependencies.iter().for_each(|path| self.keep(path));
         output.stamps.retain(|path, stamp| before.stamps.get(path) != Some(stamp));
         // A folder that only holds dependencies is not output.
         output.stamps.retain(|path, _| !dependencies.iter().any(|it| it.starts_with(path)));
@@ -134,7 +134,7 @@ impl Workspace {
     /// Also returns the dependencies and caches, which it does not enter.
     fn walk_untracked(&self) -> Result<(BuildOutput, Vec<PathBuf>)> {
         let (mut state, mut passed_by) = (BuildOutput::default(), Vec::new());
-        let target = dependencies::cargo_target(&self.project, &self.root);
+        let build_folders = self.build_folders();
         for top in self.git.untracked()? {
             let top: PathBuf = self.root.join(top).components().collect();
             let mut entries = WalkDir::new(top).follow_root_links(false).into_iter();
@@ -142,8 +142,9 @@ impl Workspace {
                 process::check_interrupt()?;
                 let Ok(entry) = entry else { continue };
                 let path = entry.path().strip_prefix(&self.root).unwrap_or(entry.path());
-                let is_cargos = path == target && self.leftovers.is_kept(path);
-                if is_cargos || dependencies::is_dependency_or_cache(&self.root, path) {
+                let is_warm =
+                    build_folders.iter().any(|it| it.path == path) && self.leftovers.is_kept(path);
+                if is_warm || self.rules().is_dependency_or_cache(&self.root, path) {
                     passed_by.push(path.to_owned());
                     if entry.file_type().is_dir() {
                         entries.skip_current_dir();
@@ -155,7 +156,7 @@ impl Workspace {
                 }
             }
         }
-        passed_by.retain(|path| !dependencies::is_disposable(path));
+        passed_by.retain(|path| !self.rules().is_bytecode(path));
         Ok((state, passed_by))
     }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::git::fields;
 use super::{Place, Repository};
 use crate::error::Result;
-use crate::store::{self, id_at_start, write_atomically};
+use crate::store::{self, entries, id_at_start, read_json, write_atomically};
 
 const OWNER_FILE: &str = "owner.json";
 /// In the name of a copy's workspace, between the run's id and a number.
@@ -96,7 +96,7 @@ impl Place {
     }
 
     fn owner(&self) -> Option<Owner> {
-        serde_json::from_slice(&std::fs::read(self.home.join(OWNER_FILE)).ok()?).ok()
+        read_json(&self.home.join(OWNER_FILE))
     }
 
     /// The git directory whose objects it uses. Earlier releases noted no other owner.
@@ -127,10 +127,9 @@ impl Repository {
     /// any of its checkouts and projects accounts for, by run.
     pub fn remains_of_lost_runs(&self) -> Result<BTreeMap<String, Remains>> {
         let mut lost = BTreeMap::<String, Remains>::new();
-        let names = self.git.run(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
-        let names = String::from_utf8_lossy(&names);
+        let names = self.git.lines(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
         // What was set aside and has outlived its run is for the user to delete.
-        for name in names.lines().filter(|name| !name.starts_with("refs/karajan/kept/")) {
+        for name in names.iter().filter(|name| !name.starts_with("refs/karajan/kept/")) {
             if let Some(id) = name.split('/').find_map(id_at_start) {
                 lost.entry(id.into()).or_default().references.push(name.into());
             }
@@ -170,7 +169,7 @@ impl Repository {
 
     /// The folders in which the runs of each checkout lie.
     pub(super) fn shelters(&self) -> Vec<PathBuf> {
-        let linked = entries(&self.common_dir.join("worktrees")).into_iter();
+        let linked = entries(&self.common_dir.join("worktrees"));
         let others = linked.map(|it| it.join(store::SHELTERS)).filter(|it| it.exists());
         let own = [&self.common_dir, &self.git_dir].map(|it| it.join(store::SHELTERS));
         others.chain(own).collect()
@@ -181,17 +180,13 @@ impl Repository {
 fn was_renamed(path: &Path, folder: Identity) -> bool {
     let Some(parent) = path.ancestors().find(|it| it.exists()) else { return false };
     let rest: PathBuf = path.iter().skip(parent.iter().count() + 1).collect();
-    entries(parent).iter().any(|renamed| identity(&renamed.join(&rest)) == Some(folder))
+    entries(parent).any(|renamed| identity(&renamed.join(&rest)) == Some(folder))
 }
 
 /// The folders in `parent` that are named after a run, each with that run's id.
 fn runs_in(parent: &Path) -> Vec<(String, PathBuf)> {
     let with_id = |path: PathBuf| Some((id_at_start(path.file_name()?.to_str()?)?.into(), path));
-    entries(parent).into_iter().filter(|path| path.is_dir()).filter_map(with_id).collect()
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect()
+    entries(parent).filter(|path| path.is_dir()).filter_map(with_id).collect()
 }
 
 fn identity(folder: &Path) -> Option<Identity> {

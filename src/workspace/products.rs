@@ -13,7 +13,6 @@ const KEPT_FOLDERS: &str = "3rdparty assets binaries data deps external firmware
                             third_party thirdparty vendor vendored";
 const TEST_FOLDERS: &str = "__tests__ e2e spec t test testing tests testsuite";
 const OUTPUT_FOLDERS: &str = "_build build cmakefiles dist obj out target";
-const SOURCES: &str = "c cc cpp cxx go java kt m rs s swift zig";
 
 /// A file that a tool makes, and that belongs in no commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,8 +50,8 @@ impl Product {
     }
 
     /// Whether such a file at `path` was surely left behind, and not put there as an input.
-    /// `exists` says whether there is a file at another path.
-    pub fn is_stray(self, path: &Path, exists: impl Fn(&Path) -> bool) -> bool {
+    /// `has_source` says whether a source file of the same name is beside it.
+    pub fn is_stray(self, path: &Path, has_source: impl Fn() -> bool) -> bool {
         let folders = path.parent().into_iter().flatten();
         let folders: Vec<_> = folders.map(|it| it.to_string_lossy().to_lowercase()).collect();
         if folders.iter().any(|folder| FIXTURE_WORDS.iter().any(|word| folder.contains(word))) {
@@ -63,7 +62,6 @@ impl Product {
         }
         let first =
             |names: &str| folders.iter().position(|it| names.split(' ').any(|name| name == it));
-        let has_source = || SOURCES.split(' ').any(|end| exists(&path.with_extension(end)));
         match (first(OUTPUT_FOLDERS), first(KEPT_FOLDERS)) {
             (Some(output), kept) if kept.is_none_or(|kept| output < kept) => true,
             (_, Some(_)) => false,
@@ -113,7 +111,8 @@ mod tests {
             (Product::CoreDump, false, "tests/crash.core tests/fixtures/core"),
         ] {
             for path in paths.split(' ') {
-                assert_eq!(product.is_stray(Path::new(path), exists), is_stray, "{path}");
+                let has_source = || exists(&Path::new(path).with_extension("c"));
+                assert_eq!(product.is_stray(Path::new(path), has_source), is_stray, "{path}");
             }
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::git::{Git, first_line};
 use super::plumbing::Plumbing;
-use super::{CommitId, TreeId};
+use super::{CommitId, TreeId, WorkspaceRuleSet};
 use crate::error::{Error, Result};
 use crate::process::Environment;
 
@@ -28,7 +28,8 @@ pub struct Repository {
 }
 
 impl Repository {
-    pub fn around(dir: &Path) -> Result<Self> {
+    /// The repository that holds `dir`. `rules` tell its dependencies and litter from its work.
+    pub fn around(dir: &Path, rules: WorkspaceRuleSet) -> Result<Self> {
         if Environment::default().find_program("git", dir).is_none() {
             return Err(Error::usage("git is not on PATH", INSTALL_GIT));
         }
@@ -53,19 +54,25 @@ impl Repository {
         let mut lines = output.split(|&byte| byte == b'\n');
         let mut next = || PathBuf::from(OsStr::from_bytes(lines.next().unwrap_or_default()));
         let (root, git_dir, common_dir) = (next(), next(), next());
-        let git = Git::new(&root);
+        let mut git = Git::new(&root);
+        git.rules = rules;
         let plumbing = Arc::new(Plumbing::new(&git));
         Ok(Self { plumbing, git, root, git_dir, common_dir, quarantine: None })
     }
 
-    /// Makes the files in `dir` the first commit of a new repository.
+    /// Makes the files in `dir` the first commit of a new repository. The result has the rules of
+    /// no language.
     pub fn create(dir: &Path) -> Result<Self> {
         let git =
             Git::new(dir).setting("user.name=Karajan").setting("user.email=karajan@localhost");
         git.run(&["init", "--quiet", "--initial-branch=main"])?;
         git.setting("core.fsyncMethod=fsync").run(&["add", "--all", "--force"])?;
         git.run(&["commit", "--quiet", "--no-gpg-sign", "--message=Start"])?;
-        Self::around(dir)
+        Self::around(dir, WorkspaceRuleSet::default())
+    }
+
+    pub(super) fn rules(&self) -> WorkspaceRuleSet {
+        self.git.rules
     }
 
     pub fn head(&self) -> Result<CommitId> {

@@ -12,12 +12,12 @@ use walkdir::WalkDir;
 use super::custody::STOPPED;
 use super::git::Git;
 use super::index::{copy_index, is_nested_repository};
-use super::leftovers::{Leftovers, is_litter, remove};
+use super::leftovers::{Leftovers, remove};
 use super::place::{INDEX, LEFTOVERS};
 use super::shelf::{LARGEST_IN_GIT, MOST_IN_GIT, have_same_content, size_of};
-use super::{Custody, Place, dependencies, stray_commits, submodules};
+use super::{Custody, Place, stray_commits, submodules};
 use crate::error::Result;
-use crate::store::Confined;
+use crate::store::{Confined, is_real_folder, read_json};
 
 /// Seconds and nanoseconds, by the file system's clock.
 type Moment = (i64, i64);
@@ -34,17 +34,16 @@ pub(super) struct Rescue<'a> {
 }
 
 pub(super) fn save_work(custody: &Custody, place: &Place) -> Result<()> {
-    let saved = std::fs::read(place.home.join(LEFTOVERS)).ok();
     let replied = custody.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
     let rescue = Rescue {
         custody,
         place,
         root: place.root(&custody.repository),
         stopped: replied.or_else(|| changed_at(&place.home.join(STOPPED))),
-        leftovers: saved.and_then(|saved| serde_json::from_slice(&saved).ok()),
+        leftovers: read_json(&place.home.join(LEFTOVERS)),
     };
     stray_commits::save(&rescue)?;
-    if !is_folder(&rescue.root) || !rescue.is_anything_touched() {
+    if !is_real_folder(&rescue.root) || !rescue.is_anything_touched() {
         return Ok(());
     }
     match rescue.save_files() {
@@ -71,6 +70,7 @@ impl Rescue<'_> {
 
     /// Writes nothing, so an untouched workspace can be removed from a full disk.
     fn is_anything_touched(&self) -> bool {
+        let is_litter = |path: &Path| self.custody.repository.rules().is_litter(path);
         self.walk(Path::new(""), is_litter).any(|path| self.is_new(&self.root.join(path)))
     }
 
@@ -105,7 +105,7 @@ impl Rescue<'_> {
     /// With a copy of Karajan's index at `index`, or with a new one if that is damaged.
     fn git_with_index(&self, index: &Path) -> Result<Git> {
         let (repository, place) = (&self.custody.repository, self.place);
-        let (git, _) = repository.lend(&self.root, place.git_dir(), place.has_file_modes())?;
+        let (git, ..) = repository.lend(&self.root, place.git_dir(), place.has_file_modes())?;
         let git = git.shared_with_children().with_index(index);
         if copy_index(&place.home.join(INDEX), index).is_ok() && git.run(&["ls-files"]).is_ok() {
             return Ok(git);
@@ -145,7 +145,7 @@ impl Rescue<'_> {
     /// Takes a repository that someone made in `folder`, and says whether there was one.
     fn take_repository_in(&self, folder: &Path) -> Result<bool> {
         let path = folder.join(".git");
-        let found = self.locate(&path).filter(|it| is_folder(it) && self.is_touched(&path));
+        let found = self.locate(&path).filter(|it| is_real_folder(it) && self.is_touched(&path));
         found.map(|it| self.custody.shelf.take(&it, &path)).transpose().map(|it| it.is_some())
     }
 
@@ -154,8 +154,8 @@ impl Rescue<'_> {
         let added: HashSet<&Path> = added.iter().map(PathBuf::as_path).collect();
         let is_skipped = |path: &Path| {
             added.contains(path)
-                || is_litter(path)
-                || dependencies::is_dependency_or_cache(&self.root, path)
+                || git.rules.is_litter(path)
+                || git.rules.is_dependency_or_cache(&self.root, path)
                 || self.root.join(path).join("CACHEDIR.TAG").exists()
         };
         for top in git.untracked()? {
@@ -203,7 +203,7 @@ impl Rescue<'_> {
             as_files.extend(edits);
         }
         for path in as_files {
-            if let Some(file) = self.locate(&path).filter(|it| !is_folder(it)) {
+            if let Some(file) = self.locate(&path).filter(|it| !is_real_folder(it)) {
                 shelf.copy(&file, &path)?;
             }
         }
@@ -238,18 +238,19 @@ impl Rescue<'_> {
             // Karajan writes its index after the files.
             let since = changed_at(index).max(self.stopped);
             let (dot_git, is_new) = (folder.join(".git"), |it: &Path| changed_at(it) > since);
-            if is_folder(&dot_git) && stray_commits::objects(&dot_git).any(|it| is_new(&it)) {
+            if is_real_folder(&dot_git) && stray_commits::objects(&dot_git).any(|it| is_new(&it)) {
                 self.custody.shelf.take(&dot_git, &top.join(".git"))?;
             }
             // git gives up on a submodule whose settings are damaged. The next restore remakes it.
             remove(&dot_git)?;
             let is_skipped = |path: &Path| {
                 let is_nested = |(other, _): &(PathBuf, _)| *other == self.root.join(path);
-                is_litter(path) || (path != top && modules.iter().any(is_nested))
+                self.custody.repository.rules().is_litter(path)
+                    || (path != top && modules.iter().any(is_nested))
             };
             for path in self.walk(top, is_skipped) {
                 let file = self.root.join(&path);
-                if !is_folder(&file) && is_new(&file) {
+                if !is_real_folder(&file) && is_new(&file) {
                     self.custody.shelf.copy(&file, &path)?;
                 }
             }
@@ -270,9 +271,4 @@ impl Rescue<'_> {
 /// No program can set this time back, and a move changes it too.
 fn changed_at(path: &Path) -> Option<Moment> {
     path.symlink_metadata().ok().map(|it| (it.ctime(), it.ctime_nsec()))
-}
-
-/// Whether `path` is a folder, and no link to one.
-pub(super) fn is_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|it| it.is_dir())
 }

@@ -1,10 +1,8 @@
 //! Learns which untracked files belong to a workspace: its dependencies and its tests' by-products.
 
-use std::path::Path;
-
 use super::place::LEFTOVERS;
 use super::scan::Scan;
-use super::{TreeId, Workspace, dependencies};
+use super::{BuildFolder, DependencyStore, TreeId, Workspace};
 use crate::error::Result;
 use crate::store::write_atomically;
 
@@ -18,8 +16,8 @@ impl Workspace {
             self.overlook_new_files(&scan)?;
         }
         for path in &scan.strays {
-            if !self.leftovers.built.contains(path) && !dependencies::is_disposable(path) {
-                self.leftovers.keep(&self.root, path);
+            if !self.leftovers.built.contains(path) && !self.rules().is_bytecode(path) {
+                self.keep(path);
             }
         }
         self.known().scan = Some(scan);
@@ -44,8 +42,8 @@ impl Workspace {
         let paths = self.new_files(scan)?;
         for path in &paths {
             self.leftovers.overlook(path);
-            if path.ends_with("Cargo.lock") {
-                self.leftovers.keep(&self.root, path);
+            if let Some(DependencyStore::LockFile(_)) = self.rules().store_at(&self.root, path) {
+                self.keep(path);
             }
         }
         Ok(!paths.is_empty())
@@ -68,8 +66,8 @@ impl Workspace {
     /// Call after an agent changed a manifest: what it installed for that stays.
     pub fn keep_installed_dependencies(&mut self) -> Result<()> {
         for path in self.git.untracked()? {
-            if dependencies::is_dependency_folder(&self.root, &path) && self.files().has(&path) {
-                self.leftovers.keep(&self.root, &path);
+            if self.rules().store_at(&self.root, &path).is_some() && self.files().has(&path) {
+                self.keep(&path);
             }
         }
         self.save()
@@ -82,20 +80,25 @@ impl Workspace {
         )
     }
 
+    pub(super) fn build_folders(&self) -> Vec<BuildFolder> {
+        let finders = self.rules().all(|it| it.build_folders);
+        finders.flat_map(|find| find(&self.project, &self.root)).collect()
+    }
+
     /// Earlier releases kept whatever the set-up made, of which the build output is now made for each tree.
     pub(super) fn release_old_setup_output(&mut self) {
-        let target = dependencies::cargo_target(&self.project, &self.root);
-        let is_dependency = |path: &Path| dependencies::is_dependency_or_cache(&self.root, path);
-        self.leftovers
-            .keep_only(|path| path.starts_with(&target) || path.ancestors().any(is_dependency));
+        let (rules, build_folders) = (self.rules(), self.build_folders());
+        self.leftovers.keep_only(|path| {
+            build_folders.iter().any(|it| path.starts_with(&it.path))
+                || path.ancestors().any(|it| rules.is_dependency_or_cache(&self.root, it))
+        });
         self.leftovers.base = self.leftovers.set_up_for.clone();
     }
 
     /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
     pub(super) fn keep_ignored_files(&mut self) -> Result<()> {
         for path in self.git.list_files(&["--others", "--ignored", "--directory"])? {
-            self.leftovers.keep(&self.root, &path);
-            self.leftovers.overlook(&path);
+            self.keep_and_overlook(&path);
         }
         Ok(())
     }

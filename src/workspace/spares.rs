@@ -7,12 +7,12 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::leftovers::{Leftovers, is_litter, remove};
+use super::leftovers::remove;
 use super::place::create_private_folder;
-use super::rescue::is_folder;
 use super::shelf::{LARGEST_IN_GIT, files_under};
-use super::{Place, Shelf, dependencies};
+use super::{Place, Shelf, Workspace};
 use crate::error::Result;
+use crate::store::is_real_folder;
 
 const FOLDER: &str = "spares";
 /// Beyond these, it is data or build output, and copying it would hold up every run.
@@ -31,14 +31,14 @@ pub(super) struct Spares {
 }
 
 impl Spares {
-    /// Of what `leftovers` keeps in the checkout at `root`, single files first.
-    pub fn make(root: &Path, place: &Place, leftovers: &Leftovers) -> Result<Self> {
+    /// Copies what the `workspace` keeps in the user's checkout, single files first.
+    pub fn make(workspace: &Workspace) -> Result<Self> {
+        let (Workspace { root, place, leftovers, .. }, rules) = (workspace, workspace.rules());
         let is_replaceable = |path: &Path| {
-            path.ancestors()
-                .any(|it| is_litter(it) || dependencies::is_dependency_or_cache(root, it))
+            path.ancestors().any(|it| rules.is_litter(it) || rules.is_dependency_or_cache(root, it))
         };
         let mut tops: Vec<_> = leftovers.kept().filter(|it| !is_replaceable(it)).cloned().collect();
-        tops.sort_by_cached_key(|top| is_folder(&root.join(top)));
+        tops.sort_by_cached_key(|top| is_real_folder(&root.join(top)));
         let (folder, mut identities, mut room) =
             (place.home.join(FOLDER), HashSet::new(), MOST_BYTES);
         let files =
@@ -88,7 +88,7 @@ pub(super) fn rescue(shelf: &Shelf, root: &Path, place: &Place) -> Result<()> {
 }
 
 fn has_lost_its_folder(root: &Path, path: &Path) -> bool {
-    path.parent().is_some_and(|folder| !is_folder(&root.join(folder)))
+    path.parent().is_some_and(|folder| !is_real_folder(&root.join(folder)))
 }
 
 fn is_nested(path: &Path) -> bool {

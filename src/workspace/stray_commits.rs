@@ -6,10 +6,11 @@
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
-use super::rescue::{Rescue, is_folder};
+use super::rescue::Rescue;
 use super::shelf::{files_under, size_of};
 use super::{CommitId, Custody};
 use crate::error::Result;
+use crate::store::is_real_folder;
 
 /// A git directory that holds more is moved aside whole, and stays out of the user's `.git`.
 const LARGEST_STORE: u64 = 64 << 20;
@@ -25,7 +26,7 @@ pub(super) fn save(rescue: &Rescue) -> Result<()> {
         custody.shelf.keep_commit(&CommitId(id.into()), &custody.commits)?;
     }
     let git_dir = place.git_dir();
-    if !is_folder(&git_dir) || !objects(&git_dir).any(|file| rescue.is_new(&file)) {
+    if !is_real_folder(&git_dir) || !objects(&git_dir).any(|file| rescue.is_new(&file)) {
         return Ok(());
     }
     let may_import = !custody.is_confidential && size_of(&git_dir.join("objects")) <= LARGEST_STORE;

@@ -105,7 +105,7 @@ impl Submodules {
             }
             let mut checkout = match self.0.remove(&ours) {
                 Some(checkout) => checkout,
-                None => Checkout::new(&theirs, &ours, place)?,
+                None => Checkout::new(&Repository::around(&theirs, git.rules)?, &ours, place)?,
             };
             checkout.git.run(&["read-tree", "--reset", "-u", &commit.0])?;
             checkout.git.run(&["clean", "--quiet", "--force", "--force", "-d"])?;
@@ -121,14 +121,13 @@ impl Submodules {
 }
 
 impl Checkout {
-    fn new(theirs: &Path, ours: &Path, place: &Place) -> Result<Self> {
+    fn new(repository: &Repository, ours: &Path, place: &Place) -> Result<Self> {
         let folder = place.home.join(INDEXES).join(ours.strip_prefix(&place.home).unwrap_or(ours));
         fs_err::create_dir_all(&folder)?;
         // No folder that git tracks has this name, so none for a nested submodule is in the way.
         let index = folder.join(".git");
         remove(&index.with_added_extension("lock"))?;
-        let repository = Repository::around(theirs)?;
-        let (git, git_dir) = repository.lend(ours, ours.join(".git"), place.has_file_modes())?;
+        let (git, git_dir, _) = repository.lend(ours, ours.join(".git"), place.has_file_modes())?;
         let git = git.shared_with_children();
         Ok(Self { git: git.with_index(&index).with_index_checksum(), index, git_dir })
     }

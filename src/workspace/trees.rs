@@ -11,7 +11,7 @@ use super::in_place::Intent;
 use super::index::is_nested_repository;
 use super::leftovers::remove;
 use super::scan::Scan;
-use super::{Entry, TreeId, Workspace, dependencies, submodules};
+use super::{Entry, TreeId, Workspace, submodules};
 use crate::error::Result;
 
 /// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
@@ -144,11 +144,10 @@ impl Workspace {
     }
 
     pub(super) fn restore_untracked(&self, tree: &TreeId) -> Result<()> {
-        let users_root = &self.repository().root;
         self.files().make_folder(&self.dir)?;
         self.check_out_submodules()?;
         self.copy_generated(tree)?;
-        self.borrowed.iter().try_for_each(|path| dependencies::copy(users_root, &self.root, path))
+        self.borrowed.iter().try_for_each(|path| self.copy_from(&self.repository().root, path))
     }
 
     /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
@@ -231,7 +230,8 @@ mod tests {
         edit(&checkout, "a/b", Some(0));
         fs_err::write(checkout.join(".gitignore"), "*.log\n").unwrap();
         let repository = Repository::create(&checkout).unwrap();
-        let (head, project) = (repository.head().unwrap(), Project::around(&checkout).unwrap());
+        let head = repository.head().unwrap();
+        let project = Project::around(&checkout, repository.rules()).unwrap();
         let place = Place { home: dir.join("home"), in_place: false };
         let workspace = Workspace::create(&project, &place, &head, &[]).unwrap();
         (workspace, repository.tree_of(&head).unwrap())

@@ -5,7 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Repository;
+use super::copying::relocate;
+use super::{Project, Repository};
 use crate::process::Environment;
 
 /// These say where the user's own things are, even if the checkout holds them.
@@ -15,8 +16,41 @@ const UNTURNED_PREFIXES: &[&str] = &["DIRENV_", "GIT_", "KARAJAN_", "XDG_"];
 const SEPARATORS: &[char] = &[':', ';', ',', '=', ' ', '"', '\'', '?', '\n'];
 const LEADS: &[&str] = &["://", ":///", "-I", "-L"];
 
+impl Project {
+    /// The environment for looking at the tools of the user's checkout.
+    pub fn environment(&self) -> Environment {
+        self.environment_at(&self.repository.root)
+    }
+
+    /// The environment in which whatever runs under `root` uses the code under `root`.
+    pub(super) fn environment_at(&self, root: &Path) -> Environment {
+        let mut env = turned(&self.repository, root);
+        env.set_paths("PATH", self.relocated_paths("PATH", root));
+        if root != self.repository.root {
+            // With `.git` deleted, git would go on to a repository above, such as one of dotfiles.
+            let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+            let above = root.parent().map(PathBuf::from).into_iter();
+            env.set_paths("GIT_CEILING_DIRECTORIES", above.chain(std::env::split_paths(&ceilings)));
+        }
+        self.repository
+            .rules()
+            .all(|it| it.set_variables)
+            .for_each(|set| set(&mut env, self, root));
+        env
+    }
+
+    /// The paths that our variable `name` lists. One in the checkout is replaced by its copy under
+    /// `root`, if there is one.
+    pub fn relocated_paths(&self, name: &str, root: &Path) -> Vec<PathBuf> {
+        let value = std::env::var_os(name).unwrap_or_default();
+        let entries = std::env::split_paths(&value).filter(|entry| !entry.as_os_str().is_empty());
+        let moved = entries.map(|entry| (relocate(&entry, &self.repository.root, root), entry));
+        moved.map(|(ours, theirs)| if ours.exists() { ours } else { theirs }).collect()
+    }
+}
+
 /// Our variables that name the checkout, with the worktree at `root` in its place.
-pub(super) fn turned(repository: &Repository, root: &Path) -> Environment {
+fn turned(repository: &Repository, root: &Path) -> Environment {
     let mut env = Environment::default();
     let Some(to) = root.to_str().filter(|_| root != repository.root) else { return env };
     let spellings = spellings(&repository.root);

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::custody::{Custody, Tenure};
 use super::git::Git;
+use super::git_config::GitConfig;
 use super::git_dir::GitDir;
 use super::guard::Guard;
 use super::leftovers::{Leftovers, remove};
@@ -14,11 +15,11 @@ use super::place::{INDEX, LEFTOVERS};
 use super::scan::Scan;
 use super::submodules::Submodules;
 use super::trees::Known;
-use super::{CommitId, Place, Project, Repository, TreeId, dependencies, python};
+use super::{CommitId, DependencyStore, Place, Project, Repository, TreeId, WorkspaceRuleSet};
 use crate::error::{Error, Result};
-use crate::process;
-use crate::sandbox::Sandbox;
-use crate::store::Confined;
+use crate::sandbox::{Sandbox, credentials};
+use crate::store::{Confined, is_real_folder, read_json};
+use crate::{process, text};
 
 const SCRATCH: &str = "scratch";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
@@ -42,6 +43,8 @@ pub struct Workspace {
     pub sandbox: Sandbox,
     /// Whether the user's git settings speak of signing commits or tags.
     pub(super) user_signs: bool,
+    /// Whether the repository's own git settings hold a token.
+    pub(super) has_token: bool,
     /// In place, it saves what is not the run's before anything overwrites that.
     pub(super) guard: Option<Guard>,
     pub(super) tenure: Option<Tenure>,
@@ -58,10 +61,7 @@ impl Workspace {
         custody: &Custody,
     ) -> Result<Option<Self>> {
         custody.rescue(place)?;
-        let saved = std::fs::read(place.home.join(LEFTOVERS)).ok();
-        let Some(leftovers) = saved.and_then(|saved| serde_json::from_slice(&saved).ok()) else {
-            return Ok(None);
-        };
+        let Some(leftovers) = read_json(&place.home.join(LEFTOVERS)) else { return Ok(None) };
         let mut workspace = Self::at(project, place, copy)?;
         workspace.leftovers = leftovers;
         for stale in ["index.lock", SCRATCH] {
@@ -72,7 +72,7 @@ impl Workspace {
         } else if workspace.leftovers.base.is_none() {
             workspace.release_old_setup_output();
         }
-        let is_whole = super::rescue::is_folder(&workspace.root)
+        let is_whole = is_real_folder(&workspace.root)
             && place.home.join(INDEX).exists()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
         if is_whole && !place.in_place {
@@ -122,23 +122,22 @@ impl Workspace {
 
     /// Brings in what git did not, out of the user's untracked files. Returns the paths that it made.
     fn seed(&mut self, base: &TreeId, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
-        let mut seeded = dependencies::seed(&self.repository().root, &self.root, users_files)?;
+        let mut seeded = self.seed_dependencies(users_files)?;
         let has_packages = |it: &PathBuf| self.repository().root.join(it).is_dir();
-        // Python's packages may also lie outside the checkout.
-        if seeded.iter().any(has_packages) || python::has_manifest(&self.dir) {
+        let may_be_elsewhere = |store: &DependencyStore| matches!(store, DependencyStore::Layered(it) if (it.has_dependencies)(&self.dir));
+        if seeded.iter().any(has_packages) || self.rules().all(|it| it.stores).any(may_be_elsewhere)
+        {
             self.note_checkouts_manifests(base)?;
         }
-        self.leftovers.generated.extend(self.version_files());
+        self.leftovers.generated.extend(self.declared_generated_files());
         self.restore_untracked(base)?;
         seeded.extend(self.borrowed.iter().cloned());
         seeded.iter().for_each(|path| self.leftovers.overlook(path));
-        let target = dependencies::cargo_target(&self.project, &self.root);
-        if self.root.join(target.with_file_name("Cargo.toml")).exists() {
-            self.leftovers.keep(&self.root, &target);
-            self.leftovers.overlook(&target);
-        } else {
-            // For a crate further down. Anywhere else in the folder, an agent could hide code.
-            self.leftovers.keep(&self.root, &target.join("debug"));
+        for folder in self.build_folders() {
+            match folder.kept_part {
+                Some(part) => self.keep(&folder.path.join(part)),
+                None => self.keep_and_overlook(&folder.path),
+            }
         }
         Ok(seeded)
     }
@@ -146,15 +145,14 @@ impl Workspace {
     fn at(project: &Project, place: &Place, copy: &[String]) -> Result<Self> {
         let repository = &project.repository;
         let root = place.root(repository);
-        let (git, git_dir) = if place.in_place {
-            (repository.git_for(&root), None)
+        let (git, git_dir, config) = if place.in_place {
+            (repository.git_for(&root), None, GitConfig::read(repository)?)
         } else {
-            let (git, git_dir) = repository.lend(&root, place.git_dir(), place.has_file_modes())?;
-            (git, Some(Mutex::new(git_dir)))
+            let (git, git_dir, config) =
+                repository.lend(&root, place.git_dir(), place.has_file_modes())?;
+            (git, Some(Mutex::new(git_dir)), config)
         };
         let git = git.shared_with_children();
-        let copy =
-            if place.in_place { Vec::new() } else { dependencies::requested_files(project, copy)? };
         Ok(Self {
             project: project.clone(),
             place: place.clone(),
@@ -166,9 +164,11 @@ impl Workspace {
             root,
             leftovers: Leftovers::default(),
             known: Mutex::default(),
-            borrowed: copy,
+            borrowed: if place.in_place { Vec::new() } else { project.files_to_copy(copy)? },
             sandbox: Sandbox::default(),
-            user_signs: false,
+            user_signs: config.mentions_signing,
+            has_token: text::read(&repository.common_dir.join("config"))
+                .is_ok_and(|it| credentials::is_in_git_config(&it)),
             guard: None,
             tenure: None,
         })
@@ -183,10 +183,8 @@ impl Workspace {
         Confined::to(&self.root)
     }
 
-    /// The project's folder and those near it that hold a Python package, from the repository's root.
-    pub fn python_packages(&self) -> Vec<PathBuf> {
-        let inside = |it: PathBuf| Some(it.strip_prefix(&self.root).ok()?.to_owned());
-        python::packages(&self.dir).filter_map(inside).collect()
+    pub(super) fn rules(&self) -> WorkspaceRuleSet {
+        self.git.rules
     }
 
     /// Outside the tree, for temporary folders. What a crash leaves there goes on `resume`.

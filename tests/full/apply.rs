@@ -29,16 +29,7 @@ fn accepted() -> Sandbox {
 fn with_mounts(it: &Sandbox, script: &str) -> Outcome {
     let applied = r#"[ "$(head -n1 notes.md) $(tail -n1 notes.md) $(ls docs) $(cat docs/a.md)" = "mine 3000 a.md A" ]"#;
     let script = format!("{TOOLS}{script}\n{applied}; [ ! -e .karajan-apply ]");
-    let mut command = it.program("unshare");
-    command.args([
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-ec",
-        &script,
-        env!("CARGO_BIN_EXE_karajan"),
-    ]);
-    Outcome::from(command.output().unwrap()).exits(0)
+    it.shell_with_mounts(&script).exits(0)
 }
 
 #[test]

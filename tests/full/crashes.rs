@@ -7,7 +7,7 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::signal::SIGKILL;
 
 use crate::support::calculator::*;
-use crate::support::{HOLD, Outcome, Sandbox, wait_until};
+use crate::support::{HOLD, Sandbox, wait_until};
 
 const RANDOM_KILLS: usize = 50;
 
@@ -169,16 +169,7 @@ fn a_run_on_a_disk_that_fills_up_resumes_once_there_is_room() {
                 .commit("Fill"),
             role => it.script(role, &script),
         };
-        let mut command = it.program("unshare");
-        command.args([
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-ec",
-            SCRIPT,
-            env!("CARGO_BIN_EXE_karajan"),
-        ]);
-        let outcome = Outcome::from(command.output().unwrap()).exits(0).says("the disk is full");
+        let outcome = it.shell_with_mounts(SCRIPT).exits(0).says("the disk is full");
         outcome.says("once: exit 3").says("twice: exit 3").says("src/mul.sh\ntests/test_mul.sh\n");
         // Only the coder that could not write its file has to be called again.
         let calls = if script.starts_with(FILL) && part == "coder" { 5 } else { 4 };

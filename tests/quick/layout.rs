@@ -110,14 +110,17 @@ const OWN_READERS: &[(&str, &str)] = &[
     ("runner/live.rs", "a test's own file"),
     ("secrets/copied.rs", "the user's checkout"),
     ("building/missing.rs", "the user's checkout"),
-    ("building/python/install.rs", "the user's checkout"),
-    ("building/state.rs", "Karajan's state"),
+    ("building/mod.rs", "Karajan's state"),
+    ("languages/javascript/workspace.rs", "a copy that was just made"),
+    ("languages/python/dependencies/install.rs", "the user's checkout"),
+    ("languages/python/virtualenv.rs", "the user's checkout, and a new folder"),
     ("testing/history.rs", "the run's folder"),
 ];
 
 #[test]
 fn the_files_of_children_are_opened_only_through_confined() {
-    let calls = r"text::read|fs(_err)?::(read|read_to_string|write|copy)|File::(open|create)";
+    let calls =
+        r"read_json|text::read|fs(_err)?::(read|read_to_string|write|copy)|File::(open|create)";
     let opening = Regex::new(&format!(r"\b({calls}|OpenOptions::new|File::options)\(")).unwrap();
     for (name, text) in sources("src") {
         let is_checked =

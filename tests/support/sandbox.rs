@@ -151,6 +151,13 @@ impl Sandbox {
         command
     }
 
+    /// Runs a shell script that may mount file systems, with Karajan as its `$0`.
+    pub fn shell_with_mounts(&self, script: &str) -> Outcome {
+        let mut command = self.program("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-ec", script]);
+        command.arg(env!("CARGO_BIN_EXE_karajan")).output().unwrap().into()
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_karajan"));
         command.args(args);

@@ -1,7 +1,5 @@
 //! OpenAI's Codex CLI.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported};
@@ -41,10 +39,10 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         launch.option("--sandbox", if is_confined { "danger-full-access" } else { own });
     }
     if writes && !is_confined {
-        // A package builds into its repository's folders, and cargo into the one it is told to.
-        let target = request.env.get("CARGO_TARGET_DIR").filter(|dir| Path::new(dir).is_dir());
+        // A package builds into its repository's folders, and a compiler into the one it is told to.
+        let targets = request.env.build_folders.iter().filter(|dir| dir.is_dir()).cloned();
         let root = (request.dir != request.root).then(|| request.root.into());
-        for folder in root.into_iter().chain(target) {
+        for folder in root.into_iter().chain(targets) {
             launch.option("--add-dir", folder);
         }
     }

@@ -1,8 +1,11 @@
 //! Go.
 
+mod build;
 mod files;
 mod runners;
+mod sandbox;
 mod syntax;
+mod workspace;
 
 use super::{Language, TestIdioms};
 
@@ -17,4 +20,8 @@ pub static LANGUAGE: Language = Language {
         is_inverted: None,
         is_doctest: None,
     },
+    workspace: &workspace::RULES,
+    dependencies: None,
+    build: Some(&build::RULES),
+    sandbox: &sandbox::RULES,
 };

@@ -2,6 +2,8 @@
 
 mod files;
 mod runners;
+mod sandbox;
+mod workspace;
 
 use super::{Language, TestIdioms};
 
@@ -16,4 +18,8 @@ pub static LANGUAGE: Language = Language {
         is_inverted: None,
         is_doctest: None,
     },
+    workspace: &workspace::RULES,
+    dependencies: None,
+    build: None,
+    sandbox: &sandbox::RULES,
 };

@@ -1,8 +1,12 @@
 //! JavaScript and TypeScript.
 
+mod build;
+mod dependencies;
 mod files;
 mod runners;
+mod sandbox;
 mod syntax;
+mod workspace;
 
 use super::{Language, TestIdioms};
 
@@ -18,4 +22,8 @@ pub static LANGUAGE: Language = Language {
         is_inverted: None,
         is_doctest: None,
     },
+    workspace: &workspace::RULES,
+    dependencies: Some(&dependencies::RULES),
+    build: Some(&build::RULES),
+    sandbox: &sandbox::RULES,
 };

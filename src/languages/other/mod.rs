@@ -1,7 +1,11 @@
 //! The languages of which Karajan knows only the names of files and folders.
 
+mod build;
+mod dependencies;
 mod files;
 mod runners;
+mod sandbox;
+mod workspace;
 
 use super::{Language, TestIdioms};
 
@@ -16,4 +20,8 @@ pub static LANGUAGE: Language = Language {
         is_inverted: None,
         is_doctest: None,
     },
+    workspace: &workspace::RULES,
+    dependencies: Some(&dependencies::RULES),
+    build: Some(&build::RULES),
+    sandbox: &sandbox::RULES,
 };

@@ -1,8 +1,13 @@
 //! Python.
 
+mod build;
+mod dependencies;
 mod files;
 mod runners;
+mod sandbox;
 mod syntax;
+mod virtualenv;
+mod workspace;
 
 use super::{Language, TestIdioms};
 
@@ -17,4 +22,8 @@ pub static LANGUAGE: Language = Language {
         is_inverted: None,
         is_doctest: Some(|case| case.id.contains(".py::")),
     },
+    workspace: &workspace::RULES,
+    dependencies: Some(&dependencies::RULES),
+    build: Some(&build::RULES),
+    sandbox: &sandbox::RULES,
 };

@@ -1,9 +1,12 @@
 //! Rust.
 
+mod build;
 mod files;
 mod idioms;
 mod runners;
+mod sandbox;
 mod syntax;
+mod workspace;
 
 use super::Language;
 
@@ -13,4 +16,8 @@ pub static LANGUAGE: Language = Language {
     files: &files::RULES,
     testing: runners::TESTING,
     idioms: idioms::IDIOMS,
+    workspace: &workspace::RULES,
+    dependencies: None,
+    build: Some(&build::RULES),
+    sandbox: &sandbox::RULES,
 };

@@ -23,10 +23,13 @@ pub enum Access {
 pub struct Policy {
     /// The paths have no links in them, and each sorts after those above it.
     pub(super) rules: BTreeMap<PathBuf, Access>,
+    /// For programs that ignore `TMPDIR`: a variable of options, and the option that names the
+    /// child's temporary folder, with `{}` for its path.
+    pub temp_folder_options: Vec<(String, String)>,
 }
 
 /// The form in which the keeper gets a policy. A `PathBuf` would have to be UTF-8.
-type Sent = Vec<(OsString, Access)>;
+type Sent = (Vec<(OsString, Access)>, Vec<(String, String)>);
 
 impl Policy {
     /// Replaces any rule for the same path. Links are followed now, and not when a child starts.
@@ -66,14 +69,16 @@ impl Policy {
 }
 
 impl From<Sent> for Policy {
-    fn from(rules: Sent) -> Self {
-        Self { rules: rules.into_iter().map(|(path, access)| (path.into(), access)).collect() }
+    fn from((rules, temp_folder_options): Sent) -> Self {
+        let rules = rules.into_iter().map(|(path, access)| (path.into(), access)).collect();
+        Self { rules, temp_folder_options }
     }
 }
 
 impl From<Policy> for Sent {
     fn from(policy: Policy) -> Self {
-        policy.rules.into_iter().map(|(path, access)| (path.into(), access)).collect()
+        let rules = policy.rules.into_iter().map(|(path, access)| (path.into(), access));
+        (rules.collect(), policy.temp_folder_options)
     }
 }
 

@@ -15,7 +15,8 @@ use crate::text::path::follow_links;
 /// inside that, Landlock lets nothing new be made there.
 pub struct TempFolder {
     folder: TempDir,
-    is_the_only_one: bool,
+    /// The policy's options that name the folder, if `/tmp` cannot serve instead.
+    options: Vec<(String, String)>,
 }
 
 impl TempFolder {
@@ -27,25 +28,21 @@ impl TempFolder {
             .permissions(PermissionsExt::from_mode(0o700))
             .tempdir()?;
         policy.set(folder.path(), Access::Write);
-        let is_the_only_one =
-            !policy.allows_all_of(&follow_links(Path::new("/tmp")), Access::Write);
-        Ok(Self { folder, is_the_only_one })
+        let has_tmp = policy.allows_all_of(&follow_links(Path::new("/tmp")), Access::Write);
+        let options = if has_tmp { Vec::new() } else { policy.temp_folder_options.clone() };
+        Ok(Self { folder, options })
     }
 
     /// `value_of` gives what the child would get otherwise.
-    pub fn variables(
-        &self,
-        value_of: &dyn Fn(&str) -> Option<OsString>,
-    ) -> Vec<(&'static str, OsString)> {
+    pub fn variables(&self, value_of: &dyn Fn(&str) -> Option<OsString>) -> Vec<(&str, OsString)> {
         let path = self.folder.path();
         let names = ["TMP", "TEMP"].into_iter().filter(|name| value_of(name).is_some());
         let mut variables: Vec<_> =
             names.chain(["TMPDIR"]).map(|name| (name, path.into())).collect();
-        // Java does not read TMPDIR. It announces this variable on stderr, so it is a last resort.
-        if self.is_the_only_one {
-            let mut options = OsString::from(format!("-Djava.io.tmpdir=\"{}\" ", path.display()));
-            options.push(value_of("JAVA_TOOL_OPTIONS").unwrap_or_default());
-            variables.push(("JAVA_TOOL_OPTIONS", options));
+        for (name, option) in &self.options {
+            let mut options = OsString::from(option.replace("{}", &path.to_string_lossy()) + " ");
+            options.push(value_of(name).unwrap_or_default());
+            variables.push((name, options));
         }
         variables
     }

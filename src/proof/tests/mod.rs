@@ -73,7 +73,7 @@ impl Example {
         let repository = Repository::create(&root).unwrap();
         let base_tree = repository.tree_of(&repository.head().unwrap()).unwrap();
         let mut example = Self {
-            project: Project::around(&root).unwrap(),
+            project: Project::around(&root, crate::languages::WORKSPACE_RULES).unwrap(),
             folder,
             paths: base.iter().chain(change).map(|(path, _)| *path).collect(),
             tree: base_tree.clone(),

@@ -1,17 +1,28 @@
-//! How Node.js projects list, install and build their packages.
+//! How Node.js projects list and install their packages.
 
-mod build;
 mod install;
 mod manifests;
+mod ranges;
 
 use std::path::Path;
 
-pub(super) use build::{build_steps, package_that_builds};
-pub(super) use install::{MANIFEST_ERRORS, install_root, installs};
-pub(super) use manifests::{MANIFESTS, check, read};
 use serde_json::Value;
 
+use crate::languages::dependencies::{DependencyRules, Installer};
 use crate::store::{Confined, read_installed_text};
+
+pub static RULES: DependencyRules = DependencyRules {
+    stored_name: "node",
+    is_own_folder: |folder| folder.ends_with("node_modules"),
+    is_followed: |package, installed| install::root_of(package, installed).is_some(),
+    installer: Some(Installer {
+        read: manifests::read,
+        check: manifests::check,
+        plan: |lacking, installed| Ok(install::plan(lacking, installed)),
+        blames_manifest: |output| install::MANIFEST_ERRORS.iter().any(|code| output.contains(code)),
+        package_name: |name| name.rsplit("node_modules/").next().unwrap_or(name),
+    }),
+};
 
 /// The `package.json` of an installed package, or null.
 fn installed_package(folder: &Path) -> Value {
@@ -20,13 +31,13 @@ fn installed_package(folder: &Path) -> Value {
 }
 
 /// The `package.json` in `dir`, from the repository's `root`. One that is missing or broken reads as null.
-fn package_in(root: &Path, dir: &Path) -> Value {
+pub(super) fn package_in(root: &Path, dir: &Path) -> Value {
     let text = Confined::to(root).read_text(dir.join("package.json")).unwrap_or_default();
     serde_json::from_str(&text).unwrap_or_default()
 }
 
 /// The patterns for the members' folders, if `dir` is the root of a workspace.
-fn member_patterns(root: &Path, dir: &Path) -> Option<Vec<String>> {
+pub(super) fn member_patterns(root: &Path, dir: &Path) -> Option<Vec<String>> {
     let pnpm = Confined::to(root).read_text(dir.join("pnpm-workspace.yaml")).ok();
     let pnpm: Value = pnpm.and_then(|it| serde_saphyr::from_str(&it).ok()).unwrap_or_default();
     let npm = &package_in(root, dir)["workspaces"];
@@ -37,7 +48,7 @@ fn member_patterns(root: &Path, dir: &Path) -> Option<Vec<String>> {
 }
 
 /// The package manager of the package at `dir`, from the repository's `root`.
-fn manager(root: &Path, dir: &Path) -> &'static str {
+pub(super) fn manager(root: &Path, dir: &Path) -> &'static str {
     let marks = [
         ("package-lock.json", "npm"),
         ("pnpm-lock.yaml", "pnpm"),

@@ -1,16 +1,14 @@
 //! Finds how to build the packages of a workspace that import each other's ignored output.
 
-use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::{manager, member_patterns, package_in};
-use crate::building::commands::Step;
+use super::dependencies::{manager, member_patterns, package_in};
 use crate::error::Result;
-use crate::workspace::{TreeId, Workspace};
+use crate::languages::build::{BuildRequest, BuildRules, BuildStep, has_extension, word_after};
 
 /// How far below a workspace's root a pattern with `**` is followed.
 const DEEPEST_MEMBER: usize = 4;
@@ -18,14 +16,36 @@ const DEEPEST_MEMBER: usize = 4;
 const BUILD_SCRIPTS: &[&str] = &["build", "compile", "prepare"];
 const DEPENDENCY_KEYS: &[&str] = &["dependencies", "devDependencies", "peerDependencies"];
 
+pub static RULES: BuildRules = BuildRules {
+    steps: Some(build_steps),
+    package_that_builds: Some(package_that_builds),
+    is_only_a_test: Some(is_only_a_test),
+    code_extensions: &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"],
+    missing_module_errors: &[
+        ("cannot find module", word_after),
+        ("cannot find package", word_after),
+        ("could not resolve", word_after),
+        ("failed to load url", word_after),
+        ("failed to resolve", word_after),
+    ],
+    // TypeScript imports a file by the name that it will have once compiled.
+    is_imported_as: Some(|file, module| file.with_extension("js").ends_with(module)),
+    output_folders: &["cjs", "es", "esm", "lib-cov"],
+    is_compiled_copy: Some(is_compiled_copy),
+    native_modules: &[],
+    // An add-on is loaded from where it was built.
+    is_loaded_module: Some(|_, file| has_extension(file, &["node"])),
+    native_sources: &[],
+};
+
 /// A package of the repository.
-struct Package {
+struct NodePackage {
     /// From the repository's root.
     dir: PathBuf,
     manifest: Value,
 }
 
-impl Package {
+impl NodePackage {
     fn read(root: &Path, dir: &Path) -> Self {
         Self { dir: dir.to_owned(), manifest: package_in(root, dir) }
     }
@@ -61,33 +81,28 @@ impl Package {
         paths.into_iter().map(|path| self.dir.join(path)).collect()
     }
 
-    fn step(&self, root: &Path, script: &str) -> Step {
-        Step::new(format!("{} run {script}", manager(root, &self.dir)), &self.dir)
+    fn step(&self, root: &Path, script: &str) -> BuildStep {
+        BuildStep::new(format!("{} run {script}", manager(root, &self.dir)), &self.dir)
     }
 }
 
-/// The build of the checked-out `tree`. `needed` are packages to build in any case, and `made` is
-/// the output that is there already.
-pub fn build_steps(
-    workspace: &Workspace,
-    tree: &TreeId,
-    needed: &BTreeSet<PathBuf>,
-    made: &[&Path],
-) -> Result<Vec<Step>> {
+fn build_steps(request: &BuildRequest) -> Result<Vec<BuildStep>> {
+    let BuildRequest { workspace, needed, .. } = request;
     let root = &workspace.root;
     let mut folders = Path::new(&workspace.project.prefix).ancestors();
     let top = folders.find_map(|dir| Some((dir, member_patterns(root, dir)?)));
-    let mut packages: Vec<_> = needed.iter().map(|dir| Package::read(root, dir)).collect();
+    let mut packages: Vec<_> = needed.iter().map(|dir| NodePackage::read(root, dir)).collect();
     let mut steps = Vec::new();
     if let Some((top, patterns)) = top {
-        let (whole, members) = (Package::read(root, top), members(root, top, &patterns));
+        let (whole, members) = (NodePackage::read(root, top), members(root, top, &patterns));
         let has_pretest = whole.script("pretest").is_some_and(is_build);
         let builds_first = has_pretest || whole.script("test").is_some_and(is_build);
-        let is_imported = |it: &Package| members.iter().chain([&whole]).any(|by| by.depends_on(it));
+        let is_imported =
+            |it: &NodePackage| members.iter().chain([&whole]).any(|by| by.depends_on(it));
         let mut unbuilt = Vec::new();
         for member in members.iter().filter(|it| is_imported(it) && !needed.contains(&it.dir)) {
-            if lacks_output(member, workspace, tree, builds_first, made)? {
-                unbuilt.push(Package::read(root, &member.dir));
+            if lacks_output(member, request, builds_first)? {
+                unbuilt.push(NodePackage::read(root, &member.dir));
             }
         }
         if !unbuilt.is_empty() && has_pretest {
@@ -99,7 +114,7 @@ pub fn build_steps(
         }
     }
     while !packages.is_empty() {
-        let is_next = |it: &Package| !packages.iter().any(|other| it.depends_on(other));
+        let is_next = |it: &NodePackage| !packages.iter().any(|other| it.depends_on(other));
         let next = packages.remove(packages.iter().position(is_next).unwrap_or(0));
         steps.extend(next.build_script().map(|script| next.step(root, script)));
     }
@@ -107,20 +122,15 @@ pub fn build_steps(
 }
 
 /// The nearest package around the file `output` that has a build script.
-pub fn package_that_builds(root: &Path, output: &Path) -> Option<PathBuf> {
-    let builds = |dir: &&Path| Package::read(root, dir).build_script().is_some();
+fn package_that_builds(root: &Path, output: &Path) -> Option<PathBuf> {
+    let builds = |dir: &&Path| NodePackage::read(root, dir).build_script().is_some();
     output.ancestors().skip(1).find(builds).map(Path::to_owned)
 }
 
 /// Whether importing `package` leads to a file that is not in `tree`, and that the user builds:
 /// their checkout has it, or the project `builds_first` when it is tested.
-fn lacks_output(
-    package: &Package,
-    workspace: &Workspace,
-    tree: &TreeId,
-    builds_first: bool,
-    made: &[&Path],
-) -> Result<bool> {
+fn lacks_output(package: &NodePackage, request: &BuildRequest, builds_first: bool) -> Result<bool> {
+    let BuildRequest { workspace, tree, made, .. } = request;
     let repository = workspace.repository();
     if made.iter().any(|file| file.starts_with(&package.dir)) {
         return Ok(false);
@@ -136,12 +146,22 @@ fn lacks_output(
     Ok(false)
 }
 
+fn is_only_a_test(name: &str) -> bool {
+    [".test.", ".spec."].iter().any(|mark| name.contains(mark))
+        && ["js", "jsx", "ts", "tsx", ".snap"].iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_compiled_copy(root: &Path, file: &Path) -> bool {
+    has_extension(file, &["js"])
+        && ["ts", "tsx", "coffee"].iter().any(|it| root.join(file).with_extension(it).exists())
+}
+
 fn is_build(script: &str) -> bool {
     let mut words = script.split(|c: char| !c.is_ascii_alphabetic());
     words.any(|word| matches!(word, "build" | "compile" | "tsc" | "tsup" | "unbuild" | "rollup"))
 }
 
-fn members(root: &Path, top: &Path, patterns: &[String]) -> Vec<Package> {
+fn members(root: &Path, top: &Path, patterns: &[String]) -> Vec<NodePackage> {
     let set = |patterns: Vec<&str>| {
         let glob = |it: &str| GlobBuilder::new(it).literal_separator(true).build().ok();
         GlobSet::new(patterns.into_iter().filter_map(glob)).unwrap_or_default()
@@ -160,5 +180,5 @@ fn members(root: &Path, top: &Path, patterns: &[String]) -> Vec<Package> {
     let folders = folders.filter_entry(|it| it.depth() == 0 || is_own_folder(it)).flatten();
     let inside = folders.filter_map(|it| Some(it.path().strip_prefix(&start).ok()?.to_owned()));
     let members = inside.filter(|it| wanted.is_match(it) && !unwanted.is_match(it));
-    members.map(|dir| Package::read(root, &top.join(dir))).collect()
+    members.map(|dir| NodePackage::read(root, &top.join(dir))).collect()
 }

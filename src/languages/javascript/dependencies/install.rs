@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{manager, member_patterns};
-use crate::building::commands::Step;
-use crate::building::requirements::Requirement;
-use crate::workspace::Workspace;
+use crate::languages::build::BuildStep;
+use crate::languages::dependencies::{InstallPlan, InstalledSet, Requirement};
 
 /// What installers say of a manifest that is no JSON, or that names a version that does not exist.
 pub const MANIFEST_ERRORS: &[&str] = &[
@@ -36,32 +35,28 @@ const SETTINGS: &[(&str, &str)] = &[
 ];
 
 /// The folder in which the dependencies of `package` are installed, if they are.
-pub fn install_root(package: &Path, folders: &[PathBuf], workspace: &Workspace) -> Option<PathBuf> {
-    let has_modules = |dir: &&Path| folders.contains(&dir.join("node_modules"));
-    let is_workspace = |dir: &&Path| member_patterns(&workspace.root, dir).is_some();
+pub fn root_of(package: &Path, installed: &InstalledSet) -> Option<PathBuf> {
+    let has_modules = |dir: &&Path| installed.folders.contains(&dir.join("node_modules"));
+    let is_workspace = |dir: &&Path| member_patterns(&installed.workspace.root, dir).is_some();
     let shared = package.ancestors().filter(has_modules).find(is_workspace);
     shared.or(Some(package).filter(has_modules)).map(Path::to_owned)
 }
 
-/// One for each folder: first from the package manager's cache alone, then with the network.
-pub fn installs(
-    lacking: &[Requirement],
-    folders: &[PathBuf],
-    workspace: &Workspace,
-) -> Option<Vec<Vec<Step>>> {
-    let root_of = |it: &Requirement| install_root(it.manifest.parent()?, folders, workspace);
-    let roots: BTreeSet<_> = lacking.iter().map(root_of).collect::<Option<_>>()?;
+/// An install for each folder: first from the package manager's cache alone, then with the network.
+pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Option<InstallPlan> {
+    let roots = lacking.iter().map(|it| root_of(it.manifest.parent()?, installed));
+    let (roots, root) = (roots.collect::<Option<BTreeSet<_>>>()?, &installed.workspace.root);
     let ways = |dir: &PathBuf| {
-        let (command, offline) = match manager(&workspace.root, dir) {
+        let (command, offline) = match manager(root, dir) {
             "npm" => ("npm install --no-audit --no-fund --loglevel=http", "--offline"),
             "pnpm" => ("pnpm install --no-frozen-lockfile", "--offline"),
-            "yarn" if workspace.root.join(dir).join(".yarnrc.yml").exists() => ("yarn install", ""),
+            "yarn" if root.join(dir).join(".yarnrc.yml").exists() => ("yarn install", ""),
             "yarn" => ("yarn install --non-interactive --network-timeout 20000", "--offline"),
             _ => ("bun install", ""),
         };
         let from_cache = (!offline.is_empty()).then(|| format!("{command} {offline}"));
         let scripts = from_cache.into_iter().chain([command.to_owned()]);
-        scripts.map(|script| Step::new(script, dir).env(SETTINGS)).collect()
+        scripts.map(|script| BuildStep::new(script, dir).env(SETTINGS)).collect()
     };
     Some(roots.iter().map(ways).collect())
 }

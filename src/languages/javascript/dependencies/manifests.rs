@@ -6,20 +6,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::installed_package;
-use crate::building::ecosystem::Installed;
-use crate::building::requirements::{Fit, Listing, Requirement, WHOLE, Wanted, file_name, whole};
-use crate::building::versions::is_in_npm_range;
-use crate::store::read_installed_text;
+use super::ranges::is_in_npm_range;
+use crate::error::Result;
+use crate::languages::dependencies::InstallStatus::{self, Met, Unknown};
+use crate::languages::dependencies::{
+    InstalledSet, ManifestListing, Requirement, VersionSpec, WHOLE, whole,
+};
+use crate::store::{file_name, read_installed_text};
 
-pub const MANIFESTS: &[&str] = &[
-    "bun.lock",
-    "npm-shrinkwrap.json",
-    "package-lock.json",
-    "package.json",
-    "pnpm-lock.yaml",
-    "pnpm-workspace.yaml",
-    "yarn.lock",
-];
 /// The settings that choose the versions of other packages' dependencies.
 const OVERRIDES: &[&str] = &[
     "/overrides",
@@ -31,7 +25,7 @@ const OVERRIDES: &[&str] = &[
     "/catalogs",
 ];
 
-pub fn read(manifest: &Path, text: &str) -> Option<Listing> {
+pub fn read(manifest: &Path, text: &str) -> Option<ManifestListing> {
     match file_name(manifest) {
         "package.json" => Some(of_package(&serde_json::from_str(text).ok()?)),
         "pnpm-workspace.yaml" => Some(overrides(&serde_saphyr::from_str(text).ok()?)),
@@ -43,46 +37,44 @@ pub fn read(manifest: &Path, text: &str) -> Option<Listing> {
     }
 }
 
-fn of_package(package: &Value) -> Listing {
+fn of_package(package: &Value) -> ManifestListing {
     let mut listing = overrides(package);
     for key in ["devDependencies", "dependencies", "optionalDependencies"] {
         for (name, range) in package[key].as_object().into_iter().flatten() {
             let versions = range.as_str().unwrap_or_default().to_owned();
-            listing.insert(
-                name.clone(),
-                Wanted { versions, is_optional: key.starts_with("optional") },
-            );
+            let is_optional = key.starts_with("optional");
+            listing.insert(name.clone(), VersionSpec { versions, is_optional });
         }
     }
     listing
 }
 
-fn overrides(settings: &Value) -> Listing {
+fn overrides(settings: &Value) -> ManifestListing {
     let found = OVERRIDES.iter().filter_map(|key| Some(format!("{key}{}", settings.pointer(key)?)));
     let found: String = found.collect();
-    Listing::from_iter((!found.is_empty()).then(|| (WHOLE.into(), whole(&found))))
+    ManifestListing::from_iter((!found.is_empty()).then(|| (WHOLE.into(), whole(&found))))
 }
 
 /// By each package's folder. The project's own packages are links, and are left out.
-fn of_npm_lock(lock: &Value) -> Option<Listing> {
+fn of_npm_lock(lock: &Value) -> Option<ManifestListing> {
     let locked = |(folder, package): (&String, &Value)| {
         let versions = package["version"].as_str().filter(|_| folder.contains("node_modules/"))?;
         let is_optional = ["optional", "devOptional", "peer"].iter().any(|it| package[it] == true);
-        Some((folder.clone(), Wanted { versions: versions.into(), is_optional }))
+        Some((folder.clone(), VersionSpec { versions: versions.into(), is_optional }))
     };
     Some(lock["packages"].as_object()?.iter().filter_map(locked).collect())
 }
 
 /// By `name@version`. The keys are read line by line, since the file can have megabytes.
-fn of_pnpm_lock(lock: &str) -> Listing {
+fn of_pnpm_lock(lock: &str) -> ManifestListing {
     let section = lock.lines().skip_while(|line| *line != "packages:").skip(1);
-    let mut listing = Listing::new();
+    let mut listing = ManifestListing::new();
     let mut current = String::new();
     for line in section.take_while(|line| line.is_empty() || line.starts_with(' ')) {
         let key = line.strip_prefix("  ").filter(|key| !key.starts_with(' '));
         if let Some(key) = key.and_then(|key| key.strip_suffix(':')) {
             current = key.trim_matches(['\'', '/']).to_owned();
-            listing.insert(current.clone(), Wanted::default());
+            listing.insert(current.clone(), VersionSpec::default());
         } else if ["    os:", "    cpu:"].iter().any(|it| line.starts_with(it)) {
             listing.entry(current.clone()).or_default().is_optional = true;
         }
@@ -90,52 +82,81 @@ fn of_pnpm_lock(lock: &str) -> Listing {
     listing
 }
 
-pub fn check(requirements: &[Requirement], installed: &Installed) -> Vec<Fit> {
-    let mut pnpm_locks: HashMap<PathBuf, Option<Listing>> = HashMap::new();
+pub fn check(requirements: &[Requirement], installed: &InstalledSet) -> Result<Vec<InstallStatus>> {
+    let mut pnpm_locks: HashMap<PathBuf, Option<ManifestListing>> = HashMap::new();
     let check = |Requirement { manifest, name, wanted }: &Requirement| {
         let package = manifest.parent().unwrap_or(Path::new(""));
         let dir = installed.top.join(package);
         match (file_name(manifest), wanted) {
-            _ if name == WHOLE => Fit::Unknown,
+            _ if name == WHOLE => Unknown,
             ("package.json", wanted) => check_dependency(name, wanted.as_ref(), package, installed),
-            (_, None) => Fit::Met,
+            (_, None) => Met,
             ("pnpm-lock.yaml", Some(wanted)) => {
                 // pnpm keeps a lock file of what it has installed.
                 let file = dir.join("node_modules/.pnpm/lock.yaml");
                 let read = || read_installed_text(&file).ok().map(|text| of_pnpm_lock(&text));
                 let lock = pnpm_locks.entry(dir).or_insert_with(read).as_ref();
-                Fit::from(lock.map(|lock| wanted.is_optional || lock.contains_key(name)))
+                InstallStatus::from(lock.map(|lock| wanted.is_optional || lock.contains_key(name)))
             }
             (_, Some(wanted)) => match installed_package(&dir.join(name))["version"].as_str() {
-                Some(version) => Fit::from(Some(version == wanted.versions)),
-                None => Fit::from(Some(wanted.is_optional)),
+                Some(version) => InstallStatus::from(Some(version == wanted.versions)),
+                None => InstallStatus::from(Some(wanted.is_optional)),
             },
         }
     };
-    requirements.iter().map(check).collect()
+    Ok(requirements.iter().map(check).collect())
 }
 
 /// Looks `name` up as Node.js would from the folder `package`.
 fn check_dependency(
     name: &str,
-    wanted: Option<&Wanted>,
+    wanted: Option<&VersionSpec>,
     package: &Path,
-    installed: &Installed,
-) -> Fit {
+    installed: &InstalledSet,
+) -> InstallStatus {
     let places = package.ancestors().map(|it| installed.top.join(it).join("node_modules"));
     let found = places.map(|it| it.join(name)).find(|it| it.symlink_metadata().is_ok());
     let (Some(folder), Some(wanted)) = (&found, wanted) else {
         // A package that was dropped may still be there as another's dependency.
         let is_met = wanted.is_none_or(|wanted| wanted.is_optional);
-        return if found.is_some() { Fit::Unknown } else { Fit::from(Some(is_met)) };
+        return if found.is_some() { Unknown } else { Some(is_met).into() };
     };
     let leads_to_a_package = |it: &PathBuf| {
         it.iter().any(|part| part == ".pnpm" || part == "node_modules" || part == ".store")
     };
     if std::fs::read_link(folder).is_ok_and(|target| !leads_to_a_package(&target)) {
         // One of the project's own packages, which is always the tree's.
-        return Fit::Met;
+        return Met;
     }
     let version = installed_package(folder)["version"].as_str().map(str::to_owned);
-    Fit::from(version.and_then(|version| is_in_npm_range(&version, &wanted.versions)))
+    InstallStatus::from(version.and_then(|version| is_in_npm_range(&version, &wanted.versions)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::dependencies::assert_tells_apart;
+
+    #[test]
+    fn only_dependencies_count_in_nodes_manifests() {
+        let npm_lock = |own: u8, a: u8| {
+            format!(
+                r#"{{"packages": {{"": {{"version": "{own}"}}, "node_modules/a": {{"version": "{a}"}}}}}}"#
+            )
+        };
+        assert_tells_apart(&[
+            (
+                "package.json",
+                r#"{"version": "1", "dependencies": {"a": "1"}}"#,
+                r#"{"version": "2", "scripts": {"b": "c"}, "devDependencies": {"a": "1"}}"#,
+                r#"{"version": "1", "dependencies": {"a": "1"}, "overrides": {"b": "2"}}"#,
+            ),
+            ("package-lock.json", &npm_lock(1, 1), &npm_lock(2, 1), &npm_lock(1, 2)),
+            (
+                "pnpm-lock.yaml",
+                "importers:\n  a:\n    specifier: 1\npackages:\n  a@1.0.0:\n    x: y\n",
+                "importers:\n  a:\n    specifier: 2\npackages:\n  a@1.0.0:\n    x: y\n",
+                "importers:\n  a:\n    specifier: 1\npackages:\n  a@1.0.1:\n    x: y\n",
+            ),
+        ]);
+    }
 }

@@ -8,28 +8,24 @@ use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::manifests::{Line, normalised};
+use super::manifests::{RequirementLine, normalised};
+use super::ranges::is_in_python_range;
 use super::{INSTALLER_SETTINGS, has_program, interpreter};
-use crate::building::commands::{Step, quoted};
-use crate::building::ecosystem::Installed;
-use crate::building::requirements::{Fit, Requirement, WHOLE, file_name};
-use crate::building::versions::is_in_python_range;
 use crate::error::Result;
+use crate::languages::build::{BuildStep, quoted};
+use crate::languages::dependencies::InstallStatus::{self, Met, Unknown, Unmet};
+use crate::languages::dependencies::{InstallPlan, InstalledSet, Requirement, WHOLE};
 use crate::process::Command;
-use crate::store::{read_installed_text, write_atomically};
+use crate::store::{entries, file_name, read_installed_text, write_atomically};
 use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The version of each package, by its name.
-type Versions = BTreeMap<String, String>;
+type PackageVersions = BTreeMap<String, String>;
 
-pub fn check(
-    requirements: &[Requirement],
-    installed: &Installed,
-    workspace: &Workspace,
-) -> Result<Vec<Fit>> {
-    let mut environments: BTreeMap<Option<&Path>, Versions> = BTreeMap::new();
+pub fn check(requirements: &[Requirement], installed: &InstalledSet) -> Result<Vec<InstallStatus>> {
+    let mut environments: BTreeMap<Option<&Path>, PackageVersions> = BTreeMap::new();
     let mut fits = Vec::new();
     for requirement in requirements {
         let folder = environment_of(requirement, installed.folders);
@@ -37,7 +33,7 @@ pub fn check(
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(versions_in(&match folder {
                 Some(folder) => sites_of(&installed.top.join(folder)),
-                None => interpreters_sites(workspace)?,
+                None => interpreters_sites(installed.workspace)?,
             })),
         };
         fits.push(fit(requirement, versions));
@@ -45,21 +41,22 @@ pub fn check(
     Ok(fits)
 }
 
-fn fit(requirement: &Requirement, versions: &Versions) -> Fit {
+fn fit(requirement: &Requirement, versions: &PackageVersions) -> InstallStatus {
     if requirement.name == WHOLE {
-        return Fit::Unknown;
+        return Unknown;
     }
     // The layer cannot hide a package of the user's, so one that was dropped stays.
-    let Some(wanted) = &requirement.wanted else { return Fit::Met };
+    let Some(wanted) = &requirement.wanted else { return Met };
     let version = versions.get(&requirement.name);
-    let fit_of = |line: Line| {
+    let fit_of = |line: RequirementLine| {
         let is_met =
             version.map_or(Some(wanted.is_optional), |it| is_in_python_range(it, line.range));
         // Only the installer can tell whether a marker holds here.
-        Fit::from(is_met.filter(|is_met| *is_met || !line.has_marker))
+        InstallStatus::from(is_met.filter(|is_met| *is_met || !line.has_marker))
     };
-    let fits: Vec<_> = wanted.versions.lines().filter_map(Line::parse).map(fit_of).collect();
-    [Fit::Unmet, Fit::Unknown].into_iter().find(|fit| fits.contains(fit)).unwrap_or(Fit::Met)
+    let fits: Vec<_> =
+        wanted.versions.lines().filter_map(RequirementLine::parse).map(fit_of).collect();
+    [Unmet, Unknown].into_iter().find(|fit| fits.contains(fit)).unwrap_or(Met)
 }
 
 /// The virtual environment that is nearest to the manifest.
@@ -74,8 +71,8 @@ fn environment_of<'a>(requirement: &Requirement, folders: &'a [PathBuf]) -> Opti
 /// The folders of packages of a virtual environment: its own, then those that it borrows.
 fn sites_of(environment: &Path) -> Vec<PathBuf> {
     let mut sites: Vec<_> =
-        paths_in(&environment.join("lib")).map(|it| it.join("site-packages")).collect();
-    let lists = sites.iter().flat_map(|site| paths_in(site));
+        entries(&environment.join("lib")).map(|it| it.join("site-packages")).collect();
+    let lists = sites.iter().flat_map(|site| entries(site));
     let mut lists: Vec<_> =
         lists.filter(|it| it.extension().is_some_and(|it| it == "pth")).collect();
     lists.sort();
@@ -97,26 +94,19 @@ fn interpreters_sites(workspace: &Workspace) -> Result<Vec<PathBuf>> {
 }
 
 /// The first of `sites` that has a package decides.
-fn versions_in(sites: &[PathBuf]) -> Versions {
+fn versions_in(sites: &[PathBuf]) -> PackageVersions {
     let read = |path: PathBuf| {
         let name = path.file_name()?.to_str()?;
         let name = name.strip_suffix(".dist-info").or(name.strip_suffix(".egg-info"))?;
         let mut parts = name.split('-');
         Some((normalised(parts.next()?), parts.next()?.to_owned()))
     };
-    sites.iter().rev().flat_map(|site| paths_in(site)).filter_map(read).collect()
-}
-
-fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    sites.iter().rev().flat_map(|site| entries(site)).filter_map(read).collect()
 }
 
 /// `None` without a virtual environment, since the system's packages are not Karajan's to change.
-pub fn installs(
-    lacking: &[Requirement],
-    folders: &[PathBuf],
-    workspace: &Workspace,
-) -> Result<Option<Vec<Vec<Step>>>> {
+pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Result<Option<InstallPlan>> {
+    let InstalledSet { workspace, folders, .. } = installed;
     let mut wanted: BTreeMap<&Path, Vec<&Requirement>> = BTreeMap::new();
     for requirement in lacking {
         match environment_of(requirement, folders).filter(|_| requirement.name != WHOLE) {
@@ -127,12 +117,8 @@ pub fn installs(
     let mut installs = Vec::new();
     for (number, (folder, requirements)) in wanted.into_iter().enumerate() {
         let pins = workspace.scratch_parent()?.join(format!("pins-{number}.txt"));
-        installs.push(ways_to_install(
-            &requirements,
-            &workspace.root.join(folder),
-            &pins,
-            workspace,
-        )?);
+        let environment = workspace.root.join(folder);
+        installs.push(ways_to_install(&requirements, &environment, &pins, workspace)?);
     }
     Ok(installs.iter().all(|ways| !ways.is_empty()).then_some(installs))
 }
@@ -143,7 +129,7 @@ fn ways_to_install(
     environment: &Path,
     pins: &Path,
     workspace: &Workspace,
-) -> Result<Vec<Step>> {
+) -> Result<Vec<BuildStep>> {
     unlink_programs(environment, workspace)?;
     let mut others = versions_in(&sites_of(environment));
     let has_pip = others.contains_key("pip");
@@ -164,7 +150,7 @@ fn ways_to_install(
     } else if scripts.is_empty() && has_program("pip", workspace) {
         scripts.push(format!("pip --python {python} install {packages}"));
     }
-    let step = |script| Step::new(script, &workspace.project.prefix).env(INSTALLER_SETTINGS);
+    let step = |script| BuildStep::new(script, &workspace.project.prefix).env(INSTALLER_SETTINGS);
     Ok(scripts.into_iter().map(step).collect())
 }
 
@@ -173,7 +159,7 @@ fn ways_to_install(
 fn unlink_programs(environment: &Path, workspace: &Workspace) -> Result<()> {
     let inside = environment.strip_prefix(&workspace.root).unwrap_or(environment);
     let users_programs = workspace.repository().root.join(inside).join("bin");
-    for link in paths_in(&workspace.files().make_folder(environment.join("bin"))?) {
+    for link in entries(&workspace.files().make_folder(environment.join("bin"))?) {
         let program = users_programs.join(file_name(&link));
         if link.read_link().is_ok_and(|target| target == program)
             && program.is_file()

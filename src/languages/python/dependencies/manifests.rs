@@ -5,23 +5,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::building::requirements::{Listing, WHOLE, file_name, whole};
-use crate::building::versions::numbers;
-
-/// Beside these, any `.txt` that is a manifest is a list of requirements.
-pub const MANIFESTS: &[&str] = &[
-    "Pipfile",
-    "Pipfile.lock",
-    "pdm.lock",
-    "poetry.lock",
-    "pyproject.toml",
-    "setup.cfg",
-    "setup.py",
-    "uv.lock",
-];
+use crate::languages::dependencies::{ManifestListing, WHOLE, whole};
+use crate::languages::versions::numbers;
+use crate::store::file_name;
 
 /// One requirement, such as `name[extra]>=1; python_version<"3.11"`, taken apart.
-pub(super) struct Line<'a> {
+pub(super) struct RequirementLine<'a> {
     /// In the form in which names are compared.
     pub name: String,
     /// The specifiers, or an address.
@@ -29,7 +18,7 @@ pub(super) struct Line<'a> {
     pub has_marker: bool,
 }
 
-impl<'a> Line<'a> {
+impl<'a> RequirementLine<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
         let is_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
         let (name, rest) = line.split_at(line.find(|c| !is_name(c)).unwrap_or(line.len()));
@@ -76,8 +65,8 @@ fn need_of(list: &str) -> Need {
     }
 }
 
-pub fn read(manifest: &Path, text: &str) -> Option<Listing> {
-    let mut listing = Listing::new();
+pub fn read(manifest: &Path, text: &str) -> Option<ManifestListing> {
+    let mut listing = ManifestListing::new();
     let mut add = |line: &str, need: Need| add_line(&mut listing, line, need);
     match file_name(manifest) {
         "pyproject.toml" => return Some(of_pyproject(&toml::from_str(text).ok()?)),
@@ -90,13 +79,15 @@ pub fn read(manifest: &Path, text: &str) -> Option<Listing> {
     Some(listing)
 }
 
-fn add_line(listing: &mut Listing, line: &str, need: Need) {
+fn add_line(listing: &mut ManifestListing, line: &str, need: Need) {
     let line = [" #", " --", " \\"].iter().fold(line, |it, end| it.split(end).next().unwrap_or(it));
     let (requirement, marker) = line.split_at(line.find(';').unwrap_or(line.len()));
     // An address needs the space before its marker, and nothing else needs any.
     let space = if requirement.contains('@') && !marker.is_empty() { " " } else { "" };
     let line = format!("{}{space}{}", requirement.replace([' ', '\t'], ""), marker.trim_end());
-    let Some(parsed) = Line::parse(&line).filter(|_| need != Need::Never) else { return };
+    let Some(parsed) = RequirementLine::parse(&line).filter(|_| need != Need::Never) else {
+        return;
+    };
     let wanted = listing.entry(parsed.name).or_default();
     wanted.is_optional = need != Need::Always && (wanted.is_optional || wanted.versions.is_empty());
     if !wanted.versions.lines().any(|known| known == line) {
@@ -104,8 +95,8 @@ fn add_line(listing: &mut Listing, line: &str, need: Need) {
     }
 }
 
-fn of_pyproject(project: &Value) -> Listing {
-    let mut listing = Listing::new();
+fn of_pyproject(project: &Value) -> ManifestListing {
+    let mut listing = ManifestListing::new();
     let own_name = project["project"]["name"].as_str().map(normalised).unwrap_or_default();
     let groups = [&project["project"]["optional-dependencies"], &project["dependency-groups"]];
     let groups = groups.into_iter().filter_map(Value::as_object).flatten();
@@ -191,5 +182,47 @@ fn of_setup_settings(text: &str, add: &mut dyn FnMut(&str, Need)) {
             };
             add(value.trim(), need);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::dependencies::assert_tells_apart;
+
+    #[test]
+    fn only_dependencies_count_in_pythons_manifests() {
+        let uv_lock = |own: u8, a: u8| {
+            format!(
+                "[[package]]\nname='me'\nversion='{own}'\nsource={{editable='.'}}\n\
+                 [[package]]\nname='a'\nversion='{a}'\n"
+            )
+        };
+        assert_tells_apart(&[
+            (
+                "pyproject.toml",
+                "[project]\nversion='1'\ndependencies=['a>=1']",
+                "[project]\nversion='2'\ndependencies=['a >= 1']\n[dependency-groups]\ndocs=['b']",
+                "[project]\nversion='1'\ndependencies=['a>=1']\n[dependency-groups]\ntests=['b']",
+            ),
+            ("uv.lock", &uv_lock(1, 1), &uv_lock(2, 1), &uv_lock(1, 2)),
+            (
+                "requirements/dev.txt",
+                "a==1",
+                "# Pins\na==1 \\\n  --hash=sha256:00  # via b",
+                "a==2",
+            ),
+            (
+                "setup.py",
+                "setup(version='1', install_requires=['a[x]>=1'])",
+                "setup(version='2', install_requires=[\n  \"a[x]>=1\",\n])",
+                "setup(version='1', install_requires=['a[x]>=2'])",
+            ),
+            (
+                "setup.cfg",
+                "[metadata]\nversion = 1\n[options]\ninstall_requires =\n  a>=1\n",
+                "[metadata]\nversion = 2\n[options]\ninstall_requires = a>=1\nzip_safe = 0\n",
+                "[metadata]\nversion = 1\n[options]\ninstall_requires =\n  a>=2\n",
+            ),
+        ]);
     }
 }

@@ -1,0 +1,56 @@
+//! What the package managers of Node.js need in the sandbox, and where their credentials are.
+
+use std::path::{Path, PathBuf};
+
+use crate::sandbox::{Location, SandboxRules, ToolSettingsFile};
+
+pub static RULES: SandboxRules = SandboxRules {
+    caches: &[
+        (&["npm"], &["~/.npm"]),
+        (&["pnpm-lock.yaml"], &["$XDG_DATA_HOME/pnpm", "$XDG_STATE_HOME/pnpm", "$PNPM_HOME"]),
+        (&[".yarnrc.yml"], &["~/.yarn/berry"]),
+        (&["bun"], &["~/.bun/install/cache"]),
+        (&[], &["~/.node-gyp", "~/.pnpm-store"]),
+    ],
+    macos_caches: &["~/Library/pnpm"],
+    lock_files: &[],
+    credential_stores: &[],
+    credential_variables: &["NODE_AUTH_TOKEN", "NPM_TOKEN"],
+    // Yarn stops if `.npmrc` names a variable that is not set.
+    emptied_variables: &["NODE_AUTH_TOKEN", "NPM_TOKEN"],
+    settings_files: &[NPMRC],
+    session_variables: &["NODE_TEST_CONTEXT"],
+    build_folder_variables: &[],
+    temp_folder_option: None,
+};
+
+/// npm's user file, which holds both the registry's address and the token that publishes there.
+const NPMRC: ToolSettingsFile = ToolSettingsFile {
+    find: find_npmrc,
+    without_credentials,
+    copy_name: "npmrc",
+    use_copy: |env, copy| {
+        env.remove("npm_config_userconfig");
+        env.set("NPM_CONFIG_USERCONFIG", copy);
+    },
+    // A registry says "not found" of a private package to whoever has no token.
+    refusals: &["E401", "E403", "E404", "FETCH_40"],
+};
+
+fn find_npmrc(project: &Path) -> Option<PathBuf> {
+    // Yarn 1 opens the file whatever the variable says, and stops if it cannot.
+    if project.ancestors().any(|folder| folder.join("yarn.lock").exists()) {
+        return None;
+    }
+    let places = ["$npm_config_userconfig", "$NPM_CONFIG_USERCONFIG", "~/.npmrc"];
+    places.into_iter().find_map(|place| Location(place).path())
+}
+
+fn without_credentials(text: &str) -> Option<String> {
+    let is_credential = |line: &str| {
+        let key = line.split('=').next().unwrap_or_default().trim();
+        ["_auth", "_authToken", "_password"].iter().any(|ending| key.ends_with(ending))
+    };
+    let kept = text.lines().filter(|line| !is_credential(line));
+    text.lines().any(is_credential).then(|| kept.flat_map(|line| [line, "\n"]).collect())
+}

@@ -1,0 +1,69 @@
+//! The files that the package managers of Node.js keep in a project.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::process::Environment;
+use crate::workspace::DependencyStore::{Copied, Packages};
+use crate::workspace::{Project, WorkspaceRules};
+
+/// Anything larger in a `.bin` folder is a program, not a launcher.
+const LARGEST_LAUNCHER: u64 = 64 << 10;
+
+pub static RULES: WorkspaceRules = WorkspaceRules {
+    manifests: &["package.json"],
+    dependency_lists: &[
+        "bun.lock",
+        "npm-shrinkwrap.json",
+        "package-lock.json",
+        "pnpm-lock.yaml",
+        "pnpm-workspace.yaml",
+        "yarn.lock",
+    ],
+    stores: &[Packages("node_modules"), Copied(".pnp.cjs"), Copied(".yarn")],
+    caches: &[
+        ".husky/_",
+        ".npm",
+        ".pnp.loader.mjs",
+        ".pnpm-store",
+        ".turbo",
+        "package-lock.json",
+        "pnpm-lock.yaml",
+        "yarn.lock",
+    ],
+    litter: &["node_modules"],
+    bytecode: &[],
+    compiled_sources: &[],
+    build_folders: None,
+    generated_files: None,
+    relocate_copy: Some(relocate_launcher),
+    set_variables: Some(set_variables),
+};
+
+/// pnpm's launchers hold the paths in which Node.js is to look for packages.
+fn relocate_launcher(file: &Path, from: &Path, to: &Path) -> Result<()> {
+    if file.parent().is_some_and(|folder| folder.ends_with(".bin"))
+        && file
+            .metadata()
+            .is_ok_and(|it| it.len() < LARGEST_LAUNCHER && !it.permissions().readonly())
+        && let Ok(script) = std::fs::read_to_string(file)
+        && script.contains("NODE_PATH=")
+    {
+        let [from, to] = [from, to].map(|path| format!("{}/", path.display()));
+        let relocated = ["\"", ":"].iter().fold(script, |script, before| {
+            script.replace(&format!("{before}{from}"), &format!("{before}{to}"))
+        });
+        fs_err::write(file, relocated)?;
+    }
+    Ok(())
+}
+
+fn set_variables(env: &mut Environment, project: &Project, root: &Path) {
+    if std::env::var_os("NODE_PATH").is_some() {
+        env.set_paths("NODE_PATH", project.relocated_paths("NODE_PATH", root));
+    }
+    if root != project.repository.root {
+        // pnpm would take the copied packages for outdated, and install before it runs a script.
+        env.set("pnpm_config_verify_deps_before_run", "false");
+    }
+}

@@ -1,0 +1,10 @@
+//! The packages of Bundler and Composer, of which Karajan can only say that a tree needs others.
+
+use crate::languages::dependencies::DependencyRules;
+
+pub static RULES: DependencyRules = DependencyRules {
+    stored_name: "vendored",
+    is_own_folder: |folder| folder.ends_with("vendor"),
+    is_followed: |package, installed| installed.folders.contains(&package.join("vendor")),
+    installer: None,
+};

@@ -1,0 +1,17 @@
+//! The files that Bundler, Composer and native compilers keep in a project.
+
+use crate::workspace::{DependencyStore, WorkspaceRules};
+
+pub static RULES: WorkspaceRules = WorkspaceRules {
+    manifests: &["Gemfile", "composer.json"],
+    dependency_lists: &["Gemfile.lock", "composer.lock"],
+    stores: &[DependencyStore::Vendored("vendor", &["Gemfile", "composer.json"])],
+    caches: &[".bundle", "Gemfile.lock", "composer.lock"],
+    litter: &[],
+    bytecode: &[],
+    compiled_sources: &["c", "cc", "cpp", "cxx", "m", "s", "swift", "zig"],
+    build_folders: None,
+    generated_files: None,
+    relocate_copy: None,
+    set_variables: None,
+};

@@ -1,0 +1,198 @@
+//! What a workspace must be told about a language: which files to copy, to keep and to ignore.
+
+use std::path::{Path, PathBuf};
+
+use super::{Project, Workspace};
+use crate::error::Result;
+use crate::process::Environment;
+use crate::store::{self, Confined};
+
+/// What editors and agents leave behind in a project of any language.
+const LITTER: &[&str] = &[".DS_Store", ".aider*", ".karajan/"];
+
+/// The files that the tools of one language keep in a project, and how those tools are made to use
+/// the tree under test instead of the user's checkout.
+///
+/// A *pattern* matches the last parts of a path, and `*` stands for any text within one part.
+/// The hooks get the `root` of the files that they work on, which may be the checkout itself.
+#[derive(Debug)]
+#[allow(clippy::type_complexity, reason = "a hook's signature is best read beside its description")]
+pub struct WorkspaceRules {
+    /// The names of the files that mark a project's folder, and list its dependencies.
+    /// Example: `"package.json"`.
+    pub manifests: &'static [&'static str],
+    /// Patterns of the other files that list dependencies. Example: `"requirements/*.txt"`.
+    pub dependency_lists: &'static [&'static str],
+    /// Where installed dependencies are. A new worktree gets those that git does not track from the
+    /// checkout, and keeps them for every tree. Example: `DependencyStore::Copied(".yarn")`.
+    pub stores: &'static [DependencyStore],
+    /// Patterns of what tools download or work out. It is not copied, but once an install or a build
+    /// has made it, it is kept for every tree. Example: `".gradle"`.
+    pub caches: &'static [&'static str],
+    /// What running the tests leaves behind, in the syntax of `.gitignore`. It is never part of a
+    /// change, even in a project that ignores nothing. Example: `".pytest_cache/"`.
+    pub litter: &'static [&'static str],
+    /// Patterns of caches that are never kept, because they would outlive the source that they were
+    /// made from. Example: `"__pycache__"`.
+    pub bytecode: &'static [&'static str],
+    /// The extensions of source files from which a program or an object file of the same name is
+    /// compiled. Such a file beside its source is refused as build output. Example: `"go"`.
+    pub compiled_sources: &'static [&'static str],
+    /// Finds the folders that keep builds warm, such as Cargo's `target`. They are kept for every
+    /// tree, so name only those whose tool notices a changed source file by itself.
+    pub build_folders: Option<fn(&Project, &Path) -> Vec<BuildFolder>>,
+    /// Finds the files that the build settings say are generated, from the repository's root, such
+    /// as `_version.py`. Those that git ignores are brought from the checkout.
+    pub generated_files: Option<fn(&Workspace) -> Vec<PathBuf>>,
+    /// Mends a file that was just copied, if it holds the path of its old place, as a launcher does.
+    /// It gets the copy, the root that it was copied from, and the root that it was copied to.
+    pub relocate_copy: Option<fn(&Path, &Path, &Path) -> Result<()>>,
+    /// Sets the variables by which tools find the code under the root, such as `PYTHONPATH`.
+    pub set_variables: Option<fn(&mut Environment, &Project, &Path)>,
+}
+
+/// A kind of file or folder that holds installed dependencies.
+///
+/// None is ever linked to the checkout's, since an installer would then change the user's.
+#[derive(Debug)]
+pub enum DependencyStore {
+    /// A file or folder of this name, which is copied.
+    Copied(&'static str),
+    /// A lock file of this name, which is copied, and is also kept if the base's tests write it.
+    LockFile(&'static str),
+    /// A folder of this name, which is copied. It is kept package by package, so that a package which
+    /// no manifest asks for is removed.
+    Packages(&'static str),
+    /// A folder of this name, which is copied. Where none of the listed manifests is beside it, one
+    /// that a build writes counts as the build's output.
+    Vendored(&'static str, &'static [&'static str]),
+    /// A folder that is not copied, but made anew as a thin layer over the checkout's.
+    Layered(LayeredStore),
+}
+
+/// A folder of dependencies that borrows the packages of the checkout's, as a virtualenv can.
+#[derive(Debug)]
+pub struct LayeredStore {
+    /// The file in it by which it is known, whatever its name. Example: `"pyvenv.cfg"`.
+    pub marker: &'static str,
+    /// Makes the layer. It gets the checkout's root, the worktree's root, and the folder's path.
+    pub create: fn(&Path, &Path, &Path) -> Result<()>,
+    /// Points the layer at a checkout that may have moved. It gets the files that hold the layer,
+    /// the folder's path among them, and the checkout's root.
+    pub follow_checkout: fn(Confined, &Path, &Path) -> Result<()>,
+    /// Whether the project in this folder has dependencies, which may be installed outside the checkout.
+    pub has_dependencies: fn(&Path) -> bool,
+}
+
+/// A folder in which a compiler keeps its work from one tree to the next.
+pub struct BuildFolder {
+    /// From the repository's root.
+    pub path: PathBuf,
+    /// The only entry of it that is kept, or `None` to keep it all. Use it where the folder may not
+    /// be the compiler's, since an agent could hide code in whatever is kept.
+    pub kept_part: Option<&'static str>,
+}
+
+impl WorkspaceRules {
+    /// Whether the file at `path` says which of this language's dependencies to install.
+    pub fn is_manifest(&self, path: &Path) -> bool {
+        self.manifests.iter().chain(self.dependency_lists).any(|it| matches(it, path))
+    }
+}
+
+/// The [`WorkspaceRules`] of all languages together. A project may have files of any of them.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WorkspaceRuleSet(pub &'static [&'static WorkspaceRules]);
+
+impl WorkspaceRuleSet {
+    /// Whether the file at `path` says which dependencies to install.
+    pub fn is_manifest(self, path: &Path) -> bool {
+        self.0.iter().any(|it| it.is_manifest(path))
+    }
+
+    /// The values that all the languages give for one field.
+    pub(super) fn all<I: IntoIterator>(
+        self,
+        field: impl Fn(&'static WorkspaceRules) -> I,
+    ) -> impl Iterator<Item = I::Item> {
+        self.0.iter().copied().flat_map(field)
+    }
+
+    pub(super) fn litter(self) -> impl Iterator<Item = &'static str> {
+        LITTER.iter().chain(self.all(|it| it.litter)).copied()
+    }
+
+    /// Whether `path` itself is litter, whatever the folders above it are.
+    pub(super) fn is_litter(self, path: &Path) -> bool {
+        self.litter().any(|it| matches(it, path))
+    }
+
+    pub(super) fn is_bytecode(self, path: &Path) -> bool {
+        self.all(|it| it.bytecode).any(|it| matches(it, path))
+    }
+
+    /// The kind of dependencies that the untracked `path` under `root` holds, if any.
+    pub(super) fn store_at(self, root: &Path, path: &Path) -> Option<&'static DependencyStore> {
+        use DependencyStore::{Copied, Layered, LockFile, Packages, Vendored};
+        self.all(|it| it.stores).find(|store| match store {
+            Copied(name) | LockFile(name) | Packages(name) | Vendored(name, _) => {
+                path.ends_with(name)
+            }
+            Layered(layer) => root.join(path).join(layer.marker).is_file(),
+        })
+    }
+
+    /// Whether `path` is a folder that is kept package by package.
+    pub(super) fn holds_packages(self, path: &Path) -> bool {
+        let mut stores = self.all(|it| it.stores);
+        stores.any(|it| matches!(it, DependencyStore::Packages(name) if path.ends_with(name)))
+    }
+
+    /// Whether an untracked path holds what was installed, and not what was built from the source.
+    pub(super) fn is_dependency_or_cache(self, root: &Path, path: &Path) -> bool {
+        let is_beside = |manifest: &&str| root.join(path).with_file_name(manifest).exists();
+        let is_vendored = |store: &DependencyStore| {
+            matches!(store, DependencyStore::Vendored(name, manifests)
+                if path.ends_with(name) && manifests.iter().any(is_beside))
+        };
+        let mut caches = self.all(|it| it.caches).chain(&[".cache", store::FOLDER_NAME]);
+        caches.any(|it| matches(it, path))
+            || self.is_bytecode(path)
+            || match self.store_at(root, path) {
+                Some(DependencyStore::Vendored(..)) => self.all(|it| it.stores).any(is_vendored),
+                store => store.is_some(),
+            }
+    }
+}
+
+/// Whether `pattern` matches the last parts of `path`.
+fn matches(pattern: &str, path: &Path) -> bool {
+    let mut names = path.iter().rev();
+    let mut parts = pattern.rsplit('/').filter(|part| !matches!(*part, "" | "**"));
+    parts.all(|part| names.next().is_some_and(|name| matches_name(part, name.as_encoded_bytes())))
+}
+
+fn matches_name(pattern: &str, name: &[u8]) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern.as_bytes() == name };
+    let Some(name) = name.strip_prefix(start.as_bytes()) else { return false };
+    (0..=name.len()).any(|skipped| matches_name(rest, &name[skipped..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_matches_the_last_parts_of_a_path() {
+        for (pattern, matched, others) in [
+            ("deps", "deps a/deps deps/", "deps/a my-deps deps2"),
+            ("*.info/", "a.info b/a.b.info/", "a.info/b a.infos"),
+            ("*needs*.txt", "needs.txt a/dev-needs-2.txt", "needs.in needs/a.txt"),
+            ("needs/*.txt", "needs/a.txt b/needs/a.txt", "a.txt needs/b/a.txt"),
+            ("**/out/debug/", "out/debug a/out/debug/", "debug out out/debug/a"),
+        ] {
+            matched.split(' ').for_each(|it| assert!(matches(pattern, Path::new(it)), "{it}"));
+            others.split(' ').for_each(|it| assert!(!matches(pattern, Path::new(it)), "{it}"));
+        }
+    }
+}
