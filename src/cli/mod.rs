@@ -76,7 +76,7 @@ enum Command {
     /// Show a run's change, or its last attempt
     Diff(context::RunArg),
     /// Print a run's report
-    RunReport(report::Args),
+    Report(report::Args),
     /// Bring a run's change into your checkout, uncommitted
     Apply(apply::Args),
     /// Write a karajan.toml from what is detected
@@ -133,7 +133,7 @@ fn dispatch(command: Command, output: Verbosity) -> Result<u8> {
         Command::List => succeeded(list::list(output)),
         Command::Logs(args) => succeeded(logs::logs(&args, output)),
         Command::Diff(run) => succeeded(diff::diff(&run, output)),
-        Command::RunReport(args) => succeeded(report::report(&args, output)),
+        Command::Report(args) => succeeded(report::report(&args, output)),
         Command::Apply(args) => succeeded(apply::apply(&args, output)),
         Command::Init => succeeded(init::init(output)),
         Command::Doctor => doctor::doctor(output),
