@@ -99,16 +99,7 @@ impl<'a> Folder<'a> {
     /// For a tool that runs here: no colours, and the programs that a package script would find.
     pub fn environment(&self, inherited: &Environment) -> Environment {
         let mut env = inherited.clone();
-        env.set("NO_COLOR", "1");
-        env.remove("CLICOLOR_FORCE");
-        env.remove("FORCE_COLOR");
-        for (name, value) in Convention::CheckVariable.entries().filter_map(|it| it.split_once('='))
-        {
-            env.set(name, value);
-        }
-        for programs in Convention::ProgramFolder.entries() {
-            env.prepend_path(self.upwards().map(|folder| folder.absolute().join(programs)));
-        }
+        crate::languages::prepare_for_tools(&mut env, self.root, self.path);
         env
     }
 }

@@ -1,8 +1,7 @@
 //! Reads a command with the terms of all languages, and finds a test runner behind its launchers.
 
 use super::test_support;
-use crate::runner::TermKind::*;
-use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TestRunner};
+use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, TestRunner};
 
 /// The terms that belong to no language.
 const COMMON_TERMS: &[(TermKind, &str)] = &[
@@ -43,7 +42,7 @@ pub fn find_runner(
         runners.find_map(|it| Some((it, rest.get((it.recognise)(rest, context)?..)?)))
     })?;
     let launcher = words.get(..words.len() - args.len())?.into();
-    let found = Invocation { launcher, args: args.into(), ..Invocation::default() };
+    let found = Invocation { launcher, args: args.into(), has_moved: false };
     (!found.has(&terms(OtherMode))).then_some((runner, found))
 }
 

@@ -146,9 +146,9 @@ pub enum Convention {
     ForeignFolder,
     /// Files that define a project's tasks, and so may show that it uses a linter: `"tox.ini"`.
     TaskFile,
-    /// Folders of installed programs, which go on the `PATH` of a check: `"node_modules/.bin"`.
+    /// Folders of installed programs, for the `PATH` of tests and checks: `"node_modules/.bin"`.
     ProgramFolder,
-    /// Variables that every check gets, against colours and downloads: `"CARGO_TERM_COLOR=never"`.
+    /// Variables for tests and checks, against colours and downloads: `"CARGO_TERM_COLOR=never"`.
     CheckVariable,
     /// Programs that run the subcommand `NAME` as a separate program `PROGRAM-NAME`: `"cargo"`.
     PluginHost,

@@ -1,8 +1,6 @@
 //! The files that a line of code loads, read from its text so that any language will do.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::TreeReader;
 use super::files::{self, Convention, FileRules};
@@ -85,9 +83,6 @@ fn is_shell(path: &str) -> bool {
 
 /// What could be a path: each string without spaces, and in a shell script each word.
 fn strings<'a>(path: &str, line: &'a str) -> Vec<&'a str> {
-    static STRING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"["'`<]([0-9A-Za-z_./@~#-]+)["'`>]"#).expect("a valid pattern")
-    });
     if is_shell(path) {
         let words = line.split(|c: char| !c.is_alphanumeric() && !"_./-$".contains(c));
         // In `$root/a/b`, the variable is most likely a folder above the script.
@@ -97,7 +92,8 @@ fn strings<'a>(path: &str, line: &'a str) -> Vec<&'a str> {
         };
         return words.filter_map(after_variable).filter(|word| word.contains('/')).collect();
     }
-    STRING.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str())).collect()
+    let string = regex!(r#"["'`<]([0-9A-Za-z_./@~#-]+)["'`>]"#);
+    string.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str())).collect()
 }
 
 /// Where a path may lead: from the file's folder, or from one above it if it does not say.

@@ -5,6 +5,7 @@ mod commands;
 #[cfg(test)]
 mod conformance_tests;
 pub mod dependencies;
+mod environment;
 mod errors;
 pub mod files;
 mod idioms;
@@ -17,6 +18,7 @@ mod versions;
 use std::path::Path;
 
 pub use commands::{find_runner, launched, terms, tool_name};
+pub use environment::{for_tests, prepare_for_tools};
 pub use errors::suite_context;
 pub use idioms::TestIdioms;
 pub use manifest::ManifestPart;

@@ -6,8 +6,7 @@ use std::sync::OnceLock;
 use regex::{Regex, regex};
 
 use super::support::ErrorFinder;
-use super::{ErrorSign::*, TestFailureKind::*};
-use super::{TestFailureKind, TestSupport, bounded};
+use super::{ErrorSign::*, TestFailureKind, TestFailureKind::*, TestSupport, clip_message};
 use crate::text;
 
 const LONGEST_CAUSE: usize = 300;
@@ -100,7 +99,7 @@ impl ErrorPatterns {
 
     /// The message, cut to size. Its cause is put first if it was in the part left out.
     pub(super) fn excerpt(&self, message: &str) -> String {
-        let (excerpt, whole) = (bounded(message), text::printable(message));
+        let (excerpt, whole) = (clip_message(message), text::printable(message));
         let lost = (excerpt.len() < whole.trim().len()).then(|| self.cause_of(&whole));
         match lost.filter(|cause| *cause != self.cause_of(&excerpt)) {
             Some(cause) => format!("{LABEL}{cause}\n{excerpt}"),

@@ -1,6 +1,6 @@
 //! Why a run did not report every test, judged by how it ended and by what it printed.
 
-use super::{ErrorPatterns, TestReport, TestStatus, Trouble, TroubleKind, bounded};
+use super::{ErrorPatterns, TestReport, Trouble, TroubleKind, clip_message};
 use crate::process::Ending;
 
 const QUOTED_OUTPUT: usize = 1500;
@@ -36,7 +36,7 @@ pub fn of_stop(command: &str, ending: Ending, died: bool) -> Trouble {
 
 /// For a run whose tests began. `None` if the report is whole and explains the ending.
 pub fn of_run(report: &TestReport, ending: Ending, died: impl Fn() -> bool) -> Option<Trouble> {
-    let failures = report.cases.iter().filter(|case| case.status == TestStatus::Failed).count();
+    let failures = report.cases.iter().filter(|case| case.is_failed()).count();
     let reported = report.trouble.as_ref();
     let by_ending = kind_of(ending).filter(|kind| match (ending, kind) {
         (_, TroubleKind::NotInstalled) => report.cases.is_empty(),
@@ -50,7 +50,7 @@ pub fn of_run(report: &TestReport, ending: Ending, died: impl Fn() -> bool) -> O
         }
         (Some(_), _) => format!("the test command {}", as_signal(ending)),
         (None, Some(trouble)) => {
-            format!("{}: the test command {ending}", bounded(&trouble.message))
+            format!("{}: the test command {ending}", clip_message(&trouble.message))
         }
         _ if ending == Ending::Exited(0) || report.explains_a_failure() => return None,
         _ => format!("no test failed, yet the test command {ending}"),
@@ -80,7 +80,7 @@ pub fn with_output(trouble: Trouble, output: String, errors: &ErrorPatterns) -> 
 
 #[cfg(test)]
 mod tests {
-    use super::super::{TestCase, recordings::context};
+    use super::super::{TestCase, TestStatus, recordings::context};
     use super::TroubleKind::*;
     use super::*;
 

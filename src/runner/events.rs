@@ -11,6 +11,9 @@ use super::{SuiteContext, TestCase, TestJob, TestReport, TestStatus, Trouble, Tr
 use crate::error::Result;
 use crate::limits::LARGEST_REPORT;
 
+/// The file in the scratch folder. It is there once the runner has called its reporter.
+pub const FILE: &str = "events.jsonl";
+
 /// One line that a reporter writes.
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -63,14 +66,9 @@ pub fn install(job: &TestJob, files: &[(&str, &str)]) -> Result<()> {
     files.iter().try_for_each(|(name, source)| job.write(name, source).map(drop))
 }
 
-/// Whether the runner got as far as calling its reporter.
-pub fn has_started(job: &TestJob) -> bool {
-    std::path::Path::new(&job.scratch("events.jsonl")).exists()
-}
-
 /// The report that the reporter has left in the scratch folder.
 pub fn read(job: &TestJob, format: &ErrorFormat) -> TestReport {
-    match job.scratch_files().open("events.jsonl") {
+    match job.scratch_files().open(FILE) {
         Ok(file) => parse(BufReader::new(file), &job.context, format),
         Err(_) => parse(std::io::empty(), &job.context, format),
     }

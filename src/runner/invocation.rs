@@ -5,10 +5,8 @@ use super::{ShellWord, shell};
 const ARGUMENTS: &str = "\"$@\"";
 
 /// A command that starts a known runner, split at the runner's name so that flags can be edited.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Invocation {
-    /// Shell text that sets variables for the runner, with the operator after it.
-    pub prelude: String,
     /// Whether it runs after a `cd`, where the suite's relative paths do not hold.
     pub has_moved: bool,
     /// Up to the runner's name: `X=1 uv run pytest`.
@@ -64,10 +62,8 @@ impl Invocation {
     /// The shell text, for [`super::TestJob::execute`].
     pub fn script(&self) -> String {
         let is_placed = self.args.iter().any(|word| word.spelling == ARGUMENTS);
-        let (launcher, args) = (shell::spell(&self.launcher), shell::spell(&self.args));
-        let parts =
-            [self.prelude.as_str(), &launcher, &args, if is_placed { "" } else { ARGUMENTS }];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+        let script = shell::spell(&[&self.launcher[..], &self.args].concat());
+        if is_placed { script } else { format!("{script} {ARGUMENTS}") }
     }
 }
 

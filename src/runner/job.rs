@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 #[cfg(test)]
 pub(super) use super::live::supervise;
-use super::progress::{ScriptProgress, StoppedStep};
-use super::{ClippedText, ErrorSign, FailedCheck, ScriptPlan, SuiteContext, TestReport, diagnosis};
+use super::progress::ScriptProgress;
+use super::{ClippedText, ErrorSign, FailedStep, ScriptPlan, SuiteContext, TestReport, diagnosis};
 use crate::error::Result;
 use crate::process::{Ending, Flow, Lines, Moment, Observer, Stream};
 use crate::secrets;
@@ -52,8 +52,9 @@ pub struct TestJob<'a, 'r> {
     /// What the tests printed, without the steps around them.
     output: ClippedText,
     plan: ScriptPlan,
-    failed_checks: Vec<FailedCheck>,
-    stop: Option<StoppedStep>,
+    failed_checks: Vec<FailedStep>,
+    /// The step at which the run ended before its tests had begun.
+    stop: Option<FailedStep>,
 }
 
 impl<'a, 'r> TestJob<'a, 'r> {
@@ -238,7 +239,7 @@ impl JobObserver<'_, '_> {
     /// Hands a line to whoever reads the current step. Returns what the log should show.
     fn take<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
         if !self.progress.is_in_tests() {
-            self.progress.keep(line);
+            self.progress.output.push_line(line);
             return Some(line.into());
         }
         (self.reader)(line).inspect(|line| self.output.push_line(line))

@@ -34,8 +34,8 @@ pub use job::{SuiteRequest, TestJob};
 pub use plan::{ScriptPlan, StepAction};
 pub use plant::PlantTarget;
 pub use report::{
-    ClippedText, FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
-    bounded,
+    ClippedText, FailedStep, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+    clip_message,
 };
 pub use shell::ShellWord;
 pub use support::{ScriptCall, TermKind, TestRunner, TestSupport};

@@ -28,7 +28,7 @@ pub struct ScriptPlan {
 }
 
 impl ScriptPlan {
-    /// Leaves out the steps that have nothing to do, and the plan itself if only the runner is left.
+    /// Leaves out the steps that have no action, and all of them if only the runner is left.
     pub fn new(steps: impl Iterator<Item = (Option<StepAction>, String)>) -> Self {
         let steps: Vec<_> = steps.filter_map(|(action, text)| Some((action?, text))).collect();
         let is_bare = |action| matches!(action, Enter | Leave | Runner);

@@ -45,14 +45,15 @@ impl<'a> PlantTarget<'a> {
         statements: &[impl AsRef<str>],
         write: impl Fn(&str, &str) -> String,
     ) -> String {
-        let name = |index| format!("{}_{}", self.marker, index + 1);
+        let name = |number| format!("{}_{number}", self.marker);
         statements
             .iter()
-            .enumerate()
-            .map(|(index, statement)| write(&name(index), statement.as_ref()))
+            .zip(1..)
+            .map(|(body, number)| write(&name(number), body.as_ref()))
             .collect()
     }
 
+    /// The file's text, with the tests put in at a byte offset.
     pub fn insert(&self, offset: usize, tests: &str) -> Option<String> {
         let (before, after) = self.text.split_at_checked(offset)?;
         Some(format!("{before}\n{tests}{after}"))

@@ -2,7 +2,7 @@
 //!
 //! One shell keeps whatever a step does to it: the folder, variables, traps and background jobs.
 
-use super::{ClippedText, FailedCheck, ScriptPlan, StepAction, bounded};
+use super::{ClippedText, FailedStep, ScriptPlan, StepAction, clip_message};
 use crate::process::{Ending, Moment};
 
 const KEPT_FROM_EACH_END: usize = 8 << 10;
@@ -15,17 +15,12 @@ pub struct ScriptProgress {
     marker: String,
     current: Option<usize>,
     /// What the current step has printed, unless it runs tests.
-    output: ClippedText,
+    pub output: ClippedText,
     tests_exit_code: Option<i32>,
     pub tests_ended_at: Option<Moment>,
-    stop: Option<StoppedStep>,
-    pub failed_checks: Vec<FailedCheck>,
-}
-
-/// The step at which a run ended before its tests had begun.
-pub struct StoppedStep {
-    pub command: String,
-    pub output: String,
+    /// The step at which the run ended before its tests had begun.
+    stop: Option<FailedStep>,
+    pub failed_checks: Vec<FailedStep>,
 }
 
 impl ScriptProgress {
@@ -81,12 +76,8 @@ impl ScriptProgress {
             || matches!(action, Some(StepAction::Runner | StepAction::EarlierTests))
     }
 
-    pub fn keep(&mut self, line: &str) {
-        self.output.push_line(line);
-    }
-
     /// How the tests ended, given how the shell did, or else where the run stopped before them.
-    pub fn finish(&mut self, shell: Ending) -> (Ending, Option<StoppedStep>) {
+    pub fn finish(&mut self, shell: Ending) -> (Ending, Option<FailedStep>) {
         if self.is_in_tests() {
             return (shell, None);
         }
@@ -98,7 +89,7 @@ impl ScriptProgress {
         }
         let step = self.current.and_then(|index| self.steps.get(index));
         let command = step.map_or("sh", |step| &step.1).into();
-        let unfinished = StoppedStep { command, output: self.output.as_str().into() };
+        let unfinished = FailedStep { command, output: self.output.as_str().into() };
         (shell, Some(self.stop.take().unwrap_or(unfinished)))
     }
 
@@ -115,11 +106,11 @@ impl ScriptProgress {
             (StepAction::Try, _) | (_, Ending::Exited(0)) => {}
             (StepAction::EarlierTests, Ending::Exited(code)) => self.tests_exit_code = Some(code),
             (StepAction::Prepare, _) if self.tests_exit_code.is_none() => {
-                self.stop = Some(StoppedStep { command, output: output.into() });
+                self.stop = Some(FailedStep { command, output: output.into() });
             }
             _ => {
-                let output = bounded(&format!("{output}It {ending}."));
-                self.failed_checks.push(FailedCheck { command, output });
+                let output = clip_message(&format!("{output}It {ending}."));
+                self.failed_checks.push(FailedStep { command, output });
             }
         }
     }

@@ -22,7 +22,7 @@ pub struct TestReport {
     pub trouble: Option<Trouble>,
     /// The steps of the test script, other than the runner and its builds, that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub failed_checks: Vec<FailedCheck>,
+    pub failed_checks: Vec<FailedStep>,
     #[serde(skip)]
     pub size: ReportSize,
 }
@@ -60,9 +60,9 @@ impl Trouble {
     }
 }
 
-/// A step of a test script that only checks, such as a linter, and that failed.
+/// A step of a test script other than the runner, such as a linter, that failed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FailedCheck {
+pub struct FailedStep {
     pub command: String,
     pub output: String,
 }
@@ -251,7 +251,7 @@ impl TestReport {
 }
 
 /// A message without control characters, and cut to the length that a report keeps.
-pub fn bounded(message: &str) -> String {
+pub fn clip_message(message: &str) -> String {
     text::excerpt(&text::printable(message), MESSAGE_LIMIT)
 }
 

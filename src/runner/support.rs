@@ -29,11 +29,10 @@ pub struct TestSupport {
     /// Picks the error out of some lines of output, where that takes more than
     /// [`ErrorSign::Complaint`], as for the last line of a traceback.
     pub find_error: Option<ErrorFinder>,
-    /// Variables to set for the tests, or with `None` to remove, such as `("FORCE_COLOR", None)`.
-    /// They turn off colours, prompts, downloads and the rewriting of snapshots.
+    /// Variables to set for the tests, or with `None` to remove: `("INSTA_UPDATE", Some("no"))`.
+    /// Those that checks need too, and folders of programs, are among the files' conventions.
     pub variables: &'static [(&'static str, Option<&'static str>)],
-    /// Changes the tests' environment in a way that depends on the project, as by adding
-    /// `vendor/bin` to `PATH`.
+    /// Sets variables that depend on the project, such as `npm_package_version`.
     pub prepare_environment: Option<fn(&mut SuiteContext)>,
     /// Looks up the package script that a command calls, as `composer test` does.
     pub expand_script: Option<CommandReader<Option<ScriptCall>>>,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use crate::building::Doubts;
 use crate::error::Result;
@@ -64,12 +64,10 @@ fn hides_cause(output: &str) -> bool {
 
 /// Whether a test's own code may bring such an error about, to see how the product takes it.
 fn stages(code: &str, refusal: &Refusal) -> bool {
-    static CHANGES_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-        let words = r"(?i)(del|set|stub)_?env|\b(del|delete|unset) |remove_var|\.pop\(|patch\.dict";
-        Regex::new(words).expect("a valid pattern")
-    });
+    let edit =
+        regex!(r"(?i)(del|set|stub)_?env|\b(del|delete|unset) |remove_var|\.pop\(|patch\.dict");
     match refusal {
-        Refusal::Variable(name) => code.contains(name) && CHANGES_VARIABLE.is_match(code),
+        Refusal::Variable(name) => code.contains(name) && edit.is_match(code),
         _ => mentions_denial(code),
     }
 }

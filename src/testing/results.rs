@@ -10,7 +10,7 @@ use super::{NotRun, TestOutcome, pair_changing_ids};
 use crate::change::Changes;
 use crate::languages::Suite;
 use crate::runner::{
-    FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+    FailedStep, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
 };
 
 /// The results of all suites on one tree.
@@ -39,7 +39,7 @@ pub struct SuiteReport {
     pub load_errors: Vec<LoadError>,
     pub trouble: Option<Trouble>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub failed_checks: Vec<FailedCheck>,
+    pub failed_checks: Vec<FailedStep>,
 }
 
 impl Results {
@@ -102,7 +102,7 @@ impl Results {
         self.runs.iter().flat_map(|run| &run.report.load_errors)
     }
 
-    pub fn failed_checks(&self) -> impl Iterator<Item = &FailedCheck> {
+    pub fn failed_checks(&self) -> impl Iterator<Item = &FailedStep> {
         self.runs.iter().flat_map(|run| &run.report.failed_checks)
     }
 

@@ -11,7 +11,7 @@ use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::runner::{
-    FailedCheck, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+    FailedStep, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
 };
 use crate::workspace::{Repository, TreeId};
 
@@ -82,7 +82,7 @@ pub fn report(shown: &str) -> TestReport {
             ("lint", "fails") => {
                 report
                     .failed_checks
-                    .push(FailedCheck { command: "lint".into(), output: String::new() });
+                    .push(FailedStep { command: "lint".into(), output: String::new() });
             }
             (file, "does not load") => report.load_errors.push(LoadError {
                 file: Some(file.into()),

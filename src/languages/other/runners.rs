@@ -1,7 +1,6 @@
 //! The tools and errors of languages that have no runner here. A configured command may use them.
 
-use crate::runner::TestSupport;
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*};
+use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
 
 pub const TESTING: TestSupport = TestSupport {
     extensions: &[],

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use nix::unistd::{AccessFlags, access};
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::{Access, Policy};
 use crate::config;
@@ -36,29 +36,13 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
         r"\bEACCES\b|\bEPERM\b|kind: PermissionDenied",
         r"file\.AccessDeniedException|UnauthorizedAccessException",
     ];
-    pattern(&forms.join("|"))
+    Regex::new(&forms.join("|")).expect("the pattern is valid")
 });
-/// A program that only warns has gone on, and failed for another reason.
-static WARNING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bwarn(ing)?\b|\wWarning: "));
-/// A quoted path, which may have spaces in it, or else a bare one.
-static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"['"`‘](\.{0,2}/[^'"`’]*)['"`’]|(?:^|[\s(=\[])(\.{0,2}/[^\s'"`:,;()\]]+)"#)
-});
-/// What a shell or a compiler puts before its message: its own path, or the place in a script.
-static SPEAKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*/[^\s:]+:(\d+:)? .*: "));
-/// The error is about a path inside the child's own folder.
-static RELATIVE_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"denied[:,] (\w+ )?['"]\w|\s[\w.-]+/[\w./-]+: [Pp]ermission"#));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 /// Whether a text speaks of a permission error, as a test does that stages one.
 pub fn mentions_denial(text: &str) -> bool {
-    static WORDS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)permission ?(denied|error)|ErrPermission|EACCES|EPERM"));
-    WORDS.is_match(text) || DENIAL.is_match(text)
+    regex!(r"(?i)permission ?(denied|error)|ErrPermission|EACCES|EPERM").is_match(text)
+        || DENIAL.is_match(text)
 }
 
 impl Refusal {
@@ -78,7 +62,9 @@ impl Refusal {
     fn of_path(output: &str, policy: &Policy) -> Option<Self> {
         let lines: Vec<&str> = output.lines().collect();
         let (mut is_denied, mut is_explained) = (false, false);
-        let is_denial = |line: &str| DENIAL.is_match(line) && !WARNING.is_match(line);
+        // A program that only warns has gone on, and failed for another reason.
+        let warning = regex!(r"(?i)\bwarn(ing)?\b|\wWarning: ");
+        let is_denial = |line: &str| DENIAL.is_match(line) && !warning.is_match(line);
         for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_denial(line)) {
             let paths = paths_in(subject_line(&lines[..index]).unwrap_or(line));
             if let Some(refusal) = paths.iter().rev().find_map(|path| Self::of(path, policy)) {
@@ -86,7 +72,10 @@ impl Refusal {
             }
             is_denied = true;
             let leaves_folder = paths.iter().any(|path| path.starts_with(".."));
-            is_explained |= !leaves_folder && (!paths.is_empty() || RELATIVE_NAME.is_match(line));
+            // The error is about a path inside the child's own folder.
+            let relative_name =
+                regex!(r#"denied[:,] (\w+ )?['"]\w|\s[\w.-]+/[\w./-]+: [Pp]ermission"#);
+            is_explained |= !leaves_folder && (!paths.is_empty() || relative_name.is_match(line));
         }
         (is_denied && !is_explained).then_some(Self::Unknown)
     }
@@ -176,22 +165,24 @@ fn subject_line<'a>(before: &[&'a str]) -> Option<&'a str> {
 }
 
 fn paths_in(line: &str) -> Vec<PathBuf> {
-    let found = PATH.captures_iter(line).filter_map(|it| it.get(1).or(it.get(2)));
+    // A quoted path, which may have spaces in it, or else a bare one.
+    let any_path =
+        regex!(r#"['"`‘](\.{0,2}/[^'"`’]*)['"`’]|(?:^|[\s(=\[])(\.{0,2}/[^\s'"`:,;()\]]+)"#);
+    let found = any_path.captures_iter(line).filter_map(|it| it.get(1).or(it.get(2)));
     let paths = found.map(|it| PathBuf::from(it.as_str().trim_end_matches('\\')));
-    paths.skip(usize::from(SPEAKER.is_match(line))).collect()
+    // What a shell or a compiler puts before its message: its own path, or the place in a script.
+    let speaker = regex!(r"^\s*/[^\s:]+:(\d+:)? .*: ");
+    paths.skip(usize::from(speaker.is_match(line))).collect()
 }
 
 /// Whether an error says that the variable is missing. Source code that only names it does not.
 fn asks_for(output: &str, name: &str) -> bool {
-    static LACK: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)KeyError|NotPresent|unbound variable|missing|required|\bunset\b|\b(not|n't|be) (set|defined|found|provided)|\b(set|setting) the\b",
-        )
-    });
-    static CODE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)assert|expect(ed)?\b|match=|^\W*(\d+\W+)?(raise|throw|def|if|with|#|//|@)")
-    });
-    output.lines().any(|line| has_word(line, name) && LACK.is_match(line) && !CODE.is_match(line))
+    let lack = regex!(
+        r"(?i)KeyError|NotPresent|unbound variable|missing|required|\bunset\b|\b(not|n't|be) (set|defined|found|provided)|\b(set|setting) the\b"
+    );
+    let code =
+        regex!(r"(?i)assert|expect(ed)?\b|match=|^\W*(\d+\W+)?(raise|throw|def|if|with|#|//|@)");
+    output.lines().any(|line| has_word(line, name) && lack.is_match(line) && !code.is_match(line))
 }
 
 pub(in crate::process) fn has_word(text: &str, word: &str) -> bool {

@@ -1,16 +1,15 @@
 //! Whether a suite's program is there, which is worth knowing before anything is run.
 
-use super::environment;
 use super::script::TestScript;
 use crate::error::{Error, Result};
-use crate::languages::{Suite, test_support};
+use crate::languages::{Suite, for_tests, test_support};
 use crate::runner::{SuiteContext, shell};
 
 const SHELL_WORDS: &[&str] = &["!", ".", ":", "cd", "command", "eval", "exec", "exit", "time"];
 
 /// Fails with a usage error that says what to install, if the suite's program is missing.
 pub fn check_installed(suite: &Suite, checkout: &SuiteContext) -> Result<()> {
-    let context = environment::for_tests(checkout.at(&suite.dir));
+    let context = for_tests(checkout, &suite.dir);
     let missing = first_program(suite, &context).filter(|program| !context.has_program(program));
     let Some(program) = missing else { return Ok(()) };
     let hint = test_support().find_map(|it| it.install_hint?(&program, &suite.runner));

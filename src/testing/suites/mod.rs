@@ -2,7 +2,7 @@
 
 mod detect;
 mod discovery;
-mod environment;
+
 mod exit_code;
 mod installed;
 mod junit;

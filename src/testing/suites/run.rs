@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use super::script::TestScript;
-use super::{environment, exit_code, junit};
+use super::{exit_code, junit};
 use crate::error::Result;
-use crate::languages::{Suite, test_support};
+use crate::languages::{Suite, for_tests, test_support};
 use crate::process::Ending;
 use crate::runner::{ErrorSign, SuiteContext, SuiteRequest, TestJob, TestReport, TroubleKind};
 
 /// Fails only on I/O trouble or an interrupt. Whatever the tests do is in the report.
 pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
-    request.context = environment::for_tests(request.context.at(&suite.dir));
+    request.context = for_tests(&request.context, &suite.dir);
     let context = &request.context;
     if !context.working_dir().is_dir() {
         let reason = format!("the suite's folder `{}` does not exist", suite.dir);

@@ -4,8 +4,7 @@ mod events;
 mod go_test;
 mod plant;
 
-use crate::runner::TestSupport;
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*};
+use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
 
 pub const TESTING: TestSupport = TestSupport {
     extensions: &["go"],

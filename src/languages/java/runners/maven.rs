@@ -10,7 +10,7 @@ use crate::runner::junit_xml::JunitCase;
 use crate::runner::size::MOST_LOAD_ERRORS;
 use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase, TestJob,
-    TestReport, TestRunner, bounded, junit_xml,
+    TestReport, TestRunner, clip_message, junit_xml,
 };
 use crate::text::path;
 
@@ -147,7 +147,7 @@ impl MavenOutput {
                 self.report.add_load_error(context.locate(file), message, is_syntax, context);
             }
         } else if continues_error && let Some(error) = self.report.load_errors.last_mut() {
-            error.message = bounded(&format!("{}\n{line}", error.message));
+            error.message = clip_message(&format!("{}\n{line}", error.message));
             self.in_error = true;
         } else if line.contains("The forked VM terminated") || line.contains("There was a timeout")
         {

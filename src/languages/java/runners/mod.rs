@@ -3,8 +3,7 @@
 mod maven;
 mod plant;
 
-use crate::runner::TestSupport;
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*};
+use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
 
 pub const TESTING: TestSupport = TestSupport {
     extensions: &["java", "kt", "groovy", "scala"],

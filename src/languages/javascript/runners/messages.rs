@@ -3,8 +3,7 @@
 use regex::regex;
 
 use crate::runner::events::ErrorFormat;
-use crate::runner::{ErrorSign, SuiteContext, TestReport};
-use crate::runner::{ErrorSign::*, TestFailureKind::*};
+use crate::runner::{ErrorSign, ErrorSign::*, SuiteContext, TestFailureKind::*, TestReport};
 
 pub const ERROR_FORMAT: ErrorFormat = ErrorFormat { is_syntax_error, tidy: without_library_frames };
 

@@ -27,7 +27,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
 
 fn read(job: &mut TestJob) -> TestReport {
     let report = super::read_events(job);
-    if events::has_started(job) || !job.has_exited() {
+    if std::path::Path::new(&job.scratch(events::FILE)).exists() || !job.has_exited() {
         return report;
     }
     let output = job.output();
@@ -38,9 +38,8 @@ fn read(job: &mut TestJob) -> TestReport {
     // With no file of the project to blame, it is mocha's own settings that name what is missing.
     let is_missing = job.shows(ErrorSign::MissingDependency);
     let blames_a_file = |it: &TestReport| it.load_errors.iter().any(|error| error.file.is_some());
-    load_error(&output, &job.context)
-        .filter(|it| !is_missing || blames_a_file(it))
-        .unwrap_or(report)
+    let error = load_error(&output, &job.context);
+    error.filter(|it| !is_missing || blames_a_file(it)).unwrap_or(report)
 }
 
 /// A file that does not load stops mocha before it makes a reporter.

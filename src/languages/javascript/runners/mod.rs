@@ -50,7 +50,7 @@ pub const TESTING: TestSupport = TestSupport {
     ],
     signs: messages::SIGNS,
     find_error: None,
-    variables: &[("npm_config_yes", Some("false"))],
+    variables: &[],
     prepare_environment: Some(package::prepare_environment),
     expand_script: Some(package::expand_script),
     is_check: Some(typescript::only_checks_types),

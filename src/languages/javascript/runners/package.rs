@@ -36,11 +36,8 @@ pub fn manager(context: &SuiteContext) -> &'static str {
         .map_or("npm", |(_, manager)| manager)
 }
 
-/// Gives the tests what a package manager would: the programs of the dependencies, and those of
-/// its variables that tests are known to read.
+/// Sets the variables of a package manager that tests are known to read.
 pub fn prepare_environment(context: &mut SuiteContext) {
-    let folders: Vec<_> = context.upwards("node_modules/.bin").collect();
-    context.env.prepend_path(folders.into_iter());
     let package = PackageJson::read(context);
     for key in ["name", "version"] {
         if let Some(value) = package.0[key].as_str().filter(|value| !value.contains('\0')) {

@@ -8,7 +8,9 @@ mod unittest;
 
 use crate::error::Result;
 use crate::runner::TermKind::*;
-use crate::runner::{Invocation, ProjectFolder, TestJob, TestReport, TestSupport, events};
+use crate::runner::{
+    Invocation, ProjectFolder, ShellWord, TestJob, TestReport, TestSupport, events,
+};
 use crate::text::path;
 
 pub const TESTING: TestSupport = TestSupport {
@@ -76,8 +78,9 @@ fn run(job: &mut TestJob, mut command: Invocation, files: &[(&str, &str)]) -> Re
     match command.launcher.iter_mut().rfind(|word| word.spelling.starts_with("PYTHONPATH=")) {
         Some(word) => word.spelling += &format!(":{folder}"),
         None => {
-            command.prelude =
+            let spelling =
                 format!("export PYTHONPATH=\"${{PYTHONPATH:+$PYTHONPATH:}}\"{folder} &&");
+            command.launcher.insert(0, ShellWord { spelling, text: String::new() });
         }
     }
     job.execute(&command.script(), &[])?;

@@ -1,8 +1,7 @@
 //! The errors of Python and its test runners.
 
 use crate::runner::events::ErrorFormat;
-use crate::runner::{ErrorSign, exception_class};
-use crate::runner::{ErrorSign::*, TestFailureKind::*};
+use crate::runner::{ErrorSign, ErrorSign::*, TestFailureKind::*, exception_class};
 
 pub const ERROR_FORMAT: ErrorFormat = ErrorFormat { is_syntax_error, tidy: without_runner_frames };
 

@@ -1,11 +1,11 @@
-//! Reads what `cargo test` prints. Stable Rust reports the build in JSON, but the tests only as text.
+//! Reads what `cargo test` prints. Stable Rust reports the build in JSON, but tests only as text.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::libtest::{LibtestCase, LibtestOutput};
+use super::libtest::LibtestOutput;
 use super::modules::ModuleFiles;
 use super::rustc::RustcErrors;
 use super::targets::CargoTarget;
@@ -149,19 +149,19 @@ impl CargoOutput {
         }
     }
 
-    fn add_tests(&mut self, of: &TestBinary, mut tests: Vec<LibtestCase>, context: &SuiteContext) {
+    fn add_tests(&mut self, of: &TestBinary, mut tests: Vec<TestCase>, context: &SuiteContext) {
         // Doctests of one item are numbered in the order of their lines.
         tests.sort_by_key(|test| split_line_number(&test.name).1);
-        for LibtestCase { name, status, message } in tests {
-            let id = split_line_number(&name).0.to_owned();
+        for test in tests {
+            let id = split_line_number(&test.name).0.to_owned();
             let (name, file) = if of.is_doc {
                 (id.clone(), context.locate(id.split(" -").next().unwrap_or_default()))
             } else {
                 let name = id.rsplit([':', ' ']).next().unwrap_or_default();
                 (name.to_owned(), Some(self.modules.file_of(context, &of.group, &id)))
             };
-            let case = TestCase::new(&name, None, status, &message);
-            self.report.add_case(TestCase { id, group: of.group.clone(), file, ..case }, context);
+            let group = of.group.clone();
+            self.report.add_case(TestCase { id, group, name, file, ..test }, context);
         }
     }
 
@@ -191,10 +191,10 @@ impl TestBinary {
     }
 
     /// `None` unless the transcript is whole, and agrees with cargo on whether anything failed.
-    fn take_tests(&mut self) -> Option<Vec<LibtestCase>> {
+    fn take_tests(&mut self) -> Option<Vec<TestCase>> {
         let blocks = self.transcript.blocks;
         let tests = std::mem::take(&mut self.transcript).finish()?;
-        let has_failure = tests.iter().any(|test| test.status == TestStatus::Failed);
+        let has_failure = tests.iter().any(TestCase::is_failed);
         let is_whole = blocks == 1 || (self.is_doc && blocks > 1);
         (is_whole && has_failure == self.has_failed).then_some(tests)
     }

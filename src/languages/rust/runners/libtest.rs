@@ -9,21 +9,14 @@ use regex::regex;
 
 use crate::limits::MOST_TESTS;
 use crate::runner::size::MOST_WHOLE_OUTPUTS;
-use crate::runner::{ClippedText, TestStatus};
-
-/// One test's result, under the name that libtest prints.
-pub struct LibtestCase {
-    pub name: String,
-    pub status: TestStatus,
-    pub message: String,
-}
+use crate::runner::{ClippedText, TestCase, TestStatus};
 
 /// A reader of one test binary's output, with the results that have been confirmed.
 #[derive(Default)]
 pub struct LibtestOutput {
     /// rustdoc prints several blocks, a test binary one.
     pub blocks: usize,
-    tests: Vec<LibtestCase>,
+    tests: Vec<TestCase>,
     open: Option<LibtestBlock>,
     has_stray_summary: bool,
 }
@@ -70,18 +63,14 @@ impl LibtestOutput {
     }
 
     /// The results so far of a binary that was stopped, which no summary confirms.
-    pub fn finished_tests(mut self) -> Vec<LibtestCase> {
+    pub fn finished_tests(mut self) -> Vec<TestCase> {
         let printed = self.open.into_iter().flat_map(|block| block.printed);
-        self.tests.extend(printed.map(|(name, status)| LibtestCase {
-            name,
-            status,
-            message: String::new(),
-        }));
+        self.tests.extend(printed.map(|(name, status)| TestCase::new(&name, None, status, "")));
         self.tests
     }
 
     /// `None` if the binary died, or if what it printed does not add up.
-    pub fn finish(self) -> Option<Vec<LibtestCase>> {
+    pub fn finish(self) -> Option<Vec<TestCase>> {
         (self.open.is_none() && !self.has_stray_summary).then_some(self.tests)
     }
 }
@@ -149,15 +138,10 @@ impl LibtestBlock {
         })
     }
 
-    fn tests(&self) -> Vec<LibtestCase> {
-        let test = |(name, is_ignored): (&String, &bool)| LibtestCase {
-            name: name.clone(),
-            status: self.status(name, *is_ignored),
-            message: self
-                .outputs
-                .get(name)
-                .map(|text| without_thread_id(text.as_str()))
-                .unwrap_or_default(),
+    fn tests(&self) -> Vec<TestCase> {
+        let test = |(name, is_ignored): (&String, &bool)| {
+            let message = without_thread_id(self.outputs.get(name).map_or("", ClippedText::as_str));
+            TestCase::new(name, None, self.status(name, *is_ignored), &message)
         };
         self.started.iter().map(test).collect()
     }

@@ -9,8 +9,7 @@ mod plant;
 mod rustc;
 mod targets;
 
-use crate::runner::TestSupport;
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*};
+use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
 
 pub const TESTING: TestSupport = TestSupport {
     extensions: &["rs"],
@@ -37,7 +36,6 @@ pub const TESTING: TestSupport = TestSupport {
     ],
     find_error: Some(find_panic),
     variables: &[
-        ("CARGO_TERM_COLOR", Some("never")),
         ("CARGO_TERM_QUIET", Some("false")),
         ("CARGO_TERM_VERBOSE", Some("false")),
         ("INSTA_FORCE_PASS", None),

@@ -2,8 +2,7 @@
 
 use super::{ScriptStep, StepRole::*, TestScript};
 use crate::languages;
-use crate::runner::TermKind::*;
-use crate::runner::{Invocation, ScriptPlan, StepAction, TestRunner};
+use crate::runner::{Invocation, ScriptPlan, StepAction, TermKind::*, TestRunner};
 
 /// One run of a known runner. A script has several if it runs its tests in portions.
 pub struct ScriptPart {

@@ -1,8 +1,7 @@
 //! What one command of a test script is for, judged by its program and its options.
 
 use crate::languages::{find_runner, launched, terms, test_support, tool_name};
-use crate::runner::TermKind::*;
-use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TestRunner};
+use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, TestRunner};
 
 /// The purpose of one command of a test script.
 pub enum StepRole {
