@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use crate::config::Role;
-use crate::process::{Environment, Exit, Refusal};
+use crate::process::{Ending, Environment, Exit, Refusal};
 use crate::store::Log;
 
 pub struct Request<'a> {
@@ -43,6 +43,8 @@ pub struct Request<'a> {
 #[derive(Debug)]
 pub struct Call {
     pub exit_code: Option<i32>,
+    /// Whether the agent was stopped because it printed nothing for too long.
+    pub went_silent: bool,
     pub duration: Duration,
     pub usage: Usage,
     pub warnings: Vec<String>,
@@ -59,6 +61,7 @@ impl Call {
     pub(super) fn new(exit: Exit, outcome: Result<String, Failure>) -> Self {
         Self {
             exit_code: exit.code(),
+            went_silent: exit.ending == Ending::Idle,
             duration: exit.duration,
             usage: Usage::default(),
             warnings: Vec::new(),

@@ -25,9 +25,7 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
     let project = context::project()?;
     let applier = Applier::new(&project.repository)?;
     // Before the run is looked for, which may have been cleaned since.
-    if let Some(notice) = applier.recover()? {
-        Page::default().marked(Mark::Weak, notice).print_to_stderr();
-    }
+    applier.recover()?.into_iter().for_each(ui::warn);
     let (_, run) = args.run.load()?;
     let (id, state, repository) = (&run.folder.id, &run.state, &project.repository);
     let is_accepted = run.run_state() == RunState::Accepted;

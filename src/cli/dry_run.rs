@@ -1,20 +1,26 @@
 //! `karajan run --dry-run`.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde_json::json;
 
-use crate::checks::Planned;
+use crate::checks::{self, Planned};
 use crate::config::Role;
 use crate::error::Result;
-use crate::pipeline::{PreparedRun, RoleAssignments, RunOptions};
+use crate::pipeline::{PreparedRun, RoleAssignments, RunOptions, suites_in_checkout};
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 
 pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
-    let PreparedRun { assignments, notices, base, options, .. } = prepared;
-    let (suites, checks) = (prepared.suites()?, prepared.checks()?);
-    let (agents, setup) = (prepared.agent_commands(), &prepared.config().workspace.setup);
+    let PreparedRun { assignments, notices, base, options, context, .. } = prepared;
+    let (project, config, setup) =
+        (&context.project, &context.config, &context.config.workspace.setup);
+    let suites = suites_in_checkout(project, config)?;
+    let checks = checks::planned(&project.dir(), &project.environment(), config)?;
+    let agents =
+        context.agents.iter().map(|(name, agent)| (name.to_string(), agent.command_line()));
+    let agents = BTreeMap::from_iter(agents);
     let destination = options.pull_request.as_ref().and_then(|it| it.destination.as_ref());
     let aim = destination.map(|it| format!("{}/{}", it.remote, it.branch));
     if output.json {
@@ -24,7 +30,7 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
         }));
     }
     let mut gates = Vec::from_iter(setup.iter().map(|script| ("setup", script.clone())));
-    gates.extend(suites.iter().map(|it| ("tests", it.typed_from(prepared.project_prefix()))));
+    gates.extend(suites.iter().map(|it| ("tests", it.typed_from(&project.prefix))));
     gates.extend(checks.iter().map(analyser));
     gates.push(("security", "the built-in secret scan".into()));
 

@@ -1,13 +1,11 @@
-//! What follows every stop of a run: its report, its pull request, the summary, and tidying up.
+//! What `run`, `resume` and `demo` do once the run has stopped.
 
-use super::github;
 use crate::error::Result;
-use crate::pipeline::{self, RunOutcome, StoppedRun, Watcher};
-use crate::proof::Mark;
-use crate::store::Store;
-use crate::ui::{self, Page, ProgressDisplay, RunReport, Verbosity};
+use crate::pipeline::{self, StoppedRun};
+use crate::ui::{self, PRESENTER, Page, ProgressDisplay, Verbosity};
 use crate::workspace::Project;
 
+/// Shows the summary, delivers the result and tidies up. Returns the run's exit code.
 pub fn finish(
     mut stopped: StoppedRun,
     project: &Project,
@@ -24,44 +22,10 @@ pub fn finish(
     } else {
         summary.print();
     }
-    deliver(
-        &mut stopped,
-        project,
-        &mut ProgressDisplay::new(Verbosity { quiet: false, ..output }),
-    )?;
+    let never_quiet = Verbosity { quiet: false, ..output };
+    stopped.deliver(project, &mut ProgressDisplay::new(never_quiet), PRESENTER)?;
     if stopped.ending.state.is_final() {
-        tidy(project, keep_runs);
+        pipeline::tidy(project, keep_runs).unwrap_or_else(ui::warn);
     }
     Ok(stopped.ending.exit_code)
-}
-
-/// Writes the report, and opens the pull request if one was asked for.
-pub fn deliver(
-    stopped: &mut StoppedRun,
-    project: &Project,
-    watcher: &mut dyn Watcher,
-) -> Result<()> {
-    let report = RunReport::of(&stopped.run)?.to_markdown();
-    let written = stopped.write_report(&report, &project.repository, watcher);
-    // A run that a full disk stopped has said so already.
-    if stopped.ending.state.is_final() {
-        written?;
-    }
-    let state = &stopped.run.state;
-    let is_due = stopped.ending.state == RunOutcome::Accepted && !state.is_published();
-    match state.start.pull_request.as_ref().filter(|_| is_due) {
-        Some(wanted) => {
-            let url = github::publish(project, &stopped.run, wanted, &report)?;
-            stopped.record_published(url, watcher)
-        }
-        None => Ok(()),
-    }
-}
-
-pub fn tidy(project: &Project, keep_runs: usize) {
-    if let Err(error) = pipeline::tidy(&Store::of(&project.dir()), &project.repository, keep_runs) {
-        Page::default()
-            .marked(Mark::Weak, format!("could not tidy up old runs: {error}"))
-            .print_to_stderr();
-    }
 }

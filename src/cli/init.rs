@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::json;
 
 use super::context;
-use super::import::{IMPORTED_FILE, ImportedSettings, import_settings};
-use crate::config::{self, Config, Role};
+
+use crate::config::{self, Config, IMPORTED_FILE, ImportedSettings, Role, import_settings};
 use crate::error::{Error, Result};
 use crate::languages::Suite;
 use crate::pipeline::{RoleAssignments, suites_in_checkout};
@@ -71,33 +71,14 @@ fn compose(
         Some(agent) => format!("{role} = {}", quoted(&agent.to_string())),
         None => format!("# {role} = \"{example}\""),
     };
-    let budget = config
-        .limits
-        .max_cost_usd
-        .map_or_else(|| "# max_cost_usd = 5.0".into(), |most| format!("max_cost_usd = {most:?}"));
+    let budget = config.limits.max_cost_usd.map(|most| format!("max_cost_usd = {most:?}"));
     format!(
-        "# Karajan's settings for this project. Every key is optional.
-
-[roles]
-# \"name\" or \"name:model\". A list is the order of failover.
-{coder}
-{reviewer}
-
-[tests]
-{tests}
-
-[workspace]
-# setup = \"npm ci\"  # run in a new worktree, and when a manifest changes
-# copy = [\".env\"]   # ignored files that the tests need
-
-[limits]
-max_iterations = {iterations}
-{budget}
-",
+        include_str!("init.toml.in"),
         coder = role(Role::Coder, "claude"),
         reviewer = role(Role::Reviewer, "codex"),
         tests = name_tests(suites, project),
         iterations = config.limits.max_iterations,
+        budget = budget.as_deref().unwrap_or("# max_cost_usd = 5.0")
     )
 }
 

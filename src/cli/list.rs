@@ -18,7 +18,7 @@ pub fn list(output: Verbosity) -> Result<()> {
                 write_row(&run, &mut page);
             }
             // One damaged run must not hide the others.
-            Err(error) => Page::default().marked(Mark::Weak, error).print_to_stderr(),
+            Err(error) => ui::warn(error),
         }
     }
     if output.json {

@@ -10,8 +10,7 @@ mod doctor;
 mod dry_run;
 mod ending;
 mod flags;
-mod github;
-mod import;
+
 mod init;
 mod list;
 mod logs;

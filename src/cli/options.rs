@@ -2,11 +2,11 @@
 
 use std::num::NonZeroU32;
 
-use super::{context, github};
+use super::context;
 use crate::agents;
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
-use crate::pipeline::{PullRequest, RoleAssignments, RunOptions};
+use crate::pipeline::{PullRequest, RoleAssignments, RunOptions, UsageTracker, github};
 use crate::roles::Route;
 use crate::workspace::Project;
 
@@ -63,8 +63,8 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
-    /// An order that lacks only its task, and what [`github::aim`] adds for `--pr`.
-    pub fn order(&self, project: &Project, issue: Option<u64>) -> Result<RunOptions> {
+    /// The options of a run, but for its task and the destination of its pull request.
+    pub fn run_options(&self, project: &Project, issue: Option<u64>) -> Result<RunOptions> {
         if self.race.len() == 1 {
             return Err(Error::usage(
                 "a race needs two coders or more",
@@ -72,13 +72,13 @@ impl RunFlags {
             ));
         }
         if self.pr {
-            github::check(project)?;
+            github::check_installed(project)?;
         }
         let pull_request = PullRequest { base: self.base_branch.clone(), issue, destination: None };
         Ok(RunOptions {
             route: self.route,
             base: self.base_branch.clone(),
-            no_wait: self.no_wait,
+            tracker: UsageTracker::new(self.no_wait),
             pull_request: self.pr.then_some(pull_request),
             is_thorough: self.thorough,
             has_broken_base: self.broken_base,
@@ -92,15 +92,12 @@ impl RunFlags {
         reassign(self.coder.clone(), self.reviewer.clone())
     }
 
-    /// Flags win over files.
+    /// The settings, in which the flags win over the files.
     pub fn layers(&self, project: &Project) -> Result<Layers> {
         let mut layers = context::layers(project)?;
+        let names = |agents: &[AgentName]| Vec::from_iter(agents.iter().map(ToString::to_string));
         if !self.race.is_empty() {
-            layers.set(
-                "roles",
-                "coder",
-                self.race.iter().map(ToString::to_string).collect::<Vec<_>>(),
-            );
+            layers.set("roles", "coder", names(&self.race));
         }
         let roles = [
             (Role::Coder, &self.coder, &self.coder_model),
@@ -116,11 +113,7 @@ impl RunFlags {
                     RoleAssignments::choose(&layers.config()?, &agents::installed(&project.dir()))?;
                 let mut agents = assignments.of(role).to_vec();
                 agents.iter_mut().take(1).for_each(|agent| agent.model = Some(model.clone()));
-                layers.set(
-                    "roles",
-                    role.name(),
-                    agents.iter().map(ToString::to_string).collect::<Vec<_>>(),
-                );
+                layers.set("roles", role.name(), names(&agents));
             }
         }
         if let Some(most) = self.max_iterations {

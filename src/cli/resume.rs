@@ -5,7 +5,7 @@ use super::flags::ExceptionArgs;
 use super::{ending, options};
 use crate::config::{AgentName, Role};
 use crate::error::Result;
-use crate::pipeline::{self, ResumeOptions};
+use crate::pipeline::{self, ResumeOptions, Resumption, UsageTracker};
 use crate::process;
 use crate::store::Store;
 use crate::ui::{ProgressDisplay, Verbosity};
@@ -55,23 +55,17 @@ pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
     let layers = context::layers(&project)?;
     let keep_runs = layers.config()?.limits.keep_runs;
     let reassign = options::reassign(coder, reviewer);
-    let wanted = ResumeOptions {
-        from,
-        note,
-        pause_after,
-        reassign,
-        flags: exceptions.into(),
-        takes_new_settings: new_settings,
-        no_wait,
-        ..ResumeOptions::default()
-    };
+    let given =
+        Resumption { from, note, pause_after, flags: exceptions.into(), ..Default::default() };
+    let tracker = UsageTracker::new(no_wait);
+    let options = ResumeOptions { given, reassign, takes_new_settings: new_settings, tracker };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).show_newest()?;
     let stopped = pipeline::resume(
         project.clone(),
         folder,
         &layers,
-        wanted,
+        options,
         &mut ProgressDisplay::new(output),
     )?;
     ending::finish(stopped, &project, keep_runs, output)

@@ -1,7 +1,7 @@
 //! `karajan run`.
 
 use super::options::RunFlags;
-use super::{context, dry_run, ending, github, task};
+use super::{context, dry_run, ending, task};
 use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{PreparedRun, RunOptions};
@@ -36,20 +36,20 @@ pub struct Args {
 pub fn run(args: &Args, output: Verbosity) -> Result<u8> {
     let project = context::project()?;
     let layers = args.options.layers(&project)?;
-    let order = RunOptions {
+    let mut options = RunOptions {
         task: args.task.read(&project)?,
         pause_after: args.pause_after,
         in_place: args.in_place,
         include_uncommitted: args.include_uncommitted,
-        ..args.options.order(&project, args.task.issue)?
+        ..args.options.run_options(&project, args.task.issue)?
     };
     process::listen_for_interrupts()?;
-    let order = github::aim(&project, order)?;
-    let prepared = PreparedRun::check(project.clone(), layers, order)?;
+    options.find_destination(&project.repository)?;
+    let prepared = PreparedRun::check(project.clone(), layers, options)?;
     if args.dry_run {
         return dry_run::describe(&prepared, output).map(|()| 0);
     }
-    let keep_runs = prepared.config().limits.keep_runs;
+    let keep_runs = prepared.context.config.limits.keep_runs;
     let stopped = prepared.launch(&mut ProgressDisplay::new(output))?;
     ending::finish(stopped, &project, keep_runs, output)
 }

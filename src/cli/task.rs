@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::github;
 use crate::error::{Error, Result};
-use crate::pipeline::LARGEST_TASK;
+use crate::pipeline::{LARGEST_TASK, github};
 use crate::text;
 use crate::workspace::Project;
 

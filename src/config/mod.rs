@@ -3,6 +3,7 @@
 mod agent_name;
 mod changes;
 mod checks;
+mod import;
 mod load;
 mod role;
 mod sandbox;
@@ -15,6 +16,7 @@ pub use agent_name::AgentName;
 pub use checks::{
     Check, CheckFormat, Quality, Security, Severity, Sonar, Suppressions, ToolSettings,
 };
+pub use import::{IMPORTED_FILE, ImportedSettings, import_settings};
 pub use load::{FILE_NAME, Layers, user_file};
 pub use role::Role;
 pub use sandbox::{ProjectSettings, SandboxMode, SandboxSettings};

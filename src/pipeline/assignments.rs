@@ -1,20 +1,19 @@
 //! Which agents play which role.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agents::{self, Agent};
+use crate::agents;
 use crate::config::{AgentName, Config, Role};
 use crate::error::{Error, Result};
 
-/// For each role that has an agent, its agents in the order of failover.
+/// The agents of each role that has any, in the order of failover.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RoleAssignments(BTreeMap<Role, Vec<AgentName>>);
 
 impl RoleAssignments {
-    /// `installed` is in order of preference.
+    /// Follows the settings, and fills the other roles from `installed`, which is in order of preference.
     pub fn choose(config: &Config, installed: &[&str]) -> Result<Self> {
         let named = |role| config.roles.of(role).map(|agents| agents.0.clone());
         let default = config.roles.default.as_ref().map(|agents| agents.0.clone());
@@ -47,13 +46,8 @@ impl RoleAssignments {
                 _ => default.clone().unwrap_or_else(|| coder.clone()),
             })
         };
-        Ok(Self(
-            Role::ALL
-                .into_iter()
-                .filter(|role| role.has_agent())
-                .map(|role| (role, assigned(role)))
-                .collect(),
-        ))
+        let roles = Role::ALL.into_iter().filter(|role| role.has_agent());
+        Ok(Self(roles.map(|role| (role, assigned(role))).collect()))
     }
 
     pub fn of(&self, role: Role) -> &[AgentName] {
@@ -80,15 +74,9 @@ impl RoleAssignments {
         }
     }
 
-    /// Each agent once. Fails if one of them is not there.
-    pub fn resolve(
-        &self,
-        racers: &[AgentName],
-        config: &Config,
-        project: &Path,
-    ) -> Result<BTreeMap<AgentName, Agent>> {
-        let names = self.0.values().flatten().chain(racers);
-        names.map(|name| Ok((name.clone(), Agent::resolve(name, config, project)?))).collect()
+    /// The agents of every role. One that has several roles comes several times.
+    pub fn agents(&self) -> impl Iterator<Item = &AgentName> {
+        self.0.values().flatten()
     }
 }
 
@@ -117,5 +105,15 @@ mod tests {
         assert_eq!(assigned("roles.coder = ['mine', 'codex']", &[], Role::Planner), "mine codex");
         assert_eq!(assigned("roles = { default = 'a', coder = 'b' }", &[], Role::TestWriter), "a");
         assert!(RoleAssignments::choose(&Config::default(), &[]).is_err());
+    }
+
+    #[test]
+    fn a_new_agent_also_takes_the_roles_that_followed_the_old_one() {
+        let config = toml::from_str("roles.planner = 'c'").unwrap();
+        let mut roles = RoleAssignments::choose(&config, &["a", "b"]).unwrap();
+        roles.reassign(Role::Coder, &"new".parse().unwrap());
+        let first = |role| roles.of(role)[0].to_string();
+        let now = [Role::Coder, Role::TestWriter, Role::Planner, Role::Reviewer].map(first);
+        assert_eq!(now, ["new", "new", "c", "b"]);
     }
 }

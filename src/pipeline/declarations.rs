@@ -92,3 +92,30 @@ impl DeclaredExceptions {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_trailer(key: &str, value: &str, counts: bool) -> Result<DeclaredExceptions> {
+        let mut declared = DeclaredExceptions::default();
+        let trailer = Trailer { commit: "abc".into(), key: key.into(), value: value.into() };
+        declared.add(trailer, counts).map(|()| declared)
+    }
+
+    #[test]
+    fn a_trailer_counts_in_any_case_and_names_its_commit() {
+        let waiver = with_trailer("KARAJAN-Refactor", "a rename", true).unwrap().waiver;
+        assert_eq!(waiver.unwrap(), "declared a refactor in commit abc: a rename");
+        let retired = with_trailer("Karajan-Retire", "test_a", true).unwrap().retired;
+        assert_eq!(retired, [Retirement::new("test_a", "declared in commit abc")]);
+        assert!(with_trailer("Karajan-Allow", "no-such-rule", true).is_err());
+    }
+
+    #[test]
+    fn a_trailer_that_does_not_count_is_noted_if_it_is_ours() {
+        let ignored = with_trailer("Karajan-Refactor", "", false).unwrap();
+        assert!(ignored.has_ignored_trailers && ignored.waiver.is_none());
+        assert!(!with_trailer("Signed-off-by", "Ann", false).unwrap().has_ignored_trailers);
+    }
+}

@@ -16,6 +16,7 @@ use crate::workspace::{CommitId, Place, TreeId};
 pub const FORMAT: u32 = 1;
 const MOST_DETAILS: usize = 50;
 
+/// One line of a run's journal: an event, and when and in which lane it happened.
 #[derive(Debug, Clone)]
 pub struct JournalEntry {
     pub at: Timestamp,
@@ -35,6 +36,7 @@ impl JournalEntry {
     }
 }
 
+/// Something that happened to a run.
 #[derive(Debug, Clone)]
 pub enum Event {
     Started(RunStart),
@@ -117,6 +119,7 @@ pub enum Event {
     },
 }
 
+/// What a run is given when it starts. It has all that the state machine needs of the settings.
 #[derive(Debug, Clone, Default)]
 pub struct RunStart {
     pub format: u32,
@@ -149,6 +152,7 @@ pub struct RunStart {
     pub sandbox: Option<String>,
 }
 
+/// The pull request that `--pr` asks for.
 #[derive(Debug, Clone, Default)]
 pub struct PullRequest {
     /// `--base-branch`, as it was typed.
@@ -159,6 +163,7 @@ pub struct PullRequest {
     pub destination: Option<Destination>,
 }
 
+/// What the user changed about a run on resuming it.
 #[derive(Debug, Clone, Default)]
 pub struct Resumption {
     pub from: Option<Role>,
@@ -230,6 +235,7 @@ pub struct CallRecord {
     pub failure: Option<Failure>,
 }
 
+/// How one racer did, by which the racers are ranked.
 #[derive(Debug, Clone)]
 pub struct RacerStanding {
     /// The racer's number.
@@ -244,7 +250,7 @@ pub struct RacerStanding {
     pub spending: Spending,
 }
 
-/// What is wrong with an edit on its face.
+/// What is wrong with an edit before any test is run: secrets, refused files and frozen files.
 #[derive(Debug, Clone)]
 pub struct Screening {
     pub role: Role,
@@ -257,6 +263,7 @@ pub struct Screening {
     pub put_back: TreeId,
 }
 
+/// How and why a process stopped working on a run.
 #[derive(Debug, Clone)]
 pub struct RunEnding {
     pub state: RunOutcome,

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
 
+/// A run's part of the user's repository: its branch, its attempts, and any work that it has saved.
 pub(super) struct RunHistory<'a> {
     pub repository: &'a Repository,
     pub state: &'a State,

@@ -1,18 +1,17 @@
 //! A new run: everything that can be checked for free is checked before it exists.
 
-use std::collections::BTreeMap;
-
 use super::batch::{ITEM_FILE, ItemIdentity};
 use super::context::RunContext;
 use super::engine::{drive, no_suite};
 use super::event::{FORMAT, PullRequest, RunStart};
+use super::forge::Destination;
 use super::history::RunHistory;
 use super::outgoing;
 use super::recorder::Recorder;
 use super::starting_point::uncommitted_work_message;
 use super::{Event, RoleAssignments, Run, StartingPoint, State, StoppedRun, UsageTracker, Watcher};
 use crate::agents;
-use crate::checks::{self, Planned};
+use crate::checks;
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::languages::{Suite, suite_context};
@@ -24,13 +23,13 @@ use crate::testing::{check_installed, detect_suites};
 use crate::workspace::{CommitId, Place, Project, Repository, TreeId};
 use crate::{process, text};
 
-/// What a run began with, and keeps.
+/// The settings that a run began with, and keeps.
 pub(super) const CONFIG_FILE: &str = "config.toml";
 /// The part of it that flags set.
 pub(super) const FLAGS_FILE: &str = "flags.toml";
 pub(super) const PROMPTS_FILE: &str = "prompts.json";
 
-/// What the user asked for.
+/// The task of a new run, and how the user wants it to be run.
 #[derive(Debug, Clone, Default)]
 pub struct RunOptions {
     pub task: String,
@@ -42,7 +41,7 @@ pub struct RunOptions {
     pub start: Option<StartingPoint>,
     pub in_place: bool,
     pub include_uncommitted: bool,
-    pub no_wait: bool,
+
     pub pull_request: Option<PullRequest>,
     pub is_thorough: bool,
     pub has_broken_base: bool,
@@ -54,8 +53,21 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// Where its run starts.
-    pub fn starting_point(&self, repository: &Repository) -> Result<StartingPoint> {
+    /// Fixes where the run starts and where its pull request goes, if it is to have one.
+    /// It refuses a run whose push would publish commits of the user's.
+    pub fn find_destination(&mut self, repository: &Repository) -> Result<()> {
+        if self.pull_request.is_some() {
+            let start = self.starting_point(repository)?;
+            let destination = Some(Destination::find(repository, &start)?);
+            self.pull_request =
+                self.pull_request.take().map(|it| PullRequest { destination, ..it });
+            self.start = Some(start);
+        }
+        Ok(())
+    }
+
+    /// Where the run starts.
+    fn starting_point(&self, repository: &Repository) -> Result<StartingPoint> {
         self.start.clone().map_or_else(|| StartingPoint::find(repository, self.base.as_deref()), Ok)
     }
 }
@@ -69,7 +81,7 @@ pub struct PreparedRun {
     /// The branch that the user is on.
     origin: Option<String>,
     layers: Layers,
-    context: RunContext,
+    pub context: RunContext,
     /// The tree that `--include-uncommitted` starts from, which has been scanned.
     uncommitted_work: Option<TreeId>,
 }
@@ -99,10 +111,8 @@ impl PreparedRun {
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
         let assignments = RoleAssignments::choose(&config, &agents::installed(&dir))?;
-        let context =
-            RunContext::assemble(project, config, &assignments, &options.racers, templates)?;
-        let context =
-            RunContext { no_wait: options.no_wait, tracker: options.tracker.clone(), ..context };
+        let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
+        context.find_agents(&assignments, &options.racers)?;
         notices.extend(context.notices(options.in_place));
         // The configuration counts, committed or not.
         if !options.include_uncommitted && uncommitted.iter().any(|path| !path.ends_with(FILE_NAME))
@@ -115,42 +125,16 @@ impl PreparedRun {
         Ok(Self { assignments, notices, base, options, origin, layers, context, uncommitted_work })
     }
 
-    pub fn config(&self) -> &Config {
-        &self.context.config
-    }
-
-    pub fn project_prefix(&self) -> &str {
-        &self.context.project.prefix
-    }
-
-    /// The program behind each agent.
-    pub fn agent_commands(&self) -> BTreeMap<String, String> {
-        self.context
-            .agents
-            .iter()
-            .map(|(name, agent)| (name.to_string(), agent.command_line()))
-            .collect()
-    }
-
-    pub fn suites(&self) -> Result<Vec<Suite>> {
-        suites_in_checkout(&self.context.project, &self.context.config)
-    }
-
-    pub fn checks(&self) -> Result<Vec<Planned>> {
-        let project = &self.context.project;
-        checks::planned(&project.dir(), &project.environment(), &self.context.config)
-    }
-
     pub fn launch(self, watcher: &mut dyn Watcher) -> Result<StoppedRun> {
         let repository = self.context.project.repository.clone();
         let _checkout = self.options.in_place.then(|| repository.reserve_checkout()).transpose()?;
         let (folder, lock) = Store::of(&self.context.project.dir()).create_run()?;
         let ended = self.start(&folder).and_then(|start| {
-            let recorder = Recorder::new(folder.open_journal(&lock)?, State::default(), watcher);
+            let recorder = Recorder::open(&folder, &lock, State::default(), watcher)?;
             let base = start.base_tree.clone();
             recorder.record(Event::Started(start))?;
-            self.notices.into_iter().try_for_each(|notice| recorder.notice(notice))?;
-            Ok((drive(&self.context, &folder, &recorder, &base)?, recorder.state()))
+            recorder.notify(self.notices)?;
+            Ok((drive(&self.context, &recorder, &base)?, recorder.state()))
         });
         match ended {
             // The project is not fit for a run, and nothing was paid for, so no trace is left.
@@ -216,7 +200,7 @@ impl PreparedRun {
     }
 }
 
-/// A forecast: a run looks for them again, in its own worktree.
+/// The test suites that the user's checkout has. This is a forecast: a run looks for them again, in its own worktree.
 pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suite>> {
     let context = suite_context(&project.repository.root, &project.prefix, project.environment());
     let suites = detect_suites(&context, &config.tests)?;

@@ -5,17 +5,19 @@
 
 mod against_base;
 mod assignments;
-mod baseline_check;
+
 mod batch;
 mod branch;
 mod context;
 mod declarations;
-mod destination;
+mod demo;
+mod doctor;
 mod engine;
 mod event;
+mod forge;
 mod history;
 mod launch;
-mod lost_runs;
+mod logs;
 mod outgoing;
 mod overrides;
 mod recorder;
@@ -31,18 +33,23 @@ mod verify;
 mod wire;
 
 pub use assignments::RoleAssignments;
-pub use baseline_check::check_baseline;
-pub use batch::{Batch, BatchItem, LARGEST_TASK, RunReceipt, Shard, explain_removed_run};
+
+pub use batch::{Batch, BatchScheduler, ItemResult, LARGEST_TASK, Shard, explain_removed_run};
 pub use declarations::{ExceptionFlags, VerifyOptions};
-pub use destination::Destination;
+pub use demo::DemoScript;
+pub use doctor::{DoctorCheck, diagnose};
 pub use engine::UsageTracker;
-pub use event::{CallRecord, Event, JournalEntry, PullRequest, RacerStanding, RunOutcome};
+pub use event::{
+    CallRecord, Event, JournalEntry, PullRequest, RacerStanding, Resumption, RunOutcome, Screening,
+};
+pub use forge::{Destination, github};
 pub use launch::{PreparedRun, RunOptions, suites_in_checkout};
-pub use outgoing::scan_before_push;
+pub use logs::LogReader;
+
 pub use overrides::Override;
-pub use recorder::Watcher;
+pub use recorder::{Presenter, Watcher};
 pub use resume::{ResumeOptions, resume};
-pub use retention::{CleanupResult, sweep, tidy};
+pub use retention::{clean, tidy};
 pub use run::{Run, RunState};
 pub use settings::kept_settings_notice;
 pub use starting_point::StartingPoint;

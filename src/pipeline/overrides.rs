@@ -44,9 +44,9 @@ impl Override {
 }
 
 impl Verification {
-    /// Adds the remedies for every objection and blocking finding.
+    /// Adds the overrides for every objection and blocking finding.
     pub(super) fn with_overrides(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
-        let mut all = remedies(&self.objections, Some(&self.analysis), config);
+        let mut all = overrides_for(&self.objections, Some(&self.analysis), config);
         if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
             all.push(Override::flag("--base HEAD~1", "to judge the last commit"));
         }
@@ -59,7 +59,7 @@ impl Verification {
 }
 
 impl State {
-    /// The remedies for what the gates last held against a rejected run, one a line.
+    /// The overrides for what the gates last held against a rejected run, one a line.
     pub(super) fn hint_at_overrides(&self, config: &Config) -> Option<String> {
         let progress = &self.progress;
         let analysis = progress.assessment.analysis.as_ref().filter(|_| self.proof().is_some());
@@ -71,14 +71,14 @@ impl State {
             });
             format!("{when}: {}", flag.into_iter().chain(key).collect::<Vec<_>>().join(", or "))
         };
-        let all = remedies(&progress.work.objections, analysis, config);
+        let all = overrides_for(&progress.work.objections, analysis, config);
         let lines = text::bounded(all.into_iter().map(in_words), MOST_IN_A_HINT);
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 }
 
-/// Each remedy once, in the order of the grounds.
-fn remedies(
+/// Each override once, in the order of the grounds.
+fn overrides_for(
     objections: &[Objection],
     analysis: Option<&Analysis>,
     config: &Config,
@@ -157,4 +157,31 @@ fn for_finding(finding: &Finding, threshold: &str) -> Option<Override> {
 
 fn allow_secrets() -> Override {
     Override::key("security.allow_secrets", "if that file holds no real secret")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The flag, or else the key, of each override for objections with these faults.
+    fn for_faults(faults: &[Fault], config: &str) -> Vec<String> {
+        let objections: Vec<_> =
+            faults.iter().map(|&it| Objection::new(it, "a test", "")).collect();
+        let all = overrides_for(&objections, None, &toml::from_str(config).unwrap());
+        all.into_iter().filter_map(|it| it.flag.or(it.key)).collect()
+    }
+
+    #[test]
+    fn each_is_named_once_and_quoted_for_a_shell() {
+        assert_eq!(for_faults(&[Fault::Removed, Fault::Weakened], ""), ["--retire 'a test'"]);
+    }
+
+    #[test]
+    fn only_what_the_settings_let_work_is_offered() {
+        assert_eq!(for_faults(&[Fault::NeverRed], "")[0], "--refactor");
+        assert_eq!(for_faults(&[Fault::NeverRed], "tests.waivers = false")[0], "tests.waivers");
+        assert!(for_faults(&[Fault::Failing, Fault::Flaky], "").is_empty());
+        let blocking = "tests.known_failures = 'block'";
+        assert_eq!(for_faults(&[Fault::Failing], blocking), ["tests.known_failures"]);
+    }
 }

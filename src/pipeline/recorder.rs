@@ -1,4 +1,4 @@
-//! The one door through which anything happens to a run: the journal, the state, then the screen.
+//! Records an event: in the journal, then in the state, then on the screen.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -6,14 +6,24 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::state::RunSpending;
-use super::{Event, JournalEntry, State, wire};
+use super::{Event, JournalEntry, Run, State, wire};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::Moment;
 use crate::secrets;
-use crate::store::Journal;
+use crate::store::{Journal, RunFolder, RunLock};
+use crate::workspace::Saved;
 
-/// Follows a run as it goes.
+/// The parts of the display that the pipeline calls, since it prints nothing itself.
+#[derive(Clone, Copy)]
+pub struct Presenter {
+    /// Renders a run's report as Markdown.
+    pub report: fn(&Run) -> Result<String>,
+    /// Shows a warning that belongs in no journal.
+    pub warn: fn(String),
+}
+
+/// A display that follows one run as it goes.
 pub trait Watcher: Send {
     /// `line` is the entry as the journal has it, and `state` is the state after it.
     fn event(&mut self, line: &str, entry: &JournalEntry, state: &State);
@@ -22,13 +32,16 @@ pub trait Watcher: Send {
     fn activity(&mut self, racer: Option<usize>, role: Role, text: &str);
 }
 
+/// The only way to add to a run's journal. Its clones share the journal and the state.
 #[derive(Clone)]
 pub(super) struct Recorder<'a> {
+    pub folder: &'a RunFolder,
     parts: Arc<Mutex<RecorderState<'a>>>,
     /// The lane that this one reads and writes, if not the run itself.
     pub racer: Option<usize>,
 }
 
+/// What the clones of a [`Recorder`] share.
 struct RecorderState<'a> {
     journal: Journal,
     state: State,
@@ -37,9 +50,15 @@ struct RecorderState<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(journal: Journal, state: State, watcher: &'a mut dyn Watcher) -> Self {
+    pub fn open(
+        folder: &'a RunFolder,
+        lock: &RunLock,
+        state: State,
+        watcher: &'a mut dyn Watcher,
+    ) -> Result<Self> {
+        let journal = folder.open_journal(lock)?;
         let parts = RecorderState { journal, state, last_entry: Moment::now(), watcher };
-        Self { parts: Arc::new(Mutex::new(parts)), racer: None }
+        Ok(Self { folder, parts: Arc::new(Mutex::new(parts)), racer: None })
     }
 
     pub fn of_racer(&self, racer: usize) -> Self {
@@ -51,7 +70,7 @@ impl<'a> Recorder<'a> {
         self.racer.map_or_else(|| state.clone(), |racer| state.lane(racer))
     }
 
-    /// Of the whole run.
+    /// What the whole run has spent, even if this records a lane.
     pub fn spending(&self) -> RunSpending {
         self.parts().state.spending.clone()
     }
@@ -74,17 +93,23 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Says it once in a run.
-    pub fn notice(&self, message: String) -> Result<()> {
-        let is_new = !self.has_said(&message);
-        if is_new { self.record(Event::Notice { message, kept_in: None }) } else { Ok(()) }
+    /// Records each of these notices that the run has not given yet.
+    pub fn notify(&self, messages: impl IntoIterator<Item = String>) -> Result<()> {
+        messages.into_iter().try_for_each(|message| self.record_once(message, None))
     }
 
-    pub fn has_said(&self, message: &String) -> bool {
-        self.parts().state.notices.contains(message)
+    /// Tells the user where their work was saved, once for each place.
+    pub fn announce(&self, saved: impl IntoIterator<Item = Saved>) -> Result<()> {
+        let message = |it: &Saved| secrets::redact(&it.to_string()).into_owned();
+        saved.into_iter().try_for_each(|it| self.record_once(message(&it), Some(it.place)))
     }
 
-    /// If the disk is full, the next event that matters will say so.
+    fn record_once(&self, message: String, kept_in: Option<String>) -> Result<()> {
+        let is_new = !self.parts().state.notices.contains(&message);
+        if is_new { self.record(Event::Notice { message, kept_in }) } else { Ok(()) }
+    }
+
+    /// Records a child's process id. If the disk is full, the next event that matters will say so.
     pub fn spawned(&self, role: Role, pid: u32) {
         let _ = self.record(Event::Spawned { role, pid });
     }

@@ -7,10 +7,7 @@ use super::history::RunHistory;
 use super::launch::unclean_checkout;
 use super::recorder::Recorder;
 use super::settings::{SettingsComparison, kept_settings_notice};
-use super::{
-    Event, ExceptionFlags, RoleAssignments, Run, RunOutcome, State, StoppedRun, UsageTracker,
-    Watcher,
-};
+use super::{Event, Run, RunOutcome, State, StoppedRun, UsageTracker, Watcher};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
 use crate::process::FamilyLock;
@@ -18,18 +15,21 @@ use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
 use crate::workspace::{Custody, Project, Repository, TreeId, Workspace};
 
+const HAS_OTHER_COPY: &str =
+    "another copy of this repository has this run's worktree, so a new one is made";
+
+/// What the user asks of a run that is resumed.
 #[derive(Debug, Clone, Default)]
 pub struct ResumeOptions {
-    pub from: Option<Role>,
-    pub note: Option<String>,
-    pub pause_after: Option<Role>,
+    /// The flags that go into the journal as they were given. `resume` fills in the other fields.
+    pub given: Resumption,
+    /// The roles that are to go to another agent.
     pub reassign: Vec<(Role, AgentName)>,
-    pub flags: ExceptionFlags,
     pub takes_new_settings: bool,
-    pub no_wait: bool,
     pub tracker: UsageTracker,
 }
 
+/// Takes a stopped run to its next ending.
 /// `current` is the configuration as it is now. [`SettingsComparison`] says how much of it counts.
 pub fn resume(
     project: Project,
@@ -54,46 +54,31 @@ pub fn resume(
         history.tidy_up()?;
         if let Some(notice) = notice? {
             folder.expand(&lock)?;
-            Recorder::new(folder.open_journal(&lock)?, state, watcher).notice(notice)?;
+            Recorder::open(&folder, &lock, state, watcher)?.notify([notice])?;
         }
         return StoppedRun::new(folder, ending, lock);
     }
     let _checkout =
         state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
     folder.expand(&lock)?;
-    let recorder = Recorder::new(folder.open_journal(&lock)?, state, watcher);
+    let recorder = Recorder::open(&folder, &lock, state, watcher)?;
     if recorder.state().has_replies() {
         let (config, templates) = settings.as_kept()?;
-        let context = RunContext::assemble(
-            project.clone(),
-            config,
-            &RoleAssignments::default(),
-            &[],
-            templates,
-        )?;
-        complete_calls(&context, &folder, &recorder, options.from.is_some())?;
+        let context = RunContext::new(project.clone(), config, templates, UsageTracker::default())?;
+        complete_calls(&context, &recorder, options.given.from.is_some())?;
     }
     let (context, resume) = prepare(project, &folder, &recorder.state(), &options, &settings)?;
-    adopt_edits(&context, &recorder, options.from)?;
+    adopt_edits(&context, &recorder, options.given.from)?;
     let left = recorder.state().progress.tree;
     recorder.record(Event::Resumed(resume.clone()))?;
     resume.new_settings.iter().try_for_each(|change| settings.keep_current(&folder, change))?;
-    context
-        .notices(recorder.state().start.place.in_place)
-        .into_iter()
-        .try_for_each(|notice| recorder.notice(notice))?;
+    recorder.notify(context.notices(recorder.state().start.place.in_place))?;
     if let Some(place) = run.originals_place.filter(|it| !it.in_place) {
-        recorder.notice(originals_notice(&place.root(&repository)))?;
+        let worktree = place.root(&repository).display().to_string();
+        recorder.notify([format!("{HAS_OTHER_COPY}; any edits by hand stay in {worktree}")])?;
     }
-    let ending = drive(&context, &folder, &recorder, &left)?;
+    let ending = drive(&context, &recorder, &left)?;
     StoppedRun::new(folder.clone(), ending, lock)
-}
-
-fn originals_notice(worktree: &std::path::Path) -> String {
-    format!(
-        "another copy of this repository has this run's worktree, so a new one is made; any edits by hand stay in {}",
-        worktree.display()
-    )
 }
 
 /// The run's verdict, if it has one and the user asks for nothing that could change it.
@@ -106,9 +91,10 @@ fn standing_verdict(
         return Ok(None);
     };
     let change = settings.change()?.filter(|_| options.takes_new_settings);
-    let gets_help = !options.reassign.is_empty() || !options.flags.is_empty() || change.is_some();
-    let is_steered = options.from.is_some()
-        || options.note.is_some()
+    let gets_help =
+        !options.reassign.is_empty() || !options.given.flags.is_empty() || change.is_some();
+    let is_steered = options.given.from.is_some()
+        || options.given.note.is_some()
         || change.is_some_and(|it| it.voids_proof)
         || (ending.state == RunOutcome::Rejected && gets_help);
     let kept = settings.passed_over();
@@ -119,7 +105,7 @@ fn standing_verdict(
     Ok((!is_steered).then_some(ending))
 }
 
-/// All that can refuse the wish, which it does before any of that is on the record.
+/// Makes every check that can refuse the options, before any of them is on the record.
 fn prepare(
     project: Project,
     folder: &RunFolder,
@@ -127,8 +113,8 @@ fn prepare(
     options: &ResumeOptions,
     settings: &SettingsComparison,
 ) -> Result<(RunContext, Resumption)> {
-    options.from.map(|role| state.check_rewind(role)).transpose()?;
-    let mut resume = describe(folder, state, options)?;
+    options.given.from.map(|role| state.check_rewind(role)).transpose()?;
+    let mut resume = with_edited_artifacts(options.given.clone(), folder, state)?;
     if options.takes_new_settings {
         resume.new_settings = settings.change()?;
         resume.assignments = settings.reassign(&state.start.assignments, &project)?;
@@ -136,31 +122,21 @@ fn prepare(
         resume.kept_settings = settings.passed_over();
     }
     for (role, agent) in &options.reassign {
-        resume
-            .assignments
-            .get_or_insert_with(|| state.start.assignments.clone())
-            .reassign(*role, agent);
+        let assignments = resume.assignments.get_or_insert_with(|| state.start.assignments.clone());
+        assignments.reassign(*role, agent);
     }
     let mut ahead = state.clone();
     ahead.after_resume(resume.clone());
-    ahead.check_flags(&options.flags)?;
+    ahead.check_flags(&options.given.flags)?;
     check_repository(&project.repository, &ahead)?;
     let (config, templates) = match resume.new_settings {
         Some(_) => settings.as_now(&project, state)?,
         None => settings.as_kept()?,
     };
-    let context = RunContext::assemble(
-        project,
-        config,
-        &ahead.start.assignments,
-        &ahead.start.racers,
-        templates,
-    )?;
+    let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
+    context.find_agents(&ahead.start.assignments, &ahead.start.racers)?;
     resume.sandbox = context.sandbox.mechanism.map(Into::into);
-    Ok((
-        RunContext { no_wait: options.no_wait, tracker: options.tracker.clone(), ..context },
-        resume,
-    ))
+    Ok((context, resume))
 }
 
 /// What the user changed in the worktree during a pause becomes part of the run.
@@ -218,22 +194,20 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     RunHistory { repository, state }.check_branch_is_ours()
 }
 
-/// An edited artifact goes into the journal, so that the state stays a function of the journal alone.
-fn describe(folder: &RunFolder, state: &State, options: &ResumeOptions) -> Result<Resumption> {
-    let is_kept = |author: Role| options.from.is_none_or(|from| from > author);
-    let mut event = Resumption {
-        from: options.from,
-        note: options.note.clone(),
-        pause_after: options.pause_after,
-        flags: options.flags.clone(),
-        ..Resumption::default()
-    };
+/// Adds the route and the plan if the user has edited their artifacts, so that the state stays a
+/// function of the journal alone.
+fn with_edited_artifacts(
+    mut event: Resumption,
+    folder: &RunFolder,
+    state: &State,
+) -> Result<Resumption> {
+    let is_kept = |author: Role| event.from.is_none_or(|from| from > author);
     if state.route.is_some() && is_kept(Role::Triage) {
         let triage: Option<Triage> = folder.read_json(Artifact::Triage.file_name())?;
         event.route = triage.map(|triage| triage.route).filter(|&route| Some(route) != state.route);
     }
     // A role after the coder could not act on a new plan.
-    let is_in_time = options.from.is_none_or(|from| from <= Role::Coder);
+    let is_in_time = event.from.is_none_or(|from| from <= Role::Coder);
     if !state.plan.is_empty() && is_kept(Role::Planner) && is_in_time {
         let plan: Option<Plan> = folder.read_json(Artifact::Plan.file_name())?;
         event.plan = plan.filter(|plan| plan.steps != state.plan);

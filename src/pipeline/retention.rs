@@ -7,13 +7,15 @@ use serde::Serialize;
 use super::batch::leave_receipt;
 use super::history::RunHistory;
 use super::saved_work::{NoWatcher, rescue_after_verdict};
-use super::{Run, RunOutcome};
+use super::{Run, RunOutcome, State};
 use crate::error::Result;
+use crate::process::FamilyLock;
 use crate::store::{RunFolder, RunLock, Store};
-use crate::workspace::Repository;
+use crate::workspace::{Custody, Project, Remains, Repository};
 
 const BASELINES_KEPT: usize = 10;
 
+/// What `clean` removed, and what it kept.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct CleanupResult {
     pub removed: Vec<String>,
@@ -25,17 +27,59 @@ pub struct CleanupResult {
     pub deleted: Vec<String>,
 }
 
+/// A run that was not removed, and why.
 #[derive(Debug, Clone, Serialize)]
 pub struct KeptRun {
     pub run: String,
     pub reason: &'static str,
 }
 
-/// After a run: compresses the finished ones but the newest, and removes those beyond `keep`.
-pub fn tidy(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
+/// Removes the runs with these ids, or else all: first those that have a folder, and then those that
+/// have lost it.
+pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupResult> {
+    let store = Store::of(&project.dir());
+    let is_named = |run: &str, id: &String| run.starts_with(id.trim_start_matches("karajan/"));
+    let lost = project.repository.remains_of_lost_runs()?;
+    let is_one_lost = |id: &String| lost.keys().filter(|run| is_named(run, id)).count() == 1;
+    let (mut runs, mut lost_ids) = (Vec::new(), Vec::new());
+    for id in ids {
+        match store.find(Some(id)) {
+            Err(_) if is_one_lost(id) => lost_ids.push(id),
+            found => runs.push(found?),
+        }
+    }
+    if ids.is_empty() {
+        runs = store.runs()?;
+    }
+    for run in &runs {
+        FamilyLock::end_strays(&run.path(FamilyLock::FILE_NAME));
+    }
+    // What is saved from a workspace must not take a copied file's secrets into git.
+    for run in runs.iter().filter_map(|folder| Run::load(folder.clone()).ok()) {
+        if run.state.start.place.home.exists() {
+            let _ = run.learn_secrets(project);
+        }
+    }
+    let mut result = remove_runs(&runs, &project.repository, force)?;
+    for (run, remains) in lost {
+        if ids.is_empty() || lost_ids.iter().any(|id| is_named(&run, id)) {
+            result.remove_lost(run, &remains, &project.repository, force)?;
+        }
+    }
+    Ok(result)
+}
+
+/// Keeps the newest `keep` runs, and only what they need. It is called after a run.
+pub fn tidy(project: &Project, keep: usize) -> Result<(), String> {
+    compress_and_remove(&Store::of(&project.dir()), &project.repository, keep)
+        .map_err(|error| format!("could not tidy up old runs: {error}"))
+}
+
+/// Compresses the finished ones but the newest, and removes those beyond `keep`.
+fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
     let runs = store.runs()?;
     let (recent, old) = runs.split_at(keep.max(1).min(runs.len()));
-    sweep(old, repository, false)?;
+    remove_runs(old, repository, false)?;
     for folder in recent.iter().chain(old).skip(1).filter(|folder| folder.is_worth_compressing()) {
         if let Some(lock) = folder.try_lock()?
             && Run::load(folder.clone()).is_ok_and(|run| run.state.verdict().is_some())
@@ -54,8 +98,8 @@ pub fn tidy(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
 }
 
 /// Removes these runs' folders, worktrees and attempts. A branch with work on it always stays.
-pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result<CleanupResult> {
-    let mut sweep = CleanupResult::default();
+fn remove_runs(runs: &[RunFolder], repository: &Repository, force: bool) -> Result<CleanupResult> {
+    let mut result = CleanupResult::default();
     for folder in runs.iter().filter(|folder| folder.dir.exists()) {
         let lock = folder.try_lock()?;
         let run = Run::load(folder.clone());
@@ -74,14 +118,14 @@ pub fn sweep(runs: &[RunFolder], repository: &Repository, force: bool) -> Result
             (_, Err(_)) => Some("it cannot be read"),
         };
         if let Some(reason) = reason {
-            sweep.kept.push(KeptRun { run: folder.id.clone(), reason });
+            result.kept.push(KeptRun { run: folder.id.clone(), reason });
         } else if let Some(lock) = &lock {
-            sweep.freed_bytes += folder.size();
-            remove(folder, run.ok(), repository, lock, &mut sweep)?;
-            sweep.removed.push(folder.id.clone());
+            result.freed_bytes += folder.size();
+            remove(folder, run.ok(), repository, lock, &mut result)?;
+            result.removed.push(folder.id.clone());
         }
     }
-    Ok(sweep)
+    Ok(result)
 }
 
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
@@ -111,13 +155,13 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     })
 }
 
-/// Its shelf stays if the workspaces added to that. `sweep` is told either way.
+/// Removes one run. Its shelf stays if the workspaces added to that. `result` is told either way.
 fn remove(
     folder: &RunFolder,
     run: Option<Run>,
     repository: &Repository,
     lock: &RunLock,
-    sweep: &mut CleanupResult,
+    result: &mut CleanupResult,
 ) -> Result<()> {
     if let Some(run @ Run { state, .. }) = &run {
         let history = RunHistory { repository, state };
@@ -127,10 +171,10 @@ fn remove(
         history.remove_workspaces()?;
         history.forget_attempts()?;
         if shelf.extent()? == before {
-            sweep.deleted.extend(shelf.places()?);
+            result.deleted.extend(shelf.places()?);
             shelf.discard()?;
         } else {
-            sweep.set_aside.extend(shelf.contents()?.iter().map(ToString::to_string));
+            result.set_aside.extend(shelf.contents()?.iter().map(ToString::to_string));
         }
         let branch = history.branch_reference();
         let is_empty = repository.reference(&branch)?.as_ref() == Some(&state.start.base);
@@ -142,4 +186,46 @@ fn remove(
         }
     }
     folder.remove(lock)
+}
+
+impl CleanupResult {
+    /// Removes the remains of a run whose journal is gone.
+    /// Nothing says any more whether the run's work exists elsewhere, so removing it takes `force`.
+    /// Edits in its workspaces are set aside first, as for any run.
+    fn remove_lost(
+        &mut self,
+        run: String,
+        remains: &Remains,
+        repository: &Repository,
+        force: bool,
+    ) -> Result<()> {
+        if !force {
+            let reason = "its journal is gone, and its workspace or attempts may hold work";
+            self.kept.push(KeptRun { run, reason });
+            return Ok(());
+        }
+        for reference in &remains.references {
+            repository.delete_reference(reference)?;
+            self.deleted.push(reference.clone());
+        }
+        for place in &remains.places {
+            let mut state = State::default();
+            (state.start.run, state.start.place) = (run.clone(), place.clone());
+            state.start.base = repository.head()?;
+            state.start.base_tree = repository.tree_of(&state.start.base)?;
+            state.progress.tree = state.start.base_tree.clone();
+            let custody = RunHistory { repository, state: &state }.custody(None)?;
+            // Nothing says which of its files hold secrets, so they stay out of git.
+            let custody = Custody { is_confidential: true, ..custody };
+            custody.remove(place)?;
+            for saved in custody.shelf.contents()?.iter().map(ToString::to_string) {
+                if !self.set_aside.contains(&saved) {
+                    self.set_aside.push(saved);
+                }
+            }
+        }
+        repository.discard_quarantine(&run)?;
+        self.removed.push(run);
+        Ok(())
+    }
 }

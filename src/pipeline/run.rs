@@ -15,6 +15,7 @@ use crate::store::{Artifact, RunFolder};
 use crate::text;
 use crate::workspace::{Place, Project, Repository};
 
+/// A stored run: its folder, its journal, and the state that the journal folds into.
 #[derive(Debug, Clone)]
 pub struct Run {
     pub folder: RunFolder,
@@ -26,6 +27,7 @@ pub struct Run {
     pub(super) originals_place: Option<Place>,
 }
 
+/// The state of a run as `status` shows it: running, or how it last ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunState {

@@ -1,27 +1,22 @@
-//! A run's side of saving the user's work: what it has already, and telling where the rest went.
+//! Saves work that may be the user's, before a run overwrites or removes it.
 
 use std::path::{Path, PathBuf};
 
 use super::history::RunHistory;
 use super::recorder::Recorder;
-use super::{Event, JournalEntry, Run, Stage, State, Watcher};
+use super::{JournalEntry, Run, Stage, State, Watcher};
 use crate::config::Role;
 use crate::error::Result;
 use crate::roles::Question;
 use crate::secrets;
 use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
-use crate::workspace::{Custody, Repository, Saved, Shelf};
+use crate::workspace::{Custody, Repository, Shelf, TreeId};
 
 impl RunHistory<'_> {
     pub fn shelf(&self) -> Shelf {
         let (start, reference) = (&self.state.start, self.state.kept_reference());
-        Shelf::new(
-            self.repository,
-            reference,
-            &start.base,
-            &start.place,
-            secrets::holds_copied_value,
-        )
+        let is_secret = secrets::holds_copied_value;
+        Shelf::new(self.repository, reference, &start.base, &start.place, is_secret)
     }
 
     /// Writes an artifact, once any version of the user's is on the shelf. Returns whether one was.
@@ -39,7 +34,7 @@ impl RunHistory<'_> {
         Ok(was_edited)
     }
 
-    /// For the workspace of the run, or with a `racer` for the workspace of that lane.
+    /// What guards the user's work in the workspace of the run, or with a `racer` for the workspace of that lane.
     pub fn custody(&self, racer: Option<usize>) -> Result<Custody> {
         let state = self.state;
         let is_there = racer.is_some() && state.start.place.home.exists();
@@ -57,6 +52,13 @@ impl RunHistory<'_> {
             adopts_edits: false,
             replied_at: state.has_unstored_files().then_some(state.replied_at),
         })
+    }
+
+    /// Saves the tree that was `found` in the workspace, unless it is the run's.
+    pub fn save_edits(&self, found: &TreeId, what: &str) -> Result<()> {
+        let differences = self.repository.differences(&self.state.progress.tree, found)?;
+        let paths: Vec<_> = differences.into_iter().map(|it| it.path).collect();
+        if paths.is_empty() { Ok(()) } else { self.shelf().keep_tree(found, what, &paths) }
     }
 
     /// Calls `visit` with the custody and the state of each racer's workspace.
@@ -96,21 +98,8 @@ impl RunHistory<'_> {
     }
 }
 
-impl Recorder<'_> {
-    /// Tells of each of these that the run has not told of yet.
-    pub fn announce(&self, saved: impl IntoIterator<Item = Saved>) -> Result<()> {
-        for saved in saved {
-            let message = secrets::redact(&saved.to_string()).into_owned();
-            if !self.has_said(&message) {
-                self.record(Event::Notice { message, kept_in: Some(saved.place) })?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// For a run that has its verdict, but was killed before it had removed its workspaces. Saves what
-/// the user has done there since, and puts that on the record.
+/// Saves what the user has done in the workspaces of a run that was killed between its verdict and
+/// their removal, and puts that on the record.
 pub(super) fn rescue_after_verdict(
     run: &Run,
     repository: &Repository,
@@ -127,7 +116,7 @@ pub(super) fn rescue_after_verdict(
         return Ok(());
     }
     run.folder.expand(lock)?;
-    Recorder::new(run.folder.open_journal(lock)?, run.state.clone(), watcher).announce(saved)
+    Recorder::open(&run.folder, lock, run.state.clone(), watcher)?.announce(saved)
 }
 
 /// A watcher for a run that is not on the screen.

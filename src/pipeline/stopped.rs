@@ -1,14 +1,14 @@
-//! A run that has come to an ending, and is still in hand.
+//! What follows every ending of a run: its report and its pull request.
 
 use super::event::RunEnding;
 use super::history::RunHistory;
 use super::recorder::Recorder;
-use super::{Event, Run, Watcher};
+use super::{Event, Presenter, Run, Watcher, forge};
 use crate::error::Result;
 use crate::store::{Artifact, RunFolder, RunLock};
-use crate::workspace::Repository;
+use crate::workspace::Project;
 
-/// Nobody else can resume it while this lives.
+/// A run that has come to an ending and is still locked, so that nobody else can resume it yet.
 pub struct StoppedRun {
     pub run: Run,
     pub ending: RunEnding,
@@ -23,29 +23,36 @@ impl StoppedRun {
         Ok(Self { run, ending, lock })
     }
 
-    /// Writes `report.md`, and tells of an edited one that had to be set aside.
-    pub fn write_report(
-        &self,
-        report: &str,
-        repository: &Repository,
+    /// Writes `report.md`, and opens the pull request if one is due.
+    pub fn deliver(
+        &mut self,
+        project: &Project,
         watcher: &mut dyn Watcher,
+        presenter: Presenter,
     ) -> Result<()> {
-        let Run { folder, state, .. } = &self.run;
-        let history = RunHistory { repository, state };
-        if !history.write_artifact(folder, Artifact::Report, report.as_bytes())? {
-            return Ok(());
+        let (report, Run { folder, state, .. }) = ((presenter.report)(&self.run)?, &self.run);
+        let history = RunHistory { repository: &project.repository, state };
+        let written = history.write_artifact(folder, Artifact::Report, report.as_bytes());
+        let told = written.and_then(|was_edited| {
+            if was_edited {
+                self.recorder(watcher)?.announce(history.shelf().saved_as_files())
+            } else {
+                Ok(())
+            }
+        });
+        // A run that a full disk stopped has said so already.
+        if self.ending.state.is_final() {
+            told?;
         }
-        let recorder = Recorder::new(folder.open_journal(&self.lock)?, state.clone(), watcher);
-        recorder.announce(history.shelf().saved_as_files())
+        if self.run.is_pull_request_due() {
+            let url = forge::publish(project, &self.run, &report, presenter.warn)?;
+            self.recorder(watcher)?.record(Event::Published { url })?;
+            self.run = Run::load(folder.clone())?;
+        }
+        Ok(())
     }
 
-    /// Puts the pull request on the record.
-    pub fn record_published(&mut self, url: String, watcher: &mut dyn Watcher) -> Result<()> {
-        let folder = self.run.folder.clone();
-        let recorder =
-            Recorder::new(folder.open_journal(&self.lock)?, self.run.state.clone(), watcher);
-        recorder.record(Event::Published { url })?;
-        self.run = Run::load(folder)?;
-        Ok(())
+    fn recorder<'a>(&'a self, watcher: &'a mut dyn Watcher) -> Result<Recorder<'a>> {
+        Recorder::open(&self.run.folder, &self.lock, self.run.state.clone(), watcher)
     }
 }

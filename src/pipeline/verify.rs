@@ -24,6 +24,7 @@ use crate::store::Log;
 use crate::text;
 use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};
 
+/// The verdict of `verify`, as `--json` prints it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Verification {
     pub accepted: bool,

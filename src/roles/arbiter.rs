@@ -12,6 +12,7 @@ use crate::text;
 
 const MOST_IN_A_LINE: usize = 10;
 
+/// Something that the arbiter is asked to allow. Templates know it as `petition`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ArbiterRequest {
@@ -71,6 +72,7 @@ fn in_a_line(items: &[impl ToString]) -> String {
     text::bounded(items.iter().map(ToString::to_string), MOST_IN_A_LINE).join(", ")
 }
 
+/// The arbiter's answer to a request.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Ruling {
     pub granted: bool,

@@ -8,6 +8,7 @@ use crate::text;
 
 const SUMMARY_LIMIT: usize = 1500;
 
+/// What the test writer says of its edit.
 #[derive(Debug, Clone, Default)]
 pub struct WriterReply {
     pub summary: String,
@@ -15,6 +16,7 @@ pub struct WriterReply {
     pub untestable: Option<String>,
 }
 
+/// What the coder says of its edit.
 #[derive(Debug, Clone, Default)]
 pub struct CoderReply {
     pub summary: String,
@@ -24,7 +26,7 @@ pub struct CoderReply {
     pub exception: Option<String>,
 }
 
-/// A test, and the case against it.
+/// A test that an agent disputes or retires, and its reason.
 #[derive(Debug, Clone, Deserialize)]
 pub struct TestAndReason {
     pub test: String,

@@ -8,6 +8,7 @@ use super::reply;
 /// Every step costs at least one call, so a runaway plan must not be followed.
 const MOST_STEPS: usize = 50;
 
+/// The steps of a change, in order.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "UncheckedPlan")]
 pub struct Plan {
@@ -15,11 +16,13 @@ pub struct Plan {
     pub steps: Vec<Step>,
 }
 
+/// A plan as it was read, before its steps are checked.
 #[derive(Deserialize)]
 struct UncheckedPlan {
     steps: Vec<Step>,
 }
 
+/// A part of the change that is proved and committed by itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Step {
     pub title: String,
@@ -29,6 +32,7 @@ pub struct Step {
     pub kind: StepKind,
 }
 
+/// What a step changes, which decides whether a test has to fail first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StepKind {
@@ -65,5 +69,21 @@ impl Plan {
             "kind": {"type": "string", "enum": ["behavior", "refactor", "chore"]},
         }));
         reply::object_schema(json!({"steps": {"type": "array", "items": step}}))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plan_of(count: usize, title: &str) -> Result<Plan, String> {
+        Plan::read(&json!({"steps": vec![json!({"title": title}); count]}).to_string())
+    }
+
+    #[test]
+    fn a_plan_has_a_bounded_number_of_steps_with_titles() {
+        assert_eq!(plan_of(MOST_STEPS, "Add").unwrap().steps[0].kind, StepKind::Behavior);
+        assert!(plan_of(0, "Add").is_err() && plan_of(MOST_STEPS + 1, "Add").is_err());
+        assert!(plan_of(1, " ").unwrap_err().ends_with("every step needs a title"));
     }
 }

@@ -13,6 +13,7 @@ const MOST_DETAILS: usize = 8;
 /// In bytes, for an item or its detail.
 const LONGEST_ITEM: usize = 10_000;
 
+/// The variables of a prompt's template. Users write their own templates, so the names are fixed.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct PromptInput {
     pub task: String,
@@ -97,6 +98,7 @@ pub enum Attachment {
     File { path: String, summary: String },
 }
 
+/// One thing that is wrong with an attempt, in words for the agent that is to mend it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Complaint {
     pub what: String,
@@ -118,5 +120,22 @@ impl From<String> for Complaint {
 impl From<&Objection> for Complaint {
     fn from(objection: &Objection) -> Self {
         Self::new(objection, &objection.detail)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_lists_are_cut_but_the_users_notes_are_not() {
+        let many = vec!["text".to_owned(); 100];
+        let red = vec![Complaint::new("fails", "its output"); 100];
+        let input =
+            PromptInput { guidance: many.clone(), old_failures: many, red, ..Default::default() };
+        let input = input.bounded();
+        assert_eq!(input.guidance.len(), 100);
+        assert!(input.old_failures.len() <= MOST_ITEMS + 1 && input.red.len() <= MOST_ITEMS + 1);
+        assert_eq!(input.red.iter().filter(|it| !it.detail.is_empty()).count(), MOST_DETAILS);
     }
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{CoderReply, Plan, Review, Ruling, Triage, WriterReply};
 use crate::config::Role;
 
+/// What an agent is called for. Each question has its own template and its own kind of answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Question {
     Triage,
@@ -22,6 +23,7 @@ pub enum Question {
     Audit,
 }
 
+/// An agent's usable reply to a [`Question`].
 #[derive(Debug, Clone)]
 pub enum Answer {
     Triage(Triage),
@@ -110,5 +112,25 @@ impl Question {
             Self::Review => Answer::Review(Review::read(reply)?),
             Self::Audit => Answer::Audit(Review::read(reply)?),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_role_that_edits_files_may_say_nothing() {
+        for question in Question::ALL {
+            assert_eq!(question.read(" \n").is_ok(), question.role().edits_files(), "{question:?}");
+        }
+    }
+
+    #[test]
+    fn notes_may_be_prose_but_a_verdict_may_not() {
+        assert!(matches!(Question::Advice.read("Look."), Ok(Answer::Advice(it)) if it == "Look."));
+        for question in [Question::Triage, Question::Plan, Question::Ruling, Question::Review] {
+            assert!(question.read("Looks good.").is_err(), "{question:?}");
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Map, Value, json};
 
+/// A JSON object.
 type Object = Map<String, Value>;
 
 /// The last complete object that has `key`, as a `T`. Nothing is ever repaired.

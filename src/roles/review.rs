@@ -9,6 +9,7 @@ use super::reply;
 use crate::checks::Severity;
 use crate::text;
 
+/// The answer of the reviewer or of the security agent.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Review {
     pub verdict: ReviewVerdict,
@@ -18,6 +19,7 @@ pub struct Review {
     pub findings: Vec<ReviewFinding>,
 }
 
+/// A review's own conclusion. It counts only if the review has no findings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReviewVerdict {
@@ -25,6 +27,7 @@ pub enum ReviewVerdict {
     RequestChanges,
 }
 
+/// One thing that a review objects to.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ReviewFinding {
     pub severity: Severity,

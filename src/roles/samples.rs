@@ -1,4 +1,4 @@
-//! Briefs of every shape that a question can come with, on which to try a project's templates.
+//! Inputs of every shape that a question can come with, on which to try a project's templates.
 
 use super::{ArbiterRequest, Attachment, Complaint, PromptInput, Question, Route, Step};
 use crate::config::Role;
@@ -26,7 +26,7 @@ pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)>
         inputs.push(("with a diff that is in a file", PromptInput { diff, ..full.clone() }));
     }
     if question == Question::Ruling {
-        let petitions = [
+        let requests = [
             ArbiterRequest::Edit { role: Role::Coder, files: vec![text()] },
             ArbiterRequest::Dispute { test: text(), reason: text() },
             ArbiterRequest::Drop { test: text(), failure: text() },
@@ -37,7 +37,7 @@ pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)>
             },
         ];
         let with = |petition| PromptInput { petition: Some(petition), ..full.clone() };
-        inputs.extend(petitions.map(|it| ("with another kind of petition", with(it))));
+        inputs.extend(requests.map(|it| ("with another kind of petition", with(it))));
     }
     inputs
 }

@@ -33,7 +33,7 @@ const BUILT_IN: &[(&str, &str)] = templates![
     "triage.md",
 ];
 
-/// Holds the project's own templates, by file name.
+/// The project's own templates, by file name. The built-in ones stand in for the rest.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Templates(BTreeMap<String, String>);
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::reply;
 use crate::config::Role;
 
+/// The kind of a task, which decides the roles that work on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]
@@ -49,6 +50,7 @@ impl Display for Route {
     }
 }
 
+/// Triage's estimate of how hard the task is. It decides nothing.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Complexity {
@@ -57,6 +59,7 @@ pub enum Complexity {
     High,
 }
 
+/// The answer of triage.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Triage {
     pub route: Route,

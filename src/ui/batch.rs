@@ -1,20 +1,22 @@
-//! A batch as it goes: a line for each run at work, and one for each that has stopped.
+//! A batch on the screen: a line for each run at work or stopped, and the table at its end.
 
-use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget};
+use indicatif::{MultiProgress, ProgressBar};
 
 use super::progress::{TICK, spinner};
-use super::{Page, Verbosity};
+use super::{Page, Verbosity, figures, live_lines};
 use crate::config::Role;
-use crate::pipeline::{Event, JournalEntry, State, Watcher};
-use crate::proof::Mark;
+use crate::error::exit;
+use crate::pipeline::{Event, ItemResult, JournalEntry, RunState, State, Watcher};
+use crate::proof::{Mark, Proof};
 use crate::text;
 
+/// The live lines of a batch, one for each run at work.
 pub struct BatchDisplay {
     lines: MultiProgress,
     verbosity: Verbosity,
 }
 
-/// Follows one run of a batch.
+/// The line that follows one run of a batch.
 pub struct BatchLine<'a> {
     display: &'a BatchDisplay,
     line: ProgressBar,
@@ -23,15 +25,10 @@ pub struct BatchLine<'a> {
 
 impl BatchDisplay {
     pub fn new(verbosity: Verbosity) -> Self {
-        let lines = if verbosity.is_live() {
-            super::live_lines::on_stderr()
-        } else {
-            MultiProgress::with_draw_target(ProgressDrawTarget::hidden())
-        };
-        Self { lines, verbosity }
+        Self { lines: live_lines::on_stderr(verbosity.is_live()), verbosity }
     }
 
-    pub fn row(&self, number: usize, task: &str) -> BatchLine<'_> {
+    pub fn line(&self, number: usize, task: &str) -> BatchLine<'_> {
         let (line, label) =
             (self.lines.add(spinner()), format!("{number:>2}. {}", text::headline(task, 30)));
         line.set_prefix(format!("{label:35}"));
@@ -82,5 +79,63 @@ impl Drop for BatchLine<'_> {
     fn drop(&mut self) {
         self.line.finish_and_clear();
         self.display.lines.remove(&self.line);
+    }
+}
+
+/// The table that a batch ends with.
+pub fn of_batch(rows: &[ItemResult]) -> Page {
+    let mut page = Page::default();
+    page.line("");
+    for row in rows {
+        let is_waived = row.proof == Some(Proof::Waived);
+        let mark = match row.exit_code {
+            Some(exit::ACCEPTED) if is_waived => Mark::Weak,
+            Some(exit::ACCEPTED) => Mark::Good,
+            Some(_) => Mark::Bad,
+            None => Mark::Note,
+        };
+        let state = match row.state {
+            Some(RunState::Accepted) if is_waived => "waived".into(),
+            Some(state) => state.to_string(),
+            None => "not started".into(),
+        };
+        let (run, cost) = (row.run.as_deref().unwrap_or_default(), figures::cost(&row.usage));
+        let (number, title) = (row.number, text::headline(&row.title, 29));
+        page.marked(mark, format!("{number:>2}. {run:21}  {state:11} {cost:>7}  {title}"));
+        for line in row.error.iter().chain(&row.hint) {
+            page.line(format!("      {line}"));
+        }
+    }
+    let accepted = rows.iter().filter(|row| row.state == Some(RunState::Accepted)).count();
+    page.heading(format!("{accepted} of {} accepted", text::count(rows.len(), "task")));
+    let removed = rows.iter().filter(|row| row.is_removed).count();
+    if removed > 0 {
+        page.aside(format!(
+            "Removed by `clean` or limits.keep_runs: {}. In place of `apply`, use `git merge karajan/ID`.",
+            text::count(removed, "run")
+        ));
+    }
+    if rows.iter().any(|row| row.exit_code.is_none_or(|code| code > exit::REJECTED)) {
+        page.aside("The same command resumes the rest.");
+    }
+    page
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_tells_a_waived_run_and_an_item_that_was_not_started() {
+        let row = |state, proof, exit_code| {
+            let mut row = ItemResult::default();
+            (row.state, row.proof, row.exit_code) = (state, proof, exit_code);
+            row
+        };
+        let waived = row(Some(RunState::Accepted), Some(Proof::Waived), Some(exit::ACCEPTED));
+        let table = format!("{:?}", of_batch(&[waived, row(None, None, None)]));
+        for words in ["waived", "not started", "1 of 2 tasks accepted", "resumes the rest"] {
+            assert!(table.contains(words), "{table}");
+        }
     }
 }

@@ -2,7 +2,9 @@
 
 use super::figures;
 use crate::checks::Analysis;
-use crate::pipeline::{CallRecord, Event, RacerStanding, Spending, kept_settings_notice};
+use crate::pipeline::{
+    CallRecord, Event, RacerStanding, Screening, Spending, kept_settings_notice,
+};
 use crate::proof::{Fault, HeldOutFailure, Mark, Objection, Proof, RedPreview, Statement, Verdict};
 use crate::roles::{Answer, Review};
 use crate::text::{self, count, headline};
@@ -10,6 +12,7 @@ use crate::text::{self, count, headline};
 /// Leaves room for the label and the cost on a line of 80 columns.
 const WIDTH: usize = 60;
 
+/// An event as one line of the checklist on the screen.
 pub(super) struct EventLine {
     pub label: &'static str,
     pub statement: Statement,
@@ -21,20 +24,7 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
     let (label, statement) = match event {
         Event::Called(call) => return Some(of_call(call)),
         Event::Baseline { passed, failures, .. } => ("baseline", of_baseline(*passed, failures)),
-        Event::Screened(screening) if !screening.refused.is_empty() => (
-            "files",
-            Statement::new(Mark::Bad, "the edit goes back")
-                .about(screening.refused.iter().chain(&screening.secrets).map(explained)),
-        ),
-        Event::Screened(screening) if !screening.secrets.is_empty() => (
-            "secrets",
-            Statement::new(Mark::Bad, "the edit goes back")
-                .about(screening.secrets.iter().map(explained)),
-        ),
-        Event::Screened(screening) if !screening.frozen.is_empty() => (
-            "freeze",
-            Statement::new(Mark::Weak, "frozen files were edited").about(&screening.frozen),
-        ),
+        Event::Screened(screening) => of_screening(screening)?,
         Event::Red { look, .. } => ("red", of_red(look)),
         Event::Green { verdict, is_early: true, .. }
             if verdict.objections.first().is_some_and(|it| it.fault.is_test_failure()) =>
@@ -65,6 +55,17 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
     Some(EventLine { label, statement, aside: None })
 }
 
+fn of_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
+    let Screening { refused, secrets, frozen, .. } = screening;
+    if refused.is_empty() && secrets.is_empty() {
+        let edited = Statement::new(Mark::Weak, "frozen files were edited").about(frozen);
+        return (!frozen.is_empty()).then_some(("freeze", edited));
+    }
+    let reasons = refused.iter().chain(secrets).map(explained);
+    let label = if refused.is_empty() { "secrets" } else { "files" };
+    Some((label, Statement::new(Mark::Bad, "the edit goes back").about(reasons)))
+}
+
 fn of_call(call: &CallRecord) -> EventLine {
     let statement = match (&call.answer, &call.failure) {
         (Some(answer), _) => of_answer(answer, call.tree_before != call.tree_after),
@@ -73,10 +74,8 @@ fn of_call(call: &CallRecord) -> EventLine {
         }
     };
     let spending = Spending::of(call);
-    let mut aside = vec![
-        call.header.agent.to_string(),
-        figures::milliseconds(call.header.duration_ms).to_string(),
-    ];
+    let time = figures::milliseconds(spending.duration_ms);
+    let mut aside = vec![call.header.agent.to_string(), time.to_string()];
     aside.extend(spending.tokens.map(|_| format!("{} tokens", figures::tokens(&spending))));
     aside.extend(spending.cost_usd.map(|_| figures::cost(&spending)));
     EventLine { label: call.header.role.name(), statement, aside: Some(aside.join(", ")) }

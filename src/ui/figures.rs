@@ -52,3 +52,27 @@ pub fn age(then: Timestamp) -> String {
         minutes => format!("{}d ago", minutes / 1440),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents::Tokens;
+
+    fn of(output: Option<u64>, cost_usd: Option<f64>) -> Spending {
+        let tokens = output.map(|output| Tokens { output, ..Tokens::default() });
+        Spending { tokens, cost_usd, ..Spending::default() }
+    }
+
+    #[test]
+    fn figures_are_rounded_and_a_small_cost_is_not_zero() {
+        assert_eq!(spending(&of(Some(12_340), Some(0.044))), "12.3k tokens, $0.04");
+        assert_eq!(spending(&of(Some(2_500_000), Some(0.0004))), "2.5M tokens, $0.0004");
+    }
+
+    #[test]
+    fn what_was_not_reported_is_never_shown_as_a_total() {
+        assert_eq!(spending(&of(None, None)), "tokens and cost unknown");
+        assert_eq!(spending(&of(Some(999), None)), "999 tokens, cost unknown");
+        assert_eq!(cost(&Spending { calls_without_cost: 1, ..of(None, Some(1.0)) }), "≥$1.00");
+    }
+}

@@ -7,8 +7,9 @@ use indicatif::{MultiProgress, ProgressDrawTarget, TermLike};
 
 const DRAWS_PER_SECOND: u8 = 20;
 
-pub(super) fn on_stderr() -> MultiProgress {
-    if ProgressDrawTarget::stderr().is_hidden() {
+/// A set of lines on stderr. Unless `is_live`, they are never drawn.
+pub(super) fn on_stderr(is_live: bool) -> MultiProgress {
+    if !is_live || ProgressDrawTarget::stderr().is_hidden() {
         return MultiProgress::with_draw_target(ProgressDrawTarget::hidden());
     }
     let screen = Box::new(Screen(Term::buffered_stderr()));

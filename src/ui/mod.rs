@@ -14,11 +14,17 @@ mod terminal;
 mod trace;
 mod verification;
 
-pub use batch::BatchDisplay;
+pub use batch::{BatchDisplay, of_batch};
 pub use figures::{age, cost};
 pub use progress::{ProgressDisplay, Verbosity};
 pub use report::RunReport;
 pub use summary::of_run;
-pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch};
+pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch, warn};
 pub use trace::start_tracing;
 pub use verification::of_verification;
+
+use crate::pipeline::Presenter;
+
+/// What the pipeline is handed, to have a report rendered or a warning shown.
+pub const PRESENTER: Presenter =
+    Presenter { report: |run| Ok(RunReport::of(run)?.to_markdown()), warn };

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::text;
 
+/// What a line of a diff is, which decides its colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum DiffLineKind {

@@ -16,6 +16,7 @@ use crate::text;
 const LABEL_WIDTH: usize = 12;
 pub(super) const TICK: Duration = Duration::from_millis(120);
 
+/// The output that `--quiet` and `--json` ask for.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Verbosity {
     /// Nothing on stderr.
@@ -35,6 +36,7 @@ impl Verbosity {
     }
 }
 
+/// The display of one run as it goes.
 pub struct ProgressDisplay {
     verbosity: Verbosity,
     live: Option<LiveLines>,
@@ -141,7 +143,7 @@ impl Watcher for ProgressDisplay {
 
 impl LiveLines {
     fn new() -> Self {
-        let lines = super::live_lines::on_stderr();
+        let lines = super::live_lines::on_stderr(true);
         let upcoming = lines.add(ProgressBar::no_length().with_style(style("  {wide_msg:.dim}")));
         Self { lines, roles: BTreeMap::new(), upcoming }
     }

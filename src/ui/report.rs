@@ -15,6 +15,7 @@ use crate::text;
 const TEXT_LIMIT: usize = 8000;
 const ITEMS_LIMIT: usize = 50;
 
+/// The content of a run's report, from which both the Markdown and the HTML are made.
 #[derive(Debug, Serialize)]
 pub struct RunReport {
     pub(super) title: String,
@@ -31,6 +32,7 @@ pub struct RunReport {
     pub(super) timeline: Vec<TimelineEntry>,
 }
 
+/// A [`Statement`] that is cut to size, with the symbol and the CSS class of its mark.
 #[derive(Debug, Serialize)]
 pub(super) struct ReportStatement {
     pub symbol: char,
@@ -39,6 +41,7 @@ pub(super) struct ReportStatement {
     pub items: Vec<String>,
 }
 
+/// One bar of the HTML report's timeline.
 #[derive(Debug, Serialize)]
 pub(super) struct TimelineEntry {
     label: &'static str,
@@ -53,7 +56,7 @@ impl RunReport {
     pub fn of(run: &Run) -> Result<Self> {
         let state = &run.state;
         let assessment = &state.progress.assessment;
-        let (mark, verdict) = summary::verdict(run);
+        let (mark, word, rest) = summary::verdict(run);
         let reviews = [("Review", &assessment.review), ("Security audit", &assessment.audit)];
         let review = |(heading, review): (_, &Option<_>)| {
             Some((heading, bounded(&ToString::to_string(review.as_ref()?))))
@@ -65,7 +68,7 @@ impl RunReport {
         (total[1], total[3]) = (String::new(), Span(state.spending.time).to_string());
         Ok(Self {
             title: state.start.title.clone(),
-            verdict: Statement::new(mark, verdict).into(),
+            verdict: Statement::new(mark, format!("{word}: {rest}")).into(),
             task: bounded(&run.task()?),
             plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),
             evidence: summary::statements(state).into_iter().map(ReportStatement::from).collect(),

@@ -10,9 +10,8 @@ use crate::text;
 
 pub fn of_run(run: &Run) -> Page {
     let (state, mut page) = (&run.state, Page::default());
-    let (mark, headline) = verdict(run);
-    let (word, rest) = headline.split_once(':').unwrap_or((&headline, ""));
-    page.styled(colour_of(mark), format!("{word}:")).line(rest);
+    let (mark, word, rest) = verdict(run);
+    page.styled(colour_of(mark), format!("{word}:")).line(format!(" {rest}"));
     for statement in statements(state) {
         page.statement(&statement);
     }
@@ -32,25 +31,24 @@ pub fn of_run(run: &Run) -> Page {
     page
 }
 
-pub(super) fn verdict(run: &Run) -> (Mark, String) {
+/// How the run stands: a mark, the words for its state, and what follows them.
+pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
     let state = &run.state;
-    let reason = state.ending.as_ref().map_or("", |ending| &ending.reason);
+    let reason = state.ending.as_ref().map(|ending| ending.reason.clone()).unwrap_or_default();
     let role = state.stage().role().map_or_else(String::new, |role| format!(" at the {role}"));
+    let (step, steps) = (state.step_number(), state.step_count());
     match run.run_state() {
         RunState::Accepted if state.proof() == Some(Proof::Waived) => {
-            (Mark::Weak, format!("Accepted, with red waived: {}", state.branch()))
+            (Mark::Weak, "Accepted, with red waived", state.branch())
         }
-        RunState::Accepted => (Mark::Good, format!("Accepted: {}", state.branch())),
-        RunState::Rejected => (Mark::Bad, format!("Rejected: {reason}")),
-        RunState::Failed => (Mark::Bad, format!("Failed: {reason}")),
-        RunState::Paused => (Mark::Weak, format!("Paused: {reason}")),
+        RunState::Accepted => (Mark::Good, "Accepted", state.branch()),
+        RunState::Rejected => (Mark::Bad, "Rejected", reason),
+        RunState::Failed => (Mark::Bad, "Failed", reason),
+        RunState::Paused => (Mark::Weak, "Paused", reason),
         RunState::Interrupted => {
-            (Mark::Weak, format!("Interrupted: stopped{role}; no finished work is lost"))
+            (Mark::Weak, "Interrupted", format!("stopped{role}; no finished work is lost"))
         }
-        RunState::Running => (
-            Mark::Note,
-            format!("Running: step {} of {}{role}", state.step_number(), state.step_count()),
-        ),
+        RunState::Running => (Mark::Note, "Running", format!("step {step} of {steps}{role}")),
     }
 }
 

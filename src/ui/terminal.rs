@@ -102,7 +102,12 @@ pub(super) fn colour_of(mark: Mark) -> Style {
     }
 }
 
-/// Exactly these bytes. Returns whether anyone is still reading.
+/// Prints one warning on stderr.
+pub fn warn(text: impl Display) {
+    Page::default().marked(Mark::Weak, text).print_to_stderr();
+}
+
+/// Prints exactly these bytes. Returns whether anyone is still reading.
 pub fn print_bytes(bytes: &[u8]) -> bool {
     write_out(std::io::stdout().lock(), bytes)
 }

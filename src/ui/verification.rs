@@ -55,14 +55,14 @@ pub fn of_verification(result: &Verification) -> Page {
 }
 
 /// The flags first, as commands to type. The keys count only once the base has them.
-fn suggest_overrides(remedies: &[Override], page: &mut Page) {
+fn suggest_overrides(overrides: &[Override], page: &mut Page) {
     let flags: Vec<_> =
-        remedies.iter().filter_map(|it| Some((it.flag.as_ref()?, &it.when))).collect();
+        overrides.iter().filter_map(|it| Some((it.flag.as_ref()?, &it.when))).collect();
     for (flag, when) in flags.iter().take(OBJECTIONS_SHOWN) {
         page.suggestion(format!("karajan verify {flag}"), when);
     }
     note_the_rest(flags.len(), page);
-    let keys = remedies.iter().filter_map(|it| Some(format!("{}, {}", it.key.as_ref()?, it.when)));
+    let keys = overrides.iter().filter_map(|it| Some(format!("{}, {}", it.key.as_ref()?, it.when)));
     let keys: BTreeSet<String> = keys.collect();
     if !keys.is_empty() {
         page.aside("Keys that may allow it, in the base's karajan.toml:");

@@ -12,6 +12,8 @@ use crate::process::{Command, Exit, Flow, Lines, Observer, Stream, Tail};
 const OUTPUT_LIMIT: usize = 64 << 20;
 const PROGRESS_LINE_LIMIT: usize = 4 << 10;
 
+/// What a tool needs to run a command for one call: where, and how to hear from and answer the
+/// client.
 pub struct ToolCallContext<'a> {
     pub dir: &'a Path,
     pub is_cancelled: &'a dyn Fn() -> bool,
@@ -19,6 +21,7 @@ pub struct ToolCallContext<'a> {
     pub on_progress: &'a dyn Fn(String),
 }
 
+/// What a command printed, and how it ended.
 pub struct CommandOutput {
     pub exit: Exit,
     /// One for most commands, and an event each for `run` and `resume`.
@@ -66,6 +69,7 @@ impl CommandOutput {
     }
 }
 
+/// The observer that keeps a command's output, and passes on its lines of progress.
 struct OutputCollector<'a> {
     job: &'a ToolCallContext<'a>,
     stdout: Tail,

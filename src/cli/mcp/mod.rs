@@ -56,6 +56,7 @@ async fn interrupt() -> Result<()> {
     }
 }
 
+/// The MCP server for the project in one folder.
 struct Server {
     dir: PathBuf,
     /// Each job holds a share of this until its last process is gone.

@@ -2,17 +2,16 @@
 //!
 //! The doc comments on the arguments are what the client's model reads.
 
-use std::fmt::Display;
-
 use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
 use rmcp::schemars::JsonSchema;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::job::{CommandOutput, ToolCallContext};
 use crate::error::{Error, Result};
 
+/// A tool as it is listed to the client, and the function that runs it.
 pub struct Tool {
     pub listing: model::Tool,
     run: fn(JsonObject, &ToolCallContext) -> Result<CallToolResult>,
@@ -51,6 +50,7 @@ impl Tool {
     }
 }
 
+/// The arguments of one tool. Each field has the name of the flag that it becomes.
 trait Arguments: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
@@ -67,13 +67,20 @@ impl CommandLine {
         Self(words.iter().map(|&word| word.to_owned()).collect())
     }
 
-    fn flag(mut self, name: &str, is_set: bool) -> Self {
-        self.0.extend(is_set.then(|| format!("--{name}")));
-        self
-    }
-
-    fn option(mut self, name: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
-        self.0.extend(values.into_iter().map(|value| format!("--{name}={value}")));
+    /// Adds a flag for each of a tool's arguments that is set, but for the one named `except`.
+    fn flags(mut self, arguments: &impl Serialize, except: &str) -> Self {
+        let arguments = json!(arguments).as_object().cloned().unwrap_or_default();
+        for (name, value) in arguments.into_iter().filter(|(name, _)| name != except) {
+            let flag = format!("--{}", name.replace('_', "-"));
+            for value in value.as_array().unwrap_or(&vec![value.clone()]) {
+                match value {
+                    Value::Null | Value::Bool(false) => {}
+                    Value::Bool(true) => self.0.push(flag.clone()),
+                    Value::String(text) => self.0.push(format!("{flag}={text}")),
+                    number => self.0.push(format!("{flag}={number}")),
+                }
+            }
+        }
         self
     }
 
@@ -87,7 +94,7 @@ impl CommandLine {
     }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
 struct Verify {
@@ -109,16 +116,12 @@ impl Arguments for Verify {
         `accepted` is the verdict, and `objections` says what to mend.";
 
     fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
-        let line = CommandLine::new(&["verify"])
-            .option("base", self.base)
-            .flag("refactor", self.refactor)
-            .option("retire", self.retire)
-            .option("allow", self.allow);
+        let line = CommandLine::new(&["verify"]).flags(&self, "");
         Ok(CallToolResult::structured(line.run(job)?.result()?.clone()))
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
 struct Run {
@@ -153,21 +156,13 @@ impl Arguments for Run {
 
     fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
         // On stdin, since a task can be longer than an argument may be.
-        let line = CommandLine::new(&["run", "--no-wait", "--task-file=-"])
-            .option("route", self.route)
-            .option("coder", self.coder)
-            .option("reviewer", self.reviewer)
-            .option("max-iterations", self.max_iterations)
-            .option("pause-after", self.pause_after)
-            .flag("include-uncommitted", self.include_uncommitted)
-            .flag("thorough", self.thorough)
-            .flag("broken-base", self.broken_base);
+        let line = CommandLine::new(&["run", "--no-wait", "--task-file=-"]).flags(&self, "task");
         let printed = job.karajan(&line.0, Some(&self.task))?;
         ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), job)
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
 struct Resume {
@@ -206,16 +201,7 @@ impl Arguments for Resume {
     fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
         // By the end, another run may be the newest.
         let before = status(self.run.as_deref(), job)?;
-        let line = CommandLine::new(&["resume", "--no-wait"])
-            .option("from", self.from)
-            .option("note", self.note)
-            .option("coder", self.coder)
-            .option("reviewer", self.reviewer)
-            .option("pause-after", self.pause_after)
-            .flag("new-settings", self.new_settings)
-            .flag("refactor", self.refactor)
-            .option("retire", self.retire)
-            .option("allow", self.allow);
+        let line = CommandLine::new(&["resume", "--no-wait"]).flags(&self, "run");
         let run = before["run"].as_str();
         ending(&line.operand(run).run(job)?, run, job)
     }
@@ -282,5 +268,21 @@ impl Arguments for Report {
         let printed = CommandLine::new(&["report"]).operand(self.run.as_deref()).run(job)?;
         let markdown = printed.result()?["markdown"].as_str().unwrap_or_default();
         Ok(CallToolResult::success(vec![ContentBlock::text(markdown)]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_arguments_that_are_set_become_flags() {
+        let arguments =
+            json!({"task": "--it", "max_iterations": 2, "thorough": true, "coder": "-a"});
+        let run: Run = serde_json::from_value(arguments).unwrap();
+        let line = CommandLine::new(&["run"]).flags(&run, "task");
+        assert_eq!(line.0, ["run", "--coder=-a", "--max-iterations=2", "--thorough"]);
+        let verify = Verify { retire: vec!["a".into(), "b c".into()], ..Verify::default() };
+        assert_eq!(CommandLine::new(&[]).flags(&verify, "").0, ["--retire=a", "--retire=b c"]);
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::store::{BatchLock, Store};
 
+/// The list and the items that a live batch is working on, so that no other batch takes them.
 #[derive(Serialize, Deserialize)]
 pub(super) struct BatchClaim {
     /// The list's name, and then its other names.

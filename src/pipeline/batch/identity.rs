@@ -99,7 +99,7 @@ pub(super) enum MatchKind {
     Moved,
 }
 
-/// For each sighting, the index of the known item that it is. No two get the same one, and of equally
+/// For each listed item, the index of the known item that it is. No two get the same one, and of equally
 /// good ones the first is taken.
 pub(super) fn recognise(
     listed: &[ListedItem],
@@ -132,7 +132,7 @@ pub(super) fn recognise(
 }
 
 impl ItemIdentity {
-    /// Whether a sighting with its words is this item.
+    /// Whether a listed item with its words is this item.
     fn fits(&self, listed_item: &ListedItem, kind: MatchKind) -> bool {
         let now = &listed_item.checkbox.context;
         match (kind, &self.context) {
@@ -144,5 +144,48 @@ impl ItemIdentity {
             }
             (MatchKind::Moved, _) => self.qualifier.is_empty() && self.is_listed,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Checklist;
+
+    /// For each item of the list `now`, which item of the list `before` it is.
+    fn recognised(before: &str, now: &str) -> Vec<Option<(usize, MatchKind)>> {
+        let (before, now) = (Checklist::parse(before).unwrap(), Checklist::parse(now).unwrap());
+        let identity = |it: ListedItem| ItemIdentity {
+            id: String::new(),
+            text: it.checkbox.text.clone(),
+            context: Some(it.checkbox.context.clone()),
+            qualifier: it.qualifier,
+            is_listed: true,
+        };
+        let known: Vec<_> = ListedItem::of_all(&before.items).into_iter().map(identity).collect();
+        recognise(&ListedItem::of_all(&now.items), &known)
+    }
+
+    #[test]
+    fn an_item_is_known_by_its_words_wherever_it_stands() {
+        let found =
+            recognised("- [ ] One\n- [ ] Two\n", "- [ ] New\n- [x] Two\n# Later\n- [ ] One\n");
+        assert_eq!(found, [None, Some((1, MatchKind::Exact)), Some((0, MatchKind::Moved))]);
+    }
+
+    #[test]
+    fn items_with_the_same_words_are_told_apart_by_their_headings() {
+        let found =
+            recognised("# A\n- [ ] Fix\n# B\n- [ ] Fix\n", "# B\n- [ ] Fix\n# C\n- [ ] Fix\n");
+        assert_eq!(found, [Some((1, MatchKind::Exact)), None]);
+    }
+
+    #[test]
+    fn only_an_item_that_needs_its_heading_has_it_in_its_task() {
+        let list =
+            Checklist::parse("# A\n- [ ] Fix\n- [ ] Fix\n- [ ] Add\n# B\n- [ ] Fix\n").unwrap();
+        let listed = ListedItem::of_all(&list.items);
+        assert_eq!((listed[1].repeats, listed[2].task().as_str()), (Some(0), "Add"));
+        assert_eq!(listed[3].task(), "Fix\n\nIn its checklist, this item stands under: B");
     }
 }

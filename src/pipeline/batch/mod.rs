@@ -4,6 +4,8 @@ mod claim;
 mod identity;
 mod receipt;
 mod record;
+mod result;
+mod scheduler;
 mod selection;
 mod start;
 
@@ -17,13 +19,15 @@ pub use self::identity::ItemIdentity;
 use self::identity::ListedItem;
 pub use self::receipt::{ITEM_FILE, RunReceipt, explain_removed_run, leave_receipt};
 use self::record::ListRecords;
+pub use self::result::ItemResult;
+pub use self::scheduler::BatchScheduler;
 use self::selection::{ItemSelection, LineNotice};
-use super::{RunOutcome, UsageTracker};
+use super::RunOutcome;
 use crate::error::{Error, Result};
 use crate::store::{BatchLock, Store};
 use crate::text::{self, Checklist};
 
-/// In bytes.
+/// The most bytes that a task may have.
 pub const LARGEST_TASK: usize = 1 << 20;
 const LARGEST_LIST: u64 = 4 << 20;
 
@@ -79,7 +83,7 @@ pub struct Batch {
     /// The list's path from the project.
     pub name: String,
     pub items: Vec<BatchItem>,
-    pub tracker: UsageTracker,
+
     /// What the user should know of how the list was read.
     pub notices: Vec<String>,
     /// That name, and the list's others.
@@ -122,19 +126,17 @@ impl Batch {
         let notices = seen.earlier_names.iter().map(renamed).chain(by_line(file, &list, notices));
         let ids: HashSet<_> = seen.all().map(|it| it.id.as_str()).collect();
         receipts.retain(|it| it.batch == name || ids.contains(it.item_id()));
-        let batch = Self {
+        Ok(Self {
             notices: notices.collect(),
             name,
             items,
-            tracker: UsageTracker::default(),
+
             names: claim.names,
             open_items: open.into_iter().map(|it| it.0).collect(),
             runs: receipts,
             store,
             _claim: lock,
-        };
-        batch.count_spending();
-        Ok(batch)
+        })
     }
 }
 
@@ -170,4 +172,21 @@ fn by_line(file: &Path, list: &Checklist, mut notices: Vec<LineNotice>) -> Vec<S
     notices.sort();
     let place = |(line, notice)| format!("{}, line {line}: {notice}", file.display());
     notices.into_iter().map(place).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shards_share_out_every_item_once() {
+        let items_of = |text: &str| {
+            let shard: Shard = text.parse().unwrap();
+            (1..=7).filter(|&number| shard.has(number)).collect::<Vec<_>>()
+        };
+        assert_eq!(["1/3", "2/3", "3/3"].map(items_of), [vec![1, 4, 7], vec![2, 5], vec![3, 6]]);
+        for text in ["0/3", "4/3", "1/0", "1", "a/b", "-1/2"] {
+            assert!(text.parse::<Shard>().is_err(), "{text}");
+        }
+    }
 }

@@ -24,7 +24,8 @@ pub const ITEM_FILE: &str = "item.json";
 const ESSENTIAL_FILES: [&str; 5] =
     [Journal::FILE_NAME, Artifact::Task.file_name(), CONFIG_FILE, PROMPTS_FILE, ITEM_FILE];
 
-/// A run in short. Earlier releases stored only the first four fields.
+/// What a batch needs to know of a run, which is kept when the run's folder is removed. Earlier
+/// releases stored only the first four fields.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RunReceipt {
     pub(super) batch: String,

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::store::{BatchLock, Store, new_id};
 use crate::text;
 
+/// Every item that the list with this name has had.
 #[derive(Default, Serialize, Deserialize)]
 struct ListRecord {
     name: String,
@@ -27,11 +28,11 @@ pub(super) struct ListRecords(Vec<(String, ListRecord)>);
 pub(super) struct ListMatch {
     /// Its name, and then its other names.
     pub names: Vec<String>,
-    /// One for each sighting. A repetition has that of the item which it repeats.
+    /// One for each listed item. A repetition has that of the item which it repeats.
     pub identities: Vec<ItemIdentity>,
     /// The items that the list had once, and has no longer.
     former: Vec<ItemIdentity>,
-    /// The sightings that are known by their words alone, and what each stood under before.
+    /// The listed items that are known by their words alone, and what each stood under before.
     pub moved: HashMap<usize, Vec<String>>,
     /// The other names from which it has just taken items that have runs.
     pub earlier_names: Vec<String>,
@@ -143,7 +144,7 @@ fn moves(
     found.iter().enumerate().filter_map(origin).collect()
 }
 
-/// The known identity of each sighting, or a new one.
+/// The known identity of each listed item, or a new one.
 fn identities(
     listed: &[ListedItem],
     known: &[ItemIdentity],
@@ -182,7 +183,7 @@ fn identities(
 }
 
 impl ListRecord {
-    /// Whether the sightings are of this list, under another name. Two lists may have a few items
+    /// Whether the listed items are of this list, under another name. Two lists may have a few items
     /// like "Update the changelog" in common, so it takes more while this one's file is still there.
     fn is_same_list(&self, listed: &[ListedItem], is_gone: bool) -> bool {
         let found = recognise(listed, &self.items);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Batch, BatchItem};
 use crate::error::{Error, Result};
-use crate::pipeline::{Run, StartingPoint};
+use crate::pipeline::{Run, StartingPoint, UsageTracker};
 use crate::store::new_id;
 use crate::text;
 use crate::workspace::Repository;
@@ -88,17 +88,38 @@ impl Batch {
         Ok(())
     }
 
+    /// A notice for the user, if items are to start and `base`, or else `HEAD`, has left `start`.
+    pub(super) fn notice_if_moved(
+        &self,
+        repository: &Repository,
+        start: &StartingPoint,
+        base: Option<&str>,
+    ) -> Option<String> {
+        let is_same =
+            |now: StartingPoint| now.commit == start.commit && now.reference == start.reference;
+        if !self.has_items_to_start() || StartingPoint::find(repository, base).is_ok_and(is_same) {
+            return None;
+        }
+        let branch = start.reference.as_ref().map(|_| format!(" of {}", start.name()));
+        let (base, commit, branch) =
+            (base.unwrap_or("HEAD"), &start.commit, branch.unwrap_or_default());
+        Some(format!(
+            "{base} has moved, but the batch stays on commit {commit:.12}{branch}, where it began; \
+             another --base-branch moves the items that have not started"
+        ))
+    }
+
     /// Whether any item still needs a run.
     pub fn has_items_to_start(&self) -> bool {
         self.items.iter().any(|item| item.run.is_none())
     }
 
-    /// Tells the pool what the list's runs have spent. A removed run counts until its batch is over.
-    pub(super) fn count_spending(&self) {
+    /// Tells the tracker what the list's runs have spent. A removed run counts until its batch is over.
+    pub(super) fn count_spending(&self, tracker: &UsageTracker) {
         let since = self.newest_record().filter(|it| self.goes_on_from(it)).map(|it| it.id);
         for receipt in &self.runs {
             if receipt.has_folder || since.as_ref().is_some_and(|id| receipt.run >= *id) {
-                self.tracker.note_spending(&receipt.run, receipt.spending());
+                tracker.note_spending(&receipt.run, receipt.spending());
             }
         }
     }

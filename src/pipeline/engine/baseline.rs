@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Engine;
+use super::gates::OUTCOMES_FILE;
 use crate::building::ProgressSink;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
@@ -12,16 +13,17 @@ use crate::pipeline::{Event, State};
 use crate::proof::{Fault, Objection};
 use crate::roles::Route;
 use crate::runner::TestStatus;
+use crate::store::{RunFolder, remove_entry};
 use crate::workspace::TreeId;
 
 /// What the base's tests need in a workspace, in case the run's is lost.
 pub(super) const NEEDS_FILE: &str = "workspace-needs.json";
 /// Starts the name of each file with a tree's results.
-pub(super) const MEASUREMENT_PREFIX: &str = "results-";
+const MEASUREMENT_PREFIX: &str = "results-";
 pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --broken-base";
 
 impl Engine<'_, '_> {
-    /// Before anyone is paid.
+    /// Runs the tests on the base, before anyone is paid.
     pub(super) fn measure_baseline(
         &mut self,
         state: &State,
@@ -44,11 +46,10 @@ impl Engine<'_, '_> {
                 return Err(no_baseline(defect, Some(IF_TO_BE_REPAIRED)));
             }
             measurement.is_broken = true;
-            self.recorder.notice(format!("the tests cannot be run yet: {}", defect.message))?;
+            self.recorder.notify([format!("the tests cannot be run yet: {}", defect.message)])?;
         }
-        for suite in &measurement.unchecked {
-            self.recorder.notice(format!("not checked: {suite}"))?;
-        }
+        self.recorder
+            .notify(measurement.unchecked.iter().map(|it| format!("not checked: {it}")))?;
         if let Some(needs) = self.builder.needs() {
             self.folder.write_json(NEEDS_FILE, &needs)?;
         }
@@ -92,7 +93,7 @@ impl Engine<'_, '_> {
         self.folder.write(&measurement_file(tree), serde_json::to_vec(measurement)?)
     }
 
-    /// Also lets its results say which files are tests.
+    /// Reads a tree's stored results, and lets them say which files are tests.
     fn stored_measurement(&self, tree: &TreeId) -> Result<Option<Measurement>> {
         // Straight from the bytes, since a large suite's results are too many to copy.
         let (name, folder) = (measurement_file(tree), self.folder);
@@ -147,6 +148,19 @@ impl Engine<'_, '_> {
     fn baseline_cache(&self, base: &TreeId) -> PathBuf {
         self.folder.store().cache_path(&format!("baseline-{base}.json"))
     }
+}
+
+/// Removes the stored results of every tree, and if asked the record by which flaky tests are told.
+pub fn forget_results(folder: &RunFolder, with_outcomes: bool) -> Result<()> {
+    for entry in fs_err::read_dir(&folder.dir)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let is_seen = name == OUTCOMES_FILE || name == NEEDS_FILE;
+        if name.starts_with(MEASUREMENT_PREFIX) || (with_outcomes && is_seen) {
+            remove_entry(&entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 fn measurement_file(tree: &TreeId) -> String {

@@ -1,19 +1,25 @@
 //! What becomes of the files when a run stops.
 
 use super::Engine;
+use super::calls::UNFINISHED_TURN;
 use crate::building::ProgressSink;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::event::{RunEnding, RunOutcome};
 use crate::pipeline::{Stage, State};
 use crate::roles::Question;
-use crate::workspace::TreeId;
-
-const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn";
 
 impl Engine<'_, '_> {
+    /// Leaves the files as the ending needs them, unless they are the only copy of a call's work.
     pub(super) fn close(&self, result: Result<RunEnding>) -> RunEnding {
         let (workspace, state) = (&self.builder.workspace, self.recorder.state());
+        // In place the user wants the checkout back, so it is worth another try.
+        let is_stored = !state.has_unstored_files()
+            || (state.start.place.in_place && self.caller().store_replies().is_ok());
+        if !is_stored && let Err(error) = &result {
+            return RunEnding::of(error);
+        }
+        let state = self.recorder.state();
         // Whatever broke, and in whatever words, a full disk is the thing to mend.
         let blame_disk = |error: Error| match workspace.check_free_space() {
             Err(full) if error.kind == ErrorKind::Failed => Error { hint: full.hint, ..error },
@@ -54,47 +60,14 @@ impl Engine<'_, '_> {
             return Ok(false);
         }
         if state.running.is_empty() && matches!(state.stage(), Stage::Ask(_) | Stage::Review) {
-            self.save_edits_of_wait(state)?;
+            self.caller().save_edits_of_wait(state)?;
         }
         Ok(workspace.snapshot()? == state.progress.tree)
     }
 
-    /// A run that waits for a usage limit looks paused, so the user may have worked in its files.
-    pub(super) fn save_edits_of_wait(&self, state: &State) -> Result<()> {
-        // A racer's trees must not reach the user's repository before the race is over.
-        if self.recorder.racer.is_some() {
-            return Ok(());
-        }
-        self.set_aside(
-            &self.builder.workspace.snapshot()?,
-            "edits made while the run waited",
-            state,
-        )
-    }
-
-    /// Undoes a failed call's edits. In place, the user's may be among them.
-    pub(super) fn give_up_edits(&self, state: &State) -> Result<()> {
-        let workspace = &self.builder.workspace;
-        if workspace.place.in_place {
-            self.set_aside(&workspace.snapshot()?, UNFINISHED_TURN, state)?;
-        }
-        workspace.restore(&state.progress.tree)
-    }
-
-    /// Saves the tree that was `found`, unless it is the run's.
-    fn set_aside(&self, found: &TreeId, what: &str, state: &State) -> Result<()> {
-        let history = self.history(state);
-        let differences = history.repository.differences(&state.progress.tree, found)?;
-        let paths: Vec<_> = differences.into_iter().map(|it| it.path).collect();
-        if paths.is_empty() {
-            return Ok(());
-        }
-        history.shelf().keep_tree(found, what, &paths)
-    }
-
-    /// The checkout's ignored build output is that of the last attempt, which the user does not get.
+    /// Builds the base again. The checkout's ignored build output is that of the last attempt, which the user does not get.
     pub(super) fn rebuild_checkout(&mut self, state: &State) -> Result<()> {
-        let log = self.log(Role::Tester, "log")?;
+        let log = self.files.log(Role::Tester, "log")?;
         let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity: &|_| {} };
         self.builder.prepare(&state.start.base_tree, &mut sink).map(drop)
     }
@@ -119,18 +92,13 @@ impl Engine<'_, '_> {
             let found = workspace.snapshot()?;
             if found != state.progress.tree {
                 self.history(state).keep(&found, "Unfinished work")?;
-                self.set_aside(&found, UNFINISHED_TURN, state)?;
+                self.history(state).save_edits(&found, UNFINISHED_TURN)?;
             }
         }
-        let wanted = if outcome == RunOutcome::Accepted {
-            Some(state.branch())
-        } else {
-            self.origin.clone()
-        };
-        let commit = wanted
-            .as_ref()
-            .map(|branch| workspace.repository().reference(&format!("refs/heads/{branch}")));
-        match commit.transpose()?.flatten() {
+        let accepted = (outcome == RunOutcome::Accepted).then(|| state.branch());
+        let wanted = accepted.or(self.origin.clone());
+        let reference = |branch| workspace.repository().reference(&format!("refs/heads/{branch}"));
+        match wanted.as_ref().map(reference).transpose()?.flatten() {
             Some(commit) => workspace.hand_back(&commit, wanted.as_deref()),
             None => workspace.hand_back(&state.start.base, None),
         }

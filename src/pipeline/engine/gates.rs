@@ -15,7 +15,7 @@ use crate::runner::TestStatus;
 use crate::workspace::TreeId;
 
 /// Every outcome that the run has seen, by tree.
-pub(super) const SIGHTINGS_FILE: &str = "outcomes.jsonl";
+pub(super) const OUTCOMES_FILE: &str = "outcomes.jsonl";
 
 impl<'c> Engine<'c, '_> {
     /// Announces the tester, and gives it its log.
@@ -27,7 +27,7 @@ impl<'c> Engine<'c, '_> {
         let (recorder, role) = (self.recorder.clone(), Role::Tester);
         self.begin(role, state)?;
         let mut sink = ProgressSink {
-            log: self.log(role, "log")?,
+            log: self.files.log(role, "log")?,
             on_start: &|pid| recorder.spawned(role, pid),
             on_activity: &|text| recorder.activity(role, text),
         };
@@ -43,8 +43,8 @@ impl<'c> Engine<'c, '_> {
     }
 
     pub(super) fn judge<'j, 'm>(&'j mut self, sink: &'j mut ProgressSink<'m>) -> Judge<'j, 'c, 'm> {
-        let sightings = Some(self.folder.path(SIGHTINGS_FILE));
-        Judge::new(&mut self.builder, &self.changes, sink, sightings)
+        let outcomes = Some(self.folder.path(OUTCOMES_FILE));
+        Judge::new(&mut self.builder, &self.changes, sink, outcomes)
     }
 
     pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
@@ -61,15 +61,10 @@ impl<'c> Engine<'c, '_> {
         if put_back != *tree {
             self.history(state).keep(&put_back, "The same, without its edits of frozen files")?;
         }
-        self.write_diff(base, tree, !secrets.is_empty())?;
+        self.files.write_diff(base, tree, !secrets.is_empty())?;
         let refused = self.builder.workspace.refused_from(tree).iter().map(Into::into).collect();
-        self.recorder.record(Event::Screened(Screening {
-            role,
-            secrets,
-            refused,
-            frozen,
-            put_back,
-        }))
+        let screening = Screening { role, secrets, refused, frozen, put_back };
+        self.recorder.record(Event::Screened(screening))
     }
 
     /// The tree under test, which installing its dependencies may have changed.
@@ -88,21 +83,17 @@ impl<'c> Engine<'c, '_> {
     pub(super) fn look_for_red(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.measurement_at_start(state, sink)?;
         let (base, start) = (self.base_for_red(state)?, state.start_of_work());
-        let (tree, mut look) = match self.install(state, sink)? {
-            Err(objection) => {
-                let look = RedPreview { red: Vec::new(), objections: vec![objection] };
-                (state.progress.tree.clone(), look)
-            }
-            Ok(tree) if before.is_broken => {
+        let installed = self.install(state, sink)?;
+        let tree = installed.as_ref().unwrap_or(&state.progress.tree).clone();
+        let mut look = match installed {
+            Err(objection) => RedPreview { red: Vec::new(), objections: vec![objection] },
+            Ok(_) if before.is_broken => {
                 let red = Objection::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
-                (tree, RedPreview { red: vec![red], objections: Vec::new() })
+                RedPreview { red: vec![red], objections: Vec::new() }
             }
-            Ok(tree) => {
-                let look = self.judge(sink).with_proof_context(&tree, &before, |context| {
-                    preview_red(context, base, start, &before.results, &tree)
-                })?;
-                (tree, look)
-            }
+            Ok(_) => self.judge(sink).with_proof_context(&tree, &before, |context| {
+                preview_red(context, base, start, &before.results, &tree)
+            })?,
         };
         // The tests of earlier steps fail on the base too, and say nothing about this one.
         look.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
@@ -113,17 +104,13 @@ impl<'c> Engine<'c, '_> {
 
     pub(super) fn prove_green(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.measurement_at_start(state, sink)?;
-        let (tree, Judgement { verdict, measurement }) = match self.install(state, sink)? {
-            Ok(tree) => {
-                let judgement = self.judge_work(state, &tree, before, sink)?;
-                (tree, judgement)
-            }
+        let installed = self.install(state, sink)?;
+        let tree = installed.as_ref().unwrap_or(&state.progress.tree).clone();
+        let Judgement { verdict, measurement } = match installed {
+            Ok(_) => self.judge_work(state, &tree, before, sink)?,
             Err(objection) => {
                 let verdict = Verdict { objections: vec![objection], ..Verdict::default() };
-                (
-                    state.progress.tree.clone(),
-                    Judgement { verdict, measurement: Measurement::default() },
-                )
+                Judgement { verdict, measurement: Measurement::default() }
             }
         };
         let base = &state.start.base_tree;
@@ -131,9 +118,9 @@ impl<'c> Engine<'c, '_> {
         let has_secret = !verdict.objections.is_empty()
             && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.context.config)
                 .is_empty();
-        self.write_diff(base, &tree, has_secret)?;
+        self.files.write_diff(base, &tree, has_secret)?;
         self.doubt_baseline(&verdict.objections, state, sink)?;
-        self.write_test_results(&tree, &verdict, &measurement.results)?;
+        self.files.write_test_results(&tree, &verdict, &measurement.results)?;
         if verdict.objections.is_empty() {
             self.save_measurement(&tree, &measurement)?;
         }
@@ -184,7 +171,7 @@ impl<'c> Engine<'c, '_> {
     pub(super) fn analyse(&self, state: &State) -> Result<()> {
         let mut analysis = self.run_analysers(state)?;
         let allowed = allow_suppressions(&mut analysis, &state.progress.allowed);
-        self.write_analysis(&analysis)?;
+        self.files.write_analysis(&analysis)?;
         let change = self.changes.between(&state.start.base_tree, &state.progress.tree)?;
         let tests = change.files.iter().filter(|file| file.kind.is_test_side());
         let test_files = tests.map(|file| file.path.clone()).collect();
@@ -195,7 +182,7 @@ impl<'c> Engine<'c, '_> {
         self.begin(Role::Quality, state)?;
         self.recall_file_kinds(state)?;
         let trees = [&state.start.base_tree, &state.progress.tree];
-        let logs = [self.log(Role::Quality, "log")?, self.log(Role::Security, "log")?];
+        let logs = [self.files.log(Role::Quality, "log")?, self.files.log(Role::Security, "log")?];
         let on_start = |pid| self.recorder.spawned(Role::Quality, pid);
         run_checks(&self.builder, &self.changes, trees, logs, &on_start)
     }

@@ -1,23 +1,21 @@
 //! The loop: do what the state says comes next, until the run ends or something stops it.
 
-mod artifacts;
 mod baseline;
 mod calls;
 mod closing;
-mod failover;
+mod files;
 mod gates;
 mod opening;
-mod prompt_input;
+
 mod race;
-mod renewal;
-mod replies;
+
 mod test_results;
 mod thorough;
 
-pub(super) use self::baseline::{IF_TO_BE_REPAIRED, no_suite};
-pub use self::failover::UsageTracker;
-pub(super) use self::renewal::forget_results;
-pub(super) use self::replies::complete_calls;
+pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results, no_suite};
+pub use self::calls::UsageTracker;
+use self::calls::{AgentCaller, drop_replies};
+use self::files::RunFiles;
 use super::context::RunContext;
 use super::event::{RunEnding, RunOutcome};
 use super::history::RunHistory;
@@ -31,75 +29,74 @@ use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::process::{self, FamilyLock};
 use crate::roles::Question;
-use crate::secrets;
-use crate::store::{Log, RunFolder};
+use crate::store::RunFolder;
 use crate::workspace::TreeId;
 
+/// A run, or one racer's lane, with its workspace open. It does one stage after another.
 struct Engine<'a, 'w> {
     context: &'a RunContext,
     recorder: Recorder<'w>,
-    folder: &'a RunFolder,
+    folder: &'w RunFolder,
+    files: RunFiles<'w>,
     builder: TreeBuilder<'a>,
     changes: Changes,
-    /// A racer's differs from the run's.
+    /// Whether to pause at a usage limit instead of waiting. A racer may have to, though the run waits.
     no_wait: bool,
     /// The branch that the user's checkout goes back to after a run in place.
     origin: Option<String>,
-    /// The tree whose diff this engine last wrote as an artifact.
-    shown_diff: Option<TreeId>,
 }
 
 /// Takes the run to its next ending and records it. `left` is the tree that it stopped at.
-pub(super) fn drive(
-    context: &RunContext,
-    folder: &RunFolder,
-    recorder: &Recorder,
-    left: &TreeId,
-) -> Result<RunEnding> {
+pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) -> Result<RunEnding> {
+    let (folder, repository) = (recorder.folder, &context.project.repository);
     let _family = FamilyLock::acquire(&folder.path(FamilyLock::FILE_NAME))?;
-    let ending = match Engine::open_and_claim(context, folder, recorder.clone()) {
+    let ending = match Engine::open_and_claim(context, recorder.clone()) {
         Ok(mut engine) => {
             let result = engine.make_ready(left).and_then(|()| engine.run());
-            process::clean_up(|| engine.close_unless_unstored(result))
+            process::clean_up(|| engine.close(result))
         }
         Err(error) => RunEnding::of(&error),
     };
     context.tracker.note_spending(&folder.id, recorder.spending());
     // If this fails, the next process tells of it.
-    let shelf =
-        RunHistory { repository: &context.project.repository, state: &recorder.state() }.shelf();
+    let shelf = RunHistory { repository, state: &recorder.state() }.shelf();
     let _ = shelf.contents().and_then(|saved| recorder.announce(saved));
     // On a full disk this fails too. The run then reads as interrupted, and resumes the same.
     let recorded = recorder.record(Event::Ended(ending.clone()));
     if ending.state.is_final() {
         recorded?;
         // It was this process's until now, so nobody has had the time to work there.
-        recorder.state().start.place.remove(&context.project.repository)?;
-        RunHistory { repository: &context.project.repository, state: &recorder.state() }
-            .tidy_up()?;
+        recorder.state().start.place.remove(repository)?;
+        RunHistory { repository, state: &recorder.state() }.tidy_up()?;
     }
     Ok(ending)
 }
 
-impl<'a, 'w> Engine<'a, 'w> {
-    fn open_and_claim(
-        context: &'a RunContext,
-        folder: &'a RunFolder,
-        recorder: Recorder<'w>,
-    ) -> Result<Self> {
-        let engine = Self::open(context, folder, recorder)?;
-        engine.builder.workspace.place.claim(&folder.dir, &context.project.repository)?;
-        Ok(engine)
+/// Completes the calls that an earlier process left with only a reply, the racers' too. It comes
+/// before anything else that `resume` does, so their files are never taken for the user's edits.
+/// With `may_drop`, files that cannot be stored are given up instead of stopping the run again.
+pub(super) fn complete_calls(context: &RunContext, run: &Recorder, may_drop: bool) -> Result<()> {
+    let _family = FamilyLock::acquire(&run.folder.path(FamilyLock::FILE_NAME))?;
+    let lanes = run.state().lanes.into_keys().map(|racer| run.of_racer(racer));
+    for recorder in lanes.chain([run.clone()]).filter(|it| !it.state().replies.is_empty()) {
+        match Engine::open(context, recorder.clone()).and_then(|it| it.caller().store_replies()) {
+            Err(it) if may_drop && !it.is_interrupt() => drop_replies(&recorder, &it.message)?,
+            stored => stored?,
+        }
     }
+    Ok(())
+}
 
-    /// Returns at a verdict. Any other stop is an error.
+impl<'w> Engine<'_, 'w> {
+    /// Does one stage after another, and returns at a verdict. Any other stop is an error.
     fn run(&mut self) -> Result<RunEnding> {
         loop {
             process::check_interrupt()?;
             let state = &self.recorder.state();
             self.tell_of_saved_work(state)?;
             if state.outdated != Outdated::Nothing && state.stage().retry().is_none() {
-                self.renew(state)?;
+                self.renew_workspace(state)?;
+                self.take_baseline(state)?;
                 continue;
             }
             if let Some(role) = state.pause_due() {
@@ -123,20 +120,18 @@ impl<'a, 'w> Engine<'a, 'w> {
         }
     }
 
+    /// Does what the stage says. The event that this records takes the state to its next stage.
     fn advance(&mut self, state: &State) -> Result<()> {
         // Every restore copies the files anew, and the user may have edited one meanwhile.
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         let config = &self.context.config;
         checks::learn_secrets(workspace.repository(), &workspace.borrowed, config, base)?;
         match state.stage() {
-            Stage::Baseline => {
-                self.as_tester(state, Self::measure_baseline)?;
-                self.move_branch(state)
-            }
+            Stage::Baseline => self.take_baseline(state),
             Stage::Ask(_) if state.is_racing() => self.race(state),
-            Stage::Ask(question) => self.ask(&[*question], state),
+            Stage::Ask(question) => self.caller().ask(&[*question], state),
             Stage::Screen(role) => self.screen(*role, state),
-            Stage::Arbitrate(_) => self.ask(&[Question::Ruling], state),
+            Stage::Arbitrate(_) => self.caller().ask(&[Question::Ruling], state),
             Stage::Red => self.as_tester(state, Self::look_for_red),
             Stage::Green => self.as_tester(state, Self::prove_green),
             Stage::HeldOutTests => self.as_tester(state, Self::run_held_out_tests),
@@ -146,16 +141,26 @@ impl<'a, 'w> Engine<'a, 'w> {
             }
             Stage::Analyse => self.analyse(state),
             Stage::Mutate => self.as_tester(state, Self::mutate),
-            Stage::Review => self.ask(&state.open_reviews(), state),
+            Stage::Review => self.caller().ask(&state.open_reviews(), state),
             Stage::Accept | Stage::Reject { .. } => Ok(()),
         }
     }
 
-    fn move_branch(&self, state: &State) -> Result<()> {
-        let notice = self.history(state).move_branch()?;
-        notice.map_or(Ok(()), |notice| self.recorder.notice(notice))
+    fn take_baseline(&mut self, state: &State) -> Result<()> {
+        self.as_tester(state, Self::measure_baseline)?;
+        self.move_branch(state)
     }
 
+    fn caller(&self) -> AgentCaller<'_, 'w> {
+        let Self { context, recorder, files, builder, no_wait, .. } = self;
+        AgentCaller { context, recorder, files, workspace: &builder.workspace, no_wait: *no_wait }
+    }
+
+    fn move_branch(&self, state: &State) -> Result<()> {
+        self.recorder.notify(self.history(state).move_branch()?)
+    }
+
+    /// Tells the user of what has been saved so far.
     /// In place the files wait until the run stops, when it is known which are the tests' own.
     fn tell_of_saved_work(&self, state: &State) -> Result<()> {
         let shelf = self.history(state).shelf();
@@ -172,16 +177,5 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     fn history<'s>(&'s self, state: &'s State) -> RunHistory<'s> {
         RunHistory { repository: self.builder.workspace.repository(), state }
-    }
-
-    /// `ending` is `log`, or `raw.log`.
-    fn log_name(&self, role: Role, ending: &str) -> String {
-        let racer = self.recorder.racer.map(|racer| format!(".{racer}")).unwrap_or_default();
-        format!("{role}{racer}.{ending}")
-    }
-
-    fn log(&self, role: Role, ending: &str) -> Result<Log> {
-        let limit = self.context.config.limits.max_artifact_size.as_u64();
-        Ok(self.folder.log(&self.log_name(role, ending), limit)?.masked(secrets::mask_output))
     }
 }

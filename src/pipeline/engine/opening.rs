@@ -1,6 +1,7 @@
 //! Gives a run its workspace: a new one, or the one that an earlier process left.
 
 use super::Engine;
+use super::files::RunFiles;
 use crate::building::TreeBuilder;
 use crate::change::Changes;
 use crate::error::Result;
@@ -8,16 +9,20 @@ use crate::pipeline::State;
 use crate::pipeline::context::RunContext;
 use crate::pipeline::history::RunHistory;
 use crate::pipeline::recorder::Recorder;
+use crate::pipeline::state::Outdated;
 use crate::secrets;
-use crate::store::RunFolder;
+
 use crate::workspace::{CommitId, TreeId, Workspace};
 
 impl<'a, 'w> Engine<'a, 'w> {
-    pub(super) fn open(
-        context: &'a RunContext,
-        folder: &'a RunFolder,
-        recorder: Recorder<'w>,
-    ) -> Result<Self> {
+    /// Opens the workspace, and marks it as this run's.
+    pub(super) fn open_and_claim(context: &'a RunContext, recorder: Recorder<'w>) -> Result<Self> {
+        let engine = Self::open(context, recorder)?;
+        engine.builder.workspace.place.claim(&engine.folder.dir, &context.project.repository)?;
+        Ok(engine)
+    }
+
+    pub(super) fn open(context: &'a RunContext, recorder: Recorder<'w>) -> Result<Self> {
         let (copy, state) = (&context.config.workspace.copy, recorder.state());
         let mut project = context.project.clone();
         if recorder.racer.is_some() {
@@ -32,16 +37,17 @@ impl<'a, 'w> Engine<'a, 'w> {
             Workspace::take_over(project, place, [state.tip().0, &start], copy, &custody)?;
         Ok(Self {
             context,
+            folder: recorder.folder,
+            files: RunFiles::new(recorder.clone(), workspace.repository(), &context.config),
             recorder,
-            folder,
             builder: TreeBuilder::new(workspace, &context.config, &context.sandbox)?,
             changes: Changes::new(project, &context.config)?,
-            no_wait: context.no_wait,
+            no_wait: context.tracker.no_wait,
             origin: branch.or(state.start.origin),
-            shown_diff: None,
         })
     }
 
+    /// Sets up a new workspace, or saves what an earlier process left in it.
     /// `left` is the tree that the run stopped at.
     pub(super) fn make_ready(&mut self, left: &TreeId) -> Result<()> {
         let state = &self.recorder.state();
@@ -49,6 +55,19 @@ impl<'a, 'w> Engine<'a, 'w> {
             None => self.set_up(state),
             Some(_) => self.rescue_edits(left, state),
         }
+    }
+
+    /// Sets the workspace up anew, if new settings ask for that. Its files have been saved by now.
+    pub(super) fn renew_workspace(&mut self, state: &State) -> Result<()> {
+        if state.outdated == Outdated::Workspace && state.start.place.in_place {
+            self.builder.forget_setup()?;
+        } else if state.outdated == Outdated::Workspace {
+            // What the old settings installed or copied must not help the tests.
+            state.start.place.remove(&self.context.project.repository)?;
+            *self = Self::open_and_claim(self.context, self.recorder.clone())?;
+            self.make_ready(&state.progress.tree)?;
+        }
+        Ok(())
     }
 
     fn set_up(&mut self, state: &State) -> Result<()> {
@@ -69,8 +88,7 @@ impl<'a, 'w> Engine<'a, 'w> {
     fn rescue_edits(&self, left: &TreeId, state: &State) -> Result<()> {
         let (is_in_place, history) = (state.start.place.in_place, self.history(state));
         // Not the examiner's: a snapshot would put its tests where the coder could find them.
-        let was_editing = state.stage().is_editing();
-        if !was_editing {
+        if !state.stage().is_editing() {
             return Ok(());
         }
         if !is_in_place {
@@ -85,11 +103,11 @@ impl<'a, 'w> Engine<'a, 'w> {
         }
         history.keep(&found, "Unfinished work, found on resuming")?;
         let attempts = state.attempts_reference();
-        self.recorder.notice(format!("unfinished edits were set aside in {attempts}"))
+        self.recorder.notify([format!("unfinished edits were set aside in {attempts}")])
     }
 }
 
-/// In place, that is whatever the user has checked out by now.
+/// The commit that a workspace starts at. In place, that is whatever the user has checked out by now.
 fn first_checkout(context: &RunContext, state: &State) -> Result<CommitId> {
     if state.start.place.in_place {
         context.project.repository.head()

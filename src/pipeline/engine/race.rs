@@ -1,6 +1,7 @@
 //! Runs each racer's lane on a thread and in a worktree of its own, and ranks what comes of them.
 
 use super::Engine;
+use super::calls::drop_replies;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::event::RacerStanding;
@@ -25,7 +26,7 @@ impl Engine<'_, '_> {
             return Err(error.clone());
         }
         for (racer, error) in &stops {
-            super::replies::drop_replies(&self.recorder.of_racer(*racer), &error.message)?;
+            drop_replies(&self.recorder.of_racer(*racer), &error.message)?;
         }
         let state = self.recorder.state();
         let stopped = stops.iter().filter_map(|(racer, error)| {
@@ -41,15 +42,11 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Raced { standings })
     }
 
-    /// Returns the racers that were stopped before they finished.
+    /// Runs these lanes side by side, and returns the racers that were stopped before they finished.
     fn run_lanes(&self, racers: impl Iterator<Item = usize>, no_wait: bool) -> Vec<(usize, Error)> {
         let racers: Vec<usize> = racers.collect();
-        let results = process::side_by_side(&racers, |&racer| self.run_lane(racer, no_wait));
-        racers
-            .into_iter()
-            .zip(results)
-            .filter_map(|(racer, result)| Some((racer, result.err()?)))
-            .collect()
+        let stop = |&racer: &usize| Some((racer, self.run_lane(racer, no_wait).err()?));
+        process::side_by_side(&racers, stop).into_iter().flatten().collect()
     }
 
     fn run_lane(&self, racer: usize, no_wait: bool) -> Result<()> {
@@ -57,15 +54,14 @@ impl Engine<'_, '_> {
         if recorder.state().standing.is_some() {
             return Ok(());
         }
-        let mut engine =
-            Engine { no_wait, ..Engine::open_and_claim(self.context, self.folder, recorder)? };
+        let mut engine = Engine { no_wait, ..Engine::open_and_claim(self.context, recorder)? };
         engine.builder.learn_from(&self.builder)?;
         engine.make_ready(&self.recorder.state().progress.tree)?;
         let finished = loop {
             process::check_interrupt()?;
             let lane = engine.recorder.state();
             match lane.stage() {
-                Stage::Commit => break engine.weigh(&lane, racer)?,
+                Stage::Commit => break engine.measure_lane(&lane, racer)?,
                 Stage::Reject { reason, .. } => break standing(&lane, racer, Some(reason)),
                 _ => engine.advance(&lane)?,
             }
@@ -73,18 +69,14 @@ impl Engine<'_, '_> {
         finished.map_or(Ok(()), |standing| engine.recorder.record(Event::Finished(standing)))
     }
 
-    fn weigh(&self, lane: &State, racer: usize) -> Result<Option<RacerStanding>> {
+    fn measure_lane(&self, lane: &State, racer: usize) -> Result<Option<RacerStanding>> {
         let analysis = self.run_analysers(lane)?;
-        let (findings, blocking) =
-            (analysis.findings().count(), analysis.findings().filter(|it| it.blocking).count());
-        let changed_lines =
-            self.builder.workspace.repository().changed_lines(lane.tip().1, &lane.progress.tree)?;
-        Ok(standing(lane, racer, None).map(|standing| RacerStanding {
-            findings,
-            blocking,
-            changed_lines,
-            ..standing
-        }))
+        let (findings, repository) =
+            (analysis.findings().count(), self.builder.workspace.repository());
+        let blocking = analysis.findings().filter(|it| it.blocking).count();
+        let changed_lines = repository.changed_lines(lane.tip().1, &lane.progress.tree)?;
+        let measured = |it| RacerStanding { findings, blocking, changed_lines, ..it };
+        Ok(standing(lane, racer, None).map(measured))
     }
 }
 

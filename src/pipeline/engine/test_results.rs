@@ -15,8 +15,9 @@ use crate::testing::Results;
 /// So many tests are searched for secrets as one text, which is far quicker than each by itself.
 const TESTS_AT_ONCE: usize = 256;
 
+/// The content of `test-results.json`.
 #[derive(Serialize)]
-struct Document<'a> {
+struct TestResultsFile<'a> {
     #[serde(flatten)]
     head: Value,
     #[serde(serialize_with = "without_secrets")]
@@ -25,7 +26,7 @@ struct Document<'a> {
 
 /// The fields of `head`, and then `tests`, with no secret in any.
 pub(super) fn render(head: &Value, results: &Results) -> Result<Vec<u8>> {
-    let document = Document { head: redacted(head)?, tests: results.cases().collect() };
+    let document = TestResultsFile { head: redacted(head)?, tests: results.cases().collect() };
     let mut bytes = serde_json::to_vec_pretty(&document)?;
     bytes.push(b'\n');
     Ok(bytes)

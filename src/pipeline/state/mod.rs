@@ -36,6 +36,7 @@ use crate::proof::{Proof, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
 
+/// All that is known of a run, as the fold of its journal.
 #[derive(Debug, Clone, Default)]
 pub struct State {
     pub start: RunStart,

@@ -10,6 +10,8 @@ use crate::proof::{Allowance, Evidence, MutationReport, Objection, Proof, Retire
 use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 
+/// What has been built and judged so far. It is the part of the state that `resume --from` sets
+/// back.
 #[derive(Debug, Clone, Default)]
 pub struct RunProgress {
     /// The newest attempt.
@@ -60,6 +62,7 @@ pub struct FollowUp {
     pub earlier_retirements: usize,
 }
 
+/// The commit of a finished step.
 #[derive(Debug, Clone)]
 pub struct StepCommit {
     pub id: CommitId,

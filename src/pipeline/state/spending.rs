@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::pipeline::event::CallHeader;
 use crate::pipeline::{CallRecord, Event, JournalEntry};
 
+/// What a whole run has cost, in total and by role.
 #[derive(Debug, Clone, Default)]
 pub struct RunSpending {
     pub by_role: BTreeMap<Role, Spending>,
@@ -23,6 +24,7 @@ pub struct RunSpending {
     replied: BTreeSet<(Option<usize>, Role)>,
 }
 
+/// The sum of what some calls have cost.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Spending {
     pub agents: Vec<AgentName>,

@@ -1,6 +1,6 @@
 //! Gathers what a role needs to know, from the state and from the artifacts as they are on disk.
 
-use super::Engine;
+use super::AgentCaller;
 use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
@@ -18,11 +18,12 @@ const LONGEST_DIFF_FILE: usize = 16 << 20;
 const LONGEST_TEST_LOG: u64 = 256 << 10;
 const MOST_FILES: usize = 30;
 
-impl Engine<'_, '_> {
+impl AgentCaller<'_, '_> {
     pub(super) fn prompt_input(&self, question: Question, state: &State) -> Result<PromptInput> {
-        let work = &state.progress.work;
+        let (work, folder) = (&state.progress.work, self.recorder.folder);
+        let findings = state.progress.assessment.analysis.iter().flat_map(Analysis::findings);
         let artifact = |artifact: Artifact, author: Role| {
-            if question.role() > author { self.folder.read(artifact.file_name()) } else { Ok(None) }
+            if question.role() > author { folder.read(artifact.file_name()) } else { Ok(None) }
         };
         let is_planned = !state.plan.is_empty() || question.role() <= Role::Planner;
         let is_about_step =
@@ -31,7 +32,7 @@ impl Engine<'_, '_> {
         let complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
         let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
         Ok(PromptInput {
-            task: self.folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
+            task: folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
             guidance: state.guidance.clone(),
             house_rules: self.context.config.prompts.rules.clone(),
             route: state.route,
@@ -52,31 +53,20 @@ impl Engine<'_, '_> {
             diff: self.diff_for(question, state)?,
             explanation: work.explanation.clone(),
             petition: match state.stage() {
-                Stage::Arbitrate(petition) => Some(petition.clone()),
+                Stage::Arbitrate(request) => Some(request.clone()),
                 _ => None,
             },
             facts: facts(state),
-            findings: state
-                .progress
-                .assessment
-                .analysis
-                .iter()
-                .flat_map(Analysis::findings)
-                .map(ToString::to_string)
-                .collect(),
+            findings: findings.map(ToString::to_string).collect(),
             correction: None,
         })
     }
 
     fn diff_for(&self, question: Question, state: &State) -> Result<Option<Attachment>> {
         let from = match (question, state.stage()) {
-            (Question::Ruling, Stage::Arbitrate(ArbiterRequest::Edit { .. })) => {
-                &state.progress.work.approved
-            }
+            (_, Stage::Arbitrate(ArbiterRequest::Edit { .. })) => &state.progress.work.approved,
             // A suppression may be from an earlier step.
-            (Question::Ruling, Stage::Arbitrate(ArbiterRequest::Allow { .. })) => {
-                &state.start.base_tree
-            }
+            (_, Stage::Arbitrate(ArbiterRequest::Allow { .. })) => &state.start.base_tree,
             (Question::Ruling | Question::Advice | Question::Exam, _) => state.start_of_work(),
             (Question::Review | Question::Audit, _) => &state.start.base_tree,
             _ => return Ok(None),
@@ -85,7 +75,7 @@ impl Engine<'_, '_> {
     }
 
     fn attach_diff(&self, from: &TreeId, to: &TreeId) -> Result<Attachment> {
-        let workspace = &self.builder.workspace;
+        let workspace = self.workspace;
         // Added secrets never get this far, but a removed one is still a secret.
         let diff = workspace.repository().readable_patch(from, to, LONGEST_DIFF_FILE)?;
         let diff = secrets::redact(&diff).into_owned();
@@ -99,13 +89,14 @@ impl Engine<'_, '_> {
     }
 
     fn hand_over_test_log(&self) -> Result<String> {
-        let tail = self.folder.read_tail(&self.log_name(Role::Tester, "log"), LONGEST_TEST_LOG)?;
-        self.builder.workspace.hand_over("tests.log", &secrets::redact(&tail))
+        let name = self.files.log_name(Role::Tester, "log");
+        let tail = self.recorder.folder.read_tail(&name, LONGEST_TEST_LOG)?;
+        self.workspace.hand_over("tests.log", &secrets::redact(&tail))
     }
 
     /// The files that the change has touched or that the artifacts name, from the project's folder.
     pub(super) fn files_of_interest(&self, state: &State) -> Result<Vec<String>> {
-        let workspace = &self.builder.workspace;
+        let workspace = self.workspace;
         let differences =
             workspace.repository().differences(&state.start.base_tree, &state.progress.tree)?;
         let changed = differences
@@ -114,7 +105,7 @@ impl Engine<'_, '_> {
         let mut texts = String::new();
         for artifact in [Artifact::Task, Artifact::Plan, Artifact::Architecture, Artifact::Research]
         {
-            texts += &self.folder.read(artifact.file_name())?.unwrap_or_default();
+            texts += &self.recorder.folder.read(artifact.file_name())?.unwrap_or_default();
         }
         let words = texts.split(|c: char| !(c.is_alphanumeric() || "./_-".contains(c)));
         let named = words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains('.'));
@@ -137,8 +128,8 @@ impl Engine<'_, '_> {
 fn facts(state: &State) -> Vec<String> {
     let progress = &state.progress;
     let granted = progress.rulings.iter().filter(|(_, ruling)| ruling.granted);
-    let granted = granted.map(|(petition, ruling)| {
-        Statement::new(Mark::Weak, format!("the arbiter granted {petition}: {}", ruling.reason))
+    let granted = granted.map(|(request, ruling)| {
+        Statement::new(Mark::Weak, format!("the arbiter granted {request}: {}", ruling.reason))
     });
     let signs = &progress.evidence.signs;
     let mut all = progress.evidence.statements();

@@ -9,27 +9,35 @@ use crate::agents::{Failure, FailureKind};
 use crate::config::{AgentName, Limits, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::state::RunSpending;
-use crate::process::Ending;
 
 const TRANSIENT_TRIES: u32 = 5;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(30);
 /// Clocks differ, and a vendor's "1am" is rounded.
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(2);
 
-/// What all the calls of one process share: a batch's runs and a run's racers. It is not stored,
-/// so `resume` tries every agent at once.
+/// The usage limits and the spending that all the calls of one process share: a batch's runs and a
+/// run's racers. It is not stored, so `resume` tries every agent at once.
 #[derive(Debug, Clone, Default)]
-pub struct UsageTracker(Arc<Mutex<SharedUsage>>);
+pub struct UsageTracker {
+    /// Whether to pause at a usage limit instead of waiting for its reset.
+    pub no_wait: bool,
+    shared: Arc<Mutex<SharedUsage>>,
+}
 
+/// What the clones of a [`UsageTracker`] share.
 #[derive(Debug, Default)]
 struct SharedUsage {
-    /// An account's trouble keeps its agent from every role.
+    /// The agents whose accounts are in trouble, which keeps them from every role.
     unavailable: BTreeMap<AgentName, AgentFailures>,
-    /// By run.
+    /// What each run has spent, by its id.
     by_run: BTreeMap<String, RunSpending>,
 }
 
 impl UsageTracker {
+    pub fn new(no_wait: bool) -> Self {
+        Self { no_wait, ..Self::default() }
+    }
+
     pub fn note_spending(&self, run: &str, spending: RunSpending) {
         self.shared().by_run.insert(run.to_owned(), spending);
     }
@@ -39,24 +47,30 @@ impl UsageTracker {
     }
 
     fn shared(&self) -> MutexGuard<'_, SharedUsage> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// For one question.
+/// The failures that one question has met so far, from which the next agent is chosen.
 pub(super) struct FailoverState<'a> {
     tracker: &'a UsageTracker,
+    /// How often a crash, a time-out or an unusable reply is tried again.
+    retries: u32,
     failing: BTreeMap<AgentName, AgentFailures>,
 }
 
+/// An agent's latest failure, and how many it has had.
 #[derive(Debug)]
 struct AgentFailures {
     failure: Failure,
+    /// Whether that call was stopped for its silence.
+    went_silent: bool,
     count: u32,
-    /// `None` is never.
+    /// When it may be called again. `None` means never.
     back_at: Option<Timestamp>,
 }
 
+/// What to do about the next call for a question.
 #[derive(Debug)]
 pub(super) enum NextCall {
     Call(AgentName),
@@ -65,8 +79,8 @@ pub(super) enum NextCall {
 }
 
 impl<'a> FailoverState<'a> {
-    pub fn new(tracker: &'a UsageTracker) -> Self {
-        Self { tracker, failing: BTreeMap::new() }
+    pub fn new(tracker: &'a UsageTracker, retries: u32) -> Self {
+        Self { tracker, retries, failing: BTreeMap::new() }
     }
 
     pub fn choose(&self, role: Role, agents: &[AgentName], now: Timestamp) -> NextCall {
@@ -93,7 +107,10 @@ impl<'a> FailoverState<'a> {
             Error::paused(message).hint("add credit to that account")
         } else if has(FailureKind::Login) {
             Error::failed(message).hint("log in to that CLI; `karajan doctor` shows how")
-        } else if message.contains(&Ending::Idle.to_string()) {
+        } else if absent
+            .iter()
+            .any(|(_, it)| it.went_silent && it.failure.kind == FailureKind::Timeout)
+        {
             Error::failed(message).hint("raise limits.idle_timeout in karajan.toml")
         } else if has(FailureKind::Timeout) {
             Error::failed(message)
@@ -109,7 +126,7 @@ impl<'a> FailoverState<'a> {
         &mut self,
         agent: &AgentName,
         failure: Failure,
-        retries: u32,
+        went_silent: bool,
         now: Timestamp,
     ) {
         use FailureKind::*;
@@ -127,10 +144,10 @@ impl<'a> FailoverState<'a> {
                 None => back_off(15),
             },
             Transient => back_off(2).filter(|_| count < TRANSIENT_TRIES),
-            Timeout | Crash | UnusableReply => (count <= retries).then_some(Timestamp::MIN),
+            Timeout | Crash | UnusableReply => (count <= self.retries).then_some(Timestamp::MIN),
             NoCredit | Login | ContextTooLong | Sandbox => None,
         };
-        known.insert(agent.clone(), AgentFailures { failure, count, back_at });
+        known.insert(agent.clone(), AgentFailures { failure, went_silent, count, back_at });
     }
 
     pub fn note_answer(&self, agent: &AgentName) {
@@ -148,9 +165,9 @@ mod tests {
     /// What the coder, played by `a` and then `b`, does after these failures.
     fn after(failures: &[(&str, FailureKind)]) -> String {
         let tracker = UsageTracker::default();
-        let mut failover = FailoverState::new(&tracker);
+        let mut failover = FailoverState::new(&tracker, 1);
         for (agent, kind) in failures {
-            failover.note_failure(&agent.parse().unwrap(), Failure::new(*kind, ""), 1, NOW);
+            failover.note_failure(&agent.parse().unwrap(), Failure::new(*kind, ""), false, NOW);
         }
         match failover.choose(Role::Coder, &["a".parse().unwrap(), "b".parse().unwrap()], NOW) {
             NextCall::Call(agent) => format!("call {agent}"),
@@ -170,6 +187,19 @@ mod tests {
         assert_eq!(after(&[("a", Login), ("b", Transient), ("b", Transient)]), "wait 4");
         assert_eq!(after(&[("a", Login), ("b", ContextTooLong)]), "fail");
         assert_eq!(after(&[("a", Login), ("b", NoCredit)]), "pause");
+    }
+
+    #[test]
+    fn a_time_out_names_the_limit_that_was_reached() {
+        for (went_silent, key) in [(true, "limits.idle_timeout"), (false, "[limits.timeouts]")] {
+            let (tracker, agent) = (UsageTracker::default(), "a".parse().unwrap());
+            let mut failover = FailoverState::new(&tracker, 0);
+            failover.note_failure(&agent, Failure::new(FailureKind::Timeout, ""), went_silent, NOW);
+            let NextCall::Stop(error) = failover.choose(Role::Coder, &[agent], NOW) else {
+                panic!("it was tried again")
+            };
+            assert!(error.hint.unwrap().contains(key));
+        }
     }
 
     #[test]

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::StartingPoint;
 use crate::error::{Error, Result};
+use crate::pipeline::StartingPoint;
 use crate::text;
 use crate::workspace::{CommitId, Repository};
 
@@ -48,6 +48,7 @@ impl Destination {
 /// A remote's name, and the name of a branch there.
 type RemoteBranch = (String, String);
 
+/// The search for a [`Destination`]. It asks each remote for its branches only once.
 struct DestinationSearch<'a> {
     repository: &'a Repository,
     start: &'a StartingPoint,

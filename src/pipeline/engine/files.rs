@@ -1,29 +1,55 @@
-//! Writes the files that show a run's work to the next role, to people and to scripts.
+//! The logs, and the artifacts that show a run's work to the next role, to people and to scripts.
 
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Engine, test_results};
+use super::test_results;
 use crate::checks::{Analysis, CheckResult, Status};
+use crate::config::{Config, Role};
 use crate::error::Result;
 use crate::pipeline::State;
-use crate::pipeline::recorder::redacted;
+use crate::pipeline::history::RunHistory;
+use crate::pipeline::recorder::{Recorder, redacted};
 use crate::proof::Verdict;
 use crate::roles::{Answer, Review};
 use crate::secrets;
-use crate::store::Artifact;
+use crate::store::{Artifact, Log};
 use crate::testing::Results;
-use crate::workspace::TreeId;
+use crate::workspace::{Repository, TreeId};
 
-impl Engine<'_, '_> {
-    /// No single file may take up the room of a run.
-    pub(super) fn artifact_limit(&self) -> usize {
-        usize::try_from(self.context.config.limits.max_artifact_size.as_u64() / 10)
-            .unwrap_or(usize::MAX)
-            .max(16 << 10)
+/// The writer of the logs and the artifacts in a run's folder.
+pub(super) struct RunFiles<'w> {
+    recorder: Recorder<'w>,
+    repository: Repository,
+    /// `limits.max_artifact_size`, in bytes.
+    max_size: u64,
+    /// The tree whose diff was last written.
+    shown_diff: Option<TreeId>,
+}
+
+impl<'w> RunFiles<'w> {
+    pub fn new(recorder: Recorder<'w>, repository: &Repository, config: &Config) -> Self {
+        let max_size = config.limits.max_artifact_size.as_u64();
+        Self { recorder, repository: repository.clone(), max_size, shown_diff: None }
     }
 
-    pub(super) fn write_answer(&self, answer: &Answer, reply: &str, state: &State) -> Result<()> {
+    /// The name of a role's log. `ending` is `log`, or `raw.log`.
+    pub fn log_name(&self, role: Role, ending: &str) -> String {
+        let racer = self.recorder.racer.map(|racer| format!(".{racer}")).unwrap_or_default();
+        format!("{role}{racer}.{ending}")
+    }
+
+    pub fn log(&self, role: Role, ending: &str) -> Result<Log> {
+        let log = self.recorder.folder.log(&self.log_name(role, ending), self.max_size)?;
+        Ok(log.masked(secrets::mask_output))
+    }
+
+    /// The most bytes for one artifact, so that none takes up the room of the whole run.
+    pub fn artifact_limit(&self) -> usize {
+        usize::try_from(self.max_size / 10).unwrap_or(usize::MAX).max(16 << 10)
+    }
+
+    pub fn write_answer(&self, answer: &Answer, reply: &str, state: &State) -> Result<()> {
         let text = |artifact: Artifact, text: &str| {
             self.write(artifact, format!("{}\n", secrets::redact(text.trim())))
         };
@@ -43,21 +69,15 @@ impl Engine<'_, '_> {
                 state.progress.assessment.analysis.as_ref().unwrap_or(&Analysis::default()),
                 Some(audit),
             ),
-            Answer::Exam => self.store_held_out_tests(state),
-            Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
+            Answer::Exam | Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
         }
     }
 
-    pub(super) fn write_diff(
-        &mut self,
-        base: &TreeId,
-        tree: &TreeId,
-        has_secret: bool,
-    ) -> Result<()> {
+    pub fn write_diff(&mut self, base: &TreeId, tree: &TreeId, has_secret: bool) -> Result<()> {
         if self.shown_diff.as_ref() == Some(tree) {
             return Ok(());
         }
-        let (repository, limit) = (self.builder.workspace.repository(), self.artifact_limit());
+        let (repository, limit) = (&self.repository, self.artifact_limit());
         let mut patch = match repository.small_patch(base, tree, limit)? {
             Some(patch) => patch,
             None => format!(
@@ -74,7 +94,7 @@ impl Engine<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn write_test_results(
+    pub fn write_test_results(
         &self,
         tree: &TreeId,
         verdict: &Verdict,
@@ -87,7 +107,7 @@ impl Engine<'_, '_> {
         self.write(Artifact::TestResults, test_results::render(&head, results)?)
     }
 
-    pub(super) fn write_analysis(&self, analysis: &Analysis) -> Result<()> {
+    pub fn write_analysis(&self, analysis: &Analysis) -> Result<()> {
         let checks = &analysis.quality;
         let status = match overall(checks) {
             Status::Pass if !analysis.has_linter() => Status::NotChecked,
@@ -110,14 +130,14 @@ impl Engine<'_, '_> {
         self.write(artifact, format!("{:#}\n", redacted(&serde_json::to_value(value)?)?))
     }
 
-    /// A racer's work shows once it has won.
+    /// Writes nothing for a racer, whose work shows only once it has won.
     fn write(&self, artifact: Artifact, content: impl AsRef<[u8]>) -> Result<()> {
         if self.recorder.racer.is_some() {
             return Ok(());
         }
         // The loop tells of what is set aside.
-        let state = &self.recorder.state();
-        self.history(state).write_artifact(self.folder, artifact, content.as_ref()).map(drop)
+        let history = RunHistory { repository: &self.repository, state: &self.recorder.state() };
+        history.write_artifact(self.recorder.folder, artifact, content.as_ref()).map(drop)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::config::Layers;
+use super::Layers;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -19,13 +19,17 @@ const IMPORTED_KEYS: [(&str, &str, &str); 4] = [
     ("max_budget_usd", "limits", "max_cost_usd"),
 ];
 
+/// The settings that were taken from the other tool's file.
 #[derive(Default)]
 pub struct ImportedSettings {
     pub layers: Layers,
+    /// The names of the keys that were taken.
     pub carried: Vec<String>,
+    /// The names of the keys that have no counterpart, or a value that is not valid here.
     pub left: Vec<String>,
 }
 
+/// Reads the other tool's file. If there is none, nothing is imported.
 pub fn import_settings(path: &Path) -> Result<ImportedSettings> {
     let mut imported = ImportedSettings::default();
     let text = match text::read(path) {
@@ -49,4 +53,21 @@ pub fn import_settings(path: &Path) -> Result<ImportedSettings> {
         }
     }
     Ok(imported)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_valid_values_of_known_keys_are_imported() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs_err::write(&file, "coder: mine\nmax_iterations: 0\ncolour: red\n").unwrap();
+        let ImportedSettings { layers, carried, left } = import_settings(file.path()).unwrap();
+        assert_eq!(
+            (carried.join(" "), left.join(" ")),
+            ("coder".into(), "max_iterations colour".into())
+        );
+        assert!(layers.to_toml().contains(r#"coder = "mine""#));
+    }
 }

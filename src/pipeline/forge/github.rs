@@ -6,34 +6,21 @@ use std::time::Duration;
 use regex::Regex;
 use serde::Deserialize;
 
+use super::Destination;
 use crate::error::{Error, Result};
-use crate::pipeline::{self, Destination, PullRequest, Run, RunOptions, StartingPoint, State};
+use crate::pipeline::State;
 use crate::process::{Command, Environment};
-use crate::proof::Mark;
-use crate::secrets;
-use crate::text;
-use crate::ui::Page;
 use crate::workspace::{Project, Repository};
+use crate::{secrets, text};
 
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 
-/// Before anyone is paid for a change that could not be published.
-pub fn check(project: &Project) -> Result<()> {
+/// Fails if `gh` is missing, before anyone is paid for a change that could not be published.
+pub fn check_installed(project: &Project) -> Result<()> {
     gh(project).map(drop)
 }
 
-/// Fixes where the order's run starts and where its pull request goes, if it is to have one.
-/// It refuses a run whose push would publish commits of the user's.
-pub fn aim(project: &Project, mut order: RunOptions) -> Result<RunOptions> {
-    if let Some(wanted) = order.pull_request.take() {
-        let start = order.starting_point(&project.repository)?;
-        let destination = Some(Destination::find(&project.repository, &start)?);
-        (order.start, order.pull_request) =
-            (Some(start), Some(PullRequest { destination, ..wanted }));
-    }
-    Ok(order)
-}
-
+/// The title and the body of an issue, as a task.
 pub fn read_issue(project: &Project, number: u64) -> Result<String> {
     #[derive(Deserialize)]
     struct Issue {
@@ -51,28 +38,20 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
     Ok(format!("{title}\n\n{}", body.replace("\r\n", "\n")))
 }
 
-/// Pushes the run's commits, and returns the address of its pull request.
-pub fn publish(project: &Project, run: &Run, wanted: &PullRequest, report: &str) -> Result<String> {
-    pipeline::scan_before_push(project, run)?;
-    // The journal has a value as it is, if it has become a secret only since.
-    let (state, report) = (&run.state, &secrets::mask_values(report));
-    let retry = format!("the branch is safe; `karajan resume {}` tries again", state.start.run);
-    try_to_publish(project, state, wanted, report).map_err(|error| error.hint(retry))
-}
-
-fn try_to_publish(
+/// Opens the pull request for the run's pushed branch, or gives an open one this body. Returns its
+/// address.
+pub(super) fn open_pull_request(
     project: &Project,
     state: &State,
-    wanted: &PullRequest,
+    destination: &Destination,
     report: &str,
 ) -> Result<String> {
-    let (repository, branch) = (&project.repository, state.branch());
-    let destination = push(repository, state, wanted)?;
-
-    let body = tempfile::NamedTempFile::new()?;
-    let closes = wanted.issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
-    fs_err::write(body.path(), format!("{report}{closes}"))?;
-    let (repo, head) = name_on_github(repository, &destination, &branch)?;
+    let (branch, body) = (state.branch(), tempfile::NamedTempFile::new()?);
+    let issue = state.start.pull_request.as_ref().and_then(|it| it.issue);
+    let closes = issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
+    // The journal has a value as it is, if it has become a secret only since.
+    fs_err::write(body.path(), format!("{}{closes}", secrets::mask_values(report)))?;
+    let (repo, head) = name_on_github(&project.repository, destination, &branch)?;
     let pr = |verb: &str| gh(project).map(|gh| gh.args(["pr", verb]).args(&repo));
     let list = pr("list")?.args(["--head", &branch, "--json", "url", "--jq", ".[].url"]);
     if let Some(url) = succeed(list)?.lines().next() {
@@ -84,36 +63,6 @@ fn try_to_publish(
         format!("--title={}", text::headline(&secrets::mask_values(&state.start.title), 100));
     let printed = succeed(create.args([&title, "--body-file"]).arg(body.path()))?;
     Ok(printed.lines().last().unwrap_or_default().to_owned())
-}
-
-/// Pushes the accepted commit, after a last look at what the remote has.
-fn push(repository: &Repository, state: &State, wanted: &PullRequest) -> Result<Destination> {
-    let (branch, tip) = (state.branch(), state.tip().0);
-    let start = StartingPoint::of_run(repository, &state.start)?;
-    let destination = match &wanted.destination {
-        Some(destination) => destination.clone(),
-        None => Destination::find(repository, &start).map_err(refusal)?,
-    };
-    let mut branches = repository.remote_branches(&destination.push_remote)?;
-    let pushed = branches.remove(&branch).filter(|commit| state.own_commits.contains(commit));
-    let published = state.published.as_ref().map(|(commit, _)| commit);
-    // While the pull request's branch is there, the remote has all that lies below it.
-    if pushed.is_none() || published.is_none() {
-        destination.confirm(repository, &start).map_err(refusal)?;
-    }
-    // A revision may replace what this run pushed, and nothing that anyone added to it.
-    repository.push(&destination.push_remote, &branch, tip, pushed.as_ref().or(published))?;
-    if repository.reference(&format!("refs/heads/{branch}"))?.is_some_and(|it| it != *tip) {
-        let notice =
-            format!("{branch} has changed since the run; only the run's commits were pushed");
-        Page::default().marked(Mark::Weak, notice).print_to_stderr();
-    }
-    Ok(destination)
-}
-
-/// Once the run is accepted, the advice on how to start one is of no use, and exit code 2 is untrue.
-fn refusal(error: Error) -> Error {
-    if error.is_interrupt() { error } else { Error::failed(format!("nothing was pushed: {error}")) }
 }
 
 /// The `--repo` argument, and the run's branch as `gh` must be told of it. Among several remotes,
@@ -158,17 +107,13 @@ fn gh(project: &Project) -> Result<Command> {
 }
 
 fn succeed(command: Command) -> Result<String> {
-    let output = command.capture(PATIENCE)?;
+    let output = command.capture(TIMEOUT)?;
     if output.exit.success() {
         return Ok(output.stdout);
     }
-    let program = std::path::Path::new(&command.program).file_name().unwrap_or_default().display();
     let verb = command.args.first().map(|verb| verb.to_string_lossy()).unwrap_or_default();
-    Err(Error::failed(format!(
-        "`{program} {verb}` {}: {}",
-        output.exit.ending,
-        text::excerpt(&output.stderr, 1000)
-    )))
+    let (ending, why) = (output.exit.ending, text::excerpt(&output.stderr, 1000));
+    Err(Error::failed(format!("`gh {verb}` {ending}: {why}")))
 }
 
 #[cfg(test)]

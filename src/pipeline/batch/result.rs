@@ -1,0 +1,91 @@
+//! What became of each item of a batch.
+
+use serde::{Serialize, Serializer};
+
+use super::BatchItem;
+use crate::error::{Error, exit};
+use crate::pipeline::{Run, RunState, Spending};
+use crate::proof::Proof;
+use crate::text;
+
+/// One row of a batch's table, and one element of what `batch --json` prints.
+#[derive(Default, Serialize)]
+pub struct ItemResult {
+    pub number: usize,
+    pub(super) line: usize,
+    pub title: String,
+    /// `None` if the item has no verdict and was not worked on.
+    #[serde(serialize_with = "or_not_started")]
+    pub state: Option<RunState>,
+    pub run: Option<String>,
+    pub(super) branch: Option<String>,
+    /// Whether the run's folder is gone, so that only its branch is left.
+    pub is_removed: bool,
+    pub(super) pull_request: Option<String>,
+    pub proof: Option<Proof>,
+    pub usage: Spending,
+    pub exit_code: Option<u8>,
+    pub error: Option<String>,
+    pub hint: Option<String>,
+}
+
+impl ItemResult {
+    /// What earlier batches have left of the item.
+    pub(super) fn of(item: &BatchItem) -> Self {
+        let receipt = item.run.clone().unwrap_or_default();
+        Self {
+            number: item.number,
+            line: item.line,
+            title: text::headline(&item.task, 200),
+            state: receipt.verdict.map(RunState::from),
+            run: item.run.is_some().then_some(receipt.run),
+            pull_request: receipt.pull_request,
+            proof: receipt.proof,
+            usage: receipt.usage,
+            ..Self::default()
+        }
+    }
+
+    /// The exit code of the whole batch. What can be resumed outranks what was rejected.
+    pub fn exit_code_of(results: &[Self]) -> u8 {
+        let codes = results.iter().map(|it| it.exit_code.unwrap_or(exit::REJECTED));
+        codes.max().unwrap_or(exit::ACCEPTED)
+    }
+
+    pub(super) fn note_run(&mut self, run: &Run) {
+        (self.run, self.state) = (Some(run.folder.id.clone()), Some(run.run_state()));
+        (self.proof, self.usage) = (run.state.proof(), run.state.spending.total.clone());
+        self.pull_request = run.state.published.as_ref().map(|(_, url)| url.clone());
+    }
+
+    pub(super) fn note_error(&mut self, error: Error) {
+        self.exit_code = Some(error.exit_code());
+        (self.error, self.hint) = (Some(error.message), error.hint);
+    }
+}
+
+fn or_not_started<S: Serializer>(state: &Option<RunState>, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&state.map_or("not_started".into(), |state| state.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_batch_exits_with_the_highest_code_and_an_item_left_out_is_no_success() {
+        let of = |codes: &[Option<u8>]| {
+            let result = |&exit_code| ItemResult { exit_code, ..ItemResult::default() };
+            ItemResult::exit_code_of(&codes.iter().map(result).collect::<Vec<_>>())
+        };
+        assert_eq!((of(&[]), of(&[Some(0), None])), (exit::ACCEPTED, exit::REJECTED));
+        assert_eq!(of(&[Some(1), Some(75), Some(0)]), exit::PAUSED);
+    }
+
+    #[test]
+    fn the_state_is_printed_as_a_word() {
+        let word =
+            |state| serde_json::json!(ItemResult { state, ..Default::default() })["state"].clone();
+        assert_eq!([word(None), word(Some(RunState::Paused))], ["not_started", "paused"]);
+    }
+}

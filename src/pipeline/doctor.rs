@@ -1,0 +1,222 @@
+//! The checks of `karajan doctor`: all that a run needs, each with its fix. Nothing is paid for.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::engine::IF_TO_BE_REPAIRED;
+use super::{RoleAssignments, suites_in_checkout};
+use crate::agents::{self, Agent, AgentContext, Diagnosis, Problem};
+use crate::building::{ProgressSink, TreeBuilder};
+use crate::change::Changes;
+use crate::store::Log;
+
+use crate::config::{AgentName, Config, Layers};
+use crate::error::{Error, Result};
+use crate::judge::{Baseline, Judge, Measurement, no_baseline};
+use crate::languages::{SANDBOX_RULES, Suite};
+
+use crate::runner::TestStatus;
+use crate::sandbox::Sandbox;
+
+use crate::workspace::{Project, TemporaryPlace, Workspace};
+use crate::{checks, process, secrets, text};
+
+const INSTALL: &str = "install it, or runs will show it as not checked";
+
+/// One thing that `doctor` has looked at, and what is wrong with it.
+#[derive(Default, Serialize)]
+pub struct DoctorCheck {
+    /// The heading that it is shown under.
+    pub area: &'static str,
+    pub name: String,
+    pub detail: String,
+    pub problems: Vec<Problem>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<Diagnosis>,
+}
+
+impl DoctorCheck {
+    fn new(area: &'static str, name: &str, detail: impl Into<String>) -> Self {
+        Self { area, name: name.into(), detail: detail.into(), ..Self::default() }
+    }
+
+    /// A check at which a run would stop.
+    fn failed(area: &'static str, name: &str, error: Error) -> Self {
+        Self::new(area, name, "").with_problem(true, error)
+    }
+
+    fn with_problem(mut self, blocking: bool, Error { message, hint, .. }: Error) -> Self {
+        self.problems.push(Problem { blocking, what: message, fix: hint.unwrap_or_default() });
+        self
+    }
+
+    pub fn blocks(&self) -> bool {
+        self.problems.iter().any(|problem| problem.blocking)
+    }
+}
+
+/// Checks the project, if `dir` is in one, and the agents. `on_activity` is told how the tests go,
+/// and is dropped once they have run.
+pub fn diagnose(
+    project: Result<Project>,
+    dir: &Path,
+    layers: Result<Layers>,
+    on_activity: impl Fn(&str),
+) -> Result<Vec<DoctorCheck>> {
+    let version =
+        project.clone().and_then(|it| it.repository.head().and(it.repository.git_version()));
+    let mut items = vec![match version {
+        Ok(version) => DoctorCheck::new("Project", "git", version),
+        Err(error) => DoctorCheck::failed("Project", "git", error),
+    }];
+    let config = layers.and_then(|layers| layers.config()).unwrap_or_else(|error| {
+        items.push(DoctorCheck::failed("Project", "config", error));
+        Config::default()
+    });
+    if let Ok(project) = &project {
+        let sandbox = Sandbox::check(&config, &project.dir(), SANDBOX_RULES);
+        items.push(describe_sandbox(&sandbox));
+        let sandbox = sandbox.ok().filter(|_| !items.iter().any(DoctorCheck::blocks));
+        items.extend(check_tests(project, &config, sandbox, on_activity)?);
+        items.extend(check_analysers(project, &config));
+    }
+    let top = project.map_or_else(|_| dir.to_owned(), |project| project.repository.root);
+    let sandbox = Sandbox::check(&config, dir, SANDBOX_RULES);
+    let env = &sandbox.unwrap_or(Sandbox::unconfined(SANDBOX_RULES)).for_question(&top);
+    items.extend(check_agents(&config, AgentContext { dir, env }));
+    Ok(items)
+}
+
+fn describe_sandbox(sandbox: &Result<Sandbox>) -> DoctorCheck {
+    let sandbox = match sandbox {
+        Ok(sandbox) => sandbox,
+        Err(error) => return DoctorCheck::failed("Project", "sandbox", error.clone()),
+    };
+    let item = DoctorCheck::new("Project", "sandbox", sandbox.mechanism.unwrap_or("none"));
+    let problem = |notice| Error::usage(notice, "see docs/sandbox.md");
+    sandbox.notices.iter().fold(item, |item, notice| item.with_problem(false, problem(notice)))
+}
+
+/// Finds the test suites. With a sandbox they also run, as at the start of a run.
+fn check_tests(
+    project: &Project,
+    config: &Config,
+    sandbox: Option<Sandbox>,
+    on_activity: impl Fn(&str),
+) -> Result<Vec<DoctorCheck>> {
+    let command =
+        |suite: &Suite| DoctorCheck::new("Project", "tests", suite.typed_from(&project.prefix));
+    let in_checkout = suites_in_checkout(project, config);
+    let tried = sandbox.map(|it| check_baseline(project, config, &it, &on_activity));
+    let problem = |name, error| DoctorCheck::failed("Project", name, error);
+    Ok(match (tried, in_checkout) {
+        (Some(Err(error)), _) if error.is_interrupt() => return Err(error),
+        (Some(Ok(baseline)), _) if !baseline.suites.is_empty() => {
+            baseline.suites.iter().map(command).chain([describe_baseline(&baseline)]).collect()
+        }
+        (Some(Err(error)), Ok(suites)) => {
+            suites.iter().map(command).chain([problem("baseline", error)]).collect()
+        }
+        (Some(Ok(_)), Ok(_)) => {
+            let error =
+                Error::usage("the last commit has no tests to run", "commit the project's files");
+            vec![problem("tests", error)]
+        }
+        (Some(Err(error)), Err(_)) | (_, Err(error)) => vec![problem("tests", error)],
+        (None, Ok(suites)) => suites.iter().map(command).collect(),
+    })
+}
+
+fn describe_baseline(baseline: &Measurement) -> DoctorCheck {
+    let passed = text::count(baseline.results.with(TestStatus::Passed).count(), "test");
+    let mut item =
+        DoctorCheck::new("Project", "baseline", format!("{passed} passed in a workspace"));
+    let failures = baseline.results.failures();
+    if let Some(first) = failures.first() {
+        let problem = format!("{} failed before any change, such as {first}", failures.len());
+        let fix = "mend them, or they guard nothing; if they pass in your checkout, name the files \
+                   that they need in workspace.copy";
+        item = item.with_problem(false, Error::usage(problem, fix));
+    }
+    let unchecked = baseline.unchecked.iter();
+    unchecked.fold(item, |item, suite| item.with_problem(false, Error::usage(suite, INSTALL)))
+}
+
+fn check_analysers(project: &Project, config: &Config) -> Vec<DoctorCheck> {
+    let describe = |check: checks::Planned| {
+        let item = DoctorCheck::new("Analysers", &check.name, check.command);
+        let fix = if check.is_configured { "install it" } else { INSTALL };
+        let problem = check.problem.map(|problem| Error::usage(problem, fix));
+        problem.into_iter().fold(item, |item, it| item.with_problem(check.is_configured, it))
+    };
+    match checks::planned(&project.dir(), &project.environment(), config) {
+        Ok(checks) => checks.into_iter().map(describe).collect(),
+        Err(error) => vec![DoctorCheck::failed("Analysers", "config", error)],
+    }
+}
+
+/// Checks the agents that a run would call, and the others that are installed.
+fn check_agents(config: &Config, context: AgentContext) -> Vec<DoctorCheck> {
+    let installed = agents::installed(context.dir);
+    let assignments = match RoleAssignments::choose(config, &installed) {
+        Ok(assignments) => assignments,
+        Err(error) => return vec![DoctorCheck::failed("Agents", "none", error)],
+    };
+    let assigned: BTreeSet<&str> = assignments.agents().map(|it| it.name.as_str()).collect();
+    let names: BTreeSet<&str> = assigned.iter().chain(&installed).copied().collect();
+    process::side_by_side(&Vec::from_iter(names), |name| {
+        check_agent(name, assigned.contains(name), config, context)
+    })
+}
+
+fn check_agent(name: &str, has_role: bool, config: &Config, context: AgentContext) -> DoctorCheck {
+    let agent =
+        match Agent::resolve(&AgentName { name: name.into(), model: None }, config, context.dir) {
+            Ok(agent) => agent,
+            Err(error) => {
+                return DoctorCheck::new("Agents", name, "").with_problem(has_role, error);
+            }
+        };
+    let diagnosis = agent.diagnose(context);
+    let no_role = if has_role { "" } else { " (has no role)" };
+    let mut lines = vec![format!("{}{no_role}", diagnosis.path.display())];
+    if let Some(tested) = diagnosis.tested_version {
+        let version = diagnosis.version.as_deref().unwrap_or("unknown");
+        lines.push(format!("version {version} (tested with {tested})"));
+        lines.push(format!("login: {}\nbilled: {}", diagnosis.login, diagnosis.billing));
+    } else if let Some(version) = &diagnosis.version {
+        lines.push(format!("version {version}"));
+    }
+    let mut problems = diagnosis.problems.clone();
+    problems.iter_mut().for_each(|problem| problem.blocking &= has_role);
+    DoctorCheck {
+        problems,
+        agent: Some(diagnosis),
+        ..DoctorCheck::new("Agents", name, lines.join("\n"))
+    }
+}
+
+/// Runs the tests of `HEAD` in a workspace of their own. It fails as a run's baseline would.
+fn check_baseline(
+    project: &Project,
+    config: &Config,
+    sandbox: &Sandbox,
+    on_activity: &dyn Fn(&str),
+) -> Result<Measurement> {
+    let head = project.repository.head()?;
+    let (base, changes) = (project.repository.tree_of(&head)?, Changes::new(project, config)?);
+    checks::learn_copied(project, config, &base)?;
+    let temporary = TemporaryPlace::new(&project.repository)?;
+    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
+        .masked(secrets::mask_output);
+    log.line(&format!("Trying the tests of {head}"))?;
+    let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
+    let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;
+    let mut builder = TreeBuilder::new(workspace, config, sandbox)?;
+    builder.set_up(&base, &mut sink)?;
+    let Baseline { measurement, defects } =
+        Judge::new(&mut builder, &changes, &mut sink, None).baseline(&base, None)?;
+    defects.first().map_or(Ok(measurement), |it| Err(no_baseline(it, Some(IF_TO_BE_REPAIRED))))
+}

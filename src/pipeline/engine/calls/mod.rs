@@ -1,0 +1,222 @@
+//! Asks an agent a question until there is an answer on the record, or no hope of one.
+
+mod failover;
+mod prompt_input;
+mod replies;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+pub use self::failover::UsageTracker;
+use self::failover::{FailoverState, NextCall};
+pub(super) use self::replies::{drop_replies, held_out_file};
+use super::{Recorder, RunContext, RunFiles, RunHistory};
+use crate::agents::{Call, Failure, FailureKind, Request};
+use crate::config::{AgentName, Role, Span};
+use crate::error::{Error, Result};
+use crate::pipeline::event::{CallHeader, ReplyRecord};
+use crate::pipeline::{Event, State};
+use crate::roles::{Answer, PromptInput, Question};
+use crate::workspace::Workspace;
+use crate::{process, secrets, text};
+
+/// What the edits of a turn that gave no answer are saved as.
+pub(super) const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn";
+const REPLY_LIMIT: usize = 1 << 20;
+const IDLE_TIMEOUT: Span = Span::minutes(10);
+
+/// The part of the engine that calls agents in a workspace, with retries and failover, and stores
+/// what they leave. It runs no test and builds nothing.
+pub(super) struct AgentCaller<'e, 'w> {
+    pub context: &'e RunContext,
+    pub recorder: &'e Recorder<'w>,
+    pub files: &'e RunFiles<'w>,
+    pub workspace: &'e Workspace,
+    /// Whether to pause at a usage limit instead of waiting.
+    pub no_wait: bool,
+}
+
+impl AgentCaller<'_, '_> {
+    /// Gets an answer to each question. Reading roles share the worktree, so several of them can be asked at once.
+    pub fn ask(&self, questions: &[Question], state: &State) -> Result<()> {
+        let workspace = self.workspace;
+        workspace.restore(&state.progress.tree)?;
+        workspace.detach_at(state.tip().0)?;
+        let asked = process::side_by_side(questions, |&question| self.ask_one(question));
+        asked.into_iter().collect::<Result<()>>()?;
+        if questions == [Question::Exam] {
+            return workspace.restore(&state.progress.tree);
+        }
+        if questions.iter().any(|question| question.role().edits_files()) {
+            return Ok(());
+        }
+        let roles: Vec<_> = questions.iter().map(|question| question.role().name()).collect();
+        let roles = roles.join(" or ");
+        // In place the edits may be the user's, so the snapshot has saved them.
+        let has_edited = workspace.snapshot()? != state.progress.tree && !workspace.place.in_place;
+        let notice = || format!("the {roles} changed files while only reading; they were put back");
+        self.recorder.notify(has_edited.then(notice))
+    }
+
+    fn ask_one(&self, question: Question) -> Result<()> {
+        let (role, RunContext { tracker, config, .. }) = (question.role(), self.context);
+        let mut failover = FailoverState::new(tracker, config.limits.retries);
+        let mut correction = None;
+        loop {
+            let state = self.recorder.state();
+            tracker.note_spending(&self.recorder.folder.id, self.recorder.spending());
+            tracker.check_budgets(&config.limits)?;
+            let agent = self.next_agent(role, &state, &failover)?;
+            let input = PromptInput { correction, ..self.prompt_input(question, &state)? };
+            // Nobody is paid unless the reply can be recorded, even if the disk fills up meanwhile.
+            self.workspace.check_free_space()?;
+            let room = self.recorder.folder.reserve_room(REPLY_LIMIT)?;
+            let call = self.call(question, &agent, &input, &state)?;
+            let (reply, why_unusable) = read_reply(question, &agent, &call, &state);
+            let failure = reply.failure.clone();
+            drop(room);
+            self.recorder.record(Event::Replied(reply))?;
+            self.recorder.notify(call.warnings)?;
+            self.store_reply(role)?;
+            if let Some(refusal) = call.refusal {
+                return Err(refusal.error(format!("the call of {agent} as the {role}")));
+            }
+            match call.limit_reached {
+                Some(limit) => failover.note_failure(&agent, limit, false, Timestamp::now()),
+                None if failure.is_none() => failover.note_answer(&agent),
+                None => {}
+            }
+            let Some(failure) = failure else { return Ok(()) };
+            self.workspace.check_free_space()?;
+            correction = why_unusable;
+            failover.note_failure(&agent, failure, call.went_silent, Timestamp::now());
+            if role.edits_files() {
+                self.give_up_edits(&state)?;
+            }
+        }
+    }
+
+    /// The agent to call next. Waits until there is one.
+    fn next_agent(&self, role: Role, state: &State, failover: &FailoverState) -> Result<AgentName> {
+        loop {
+            match failover.choose(role, &state.agents_for(role), Timestamp::now()) {
+                NextCall::Call(agent) => return Ok(agent),
+                NextCall::Stop(error) => return Err(error),
+                NextCall::Wait { until, reason, is_limit: true } if self.no_wait => {
+                    let time = text::local_time(until);
+                    return Err(Error::paused(format!("usage limit of {reason}"))
+                        .hint(format!("wait until {time}")));
+                }
+                NextCall::Wait { until, reason, .. } => {
+                    self.recorder.record(Event::Waiting { role, until, reason })?;
+                    // By the wall clock, which goes on while a laptop sleeps.
+                    while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now()))
+                    {
+                        self.recorder.activity(role, &format!("trying again in {}", Span(left)));
+                        process::sleep(left.min(Duration::from_secs(1)))?;
+                    }
+                    self.save_edits_of_wait(state)?;
+                }
+            }
+        }
+    }
+
+    fn call(
+        &self,
+        question: Question,
+        name: &AgentName,
+        input: &PromptInput,
+        state: &State,
+    ) -> Result<Call> {
+        let role = question.role();
+        let (workspace, limits) = (self.workspace, &self.context.config.limits);
+        let agent = self.context.agents.get(name);
+        let agent = agent.ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
+        let prompt =
+            secrets::mask_values(&self.context.templates.render(question, input)?).into_owned();
+        let (step, attempt) = (state.step_number(), state.attempt_of(role));
+        let (mut log, mut raw_log) =
+            (self.files.log(role, "log")?, self.files.log(role, "raw.log")?);
+        let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");
+        log.line(&heading)?;
+        raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
+        self.recorder.record(Event::Began { role, step, attempt, agent: Some(name.clone()) })?;
+        let env = if role.edits_files() {
+            workspace.begin_editors_turn();
+            workspace.environment()
+        } else {
+            workspace.reading_environment()?
+        };
+        let (mut log, mut raw_log) = (log.dispensable(), raw_log.dispensable());
+        agent.call(Request {
+            role,
+            step,
+            attempt,
+            prompt: &prompt,
+            schema: question.schema().as_ref(),
+            files: &self.files_of_interest(state)?,
+            dir: &workspace.dir,
+            root: &workspace.root,
+            env: &env,
+            scratch: &workspace.handoff_folder()?,
+            log: &mut log,
+            raw_log: &mut raw_log,
+            timeout: limits.timeout_for(role),
+            idle_timeout: limits.idle_timeout.unwrap_or(IDLE_TIMEOUT).0,
+            reply_limit: REPLY_LIMIT.min(self.files.artifact_limit()),
+            on_start: &|pid| self.recorder.spawned(role, pid),
+            on_activity: &|text| self.recorder.activity(role, text),
+        })
+    }
+
+    /// Saves any edits in the workspace. A run that waits for a usage limit looks paused, so the
+    /// user may have worked in its files.
+    pub fn save_edits_of_wait(&self, state: &State) -> Result<()> {
+        // A racer's trees must not reach the user's repository before the race is over.
+        if self.recorder.racer.is_some() {
+            return Ok(());
+        }
+        let found = self.workspace.snapshot()?;
+        self.history(state).save_edits(&found, "edits made while the run waited")
+    }
+
+    /// Undoes a failed call's edits. In place, the user's may be among them.
+    fn give_up_edits(&self, state: &State) -> Result<()> {
+        if self.workspace.place.in_place {
+            self.history(state).save_edits(&self.workspace.snapshot()?, UNFINISHED_TURN)?;
+        }
+        self.workspace.restore(&state.progress.tree)
+    }
+
+    fn history<'s>(&'s self, state: &'s State) -> RunHistory<'s> {
+        RunHistory { repository: self.workspace.repository(), state }
+    }
+}
+
+/// The record of a call. If its reply does not answer the question, the reason comes with it, in
+/// words fit for asking again.
+fn read_reply(
+    question: Question,
+    agent: &AgentName,
+    call: &Call,
+    state: &State,
+) -> (ReplyRecord, Option<String>) {
+    let read = call.outcome.as_ref().ok().map(|reply| question.read(reply)).transpose();
+    let (answer, why) = (read.clone().ok().flatten(), read.err());
+    let unusable =
+        |why| Failure::new(FailureKind::UnusableReply, format!("its reply is unusable: {why}"));
+    let failure = call.outcome.as_ref().err().cloned().or(why.as_ref().map(unusable));
+    // Only these two artifacts are the reply itself.
+    let is_prose = matches!(answer, Some(Answer::Research | Answer::Design));
+    let text = call.outcome.as_ref().ok().filter(|_| is_prose).cloned();
+    let header = CallHeader {
+        role: question.role(),
+        agent: agent.clone(),
+        step: state.step_number(),
+        attempt: state.attempt_of(question.role()),
+        exit_code: call.exit_code,
+        duration_ms: u64::try_from(call.duration.as_millis()).unwrap_or(u64::MAX),
+    };
+    (ReplyRecord { header, usage: call.usage.clone(), answer, failure, text }, why)
+}

@@ -1,0 +1,115 @@
+//! The second half of a call: its reply is on the record, and what it left is stored.
+//!
+//! Storing files can take long and can fail, so it comes after the `replied` event. Whichever
+//! process finds that event without its `called` does the storing, and calls nobody.
+
+use super::AgentCaller;
+use crate::agents::{Failure, FailureKind};
+use crate::config::Role;
+use crate::error::{Error, ErrorKind, Result};
+
+use crate::pipeline::event::{CallHeader, ReplyRecord};
+use crate::pipeline::recorder::Recorder;
+use crate::pipeline::{CallRecord, Event, State};
+use crate::proof::HeldOutTests;
+use crate::roles::Answer;
+use crate::secrets;
+use crate::workspace::TreeId;
+
+/// Completes the calls as failures, so that every `replied` has its `called`.
+pub fn drop_replies(recorder: &Recorder, why: &str) -> Result<()> {
+    let state = recorder.state();
+    state.replies.iter().try_for_each(|reply| drop_reply(recorder, reply, why))
+}
+
+fn drop_reply(recorder: &Recorder, reply: &ReplyRecord, why: &str) -> Result<()> {
+    let tree = recorder.state().progress.tree;
+    let failure = Failure::new(FailureKind::Crash, format!("its files were not stored: {why}"));
+    let call = reply.to_call(tree.clone(), tree);
+    recorder.record(Event::Called(CallRecord { answer: None, failure: Some(failure), ..call }))
+}
+
+impl AgentCaller<'_, '_> {
+    /// Completes every call that has only its reply on the record.
+    pub fn store_replies(&self) -> Result<()> {
+        let (workspace, state) = (self.workspace, self.recorder.state());
+        for reply in &state.replies {
+            let role = reply.header.role;
+            if role.edits_files() && workspace.set_up_for().is_none() {
+                drop_reply(self.recorder, reply, "the workspace that it worked in is gone")?;
+                continue;
+            }
+            if role.edits_files() {
+                workspace.begin_editors_turn();
+            }
+            self.store_reply(role)?;
+            // The held-out tests are in the run's folder now, and must be nowhere else.
+            if role == Role::Examiner {
+                workspace.restore(&state.progress.tree)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Secures what the role's call left, in git and in the artifacts, and records it as done.
+    pub(super) fn store_reply(&self, role: Role) -> Result<()> {
+        let state = &self.recorder.state();
+        let reply = state.replies.iter().find(|it| it.header.role == role);
+        let Some(reply) = reply else {
+            return Ok(());
+        };
+        let tree = self.store_files(reply, state).map_err(|it| self.explain_unstored(it, role))?;
+        self.recorder.record(Event::Called(reply.to_call(state.progress.tree.clone(), tree)))
+    }
+
+    /// Stores the call's edits and its artifact, and returns the tree that it left.
+    fn store_files(&self, reply: &ReplyRecord, state: &State) -> Result<TreeId> {
+        let CallHeader { role, step, attempt, .. } = reply.header;
+        let mut tree = state.progress.tree.clone();
+        if matches!(role, Role::TestWriter | Role::Coder) {
+            secrets::remove_copied_values(self.workspace)?;
+            tree = self.workspace.snapshot_attempt()?;
+        }
+        if tree != state.progress.tree {
+            let title = format!("The {role}'s attempt {attempt} at step {step}");
+            self.history(state).keep(&tree, &title)?;
+        }
+        match &reply.answer {
+            Some(Answer::Exam) => self.store_held_out_tests(state)?,
+            Some(it) => self.files.write_answer(it, reply.text.as_deref().unwrap_or(""), state)?,
+            None => {}
+        }
+        Ok(tree)
+    }
+
+    /// Takes the examiner's files to the run's folder without letting git store them.
+    fn store_held_out_tests(&self, state: &State) -> Result<()> {
+        let files = self.workspace.edited_texts(self.files.artifact_limit())?;
+        // Such a file would never be run, and the run's folder is not to keep it.
+        let files = files.filter(|(_, text)| !secrets::holds_copied_value(text)).collect();
+        let tests = HeldOutTests { written_on: state.progress.tree.clone(), files };
+        self.recorder.folder.write_json(&held_out_file(state), &tests)
+    }
+
+    fn explain_unstored(&self, error: Error, role: Role) -> Error {
+        let workspace = self.workspace;
+        if error.kind != ErrorKind::Failed || error.hint.is_some() {
+            return error;
+        }
+        if let Err(full) = workspace.check_free_space() {
+            return Error { hint: full.hint, ..error };
+        }
+        let kept = format!("mend that and resume; the {role} is not called again");
+        if !role.edits_files() {
+            return error.hint(kept);
+        }
+        let from = if role == Role::Examiner { Role::TestWriter } else { role };
+        let place = workspace.root.display();
+        error.hint(format!("{kept}\nits files are in {place}; `--from {from}` gives them up"))
+    }
+}
+
+/// The file in the run's folder that has the held-out tests of the step in hand.
+pub fn held_out_file(state: &State) -> String {
+    format!("exam-{}.json", state.step_number())
+}

@@ -1,0 +1,53 @@
+//! Publishing an accepted run: the push, and the pull request on GitHub.
+
+mod destination;
+pub mod github;
+
+pub use self::destination::Destination;
+use super::outgoing::scan_before_push;
+use super::{Run, StartingPoint, State};
+use crate::error::{Error, Result};
+use crate::workspace::{Project, Repository};
+
+/// Pushes the run's commits, and returns the address of its pull request.
+pub(super) fn publish(
+    project: &Project,
+    run: &Run,
+    report: &str,
+    warn: fn(String),
+) -> Result<String> {
+    scan_before_push(project, run)?;
+    let retry = format!("the branch is safe; `karajan resume {}` tries again", run.folder.id);
+    push(&project.repository, &run.state, warn)
+        .and_then(|it| github::open_pull_request(project, &run.state, &it, report))
+        .map_err(|error| error.hint(retry))
+}
+
+/// Pushes the accepted commit, after a last look at what the remote has.
+fn push(repository: &Repository, state: &State, warn: fn(String)) -> Result<Destination> {
+    let (branch, tip) = (state.branch(), state.tip().0);
+    let start = StartingPoint::of_run(repository, &state.start)?;
+    let destination = match state.start.pull_request.clone().and_then(|it| it.destination) {
+        Some(destination) => destination,
+        None => Destination::find(repository, &start).map_err(refusal)?,
+    };
+    let mut branches = repository.remote_branches(&destination.push_remote)?;
+    let pushed = branches.remove(&branch).filter(|commit| state.own_commits.contains(commit));
+    let published = state.published.as_ref().map(|(commit, _)| commit);
+    // While the pull request's branch is there, the remote has all that lies below it.
+    if pushed.is_none() || published.is_none() {
+        destination.confirm(repository, &start).map_err(refusal)?;
+    }
+    // A revision may replace what this run pushed, and nothing that anyone added to it.
+    repository.push(&destination.push_remote, &branch, tip, pushed.as_ref().or(published))?;
+    if repository.reference(&format!("refs/heads/{branch}"))?.is_some_and(|it| it != *tip) {
+        warn(format!("{branch} has changed since the run; only the run's commits were pushed"));
+    }
+    Ok(destination)
+}
+
+/// Makes a usage error a failure. Once the run is accepted, the advice on how to start one is of no
+/// use, and exit code 2 is untrue.
+fn refusal(error: Error) -> Error {
+    if error.is_interrupt() { error } else { Error::failed(format!("nothing was pushed: {error}")) }
+}
