@@ -16,34 +16,39 @@ const SAMPLE_FOLDERS: &str = ".* _example _examples bench benches benchmark benc
 const TOOLING_FOLDERS: &str = "ci demo demos hack samples script scripts tools";
 const TOOLING_NAMES: &str = "build.sh bump*.sh deploy.sh format.sh lint.sh publish.sh release.sh";
 
-/// Why a file of code looks like no part of the product.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Auxiliary {
-    /// By its name, or a folder such as `examples`.
+/// What a file is taken for before imports are looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    Product,
+    /// Code that is no part of the product by its name, or by a folder such as `examples`.
     Sample,
-    /// By a folder such as `scripts`. A project that tests such a script treats it as its product.
+    /// Code in a folder such as `scripts`. A project that tests such a script treats it as product.
     Tooling,
+    TestSide,
+    /// Not code, or code that only serves the tests or a tool.
+    Neither,
 }
 
+/// Whether a file of code looks like a sample or like tooling.
 /// `project` is the project's folder, above which no name counts.
-pub(super) fn of(path: &str, project: &str, tree: &TreeReader) -> Result<Option<Auxiliary>> {
+pub(super) fn of(path: &str, project: &str, tree: &TreeReader) -> Result<Option<Standing>> {
     let has_manifest = |folder| tree.manifests_in(folder).map(|it| !it.is_empty());
     let is_top = |folder| if folder == project { Ok(true) } else { has_manifest(folder) };
     let name = if Convention::FolderScope.includes(path) { "" } else { file_name(path) };
     if is_sample(name) || (is_top_sample(name) && is_top(parent(path))?) {
-        return Ok(Some(Auxiliary::Sample));
+        return Ok(Some(Standing::Sample));
     }
     if is_listed(TOOLING_NAMES, name) && has_manifest(parent(path))? {
-        return Ok(Some(Auxiliary::Tooling));
+        return Ok(Some(Standing::Tooling));
     }
     for folder in folders_of(path).take_while(|folder| *folder != project) {
         let above = parent(folder);
         let is_unbuilt = is_listed(Convention::UnbuiltFolder.for_file(path), folder);
         if is_unbuilt || (is_sample_folder(folder) && (above.is_empty() || is_top(above)?)) {
-            return Ok(Some(Auxiliary::Sample));
+            return Ok(Some(Standing::Sample));
         }
         if is_tooling_folder(folder) && has_manifest(above)? {
-            return Ok(Some(Auxiliary::Tooling));
+            return Ok(Some(Standing::Tooling));
         }
     }
     Ok(None)

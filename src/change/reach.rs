@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use regex::RegexSet;
 
-use super::auxiliary::{self, Auxiliary};
+use super::auxiliary::{self, Standing, may_name_tooling};
 use super::layout::Layout;
 use super::{Kind, formats, kind};
 use crate::error::Result;
@@ -12,16 +12,6 @@ use crate::languages::imports::{self, Mention};
 use crate::languages::{ManifestPart, TreeReader};
 use crate::text::names::is_listed;
 use crate::text::path::{file_name, folders_of};
-
-/// What a file is before imports are looked at.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    Product,
-    Auxiliary(Auxiliary),
-    TestSide,
-    /// Not code, or code that only serves the tests or a tool.
-    Neither,
-}
 
 impl Layout<'_> {
     /// The code that looks like no source, and that the source or a manifest loads, also by way of
@@ -42,13 +32,8 @@ impl Layout<'_> {
             match self.standing(&path, tree)? {
                 Standing::Product => pending.extend(self.loads(tree, &path, has_clue, |_| true)?),
                 Standing::TestSide => {
-                    let is_tooling = |it| it == Standing::Auxiliary(Auxiliary::Tooling);
-                    pending.extend(self.loads(
-                        tree,
-                        &path,
-                        auxiliary::may_name_tooling,
-                        is_tooling,
-                    )?);
+                    let is_tooling = |it| it == Standing::Tooling;
+                    pending.extend(self.loads(tree, &path, may_name_tooling, is_tooling)?);
                 }
                 _ => {}
             }
@@ -73,7 +58,7 @@ impl Layout<'_> {
         let mut found = Vec::new();
         for mention in imports::mentions(tree, path, &tree.text(path)?, on_line)? {
             let standing = self.standing(&mention.path, tree)?;
-            let counts = matches!(standing, Standing::Auxiliary(_))
+            let counts = matches!(standing, Standing::Sample | Standing::Tooling)
                 || (standing == Standing::TestSide && mention.is_import);
             if counts && is_wanted(standing) {
                 found.push(mention);
@@ -98,7 +83,7 @@ impl Layout<'_> {
             let text = if is_apart { String::new() } else { tree.text(path)? };
             for target in read(&text) {
                 for file in imports::resolve(tree, path, &format!("./{target}"), true)? {
-                    if matches!(self.standing(&file, tree)?, Standing::Auxiliary(_)) {
+                    if matches!(self.standing(&file, tree)?, Standing::Sample | Standing::Tooling) {
                         found.push(file);
                     }
                 }
@@ -115,7 +100,7 @@ impl Layout<'_> {
         Ok(match self.by_name(path, formats::Content::Script) {
             Kind::Test | Kind::TestData if is_code => Standing::TestSide,
             Kind::Source => match auxiliary::of(path, self.project, tree)? {
-                Some(auxiliary) => Standing::Auxiliary(auxiliary),
+                Some(standing) => standing,
                 None if serves_tests(self.inside(path)) => Standing::Neither,
                 None => Standing::Product,
             },

@@ -1,11 +1,21 @@
 //! A known vulnerability in a dependency, in the same words whichever audit found it.
 
+use serde::Deserialize;
+
 use crate::checks::Severity;
 use crate::checks::diagnostic::Diagnostic;
 use crate::text;
 
 const LONGEST_TITLE: usize = 200;
 
+/// A dependency as the audits' reports name it.
+#[derive(Deserialize)]
+pub(super) struct AuditedPackage {
+    pub name: String,
+    pub version: String,
+}
+
+/// One known vulnerability of one dependency.
 pub(super) struct Advisory<'a> {
     pub id: &'a str,
     pub package: &'a str,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::advisory::Advisory;
+use super::advisory::{Advisory, AuditedPackage};
 use crate::checks::Severity;
 use crate::checks::diagnostic::Diagnostic;
 use crate::checks::output::Output;
@@ -47,15 +47,9 @@ struct Vulnerabilities {
 
 #[derive(Deserialize)]
 struct Entry {
-    package: Package,
+    package: AuditedPackage,
     advisory: Option<Record>,
     versions: Option<Versions>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: String,
 }
 
 #[derive(Deserialize)]

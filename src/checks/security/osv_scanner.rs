@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::advisory::Advisory;
+use super::advisory::{Advisory, AuditedPackage};
 use super::pip_audit;
 use crate::checks::Severity;
 use crate::checks::diagnostic::Diagnostic;
@@ -50,19 +50,13 @@ struct Source {
 
 #[derive(Deserialize)]
 struct Dependency {
-    package: Package,
+    package: AuditedPackage,
     /// Records in the OSV format, in which nearly everything is optional.
     #[serde(default)]
     vulnerabilities: Vec<Value>,
     /// One for each vulnerability, however many databases have it.
     #[serde(default)]
     groups: Vec<Group>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: String,
 }
 
 #[derive(Deserialize)]
@@ -89,7 +83,7 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
 }
 
 fn advisory<'a>(dependency: &'a Dependency, group: &'a Group) -> Option<Advisory<'a>> {
-    let Package { name, version } = &dependency.package;
+    let AuditedPackage { name, version } = &dependency.package;
     let id = group.ids.iter().min()?;
     let record = dependency.vulnerabilities.iter().find(|record| record["id"] == **id);
     let record = record.unwrap_or(&Value::Null);
