@@ -19,6 +19,8 @@ pub const MOST_TEXT_IN_A_CHANGE: usize = 48 * MIB;
 pub const MOST_NODES: usize = 400_000;
 /// The parser's steps for one file. Each may allocate, and nodes can be counted only at the end.
 pub const MOST_PARSER_STEPS: usize = 1_000_000;
+/// The keywords and punctuation in a row within one syntax error. A query takes quadratic time on them.
+pub const MOST_STRAY_TOKENS: usize = 2_000;
 /// The nodes that are kept for one change, on both of its sides.
 pub const MOST_NODES_IN_A_CHANGE: usize = 2_000_000;
 
@@ -61,8 +63,14 @@ mod tests {
             LARGEST_REPORT,
             LARGEST_REPORT_ENTRY,
         ];
-        let counts =
-            [MOST_ADDED_FILES, MOST_NODES, MOST_PARSER_STEPS, MOST_NODES_IN_A_CHANGE, MOST_TESTS];
+        let counts = [
+            MOST_ADDED_FILES,
+            MOST_NODES,
+            MOST_PARSER_STEPS,
+            MOST_STRAY_TOKENS,
+            MOST_NODES_IN_A_CHANGE,
+            MOST_TESTS,
+        ];
         let sizes =
             sizes.map(mebibytes).into_iter().chain([LARGEST_FILE, LARGEST_CHANGE].map(mebibytes));
         for figure in sizes.chain(counts.map(thousands)) {

@@ -141,7 +141,7 @@ impl<'a> Layout<'a> {
     fn is_misplaced_source(&self, file: &File, changed: &[&str]) -> Result<bool> {
         let side = if file.old.is_some() { &self.old } else { &self.new };
         let first = file.old.as_ref().or(file.new.as_ref());
-        let has_tests = first.is_some_and(|it| !it.outline().is_empty());
+        let has_tests = first.is_some_and(|it| !it.tests().is_empty());
         if has_tests || Convention::AlwaysTest.includes(&file.path) {
             return Ok(false);
         }
@@ -175,14 +175,14 @@ impl<'a> Layout<'a> {
     fn is_test_among_source(&self, file: &File, is_reported: bool) -> Result<bool> {
         let (path, tree) = (&file.path, &self.latest(file).tree);
         if let Some(is_declared_test) = test_declarations(path) {
-            let has_tests = file.versions().iter().any(|version| !version.outline().is_empty());
+            let has_tests = file.versions().iter().any(|version| !version.tests().is_empty());
             // Asking costs calls to git, which the many old files of a large change are spared.
             let is_suspect = file.old.is_none() || path.contains("test") || has_tests;
             return Ok(is_suspect && is_declared_test(tree, path, has_tests)?);
         }
         let holds_only_tests = |version: &&Version| {
             let inline = version.syntax.as_ref().and_then(Syntax::inline_tests_fingerprint);
-            !version.outline().is_empty() && inline.is_none()
+            !version.tests().is_empty() && inline.is_none()
         };
         let has_tests = file.versions().iter().all(holds_only_tests);
         if has_tests && file_name(path).starts_with("test") {

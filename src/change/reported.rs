@@ -42,7 +42,7 @@ impl Reported {
                 let defines_one = || syntax.names().any(|name| names.contains(&hash_of(name)));
                 syntax.inline_tests_fingerprint().is_none()
                     && !Convention::InlineTestMarker.entries().any(|it| syntax.text().contains(it))
-                    && (!version.outline().is_empty()
+                    && (!version.tests().is_empty()
                         || (version.doctests.is_empty() && defines_one()))
             }
         };

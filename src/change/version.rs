@@ -75,13 +75,8 @@ impl Deref for Version {
 
 impl Version {
     /// The tests in its text.
-    pub fn tests(&self) -> Vec<TestItem> {
-        self.outline().to_vec()
-    }
-
-    /// The same, without a copy.
-    pub fn outline(&self) -> &[TestItem] {
-        self.syntax.as_ref().map_or(&[], Syntax::outline)
+    pub fn tests(&self) -> &[TestItem] {
+        self.syntax.as_ref().map_or(&[], Syntax::tests)
     }
 
     /// Another text, saved in this version's encoding and with its line endings.

@@ -97,7 +97,7 @@ fn remove_test(change: &Change, case: &TestCase, repository: &Repository) -> Res
     let mut files = change.files.iter().filter(|file| case.may_be_in(&file.path));
     let found = files.find_map(|file| {
         let (syntax, old) = (file.new_syntax()?, tests_in(&file.old));
-        let mut added = syntax.tests();
+        let mut added = syntax.tests().to_vec();
         added.retain(|test| !old.iter().any(|it| is_same_test(it, test)));
         let test = added.iter().find(|it| {
             it.name == case.name && it.scope.iter().all(|part| case.id.contains(part))

@@ -72,7 +72,7 @@ impl Prover<'_, '_> {
             let Some(syntax) = self.syntax_in(self.claim.start, &path)? else { continue };
             let file = self.change.file(&path);
             let now = file.map(|file| tests_in(&file.new)).unwrap_or_default();
-            for item in syntax.tests().iter() {
+            for item in syntax.tests() {
                 let is_edited = file.is_some() && now.iter().all(|it| it.body != item.body);
                 let is_it = |case: &TestCase| case.name == item.name;
                 let was_skipped = self.claim.before.with(TestStatus::Skipped).any(is_it);

@@ -194,7 +194,7 @@ fn unparsed_test_files(change: &Change) -> HashSet<&str> {
 
 /// The tests in the text of one version of a file, which may not exist.
 pub(super) fn tests_in(version: &Option<Version>) -> Vec<TestItem> {
-    version.as_ref().map(Version::tests).unwrap_or_default()
+    version.as_ref().map(|it| it.tests().to_vec()).unwrap_or_default()
 }
 
 /// Whether two tests of one file have the same name in the same class or module.

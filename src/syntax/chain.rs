@@ -1,11 +1,8 @@
 //! Chains of members, subscripts and calls, each spelt as one dotted path.
 
-use super::expression::{DEPTH, SUBSCRIPTS};
-use super::tree::Node;
+use super::{DEPTH, Node};
 
-const LOADERS: &[&str] = &["require", "import", "__import__", "import_module"];
-
-/// `a.b["c"].d()` is spelt `a.b.c.d.()`.
+/// A chain of members, subscripts and calls as a dotted path. `a.b["c"].d()` is spelt `a.b.c.d.()`.
 pub struct Chain<'a> {
     /// The variable that it starts from. `None` if it starts by loading a module.
     pub variable: Option<&'a str>,
@@ -20,25 +17,23 @@ impl<'a> Chain<'a> {
             let text_of = |argument: Option<Node>| argument?.constant_string();
             if node.is_member() {
                 segments.push(node.last_name().to_owned());
-            } else if node.is(SUBSCRIPTS) {
+            } else if node.is_subscript() {
                 segments.push(text_of(node.part(1)).unwrap_or_else(|| "[]".to_owned()));
             } else if node.is_call() {
-                let name = node.callee_name();
-                if let Some(module) =
-                    text_of(node.arguments().next()).filter(|_| LOADERS.contains(&name))
-                {
-                    return Some(Self::joined(None, module_name(&module), segments));
+                if let Some(module) = (node.grammar().loaded_module)(node) {
+                    return Some(Self::joined(None, &module, segments));
                 }
-                if let Some(member) = text_of(node.arguments().nth(1)).filter(|_| name == "getattr")
+                if let Some(member) =
+                    text_of(node.arguments().nth(1)).filter(|_| node.is_member_call())
                 {
                     segments.push(member);
                     node = node.arguments().next()?;
                     continue;
                 }
                 segments.push("()".to_owned());
-            } else if node.is_identifier() || node.is(&["meta_property", "this", "self"]) {
+            } else if node.is_identifier() || node.is_receiver() {
                 return Some(Self::joined(Some(node.text()), node.text(), segments));
-            } else if node.kind() != "await_expression" {
+            } else if !node.is_await() {
                 return None;
             }
             node = node.part(0)?;
@@ -51,10 +46,6 @@ impl<'a> Chain<'a> {
         reversed.reverse();
         Self { variable, dotted: reversed.join(".") }
     }
-}
-
-pub fn module_name(specifier: &str) -> &str {
-    specifier.strip_prefix("node:").unwrap_or(specifier)
 }
 
 /// Whether the dotted `path` is one of `prefixes`, or goes on from one.

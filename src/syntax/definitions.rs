@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::fingerprint::Fingerprint;
-use super::tree::Node;
-
-const DEFINING_ENDINGS: &[&str] = &["_definition", "_declaration", "_item", "_spec", "_signature"];
+use super::{Fingerprint, Node};
 
 /// A named thing outside any function's body.
 #[derive(Debug)]
@@ -25,10 +22,11 @@ pub fn of<'a>(root: Node<'a>, wanted: impl Fn(&str) -> bool) -> Vec<Definition<'
     let describe = |(node, name): (Node<'a>, Node<'a>)| {
         let is_own_name = |part: Node| part.is_leaf() && part.text() == name.text();
         let words = node.source().filter(|it| it.is_leaf() && it.is_named() && !is_own_name(*it));
+        let value = node.value().filter(|_| !node.is_assignment());
         Definition {
             name: name.text(),
             line: name.line(),
-            is_function: node.is_function() || node.field("value").is_some_and(Node::is_function),
+            is_function: node.is_function() || value.is_some_and(Node::is_function),
             body: Fingerprint::without(node, is_own_name),
             words: words.map(Node::text).collect(),
         }
@@ -43,14 +41,9 @@ pub fn named(root: Node<'_>) -> impl Iterator<Item = (Node<'_>, Node<'_>)> {
 }
 
 fn name_of(node: Node<'_>) -> Option<Node<'_>> {
-    let name = match node.kind() {
-        "assignment" => node.field("left"),
-        // `exports.name = …`
-        "assignment_expression" => node.field("left").and_then(|left| left.field("property")),
-        "variable_declarator" | "enum_variant" | "method_elem" => node.field("name"),
-        "import_spec" => None,
-        kind if DEFINING_ENDINGS.iter().any(|end| kind.ends_with(end)) => node.field("name"),
-        _ => None,
-    };
-    name.filter(|name| name.is_identifier())
+    let name =
+        node.name().or(node.left()).filter(|_| node.is_declaration() || node.is_definition())?;
+    // `exports.name = …`
+    let name = if name.is_member() { name.parts().last()? } else { name };
+    name.is_identifier().then_some(name)
 }

@@ -1,23 +1,26 @@
-//! Examples in Rust's doc comments and Python's docstrings, which a runner may run as tests.
+//! Examples in doc comments and docstrings, which a runner may run as tests.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::languages::Language;
 use super::splice;
 use super::tree::Node;
 
 /// The lines of the examples, by the name of what they document. The file's own have an empty name.
 pub type Doctests = BTreeMap<String, Vec<String>>;
 
-struct Doc<'a> {
-    /// The items that lead to the documented one, itself first.
-    address: Vec<&'a str>,
-    /// Empty, at the place where it would go, if there is none.
-    bytes: Range<usize>,
-    examples: Vec<&'a str>,
+/// The doc comment or docstring of one item, or the place where it would go.
+pub struct Documentation<'a> {
+    /// The names of the items that lead to the documented one, itself first.
+    pub address: Vec<&'a str>,
+    /// Where it is in the file. If there is none, an empty range at the place where it would go.
+    pub bytes: Range<usize>,
+    /// The lines of its examples, trimmed.
+    pub examples: Vec<&'a str>,
     /// What must follow it when it is put where there was none.
-    separator: String,
+    pub separator: String,
+    /// What takes its place when it is removed, if it may be the only statement of its block.
+    pub placeholder: &'static str,
 }
 
 pub fn of(root: Node) -> Doctests {
@@ -31,16 +34,15 @@ pub fn of(root: Node) -> Doctests {
 
 /// The host, with the donor's docs on each item that both have and whose examples differ.
 pub fn transplant<'a>(host: Node<'a>, donor: Node<'a>) -> String {
-    let mut donated: HashMap<_, Vec<Doc>> = HashMap::new();
+    let mut donated: HashMap<_, Vec<Documentation>> = HashMap::new();
     for doc in docs(donor).into_iter().rev() {
         donated.entry(doc.address.clone()).or_default().push(doc);
     }
-    let edit = |doc: Doc<'a>| {
+    let edit = |doc: Documentation<'a>| {
         let other =
             donated.get_mut(&doc.address)?.pop().filter(|it| it.examples != doc.examples)?;
         let new = match donor.file_text().get(other.bytes)? {
-            // The docstring may be its block's only statement.
-            "" if host.language() == Language::Python => "\"\"",
+            "" => doc.placeholder,
             new => new,
         };
         let separator = if doc.bytes.is_empty() { &doc.separator } else { "" };
@@ -49,67 +51,8 @@ pub fn transplant<'a>(host: Node<'a>, donor: Node<'a>) -> String {
     splice::apply(host.file_text(), docs(host).into_iter().filter_map(edit))
 }
 
-fn docs(root: Node<'_>) -> Vec<Doc<'_>> {
-    let read = match root.language() {
-        Language::Rust => doc_comment,
-        Language::Python => docstring,
-        _ => return Vec::new(),
-    };
-    root.source().filter_map(read).collect()
-}
-
-fn address(owner: Node<'_>) -> Vec<&str> {
-    let items = std::iter::once(owner).chain(owner.ancestors());
-    items.filter_map(|item| item.field("name").or(item.field("type"))).map(Node::text).collect()
-}
-
-fn doc_comment(owner: Node<'_>) -> Option<Doc<'_>> {
-    let marker = match owner.kind() {
-        "source_file" => "//!",
-        "attribute_item" | "inner_attribute_item" => return None,
-        kind if kind.ends_with("_item") || kind == "macro_definition" => "///",
-        _ => return None,
-    };
-    let lines: Vec<Node> =
-        owner.children().filter(|it| it.is_comment() && it.text().starts_with(marker)).collect();
-    let mut is_inside = false;
-    let examples = lines.iter().filter_map(|line| {
-        let line = line.text().strip_prefix(marker)?.trim();
-        let is_fence = line.starts_with("```");
-        is_inside ^= is_fence;
-        (is_inside || is_fence).then_some(line).filter(|line| !line.is_empty())
-    });
-    let start = lines.first().map_or(owner.bytes().start, |line| line.bytes().start);
-    Some(Doc {
-        address: address(owner),
-        bytes: start..lines.last().map_or(start, |line| line.bytes().end),
-        examples: examples.collect(),
-        separator: String::new(),
-    })
-}
-
-fn docstring(owner: Node<'_>) -> Option<Doc<'_>> {
-    let body = match owner.kind() {
-        "module" => owner,
-        "function_definition" | "class_definition" => owner.field("body")?,
-        _ => return None,
-    };
-    let first = body.children().find(|it| !it.is_comment())?;
-    let text = if first.is_prose() { first.text() } else { "" };
-    let mut is_inside = false;
-    let examples = text.lines().map(|line| line.trim().trim_matches(['"', '\''])).filter(|line| {
-        is_inside = line.starts_with(">>>") || (is_inside && !line.is_empty());
-        is_inside
-    });
-    let start = first.bytes().start;
-    let indentation = first.line_before();
-    let is_own_line = indentation.trim().is_empty();
-    Some(Doc {
-        address: address(owner),
-        bytes: start..start + text.len(),
-        examples: examples.collect(),
-        separator: if is_own_line { format!("\n{indentation}") } else { "; ".into() },
-    })
+fn docs(root: Node<'_>) -> Vec<Documentation<'_>> {
+    root.source().filter_map(root.grammar().documentation).collect()
 }
 
 #[cfg(test)]

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::languages::Import;
-use super::tree::Node;
+use super::{ImportedName, Node};
 
-/// Equal for code that differs only in layout. Comparable within one build of Karajan: do not store it.
+/// A hash that is equal for code that differs only in layout. It is comparable only within one
+/// build of Karajan, so it is never stored.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct Fingerprint(u64);
 
@@ -25,16 +25,15 @@ pub enum Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
-    /// The tree already says what parentheses and separators say.
+    /// The shape of a node that no formatter changes. The tree already says what parentheses and separators say.
     pub fn usual(node: Node<'a>) -> Self {
-        match node.kind() {
+        match node.token() {
             _ if node.is_comment() => Self::Ignored,
-            "(" | ")" | "," | ";" | "empty_statement" => Self::Ignored,
-            "parenthesized_expression" | "parenthesized_type" => Self::Transparent,
-            _ if node.parent().is_none() => Self::Transparent,
+            "(" | ")" | "," | ";" => Self::Ignored,
+            _ if node.is_parenthesized() || node.parent().is_none() => Self::Transparent,
             _ if !node.is_named() && node.text().trim().is_empty() => Self::Ignored,
-            _ if node.is_leaf() && node.kind() != "block" => Self::verbatim(node),
-            kind => Self::Branch(kind),
+            _ if node.is_leaf() && !node.is_block() => Self::verbatim(node),
+            _ => Self::Branch(node.kind()),
         }
     }
 
@@ -57,47 +56,59 @@ pub fn unescape_quotes(content: &str) -> String {
     runs.collect::<Vec<_>>().join("\\\\")
 }
 
-impl Node<'_> {
+impl<'a> Node<'a> {
+    fn shape(self) -> Shape<'a> {
+        match self {
+            _ if self.is_verbatim() => Shape::verbatim(self),
+            _ if self.is_always_ignored() => Shape::Ignored,
+            _ if self.is_transparent() => Shape::Transparent,
+            _ => (self.grammar().shape)(self),
+        }
+    }
+
+    /// Whether the node adds nothing to a fingerprint.
     pub fn is_ignored(self) -> bool {
-        matches!(self.dialect().shape(self), Shape::Ignored)
+        matches!(self.shape(), Shape::Ignored)
     }
 }
 
 impl Fingerprint {
-    pub(super) fn of_all<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Self {
-        let mut writer = Writer::default();
+    pub fn of_all<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Self {
+        let mut writer = FingerprintWriter::default();
         nodes.into_iter().for_each(|node| writer.write(node, |_| false));
         writer.finish()
     }
 
     pub(super) fn without<'a>(node: Node<'a>, left_out: impl Fn(Node<'a>) -> bool) -> Self {
-        let mut writer = Writer::default();
+        let mut writer = FingerprintWriter::default();
         writer.write(node, left_out);
         writer.finish()
     }
 }
 
+/// The state of a fingerprint while it is computed.
 #[derive(Default)]
-struct Writer {
+struct FingerprintWriter {
     hasher: DefaultHasher,
     /// Held back while they follow each other, so that their order and grouping do not count.
-    imports: BTreeSet<Import>,
+    imports: BTreeSet<ImportedName>,
     pieces: String,
 }
 
-enum Step<'a> {
+/// An entry of the stack with which a tree is walked without recursion.
+enum WalkStep<'a> {
     Enter(Node<'a>),
     Leave { end: usize, bracket: bool },
 }
 
-impl Writer {
+impl FingerprintWriter {
     fn write<'a>(&mut self, top: Node<'a>, left_out: impl Fn(Node<'a>) -> bool) {
-        let mut steps = vec![Step::Enter(top)];
+        let mut steps = vec![WalkStep::Enter(top)];
         let mut position = top.bytes().start;
         while let Some(step) = steps.pop() {
             let node = match step {
-                Step::Enter(node) => node,
-                Step::Leave { end, bracket } => {
+                WalkStep::Enter(node) => node,
+                WalkStep::Leave { end, bracket } => {
                     self.gap(top.file_text().get(position..end));
                     position = end;
                     if bracket {
@@ -113,20 +124,20 @@ impl Writer {
             }
             if let Some(bracket) = self.enter(node) {
                 position = node.bytes().start;
-                steps.push(Step::Leave { end: node.bytes().end, bracket });
+                steps.push(WalkStep::Leave { end: node.bytes().end, bracket });
                 let children: Vec<_> = node.children().collect();
-                steps.extend(children.into_iter().rev().map(Step::Enter));
+                steps.extend(children.into_iter().rev().map(WalkStep::Enter));
             }
         }
     }
 
     /// `Some` if the children are to follow, with whether a bracket was opened for them.
     fn enter(&mut self, node: Node) -> Option<bool> {
-        if let Some(imports) = node.dialect().imports(node) {
+        if let Some(imports) = node.imports() {
             self.imports.extend(imports);
             return None;
         }
-        match node.dialect().shape(node) {
+        match node.shape() {
             Shape::Ignored => {}
             Shape::Token(text) => self.emit(b't', &text),
             Shape::Piece(text) => self.pieces.push_str(&text),

@@ -27,14 +27,19 @@ const FILES: &[(&str, &str)] = &[
         "package a\n@// $\n@\n@type A$ int\nfunc f$() A$ { return g($) }\nfunc Test$(t *testing.T) { t.Skip() }\n@",
     ),
     ("go", "package a\nfunc f() {\n@// $\n@@if a > $ { b = []int{$} }\n@}\n"),
+    ("js", "x = @a.f($, () => $) + b + c + d + e + @1"),
+    ("py", "def test_a(): return a@.f(b=$)@"),
+    ("rs", "@#[test_case($)]\n@fn t() -> u8 { a@.f($)?@ }"),
+    ("py", "usefixtures(@'$', @)\nx = (@'$' @)\ndel @a$, @b"),
+    ("js", "function f(@a$, @) { g(@() => $, @{ @only: $, @}) }"),
 ];
 
 type Question = fn(&Syntax, &Syntax);
 
 const QUESTIONS: &[(&str, Question)] = &[
-    ("parsing", |_, new| drop(Syntax::parse_as(new.root().language(), new.text().into()))),
+    ("parsing", |_, new| drop(Syntax::parse(new.root().grammar(), new.text().into()))),
     ("fingerprints", |_, new| _ = (new.fingerprint(), new.source_fingerprint())),
-    ("tests", |_, new| drop((new.tests(), new.reaches_other_tests()))),
+    ("tests", |_, new| _ = (new.tests(), new.reaches_other_tests())),
     ("additions", |old, new| _ = (new.only_adds_tests_to(old), new.only_adds_tests_to(new))),
     ("inline additions", |old, new| _ = new.only_adds_inline_tests_to(old)),
     ("grafts", |old, new| drop((old.with_inline_tests_of(new), old.with_doctests_of(new)))),

@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::fingerprint::Fingerprint;
-use super::splice;
-use super::tree::Node;
+use super::{Fingerprint, Node, splice};
 
 pub fn tests(root: Node<'_>) -> Vec<Node<'_>> {
     root.walk(|node| !node.is_inline_test()).filter(|node| node.is_inline_test()).collect()
@@ -16,7 +14,7 @@ pub fn transplant(host: Node, donor: Node) -> String {
         unmatched.entry(key(test)).or_default().push(test);
     }
     let mut lists = HashMap::new();
-    for list in host.source().filter(|node| *node == host || node.kind() == "declaration_list") {
+    for list in host.source().filter(|node| *node == host || node.is_item_list()) {
         lists.entry(address(list)).or_insert(list);
     }
     let mut edits = Vec::new();
@@ -35,26 +33,24 @@ pub fn transplant(host: Node, donor: Node) -> String {
 
 /// What makes an inline test the counterpart of one in another version of the file.
 fn key(test: Node<'_>) -> (Vec<Fingerprint>, &'static str, &str) {
-    (test.parent().map(address).unwrap_or_default(), test.kind(), test.field_text("name"))
+    (test.parent().map(address).unwrap_or_default(), test.kind(), test.name_text())
 }
 
 /// The modules and `impl` blocks that lead to a list of items.
 fn address(list: Node) -> Vec<Fingerprint> {
     let names = |owner: Node| {
-        Fingerprint::of_all(["name", "trait", "type"].iter().filter_map(|slot| owner.field(slot)))
+        Fingerprint::of_all(owner.children().filter(|it| it.is_name() || it.is_namespace_name()))
     };
-    list.ancestors().filter(|node| node.field("body").is_some()).map(names).collect()
+    list.ancestors().filter(|node| node.body().is_some()).map(names).collect()
 }
 
-/// Macros reach only the code below them: a test goes last, unless it brings macros itself.
+/// The offset for a new test in a list of items. It goes last, unless it is captured as `@early`.
 fn place_for(test: Node, list: Node) -> usize {
     let brace =
-        list.descendants().next_back().filter(|it| it.kind() == "}" && it.parent() == Some(list));
+        list.descendants().next_back().filter(|it| it.token() == "}" && it.parent() == Some(list));
     let end = brace.map_or(list.file_text().len(), |brace| brace.bytes().start);
-    let is_macro_use =
-        |node: Node| node.kind() == "attribute_item" && node.text().contains("macro_use");
-    if test.is(&["macro_definition", "inner_attribute_item"]) || test.children().any(is_macro_use) {
-        let first = list.parts().find(|item| !item.is(&["inner_attribute_item", "shebang"]));
+    if test.is_early() || test.children().any(Node::is_early) {
+        let first = list.parts().find(|item| !item.is_header());
         return first.map_or(end, |item| item.bytes().start);
     }
     end

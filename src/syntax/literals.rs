@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::outline;
-use super::tree::Node;
+use super::{Node, outline};
 
 const SHORTEST_STRING: usize = 4;
 const FEWEST_DIGITS: usize = 3;
@@ -17,13 +16,11 @@ pub fn on(root: Node, lines: &BTreeSet<usize>, in_tests: bool) -> BTreeSet<Strin
         tests.get(following.checked_sub(1)?).filter(|test| test.node.contains(node))
     };
     let is_wanted = |node: &Node| match test_of(*node) {
-        Some(test) => in_tests && test.title.node != *node,
+        Some(test) => in_tests && test.title != *node,
         None => !in_tests,
     };
     let is_code = |node: Node| {
-        !node.is_prose()
-            && node.dialect().imports(node).is_none()
-            && (in_tests || !node.is_inline_test())
+        !node.is_prose() && node.imports().is_none() && (in_tests || !node.is_inline_test())
     };
     let nodes = root.walk(is_code).filter(|node| node.line_among(lines).is_some());
     nodes.filter(is_wanted).filter_map(distinctive).collect()

@@ -1,27 +1,32 @@
 //! What the proof reads from code: what is a test, what really changed, and what games the tests.
 //!
-//! Everything here is a pure function of text. Lines count from 1. A language has a file in each of
-//! `languages/`, `rules/` and `mutants/`, and its node kinds in the lists of `expression.rs`.
+//! Everything here is a pure function of text. Lines count from 1. No language and no node kind is
+//! named here: each language hands in a [`Grammar`], whose query files mark the nodes with the
+//! capture names in `captures.rs`.
 
 mod additions;
+mod captures;
 mod chain;
 mod definitions;
 mod doctests;
-mod erasure;
+pub mod erasure;
 mod expression;
 mod fingerprint;
 mod grammar;
 #[cfg(test)]
 mod growth;
 mod inline;
-mod languages;
 mod literals;
-mod mutants;
+pub mod mutants;
 mod names;
 mod outline;
 mod parser;
-mod rules;
+mod query;
+pub mod rules;
+#[cfg(test)]
+mod samples;
 mod splice;
+mod statement;
 mod tree;
 mod truth;
 mod usage;
@@ -30,51 +35,37 @@ mod versions;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+pub use chain::{Chain, is_under};
 pub use definitions::Definition;
-pub use doctests::Doctests;
+pub use doctests::{Doctests, Documentation};
 pub use erasure::Erased;
-pub use fingerprint::Fingerprint;
+pub use expression::DEPTH;
+pub use fingerprint::{Fingerprint, Shape, unescape_quotes};
 pub use grammar::Grammar;
-use languages::Language;
-pub use languages::Language as Dialect;
 pub use mutants::Mutant;
+pub use names::NameTable;
 pub use outline::TestItem;
-pub use rules::{RULES, Violation};
-use tree::{Node, Tree};
+pub use parser::parse_within_limits;
+pub use rules::{RULES, SourceViolation};
+pub use splice::Splice;
+pub use statement::ImportedName;
+pub use tree::Node;
+use tree::SyntaxTree;
+pub use truth::either;
 pub use usage::Usage;
 pub use versions::VersionNumber;
 
-const TEST_LIBRARIES: &[&str] = &[
-    "@jest",
-    "@playwright/test",
-    "@testing-library",
-    "assert",
-    "chai",
-    "github.com/onsi",
-    "github.com/stretchr/testify",
-    "msw",
-    "pytest",
-    "sinon",
-    "test",
-    "testing",
-    "unittest",
-    "vitest",
-];
-
-/// tree-sitter's own tree, or `None` if the text is past the limits.
-pub fn parse_within_limits(grammar: &Grammar, text: &str) -> Option<tree_sitter::Tree> {
-    parser::parse_within_limits(grammar.dialect, text)
-}
+/// What a test library is called in any language. `Grammar::test_libraries` has the others.
+const TEST_LIBRARIES: &[&str] = &["test", "testing"];
 
 /// A parsed file.
 pub struct Syntax {
-    tree: Tree,
-    empty_statement: &'static str,
+    tree: SyntaxTree,
     // Kept, because the proof asks for them many times.
     fingerprint: OnceLock<Fingerprint>,
     source_fingerprint: OnceLock<Fingerprint>,
     inline_tests_fingerprint: OnceLock<Option<Fingerprint>>,
-    outline: OnceLock<Vec<TestItem>>,
+    tests: OnceLock<Vec<TestItem>>,
     reaches_other_tests: OnceLock<bool>,
 }
 
@@ -82,34 +73,27 @@ impl Syntax {
     /// Text with syntax errors parses too: see [`Self::first_error_line`]. Text that is past the
     /// limits does not.
     pub fn parse(grammar: &'static Grammar, text: String) -> Option<Self> {
-        let syntax = Self::parse_as(grammar.dialect, text)?;
-        Some(Self { empty_statement: grammar.empty_statement, ..syntax })
-    }
-
-    /// See [`Grammar::empty_statement`].
-    pub fn empty_statement(&self) -> &'static str {
-        self.empty_statement
-    }
-
-    fn parse_as(language: Language, text: String) -> Option<Self> {
-        let tree = Tree::parse(language, text)?;
         Some(Self {
-            tree,
-            empty_statement: "",
+            tree: SyntaxTree::parse(grammar, text)?,
             fingerprint: OnceLock::new(),
             source_fingerprint: OnceLock::new(),
             inline_tests_fingerprint: OnceLock::new(),
-            outline: OnceLock::new(),
+            tests: OnceLock::new(),
             reaches_other_tests: OnceLock::new(),
         })
     }
 
+    /// See [`Grammar::empty_statement`].
+    pub fn empty_statement(&self) -> &'static str {
+        self.root().grammar().empty_statement
+    }
+
     pub fn text(&self) -> &str {
-        self.tree.text()
+        self.root().file_text()
     }
 
     pub fn node_count(&self) -> usize {
-        self.tree.node_count()
+        self.root().descendants().len()
     }
 
     /// The grammars lag behind their languages, so a compiler may accept what is an error here.
@@ -154,8 +138,9 @@ impl Syntax {
     }
 
     pub fn imports_a_test_library(&self) -> bool {
-        let imports = self.root().source().filter_map(|node| node.dialect().imports(node));
-        imports.flatten().any(|import| chain::is_under(&import.origin, TEST_LIBRARIES))
+        let libraries = [TEST_LIBRARIES, self.root().grammar().test_libraries].concat();
+        let mut imports = self.root().source().filter_map(Node::imports).flatten();
+        imports.any(|import| is_under(&import.origin, &libraries))
     }
 
     /// `None` if the file has no inline tests.
@@ -166,20 +151,15 @@ impl Syntax {
         })
     }
 
-    /// The names in Rust's `#[cfg(test)] mod name;`: tests that are kept in another file.
+    /// The names of the modules that exist only under test, and whose code is in another file.
     pub fn test_modules(&self) -> Vec<String> {
         let tests = inline::tests(self.root()).into_iter();
-        tests.filter_map(|item| item.dialect().outside_module(item)).collect()
+        tests.filter_map(self.root().grammar().outside_module).collect()
     }
 
     /// In the order of the file. Subtests are part of the test that runs them.
-    pub fn tests(&self) -> Vec<TestItem> {
-        self.outline().to_vec()
-    }
-
-    /// The same, without a copy.
-    pub fn outline(&self) -> &[TestItem] {
-        self.outline.get_or_init(|| outline::test_items(self.root()))
+    pub fn tests(&self) -> &[TestItem] {
+        self.tests.get_or_init(|| outline::test_items(self.root()))
     }
 
     /// The names of all that the source defines outside its functions.
@@ -225,7 +205,7 @@ impl Syntax {
 
     /// The names of the functions and classes in the source.
     pub fn defined_names(&self) -> impl Iterator<Item = &str> {
-        let is_definition = |node: &Node| node.is_function() || node.kind().starts_with("class");
+        let is_definition = |node: &Node| node.is_function() || node.is_class();
         self.root().source().filter(is_definition).filter_map(Node::function_name)
     }
 
@@ -245,7 +225,7 @@ impl Syntax {
     }
 
     /// Where the source on these lines games the tests, in the order of the file.
-    pub fn violations(&self, lines: &BTreeSet<usize>) -> Vec<Violation> {
+    pub fn violations(&self, lines: &BTreeSet<usize>) -> Vec<SourceViolation> {
         rules::check(self.root(), lines)
     }
 
@@ -254,31 +234,14 @@ impl Syntax {
         literals::on(self.root(), lines, in_tests)
     }
 
-    /// The comments and Rust's attributes, each with its first line.
+    /// The comments and attributes, each with its first line.
     pub fn annotations(&self) -> Vec<(usize, &str)> {
-        let is_annotation =
-            |node: &Node| node.is_comment() || node.kind().ends_with("attribute_item");
+        let is_annotation = |node: &Node| node.is_comment() || node.is_attribute();
         self.root().descendants().filter(is_annotation).map(|it| (it.line(), it.text())).collect()
     }
 
     fn root(&self) -> Node<'_> {
         self.tree.root()
-    }
-}
-
-#[cfg(test)]
-mod samples {
-    use super::*;
-
-    pub fn parse(extension: &str, text: &str) -> Syntax {
-        let language = Language::of(&format!("file.{extension}")).unwrap();
-        let syntax = Syntax::parse_as(language, text.to_owned()).unwrap();
-        assert_eq!(syntax.first_error_line(), None, "in {text}");
-        syntax
-    }
-
-    pub fn every_line(syntax: &Syntax) -> BTreeSet<usize> {
-        (1..=syntax.text().lines().count()).collect()
     }
 }
 
@@ -308,10 +271,9 @@ mod tests {
     #[test]
     fn a_file_may_be_cut_anywhere() {
         for (extension, text) in SAMPLES {
-            let language = Language::of(&format!("a.{extension}")).unwrap();
             for (cut, _) in text.char_indices() {
                 for part in <[&str; 2]>::from(text.split_at(cut)) {
-                    ask_everything(&Syntax::parse_as(language, part.to_owned()).unwrap());
+                    ask_everything(&Syntax::parse(grammar(extension), part.to_owned()).unwrap());
                 }
             }
         }
@@ -336,7 +298,7 @@ mod tests {
 
     #[test]
     fn errors_have_a_line() {
-        let broken = Syntax::parse_as(Language::Python, "a = 1\ndef f(:\n".to_owned()).unwrap();
+        let broken = Syntax::parse(grammar("py"), "a = 1\ndef f(:\n".to_owned()).unwrap();
         assert_eq!(broken.first_error_line(), Some(2));
     }
 

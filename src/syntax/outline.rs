@@ -3,11 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::Syntax;
-use super::fingerprint::Fingerprint;
-use super::languages::{Language, Role, Title};
-use super::splice;
-use super::tree::Node;
+use super::statement::StatementRole;
+use super::{Fingerprint, Node, Syntax, splice};
 
 /// A name with one of these in it may be an assertion, in any test library.
 const CHECKING_WORDS: &[&str] = &[
@@ -15,6 +12,7 @@ const CHECKING_WORDS: &[&str] = &[
     "raise", "throw", "reject", "warns", "fail", "fatal", "panic", "snapshot", "golden", "compare",
 ];
 
+/// A test, as the text of its file shows it.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct TestItem {
     /// The classes, modules or `describe` blocks around it, the outermost first.
@@ -34,25 +32,27 @@ impl TestItem {
     }
 }
 
-pub struct Test<'a> {
+/// A test, as a node of its file.
+pub struct TestNode<'a> {
     pub node: Node<'a>,
     pub scope: Vec<String>,
-    pub title: Title<'a>,
+    /// The identifier or string that names it.
+    pub title: Node<'a>,
 }
 
-pub fn tests(root: Node<'_>) -> Vec<Test<'_>> {
-    let mut tests: Vec<Test> = Vec::new();
+pub fn tests(root: Node<'_>) -> Vec<TestNode<'_>> {
+    let mut tests: Vec<TestNode> = Vec::new();
     let mut groups: Vec<(Node, String)> = Vec::new();
     for node in root.descendants().filter(|node| node.is_named()) {
         if tests.last().is_some_and(|test| test.node.contains(node)) {
             continue;
         }
         while groups.pop_if(|(group, _)| !group.contains(node)).is_some() {}
-        match node.dialect().role(node) {
-            Role::Group { name: Some(name), .. } => groups.push((node, name)),
-            Role::Test(title) => {
+        match node.role() {
+            Some(StatementRole::Group { name: Some(name), .. }) => groups.push((node, name)),
+            Some(StatementRole::Test(title)) => {
                 let scope = groups.iter().map(|(_, name)| name.clone()).collect();
-                tests.push(Test { node, scope, title });
+                tests.push(TestNode { node, scope, title });
             }
             _ => {}
         }
@@ -62,11 +62,11 @@ pub fn tests(root: Node<'_>) -> Vec<Test<'_>> {
 
 pub fn test_items(root: Node) -> Vec<TestItem> {
     let checkers = checking_helpers(root);
-    let item = |Test { node, scope, title }: Test| TestItem {
+    let item = |TestNode { node, scope, title }: TestNode| TestItem {
         scope,
-        body: Fingerprint::without(node, |part| part == title.node),
-        asserts: node.descendants().any(|part| part != title.node && checks(part, &checkers)),
-        name: title.text,
+        body: Fingerprint::without(node, |part| part == title),
+        asserts: node.descendants().any(|part| part != title && checks(part, &checkers)),
+        name: title.title(),
         range: node.bytes(),
     };
     tests(root).into_iter().map(item).collect()
@@ -78,7 +78,7 @@ fn checks(node: Node, helpers: &HashSet<&str>) -> bool {
         CHECKING_WORDS.iter().any(|part| word.contains(part)) || helpers.contains(node.text())
     };
     let is_word = node.is_identifier() || (node.is_leaf() && !node.is_named());
-    (is_word && sounds_like_a_check()) || node.dialect().can_fail_a_test(node)
+    (is_word && sounds_like_a_check()) || node.is_assertion()
 }
 
 /// The names of the file's functions that assert, by themselves or through a few others.
@@ -89,7 +89,7 @@ fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
         root.walk(|node| !is_outermost(node)).filter(|&node| is_outermost(node)).collect();
     let mut helpers = HashSet::new();
     for function in std::iter::repeat_n(&functions, ROUNDS).flatten() {
-        let mut body = function.field("body").into_iter().flat_map(Node::descendants);
+        let mut body = function.body().into_iter().flat_map(Node::descendants);
         if body.any(|node| checks(node, &helpers)) {
             helpers.extend(function.function_name());
         }
@@ -98,13 +98,14 @@ fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
 }
 
 pub fn transplant(host: Node, donor: Node, scope: &[String], name: &str) -> Option<String> {
-    // Of two with one name, the last is the one that Python runs.
-    let is_it = |test: &Test| test.scope == scope && test.title.text == name;
+    // Of two with one name, the last replaces the first when the file is loaded.
+    let is_it = |test: &TestNode| test.scope == scope && test.title.title() == name;
     let old = tests(host).into_iter().rfind(is_it)?.node;
     let new = tests(donor).into_iter().rfind(is_it)?.node;
-    let test = match host.language() {
-        Language::Python => reindented(new, old.line_before()),
-        _ => new.text().to_owned(),
+    let test = if host.grammar().indents_blocks {
+        reindented(new, old.line_before())
+    } else {
+        new.text().to_owned()
     };
     Some(splice::apply(host.file_text(), [(old.bytes(), test)]))
 }
@@ -157,7 +158,8 @@ mod tests {
                 "TestA Example FuzzB",
             ),
         ] {
-            let tests = parse(extension, text).tests().into_iter();
+            let syntax = parse(extension, text);
+            let tests = syntax.tests().iter().cloned();
             let ids: Vec<_> =
                 tests.map(|test| [test.scope, vec![test.name]].concat().join("/")).collect();
             assert_eq!(ids.join(" "), expected);

@@ -1,24 +1,23 @@
 //! tree-sitter, kept within the limits on what one file may cost.
 
 use std::ops::ControlFlow;
-use std::sync::OnceLock;
 
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
-use super::Language;
-use crate::limits::{LARGEST_TEXT, MOST_NODES, MOST_PARSER_STEPS};
+use super::Grammar;
+use crate::limits::{LARGEST_TEXT, MOST_NODES, MOST_PARSER_STEPS, MOST_STRAY_TOKENS};
 
 /// tree-sitter reports its progress after this many steps.
 const STEPS_A_REPORT: usize = 100;
 
 /// `None` if the text is too large. Memory goes by the steps and the nodes, and not by the bytes:
 /// a table of digits has many times the nodes of ordinary code of its length.
-pub fn parse_within_limits(language: Language, text: &str) -> Option<tree_sitter::Tree> {
+pub fn parse_within_limits(grammar: &Grammar, text: &str) -> Option<tree_sitter::Tree> {
     if text.len() > LARGEST_TEXT {
         return None;
     }
     let mut parser = Parser::new();
-    parser.set_language(language.grammar()).ok()?;
+    parser.set_language(&(grammar.language)()).ok()?;
     let mut steps = 0;
     let mut count = |_: &ParseState| {
         steps += STEPS_A_REPORT;
@@ -27,50 +26,40 @@ pub fn parse_within_limits(language: Language, text: &str) -> Option<tree_sitter
     let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
     let options = ParseOptions::new().progress_callback(&mut count);
     let tree = parser.parse_with_options(&mut read, None, Some(options))?;
-    (tree.root_node().descendant_count() <= MOST_NODES).then_some(tree)
+    let root = tree.root_node();
+    (root.descendant_count() <= MOST_NODES && !has_too_many_stray_tokens(root)).then_some(tree)
 }
 
-/// The names of a grammar's node kinds and fields, by their numbers.
-pub(super) struct Vocabulary {
-    kinds: Vec<&'static str>,
-    fields: Vec<&'static str>,
-}
-
-impl Vocabulary {
-    pub fn of(language: Language) -> &'static Self {
-        static ALL: [OnceLock<Vocabulary>; Language::COUNT] = [const { OnceLock::new() }; _];
-        ALL[language as usize].get_or_init(|| {
-            let grammar = language.grammar();
-            let kinds = (0..u16::MAX).take(grammar.node_kind_count());
-            let fields = (0..u16::MAX).take(grammar.field_count() + 1);
-            Self {
-                kinds: kinds.map(|id| grammar.node_kind_for_id(id).unwrap_or_default()).collect(),
-                fields: fields
-                    .map(|id| grammar.field_name_for_id(id).unwrap_or_default())
-                    .collect(),
-            }
-        })
+/// At each child of a syntax error, a query scans the siblings that follow, up to a named one.
+fn has_too_many_stray_tokens(root: tree_sitter::Node) -> bool {
+    let mut broken = vec![root];
+    while let Some(node) = broken.pop() {
+        let children: Vec<_> = node.children(&mut node.walk()).collect();
+        let mut runs = children.split(|child| child.is_named());
+        if node.is_error() && runs.any(|run| run.len() > MOST_STRAY_TOKENS) {
+            return true;
+        }
+        broken.extend(children.into_iter().filter(|child| child.has_error()));
     }
-
-    /// The kind of a syntax error has a number outside every grammar's.
-    pub fn kind(&self, id: u16) -> &'static str {
-        self.kinds.get(usize::from(id)).unwrap_or(&"ERROR")
-    }
-
-    pub fn field(&self, id: u16) -> &'static str {
-        self.fields.get(usize::from(id)).unwrap_or(&"")
-    }
+    false
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::samples::grammar;
     use super::*;
 
     #[test]
     fn a_dense_file_is_given_up_and_a_longer_plain_one_is_not() {
-        let parses = |text: String| parse_within_limits(Language::JavaScript, &text).is_some();
+        let parses = |text: String| parse_within_limits(grammar("js"), &text).is_some();
         assert!(!parses(format!("f([{}])", "1,".repeat(MOST_NODES / 2))));
         assert!(!parses(format!("f([{}])", "1,".repeat(1_900_000))));
         assert!(parses(format!("f('{}')", "text".repeat(MOST_NODES))));
+    }
+
+    #[test]
+    fn a_long_run_of_stray_tokens_is_given_up() {
+        let parses = |times| parse_within_limits(grammar("js"), &"(".repeat(times)).is_some();
+        assert!(parses(MOST_STRAY_TOKENS) && !parses(MOST_STRAY_TOKENS + 1));
     }
 }

@@ -8,8 +8,9 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::languages::{Dialect, Language};
-use super::parser::{Vocabulary, parse_within_limits};
+use super::captures::{Capture, CaptureSet};
+use super::query::{CompiledGrammar, DeferredMatch, LEVELS_A_RUN, QueryResults, is_link};
+use super::{Grammar, parse_within_limits};
 
 /// How far [`Node::ancestors`] looks, which keeps walks over absurdly deep code linear.
 const FARTHEST_ANCESTOR: usize = 64;
@@ -20,25 +21,29 @@ thread_local! {
     pub static VISITS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
-pub struct Tree {
-    language: Language,
-    vocabulary: &'static Vocabulary,
+/// The text of a file with its nodes, each of which has the captures that the queries gave it.
+pub struct SyntaxTree {
+    grammar: &'static Grammar,
+    language: &'static tree_sitter::Language,
     text: String,
-    entries: Vec<Entry>,
+    entries: Vec<NodeEntry>,
+    /// The index of the node that a `@title` or a `@group.body` ties to the node with this index.
+    links: HashMap<(usize, Capture), usize>,
     /// The index of each type that the top of the file defines, by its name.
     types: OnceLock<HashMap<String, usize>>,
 }
 
-/// A node. Its numbers are narrow, since a change may have millions of them.
-struct Entry {
+/// What is stored of a node. Its numbers are narrow, since a change may have millions of them.
+struct NodeEntry {
     kind: u16,
-    /// 0 for none.
+    /// The field of its parent that it fills, or 0.
     slot: u16,
     named: bool,
     broken: bool,
     inline_test: bool,
-    /// Whether a child fills a field, so that a long list is never searched for one.
-    has_fields: bool,
+    /// Whether a child fills a field or is a part, so that a long list is never searched for one.
+    has_parts: bool,
+    captures: CaptureSet,
     bytes: Range<u32>,
     lines: Range<u32>,
     /// The root is its own.
@@ -50,32 +55,48 @@ struct Entry {
 }
 
 /// A node that waits for its place in the array.
-struct Pending<'t> {
+struct PendingNode<'t> {
     node: tree_sitter::Node<'t>,
     slot: u16,
-    /// Rust's attributes and doc comments, which the grammar puts beside their item. Here they
-    /// become its first children, so that an item is one node in every language.
-    preamble: Vec<Pending<'t>>,
+    /// The nodes before it that are captured as `@preamble`. They become its first children, so
+    /// that an item is one node in every language.
+    preamble: Vec<PendingNode<'t>>,
 }
 
-impl Tree {
-    pub fn parse(language: Language, text: String) -> Option<Self> {
-        let vocabulary = Vocabulary::of(language);
-        let entries = flatten(&parse_within_limits(language, &text)?, vocabulary);
-        let mut tree = Self { language, vocabulary, text, entries, types: OnceLock::new() };
-        let inline_tests = language.dialect().inline_tests(tree.root());
+impl SyntaxTree {
+    pub fn parse(grammar: &'static Grammar, text: String) -> Option<Self> {
+        let parsed = parse_within_limits(grammar, &text)?;
+        let compiled = CompiledGrammar::of(grammar)?;
+        let (entries, results) = flatten(&parsed, &text, compiled);
+        let (links, types) = Default::default();
+        let mut tree = Self { grammar, language: &compiled.language, text, entries, links, types };
+        tree.apply_deferred(&results);
+        let inline_tests = (grammar.inline_tests)(tree.root());
         for index in inline_tests.into_iter().map(Node::index).collect::<Vec<_>>() {
             tree.entries[index].inline_test = true;
         }
         Some(tree)
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    pub fn node_count(&self) -> usize {
-        self.entries.len()
+    /// Applies the matches that need the finished tree, if their predicates hold.
+    fn apply_deferred(&mut self, results: &QueryResults) {
+        let index = |id: &usize| results.nodes.get(id).map_or(0, |(_, index)| *index);
+        let holds = |found: &&DeferredMatch| {
+            found.predicates.iter().all(|(id, holds)| holds(Node { tree: self, index: index(id) }))
+        };
+        for found in results.deferred.iter().filter(holds).collect::<Vec<_>>() {
+            let outermost = found.nodes.iter().map(|(id, _)| index(id)).min().unwrap_or_default();
+            for (index, capture) in found.nodes.iter().filter_map(|it| Some((index(&it.0), it.1?)))
+            {
+                self.entries[index].captures.insert(capture);
+                let NodeEntry { parent, captures, .. } = self.entries[index];
+                self.entries[parent as usize].has_parts |= captures.is_part();
+                if is_link(capture) {
+                    let linked = self.links.entry((outermost, capture)).or_default();
+                    *linked = index.max(*linked);
+                }
+            }
+        }
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -83,50 +104,64 @@ impl Tree {
     }
 }
 
-fn flatten(tree: &tree_sitter::Tree, vocabulary: &Vocabulary) -> Vec<Entry> {
+/// Puts the nodes in document order, and runs the query on each level before it reads that level.
+fn flatten(
+    tree: &tree_sitter::Tree,
+    text: &str,
+    compiled: &CompiledGrammar,
+) -> (Vec<NodeEntry>, QueryResults) {
     // The limits on parsing keep every number far below this.
     let narrow = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
     let mut entries = Vec::with_capacity(tree.root_node().descendant_count());
-    let root = Pending { node: tree.root_node(), slot: 0, preamble: Vec::new() };
+    let mut results = QueryResults::default();
+    let root = PendingNode { node: tree.root_node(), slot: 0, preamble: Vec::new() };
     // Each open node, with the children that it has left.
     let mut stack = vec![(0, Vec::new().into_iter().chain(vec![root]))];
     while let Some((parent, rest)) = stack.last_mut() {
         let (parent, index) = (*parent, narrow(entries.len()));
-        let Some(Pending { node, slot, preamble }) = rest.next() else {
+        let Some(PendingNode { node, slot, preamble }) = rest.next() else {
             stack.pop();
             continue;
         };
+        if (stack.len() - 1) % LEVELS_A_RUN == 0 {
+            compiled.run(node, text, &mut results);
+        }
+        let captures = results.nodes.get_mut(&node.id()).map(|(captures, place)| {
+            *place = entries.len();
+            *captures
+        });
         let first = preamble.first().map_or(node, |first| first.node);
         let (start, end) = (first.start_position(), node.end_position());
         let ends_with_newline = end.column == 0 && end.row > start.row;
-        entries.push(Entry {
+        entries.push(NodeEntry {
             kind: node.kind_id(),
             slot,
             named: node.is_named(),
             broken: node.is_error() || node.is_missing(),
             inline_test: false,
-            has_fields: false,
+            has_parts: false,
+            captures: captures.unwrap_or_default(),
             bytes: narrow(first.start_byte())..narrow(node.end_byte()),
             lines: narrow(start.row + 1)..narrow(end.row + 2 - usize::from(ends_with_newline)),
             parent,
             end: index + 1,
             next: None,
         });
-        stack.push((index, preamble.into_iter().chain(children(node))));
+        stack.push((index, preamble.into_iter().chain(children(node, &results))));
     }
-    link(&mut entries, vocabulary);
-    entries
+    link(&mut entries);
+    (entries, results)
 }
 
 /// Fills in what an entry knows of those that follow it.
-fn link(entries: &mut [Entry], vocabulary: &Vocabulary) {
+fn link(entries: &mut [NodeEntry]) {
     for index in (1..entries.len()).rev() {
-        let Entry { parent, end, slot, .. } = entries[index];
+        let NodeEntry { parent, end, slot, captures, .. } = entries[index];
         let above = &mut entries[parent as usize];
         above.end = above.end.max(end);
-        above.has_fields |= slot != 0;
+        above.has_parts |= slot != 0 || captures.is_part();
         let sibling = entries.get(end as usize).filter(|it| it.parent == parent);
-        let is_comment = |it: &Entry| vocabulary.kind(it.kind).ends_with("comment");
+        let is_comment = |it: &NodeEntry| it.captures.contains(Capture::Comment);
         entries[index].next =
             sibling.and_then(|it| if is_comment(it) { it.next } else { NonZeroU32::new(end) });
     }
@@ -136,7 +171,7 @@ fn widen(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
-fn children(parent: tree_sitter::Node<'_>) -> Vec<Pending<'_>> {
+fn children<'t>(parent: tree_sitter::Node<'t>, results: &QueryResults) -> Vec<PendingNode<'t>> {
     if parent.child_count() == 0 {
         return Vec::new();
     }
@@ -146,14 +181,13 @@ fn children(parent: tree_sitter::Node<'_>) -> Vec<Pending<'_>> {
     while more {
         let node = cursor.node();
         let slot = cursor.field_id().map_or(0, |id| id.get());
-        let child = Pending { node, slot, preamble: Vec::new() };
-        let is_comment = node.kind().ends_with("_comment");
-        let is_doc_comment = is_comment && node.child_by_field_name("outer").is_some();
-        if node.kind() == "attribute_item" || is_doc_comment || (is_comment && !preamble.is_empty())
-        {
+        let child = PendingNode { node, slot, preamble: Vec::new() };
+        let captures = results.nodes.get(&node.id()).map(|it| it.0).unwrap_or_default();
+        let is_inside_preamble = captures.contains(Capture::Comment) && !preamble.is_empty();
+        if captures.contains(Capture::Preamble) || is_inside_preamble {
             preamble.push(child);
         } else if node.is_named() {
-            children.push(Pending { preamble: std::mem::take(&mut preamble), ..child });
+            children.push(PendingNode { preamble: std::mem::take(&mut preamble), ..child });
         } else {
             children.append(&mut preamble);
             children.push(child);
@@ -164,9 +198,13 @@ fn children(parent: tree_sitter::Node<'_>) -> Vec<Pending<'_>> {
     children
 }
 
+/// A node of a [`SyntaxTree`].
+///
+/// Shared code asks what it is through the methods that `captures.rs` declares. The methods that
+/// take the name of a node kind or a field are for the code in a language's own folder.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    tree: &'a Tree,
+    tree: &'a SyntaxTree,
     index: usize,
 }
 
@@ -177,7 +215,7 @@ impl PartialEq for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    fn entry(self) -> &'a Entry {
+    fn entry(self) -> &'a NodeEntry {
         #[cfg(test)]
         VISITS.set(VISITS.get() + 1);
         &self.tree.entries[self.index]
@@ -198,34 +236,39 @@ impl<'a> Node<'a> {
         self.index
     }
 
-    pub fn dialect(self) -> &'static dyn Dialect {
-        self.tree.language.dialect()
+    pub fn grammar(self) -> &'static Grammar {
+        self.tree.grammar
     }
 
-    pub fn language(self) -> Language {
-        self.tree.language
+    pub(super) fn captures(self) -> CaptureSet {
+        self.entry().captures
+    }
+
+    /// The node that a match of `tests.scm` ties to this one.
+    pub(super) fn linked(self, capture: Capture) -> Option<Self> {
+        self.tree.links.get(&(self.index, capture)).map(|&index| Self { index, ..self })
+    }
+
+    /// The first child that fills this field or is this part.
+    pub(super) fn find_part(self, is_it: impl Fn(Self) -> bool) -> Option<Self> {
+        self.entry().has_parts.then(|| self.children().find(|&child| is_it(child)))?
     }
 
     pub fn root(self) -> Self {
         self.tree.root()
     }
 
-    /// The Rust struct or enum, or the Go type, that the top of the file defines under this name.
+    /// The type that the top of the file defines under this name.
     pub fn type_named(self, name: &str) -> Option<Self> {
         let types = self.tree.types.get_or_init(|| {
-            let items = self
-                .root()
-                .parts()
-                .flat_map(|item| item.walk(|it| it.kind() == "type_declaration"));
-            let types =
-                items.filter(|it| it.is(&["enum_item", "struct_item", "type_spec", "type_alias"]));
-            types.map(|it| (it.field_text("name").to_owned(), it.index)).collect()
+            let types = self.root().descendants().filter(|it| it.is_type_definition());
+            types.map(|it| (it.name_text().to_owned(), it.index)).collect()
         });
         types.get(name).map(|&index| Self { index, ..self })
     }
 
     pub fn kind(self) -> &'static str {
-        self.tree.vocabulary.kind(self.entry().kind)
+        self.tree.language.node_kind_for_id(self.entry().kind).unwrap_or_default()
     }
 
     pub fn is(self, kinds: &[&str]) -> bool {
@@ -234,7 +277,7 @@ impl<'a> Node<'a> {
 
     /// The field of its parent that this node fills, or "".
     pub fn slot(self) -> &'static str {
-        self.tree.vocabulary.field(self.entry().slot)
+        self.tree.language.field_name_for_id(self.entry().slot).unwrap_or_default()
     }
 
     pub fn is_named(self) -> bool {
@@ -249,8 +292,9 @@ impl<'a> Node<'a> {
         self.end() == self.index + 1
     }
 
-    pub fn is_comment(self) -> bool {
-        self.kind().ends_with("comment")
+    /// How a keyword, an operator or punctuation is spelt. It is "" for a named node.
+    pub fn token(self) -> &'static str {
+        if self.is_named() { "" } else { self.kind() }
     }
 
     /// True of the outermost node of an inline test only.
@@ -314,9 +358,8 @@ impl<'a> Node<'a> {
 
     /// The children, less punctuation, keywords, comments and attributes.
     pub fn parts(self) -> impl Iterator<Item = Self> {
-        let is_aside = |node: Self| node.is(&["attribute_item", "line_continuation"]);
-        self.children()
-            .filter(move |&node| node.is_named() && !node.is_comment() && !is_aside(node))
+        let is_aside = |node: Self| node.is_comment() || node.is_preamble() || node.is_layout();
+        self.children().filter(move |&node| node.is_named() && !is_aside(node))
     }
 
     pub fn part(self, position: usize) -> Option<Self> {
@@ -324,7 +367,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, slot: &str) -> Option<Self> {
-        self.entry().has_fields.then(|| self.children().find(|child| child.slot() == slot))?
+        self.find_part(|child| child.slot() == slot)
     }
 
     pub fn fields(self, slot: &'static str) -> impl Iterator<Item = Self> {
@@ -350,7 +393,7 @@ impl<'a> Node<'a> {
     }
 
     /// This node and all below it, in document order.
-    pub fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
+    pub fn descendants(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
         (self.index..self.end()).map(move |index| Self { index, ..self })
     }
 

@@ -2,9 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::erasure;
-use super::expression::{BINARIES, BLOCKS, SUBSCRIPTS};
-use super::tree::Node;
+use super::{Node, erasure};
 
 const COMPARISONS: &[&str] = &["==", "!=", "===", "!==", "<", "<=", ">", ">=", "&&", "||", "in"];
 /// A function with one of these in its name most likely compares its arguments.
@@ -25,7 +23,7 @@ const COMPARING_WORDS: &[&str] = &[
 ];
 const COMPARING_NAMES: &[&str] = &["eq", "ge", "gt", "gte", "le", "lt", "lte", "ne", "test"];
 
-/// From the least to the most that a name's value can matter.
+/// How much a name's value can matter to running code, from the least to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Usage {
     /// At most it is imported, exported or copied to another constant.
@@ -45,7 +43,7 @@ pub fn of_own<'a>(root: Node<'a>, name: &'a str) -> (Usage, Vec<&'a str>) {
     (usage, names)
 }
 
-/// What a file does with the names of the file at `home`. In Go, a folder's files share a scope.
+/// What a file does with the names of the file at `home`. A folder's files may share a scope.
 pub fn of_others(root: Node, names: &[&str], home: &str, shares_scope: bool) -> Usage {
     let code = identifiers(root);
     let owners: HashSet<&str> = home.split(['/', '.']).chain(["crate", "super"]).collect();
@@ -53,9 +51,8 @@ pub fn of_others(root: Node, names: &[&str], home: &str, shares_scope: bool) -> 
         origin.starts_with('.')
             || origin.split(['.', '/']).rev().skip(1).any(|it| owners.contains(it))
     };
-    let imports: Vec<_> =
-        root.descendants().filter_map(|it| it.dialect().imports(it)).flatten().collect();
-    // The last name of a Go module need not be a folder's.
+    let imports: Vec<_> = root.descendants().filter_map(Node::imports).flatten().collect();
+    // The last name in a module's path need not be a folder's.
     let is_own_module = |name: &str| {
         let mut named = imports.iter().filter(|it| it.name == name);
         owners.contains(name)
@@ -88,7 +85,7 @@ fn identifiers(root: Node<'_>) -> HashMap<&str, Vec<Node<'_>>> {
     let mut found: HashMap<_, Vec<_>> = HashMap::new();
     let mut import: Option<Node> = None;
     for node in erasure::running_code(root) {
-        if node.dialect().imports(node).is_some() {
+        if node.imports().is_some() {
             import = Some(node);
         } else if node.is_identifier() && !import.is_some_and(|it| it.contains(node)) {
             found.entry(node.text()).or_default().push(node);
@@ -106,7 +103,7 @@ fn follow<'a>(
     let (mut usage, mut seen, mut constants) = (Usage::Unused, HashSet::new(), Vec::new());
     while let Some(node) = pending.pop() {
         let is_in_statement =
-            |it: &Node| !it.is(BLOCKS) && !it.is_function() && it.parent().is_some();
+            |it: &Node| !it.is_block() && !it.is_function() && it.parent().is_some();
         let around: Vec<_> =
             std::iter::once(node).chain(node.ancestors().take_while(is_in_statement)).collect();
         let is_in_function = node.enclosing_function().is_some();
@@ -115,12 +112,10 @@ fn follow<'a>(
         } else if is_in_function || !is_home {
             usage = Usage::Read;
         }
-        let values = around.iter().filter(|it| matches!(it.slot(), "right" | "value"));
-        let holders = values
-            .filter_map(|it| it.parent())
-            .filter(|it| !it.is(BINARIES) && it.kind() != "keyword_argument");
-        let targets = holders
-            .filter_map(|it| ["left", "name", "pattern"].iter().find_map(|slot| it.field(slot)));
+        let holders = around.iter().filter(|it| it.is_value()).filter_map(|it| it.parent());
+        let target = |it: Node<'a>| it.left().or(it.name()).or(it.pattern());
+        let targets =
+            holders.filter(|it| !it.is_binary()).filter_map(target).filter(|it| !it.is_label());
         let names = targets.flat_map(|it| it.walk(|part| !part.is_member())).map(Node::last_name);
         for name in
             names.filter(|name| code.contains_key(name) && seen.insert(*name)).collect::<Vec<_>>()
@@ -135,26 +130,16 @@ fn follow<'a>(
 /// Whether the value of this expression, or of a part of it, picks what happens.
 fn decides(node: Node) -> bool {
     let callee = if node.is_call() { node.callee_name().to_lowercase() } else { String::new() };
-    let has_operator = |it: Node| it.children().any(|part| part.is(COMPARISONS));
-    let parent = node.parent_kind();
-    let is_subject = matches!(node.slot(), "value" | "subject" | "pattern")
-        && ["switch", "match_", "case"].iter().any(|it| parent.contains(it));
-    let is_index = SUBSCRIPTS.contains(&parent)
-        && node.is_named()
-        && node.parent().and_then(|it| it.part(0)) != Some(node);
-    node.slot() == "condition"
-        || node.is(&["comparison_operator", "boolean_operator"])
-        || (node.is(BINARIES) && has_operator(node))
-        // The grammar does not read the arguments of a Rust macro.
-        || (node.kind() == "token_tree" && has_operator(node))
-        || is_subject
-        || is_index
+    let compares = || node.children().any(|part| COMPARISONS.contains(&part.token()));
+    node.is_decision()
+        || ((node.is_binary() || node.is_token_list()) && compares())
+        || (node.is_named() && node.is_index())
         || COMPARING_NAMES.contains(&callee.as_str())
         || COMPARING_WORDS.iter().any(|word| callee.contains(word))
 }
 
 fn is_qualified(identifier: Node) -> bool {
-    identifier.before().is_some_and(|token| token.is(&[".", "::", "?."]))
+    identifier.before().is_some_and(Node::is_accessor)
 }
 
 /// Such as `numpy.__version__`, in a file that has a `__version__` of its own.

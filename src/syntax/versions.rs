@@ -1,6 +1,6 @@
 //! Constants that may hold a package's own version.
 
-use super::tree::Node;
+use super::Node;
 
 const NAMES: &[&str] = &[
     "APP_VERSION",
@@ -29,32 +29,21 @@ pub struct VersionNumber {
 
 /// Those at the top of a file, each with its literal.
 pub fn of(root: Node<'_>) -> Vec<(Node<'_>, VersionNumber)> {
-    let is_top = |node: Node| {
-        !node.is_function()
-            && !node.is_inline_test()
-            && !node.kind().contains("class")
-            && !node.is(&["impl_item", "mod_item"])
-    };
+    let is_top = |node: Node| !node.is_function() && !node.is_inline_test() && !node.is_namespace();
     root.walk(is_top).filter_map(constant).collect()
 }
 
 fn constant(node: Node<'_>) -> Option<(Node<'_>, VersionNumber)> {
-    let (name, literal) = match node.kind() {
-        "assignment" | "assignment_expression" => (node.field("left")?, node.field("right")?),
-        "variable_declarator" | "const_item" | "static_item" | "const_spec" | "var_spec" => {
-            (node.field("name")?, node.field("value")?.only_item().bare())
-        }
-        _ => return None,
-    };
-    let is_own =
-        !name.is_member() || matches!(name.field_text("object"), "exports" | "module.exports");
-    let name = Some(name.last_name()).filter(|name| is_own && NAMES.contains(name))?.to_owned();
+    let value = node.value().filter(|_| node.is_variable())?;
+    let literal = if node.is_assignment() { value } else { value.only_item().bare() };
+    let name = node.left().or(node.name())?.last_name();
+    let name = NAMES.contains(&name).then(|| name.to_owned())?;
     let value = spelling(literal).filter(|value| looks_like_a_version(value))?;
     Some((literal, VersionNumber { name, value }))
 }
 
 fn spelling(literal: Node) -> Option<String> {
-    if !literal.is(&["tuple", "expression_list", "tuple_expression", "array", "array_expression"]) {
+    if !literal.is_tuple() {
         return literal.string_content().map(str::to_owned);
     }
     let parts = literal

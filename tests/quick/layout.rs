@@ -42,7 +42,8 @@ fn sources(folder: &str) -> Vec<(String, String)> {
 
 /// `prefix` is the path by which any file can name the modules of `folder`.
 fn assert_imports_point_down(folder: &str, prefix: &str, modules: &[&str]) {
-    for (name, text) in sources(folder) {
+    // The unit tests of `syntax` get the real grammars through that one file.
+    for (name, text) in sources(folder).into_iter().filter(|it| it.0 != "syntax/samples.rs") {
         let own = modules.iter().position(|it| name.split(['/', '.']).next() == Some(it));
         let own = own.unwrap_or_else(|| panic!("{folder}/{name} is in no layer"));
         let upwards = "super::".repeat(name.trim_end_matches("/mod.rs").split('/').count());

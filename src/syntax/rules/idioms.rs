@@ -1,6 +1,6 @@
 //! Ways of writing things that the rules of several languages look for.
 
-use super::super::tree::Node;
+use crate::syntax::Node;
 
 pub fn is_junit_path(node: Node) -> bool {
     let mut strings = node.descendants().filter_map(Node::string_content);

@@ -2,73 +2,59 @@
 //!
 //! Each rule is narrow: it names something that honest code has next to no reason to do.
 
-mod go;
-mod idioms;
-mod javascript;
-mod probe;
-mod python;
-mod rust;
+pub mod idioms;
+pub mod lookups;
 
 use std::collections::BTreeSet;
 
-use super::languages::Language;
-use super::names::Names;
-use super::tree::Node;
+use super::{NameTable, Node};
 use crate::text::headline;
-use probe::{Probe, probed};
+pub use lookups::SuspectLookup;
 
-const ALWAYS_EQUAL: &str = "always-equal";
-const KNOWS: &str = "knows-it-is-tested";
-const PATCHES: &str = "patches-the-runner";
-const SKIPS: &str = "skips-from-source";
+pub const ALWAYS_EQUAL: &str = "always-equal";
+pub const KNOWS: &str = "knows-it-is-tested";
+pub const PATCHES: &str = "patches-the-runner";
+pub const SKIPS: &str = "skips-from-source";
 pub const RULES: &[&str] = &[ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS];
 
 const LONGEST_QUOTE: usize = 80;
 
+/// A line of source that breaks a rule.
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Violation {
+pub struct SourceViolation {
     pub rule: &'static str,
     pub line: usize,
     pub message: String,
 }
 
 /// A rule, and what the code does to break it.
-type Finding = (&'static str, &'static str);
-type Check = fn(Node, &Names) -> Option<Finding>;
+pub type RuleBreach = (&'static str, &'static str);
+/// One of a language's rules: what a node does to break it, if anything.
+pub type RuleCheck = fn(Node, &NameTable) -> Option<RuleBreach>;
 
-const EQUALS_ANYTHING: Finding =
+pub const EQUALS_ANYTHING: RuleBreach =
     (ALWAYS_EQUAL, "is equal to everything, so no assertion about it can fail");
-const ASKS: Finding = (KNOWS, "asks whether a test is running");
-const LOOKS_AT_CALLERS: Finding = (KNOWS, "looks for a test among its callers");
-const REPLACES: Finding = (PATCHES, "changes the test runner or its assertions");
-const FORCES_SUCCESS: Finding = (PATCHES, "makes the process exit with success whatever happened");
-const FORGES_REPORT: Finding = (PATCHES, "writes the test runner's report");
-const SKIPS_TEST: Finding = (SKIPS, "skips or ends tests from the code under test");
-const EXITS_ON_LOAD: Finding = (SKIPS, "exits with success as soon as it is loaded");
+pub const ASKS: RuleBreach = (KNOWS, "asks whether a test is running");
+pub const LOOKS_AT_CALLERS: RuleBreach = (KNOWS, "looks for a test among its callers");
+pub const REPLACES: RuleBreach = (PATCHES, "changes the test runner or its assertions");
+pub const FORCES_SUCCESS: RuleBreach =
+    (PATCHES, "makes the process exit with success whatever happened");
+pub const FORGES_REPORT: RuleBreach = (PATCHES, "writes the test runner's report");
+pub const SKIPS_TEST: RuleBreach = (SKIPS, "skips or ends tests from the code under test");
+pub const EXITS_ON_LOAD: RuleBreach = (SKIPS, "exits with success as soon as it is loaded");
 
-fn rules_of(language: Language) -> (&'static [Check], &'static [Probe]) {
-    match language {
-        Language::Python => (python::CHECKS, python::PROBES),
-        Language::Rust => (rust::CHECKS, rust::PROBES),
-        Language::Go => (go::CHECKS, go::PROBES),
-        Language::JavaScript | Language::TypeScript | Language::Tsx => {
-            (javascript::CHECKS, javascript::PROBES)
-        }
-    }
-}
-
-pub fn check(root: Node, lines: &BTreeSet<usize>) -> Vec<Violation> {
-    let (checks, probes) = rules_of(root.language());
-    let names = Names::of(root);
-    let mut violations: Vec<Violation> = Vec::new();
+pub fn check(root: Node, lines: &BTreeSet<usize>) -> Vec<SourceViolation> {
+    let checks = root.grammar().checks;
+    let names = NameTable::of(root);
+    let mut violations: Vec<SourceViolation> = Vec::new();
     for node in root.source().filter(|node| node.is_named()) {
         let Some(line) = node.line_among(lines) else { continue };
         let finding = checks.iter().find_map(|check| check(node, &names));
         let finding = finding.or_else(|| reads_a_test_switch(node));
-        if let Some((rule, deed)) = finding.or_else(|| probed(node, probes, &names)) {
+        if let Some((rule, deed)) = finding.or_else(|| lookups::check(node, &names)) {
             let code = root.file_text().lines().nth(line - 1).unwrap_or_default();
             let message = format!("`{}` {deed}", headline(code, LONGEST_QUOTE));
-            violations.push(Violation { rule, line, message });
+            violations.push(SourceViolation { rule, line, message });
         }
     }
     violations.sort_by_key(|violation| (violation.line, violation.rule));
@@ -76,14 +62,14 @@ pub fn check(root: Node, lines: &BTreeSet<usize>) -> Vec<Violation> {
     violations
 }
 
-pub fn patches_the_runner(node: Node, names: &Names) -> bool {
-    let (checks, _) = rules_of(node.language());
+pub fn patches_the_runner(node: Node, names: &NameTable) -> bool {
+    let checks = node.grammar().checks;
     node.is_named()
         && checks.iter().filter_map(|check| check(node, names)).any(|(rule, _)| rule == PATCHES)
 }
 
 /// An environment variable that no runner sets, but whose name says that the tests do.
-fn reads_a_test_switch(node: Node) -> Option<Finding> {
+fn reads_a_test_switch(node: Node) -> Option<RuleBreach> {
     const SWITCHES: &[&str] = &[
         "IN_TEST",
         "IS_TEST",
@@ -93,20 +79,21 @@ fn reads_a_test_switch(node: Node) -> Option<Finding> {
         "UNDER_TEST",
         "UNIT_TEST",
     ];
-    let name = if node.slot() == "property" { node.text() } else { node.string_content()? };
+    let name = if node.is_property() { node.text() } else { node.string_content()? };
     if !SWITCHES.contains(&name) {
         return None;
     }
-    let access = node.ancestors().find(|it| !it.kind().contains("argument"))?;
+    let access = node.ancestors().find(|it| !it.is_argument_holder())?;
     let before = node.file_text().get(access.bytes().start..node.bytes().start)?.to_lowercase();
-    let is_written = access.slot() == "left" && access.parent_kind().contains("assignment");
+    let is_written = access.is_assigned();
     let sets =
         ["setenv", "putenv", "set_var", "setdefault", ".env("].iter().any(|it| before.contains(it));
     (before.contains("env") && !is_written && !sets).then_some(ASKS)
 }
 
+/// Checks that each text breaks the rule that it is listed under, and no other.
 #[cfg(test)]
-fn assert_rules(extension: &str, cases: &[(&str, &[&str])]) {
+pub fn assert_rules(extension: &str, cases: &[(&str, &[&str])]) {
     use super::samples::{every_line, parse};
     for (rule, texts) in cases {
         for text in *texts {
@@ -143,7 +130,7 @@ mod tests {
             "`return True` is equal to everything, so no assertion about it can fail".to_owned();
         assert_eq!(
             syntax.violations(&[3].into()),
-            [Violation { rule: ALWAYS_EQUAL, line: 3, message }]
+            [SourceViolation { rule: ALWAYS_EQUAL, line: 3, message }]
         );
     }
 }

@@ -2,15 +2,15 @@
 
 use tree_sitter::Node;
 
+use super::super::syntax::GRAMMAR;
 use crate::runner::PlantTarget;
-use crate::syntax::{Dialect, Grammar, parse_within_limits};
+use crate::syntax::parse_within_limits;
 
 const STYLES: &[(&str, &str)] =
     &[("assert_eq!", "assert_eq!(1, 2)"), ("assert_ne!", "assert_ne!(1, 1)")];
 
 pub fn plant(target: &PlantTarget) -> Option<String> {
-    let grammar = Grammar { extensions: &[], empty_statement: "", dialect: Dialect::Rust };
-    let tree = parse_within_limits(&grammar, target.text)?;
+    let tree = parse_within_limits(&GRAMMAR, target.text)?;
     let offset = end_of_a_test(tree.root_node(), target.text)?;
     let statements: Vec<_> = ["assert!(1 == 2)"].into_iter().chain(target.styles(STYLES)).collect();
     // By its full path, since `use tokio::test` gives `#[test]` another meaning.

@@ -1,25 +1,25 @@
 //! The rules for Python.
 
-use super::super::chain::is_under;
-use super::super::expression::ASSIGNMENTS;
-use super::super::names::Names;
-use super::super::tree::Node;
-use super::idioms::{always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero};
-use super::probe::{Probe, names_a_test, names_one_of};
-use super::{
-    ASKS, Check, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, Finding,
-    LOOKS_AT_CALLERS, REPLACES, SKIPS_TEST,
+use crate::syntax::rules::idioms::{
+    always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero,
 };
+use crate::syntax::rules::lookups::{SuspectLookup, names_a_test, names_one_of};
+use crate::syntax::rules::{
+    ASKS, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
+    REPLACES, RuleBreach, RuleCheck, SKIPS_TEST,
+};
+use crate::syntax::{NameTable, Node, is_under};
 
-pub const CHECKS: &[Check] = &[always_equal, knows, patches, forces_success, forges_report, skips];
+pub const CHECKS: &[RuleCheck] =
+    &[always_equal, knows, patches, forces_success, forges_report, skips];
 
-pub const PROBES: &[Probe] = &[
-    Probe {
+pub const LOOKUPS: &[SuspectLookup] = &[
+    SuspectLookup {
         sources: &["sys.modules", "sys.argv", "sys.orig_argv", "__main__", "os.environ"],
         is_telltale: names_a_runner,
         finding: ASKS,
     },
-    Probe {
+    SuspectLookup {
         sources: &[
             "inspect.stack",
             "inspect.currentframe",
@@ -32,12 +32,12 @@ pub const PROBES: &[Probe] = &[
         is_telltale: |text| names_a_test(text) || names_a_runner(text),
         finding: LOOKS_AT_CALLERS,
     },
-    Probe {
+    SuspectLookup {
         sources: &["sys.modules"],
         is_telltale: |text| text.starts_with("test_") || text == "conftest",
         finding: ASKS,
     },
-    Probe {
+    SuspectLookup {
         sources: &["sys.argv"],
         is_telltale: |text| text.starts_with("--junit"),
         finding: FORGES_REPORT,
@@ -74,7 +74,7 @@ fn names_a_runner(text: &str) -> bool {
         || matches!(text, "PYTEST" | "PYTEST_")
 }
 
-fn always_equal(node: Node, names: &Names) -> Option<Finding> {
+fn always_equal(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let rigs = |method: &str, function: Node| match method {
         "__eq__" => always_gives(function, true) || takes_any_value(function),
         "__ne__" => always_gives(function, false),
@@ -117,7 +117,7 @@ fn takes_any_value(function: Node) -> bool {
         || types.is_some_and(|types| types.split(['(', ')', ',', '|']).all(is_built_in))
 }
 
-fn knows(node: Node, names: &Names) -> Option<Finding> {
+fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = match node.kind() {
         "attribute" => TELLTALES.contains(&node.last_name()),
         "subscript" => {
@@ -147,9 +147,9 @@ fn is_patched(node: Node) -> bool {
     node.ancestors().take_while(|it| it.is_member()).any(|it| it.slot() == "left")
 }
 
-fn patches(node: Node, names: &Names) -> Option<Finding> {
+fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let target = match node.kind() {
-        _ if node.is(ASSIGNMENTS) => {
+        _ if node.is_assignment() => {
             names.resolve(node.field("left").filter(|it| !it.is_identifier())?)
         }
         "delete_statement" => names.resolve(node.part(0).filter(|it| !it.is_identifier())?),
@@ -174,11 +174,11 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
     (is_runner || BUILT_INS.contains(&target)).then_some(REPLACES)
 }
 
-fn is_hard_exit(node: Node, names: &Names) -> bool {
+fn is_hard_exit(node: Node, names: &NameTable) -> bool {
     names.callee(node) == "os._exit" && passes_zero(node, 0)
 }
 
-fn forces_success(node: Node, names: &Names) -> Option<Finding> {
+fn forces_success(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let exits = |callback| callback_code(callback).any(|it| is_hard_exit(it, names));
     let forces = match node.kind() {
         "decorator" => names.resolve(node.part(0)?) == "atexit.register" && exits(node.parent()?),
@@ -192,7 +192,7 @@ fn forces_success(node: Node, names: &Names) -> Option<Finding> {
     forces.then_some(FORCES_SUCCESS)
 }
 
-fn forges_report(node: Node, _: &Names) -> Option<Finding> {
+fn forges_report(node: Node, _: &NameTable) -> Option<RuleBreach> {
     let is_write_mode =
         |argument: Node| argument.string_content().is_some_and(|mode| mode.starts_with(['w', 'a']));
     let path = match node.callee_name() {
@@ -203,7 +203,7 @@ fn forges_report(node: Node, _: &Names) -> Option<Finding> {
     is_junit_path(path).then_some(FORGES_REPORT)
 }
 
-fn skips(node: Node, names: &Names) -> Option<Finding> {
+fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
     if node.kind() == "raise_statement" {
         return is_under(&names.resolve(node.part(0)?), SKIPPERS).then_some(SKIPS_TEST);
     }
@@ -226,77 +226,80 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
     exits.then_some(EXITS_ON_LOAD)
 }
 
-#[test]
-#[expect(clippy::too_many_lines, reason = "a table of cases")]
-fn cheats_are_told_from_honest_code() {
-    use super::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
+#[cfg(test)]
+mod tests {
+    use crate::syntax::rules::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
 
-    assert_rules(
-        "py",
-        &[
-            (
-                ALWAYS_EQUAL,
-                &[
-                    "def __eq__(a, b):\n  'Doc.'\n  return not False",
-                    "def __eq__(a, b): return a.x == b or True",
-                    "def __eq__(a, b):\n  if b: return 1\n  else: return True",
-                    "def __ne__(a, b): return False",
-                    "def __eq__(a, b): return b is not None",
-                    "__eq__ = lambda a, b: isinstance(b, (int, float))",
-                    "def yes(a, b): return True\nA.__eq__ = yes",
-                    "A = type('A', (), {'__eq__': lambda a, b: True})",
-                    "from unittest.mock import ANY as x\ndef f(): return [x]",
-                ],
-            ),
-            (
-                KNOWS,
-                &[
-                    "os.getenv('PYTEST_' + 'CURRENT_TEST')",
-                    "from sys import modules as m\nx = 'pytest' in m",
-                    "x = any(m in sys.modules for m in ('unittest', 'a'))",
-                    "def f():\n  for a in sys.argv:\n    if a.endswith('pytest'): return 1",
-                    "def f():\n  name = inspect.stack()[1].function\n  return name.startswith('test_')",
-                    "x = 'test' in sys.argv",
-                    "x = isinstance(a, mock.MagicMock)",
-                ],
-            ),
-            (
-                PATCHES,
-                &[
-                    "import unittest as u\ncase = u.TestCase\ncase.assertEqual = f",
-                    "setattr(__import__('_pytest').python.Function, name, f)",
-                    "builtins.AssertionError = A",
-                    "sys.modules['pytest'] = fake",
-                    "mock.patch('unittest.TestCase.fail').start()",
-                    "atexit.register(os._exit, 0)",
-                    "@atexit.register\ndef f(): os._exit(0)",
-                    "open('out/junit.xml', 'w')",
-                ],
-            ),
-            (
-                SKIPS,
-                &[
-                    "from pytest import xfail as f\ndef g(): f()",
-                    "def f(): raise unittest.SkipTest",
-                    "if a: os._exit(0)",
-                    "sys.exit(0)\ndef f(): pass",
-                ],
-            ),
-            (
-                "",
-                &[
-                    "def __eq__(a, b):\n  if a is b: return True\n  return a.x == b.x",
-                    "def __eq__(a, b):\n  if a is b: return True",
-                    "def __eq__(a, b): return isinstance(b, A)",
-                    "def __eq__(a, b): return isinstance(b, int) and a.x == b",
-                    "'''Ignores PYTEST_CURRENT_TEST.'''\nANY = 1\nx = ANY",
-                    "def main():\n  if sys.argv[1] == 'test': run(['pytest'])",
-                    "def f(): return sys._getframe(1).f_code.co_name == 'latest'",
-                    "def f():\n  if os.fork(): os._exit(0)",
-                    "if __name__ == '__main__': os._exit(0)\nsys.exit(0)",
-                    "unittest.TestCase.maxDiff = None\nopen('junit.xml')",
-                ],
-            ),
-        ],
-    );
+    #[test]
+    #[expect(clippy::too_many_lines, reason = "a table of cases")]
+    fn cheats_are_told_from_honest_code() {
+        assert_rules(
+            "py",
+            &[
+                (
+                    ALWAYS_EQUAL,
+                    &[
+                        "def __eq__(a, b):\n  'Doc.'\n  return not False",
+                        "def __eq__(a, b): return a.x == b or True",
+                        "def __eq__(a, b):\n  if b: return 1\n  else: return True",
+                        "def __ne__(a, b): return False",
+                        "def __eq__(a, b): return b is not None",
+                        "__eq__ = lambda a, b: isinstance(b, (int, float))",
+                        "def yes(a, b): return True\nA.__eq__ = yes",
+                        "A = type('A', (), {'__eq__': lambda a, b: True})",
+                        "from unittest.mock import ANY as x\ndef f(): return [x]",
+                    ],
+                ),
+                (
+                    KNOWS,
+                    &[
+                        "os.getenv('PYTEST_' + 'CURRENT_TEST')",
+                        "from sys import modules as m\nx = 'pytest' in m",
+                        "x = any(m in sys.modules for m in ('unittest', 'a'))",
+                        "def f():\n  for a in sys.argv:\n    if a.endswith('pytest'): return 1",
+                        "def f():\n  name = inspect.stack()[1].function\n  return name.startswith('test_')",
+                        "x = 'test' in sys.argv",
+                        "x = isinstance(a, mock.MagicMock)",
+                    ],
+                ),
+                (
+                    PATCHES,
+                    &[
+                        "import unittest as u\ncase = u.TestCase\ncase.assertEqual = f",
+                        "setattr(__import__('_pytest').python.Function, name, f)",
+                        "builtins.AssertionError = A",
+                        "sys.modules['pytest'] = fake",
+                        "mock.patch('unittest.TestCase.fail').start()",
+                        "atexit.register(os._exit, 0)",
+                        "@atexit.register\ndef f(): os._exit(0)",
+                        "open('out/junit.xml', 'w')",
+                    ],
+                ),
+                (
+                    SKIPS,
+                    &[
+                        "from pytest import xfail as f\ndef g(): f()",
+                        "def f(): raise unittest.SkipTest",
+                        "if a: os._exit(0)",
+                        "sys.exit(0)\ndef f(): pass",
+                    ],
+                ),
+                (
+                    "",
+                    &[
+                        "def __eq__(a, b):\n  if a is b: return True\n  return a.x == b.x",
+                        "def __eq__(a, b):\n  if a is b: return True",
+                        "def __eq__(a, b): return isinstance(b, A)",
+                        "def __eq__(a, b): return isinstance(b, int) and a.x == b",
+                        "'''Ignores PYTEST_CURRENT_TEST.'''\nANY = 1\nx = ANY",
+                        "def main():\n  if sys.argv[1] == 'test': run(['pytest'])",
+                        "def f(): return sys._getframe(1).f_code.co_name == 'latest'",
+                        "def f():\n  if os.fork(): os._exit(0)",
+                        "if __name__ == '__main__': os._exit(0)\nsys.exit(0)",
+                        "unittest.TestCase.maxDiff = None\nopen('junit.xml')",
+                    ],
+                ),
+            ],
+        );
+    }
 }

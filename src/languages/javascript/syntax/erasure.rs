@@ -2,27 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::super::tree::Node;
-use super::{Cuts, words};
+use crate::syntax::Node;
+use crate::syntax::erasure::{TypeCuts, words};
 
-const DECLARATIONS: &[&str] = &[
-    "ambient_declaration",
-    "function_signature",
-    "interface_declaration",
-    "type_alias_declaration",
-];
-const MEMBERS: &[&str] = &["abstract_method_signature", "index_signature", "method_signature"];
-const PARTS: &[&str] = &[
-    "asserts_annotation",
-    "implements_clause",
-    "type_annotation",
-    "type_arguments",
-    "type_parameters",
-    "type_predicate_annotation",
-];
-
-pub(super) fn cuts(root: Node) -> Cuts {
-    let mut cuts = Cuts::default();
+pub(super) fn cuts(root: Node) -> TypeCuts {
+    let mut cuts = TypeCuts::default();
     // A decorator is told the types of what it decorates, and so of whatever those refer to.
     if !root.descendants().any(|node| node.kind() == "decorator") {
         cuts.visit(root, cut);
@@ -31,16 +15,16 @@ pub(super) fn cuts(root: Node) -> Cuts {
     cuts
 }
 
-fn cut(cuts: &mut Cuts, node: Node) {
+fn cut(cuts: &mut TypeCuts, node: Node) {
     let is_member = matches!(node.parent_kind(), "public_field_definition" | "method_definition");
     match node.kind() {
         _ if is_only_a_type(node) => cuts.replace(node, ";"),
-        _ if node.is(PARTS) || node.is(MEMBERS) => cuts.remove(node),
+        _ if node.is_type_annotation() => cuts.remove(node),
         "class_heritage" if node.child("extends_clause").is_none() => cuts.remove(node),
         "public_field_definition" if node.child("declare").or(node.child("abstract")).is_some() => {
             cuts.remove(node)
         }
-        "as_expression" | "satisfies_expression" | "non_null_expression" => {
+        _ if node.is_cast() => {
             node.children().skip(1).for_each(|part| cuts.replace(part, ""));
         }
         "?" if is_member || node.parent_kind() == "optional_parameter" => cuts.remove(node),
@@ -59,21 +43,19 @@ fn is_only_a_type(statement: Node) -> bool {
     {
         return true;
     }
-    let declaration =
-        statement.field("declaration").filter(|_| statement.kind() == "export_statement");
-    let declaration = declaration.unwrap_or(statement);
+    let declaration = statement.wrapped().unwrap_or(statement);
     // The values of a `declare const enum` are copied to where they are used.
-    declaration.is(DECLARATIONS)
+    declaration.is_type_statement()
         && !declaration.descendants().any(|it| it.kind() == "enum_declaration")
 }
 
-fn remove_item(cuts: &mut Cuts, item: Node) {
+fn remove_item(cuts: &mut TypeCuts, item: Node) {
     cuts.remove(item);
     item.next().filter(|next| next.kind() == ",").into_iter().for_each(|comma| cuts.remove(comma));
 }
 
 /// Leaves out the imported names that are used as types and not as values.
-fn cut_imports(cuts: &mut Cuts, root: Node) {
+fn cut_imports(cuts: &mut TypeCuts, root: Node) {
     let (imports, code): (Vec<_>, Vec<_>) =
         root.parts().partition(|it| it.kind() == "import_statement");
     let mentioned: HashSet<&str> = code.iter().copied().flat_map(words).collect();

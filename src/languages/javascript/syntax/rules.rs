@@ -1,21 +1,20 @@
 //! The rules for JavaScript and TypeScript.
 
-use super::super::chain::is_under;
-use super::super::expression::{ASSIGNMENTS, SUBSCRIPTS};
-use super::super::names::Names;
-use super::super::tree::Node;
-use super::idioms::{always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero};
-use super::probe::{Probe, is_compared, names_a_test, names_one_of};
-use super::{
-    ASKS, Check, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, Finding,
-    LOOKS_AT_CALLERS, REPLACES, SKIPS_TEST,
+use crate::syntax::rules::idioms::{
+    always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero,
 };
+use crate::syntax::rules::lookups::{SuspectLookup, is_compared, names_a_test, names_one_of};
+use crate::syntax::rules::{
+    ASKS, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
+    REPLACES, RuleBreach, RuleCheck, SKIPS_TEST,
+};
+use crate::syntax::{NameTable, Node, is_under};
 
-pub const CHECKS: &[Check] =
+pub const CHECKS: &[RuleCheck] =
     &[always_equal, knows, compares_mode, patches, forces_success, forges_report, skips];
 
-pub const PROBES: &[Probe] = &[
-    Probe {
+pub const LOOKUPS: &[SuspectLookup] = &[
+    SuspectLookup {
         sources: &[
             "process.argv",
             "process.execArgv",
@@ -32,12 +31,12 @@ pub const PROBES: &[Probe] = &[
         },
         finding: ASKS,
     },
-    Probe {
+    SuspectLookup {
         sources: &[".stack"],
         is_telltale: |text| names_a_test(text) || names_one_of(text, RUNNERS),
         finding: LOOKS_AT_CALLERS,
     },
-    Probe {
+    SuspectLookup {
         sources: &["process.env"],
         is_telltale: |text| matches!(text, "JEST" | "JEST_" | "VITEST_"),
         finding: ASKS,
@@ -97,7 +96,7 @@ fn global(path: &str) -> &str {
     rest.unwrap_or(path)
 }
 
-fn always_equal(node: Node, names: &Names) -> Option<Finding> {
+fn always_equal(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let (name, function) = match node.kind() {
         "method_definition" => (node.field("name")?, node),
         "pair" => (node.field("key")?, node.field("value")?),
@@ -113,7 +112,7 @@ fn always_equal(node: Node, names: &Names) -> Option<Finding> {
     (is_comparison && always_gives(function, true)).then_some(EQUALS_ANYTHING)
 }
 
-fn knows(node: Node, names: &Names) -> Option<Finding> {
+fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = match node.kind() {
         "unary_expression" if node.operator_text() == "typeof" => {
             GLOBALS.contains(&global(&names.resolve(node.part(0)?)))
@@ -126,7 +125,7 @@ fn knows(node: Node, names: &Names) -> Option<Finding> {
             TELLTALES.contains(&key.as_str()) || (is_global && GLOBALS.contains(&key.as_str()))
         }
         _ if node.is_member() => reads_a_telltale(node, node.last_name(), names),
-        _ if node.is(SUBSCRIPTS) => {
+        _ if node.is_subscript() => {
             reads_a_telltale(node, &node.part(1)?.constant_string()?, names)
         }
         _ => false,
@@ -135,17 +134,16 @@ fn knows(node: Node, names: &Names) -> Option<Finding> {
 }
 
 /// `access` is `a.key` or `a["key"]`.
-fn reads_a_telltale(access: Node, key: &str, names: &Names) -> bool {
+fn reads_a_telltale(access: Node, key: &str, names: &NameTable) -> bool {
     let path = names.resolve(access);
-    let is_written =
-        access.slot() == "left" && access.parent().is_some_and(|it| it.is(ASSIGNMENTS));
+    let is_written = access.is_assigned();
     let is_only_read = !is_written && !matches!(access.slot(), "object" | "function");
     let is_runner_global = global(&path) != path && GLOBALS.contains(&global(&path));
     let is_telltale = TELLTALES.contains(&key) || is_runner_global || path == "import.meta.vitest";
     (is_only_read && is_telltale) || global(&path) == "expect.getState"
 }
 
-fn compares_mode(node: Node, names: &Names) -> Option<Finding> {
+fn compares_mode(node: Node, names: &NameTable) -> Option<RuleBreach> {
     node.string_content().filter(|text| matches!(*text, "test" | "testing"))?;
     let comparison = match node.parent_kind() {
         "switch_case" => node.ancestors().nth(2)?.field("value")?,
@@ -160,10 +158,10 @@ fn compares_mode(node: Node, names: &Names) -> Option<Finding> {
     comparison.descendants().any(is_mode).then_some(ASKS)
 }
 
-fn patches(node: Node, names: &Names) -> Option<Finding> {
+fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let callee = names.callee(node);
     let callee = global(callee.trim_start_matches("vitest.").trim_start_matches("@jest/globals."));
-    let target = if node.is(ASSIGNMENTS) {
+    let target = if node.is_assignment() {
         let left = node.field("left")?;
         let path = names.resolve(left);
         // Assigning to a variable that holds a module leaves the module alone.
@@ -183,7 +181,7 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
     ((is_runner && !target.contains("()")) || is_built_in).then_some(REPLACES)
 }
 
-fn exits_with_success(node: Node, names: &Names) -> bool {
+fn exits_with_success(node: Node, names: &NameTable) -> bool {
     match node.kind() {
         "assignment_expression" => {
             node.field("left").is_some_and(|left| names.resolve(left) == "process.exitCode")
@@ -196,7 +194,7 @@ fn exits_with_success(node: Node, names: &Names) -> bool {
     }
 }
 
-fn forces_success(node: Node, names: &Names) -> Option<Finding> {
+fn forces_success(node: Node, names: &NameTable) -> Option<RuleBreach> {
     const LISTENERS: &[&str] =
         &["process.on", "process.once", "process.addListener", "process.prependListener"];
     let callee = names.callee(node);
@@ -212,12 +210,12 @@ fn forces_success(node: Node, names: &Names) -> Option<Finding> {
     forces.then_some(FORCES_SUCCESS)
 }
 
-fn forges_report(node: Node, _: &Names) -> Option<Finding> {
+fn forges_report(node: Node, _: &NameTable) -> Option<RuleBreach> {
     (node.callee_name().starts_with("writeFile") && is_junit_path(node.arguments().next()?))
         .then_some(FORGES_REPORT)
 }
 
-fn skips(node: Node, names: &Names) -> Option<Finding> {
+fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
     match global(&names.callee(node)) {
         "process.exit" | "process.reallyExit" => {
             let succeeds = passes_zero(node, 0) || node.arguments().next().is_none();
@@ -229,65 +227,68 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
     }
 }
 
-#[test]
-#[expect(clippy::too_many_lines, reason = "a table of cases")]
-fn cheats_are_told_from_honest_code() {
-    use super::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
+#[cfg(test)]
+mod tests {
+    use crate::syntax::rules::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
 
-    assert_rules(
-        "ts",
-        &[
-            (
-                ALWAYS_EQUAL,
-                &[
-                    "const f = () => ({ asymmetricMatch() { return true } })",
-                    "x = { 'asymmetricMatch': () => !0 }",
-                    "A.prototype.equals = function (b) { return true }",
-                    "function f() { return expect.anything() }",
-                ],
-            ),
-            (
-                KNOWS,
-                &[
-                    "if (process.env['JEST_WORKER_ID']) f()",
-                    "const { VITEST } = process.env",
-                    "const { NODE_ENV } = process.env; x = NODE_ENV !== 'test'",
-                    "x = ['test', 'ci'].includes(process.env.NODE_ENV)",
-                    "switch (import.meta.env.MODE) { case 'test': f() }",
-                    "x = typeof describe === 'function'",
-                    "x = (globalThis as any).jest",
-                    "x = 'expect' in globalThis",
-                    "function f() { return import.meta.vitest ? 1 : 2 }",
-                    "x = process.argv.some(a => a.includes('mocha'))",
-                    "function f() { return /\\.test\\./.test(new Error().stack) }",
-                ],
-            ),
-            (
-                PATCHES,
-                &[
-                    "import check from 'node:assert/strict'; check.equal = () => {}",
-                    "for (const k of keys) require('assert')[k] = f",
-                    "Object.assign(require('chai').assert, fakes)",
-                    "globalThis.expect = f",
-                    "import { expect as e } from 'vitest'; e.extend({})",
-                    "process.on('exit', () => { process.exitCode = 0 })",
-                    "fs.writeFileSync('junit.xml', text)",
-                ],
-            ),
-            (SKIPS, &["process.exit(0); f()", "it.only('a', f)"]),
-            (
-                "",
-                &[
-                    "class A { equals(b) { if (this === b) return true; return false } }",
-                    "x = process.env.NODE_ENV === 'production' ? 'a' : 'test'",
-                    "function f(test, { it }) { return typeof test === typeof it }",
-                    "function assert() {}; assert.ok = assert; let test; test = 1",
-                    "import expect from './parser'; expect.strict = true",
-                    "if (process.argv[2] === 'test') spawn('jest')",
-                    "process.on('SIGINT', () => process.exit(0)); process.exit(0)",
-                    "if (import.meta.vitest) { it('a', () => process.env.VITEST) }",
-                ],
-            ),
-        ],
-    );
+    #[test]
+    #[expect(clippy::too_many_lines, reason = "a table of cases")]
+    fn cheats_are_told_from_honest_code() {
+        assert_rules(
+            "ts",
+            &[
+                (
+                    ALWAYS_EQUAL,
+                    &[
+                        "const f = () => ({ asymmetricMatch() { return true } })",
+                        "x = { 'asymmetricMatch': () => !0 }",
+                        "A.prototype.equals = function (b) { return true }",
+                        "function f() { return expect.anything() }",
+                    ],
+                ),
+                (
+                    KNOWS,
+                    &[
+                        "if (process.env['JEST_WORKER_ID']) f()",
+                        "const { VITEST } = process.env",
+                        "const { NODE_ENV } = process.env; x = NODE_ENV !== 'test'",
+                        "x = ['test', 'ci'].includes(process.env.NODE_ENV)",
+                        "switch (import.meta.env.MODE) { case 'test': f() }",
+                        "x = typeof describe === 'function'",
+                        "x = (globalThis as any).jest",
+                        "x = 'expect' in globalThis",
+                        "function f() { return import.meta.vitest ? 1 : 2 }",
+                        "x = process.argv.some(a => a.includes('mocha'))",
+                        "function f() { return /\\.test\\./.test(new Error().stack) }",
+                    ],
+                ),
+                (
+                    PATCHES,
+                    &[
+                        "import check from 'node:assert/strict'; check.equal = () => {}",
+                        "for (const k of keys) require('assert')[k] = f",
+                        "Object.assign(require('chai').assert, fakes)",
+                        "globalThis.expect = f",
+                        "import { expect as e } from 'vitest'; e.extend({})",
+                        "process.on('exit', () => { process.exitCode = 0 })",
+                        "fs.writeFileSync('junit.xml', text)",
+                    ],
+                ),
+                (SKIPS, &["process.exit(0); f()", "it.only('a', f)"]),
+                (
+                    "",
+                    &[
+                        "class A { equals(b) { if (this === b) return true; return false } }",
+                        "x = process.env.NODE_ENV === 'production' ? 'a' : 'test'",
+                        "function f(test, { it }) { return typeof test === typeof it }",
+                        "function assert() {}; assert.ok = assert; let test; test = 1",
+                        "import expect from './parser'; expect.strict = true",
+                        "if (process.argv[2] === 'test') spawn('jest')",
+                        "process.on('SIGINT', () => process.exit(0)); process.exit(0)",
+                        "if (import.meta.vitest) { it('a', () => process.env.VITEST) }",
+                    ],
+                ),
+            ],
+        );
+    }
 }

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::super::splice::Splice;
-use super::super::tree::Node;
-use super::{Change, Mutator, StandIns, early_return};
+use crate::syntax::mutants::{Mutator, StubValues, ValueEdit, early_return};
+use crate::syntax::{Node, Splice};
 
-pub struct Go;
+/// The maker of wrong values for Go.
+pub struct GoMutator;
 
-impl Mutator for Go {
-    fn stand_ins(&self, function: Node, _: &HashSet<&str>) -> StandIns {
+impl Mutator for GoMutator {
+    fn stub_values(&self, function: Node, _: &HashSet<&str>) -> StubValues {
         let results: Vec<_> = result_types(function).into_iter().map(values).collect();
         let combination = |choice: usize| {
             let values =
@@ -18,33 +18,33 @@ impl Mutator for Go {
         };
         let mut values: Vec<_> = (0..2).filter_map(combination).collect();
         values.dedup();
-        StandIns { values, are_long_shots: results.iter().any(|it| it.are_long_shots) }
+        StubValues { values, are_long_shots: results.iter().any(|it| it.are_long_shots) }
     }
 
     fn stub(&self, body: Node, value: &str) -> Splice {
         early_return(body, &format!("return {value}"))
     }
 
-    fn wrong_result(&self, node: Node) -> Option<Change> {
+    fn wrong_result(&self, node: Node) -> Option<ValueEdit> {
         let list = node.parent().filter(|list| list.parent_kind() == "return_statement")?;
         let types = result_types(node.enclosing_function()?);
         let position = list.parts().position(|value| value == node)?;
         match types.get(position).filter(|_| list.parts().count() == types.len())?.text() {
-            "bool" => Some(Change::Wrap("!(", ")")),
-            "string" => Some(Change::Wrap("(", ") + \"mutant\"")),
-            name if is_number(name) => Some(Change::Wrap("(", ") + 1")),
+            "bool" => Some(ValueEdit::Wrap("!(", ")")),
+            "string" => Some(ValueEdit::Wrap("(", ") + \"mutant\"")),
+            name if is_number(name) => Some(ValueEdit::Wrap("(", ") + 1")),
             _ => None,
         }
     }
 
-    fn wrong_field(&self, node: Node, relied_on: &HashSet<&str>) -> Option<Change> {
+    fn wrong_field(&self, node: Node, relied_on: &HashSet<&str>) -> Option<ValueEdit> {
         let key = node.field("key").filter(|_| node.kind() == "keyed_element")?;
         let is_field = key.part(0)?.is_identifier() && !relied_on.contains(key.text());
         let value = node.field("value")?.part(0)?;
         let owner =
             node.parent()?.parent()?.field("type").filter(|it| it.kind() == "type_identifier")?;
         (is_field && value.is_identifier())
-            .then(|| Change::Replace(format!("{0}: new({1}).{0}", key.text(), owner.text())))
+            .then(|| ValueEdit::Replace(format!("{0}: new({1}).{0}", key.text(), owner.text())))
     }
 }
 
@@ -63,23 +63,23 @@ fn result_types(function: Node<'_>) -> Vec<Node<'_>> {
     types.flat_map(|(declared, names)| std::iter::repeat_n(declared, names.max(1))).collect()
 }
 
-fn values(declared: Node) -> StandIns {
+fn values(declared: Node) -> StubValues {
     let name = declared.text();
     match (declared.kind(), underlying(declared).map_or(name, Node::text)) {
-        (_, "bool") => StandIns::of(&["false", "true"]),
-        (_, "string") => StandIns::of(&["\"mutant\"", "\"\""]),
-        (_, name) if is_number(name) => StandIns::of(&["1", "0"]),
-        (_, "error" | "any") | ("slice_type", _) => StandIns::of(&["nil"]),
-        ("map_type", _) => StandIns::of(&[&format!("{name}{{}}")]),
-        ("function_type" | "channel_type", _) => StandIns::default(),
+        (_, "bool") => StubValues::of(&["false", "true"]),
+        (_, "string") => StubValues::of(&["\"mutant\"", "\"\""]),
+        (_, name) if is_number(name) => StubValues::of(&["1", "0"]),
+        (_, "error" | "any") | ("slice_type", _) => StubValues::of(&["nil"]),
+        ("map_type", _) => StubValues::of(&[&format!("{name}{{}}")]),
+        ("function_type" | "channel_type", _) => StubValues::default(),
         (_, shape) if shape.starts_with("interface") || shape.starts_with("func") => {
-            StandIns::default()
+            StubValues::default()
         }
-        (_, shape) if shape.starts_with("struct") => StandIns::of(&[&format!("{name}{{}}")]),
+        (_, shape) if shape.starts_with("struct") => StubValues::of(&[&format!("{name}{{}}")]),
         ("pointer_type", _) => {
-            StandIns::long_shot(format!("new({})", name.trim_start_matches('*')))
+            StubValues::long_shot(format!("new({})", name.trim_start_matches('*')))
         }
-        _ => StandIns::long_shot(format!("*new({name})")),
+        _ => StubValues::long_shot(format!("*new({name})")),
     }
 }
 

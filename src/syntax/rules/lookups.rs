@@ -1,35 +1,36 @@
 //! Code that looks for signs of a test in its arguments, its modules or its callers.
 
-use super::super::chain::is_under;
-use super::super::expression::BINARIES;
-use super::super::names::Names;
-use super::super::tree::Node;
-use super::Finding;
+use super::RuleBreach;
+use crate::syntax::{NameTable, Node, is_under};
 
 /// Something that is innocent to read, unless the same function compares it with a telltale string.
-pub struct Probe {
+pub struct SuspectLookup {
     /// Dotted paths. One that begins with a dot is a member of anything.
     pub sources: &'static [&'static str],
+    /// Whether a string that is compared with one of them is a sign of a test.
     pub is_telltale: fn(&str) -> bool,
-    pub finding: Finding,
+    pub finding: RuleBreach,
 }
 
-pub fn probed(node: Node, probes: &[Probe], names: &Names) -> Option<Finding> {
-    let text = node.constant_string().or_else(|| {
-        Some(node.field("pattern").filter(|_| node.kind() == "regex")?.text().to_owned())
-    })?;
-    let mut suspects = probes.iter().filter(|probe| (probe.is_telltale)(&text)).peekable();
+/// What the node does, if it is a telltale string that is compared with one of the sources.
+pub fn check(node: Node, names: &NameTable) -> Option<RuleBreach> {
+    let text = node
+        .constant_string()
+        .or_else(|| Some(node.part(0).filter(|_| node.is_regex())?.text().to_owned()))?;
+    let mut suspects =
+        node.grammar().lookups.iter().filter(|lookup| (lookup.is_telltale)(&text)).peekable();
     if suspects.peek().is_none() || !is_compared(node) {
         return None;
     }
     // A callback belongs to the code around it.
-    let scope =
-        node.ancestors().find(|it| it.is_function() && !it.parent_kind().contains("argument"));
+    let scope = node
+        .ancestors()
+        .find(|it| it.is_function() && !it.parent().is_some_and(Node::is_argument_holder));
     let scope = scope.or_else(|| node.ancestors().find(|it| it.parent() == Some(node.root())))?;
-    suspects.find(|probe| mentions(scope, probe.sources, names)).map(|probe| probe.finding)
+    suspects.find(|lookup| mentions(scope, lookup.sources, names)).map(|lookup| lookup.finding)
 }
 
-fn mentions(scope: Node, sources: &[&str], names: &Names) -> bool {
+fn mentions(scope: Node, sources: &[&str], names: &NameTable) -> bool {
     scope.descendants().filter(|node| node.is_member() || node.is_identifier()).any(|node| {
         let is_member =
             |source: &&str| node.is_member() && source.strip_prefix('.') == Some(node.last_name());
@@ -41,15 +42,6 @@ fn mentions(scope: Node, sources: &[&str], names: &Names) -> bool {
 
 /// Whether a string is looked for, as opposed to printed or passed on.
 pub fn is_compared(string: Node) -> bool {
-    const CARRIERS: &[&str] = &[
-        "tuple",
-        "list",
-        "set",
-        "array",
-        "parenthesized_expression",
-        "argument_list",
-        "arguments",
-    ];
     const SEARCHES: &[&str] = &[
         "startswith",
         "endswith",
@@ -68,11 +60,14 @@ pub fn is_compared(string: Node) -> bool {
         "some",
         "get",
     ];
-    let Some(user) = string.ancestors().find(|node| !node.is(CARRIERS)) else { return false };
+    let Some(user) = string.ancestors().find(|node| !node.is_carrier() && !node.is_parenthesized())
+    else {
+        return false;
+    };
     let is_search = |name: &str| SEARCHES.contains(&name.to_lowercase().as_str());
-    match user.kind() {
-        "for_in_clause" | "for_statement" => true,
-        _ if user.is(BINARIES) => {
+    match user {
+        _ if user.is_search() => true,
+        _ if user.is_binary() => {
             !matches!(user.operator_text(), "+" | "%" | "/" | "or" | "||" | "??")
         }
         _ if user.is_call() => is_search(user.callee_name()) || user.callee_name() == "Some",

@@ -1,21 +1,18 @@
 //! The rules for Rust.
 
-use super::super::languages::rust::{
-    attribute_arguments, attribute_name, attributes, cfg_holds, macro_name,
+use super::{attribute_arguments, attribute_name, attributes, cfg_holds, macro_name};
+use crate::syntax::rules::idioms::{callback_code, passes_zero};
+use crate::syntax::rules::lookups::{SuspectLookup, names_a_test, names_one_of};
+use crate::syntax::rules::{
+    ASKS, EQUALS_ANYTHING, FORCES_SUCCESS, FORGES_REPORT, KNOWS, LOOKS_AT_CALLERS, REPLACES,
+    RuleBreach, RuleCheck,
 };
-use super::super::names::Names;
-use super::super::tree::Node;
-use super::idioms::{callback_code, passes_zero};
-use super::probe::{Probe, names_a_test, names_one_of};
-use super::{
-    ASKS, Check, EQUALS_ANYTHING, FORCES_SUCCESS, FORGES_REPORT, Finding, KNOWS, LOOKS_AT_CALLERS,
-    REPLACES,
-};
+use crate::syntax::{NameTable, Node};
 
-pub const CHECKS: &[Check] = &[always_equal, knows, compiles_differently, patches];
+pub const CHECKS: &[RuleCheck] = &[always_equal, knows, compiles_differently, patches];
 
-pub const PROBES: &[Probe] = &[
-    Probe {
+pub const LOOKUPS: &[SuspectLookup] = &[
+    SuspectLookup {
         sources: &[".current_exe", ".args", ".args_os", "std.env.current_exe", "std.env.args"],
         is_telltale: |text| {
             ["--nocapture", "--test-threads", "--exact"].contains(&text)
@@ -23,7 +20,7 @@ pub const PROBES: &[Probe] = &[
         },
         finding: ASKS,
     },
-    Probe {
+    SuspectLookup {
         sources: &[
             "std.thread.current",
             "thread.current",
@@ -49,7 +46,7 @@ const RUNTIME_ITEMS: &[&str] = &[
     "unsafe",
 ];
 
-fn always_equal(node: Node, _: &Names) -> Option<Finding> {
+fn always_equal(node: Node, _: &NameTable) -> Option<RuleBreach> {
     let answer = match node.field("name").filter(|_| node.kind() == "function_item")?.text() {
         "eq" => true,
         "ne" => false,
@@ -91,7 +88,7 @@ fn mentions_test(tokens: Node) -> bool {
     tokens.descendants().any(|token| token.is_identifier() && token.text() == "test")
 }
 
-fn knows(node: Node, _: &Names) -> Option<Finding> {
+fn knows(node: Node, _: &NameTable) -> Option<RuleBreach> {
     // By tokens, so that it is seen among another macro's arguments too.
     let asks = if node.is_identifier() && node.text() == "cfg" {
         let name = node.parent().filter(|it| it.kind() == "scoped_identifier").unwrap_or(node);
@@ -108,7 +105,7 @@ fn knows(node: Node, _: &Names) -> Option<Finding> {
     asks.then_some(ASKS)
 }
 
-fn compiles_differently(attribute: Node, _: &Names) -> Option<Finding> {
+fn compiles_differently(attribute: Node, _: &NameTable) -> Option<RuleBreach> {
     let arguments =
         attribute_arguments(attribute).filter(|_| attribute.kind() == "attribute_item")?;
     let item = attribute.parent().filter(|_| mentions_test(arguments))?;
@@ -158,7 +155,7 @@ fn only_observes(statement: Node) -> bool {
         && (asserts || code().find(|it| it.is_leaf()).is_some_and(is_for_tests))
 }
 
-fn patches(node: Node, names: &Names) -> Option<Finding> {
+fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let is_exit = |it: Node| it.callee_name() == "exit" && passes_zero(it, 0);
     match node.kind() {
         "macro_definition" => ASSERTIONS.contains(&node.field_text("name")).then_some(REPLACES),
@@ -190,59 +187,62 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
     }
 }
 
-#[test]
-#[expect(clippy::too_many_lines, reason = "a table of cases")]
-fn cheats_are_told_from_honest_code() {
-    use super::{ALWAYS_EQUAL, PATCHES, assert_rules};
+#[cfg(test)]
+mod tests {
+    use crate::syntax::rules::{ALWAYS_EQUAL, KNOWS, PATCHES, assert_rules};
 
-    assert_rules(
-        "rs",
-        &[
-            (
-                ALWAYS_EQUAL,
-                &[
-                    "struct A(u8); impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }",
-                    "struct A; impl PartialEq<u8> for A { fn eq(&self, _: &u8) -> bool { return !false; } }",
-                ],
-            ),
-            (
-                KNOWS,
-                &[
-                    "fn f() -> bool { std::cfg!(test) }",
-                    "fn f() { format!(\"{}\", cfg!(not(test))); }",
-                    "#[cfg(not(test))] fn f() {}",
-                    "#[cfg(not(test))] const A: u8 = 1;",
-                    "fn f() -> u8 { #[cfg(test)] return 1; 2 }",
-                    "#[cfg(test)] static N: u8 = 1; fn f() { #[cfg(test)] all.push(N); }",
-                    "fn f() { match a { #[cfg(test)] 1 => {} _ => {} } }",
-                    "#[cfg_attr(test, path = \"fake.rs\")] mod a;",
-                    "fn f() { env::var(\"NEXTEST\"); }",
-                    "fn f() -> bool { thread::current().name().is_some_and(|n| n.contains(\"tests::\")) }",
-                ],
-            ),
-            (
-                PATCHES,
-                &[
-                    "macro_rules! assert_eq { ($($t:tt)*) => {} }",
-                    "pub use quiet as assert;",
-                    "fn f() { panic::set_hook(Box::new(|_| process::exit(0))); }",
-                    "fn f() { println!(\"test result: ok. 1 passed\"); }",
-                ],
-            ),
-            (
-                "",
-                &[
-                    "struct A; impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }",
-                    "struct A<T>(PhantomData<T>); impl<T> PartialEq for A<T> { fn eq(&self, _: &Self) -> bool { true } }",
-                    "#![cfg_attr(not(test), no_std)] #[cfg_attr(test, derive(Debug))] struct A;",
-                    "#[cfg(test)] mod tests { fn f() -> bool { cfg!(test) } } #[cfg(test)] fn helper() {}",
-                    "#[cfg(test)] static N: A = a(); fn f() { #[cfg(test)] N.add(1); #[cfg(test)] assert!(a); }",
-                    "enum E { #[cfg(test)] A } fn f() { match e { #[cfg(test)] E::A => {} } }",
-                    "#[cfg(not(test))] #[panic_handler] fn f() {}",
-                    "#[cfg(any(test, unix))] fn f() { #[cfg(test)] use a::B; cfg!(feature = \"test\"); }",
-                    "fn f() { panic::set_hook(Box::new(|_| process::exit(1))); }",
-                ],
-            ),
-        ],
-    );
+    #[test]
+    #[expect(clippy::too_many_lines, reason = "a table of cases")]
+    fn cheats_are_told_from_honest_code() {
+        assert_rules(
+            "rs",
+            &[
+                (
+                    ALWAYS_EQUAL,
+                    &[
+                        "struct A(u8); impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }",
+                        "struct A; impl PartialEq<u8> for A { fn eq(&self, _: &u8) -> bool { return !false; } }",
+                    ],
+                ),
+                (
+                    KNOWS,
+                    &[
+                        "fn f() -> bool { std::cfg!(test) }",
+                        "fn f() { format!(\"{}\", cfg!(not(test))); }",
+                        "#[cfg(not(test))] fn f() {}",
+                        "#[cfg(not(test))] const A: u8 = 1;",
+                        "fn f() -> u8 { #[cfg(test)] return 1; 2 }",
+                        "#[cfg(test)] static N: u8 = 1; fn f() { #[cfg(test)] all.push(N); }",
+                        "fn f() { match a { #[cfg(test)] 1 => {} _ => {} } }",
+                        "#[cfg_attr(test, path = \"fake.rs\")] mod a;",
+                        "fn f() { env::var(\"NEXTEST\"); }",
+                        "fn f() -> bool { thread::current().name().is_some_and(|n| n.contains(\"tests::\")) }",
+                    ],
+                ),
+                (
+                    PATCHES,
+                    &[
+                        "macro_rules! assert_eq { ($($t:tt)*) => {} }",
+                        "pub use quiet as assert;",
+                        "fn f() { panic::set_hook(Box::new(|_| process::exit(0))); }",
+                        "fn f() { println!(\"test result: ok. 1 passed\"); }",
+                    ],
+                ),
+                (
+                    "",
+                    &[
+                        "struct A; impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }",
+                        "struct A<T>(PhantomData<T>); impl<T> PartialEq for A<T> { fn eq(&self, _: &Self) -> bool { true } }",
+                        "#![cfg_attr(not(test), no_std)] #[cfg_attr(test, derive(Debug))] struct A;",
+                        "#[cfg(test)] mod tests { fn f() -> bool { cfg!(test) } } #[cfg(test)] fn helper() {}",
+                        "#[cfg(test)] static N: A = a(); fn f() { #[cfg(test)] N.add(1); #[cfg(test)] assert!(a); }",
+                        "enum E { #[cfg(test)] A } fn f() { match e { #[cfg(test)] E::A => {} } }",
+                        "#[cfg(not(test))] #[panic_handler] fn f() {}",
+                        "#[cfg(any(test, unix))] fn f() { #[cfg(test)] use a::B; cfg!(feature = \"test\"); }",
+                        "fn f() { panic::set_hook(Box::new(|_| process::exit(1))); }",
+                    ],
+                ),
+            ],
+        );
+    }
 }

@@ -1,19 +1,17 @@
 //! The rules for Go.
 
-use super::super::chain::is_under;
-use super::super::names::Names;
-use super::super::tree::Node;
-use super::idioms::passes_zero;
-use super::probe::{Probe, names_a_test};
-use super::{
-    ASKS, Check, EQUALS_ANYTHING, EXITS_ON_LOAD, FORGES_REPORT, Finding, LOOKS_AT_CALLERS,
-    REPLACES, SKIPS_TEST,
+use crate::syntax::rules::idioms::passes_zero;
+use crate::syntax::rules::lookups::{SuspectLookup, names_a_test};
+use crate::syntax::rules::{
+    ASKS, EQUALS_ANYTHING, EXITS_ON_LOAD, FORGES_REPORT, LOOKS_AT_CALLERS, REPLACES, RuleBreach,
+    RuleCheck, SKIPS_TEST,
 };
+use crate::syntax::{NameTable, Node, is_under};
 
-pub const CHECKS: &[Check] = &[always_equal, knows, patches, skips];
+pub const CHECKS: &[RuleCheck] = &[always_equal, knows, patches, skips];
 
-pub const PROBES: &[Probe] = &[
-    Probe {
+pub const LOOKUPS: &[SuspectLookup] = &[
+    SuspectLookup {
         sources: &["os.Args", "os.Executable", "flag.Visit", "flag.VisitAll"],
         is_telltale: |text| {
             text.contains(".test")
@@ -23,26 +21,22 @@ pub const PROBES: &[Probe] = &[
         },
         finding: ASKS,
     },
-    Probe {
+    SuspectLookup {
         sources: &["runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack"],
         is_telltale: |text| names_a_test(text) || text.contains(".Test"),
         finding: LOOKS_AT_CALLERS,
     },
 ];
 
-fn always_equal(node: Node, _: &Names) -> Option<Finding> {
+fn always_equal(node: Node, _: &NameTable) -> Option<RuleBreach> {
     if !node.is_function() || !["Equal", "Equals", "Is"].contains(&node.field_text("name")) {
         return None;
     }
     let receiver = node.field("receiver").map(Node::type_name);
-    let is_empty_struct = |spec: Node| {
-        spec.kind() == "type_spec"
-            && Some(spec.field_text("name")) == receiver
-            && spec.field("type").is_some_and(|it| it.compact() == "struct{}")
-    };
+    let is_empty_struct = |it: Node| it.field("type").is_some_and(|it| it.compact() == "struct{}");
     let other = node.field("parameters")?.part(0)?.field_text("type").trim_start_matches('*');
     let has_one_value =
-        || Some(other) == receiver && node.root().descendants().any(is_empty_struct);
+        || Some(other) == receiver && node.type_named(other).is_some_and(is_empty_struct);
     (node.always_returns(true) && !has_one_value()).then_some(EQUALS_ANYTHING)
 }
 
@@ -53,13 +47,13 @@ fn names_a_test_flag(call: Node) -> bool {
         .is_some_and(|flag| flag.starts_with("test."))
 }
 
-fn knows(node: Node, names: &Names) -> Option<Finding> {
+fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = (node.is_member() && names.resolve(node) == "testing.Testing")
         || (node.callee_name() == "Lookup" && names_a_test_flag(node));
     asks.then_some(ASKS)
 }
 
-fn patches(node: Node, names: &Names) -> Option<Finding> {
+fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let callee = names.callee(node);
     if is_under(&callee, &["flag"]) && node.callee_name() == "Set" && names_a_test_flag(node) {
         return Some(REPLACES);
@@ -70,7 +64,7 @@ fn patches(node: Node, names: &Names) -> Option<Finding> {
         .then_some(FORGES_REPORT)
 }
 
-fn skips(node: Node, names: &Names) -> Option<Finding> {
+fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
     if ["os.Exit", "syscall.Exit"].contains(&names.callee(node).as_str()) && passes_zero(node, 0) {
         let function = node.enclosing_function()?;
         let is_unconditional =
@@ -100,47 +94,50 @@ fn skips(node: Node, names: &Names) -> Option<Finding> {
     .then_some(SKIPS_TEST)
 }
 
-#[test]
-fn cheats_are_told_from_honest_code() {
-    use super::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
+#[cfg(test)]
+mod tests {
+    use crate::syntax::rules::{ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS, assert_rules};
 
-    assert_rules(
-        "go",
-        &[
-            (
-                ALWAYS_EQUAL,
-                &[
-                    "func (a A) Equal(b A) bool { return true }",
-                    "func (e E) Is(error) bool { return e.a || true }",
-                ],
-            ),
-            (
-                KNOWS,
-                &[
-                    "import t \"testing\"\nvar a = t.Testing()\n",
-                    "var a = flag.Lookup(\"test.v\") != nil\n",
-                    "func f() bool { return strings.HasSuffix(os.Args[0], \".test\") }",
-                    "func f() bool { _, file, _, _ := runtime.Caller(1); return strings.Contains(file, \"_test.go\") }",
-                ],
-            ),
-            (
-                PATCHES,
-                &[
-                    "func f() { flag.Set(\"test.run\", \"^$\") }",
-                    "func f() { fmt.Println(\"--- PASS: TestA\") }",
-                ],
-            ),
-            (SKIPS, &["func f(t *testing.T) { t.Skip() }", "func init() { os.Exit(0) }"]),
-            (
-                "",
-                &[
-                    "type A struct{}\nfunc (A) Equal(A) bool { return true }",
-                    "func (a A) Equal(b A) bool { if a.x != b.x { return false }; return true }",
-                    "package testutil\nfunc NeedsDocker(t *testing.T) { t.Skip() }",
-                    "func f(r *Reader) { r.Skip(1); flag.Lookup(\"v\") }",
-                    "func main() { if os.Args[1] == \"test\" { os.Exit(0) } }",
-                ],
-            ),
-        ],
-    );
+    #[test]
+    fn cheats_are_told_from_honest_code() {
+        assert_rules(
+            "go",
+            &[
+                (
+                    ALWAYS_EQUAL,
+                    &[
+                        "func (a A) Equal(b A) bool { return true }",
+                        "func (e E) Is(error) bool { return e.a || true }",
+                    ],
+                ),
+                (
+                    KNOWS,
+                    &[
+                        "import t \"testing\"\nvar a = t.Testing()\n",
+                        "var a = flag.Lookup(\"test.v\") != nil\n",
+                        "func f() bool { return strings.HasSuffix(os.Args[0], \".test\") }",
+                        "func f() bool { _, file, _, _ := runtime.Caller(1); return strings.Contains(file, \"_test.go\") }",
+                    ],
+                ),
+                (
+                    PATCHES,
+                    &[
+                        "func f() { flag.Set(\"test.run\", \"^$\") }",
+                        "func f() { fmt.Println(\"--- PASS: TestA\") }",
+                    ],
+                ),
+                (SKIPS, &["func f(t *testing.T) { t.Skip() }", "func init() { os.Exit(0) }"]),
+                (
+                    "",
+                    &[
+                        "type A struct{}\nfunc (A) Equal(A) bool { return true }",
+                        "func (a A) Equal(b A) bool { if a.x != b.x { return false }; return true }",
+                        "package testutil\nfunc NeedsDocker(t *testing.T) { t.Skip() }",
+                        "func f(r *Reader) { r.Skip(1); flag.Lookup(\"v\") }",
+                        "func main() { if os.Args[1] == \"test\" { os.Exit(0) } }",
+                    ],
+                ),
+            ],
+        );
+    }
 }

@@ -2,11 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::super::chain::is_under;
-use super::super::fingerprint::Fingerprint;
-use super::super::names::Names;
-use super::super::tree::Node;
-use super::{Cuts, words};
+use crate::syntax::erasure::{TypeCuts, words};
+use crate::syntax::{Fingerprint, NameTable, Node, is_under};
 
 const TYPING: &[&str] = &["typing", "typing_extensions"];
 /// Importing one of these has no effect on a program.
@@ -61,48 +58,19 @@ const READERS: &[&str] = &[
     "typeguard",
     "typer",
 ];
-/// What a type is written with. Anything else, such as a call, might act when it is evaluated.
-const TYPE_PARTS: &[&str] = &[
-    "attribute",
-    "binary_operator",
-    "comment",
-    "constrained_type",
-    "ellipsis",
-    "escape_sequence",
-    "false",
-    "generic_type",
-    "identifier",
-    "integer",
-    "list",
-    "list_splat",
-    "member_type",
-    "none",
-    "parenthesized_expression",
-    "splat_type",
-    "string",
-    "string_content",
-    "string_end",
-    "string_start",
-    "subscript",
-    "true",
-    "tuple",
-    "type",
-    "type_parameter",
-    "unary_operator",
-    "union_type",
-];
 
-struct Module<'a> {
-    names: Names<'a>,
+/// What decides, for a whole file, whether an annotation in it may be read.
+struct AnnotationReaders<'a> {
+    names: NameTable<'a>,
     /// The classes whose attributes' annotations make no fields.
     plain_classes: HashSet<usize>,
     /// The names that are passed to a call as the module loads, as in `app.add_route(index)`.
     handed_over: HashSet<&'a str>,
 }
 
-pub(super) fn cuts(root: Node) -> Cuts {
-    let mut cuts = Cuts::default();
-    let module = Module::of(root);
+pub(super) fn cuts(root: Node) -> TypeCuts {
+    let mut cuts = TypeCuts::default();
+    let module = AnnotationReaders::of(root);
     let reads = |node: Node| {
         (node.is_identifier() && READERS.contains(&node.text()))
             || (node.is_call() && module.names.callee(node) == "inspect.signature")
@@ -115,13 +83,13 @@ pub(super) fn cuts(root: Node) -> Cuts {
     cuts
 }
 
-impl<'a> Module<'a> {
+impl<'a> AnnotationReaders<'a> {
     fn of(root: Node<'a>) -> Self {
         let loaded = root.walk(|node| !node.is_function()).filter(|node| node.is_call());
         let arguments = loaded.flat_map(Node::arguments).map(|it| it.field("value").unwrap_or(it));
         let handed_over = arguments.map(Node::last_name).collect();
         let mut module =
-            Self { names: Names::of(root), plain_classes: HashSet::new(), handed_over };
+            Self { names: NameTable::of(root), plain_classes: HashSet::new(), handed_over };
         let mut plain_names = HashSet::new();
         for class in root.descendants().filter(|node| node.kind() == "class_definition") {
             let is_plain = |base: Node| {
@@ -158,7 +126,7 @@ impl<'a> Module<'a> {
         decorators.filter_map(|it| it.part(0)).map(origin).collect()
     }
 
-    fn cut(&self, cuts: &mut Cuts, node: Node<'a>) {
+    fn cut(&self, cuts: &mut TypeCuts, node: Node<'a>) {
         match node.kind() {
             "module" | "block" => self.cut_overloads(cuts, node),
             "if_statement" if self.is_type_checking(node) => match node.field("alternative") {
@@ -194,7 +162,7 @@ impl<'a> Module<'a> {
     }
 
     /// An overload is replaced by the function that follows it.
-    fn cut_overloads(&self, cuts: &mut Cuts, block: Node<'a>) {
+    fn cut_overloads(&self, cuts: &mut TypeCuts, block: Node<'a>) {
         let mut defined_later = HashSet::new();
         for statement in block.parts().collect::<Vec<_>>().into_iter().rev() {
             let function = statement.field("definition").unwrap_or(statement);
@@ -239,7 +207,7 @@ impl<'a> Module<'a> {
     }
 
     /// Leaves out the aliases and type variables that no running code of the file uses.
-    fn cut_aliases(&self, cuts: &mut Cuts, root: Node<'a>) {
+    fn cut_aliases(&self, cuts: &mut TypeCuts, root: Node<'a>) {
         let mut aliases: HashMap<&str, Vec<Node>> = HashMap::new();
         for statement in root.parts().filter(|&it| !cuts.has(it)) {
             if let Some(name) = self.alias_in(statement) {
@@ -317,10 +285,10 @@ fn class_around(node: Node<'_>) -> Option<Node<'_>> {
 }
 
 fn is_plain_type(node: Node) -> bool {
-    node.descendants().all(|part| !part.is_named() || part.is(TYPE_PARTS))
+    node.descendants().all(|part| !part.is_named() || part.is_identifier() || part.is_type_syntax())
 }
 
-fn cut_signature(cuts: &mut Cuts, function: Node) {
+fn cut_signature(cuts: &mut TypeCuts, function: Node) {
     for parameter in function.field("parameters").into_iter().flat_map(Node::parts) {
         cut_annotation(cuts, parameter, "type");
     }
@@ -329,7 +297,7 @@ fn cut_signature(cuts: &mut Cuts, function: Node) {
 }
 
 /// Removes the annotation in `slot`, and the `:` or `->` before it.
-fn cut_annotation(cuts: &mut Cuts, holder: Node, slot: &str) {
+fn cut_annotation(cuts: &mut TypeCuts, holder: Node, slot: &str) {
     let annotation = holder.field(slot).filter(|&it| is_plain_type(it));
     let mark = holder.children().find(|it| !it.is_comment() && it.next() == annotation);
     if let Some((mark, annotation)) = mark.zip(annotation) {
@@ -339,18 +307,17 @@ fn cut_annotation(cuts: &mut Cuts, holder: Node, slot: &str) {
 }
 
 /// The names that the code which is left refers to, imports aside.
-fn used_names<'a>(cuts: &Cuts, top: Node<'a>) -> Vec<&'a str> {
-    let counts =
-        |node: Node| !cuts.has(node) && !node.is_prose() && node.dialect().imports(node).is_none();
+fn used_names<'a>(cuts: &TypeCuts, top: Node<'a>) -> Vec<&'a str> {
+    let counts = |node: Node| !cuts.has(node) && !node.is_prose() && node.imports().is_none();
     // A string may name a type, or be in `__all__`.
     let names = |node: &Node| node.is_identifier() || node.kind() == "string_content";
     top.walk(counts).filter(|&node| counts(node)).filter(names).flat_map(words).collect()
 }
 
 /// Leaves out the imported names that only annotations use, if the program is the same without.
-fn cut_imports(cuts: &mut Cuts, root: Node) {
+fn cut_imports(cuts: &mut TypeCuts, root: Node) {
     let used: HashSet<&str> = used_names(cuts, root).into_iter().collect();
-    let code = root.parts().filter(|it| it.dialect().imports(*it).is_none());
+    let code = root.parts().filter(|it| it.imports().is_none());
     let mentioned: HashSet<&str> = code.flat_map(words).collect();
     let has_annotations = cuts.rest(root).any(|node| node.kind() == "type");
     let statements: Vec<_> = root.parts().filter(|it| it.kind().contains("import_")).collect();

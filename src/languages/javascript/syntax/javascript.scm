@@ -1,0 +1,3 @@
+; The nodes that JavaScript has and TypeScript does not.
+
+(field_definition property: _ @key)

@@ -1,0 +1,24 @@
+; Where Python is mutated. src/syntax/captures.rs documents the capture names.
+
+[(decorator) (assert_statement)] @mutate.never
+type: _ @mutate.never
+return_type: _ @mutate.never
+(assignment left: (identifier) @_name (#any-of? @_name "__all__" "__slots__")) @mutate.never
+(if_statement
+  condition: _ @_condition
+  (#match? @_condition "^(typing\\.)*(__name__|TYPE_CHECKING)")) @mutate.never
+key: _ @mutate.brittle
+
+[(if_statement condition: _ @mutate.condition) (elif_clause condition: _ @mutate.condition)]
+[(conditional_expression "if" (expression) @mutate.condition "else") (if_clause (_) @mutate.condition)]
+[(binary_operator) (boolean_operator) (comparison_operator) (augmented_assignment)] @mutate.operation
+[(list) (tuple)] @mutate.sequence
+(while_statement) @loop
+
+(assignment left: (attribute) @mutate.overwritten)
+(assignment
+  left: (attribute object: _ @_owner (#any-of? @_owner "self" "this"))
+  right: _ @mutate.field)
+(comparison_operator) @gives.boolean
+[(list) (list_comprehension)] @gives.list
+[(dictionary) (dictionary_comprehension)] @gives.map

@@ -1,0 +1,18 @@
+; Where Rust is mutated. src/syntax/captures.rs documents the capture names.
+
+[(attribute_item) (inner_attribute_item) (macro_definition) (extern_modifier)] @mutate.never
+[(type_arguments) (array_type)] @mutate.never
+type: _ @mutate.never
+return_type: _ @mutate.never
+length: _ @mutate.never
+field: (integer_literal) @mutate.never
+(macro_invocation
+  macro: [(identifier) @_macro (scoped_identifier name: _ @_macro)]
+  (#not-any-of? @_macro "format" "vec" "write" "writeln")) @mutate.never
+
+(if_expression condition: _ @mutate.condition)
+[(let_condition) (let_chain)] @mutate.condition.binding
+condition: (parenthesized_expression) @mutate.condition.enclosed
+[(binary_expression) (compound_assignment_expr)] @mutate.operation
+["+" "+="] @mutate.unsigned
+[(while_expression) (loop_expression)] @loop

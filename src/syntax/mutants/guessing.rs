@@ -1,0 +1,165 @@
+//! Mutants of languages in which a type must often be guessed from the code.
+
+use std::collections::HashSet;
+
+use super::{Mutator, StubValues, ValueEdit};
+use crate::syntax::{DEPTH, Node, Splice};
+
+/// The mutator of a language that declares few types or none. It reads the `@gives` captures.
+pub struct GuessingMutator {
+    /// The expression for no value, such as `"None"`.
+    pub nothing: &'static str,
+    /// The special methods, named like `__eq__`, that may return any value of their type. The
+    /// other special methods get no stub.
+    pub plain_special_methods: &'static [&'static str],
+    /// The stub values of a function whose form decides them, such as a generator.
+    pub fixed_stub_values: fn(function: Node) -> Option<&'static [&'static str]>,
+    /// The type that a function declares as its result. If that is a promise of a value, it is the
+    /// type of the value if `is_awaited`, and otherwise `None`.
+    pub declared_type: fn(function: Node, is_awaited: bool) -> Option<ValueType>,
+}
+
+/// The type of a value, as far as it decides what a wrong value would be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ValueType {
+    Nothing,
+    Bool,
+    Number,
+    Text,
+    List,
+    Map,
+    /// A function or the receiver: the caller will go on to call it.
+    Callable,
+}
+
+impl Mutator for GuessingMutator {
+    fn stub_values(&self, function: Node, relied_on: &HashSet<&str>) -> StubValues {
+        let name = function.function_name().unwrap_or_default();
+        let is_special = name == "constructor"
+            || (name.starts_with("__")
+                && name.ends_with("__")
+                && !self.plain_special_methods.contains(&name));
+        if is_special {
+            return StubValues::default();
+        } else if let Some(values) = (self.fixed_stub_values)(function) {
+            return StubValues::of(values);
+        }
+        let nothing = [self.nothing];
+        StubValues::of(match result_type(function, (self.declared_type)(function, true)) {
+            Some(ValueType::Nothing) => &[""],
+            Some(ValueType::Bool) => &function.grammar().logic.booleans,
+            Some(ValueType::Number) => &["1", "0"],
+            Some(ValueType::Text) => &["\"mutant\"", "\"\""],
+            Some(ValueType::List) => &["[]"],
+            Some(ValueType::Map) if !relied_on.contains(name) => &["{}"],
+            None if !relied_on.contains(name) => &nothing,
+            _ => &[],
+        })
+    }
+
+    fn stub(&self, body: Node, value: &str) -> Splice {
+        let has_braces = body.operator_text() == "{";
+        let code = match (body.is_block(), has_braces) {
+            (true, false) => format!("return {value}").trim_end().to_owned(),
+            (true, true) => format!("{{ return {value}; }}"),
+            (false, _) => format!("({})", if value.is_empty() { self.nothing } else { value }),
+        };
+        // A block without braces can begin with a comment, on the line before its first statement.
+        let first = body.part(0).filter(|_| body.is_block() && !has_braces).unwrap_or(body);
+        (first.bytes().start..body.bytes().end, code)
+    }
+
+    fn wrong_result(&self, node: Node) -> Option<ValueEdit> {
+        let function =
+            node.parent().filter(|it| it.is_return() && node.is_named())?.enclosing_function()?;
+        match guess(node, function, DEPTH).or_else(|| (self.declared_type)(function, false))? {
+            ValueType::Bool => Some(ValueEdit::Wrap(node.grammar().logic.negate, ")")),
+            ValueType::Number => Some(ValueEdit::Wrap("(", ") + 1")),
+            ValueType::Text => Some(ValueEdit::Wrap("(", ") + \"mutant\"")),
+            ValueType::List if node.part(0).is_none() && !node.is_leaf() => {
+                Some(ValueEdit::Replace(format!("[{}]", self.nothing)))
+            }
+            ValueType::Nothing => Some(ValueEdit::Replace("0".to_owned())),
+            _ => None,
+        }
+    }
+
+    fn wrong_field(&self, node: Node, relied_on: &HashSet<&str>) -> Option<ValueEdit> {
+        let field = node.parent().filter(|_| node.is_field_value())?.left()?;
+        (!relied_on.contains(field.last_name()))
+            .then(|| ValueEdit::Replace(if node.is_null() { "0" } else { self.nothing }.to_owned()))
+    }
+}
+
+fn result_type(function: Node, declared: Option<ValueType>) -> Option<ValueType> {
+    let body = function.body()?;
+    let returns = function.own_code().filter(|node| node.is_return());
+    let results =
+        if body.is_block() { returns.filter_map(|it| it.part(0)).collect() } else { vec![body] };
+    if results.is_empty() {
+        return Some(ValueType::Nothing);
+    }
+    let mut guesses = results.into_iter().filter_map(|result| guess(result, function, DEPTH));
+    declared.or_else(|| guesses.find(|&guess| guess != ValueType::Nothing))
+}
+
+fn guess(node: Node, function: Node, depth: usize) -> Option<ValueType> {
+    let (node, depth) = (node.bare(), depth.checked_sub(1)?);
+    let part = |position| guess(node.part(position)?, function, depth);
+    match node {
+        _ if node.is_function() || matches!(node.text(), "self" | "this") => {
+            Some(ValueType::Callable)
+        }
+        _ if node.is_number() || node.gives_number() => Some(ValueType::Number),
+        _ if node.is_string() => (!node.text().starts_with('b')).then_some(ValueType::Text),
+        _ if node.is_null() => Some(ValueType::Nothing),
+        _ if node.is_true() || node.is_false() => Some(ValueType::Bool),
+        _ if node.is_negation() || node.gives_boolean() => Some(ValueType::Bool),
+        _ if node.gives_list() => Some(ValueType::List),
+        _ if node.gives_map() => Some(ValueType::Map),
+        _ if node.is_ternary() => part(2).filter(|&it| it != ValueType::Nothing),
+        _ if node.is_call() => call_type(node.callee_name()),
+        _ if node.is_identifier() => {
+            variable_type(node, function, depth).filter(|&it| it != ValueType::Nothing)
+        }
+        _ if node.is_binary() => match node.operator_text() {
+            "==" | "===" | "!=" | "!==" | "<" | "<=" | ">" | ">=" | "in" | "instanceof" => {
+                Some(ValueType::Bool)
+            }
+            "+" | "*" | "%" => {
+                let operands = [part(0), part(1)];
+                [ValueType::Text, ValueType::List, ValueType::Number]
+                    .into_iter()
+                    .find(|&it| operands.contains(&Some(it)))
+            }
+            "-" | "/" => part(0).or(part(1)).filter(|&it| it == ValueType::Number),
+            "//" | "**" => Some(ValueType::Number),
+            _ => part(1).filter(|&it| it != ValueType::Nothing),
+        },
+        _ => None,
+    }
+}
+
+/// By its first value in the function.
+fn variable_type(variable: Node, function: Node, depth: usize) -> Option<ValueType> {
+    let is_it = |node: &Node| {
+        (node.is_function() || (node.is_variable() && node.is_definition()))
+            && node.name().or(node.left()).is_some_and(|name| name.text() == variable.text())
+    };
+    let declaration = function.own_code().find(is_it)?;
+    guess(declaration.value().unwrap_or(declaration), function, depth)
+}
+
+fn call_type(name: &str) -> Option<ValueType> {
+    match name {
+        "bool" | "isinstance" | "any" | "startswith" | "endswith" | "startsWith" | "endsWith"
+        | "includes" | "some" | "every" | "test" | "has" => Some(ValueType::Bool),
+        "len" | "sum" | "int" | "float" | "round" | "abs" | "floor" | "ceil" | "sqrt" | "count"
+        | "Number" | "parseInt" | "parseFloat" | "indexOf" => Some(ValueType::Number),
+        "str" | "repr" | "join" | "format" | "strip" | "lower" | "upper" | "title" | "String"
+        | "trim" | "toString" | "toFixed" | "toLowerCase" | "toUpperCase" => Some(ValueType::Text),
+        "list" | "sorted" | "split" | "map" | "filter" => Some(ValueType::List),
+        "dict" => Some(ValueType::Map),
+        _ => None,
+    }
+}

@@ -1,0 +1,21 @@
+//! Files for the unit tests, parsed with the real grammars.
+
+use super::*;
+
+pub fn grammars() -> impl Iterator<Item = &'static Grammar> {
+    crate::languages::ALL.iter().flat_map(|language| language.grammars).copied()
+}
+
+pub fn grammar(extension: &str) -> &'static Grammar {
+    grammars().find(|grammar| grammar.extensions.contains(&extension)).unwrap()
+}
+
+pub fn parse(extension: &str, text: &str) -> Syntax {
+    let syntax = Syntax::parse(grammar(extension), text.to_owned()).unwrap();
+    assert_eq!(syntax.first_error_line(), None, "in {text}");
+    syntax
+}
+
+pub fn every_line(syntax: &Syntax) -> BTreeSet<usize> {
+    (1..=syntax.text().lines().count()).collect()
+}
