@@ -14,16 +14,13 @@ const OUTPUT: &str = "{output}";
 /// `EX_TEMPFAIL` of sysexits.h.
 const USAGE_LIMIT: i32 = 75;
 
-struct Output {
-    stdout: Tail,
-    stderr: Tail,
-}
+/// The listener that logs everything, and keeps the end of stdout as the reply.
+struct PlainReply(Tail);
 
-impl Listener for Output {
+impl Listener for PlainReply {
     fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
-        match stream {
-            Stream::Stdout => self.stdout.push(bytes),
-            Stream::Stderr => self.stderr.push(bytes),
+        if stream == Stream::Stdout {
+            self.0.push(bytes);
         }
         log.push_str(&String::from_utf8_lossy(bytes));
         // Never `Done`: what looks like a final reply may be a quotation with more to come.
@@ -41,12 +38,14 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     }));
     let command = if is_used(INPUT) { launch.command } else { launch.command.stdin_from(&input) };
 
-    let mut seen = Output { stdout: Tail::new(request.reply_limit), stderr: Tail::new(LAST_WORDS) };
-    let (exit, stderr) = watch::run(&command, request, &mut seen)?;
+    let mut stdout = PlainReply(Tail::new(request.reply_limit));
+    let (exit, stderr) = watch::run(&command, request, &mut stdout)?;
+    let stdout = stdout.0.text();
+    let failure = watch::failure_of(exit, last_words(&stderr, &stdout));
     let reply = if is_used(OUTPUT) {
         request.scratch_files().open(&output).and_then(|it| read_end(it, request.reply_limit))
     } else {
-        Ok(seen.stdout.text())
+        Ok(stdout)
     };
     let unusable = |why: String| Err(Failure::new(FailureKind::UnusableReply, why));
     let outcome = match (exit.code(), reply) {
@@ -56,19 +55,16 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
             "exited with code 0, but wrote no reply to {OUTPUT}: {}",
             error.kind()
         )),
-        (Some(USAGE_LIMIT), _) => {
-            let message = watch::failure_of(exit, &last_words(&seen)).message;
-            Err(Failure::new(FailureKind::UsageLimit, message))
-        }
-        _ => Err(watch::failure_of(exit, &last_words(&seen))),
+        (Some(USAGE_LIMIT), _) => Err(Failure::new(FailureKind::UsageLimit, failure.message)),
+        _ => Err(failure),
     };
     Ok(Call { stderr, ..Call::new(exit, outcome) })
 }
 
-fn last_words(output: &Output) -> String {
-    let stderr = output.stderr.text();
-    let words = if stderr.trim().is_empty() { output.stdout.text() } else { stderr };
-    words[words.ceil_char_boundary(words.len().saturating_sub(LAST_WORDS))..].to_owned()
+/// The end of stderr, or of stdout if there is nothing in that.
+fn last_words<'a>(stderr: &'a str, stdout: &'a str) -> &'a str {
+    let end = |all: &'a str| &all[all.ceil_char_boundary(all.len().saturating_sub(LAST_WORDS))..];
+    if end(stderr).trim().is_empty() { end(stdout) } else { end(stderr) }
 }
 
 fn read_end(mut file: fs_err::File, limit: usize) -> io::Result<String> {

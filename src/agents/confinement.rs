@@ -3,13 +3,10 @@
 use std::path::Path;
 
 use super::agent::{Agent, Kind};
-use super::clis::{CLIS, Cli};
+use super::clis::{CLIS, Cli, LAUNCHERS};
 use super::{Call, Failure, FailureKind};
 use crate::error::Result;
 use crate::process::{Environment, Refusal};
-
-/// Programs whose first operand is the package that they fetch and run.
-const LAUNCHERS: &[&str] = &["bunx", "npx", "pnpx", "uvx"];
 
 impl Kind {
     /// The built-in CLI that this is, or that its command line starts, as `gemini --acp` and

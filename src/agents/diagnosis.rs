@@ -15,8 +15,9 @@ use crate::process::{self, Captured, Environment};
 /// The Node.js and Python CLIs take most of this to start on a busy machine.
 pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Where an agent's program starts. A project can set its `wrapper`, so even a question about its
-/// version is confined.
+/// The folder and the environment in which an agent's program starts.
+///
+/// A project can set its `wrapper`, so even a question about its version is confined.
 #[derive(Debug, Clone, Copy)]
 pub struct AgentContext<'a> {
     pub dir: &'a Path,

@@ -5,6 +5,7 @@ use crate::process::Tail;
 
 const LONGEST_LOG_LINE: usize = 64 << 10;
 
+/// The model's current message, put together from fragments and logged line by line.
 pub struct MessageBuffer {
     /// What the model has said since it last used a tool.
     text: Tail,
@@ -29,7 +30,7 @@ impl MessageBuffer {
         }
     }
 
-    /// Makes what was heard the transcript's last text, and starts afresh.
+    /// Makes the message the transcript's last text, and starts afresh.
     pub fn end(&mut self, transcript: &mut Transcript) {
         let ended = std::mem::replace(self, Self::new(self.limit));
         transcript.note(&ended.unlogged);

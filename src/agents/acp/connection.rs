@@ -1,4 +1,4 @@
-//! The SDK's connection, made synchronous: lines go in, and lines and news come out.
+//! The SDK's connection, made synchronous: lines go in, and lines and events come out.
 //!
 //! The supervisor owns the child and the clock, so nothing here waits. The SDK's futures run on the
 //! caller's thread, as far as the lines so far take them.
@@ -34,7 +34,8 @@ pub struct Setup {
     pub is_reader: bool,
 }
 
-pub enum News {
+/// Something that the protocol has produced or received.
+pub enum ConnectionEvent {
     /// For the agent's stdin.
     Line(String),
     Greeted {
@@ -50,23 +51,23 @@ pub struct Connection {
     pool: LocalPool,
     incoming: UnboundedSender<io::Result<String>>,
     prompts: UnboundedSender<String>,
-    news: Receiver<News>,
+    events: Receiver<ConnectionEvent>,
 }
 
 impl Connection {
     /// With no `setup` it only greets the agent.
     pub fn open(setup: Option<Setup>) -> Self {
         let pool = LocalPool::new();
-        let (sender, news) = channel();
+        let (sender, events) = channel();
         let (incoming, lines) = unbounded();
         let (prompts, queue) = unbounded();
         let client = async move {
             if let Err(error) = connect(lines, setup, queue, &sender).await {
-                let _ = sender.send(News::Failed(error));
+                let _ = sender.send(ConnectionEvent::Failed(error));
             }
         };
         pool.spawner().spawn_local(client).expect("the pool is alive");
-        Self { pool, incoming, prompts, news }
+        Self { pool, incoming, prompts, events }
     }
 
     pub fn receive(&self, line: String) {
@@ -78,9 +79,9 @@ impl Connection {
         let _ = self.prompts.unbounded_send(text);
     }
 
-    pub fn next_news(&mut self) -> Option<News> {
+    pub fn next_event(&mut self) -> Option<ConnectionEvent> {
         self.pool.run_until_stalled();
-        self.news.try_recv().ok()
+        self.events.try_recv().ok()
     }
 }
 
@@ -88,23 +89,25 @@ async fn connect(
     incoming: UnboundedReceiver<io::Result<String>>,
     setup: Option<Setup>,
     mut prompts: UnboundedReceiver<String>,
-    news: &Sender<News>,
+    events: &Sender<ConnectionEvent>,
 ) -> Result<()> {
-    let news = news.clone();
-    let tell = move |item| news.send(item).map_err(|_| Error::internal_error());
+    let events = events.clone();
+    let tell = move |item| events.send(item).map_err(|_| Error::internal_error());
     let (send, update, ask) = (tell.clone(), tell.clone(), tell.clone());
     let outgoing = sink::unfold((), move |(), line| {
-        future::ready(send(News::Line(line)).map_err(io::Error::other))
+        future::ready(send(ConnectionEvent::Line(line)).map_err(io::Error::other))
     });
     let client = Client
         .v1()
         .on_receive_notification(
-            async move |it: SessionNotification, _| update(News::Update(it.update.into())),
+            async move |it: SessionNotification, _| {
+                update(ConnectionEvent::Update(it.update.into()))
+            },
             on_receive_notification!(),
         )
         .on_receive_request(
             async move |it: RequestPermissionRequest, responder, _| {
-                ask(News::Question(it.into(), responder))
+                ask(ConnectionEvent::Question(it.into(), responder))
             },
             on_receive_request!(),
         )
@@ -116,12 +119,12 @@ async fn connect(
             on_receive_request!(),
         );
     let converse = async |agent: ConnectionTo<Agent>| {
-        tell(News::Greeted { version: greet(&agent).await? })?;
+        tell(ConnectionEvent::Greeted { version: greet(&agent).await? })?;
         let Some(setup) = setup else { return Ok(()) };
         let session = open_session(&agent, setup).await?;
         while let Some(prompt) = prompts.next().await {
             let request = PromptRequest::new(session.session_id.clone(), vec![prompt.into()]);
-            tell(News::TurnEnded(agent.send_request(request).block_task().await?))?;
+            tell(ConnectionEvent::TurnEnded(agent.send_request(request).block_task().await?))?;
         }
         Ok(())
     };

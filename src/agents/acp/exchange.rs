@@ -1,10 +1,10 @@
-//! Joins the agent's streams to the connection, and the connection's news to the transcript.
+//! Joins the agent's streams to the connection, and the connection's events to the transcript.
 
 use std::path::PathBuf;
 
 use agent_client_protocol::v1::schema::RequestPermissionResponse;
 
-use super::connection::{Connection, News, Setup};
+use super::connection::{Connection, ConnectionEvent, Setup};
 use super::turn::{self, Turn};
 use crate::agents::watch::{self, LAST_WORDS, Listener, OutputLines};
 use crate::agents::{Call, Failure};
@@ -78,28 +78,28 @@ impl Exchange {
 
     fn advance(&mut self) {
         while self.turn.transcript.outcome.is_none()
-            && let Some(news) = self.connection.next_news()
+            && let Some(event) = self.connection.next_event()
         {
-            match news {
-                News::Line(line) => self.feed.send_line(line),
-                News::Greeted { version } => {
+            match event {
+                ConnectionEvent::Line(line) => self.feed.send_line(line),
+                ConnectionEvent::Greeted { version } => {
                     (self.has_greeted, self.version) = (true, version);
                     if !self.has_prompt {
                         self.turn.transcript.succeed();
                     }
                 }
-                News::Update(update) => self.turn.update(*update),
-                News::Question(question, responder) => {
+                ConnectionEvent::Update(update) => self.turn.update(*update),
+                ConnectionEvent::Question(question, responder) => {
                     let answer = RequestPermissionResponse::new(self.turn.answer(*question));
-                    // If the connection is gone, news of that follows.
+                    // If the connection is gone, an event says so next.
                     let _ = responder.respond(answer);
                 }
-                News::TurnEnded(response) => {
+                ConnectionEvent::TurnEnded(response) => {
                     if let Some(nudge) = self.turn.end(response) {
                         self.connection.prompt(nudge);
                     }
                 }
-                News::Failed(error) => {
+                ConnectionEvent::Failed(error) => {
                     self.turn.end_message();
                     self.turn.transcript.fail(turn::failure(&error));
                 }

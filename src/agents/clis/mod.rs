@@ -25,6 +25,10 @@ use crate::sandbox::vendors::Vendor;
 /// In order of preference.
 pub static CLIS: &[Cli] = &[claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
 
+/// Programs that start a CLI by its package: their first operand is what they fetch and run.
+pub const LAUNCHERS: &[&str] = &["bunx", "npx", "pnpx", "uvx"];
+
+/// All that Karajan knows about one built-in agent CLI.
 #[derive(Debug)]
 pub struct Cli {
     /// Of the agent and of its program.
