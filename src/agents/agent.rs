@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use tracing::debug;
+
 use super::clis::{CLIS, Cli};
 use super::launch::Launch;
 use super::{AgentContext, Call, Request, acp, command, session};
@@ -103,6 +105,12 @@ impl Agent {
             }
         }?;
         self.name_refusal(&mut call, &env, request.root);
+        match &call.outcome {
+            Ok(reply) => debug!(bytes = reply.len(), "{} replied", self.name),
+            Err(failure) => {
+                debug!(kind = ?failure.kind, "{} failed: {}", self.name, failure.message)
+            }
+        }
         Ok(call)
     }
 

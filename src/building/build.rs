@@ -81,6 +81,8 @@ impl TreeBuilder<'_> {
         let mut failure = None;
         if self.builds.active.as_ref().is_none_or(|build| build.stage == BuildStage::SetUp) {
             failure = self.run_recipe(tree, sink)?;
+        } else {
+            tracing::debug!("an earlier build holds for tree {tree:.12}");
         }
         let reason = match self.builds.active.as_ref().map(|build| &build.stage) {
             Some(BuildStage::Impossible(reason)) => Some(reason.clone()),
@@ -166,6 +168,7 @@ impl TreeBuilder<'_> {
     fn run_recipe(&mut self, tree: &TreeId, sink: &mut ProgressSink) -> Result<Option<String>> {
         let recipe = self.recipe(tree)?;
         if recipe.is_empty() {
+            tracing::debug!("no build is needed for tree {tree:.12}");
             return Ok(None);
         }
         self.workspace.restore(tree)?;

@@ -77,6 +77,7 @@ impl TreeBuilder<'_> {
         let command = Command::shell(&step.script, &dir).envs(&env);
         let mut output = LoggedOutput { sink, tail: Tail::new(OUTPUT_LIMIT) };
         let exit = command.envs(&step.env).merge_stderr().supervise(deadlines, &mut output)?;
+        tracing::debug!("{what} {}: {}", exit.ending, step.script);
         self.workspace.check_free_space()?;
         let outcome =
             format!("{}:\n{}", exit.ending, text::printable(output.tail.text().trim_end()));

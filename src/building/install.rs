@@ -52,9 +52,14 @@ impl TreeBuilder<'_> {
         if let Some(last) = self.installed_for.take()
             && !self.manifests_differ(&last, tree)?
         {
+            tracing::debug!("no install is needed: tree {tree:.12} has the manifests of the last");
             reasons.extend(self.state.not_installed.get(&last).cloned());
         } else {
             let contested = self.contested_requirements(tree)?;
+            tracing::debug!(
+                "{} requirements of tree {tree:.12} may need an install",
+                contested.len()
+            );
             let mut all: Vec<_> = languages::ALL.iter().filter_map(|it| it.dependencies).collect();
             all.sort_by_key(|rules| rules.stored_name);
             for rules in all {

@@ -44,6 +44,7 @@ impl TreeBuilder<'_> {
         let has_other_dependencies = self.was_set_up_for_others(tree)?;
         let is_outdated = self.state.setup_builds != Some(false) && !self.build_holds_for(tree)?;
         if !(has_other_dependencies || is_outdated || self.state.is_installing) {
+            tracing::debug!("workspace.setup need not run again for tree {tree:.12}");
             return Ok(None);
         }
         Ok(self.run_setup(tree, sink)?.map(|failure| {

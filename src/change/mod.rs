@@ -75,6 +75,7 @@ impl Change {
             check_interrupt()?;
             file.kind = kind;
             file.is_inert = layout.is_inert(file)?;
+            tracing::debug!(?kind, "{} differs in {from:.12}..{to:.12}", file.path);
         }
         let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
         let has_source = files.iter().any(File::changes_source);

@@ -51,6 +51,10 @@ impl AnalysisRequest<'_> {
             gate.push(result);
         }
         quality.push(suppressions::check(change, &checks, config.quality.suppressions)?);
+        for CheckResult { name, status, reason, findings } in quality.iter().chain(&security) {
+            let reason = reason.as_ref().map(tracing::field::display);
+            tracing::debug!(findings = findings.len(), reason, "{name}: {status:?}");
+        }
         Ok(Analysis { quality, security })
     }
 

@@ -29,6 +29,7 @@ impl Judge<'_, '_, '_> {
         let fits = |it: &Measurement| it.suites == measurement.suites && it.duration_ms.is_some();
         if let Some(cached) = cached.filter(fits) {
             self.sink.log.line("The baseline of this tree is known from an earlier run.")?;
+            tracing::debug!("the baseline is known from an earlier run: {}", cached.results);
             let measurement = Measurement { is_recalled: true, ..cached };
             measurement.results.teach(self.changes, &measurement.suites);
             return Ok(Baseline { measurement, defects: Vec::new() });

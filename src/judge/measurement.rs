@@ -44,6 +44,7 @@ impl Measurement {
 
     /// Goes on without a suite, and keeps the reason for the verdict.
     pub fn set_aside(&mut self, suite: &Suite, reason: String) {
+        tracing::debug!("the suite `{}` is not checked: {reason}", suite.command);
         self.suites.retain(|other| other != suite);
         self.results = self.results.without_suite(suite);
         self.unchecked.push(UncheckedSuite { suite: suite.clone(), reason });

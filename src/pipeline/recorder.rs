@@ -89,6 +89,8 @@ impl<'a> Recorder<'a> {
             journal.sync()?;
         }
         state.apply(&entry);
+        let next = || self.racer.map_or(state.stage().clone(), |it| state.lane(it).stage().clone());
+        tracing::debug!(next = ?next(), "journalled {line:.300}");
         watcher.event(&line, &entry, state);
         Ok(())
     }

@@ -114,10 +114,10 @@ impl Command {
     /// Runs git's plumbing and the like: programs that end by themselves and leave no children.
     /// Anything that runs a user's or an agent's code goes through [`Command::supervise`].
     pub fn output(&self, input: &[u8]) -> Result<Output> {
-        let _waiting = super::watchdog::Phase::waiting();
+        let (start, _waiting) = (Instant::now(), super::watchdog::Phase::waiting());
         let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
         let mut child = self.spawn_plumbing(stdin).map_err(|error| self.could_not_start(error))?;
-        let (pid, start) = (child.id(), Instant::now());
+        let pid = child.id();
         let output = std::thread::scope(|scope| {
             if let Some(mut stdin) = child.stdin.take() {
                 // A child that stops reading says why through its exit status.

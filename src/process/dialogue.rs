@@ -52,7 +52,7 @@ impl Dialogue {
 
 impl Partner {
     fn start(command: &Command) -> io::Result<Self> {
-        let mut child = command.spawn_plumbing(Stdio::piped())?;
+        let (start, mut child) = (Instant::now(), command.spawn_plumbing(Stdio::piped())?);
         let pipes = child.stdout.take().zip(child.stderr.take());
         let (stdout, mut stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         let complaints = std::thread::spawn(move || {
@@ -60,8 +60,7 @@ impl Partner {
             let _ = stderr.read_to_end(&mut bytes);
             bytes
         });
-        let (start, answers) = (Instant::now(), BufReader::new(stdout));
-        Ok(Self { child, start, answers, complaints: Some(complaints) })
+        Ok(Self { child, start, answers: BufReader::new(stdout), complaints: Some(complaints) })
     }
 
     fn exchange<T>(

@@ -46,6 +46,7 @@ mod strays;
 mod support;
 mod suspension;
 mod thorough;
+mod trace;
 mod verdicts;
 mod verify;
 mod workspaces;

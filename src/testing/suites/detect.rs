@@ -35,6 +35,9 @@ pub fn detect_suites(project: &SuiteContext, settings: &Tests) -> Result<Vec<Sui
     if suites.is_empty() {
         suites = discover(project);
     }
+    suites.iter().for_each(
+        |it| tracing::debug!(runner = %it.runner, "found the suite `{}`", it.typed_from("")),
+    );
     Ok(suites)
 }
 

@@ -147,6 +147,9 @@ impl<'a> FailoverState<'a> {
             Timeout | Crash | UnusableReply => (count <= self.retries).then_some(Timestamp::MIN),
             NoCredit | Login | ContextTooLong | Sandbox => None,
         };
+        let verb = if back_at.is_some() { "is tried again" } else { "is given up" };
+        let until = back_at.filter(|at| *at > now).map(tracing::field::display);
+        tracing::debug!(kind = ?failure.kind, count, until, "{agent} {verb}");
         known.insert(agent.clone(), AgentFailures { failure, went_silent, count, back_at });
     }
 
