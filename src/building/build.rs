@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::commands::StepResult;
 use super::state::set_reason;
-use super::{ProgressSink, TreeBuilder};
+use super::{ProgressSink, Readiness, TreeBuilder};
 use crate::error::Result;
 use crate::languages::build::{self, BuildRequest, BuildStep, TOOLS_FOLDER, has_extension, quoted};
 use crate::store::file_name;
@@ -259,7 +259,10 @@ impl TreeBuilder<'_> {
             self.prepare(&base, sink)?;
             // A base that needs no build leaves the tree that brought one to answer for it.
             self.builds.base.get_or_insert(BaseBuild::Succeeded { extension_modules: Vec::new() });
-            return self.prepare(&tree, sink).map(super::Readiness::into_failure);
+            return Ok(match self.prepare(&tree, sink)? {
+                Readiness::Ready => None,
+                Readiness::InstallFailed(output) | Readiness::BuildFailed(output) => Some(output),
+            });
         }
         if let Some(BaseBuild::Succeeded { extension_modules }) = &self.builds.base {
             let lost = extension_modules.iter().find(|module| !modules.contains(module));

@@ -100,8 +100,7 @@ impl TreeBuilder<'_> {
 
     /// Whether installing for `tree` runs only what the user has asked for.
     pub(super) fn has_manifests_of_base(&self, tree: &TreeId) -> Result<bool> {
-        let base = self.base()?;
-        Ok(base == *tree || !self.manifests_differ(&base, tree)?)
+        Ok(!self.manifests_differ(&self.base()?, tree)?)
     }
 
     fn manifests_differ(&self, a: &TreeId, b: &TreeId) -> Result<bool> {
@@ -238,19 +237,16 @@ impl TreeBuilder<'_> {
         installs: &InstallPlan,
         sink: &mut ProgressSink,
     ) -> Result<Option<StepResult>> {
+        let total = self.config.limits.timeout_for(Role::Tester);
+        let deadlines = Deadlines { total, idle: Some(SILENCE) };
         for ways in installs {
-            let mut failure = None;
-            for step in ways {
-                let total = self.config.limits.timeout_for(Role::Tester);
-                let deadlines = Deadlines { total, idle: Some(SILENCE) };
+            for (tried, step) in (1..).zip(ways) {
                 let result = self.run_within(deadlines, "the installer", step, sink)?;
-                failure = (!result.is_success).then_some(result);
-                if failure.is_none() {
+                if result.is_success {
                     break;
+                } else if tried == ways.len() {
+                    return Ok(Some(result));
                 }
-            }
-            if failure.is_some() {
-                return Ok(failure);
             }
         }
         Ok(None)

@@ -8,10 +8,11 @@ use super::build::is_native_module;
 use crate::error::Result;
 use crate::languages::build::{self, has_extension};
 use crate::store::file_name;
+use crate::text::names::is_listed;
 use crate::{secrets, text};
 
 /// The folders of compiled copies of the source that all languages share.
-const OUTPUT_FOLDERS: &[&str] = &["build", "dist", "out"];
+const OUTPUT_FOLDERS: &str = "build dist out";
 /// Words in the paths of code that holds a person's own settings, and so may hold passwords.
 const PRIVATE_WORDS: &str = "conf config credential credentials env key keys local password \
                              passwords private secret secrets settings token tokens";
@@ -74,8 +75,8 @@ impl TreeBuilder<'_> {
         let root = &self.workspace.root;
         let is_output_folder = |folder: &Path| {
             let name = file_name(folder);
-            let is_usual = OUTPUT_FOLDERS.contains(&name)
-                || build::all().any(|it| it.output_folders.contains(&name))
+            let is_usual = is_listed(OUTPUT_FOLDERS, name)
+                || build::all().any(|it| is_listed(it.output_folders, name))
                 || (name == "lib" && root.join(folder).with_file_name("src").is_dir());
             is_usual && !root.join(folder).exists()
         };
@@ -140,7 +141,7 @@ fn may_be_secret(path: &Path, users_root: &Path) -> bool {
     let is_generated = text.lines().take(10).any(|line| line.to_lowercase().contains("generated"));
     let name = path.to_string_lossy().to_lowercase();
     let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-    (!is_generated && words.any(|word| PRIVATE_WORDS.split(' ').any(|it| it == word)))
+    (!is_generated && words.any(|word| is_listed(PRIVATE_WORDS, word)))
         || secrets::redact(&text) != text
 }
 

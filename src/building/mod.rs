@@ -55,15 +55,6 @@ pub enum Readiness {
     BuildFailed(String),
 }
 
-impl Readiness {
-    fn into_failure(self) -> Option<String> {
-        match self {
-            Self::Ready => None,
-            Self::InstallFailed(output) | Self::BuildFailed(output) => Some(output),
-        }
-    }
-}
-
 impl<'c> TreeBuilder<'c> {
     pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Result<Self> {
         workspace.confine(sandbox)?;

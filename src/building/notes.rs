@@ -76,8 +76,7 @@ impl TreeBuilder<'_> {
         let is_version = |path: &Path| path.to_string_lossy().to_lowercase().contains("version");
         if let Some(file) = self.workspace.generated_files().find(|path| !is_version(path)) {
             let why = format!("{} was copied from your checkout", file.display());
-            let is_schema = |path: &Path| SCHEMAS.split(' ').any(|it| has_extension(path, &[it]));
-            sentences.extend(sentence(&is_schema, &why));
+            sentences.extend(sentence(&|path| has_extension(path, SCHEMAS), &why));
         }
         Ok(sentences)
     }
@@ -97,5 +96,5 @@ impl TreeBuilder<'_> {
 
 /// Anything but prose.
 fn is_buildable(path: &Path) -> bool {
-    !has_extension(path, &["md", "rst", "txt"])
+    !has_extension(path, "md rst txt")
 }

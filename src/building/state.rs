@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::TreeBuilder;
 use super::sets::DependencySets;
 use crate::error::Result;
-use crate::store::write_atomically;
+use crate::store::write_json;
 use crate::workspace::TreeId;
 
 pub(super) const FILE_NAME: &str = "testbed.json";
@@ -53,7 +53,6 @@ pub(super) fn set_reason(
 
 impl TreeBuilder<'_> {
     pub(super) fn save(&self) -> Result<()> {
-        let file = self.workspace.place.home.join(FILE_NAME);
-        write_atomically(&file, &serde_json::to_vec(&self.state)?[..])
+        write_json(&self.workspace.place.home.join(FILE_NAME), &self.state)
     }
 }

@@ -13,11 +13,13 @@ pub const TOOLS_FOLDER: &str = "build-tools";
 /// How the code of a language gets what its tests need and git does not track: by a build before
 /// the tests, or as generated files from the user's checkout.
 ///
-/// A hook that takes two paths gets the worktree's root, and a file's path from there.
+/// Each text is a list with spaces between its items. Unless it says otherwise, a hook that takes
+/// two paths gets the worktree's root, and a file's path from there.
 #[allow(clippy::type_complexity, reason = "a hook's signature is best read beside its description")]
 pub struct BuildRules {
     /// Finds the commands that build a tree, where the user has set no `workspace.build`. It is
-    /// `None` where the test runner builds by itself, as Cargo does.
+    /// `None` where the test runner builds by itself, as Cargo does. Their output is put away when
+    /// the tree changes, so leave a build in one of the `build_folders`, which stay, to the runner.
     pub steps: Option<fn(&BuildRequest) -> Result<Vec<BuildStep>>>,
     /// Finds the folder of the package whose build makes a file of output that the base's tests miss.
     /// `steps` then gets it among [`BuildRequest::needed`].
@@ -25,8 +27,8 @@ pub struct BuildRules {
     /// Whether only a test runner reads a file of this name, so that an edit of it needs no new build.
     pub is_only_a_test: Option<fn(&str) -> bool>,
     /// The extensions of ignored code that is brought from the checkout if the base's tests miss it.
-    /// Example: `"py"`.
-    pub code_extensions: &'static [&'static str],
+    /// Example: `"py pyi"`.
+    pub code_extensions: &'static str,
     /// What its tools say when a module is missing, in lower case. Each comes with a function that
     /// finds the module's path in the text before and after those words.
     /// Example: `("cannot find module", word_after)`.
@@ -36,16 +38,16 @@ pub struct BuildRules {
     pub is_imported_as: Option<fn(&Path, &Path) -> bool>,
     /// The names of folders of compiled copies of the source. Their files are right for one tree only,
     /// so they are never brought from the checkout. Example: `"target"`.
-    pub output_folders: &'static [&'static str],
+    pub output_folders: &'static str,
     /// Whether an ignored file is such a copy that lies beside its source, as `a.js` does beside `a.ts`.
     pub is_compiled_copy: Option<fn(&Path, &Path) -> bool>,
     /// The extensions of the native modules that `steps` can make. Example: `"so"`.
-    pub native_modules: &'static [&'static str],
+    pub native_modules: &'static str,
     /// Whether an ignored file of the checkout is a native module, in a place that it is loaded from.
     /// If no build has made it, the verdict says that changed native sources were never built.
     pub is_loaded_module: Option<fn(&Path, &Path) -> bool>,
     /// The extensions of this language's files from which native modules are compiled. Example: `"pyx"`.
-    pub native_sources: &'static [&'static str],
+    pub native_sources: &'static str,
 }
 
 /// A tree that is checked out, with its dependencies, and is to be built.
@@ -92,8 +94,8 @@ pub fn all() -> impl Iterator<Item = &'static BuildRules> {
 }
 
 /// Whether `path` ends in one of the `extensions`.
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|it| found == *it))
+pub fn has_extension(path: &Path, extensions: &str) -> bool {
+    path.extension().is_some_and(|found| extensions.split_whitespace().any(|it| found == it))
 }
 
 /// A path as one word of a shell command.

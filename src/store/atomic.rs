@@ -5,6 +5,11 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
+/// Writes `value` as JSON, with [`write_atomically`].
+pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    write_atomically(path, serde_json::to_vec(value)?.as_slice())
+}
+
 /// Afterwards `path` holds all of `content`, or what it held before. Only its owner can read it.
 pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));

@@ -15,7 +15,7 @@ mod runs;
 mod shelter;
 
 pub use artifact::Artifact;
-pub use atomic::write_atomically;
+pub use atomic::{write_atomically, write_json};
 pub use batches::BatchLock;
 pub use confined::{Confined, read_installed_text, remove_entry};
 pub use journal::Journal;

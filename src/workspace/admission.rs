@@ -117,7 +117,8 @@ impl Judging<'_> {
         let is_cheap = |file: &Candidate| file.stored.is_none() || file.size <= Some(LARGEST_FILE);
         for file in self.files.iter().filter(|file| self.is_judged(file) && is_cheap(file)) {
             let is_source = |extension| root.join(&file.path).with_extension(extension).is_file();
-            let has_source = || self.survey.git.rules.all(|it| it.compiled_sources).any(is_source);
+            let has_source =
+                || self.survey.git.rules.words(|it| it.compiled_sources).any(is_source);
             let is_stray = |it: &Product| it.is_stray(&file.path, has_source);
             found.extend(
                 self.survey.product(file)?.filter(is_stray).map(|it| (file.path.clone(), it)),

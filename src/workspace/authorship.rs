@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Workspace;
-use super::shelf::files_under;
+use super::files::{files_under, paths_under};
 use crate::error::Result;
 
 /// How far the file system's clock may lag behind the process's.
@@ -77,10 +77,7 @@ impl Workspace {
         let Some(guard) = &self.guard else { return Ok(()) };
         let mut written: Vec<_> = self.leftovers.rewritten.iter().cloned().collect();
         for top in self.git.untracked()?.iter().filter(|it| !self.leftovers.is_kept(it)) {
-            let files = files_under(&self.root.join(top));
-            written.extend(
-                files.filter_map(|it| Some(it.path().strip_prefix(&self.root).ok()?.into())),
-            );
+            written.extend(paths_under(&self.root.join(top), &self.root));
         }
         guard.memory().authorship.by_base.extend(written);
         Ok(())

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
+use super::files::copy_file;
 use super::{DependencyStore, Project, Workspace};
 use crate::error::{Error, Result};
 use crate::process;
@@ -88,12 +89,6 @@ impl Workspace {
         }
         Ok(())
     }
-}
-
-/// Copies a file without copying its blocks, where the file system can share them.
-pub(super) fn copy_file(from: &Path, to: &Path) -> Result<()> {
-    let failure = |error| Error::failed(format!("could not copy {}: {error}", from.display()));
-    reflink_copy::reflink_or_copy(from, to).map(drop).map_err(failure)
 }
 
 /// The place under `to` of a path under `from`. Any other path stays as it is.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::guard::Guard;
 use super::{CommitId, Place, Project, Repository, Shelf, TreeId, Workspace, rescue, spares};
 use crate::error::Result;
+use crate::store::remove_entry;
 
 /// An empty file beside a workspace, from the moment at which a process stopped working there.
 /// What has not changed since then is not the user's. A process that is killed leaves none.
@@ -77,7 +78,7 @@ impl Workspace {
             workspace.guard = Some(Guard::new(&workspace, custody)?);
         } else {
             let mark = place.home.join(STOPPED);
-            super::leftovers::remove(&mark)?;
+            remove_entry(&mark)?;
             workspace.tenure = Some(Tenure(mark));
         }
         Ok(workspace)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use super::copying::copy_file;
+use super::files::copy_file;
 use super::git::Git;
 use crate::error::Result;
 use crate::process::{self, Environment};

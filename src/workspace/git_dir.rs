@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::CommitId;
-use super::leftovers::remove;
+use super::files::{FileStamp, stamp};
 use crate::error::Result;
+use crate::store::remove_entry;
 
 /// What git, or a tool that installs hooks, expects to find even when it is empty.
 const FOLDERS: &[&str] = &["hooks", "info", "objects/pack", "refs/heads", "refs/tags"];
@@ -29,11 +30,8 @@ pub(super) struct File {
     /// git compares an index's time with its files' to notice edits made in the same second.
     modified: Option<SystemTime>,
     /// How it looked when it was last written.
-    written: Option<Stamp>,
+    written: Option<FileStamp>,
 }
-
-/// A file's inode, size and time of change, which no edit leaves as they were.
-type Stamp = (u64, u64, i64, i64);
 
 /// A git directory, and what it holds whenever a role or a test starts.
 #[derive(Debug)]
@@ -83,7 +81,7 @@ impl GitDir {
                 let is_kept =
                     self.keeps_modules && path == Path::new(MODULES) && entry.file_type()?.is_dir();
                 if !(is_kept || folders.contains(&*path) || self.files.contains_key(&path)) {
-                    remove(&entry.path())?;
+                    remove_entry(&entry.path())?;
                 }
             }
         }
@@ -109,10 +107,11 @@ impl File {
     }
 
     fn write_if_changed(&mut self, path: &Path) -> Result<()> {
-        if self.written.is_some() && self.written == stamp(path) {
+        let current = || path.symlink_metadata().ok().map(|it| stamp(&it));
+        if self.written.is_some() && self.written == current() {
             return Ok(());
         }
-        remove(path)?;
+        remove_entry(path)?;
         let mut file = fs_err::File::create_new(path)?;
         file.write_all(&self.content)?;
         if self.is_executable {
@@ -120,14 +119,9 @@ impl File {
         }
         self.modified.map(|time| file.file().set_modified(time)).transpose()?;
         drop(file);
-        self.written = stamp(path);
+        self.written = current();
         Ok(())
     }
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    let file = path.symlink_metadata().ok()?;
-    Some((file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
 }
 
 /// A folder that is there already stays the same one, because a sandbox knows it by its inode.
@@ -138,7 +132,7 @@ fn make_folder(path: &Path) -> Result<()> {
             Ok(fs_err::set_permissions(path, Permissions::from_mode(0o700))?)
         }
         _ => {
-            remove(path)?;
+            remove_entry(path)?;
             Ok(fs_err::create_dir(path)?)
         }
     }

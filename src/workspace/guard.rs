@@ -7,12 +7,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::authorship::Authorship;
-use super::leftovers::remove;
-use super::shelf::{files_under, have_same_content};
+use super::files::{files_under, have_same_content};
 use super::spares::Spares;
 use super::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, WorkspaceRuleSet};
 use crate::error::{Error, Result};
-use crate::store::is_real_folder;
+use crate::store::{is_real_folder, remove_entry};
 
 #[derive(Debug)]
 pub(super) struct Guard {
@@ -107,7 +106,7 @@ impl Guard {
             |it: &Path| it.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_litter));
         let is_empty = || files_under(file).all(|it| is_cache(it.path()));
         if is_cache(file) || (is_real_folder(file) && is_empty()) {
-            return remove(file);
+            return remove_entry(file);
         }
         if file.symlink_metadata().is_err() {
             return Ok(());
@@ -125,7 +124,7 @@ impl Guard {
     /// Moves `file`, the user's ignored `path`, to the shelf until there is room for it again.
     pub fn displace(&self, path: &Path, file: &Path) -> Result<()> {
         if self.rules.is_bytecode(path) {
-            return remove(file);
+            return remove_entry(file);
         }
         let saved = self.shelf.take(file, path)?;
         self.memory().displaced.push((path.into(), saved));

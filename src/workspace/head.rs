@@ -7,10 +7,10 @@ use super::git_dir::GitDir;
 use super::guard::Head;
 use super::in_place::Intent;
 use super::index::copy_index;
-use super::leftovers::remove;
 use super::place::INDEX;
 use super::{CommitId, Workspace};
 use crate::error::Result;
+use crate::store::remove_entry;
 
 impl Workspace {
     /// Gives agents a `git status` and a `git diff` that start from `commit`. No file changes.
@@ -18,7 +18,7 @@ impl Workspace {
         let Some(mut git_dir) = self.own_git_dir() else { return self.detach_checkout_at(commit) };
         if !git_dir.is_at(commit) {
             let (own, index) = (self.place.home.join(INDEX), self.place.home.join("head-index"));
-            remove(&index.with_extension("lock"))?;
+            remove_entry(&index.with_extension("lock"))?;
             if own.exists() {
                 copy_index(&own, &index)?;
             }

@@ -2,22 +2,19 @@
 //! first saves what it would overwrite.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::git::fields;
 use super::guard::Guard;
 use super::index::{copy_index, is_nested_repository, is_present};
-use super::leftovers::remove;
 use super::place::INDEX;
 use super::scan::Scan;
 use super::shelf::MOST_IN_GIT;
 use super::trees::Known;
 use super::{Repository, TreeId, Workspace, submodules};
 use crate::error::{Error, Result};
-use crate::store::is_real_folder;
+use crate::store::{is_real_folder, remove_entry};
 
 /// What git keeps in its directory while a command waits for the user, with that command.
 const UNFINISHED: &[(&str, &str)] = &[
@@ -72,8 +69,7 @@ impl Repository {
         let scratch = tempfile::tempdir()?;
         let git = self.git.with_index(&scratch.path().join(INDEX));
         git.feed(&["update-index", "-z", "--index-info"], &input)?;
-        let listing = git.run(&["ls-files", "-z", "--modified"])?;
-        git.without_untouched(fields(&listing).map(|it| OsStr::from_bytes(it).into()).collect())
+        git.without_untouched(git.paths(&["ls-files", "-z", "--modified"])?)
     }
 }
 
@@ -144,24 +140,29 @@ impl Workspace {
             guard.displace(&path, &copy)?;
         }
         let known = std::mem::take(&mut *self.known()).tree;
-        let mut tree = known.map_or_else(|| self.git.line(&["write-tree"]).map(TreeId), Ok)?;
+        let mut tree = known.map_or_else(|| self.git.write_tree(), Ok)?;
         let edits = self.edits_for_git(guard, intent)?;
         if !edits.is_empty() {
             // The index never holds an edit that is not saved, whenever the process dies.
-            let (index, next) = (self.place.home.join(INDEX), self.place.home.join("next-index"));
-            remove(&next.with_extension("lock"))?;
-            copy_index(&index, &next)?;
+            let next = self.next_index()?;
             let found = self.git.with_index(&next).record(&edits)?;
-            let written = self.written_between(&tree, &found)?;
+            let written = self.repository().written_between(&tree, &found)?;
             if !written.is_empty() {
                 guard.shelf.keep_tree(&found, "edits in your checkout", &written)?;
             }
-            fs_err::rename(next, index)?;
+            fs_err::rename(next, self.place.home.join(INDEX))?;
             tree = found;
         }
         self.save_staged(guard, &tree)?;
         self.known().tree = Some(tree.clone());
         Ok(tree)
+    }
+
+    /// A copy of Karajan's index, which is to be changed and then renamed into its place.
+    pub(super) fn next_index(&self) -> Result<PathBuf> {
+        let next = self.place.home.join("next-index");
+        remove_entry(&next.with_extension("lock"))?;
+        copy_index(&self.place.home.join(INDEX), &next).map(|()| next)
     }
 
     /// The changed files that are saved in git. The others are moved aside if they are in danger.
@@ -202,12 +203,6 @@ impl Workspace {
         Ok(edits)
     }
 
-    /// The paths at which `to` has something that `from` has not.
-    fn written_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<PathBuf>> {
-        let differences = self.repository().differences(from, to)?.into_iter();
-        Ok(differences.filter(|it| it.new.is_some()).map(|it| it.path).collect())
-    }
-
     /// Saves what the user has staged, if neither HEAD nor the files, which are `found`, have it.
     fn save_staged(&self, guard: &Guard, found: &TreeId) -> Result<()> {
         let (repository, mut memory) = (self.repository(), guard.memory());
@@ -216,7 +211,7 @@ impl Workspace {
         let Some(head) = memory.head.commit.clone().filter(|_| time != memory.staged.0) else {
             return Ok(());
         };
-        remove(&copy.with_extension("lock"))?;
+        remove_entry(&copy.with_extension("lock"))?;
         // There is no tree during a conflict, whose sides are in commits anyway.
         let staged = match copy_index(&index, &copy) {
             Ok(()) => self.git.with_index(&copy).ask(&["write-tree"])?.map(TreeId),
@@ -226,8 +221,8 @@ impl Workspace {
             && !memory.is_editors_turn
         {
             let unlike_files: HashSet<_> =
-                self.written_between(found, staged)?.into_iter().collect();
-            let mut paths = self.written_between(&repository.tree_of(&head)?, staged)?;
+                repository.written_between(found, staged)?.into_iter().collect();
+            let mut paths = repository.written_between(&repository.tree_of(&head)?, staged)?;
             paths.retain(|path| unlike_files.contains(path));
             if !paths.is_empty() {
                 guard.shelf.keep_tree(staged, "staged changes", &paths)?;
@@ -241,11 +236,10 @@ impl Workspace {
     /// remove an ignored file there without a word.
     fn clear_the_way(&self, guard: &Guard, current: &TreeId, tree: &TreeId) -> Result<()> {
         let differences = self.repository().differences(current, tree)?;
-        let is_file = |entry: &super::Entry| entry.is_plain_file() || entry.is_link();
-        let tracked = differences.iter().filter(|it| it.old.as_ref().is_some_and(is_file));
+        let tracked = differences.iter().filter(|it| it.had_file());
         let tracked: HashSet<&Path> = tracked.map(|it| it.path.as_path()).collect();
         let added = differences.iter().filter(|it| !tracked.contains(it.path.as_path()));
-        for wanted in added.filter(|it| it.new.as_ref().is_some_and(is_file)) {
+        for wanted in added.filter(|it| it.has_file()) {
             let mut on_the_way: Vec<_> = wanted.path.ancestors().collect();
             on_the_way.pop();
             let is_end =

@@ -1,12 +1,13 @@
 //! An index file as the way between a working tree and a git tree.
 
+use std::ffi::OsString;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::files::have_same_content;
 use super::git::Git;
-use super::shelf::have_same_content;
 use super::{Entry, TreeId};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
@@ -77,7 +78,7 @@ impl Git {
         // Removals first: a file can have made way for a folder or a link, and the other way round.
         self.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &gone)?;
         self.add_files(present)?;
-        self.line(&["write-tree"]).map(TreeId)
+        self.write_tree()
     }
 
     /// Puts files into the index as they are.
@@ -92,21 +93,27 @@ impl Git {
         self.setting("core.fsyncMethod=fsync").feed_paths(&add, &large)
     }
 
-    /// Overwrites the index, and touches no other file.
-    pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
-        let mut input = Vec::new();
-        for (path, entry) in edits {
-            input.extend(match entry {
-                Some(entry) => format!("{} {}\t", entry.mode, entry.object).into_bytes(),
-                None => format!("0 {}\t", "0".repeat(tree.0.len())).into_bytes(),
+    /// Sets or removes entries. A new one has no flags and no file times, so git will read its file.
+    /// `any_id` gives the length of ids.
+    pub fn set_entries<'a>(
+        &self,
+        entries: impl IntoIterator<Item = (&'a PathBuf, Option<&'a Entry>)>,
+        any_id: &TreeId,
+    ) -> Result<()> {
+        let line = |(path, entry): (&PathBuf, Option<&Entry>)| {
+            let mut line = OsString::from(match entry {
+                Some(entry) => format!("{} {}\t", entry.mode, entry.object),
+                None => format!("0 {}\t", "0".repeat(any_id.0.len())),
             });
-            input.extend(path.as_os_str().as_bytes());
-            input.push(0);
-        }
-        let git = self.setting("core.sparseCheckout=false");
-        git.run(&["read-tree", &tree.0])?;
-        git.feed(&["update-index", "-z", "--index-info"], &input)?;
-        git.line(&["write-tree"]).map(TreeId)
+            line.push(path);
+            PathBuf::from(line)
+        };
+        let lines: Vec<_> = entries.into_iter().map(line).collect();
+        self.feed_paths(&["update-index", "-z", "--index-info"], &lines)
+    }
+
+    pub fn write_tree(&self) -> Result<TreeId> {
+        self.line(&["write-tree"]).map(TreeId)
     }
 }
 

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::leftovers::remove;
 use super::{DependencyStore, TreeId, Workspace};
 use crate::error::Result;
-use crate::store::{Confined, entries};
+use crate::store::{Confined, entries, remove_entry};
 
 const STORED_SETS: &str = "dependencies";
 
@@ -43,7 +42,7 @@ impl Workspace {
     /// Moves `folders` out of the worktree, as the set called `name`.
     pub fn store_dependencies(&self, folders: &[PathBuf], name: &str) -> Result<()> {
         let store = self.stored_dependencies(name);
-        remove(&store)?;
+        remove_entry(&store)?;
         folders.iter().try_for_each(|folder| move_folder(&self.root, &store, folder))
     }
 
@@ -70,7 +69,7 @@ impl Workspace {
 
     /// Drops every set and takes the checkout's again, after a process died while moving them.
     pub fn seed_again(&mut self) -> Result<()> {
-        remove(&self.place.home.join(STORED_SETS))?;
+        remove_entry(&self.place.home.join(STORED_SETS))?;
         self.remove_dependencies(&self.dependency_folders())?;
         let seeded = self.seed_dependencies(self.repository().git.untracked()?)?;
         if let Some(base) = self.base().cloned() {

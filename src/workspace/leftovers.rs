@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{TreeId, Workspace};
 use crate::error::Result;
-use crate::store::Confined;
-pub(super) use crate::store::remove_entry as remove;
+use crate::store::{Confined, is_real_folder, remove_entry};
 
 /// The record of which untracked files of a workspace are to be kept or overlooked.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -89,7 +88,7 @@ impl Leftovers {
 
     /// Removes an untracked file or folder, except for what is kept or built in it.
     pub fn sweep(&self, root: &Path, path: &Path) -> Result<()> {
-        self.sweep_with(root, path, &|_, full_path| remove(full_path))
+        self.sweep_with(root, path, &|_, full_path| remove_entry(full_path))
     }
 
     /// The same, where `clear` gets each thing that has to go, from the root and by its real path.
@@ -103,7 +102,7 @@ impl Leftovers {
             return Ok(());
         }
         let Ok(full_path) = Confined::to(root).locate(path) else { return Ok(()) };
-        let is_folder = full_path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        let is_folder = is_real_folder(&full_path);
         let is_built = self.built.contains(path);
         if !is_folder {
             return if is_built { Ok(()) } else { clear(path, &full_path) };

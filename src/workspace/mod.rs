@@ -9,6 +9,7 @@ mod confinement;
 mod copying;
 mod custody;
 mod export;
+mod files;
 mod generated;
 mod git;
 mod git_config;

@@ -51,7 +51,8 @@ impl Entry {
         self.is_blob() && !self.is_link()
     }
 
-    fn is_blob(&self) -> bool {
+    /// Whether it is a file or a link, and not a submodule.
+    pub(super) fn is_blob(&self) -> bool {
         self.mode != "160000"
     }
 }
@@ -70,6 +71,16 @@ impl Difference {
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.old.iter().chain(&self.new)
     }
+
+    /// Whether the old tree has a file or a link here.
+    pub(super) fn had_file(&self) -> bool {
+        self.old.as_ref().is_some_and(Entry::is_blob)
+    }
+
+    /// Whether the new tree has a file or a link here.
+    pub(super) fn has_file(&self) -> bool {
+        self.new.as_ref().is_some_and(Entry::is_blob)
+    }
 }
 
 impl Repository {
@@ -78,6 +89,12 @@ impl Repository {
             return Ok(Vec::new());
         }
         self.plumbing.differences(from, to)
+    }
+
+    /// The paths at which `to` has something that `from` has not.
+    pub(super) fn written_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<PathBuf>> {
+        let differences = self.differences(from, to)?.into_iter();
+        Ok(differences.filter(|it| it.new.is_some()).map(|it| it.path).collect())
     }
 
     /// A patch that `git apply` takes.
@@ -115,9 +132,8 @@ impl Repository {
 
     /// Added and removed ones together.
     pub fn changed_lines(&self, from: &TreeId, to: &TreeId) -> Result<usize> {
-        let listing = self.git.run(&["diff-tree", "-r", "-M", "--numstat", &from.0, &to.0])?;
-        let listing = String::from_utf8_lossy(&listing);
-        let counts = listing.lines().flat_map(|line| line.split('\t').take(2));
+        let listing = self.git.lines(&["diff-tree", "-r", "-M", "--numstat", &from.0, &to.0])?;
+        let counts = listing.iter().flat_map(|line| line.split('\t').take(2));
         Ok(counts.filter_map(|count| count.parse::<usize>().ok()).sum())
     }
 
@@ -154,18 +170,17 @@ impl Repository {
         if path.contains('\0') {
             return Ok(None);
         }
-        self.blob(&format!("{tree}:{path}"), limit)
+        let found = self.plumbing.find(&format!("{tree}:{path}"))?;
+        found
+            .filter(|it| it.is_blob && it.size <= limit)
+            .map(|it| self.plumbing.read(&it))
+            .transpose()
     }
 
     /// Whether `tree` has a file or a folder at `path`.
     pub fn has_path(&self, tree: &TreeId, path: &Path) -> Result<bool> {
         let path = path.to_string_lossy();
         Ok(!path.contains('\0') && self.plumbing.find(&format!("{tree}:{path}"))?.is_some())
-    }
-
-    fn blob(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {
-        let found = self.plumbing.find(name)?.filter(|it| it.is_blob && it.size <= limit);
-        found.map(|object| self.plumbing.read(&object)).transpose()
     }
 
     /// `tree` with these paths replaced, or removed where the entry is `None`. The index that it
@@ -180,7 +195,11 @@ impl Repository {
             return Ok(tree.clone());
         }
         let folder = tempfile::tempdir_in(scratch)?;
-        self.git.with_index(&folder.path().join("index")).edit_tree(tree, edits)
+        let git =
+            self.git.with_index(&folder.path().join("index")).setting("core.sparseCheckout=false");
+        git.run(&["read-tree", &tree.0])?;
+        git.set_entries(edits.iter().map(|(path, entry)| (path, entry.as_ref())), tree)?;
+        git.write_tree()
     }
 
     /// `like` gives the mode.

@@ -2,41 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::Workspace;
+use super::files::{FileStamp, stamp};
 use crate::error::Result;
 use crate::process;
 use crate::store::Confined;
 
-/// What tells one state of a file from another. No program can set a file's time of change back.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Stamp {
-    Folder,
-    File { inode: u64, size: u64, changed: (i64, i64) },
-}
-
-impl Stamp {
-    fn of(file: &Metadata) -> Self {
-        if file.is_dir() {
-            return Self::Folder;
-        }
-        Self::File {
-            inode: file.ino(),
-            size: file.len(),
-            changed: (file.ctime(), file.ctime_nsec()),
-        }
-    }
+/// The stamp of a file, or `None` for a folder, which may change as long as it stays one.
+fn stamp_of(found: &Metadata) -> Option<FileStamp> {
+    (!found.is_dir()).then(|| stamp(found))
 }
 
 /// Untracked files and folders, each as it was at one moment.
 #[derive(Debug, Default)]
 pub struct BuildOutput {
-    stamps: BTreeMap<PathBuf, Stamp>,
+    stamps: BTreeMap<PathBuf, Option<FileStamp>>,
     /// Where they are while another tree's output is in the workspace.
     stored_in: Option<TempDir>,
 }
@@ -48,7 +33,7 @@ impl BuildOutput {
 
     /// From the repository's root.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.stamps.iter().filter(|(_, it)| **it != Stamp::Folder).map(|(path, _)| path.as_path())
+        self.stamps.iter().filter(|(_, it)| it.is_some()).map(|(path, _)| path.as_path())
     }
 
     /// Adds what a later step of the same build wrote.
@@ -59,13 +44,13 @@ impl BuildOutput {
     fn move_files(&mut self, from: &Path, to: &Path) -> Result<()> {
         let (from, to) = (Confined::to(from), Confined::to(to));
         for (path, stamp) in &mut self.stamps {
-            if *stamp == Stamp::Folder {
+            if stamp.is_none() {
                 to.make_folder(path)?;
                 continue;
             }
             let target = to.make_way(path)?;
             fs_err::rename(from.locate(path)?, &target)?;
-            *stamp = Stamp::of(&fs_err::symlink_metadata(target)?);
+            *stamp = stamp_of(&fs_err::symlink_metadata(target)?);
         }
         Ok(())
     }
@@ -92,7 +77,7 @@ impl Workspace {
     /// Whether nobody has edited or removed any of `output`.
     pub fn is_intact(&self, output: &BuildOutput) -> bool {
         output.stamps.iter().all(|(path, stamp)| {
-            self.root.join(path).symlink_metadata().is_ok_and(|it| Stamp::of(&it) == *stamp)
+            self.root.join(path).symlink_metadata().is_ok_and(|it| stamp_of(&it) == *stamp)
         })
     }
 
@@ -152,7 +137,7 @@ impl Workspace {
                 } else if let Ok(file) = entry.metadata()
                     && !self.is_copied(path)
                 {
-                    state.stamps.insert(path.to_owned(), Stamp::of(&file));
+                    state.stamps.insert(path.to_owned(), stamp_of(&file));
                 }
             }
         }

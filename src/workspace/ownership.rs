@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::git::fields;
 use super::{Place, Repository};
 use crate::error::Result;
-use crate::store::{self, entries, id_at_start, read_json, write_atomically};
+use crate::store::{self, entries, id_at_start, read_json, write_atomically, write_json};
 
 const OWNER_FILE: &str = "owner.json";
 /// In the name of a copy's workspace, between the run's id and a number.
@@ -56,7 +56,7 @@ impl Place {
         if let Some((_, number)) = name.split_once(COPY).filter(|_| !name.contains('.')) {
             write_atomically(&folder.join(COPY_FILE), number.as_bytes())?;
         }
-        write_atomically(&self.home.join(OWNER_FILE), &serde_json::to_vec(&owner)?[..])
+        write_json(&self.home.join(OWNER_FILE), &owner)
     }
 
     /// Gives the run in `folder` a place of its own if it is a copy of the run that has this one.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Repository;
-use super::leftovers::remove;
 use crate::error::{Error, Result};
+use crate::store::remove_entry;
 
 const PARENT: &str = "karajan-workspaces";
 /// The same under `XDG_STATE_HOME`.
@@ -86,19 +86,19 @@ impl Place {
     pub fn remove(&self, repository: &Repository) -> Result<()> {
         // In one step, so that a crash leaves no half of it to be searched for the user's work.
         let discarded = self.home.with_added_extension("discarded");
-        remove(&discarded)?;
+        remove_entry(&discarded)?;
         if std::fs::rename(&self.home, &discarded).is_err() {
-            remove(&self.home.join(LEFTOVERS))?;
-            remove(&self.home)?;
+            remove_entry(&self.home.join(LEFTOVERS))?;
+            remove_entry(&self.home)?;
         }
         self.unregister(repository)?;
-        remove(&discarded)
+        remove_entry(&discarded)
     }
 
     /// Removes the linked worktree that earlier releases registered in the user's repository.
     /// By hand, because `git worktree remove` would take the files too.
     pub(super) fn unregister(&self, repository: &Repository) -> Result<()> {
-        remove(&self.registration(repository))
+        remove_entry(&self.registration(repository))
     }
 
     /// That linked worktree's folder in the user's git directory.

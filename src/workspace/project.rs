@@ -32,7 +32,7 @@ impl Project {
         let nearest_with = |names: &[&str]| {
             inside.ancestors().find(|dir| names.iter().any(|name| has_file(&dir.join(name))))
         };
-        let manifests: Vec<_> = repository.rules().all(|it| it.manifests).copied().collect();
+        let manifests: Vec<_> = repository.rules().words(|it| it.manifests).collect();
         let prefix = nearest_with(&[config::FILE_NAME]).or_else(|| nearest_with(&manifests));
         let prefix = prefix.map(|prefix| prefix.to_string_lossy().into_owned()).unwrap_or_default();
         Ok(Self { repository: repository.clone(), prefix })

@@ -9,11 +9,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::leftovers::remove;
+use super::git::Git;
 use super::plumbing::Plumbing;
 use super::{Repository, TreeId};
 use crate::error::Result;
-use crate::store::write_atomically;
+use crate::store::{remove_entry, write_atomically};
 
 /// In the user's git directory, with a folder for each run. git itself never looks there.
 const QUARANTINES: &str = "karajan-races";
@@ -26,13 +26,17 @@ impl Repository {
     /// This repository, with every new object going to the quarantine of `run`.
     pub fn in_quarantine(&self, run: &str) -> Result<Self> {
         let folder = self.quarantines().join(run);
-        for name in ["info", "pack"] {
-            fs_err::create_dir_all(folder.join(OBJECTS).join(name))?;
-        }
-        write_atomically(&folder.join(ALTERNATES), self.alternates().as_slice())?;
-        let git = self.git.env("GIT_OBJECT_DIRECTORY", folder.join(OBJECTS));
-        let plumbing = Arc::new(Plumbing::new(&git));
-        Ok(Self { git, plumbing, quarantine: Some(folder), ..self.clone() })
+        let repository = self.writing_to(&folder.join(OBJECTS), &self.git)?;
+        Ok(Self { quarantine: Some(folder), ..repository })
+    }
+
+    /// This repository as `git` sees it, with new objects going to a store at `objects` that borrows
+    /// the user's.
+    pub(super) fn writing_to(&self, objects: &Path, git: &Git) -> Result<Self> {
+        fs_err::create_dir_all(objects.join("pack"))?;
+        write_atomically(&objects.join("info/alternates"), self.alternates().as_slice())?;
+        let git = git.env("GIT_OBJECT_DIRECTORY", objects);
+        Ok(Self { plumbing: Arc::new(Plumbing::new(&git)), git, ..self.clone() })
     }
 
     /// The folder of the quarantine that this repository writes to, if it does.
@@ -66,7 +70,7 @@ impl Repository {
         }
         let git = self.in_quarantine(run)?.git;
         // So that git lists only the quarantine's own objects.
-        remove(&folder.join(ALTERNATES))?;
+        remove_entry(&folder.join(ALTERNATES))?;
         let ids = git.run(&["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"])?;
         // Written straight into the user's store, since it may be too large for memory.
         let pack = self.common_dir.join(OBJECTS).join("pack/pack");
@@ -84,11 +88,11 @@ impl Repository {
         let folder = self.quarantines().join(run);
         // In one step, so that a crash leaves no half of a pack to be released.
         let discarded = folder.with_added_extension("discarded");
-        remove(&discarded)?;
+        remove_entry(&discarded)?;
         if folder.exists() {
             fs_err::rename(folder, &discarded)?;
         }
-        remove(&discarded)
+        remove_entry(&discarded)
     }
 
     pub(super) fn quarantines(&self) -> PathBuf {

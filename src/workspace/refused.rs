@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::admission::Refusal;
-use super::leftovers::remove;
 use super::{TreeId, Workspace, shelf};
 use crate::error::Result;
-use crate::store::write_atomically;
+use crate::store::{read_json, remove_entry, write_json};
 
 /// In the workspace's home: the last attempt's tree, and what was left out of it.
 const LAST_ATTEMPT: &str = "refused.json";
@@ -17,21 +16,17 @@ const MOST_REFUSALS: usize = 30;
 impl Workspace {
     /// What was left out of `tree`, if that is the last attempt.
     pub fn refused_from(&self, tree: &TreeId) -> Vec<Refusal> {
-        let saved = std::fs::read(self.place.home.join(LAST_ATTEMPT)).unwrap_or_default();
-        let saved: Option<(TreeId, Vec<Refusal>)> = serde_json::from_slice(&saved).ok();
-        saved
-            .filter(|(attempt, _)| attempt == tree)
-            .map(|(_, refusals)| refusals)
-            .unwrap_or_default()
+        let saved: Option<(TreeId, _)> = read_json(&self.place.home.join(LAST_ATTEMPT));
+        saved.filter(|(attempt, _)| attempt == tree).map_or_else(Vec::new, |(_, refusals)| refusals)
     }
 
     pub(super) fn note_attempt(&self, tree: &TreeId, mut refusals: Vec<Refusal>) -> Result<()> {
         let file = self.place.home.join(LAST_ATTEMPT);
         if refusals.is_empty() {
-            return remove(&file);
+            return remove_entry(&file);
         }
         refusals.truncate(MOST_REFUSALS);
-        write_atomically(&file, &serde_json::to_vec(&(tree, refusals))?[..])
+        write_json(&file, &(tree, refusals))
     }
 
     /// Moves these files to the run's shelf, since they may be the user's. A tracked one gets its

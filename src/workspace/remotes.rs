@@ -13,8 +13,7 @@ const TIMEOUT: Duration = Duration::from_secs(300);
 impl Repository {
     /// The names of the remotes.
     pub fn remotes(&self) -> Result<Vec<String>> {
-        let names = self.git.run(&["remote"])?;
-        Ok(String::from_utf8_lossy(&names).lines().map(str::to_owned).collect())
+        self.git.lines(&["remote"])
     }
 
     /// A value of git's configuration.
@@ -56,8 +55,8 @@ impl Repository {
     pub fn fetched_branches_with(&self, remote: &str, commit: &CommitId) -> Result<Vec<String>> {
         let prefix = format!("refs/remotes/{remote}/");
         let args = ["for-each-ref", "--format=%(refname)", "--contains", &commit.0, &prefix];
-        let listing = String::from_utf8_lossy(&self.git.run(&args)?).into_owned();
-        Ok(listing.lines().filter_map(|name| Some(name.strip_prefix(&prefix)?.into())).collect())
+        let names = self.git.lines(&args)?;
+        Ok(names.iter().filter_map(|name| Some(name.strip_prefix(&prefix)?.into())).collect())
     }
 
     /// Downloads the commits of a remote's branch. No reference changes, not even `FETCH_HEAD`.

@@ -4,17 +4,15 @@
 //! afterwards, and the new one takes its name only if that is still free.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, BufRead, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::files::content_hash;
 use super::git::Git;
 use super::guard::Guard;
-use super::index::{copy_index, is_present};
-use super::leftovers::remove;
+use super::index::is_present;
 use super::place::INDEX;
-use super::{Difference, Entry, TreeId, Workspace};
+use super::{Difference, TreeId, Workspace};
 use crate::error::{Error, Result};
 
 /// How often a name may be taken again before the run gives up.
@@ -37,15 +35,13 @@ impl Workspace {
         tree: &TreeId,
     ) -> Result<()> {
         let differences = self.repository().differences(current, tree)?;
-        let (index, next) = (self.place.home.join(INDEX), self.place.home.join("next-index"));
-        remove(&next.with_extension("lock"))?;
-        copy_index(&index, &next)?;
+        let next = self.next_index()?;
         let git = self.git.with_index(&next);
         git.run(&["read-tree", "--reset", &tree.0])?;
-        let old = differences.iter().filter(|it| is_file(it.old.as_ref()));
+        let old = differences.iter().filter(|it| it.had_file());
         let old: Vec<_> = old.map(|it| it.path.as_path()).collect();
         self.replacing(guard, &old, |it| it.apply(&git, &differences))?;
-        Ok(fs_err::rename(next, index)?)
+        Ok(fs_err::rename(next, self.place.home.join(INDEX))?)
     }
 
     /// Removes those of `paths` that are tracked, and keeps any that is not as the index has it.
@@ -88,10 +84,9 @@ impl Workspace {
 impl Replacement<'_> {
     /// `git` has the index of the new tree.
     fn apply(&mut self, git: &Git, differences: &[Difference]) -> Result<()> {
-        let (written, others): (Vec<_>, Vec<_>) =
-            differences.iter().partition(|it| is_file(it.new.as_ref()));
+        let (written, others): (Vec<_>, Vec<_>) = differences.iter().partition(|it| it.has_file());
         for gone in others.iter().filter(|it| it.old.is_some()) {
-            if is_file(gone.old.as_ref()) {
+            if gone.had_file() {
                 self.move_away(&gone.path)?;
             }
             if gone.new.is_none() {
@@ -167,25 +162,8 @@ impl Replacement<'_> {
     }
 }
 
-fn is_file(entry: Option<&Entry>) -> bool {
-    entry.is_some_and(|it| it.is_plain_file() || it.is_link())
-}
-
-/// A hash of a file's bytes or a link's target. Anything else has none.
-fn digest(file: &Path) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
-    if !file.symlink_metadata().ok()?.is_file() {
-        hasher.write(file.read_link().ok()?.as_os_str().as_bytes());
-        return Some(!hasher.finish());
-    }
-    let mut reader = io::BufReader::new(std::fs::File::open(file).ok()?);
-    loop {
-        let bytes = reader.fill_buf().ok()?;
-        let length = bytes.len();
-        if length == 0 {
-            return Some(hasher.finish());
-        }
-        hasher.write(bytes);
-        reader.consume(length);
-    }
+/// Whether `file` is a link, and a hash of what it holds. Only files and links have one.
+fn digest(file: &Path) -> Option<(bool, u64)> {
+    let found = file.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink())?;
+    Some((found.is_symlink(), content_hash(file, found.is_symlink()).ok()?))
 }

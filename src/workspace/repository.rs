@@ -108,8 +108,9 @@ impl Repository {
 
     /// The commits that `tip` has and `start` has not, oldest first.
     pub fn commits_after(&self, start: &CommitId, tip: &CommitId) -> Result<Vec<CommitId>> {
-        let listing = self.git.run(&["rev-list", "--reverse", &format!("{start}..{tip}"), "--"])?;
-        Ok(String::from_utf8_lossy(&listing).lines().map(|id| CommitId(id.into())).collect())
+        let listing =
+            self.git.lines(&["rev-list", "--reverse", &format!("{start}..{tip}"), "--"])?;
+        Ok(listing.into_iter().map(CommitId).collect())
     }
 
     pub fn has_tree(&self, tree: &TreeId) -> Result<bool> {

@@ -10,14 +10,15 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::custody::STOPPED;
+use super::files::{have_same_content, size_of};
 use super::git::Git;
 use super::index::{copy_index, is_nested_repository};
-use super::leftovers::{Leftovers, remove};
+use super::leftovers::Leftovers;
 use super::place::{INDEX, LEFTOVERS};
-use super::shelf::{LARGEST_IN_GIT, MOST_IN_GIT, have_same_content, size_of};
+use super::shelf::{LARGEST_IN_GIT, MOST_IN_GIT};
 use super::{Custody, Place, stray_commits, submodules};
 use crate::error::Result;
-use crate::store::{Confined, is_real_folder, read_json};
+use crate::store::{Confined, is_real_folder, read_json, remove_entry};
 
 /// Seconds and nanoseconds, by the file system's clock.
 type Moment = (i64, i64);
@@ -49,7 +50,7 @@ pub(super) fn save_work(custody: &Custody, place: &Place) -> Result<()> {
     match rescue.save_files() {
         // An error with a hint, such as a full disk, is one that the user can mend.
         Err(error) if !error.is_interrupt() && error.hint.is_none() => {
-            remove(&place.home.join(LEFTOVERS))?;
+            remove_entry(&place.home.join(LEFTOVERS))?;
             custody.shelf.take(&rescue.root, Path::new("worktree")).map(drop)
         }
         saved => saved,
@@ -110,7 +111,7 @@ impl Rescue<'_> {
         if copy_index(&place.home.join(INDEX), index).is_ok() && git.run(&["ls-files"]).is_ok() {
             return Ok(git);
         }
-        remove(index)?;
+        remove_entry(index)?;
         for tree in &self.custody.trees {
             if repository.has_tree(tree)? {
                 return git.run(&["read-tree", &tree.0]).map(|_| git);
@@ -217,8 +218,7 @@ impl Rescue<'_> {
         let (found, repository) = (git.record(edits)?, &self.custody.repository);
         let mut unknown: BTreeSet<_> = edits.iter().cloned().collect();
         for tree in &self.custody.trees {
-            let differences = repository.differences(tree, &found)?.into_iter();
-            let written = differences.filter(|it| it.new.is_some()).map(|it| it.path);
+            let written = repository.written_between(tree, &found)?.into_iter();
             unknown = written.filter(|path| unknown.contains(path)).collect();
         }
         if unknown.is_empty() {
@@ -242,7 +242,7 @@ impl Rescue<'_> {
                 self.custody.shelf.take(&dot_git, &top.join(".git"))?;
             }
             // git gives up on a submodule whose settings are damaged. The next restore remakes it.
-            remove(&dot_git)?;
+            remove_entry(&dot_git)?;
             let is_skipped = |path: &Path| {
                 let is_nested = |(other, _): &(PathBuf, _)| *other == self.root.join(path);
                 self.custody.repository.rules().is_litter(path)

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use similar::{Algorithm, DiffTag};
-use walkdir::WalkDir;
 
 use super::Workspace;
+use super::files::paths_under;
 use super::scan::Scan;
 use crate::error::Result;
 use crate::store::write_atomically;
@@ -36,9 +36,9 @@ impl Workspace {
             if self.root.join(&path).is_dir() || path.to_str().is_none() {
                 continue;
             }
-            put(
-                &self.place.home.join(SAMPLES).join(&path),
-                &self.files().read(&path).unwrap_or_default(),
+            write_atomically(
+                &self.sample_of(&path),
+                &*self.files().read(&path).unwrap_or_default(),
             )?;
             self.leftovers.rewritten.insert(path);
             found_any = true;
@@ -48,10 +48,14 @@ impl Workspace {
 
     /// For a workspace in which the base's tests have not run.
     pub(super) fn copy_samples(&self, other: &Self) -> Result<()> {
-        other.leftovers.rewritten.iter().try_for_each(|path| {
-            let sample = read(&other.place.home.join(SAMPLES).join(path));
-            put(&self.place.home.join(SAMPLES).join(path), &sample)
-        })
+        let copy = |path: &PathBuf| {
+            write_atomically(&self.sample_of(path), &*read(&other.sample_of(path)))
+        };
+        other.leftovers.rewritten.iter().try_for_each(copy)
+    }
+
+    fn sample_of(&self, path: &Path) -> PathBuf {
+        self.place.home.join(SAMPLES).join(path)
     }
 
     /// Whether running the tests explains how the tracked file at `path` was modified.
@@ -60,10 +64,10 @@ impl Workspace {
             return Ok(false);
         };
         let old = self.repository().file_in(base, &path.to_string_lossy())?.unwrap_or_default();
-        let sample = read(&self.place.home.join(SAMPLES).join(path));
+        let sample = read(&self.sample_of(path));
         let author = author(&old, &sample, &self.files().read(path).unwrap_or_default());
         if author == Author::ProbablyTests {
-            put(&self.place.home.join(DOUBTS).join(path), &[])?;
+            write_atomically(&self.place.home.join(DOUBTS).join(path), std::io::empty())?;
         }
         Ok(author != Author::Agent)
     }
@@ -71,19 +75,15 @@ impl Workspace {
     /// The files of which a snapshot left out an edit that the tests may not have made.
     pub fn edits_left_out(&self) -> Vec<PathBuf> {
         let top = self.place.home.join(DOUBTS);
-        let entries = WalkDir::new(&top).sort_by_file_name().into_iter().flatten();
-        let files = entries.filter(|entry| entry.file_type().is_file());
-        files.filter_map(|it| Some(it.path().strip_prefix(&top).ok()?.to_owned())).collect()
+        let mut paths = paths_under(&top, &top);
+        paths.sort();
+        paths
     }
 }
 
 /// A file that is gone reads as empty.
 fn read(file: &Path) -> Vec<u8> {
     std::fs::read(file).unwrap_or_default()
-}
-
-fn put(file: &Path, content: &[u8]) -> Result<()> {
-    write_atomically(file, content)
 }
 
 /// `sample` is what the base's tests made of `old`.

@@ -6,38 +6,40 @@ use super::{Project, Workspace};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::store::{self, Confined};
+use crate::text::names::is_listed;
 
 /// What editors and agents leave behind in a project of any language.
-const LITTER: &[&str] = &[".DS_Store", ".aider*", ".karajan/"];
+const LITTER: &str = ".DS_Store .aider* .karajan/";
 
 /// The files that the tools of one language keep in a project, and how those tools are made to use
 /// the tree under test instead of the user's checkout.
 ///
-/// A *pattern* matches the last parts of a path, and `*` stands for any text within one part.
+/// Each text is a list with spaces between its items. A *pattern* matches the last parts of a path,
+/// and `*` stands for any text within one part.
 /// The hooks get the `root` of the files that they work on, which may be the checkout itself.
 #[derive(Debug)]
 #[allow(clippy::type_complexity, reason = "a hook's signature is best read beside its description")]
 pub struct WorkspaceRules {
     /// The names of the files that mark a project's folder, and list its dependencies.
-    /// Example: `"package.json"`.
-    pub manifests: &'static [&'static str],
-    /// Patterns of the other files that list dependencies. Example: `"requirements/*.txt"`.
-    pub dependency_lists: &'static [&'static str],
+    /// Example: `"pyproject.toml setup.py"`.
+    pub manifests: &'static str,
+    /// Patterns of the other files that list dependencies. Example: `"uv.lock requirements/*.txt"`.
+    pub dependency_lists: &'static str,
     /// Where installed dependencies are. A new worktree gets those that git does not track from the
     /// checkout, and keeps them for every tree. Example: `DependencyStore::Copied(".yarn")`.
     pub stores: &'static [DependencyStore],
     /// Patterns of what tools download or work out. It is not copied, but once an install or a build
     /// has made it, it is kept for every tree. Example: `".gradle"`.
-    pub caches: &'static [&'static str],
+    pub caches: &'static str,
     /// What running the tests leaves behind, in the syntax of `.gitignore`. It is never part of a
     /// change, even in a project that ignores nothing. Example: `".pytest_cache/"`.
-    pub litter: &'static [&'static str],
+    pub litter: &'static str,
     /// Patterns of caches that are never kept, because they would outlive the source that they were
     /// made from. Example: `"__pycache__"`.
-    pub bytecode: &'static [&'static str],
+    pub bytecode: &'static str,
     /// The extensions of source files from which a program or an object file of the same name is
     /// compiled. Such a file beside its source is refused as build output. Example: `"go"`.
-    pub compiled_sources: &'static [&'static str],
+    pub compiled_sources: &'static str,
     /// Finds the folders that keep builds warm, such as Cargo's `target`. They are kept for every
     /// tree, so name only those whose tool notices a changed source file by itself.
     pub build_folders: Option<fn(&Project, &Path) -> Vec<BuildFolder>>,
@@ -65,7 +67,7 @@ pub enum DependencyStore {
     Packages(&'static str),
     /// A folder of this name, which is copied. Where none of the listed manifests is beside it, one
     /// that a build writes counts as the build's output.
-    Vendored(&'static str, &'static [&'static str]),
+    Vendored(&'static str, &'static str),
     /// A folder that is not copied, but made anew as a thin layer over the checkout's.
     Layered(LayeredStore),
 }
@@ -96,7 +98,7 @@ pub struct BuildFolder {
 impl WorkspaceRules {
     /// Whether the file at `path` says which of this language's dependencies to install.
     pub fn is_manifest(&self, path: &Path) -> bool {
-        self.manifests.iter().chain(self.dependency_lists).any(|it| matches(it, path))
+        matches(self.manifests, path) || matches(self.dependency_lists, path)
     }
 }
 
@@ -118,17 +120,26 @@ impl WorkspaceRuleSet {
         self.0.iter().copied().flat_map(field)
     }
 
+    /// The items that all the languages list in one field.
+    pub(super) fn words(
+        self,
+        field: fn(&WorkspaceRules) -> &str,
+    ) -> impl Iterator<Item = &'static str> {
+        self.all(move |it| field(it).split_whitespace())
+    }
+
     pub(super) fn litter(self) -> impl Iterator<Item = &'static str> {
-        LITTER.iter().chain(self.all(|it| it.litter)).copied()
+        LITTER.split_whitespace().chain(self.words(|it| it.litter))
     }
 
     /// Whether `path` itself is litter, whatever the folders above it are.
     pub(super) fn is_litter(self, path: &Path) -> bool {
-        self.litter().any(|it| matches(it, path))
+        let path = path.components().as_path().to_string_lossy();
+        self.litter().any(|it| is_listed(it.trim_start_matches("**/").trim_end_matches('/'), &path))
     }
 
     pub(super) fn is_bytecode(self, path: &Path) -> bool {
-        self.all(|it| it.bytecode).any(|it| matches(it, path))
+        self.0.iter().any(|it| matches(it.bytecode, path))
     }
 
     /// The kind of dependencies that the untracked `path` under `root` holds, if any.
@@ -150,13 +161,13 @@ impl WorkspaceRuleSet {
 
     /// Whether an untracked path holds what was installed, and not what was built from the source.
     pub(super) fn is_dependency_or_cache(self, root: &Path, path: &Path) -> bool {
-        let is_beside = |manifest: &&str| root.join(path).with_file_name(manifest).exists();
+        let is_beside = |manifest: &str| root.join(path).with_file_name(manifest).exists();
         let is_vendored = |store: &DependencyStore| {
             matches!(store, DependencyStore::Vendored(name, manifests)
-                if path.ends_with(name) && manifests.iter().any(is_beside))
+                if path.ends_with(name) && manifests.split_whitespace().any(is_beside))
         };
-        let mut caches = self.all(|it| it.caches).chain(&[".cache", store::FOLDER_NAME]);
-        caches.any(|it| matches(it, path))
+        [".cache", store::FOLDER_NAME].iter().any(|name| path.ends_with(name))
+            || self.0.iter().any(|it| matches(it.caches, path))
             || self.is_bytecode(path)
             || match self.store_at(root, path) {
                 Some(DependencyStore::Vendored(..)) => self.all(|it| it.stores).any(is_vendored),
@@ -165,34 +176,46 @@ impl WorkspaceRuleSet {
     }
 }
 
-/// Whether `pattern` matches the last parts of `path`.
-fn matches(pattern: &str, path: &Path) -> bool {
-    let mut names = path.iter().rev();
-    let mut parts = pattern.rsplit('/').filter(|part| !matches!(*part, "" | "**"));
-    parts.all(|part| names.next().is_some_and(|name| matches_name(part, name.as_encoded_bytes())))
-}
-
-fn matches_name(pattern: &str, name: &[u8]) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern.as_bytes() == name };
-    let Some(name) = name.strip_prefix(start.as_bytes()) else { return false };
-    (0..=name.len()).any(|skipped| matches_name(rest, &name[skipped..]))
+/// Whether one of the `patterns` matches the last parts of `path`, which may end in a slash.
+fn matches(patterns: &str, path: &Path) -> bool {
+    is_listed(patterns, &path.components().as_path().to_string_lossy())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const RULES: WorkspaceRules = WorkspaceRules {
+        manifests: "a.toml",
+        dependency_lists: "needs/*.txt",
+        stores: &[DependencyStore::Copied("deps"), DependencyStore::Vendored("vendor", "a.toml")],
+        caches: "*.cache",
+        litter: "*.info/ **/out/debug/",
+        bytecode: "",
+        compiled_sources: "",
+        build_folders: None,
+        generated_files: None,
+        relocate_copy: None,
+        set_variables: None,
+    };
+    const ALL: WorkspaceRuleSet = WorkspaceRuleSet(&[&RULES]);
+
+    fn assert_tells_apart(is_one: impl Fn(&Path) -> bool, matched: &str, others: &str) {
+        matched.split(' ').for_each(|it| assert!(is_one(Path::new(it)), "{it}"));
+        others.split(' ').for_each(|it| assert!(!is_one(Path::new(it)), "{it}"));
+    }
+
     #[test]
     fn a_pattern_matches_the_last_parts_of_a_path() {
-        for (pattern, matched, others) in [
-            ("deps", "deps a/deps deps/", "deps/a my-deps deps2"),
-            ("*.info/", "a.info b/a.b.info/", "a.info/b a.infos"),
-            ("*needs*.txt", "needs.txt a/dev-needs-2.txt", "needs.in needs/a.txt"),
-            ("needs/*.txt", "needs/a.txt b/needs/a.txt", "a.txt needs/b/a.txt"),
-            ("**/out/debug/", "out/debug a/out/debug/", "debug out out/debug/a"),
-        ] {
-            matched.split(' ').for_each(|it| assert!(matches(pattern, Path::new(it)), "{it}"));
-            others.split(' ').for_each(|it| assert!(!matches(pattern, Path::new(it)), "{it}"));
-        }
+        assert_tells_apart(|it| ALL.is_manifest(it), "b/a.toml needs/a.txt", "a.txt needs/b/a.txt");
+        assert_tells_apart(|it| ALL.is_litter(it), "b/a.info/ a/out/debug", "debug out/debug/a");
+    }
+
+    #[test]
+    fn a_vendor_folder_holds_dependencies_only_beside_a_manifest() {
+        let root = tempfile::tempdir().unwrap();
+        fs_err::write(root.path().join("a.toml"), "").unwrap();
+        let is_installed = |path: &Path| ALL.is_dependency_or_cache(root.path(), path);
+        assert_tells_apart(is_installed, "vendor/ dist/deps/ b.cache", "dist/vendor/ deps/a");
     }
 }

@@ -4,7 +4,7 @@ use super::place::LEFTOVERS;
 use super::scan::Scan;
 use super::{BuildFolder, DependencyStore, TreeId, Workspace};
 use crate::error::Result;
-use crate::store::write_atomically;
+use crate::store::write_json;
 
 impl Workspace {
     /// Whatever is untracked now, and is no build output, was seeded or installed, and stays.
@@ -74,10 +74,7 @@ impl Workspace {
     }
 
     pub(super) fn save(&self) -> Result<()> {
-        write_atomically(
-            &self.place.home.join(LEFTOVERS),
-            &serde_json::to_vec(&self.leftovers)?[..],
-        )
+        write_json(&self.place.home.join(LEFTOVERS), &self.leftovers)
     }
 
     pub(super) fn build_folders(&self) -> Vec<BuildFolder> {

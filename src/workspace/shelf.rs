@@ -10,10 +10,11 @@ use std::sync::{Mutex, PoisonError};
 
 use walkdir::WalkDir;
 
-use super::leftovers::remove;
+use super::files::{files_under, have_same_content, paths_under};
 use super::products::Product;
 use super::{CommitId, Place, Repository, TreeId};
 use crate::error::Result;
+use crate::store::{self, remove_entry};
 use crate::text;
 
 /// A larger file is saved in the folder, and not in the user's `.git`.
@@ -106,8 +107,7 @@ impl Shelf {
         let Some(tip) = self.repository.reference(&self.reference)? else { return Ok(Vec::new()) };
         let (format, range) = (format!("--format={format}"), format!("{}..{tip}", self.base));
         let args = ["rev-list", "--first-parent", "--reverse", "--no-commit-header"];
-        let listing = self.repository.git.run(&[&args[..], &[&format, &range, "--"]].concat())?;
-        Ok(String::from_utf8_lossy(&listing).lines().map(str::to_owned).collect())
+        self.repository.git.lines(&[&args[..], &[&format, &range, "--"]].concat())
     }
 
     /// Moves the file or folder at `source` here, under the name `path`. Returns where it is.
@@ -132,7 +132,7 @@ impl Shelf {
 
     /// Deletes a file that [`Shelf::take`] returned, and of which there is another copy.
     pub(super) fn delete(&self, saved: &Path) -> Result<()> {
-        remove(saved)?;
+        remove_entry(saved)?;
         let above = saved.ancestors().skip(1).take_while(|it| it.starts_with(&self.folder));
         // Only an empty folder can be removed in this way.
         above.for_each(|folder| drop(std::fs::remove_dir(folder)));
@@ -158,8 +158,7 @@ impl Shelf {
     }
 
     fn drawers(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).filter(|drawer| !drawer.ends_with(OUTPUT))
+        store::entries(&self.folder).filter(|drawer| !drawer.ends_with(OUTPUT))
     }
 
     /// What is under the reference, oldest first.
@@ -170,13 +169,7 @@ impl Shelf {
 
     /// What is in the folder.
     pub fn saved_as_files(&self) -> Option<Saved> {
-        let mut paths = BTreeSet::new();
-        for drawer in self.drawers() {
-            let inside = |file: walkdir::DirEntry| {
-                file.path().strip_prefix(&drawer).ok().map(Path::to_owned)
-            };
-            paths.extend(files_under(&drawer).filter_map(inside));
-        }
+        let paths: BTreeSet<_> = self.drawers().flat_map(|it| paths_under(&it, &it)).collect();
         let paths = Vec::from_iter(paths);
         (!paths.is_empty()).then(|| Saved {
             what: format!("files that may be yours{}", in_brackets(&paths)),
@@ -197,7 +190,7 @@ impl Shelf {
     /// Deletes everything here, for good.
     pub fn discard(&self) -> Result<()> {
         self.repository.delete_reference(&self.reference)?;
-        remove(&self.folder)
+        remove_entry(&self.folder)
     }
 }
 
@@ -218,12 +211,11 @@ pub(super) fn take_for(place: &Place, source: &Path, path: &Path) -> Result<()> 
 
 /// " (a, b and 3 more)", or nothing for no path.
 fn in_brackets(paths: &[PathBuf]) -> String {
-    let name = |path: &PathBuf| text::headline(&path.to_string_lossy(), 100);
-    let names = paths.iter().take(MOST_NAMES).map(name).collect::<Vec<_>>().join(", ");
-    match paths.len() {
-        0 => String::new(),
-        1..=MOST_NAMES => format!(" ({names})"),
-        all => format!(" ({names} and {} more)", all - MOST_NAMES),
+    let names = paths.iter().map(|path| text::headline(&path.to_string_lossy(), 100));
+    if paths.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", text::enumeration(names, MOST_NAMES))
     }
 }
 
@@ -255,11 +247,11 @@ fn move_entry(from: &Path, to: &Path) -> Result<()> {
             fs_err::rename(from, &held)?;
             if let Err(error) = copy_entry(&held, to) {
                 if from.symlink_metadata().is_err() && std::fs::rename(&held, from).is_ok() {
-                    remove(&beside)?;
+                    remove_entry(&beside)?;
                 }
                 return Err(error);
             }
-            remove(&beside)
+            remove_entry(&beside)
         }
         moved => Ok(moved?),
     }
@@ -281,38 +273,4 @@ fn copy_entry(from: &Path, to: &Path) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// All but the folders at or under `top`. No link is followed.
-pub(super) fn files_under(top: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
-    let entries = WalkDir::new(top).follow_root_links(false).into_iter().flatten();
-    entries.filter(|entry| !entry.file_type().is_dir())
-}
-
-/// In bytes, of a file or of all that is in a folder.
-pub(super) fn size_of(top: &Path) -> u64 {
-    files_under(top).filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum()
-}
-
-/// Whether these are two plain files with the same bytes, or two links to the same place.
-pub(super) fn have_same_content(a: &Path, b: &Path) -> bool {
-    use std::io::BufRead;
-    let compare = || -> std::io::Result<bool> {
-        let (first, second) = (a.symlink_metadata()?, b.symlink_metadata()?);
-        if !(first.is_file() && second.is_file() && first.len() == second.len()) {
-            return Ok(a.read_link()? == b.read_link()?);
-        }
-        let open = |path| std::fs::File::open(path).map(std::io::BufReader::new);
-        let (mut a, mut b) = (open(a)?, open(b)?);
-        loop {
-            let (left, right) = (a.fill_buf()?, b.fill_buf()?);
-            let length = left.len().min(right.len());
-            if length == 0 || left[..length] != right[..length] {
-                return Ok(left.is_empty() && right.is_empty());
-            }
-            a.consume(length);
-            b.consume(length);
-        }
-    };
-    compare().unwrap_or(false)
 }

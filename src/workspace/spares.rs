@@ -7,12 +7,12 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::leftovers::remove;
+use super::files::{files_under, paths_under};
 use super::place::create_private_folder;
-use super::shelf::{LARGEST_IN_GIT, files_under};
+use super::shelf::LARGEST_IN_GIT;
 use super::{Place, Shelf, Workspace};
 use crate::error::Result;
-use crate::store::is_real_folder;
+use crate::store::{is_real_folder, remove_entry};
 
 const FOLDER: &str = "spares";
 /// Beyond these, it is data or build output, and copying it would hold up every run.
@@ -77,14 +77,10 @@ impl Spares {
 /// Saves the copies that an earlier process made of files which have since gone with their folder.
 pub(super) fn rescue(shelf: &Shelf, root: &Path, place: &Place) -> Result<()> {
     let folder = place.home.join(FOLDER);
-    for copy in files_under(&folder).collect::<Vec<_>>() {
-        if let Ok(path) = copy.path().strip_prefix(&folder)
-            && has_lost_its_folder(root, path)
-        {
-            shelf.take(copy.path(), path)?;
-        }
+    for path in paths_under(&folder, &folder).iter().filter(|it| has_lost_its_folder(root, it)) {
+        shelf.take(&folder.join(path), path)?;
     }
-    remove(&folder)
+    remove_entry(&folder)
 }
 
 fn has_lost_its_folder(root: &Path, path: &Path) -> bool {

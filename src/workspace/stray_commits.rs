@@ -5,9 +5,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::files::{files_under, size_of};
 use super::git::Git;
 use super::rescue::Rescue;
-use super::shelf::{files_under, size_of};
 use super::{CommitId, Custody};
 use crate::error::Result;
 use crate::store::is_real_folder;
@@ -54,22 +54,20 @@ fn import(custody: &Custody, git_dir: &Path, scratch_parent: &Path) -> Result<bo
     }
     let own = git.env("GIT_OBJECT_DIRECTORY", store.path());
     let format = "--batch-check=%(objectsize) %(objecttype) %(objectname)";
-    let listing = own.run(&["cat-file", "--batch-all-objects", format])?;
-    let listing = String::from_utf8_lossy(&listing);
+    let listing = own.lines(&["cat-file", "--batch-all-objects", format])?;
     let commits: Vec<_> =
-        listing.lines().filter_map(|it| Some(it.split_once(" commit ")?.1)).collect();
+        listing.iter().filter_map(|it| Some(it.split_once(" commit ")?.1)).collect();
     if commits.is_empty() {
         return Ok(true);
     }
-    let sizes = listing.lines().filter_map(|line| line.split(' ').next()?.parse::<u64>().ok());
+    let sizes = listing.iter().filter_map(|line| line.split(' ').next()?.parse::<u64>().ok());
     if sizes.fold(0, u64::saturating_add) > LARGEST_STORE {
         return Ok(false);
     }
     let both = git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", store.path());
-    let tips = both.run(&[&["merge-base", "--independent"], &commits[..]].concat())?;
-    let tips = String::from_utf8_lossy(&tips);
+    let tips = both.lines(&[&["merge-base", "--independent"], &commits[..]].concat())?;
     let mut args = vec!["rev-list", "--objects"];
-    args.extend(tips.lines().chain(["--not", "--glob=refs/*"]));
+    args.extend(tips.iter().map(String::as_str).chain(["--not", "--glob=refs/*"]));
     let wanted = both.run(&args)?;
     let content = own.run(&["cat-file", "--batch-all-objects", "--batch"])?;
     if has_ignored_file(git, &wanted)?
@@ -80,8 +78,8 @@ fn import(custody: &Custody, git_dir: &Path, scratch_parent: &Path) -> Result<bo
     let pack = both.feed(&["pack-objects", "--stdout", "-q"], &wanted)?;
     // Unpacking works out each object's name again, so a forged one displaces nothing.
     git.feed(&["unpack-objects", "-q"], &pack)?;
-    for tip in tips.lines() {
-        custody.shelf.keep_commit(&CommitId(tip.into()), &custody.commits)?;
+    for tip in tips {
+        custody.shelf.keep_commit(&CommitId(tip), &custody.commits)?;
     }
     Ok(true)
 }

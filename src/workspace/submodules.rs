@@ -9,9 +9,9 @@ use std::sync::PoisonError;
 
 use super::git::{Git, fields};
 use super::git_dir::GitDir;
-use super::leftovers::remove;
 use super::{CommitId, Place, Repository, Workspace};
 use crate::error::Result;
+use crate::store::{is_real_folder, remove_entry};
 
 /// The folder, beside the worktree, that has Karajan's index of each submodule where the worktree
 /// has its `.git`.
@@ -53,7 +53,7 @@ pub(super) fn list(git: &Git) -> Result<Vec<Submodule>> {
 /// Those that any process checked out at `place`: each one's folder, and Karajan's index of it.
 pub(super) fn checked_out(place: &Place) -> Vec<(PathBuf, PathBuf)> {
     let indexes = place.home.join(INDEXES);
-    let files = super::shelf::files_under(&indexes).map(walkdir::DirEntry::into_path);
+    let files = super::files::files_under(&indexes).map(walkdir::DirEntry::into_path);
     let with_folder = |index: PathBuf| {
         Some((place.home.join(index.parent()?.strip_prefix(&indexes).ok()?), index))
     };
@@ -82,12 +82,13 @@ impl Workspace {
     /// The same for those that an earlier process checked out. The next restore makes them again.
     pub(super) fn remove_submodules_git_dirs(&self) -> Result<()> {
         let folders = checked_out(&self.place).into_iter().map(|(folder, _)| folder);
-        folders.filter(|it| self.is_real_folder(it)).try_for_each(|it| remove(&it.join(".git")))
+        folders
+            .filter(|it| self.is_real_folder(it))
+            .try_for_each(|it| remove_entry(&it.join(".git")))
     }
 
     fn is_real_folder(&self, folder: &Path) -> bool {
-        let mut on_the_way = folder.ancestors().take_while(|it| *it != self.place.home);
-        on_the_way.all(|it| it.symlink_metadata().is_ok_and(|found| found.is_dir()))
+        folder.ancestors().take_while(|it| *it != self.place.home).all(is_real_folder)
     }
 }
 
@@ -126,7 +127,7 @@ impl Checkout {
         fs_err::create_dir_all(&folder)?;
         // No folder that git tracks has this name, so none for a nested submodule is in the way.
         let index = folder.join(".git");
-        remove(&index.with_added_extension("lock"))?;
+        remove_entry(&index.with_added_extension("lock"))?;
         let (git, git_dir, _) = repository.lend(ours, ours.join(".git"), place.has_file_modes())?;
         let git = git.shared_with_children();
         Ok(Self { git: git.with_index(&index).with_index_checksum(), index, git_dir })
@@ -138,8 +139,8 @@ fn make_real_folder(root: &Path, path: &Path) -> Result<()> {
     let mut folder = root.to_owned();
     for name in path {
         folder.push(name);
-        if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            remove(&folder)?;
+        if !is_real_folder(&folder) {
+            remove_entry(&folder)?;
             fs_err::create_dir(&folder)?;
         }
     }
@@ -154,5 +155,9 @@ fn remove_dead_pointer(submodule: &Path) -> Result<()> {
     }
     let text = std::fs::read_to_string(&pointer).unwrap_or_default();
     let target = text.trim_end().strip_prefix("gitdir: ");
-    if target.is_some_and(|it| submodule.join(it).exists()) { Ok(()) } else { remove(&pointer) }
+    if target.is_some_and(|it| submodule.join(it).exists()) {
+        Ok(())
+    } else {
+        remove_entry(&pointer)
+    }
 }

@@ -37,10 +37,9 @@ impl Drop for TemporaryPlace {
 }
 
 fn remove_abandoned(repository: &Repository) -> Result<()> {
-    let entries =
-        Place::parent_folders()?.into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    let ours = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
-    let mut logs: Vec<_> = ours.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    let entries = Place::parent_folders()?.into_iter().flat_map(|it| store::entries(&it));
+    let is_log = |path: &PathBuf| store::file_name(path).starts_with(PREFIX) && path.is_file();
+    let mut logs: Vec<_> = entries.filter(is_log).collect();
     logs.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
     logs.dedup();
     for (age, log) in logs.iter().enumerate() {

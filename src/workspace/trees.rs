@@ -9,10 +9,10 @@ use super::admission::{Admission, Refusal, Staged};
 use super::candidates::Survey;
 use super::in_place::Intent;
 use super::index::is_nested_repository;
-use super::leftovers::remove;
 use super::scan::Scan;
 use super::{Entry, TreeId, Workspace, submodules};
 use crate::error::Result;
+use crate::store::remove_entry;
 
 /// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
 #[derive(Debug, Default)]
@@ -161,7 +161,9 @@ impl Workspace {
         self.known().tree = None;
         let files = paths.map(|path| self.root.join(path));
         let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
-        files.filter(|file| file.is_file() && is_inside(file)).try_for_each(|file| remove(&file))
+        files
+            .filter(|file| file.is_file() && is_inside(file))
+            .try_for_each(|file| remove_entry(&file))
     }
 
     /// `tree` with these paths replaced, or removed where the entry is `None`.
@@ -208,9 +210,9 @@ mod tests {
 
     fn edit(root: &Path, path: &str, content: Option<u8>) {
         let file = root.join(path);
-        remove(&file).unwrap();
+        remove_entry(&file).unwrap();
         if let Some(content) = content {
-            file.ancestors().filter(|it| it.is_file()).for_each(|it| remove(it).unwrap());
+            file.ancestors().filter(|it| it.is_file()).for_each(|it| remove_entry(it).unwrap());
             fs_err::create_dir_all(file.parent().unwrap()).unwrap();
             fs_err::write(file, content.to_string()).unwrap();
         }

@@ -10,7 +10,7 @@ use super::git::Git;
 use super::git_config::GitConfig;
 use super::git_dir::GitDir;
 use super::guard::Guard;
-use super::leftovers::{Leftovers, remove};
+use super::leftovers::Leftovers;
 use super::place::{INDEX, LEFTOVERS};
 use super::scan::Scan;
 use super::submodules::Submodules;
@@ -18,7 +18,7 @@ use super::trees::Known;
 use super::{CommitId, DependencyStore, Place, Project, Repository, TreeId, WorkspaceRuleSet};
 use crate::error::{Error, Result};
 use crate::sandbox::{Sandbox, credentials};
-use crate::store::{Confined, is_real_folder, read_json};
+use crate::store::{Confined, is_real_folder, read_json, remove_entry};
 use crate::{process, text};
 
 const SCRATCH: &str = "scratch";
@@ -65,7 +65,7 @@ impl Workspace {
         let mut workspace = Self::at(project, place, copy)?;
         workspace.leftovers = leftovers;
         for stale in ["index.lock", SCRATCH] {
-            remove(&place.home.join(stale))?;
+            remove_entry(&place.home.join(stale))?;
         }
         if place.in_place {
             workspace.keep_ignored_files()?;

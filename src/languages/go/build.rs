@@ -8,22 +8,22 @@ pub static RULES: BuildRules = BuildRules {
     steps: None,
     package_that_builds: None,
     is_only_a_test: None,
-    code_extensions: &["go"],
+    code_extensions: "go",
     missing_module_errors: &[
         ("cannot find package", word_after),
         ("no required module provides package", word_after),
         ("is not in std", |before, _| words(before).last().map(str::to_owned)),
     ],
     is_imported_as: Some(is_in_package),
-    output_folders: &[],
+    output_folders: "",
     is_compiled_copy: None,
-    native_modules: &[],
+    native_modules: "",
     is_loaded_module: None,
-    native_sources: &[],
+    native_sources: "",
 };
 
 /// A package's name begins with that of its module, which is no folder, so only its last part counts.
 fn is_in_package(file: &Path, package: &Path) -> bool {
     let mut names = file.iter().chain(file.file_stem()).chain(file.file_prefix());
-    has_extension(file, &["go"]) && names.any(|name| Some(name) == package.file_name())
+    has_extension(file, "go") && names.any(|name| Some(name) == package.file_name())
 }

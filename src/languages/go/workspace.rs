@@ -3,13 +3,13 @@
 use crate::workspace::{DependencyStore, WorkspaceRules};
 
 pub static RULES: WorkspaceRules = WorkspaceRules {
-    manifests: &["go.mod"],
-    dependency_lists: &["go.sum", "go.work"],
-    stores: &[DependencyStore::Vendored("vendor", &["go.mod", "go.work"])],
-    caches: &[],
-    litter: &[],
-    bytecode: &[],
-    compiled_sources: &["go"],
+    manifests: "go.mod",
+    dependency_lists: "go.sum go.work",
+    stores: &[DependencyStore::Vendored("vendor", "go.mod go.work")],
+    caches: "",
+    litter: "",
+    bytecode: "",
+    compiled_sources: "go",
     build_folders: None,
     generated_files: None,
     relocate_copy: None,

@@ -3,13 +3,13 @@
 use crate::workspace::WorkspaceRules;
 
 pub static RULES: WorkspaceRules = WorkspaceRules {
-    manifests: &["build.gradle", "build.gradle.kts", "pom.xml"],
-    dependency_lists: &[],
+    manifests: "build.gradle build.gradle.kts pom.xml",
+    dependency_lists: "",
     stores: &[],
-    caches: &[".gradle", ".m2"],
-    litter: &[],
-    bytecode: &[],
-    compiled_sources: &["java", "kt"],
+    caches: ".gradle .m2",
+    litter: "",
+    bytecode: "",
+    compiled_sources: "java kt",
     build_folders: None,
     generated_files: None,
     relocate_copy: None,

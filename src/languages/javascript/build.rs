@@ -20,7 +20,7 @@ pub static RULES: BuildRules = BuildRules {
     steps: Some(build_steps),
     package_that_builds: Some(package_that_builds),
     is_only_a_test: Some(is_only_a_test),
-    code_extensions: &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"],
+    code_extensions: "cjs cts js jsx mjs mts ts tsx",
     missing_module_errors: &[
         ("cannot find module", word_after),
         ("cannot find package", word_after),
@@ -30,12 +30,12 @@ pub static RULES: BuildRules = BuildRules {
     ],
     // TypeScript imports a file by the name that it will have once compiled.
     is_imported_as: Some(|file, module| file.with_extension("js").ends_with(module)),
-    output_folders: &["cjs", "es", "esm", "lib-cov"],
+    output_folders: "cjs es esm lib-cov",
     is_compiled_copy: Some(is_compiled_copy),
-    native_modules: &[],
+    native_modules: "",
     // An add-on is loaded from where it was built.
-    is_loaded_module: Some(|_, file| has_extension(file, &["node"])),
-    native_sources: &[],
+    is_loaded_module: Some(|_, file| has_extension(file, "node")),
+    native_sources: "",
 };
 
 /// A package of the repository.
@@ -152,7 +152,7 @@ fn is_only_a_test(name: &str) -> bool {
 }
 
 fn is_compiled_copy(root: &Path, file: &Path) -> bool {
-    has_extension(file, &["js"])
+    has_extension(file, "js")
         && ["ts", "tsx", "coffee"].iter().any(|it| root.join(file).with_extension(it).exists())
 }
 

@@ -11,29 +11,15 @@ use crate::workspace::{Project, WorkspaceRules};
 const LARGEST_LAUNCHER: u64 = 64 << 10;
 
 pub static RULES: WorkspaceRules = WorkspaceRules {
-    manifests: &["package.json"],
-    dependency_lists: &[
-        "bun.lock",
-        "npm-shrinkwrap.json",
-        "package-lock.json",
-        "pnpm-lock.yaml",
-        "pnpm-workspace.yaml",
-        "yarn.lock",
-    ],
+    manifests: "package.json",
+    dependency_lists: "bun.lock npm-shrinkwrap.json package-lock.json pnpm-lock.yaml \
+                       pnpm-workspace.yaml yarn.lock",
     stores: &[Packages("node_modules"), Copied(".pnp.cjs"), Copied(".yarn")],
-    caches: &[
-        ".husky/_",
-        ".npm",
-        ".pnp.loader.mjs",
-        ".pnpm-store",
-        ".turbo",
-        "package-lock.json",
-        "pnpm-lock.yaml",
-        "yarn.lock",
-    ],
-    litter: &["node_modules"],
-    bytecode: &[],
-    compiled_sources: &[],
+    caches: ".husky/_ .npm .pnp.loader.mjs .pnpm-store .turbo package-lock.json pnpm-lock.yaml \
+             yarn.lock",
+    litter: "node_modules",
+    bytecode: "",
+    compiled_sources: "",
     build_folders: None,
     generated_files: None,
     relocate_copy: Some(relocate_launcher),

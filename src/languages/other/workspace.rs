@@ -3,13 +3,13 @@
 use crate::workspace::{DependencyStore, WorkspaceRules};
 
 pub static RULES: WorkspaceRules = WorkspaceRules {
-    manifests: &["Gemfile", "composer.json"],
-    dependency_lists: &["Gemfile.lock", "composer.lock"],
-    stores: &[DependencyStore::Vendored("vendor", &["Gemfile", "composer.json"])],
-    caches: &[".bundle", "Gemfile.lock", "composer.lock"],
-    litter: &[],
-    bytecode: &[],
-    compiled_sources: &["c", "cc", "cpp", "cxx", "m", "s", "swift", "zig"],
+    manifests: "Gemfile composer.json",
+    dependency_lists: "Gemfile.lock composer.lock",
+    stores: &[DependencyStore::Vendored("vendor", "Gemfile composer.json")],
+    caches: ".bundle Gemfile.lock composer.lock",
+    litter: "",
+    bytecode: "",
+    compiled_sources: "c cc cpp cxx m s swift zig",
     build_folders: None,
     generated_files: None,
     relocate_copy: None,

@@ -9,9 +9,10 @@ use super::workspace::packages_of;
 use crate::languages::build::{
     BuildRequest, BuildRules, BuildStep, TOOLS_FOLDER, has_extension, quoted, words,
 };
+use crate::languages::manifest;
 use crate::workspace::Workspace;
 
-const EXTENSION_MODULES: &[&str] = &["so", "pyd"];
+const EXTENSION_MODULES: &str = "so pyd";
 const EXTENSION_KEYS: &[&str] = &["ext_modules", "cffi_modules", "ext-modules"];
 /// Copies setuptools, which is pure Python, from whichever interpreter runs this and has it.
 const COPY_SETUPTOOLS: &str = "import glob, os, setuptools, shutil, sys
@@ -26,17 +27,17 @@ pub static RULES: BuildRules = BuildRules {
     is_only_a_test: Some(|name| {
         name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"))
     }),
-    code_extensions: &["py", "pyi"],
+    code_extensions: "py pyi",
     missing_module_errors: &[
         ("no module named", |_, after| Some(words(after).next()?.replace('.', "/"))),
         ("cannot import name", module_in_package),
     ],
     is_imported_as: None,
-    output_folders: &[],
+    output_folders: "",
     is_compiled_copy: None,
     native_modules: EXTENSION_MODULES,
     is_loaded_module: Some(is_loaded_module),
-    native_sources: &["pxd", "pxi", "pyx"],
+    native_sources: "pxd pxi pyx",
 };
 
 /// The error of `from package import module` has the package in its second pair of quotes.
@@ -84,7 +85,7 @@ fn build_ext(package: &Path, workspace: &Workspace) -> BuildStep {
 /// with the setuptools of another interpreter.
 fn ways_to_get_tools(package: &Path, workspace: &Workspace) -> Vec<BuildStep> {
     let settings = workspace.files().read_text(package.join("pyproject.toml"));
-    let settings: Value = toml::from_str(&settings.unwrap_or_default()).unwrap_or_default();
+    let settings = manifest::toml(&settings.unwrap_or_default());
     let listed = settings["build-system"]["requires"].as_array().into_iter().flatten();
     let tools = shell_words::join(listed.filter_map(Value::as_str).chain(["setuptools"]));
     let python = interpreter(workspace);

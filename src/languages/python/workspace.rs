@@ -17,31 +17,15 @@ const NO_PACKAGES: &[&str] = &["test", "example", "fixture", "node_modules", "ta
 const VERSION_FILE_KEY: &str = r#"(?-u)\b(version[_-]file|versionfile_source|write[_-]to|file|path)["']?\s*[=:]\s*["']?([\w./-]+)"#;
 
 pub static RULES: WorkspaceRules = WorkspaceRules {
-    manifests: &["Pipfile", "pyproject.toml", "setup.cfg", "setup.py"],
-    dependency_lists: &[
-        "*requirements*.txt",
-        "Pipfile.lock",
-        "pdm.lock",
-        "poetry.lock",
-        "requirements/*.txt",
-        "uv.lock",
-    ],
+    manifests: "Pipfile pyproject.toml setup.cfg setup.py",
+    dependency_lists: "*requirements*.txt Pipfile.lock pdm.lock poetry.lock requirements/*.txt \
+                       uv.lock",
     stores: &[DependencyStore::Layered(virtualenv::STORE)],
-    caches: &["*.egg-info", ".eggs", ".nox", ".tox", "poetry.lock", "uv.lock"],
-    litter: &[
-        "*.egg-info/",
-        "*.pyc",
-        ".coverage",
-        ".hypothesis/",
-        ".mypy_cache/",
-        ".pytest_cache/",
-        ".ruff_cache/",
-        ".tox/",
-        ".venv/",
-        "__pycache__/",
-    ],
-    bytecode: &["__pycache__"],
-    compiled_sources: &[],
+    caches: "*.egg-info .eggs .nox .tox poetry.lock uv.lock",
+    litter: "*.egg-info/ *.pyc .coverage .hypothesis/ .mypy_cache/ .pytest_cache/ .ruff_cache/ \
+             .tox/ .venv/ __pycache__/",
+    bytecode: "__pycache__",
+    compiled_sources: "",
     build_folders: None,
     generated_files: Some(version_files),
     relocate_copy: None,

@@ -6,22 +6,17 @@ use crate::process::Environment;
 use crate::workspace::{BuildFolder, DependencyStore, Project, WorkspaceRules};
 
 pub static RULES: WorkspaceRules = WorkspaceRules {
-    manifests: &["Cargo.toml"],
-    dependency_lists: &["Cargo.lock"],
+    manifests: "Cargo.toml",
+    dependency_lists: "Cargo.lock",
     stores: &[
         DependencyStore::LockFile("Cargo.lock"),
-        DependencyStore::Vendored("vendor", &["Cargo.toml"]),
+        DependencyStore::Vendored("vendor", "Cargo.toml"),
     ],
-    caches: &[],
-    litter: &[
-        "**/target/.rustc_info.json",
-        "**/target/CACHEDIR.TAG",
-        "**/target/debug/",
-        "**/target/nextest/",
-        "**/target/tmp/",
-    ],
-    bytecode: &[],
-    compiled_sources: &["rs"],
+    caches: "",
+    litter: "**/target/.rustc_info.json **/target/CACHEDIR.TAG **/target/debug/ **/target/nextest/ \
+             **/target/tmp/",
+    bytecode: "",
+    compiled_sources: "rs",
     build_folders: Some(build_folders),
     generated_files: None,
     relocate_copy: None,

@@ -1,9 +1,7 @@
 //! Single files: told from their earlier selves, and moved or copied in one step.
 
 use std::fs::{self, File, Metadata};
-use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::ffi::OsStrExt;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::AGAIN;
 use crate::error::{Error, Result};
+use crate::workspace::files::content_hash;
 
 /// A copy has this name, beside its destination, until it is whole.
 const PARTIAL: &str = ".karajan-apply.partial";
@@ -33,18 +32,9 @@ impl Fingerprint {
     }
 
     fn read(file: &Path, found: &Metadata) -> io::Result<Self> {
-        let (is_link, mut hasher) = (found.is_symlink(), DefaultHasher::new());
-        if is_link {
-            hasher.write(fs::read_link(file)?.as_os_str().as_bytes());
-        } else {
-            let (mut file, mut block) = (File::open(file)?, Vec::new());
-            while file.by_ref().take(1 << 16).read_to_end(&mut block)? > 0 {
-                hasher.write(&block);
-                block.clear();
-            }
-        }
+        let is_link = found.is_symlink();
         let is_executable = !is_link && found.mode() & 0o100 != 0;
-        Ok(Self { is_link, is_executable, hash: hasher.finish() })
+        Ok(Self { is_link, is_executable, hash: content_hash(file, is_link)? })
     }
 }
 

@@ -147,7 +147,7 @@ impl<'a> Merge<'a> {
     }
 
     fn is_in_submodule(&self, path: &Path) -> bool {
-        path.ancestors().filter_map(|it| self.tracked.get(it)).any(|it| is_submodule(&it.entry))
+        path.ancestors().filter_map(|it| self.tracked.get(it)).any(|it| !it.entry.is_blob())
     }
 
     fn fingerprint(&self, path: &Path) -> Result<Option<Fingerprint>> {
@@ -261,15 +261,10 @@ impl<'a> Merge<'a> {
     }
 }
 
-fn is_submodule(entry: &Entry) -> bool {
-    !entry.is_plain_file() && !entry.is_link()
-}
-
 /// A submodule's commit is in the index alone, which `apply` leaves as it is.
 fn refuse_what_is_no_file(differences: &[Difference]) -> Result<()> {
-    let is_unfit = |it: &&Difference| {
-        it.old.iter().chain(&it.new).any(is_submodule) || it.path.starts_with(staging::NAME)
-    };
+    let is_unfit =
+        |it: &&Difference| !it.entries().all(Entry::is_blob) || it.path.starts_with(staging::NAME);
     match differences.iter().filter(is_unfit).map(|it| &it.path).collect::<Vec<_>>() {
         unfit if unfit.is_empty() => Ok(()),
         unfit => Err(Error::conflict(format!(

@@ -15,7 +15,7 @@ use super::step::{Action, Step};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
 use crate::process;
-use crate::store::write_atomically;
+use crate::store::write_json;
 use crate::workspace::{CommitId, Difference};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ impl Plan {
     }
 
     pub fn write(&self, staging: &Staging) -> Result<()> {
-        write_atomically(&staging.plan(), serde_json::to_vec(self)?.as_slice())
+        write_json(&staging.plan(), self)
     }
 
     pub fn carry_out(&self, staging: &Staging) -> Result<()> {

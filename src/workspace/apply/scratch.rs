@@ -1,16 +1,14 @@
 //! The index and the objects that a merge is made with, in place of the user's.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::staging::Staging;
 use crate::error::Result;
 use crate::workspace::git::{Git, fields};
 use crate::workspace::index::copy_index;
-use crate::workspace::plumbing::Plumbing;
 use crate::workspace::{Entry, Repository, TreeId};
 
 /// A file in the user's index.
@@ -24,18 +22,13 @@ pub(super) struct Tracked {
 
 /// `users`, with a copy of its index and a store of objects that borrows theirs.
 pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Result<Repository> {
-    let (index, objects) = (staging.path("index"), staging.path("objects"));
-    for name in ["info", "pack"] {
-        fs_err::create_dir_all(objects.join(name))?;
-    }
-    fs_err::write(objects.join("info/alternates"), users.alternates())?;
+    let index = staging.path("index");
     if users.git_dir.join("index").exists() {
         copy_index(&users.git_dir.join("index"), &index)?;
     }
     let settings = ["core.sparseCheckout=false", "index.sparse=false", "core.fsync=none"];
-    let git = users.git.with_index(&index).env("GIT_OBJECT_DIRECTORY", objects);
-    let git = settings.into_iter().fold(git, |git, setting| git.setting(setting));
-    Ok(Repository { plumbing: Arc::new(Plumbing::new(&git)), git, ..users.clone() })
+    let git = settings.into_iter().fold(users.git.with_index(&index), |git, it| git.setting(it));
+    users.writing_to(&staging.path("objects"), &git)
 }
 
 /// Files with a merge conflict are taken out of the index, since no tree can hold them.
@@ -58,22 +51,12 @@ pub(super) fn read_index(git: &Git) -> Result<BTreeMap<PathBuf, Tracked>> {
     Ok(tracked)
 }
 
-/// Sets or removes entries. A new one has no flags and no file times, so git will read its file.
-/// `any_id` gives the length of ids.
+/// [`Git::set_entries`] with the removals first, since a file may make way for a folder.
 pub(super) fn set_entries(
     git: &Git,
     mut entries: Vec<(&PathBuf, Option<&Entry>)>,
     any_id: &TreeId,
 ) -> Result<()> {
     entries.sort_by_key(|(_, entry)| entry.is_some());
-    let line = |(path, entry): (&PathBuf, Option<&Entry>)| {
-        let mut line = OsString::from(match entry {
-            Some(entry) => format!("{} {}\t", entry.mode, entry.object),
-            None => format!("0 {}\t", "0".repeat(any_id.0.len())),
-        });
-        line.push(path);
-        PathBuf::from(line)
-    };
-    let lines: Vec<_> = entries.into_iter().map(line).collect();
-    git.feed_paths(&["update-index", "-z", "--index-info"], &lines)
+    git.set_entries(entries, any_id)
 }

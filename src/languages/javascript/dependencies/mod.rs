@@ -9,6 +9,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::languages::dependencies::{DependencyRules, Installer};
+use crate::languages::manifest::json;
 use crate::store::{Confined, read_installed_text};
 
 pub static RULES: DependencyRules = DependencyRules {
@@ -26,14 +27,12 @@ pub static RULES: DependencyRules = DependencyRules {
 
 /// The `package.json` of an installed package, or null.
 fn installed_package(folder: &Path) -> Value {
-    let text = read_installed_text(&folder.join("package.json")).unwrap_or_default();
-    serde_json::from_str(&text).unwrap_or_default()
+    json(&read_installed_text(&folder.join("package.json")).unwrap_or_default())
 }
 
 /// The `package.json` in `dir`, from the repository's `root`. One that is missing or broken reads as null.
 pub(super) fn package_in(root: &Path, dir: &Path) -> Value {
-    let text = Confined::to(root).read_text(dir.join("package.json")).unwrap_or_default();
-    serde_json::from_str(&text).unwrap_or_default()
+    json(&Confined::to(root).read_text(dir.join("package.json")).unwrap_or_default())
 }
 
 /// The patterns for the members' folders, if `dir` is the root of a workspace.
