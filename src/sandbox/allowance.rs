@@ -18,6 +18,7 @@ use crate::text;
 
 type Variables = BTreeMap<String, String>;
 
+/// The variables and folders that one agent gets beyond those of the tests.
 #[derive(Debug, Clone, Default)]
 pub struct Allowance {
     keys: Vec<&'static str>,

@@ -1,68 +1,41 @@
 //! The user's repository, and the worktree in which a run does its work.
+//!
+//! It knows git and no language. [`WorkspaceRules`] tell it what to copy, to keep and to ignore.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `repository/` | Runs git on the user's repository: objects, references, remotes and settings |
+//! | `place/` | Where a workspace is on the disk, and which run it belongs to |
+//! | `worktree/` | A workspace's files, read as a tree and set to any tree, and its children's environment |
+//! | `untracked/` | The files that belong to no tree: dependencies, generated code and build output |
+//! | `admission/` | Holds back the files of a change that are too large, or are compiled |
+//! | `in_place/` | A workspace that is the user's own checkout |
+//! | `rescue/` | Saves the user's work before a workspace is overwritten or removed |
+//! | `apply/` | Brings a run's change into the user's checkout |
 
 mod admission;
 mod apply;
-mod authorship;
-mod candidates;
-mod checkout;
-mod confinement;
-mod copying;
-mod custody;
-mod export;
 mod files;
-mod generated;
-mod git;
-mod git_config;
-mod git_dir;
-mod guard;
-mod handoff;
-mod head;
 mod in_place;
-mod index;
-mod installed;
-mod leftovers;
-mod lending;
-mod objects;
-mod output;
-mod ownership;
-mod pipes;
 mod place;
-mod plumbing;
-mod products;
 mod project;
-mod quarantine;
-mod refused;
-mod remotes;
-mod replacing;
 mod repository;
 mod rescue;
-mod rewritten;
 mod rules;
-mod scan;
-mod search;
-mod setup;
-mod shelf;
-mod spares;
-mod stray_commits;
-mod submodules;
-mod temporary;
-mod trailers;
-mod trees;
-mod turn;
-mod variables;
+mod untracked;
 mod worktree;
 
 pub use admission::{Ground, Refusal};
 pub use apply::Applier;
-pub use custody::Custody;
-pub use objects::{CommitId, Difference, Entry, TreeId};
-pub use output::BuildOutput;
-pub use ownership::Remains;
 pub use place::Place;
+pub use place::ownership::Remains;
+pub use place::temporary::TemporaryPlace;
 pub use project::Project;
 pub use repository::Repository;
+pub use repository::objects::{CommitId, Difference, Entry, TreeId};
+pub use repository::trailers::Trailer;
+pub use rescue::custody::Custody;
+pub use rescue::shelf::{Saved, Shelf};
 pub use rules::{BuildFolder, DependencyStore, LayeredStore, WorkspaceRuleSet, WorkspaceRules};
-pub use shelf::{Saved, Shelf};
-pub use temporary::TemporaryPlace;
-pub use trailers::Trailer;
+pub use untracked::output::BuildOutput;
 pub use worktree::Workspace;

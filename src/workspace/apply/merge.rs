@@ -12,8 +12,8 @@ use super::scratch::{Tracked, read_index, scratch_repository, set_entries};
 use super::staging::{self, Staging};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
-use crate::workspace::git::{Git, fields};
-use crate::workspace::index::is_nested_repository;
+use crate::workspace::repository::git::{Git, fields};
+use crate::workspace::repository::index::is_nested_repository;
 use crate::workspace::{CommitId, Difference, Entry, Repository, TreeId};
 use crate::{config, process, text};
 
@@ -27,6 +27,7 @@ pub(super) struct Change {
     pub found: Option<Fingerprint>,
 }
 
+/// A merge of a run's change with the checkout, while it is being worked out.
 pub(super) struct Merge<'a> {
     users: &'a Repository,
     /// The same, writing only to `staging`.

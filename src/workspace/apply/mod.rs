@@ -31,6 +31,7 @@ pub struct Applier<'a> {
     lock: std::fs::File,
 }
 
+/// What a successful `apply` did.
 pub struct Applied {
     pub files: usize,
     /// Whether the checkout is now the run's tree, but for Karajan's configuration.

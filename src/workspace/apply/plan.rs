@@ -18,6 +18,7 @@ use crate::process;
 use crate::store::write_json;
 use crate::workspace::{CommitId, Difference};
 
+/// The steps of one `apply`, which are written down first so that they can be undone.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Plan {
     pub head: Option<CommitId>,

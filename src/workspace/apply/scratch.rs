@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use super::staging::Staging;
 use crate::error::Result;
-use crate::workspace::git::{Git, fields};
-use crate::workspace::index::copy_index;
+use crate::workspace::repository::git::{Git, fields};
+use crate::workspace::repository::index::copy_index;
 use crate::workspace::{Entry, Repository, TreeId};
 
 /// A file in the user's index.

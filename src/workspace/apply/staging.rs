@@ -20,6 +20,7 @@ const NEW: &str = "new";
 const OLD: &str = "old";
 const PLAN: &str = "plan.json";
 
+/// The folder in which `apply` prepares new files and keeps the replaced ones.
 pub(super) struct Staging<'a> {
     /// The top of the checkout.
     pub root: &'a Path,

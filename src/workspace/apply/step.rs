@@ -15,6 +15,7 @@ use super::files::{self, Fingerprint, failure, look};
 use super::staging::Staging;
 use crate::error::{Error, Result};
 
+/// One action at one path of the checkout.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Step {
     /// Not a `PathBuf`, which JSON holds only if it is UTF-8.
@@ -22,6 +23,7 @@ pub(super) struct Step {
     pub action: Action,
 }
 
+/// What a step does, with what it needs to be undone.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Action {
     Write { old: Option<Fingerprint>, new: Fingerprint },

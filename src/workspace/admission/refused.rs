@@ -1,0 +1,48 @@
+//! What becomes of the files that a snapshot does not store.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::Refusal;
+use crate::error::Result;
+use crate::store::{read_json, remove_entry, write_json};
+use crate::workspace::rescue::shelf;
+use crate::workspace::{TreeId, Workspace};
+
+/// In the workspace's home: the last attempt's tree, and what was left out of it.
+const LAST_ATTEMPT: &str = "refused.json";
+/// A longer list would tell nobody more.
+const MOST_REFUSALS: usize = 30;
+
+impl Workspace {
+    /// What was left out of `tree`, if that is the last attempt.
+    pub fn refused_from(&self, tree: &TreeId) -> Vec<Refusal> {
+        let saved: Option<(TreeId, _)> = read_json(&self.place.home.join(LAST_ATTEMPT));
+        saved.filter(|(attempt, _)| attempt == tree).map_or_else(Vec::new, |(_, refusals)| refusals)
+    }
+
+    pub(in crate::workspace) fn note_attempt(
+        &self,
+        tree: &TreeId,
+        mut refusals: Vec<Refusal>,
+    ) -> Result<()> {
+        let file = self.place.home.join(LAST_ATTEMPT);
+        if refusals.is_empty() {
+            return remove_entry(&file);
+        }
+        refusals.truncate(MOST_REFUSALS);
+        write_json(&file, &(tree, refusals))
+    }
+
+    /// Moves these files to the run's shelf, since they may be the user's. A tracked one gets its
+    /// stored version back.
+    pub(in crate::workspace) fn set_aside(&self, paths: &[PathBuf]) -> Result<()> {
+        for path in paths {
+            shelf::take_for(&self.place, &self.files().locate(path)?, path)?;
+        }
+        let moved: HashSet<_> = paths.iter().collect();
+        let mut tracked = self.git.paths(&["ls-files", "-z", "--deleted"])?;
+        tracked.retain(|path| moved.contains(path));
+        self.git.feed_paths(&["checkout-index", "-u", "-z", "--stdin"], &tracked)
+    }
+}

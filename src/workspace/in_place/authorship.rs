@@ -1,0 +1,85 @@
+//! What a run in place has seen of who writes which file. Without evidence, a file is the user's.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::error::Result;
+use crate::workspace::Workspace;
+use crate::workspace::files::{files_under, paths_under};
+
+/// How far the file system's clock may lag behind the process's.
+const CLOCK_LAG: Duration = Duration::from_millis(10);
+
+/// All paths are of single files, from the checkout's root.
+#[derive(Debug, Default)]
+pub struct Authorship {
+    /// Written while the base was built and tested.
+    by_base: BTreeSet<PathBuf>,
+    /// Written during any build.
+    pub by_build: BTreeSet<PathBuf>,
+    /// Written at least once while neither the gates nor an editing agent were at work.
+    by_user: BTreeSet<PathBuf>,
+    /// When the gates were at work. The last span may still be open.
+    spans: Vec<(Timestamp, Timestamp)>,
+}
+
+impl Authorship {
+    /// Notes those files at or under `top` that changed while the gates were not at work.
+    pub fn note_times(&mut self, root: &Path, top: &Path) {
+        for file in files_under(top) {
+            let (Ok(found), Ok(path)) = (file.metadata(), file.path().strip_prefix(root)) else {
+                continue;
+            };
+            let nanoseconds = i32::try_from(found.ctime_nsec()).unwrap_or_default();
+            let time = Timestamp::new(found.ctime(), nanoseconds).unwrap_or_default();
+            if !self.spans.iter().any(|(start, end)| (*start..=*end).contains(&time)) {
+                self.by_user.insert(path.into());
+            }
+        }
+    }
+
+    /// Whether the tests or the build explain `path`, which turned up `times` in all, as `top` or
+    /// in that folder. The user can save a file during the baseline too, so once is not enough.
+    pub fn is_output(&self, top: &Path, path: &Path, times: usize) -> bool {
+        let is_in_bases_folder = || {
+            let next = self.by_base.range(top.to_owned()..).next();
+            top != path && next.is_some_and(|it| it.starts_with(top) && self.by_build.contains(it))
+        };
+        !self.by_user.contains(path)
+            && ((self.by_base.contains(path) && times > 1)
+                || (self.by_build.contains(path) && is_in_bases_folder()))
+    }
+}
+
+impl Workspace {
+    /// Call before the gates run tests, builds or analysers.
+    pub fn begin_gates_turn(&self) {
+        let start = Timestamp::now().checked_sub(CLOCK_LAG).unwrap_or_default();
+        if let Some(guard) = &self.guard {
+            guard.memory().authorship.spans.push((start, Timestamp::MAX));
+        }
+    }
+
+    pub fn end_gates_turn(&self) {
+        if let Some(guard) = &self.guard
+            && let Some((_, end)) = guard.memory().authorship.spans.last_mut()
+        {
+            *end = Timestamp::now();
+        }
+    }
+
+    /// Call after the base's tests ran.
+    pub(in crate::workspace) fn note_bases_output(&self) -> Result<()> {
+        let Some(guard) = &self.guard else { return Ok(()) };
+        let mut written: Vec<_> = self.leftovers.rewritten.iter().cloned().collect();
+        for top in self.git.untracked()?.iter().filter(|it| !self.leftovers.is_kept(it)) {
+            written.extend(paths_under(&self.root.join(top), &self.root));
+        }
+        guard.memory().authorship.by_base.extend(written);
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+//! What a run in place remembers about the user's checkout, so that it can tell its own changes
+//! from anyone else's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use super::authorship::Authorship;
+use super::spares::Spares;
+use crate::error::{Error, Result};
+use crate::store::{is_real_folder, remove_entry};
+use crate::workspace::files::{files_under, have_same_content};
+use crate::workspace::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, WorkspaceRuleSet};
+
+/// The state of a run in place, by which it saves the user's files before it overwrites them.
+#[derive(Debug)]
+pub struct Guard {
+    pub shelf: Shelf,
+    pub spares: Spares,
+    rules: WorkspaceRuleSet,
+    /// The user's branches, as they were at the start.
+    branches: Vec<String>,
+    memory: Mutex<Memory>,
+}
+
+/// The part of a [`Guard`] that changes during a run.
+#[derive(Debug, Default)]
+pub struct Memory {
+    pub head: Head,
+    /// The commits that HEAD can leave without any loss.
+    pub own_commits: Vec<CommitId>,
+    /// Whether an agent may be editing, so that a snapshot is its attempt.
+    pub is_editors_turn: bool,
+    /// Whether the user has gone to another branch or commit. Nothing is touched after that.
+    has_left: bool,
+    /// The user's index when it was last read: its time and its tree.
+    pub staged: (Option<SystemTime>, Option<TreeId>),
+    pub authorship: Authorship,
+    /// Where each path that turned up was put, each time.
+    swept: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// The user's ignored files that had to make way, each with where it is now.
+    displaced: Vec<(PathBuf, PathBuf)>,
+}
+
+/// The branch and the commit that the checkout's HEAD names.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Head {
+    pub branch: Option<String>,
+    pub commit: Option<CommitId>,
+}
+
+impl Head {
+    fn of(repository: &Repository) -> Result<Self> {
+        Ok(Self { branch: repository.current_branch()?, commit: repository.reference("HEAD")? })
+    }
+}
+
+impl Guard {
+    pub fn new(workspace: &Workspace, custody: &Custody) -> Result<Self> {
+        let repository = workspace.repository();
+        let list = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
+        let (head, own_commits) = (Head::of(repository)?, custody.commits.clone());
+        Ok(Self {
+            shelf: custody.shelf.clone(),
+            spares: Spares::make(workspace)?,
+            rules: workspace.rules(),
+            branches: repository.git.lines(&list)?,
+            memory: Mutex::new(Memory { head, own_commits, ..Memory::default() }),
+        })
+    }
+
+    pub fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Fails once the user has taken the checkout somewhere else. A commit on top of the run's is
+    /// no reason to stop, and nor is what agents do: they commit, reset and make branches.
+    pub fn check_head(&self, repository: &Repository) -> Result<()> {
+        let (now, mut memory) = (Head::of(repository)?, self.memory());
+        let old = &memory.head;
+        let is_harmless = match (&now.branch, memory.is_editors_turn) {
+            _ if now == *old => true,
+            (None, true) => true,
+            (Some(branch), true) => now.commit == old.commit || !self.branches.contains(branch),
+            (None, false) => match (&old.branch, &old.commit, &now.commit) {
+                (None, Some(old), Some(new)) => {
+                    repository.merge_base(old, new)?.as_ref() == Some(old)
+                }
+                _ => false,
+            },
+            (Some(_), false) => false,
+        };
+        memory.has_left |= !is_harmless;
+        if memory.has_left {
+            let place = now.branch.unwrap_or_else(|| "another commit".into());
+            let problem = format!("your checkout was moved to {place} while the run worked in it");
+            return Err(Error::failed(format!("{problem}, so it was left as it is"))
+                .hint("commit or stash what `git status` shows, then resume"));
+        }
+        memory.head = now;
+        Ok(())
+    }
+
+    /// Moves `file`, which has turned up at `path`, out of the checkout. Only caches are deleted.
+    pub fn sweep(&self, root: &Path, path: &Path, file: &Path) -> Result<()> {
+        let is_litter = |path: &Path| self.rules.is_litter(path);
+        let is_cache =
+            |it: &Path| it.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_litter));
+        let is_empty = || files_under(file).all(|it| is_cache(it.path()));
+        if is_cache(file) || (is_real_folder(file) && is_empty()) {
+            return remove_entry(file);
+        }
+        if file.symlink_metadata().is_err() {
+            return Ok(());
+        }
+        let mut memory = self.memory();
+        // An agent that edits may run the tests too.
+        if !memory.is_editors_turn {
+            memory.authorship.note_times(root, file);
+        }
+        let saved = self.shelf.take(file, path)?;
+        memory.swept.entry(path.into()).or_default().push(saved);
+        Ok(())
+    }
+
+    /// Moves `file`, the user's ignored `path`, to the shelf until there is room for it again.
+    pub fn displace(&self, path: &Path, file: &Path) -> Result<()> {
+        if self.rules.is_bytecode(path) {
+            return remove_entry(file);
+        }
+        let saved = self.shelf.take(file, path)?;
+        self.memory().displaced.push((path.into(), saved));
+        Ok(())
+    }
+}
+
+impl Workspace {
+    /// Call before an agent that edits starts. Until the next restore, edits are taken for its own.
+    pub fn begin_editors_turn(&self) {
+        self.guard.iter().for_each(|guard| guard.memory().is_editors_turn = true);
+    }
+
+    /// Whether the user has taken the checkout to another branch or commit.
+    pub fn is_left_to_user(&self) -> bool {
+        self.guard.as_ref().is_some_and(|guard| guard.memory().has_left)
+    }
+
+    /// Call when a run in place stops. It puts the user's ignored files back where there is room,
+    /// and sets apart what the tests and the build were seen to write.
+    pub fn sort_out_shelf(&self) -> Result<()> {
+        let Some(guard) = &self.guard else { return Ok(()) };
+        let mut memory = guard.memory();
+        for (path, saved) in std::mem::take(&mut memory.displaced) {
+            if let Ok(target) = self.files().locate(&path)
+                && target.parent().is_some_and(is_real_folder)
+                && target.symlink_metadata().is_err()
+            {
+                guard.shelf.give_back(&saved, &target)?;
+            }
+        }
+        let mut versions = BTreeMap::<PathBuf, Vec<(PathBuf, PathBuf)>>::new();
+        for (top, copies) in std::mem::take(&mut memory.swept) {
+            for (copy, file) in
+                copies.iter().flat_map(|it| files_under(it).map(move |file| (it, file)))
+            {
+                let Ok(inside) = file.path().strip_prefix(copy) else { continue };
+                let path = top.join(inside).components().collect();
+                versions.entry(path).or_default().push((top.clone(), file.into_path()));
+            }
+        }
+        for (path, copies) in versions {
+            let mut last = self.root.join(&path);
+            for (top, saved) in &copies {
+                if have_same_content(saved, &last)
+                    || have_same_content(saved, &self.root.join(&path))
+                {
+                    guard.shelf.delete(saved)?;
+                } else if memory.authorship.is_output(top, &path, copies.len()) {
+                    last = guard.shelf.count_as_output(saved, &path)?;
+                } else {
+                    last.clone_from(saved);
+                }
+            }
+        }
+        Ok(())
+    }
+}

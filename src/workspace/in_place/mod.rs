@@ -1,0 +1,271 @@
+//! Sets the user's own checkout to a tree. They may be at work in it at any moment, so each step
+//! first saves what it would overwrite.
+
+mod authorship;
+pub(super) mod guard;
+mod replacing;
+pub(super) mod spares;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use self::guard::Guard;
+use super::place::INDEX;
+use super::repository::git::fields;
+use super::repository::index::{copy_index, is_nested_repository, is_present};
+use super::rescue::shelf::MOST_IN_GIT;
+use super::worktree::scan::Scan;
+use super::worktree::submodules;
+use super::worktree::trees::Known;
+use super::{Repository, TreeId, Workspace};
+use crate::error::{Error, Result};
+use crate::store::{is_real_folder, remove_entry};
+
+/// What git keeps in its directory while a command waits for the user, with that command.
+const UNFINISHED: &[(&str, &str)] = &[
+    ("MERGE_HEAD", "merge"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase"),
+    ("BISECT_LOG", "bisect"),
+];
+
+/// What the caller of [`Workspace::secure`] is about to do to the files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Intent {
+    Read,
+    Overwrite,
+}
+
+impl Repository {
+    /// Refuses a checkout that looks clean, but that a run could not give back as it found it.
+    pub fn check_fit_for_run_in_place(&self) -> Result<()> {
+        if let Some((_, verb)) = UNFINISHED.iter().find(|(it, _)| self.git_dir.join(it).exists()) {
+            let problem = format!("a run in place cannot start in the middle of a `git {verb}`");
+            return Err(Error::usage(problem, "finish or abort that first, or drop --in-place"));
+        }
+        if self.git.ask(&["config", "--bool", "core.sparseCheckout"])?.as_deref() == Some("true") {
+            return Err(Error::usage(
+                "a run in place cannot work in a sparse checkout",
+                "drop --in-place, or run `git sparse-checkout disable`",
+            ));
+        }
+        let Some(path) = self.hidden_edits()?.into_iter().next() else { return Ok(()) };
+        Err(Error::usage(
+            format!(
+                "a run in place would overwrite your changes to {}, which skip-worktree or \
+                 assume-unchanged hides from git",
+                path.display()
+            ),
+            "drop --in-place, or clear the flag with `git update-index` and stash the changes",
+        ))
+    }
+
+    /// The files that differ from the index although git was told not to look at them.
+    fn hidden_edits(&self) -> Result<Vec<PathBuf>> {
+        let listing = self.git.run(&["ls-files", "-z", "-v", "--stage"])?;
+        let hidden = fields(&listing).filter(|line| !line.starts_with(b"H"));
+        let entries = hidden.filter_map(|line| line.get(2..)).filter(|it| !it.starts_with(b"16"));
+        let input: Vec<u8> = entries.flat_map(|entry| [entry, b"\0"].concat()).collect();
+        if input.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scratch = tempfile::tempdir()?;
+        let git = self.git.with_index(&scratch.path().join(INDEX));
+        git.feed(&["update-index", "-z", "--index-info"], &input)?;
+        git.without_untouched(git.paths(&["ls-files", "-z", "--modified"])?)
+    }
+}
+
+impl Workspace {
+    /// [`Workspace::restore`] in place.
+    pub(super) fn restore_checkout(&self, guard: &Guard, tree: &TreeId) -> Result<()> {
+        // Roles that read side by side can come to this at the same moment.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        self.clear_handoff()?;
+        let is_restored = {
+            let known = self.known();
+            known.tree.as_ref() == Some(tree)
+                && known.scan.as_ref().is_some_and(|it| it.is_current() && it.is_restored)
+        };
+        if !is_restored {
+            // git can fail to read a file that is being saved.
+            let check_out = || self.check_out_over(guard, tree);
+            check_out().or_else(|_| check_out()).or_else(|_| check_out())?;
+            let sweep = |path: &Path, file: &Path| guard.sweep(&self.root, path, file);
+            for path in self.git.untracked()? {
+                self.leftovers.sweep_with(&self.root, &path, &sweep)?;
+            }
+            self.restore_untracked(tree)?;
+            *self.known() = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
+        }
+        guard.memory().is_editors_turn = false;
+        Ok(())
+    }
+
+    fn check_out_over(&self, guard: &Guard, tree: &TreeId) -> Result<()> {
+        let current = self.secure(guard, Intent::Overwrite)?;
+        if current == *tree {
+            return Ok(());
+        }
+        *self.known() = Known::default();
+        self.clear_the_way(guard, &current, tree)?;
+        self.replace_files(guard, &current, tree)
+    }
+
+    /// Outside an agent's turn, what a snapshot finds is nobody's attempt, so it is saved first.
+    pub(super) fn secure_for_snapshot(&self) -> Result<()> {
+        let Some(guard) = &self.guard else { return Ok(()) };
+        if guard.memory().is_editors_turn {
+            return guard.check_head(self.repository());
+        }
+        self.secure(guard, Intent::Read).map(drop)
+    }
+
+    /// The same for a save that landed between that look and the snapshot `tree`.
+    pub(super) fn secure_late_edits(&self, tree: &TreeId, paths: &[PathBuf]) -> Result<()> {
+        let Some(guard) = self.guard.as_ref().filter(|it| !it.memory().is_editors_turn) else {
+            return Ok(());
+        };
+        let is_fit = |path: &PathBuf| guard.shelf.is_fit_for_git(&self.root.join(path));
+        if (1..=MOST_IN_GIT).contains(&paths.len()) && paths.iter().all(is_fit) {
+            return guard.shelf.keep_tree(tree, "edits in your checkout", paths);
+        }
+        let mut present = paths.iter().filter(|path| is_present(&self.root, path));
+        present.try_for_each(|path| guard.shelf.copy(&self.root.join(path), path))
+    }
+
+    /// Saves every edit that Karajan's index does not have, and then records it there. Returns the
+    /// index's tree. It fails if the user has taken the checkout elsewhere.
+    pub(super) fn secure(&self, guard: &Guard, intent: Intent) -> Result<TreeId> {
+        guard.check_head(self.repository())?;
+        for (path, copy) in guard.spares.lost(&self.root) {
+            guard.displace(&path, &copy)?;
+        }
+        let known = std::mem::take(&mut *self.known()).tree;
+        let mut tree = known.map_or_else(|| self.git.write_tree(), Ok)?;
+        let edits = self.edits_for_git(guard, intent)?;
+        if !edits.is_empty() {
+            // The index never holds an edit that is not saved, whenever the process dies.
+            let next = self.next_index()?;
+            let found = self.git.with_index(&next).record(&edits)?;
+            let written = self.repository().written_between(&tree, &found)?;
+            if !written.is_empty() {
+                guard.shelf.keep_tree(&found, "edits in your checkout", &written)?;
+            }
+            fs_err::rename(next, self.place.home.join(INDEX))?;
+            tree = found;
+        }
+        self.save_staged(guard, &tree)?;
+        self.known().tree = Some(tree.clone());
+        Ok(tree)
+    }
+
+    /// A copy of Karajan's index, which is to be changed and then renamed into its place.
+    pub(super) fn next_index(&self) -> Result<PathBuf> {
+        let next = self.place.home.join("next-index");
+        remove_entry(&next.with_extension("lock"))?;
+        copy_index(&self.place.home.join(INDEX), &next).map(|()| next)
+    }
+
+    /// The changed files that are saved in git. The others are moved aside if they are in danger.
+    fn edits_for_git(&self, guard: &Guard, intent: Intent) -> Result<Vec<PathBuf>> {
+        let scan = self.scan(None)?;
+        let mut edits = self.new_files(&scan)?;
+        // What is left out here is untracked, so the sweep takes it.
+        edits.retain(|path| {
+            let file = self.root.join(path);
+            !is_nested_repository(path)
+                && !guard.spares.knows(&file)
+                && guard.shelf.is_fit_for_git(&file)
+        });
+        if edits.len() > MOST_IN_GIT {
+            edits.clear();
+        }
+        let modules = submodules::list(&self.git)?;
+        for path in self.git.without_untouched(scan.modified)? {
+            if modules.iter().any(|module| module.path == path) {
+                continue;
+            }
+            let file = self.root.join(&path);
+            let is_for_git = if is_real_folder(&file) {
+                !file.join(".git").exists()
+            } else {
+                guard.shelf.is_fit_for_git(&file)
+                    && !self.leftovers.is_by_product(&path)
+                    && !self.is_rewritten_by_tests(&path)?
+            };
+            if !is_for_git && intent == Intent::Read {
+                continue;
+            }
+            if !is_for_git && let Ok(file) = self.files().locate(&path) {
+                guard.sweep(&self.root, &path, &file)?;
+            }
+            edits.push(path);
+        }
+        Ok(edits)
+    }
+
+    /// Saves what the user has staged, if neither HEAD nor the files, which are `found`, have it.
+    fn save_staged(&self, guard: &Guard, found: &TreeId) -> Result<()> {
+        let (repository, mut memory) = (self.repository(), guard.memory());
+        let (index, copy) = (repository.git_dir.join(INDEX), self.place.home.join("staged-index"));
+        let time = index.metadata().and_then(|it| it.modified()).ok();
+        let Some(head) = memory.head.commit.clone().filter(|_| time != memory.staged.0) else {
+            return Ok(());
+        };
+        remove_entry(&copy.with_extension("lock"))?;
+        // There is no tree during a conflict, whose sides are in commits anyway.
+        let staged = match copy_index(&index, &copy) {
+            Ok(()) => self.git.with_index(&copy).ask(&["write-tree"])?.map(TreeId),
+            Err(_) => None,
+        };
+        if let Some(staged) = staged.as_ref().filter(|it| memory.staged.1.as_ref() != Some(it))
+            && !memory.is_editors_turn
+        {
+            let unlike_files: HashSet<_> =
+                repository.written_between(found, staged)?.into_iter().collect();
+            let mut paths = repository.written_between(&repository.tree_of(&head)?, staged)?;
+            paths.retain(|path| unlike_files.contains(path));
+            if !paths.is_empty() {
+                guard.shelf.keep_tree(staged, "staged changes", &paths)?;
+            }
+        }
+        memory.staged = (time, staged);
+        Ok(())
+    }
+
+    /// Moves whatever is untracked and stands where `tree` has a file or needs a folder. git would
+    /// remove an ignored file there without a word.
+    fn clear_the_way(&self, guard: &Guard, current: &TreeId, tree: &TreeId) -> Result<()> {
+        let differences = self.repository().differences(current, tree)?;
+        let tracked = differences.iter().filter(|it| it.had_file());
+        let tracked: HashSet<&Path> = tracked.map(|it| it.path.as_path()).collect();
+        let added = differences.iter().filter(|it| !tracked.contains(it.path.as_path()));
+        for wanted in added.filter(|it| it.has_file()) {
+            let mut on_the_way: Vec<_> = wanted.path.ancestors().collect();
+            on_the_way.pop();
+            let is_end =
+                |path: &&Path| *path == wanted.path || !is_real_folder(&self.root.join(path));
+            let Some(end) = on_the_way.into_iter().rev().find(is_end) else { continue };
+            if tracked.contains(end) || self.root.join(end).symlink_metadata().is_err() {
+                continue;
+            }
+            let has_tracked = tracked.iter().any(|path| path.starts_with(end));
+            let mut obstacles = if has_tracked { self.git.untracked()? } else { vec![end.into()] };
+            obstacles.retain(|path| path.starts_with(end));
+            for path in obstacles {
+                let file = self.files().locate(&path)?;
+                if self.leftovers.is_kept(&path) || self.leftovers.has_kept_in(&path) {
+                    guard.displace(&path, &file)?;
+                } else {
+                    guard.sweep(&self.root, &path, &file)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

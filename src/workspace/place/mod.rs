@@ -1,0 +1,143 @@
+//! Where a workspace is, and how it is removed.
+
+pub(super) mod ownership;
+pub(super) mod temporary;
+
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Repository;
+use crate::error::{Error, Result};
+use crate::store::remove_entry;
+
+const PARENT: &str = "karajan-workspaces";
+/// The same under `XDG_STATE_HOME`.
+const STATE_PARENT: &str = "karajan/workspaces";
+/// Written last, so a workspace without it is half made.
+pub(super) const LEFTOVERS: &str = "leftovers.json";
+/// Karajan's own index of the workspace's files.
+pub(super) const INDEX: &str = "index";
+
+/// The place of one workspace on the disk.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Place {
+    /// Holds the index, scratch files and, unless in place, the worktree and its git directory.
+    pub home: PathBuf,
+    pub in_place: bool,
+}
+
+impl Place {
+    /// The folder for new workspaces. It survives a reboot, and by default no folder on the way to
+    /// it is hidden: web servers and glob libraries refuse the files under one.
+    pub fn parent_folder() -> Result<PathBuf> {
+        let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
+        if let Some(state) = state.filter(|folder| folder.is_absolute()) {
+            return Ok(state.join(STATE_PARENT));
+        }
+        let home = home_folder()?;
+        let real = home.canonicalize().unwrap_or_else(|_| home.clone());
+        let is_hidden = real.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+        Ok(is_hidden.then(|| shared_folder(&home)).flatten().unwrap_or(home).join(PARENT))
+    }
+
+    /// The folders that may hold workspaces: the one for new ones, and the one of earlier releases.
+    pub(super) fn parent_folders() -> Result<Vec<PathBuf>> {
+        let old = home_folder().map(|home| home.join(".local/state").join(STATE_PARENT));
+        Ok(std::iter::once(Self::parent_folder()?).chain(old).collect())
+    }
+
+    pub fn new(id: &str, in_place: bool) -> Result<Self> {
+        let parent = Self::parent_folder()?;
+        create_private_folder(&parent)?;
+        Ok(Self { home: fs_err::canonicalize(parent)?.join(id), in_place })
+    }
+
+    /// Moves a place that is not run `id`'s on this machine to where that would be.
+    pub fn confine(&mut self, id: &str) -> Result<()> {
+        let is_ours = |parent: &&str| self.home.ends_with(Path::new(parent).join(id));
+        if !([PARENT, STATE_PARENT].iter().any(is_ours) && self.home.exists()) {
+            let used = Self::parent_folders()?.into_iter().find(|it| it.join(id).exists());
+            let parent = used.map_or_else(Self::parent_folder, Ok)?;
+            self.home = parent.canonicalize().unwrap_or(parent).join(id);
+        }
+        Ok(())
+    }
+
+    /// Whether the file system keeps the modes of files, as it then did for this private folder.
+    pub(super) fn has_file_modes(&self) -> bool {
+        self.home.metadata().is_ok_and(|folder| folder.mode() & 0o077 == 0)
+    }
+
+    pub fn of_racer(&self, racer: usize) -> Self {
+        Self { home: self.home.with_added_extension(racer.to_string()), in_place: false }
+    }
+
+    pub fn root(&self, repository: &Repository) -> PathBuf {
+        if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
+    }
+
+    pub(super) fn create(&self) -> Result<()> {
+        create_private_folder(&self.home)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.home.join(LEFTOVERS).exists()
+    }
+
+    /// Saves nothing. Where the user may have worked, use [`super::Custody::remove`].
+    pub fn remove(&self, repository: &Repository) -> Result<()> {
+        // In one step, so that a crash leaves no half of it to be searched for the user's work.
+        let discarded = self.home.with_added_extension("discarded");
+        remove_entry(&discarded)?;
+        if std::fs::rename(&self.home, &discarded).is_err() {
+            remove_entry(&self.home.join(LEFTOVERS))?;
+            remove_entry(&self.home)?;
+        }
+        self.unregister(repository)?;
+        remove_entry(&discarded)
+    }
+
+    /// Removes the linked worktree that earlier releases registered in the user's repository.
+    /// By hand, because `git worktree remove` would take the files too.
+    pub(super) fn unregister(&self, repository: &Repository) -> Result<()> {
+        remove_entry(&self.registration(repository))
+    }
+
+    /// That linked worktree's folder in the user's git directory.
+    pub(super) fn registration(&self, repository: &Repository) -> PathBuf {
+        repository.common_dir.join("worktrees").join(self.name())
+    }
+
+    fn name(&self) -> String {
+        format!("karajan-{}", self.home.file_name().unwrap_or_default().display())
+    }
+
+    /// The workspace's own git directory, which agents and tests may write. There is none in place.
+    pub fn git_dir(&self) -> PathBuf {
+        self.home.join("git")
+    }
+}
+
+fn home_folder() -> Result<PathBuf> {
+    etcetera::home_dir().map_err(|error| {
+        Error::usage(format!("no folder for worktrees: {error}"), "set HOME or XDG_STATE_HOME")
+    })
+}
+
+/// A private folder in `/var/tmp` for the owner of `home`, unless someone else has taken its name.
+fn shared_folder(home: &Path) -> Option<PathBuf> {
+    let owner = home.metadata().ok()?.uid();
+    let folder = PathBuf::from(format!("/var/tmp/karajan-{owner}"));
+    create_private_folder(&folder).ok()?;
+    let found = folder.symlink_metadata().ok()?;
+    (found.is_dir() && found.uid() == owner && found.mode() & 0o077 == 0).then_some(folder)
+}
+
+pub(super) fn create_private_folder(path: &Path) -> Result<()> {
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|error| {
+        Error::failed(format!("could not create {}: {error}", path.display()))
+            .hint("free some space, or set XDG_STATE_HOME to a folder that you can write to")
+    })
+}

@@ -1,0 +1,194 @@
+//! Whose a workspace is: told apart from a copy of its repository, and found when its run is gone.
+//!
+//! Paths cannot say, since repositories are moved. A folder's inode can: a rename keeps it, and a
+//! copy gets another.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::store::{self, entries, id_at_start, read_json, write_atomically, write_json};
+use crate::workspace::repository::git::fields;
+use crate::workspace::{Place, Repository};
+
+const OWNER_FILE: &str = "owner.json";
+/// In the name of a copy's workspace, between the run's id and a number.
+const COPY: &str = "-copy-";
+/// In the run's folder of a copy. It has that number, so the workspace is found after a move.
+const COPY_FILE: &str = "copy.txt";
+
+/// A folder's device and inode.
+type Identity = (u64, u64);
+
+/// The run's folder and the repository that last worked in a workspace.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Owner {
+    path: String,
+    folder: Option<Identity>,
+    repository: Option<Identity>,
+}
+
+/// What is left of a run whose journal is gone.
+#[derive(Debug, Default)]
+pub struct Remains {
+    pub places: Vec<Place>,
+    pub references: Vec<String>,
+}
+
+impl Place {
+    /// Notes that this workspace belongs to the run in `folder`.
+    pub fn claim(&self, folder: &Path, repository: &Repository) -> Result<()> {
+        let owner = Owner {
+            path: folder.to_string_lossy().into_owned(),
+            folder: identity(folder),
+            repository: identity(&repository.common_dir),
+        };
+        if self.owner().as_ref() == Some(&owner) {
+            return Ok(());
+        }
+        let name = self.home.file_name().unwrap_or_default().to_string_lossy();
+        // A racer's name has an extension.
+        if let Some((_, number)) = name.split_once(COPY).filter(|_| !name.contains('.')) {
+            write_atomically(&folder.join(COPY_FILE), number.as_bytes())?;
+        }
+        write_json(&self.home.join(OWNER_FILE), &owner)
+    }
+
+    /// Gives the run in `folder` a place of its own if it is a copy of the run that has this one.
+    /// Returns the place that it leaves to the original, until it has made its own.
+    pub fn leave_to_original(&mut self, folder: &Path) -> Option<Self> {
+        let (_, inode) = identity(folder)?;
+        let name = self.home.file_name()?.display().to_string();
+        let of_copy = |number: u64| self.home.with_file_name(format!("{name}{COPY}{number:x}"));
+        let noted = std::fs::read_to_string(folder.join(COPY_FILE)).ok();
+        let noted = noted.and_then(|number| u64::from_str_radix(&number, 16).ok());
+        let (own, last_used) = (of_copy(inode), noted.map(of_copy));
+        if own.exists() {
+            self.home = own;
+            return None;
+        }
+        if let Some(home) = last_used {
+            self.home = home;
+        }
+        let original = self.is_anothers(folder).then(|| self.clone())?;
+        self.home = own;
+        Some(original)
+    }
+
+    fn is_anothers(&self, folder: &Path) -> bool {
+        let Some(owner) = self.owner() else {
+            let is_in_git_dir = folder.ancestors().any(|it| it.ends_with(store::SHELTERS));
+            let is_other = |git_dir: PathBuf| git_dir.exists() && !folder.starts_with(git_dir);
+            return is_in_git_dir && self.lender().is_some_and(is_other);
+        };
+        let (then, now) = (owner.folder.unwrap_or_default(), identity(folder).unwrap_or_default());
+        if then == now || owner.path == folder.to_string_lossy() {
+            return false;
+        }
+        // A move by way of a copy, as between file systems, leaves no original behind.
+        let original = Path::new(&owner.path);
+        original.exists() || was_renamed(original, then)
+    }
+
+    fn owner(&self) -> Option<Owner> {
+        read_json(&self.home.join(OWNER_FILE))
+    }
+
+    /// The git directory whose objects it uses. Earlier releases noted no other owner.
+    fn lender(&self) -> Option<PathBuf> {
+        let read = |file: PathBuf| {
+            let text = file.is_file().then(|| std::fs::read(&file).ok())??;
+            let line = text.trim_ascii_end();
+            Some(PathBuf::from(OsStr::from_bytes(line.strip_prefix(b"gitdir: ").unwrap_or(line))))
+        };
+        if let Some(objects) = read(self.git_dir().join("objects/info/alternates")) {
+            return objects.parent().map(Into::into);
+        }
+        let name = format!("karajan-{}", self.home.file_name()?.display());
+        let linked = read(self.home.join(name).join(".git"))?;
+        linked.parent().filter(|it| it.ends_with("worktrees"))?.parent().map(Into::into)
+    }
+
+    fn belongs_to(&self, repository: &Repository) -> bool {
+        match self.owner() {
+            Some(owner) => owner.repository == identity(&repository.common_dir),
+            None => self.lender().as_ref() == Some(&repository.common_dir),
+        }
+    }
+}
+
+impl Repository {
+    /// The workspaces, references and racers' objects of this repository that no run's folder in
+    /// any of its checkouts and projects accounts for, by run.
+    pub fn remains_of_lost_runs(&self) -> Result<BTreeMap<String, Remains>> {
+        let mut lost = BTreeMap::<String, Remains>::new();
+        let names = self.git.lines(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
+        // What was set aside and has outlived its run is for the user to delete.
+        for name in names.iter().filter(|name| !name.starts_with("refs/karajan/kept/")) {
+            if let Some(id) = name.split('/').find_map(id_at_start) {
+                lost.entry(id.into()).or_default().references.push(name.into());
+            }
+        }
+        for (id, home) in Place::parent_folders()?.iter().flat_map(|it| runs_in(it)) {
+            let place = Place { home, in_place: false };
+            if place.belongs_to(self) {
+                lost.entry(id).or_default().places.push(place);
+            }
+        }
+        for (id, _) in runs_in(&self.quarantines()) {
+            lost.entry(id).or_default();
+        }
+        // Asked last, since a run that starts meanwhile has its folder before anything else.
+        let known = if lost.is_empty() { BTreeSet::new() } else { self.known_runs()? };
+        lost.retain(|id, _| !known.contains(id));
+        Ok(lost)
+    }
+
+    fn known_runs(&self) -> Result<BTreeSet<String>> {
+        let mut folders: Vec<_> = self.shelters().iter().flat_map(|it| entries(it)).collect();
+        // The runs of an earlier release, and those that the user has linked elsewhere.
+        let checkouts = self.git.run(&["worktree", "list", "--porcelain", "-z"])?;
+        let checkouts = fields(&checkouts).filter_map(|it| it.strip_prefix(b"worktree "));
+        let checkouts = checkouts.map(|it| Path::new(OsStr::from_bytes(it)));
+        for checkout in checkouts.chain([&*self.root]) {
+            let list = ["ls-files", "-z", "--cached", "--others", "--directory"];
+            let paths = self.git.in_folder(checkout).paths(&list).unwrap_or_default();
+            let tops = paths.iter().filter_map(|path| {
+                path.ancestors().find(|folder| folder.ends_with(store::FOLDER_NAME))
+            });
+            let tops: BTreeSet<_> = tops.collect();
+            folders.extend(tops.into_iter().map(|top| checkout.join(top).join("runs")));
+        }
+        Ok(folders.iter().flat_map(|it| runs_in(it)).map(|(id, _)| id).collect())
+    }
+
+    /// The folders in which the runs of each checkout lie.
+    pub(in crate::workspace) fn shelters(&self) -> Vec<PathBuf> {
+        let linked = entries(&self.common_dir.join("worktrees"));
+        let others = linked.map(|it| it.join(store::SHELTERS)).filter(|it| it.exists());
+        let own = [&self.common_dir, &self.git_dir].map(|it| it.join(store::SHELTERS));
+        others.chain(own).collect()
+    }
+}
+
+/// Whether the folder that was at `path` is still there, with one folder on the way to it renamed.
+fn was_renamed(path: &Path, folder: Identity) -> bool {
+    let Some(parent) = path.ancestors().find(|it| it.exists()) else { return false };
+    let rest: PathBuf = path.iter().skip(parent.iter().count() + 1).collect();
+    entries(parent).any(|renamed| identity(&renamed.join(&rest)) == Some(folder))
+}
+
+/// The folders in `parent` that are named after a run, each with that run's id.
+fn runs_in(parent: &Path) -> Vec<(String, PathBuf)> {
+    let with_id = |path: PathBuf| Some((id_at_start(path.file_name()?.to_str()?)?.into(), path));
+    entries(parent).filter(|path| path.is_dir()).filter_map(with_id).collect()
+}
+
+fn identity(folder: &Path) -> Option<Identity> {
+    folder.metadata().ok().map(|it| (it.dev(), it.ino()))
+}

@@ -1,0 +1,59 @@
+//! A place for a workspace that belongs to no run.
+
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::store;
+use crate::workspace::{Place, Repository};
+
+const PREFIX: &str = "verify-";
+const LOGS_KEPT: usize = 10;
+
+/// The workspace goes when this does. Its log stays for a while.
+pub struct TemporaryPlace {
+    pub place: Place,
+    pub log: PathBuf,
+    repository: Repository,
+    /// On the log, to tell a place in use from one whose process was killed.
+    _lock: std::fs::File,
+}
+
+impl TemporaryPlace {
+    pub fn new(repository: &Repository) -> Result<Self> {
+        let place = Place::new(&format!("{PREFIX}{}", store::new_id()), false)?;
+        remove_abandoned(repository)?;
+        let log = place.home.with_extension("log");
+        let lock = fs_err::File::create(&log)?.into_file();
+        lock.lock()?;
+        Ok(Self { place, log, repository: repository.clone(), _lock: lock })
+    }
+}
+
+impl Drop for TemporaryPlace {
+    fn drop(&mut self) {
+        // Whatever is left goes with the abandoned ones.
+        let _ = self.place.remove(&self.repository);
+    }
+}
+
+fn remove_abandoned(repository: &Repository) -> Result<()> {
+    let entries = Place::parent_folders()?.into_iter().flat_map(|it| store::entries(&it));
+    let is_log = |path: &PathBuf| store::file_name(path).starts_with(PREFIX) && path.is_file();
+    let mut logs: Vec<_> = entries.filter(is_log).collect();
+    logs.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
+    logs.dedup();
+    for (age, log) in logs.iter().enumerate() {
+        // An empty log may be one that its process is about to lock.
+        let is_free = |file: std::fs::File| {
+            file.metadata().is_ok_and(|it| it.len() > 0) && file.try_lock().is_ok()
+        };
+        let place = Place { home: log.with_extension(""), in_place: false };
+        if (age >= LOGS_KEPT || place.home.exists()) && std::fs::File::open(log).is_ok_and(is_free)
+        {
+            // Two processes may be at this at once, so a failure is no matter.
+            let _ = place.remove(repository);
+            let _ = std::fs::remove_file(log);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! An index file as the way between a working tree and a git tree.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
+use crate::store::Confined;
+use crate::workspace::files::have_same_content;
+use crate::workspace::{Entry, TreeId};
+
+impl Git {
+    /// Ignored files and litter are left out.
+    pub fn list_files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
+        let mut args = vec!["ls-files", "-z", "--exclude-standard"];
+        args.extend(flags);
+        args.extend(self.rules.litter().flat_map(|pattern| ["-x", pattern]));
+        self.paths(&args)
+    }
+
+    /// All that the index lacks, ignored or not. A folder with no tracked file is one path.
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        self.paths(&["ls-files", "-z", "--others", "--directory"])
+    }
+
+    /// The tracked files that differ from the index, or are gone.
+    pub fn modified(&self) -> Result<Vec<PathBuf>> {
+        // git reads every file that is as new as the index, until a refresh writes a newer one.
+        if self.ask(&["update-index", "--refresh"])?.is_some() {
+            return Ok(Vec::new());
+        }
+        self.paths(&["ls-files", "-z", "--modified"])
+    }
+
+    /// `modified` without the files that are just as a checkout writes them. git lists one that
+    /// was committed before its attributes asked for other line endings, or for a filter.
+    pub fn without_untouched(&self, mut modified: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let has_attributes = |path: &Path| {
+            path.ancestors().skip(1).any(|it| self.dir().join(it).join(".gitattributes").exists())
+        };
+        let is_suspect = |path: &&PathBuf| {
+            let file = self.dir().join(path);
+            file.symlink_metadata().is_ok_and(|it| it.is_file())
+                && (has_attributes(path)
+                    || Confined::to(self.dir()).open(path).is_ok_and(has_carriage_return))
+        };
+        let suspects: Vec<_> = modified.iter().filter(is_suspect).cloned().collect();
+        if suspects.is_empty() {
+            return Ok(modified);
+        }
+        let fresh = tempfile::tempdir()?;
+        let prefix = format!("--prefix={}/", fresh.path().display());
+        // A file that cannot be written, as in a merge conflict, has no copy and stays modified.
+        let _ = self.feed_paths(&["checkout-index", &prefix, "-z", "--stdin"], &suspects);
+        let state = |root: &Path, path: &Path| {
+            let file = Confined::to(root).locate(path).ok()?;
+            let mode = file.symlink_metadata().ok().filter(|it| it.is_file())?.mode();
+            Some((mode & 0o100, file))
+        };
+        modified.retain(|path| {
+            let both =
+                state(fresh.path(), path).and_then(|it| Some((it, state(self.dir(), path)?)));
+            !both
+                .is_some_and(|(one, other)| one.0 == other.0 && have_same_content(&one.1, &other.1))
+        });
+        Ok(modified)
+    }
+
+    /// Puts these paths into the index as they now are, and returns its tree. The files of a change
+    /// go through `Survey::admit` first.
+    pub fn record(&self, changed: &[PathBuf]) -> Result<TreeId> {
+        let (present, gone): (Vec<_>, Vec<_>) =
+            changed.iter().cloned().partition(|path| is_present(self.dir(), path));
+        // Removals first: a file can have made way for a folder or a link, and the other way round.
+        self.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &gone)?;
+        self.add_files(present)?;
+        self.write_tree()
+    }
+
+    /// Puts files into the index as they are.
+    pub fn add_files(&self, paths: Vec<PathBuf>) -> Result<()> {
+        let size =
+            |path: &PathBuf| self.dir().join(path).symlink_metadata().map_or(0, |it| it.len());
+        let (large, small): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| size(path) >= LARGEST_TEXT as u64);
+        let add = ["update-index", "--add", "--replace", "-z", "--stdin"];
+        self.feed_paths(&add, &small)?;
+        // git streams these into a pack, which it loses if it syncs loose objects in a batch beside it.
+        self.setting("core.fsyncMethod=fsync").feed_paths(&add, &large)
+    }
+
+    /// Sets or removes entries. A new one has no flags and no file times, so git will read its file.
+    /// `any_id` gives the length of ids.
+    pub fn set_entries<'a>(
+        &self,
+        entries: impl IntoIterator<Item = (&'a PathBuf, Option<&'a Entry>)>,
+        any_id: &TreeId,
+    ) -> Result<()> {
+        let line = |(path, entry): (&PathBuf, Option<&Entry>)| {
+            let mut line = OsString::from(match entry {
+                Some(entry) => format!("{} {}\t", entry.mode, entry.object),
+                None => format!("0 {}\t", "0".repeat(any_id.0.len())),
+            });
+            line.push(path);
+            PathBuf::from(line)
+        };
+        let lines: Vec<_> = entries.into_iter().map(line).collect();
+        self.feed_paths(&["update-index", "-z", "--index-info"], &lines)
+    }
+
+    pub fn write_tree(&self) -> Result<TreeId> {
+        self.line(&["write-tree"]).map(TreeId)
+    }
+}
+
+/// Of a large file only the start is read, which is enough to tell its line endings.
+fn has_carriage_return(file: impl Read) -> bool {
+    let mut start = Vec::new();
+    file.take(LARGEST_TEXT as u64).read_to_end(&mut start).is_ok() && start.contains(&b'\r')
+}
+
+/// git compares the index's time with its files' to notice edits made in the same second.
+pub fn copy_index(from: &Path, to: &Path) -> Result<()> {
+    let modified = fs_err::metadata(from)?.modified()?;
+    fs_err::copy(from, to)?;
+    Ok(fs_err::File::open(to)?.file().set_modified(modified)?)
+}
+
+/// `git ls-files` lists one as a folder, instead of its files.
+pub fn is_nested_repository(listed: &Path) -> bool {
+    listed.as_os_str().as_bytes().ends_with(b"/")
+}
+
+pub fn is_present(root: &Path, path: &Path) -> bool {
+    let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    let is_behind_link = folders.any(|folder| root.join(folder).is_symlink());
+    let is_recordable = |metadata: std::fs::Metadata| {
+        metadata.is_file() || metadata.is_symlink() || root.join(path).join(".git").exists()
+    };
+    !is_behind_link && root.join(path).symlink_metadata().is_ok_and(is_recordable)
+}

@@ -1,0 +1,115 @@
+//! What a repository of the user's lends to a workspace: its objects, and copies of the rest.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use super::git_config::GitConfig;
+use crate::error::Result;
+use crate::process;
+use crate::workspace::Repository;
+use crate::workspace::worktree::git_dir::{File, Files, GitDir};
+
+/// Not the stash, and not `refs/karajan`, which holds other coders' attempts and held-out tests.
+const REFERENCES: &[&str] =
+    &["refs/heads", "refs/notes", "refs/remotes", "refs/replace", "refs/tags"];
+const COPIED: &[&str] = &["info/attributes", "info/exclude", "info/grafts", "shallow"];
+/// Names in a git directory that are no filter's own, or are stores too large to copy.
+const NO_FILTERS_STATE: &[&str] = &[
+    "HEAD",
+    "annex",
+    "config",
+    "hooks",
+    "index",
+    "info",
+    "lfs",
+    "logs",
+    "modules",
+    "objects",
+    "refs",
+    "worktrees",
+];
+
+impl Repository {
+    /// The two views of a copy of this repository's files at `root`. The first is Karajan's git,
+    /// which reads only the user's git directory and still needs an index. The second is the git
+    /// directory for everyone else, to be written at `folder`. The user's settings come with them.
+    pub(in crate::workspace) fn lend(
+        &self,
+        root: &Path,
+        folder: PathBuf,
+        has_file_modes: bool,
+    ) -> Result<(Git, GitDir, GitConfig)> {
+        let (config, files) = process::both(|| GitConfig::read(self), || self.reference_files());
+        let (config, mut files) = (config?, files?);
+        let text = config.for_workspace(self, &folder, has_file_modes)?;
+        files.insert("config".into(), File::new(text));
+        files.insert("objects/info/alternates".into(), File::new(self.alternates()));
+        for path in COPIED.iter().filter(|path| self.common_dir.join(path).is_file()) {
+            files.insert(path.into(), File::read(&self.common_dir.join(path))?);
+        }
+        files.extend(self.filters_state(&config)?);
+        let mut git = config.with_users_filters(self.git_for(root), &self.root);
+        // The user's setting describes the checkout's file system, not the workspace's.
+        if has_file_modes {
+            git = git.setting("core.fileMode=true");
+        }
+        Ok((git, GitDir::new(folder, root, files), config))
+    }
+
+    /// git with this repository's directory and the files in `root`, whatever `.git` is there.
+    pub(in crate::workspace) fn git_for(&self, root: &Path) -> Git {
+        self.git
+            .in_folder(root)
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", root)
+            .setting("core.sparseCheckout=false")
+    }
+
+    /// The references as files, which git reads whichever way the user's own are stored.
+    fn reference_files(&self) -> Result<Files> {
+        let list = ["for-each-ref", "--format=%(objectname) %(refname) %(symref)"];
+        let listing = self.git.run(&[&list, REFERENCES].concat())?;
+        let (mut files, mut packed) = (Files::new(), Vec::new());
+        for line in listing.split(|&byte| byte == b'\n') {
+            match line.split(|&byte| byte == b' ').collect::<Vec<_>>()[..] {
+                [_, name, _] if is_runs_branch(name) => {}
+                [id, name, b""] => packed.extend([id, b" ", name, b"\n"].concat()),
+                [_, name, target] => {
+                    let content = [b"ref: ", target, b"\n"].concat();
+                    files.insert(OsStr::from_bytes(name).into(), File::new(content));
+                }
+                _ => {}
+            }
+        }
+        files.insert("packed-refs".into(), File::new(packed));
+        Ok(files)
+    }
+
+    /// What filters keep in the git directory under a name that their commands mention, as
+    /// git-crypt does its keys. These are copies, so `git-crypt lock` cannot delete the user's.
+    fn filters_state(&self, config: &GitConfig) -> Result<Files> {
+        let ends_name = |it: char| !(it.is_alphanumeric() || "-_.".contains(it));
+        let words = config.filter_commands().flat_map(|(_, command)| command.split(ends_name));
+        let is_name = |word: &&str| word.contains(char::is_alphanumeric);
+        let mut files = Files::new();
+        for name in words.filter(is_name).filter(|name| !NO_FILTERS_STATE.contains(name)) {
+            for top in [&self.common_dir, &self.git_dir] {
+                let entries = walkdir::WalkDir::new(top.join(name)).into_iter().flatten();
+                for entry in entries.filter(|entry| entry.path().is_file()) {
+                    if let Ok(path) = entry.path().strip_prefix(top) {
+                        files.insert(path.into(), File::read(entry.path())?);
+                    }
+                }
+            }
+        }
+        Ok(files)
+    }
+}
+
+/// Whether this is the branch of a run, here or on a remote. It may hold held-out tests.
+fn is_runs_branch(name: &[u8]) -> bool {
+    let parts: Vec<_> = name.split(|&byte| byte == b'/').collect();
+    matches!(parts[..], [_, b"heads", b"karajan", _] | [_, b"remotes", _, b"karajan", _])
+}

@@ -1,0 +1,28 @@
+//! The lock by which the test runs of one repository take turns.
+
+use std::fs::{File, TryLockError};
+use std::time::Duration;
+
+use crate::error::Result;
+use crate::process;
+use crate::workspace::Repository;
+
+const POLL: Duration = Duration::from_millis(50);
+
+impl Repository {
+    /// Waits for the turn to run tests, which lasts until the file is dropped. Turns that are
+    /// shared overlap with each other, and with no turn that is not.
+    pub fn wait_for_turn(&self, is_shared: bool, on_wait: impl FnOnce()) -> Result<File> {
+        // Locking a folder that git already has leaves no file behind.
+        let folder = fs_err::File::open(self.common_dir.join("objects"))?.into_file();
+        let mut on_wait = Some(on_wait);
+        loop {
+            match if is_shared { folder.try_lock_shared() } else { folder.try_lock() } {
+                Ok(()) => return Ok(folder),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+                Err(TryLockError::WouldBlock) => on_wait.take().into_iter().for_each(|tell| tell()),
+            }
+            process::sleep(POLL)?;
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The way into and out of a workspace that an earlier process left, in which the user may have
+//! worked since. Whoever opens, remakes or removes one first saves what the run does not have.
+
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::store::remove_entry;
+use crate::workspace::in_place::guard::Guard;
+use crate::workspace::in_place::spares;
+use crate::workspace::{CommitId, Place, Project, Repository, Shelf, TreeId, Workspace};
+
+/// An empty file beside a workspace, from the moment at which a process stopped working there.
+/// What has not changed since then is not the user's. A process that is killed leaves none.
+pub const STOPPED: &str = "stopped";
+
+/// What a run has already, and where to save anything else.
+#[derive(Debug, Clone)]
+pub struct Custody {
+    /// The one that the workspace's trees are in, which for a racer is a quarantine.
+    pub repository: Repository,
+    pub shelf: Shelf,
+    /// The trees that the run keeps, the one that it goes on from first.
+    pub trees: Vec<TreeId>,
+    pub commits: Vec<CommitId>,
+    /// Whether the files may be held-out tests or a racer's attempt, which must stay out of git.
+    pub is_confidential: bool,
+    /// Whether the caller takes a snapshot into the run, so that what that holds needs no saving.
+    pub adopts_edits: bool,
+    /// When a call ended whose files are still to be stored. What is older is that call's.
+    pub replied_at: Option<jiff::Timestamp>,
+}
+
+/// A process's time in a workspace, which ends with the mark [`STOPPED`].
+#[derive(Debug)]
+pub struct Tenure(PathBuf);
+
+impl Drop for Tenure {
+    fn drop(&mut self) {
+        // Without the mark, more is saved than need be.
+        let _ = std::fs::File::create(&self.0);
+    }
+}
+
+impl Custody {
+    /// Saves whatever is at `place` that the run does not have. It can be done twice.
+    pub fn rescue(&self, place: &Place) -> Result<()> {
+        if place.in_place {
+            spares::rescue(&self.shelf, &self.repository.root, place)
+        } else {
+            super::save_work(self, place)
+        }
+    }
+
+    /// Removes the workspace at `place`, once what may be the user's is saved.
+    pub fn remove(&self, place: &Place) -> Result<()> {
+        self.rescue(place)?;
+        place.remove(&self.repository)
+    }
+}
+
+impl Workspace {
+    /// The workspace for a run to work in: the one at `place` with HEAD at `tip`, or if that is not
+    /// whole a new one at `start`.
+    pub fn take_over(
+        project: &Project,
+        place: &Place,
+        [tip, start]: [&CommitId; 2],
+        copy: &[String],
+        custody: &Custody,
+    ) -> Result<Self> {
+        // A checkout that is on a branch has been the user's since, so nothing is left to open.
+        let left = if place.in_place && project.repository.current_branch()?.is_some() {
+            custody.rescue(place).map(|()| None)?
+        } else {
+            Self::open(project, place, tip, copy, custody)?
+        };
+        let mut workspace = left.map_or_else(|| Self::create(project, place, start, copy), Ok)?;
+        if place.in_place {
+            workspace.guard = Some(Guard::new(&workspace, custody)?);
+        } else {
+            let mark = place.home.join(STOPPED);
+            remove_entry(&mark)?;
+            workspace.tenure = Some(Tenure(mark));
+        }
+        Ok(workspace)
+    }
+}

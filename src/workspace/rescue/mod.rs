@@ -1,0 +1,279 @@
+//! Finds and saves the user's work in a stopped run's workspace.
+//!
+//! It needs neither the workspace's git directory, nor its index, nor its records. The less of
+//! those is left, the more is saved.
+
+pub(super) mod custody;
+pub(super) mod shelf;
+mod stray_commits;
+
+use std::collections::{BTreeSet, HashSet};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use self::custody::STOPPED;
+use self::shelf::{LARGEST_IN_GIT, MOST_IN_GIT};
+use super::files::{have_same_content, size_of};
+use super::place::{INDEX, LEFTOVERS};
+use super::repository::git::Git;
+use super::repository::index::{copy_index, is_nested_repository};
+use super::untracked::Leftovers;
+use super::worktree::submodules;
+use super::{Custody, Place};
+use crate::error::Result;
+use crate::store::{Confined, is_real_folder, read_json, remove_entry};
+
+/// Seconds and nanoseconds, by the file system's clock.
+type Moment = (i64, i64);
+
+/// One search of a workspace.
+pub(super) struct Rescue<'a> {
+    pub custody: &'a Custody,
+    pub place: &'a Place,
+    root: PathBuf,
+    /// When Karajan left, if that is known.
+    stopped: Option<Moment>,
+    /// `None` if they are lost or damaged.
+    leftovers: Option<Leftovers>,
+}
+
+pub(super) fn save_work(custody: &Custody, place: &Place) -> Result<()> {
+    let replied = custody.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
+    let rescue = Rescue {
+        custody,
+        place,
+        root: place.root(&custody.repository),
+        stopped: replied.or_else(|| changed_at(&place.home.join(STOPPED))),
+        leftovers: read_json(&place.home.join(LEFTOVERS)),
+    };
+    stray_commits::save(&rescue)?;
+    if !is_real_folder(&rescue.root) || !rescue.is_anything_touched() {
+        return Ok(());
+    }
+    match rescue.save_files() {
+        // An error with a hint, such as a full disk, is one that the user can mend.
+        Err(error) if !error.is_interrupt() && error.hint.is_none() => {
+            remove_entry(&place.home.join(LEFTOVERS))?;
+            custody.shelf.take(&rescue.root, Path::new("worktree")).map(drop)
+        }
+        saved => saved,
+    }
+}
+
+impl Rescue<'_> {
+    /// Whether this file or folder may have changed since Karajan left.
+    pub fn is_new(&self, full_path: &Path) -> bool {
+        self.stopped.is_none() || changed_at(full_path) > self.stopped
+    }
+
+    /// The same for a path in the workspace. Moving a folder in changes none of the files in it.
+    fn is_touched(&self, path: &Path) -> bool {
+        let mut on_the_way = path.ancestors().filter(|it| !it.as_os_str().is_empty());
+        on_the_way.any(|it| self.is_new(&self.root.join(it)))
+    }
+
+    /// Writes nothing, so an untouched workspace can be removed from a full disk.
+    fn is_anything_touched(&self) -> bool {
+        let is_litter = |path: &Path| self.custody.repository.rules().is_litter(path);
+        self.walk(Path::new(""), is_litter).any(|path| self.is_new(&self.root.join(path)))
+    }
+
+    /// `top` and all under it, from the root, without what `is_skipped`.
+    fn walk<'s>(
+        &'s self,
+        top: &Path,
+        is_skipped: impl Fn(&Path) -> bool + 's,
+    ) -> impl Iterator<Item = PathBuf> + 's {
+        let inside = move |it: &Path| it.strip_prefix(&self.root).unwrap_or(it).to_owned();
+        let top: PathBuf = self.root.join(top).components().collect();
+        let entries = WalkDir::new(top).follow_root_links(false).into_iter();
+        let entries = entries.filter_entry(move |it| !is_skipped(&inside(it.path())));
+        entries.flatten().map(move |it| inside(it.path()))
+    }
+
+    fn save_files(&self) -> Result<()> {
+        self.save_submodules()?;
+        self.take_repository_in(Path::new(""))?;
+        let scratch = tempfile::tempdir_in(&self.place.home)?;
+        let git = self.git_with_index(&scratch.path().join(INDEX))?;
+        let modules = submodules::list(&git)?;
+        let mut edited = git.without_untouched(git.modified()?)?;
+        edited.retain(|path| !modules.iter().any(|module| module.path == *path));
+        let added = self.added_files(&git)?;
+        self.take_strays(&git, &added)?;
+        let is_changed = |path: &PathBuf| self.locate(path).is_none() || self.is_touched(path);
+        let edits = edited.into_iter().chain(added).filter(is_changed).collect();
+        self.save_edits(&git, edits)
+    }
+
+    /// With a copy of Karajan's index at `index`, or with a new one if that is damaged.
+    fn git_with_index(&self, index: &Path) -> Result<Git> {
+        let (repository, place) = (&self.custody.repository, self.place);
+        let (git, ..) = repository.lend(&self.root, place.git_dir(), place.has_file_modes())?;
+        let git = git.shared_with_children().with_index(index);
+        if copy_index(&place.home.join(INDEX), index).is_ok() && git.run(&["ls-files"]).is_ok() {
+            return Ok(git);
+        }
+        remove_entry(index)?;
+        for tree in &self.custody.trees {
+            if repository.has_tree(tree)? {
+                return git.run(&["read-tree", &tree.0]).map(|_| git);
+            }
+        }
+        Ok(git)
+    }
+
+    /// The new files that a snapshot would hold.
+    fn added_files(&self, git: &Git) -> Result<Vec<PathBuf>> {
+        let mut added = git.list_files(&["--others"])?;
+        let mut has_taken = false;
+        for nested in added.iter().filter(|path| is_nested_repository(path)) {
+            has_taken |= self.take_repository_in(nested)?;
+        }
+        if has_taken {
+            return self.added_files(git);
+        }
+        // A snapshot sets aside by itself what it may not store.
+        let largest = if self.custody.adopts_edits { u64::MAX } else { LARGEST_IN_GIT };
+        added.retain(|path| {
+            let is_work = match &self.leftovers {
+                Some(known) => !known.is_by_product(path) && !known.built.contains(path),
+                // It may be one of `workspace.copy`, with secrets in it.
+                None => !self.in_checkout(path).exists(),
+            };
+            is_work && (is_nested_repository(path) || size_of(&self.root.join(path)) <= largest)
+        });
+        Ok(added)
+    }
+
+    /// Takes a repository that someone made in `folder`, and says whether there was one.
+    fn take_repository_in(&self, folder: &Path) -> Result<bool> {
+        let path = folder.join(".git");
+        let found = self.locate(&path).filter(|it| is_real_folder(it) && self.is_touched(&path));
+        found.map(|it| self.custody.shelf.take(&it, &path)).transpose().map(|it| it.is_some())
+    }
+
+    /// Moves the untracked files that no snapshot holds, which the next restore would remove.
+    fn take_strays(&self, git: &Git, added: &[PathBuf]) -> Result<()> {
+        let added: HashSet<&Path> = added.iter().map(PathBuf::as_path).collect();
+        let is_skipped = |path: &Path| {
+            added.contains(path)
+                || git.rules.is_litter(path)
+                || git.rules.is_dependency_or_cache(&self.root, path)
+                || self.root.join(path).join("CACHEDIR.TAG").exists()
+        };
+        for top in git.untracked()? {
+            for path in self.walk(&top, &is_skipped).collect::<Vec<_>>() {
+                if let Some(file) = self.locate(&path).filter(|it| it.is_file() || it.is_symlink())
+                    && self.may_be_users(&path, &file)
+                {
+                    self.custody.shelf.take(&file, &path)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn may_be_users(&self, path: &Path, file: &Path) -> bool {
+        let original = self.in_checkout(path);
+        let is_output = self.leftovers.as_ref().is_some_and(|known| {
+            let is_copy = original.exists();
+            known.built.contains(path)
+                || (!is_copy && (known.is_by_product(path) || known.is_kept(path)))
+        });
+        let original = original.canonicalize().ok().filter(|_| !file.is_symlink());
+        let is_copy = original.map_or_else(
+            || file.is_symlink() && self.in_checkout(path).is_symlink(),
+            |original| have_same_content(file, &original),
+        );
+        !is_output && !is_copy && self.is_touched(path)
+    }
+
+    /// `edits` are the tracked files that differ from the index, and the new ones.
+    fn save_edits(&self, git: &Git, mut edits: Vec<PathBuf>) -> Result<()> {
+        let Custody { shelf, adopts_edits, is_confidential, .. } = self.custody;
+        let is_rewritten =
+            |path: &PathBuf| self.leftovers.as_ref().is_some_and(|it| it.rewritten.contains(path));
+        edits.retain(|path| !is_nested_repository(path));
+        let is_unfit =
+            |path: &mut PathBuf| self.locate(path).is_some_and(|it| !shelf.is_fit_for_git(&it));
+        let mut as_files: Vec<_> = if *adopts_edits {
+            // A snapshot leaves out an edit of the lines that the tests rewrite.
+            edits.drain(..).filter(is_rewritten).collect()
+        } else {
+            edits.extract_if(.., is_unfit).collect()
+        };
+        if *is_confidential || edits.len() > MOST_IN_GIT || self.save_in_git(git, &edits).is_err() {
+            as_files.extend(edits);
+        }
+        for path in as_files {
+            if let Some(file) = self.locate(&path).filter(|it| !is_real_folder(it)) {
+                shelf.copy(&file, &path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn save_in_git(&self, git: &Git, edits: &[PathBuf]) -> Result<()> {
+        if edits.is_empty() {
+            return Ok(());
+        }
+        let (found, repository) = (git.record(edits)?, &self.custody.repository);
+        let mut unknown: BTreeSet<_> = edits.iter().cloned().collect();
+        for tree in &self.custody.trees {
+            let written = repository.written_between(tree, &found)?.into_iter();
+            unknown = written.filter(|path| unknown.contains(path)).collect();
+        }
+        if unknown.is_empty() {
+            return Ok(());
+        }
+        self.custody.shelf.keep_tree(&found, "edits in the worktree", &Vec::from_iter(unknown))
+    }
+
+    /// No tree holds what is inside a submodule, so its edits and its commits are saved as files.
+    fn save_submodules(&self) -> Result<()> {
+        let modules = submodules::checked_out(self.place);
+        for (folder, index) in &modules {
+            let Ok(top) = folder.strip_prefix(&self.root) else { continue };
+            if Confined::to(&self.root).resolve(top).ok().as_ref() != Some(folder) {
+                continue;
+            }
+            // Karajan writes its index after the files.
+            let since = changed_at(index).max(self.stopped);
+            let (dot_git, is_new) = (folder.join(".git"), |it: &Path| changed_at(it) > since);
+            if is_real_folder(&dot_git) && stray_commits::objects(&dot_git).any(|it| is_new(&it)) {
+                self.custody.shelf.take(&dot_git, &top.join(".git"))?;
+            }
+            // git gives up on a submodule whose settings are damaged. The next restore remakes it.
+            remove_entry(&dot_git)?;
+            let is_skipped = |path: &Path| {
+                let is_nested = |(other, _): &(PathBuf, _)| *other == self.root.join(path);
+                self.custody.repository.rules().is_litter(path)
+                    || (path != top && modules.iter().any(is_nested))
+            };
+            for path in self.walk(top, is_skipped) {
+                let file = self.root.join(&path);
+                if !is_real_folder(&file) && is_new(&file) {
+                    self.custody.shelf.copy(&file, &path)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The real place of `path`, if there is anything at it and no link leads out to it.
+    fn locate(&self, path: &Path) -> Option<PathBuf> {
+        Confined::to(&self.root).locate(path).ok().filter(|it| it.symlink_metadata().is_ok())
+    }
+
+    fn in_checkout(&self, path: &Path) -> PathBuf {
+        self.custody.repository.root.join(path)
+    }
+}
+
+/// No program can set this time back, and a move changes it too.
+fn changed_at(path: &Path) -> Option<Moment> {
+    path.symlink_metadata().ok().map(|it| (it.ctime(), it.ctime_nsec()))
+}

@@ -1,0 +1,284 @@
+//! Where a run puts what may be the user's, before it overwrites or removes that.
+//!
+//! Edits and commits go under one reference. What does not belong in git, because it is ignored,
+//! large or not for every agent to read, goes as files into a folder beside the workspace.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use walkdir::WalkDir;
+
+use crate::error::Result;
+use crate::store::{self, remove_entry};
+use crate::text;
+use crate::workspace::admission::products::Product;
+use crate::workspace::files::{files_under, have_same_content, paths_under};
+use crate::workspace::{CommitId, Place, Repository, TreeId};
+
+/// A larger file is saved in the folder, and not in the user's `.git`.
+pub const LARGEST_IN_GIT: u64 = 16 << 20;
+/// The same for all the new files that are found at once, if there are more.
+pub const MOST_IN_GIT: usize = 2000;
+/// The part of the folder for what tests and builds wrote. It causes no notice.
+const OUTPUT: &str = "output";
+const MOST_NAMES: usize = 5;
+
+/// One run's reference and folder. Neither exists before something is put there.
+#[derive(Debug, Clone)]
+pub struct Shelf {
+    repository: Repository,
+    reference: String,
+    /// The commit on which the reference's chain starts.
+    base: CommitId,
+    /// Holds folders `1`, `2` and so on, so that each version of a file can have its own path.
+    folder: PathBuf,
+    /// Whether a text holds a secret from one of the user's ignored files.
+    pub(super) holds_secret: fn(&str) -> bool,
+}
+
+/// Something that was set aside.
+#[derive(Debug)]
+pub struct Saved {
+    /// A plural, such as "edits in your checkout (a.txt)".
+    pub what: String,
+    /// The reference or the folder.
+    pub place: String,
+}
+
+impl Shelf {
+    /// `place` is the workspace of the run, or of one of its racers.
+    pub fn new(
+        repository: &Repository,
+        reference: String,
+        base: &CommitId,
+        place: &Place,
+        holds_secret: fn(&str) -> bool,
+    ) -> Self {
+        let folder = folder_of(place);
+        Self { repository: repository.clone(), reference, base: base.clone(), folder, holds_secret }
+    }
+
+    /// Whether `file` may be saved in git, from where a mirror push would publish it.
+    pub(in crate::workspace) fn is_fit_for_git(&self, file: &Path) -> bool {
+        let Some(found) = file.symlink_metadata().ok().filter(|it| it.is_file()) else {
+            return true;
+        };
+        let is_unfit = |bytes: Vec<u8>| {
+            Product::of(&bytes).is_some() || (self.holds_secret)(&String::from_utf8_lossy(&bytes))
+        };
+        found.len() <= LARGEST_IN_GIT && !std::fs::read(file).is_ok_and(is_unfit)
+    }
+
+    /// Saves `tree`, unless it is here already. `paths` are those that it is saved for.
+    pub fn keep_tree(&self, tree: &TreeId, what: &str, paths: &[PathBuf]) -> Result<()> {
+        // Roles that read side by side can come to this at the same moment.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.log("%T")?.contains(&tree.0) {
+            return Ok(());
+        }
+        self.append(tree, None, &format!("{what}{}", in_brackets(paths)))
+    }
+
+    /// Saves `commit` with its history, unless a reference or one of the run's `own` has it.
+    pub(in crate::workspace) fn keep_commit(
+        &self,
+        commit: &CommitId,
+        own: &[CommitId],
+    ) -> Result<()> {
+        let mut args = vec!["rev-list", "--ignore-missing", "-1", &commit.0, "--not"];
+        args.extend(own.iter().map(|it| it.0.as_str()).chain(["--glob=refs/*"]));
+        if self.repository.git.run(&args)?.is_empty() {
+            return Ok(());
+        }
+        let subject = text::headline(&self.repository.message_of(commit)?, 60);
+        let title = format!("the commits up to {commit:.12} ({subject})");
+        self.append(&self.repository.tree_of(commit)?, Some(commit), &title)
+    }
+
+    fn append(&self, tree: &TreeId, merged: Option<&CommitId>, title: &str) -> Result<()> {
+        let old = self.repository.reference(&self.reference)?;
+        let parents: Vec<_> =
+            std::iter::once(old.as_ref().unwrap_or(&self.base)).chain(merged).collect();
+        let commit = self.repository.commit_on(tree, &parents, title)?;
+        self.repository.swap_reference(&self.reference, old.as_ref(), Some(&commit))
+    }
+
+    /// A line in this format for each commit of the chain, oldest first.
+    fn log(&self, format: &str) -> Result<Vec<String>> {
+        let Some(tip) = self.repository.reference(&self.reference)? else { return Ok(Vec::new()) };
+        let (format, range) = (format!("--format={format}"), format!("{}..{tip}", self.base));
+        let args = ["rev-list", "--first-parent", "--reverse", "--no-commit-header"];
+        self.repository.git.lines(&[&args[..], &[&format, &range, "--"]].concat())
+    }
+
+    /// Moves the file or folder at `source` here, under the name `path`. Returns where it is.
+    pub(in crate::workspace) fn take(&self, source: &Path, path: &Path) -> Result<PathBuf> {
+        let target = free_place(&self.folder, path)?;
+        move_entry(source, &target).map(|()| target)
+    }
+
+    /// The same for a file that has to stay where it is. One copy of each content is enough.
+    pub fn copy(&self, source: &Path, path: &Path) -> Result<()> {
+        if self.drawers().any(|drawer| have_same_content(source, &drawer.join(path))) {
+            return Ok(());
+        }
+        copy_entry(source, &free_place(&self.folder, path)?)
+    }
+
+    /// Undoes [`Shelf::take`], which returned `saved`.
+    pub(in crate::workspace) fn give_back(&self, saved: &Path, target: &Path) -> Result<()> {
+        move_entry(saved, target)?;
+        self.delete(saved)
+    }
+
+    /// Deletes a file that [`Shelf::take`] returned, and of which there is another copy.
+    pub(in crate::workspace) fn delete(&self, saved: &Path) -> Result<()> {
+        remove_entry(saved)?;
+        let above = saved.ancestors().skip(1).take_while(|it| it.starts_with(&self.folder));
+        // Only an empty folder can be removed in this way.
+        above.for_each(|folder| drop(std::fs::remove_dir(folder)));
+        Ok(())
+    }
+
+    /// Counts what was taken as `path` as a program's output. Returns where it is then.
+    pub(in crate::workspace) fn count_as_output(
+        &self,
+        saved: &Path,
+        path: &Path,
+    ) -> Result<PathBuf> {
+        let target = free_place(&self.folder.join(OUTPUT), path)?;
+        self.give_back(saved, &target).map(|()| target)
+    }
+
+    /// Whether it has files that count as output. The user may have written one all the same.
+    pub fn has_output(&self) -> bool {
+        files_under(&self.folder.join(OUTPUT)).next().is_some()
+    }
+
+    /// The reference and the folder, where they hold anything.
+    pub fn places(&self) -> Result<Vec<String>> {
+        let reference = self.repository.reference(&self.reference)?.map(|_| self.reference.clone());
+        let folder = files_under(&self.folder).next().map(|_| self.folder.display().to_string());
+        Ok(reference.into_iter().chain(folder).collect())
+    }
+
+    fn drawers(&self) -> impl Iterator<Item = PathBuf> {
+        store::entries(&self.folder).filter(|drawer| !drawer.ends_with(OUTPUT))
+    }
+
+    /// What is under the reference, oldest first.
+    pub fn saved_in_git(&self) -> Result<Vec<Saved>> {
+        let saved = |what| Saved { what, place: self.reference.clone() };
+        Ok(self.log("%s")?.into_iter().map(saved).collect())
+    }
+
+    /// What is in the folder.
+    pub fn saved_as_files(&self) -> Option<Saved> {
+        let paths: BTreeSet<_> = self.drawers().flat_map(|it| paths_under(&it, &it)).collect();
+        let paths = Vec::from_iter(paths);
+        (!paths.is_empty()).then(|| Saved {
+            what: format!("files that may be yours{}", in_brackets(&paths)),
+            place: self.folder.display().to_string(),
+        })
+    }
+
+    /// All that is here. It is read from the disk, so no crash keeps anything from being told.
+    pub fn contents(&self) -> Result<Vec<Saved>> {
+        Ok(self.saved_in_git()?.into_iter().chain(self.saved_as_files()).collect())
+    }
+
+    /// Something that differs once more has been put here.
+    pub fn extent(&self) -> Result<(Option<CommitId>, usize)> {
+        Ok((self.repository.reference(&self.reference)?, files_under(&self.folder).count()))
+    }
+
+    /// Deletes everything here, for good.
+    pub fn discard(&self) -> Result<()> {
+        self.repository.delete_reference(&self.reference)?;
+        remove_entry(&self.folder)
+    }
+}
+
+impl std::fmt::Display for Saved {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} were set aside in {}", self.what, self.place)
+    }
+}
+
+fn folder_of(place: &Place) -> PathBuf {
+    place.home.with_extension("kept")
+}
+
+/// [`Shelf::take`] for the run that has the workspace at `place`.
+pub fn take_for(place: &Place, source: &Path, path: &Path) -> Result<()> {
+    move_entry(source, &free_place(&folder_of(place), path)?)
+}
+
+/// " (a, b and 3 more)", or nothing for no path.
+fn in_brackets(paths: &[PathBuf]) -> String {
+    let names = paths.iter().map(|path| text::headline(&path.to_string_lossy(), 100));
+    if paths.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", text::enumeration(names, MOST_NAMES))
+    }
+}
+
+/// `path` in the first numbered folder under `top` that has room for it. Its parents are made.
+fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
+    let path: PathBuf = path.components().collect();
+    let has_room = |drawer: &PathBuf| {
+        let is_free = |part: &Path| match drawer.join(part).symlink_metadata() {
+            Ok(found) => found.is_dir() && part != path,
+            Err(_) => true,
+        };
+        path.ancestors().all(is_free)
+    };
+    let drawer = (1..u32::MAX).map(|number| top.join(number.to_string())).find(has_room);
+    let target = drawer.unwrap_or_else(|| top.into()).join(&path);
+    target.parent().map(crate::workspace::place::create_private_folder).transpose()?;
+    Ok(target)
+}
+
+fn move_entry(from: &Path, to: &Path) -> Result<()> {
+    match fs_err::rename(from, to) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+            // Renamed first, so that a save during the copy makes a new file and is not removed.
+            let beside = tempfile::Builder::new()
+                .prefix(".karajan-")
+                .tempdir_in(from.parent().unwrap_or(from))?
+                .keep();
+            let held = beside.join(from.file_name().unwrap_or_default());
+            fs_err::rename(from, &held)?;
+            if let Err(error) = copy_entry(&held, to) {
+                if from.symlink_metadata().is_err() && std::fs::rename(&held, from).is_ok() {
+                    remove_entry(&beside)?;
+                }
+                return Err(error);
+            }
+            remove_entry(&beside)
+        }
+        moved => Ok(moved?),
+    }
+}
+
+/// Links stay links. Pipes and sockets hold nothing, and are left out.
+fn copy_entry(from: &Path, to: &Path) -> Result<()> {
+    for entry in WalkDir::new(from).follow_root_links(false) {
+        let entry = entry.map_err(std::io::Error::from)?;
+        let inside = entry.path().strip_prefix(from).unwrap_or(Path::new(""));
+        let target: PathBuf = to.join(inside).components().collect();
+        if entry.path_is_symlink() {
+            fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, target)?;
+        } else if entry.file_type().is_dir() {
+            fs_err::create_dir(target)?;
+        } else if entry.file_type().is_file() {
+            fs_err::copy(entry.path(), &target)?;
+            fs_err::File::open(target)?.sync_all()?;
+        }
+    }
+    Ok(())
+}

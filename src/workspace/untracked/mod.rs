@@ -1,0 +1,130 @@
+//! Files in a working tree that belong to no git tree: which to overlook, keep or remove.
+
+pub(super) mod copying;
+mod generated;
+mod installed;
+pub(super) mod output;
+mod rewritten;
+mod setup;
+
+use std::collections::BTreeSet;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{TreeId, Workspace};
+use crate::error::Result;
+use crate::store::{Confined, is_real_folder, remove_entry};
+
+/// The record of which untracked files of a workspace are to be kept or overlooked.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Leftovers {
+    /// Dependencies and caches. All else that is untracked is removed, unless it is `built`.
+    #[serde(serialize_with = "text_only")]
+    kept: BTreeSet<PathBuf>,
+    /// What the set-up and the base's own tests write. It is never taken for an agent's work.
+    #[serde(serialize_with = "text_only")]
+    by_products: BTreeSet<PathBuf>,
+    pub set_up_for: Option<TreeId>,
+    /// The tree that the workspace was created at. Earlier releases did not record it.
+    pub base: Option<TreeId>,
+    /// The base with the manifests of the checkout, if dependencies were taken from there.
+    pub seeded_for: Option<TreeId>,
+    /// The current build's output, file by file, and every folder above it.
+    #[serde(default, serialize_with = "text_only")]
+    pub built: BTreeSet<PathBuf>,
+    /// Ignored code that every tree gets from the checkout.
+    #[serde(default, serialize_with = "text_only")]
+    pub generated: BTreeSet<PathBuf>,
+    /// Tracked files that the base's tests write to.
+    #[serde(default, serialize_with = "text_only")]
+    pub rewritten: BTreeSet<PathBuf>,
+}
+
+impl Workspace {
+    /// Lets the untracked `path` outlast every restore.
+    pub(super) fn keep(&mut self, path: &Path) {
+        match self.files().resolve(path).and_then(std::fs::read_dir) {
+            Ok(packages) if self.rules().holds_packages(path) => {
+                self.leftovers.kept.extend(packages.flatten().map(|it| path.join(it.file_name())));
+            }
+            _ => drop(self.leftovers.kept.insert(path.into())),
+        }
+    }
+
+    /// The same for a path that is also never part of a change.
+    pub(super) fn keep_and_overlook(&mut self, path: &Path) {
+        self.keep(path);
+        self.leftovers.overlook(path);
+    }
+}
+
+impl Leftovers {
+    pub fn kept(&self) -> impl Iterator<Item = &PathBuf> {
+        self.kept.iter()
+    }
+
+    pub fn is_kept(&self, path: &Path) -> bool {
+        path.ancestors().any(|ancestor| self.kept.contains(ancestor))
+    }
+
+    pub fn keep_only(&mut self, is_wanted: impl Fn(&Path) -> bool) {
+        self.kept.retain(|path| is_wanted(path));
+    }
+
+    pub fn overlook(&mut self, path: &Path) {
+        self.by_products.insert(path.into());
+    }
+
+    pub fn overlook_like(&mut self, other: &Self) {
+        self.by_products.extend(other.by_products.iter().cloned());
+        self.generated.extend(other.generated.iter().cloned());
+        self.rewritten.extend(other.rewritten.iter().cloned());
+    }
+
+    pub fn is_by_product(&self, path: &Path) -> bool {
+        path.ancestors().any(|ancestor| self.by_products.contains(ancestor))
+    }
+
+    /// Whether the folder `path` holds something that is kept.
+    pub fn has_kept_in(&self, path: &Path) -> bool {
+        let mut later = self.kept.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
+        later.next().is_some_and(|kept| kept.starts_with(path))
+    }
+
+    /// Removes an untracked file or folder, except for what is kept or built in it.
+    pub fn sweep(&self, root: &Path, path: &Path) -> Result<()> {
+        self.sweep_with(root, path, &|_, full_path| remove_entry(full_path))
+    }
+
+    /// The same, where `clear` gets each thing that has to go, from the root and by its real path.
+    pub fn sweep_with(
+        &self,
+        root: &Path,
+        path: &Path,
+        clear: &dyn Fn(&Path, &Path) -> Result<()>,
+    ) -> Result<()> {
+        if self.is_kept(path) {
+            return Ok(());
+        }
+        let Ok(full_path) = Confined::to(root).locate(path) else { return Ok(()) };
+        let is_folder = is_real_folder(&full_path);
+        let is_built = self.built.contains(path);
+        if !is_folder {
+            return if is_built { Ok(()) } else { clear(path, &full_path) };
+        }
+        if !(is_built || self.has_kept_in(path)) {
+            return clear(path, &full_path);
+        }
+        for entry in fs_err::read_dir(full_path)? {
+            self.sweep_with(root, &path.join(entry?.file_name()), clear)?;
+        }
+        Ok(())
+    }
+}
+
+/// JSON cannot hold the other names. In the user's checkout, they are found again on `resume`.
+fn text_only<S: Serializer>(paths: &BTreeSet<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().filter_map(|path| path.to_str()))
+}

@@ -1,0 +1,135 @@
+//! Tracked files that the base's own tests rewrite, and whether an edit of one is only theirs.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use similar::{Algorithm, DiffTag};
+
+use crate::error::Result;
+use crate::store::write_atomically;
+use crate::workspace::Workspace;
+use crate::workspace::files::paths_under;
+use crate::workspace::worktree::scan::Scan;
+
+/// A copy of each such file as the base's tests left it.
+const SAMPLES: &str = "rewritten";
+/// An empty file for each one of which an edit was left out that may have been meant.
+const DOUBTS: &str = "left-out";
+/// Comparing more lines than this, one by one, could take seconds.
+const MOST_LINES: usize = 4000;
+
+/// Who made an edit, as far as its content tells.
+#[derive(Debug, PartialEq, Eq)]
+enum Author {
+    /// It is what the tests wrote on the base, but for numbers such as the time.
+    Tests,
+    /// It is something else, but only in lines that the tests overwrite.
+    ProbablyTests,
+    Agent,
+}
+
+impl Workspace {
+    /// Takes the tracked files that are modified now for the work of the base's tests.
+    pub(super) fn note_rewritten_files(&mut self, scan: &Scan) -> Result<bool> {
+        let mut found_any = false;
+        for path in self.git.without_untouched(scan.modified.clone())? {
+            if self.root.join(&path).is_dir() || path.to_str().is_none() {
+                continue;
+            }
+            write_atomically(
+                &self.sample_of(&path),
+                &*self.files().read(&path).unwrap_or_default(),
+            )?;
+            self.leftovers.rewritten.insert(path);
+            found_any = true;
+        }
+        Ok(found_any)
+    }
+
+    /// For a workspace in which the base's tests have not run.
+    pub(super) fn copy_samples(&self, other: &Self) -> Result<()> {
+        let copy = |path: &PathBuf| {
+            write_atomically(&self.sample_of(path), &*read(&other.sample_of(path)))
+        };
+        other.leftovers.rewritten.iter().try_for_each(copy)
+    }
+
+    fn sample_of(&self, path: &Path) -> PathBuf {
+        self.place.home.join(SAMPLES).join(path)
+    }
+
+    /// Whether running the tests explains how the tracked file at `path` was modified.
+    pub(in crate::workspace) fn is_rewritten_by_tests(&self, path: &Path) -> Result<bool> {
+        let Some(base) = self.base().filter(|_| self.leftovers.rewritten.contains(path)) else {
+            return Ok(false);
+        };
+        let old = self.repository().file_in(base, &path.to_string_lossy())?.unwrap_or_default();
+        let sample = read(&self.sample_of(path));
+        let author = author(&old, &sample, &self.files().read(path).unwrap_or_default());
+        if author == Author::ProbablyTests {
+            write_atomically(&self.place.home.join(DOUBTS).join(path), std::io::empty())?;
+        }
+        Ok(author != Author::Agent)
+    }
+
+    /// The files of which a snapshot left out an edit that the tests may not have made.
+    pub fn edits_left_out(&self) -> Vec<PathBuf> {
+        let top = self.place.home.join(DOUBTS);
+        let mut paths = paths_under(&top, &top);
+        paths.sort();
+        paths
+    }
+}
+
+/// A file that is gone reads as empty.
+fn read(file: &Path) -> Vec<u8> {
+    std::fs::read(file).unwrap_or_default()
+}
+
+/// `sample` is what the base's tests made of `old`.
+fn author(old: &[u8], sample: &[u8], new: &[u8]) -> Author {
+    let theirs = edited_lines(old, sample);
+    let is_theirs =
+        |edit: &Range<usize>| theirs.iter().any(|it| it.start <= edit.start && edit.end <= it.end);
+    if !(old.contains(&0) || edited_lines(old, new).iter().all(is_theirs)) {
+        Author::Agent
+    } else if without_numbers(sample).eq(without_numbers(new)) {
+        Author::Tests
+    } else {
+        Author::ProbablyTests
+    }
+}
+
+/// The words and what is between them, with each word that has a digit left empty.
+fn without_numbers(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let pieces = content.chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric());
+    pieces.map(|piece| if piece.iter().any(u8::is_ascii_digit) { &[] } else { piece })
+}
+
+/// The ranges of `old`'s lines that `new` replaces. An insertion is an empty range.
+fn edited_lines(old: &[u8], new: &[u8]) -> Vec<Range<usize>> {
+    let [old, new] = [old, new].map(|it| it.split_inclusive(|it| *it == b'\n').collect::<Vec<_>>());
+    if old.len() + new.len() > MOST_LINES {
+        let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+        let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+        let all = start..old.len() - ends.take_while(|(a, b)| a == b).count();
+        return vec![all];
+    }
+    let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+    steps.iter().filter(|step| step.tag() != DiffTag::Equal).map(|step| step.old_range()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_outside_the_lines_that_the_tests_write_is_the_agents() {
+        let author =
+            |new: &str| author(b"# A\nran: never\nend\n", b"# A\nran: 1.5\nend\n", new.as_bytes());
+        assert_eq!(author("# A\nran: 22.75\nend\n"), Author::Tests);
+        assert_eq!(author("# A\nran: twice\nor so\nend\n"), Author::ProbablyTests);
+        assert_eq!(author("# B\nran: 2.5\nend\n"), Author::Agent);
+        assert_eq!(author("# A\nran: never\nend\nmore\n"), Author::Agent);
+    }
+}

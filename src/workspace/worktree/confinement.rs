@@ -1,0 +1,84 @@
+//! The environment in which things run in a workspace: pointed at its files, and confined to them.
+
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::process::{Access, Environment};
+use crate::sandbox::{Folders, Sandbox};
+use crate::store;
+use crate::workspace::{Place, Workspace};
+
+impl Workspace {
+    /// From now on, whatever is started with this workspace's environment is inside `sandbox`.
+    pub fn confine(&mut self, sandbox: &Sandbox) -> Result<()> {
+        self.sandbox = sandbox.clone();
+        sandbox.write_settings(&self.place.home)
+    }
+
+    /// For tests, builds, analysers and the roles that edit.
+    pub fn environment(&self) -> Environment {
+        let mut env = self.project.environment_at(&self.root);
+        self.sandbox.confine(&mut env, &self.folders());
+        if self.user_signs {
+            switch_signing_off(&mut env);
+        }
+        env
+    }
+
+    /// For a role that only reads. It can write the handoff folder, for its reply.
+    pub fn reading_environment(&self) -> Result<Environment> {
+        let mut env = self.environment();
+        self.own_folders().iter().for_each(|folder| env.allow(folder, Access::Read));
+        env.allow(self.handoff_folder()?, Access::Write);
+        Ok(env)
+    }
+
+    /// For installing what the user's own manifests ask for, which may take the user's credentials.
+    pub fn installing_environment(&self) -> Environment {
+        let mut env = self.project.environment_at(&self.root);
+        self.sandbox.confine_installer(&mut env, &self.folders());
+        env
+    }
+
+    fn folders(&self) -> Folders {
+        let repository = self.repository();
+        let (git_dir, home) = (&repository.common_dir, &self.place.home);
+        let main_checkout = git_dir.parent().filter(|_| git_dir.ends_with(".git"));
+        let mut read_only = vec![repository.root.clone(), git_dir.clone(), home.clone()];
+        read_only.extend(main_checkout.map(Into::into));
+        // Other workspaces hold other projects' copied secrets, and the other racers' attempts.
+        let mut hidden = Place::parent_folders().unwrap_or_default();
+        hidden.extend(home.parent().map(Into::into));
+        // In place, hiding these would keep new files out of the folders around them.
+        if !self.place.in_place {
+            hidden.push(self.project.dir().join(store::FOLDER_NAME));
+            hidden.extend(repository.shelters());
+            hidden.push(repository.quarantines());
+            hidden.extend(self.has_token.then(|| git_dir.join("config")));
+        }
+        let mut writable = self.own_folders();
+        writable.extend(self.scratch_parent());
+        Folders { writable, read_only, hidden, settings: home.clone() }
+    }
+
+    /// The files, and the git directory that goes with them.
+    fn own_folders(&self) -> Vec<PathBuf> {
+        let git_dir = if self.place.in_place {
+            self.repository().common_dir.clone()
+        } else {
+            self.place.git_dir()
+        };
+        vec![self.root.clone(), git_dir]
+    }
+}
+
+/// Children have no signing key, so with the user's settings every `git commit` of theirs would fail.
+fn switch_signing_off(env: &mut Environment) {
+    let given = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
+    let first = usize::from(given.unwrap_or(0));
+    for (index, key) in (first..).zip(["commit.gpgSign", "tag.gpgSign"]) {
+        env.set(format!("GIT_CONFIG_KEY_{index}"), key);
+        env.set(format!("GIT_CONFIG_VALUE_{index}"), "false");
+        env.set("GIT_CONFIG_COUNT", (index + 1).to_string());
+    }
+}

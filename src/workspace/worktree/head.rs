@@ -1,0 +1,70 @@
+//! What git shows in a workspace to agents and to the user: its HEAD and its own index.
+
+use std::sync::{MutexGuard, PoisonError};
+
+use super::git_dir::GitDir;
+use crate::error::Result;
+use crate::store::remove_entry;
+use crate::workspace::in_place::Intent;
+use crate::workspace::in_place::guard::Head;
+use crate::workspace::place::INDEX;
+use crate::workspace::repository::git::Git;
+use crate::workspace::repository::index::copy_index;
+use crate::workspace::{CommitId, Workspace};
+
+impl Workspace {
+    /// Gives agents a `git status` and a `git diff` that start from `commit`. No file changes.
+    pub fn detach_at(&self, commit: &CommitId) -> Result<()> {
+        let Some(mut git_dir) = self.own_git_dir() else { return self.detach_checkout_at(commit) };
+        if !git_dir.is_at(commit) {
+            let (own, index) = (self.place.home.join(INDEX), self.place.home.join("head-index"));
+            remove_entry(&index.with_extension("lock"))?;
+            if own.exists() {
+                copy_index(&own, &index)?;
+            }
+            reset_index(&self.git.with_index(&index).with_index_checksum(), commit)?;
+            git_dir.set_head(commit, &index)?;
+        }
+        git_dir.reset()
+    }
+
+    /// HEAD and the index are the user's here, so what only they hold is saved first.
+    fn detach_checkout_at(&self, commit: &CommitId) -> Result<()> {
+        let Some(guard) = &self.guard else { return Ok(()) };
+        self.secure(guard, Intent::Read)?;
+        let mut memory = guard.memory();
+        memory.own_commits.push(commit.clone());
+        let old = memory.head.commit.clone();
+        if let Some(old) = old.as_ref().filter(|it| !memory.own_commits.contains(it)) {
+            guard.shelf.keep_commit(old, &memory.own_commits)?;
+        }
+        let git = self.repository().git_for(&self.root);
+        let mut args = vec!["update-ref", "--no-deref", "HEAD", &commit.0];
+        args.extend(old.iter().map(|old| old.0.as_str()));
+        git.run(&args)?;
+        memory.head = Head { branch: None, commit: Some(commit.clone()) };
+        reset_index(&git, commit)
+    }
+
+    /// Leaves the user's checkout clean, on `branch` or else detached at `commit`. Only in place.
+    pub fn hand_back(&self, commit: &CommitId, branch: Option<&str>) -> Result<()> {
+        self.restore(&self.repository().tree_of(commit)?)?;
+        self.detach_at(commit)?;
+        let git = self.repository().git_for(&self.root);
+        if let Some(branch) = branch {
+            git.run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")])?;
+        }
+        git.ask(&["update-index", "-q", "--refresh"]).map(drop)
+    }
+
+    /// `None` in place, where the git directory is the user's.
+    pub(super) fn own_git_dir(&self) -> Option<MutexGuard<'_, GitDir>> {
+        Some(self.git_dir.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// The first way keeps the index's cache of file times, but balks at what an agent hid in it.
+fn reset_index(git: &Git, commit: &CommitId) -> Result<()> {
+    let reset = git.run(&["read-tree", "--reset", &commit.0]);
+    reset.or_else(|_| git.run(&["read-tree", &commit.0])).map(drop)
+}

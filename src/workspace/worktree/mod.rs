@@ -1,0 +1,235 @@
+//! The files that agents edit and tests run on: how they are checked out, and found again.
+
+mod confinement;
+mod export;
+pub(super) mod git_dir;
+mod handoff;
+mod head;
+pub(super) mod scan;
+pub(super) mod submodules;
+pub(super) mod trees;
+mod variables;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use tempfile::TempDir;
+
+use self::git_dir::GitDir;
+use self::scan::Scan;
+use self::submodules::Submodules;
+use self::trees::Known;
+use super::in_place::guard::Guard;
+use super::place::{INDEX, LEFTOVERS};
+use super::repository::git::Git;
+use super::repository::git_config::GitConfig;
+use super::rescue::custody::{Custody, Tenure};
+use super::untracked::Leftovers;
+use super::{CommitId, DependencyStore, Place, Project, Repository, TreeId, WorkspaceRuleSet};
+use crate::error::{Error, Result};
+use crate::sandbox::{Sandbox, credentials};
+use crate::store::{Confined, is_real_folder, read_json, remove_entry};
+use crate::{process, text};
+
+const SCRATCH: &str = "scratch";
+const LEAST_FREE_SPACE: u128 = 256 << 10;
+
+/// A copy of the repository's files, or in place the checkout itself, that can be read as a git tree
+/// and set to any tree.
+#[derive(Debug)]
+pub struct Workspace {
+    pub project: Project,
+    pub place: Place,
+    pub root: PathBuf,
+    /// The project's folder, where agents and tests start.
+    pub dir: PathBuf,
+    /// With the user's git directory and an index of its own: nothing that an agent can write.
+    pub(super) git: Git,
+    /// What `.git` leads to, for agents and tests. `None` in place.
+    pub(super) git_dir: Option<Mutex<GitDir>>,
+    pub(super) submodules: Mutex<Submodules>,
+    pub(super) leftovers: Leftovers,
+    pub(super) known: Mutex<Known>,
+    /// The user's files that `workspace.copy` names.
+    pub borrowed: Vec<PathBuf>,
+    pub sandbox: Sandbox,
+    /// Whether the user's git settings speak of signing commits or tags.
+    pub(super) user_signs: bool,
+    /// Whether the repository's own git settings hold a token.
+    pub(super) has_token: bool,
+    /// In place, it saves what is not the run's before anything overwrites that.
+    pub(super) guard: Option<Guard>,
+    pub(super) tenure: Option<Tenure>,
+}
+
+impl Workspace {
+    /// The workspace that an earlier process left, if it is whole, with the user's work saved.
+    /// Unless it is in place, its git directory is made afresh, with HEAD at `commit`.
+    pub fn open(
+        project: &Project,
+        place: &Place,
+        commit: &CommitId,
+        copy: &[String],
+        custody: &Custody,
+    ) -> Result<Option<Self>> {
+        custody.rescue(place)?;
+        let Some(leftovers) = read_json(&place.home.join(LEFTOVERS)) else { return Ok(None) };
+        let mut workspace = Self::at(project, place, copy)?;
+        workspace.leftovers = leftovers;
+        for stale in ["index.lock", SCRATCH] {
+            remove_entry(&place.home.join(stale))?;
+        }
+        if place.in_place {
+            workspace.keep_ignored_files()?;
+        } else if workspace.leftovers.base.is_none() {
+            workspace.release_old_setup_output();
+        }
+        let is_whole = is_real_folder(&workspace.root)
+            && place.home.join(INDEX).exists()
+            && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
+        if is_whole && !place.in_place {
+            workspace.follow_checkout()?;
+            workspace.remove_submodules_git_dirs()?;
+            workspace.detach_at(commit)?;
+            place.unregister(&project.repository)?;
+        }
+        Ok(is_whole.then_some(workspace))
+    }
+
+    /// Checks out `commit` and seeds the dependencies. [`Workspace::finish_setup`] makes it whole.
+    pub fn create(
+        project: &Project,
+        place: &Place,
+        commit: &CommitId,
+        copy: &[String],
+    ) -> Result<Self> {
+        place.remove(&project.repository)?;
+        place.create()?;
+        let mut workspace = Self::at(project, place, copy)?;
+        let tree = project.repository.tree_of(commit)?;
+        workspace.leftovers.base = Some(tree.clone());
+        if place.in_place {
+            workspace.git.run(&["read-tree", &commit.0])?;
+            workspace.git.ask(&["update-index", "-q", "--refresh"])?;
+            workspace.keep_ignored_files()?;
+            return Ok(workspace);
+        }
+        let (added, users_files) =
+            process::both(|| workspace.check_out(commit), || project.repository.git.untracked());
+        added?;
+        let seeded_nothing = workspace.seed(&tree, users_files?)?.is_empty()
+            && workspace.leftovers.generated.is_empty();
+        *workspace.known() = Known { tree: Some(tree), scan: seeded_nothing.then(Scan::restored) };
+        Ok(workspace)
+    }
+
+    fn check_out(&self, commit: &CommitId) -> Result<()> {
+        fs_err::create_dir(&self.root)?;
+        let git = self.git.with_index_checksum();
+        git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
+        let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
+        git_dir.set_head(commit, &self.place.home.join(INDEX))?;
+        git_dir.reset()
+    }
+
+    /// Brings in what git did not, out of the user's untracked files. Returns the paths that it made.
+    fn seed(&mut self, base: &TreeId, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let mut seeded = self.seed_dependencies(users_files)?;
+        let has_packages = |it: &PathBuf| self.repository().root.join(it).is_dir();
+        let may_be_elsewhere = |store: &DependencyStore| matches!(store, DependencyStore::Layered(it) if (it.has_dependencies)(&self.dir));
+        if seeded.iter().any(has_packages) || self.rules().all(|it| it.stores).any(may_be_elsewhere)
+        {
+            self.note_checkouts_manifests(base)?;
+        }
+        self.leftovers.generated.extend(self.declared_generated_files());
+        self.restore_untracked(base)?;
+        seeded.extend(self.borrowed.iter().cloned());
+        seeded.iter().for_each(|path| self.leftovers.overlook(path));
+        for folder in self.build_folders() {
+            match folder.kept_part {
+                Some(part) => self.keep(&folder.path.join(part)),
+                None => self.keep_and_overlook(&folder.path),
+            }
+        }
+        Ok(seeded)
+    }
+
+    fn at(project: &Project, place: &Place, copy: &[String]) -> Result<Self> {
+        let repository = &project.repository;
+        let root = place.root(repository);
+        let (git, git_dir, config) = if place.in_place {
+            (repository.git_for(&root), None, GitConfig::read(repository)?)
+        } else {
+            let (git, git_dir, config) =
+                repository.lend(&root, place.git_dir(), place.has_file_modes())?;
+            (git, Some(Mutex::new(git_dir)), config)
+        };
+        let git = git.shared_with_children();
+        Ok(Self {
+            project: project.clone(),
+            place: place.clone(),
+            dir: project.dir_under(&root),
+            // The checksum of a large index takes time, and only `git fsck` would verify it.
+            git: git.with_index(&place.home.join(INDEX)).setting("index.skipHash=true"),
+            git_dir,
+            submodules: Mutex::default(),
+            root,
+            leftovers: Leftovers::default(),
+            known: Mutex::default(),
+            borrowed: if place.in_place { Vec::new() } else { project.files_to_copy(copy)? },
+            sandbox: Sandbox::default(),
+            user_signs: config.mentions_signing,
+            has_token: text::read(&repository.common_dir.join("config"))
+                .is_ok_and(|it| credentials::is_in_git_config(&it)),
+            guard: None,
+            tenure: None,
+        })
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.project.repository
+    }
+
+    /// The only way to the workspace's files, since a child may have left links among them.
+    pub fn files(&self) -> Confined<'_> {
+        Confined::to(&self.root)
+    }
+
+    pub(super) fn rules(&self) -> WorkspaceRuleSet {
+        self.git.rules
+    }
+
+    /// Outside the tree, for temporary folders. What a crash leaves there goes on `resume`.
+    pub fn scratch_parent(&self) -> Result<PathBuf> {
+        Confined::to(&self.place.home).make_folder(SCRATCH)?;
+        Ok(self.place.home.join(SCRATCH))
+    }
+
+    /// An empty folder, removed when dropped.
+    pub fn scratch(&self) -> Result<TempDir> {
+        Ok(tempfile::tempdir_in(self.scratch_parent()?)?)
+    }
+
+    pub fn check_free_space(&self) -> Result<()> {
+        let disk = nix::sys::statvfs::statvfs(&self.root).map_err(std::io::Error::from)?;
+        let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+        // Some network file systems report no size at all.
+        if disk.blocks() > 0 && free < LEAST_FREE_SPACE {
+            return Err(Error::failed(format!(
+                "No space left on device at {}",
+                self.root.display()
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn explain_checkout(error: Error) -> Error {
+    if error.hint.is_none()
+        && ["filter", "not found"].iter().any(|word| error.message.contains(word))
+    {
+        let problem = format!("could not check the files out: {error}");
+        return Error::usage(problem, "install the program that the filter needs, such as git-lfs");
+    }
+    error
+}

@@ -1,0 +1,164 @@
+//! Submodules in a worktree, checked out from the user's own with no network. Like the worktree,
+//! each has a git directory of its own, from which Karajan's git takes no settings.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
+
+use super::git_dir::GitDir;
+use crate::error::Result;
+use crate::store::{is_real_folder, remove_entry};
+use crate::workspace::repository::git::{Git, fields};
+use crate::workspace::{CommitId, Place, Repository, Workspace};
+
+/// The folder, beside the worktree, that has Karajan's index of each submodule where the worktree
+/// has its `.git`.
+const INDEXES: &str = "submodules";
+
+/// The submodules that have been checked out, nested ones too, by their folders in the worktree.
+#[derive(Debug, Default)]
+pub struct Submodules(BTreeMap<PathBuf, Checkout>);
+
+/// One submodule's files, as Karajan's git and as everyone else's sees them.
+#[derive(Debug)]
+struct Checkout {
+    git: Git,
+    index: PathBuf,
+    git_dir: GitDir,
+}
+
+/// A submodule as an index lists it.
+#[derive(Debug)]
+pub struct Submodule {
+    pub path: PathBuf,
+    commit: CommitId,
+}
+
+/// Those in the index of `git`.
+pub fn list(git: &Git) -> Result<Vec<Submodule>> {
+    if !git.dir().join(".gitmodules").exists() {
+        return Ok(Vec::new());
+    }
+    let listing = git.run(&["ls-files", "-z", "--stage"])?;
+    let read = |line: &[u8]| {
+        let line = line.strip_prefix(b"160000 ")?;
+        let commit = String::from_utf8_lossy(line.split(|&byte| byte == b' ').next()?).into_owned();
+        let path = line.splitn(2, |&byte| byte == b'\t').nth(1)?;
+        Some(Submodule { path: OsStr::from_bytes(path).into(), commit: CommitId(commit) })
+    };
+    Ok(fields(&listing).filter_map(read).collect())
+}
+
+/// Those that any process checked out at `place`: each one's folder, and Karajan's index of it.
+pub fn checked_out(place: &Place) -> Vec<(PathBuf, PathBuf)> {
+    let indexes = place.home.join(INDEXES);
+    let files = crate::workspace::files::files_under(&indexes).map(walkdir::DirEntry::into_path);
+    let with_folder = |index: PathBuf| {
+        Some((place.home.join(index.parent()?.strip_prefix(&indexes).ok()?), index))
+    };
+    files.filter(|file| file.ends_with(".git")).filter_map(with_folder).collect()
+}
+
+impl Workspace {
+    /// Also undoes edits inside them, which no commit of the outer repository could deliver.
+    /// One that the user has not checked out is left to `workspace.setup`.
+    pub(super) fn check_out_submodules(&self) -> Result<()> {
+        let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
+        let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
+        git_dir.keeps_modules =
+            submodules.check_out(&self.git, &self.repository().root, &self.place)?;
+        Ok(())
+    }
+
+    /// Call before git compares files that a child may have touched. To learn a submodule's HEAD,
+    /// git parses its configuration, and gives up on one that is damaged.
+    pub(super) fn reset_submodules_git_dirs(&self) -> Result<()> {
+        let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut present = submodules.0.iter_mut().filter(|(folder, _)| self.is_real_folder(folder));
+        present.try_for_each(|(_, checkout)| checkout.git_dir.reset())
+    }
+
+    /// The same for those that an earlier process checked out. The next restore makes them again.
+    pub(super) fn remove_submodules_git_dirs(&self) -> Result<()> {
+        let folders = checked_out(&self.place).into_iter().map(|(folder, _)| folder);
+        folders
+            .filter(|it| self.is_real_folder(it))
+            .try_for_each(|it| remove_entry(&it.join(".git")))
+    }
+
+    fn is_real_folder(&self, folder: &Path) -> bool {
+        folder.ancestors().take_while(|it| *it != self.place.home).all(is_real_folder)
+    }
+}
+
+impl Submodules {
+    /// Those in the index of `git`. Returns whether the user lacks any of them.
+    fn check_out(&mut self, git: &Git, users_root: &Path, place: &Place) -> Result<bool> {
+        let mut lacks_any = false;
+        for Submodule { path, commit } in list(git)? {
+            let (theirs, ours) = (users_root.join(&path), git.dir().join(&path));
+            make_real_folder(git.dir(), &path)?;
+            if !theirs.join(".git").exists() {
+                lacks_any = true;
+                remove_dead_pointer(&ours)?;
+                continue;
+            }
+            let mut checkout = match self.0.remove(&ours) {
+                Some(checkout) => checkout,
+                None => Checkout::new(&Repository::around(&theirs, git.rules)?, &ours, place)?,
+            };
+            checkout.git.run(&["read-tree", "--reset", "-u", &commit.0])?;
+            checkout.git.run(&["clean", "--quiet", "--force", "--force", "-d"])?;
+            if !checkout.git_dir.is_at(&commit) {
+                checkout.git_dir.set_head(&commit, &checkout.index)?;
+            }
+            checkout.git_dir.keeps_modules = self.check_out(&checkout.git, &theirs, place)?;
+            checkout.git_dir.reset()?;
+            self.0.insert(ours, checkout);
+        }
+        Ok(lacks_any)
+    }
+}
+
+impl Checkout {
+    fn new(repository: &Repository, ours: &Path, place: &Place) -> Result<Self> {
+        let folder = place.home.join(INDEXES).join(ours.strip_prefix(&place.home).unwrap_or(ours));
+        fs_err::create_dir_all(&folder)?;
+        // No folder that git tracks has this name, so none for a nested submodule is in the way.
+        let index = folder.join(".git");
+        remove_entry(&index.with_added_extension("lock"))?;
+        let (git, git_dir, _) = repository.lend(ours, ours.join(".git"), place.has_file_modes())?;
+        let git = git.shared_with_children();
+        Ok(Self { git: git.with_index(&index).with_index_checksum(), index, git_dir })
+    }
+}
+
+/// Makes `path` a folder under `root` that no link leads to.
+fn make_real_folder(root: &Path, path: &Path) -> Result<()> {
+    let mut folder = root.to_owned();
+    for name in path {
+        folder.push(name);
+        if !is_real_folder(&folder) {
+            remove_entry(&folder)?;
+            fs_err::create_dir(&folder)?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes a submodule's `.git` file if its repository is gone, since `git status` would fail on it.
+fn remove_dead_pointer(submodule: &Path) -> Result<()> {
+    let pointer = submodule.join(".git");
+    if !pointer.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        return Ok(());
+    }
+    let text = std::fs::read_to_string(&pointer).unwrap_or_default();
+    let target = text.trim_end().strip_prefix("gitdir: ");
+    if target.is_some_and(|it| submodule.join(it).exists()) {
+        Ok(())
+    } else {
+        remove_entry(&pointer)
+    }
+}

@@ -1,0 +1,275 @@
+//! A workspace, read as a tree and set to any tree.
+//!
+//! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
+
+use std::path::{Path, PathBuf};
+use std::sync::{MutexGuard, PoisonError};
+
+use super::scan::Scan;
+use super::submodules;
+use crate::error::Result;
+use crate::store::remove_entry;
+use crate::workspace::admission::candidates::Survey;
+use crate::workspace::admission::{Admission, Refusal, Staged};
+use crate::workspace::in_place::Intent;
+use crate::workspace::repository::index::is_nested_repository;
+use crate::workspace::{Entry, TreeId, Workspace};
+
+/// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
+#[derive(Debug, Default)]
+pub struct Known {
+    /// What the index holds, and the files held when they were last set or read.
+    pub tree: Option<TreeId>,
+    pub scan: Option<Scan>,
+}
+
+impl Workspace {
+    pub(in crate::workspace) fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The files as a tree. Those that may not be stored are set aside.
+    pub fn snapshot(&self) -> Result<TreeId> {
+        self.store_files(true).map(|(tree, _)| tree)
+    }
+
+    /// The same when an agent has just edited them. [`Workspace::refused_from`] then says what was
+    /// left out. In a worktree that is the agent's own, and goes with the next restore.
+    pub fn snapshot_attempt(&self) -> Result<TreeId> {
+        let (tree, refusals) = self.store_files(self.place.in_place)?;
+        self.note_attempt(&tree, refusals).map(|()| tree)
+    }
+
+    fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<Refusal>)> {
+        self.secure_for_snapshot()?;
+        let mut known = self.known();
+        let Known { tree, scan } = std::mem::take(&mut *known);
+        let scan = self.scan(scan.filter(|_| tree.is_some()))?;
+        let admission = self.admit(self.changed_files(&scan)?)?;
+        let tree = match tree.filter(|_| admission.admitted.is_empty()) {
+            Some(tree) => tree,
+            None => self.git.record(&admission.admitted)?,
+        };
+        self.secure_late_edits(&tree, &admission.admitted)?;
+        let mut scan = scan.after_recording(&admission.admitted, &self.root);
+        if may_be_users && !admission.held_back.is_empty() {
+            self.set_aside(&admission.held_back)?;
+            scan = None;
+        }
+        *known = Known { tree: Some(tree.clone()), scan };
+        Ok((tree, admission.refusals))
+    }
+
+    fn admit(&self, changed: Vec<PathBuf>) -> Result<Admission> {
+        if changed.is_empty() {
+            return Ok(Admission::default());
+        }
+        let base = &self.base().cloned().map_or_else(|| self.git.record(&[]), Ok)?;
+        Survey { repository: self.repository(), git: &self.git, base }
+            .admit(changed, Staged::Counted)
+    }
+
+    fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
+        let mut changed = self.new_files(scan)?;
+        // An ignored file that an agent has moved into sight is still the user's own.
+        changed
+            .retain(|it| !self.guard.iter().any(|guard| guard.spares.knows(&self.root.join(it))));
+        if !self.place.in_place
+            && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
+            && self.root.join(nested).join(".git").symlink_metadata().is_ok()
+        {
+            // A scaffolding tool ran `git init`. Its files are the work; its repository is not.
+            self.files().remove(nested.join(".git"))?;
+            return self.changed_files(scan);
+        }
+        for path in self.git.without_untouched(scan.modified.clone())? {
+            if !self.leftovers.is_by_product(&path) && !self.is_rewritten_by_tests(&path)? {
+                changed.push(path);
+            }
+        }
+        let submodules = submodules::list(&self.git)?;
+        changed.retain(|path| {
+            !is_nested_repository(path) && !submodules.iter().any(|module| module.path == *path)
+        });
+        Ok(changed)
+    }
+
+    /// The new and edited text files of at most `limit` bytes. Unlike a snapshot, it stores nothing.
+    /// Each is read only when its turn comes.
+    pub fn edited_texts(&self, limit: usize) -> Result<impl Iterator<Item = (String, String)>> {
+        let read = move |path: PathBuf| {
+            let file = self.files().locate(&path).ok()?;
+            file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= limit as u64)?;
+            Some((path.into_os_string().into_string().ok()?, std::fs::read_to_string(file).ok()?))
+        };
+        Ok(self.changed_files(&self.scan(None)?)?.into_iter().filter_map(read))
+    }
+
+    /// Rewrites a file that [`Workspace::edited_texts`] gave, and keeps its mode.
+    pub fn replace_text(&self, path: &str, text: &str) -> Result<()> {
+        self.known().scan = None;
+        let mode = fs_err::symlink_metadata(self.files().locate(path)?)?.permissions();
+        self.files().write(path, text)?;
+        Ok(fs_err::set_permissions(self.files().locate(path)?, mode)?)
+    }
+
+    /// Afterwards the files are those of `tree`, the dependencies, the last build's output,
+    /// and nothing else. Whatever was done to its own git directory is undone.
+    /// A file that is rewritten gets a new time, so build tools notice.
+    pub fn restore(&self, tree: &TreeId) -> Result<()> {
+        if let Some(guard) = &self.guard {
+            return self.restore_checkout(guard, tree);
+        }
+        let mut known = self.known();
+        let Known { tree: before, scan } = std::mem::take(&mut *known);
+        self.clear_handoff()?;
+        let is_same = before.as_ref() == Some(tree);
+        // A checkout looks at the tracked files anyway, so another tree calls for no scan.
+        let scan = if is_same { Some(self.scan(scan)?) } else { scan.filter(Scan::is_current) };
+        let was_restored = scan.as_ref().is_some_and(|scan| scan.is_restored);
+        if !(is_same && was_restored) {
+            let strays = match scan.filter(|scan| is_same && scan.modified.is_empty()) {
+                Some(scan) => scan.strays,
+                None => {
+                    self.reset_submodules_git_dirs()?;
+                    self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
+                    if was_restored { Vec::new() } else { self.git.untracked()? }
+                }
+            };
+            strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))?;
+            self.restore_untracked(tree)?;
+        }
+        self.own_git_dir().map(|mut git_dir| git_dir.reset()).transpose()?;
+        *known = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
+        Ok(())
+    }
+
+    pub(in crate::workspace) fn restore_untracked(&self, tree: &TreeId) -> Result<()> {
+        self.files().make_folder(&self.dir)?;
+        self.check_out_submodules()?;
+        self.copy_generated(tree)?;
+        self.borrowed.iter().try_for_each(|path| self.copy_from(&self.repository().root, path))
+    }
+
+    /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
+    /// a git filter made of them on the way in.
+    pub fn discard<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+        if let Some(guard) = &self.guard {
+            self.secure(guard, Intent::Overwrite)?;
+            self.known().tree = None;
+            return self.withdraw_files(guard, paths);
+        }
+        self.known().tree = None;
+        let files = paths.map(|path| self.root.join(path));
+        let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
+        files
+            .filter(|file| file.is_file() && is_inside(file))
+            .try_for_each(|file| remove_entry(&file))
+    }
+
+    /// `tree` with these paths replaced, or removed where the entry is `None`.
+    pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
+        self.repository().edit_tree(tree, edits, &self.scratch_parent()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+    use std::time::Duration;
+
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use walkdir::WalkDir;
+
+    use super::*;
+    use crate::workspace::{Place, Project, Repository};
+
+    /// Each may be a file at one moment and a folder at the next.
+    const PATHS: &[&str] = &["a", "a/b", "a/b/c", "a/x.log", "a/b/x.log", "d", "d/e", "x.log"];
+
+    /// A file's path and its text.
+    type Files = BTreeMap<PathBuf, String>;
+
+    #[derive(Debug, Clone)]
+    enum Step {
+        /// A child writes or removes these files.
+        Edit(Vec<(&'static str, Option<u8>)>),
+        Snapshot,
+        Restore(Index),
+    }
+
+    fn steps() -> impl Strategy<Value = Vec<Step>> {
+        let edits = prop::collection::vec((select(PATHS), any::<Option<u8>>()), 0..4);
+        let step = prop_oneof![
+            edits.prop_map(Step::Edit),
+            Just(Step::Snapshot),
+            any::<Index>().prop_map(Step::Restore),
+        ];
+        prop::collection::vec(step, 30)
+    }
+
+    fn edit(root: &Path, path: &str, content: Option<u8>) {
+        let file = root.join(path);
+        remove_entry(&file).unwrap();
+        if let Some(content) = content {
+            file.ancestors().filter(|it| it.is_file()).for_each(|it| remove_entry(it).unwrap());
+            fs_err::create_dir_all(file.parent().unwrap()).unwrap();
+            fs_err::write(file, content.to_string()).unwrap();
+        }
+    }
+
+    fn files_in(root: &Path) -> Files {
+        let paths = WalkDir::new(root).into_iter().map(|entry| entry.unwrap().into_path());
+        let files = paths.filter(|path| path.is_file() && !path.ends_with(".git"));
+        let read = |path: PathBuf| {
+            (path.strip_prefix(root).unwrap().into(), fs_err::read_to_string(&path).unwrap())
+        };
+        files.map(read).collect()
+    }
+
+    fn new_workspace(dir: &Path) -> (Workspace, TreeId) {
+        let checkout = dir.join("checkout");
+        edit(&checkout, "a/b", Some(0));
+        fs_err::write(checkout.join(".gitignore"), "*.log\n").unwrap();
+        let repository = Repository::create(&checkout).unwrap();
+        let head = repository.head().unwrap();
+        let project = Project::around(&checkout, repository.rules()).unwrap();
+        let place = Place { home: dir.join("home"), in_place: false };
+        let workspace = Workspace::create(&project, &place, &head, &[]).unwrap();
+        (workspace, repository.tree_of(&head).unwrap())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(16))]
+
+        #[test]
+        fn a_restored_tree_is_what_was_there_and_nothing_else(steps in steps()) {
+            let dir = tempfile::tempdir().unwrap();
+            let (workspace, base) = new_workspace(dir.path());
+            let root = &workspace.root;
+            let mut seen = vec![(base, files_in(root))];
+            for step in steps {
+                match step {
+                    Step::Edit(edits) => {
+                        crate::process::sleep(Duration::ZERO).unwrap();
+                        edits.into_iter().for_each(|(path, content)| edit(root, path, content));
+                    }
+                    Step::Snapshot => {
+                        let (tree, mut files) = (workspace.snapshot().unwrap(), files_in(root));
+                        files.retain(|path, _| !path.ends_with("x.log"));
+                        for (earlier, its_files) in &seen {
+                            prop_assert_eq!(*earlier == tree, *its_files == files);
+                        }
+                        seen.push((tree, files));
+                    }
+                    Step::Restore(index) => {
+                        let (tree, files) = index.get(&seen);
+                        workspace.restore(tree).unwrap();
+                        prop_assert_eq!(&files_in(root), files);
+                    }
+                }
+            }
+        }
+    }
+}
