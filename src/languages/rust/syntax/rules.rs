@@ -192,7 +192,6 @@ mod tests {
     use crate::syntax::rules::{ALWAYS_EQUAL, KNOWS, PATCHES, assert_rules};
 
     #[test]
-    #[expect(clippy::too_many_lines, reason = "a table of cases")]
     fn cheats_are_told_from_honest_code() {
         assert_rules(
             "rs",
