@@ -13,7 +13,8 @@ use crate::error::{Error, Result};
 pub struct RoleAssignments(BTreeMap<Role, Vec<AgentName>>);
 
 impl RoleAssignments {
-    /// Follows the settings, and fills the other roles from `installed`, which is in order of preference.
+    /// Follows the settings, and fills the other roles from `installed`, which is in order of
+    /// preference.
     pub fn choose(config: &Config, installed: &[&str]) -> Result<Self> {
         let named = |role| config.roles.of(role).map(|agents| agents.0.clone());
         let default = config.roles.default.as_ref().map(|agents| agents.0.clone());

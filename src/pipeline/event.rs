@@ -28,7 +28,8 @@ pub struct JournalEntry {
 }
 
 impl JournalEntry {
-    /// The time between `earlier`, which is that of the entry before, and this one, in which Karajan ran.
+    /// The time between `earlier`, which is that of the entry before, and this one, in which
+    /// Karajan ran.
     pub fn time_since(&self, earlier: Timestamp) -> std::time::Duration {
         let passed = std::time::Duration::try_from(self.at.duration_since(earlier));
         let suspended = std::time::Duration::from_millis(self.suspended_ms.unwrap_or(0));
@@ -194,7 +195,8 @@ pub struct NewSettings {
     pub blocks_old_failures: bool,
 }
 
-/// Who was called for what, and how the agent's process ended. Both records of a call begin with it.
+/// Who was called for what, and how the agent's process ended. Both records of a call begin with
+/// it.
 #[derive(Debug, Clone)]
 pub struct CallHeader {
     pub role: Role,

@@ -200,7 +200,8 @@ impl PreparedRun {
     }
 }
 
-/// The test suites that the user's checkout has. This is a forecast: a run looks for them again, in its own worktree.
+/// The test suites that the user's checkout has. This is a forecast: a run looks for them again, in
+/// its own worktree.
 pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suite>> {
     let context = suite_context(&project.repository.root, &project.prefix, project.environment());
     let suites = detect_suites(&context, &config.tests)?;

@@ -34,8 +34,8 @@ pub struct KeptRun {
     pub reason: &'static str,
 }
 
-/// Removes the runs with these ids, or else all: first those that have a folder, and then those that
-/// have lost it.
+/// Removes the runs with these ids, or else all: first those that have a folder, and then those
+/// that have lost it.
 pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupResult> {
     let store = Store::of(&project.dir());
     let is_named = |run: &str, id: &String| run.starts_with(id.trim_start_matches("karajan/"));

@@ -34,7 +34,8 @@ impl RunHistory<'_> {
         Ok(was_edited)
     }
 
-    /// What guards the user's work in the workspace of the run, or with a `racer` for the workspace of that lane.
+    /// What guards the user's work in the workspace of the run, or with a `racer` for the workspace
+    /// of that lane.
     pub fn custody(&self, racer: Option<usize>) -> Result<Custody> {
         let state = self.state;
         let is_there = racer.is_some() && state.start.place.home.exists();
@@ -76,7 +77,8 @@ impl RunHistory<'_> {
     }
 
     /// In place, what the user saves during an agent's turn is part of that attempt. An accepted
-    /// run's attempts are deleted, so one that changed a file which the result leaves alone is saved.
+    /// run's attempts are deleted, so one that changed a file which the result leaves alone is
+    /// saved.
     pub fn save_dropped_edits(&self) -> Result<()> {
         let (repository, start) = (self.repository, &self.state.start);
         let Some(last) = repository.reference(&self.state.attempts_reference())? else {

@@ -90,7 +90,8 @@ impl SettingsComparison {
         }))
     }
 
-    /// These assignments, with the roles for which the new settings choose other agents than the old ones.
+    /// These assignments, with the roles for which the new settings choose other agents than the
+    /// old ones.
     pub fn reassign(
         &self,
         assignments: &RoleAssignments,

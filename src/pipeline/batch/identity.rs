@@ -99,8 +99,8 @@ pub(super) enum MatchKind {
     Moved,
 }
 
-/// For each listed item, the index of the known item that it is. No two get the same one, and of equally
-/// good ones the first is taken.
+/// For each listed item, the index of the known item that it is. No two get the same one, and of
+/// equally good ones the first is taken.
 pub(super) fn recognise(
     listed: &[ListedItem],
     known: &[ItemIdentity],

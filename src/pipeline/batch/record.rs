@@ -183,8 +183,9 @@ fn identities(
 }
 
 impl ListRecord {
-    /// Whether the listed items are of this list, under another name. Two lists may have a few items
-    /// like "Update the changelog" in common, so it takes more while this one's file is still there.
+    /// Whether the listed items are of this list, under another name. Two lists may have a few
+    /// items like "Update the changelog" in common, so it takes more while this one's file is still
+    /// there.
     fn is_same_list(&self, listed: &[ListedItem], is_gone: bool) -> bool {
         let found = recognise(listed, &self.items);
         let alike = found.iter().flatten().count();

@@ -114,7 +114,8 @@ impl Batch {
         self.items.iter().any(|item| item.run.is_none())
     }
 
-    /// Tells the tracker what the list's runs have spent. A removed run counts until its batch is over.
+    /// Tells the tracker what the list's runs have spent. A removed run counts until its batch is
+    /// over.
     pub(super) fn count_spending(&self, tracker: &UsageTracker) {
         let since = self.newest_record().filter(|it| self.goes_on_from(it)).map(|it| it.id);
         for receipt in &self.runs {

@@ -65,7 +65,8 @@ impl Engine<'_, '_> {
         Ok(workspace.snapshot()? == state.progress.tree)
     }
 
-    /// Builds the base again. The checkout's ignored build output is that of the last attempt, which the user does not get.
+    /// Builds the base again. The checkout's ignored build output is that of the last attempt,
+    /// which the user does not get.
     pub(super) fn rebuild_checkout(&mut self, state: &State) -> Result<()> {
         let log = self.files.log(Role::Tester, "log")?;
         let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity: &|_| {} };

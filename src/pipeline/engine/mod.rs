@@ -40,7 +40,8 @@ struct Engine<'a, 'w> {
     files: RunFiles<'w>,
     builder: TreeBuilder<'a>,
     changes: Changes,
-    /// Whether to pause at a usage limit instead of waiting. A racer may have to, though the run waits.
+    /// Whether to pause at a usage limit instead of waiting. A racer may have to, though the run
+    /// waits.
     no_wait: bool,
     /// The branch that the user's checkout goes back to after a run in place.
     origin: Option<String>,

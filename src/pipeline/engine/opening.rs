@@ -107,7 +107,8 @@ impl<'a, 'w> Engine<'a, 'w> {
     }
 }
 
-/// The commit that a workspace starts at. In place, that is whatever the user has checked out by now.
+/// The commit that a workspace starts at. In place, that is whatever the user has checked out by
+/// now.
 fn first_checkout(context: &RunContext, state: &State) -> Result<CommitId> {
     if state.start.place.in_place {
         context.project.repository.head()

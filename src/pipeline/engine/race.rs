@@ -42,7 +42,8 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Raced { standings })
     }
 
-    /// Runs these lanes side by side, and returns the racers that were stopped before they finished.
+    /// Runs these lanes side by side, and returns the racers that were stopped before they
+    /// finished.
     fn run_lanes(&self, racers: impl Iterator<Item = usize>, no_wait: bool) -> Vec<(usize, Error)> {
         let racers: Vec<usize> = racers.collect();
         let stop = |&racer: &usize| Some((racer, self.run_lane(racer, no_wait).err()?));

@@ -82,7 +82,8 @@ impl State {
         ))
     }
 
-    /// Takes the user's declarations. A rejected run has its last attempt judged again, with no call.
+    /// Takes the user's declarations. A rejected run has its last attempt judged again, with no
+    /// call.
     pub(super) fn take_flags(&mut self, flags: &ExceptionFlags) {
         if flags.is_empty() || !self.has_steps() {
             return;

@@ -43,7 +43,8 @@ pub struct State {
     pub started_at: Timestamp,
     stage: CurrentStage,
     pub ending: Option<RunEnding>,
-    /// Whether the run has ever been accepted. If so, the branch keeps that result until another is accepted.
+    /// Whether the run has ever been accepted. If so, the branch keeps that result until another is
+    /// accepted.
     pub was_accepted: bool,
     /// The roles at work, each with its process once there is one.
     pub running: BTreeMap<Role, Option<u32>>,

@@ -202,7 +202,8 @@ impl State {
         Trigger::SentTo(work.first_editor())
     }
 
-    /// Takes the user's edit of the worktree. They may edit anything, frozen or not. Every gate then runs again.
+    /// Takes the user's edit of the worktree. They may edit anything, frozen or not. Every gate
+    /// then runs again.
     pub(super) fn after_users_edit(&mut self, tree: TreeId, approved: TreeId) -> Trigger {
         self.lanes.clear();
         let was_proved = self.proof().is_some();

@@ -38,7 +38,8 @@ pub(super) struct AgentCaller<'e, 'w> {
 }
 
 impl AgentCaller<'_, '_> {
-    /// Gets an answer to each question. Reading roles share the worktree, so several of them can be asked at once.
+    /// Gets an answer to each question. Reading roles share the worktree, so several of them can be
+    /// asked at once.
     pub fn ask(&self, questions: &[Question], state: &State) -> Result<()> {
         let workspace = self.workspace;
         workspace.restore(&state.progress.tree)?;
