@@ -39,8 +39,8 @@ pub struct Agent {
 #[derive(Debug, Clone)]
 pub(super) enum Kind {
     BuiltIn(&'static Cli),
-    Command { args: Vec<String> },
-    Acp { args: Vec<String> },
+    Command(Vec<String>),
+    Acp(Vec<String>),
 }
 
 impl Agent {
@@ -62,8 +62,8 @@ impl Agent {
             Kind::BuiltIn(cli) => {
                 format!("install it with `{}`, or choose another agent", cli.install)
             }
-            Kind::Command { .. } => correct("command"),
-            Kind::Acp { .. } => correct("acp"),
+            Kind::Command(_) => correct("command"),
+            Kind::Acp(_) => correct("acp"),
         };
         let program = find(program, hint)?;
         let mut wrapper: Vec<OsString> = settings.wrapper.iter().map(Into::into).collect();
@@ -98,8 +98,8 @@ impl Agent {
         let (env, litter, warnings) = (command.env.clone(), Vec::new(), Vec::new());
         let launch = Launch { command, prompt, model, settings, folder, litter, warnings };
         let mut call = match &self.kind {
-            Kind::Command { args } => command::call(launch, args, &mut request),
-            Kind::Acp { args } => acp::call(launch, args, &mut request),
+            Kind::Command(args) => command::call(launch, args, &mut request),
+            Kind::Acp(args) => acp::call(launch, args, &mut request),
             Kind::BuiltIn(cli) => {
                 session::call(cli, launch, &mut request, &|| self.versions(cli, context))
             }
@@ -117,7 +117,7 @@ impl Agent {
     /// With the user's own arguments. Those that a built-in CLI is given depend on the role.
     pub fn command_line(&self) -> String {
         let own_args: &[String] = match &self.kind {
-            Kind::Command { args } | Kind::Acp { args } => args,
+            Kind::Command(args) | Kind::Acp(args) => args,
             Kind::BuiltIn(_) => &[],
         };
         let program = [self.program.display().to_string()];
@@ -137,11 +137,9 @@ impl Agent {
     pub(super) fn environment(&self) -> Environment {
         let mut env = Environment::default();
         if self.settings.withhold_api_key {
-            let withheld = CLIS.iter().filter(|cli| match self.kind {
-                Kind::BuiltIn(own) => own.name == cli.name,
-                Kind::Command { .. } | Kind::Acp { .. } => true,
-            });
-            withheld.flat_map(|cli| cli.api_keys).for_each(|key| env.remove(key));
+            let clis =
+                if let Kind::BuiltIn(cli) = self.kind { std::slice::from_ref(cli) } else { CLIS };
+            clis.iter().flat_map(|cli| cli.api_keys).for_each(|key| env.remove(key));
         }
         self.settings.env.iter().for_each(|(name, value)| env.set(name, value));
         env
@@ -158,8 +156,8 @@ fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(Kind, &'a str
             format!("the agent `{name}` has both `command` and `acp`"),
             format!("keep one of them under [agents.{name}]"),
         )),
-        (Some([program, args @ ..]), _, _) => Ok((Kind::Command { args: args.to_vec() }, program)),
-        (_, Some([program, args @ ..]), _) => Ok((Kind::Acp { args: args.to_vec() }, program)),
+        (Some([program, args @ ..]), _, _) => Ok((Kind::Command(args.to_vec()), program)),
+        (_, Some([program, args @ ..]), _) => Ok((Kind::Acp(args.to_vec()), program)),
         (None, None, Some(cli)) => Ok((Kind::BuiltIn(cli), cli.name)),
         _ if settings.is_some() => Err(Error::usage(
             format!("the agent `{name}` has no program to run"),
@@ -170,10 +168,8 @@ fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(Kind, &'a str
 }
 
 fn unknown(name: &str, config: &Config) -> Error {
-    let mut known: Vec<&str> = built_in_names();
-    known.extend(
-        config.agents.keys().map(String::as_str).filter(|own| !built_in_names().contains(own)),
-    );
+    let own = config.agents.keys().map(String::as_str).filter(|it| !built_in_names().contains(it));
+    let known = [built_in_names(), own.collect()].concat();
     let hint = match text::nearest(name, known.iter().copied()) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None => format!(

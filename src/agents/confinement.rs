@@ -14,7 +14,7 @@ impl Kind {
     pub(super) fn cli(&self, program: &Path) -> Option<&'static Cli> {
         let args = match self {
             Self::BuiltIn(cli) => return Some(cli),
-            Self::Command { args } | Self::Acp { args } => args,
+            Self::Command(args) | Self::Acp(args) => args,
         };
         let mut name = program.file_name()?.to_str()?;
         if LAUNCHERS.contains(&name) {
@@ -85,7 +85,7 @@ mod tests {
         ] {
             let mut words = line.split(' ').map(String::from);
             let (program, args) = (words.next().unwrap(), words.collect());
-            let cli = Kind::Acp { args }.cli(Path::new(&program));
+            let cli = Kind::Acp(args).cli(Path::new(&program));
             assert_eq!(cli.map(|it| it.name), expected, "{line}");
         }
     }

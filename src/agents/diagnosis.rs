@@ -24,7 +24,8 @@ pub struct AgentContext<'a> {
     pub env: &'a Environment,
 }
 
-#[derive(Debug, Clone, Serialize)]
+/// What `doctor` found out about one agent.
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Diagnosis {
     pub path: PathBuf,
     pub version: Option<String>,
@@ -75,13 +76,12 @@ impl Agent {
     pub fn diagnose(&self, context: AgentContext) -> Diagnosis {
         let mut diagnosis = Diagnosis {
             path: self.program.clone(),
-            version: None,
-            tested_version: None,
+
             login: "unknown".into(),
             billing: "unknown".into(),
-            problems: Vec::new(),
+            ..Diagnosis::default()
         };
-        if let Kind::Acp { args } = &self.kind {
+        if let Kind::Acp(args) = &self.kind {
             match acp::greet(self, args, context) {
                 Ok(version) => diagnosis.version = version,
                 Err(problem) => diagnosis.problems.push(problem),
@@ -113,11 +113,11 @@ impl Agent {
     }
 
     fn version(&self, context: AgentContext) -> Option<String> {
-        if let Kind::Acp { args } = &self.kind {
+        if let Kind::Acp(args) = &self.kind {
             return acp::greet(self, args, context).ok().flatten();
         }
         let mut args = Vec::new();
-        if let Kind::Command { args: own } = &self.kind {
+        if let Kind::Command(own) = &self.kind {
             // In `python agent.py --in {input}`, the script is the one to ask.
             let is_operand = |arg: &&str| !arg.starts_with('-') && !arg.contains('{');
             args.extend(own.iter().map(String::as_str).take_while(is_operand));
@@ -145,10 +145,8 @@ impl Agent {
     }
 
     fn billed_key(&self) -> Option<&'static str> {
-        match self.kind {
-            Kind::BuiltIn(cli) => (cli.billed_key)(&self.environment()),
-            Kind::Command { .. } | Kind::Acp { .. } => None,
-        }
+        let Kind::BuiltIn(cli) = self.kind else { return None };
+        (cli.billed_key)(&self.environment())
     }
 }
 

@@ -32,10 +32,7 @@ impl OutputLines {
     }
 
     pub fn push(&mut self, stream: Stream, bytes: &[u8]) -> Vec<String> {
-        match stream {
-            Stream::Stdout => self.stdout.push(bytes),
-            Stream::Stderr => self.stderr.push(bytes),
-        }
+        stream.pick(&mut self.stdout, &mut self.stderr).push(bytes)
     }
 
     /// The lines that had no newline after them.

@@ -31,7 +31,7 @@ impl Judge<'_, '_, '_> {
             self.sink.log.line("The baseline of this tree is known from an earlier run.")?;
             tracing::debug!("the baseline is known from an earlier run: {}", cached.results);
             let measurement = Measurement { is_recalled: true, ..cached };
-            measurement.results.teach(self.changes, &measurement.suites);
+            self.changes.learn(&measurement.suites, measurement.results.cases());
             return Ok(Baseline { measurement, defects: Vec::new() });
         }
         // A later run has to see for itself what the tests write, and what they need.
@@ -41,7 +41,7 @@ impl Judge<'_, '_, '_> {
             (measurement, is_reusable) = (better, false);
         }
         let Measurement { suites, results, .. } = &measurement;
-        results.teach(self.changes, suites);
+        self.changes.learn(suites, results.cases());
         let mut defects = Defect::find_all(results);
         let doubts = &self.builder.doubts;
         if !doubts.refused.is_empty() || !doubts.unexplained.is_empty() {

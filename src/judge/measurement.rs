@@ -33,10 +33,6 @@ pub struct UncheckedSuite {
 }
 
 impl Measurement {
-    pub(super) fn duration(&self) -> Option<Duration> {
-        self.duration_ms.map(Duration::from_millis)
-    }
-
     pub(super) fn set_results(&mut self, results: Results, duration: Option<Duration>) {
         self.results = results;
         self.duration_ms = duration.and_then(|it| u64::try_from(it.as_millis()).ok());

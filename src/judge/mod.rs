@@ -9,6 +9,7 @@ mod refusals;
 mod suites;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use analysis::{leaked_secrets, run_checks};
 pub use baseline::{Baseline, no_baseline};
@@ -117,14 +118,10 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         let (config, scratch) = (self.builder.config, self.builder.workspace.scratch_parent()?);
         let host = WorkspaceHost { builder: self.builder, sink: self.sink };
         let history = self.history.as_deref().map(TestHistory::open).unwrap_or_default();
+        let earlier = before.duration_ms.map(Duration::from_millis);
         let timeout = config.limits.timeout_for(Role::Tester);
-        let tests = TestExecutor::new(Box::new(host), suites, history, timeout, before.duration());
-        Ok(ProofContext {
-            tests,
-            changes: self.changes,
-            repository: &self.repository,
-            config,
-            scratch,
-        })
+        let tests = TestExecutor::new(Box::new(host), suites, history, timeout, earlier);
+        let (changes, repository) = (self.changes, &self.repository);
+        Ok(ProofContext { tests, changes, repository, config, scratch })
     }
 }

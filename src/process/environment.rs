@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::confinement::has_word;
 use super::{Access, Policy, Refusal};
+use crate::text::words::has_word;
 
 /// Changes to the environment that a child inherits from us.
 ///

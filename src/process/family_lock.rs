@@ -28,7 +28,7 @@ impl FamilyLock {
         Self::end_strays(path);
         let mut file = fs_err::File::create(path)?.into_file();
         // A run can go on without it, and says so itself if the disk is full.
-        let _ = file.write_all(Mark::own().to_string().as_bytes());
+        let _ = file.write_all(Mark::own().0.to_string().as_bytes());
         // Whatever holds on for longer is no agent: a credential helper that git started, say.
         let patience = keeper::GRACE + Duration::from_secs(5);
         let start = Moment::now();

@@ -8,6 +8,13 @@ pub enum Stream {
     Stderr,
 }
 
+impl Stream {
+    /// The one of the two values that belongs to this stream.
+    pub fn pick<T>(self, stdout: T, stderr: T) -> T {
+        if self == Self::Stdout { stdout } else { stderr }
+    }
+}
+
 /// What an observer makes of the output so far.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flow {

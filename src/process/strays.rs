@@ -5,7 +5,6 @@
 //! session, environment or open files, and `/proc` shows it to anyone.
 
 use std::collections::HashSet;
-use std::fmt::{self, Display};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -25,7 +24,7 @@ const PATIENCE: Duration = keeper::GRACE.saturating_mul(2);
 
 /// What all that one Karajan process has supervised has in common.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Mark(rlim_t);
+pub(super) struct Mark(pub rlim_t);
 
 impl Mark {
     /// The one that this process gives to its keepers.
@@ -99,12 +98,6 @@ fn living() -> Vec<Process> {
     table.into_iter().flatten().filter(|process| !process.has_ended).collect()
 }
 
-impl Display for Mark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -114,6 +107,6 @@ mod tests {
         for limit in ["", "0", "1024", "unlimited", &rlim_t::MAX.to_string()] {
             assert_eq!(Mark::parse(limit), None, "{limit}");
         }
-        assert_eq!(Mark::parse(&format!("{}\n", Mark::own())), Some(Mark::own()));
+        assert_eq!(Mark::parse(&format!("{}\n", Mark::own().0)), Some(Mark::own()));
     }
 }

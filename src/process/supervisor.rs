@@ -63,10 +63,7 @@ impl Command {
     pub fn capture(&self, timeout: Duration) -> Result<Captured> {
         let (mut stdout, mut stderr) = (Tail::new(16 << 20), Tail::new(64 << 10));
         let exit = self.supervise(timeout, &mut |stream, bytes: &[u8]| {
-            match stream {
-                Stream::Stdout => stdout.push(bytes),
-                Stream::Stderr => stderr.push(bytes),
-            }
+            Stream::pick(stream, &mut stdout, &mut stderr).push(bytes);
             Ok(Flow::Continue)
         })?;
         Ok(Captured { exit, stdout: stdout.text(), stderr: stderr.text() })

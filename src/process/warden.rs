@@ -83,7 +83,7 @@ impl Warden {
         let shell = std::process::Command::new("/bin/sh")
             .args(["-c", SCRIPT, NAME])
             .env_clear()
-            .env(MARK, Mark::own().to_string())
+            .env(MARK, Mark::own().0.to_string())
             .current_dir("/")
             .process_group(0)
             .stdin(OwnedFd::from(wardens_end))

@@ -61,20 +61,15 @@ impl Prover<'_, '_> {
         mut failing: Vec<BothResults<'r>>,
         without_change: &mut Rerun,
     ) -> Result<Vec<BothResults<'r>>> {
-        let known: Vec<BothResults> = failing.extract_if(.., |it| it.0.is_failed()).collect();
+        let mut known: Vec<BothResults> = failing.extract_if(.., |it| it.0.is_failed()).collect();
         let (history, start) = (&self.context.tests.history, self.claim.start);
         let is_confirmed =
             |old: &TestCase| history.failures(old, start) > 0 && !history.has_passed(old, start);
         let unconfirmed = known.iter().map(|(old, _)| *old).filter(|old| !is_confirmed(old));
         let unconfirmed: Vec<&TestCase> = unconfirmed.collect();
         let again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
-        for (old, new) in known {
-            if again.outcome_of(old).is_passed() {
-                failing.push((old, new));
-            } else {
-                self.excuse(new);
-            }
-        }
+        failing.extend(known.extract_if(.., |(old, _)| again.outcome_of(old).is_passed()));
+        known.into_iter().for_each(|(_, new)| self.excuse(new));
         Ok(failing)
     }
 
@@ -183,7 +178,7 @@ impl Prover<'_, '_> {
     /// With other dependencies than its own, the base may fail for the change's own reason.
     pub(super) fn can_excuse_old_failures(&self) -> bool {
         !self.context.blocks_old_failures()
-            && self.context.tests.has_own_dependencies(self.claim.start)
+            && self.context.tests.host.has_own_dependencies(self.claim.start)
     }
 
     fn excuse(&mut self, case: &TestCase) {

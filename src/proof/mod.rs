@@ -31,7 +31,6 @@ mod tests;
 mod variant;
 mod verdict;
 mod weakening;
-mod words;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -45,8 +44,10 @@ pub use red_preview::{RedPreview, preview_red};
 pub use retirement::Retirement;
 pub use source::check_allowed_rules;
 pub use statement::{Mark, Statement};
-use tracing::debug;
+
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
+
+use tracing::debug;
 
 use self::test_diff::TestDiff;
 use crate::change::Change;
@@ -108,7 +109,7 @@ struct Prover<'a, 'c> {
 /// The cheap rules come first, and none comes after an objection, which it would only echo.
 pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Results)> {
     let first_reading = context.change(claim.start, claim.tree)?;
-    let mut prover = Prover::new(context, claim, &first_reading, Verdict::default());
+    let mut prover = Prover::new(context, claim, &first_reading);
     prover.apply("source rules", Prover::check_source)?;
     prover.apply("must-fail probe", Prover::run_own_tests)?;
     let verdict = prover.verdict;
@@ -118,9 +119,9 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Resu
     let request = TestRequest::new("the whole suite", claim.tree).with_checks();
     let after = context.tests.run(request.afresh())?;
     // The runner has now said which of the new files are tests.
-    after.teach(context.changes, context.tests.suites);
+    context.changes.learn(context.tests.suites, after.cases());
     let change = context.change(claim.start, claim.tree)?;
-    let mut prover = Prover::new(context, claim, &change, verdict);
+    let mut prover = Prover { verdict, ..Prover::new(context, claim, &change) };
     if !Arc::ptr_eq(&change, &first_reading) {
         let must_fail = std::mem::take(&mut prover.evidence().must_fail);
         *prover.evidence() = Evidence { must_fail, ..Evidence::default() };
@@ -139,12 +140,8 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Resu
 }
 
 impl<'a, 'c> Prover<'a, 'c> {
-    fn new(
-        context: &'a mut ProofContext<'c>,
-        claim: &'a Claim,
-        change: &'a Change,
-        verdict: Verdict,
-    ) -> Self {
+    fn new(context: &'a mut ProofContext<'c>, claim: &'a Claim, change: &'a Change) -> Self {
+        let verdict = Verdict::default();
         Self { context, claim, change, verdict, needs_whole_suite: false, red_earlier: Vec::new() }
     }
 

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::test_diff::TestDiff;
 use super::variant::{Detectors, VariantOutcome};
-use super::words::words;
 use super::{Fault, Probe, Prover};
 use crate::change::File;
 use crate::error::Result;
 use crate::runner::TestCase;
 use crate::syntax::Mutant;
+use crate::text::words::words;
 
 const MOST_SURVIVORS: usize = 10;
 const MOST_TRIES: usize = 20;

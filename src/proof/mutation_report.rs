@@ -36,9 +36,7 @@ pub fn test_mutants(
 ) -> Result<MutationReport> {
     let (change, start) = (context.change(base, tree)?, Moment::now());
     let (own_tests, mut report) = (change.test_files(), MutationReport::default());
-    let (mutants, dropped) = mutants(&change);
-    report.untried = dropped;
-    for (file, mutant) in mutants {
+    for (file, mutant) in mutants(&change, &mut report.untried) {
         if start.elapsed() >= context.config.limits.mutation_time.0 {
             report.untried += 1;
             continue;
@@ -67,12 +65,11 @@ pub fn test_mutants(
     Ok(report)
 }
 
-/// Every function has its first mutant tried before any has its second. Also returns how many
+/// Every function has its first mutant tried before any has its second. Also counts how many
 /// were dropped: each has a copy of its file, so a large change has more than fit in memory.
-fn mutants(change: &Change) -> (Vec<(&File, Mutant)>, usize) {
+fn mutants<'c>(change: &'c Change, dropped: &mut usize) -> Vec<(&'c File, Mutant)> {
     const MOST_BYTES: usize = 48 << 20;
-    let (mut bytes, mut dropped) = (0, 0);
-    let (mut ranked, mut counts) = (Vec::new(), HashMap::new());
+    let (mut ranked, mut counts, mut bytes) = (Vec::new(), HashMap::new(), 0);
     for file in change.files.iter().filter(|file| file.changes_source()) {
         for mutant in mutants_of(file) {
             let rank: &mut usize = counts.entry((&file.path, mutant.function.clone())).or_default();
@@ -85,12 +82,12 @@ fn mutants(change: &Change) -> (Vec<(&File, Mutant)>, usize) {
             while bytes > MOST_BYTES / 2
                 && let Some((_, (_, last))) = ranked.pop()
             {
-                (bytes, dropped) = (bytes - last.text.len(), dropped + 1);
+                (bytes, *dropped) = (bytes - last.text.len(), *dropped + 1);
             }
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
-    (ranked.into_iter().map(|(_, mutant)| mutant).collect(), dropped)
+    ranked.into_iter().map(|(_, mutant)| mutant).collect()
 }
 
 impl MutationReport {

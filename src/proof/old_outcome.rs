@@ -2,10 +2,10 @@
 
 use super::old_source::OldSourceRuns;
 use super::test_diff::tests_in;
-use super::words::has_phrase;
 use crate::runner::{TestCase, TestFailureKind, TroubleKind};
 use crate::testing::{Results, SuiteRun, TestOutcome, is_about};
 use crate::text::path::file_name;
+use crate::text::words::has_phrase;
 
 /// The way in which a test failed on the old source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,18 +55,15 @@ impl OldSourceRuns<'_> {
     /// Whether a runner that Karajan knows exited by itself in the middle of the first round, with
     /// this file or test in its output. One test did that, and the others are unknown.
     pub fn exited_in(&self, case: &TestCase, home: Option<&str>) -> bool {
-        let Some(first) = self.rounds.first() else { return false };
-        let names_it = |output: &str| {
-            has_phrase(output, &case.name)
-                || home.is_some_and(|it| has_phrase(output, file_name(it)))
-        };
+        let Some((first, home)) = self.rounds.first().zip(home) else { return false };
+        let names_it =
+            |text: &str| has_phrase(text, &case.name) || has_phrase(text, file_name(home));
         let has_exited = |run: &SuiteRun| {
-            let trouble =
-                run.report.trouble.as_ref().filter(|it| it.kind == TroubleKind::Unexplained);
-            run.suite
-                .as_ref()
-                .is_some_and(|it| it.can_select() && home.is_some_and(|home| it.covers(home)))
-                && trouble.is_some_and(|it| names_it(&it.output) || names_it(&it.message))
+            let (Some(suite), Some(end)) = (&run.suite, &run.report.trouble) else { return false };
+            end.kind == TroubleKind::Unexplained
+                && suite.can_select()
+                && suite.covers(home)
+                && (names_it(&end.output) || names_it(&end.message))
         };
         !first.results.outcome_of(case).is_reported() && first.results.runs().iter().any(has_exited)
     }

@@ -10,13 +10,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::ProofContext;
-use super::words::{has_phrase, words};
 use crate::change::{Change, Edit, File, Kind};
 use crate::error::Result;
 use crate::runner::TroubleKind;
 use crate::testing::{Results, TestRequest, Variant, is_about};
 use crate::text::path::file_name;
-use crate::workspace::TreeId;
+use crate::text::words::{has_phrase, words};
+use crate::workspace::{Repository, TreeId};
 
 const MOST_ROUNDS: usize = 5;
 
@@ -55,7 +55,7 @@ impl<'a> OldSourceRuns<'a> {
             let request = TestRequest::new(what, &tree).files(self.files).on(Variant::OldSource);
             let results =
                 context.tests.run(self.after.map_or(request, |it| request.with_ids_of(it)))?;
-            let placeholders = self.placeholders(context, &tree, &results)?;
+            let placeholders = self.placeholders(context.repository, &tree, &results)?;
             let blockers =
                 if placeholders.is_empty() { self.blockers(&results) } else { Vec::new() };
             let undone = blockers.iter().map(|file| file.undo());
@@ -137,11 +137,9 @@ impl<'a> OldSourceRuns<'a> {
     /// Those that the change's source brings. Before there is any source, each word may be one.
     fn new_names_among<'w>(&self, names: impl Iterator<Item = &'w str>) -> BTreeSet<&'w str> {
         let mut names: BTreeSet<&str> = names.filter(|name| name.len() > 2).collect();
-        let sources: Vec<&File> =
-            self.change.files.iter().filter(|it| it.changes_source()).collect();
-        if !sources.is_empty() {
+        if self.change.has_source() {
             let mut new = HashSet::new();
-            for file in &sources {
+            for file in self.change.files.iter().filter(|it| it.changes_source()) {
                 new.extend(file.added_text().flat_map(|(_, line)| words(line)));
                 new.extend(words(file_name(&file.path)).take(usize::from(file.old.is_none())));
             }
@@ -152,12 +150,7 @@ impl<'a> OldSourceRuns<'a> {
 
     /// A build file may list a source file that the change adds. An empty one in its place lets
     /// the build get as far as the tests.
-    fn placeholders(
-        &self,
-        context: &ProofContext,
-        tree: &TreeId,
-        run: &Results,
-    ) -> Result<Vec<Edit>> {
+    fn placeholders(&self, git: &Repository, tree: &TreeId, run: &Results) -> Result<Vec<Edit>> {
         let output = self_exited_output(run).collect::<Vec<_>>().join("\n");
         let has_manifest = self.candidates().iter().any(|file| file.kind == Kind::Manifest);
         let mut edits = Vec::new();
@@ -165,9 +158,9 @@ impl<'a> OldSourceRuns<'a> {
             if file.kind == Kind::Source
                 && file.old.is_none()
                 && has_phrase(&output, file_name(&file.path))
-                && context.repository.file_in(tree, &file.path)?.is_none()
+                && git.file_in(tree, &file.path)?.is_none()
             {
-                edits.push(file.rewrite(context.repository, "")?);
+                edits.push(file.rewrite(git, "")?);
             }
         }
         Ok(edits)

@@ -8,7 +8,6 @@ use super::old_outcome::{OnOldSource, Red, explain_no_red, how_it_failed};
 use super::old_source::OldSourceRuns;
 use super::test_diff::TestDiff;
 
-use super::words::words;
 use super::{Fault, NO_WAIVERS, Proof, Prover};
 use crate::change::{Change, File, Kind};
 use crate::error::Result;
@@ -17,10 +16,23 @@ use crate::syntax::Syntax;
 use crate::testing::{
     PastOutcome, Results, TestOutcome, TestRequest, Variant, files_of, is_opaque,
 };
+use crate::text::words::words;
 use crate::workspace::TreeId;
 
 /// Tests that failed on the old source, each with the way in which it did.
 type RedTests<'r> = Vec<(&'r TestCase, Red)>;
+
+/// What each way of looking for red starts from.
+struct RedSearch<'s, 'r> {
+    /// The change from the base, which has the earlier steps in it too.
+    whole: &'s Change,
+    /// Its test side on the base's source.
+    overlay: &'s TreeId,
+    diff: &'s TestDiff<'r>,
+}
+
+/// The tests that are red, and why some of the change's own have no result on the old source.
+type RedFindings<'r> = (RedTests<'r>, Option<String>);
 
 impl Prover<'_, '_> {
     /// Returns why, if red showed only that the code was missing and not that it was wrong.
@@ -61,31 +73,23 @@ impl Prover<'_, '_> {
         Ok(self.weakness_of(red.iter().map(|(case, _)| diff.new_text(case)).collect()))
     }
 
-    /// Also returns why some of the change's own tests have no result on the old source.
-    fn find_red<'r>(
-        &mut self,
-        diff: &TestDiff<'r>,
-        is_needed: bool,
-    ) -> Result<(RedTests<'r>, Option<String>)> {
+    fn find_red<'r>(&mut self, diff: &TestDiff<'r>, is_needed: bool) -> Result<RedFindings<'r>> {
         // The earlier steps' tests go with this one's.
         let whole = self.context.change(self.claim.base, self.claim.tree)?;
         let overlay = self.context.new_tests_on(self.claim.base, &whole, self.claim.frozen)?;
-        let (mut red, why_unknown) = self.red_own_tests(&whole, &overlay, diff)?;
+        let search = &RedSearch { whole: &whole, overlay: &overlay, diff };
+        let (mut red, why_unknown) = self.red_own_tests(search)?;
         if !red.iter().any(|(_, how)| *how == Red::WrongResult) && is_needed && self.holds() {
-            red.extend(self.red_old_tests(&overlay, diff, red.is_empty())?);
+            red.extend(self.red_old_tests(search, red.is_empty())?);
         }
         if red.is_empty() && is_needed && self.holds() {
-            red = self.red_with_old_dependencies(&whole, &overlay, diff)?;
+            red = self.red_by_old_manifests(search)?;
         }
         Ok((red, why_unknown))
     }
 
-    fn red_own_tests<'r>(
-        &mut self,
-        whole: &Change,
-        overlay: &TreeId,
-        diff: &TestDiff<'r>,
-    ) -> Result<(RedTests<'r>, Option<String>)> {
+    fn red_own_tests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<RedFindings<'r>> {
+        let RedSearch { whole, overlay, diff } = *search;
         let own: Vec<&TestCase> = diff.own_passing().collect();
         if diff.own.is_empty() {
             return Ok((Vec::new(), None));
@@ -105,10 +109,8 @@ impl Prover<'_, '_> {
         };
         self.object_to_new_skips(&first.results, diff.after);
         let mut seen = judge(&runs);
-        let exited = own
-            .iter()
-            .zip(&homes)
-            .filter(|(case, home)| runs.exited_in(case, **home) && diff.new_item(case).is_some());
+        let parsed = own.iter().zip(&homes).filter(|(case, _)| diff.new_item(case).is_some());
+        let exited = parsed.filter(|(case, home)| runs.exited_in(case, **home));
         let exited: Vec<&TestCase> = exited.map(|(case, _)| *case).collect();
         let stop = (overlay, TroubleKind::Unexplained);
         let mut red = Vec::new();
@@ -118,7 +120,7 @@ impl Prover<'_, '_> {
             tried.for_each(|(_, seen)| *seen = OnOldSource::NotRed);
             red = found;
         }
-        let unknown = self.add_known_red(own.iter().copied().zip(seen), overlay, diff, &mut red)?;
+        let unknown = self.add_known_red(own.iter().copied().zip(seen), search, &mut red)?;
         if last.results.timed_out() {
             let stop = (&last.tree, TroubleKind::TimedOut);
             red.extend(self.isolate(stop, files, &unknown, diff)?.unwrap_or_default());
@@ -130,8 +132,7 @@ impl Prover<'_, '_> {
     fn add_known_red<'r>(
         &mut self,
         tests: impl Iterator<Item = (&'r TestCase, OnOldSource)>,
-        overlay: &TreeId,
-        diff: &TestDiff,
+        &RedSearch { overlay, diff, .. }: &RedSearch,
         red: &mut RedTests<'r>,
     ) -> Result<Vec<&'r TestCase>> {
         let mut unknown = Vec::new();
@@ -194,8 +195,7 @@ impl Prover<'_, '_> {
     /// Old failures that are cured, and old tests that new data or helpers made fail.
     fn red_old_tests<'r>(
         &mut self,
-        overlay: &TreeId,
-        diff: &TestDiff<'r>,
+        &RedSearch { overlay, diff, .. }: &RedSearch<'_, 'r>,
         has_no_other_red: bool,
     ) -> Result<RedTests<'r>> {
         let cured = diff.matches.iter().filter(|pair| pair.old.is_failed());
@@ -218,12 +218,8 @@ impl Prover<'_, '_> {
 
     /// The old source is tried with the change's manifests, which new tests may need. Where a new
     /// dependency is the fix, only the old ones show red.
-    fn red_with_old_dependencies<'r>(
-        &mut self,
-        whole: &Change,
-        overlay: &TreeId,
-        diff: &TestDiff<'r>,
-    ) -> Result<RedTests<'r>> {
+    fn red_by_old_manifests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<RedTests<'r>> {
+        let RedSearch { whole, overlay, diff } = *search;
         let manifests = whole.files.iter().filter(|file| file.kind == Kind::Manifest);
         let tree = self.context.undo(overlay, &Vec::from_iter(manifests))?;
         if tree == *overlay || diff.own.is_empty() {

@@ -140,7 +140,7 @@ impl Prover<'_, '_> {
         let claim = Claim { base: start, start, before, ..*self.claim };
         let change = self.context.change(start, claim.tree)?;
         let verdict = std::mem::take(&mut self.verdict);
-        let mut prover = Prover::new(self.context, &claim, &change, verdict);
+        let mut prover = Prover { verdict, ..Prover::new(self.context, &claim, &change) };
         prover.apply("green", |it| it.check_green(&TestDiff::between(it, after)))?;
         if prover.holds() && prover.verdict.evidence.passed == 0 {
             prover.object(Fault::NoTests, "", "A suite in which nothing passes is not repaired.");

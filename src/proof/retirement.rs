@@ -25,13 +25,10 @@ impl Retirement {
         case: &TestCase,
         is_in: impl Fn(&str) -> bool,
     ) -> Option<Self> {
-        let covers = |it: &Self| if it.whole_file { is_in(&it.test) } else { it.names(case) };
-        let entry = declared.iter().find(|entry| entry.has_reason() && covers(entry))?;
+        let names_it = |it: &Self| it.names(case) && !it.reason.trim().is_empty();
+        let covers = |it: &&Self| if it.whole_file { is_in(&it.test) } else { names_it(it) };
+        let entry = declared.iter().find(covers)?;
         Some(Self::new(&case.id, &entry.reason))
-    }
-
-    fn has_reason(&self) -> bool {
-        self.whole_file || !self.reason.trim().is_empty()
     }
 
     /// By its id, with or without parameters, and with or without what comes before its name.

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::Prover;
-use super::words::has_phrase;
 use crate::change::{Change, File, Kind, Version};
 use crate::languages;
 use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Fingerprint, TestItem};
 use crate::testing::{Results, pair_changing_ids};
+use crate::text::words::has_phrase;
 
 /// The tests before a change, matched with the tests after it.
 pub(super) struct TestDiff<'a> {

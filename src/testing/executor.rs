@@ -21,7 +21,7 @@ const WIDE_MARGIN: Duration = Duration::from_secs(60);
 
 /// The runner of a project's suites on any tree, for as long as one stage lasts.
 pub struct TestExecutor<'a> {
-    host: Box<dyn TestHost + 'a>,
+    pub host: Box<dyn TestHost + 'a>,
     pub suites: &'a [Suite],
     pub history: TestHistory,
     /// The configured time-out, which no limit exceeds.
@@ -50,8 +50,8 @@ impl<'a> TestExecutor<'a> {
 
     pub fn run(&mut self, request: TestRequest) -> Result<Rc<Results>> {
         process::check_interrupt()?;
-        let (TestRequest { what, tree, variant, .. }, files) =
-            (request, self.selection(request.files));
+        let TestRequest { what, tree, variant, .. } = request;
+        let files = self.selection(request.files);
         debug!(?variant, ?files, "asked to run {what}, on tree {tree:.12}");
         let with_ids = |results: Rc<Results>| match request.reference {
             Some(reference) => Rc::new(results.with_ids_of(reference)),
@@ -77,11 +77,10 @@ impl<'a> TestExecutor<'a> {
         let mut results = Results::default();
         let trouble = match self.host.prepare(request.what, request.tree)? {
             Readiness::Ready => None,
-            Readiness::InstallFailed(output) => Some((TroubleKind::NotInstalled, output)),
-            Readiness::BuildFailed(output) => Some((TroubleKind::BuildFailed, output)),
+            Readiness::InstallFailed(text) => Some(Trouble::new(TroubleKind::NotInstalled, text)),
+            Readiness::BuildFailed(text) => Some(Trouble::new(TroubleKind::BuildFailed, text)),
         };
-        if let Some((kind, output)) = trouble {
-            let trouble = Some(Trouble::new(kind, output));
+        if trouble.is_some() {
             results.add(None, TestReport { trouble, ..TestReport::default() });
             return Ok(results);
         }
@@ -140,10 +139,6 @@ impl<'a> TestExecutor<'a> {
     /// How long the whole suite took, if it got to its end.
     pub fn suite_duration(&self) -> Option<Duration> {
         self.measured(&None)
-    }
-
-    pub fn has_own_dependencies(&self, tree: &TreeId) -> bool {
-        self.host.has_own_dependencies(tree)
     }
 }
 

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{SharedCase, forget_unused};
 use super::{NotRun, TestOutcome, pair_changing_ids};
-use crate::change::Changes;
 use crate::languages::Suite;
 use crate::runner::{
     FailedStep, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
@@ -117,11 +116,6 @@ impl Results {
 
     pub fn timed_out(&self) -> bool {
         self.troubles().any(|trouble| trouble.kind == TroubleKind::TimedOut)
-    }
-
-    /// Lets these results, which are of the whole suite, say which files are tests.
-    pub fn teach(&self, changes: &Changes, suites: &[Suite]) {
-        changes.learn(suites, self.cases());
     }
 
     /// The names of the tests that fail and the files that do not load.

@@ -6,6 +6,7 @@ mod encoding;
 pub mod names;
 pub mod path;
 mod wording;
+pub mod words;
 
 use std::path::Path;
 

@@ -1,7 +1,5 @@
 //! Joins the agent's streams to the connection, and the connection's events to the transcript.
 
-use std::path::PathBuf;
-
 use agent_client_protocol::v1::schema::RequestPermissionResponse;
 
 use super::connection::{Connection, ConnectionEvent, Setup};
@@ -19,7 +17,7 @@ pub struct Exchange {
     pub version: Option<String>,
     connection: Connection,
     turn: Turn,
-    feed: Feed,
+    pub feed: Feed,
     lines: OutputLines,
     /// The end of what it printed outside the protocol.
     last_words: Tail,
@@ -46,10 +44,6 @@ impl Exchange {
         }
         exchange.advance();
         Ok(exchange)
-    }
-
-    pub fn stdin(&self) -> PathBuf {
-        self.feed.path()
     }
 
     /// The call, and what is still to be logged.

@@ -56,7 +56,8 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let setup = Setup { dir, model, is_reader: !edits_files };
     let turn = Turn::new(policy, request.reply_limit);
     let mut exchange = Exchange::new(Some((setup, launch.prompt)), turn)?;
-    let ended = watch::run(&launch.command.stdin_from(&exchange.stdin()), request, &mut exchange);
+    let command = launch.command.stdin_from(&exchange.feed.path());
+    let ended = watch::run(&command, request, &mut exchange);
     let cleared = launch.litter.iter().try_for_each(|litter| litter.clear(request.root));
     let (exit, stderr) = ended?;
     let (mut call, rest_of_log) = exchange.finish(exit);
@@ -94,7 +95,7 @@ pub fn greet(
 fn shake_hands(command: Command) -> Result<Option<String>> {
     let policy = Policy { edits_files: false, dir: command.dir.clone(), root: command.dir.clone() };
     let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
-    let command = command.stdin_from(&exchange.stdin());
+    let command = command.stdin_from(&exchange.feed.path());
     let exit = command.supervise(PROBE_TIMEOUT, &mut |stream: Stream, bytes: &[u8]| {
         Ok(exchange.listen(stream, bytes, &mut String::new()))
     })?;

@@ -50,7 +50,8 @@ impl Turn {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(fragment) = chunk.content {
-                    self.push_text(&fragment.text);
+                    self.refusal.take_if(|_| !fragment.text.trim().is_empty());
+                    self.message.push_text(&fragment.text, &mut self.transcript);
                 }
             }
             SessionUpdate::ToolCall(call) => self.follow(call.into()),
@@ -111,13 +112,6 @@ impl Turn {
 
     pub fn end_message(&mut self) {
         self.message.end(&mut self.transcript);
-    }
-
-    fn push_text(&mut self, fragment: &str) {
-        if !fragment.trim().is_empty() {
-            self.refusal = None;
-        }
-        self.message.push_text(fragment, &mut self.transcript);
     }
 
     fn follow(&mut self, update: ToolCallUpdate) {

@@ -9,11 +9,10 @@ use regex::regex;
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{
-    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
-};
+use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Command, Environment, Tail};

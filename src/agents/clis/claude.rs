@@ -4,12 +4,11 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::{Cli, Json, Reader, exported};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
 use crate::agents::launch::Launch;
 use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{
-    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens, Usage,
-};
+use crate::agents::{Agent, Failure, FailureKind, Request, Tokens, Usage};
 use crate::error::Result;
 use crate::sandbox::vendors;
 

@@ -3,11 +3,10 @@
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{
-    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
-};
+use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::config::AgentSettings;
 use crate::error::Result;
 use crate::sandbox::vendors;

@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported, jsonc};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
 use crate::agents::launch::Launch;
 use crate::agents::message_buffer::MessageBuffer;
 use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{
-    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
-};
+use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::sandbox::{Allowance, vendors};

@@ -6,11 +6,10 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported, opencode_config};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
 use crate::agents::launch::{Launch, Litter};
 use crate::agents::transcript::{Action, Transcript};
-use crate::agents::{
-    Agent, AgentContext, Diagnosis, Failure, FailureKind, Problem, Request, Tokens,
-};
+use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::error::Result;
 use crate::sandbox::vendors;
 use crate::store::Confined;

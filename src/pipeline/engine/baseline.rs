@@ -100,7 +100,7 @@ impl Engine<'_, '_> {
         let stored = folder.read_bytes(&name)?.map(|bytes| serde_json::from_slice(&bytes));
         let stored: Option<Measurement> =
             stored.transpose().or_else(|_| folder.read_json(&name))?;
-        Ok(stored.inspect(|it| it.results.teach(&self.changes, &it.suites)))
+        Ok(stored.inspect(|it| self.changes.learn(&it.suites, it.results.cases())))
     }
 
     pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {

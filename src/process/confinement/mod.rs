@@ -14,7 +14,6 @@ use std::io;
 use std::process::{Child, Command};
 
 pub use policy::{Access, Policy};
-pub(super) use refusal::has_word;
 pub use refusal::{Refusal, mentions_denial};
 pub(super) use temp_folder::TempFolder;
 pub use trial::try_confinement;

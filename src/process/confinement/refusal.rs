@@ -14,6 +14,7 @@ use super::{Access, Policy};
 use crate::config;
 use crate::error::Error;
 use crate::text::path::follow_links;
+use crate::text::words::has_word;
 
 /// What a child was denied.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -183,11 +184,6 @@ fn asks_for(output: &str, name: &str) -> bool {
     let code =
         regex!(r"(?i)assert|expect(ed)?\b|match=|^\W*(\d+\W+)?(raise|throw|def|if|with|#|//|@)");
     output.lines().any(|line| has_word(line, name) && lack.is_match(line) && !code.is_match(line))
-}
-
-pub(in crate::process) fn has_word(text: &str, word: &str) -> bool {
-    text.contains(word)
-        && text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == word)
 }
 
 #[cfg(test)]

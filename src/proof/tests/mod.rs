@@ -122,7 +122,7 @@ impl Example {
         let request =
             TestRequest::new("the baseline", &self.base).with_checks().on(Variant::Baseline);
         let before = context.tests.run(request).unwrap();
-        before.teach(&changes, &suites);
+        changes.learn(&suites, before.cases());
         work(&mut context, &before)
     }
 
