@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{Change, File, Version};
+use super::{Change, ChangedFile, Version};
 use crate::error::Result;
 use crate::secrets::{self, Secret};
 
 impl Change {
     /// What looks like a secret in a file's added lines. A binary or huge file has no lines to
     /// compare, so there a secret is new if the old version does not have it.
-    pub fn added_secrets(&self, file: &File) -> Result<Vec<Secret>> {
+    pub fn added_secrets(&self, file: &ChangedFile) -> Result<Vec<Secret>> {
         let is_unread = |new: &&Version| new.text.is_none() && new.entry.is_plain_file();
         let Some(new) = file.new.as_ref().filter(is_unread) else {
             return Ok(secrets::secrets_on(&Vec::from_iter(file.added_text())));

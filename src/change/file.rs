@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::bare_code::bare_code;
-use super::{Edit, Hunk, Kind, Version, hunk};
+use super::{Edit, FileKind, Hunk, Version, hunk};
 use crate::error::Result;
 use crate::languages::{self, ManifestPart};
 use crate::syntax::Syntax;
 use crate::workspace::Repository;
 
 /// A path at which two trees differ.
-pub struct File {
+pub struct ChangedFile {
     /// From the repository's root.
     pub path: String,
     /// The same, even if it is not UTF-8.
     exact_path: PathBuf,
-    pub kind: Kind,
+    pub kind: FileKind,
     pub old: Option<Version>,
     pub new: Option<Version>,
     pub moved_from: Option<String>,
@@ -32,7 +32,7 @@ pub struct File {
     changes_runner: OnceLock<bool>,
 }
 
-impl File {
+impl ChangedFile {
     /// Its kind is yet to be set, since that depends on the other files.
     pub(super) fn new(
         exact_path: PathBuf,
@@ -45,7 +45,7 @@ impl File {
         Self {
             path: exact_path.to_string_lossy().into_owned(),
             exact_path,
-            kind: Kind::Other,
+            kind: FileKind::Other,
             is_inert: false,
             is_reformatted: OnceLock::new(),
             changes_runner: OnceLock::new(),
@@ -106,7 +106,7 @@ impl File {
 
     /// Whether the product may behave differently for it, so that a test has to show that.
     pub fn changes_source(&self) -> bool {
-        self.kind == Kind::Source && !self.is_inert && self.changes_code()
+        self.kind == FileKind::Source && !self.is_inert && self.changes_code()
     }
 
     /// More than its comments, layout and inline tests.
@@ -126,8 +126,8 @@ impl File {
     pub fn changes_tests(&self) -> bool {
         let inline = |syntax: Option<&Syntax>| syntax?.inline_tests_fingerprint();
         match self.kind {
-            Kind::Test => !self.is_reformatted(),
-            Kind::Source => {
+            FileKind::Test => !self.is_reformatted(),
+            FileKind::Source => {
                 inline(self.old_syntax()) != inline(self.new_syntax()) || self.changes_doctests()
             }
             _ => false,
@@ -155,23 +155,23 @@ impl File {
     }
 
     pub fn changes_test_side(&self) -> bool {
-        self.kind == Kind::TestData || self.changes_tests()
+        self.kind == FileKind::TestData || self.changes_tests()
     }
 
     pub fn changes_runner(&self) -> bool {
-        *self
-            .changes_runner
-            .get_or_init(|| self.changes_settings(Kind::RunnerConfig, ManifestPart::TestSettings))
+        *self.changes_runner.get_or_init(|| {
+            self.changes_settings(FileKind::RunnerConfig, ManifestPart::TestSettings)
+        })
     }
 
     pub fn changes_linter(&self) -> bool {
-        self.changes_settings(Kind::LinterConfig, ManifestPart::LintSettings)
+        self.changes_settings(FileKind::LinterConfig, ManifestPart::LintSettings)
     }
 
-    fn changes_settings(&self, whole_file: Kind, part: ManifestPart) -> bool {
+    fn changes_settings(&self, whole_file: FileKind, part: ManifestPart) -> bool {
         let read = |version| part.reader(&self.path).map(|read| read(text_of(version)));
         match self.kind {
-            Kind::Manifest => read(self.old.as_ref()) != read(self.new.as_ref()),
+            FileKind::Manifest => read(self.old.as_ref()) != read(self.new.as_ref()),
             kind => kind == whole_file && !self.is_reformatted(),
         }
     }

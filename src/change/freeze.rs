@@ -1,14 +1,14 @@
 //! Which of a role's edits need the arbiter's leave, and how to take them back.
 
-use super::{Change, Edit, File, Kind, kind};
+use super::{Change, ChangedFile, Edit, FileKind, kind};
 use crate::config::Role;
 use crate::error::Result;
 use crate::workspace::Repository;
 
 impl Change {
     /// The files that `role` may not change like this by itself.
-    pub fn frozen_edits(&self, role: Role) -> Vec<&File> {
-        let is_frozen = |file: &&File| {
+    pub fn frozen_edits(&self, role: Role) -> Vec<&ChangedFile> {
+        let is_frozen = |file: &&ChangedFile| {
             file.changes_linter()
                 || (role == Role::Coder && (file.changes_runner() || self.alters_tests(file)))
         };
@@ -16,25 +16,25 @@ impl Change {
     }
 
     /// Whether the file's test side changed by more than additions.
-    pub fn alters_tests(&self, file: &File) -> bool {
+    pub fn alters_tests(&self, file: &ChangedFile) -> bool {
         *file.alters_tests.get_or_init(|| {
             file.old.is_some() && file.changes_test_side() && self.does_more_than_add_to(file)
         })
     }
 
-    fn does_more_than_add_to(&self, file: &File) -> bool {
+    fn does_more_than_add_to(&self, file: &ChangedFile) -> bool {
         let now = self.successor_of(file);
         match (file.kind, file.old_syntax(), now.new_syntax()) {
-            (Kind::Test, Some(old), Some(new)) => {
+            (FileKind::Test, Some(old), Some(new)) => {
                 now.path != file.path || !new.only_adds_tests_to(old)
             }
-            (Kind::Source, Some(old), Some(new)) => {
+            (FileKind::Source, Some(old), Some(new)) => {
                 // With no source beside it, an edit of an example is an edit of the docs.
                 !new.only_adds_inline_tests_to(old) || (file.alters_doctests() && self.has_source())
             }
             // A removed file's doctests are left to the run, which misses those that passed.
-            (Kind::Source, Some(old), None) => old.inline_tests_fingerprint().is_some(),
-            (Kind::TestData, ..) => file.loses_lines() || !kind::is_snapshot(&file.path),
+            (FileKind::Source, Some(old), None) => old.inline_tests_fingerprint().is_some(),
+            (FileKind::TestData, ..) => file.loses_lines() || !kind::is_snapshot(&file.path),
             _ => true,
         }
     }
@@ -44,7 +44,7 @@ impl Change {
         let mut edits = Vec::new();
         for file in self.frozen_edits(role) {
             let grafted = match file.kind {
-                Kind::Source => file.graft(repository, file.new.as_ref(), file.old.as_ref())?,
+                FileKind::Source => file.graft(repository, file.new.as_ref(), file.old.as_ref())?,
                 _ => None,
             };
             edits.push(grafted.unwrap_or_else(|| file.set_to(file.old.as_ref())));

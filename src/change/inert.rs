@@ -1,7 +1,7 @@
 //! Edits of source that no test could notice: types that nothing reads, and the version number.
 
 use super::layout::Layout;
-use super::{File, Kind};
+use super::{ChangedFile, FileKind};
 use crate::error::Result;
 use crate::languages::files::{self, Convention};
 use crate::languages::{ManifestPart, TreeReader};
@@ -17,10 +17,10 @@ const OTHER_THINGS: &str = "api codec format formats migration migrations proto 
 
 impl Layout<'_> {
     /// Whether a source file differs only in what makes no difference when the product runs.
-    pub(super) fn is_inert(&self, file: &File) -> Result<bool> {
+    pub(super) fn is_inert(&self, file: &ChangedFile) -> Result<bool> {
         let has_grammar = file.versions().iter().all(|version| version.syntax.is_some());
         let has_text = file.versions().iter().all(|version| version.text.is_some());
-        if file.kind != Kind::Source || !has_text || !file.changes_code() {
+        if file.kind != FileKind::Source || !has_text || !file.changes_code() {
             return Ok(false);
         }
         if holds_only_declarations(file) {
@@ -49,7 +49,12 @@ impl Layout<'_> {
         Ok(true)
     }
 
-    fn is_own_version(&self, file: &File, was: &VersionNumber, is: &VersionNumber) -> Result<bool> {
+    fn is_own_version(
+        &self,
+        file: &ChangedFile,
+        was: &VersionNumber,
+        is: &VersionNumber,
+    ) -> Result<bool> {
         let Some(syntax) = file.new_syntax() else { return Ok(false) };
         let (at_home, names) = syntax.usage_of_own(&is.name);
         let usage = at_home.max(self.usage_elsewhere(&file.path, &names)?);
@@ -104,7 +109,7 @@ fn stated_version(path: &str, tree: &TreeReader) -> Result<Option<String>> {
 }
 
 /// Whether no code is made from the file.
-fn holds_only_declarations(file: &File) -> bool {
+fn holds_only_declarations(file: &ChangedFile) -> bool {
     let keyword = Convention::InlinedDeclaration.for_file(&file.path);
     let mut texts = file.versions().into_iter().filter_map(|version| version.text.as_ref());
     Convention::Declarations.includes(&file.path)

@@ -11,7 +11,7 @@ use crate::text::path::folders_of;
 
 /// A file's part in the proof. `docs/file-kinds.md` has the rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     Source,
     Test,
     TestData,
@@ -23,7 +23,7 @@ pub enum Kind {
     Other,
 }
 
-impl Kind {
+impl FileKind {
     pub fn is_test_side(self) -> bool {
         matches!(self, Self::Test | Self::TestData)
     }
@@ -41,34 +41,34 @@ const SNAPSHOT_NAMES: &str = "*.ambr *.golden *.snap *.snapshot";
 const LINTER_NAMES: &str = ".gitleaks* .semgrep* osv-scanner.toml sonar-project.properties";
 
 /// The kind that a file has by its path from the project's folder.
-pub(super) fn by_path(path: &str, content: Content) -> Kind {
+pub(super) fn by_path(path: &str, content: Content) -> FileKind {
     let is_code = formats::is_program(path, content);
     let in_tests = is_in_test_folder(path);
     let is_data = is_snapshot(path)
         || (is_under(path, DATA_FOLDERS) && (in_tests || !(is_code || has_extension(path, "md"))));
     let is_run_anywhere = Convention::RunnerHook.includes(path) || (is_code && is_sure_test(path));
     if is_data && !is_run_anywhere {
-        Kind::TestData
+        FileKind::TestData
     } else if is_runner_settings(path) {
-        Kind::RunnerConfig
+        FileKind::RunnerConfig
     } else if is_listed(LINTER_NAMES, path)
         || is_under(path, ".semgrep")
         || any_lists(|rules| rules.linter_settings, path)
     {
-        Kind::LinterConfig
+        FileKind::LinterConfig
     } else if is_manifest(Path::new(path))
         || any_lists(|rules| rules.build_files, path)
         || Convention::BuildHelper.includes(path)
     {
-        Kind::Manifest
+        FileKind::Manifest
     } else if is_code && (in_tests || is_test_name(path)) {
-        Kind::Test
+        FileKind::Test
     } else if in_tests && !is_listed("README.md", path) {
-        Kind::TestData
+        FileKind::TestData
     } else if is_code || formats::is_other_code(path, content) {
-        Kind::Source
+        FileKind::Source
     } else {
-        Kind::Other
+        FileKind::Other
     }
 }
 
@@ -122,31 +122,46 @@ mod tests {
     #[test]
     fn a_path_says_what_a_file_is() {
         for (kind, paths) in [
-            (Kind::Source, "a.py src/testing.py src/latest.js A.java build.rs src/fixtures/a.js"),
-            (Kind::Source, "spec/a.py spec/a.go src/main/java/test/A.java"),
-            (Kind::Test, "spec/a.js spec/a.rb"),
-            (Kind::TestData, "fixtures/a.json pkg/golden/a.txt spec/fixtures/a.yml"),
-            (Kind::Other, "spec/api.yaml docs/fixtures/guide.md"),
-            (Kind::Test, "test_a.py tests/util.py a_test.go a.spec.ts test.js src/test/A.java"),
-            (Kind::TestData, "tests/a.json testdata/a.go a.js.snap tests/fixtures/a/package.json"),
-            (Kind::RunnerConfig, "tests/conftest.py jest.config.js pytest.py .cargo/config.toml"),
-            (Kind::LinterConfig, "ruff.toml eslint.config.mjs .eslintrc.json"),
-            (Kind::Manifest, "Cargo.toml setup.py web/package.json requirements-dev.txt"),
-            (Kind::Other, "README.md a.css a.html ci.yml api.spec.yaml"),
-            (Kind::Source, "q.sql app.kts v.erb a.proto a.cob templates/a.html config.h.in"),
-            (Kind::Source, "src/SpeedTest/run.cs Shop/Contest.cs"),
-            (Kind::Test, "Shop.Tests/A.cs src/test/kotlin/A.kt app/src/androidTest/java/A.java"),
-            (Kind::TestData, "tests/seed.sql Shop.Tests/rows.csv"),
-            (Kind::Manifest, "CMakeLists.txt tests/meson.build Shop.Tests/Shop.Tests.csproj"),
-            (Kind::Other, "LICENSE.MIT MANIFEST.in .env.example Dockerfile.dev py.typed tool.1"),
-            (Kind::Other, "changelog.d/12.feature main.tf de.po icon.svg Makefile .gitignore"),
+            (
+                FileKind::Source,
+                "a.py src/testing.py src/latest.js A.java build.rs src/fixtures/a.js",
+            ),
+            (FileKind::Source, "spec/a.py spec/a.go src/main/java/test/A.java"),
+            (FileKind::Test, "spec/a.js spec/a.rb"),
+            (FileKind::TestData, "fixtures/a.json pkg/golden/a.txt spec/fixtures/a.yml"),
+            (FileKind::Other, "spec/api.yaml docs/fixtures/guide.md"),
+            (FileKind::Test, "test_a.py tests/util.py a_test.go a.spec.ts test.js src/test/A.java"),
+            (
+                FileKind::TestData,
+                "tests/a.json testdata/a.go a.js.snap tests/fixtures/a/package.json",
+            ),
+            (
+                FileKind::RunnerConfig,
+                "tests/conftest.py jest.config.js pytest.py .cargo/config.toml",
+            ),
+            (FileKind::LinterConfig, "ruff.toml eslint.config.mjs .eslintrc.json"),
+            (FileKind::Manifest, "Cargo.toml setup.py web/package.json requirements-dev.txt"),
+            (FileKind::Other, "README.md a.css a.html ci.yml api.spec.yaml"),
+            (FileKind::Source, "q.sql app.kts v.erb a.proto a.cob templates/a.html config.h.in"),
+            (FileKind::Source, "src/SpeedTest/run.cs Shop/Contest.cs"),
+            (
+                FileKind::Test,
+                "Shop.Tests/A.cs src/test/kotlin/A.kt app/src/androidTest/java/A.java",
+            ),
+            (FileKind::TestData, "tests/seed.sql Shop.Tests/rows.csv"),
+            (FileKind::Manifest, "CMakeLists.txt tests/meson.build Shop.Tests/Shop.Tests.csproj"),
+            (
+                FileKind::Other,
+                "LICENSE.MIT MANIFEST.in .env.example Dockerfile.dev py.typed tool.1",
+            ),
+            (FileKind::Other, "changelog.d/12.feature main.tf de.po icon.svg Makefile .gitignore"),
         ] {
             for path in paths.split(' ') {
                 assert_eq!(by_path(path, Content::Text), kind, "{path}");
             }
         }
-        assert_eq!(by_path("bin/tool", Content::Script), Kind::Source);
-        assert_eq!(by_path("page.html", Content::Template), Kind::Source);
-        assert_eq!(by_path("model.weights", Content::Binary), Kind::Other);
+        assert_eq!(by_path("bin/tool", Content::Script), FileKind::Source);
+        assert_eq!(by_path("page.html", Content::Template), FileKind::Source);
+        assert_eq!(by_path("model.weights", Content::Binary), FileKind::Other);
     }
 }

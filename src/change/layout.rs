@@ -7,7 +7,7 @@ use super::formats::{self, Content};
 use super::patterns::Patterns;
 use super::reported::Reported;
 use super::scripts::scripts_of;
-use super::{File, Kind, Version, auxiliary, kind};
+use super::{ChangedFile, FileKind, Version, auxiliary, kind};
 use crate::config::Config;
 use crate::error::Result;
 use crate::languages::files::{self, Convention, TestDeclarationReader};
@@ -61,35 +61,38 @@ impl<'a> Layout<'a> {
     }
 
     /// The kind of each file, whatever kind it has now.
-    pub fn kinds_of(&self, files: &[File]) -> Result<Vec<Kind>> {
+    pub fn kinds_of(&self, files: &[ChangedFile]) -> Result<Vec<FileKind>> {
         let changed: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
         files.iter().map(|file| self.kind_of(file, &changed)).collect()
     }
 
-    fn kind_of(&self, file: &File, changed: &[&str]) -> Result<Kind> {
+    fn kind_of(&self, file: &ChangedFile, changed: &[&str]) -> Result<FileKind> {
         let path = file.path.as_str();
         let content =
             file.versions().into_iter().map(|it| it.content).max().unwrap_or(Content::Binary);
         let is_code = formats::is_program(path, content);
         let named = self.by_name(path, content);
         let as_test = match named {
-            Kind::RunnerConfig | Kind::LinterConfig | Kind::Manifest | Kind::TestData => named,
-            _ if is_code => Kind::Test,
-            _ => Kind::TestData,
+            FileKind::RunnerConfig
+            | FileKind::LinterConfig
+            | FileKind::Manifest
+            | FileKind::TestData => named,
+            _ if is_code => FileKind::Test,
+            _ => FileKind::TestData,
         };
         if let Some(kind) = self.patterns.kind_of(self.inside(path), as_test) {
             return Ok(kind);
         }
         let is_reported = self.reported.has_tests_in(path, &file.versions());
         Ok(match named {
-            Kind::Test | Kind::TestData | Kind::Other if is_reported => Kind::Test,
-            Kind::Test | Kind::TestData
+            FileKind::Test | FileKind::TestData | FileKind::Other if is_reported => FileKind::Test,
+            FileKind::Test | FileKind::TestData
                 if is_code && self.is_misplaced_source(file, changed)? =>
             {
-                Kind::Source
+                FileKind::Source
             }
-            Kind::Source if self.is_test_among_source(file, is_reported)? => Kind::Test,
-            Kind::Source if self.is_auxiliary(file, changed)? => Kind::Other,
+            FileKind::Source if self.is_test_among_source(file, is_reported)? => FileKind::Test,
+            FileKind::Source if self.is_auxiliary(file, changed)? => FileKind::Other,
             kind => kind,
         })
     }
@@ -100,20 +103,20 @@ impl<'a> Layout<'a> {
     }
 
     /// The kind that a file's path and the project's commands suggest.
-    pub fn by_name(&self, path: &str, content: Content) -> Kind {
+    pub fn by_name(&self, path: &str, content: Content) -> FileKind {
         let is_run = self.runner_files.contains(path);
         match kind::by_path(self.inside(path), content) {
             // A script that holds the tests themselves is where new ones go.
-            kind @ (Kind::Test | Kind::TestData) => kind,
-            Kind::Source if is_run && file_name(path).starts_with("test") => Kind::Test,
-            _ if is_run => Kind::RunnerConfig,
-            _ if self.linter_files.contains(path) => Kind::LinterConfig,
+            kind @ (FileKind::Test | FileKind::TestData) => kind,
+            FileKind::Source if is_run && file_name(path).starts_with("test") => FileKind::Test,
+            _ if is_run => FileKind::RunnerConfig,
+            _ if self.linter_files.contains(path) => FileKind::LinterConfig,
             kind => kind,
         }
     }
 
     /// The side that has the file, the new one if both do.
-    fn latest(&self, file: &File) -> &LayoutTree<'a> {
+    fn latest(&self, file: &ChangedFile) -> &LayoutTree<'a> {
         if file.new.is_some() { &self.new } else { &self.old }
     }
 
@@ -130,7 +133,7 @@ impl<'a> Layout<'a> {
         Ok(side.loaded_by_product.get_or_init(|| loaded).contains(path))
     }
 
-    fn is_auxiliary(&self, file: &File, changed: &[&str]) -> Result<bool> {
+    fn is_auxiliary(&self, file: &ChangedFile, changed: &[&str]) -> Result<bool> {
         let side = self.latest(file);
         Ok(auxiliary::of(&file.path, self.project, &side.tree)?.is_some()
             && !self.is_loaded_by_product(side, &file.path, changed)?)
@@ -138,7 +141,7 @@ impl<'a> Layout<'a> {
 
     /// Whether code that looks like a test or a test's helper is the product's. For a file that the
     /// old tree has, that tree decides: one new import must not free a helper to be edited.
-    fn is_misplaced_source(&self, file: &File, changed: &[&str]) -> Result<bool> {
+    fn is_misplaced_source(&self, file: &ChangedFile, changed: &[&str]) -> Result<bool> {
         let side = if file.old.is_some() { &self.old } else { &self.new };
         let first = file.old.as_ref().or(file.new.as_ref());
         let has_tests = first.is_some_and(|it| !it.tests().is_empty());
@@ -172,7 +175,7 @@ impl<'a> Layout<'a> {
     }
 
     /// Whether code that looks like source is a file of tests.
-    fn is_test_among_source(&self, file: &File, is_reported: bool) -> Result<bool> {
+    fn is_test_among_source(&self, file: &ChangedFile, is_reported: bool) -> Result<bool> {
         let (path, tree) = (&file.path, &self.latest(file).tree);
         if let Some(is_declared_test) = test_declarations(path) {
             let has_tests = file.versions().iter().any(|version| !version.tests().is_empty());

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use super::formats::Content;
 use super::version::{Depth, Reading};
-use super::{Kind, Version, kind};
+use super::{FileKind, Version, kind};
 use crate::error::Result;
 use crate::languages;
 use crate::limits::{LARGEST_TEXT, MOST_NODES_IN_A_CHANGE, MOST_TEXT_IN_A_CHANGE};
@@ -137,9 +137,9 @@ fn reading_order(repository: &Repository, differences: &[Difference]) -> Result<
 
 fn rank(path: &Path) -> u8 {
     match kind::by_path(&path.to_string_lossy(), Content::Text) {
-        Kind::RunnerConfig | Kind::LinterConfig | Kind::Manifest => 0,
-        Kind::Test => 1,
-        Kind::Source => 2,
-        Kind::TestData | Kind::Other => 3,
+        FileKind::RunnerConfig | FileKind::LinterConfig | FileKind::Manifest => 0,
+        FileKind::Test => 1,
+        FileKind::Source => 2,
+        FileKind::TestData | FileKind::Other => 3,
     }
 }

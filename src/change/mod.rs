@@ -28,9 +28,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use changes::Changes;
-pub use file::File;
+pub use file::ChangedFile;
 pub use hunk::Hunk;
-pub use kind::Kind;
+pub use kind::FileKind;
 use layout::Layout;
 use library::Library;
 pub use renames::Renames;
@@ -47,7 +47,7 @@ pub type Edit = (PathBuf, Option<Entry>);
 
 /// Every file in which two trees differ.
 pub struct Change {
-    pub files: Vec<File>,
+    pub files: Vec<ChangedFile>,
     /// The place of each path in `files`.
     positions: BTreeMap<String, usize>,
     repository: Repository,
@@ -68,7 +68,7 @@ impl Change {
             check_interrupt()?;
             // A move is listed as the removal, then the addition.
             let origin = difference.moved_from.and(files.last());
-            files.push(File::new(difference.path, old, new, origin));
+            files.push(ChangedFile::new(difference.path, old, new, origin));
         }
         let kinds = layout.kinds_of(&files)?;
         for (file, kind) in files.iter_mut().zip(kinds) {
@@ -78,7 +78,7 @@ impl Change {
             tracing::debug!(?kind, "{} differs in {from:.12}..{to:.12}", file.path);
         }
         let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
-        let has_source = files.iter().any(File::changes_source);
+        let has_source = files.iter().any(ChangedFile::changes_source);
         Ok(Self { files, positions, repository: repository.clone(), has_source })
     }
 
@@ -92,7 +92,7 @@ impl Change {
     }
 
     pub fn has_manifest(&self) -> bool {
-        self.files.iter().any(|file| file.kind == Kind::Manifest)
+        self.files.iter().any(|file| file.kind == FileKind::Manifest)
     }
 
     pub fn has_test_side(&self) -> bool {
@@ -105,12 +105,15 @@ impl Change {
         files.map(|file| file.path.clone()).collect()
     }
 
-    pub fn file(&self, path: &str) -> Option<&File> {
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
         self.files.get(*self.positions.get(path)?)
     }
 
     /// The file at `path`, and those in the folder at `path`.
-    pub fn files_under<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a File> + use<'a> {
+    pub fn files_under<'a>(
+        &'a self,
+        path: &str,
+    ) -> impl Iterator<Item = &'a ChangedFile> + use<'a> {
         let prefix = join_inside(path, "");
         let from_here = self.positions.range(prefix.clone()..).map(|(_, &it)| &self.files[it]);
         self.file(path)
@@ -120,14 +123,14 @@ impl Change {
 
     /// The old text of a file, even one that the limits on the whole change left unread. It is empty
     /// for a file that is new, or too large by itself.
-    pub fn old_text(&self, file: &File) -> Result<String> {
+    pub fn old_text(&self, file: &ChangedFile) -> Result<String> {
         let entries = Vec::from_iter(file.old.iter().map(|old| &old.entry));
         let bytes = self.repository.contents(&entries, LARGEST_TEXT)?.pop().flatten();
         Ok(text::decode(&bytes.unwrap_or_default()))
     }
 
     /// Where an old file is now: the file that it was moved to, or else itself.
-    pub fn successor_of<'a>(&'a self, file: &'a File) -> &'a File {
+    pub fn successor_of<'a>(&'a self, file: &'a ChangedFile) -> &'a ChangedFile {
         let next = self.positions.get(&file.path).and_then(|position| self.files.get(position + 1));
         next.filter(|next| next.moved_from.as_ref() == Some(&file.path)).unwrap_or(file)
     }
@@ -136,16 +139,17 @@ impl Change {
     pub fn overlay(&self, repository: &Repository) -> Result<Vec<Edit>> {
         // New tests may need new dependencies. With no source beside it, a manifest is the change.
         let with_manifests = self.has_source();
-        let takes = |file: &File| match file.kind {
-            Kind::Manifest => with_manifests || file.changes_runner(),
-            kind => kind.is_test_side() || kind == Kind::RunnerConfig,
+        let takes = |file: &ChangedFile| match file.kind {
+            FileKind::Manifest => with_manifests || file.changes_runner(),
+            kind => kind.is_test_side() || kind == FileKind::RunnerConfig,
         };
         self.edits(repository, takes, |file| (file.old.as_ref(), file.new.as_ref()))
     }
 
     /// What turns the new tree into one with the old test side and the new everything else.
     pub fn underlay(&self, repository: &Repository) -> Result<Vec<Edit>> {
-        let takes = |file: &File| file.kind.is_test_side() || file.kind == Kind::RunnerConfig;
+        let takes =
+            |file: &ChangedFile| file.kind.is_test_side() || file.kind == FileKind::RunnerConfig;
         self.edits(repository, takes, |file| (file.new.as_ref(), file.old.as_ref()))
     }
 
@@ -153,8 +157,8 @@ impl Change {
     fn edits(
         &self,
         repository: &Repository,
-        takes_whole: impl Fn(&File) -> bool,
-        sides: impl Fn(&File) -> (Option<&Version>, Option<&Version>),
+        takes_whole: impl Fn(&ChangedFile) -> bool,
+        sides: impl Fn(&ChangedFile) -> (Option<&Version>, Option<&Version>),
     ) -> Result<Vec<Edit>> {
         let mut edits = Vec::new();
         for file in &self.files {

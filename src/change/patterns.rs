@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
 
-use super::Kind;
+use super::FileKind;
 use crate::config::{self, Tests};
 use crate::error::{Error, Result};
 
@@ -23,11 +23,11 @@ impl Patterns {
 
     /// The kind of a file that a pattern matches, by its own path or a folder's. `path` is from the
     /// project's folder, and `as_test` is its kind if it is on the test side.
-    pub fn kind_of(&self, path: &str, as_test: Kind) -> Option<Kind> {
+    pub fn kind_of(&self, path: &str, as_test: FileKind) -> Option<FileKind> {
         // The pattern that fits the longer part of the path says more about it.
         let places = Path::new(path).ancestors().filter(|_| path != config::FILE_NAME);
         let mut matched = places.filter(|it| self.source.is_match(it) || self.tests.is_match(it));
-        matched.next().map(|it| if self.source.is_match(it) { Kind::Source } else { as_test })
+        matched.next().map(|it| if self.source.is_match(it) { FileKind::Source } else { as_test })
     }
 }
 

@@ -6,7 +6,7 @@ use regex::RegexSet;
 
 use super::auxiliary::{self, Standing, may_name_tooling};
 use super::layout::Layout;
-use super::{Kind, formats, kind};
+use super::{FileKind, formats, kind};
 use crate::error::Result;
 use crate::languages::imports::{self, Mention};
 use crate::languages::{ManifestPart, TreeReader};
@@ -93,13 +93,17 @@ impl Layout<'_> {
     }
 
     fn standing(&self, path: &str, tree: &TreeReader) -> Result<Standing> {
-        if let Some(kind) = self.patterns.kind_of(self.inside(path), Kind::Test) {
-            return Ok(if kind == Kind::Source { Standing::Product } else { Standing::Neither });
+        if let Some(kind) = self.patterns.kind_of(self.inside(path), FileKind::Test) {
+            return Ok(if kind == FileKind::Source {
+                Standing::Product
+            } else {
+                Standing::Neither
+            });
         }
         let is_code = formats::is_program(path, formats::Content::Script);
         Ok(match self.by_name(path, formats::Content::Script) {
-            Kind::Test | Kind::TestData if is_code => Standing::TestSide,
-            Kind::Source => match auxiliary::of(path, self.project, tree)? {
+            FileKind::Test | FileKind::TestData if is_code => Standing::TestSide,
+            FileKind::Source => match auxiliary::of(path, self.project, tree)? {
                 Some(standing) => standing,
                 None if serves_tests(self.inside(path)) => Standing::Neither,
                 None => Standing::Product,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::{Change, File, Kind};
+use super::{Change, ChangedFile, FileKind};
 use crate::syntax::{Definition, Syntax};
 
 /// How much of their words two definitions in different places must share to be one.
@@ -48,11 +48,11 @@ impl Change {
     /// The names that the old source defined and the new does not, each with a name that is new
     /// and stands for the same thing: one with the same body, a like one, or the same place.
     pub fn renames(&self) -> Renames {
-        let sources = || self.files.iter().filter(|file| file.kind == Kind::Source);
+        let sources = || self.files.iter().filter(|file| file.kind == FileKind::Source);
         let old: HashSet<_> =
-            sources().flat_map(File::old_syntax).flat_map(Syntax::names).collect();
+            sources().flat_map(ChangedFile::old_syntax).flat_map(Syntax::names).collect();
         let new: HashSet<_> =
-            sources().flat_map(File::new_syntax).flat_map(Syntax::names).collect();
+            sources().flat_map(ChangedFile::new_syntax).flat_map(Syntax::names).collect();
         let gone: Vec<_> = sources().flat_map(|file| self.gone_from(file, &new)).collect();
         let fresh: Vec<_> = sources().flat_map(|file| fresh_in(file, &old)).collect();
         let (mut renames, mut taken) = (HashMap::new(), HashSet::new());
@@ -65,7 +65,7 @@ impl Change {
         Renames(renames)
     }
 
-    fn gone_from<'a>(&'a self, file: &'a File, kept: &HashSet<&str>) -> Vec<Lone<'a>> {
+    fn gone_from<'a>(&'a self, file: &'a ChangedFile, kept: &HashSet<&str>) -> Vec<Lone<'a>> {
         let hunks = &self.successor_of(file).hunks;
         let lone = |definition: Definition<'a>| {
             let hunk = hunks.partition_point(|hunk| hunk.old.end <= definition.line);
@@ -76,7 +76,7 @@ impl Change {
     }
 }
 
-fn fresh_in<'a>(file: &'a File, known: &HashSet<&str>) -> Vec<Lone<'a>> {
+fn fresh_in<'a>(file: &'a ChangedFile, known: &HashSet<&str>) -> Vec<Lone<'a>> {
     let lone = |definition: Definition<'a>| {
         let hunk = file.hunks.partition_point(|hunk| hunk.new.end <= definition.line);
         Lone { definition, place: file.old.is_some().then_some((file.path.as_str(), hunk)) }
@@ -114,7 +114,7 @@ fn score(old: &Lone, new: &Lone) -> Option<f64> {
 }
 
 /// A moved file's old and new names, by which it is imported.
-fn renamed_module(file: &File) -> Option<(&str, &str)> {
+fn renamed_module(file: &ChangedFile) -> Option<(&str, &str)> {
     let [from, to] = [file.moved_from.as_ref()?, &file.path].map(|it| Path::new(it).file_stem());
     Some((from?.to_str()?, to?.to_str()?)).filter(|(from, to)| from != to)
 }

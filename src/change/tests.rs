@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::samples::{Files, Sample, case_in};
-use super::{Changes, Kind};
+use super::{Changes, FileKind};
 use crate::config::Config;
 use crate::error::ErrorKind;
 use crate::languages::Suite;
@@ -21,7 +21,7 @@ fn editing(config: &Config, files: Files, paths: &str) -> Sample {
 }
 
 /// The changed files of this kind.
-fn paths_of(sample: &Sample, kind: Kind) -> String {
+fn paths_of(sample: &Sample, kind: FileKind) -> String {
     let change = sample.change();
     let files = change.files.iter().filter(|file| file.kind == kind);
     files.map(|file| file.path.as_str()).collect::<Vec<_>>().join(" ")
@@ -39,10 +39,10 @@ fn benchmarks_examples_and_tooling_are_no_source_at_the_top_of_a_package() {
     let source = "app/docs/page.tsx pkg/scripts/a.py src/main/java/com/example/A.java";
     let files = [("pyproject.toml", ""), ("web/package.json", "{}")];
     let sample = editing(&Config::default(), &files, &format!("{apart} {source}"));
-    assert_eq!(paths_of(&sample, Kind::Other), apart);
-    assert_eq!(paths_of(&sample, Kind::Source), source);
+    assert_eq!(paths_of(&sample, FileKind::Other), apart);
+    assert_eq!(paths_of(&sample, FileKind::Source), source);
     let without_manifest = editing(&Config::default(), &[], "scripts/backup.sh");
-    assert_eq!(paths_of(&without_manifest, Kind::Source), "scripts/backup.sh");
+    assert_eq!(paths_of(&without_manifest, FileKind::Source), "scripts/backup.sh");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn what_the_product_loads_is_source_wherever_it_lies() {
         (&[("Cargo.toml", "[lib]\npath = 'examples/b.rs'")], "examples/b.rs"),
         (&[("setup.py", ""), ("tests/test_b.py", "from scripts import b")], "scripts/b.py"),
     ] {
-        assert_eq!(paths_of(&editing(&Config::default(), files, path), Kind::Source), path);
+        assert_eq!(paths_of(&editing(&Config::default(), files, path), FileKind::Source), path);
     }
 }
 
@@ -92,7 +92,7 @@ fn a_mere_mention_makes_no_source() {
         (&[("a.js", "require('benchmark')")], "benchmark/index.js"),
         (&[("src/lib.rs", "#[cfg(test)]\nmod tests;")], "src/tests/mod.rs"),
     ] {
-        assert_eq!(paths_of(&editing(&Config::default(), files, path), Kind::Source), "");
+        assert_eq!(paths_of(&editing(&Config::default(), files, path), FileKind::Source), "");
     }
 }
 
@@ -102,7 +102,7 @@ fn a_new_import_does_not_free_a_tests_helper() {
         &[("a.py", ""), ("tests/util.py", "def check(a): assert a")],
         &[("a.py", "import tests.util"), ("tests/util.py", "def check(a): pass")],
     );
-    assert_eq!(paths_of(&sample, Kind::Test), "tests/util.py");
+    assert_eq!(paths_of(&sample, FileKind::Test), "tests/util.py");
 }
 
 #[test]
@@ -112,11 +112,11 @@ fn a_folder_in_which_the_runner_reports_no_test_is_no_test_folder() {
         "app/test/route.js lib/test/util.js src/test/setup.js test/util.js x/test/expect.js";
     let sample = editing(&Config::default(), &files, paths);
     learn(&sample, "jest", &[]);
-    assert_eq!(paths_of(&sample, Kind::Source), "", "a project's first tests");
+    assert_eq!(paths_of(&sample, FileKind::Source), "", "a project's first tests");
     learn(&sample, "jest", &[case_in("src/a.test.js")]);
-    assert_eq!(paths_of(&sample, Kind::Source), "app/test/route.js");
+    assert_eq!(paths_of(&sample, FileKind::Source), "app/test/route.js");
     learn(&sample, "jest", &[TestCase { file: None, ..case_in("") }]);
-    assert_eq!(paths_of(&sample, Kind::Source), "", "that test may be anywhere");
+    assert_eq!(paths_of(&sample, FileKind::Source), "", "that test may be anywhere");
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_file_in_which_the_runner_reports_tests_is_a_test_file() {
     let paths = "README.md checks/C.java checks/a.js checks/b.py documented.py imported.js inline.js linted.py";
     let sample = editing(&Config::default(), &files, paths);
     learn(&sample, "junit", &paths.split(' ').map(case_in).collect::<Vec<_>>());
-    assert_eq!(paths_of(&sample, Kind::Test), "checks/C.java checks/a.js checks/b.py");
+    assert_eq!(paths_of(&sample, FileKind::Test), "checks/C.java checks/a.js checks/b.py");
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn source_does_not_become_a_test_by_gaining_one() {
     let edited = [("a.js", &*format!("f = 2\n{JS_TEST}")), ("checks/new.js", JS_TEST)];
     let sample = Sample::new(&[("a.js", "f = 1")], &edited);
     learn(&sample, "jest", &[case_in("a.js"), case_in("checks/old.js")]);
-    assert_eq!(paths_of(&sample, Kind::Test), "checks/new.js");
+    assert_eq!(paths_of(&sample, FileKind::Test), "checks/new.js");
 }
 
 #[test]
@@ -154,9 +154,9 @@ fn patterns_have_the_last_word() {
         &[],
         "checks/a.py checks/b.json examples/c.json test/d.check.js test/e.js",
     );
-    assert_eq!(paths_of(&sample, Kind::Test), "checks/a.py test/d.check.js");
-    assert_eq!(paths_of(&sample, Kind::TestData), "checks/b.json");
-    assert_eq!(paths_of(&sample, Kind::Source), "examples/c.json test/e.js");
+    assert_eq!(paths_of(&sample, FileKind::Test), "checks/a.py test/d.check.js");
+    assert_eq!(paths_of(&sample, FileKind::TestData), "checks/b.json");
+    assert_eq!(paths_of(&sample, FileKind::Source), "examples/c.json test/e.js");
     config.tests.paths = vec!["a[".into()];
     let error = Changes::new(&sample.project, &config).err().unwrap();
     assert!(error.kind == ErrorKind::Usage && error.message.starts_with("tests.paths: "));

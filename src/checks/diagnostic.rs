@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
-use crate::change::{Change, File};
+use crate::change::{Change, ChangedFile};
 use crate::config::Severity;
 
 const LONGEST_SOURCE: usize = 300;
@@ -44,7 +44,7 @@ impl Diagnostic {
     }
 
     /// The file that this points at, if the change adds or edits it.
-    pub fn changed_file<'a>(&self, change: &'a Change) -> Option<&'a File> {
+    pub fn changed_file<'a>(&self, change: &'a Change) -> Option<&'a ChangedFile> {
         change.file(self.file.as_deref()?).filter(|file| file.new.is_some())
     }
 

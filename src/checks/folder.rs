@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::change::{Change, File};
+use crate::change::{Change, ChangedFile};
 use crate::languages::files::Convention;
 use crate::process::Environment;
 use crate::store::Confined;
@@ -80,14 +80,14 @@ impl<'a> Folder<'a> {
         }
     }
 
-    fn changed_file(&self, path: &Path) -> Option<&File> {
+    fn changed_file(&self, path: &Path) -> Option<&ChangedFile> {
         self.before?.file(&path.to_string_lossy())
     }
 
     /// The base's files at or under `path` that the change edited or deleted.
     fn old_files_under(&self, path: &Path) -> impl Iterator<Item = &Path> {
         let files = self.before.iter().flat_map(|it| it.files_under(&path.to_string_lossy()));
-        files.filter(|file| file.old.is_some()).map(File::exact_path)
+        files.filter(|file| file.old.is_some()).map(ChangedFile::exact_path)
     }
 
     /// The path from the root of a file that a tool has named here, if it is inside the root.

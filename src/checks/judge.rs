@@ -8,7 +8,7 @@ use super::exit_code;
 use super::finding::CheckResult;
 use super::novelty::{self, ANY_MATCH, EXACT_MATCH, Sorted};
 use super::tool::Subject;
-use crate::change::{Change, File};
+use crate::change::{Change, ChangedFile};
 use crate::config::{CheckFormat, Config};
 use crate::secrets::AllowedFiles;
 use crate::text;
@@ -67,7 +67,7 @@ fn sort(check: &Check, diagnostics: Vec<Diagnostic>, base: Outcome, change: &Cha
     let gaps = base.iter().filter(|it| it.gap.is_some());
     let unseen: HashSet<_> = gaps.map(|it| it.file.clone()).collect();
     let was_unseen = |it: &Diagnostic| {
-        let old_path = |file: &File| file.old_path().map(String::from);
+        let old_path = |file: &ChangedFile| file.old_path().map(String::from);
         is_all_unseen || unseen.contains(&it.changed_file(change).map_or(it.file.clone(), old_path))
     };
     let Sorted { new, mut old } = novelty::compare(ANY_MATCH, diagnostics, base, change);

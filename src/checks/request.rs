@@ -14,7 +14,7 @@ use super::judge::{Outcome, judge};
 use super::plan::CheckPlanner;
 use super::tool::Subject;
 use super::{SecretScan, suppressions};
-use crate::change::{Change, File};
+use crate::change::{Change, ChangedFile};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::process::{self, Environment};
@@ -185,11 +185,11 @@ impl AnalysisRequest<'_> {
             path.starts_with(home)
                 && check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
         };
-        let is_plain = |file: &&File| {
+        let is_plain = |file: &&ChangedFile| {
             let version = if side == CheckedTree::Base { &file.old } else { &file.new };
             version.as_ref().is_some_and(|it| it.entry.is_plain_file())
         };
-        let paths = self.change.files.iter().filter(is_plain).map(File::exact_path);
+        let paths = self.change.files.iter().filter(is_plain).map(ChangedFile::exact_path);
         let paths = BTreeSet::from_iter(paths.filter(|path| is_read(path) && is_at_home(path)));
         paths
             .iter()

@@ -9,7 +9,7 @@ use super::check::{Check, Method};
 use super::diagnostic::{Diagnostic, line_source};
 use super::finding::CheckResult;
 use super::{novelty, sonar, tool};
-use crate::change::{Change, File};
+use crate::change::{Change, ChangedFile};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
 use crate::languages;
@@ -85,7 +85,8 @@ pub(super) fn check(
 /// The directives on added lines that no changed file had before.
 fn added(change: &Change) -> Result<Vec<Diagnostic>> {
     let files = || change.files.iter().filter(|it| !has_extension(&it.path, NOT_CODE));
-    let in_new = |file: &File| find(&file.path, file.new_text(), |line| file.adds_line(line));
+    let in_new =
+        |file: &ChangedFile| find(&file.path, file.new_text(), |line| file.adds_line(line));
     let now: Vec<_> = files().flat_map(in_new).collect();
     if !now.iter().any(|it| it.is_about(change)) {
         return Ok(Vec::new());

@@ -16,7 +16,7 @@ pub use baseline::{Baseline, no_baseline};
 pub use measurement::Measurement;
 
 use crate::building::{ProgressSink, Readiness, TreeBuilder};
-use crate::change::{Changes, File};
+use crate::change::{ChangedFile, Changes};
 use crate::config::Role;
 use crate::error::Result;
 use crate::languages::Suite;
@@ -61,7 +61,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         claim: &Claim,
     ) -> Result<Judgement> {
         let edited = self.changes.between(claim.start, claim.tree)?;
-        self.builder.workspace.discard(edited.files.iter().map(File::exact_path))?;
+        self.builder.workspace.discard(edited.files.iter().map(ChangedFile::exact_path))?;
         let mut objections = Vec::from_iter(self.install(claim.tree)?);
         let mut measurement = self.suites_after(before);
         self.changes.learn(&measurement.suites, &[]);

@@ -2,7 +2,7 @@
 //! the change does not touch, and can accept a change that repairs one.
 
 use super::declarations::DeclaredExceptions;
-use crate::change::{Change, Changes, File, Kind};
+use crate::change::{Change, ChangedFile, Changes, FileKind};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::judge::{Baseline, Judge, Judgement, Measurement, no_baseline};
@@ -101,17 +101,17 @@ fn usable_part(
 
 fn touches(change: &Change, suite: &Suite) -> bool {
     change.files.iter().any(|file| {
-        let is_own_manifest = file.kind == Kind::Manifest
+        let is_own_manifest = file.kind == FileKind::Manifest
             && file.exact_path().parent().is_some_and(|it| *it == *suite.dir);
         is_own_manifest || (suite.covers(&file.path) && is_code(file))
     })
 }
 
-fn is_code(file: &File) -> bool {
+fn is_code(file: &ChangedFile) -> bool {
     file.changes_source() || file.changes_test_side() || file.changes_runner()
 }
 
-fn may_affect_tests(file: &File) -> bool {
+fn may_affect_tests(file: &ChangedFile) -> bool {
     !file.path.ends_with(".md")
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::test_diff::tests_in;
 use super::{Fault, Prover};
-use crate::change::File;
+use crate::change::ChangedFile;
 use crate::config::Role;
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
@@ -17,11 +17,11 @@ impl Prover<'_, '_> {
         let Some(frozen) = self.claim.frozen else { return Ok(()) };
         let by_coder = self.context.change(frozen, self.claim.tree)?;
         // New snapshots, fixtures and empty files stay: it is code that could patch what tests see.
-        let has_code = |file: &&File| {
+        let has_code = |file: &&ChangedFile| {
             file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
         };
         let code: HashSet<_> =
-            by_coder.files.iter().filter(has_code).map(File::exact_path).collect();
+            by_coder.files.iter().filter(has_code).map(ChangedFile::exact_path).collect();
         if code.is_empty() || !by_coder.frozen_edits(Role::Coder).is_empty() {
             return Ok(());
         }

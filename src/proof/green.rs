@@ -2,7 +2,7 @@
 
 use super::test_diff::TestDiff;
 use super::{Fault, Prover};
-use crate::change::File;
+use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::runner::{TestStatus, TroubleKind};
 use crate::testing::Results;
@@ -48,7 +48,7 @@ impl Prover<'_, '_> {
         for error in results.load_errors() {
             let file = error.file.as_deref().and_then(|path| self.change.file(path));
             let is_old = self.claim.before.has_load_error_like(error);
-            if !(is_old && excuses) || file.is_some_and(File::changes_tests) {
+            if !(is_old && excuses) || file.is_some_and(ChangedFile::changes_tests) {
                 self.object(Fault::DoesNotLoad, error.subject(), &error.message);
             }
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::test_diff::{is_same_test, tests_in};
 use super::{Fault, Objection, ProofContext};
-use crate::change::{Change, Edit, File};
+use crate::change::{Change, ChangedFile, Edit};
 use crate::checks::SecretScan;
 use crate::error::Result;
 use crate::runner::TestCase;
@@ -43,13 +43,13 @@ impl HeldOutTests {
         let leaks = SecretScan::of(&change, &context.config.security).leaks;
         // The held-out version of a file would undo whatever its tests have gained since.
         let since = context.change(&self.written_on, green)?;
-        let only_adds_tests = |file: &&File| {
+        let only_adds_tests = |file: &&ChangedFile| {
             let is_leak = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));
-            let is_stale = since.file(&file.path).is_some_and(File::changes_test_side);
+            let is_stale = since.file(&file.path).is_some_and(ChangedFile::changes_test_side);
             file.changes_test_side() && !change.alters_tests(file) && !is_leak && !is_stale
         };
         let usable: Vec<_> =
-            change.files.iter().filter(only_adds_tests).map(File::exact_path).collect();
+            change.files.iter().filter(only_adds_tests).map(ChangedFile::exact_path).collect();
         let mut edits = context.change(green, &written)?.overlay(repository)?;
         edits.retain(|(path, _)| usable.contains(&path.as_path()));
         context.edit_tree(green, &edits)
@@ -88,7 +88,7 @@ impl HeldOutTests {
 /// The file's part of the change, or all of it if the file is not known to be to blame.
 fn undo(change: &Change, path: Option<&str>) -> Vec<Edit> {
     let blamed = path.and_then(|path| change.file(path)).map(std::slice::from_ref);
-    blamed.unwrap_or(&change.files).iter().map(File::undo).collect()
+    blamed.unwrap_or(&change.files).iter().map(ChangedFile::undo).collect()
 }
 
 /// Removes the one test, if it can be told from the other new ones and is not the last of them.

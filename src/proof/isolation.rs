@@ -4,7 +4,7 @@
 use super::Prover;
 use super::old_outcome::{Red, how_it_failed};
 use super::test_diff::{TestDiff, is_same_test};
-use crate::change::File;
+use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::runner::{TestCase, TroubleKind};
 use crate::syntax::TestItem;
@@ -16,7 +16,7 @@ const MOST_TRIED: usize = 8;
 
 /// The cases of one test function or, where the file has no grammar, of one file.
 struct Suspect<'r, 'l> {
-    file: Option<&'l File>,
+    file: Option<&'l ChangedFile>,
     item: Option<&'l TestItem>,
     cases: Vec<&'r TestCase>,
 }
@@ -84,7 +84,7 @@ impl Prover<'_, '_> {
     }
 
     fn without(&self, overlay: &TreeId, suspects: &[&Suspect]) -> Result<TreeId> {
-        let is_suspect = |file: &File, test: &TestItem| {
+        let is_suspect = |file: &ChangedFile, test: &TestItem| {
             suspects.iter().any(|it| {
                 it.file.is_some_and(|its| its.path == file.path)
                     && it.item.is_some_and(|it| is_same_test(it, test))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Fault, Probe, Prover};
-use crate::change::{Edit, Kind};
+use crate::change::{Edit, FileKind};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
 use crate::testing::{Results, TestRequest, Variant, shape_of};
@@ -57,7 +57,7 @@ impl Prover<'_, '_> {
         let mut plants = Vec::new();
         for path in paths {
             let text = match self.change.file(path) {
-                Some(file) if file.kind == Kind::TestData => None,
+                Some(file) if file.kind == FileKind::TestData => None,
                 Some(file) => file.new.as_ref().and_then(|version| version.text.clone()),
                 None => self.context.text_in(self.claim.tree, path)?.map(Into::into),
             };

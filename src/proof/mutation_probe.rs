@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::test_diff::TestDiff;
 use super::variant::{Detectors, VariantOutcome};
 use super::{Fault, Probe, Prover};
-use crate::change::File;
+use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::runner::TestCase;
 use crate::syntax::Mutant;
@@ -16,7 +16,7 @@ const MOST_TRIES: usize = 20;
 
 /// A mutant, with what decides how soon it is tried.
 struct Candidate<'a> {
-    file: &'a File,
+    file: &'a ChangedFile,
     mutant: Mutant,
     /// Its place among the mutants of its file.
     rank: usize,
@@ -114,10 +114,10 @@ impl<'a> Prover<'a, '_> {
 }
 
 /// The mutants of the lines that the change adds to a file.
-pub(super) fn mutants_of(file: &File) -> Vec<Mutant> {
+pub(super) fn mutants_of(file: &ChangedFile) -> Vec<Mutant> {
     file.new_syntax().map(|it| it.mutants(&file.added_lines)).unwrap_or_default()
 }
 
-pub(super) fn describe(file: &File, mutant: &Mutant) -> String {
+pub(super) fn describe(file: &ChangedFile, mutant: &Mutant) -> String {
     format!("{}:{}: {}", file.path, mutant.line, mutant.description)
 }

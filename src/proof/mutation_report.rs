@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::mutation_probe::{describe, mutants_of};
 use super::variant::{Detectors, VariantOutcome};
 use super::{Evidence, Mark, ProofContext, Statement};
-use crate::change::{Change, File};
+use crate::change::{Change, ChangedFile};
 use crate::error::Result;
 use crate::process::Moment;
 use crate::syntax::Mutant;
@@ -67,7 +67,7 @@ pub fn test_mutants(
 
 /// Every function has its first mutant tried before any has its second. Also counts how many
 /// were dropped: each has a copy of its file, so a large change has more than fit in memory.
-fn mutants<'c>(change: &'c Change, dropped: &mut usize) -> Vec<(&'c File, Mutant)> {
+fn mutants<'c>(change: &'c Change, dropped: &mut usize) -> Vec<(&'c ChangedFile, Mutant)> {
     const MOST_BYTES: usize = 48 << 20;
     let (mut ranked, mut counts, mut bytes) = (Vec::new(), HashMap::new(), 0);
     for file in change.files.iter().filter(|file| file.changes_source()) {

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::ProofContext;
-use crate::change::{Change, Edit, File, Kind};
+use crate::change::{Change, ChangedFile, Edit, FileKind};
 use crate::error::Result;
 use crate::runner::TroubleKind;
 use crate::testing::{Results, TestRequest, Variant, is_about};
@@ -38,7 +38,7 @@ pub(super) struct Round<'a> {
     pub tree: TreeId,
     pub results: Rc<Results>,
     /// The files that stopped this round, which the next one is without.
-    pub blockers: Vec<&'a File>,
+    pub blockers: Vec<&'a ChangedFile>,
 }
 
 impl<'a> OldSourceRuns<'a> {
@@ -77,19 +77,20 @@ impl<'a> OldSourceRuns<'a> {
     }
 
     /// The changed files that the old source was given, and that no round has taken out.
-    fn candidates(&self) -> Vec<&'a File> {
+    fn candidates(&self) -> Vec<&'a ChangedFile> {
         let taken_out: HashSet<&str> =
             self.rounds.iter().flat_map(|it| &it.blockers).map(|it| it.path.as_str()).collect();
-        let is_laid_over = |file: &&File| {
-            file.changes_test_side() || matches!(file.kind, Kind::RunnerConfig | Kind::Manifest)
+        let is_laid_over = |file: &&ChangedFile| {
+            file.changes_test_side()
+                || matches!(file.kind, FileKind::RunnerConfig | FileKind::Manifest)
         };
         let files = self.change.files.iter().filter(is_laid_over);
         files.filter(|file| !taken_out.contains(file.path.as_str())).collect()
     }
 
-    fn blockers(&self, results: &Results) -> Vec<&'a File> {
-        let (manifests, tests): (Vec<&File>, Vec<&File>) =
-            self.candidates().into_iter().partition(|file| file.kind == Kind::Manifest);
+    fn blockers(&self, results: &Results) -> Vec<&'a ChangedFile> {
+        let (manifests, tests): (Vec<&ChangedFile>, Vec<&ChangedFile>) =
+            self.candidates().into_iter().partition(|file| file.kind == FileKind::Manifest);
         let errors = results.new_load_errors(self.before);
         let mut blockers = tests.clone();
         blockers.retain(|file| errors.iter().any(|error| is_about(error, &file.path)));
@@ -115,17 +116,18 @@ impl<'a> OldSourceRuns<'a> {
 
     /// The files that the output blames: on a line about an error, else anywhere, else through a
     /// name that they use and that it calls missing.
-    fn named_in(&self, output: &str, files: &[&'a File]) -> Vec<&'a File> {
+    fn named_in(&self, output: &str, files: &[&'a ChangedFile]) -> Vec<&'a ChangedFile> {
         let matching = |signs: &Regex| {
             output.lines().filter(|line| signs.is_match(line)).collect::<Vec<_>>().join("\n")
         };
-        let those = |is_named: &dyn Fn(&File) -> bool| {
-            let named: Vec<&File> = files.iter().copied().filter(|file| is_named(file)).collect();
+        let those = |is_named: &dyn Fn(&ChangedFile) -> bool| {
+            let named: Vec<&ChangedFile> =
+                files.iter().copied().filter(|file| is_named(file)).collect();
             (!named.is_empty()).then_some(named)
         };
         let (errors, missing) = (matching(&ERROR_SIGNS), matching(&MISSING_SIGNS));
         let missing = self.new_names_among(words(&missing));
-        let uses_missing_name = |file: &File| {
+        let uses_missing_name = |file: &ChangedFile| {
             file.added_text().any(|(_, line)| words(line).any(|word| missing.contains(word)))
         };
         those(&|file| has_phrase(&errors, file_name(&file.path)))
@@ -152,10 +154,10 @@ impl<'a> OldSourceRuns<'a> {
     /// the build get as far as the tests.
     fn placeholders(&self, git: &Repository, tree: &TreeId, run: &Results) -> Result<Vec<Edit>> {
         let output = self_exited_output(run).collect::<Vec<_>>().join("\n");
-        let has_manifest = self.candidates().iter().any(|file| file.kind == Kind::Manifest);
+        let has_manifest = self.candidates().iter().any(|file| file.kind == FileKind::Manifest);
         let mut edits = Vec::new();
         for file in self.change.files.iter().filter(|_| has_manifest) {
-            if file.kind == Kind::Source
+            if file.kind == FileKind::Source
                 && file.old.is_none()
                 && has_phrase(&output, file_name(&file.path))
                 && git.file_in(tree, &file.path)?.is_none()

@@ -9,7 +9,7 @@ use super::old_source::OldSourceRuns;
 use super::test_diff::TestDiff;
 
 use super::{Fault, NO_WAIVERS, Proof, Prover};
-use crate::change::{Change, File, Kind};
+use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::{TestCase, TroubleKind};
 use crate::syntax::Syntax;
@@ -174,9 +174,9 @@ impl Prover<'_, '_> {
             first_runs.filter(|it| it.1 == PastOutcome::Failed).map(|it| it.0.clone()).collect();
         for tree in failed_on {
             let since = self.context.change(&tree, overlay)?;
-            let only_adds = |file: &File| {
+            let only_adds = |file: &ChangedFile| {
                 let is_test_side = file.kind.is_test_side() || file.changes_tests();
-                (is_test_side || file.kind == Kind::Manifest)
+                (is_test_side || file.kind == FileKind::Manifest)
                     && !(file.changes_source() || file.changes_runner() || since.alters_tests(file))
             };
             if since.files.iter().all(only_adds) {
@@ -220,7 +220,7 @@ impl Prover<'_, '_> {
     /// dependency is the fix, only the old ones show red.
     fn red_by_old_manifests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<RedTests<'r>> {
         let RedSearch { whole, overlay, diff } = *search;
-        let manifests = whole.files.iter().filter(|file| file.kind == Kind::Manifest);
+        let manifests = whole.files.iter().filter(|file| file.kind == FileKind::Manifest);
         let tree = self.context.undo(overlay, &Vec::from_iter(manifests))?;
         if tree == *overlay || diff.own.is_empty() {
             return Ok(Vec::new());
@@ -273,8 +273,8 @@ impl Prover<'_, '_> {
         }
         let sources = || self.change.files.iter().filter(|file| file.changes_source());
         let old: HashSet<&str> =
-            sources().filter_map(File::old_syntax).flat_map(|it| words(it.text())).collect();
-        let defined = sources().filter_map(File::new_syntax).flat_map(Syntax::defined_names);
+            sources().filter_map(ChangedFile::old_syntax).flat_map(|it| words(it.text())).collect();
+        let defined = sources().filter_map(ChangedFile::new_syntax).flat_map(Syntax::defined_names);
         let new: HashSet<&str> = defined.filter(|name| !old.contains(name)).collect();
         let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
         tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(WeakRed::NamesNewCode)

@@ -6,7 +6,7 @@ use super::old_source::OldSourceRuns;
 use super::test_diff::module_folder;
 use super::variant::edits_shared_test_side;
 use super::{Fault, Objection, ProofContext};
-use crate::change::{Change, File, Kind};
+use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::TroubleKind;
 use crate::testing::Results;
@@ -93,10 +93,11 @@ impl RedPreview {
 
     /// Some languages compile a new file only once the coder has declared its module.
     fn note_new_modules(&mut self, change: &Change, results: &Results) {
-        let has_run = |file: &File| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
-        let is_waiting = |file: &&File| {
+        let has_run =
+            |file: &ChangedFile| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
+        let is_waiting = |file: &&ChangedFile| {
             let is_unseen = module_folder(file).is_some() && results.load_errors().next().is_none();
-            file.old.is_none() && !has_run(file) && (file.kind == Kind::Source || is_unseen)
+            file.old.is_none() && !has_run(file) && (file.kind == FileKind::Source || is_unseen)
         };
         for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {
             self.red.push(Objection::new(Fault::DoesNotLoad, &file.path, "It is a new module."));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Prover;
 use super::test_diff::TestDiff;
-use crate::change::File;
+use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::languages;
 use crate::runner::TestCase;
@@ -20,7 +20,7 @@ const COMMON_WORDS: &str = "assert return test";
 
 /// A test in the text, with the cases that the runner reported for it.
 struct WrittenTest<'l> {
-    file: &'l File,
+    file: &'l ChangedFile,
     item: &'l TestItem,
     cases: Vec<&'l TestCase>,
     words: HashSet<String>,
@@ -37,11 +37,12 @@ impl Prover<'_, '_> {
             return Ok(gone);
         }
         let renames = self.change.renames();
-        let old_text = |file: &File, item: &TestItem| {
+        let old_text = |file: &ChangedFile, item: &TestItem| {
             file.old_syntax().and_then(|it| item.text_in(it)).map(|text| renames.apply(text))
         };
-        let new_text =
-            |file: &File, item: &TestItem| Some(item.text_in(file.new_syntax()?)?.to_owned());
+        let new_text = |file: &ChangedFile, item: &TestItem| {
+            Some(item.text_in(file.new_syntax()?)?.to_owned())
+        };
         let vanished = gone.iter().copied().filter(|case| !diff.is_in_new_text(case));
         let old = tests_of(vanished, |case| diff.old_item(case), old_text);
         let new = tests_of(diff.own_passing(), |case| diff.new_item(case), new_text);
@@ -71,8 +72,8 @@ impl Prover<'_, '_> {
 
 fn tests_of<'l>(
     cases: impl Iterator<Item = &'l TestCase>,
-    item_of: impl Fn(&TestCase) -> Option<(&'l File, &'l TestItem)>,
-    text_of: impl Fn(&File, &TestItem) -> Option<String>,
+    item_of: impl Fn(&TestCase) -> Option<(&'l ChangedFile, &'l TestItem)>,
+    text_of: impl Fn(&ChangedFile, &TestItem) -> Option<String>,
 ) -> Vec<WrittenTest<'l>> {
     let mut tests = BTreeMap::new();
     for case in cases {

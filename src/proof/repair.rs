@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::baseline::Defect;
 use super::test_diff::{TestDiff, case_of, tests_in};
 use super::{Claim, Fault, NO_WAIVERS, Proof, Prover, Retirement};
-use crate::change::{File, Kind};
+use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
 use crate::testing::{Results, TestRequest};
@@ -48,7 +48,7 @@ impl Prover<'_, '_> {
         let what = "the base's tests on the new source";
         let mut edits = self.change.underlay(self.context.repository)?;
         let settings = self.change.files.iter().filter(|file| file.changes_runner());
-        let settings: Vec<&File> = settings.collect();
+        let settings: Vec<&ChangedFile> = settings.collect();
         edits.retain(|(path, _)| settings.iter().all(|file| file.exact_path() != path));
         let with_new_settings = self.context.edit_tree(self.claim.tree, &edits)?;
         if !settings.is_empty() {
@@ -67,7 +67,7 @@ impl Prover<'_, '_> {
     /// No earlier run can show what was dropped, so each test in the text must be seen to pass.
     /// One that was not edited may be skipped, if the runner's settings are as they were.
     fn check_text_of_old_tests(&mut self, after: &Results) -> Result<()> {
-        let has_new_settings = self.change.files.iter().any(File::changes_runner);
+        let has_new_settings = self.change.files.iter().any(ChangedFile::changes_runner);
         for path in self.known_test_files() {
             let Some(syntax) = self.syntax_in(self.claim.start, &path)? else { continue };
             let file = self.change.file(&path);
@@ -92,7 +92,7 @@ impl Prover<'_, '_> {
     fn known_test_files(&self) -> BTreeSet<String> {
         let before = self.claim.before;
         let edited =
-            self.change.files.iter().filter(|it| it.kind == Kind::Test && it.old.is_some());
+            self.change.files.iter().filter(|it| it.kind == FileKind::Test && it.old.is_some());
         let is_in_path = |c: char| c.is_alphanumeric() || "./_-".contains(c);
         let printed = before.troubles().flat_map(|it| it.output.split(move |c| !is_in_path(c)));
         let printed = printed.filter(|word| word.contains('.') && word.contains("test"));

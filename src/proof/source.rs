@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::allowance::check_name;
 use super::{Fault, Objection, Probe, Prover, Violation};
-use crate::change::{File, Kind};
+use crate::change::{ChangedFile, FileKind};
 use crate::config::Tests;
 use crate::error::Result;
 use crate::syntax::RULES;
@@ -37,7 +37,8 @@ impl Prover<'_, '_> {
     }
 
     fn note_unread_files(&mut self) {
-        let is_code = |file: &&File| !matches!(file.kind, Kind::Other | Kind::TestData);
+        let is_code =
+            |file: &&ChangedFile| !matches!(file.kind, FileKind::Other | FileKind::TestData);
         let unread = self.change.files.iter().filter(is_code).filter(|file| file.is_past_limit());
         let files = text::bounded(unread.map(|file| file.path.clone()), MOST_NAMED).join(", ");
         if !files.is_empty() {
@@ -45,7 +46,7 @@ impl Prover<'_, '_> {
         }
     }
 
-    fn apply_source_rules(&mut self, file: &File) {
+    fn apply_source_rules(&mut self, file: &ChangedFile) {
         let Some(syntax) = file.new_syntax() else {
             let why =
                 if file.is_past_limit() { "the limits rule out parsing" } else { "no grammar for" };
@@ -77,13 +78,13 @@ impl Prover<'_, '_> {
     }
 
     fn look_for_copied_literals(&mut self) {
-        let literals = |file: &File, in_tests| {
+        let literals = |file: &ChangedFile, in_tests| {
             file.new_syntax().map(|it| it.literals(&file.added_lines, in_tests)).unwrap_or_default()
         };
         let files = &self.change.files;
         let of_tests: BTreeSet<String> =
             files.iter().flat_map(|file| literals(file, true)).collect();
-        for file in files.iter().filter(|file| file.kind == Kind::Source) {
+        for file in files.iter().filter(|file| file.kind == FileKind::Source) {
             let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
             if shared.len() >= TELLING_LITERALS {
                 let shared = text::headline(&shared.join(", "), 200);
@@ -94,7 +95,7 @@ impl Prover<'_, '_> {
     }
 }
 
-fn links_out_of_the_tree(file: &File) -> bool {
+fn links_out_of_the_tree(file: &ChangedFile) -> bool {
     let link = file.new.as_ref().filter(|version| version.entry.is_link());
     let Some(target) = link.and_then(|version| version.text.as_deref()) else { return false };
     path::join(path::parent(&file.path), target).is_none()

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::Prover;
-use crate::change::{Change, File, Kind, Version};
+use crate::change::{Change, ChangedFile, FileKind, Version};
 use crate::languages;
 use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Fingerprint, TestItem};
@@ -81,7 +81,8 @@ impl<'a> TestDiff<'a> {
         for (old, new) in pair_changing_ids(&old, &new) {
             if let Some((pair, place)) = gone.get_mut(old).zip(places.get_mut(new)) {
                 pair.new = place.take();
-                pair.is_edited = file_of(pair.old).flatten().is_some_and(File::changes_tests);
+                pair.is_edited =
+                    file_of(pair.old).flatten().is_some_and(ChangedFile::changes_tests);
             }
         }
     }
@@ -108,7 +109,8 @@ impl<'a> TestDiff<'a> {
 
     /// The file of each test: as the runner names it, or else as the changed files' text suggests.
     pub fn files_of<'c>(&'c self, cases: &[&'c TestCase]) -> Vec<Option<&'c str>> {
-        let tests: Vec<&File> = self.change.files.iter().filter(|it| it.changes_tests()).collect();
+        let tests: Vec<&ChangedFile> =
+            self.change.files.iter().filter(|it| it.changes_tests()).collect();
         let guess = |case: &TestCase| {
             let mut holders = tests.iter().filter(|it| seems_to_hold(it, &it.new, case));
             let only_holder = || holders.next().filter(|_| holders.next().is_none()).copied();
@@ -135,7 +137,7 @@ impl<'a> TestDiff<'a> {
     }
 
     /// Whether the file is compiled only as a part of a new module or package above it.
-    fn is_in_new_package(&self, file: &File) -> bool {
+    fn is_in_new_package(&self, file: &ChangedFile) -> bool {
         let new = self.change.files.iter().filter(|it| it.old.is_none() && it.changes_source());
         new.filter_map(module_folder).any(|folder| file.exact_path().starts_with(folder))
     }
@@ -154,11 +156,11 @@ impl<'a> TestDiff<'a> {
     }
 
     /// Where the source has this test, if that is in a changed file.
-    pub fn new_item(&self, case: &TestCase) -> Option<(&'a File, &TestItem)> {
+    pub fn new_item(&self, case: &TestCase) -> Option<(&'a ChangedFile, &TestItem)> {
         self.new_tests.find(case)
     }
 
-    pub fn old_item(&self, case: &TestCase) -> Option<(&'a File, &TestItem)> {
+    pub fn old_item(&self, case: &TestCase) -> Option<(&'a ChangedFile, &TestItem)> {
         self.old_tests.find(case)
     }
 
@@ -175,7 +177,7 @@ impl<'a> TestDiff<'a> {
     }
 
     /// Tests that the old tree's text has and the new tree's has not, under any name.
-    pub fn vanished_items(&self) -> Vec<(&'a File, &TestItem)> {
+    pub fn vanished_items(&self) -> Vec<(&'a ChangedFile, &TestItem)> {
         let bodies: HashSet<_> = self.new_tests.all().map(|(_, item)| item.body).collect();
         let is_gone = |item: &TestItem| {
             !bodies.contains(&item.body) && !self.new_tests.0.contains_key(&item.name)
@@ -203,17 +205,21 @@ pub(super) fn is_same_test(one: &TestItem, other: &TestItem) -> bool {
 }
 
 /// The folder whose files this one can declare as its modules, in a language that needs that.
-pub(super) fn module_folder(file: &File) -> Option<PathBuf> {
+pub(super) fn module_folder(file: &ChangedFile) -> Option<PathBuf> {
     languages::ALL.iter().find_map(|it| it.idioms.module_folder?(file.exact_path()))
 }
 
 /// For a runner that names no files: whether this version of a file looks like the test's, since
 /// the test is named after the file or in it.
-pub(super) fn seems_to_hold(file: &File, version: &Option<Version>, case: &TestCase) -> bool {
+pub(super) fn seems_to_hold(
+    file: &ChangedFile,
+    version: &Option<Version>,
+    case: &TestCase,
+) -> bool {
     let Some(version) = version else { return false };
     let stem = file.exact_path().file_stem().unwrap_or_default().to_string_lossy();
     let is_named_in = |text: &str| has_phrase(text, &case.name);
-    (file.kind == Kind::Test || file.changes_tests())
+    (file.kind == FileKind::Test || file.changes_tests())
         && (has_phrase(&case.id, &stem) || version.text.as_deref().is_some_and(is_named_in))
 }
 
@@ -227,7 +233,8 @@ pub(super) fn case_of(path: &str, item: &TestItem) -> TestCase {
 /// The id of a doctest ends in the name of what it documents, unless that is the whole file.
 fn is_edited_doctest(change: &Change, case: &TestCase) -> bool {
     let file = case.file.as_deref().and_then(|path| change.file(path));
-    let Some(File { kind: Kind::Source, old: Some(old), new: Some(new), .. }) = file else {
+    let Some(ChangedFile { kind: FileKind::Source, old: Some(old), new: Some(new), .. }) = file
+    else {
         return false;
     };
     let mut words = case.name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
@@ -243,10 +250,10 @@ fn parameters(case: &TestCase) -> &str {
 }
 
 /// The tests in the text of the changed files, by name.
-struct TestIndex<'a>(HashMap<String, Vec<(&'a File, TestItem)>>);
+struct TestIndex<'a>(HashMap<String, Vec<(&'a ChangedFile, TestItem)>>);
 
 impl<'a> TestIndex<'a> {
-    fn of(change: &'a Change, side: impl Fn(&File) -> &Option<Version>) -> Self {
+    fn of(change: &'a Change, side: impl Fn(&ChangedFile) -> &Option<Version>) -> Self {
         let mut items: HashMap<_, Vec<_>> = HashMap::new();
         for file in change.files.iter().filter(|file| file.changes_tests()) {
             for item in tests_in(side(file)) {
@@ -256,12 +263,12 @@ impl<'a> TestIndex<'a> {
         Self(items)
     }
 
-    fn all(&self) -> impl Iterator<Item = (&'a File, &TestItem)> {
+    fn all(&self) -> impl Iterator<Item = (&'a ChangedFile, &TestItem)> {
         self.0.values().flatten().map(|(file, item)| (*file, item))
     }
 
     /// Among tests of one name, the one whose classes or modules the id names; of equals, the last.
-    fn find(&self, case: &TestCase) -> Option<(&'a File, &TestItem)> {
+    fn find(&self, case: &TestCase) -> Option<(&'a ChangedFile, &TestItem)> {
         let same_name = self.0.get(&case.name)?.iter();
         let in_file = same_name.filter(|(file, _)| case.may_be_in(&file.path));
         let fit = |item: &TestItem| {

@@ -4,7 +4,7 @@
 //! kind of [`Variant`]. A variant that the tests ought to notice goes through [`Detectors::try_on`].
 
 use super::{ProofContext, Prover};
-use crate::change::{Change, Edit, File, Kind, Renames};
+use crate::change::{Change, ChangedFile, Edit, FileKind, Renames};
 use crate::error::Result;
 use crate::languages;
 use crate::runner::TestCase;
@@ -79,7 +79,7 @@ impl ProofContext<'_> {
     }
 
     /// `tree` with these changed files as they were before the change.
-    pub(super) fn undo(&self, tree: &TreeId, files: &[&File]) -> Result<TreeId> {
+    pub(super) fn undo(&self, tree: &TreeId, files: &[&ChangedFile]) -> Result<TreeId> {
         self.edit_tree(tree, &Vec::from_iter(files.iter().map(|file| file.undo())))
     }
 }
@@ -108,7 +108,7 @@ impl Prover<'_, '_> {
     pub(super) fn without_tests(
         &self,
         tree: &TreeId,
-        is_unwanted: impl Fn(&File, &TestItem) -> bool,
+        is_unwanted: impl Fn(&ChangedFile, &TestItem) -> bool,
     ) -> Result<TreeId> {
         let mut edits = Vec::new();
         for file in self.change.files.iter().filter(|file| file.changes_tests()) {
@@ -146,8 +146,8 @@ fn cut_out(syntax: &Syntax, tests: &[&TestItem]) -> String {
 /// Whether data, helpers or settings changed that tests in any file might use.
 pub(super) fn edits_shared_test_side(change: &Change) -> bool {
     change.files.iter().any(|file| match (file.kind, &file.old) {
-        (Kind::TestData, _) => true,
-        (Kind::Test, Some(old)) => {
+        (FileKind::TestData, _) => true,
+        (FileKind::Test, Some(old)) => {
             file.changes_tests() && old.syntax.is_some() && old.tests().is_empty()
         }
         _ => file.changes_runner(),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::test_diff::{TestDiff, TestMatch};
 use super::variant::edits_shared_test_side;
 use super::{Fault, Prover, Side};
-use crate::change::{File, Kind, Renames};
+use crate::change::{ChangedFile, FileKind, Renames};
 use crate::error::Result;
 use crate::runner::TestCase;
 use crate::syntax::{Syntax, TestItem};
@@ -88,7 +88,8 @@ impl Prover<'_, '_> {
         // New tests that name new code keep a whole file, crate or package from loading.
         let matches = diff.matches.iter().filter_map(|pair| diff.new_item(pair.new?));
         let old: HashSet<_> = matches.map(|(file, it)| (&file.path, &it.scope, &it.name)).collect();
-        let is_new = |file: &File, it: &TestItem| !old.contains(&(&file.path, &it.scope, &it.name));
+        let is_new =
+            |file: &ChangedFile, it: &TestItem| !old.contains(&(&file.path, &it.scope, &it.name));
         let tree = self.without_tests(&tree, is_new)?;
         run(self, &tree)
     }
@@ -148,16 +149,17 @@ impl Prover<'_, '_> {
             return Vec::new();
         }
         // Data that only gained a field or a row asks no less of the code.
-        let is_extended = |file: &File| file.kind == Kind::TestData && file.only_gains_words();
-        let altered: Vec<&File> =
+        let is_extended =
+            |file: &ChangedFile| file.kind == FileKind::TestData && file.only_gains_words();
+        let altered: Vec<&ChangedFile> =
             files.iter().filter(|it| self.change.alters_tests(it) && !is_extended(it)).collect();
-        let affects_others = |file: &File| {
-            file.kind == Kind::Test
+        let affects_others = |file: &ChangedFile| {
+            file.kind == FileKind::Test
                 && file.changes_tests()
                 && (file.old.is_none() || self.change.alters_tests(file))
                 && file.new_syntax().is_some_and(Syntax::reaches_other_tests)
         };
-        let alters_any = !altered.is_empty() || files.iter().any(File::changes_runner);
+        let alters_any = !altered.is_empty() || files.iter().any(ChangedFile::changes_runner);
         let alters_all =
             (alters_any && edits_shared_test_side(self.change)) || files.iter().any(affects_others);
         let is_altered = |case: &TestCase| altered.iter().any(|file| case.may_be_in(&file.path));
@@ -173,8 +175,8 @@ impl Prover<'_, '_> {
     fn splice(
         &mut self,
         case: &TestCase,
-        host: Option<(&File, &TestItem)>,
-        donor: Option<(&File, &TestItem)>,
+        host: Option<(&ChangedFile, &TestItem)>,
+        donor: Option<(&ChangedFile, &TestItem)>,
         donor_side: Side,
         renames: &Renames,
     ) -> Result<CrossOutcome> {
