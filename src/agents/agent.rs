@@ -11,7 +11,7 @@ use super::{AgentContext, Call, Request, acp, command, session};
 use crate::config::{AgentName, AgentSettings, Config};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
-use crate::sandbox::Allowance;
+use crate::sandbox::AgentAccess;
 use crate::text;
 
 /// In order of preference.
@@ -31,7 +31,7 @@ pub struct Agent {
     pub(super) kind: Kind,
     pub(super) program: PathBuf,
     pub(super) settings: AgentSettings,
-    pub(super) allowance: Allowance,
+    pub(super) allowance: AgentAccess,
     /// The `wrapper` setting, with its program looked up.
     wrapper: Vec<OsString>,
 }
@@ -70,7 +70,7 @@ impl Agent {
         if let Some(first) = settings.wrapper.first() {
             wrapper[0] = find(first, correct("wrapper"))?.into();
         }
-        let mut allowance = Allowance::of(name, kind.cli(&program).map(|it| it.vendor), config);
+        let mut allowance = AgentAccess::of(name, kind.cli(&program).map(|it| it.vendor), config);
         if !matches!(kind, Kind::BuiltIn(_)) {
             allowance = allowance.with_every_key();
         }

@@ -31,7 +31,7 @@ const SIDE_FOLDERS: &str = "__fixtures__ bench benchmark benchmarks demo doc doc
 
 /// Why a tree does not have its own dependencies.
 #[derive(Clone)]
-pub(super) enum Shortfall {
+pub(super) enum InstallFailure {
     /// Its manifest is wrong. This is the installer's output.
     Wrong(String),
     /// They cannot be had here. This is a sentence for the verdict.
@@ -64,8 +64,8 @@ impl TreeBuilder<'_> {
             all.sort_by_key(|rules| rules.stored_name);
             for rules in all {
                 match self.follow(rules, tree, &contested, sink)? {
-                    Some(Shortfall::Wrong(output)) => return Ok(Some(output)),
-                    Some(Shortfall::Unavailable(reason)) => reasons.push(reason),
+                    Some(InstallFailure::Wrong(output)) => return Ok(Some(output)),
+                    Some(InstallFailure::Unavailable(reason)) => reasons.push(reason),
                     None => {}
                 }
             }
@@ -136,7 +136,7 @@ impl TreeBuilder<'_> {
         tree: &TreeId,
         contested: &BTreeSet<Requirement>,
         sink: &mut ProgressSink,
-    ) -> Result<Option<Shortfall>> {
+    ) -> Result<Option<InstallFailure>> {
         let is_own = |it: &&Requirement| {
             dependencies::rules_for(&it.manifest).is_some_and(|it| std::ptr::eq(it, rules))
         };
@@ -178,7 +178,7 @@ impl TreeBuilder<'_> {
         tree: &TreeId,
         lacking: &[Requirement],
         sink: &mut ProgressSink,
-    ) -> Result<Option<Shortfall>> {
+    ) -> Result<Option<InstallFailure>> {
         if self.workspace.place.in_place {
             return Ok(Some(unavailable(lacking, "Karajan installs nothing in your checkout")));
         }
@@ -214,7 +214,7 @@ impl TreeBuilder<'_> {
         tree: &TreeId,
         lacking: &[Requirement],
         failure: &StepResult,
-    ) -> Result<Shortfall> {
+    ) -> Result<InstallFailure> {
         // What the base asks for too may have left the registry since, which is not the change's fault.
         let own = differing(self.workspace.repository(), tree, &self.base()?)?;
         let is_named = |it: &Requirement| own.contains(it) && failure.outcome.contains(&it.name);
@@ -226,7 +226,7 @@ impl TreeBuilder<'_> {
             && rules.installer.as_ref().is_some_and(|it| (it.blames_manifest)(&failure.outcome))
             && lacking.iter().any(is_named)
         {
-            return Ok(Shortfall::Wrong(failure.to_string()));
+            return Ok(InstallFailure::Wrong(failure.to_string()));
         }
         Ok(unavailable(lacking, &why))
     }
@@ -254,7 +254,7 @@ impl TreeBuilder<'_> {
 }
 
 /// The shortfall "what package.json says of a, b and 3 more (`why`)".
-fn unavailable(requirements: &[Requirement], why: &str) -> Shortfall {
+fn unavailable(requirements: &[Requirement], why: &str) -> InstallFailure {
     let manifests = requirements.iter().map(|it| it.manifest.to_string_lossy());
     let manifests = text::enumeration(manifests.collect::<BTreeSet<_>>(), NAMES_SHOWN);
     let packages = requirements.iter().filter(|it| it.name != WHOLE).filter_map(|it| {
@@ -262,5 +262,5 @@ fn unavailable(requirements: &[Requirement], why: &str) -> Shortfall {
     });
     let packages = text::enumeration(packages.collect::<BTreeSet<_>>(), NAMES_SHOWN);
     let wish = if packages.is_empty() { "asks for".into() } else { format!("says of {packages}") };
-    Shortfall::Unavailable(format!("what {manifests} {wish} ({why})"))
+    InstallFailure::Unavailable(format!("what {manifests} {wish} ({why})"))
 }

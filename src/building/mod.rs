@@ -2,22 +2,22 @@
 
 mod build;
 mod commands;
-mod doubts;
 mod install;
 mod missing;
-mod needs;
 mod notes;
+mod required_files;
 mod requirements;
 mod sets;
 mod setup;
 mod state;
+mod suspected_refusals;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use build::Builds;
-pub use doubts::Doubts;
 use state::BuilderState;
+pub use suspected_refusals::SuspectedRefusals;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -37,13 +37,13 @@ pub struct ProgressSink<'a> {
 pub struct TreeBuilder<'c> {
     pub workspace: Workspace,
     pub config: &'c Config,
-    pub doubts: Doubts,
+    pub suspected_refusals: SuspectedRefusals,
     state: BuilderState,
     builds: Builds,
     /// The tree that the dependencies were last chosen for, unless an agent has had a turn since.
     installed_for: Option<TreeId>,
     /// The installs that are not worth trying again, by what they were to bring.
-    failed_installs: BTreeMap<Vec<Requirement>, install::Shortfall>,
+    failed_installs: BTreeMap<Vec<Requirement>, install::InstallFailure>,
     /// What the last [`Self::bring_missing_files`] brought, and the packages that it had built.
     last_brought: (Vec<PathBuf>, Vec<PathBuf>),
 }
@@ -59,7 +59,7 @@ impl<'c> TreeBuilder<'c> {
     pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Result<Self> {
         workspace.confine(sandbox)?;
         Ok(Self {
-            doubts: Doubts::default(),
+            suspected_refusals: SuspectedRefusals::default(),
             // A workspace that has saved none is new, or is from an earlier release.
             state: read_json(&workspace.place.home.join(state::FILE_NAME)).unwrap_or_default(),
             workspace,
@@ -124,7 +124,7 @@ impl<'c> TreeBuilder<'c> {
     /// Call right after the base's tests ran. Returns whether another workspace would have to run
     /// them too, to learn which files they write or need.
     pub fn note_by_products(&mut self) -> Result<bool> {
-        Ok(self.workspace.overlook_by_products()? || self.state.has_asked_for_files)
+        Ok(self.workspace.record_by_products()? || self.state.has_asked_for_files)
     }
 
     fn base(&self) -> Result<TreeId> {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::languages::dependencies::{ManifestListing, Requirement, read_manifest};
 use crate::languages::is_manifest;
 use crate::text;
-use crate::workspace::{Entry, Repository, TreeId};
+use crate::workspace::{Repository, TreeEntry, TreeId};
 
 const LARGEST_MANIFEST: usize = 64 << 20;
 
@@ -34,7 +34,11 @@ pub(super) fn differing(
     Ok(found)
 }
 
-fn listing(repository: &Repository, path: &Path, entry: Option<&Entry>) -> Result<ManifestListing> {
+fn listing(
+    repository: &Repository,
+    path: &Path,
+    entry: Option<&TreeEntry>,
+) -> Result<ManifestListing> {
     let Some(entry) = entry else { return Ok(ManifestListing::new()) };
     let content = repository.contents(&[entry], LARGEST_MANIFEST)?.pop().flatten();
     Ok(read_manifest(path, &content.map_or_else(|| format!("{entry:?}"), |it| text::decode(&it))))

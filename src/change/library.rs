@@ -12,7 +12,7 @@ use crate::languages;
 use crate::limits::{LARGEST_TEXT, MOST_NODES_IN_A_CHANGE, MOST_TEXT_IN_A_CHANGE};
 use crate::process::check_interrupt;
 use crate::syntax::Syntax;
-use crate::workspace::{Difference, Entry, Repository};
+use crate::workspace::{Difference, Repository, TreeEntry};
 
 /// What a change needs for each line of a text, beside the line itself.
 const BYTES_A_LINE: usize = 16;
@@ -23,7 +23,7 @@ const FILES_AT_ONCE: usize = 50;
 /// The readings that some change still holds.
 #[derive(Default)]
 pub(super) struct Library {
-    readings: HashMap<(Entry, Option<&'static [&'static str]>, Depth), Weak<Reading>>,
+    readings: HashMap<(TreeEntry, Option<&'static [&'static str]>, Depth), Weak<Reading>>,
 }
 
 /// The memory that some readings take.
@@ -76,7 +76,7 @@ impl Library {
                 check_interrupt()?;
                 let Difference { path, old, new, .. } = &differences[position];
                 let depth = weight.depth_left();
-                let mut read = |entry: &Entry| {
+                let mut read = |entry: &TreeEntry| {
                     self.version(path, entry, depth, || match small.get(entry) {
                         Some(bytes) => Ok(Some(bytes.clone())),
                         None => Ok(repository.contents(&[entry], LARGEST_TEXT)?.pop().flatten()),
@@ -95,7 +95,7 @@ impl Library {
     fn version(
         &mut self,
         path: &Path,
-        entry: &Entry,
+        entry: &TreeEntry,
         depth: Depth,
         bytes: impl FnOnce() -> Result<Option<Vec<u8>>>,
     ) -> Result<Version> {

@@ -40,10 +40,10 @@ use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
 use crate::process::check_interrupt;
 use crate::text::{self, path::join_inside};
-use crate::workspace::{Entry, Repository, TreeId};
+use crate::workspace::{Repository, TreeEntry, TreeId};
 
 /// A path and what a tree should hold there.
-pub type Edit = (PathBuf, Option<Entry>);
+pub type Edit = (PathBuf, Option<TreeEntry>);
 
 /// Every file in which two trees differ.
 pub struct Change {

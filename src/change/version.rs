@@ -7,11 +7,11 @@ use super::encoding::Encoding;
 use super::formats::Content;
 use crate::secrets::Secret;
 use crate::syntax::{Doctests, Grammar, Syntax, TestItem};
-use crate::workspace::Entry;
+use crate::workspace::TreeEntry;
 
 /// A file as one tree has it.
 pub struct Version {
-    pub entry: Entry,
+    pub entry: TreeEntry,
     pub(super) reading: Arc<Reading>,
 }
 

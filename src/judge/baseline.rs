@@ -43,7 +43,7 @@ impl Judge<'_, '_, '_> {
         let Measurement { suites, results, .. } = &measurement;
         self.changes.learn(suites, results.cases());
         let mut defects = Defect::find_all(results);
-        let doubts = &self.builder.doubts;
+        let doubts = &self.builder.suspected_refusals;
         if !doubts.refused.is_empty() || !doubts.unexplained.is_empty() {
             let note = format!("\nNote: {}.", Refusal::Unknown.with_remedy());
             defects.iter_mut().for_each(|defect| defect.message.push_str(&note));

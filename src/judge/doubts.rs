@@ -1,12 +1,12 @@
 //! What a verdict says of results that may be the sandbox's doing.
 
-use crate::building::Doubts;
+use crate::building::SuspectedRefusals;
 use crate::process::Refusal;
 use crate::proof::Verdict;
 use crate::text;
 
 /// No doubtful test counts as an old failure, and whoever reads of one learns which key would allow it.
-pub(super) fn note_doubts(verdict: &mut Verdict, doubts: &Doubts) {
+pub(super) fn note_doubts(verdict: &mut Verdict, doubts: &SuspectedRefusals) {
     let note = |test: &String| doubts.refused.get(test).map(Refusal::with_remedy);
     for objection in &mut verdict.objections {
         if let Some(note) = note(&objection.subject) {

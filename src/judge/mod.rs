@@ -83,7 +83,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         verdict.evidence.generated = notes.generated;
         verdict.evidence.not_checked.extend(notes.not_checked);
         verdict.evidence.not_checked.extend(measurement.unchecked.iter().map(ToString::to_string));
-        doubts::note_doubts(&mut verdict, &self.builder.doubts);
+        doubts::note_doubts(&mut verdict, &self.builder.suspected_refusals);
         Ok(Judgement { verdict, measurement })
     }
 

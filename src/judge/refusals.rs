@@ -1,13 +1,13 @@
 //! The objections to files that may not enter the repository.
 
 use crate::proof::{Fault, Objection};
-use crate::workspace::{Ground, Refusal};
+use crate::workspace::{RefusalCause, RefusedPath};
 
-impl From<&Refusal> for Objection {
-    fn from(refusal: &Refusal) -> Self {
-        let fault = match refusal.ground {
-            Ground::Size => Fault::TooLarge,
-            Ground::Product => Fault::BuildProduct,
+impl From<&RefusedPath> for Objection {
+    fn from(refusal: &RefusedPath) -> Self {
+        let fault = match refusal.cause {
+            RefusalCause::Size => Fault::TooLarge,
+            RefusalCause::Product => Fault::BuildProduct,
         };
         Self::new(fault, &refusal.path, refusal.explanation())
     }

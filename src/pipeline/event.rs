@@ -10,7 +10,7 @@ use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
 use crate::proof::{HeldOutFailure, MutationReport, Objection, RedPreview, Verdict};
 use crate::roles::{Answer, Plan, Route};
-use crate::workspace::{CommitId, Place, TreeId};
+use crate::workspace::{CommitId, TreeId, WorkspacePlace};
 
 /// The version of everything in a run's folder.
 pub const FORMAT: u32 = 1;
@@ -132,7 +132,7 @@ pub struct RunStart {
     pub base_tree: TreeId,
     /// The branch that the user was on.
     pub origin: Option<String>,
-    pub place: Place,
+    pub place: WorkspacePlace,
     pub assignments: RoleAssignments,
     pub route: Option<Route>,
     pub pause_after: Option<Role>,

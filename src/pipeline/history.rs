@@ -46,11 +46,11 @@ impl RunHistory<'_> {
 
     pub fn remove_workspaces(&self) -> Result<()> {
         self.remove_racers_workspaces()?;
-        self.custody(None)?.remove(&self.state.start.place)
+        self.rescuer(None)?.remove(&self.state.start.place)
     }
 
     pub fn remove_racers_workspaces(&self) -> Result<()> {
-        self.for_each_racer(|custody, lane| custody.remove(&lane.start.place))
+        self.for_each_racer(|rescuer, lane| rescuer.remove(&lane.start.place))
     }
 
     pub fn forget_attempts(&self) -> Result<()> {

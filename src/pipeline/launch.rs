@@ -20,7 +20,7 @@ use crate::roles::{Route, Templates};
 use crate::secrets;
 use crate::store::{Artifact, RunFolder, Store};
 use crate::testing::{check_installed, detect_suites};
-use crate::workspace::{CommitId, Place, Project, Repository, TreeId};
+use crate::workspace::{CommitId, Project, Repository, TreeId, WorkspacePlace};
 use crate::{process, text};
 
 /// The settings that a run began with, and keeps.
@@ -143,8 +143,8 @@ impl PreparedRun {
                     && !state.is_measured()
                     && state.kept_in.is_empty() =>
             {
-                let shelf = RunHistory { repository: &repository, state: &state }.shelf();
-                (!shelf.has_output()).then(|| shelf.discard()).transpose()?;
+                let backup = RunHistory { repository: &repository, state: &state }.backup();
+                (!backup.has_output()).then(|| backup.discard()).transpose()?;
                 state.start.place.remove(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
@@ -182,7 +182,7 @@ impl PreparedRun {
             base_tree: repository.tree_of(&base)?,
             base,
             origin: self.origin.clone(),
-            place: Place::new(&folder.id, options.in_place)?,
+            place: WorkspacePlace::new(&folder.id, options.in_place)?,
             assignments: self.assignments.clone(),
             route: options.route,
             pause_after: options.pause_after,

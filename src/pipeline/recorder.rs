@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::process::Moment;
 use crate::secrets;
 use crate::store::{Journal, RunFolder, RunLock};
-use crate::workspace::Saved;
+use crate::workspace::BackupItem;
 
 /// The parts of the display that the pipeline calls, since it prints nothing itself.
 #[derive(Clone, Copy)]
@@ -101,8 +101,8 @@ impl<'a> Recorder<'a> {
     }
 
     /// Tells the user where their work was saved, once for each place.
-    pub fn announce(&self, saved: impl IntoIterator<Item = Saved>) -> Result<()> {
-        let message = |it: &Saved| secrets::redact(&it.to_string()).into_owned();
+    pub fn announce(&self, saved: impl IntoIterator<Item = BackupItem>) -> Result<()> {
+        let message = |it: &BackupItem| secrets::redact(&it.to_string()).into_owned();
         saved.into_iter().try_for_each(|it| self.record_once(message(&it), Some(it.place)))
     }
 

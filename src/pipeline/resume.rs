@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::process::FamilyLock;
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
-use crate::workspace::{Custody, Project, Repository, TreeId, Workspace};
+use crate::workspace::{Project, Repository, Rescuer, TreeId, Workspace};
 
 const HAS_OTHER_COPY: &str =
     "another copy of this repository has this run's worktree, so a new one is made";
@@ -149,8 +149,8 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     }
     let copy = &context.config.workspace.copy;
     let history = RunHistory { repository, state };
-    let custody = Custody { adopts_edits: true, ..history.custody(None)? };
-    let Some(workspace) = Workspace::open(&context.project, place, state.tip().0, copy, &custody)?
+    let rescuer = Rescuer { adopts_edits: true, ..history.rescuer(None)? };
+    let Some(workspace) = Workspace::open(&context.project, place, state.tip().0, copy, &rescuer)?
     else {
         return Ok(());
     };
@@ -169,7 +169,7 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     history.keep(&approved, "The frozen files, with the user's edits")?;
     history.keep(&tree, "The user's edits during a pause")?;
     if from.is_some_and(|role| role <= Role::Coder) {
-        history.shelf().keep_tree(&tree, "in case going back drops any, your edits", &[])?;
+        history.backup().keep_tree(&tree, "in case going back drops any, your edits", &[])?;
     }
     recorder.record(Event::Edited { tree, approved })
 }

@@ -11,7 +11,7 @@ use super::{Run, RunOutcome, State};
 use crate::error::Result;
 use crate::process::FamilyLock;
 use crate::store::{RunFolder, RunLock, Store};
-use crate::workspace::{Custody, Project, Remains, Repository};
+use crate::workspace::{OrphanedRun, Project, Repository, Rescuer};
 
 const BASELINES_KEPT: usize = 10;
 
@@ -39,7 +39,7 @@ pub struct KeptRun {
 pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupResult> {
     let store = Store::of(&project.dir());
     let is_named = |run: &str, id: &String| run.starts_with(id.trim_start_matches("karajan/"));
-    let lost = project.repository.remains_of_lost_runs()?;
+    let lost = project.repository.orphaned_runs()?;
     let is_one_lost = |id: &String| lost.keys().filter(|run| is_named(run, id)).count() == 1;
     let (mut runs, mut lost_ids) = (Vec::new(), Vec::new());
     for id in ids {
@@ -130,11 +130,11 @@ fn remove_runs(runs: &[RunFolder], repository: &Repository, force: bool) -> Resu
 
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
-    let shelf = RunHistory { repository, state }.shelf();
-    if !shelf.contents()?.is_empty() {
+    let backup = RunHistory { repository, state }.backup();
+    if !backup.contents()?.is_empty() {
         return Ok(Some("it holds edits that were set aside"));
     }
-    if shelf.has_output() {
+    if backup.has_output() {
         return Ok(Some(
             "it holds test or build output from your checkout, which may include edits",
         ));
@@ -166,15 +166,15 @@ fn remove(
     if let Some(run @ Run { state, .. }) = &run {
         let history = RunHistory { repository, state };
         leave_receipt(run, folder.store())?;
-        let shelf = history.shelf();
-        let before = shelf.extent()?;
+        let backup = history.backup();
+        let before = backup.extent()?;
         history.remove_workspaces()?;
         history.forget_attempts()?;
-        if shelf.extent()? == before {
-            result.deleted.extend(shelf.places()?);
-            shelf.discard()?;
+        if backup.extent()? == before {
+            result.deleted.extend(backup.places()?);
+            backup.discard()?;
         } else {
-            result.set_aside.extend(shelf.contents()?.iter().map(ToString::to_string));
+            result.set_aside.extend(backup.contents()?.iter().map(ToString::to_string));
         }
         let branch = history.branch_reference();
         let is_empty = repository.reference(&branch)?.as_ref() == Some(&state.start.base);
@@ -195,7 +195,7 @@ impl CleanupResult {
     fn remove_lost(
         &mut self,
         run: String,
-        remains: &Remains,
+        remains: &OrphanedRun,
         repository: &Repository,
         force: bool,
     ) -> Result<()> {
@@ -214,11 +214,11 @@ impl CleanupResult {
             state.start.base = repository.head()?;
             state.start.base_tree = repository.tree_of(&state.start.base)?;
             state.progress.tree = state.start.base_tree.clone();
-            let custody = RunHistory { repository, state: &state }.custody(None)?;
+            let rescuer = RunHistory { repository, state: &state }.rescuer(None)?;
             // Nothing says which of its files hold secrets, so they stay out of git.
-            let custody = Custody { is_confidential: true, ..custody };
-            custody.remove(place)?;
-            for saved in custody.shelf.contents()?.iter().map(ToString::to_string) {
+            let rescuer = Rescuer { is_confidential: true, ..rescuer };
+            rescuer.remove(place)?;
+            for saved in rescuer.backup.contents()?.iter().map(ToString::to_string) {
                 if !self.set_aside.contains(&saved) {
                     self.set_aside.push(saved);
                 }

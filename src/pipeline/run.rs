@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::secrets;
 use crate::store::{Artifact, RunFolder};
 use crate::text;
-use crate::workspace::{Place, Project, Repository};
+use crate::workspace::{Project, Repository, WorkspacePlace};
 
 /// A stored run: its folder, its journal, and the state that the journal folds into.
 #[derive(Debug, Clone)]
@@ -24,7 +24,7 @@ pub struct Run {
     /// Whether a process was at work on it when it was read.
     pub is_live: bool,
     /// In a copy of a repository that has no workspace yet, the one that the original keeps.
-    pub(super) originals_place: Option<Place>,
+    pub(super) originals_place: Option<WorkspacePlace>,
 }
 
 /// The state of a run as `status` shows it: running, or how it last ended.

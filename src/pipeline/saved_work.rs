@@ -10,13 +10,13 @@ use crate::error::Result;
 use crate::roles::Question;
 use crate::secrets;
 use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
-use crate::workspace::{Custody, Repository, Shelf, TreeId};
+use crate::workspace::{Backup, Repository, Rescuer, TreeId};
 
 impl RunHistory<'_> {
-    pub fn shelf(&self) -> Shelf {
+    pub fn backup(&self) -> Backup {
         let (start, reference) = (&self.state.start, self.state.kept_reference());
         let is_secret = secrets::holds_copied_value;
-        Shelf::new(self.repository, reference, &start.base, &start.place, is_secret)
+        Backup::new(self.repository, reference, &start.base, &start.place, is_secret)
     }
 
     /// Writes an artifact, once any version of the user's is on the shelf. Returns whether one was.
@@ -29,24 +29,24 @@ impl RunHistory<'_> {
         let mut was_edited = false;
         folder.write_artifact(artifact, content, |edited| {
             was_edited = true;
-            self.shelf().copy(edited, &Path::new(FOLDER_NAME).join(artifact.file_name()))
+            self.backup().copy(edited, &Path::new(FOLDER_NAME).join(artifact.file_name()))
         })?;
         Ok(was_edited)
     }
 
     /// What guards the user's work in the workspace of the run, or with a `racer` for the workspace
     /// of that lane.
-    pub fn custody(&self, racer: Option<usize>) -> Result<Custody> {
+    pub fn rescuer(&self, racer: Option<usize>) -> Result<Rescuer> {
         let state = self.state;
         let is_there = racer.is_some() && state.start.place.home.exists();
         let trees = [&state.progress.tree, state.tip().1, &state.start.base_tree];
-        Ok(Custody {
+        Ok(Rescuer {
             repository: if is_there {
                 self.repository.in_quarantine(&state.start.run)?
             } else {
                 self.repository.clone()
             },
-            shelf: self.shelf(),
+            backup: self.backup(),
             trees: trees.map(Clone::clone).into(),
             commits: state.own_commits.clone(),
             is_confidential: racer.is_some() || *state.stage() == Stage::Ask(Question::Exam),
@@ -59,21 +59,21 @@ impl RunHistory<'_> {
     pub fn save_edits(&self, found: &TreeId, what: &str) -> Result<()> {
         let differences = self.repository.differences(&self.state.progress.tree, found)?;
         let paths: Vec<_> = differences.into_iter().map(|it| it.path).collect();
-        if paths.is_empty() { Ok(()) } else { self.shelf().keep_tree(found, what, &paths) }
+        if paths.is_empty() { Ok(()) } else { self.backup().keep_tree(found, what, &paths) }
     }
 
     /// Calls `visit` with the custody and the state of each racer's workspace.
-    pub fn for_each_racer(&self, visit: impl Fn(Custody, &State) -> Result<()>) -> Result<()> {
+    pub fn for_each_racer(&self, visit: impl Fn(Rescuer, &State) -> Result<()>) -> Result<()> {
         (1..=self.state.start.racers.len()).try_for_each(|racer| {
             let state = &self.state.lane(racer);
-            visit(RunHistory { repository: self.repository, state }.custody(Some(racer))?, state)
+            visit(RunHistory { repository: self.repository, state }.rescuer(Some(racer))?, state)
         })
     }
 
     /// Saves what may be the user's in any of the stopped run's workspaces, and leaves those there.
     pub fn rescue_work(&self) -> Result<()> {
-        self.for_each_racer(|custody, lane| custody.rescue(&lane.start.place))?;
-        self.custody(None)?.rescue(&self.state.start.place)
+        self.for_each_racer(|rescuer, lane| rescuer.rescue(&lane.start.place))?;
+        self.rescuer(None)?.rescue(&self.state.start.place)
     }
 
     /// In place, what the user saves during an agent's turn is part of that attempt. An accepted
@@ -93,7 +93,7 @@ impl RunHistory<'_> {
             let written = differences.filter(|it| it.new.is_some()).map(|it| it.path);
             let dropped: Vec<_> = written.filter(|path| seen.insert(path.clone())).collect();
             if !dropped.is_empty() {
-                self.shelf().keep_tree(&tree, "edits that were not delivered", &dropped)?;
+                self.backup().keep_tree(&tree, "edits that were not delivered", &dropped)?;
             }
         }
         Ok(())
@@ -113,7 +113,7 @@ pub(super) fn rescue_after_verdict(
         return Ok(());
     }
     history.rescue_work()?;
-    let saved = history.shelf().contents()?;
+    let saved = history.backup().contents()?;
     if saved.is_empty() {
         return Ok(());
     }

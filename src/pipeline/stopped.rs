@@ -35,7 +35,7 @@ impl StoppedRun {
         let written = history.write_artifact(folder, Artifact::Report, report.as_bytes());
         let told = written.and_then(|was_edited| {
             if was_edited {
-                self.recorder(watcher)?.announce(history.shelf().saved_as_files())
+                self.recorder(watcher)?.announce(history.backup().saved_as_files())
             } else {
                 Ok(())
             }

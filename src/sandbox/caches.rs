@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::locations::{Location, paths};
+use super::locations::{ToolPath, paths};
 use super::rules::{SandboxRules, ToolCaches};
 use crate::process::Environment;
 use crate::store::{entries, file_name};
@@ -65,7 +65,7 @@ pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathB
         all.push("/proc".into());
     }
     all.extend(languages.iter().flat_map(|it| it.lock_files).filter_map(|(lock, cache)| {
-        let lock = Location(lock).path().filter(|it| it.with_file_name(cache).is_dir())?;
+        let lock = ToolPath(lock).path().filter(|it| it.with_file_name(cache).is_dir())?;
         std::fs::File::options().append(true).create(true).open(&lock).is_ok().then_some(lock)
     }));
     all

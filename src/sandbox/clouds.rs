@@ -1,6 +1,6 @@
 //! The clouds that serve models, and the credentials that a CLI needs to use one.
 
-/// Each path is a [`super::Location`].
+/// Each path is a [`super::ToolPath`].
 #[derive(Debug)]
 pub(super) struct Cloud {
     pub variables: &'static [&'static str],

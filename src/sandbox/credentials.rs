@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Location, SandboxRules, vendors};
+use super::{SandboxRules, ToolPath, vendors};
 
 /// The forges' tokens, the ssh agent, and what hands out either.
 const FORGE_VARIABLES: &[&str] = &[
@@ -114,7 +114,7 @@ pub fn is_credential(name: &str) -> bool {
 
 /// The files and folders that hold credentials.
 pub(super) fn stores(languages: &[&SandboxRules]) -> Vec<PathBuf> {
-    let stores = locations(languages).filter_map(Location::path);
+    let stores = locations(languages).filter_map(ToolPath::path);
     // Some variables are set to `/dev/null` to switch a store off.
     stores.filter(|store| !store.starts_with("/dev")).collect()
 }
@@ -125,8 +125,8 @@ pub(super) fn is_file(path: &Path, languages: &[&SandboxRules]) -> Option<bool> 
     Some(!store.0.ends_with('/'))
 }
 
-fn locations(languages: &[&SandboxRules]) -> impl Iterator<Item = Location> {
-    STORES.iter().chain(languages.iter().flat_map(|it| it.credential_stores)).map(|it| Location(it))
+fn locations(languages: &[&SandboxRules]) -> impl Iterator<Item = ToolPath> {
+    STORES.iter().chain(languages.iter().flat_map(|it| it.credential_stores)).map(|it| ToolPath(it))
 }
 
 /// Whether a git configuration holds a token: in a remote's address, or as a CI job's checkout leaves it.

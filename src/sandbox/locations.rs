@@ -9,7 +9,7 @@ use std::path::PathBuf;
 /// As in a shell, `${CARGO_HOME:-~/.cargo}/registry` gives the variable a default. Those of
 /// `DEFAULTS`, such as `XDG_DATA_HOME`, need none.
 #[derive(Debug, Clone, Copy)]
-pub struct Location(pub &'static str);
+pub struct ToolPath(pub &'static str);
 
 /// Folders in the home folder.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -26,7 +26,7 @@ pub fn home() -> Option<PathBuf> {
     etcetera::home_dir().ok()
 }
 
-impl Location {
+impl ToolPath {
     /// `None` if it depends on a variable that is not set.
     pub fn path(self) -> Option<PathBuf> {
         self.path_with(&BTreeMap::new())
@@ -64,7 +64,7 @@ impl Location {
 }
 
 pub(super) fn paths(locations: &[&'static str]) -> Vec<PathBuf> {
-    locations.iter().filter_map(|it| Location(it).path()).collect()
+    locations.iter().filter_map(|it| ToolPath(it).path()).collect()
 }
 
 /// The folders that stay read-only even if they lie inside a temporary folder.
@@ -87,7 +87,7 @@ mod tests {
                 "TOOL" => tool.map(Into::into),
                 _ => None,
             };
-            Location(location).find(&variable).map(|it| it.display().to_string())
+            ToolPath(location).find(&variable).map(|it| it.display().to_string())
         };
         assert_eq!(find("${TOOL:-~/.a/b}/c/", None).unwrap(), "/home/me/.a/b/c");
         assert_eq!(find("${TOOL:-~/.a}/c", Some("/opt:/usr")).unwrap(), "/opt/c");

@@ -2,7 +2,7 @@
 //!
 //! `docs/sandbox.md` says what is confined and what is not.
 
-mod allowance;
+mod agent_access;
 mod caches;
 mod clouds;
 pub mod credentials;
@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
-pub use allowance::Allowance;
-pub use locations::{Location, home};
+pub use agent_access::AgentAccess;
+pub use locations::{ToolPath, home};
 pub use rules::{SandboxRules, ToolSettingsFile};
 
 use crate::config::{self, Config, SandboxMode, SandboxSettings};
@@ -51,7 +51,7 @@ struct HiddenSettings {
 }
 
 /// The folders of one workspace and of its project.
-pub struct Folders {
+pub struct SandboxFolders {
     pub writable: Vec<PathBuf>,
     /// They stay so even inside a temporary folder or a cache.
     pub read_only: Vec<PathBuf>,
@@ -122,7 +122,7 @@ impl Sandbox {
     }
 
     /// Takes the user's credentials from `env`, and confines it to `folders`.
-    pub fn confine(&self, env: &mut Environment, folders: &Folders) {
+    pub fn confine(&self, env: &mut Environment, folders: &SandboxFolders) {
         self.withhold(env, |name| {
             credentials::is_credential(name)
                 || self.languages.iter().any(|it| it.credential_variables.contains(&name))
@@ -155,13 +155,16 @@ impl Sandbox {
         let mut env = Environment::default();
         // There is no folder for copies of settings, and tools do without a file that is missing.
         let (read_only, settings) = (vec![dir.into()], "/nonexistent".into());
-        self.confine(&mut env, &Folders { writable: vec![], read_only, hidden: vec![], settings });
+        self.confine(
+            &mut env,
+            &SandboxFolders { writable: vec![], read_only, hidden: vec![], settings },
+        );
         env
     }
 
     /// Confines an installer that is to fetch private dependencies, as the user would. It keeps
     /// all credentials but the model vendors'.
-    pub fn confine_installer(&self, env: &mut Environment, folders: &Folders) {
+    pub fn confine_installer(&self, env: &mut Environment, folders: &SandboxFolders) {
         self.withhold(env, vendors::is_key);
         if self.mechanism.is_some() {
             env.confine(self.policy(folders, Vec::new()));
@@ -185,7 +188,7 @@ impl Sandbox {
     }
 
     /// Of two rules for the same path, the later one holds.
-    fn policy(&self, folders: &Folders, stores: Vec<PathBuf>) -> Policy {
+    fn policy(&self, folders: &SandboxFolders, stores: Vec<PathBuf>) -> Policy {
         let options = self.languages.iter().filter_map(|it| it.temp_folder_option);
         let mut policy = Policy::default();
         policy.temp_folder_options.extend(options.map(|(name, it)| (name.into(), it.into())));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::clouds::{AWS, AZURE, Cloud, GOOGLE};
-use super::locations::Location;
+use super::locations::ToolPath;
 use crate::config::SandboxSettings;
 
 /// The keys that any client of a vendor's API may use.
@@ -39,7 +39,7 @@ pub(super) const API_KEYS: &[&str] = &[
     "ZHIPU_API_KEY",
 ];
 
-/// What one coding CLI needs of the user's. Each path is a [`Location`].
+/// What one coding CLI needs of the user's. Each path is a [`ToolPath`].
 #[derive(Debug)]
 pub struct Vendor {
     pub(super) keys: &'static [&'static str],
@@ -177,11 +177,11 @@ pub fn is_key(name: &str) -> bool {
 pub(super) fn logins(settings: &SandboxSettings) -> Vec<PathBuf> {
     let unchanged = BTreeMap::new();
     let lists = VENDORS.iter().flat_map(|it| [it.state, it.optional_state, it.private]);
-    let places = |location: Location| {
+    let places = |location: ToolPath| {
         let envs = settings.user_agent_env.values().chain([&unchanged]);
         envs.map(move |env| location.path_with(env)).chain([location.usual_path()])
     };
     let home = super::home().unwrap_or_default();
-    let all = lists.flatten().flat_map(|it| places(Location(it))).flatten();
+    let all = lists.flatten().flat_map(|it| places(ToolPath(it))).flatten();
     all.filter(|path| !home.starts_with(path) && !path.starts_with("/dev")).collect()
 }

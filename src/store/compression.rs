@@ -14,7 +14,7 @@ impl RunFolder {
         !self.bulky_files().is_empty()
     }
 
-    pub fn compress(&self, _proof_of_ownership: &RunLock) -> Result<()> {
+    pub fn compress(&self, _lock: &RunLock) -> Result<()> {
         for path in self.bulky_files() {
             let packed = zstd::stream::read::Encoder::new(fs_err::File::open(&path)?, 3)?;
             write_atomically(&path.with_added_extension(COMPRESSED), packed)?;
@@ -30,7 +30,7 @@ impl RunFolder {
         bulky.map(|(path, _)| path).collect()
     }
 
-    pub fn expand(&self, _proof_of_ownership: &RunLock) -> Result<()> {
+    pub fn expand(&self, _lock: &RunLock) -> Result<()> {
         let packed: Vec<_> = self.files().filter(|(path, _)| is_compressed(path)).collect();
         for (path, _) in packed {
             let plain = zstd::Decoder::new(fs_err::File::open(&path)?)?;

@@ -38,7 +38,7 @@ impl Journal {
 
     pub fn sync(&self) -> Result<()> {
         self.file.sync_data()?;
-        self.store.iter().for_each(Store::mend);
+        self.store.iter().for_each(Store::repair_links);
         Ok(())
     }
 }

@@ -21,13 +21,13 @@ impl Store {
     /// Makes `name` visible at the top, if it is a public file of the newest run.
     pub(super) fn publish(&self, name: &str) {
         if public_names().any(|public| public == name) {
-            self.mend();
+            self.repair_links();
         }
     }
 
     /// Makes every link that is missing. No run depends on them, and the user may be deleting them
     /// just now, so a failure is left to the next time.
-    pub(super) fn mend(&self) {
+    pub(super) fn repair_links(&self) {
         let _ = self.lock().and_then(|guard| {
             self.prepare(&guard)?;
             match self.shown().filter(|run| run.dir.exists()) {
@@ -77,8 +77,8 @@ impl Store {
     }
 
     pub(super) fn lock(&self) -> Result<std::fs::File> {
-        let folder = match &self.shelter {
-            Some(shelter) => shelter.create().map(|()| &shelter.dir)?,
+        let folder = match &self.storage {
+            Some(storage) => storage.create().map(|()| &storage.dir)?,
             None => fs_err::create_dir_all(&self.dir).map(|()| &self.dir)?,
         };
         let folder = fs_err::File::open(folder)?.into_file();

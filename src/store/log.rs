@@ -20,7 +20,7 @@ pub struct Log {
     limit: u64,
     mask: Mask,
     pending: Vec<u8>,
-    is_dispensable: bool,
+    is_best_effort: bool,
 }
 
 impl Log {
@@ -29,7 +29,7 @@ impl Log {
         let file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
         let (length, mask): (_, Mask) = (file.metadata()?.len(), |it, _| std::mem::take(it));
         let limit = limit.max(1024);
-        Ok(Self { length, file, limit, mask, pending: Vec::new(), is_dispensable: false })
+        Ok(Self { length, file, limit, mask, pending: Vec::new(), is_best_effort: false })
     }
 
     /// Sends all that is written through `mask`.
@@ -39,8 +39,8 @@ impl Log {
     }
 
     /// Makes it drop what cannot be written, so that a full disk does not cost a call its reply.
-    pub fn dispensable(mut self) -> Self {
-        self.is_dispensable = true;
+    pub fn best_effort(mut self) -> Self {
+        self.is_best_effort = true;
         self
     }
 
@@ -55,7 +55,7 @@ impl Log {
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.pending.extend_from_slice(bytes);
-        self.write_pending(false).or_else(|it| if self.is_dispensable { Ok(()) } else { Err(it) })
+        self.write_pending(false).or_else(|it| if self.is_best_effort { Ok(()) } else { Err(it) })
     }
 
     fn write_pending(&mut self, is_last: bool) -> Result<()> {

@@ -12,7 +12,7 @@ mod log;
 mod paths;
 mod run_folder;
 mod runs;
-mod shelter;
+mod storage;
 
 pub use artifact::Artifact;
 pub use atomic::{write_atomically, write_json};
@@ -23,4 +23,4 @@ pub use log::Log;
 pub use paths::{entries, file_name, is_real_folder, read_json};
 pub use run_folder::{RunFolder, RunLock};
 pub use runs::{FOLDER_NAME, Store, id_at_start, new_id};
-pub use shelter::SHELTERS;
+pub use storage::STORAGE_FOLDER;

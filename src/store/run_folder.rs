@@ -91,7 +91,7 @@ impl RunFolder {
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    pub fn open_journal(&self, _proof_of_ownership: &RunLock) -> Result<Journal> {
+    pub fn open_journal(&self, _lock: &RunLock) -> Result<Journal> {
         let mut journal = Journal::open(&self.path(Journal::FILE_NAME))?;
         journal.store = Some(self.store.clone());
         self.store.publish(Journal::FILE_NAME);
@@ -176,7 +176,7 @@ impl RunFolder {
         self.files().map(|(_, length)| length).sum()
     }
 
-    pub fn remove(&self, _proof_of_ownership: &RunLock) -> Result<()> {
+    pub fn remove(&self, _lock: &RunLock) -> Result<()> {
         fs_err::remove_dir_all(&self.dir)?;
         self.store.show_newest()
     }

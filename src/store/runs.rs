@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::paths::{entries, is_real_folder};
-use super::shelter::Shelter;
+use super::storage::RunStorage;
 use super::{Journal, RunFolder, RunLock, write_atomically};
 use crate::error::{Error, Result};
 use crate::text;
@@ -20,7 +20,7 @@ const CACHE: &str = "cache";
 #[derive(Debug, Clone)]
 pub struct Store {
     pub(super) dir: PathBuf,
-    pub(super) shelter: Option<Shelter>,
+    pub(super) storage: Option<RunStorage>,
 }
 
 /// The time in UTC, to the microsecond, so that ids sort by age.
@@ -41,12 +41,12 @@ pub fn id_at_start(name: &str) -> Option<&str> {
 impl Store {
     /// Also puts back what a `git clean` took from `.karajan/`, if the project has any runs.
     pub fn of(project: &Path) -> Self {
-        let (dir, shelter) = (project.join(FOLDER_NAME), Shelter::of(project));
+        let (dir, storage) = (project.join(FOLDER_NAME), RunStorage::of(project));
         // The user's own link to another place may be cleaned away too.
-        let dir = if shelter.is_some() { dir } else { dir.canonicalize().unwrap_or(dir) };
-        let store = Self { dir, shelter };
+        let dir = if storage.is_some() { dir } else { dir.canonicalize().unwrap_or(dir) };
+        let store = Self { dir, storage };
         if store.folders().iter().flat_map(|it| entries(it)).any(|it| it.is_dir()) {
-            store.mend();
+            store.repair_links();
         }
         store
     }
@@ -70,7 +70,7 @@ impl Store {
         let rules = text::read(&self.dir.join(".gitignore"));
         let is_shared = rules.is_ok_and(|rules| !rules.lines().any(|rule| rule == "*"));
         let runs = self.dir.join(RUNS);
-        if is_shared && self.shelter.is_some() && runs.is_symlink() {
+        if is_shared && self.storage.is_some() && runs.is_symlink() {
             fs_err::remove_file(&runs)?;
         }
         for folder in if is_shared { &[RUNS, CACHE][..] } else { &[""] } {
@@ -79,24 +79,24 @@ impl Store {
                 write_atomically(&file, &b"*\n"[..])?;
             }
         }
-        match &self.shelter {
-            Some(shelter) => self.link_runs(shelter, is_shared),
+        match &self.storage {
+            Some(storage) => self.link_runs(storage, is_shared),
             None => Ok(fs_err::create_dir_all(runs)?),
         }
     }
 
     /// Where runs may lie.
     fn folders(&self) -> Vec<PathBuf> {
-        let shelter = self.shelter.iter().map(|it| it.dir.clone());
-        shelter.chain([self.dir.join(RUNS)]).collect()
+        let storage = self.storage.iter().map(|it| it.dir.clone());
+        storage.chain([self.dir.join(RUNS)]).collect()
     }
 
     /// The real place of what shows as `.karajan/runs/NAME`. Only there does it outlast a `git clean`.
     fn entry(&self, name: &str) -> PathBuf {
         let runs = self.dir.join(RUNS);
         let is_left_there = is_real_folder(&runs) && is_real_folder(&runs.join(name));
-        match &self.shelter {
-            Some(shelter) if !is_left_there => shelter.dir.join(name),
+        match &self.storage {
+            Some(storage) if !is_left_there => storage.dir.join(name),
             _ => runs.join(name),
         }
     }

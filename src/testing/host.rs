@@ -67,7 +67,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         if request.variant != Variant::Mutant {
             report.check_size(&suite.command)?;
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
-            check_refusals(&report, &env, read, &mut self.builder.doubts)?;
+            check_refusals(&report, &env, read, &mut self.builder.suspected_refusals)?;
         }
         Ok((report, duration))
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Regex, regex};
 
-use crate::building::Doubts;
+use crate::building::SuspectedRefusals;
 use crate::error::Result;
 use crate::process::{Environment, Refusal, mentions_denial};
 use crate::runner::{TestReport, TestStatus};
@@ -16,7 +16,7 @@ pub(super) fn check_refusals(
     report: &TestReport,
     env: &Environment,
     read: impl Fn(&str) -> String,
-    doubts: &mut Doubts,
+    doubts: &mut SuspectedRefusals,
 ) -> Result<()> {
     let with_status = |status| report.cases.iter().filter(move |case| case.status == status);
     let tests =

@@ -9,7 +9,7 @@ use crate::store::{self, Confined};
 use crate::text::names::is_listed;
 
 /// What editors and agents leave behind in a project of any language.
-const LITTER: &str = ".DS_Store .aider* .karajan/";
+const ALWAYS_IGNORED: &str = ".DS_Store .aider* .karajan/";
 
 /// The files that the tools of one language keep in a project, and how those tools are made to use
 /// the tree under test instead of the user's checkout.
@@ -33,7 +33,7 @@ pub struct WorkspaceRules {
     pub caches: &'static str,
     /// What running the tests leaves behind, in the syntax of `.gitignore`. It is never part of a
     /// change, even in a project that ignores nothing. Example: `".pytest_cache/"`.
-    pub litter: &'static str,
+    pub always_ignored: &'static str,
     /// Patterns of caches that are never kept, because they would outlive the source that they were
     /// made from. Example: `"__pycache__"`.
     pub bytecode: &'static str,
@@ -128,14 +128,15 @@ impl WorkspaceRuleSet {
         self.all(move |it| field(it).split_whitespace())
     }
 
-    pub(super) fn litter(self) -> impl Iterator<Item = &'static str> {
-        LITTER.split_whitespace().chain(self.words(|it| it.litter))
+    pub(super) fn always_ignored(self) -> impl Iterator<Item = &'static str> {
+        ALWAYS_IGNORED.split_whitespace().chain(self.words(|it| it.always_ignored))
     }
 
     /// Whether `path` itself is litter, whatever the folders above it are.
-    pub(super) fn is_litter(self, path: &Path) -> bool {
+    pub(super) fn is_always_ignored(self, path: &Path) -> bool {
         let path = path.components().as_path().to_string_lossy();
-        self.litter().any(|it| is_listed(it.trim_start_matches("**/").trim_end_matches('/'), &path))
+        self.always_ignored()
+            .any(|it| is_listed(it.trim_start_matches("**/").trim_end_matches('/'), &path))
     }
 
     pub(super) fn is_bytecode(self, path: &Path) -> bool {
@@ -190,7 +191,7 @@ mod tests {
         dependency_lists: "needs/*.txt",
         stores: &[DependencyStore::Copied("deps"), DependencyStore::Vendored("vendor", "a.toml")],
         caches: "*.cache",
-        litter: "*.info/ **/out/debug/",
+        always_ignored: "*.info/ **/out/debug/",
         bytecode: "",
         compiled_sources: "",
         build_folders: None,
@@ -208,7 +209,11 @@ mod tests {
     #[test]
     fn a_pattern_matches_the_last_parts_of_a_path() {
         assert_tells_apart(|it| ALL.is_manifest(it), "b/a.toml needs/a.txt", "a.txt needs/b/a.txt");
-        assert_tells_apart(|it| ALL.is_litter(it), "b/a.info/ a/out/debug", "debug out/debug/a");
+        assert_tells_apart(
+            |it| ALL.is_always_ignored(it),
+            "b/a.info/ a/out/debug",
+            "debug out/debug/a",
+        );
     }
 
     #[test]

@@ -10,16 +10,16 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::process::{Access, Environment};
-use crate::sandbox::{Allowance, Location};
+use crate::sandbox::{AgentAccess, ToolPath};
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const FILE: &str = ".claude.json";
 /// An empty file which says that the one beside it is a copy, and not the user's own.
 const MARK: &str = ".claude.json.karajan";
 
-pub fn confine(env: &mut Environment, allowance: &Allowance) -> Result<()> {
+pub fn confine(env: &mut Environment, allowance: &AgentAccess) -> Result<()> {
     let is_moved = env.get(FOLDER_VARIABLE).is_some_and(|folder| !folder.is_empty());
-    let Some(home) = allowance.path(Location("~")).filter(|_| !is_moved) else { return Ok(()) };
+    let Some(home) = allowance.path(ToolPath("~")).filter(|_| !is_moved) else { return Ok(()) };
     let folder = home.join(".claude");
     if !cfg!(target_os = "linux") {
         // There the variable would also rename its login in the keychain. Seatbelt goes by names.

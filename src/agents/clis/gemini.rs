@@ -13,7 +13,7 @@ use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::error::Result;
 use crate::process::Environment;
-use crate::sandbox::{Allowance, vendors};
+use crate::sandbox::{AgentAccess, vendors};
 use crate::text;
 
 const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
@@ -50,7 +50,7 @@ pub const CLI: Cli = Cli {
 
 /// Its own sandbox, a container or a Seatbelt profile, cannot start inside Karajan's.
 #[expect(clippy::unnecessary_wraps, reason = "it has the type of `Cli::confine`")]
-fn confine(env: &mut Environment, _: &Allowance) -> Result<()> {
+fn confine(env: &mut Environment, _: &AgentAccess) -> Result<()> {
     env.set("GEMINI_SANDBOX", "false");
     Ok(())
 }

@@ -19,7 +19,7 @@ use super::{Agent, AgentContext, Diagnosis, Request};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::Environment;
-use crate::sandbox::Allowance;
+use crate::sandbox::AgentAccess;
 use crate::sandbox::vendors::Vendor;
 
 /// In order of preference.
@@ -38,7 +38,7 @@ pub struct Cli {
     /// Its keys, its folders and its providers.
     pub vendor: &'static Vendor,
     /// Fits it to Karajan's sandbox through its variables, however it is started.
-    pub confine: fn(&mut Environment, &Allowance) -> Result<()>,
+    pub confine: fn(&mut Environment, &AgentAccess) -> Result<()>,
     /// The variables that `withhold_api_key` removes.
     pub api_keys: &'static [&'static str],
     /// The one that will be billed although the user may have a subscription.

@@ -7,7 +7,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     dependency_lists: "go.sum go.work",
     stores: &[DependencyStore::Vendored("vendor", "go.mod go.work")],
     caches: "",
-    litter: "",
+    always_ignored: "",
     bytecode: "",
     compiled_sources: "go",
     build_folders: None,

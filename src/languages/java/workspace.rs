@@ -7,7 +7,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     dependency_lists: "",
     stores: &[],
     caches: ".gradle .m2",
-    litter: "",
+    always_ignored: "",
     bytecode: "",
     compiled_sources: "java kt",
     build_folders: None,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::sandbox::{Location, SandboxRules, ToolSettingsFile};
+use crate::sandbox::{SandboxRules, ToolPath, ToolSettingsFile};
 
 pub static RULES: SandboxRules = SandboxRules {
     caches: &[
@@ -43,7 +43,7 @@ fn find_npmrc(project: &Path) -> Option<PathBuf> {
         return None;
     }
     let places = ["$npm_config_userconfig", "$NPM_CONFIG_USERCONFIG", "~/.npmrc"];
-    places.into_iter().find_map(|place| Location(place).path())
+    places.into_iter().find_map(|place| ToolPath(place).path())
 }
 
 fn without_credentials(text: &str) -> Option<String> {

@@ -17,7 +17,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     stores: &[Packages("node_modules"), Copied(".pnp.cjs"), Copied(".yarn")],
     caches: ".husky/_ .npm .pnp.loader.mjs .pnpm-store .turbo package-lock.json pnpm-lock.yaml \
              yarn.lock",
-    litter: "node_modules",
+    always_ignored: "node_modules",
     bytecode: "",
     compiled_sources: "",
     build_folders: None,

@@ -7,7 +7,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     dependency_lists: "Gemfile.lock composer.lock",
     stores: &[DependencyStore::Vendored("vendor", "Gemfile composer.json")],
     caches: ".bundle Gemfile.lock composer.lock",
-    litter: "",
+    always_ignored: "",
     bytecode: "",
     compiled_sources: "c cc cpp cxx m s swift zig",
     build_folders: None,

@@ -22,7 +22,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
                        uv.lock",
     stores: &[DependencyStore::Layered(virtualenv::STORE)],
     caches: "*.egg-info .eggs .nox .tox poetry.lock uv.lock",
-    litter: "*.egg-info/ *.pyc .coverage .hypothesis/ .mypy_cache/ .pytest_cache/ .ruff_cache/ \
+    always_ignored: "*.egg-info/ *.pyc .coverage .hypothesis/ .mypy_cache/ .pytest_cache/ .ruff_cache/ \
              .tox/ .venv/ __pycache__/",
     bytecode: "__pycache__",
     compiled_sources: "",

@@ -13,7 +13,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
         DependencyStore::Vendored("vendor", "Cargo.toml"),
     ],
     caches: "",
-    litter: "**/target/.rustc_info.json **/target/CACHEDIR.TAG **/target/debug/ **/target/nextest/ \
+    always_ignored: "**/target/.rustc_info.json **/target/CACHEDIR.TAG **/target/debug/ **/target/nextest/ \
              **/target/tmp/",
     bytecode: "",
     compiled_sources: "rs",

@@ -50,7 +50,7 @@ impl Engine<'_, '_> {
         }
         self.recorder
             .notify(measurement.unchecked.iter().map(|it| format!("not checked: {it}")))?;
-        if let Some(needs) = self.builder.needs() {
+        if let Some(needs) = self.builder.required_files() {
             self.folder.write_json(NEEDS_FILE, &needs)?;
         }
         self.save_measurement(base, &measurement)?;

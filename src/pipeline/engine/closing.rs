@@ -43,7 +43,7 @@ impl Engine<'_, '_> {
             ending.is_tidy = self.is_at_runs_tree(&state).unwrap_or(false);
         }
         // What this cannot sort out stays on the shelf, and the user is told of it.
-        let _ = workspace.sort_out_shelf();
+        let _ = workspace.tidy_backup();
         ending
     }
 

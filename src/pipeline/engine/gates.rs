@@ -31,9 +31,9 @@ impl<'c> Engine<'c, '_> {
             on_start: &|pid| recorder.spawned(role, pid),
             on_activity: &|text| recorder.activity(role, text),
         };
-        self.builder.workspace.begin_gates_turn();
+        self.builder.workspace.begin_gates();
         let result = test(self, state, &mut sink);
-        self.builder.workspace.end_gates_turn();
+        self.builder.workspace.end_gates();
         result
     }
 

@@ -60,8 +60,8 @@ pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) ->
     };
     context.tracker.note_spending(&folder.id, recorder.spending());
     // If this fails, the next process tells of it.
-    let shelf = RunHistory { repository, state: &recorder.state() }.shelf();
-    let _ = shelf.contents().and_then(|saved| recorder.announce(saved));
+    let backup = RunHistory { repository, state: &recorder.state() }.backup();
+    let _ = backup.contents().and_then(|saved| recorder.announce(saved));
     // On a full disk this fails too. The run then reads as interrupted, and resumes the same.
     let recorded = recorder.record(Event::Ended(ending.clone()));
     if ending.state.is_final() {
@@ -126,7 +126,7 @@ impl<'w> Engine<'_, 'w> {
         // Every restore copies the files anew, and the user may have edited one meanwhile.
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         let config = &self.context.config;
-        checks::learn_secrets(workspace.repository(), &workspace.borrowed, config, base)?;
+        checks::learn_secrets(workspace.repository(), &workspace.copied_files, config, base)?;
         match state.stage() {
             Stage::Baseline => self.take_baseline(state),
             Stage::Ask(_) if state.is_racing() => self.race(state),
@@ -164,9 +164,9 @@ impl<'w> Engine<'_, 'w> {
     /// Tells the user of what has been saved so far.
     /// In place the files wait until the run stops, when it is known which are the tests' own.
     fn tell_of_saved_work(&self, state: &State) -> Result<()> {
-        let shelf = self.history(state).shelf();
-        let files = (!state.start.place.in_place).then(|| shelf.saved_as_files()).flatten();
-        self.recorder.announce(shelf.saved_in_git()?.into_iter().chain(files))
+        let backup = self.history(state).backup();
+        let files = (!state.start.place.in_place).then(|| backup.saved_as_files()).flatten();
+        self.recorder.announce(backup.saved_in_git()?.into_iter().chain(files))
     }
 
     fn pause_after(&self, role: Role) -> Error {

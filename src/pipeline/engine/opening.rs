@@ -32,9 +32,9 @@ impl<'a, 'w> Engine<'a, 'w> {
         let place = &state.start.place;
         let branch = if place.in_place { project.repository.current_branch()? } else { None };
         let history = RunHistory { repository: &context.project.repository, state: &state };
-        let (custody, start) = (history.custody(recorder.racer)?, first_checkout(context, &state)?);
+        let (rescuer, start) = (history.rescuer(recorder.racer)?, first_checkout(context, &state)?);
         let workspace =
-            Workspace::take_over(project, place, [state.tip().0, &start], copy, &custody)?;
+            Workspace::take_over(project, place, [state.tip().0, &start], copy, &rescuer)?;
         Ok(Self {
             context,
             folder: recorder.folder,
@@ -99,7 +99,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             return Ok(());
         }
         if is_in_place {
-            return history.shelf().keep_tree(&found, "edits in your checkout", &[]);
+            return history.backup().keep_tree(&found, "edits in your checkout", &[]);
         }
         history.keep(&found, "Unfinished work, found on resuming")?;
         let attempts = state.attempts_reference();

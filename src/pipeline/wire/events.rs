@@ -81,7 +81,7 @@ mirror! {
         sandbox: Option<String>,
     }
 
-    struct Place = workspace::Place { home: PathBuf, in_place: bool, }
+    struct Place = workspace::WorkspacePlace { home: PathBuf, in_place: bool, }
 
     struct PullRequest = event::PullRequest {
         base: Option<String>,

@@ -16,7 +16,7 @@ use crate::workspace::{Repository, TreeId};
 
 /// A path at which the working tree or the index may differ from the base.
 #[derive(Debug)]
-pub struct Candidate {
+pub struct ChangedPath {
     pub path: PathBuf,
     /// `None` if the file is gone.
     pub size: Option<u64>,
@@ -28,7 +28,7 @@ pub struct Candidate {
     pub old: Option<Box<str>>,
 }
 
-impl Candidate {
+impl ChangedPath {
     pub fn is_added(&self) -> bool {
         self.size.is_some() && self.old.is_none()
     }
@@ -39,7 +39,7 @@ impl Candidate {
 }
 
 /// The working tree and the index of `git`, beside a base.
-pub struct Survey<'a> {
+pub struct ChangeInspector<'a> {
     pub repository: &'a Repository,
     pub git: &'a Git,
     pub base: &'a TreeId,
@@ -53,12 +53,12 @@ pub struct Attributes {
     pub binary: HashSet<PathBuf>,
 }
 
-impl Survey<'_> {
+impl ChangeInspector<'_> {
     /// `changed` are the paths at which the working tree differs from the index. The size of a
     /// stored file is 0 until [`Self::measure_stored`].
-    pub fn candidates(&self, changed: Vec<PathBuf>) -> Result<Vec<Candidate>> {
+    pub fn candidates(&self, changed: Vec<PathBuf>) -> Result<Vec<ChangedPath>> {
         let mut staged = self.staged()?;
-        let mut all: Vec<Candidate> = Vec::with_capacity(changed.len());
+        let mut all: Vec<ChangedPath> = Vec::with_capacity(changed.len());
         let root = self.git.dir();
         for path in changed {
             check_interrupt_outside_clean_up()?;
@@ -70,11 +70,11 @@ impl Survey<'_> {
                 found.filter(|it| (is_beside_last && it.is_file()) || is_present(root, &path));
             let (size, is_staged) =
                 (found.map(|it| it.len()), !staged.is_empty() && staged.remove(&path).is_some());
-            all.push(Candidate { path, size, stored: None, is_staged, old: None });
+            all.push(ChangedPath { path, size, stored: None, is_staged, old: None });
         }
         all.extend(staged.into_iter().map(|(path, blob)| {
             let (size, stored) = (blob.as_ref().map(|_| 0), Some(blob.unwrap_or_default()));
-            Candidate { path, size, stored, is_staged: true, old: None }
+            ChangedPath { path, size, stored, is_staged: true, old: None }
         }));
         Ok(all)
     }
@@ -96,8 +96,8 @@ impl Survey<'_> {
         Ok(staged)
     }
 
-    pub fn measure_stored(&self, all: &mut [Candidate]) -> Result<()> {
-        let is_stored = |file: &Candidate| file.size.is_some() && file.stored.is_some();
+    pub fn measure_stored(&self, all: &mut [ChangedPath]) -> Result<()> {
+        let is_stored = |file: &ChangedPath| file.size.is_some() && file.stored.is_some();
         let blobs = all.iter().filter(|it| is_stored(it)).filter_map(|it| it.stored.as_deref());
         let sizes = self.repository.plumbing.sizes(&blobs.collect::<Vec<_>>())?;
         for (file, size) in all.iter_mut().filter(|it| is_stored(it)).zip(sizes) {
@@ -115,7 +115,7 @@ impl Survey<'_> {
     /// whole base, so it is only for a change that may be refused.
     pub fn look_up_base(
         &self,
-        all: &mut [Candidate],
+        all: &mut [ChangedPath],
         wanted: impl Fn(&Path) -> bool,
     ) -> Result<Vec<PathBuf>> {
         let listing = self.git.run(&["ls-tree", "-r", "-z", "--full-tree", &self.base.0])?;
@@ -126,7 +126,7 @@ impl Survey<'_> {
         Ok(blobs.into_keys().filter(|path| wanted(path)).map(Path::to_owned).collect())
     }
 
-    pub fn product(&self, file: &Candidate) -> Result<Option<Product>> {
+    pub fn product(&self, file: &ChangedPath) -> Result<Option<Product>> {
         check_interrupt_outside_clean_up()?;
         let read = |content: &mut dyn Read| -> io::Result<_> {
             let mut head = Vec::with_capacity(HEAD as usize);
@@ -145,7 +145,7 @@ impl Survey<'_> {
     }
 
     /// The id that the file has or would get. Nothing is stored.
-    pub fn blob_of(&self, file: &Candidate) -> Result<String> {
+    pub fn blob_of(&self, file: &ChangedPath) -> Result<String> {
         match &file.stored {
             Some(blob) => Ok(blob.to_string()),
             None => self.git.line(&["hash-object".as_ref(), "--".as_ref(), file.path.as_os_str()]),

@@ -9,17 +9,18 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::candidates::{Candidate, Survey};
+use self::candidates::{ChangeInspector, ChangedPath};
 use self::products::Product;
 use crate::error::Result;
 use crate::limits::{LARGEST_CHANGE, LARGEST_FILE, MOST_ADDED_FILES, mebibytes, thousands};
 
 /// A file, or the new files of a folder, that a change may not have.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Refusal {
+pub struct RefusedPath {
     /// A folder's ends in `/`.
     pub path: String,
-    pub ground: Ground,
+    #[serde(rename = "ground")]
+    pub cause: RefusalCause,
     /// A sentence with the cause and its figures.
     pub reason: String,
     /// Whether someone has added it to git.
@@ -28,20 +29,20 @@ pub struct Refusal {
 
 /// The kind of reason for which a file is refused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ground {
+pub enum RefusalCause {
     Size,
     Product,
 }
 
-impl Refusal {
+impl RefusedPath {
     /// The reason, and what to do about it.
     pub fn explanation(&self) -> String {
-        let remedy = match self.ground {
-            Ground::Size => {
+        let remedy = match self.cause {
+            RefusalCause::Size => {
                 "Take out what the change adds there, or name that in .gitignore. If the tests need \
                  such data, have them make it as they run. A file that Git LFS tracks may be of any size."
             }
-            Ground::Product => {
+            RefusalCause::Product => {
                 "Delete it, or name it in .gitignore. If it is a test's input, put it in a folder \
                  named `fixtures` or `testdata`. If the project ships it, mark it `binary` in \
                  .gitattributes."
@@ -58,7 +59,7 @@ pub(super) struct Admission {
     pub admitted: Vec<PathBuf>,
     /// The files of the refusals that are not stored.
     pub held_back: Vec<PathBuf>,
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<RefusedPath>,
 }
 
 /// Whether what an index has already is judged too, or only counts towards the totals.
@@ -69,36 +70,36 @@ pub(super) enum Staged {
 }
 
 /// The files of a change, while they are being checked against the limits.
-struct Judging<'a> {
-    survey: &'a Survey<'a>,
+struct LimitCheck<'a> {
+    inspector: &'a ChangeInspector<'a>,
     staged: Staged,
     /// Those that have not been refused.
-    files: Vec<Candidate>,
+    files: Vec<ChangedPath>,
     result: Admission,
 }
 
-impl Survey<'_> {
+impl ChangeInspector<'_> {
     /// `changed` are the paths at which the working tree differs from the index.
     pub fn admit(&self, changed: Vec<PathBuf>, staged: Staged) -> Result<Admission> {
         let files = self.candidates(changed)?;
-        let mut judging = Judging { survey: self, staged, files, result: Admission::default() };
-        judging.limit_count()?;
-        self.measure_stored(&mut judging.files)?;
-        let products = judging.products()?;
-        let sizes = || judging.files.iter().filter_map(|file| file.size);
+        let mut check = LimitCheck { inspector: self, staged, files, result: Admission::default() };
+        check.limit_count()?;
+        self.measure_stored(&mut check.files)?;
+        let products = check.products()?;
+        let sizes = || check.files.iter().filter_map(|file| file.size);
         let may_be_too_large = sizes().any(|size| size > LARGEST_FILE)
             || sizes().fold(0, u64::saturating_add) > LARGEST_CHANGE;
         if may_be_too_large || !products.is_empty() {
-            judging.look_closely(products)?;
+            check.look_closely(products)?;
         }
-        let unstored = judging.files.into_iter().filter(|file| file.stored.is_none());
-        judging.result.refusals.sort_by(|one, other| one.path.cmp(&other.path));
-        Ok(Admission { admitted: unstored.map(|file| file.path).collect(), ..judging.result })
+        let unstored = check.files.into_iter().filter(|file| file.stored.is_none());
+        check.result.refusals.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(Admission { admitted: unstored.map(|file| file.path).collect(), ..check.result })
     }
 }
 
-impl Judging<'_> {
-    fn is_judged(&self, file: &Candidate) -> bool {
+impl LimitCheck<'_> {
+    fn is_judged(&self, file: &ChangedPath) -> bool {
         file.stored.is_none() || self.staged == Staged::Judged
     }
 
@@ -106,7 +107,7 @@ impl Judging<'_> {
         if self.files.len() <= MOST_ADDED_FILES {
             return Ok(());
         }
-        self.survey.look_up_base(&mut self.files, |_| false)?;
+        self.inspector.look_up_base(&mut self.files, |_| false)?;
         let weights: Vec<_> = self.files.iter().map(|file| u64::from(file.is_added())).collect();
         let removed = self.files.iter().filter(|file| file.is_removed()).count();
         self.limit_total(&weights, (MOST_ADDED_FILES + removed) as u64, |count| {
@@ -118,16 +119,17 @@ impl Judging<'_> {
 
     /// The products that their place does not excuse.
     fn products(&self) -> Result<HashMap<PathBuf, Product>> {
-        let (mut found, root) = (HashMap::new(), self.survey.git.dir());
+        let (mut found, root) = (HashMap::new(), self.inspector.git.dir());
         // Reading a stored file's first bytes means reading all of it.
-        let is_cheap = |file: &Candidate| file.stored.is_none() || file.size <= Some(LARGEST_FILE);
+        let is_cheap =
+            |file: &ChangedPath| file.stored.is_none() || file.size <= Some(LARGEST_FILE);
         for file in self.files.iter().filter(|file| self.is_judged(file) && is_cheap(file)) {
             let is_source = |extension| root.join(&file.path).with_extension(extension).is_file();
             let has_source =
-                || self.survey.git.rules.words(|it| it.compiled_sources).any(is_source);
+                || self.inspector.git.rules.words(|it| it.compiled_sources).any(is_source);
             let is_stray = |it: &Product| it.is_stray(&file.path, has_source);
             found.extend(
-                self.survey.product(file)?.filter(is_stray).map(|it| (file.path.clone(), it)),
+                self.inspector.product(file)?.filter(is_stray).map(|it| (file.path.clone(), it)),
             );
         }
         Ok(found)
@@ -139,22 +141,23 @@ impl Judging<'_> {
         let sort = |path: &Path| Some((path.parent()?.to_owned(), path.extension()?.to_owned()));
         let sorts: HashSet<_> = products.keys().filter_map(|path| sort(path)).collect();
         let is_alike = |path: &Path| sort(path).is_some_and(|it| sorts.contains(&it));
-        let alike = self.survey.look_up_base(&mut self.files, is_alike)?;
+        let alike = self.inspector.look_up_base(&mut self.files, is_alike)?;
         let usual: HashSet<_> = alike.iter().filter_map(|path| sort(path)).collect();
-        let attributes = self.survey.attributes(self.files.iter().map(|it| it.path.as_path()))?;
+        let attributes =
+            self.inspector.attributes(self.files.iter().map(|it| it.path.as_path()))?;
         products.retain(|path, _| {
             let is_declared = attributes.binary.contains(path) || attributes.in_lfs.contains(path);
             !is_declared && sort(path).is_none_or(|it| !usual.contains(&it))
         });
         let mut removed = HashMap::new();
         for old in self.files.iter().filter(|it| it.is_removed()).filter_map(|it| it.old.clone()) {
-            removed.entry(self.survey.size_of(&old)?).or_insert_with(HashSet::new).insert(old);
+            removed.entry(self.inspector.size_of(&old)?).or_insert_with(HashSet::new).insert(old);
         }
         let (mut growths, mut allowed) = (Vec::new(), LARGEST_CHANGE);
         for file in std::mem::take(&mut self.files) {
             let is_pointer = file.stored.is_none() && attributes.in_lfs.contains(&file.path);
             let size = file.size.filter(|_| !is_pointer).unwrap_or(0);
-            let old_size = file.old.as_ref().map_or(Ok(0), |old| self.survey.size_of(old))?;
+            let old_size = file.old.as_ref().map_or(Ok(0), |old| self.inspector.size_of(old))?;
             let product = products.get(&file.path).copied().filter(|_| file.is_added());
             match refusal_of(&file, size > LARGEST_FILE.max(old_size), product) {
                 Some(refusal)
@@ -178,8 +181,9 @@ impl Judging<'_> {
     }
 
     /// `removed` are the blobs of the same size that the change removes.
-    fn was_moved(&self, file: &Candidate, removed: Option<&HashSet<Box<str>>>) -> Result<bool> {
-        removed.map_or(Ok(false), |blobs| Ok(blobs.contains(self.survey.blob_of(file)?.as_str())))
+    fn was_moved(&self, file: &ChangedPath, removed: Option<&HashSet<Box<str>>>) -> Result<bool> {
+        removed
+            .map_or(Ok(false), |blobs| Ok(blobs.contains(self.inspector.blob_of(file)?.as_str())))
     }
 
     /// Refuses the heaviest folders until the `weights`, one for each file, are within `allowed`.
@@ -190,16 +194,16 @@ impl Judging<'_> {
         if excess == 0 {
             return;
         }
-        let scale = Scale { files: &self.files, weights };
+        let weighted = WeightedFiles { files: &self.files, weights };
         let is_to_blame = |&index: &usize| weights[index] > 0 && self.is_judged(&self.files[index]);
         let mut is_refused = vec![false; weights.len()];
         let mut refusals = Vec::new();
-        for group in scale.groups((0..weights.len()).filter(is_to_blame).collect(), 0) {
-            let (group, depth) = scale.narrow(group, excess);
-            let weight = scale.weight(&group);
-            refusals.push(Refusal {
-                path: scale.name(&group, depth),
-                ground: Ground::Size,
+        for group in weighted.groups((0..weights.len()).filter(is_to_blame).collect(), 0) {
+            let (group, depth) = weighted.narrow(group, excess);
+            let weight = weighted.weight(&group);
+            refusals.push(RefusedPath {
+                path: weighted.name(&group, depth),
+                cause: RefusalCause::Size,
                 reason: reason(weight),
                 is_staged: group.iter().any(|&index| self.files[index].is_staged),
             });
@@ -215,30 +219,34 @@ impl Judging<'_> {
         }
     }
 
-    fn hold_back(&mut self, file: Candidate) {
+    fn hold_back(&mut self, file: ChangedPath) {
         self.result.held_back.extend(file.stored.is_none().then_some(file.path));
     }
 }
 
-fn refusal_of(file: &Candidate, is_too_large: bool, product: Option<Product>) -> Option<Refusal> {
-    let (ground, reason) = if is_too_large {
+fn refusal_of(
+    file: &ChangedPath,
+    is_too_large: bool,
+    product: Option<Product>,
+) -> Option<RefusedPath> {
+    let (cause, reason) = if is_too_large {
         let what = product.map(|it| format!("{} of ", it.name())).unwrap_or_default();
         let (size, most) = (mebibytes(file.size?), mebibytes(LARGEST_FILE));
-        (Ground::Size, format!("It is {what}{size}, and a file may be {most} at most."))
+        (RefusalCause::Size, format!("It is {what}{size}, and a file may be {most} at most."))
     } else {
-        (Ground::Product, format!("It is {}.", product?.name()))
+        (RefusalCause::Product, format!("It is {}.", product?.name()))
     };
     let path = file.path.to_string_lossy().into_owned();
-    Some(Refusal { path, ground, reason, is_staged: file.is_staged })
+    Some(RefusedPath { path, cause, reason, is_staged: file.is_staged })
 }
 
 /// Files with a weight each. A group of them is a list of their positions.
-struct Scale<'a> {
-    files: &'a [Candidate],
+struct WeightedFiles<'a> {
+    files: &'a [ChangedPath],
     weights: &'a [u64],
 }
 
-impl Scale<'_> {
+impl WeightedFiles<'_> {
     fn weight(&self, group: &[usize]) -> u64 {
         group.iter().map(|&index| self.weights[index]).fold(0, u64::saturating_add)
     }

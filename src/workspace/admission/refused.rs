@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::Refusal;
+use super::RefusedPath;
 use crate::error::Result;
 use crate::store::{read_json, remove_entry, write_json};
-use crate::workspace::rescue::shelf;
+use crate::workspace::rescue::backup;
 use crate::workspace::{TreeId, Workspace};
 
 /// In the workspace's home: the last attempt's tree, and what was left out of it.
@@ -16,7 +16,7 @@ const MOST_REFUSALS: usize = 30;
 
 impl Workspace {
     /// What was left out of `tree`, if that is the last attempt.
-    pub fn refused_from(&self, tree: &TreeId) -> Vec<Refusal> {
+    pub fn refused_from(&self, tree: &TreeId) -> Vec<RefusedPath> {
         let saved: Option<(TreeId, _)> = read_json(&self.place.home.join(LAST_ATTEMPT));
         saved.filter(|(attempt, _)| attempt == tree).map_or_else(Vec::new, |(_, refusals)| refusals)
     }
@@ -24,7 +24,7 @@ impl Workspace {
     pub(in crate::workspace) fn note_attempt(
         &self,
         tree: &TreeId,
-        mut refusals: Vec<Refusal>,
+        mut refusals: Vec<RefusedPath>,
     ) -> Result<()> {
         let file = self.place.home.join(LAST_ATTEMPT);
         if refusals.is_empty() {
@@ -38,7 +38,7 @@ impl Workspace {
     /// stored version back.
     pub(in crate::workspace) fn set_aside(&self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
-            shelf::take_for(&self.place, &self.files().locate(path)?, path)?;
+            backup::take_for(&self.place, &self.files().locate(path)?, path)?;
         }
         let moved: HashSet<_> = paths.iter().collect();
         let mut tracked = self.git.paths(&["ls-files", "-z", "--deleted"])?;

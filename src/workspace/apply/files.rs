@@ -16,14 +16,14 @@ const PARTIAL: &str = ".karajan-apply.partial";
 
 /// What a file or a link holds. Its times are no part of that.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Fingerprint {
+pub(super) struct FileDigest {
     is_link: bool,
     is_executable: bool,
     /// If another release hashes otherwise, it takes the file for edited and leaves it alone.
     hash: u64,
 }
 
-impl Fingerprint {
+impl FileDigest {
     /// `None` if there is no file or link at `path`.
     pub fn of(root: &Path, path: &Path) -> Result<Option<Self>> {
         let found = look(root, path).map_err(failure("read", path))?;

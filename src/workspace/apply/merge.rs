@@ -7,24 +7,24 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use super::files::{self, Fingerprint};
-use super::scratch::{Tracked, read_index, scratch_repository, set_entries};
+use super::files::{self, FileDigest};
+use super::scratch::{IndexEntry, read_index, scratch_repository, set_entries};
 use super::staging::{self, Staging};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
 use crate::workspace::repository::git::{Git, fields};
 use crate::workspace::repository::index::is_nested_repository;
-use crate::workspace::{CommitId, Difference, Entry, Repository, TreeId};
+use crate::workspace::{CommitId, Difference, Repository, TreeEntry, TreeId};
 use crate::{config, process, text};
 
 /// git looks for renames among no more files than this.
 const MOST_MOVE_CANDIDATES: usize = 7000;
 
 /// What is to happen at one path of the checkout.
-pub(super) struct Change {
+pub(super) struct PathUpdate {
     pub difference: Difference,
     /// The file that was merged. There is none for a new file, or outside a sparse checkout.
-    pub found: Option<Fingerprint>,
+    pub found: Option<FileDigest>,
 }
 
 /// A merge of a run's change with the checkout, while it is being worked out.
@@ -39,9 +39,9 @@ pub(super) struct Merge<'a> {
     theirs: BTreeMap<PathBuf, Difference>,
     /// How many of its paths are the same in lower case.
     spellings: HashMap<String, usize>,
-    tracked: BTreeMap<PathBuf, Tracked>,
+    tracked: BTreeMap<PathBuf, IndexEntry>,
     /// The paths that were read from the disk, and what was there.
-    seen: BTreeMap<PathBuf, Option<Fingerprint>>,
+    seen: BTreeMap<PathBuf, Option<FileDigest>>,
 }
 
 impl<'a> Merge<'a> {
@@ -64,7 +64,7 @@ impl<'a> Merge<'a> {
     }
 
     /// Returns the merged tree, and how the checkout differs from it.
-    pub fn run(&mut self) -> Result<(TreeId, Vec<Change>)> {
+    pub fn run(&mut self) -> Result<(TreeId, Vec<PathUpdate>)> {
         let theirs = self.scratch.commit(self.result, self.base, "The run")?;
         self.read(self.theirs.keys().cloned().collect())?;
         let mut has_sought_moves = false;
@@ -120,7 +120,7 @@ impl<'a> Merge<'a> {
         for path in &fresh {
             process::check_interrupt()?;
             let (tracked, is_in_submodule) = (self.tracked.get(path), self.is_in_submodule(path));
-            let found = if is_in_submodule { None } else { self.fingerprint(path)? };
+            let found = if is_in_submodule { None } else { self.digest(path)? };
             if found.is_some() {
                 // Where the disk has no modes or links, git takes them from the entry that is there.
                 let runs = self.theirs.get(path).and_then(|it| it.new.as_ref());
@@ -151,13 +151,13 @@ impl<'a> Merge<'a> {
         path.ancestors().filter_map(|it| self.tracked.get(it)).any(|it| !it.entry.is_blob())
     }
 
-    fn fingerprint(&self, path: &Path) -> Result<Option<Fingerprint>> {
+    fn digest(&self, path: &Path) -> Result<Option<FileDigest>> {
         let root = self.staging.root;
         let has_twin = self.spellings.get(&files::without_case(path)).is_some_and(|&it| it > 1);
         if has_twin && !files::is_spelled_so(root, path) {
             return Ok(None);
         }
-        Fingerprint::of(root, path)
+        FileDigest::of(root, path)
     }
 
     /// Adds the untracked files that may be ones which the run changed and the user has moved.
@@ -188,7 +188,7 @@ impl<'a> Merge<'a> {
         self.scratch.git.setting(format!("lfs.storage={}", self.staging.path("lfs").display()))
     }
 
-    fn changes(&self, differences: Vec<Difference>) -> Result<Vec<Change>> {
+    fn changes(&self, differences: Vec<Difference>) -> Result<Vec<PathUpdate>> {
         refuse_what_is_no_file(&differences)?;
         let removed = differences.iter().filter(|it| it.new.is_none()).map(|it| it.path.as_path());
         let skipped: Vec<_> = removed.filter(|it| self.is_skipped(it)).collect();
@@ -206,13 +206,13 @@ impl<'a> Merge<'a> {
         }
         let change = |difference: Difference| {
             let found = self.seen.get(&difference.path).copied().flatten();
-            Change { found: found.filter(|_| difference.old.is_some()), difference }
+            PathUpdate { found: found.filter(|_| difference.old.is_some()), difference }
         };
         Ok(differences.into_iter().map(change).collect())
     }
 
     /// Writes the new files to `staging` as a checkout of `merged` would.
-    pub fn write_files(&self, merged: &TreeId, changes: &[Change]) -> Result<()> {
+    pub fn write_files(&self, merged: &TreeId, changes: &[PathUpdate]) -> Result<()> {
         let new = changes.iter().map(|it| &it.difference).filter(|it| it.new.is_some());
         let paths: Vec<_> = new.map(|it| it.path.clone()).collect();
         if paths.is_empty() {
@@ -264,8 +264,9 @@ impl<'a> Merge<'a> {
 
 /// A submodule's commit is in the index alone, which `apply` leaves as it is.
 fn refuse_what_is_no_file(differences: &[Difference]) -> Result<()> {
-    let is_unfit =
-        |it: &&Difference| !it.entries().all(Entry::is_blob) || it.path.starts_with(staging::NAME);
+    let is_unfit = |it: &&Difference| {
+        !it.entries().all(TreeEntry::is_blob) || it.path.starts_with(staging::NAME)
+    };
     match differences.iter().filter(is_unfit).map(|it| &it.path).collect::<Vec<_>>() {
         unfit if unfit.is_empty() => Ok(()),
         unfit => Err(Error::conflict(format!(

@@ -16,7 +16,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use self::merge::Merge;
-use self::plan::Plan;
+use self::plan::ApplyPlan;
 use self::staging::Staging;
 use super::{CommitId, Repository, TreeId};
 use crate::error::{Error, ErrorKind, Result};
@@ -32,7 +32,7 @@ pub struct Applier<'a> {
 }
 
 /// What a successful `apply` did.
-pub struct Applied {
+pub struct ApplyOutcome {
     pub files: usize,
     /// Whether the checkout is now the run's tree, but for Karajan's configuration.
     pub is_runs_tree: bool,
@@ -54,7 +54,7 @@ impl<'a> Applier<'a> {
 
     /// Undoes an `apply` that was killed, and returns what the user should know of that.
     pub fn recover(&self) -> Result<Option<String>> {
-        let Some(plan) = Plan::read(&self.staging)? else {
+        let Some(plan) = ApplyPlan::read(&self.staging)? else {
             return self.staging.discard().map(|()| None);
         };
         let outcome = if self.repository.reference("HEAD")? == plan.head {
@@ -68,7 +68,7 @@ impl<'a> Applier<'a> {
     }
 
     /// Merges the change from `base` to `result` into the checkout's files, or changes nothing.
-    pub fn apply(&self, base: &CommitId, result: &TreeId) -> Result<Applied> {
+    pub fn apply(&self, base: &CommitId, result: &TreeId) -> Result<ApplyOutcome> {
         let (plan, applied) =
             self.prepare(base, result).map_err(|error| self.give_up(error, None))?;
         if let Err(error) = plan.carry_out(&self.staging) {
@@ -83,13 +83,13 @@ impl<'a> Applier<'a> {
         Ok(applied)
     }
 
-    fn prepare(&self, base: &CommitId, result: &TreeId) -> Result<(Plan, Applied)> {
+    fn prepare(&self, base: &CommitId, result: &TreeId) -> Result<(ApplyPlan, ApplyOutcome)> {
         self.staging.create()?;
         let mut merge = Merge::new(self.repository, &self.staging, base, result)?;
         let (tree, changes) = merge.run()?;
         merge.write_files(&tree, &changes)?;
-        let plan = Plan::new(&self.staging, &changes, self.repository.reference("HEAD")?)?;
-        let applied = Applied {
+        let plan = ApplyPlan::new(&self.staging, &changes, self.repository.reference("HEAD")?)?;
+        let applied = ApplyOutcome {
             files: plan.files().count(),
             // An unrelated file that cannot be read is no reason to give up.
             is_runs_tree: merge.leads_to_runs_tree(&tree).unwrap_or(false),
@@ -99,7 +99,7 @@ impl<'a> Applier<'a> {
     }
 
     /// Returns a few sentences on the files that it left because they were edited meanwhile.
-    fn undo(&self, plan: &Plan) -> Result<Option<String>> {
+    fn undo(&self, plan: &ApplyPlan) -> Result<Option<String>> {
         let edited = plan.undo(&self.staging).map_err(|error| {
             let old = self.staging.old("");
             Error::failed(format!("the change is half applied, since undoing it failed: {error}"))

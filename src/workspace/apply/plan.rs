@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::files::{Fingerprint, failure, look, without_case};
-use super::merge::Change;
+use super::files::{FileDigest, failure, look, without_case};
+use super::merge::PathUpdate;
 use super::staging::Staging;
-use super::step::{Action, Step};
+use super::step::{ApplyStep, StepAction};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
 use crate::process;
@@ -20,36 +20,38 @@ use crate::workspace::{CommitId, Difference};
 
 /// The steps of one `apply`, which are written down first so that they can be undone.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Plan {
+pub(super) struct ApplyPlan {
     pub head: Option<CommitId>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ApplyStep>,
 }
 
-impl Plan {
+impl ApplyPlan {
     /// For changes whose new files are in `staging`. Fails if anything of the user's is in their way.
-    pub fn new(staging: &Staging, changes: &[Change], head: Option<CommitId>) -> Result<Self> {
-        let mut way = Way::new(staging.root, changes);
+    pub fn new(staging: &Staging, changes: &[PathUpdate], head: Option<CommitId>) -> Result<Self> {
+        let mut builder = PlanBuilder::new(staging.root, changes);
         for change in changes.iter().filter(|it| it.difference.new.is_some()) {
             process::check_interrupt()?;
             let (path, old) = (&change.difference.path, change.found);
             let new = finish_file(staging, change)?;
             if old.is_none() {
-                way.clear_for(path)?;
+                builder.clear_for(path)?;
             }
             if old != Some(new) {
-                way.steps.push(Step::new(path, Action::Write { old, new }));
+                builder.steps.push(ApplyStep::new(path, StepAction::Write { old, new }));
             }
         }
-        if !way.obstacles.is_empty() {
+        if !builder.obstacles.is_empty() {
             let problem = "the run needs the place of files that git does not track";
-            return Err(Error::conflict(format!("{problem}: {}", list(&way.obstacles)))
+            return Err(Error::conflict(format!("{problem}: {}", list(&builder.obstacles)))
                 .hint(format!("move them away, {AGAIN}")));
         }
         // Removals come last where they can, so that a moved file is always in one place or the other.
-        let removals =
-            way.leaving.iter().map(|(path, &old)| Step::new(path, Action::Remove { old }));
-        way.steps.extend(removals);
-        Ok(Self { head, steps: way.steps })
+        let removals = builder
+            .leaving
+            .iter()
+            .map(|(path, &old)| ApplyStep::new(path, StepAction::Remove { old }));
+        builder.steps.extend(removals);
+        Ok(Self { head, steps: builder.steps })
     }
 
     /// The plan of an `apply` that did not get to its end.
@@ -58,7 +60,7 @@ impl Plan {
             return Ok(None);
         }
         let plan = serde_json::from_slice::<Self>(&fs_err::read(staging.plan())?).ok();
-        let plan = plan.filter(|plan| plan.steps.iter().all(Step::is_in_checkout));
+        let plan = plan.filter(|plan| plan.steps.iter().all(ApplyStep::is_in_checkout));
         plan.map(Some).ok_or_else(|| {
             let (plan, old) = (staging.plan(), staging.old(""));
             Error::usage(
@@ -70,7 +72,7 @@ impl Plan {
 
     /// The files that it writes or removes.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.steps.iter().filter(|step| step.is_of_file()).map(Step::path)
+        self.steps.iter().filter(|step| step.is_of_file()).map(ApplyStep::path)
     }
 
     pub fn write(&self, staging: &Staging) -> Result<()> {
@@ -100,7 +102,7 @@ impl Plan {
     /// Like git, it spares the folder that the user is in.
     pub fn remove_emptied_folders(&self, staging: &Staging) {
         let current = std::env::current_dir().unwrap_or_default();
-        for step in self.steps.iter().filter(|it| matches!(it.action, Action::Remove { .. })) {
+        for step in self.steps.iter().filter(|it| matches!(it.action, StepAction::Remove { .. })) {
             let folders = step.path().ancestors().skip(1).filter(|it| it.parent().is_some());
             let mut folders = folders.map(|it| staging.root.join(it));
             folders.all(|folder| folder != current && fs::remove_dir(folder).is_ok());
@@ -109,7 +111,7 @@ impl Plan {
 }
 
 /// Gives a new file the permissions of the one that it replaces, and has it reach the disk.
-fn finish_file(staging: &Staging, change: &Change) -> Result<Fingerprint> {
+fn finish_file(staging: &Staging, change: &PathUpdate) -> Result<FileDigest> {
     let Difference { path, old, new, .. } = &change.difference;
     let file = staging.incoming(path);
     let finish = || {
@@ -132,23 +134,23 @@ fn finish_file(staging: &Staging, change: &Change) -> Result<Fingerprint> {
     };
     finish().map_err(failure("write", path))?;
     let missing = || Error::failed(format!("git did not write {}", path.display()));
-    Fingerprint::of(&staging.incoming(""), path)?.ok_or_else(missing)
+    FileDigest::of(&staging.incoming(""), path)?.ok_or_else(missing)
 }
 
 /// The steps so far, and what they do to the places of new files.
-struct Way<'a> {
+struct PlanBuilder<'a> {
     root: &'a Path,
-    steps: Vec<Step>,
+    steps: Vec<ApplyStep>,
     /// The files that are to be removed, and have no step yet.
-    leaving: BTreeMap<&'a Path, Fingerprint>,
+    leaving: BTreeMap<&'a Path, FileDigest>,
     /// All that are to be removed, by their paths in lower case.
     spellings: HashMap<String, &'a Path>,
     made: BTreeSet<&'a Path>,
     obstacles: BTreeSet<PathBuf>,
 }
 
-impl<'a> Way<'a> {
-    fn new(root: &'a Path, changes: &'a [Change]) -> Self {
+impl<'a> PlanBuilder<'a> {
+    fn new(root: &'a Path, changes: &'a [PathUpdate]) -> Self {
         let removals = changes.iter().filter(|it| it.difference.new.is_none());
         let leaving: BTreeMap<_, _> =
             removals.filter_map(|it| Some((it.difference.path.as_path(), it.found?))).collect();
@@ -170,7 +172,7 @@ impl<'a> Way<'a> {
             }
             if place != path {
                 self.made.insert(place);
-                self.steps.push(Step::new(place, Action::MakeFolder));
+                self.steps.push(ApplyStep::new(place, StepAction::MakeFolder));
             }
         }
         Ok(())
@@ -183,7 +185,7 @@ impl<'a> Way<'a> {
             let path = path.strip_prefix(self.root).unwrap_or(&path);
             if found.is_dir() {
                 let mode = found.mode() & 0o7777;
-                self.steps.push(Step::new(path, Action::RemoveFolder { mode }));
+                self.steps.push(ApplyStep::new(path, StepAction::RemoveFolder { mode }));
             } else {
                 self.remove_file(path);
             }
@@ -196,7 +198,7 @@ impl<'a> Way<'a> {
         let inode = |path: &Path| self.root.join(path).symlink_metadata().map(|it| it.ino()).ok();
         let twin = self.spellings.get(&without_case(path)).filter(|it| inode(it) == inode(path));
         match self.leaving.remove_entry(twin.copied().unwrap_or(path)) {
-            Some((path, old)) => self.steps.push(Step::new(path, Action::Remove { old })),
+            Some((path, old)) => self.steps.push(ApplyStep::new(path, StepAction::Remove { old })),
             None => drop(self.obstacles.insert(path.into())),
         }
     }

@@ -11,29 +11,29 @@ use std::path::{Component, Path};
 use serde::{Deserialize, Serialize};
 
 use super::AGAIN;
-use super::files::{self, Fingerprint, failure, look};
+use super::files::{self, FileDigest, failure, look};
 use super::staging::Staging;
 use crate::error::{Error, Result};
 
 /// One action at one path of the checkout.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Step {
+pub(super) struct ApplyStep {
     /// Not a `PathBuf`, which JSON holds only if it is UTF-8.
     path: OsString,
-    pub action: Action,
+    pub action: StepAction,
 }
 
 /// What a step does, with what it needs to be undone.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(super) enum Action {
-    Write { old: Option<Fingerprint>, new: Fingerprint },
-    Remove { old: Fingerprint },
+pub(super) enum StepAction {
+    Write { old: Option<FileDigest>, new: FileDigest },
+    Remove { old: FileDigest },
     MakeFolder,
     RemoveFolder { mode: u32 },
 }
 
-impl Step {
-    pub fn new(path: &Path, action: Action) -> Self {
+impl ApplyStep {
+    pub fn new(path: &Path, action: StepAction) -> Self {
         Self { path: path.into(), action }
     }
 
@@ -42,7 +42,7 @@ impl Step {
     }
 
     pub fn is_of_file(&self) -> bool {
-        matches!(self.action, Action::Write { .. } | Action::Remove { .. })
+        matches!(self.action, StepAction::Write { .. } | StepAction::Remove { .. })
     }
 
     /// Whether it is one that git could check out. A plan is a file, which anyone may have written.
@@ -59,23 +59,25 @@ impl Step {
             by(&file, &staging.old(path))
         };
         match self.action {
-            Action::Write { old, .. } => {
+            StepAction::Write { old, .. } => {
                 self.expect(staging, old)?;
                 let saved = old.map_or(Ok(()), |_| save(files::duplicate));
                 let written = saved.and_then(|()| files::transfer(&staging.incoming(path), &file));
                 written.map_err(failure("write", path))
             }
-            Action::Remove { old } => {
+            StepAction::Remove { old } => {
                 self.expect(staging, Some(old))?;
                 save(files::transfer).map_err(failure("remove", path))
             }
-            Action::MakeFolder => fs::create_dir(&file).map_err(failure("make", path)),
-            Action::RemoveFolder { .. } => fs::remove_dir(&file).map_err(failure("remove", path)),
+            StepAction::MakeFolder => fs::create_dir(&file).map_err(failure("make", path)),
+            StepAction::RemoveFolder { .. } => {
+                fs::remove_dir(&file).map_err(failure("remove", path))
+            }
         }
     }
 
-    fn expect(&self, staging: &Staging, old: Option<Fingerprint>) -> Result<()> {
-        if Fingerprint::of(staging.root, self.path())? == old {
+    fn expect(&self, staging: &Staging, old: Option<FileDigest>) -> Result<()> {
+        if FileDigest::of(staging.root, self.path())? == old {
             return Ok(());
         }
         let problem = format!("{} was edited while `apply` was at work", self.path().display());
@@ -96,28 +98,28 @@ impl Step {
         let (saved, incoming) = (staging.old(path), staging.incoming(path));
         let is_saved = has_file(&staging.old(""), path);
         let put_back = || files::transfer(&saved, &file).map_err(failure("put back", path));
-        let holds = |content| Fingerprint::of(staging.root, path).map(|found| found == content);
+        let holds = |content| FileDigest::of(staging.root, path).map(|found| found == content);
         match self.action {
-            Action::Write { .. } if has_file(&staging.incoming(""), path) => {}
-            Action::Write { old, .. } if holds(old)? => {}
-            Action::Write { new, .. } if !holds(Some(new))? => return Ok(false),
-            Action::Write { old: Some(_), .. } if !is_saved => return Ok(false),
-            Action::Write { old: Some(_), .. } => put_back()?,
-            Action::Write { old: None, .. } => {
+            StepAction::Write { .. } if has_file(&staging.incoming(""), path) => {}
+            StepAction::Write { old, .. } if holds(old)? => {}
+            StepAction::Write { new, .. } if !holds(Some(new))? => return Ok(false),
+            StepAction::Write { old: Some(_), .. } if !is_saved => return Ok(false),
+            StepAction::Write { old: Some(_), .. } => put_back()?,
+            StepAction::Write { old: None, .. } => {
                 // Back among the incoming files, it shows that this step is not taken.
                 let removed = fs::rename(&file, incoming).or_else(|_| fs::remove_file(&file));
                 removed.map_err(failure("remove", path))?;
             }
-            Action::Remove { .. } if !is_saved => {}
-            Action::Remove { .. } if is_vacant() => put_back()?,
-            Action::Remove { old } if holds(Some(old))? => {}
-            Action::Remove { .. } => return Ok(false),
+            StepAction::Remove { .. } if !is_saved => {}
+            StepAction::Remove { .. } if is_vacant() => put_back()?,
+            StepAction::Remove { old } if holds(Some(old))? => {}
+            StepAction::Remove { .. } => return Ok(false),
             // It stays if anyone has put a file there.
-            Action::MakeFolder if has_folder() => drop(fs::remove_dir(&file)),
-            Action::RemoveFolder { mode } if is_vacant() => fs::create_dir(&file)
+            StepAction::MakeFolder if has_folder() => drop(fs::remove_dir(&file)),
+            StepAction::RemoveFolder { mode } if is_vacant() => fs::create_dir(&file)
                 .and_then(|()| fs::set_permissions(&file, Permissions::from_mode(mode)))
                 .map_err(failure("put back", path))?,
-            Action::MakeFolder | Action::RemoveFolder { .. } => {}
+            StepAction::MakeFolder | StepAction::RemoveFolder { .. } => {}
         }
         if is_saved && self.is_of_file() {
             // So that only the earlier versions of edited files are kept.

@@ -79,7 +79,7 @@ fn a_kill_after_any_step_is_undone_by_the_next_apply() {
         // As if the first undoing had been killed just before it tidied up.
         let staging = Staging::of(&case.repository.root).unwrap();
         if count % 2 == 0 {
-            Plan::read(&staging).unwrap().unwrap().undo(&staging).unwrap();
+            ApplyPlan::read(&staging).unwrap().unwrap().undo(&staging).unwrap();
         }
         assert!(case.recover().ends_with("It was undone."));
         assert_eq!(case.files(), before, "after {count} steps");
@@ -119,8 +119,8 @@ fn a_plan_that_is_damaged_or_leads_out_of_the_checkout_is_not_followed() {
     let case = Case::new();
     let applier = Applier::new(&case.repository).unwrap();
     for path in ["../out", "/out", ".git/hooks", ""] {
-        let steps = vec![step::Step::new(Path::new(path), step::Action::MakeFolder)];
-        Plan { head: None, steps }.write(&applier.staging).unwrap();
+        let steps = vec![step::ApplyStep::new(Path::new(path), step::StepAction::MakeFolder)];
+        ApplyPlan { head: None, steps }.write(&applier.staging).unwrap();
         assert!(applier.recover().unwrap_err().message.contains("is damaged"), "{path}");
     }
 }

@@ -57,16 +57,16 @@ impl Authorship {
 
 impl Workspace {
     /// Call before the gates run tests, builds or analysers.
-    pub fn begin_gates_turn(&self) {
+    pub fn begin_gates(&self) {
         let start = Timestamp::now().checked_sub(CLOCK_LAG).unwrap_or_default();
         if let Some(guard) = &self.guard {
-            guard.memory().authorship.spans.push((start, Timestamp::MAX));
+            guard.state().authorship.spans.push((start, Timestamp::MAX));
         }
     }
 
-    pub fn end_gates_turn(&self) {
+    pub fn end_gates(&self) {
         if let Some(guard) = &self.guard
-            && let Some((_, end)) = guard.memory().authorship.spans.last_mut()
+            && let Some((_, end)) = guard.state().authorship.spans.last_mut()
         {
             *end = Timestamp::now();
         }
@@ -75,11 +75,11 @@ impl Workspace {
     /// Call after the base's tests ran.
     pub(in crate::workspace) fn note_bases_output(&self) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
-        let mut written: Vec<_> = self.leftovers.rewritten.iter().cloned().collect();
-        for top in self.git.untracked()?.iter().filter(|it| !self.leftovers.is_kept(it)) {
+        let mut written: Vec<_> = self.untracked.rewritten.iter().cloned().collect();
+        for top in self.git.untracked()?.iter().filter(|it| !self.untracked.is_kept(it)) {
             written.extend(paths_under(&self.root.join(top), &self.root));
         }
-        guard.memory().authorship.by_base.extend(written);
+        guard.state().authorship.by_base.extend(written);
         Ok(())
     }
 }

@@ -7,31 +7,33 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::authorship::Authorship;
-use super::spares::Spares;
+use super::ignored_copies::IgnoredCopies;
 use crate::error::{Error, Result};
 use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::files::{files_under, have_same_content};
-use crate::workspace::{CommitId, Custody, Repository, Shelf, TreeId, Workspace, WorkspaceRuleSet};
+use crate::workspace::{
+    Backup, CommitId, Repository, Rescuer, TreeId, Workspace, WorkspaceRuleSet,
+};
 
 /// The state of a run in place, by which it saves the user's files before it overwrites them.
 #[derive(Debug)]
-pub struct Guard {
-    pub shelf: Shelf,
-    pub spares: Spares,
+pub struct CheckoutGuard {
+    pub backup: Backup,
+    pub ignored_copies: IgnoredCopies,
     rules: WorkspaceRuleSet,
     /// The user's branches, as they were at the start.
     branches: Vec<String>,
-    memory: Mutex<Memory>,
+    state: Mutex<GuardState>,
 }
 
-/// The part of a [`Guard`] that changes during a run.
+/// The part of a [`CheckoutGuard`] that changes during a run.
 #[derive(Debug, Default)]
-pub struct Memory {
+pub struct GuardState {
     pub head: Head,
     /// The commits that HEAD can leave without any loss.
     pub own_commits: Vec<CommitId>,
     /// Whether an agent may be editing, so that a snapshot is its attempt.
-    pub is_editors_turn: bool,
+    pub is_agent_editing: bool,
     /// Whether the user has gone to another branch or commit. Nothing is touched after that.
     has_left: bool,
     /// The user's index when it was last read: its time and its tree.
@@ -56,30 +58,30 @@ impl Head {
     }
 }
 
-impl Guard {
-    pub fn new(workspace: &Workspace, custody: &Custody) -> Result<Self> {
+impl CheckoutGuard {
+    pub fn new(workspace: &Workspace, rescuer: &Rescuer) -> Result<Self> {
         let repository = workspace.repository();
         let list = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
-        let (head, own_commits) = (Head::of(repository)?, custody.commits.clone());
+        let (head, own_commits) = (Head::of(repository)?, rescuer.commits.clone());
         Ok(Self {
-            shelf: custody.shelf.clone(),
-            spares: Spares::make(workspace)?,
+            backup: rescuer.backup.clone(),
+            ignored_copies: IgnoredCopies::make(workspace)?,
             rules: workspace.rules(),
             branches: repository.git.lines(&list)?,
-            memory: Mutex::new(Memory { head, own_commits, ..Memory::default() }),
+            state: Mutex::new(GuardState { head, own_commits, ..GuardState::default() }),
         })
     }
 
-    pub fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn state(&self) -> MutexGuard<'_, GuardState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Fails once the user has taken the checkout somewhere else. A commit on top of the run's is
     /// no reason to stop, and nor is what agents do: they commit, reset and make branches.
     pub fn check_head(&self, repository: &Repository) -> Result<()> {
-        let (now, mut memory) = (Head::of(repository)?, self.memory());
-        let old = &memory.head;
-        let is_harmless = match (&now.branch, memory.is_editors_turn) {
+        let (now, mut state) = (Head::of(repository)?, self.state());
+        let old = &state.head;
+        let is_harmless = match (&now.branch, state.is_agent_editing) {
             _ if now == *old => true,
             (None, true) => true,
             (Some(branch), true) => now.commit == old.commit || !self.branches.contains(branch),
@@ -91,22 +93,22 @@ impl Guard {
             },
             (Some(_), false) => false,
         };
-        memory.has_left |= !is_harmless;
-        if memory.has_left {
+        state.has_left |= !is_harmless;
+        if state.has_left {
             let place = now.branch.unwrap_or_else(|| "another commit".into());
             let problem = format!("your checkout was moved to {place} while the run worked in it");
             return Err(Error::failed(format!("{problem}, so it was left as it is"))
                 .hint("commit or stash what `git status` shows, then resume"));
         }
-        memory.head = now;
+        state.head = now;
         Ok(())
     }
 
     /// Moves `file`, which has turned up at `path`, out of the checkout. Only caches are deleted.
     pub fn sweep(&self, root: &Path, path: &Path, file: &Path) -> Result<()> {
-        let is_litter = |path: &Path| self.rules.is_litter(path);
+        let is_always_ignored = |path: &Path| self.rules.is_always_ignored(path);
         let is_cache =
-            |it: &Path| it.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_litter));
+            |it: &Path| it.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_always_ignored));
         let is_empty = || files_under(file).all(|it| is_cache(it.path()));
         if is_cache(file) || (is_real_folder(file) && is_empty()) {
             return remove_entry(file);
@@ -114,13 +116,13 @@ impl Guard {
         if file.symlink_metadata().is_err() {
             return Ok(());
         }
-        let mut memory = self.memory();
+        let mut state = self.state();
         // An agent that edits may run the tests too.
-        if !memory.is_editors_turn {
-            memory.authorship.note_times(root, file);
+        if !state.is_agent_editing {
+            state.authorship.note_times(root, file);
         }
-        let saved = self.shelf.take(file, path)?;
-        memory.swept.entry(path.into()).or_default().push(saved);
+        let saved = self.backup.take(file, path)?;
+        state.swept.entry(path.into()).or_default().push(saved);
         Ok(())
     }
 
@@ -129,38 +131,38 @@ impl Guard {
         if self.rules.is_bytecode(path) {
             return remove_entry(file);
         }
-        let saved = self.shelf.take(file, path)?;
-        self.memory().displaced.push((path.into(), saved));
+        let saved = self.backup.take(file, path)?;
+        self.state().displaced.push((path.into(), saved));
         Ok(())
     }
 }
 
 impl Workspace {
     /// Call before an agent that edits starts. Until the next restore, edits are taken for its own.
-    pub fn begin_editors_turn(&self) {
-        self.guard.iter().for_each(|guard| guard.memory().is_editors_turn = true);
+    pub fn begin_agent_edits(&self) {
+        self.guard.iter().for_each(|guard| guard.state().is_agent_editing = true);
     }
 
     /// Whether the user has taken the checkout to another branch or commit.
     pub fn is_left_to_user(&self) -> bool {
-        self.guard.as_ref().is_some_and(|guard| guard.memory().has_left)
+        self.guard.as_ref().is_some_and(|guard| guard.state().has_left)
     }
 
     /// Call when a run in place stops. It puts the user's ignored files back where there is room,
     /// and sets apart what the tests and the build were seen to write.
-    pub fn sort_out_shelf(&self) -> Result<()> {
+    pub fn tidy_backup(&self) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
-        let mut memory = guard.memory();
-        for (path, saved) in std::mem::take(&mut memory.displaced) {
+        let mut state = guard.state();
+        for (path, saved) in std::mem::take(&mut state.displaced) {
             if let Ok(target) = self.files().locate(&path)
                 && target.parent().is_some_and(is_real_folder)
                 && target.symlink_metadata().is_err()
             {
-                guard.shelf.give_back(&saved, &target)?;
+                guard.backup.give_back(&saved, &target)?;
             }
         }
         let mut versions = BTreeMap::<PathBuf, Vec<(PathBuf, PathBuf)>>::new();
-        for (top, copies) in std::mem::take(&mut memory.swept) {
+        for (top, copies) in std::mem::take(&mut state.swept) {
             for (copy, file) in
                 copies.iter().flat_map(|it| files_under(it).map(move |file| (it, file)))
             {
@@ -175,9 +177,9 @@ impl Workspace {
                 if have_same_content(saved, &last)
                     || have_same_content(saved, &self.root.join(&path))
                 {
-                    guard.shelf.delete(saved)?;
-                } else if memory.authorship.is_output(top, &path, copies.len()) {
-                    last = guard.shelf.count_as_output(saved, &path)?;
+                    guard.backup.delete(saved)?;
+                } else if state.authorship.is_output(top, &path, copies.len()) {
+                    last = guard.backup.count_as_output(saved, &path)?;
                 } else {
                     last.clone_from(saved);
                 }

@@ -3,21 +3,21 @@
 
 mod authorship;
 pub(super) mod guard;
+pub(super) mod ignored_copies;
 mod replacing;
-pub(super) mod spares;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use self::guard::Guard;
+use self::guard::CheckoutGuard;
 use super::place::INDEX;
 use super::repository::git::fields;
 use super::repository::index::{copy_index, is_nested_repository, is_present};
-use super::rescue::shelf::MOST_IN_GIT;
+use super::rescue::backup::MOST_IN_GIT;
 use super::worktree::scan::Scan;
 use super::worktree::submodules;
-use super::worktree::trees::Known;
+use super::worktree::trees::TreeCache;
 use super::{Repository, TreeId, Workspace};
 use crate::error::{Error, Result};
 use crate::store::{is_real_folder, remove_entry};
@@ -32,7 +32,7 @@ const UNFINISHED: &[(&str, &str)] = &[
     ("BISECT_LOG", "bisect"),
 ];
 
-/// What the caller of [`Workspace::secure`] is about to do to the files.
+/// What the caller of [`Workspace::back_up_edits`] is about to do to the files.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Intent {
     Read,
@@ -81,15 +81,15 @@ impl Repository {
 
 impl Workspace {
     /// [`Workspace::restore`] in place.
-    pub(super) fn restore_checkout(&self, guard: &Guard, tree: &TreeId) -> Result<()> {
+    pub(super) fn restore_checkout(&self, guard: &CheckoutGuard, tree: &TreeId) -> Result<()> {
         // Roles that read side by side can come to this at the same moment.
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         self.clear_handoff()?;
         let is_restored = {
-            let known = self.known();
-            known.tree.as_ref() == Some(tree)
-                && known.scan.as_ref().is_some_and(|it| it.is_current() && it.is_restored)
+            let cache = self.cache();
+            cache.tree.as_ref() == Some(tree)
+                && cache.scan.as_ref().is_some_and(|it| it.is_current() && it.is_restored)
         };
         if !is_restored {
             // git can fail to read a file that is being saved.
@@ -97,56 +97,56 @@ impl Workspace {
             check_out().or_else(|_| check_out()).or_else(|_| check_out())?;
             let sweep = |path: &Path, file: &Path| guard.sweep(&self.root, path, file);
             for path in self.git.untracked()? {
-                self.leftovers.sweep_with(&self.root, &path, &sweep)?;
+                self.untracked.sweep_with(&self.root, &path, &sweep)?;
             }
             self.restore_untracked(tree)?;
-            *self.known() = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
+            *self.cache() = TreeCache { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
         }
-        guard.memory().is_editors_turn = false;
+        guard.state().is_agent_editing = false;
         Ok(())
     }
 
-    fn check_out_over(&self, guard: &Guard, tree: &TreeId) -> Result<()> {
-        let current = self.secure(guard, Intent::Overwrite)?;
+    fn check_out_over(&self, guard: &CheckoutGuard, tree: &TreeId) -> Result<()> {
+        let current = self.back_up_edits(guard, Intent::Overwrite)?;
         if current == *tree {
             return Ok(());
         }
-        *self.known() = Known::default();
+        *self.cache() = TreeCache::default();
         self.clear_the_way(guard, &current, tree)?;
         self.replace_files(guard, &current, tree)
     }
 
     /// Outside an agent's turn, what a snapshot finds is nobody's attempt, so it is saved first.
-    pub(super) fn secure_for_snapshot(&self) -> Result<()> {
+    pub(super) fn back_up_before_snapshot(&self) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
-        if guard.memory().is_editors_turn {
+        if guard.state().is_agent_editing {
             return guard.check_head(self.repository());
         }
-        self.secure(guard, Intent::Read).map(drop)
+        self.back_up_edits(guard, Intent::Read).map(drop)
     }
 
     /// The same for a save that landed between that look and the snapshot `tree`.
-    pub(super) fn secure_late_edits(&self, tree: &TreeId, paths: &[PathBuf]) -> Result<()> {
-        let Some(guard) = self.guard.as_ref().filter(|it| !it.memory().is_editors_turn) else {
+    pub(super) fn back_up_late_edits(&self, tree: &TreeId, paths: &[PathBuf]) -> Result<()> {
+        let Some(guard) = self.guard.as_ref().filter(|it| !it.state().is_agent_editing) else {
             return Ok(());
         };
-        let is_fit = |path: &PathBuf| guard.shelf.is_fit_for_git(&self.root.join(path));
+        let is_fit = |path: &PathBuf| guard.backup.is_fit_for_git(&self.root.join(path));
         if (1..=MOST_IN_GIT).contains(&paths.len()) && paths.iter().all(is_fit) {
-            return guard.shelf.keep_tree(tree, "edits in your checkout", paths);
+            return guard.backup.keep_tree(tree, "edits in your checkout", paths);
         }
         let mut present = paths.iter().filter(|path| is_present(&self.root, path));
-        present.try_for_each(|path| guard.shelf.copy(&self.root.join(path), path))
+        present.try_for_each(|path| guard.backup.copy(&self.root.join(path), path))
     }
 
     /// Saves every edit that Karajan's index does not have, and then records it there. Returns the
     /// index's tree. It fails if the user has taken the checkout elsewhere.
-    pub(super) fn secure(&self, guard: &Guard, intent: Intent) -> Result<TreeId> {
+    pub(super) fn back_up_edits(&self, guard: &CheckoutGuard, intent: Intent) -> Result<TreeId> {
         guard.check_head(self.repository())?;
-        for (path, copy) in guard.spares.lost(&self.root) {
+        for (path, copy) in guard.ignored_copies.lost(&self.root) {
             guard.displace(&path, &copy)?;
         }
-        let known = std::mem::take(&mut *self.known()).tree;
-        let mut tree = known.map_or_else(|| self.git.write_tree(), Ok)?;
+        let cache = std::mem::take(&mut *self.cache()).tree;
+        let mut tree = cache.map_or_else(|| self.git.write_tree(), Ok)?;
         let edits = self.edits_for_git(guard, intent)?;
         if !edits.is_empty() {
             // The index never holds an edit that is not saved, whenever the process dies.
@@ -154,13 +154,13 @@ impl Workspace {
             let found = self.git.with_index(&next).record(&edits)?;
             let written = self.repository().written_between(&tree, &found)?;
             if !written.is_empty() {
-                guard.shelf.keep_tree(&found, "edits in your checkout", &written)?;
+                guard.backup.keep_tree(&found, "edits in your checkout", &written)?;
             }
             fs_err::rename(next, self.place.home.join(INDEX))?;
             tree = found;
         }
         self.save_staged(guard, &tree)?;
-        self.known().tree = Some(tree.clone());
+        self.cache().tree = Some(tree.clone());
         Ok(tree)
     }
 
@@ -172,15 +172,15 @@ impl Workspace {
     }
 
     /// The changed files that are saved in git. The others are moved aside if they are in danger.
-    fn edits_for_git(&self, guard: &Guard, intent: Intent) -> Result<Vec<PathBuf>> {
+    fn edits_for_git(&self, guard: &CheckoutGuard, intent: Intent) -> Result<Vec<PathBuf>> {
         let scan = self.scan(None)?;
         let mut edits = self.new_files(&scan)?;
         // What is left out here is untracked, so the sweep takes it.
         edits.retain(|path| {
             let file = self.root.join(path);
             !is_nested_repository(path)
-                && !guard.spares.knows(&file)
-                && guard.shelf.is_fit_for_git(&file)
+                && !guard.ignored_copies.knows(&file)
+                && guard.backup.is_fit_for_git(&file)
         });
         if edits.len() > MOST_IN_GIT {
             edits.clear();
@@ -194,8 +194,8 @@ impl Workspace {
             let is_for_git = if is_real_folder(&file) {
                 !file.join(".git").exists()
             } else {
-                guard.shelf.is_fit_for_git(&file)
-                    && !self.leftovers.is_by_product(&path)
+                guard.backup.is_fit_for_git(&file)
+                    && !self.untracked.is_by_product(&path)
                     && !self.is_rewritten_by_tests(&path)?
             };
             if !is_for_git && intent == Intent::Read {
@@ -210,11 +210,11 @@ impl Workspace {
     }
 
     /// Saves what the user has staged, if neither HEAD nor the files, which are `found`, have it.
-    fn save_staged(&self, guard: &Guard, found: &TreeId) -> Result<()> {
-        let (repository, mut memory) = (self.repository(), guard.memory());
+    fn save_staged(&self, guard: &CheckoutGuard, found: &TreeId) -> Result<()> {
+        let (repository, mut state) = (self.repository(), guard.state());
         let (index, copy) = (repository.git_dir.join(INDEX), self.place.home.join("staged-index"));
         let time = index.metadata().and_then(|it| it.modified()).ok();
-        let Some(head) = memory.head.commit.clone().filter(|_| time != memory.staged.0) else {
+        let Some(head) = state.head.commit.clone().filter(|_| time != state.staged.0) else {
             return Ok(());
         };
         remove_entry(&copy.with_extension("lock"))?;
@@ -223,24 +223,24 @@ impl Workspace {
             Ok(()) => self.git.with_index(&copy).ask(&["write-tree"])?.map(TreeId),
             Err(_) => None,
         };
-        if let Some(staged) = staged.as_ref().filter(|it| memory.staged.1.as_ref() != Some(it))
-            && !memory.is_editors_turn
+        if let Some(staged) = staged.as_ref().filter(|it| state.staged.1.as_ref() != Some(it))
+            && !state.is_agent_editing
         {
             let unlike_files: HashSet<_> =
                 repository.written_between(found, staged)?.into_iter().collect();
             let mut paths = repository.written_between(&repository.tree_of(&head)?, staged)?;
             paths.retain(|path| unlike_files.contains(path));
             if !paths.is_empty() {
-                guard.shelf.keep_tree(staged, "staged changes", &paths)?;
+                guard.backup.keep_tree(staged, "staged changes", &paths)?;
             }
         }
-        memory.staged = (time, staged);
+        state.staged = (time, staged);
         Ok(())
     }
 
     /// Moves whatever is untracked and stands where `tree` has a file or needs a folder. git would
     /// remove an ignored file there without a word.
-    fn clear_the_way(&self, guard: &Guard, current: &TreeId, tree: &TreeId) -> Result<()> {
+    fn clear_the_way(&self, guard: &CheckoutGuard, current: &TreeId, tree: &TreeId) -> Result<()> {
         let differences = self.repository().differences(current, tree)?;
         let tracked = differences.iter().filter(|it| it.had_file());
         let tracked: HashSet<&Path> = tracked.map(|it| it.path.as_path()).collect();
@@ -259,7 +259,7 @@ impl Workspace {
             obstacles.retain(|path| path.starts_with(end));
             for path in obstacles {
                 let file = self.files().locate(&path)?;
-                if self.leftovers.is_kept(&path) || self.leftovers.has_kept_in(&path) {
+                if self.untracked.is_kept(&path) || self.untracked.has_kept_in(&path) {
                     guard.displace(&path, &file)?;
                 } else {
                     guard.sweep(&self.root, &path, &file)?;

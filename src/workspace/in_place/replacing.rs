@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::guard::Guard;
+use super::guard::CheckoutGuard;
 use crate::error::{Error, Result};
 use crate::workspace::files::content_hash;
 use crate::workspace::place::INDEX;
@@ -21,7 +21,7 @@ const MOST_TRIES: usize = 20;
 /// The files that one change of tree has moved to the shelf.
 struct Replacement<'a> {
     workspace: &'a Workspace,
-    guard: &'a Guard,
+    guard: &'a CheckoutGuard,
     /// Each one's path, and where it is now.
     moved: Vec<(PathBuf, PathBuf)>,
 }
@@ -30,7 +30,7 @@ impl Workspace {
     /// Takes the checkout and Karajan's index from `current` to `tree`, where these differ.
     pub(super) fn replace_files(
         &self,
-        guard: &Guard,
+        guard: &CheckoutGuard,
         current: &TreeId,
         tree: &TreeId,
     ) -> Result<()> {
@@ -47,7 +47,7 @@ impl Workspace {
     /// Removes those of `paths` that are tracked, and keeps any that is not as the index has it.
     pub(in crate::workspace) fn withdraw_files<'a>(
         &self,
-        guard: &Guard,
+        guard: &CheckoutGuard,
         paths: impl Iterator<Item = &'a Path>,
     ) -> Result<()> {
         let tracked: HashSet<_> = self.git.paths(&["ls-files", "-z"])?.into_iter().collect();
@@ -59,7 +59,7 @@ impl Workspace {
     /// Runs `change`, then deletes those of the `old` files that it moved and that the index has.
     fn replacing(
         &self,
-        guard: &Guard,
+        guard: &CheckoutGuard,
         old: &[&Path],
         change: impl FnOnce(&mut Replacement) -> Result<()>,
     ) -> Result<()> {
@@ -74,7 +74,7 @@ impl Workspace {
         let changed = change(&mut replacement);
         for (path, saved) in replacement.moved {
             if digest(&saved).is_some_and(|found| expected.contains(&(path, found))) {
-                guard.shelf.delete(&saved)?;
+                guard.backup.delete(&saved)?;
             }
         }
         changed
@@ -117,7 +117,7 @@ impl Replacement<'_> {
 
     fn take(&mut self, file: &Path, path: &Path) -> Result<()> {
         if file.symlink_metadata().is_ok() {
-            self.moved.push((path.into(), self.guard.shelf.take(file, path)?));
+            self.moved.push((path.into(), self.guard.backup.take(file, path)?));
         }
         Ok(())
     }

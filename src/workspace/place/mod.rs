@@ -16,19 +16,19 @@ const PARENT: &str = "karajan-workspaces";
 /// The same under `XDG_STATE_HOME`.
 const STATE_PARENT: &str = "karajan/workspaces";
 /// Written last, so a workspace without it is half made.
-pub(super) const LEFTOVERS: &str = "leftovers.json";
+pub(super) const UNTRACKED_RECORD: &str = "leftovers.json";
 /// Karajan's own index of the workspace's files.
 pub(super) const INDEX: &str = "index";
 
 /// The place of one workspace on the disk.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Place {
+pub struct WorkspacePlace {
     /// Holds the index, scratch files and, unless in place, the worktree and its git directory.
     pub home: PathBuf,
     pub in_place: bool,
 }
 
-impl Place {
+impl WorkspacePlace {
     /// The folder for new workspaces. It survives a reboot, and by default no folder on the way to
     /// it is hidden: web servers and glob libraries refuse the files under one.
     pub fn parent_folder() -> Result<PathBuf> {
@@ -83,16 +83,16 @@ impl Place {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.home.join(LEFTOVERS).exists()
+        self.home.join(UNTRACKED_RECORD).exists()
     }
 
-    /// Saves nothing. Where the user may have worked, use [`super::Custody::remove`].
+    /// Saves nothing. Where the user may have worked, use [`super::Rescuer::remove`].
     pub fn remove(&self, repository: &Repository) -> Result<()> {
         // In one step, so that a crash leaves no half of it to be searched for the user's work.
         let discarded = self.home.with_added_extension("discarded");
         remove_entry(&discarded)?;
         if std::fs::rename(&self.home, &discarded).is_err() {
-            remove_entry(&self.home.join(LEFTOVERS))?;
+            remove_entry(&self.home.join(UNTRACKED_RECORD))?;
             remove_entry(&self.home)?;
         }
         self.unregister(repository)?;

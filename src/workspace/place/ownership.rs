@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::store::{self, entries, id_at_start, read_json, write_atomically, write_json};
 use crate::workspace::repository::git::fields;
-use crate::workspace::{Place, Repository};
+use crate::workspace::{Repository, WorkspacePlace};
 
 const OWNER_FILE: &str = "owner.json";
 /// In the name of a copy's workspace, between the run's id and a number.
@@ -23,30 +23,30 @@ const COPY: &str = "-copy-";
 const COPY_FILE: &str = "copy.txt";
 
 /// A folder's device and inode.
-type Identity = (u64, u64);
+type FolderId = (u64, u64);
 
 /// The run's folder and the repository that last worked in a workspace.
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Owner {
     path: String,
-    folder: Option<Identity>,
-    repository: Option<Identity>,
+    folder: Option<FolderId>,
+    repository: Option<FolderId>,
 }
 
 /// What is left of a run whose journal is gone.
 #[derive(Debug, Default)]
-pub struct Remains {
-    pub places: Vec<Place>,
+pub struct OrphanedRun {
+    pub places: Vec<WorkspacePlace>,
     pub references: Vec<String>,
 }
 
-impl Place {
+impl WorkspacePlace {
     /// Notes that this workspace belongs to the run in `folder`.
     pub fn claim(&self, folder: &Path, repository: &Repository) -> Result<()> {
         let owner = Owner {
             path: folder.to_string_lossy().into_owned(),
-            folder: identity(folder),
-            repository: identity(&repository.common_dir),
+            folder: folder_id(folder),
+            repository: folder_id(&repository.common_dir),
         };
         if self.owner().as_ref() == Some(&owner) {
             return Ok(());
@@ -62,7 +62,7 @@ impl Place {
     /// Gives the run in `folder` a place of its own if it is a copy of the run that has this one.
     /// Returns the place that it leaves to the original, until it has made its own.
     pub fn leave_to_original(&mut self, folder: &Path) -> Option<Self> {
-        let (_, inode) = identity(folder)?;
+        let (_, inode) = folder_id(folder)?;
         let name = self.home.file_name()?.display().to_string();
         let of_copy = |number: u64| self.home.with_file_name(format!("{name}{COPY}{number:x}"));
         let noted = std::fs::read_to_string(folder.join(COPY_FILE)).ok();
@@ -82,11 +82,11 @@ impl Place {
 
     fn is_anothers(&self, folder: &Path) -> bool {
         let Some(owner) = self.owner() else {
-            let is_in_git_dir = folder.ancestors().any(|it| it.ends_with(store::SHELTERS));
+            let is_in_git_dir = folder.ancestors().any(|it| it.ends_with(store::STORAGE_FOLDER));
             let is_other = |git_dir: PathBuf| git_dir.exists() && !folder.starts_with(git_dir);
             return is_in_git_dir && self.lender().is_some_and(is_other);
         };
-        let (then, now) = (owner.folder.unwrap_or_default(), identity(folder).unwrap_or_default());
+        let (then, now) = (owner.folder.unwrap_or_default(), folder_id(folder).unwrap_or_default());
         if then == now || owner.path == folder.to_string_lossy() {
             return false;
         }
@@ -116,7 +116,7 @@ impl Place {
 
     fn belongs_to(&self, repository: &Repository) -> bool {
         match self.owner() {
-            Some(owner) => owner.repository == identity(&repository.common_dir),
+            Some(owner) => owner.repository == folder_id(&repository.common_dir),
             None => self.lender().as_ref() == Some(&repository.common_dir),
         }
     }
@@ -125,8 +125,8 @@ impl Place {
 impl Repository {
     /// The workspaces, references and racers' objects of this repository that no run's folder in
     /// any of its checkouts and projects accounts for, by run.
-    pub fn remains_of_lost_runs(&self) -> Result<BTreeMap<String, Remains>> {
-        let mut lost = BTreeMap::<String, Remains>::new();
+    pub fn orphaned_runs(&self) -> Result<BTreeMap<String, OrphanedRun>> {
+        let mut lost = BTreeMap::<String, OrphanedRun>::new();
         let names = self.git.lines(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
         // What was set aside and has outlived its run is for the user to delete.
         for name in names.iter().filter(|name| !name.starts_with("refs/karajan/kept/")) {
@@ -134,8 +134,8 @@ impl Repository {
                 lost.entry(id.into()).or_default().references.push(name.into());
             }
         }
-        for (id, home) in Place::parent_folders()?.iter().flat_map(|it| runs_in(it)) {
-            let place = Place { home, in_place: false };
+        for (id, home) in WorkspacePlace::parent_folders()?.iter().flat_map(|it| runs_in(it)) {
+            let place = WorkspacePlace { home, in_place: false };
             if place.belongs_to(self) {
                 lost.entry(id).or_default().places.push(place);
             }
@@ -150,7 +150,8 @@ impl Repository {
     }
 
     fn known_runs(&self) -> Result<BTreeSet<String>> {
-        let mut folders: Vec<_> = self.shelters().iter().flat_map(|it| entries(it)).collect();
+        let mut folders: Vec<_> =
+            self.storage_folders().iter().flat_map(|it| entries(it)).collect();
         // The runs of an earlier release, and those that the user has linked elsewhere.
         let checkouts = self.git.run(&["worktree", "list", "--porcelain", "-z"])?;
         let checkouts = fields(&checkouts).filter_map(|it| it.strip_prefix(b"worktree "));
@@ -168,19 +169,19 @@ impl Repository {
     }
 
     /// The folders in which the runs of each checkout lie.
-    pub(in crate::workspace) fn shelters(&self) -> Vec<PathBuf> {
+    pub(in crate::workspace) fn storage_folders(&self) -> Vec<PathBuf> {
         let linked = entries(&self.common_dir.join("worktrees"));
-        let others = linked.map(|it| it.join(store::SHELTERS)).filter(|it| it.exists());
-        let own = [&self.common_dir, &self.git_dir].map(|it| it.join(store::SHELTERS));
+        let others = linked.map(|it| it.join(store::STORAGE_FOLDER)).filter(|it| it.exists());
+        let own = [&self.common_dir, &self.git_dir].map(|it| it.join(store::STORAGE_FOLDER));
         others.chain(own).collect()
     }
 }
 
 /// Whether the folder that was at `path` is still there, with one folder on the way to it renamed.
-fn was_renamed(path: &Path, folder: Identity) -> bool {
+fn was_renamed(path: &Path, folder: FolderId) -> bool {
     let Some(parent) = path.ancestors().find(|it| it.exists()) else { return false };
     let rest: PathBuf = path.iter().skip(parent.iter().count() + 1).collect();
-    entries(parent).any(|renamed| identity(&renamed.join(&rest)) == Some(folder))
+    entries(parent).any(|renamed| folder_id(&renamed.join(&rest)) == Some(folder))
 }
 
 /// The folders in `parent` that are named after a run, each with that run's id.
@@ -189,6 +190,6 @@ fn runs_in(parent: &Path) -> Vec<(String, PathBuf)> {
     entries(parent).filter(|path| path.is_dir()).filter_map(with_id).collect()
 }
 
-fn identity(folder: &Path) -> Option<Identity> {
+fn folder_id(folder: &Path) -> Option<FolderId> {
     folder.metadata().ok().map(|it| (it.dev(), it.ino()))
 }

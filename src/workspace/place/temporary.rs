@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use crate::error::Result;
 use crate::store;
-use crate::workspace::{Place, Repository};
+use crate::workspace::{Repository, WorkspacePlace};
 
 const PREFIX: &str = "verify-";
 const LOGS_KEPT: usize = 10;
 
 /// The workspace goes when this does. Its log stays for a while.
 pub struct TemporaryPlace {
-    pub place: Place,
+    pub place: WorkspacePlace,
     pub log: PathBuf,
     repository: Repository,
     /// On the log, to tell a place in use from one whose process was killed.
@@ -20,7 +20,7 @@ pub struct TemporaryPlace {
 
 impl TemporaryPlace {
     pub fn new(repository: &Repository) -> Result<Self> {
-        let place = Place::new(&format!("{PREFIX}{}", store::new_id()), false)?;
+        let place = WorkspacePlace::new(&format!("{PREFIX}{}", store::new_id()), false)?;
         remove_abandoned(repository)?;
         let log = place.home.with_extension("log");
         let lock = fs_err::File::create(&log)?.into_file();
@@ -37,7 +37,7 @@ impl Drop for TemporaryPlace {
 }
 
 fn remove_abandoned(repository: &Repository) -> Result<()> {
-    let entries = Place::parent_folders()?.into_iter().flat_map(|it| store::entries(&it));
+    let entries = WorkspacePlace::parent_folders()?.into_iter().flat_map(|it| store::entries(&it));
     let is_log = |path: &PathBuf| store::file_name(path).starts_with(PREFIX) && path.is_file();
     let mut logs: Vec<_> = entries.filter(is_log).collect();
     logs.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
@@ -47,7 +47,7 @@ fn remove_abandoned(repository: &Repository) -> Result<()> {
         let is_free = |file: std::fs::File| {
             file.metadata().is_ok_and(|it| it.len() > 0) && file.try_lock().is_ok()
         };
-        let place = Place { home: log.with_extension(""), in_place: false };
+        let place = WorkspacePlace { home: log.with_extension(""), in_place: false };
         if (age >= LOGS_KEPT || place.home.exists()) && std::fs::File::open(log).is_ok_and(is_free)
         {
             // Two processes may be at this at once, so a failure is no matter.

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use super::git::{Git, fields};
 use super::index::{copy_index, is_nested_repository};
 use crate::error::{Error, Result};
-use crate::workspace::admission::candidates::Survey;
-use crate::workspace::admission::{Admission, Ground, Refusal, Staged};
+use crate::workspace::admission::candidates::ChangeInspector;
+use crate::workspace::admission::{Admission, RefusalCause, RefusedPath, Staged};
 use crate::workspace::{Repository, TreeId};
 use crate::{process, text};
 
@@ -19,7 +19,7 @@ const MOST_NAMED: usize = 10;
 pub struct WorkingChange {
     /// With any refusal, it is only what the user has staged.
     pub tree: TreeId,
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<RefusedPath>,
     /// Names the untracked build products, which are left out and are no ground for a refusal.
     pub notice: Option<String>,
 }
@@ -61,12 +61,12 @@ impl Repository {
         let scratch = tempfile::tempdir()?;
         let (git, changed) = self.unstaged_paths(scratch.path(), left_out)?;
         let Admission { mut admitted, mut refusals, .. } =
-            Survey { repository: self, git: &git, base }.admit(changed, Staged::Judged)?;
-        let is_litter = |it: &mut Refusal| it.ground == Ground::Product && !it.is_staged;
-        let litter = refusals.extract_if(.., is_litter).map(|it| it.path);
-        let litter = text::bounded(litter.collect::<Vec<_>>(), MOST_NAMED).join(", ");
-        let notice = (!litter.is_empty())
-            .then(|| format!("untracked build products and core dumps are left out: {litter}"));
+            ChangeInspector { repository: self, git: &git, base }.admit(changed, Staged::Judged)?;
+        let is_stray = |it: &mut RefusedPath| it.cause == RefusalCause::Product && !it.is_staged;
+        let products = refusals.extract_if(.., is_stray).map(|it| it.path);
+        let products = text::bounded(products.collect::<Vec<_>>(), MOST_NAMED).join(", ");
+        let notice = (!products.is_empty())
+            .then(|| format!("untracked build products and core dumps are left out: {products}"));
         if !refusals.is_empty() {
             // The change goes no further, so only a merge conflict is worth storing: it has no tree.
             let unmerged = git.paths(&["diff-files", "-z", "--name-only", "--diff-filter=U"])?;

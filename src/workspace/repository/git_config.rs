@@ -8,7 +8,7 @@ use crate::workspace::Repository;
 
 /// The keys that are brought; one that ends in a dot stands for its section. They say who the user
 /// is and how files are read. Any other could hold a credential, or lead to the user's repository.
-const BROUGHT: &[&str] = &[
+const COPIED_KEYS: &[&str] = &[
     "author.",
     "blame.",
     "committer.",
@@ -91,11 +91,11 @@ impl GitConfig {
         folder: &Path,
         has_file_modes: bool,
     ) -> Result<String> {
-        let is_brought = |key: &str| {
-            BROUGHT.iter().any(|it| key == *it || (it.ends_with('.') && key.starts_with(it)))
+        let is_copied = |key: &str| {
+            COPIED_KEYS.iter().any(|it| key == *it || (it.ends_with('.') && key.starts_with(it)))
         };
-        let brought = self.settings.iter().filter(|it| is_brought(&it.key));
-        let settings = brought.map(|it| (&*it.key, &*it.value)).chain(FIXED.iter().copied());
+        let copied = self.settings.iter().filter(|it| is_copied(&it.key));
+        let settings = copied.map(|it| (&*it.key, &*it.value)).chain(FIXED.iter().copied());
         let mut text: String = settings.map(|(key, value)| entry(key, value)).collect();
         for name in self.settings.iter().filter_map(|it| subsection(&it.key, "submodule", "url")) {
             text += &entry(&format!("submodule.{name}.active"), "true");

@@ -11,14 +11,14 @@ use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
 use crate::store::Confined;
 use crate::workspace::files::have_same_content;
-use crate::workspace::{Entry, TreeId};
+use crate::workspace::{TreeEntry, TreeId};
 
 impl Git {
     /// Ignored files and litter are left out.
     pub fn list_files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
         let mut args = vec!["ls-files", "-z", "--exclude-standard"];
         args.extend(flags);
-        args.extend(self.rules.litter().flat_map(|pattern| ["-x", pattern]));
+        args.extend(self.rules.always_ignored().flat_map(|pattern| ["-x", pattern]));
         self.paths(&args)
     }
 
@@ -71,7 +71,7 @@ impl Git {
     }
 
     /// Puts these paths into the index as they now are, and returns its tree. The files of a change
-    /// go through `Survey::admit` first.
+    /// go through `ChangeInspector::admit` first.
     pub fn record(&self, changed: &[PathBuf]) -> Result<TreeId> {
         let (present, gone): (Vec<_>, Vec<_>) =
             changed.iter().cloned().partition(|path| is_present(self.dir(), path));
@@ -97,10 +97,10 @@ impl Git {
     /// `any_id` gives the length of ids.
     pub fn set_entries<'a>(
         &self,
-        entries: impl IntoIterator<Item = (&'a PathBuf, Option<&'a Entry>)>,
+        entries: impl IntoIterator<Item = (&'a PathBuf, Option<&'a TreeEntry>)>,
         any_id: &TreeId,
     ) -> Result<()> {
-        let line = |(path, entry): (&PathBuf, Option<&Entry>)| {
+        let line = |(path, entry): (&PathBuf, Option<&TreeEntry>)| {
             let mut line = OsString::from(match entry {
                 Some(entry) => format!("{} {}\t", entry.mode, entry.object),
                 None => format!("0 {}\t", "0".repeat(any_id.0.len())),

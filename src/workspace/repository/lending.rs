@@ -9,7 +9,7 @@ use super::git_config::GitConfig;
 use crate::error::Result;
 use crate::process;
 use crate::workspace::Repository;
-use crate::workspace::worktree::git_dir::{File, Files, GitDir};
+use crate::workspace::worktree::git_dir::{GitDir, GitDirFile, GitDirFiles};
 
 /// Not the stash, and not `refs/karajan`, which holds other coders' attempts and held-out tests.
 const REFERENCES: &[&str] =
@@ -44,10 +44,10 @@ impl Repository {
         let (config, files) = process::both(|| GitConfig::read(self), || self.reference_files());
         let (config, mut files) = (config?, files?);
         let text = config.for_workspace(self, &folder, has_file_modes)?;
-        files.insert("config".into(), File::new(text));
-        files.insert("objects/info/alternates".into(), File::new(self.alternates()));
+        files.insert("config".into(), GitDirFile::new(text));
+        files.insert("objects/info/alternates".into(), GitDirFile::new(self.alternates()));
         for path in COPIED.iter().filter(|path| self.common_dir.join(path).is_file()) {
-            files.insert(path.into(), File::read(&self.common_dir.join(path))?);
+            files.insert(path.into(), GitDirFile::read(&self.common_dir.join(path))?);
         }
         files.extend(self.filters_state(&config)?);
         let mut git = config.with_users_filters(self.git_for(root), &self.root);
@@ -68,38 +68,38 @@ impl Repository {
     }
 
     /// The references as files, which git reads whichever way the user's own are stored.
-    fn reference_files(&self) -> Result<Files> {
+    fn reference_files(&self) -> Result<GitDirFiles> {
         let list = ["for-each-ref", "--format=%(objectname) %(refname) %(symref)"];
         let listing = self.git.run(&[&list, REFERENCES].concat())?;
-        let (mut files, mut packed) = (Files::new(), Vec::new());
+        let (mut files, mut packed) = (GitDirFiles::new(), Vec::new());
         for line in listing.split(|&byte| byte == b'\n') {
             match line.split(|&byte| byte == b' ').collect::<Vec<_>>()[..] {
                 [_, name, _] if is_runs_branch(name) => {}
                 [id, name, b""] => packed.extend([id, b" ", name, b"\n"].concat()),
                 [_, name, target] => {
                     let content = [b"ref: ", target, b"\n"].concat();
-                    files.insert(OsStr::from_bytes(name).into(), File::new(content));
+                    files.insert(OsStr::from_bytes(name).into(), GitDirFile::new(content));
                 }
                 _ => {}
             }
         }
-        files.insert("packed-refs".into(), File::new(packed));
+        files.insert("packed-refs".into(), GitDirFile::new(packed));
         Ok(files)
     }
 
     /// What filters keep in the git directory under a name that their commands mention, as
     /// git-crypt does its keys. These are copies, so `git-crypt lock` cannot delete the user's.
-    fn filters_state(&self, config: &GitConfig) -> Result<Files> {
+    fn filters_state(&self, config: &GitConfig) -> Result<GitDirFiles> {
         let ends_name = |it: char| !(it.is_alphanumeric() || "-_.".contains(it));
         let words = config.filter_commands().flat_map(|(_, command)| command.split(ends_name));
         let is_name = |word: &&str| word.contains(char::is_alphanumeric);
-        let mut files = Files::new();
+        let mut files = GitDirFiles::new();
         for name in words.filter(is_name).filter(|name| !NO_FILTERS_STATE.contains(name)) {
             for top in [&self.common_dir, &self.git_dir] {
                 let entries = walkdir::WalkDir::new(top.join(name)).into_iter().flatten();
                 for entry in entries.filter(|entry| entry.path().is_file()) {
                     if let Ok(path) = entry.path().strip_prefix(top) {
-                        files.insert(path.into(), File::read(entry.path())?);
+                        files.insert(path.into(), GitDirFile::read(entry.path())?);
                     }
                 }
             }

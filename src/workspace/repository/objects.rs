@@ -34,12 +34,12 @@ impl Display for CommitId {
 
 /// What a tree holds at one path.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Entry {
+pub struct TreeEntry {
     pub(in crate::workspace) mode: String,
     pub(in crate::workspace) object: String,
 }
 
-impl Entry {
+impl TreeEntry {
     /// From a listing of differences, where the side that has no file is all zeros.
     pub(in crate::workspace) fn listed(mode: &str, object: &str) -> Option<Self> {
         (mode != "000000").then(|| Self { mode: mode.into(), object: object.into() })
@@ -63,26 +63,26 @@ impl Entry {
 #[derive(Debug, Clone)]
 pub struct Difference {
     pub path: PathBuf,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
     /// Where a new file was moved from. That path has a difference of its own.
     pub moved_from: Option<PathBuf>,
 }
 
 impl Difference {
     /// Those of its two entries that exist.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &TreeEntry> {
         self.old.iter().chain(&self.new)
     }
 
     /// Whether the old tree has a file or a link here.
     pub(in crate::workspace) fn had_file(&self) -> bool {
-        self.old.as_ref().is_some_and(Entry::is_blob)
+        self.old.as_ref().is_some_and(TreeEntry::is_blob)
     }
 
     /// Whether the new tree has a file or a link here.
     pub(in crate::workspace) fn has_file(&self) -> bool {
-        self.new.as_ref().is_some_and(Entry::is_blob)
+        self.new.as_ref().is_some_and(TreeEntry::is_blob)
     }
 }
 
@@ -145,7 +145,7 @@ impl Repository {
     }
 
     /// In bytes, and `None` for a submodule.
-    pub fn sizes_of(&self, entries: &[&Entry]) -> Result<Vec<Option<usize>>> {
+    pub fn sizes_of(&self, entries: &[&TreeEntry]) -> Result<Vec<Option<usize>>> {
         let blobs: Vec<_> =
             entries.iter().filter(|it| it.is_blob()).map(|it| &*it.object).collect();
         let mut sizes = self.plumbing.sizes(&blobs)?.into_iter();
@@ -153,7 +153,7 @@ impl Repository {
     }
 
     /// The content of each entry, or `None` for a submodule and for one of more than `limit` bytes.
-    pub fn contents(&self, entries: &[&Entry], limit: usize) -> Result<Vec<Option<Vec<u8>>>> {
+    pub fn contents(&self, entries: &[&TreeEntry], limit: usize) -> Result<Vec<Option<Vec<u8>>>> {
         let sizes = self.sizes_of(entries)?.into_iter();
         let fits: Vec<bool> = sizes.map(|size| size.is_some_and(|size| size <= limit)).collect();
         let wanted = entries.iter().zip(&fits).filter(|(_, fits)| **fits);
@@ -195,7 +195,7 @@ impl Repository {
     pub fn edit_tree(
         &self,
         tree: &TreeId,
-        edits: &[(PathBuf, Option<Entry>)],
+        edits: &[(PathBuf, Option<TreeEntry>)],
         scratch: &Path,
     ) -> Result<TreeId> {
         if edits.is_empty() {
@@ -210,10 +210,14 @@ impl Repository {
     }
 
     /// `like` gives the mode.
-    pub fn store_file(&self, content: impl AsRef<[u8]>, like: Option<&Entry>) -> Result<Entry> {
+    pub fn store_file(
+        &self,
+        content: impl AsRef<[u8]>,
+        like: Option<&TreeEntry>,
+    ) -> Result<TreeEntry> {
         let args = ["hash-object", "-w", "--no-filters", "--stdin"];
         let object = first_line(&self.git.feed(&args, content.as_ref())?);
-        Ok(Entry { mode: like.map_or("100644", |entry| &entry.mode).to_owned(), object })
+        Ok(TreeEntry { mode: like.map_or("100644", |entry| &entry.mode).to_owned(), object })
     }
 }
 

@@ -11,17 +11,17 @@ use walkdir::{DirEntry, WalkDir};
 /// What git opens in a working tree, or in a repository nested there, without asking what it is.
 const NAMES: &[&str] = &[".gitattributes", ".gitignore", ".gitmodules", "HEAD", "commondir"];
 /// A search looks at every file, so only a git that takes this long is worth one.
-const PATIENCE: Duration = Duration::from_secs(2);
+const FIRST_WAIT: Duration = Duration::from_secs(2);
 
 /// Runs `git`, and if it is slow, removes the pipes under `root` that it may be waiting on.
 pub fn without_waiting<T>(root: &Path, git: impl FnOnce() -> T) -> T {
     std::thread::scope(|scope| {
         let (_is_running, end) = channel::<()>();
         scope.spawn(move || {
-            let mut patience = PATIENCE;
-            while end.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+            let mut wait = FIRST_WAIT;
+            while end.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                 remove_pipes(root);
-                patience = patience.saturating_mul(8);
+                wait = wait.saturating_mul(8);
             }
         });
         git()

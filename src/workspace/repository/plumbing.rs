@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use super::git::Git;
 use crate::error::{Error, Result};
 use crate::process::Dialogue;
-use crate::workspace::{Difference, Entry, TreeId};
+use crate::workspace::{Difference, TreeEntry, TreeId};
 
 /// So many fit into the smallest pipe, so writing them never waits for git to be read from.
 const REQUESTS_AT_ONCE: usize = 50;
@@ -22,7 +22,7 @@ pub struct Plumbing {
 }
 
 /// The id, the kind and the size of a git object.
-pub struct Object {
+pub struct ObjectInfo {
     pub id: String,
     pub is_blob: bool,
     pub size: usize,
@@ -45,13 +45,13 @@ impl Plumbing {
     }
 
     /// `name` is an id, a reference, or `TREE:PATH`.
-    pub fn find(&self, name: &str) -> Result<Option<Object>> {
+    pub fn find(&self, name: &str) -> Result<Option<ObjectInfo>> {
         let request = format!("info {name}\0");
         let found = self.cat_file.exchange(request.as_bytes(), |it| read_header(it, name));
         found.map_err(failure("cat-file"))
     }
 
-    pub fn read(&self, object: &Object) -> Result<Vec<u8>> {
+    pub fn read(&self, object: &ObjectInfo) -> Result<Vec<u8>> {
         Ok(self.read_each(&[&object.id])?.pop().unwrap_or_default())
     }
 
@@ -125,13 +125,13 @@ fn failure(verb: &str) -> impl Fn(io::Error) -> Error {
 }
 
 /// git echoes a name that it does not know, and that may look like a header or span several lines.
-fn read_header(answer: &mut dyn BufRead, name: &str) -> io::Result<Option<Object>> {
+fn read_header(answer: &mut dyn BufRead, name: &str) -> io::Result<Option<ObjectInfo>> {
     let line = read_text(answer, b'\n')?;
     if let [id, kind, size] = line.split(' ').collect::<Vec<_>>()[..]
         && let Ok(size) = size.parse()
         && !name.starts_with(&line)
     {
-        return Ok(Some(Object { id: id.to_owned(), is_blob: kind == "blob", size }));
+        return Ok(Some(ObjectInfo { id: id.to_owned(), is_blob: kind == "blob", size }));
     }
     name.matches('\n').try_for_each(|_| read_field(answer, b'\n').map(drop))?;
     Ok(None)
@@ -144,7 +144,7 @@ fn read_difference(answer: &mut dyn BufRead) -> io::Result<Vec<Difference>> {
     let [old_mode, new_mode, old, new, status] = words[..] else {
         return Err(io::Error::other(format!("it printed `{header}`")));
     };
-    let (old, new) = (Entry::listed(old_mode, old), Entry::listed(new_mode, new));
+    let (old, new) = (TreeEntry::listed(old_mode, old), TreeEntry::listed(new_mode, new));
     let mut read_path = || read_field(answer, 0).map(|it| PathBuf::from(OsStr::from_bytes(&it)));
     let path = read_path()?;
     if !status.starts_with('R') {

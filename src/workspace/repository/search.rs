@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use super::git::fields;
 use crate::error::{Error, Result};
 use crate::text;
-use crate::workspace::{Entry, Repository, TreeId};
+use crate::workspace::{Repository, TreeEntry, TreeId};
 
 impl Repository {
     /// The path of every file in the tree.
@@ -18,7 +18,7 @@ impl Repository {
     /// Hands a file's content to `read` as it arrives, so that its size does not matter.
     pub fn stream<T>(
         &self,
-        entry: &Entry,
+        entry: &TreeEntry,
         read: impl Fn(&mut dyn Read) -> io::Result<T>,
     ) -> Result<T> {
         self.plumbing.stream(&entry.object, read)

@@ -3,8 +3,8 @@
 //! It needs neither the workspace's git directory, nor its index, nor its records. The less of
 //! those is left, the more is saved.
 
-pub(super) mod custody;
-pub(super) mod shelf;
+pub(super) mod backup;
+pub(super) mod rescuer;
 mod stray_commits;
 
 use std::collections::{BTreeSet, HashSet};
@@ -13,40 +13,40 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use self::custody::STOPPED;
-use self::shelf::{LARGEST_IN_GIT, MOST_IN_GIT};
+use self::backup::{LARGEST_IN_GIT, MOST_IN_GIT};
+use self::rescuer::STOPPED;
 use super::files::{have_same_content, size_of};
-use super::place::{INDEX, LEFTOVERS};
+use super::place::{INDEX, UNTRACKED_RECORD};
 use super::repository::git::Git;
 use super::repository::index::{copy_index, is_nested_repository};
-use super::untracked::Leftovers;
+use super::untracked::UntrackedFiles;
 use super::worktree::submodules;
-use super::{Custody, Place};
+use super::{Rescuer, WorkspacePlace};
 use crate::error::Result;
 use crate::store::{Confined, is_real_folder, read_json, remove_entry};
 
 /// Seconds and nanoseconds, by the file system's clock.
-type Moment = (i64, i64);
+type ChangeTime = (i64, i64);
 
 /// One search of a workspace.
-pub(super) struct Rescue<'a> {
-    pub custody: &'a Custody,
-    pub place: &'a Place,
+pub(super) struct RescueSearch<'a> {
+    pub rescuer: &'a Rescuer,
+    pub place: &'a WorkspacePlace,
     root: PathBuf,
     /// When Karajan left, if that is known.
-    stopped: Option<Moment>,
+    stopped: Option<ChangeTime>,
     /// `None` if they are lost or damaged.
-    leftovers: Option<Leftovers>,
+    untracked: Option<UntrackedFiles>,
 }
 
-pub(super) fn save_work(custody: &Custody, place: &Place) -> Result<()> {
-    let replied = custody.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
-    let rescue = Rescue {
-        custody,
+pub(super) fn save_work(rescuer: &Rescuer, place: &WorkspacePlace) -> Result<()> {
+    let replied = rescuer.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
+    let rescue = RescueSearch {
+        rescuer,
         place,
-        root: place.root(&custody.repository),
+        root: place.root(&rescuer.repository),
         stopped: replied.or_else(|| changed_at(&place.home.join(STOPPED))),
-        leftovers: read_json(&place.home.join(LEFTOVERS)),
+        untracked: read_json(&place.home.join(UNTRACKED_RECORD)),
     };
     stray_commits::save(&rescue)?;
     if !is_real_folder(&rescue.root) || !rescue.is_anything_touched() {
@@ -55,14 +55,14 @@ pub(super) fn save_work(custody: &Custody, place: &Place) -> Result<()> {
     match rescue.save_files() {
         // An error with a hint, such as a full disk, is one that the user can mend.
         Err(error) if !error.is_interrupt() && error.hint.is_none() => {
-            remove_entry(&place.home.join(LEFTOVERS))?;
-            custody.shelf.take(&rescue.root, Path::new("worktree")).map(drop)
+            remove_entry(&place.home.join(UNTRACKED_RECORD))?;
+            rescuer.backup.take(&rescue.root, Path::new("worktree")).map(drop)
         }
         saved => saved,
     }
 }
 
-impl Rescue<'_> {
+impl RescueSearch<'_> {
     /// Whether this file or folder may have changed since Karajan left.
     pub fn is_new(&self, full_path: &Path) -> bool {
         self.stopped.is_none() || changed_at(full_path) > self.stopped
@@ -76,8 +76,9 @@ impl Rescue<'_> {
 
     /// Writes nothing, so an untouched workspace can be removed from a full disk.
     fn is_anything_touched(&self) -> bool {
-        let is_litter = |path: &Path| self.custody.repository.rules().is_litter(path);
-        self.walk(Path::new(""), is_litter).any(|path| self.is_new(&self.root.join(path)))
+        let is_always_ignored =
+            |path: &Path| self.rescuer.repository.rules().is_always_ignored(path);
+        self.walk(Path::new(""), is_always_ignored).any(|path| self.is_new(&self.root.join(path)))
     }
 
     /// `top` and all under it, from the root, without what `is_skipped`.
@@ -110,14 +111,14 @@ impl Rescue<'_> {
 
     /// With a copy of Karajan's index at `index`, or with a new one if that is damaged.
     fn git_with_index(&self, index: &Path) -> Result<Git> {
-        let (repository, place) = (&self.custody.repository, self.place);
+        let (repository, place) = (&self.rescuer.repository, self.place);
         let (git, ..) = repository.lend(&self.root, place.git_dir(), place.has_file_modes())?;
         let git = git.shared_with_children().with_index(index);
         if copy_index(&place.home.join(INDEX), index).is_ok() && git.run(&["ls-files"]).is_ok() {
             return Ok(git);
         }
         remove_entry(index)?;
-        for tree in &self.custody.trees {
+        for tree in &self.rescuer.trees {
             if repository.has_tree(tree)? {
                 return git.run(&["read-tree", &tree.0]).map(|_| git);
             }
@@ -136,10 +137,10 @@ impl Rescue<'_> {
             return self.added_files(git);
         }
         // A snapshot sets aside by itself what it may not store.
-        let largest = if self.custody.adopts_edits { u64::MAX } else { LARGEST_IN_GIT };
+        let largest = if self.rescuer.adopts_edits { u64::MAX } else { LARGEST_IN_GIT };
         added.retain(|path| {
-            let is_work = match &self.leftovers {
-                Some(known) => !known.is_by_product(path) && !known.built.contains(path),
+            let is_work = match &self.untracked {
+                Some(record) => !record.is_by_product(path) && !record.built.contains(path),
                 // It may be one of `workspace.copy`, with secrets in it.
                 None => !self.in_checkout(path).exists(),
             };
@@ -152,7 +153,7 @@ impl Rescue<'_> {
     fn take_repository_in(&self, folder: &Path) -> Result<bool> {
         let path = folder.join(".git");
         let found = self.locate(&path).filter(|it| is_real_folder(it) && self.is_touched(&path));
-        found.map(|it| self.custody.shelf.take(&it, &path)).transpose().map(|it| it.is_some())
+        found.map(|it| self.rescuer.backup.take(&it, &path)).transpose().map(|it| it.is_some())
     }
 
     /// Moves the untracked files that no snapshot holds, which the next restore would remove.
@@ -160,7 +161,7 @@ impl Rescue<'_> {
         let added: HashSet<&Path> = added.iter().map(PathBuf::as_path).collect();
         let is_skipped = |path: &Path| {
             added.contains(path)
-                || git.rules.is_litter(path)
+                || git.rules.is_always_ignored(path)
                 || git.rules.is_dependency_or_cache(&self.root, path)
                 || self.root.join(path).join("CACHEDIR.TAG").exists()
         };
@@ -169,7 +170,7 @@ impl Rescue<'_> {
                 if let Some(file) = self.locate(&path).filter(|it| it.is_file() || it.is_symlink())
                     && self.may_be_users(&path, &file)
                 {
-                    self.custody.shelf.take(&file, &path)?;
+                    self.rescuer.backup.take(&file, &path)?;
                 }
             }
         }
@@ -178,10 +179,10 @@ impl Rescue<'_> {
 
     fn may_be_users(&self, path: &Path, file: &Path) -> bool {
         let original = self.in_checkout(path);
-        let is_output = self.leftovers.as_ref().is_some_and(|known| {
+        let is_output = self.untracked.as_ref().is_some_and(|record| {
             let is_copy = original.exists();
-            known.built.contains(path)
-                || (!is_copy && (known.is_by_product(path) || known.is_kept(path)))
+            record.built.contains(path)
+                || (!is_copy && (record.is_by_product(path) || record.is_kept(path)))
         });
         let original = original.canonicalize().ok().filter(|_| !file.is_symlink());
         let is_copy = original.map_or_else(
@@ -193,12 +194,12 @@ impl Rescue<'_> {
 
     /// `edits` are the tracked files that differ from the index, and the new ones.
     fn save_edits(&self, git: &Git, mut edits: Vec<PathBuf>) -> Result<()> {
-        let Custody { shelf, adopts_edits, is_confidential, .. } = self.custody;
+        let Rescuer { backup, adopts_edits, is_confidential, .. } = self.rescuer;
         let is_rewritten =
-            |path: &PathBuf| self.leftovers.as_ref().is_some_and(|it| it.rewritten.contains(path));
+            |path: &PathBuf| self.untracked.as_ref().is_some_and(|it| it.rewritten.contains(path));
         edits.retain(|path| !is_nested_repository(path));
         let is_unfit =
-            |path: &mut PathBuf| self.locate(path).is_some_and(|it| !shelf.is_fit_for_git(&it));
+            |path: &mut PathBuf| self.locate(path).is_some_and(|it| !backup.is_fit_for_git(&it));
         let mut as_files: Vec<_> = if *adopts_edits {
             // A snapshot leaves out an edit of the lines that the tests rewrite.
             edits.drain(..).filter(is_rewritten).collect()
@@ -210,7 +211,7 @@ impl Rescue<'_> {
         }
         for path in as_files {
             if let Some(file) = self.locate(&path).filter(|it| !is_real_folder(it)) {
-                shelf.copy(&file, &path)?;
+                backup.copy(&file, &path)?;
             }
         }
         Ok(())
@@ -220,16 +221,16 @@ impl Rescue<'_> {
         if edits.is_empty() {
             return Ok(());
         }
-        let (found, repository) = (git.record(edits)?, &self.custody.repository);
+        let (found, repository) = (git.record(edits)?, &self.rescuer.repository);
         let mut unknown: BTreeSet<_> = edits.iter().cloned().collect();
-        for tree in &self.custody.trees {
+        for tree in &self.rescuer.trees {
             let written = repository.written_between(tree, &found)?.into_iter();
             unknown = written.filter(|path| unknown.contains(path)).collect();
         }
         if unknown.is_empty() {
             return Ok(());
         }
-        self.custody.shelf.keep_tree(&found, "edits in the worktree", &Vec::from_iter(unknown))
+        self.rescuer.backup.keep_tree(&found, "edits in the worktree", &Vec::from_iter(unknown))
     }
 
     /// No tree holds what is inside a submodule, so its edits and its commits are saved as files.
@@ -244,19 +245,19 @@ impl Rescue<'_> {
             let since = changed_at(index).max(self.stopped);
             let (dot_git, is_new) = (folder.join(".git"), |it: &Path| changed_at(it) > since);
             if is_real_folder(&dot_git) && stray_commits::objects(&dot_git).any(|it| is_new(&it)) {
-                self.custody.shelf.take(&dot_git, &top.join(".git"))?;
+                self.rescuer.backup.take(&dot_git, &top.join(".git"))?;
             }
             // git gives up on a submodule whose settings are damaged. The next restore remakes it.
             remove_entry(&dot_git)?;
             let is_skipped = |path: &Path| {
                 let is_nested = |(other, _): &(PathBuf, _)| *other == self.root.join(path);
-                self.custody.repository.rules().is_litter(path)
+                self.rescuer.repository.rules().is_always_ignored(path)
                     || (path != top && modules.iter().any(is_nested))
             };
             for path in self.walk(top, is_skipped) {
                 let file = self.root.join(&path);
                 if !is_real_folder(&file) && is_new(&file) {
-                    self.custody.shelf.copy(&file, &path)?;
+                    self.rescuer.backup.copy(&file, &path)?;
                 }
             }
         }
@@ -269,11 +270,11 @@ impl Rescue<'_> {
     }
 
     fn in_checkout(&self, path: &Path) -> PathBuf {
-        self.custody.repository.root.join(path)
+        self.rescuer.repository.root.join(path)
     }
 }
 
 /// No program can set this time back, and a move changes it too.
-fn changed_at(path: &Path) -> Option<Moment> {
+fn changed_at(path: &Path) -> Option<ChangeTime> {
     path.symlink_metadata().ok().map(|it| (it.ctime(), it.ctime_nsec()))
 }

@@ -5,35 +5,35 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Rescue;
+use super::RescueSearch;
 use crate::error::Result;
 use crate::store::is_real_folder;
 use crate::workspace::files::{files_under, size_of};
 use crate::workspace::repository::git::Git;
-use crate::workspace::{CommitId, Custody};
+use crate::workspace::{CommitId, Rescuer};
 
 /// A git directory that holds more is moved aside whole, and stays out of the user's `.git`.
 const LARGEST_STORE: u64 = 64 << 20;
 
-pub fn save(rescue: &Rescue) -> Result<()> {
-    let Rescue { custody, place, .. } = rescue;
+pub fn save(rescue: &RescueSearch) -> Result<()> {
+    let RescueSearch { rescuer, place, .. } = rescue;
     // A linked worktree of an earlier release has its commits in the user's store already.
-    let head = std::fs::read_to_string(place.registration(&custody.repository).join("HEAD"));
+    let head = std::fs::read_to_string(place.registration(&rescuer.repository).join("HEAD"));
     if let Ok(id) = head.as_deref().map(str::trim)
         && !id.is_empty()
         && id.bytes().all(|byte| byte.is_ascii_hexdigit())
     {
-        custody.shelf.keep_commit(&CommitId(id.into()), &custody.commits)?;
+        rescuer.backup.keep_commit(&CommitId(id.into()), &rescuer.commits)?;
     }
     let git_dir = place.git_dir();
     if !is_real_folder(&git_dir) || !objects(&git_dir).any(|file| rescue.is_new(&file)) {
         return Ok(());
     }
-    let may_import = !custody.is_confidential && size_of(&git_dir.join("objects")) <= LARGEST_STORE;
-    if may_import && import(custody, &git_dir, &place.home).unwrap_or(false) {
+    let may_import = !rescuer.is_confidential && size_of(&git_dir.join("objects")) <= LARGEST_STORE;
+    if may_import && import(rescuer, &git_dir, &place.home).unwrap_or(false) {
         return Ok(());
     }
-    custody.shelf.take(&git_dir, Path::new("worktree.git")).map(drop)
+    rescuer.backup.take(&git_dir, Path::new("worktree.git")).map(drop)
 }
 
 /// The files that hold the objects of a git directory.
@@ -44,8 +44,8 @@ pub fn objects(git_dir: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Puts the commits on the shelf. Returns false if they do not belong in the user's repository.
-fn import(custody: &Custody, git_dir: &Path, scratch_parent: &Path) -> Result<bool> {
-    let (store, git) = (tempfile::tempdir_in(scratch_parent)?, &custody.repository.git);
+fn import(rescuer: &Rescuer, git_dir: &Path, scratch_parent: &Path) -> Result<bool> {
+    let (store, git) = (tempfile::tempdir_in(scratch_parent)?, &rescuer.repository.git);
     for file in objects(git_dir) {
         let Ok(path) = file.strip_prefix(git_dir.join("objects")) else { continue };
         let copy = store.path().join(path);
@@ -71,7 +71,7 @@ fn import(custody: &Custody, git_dir: &Path, scratch_parent: &Path) -> Result<bo
     let wanted = both.run(&args)?;
     let content = own.run(&["cat-file", "--batch-all-objects", "--batch"])?;
     if has_ignored_file(git, &wanted)?
-        || (custody.shelf.holds_secret)(&String::from_utf8_lossy(&content))
+        || (rescuer.backup.holds_secret)(&String::from_utf8_lossy(&content))
     {
         return Ok(false);
     }
@@ -79,7 +79,7 @@ fn import(custody: &Custody, git_dir: &Path, scratch_parent: &Path) -> Result<bo
     // Unpacking works out each object's name again, so a forged one displaces nothing.
     git.feed(&["unpack-objects", "-q"], &pack)?;
     for tip in tips {
-        custody.shelf.keep_commit(&CommitId(tip), &custody.commits)?;
+        rescuer.backup.keep_commit(&CommitId(tip), &rescuer.commits)?;
     }
     Ok(true)
 }

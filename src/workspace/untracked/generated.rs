@@ -42,29 +42,29 @@ impl Repository {
 impl Workspace {
     /// The generated files that are brought from the checkout, from the repository's root.
     pub fn generated_files(&self) -> impl Iterator<Item = &Path> {
-        self.leftovers.generated.iter().map(PathBuf::as_path)
+        self.untracked.generated.iter().map(PathBuf::as_path)
     }
 
     /// From the next [`Workspace::restore`] on, every tree gets a copy of these files.
     pub fn bring_generated(&mut self, paths: &[PathBuf]) -> Result<()> {
-        self.leftovers.generated.extend(paths.iter().cloned());
-        self.known().scan = None;
+        self.untracked.generated.extend(paths.iter().cloned());
+        self.cache().scan = None;
         self.save()
     }
 
     /// Undoes [`Workspace::bring_generated`].
     pub fn withdraw_generated(&mut self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
-            self.leftovers.generated.remove(path);
+            self.untracked.generated.remove(path);
             self.files().remove(path)?;
         }
-        self.known().scan = None;
+        self.cache().scan = None;
         self.save()
     }
 
     /// A tree that has a file of its own at such a path keeps it.
     pub(in crate::workspace) fn copy_generated(&self, tree: &TreeId) -> Result<()> {
-        for path in &self.leftovers.generated {
+        for path in &self.untracked.generated {
             if !self.repository().has_path(tree, path)? {
                 self.copy_from(&self.repository().root, path)?;
             }

@@ -16,7 +16,7 @@ impl Workspace {
             let store = path.ancestors().filter(|it| self.rules().holds_packages(it)).last();
             store.unwrap_or(path).components().collect::<PathBuf>()
         };
-        let folders: BTreeSet<_> = self.leftovers.kept().map(outermost).collect();
+        let folders: BTreeSet<_> = self.untracked.kept().map(outermost).collect();
         let is_there = |path: &PathBuf| {
             self.rules().store_at(&self.root, path).is_some()
                 && self.files().resolve(path).is_ok_and(|it| it.is_dir())
@@ -26,12 +26,12 @@ impl Workspace {
 
     /// The tree that the workspace was created at.
     pub fn base(&self) -> Option<&TreeId> {
-        self.leftovers.base.as_ref().or(self.set_up_for())
+        self.untracked.base.as_ref().or(self.set_up_for())
     }
 
     /// A tree with the manifests that the user's checkout had when its dependencies were taken.
     pub fn seeded_for(&self) -> Option<&TreeId> {
-        self.leftovers.seeded_for.as_ref().or(self.base())
+        self.untracked.seeded_for.as_ref().or(self.base())
     }
 
     /// Where the set called `name` lies while it is not in use. It is laid out like the worktree.
@@ -82,7 +82,7 @@ impl Workspace {
     /// else holds its path, since the git directories are made afresh whenever a workspace is opened.
     pub(in crate::workspace) fn follow_checkout(&self) -> Result<()> {
         for top in entries(&self.place.home.join(STORED_SETS)).chain([self.root.clone()]) {
-            for path in self.leftovers.kept() {
+            for path in self.untracked.kept() {
                 if let Some(DependencyStore::Layered(layer)) = self.rules().store_at(&top, path) {
                     (layer.follow_checkout)(Confined::to(&top), path, &self.repository().root)?;
                 }
@@ -105,13 +105,13 @@ impl Workspace {
                 edits.push((path, Some(repository.store_file(&text, None)?)));
             }
         }
-        self.leftovers.seeded_for = Some(self.edit_tree(base, &edits)?);
+        self.untracked.seeded_for = Some(self.edit_tree(base, &edits)?);
         Ok(())
     }
 
     fn keep_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
-        folders.iter().for_each(|folder| self.keep_and_overlook(folder));
-        self.known().scan = None;
+        folders.iter().for_each(|folder| self.keep_as_by_product(folder));
+        self.cache().scan = None;
         self.save()
     }
 }

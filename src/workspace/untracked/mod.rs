@@ -19,7 +19,7 @@ use crate::store::{Confined, is_real_folder, remove_entry};
 
 /// The record of which untracked files of a workspace are to be kept or overlooked.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Leftovers {
+pub(super) struct UntrackedFiles {
     /// Dependencies and caches. All else that is untracked is removed, unless it is `built`.
     #[serde(serialize_with = "text_only")]
     kept: BTreeSet<PathBuf>,
@@ -47,20 +47,20 @@ impl Workspace {
     pub(super) fn keep(&mut self, path: &Path) {
         match self.files().resolve(path).and_then(std::fs::read_dir) {
             Ok(packages) if self.rules().holds_packages(path) => {
-                self.leftovers.kept.extend(packages.flatten().map(|it| path.join(it.file_name())));
+                self.untracked.kept.extend(packages.flatten().map(|it| path.join(it.file_name())));
             }
-            _ => drop(self.leftovers.kept.insert(path.into())),
+            _ => drop(self.untracked.kept.insert(path.into())),
         }
     }
 
     /// The same for a path that is also never part of a change.
-    pub(super) fn keep_and_overlook(&mut self, path: &Path) {
+    pub(super) fn keep_as_by_product(&mut self, path: &Path) {
         self.keep(path);
-        self.leftovers.overlook(path);
+        self.untracked.add_by_product(path);
     }
 }
 
-impl Leftovers {
+impl UntrackedFiles {
     pub fn kept(&self) -> impl Iterator<Item = &PathBuf> {
         self.kept.iter()
     }
@@ -73,11 +73,11 @@ impl Leftovers {
         self.kept.retain(|path| is_wanted(path));
     }
 
-    pub fn overlook(&mut self, path: &Path) {
+    pub fn add_by_product(&mut self, path: &Path) {
         self.by_products.insert(path.into());
     }
 
-    pub fn overlook_like(&mut self, other: &Self) {
+    pub fn inherit_by_products(&mut self, other: &Self) {
         self.by_products.extend(other.by_products.iter().cloned());
         self.generated.extend(other.generated.iter().cloned());
         self.rewritten.extend(other.rewritten.iter().cloned());

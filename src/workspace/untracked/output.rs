@@ -83,11 +83,11 @@ impl Workspace {
 
     /// Makes the next [`Workspace::restore`] remove all build output that is not the user's own.
     pub fn release_output(&mut self) -> Result<()> {
-        if self.leftovers.built.is_empty() {
+        if self.untracked.built.is_empty() {
             return Ok(());
         }
-        self.leftovers.built.clear();
-        self.known().scan = None;
+        self.untracked.built.clear();
+        self.cache().scan = None;
         self.save()
     }
 
@@ -103,15 +103,15 @@ impl Workspace {
         if let Some(folder) = output.stored_in.take() {
             output.move_files(folder.path(), &self.root)?;
         }
-        self.known().scan = None;
+        self.cache().scan = None;
         self.hold(output)
     }
 
     fn hold(&mut self, output: &BuildOutput) -> Result<()> {
         let paths = output.stamps.keys().flat_map(|path| path.ancestors());
-        self.leftovers.built.extend(paths.map(Path::to_owned));
+        self.untracked.built.extend(paths.map(Path::to_owned));
         if let Some(guard) = &self.guard {
-            guard.memory().authorship.by_build.extend(output.files().map(Path::to_owned));
+            guard.state().authorship.by_build.extend(output.files().map(Path::to_owned));
         }
         self.save()
     }
@@ -128,7 +128,7 @@ impl Workspace {
                 let Ok(entry) = entry else { continue };
                 let path = entry.path().strip_prefix(&self.root).unwrap_or(entry.path());
                 let is_warm =
-                    build_folders.iter().any(|it| it.path == path) && self.leftovers.is_kept(path);
+                    build_folders.iter().any(|it| it.path == path) && self.untracked.is_kept(path);
                 if is_warm || self.rules().is_dependency_or_cache(&self.root, path) {
                     passed_by.push(path.to_owned());
                     if entry.file_type().is_dir() {
@@ -147,6 +147,6 @@ impl Workspace {
 
     /// Whether every restore takes this file from the user's checkout.
     fn is_copied(&self, path: &Path) -> bool {
-        self.leftovers.generated.contains(path) || self.borrowed.iter().any(|it| it == path)
+        self.untracked.generated.contains(path) || self.copied_files.iter().any(|it| it == path)
     }
 }

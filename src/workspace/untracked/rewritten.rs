@@ -14,13 +14,13 @@ use crate::workspace::worktree::scan::Scan;
 /// A copy of each such file as the base's tests left it.
 const SAMPLES: &str = "rewritten";
 /// An empty file for each one of which an edit was left out that may have been meant.
-const DOUBTS: &str = "left-out";
+const LEFT_OUT: &str = "left-out";
 /// Comparing more lines than this, one by one, could take seconds.
 const MOST_LINES: usize = 4000;
 
 /// Who made an edit, as far as its content tells.
 #[derive(Debug, PartialEq, Eq)]
-enum Author {
+enum EditAuthor {
     /// It is what the tests wrote on the base, but for numbers such as the time.
     Tests,
     /// It is something else, but only in lines that the tests overwrite.
@@ -40,7 +40,7 @@ impl Workspace {
                 &self.sample_of(&path),
                 &*self.files().read(&path).unwrap_or_default(),
             )?;
-            self.leftovers.rewritten.insert(path);
+            self.untracked.rewritten.insert(path);
             found_any = true;
         }
         Ok(found_any)
@@ -51,7 +51,7 @@ impl Workspace {
         let copy = |path: &PathBuf| {
             write_atomically(&self.sample_of(path), &*read(&other.sample_of(path)))
         };
-        other.leftovers.rewritten.iter().try_for_each(copy)
+        other.untracked.rewritten.iter().try_for_each(copy)
     }
 
     fn sample_of(&self, path: &Path) -> PathBuf {
@@ -60,21 +60,21 @@ impl Workspace {
 
     /// Whether running the tests explains how the tracked file at `path` was modified.
     pub(in crate::workspace) fn is_rewritten_by_tests(&self, path: &Path) -> Result<bool> {
-        let Some(base) = self.base().filter(|_| self.leftovers.rewritten.contains(path)) else {
+        let Some(base) = self.base().filter(|_| self.untracked.rewritten.contains(path)) else {
             return Ok(false);
         };
         let old = self.repository().file_in(base, &path.to_string_lossy())?.unwrap_or_default();
         let sample = read(&self.sample_of(path));
         let author = author(&old, &sample, &self.files().read(path).unwrap_or_default());
-        if author == Author::ProbablyTests {
-            write_atomically(&self.place.home.join(DOUBTS).join(path), std::io::empty())?;
+        if author == EditAuthor::ProbablyTests {
+            write_atomically(&self.place.home.join(LEFT_OUT).join(path), std::io::empty())?;
         }
-        Ok(author != Author::Agent)
+        Ok(author != EditAuthor::Agent)
     }
 
     /// The files of which a snapshot left out an edit that the tests may not have made.
     pub fn edits_left_out(&self) -> Vec<PathBuf> {
-        let top = self.place.home.join(DOUBTS);
+        let top = self.place.home.join(LEFT_OUT);
         let mut paths = paths_under(&top, &top);
         paths.sort();
         paths
@@ -87,16 +87,16 @@ fn read(file: &Path) -> Vec<u8> {
 }
 
 /// `sample` is what the base's tests made of `old`.
-fn author(old: &[u8], sample: &[u8], new: &[u8]) -> Author {
+fn author(old: &[u8], sample: &[u8], new: &[u8]) -> EditAuthor {
     let theirs = edited_lines(old, sample);
     let is_theirs =
         |edit: &Range<usize>| theirs.iter().any(|it| it.start <= edit.start && edit.end <= it.end);
     if !(old.contains(&0) || edited_lines(old, new).iter().all(is_theirs)) {
-        Author::Agent
+        EditAuthor::Agent
     } else if without_numbers(sample).eq(without_numbers(new)) {
-        Author::Tests
+        EditAuthor::Tests
     } else {
-        Author::ProbablyTests
+        EditAuthor::ProbablyTests
     }
 }
 
@@ -127,9 +127,9 @@ mod tests {
     fn an_edit_outside_the_lines_that_the_tests_write_is_the_agents() {
         let author =
             |new: &str| author(b"# A\nran: never\nend\n", b"# A\nran: 1.5\nend\n", new.as_bytes());
-        assert_eq!(author("# A\nran: 22.75\nend\n"), Author::Tests);
-        assert_eq!(author("# A\nran: twice\nor so\nend\n"), Author::ProbablyTests);
-        assert_eq!(author("# B\nran: 2.5\nend\n"), Author::Agent);
-        assert_eq!(author("# A\nran: never\nend\nmore\n"), Author::Agent);
+        assert_eq!(author("# A\nran: 22.75\nend\n"), EditAuthor::Tests);
+        assert_eq!(author("# A\nran: twice\nor so\nend\n"), EditAuthor::ProbablyTests);
+        assert_eq!(author("# B\nran: 2.5\nend\n"), EditAuthor::Agent);
+        assert_eq!(author("# A\nran: never\nend\nmore\n"), EditAuthor::Agent);
     }
 }

@@ -2,35 +2,35 @@
 
 use crate::error::Result;
 use crate::store::write_json;
-use crate::workspace::place::LEFTOVERS;
+use crate::workspace::place::UNTRACKED_RECORD;
 use crate::workspace::worktree::scan::Scan;
 use crate::workspace::{BuildFolder, DependencyStore, TreeId, Workspace};
 
 impl Workspace {
     /// Whatever is untracked now, and is no build output, was seeded or installed, and stays.
     pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
-        self.leftovers.set_up_for = Some(tree.clone());
-        let earlier = self.known().scan.take();
+        self.untracked.set_up_for = Some(tree.clone());
+        let earlier = self.cache().scan.take();
         let scan = self.scan(earlier)?;
         if !self.place.in_place {
-            self.overlook_new_files(&scan)?;
+            self.record_new_files(&scan)?;
         }
         for path in &scan.strays {
-            if !self.leftovers.built.contains(path) && !self.rules().is_bytecode(path) {
+            if !self.untracked.built.contains(path) && !self.rules().is_bytecode(path) {
                 self.keep(path);
             }
         }
-        self.known().scan = Some(scan);
+        self.cache().scan = Some(scan);
         self.save()
     }
 
     /// Call after the base's tests ran: what they wrote is no part of any change.
     /// Returns whether there was anything new.
-    pub fn overlook_by_products(&mut self) -> Result<bool> {
-        let earlier = self.known().scan.take();
+    pub fn record_by_products(&mut self) -> Result<bool> {
+        let earlier = self.cache().scan.take();
         let scan = self.scan(earlier)?;
-        let found_any = self.overlook_new_files(&scan)? | self.note_rewritten_files(&scan)?;
-        self.known().scan = Some(scan);
+        let found_any = self.record_new_files(&scan)? | self.note_rewritten_files(&scan)?;
+        self.cache().scan = Some(scan);
         self.note_bases_output()?;
         if found_any {
             self.save()?;
@@ -38,10 +38,10 @@ impl Workspace {
         Ok(found_any)
     }
 
-    fn overlook_new_files(&mut self, scan: &Scan) -> Result<bool> {
+    fn record_new_files(&mut self, scan: &Scan) -> Result<bool> {
         let paths = self.new_files(scan)?;
         for path in &paths {
-            self.leftovers.overlook(path);
+            self.untracked.add_by_product(path);
             if let Some(DependencyStore::LockFile(_)) = self.rules().store_at(&self.root, path) {
                 self.keep(path);
             }
@@ -50,17 +50,17 @@ impl Workspace {
     }
 
     /// For a workspace in which the base's tests have not run.
-    pub fn overlook_like(&mut self, other: &Self) -> Result<()> {
-        self.leftovers.overlook_like(&other.leftovers);
-        if !self.leftovers.generated.is_empty() {
-            self.known().scan = None;
+    pub fn inherit_by_products(&mut self, other: &Self) -> Result<()> {
+        self.untracked.inherit_by_products(&other.untracked);
+        if !self.untracked.generated.is_empty() {
+            self.cache().scan = None;
         }
         self.copy_samples(other)
     }
 
     /// The tree whose manifests the installed dependencies follow.
     pub fn set_up_for(&self) -> Option<&TreeId> {
-        self.leftovers.set_up_for.as_ref()
+        self.untracked.set_up_for.as_ref()
     }
 
     /// Call after an agent changed a manifest: what it installed for that stays.
@@ -74,7 +74,7 @@ impl Workspace {
     }
 
     pub(in crate::workspace) fn save(&self) -> Result<()> {
-        write_json(&self.place.home.join(LEFTOVERS), &self.leftovers)
+        write_json(&self.place.home.join(UNTRACKED_RECORD), &self.untracked)
     }
 
     pub(in crate::workspace) fn build_folders(&self) -> Vec<BuildFolder> {
@@ -85,17 +85,17 @@ impl Workspace {
     /// Earlier releases kept whatever the set-up made, of which the build output is now made for each tree.
     pub(in crate::workspace) fn release_old_setup_output(&mut self) {
         let (rules, build_folders) = (self.rules(), self.build_folders());
-        self.leftovers.keep_only(|path| {
+        self.untracked.keep_only(|path| {
             build_folders.iter().any(|it| path.starts_with(&it.path))
                 || path.ancestors().any(|it| rules.is_dependency_or_cache(&self.root, it))
         });
-        self.leftovers.base = self.leftovers.set_up_for.clone();
+        self.untracked.base = self.untracked.set_up_for.clone();
     }
 
     /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
     pub(in crate::workspace) fn keep_ignored_files(&mut self) -> Result<()> {
         for path in self.git.list_files(&["--others", "--ignored", "--directory"])? {
-            self.keep_and_overlook(&path);
+            self.keep_as_by_product(&path);
         }
         Ok(())
     }

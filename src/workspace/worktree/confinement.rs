@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use crate::error::Result;
 use crate::process::{Access, Environment};
-use crate::sandbox::{Folders, Sandbox};
+use crate::sandbox::{Sandbox, SandboxFolders};
 use crate::store;
-use crate::workspace::{Place, Workspace};
+use crate::workspace::{Workspace, WorkspacePlace};
 
 impl Workspace {
     /// From now on, whatever is started with this workspace's environment is inside `sandbox`.
@@ -40,25 +40,25 @@ impl Workspace {
         env
     }
 
-    fn folders(&self) -> Folders {
+    fn folders(&self) -> SandboxFolders {
         let repository = self.repository();
         let (git_dir, home) = (&repository.common_dir, &self.place.home);
         let main_checkout = git_dir.parent().filter(|_| git_dir.ends_with(".git"));
         let mut read_only = vec![repository.root.clone(), git_dir.clone(), home.clone()];
         read_only.extend(main_checkout.map(Into::into));
         // Other workspaces hold other projects' copied secrets, and the other racers' attempts.
-        let mut hidden = Place::parent_folders().unwrap_or_default();
+        let mut hidden = WorkspacePlace::parent_folders().unwrap_or_default();
         hidden.extend(home.parent().map(Into::into));
         // In place, hiding these would keep new files out of the folders around them.
         if !self.place.in_place {
             hidden.push(self.project.dir().join(store::FOLDER_NAME));
-            hidden.extend(repository.shelters());
+            hidden.extend(repository.storage_folders());
             hidden.push(repository.quarantines());
             hidden.extend(self.has_token.then(|| git_dir.join("config")));
         }
         let mut writable = self.own_folders();
         writable.extend(self.scratch_parent());
-        Folders { writable, read_only, hidden, settings: home.clone() }
+        SandboxFolders { writable, read_only, hidden, settings: home.clone() }
     }
 
     /// The files, and the git directory that goes with them.

@@ -20,11 +20,11 @@ const FOLDERS: &[&str] = &["hooks", "info", "objects/pack", "refs/heads", "refs/
 const MODULES: &str = "modules";
 
 /// The files of a git directory, by their paths in it.
-pub type Files = BTreeMap<PathBuf, File>;
+pub type GitDirFiles = BTreeMap<PathBuf, GitDirFile>;
 
 /// A file as it is to be written.
 #[derive(Debug)]
-pub struct File {
+pub struct GitDirFile {
     content: Vec<u8>,
     is_executable: bool,
     /// git compares an index's time with its files' to notice edits made in the same second.
@@ -37,9 +37,9 @@ pub struct File {
 #[derive(Debug)]
 pub struct GitDir {
     folder: PathBuf,
-    files: Files,
+    files: GitDirFiles,
     /// The `.git` file that leads here, unless the folder is the `.git` itself.
-    pointer: Option<(PathBuf, File)>,
+    pointer: Option<(PathBuf, GitDirFile)>,
     head: Option<CommitId>,
     /// Whether the submodules that a set-up command cloned stay, since Karajan cannot remake them.
     pub keeps_modules: bool,
@@ -47,10 +47,10 @@ pub struct GitDir {
 
 impl GitDir {
     /// For the files in `root`. Nothing is written before [`GitDir::reset`].
-    pub fn new(folder: PathBuf, root: &Path, files: Files) -> Self {
+    pub fn new(folder: PathBuf, root: &Path, files: GitDirFiles) -> Self {
         let dot_git = root.join(".git");
         let line = [b"gitdir: ", folder.as_os_str().as_bytes(), b"\n"].concat();
-        let pointer = (dot_git != folder).then(|| (dot_git, File::new(line)));
+        let pointer = (dot_git != folder).then(|| (dot_git, GitDirFile::new(line)));
         Self { keeps_modules: pointer.is_some(), folder, files, pointer, head: None }
     }
 
@@ -60,8 +60,8 @@ impl GitDir {
 
     /// Detaches HEAD at `commit`, whose files the index at `index` lists, from the next reset on.
     pub fn set_head(&mut self, commit: &CommitId, index: &Path) -> Result<()> {
-        self.files.insert("index".into(), File::read(index)?);
-        self.files.insert("HEAD".into(), File::new(format!("{commit}\n")));
+        self.files.insert("index".into(), GitDirFile::read(index)?);
+        self.files.insert("HEAD".into(), GitDirFile::new(format!("{commit}\n")));
         self.head = Some(commit.clone());
         Ok(())
     }
@@ -92,7 +92,7 @@ impl GitDir {
     }
 }
 
-impl File {
+impl GitDirFile {
     pub fn new(content: impl Into<Vec<u8>>) -> Self {
         Self { content: content.into(), is_executable: false, modified: None, written: None }
     }

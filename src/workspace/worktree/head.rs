@@ -31,18 +31,18 @@ impl Workspace {
     /// HEAD and the index are the user's here, so what only they hold is saved first.
     fn detach_checkout_at(&self, commit: &CommitId) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
-        self.secure(guard, Intent::Read)?;
-        let mut memory = guard.memory();
-        memory.own_commits.push(commit.clone());
-        let old = memory.head.commit.clone();
-        if let Some(old) = old.as_ref().filter(|it| !memory.own_commits.contains(it)) {
-            guard.shelf.keep_commit(old, &memory.own_commits)?;
+        self.back_up_edits(guard, Intent::Read)?;
+        let mut state = guard.state();
+        state.own_commits.push(commit.clone());
+        let old = state.head.commit.clone();
+        if let Some(old) = old.as_ref().filter(|it| !state.own_commits.contains(it)) {
+            guard.backup.keep_commit(old, &state.own_commits)?;
         }
         let git = self.repository().git_for(&self.root);
         let mut args = vec!["update-ref", "--no-deref", "HEAD", &commit.0];
         args.extend(old.iter().map(|old| old.0.as_str()));
         git.run(&args)?;
-        memory.head = Head { branch: None, commit: Some(commit.clone()) };
+        state.head = Head { branch: None, commit: Some(commit.clone()) };
         reset_index(&git, commit)
     }
 

@@ -18,14 +18,16 @@ use tempfile::TempDir;
 use self::git_dir::GitDir;
 use self::scan::Scan;
 use self::submodules::Submodules;
-use self::trees::Known;
-use super::in_place::guard::Guard;
-use super::place::{INDEX, LEFTOVERS};
+use self::trees::TreeCache;
+use super::in_place::guard::CheckoutGuard;
+use super::place::{INDEX, UNTRACKED_RECORD};
 use super::repository::git::Git;
 use super::repository::git_config::GitConfig;
-use super::rescue::custody::{Custody, Tenure};
-use super::untracked::Leftovers;
-use super::{CommitId, DependencyStore, Place, Project, Repository, TreeId, WorkspaceRuleSet};
+use super::rescue::rescuer::{Rescuer, StopMarker};
+use super::untracked::UntrackedFiles;
+use super::{
+    CommitId, DependencyStore, Project, Repository, TreeId, WorkspacePlace, WorkspaceRuleSet,
+};
 use crate::error::{Error, Result};
 use crate::sandbox::{Sandbox, credentials};
 use crate::store::{Confined, is_real_folder, read_json, remove_entry};
@@ -39,7 +41,7 @@ const LEAST_FREE_SPACE: u128 = 256 << 10;
 #[derive(Debug)]
 pub struct Workspace {
     pub project: Project,
-    pub place: Place,
+    pub place: WorkspacePlace,
     pub root: PathBuf,
     /// The project's folder, where agents and tests start.
     pub dir: PathBuf,
@@ -48,18 +50,18 @@ pub struct Workspace {
     /// What `.git` leads to, for agents and tests. `None` in place.
     pub(super) git_dir: Option<Mutex<GitDir>>,
     pub(super) submodules: Mutex<Submodules>,
-    pub(super) leftovers: Leftovers,
-    pub(super) known: Mutex<Known>,
+    pub(super) untracked: UntrackedFiles,
+    pub(super) cache: Mutex<TreeCache>,
     /// The user's files that `workspace.copy` names.
-    pub borrowed: Vec<PathBuf>,
+    pub copied_files: Vec<PathBuf>,
     pub sandbox: Sandbox,
     /// Whether the user's git settings speak of signing commits or tags.
     pub(super) user_signs: bool,
     /// Whether the repository's own git settings hold a token.
     pub(super) has_token: bool,
     /// In place, it saves what is not the run's before anything overwrites that.
-    pub(super) guard: Option<Guard>,
-    pub(super) tenure: Option<Tenure>,
+    pub(super) guard: Option<CheckoutGuard>,
+    pub(super) stop_marker: Option<StopMarker>,
 }
 
 impl Workspace {
@@ -67,21 +69,23 @@ impl Workspace {
     /// Unless it is in place, its git directory is made afresh, with HEAD at `commit`.
     pub fn open(
         project: &Project,
-        place: &Place,
+        place: &WorkspacePlace,
         commit: &CommitId,
         copy: &[String],
-        custody: &Custody,
+        rescuer: &Rescuer,
     ) -> Result<Option<Self>> {
-        custody.rescue(place)?;
-        let Some(leftovers) = read_json(&place.home.join(LEFTOVERS)) else { return Ok(None) };
+        rescuer.rescue(place)?;
+        let Some(untracked) = read_json(&place.home.join(UNTRACKED_RECORD)) else {
+            return Ok(None);
+        };
         let mut workspace = Self::at(project, place, copy)?;
-        workspace.leftovers = leftovers;
+        workspace.untracked = untracked;
         for stale in ["index.lock", SCRATCH] {
             remove_entry(&place.home.join(stale))?;
         }
         if place.in_place {
             workspace.keep_ignored_files()?;
-        } else if workspace.leftovers.base.is_none() {
+        } else if workspace.untracked.base.is_none() {
             workspace.release_old_setup_output();
         }
         let is_whole = is_real_folder(&workspace.root)
@@ -99,7 +103,7 @@ impl Workspace {
     /// Checks out `commit` and seeds the dependencies. [`Workspace::finish_setup`] makes it whole.
     pub fn create(
         project: &Project,
-        place: &Place,
+        place: &WorkspacePlace,
         commit: &CommitId,
         copy: &[String],
     ) -> Result<Self> {
@@ -107,7 +111,7 @@ impl Workspace {
         place.create()?;
         let mut workspace = Self::at(project, place, copy)?;
         let tree = project.repository.tree_of(commit)?;
-        workspace.leftovers.base = Some(tree.clone());
+        workspace.untracked.base = Some(tree.clone());
         if place.in_place {
             workspace.git.run(&["read-tree", &commit.0])?;
             workspace.git.ask(&["update-index", "-q", "--refresh"])?;
@@ -118,8 +122,9 @@ impl Workspace {
             process::both(|| workspace.check_out(commit), || project.repository.git.untracked());
         added?;
         let seeded_nothing = workspace.seed(&tree, users_files?)?.is_empty()
-            && workspace.leftovers.generated.is_empty();
-        *workspace.known() = Known { tree: Some(tree), scan: seeded_nothing.then(Scan::restored) };
+            && workspace.untracked.generated.is_empty();
+        *workspace.cache() =
+            TreeCache { tree: Some(tree), scan: seeded_nothing.then(Scan::restored) };
         Ok(workspace)
     }
 
@@ -141,20 +146,20 @@ impl Workspace {
         {
             self.note_checkouts_manifests(base)?;
         }
-        self.leftovers.generated.extend(self.declared_generated_files());
+        self.untracked.generated.extend(self.declared_generated_files());
         self.restore_untracked(base)?;
-        seeded.extend(self.borrowed.iter().cloned());
-        seeded.iter().for_each(|path| self.leftovers.overlook(path));
+        seeded.extend(self.copied_files.iter().cloned());
+        seeded.iter().for_each(|path| self.untracked.add_by_product(path));
         for folder in self.build_folders() {
             match folder.kept_part {
                 Some(part) => self.keep(&folder.path.join(part)),
-                None => self.keep_and_overlook(&folder.path),
+                None => self.keep_as_by_product(&folder.path),
             }
         }
         Ok(seeded)
     }
 
-    fn at(project: &Project, place: &Place, copy: &[String]) -> Result<Self> {
+    fn at(project: &Project, place: &WorkspacePlace, copy: &[String]) -> Result<Self> {
         let repository = &project.repository;
         let root = place.root(repository);
         let (git, git_dir, config) = if place.in_place {
@@ -174,15 +179,15 @@ impl Workspace {
             git_dir,
             submodules: Mutex::default(),
             root,
-            leftovers: Leftovers::default(),
-            known: Mutex::default(),
-            borrowed: if place.in_place { Vec::new() } else { project.files_to_copy(copy)? },
+            untracked: UntrackedFiles::default(),
+            cache: Mutex::default(),
+            copied_files: if place.in_place { Vec::new() } else { project.files_to_copy(copy)? },
             sandbox: Sandbox::default(),
             user_signs: config.mentions_signing,
             has_token: text::read(&repository.common_dir.join("config"))
                 .is_ok_and(|it| credentials::is_in_git_config(&it)),
             guard: None,
-            tenure: None,
+            stop_marker: None,
         })
     }
 

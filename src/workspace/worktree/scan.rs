@@ -68,7 +68,7 @@ impl Workspace {
     pub(in crate::workspace) fn new_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
         let own_folder = self.dir.join(store::FOLDER_NAME);
         let is_known = |path: &PathBuf| {
-            self.leftovers.is_by_product(path) || self.root.join(path) == own_folder
+            self.untracked.is_by_product(path) || self.root.join(path) == own_folder
         };
         // A folder that took a tracked file's place shows only as that file, modified.
         let hides_files = |path: &PathBuf| self.root.join(path).is_dir();
@@ -76,7 +76,7 @@ impl Workspace {
             return Ok(Vec::new());
         }
         let mut files = self.git.list_files(&["--others"])?;
-        files.retain(|it| !self.leftovers.is_by_product(it) && !self.leftovers.built.contains(it));
+        files.retain(|it| !self.untracked.is_by_product(it) && !self.untracked.built.contains(it));
         files.retain(|it| self.root.join(it) != own_folder && !self.displaces_copy(it));
         Ok(files)
     }
@@ -84,7 +84,7 @@ impl Workspace {
     /// Whether `path` is a link out of the workspace, where a restore needs a folder for a file from
     /// the checkout. Delivered, it would replace that folder of the user's.
     fn displaces_copy(&self, path: &Path) -> bool {
-        let mut copies = self.borrowed.iter().chain(&self.leftovers.generated);
+        let mut copies = self.copied_files.iter().chain(&self.untracked.generated);
         self.root.join(path).is_symlink()
             && copies.any(|copy| copy.starts_with(path))
             && !self.files().has(path)

@@ -11,7 +11,7 @@ use super::git_dir::GitDir;
 use crate::error::Result;
 use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::repository::git::{Git, fields};
-use crate::workspace::{CommitId, Place, Repository, Workspace};
+use crate::workspace::{CommitId, Repository, Workspace, WorkspacePlace};
 
 /// The folder, beside the worktree, that has Karajan's index of each submodule where the worktree
 /// has its `.git`.
@@ -19,11 +19,11 @@ const INDEXES: &str = "submodules";
 
 /// The submodules that have been checked out, nested ones too, by their folders in the worktree.
 #[derive(Debug, Default)]
-pub struct Submodules(BTreeMap<PathBuf, Checkout>);
+pub struct Submodules(BTreeMap<PathBuf, SubmoduleCheckout>);
 
 /// One submodule's files, as Karajan's git and as everyone else's sees them.
 #[derive(Debug)]
-struct Checkout {
+struct SubmoduleCheckout {
     git: Git,
     index: PathBuf,
     git_dir: GitDir,
@@ -52,7 +52,7 @@ pub fn list(git: &Git) -> Result<Vec<Submodule>> {
 }
 
 /// Those that any process checked out at `place`: each one's folder, and Karajan's index of it.
-pub fn checked_out(place: &Place) -> Vec<(PathBuf, PathBuf)> {
+pub fn checked_out(place: &WorkspacePlace) -> Vec<(PathBuf, PathBuf)> {
     let indexes = place.home.join(INDEXES);
     let files = crate::workspace::files::files_under(&indexes).map(walkdir::DirEntry::into_path);
     let with_folder = |index: PathBuf| {
@@ -95,7 +95,7 @@ impl Workspace {
 
 impl Submodules {
     /// Those in the index of `git`. Returns whether the user lacks any of them.
-    fn check_out(&mut self, git: &Git, users_root: &Path, place: &Place) -> Result<bool> {
+    fn check_out(&mut self, git: &Git, users_root: &Path, place: &WorkspacePlace) -> Result<bool> {
         let mut lacks_any = false;
         for Submodule { path, commit } in list(git)? {
             let (theirs, ours) = (users_root.join(&path), git.dir().join(&path));
@@ -107,7 +107,9 @@ impl Submodules {
             }
             let mut checkout = match self.0.remove(&ours) {
                 Some(checkout) => checkout,
-                None => Checkout::new(&Repository::around(&theirs, git.rules)?, &ours, place)?,
+                None => {
+                    SubmoduleCheckout::new(&Repository::around(&theirs, git.rules)?, &ours, place)?
+                }
             };
             checkout.git.run(&["read-tree", "--reset", "-u", &commit.0])?;
             checkout.git.run(&["clean", "--quiet", "--force", "--force", "-d"])?;
@@ -122,8 +124,8 @@ impl Submodules {
     }
 }
 
-impl Checkout {
-    fn new(repository: &Repository, ours: &Path, place: &Place) -> Result<Self> {
+impl SubmoduleCheckout {
+    fn new(repository: &Repository, ours: &Path, place: &WorkspacePlace) -> Result<Self> {
         let folder = place.home.join(INDEXES).join(ours.strip_prefix(&place.home).unwrap_or(ours));
         fs_err::create_dir_all(&folder)?;
         // No folder that git tracks has this name, so none for a nested submodule is in the way.

@@ -9,23 +9,23 @@ use super::scan::Scan;
 use super::submodules;
 use crate::error::Result;
 use crate::store::remove_entry;
-use crate::workspace::admission::candidates::Survey;
-use crate::workspace::admission::{Admission, Refusal, Staged};
+use crate::workspace::admission::candidates::ChangeInspector;
+use crate::workspace::admission::{Admission, RefusedPath, Staged};
 use crate::workspace::in_place::Intent;
 use crate::workspace::repository::index::is_nested_repository;
-use crate::workspace::{Entry, TreeId, Workspace};
+use crate::workspace::{TreeEntry, TreeId, Workspace};
 
 /// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
 #[derive(Debug, Default)]
-pub struct Known {
+pub struct TreeCache {
     /// What the index holds, and the files held when they were last set or read.
     pub tree: Option<TreeId>,
     pub scan: Option<Scan>,
 }
 
 impl Workspace {
-    pub(in crate::workspace) fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(in crate::workspace) fn cache(&self) -> MutexGuard<'_, TreeCache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The files as a tree. Those that may not be stored are set aside.
@@ -40,23 +40,23 @@ impl Workspace {
         self.note_attempt(&tree, refusals).map(|()| tree)
     }
 
-    fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<Refusal>)> {
-        self.secure_for_snapshot()?;
-        let mut known = self.known();
-        let Known { tree, scan } = std::mem::take(&mut *known);
+    fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<RefusedPath>)> {
+        self.back_up_before_snapshot()?;
+        let mut cache = self.cache();
+        let TreeCache { tree, scan } = std::mem::take(&mut *cache);
         let scan = self.scan(scan.filter(|_| tree.is_some()))?;
         let admission = self.admit(self.changed_files(&scan)?)?;
         let tree = match tree.filter(|_| admission.admitted.is_empty()) {
             Some(tree) => tree,
             None => self.git.record(&admission.admitted)?,
         };
-        self.secure_late_edits(&tree, &admission.admitted)?;
+        self.back_up_late_edits(&tree, &admission.admitted)?;
         let mut scan = scan.after_recording(&admission.admitted, &self.root);
         if may_be_users && !admission.held_back.is_empty() {
             self.set_aside(&admission.held_back)?;
             scan = None;
         }
-        *known = Known { tree: Some(tree.clone()), scan };
+        *cache = TreeCache { tree: Some(tree.clone()), scan };
         Ok((tree, admission.refusals))
     }
 
@@ -65,15 +65,16 @@ impl Workspace {
             return Ok(Admission::default());
         }
         let base = &self.base().cloned().map_or_else(|| self.git.record(&[]), Ok)?;
-        Survey { repository: self.repository(), git: &self.git, base }
+        ChangeInspector { repository: self.repository(), git: &self.git, base }
             .admit(changed, Staged::Counted)
     }
 
     fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
         let mut changed = self.new_files(scan)?;
         // An ignored file that an agent has moved into sight is still the user's own.
-        changed
-            .retain(|it| !self.guard.iter().any(|guard| guard.spares.knows(&self.root.join(it))));
+        changed.retain(|it| {
+            !self.guard.iter().any(|guard| guard.ignored_copies.knows(&self.root.join(it)))
+        });
         if !self.place.in_place
             && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
             && self.root.join(nested).join(".git").symlink_metadata().is_ok()
@@ -83,7 +84,7 @@ impl Workspace {
             return self.changed_files(scan);
         }
         for path in self.git.without_untouched(scan.modified.clone())? {
-            if !self.leftovers.is_by_product(&path) && !self.is_rewritten_by_tests(&path)? {
+            if !self.untracked.is_by_product(&path) && !self.is_rewritten_by_tests(&path)? {
                 changed.push(path);
             }
         }
@@ -107,7 +108,7 @@ impl Workspace {
 
     /// Rewrites a file that [`Workspace::edited_texts`] gave, and keeps its mode.
     pub fn replace_text(&self, path: &str, text: &str) -> Result<()> {
-        self.known().scan = None;
+        self.cache().scan = None;
         let mode = fs_err::symlink_metadata(self.files().locate(path)?)?.permissions();
         self.files().write(path, text)?;
         Ok(fs_err::set_permissions(self.files().locate(path)?, mode)?)
@@ -120,8 +121,8 @@ impl Workspace {
         if let Some(guard) = &self.guard {
             return self.restore_checkout(guard, tree);
         }
-        let mut known = self.known();
-        let Known { tree: before, scan } = std::mem::take(&mut *known);
+        let mut cache = self.cache();
+        let TreeCache { tree: before, scan } = std::mem::take(&mut *cache);
         self.clear_handoff()?;
         let is_same = before.as_ref() == Some(tree);
         // A checkout looks at the tracked files anyway, so another tree calls for no scan.
@@ -136,11 +137,11 @@ impl Workspace {
                     if was_restored { Vec::new() } else { self.git.untracked()? }
                 }
             };
-            strays.iter().try_for_each(|path| self.leftovers.sweep(&self.root, path))?;
+            strays.iter().try_for_each(|path| self.untracked.sweep(&self.root, path))?;
             self.restore_untracked(tree)?;
         }
         self.own_git_dir().map(|mut git_dir| git_dir.reset()).transpose()?;
-        *known = Known { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
+        *cache = TreeCache { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
         Ok(())
     }
 
@@ -148,18 +149,18 @@ impl Workspace {
         self.files().make_folder(&self.dir)?;
         self.check_out_submodules()?;
         self.copy_generated(tree)?;
-        self.borrowed.iter().try_for_each(|path| self.copy_from(&self.repository().root, path))
+        self.copied_files.iter().try_for_each(|path| self.copy_from(&self.repository().root, path))
     }
 
     /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
     /// a git filter made of them on the way in.
     pub fn discard<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
         if let Some(guard) = &self.guard {
-            self.secure(guard, Intent::Overwrite)?;
-            self.known().tree = None;
+            self.back_up_edits(guard, Intent::Overwrite)?;
+            self.cache().tree = None;
             return self.withdraw_files(guard, paths);
         }
-        self.known().tree = None;
+        self.cache().tree = None;
         let files = paths.map(|path| self.root.join(path));
         let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
         files
@@ -168,7 +169,11 @@ impl Workspace {
     }
 
     /// `tree` with these paths replaced, or removed where the entry is `None`.
-    pub fn edit_tree(&self, tree: &TreeId, edits: &[(PathBuf, Option<Entry>)]) -> Result<TreeId> {
+    pub fn edit_tree(
+        &self,
+        tree: &TreeId,
+        edits: &[(PathBuf, Option<TreeEntry>)],
+    ) -> Result<TreeId> {
         self.repository().edit_tree(tree, edits, &self.scratch_parent()?)
     }
 }
@@ -183,7 +188,7 @@ mod tests {
     use walkdir::WalkDir;
 
     use super::*;
-    use crate::workspace::{Place, Project, Repository};
+    use crate::workspace::{Project, Repository, WorkspacePlace};
 
     /// Each may be a file at one moment and a folder at the next.
     const PATHS: &[&str] = &["a", "a/b", "a/b/c", "a/x.log", "a/b/x.log", "d", "d/e", "x.log"];
@@ -235,7 +240,7 @@ mod tests {
         let repository = Repository::create(&checkout).unwrap();
         let head = repository.head().unwrap();
         let project = Project::around(&checkout, repository.rules()).unwrap();
-        let place = Place { home: dir.join("home"), in_place: false };
+        let place = WorkspacePlace { home: dir.join("home"), in_place: false };
         let workspace = Workspace::create(&project, &place, &head, &[]).unwrap();
         (workspace, repository.tree_of(&head).unwrap())
     }

@@ -10,8 +10,8 @@ use crate::workspace::untracked::copying::relocate;
 use crate::workspace::{Project, Repository};
 
 /// These say where the user's own things are, even if the checkout holds them.
-const UNTURNED_NAMES: &[&str] = &["HOME", "OLDPWD", "PWD", "SHELL", "TMPDIR", "_"];
-const UNTURNED_PREFIXES: &[&str] = &["DIRENV_", "GIT_", "KARAJAN_", "XDG_"];
+const UNCHANGED_NAMES: &[&str] = &["HOME", "OLDPWD", "PWD", "SHELL", "TMPDIR", "_"];
+const UNCHANGED_PREFIXES: &[&str] = &["DIRENV_", "GIT_", "KARAJAN_", "XDG_"];
 /// What stands between the paths of a list, a command line or an address.
 const SEPARATORS: &[char] = &[':', ';', ',', '=', ' ', '"', '\'', '?', '\n'];
 const LEADS: &[&str] = &["://", ":///", "-I", "-L"];
@@ -24,7 +24,7 @@ impl Project {
 
     /// The environment in which whatever runs under `root` uses the code under `root`.
     pub(super) fn environment_at(&self, root: &Path) -> Environment {
-        let mut env = turned(&self.repository, root);
+        let mut env = redirected(&self.repository, root);
         env.set_paths("PATH", self.relocated_paths("PATH", root));
         if root != self.repository.root {
             // With `.git` deleted, git would go on to a repository above, such as one of dotfiles.
@@ -50,7 +50,7 @@ impl Project {
 }
 
 /// Our variables that name the checkout, with the worktree at `root` in its place.
-fn turned(repository: &Repository, root: &Path) -> Environment {
+fn redirected(repository: &Repository, root: &Path) -> Environment {
     let mut env = Environment::default();
     let Some(to) = root.to_str().filter(|_| root != repository.root) else { return env };
     let spellings = spellings(&repository.root);
@@ -63,11 +63,13 @@ fn turned(repository: &Repository, root: &Path) -> Environment {
     };
     for (name, value) in std::env::vars_os() {
         let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
-        if UNTURNED_NAMES.contains(&name) || UNTURNED_PREFIXES.iter().any(|it| name.starts_with(it))
+        if UNCHANGED_NAMES.contains(&name)
+            || UNCHANGED_PREFIXES.iter().any(|it| name.starts_with(it))
         {
             continue;
         }
-        let new = spellings.iter().fold(value.to_owned(), |it, from| turn(&it, from, to, &stays));
+        let new =
+            spellings.iter().fold(value.to_owned(), |it, from| redirect(&it, from, to, &stays));
         if new != value {
             env.set(name, new);
         }
@@ -85,8 +87,8 @@ fn spellings(users_root: &Path) -> Vec<String> {
 }
 
 /// Replaces `from` where it is a whole path or begins one, unless the path inside it `stays`.
-fn turn(value: &str, from: &str, to: &str, stays: &dyn Fn(&Path) -> bool) -> String {
-    let (mut turned, mut copied) = (String::new(), 0);
+fn redirect(value: &str, from: &str, to: &str, stays: &dyn Fn(&Path) -> bool) -> String {
+    let (mut redirected, mut copied) = (String::new(), 0);
     for (start, _) in value.match_indices(from) {
         let (before, after) = (&value[..start], &value[start + from.len()..]);
         let begins_path = before.is_empty()
@@ -95,11 +97,11 @@ fn turn(value: &str, from: &str, to: &str, stays: &dyn Fn(&Path) -> bool) -> Str
         let rest = after.split(SEPARATORS).next().unwrap_or_default();
         let is_inside = rest.is_empty() || (rest.starts_with('/') && !rest.starts_with("/.."));
         if begins_path && is_inside && !stays(Path::new(rest.trim_start_matches('/'))) {
-            turned.extend([&value[copied..start], to]);
+            redirected.extend([&value[copied..start], to]);
             copied = start + from.len();
         }
     }
-    turned + &value[copied..]
+    redirected + &value[copied..]
 }
 
 #[cfg(test)]
@@ -108,12 +110,13 @@ mod tests {
 
     #[test]
     fn only_paths_in_the_checkout_are_turned() {
-        let turned = |value| turn(value, "/app", "/w", &|inside| inside == Path::new("cache"));
-        assert_eq!(turned("/app"), "/w");
-        assert_eq!(turned("/app/a:/usr/app:/app/cache:/app"), "/w/a:/usr/app:/app/cache:/w");
-        assert_eq!(turned("sqlite:////app/db?a=1 -I/app/h"), "sqlite:////w/db?a=1 -I/w/h");
+        let redirected =
+            |value| redirect(value, "/app", "/w", &|inside| inside == Path::new("cache"));
+        assert_eq!(redirected("/app"), "/w");
+        assert_eq!(redirected("/app/a:/usr/app:/app/cache:/app"), "/w/a:/usr/app:/app/cache:/w");
+        assert_eq!(redirected("sqlite:////app/db?a=1 -I/app/h"), "sqlite:////w/db?a=1 -I/w/h");
         for value in ["/apple", "/app-old/a", "http://app/a", "/app/../other"] {
-            assert_eq!(turned(value), value);
+            assert_eq!(redirected(value), value);
         }
     }
 }

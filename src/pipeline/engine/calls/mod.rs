@@ -144,12 +144,12 @@ impl AgentCaller<'_, '_> {
         raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
         self.recorder.record(Event::Began { role, step, attempt, agent: Some(name.clone()) })?;
         let env = if role.edits_files() {
-            workspace.begin_editors_turn();
+            workspace.begin_agent_edits();
             workspace.environment()
         } else {
             workspace.reading_environment()?
         };
-        let (mut log, mut raw_log) = (log.dispensable(), raw_log.dispensable());
+        let (mut log, mut raw_log) = (log.best_effort(), raw_log.best_effort());
         agent.call(Request {
             role,
             step,

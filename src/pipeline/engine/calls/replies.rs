@@ -40,7 +40,7 @@ impl AgentCaller<'_, '_> {
                 continue;
             }
             if role.edits_files() {
-                workspace.begin_editors_turn();
+                workspace.begin_agent_edits();
             }
             self.store_reply(role)?;
             // The held-out tests are in the run's folder now, and must be nowhere else.

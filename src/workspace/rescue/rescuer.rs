@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use crate::error::Result;
 use crate::store::remove_entry;
-use crate::workspace::in_place::guard::Guard;
-use crate::workspace::in_place::spares;
-use crate::workspace::{CommitId, Place, Project, Repository, Shelf, TreeId, Workspace};
+use crate::workspace::in_place::guard::CheckoutGuard;
+use crate::workspace::in_place::ignored_copies;
+use crate::workspace::{Backup, CommitId, Project, Repository, TreeId, Workspace, WorkspacePlace};
 
 /// An empty file beside a workspace, from the moment at which a process stopped working there.
 /// What has not changed since then is not the user's. A process that is killed leaves none.
@@ -15,10 +15,10 @@ pub const STOPPED: &str = "stopped";
 
 /// What a run has already, and where to save anything else.
 #[derive(Debug, Clone)]
-pub struct Custody {
+pub struct Rescuer {
     /// The one that the workspace's trees are in, which for a racer is a quarantine.
     pub repository: Repository,
-    pub shelf: Shelf,
+    pub backup: Backup,
     /// The trees that the run keeps, the one that it goes on from first.
     pub trees: Vec<TreeId>,
     pub commits: Vec<CommitId>,
@@ -32,27 +32,27 @@ pub struct Custody {
 
 /// A process's time in a workspace, which ends with the mark [`STOPPED`].
 #[derive(Debug)]
-pub struct Tenure(PathBuf);
+pub struct StopMarker(PathBuf);
 
-impl Drop for Tenure {
+impl Drop for StopMarker {
     fn drop(&mut self) {
         // Without the mark, more is saved than need be.
         let _ = std::fs::File::create(&self.0);
     }
 }
 
-impl Custody {
+impl Rescuer {
     /// Saves whatever is at `place` that the run does not have. It can be done twice.
-    pub fn rescue(&self, place: &Place) -> Result<()> {
+    pub fn rescue(&self, place: &WorkspacePlace) -> Result<()> {
         if place.in_place {
-            spares::rescue(&self.shelf, &self.repository.root, place)
+            ignored_copies::rescue(&self.backup, &self.repository.root, place)
         } else {
             super::save_work(self, place)
         }
     }
 
     /// Removes the workspace at `place`, once what may be the user's is saved.
-    pub fn remove(&self, place: &Place) -> Result<()> {
+    pub fn remove(&self, place: &WorkspacePlace) -> Result<()> {
         self.rescue(place)?;
         place.remove(&self.repository)
     }
@@ -63,24 +63,24 @@ impl Workspace {
     /// whole a new one at `start`.
     pub fn take_over(
         project: &Project,
-        place: &Place,
+        place: &WorkspacePlace,
         [tip, start]: [&CommitId; 2],
         copy: &[String],
-        custody: &Custody,
+        rescuer: &Rescuer,
     ) -> Result<Self> {
         // A checkout that is on a branch has been the user's since, so nothing is left to open.
         let left = if place.in_place && project.repository.current_branch()?.is_some() {
-            custody.rescue(place).map(|()| None)?
+            rescuer.rescue(place).map(|()| None)?
         } else {
-            Self::open(project, place, tip, copy, custody)?
+            Self::open(project, place, tip, copy, rescuer)?
         };
         let mut workspace = left.map_or_else(|| Self::create(project, place, start, copy), Ok)?;
         if place.in_place {
-            workspace.guard = Some(Guard::new(&workspace, custody)?);
+            workspace.guard = Some(CheckoutGuard::new(&workspace, rescuer)?);
         } else {
             let mark = place.home.join(STOPPED);
             remove_entry(&mark)?;
-            workspace.tenure = Some(Tenure(mark));
+            workspace.stop_marker = Some(StopMarker(mark));
         }
         Ok(workspace)
     }

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::files::{files_under, paths_under};
 use crate::workspace::place::create_private_folder;
-use crate::workspace::rescue::shelf::LARGEST_IN_GIT;
-use crate::workspace::{Place, Shelf, Workspace};
+use crate::workspace::rescue::backup::LARGEST_IN_GIT;
+use crate::workspace::{Backup, Workspace, WorkspacePlace};
 
 const FOLDER: &str = "spares";
 /// Beyond these, it is data or build output, and copying it would hold up every run.
@@ -20,25 +20,26 @@ const MOST_FILES: usize = 5000;
 const MOST_BYTES: u64 = 64 << 20;
 
 /// A file's inode, size and time of writing, which a move leaves as they are.
-type Identity = (u64, u64, i64, i64);
+type FileIdentity = (u64, u64, i64, i64);
 
 /// Copies of the user's ignored files, and the means to recognise those after a move.
 #[derive(Debug)]
-pub struct Spares {
+pub struct IgnoredCopies {
     folder: PathBuf,
     /// The ignored files and folders that have copies, from the checkout's root.
     tops: Vec<PathBuf>,
-    identities: HashSet<Identity>,
+    identities: HashSet<FileIdentity>,
 }
 
-impl Spares {
+impl IgnoredCopies {
     /// Copies what the `workspace` keeps in the user's checkout, single files first.
     pub fn make(workspace: &Workspace) -> Result<Self> {
-        let (Workspace { root, place, leftovers, .. }, rules) = (workspace, workspace.rules());
+        let (Workspace { root, place, untracked, .. }, rules) = (workspace, workspace.rules());
         let is_replaceable = |path: &Path| {
-            path.ancestors().any(|it| rules.is_litter(it) || rules.is_dependency_or_cache(root, it))
+            path.ancestors()
+                .any(|it| rules.is_always_ignored(it) || rules.is_dependency_or_cache(root, it))
         };
-        let mut tops: Vec<_> = leftovers.kept().filter(|it| !is_replaceable(it)).cloned().collect();
+        let mut tops: Vec<_> = untracked.kept().filter(|it| !is_replaceable(it)).cloned().collect();
         tops.sort_by_cached_key(|top| is_real_folder(&root.join(top)));
         let (folder, mut identities, mut room) =
             (place.home.join(FOLDER), HashSet::new(), MOST_BYTES);
@@ -76,10 +77,10 @@ impl Spares {
 }
 
 /// Saves the copies that an earlier process made of files which have since gone with their folder.
-pub fn rescue(shelf: &Shelf, root: &Path, place: &Place) -> Result<()> {
+pub fn rescue(backup: &Backup, root: &Path, place: &WorkspacePlace) -> Result<()> {
     let folder = place.home.join(FOLDER);
     for path in paths_under(&folder, &folder).iter().filter(|it| has_lost_its_folder(root, it)) {
-        shelf.take(&folder.join(path), path)?;
+        backup.take(&folder.join(path), path)?;
     }
     remove_entry(&folder)
 }
@@ -92,6 +93,6 @@ fn is_nested(path: &Path) -> bool {
     path.components().count() > 1
 }
 
-fn identity(file: &Metadata) -> Identity {
+fn identity(file: &Metadata) -> FileIdentity {
     (file.ino(), file.len(), file.mtime(), file.mtime_nsec())
 }

@@ -15,7 +15,7 @@ use crate::store::{self, remove_entry};
 use crate::text;
 use crate::workspace::admission::products::Product;
 use crate::workspace::files::{files_under, have_same_content, paths_under};
-use crate::workspace::{CommitId, Place, Repository, TreeId};
+use crate::workspace::{CommitId, Repository, TreeId, WorkspacePlace};
 
 /// A larger file is saved in the folder, and not in the user's `.git`.
 pub const LARGEST_IN_GIT: u64 = 16 << 20;
@@ -27,7 +27,7 @@ const MOST_NAMES: usize = 5;
 
 /// One run's reference and folder. Neither exists before something is put there.
 #[derive(Debug, Clone)]
-pub struct Shelf {
+pub struct Backup {
     repository: Repository,
     reference: String,
     /// The commit on which the reference's chain starts.
@@ -40,20 +40,20 @@ pub struct Shelf {
 
 /// Something that was set aside.
 #[derive(Debug)]
-pub struct Saved {
+pub struct BackupItem {
     /// A plural, such as "edits in your checkout (a.txt)".
     pub what: String,
     /// The reference or the folder.
     pub place: String,
 }
 
-impl Shelf {
+impl Backup {
     /// `place` is the workspace of the run, or of one of its racers.
     pub fn new(
         repository: &Repository,
         reference: String,
         base: &CommitId,
-        place: &Place,
+        place: &WorkspacePlace,
         holds_secret: fn(&str) -> bool,
     ) -> Self {
         let folder = folder_of(place);
@@ -122,19 +122,19 @@ impl Shelf {
 
     /// The same for a file that has to stay where it is. One copy of each content is enough.
     pub fn copy(&self, source: &Path, path: &Path) -> Result<()> {
-        if self.drawers().any(|drawer| have_same_content(source, &drawer.join(path))) {
+        if self.numbered_folders().any(|numbered| have_same_content(source, &numbered.join(path))) {
             return Ok(());
         }
         copy_entry(source, &free_place(&self.folder, path)?)
     }
 
-    /// Undoes [`Shelf::take`], which returned `saved`.
+    /// Undoes [`Backup::take`], which returned `saved`.
     pub(in crate::workspace) fn give_back(&self, saved: &Path, target: &Path) -> Result<()> {
         move_entry(saved, target)?;
         self.delete(saved)
     }
 
-    /// Deletes a file that [`Shelf::take`] returned, and of which there is another copy.
+    /// Deletes a file that [`Backup::take`] returned, and of which there is another copy.
     pub(in crate::workspace) fn delete(&self, saved: &Path) -> Result<()> {
         remove_entry(saved)?;
         let above = saved.ancestors().skip(1).take_while(|it| it.starts_with(&self.folder));
@@ -165,28 +165,29 @@ impl Shelf {
         Ok(reference.into_iter().chain(folder).collect())
     }
 
-    fn drawers(&self) -> impl Iterator<Item = PathBuf> {
-        store::entries(&self.folder).filter(|drawer| !drawer.ends_with(OUTPUT))
+    fn numbered_folders(&self) -> impl Iterator<Item = PathBuf> {
+        store::entries(&self.folder).filter(|numbered| !numbered.ends_with(OUTPUT))
     }
 
     /// What is under the reference, oldest first.
-    pub fn saved_in_git(&self) -> Result<Vec<Saved>> {
-        let saved = |what| Saved { what, place: self.reference.clone() };
+    pub fn saved_in_git(&self) -> Result<Vec<BackupItem>> {
+        let saved = |what| BackupItem { what, place: self.reference.clone() };
         Ok(self.log("%s")?.into_iter().map(saved).collect())
     }
 
     /// What is in the folder.
-    pub fn saved_as_files(&self) -> Option<Saved> {
-        let paths: BTreeSet<_> = self.drawers().flat_map(|it| paths_under(&it, &it)).collect();
+    pub fn saved_as_files(&self) -> Option<BackupItem> {
+        let paths: BTreeSet<_> =
+            self.numbered_folders().flat_map(|it| paths_under(&it, &it)).collect();
         let paths = Vec::from_iter(paths);
-        (!paths.is_empty()).then(|| Saved {
+        (!paths.is_empty()).then(|| BackupItem {
             what: format!("files that may be yours{}", in_brackets(&paths)),
             place: self.folder.display().to_string(),
         })
     }
 
     /// All that is here. It is read from the disk, so no crash keeps anything from being told.
-    pub fn contents(&self) -> Result<Vec<Saved>> {
+    pub fn contents(&self) -> Result<Vec<BackupItem>> {
         Ok(self.saved_in_git()?.into_iter().chain(self.saved_as_files()).collect())
     }
 
@@ -202,18 +203,18 @@ impl Shelf {
     }
 }
 
-impl std::fmt::Display for Saved {
+impl std::fmt::Display for BackupItem {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} were set aside in {}", self.what, self.place)
     }
 }
 
-fn folder_of(place: &Place) -> PathBuf {
+fn folder_of(place: &WorkspacePlace) -> PathBuf {
     place.home.with_extension("kept")
 }
 
-/// [`Shelf::take`] for the run that has the workspace at `place`.
-pub fn take_for(place: &Place, source: &Path, path: &Path) -> Result<()> {
+/// [`Backup::take`] for the run that has the workspace at `place`.
+pub fn take_for(place: &WorkspacePlace, source: &Path, path: &Path) -> Result<()> {
     move_entry(source, &free_place(&folder_of(place), path)?)
 }
 
@@ -230,15 +231,15 @@ fn in_brackets(paths: &[PathBuf]) -> String {
 /// `path` in the first numbered folder under `top` that has room for it. Its parents are made.
 fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
     let path: PathBuf = path.components().collect();
-    let has_room = |drawer: &PathBuf| {
-        let is_free = |part: &Path| match drawer.join(part).symlink_metadata() {
+    let has_room = |numbered: &PathBuf| {
+        let is_free = |part: &Path| match numbered.join(part).symlink_metadata() {
             Ok(found) => found.is_dir() && part != path,
             Err(_) => true,
         };
         path.ancestors().all(is_free)
     };
-    let drawer = (1..u32::MAX).map(|number| top.join(number.to_string())).find(has_room);
-    let target = drawer.unwrap_or_else(|| top.into()).join(&path);
+    let numbered = (1..u32::MAX).map(|number| top.join(number.to_string())).find(has_room);
+    let target = numbered.unwrap_or_else(|| top.into()).join(&path);
     target.parent().map(crate::workspace::place::create_private_folder).transpose()?;
     Ok(target)
 }

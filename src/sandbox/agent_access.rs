@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use regex::RegexBuilder;
 
 use super::clouds::Cloud;
-use super::locations::Location;
+use super::locations::ToolPath;
 use super::vendors::{self, API_KEYS, Vendor};
 use crate::config::{AgentName, Config};
 use crate::process::{Access, Environment, Refusal};
@@ -20,7 +20,7 @@ type Variables = BTreeMap<String, String>;
 
 /// The variables and folders that one agent gets beyond those of the tests.
 #[derive(Debug, Clone, Default)]
-pub struct Allowance {
+pub struct AgentAccess {
     keys: Vec<&'static str>,
     state: Vec<PathBuf>,
     writable: Vec<PathBuf>,
@@ -32,7 +32,7 @@ pub struct Allowance {
     users_env: Variables,
 }
 
-impl Allowance {
+impl AgentAccess {
     /// `vendor` is that of the CLI behind the agent, if it is a known one.
     pub fn of(name: &AgentName, vendor: Option<&Vendor>, config: &Config) -> Self {
         let users_env = config.sandbox.user_agent_env.get(&name.name).cloned().unwrap_or_default();
@@ -75,7 +75,7 @@ impl Allowance {
     }
 
     /// Where the user's own settings put a location for this agent.
-    pub fn path(&self, location: Location) -> Option<PathBuf> {
+    pub fn path(&self, location: ToolPath) -> Option<PathBuf> {
         location.path_with(&self.users_env)
     }
 
@@ -108,7 +108,7 @@ impl Allowance {
 }
 
 fn paths(locations: &[&'static str], env: &Variables) -> Vec<PathBuf> {
-    let all = locations.iter().filter_map(|it| Location(it).path_with(env));
+    let all = locations.iter().filter_map(|it| ToolPath(it).path_with(env));
     // Some variables are set to `/dev/null` to switch a store off.
     all.filter(|path| path != Path::new("/dev/null")).collect()
 }

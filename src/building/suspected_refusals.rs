@@ -6,7 +6,7 @@ use crate::process::Refusal;
 
 /// What has been seen in one workspace, on any tree, that the sandbox may have caused.
 #[derive(Debug, Default)]
-pub struct Doubts {
+pub struct SuspectedRefusals {
     /// The tests and files that ended in a permission error, with what may have been refused.
     pub refused: BTreeMap<String, Refusal>,
     /// Those that ended in an error which hides its cause, such as a failed command.

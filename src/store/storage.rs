@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::process::Command;
 
 /// In a checkout's git directory, with a folder for each project of that checkout.
-pub const SHELTERS: &str = "karajan-runs";
+pub const STORAGE_FOLDER: &str = "karajan-runs";
 /// Starts the name of a project's folder. Its path in the checkout follows.
 const PROJECT: &str = "project";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
@@ -28,31 +28,32 @@ const IGNORE_FILE: &str = ".gitignore";
 
 /// The folder for one project's runs. It need not exist.
 #[derive(Debug, Clone)]
-pub(super) struct Shelter {
+pub(super) struct RunStorage {
     pub dir: PathBuf,
     checkout: PathBuf,
 }
 
-impl Shelter {
+impl RunStorage {
     /// `None` outside a repository, and if the user has linked the runs to a place of their own.
     pub fn of(project: &Path) -> Option<Self> {
         let top = project.join(FOLDER_NAME);
         let runs = top.join(RUNS);
-        if top.is_symlink() || (runs.is_symlink() && shelter_behind(&runs).is_none()) {
+        if top.is_symlink() || (runs.is_symlink() && storage_behind(&runs).is_none()) {
             return None;
         }
         let (checkout, git_dir) = project.ancestors().find_map(|it| Some((it, git_dir(it)?)))?;
         let inside = project.strip_prefix(checkout).ok()?;
         let name: PathBuf = Path::new(PROJECT).join(inside).components().collect();
         let name = percent_encode(name.as_os_str().as_bytes(), ESCAPED).to_string();
-        let shelter = Self { dir: git_dir.join(SHELTERS).join(name), checkout: checkout.into() };
-        shelter.follow_renamed_project(&runs);
-        Some(shelter)
+        let storage =
+            Self { dir: git_dir.join(STORAGE_FOLDER).join(name), checkout: checkout.into() };
+        storage.follow_renamed_project(&runs);
+        Some(storage)
     }
 
     /// A project's folder that was renamed inside its checkout still has the link to its runs.
     fn follow_renamed_project(&self, runs: &Path) {
-        let Some(old) = shelter_behind(runs).filter(|_| !self.dir.exists()) else { return };
+        let Some(old) = storage_behind(runs).filter(|_| !self.dir.exists()) else { return };
         let decoded: Vec<u8> = percent_decode(old.as_os_str().as_bytes()).collect();
         let inside = Path::new(OsStr::from_bytes(&decoded)).strip_prefix(PROJECT);
         if inside.is_ok_and(|inside| !self.checkout.join(inside).exists()) {
@@ -95,10 +96,10 @@ impl Shelter {
 impl Store {
     /// Makes `.karajan/runs` a link to the shelter. Where it has to be a folder, for another tool's
     /// files or to hold a `.gitignore`, it gets a link for each entry instead.
-    pub(super) fn link_runs(&self, shelter: &Shelter, must_be_folder: bool) -> Result<()> {
+    pub(super) fn link_runs(&self, storage: &RunStorage, must_be_folder: bool) -> Result<()> {
         let runs = self.dir.join(RUNS);
         if is_real_folder(&runs) {
-            self.take_in_old_runs(shelter, &runs);
+            self.migrate_old_runs(storage, &runs);
             let is_ours = |path: &PathBuf| path.ends_with(IGNORE_FILE) || is_link_to_run(path);
             let can_go = !must_be_folder && entries(&runs).all(|path| is_ours(&path));
             for path in entries(&runs).filter(is_ours).filter(|it| can_go || !it.exists()) {
@@ -109,18 +110,18 @@ impl Store {
             }
         }
         if !is_real_folder(&runs) {
-            return shelter.link(&runs, &shelter.dir);
+            return storage.link(&runs, &storage.dir);
         }
-        entries(&shelter.dir).try_for_each(|path| shelter.link(&runs.join(name_of(&path)), &path))
+        entries(&storage.dir).try_for_each(|path| storage.link(&runs.join(name_of(&path)), &path))
     }
 
     /// Moves in what an earlier release left. Whatever cannot be moved is still read where it is.
-    fn take_in_old_runs(&self, shelter: &Shelter, runs: &Path) {
+    fn migrate_old_runs(&self, storage: &RunStorage, runs: &Path) {
         for path in entries(runs).filter(|path| is_real_folder(path)) {
             let name = name_of(&path).to_string_lossy().into_owned();
             let is_ours = id_at_start(&name) == Some(&name) || OLD_RECORDS.contains(&&*name);
-            if is_ours && !self.run(name.clone()).is_live() && !shelter.is_tracked(&path) {
-                let _ = take_in(&path, &shelter.dir.join(name));
+            if is_ours && !self.run(name.clone()).is_live() && !storage.is_tracked(&path) {
+                let _ = migrate(&path, &storage.dir.join(name));
             }
         }
     }
@@ -129,13 +130,13 @@ impl Store {
 /// The folders besides runs that earlier releases kept in `.karajan/runs`.
 const OLD_RECORDS: &[&str] = &[".batches", ".receipts"];
 
-fn take_in(from: &Path, to: &Path) -> Result<()> {
+fn migrate(from: &Path, to: &Path) -> Result<()> {
     if !to.is_dir() {
         return move_whole(from, to);
     }
     // A run that is in both places was put back by hand, and stays as the user has it.
     if id_at_start(&name_of(from).to_string_lossy()).is_none() {
-        entries(from).try_for_each(|path| take_in(&path, &to.join(name_of(&path))))?;
+        entries(from).try_for_each(|path| migrate(&path, &to.join(name_of(&path))))?;
         fs_err::remove_dir(from)?;
     }
     Ok(())
@@ -177,14 +178,14 @@ fn git_dir(folder: &Path) -> Option<PathBuf> {
 }
 
 /// The name of the shelter that a link leads to, or once led to.
-fn shelter_behind(link: &Path) -> Option<PathBuf> {
+fn storage_behind(link: &Path) -> Option<PathBuf> {
     let target = link.read_link().ok()?;
-    target.parent()?.ends_with(SHELTERS).then(|| name_of(&target).into())
+    target.parent()?.ends_with(STORAGE_FOLDER).then(|| name_of(&target).into())
 }
 
 fn is_link_to_run(link: &Path) -> bool {
     let target = link.read_link().unwrap_or_default();
-    target.ancestors().nth(2).is_some_and(|it| it.ends_with(SHELTERS))
+    target.ancestors().nth(2).is_some_and(|it| it.ends_with(STORAGE_FOLDER))
 }
 
 fn name_of(path: &Path) -> &OsStr {

@@ -11,22 +11,25 @@ use crate::error::Result;
 /// The ignored files to bring and the packages to build, from the repository's root.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Needs {
+pub struct RequiredFiles {
     generated: Vec<PathBuf>,
     packages: BTreeSet<PathBuf>,
 }
 
 impl TreeBuilder<'_> {
     /// `None` if a new workspace would find all that it needs by itself.
-    pub fn needs(&self) -> Option<Needs> {
-        self.state.has_asked_for_files.then(|| Needs {
+    pub fn required_files(&self) -> Option<RequiredFiles> {
+        self.state.has_asked_for_files.then(|| RequiredFiles {
             generated: self.workspace.generated_files().map(PathBuf::from).collect(),
             packages: self.state.needed_packages.clone(),
         })
     }
 
     /// For a workspace that replaces a lost one. Call it once that has been set up.
-    pub fn provide(&mut self, Needs { mut generated, mut packages }: Needs) -> Result<()> {
+    pub fn provide(
+        &mut self,
+        RequiredFiles { mut generated, mut packages }: RequiredFiles,
+    ) -> Result<()> {
         // They were read from a file, which may have come with a clone.
         let is_inside = |it: &PathBuf| it.components().all(|it| matches!(it, Component::Normal(_)));
         generated.retain(|path| is_inside(path) && self.workspace.repository().is_ignored(path));
@@ -44,6 +47,6 @@ impl TreeBuilder<'_> {
         if let Some((base, reason)) = other.state.not_installed.get_key_value(&other.base()?) {
             self.state.not_installed.insert(base.clone(), reason.clone());
         }
-        self.workspace.overlook_like(&other.workspace)
+        self.workspace.inherit_by_products(&other.workspace)
     }
 }
