@@ -29,9 +29,9 @@ mod workspace;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    process::run_if_keeper().or_else(process::run_if_warden).unwrap_or_else(|| {
+    process::run_if_keeper().or_else(process::run_if_reaper).unwrap_or_else(|| {
         declare_variables(languages::SANDBOX_RULES);
-        process::with_warden(cli::main)
+        process::with_reaper(cli::main)
     })
 }
 

@@ -32,18 +32,18 @@ pub struct Diagnosis {
     pub tested_version: Option<&'static str>,
     pub login: String,
     pub billing: String,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<SetupProblem>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Problem {
+pub struct SetupProblem {
     /// No call can succeed until this is fixed.
     pub blocking: bool,
     pub what: String,
     pub fix: String,
 }
 
-impl Problem {
+impl SetupProblem {
     pub(super) fn blocking(what: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { blocking: true, what: what.into(), fix: fix.into() }
     }
@@ -129,7 +129,7 @@ impl Agent {
         Some(version.as_str().to_owned())
     }
 
-    fn broken_pin(&self, version: Option<&str>) -> Option<Problem> {
+    fn broken_pin(&self, version: Option<&str>) -> Option<SetupProblem> {
         let (name, pin) = (&self.name.name, self.settings.version.as_deref()?);
         let what = match version {
             Some(version) if satisfies(version, pin) => return None,
@@ -138,7 +138,7 @@ impl Agent {
             }
             None => format!("{name} is pinned to version {pin}, but it gave no version"),
         };
-        Some(Problem::blocking(
+        Some(SetupProblem::blocking(
             what,
             format!("install {pin}, or change `version` under [agents.{name}]"),
         ))
@@ -155,16 +155,16 @@ fn satisfies(version: &str, pin: &str) -> bool {
     version.strip_prefix(pin).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-fn untested(cli: &Cli, version: Option<&str>) -> Option<Problem> {
+fn untested(cli: &Cli, version: Option<&str>) -> Option<SetupProblem> {
     let Cli { name, tested_version, install, .. } = cli;
     let Some(version) = version else {
         let what = format!("`{name} --version` gave no version");
-        return Some(Problem::blocking(what, format!("install it again with `{install}`")));
+        return Some(SetupProblem::blocking(what, format!("install it again with `{install}`")));
     };
     // These CLIs have a patch release most days.
     let (series, _) = tested_version.rsplit_once('.')?;
     (!satisfies(version, series)).then(|| {
-        Problem::warning(
+        SetupProblem::warning(
             format!("{name} {version} has not been tested with Karajan"),
             format!("if its calls fail, install {tested_version}"),
         )

@@ -21,5 +21,5 @@ mod watch;
 
 pub use agent::{Agent, built_in_names, installed};
 pub use call::{Call, Request, Tokens, Usage};
-pub use diagnosis::{AgentContext, Diagnosis, Problem};
+pub use diagnosis::{AgentContext, Diagnosis, SetupProblem};
 pub use failure::{Failure, FailureKind};

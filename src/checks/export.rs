@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::finding::{Analysis, CheckResult, Finding, Status};
+use super::finding::{Analysis, CheckResult, CheckStatus, Finding};
 use crate::config::Severity;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -19,7 +19,7 @@ pub fn to_sarif(analysis: &Analysis) -> Value {
 }
 
 fn run(check: &CheckResult) -> Value {
-    let was_checked = check.status != Status::NotChecked;
+    let was_checked = check.status != CheckStatus::NotChecked;
     let notes = check.reason.iter().map(|it| json!({"level": "error", "message": {"text": it}}));
     let mut run = json!({
         "tool": {"driver": {"name": check.name}},

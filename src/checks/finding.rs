@@ -37,7 +37,7 @@ impl Display for Finding {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum CheckStatus {
     Pass,
     Fail,
     NotChecked,
@@ -46,7 +46,7 @@ pub enum Status {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CheckResult {
     pub name: String,
-    pub status: Status,
+    pub status: CheckStatus,
     /// Why it was not checked.
     pub reason: Option<String>,
     /// The new ones. Old vulnerabilities are here too, and do not block.
@@ -56,22 +56,26 @@ pub struct CheckResult {
 impl CheckResult {
     pub(super) fn of(name: &str, findings: Vec<Finding>) -> Self {
         let blocks = findings.iter().any(|finding| finding.blocking);
-        let status = if blocks { Status::Fail } else { Status::Pass };
+        let status = if blocks { CheckStatus::Fail } else { CheckStatus::Pass };
         Self { name: name.into(), status, reason: None, findings }
     }
 
     /// No pass, if there is a reason why part of the change was not looked at.
     pub(super) fn with_gap(self, reason: Option<String>) -> Self {
         match reason {
-            Some(_) if self.status == Status::Pass => {
-                Self { status: Status::NotChecked, reason, ..self }
+            Some(_) if self.status == CheckStatus::Pass => {
+                Self { status: CheckStatus::NotChecked, reason, ..self }
             }
             _ => self,
         }
     }
 
     pub(super) fn not_checked(name: &str, reason: impl Into<String>) -> Self {
-        Self { status: Status::NotChecked, reason: Some(reason.into()), ..Self::of(name, vec![]) }
+        Self {
+            status: CheckStatus::NotChecked,
+            reason: Some(reason.into()),
+            ..Self::of(name, vec![])
+        }
     }
 }
 

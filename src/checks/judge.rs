@@ -95,7 +95,7 @@ fn gap_left_by(diagnostic: &Diagnostic, change: &Change) -> Option<String> {
 mod tests {
     use super::*;
     use crate::change::samples::Sample;
-    use crate::checks::{Status, tool};
+    use crate::checks::{CheckStatus, tool};
     use crate::config::Severity;
 
     fn result(tool: &str, diagnostics: &[Diagnostic], base: Outcome) -> CheckResult {
@@ -133,15 +133,15 @@ mod tests {
             assert_eq!(result.findings.iter().map(|it| it.line).collect::<Vec<_>>(), [Some(2)]);
         }
         let elsewhere = Ok(vec![broken("b", Gap::File)]);
-        assert_eq!(result("ruff", &[diagnostic("a", 1)], elsewhere).status, Status::Fail);
+        assert_eq!(result("ruff", &[diagnostic("a", 1)], elsewhere).status, CheckStatus::Fail);
     }
 
     #[test]
     fn an_old_error_that_hides_the_change_is_no_pass() {
         for (error, expected) in [
-            (broken("a", Gap::File), Status::NotChecked),
-            (broken("b", Gap::Whole), Status::NotChecked),
-            (broken("b", Gap::File), Status::Pass),
+            (broken("a", Gap::File), CheckStatus::NotChecked),
+            (broken("b", Gap::Whole), CheckStatus::NotChecked),
+            (broken("b", Gap::File), CheckStatus::Pass),
         ] {
             let diagnostics = vec![error];
             assert_eq!(result("ruff", &diagnostics, Ok(diagnostics.clone())).status, expected);
@@ -152,9 +152,9 @@ mod tests {
     fn an_audit_reports_old_advisories_and_blames_nobody_without_a_base() {
         let advisory = [diagnostic("a", 0).about("left-pad")];
         for (base, expected) in [
-            (Ok(vec![]), Status::Fail),
-            (Ok(advisory.to_vec()), Status::Pass),
-            (Err("no network".into()), Status::NotChecked),
+            (Ok(vec![]), CheckStatus::Fail),
+            (Ok(advisory.to_vec()), CheckStatus::Pass),
+            (Err("no network".into()), CheckStatus::NotChecked),
         ] {
             let result = result("osv-scanner", &advisory, base);
             assert_eq!((result.status, result.findings.len()), (expected, 1));
@@ -164,7 +164,7 @@ mod tests {
     #[test]
     fn a_secret_that_takes_the_place_of_another_is_new() {
         let base = || Ok(vec![diagnostic("a", 1)]);
-        assert_eq!(result("gitleaks", &[diagnostic("a", 2)], base()).status, Status::Fail);
-        assert_eq!(result("semgrep", &[diagnostic("a", 2)], base()).status, Status::Pass);
+        assert_eq!(result("gitleaks", &[diagnostic("a", 2)], base()).status, CheckStatus::Fail);
+        assert_eq!(result("semgrep", &[diagnostic("a", 2)], base()).status, CheckStatus::Pass);
     }
 }

@@ -30,8 +30,8 @@ mod validation;
 
 pub use copied_secrets::{learn_copied, learn_secrets};
 pub use export::to_sarif;
-pub use finding::{Analysis, CheckResult, Finding, Status};
-pub use plan::{Planned, check_settings, planned};
+pub use finding::{Analysis, CheckResult, CheckStatus, Finding};
+pub use plan::{PlannedCheck, check_settings, planned};
 pub use request::AnalysisRequest;
 pub use secret_scan::SecretScan;
 

@@ -18,7 +18,7 @@ use crate::languages::files::Convention;
 use crate::process::Environment;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Planned {
+pub struct PlannedCheck {
     pub name: String,
     pub is_security: bool,
     pub command: String,
@@ -29,9 +29,13 @@ pub struct Planned {
 }
 
 /// The outside programs that a change to this project may be checked with. Starts no process.
-pub fn planned(project_dir: &Path, env: &Environment, config: &Config) -> Result<Vec<Planned>> {
+pub fn planned(
+    project_dir: &Path,
+    env: &Environment,
+    config: &Config,
+) -> Result<Vec<PlannedCheck>> {
     let checks = CheckPlanner::of_checkout(project_dir, env, config).checks()?;
-    let describe = |check: Check| Planned {
+    let describe = |check: Check| PlannedCheck {
         command: check.command_line(),
         name: check.name.into(),
         is_security: check.is_security,
@@ -231,7 +235,8 @@ mod tests {
         let mut env = Environment::default();
         env.set("PATH", bin.path());
         let checks = planned(project.path(), &env, &toml::from_str(settings).unwrap())?;
-        let name = |it: &Planned| format!("{}{}", it.name, it.problem.as_ref().map_or("", |_| "!"));
+        let name =
+            |it: &PlannedCheck| format!("{}{}", it.name, it.problem.as_ref().map_or("", |_| "!"));
         Ok(checks.iter().map(name).collect::<Vec<_>>().join(" "))
     }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use serde_json::json;
 
-use crate::checks::{self, Planned};
+use crate::checks::{self, PlannedCheck};
 use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{PreparedRun, RoleAssignments, RunOptions, suites_in_checkout};
@@ -73,7 +73,7 @@ fn roles(assignments: &RoleAssignments, options: &RunOptions) -> Vec<(Role, Stri
     Role::ALL.into_iter().filter(is_called).map(with_agents).collect()
 }
 
-fn analyser(check: &Planned) -> (&'static str, String) {
+fn analyser(check: &PlannedCheck) -> (&'static str, String) {
     let gate = if check.is_security { "security" } else { "quality" };
     match &check.problem {
         Some(problem) => (gate, format!("{}: not checked: {problem}", check.name)),

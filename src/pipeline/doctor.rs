@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::engine::IF_TO_BE_REPAIRED;
 use super::{RoleAssignments, suites_in_checkout};
-use crate::agents::{self, Agent, AgentContext, Diagnosis, Problem};
+use crate::agents::{self, Agent, AgentContext, Diagnosis, SetupProblem};
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
 use crate::store::Log;
@@ -32,7 +32,7 @@ pub struct DoctorCheck {
     pub area: &'static str,
     pub name: String,
     pub detail: String,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<SetupProblem>,
     #[serde(skip_serializing_if = "Option::is_none")]
     agent: Option<Diagnosis>,
 }
@@ -48,7 +48,7 @@ impl DoctorCheck {
     }
 
     fn with_problem(mut self, blocking: bool, Error { message, hint, .. }: Error) -> Self {
-        self.problems.push(Problem { blocking, what: message, fix: hint.unwrap_or_default() });
+        self.problems.push(SetupProblem { blocking, what: message, fix: hint.unwrap_or_default() });
         self
     }
 
@@ -145,7 +145,7 @@ fn describe_baseline(baseline: &Measurement) -> DoctorCheck {
 }
 
 fn check_analysers(project: &Project, config: &Config) -> Vec<DoctorCheck> {
-    let describe = |check: checks::Planned| {
+    let describe = |check: checks::PlannedCheck| {
         let item = DoctorCheck::new("Analysers", &check.name, check.command);
         let fix = if check.is_configured { "install it" } else { INSTALL };
         let problem = check.problem.map(|problem| Error::usage(problem, fix));

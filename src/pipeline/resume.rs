@@ -10,7 +10,7 @@ use super::settings::{SettingsComparison, kept_settings_notice};
 use super::{Event, Run, RunOutcome, State, StoppedRun, UsageTracker, Watcher};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
-use crate::process::FamilyLock;
+use crate::process::InheritedLock;
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
 use crate::workspace::{Project, Repository, Rescuer, TreeId, Workspace};
@@ -41,7 +41,7 @@ pub fn resume(
     let lock = folder.lock()?;
     let run = Run::load(folder.clone())?;
     // Also if the run turns out not to go on.
-    FamilyLock::end_strays(&folder.path(FamilyLock::FILE_NAME));
+    InheritedLock::end_orphans(&folder.path(InheritedLock::FILE_NAME));
     run.learn_secrets(&project)?;
     run.check_encodings()?;
     super::saved_work::rescue_after_verdict(&run, &project.repository, &lock, watcher)?;

@@ -9,7 +9,7 @@ use super::history::RunHistory;
 use super::saved_work::{NoWatcher, rescue_after_verdict};
 use super::{Run, RunOutcome, State};
 use crate::error::Result;
-use crate::process::FamilyLock;
+use crate::process::InheritedLock;
 use crate::store::{RunFolder, RunLock, Store};
 use crate::workspace::{OrphanedRun, Project, Repository, Rescuer};
 
@@ -52,7 +52,7 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
         runs = store.runs()?;
     }
     for run in &runs {
-        FamilyLock::end_strays(&run.path(FamilyLock::FILE_NAME));
+        InheritedLock::end_orphans(&run.path(InheritedLock::FILE_NAME));
     }
     // What is saved from a workspace must not take a copied file's secrets into git.
     for run in runs.iter().filter_map(|folder| Run::load(folder.clone()).ok()) {

@@ -136,7 +136,7 @@ impl Command {
         command
             .args(&self.args)
             // Out of the terminal's group, so that Ctrl-C does not stop it halfway through a write.
-            .process_group(super::warden::group())
+            .process_group(super::reaper::group())
             .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

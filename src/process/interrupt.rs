@@ -8,7 +8,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::child_run_counter::ChildRun;
-use super::{warden, watchdog};
+use super::{reaper, watchdog};
 use crate::error::{Error, Result};
 
 /// How long any wait goes without looking for a signal.
@@ -33,7 +33,7 @@ pub fn listen_for_interrupts() -> Result<()> {
                 watchdog::start(signal);
             }
             if STOPS_PLUMBING.load(Ordering::SeqCst) {
-                warden::stop_plumbing();
+                reaper::stop_plumbing();
             }
         }
     });

@@ -23,7 +23,7 @@ use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
 
 use super::confinement::{self, Policy, TempFolder};
-use super::strays::Mark;
+use super::orphans::ProcessMark;
 use super::{Ending, Environment, descendants, supervisor};
 
 /// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
@@ -36,7 +36,7 @@ pub(super) const KILL: u8 = b'k';
 /// The settings for the child, which Karajan sends to the keeper first.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ChildSettings {
-    mark: Mark,
+    mark: ProcessMark,
     policy: Option<Policy>,
     /// Only the child gets these. A project's `LD_PRELOAD` or `TMPDIR` must not act on the keeper.
     variables: Vec<(OsString, OsString)>,
@@ -52,7 +52,7 @@ impl ChildSettings {
                 None => own.remove(name),
             }
         }
-        (own, Self { mark: Mark::own(), policy: env.policy.clone(), variables })
+        (own, Self { mark: ProcessMark::own(), policy: env.policy.clone(), variables })
     }
 }
 

@@ -6,31 +6,30 @@ mod child_run_counter;
 mod clock;
 mod command;
 mod confinement;
+mod coprocess;
 mod descendants;
-mod dialogue;
 mod environment;
 mod exit;
-mod family_lock;
-mod feed;
+mod inherited_lock;
 mod interrupt;
 mod keeper;
 mod lines;
 mod observer;
-mod strays;
+mod orphans;
+mod reaper;
+mod stdin_pipe;
 mod supervisor;
 mod threads;
-mod warden;
 mod watchdog;
 
 pub use child_run_counter::ChildRunCounter;
 pub use clock::Moment;
 pub use command::{Command, hide_from_children};
 pub use confinement::{Access, Policy, Refusal, mentions_denial, try_confinement};
-pub use dialogue::Dialogue;
+pub use coprocess::Coprocess;
 pub use environment::Environment;
 pub use exit::{Captured, Ending, Exit};
-pub use family_lock::FamilyLock;
-pub use feed::Feed;
+pub use inherited_lock::InheritedLock;
 pub use interrupt::{
     check_interrupt, check_interrupt_outside_clean_up, clean_up, defer_interrupts,
     listen_for_interrupts, sleep,
@@ -38,6 +37,7 @@ pub use interrupt::{
 pub use keeper::run_if_keeper;
 pub use lines::{Lines, Tail};
 pub use observer::{Flow, Observer, Stream};
+pub use reaper::{run_if_reaper, with_reaper};
+pub use stdin_pipe::StdinPipe;
 pub use supervisor::Deadlines;
 pub use threads::{both, side_by_side};
-pub use warden::{run_if_warden, with_warden};

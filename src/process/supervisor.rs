@@ -17,10 +17,10 @@ use nix::unistd::{Pid, getsid};
 use tracing::debug;
 
 use super::keeper::{self, KeeperMessage};
-use super::strays::Mark;
+use super::orphans::ProcessMark;
 use super::{
     Captured, Command, Ending, Exit, Flow, Lines, Moment, Observer, Stream, Tail,
-    child_run_counter, descendants, interrupt, warden,
+    child_run_counter, descendants, interrupt, reaper,
 };
 use crate::error::{Error, Result};
 
@@ -90,7 +90,7 @@ struct Supervised {
 impl Supervised {
     fn start(command: &Command) -> io::Result<Self> {
         let _turn = super::command::lock_spawning();
-        warden::group();
+        reaper::group();
         let (keepers_env, settings) = keeper::ChildSettings::split(&command.env);
         let settings = serde_json::to_string(&settings)?;
         let (socket, keepers_end) = UnixStream::pair()?;
@@ -189,7 +189,7 @@ impl Supervised {
         if self.keeper.wait().is_ok_and(|status| status.success()) {
             return;
         }
-        Mark::own().end_strays();
+        ProcessMark::own().end_orphans();
         // Where there are no marks, the child's group is the only trace of them.
         if let Some(child) = self.child.filter(|_| !cfg!(target_os = "linux")) {
             let _ = killpg(child, Signal::SIGKILL);

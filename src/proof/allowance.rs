@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::checks::{Analysis, Finding, Status};
+use crate::checks::{Analysis, CheckStatus, Finding};
 use crate::error::{Error, Result};
 use crate::syntax::RULES;
 use crate::text;
@@ -89,8 +89,8 @@ pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[Allowance]) -> Vec
             finding.blocking &= entry.is_none();
             entries.extend(entry);
         }
-        if check.status == Status::Fail && !check.findings.iter().any(|it| it.blocking) {
-            check.status = Status::Pass;
+        if check.status == CheckStatus::Fail && !check.findings.iter().any(|it| it.blocking) {
+            check.status = CheckStatus::Pass;
         }
     }
     entries.into_iter().collect()

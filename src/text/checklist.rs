@@ -29,7 +29,7 @@ pub struct Checklist {
     /// In the file's order. One that is nested in an open item is only a part of that item's text.
     pub items: Vec<Checkbox>,
     /// The number of each such line, and why it is no item.
-    pub passed_over: Vec<(usize, String)>,
+    pub skipped_lines: Vec<(usize, String)>,
 }
 
 /// An item, open or ticked.
@@ -235,7 +235,7 @@ impl Reader<'_> {
                 let indented_text = self.indented_text_of(found);
                 list.items.push(Checkbox { line, is_open, text, indented_text, context, parent });
             } else if found.is_open {
-                list.passed_over.push((line, "it has no text".into()));
+                list.skipped_lines.push((line, "it has no text".into()));
             }
         }
         let open: Vec<_> = self.boxes.iter().filter(|it| it.is_open).collect();
@@ -244,10 +244,10 @@ impl Reader<'_> {
                 && let Some(look_alike) = OPEN_BOX.find(line)
             {
                 let at = self.line_starts[index] + look_alike.end() - 1;
-                list.passed_over.push((index + 1, self.why_no_item(at, &open)));
+                list.skipped_lines.push((index + 1, self.why_no_item(at, &open)));
             }
         }
-        list.passed_over.sort();
+        list.skipped_lines.sort();
         list
     }
 
@@ -324,7 +324,7 @@ mod tests {
     fn read(source: &str) -> (Vec<String>, Vec<usize>) {
         let list = Checklist::parse(source).unwrap();
         let open = list.items.into_iter().filter(|it| it.is_open).map(|it| it.text);
-        (open.collect(), list.passed_over.into_iter().map(|it| it.0).collect())
+        (open.collect(), list.skipped_lines.into_iter().map(|it| it.0).collect())
     }
 
     #[test]
@@ -355,10 +355,10 @@ mod tests {
             ("- **[ ] A**\n- _[ ] B_\n", &[], &[1, 2]),
             ("- [](a.png)\n- a[ ] and b = []\n", &[], &[]),
         ];
-        for (source, open, passed_over) in cases {
+        for (source, open, skipped_lines) in cases {
             let (texts, lines) = read(source);
             assert_eq!(texts, *open, "{source}");
-            assert_eq!(lines, *passed_over, "{source}");
+            assert_eq!(lines, *skipped_lines, "{source}");
         }
     }
 
@@ -382,10 +382,10 @@ mod tests {
         ) {
             let numbered = |(index, it): (usize, &String)| it.replace('é', &format!("é{index};"));
             let lines: Vec<_> = lines.iter().enumerate().map(numbered).collect();
-            let (texts, passed_over) = read(&lines.join("\n"));
+            let (texts, skipped_lines) = read(&lines.join("\n"));
             for (index, _) in lines.iter().enumerate().filter(|(_, it)| it.contains('é')) {
                 let holders = texts.iter().filter(|it| it.contains(&format!("é{index};"))).count();
-                let is_named = passed_over.contains(&(index + 1));
+                let is_named = skipped_lines.contains(&(index + 1));
                 assert!(holders == 1 || (holders == 0 && is_named), "{index} of {lines:?}");
             }
         }

@@ -2,7 +2,7 @@
 
 use super::terminal::{Page, colour_of};
 use super::{event_lines, figures};
-use crate::checks::{Analysis, Status};
+use crate::checks::{Analysis, CheckStatus};
 use crate::config::{Role, Span};
 use crate::pipeline::{Run, RunState, Stage, State};
 use crate::proof::{Mark, MutationReport, Proof, Statement};
@@ -100,19 +100,20 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
 pub(super) fn of_checks(analysis: &Analysis) -> Vec<Statement> {
     let checks = || analysis.quality.iter().chain(&analysis.security);
     let passed: Vec<_> =
-        checks().filter(|it| it.status == Status::Pass).map(|it| it.name.as_str()).collect();
+        checks().filter(|it| it.status == CheckStatus::Pass).map(|it| it.name.as_str()).collect();
     let mut all = Vec::new();
     if !passed.is_empty() {
-        let minor = checks().filter(|it| it.status == Status::Pass).flat_map(|it| &it.findings);
+        let minor =
+            checks().filter(|it| it.status == CheckStatus::Pass).flat_map(|it| &it.findings);
         all.push(
             Statement::new(Mark::Good, format!("nothing blocks in {}", passed.join(", ")))
                 .about(minor),
         );
     }
-    for check in checks().filter(|check| check.status != Status::Pass) {
+    for check in checks().filter(|check| check.status != CheckStatus::Pass) {
         let reason = text::headline(check.reason.as_deref().unwrap_or_default(), 200);
         all.push(match check.status {
-            Status::Fail => {
+            CheckStatus::Fail => {
                 Statement::new(Mark::Bad, format!("{} objects", check.name)).about(&check.findings)
             }
             _ => Statement::new(Mark::Weak, format!("{}: not checked: {reason}", check.name)),

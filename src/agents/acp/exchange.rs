@@ -7,7 +7,7 @@ use super::turn::{self, Turn};
 use crate::agents::watch::{self, LAST_WORDS, Listener, OutputLines};
 use crate::agents::{Call, Failure};
 use crate::error::Result;
-use crate::process::{Exit, Feed, Flow, Stream, Tail};
+use crate::process::{Exit, Flow, StdinPipe, Stream, Tail};
 use crate::text;
 
 /// A request to edit a file holds the whole of it, twice.
@@ -17,7 +17,7 @@ pub struct Exchange {
     pub version: Option<String>,
     connection: Connection,
     turn: Turn,
-    pub feed: Feed,
+    pub stdin: StdinPipe,
     lines: OutputLines,
     /// The end of what it printed outside the protocol.
     last_words: Tail,
@@ -33,7 +33,7 @@ impl Exchange {
             version: None,
             connection: Connection::open(setup),
             turn,
-            feed: Feed::new()?,
+            stdin: StdinPipe::new()?,
             lines: OutputLines::new(MESSAGE_LIMIT),
             last_words: Tail::new(LAST_WORDS),
             has_prompt: prompt.is_some(),
@@ -75,7 +75,7 @@ impl Exchange {
             && let Some(event) = self.connection.next_event()
         {
             match event {
-                ConnectionEvent::Line(line) => self.feed.send_line(line),
+                ConnectionEvent::Line(line) => self.stdin.send_line(line),
                 ConnectionEvent::Greeted { version } => {
                     (self.has_greeted, self.version) = (true, version);
                     if !self.has_prompt {
@@ -117,7 +117,7 @@ impl Listener for Exchange {
         if self.turn.transcript.outcome.is_none() {
             return Flow::Continue;
         }
-        self.feed.close();
+        self.stdin.close();
         Flow::Done
     }
 }

@@ -15,7 +15,7 @@ use super::clis::{opencode, opencode_config};
 use super::diagnosis::PROBE_TIMEOUT;
 use super::launch::Launch;
 use super::watch::{self, Listener};
-use super::{Agent, AgentContext, Call, Problem, Request};
+use super::{Agent, AgentContext, Call, Request, SetupProblem};
 use crate::config::AgentSettings;
 use crate::error::{Error, Result};
 use crate::process::{Command, Stream};
@@ -56,7 +56,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let setup = Setup { dir, model, is_reader: !edits_files };
     let turn = Turn::new(policy, request.reply_limit);
     let mut exchange = Exchange::new(Some((setup, launch.prompt)), turn)?;
-    let command = launch.command.stdin_from(&exchange.feed.path());
+    let command = launch.command.stdin_from(&exchange.stdin.path());
     let ended = watch::run(&command, request, &mut exchange);
     let cleared = launch.litter.iter().try_for_each(|litter| litter.clear(request.root));
     let (exit, stderr) = ended?;
@@ -84,18 +84,18 @@ pub fn greet(
     agent: &Agent,
     args: &[String],
     context: AgentContext,
-) -> Result<Option<String>, Problem> {
+) -> Result<Option<String>, SetupProblem> {
     let command = agent.command(context).map(|it| it.args(args).args(&agent.settings.args));
     command.and_then(|it| shake_hands(as_reader(it, &agent.settings))).map_err(|error| {
         let fix = format!("make `acp` under [agents.{}] start it in its ACP mode", agent.name.name);
-        Problem::blocking(error.message, fix)
+        SetupProblem::blocking(error.message, fix)
     })
 }
 
 fn shake_hands(command: Command) -> Result<Option<String>> {
     let policy = Policy { edits_files: false, dir: command.dir.clone(), root: command.dir.clone() };
     let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
-    let command = command.stdin_from(&exchange.feed.path());
+    let command = command.stdin_from(&exchange.stdin.path());
     let exit = command.supervise(PROBE_TIMEOUT, &mut |stream: Stream, bytes: &[u8]| {
         Ok(exchange.listen(stream, bytes, &mut String::new()))
     })?;

@@ -9,7 +9,7 @@ use regex::regex;
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
-use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
@@ -255,7 +255,7 @@ fn examine(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
     diagnosis.billing = "the API key of its model's provider".into();
     match exported(&agent.environment(), VENDORS_KEYS) {
         Some(key) => diagnosis.login = format!("API key in {key}"),
-        None => diagnosis.problems.push(Problem::warning(
+        None => diagnosis.problems.push(SetupProblem::warning(
             "no API key for aider is exported",
             "export your provider's key, unless it is in aider's own configuration",
         )),

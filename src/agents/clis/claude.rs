@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::{Cli, Json, Reader, exported};
-use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::spending::ExtraUsage;
 use crate::agents::transcript::{Action, Transcript};
@@ -199,7 +199,7 @@ fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
         diagnosis.login = "not logged in".into();
         diagnosis
             .problems
-            .push(Problem::blocking("claude is not logged in", "run `claude auth login`"));
+            .push(SetupProblem::blocking("claude is not logged in", "run `claude auth login`"));
     } else if status["loggedIn"] == true {
         let method = status["authMethod"].text();
         diagnosis.login = format!("logged in ({method})");

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported};
-use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
@@ -56,8 +56,8 @@ fn uses_sandbox(settings: &AgentSettings) -> bool {
     !settings.args.iter().any(|arg| [NO_SANDBOX, "--yolo"].contains(&arg.as_str()))
 }
 
-fn broken_sandbox(cause: &str) -> Problem {
-    Problem::blocking(
+fn broken_sandbox(cause: &str) -> SetupProblem {
+    SetupProblem::blocking(
         format!("codex's sandbox does not start here: {}", text::headline(cause, 200)),
         format!(
             "allow user namespaces or, inside a container, set `args = [\"{NO_SANDBOX}\"]` \
@@ -118,7 +118,7 @@ impl Events {
             Some(0) => self.sandbox_has_worked = true,
             // It would go on, unable to read or write a file, and then report success.
             _ if output.starts_with("bwrap: ") && !self.sandbox_has_worked => {
-                let Problem { what, fix, .. } = broken_sandbox(output);
+                let SetupProblem { what, fix, .. } = broken_sandbox(output);
                 transcript.abandon(Failure::new(FailureKind::Crash, format!("{what}; {fix}")));
             }
             Some(code) => transcript.mishap(&format!("exit code {code}")),
@@ -150,7 +150,7 @@ fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
         _ if (CLI.billed_key)(&agent.environment()).is_some() => diagnosis.login = "API key".into(),
         Some(_) => {
             diagnosis.login = "not logged in".into();
-            diagnosis.problems.push(Problem::warning(
+            diagnosis.problems.push(SetupProblem::warning(
                 "codex is not logged in",
                 "run `codex login`, unless its config.toml names a provider with a key of its own",
             ));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Cli, Json, Reader, exported, jsonc};
-use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::message_buffer::MessageBuffer;
 use crate::agents::spending::ExtraUsage;
@@ -257,7 +257,7 @@ fn examine(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
         }
         ("", None) => {
             diagnosis.login = "not logged in".into();
-            diagnosis.problems.push(Problem::warning(
+            diagnosis.problems.push(SetupProblem::warning(
                 "gemini has no login in its settings or the environment",
                 "run `gemini` once to choose one, or export GEMINI_API_KEY",
             ));

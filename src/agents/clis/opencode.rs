@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Cli, Json, Reader, VENDORS_KEYS, exported, opencode_config};
-use crate::agents::diagnosis::{AgentContext, Diagnosis, Problem};
+use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::{Launch, Litter};
 use crate::agents::transcript::{Action, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
@@ -182,7 +182,7 @@ fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
         (Some(count), _) => format!("{count} stored"),
         (None, Some(key)) => format!("API key in {key}"),
         (None, None) => {
-            diagnosis.problems.push(Problem::warning(
+            diagnosis.problems.push(SetupProblem::warning(
                 "opencode has no stored login",
                 "run `opencode auth login`, unless its configuration names a provider that needs none",
             ));
@@ -190,7 +190,7 @@ fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
         }
     };
     if env.find_program("rg", context.dir).is_none() {
-        diagnosis.problems.push(Problem::warning(
+        diagnosis.problems.push(SetupProblem::warning(
             "ripgrep is not on PATH, so opencode downloads it when it first searches",
             "install ripgrep",
         ));

@@ -168,7 +168,7 @@ fn read(file: &Path) -> Result<Checklist> {
 
 /// These notices, and one for each line that only looks like an open item.
 fn by_line(file: &Path, list: &Checklist, mut notices: Vec<LineNotice>) -> Vec<String> {
-    notices.extend(list.passed_over.iter().map(|(line, why)| (*line, format!("not run: {why}"))));
+    notices.extend(list.skipped_lines.iter().map(|(line, why)| (*line, format!("not run: {why}"))));
     notices.sort();
     let place = |(line, notice)| format!("{}, line {line}: {notice}", file.display());
     notices.into_iter().map(place).collect()

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::test_results;
-use crate::checks::{Analysis, CheckResult, Status};
+use crate::checks::{Analysis, CheckResult, CheckStatus};
 use crate::config::{Config, Role};
 use crate::error::Result;
 use crate::pipeline::State;
@@ -100,7 +100,8 @@ impl<'w> RunFiles<'w> {
         verdict: &Verdict,
         results: &Results,
     ) -> Result<()> {
-        let status = if verdict.objections.is_empty() { Status::Pass } else { Status::Fail };
+        let status =
+            if verdict.objections.is_empty() { CheckStatus::Pass } else { CheckStatus::Fail };
         let Verdict { objections, evidence } = verdict;
         let head =
             json!({"status": status, "tree": tree, "objections": objections, "evidence": evidence});
@@ -110,7 +111,7 @@ impl<'w> RunFiles<'w> {
     pub fn write_analysis(&self, analysis: &Analysis) -> Result<()> {
         let checks = &analysis.quality;
         let status = match overall(checks) {
-            Status::Pass if !analysis.has_linter() => Status::NotChecked,
+            CheckStatus::Pass if !analysis.has_linter() => CheckStatus::NotChecked,
             status => status,
         };
         self.write_json(Artifact::Quality, &json!({"status": status, "checks": checks}))?;
@@ -119,7 +120,8 @@ impl<'w> RunFiles<'w> {
 
     fn write_security(&self, analysis: &Analysis, audit: Option<&Review>) -> Result<()> {
         let checks = &analysis.security;
-        let status = if audit.is_some_and(Review::blocks) { Status::Fail } else { overall(checks) };
+        let status =
+            if audit.is_some_and(Review::blocks) { CheckStatus::Fail } else { overall(checks) };
         self.write_json(
             Artifact::Security,
             &json!({"status": status, "checks": checks, "audit": audit}),
@@ -141,13 +143,13 @@ impl<'w> RunFiles<'w> {
     }
 }
 
-fn overall(checks: &[CheckResult]) -> Status {
+fn overall(checks: &[CheckResult]) -> CheckStatus {
     let has = |status| checks.iter().any(|check| check.status == status);
-    if has(Status::Fail) {
-        Status::Fail
-    } else if has(Status::NotChecked) {
-        Status::NotChecked
+    if has(CheckStatus::Fail) {
+        CheckStatus::Fail
+    } else if has(CheckStatus::NotChecked) {
+        CheckStatus::NotChecked
     } else {
-        Status::Pass
+        CheckStatus::Pass
     }
 }

@@ -27,7 +27,7 @@ use crate::change::Changes;
 use crate::checks;
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::process::{self, FamilyLock};
+use crate::process::{self, InheritedLock};
 use crate::roles::Question;
 use crate::store::RunFolder;
 use crate::workspace::TreeId;
@@ -50,7 +50,7 @@ struct Engine<'a, 'w> {
 /// Takes the run to its next ending and records it. `left` is the tree that it stopped at.
 pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) -> Result<RunEnding> {
     let (folder, repository) = (recorder.folder, &context.project.repository);
-    let _family = FamilyLock::acquire(&folder.path(FamilyLock::FILE_NAME))?;
+    let _lock = InheritedLock::acquire(&folder.path(InheritedLock::FILE_NAME))?;
     let ending = match Engine::open_and_claim(context, recorder.clone()) {
         Ok(mut engine) => {
             let result = engine.make_ready(left).and_then(|()| engine.run());
@@ -77,7 +77,7 @@ pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) ->
 /// before anything else that `resume` does, so their files are never taken for the user's edits.
 /// With `may_drop`, files that cannot be stored are given up instead of stopping the run again.
 pub(super) fn complete_calls(context: &RunContext, run: &Recorder, may_drop: bool) -> Result<()> {
-    let _family = FamilyLock::acquire(&run.folder.path(FamilyLock::FILE_NAME))?;
+    let _lock = InheritedLock::acquire(&run.folder.path(InheritedLock::FILE_NAME))?;
     let lanes = run.state().lanes.into_keys().map(|racer| run.of_racer(racer));
     for recorder in lanes.chain([run.clone()]).filter(|it| !it.state().replies.is_empty()) {
         match Engine::open(context, recorder.clone()).and_then(|it| it.caller().store_replies()) {

@@ -83,7 +83,7 @@ mirror! {
         findings: Vec<Finding>,
     }
 
-    enum Status = checks::Status { Pass, Fail, NotChecked, }
+    enum Status = checks::CheckStatus { Pass, Fail, NotChecked, }
 
     struct Finding = checks::Finding {
         check: String,

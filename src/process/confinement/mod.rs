@@ -6,8 +6,8 @@ mod policy;
 mod refusal;
 #[cfg(any(test, not(target_os = "linux")))]
 mod seatbelt;
+mod self_test;
 mod temp_folder;
-mod trial;
 
 use std::ffi::OsStr;
 use std::io;
@@ -15,8 +15,8 @@ use std::process::{Child, Command};
 
 pub use policy::{Access, Policy};
 pub use refusal::{Refusal, mentions_denial};
+pub use self_test::try_confinement;
 pub(super) use temp_folder::TempFolder;
-pub use trial::try_confinement;
 
 const MECHANISM: &str = if cfg!(target_os = "linux") { "landlock" } else { "seatbelt" };
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use super::git::Git;
 use crate::error::{Error, Result};
-use crate::process::Dialogue;
+use crate::process::Coprocess;
 use crate::workspace::{Difference, TreeEntry, TreeId};
 
 /// So many fit into the smallest pipe, so writing them never waits for git to be read from.
@@ -17,8 +17,8 @@ const REQUESTS_AT_ONCE: usize = 50;
 /// The two long-lived git processes that read objects and compare trees.
 #[derive(Debug)]
 pub struct Plumbing {
-    cat_file: Dialogue,
-    diff_tree: Dialogue,
+    cat_file: Coprocess,
+    diff_tree: Coprocess,
 }
 
 /// The id, the kind and the size of a git object.
@@ -30,7 +30,7 @@ pub struct ObjectInfo {
 
 impl Plumbing {
     pub fn new(git: &Git) -> Self {
-        let start = |args: &[&str]| Dialogue::new(git.command(args));
+        let start = |args: &[&str]| Coprocess::new(git.command(args));
         Self {
             cat_file: start(&["cat-file", "--batch-command", "-z"]),
             diff_tree: start(&[

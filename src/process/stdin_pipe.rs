@@ -15,14 +15,14 @@ use crate::error::Result;
 const PIPE: &str = "stdin";
 
 /// A named pipe, since the keeper opens a child's stdin by its path.
-pub struct Feed {
+pub struct StdinPipe {
     folder: TempDir,
     lines: Option<Sender<String>>,
     /// Lets the pipe be opened and written before the child has started.
     _reader: std::fs::File,
 }
 
-impl Feed {
+impl StdinPipe {
     pub fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("karajan-").tempdir()?;
         let path = folder.path().join(PIPE);

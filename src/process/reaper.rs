@@ -1,7 +1,7 @@
-//! The warden: one small process that waits for Karajan to die, and ends what that leaves.
+//! The reaper: one small process that waits for Karajan to die, and ends what that leaves.
 //!
 //! It leads the process group in which all of git's plumbing runs, so it can stop those with one
-//! signal, and a start of git costs nothing more. Then it ends the [strays](super::strays). Until
+//! signal, and a start of git costs nothing more. Then it ends the [orphans](super::orphans). Until
 //! then it is a shell, so that killing every process of Karajan's name or program spares it.
 
 use std::ffi::OsString;
@@ -17,7 +17,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpgid};
 
 use super::interrupt::TICK;
-use super::strays::Mark;
+use super::orphans::ProcessMark;
 use super::{Moment, descendants, keeper};
 
 const NAME: &str = "kj-warden";
@@ -30,63 +30,63 @@ kill -s TERM 0
 kill -s CONT 0
 [ -e /proc/self/fd/1 ] && exec /proc/self/fd/1 "$0""#;
 
-/// No warden is wanted outside [`with_warden`], as in unit tests.
-static WARDEN: Mutex<Option<Warden>> = Mutex::new(None);
+/// No reaper is wanted outside [`with_reaper`], as in unit tests.
+static REAPER: Mutex<Option<Reaper>> = Mutex::new(None);
 static IS_WANTED: AtomicBool = AtomicBool::new(false);
 
-/// The running warden, and Karajan's end of the socket that it waits on.
-struct Warden {
+/// The running reaper, and Karajan's end of the socket that it waits on.
+struct Reaper {
     shell: Child,
     socket: UnixStream,
 }
 
-/// Does `work`, whose first child starts the warden.
-pub fn with_warden<T>(work: impl FnOnce() -> T) -> T {
+/// Does `work`, whose first child starts the reaper.
+pub fn with_reaper<T>(work: impl FnOnce() -> T) -> T {
     IS_WANTED.store(true, Ordering::SeqCst);
     let result = work();
     IS_WANTED.store(false, Ordering::SeqCst);
-    if let Some(mut warden) = lock().take() {
+    if let Some(mut reaper) = lock().take() {
         // One that is already gone needs no telling.
-        let _ = warden.socket.write_all(b"\n");
-        let _ = warden.shell.wait();
+        let _ = reaper.socket.write_all(b"\n");
+        let _ = reaper.shell.wait();
     }
     result
 }
 
-/// Sees to it that there is a warden, and returns its process group. Without one that is 0, which
+/// Sees to it that there is a reaper, and returns its process group. Without one that is 0, which
 /// gives a child a group of its own.
 pub(super) fn group() -> i32 {
-    let mut warden = lock();
-    if IS_WANTED.load(Ordering::SeqCst) && !warden.as_ref().is_some_and(Warden::is_alive) {
+    let mut reaper = lock();
+    if IS_WANTED.load(Ordering::SeqCst) && !reaper.as_ref().is_some_and(Reaper::is_alive) {
         // A dead one is not waited for, so that its group stays for a child that is being started.
-        *warden = Warden::start().ok();
+        *reaper = Reaper::start().ok();
     }
-    warden.as_ref().map_or(0, |warden| warden.shell.id().cast_signed())
+    reaper.as_ref().map_or(0, |reaper| reaper.shell.id().cast_signed())
 }
 
 /// Asks the plumbing that is running, and its filters, to stop.
 pub(super) fn stop_plumbing() {
-    if let Some(warden) = lock().as_ref() {
-        let _ = killpg(Pid::from_raw(warden.shell.id().cast_signed()), Signal::SIGTERM);
+    if let Some(reaper) = lock().as_ref() {
+        let _ = killpg(Pid::from_raw(reaper.shell.id().cast_signed()), Signal::SIGTERM);
     }
 }
 
-fn lock() -> MutexGuard<'static, Option<Warden>> {
-    WARDEN.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock() -> MutexGuard<'static, Option<Reaper>> {
+    REAPER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Warden {
+impl Reaper {
     fn start() -> io::Result<Self> {
-        let (socket, wardens_end) = UnixStream::pair()?;
+        let (socket, reapers_end) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
         let program = std::fs::File::open("/proc/self/exe");
         let shell = std::process::Command::new("/bin/sh")
             .args(["-c", SCRIPT, NAME])
             .env_clear()
-            .env(MARK, Mark::own().0.to_string())
+            .env(MARK, ProcessMark::own().0.to_string())
             .current_dir("/")
             .process_group(0)
-            .stdin(OwnedFd::from(wardens_end))
+            .stdin(OwnedFd::from(reapers_end))
             .stdout(program.map_or_else(|_| Stdio::null(), Stdio::from))
             .stderr(Stdio::null())
             .spawn()?;
@@ -99,18 +99,18 @@ impl Warden {
     }
 }
 
-/// Does the rest of the warden's work, if this process is the shell that has seen Karajan die.
-pub fn run_if_warden() -> Option<ExitCode> {
+/// Does the rest of the reaper's work, if this process is the shell that has seen Karajan die.
+pub fn run_if_reaper() -> Option<ExitCode> {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     let mark = std::env::var(MARK).ok().filter(|_| args == [NAME])?;
-    let mark = Mark::parse(&mark)?;
+    let mark = ProcessMark::parse(&mark)?;
     std::thread::scope(|scope| {
         scope.spawn(end_plumbing);
         // A keeper stops its own child, but may yet be killed while it does.
         let start = Moment::now();
         loop {
             let is_last = !mark.has_keepers() || start.elapsed() > 5 * keeper::GRACE;
-            mark.end_strays();
+            mark.end_orphans();
             if is_last {
                 break;
             }

@@ -12,23 +12,23 @@ use crate::text;
 /// The program must read a whole request before it answers, and end when its input does. So it
 /// goes when this is dropped, and also when Karajan is killed.
 #[derive(Debug)]
-pub struct Dialogue {
+pub struct Coprocess {
     command: Command,
-    partner: Mutex<Option<Partner>>,
+    running: Mutex<Option<RunningCoprocess>>,
 }
 
 #[derive(Debug)]
-struct Partner {
+struct RunningCoprocess {
     child: Child,
     start: Instant,
     answers: BufReader<ChildStdout>,
     complaints: Option<JoinHandle<Vec<u8>>>,
 }
 
-impl Dialogue {
+impl Coprocess {
     /// Nothing starts before the first request.
     pub fn new(command: Command) -> Self {
-        Self { command, partner: Mutex::default() }
+        Self { command, running: Mutex::default() }
     }
 
     /// `read` takes exactly one answer. The request may be sent twice, so it must change nothing.
@@ -37,20 +37,20 @@ impl Dialogue {
         request: &[u8],
         read: impl Fn(&mut dyn BufRead) -> io::Result<T>,
     ) -> io::Result<T> {
-        let mut slot = self.partner.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         // One that has stood idle may have been killed, so its failure says nothing yet.
         if let Some(answer) = slot.as_mut().and_then(|it| it.exchange(request, &read).ok()) {
             return Ok(answer);
         }
         *slot = None;
-        let mut partner = Partner::start(&self.command)?;
-        let answer = partner.exchange(request, &read).map_err(|error| partner.explain(error))?;
-        *slot = Some(partner);
+        let mut running = RunningCoprocess::start(&self.command)?;
+        let answer = running.exchange(request, &read).map_err(|error| running.explain(error))?;
+        *slot = Some(running);
         Ok(answer)
     }
 }
 
-impl Partner {
+impl RunningCoprocess {
     fn start(command: &Command) -> io::Result<Self> {
         let (start, mut child) = (Instant::now(), command.spawn_plumbing(Stdio::piped())?);
         let pipes = child.stdout.take().zip(child.stderr.take());
@@ -92,7 +92,7 @@ impl Partner {
     }
 }
 
-impl Drop for Partner {
+impl Drop for RunningCoprocess {
     fn drop(&mut self) {
         self.finish();
     }
@@ -104,34 +104,34 @@ mod tests {
 
     use super::*;
 
-    fn ask(dialogue: &Dialogue, request: &str) -> io::Result<String> {
-        dialogue.exchange(format!("{request}\n").as_bytes(), |answers| {
+    fn ask(coprocess: &Coprocess, request: &str) -> io::Result<String> {
+        coprocess.exchange(format!("{request}\n").as_bytes(), |answers| {
             answers.lines().next().unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()))
         })
     }
 
-    fn shell() -> Dialogue {
-        Dialogue::new(Command::new("/bin/sh", Path::new("/")))
+    fn shell() -> Coprocess {
+        Coprocess::new(Command::new("/bin/sh", Path::new("/")))
     }
 
     #[test]
     fn one_process_answers_every_request() {
-        let dialogue = shell();
-        assert_eq!(ask(&dialogue, "echo $$").unwrap(), ask(&dialogue, "echo $$").unwrap());
+        let coprocess = shell();
+        assert_eq!(ask(&coprocess, "echo $$").unwrap(), ask(&coprocess, "echo $$").unwrap());
     }
 
     #[test]
     fn a_partner_that_was_killed_is_replaced() {
-        let dialogue = shell();
-        let first = ask(&dialogue, "echo $$; kill -9 $$").unwrap();
-        assert_ne!(ask(&dialogue, "echo $$").unwrap(), first);
+        let coprocess = shell();
+        let first = ask(&coprocess, "echo $$; kill -9 $$").unwrap();
+        assert_ne!(ask(&coprocess, "echo $$").unwrap(), first);
     }
 
     #[test]
     fn a_failure_is_told_in_the_programs_own_words() {
-        let dialogue = shell();
-        let error = ask(&dialogue, "echo 'fatal: no room' >&2; exit 1").unwrap_err();
+        let coprocess = shell();
+        let error = ask(&coprocess, "echo 'fatal: no room' >&2; exit 1").unwrap_err();
         assert_eq!(error.to_string(), "fatal: no room");
-        assert_eq!(ask(&dialogue, "echo again").unwrap(), "again");
+        assert_eq!(ask(&coprocess, "echo again").unwrap(), "again");
     }
 }

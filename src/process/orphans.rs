@@ -24,13 +24,13 @@ const PATIENCE: Duration = keeper::GRACE.saturating_mul(2);
 
 /// What all that one Karajan process has supervised has in common.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Mark(pub rlim_t);
+pub(super) struct ProcessMark(pub rlim_t);
 
-impl Mark {
+impl ProcessMark {
     /// The one that this process gives to its keepers.
     pub fn own() -> Self {
-        static OWN: LazyLock<Mark> = LazyLock::new(|| {
-            Mark(MARKS.start + fastrand::u64(..) as rlim_t % (MARKS.end - MARKS.start))
+        static OWN: LazyLock<ProcessMark> = LazyLock::new(|| {
+            ProcessMark(MARKS.start + fastrand::u64(..) as rlim_t % (MARKS.end - MARKS.start))
         });
         *OWN
     }
@@ -50,16 +50,16 @@ impl Mark {
     pub fn put_on(self) {}
 
     /// Stops, as a keeper would, what has this mark and no keeper. A live run is not disturbed.
-    pub fn end_strays(self) {
+    pub fn end_orphans(self) {
         let (start, mut asked) = (Moment::now(), HashSet::new());
         while start.elapsed() < PATIENCE {
             let is_late = start.elapsed() > keeper::GRACE || interrupt::is_repeated();
-            let strays = self.strays();
+            let orphans = self.orphans();
             // One that forks and exits during a look leaves a child that only the next look finds.
-            if strays.is_empty() && (asked.is_empty() || self.strays().is_empty()) {
+            if orphans.is_empty() && (asked.is_empty() || self.orphans().is_empty()) {
                 return;
             }
-            for pid in strays.into_iter().filter(|&pid| asked.insert(pid) || is_late) {
+            for pid in orphans.into_iter().filter(|&pid| asked.insert(pid) || is_late) {
                 let _ = kill(pid, if is_late { Signal::SIGKILL } else { Signal::SIGTERM });
             }
             std::thread::sleep(TICK);
@@ -72,13 +72,13 @@ impl Mark {
     }
 
     /// Those that this user may signal.
-    fn strays(self) -> Vec<Pid> {
+    fn orphans(self) -> Vec<Pid> {
         let mut table = living();
         // Whoever cleans up may have been started by a stray.
         table.retain(|process| process.pid != Pid::this());
         descendants::take_families(&mut table, |process| self.is_keeper(process));
-        let strays = descendants::take_families(&mut table, |process| self.is_on(process.pid));
-        strays.iter().map(|process| process.pid).filter(|&pid| kill(pid, None).is_ok()).collect()
+        let orphans = descendants::take_families(&mut table, |process| self.is_on(process.pid));
+        orphans.iter().map(|process| process.pid).filter(|&pid| kill(pid, None).is_ok()).collect()
     }
 
     fn is_keeper(self, process: &Process) -> bool {
@@ -105,8 +105,11 @@ mod tests {
     #[test]
     fn no_limit_that_a_stranger_could_have_is_a_mark() {
         for limit in ["", "0", "1024", "unlimited", &rlim_t::MAX.to_string()] {
-            assert_eq!(Mark::parse(limit), None, "{limit}");
+            assert_eq!(ProcessMark::parse(limit), None, "{limit}");
         }
-        assert_eq!(Mark::parse(&format!("{}\n", Mark::own().0)), Some(Mark::own()));
+        assert_eq!(
+            ProcessMark::parse(&format!("{}\n", ProcessMark::own().0)),
+            Some(ProcessMark::own())
+        );
     }
 }
