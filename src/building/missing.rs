@@ -130,7 +130,7 @@ fn add_imported(files: &mut Vec<PathBuf>, ignored: &[PathBuf], users_root: &Path
 }
 
 fn is_code(path: &Path) -> bool {
-    is_native_module(path) || build::all().any(|it| has_extension(path, it.code_extensions))
+    is_native_module(path) || build::all().any(|it| has_extension(path, it.generated_extensions))
 }
 
 /// Code that says it was generated is judged by its content alone, and other code by its name too.

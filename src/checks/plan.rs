@@ -187,7 +187,7 @@ impl<'a> CheckPlanner<'a> {
         }
         let is_own = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            let is_foreign = Convention::ForeignFolder.includes(&name);
+            let is_foreign = Convention::UncheckedFolder.includes(&name);
             entry.depth() == 0 || !(is_foreign || name.starts_with('.'))
         };
         let entries = WalkDir::new(self.root.join(self.project)).max_depth(4).into_iter();

@@ -6,9 +6,9 @@ use super::{Judge, Measurement};
 use crate::error::{Error, Result};
 use crate::process::Refusal;
 use crate::proof::{Defect, DefectKind};
-use crate::runner::{TestFailureKind, TroubleKind};
+use crate::runner::{SuiteErrorKind, TestFailureKind};
 use crate::store::write_atomically;
-use crate::testing::{Results, TestRequest, Variant};
+use crate::testing::{TestRequest, TestResults, Variant};
 use crate::workspace::TreeId;
 
 /// One generated file may import the next.
@@ -77,7 +77,7 @@ impl Judge<'_, '_, '_> {
         let failures =
             results.failed().filter(|it| it.failure_kind() == TestFailureKind::MissingCode);
         let errors: Vec<&str> = (results.load_errors().map(|error| error.message.as_str()))
-            .chain(results.troubles().map(|trouble| trouble.output.as_str()))
+            .chain(results.suite_errors().map(|error| error.output.as_str()))
             .chain(failures.map(|case| case.message.as_str()))
             .collect();
         if errors.is_empty() || !self.builder.bring_missing_files(&errors)? {
@@ -93,9 +93,9 @@ impl Judge<'_, '_, '_> {
 }
 
 /// Equal for two runs if the second got no further than the first.
-fn problems(results: &Results) -> (usize, Vec<String>, usize) {
+fn problems(results: &TestResults) -> (usize, Vec<String>, usize) {
     let causes = results.load_errors().map(|error| error.cause());
-    (results.passed().count(), causes.collect(), results.troubles().count())
+    (results.passed().count(), causes.collect(), results.suite_errors().count())
 }
 
 /// The error for a base that is no baseline. `other_way` is a further hint, for this command.
@@ -107,15 +107,15 @@ pub fn no_baseline(defect: &Defect, other_way: Option<&str>) -> Error {
         defect.message
     );
     let keys = match defect.kind {
-        DefectKind::Stopped(TroubleKind::TimedOut) => {
+        DefectKind::Stopped(SuiteErrorKind::TimedOut) => {
             return Error::failed(problem)
                 .hint("raise `tester` under [limits.timeouts] in karajan.toml");
         }
-        DefectKind::Stopped(TroubleKind::BuildFailed) => {
+        DefectKind::Stopped(SuiteErrorKind::BuildFailed) => {
             "in karajan.toml, set workspace.build or tests.command to a command that works; if the \
              build needs files that git ignores, name them in workspace.copy"
         }
-        DefectKind::Stopped(TroubleKind::NotInstalled) => {
+        DefectKind::Stopped(SuiteErrorKind::NotInstalled) => {
             "install the project's dependencies, or in karajan.toml set workspace.setup to a \
              command that does; to test in another way, set tests.command"
         }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::languages::Suite;
-use crate::testing::Results;
+use crate::testing::TestResults;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Measurement {
     pub suites: Vec<Suite>,
-    pub results: Results,
+    pub results: TestResults,
     /// Taken from an earlier run, since when the machine may have changed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_recalled: bool,
@@ -33,7 +33,7 @@ pub struct UncheckedSuite {
 }
 
 impl Measurement {
-    pub(super) fn set_results(&mut self, results: Results, duration: Option<Duration>) {
+    pub(super) fn set_results(&mut self, results: TestResults, duration: Option<Duration>) {
         self.results = results;
         self.duration_ms = duration.and_then(|it| u64::try_from(it.as_millis()).ok());
     }

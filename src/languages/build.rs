@@ -28,7 +28,7 @@ pub struct BuildRules {
     pub is_only_a_test: Option<fn(&str) -> bool>,
     /// The extensions of ignored code that is brought from the checkout if the base's tests miss it.
     /// Example: `"py pyi"`.
-    pub code_extensions: &'static str,
+    pub generated_extensions: &'static str,
     /// What its tools say when a module is missing, in lower case. Each comes with a function that
     /// finds the module's path in the text before and after those words.
     /// Example: `("cannot find module", word_after)`.

@@ -1,29 +1,37 @@
 //! Reads a command with the terms of all languages, and finds a test runner behind its launchers.
 
-use super::test_support;
+use super::test_rules;
 use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, TestRunner};
 
 /// The terms that belong to no language.
-const COMMON_TERMS: &[(TermKind, &str)] = &[
-    (Launcher, "env, exec, run, time, xvfb-run"),
-    (LauncherOption, "-u"),
-    (OtherMode, "--version"),
-    (TaskRunner, "just, make"),
-    (CheckName, "fmt, format, lint, spellcheck, typecheck"),
-    (Check, "actionlint, codespell, dprint, editorconfig-checker, ls-lint, pre-commit, shellcheck"),
-    (Build, "mkdir"),
-    (Cleanup, "docker down, docker rm, docker stop, docker-compose down, kill, rm"),
-    (Publication, "codecov, coveralls, open"),
-    (ForeignFolder, "benchmarks, build, dist, doc, docs, example, examples, fixture, fixtures"),
-    (ForeignFolder, "fuzz, samples, template, templates, testdata, third_party, vendor"),
-    (ForeignMarker, ".git"),
-    (TestFolder, "spec, test, tests"),
-];
+fn common_terms(kind: TermKind) -> &'static str {
+    match kind {
+        Launcher => "env, exec, run, time, xvfb-run",
+        LauncherOption => "-u",
+        OtherMode => "--version",
+        TaskRunner => "just, make",
+        CheckName => "fmt, format, lint, spellcheck, typecheck",
+        Check => {
+            "actionlint, codespell, dprint, editorconfig-checker, ls-lint, pre-commit, \
+             shellcheck"
+        }
+        Build => "mkdir",
+        Cleanup => "docker down, docker rm, docker stop, docker-compose down, kill, rm",
+        Publication => "codecov, coveralls, open",
+        NoSuiteFolder => {
+            "benchmarks, build, dist, doc, docs, example, examples, fixture, fixtures, fuzz, \
+             samples, template, templates, testdata, third_party, vendor"
+        }
+        NoSuiteMarker => ".git",
+        TestFolder => "spec, test, tests",
+        ProgramExtension | SettingOption | SettingSwitch | Tests => "",
+    }
+}
 
 /// The names of one kind, from all languages.
 pub fn terms(kind: TermKind) -> Vec<&'static str> {
-    let rows = test_support().flat_map(|language| language.terms).chain(COMMON_TERMS);
-    rows.filter(|row| row.0 == kind).flat_map(|row| row.1.split(", ")).collect()
+    let lists = test_rules().map(|rules| (rules.terms)(kind)).chain([common_terms(kind)]);
+    lists.flat_map(|list| list.split_terminator(", ")).collect()
 }
 
 /// The tool that a word starts, however its file ends: `jest`, for `node_modules/jest/bin/jest.js`.
@@ -38,7 +46,7 @@ pub fn find_runner(
     context: &SuiteContext,
 ) -> Option<(&'static TestRunner, Invocation)> {
     let (runner, args) = launched(words).find_map(|rest| {
-        let mut runners = test_support().flat_map(|language| language.runners);
+        let mut runners = test_rules().flat_map(|language| language.runners);
         runners.find_map(|it| Some((it, rest.get((it.recognise)(rest, context)?..)?)))
     })?;
     let launcher = words.get(..words.len() - args.len())?.into();

@@ -1,7 +1,9 @@
-//! The conformance suite expects less of a language whose `conformance.toml` says that it lacks
-//! something. That claim has to be true of its [`Language`].
+//! Checks what the compiler cannot ask of a language: that it has no catch-all arm, and that it
+//! really lacks whatever its `conformance.toml` says it lacks.
 
+use regex::regex;
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use super::{ALL, FOLDERS, Language, ManifestPart};
 
@@ -17,7 +19,7 @@ fn has(language: &Language, capability: &str) -> bool {
         "grammar" => !language.grammars.is_empty(),
         "runner" => !language.testing.runners.is_empty(),
         "runner_settings" => {
-            let mut parts = language.files.manifests.iter().map(|(_, part, _)| part);
+            let mut parts = language.files.manifest_readers.iter().map(|(_, part, _)| part);
             !language.files.runner_settings.is_empty()
                 || parts.any(|part| matches!(part, ManifestPart::TestSettings))
         }
@@ -35,6 +37,25 @@ fn a_language_lacks_all_that_its_conformance_data_says() {
             .expect("`cargo test --test quick conformance` says what to write in this file");
         for capability in toml::from_str::<DeclaredLimits>(&text).unwrap().lacks {
             assert!(!has(language, &capability), "remove {capability:?} from `lacks` in {path}");
+        }
+    }
+}
+
+/// With a catch-all arm, a language would get an empty list for each new kind without being asked.
+#[test]
+fn a_language_names_every_kind_of_convention_term_and_sign() {
+    let table = regex!(r"(?s)\n    (conventions|terms|signs): \|\w+\| match \w+ \{(.*?)\n    \},");
+    let catch_all = regex!(r"(?m)(^|\|)\s*[a-z_]\w* =>");
+    for folder in FOLDERS {
+        let files = WalkDir::new(format!("{}/src/languages/{folder}", env!("CARGO_MANIFEST_DIR")));
+        let texts = files.into_iter().flat_map(|it| fs_err::read_to_string(it.unwrap().path()));
+        let source: String = texts.collect();
+        let tables = Vec::from_iter(table.captures_iter(&source));
+        let form = "`conventions`, `terms` and `signs` as `|kind| match kind { … }`";
+        assert_eq!(tables.len(), 3, "in {folder}, write each of {form}");
+        for table in tables {
+            let field = &table[1];
+            assert!(!catch_all.is_match(&table[2]), "`{field}` of {folder} has a catch-all arm");
         }
     }
 }

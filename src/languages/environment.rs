@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::files::Convention;
-use super::test_support;
+use super::test_rules;
 use crate::process::Environment;
 use crate::runner::SuiteContext;
 
@@ -26,12 +26,6 @@ pub fn for_tests(checkout: &SuiteContext, dir: &str) -> SuiteContext {
     let mut context = checkout.at(dir);
     prepare_for_tools(&mut context.env, &checkout.absolute(""), Path::new(dir));
     context.env.set("CI", "true");
-    for (name, value) in test_support().flat_map(|it| it.variables) {
-        match value {
-            Some(value) => context.env.set(name, value),
-            None => context.env.remove(name),
-        }
-    }
-    test_support().filter_map(|it| it.prepare_environment).for_each(|it| it(&mut context));
+    test_rules().filter_map(|it| it.prepare_environment).for_each(|it| it(&mut context));
     context
 }

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::test_support;
+use super::test_rules;
 use crate::process::Environment;
 use crate::runner::{ErrorPatterns, LoadError, SuiteContext, TestCase, TestFailureKind};
 
-static ERRORS: LazyLock<ErrorPatterns> = LazyLock::new(|| ErrorPatterns::new(test_support()));
+static ERRORS: LazyLock<ErrorPatterns> = LazyLock::new(|| ErrorPatterns::new(test_rules()));
 
 /// The context for finding and running suites in the folder `dir` of the checkout at `root`.
 pub fn suite_context(root: &Path, dir: &str, env: Environment) -> SuiteContext {
@@ -136,8 +136,12 @@ mod tests {
 
     #[test]
     fn every_pattern_of_every_language_compiles_and_needs_some_text() {
-        for (sign, pattern) in test_support().flat_map(|language| language.signs) {
-            assert!(!ERRORS.shows(*sign, ""), "{pattern}");
+        use crate::runner::ErrorSign::*;
+        let lines = [Diagnostic, Unfinished, Logged, Preamble, AssertionLine, ErrorLine];
+        let causes = [AssertionCause, MissingCodeCause, NotImplementedCause, ErrorCause];
+        for sign in [&lines[..], &causes, &[ProcessKilled, TestKilled, MissingDependency]].concat()
+        {
+            assert!(!ERRORS.shows(sign, ""), "{sign:?}");
         }
     }
 }

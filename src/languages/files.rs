@@ -1,7 +1,7 @@
 //! What a language says about its files: which are tests, settings or tooling, and how they import
 //! each other. `change` and `checks` apply it, together with the conventions of no language.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::imports::SourceLine;
 use super::manifest::ManifestReader;
@@ -33,19 +33,23 @@ pub struct FileRules {
     pub build_files: &'static str,
     /// How to read each part of each manifest or build file, such as
     /// `("package.json", ManifestPart::EntryPoints, entry_points)`.
-    pub manifests: &'static [ManifestReader],
+    pub manifest_readers: &'static [ManifestReader],
     /// Finds the files that a line imports by the name of a module or a package, as `import a.b`
     /// does. With `None`, only paths in strings are followed, as in `require "./a"`.
     pub read_imports: Option<ImportReader>,
     /// For a language whose code or manifest declares every file, as Rust's `mod` does: whether a
     /// file is declared as one of tests. With `None`, names and the runner's reports decide.
     pub is_declared_test: Option<TestDeclarationReader>,
+    /// For a language that compiles a file only once a module above it declares it: returns the
+    /// folder whose files the source at this path can declare, such as `src/cart` for
+    /// `src/cart.rs`. It returns `None` for a file of another language.
+    pub module_folder: Option<fn(&Path) -> Option<PathBuf>>,
     /// The comments that silence its type checkers and linters, each with the tool's name, such as
     /// `("mypy", TYPE_IGNORE)`. The analysers that Karajan runs have theirs in `checks`.
     pub suppressions: &'static [(&'static str, Suppression)],
-    /// The lists that only some languages have, such as `(Convention::Interpreter, "ruby")`. Go
-    /// through [`Convention`] to see which apply. Each may stand here once.
-    pub conventions: &'static [(Convention, &'static str)],
+    /// Returns the language's list for each [`Convention`], such as `Interpreter => "ruby"`. The
+    /// kinds that do not apply are named in a last arm that gives `""`. A `_` arm is not allowed.
+    pub conventions: fn(Convention) -> &'static str,
 }
 
 /// A function that returns the files which one line of code imports.
@@ -108,6 +112,9 @@ pub enum Convention {
     RunnerModule,
     /// Programs whose first argument is the script that they run, without a version: `"python"`.
     Interpreter,
+    /// Words that nearly every test has. They are left out when an old test is compared with the
+    /// tests that may have replaced it: `"def self"`.
+    CommonTestWord,
 
     // What is no part of the product
     /// Build files that do not mark the top of a package: `"*.cmake CMakeLists.txt"`.
@@ -137,13 +144,13 @@ pub enum Convention {
     /// Endings by which an import names a file's compiled form instead of the file: `".js .mjs"`.
     CompiledEnding,
     /// Files in which an imported name without a `/` is an installed package's: `"*.js"`.
-    ImportsPackagesByName,
+    BareNameIsPackage,
     /// Variables that list the folders in which the language looks for modules: `"sys.path"`.
     SearchPath,
 
     // Checks and secrets
     /// Folders of dependencies or output, in which no project is looked for to check: `"target"`.
-    ForeignFolder,
+    UncheckedFolder,
     /// Files that define a project's tasks, and so may show that it uses a linter: `"tox.ini"`.
     TaskFile,
     /// Folders of installed programs, for the `PATH` of tests and checks: `"node_modules/.bin"`.
@@ -165,29 +172,22 @@ pub enum Convention {
 impl Convention {
     /// Whether any language has this word or path in its list.
     pub fn includes(self, path: &str) -> bool {
-        any_lists(|rules| rules.list(self), path)
+        any_lists(|rules| (rules.conventions)(self), path)
     }
 
     /// Whether any language has the extension of the file at `path` in its list.
     pub fn covers(self, path: &str) -> bool {
-        all().any(|rules| has_extension(path, rules.list(self)))
+        all().any(|rules| has_extension(path, (rules.conventions)(self)))
     }
 
     /// The entries of every language's list.
     pub fn entries(self) -> impl Iterator<Item = &'static str> {
-        all().flat_map(move |rules| rules.list(self).split_whitespace())
+        all().flat_map(move |rules| (rules.conventions)(self).split_whitespace())
     }
 
     /// The list of the language that the file at `path` is written in.
     pub fn for_file(self, path: &str) -> &'static str {
-        rules_for(path).map_or("", |rules| rules.list(self))
-    }
-}
-
-impl FileRules {
-    /// The language's list for a convention, which is empty if it has none.
-    pub fn list(&self, convention: Convention) -> &'static str {
-        self.conventions.iter().find(|(it, _)| *it == convention).map_or("", |(_, list)| list)
+        rules_for(path).map_or("", |rules| (rules.conventions)(self))
     }
 }
 
@@ -216,11 +216,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_list_hides_another() {
+    fn no_extension_has_two_languages() {
         for language in ALL {
-            for (convention, list) in language.files.conventions {
-                assert_eq!(language.files.list(*convention), *list, "{}", language.name);
-            }
             for extension in language.files.extensions.split_whitespace() {
                 let rules = rules_for(&format!("a.{extension}")).unwrap();
                 assert!(std::ptr::eq(rules, language.files), "{extension} has two languages");

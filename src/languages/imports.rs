@@ -58,7 +58,9 @@ pub fn mentions(
             add(read_imports(&mut line)?, true);
         }
         let is_searched = |rules: &&FileRules| {
-            rules.list(Convention::SearchPath).split_whitespace().any(|it| text.contains(it))
+            (rules.conventions)(Convention::SearchPath)
+                .split_whitespace()
+                .any(|it| text.contains(it))
         };
         for string in line.strings {
             if let Some(FileRules { extensions, .. }) = files::all().find(is_searched) {
@@ -68,8 +70,7 @@ pub fn mentions(
                     add(modules.map(String::from).collect(), true);
                 }
             } else {
-                let is_path =
-                    string.contains('/') || !Convention::ImportsPackagesByName.includes(path);
+                let is_path = string.contains('/') || !Convention::BareNameIsPackage.includes(path);
                 add(resolve(tree, path, string, has_loading_word && is_path)?, has_loading_word);
             }
         }

@@ -24,7 +24,7 @@ pub type ManifestReader = (&'static str, ManifestPart, fn(&str) -> Vec<String>);
 impl ManifestPart {
     /// The function that reads this part, if the file at `path` can have it.
     pub fn reader(self, path: &str) -> Option<fn(&str) -> Vec<String>> {
-        let mut readers = files::all().flat_map(|rules| rules.manifests);
+        let mut readers = files::all().flat_map(|rules| rules.manifest_readers);
         readers.find(|(names, part, _)| *part == self && is_listed(names, path)).map(|it| it.2)
     }
 }

@@ -8,7 +8,6 @@ pub mod dependencies;
 mod environment;
 mod errors;
 pub mod files;
-mod idioms;
 pub mod imports;
 mod manifest;
 mod suite;
@@ -20,12 +19,11 @@ use std::path::Path;
 pub use commands::{find_runner, launched, terms, tool_name};
 pub use environment::{for_tests, prepare_for_tools};
 pub use errors::suite_context;
-pub use idioms::TestIdioms;
 pub use manifest::ManifestPart;
 pub use suite::{Suite, of_runner};
 pub use tree_reader::TreeReader;
 
-use crate::runner::TestSupport;
+use crate::runner::TestRules;
 use crate::sandbox::SandboxRules;
 use crate::syntax::{Grammar, Syntax};
 use crate::workspace::{WorkspaceRuleSet, WorkspaceRules};
@@ -62,17 +60,13 @@ languages! {
 ///
 /// No field has a default, so the compiler asks a new language for all of them.
 pub struct Language {
-    /// The name that the user sees, such as "Python".
-    pub name: &'static str,
     /// The grammars of its source files, such as `&[&syntax::GRAMMAR]`. With none, its files are
     /// compared as text, and have no source rules and no mutants.
     pub grammars: &'static [&'static Grammar],
     /// The rules that tell its tests, settings and tooling from its source, such as `&files::RULES`.
     pub files: &'static files::FileRules,
-    /// Its test runners, and the tools and errors that a test script may show: `runners::TESTING`.
-    pub testing: TestSupport,
-    /// How its tests are written, as far as the proof has to know.
-    pub idioms: TestIdioms,
+    /// Its test runners, and the tools and errors that a test script may show: `&runners::RULES`.
+    pub testing: &'static TestRules,
     /// Its manifests, and which untracked files a workspace copies, keeps and ignores.
     pub workspace: &'static WorkspaceRules,
     /// How each tree gets its own dependencies. It is `None` where the build fetches what a tree
@@ -90,8 +84,8 @@ pub fn is_manifest(path: &Path) -> bool {
 }
 
 /// The test support of every language.
-pub fn test_support() -> impl Iterator<Item = &'static TestSupport> + Clone {
-    ALL.iter().map(|language| &language.testing)
+pub fn test_rules() -> impl Iterator<Item = &'static TestRules> {
+    ALL.iter().map(|language| language.testing)
 }
 
 /// The grammar of the file at `path`, by its extension.

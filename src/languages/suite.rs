@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::test_support;
-use crate::runner::{PlantTarget, TestSupport};
+use super::test_rules;
+use crate::runner::{PlantTarget, TestRules};
 use crate::text::path;
 
 /// A test command, the folder in which it runs, and the runner that can read its results.
@@ -17,8 +17,8 @@ pub struct Suite {
 }
 
 /// The language that has a runner of this name.
-pub fn of_runner(name: &str) -> Option<&'static TestSupport> {
-    test_support().find(|language| language.has_runner(name))
+pub fn of_runner(name: &str) -> Option<&'static TestRules> {
+    test_rules().find(|language| language.has_runner(name))
 }
 
 impl Suite {
@@ -44,7 +44,7 @@ impl Suite {
     /// Whether one test could belong to both.
     pub fn overlaps(&self, other: &Self) -> bool {
         let holds = |outer: &Self, inner: &Self| path::below(&outer.dir, &inner.dir).is_some();
-        let differs = |own: &TestSupport| other.can_select() && !own.has_runner(&other.runner);
+        let differs = |own: &TestRules| other.can_select() && !own.has_runner(&other.runner);
         (holds(self, other) || holds(other, self)) && !of_runner(&self.runner).is_some_and(differs)
     }
 
@@ -64,7 +64,7 @@ impl Suite {
         if !self.is_per_test() || !self.covers(path) {
             return None;
         }
-        let plant = test_support().find(|language| language.owns(path))?.plant?;
+        let plant = test_rules().find(|language| language.owns(path))?.plant?;
         plant(&PlantTarget { runner: &self.runner, path, text, marker })
     }
 }

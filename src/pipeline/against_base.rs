@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::judge::{Baseline, Judge, Judgement, Measurement, no_baseline};
 use crate::languages::Suite;
 use crate::proof::{Claim, Defect, DefectKind, Fault, Verdict};
-use crate::runner::{TestStatus, TroubleKind};
+use crate::runner::{SuiteErrorKind, TestStatus};
 use crate::testing::is_opaque;
 use crate::text;
 use crate::workspace::TreeId;
@@ -39,7 +39,7 @@ pub(super) fn judge_against_base(
         if is_still_broken(&judgement) {
             return Err(refusal);
         }
-        if is_confirmed || defect.kind == DefectKind::Stopped(TroubleKind::TimedOut) {
+        if is_confirmed || defect.kind == DefectKind::Stopped(SuiteErrorKind::TimedOut) {
             return Ok(judgement.verdict);
         }
         // A base that crashed once by chance must not buy a waiver.

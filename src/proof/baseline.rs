@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::languages::Suite;
-use crate::runner::{TestCase, TestFailureKind, TroubleKind};
-use crate::testing::{Results, SuiteReport, SuiteRun};
+use crate::runner::{SuiteErrorKind, TestCase, TestFailureKind};
+use crate::testing::{SuiteReport, SuiteRun, TestResults};
 use crate::text;
 
 /// The reason why a suite's results are no baseline.
@@ -20,7 +20,7 @@ pub struct Defect {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DefectKind {
     /// The suite did not run to its end.
-    Stopped(TroubleKind),
+    Stopped(SuiteErrorKind),
     MostFilesDoNotLoad,
     /// Nothing passes, and the tests end in errors and not in failed assertions.
     OnlyErrors,
@@ -28,7 +28,7 @@ pub enum DefectKind {
 
 impl Defect {
     /// One for each suite that has any.
-    pub fn find_all(results: &Results) -> Vec<Self> {
+    pub fn find_all(results: &TestResults) -> Vec<Self> {
         let find = |SuiteRun { suite, report }: &SuiteRun| {
             let (kind, message) = diagnose(report, suite.as_ref().is_none_or(Suite::is_per_test))?;
             Some(Self { suite: suite.clone(), kind, message })
@@ -40,9 +40,9 @@ impl Defect {
 fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, String)> {
     let first_load_error =
         report.load_errors.first().map(|error| format!("{}: {}", error.subject(), error.cause()));
-    if let Some(trouble) = &report.trouble {
-        let message = first_load_error.into_iter().chain([trouble.message.clone()]);
-        return Some((DefectKind::Stopped(trouble.kind), Vec::from_iter(message).join("\n")));
+    if let Some(error) = &report.suite_error {
+        let message = first_load_error.into_iter().chain([error.message.clone()]);
+        return Some((DefectKind::Stopped(error.kind), Vec::from_iter(message).join("\n")));
     }
     let unloaded: BTreeSet<_> = report.load_errors.iter().map(|error| &error.file).collect();
     let loaded: BTreeSet<_> = report.cases.iter().map(|case| (&case.file, &case.group)).collect();
@@ -89,10 +89,10 @@ mod tests {
             ("a.py does not load", Some(MostFilesDoNotLoad)),
             ("a.py::a passes; b.py does not load; c.py does not load", Some(MostFilesDoNotLoad)),
             ("a.py::a raises; a.py::b lacks code; a.py::c fails", Some(OnlyErrors)),
-            ("a.py::a passes; is killed", Some(Stopped(TroubleKind::Killed))),
+            ("a.py::a passes; is killed", Some(Stopped(SuiteErrorKind::Killed))),
         ] {
             assert_eq!(
-                diagnose(&Results::from(report(shown)).into(), true).map(|(kind, _)| kind),
+                diagnose(&TestResults::from(report(shown)).into(), true).map(|(kind, _)| kind),
                 expected,
                 "{shown}"
             );

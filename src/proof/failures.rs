@@ -7,7 +7,7 @@ use super::test_diff::TestDiff;
 use super::{Fault, Prover, Side};
 use crate::error::Result;
 use crate::runner::{TestCase, TestFailureKind};
-use crate::testing::{Results, TestOutcome, TestRequest, files_of};
+use crate::testing::{TestOutcome, TestRequest, TestResults, files_of};
 use crate::workspace::TreeId;
 
 /// The further runs that an old test gets before a change is blamed for it. One that fails half of
@@ -24,7 +24,7 @@ type BothResults<'r> = (&'r TestCase, &'r TestCase);
 struct Rerun<'a> {
     what: &'static str,
     tree: &'a TreeId,
-    first: &'a Results,
+    first: &'a TestResults,
     /// A run of some files has disagreed with that of the whole suite.
     needs_whole_suite: bool,
 }
@@ -104,7 +104,7 @@ impl Prover<'_, '_> {
         rerun: &mut Rerun,
         cases: &[&TestCase],
         differs: impl Fn(TestOutcome) -> bool,
-    ) -> Result<Rc<Results>> {
+    ) -> Result<Rc<TestResults>> {
         if cases.is_empty() {
             return Ok(Rc::default());
         }
@@ -158,7 +158,7 @@ impl Prover<'_, '_> {
     pub(super) fn failing_again<'c>(
         &mut self,
         tree: &TreeId,
-        first: &Results,
+        first: &TestResults,
         mut failed: Vec<&'c TestCase>,
     ) -> Result<Vec<&'c TestCase>> {
         failed.retain(|case| !self.verdict.evidence.flaky.contains(&case.id));

@@ -8,12 +8,12 @@ use crate::change::ChangedFile;
 use crate::config::Role;
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
-use crate::testing::{Results, TestRequest};
+use crate::testing::{TestRequest, TestResults};
 use crate::workspace::TreeId;
 
 impl Prover<'_, '_> {
     /// The coder may add test code, but the writer's tests must pass without its help.
-    pub(super) fn check_frozen_tests(&mut self, after: &Results) -> Result<()> {
+    pub(super) fn check_frozen_tests(&mut self, after: &TestResults) -> Result<()> {
         let Some(frozen) = self.claim.frozen else { return Ok(()) };
         let by_coder = self.context.change(frozen, self.claim.tree)?;
         // New snapshots, fixtures and empty files stay: it is code that could patch what tests see.
@@ -46,7 +46,7 @@ impl Prover<'_, '_> {
     }
 
     /// With tests of its own to show, a coder could leave the writer's skipped or uncompiled.
-    fn check_writers_tests_ran(&mut self, frozen: &TreeId, after: &Results) -> Result<()> {
+    fn check_writers_tests_ran(&mut self, frozen: &TreeId, after: &TestResults) -> Result<()> {
         let by_writer = self.context.change(self.claim.start, frozen)?;
         let mut unrun = Vec::new();
         for file in by_writer.files.iter().filter(|file| file.changes_test_side()) {

@@ -4,8 +4,8 @@ use super::test_diff::TestDiff;
 use super::{Fault, Prover};
 use crate::change::ChangedFile;
 use crate::error::Result;
-use crate::runner::{TestStatus, TroubleKind};
-use crate::testing::Results;
+use crate::runner::{SuiteErrorKind, TestStatus};
+use crate::testing::TestResults;
 
 impl Prover<'_, '_> {
     pub(super) fn check_green(&mut self, diff: &TestDiff) -> Result<()> {
@@ -43,7 +43,7 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn object_to_load_errors(&mut self, results: &Results) {
+    pub(super) fn object_to_load_errors(&mut self, results: &TestResults) {
         let excuses = self.can_excuse_old_failures();
         for error in results.load_errors() {
             let file = error.file.as_deref().and_then(|path| self.change.file(path));
@@ -54,16 +54,16 @@ impl Prover<'_, '_> {
         }
     }
 
-    pub(super) fn object_to_trouble(&mut self, results: &Results) {
-        for trouble in results.troubles() {
-            let is_build = trouble.kind == TroubleKind::BuildFailed;
+    pub(super) fn object_to_trouble(&mut self, results: &TestResults) {
+        for error in results.suite_errors() {
+            let is_build = error.kind == SuiteErrorKind::BuildFailed;
             let fault = if is_build { Fault::Build } else { Fault::Incomplete };
-            self.object(fault, "", &trouble.message);
+            self.object(fault, "", &error.message);
         }
     }
 
     /// A linter or the like in the test script is no test, but a change may not break it.
-    fn check_script_steps(&mut self, after: &Results) {
+    fn check_script_steps(&mut self, after: &TestResults) {
         for check in after.failed_checks() {
             if self.claim.before.failed_checks().any(|old| old.command == check.command) {
                 self.evidence().not_checked.push(format!(

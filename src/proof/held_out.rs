@@ -10,7 +10,7 @@ use crate::change::{Change, ChangedFile, Edit};
 use crate::checks::SecretScan;
 use crate::error::Result;
 use crate::runner::TestCase;
-use crate::testing::{Results, TestRequest};
+use crate::testing::{TestRequest, TestResults};
 use crate::workspace::{Repository, TreeId};
 
 /// The test files that the examiner wrote, which the coder does not see.
@@ -58,7 +58,7 @@ impl HeldOutTests {
     /// Runs the tests that `tree` has and `green` has not. Returns their files, and a failure.
     pub fn run(
         context: &mut ProofContext,
-        before: &Results,
+        before: &TestResults,
         green: &TreeId,
         tree: &TreeId,
     ) -> Result<(Vec<String>, Option<HeldOutFailure>)> {
@@ -75,9 +75,9 @@ impl HeldOutTests {
         } else if let Some(case) = results.new_failures(before).first() {
             let edits = remove_test(&change, case, context.repository)?;
             (Objection::new(Fault::Failing, &case.id, &case.message), edits)
-        } else if let Some(trouble) = results.trouble() {
+        } else if let Some(error) = results.suite_error() {
             let edits = undo(&change, None);
-            (Objection::new(Fault::Incomplete, files.join(", "), &trouble.message), edits)
+            (Objection::new(Fault::Incomplete, files.join(", "), &error.message), edits)
         } else {
             return Ok((files, None));
         };

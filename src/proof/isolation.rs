@@ -6,7 +6,7 @@ use super::old_outcome::{Red, how_it_failed};
 use super::test_diff::{TestDiff, is_same_test};
 use crate::change::ChangedFile;
 use crate::error::Result;
-use crate::runner::{TestCase, TroubleKind};
+use crate::runner::{SuiteErrorKind, TestCase};
 use crate::syntax::TestItem;
 use crate::testing::{TestOutcome, TestRequest, Variant};
 use crate::workspace::TreeId;
@@ -26,7 +26,7 @@ impl Prover<'_, '_> {
     /// Returns those of them that are red, or `None` if it stops without them too.
     pub(super) fn isolate<'r>(
         &mut self,
-        (overlay, stopped): (&TreeId, TroubleKind),
+        (overlay, stopped): (&TreeId, SuiteErrorKind),
         files: Option<&[String]>,
         unknown: &[&'r TestCase],
         diff: &TestDiff,
@@ -42,8 +42,9 @@ impl Prover<'_, '_> {
             let request = TestRequest::new("one new test on the old source", &tree).files(files);
             let request = request.on(Variant::OldSource);
             let results = self.run(request.with_ids_of(diff.after).afresh())?;
-            let stops_again = results.troubles().any(|trouble| trouble.kind == stopped)
-                && (stopped != TroubleKind::TimedOut || self.context.tests.can_tell_a_hang(files));
+            let stops_again = results.suite_errors().any(|error| error.kind == stopped)
+                && (stopped != SuiteErrorKind::TimedOut
+                    || self.context.tests.can_tell_a_hang(files));
             let mut unfinished = Vec::new();
             for &case in &suspect.cases {
                 match results.outcome_of(case) {
@@ -63,7 +64,7 @@ impl Prover<'_, '_> {
                     self.evidence().caveats.push(caveat + ", and the runner does not say which");
                 }
                 // An exit may come from code that is missing.
-                let is_hang = stopped == TroubleKind::TimedOut;
+                let is_hang = stopped == SuiteErrorKind::TimedOut;
                 red.push((*first, if is_hang { Red::WrongResult } else { Red::MissingCode }));
             }
         }
@@ -80,7 +81,7 @@ impl Prover<'_, '_> {
         let changed = self.change.files.iter().filter(|file| file.changes_test_side());
         let tree = self.context.undo(overlay, &Vec::from_iter(changed))?;
         let request = TestRequest::new("the old source without the new tests", &tree).files(files);
-        Ok(tree != *overlay && self.run(request.afresh())?.trouble().is_none())
+        Ok(tree != *overlay && self.run(request.afresh())?.suite_error().is_none())
     }
 
     fn without(&self, overlay: &TreeId, suspects: &[&Suspect]) -> Result<TreeId> {

@@ -53,7 +53,7 @@ use self::test_diff::TestDiff;
 use crate::change::Change;
 use crate::error::Result;
 use crate::runner::TestCase;
-use crate::testing::{Results, TestRequest, files_of, is_opaque};
+use crate::testing::{TestRequest, TestResults, files_of, is_opaque};
 use crate::workspace::TreeId;
 
 const NO_WAIVERS: &str = "This project allows no waivers (tests.waivers = false).";
@@ -73,7 +73,7 @@ pub struct Claim<'a> {
     /// Where this step began. For a change of one step, it is the base.
     pub start: &'a TreeId,
     /// The results on `start`.
-    pub before: &'a Results,
+    pub before: &'a TestResults,
     /// The test side as its writer left it, if a coder has worked on the tree since.
     pub frozen: Option<&'a TreeId>,
     pub tree: &'a TreeId,
@@ -107,14 +107,14 @@ struct Prover<'a, 'c> {
 /// proof got that far.
 ///
 /// The cheap rules come first, and none comes after an objection, which it would only echo.
-pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Results)> {
+pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, TestResults)> {
     let first_reading = context.change(claim.start, claim.tree)?;
     let mut prover = Prover::new(context, claim, &first_reading);
     prover.apply("source rules", Prover::check_source)?;
     prover.apply("must-fail probe", Prover::run_own_tests)?;
     let verdict = prover.verdict;
     if !verdict.objections.is_empty() {
-        return Ok((verdict, Results::default()));
+        return Ok((verdict, TestResults::default()));
     }
     let request = TestRequest::new("the whole suite", claim.tree).with_checks();
     let after = context.tests.run(request.afresh())?;
@@ -145,7 +145,7 @@ impl<'a, 'c> Prover<'a, 'c> {
         Self { context, claim, change, verdict, needs_whole_suite: false, red_earlier: Vec::new() }
     }
 
-    fn check_results(&mut self, after: &Results) -> Result<()> {
+    fn check_results(&mut self, after: &TestResults) -> Result<()> {
         let diff = &TestDiff::between(self, after);
         self.apply("green", |it| it.check_green(diff))?;
         self.apply("frozen tests", |it| it.check_frozen_tests(after))?;
@@ -173,7 +173,7 @@ impl<'a, 'c> Prover<'a, 'c> {
         Ok(found)
     }
 
-    fn run(&mut self, request: TestRequest) -> Result<Rc<Results>> {
+    fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
         self.context.tests.run(request)
     }
 

@@ -6,7 +6,7 @@ use super::{Fault, Probe, Prover};
 use crate::change::{Edit, FileKind};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
-use crate::testing::{Results, TestRequest, Variant, shape_of};
+use crate::testing::{TestRequest, TestResults, Variant, shape_of};
 
 /// Planting in every file of a large change would add time and no insight.
 const MOST_HOSTS: usize = 8;
@@ -90,7 +90,7 @@ impl Prover<'_, '_> {
         files.into_iter().take(3).cloned().collect()
     }
 
-    fn judge_plants(&mut self, results: &Results, marker: &str) {
+    fn judge_plants(&mut self, results: &TestResults, marker: &str) {
         let (plants, others): (Vec<&TestCase>, Vec<&TestCase>) =
             results.cases().partition(|case| case.id.contains(marker));
         let passing = others.iter().filter(|other| other.is_passed());
@@ -118,7 +118,7 @@ impl Prover<'_, '_> {
     }
 
     /// An old failure that moved, or whose id changes from run to run, is not new.
-    fn new_tests_among<'r>(&self, results: &'r Results) -> Vec<&'r TestCase> {
+    fn new_tests_among<'r>(&self, results: &'r TestResults) -> Vec<&'r TestCase> {
         let before = self.claim.before;
         let failed: HashSet<String> = before.failed().map(|it| shape_of(&it.name)).collect();
         let unknown = results.cases().filter(|case| before.get(case).is_none());

@@ -2,8 +2,8 @@
 
 use super::old_source::OldSourceRuns;
 use super::test_diff::tests_in;
-use crate::runner::{TestCase, TestFailureKind, TroubleKind};
-use crate::testing::{Results, SuiteRun, TestOutcome, is_about};
+use crate::runner::{SuiteErrorKind, TestCase, TestFailureKind};
+use crate::testing::{SuiteRun, TestOutcome, TestResults, is_about};
 use crate::text::path::file_name;
 use crate::text::words::has_phrase;
 
@@ -59,8 +59,10 @@ impl OldSourceRuns<'_> {
         let names_it =
             |text: &str| has_phrase(text, &case.name) || has_phrase(text, file_name(home));
         let has_exited = |run: &SuiteRun| {
-            let (Some(suite), Some(end)) = (&run.suite, &run.report.trouble) else { return false };
-            end.kind == TroubleKind::Unexplained
+            let (Some(suite), Some(end)) = (&run.suite, &run.report.suite_error) else {
+                return false;
+            };
+            end.kind == SuiteErrorKind::Unexplained
                 && suite.can_select()
                 && suite.covers(home)
                 && (names_it(&end.output) || names_it(&end.message))
@@ -82,16 +84,16 @@ pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> Red {
 }
 
 /// Why one of the change's tests that is not red was not seen to pass on the old source either.
-pub(super) fn explain_no_red(case: &TestCase, on_old_source: &Results) -> Option<String> {
-    let cause = match (on_old_source.outcome_of(case), on_old_source.trouble()) {
+pub(super) fn explain_no_red(case: &TestCase, on_old_source: &TestResults) -> Option<String> {
+    let cause = match (on_old_source.outcome_of(case), on_old_source.suite_error()) {
         (TestOutcome::Passed | TestOutcome::Failed(_), _) => return None,
         (TestOutcome::Skipped, _) => "It is skipped there: make it fail instead.".to_owned(),
-        (_, Some(trouble)) if trouble.kind == TroubleKind::Killed => format!(
+        (_, Some(error)) if error.kind == SuiteErrorKind::Killed => format!(
             "A signal is never red, so the fix of a crash needs its red waived, as a refactor \
              does. There, {}",
-            trouble.message
+            error.message
         ),
-        (_, Some(trouble)) => format!("There, {}", trouble.message),
+        (_, Some(error)) => format!("There, {}", error.message),
         (_, None) => match on_old_source.load_errors().next() {
             Some(error) => format!("Other code does not load there: {}", error.cause()),
             None => "The runner does not find it there, or skips its file.".to_owned(),

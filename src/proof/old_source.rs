@@ -12,8 +12,8 @@ use regex::Regex;
 use super::ProofContext;
 use crate::change::{Change, ChangedFile, Edit, FileKind};
 use crate::error::Result;
-use crate::runner::TroubleKind;
-use crate::testing::{Results, TestRequest, Variant, is_about};
+use crate::runner::SuiteErrorKind;
+use crate::testing::{TestRequest, TestResults, Variant, is_about};
 use crate::text::path::file_name;
 use crate::text::words::{has_phrase, words};
 use crate::workspace::{Repository, TreeId};
@@ -25,10 +25,10 @@ pub(super) struct OldSourceRuns<'a> {
     /// From the old source to the tree that has the tests.
     pub change: &'a Change,
     /// The results on the old source, whose own load errors stop nothing new.
-    pub before: &'a Results,
+    pub before: &'a TestResults,
     pub files: Option<&'a [String]>,
     /// A run of the same tests with the change, if there is one.
-    pub after: Option<&'a Results>,
+    pub after: Option<&'a TestResults>,
     /// The first has the whole test side.
     pub rounds: Vec<Round<'a>>,
 }
@@ -36,7 +36,7 @@ pub(super) struct OldSourceRuns<'a> {
 /// One run on the old source.
 pub(super) struct Round<'a> {
     pub tree: TreeId,
-    pub results: Rc<Results>,
+    pub results: Rc<TestResults>,
     /// The files that stopped this round, which the next one is without.
     pub blockers: Vec<&'a ChangedFile>,
 }
@@ -73,7 +73,9 @@ impl<'a> OldSourceRuns<'a> {
     /// Whether the last round got to its end, which shows that the blockers were the cause.
     pub fn ends_cleanly(&self) -> bool {
         let last = self.rounds.last().map(|round| &round.results);
-        last.is_some_and(|it| it.trouble().is_none() && it.new_load_errors(self.before).is_empty())
+        last.is_some_and(|it| {
+            it.suite_error().is_none() && it.new_load_errors(self.before).is_empty()
+        })
     }
 
     /// The changed files that the old source was given, and that no round has taken out.
@@ -88,7 +90,7 @@ impl<'a> OldSourceRuns<'a> {
         files.filter(|file| !taken_out.contains(file.path.as_str())).collect()
     }
 
-    fn blockers(&self, results: &Results) -> Vec<&'a ChangedFile> {
+    fn blockers(&self, results: &TestResults) -> Vec<&'a ChangedFile> {
         let (manifests, tests): (Vec<&ChangedFile>, Vec<&ChangedFile>) =
             self.candidates().into_iter().partition(|file| file.kind == FileKind::Manifest);
         let errors = results.new_load_errors(self.before);
@@ -99,7 +101,8 @@ impl<'a> OldSourceRuns<'a> {
             let output: Vec<&str> = messages.chain(self_exited_output(results)).collect();
             blockers = self.named_in(&output.join("\n"), &tests);
         }
-        let cannot_install = results.troubles().any(|it| it.kind == TroubleKind::NotInstalled);
+        let cannot_install =
+            results.suite_errors().any(|it| it.kind == SuiteErrorKind::NotInstalled);
         let is_stopped =
             !errors.is_empty() || cannot_install || self_exited_output(results).next().is_some();
         if !blockers.is_empty() || !is_stopped {
@@ -152,7 +155,12 @@ impl<'a> OldSourceRuns<'a> {
 
     /// A build file may list a source file that the change adds. An empty one in its place lets
     /// the build get as far as the tests.
-    fn placeholders(&self, git: &Repository, tree: &TreeId, run: &Results) -> Result<Vec<Edit>> {
+    fn placeholders(
+        &self,
+        git: &Repository,
+        tree: &TreeId,
+        run: &TestResults,
+    ) -> Result<Vec<Edit>> {
         let output = self_exited_output(run).collect::<Vec<_>>().join("\n");
         let has_manifest = self.candidates().iter().any(|file| file.kind == FileKind::Manifest);
         let mut edits = Vec::new();
@@ -170,11 +178,11 @@ impl<'a> OldSourceRuns<'a> {
 }
 
 /// The output of the suites that gave up by themselves. A signal or a time-out blames no file.
-fn self_exited_output(results: &Results) -> impl Iterator<Item = &str> {
-    let troubles = results.troubles();
-    troubles
-        .filter(|it| matches!(it.kind, TroubleKind::Unexplained | TroubleKind::BuildFailed))
-        .map(|trouble| trouble.output.as_str())
+fn self_exited_output(results: &TestResults) -> impl Iterator<Item = &str> {
+    let suite_errors = results.suite_errors();
+    suite_errors
+        .filter(|it| matches!(it.kind, SuiteErrorKind::Unexplained | SuiteErrorKind::BuildFailed))
+        .map(|error| error.output.as_str())
 }
 
 const MISSING: &str = "undefined|undeclared|unresolved|uninitialized|unknown|no such|missing|\

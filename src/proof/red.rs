@@ -11,10 +11,10 @@ use super::test_diff::TestDiff;
 use super::{Fault, NO_WAIVERS, Proof, Prover};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
-use crate::runner::{TestCase, TroubleKind};
+use crate::runner::{SuiteErrorKind, TestCase};
 use crate::syntax::Syntax;
 use crate::testing::{
-    PastOutcome, Results, TestOutcome, TestRequest, Variant, files_of, is_opaque,
+    PastOutcome, TestOutcome, TestRequest, TestResults, Variant, files_of, is_opaque,
 };
 use crate::text::words::words;
 use crate::workspace::TreeId;
@@ -112,7 +112,7 @@ impl Prover<'_, '_> {
         let parsed = own.iter().zip(&homes).filter(|(case, _)| diff.new_item(case).is_some());
         let exited = parsed.filter(|(case, home)| runs.exited_in(case, **home));
         let exited: Vec<&TestCase> = exited.map(|(case, _)| *case).collect();
-        let stop = (overlay, TroubleKind::Unexplained);
+        let stop = (overlay, SuiteErrorKind::Unexplained);
         let mut red = Vec::new();
         if let Some(found) = self.isolate(stop, files, &exited, diff)? {
             let exited: HashSet<_> = exited.iter().map(|case| case.key()).collect();
@@ -122,7 +122,7 @@ impl Prover<'_, '_> {
         }
         let unknown = self.add_known_red(own.iter().copied().zip(seen), search, &mut red)?;
         if last.results.timed_out() {
-            let stop = (&last.tree, TroubleKind::TimedOut);
+            let stop = (&last.tree, SuiteErrorKind::TimedOut);
             red.extend(self.isolate(stop, files, &unknown, diff)?.unwrap_or_default());
         }
         Ok((red, own.iter().find_map(|case| explain_no_red(case, &first.results))))
@@ -155,7 +155,7 @@ impl Prover<'_, '_> {
         Ok(unknown)
     }
 
-    fn object_to_new_skips(&mut self, on_old_source: &Results, after: &Results) {
+    fn object_to_new_skips(&mut self, on_old_source: &TestResults, after: &TestResults) {
         for case in on_old_source.failed() {
             let is_new = self.claim.before.get(case).is_none();
             if is_new && after.outcome_of(case) == TestOutcome::Skipped {
@@ -234,7 +234,7 @@ impl Prover<'_, '_> {
     }
 
     /// The tests that fail in this run on the old source, and that pass in `after`.
-    fn red_in<'r>(&mut self, request: TestRequest, after: &'r Results) -> Result<RedTests<'r>> {
+    fn red_in<'r>(&mut self, request: TestRequest, after: &'r TestResults) -> Result<RedTests<'r>> {
         let results = self.run(request.with_ids_of(after).on(Variant::OldSource))?;
         let red = results.failed().filter_map(|failed| {
             let case = after.get(failed).filter(|case| case.is_passed())?;
@@ -248,7 +248,7 @@ impl Prover<'_, '_> {
         &mut self,
         mut red: RedTests<'r>,
         old_source: &TreeId,
-        after: &Results,
+        after: &TestResults,
     ) -> Result<RedTests<'r>> {
         for (tree, must_fail) in [(old_source, true), (self.claim.tree, false)] {
             if red.is_empty() {

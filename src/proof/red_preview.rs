@@ -8,8 +8,8 @@ use super::variant::edits_shared_test_side;
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
-use crate::runner::TroubleKind;
-use crate::testing::Results;
+use crate::runner::SuiteErrorKind;
+use crate::testing::TestResults;
 use crate::workspace::TreeId;
 
 /// What the new tests show on the old source, before any code has been written for them.
@@ -26,7 +26,7 @@ pub fn preview_red(
     context: &mut ProofContext,
     base: &TreeId,
     start: &TreeId,
-    before: &Results,
+    before: &TestResults,
     tree: &TreeId,
 ) -> Result<RedPreview> {
     let change = context.change(start, tree)?;
@@ -39,7 +39,7 @@ pub fn preview_red(
         let mut runs =
             OldSourceRuns { change: &whole, before, files, after: None, rounds: Vec::new() };
         runs.run(context, &overlay, |runs| {
-            runs.rounds.iter().any(|it| it.results.trouble().is_none())
+            runs.rounds.iter().any(|it| it.results.suite_error().is_none())
         })?;
         if let Some(first) = runs.rounds.first() {
             preview.note_failures(before, &first.results);
@@ -61,7 +61,7 @@ pub fn preview_red(
 }
 
 impl RedPreview {
-    fn note_failures(&mut self, before: &Results, results: &Results) {
+    fn note_failures(&mut self, before: &TestResults, results: &TestResults) {
         for case in results.new_failures(before) {
             self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
         }
@@ -75,24 +75,24 @@ impl RedPreview {
     /// the command, or by a manifest that names a file which only the new source has.
     fn note_trouble(&mut self, change: &Change, runs: &OldSourceRuns) {
         let Some(first) = runs.rounds.first() else { return };
-        let Some(trouble) = first.results.trouble() else { return };
-        let is_explained = runs.rounds.last().is_some_and(|it| it.results.trouble().is_none());
+        let Some(error) = first.results.suite_error() else { return };
+        let is_explained = runs.rounds.last().is_some_and(|it| it.results.suite_error().is_none());
         for file in first.blockers.iter().filter(|file| is_explained && file.changes_test_side()) {
-            self.red.push(Objection::new(Fault::DoesNotLoad, &file.path, &trouble.message));
+            self.red.push(Objection::new(Fault::DoesNotLoad, &file.path, &error.message));
         }
-        let may_be_red = match trouble.kind {
-            TroubleKind::TimedOut => true,
-            TroubleKind::Killed => false,
+        let may_be_red = match error.kind {
+            SuiteErrorKind::TimedOut => true,
+            SuiteErrorKind::Killed => false,
             _ => change.has_manifest(),
         };
         if self.red.is_empty() {
             let list = if may_be_red { &mut self.red } else { &mut self.objections };
-            list.push(Objection::new(Fault::Incomplete, "", &trouble.message));
+            list.push(Objection::new(Fault::Incomplete, "", &error.message));
         }
     }
 
     /// Some languages compile a new file only once the coder has declared its module.
-    fn note_new_modules(&mut self, change: &Change, results: &Results) {
+    fn note_new_modules(&mut self, change: &Change, results: &TestResults) {
         let has_run =
             |file: &ChangedFile| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
         let is_waiting = |file: &&ChangedFile| {

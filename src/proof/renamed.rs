@@ -90,7 +90,7 @@ fn tests_of<'l>(
 /// Names, and numbers with their signs.
 fn telling_words(code: &str) -> HashSet<String> {
     let words = code.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-    let common = languages::ALL.iter().map(|it| it.idioms.common_words).chain([COMMON_WORDS]);
+    let common = languages::files::Convention::CommonTestWord.entries().chain([COMMON_WORDS]);
     let common: HashSet<&str> = common.flat_map(str::split_whitespace).collect();
     let is_telling = |word: &&str| word.contains(char::is_alphanumeric) && !common.contains(word);
     words.filter(is_telling).map(str::to_owned).collect()

@@ -10,7 +10,7 @@ use super::{Claim, Fault, NO_WAIVERS, Proof, Prover, Retirement};
 use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
-use crate::testing::{Results, TestRequest};
+use crate::testing::{TestRequest, TestResults};
 use crate::workspace::TreeId;
 
 const WAIVER: &str = "the base's tests could not run, and the change repairs that";
@@ -19,7 +19,7 @@ const MUST_PASS: &str =
 const MOST_NAMED_FILES: usize = 200;
 
 impl Prover<'_, '_> {
-    pub(super) fn check_repair(&mut self, after: &Rc<Results>) -> Result<()> {
+    pub(super) fn check_repair(&mut self, after: &Rc<TestResults>) -> Result<()> {
         if !Defect::find_all(after).is_empty() {
             self.object_to_everything(after, "");
             return Ok(());
@@ -44,7 +44,10 @@ impl Prover<'_, '_> {
     }
 
     /// With the runner's old settings, unless those are what the change repairs.
-    fn old_tests_on_new_source(&mut self, after: &Results) -> Result<(TreeId, Rc<Results>)> {
+    fn old_tests_on_new_source(
+        &mut self,
+        after: &TestResults,
+    ) -> Result<(TreeId, Rc<TestResults>)> {
         let what = "the base's tests on the new source";
         let mut edits = self.change.underlay(self.context.repository)?;
         let settings = self.change.files.iter().filter(|file| file.changes_runner());
@@ -66,7 +69,7 @@ impl Prover<'_, '_> {
 
     /// No earlier run can show what was dropped, so each test in the text must be seen to pass.
     /// One that was not edited may be skipped, if the runner's settings are as they were.
-    fn check_text_of_old_tests(&mut self, after: &Results) -> Result<()> {
+    fn check_text_of_old_tests(&mut self, after: &TestResults) -> Result<()> {
         let has_new_settings = self.change.files.iter().any(ChangedFile::changes_runner);
         for path in self.known_test_files() {
             let Some(syntax) = self.syntax_in(self.claim.start, &path)? else { continue };
@@ -94,7 +97,7 @@ impl Prover<'_, '_> {
         let edited =
             self.change.files.iter().filter(|it| it.kind == FileKind::Test && it.old.is_some());
         let is_in_path = |c: char| c.is_alphanumeric() || "./_-".contains(c);
-        let printed = before.troubles().flat_map(|it| it.output.split(move |c| !is_in_path(c)));
+        let printed = before.suite_errors().flat_map(|it| it.output.split(move |c| !is_in_path(c)));
         let printed = printed.filter(|word| word.contains('.') && word.contains("test"));
         let printed = printed.filter(|it| !it.starts_with(['.', '/'])).take(MOST_NAMED_FILES);
         let reported = before.cases().filter_map(|case| case.file.as_deref());
@@ -103,7 +106,7 @@ impl Prover<'_, '_> {
         edited.chain(reported).chain(unloaded).chain(printed).map(String::from).collect()
     }
 
-    fn object_to_everything(&mut self, results: &Results, preface: &str) {
+    fn object_to_everything(&mut self, results: &TestResults, preface: &str) {
         for error in results.load_errors() {
             let subject = error.subject();
             if !self.retire_file(&subject) {
@@ -134,8 +137,8 @@ impl Prover<'_, '_> {
     fn check_green_against(
         &mut self,
         start: &TreeId,
-        before: &Results,
-        after: &Results,
+        before: &TestResults,
+        after: &TestResults,
     ) -> Result<()> {
         let claim = Claim { base: start, start, before, ..*self.claim };
         let change = self.context.change(start, claim.tree)?;

@@ -8,14 +8,14 @@ use crate::change::{Change, ChangedFile, FileKind, Version};
 use crate::languages;
 use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Fingerprint, TestItem};
-use crate::testing::{Results, pair_changing_ids};
+use crate::testing::{TestResults, pair_changing_ids};
 use crate::text::words::has_phrase;
 
 /// The tests before a change, matched with the tests after it.
 pub(super) struct TestDiff<'a> {
     pub change: &'a Change,
     /// The whole suite's results with the change.
-    pub after: &'a Results,
+    pub after: &'a TestResults,
     /// The change's own tests: the new and the edited.
     pub own: Vec<&'a TestCase>,
     /// Every old test, and what it is now.
@@ -33,7 +33,7 @@ pub(super) struct TestMatch<'a> {
 
 impl<'a> TestDiff<'a> {
     /// Compares `after` with the results on the start of the prover's claim.
-    pub fn between(prover: &Prover<'a, '_>, after: &'a Results) -> Self {
+    pub fn between(prover: &Prover<'a, '_>, after: &'a TestResults) -> Self {
         let (change, before) = (prover.change, prover.claim.before);
         let old_tests = TestIndex::of(change, |file| &file.old);
         let new_tests = TestIndex::of(change, |file| &file.new);
@@ -168,7 +168,7 @@ impl<'a> TestDiff<'a> {
     pub fn is_inverted(&self, pair: &TestMatch) -> bool {
         let old = self.old_item(pair.old).and_then(|(file, it)| it.text_in(file.old_syntax()?));
         let new = pair.new.and_then(|new| self.new_text(new));
-        let mut rules = languages::ALL.iter().filter_map(|it| it.idioms.is_inverted);
+        let mut rules = languages::ALL.iter().filter_map(|it| it.testing.is_inverted);
         old.zip(new).is_some_and(|(old, new)| rules.any(|is_inverted| is_inverted(old, new)))
     }
 
@@ -206,7 +206,7 @@ pub(super) fn is_same_test(one: &TestItem, other: &TestItem) -> bool {
 
 /// The folder whose files this one can declare as its modules, in a language that needs that.
 pub(super) fn module_folder(file: &ChangedFile) -> Option<PathBuf> {
-    languages::ALL.iter().find_map(|it| it.idioms.module_folder?(file.exact_path()))
+    languages::ALL.iter().find_map(|it| it.files.module_folder?(file.exact_path()))
 }
 
 /// For a runner that names no files: whether this version of a file looks like the test's, since
@@ -240,7 +240,7 @@ fn is_edited_doctest(change: &Change, case: &TestCase) -> bool {
     let mut words = case.name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
     let name = words.find(|word| new.doctests.contains_key(*word) && !word.is_empty());
     let name = name.unwrap_or_default();
-    let mut rules = languages::ALL.iter().filter_map(|it| it.idioms.is_doctest);
+    let mut rules = languages::ALL.iter().filter_map(|it| it.testing.is_doctest);
     rules.any(|is_doctest| is_doctest(case)) && old.doctests.get(name) != new.doctests.get(name)
 }
 
@@ -291,7 +291,7 @@ struct UnmatchedCases<'a> {
 }
 
 impl<'a> UnmatchedCases<'a> {
-    fn among(after: &'a Results, before: &Results, index: &TestIndex) -> Self {
+    fn among(after: &'a TestResults, before: &TestResults, index: &TestIndex) -> Self {
         let mut this = Self { cases: Vec::new(), by_body: HashMap::new(), by_name: HashMap::new() };
         for case in after.cases().filter(|case| before.get(case).is_none()) {
             if let Some(body) = index.body(case) {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::languages;
 use crate::runner::TestCase;
 use crate::syntax::{Syntax, TestItem};
-use crate::testing::{Results, TestRequest, Variant};
+use crate::testing::{TestRequest, TestResults, Variant};
 use crate::workspace::TreeId;
 
 /// What the tests showed on source that was made wrong on purpose.
@@ -30,7 +30,7 @@ pub(super) struct Detectors<'a> {
     /// The tree with the right source.
     pub tree: &'a TreeId,
     /// A run of the tests on that tree.
-    pub results: &'a Results,
+    pub results: &'a TestResults,
     pub cases: &'a [&'a TestCase],
     /// The files to run. `None` is the whole suite.
     pub files: Option<&'a [String]>,
@@ -44,7 +44,7 @@ impl Detectors<'_> {
         let request = TestRequest::new(what, &tree).files(self.files).with_ids_of(self.results);
         let results = context.tests.run(request.on(Variant::Mutant))?;
         let outcomes = || self.cases.iter().map(|case| results.outcome_of(case));
-        let has_ended = results.trouble().is_none() && outcomes().all(|it| it.is_reported());
+        let has_ended = results.suite_error().is_none() && outcomes().all(|it| it.is_reported());
         let outcome = if outcomes().any(|it| it.is_failed()) {
             VariantOutcome::Caught
         } else if results.timed_out() {

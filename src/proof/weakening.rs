@@ -10,7 +10,7 @@ use crate::change::{ChangedFile, FileKind, Renames};
 use crate::error::Result;
 use crate::runner::TestCase;
 use crate::syntax::{Syntax, TestItem};
-use crate::testing::{Results, TestOutcome, TestRequest, Variant, files_of};
+use crate::testing::{TestOutcome, TestRequest, TestResults, Variant, files_of};
 use crate::text;
 use crate::workspace::TreeId;
 
@@ -73,7 +73,7 @@ impl Prover<'_, '_> {
         cases: &[&TestCase],
         old_names: &Renames,
         diff: &TestDiff,
-    ) -> Result<Rc<Results>> {
+    ) -> Result<Rc<TestResults>> {
         let files = files_of(cases.iter().copied());
         let run = |this: &mut Self, tree: &TreeId| {
             let tree = this.with_renames(tree, old_names)?;
@@ -100,8 +100,8 @@ impl Prover<'_, '_> {
         suspects: Vec<(&TestMatch<'r>, &'r TestCase)>,
         diff: &TestDiff,
         renames: &Renames,
-        old_versions: &Results,
-        new_versions: &Results,
+        old_versions: &TestResults,
+        new_versions: &TestResults,
     ) -> Result<Vec<&'r TestCase>> {
         let (mut weakened, mut unchecked, mut splices) = (Vec::new(), Vec::new(), 0);
         for (pair, new) in suspects {

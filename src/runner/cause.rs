@@ -1,83 +1,97 @@
 //! Recognises errors in output, and finds the one line of a failure's text that says why it failed.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Mutex, PoisonError};
 
 use regex::{Regex, regex};
 
-use super::support::ErrorFinder;
-use super::{ErrorSign::*, TestFailureKind, TestFailureKind::*, TestSupport, clip_message};
+use super::{ErrorSign::*, TestRules, clip_message};
 use crate::text;
 
 const LONGEST_CAUSE: usize = 300;
 const LABEL: &str = "Cause: ";
 
-/// What it means when a pattern of [`TestSupport::signs`] matches. The *cause* of a failure is the
+/// What it means when a pattern of [`TestRules::signs`] matches. The *cause* of a failure is the
 /// one line of its message that says why it failed. `^` and `$` match at each line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ErrorSign {
     /// This line of output, without its indentation, reports an error, as a compiler's does. The
     /// first such line is the cause. The heading of an exception needs no pattern.
-    Complaint,
+    Diagnostic,
     /// This complaint leaves its point to the next line, which the cause then includes.
     Unfinished,
     /// A test logged this line. Where there is no complaint, the last such line is the cause.
     Logged,
     /// This line is a heading or a stack frame, and so is not the cause even if it comes first.
     Preamble,
-    /// A failure with this cause is of this kind.
-    Cause(TestFailureKind),
-    /// A failure whose cause tells nothing is of this kind if its message has this line. Only
-    /// `Assertion` and `Error` are looked for.
-    Line(TestFailureKind),
+    /// A failure with this cause is a failed assertion.
+    AssertionCause,
+    /// A failure with this cause names a module, a function or an argument that does not exist.
+    MissingCodeCause,
+    /// A failure with this cause reached code that says that it is not implemented.
+    NotImplementedCause,
+    /// A failure with this cause is some other error. An exception's heading needs no pattern.
+    ErrorCause,
+    /// A failure whose cause tells nothing is a failed assertion if its message has this line.
+    AssertionLine,
+    /// A failure whose cause tells nothing is an error if its message has this line.
+    ErrorLine,
     /// This line of output says that a signal ended a process which the command had started.
-    Death,
+    ProcessKilled,
     /// This first line of a test's failure says that a signal ended the test.
-    FatalFailure,
+    TestKilled,
     /// This line, from a runner that reported no test, says that something it needs is missing.
     MissingDependency,
 }
 
 /// The signs of shells and make, and those that many languages share.
-const COMMON_SIGNS: &[(ErrorSign, &str)] = &[
-    (Complaint, ERROR_PREFIX),
-    (Complaint, r"(:[0-9]+:|\):| -) (fatal )?error( [A-Z]+[0-9]+)?: |: (command )?not found$"),
-    (Unfinished, ":$"),
-    (Preamble, "^at "),
-    (Cause(Assertion), r"^[^ ]*(Assert|Expectation)|^(Error: )?(assert|expect)([ .(]|ion )"),
-    (Cause(NotImplemented), "[Nn]ot (yet )?implemented"),
-    (Cause(Error), ERROR_PREFIX),
-    (Death, r"^(Segmentation fault|Bus error|Killed|Aborted)( \(core dumped\))?$"),
-    (Death, r"^Illegal instruction( \(core dumped\))?$|^g?make.*: \*\*\* .*Error 1(3[0-9]|43)"),
-    (Death, r"^g?make.*: \*\*\* .*(Segmentation fault|Bus error|Killed|Abort|Illegal)"),
-    (FatalFailure, "^(process )?aborted with signal"),
-];
+fn common_signs(sign: ErrorSign) -> &'static [&'static str] {
+    match sign {
+        Diagnostic => &[
+            ERROR_PREFIX,
+            r"(:[0-9]+:|\):| -) (fatal )?error( [A-Z]+[0-9]+)?: |: (command )?not found$",
+        ],
+        Unfinished => &[":$"],
+        Preamble => &["^at "],
+        AssertionCause => &[r"^[^ ]*(Assert|Expectation)|^(Error: )?(assert|expect)([ .(]|ion )"],
+        NotImplementedCause => &["[Nn]ot (yet )?implemented"],
+        ErrorCause => &[ERROR_PREFIX],
+        ProcessKilled => &[
+            r"^(Segmentation fault|Bus error|Killed|Aborted)( \(core dumped\))?$",
+            r"^Illegal instruction( \(core dumped\))?$|^g?make.*: \*\*\* .*Error 1(3[0-9]|43)",
+            r"^g?make.*: \*\*\* .*(Segmentation fault|Bus error|Killed|Abort|Illegal)",
+        ],
+        TestKilled => &["^(process )?aborted with signal"],
+        Logged | MissingCodeCause | AssertionLine | ErrorLine | MissingDependency => &[],
+    }
+}
+
 const ERROR_PREFIX: &str = r"^(panic|fatal error|error(\[[A-Z0-9]+\])?): ";
 
 /// The ways in which all languages print errors, put together. Any text may be any language's,
 /// since a test can run a compiler or a program in another one.
 pub struct ErrorPatterns {
-    /// The patterns of each sign. They are compiled when first needed, as most runs need few.
-    signs: BTreeMap<ErrorSign, (Vec<&'static str>, OnceLock<Regex>)>,
-    finders: Vec<ErrorFinder>,
+    languages: Vec<&'static TestRules>,
+    /// The patterns of each sign as one expression, or `None` if it has none. Each is compiled when
+    /// it is first needed, as most runs need few.
+    compiled: Mutex<BTreeMap<ErrorSign, Option<Regex>>>,
 }
 
 impl ErrorPatterns {
-    pub fn new(languages: impl Iterator<Item = &'static TestSupport> + Clone) -> Self {
-        let finders = languages.clone().filter_map(|language| language.find_error).collect();
-        let mut all = Self { signs: BTreeMap::new(), finders };
-        for (sign, pattern) in languages.flat_map(|language| language.signs).chain(COMMON_SIGNS) {
-            all.signs.entry(*sign).or_default().0.push(pattern);
-        }
-        all
+    pub fn new(languages: impl Iterator<Item = &'static TestRules>) -> Self {
+        Self { languages: languages.collect(), compiled: Mutex::default() }
     }
 
     /// Whether any line of the text has the sign.
     pub fn shows(&self, sign: ErrorSign, text: &str) -> bool {
-        self.signs.get(&sign).is_some_and(|(patterns, compiled)| {
-            let compile = || Regex::new(&format!("(?m){}", patterns.join("|")));
-            compiled.get_or_init(|| compile().expect("a valid pattern")).is_match(text)
-        })
+        let compile = || {
+            let own = self.languages.iter().flat_map(|rules| (rules.signs)(sign));
+            let pattern = Vec::from_iter(own.chain(common_signs(sign)).copied()).join("|");
+            let regex = Regex::new(&format!("(?m){pattern}")).expect("a valid pattern");
+            (!pattern.is_empty()).then_some(regex)
+        };
+        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        compiled.entry(sign).or_insert_with(compile).as_ref().is_some_and(|it| it.is_match(text))
     }
 
     /// The line of a failure's message that says why it failed. Empty if the message is.
@@ -114,7 +128,7 @@ impl ErrorPatterns {
         let pairs = std::iter::once("").chain(text.lines()).zip(text.lines());
         let whole = pairs.filter(|(previous, line)| !is_gap(previous) && !is_gap(line));
         let lines: Vec<&str> = whole.map(|(_, line)| line).collect();
-        let found = self.finders.iter().find_map(|find| find(&lines));
+        let found = self.languages.iter().find_map(|rules| rules.find_error?(&lines));
         let logged = || lines.iter().rfind(|line| self.shows(Logged, line)).map(|&it| it.into());
         let error = found.or_else(|| self.first_error(&lines)).or_else(logged)?;
         Some(text::headline(error.trim(), LONGEST_CAUSE))
@@ -123,7 +137,7 @@ impl ErrorPatterns {
     /// An exception's heading, or a compiler's, a linker's or a shell's complaint.
     fn first_error(&self, lines: &[&str]) -> Option<String> {
         let is_error =
-            |it: &&str| exception_class(it).is_some() || self.shows(Complaint, it.trim());
+            |it: &&str| exception_class(it).is_some() || self.shows(Diagnostic, it.trim());
         let rest = lines.iter().skip(lines.iter().position(is_error)?);
         let mut rest = rest.map(|line| line.trim()).filter(|line| !line.is_empty());
         let line = rest.next()?;

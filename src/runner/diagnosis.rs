@@ -1,6 +1,6 @@
 //! Why a run did not report every test, judged by how it ended and by what it printed.
 
-use super::{ErrorPatterns, TestReport, Trouble, TroubleKind, clip_message};
+use super::{ErrorPatterns, SuiteError, SuiteErrorKind, TestReport, clip_message};
 use crate::process::Ending;
 
 const QUOTED_OUTPUT: usize = 1500;
@@ -14,60 +14,60 @@ fn as_signal(ending: Ending) -> Ending {
 }
 
 /// The kind of trouble that the ending alone shows, if any.
-pub fn kind_of(ending: Ending) -> Option<TroubleKind> {
+pub fn kind_of(ending: Ending) -> Option<SuiteErrorKind> {
     match as_signal(ending) {
-        Ending::TimedOut => Some(TroubleKind::TimedOut),
-        Ending::Exited(126 | 127) => Some(TroubleKind::NotInstalled),
+        Ending::TimedOut => Some(SuiteErrorKind::TimedOut),
+        Ending::Exited(126 | 127) => Some(SuiteErrorKind::NotInstalled),
         Ending::Exited(_) => None,
-        _ => Some(TroubleKind::Killed),
+        _ => Some(SuiteErrorKind::Killed),
     }
 }
 
 /// The trouble of a run that ended at a step before its tests. `died` is whether the output says
 /// that a signal ended a process.
-pub fn of_stop(command: &str, ending: Ending, died: bool) -> Trouble {
+pub fn of_stop(command: &str, ending: Ending, died: bool) -> SuiteError {
     let kind = kind_of(ending).unwrap_or(match ending {
-        _ if died => TroubleKind::Killed,
-        Ending::Exited(0) => TroubleKind::Unexplained,
-        _ => TroubleKind::BuildFailed,
+        _ if died => SuiteErrorKind::Killed,
+        Ending::Exited(0) => SuiteErrorKind::Unexplained,
+        _ => SuiteErrorKind::BuildFailed,
     });
-    Trouble::new(kind, format!("`{command}` {ending} before the tests could run"))
+    SuiteError::new(kind, format!("`{command}` {ending} before the tests could run"))
 }
 
 /// For a run whose tests began. `None` if the report is whole and explains the ending.
-pub fn of_run(report: &TestReport, ending: Ending, died: impl Fn() -> bool) -> Option<Trouble> {
+pub fn of_run(report: &TestReport, ending: Ending, died: impl Fn() -> bool) -> Option<SuiteError> {
     let failures = report.cases.iter().filter(|case| case.is_failed()).count();
-    let reported = report.trouble.as_ref();
+    let reported = report.suite_error.as_ref();
     let by_ending = kind_of(ending).filter(|kind| match (ending, kind) {
-        (_, TroubleKind::NotInstalled) => report.cases.is_empty(),
+        (_, SuiteErrorKind::NotInstalled) => report.cases.is_empty(),
         // mocha, for one, exits with the number of failures.
         (Ending::Exited(code), _) => usize::try_from(code).is_ok_and(|code| failures < code),
         _ => true,
     });
     let reason = match (by_ending, reported) {
-        (Some(TroubleKind::NotInstalled), _) => {
+        (Some(SuiteErrorKind::NotInstalled), _) => {
             format!("a program is not installed or cannot be run: the test command {ending}")
         }
         (Some(_), _) => format!("the test command {}", as_signal(ending)),
-        (None, Some(trouble)) => {
-            format!("{}: the test command {ending}", clip_message(&trouble.message))
+        (None, Some(error)) => {
+            format!("{}: the test command {ending}", clip_message(&error.message))
         }
         _ if ending == Ending::Exited(0) || report.explains_a_failure() => return None,
         _ => format!("no test failed, yet the test command {ending}"),
     };
-    let kind = by_ending.or(reported.map(|trouble| trouble.kind));
-    let kind = match kind.unwrap_or(TroubleKind::Unexplained) {
-        TroubleKind::Unexplained if died() => TroubleKind::Killed,
+    let kind = by_ending.or(reported.map(|error| error.kind));
+    let kind = match kind.unwrap_or(SuiteErrorKind::Unexplained) {
+        SuiteErrorKind::Unexplained if died() => SuiteErrorKind::Killed,
         kind => kind,
     };
-    Some(Trouble::new(kind, reason))
+    Some(SuiteError::new(kind, reason))
 }
 
 /// Adds the error that the output shows, and its end, to the message.
-pub fn with_output(trouble: Trouble, output: String, errors: &ErrorPatterns) -> Trouble {
-    let Trouble { kind, message: reason, .. } = trouble;
+pub fn with_output(error: SuiteError, output: String, errors: &ErrorPatterns) -> SuiteError {
+    let SuiteError { kind, message: reason, .. } = error;
     // An error that was printed before a hang or a crash need not be its cause.
-    let has_cause = !matches!(kind, TroubleKind::TimedOut | TroubleKind::Killed);
+    let has_cause = !matches!(kind, SuiteErrorKind::TimedOut | SuiteErrorKind::Killed);
     let cause = errors.error_in(&output).filter(|_| has_cause);
     let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
     let start = output.ceil_char_boundary(output.len().saturating_sub(QUOTED_OUTPUT));
@@ -75,17 +75,17 @@ pub fn with_output(trouble: Trouble, output: String, errors: &ErrorPatterns) -> 
         "" => format!("{reason}; it printed nothing"),
         tail => format!("{reason}{cause}; its output ends:\n{tail}"),
     };
-    Trouble { kind, message, output }
+    SuiteError { kind, message, output }
 }
 
 #[cfg(test)]
 mod tests {
     use super::super::{TestCase, TestStatus, recordings::context};
-    use super::TroubleKind::*;
+    use super::SuiteErrorKind::*;
     use super::*;
 
-    fn kind(report: &TestReport, ending: Ending) -> Option<TroubleKind> {
-        of_run(report, ending, || false).map(|trouble| trouble.kind)
+    fn kind(report: &TestReport, ending: Ending) -> Option<SuiteErrorKind> {
+        of_run(report, ending, || false).map(|error| error.kind)
     }
 
     #[test]
@@ -98,7 +98,7 @@ mod tests {
         assert_eq!(kind(&report, Ending::Exited(1)), None);
         assert_eq!(kind(&report, Ending::Signalled(9)), Some(Killed));
         assert_eq!(kind(&report, Ending::TimedOut), Some(TimedOut));
-        report.distrust("no report");
+        report.record_error("no report");
         assert_eq!(kind(&report, Ending::Exited(0)), Some(Unexplained));
     }
 
@@ -113,8 +113,8 @@ mod tests {
     #[test]
     fn the_message_begins_with_the_first_error() {
         let output = format!("a.c:1:5: error: no `tax`\n{}", "note: more\n".repeat(500));
-        let trouble = of_run(&TestReport::default(), Ending::Exited(2), || false).unwrap();
-        let trouble = with_output(trouble, output, context().errors);
-        assert!(trouble.message.lines().next().unwrap().contains("a.c:1:5: error: no `tax`"));
+        let error = of_run(&TestReport::default(), Ending::Exited(2), || false).unwrap();
+        let error = with_output(error, output, context().errors);
+        assert!(error.message.lines().next().unwrap().contains("a.c:1:5: error: no `tax`"));
     }
 }

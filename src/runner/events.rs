@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader};
 use serde::Deserialize;
 
 use super::size::LimitedReader;
-use super::{SuiteContext, TestCase, TestJob, TestReport, TestStatus, Trouble, TroubleKind};
+use super::{SuiteContext, SuiteError, SuiteErrorKind, TestCase, TestJob, TestReport, TestStatus};
 use crate::error::Result;
 use crate::limits::LARGEST_REPORT;
 
@@ -27,9 +27,9 @@ enum ReporterEvent {
         file: Option<String>,
         message: String,
     },
-    Trouble {
+    Error {
         message: String,
-        kind: Option<TroubleKind>,
+        kind: Option<SuiteErrorKind>,
     },
     End,
 }
@@ -96,25 +96,25 @@ pub fn parse(input: impl BufRead, context: &SuiteContext, format: &ErrorFormat) 
                 let is_syntax = (format.is_syntax_error)(&message);
                 report.add_load_error(file, &(format.tidy)(&message), is_syntax, context);
             }
-            Ok(ReporterEvent::Trouble { message, kind }) => {
-                let kind = kind.unwrap_or(TroubleKind::Unexplained);
-                report.distrust_as(kind, context.shorten(&message));
+            Ok(ReporterEvent::Error { message, kind }) => {
+                let kind = kind.unwrap_or(SuiteErrorKind::Unexplained);
+                report.record_error_as(kind, context.shorten(&message));
             }
             Ok(ReporterEvent::End) => has_ended = true,
             Err(error) => {
-                report.distrust(format!("the report is damaged ({error})"));
+                report.record_error(format!("the report is damaged ({error})"));
                 break;
             }
         }
     }
     input.excess.into_iter().for_each(|excess| report.refuse(excess));
     if !has_ended {
-        report.distrust("the runner stopped before it had reported every test");
+        report.record_error("the runner stopped before it had reported every test");
         if report.cases.is_empty() {
             report.cases = latest_attempts(progress.cases);
             report.size.merge(progress.size);
-            if let Some(Trouble { kind, message, .. }) = progress.trouble {
-                report.distrust_as(kind, message);
+            if let Some(SuiteError { kind, message, .. }) = progress.suite_error {
+                report.record_error_as(kind, message);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ErrorPatterns, ErrorSign, TestCase, exception_class};
+use super::{ErrorPatterns, ErrorSign::*, TestCase, exception_class};
 
 /// The way in which a test failed. It tells a wrong result from code that is not there yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,15 +26,21 @@ impl ErrorPatterns {
     pub fn failure_kind(&self, case: &TestCase) -> TestFailureKind {
         use TestFailureKind::*;
         let cause = self.cause_of(&case.message);
-        let mut kinds = [Assertion, MissingCode, NotImplemented, Error].into_iter();
-        let by_sign = kinds.find(|kind| self.shows(ErrorSign::Cause(*kind), &cause));
+        let first_shown = |signs: &[(_, TestFailureKind)], text: &str| {
+            signs.iter().find(|(sign, _)| self.shows(*sign, text)).map(|(_, kind)| *kind)
+        };
+        let causes = [
+            (AssertionCause, Assertion),
+            (MissingCodeCause, MissingCode),
+            (NotImplementedCause, NotImplemented),
+            (ErrorCause, Error),
+        ];
+        let by_sign = first_shown(&causes, &cause);
         // A bare `Error:` is also how assertion libraries begin their complaints.
         let is_exception = |class| class != "Error" || case.reported_kind.is_none();
         let by_class = || exception_class(&cause).is_some_and(is_exception).then_some(Error);
-        let kind_of_line = |line| {
-            [Assertion, Error].into_iter().find(|kind| self.shows(ErrorSign::Line(*kind), line))
-        };
-        let by_line = || case.message.lines().find_map(kind_of_line);
+        let lines = [(AssertionLine, Assertion), (ErrorLine, Error)];
+        let by_line = || case.message.lines().find_map(|line| first_shown(&lines, line));
         by_sign.or_else(by_class).or_else(by_line).or(case.reported_kind).unwrap_or(Unknown)
     }
 }

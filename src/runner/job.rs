@@ -161,22 +161,23 @@ impl<'a, 'r> TestJob<'a, 'r> {
     pub fn conclude(mut self, mut report: TestReport) -> TestReport {
         let printed = self.stop.as_ref().map_or(self.output.as_str(), |stop| &stop.output);
         let output = self.portable(&text::printable(printed));
-        let died = || self.context.errors.shows(ErrorSign::Death, &output);
-        let trouble = if let Some(stop) = &self.stop {
+        let died = || self.context.errors.shows(ErrorSign::ProcessKilled, &output);
+        let error = if let Some(stop) = &self.stop {
             report = TestReport::default();
             Some(diagnosis::of_stop(&stop.command, self.ending, died()))
         } else {
             diagnosis::of_run(&report, self.ending, died)
         };
-        report.trouble = trouble.map(|it| diagnosis::with_output(it, output, self.context.errors));
+        report.suite_error =
+            error.map(|it| diagnosis::with_output(it, output, self.context.errors));
         report.failed_checks = std::mem::take(&mut self.failed_checks);
         let cases = report.cases.iter_mut();
         let cases = cases.flat_map(|it| [&mut it.id, &mut it.group, &mut it.name, &mut it.message]);
         let errors = report.load_errors.iter_mut().map(|error| &mut error.message);
         let checks =
             report.failed_checks.iter_mut().flat_map(|it| [&mut it.command, &mut it.output]);
-        let trouble = report.trouble.iter_mut().map(|it| &mut it.message);
-        for text in cases.chain(errors).chain(checks).chain(trouble) {
+        let error = report.suite_error.iter_mut().map(|it| &mut it.message);
+        for text in cases.chain(errors).chain(checks).chain(error) {
             if text.contains('/') {
                 *text = self.portable(text);
             }

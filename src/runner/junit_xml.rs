@@ -44,7 +44,7 @@ pub fn read_file(
 ) {
     match file {
         Ok(file) => read(BufReader::new(file), report, add),
-        Err(_) => report.distrust("the runner wrote no report"),
+        Err(_) => report.record_error("the runner wrote no report"),
     }
 }
 
@@ -61,7 +61,7 @@ pub fn read(
     if let Some(excess) = input.excess {
         report.refuse(excess);
     } else if let Err(error) = parsed {
-        report.distrust(format!("the JUnit report is damaged ({error})"));
+        report.record_error(format!("the JUnit report is damaged ({error})"));
     }
 }
 

@@ -1,7 +1,7 @@
 //! The interface that a test runner is written against, and the parts that all runners share: a
 //! job, a report, shell words, and the readers of JUnit XML and of our own reporters' events.
 //!
-//! It knows no language. Each one fills in a [`TestSupport`], and `testing::suites` finds and runs
+//! It knows no language. Each one fills in a [`TestRules`], and `testing::suites` finds and runs
 //! the suites. Paths are as in [`crate::text::path`]. `docs/runners.md` is the manual.
 
 mod cause;
@@ -21,9 +21,9 @@ mod progress;
 #[cfg(test)]
 pub mod recordings;
 mod report;
+mod rules;
 pub mod shell;
 pub mod size;
-mod support;
 
 pub use cause::{ErrorPatterns, ErrorSign, exception_class};
 pub use context::SuiteContext;
@@ -34,8 +34,8 @@ pub use job::{SuiteRequest, TestJob};
 pub use plan::{ScriptPlan, StepAction};
 pub use plant::PlantTarget;
 pub use report::{
-    ClippedText, FailedStep, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
-    clip_message,
+    ClippedText, FailedStep, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport,
+    TestStatus, clip_message,
 };
+pub use rules::{ScriptCall, TermKind, TestRules, TestRunner};
 pub use shell::ShellWord;
-pub use support::{ScriptCall, TermKind, TestRunner, TestSupport};

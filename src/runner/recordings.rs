@@ -56,21 +56,23 @@ pub fn outline(report: &TestReport) -> Vec<String> {
     let errors = report.load_errors.iter().map(|error| {
         format!("{} error{}", if error.is_syntax { "syntax" } else { "load" }, place(&error.file))
     });
-    cases.chain(errors).chain(report.trouble.clone().map(|it| it.message)).collect()
+    cases.chain(errors).chain(report.suite_error.clone().map(|it| it.message)).collect()
 }
 
 /// A report that is cut short shows no pass that the whole lacks, and is trouble if it has lost
 /// some results but not all. One with bytes overwritten causes no panic.
 pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> TestReport) {
     let whole = parse(bytes);
-    assert!(whole.trouble.is_none() && whole.explains_a_failure());
+    assert!(whole.suite_error.is_none() && whole.explains_a_failure());
     let damage = (any::<Index>(), prop::collection::vec(any::<(Index, u8)>(), 1..8));
     let result = seeded_runner().run(&damage, |(cut, changes)| {
         let part = parse(&bytes[..cut.index(bytes.len())]);
         for case in part.cases.iter().filter(|case| case.status == TestStatus::Passed) {
             prop_assert!(whole.cases.contains(case));
         }
-        prop_assert!(part.trouble.is_some() || part.cases.is_empty() || part.cases == whole.cases);
+        prop_assert!(
+            part.suite_error.is_some() || part.cases.is_empty() || part.cases == whole.cases
+        );
         let mut garbled = bytes.to_vec();
         for (index, byte) in changes {
             garbled[index.index(bytes.len())] = byte;

@@ -19,7 +19,8 @@ pub struct TestReport {
     /// Import, compile and collection failures. Any of them may hide other results.
     pub load_errors: Vec<LoadError>,
     /// Why the results cannot be taken as complete.
-    pub trouble: Option<Trouble>,
+    #[serde(rename = "trouble")]
+    pub suite_error: Option<SuiteError>,
     /// The steps of the test script, other than the runner and its builds, that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedStep>,
@@ -29,8 +30,8 @@ pub struct TestReport {
 
 /// The reason why a run did not report every test.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trouble {
-    pub kind: TroubleKind,
+pub struct SuiteError {
+    pub kind: SuiteErrorKind,
     /// For people: what happened, and the end of the output.
     pub message: String,
     /// A longer part of the output, in which to look for the files and names that it blames.
@@ -41,7 +42,7 @@ pub struct Trouble {
 /// The kind of reason why a run did not report every test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum TroubleKind {
+pub enum SuiteErrorKind {
     TimedOut,
     /// A signal ended the command or its runner.
     Killed,
@@ -53,8 +54,8 @@ pub enum TroubleKind {
     Unexplained,
 }
 
-impl Trouble {
-    pub fn new(kind: TroubleKind, message: impl Into<String>) -> Self {
+impl SuiteError {
+    pub fn new(kind: SuiteErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
         Self { kind, output: message.clone(), message }
     }
@@ -146,8 +147,11 @@ impl LoadError {
 
 impl TestReport {
     /// A report with no results, for a reason of no known kind.
-    pub fn troubled(reason: impl Into<String>) -> Self {
-        Self { trouble: Some(Trouble::new(TroubleKind::Unexplained, reason)), ..Self::default() }
+    pub fn from_error(reason: impl Into<String>) -> Self {
+        Self {
+            suite_error: Some(SuiteError::new(SuiteErrorKind::Unexplained, reason)),
+            ..Self::default()
+        }
     }
 
     /// Adds a test's result, with its message cut to size. A test that a signal ended is trouble
@@ -157,9 +161,9 @@ impl TestReport {
         let first_line = case.message.trim_start().lines().next().unwrap_or_default();
         if !case.is_failed() {
             (case.message, case.reported_kind) = (String::new(), None);
-        } else if errors.shows(ErrorSign::FatalFailure, first_line) {
+        } else if errors.shows(ErrorSign::TestKilled, first_line) {
             let reason = format!("a signal ended {} ({})", case.id, errors.cause_of(&case.message));
-            return self.distrust_as(TroubleKind::Killed, reason);
+            return self.record_error_as(SuiteErrorKind::Killed, reason);
         } else {
             case.message = errors.excerpt(&case.message);
             if !self.size.has_room_for_messages() {
@@ -188,14 +192,15 @@ impl TestReport {
     }
 
     /// Marks the results as incomplete. The first reason is kept, since later ones tend to follow from it.
-    pub fn distrust(&mut self, reason: impl Into<String>) {
-        self.trouble.get_or_insert_with(|| Trouble::new(TroubleKind::Unexplained, reason));
+    pub fn record_error(&mut self, reason: impl Into<String>) {
+        self.suite_error
+            .get_or_insert_with(|| SuiteError::new(SuiteErrorKind::Unexplained, reason));
     }
 
     /// The same for a reason of a known kind, which replaces one that explains nothing.
-    pub fn distrust_as(&mut self, kind: TroubleKind, reason: impl Into<String>) {
-        self.trouble.take_if(|old| old.kind == TroubleKind::Unexplained && kind != old.kind);
-        self.trouble.get_or_insert_with(|| Trouble::new(kind, reason));
+    pub fn record_error_as(&mut self, kind: SuiteErrorKind, reason: impl Into<String>) {
+        self.suite_error.take_if(|old| old.kind == SuiteErrorKind::Unexplained && kind != old.kind);
+        self.suite_error.get_or_insert_with(|| SuiteError::new(kind, reason));
     }
 
     /// Adds the results of another runner of the same script. A test that both ran has failed if
@@ -218,7 +223,7 @@ impl TestReport {
         }
         self.load_errors.extend(other.load_errors);
         self.failed_checks.extend(other.failed_checks);
-        self.trouble = self.trouble.take().or(other.trouble);
+        self.suite_error = self.suite_error.take().or(other.suite_error);
         if self.cases.len() > MOST_TESTS {
             self.refuse(ExceededLimit::Tests);
         }

@@ -62,7 +62,7 @@ impl TestReport {
 
     pub fn refuse(&mut self, excess: ExceededLimit) {
         self.size.excess.get_or_insert(excess);
-        self.distrust(format!("the report {excess}"));
+        self.record_error(format!("the report {excess}"));
     }
 
     /// Whether it is past a limit, so that reading on is of no use.

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use tracing::debug;
 
-use super::{Results, TestHistory, TestHost, TestRequest, timing};
+use super::{TestHistory, TestHost, TestRequest, TestResults, timing};
 use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::process;
-use crate::runner::{TestReport, Trouble, TroubleKind};
+use crate::runner::{SuiteError, SuiteErrorKind, TestReport};
 use crate::workspace::TreeId;
 
 /// A measured limit is this many times the measured run, and a margin.
@@ -28,7 +28,7 @@ pub struct TestExecutor<'a> {
     timeout: Duration,
     /// How long the whole suite took before the change, if that is known.
     earlier_duration: Option<Duration>,
-    remembered: Vec<(TreeId, Files, Rc<Results>)>,
+    remembered: Vec<(TreeId, Files, Rc<TestResults>)>,
     /// Of the runs that got to their end.
     durations: Vec<(Files, Duration)>,
 }
@@ -48,12 +48,12 @@ impl<'a> TestExecutor<'a> {
         Self { host, suites, history, timeout, earlier_duration, remembered, durations }
     }
 
-    pub fn run(&mut self, request: TestRequest) -> Result<Rc<Results>> {
+    pub fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
         process::check_interrupt()?;
         let TestRequest { what, tree, variant, .. } = request;
         let files = self.selection(request.files);
         debug!(?variant, ?files, "asked to run {what}, on tree {tree:.12}");
-        let with_ids = |results: Rc<Results>| match request.reference {
+        let with_ids = |results: Rc<TestResults>| match request.reference {
             Some(reference) => Rc::new(results.with_ids_of(reference)),
             None => results,
         };
@@ -73,15 +73,19 @@ impl<'a> TestExecutor<'a> {
         Ok(results)
     }
 
-    fn execute(&mut self, request: TestRequest, files: &Files) -> Result<Results> {
-        let mut results = Results::default();
-        let trouble = match self.host.prepare(request.what, request.tree)? {
+    fn execute(&mut self, request: TestRequest, files: &Files) -> Result<TestResults> {
+        let mut results = TestResults::default();
+        let suite_error = match self.host.prepare(request.what, request.tree)? {
             Readiness::Ready => None,
-            Readiness::InstallFailed(text) => Some(Trouble::new(TroubleKind::NotInstalled, text)),
-            Readiness::BuildFailed(text) => Some(Trouble::new(TroubleKind::BuildFailed, text)),
+            Readiness::InstallFailed(text) => {
+                Some(SuiteError::new(SuiteErrorKind::NotInstalled, text))
+            }
+            Readiness::BuildFailed(text) => {
+                Some(SuiteError::new(SuiteErrorKind::BuildFailed, text))
+            }
         };
-        if trouble.is_some() {
-            results.add(None, TestReport { trouble, ..TestReport::default() });
+        if suite_error.is_some() {
+            results.add(None, TestReport { suite_error, ..TestReport::default() });
             return Ok(results);
         }
         let measured = request.variant.may_hang().then(|| self.measured_limit(files)).flatten();
@@ -96,7 +100,7 @@ impl<'a> TestExecutor<'a> {
             total += duration;
             results.add(Some(suite), report);
         }
-        if results.trouble().is_none() {
+        if results.suite_error().is_none() {
             self.durations.push((files.clone(), total));
         }
         Ok(results)

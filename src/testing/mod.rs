@@ -20,5 +20,5 @@ pub use history::{PastOutcome, TestHistory};
 pub use host::{TestHost, WorkspaceHost};
 pub use outcome::{NotRun, TestOutcome};
 pub use request::{TestRequest, Variant};
-pub use results::{Results, SuiteReport, SuiteRun, files_of, is_about, is_opaque};
+pub use results::{SuiteReport, SuiteRun, TestResults, files_of, is_about, is_opaque};
 pub use suites::{check_installed, detect_suites};

@@ -1,6 +1,6 @@
 //! What one run says about one test.
 
-use crate::runner::{LoadError, TestCase, TestStatus, TroubleKind};
+use crate::runner::{LoadError, SuiteErrorKind, TestCase, TestStatus};
 
 /// The outcome of a test in a run. A test without a result has a variant of its own, so that no
 /// rule can take it for one that failed.
@@ -19,7 +19,7 @@ pub enum TestOutcome<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NotRun {
     /// The runner did not get to the end.
-    Stopped(TroubleKind),
+    Stopped(SuiteErrorKind),
     /// Another file did not load, which may have hidden this one.
     BehindLoadError,
     /// The runner finished, and did not mention it.

@@ -23,7 +23,7 @@ pub(super) fn check_refusals(
         with_status(TestStatus::Failed).map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
     let files = report.load_errors.iter().map(|it| (it.subject(), it.file.as_deref(), &it.message));
     let steps = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
-    let runner = report.trouble.iter().map(|it| (String::new(), None, &it.output));
+    let runner = report.suite_error.iter().map(|it| (String::new(), None, &it.output));
     for (subject, file, output) in tests.chain(files).chain(steps).chain(runner) {
         let Some(refusal) = env.refusal_in(output) else {
             doubts

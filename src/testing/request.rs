@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Results;
+use super::TestResults;
 use crate::workspace::TreeId;
 
 /// The kind of tree that tests are run on. It decides their time limit, and whether their results
@@ -43,7 +43,7 @@ pub struct TestRequest<'a> {
     pub(super) tree: &'a TreeId,
     pub(super) variant: Variant,
     pub(super) files: Option<&'a [String]>,
-    pub(super) reference: Option<&'a Results>,
+    pub(super) reference: Option<&'a TestResults>,
     /// The executor sets it.
     pub(super) timeout: Duration,
     pub(super) is_afresh: bool,
@@ -70,7 +70,7 @@ impl<'a> TestRequest<'a> {
     }
 
     /// Ids that change from run to run are to be those of this run of the same test code.
-    pub fn with_ids_of(self, reference: &'a Results) -> Self {
+    pub fn with_ids_of(self, reference: &'a TestResults) -> Self {
         Self { reference: Some(reference), ..self }
     }
 

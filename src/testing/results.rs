@@ -9,7 +9,7 @@ use super::shared::{SharedCase, forget_unused};
 use super::{NotRun, TestOutcome, pair_changing_ids};
 use crate::languages::Suite;
 use crate::runner::{
-    FailedStep, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+    FailedStep, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport, TestStatus,
 };
 
 /// The results of all suites on one tree.
@@ -17,7 +17,7 @@ use crate::runner::{
 /// They are stored as one report, without the division into suites.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(from = "SuiteReport", into = "SuiteReport")]
-pub struct Results {
+pub struct TestResults {
     runs: Vec<SuiteRun>,
     /// Every case, sorted by [`TestCase::key`].
     sorted: Vec<SharedCase>,
@@ -36,21 +36,22 @@ pub struct SuiteRun {
 pub struct SuiteReport {
     pub cases: Vec<SharedCase>,
     pub load_errors: Vec<LoadError>,
-    pub trouble: Option<Trouble>,
+    #[serde(rename = "trouble")]
+    pub suite_error: Option<SuiteError>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedStep>,
 }
 
-impl Results {
+impl TestResults {
     pub(super) fn add(&mut self, suite: Option<&Suite>, report: TestReport) {
-        let TestReport { cases, load_errors, trouble, failed_checks, .. } = report;
+        let TestReport { cases, load_errors, suite_error, failed_checks, .. } = report;
         let prefix = suite.map(group_prefix).unwrap_or_default();
         let share =
             |case: TestCase| TestCase { group: [&*prefix, &case.group].concat(), ..case }.into();
         let mut cases: Vec<_> = cases.into_iter().map(share).collect();
         cases.shrink_to_fit();
         forget_unused();
-        let report = SuiteReport { cases, load_errors, trouble, failed_checks };
+        let report = SuiteReport { cases, load_errors, suite_error, failed_checks };
         self.runs.push(SuiteRun { suite: suite.cloned(), report });
         *self = Self::of_runs(std::mem::take(&mut self.runs));
     }
@@ -106,16 +107,16 @@ impl Results {
     }
 
     /// Why some suites did not report every test.
-    pub fn troubles(&self) -> impl Iterator<Item = &Trouble> + Clone {
-        self.runs.iter().filter_map(|run| run.report.trouble.as_ref())
+    pub fn suite_errors(&self) -> impl Iterator<Item = &SuiteError> + Clone {
+        self.runs.iter().filter_map(|run| run.report.suite_error.as_ref())
     }
 
-    pub fn trouble(&self) -> Option<&Trouble> {
-        self.troubles().next()
+    pub fn suite_error(&self) -> Option<&SuiteError> {
+        self.suite_errors().next()
     }
 
     pub fn timed_out(&self) -> bool {
-        self.troubles().any(|trouble| trouble.kind == TroubleKind::TimedOut)
+        self.suite_errors().any(|error| error.kind == SuiteErrorKind::TimedOut)
     }
 
     /// The names of the tests that fail and the files that do not load.
@@ -146,8 +147,8 @@ impl Results {
         {
             return TestOutcome::DidNotLoad(error);
         }
-        TestOutcome::NotRun(match reports.find_map(|report| report.trouble.as_ref()) {
-            Some(trouble) => NotRun::Stopped(trouble.kind),
+        TestOutcome::NotRun(match reports.find_map(|report| report.suite_error.as_ref()) {
+            Some(error) => NotRun::Stopped(error.kind),
             None if has_errors => NotRun::BehindLoadError,
             None => NotRun::Absent,
         })
@@ -185,7 +186,7 @@ impl Results {
 }
 
 #[cfg(test)]
-impl From<TestReport> for Results {
+impl From<TestReport> for TestResults {
     fn from(report: TestReport) -> Self {
         let mut results = Self::default();
         results.add(None, report);
@@ -193,32 +194,32 @@ impl From<TestReport> for Results {
     }
 }
 
-impl From<SuiteReport> for Results {
+impl From<SuiteReport> for TestResults {
     fn from(report: SuiteReport) -> Self {
         Self::of_runs(vec![SuiteRun { suite: None, report }])
     }
 }
 
-impl From<Results> for SuiteReport {
-    fn from(results: Results) -> Self {
+impl From<TestResults> for SuiteReport {
+    fn from(results: TestResults) -> Self {
         let mut whole = Self::default();
         for SuiteRun { report, .. } in results.runs {
             whole.cases.extend(report.cases);
             whole.load_errors.extend(report.load_errors);
             whole.failed_checks.extend(report.failed_checks);
-            whole.trouble = whole.trouble.or(report.trouble);
+            whole.suite_error = whole.suite_error.or(report.suite_error);
         }
         whole
     }
 }
 
 /// The counts, for the trace.
-impl Display for Results {
+impl Display for TestResults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (passed, failed) = (self.passed().count(), self.failed().count());
         let (skipped, errors) = (self.sorted.len() - passed - failed, self.load_errors().count());
         write!(f, "{passed} passed, {failed} failed, {skipped} skipped, {errors} did not load")?;
-        self.troubles().try_for_each(|trouble| write!(f, ", stopped: {:?}", trouble.kind))
+        self.suite_errors().try_for_each(|error| write!(f, ", stopped: {:?}", error.kind))
     }
 }
 

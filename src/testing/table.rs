@@ -11,7 +11,7 @@ use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::runner::{
-    FailedStep, LoadError, TestCase, TestReport, TestStatus, Trouble, TroubleKind,
+    FailedStep, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport, TestStatus,
 };
 use crate::workspace::{Repository, TreeId};
 
@@ -72,13 +72,15 @@ impl TestHost for Table<'_> {
 pub fn report(shown: &str) -> TestReport {
     let mut report = TestReport::default();
     for clause in shown.split("; ").filter(|clause| !clause.is_empty()) {
-        let trouble = |kind, output: &str| Some(Trouble::new(kind, output));
+        let error = |kind, output: &str| Some(SuiteError::new(kind, output));
         match clause.split_once(' ').unwrap() {
             ("is", "killed") => {
-                report.trouble = trouble(TroubleKind::Killed, "error in test_mul.py")
+                report.suite_error = error(SuiteErrorKind::Killed, "error in test_mul.py")
             }
-            ("times", "out") => report.trouble = trouble(TroubleKind::TimedOut, "it timed out"),
-            ("exits", output) => report.trouble = trouble(TroubleKind::Unexplained, output),
+            ("times", "out") => {
+                report.suite_error = error(SuiteErrorKind::TimedOut, "it timed out")
+            }
+            ("exits", output) => report.suite_error = error(SuiteErrorKind::Unexplained, output),
             ("lint", "fails") => {
                 report
                     .failed_checks

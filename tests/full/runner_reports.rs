@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::live::{LiveRun, summary};
 use crate::process::Environment;
-use crate::runner::{TroubleKind, recordings};
+use crate::runner::{SuiteErrorKind, recordings};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -148,9 +148,9 @@ fn the_runs_of_one_script_are_merged_and_its_compiler_is_a_build() {
         [("a.js", "it('a', () => {})"), ("b.js", "it('b', () => {})"), ("c.ts", "absent()")];
     check("mocha a.js && mocha a.js b.js", &files, "a Passed, b Passed");
     let folder = project(&files);
-    let trouble = run("tsc --lib es5 c.ts && mocha a.js").report(folder.path()).trouble.unwrap();
-    assert_eq!(trouble.kind, TroubleKind::BuildFailed);
-    assert!(trouble.message.lines().next().unwrap().contains("Cannot find name 'absent'"));
+    let error = run("tsc --lib es5 c.ts && mocha a.js").report(folder.path()).suite_error.unwrap();
+    assert_eq!(error.kind, SuiteErrorKind::BuildFailed);
+    assert!(error.message.lines().next().unwrap().contains("Cannot find name 'absent'"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ pub static RULES: BuildRules = BuildRules {
     steps: None,
     package_that_builds: None,
     is_only_a_test: None,
-    code_extensions: "go",
+    generated_extensions: "go",
     missing_module_errors: &[
         ("cannot find package", word_after),
         ("no required module provides package", word_after),

@@ -1,7 +1,7 @@
 //! Go's files: their names, and the packages that they import.
 
 use crate::error::Result;
-use crate::languages::files::{Convention, FileRules, Suppression};
+use crate::languages::files::{Convention::*, FileRules, Suppression};
 use crate::languages::imports::SourceLine;
 use crate::text::path::{file_name, join_inside, parent};
 
@@ -12,19 +12,27 @@ pub static RULES: FileRules = FileRules {
     runner_settings: "",
     linter_settings: ".golangci.*",
     build_files: "",
-    manifests: &[],
+    manifest_readers: &[],
     read_imports: Some(read_imports),
     is_declared_test: None,
+    module_folder: None,
     suppressions: &[("golangci-lint", NOLINT)],
-    conventions: &[
-        (Convention::VersionFile, "root.go"),
-        (Convention::AlwaysTest, "*_test.go"),
-        (Convention::UnbuiltFolder, "_*"),
-        (Convention::FolderScope, "*.go"),
-        (Convention::ForeignFolder, "vendor"),
-        (Convention::QuotedValues, "go"),
-        (Convention::InstalledFolder, "vendor"),
-    ],
+    conventions: |kind| match kind {
+        VersionFile => "root.go",
+        AlwaysTest => "*_test.go",
+        CommonTestWord => "func t T testing",
+        UnbuiltFolder => "_*",
+        FolderScope => "*.go",
+        UncheckedFolder => "vendor",
+        QuotedValues => "go",
+        InstalledFolder => "vendor",
+        RelatedExtension | SlashComments | DashComments | Declarations | InlinedDeclaration
+        | VersionConstant | LikelyTest | SpecExtension | ProductFolder | InlineTestExtension
+        | InlineTestMarker | RunnerHook | RunnerModule | Interpreter | BuildHelper
+        | AuxiliaryFile | TopAuxiliaryFile | SampleFolder | ToolingFolder | LoadingWord
+        | FolderModule | PackageInitializer | CompiledEnding | BareNameIsPackage | SearchPath
+        | TaskFile | ProgramFolder | CheckVariable | PluginHost | AttributeStart | SampleWord => "",
+    },
 };
 
 const NOLINT: Suppression =

@@ -1,6 +1,6 @@
 //! The files of Java, Kotlin, Groovy and Scala: their names, and what `pom.xml` says of tests.
 
-use crate::languages::files::{Convention, FileRules};
+use crate::languages::files::{Convention::*, FileRules};
 use crate::languages::manifest::{ManifestPart, lines_between};
 
 const EXTENSIONS: &str = "groovy java kt kts scala";
@@ -15,16 +15,24 @@ pub static RULES: FileRules = FileRules {
     runner_settings: "jvm.config maven.config",
     linter_settings: "",
     build_files: "*.gradle *.gradle.kts build.sbt",
-    manifests: &[("pom.xml", ManifestPart::TestSettings, maven_test_settings)],
+    manifest_readers: &[("pom.xml", ManifestPart::TestSettings, maven_test_settings)],
     read_imports: None,
     is_declared_test: None,
+    module_folder: None,
     suppressions: &[],
-    conventions: &[
-        (Convention::SlashComments, EXTENSIONS),
-        (Convention::ProductFolder, "*src/main"),
-        (Convention::TopAuxiliaryFile, "gradlew gradlew.bat mvnw mvnw.cmd"),
-        (Convention::QuotedValues, "java kt kts scala"),
-    ],
+    conventions: |kind| match kind {
+        SlashComments => EXTENSIONS,
+        ProductFolder => "*src/main",
+        TopAuxiliaryFile => "gradlew gradlew.bat mvnw mvnw.cmd",
+        QuotedValues => "java kt kts scala",
+        RelatedExtension | DashComments | Declarations | InlinedDeclaration | VersionFile
+        | VersionConstant | LikelyTest | AlwaysTest | SpecExtension | InlineTestExtension
+        | InlineTestMarker | RunnerHook | RunnerModule | Interpreter | CommonTestWord
+        | BuildHelper | AuxiliaryFile | SampleFolder | ToolingFolder | UnbuiltFolder
+        | LoadingWord | FolderModule | PackageInitializer | FolderScope | CompiledEnding
+        | BareNameIsPackage | SearchPath | UncheckedFolder | TaskFile | ProgramFolder
+        | CheckVariable | PluginHost | AttributeStart | SampleWord | InstalledFolder => "",
+    },
 };
 
 /// The lines that skip or select tests, and the settings of the Surefire plug-in.

@@ -5,19 +5,12 @@ mod runners;
 mod sandbox;
 mod workspace;
 
-use super::{Language, TestIdioms};
+use super::Language;
 
 pub static LANGUAGE: Language = Language {
-    name: "Java",
     grammars: &[],
     files: &files::RULES,
-    testing: runners::TESTING,
-    idioms: TestIdioms {
-        common_words: "",
-        module_folder: None,
-        is_inverted: None,
-        is_doctest: None,
-    },
+    testing: &runners::RULES,
     workspace: &workspace::RULES,
     dependencies: None,
     build: None,

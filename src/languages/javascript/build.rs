@@ -20,7 +20,7 @@ pub static RULES: BuildRules = BuildRules {
     steps: Some(build_steps),
     package_that_builds: Some(package_that_builds),
     is_only_a_test: Some(is_only_a_test),
-    code_extensions: "cjs cts js jsx mjs mts ts tsx",
+    generated_extensions: "cjs cts js jsx mjs mts ts tsx",
     missing_module_errors: &[
         ("cannot find module", word_after),
         ("cannot find package", word_after),

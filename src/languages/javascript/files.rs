@@ -1,6 +1,6 @@
 //! The files of JavaScript and TypeScript: their names, and what `package.json` says.
 
-use crate::languages::files::{Convention, FileRules, Suppression};
+use crate::languages::files::{Convention::*, FileRules, Suppression};
 use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
 use crate::languages::manifest::{json, settings, strings_at, strings_below};
 
@@ -14,7 +14,7 @@ pub static RULES: FileRules = FileRules {
                       vitest-setup.* vitest.config.* vitest.setup.* vitest.workspace.*",
     linter_settings: ".eslintignore .eslintrc* eslint-suppressions.json eslint.config.*",
     build_files: "",
-    manifests: &[
+    manifest_readers: &[
         (PACKAGE, TestSettings, |text| package_settings(text, "test", &["/jest", "/mocha"])),
         (PACKAGE, LintSettings, |text| package_settings(text, "lint", &["/eslintConfig"])),
         (PACKAGE, EntryPoints, |text| strings_below(&json(text), ENTRY_KEYS)),
@@ -23,29 +23,37 @@ pub static RULES: FileRules = FileRules {
     ],
     read_imports: None,
     is_declared_test: None,
+    module_folder: None,
     suppressions: &[("tsc", TS_IGNORE)],
-    conventions: &[
-        (Convention::RelatedExtension, "astro coffee svelte vue"),
-        (Convention::Declarations, "*.d.cts *.d.mts *.d.ts"),
+    conventions: |kind| match kind {
+        RelatedExtension => "astro coffee svelte vue",
+        Declarations => "*.d.cts *.d.mts *.d.ts",
         // The values of such an enum are copied to their uses.
-        (Convention::InlinedDeclaration, "const enum"),
-        (Convention::LikelyTest, "test.* tests.* test-* *-test.* *_test.*"),
-        (Convention::SpecExtension, "cjs coffee js jsx mjs ts tsx"),
-        (Convention::InlineTestMarker, "import.meta.vitest"),
-        (Convention::Interpreter, "node"),
-        (Convention::BuildHelper, "vite.config.*"),
-        (Convention::AuxiliaryFile, AUXILIARY_FILES),
-        (Convention::TopAuxiliaryFile, "dangerfile.* Gruntfile.* gulpfile.* karma.conf.js"),
-        (Convention::SampleFolder, "test-d"),
-        (Convention::CompiledEnding, ".cjs .js .jsx .mjs"),
-        (Convention::ImportsPackagesByName, "*.*js *.*jsx *.*ts *.tsx"),
-        (Convention::ForeignFolder, "node_modules"),
-        (Convention::ProgramFolder, "node_modules/.bin"),
+        InlinedDeclaration => "const enum",
+        LikelyTest => "test.* tests.* test-* *-test.* *_test.*",
+        SpecExtension => "cjs coffee js jsx mjs ts tsx",
+        InlineTestMarker => "import.meta.vitest",
+        Interpreter => "node",
+        CommonTestWord => {
+            "async await const describe equal expect function it let strictEqual toBe toEqual var"
+        }
+        BuildHelper => "vite.config.*",
+        AuxiliaryFile => AUXILIARY_FILES,
+        TopAuxiliaryFile => "dangerfile.* Gruntfile.* gulpfile.* karma.conf.js",
+        SampleFolder => "test-d",
+        CompiledEnding => ".cjs .js .jsx .mjs",
+        BareNameIsPackage => "*.*js *.*jsx *.*ts *.tsx",
+        UncheckedFolder => "node_modules",
+        ProgramFolder => "node_modules/.bin",
         // Without this, `npx` would download a program that is missing.
-        (Convention::CheckVariable, "npm_config_yes=false"),
-        (Convention::QuotedValues, "cjs js jsx mjs ts tsx"),
-        (Convention::InstalledFolder, "node_modules"),
-    ],
+        CheckVariable => "npm_config_yes=false",
+        QuotedValues => "cjs js jsx mjs ts tsx",
+        InstalledFolder => "node_modules",
+        SlashComments | DashComments | VersionFile | VersionConstant | AlwaysTest
+        | ProductFolder | InlineTestExtension | RunnerHook | RunnerModule | ToolingFolder
+        | UnbuiltFolder | LoadingWord | FolderModule | PackageInitializer | FolderScope
+        | SearchPath | TaskFile | PluginHost | AttributeStart | SampleWord => "",
+    },
 };
 
 const PACKAGE: &str = "package.json";

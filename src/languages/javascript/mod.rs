@@ -8,20 +8,12 @@ mod sandbox;
 mod syntax;
 mod workspace;
 
-use super::{Language, TestIdioms};
+use super::Language;
 
 pub static LANGUAGE: Language = Language {
-    name: "JavaScript",
     grammars: &[&syntax::JAVASCRIPT, &syntax::TYPESCRIPT, &syntax::TSX],
     files: &files::RULES,
-    testing: runners::TESTING,
-    idioms: TestIdioms {
-        common_words: "async await const describe equal expect function it let strictEqual toBe \
-                       toEqual var",
-        module_folder: None,
-        is_inverted: None,
-        is_doctest: None,
-    },
+    testing: &runners::RULES,
     workspace: &workspace::RULES,
     dependencies: Some(&dependencies::RULES),
     build: Some(&build::RULES),

@@ -6,7 +6,7 @@ pub static RULES: BuildRules = BuildRules {
     steps: None,
     package_that_builds: None,
     is_only_a_test: None,
-    code_extensions: "rb",
+    generated_extensions: "rb",
     missing_module_errors: &[("cannot load such file", word_after)],
     is_imported_as: None,
     output_folders: "",

@@ -1,6 +1,6 @@
 //! The names of files and folders in the languages that have no folder of their own.
 
-use crate::languages::files::{Convention, FileRules};
+use crate::languages::files::{Convention::*, FileRules};
 
 pub static RULES: FileRules = FileRules {
     extensions: "bash bats c cc clj cpp cs cxx dart elm erl ex exs feature fs h hpp hs jl lua m ml \
@@ -13,21 +13,28 @@ pub static RULES: FileRules = FileRules {
     build_files: "configure.ac MODULE.bazel SConstruct *.csproj *.fsproj *.vbproj *.sln mix.exs \
                   Package.swift *.cabal dune-project build.zig *.gemspec pubspec.yaml project.clj \
                   deps.edn rebar.config Makefile.PL",
-    manifests: &[],
+    manifest_readers: &[],
     read_imports: None,
     is_declared_test: None,
+    module_folder: None,
     suppressions: &[],
-    conventions: &[
-        (Convention::SlashComments, "c cc cpp cs cxx dart h hpp m mm php swift zig"),
-        (Convention::DashComments, "elm hs lua"),
-        (Convention::SpecExtension, "lua rb"),
-        (Convention::InlineTestExtension, "clj d erl ex hs jl ml nim rkt zig"),
-        (Convention::Interpreter, "perl ruby"),
-        (Convention::BuildHelper, BUILD_HELPERS),
-        (Convention::SampleFolder, "*.Benchmarks"),
-        (Convention::LoadingWord, "dofile include_once require_once require_relative"),
-        (Convention::QuotedValues, "c cpp cs dart ex exs h lua php r rb swift"),
-    ],
+    conventions: |kind| match kind {
+        SlashComments => "c cc cpp cs cxx dart h hpp m mm php swift zig",
+        DashComments => "elm hs lua",
+        SpecExtension => "lua rb",
+        InlineTestExtension => "clj d erl ex hs jl ml nim rkt zig",
+        Interpreter => "perl ruby",
+        BuildHelper => BUILD_HELPERS,
+        SampleFolder => "*.Benchmarks",
+        LoadingWord => "dofile include_once require_once require_relative",
+        QuotedValues => "c cpp cs dart ex exs h lua php r rb swift",
+        RelatedExtension | Declarations | InlinedDeclaration | VersionFile | VersionConstant
+        | LikelyTest | AlwaysTest | ProductFolder | InlineTestMarker | RunnerHook
+        | RunnerModule | CommonTestWord | AuxiliaryFile | TopAuxiliaryFile | ToolingFolder
+        | UnbuiltFolder | FolderModule | PackageInitializer | FolderScope | CompiledEnding
+        | BareNameIsPackage | SearchPath | UncheckedFolder | TaskFile | ProgramFolder
+        | CheckVariable | PluginHost | AttributeStart | SampleWord | InstalledFolder => "",
+    },
 };
 
 const BUILD_HELPERS: &str = "CMakeLists.txt CMakePresets.json *.cmake meson.build meson.options \

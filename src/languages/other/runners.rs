@@ -1,32 +1,41 @@
 //! The tools and errors of languages that have no runner here. A configured command may use them.
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
+use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
 
-pub const TESTING: TestSupport = TestSupport {
-    extensions: &[],
-    manifests: &[],
+pub static RULES: TestRules = TestRules {
+    test_extensions: "",
+    project_files: "",
     runners: &[],
     plant: None,
-    terms: &[
-        (Check, "phpcs, phpstan, rubocop"),
-        (Tests, "ctest, dotnet test, phpunit, rspec"),
-        (Build, "cmake, dotnet build"),
-    ],
-    signs: &[
-        (Complaint, "^(PHP )?(Fatal|Parse) error: |^Failed asserting "),
-        (Complaint, "^CMake Error|undefined reference to "),
-        (Cause(Assertion), "^Failed asserting "),
-        (
-            Cause(MissingCode),
-            "NoMethodError|Call to undefined (function|method)|Class .* not found",
-        ),
-        (Death, r"^\s*[0-9]+ - .* \((SEGFAULT|ILLEGAL|NUMERICAL)\)"),
-        (Death, r"^\s*[0-9]+ - .* \(Subprocess (aborted|killed|terminated)\)"),
-        (FatalFailure, "^(SEGFAULT|ILLEGAL|NUMERICAL|Bus error|SIG[A-Z]+)$"),
-        (FatalFailure, "^Subprocess (aborted|killed|terminated)$"),
-    ],
+    terms: |kind| match kind {
+        Check => "phpcs, phpstan, rubocop",
+        Tests => "ctest, dotnet test, phpunit, rspec",
+        Build => "cmake, dotnet build",
+        Launcher | LauncherOption | ProgramExtension | OtherMode | SettingOption
+        | SettingSwitch | TaskRunner | CheckName | Cleanup | Publication | NoSuiteFolder
+        | NoSuiteMarker | TestFolder => "",
+    },
+    signs: |sign| match sign {
+        Diagnostic => &[
+            "^(PHP )?(Fatal|Parse) error: |^Failed asserting ",
+            "^CMake Error|undefined reference to ",
+        ],
+        AssertionCause => &["^Failed asserting "],
+        MissingCodeCause => {
+            &["NoMethodError|Call to undefined (function|method)|Class .* not found"]
+        }
+        ProcessKilled => &[
+            r"^\s*[0-9]+ - .* \((SEGFAULT|ILLEGAL|NUMERICAL)\)",
+            r"^\s*[0-9]+ - .* \(Subprocess (aborted|killed|terminated)\)",
+        ],
+        TestKilled => &[
+            "^(SEGFAULT|ILLEGAL|NUMERICAL|Bus error|SIG[A-Z]+)$",
+            "^Subprocess (aborted|killed|terminated)$",
+        ],
+        Unfinished | Logged | Preamble | NotImplementedCause | ErrorCause | AssertionLine
+        | ErrorLine | MissingDependency => &[],
+    },
     find_error: None,
-    variables: &[],
     prepare_environment: None,
     expand_script: None,
     is_check: None,
@@ -34,4 +43,6 @@ pub const TESTING: TestSupport = TestSupport {
     source_of: None,
     files_of_class: None,
     take_junit_case: None,
+    is_inverted: None,
+    is_doctest: None,
 };

@@ -27,7 +27,7 @@ pub static RULES: BuildRules = BuildRules {
     is_only_a_test: Some(|name| {
         name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"))
     }),
-    code_extensions: "py pyi",
+    generated_extensions: "py pyi",
     missing_module_errors: &[
         ("no module named", |_, after| Some(words(after).next()?.replace('.', "/"))),
         ("cannot import name", module_in_package),

@@ -1,7 +1,7 @@
 //! Python's files: their names, their manifests and their imports.
 
 use crate::error::Result;
-use crate::languages::files::{Convention, FileRules, Suppression};
+use crate::languages::files::{Convention::*, FileRules, Suppression};
 use crate::languages::imports::{SourceLine, resolve};
 use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
 use crate::languages::manifest::{lines_between, settings, strings_at, strings_below, toml};
@@ -14,7 +14,7 @@ pub static RULES: FileRules = FileRules {
                       noxfile.py sitecustomize.py usercustomize.py *.pth",
     linter_settings: ".bandit .flake8 .ruff.toml ruff.toml",
     build_files: "",
-    manifests: &[
+    manifest_readers: &[
         (PROJECT, TestSettings, |text| settings(&toml(text), TEST_KEYS)),
         (PROJECT, LintSettings, |text| settings(&toml(text), &["/tool/ruff", "/tool/bandit"])),
         (PROJECT, EntryPoints, entry_points),
@@ -24,29 +24,33 @@ pub static RULES: FileRules = FileRules {
     ],
     read_imports: Some(read_imports),
     is_declared_test: None,
+    module_folder: None,
     suppressions: &[("mypy", TYPE_IGNORE), ("pylint", PYLINT_DISABLE)],
-    conventions: &[
-        (Convention::RelatedExtension, "pyi pyx"),
-        (Convention::Declarations, "*.pyi"),
-        (Convention::VersionFile, "__about__.* __init__.py __main__.py __version__.* _version.*"),
-        (Convention::VersionConstant, "__*"),
-        (Convention::RunnerHook, "conftest.py"),
-        (
-            Convention::RunnerModule,
-            "_pytest pluggy pluggy.py pytest pytest.py unittest unittest.py",
-        ),
-        (Convention::Interpreter, "python"),
-        (Convention::TopAuxiliaryFile, "dodo.py fabfile.py"),
-        (Convention::LoadingWord, "__import__ import_module"),
-        (Convention::FolderModule, "__init__.py*"),
-        (Convention::PackageInitializer, "__init__.py"),
-        (Convention::SearchPath, "sys.path"),
-        (Convention::ForeignFolder, "env venv"),
-        (Convention::TaskFile, "tox.ini"),
-        (Convention::SampleWord, "conftest"),
-        (Convention::QuotedValues, "py"),
-        (Convention::InstalledFolder, "site-packages"),
-    ],
+    conventions: |kind| match kind {
+        RelatedExtension => "pyi pyx",
+        Declarations => "*.pyi",
+        VersionFile => "__about__.* __init__.py __main__.py __version__.* _version.*",
+        VersionConstant => "__*",
+        RunnerHook => "conftest.py",
+        RunnerModule => "_pytest pluggy pluggy.py pytest pytest.py unittest unittest.py",
+        Interpreter => "python",
+        CommonTestWord => "assertEqual def self",
+        TopAuxiliaryFile => "dodo.py fabfile.py",
+        LoadingWord => "__import__ import_module",
+        FolderModule => "__init__.py*",
+        PackageInitializer => "__init__.py",
+        SearchPath => "sys.path",
+        UncheckedFolder => "env venv",
+        TaskFile => "tox.ini",
+        SampleWord => "conftest",
+        QuotedValues => "py",
+        InstalledFolder => "site-packages",
+        SlashComments | DashComments | InlinedDeclaration | LikelyTest | AlwaysTest
+        | SpecExtension | ProductFolder | InlineTestExtension | InlineTestMarker | BuildHelper
+        | AuxiliaryFile | SampleFolder | ToolingFolder | UnbuiltFolder | FolderScope
+        | CompiledEnding | BareNameIsPackage | ProgramFolder | CheckVariable | PluginHost
+        | AttributeStart => "",
+    },
 };
 
 const PROJECT: &str = "pyproject.toml";

@@ -9,19 +9,12 @@ mod syntax;
 mod virtualenv;
 mod workspace;
 
-use super::{Language, TestIdioms};
+use super::Language;
 
 pub static LANGUAGE: Language = Language {
-    name: "Python",
     grammars: &[&syntax::GRAMMAR],
     files: &files::RULES,
-    testing: runners::TESTING,
-    idioms: TestIdioms {
-        common_words: "assertEqual def self",
-        module_folder: None,
-        is_inverted: None,
-        is_doctest: Some(|case| case.id.contains(".py::")),
-    },
+    testing: &runners::RULES,
     workspace: &workspace::RULES,
     dependencies: Some(&dependencies::RULES),
     build: Some(&build::RULES),

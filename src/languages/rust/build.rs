@@ -6,7 +6,7 @@ pub static RULES: BuildRules = BuildRules {
     steps: None,
     package_that_builds: None,
     is_only_a_test: None,
-    code_extensions: "rs",
+    generated_extensions: "rs",
     missing_module_errors: &[
         ("couldn't read", word_after),
         ("file not found for module", word_after),

@@ -1,8 +1,10 @@
 //! Rust's files: their names, `Cargo.toml`, and the modules that a crate declares.
 
+use std::path::{Path, PathBuf};
+
 use crate::error::Result;
 use crate::languages::TreeReader;
-use crate::languages::files::{Convention, FileRules};
+use crate::languages::files::{Convention::*, FileRules};
 use crate::languages::imports::{SourceLine, resolve};
 use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
 use crate::languages::manifest::{settings, strings_at, toml};
@@ -15,7 +17,7 @@ pub static RULES: FileRules = FileRules {
     runner_settings: ".cargo/config .cargo/config.toml nextest.toml",
     linter_settings: ".clippy.toml audit.toml clippy.toml",
     build_files: "",
-    manifests: &[
+    manifest_readers: &[
         (MANIFEST, TestSettings, |text| settings(&toml(text), TEST_KEYS)),
         (MANIFEST, LintSettings, |text| settings(&toml(text), &["/lints", "/workspace/lints"])),
         (MANIFEST, EntryPoints, entry_points),
@@ -23,17 +25,25 @@ pub static RULES: FileRules = FileRules {
     ],
     read_imports: Some(read_imports),
     is_declared_test: Some(is_declared_test),
+    module_folder: Some(module_folder),
     suppressions: &[],
-    conventions: &[
-        (Convention::VersionFile, "lib.rs"),
-        (Convention::ToolingFolder, "xtask"),
-        (Convention::FolderModule, "mod.rs"),
-        (Convention::ForeignFolder, "target"),
-        (Convention::CheckVariable, "CARGO_TERM_COLOR=never"),
-        (Convention::PluginHost, "cargo"),
-        (Convention::AttributeStart, "#[ #!["),
-        (Convention::QuotedValues, "rs"),
-    ],
+    conventions: |kind| match kind {
+        VersionFile => "lib.rs",
+        CommonTestWord => "assert_eq fn let self",
+        ToolingFolder => "xtask",
+        FolderModule => "mod.rs",
+        UncheckedFolder => "target",
+        CheckVariable => "CARGO_TERM_COLOR=never",
+        PluginHost => "cargo",
+        AttributeStart => "#[ #![",
+        QuotedValues => "rs",
+        RelatedExtension | SlashComments | DashComments | Declarations | InlinedDeclaration
+        | VersionConstant | LikelyTest | AlwaysTest | SpecExtension | ProductFolder
+        | InlineTestExtension | InlineTestMarker | RunnerHook | RunnerModule | Interpreter
+        | BuildHelper | AuxiliaryFile | TopAuxiliaryFile | SampleFolder | UnbuiltFolder
+        | LoadingWord | PackageInitializer | FolderScope | CompiledEnding | BareNameIsPackage
+        | SearchPath | TaskFile | ProgramFolder | SampleWord | InstalledFolder => "",
+    },
 };
 
 const MANIFEST: &str = "Cargo.toml";
@@ -87,4 +97,28 @@ fn is_declared_test(tree: &TreeReader, path: &str, has_tests: bool) -> Result<bo
         }
     }
     Ok(false)
+}
+
+/// The folder of the modules that the file declares: its own for a root, else one of its name.
+fn module_folder(source: &Path) -> Option<PathBuf> {
+    let module = (source.extension()? == "rs").then(|| source.with_extension(""))?;
+    let is_root = ["mod", "lib", "main"].iter().any(|name| module.ends_with(name));
+    Some(module.parent().filter(|_| is_root).unwrap_or(&module).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_declares_the_files_of_its_folder() {
+        for (source, folder) in [
+            ("src/cart.rs", Some("src/cart")),
+            ("src/cart/mod.rs", Some("src/cart")),
+            ("shop/src/lib.rs", Some("shop/src")),
+            ("src/cart.py", None),
+        ] {
+            assert_eq!(module_folder(Path::new(source)), folder.map(PathBuf::from), "{source}");
+        }
+    }
 }

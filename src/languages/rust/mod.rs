@@ -2,7 +2,6 @@
 
 mod build;
 mod files;
-mod idioms;
 mod runners;
 mod sandbox;
 mod syntax;
@@ -11,11 +10,9 @@ mod workspace;
 use super::Language;
 
 pub static LANGUAGE: Language = Language {
-    name: "Rust",
     grammars: &[&syntax::GRAMMAR],
     files: &files::RULES,
-    testing: runners::TESTING,
-    idioms: idioms::IDIOMS,
+    testing: &runners::RULES,
     workspace: &workspace::RULES,
     dependencies: None,
     build: Some(&build::RULES),

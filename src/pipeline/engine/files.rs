@@ -14,7 +14,7 @@ use crate::proof::Verdict;
 use crate::roles::{Answer, Review};
 use crate::secrets;
 use crate::store::{Artifact, Log};
-use crate::testing::Results;
+use crate::testing::TestResults;
 use crate::workspace::{Repository, TreeId};
 
 /// The writer of the logs and the artifacts in a run's folder.
@@ -98,7 +98,7 @@ impl<'w> RunFiles<'w> {
         &self,
         tree: &TreeId,
         verdict: &Verdict,
-        results: &Results,
+        results: &TestResults,
     ) -> Result<()> {
         let status =
             if verdict.objections.is_empty() { CheckStatus::Pass } else { CheckStatus::Fail };

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::pipeline::recorder::redacted;
 use crate::runner::TestCase;
 use crate::secrets;
-use crate::testing::Results;
+use crate::testing::TestResults;
 
 /// So many tests are searched for secrets as one text, which is far quicker than each by itself.
 const TESTS_AT_ONCE: usize = 256;
@@ -25,7 +25,7 @@ struct TestResultsFile<'a> {
 }
 
 /// The fields of `head`, and then `tests`, with no secret in any.
-pub(super) fn render(head: &Value, results: &Results) -> Result<Vec<u8>> {
+pub(super) fn render(head: &Value, results: &TestResults) -> Result<Vec<u8>> {
     let document = TestResultsFile { head: redacted(head)?, tests: results.cases().collect() };
     let mut bytes = serde_json::to_vec_pretty(&document)?;
     bytes.push(b'\n');

@@ -25,7 +25,7 @@ use crate::change::Changes;
 use crate::config::Config;
 use crate::languages::Suite;
 use crate::testing::table::{Row, Table};
-use crate::testing::{Results, TestExecutor, TestHistory, TestRequest, Variant};
+use crate::testing::{TestExecutor, TestHistory, TestRequest, TestResults, Variant};
 use crate::workspace::{Project, Repository, TreeId};
 
 type Files<'a> = &'a [(&'static str, &'a str)];
@@ -100,7 +100,7 @@ impl Example {
     }
 
     /// Measures the baseline first. What was seen in an earlier call is still known.
-    fn with_proof_context<T>(&self, work: impl FnOnce(&mut ProofContext, &Results) -> T) -> T {
+    fn with_proof_context<T>(&self, work: impl FnOnce(&mut ProofContext, &TestResults) -> T) -> T {
         let (config, repository) = (Config::default(), &self.project.repository);
         let suites =
             [Suite { dir: String::new(), command: "test".into(), runner: self.runner.into() }];

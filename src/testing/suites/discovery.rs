@@ -6,10 +6,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::check_installed;
 use super::detect::suite_for;
-use crate::languages::{Suite, terms, test_support};
+use crate::languages::{Suite, terms, test_rules};
 use crate::runner::SuiteEvidence::*;
-use crate::runner::{ProjectFolder, SuiteContext, SuiteEvidence, TermKind, TestSupport};
-use crate::text::path;
+use crate::runner::{ProjectFolder, SuiteContext, SuiteEvidence, TermKind, TestRules};
+use crate::text::{names::is_listed, path};
 
 /// How far below the project a manifest is looked for.
 const PROJECT_DEPTH: usize = 2;
@@ -17,7 +17,7 @@ const PROJECT_DEPTH: usize = 2;
 /// A suite that a runner has proposed, before it is weighed against the others.
 struct SuiteCandidate {
     suite: Suite,
-    language: &'static TestSupport,
+    language: &'static TestRules,
     evidence: SuiteEvidence,
     has_manifest: bool,
 }
@@ -66,10 +66,10 @@ impl SuiteCandidate {
 }
 
 fn candidates(project: &SuiteContext, files: &[String]) -> Vec<SuiteCandidate> {
-    let projects: Vec<_> = test_support().map(|language| project_dirs(files, language)).collect();
+    let projects: Vec<_> = test_rules().map(|language| project_dirs(files, language)).collect();
     let all_projects: BTreeSet<&str> = projects.iter().flatten().copied().collect();
     let mut candidates = Vec::new();
-    for (language, own_projects) in test_support().zip(&projects) {
+    for (language, own_projects) in test_rules().zip(&projects) {
         let files = files.iter().map(String::as_str).filter(|file| language.owns(file));
         for (dir, files) in files_by_folder(files, own_projects, &all_projects) {
             let context = project.at(&path::join(&project.dir, dir).unwrap_or_default());
@@ -109,10 +109,10 @@ fn files_by_folder<'a>(
 }
 
 /// The folders with a manifest, relative to the project. One inside a test folder is a fixture.
-fn project_dirs<'a>(files: &'a [String], language: &TestSupport) -> BTreeSet<&'a str> {
+fn project_dirs<'a>(files: &'a [String], language: &TestRules) -> BTreeSet<&'a str> {
     files
         .iter()
-        .filter(|file| language.manifests.contains(&path::file_name(file)))
+        .filter(|file| is_listed(language.project_files, file))
         .map(|file| path::parent(file))
         .filter(|dir| dir.split('/').count() <= PROJECT_DEPTH)
         .filter(|dir| !dir.split('/').any(|part| terms(TermKind::TestFolder).contains(&part)))
@@ -122,7 +122,7 @@ fn project_dirs<'a>(files: &'a [String], language: &TestSupport) -> BTreeSet<&'a
 /// Relative to the project.
 fn list_files(project: &SuiteContext) -> Vec<String> {
     let top = project.working_dir();
-    let (folders, markers) = (terms(TermKind::ForeignFolder), terms(TermKind::ForeignMarker));
+    let (folders, markers) = (terms(TermKind::NoSuiteFolder), terms(TermKind::NoSuiteMarker));
     let is_foreign = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         name.starts_with('.')

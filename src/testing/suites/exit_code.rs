@@ -3,7 +3,7 @@
 use super::script::TestScript;
 use crate::error::Result;
 use crate::process::Ending;
-use crate::runner::{ErrorSign, TestCase, TestJob, TestReport, TestStatus, TroubleKind};
+use crate::runner::{ErrorSign, SuiteErrorKind, TestCase, TestJob, TestReport, TestStatus};
 
 pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
     let script = TestScript::parse(command, &job.context);
@@ -19,11 +19,11 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
     match job.ending {
         _ if !job.has_exited() => {}
         Ending::Exited(0) => report.add_case(case(TestStatus::Passed), &job.context),
-        _ if job.shows(ErrorSign::Death) => {
-            report.distrust_as(TroubleKind::Killed, "a signal ended the tests");
+        _ if job.shows(ErrorSign::ProcessKilled) => {
+            report.record_error_as(SuiteErrorKind::Killed, "a signal ended the tests");
         }
         _ if output.lines().next_back().is_some_and(is_missing_program) => {
-            report.distrust_as(TroubleKind::NotInstalled, "a program is not installed");
+            report.record_error_as(SuiteErrorKind::NotInstalled, "a program is not installed");
         }
         _ => report.add_case(case(TestStatus::Failed), &job.context),
     }

@@ -2,7 +2,7 @@
 
 use super::script::TestScript;
 use crate::error::{Error, Result};
-use crate::languages::{Suite, for_tests, test_support};
+use crate::languages::{Suite, for_tests, test_rules};
 use crate::runner::{SuiteContext, shell};
 
 const SHELL_WORDS: &[&str] = &["!", ".", ":", "cd", "command", "eval", "exec", "exit", "time"];
@@ -12,7 +12,7 @@ pub fn check_installed(suite: &Suite, checkout: &SuiteContext) -> Result<()> {
     let context = for_tests(checkout, &suite.dir);
     let missing = first_program(suite, &context).filter(|program| !context.has_program(program));
     let Some(program) = missing else { return Ok(()) };
-    let hint = test_support().find_map(|it| it.install_hint?(&program, &suite.runner));
+    let hint = test_rules().find_map(|it| it.install_hint?(&program, &suite.runner));
     let fix = hint.map_or_else(|| format!("install `{program}`"), String::from);
     let place = if suite.dir.is_empty() { String::new() } else { format!(" in {}", suite.dir) };
     Err(Error::usage(

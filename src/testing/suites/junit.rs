@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::script::TestScript;
 use crate::error::Result;
-use crate::languages::test_support;
+use crate::languages::test_rules;
 use crate::runner::{SuiteContext, TestJob, TestReport, junit_xml, shell};
 
 pub const PLACEHOLDER: &str = "{report}";
@@ -26,7 +26,7 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
         .collect();
     let mut report = TestReport::default();
     if files.is_empty() {
-        report.distrust(format!("nothing was written to {PLACEHOLDER}"));
+        report.record_error(format!("nothing was written to {PLACEHOLDER}"));
     }
     let mut places = HashMap::new();
     for file in files {
@@ -38,7 +38,7 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
             let separator = if test.class.is_empty() { "" } else { "::" };
             let case =
                 test.to_case(format!("{}{separator}{}", test.class, test.name), file.clone());
-            let mut takers = test_support().filter_map(|language| language.take_junit_case);
+            let mut takers = test_rules().filter_map(|language| language.take_junit_case);
             if !takers.any(|take| take(report, &case, &job.context)) {
                 report.add_case(case, &job.context);
             }
@@ -65,7 +65,7 @@ fn file_of(test: &junit_xml::JunitCase, context: &SuiteContext) -> Option<String
     let suites = test.suite.rsplit(" > ");
     let named = test.file.as_deref().into_iter().chain([test.class.as_str()]).chain(suites);
     let class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
-    let of_class = test_support().filter_map(|it| it.files_of_class).flat_map(|it| it(&class));
+    let of_class = test_rules().filter_map(|it| it.files_of_class).flat_map(|it| it(&class));
     let paths = named.map(String::from).chain(of_class);
     paths.filter_map(|path| context.locate(&path)).find(|path| context.absolute(path).is_file())
 }

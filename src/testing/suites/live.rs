@@ -49,6 +49,6 @@ pub fn summary(report: &TestReport) -> String {
     cases.sort();
     let errors = report.load_errors.iter().map(|error| format!("load: {}", error.cause()));
     let checks = report.failed_checks.iter().map(|check| format!("check: {}", check.command));
-    let trouble = report.trouble.iter().map(|trouble| format!("{:?}", trouble.kind));
-    cases.into_iter().chain(errors).chain(checks).chain(trouble).collect::<Vec<_>>().join(", ")
+    let error = report.suite_error.iter().map(|error| format!("{:?}", error.kind));
+    cases.into_iter().chain(errors).chain(checks).chain(error).collect::<Vec<_>>().join(", ")
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::script::TestScript;
 use super::{exit_code, junit};
 use crate::error::Result;
-use crate::languages::{Suite, for_tests, test_support};
+use crate::languages::{Suite, for_tests, test_rules};
 use crate::process::Ending;
-use crate::runner::{ErrorSign, SuiteContext, SuiteRequest, TestJob, TestReport, TroubleKind};
+use crate::runner::{ErrorSign, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport};
 
 /// Fails only on I/O trouble or an interrupt. Whatever the tests do is in the report.
 pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
@@ -15,7 +15,7 @@ pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport
     let context = &request.context;
     if !context.working_dir().is_dir() {
         let reason = format!("the suite's folder `{}` does not exist", suite.dir);
-        return Ok(TestReport::troubled(reason));
+        return Ok(TestReport::from_error(reason));
     }
     let is_usable = |file: &String| suite.covers(file) && context.absolute(file).is_file();
     request.files.retain(|file| suite.can_select() && is_usable(file));
@@ -45,7 +45,7 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
     let parts = TestScript::parse(&suite.command, &request.context).parts();
     if parts.is_empty() {
         let reason = format!("`{}` no longer runs {}", suite.command, suite.runner);
-        return Ok(TestReport::troubled(reason));
+        return Ok(TestReport::from_error(reason));
     }
     let mut whole = TestReport::default();
     for part in parts {
@@ -58,11 +58,11 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         let is_empty = report.cases.is_empty() && report.load_errors.is_empty();
         let has_failed = job.ending != Ending::Exited(0);
         if is_empty && has_failed && job.shows(ErrorSign::MissingDependency) {
-            report.distrust_as(TroubleKind::NotInstalled, "a dependency is not installed");
+            report.record_error_as(SuiteErrorKind::NotInstalled, "a dependency is not installed");
         }
         whole.merge(job.conclude(report));
-        let kind = whole.trouble.as_ref().map(|trouble| trouble.kind);
-        if matches!(kind, Some(TroubleKind::TimedOut | TroubleKind::BuildFailed)) {
+        let kind = whole.suite_error.as_ref().map(|error| error.kind);
+        if matches!(kind, Some(SuiteErrorKind::TimedOut | SuiteErrorKind::BuildFailed)) {
             break;
         }
     }
@@ -71,7 +71,7 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
 
 /// Replaces each compiled file that the report names with its source.
 fn name_sources(report: &mut TestReport, context: &SuiteContext) {
-    let source_of = |file: &String| test_support().find_map(|it| it.source_of?(file, context));
+    let source_of = |file: &String| test_rules().find_map(|it| it.source_of?(file, context));
     let files = report.cases.iter_mut().map(|case| &mut case.file);
     let mut sources = HashMap::new();
     for file in files.chain(report.load_errors.iter_mut().map(|it| &mut it.file)).flatten() {

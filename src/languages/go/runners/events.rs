@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::limits::MOST_TESTS;
 use crate::runner::size::{ExceededLimit, MOST_LOAD_ERRORS, MOST_WHOLE_OUTPUTS};
-use crate::runner::{ClippedText, SuiteContext, TestReport, TestStatus, TroubleKind};
+use crate::runner::{ClippedText, SuiteContext, SuiteErrorKind, TestReport, TestStatus};
 
 const SYNTAX_ERRORS: &[&str] = &[
     "syntax error",
@@ -124,19 +124,22 @@ impl GoEvents {
         for (name, package) in &self.packages {
             if package.was_not_built {
                 if self.build_errors.is_empty() {
-                    report.distrust(format!("{name} could not be built"));
+                    report.record_error(format!("{name} could not be built"));
                 }
             } else if let Some(death) = package.death.as_ref().filter(|_| !package.has_verdict) {
-                report.distrust_as(
-                    TroubleKind::Killed,
+                report.record_error_as(
+                    SuiteErrorKind::Killed,
                     format!("the tests of {name} died ({death})"),
                 );
             } else if package.has_timed_out && !package.is_complete() {
-                report.distrust_as(TroubleKind::TimedOut, format!("the tests of {name} timed out"));
+                report.record_error_as(
+                    SuiteErrorKind::TimedOut,
+                    format!("the tests of {name} timed out"),
+                );
             } else if package.has_ended && package.has_crashed && package.tests.is_empty() {
                 report.add_load_error(None, package.output.as_str(), false, context);
             } else if !package.is_complete() {
-                report.distrust(format!("the tests of {name} ended early"));
+                report.record_error(format!("the tests of {name} ended early"));
             }
         }
         report

@@ -203,7 +203,7 @@ mod tests {
 
     #[test]
     fn a_panic_is_trouble_until_the_other_tests_have_run() {
-        assert!(read(recording!("go-panic.jsonl")).trouble.is_some());
+        assert!(read(recording!("go-panic.jsonl")).suite_error.is_some());
         let mut first = events(recording!("go-panic.jsonl"));
         let package = first.packages.get_mut("example.com/toy").unwrap();
         assert!(package.can_resume());
@@ -211,7 +211,7 @@ mod tests {
             package.resume_with(events(recording!("go.jsonl")).packages.pop_first().unwrap().1)
         );
         let report = report(&first, &recordings::context());
-        assert_eq!((report.cases.len(), report.trouble), (4, None));
+        assert_eq!((report.cases.len(), report.suite_error), (4, None));
     }
 
     #[test]

@@ -4,28 +4,34 @@ mod events;
 mod go_test;
 mod plant;
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
+use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
 
-pub const TESTING: TestSupport = TestSupport {
-    extensions: &["go"],
-    manifests: &["go.mod"],
+pub static RULES: TestRules = TestRules {
+    test_extensions: "go",
+    project_files: "go.mod",
     runners: &[go_test::RUNNER],
     plant: Some(plant::plant),
-    terms: &[
-        (SettingSwitch, "-race"),
-        (Check, "go vet, gofmt, golangci-lint, staticcheck"),
-        (Build, "go build, go generate"),
-    ],
-    signs: &[
-        (Complaint, r"\.go:[0-9]+:[0-9]+: "),
+    terms: |kind| match kind {
+        SettingSwitch => "-race",
+        Check => "go vet, gofmt, golangci-lint, staticcheck",
+        Build => "go build, go generate",
+        Launcher | LauncherOption | ProgramExtension | OtherMode | SettingOption | TaskRunner
+        | CheckName | Tests | Cleanup | Publication | NoSuiteFolder | NoSuiteMarker
+        | TestFolder => "",
+    },
+    signs: |sign| match sign {
+        Diagnostic => &[r"\.go:[0-9]+:[0-9]+: "],
         // Go prints `t.Log` and `t.Fatal` alike, and a test tends to log before it fails.
-        (Logged, r"_test\.go:"),
-        (Cause(Error), "^the process ended while"),
-        (MissingDependency, "module lookup disabled|missing go.sum entry"),
-        (MissingDependency, "^go: .*(dial tcp|toolchain not available)"),
-    ],
+        Logged => &[r"_test\.go:"],
+        ErrorCause => &["^the process ended while"],
+        MissingDependency => &[
+            "module lookup disabled|missing go.sum entry",
+            "^go: .*(dial tcp|toolchain not available)",
+        ],
+        Unfinished | Preamble | AssertionCause | MissingCodeCause | NotImplementedCause
+        | AssertionLine | ErrorLine | ProcessKilled | TestKilled => &[],
+    },
     find_error: None,
-    variables: &[],
     prepare_environment: None,
     expand_script: None,
     is_check: None,
@@ -33,4 +39,6 @@ pub const TESTING: TestSupport = TestSupport {
     source_of: None,
     files_of_class: None,
     take_junit_case: None,
+    is_inverted: None,
+    is_doctest: None,
 };

@@ -151,7 +151,7 @@ impl MavenOutput {
             self.in_error = true;
         } else if line.contains("The forked VM terminated") || line.contains("There was a timeout")
         {
-            self.report.distrust("the process that ran the tests ended before they did");
+            self.report.record_error("the process that ran the tests ended before they did");
         }
     }
 }

@@ -3,25 +3,31 @@
 mod maven;
 mod plant;
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
+use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
 
-pub const TESTING: TestSupport = TestSupport {
-    extensions: &["java", "kt", "groovy", "scala"],
-    manifests: &["pom.xml"],
+pub static RULES: TestRules = TestRules {
+    test_extensions: "java kt groovy scala",
+    project_files: "pom.xml",
     runners: &[maven::RUNNER],
     plant: Some(plant::plant),
-    terms: &[(OtherMode, "-DskipTests, -Dmaven.test.skip"), (ForeignFolder, "target")],
-    signs: &[
-        (Complaint, r"\.(java|kt):\[[0-9]+,|^\[ERROR\] Failed to "),
-        (Unfinished, "cannot find symbol$"),
-        (Cause(Assertion), "^[^ ]*(ComparisonFailure|MultipleFailures)"),
-        (Cause(MissingCode), "NoSuchMethodError"),
-        (Cause(NotImplemented), "UnsupportedOperationException"),
-        (Death, "Process Exit Code: 1(3[0-9]|43)"),
-        (MissingDependency, "Could not resolve dependencies|dependencies could not be resolved"),
-    ],
+    terms: |kind| match kind {
+        OtherMode => "-DskipTests, -Dmaven.test.skip",
+        NoSuiteFolder => "target",
+        Launcher | LauncherOption | ProgramExtension | SettingOption | SettingSwitch
+        | TaskRunner | CheckName | Check | Tests | Build | Cleanup | Publication
+        | NoSuiteMarker | TestFolder => "",
+    },
+    signs: |sign| match sign {
+        Diagnostic => &[r"\.(java|kt):\[[0-9]+,|^\[ERROR\] Failed to "],
+        Unfinished => &["cannot find symbol$"],
+        AssertionCause => &["^[^ ]*(ComparisonFailure|MultipleFailures)"],
+        MissingCodeCause => &["NoSuchMethodError"],
+        NotImplementedCause => &["UnsupportedOperationException"],
+        ProcessKilled => &["Process Exit Code: 1(3[0-9]|43)"],
+        MissingDependency => &["Could not resolve dependencies|dependencies could not be resolved"],
+        Logged | Preamble | ErrorCause | AssertionLine | ErrorLine | TestKilled => &[],
+    },
     find_error: None,
-    variables: &[],
     prepare_environment: None,
     expand_script: None,
     is_check: None,
@@ -31,4 +37,6 @@ pub const TESTING: TestSupport = TestSupport {
         vec![format!("src/test/java/{class}.java"), format!("src/test/kotlin/{class}.kt")]
     }),
     take_junit_case: None,
+    is_inverted: None,
+    is_doctest: None,
 };

@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::languages::tool_name;
 use crate::runner::size::LimitedReader;
 use crate::runner::{
-    Invocation, ShellWord, SuiteContext, TestCase, TestJob, TestReport, TestRunner, TestStatus,
-    TroubleKind,
+    Invocation, ShellWord, SuiteContext, SuiteErrorKind, TestCase, TestJob, TestReport, TestRunner,
+    TestStatus,
 };
 use crate::text;
 
@@ -98,7 +98,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
         Ok(file) => parse(BufReader::new(file), &job.context),
         Err(_) => {
             let TestReport { cases, size, .. } = super::read_events(job);
-            TestReport { cases, size, ..TestReport::troubled("jest wrote no report") }
+            TestReport { cases, size, ..TestReport::from_error("jest wrote no report") }
         }
     })
 }
@@ -111,11 +111,11 @@ fn parse(input: impl BufRead, context: &SuiteContext) -> TestReport {
     match parsed {
         Ok(results) => {
             if results.was_interrupted {
-                report.distrust("jest was interrupted");
+                report.record_error("jest was interrupted");
             }
             results.test_results.into_iter().for_each(|file| add_file(&mut report, file, context));
         }
-        Err(error) => report.distrust(format!("jest's report is damaged ({error})")),
+        Err(error) => report.record_error(format!("jest's report is damaged ({error})")),
     }
     report
 }
@@ -129,8 +129,8 @@ fn add_file(report: &mut TestReport, results: JestFile, context: &SuiteContext) 
         if message.contains("child process exceptions") || message.contains("A jest worker process")
         {
             let is_signal = message.contains("signal=SIG") || !message.contains("exitCode=");
-            let kind = if is_signal { TroubleKind::Killed } else { TroubleKind::Unexplained };
-            report.distrust_as(kind, format!("the process that ran {group} died"));
+            let kind = if is_signal { SuiteErrorKind::Killed } else { SuiteErrorKind::Unexplained };
+            report.record_error_as(kind, format!("the process that ran {group} died"));
         } else if message.contains("must contain at least one test") {
             let message = "jest rejects a test file that holds no test";
             report.add_load_error(file.clone(), message, false, context);

@@ -3,22 +3,9 @@
 use regex::regex;
 
 use crate::runner::events::ErrorFormat;
-use crate::runner::{ErrorSign, ErrorSign::*, SuiteContext, TestFailureKind::*, TestReport};
+use crate::runner::{SuiteContext, TestReport};
 
 pub const ERROR_FORMAT: ErrorFormat = ErrorFormat { is_syntax_error, tidy: without_library_frames };
-
-pub const SIGNS: &[(ErrorSign, &str)] = &[
-    (Complaint, "^(Cannot find|Could not locate) (module|package)|^(expect|assert)[.(].*received"),
-    (Preamble, "^(●|Jest encountered) "),
-    (Cause(Assertion), "^Error: (Snapshot|expected) "),
-    (Cause(MissingCode), "is not (a function|a constructor|defined)|Cannot find (module|package)"),
-    (Cause(MissingCode), "does not provide an export named"),
-    (Cause(Error), "^thrown: |^test timed out after"),
-    (Death, "Worker exited unexpectedly|^npm (error|ERR!) signal SIG"),
-    (MissingDependency, "Cannot find (module|package) '[@a-z]|MISSING DEPENDENCY"),
-    (MissingDependency, "(Preset|Test environment|Module) [@a-z][^ ]* .*(not|cannot be) found"),
-    (MissingDependency, "npx canceled due to missing packages"),
-];
 
 /// Under a loader that checks types, a test for code that is not there yet stops at the compiler.
 pub fn type_errors(output: &str, context: &SuiteContext) -> Option<TestReport> {

@@ -12,45 +12,70 @@ mod vitest;
 use crate::error::Result;
 use crate::languages::tool_name;
 use crate::process::Ending;
-use crate::runner::TermKind::*;
+use crate::runner::{ErrorSign::*, TermKind::*};
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport,
-    TestSupport, events,
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRules,
+    events,
 };
 use package::PackageJson;
 
-pub const TESTING: TestSupport = TestSupport {
-    extensions: &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"],
-    manifests: &["package.json"],
+pub static RULES: TestRules = TestRules {
+    test_extensions: "js cjs mjs jsx ts cts mts tsx",
+    project_files: "package.json",
     runners: &[jest::RUNNER, vitest::RUNNER, mocha::RUNNER, node::RUNNER],
     plant: Some(plant::plant),
-    terms: &[
-        (Launcher, "bunx, c8, cross-env, dotenv, node, npm, npx, nyc, pnpm, yarn"),
-        (LauncherOption, "--env-file, --import, --loader, --package, --reporter, --require"),
-        (LauncherOption, "-e, -p, -r"),
-        (ProgramExtension, ".js, .cjs, .mjs"),
-        (OtherMode, "--clearCache, --listTests"),
-        (SettingOption, "--env, --environment, --reporter, --testEnvironment"),
-        (SettingSwitch, "--coverage, --run"),
-        (TaskRunner, "npm, pnpm, yarn"),
-        (CheckName, "eslint, prettier"),
-        (Check, "attw, biome, c8 check-coverage, cspell, deno fmt, deno lint, depcheck, dtslint"),
-        (Check, "eslint, flow, installed-check, jscs, jshint, knip, lockfile-lint, markdownlint"),
-        (Check, "markdownlint-cli2, next lint, npm audit, nyc check-coverage, oxfmt, oxlint"),
-        (Check, "prettier, publint, semistandard, size-limit, standard, stylelint, svelte-check"),
-        (Check, "ts-standard, tsd, tslint, tstyche, vitest typecheck, xo"),
-        (Tests, "ava, borp, bun test, cypress run, deno test, jasmine, karma, lab"),
-        (Tests, "playwright test, qunit, tap, tape, uvu"),
-        (Build, "babel, esbuild, npm ci, npm install, pnpm install, rollup, swc, tsc, tsdown"),
-        (Build, "tsgo, tsup, unbuild, vite build, vue-tsc, webpack"),
-        (Cleanup, "del, del-cli, rimraf"),
-        (Publication, "c8 report, nyc report"),
-        (ForeignFolder, "node_modules"),
-        (TestFolder, "__tests__"),
-    ],
-    signs: messages::SIGNS,
+    terms: |kind| match kind {
+        Launcher => "bunx, c8, cross-env, dotenv, node, npm, npx, nyc, pnpm, yarn",
+        LauncherOption => {
+            "--env-file, --import, --loader, --package, --reporter, --require, -e, -p, -r"
+        }
+        ProgramExtension => ".js, .cjs, .mjs",
+        OtherMode => "--clearCache, --listTests",
+        SettingOption => "--env, --environment, --reporter, --testEnvironment",
+        SettingSwitch => "--coverage, --run",
+        TaskRunner => "npm, pnpm, yarn",
+        CheckName => "eslint, prettier",
+        Check => {
+            "attw, biome, c8 check-coverage, cspell, deno fmt, deno lint, depcheck, dtslint, \
+             eslint, flow, installed-check, jscs, jshint, knip, lockfile-lint, markdownlint, \
+             markdownlint-cli2, next lint, npm audit, nyc check-coverage, oxfmt, oxlint, \
+             prettier, publint, semistandard, size-limit, standard, stylelint, svelte-check, \
+             ts-standard, tsd, tslint, tstyche, vitest typecheck, xo"
+        }
+        Tests => {
+            "ava, borp, bun test, cypress run, deno test, jasmine, karma, lab, playwright test, \
+             qunit, tap, tape, uvu"
+        }
+        Build => {
+            "babel, esbuild, npm ci, npm install, pnpm install, rollup, swc, tsc, tsdown, tsgo, \
+             tsup, unbuild, vite build, vue-tsc, webpack"
+        }
+        Cleanup => "del, del-cli, rimraf",
+        Publication => "c8 report, nyc report",
+        NoSuiteFolder => "node_modules",
+        TestFolder => "__tests__",
+        NoSuiteMarker => "",
+    },
+    signs: |sign| match sign {
+        Diagnostic => {
+            &["^(Cannot find|Could not locate) (module|package)|^(expect|assert)[.(].*received"]
+        }
+        Preamble => &["^(●|Jest encountered) "],
+        AssertionCause => &["^Error: (Snapshot|expected) "],
+        MissingCodeCause => &[
+            "is not (a function|a constructor|defined)|Cannot find (module|package)",
+            "does not provide an export named",
+        ],
+        ErrorCause => &["^thrown: |^test timed out after"],
+        ProcessKilled => &["Worker exited unexpectedly|^npm (error|ERR!) signal SIG"],
+        MissingDependency => &[
+            "Cannot find (module|package) '[@a-z]|MISSING DEPENDENCY",
+            "(Preset|Test environment|Module) [@a-z][^ ]* .*(not|cannot be) found",
+            "npx canceled due to missing packages",
+        ],
+        Unfinished | Logged | NotImplementedCause | AssertionLine | ErrorLine | TestKilled => &[],
+    },
     find_error: None,
-    variables: &[],
     prepare_environment: Some(package::prepare_environment),
     expand_script: Some(package::expand_script),
     is_check: Some(typescript::only_checks_types),
@@ -58,6 +83,8 @@ pub const TESTING: TestSupport = TestSupport {
     source_of: Some(typescript::source_of),
     files_of_class: None,
     take_junit_case: None,
+    is_inverted: None,
+    is_doctest: None,
 };
 
 const EVENTS: (&str, &str) = ("events.cjs", include_str!("reporters/events.cjs"));
@@ -94,7 +121,7 @@ fn install(job: &TestJob, reporter: (&str, &str)) -> Result<String> {
 /// Every program but node itself comes with the project's dependencies.
 fn install_hint(program: &str, runner: &str) -> Option<&'static str> {
     let hint = "install the project's dependencies, or set workspace.setup to `npm ci` or its like";
-    (program != "node" && TESTING.has_runner(runner)).then_some(hint)
+    (program != "node" && RULES.has_runner(runner)).then_some(hint)
 }
 
 /// Runs the command, and `read`s the report.
@@ -108,8 +135,10 @@ fn execute(
     job.execute(&invocation.script(), files)?;
     let report = read(job);
     let has_failed = job.has_exited() && job.ending != Ending::Exited(0);
-    let stopped_early =
-        has_failed && report.cases.is_empty() && report.trouble.is_some() && !report.is_refused();
+    let stopped_early = has_failed
+        && report.cases.is_empty()
+        && report.suite_error.is_some()
+        && !report.is_refused();
     if stopped_early && let Some(errors) = messages::type_errors(&job.output(), &job.context) {
         return Ok(errors);
     }

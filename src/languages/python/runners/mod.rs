@@ -7,41 +7,55 @@ mod tracebacks;
 mod unittest;
 
 use crate::error::Result;
-use crate::runner::TermKind::*;
-use crate::runner::{
-    Invocation, ProjectFolder, ShellWord, TestJob, TestReport, TestSupport, events,
-};
+use crate::runner::{ErrorSign::*, TermKind::*};
+use crate::runner::{Invocation, ProjectFolder, ShellWord, TestJob, TestReport, TestRules, events};
 use crate::text::path;
 
-pub const TESTING: TestSupport = TestSupport {
-    extensions: &["py"],
-    manifests: &[
-        "pyproject.toml",
-        "setup.py",
-        "setup.cfg",
-        "requirements.txt",
-        "Pipfile",
-        "pytest.ini",
-        "tox.ini",
-    ],
+pub static RULES: TestRules = TestRules {
+    test_extensions: "py",
+    project_files: "pyproject.toml setup.py setup.cfg requirements.txt Pipfile pytest.ini tox.ini",
     runners: &[django::RUNNER, pytest::RUNNER, unittest::RUNNER],
     plant: Some(plant::plant),
-    terms: &[
-        (Launcher, "coverage, hatch, pdm, pipenv, poetry, python*, rye, uv"),
-        (LauncherOption, "--env-file, --extra, --group, --project, --python, --with, -W, -X, -p"),
-        (OtherMode, "--collect-only"),
-        (Check, "bandit, black, check-manifest, coverage report, flake8, isort, mypy, pycodestyle"),
-        (Check, "pydocstyle, pyflakes, pylint, pyright, ruff, ty check"),
-        (Tests, "nox, tox"),
-        (Build, "pip install"),
-        (Publication, "coverage html, coverage xml"),
-        (ForeignFolder, "pycache"),
-        (ForeignMarker, "pyvenv.cfg"),
-    ],
-    signs: tracebacks::SIGNS,
+    terms: |kind| match kind {
+        Launcher => "coverage, hatch, pdm, pipenv, poetry, python*, rye, uv",
+        LauncherOption => "--env-file, --extra, --group, --project, --python, --with, -W, -X, -p",
+        OtherMode => "--collect-only",
+        Check => {
+            "bandit, black, check-manifest, coverage report, flake8, isort, mypy, pycodestyle, \
+             pydocstyle, pyflakes, pylint, pyright, ruff, ty check"
+        }
+        Tests => "nox, tox",
+        Build => "pip install",
+        Publication => "coverage html, coverage xml",
+        NoSuiteFolder => "pycache",
+        NoSuiteMarker => "pyvenv.cfg",
+        ProgramExtension | SettingOption | SettingSwitch | TaskRunner | CheckName | Cleanup
+        | TestFolder => "",
+    },
+    signs: |sign| match sign {
+        Diagnostic => &[": No module named "],
+        Preamble => &["^(Traceback|def|Hint:) "],
+        AssertionCause => &[r"^Failed: [^T]|^Failed$|^\[XPASS|^unexpected success"],
+        MissingCodeCause => &[
+            "NameError|ImportError|ModuleNotFoundError|unexpected keyword argument",
+            "AttributeError: (<?module|type object|'[^N]|'N[^o])",
+            "positional arguments? but",
+        ],
+        NotImplementedCause => &["NotImplementedError"],
+        AssertionLine => &["^Got(:| nothing)$"],
+        ErrorLine => &[r"^Traceback \(most recent call last\):$|^E   "],
+        ProcessKilled => &["^Fatal Python error: (Segmentation|Aborted|Bus)"],
+        TestKilled => &["worker '[^']*' crashed while running"],
+        MissingDependency => &[
+            "^[^ ]*python[^ ]*: No module named |No module named 'django'",
+            "Error importing plugin|Missing required plugins|Couldn't import Django",
+            "error: unrecognized arguments: --(cov|reruns|timeout|benchmark)",
+            "Failed to spawn: ",
+        ],
+        Unfinished | Logged | ErrorCause => &[],
+    },
     find_error: Some(tracebacks::find_error),
-    variables: &[("PY_COLORS", None)],
-    prepare_environment: None,
+    prepare_environment: Some(|context| context.env.remove("PY_COLORS")),
     expand_script: None,
     is_check: None,
     install_hint: Some(|program, _| match program {
@@ -52,6 +66,8 @@ pub const TESTING: TestSupport = TestSupport {
     source_of: None,
     files_of_class: Some(|class| path::ancestors(class).map(|it| format!("{it}.py")).collect()),
     take_junit_case: Some(pytest::take_junit_case),
+    is_inverted: None,
+    is_doctest: Some(|case| case.id.contains(".py::")),
 };
 
 const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("reporters/karajan_events.py"));

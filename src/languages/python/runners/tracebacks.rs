@@ -1,27 +1,9 @@
 //! The errors of Python and its test runners.
 
 use crate::runner::events::ErrorFormat;
-use crate::runner::{ErrorSign, ErrorSign::*, TestFailureKind::*, exception_class};
+use crate::runner::exception_class;
 
 pub const ERROR_FORMAT: ErrorFormat = ErrorFormat { is_syntax_error, tidy: without_runner_frames };
-
-pub const SIGNS: &[(ErrorSign, &str)] = &[
-    (Complaint, ": No module named "),
-    (Preamble, "^(Traceback|def|Hint:) "),
-    (Cause(Assertion), r"^Failed: [^T]|^Failed$|^\[XPASS|^unexpected success"),
-    (Cause(MissingCode), "NameError|ImportError|ModuleNotFoundError|unexpected keyword argument"),
-    (Cause(MissingCode), "AttributeError: (<?module|type object|'[^N]|'N[^o])"),
-    (Cause(MissingCode), "positional arguments? but"),
-    (Cause(NotImplemented), "NotImplementedError"),
-    (Line(Assertion), "^Got(:| nothing)$"),
-    (Line(Error), r"^Traceback \(most recent call last\):$|^E   "),
-    (Death, "^Fatal Python error: (Segmentation|Aborted|Bus)"),
-    (FatalFailure, "worker '[^']*' crashed while running"),
-    (MissingDependency, "^[^ ]*python[^ ]*: No module named |No module named 'django'"),
-    (MissingDependency, "Error importing plugin|Missing required plugins|Couldn't import Django"),
-    (MissingDependency, "error: unrecognized arguments: --(cov|reruns|timeout|benchmark)"),
-    (MissingDependency, "Failed to spawn: "),
-];
 
 /// The exception that ended a test, in pytest's form or in the interpreter's.
 pub fn find_error(lines: &[&str]) -> Option<String> {

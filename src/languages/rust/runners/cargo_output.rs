@@ -10,7 +10,7 @@ use super::modules::ModuleFiles;
 use super::rustc::RustcErrors;
 use super::targets::CargoTarget;
 use crate::runner::size::ExceededLimit;
-use crate::runner::{ClippedText, SuiteContext, TestCase, TestReport, TestStatus, TroubleKind};
+use crate::runner::{ClippedText, SuiteContext, SuiteErrorKind, TestCase, TestReport, TestStatus};
 use crate::text::path;
 
 /// One line of JSON that cargo prints while it builds.
@@ -83,7 +83,7 @@ impl CargoOutput {
             if binary.transcript.blocks == 0 && line.ends_with("` (never executed)") {
                 let reason =
                     format!("cargo could not start the program that runs {}", binary.group);
-                self.report.distrust_as(TroubleKind::NotInstalled, reason);
+                self.report.record_error_as(SuiteErrorKind::NotInstalled, reason);
             }
             binary.transcript.line(line);
             binary.output.push_line(line);
@@ -126,7 +126,7 @@ impl CargoOutput {
             && (binary.transcript.is_within_block() || binary.transcript.blocks == 0)
         {
             let reason = format!("a signal ended the tests in {}", binary.group);
-            return self.report.distrust_as(TroubleKind::Killed, reason);
+            return self.report.record_error_as(SuiteErrorKind::Killed, reason);
         }
         if binary.has_own_harness(context) {
             return self.report.add_case(binary.one_case(), context);
@@ -136,7 +136,7 @@ impl CargoOutput {
             let group = binary.group;
             let reason =
                 format!("the tests in {group} ended early, or their results do not add up");
-            return self.report.distrust(reason);
+            return self.report.record_error(reason);
         };
         self.add_tests(&binary, tests, context);
     }
@@ -168,11 +168,11 @@ impl CargoOutput {
     pub fn finish(mut self, context: &SuiteContext) -> TestReport {
         self.close_binary(context);
         if !self.is_built {
-            self.report.distrust("the tests could not be built");
+            self.report.record_error("the tests could not be built");
             return self.diagnostics.report(context).unwrap_or(self.report);
         }
         if let Some(root) = self.waiting.values().map(|binary| &binary.group).min() {
-            self.report.distrust(format!("the tests in {root} were built but never ran"));
+            self.report.record_error(format!("the tests in {root} were built but never ran"));
         }
         self.report
     }
@@ -259,7 +259,7 @@ mod tests {
         let (tests, rest) = whole.split_once("   Doc-tests ").unwrap();
         let error = "  could not execute process `rustdoc` (never executed)";
         let output = format!("{tests}   Doc-tests {}\n{error}", rest.lines().next().unwrap());
-        assert_eq!(read(output.as_bytes()).trouble.unwrap().kind, TroubleKind::NotInstalled);
+        assert_eq!(read(output.as_bytes()).suite_error.unwrap().kind, SuiteErrorKind::NotInstalled);
     }
 
     #[test]

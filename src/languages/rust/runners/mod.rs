@@ -9,47 +9,56 @@ mod plant;
 mod rustc;
 mod targets;
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestFailureKind::*, TestSupport};
+use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
 
-pub const TESTING: TestSupport = TestSupport {
-    extensions: &["rs"],
-    manifests: &["Cargo.toml"],
+pub static RULES: TestRules = TestRules {
+    test_extensions: "rs",
+    project_files: "Cargo.toml",
     runners: &[nextest::RUNNER, cargo::RUNNER],
     plant: Some(plant::plant),
-    terms: &[
-        (OtherMode, "--no-run"),
-        (Check, "cargo audit, cargo check, cargo clippy, cargo deny, cargo fmt, rustfmt"),
-        (Build, "cargo build"),
-        (ForeignFolder, "benches, target"),
-    ],
-    signs: &[
-        (Cause(Assertion), "did not panic as expected"),
-        (Cause(MissingCode), r"^error\[E04(25|32|33)\]|^error\[E0599\]"),
-        (Cause(Error), "^called `(Option|Result)::unwrap|^index out of bounds|^attempt to "),
-        (Cause(Error), r": (Os \{|NotPresent)"),
+    terms: |kind| match kind {
+        OtherMode => "--no-run",
+        Check => "cargo audit, cargo check, cargo clippy, cargo deny, cargo fmt, rustfmt",
+        Build => "cargo build",
+        NoSuiteFolder => "benches, target",
+        Launcher | LauncherOption | ProgramExtension | SettingOption | SettingSwitch
+        | TaskRunner | CheckName | Tests | Cleanup | Publication | NoSuiteMarker | TestFolder => "",
+    },
+    signs: |sign| match sign {
+        AssertionCause => &["did not panic as expected"],
+        MissingCodeCause => &[r"^error\[E04(25|32|33)\]|^error\[E0599\]"],
+        ErrorCause => &[
+            "^called `(Option|Result)::unwrap|^index out of bounds|^attempt to ",
+            r": (Os \{|NotPresent)",
+        ],
         // `assert!` with a message of its own prints nothing but that message.
-        (Line(Assertion), "^thread '.* panicked at "),
-        (Death, r"process didn't exit successfully: .*\(signal: "),
-        (FatalFailure, r"^Test executable failed \(signal: "),
-        (MissingDependency, "^error: (no such command|no matching package)"),
-        (MissingDependency, "^error: failed to (download|get) "),
-    ],
+        AssertionLine => &["^thread '.* panicked at "],
+        ProcessKilled => &[r"process didn't exit successfully: .*\(signal: "],
+        TestKilled => &[r"^Test executable failed \(signal: "],
+        MissingDependency => {
+            &["^error: (no such command|no matching package)", "^error: failed to (download|get) "]
+        }
+        Diagnostic | Unfinished | Logged | Preamble | NotImplementedCause | ErrorLine => &[],
+    },
     find_error: Some(find_panic),
-    variables: &[
-        ("CARGO_TERM_QUIET", Some("false")),
-        ("CARGO_TERM_VERBOSE", Some("false")),
-        ("INSTA_FORCE_PASS", None),
-        ("INSTA_UPDATE", Some("no")),
-        ("RUST_TEST_NOCAPTURE", Some("0")),
-        ("UPDATE_EXPECT", None),
-    ],
-    prepare_environment: None,
+    prepare_environment: Some(|context| {
+        context.env.set("CARGO_TERM_QUIET", "false");
+        context.env.set("CARGO_TERM_VERBOSE", "false");
+        context.env.set("INSTA_UPDATE", "no");
+        context.env.set("RUST_TEST_NOCAPTURE", "0");
+        context.env.remove("INSTA_FORCE_PASS");
+        context.env.remove("UPDATE_EXPECT");
+    }),
     expand_script: None,
     is_check: None,
     install_hint: None,
     source_of: None,
     files_of_class: None,
     take_junit_case: None,
+    is_inverted: Some(|old, new| {
+        new.contains("#[should_panic]") && new.contains("assert") && !old.contains("should_panic")
+    }),
+    is_doctest: Some(|case| case.group.contains("doctests of ")),
 };
 
 /// The message of the first panic, with the two sides of a failed comparison.

@@ -80,7 +80,8 @@ fn read(job: &TestJob, mut skipped: SkippedTests, workspace: &CargoMetadata) -> 
     let mut report = TestReport::default();
     junit_xml::read_file(file, &mut report, |report, test| {
         if exited_midway(&test) {
-            report.distrust(format!("`{}` ended its process before it had finished", test.name));
+            report
+                .record_error(format!("`{}` ended its process before it had finished", test.name));
         } else {
             skipped.remove(&(test.suite.clone(), test.name.clone()));
             add(report, &test.suite, &test.name, test.status, test.message.as_str());

@@ -10,7 +10,7 @@ mod shell_tests;
 #[cfg(test)]
 mod tests;
 
-use crate::languages::test_support;
+use crate::languages::test_rules;
 
 use crate::runner::{SuiteContext, TermKind, shell};
 use role::StepRole;
@@ -91,7 +91,7 @@ impl ScriptParser<'_> {
         let words = shell::words(text);
         let can_expand = !scope.has_moved && self.expansions < MOST_EXPANSIONS;
         let words_to_expand = words.as_deref().filter(|_| can_expand);
-        let expand = |words| test_support().find_map(|it| it.expand_script?(words, self.context));
+        let expand = |words| test_rules().find_map(|it| it.expand_script?(words, self.context));
         let Some(call) = words_to_expand.and_then(expand) else {
             let mut role = StepRole::of(text, words.as_deref(), self.context);
             match &mut role {

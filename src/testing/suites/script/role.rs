@@ -1,6 +1,6 @@
 //! What one command of a test script is for, judged by its program and its options.
 
-use crate::languages::{find_runner, launched, terms, test_support, tool_name};
+use crate::languages::{find_runner, launched, terms, test_rules, tool_name};
 use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, TestRunner};
 
 /// The purpose of one command of a test script.
@@ -50,7 +50,7 @@ fn kind_of_tool(words: &[ShellWord], context: &SuiteContext) -> Option<TermKind>
     let targets = Vec::from_iter(args.iter().filter(|it| !it.is_flag() && it.text != "run"));
     let runs_check = terms(TaskRunner).contains(&name)
         && matches!(targets[..], [target] if is_name_of_check(&target.text));
-    if runs_check || test_support().filter_map(|it| it.is_check).any(|it| it(words, context)) {
+    if runs_check || test_rules().filter_map(|it| it.is_check).any(|it| it(words, context)) {
         return Some(Check);
     }
     let is_named = |term: &&str| {

@@ -52,8 +52,8 @@ fn a_step_that_stops_the_run_gives_no_case() {
     ] {
         assert_eq!(outcome(command, true), expected, "{command}");
     }
-    let trouble = run("tsc 'echo a.ts is wrong; false' && ava true", false).trouble.unwrap();
-    assert_eq!(trouble.output.trim(), "a.ts is wrong");
+    let error = run("tsc 'echo a.ts is wrong; false' && ava true", false).suite_error.unwrap();
+    assert_eq!(error.output.trim(), "a.ts is wrong");
 }
 
 #[test]

@@ -24,7 +24,7 @@ if (isMainThread && process.env.NODE_TEST_CONTEXT && holdsTests()) {
     // With --test-force-exit, the runner itself ends the process this way.
     const caller = new Error().stack?.split("\n")[2] ?? "";
     if (!caller.includes("node:internal/test_runner")) {
-      emit("trouble", { message: `process.exit was called while ${file} ran` });
+      emit("error", { message: `process.exit was called while ${file} ran` });
     }
     return exit.apply(process, args);
   };

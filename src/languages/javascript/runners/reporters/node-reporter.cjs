@@ -35,11 +35,11 @@ function fileOf({ file }) {
  */
 function reportFile(file, { failureType, signal }, message) {
   if (failureType === "testTimeoutFailure") {
-    emit("trouble", { kind: "timed_out", message: `${file} outlasted the runner's time limit` });
+    emit("error", { kind: "timed_out", message: `${file} outlasted the runner's time limit` });
   } else if (signal) {
-    emit("trouble", { kind: "killed", message: `${file} was killed by ${signal}` });
+    emit("error", { kind: "killed", message: `${file} was killed by ${signal}` });
   } else if (failureType === "cancelledByParent" || failureType === "testAborted") {
-    emit("trouble", { message: `${file} was cancelled` });
+    emit("error", { message: `${file} was cancelled` });
   } else {
     emit("load_error", { file, message });
   }

@@ -47,7 +47,7 @@ function report(task, titles, file, hookError) {
   } else if ([state, task.mode].some((word) => word === "skip" || word === "todo")) {
     emitCase(titles, file, "skipped");
   } else {
-    emit("trouble", { message: `${titles.join(" > ")} did not finish` });
+    emit("error", { message: `${titles.join(" > ")} did not finish` });
   }
 }
 

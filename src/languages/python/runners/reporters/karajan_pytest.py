@@ -45,7 +45,7 @@ class Reporter:
             status = "rerun"
         elif report.failed and report.when not in ("setup", "call", "teardown"):
             # How xdist reports a worker's death.
-            emit("trouble", f"the worker that ran {report.nodeid} died", kind="killed")
+            emit("error", f"the worker that ran {report.nodeid} died", kind="killed")
         elif report.failed:
             status, message = "failed", message or report.longreprtext
         elif report.skipped:
@@ -60,9 +60,9 @@ class Reporter:
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         if self.unfinished:
-            emit("trouble", f"{min(self.unfinished)} was collected but did not finish")
+            emit("error", f"{min(self.unfinished)} was collected but did not finish")
         elif exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
-            emit("trouble", "the session was cut short")
+            emit("error", "the session was cut short")
         emit("end")
 
 

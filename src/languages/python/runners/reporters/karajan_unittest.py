@@ -151,7 +151,7 @@ class Runner(unittest.TextTestRunner):
         self.failfast = False
         result = super().run(test)
         for leaf in list(UNFINISHED.values())[:1]:
-            emit("trouble", f"{leaf.id()} was loaded but did not finish")
+            emit("error", f"{leaf.id()} was loaded but did not finish")
         emit("end")
         return result
 

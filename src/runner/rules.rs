@@ -5,33 +5,30 @@ use super::{
     TestJob, TestReport,
 };
 use crate::error::Result;
-use crate::text::path;
+use crate::text::names::has_extension;
 
 /// What Karajan knows about finding, running and reading the tests of one language.
 ///
 /// One test script may call the tools of several languages. So everything from `terms` on is
 /// consulted for every suite, whichever language it has.
-pub struct TestSupport {
+pub struct TestRules {
     /// The extensions of the files that the runners take tests from, such as `"rb"`.
-    pub extensions: &'static [&'static str],
+    pub test_extensions: &'static str,
     /// The files that make their folder a project, such as `"Gemfile"`.
-    pub manifests: &'static [&'static str],
+    pub project_files: &'static str,
     /// The test runners. The first that proposes a command for a folder gets that folder.
     pub runners: &'static [TestRunner],
     /// Returns a test file's text with tests added that must fail, or `None` if they might not run.
     pub plant: Option<fn(&PlantTarget) -> Option<String>>,
     /// The names of programs, options and folders, in lists that are separated by `", "`:
     /// `(TermKind::Check, "rubocop, bundle audit")`. A kind may have several rows.
-    pub terms: &'static [(TermKind, &'static str)],
+    pub terms: fn(TermKind) -> &'static str,
     /// Regular expressions for the errors that the language and its tools print:
     /// `(ErrorSign::MissingCode, "NoMethodError")`. A sign may have several rows.
-    pub signs: &'static [(ErrorSign, &'static str)],
+    pub signs: fn(ErrorSign) -> &'static [&'static str],
     /// Picks the error out of some lines of output, where that takes more than
-    /// [`ErrorSign::Complaint`], as for the last line of a traceback.
+    /// [`ErrorSign::Diagnostic`], as for the last line of a traceback.
     pub find_error: Option<ErrorFinder>,
-    /// Variables to set for the tests, or with `None` to remove: `("INSTA_UPDATE", Some("no"))`.
-    /// Those that checks need too, and folders of programs, are among the files' conventions.
-    pub variables: &'static [(&'static str, Option<&'static str>)],
     /// Sets variables that depend on the project, such as `npm_package_version`.
     pub prepare_environment: Option<fn(&mut SuiteContext)>,
     /// Looks up the package script that a command calls, as `composer test` does.
@@ -51,6 +48,12 @@ pub struct TestSupport {
     /// Sees each case of a configured command's JUnit report before it is added, to allow for the
     /// habits of the runner that wrote it. Returns whether it has dealt with the case by itself.
     pub take_junit_case: Option<fn(&mut TestReport, &TestCase, &SuiteContext) -> bool>,
+    /// For a runner that reports an expected failure as a pass: whether an edit from the first text
+    /// to the second turns a test into such a one, as adding `#[should_panic]` does.
+    pub is_inverted: Option<fn(&str, &str) -> bool>,
+    /// Whether a case that is reported in a source file is an example in its documentation, such
+    /// as `|case| case.id.contains(".py::")`.
+    pub is_doctest: Option<fn(&TestCase) -> bool>,
 }
 
 /// A function that answers a question about one command, given as its words.
@@ -59,11 +62,10 @@ pub type CommandReader<T> = fn(&[ShellWord], &SuiteContext) -> T;
 /// A function that finds the error in some lines of output.
 pub type ErrorFinder = fn(&[&str]) -> Option<String>;
 
-impl TestSupport {
+impl TestRules {
     /// Whether the file has one of the language's extensions.
     pub fn owns(&self, file: &str) -> bool {
-        let name = path::file_name(file).rsplit_once('.');
-        name.is_some_and(|(_, extension)| self.extensions.contains(&extension))
+        has_extension(file, self.test_extensions)
     }
 
     pub fn has_runner(&self, name: &str) -> bool {
@@ -85,7 +87,7 @@ pub struct TestRunner {
     pub run: fn(&mut TestJob, Invocation) -> Result<TestReport>,
 }
 
-/// What the names in one row of [`TestSupport::terms`] are.
+/// What the names in one row of [`TestRules::terms`] are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TermKind {
     /// A program or a subcommand that runs the command after it on this machine, such as `bundle`
@@ -119,9 +121,9 @@ pub enum TermKind {
     Publication,
     /// A folder of dependencies, build output or samples, in which no suite is looked for.
     /// Underscores around a folder's name do not count.
-    ForeignFolder,
+    NoSuiteFolder,
     /// A file that marks its folder as such a one, whatever the folder is called.
-    ForeignMarker,
+    NoSuiteMarker,
     /// A folder of tests. A manifest inside one belongs to a fixture, and not to a project.
     TestFolder,
 }
