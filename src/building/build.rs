@@ -11,6 +11,7 @@ use super::{ProgressSink, Readiness, TreeBuilder};
 use crate::error::Result;
 use crate::languages::build::{self, BuildRequest, BuildStep, TOOLS_FOLDER, has_extension, quoted};
 use crate::store::file_name;
+use crate::text::names::is_listed;
 use crate::workspace::{BuildOutput, TreeId};
 
 /// Enough for the trees between which a proof goes back and forth.
@@ -110,15 +111,10 @@ impl TreeBuilder<'_> {
     /// Tests are no input, unless the build compiles them too. What `workspace.build` reads is unknown.
     fn has_same_inputs(&self, build: &Build, tree: &TreeId) -> Result<bool> {
         let differences = self.workspace.repository().differences(&build.tree, tree)?;
-        let has_test_in_name = |file: &Path| {
-            let name = file.to_string_lossy().to_lowercase();
-            let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-            words.any(|word| matches!(word, "test" | "tests" | "spec" | "specs"))
-        };
         Ok(differences.is_empty()
             || (self.config.workspace.build.is_none()
                 && differences.iter().all(|it| is_only_a_test(&it.path))
-                && !build.output.files().any(has_test_in_name)))
+                && !build.output.files().any(|it| has_word_in_path(it, "test tests spec specs"))))
     }
 
     /// Only a detected build is stored: the user's commands may also write where Karajan cannot see.
@@ -290,4 +286,10 @@ fn is_only_a_test(path: &Path) -> bool {
 /// Whether `path` is a native module of a kind that a detected build can make.
 pub(super) fn is_native_module(path: &Path) -> bool {
     build::all().any(|it| has_extension(path, it.native_modules))
+}
+
+/// Whether one of the listed `words` is in `path` as a whole word, in any case.
+pub(super) fn has_word_in_path(path: &Path, words: &str) -> bool {
+    let path = path.to_string_lossy().to_lowercase();
+    path.split(|c: char| !c.is_ascii_alphabetic()).any(|word| is_listed(words, word))
 }

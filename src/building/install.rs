@@ -56,10 +56,8 @@ impl TreeBuilder<'_> {
             reasons.extend(self.state.not_installed.get(&last).cloned());
         } else {
             let contested = self.contested_requirements(tree)?;
-            tracing::debug!(
-                "{} requirements of tree {tree:.12} may need an install",
-                contested.len()
-            );
+            let count = contested.len();
+            tracing::debug!("{count} requirements of tree {tree:.12} may need an install");
             let mut all: Vec<_> = languages::ALL.iter().filter_map(|it| it.dependencies).collect();
             all.sort_by_key(|rules| rules.stored_name);
             for rules in all {

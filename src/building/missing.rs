@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::TreeBuilder;
-use super::build::is_native_module;
+use super::build::{has_word_in_path, is_native_module};
 use crate::error::Result;
 use crate::languages::build::{self, has_extension};
 use crate::store::file_name;
@@ -31,15 +31,14 @@ impl TreeBuilder<'_> {
         let mut ignored = self.workspace.repository().ignored_files()?;
         ignored.retain(|path| is_code(path) && !root.join(path).exists());
         let is_named = |path: &&PathBuf| modules.iter().any(|it| is_module(path, it, root));
-        let (built, mut files): (Vec<_>, Vec<_>) =
+        let (mut built, mut files): (Vec<_>, Vec<_>) =
             ignored.iter().filter(is_named).cloned().partition(|path| self.is_build_output(path));
         add_imported(&mut files, &ignored, users_root);
         files.retain(|path| !self.is_build_output(path) && !may_be_secret(path, users_root));
         let mut packages = Vec::new();
         // A stale copy of a generated file, such as setuptools leaves in `build/`, is not missed.
-        for path in
-            built.into_iter().filter(|it| files.iter().all(|f| file_name(f) != file_name(it)))
-        {
+        built.retain(|it| files.iter().all(|file| file_name(file) != file_name(it)));
+        for path in built {
             let mut finders = build::all().filter_map(|it| it.package_that_builds);
             match finders.find_map(|find| find(root, &path)) {
                 Some(package) if self.state.needed_packages.insert(package.clone()) => {
@@ -139,10 +138,7 @@ fn may_be_secret(path: &Path, users_root: &Path) -> bool {
     let is_small = file.metadata().is_ok_and(|it| it.len() <= LARGEST_FILE);
     let Some(text) = is_small.then(|| text::read(&file).ok()).flatten() else { return true };
     let is_generated = text.lines().take(10).any(|line| line.to_lowercase().contains("generated"));
-    let name = path.to_string_lossy().to_lowercase();
-    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-    (!is_generated && words.any(|word| is_listed(PRIVATE_WORDS, word)))
-        || secrets::redact(&text) != text
+    (!is_generated && has_word_in_path(path, PRIVATE_WORDS)) || secrets::redact(&text) != text
 }
 
 #[cfg(test)]

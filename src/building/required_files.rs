@@ -26,10 +26,8 @@ impl TreeBuilder<'_> {
     }
 
     /// For a workspace that replaces a lost one. Call it once that has been set up.
-    pub fn provide(
-        &mut self,
-        RequiredFiles { mut generated, mut packages }: RequiredFiles,
-    ) -> Result<()> {
+    pub fn provide(&mut self, required: RequiredFiles) -> Result<()> {
+        let RequiredFiles { mut generated, mut packages } = required;
         // They were read from a file, which may have come with a clone.
         let is_inside = |it: &PathBuf| it.components().all(|it| matches!(it, Component::Normal(_)));
         generated.retain(|path| is_inside(path) && self.workspace.repository().is_ignored(path));

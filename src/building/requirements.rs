@@ -1,13 +1,12 @@
 //! Compares what the manifests of two trees ask to have installed.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use crate::error::Result;
 use crate::languages::dependencies::{ManifestListing, Requirement, read_manifest};
 use crate::languages::is_manifest;
 use crate::text;
-use crate::workspace::{Repository, TreeEntry, TreeId};
+use crate::workspace::{Difference, Repository, TreeEntry, TreeId};
 
 const LARGEST_MANIFEST: usize = 64 << 20;
 
@@ -18,13 +17,15 @@ pub(super) fn differing(
     other: &TreeId,
 ) -> Result<BTreeSet<Requirement>> {
     let mut found = BTreeSet::new();
-    for difference in repository.differences(other, tree)? {
-        let path = &difference.path;
-        if !is_manifest(path) {
-            continue;
-        }
-        let ours = listing(repository, path, difference.new.as_ref())?;
-        let theirs = listing(repository, path, difference.old.as_ref())?;
+    let differences = repository.differences(other, tree)?;
+    for Difference { path, old, new, .. } in differences.iter().filter(|it| is_manifest(&it.path)) {
+        let listing = |entry: &Option<TreeEntry>| -> Result<ManifestListing> {
+            let Some(entry) = entry else { return Ok(ManifestListing::new()) };
+            let content = repository.contents(&[entry], LARGEST_MANIFEST)?.pop().flatten();
+            let text = content.map_or_else(|| format!("{entry:?}"), |it| text::decode(&it));
+            Ok(read_manifest(path, &text))
+        };
+        let (ours, theirs) = (listing(new)?, listing(old)?);
         let names = ours.keys().chain(theirs.keys());
         found.extend(names.filter(|name| ours.get(*name) != theirs.get(*name)).map(|name| {
             let wanted = ours.get(name).cloned();
@@ -32,14 +33,4 @@ pub(super) fn differing(
         }));
     }
     Ok(found)
-}
-
-fn listing(
-    repository: &Repository,
-    path: &Path,
-    entry: Option<&TreeEntry>,
-) -> Result<ManifestListing> {
-    let Some(entry) = entry else { return Ok(ManifestListing::new()) };
-    let content = repository.contents(&[entry], LARGEST_MANIFEST)?.pop().flatten();
-    Ok(read_manifest(path, &content.map_or_else(|| format!("{entry:?}"), |it| text::decode(&it))))
 }

@@ -14,7 +14,7 @@ pub(super) struct RunHistory<'a> {
 impl RunHistory<'_> {
     /// A racer's tree joins the others at [`Self::end_quarantine`].
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
-        match self.repository.quarantine() {
+        match self.repository.quarantine.as_deref() {
             Some(quarantine) => self.repository.hold(quarantine, tree, self.state.tip().1, title),
             None => self.chain(&self.state.attempts_reference(), tree, title),
         }

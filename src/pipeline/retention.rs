@@ -165,7 +165,7 @@ fn remove(
 ) -> Result<()> {
     if let Some(run @ Run { state, .. }) = &run {
         let history = RunHistory { repository, state };
-        leave_receipt(run, folder.store())?;
+        leave_receipt(run, &folder.store)?;
         let backup = history.backup();
         let before = backup.extent()?;
         history.remove_workspaces()?;

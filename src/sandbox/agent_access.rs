@@ -4,7 +4,6 @@
 //! `karajan.toml` has no say, nor has a setting that an agent writes during a run.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use regex::RegexBuilder;
@@ -14,7 +13,7 @@ use super::locations::ToolPath;
 use super::vendors::{self, API_KEYS, Vendor};
 use crate::config::{AgentName, Config};
 use crate::process::{Access, Environment, Refusal};
-use crate::text;
+use crate::{store, text};
 
 type Variables = BTreeMap<String, String>;
 
@@ -50,7 +49,7 @@ impl AgentAccess {
             users_env: users_env.clone(),
         };
         // Codex's `env_key` can name the key of any provider.
-        let is_named = |key: &&&str| text_names(&by_user, key);
+        let is_named = |key: &&&str| text::words::has_word(&by_user, key);
         it.keys.extend(API_KEYS.iter().filter(|key| vendor.serves_any_vendor || is_named(key)));
 
         let settings = config.agents.get(&name.name).cloned().unwrap_or_default();
@@ -87,7 +86,7 @@ impl AgentAccess {
         }
         for folder in &self.state {
             // With a home folder that cannot be written, the CLI says best what it cannot do without.
-            let _ = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
+            let _ = store::create_private_folder(folder);
         }
         // Another agent can write these, and could have made one a link to a credential.
         let borrowed = self.borrowed.iter().filter(|path| !path.is_symlink());
@@ -142,10 +141,6 @@ fn variables_text<'a>(
     lines.collect::<Vec<_>>().join("\n")
 }
 
-fn text_names(text: &str, variable: &str) -> bool {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == variable)
-}
-
 fn matches(pattern: &str, text: &str) -> bool {
     RegexBuilder::new(pattern).case_insensitive(true).build().is_ok_and(|it| it.is_match(text))
 }
@@ -174,7 +169,8 @@ mod tests {
             (AIDER, "azure/gpt", "~/.azure"),
         ] {
             let chosen = vendor.clouds.iter().filter(|(_, pattern)| matches(pattern, text));
-            assert_eq!(chosen.map(|(it, _)| it.stores[0]).collect::<String>(), store, "{text}");
+            let stores = chosen.map(|(it, _)| it.stores[0].trim_end_matches('/'));
+            assert_eq!(stores.collect::<String>(), store, "{text}");
         }
     }
 }

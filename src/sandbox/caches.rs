@@ -6,42 +6,21 @@ use super::locations::{ToolPath, paths};
 use super::rules::{SandboxRules, ToolCaches};
 use crate::process::Environment;
 use crate::store::{entries, file_name};
+use crate::text::names::is_listed;
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm", "$TMPDIR", "$XDG_RUNTIME_DIR"];
 
 /// Entries of `/dev`, by the start of their names. Disks are not among them.
-const DEVICES: &[&str] = &[
-    "dri",
-    "dtracehelper",
-    "full",
-    "fuse",
-    "kfd",
-    "kvm",
-    "mqueue",
-    "null",
-    "nvidia",
-    "ptmx",
-    "pts",
-    "random",
-    "tty",
-    "urandom",
-    "zero",
-];
+const DEVICES: &str = "dri* dtracehelper* full* fuse* kfd* kvm* mqueue* null* nvidia* ptmx* pts* \
+                       random* tty urandom* zero*";
 
 /// The keychain's files are written by whichever program saves a login.
 const ON_MACOS: &[&str] =
     &["/dev", "/private/var/folders", "~/Library/Caches", "~/Library/Keychains"];
 
 /// A variable with such an ending names a cache, as `GOCACHE` and `UV_CACHE_DIR` do.
-const CACHE_ENDINGS: &[&str] = &[
-    "CACHE",
-    "CACHE_DIR",
-    "CACHE_DIRECTORY",
-    "CACHE_FOLDER",
-    "CACHE_PATH",
-    "STORE_DIR",
-    "BROWSERS_PATH",
-];
+const CACHE_VARIABLES: &str = "*CACHE *CACHE_DIR *CACHE_DIRECTORY *CACHE_FOLDER *CACHE_PATH \
+                               *STORE_DIR *BROWSERS_PATH";
 
 /// The caches of the tools that belong to no language.
 const CACHES: &[ToolCaches] = &[
@@ -53,7 +32,8 @@ const CACHES: &[ToolCaches] = &[
 
 /// `project` is the project's folder in the checkout.
 pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathBuf> {
-    let mut all = [paths(TEMPORARY), devices(), named_by_variables()].concat();
+    let devices = entries(Path::new("/dev")).filter(|it| is_listed(DEVICES, file_name(it)));
+    let mut all = [paths(TEMPORARY), devices.collect(), named_by_variables()].concat();
     let tools = CACHES.iter().chain(languages.iter().flat_map(|it| it.caches));
     all.extend(tools.flat_map(|tool| caches_of(tool, project)));
     if cfg!(target_os = "macos") {
@@ -71,16 +51,8 @@ pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathB
     all
 }
 
-fn devices() -> Vec<PathBuf> {
-    let is_harmless = |name: &str| match name.strip_prefix("tty") {
-        Some(number) => number.is_empty(),
-        None => DEVICES.iter().any(|it| name.starts_with(it)),
-    };
-    entries(Path::new("/dev")).filter(|it| is_harmless(file_name(it))).collect()
-}
-
 fn named_by_variables() -> Vec<PathBuf> {
-    let names_cache = |name: &str| CACHE_ENDINGS.iter().any(|it| name.to_uppercase().ends_with(it));
+    let names_cache = |name: &str| is_listed(CACHE_VARIABLES, &name.to_uppercase());
     let named = std::env::vars_os().filter(|(name, _)| names_cache(&name.to_string_lossy()));
     let paths = named.map(|(_, value)| PathBuf::from(value)).filter(|path| path.is_absolute());
     paths.filter(|path| path.exists() || path.extension().is_some() || make(path)).collect()

@@ -18,7 +18,7 @@ pub(super) const AWS: Cloud = Cloud {
         "AWS_SECURITY_TOKEN",
         "AWS_SESSION_TOKEN",
     ],
-    stores: &["~/.aws", "$AWS_SHARED_CREDENTIALS_FILE", "$AWS_WEB_IDENTITY_TOKEN_FILE"],
+    stores: &["~/.aws/", "$AWS_SHARED_CREDENTIALS_FILE", "$AWS_WEB_IDENTITY_TOKEN_FILE"],
     token_caches: &["~/.aws/cli/cache", "~/.aws/login/cache", "~/.aws/sso/cache"],
 };
 
@@ -29,9 +29,9 @@ pub(super) const GOOGLE: Cloud = Cloud {
         "GOOGLE_CREDENTIALS",
     ],
     stores: &[
-        "~/.config/gcloud",
-        "$XDG_CONFIG_HOME/gcloud",
-        "$CLOUDSDK_CONFIG",
+        "~/.config/gcloud/",
+        "$XDG_CONFIG_HOME/gcloud/",
+        "$CLOUDSDK_CONFIG/",
         "$GOOGLE_APPLICATION_CREDENTIALS",
     ],
     token_caches: &[],
@@ -39,7 +39,9 @@ pub(super) const GOOGLE: Cloud = Cloud {
 
 pub(super) const AZURE: Cloud = Cloud {
     variables: &["AZURE_API_KEY", "AZURE_CLIENT_SECRET", "AZURE_OPENAI_API_KEY"],
-    stores: &["~/.azure", "$AZURE_CONFIG_DIR"],
+    stores: &["~/.azure/", "$AZURE_CONFIG_DIR/"],
     // `az`, which the SDKs ask for a token, saves it directly in its folder.
     token_caches: &["~/.azure", "$AZURE_CONFIG_DIR"],
 };
+
+pub(super) const CLOUDS: &[Cloud] = &[AWS, GOOGLE, AZURE];

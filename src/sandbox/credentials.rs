@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::clouds::CLOUDS;
 use super::{SandboxRules, ToolPath, vendors};
 
 /// The forges' tokens, the ssh agent, and what hands out either.
@@ -34,20 +35,11 @@ const FORGE_VARIABLES: &[&str] = &[
 
 const CLOUD_VARIABLES: &[&str] = &[
     "ARM_CLIENT_SECRET",
-    "AWS_ACCESS_KEY_ID",
-    "AWS_CONTAINER_AUTHORIZATION_TOKEN",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SECURITY_TOKEN",
-    "AWS_SESSION_TOKEN",
-    "AZURE_CLIENT_SECRET",
     "CLOUDFLARE_API_TOKEN",
-    "CLOUDSDK_AUTH_ACCESS_TOKEN",
     "DIGITALOCEAN_ACCESS_TOKEN",
     "DIGITALOCEAN_TOKEN",
     "FLY_ACCESS_TOKEN",
     "FLY_API_TOKEN",
-    "GOOGLE_APPLICATION_CREDENTIALS",
-    "GOOGLE_CREDENTIALS",
     "HCLOUD_TOKEN",
     "HEROKU_API_KEY",
     "LINODE_TOKEN",
@@ -61,20 +53,14 @@ const CLOUD_VARIABLES: &[&str] = &[
 
 /// The files and folders that hold credentials. A folder ends in `/`.
 const STORES: &[&str] = &[
-    "$AWS_SHARED_CREDENTIALS_FILE",
-    "$AWS_WEB_IDENTITY_TOKEN_FILE",
-    "$AZURE_CONFIG_DIR/",
-    "$CLOUDSDK_CONFIG/",
     "$DOCKER_CONFIG/config.json",
     "$GH_CONFIG_DIR/",
     "$GNUPGHOME/",
-    "$GOOGLE_APPLICATION_CREDENTIALS",
     "$KUBECONFIG",
     "$NETRC",
     "$XDG_CONFIG_HOME/BraveSoftware/",
     "$XDG_CONFIG_HOME/chromium/",
     "$XDG_CONFIG_HOME/doctl/",
-    "$XDG_CONFIG_HOME/gcloud/",
     "$XDG_CONFIG_HOME/gh/",
     "$XDG_CONFIG_HOME/git/credentials",
     "$XDG_CONFIG_HOME/glab-cli/",
@@ -86,10 +72,7 @@ const STORES: &[&str] = &[
     "$XDG_CONFIG_HOME/sops/",
     "$XDG_DATA_HOME/com.vercel.cli/",
     "$XDG_DATA_HOME/keyrings/",
-    "~/.aws/",
-    "~/.azure/",
     "~/.boto",
-    "~/.config/gcloud/",
     "~/.config/gh/",
     "~/.docker/config.json",
     "~/.fly/config.yml",
@@ -109,7 +92,8 @@ const STORES: &[&str] = &[
 
 /// Whether the variable holds a credential of a vendor, a forge or a cloud.
 pub fn is_credential(name: &str) -> bool {
-    vendors::is_key(name) || FORGE_VARIABLES.contains(&name) || CLOUD_VARIABLES.contains(&name)
+    let lists = CLOUDS.iter().map(|it| it.variables).chain([FORGE_VARIABLES, CLOUD_VARIABLES]);
+    vendors::is_key(name) || lists.flatten().any(|it| *it == name)
 }
 
 /// The files and folders that hold credentials.
@@ -126,7 +110,8 @@ pub(super) fn is_file(path: &Path, languages: &[&SandboxRules]) -> Option<bool> 
 }
 
 fn locations(languages: &[&SandboxRules]) -> impl Iterator<Item = ToolPath> {
-    STORES.iter().chain(languages.iter().flat_map(|it| it.credential_stores)).map(|it| ToolPath(it))
+    let of_languages = languages.iter().flat_map(|it| it.credential_stores);
+    CLOUDS.iter().flat_map(|it| it.stores).chain(STORES).chain(of_languages).map(|it| ToolPath(it))
 }
 
 /// Whether a git configuration holds a token: in a remote's address, or as a CI job's checkout leaves it.

@@ -12,9 +12,6 @@ pub mod vendors;
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde::de::IntoDeserializer;
-
 pub use agent_access::AgentAccess;
 pub use locations::{ToolPath, home};
 pub use rules::{SandboxRules, ToolSettingsFile};
@@ -35,7 +32,7 @@ pub struct Sandbox {
     pub notices: Vec<String>,
     settings: SandboxSettings,
     /// Variables that the configuration names as holding a credential.
-    further_credentials: Vec<String>,
+    sonar_token: Option<String>,
     /// The temporary folders, the devices and the tools' caches.
     writable: Vec<PathBuf>,
     hidden_settings: Vec<HiddenSettings>,
@@ -51,6 +48,7 @@ struct HiddenSettings {
 }
 
 /// The folders of one workspace and of its project.
+#[derive(Default)]
 pub struct SandboxFolders {
     pub writable: Vec<PathBuf>,
     /// They stay so even inside a temporary folder or a cache.
@@ -86,9 +84,7 @@ impl Sandbox {
             tried => tried.transpose()?,
         };
         let mut sandbox = Self { mechanism, notices, settings, ..Self::unconfined(languages) };
-        sandbox
-            .further_credentials
-            .extend(config.quality.sonar.iter().map(|it| it.token_env.clone()));
+        sandbox.sonar_token = config.quality.sonar.as_ref().map(|it| it.token_env.clone());
         if mechanism.is_some() {
             sandbox.writable = caches::writable(project, languages);
             let files = languages.iter().flat_map(|it| it.settings_files);
@@ -155,10 +151,7 @@ impl Sandbox {
         let mut env = Environment::default();
         // There is no folder for copies of settings, and tools do without a file that is missing.
         let (read_only, settings) = (vec![dir.into()], "/nonexistent".into());
-        self.confine(
-            &mut env,
-            &SandboxFolders { writable: vec![], read_only, hidden: vec![], settings },
-        );
+        self.confine(&mut env, &SandboxFolders { read_only, settings, ..Default::default() });
         env
     }
 
@@ -176,7 +169,7 @@ impl Sandbox {
     fn withhold(&self, env: &mut Environment, is_secret: impl Fn(&str) -> bool) {
         let set = std::env::vars_os().filter(|(_, value)| !value.is_empty());
         for name in set.filter_map(|(name, _)| name.into_string().ok()) {
-            let is_secret = is_secret(&name) || self.further_credentials.contains(&name);
+            let is_secret = is_secret(&name) || self.sonar_token.as_ref() == Some(&name);
             if is_secret && !self.settings.pass_env.contains(&name) {
                 env.withhold(&name);
             }
@@ -201,11 +194,8 @@ impl Sandbox {
             users_own.retain(|folder| !folder.starts_with(allowed));
         }
         set(&users_own, Access::Read);
-        set(
-            &[stores, vendors::logins(&self.settings), config::user_file().into_iter().collect()]
-                .concat(),
-            Access::None,
-        );
+        set(&[stores, vendors::logins(&self.settings)].concat(), Access::None);
+        set(config::user_file().as_slice(), Access::None);
         set(&folders.hidden, Access::None);
         set(&folders.read_only, Access::Read);
         set(&folders.writable, Access::Write);
@@ -220,12 +210,10 @@ fn mode(settings: &SandboxSettings) -> Result<SandboxMode> {
         return Ok(settings.mode.unwrap_or_default());
     };
     let value = value.to_string_lossy();
-    SandboxMode::deserialize(value.as_ref().into_deserializer()).map_err(
-        |_: serde::de::value::Error| {
-            let problem = format!("{MODE_VARIABLE} is `{value}`, which is no mode of the sandbox");
-            Error::usage(problem, "set it to `auto`, `require` or `off`")
-        },
-    )
+    serde_json::from_value(value.as_ref().into()).map_err(|_| {
+        let problem = format!("{MODE_VARIABLE} is `{value}`, which is no mode of the sandbox");
+        Error::usage(problem, "set it to `auto`, `require` or `off`")
+    })
 }
 
 fn not_available(why: &Error) -> Error {
@@ -240,13 +228,8 @@ fn not_available(why: &Error) -> Error {
 fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
     let keys = Vec::from_iter(settings.ignored_keys.iter().copied()).join(", ");
     let file = config::user_file().unwrap_or_default();
-    (!keys.is_empty()).then(|| {
-        format!(
-            "{keys} in {} is ignored: only your own {} can loosen the sandbox",
-            config::FILE_NAME,
-            file.display()
-        )
-    })
+    let reason = format!("only your own {} can loosen the sandbox", file.display());
+    (!keys.is_empty()).then(|| format!("{keys} in {} is ignored: {reason}", config::FILE_NAME))
 }
 
 /// Landlock can allow only what exists. Returns a notice if the path is still missing.

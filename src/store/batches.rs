@@ -1,13 +1,12 @@
 //! The files by which batches know their lists and each other, and a removed run's way back.
 
 use std::fs::{File, TryLockError};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{RunFolder, Store, new_id, write_atomically};
+use super::{RunFolder, Store, if_found, new_id, write_atomically};
 use crate::error::Result;
 
 const LISTS: &str = "lists";
@@ -80,10 +79,7 @@ impl Store {
 
 /// The folder's JSON files by name. A draft that a crash left behind has a hidden name.
 fn read_all<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(String, T)>> {
-    let entries = match fs_err::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries?,
-    };
+    let Some(entries) = if_found(fs_err::read_dir(folder))? else { return Ok(Vec::new()) };
     let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
     paths.sort();
     let mut values = Vec::new();

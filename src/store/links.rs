@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use super::runs::RUNS;
-use super::{Artifact, Journal, RunFolder, Store};
+use super::{Artifact, Journal, RunFolder, Store, create_private_folder};
 use crate::config::Role;
 use crate::error::Result;
 
@@ -78,7 +78,7 @@ impl Store {
 
     pub(super) fn lock(&self) -> Result<std::fs::File> {
         let folder = match &self.storage {
-            Some(storage) => storage.create().map(|()| &storage.dir)?,
+            Some(storage) => create_private_folder(&storage.dir).map(|()| &storage.dir)?,
             None => fs_err::create_dir_all(&self.dir).map(|()| &self.dir)?,
         };
         let folder = fs_err::File::open(folder)?.into_file();

@@ -20,7 +20,7 @@ pub use batches::BatchLock;
 pub use confined::{Confined, read_installed_text, remove_entry};
 pub use journal::Journal;
 pub use log::Log;
-pub use paths::{entries, file_name, is_real_folder, read_json};
+pub use paths::{create_private_folder, entries, file_name, if_found, is_real_folder, read_json};
 pub use run_folder::{RunFolder, RunLock};
 pub use runs::{FOLDER_NAME, Store, id_at_start, new_id};
 pub use storage::STORAGE_FOLDER;

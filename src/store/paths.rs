@@ -1,6 +1,10 @@
 //! Questions about files and folders, to which a missing one is an ordinary answer.
 
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
 
 /// Whether `path` is a folder, and not a link to one.
 pub fn is_real_folder(path: &Path) -> bool {
@@ -21,4 +25,18 @@ pub fn file_name(path: &Path) -> &str {
 /// The value in one of Karajan's own files, or `None` if the file is missing or damaged.
 pub fn read_json<T: serde::de::DeserializeOwned>(file: &Path) -> Option<T> {
     serde_json::from_slice(&std::fs::read(file).ok()?).ok()
+}
+
+/// Turns the error of a missing file into `None`, and passes any other error on.
+pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Creates a folder that only its owner can open, and any missing ones above it.
+pub fn create_private_folder(path: &Path) -> Result<()> {
+    let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.map_err(|error| Error::failed(format!("could not create {}: {error}", path.display())))
 }

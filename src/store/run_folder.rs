@@ -1,7 +1,7 @@
 //! One run's folder: its lock and its files.
 
 use std::fs::TryLockError;
-use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::compression::COMPRESSED;
 use super::runs::RUNS;
-use super::{Journal, Log, Store, journal, write_atomically};
+use super::{Journal, Log, Store, if_found, journal, write_atomically};
 use crate::error::{Error, Result};
 use crate::{process, text};
 
@@ -23,7 +23,7 @@ const LOG_SHARES: u64 = 5;
 pub struct RunFolder {
     pub id: String,
     pub dir: PathBuf,
-    pub(super) store: Store,
+    pub store: Store,
 }
 
 /// Held by the one process that may change a run. The system frees it when that process dies.
@@ -56,10 +56,6 @@ impl RunFolder {
         reserved.map_err(|error| {
             Error::failed(format!("could not write to {}: {error}", self.shown_dir().display()))
         })
-    }
-
-    pub fn store(&self) -> &Store {
-        &self.store
     }
 
     /// `None` if another process has the run.
@@ -127,21 +123,12 @@ impl RunFolder {
     }
 
     pub fn read_bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let mut bytes = Vec::new();
         let path = self.path(name);
-        let read = match fs_err::File::open(&path) {
-            Ok(mut file) => file.read_to_end(&mut bytes),
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                fs_err::File::open(path.with_added_extension(COMPRESSED))
-                    .and_then(|file| zstd::Decoder::new(file)?.read_to_end(&mut bytes))
-            }
-            Err(error) => Err(error),
-        };
-        match read {
-            Ok(_) => Ok(Some(bytes)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error.into()),
+        if let Some(bytes) = if_found(fs_err::read(&path))? {
+            return Ok(Some(bytes));
         }
+        let compressed = if_found(fs_err::File::open(path.with_added_extension(COMPRESSED)))?;
+        Ok(compressed.map(zstd::decode_all).transpose()?)
     }
 
     /// What a log has from `offset` on, and where that starts: earlier, if the log was cut since.

@@ -1,13 +1,12 @@
 //! `.karajan/`: the runs of a project.
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::paths::{entries, is_real_folder};
+use super::paths::{entries, if_found, is_real_folder};
 use super::storage::RunStorage;
 use super::{Journal, RunFolder, RunLock, write_atomically};
 use crate::error::{Error, Result};
@@ -105,10 +104,7 @@ impl Store {
     pub fn runs(&self) -> Result<Vec<RunFolder>> {
         let mut ids = BTreeSet::new();
         for folder in self.folders().iter().filter(|it| it.is_dir()) {
-            let entries = match fs_err::read_dir(folder) {
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                entries => entries?.flatten(),
-            };
+            let entries = if_found(fs_err::read_dir(folder))?.into_iter().flatten().flatten();
             let folders = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()));
             ids.extend(folders.filter_map(|entry| entry.file_name().into_string().ok()));
         }
@@ -124,12 +120,8 @@ impl Store {
     pub fn find(&self, prefix: Option<&str>) -> Result<RunFolder> {
         let mut runs = self.runs()?;
         let Some(prefix) = prefix else {
-            return runs.into_iter().next().ok_or_else(|| {
-                Error::usage(
-                    "this project has no runs",
-                    "start one with `karajan run --task \"…\"`",
-                )
-            });
+            let hint = "start one with `karajan run --task \"…\"`";
+            return runs.into_iter().next().ok_or(Error::usage("this project has no runs", hint));
         };
         let prefix = prefix.strip_prefix("karajan/").unwrap_or(prefix);
         runs.retain(|run| run.id.starts_with(prefix));

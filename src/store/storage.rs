@@ -45,8 +45,8 @@ impl RunStorage {
         let inside = project.strip_prefix(checkout).ok()?;
         let name: PathBuf = Path::new(PROJECT).join(inside).components().collect();
         let name = percent_encode(name.as_os_str().as_bytes(), ESCAPED).to_string();
-        let storage =
-            Self { dir: git_dir.join(STORAGE_FOLDER).join(name), checkout: checkout.into() };
+        let dir = git_dir.join(STORAGE_FOLDER).join(name);
+        let storage = Self { dir, checkout: checkout.into() };
         storage.follow_renamed_project(&runs);
         Some(storage)
     }
@@ -59,13 +59,6 @@ impl RunStorage {
         if inside.is_ok_and(|inside| !self.checkout.join(inside).exists()) {
             let _ = std::fs::rename(self.dir.with_file_name(old), &self.dir);
         }
-    }
-
-    pub fn create(&self) -> Result<()> {
-        let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.dir);
-        created.map_err(|error| {
-            crate::error::Error::failed(format!("could not create {}: {error}", self.dir.display()))
-        })
     }
 
     /// Makes `link` lead to `target`. Inside the checkout it is relative, so that a copy of the

@@ -32,7 +32,7 @@ pub use place::ownership::OrphanedRun;
 pub use place::temporary::TemporaryPlace;
 pub use project::Project;
 pub use repository::Repository;
-pub use repository::objects::{CommitId, Difference, TreeEntry, TreeId};
+pub use repository::objects::{CommitId, Difference, TreeEdit, TreeEntry, TreeId};
 pub use repository::trailers::Trailer;
 pub use rescue::backup::{Backup, BackupItem};
 pub use rescue::rescuer::Rescuer;

@@ -18,7 +18,6 @@ const ALWAYS_IGNORED: &str = ".DS_Store .aider* .karajan/";
 /// and `*` stands for any text within one part.
 /// The hooks get the `root` of the files that they work on, which may be the checkout itself.
 #[derive(Debug)]
-#[allow(clippy::type_complexity, reason = "a hook's signature is best read beside its description")]
 pub struct WorkspaceRules {
     /// The names of the files that mark a project's folder, and list its dependencies.
     /// Example: `"pyproject.toml setup.py"`.
@@ -40,18 +39,28 @@ pub struct WorkspaceRules {
     /// The extensions of source files from which a program or an object file of the same name is
     /// compiled. Such a file beside its source is refused as build output. Example: `"go"`.
     pub compiled_sources: &'static str,
+    /// The names, in lower case, of the folders that only this language's tools compile into. A
+    /// compiled file in one is refused as build output, even among the tests.
+    pub compiler_folders: &'static str,
     /// Finds the folders that keep builds warm, such as Cargo's `target`. They are kept for every
     /// tree, so name only those whose tool notices a changed source file by itself.
-    pub build_folders: Option<fn(&Project, &Path) -> Vec<BuildFolder>>,
+    pub build_folders: Option<FindBuildFolders>,
     /// Finds the files that the build settings say are generated, from the repository's root, such
     /// as `_version.py`. Those that git ignores are brought from the checkout.
     pub generated_files: Option<fn(&Workspace) -> Vec<PathBuf>>,
     /// Mends a file that was just copied, if it holds the path of its old place, as a launcher does.
     /// It gets the copy, the root that it was copied from, and the root that it was copied to.
-    pub relocate_copy: Option<fn(&Path, &Path, &Path) -> Result<()>>,
+    pub relocate_copy: Option<RelocateCopy>,
     /// Sets the variables by which tools find the code under the root, such as `PYTHONPATH`.
     pub set_variables: Option<fn(&mut Environment, &Project, &Path)>,
 }
+
+/// A hook that finds a project's build folders, given the project and the root of its files.
+pub type FindBuildFolders = fn(project: &Project, root: &Path) -> Vec<BuildFolder>;
+
+/// A hook that corrects the paths in `copy`, a file that was copied from the root `from` to the
+/// root `to`.
+pub type RelocateCopy = fn(copy: &Path, from: &Path, to: &Path) -> Result<()>;
 
 /// A kind of file or folder that holds installed dependencies.
 ///
@@ -194,6 +203,7 @@ mod tests {
         always_ignored: "*.info/ **/out/debug/",
         bytecode: "",
         compiled_sources: "",
+        compiler_folders: "",
         build_folders: None,
         generated_files: None,
         relocate_copy: None,

@@ -10,6 +10,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     always_ignored: "",
     bytecode: "",
     compiled_sources: "go",
+    compiler_folders: "",
     build_folders: None,
     generated_files: None,
     relocate_copy: None,

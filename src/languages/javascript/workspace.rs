@@ -20,6 +20,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     always_ignored: "node_modules",
     bytecode: "",
     compiled_sources: "",
+    compiler_folders: "",
     build_folders: None,
     generated_files: None,
     relocate_copy: Some(relocate_launcher),

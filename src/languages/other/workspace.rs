@@ -10,6 +10,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     always_ignored: "",
     bytecode: "",
     compiled_sources: "c cc cpp cxx m s swift zig",
+    compiler_folders: "cmakefiles",
     build_folders: None,
     generated_files: None,
     relocate_copy: None,

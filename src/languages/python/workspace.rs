@@ -26,6 +26,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
              .tox/ .venv/ __pycache__/",
     bytecode: "__pycache__",
     compiled_sources: "",
+    compiler_folders: "",
     build_folders: None,
     generated_files: Some(version_files),
     relocate_copy: None,

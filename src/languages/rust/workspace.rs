@@ -17,6 +17,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
              **/target/tmp/",
     bytecode: "",
     compiled_sources: "rs",
+    compiler_folders: "",
     build_folders: Some(build_folders),
     generated_files: None,
     relocate_copy: None,

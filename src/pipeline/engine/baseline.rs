@@ -146,7 +146,7 @@ impl Engine<'_, '_> {
     }
 
     fn baseline_cache(&self, base: &TreeId) -> PathBuf {
-        self.folder.store().cache_path(&format!("baseline-{base}.json"))
+        self.folder.store.cache_path(&format!("baseline-{base}.json"))
     }
 }
 

@@ -1,18 +1,16 @@
 //! What a change would add to its base, measured without storing any of it.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::products::{HEAD, Product};
 use crate::error::Result;
 use crate::process::check_interrupt_outside_clean_up;
 use crate::store::Confined;
-use crate::workspace::repository::git::{Git, fields};
-use crate::workspace::repository::index::is_present;
-use crate::workspace::{Repository, TreeId};
+use crate::workspace::repository::plumbing::read_differences;
+use crate::workspace::repository::{Git, fields, is_present, path_list, to_path};
+use crate::workspace::{Difference, Repository, TreeEntry, TreeId};
 
 /// A path at which the working tree or the index may differ from the base.
 #[derive(Debug)]
@@ -59,7 +57,7 @@ impl ChangeInspector<'_> {
     pub fn candidates(&self, changed: Vec<PathBuf>) -> Result<Vec<ChangedPath>> {
         let mut staged = self.staged()?;
         let mut all: Vec<ChangedPath> = Vec::with_capacity(changed.len());
-        let root = self.git.dir();
+        let root = &self.git.dir;
         for path in changed {
             check_interrupt_outside_clean_up()?;
             // The files of one folder come together, and the way to it needs only one look.
@@ -81,19 +79,10 @@ impl ChangeInspector<'_> {
 
     /// The index's blob for each path at which it differs from the base, if it has one.
     fn staged(&self) -> Result<HashMap<PathBuf, Option<Box<str>>>> {
-        let base = &self.base.0;
-        let listing =
-            self.git.run(&["diff-index", "--cached", "-z", "--no-renames", base, "--"])?;
-        let (mut fields, mut staged) = (fields(&listing), HashMap::new());
-        while let Some((header, path)) = fields.next().zip(fields.next()) {
-            if let [_, mode, _, blob, _] =
-                String::from_utf8_lossy(header).split(' ').collect::<Vec<_>>()[..]
-            {
-                let is_blob = !matches!(mode, "000000" | "160000");
-                staged.insert(OsStr::from_bytes(path).into(), is_blob.then(|| blob.into()));
-            }
-        }
-        Ok(staged)
+        let args = ["diff-index", "--cached", "-z", "--no-renames", &self.base.0, "--"];
+        let blob = |entry: TreeEntry| entry.is_blob().then(|| entry.object.into());
+        let staged = |it: Difference| (it.path, it.new.and_then(blob));
+        Ok(read_differences(&mut &*self.git.run(&args)?)?.into_iter().map(staged).collect())
     }
 
     pub fn measure_stored(&self, all: &mut [ChangedPath]) -> Result<()> {
@@ -119,11 +108,11 @@ impl ChangeInspector<'_> {
         wanted: impl Fn(&Path) -> bool,
     ) -> Result<Vec<PathBuf>> {
         let listing = self.git.run(&["ls-tree", "-r", "-z", "--full-tree", &self.base.0])?;
-        let blobs: HashMap<&Path, &str> = fields(&listing).filter_map(listed_blob).collect();
+        let blobs: HashMap<PathBuf, &str> = fields(&listing).filter_map(listed_blob).collect();
         for file in all {
-            file.old = blobs.get(file.path.as_path()).map(|&blob| blob.into());
+            file.old = blobs.get(&file.path).map(|&blob| blob.into());
         }
-        Ok(blobs.into_keys().filter(|path| wanted(path)).map(Path::to_owned).collect())
+        Ok(blobs.into_keys().filter(|path| wanted(path)).collect())
     }
 
     pub fn product(&self, file: &ChangedPath) -> Result<Option<Product>> {
@@ -135,10 +124,10 @@ impl ChangeInspector<'_> {
         match &file.stored {
             _ if file.size.is_none_or(|size| size == 0) => Ok(None),
             Some(blob) => self.repository.plumbing.stream(blob, read),
-            None if self.git.dir().join(&file.path).is_symlink() => Ok(None),
+            None if self.git.dir.join(&file.path).is_symlink() => Ok(None),
             // git will say so if the file cannot be read.
             None => {
-                let opened = Confined::to(self.git.dir()).open(&file.path);
+                let opened = Confined::to(&self.git.dir).open(&file.path);
                 Ok(opened.and_then(|mut it| read(&mut it)).unwrap_or_default())
             }
         }
@@ -153,10 +142,8 @@ impl ChangeInspector<'_> {
     }
 
     pub fn attributes<'p>(&self, paths: impl Iterator<Item = &'p Path>) -> Result<Attributes> {
-        let input: Vec<u8> =
-            paths.flat_map(|it| it.as_os_str().as_bytes().iter().copied().chain([0])).collect();
-        let listing =
-            self.git.feed(&["check-attr", "-z", "--stdin", "filter", "binary"], &input)?;
+        let args = ["check-attr", "-z", "--stdin", "filter", "binary"];
+        let listing = self.git.feed(&args, &path_list(paths))?;
         // Without its filter, git stores the whole file whatever the attributes say.
         let has_lfs =
             self.git.ask(&["config", "--get-regexp", r"^filter\.lfs\.(clean|process)$", "."])?;
@@ -164,21 +151,19 @@ impl ChangeInspector<'_> {
         for answer in listing.split(|&byte| byte == 0).collect::<Vec<_>>().chunks(3) {
             match answer {
                 [path, b"filter", b"lfs"] if has_lfs.is_some() => {
-                    found.in_lfs.insert(OsStr::from_bytes(path).into());
+                    found.in_lfs.insert(to_path(path))
                 }
-                [path, b"binary", b"set"] => {
-                    _ = found.binary.insert(OsStr::from_bytes(path).into())
-                }
-                _ => {}
-            }
+                [path, b"binary", b"set"] => found.binary.insert(to_path(path)),
+                _ => continue,
+            };
         }
         Ok(found)
     }
 }
 
 /// The path and the id on a line of `git ls-tree`, unless that is a submodule's.
-fn listed_blob(line: &[u8]) -> Option<(&Path, &str)> {
+fn listed_blob(line: &[u8]) -> Option<(PathBuf, &str)> {
     let (header, path) = line.split_at(line.iter().position(|&byte| byte == b'\t')?);
     let (_, blob) = str::from_utf8(header).ok()?.split_once(" blob ")?;
-    Some((Path::new(OsStr::from_bytes(path.get(1..)?)), blob))
+    Some((to_path(path.get(1..)?), blob))
 }

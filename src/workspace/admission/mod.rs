@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::candidates::{ChangeInspector, ChangedPath};
 use self::products::Product;
+use super::repository::Git;
 use crate::error::Result;
 use crate::limits::{LARGEST_CHANGE, LARGEST_FILE, MOST_ADDED_FILES, mebibytes, thousands};
 
@@ -119,18 +120,16 @@ impl LimitCheck<'_> {
 
     /// The products that their place does not excuse.
     fn products(&self) -> Result<HashMap<PathBuf, Product>> {
-        let (mut found, root) = (HashMap::new(), self.inspector.git.dir());
+        let (mut found, Git { dir, rules, .. }) = (HashMap::new(), self.inspector.git);
+        let outputs: Vec<_> = rules.words(|it| it.compiler_folders).collect();
         // Reading a stored file's first bytes means reading all of it.
-        let is_cheap =
-            |file: &ChangedPath| file.stored.is_none() || file.size <= Some(LARGEST_FILE);
+        let is_cheap = |it: &ChangedPath| it.stored.is_none() || it.size <= Some(LARGEST_FILE);
         for file in self.files.iter().filter(|file| self.is_judged(file) && is_cheap(file)) {
-            let is_source = |extension| root.join(&file.path).with_extension(extension).is_file();
-            let has_source =
-                || self.inspector.git.rules.words(|it| it.compiled_sources).any(is_source);
-            let is_stray = |it: &Product| it.is_stray(&file.path, has_source);
-            found.extend(
-                self.inspector.product(file)?.filter(is_stray).map(|it| (file.path.clone(), it)),
-            );
+            let is_source = |extension| dir.join(&file.path).with_extension(extension).is_file();
+            let has_source = || rules.words(|it| it.compiled_sources).any(is_source);
+            let is_stray = |it: &Product| it.is_stray(&file.path, &outputs, has_source);
+            let product = self.inspector.product(file)?.filter(is_stray);
+            found.extend(product.map(|it| (file.path.clone(), it)));
         }
         Ok(found)
     }
@@ -159,7 +158,7 @@ impl LimitCheck<'_> {
             let size = file.size.filter(|_| !is_pointer).unwrap_or(0);
             let old_size = file.old.as_ref().map_or(Ok(0), |old| self.inspector.size_of(old))?;
             let product = products.get(&file.path).copied().filter(|_| file.is_added());
-            match refusal_of(&file, size > LARGEST_FILE.max(old_size), product) {
+            match refuse(&file, size > LARGEST_FILE.max(old_size), product) {
                 Some(refusal)
                     if self.is_judged(&file) && !self.was_moved(&file, removed.get(&size))? =>
                 {
@@ -224,11 +223,7 @@ impl LimitCheck<'_> {
     }
 }
 
-fn refusal_of(
-    file: &ChangedPath,
-    is_too_large: bool,
-    product: Option<Product>,
-) -> Option<RefusedPath> {
+fn refuse(file: &ChangedPath, is_too_large: bool, product: Option<Product>) -> Option<RefusedPath> {
     let (cause, reason) = if is_too_large {
         let what = product.map(|it| format!("{} of ", it.name())).unwrap_or_default();
         let (size, most) = (mebibytes(file.size?), mebibytes(LARGEST_FILE));

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::text::names::is_listed;
+
 /// How much of a file [`Product::of`] needs.
 pub const HEAD: u64 = 1024;
 
@@ -12,7 +14,7 @@ const KEPT_FOLDERS: &str = "3rdparty assets binaries data deps external firmware
                             prebuilds prebuilt prebuilts res resources samples third-party \
                             third_party thirdparty vendor vendored";
 const TEST_FOLDERS: &str = "__tests__ e2e spec t test testing tests testsuite";
-const OUTPUT_FOLDERS: &str = "_build build cmakefiles dist obj out target";
+const OUTPUT_FOLDERS: &str = "_build build dist obj out target";
 
 /// A file that a tool makes, and that belongs in no commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,7 +53,7 @@ impl Product {
 
     /// Whether such a file at `path` was surely left behind, and not put there as an input.
     /// `has_source` says whether a source file of the same name is beside it.
-    pub fn is_stray(self, path: &Path, has_source: impl Fn() -> bool) -> bool {
+    pub fn is_stray(self, path: &Path, outputs: &[&str], has_source: impl Fn() -> bool) -> bool {
         let folders = path.parent().into_iter().flatten();
         let folders: Vec<_> = folders.map(|it| it.to_string_lossy().to_lowercase()).collect();
         if folders.iter().any(|folder| FIXTURE_WORDS.iter().any(|word| folder.contains(word))) {
@@ -60,9 +62,9 @@ impl Product {
         if self == Self::CoreDump && is_named_by_the_system(path) {
             return true;
         }
-        let first =
-            |names: &str| folders.iter().position(|it| names.split(' ').any(|name| name == it));
-        match (first(OUTPUT_FOLDERS), first(KEPT_FOLDERS)) {
+        let first = |names: &str| folders.iter().position(|it| is_listed(names, it));
+        let is_output = |it: &String| is_listed(OUTPUT_FOLDERS, it) || outputs.contains(&&**it);
+        match (folders.iter().position(is_output), first(KEPT_FOLDERS)) {
             (Some(output), kept) if kept.is_none_or(|kept| output < kept) => true,
             (_, Some(_)) => false,
             _ => first(TEST_FOLDERS).is_none() || path.ends_with("a.out") || has_source(),
@@ -107,12 +109,14 @@ mod tests {
             (Product::Compiled, true, "app src/a.o build/tests/a tests/t tests/t.o tests/a.out"),
             (Product::Compiled, false, "tests/hello.elf testdata/t vendor/x/build/a.so"),
             (Product::Compiled, false, "src/test/resources/A.class pkg/build/testdata/a.o"),
+            (Product::Compiled, true, "tests/Objects/a.o"),
             (Product::CoreDump, true, "core tests/core data/core.12 crash.dump"),
             (Product::CoreDump, false, "tests/crash.core tests/fixtures/core"),
         ] {
             for path in paths.split(' ') {
                 let has_source = || exists(&Path::new(path).with_extension("c"));
-                assert_eq!(product.is_stray(Path::new(path), has_source), is_stray, "{path}");
+                let found = product.is_stray(Path::new(path), &["objects"], has_source);
+                assert_eq!(found, is_stray, "{path}");
             }
         }
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::AGAIN;
 use crate::error::{Error, Result};
+use crate::store::if_found;
 use crate::workspace::files::content_hash;
 
 /// A copy has this name, beside its destination, until it is whole.
@@ -46,10 +47,7 @@ pub(super) fn look(root: &Path, path: &Path) -> io::Result<Option<Metadata>> {
             return Ok(None);
         }
         full_path.push(name);
-        found = match full_path.symlink_metadata() {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            found => Some(found?),
-        };
+        found = if_found(full_path.symlink_metadata())?;
     }
     Ok(found)
 }

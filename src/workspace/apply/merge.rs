@@ -8,14 +8,13 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::files::{self, FileDigest};
-use super::scratch::{IndexEntry, read_index, scratch_repository, set_entries};
-use super::staging::{self, Staging};
+use super::scratch::{read_index, scratch_repository, set_entries};
+use super::staging::{NAME, Staging};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
-use crate::workspace::repository::git::{Git, fields};
-use crate::workspace::repository::index::is_nested_repository;
+use crate::workspace::repository::{Git, IndexEntry, failure, fields, is_nested_repository};
 use crate::workspace::{CommitId, Difference, Repository, TreeEntry, TreeId};
-use crate::{config, process, text};
+use crate::{config, process};
 
 /// git looks for renames among no more files than this.
 const MOST_MOVE_CANDIDATES: usize = 7000;
@@ -104,10 +103,7 @@ impl<'a> Merge<'a> {
             Some(1) if !tree.0.is_empty() => Err(Error::conflict(
                 "the run and your checkout disagree on where a folder has moved",
             )),
-            _ => {
-                let cause = text::excerpt(&String::from_utf8_lossy(&merge.stderr), 2000);
-                Err(Error::failed(format!("`git merge-tree` failed: {cause}")))
-            }
+            _ => Err(failure("merge-tree", &merge)),
         }
     }
 
@@ -264,15 +260,12 @@ impl<'a> Merge<'a> {
 
 /// A submodule's commit is in the index alone, which `apply` leaves as it is.
 fn refuse_what_is_no_file(differences: &[Difference]) -> Result<()> {
-    let is_unfit = |it: &&Difference| {
-        !it.entries().all(TreeEntry::is_blob) || it.path.starts_with(staging::NAME)
-    };
-    match differences.iter().filter(is_unfit).map(|it| &it.path).collect::<Vec<_>>() {
-        unfit if unfit.is_empty() => Ok(()),
-        unfit => Err(Error::conflict(format!(
-            "the run changes a submodule or the folder {}, which only git can do: {}",
-            staging::NAME,
-            list(unfit)
-        ))),
+    let is_unfit =
+        |it: &&Difference| !it.entries().all(TreeEntry::is_blob) || it.path.starts_with(NAME);
+    let unfit: Vec<_> = differences.iter().filter(is_unfit).map(|it| &it.path).collect();
+    if unfit.is_empty() {
+        return Ok(());
     }
+    let problem = format!("the run changes a submodule or the folder {NAME}");
+    Err(Error::conflict(format!("{problem}, which only git can do: {}", list(unfit))))
 }

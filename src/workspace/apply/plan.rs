@@ -46,11 +46,9 @@ impl ApplyPlan {
                 .hint(format!("move them away, {AGAIN}")));
         }
         // Removals come last where they can, so that a moved file is always in one place or the other.
-        let removals = builder
-            .leaving
-            .iter()
-            .map(|(path, &old)| ApplyStep::new(path, StepAction::Remove { old }));
-        builder.steps.extend(removals);
+        for (path, old) in builder.leaving {
+            builder.steps.push(ApplyStep::new(path, StepAction::Remove { old }));
+        }
         Ok(Self { head, steps: builder.steps })
     }
 

@@ -1,24 +1,12 @@
 //! The index and the objects that a merge is made with, in place of the user's.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use super::staging::Staging;
 use crate::error::Result;
-use crate::workspace::repository::git::{Git, fields};
-use crate::workspace::repository::index::copy_index;
+use crate::workspace::repository::{Git, IndexEntry, copy_index};
 use crate::workspace::{Repository, TreeEntry, TreeId};
-
-/// A file in the user's index.
-pub(super) struct IndexEntry {
-    pub entry: TreeEntry,
-    /// Whether it has the skip-worktree flag, so that being missing does not make it deleted.
-    pub is_skipped: bool,
-    /// Whether it has that flag or assume-unchanged.
-    pub is_hidden: bool,
-}
 
 /// `users`, with a copy of its index and a store of objects that borrows theirs.
 pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Result<Repository> {
@@ -33,22 +21,10 @@ pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Resul
 
 /// Files with a merge conflict are taken out of the index, since no tree can hold them.
 pub(super) fn read_index(git: &Git) -> Result<BTreeMap<PathBuf, IndexEntry>> {
-    let (mut tracked, mut unmerged) = (BTreeMap::new(), Vec::new());
-    for line in fields(&git.run(&["ls-files", "-z", "-v", "--stage"])?) {
-        let mut halves = line.splitn(2, |&byte| byte == b'\t');
-        let header = String::from_utf8_lossy(halves.next().unwrap_or_default());
-        let path = PathBuf::from(OsStr::from_bytes(halves.next().unwrap_or_default()));
-        if let [tag, mode, object, "0"] = header.split(' ').collect::<Vec<_>>()[..]
-            && let Some(entry) = TreeEntry::listed(mode, object)
-        {
-            let (is_skipped, is_hidden) = (tag.eq_ignore_ascii_case("S"), tag != "H");
-            tracked.insert(path, IndexEntry { entry, is_skipped, is_hidden });
-        } else {
-            unmerged.push(path);
-        }
-    }
+    let mut entries = git.entries()?;
+    let unmerged: Vec<_> = entries.extract_if(.., |it| it.1.is_unmerged).map(|it| it.0).collect();
     git.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &unmerged)?;
-    Ok(tracked)
+    Ok(entries.into_iter().collect())
 }
 
 /// [`Git::set_entries`] with the removals first, since a file may make way for a folder.

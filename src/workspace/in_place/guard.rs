@@ -85,13 +85,13 @@ impl CheckoutGuard {
             _ if now == *old => true,
             (None, true) => true,
             (Some(branch), true) => now.commit == old.commit || !self.branches.contains(branch),
-            (None, false) => match (&old.branch, &old.commit, &now.commit) {
-                (None, Some(old), Some(new)) => {
-                    repository.merge_base(old, new)?.as_ref() == Some(old)
+            (None, false) if old.branch.is_none() => {
+                match old.commit.as_ref().zip(now.commit.as_ref()) {
+                    Some((old, new)) => repository.merge_base(old, new)?.as_ref() == Some(old),
+                    None => false,
                 }
-                _ => false,
-            },
-            (Some(_), false) => false,
+            }
+            (_, false) => false,
         };
         state.has_left |= !is_harmless;
         if state.has_left {
@@ -163,23 +163,22 @@ impl Workspace {
         }
         let mut versions = BTreeMap::<PathBuf, Vec<(PathBuf, PathBuf)>>::new();
         for (top, copies) in std::mem::take(&mut state.swept) {
-            for (copy, file) in
-                copies.iter().flat_map(|it| files_under(it).map(move |file| (it, file)))
-            {
-                let Ok(inside) = file.path().strip_prefix(copy) else { continue };
-                let path = top.join(inside).components().collect();
-                versions.entry(path).or_default().push((top.clone(), file.into_path()));
+            for copy in &copies {
+                for file in files_under(copy) {
+                    let Ok(inside) = file.path().strip_prefix(copy) else { continue };
+                    let path = top.join(inside).components().collect();
+                    versions.entry(path).or_default().push((top.clone(), file.into_path()));
+                }
             }
         }
         for (path, copies) in versions {
-            let mut last = self.root.join(&path);
+            let in_checkout = self.root.join(&path);
+            let mut last = in_checkout.clone();
             for (top, saved) in &copies {
-                if have_same_content(saved, &last)
-                    || have_same_content(saved, &self.root.join(&path))
-                {
+                if have_same_content(saved, &last) || have_same_content(saved, &in_checkout) {
                     guard.backup.delete(saved)?;
                 } else if state.authorship.is_output(top, &path, copies.len()) {
-                    last = guard.backup.count_as_output(saved, &path)?;
+                    last = guard.backup.mark_output(saved, &path)?;
                 } else {
                     last.clone_from(saved);
                 }

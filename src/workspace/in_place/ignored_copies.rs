@@ -39,7 +39,8 @@ impl IgnoredCopies {
             path.ancestors()
                 .any(|it| rules.is_always_ignored(it) || rules.is_dependency_or_cache(root, it))
         };
-        let mut tops: Vec<_> = untracked.kept().filter(|it| !is_replaceable(it)).cloned().collect();
+        let mut tops: Vec<_> =
+            untracked.kept.iter().filter(|it| !is_replaceable(it)).cloned().collect();
         tops.sort_by_cached_key(|top| is_real_folder(&root.join(top)));
         let (folder, mut identities, mut room) =
             (place.home.join(FOLDER), HashSet::new(), MOST_BYTES);

@@ -12,12 +12,9 @@ use std::sync::{Mutex, PoisonError};
 
 use self::guard::CheckoutGuard;
 use super::place::INDEX;
-use super::repository::git::fields;
-use super::repository::index::{copy_index, is_nested_repository, is_present};
+use super::repository::{copy_index, fields, is_nested_repository, is_present};
 use super::rescue::backup::MOST_IN_GIT;
-use super::worktree::scan::Scan;
-use super::worktree::submodules;
-use super::worktree::trees::TreeCache;
+use super::worktree::{scan::Scan, submodules, trees::TreeCache};
 use super::{Repository, TreeId, Workspace};
 use crate::error::{Error, Result};
 use crate::store::{is_real_folder, remove_entry};
@@ -47,10 +44,8 @@ impl Repository {
             return Err(Error::usage(problem, "finish or abort that first, or drop --in-place"));
         }
         if self.git.ask(&["config", "--bool", "core.sparseCheckout"])?.as_deref() == Some("true") {
-            return Err(Error::usage(
-                "a run in place cannot work in a sparse checkout",
-                "drop --in-place, or run `git sparse-checkout disable`",
-            ));
+            let hint = "drop --in-place, or run `git sparse-checkout disable`";
+            return Err(Error::usage("a run in place cannot work in a sparse checkout", hint));
         }
         let Some(path) = self.hidden_edits()?.into_iter().next() else { return Ok(()) };
         Err(Error::usage(
@@ -97,7 +92,7 @@ impl Workspace {
             check_out().or_else(|_| check_out()).or_else(|_| check_out())?;
             let sweep = |path: &Path, file: &Path| guard.sweep(&self.root, path, file);
             for path in self.git.untracked()? {
-                self.untracked.sweep_with(&self.root, &path, &sweep)?;
+                self.untracked.sweep(&self.root, &path, &sweep)?;
             }
             self.restore_untracked(tree)?;
             *self.cache() = TreeCache { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
@@ -186,10 +181,8 @@ impl Workspace {
             edits.clear();
         }
         let modules = submodules::list(&self.git)?;
-        for path in self.git.without_untouched(scan.modified)? {
-            if modules.iter().any(|module| module.path == path) {
-                continue;
-            }
+        let modified = self.git.without_untouched(scan.modified)?;
+        for path in modified.into_iter().filter(|path| !modules.contains_key(path)) {
             let file = self.root.join(&path);
             let is_for_git = if is_real_folder(&file) {
                 !file.join(".git").exists()

@@ -11,8 +11,7 @@ use super::guard::CheckoutGuard;
 use crate::error::{Error, Result};
 use crate::workspace::files::content_hash;
 use crate::workspace::place::INDEX;
-use crate::workspace::repository::git::Git;
-use crate::workspace::repository::index::is_present;
+use crate::workspace::repository::{Git, is_present};
 use crate::workspace::{Difference, TreeId, Workspace};
 
 /// How often a name may be taken again before the run gives up.

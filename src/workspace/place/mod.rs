@@ -3,14 +3,14 @@
 pub(super) mod ownership;
 pub(super) mod temporary;
 
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Repository;
 use crate::error::{Error, Result};
-use crate::store::remove_entry;
+use crate::store::{self, remove_entry};
 
 const PARENT: &str = "karajan-workspaces";
 /// The same under `XDG_STATE_HOME`.
@@ -78,10 +78,6 @@ impl WorkspacePlace {
         if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
     }
 
-    pub(super) fn create(&self) -> Result<()> {
-        create_private_folder(&self.home)
-    }
-
     pub fn is_whole(&self) -> bool {
         self.home.join(UNTRACKED_RECORD).exists()
     }
@@ -136,8 +132,6 @@ fn shared_folder(home: &Path) -> Option<PathBuf> {
 }
 
 pub(super) fn create_private_folder(path: &Path) -> Result<()> {
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|error| {
-        Error::failed(format!("could not create {}: {error}", path.display()))
-            .hint("free some space, or set XDG_STATE_HOME to a folder that you can write to")
-    })
+    let hint = "free some space, or set XDG_STATE_HOME to a folder that you can write to";
+    store::create_private_folder(path).map_err(|error| error.hint(hint))
 }

@@ -4,8 +4,6 @@
 //! copy gets another.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::store::{self, entries, id_at_start, read_json, write_atomically, write_json};
-use crate::workspace::repository::git::fields;
+use crate::workspace::repository::{fields, to_path};
 use crate::workspace::{Repository, WorkspacePlace};
 
 const OWNER_FILE: &str = "owner.json";
@@ -104,13 +102,12 @@ impl WorkspacePlace {
         let read = |file: PathBuf| {
             let text = file.is_file().then(|| std::fs::read(&file).ok())??;
             let line = text.trim_ascii_end();
-            Some(PathBuf::from(OsStr::from_bytes(line.strip_prefix(b"gitdir: ").unwrap_or(line))))
+            Some(to_path(line.strip_prefix(b"gitdir: ").unwrap_or(line)))
         };
         if let Some(objects) = read(self.git_dir().join("objects/info/alternates")) {
             return objects.parent().map(Into::into);
         }
-        let name = format!("karajan-{}", self.home.file_name()?.display());
-        let linked = read(self.home.join(name).join(".git"))?;
+        let linked = read(self.home.join(self.name()).join(".git"))?;
         linked.parent().filter(|it| it.ends_with("worktrees"))?.parent().map(Into::into)
     }
 
@@ -155,10 +152,9 @@ impl Repository {
         // The runs of an earlier release, and those that the user has linked elsewhere.
         let checkouts = self.git.run(&["worktree", "list", "--porcelain", "-z"])?;
         let checkouts = fields(&checkouts).filter_map(|it| it.strip_prefix(b"worktree "));
-        let checkouts = checkouts.map(|it| Path::new(OsStr::from_bytes(it)));
-        for checkout in checkouts.chain([&*self.root]) {
+        for checkout in checkouts.map(to_path).chain([self.root.clone()]) {
             let list = ["ls-files", "-z", "--cached", "--others", "--directory"];
-            let paths = self.git.in_folder(checkout).paths(&list).unwrap_or_default();
+            let paths = self.git.in_folder(&checkout).paths(&list).unwrap_or_default();
             let tops = paths.iter().filter_map(|path| {
                 path.ancestors().find(|folder| folder.ends_with(store::FOLDER_NAME))
             });

@@ -1,11 +1,9 @@
 //! The user's own checkout, read as a tree.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::{Git, fields};
+use super::git::{Git, fields, to_path};
 use super::index::{copy_index, is_nested_repository};
 use crate::error::{Error, Result};
 use crate::workspace::admission::candidates::ChangeInspector;
@@ -33,9 +31,7 @@ impl Repository {
         let (status, untracked) =
             process::both(|| self.git.run(&status), || self.git.list_files(&untracked));
         let status = status?;
-        let edited =
-            fields(&status).filter_map(|line| Some(OsStr::from_bytes(line.get(3..)?).into()));
-
+        let edited = fields(&status).filter_map(|line| line.get(3..).map(to_path));
         Ok(edited.chain(untracked?).collect())
     }
 
@@ -83,12 +79,8 @@ impl Repository {
             copy_index(&self.git_dir.join("index"), &index)?;
         }
         // Files that git was told not to look at are part of the working tree all the same.
-        let listing = git.run(&["ls-files", "-z", "-v"])?;
-        let hidden: Vec<PathBuf> = fields(&listing)
-            .filter(|line| !line.starts_with(b"H"))
-            .filter_map(|line| Some(OsStr::from_bytes(line.get(2..)?).into()))
-            .filter(|path| self.root.join(path).exists())
-            .collect();
+        let hidden = git.entries()?.into_iter().filter(|(_, it)| it.is_hidden).map(|it| it.0);
+        let hidden: Vec<_> = hidden.filter(|path| self.root.join(path).exists()).collect();
         for flag in ["--no-assume-unchanged", "--no-skip-worktree"] {
             // This fails for a file with a merge conflict, which is not hidden in the first place.
             let _ = git.feed_paths(&["update-index", flag, "-z", "--stdin"], &hidden);

@@ -36,9 +36,9 @@ const SETTINGS: &[&str] = &[
 ];
 
 /// A way to run git: in one folder, with given variables and settings.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Git {
-    dir: PathBuf,
+    pub dir: PathBuf,
     env: Environment,
     settings: Vec<Cow<'static, str>>,
     /// Whether children write to `dir`.
@@ -62,17 +62,7 @@ impl Git {
         env.remove("GIT_CONFIG");
         env.remove("GIT_DIFF_OPTS");
         let settings = SETTINGS.iter().copied().map(Cow::from).collect();
-        Self {
-            dir: dir.into(),
-            env,
-            settings,
-            is_shared: false,
-            rules: WorkspaceRuleSet::default(),
-        }
-    }
-
-    pub fn dir(&self) -> &Path {
-        &self.dir
+        Self { dir: dir.into(), env, settings, ..Self::default() }
     }
 
     pub fn in_folder(&self, dir: &Path) -> Self {
@@ -111,8 +101,7 @@ impl Git {
             return Ok(output.stdout);
         }
         let verb = args.first().map(|verb| verb.as_ref().to_string_lossy()).unwrap_or_default();
-        let cause = text::excerpt(&String::from_utf8_lossy(&output.stderr), 2000);
-        Err(Error::failed(format!("`git {verb}` failed: {cause}")))
+        Err(failure(&verb, &output))
     }
 
     pub fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
@@ -135,13 +124,12 @@ impl Git {
 
     /// For commands run with `-z`.
     pub fn paths(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<PathBuf>> {
-        Ok(fields(&self.run(args)?).map(|path| OsStr::from_bytes(path).into()).collect())
+        Ok(fields(&self.run(args)?).map(to_path).collect())
     }
 
     pub fn feed_paths(&self, args: &[&str], paths: &[PathBuf]) -> Result<()> {
         if !paths.is_empty() {
-            let input = paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]);
-            self.feed(args, &input.flatten().copied().collect::<Vec<_>>())?;
+            self.feed(args, &path_list(paths))?;
         }
         Ok(())
     }
@@ -163,4 +151,20 @@ pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 pub fn first_line(output: &[u8]) -> String {
     String::from_utf8_lossy(output).lines().next().unwrap_or_default().to_owned()
+}
+
+/// A path from the bytes that git printed for it, which need not be UTF-8.
+pub fn to_path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+/// Paths as `-z --stdin` reads them, each with a NUL after it.
+pub fn path_list(paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_ref().as_bytes(), b"\0"].concat()).collect()
+}
+
+/// The error for a git command that failed, with what it printed on stderr.
+pub fn failure(verb: &str, output: &Output) -> Error {
+    let cause = text::excerpt(&String::from_utf8_lossy(&output.stderr), 2000);
+    Error::failed(format!("`git {verb}` failed: {cause}"))
 }

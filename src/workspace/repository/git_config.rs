@@ -175,12 +175,9 @@ fn entry(key: &str, value: &str) -> String {
         format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
     };
     let (header, name) = key.rsplit_once('.').unwrap_or_default();
-    match header.split_once('.') {
-        Some((section, sub)) => {
-            format!("[{section} {}]\n\t{name} = {}\n", quoted(sub), quoted(value))
-        }
-        None => format!("[{header}]\n\t{name} = {}\n", quoted(value)),
-    }
+    let with_subsection = |(section, sub)| format!("{section} {}", quoted(sub));
+    let header = header.split_once('.').map_or(header.into(), with_subsection);
+    format!("[{header}]\n\t{name} = {}\n", quoted(value))
 }
 
 /// Over HTTP the user's name may be a token too. Over ssh it only chooses the account.

@@ -6,14 +6,39 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::git::Git;
+use super::git::{Git, fields, to_path};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
 use crate::store::Confined;
 use crate::workspace::files::have_same_content;
 use crate::workspace::{TreeEntry, TreeId};
 
+/// What an index holds at one path, with its flags.
+pub struct IndexEntry {
+    pub entry: TreeEntry,
+    /// Whether it is one side of a merge conflict.
+    pub is_unmerged: bool,
+    /// Whether it has the skip-worktree flag, so that being missing does not make it deleted.
+    pub is_skipped: bool,
+    /// Whether git does not compare it with its file: it has that flag or assume-unchanged, or is
+    /// unmerged.
+    pub is_hidden: bool,
+}
+
 impl Git {
+    /// The entries of the index, in its order. An unmerged path has one for each side.
+    pub fn entries(&self) -> Result<Vec<(PathBuf, IndexEntry)>> {
+        let read = |line: &[u8]| {
+            let mut words = line.splitn(5, |byte| b" \t".contains(byte));
+            let mut word = || str::from_utf8(words.next()?).ok();
+            let (tag, entry, stage) = (word()?, TreeEntry::listed(word()?, word()?)?, word()?);
+            let (is_skipped, is_hidden) = (tag.eq_ignore_ascii_case("S"), tag != "H");
+            let found = IndexEntry { entry, is_unmerged: stage != "0", is_skipped, is_hidden };
+            Some((to_path(words.next()?), found))
+        };
+        Ok(fields(&self.run(&["ls-files", "-z", "-v", "--stage"])?).filter_map(read).collect())
+    }
+
     /// Ignored files and litter are left out.
     pub fn list_files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
         let mut args = vec!["ls-files", "-z", "--exclude-standard"];
@@ -40,13 +65,13 @@ impl Git {
     /// was committed before its attributes asked for other line endings, or for a filter.
     pub fn without_untouched(&self, mut modified: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let has_attributes = |path: &Path| {
-            path.ancestors().skip(1).any(|it| self.dir().join(it).join(".gitattributes").exists())
+            path.ancestors().skip(1).any(|it| self.dir.join(it).join(".gitattributes").exists())
         };
         let is_suspect = |path: &&PathBuf| {
-            let file = self.dir().join(path);
+            let file = self.dir.join(path);
             file.symlink_metadata().is_ok_and(|it| it.is_file())
                 && (has_attributes(path)
-                    || Confined::to(self.dir()).open(path).is_ok_and(has_carriage_return))
+                    || Confined::to(&self.dir).open(path).is_ok_and(has_carriage_return))
         };
         let suspects: Vec<_> = modified.iter().filter(is_suspect).cloned().collect();
         if suspects.is_empty() {
@@ -62,10 +87,9 @@ impl Git {
             Some((mode & 0o100, file))
         };
         modified.retain(|path| {
-            let both =
-                state(fresh.path(), path).and_then(|it| Some((it, state(self.dir(), path)?)));
-            !both
-                .is_some_and(|(one, other)| one.0 == other.0 && have_same_content(&one.1, &other.1))
+            let Some((mode, copy)) = state(fresh.path(), path) else { return true };
+            !state(&self.dir, path)
+                .is_some_and(|it| it.0 == mode && have_same_content(&copy, &it.1))
         });
         Ok(modified)
     }
@@ -74,7 +98,7 @@ impl Git {
     /// go through `ChangeInspector::admit` first.
     pub fn record(&self, changed: &[PathBuf]) -> Result<TreeId> {
         let (present, gone): (Vec<_>, Vec<_>) =
-            changed.iter().cloned().partition(|path| is_present(self.dir(), path));
+            changed.iter().cloned().partition(|path| is_present(&self.dir, path));
         // Removals first: a file can have made way for a folder or a link, and the other way round.
         self.feed_paths(&["update-index", "--force-remove", "-z", "--stdin"], &gone)?;
         self.add_files(present)?;
@@ -83,8 +107,7 @@ impl Git {
 
     /// Puts files into the index as they are.
     pub fn add_files(&self, paths: Vec<PathBuf>) -> Result<()> {
-        let size =
-            |path: &PathBuf| self.dir().join(path).symlink_metadata().map_or(0, |it| it.len());
+        let size = |path: &PathBuf| self.dir.join(path).symlink_metadata().map_or(0, |it| it.len());
         let (large, small): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|path| size(path) >= LARGEST_TEXT as u64);
         let add = ["update-index", "--add", "--replace", "-z", "--stdin"];

@@ -1,13 +1,12 @@
 //! What a repository of the user's lends to a workspace: its objects, and copies of the rest.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::Git;
+use super::git::{Git, to_path};
 use super::git_config::GitConfig;
 use crate::error::Result;
 use crate::process;
+use crate::text::names::is_listed;
 use crate::workspace::Repository;
 use crate::workspace::worktree::git_dir::{GitDir, GitDirFile, GitDirFiles};
 
@@ -16,20 +15,8 @@ const REFERENCES: &[&str] =
     &["refs/heads", "refs/notes", "refs/remotes", "refs/replace", "refs/tags"];
 const COPIED: &[&str] = &["info/attributes", "info/exclude", "info/grafts", "shallow"];
 /// Names in a git directory that are no filter's own, or are stores too large to copy.
-const NO_FILTERS_STATE: &[&str] = &[
-    "HEAD",
-    "annex",
-    "config",
-    "hooks",
-    "index",
-    "info",
-    "lfs",
-    "logs",
-    "modules",
-    "objects",
-    "refs",
-    "worktrees",
-];
+const NO_FILTERS_STATE: &str =
+    "HEAD annex config hooks index info lfs logs modules objects refs worktrees";
 
 impl Repository {
     /// The two views of a copy of this repository's files at `root`. The first is Karajan's git,
@@ -78,7 +65,7 @@ impl Repository {
                 [id, name, b""] => packed.extend([id, b" ", name, b"\n"].concat()),
                 [_, name, target] => {
                     let content = [b"ref: ", target, b"\n"].concat();
-                    files.insert(OsStr::from_bytes(name).into(), GitDirFile::new(content));
+                    files.insert(to_path(name), GitDirFile::new(content));
                 }
                 _ => {}
             }
@@ -94,7 +81,7 @@ impl Repository {
         let words = config.filter_commands().flat_map(|(_, command)| command.split(ends_name));
         let is_name = |word: &&str| word.contains(char::is_alphanumeric);
         let mut files = GitDirFiles::new();
-        for name in words.filter(is_name).filter(|name| !NO_FILTERS_STATE.contains(name)) {
+        for name in words.filter(is_name).filter(|name| !is_listed(NO_FILTERS_STATE, name)) {
             for top in [&self.common_dir, &self.git_dir] {
                 let entries = walkdir::WalkDir::new(top.join(name)).into_iter().flatten();
                 for entry in entries.filter(|entry| entry.path().is_file()) {

@@ -1,25 +1,24 @@
 //! The user's repository: its commits and references.
 
 mod checkout;
-pub(super) mod git;
+mod git;
 pub(super) mod git_config;
-pub(super) mod index;
+mod index;
 mod lending;
 pub(super) mod objects;
 mod pipes;
-mod plumbing;
+pub(super) mod plumbing;
 mod quarantine;
 mod remotes;
 mod search;
 pub(super) mod trailers;
 mod turn;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use self::git::{Git, first_line};
+pub(super) use self::git::{Git, failure, fields, first_line, path_list, to_path};
+pub(super) use self::index::{IndexEntry, copy_index, is_nested_repository, is_present};
 use self::plumbing::Plumbing;
 use super::{CommitId, TreeId, WorkspaceRuleSet};
 use crate::error::{Error, Result};
@@ -39,7 +38,7 @@ pub struct Repository {
     pub(super) git: Git,
     pub(super) plumbing: Arc<Plumbing>,
     /// Where new objects go, if not among the user's.
-    pub(super) quarantine: Option<PathBuf>,
+    pub quarantine: Option<PathBuf>,
 }
 
 impl Repository {
@@ -58,16 +57,14 @@ impl Repository {
         let output = Git::new(dir).run(&args).map_err(|error| {
             if error.message.contains("not a git repository") {
                 let problem = format!("{} is not in a git repository", dir.display());
-                Error::usage(
-                    problem,
-                    "go to your project, or run `git init` and make a first commit",
-                )
+                let hint = "go to your project, or run `git init` and make a first commit";
+                Error::usage(problem, hint)
             } else {
                 Error::usage(error, "run Karajan in a checkout where `git status` works")
             }
         })?;
         let mut lines = output.split(|&byte| byte == b'\n');
-        let mut next = || PathBuf::from(OsStr::from_bytes(lines.next().unwrap_or_default()));
+        let mut next = || to_path(lines.next().unwrap_or_default());
         let (root, git_dir, common_dir) = (next(), next(), next());
         let mut git = Git::new(&root);
         git.rules = rules;
@@ -93,12 +90,8 @@ impl Repository {
     pub fn head(&self) -> Result<CommitId> {
         // The first question that an old git fails at, so its age is asked only then.
         let head = self.reference("HEAD").or_else(|error| self.git_version().and(Err(error)))?;
-        head.ok_or_else(|| {
-            Error::usage(
-                "this repository has no commit yet",
-                "make one to start from: `git add -A && git commit -m \"Start\"`",
-            )
-        })
+        let hint = "make one to start from: `git add -A && git commit -m \"Start\"`";
+        head.ok_or_else(|| Error::usage("this repository has no commit yet", hint))
     }
 
     /// The commit of a reference, given by its full name.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::git::{Git, first_line};
+use super::plumbing::ObjectInfo;
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
 use crate::workspace::Repository;
@@ -59,6 +60,9 @@ impl TreeEntry {
     }
 }
 
+/// A path with the entry that a tree is to have there, or with `None` to remove it.
+pub type TreeEdit = (PathBuf, Option<TreeEntry>);
+
 /// One path at which two trees differ.
 #[derive(Debug, Clone)]
 pub struct Difference {
@@ -107,7 +111,7 @@ impl Repository {
     /// A patch that `git apply` takes.
     pub fn patch(&self, from: &TreeId, to: &TreeId) -> Result<Vec<u8>> {
         // With git's own threshold, so that a large text still shows as lines.
-        diff(&self.git.setting("core.bigFileThreshold=512m"), from, to, &["--binary".as_ref()])
+        diff(&self.git.setting("core.bigFileThreshold=512m"), [from, to], &["--binary".as_ref()])
     }
 
     /// The same if it has at most `limit` bytes, and holds no file that is too large to read.
@@ -118,13 +122,13 @@ impl Repository {
             return Ok(None);
         }
         let whole = self.git.setting("core.bigFileThreshold=512m");
-        let (start, is_whole) = start_of_diff(&whole, [from, to], "--binary", limit)?;
+        let (start, is_whole) = cut_diff(&whole, [from, to], "--binary", limit)?;
         Ok(is_whole.then_some(start))
     }
 
     /// A patch for reading. One of more than `limit` bytes is cut at a line's end, and says so.
     pub fn readable_patch(&self, from: &TreeId, to: &TreeId, limit: usize) -> Result<String> {
-        let (mut start, is_whole) = start_of_diff(&self.git, [from, to], "-p", limit)?;
+        let (mut start, is_whole) = cut_diff(&self.git, [from, to], "-p", limit)?;
         if !is_whole {
             start.truncate(start.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
             start.extend("[… the rest is left out …]\n".as_bytes());
@@ -173,31 +177,23 @@ impl Repository {
         path: &str,
         limit: usize,
     ) -> Result<Option<Vec<u8>>> {
-        // A NUL would end the request, and no file has one in its name.
-        if path.contains('\0') {
-            return Ok(None);
-        }
-        let found = self.plumbing.find(&format!("{tree}:{path}"))?;
-        found
-            .filter(|it| it.is_blob && it.size <= limit)
-            .map(|it| self.plumbing.read(&it))
-            .transpose()
+        let file = self.object_at(tree, path)?.filter(|it| it.is_blob && it.size <= limit);
+        file.map_or(Ok(None), |it| Ok(self.plumbing.read_each(&[&it.id])?.pop()))
     }
 
     /// Whether `tree` has a file or a folder at `path`.
     pub fn has_path(&self, tree: &TreeId, path: &Path) -> Result<bool> {
-        let path = path.to_string_lossy();
-        Ok(!path.contains('\0') && self.plumbing.find(&format!("{tree}:{path}"))?.is_some())
+        Ok(self.object_at(tree, &path.to_string_lossy())?.is_some())
+    }
+
+    fn object_at(&self, tree: &TreeId, path: &str) -> Result<Option<ObjectInfo>> {
+        // A NUL would end the request, and no file has one in its name.
+        if path.contains('\0') { Ok(None) } else { self.plumbing.find(&format!("{tree}:{path}")) }
     }
 
     /// `tree` with these paths replaced, or removed where the entry is `None`. The index that it
     /// takes is made in the folder `scratch`.
-    pub fn edit_tree(
-        &self,
-        tree: &TreeId,
-        edits: &[(PathBuf, Option<TreeEntry>)],
-        scratch: &Path,
-    ) -> Result<TreeId> {
+    pub fn edit_tree(&self, tree: &TreeId, edits: &[TreeEdit], scratch: &Path) -> Result<TreeId> {
         if edits.is_empty() {
             return Ok(tree.clone());
         }
@@ -221,7 +217,7 @@ impl Repository {
     }
 }
 
-fn diff(git: &Git, from: &TreeId, to: &TreeId, flags: &[&OsStr]) -> Result<Vec<u8>> {
+fn diff(git: &Git, [from, to]: [&TreeId; 2], flags: &[&OsStr]) -> Result<Vec<u8>> {
     let args = ["diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv"].map(OsStr::new);
     let args = [&args[..], flags, &[from.0.as_ref(), to.0.as_ref(), "--".as_ref()]].concat();
     // With the old tree's attributes, a change cannot mark its own files as not to be shown.
@@ -229,14 +225,9 @@ fn diff(git: &Git, from: &TreeId, to: &TreeId, flags: &[&OsStr]) -> Result<Vec<u
 }
 
 /// The first `limit` bytes of a patch, and whether that is all. The rest is never in memory.
-fn start_of_diff(
-    git: &Git,
-    [from, to]: [&TreeId; 2],
-    flag: &str,
-    limit: usize,
-) -> Result<(Vec<u8>, bool)> {
+fn cut_diff(git: &Git, trees: [&TreeId; 2], flag: &str, limit: usize) -> Result<(Vec<u8>, bool)> {
     let file = tempfile::NamedTempFile::new()?;
-    diff(git, from, to, &[flag.as_ref(), "--output".as_ref(), file.path().as_os_str()])?;
+    diff(git, trees, &[flag.as_ref(), "--output".as_ref(), file.path().as_os_str()])?;
     let mut start = Vec::new();
     file.as_file().take(limit as u64).read_to_end(&mut start)?;
     Ok((start, file.as_file().metadata()?.len() <= limit as u64))

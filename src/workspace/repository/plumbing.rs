@@ -1,12 +1,9 @@
 //! What a run asks of git dozens of times. One process for each kind of request saves the starts,
 //! which cost far more than the answers.
 
-use std::ffi::OsStr;
 use std::io::{self, BufRead, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 
-use super::git::Git;
+use super::git::{Git, to_path};
 use crate::error::{Error, Result};
 use crate::process::Coprocess;
 use crate::workspace::{Difference, TreeEntry, TreeId};
@@ -49,10 +46,6 @@ impl Plumbing {
         let request = format!("info {name}\0");
         let found = self.cat_file.exchange(request.as_bytes(), |it| read_header(it, name));
         found.map_err(failure("cat-file"))
-    }
-
-    pub fn read(&self, object: &ObjectInfo) -> Result<Vec<u8>> {
-        Ok(self.read_each(&[&object.id])?.pop().unwrap_or_default())
     }
 
     pub fn read_each(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
@@ -106,14 +99,10 @@ impl Plumbing {
         let pair = format!("{from} {to}");
         let found = self.diff_tree.exchange(format!("{pair}\n\n").as_bytes(), |answer| {
             if read_text(answer, b'\n')? != pair {
-                return Err(io::Error::other(format!(
-                    "the repository has lost tree {from} or {to}"
-                )));
+                let problem = format!("the repository has lost tree {from} or {to}");
+                return Err(io::Error::other(problem));
             }
-            let mut differences = Vec::new();
-            while answer.fill_buf()?.starts_with(b":") {
-                differences.extend(read_difference(answer)?);
-            }
+            let differences = read_differences(answer)?;
             read_field(answer, b'\n').map(|_| differences)
         });
         found.map_err(failure("diff-tree"))
@@ -137,22 +126,27 @@ fn read_header(answer: &mut dyn BufRead, name: &str) -> io::Result<Option<Object
     Ok(None)
 }
 
-/// A move is two differences: the removal, then the addition.
-fn read_difference(answer: &mut dyn BufRead) -> io::Result<Vec<Difference>> {
-    let header = read_text(answer, 0)?;
-    let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
-    let [old_mode, new_mode, old, new, status] = words[..] else {
-        return Err(io::Error::other(format!("it printed `{header}`")));
-    };
-    let (old, new) = (TreeEntry::listed(old_mode, old), TreeEntry::listed(new_mode, new));
-    let mut read_path = || read_field(answer, 0).map(|it| PathBuf::from(OsStr::from_bytes(&it)));
-    let path = read_path()?;
-    if !status.starts_with('R') {
-        return Ok(vec![Difference { path, old, new, moved_from: None }]);
+/// Reads git's raw diff format, as printed with `-z`. A move becomes two differences: the removal,
+/// then the addition.
+pub fn read_differences(answer: &mut dyn BufRead) -> io::Result<Vec<Difference>> {
+    let mut all = Vec::new();
+    while answer.fill_buf()?.starts_with(b":") {
+        let header = read_text(answer, 0)?;
+        let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, old, new, status] = words[..] else {
+            return Err(io::Error::other(format!("it printed `{header}`")));
+        };
+        let (old, new) = (TreeEntry::listed(old_mode, old), TreeEntry::listed(new_mode, new));
+        let mut read_path = || read_field(answer, 0).map(|it| to_path(&it));
+        let path = read_path()?;
+        if status.starts_with('R') {
+            all.push(Difference { path: path.clone(), old, new: None, moved_from: None });
+            all.push(Difference { path: read_path()?, old: None, new, moved_from: Some(path) });
+        } else {
+            all.push(Difference { path, old, new, moved_from: None });
+        }
     }
-    let addition =
-        Difference { path: read_path()?, old: None, new, moved_from: Some(path.clone()) };
-    Ok(vec![Difference { path, old, new: None, moved_from: None }, addition])
+    Ok(all)
 }
 
 fn read_text(answer: &mut dyn BufRead, end: u8) -> io::Result<String> {

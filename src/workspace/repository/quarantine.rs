@@ -39,11 +39,6 @@ impl Repository {
         Ok(Self { plumbing: Arc::new(Plumbing::new(&git)), git, ..self.clone() })
     }
 
-    /// The folder of the quarantine that this repository writes to, if it does.
-    pub fn quarantine(&self) -> Option<&Path> {
-        self.quarantine.as_deref()
-    }
-
     /// Lists `tree` in `quarantine` for its release, safe from `git gc` as long as `base` is.
     pub fn hold(&self, quarantine: &Path, tree: &TreeId, base: &TreeId, title: &str) -> Result<()> {
         // git writes no object that the user has already, even one that they are about to prune.

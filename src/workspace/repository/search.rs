@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::io::{self, Read};
 
-use super::git::fields;
-use crate::error::{Error, Result};
-use crate::text;
+use super::git::{failure, fields};
+use crate::error::Result;
 use crate::workspace::{Repository, TreeEntry, TreeId};
 
 impl Repository {
@@ -76,8 +75,7 @@ impl Repository {
             command.args([&tree.0, "--"]).args(paths).output(texts.join("\n").as_bytes())?;
         // 1 says that no file has any.
         if !matches!(output.status.code(), Some(0 | 1)) {
-            let cause = text::excerpt(&String::from_utf8_lossy(&output.stderr), 2000);
-            return Err(Error::failed(format!("`git grep` failed: {cause}")));
+            return Err(failure("grep", &output));
         }
         Ok(output.stdout)
     }

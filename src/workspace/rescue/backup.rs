@@ -144,11 +144,7 @@ impl Backup {
     }
 
     /// Counts what was taken as `path` as a program's output. Returns where it is then.
-    pub(in crate::workspace) fn count_as_output(
-        &self,
-        saved: &Path,
-        path: &Path,
-    ) -> Result<PathBuf> {
+    pub(in crate::workspace) fn mark_output(&self, saved: &Path, path: &Path) -> Result<PathBuf> {
         let target = free_place(&self.folder.join(OUTPUT), path)?;
         self.give_back(saved, &target).map(|()| target)
     }
@@ -221,11 +217,8 @@ pub fn take_for(place: &WorkspacePlace, source: &Path, path: &Path) -> Result<()
 /// " (a, b and 3 more)", or nothing for no path.
 fn in_brackets(paths: &[PathBuf]) -> String {
     let names = paths.iter().map(|path| text::headline(&path.to_string_lossy(), 100));
-    if paths.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", text::enumeration(names, MOST_NAMES))
-    }
+    let names = text::enumeration(names, MOST_NAMES);
+    if paths.is_empty() { String::new() } else { format!(" ({names})") }
 }
 
 /// `path` in the first numbered folder under `top` that has room for it. Its parents are made.

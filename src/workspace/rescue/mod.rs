@@ -17,8 +17,7 @@ use self::backup::{LARGEST_IN_GIT, MOST_IN_GIT};
 use self::rescuer::STOPPED;
 use super::files::{have_same_content, size_of};
 use super::place::{INDEX, UNTRACKED_RECORD};
-use super::repository::git::Git;
-use super::repository::index::{copy_index, is_nested_repository};
+use super::repository::{Git, copy_index, is_nested_repository};
 use super::untracked::UntrackedFiles;
 use super::worktree::submodules;
 use super::{Rescuer, WorkspacePlace};
@@ -76,9 +75,8 @@ impl RescueSearch<'_> {
 
     /// Writes nothing, so an untouched workspace can be removed from a full disk.
     fn is_anything_touched(&self) -> bool {
-        let is_always_ignored =
-            |path: &Path| self.rescuer.repository.rules().is_always_ignored(path);
-        self.walk(Path::new(""), is_always_ignored).any(|path| self.is_new(&self.root.join(path)))
+        let is_skipped = |path: &Path| self.rescuer.repository.rules().is_always_ignored(path);
+        self.walk(Path::new(""), is_skipped).any(|path| self.is_new(&self.root.join(path)))
     }
 
     /// `top` and all under it, from the root, without what `is_skipped`.
@@ -101,7 +99,7 @@ impl RescueSearch<'_> {
         let git = self.git_with_index(&scratch.path().join(INDEX))?;
         let modules = submodules::list(&git)?;
         let mut edited = git.without_untouched(git.modified()?)?;
-        edited.retain(|path| !modules.iter().any(|module| module.path == *path));
+        edited.retain(|path| !modules.contains_key(path));
         let added = self.added_files(&git)?;
         self.take_strays(&git, &added)?;
         let is_changed = |path: &PathBuf| self.locate(path).is_none() || self.is_touched(path);

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::Result;
 use crate::store::remove_entry;
-use crate::workspace::in_place::guard::CheckoutGuard;
-use crate::workspace::in_place::ignored_copies;
+use crate::workspace::in_place::{guard::CheckoutGuard, ignored_copies};
 use crate::workspace::{Backup, CommitId, Project, Repository, TreeId, Workspace, WorkspacePlace};
 
 /// An empty file beside a workspace, from the moment at which a process stopped working there.

@@ -9,7 +9,7 @@ use super::RescueSearch;
 use crate::error::Result;
 use crate::store::is_real_folder;
 use crate::workspace::files::{files_under, size_of};
-use crate::workspace::repository::git::Git;
+use crate::workspace::repository::Git;
 use crate::workspace::{CommitId, Rescuer};
 
 /// A git directory that holds more is moved aside whole, and stays out of the user's `.git`.

@@ -28,9 +28,7 @@ impl Project {
         if !patterns.is_empty() {
             let wanted = glob_set(&self.prefix, patterns)?;
             let untracked = git.paths(&["ls-files", "-z", "--others"])?.into_iter();
-            files.extend(
-                untracked.filter(|path| path.ancestors().any(|path| wanted.is_match(path))),
-            );
+            files.extend(untracked.filter(|path| path.ancestors().any(|it| wanted.is_match(it))));
         }
         Ok(files)
     }

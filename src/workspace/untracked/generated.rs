@@ -1,5 +1,6 @@
 //! Generated code that git ignores, brought from the user's checkout.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -26,16 +27,14 @@ impl Repository {
         };
         let inside = |path: &Path| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
         let listing = ["ls-files", "-z", "--exclude-standard", "--others", "--ignored"];
-        let mut files = Vec::new();
+        let mut files = BTreeSet::new();
         for top in self.git.paths(&[&listing[..], &["--directory"]].concat())? {
             let entries = WalkDir::new(self.root.join(top)).follow_root_links(false).into_iter();
             let entries = entries.filter_entry(|it| !is_foreign(&inside(it.path()))).flatten();
             let found = entries.take(MOST_ENTRIES).filter(|it| it.file_type().is_file());
             files.extend(found.map(|it| inside(it.path())));
         }
-        files.sort();
-        files.dedup();
-        Ok(files)
+        Ok(Vec::from_iter(files))
     }
 }
 
@@ -73,12 +72,10 @@ impl Workspace {
     }
 
     /// The ignored files of the checkout that the build settings of the checked-out tree name.
-    pub(in crate::workspace) fn declared_generated_files(&self) -> Vec<PathBuf> {
+    pub(in crate::workspace) fn declared_generated_files(&self) -> BTreeSet<PathBuf> {
         let finders = self.rules().all(|it| it.generated_files);
-        let mut files: Vec<_> = finders.flat_map(|find| find(self)).collect();
+        let mut files: BTreeSet<_> = finders.flat_map(|find| find(self)).collect();
         let repository = self.repository();
-        files.sort();
-        files.dedup();
         files.retain(|path| {
             !self.root.join(path).exists()
                 && repository.root.join(path).is_file()

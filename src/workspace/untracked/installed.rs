@@ -16,7 +16,7 @@ impl Workspace {
             let store = path.ancestors().filter(|it| self.rules().holds_packages(it)).last();
             store.unwrap_or(path).components().collect::<PathBuf>()
         };
-        let folders: BTreeSet<_> = self.untracked.kept().map(outermost).collect();
+        let folders: BTreeSet<_> = self.untracked.kept.iter().map(outermost).collect();
         let is_there = |path: &PathBuf| {
             self.rules().store_at(&self.root, path).is_some()
                 && self.files().resolve(path).is_ok_and(|it| it.is_dir())
@@ -82,7 +82,7 @@ impl Workspace {
     /// else holds its path, since the git directories are made afresh whenever a workspace is opened.
     pub(in crate::workspace) fn follow_checkout(&self) -> Result<()> {
         for top in entries(&self.place.home.join(STORED_SETS)).chain([self.root.clone()]) {
-            for path in self.untracked.kept() {
+            for path in &self.untracked.kept {
                 if let Some(DependencyStore::Layered(layer)) = self.rules().store_at(&top, path) {
                     (layer.follow_checkout)(Confined::to(&top), path, &self.repository().root)?;
                 }

@@ -15,17 +15,17 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{TreeId, Workspace};
 use crate::error::Result;
-use crate::store::{Confined, is_real_folder, remove_entry};
+use crate::store::{Confined, is_real_folder};
 
 /// The record of which untracked files of a workspace are to be kept or overlooked.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct UntrackedFiles {
     /// Dependencies and caches. All else that is untracked is removed, unless it is `built`.
     #[serde(serialize_with = "text_only")]
-    kept: BTreeSet<PathBuf>,
+    pub kept: BTreeSet<PathBuf>,
     /// What the set-up and the base's own tests write. It is never taken for an agent's work.
     #[serde(serialize_with = "text_only")]
-    by_products: BTreeSet<PathBuf>,
+    pub by_products: BTreeSet<PathBuf>,
     pub set_up_for: Option<TreeId>,
     /// The tree that the workspace was created at. Earlier releases did not record it.
     pub base: Option<TreeId>,
@@ -56,31 +56,13 @@ impl Workspace {
     /// The same for a path that is also never part of a change.
     pub(super) fn keep_as_by_product(&mut self, path: &Path) {
         self.keep(path);
-        self.untracked.add_by_product(path);
+        self.untracked.by_products.insert(path.into());
     }
 }
 
 impl UntrackedFiles {
-    pub fn kept(&self) -> impl Iterator<Item = &PathBuf> {
-        self.kept.iter()
-    }
-
     pub fn is_kept(&self, path: &Path) -> bool {
         path.ancestors().any(|ancestor| self.kept.contains(ancestor))
-    }
-
-    pub fn keep_only(&mut self, is_wanted: impl Fn(&Path) -> bool) {
-        self.kept.retain(|path| is_wanted(path));
-    }
-
-    pub fn add_by_product(&mut self, path: &Path) {
-        self.by_products.insert(path.into());
-    }
-
-    pub fn inherit_by_products(&mut self, other: &Self) {
-        self.by_products.extend(other.by_products.iter().cloned());
-        self.generated.extend(other.generated.iter().cloned());
-        self.rewritten.extend(other.rewritten.iter().cloned());
     }
 
     pub fn is_by_product(&self, path: &Path) -> bool {
@@ -93,13 +75,8 @@ impl UntrackedFiles {
         later.next().is_some_and(|kept| kept.starts_with(path))
     }
 
-    /// Removes an untracked file or folder, except for what is kept or built in it.
-    pub fn sweep(&self, root: &Path, path: &Path) -> Result<()> {
-        self.sweep_with(root, path, &|_, full_path| remove_entry(full_path))
-    }
-
     /// The same, where `clear` gets each thing that has to go, from the root and by its real path.
-    pub fn sweep_with(
+    pub fn sweep(
         &self,
         root: &Path,
         path: &Path,
@@ -118,7 +95,7 @@ impl UntrackedFiles {
             return clear(path, &full_path);
         }
         for entry in fs_err::read_dir(full_path)? {
-            self.sweep_with(root, &path.join(entry?.file_name()), clear)?;
+            self.sweep(root, &path.join(entry?.file_name()), clear)?;
         }
         Ok(())
     }

@@ -36,10 +36,8 @@ impl Workspace {
             if self.root.join(&path).is_dir() || path.to_str().is_none() {
                 continue;
             }
-            write_atomically(
-                &self.sample_of(&path),
-                &*self.files().read(&path).unwrap_or_default(),
-            )?;
+            let content = self.files().read(&path).unwrap_or_default();
+            write_atomically(&self.sample_of(&path), &*content)?;
             self.untracked.rewritten.insert(path);
             found_any = true;
         }
@@ -48,10 +46,8 @@ impl Workspace {
 
     /// For a workspace in which the base's tests have not run.
     pub(super) fn copy_samples(&self, other: &Self) -> Result<()> {
-        let copy = |path: &PathBuf| {
-            write_atomically(&self.sample_of(path), &*read(&other.sample_of(path)))
-        };
-        other.untracked.rewritten.iter().try_for_each(copy)
+        let mut paths = other.untracked.rewritten.iter();
+        paths.try_for_each(|it| write_atomically(&self.sample_of(it), &*read(&other.sample_of(it))))
     }
 
     fn sample_of(&self, path: &Path) -> PathBuf {

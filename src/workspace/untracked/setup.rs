@@ -41,7 +41,7 @@ impl Workspace {
     fn record_new_files(&mut self, scan: &Scan) -> Result<bool> {
         let paths = self.new_files(scan)?;
         for path in &paths {
-            self.untracked.add_by_product(path);
+            self.untracked.by_products.insert(path.clone());
             if let Some(DependencyStore::LockFile(_)) = self.rules().store_at(&self.root, path) {
                 self.keep(path);
             }
@@ -51,7 +51,10 @@ impl Workspace {
 
     /// For a workspace in which the base's tests have not run.
     pub fn inherit_by_products(&mut self, other: &Self) -> Result<()> {
-        self.untracked.inherit_by_products(&other.untracked);
+        let (ours, theirs) = (&mut self.untracked, &other.untracked);
+        ours.by_products.extend(theirs.by_products.iter().cloned());
+        ours.generated.extend(theirs.generated.iter().cloned());
+        ours.rewritten.extend(theirs.rewritten.iter().cloned());
         if !self.untracked.generated.is_empty() {
             self.cache().scan = None;
         }
@@ -85,7 +88,7 @@ impl Workspace {
     /// Earlier releases kept whatever the set-up made, of which the build output is now made for each tree.
     pub(in crate::workspace) fn release_old_setup_output(&mut self) {
         let (rules, build_folders) = (self.rules(), self.build_folders());
-        self.untracked.keep_only(|path| {
+        self.untracked.kept.retain(|path| {
             build_folders.iter().any(|it| path.starts_with(&it.path))
                 || path.ancestors().any(|it| rules.is_dependency_or_cache(&self.root, it))
         });

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use crate::error::Result;
 use crate::process::{Access, Environment};
-use crate::sandbox::{Sandbox, SandboxFolders};
-use crate::store;
+use crate::sandbox::{Sandbox, SandboxFolders, credentials};
 use crate::workspace::{Workspace, WorkspacePlace};
+use crate::{store, text};
 
 impl Workspace {
     /// From now on, whatever is started with this workspace's environment is inside `sandbox`.
@@ -54,7 +54,10 @@ impl Workspace {
             hidden.push(self.project.dir().join(store::FOLDER_NAME));
             hidden.extend(repository.storage_folders());
             hidden.push(repository.quarantines());
-            hidden.extend(self.has_token.then(|| git_dir.join("config")));
+            // Read for each child, since a token can be added while a run is under way.
+            let config = git_dir.join("config");
+            let has_token = text::read(&config).is_ok_and(|it| credentials::is_in_git_config(&it));
+            hidden.extend(has_token.then_some(config));
         }
         let mut writable = self.own_folders();
         writable.extend(self.scratch_parent());
@@ -80,5 +83,29 @@ fn switch_signing_off(env: &mut Environment) {
         env.set(format!("GIT_CONFIG_KEY_{index}"), key);
         env.set(format!("GIT_CONFIG_VALUE_{index}"), "false");
         env.set("GIT_CONFIG_COUNT", (index + 1).to_string());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workspace::{Project, Repository};
+
+    #[test]
+    fn a_token_that_is_added_to_the_git_config_later_is_hidden() {
+        let dir = tempfile::tempdir().unwrap();
+        let checkout = dir.path().join("checkout");
+        fs_err::create_dir(&checkout).unwrap();
+        fs_err::write(checkout.join("a"), "").unwrap();
+        let repository = Repository::create(&checkout).unwrap();
+        let project = Project::around(&checkout, repository.rules()).unwrap();
+        let place = WorkspacePlace { home: dir.path().join("home"), in_place: false };
+        let head = repository.head().unwrap();
+        let workspace = Workspace::create(&project, &place, &head, &[]).unwrap();
+        let config = repository.common_dir.join("config");
+
+        assert!(!workspace.folders().hidden.contains(&config));
+        repository.git.run(&["config", "http.extraheader", "AUTHORIZATION: dummy"]).unwrap();
+        assert!(workspace.folders().hidden.contains(&config));
     }
 }

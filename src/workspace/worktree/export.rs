@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::process::{self, Environment};
 use crate::workspace::Workspace;
 use crate::workspace::files::copy_file;
-use crate::workspace::repository::git::Git;
+use crate::workspace::repository::Git;
 
 impl Workspace {
     /// Copies the files of the tree that the workspace is at, and of its submodules, into `folder`.
@@ -37,19 +37,15 @@ fn copy_tracked_files(
     folder: &Path,
     links: &mut Vec<(PathBuf, PathBuf)>,
 ) -> Result<()> {
-    let root = fs_err::canonicalize(git.dir())?;
+    let root = fs_err::canonicalize(&git.dir)?;
     for path in git.paths(&["ls-files", "-z", "--deduplicate"])? {
         process::check_interrupt()?;
         let (source, copy) = (root.join(&path), folder.join(&path));
         // An agent can write a submodule's index, and so name any path.
-        let is_outside = path.is_absolute()
-            || source
-                .parent()
-                .is_none_or(|parent| parent.canonicalize().ok().is_none_or(|real| real != parent));
+        let is_real = |folder: &Path| folder.canonicalize().is_ok_and(|real| real == folder);
+        let is_inside = path.is_relative() && source.parent().is_some_and(is_real);
         // A sparse checkout lacks some of its files.
-        let Some(found) = source.symlink_metadata().ok().filter(|_| !is_outside) else {
-            continue;
-        };
+        let Some(found) = source.symlink_metadata().ok().filter(|_| is_inside) else { continue };
         fs_err::create_dir_all(copy.parent().unwrap_or(folder))?;
         if found.is_symlink() {
             links.push((fs_err::read_link(&source)?, copy));

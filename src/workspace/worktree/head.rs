@@ -5,11 +5,9 @@ use std::sync::{MutexGuard, PoisonError};
 use super::git_dir::GitDir;
 use crate::error::Result;
 use crate::store::remove_entry;
-use crate::workspace::in_place::Intent;
-use crate::workspace::in_place::guard::Head;
+use crate::workspace::in_place::{Intent, guard::Head};
 use crate::workspace::place::INDEX;
-use crate::workspace::repository::git::Git;
-use crate::workspace::repository::index::copy_index;
+use crate::workspace::repository::{Git, copy_index};
 use crate::workspace::{CommitId, Workspace};
 
 impl Workspace {

@@ -19,19 +19,17 @@ use self::git_dir::GitDir;
 use self::scan::Scan;
 use self::submodules::Submodules;
 use self::trees::TreeCache;
+use super::DependencyStore::Layered;
 use super::in_place::guard::CheckoutGuard;
-use super::place::{INDEX, UNTRACKED_RECORD};
-use super::repository::git::Git;
-use super::repository::git_config::GitConfig;
+use super::place::{INDEX, UNTRACKED_RECORD, create_private_folder};
+use super::repository::{Git, git_config::GitConfig};
 use super::rescue::rescuer::{Rescuer, StopMarker};
 use super::untracked::UntrackedFiles;
-use super::{
-    CommitId, DependencyStore, Project, Repository, TreeId, WorkspacePlace, WorkspaceRuleSet,
-};
+use super::{CommitId, Project, Repository, TreeId, WorkspacePlace, WorkspaceRuleSet};
 use crate::error::{Error, Result};
-use crate::sandbox::{Sandbox, credentials};
+use crate::process;
+use crate::sandbox::Sandbox;
 use crate::store::{Confined, is_real_folder, read_json, remove_entry};
-use crate::{process, text};
 
 const SCRATCH: &str = "scratch";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
@@ -57,8 +55,6 @@ pub struct Workspace {
     pub sandbox: Sandbox,
     /// Whether the user's git settings speak of signing commits or tags.
     pub(super) user_signs: bool,
-    /// Whether the repository's own git settings hold a token.
-    pub(super) has_token: bool,
     /// In place, it saves what is not the run's before anything overwrites that.
     pub(super) guard: Option<CheckoutGuard>,
     pub(super) stop_marker: Option<StopMarker>,
@@ -108,7 +104,7 @@ impl Workspace {
         copy: &[String],
     ) -> Result<Self> {
         place.remove(&project.repository)?;
-        place.create()?;
+        create_private_folder(&place.home)?;
         let mut workspace = Self::at(project, place, copy)?;
         let tree = project.repository.tree_of(commit)?;
         workspace.untracked.base = Some(tree.clone());
@@ -141,15 +137,16 @@ impl Workspace {
     fn seed(&mut self, base: &TreeId, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let mut seeded = self.seed_dependencies(users_files)?;
         let has_packages = |it: &PathBuf| self.repository().root.join(it).is_dir();
-        let may_be_elsewhere = |store: &DependencyStore| matches!(store, DependencyStore::Layered(it) if (it.has_dependencies)(&self.dir));
-        if seeded.iter().any(has_packages) || self.rules().all(|it| it.stores).any(may_be_elsewhere)
-        {
+        let may_be_elsewhere =
+            |store: &_| matches!(store, Layered(it) if (it.has_dependencies)(&self.dir));
+        let mut stores = self.rules().all(|it| it.stores);
+        if seeded.iter().any(has_packages) || stores.any(may_be_elsewhere) {
             self.note_checkouts_manifests(base)?;
         }
         self.untracked.generated.extend(self.declared_generated_files());
         self.restore_untracked(base)?;
         seeded.extend(self.copied_files.iter().cloned());
-        seeded.iter().for_each(|path| self.untracked.add_by_product(path));
+        self.untracked.by_products.extend(seeded.iter().cloned());
         for folder in self.build_folders() {
             match folder.kept_part {
                 Some(part) => self.keep(&folder.path.join(part)),
@@ -184,8 +181,6 @@ impl Workspace {
             copied_files: if place.in_place { Vec::new() } else { project.files_to_copy(copy)? },
             sandbox: Sandbox::default(),
             user_signs: config.mentions_signing,
-            has_token: text::read(&repository.common_dir.join("config"))
-                .is_ok_and(|it| credentials::is_in_git_config(&it)),
             guard: None,
             stop_marker: None,
         })
@@ -220,19 +215,16 @@ impl Workspace {
         let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
         // Some network file systems report no size at all.
         if disk.blocks() > 0 && free < LEAST_FREE_SPACE {
-            return Err(Error::failed(format!(
-                "No space left on device at {}",
-                self.root.display()
-            )));
+            let problem = format!("No space left on device at {}", self.root.display());
+            return Err(Error::failed(problem));
         }
         Ok(())
     }
 }
 
 fn explain_checkout(error: Error) -> Error {
-    if error.hint.is_none()
-        && ["filter", "not found"].iter().any(|word| error.message.contains(word))
-    {
+    let is_about_filter = ["filter", "not found"].iter().any(|word| error.message.contains(word));
+    if error.hint.is_none() && is_about_filter {
         let problem = format!("could not check the files out: {error}");
         return Error::usage(problem, "install the program that the filter needs, such as git-lfs");
     }

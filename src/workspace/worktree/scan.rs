@@ -25,12 +25,8 @@ pub struct Scan {
 impl Scan {
     /// Of files that were just checked out.
     pub fn restored() -> Self {
-        Self {
-            child_runs: ChildRunCounter::now(),
-            modified: Vec::new(),
-            strays: Vec::new(),
-            is_restored: true,
-        }
+        let child_runs = ChildRunCounter::now();
+        Self { child_runs, modified: Vec::new(), strays: Vec::new(), is_restored: true }
     }
 
     pub fn is_current(&self) -> bool {

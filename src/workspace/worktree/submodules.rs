@@ -2,15 +2,13 @@
 //! each has a git directory of its own, from which Karajan's git takes no settings.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
 use super::git_dir::GitDir;
 use crate::error::Result;
 use crate::store::{is_real_folder, remove_entry};
-use crate::workspace::repository::git::{Git, fields};
+use crate::workspace::repository::Git;
 use crate::workspace::{CommitId, Repository, Workspace, WorkspacePlace};
 
 /// The folder, beside the worktree, that has Karajan's index of each submodule where the worktree
@@ -29,26 +27,13 @@ struct SubmoduleCheckout {
     git_dir: GitDir,
 }
 
-/// A submodule as an index lists it.
-#[derive(Debug)]
-pub struct Submodule {
-    pub path: PathBuf,
-    commit: CommitId,
-}
-
 /// Those in the index of `git`.
-pub fn list(git: &Git) -> Result<Vec<Submodule>> {
-    if !git.dir().join(".gitmodules").exists() {
-        return Ok(Vec::new());
+pub fn list(git: &Git) -> Result<BTreeMap<PathBuf, CommitId>> {
+    if !git.dir.join(".gitmodules").exists() {
+        return Ok(BTreeMap::new());
     }
-    let listing = git.run(&["ls-files", "-z", "--stage"])?;
-    let read = |line: &[u8]| {
-        let line = line.strip_prefix(b"160000 ")?;
-        let commit = String::from_utf8_lossy(line.split(|&byte| byte == b' ').next()?).into_owned();
-        let path = line.splitn(2, |&byte| byte == b'\t').nth(1)?;
-        Some(Submodule { path: OsStr::from_bytes(path).into(), commit: CommitId(commit) })
-    };
-    Ok(fields(&listing).filter_map(read).collect())
+    let modules = git.entries()?.into_iter().filter(|(_, it)| !it.entry.is_blob());
+    Ok(modules.map(|(path, it)| (path, CommitId(it.entry.object))).collect())
 }
 
 /// Those that any process checked out at `place`: each one's folder, and Karajan's index of it.
@@ -82,10 +67,9 @@ impl Workspace {
 
     /// The same for those that an earlier process checked out. The next restore makes them again.
     pub(super) fn remove_submodules_git_dirs(&self) -> Result<()> {
-        let folders = checked_out(&self.place).into_iter().map(|(folder, _)| folder);
-        folders
-            .filter(|it| self.is_real_folder(it))
-            .try_for_each(|it| remove_entry(&it.join(".git")))
+        let mut present =
+            checked_out(&self.place).into_iter().filter(|it| self.is_real_folder(&it.0));
+        present.try_for_each(|(folder, _)| remove_entry(&folder.join(".git")))
     }
 
     fn is_real_folder(&self, folder: &Path) -> bool {
@@ -97,9 +81,9 @@ impl Submodules {
     /// Those in the index of `git`. Returns whether the user lacks any of them.
     fn check_out(&mut self, git: &Git, users_root: &Path, place: &WorkspacePlace) -> Result<bool> {
         let mut lacks_any = false;
-        for Submodule { path, commit } in list(git)? {
-            let (theirs, ours) = (users_root.join(&path), git.dir().join(&path));
-            make_real_folder(git.dir(), &path)?;
+        for (path, commit) in list(git)? {
+            let (theirs, ours) = (users_root.join(&path), git.dir.join(&path));
+            make_real_folder(&git.dir, &path)?;
             if !theirs.join(".git").exists() {
                 lacks_any = true;
                 remove_dead_pointer(&ours)?;
@@ -158,9 +142,6 @@ fn remove_dead_pointer(submodule: &Path) -> Result<()> {
     }
     let text = std::fs::read_to_string(&pointer).unwrap_or_default();
     let target = text.trim_end().strip_prefix("gitdir: ");
-    if target.is_some_and(|it| submodule.join(it).exists()) {
-        Ok(())
-    } else {
-        remove_entry(&pointer)
-    }
+    let is_alive = target.is_some_and(|it| submodule.join(it).exists());
+    if is_alive { Ok(()) } else { remove_entry(&pointer) }
 }

@@ -12,8 +12,8 @@ use crate::store::remove_entry;
 use crate::workspace::admission::candidates::ChangeInspector;
 use crate::workspace::admission::{Admission, RefusedPath, Staged};
 use crate::workspace::in_place::Intent;
-use crate::workspace::repository::index::is_nested_repository;
-use crate::workspace::{TreeEntry, TreeId, Workspace};
+use crate::workspace::repository::is_nested_repository;
+use crate::workspace::{TreeEdit, TreeId, Workspace};
 
 /// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
 #[derive(Debug, Default)]
@@ -72,9 +72,9 @@ impl Workspace {
     fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
         let mut changed = self.new_files(scan)?;
         // An ignored file that an agent has moved into sight is still the user's own.
-        changed.retain(|it| {
-            !self.guard.iter().any(|guard| guard.ignored_copies.knows(&self.root.join(it)))
-        });
+        if let Some(guard) = &self.guard {
+            changed.retain(|it| !guard.ignored_copies.knows(&self.root.join(it)));
+        }
         if !self.place.in_place
             && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
             && self.root.join(nested).join(".git").symlink_metadata().is_ok()
@@ -89,9 +89,7 @@ impl Workspace {
             }
         }
         let submodules = submodules::list(&self.git)?;
-        changed.retain(|path| {
-            !is_nested_repository(path) && !submodules.iter().any(|module| module.path == *path)
-        });
+        changed.retain(|path| !is_nested_repository(path) && !submodules.contains_key(path));
         Ok(changed)
     }
 
@@ -137,7 +135,8 @@ impl Workspace {
                     if was_restored { Vec::new() } else { self.git.untracked()? }
                 }
             };
-            strays.iter().try_for_each(|path| self.untracked.sweep(&self.root, path))?;
+            let remove = |_: &Path, file: &Path| remove_entry(file);
+            strays.iter().try_for_each(|path| self.untracked.sweep(&self.root, path, &remove))?;
             self.restore_untracked(tree)?;
         }
         self.own_git_dir().map(|mut git_dir| git_dir.reset()).transpose()?;
@@ -163,17 +162,11 @@ impl Workspace {
         self.cache().tree = None;
         let files = paths.map(|path| self.root.join(path));
         let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
-        files
-            .filter(|file| file.is_file() && is_inside(file))
-            .try_for_each(|file| remove_entry(&file))
+        files.filter(|it| it.is_file() && is_inside(it)).try_for_each(|it| remove_entry(&it))
     }
 
     /// `tree` with these paths replaced, or removed where the entry is `None`.
-    pub fn edit_tree(
-        &self,
-        tree: &TreeId,
-        edits: &[(PathBuf, Option<TreeEntry>)],
-    ) -> Result<TreeId> {
+    pub fn edit_tree(&self, tree: &TreeId, edits: &[TreeEdit]) -> Result<TreeId> {
         self.repository().edit_tree(tree, edits, &self.scratch_parent()?)
     }
 }

@@ -32,10 +32,9 @@ impl Project {
             let above = root.parent().map(PathBuf::from).into_iter();
             env.set_paths("GIT_CEILING_DIRECTORIES", above.chain(std::env::split_paths(&ceilings)));
         }
-        self.repository
-            .rules()
-            .all(|it| it.set_variables)
-            .for_each(|set| set(&mut env, self, root));
+        for set in self.repository.rules().all(|it| it.set_variables) {
+            set(&mut env, self, root);
+        }
         env
     }
 
