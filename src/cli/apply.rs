@@ -30,12 +30,10 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
     let (id, state, repository) = (&run.folder.id, &run.state, &project.repository);
     let is_accepted = run.run_state() == RunState::Accepted;
     if !is_accepted && !args.force {
-        return Err(Error::usage(
-            format!("run {id} is {}, not accepted", run.run_state()),
-            format!(
-                "read its last attempt with `karajan diff {id}`; --force takes it all the same"
-            ),
-        ));
+        let hint = format!(
+            "read its last attempt with `karajan diff {id}`; --force takes it all the same"
+        );
+        return Err(Error::usage(format!("run {id} is {}, not accepted", run.run_state()), hint));
     }
     let tree = &state.progress.tree;
     if !repository.has_tree(tree)? {
@@ -54,24 +52,19 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
     })?;
     let is_tested = is_accepted && applied.is_runs_tree;
     let hidden: Vec<_> = applied.hidden.iter().map(|path| path.display().to_string()).collect();
-    if output.json {
-        return ui::print_json(&json!({
-            "run": id, "files_changed": applied.files, "is_tested_tree": is_tested,
-            "hidden_files": hidden,
-        }));
-    }
-    describe(applied.files, hidden, is_tested).print();
-    Ok(())
+    let value = json!({
+        "run": id, "files_changed": applied.files, "is_tested_tree": is_tested,
+        "hidden_files": hidden,
+    });
+    describe(applied.files, hidden, is_tested).print_or_json(&value, output.json)
 }
 
 fn describe(files: usize, hidden: Vec<String>, is_tested: bool) -> Page {
     let mut page = Page::default();
+    let count = text::count(files, "file");
     let done = match files {
         0 => "Your checkout has this change already.".to_owned(),
-        _ => format!(
-            "Changed {} in your checkout. Nothing is committed.",
-            text::count(files, "file")
-        ),
+        _ => format!("Changed {count} in your checkout. Nothing is committed."),
     };
     page.marked(Mark::Good, done);
     if !hidden.is_empty() {

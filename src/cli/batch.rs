@@ -41,11 +41,7 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
         watch: &|item| Box::new(display.line(item.number, &item.task)),
     };
     let results = scheduler.run(&batch, args.jobs.get())?;
-    if output.json {
-        ui::print_json(&results)?;
-    } else {
-        ui::of_batch(&results).print();
-    }
+    ui::of_batch(&results).print_or_json(&results, output.json)?;
     process::check_interrupt().map_err(|error| error.hint("the same command resumes the batch"))?;
     Ok(ItemResult::exit_code_of(&results))
 }

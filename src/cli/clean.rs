@@ -7,7 +7,7 @@ use crate::error::Result;
 
 use crate::proof::Mark;
 
-use crate::ui::{self, Page, Verbosity};
+use crate::ui::{Page, Verbosity};
 
 use crate::{pipeline, text};
 
@@ -24,24 +24,15 @@ pub struct Args {
 
 pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
     let result = pipeline::clean(&context::project()?, &args.runs, args.force)?;
-    if output.json {
-        return ui::print_json(&result);
-    }
     let mut page = Page::default();
     let (runs, size) = (text::count(result.removed.len(), "run"), ByteSize(result.freed_bytes));
     page.marked(Mark::Good, format!("Removed {runs} ({size})."));
-    for place in &result.deleted {
-        page.marked(Mark::Note, format!("Deleted {place}."));
-    }
-    for saved in &result.set_aside {
-        page.marked(Mark::Weak, saved);
-    }
-    for kept in &result.kept {
-        page.marked(Mark::Note, format!("Kept {}: {}.", kept.run, kept.reason));
-    }
+    page.marked_each(Mark::Note, result.deleted.iter().map(|place| format!("Deleted {place}.")));
+    page.marked_each(Mark::Weak, &result.set_aside);
+    let kept = result.kept.iter().map(|kept| format!("Kept {}: {}.", kept.run, kept.reason));
+    page.marked_each(Mark::Note, kept);
     if !args.force && !result.kept.is_empty() {
         page.suggestion("karajan clean --force", "remove those too, unless they are running");
     }
-    page.print();
-    Ok(())
+    page.print_or_json(&result, output.json)
 }

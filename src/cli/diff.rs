@@ -21,9 +21,8 @@ pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {
     if output.json {
         let (base, tree) = (&run.state.start.base, &run.state.progress.tree);
         let diff = String::from_utf8_lossy(&patch);
-        return ui::print_json(
-            &json!({"run": run.folder.id, "base": base, "tree": tree, "diff": diff}),
-        );
+        let value = json!({"run": run.folder.id, "base": base, "tree": tree, "diff": diff});
+        return ui::print_json(&value);
     }
     ui::print_patch(&patch);
     Ok(())

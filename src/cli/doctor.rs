@@ -8,7 +8,7 @@ use crate::error::{Result, exit};
 use crate::pipeline::{self, DoctorCheck};
 use crate::process;
 use crate::proof::Mark;
-use crate::ui::{self, Page, ProgressDisplay, Verbosity};
+use crate::ui::{Page, ProgressDisplay, Verbosity};
 
 /// Returns the exit code that the pre-flight checks of a run would give.
 pub fn doctor(output: Verbosity) -> Result<u8> {
@@ -18,11 +18,8 @@ pub fn doctor(output: Verbosity) -> Result<u8> {
     let dir = project.as_ref().map(|it| it.dir()).or_else(|_| context::current_dir())?;
     let checks = pipeline::diagnose(project, &dir, layers, move |what| progress.doing(what))?;
     let is_ready = !checks.iter().any(DoctorCheck::blocks);
-    if output.json {
-        ui::print_json(&json!({"ready": is_ready, "checks": checks}))?;
-    } else {
-        show(&checks, is_ready).print();
-    }
+    let value = json!({"ready": is_ready, "checks": checks});
+    show(&checks, is_ready).print_or_json(&value, output.json)?;
     Ok(if is_ready { 0 } else { exit::USAGE })
 }
 

@@ -14,8 +14,8 @@ use crate::ui::{self, Page, Verbosity};
 
 pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     let PreparedRun { assignments, notices, base, options, context, .. } = prepared;
-    let (project, config, setup) =
-        (&context.project, &context.config, &context.config.workspace.setup);
+    let (project, config) = (&context.project, &context.config);
+    let setup = &config.workspace.setup;
     let suites = suites_in_checkout(project, config)?;
     let checks = checks::planned(&project.dir(), &project.environment(), config)?;
     let agents =
@@ -43,10 +43,7 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     section(&mut page, "Roles", roles(assignments, options));
     section(&mut page, "Agents", agents);
     section(&mut page, "Gates", gates);
-    page.line("");
-    for notice in notices {
-        page.marked(Mark::Weak, notice);
-    }
+    page.line("").marked_each(Mark::Weak, notices);
     page.aside("Nothing was called or written.").print();
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::languages::Suite;
 use crate::pipeline::{RoleAssignments, suites_in_checkout};
 use crate::proof::Mark;
-use crate::ui::{self, Page, Verbosity};
+use crate::ui::{Page, Verbosity};
 use crate::{agents, store};
 
 const NO_RUNNER: &str = "\
@@ -29,24 +29,16 @@ pub fn init(output: Verbosity) -> Result<()> {
         RoleAssignments::choose(&config, &agents::installed(&dir)).unwrap_or_default();
     let suites = suites_in_checkout(&project, &config).unwrap_or_default();
     let text = compose(&config, &assignments, &suites, &project.prefix);
-    let mut file =
-        fs_err::OpenOptions::new().write(true).create_new(true).open(&path).map_err(|error| {
-            match error.kind() {
-                ErrorKind::AlreadyExists => Error::usage(
-                    format!("{} exists already", path.display()),
-                    "edit it, or remove it first",
-                ),
-                _ => error.into(),
-            }
-        })?;
-    file.write_all(text.as_bytes())?;
-    if output.json {
-        return ui::print_json(
-            &json!({"path": path.display().to_string(), "carried_over": carried, "left_behind": left}),
-        );
+    let file = fs_err::OpenOptions::new().write(true).create_new(true).open(&path);
+    if file.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+        let problem = format!("{} exists already", path.display());
+        return Err(Error::usage(problem, "edit it, or remove it first"));
     }
+    file?.write_all(text.as_bytes())?;
+    let path = path.display().to_string();
+    let value = json!({"path": path, "carried_over": carried, "left_behind": left});
     let mut page = Page::default();
-    page.marked(Mark::Good, format!("Wrote {}", path.display()));
+    page.marked(Mark::Good, format!("Wrote {path}"));
     for (mark, what, keys) in
         [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)]
     {
@@ -56,9 +48,8 @@ pub fn init(output: Verbosity) -> Result<()> {
     }
     page.line("")
         .suggestion("karajan doctor", "check the agents and the tests")
-        .suggestion("karajan run --task \"…\"", "start a run");
-    page.print();
-    Ok(())
+        .suggestion("karajan run --task \"…\"", "start a run")
+        .print_or_json(&value, output.json)
 }
 
 fn compose(

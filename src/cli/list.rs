@@ -21,14 +21,10 @@ pub fn list(output: Verbosity) -> Result<()> {
             Err(error) => ui::warn(error),
         }
     }
-    if output.json {
-        return ui::print_json(&values);
-    }
     if values.is_empty() {
         page.line("This project has no runs.").suggestion("karajan run --task \"…\"", "start one");
     }
-    page.print();
-    Ok(())
+    page.print_or_json(&values, output.json)
 }
 
 fn write_row(run: &Run, page: &mut Page) {

@@ -31,12 +31,8 @@ pub fn man(args: &Args, karajan: Command, output: Verbosity) -> Result<()> {
     };
     let pages = write_all(&karajan, folder)
         .map_err(|error| Error::usage(error, "name a folder that you can write to"))?;
-    if output.json {
-        return ui::print_json(&json!({"pages": pages}));
-    }
     let done = format!("Wrote {} to {}", text::count(pages.len(), "page"), folder.display());
-    Page::default().marked(Mark::Good, done).print();
-    Ok(())
+    Page::default().marked(Mark::Good, done).print_or_json(&json!({"pages": pages}), output.json)
 }
 
 fn write_all(karajan: &Command, folder: &Path) -> Result<Vec<String>> {

@@ -10,7 +10,6 @@ mod doctor;
 mod dry_run;
 mod ending;
 mod flags;
-
 mod init;
 mod list;
 mod logs;
@@ -110,12 +109,9 @@ pub fn main() -> ExitCode {
     };
     let result = ui::start_tracing().and_then(|()| dispatch(command, Verbosity { json, quiet }));
     // After a signal the terminal may be gone, which is no further failure.
-    let is_signal = |code: u8| code > 128;
-    let result =
-        result.and_then(
-            |code| if is_signal(code) { Ok(code) } else { ui::check_output().map(|()| code) },
-        );
-    ExitCode::from(result.unwrap_or_else(|error| {
+    let check_output =
+        |code: u8| if code > 128 { Ok(code) } else { ui::check_output().map(|()| code) };
+    ExitCode::from(result.and_then(check_output).unwrap_or_else(|error| {
         ui::print_error(&error, json);
         error.exit_code()
     }))

@@ -66,10 +66,8 @@ impl RunFlags {
     /// The options of a run, but for its task and the destination of its pull request.
     pub fn run_options(&self, project: &Project, issue: Option<u64>) -> Result<RunOptions> {
         if self.race.len() == 1 {
-            return Err(Error::usage(
-                "a race needs two coders or more",
-                "write `--race claude,codex`",
-            ));
+            let hint = "write `--race claude,codex`";
+            return Err(Error::usage("a race needs two coders or more", hint));
         }
         if self.pr {
             github::check_installed(project)?;

@@ -36,9 +36,8 @@ pub fn report(args: &Args, output: Verbosity) -> Result<()> {
     let (report, progress) = (RunReport::of(&run)?, &run.state.progress);
     let text = match args.format {
         Format::Sarif => {
-            return ui::print_json(&to_sarif(
-                &progress.assessment.analysis.clone().unwrap_or_default(),
-            ));
+            let analysis = progress.assessment.analysis.clone().unwrap_or_default();
+            return ui::print_json(&to_sarif(&analysis));
         }
         Format::Markdown if !output.json => report.to_markdown(),
         Format::Html if !output.json => {

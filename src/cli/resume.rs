@@ -49,24 +49,21 @@ pub struct Args {
 }
 
 pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
-    let Args { run, from, note, exceptions, pause_after, coder, reviewer, new_settings, no_wait } =
-        args;
-    let (project, folder) = run.find()?;
+    let (project, folder) = args.run.find()?;
     let layers = context::layers(&project)?;
     let keep_runs = layers.config()?.limits.keep_runs;
-    let reassign = options::reassign(coder, reviewer);
-    let given =
-        Resumption { from, note, pause_after, flags: exceptions.into(), ..Default::default() };
-    let tracker = UsageTracker::new(no_wait);
-    let options = ResumeOptions { given, reassign, takes_new_settings: new_settings, tracker };
+    let Args { from, note, pause_after, exceptions, .. } = args;
+    let flags = exceptions.into();
+    let options = ResumeOptions {
+        given: Resumption { from, note, pause_after, flags, ..Default::default() },
+        reassign: options::reassign(args.coder, args.reviewer),
+        takes_new_settings: args.new_settings,
+        tracker: UsageTracker::new(args.no_wait),
+    };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).show_newest()?;
-    let stopped = pipeline::resume(
-        project.clone(),
-        folder,
-        &layers,
-        options,
-        &mut ProgressDisplay::new(output),
-    )?;
+    let mut display = ProgressDisplay::new(output);
+    let stopped = pipeline::resume(project.clone(), folder, &layers, options, &mut display)?;
+    drop(display);
     ending::finish(stopped, &project, keep_runs, output)
 }

@@ -41,10 +41,8 @@ impl TaskSource {
         } else if task.len() > LARGEST_TASK {
             Err(too_large())
         } else if task.contains('\0') {
-            Err(Error::usage(
-                "the task is not text",
-                "save it as UTF-8, or as UTF-16 with a byte-order mark",
-            ))
+            let hint = "save it as UTF-8, or as UTF-16 with a byte-order mark";
+            Err(Error::usage("the task is not text", hint))
         } else {
             Ok(task)
         }
@@ -55,15 +53,13 @@ fn read_file(path: &Path) -> Result<String> {
     // UTF-16 takes two bytes where UTF-8 takes one.
     let most = 2 * LARGEST_TASK + 2;
     let mut bytes = Vec::new();
-    let mut read = |source: &mut dyn Read| source.take(most as u64 + 1).read_to_end(&mut bytes);
-    let length = if path == Path::new("-") {
-        read(&mut std::io::stdin())
+    let unreadable = |error| Error::usage(error, "give --task-file a text file that you can read");
+    let (source, origin): (Box<dyn Read>, _) = if path == Path::new("-") {
+        (Box::new(std::io::stdin()), Path::new("the task on stdin"))
     } else {
-        fs_err::File::open(path).and_then(|mut file| read(&mut file))
+        (Box::new(fs_err::File::open(path).map_err(unreadable)?), path)
     };
-    let length = length
-        .map_err(|error| Error::usage(error, "give --task-file a text file that you can read"))?;
-    let origin = if path == Path::new("-") { Path::new("the task on stdin") } else { path };
+    let length = source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if length > most { Err(too_large()) } else { text::decode_exactly(&bytes, origin.display()) }
 }
 
@@ -80,8 +76,6 @@ pub fn invalid_argument() -> Option<Error> {
 }
 
 fn too_large() -> Error {
-    Error::usage(
-        "the task is larger than 1 MB",
-        "commit the long material, and name its file in the task",
-    )
+    let hint = "commit the long material, and name its file in the task";
+    Error::usage("the task is larger than 1 MB", hint)
 }

@@ -24,10 +24,6 @@ pub fn verify(args: Args, output: Verbosity) -> Result<u8> {
     let verification =
         pipeline::verify(&context::current_dir()?, &options, &|what| progress.doing(what))?;
     drop(progress);
-    if output.json {
-        ui::print_json(&verification)?;
-    } else {
-        ui::of_verification(&verification).print();
-    }
+    ui::of_verification(&verification).print_or_json(&verification, output.json)?;
     Ok(if verification.accepted { exit::ACCEPTED } else { exit::REJECTED })
 }

@@ -29,11 +29,24 @@ pub(super) fn judge_against_base(
         let change = changes.between(base, tree)?;
         let (before, defect) = usable_part(baseline, &change, config);
         let refusal = defect.as_ref().map(|defect| no_baseline(defect, Some(ON_THE_BASE)));
-        if let Some(error) = refusal.clone().filter(|_| !change.files.iter().any(may_affect_tests))
-        {
+        let may_repair = change.files.iter().any(|file| !file.path.ends_with(".md"));
+        if !may_repair && let Some(error) = refusal {
             return Err(error);
         }
-        let judgement = judge.judge(base, &before, &claim([base, tree], &before, declared))?;
+        let claim = Claim {
+            base,
+            start: base,
+            before: &before.results,
+            frozen: None,
+            tree,
+            expects_red: false,
+            waiver: declared.waiver.as_deref(),
+            retired: &declared.retired,
+            allowed: &declared.allowed,
+            is_repair: before.is_broken,
+            tests_must_stand_alone: false,
+        };
+        let judgement = judge.judge(base, &before, &claim)?;
         check_something_ran(&before, &judgement, &change)?;
         let Some((defect, refusal)) = defect.zip(refusal) else { return Ok(judgement.verdict) };
         if is_still_broken(&judgement) {
@@ -47,26 +60,6 @@ pub(super) fn judge_against_base(
         if baseline.defects.iter().any(|again| again.suite == defect.suite) {
             return Ok(judgement.verdict);
         }
-    }
-}
-
-fn claim<'a>(
-    [base, tree]: [&'a TreeId; 2],
-    before: &'a Measurement,
-    declared: &'a DeclaredExceptions,
-) -> Claim<'a> {
-    Claim {
-        base,
-        start: base,
-        before: &before.results,
-        frozen: None,
-        tree,
-        expects_red: false,
-        waiver: declared.waiver.as_deref(),
-        retired: &declared.retired,
-        allowed: &declared.allowed,
-        is_repair: before.is_broken,
-        tests_must_stand_alone: false,
     }
 }
 
@@ -111,16 +104,10 @@ fn is_code(file: &ChangedFile) -> bool {
     file.changes_source() || file.changes_test_side() || file.changes_runner()
 }
 
-fn may_affect_tests(file: &ChangedFile) -> bool {
-    !file.path.ends_with(".md")
-}
-
 fn is_still_broken(Judgement { verdict, measurement }: &Judgement) -> bool {
     if measurement.results.runs().is_empty() {
-        return verdict
-            .objections
-            .iter()
-            .any(|it| matches!(it.fault, Fault::Incomplete | Fault::Build));
+        let mut faults = verdict.objections.iter().map(|it| it.fault);
+        return faults.any(|fault| matches!(fault, Fault::Incomplete | Fault::Build));
     }
     !Defect::find_all(&measurement.results).is_empty()
 }

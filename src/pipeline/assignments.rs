@@ -21,17 +21,14 @@ impl RoleAssignments {
         let just = |name: &str| vec![AgentName { name: name.to_owned(), model: None }];
         let own = config.agents.iter().find(|(_, it)| it.command.is_some() || it.acp.is_some());
         let found = installed.first().copied().or(own.map(|(name, _)| name.as_str()));
-        let coder =
-            named(Role::Coder).or(default.clone()).or(found.map(just)).ok_or_else(|| {
-                Error::usage(
-                    format!(
-                        "no coding agent is on PATH; looked for {}",
-                        agents::built_in_names().join(", ")
-                    ),
-                    "install one, or name any program under [agents] in karajan.toml; \
+        let Some(coder) = named(Role::Coder).or(default.clone()).or(found.map(just)) else {
+            let names = agents::built_in_names().join(", ");
+            return Err(Error::usage(
+                format!("no coding agent is on PATH; looked for {names}"),
+                "install one, or name any program under [agents] in karajan.toml; \
                  `karajan demo` needs none",
-                )
-            })?;
+            ));
+        };
         // A model is slow to see its own mistakes.
         let coder_name =
             coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
@@ -61,11 +58,10 @@ impl RoleAssignments {
 
     /// Gives `agent` the role, and every other role that had the same agents by default.
     pub(super) fn reassign(&mut self, role: Role, agent: &AgentName) {
+        use Role::*;
         let followers: &[Role] = match role {
-            Role::Reviewer => &[Role::Arbiter, Role::Security],
-            _ => {
-                &[Role::Triage, Role::Researcher, Role::Architect, Role::Planner, Role::TestWriter]
-            }
+            Reviewer => &[Arbiter, Security],
+            _ => &[Triage, Researcher, Architect, Planner, TestWriter],
         };
         let old = self.0.insert(role, vec![agent.clone()]);
         for follower in followers {

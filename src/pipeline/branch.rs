@@ -39,11 +39,8 @@ impl RunHistory<'_> {
                 moved => moved.map(|()| None),
             };
         };
-        if is_accepted {
-            Err(obstacle)
-        } else {
-            Ok(Some(format!("{obstacle}, so it was not moved")))
-        }
+        let notice = format!("{obstacle}, so it was not moved");
+        if is_accepted { Err(obstacle) } else { Ok(Some(notice)) }
     }
 
     /// Makes an accepted run's branch again if it was deleted, and then returns a notice.
@@ -55,12 +52,10 @@ impl RunHistory<'_> {
         }
         let tip = self.state.tip().0;
         if self.repository.resolve(&tip.to_string())?.is_none() {
-            return Err(Error::usage(
-                format!(
-                    "the run was accepted, but its branch {branch} is gone, and so is its commit"
-                ),
-                "start a new run",
-            ));
+            let problem = format!(
+                "the run was accepted, but its branch {branch} is gone, and so is its commit"
+            );
+            return Err(Error::usage(problem, "start a new run"));
         }
         check_room_for_branches(self.repository)?;
         self.repository.swap_reference(&reference, None, Some(tip))?;
@@ -69,12 +64,11 @@ impl RunHistory<'_> {
 
     /// Refuses to go on if moving the branch could cost the user anything.
     pub fn check_branch_is_ours(&self) -> Result<()> {
-        for reference in
-            [self.branch_reference(), self.state.attempts_reference(), self.state.kept_reference()]
-        {
-            self.repository.break_lock_on(&reference);
+        let branch = self.branch_reference();
+        for reference in [&branch, &self.state.attempts_reference(), &self.state.kept_reference()] {
+            self.repository.break_lock_on(reference);
         }
-        let commit = self.repository.reference(&self.branch_reference())?;
+        let commit = self.repository.reference(&branch)?;
         self.obstacle(commit.as_ref())?.map_or(Ok(()), Err)
     }
 
@@ -93,10 +87,8 @@ impl RunHistory<'_> {
         // A run in place takes the checkout off the branch before it moves that.
         let is_ours = |path: &_| self.state.start.place.in_place && *path == self.repository.root;
         Ok(self.repository.checkout_of(&branch)?.filter(|path| !is_ours(path)).map(|path| {
-            Error::usage(
-                format!("the branch {branch} is checked out in {}", path.display()),
-                "switch to another branch there first",
-            )
+            let problem = format!("the branch {branch} is checked out in {}", path.display());
+            Error::usage(problem, "switch to another branch there first")
         }))
     }
 

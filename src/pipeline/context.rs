@@ -19,7 +19,6 @@ pub struct RunContext {
     pub agents: BTreeMap<AgentName, Agent>,
     pub templates: Templates,
     pub sandbox: Sandbox,
-
     pub tracker: UsageTracker,
 }
 

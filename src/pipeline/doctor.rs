@@ -6,11 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::engine::IF_TO_BE_REPAIRED;
+use super::verify::open_log;
 use super::{RoleAssignments, suites_in_checkout};
 use crate::agents::{self, Agent, AgentContext, Diagnosis, SetupProblem};
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
-use crate::store::Log;
 
 use crate::config::{AgentName, Config, Layers};
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ use crate::runner::TestStatus;
 use crate::sandbox::Sandbox;
 
 use crate::workspace::{Project, TemporaryPlace, Workspace};
-use crate::{checks, process, secrets, text};
+use crate::{checks, process, text};
 
 const INSTALL: &str = "install it, or runs will show it as not checked";
 
@@ -172,13 +172,11 @@ fn check_agents(config: &Config, context: AgentContext) -> Vec<DoctorCheck> {
 }
 
 fn check_agent(name: &str, has_role: bool, config: &Config, context: AgentContext) -> DoctorCheck {
-    let agent =
-        match Agent::resolve(&AgentName { name: name.into(), model: None }, config, context.dir) {
-            Ok(agent) => agent,
-            Err(error) => {
-                return DoctorCheck::new("Agents", name, "").with_problem(has_role, error);
-            }
-        };
+    let agent_name = AgentName { name: name.into(), model: None };
+    let agent = match Agent::resolve(&agent_name, config, context.dir) {
+        Ok(agent) => agent,
+        Err(error) => return DoctorCheck::new("Agents", name, "").with_problem(has_role, error),
+    };
     let diagnosis = agent.diagnose(context);
     let no_role = if has_role { "" } else { " (has no role)" };
     let mut lines = vec![format!("{}{no_role}", diagnosis.path.display())];
@@ -191,11 +189,8 @@ fn check_agent(name: &str, has_role: bool, config: &Config, context: AgentContex
     }
     let mut problems = diagnosis.problems.clone();
     problems.iter_mut().for_each(|problem| problem.blocking &= has_role);
-    DoctorCheck {
-        problems,
-        agent: Some(diagnosis),
-        ..DoctorCheck::new("Agents", name, lines.join("\n"))
-    }
+    let check = DoctorCheck::new("Agents", name, lines.join("\n"));
+    DoctorCheck { problems, agent: Some(diagnosis), ..check }
 }
 
 /// Runs the tests of `HEAD` in a workspace of their own. It fails as a run's baseline would.
@@ -209,8 +204,7 @@ fn check_baseline(
     let (base, changes) = (project.repository.tree_of(&head)?, Changes::new(project, config)?);
     checks::learn_copied(project, config, &base)?;
     let temporary = TemporaryPlace::new(&project.repository)?;
-    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
-        .masked(secrets::mask_output);
+    let mut log = open_log(&temporary.log, config)?;
     log.line(&format!("Trying the tests of {head}"))?;
     let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
     let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;

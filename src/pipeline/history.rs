@@ -14,27 +14,18 @@ pub(super) struct RunHistory<'a> {
 impl RunHistory<'_> {
     /// A racer's tree joins the others at [`Self::end_quarantine`].
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
-        match self.repository.quarantine.as_deref() {
-            Some(quarantine) => self.repository.hold(quarantine, tree, self.state.tip().1, title),
-            None => self.chain(&self.state.attempts_reference(), tree, title),
+        let (repository, reference) = (self.repository, &self.state.attempts_reference());
+        if let Some(quarantine) = repository.quarantine.as_deref() {
+            return repository.hold(quarantine, tree, self.state.tip().1, title);
         }
+        let parent = repository.reference(reference)?.unwrap_or(self.state.start.base.clone());
+        repository.set_reference(reference, &repository.commit(tree, &parent, title)?)
     }
 
     /// For when no racer is left to read the others' attempts.
     pub fn end_quarantine(&self) -> Result<()> {
         let keep = |tree: &TreeId, title: &str| self.keep(tree, title);
         self.repository.release_quarantine(&self.state.start.run, keep)
-    }
-
-    /// Commits the tree on top of those before it, so that `git log` shows them all.
-    fn chain(&self, reference: &str, tree: &TreeId, title: &str) -> Result<()> {
-        let parent = self.repository.reference(reference)?;
-        let commit = self.repository.commit(
-            tree,
-            parent.as_ref().unwrap_or(&self.state.start.base),
-            title,
-        )?;
-        self.repository.set_reference(reference, &commit)
     }
 
     /// After a verdict. A rejected run's attempts stay, since they are all that it has to show.

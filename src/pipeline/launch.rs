@@ -41,7 +41,6 @@ pub struct RunOptions {
     pub start: Option<StartingPoint>,
     pub in_place: bool,
     pub include_uncommitted: bool,
-
     pub pull_request: Option<PullRequest>,
     pub is_thorough: bool,
     pub has_broken_base: bool,
@@ -102,11 +101,11 @@ impl PreparedRun {
         secrets::validate(&config.security)?;
         let copied = checks::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
         let mut notices = Vec::new();
-        let uncommitted_work = if options.include_uncommitted && has_uncommitted_work {
-            outgoing::uncommitted_work(&project, &config, &base, &copied, &mut notices)?
-        } else {
-            None
-        };
+        let mut uncommitted_work = None;
+        if options.include_uncommitted && has_uncommitted_work {
+            uncommitted_work =
+                outgoing::uncommitted_work(&project, &config, &base, &copied, &mut notices)?;
+        }
         let own_prompts =
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
@@ -115,11 +114,10 @@ impl PreparedRun {
         context.find_agents(&assignments, &options.racers)?;
         notices.extend(context.notices(options.in_place));
         // The configuration counts, committed or not.
-        if !options.include_uncommitted && uncommitted.iter().any(|path| !path.ends_with(FILE_NAME))
-        {
-            notices.push(
-                "your uncommitted work is left out; --include-uncommitted takes it in".into(),
-            );
+        let has_own_work = uncommitted.iter().any(|path| !path.ends_with(FILE_NAME));
+        if has_own_work && !options.include_uncommitted {
+            let notice = "your uncommitted work is left out; --include-uncommitted takes it in";
+            notices.push(notice.into());
         }
         checks::check_settings(&dir, &context.project.environment(), &context.config)?;
         Ok(Self { assignments, notices, base, options, origin, layers, context, uncommitted_work })
@@ -160,8 +158,8 @@ impl PreparedRun {
     }
 
     fn start(&self, folder: &RunFolder) -> Result<RunStart> {
-        let (options, config, repository) =
-            (&self.options, &self.context.config, &self.context.project.repository);
+        let (options, config) = (&self.options, &self.context.config);
+        let repository = &self.context.project.repository;
         folder.write(Artifact::Task.file_name(), format!("{}\n", options.task.trim_end()))?;
         folder.write(CONFIG_FILE, self.layers.to_toml())?;
         folder.write(FLAGS_FILE, self.layers.flags_to_toml())?;
@@ -169,10 +167,11 @@ impl PreparedRun {
         if config.prompts.dir.is_some() {
             folder.write_json(PROMPTS_FILE, &self.context.templates)?;
         }
-        let base = if let Some(tree) = &self.uncommitted_work {
-            repository.commit(tree, &self.base, &uncommitted_work_message(&folder.id))?
-        } else {
-            self.base.clone()
+        let base = match &self.uncommitted_work {
+            Some(tree) => {
+                repository.commit(tree, &self.base, &uncommitted_work_message(&folder.id))?
+            }
+            None => self.base.clone(),
         };
         Ok(RunStart {
             format: FORMAT,

@@ -63,12 +63,11 @@ impl State {
     pub(super) fn hint_at_overrides(&self, config: &Config) -> Option<String> {
         let progress = &self.progress;
         let analysis = progress.assessment.analysis.as_ref().filter(|_| self.proof().is_some());
+        let run = &self.start.run;
         let in_words = |Override { flag, key, when }| {
-            let flag = flag.map(|flag| format!("`karajan resume {} {flag}`", self.start.run));
-            let key = key.map(|key| {
-                let run = &self.start.run;
-                format!("set {key} in karajan.toml and `karajan resume {run} --new-settings`")
-            });
+            let flag = flag.map(|flag| format!("`karajan resume {run} {flag}`"));
+            let resume = format!("`karajan resume {run} --new-settings`");
+            let key = key.map(|key| format!("set {key} in karajan.toml and {resume}"));
             format!("{when}: {}", flag.into_iter().chain(key).collect::<Vec<_>>().join(", or "))
         };
         let all = overrides_for(&progress.work.objections, analysis, config);
@@ -84,13 +83,11 @@ fn overrides_for(
     config: &Config,
 ) -> Vec<Override> {
     let mut all: Vec<_> = objections.iter().flat_map(|it| for_objection(it, config)).collect();
-    if let Some(analysis) = analysis {
-        for (checks, key) in
-            [(&analysis.quality, "quality.block"), (&analysis.security, "security.block")]
-        {
-            let blocking = checks.iter().flat_map(|it| &it.findings).filter(|it| it.blocking);
-            all.extend(blocking.filter_map(|finding| for_finding(finding, key)));
-        }
+    let gates =
+        analysis.map(|it| [(&it.quality, "quality.block"), (&it.security, "security.block")]);
+    for (checks, key) in gates.into_iter().flatten() {
+        let blocking = checks.iter().flat_map(|it| &it.findings).filter(|it| it.blocking);
+        all.extend(blocking.filter_map(|finding| for_finding(finding, key)));
     }
     let mut seen = HashSet::new();
     all.retain(|it| seen.insert(it.clone()));
@@ -98,30 +95,23 @@ fn overrides_for(
 }
 
 fn for_objection(objection: &Objection, config: &Config) -> Vec<Override> {
-    let retire = || {
-        let test = shell_words::quote(&objection.subject);
-        Override::flag(format!("--retire {test}"), "if that is intended")
-    };
     let copy = || Override::key("workspace.copy", "if the tests need files that git ignores");
-    let test_paths = || Override::key("tests.paths", "if a test file was taken for source");
-    let source_paths =
-        || Override::key("tests.source_paths", "if source was taken for a test file");
     let old_failures = (config.tests.known_failures == KnownFailures::Block)
         .then(|| Override::key("tests.known_failures", "if it failed before the change too"));
     match objection.fault {
-        Fault::Removed | Fault::Weakened | Fault::Silenced => vec![retire()],
-        Fault::NeverRed if config.tests.waivers => {
-            vec![
-                Override::flag("--refactor", "if no behaviour changes"),
-                test_paths(),
-                source_paths(),
-            ]
+        Fault::Removed | Fault::Weakened | Fault::Silenced => {
+            let test = shell_words::quote(&objection.subject);
+            vec![Override::flag(format!("--retire {test}"), "if that is intended")]
         }
-        Fault::NeverRed => {
-            let waivers =
-                Override::key("tests.waivers", "if refactors are to pass with no red test");
-            vec![waivers, test_paths(), source_paths()]
-        }
+        Fault::NeverRed => vec![
+            if config.tests.waivers {
+                Override::flag("--refactor", "if no behaviour changes")
+            } else {
+                Override::key("tests.waivers", "if refactors are to pass with no red test")
+            },
+            Override::key("tests.paths", "if a test file was taken for source"),
+            Override::key("tests.source_paths", "if source was taken for a test file"),
+        ],
         Fault::GamesTests => objection.violation.iter().map(Override::allowing).collect(),
         Fault::Secret => vec![allow_secrets()],
         Fault::Failing => old_failures.into_iter().collect(),

@@ -26,10 +26,10 @@ pub struct Presenter {
 /// A display that follows one run as it goes.
 pub trait Watcher: Send {
     /// `line` is the entry as the journal has it, and `state` is the state after it.
-    fn event(&mut self, line: &str, entry: &JournalEntry, state: &State);
+    fn event(&mut self, _line: &str, _entry: &JournalEntry, _state: &State) {}
 
     /// What a role is doing just now. It is not recorded.
-    fn activity(&mut self, racer: Option<usize>, role: Role, text: &str);
+    fn activity(&mut self, _racer: Option<usize>, _role: Role, _text: &str) {}
 }
 
 /// The only way to add to a run's journal. Its clones share the journal and the state.

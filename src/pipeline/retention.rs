@@ -55,10 +55,9 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
         InheritedLock::end_orphans(&run.path(InheritedLock::FILE_NAME));
     }
     // What is saved from a workspace must not take a copied file's secrets into git.
-    for run in runs.iter().filter_map(|folder| Run::load(folder.clone()).ok()) {
-        if run.state.start.place.home.exists() {
-            let _ = run.learn_secrets(project);
-        }
+    let loaded = runs.iter().filter_map(|folder| Run::load(folder.clone()).ok());
+    for run in loaded.filter(|run| run.state.start.place.home.exists()) {
+        let _ = run.learn_secrets(project);
     }
     let mut result = remove_runs(&runs, &project.repository, force)?;
     for (run, remains) in lost {
@@ -110,12 +109,7 @@ fn remove_runs(runs: &[RunFolder], repository: &Repository, force: bool) -> Resu
             (None, _) => Some("it is running"),
             _ if force => None,
             (_, Ok(run)) => reason_to_keep(run, repository)?,
-            (_, Err(_))
-                if folder.read_journal::<serde::de::IgnoredAny>().is_ok_and(|it| it.is_empty()) =>
-            {
-                None
-            }
-            (_, Err(_)) => Some("it cannot be read"),
+            (_, Err(_)) => Run::has_begun(folder).then_some("it cannot be read"),
         };
         if let Some(reason) = reason {
             result.kept.push(KeptRun { run: folder.id.clone(), reason });
@@ -135,9 +129,8 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
         return Ok(Some("it holds edits that were set aside"));
     }
     if backup.has_output() {
-        return Ok(Some(
-            "it holds test or build output from your checkout, which may include edits",
-        ));
+        let reason = "it holds test or build output from your checkout, which may include edits";
+        return Ok(Some(reason));
     }
     if run.is_pull_request_due() {
         return Ok(Some("its pull request is still to open"));

@@ -46,11 +46,9 @@ impl Run {
         let entries =
             wire::read_journal(&folder).map_err(|error| newer_format(&folder).unwrap_or(error))?;
         let Some(JournalEntry { event: Event::Started(start), .. }) = entries.first() else {
-            let problem = format!("run {} has not begun", folder.id);
-            return Err(Error::usage(
-                problem,
-                if is_live { "try again in a moment" } else { "start it again with `karajan run`" },
-            ));
+            let hint =
+                if is_live { "try again in a moment" } else { "start it again with `karajan run`" };
+            return Err(Error::usage(format!("run {} has not begun", folder.id), hint));
         };
         if start.format > FORMAT {
             return Err(newer_format(&folder).unwrap_or_else(|| Error::failed("unknown format")));
@@ -66,6 +64,11 @@ impl Run {
             lane.start.place = state.start.place.of_racer(*racer);
         }
         Ok(Self { folder, entries, state, is_live, originals_place })
+    }
+
+    /// Whether the folder's journal has any line, even one that cannot be read.
+    pub(super) fn has_begun(folder: &RunFolder) -> bool {
+        !folder.read_journal::<serde::de::IgnoredAny>().is_ok_and(|lines| lines.is_empty())
     }
 
     pub fn run_state(&self) -> RunState {

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::history::RunHistory;
 use super::recorder::Recorder;
-use super::{JournalEntry, Run, Stage, State, Watcher};
-use crate::config::Role;
+use super::{Run, Stage, State, Watcher};
 use crate::error::Result;
 use crate::roles::Question;
 use crate::secrets;
@@ -124,8 +123,4 @@ pub(super) fn rescue_after_verdict(
 /// A watcher for a run that is not on the screen.
 pub(super) struct NoWatcher;
 
-impl Watcher for NoWatcher {
-    fn event(&mut self, _: &str, _: &JournalEntry, _: &State) {}
-
-    fn activity(&mut self, _: Option<usize>, _: Role, _: &str) {}
-}
+impl Watcher for NoWatcher {}

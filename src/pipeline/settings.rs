@@ -10,7 +10,7 @@ use crate::proof::check_allowed_rules;
 use crate::roles::Templates;
 use crate::store::RunFolder;
 use crate::workspace::Project;
-use crate::{checks, secrets};
+use crate::{checks, secrets, text};
 
 /// The one key under `[limits]` that a run keeps.
 const ITERATIONS: &str = "limits.max_iterations";
@@ -102,8 +102,8 @@ impl SettingsComparison {
         }
         let installed = agents::installed(&project.dir());
         let before = RoleAssignments::choose(&self.kept, &installed).unwrap_or_default();
-        let (now, mut new) =
-            (RoleAssignments::choose(&self.current.config()?, &installed)?, assignments.clone());
+        let now = RoleAssignments::choose(&self.current.config()?, &installed)?;
+        let mut new = assignments.clone();
         for role in Role::ALL.into_iter().filter(|&role| before.of(role) != now.of(role)) {
             new.set(role, now.of(role).to_vec());
         }
@@ -129,10 +129,7 @@ impl SettingsComparison {
 
 /// The words for settings that `resume` passed over.
 pub fn kept_settings_notice(keys: &[String]) -> String {
-    let keys: Vec<String> = crate::text::bounded(keys.iter().cloned(), 20);
-    format!(
-        "the run keeps its own {}, which you have since changed; `karajan resume --new-settings` \
-         takes yours",
-        keys.join(", ")
-    )
+    let keys = text::bounded(keys.iter().cloned(), 20).join(", ");
+    let hint = "`karajan resume --new-settings` takes yours";
+    format!("the run keeps its own {keys}, which you have since changed; {hint}")
 }

@@ -30,10 +30,7 @@ impl StartingPoint {
         };
         let (commit, origin) = process::both(find_commit, || repository.current_branch());
         let (commit, origin) = (commit?, origin?);
-        let reference = match base {
-            Some(name) => repository.full_name(name)?,
-            None => origin.as_deref().map(branch_reference),
-        };
+        let reference = reference_of(repository, base, origin.as_deref())?;
         Ok(Self { commit, reference, origin })
     }
 
@@ -42,10 +39,8 @@ impl StartingPoint {
     pub fn of_run(repository: &Repository, start: &RunStart) -> Result<Self> {
         let is_own = repository.message_of(&start.base)? == uncommitted_work_message(&start.run);
         let parent = if is_own { repository.resolve(&format!("{}^", start.base))? } else { None };
-        let reference = match start.pull_request.as_ref().and_then(|it| it.base.as_deref()) {
-            Some(name) => repository.full_name(name)?,
-            None => start.origin.as_deref().map(branch_reference),
-        };
+        let base = start.pull_request.as_ref().and_then(|it| it.base.as_deref());
+        let reference = reference_of(repository, base, start.origin.as_deref())?;
         let commit = parent.unwrap_or_else(|| start.base.clone());
         Ok(Self { commit, reference, origin: start.origin.clone() })
     }
@@ -67,6 +62,12 @@ pub(super) fn uncommitted_work_message(run: &str) -> String {
     format!("Uncommitted work\n\nKarajan-Run: {run}\n")
 }
 
-fn branch_reference(branch: &str) -> String {
-    format!("refs/heads/{branch}")
+/// The full name of `base`, or else of the branch that the user was on.
+fn reference_of(
+    repository: &Repository,
+    base: Option<&str>,
+    origin: Option<&str>,
+) -> Result<Option<String>> {
+    let of_origin = origin.map(|branch| format!("refs/heads/{branch}"));
+    base.map_or(Ok(of_origin), |name| repository.full_name(name))
 }

@@ -33,13 +33,8 @@ impl StoppedRun {
         let (report, Run { folder, state, .. }) = ((presenter.report)(&self.run)?, &self.run);
         let history = RunHistory { repository: &project.repository, state };
         let written = history.write_artifact(folder, Artifact::Report, report.as_bytes());
-        let told = written.and_then(|was_edited| {
-            if was_edited {
-                self.recorder(watcher)?.announce(history.backup().saved_as_files())
-            } else {
-                Ok(())
-            }
-        });
+        let announce = || self.recorder(watcher)?.announce(history.backup().saved_as_files());
+        let told = written.and_then(|was_edited| was_edited.then(announce).transpose());
         // A run that a full disk stopped has said so already.
         if self.ending.state.is_final() {
             told?;

@@ -78,14 +78,12 @@ pub fn verify(
         ..Verification::default()
     };
     let temporary = TemporaryPlace::new(&repository)?;
-    let mut log = Log::open(&temporary.log, config.limits.max_artifact_size.as_u64())?
-        .masked(secrets::mask_output);
+    let mut log = open_log(&temporary.log, &config)?;
     log.line(&format!("Verifying tree {} against {}", verification.tree, verification.base))?;
     if !verification.objections.is_empty() {
-        verification
-            .objections
-            .iter()
-            .try_for_each(|it| log.line(&format!("{it}: {}", it.detail)))?;
+        for objection in &verification.objections {
+            log.line(&format!("{objection}: {}", objection.detail))?;
+        }
         return redacted(&Verification { log: temporary.log.clone(), ..verification });
     }
     let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
@@ -94,6 +92,11 @@ pub fn verify(
     let builder = TreeBuilder::new(workspace, &config, &sandbox)?;
     let verification = judge(builder, &base_tree, verification, &declared, &mut sink)?;
     redacted(&verification.with_overrides(&declared, &config))
+}
+
+/// Opens a log that masks secrets, for work that has no run folder.
+pub(super) fn open_log(path: &Path, config: &Config) -> Result<Log> {
+    Ok(Log::open(path, config.limits.max_artifact_size.as_u64())?.masked(secrets::mask_output))
 }
 
 fn judge(
@@ -129,16 +132,11 @@ fn judge(
 
 fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {
     let head = repository.head()?;
-    let name = match name {
-        Some(name) => Some(name.to_owned()),
-        None => repository.default_branch()?,
-    };
+    let name = name.map_or_else(|| repository.default_branch(), |it| Ok(Some(it.to_owned())))?;
     let Some(name) = name else { return Ok(head) };
     let target = repository.resolve(&name)?.ok_or_else(|| {
-        Error::usage(
-            format!("`{name}` is no branch or commit"),
-            "fetch it, or see `git branch --all`",
-        )
+        let problem = format!("`{name}` is no branch or commit");
+        Error::usage(problem, "fetch it, or see `git branch --all`")
     })?;
     repository.merge_base(&head, &target)?.ok_or_else(|| {
         let problem = format!("HEAD and `{name}` have no commit in common");

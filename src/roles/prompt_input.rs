@@ -72,17 +72,14 @@ impl PromptInput {
             }
             _ => {}
         }
+        let shorten = |item: &str| text::excerpt(item, LONGEST_ITEM);
         for list in lists {
-            *list =
-                text::bounded(list.iter().map(|it| text::excerpt(it, LONGEST_ITEM)), MOST_ITEMS);
+            *list = text::bounded(list.iter().map(|it| shorten(it)), MOST_ITEMS);
         }
         for list in [&mut self.red, &mut self.complaints] {
             let abridged = list.iter().enumerate().map(|(index, Complaint { what, detail })| {
                 let detail = if index < MOST_DETAILS { detail } else { "" };
-                Complaint::new(
-                    text::excerpt(what, LONGEST_ITEM),
-                    text::excerpt(detail, LONGEST_ITEM),
-                )
+                Complaint::new(shorten(what), shorten(detail))
             });
             *list = text::bounded(abridged, MOST_ITEMS);
         }

@@ -14,13 +14,9 @@ pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)>
     let petition =
         (question == Question::Ruling).then(|| ArbiterRequest::Untestable { reason: text() });
     let full = PromptInput { diff: diff.clone(), petition: petition.clone(), ..full() };
-    let mut inputs = vec![
-        ("with every value set", full.clone()),
-        (
-            "with every optional value missing",
-            PromptInput { diff, petition, ..PromptInput::default() },
-        ),
-    ];
+    let bare = PromptInput { diff, petition, ..PromptInput::default() };
+    let mut inputs =
+        vec![("with every value set", full.clone()), ("with every optional value missing", bare)];
     if shows_diff {
         let diff = Some(Attachment::File { path: text(), summary: text() });
         inputs.push(("with a diff that is in a file", PromptInput { diff, ..full.clone() }));

@@ -3,7 +3,7 @@
 use super::figures;
 use crate::checks::Analysis;
 use crate::pipeline::{
-    CallRecord, Event, RacerStanding, Screening, Spending, kept_settings_notice,
+    CallRecord, Event, RacerStanding, Resumption, Screening, Spending, kept_settings_notice,
 };
 use crate::proof::{Fault, HeldOutFailure, Mark, Objection, Proof, RedPreview, Statement, Verdict};
 use crate::roles::{Answer, Review};
@@ -36,14 +36,7 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
         Event::Examined { files, mistake, .. } => ("exam", of_exam(files, mistake.as_ref())),
         Event::Raced { standings } => ("race", of_race(standings)),
         Event::Mutated(survey) => ("mutants", survey.statement()),
-        Event::Resumed(resume) => match &resume.new_settings {
-            Some(new) => ("settings", Statement::new(Mark::Note, "taken anew").about(&new.keys)),
-            None if resume.kept_settings.is_empty() => return None,
-            None => (
-                "settings",
-                Statement::new(Mark::Weak, kept_settings_notice(&resume.kept_settings)),
-            ),
-        },
+        Event::Resumed(resume) => ("settings", describe_settings(resume)?),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
         Event::Waiting { role, until, reason } => {
             let waiting = format!("waiting until {}", text::local_time(*until));
@@ -53,6 +46,14 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
         _ => return None,
     };
     Some(EventLine { label, statement, aside: None })
+}
+
+fn describe_settings(resume: &Resumption) -> Option<Statement> {
+    let kept = &resume.kept_settings;
+    match &resume.new_settings {
+        Some(new) => Some(Statement::new(Mark::Note, "taken anew").about(&new.keys)),
+        None => (!kept.is_empty()).then(|| Statement::new(Mark::Weak, kept_settings_notice(kept))),
+    }
 }
 
 fn of_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
@@ -160,12 +161,11 @@ fn mark_for(passed: usize) -> Mark {
 
 fn of_baseline(passed: usize, failures: &[String]) -> Statement {
     let (mark, passed) = (mark_for(passed), format!("{} passed", count(passed, "test")));
-    match failures.len() {
-        0 => Statement::new(mark, passed),
-        failed => {
-            Statement::new(Mark::Weak, format!("{passed}, {failed} failed already")).about(failures)
-        }
+    if failures.is_empty() {
+        return Statement::new(mark, passed);
     }
+    let text = format!("{passed}, {} failed already", failures.len());
+    Statement::new(Mark::Weak, text).about(failures)
 }
 
 fn of_red(look: &RedPreview) -> Statement {
@@ -195,16 +195,10 @@ fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
 
 /// A rule's verdict needs its reason. A test's output is too long for a line.
 fn explained(objection: &Objection) -> String {
-    match objection.fault {
-        Fault::GamesTests
-        | Fault::NeverRed
-        | Fault::Secret
-        | Fault::TooLarge
-        | Fault::BuildProduct => {
-            format!("{objection}: {}", objection.detail)
-        }
-        _ => objection.to_string(),
-    }
+    use Fault::{BuildProduct, GamesTests, NeverRed, Secret, TooLarge};
+    let is_rule =
+        matches!(objection.fault, GamesTests | NeverRed | Secret | TooLarge | BuildProduct);
+    if is_rule { format!("{objection}: {}", objection.detail) } else { objection.to_string() }
 }
 
 fn of_analysis(analysis: &Analysis) -> Statement {

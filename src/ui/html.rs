@@ -15,14 +15,10 @@ const DIFF_LIMIT: usize = 1 << 20;
 impl RunReport {
     pub fn to_html(&self, diff: &str) -> Result<String> {
         let lines = classify(&text::excerpt(&secrets::redact(diff), DIFF_LIMIT));
-        let environment = Environment::new();
-        // The name's ending turns escaping on.
-        environment
-            .render_named_str(
-                "report.html",
-                include_str!("report.html"),
-                context! { report => Serde(self), diff => Serde(lines) },
-            )
+        let values = context! { report => Serde(self), diff => Serde(lines) };
+        // The `.html` in the template's name turns escaping on.
+        Environment::new()
+            .render_named_str("report.html", include_str!("report.html"), values)
             .map_err(|error| Error::failed(format!("could not make the page: {error}")))
     }
 }

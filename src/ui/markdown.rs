@@ -12,11 +12,8 @@ impl RunReport {
             ("Evidence", self.evidence.iter().map(bullet).collect()),
         ];
         sections.extend(self.reviews.iter().map(|(heading, review)| (*heading, fenced(review))));
-        sections.push((
-            "Notices",
-            self.notices.iter().map(|notice| format!("- {}\n", inert(notice))).collect(),
-        ));
-        sections.push(("Cost", table(&self.cost)));
+        let notices = self.notices.iter().map(|notice| format!("- {}\n", inert(notice)));
+        sections.extend([("Notices", notices.collect()), ("Cost", table(&self.cost))]);
         // Only the title and the task are the user's words. An agent can have a say in all the rest.
         let sections =
             sections.into_iter().map(|(heading, body)| (heading, text::without_directives(&body)));

@@ -37,13 +37,8 @@ pub(super) fn classify(diff: &str) -> Vec<(DiffLineKind, String)> {
 
 /// Whoever reads a change has to see its control characters, so they are not just dropped.
 fn spelled_out(line: &str) -> String {
-    let spell = |c: char| {
-        if c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty() {
-            c.to_string()
-        } else {
-            c.escape_unicode().to_string()
-        }
-    };
+    let is_visible = |c: char| c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty();
+    let spell = |c| if is_visible(c) { c.to_string() } else { c.escape_unicode().to_string() };
     line.chars().map(spell).collect()
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::event_lines::{EventLine, describe_event};
-use super::terminal::{BOLD, DIM, Page, print_bytes};
+use super::terminal::{BOLD, Page, print_bytes};
 use crate::config::Role;
 use crate::pipeline::{Event, JournalEntry, State, Watcher};
 use crate::proof::Mark;
@@ -83,15 +83,11 @@ impl ProgressDisplay {
                 page.line(format!("  {}", text::headline(&state.start.title, 42)));
             }
             Event::Began { role, step, .. } if role.edits_files() && state.step_count() > 1 => {
-                let current =
-                    state.plan.get(*step as usize - 1).filter(|_| !state.progress.work.is_revision);
-                if let Some(current) = current.filter(|_| self.step_shown != *step) {
+                let is_new = self.step_shown != *step && !state.progress.work.is_revision;
+                if is_new && let Some(current) = state.plan.get(*step as usize - 1) {
                     self.step_shown = *step;
-                    page.heading(format!(
-                        "Step {step} of {}: {}",
-                        state.step_count(),
-                        text::headline(&current.title, 60)
-                    ));
+                    let title = text::headline(&current.title, 60);
+                    page.heading(format!("Step {step} of {}: {title}", state.step_count()));
                 }
             }
             _ => {}
@@ -114,19 +110,14 @@ impl Watcher for ProgressDisplay {
             let racer = entry.racer.and_then(|racer| state.start.racers.get(racer.wrapping_sub(1)));
             let aside = aside.or(racer.map(ToString::to_string));
             page.mark(statement.mark).styled(BOLD, format!("{label:LABEL_WIDTH$} "));
-            page.styled(
-                anstyle::Style::new(),
-                format!("{:1$}", statement.text, if aside.is_some() { 18 } else { 0 }),
-            );
-            page.styled(DIM, aside.map(|aside| format!("  {aside}")).unwrap_or_default())
-                .end_line();
+            let width = if aside.is_some() { 18 } else { 0 };
+            page.styled(anstyle::Style::new(), format!("{:width$}", statement.text));
+            page.aside(aside.map(|aside| format!("  {aside}")).unwrap_or_default());
             page.items(LABEL_WIDTH + 3, &statement.items);
         }
         let is_notice = matches!(entry.event, Event::Notice { .. });
         let old = state.notices.len().saturating_sub(is_notice.into());
-        for notice in state.notices.iter().skip(self.notices_shown.unwrap_or(old)) {
-            page.marked(Mark::Weak, notice);
-        }
+        page.marked_each(Mark::Weak, state.notices.iter().skip(self.notices_shown.unwrap_or(old)));
         self.notices_shown = Some(state.notices.len());
         if let Some(live) = &mut self.live {
             live.follow(entry, state);

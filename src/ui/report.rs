@@ -58,9 +58,10 @@ impl RunReport {
         let assessment = &state.progress.assessment;
         let (mark, word, rest) = summary::verdict(run);
         let reviews = [("Review", &assessment.review), ("Security audit", &assessment.audit)];
-        let review = |(heading, review): (_, &Option<_>)| {
-            Some((heading, bounded(&ToString::to_string(review.as_ref()?))))
-        };
+        let reviews = reviews.into_iter().filter_map(|(heading, review)| {
+            Some((heading, bounded(&review.as_ref()?.to_string()))).filter(|it| !it.1.is_empty())
+        });
+        let notices = state.notices.iter().chain(&state.progress.evidence.signs).cloned();
         let by_role =
             state.spending.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
         let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);
@@ -72,15 +73,8 @@ impl RunReport {
             task: bounded(&run.task()?),
             plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),
             evidence: summary::statements(state).into_iter().map(ReportStatement::from).collect(),
-            reviews: reviews
-                .into_iter()
-                .filter_map(review)
-                .filter(|(_, text)| !text.is_empty())
-                .collect(),
-            notices: text::bounded(
-                state.notices.iter().chain(&state.progress.evidence.signs).cloned(),
-                ITEMS_LIMIT,
-            ),
+            reviews: reviews.collect(),
+            notices: text::bounded(notices, ITEMS_LIMIT),
             cost: [headings].into_iter().chain(by_role).chain([total]).collect(),
             identity: vec![
                 ("run", state.start.run.clone()),
@@ -100,14 +94,8 @@ fn bounded(text: &str) -> String {
 fn cost_row(name: &str, spending: &Spending) -> [String; 6] {
     let agents: Vec<_> = spending.agents.iter().map(ToString::to_string).collect();
     let time = figures::milliseconds(spending.duration_ms).to_string();
-    [
-        name.into(),
-        agents.join(", "),
-        spending.calls.to_string(),
-        time,
-        figures::tokens(spending),
-        figures::cost(spending),
-    ]
+    let (tokens, cost) = (figures::tokens(spending), figures::cost(spending));
+    [name.into(), agents.join(", "), spending.calls.to_string(), time, tokens, cost]
 }
 
 /// The time between a stop and its `resume` is left out.
@@ -116,10 +104,8 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
     let mut began = 0.0;
     for (before, entry) in run.entries.iter().zip(run.entries.iter().skip(1)) {
         // A later process may store a call's files, before it says that it has resumed.
-        let is_stored = matches!(
-            (&before.event, &entry.event),
-            (Event::Replied(_) | Event::Ended(_), Event::Called(_))
-        );
+        let is_stored = matches!(before.event, Event::Replied(_) | Event::Ended(_))
+            && matches!(entry.event, Event::Called(_));
         if !is_stored && !matches!(entry.event, Event::Resumed(_)) {
             clock += entry.time_since(before.at).as_secs_f64();
         }
@@ -153,11 +139,7 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
 impl From<Statement> for ReportStatement {
     fn from(statement: Statement) -> Self {
         let Statement { mark, text, items } = statement.bounded(ITEMS_LIMIT);
-        Self {
-            symbol: symbol_of(mark),
-            tone: format!("{mark:?}").to_lowercase(),
-            text: bounded(&text),
-            items,
-        }
+        let tone = format!("{mark:?}").to_lowercase();
+        Self { symbol: symbol_of(mark), tone, text: bounded(&text), items }
     }
 }

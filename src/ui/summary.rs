@@ -15,12 +15,9 @@ pub fn of_run(run: &Run) -> Page {
     for statement in statements(state) {
         page.statement(&statement);
     }
-    for place in &state.kept_in {
-        page.marked(Mark::Weak, format!("work that may be yours is kept in {place}"));
-    }
-    if let Some(hint) = state.ending.as_ref().and_then(|ending| ending.hint.as_ref()) {
-        page.marked(Mark::Note, hint);
-    }
+    let kept_in = |place| format!("work that may be yours is kept in {place}");
+    page.marked_each(Mark::Weak, state.kept_in.iter().map(kept_in));
+    page.marked_each(Mark::Note, state.ending.iter().flat_map(|ending| &ending.hint));
     let total = &state.spending.total;
     let calls = text::count(total.calls as usize, "agent call");
     page.aside(format!("{calls}, {}, {}", Span(state.spending.time), figures::spending(total)))
@@ -58,13 +55,9 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
     let mut all = Vec::new();
     if state.proof().is_some() {
         all.extend(progress.evidence.statements());
-        all.extend(state.start.is_thorough.then(|| {
-            if progress.held_out_files.is_empty() {
-                Statement::new(Mark::Weak, "held-out tests: not checked: there were none")
-            } else {
-                Statement::new(Mark::Good, "the held-out tests pass")
-                    .about(&progress.held_out_files)
-            }
+        all.extend(state.start.is_thorough.then(|| match &progress.held_out_files[..] {
+            [] => Statement::new(Mark::Weak, "held-out tests: not checked: there were none"),
+            files => Statement::new(Mark::Good, "the held-out tests pass").about(files),
         }));
         all.extend(progress.assessment.mutants.iter().map(MutationReport::statement));
         all.extend(progress.assessment.analysis.iter().flat_map(of_checks));
@@ -80,17 +73,13 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
         }
     }
     all.extend(progress.races.iter().map(|standings| event_lines::of_race(standings)));
-    for (request, ruling) in progress.rulings.iter().filter(|(_, ruling)| ruling.granted) {
-        all.push(
-            Statement::new(Mark::Weak, format!("the arbiter granted {request}"))
-                .about([&ruling.reason]),
-        );
+    for (request, ruling) in progress.granted_rulings() {
+        let text = format!("the arbiter granted {request}");
+        all.push(Statement::new(Mark::Weak, text).about([&ruling.reason]));
     }
     if state.was_accepted && *state.stage() != Stage::Accept {
-        all.push(Statement::new(
-            Mark::Note,
-            format!("{} still holds the result that was accepted", state.branch()),
-        ));
+        let text = format!("{} still holds the result that was accepted", state.branch());
+        all.push(Statement::new(Mark::Note, text));
     }
     let open: Vec<_> = progress.work.complaints.values().flatten().map(|it| &it.what).collect();
     all.extend((!open.is_empty()).then(|| Statement::new(Mark::Bad, "still open").about(open)));
@@ -98,19 +87,15 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
 }
 
 pub(super) fn of_checks(analysis: &Analysis) -> Vec<Statement> {
-    let checks = || analysis.quality.iter().chain(&analysis.security);
-    let passed: Vec<_> =
-        checks().filter(|it| it.status == CheckStatus::Pass).map(|it| it.name.as_str()).collect();
+    let checks = analysis.quality.iter().chain(&analysis.security);
+    let (passed, others): (Vec<_>, Vec<_>) = checks.partition(|it| it.status == CheckStatus::Pass);
     let mut all = Vec::new();
     if !passed.is_empty() {
-        let minor =
-            checks().filter(|it| it.status == CheckStatus::Pass).flat_map(|it| &it.findings);
-        all.push(
-            Statement::new(Mark::Good, format!("nothing blocks in {}", passed.join(", ")))
-                .about(minor),
-        );
+        let names: Vec<_> = passed.iter().map(|it| it.name.as_str()).collect();
+        let text = format!("nothing blocks in {}", names.join(", "));
+        all.push(Statement::new(Mark::Good, text).about(passed.iter().flat_map(|it| &it.findings)));
     }
-    for check in checks().filter(|check| check.status != CheckStatus::Pass) {
+    for check in others {
         let reason = text::headline(check.reason.as_deref().unwrap_or_default(), 200);
         all.push(match check.status {
             CheckStatus::Fail => {
@@ -120,10 +105,8 @@ pub(super) fn of_checks(analysis: &Analysis) -> Vec<Statement> {
         });
     }
     if !analysis.security.is_empty() && !analysis.has_linter() {
-        all.push(Statement::new(
-            Mark::Weak,
-            "quality: not checked: no linter is set up for these files",
-        ));
+        let text = "quality: not checked: no linter is set up for these files";
+        all.push(Statement::new(Mark::Weak, text));
     }
     all
 }
@@ -142,9 +125,8 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
         ],
         RunState::Rejected => {
             let diff = has_attempt.then(|| (command("diff"), "read the last attempt"));
-            diff.into_iter()
-                .chain([(command("resume") + " --note \"…\"", "guide it, and try again")])
-                .collect()
+            let note = (command("resume") + " --note \"…\"", "guide it, and try again");
+            diff.into_iter().chain([note]).collect()
         }
         RunState::Failed => vec![(command("logs"), "see what happened"), resume],
         RunState::Paused | RunState::Interrupted => vec![resume],

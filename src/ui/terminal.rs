@@ -40,6 +40,15 @@ impl Page {
         self.mark(mark).line(text.to_string().replace('\n', "\n  "))
     }
 
+    /// Adds one marked line for each text.
+    pub fn marked_each(
+        &mut self,
+        mark: Mark,
+        texts: impl IntoIterator<Item: Display>,
+    ) -> &mut Self {
+        texts.into_iter().fold(self, |page, text| page.marked(mark, text))
+    }
+
     pub fn statement(&mut self, statement: &Statement) -> &mut Self {
         self.marked(statement.mark, &statement.text).items(4, &statement.items)
     }
@@ -77,6 +86,15 @@ impl Page {
 
     pub fn print(&self) {
         write_out(anstream::stdout(), self.0.as_bytes());
+    }
+
+    /// Prints a command's result: `value` with `--json`, and otherwise this page.
+    pub fn print_or_json(&self, value: &impl Serialize, json: bool) -> Result<()> {
+        if json {
+            return print_json(value);
+        }
+        self.print();
+        Ok(())
     }
 
     pub fn print_to_stderr(&self) {

@@ -23,30 +23,25 @@ pub fn of_verification(result: &Verification) -> Page {
     for (index, objection) in result.objections.iter().take(OBJECTIONS_SHOWN).enumerate() {
         page.marked(Mark::Bad, objection);
         if index < OBJECTIONS_EXPLAINED && !objection.detail.is_empty() {
-            page.aside(format!(
-                "    {}",
-                text::excerpt(&objection.detail, 500).replace('\n', "\n    ")
-            ));
+            let detail = text::excerpt(&objection.detail, 500);
+            page.aside(format!("    {}", detail.replace('\n', "\n    ")));
         }
     }
     note_the_rest(result.objections.len(), &mut page);
     let mut statements = Vec::new();
     if result.objections.is_empty() {
-        statements
-            .extend(result.evidence.statements().into_iter().chain(of_checks(&result.analysis)));
+        statements = [result.evidence.statements(), of_checks(&result.analysis)].concat();
     }
-    let worth_a_look = |text: &str, items: &[String]| {
-        (!items.is_empty()).then(|| Statement::new(Mark::Weak, text).about(items))
-    };
-    statements.extend(worth_a_look(
-        "the settings of a test runner or a linter changed",
-        &result.settings_changed,
-    ));
-    statements.extend(worth_a_look("worth a look", &result.evidence.signs));
-    statements.extend(result.notices.iter().map(|notice| Statement::new(Mark::Weak, notice)));
+    let warnings = [
+        ("the settings of a test runner or a linter changed", &result.settings_changed),
+        ("worth a look", &result.evidence.signs),
+    ];
+    let warnings = warnings.into_iter().filter(|(_, items)| !items.is_empty());
+    statements.extend(warnings.map(|(text, items)| Statement::new(Mark::Weak, text).about(items)));
     for statement in &statements {
         page.statement(statement);
     }
+    page.marked_each(Mark::Weak, &result.notices);
     if !result.accepted {
         page.aside(format!("The whole output is in {}", result.log.display()));
         suggest_overrides(&result.remedies, &mut page);

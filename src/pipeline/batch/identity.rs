@@ -99,26 +99,26 @@ pub(super) enum MatchKind {
     Moved,
 }
 
+/// The index of the known item that a listed item is, and how it was recognised. It is `None` for
+/// a new item.
+pub(super) type ItemMatch = Option<(usize, MatchKind)>;
+
 /// For each listed item, the index of the known item that it is. No two get the same one, and of
 /// equally good ones the first is taken.
-pub(super) fn recognise(
-    listed: &[ListedItem],
-    known: &[ItemIdentity],
-) -> Vec<Option<(usize, MatchKind)>> {
+pub(super) fn recognise(listed: &[ListedItem], known: &[ItemIdentity]) -> Vec<ItemMatch> {
+    use MatchKind::*;
     let mut by_words = HashMap::<String, Vec<usize>>::new();
     for (index, identity) in known.iter().enumerate() {
         by_words.entry(text::wording(&identity.text)).or_default().push(index);
     }
     let (mut found, mut taken) = (vec![None; listed.len()], HashSet::new());
-    for kind in
-        [MatchKind::Exact, MatchKind::Qualified, MatchKind::EarlierRelease, MatchKind::Moved]
-    {
+    for kind in [Exact, Qualified, EarlierRelease, Moved] {
         for index in open_first(listed) {
             let it = &listed[index];
             if found[index].is_some() || it.repeats.is_some() {
                 continue;
             }
-            let old_words = (kind == MatchKind::EarlierRelease).then_some(&it.old_words);
+            let old_words = (kind == EarlierRelease).then_some(&it.old_words);
             let words = [&it.words].into_iter().chain(old_words);
             let mut candidates = words.filter_map(|words| by_words.get(words)).flatten().copied();
             let fits = |at: &usize| !taken.contains(at) && known[*at].fits(it, kind);

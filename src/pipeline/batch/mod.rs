@@ -42,13 +42,11 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let shard = numbers.map(|(index, count)| Self { index, count });
-        shard
-            .filter(|it| (1..=it.count).contains(&it.index))
-            .ok_or("write I/N with I from 1 to N, like 2/4")
+        let (index, count) = text.split_once('/').unwrap_or_default();
+        match (index.parse(), count.parse()) {
+            (Ok(index), Ok(count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("write I/N with I from 1 to N, like 2/4"),
+        }
     }
 }
 
@@ -83,7 +81,6 @@ pub struct Batch {
     /// The list's path from the project.
     pub name: String,
     pub items: Vec<BatchItem>,
-
     /// What the user should know of how the list was read.
     pub notices: Vec<String>,
     /// That name, and the list's others.
@@ -130,7 +127,6 @@ impl Batch {
             notices: notices.collect(),
             name,
             items,
-
             names: claim.names,
             open_items: open.into_iter().map(|it| it.0).collect(),
             runs: receipts,

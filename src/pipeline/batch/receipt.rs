@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::identity::ItemIdentity;
@@ -52,11 +51,10 @@ impl RunReceipt {
         let mut all = Vec::new();
         // In this order, a run that is being removed is found at least once.
         for folder in store.runs()? {
-            let receipt = match Run::load(folder.clone()) {
-                Ok(run) => Self::of(&run)?,
-                Err(_) => Self::of_unreadable(&folder),
-            };
-            all.extend(receipt);
+            match Run::load(folder.clone()) {
+                Ok(run) => all.extend(Self::of(&run)?),
+                Err(_) => all.extend(Self::of_unreadable(&folder)),
+            }
         }
         all.extend(Self::stored(store)?);
         // A folder that is half removed says less than its receipt.
@@ -92,7 +90,7 @@ impl RunReceipt {
 
     /// A run that has begun may have been paid for, so its item shows the error and gets no other.
     fn of_unreadable(folder: &RunFolder) -> Option<Self> {
-        if folder.read_journal::<IgnoredAny>().is_ok_and(|it| it.is_empty()) {
+        if !Run::has_begun(folder) {
             return None;
         }
         let item = Some(folder.read_json(ITEM_FILE).ok()??);
@@ -154,11 +152,7 @@ pub fn explain_removed_run(store: &Store, repository: &Repository, prefix: &str)
     if !receipt.files.is_empty() {
         hints.push(format!("`karajan batch {}` opens its pull request", receipt.batch));
     }
-    Some(Error::usage(
-        format!(
-            "run {} was {state}{waived}, and has been removed by `clean` or limits.keep_runs",
-            receipt.run
-        ),
-        hints.join("; "),
-    ))
+    let removed = "has been removed by `clean` or limits.keep_runs";
+    let problem = format!("run {} was {state}{waived}, and {removed}", receipt.run);
+    Some(Error::usage(problem, hints.join("; ")))
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::RunReceipt;
-use super::identity::{ItemIdentity, ListedItem, MatchKind, recognise};
+use super::identity::{ItemIdentity, ItemMatch, ListedItem, MatchKind, recognise};
 use crate::error::Result;
 use crate::store::{BatchLock, Store, new_id};
 use crate::text;
@@ -93,17 +93,15 @@ impl ListRecords {
                 for item in other.items.iter().filter(|it| ids.insert(it.id.clone())) {
                     earlier_names.insert(item.id.clone(), &other.name);
                     borrowed.extend((!is_gone).then(|| item.id.clone()));
-                    known.push(ItemIdentity {
-                        is_listed: item.is_listed && is_gone,
-                        ..item.clone()
-                    });
+                    let is_listed = item.is_listed && is_gone;
+                    known.push(ItemIdentity { is_listed, ..item.clone() });
                 }
             }
         }
         known.sort_by_key(|it| !runs.contains_key(&*it.id));
         let found = recognise(listed, &known);
-        let identities = identities(listed, &known, &found, runs);
         let moved = moves(&known, &found);
+        let identities = identities(listed, &known, &found, runs);
         let current_ids: HashSet<_> = identities.iter().map(|it| &it.id).collect();
         known.retain(|it| !current_ids.contains(&it.id) && !borrowed.contains(&it.id));
         let has_run = identities.iter().filter(|it| runs.contains_key(&*it.id));
@@ -133,11 +131,8 @@ impl ListMatch {
     }
 }
 
-fn moves(
-    known: &[ItemIdentity],
-    found: &[Option<(usize, MatchKind)>],
-) -> HashMap<usize, Vec<String>> {
-    let origin = |(index, found): (usize, &Option<(usize, MatchKind)>)| {
+fn moves(known: &[ItemIdentity], found: &[ItemMatch]) -> HashMap<usize, Vec<String>> {
+    let origin = |(index, found): (usize, &ItemMatch)| {
         let (at, _) = found.filter(|it| it.1 == MatchKind::Moved)?;
         Some((index, known[at].context.clone()?))
     };
@@ -148,7 +143,7 @@ fn moves(
 fn identities(
     listed: &[ListedItem],
     known: &[ItemIdentity],
-    found: &[Option<(usize, MatchKind)>],
+    found: &[ItemMatch],
     runs: &HashMap<&str, &RunReceipt>,
 ) -> Vec<ItemIdentity> {
     let (stem, mut departures) = (new_id(), HashMap::<Vec<String>, usize>::new());

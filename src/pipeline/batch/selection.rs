@@ -74,13 +74,8 @@ impl ItemSelection<'_> {
             Some((at, self.run_of(at).filter(|it| it.verdict == Some(RunOutcome::Accepted))?))
         };
         let (at, receipt) = std::iter::successors(parent(&index), parent).find_map(accepted)?;
-        self.run_of(index).is_none().then(|| {
-            format!(
-                "it was part of line {}, which run {} did; move it out of that item to have it run",
-                line(at),
-                receipt.run
-            )
-        })
+        let origin = format!("it was part of line {}, which run {} did", line(at), receipt.run);
+        self.run_of(index).is_none().then(|| origin + "; move it out of that item to have it run")
     }
 
     /// Says what was decided where the words alone cannot tell whether two items are one.

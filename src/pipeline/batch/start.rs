@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, BatchItem};
+use super::{Batch, BatchItem, RunReceipt};
 use crate::error::{Error, Result};
 use crate::pipeline::{Run, StartingPoint, UsageTracker};
 use crate::store::new_id;
@@ -100,9 +100,9 @@ impl Batch {
         if !self.has_items_to_start() || StartingPoint::find(repository, base).is_ok_and(is_same) {
             return None;
         }
-        let branch = start.reference.as_ref().map(|_| format!(" of {}", start.name()));
-        let (base, commit, branch) =
-            (base.unwrap_or("HEAD"), &start.commit, branch.unwrap_or_default());
+        let branch =
+            start.reference.as_ref().map_or(String::new(), |_| format!(" of {}", start.name()));
+        let (base, commit) = (base.unwrap_or("HEAD"), &start.commit);
         Some(format!(
             "{base} has moved, but the batch stays on commit {commit:.12}{branch}, where it began; \
              another --base-branch moves the items that have not started"
@@ -127,18 +127,19 @@ impl Batch {
 
     /// A batch that made no run has not begun: the user may have had to commit a repair first.
     fn goes_on_from(&self, record: &BatchStart) -> bool {
-        let unfinished = self.items.iter().filter(|item| item.verdict().is_none());
         let has_begun = self.runs.first().is_some_and(|it| it.run >= record.id);
-        let has_stopped_run =
-            self.items.iter().any(|it| it.run.is_some() && it.verdict().is_none());
-        (has_begun || has_stopped_run) && record.has_any(unfinished)
+        let has_stopped_run = self.unfinished_items().any(|it| it.run.is_some());
+        (has_begun || has_stopped_run) && record.has_any(self.unfinished_items())
+    }
+
+    fn unfinished_items(&self) -> impl Iterator<Item = &BatchItem> {
+        self.items.iter().filter(|item| item.verdict().is_none())
     }
 
     /// For a batch that an older version began, and kept no record of.
     fn start_of_stopped_run(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
-        let unfinished = self.items.iter().filter(|item| item.verdict().is_none());
-        let load = |id: &str| self.store.find(Some(id)).and_then(Run::load).ok();
-        match unfinished.filter_map(|item| Some(item.run.as_ref()?.run.as_str())).find_map(load) {
+        let load = |it: &RunReceipt| self.store.find(Some(&it.run)).and_then(Run::load).ok();
+        match self.unfinished_items().flat_map(|item| &item.run).find_map(load) {
             Some(run) if repository.has_tree(&run.state.start.base_tree)? => {
                 StartingPoint::of_run(repository, &run.state.start).map(Some)
             }

@@ -65,10 +65,10 @@ impl<'w> RunFiles<'w> {
                 let verdict = if review.blocks() { "changes requested" } else { "approved" };
                 text(Artifact::ReviewNotes, &format!("# Review: {verdict}\n\n{review}"))
             }
-            Answer::Audit(audit) => self.write_security(
-                state.progress.assessment.analysis.as_ref().unwrap_or(&Analysis::default()),
-                Some(audit),
-            ),
+            Answer::Audit(audit) => {
+                let scans = state.progress.assessment.analysis.as_ref().map(|it| &it.security[..]);
+                self.write_security(scans.unwrap_or_default(), Some(audit))
+            }
             Answer::Exam | Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
         }
     }
@@ -115,17 +115,14 @@ impl<'w> RunFiles<'w> {
             status => status,
         };
         self.write_json(Artifact::Quality, &json!({"status": status, "checks": checks}))?;
-        self.write_security(analysis, None)
+        self.write_security(&analysis.security, None)
     }
 
-    fn write_security(&self, analysis: &Analysis, audit: Option<&Review>) -> Result<()> {
-        let checks = &analysis.security;
+    fn write_security(&self, checks: &[CheckResult], audit: Option<&Review>) -> Result<()> {
         let status =
             if audit.is_some_and(Review::blocks) { CheckStatus::Fail } else { overall(checks) };
-        self.write_json(
-            Artifact::Security,
-            &json!({"status": status, "checks": checks, "audit": audit}),
-        )
+        let content = json!({"status": status, "checks": checks, "audit": audit});
+        self.write_json(Artifact::Security, &content)
     }
 
     fn write_json(&self, artifact: Artifact, value: &impl Serialize) -> Result<()> {
@@ -144,12 +141,6 @@ impl<'w> RunFiles<'w> {
 }
 
 fn overall(checks: &[CheckResult]) -> CheckStatus {
-    let has = |status| checks.iter().any(|check| check.status == status);
-    if has(CheckStatus::Fail) {
-        CheckStatus::Fail
-    } else if has(CheckStatus::NotChecked) {
-        CheckStatus::NotChecked
-    } else {
-        CheckStatus::Pass
-    }
+    let has = |status: &CheckStatus| checks.iter().any(|check| check.status == *status);
+    [CheckStatus::Fail, CheckStatus::NotChecked].into_iter().find(has).unwrap_or(CheckStatus::Pass)
 }

@@ -17,6 +17,9 @@ use crate::workspace::TreeId;
 /// Every outcome that the run has seen, by tree.
 pub(super) const OUTCOMES_FILE: &str = "outcomes.jsonl";
 
+/// The tree under test, and an objection if its dependencies could not be installed.
+type InstalledTree = (TreeId, Option<Objection>);
+
 impl<'c> Engine<'c, '_> {
     /// Announces the tester, and gives it its log.
     pub(super) fn as_tester<T>(
@@ -68,30 +71,31 @@ impl<'c> Engine<'c, '_> {
     }
 
     /// The tree under test, which installing its dependencies may have changed.
-    fn install(
-        &mut self,
-        state: &State,
-        sink: &mut ProgressSink,
-    ) -> Result<Result<TreeId, Objection>> {
-        let installed = self.builder.settle(&state.progress.tree, sink)?;
-        if let Some(tree) = installed.as_ref().ok().filter(|tree| **tree != state.progress.tree) {
-            self.history(state).keep(tree, "The same, after workspace.setup")?;
+    fn install(&mut self, state: &State, sink: &mut ProgressSink) -> Result<InstalledTree> {
+        let attempt = &state.progress.tree;
+        let tree = match self.builder.settle(attempt, sink)? {
+            Ok(tree) => tree,
+            Err(output) => {
+                return Ok((attempt.clone(), Some(Objection::new(Fault::Setup, "", output))));
+            }
+        };
+        if tree != *attempt {
+            self.history(state).keep(&tree, "The same, after workspace.setup")?;
         }
-        Ok(installed.map_err(|output| Objection::new(Fault::Setup, "", output)))
+        Ok((tree, None))
     }
 
     pub(super) fn look_for_red(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.measurement_at_start(state, sink)?;
         let (base, start) = (self.base_for_red(state)?, state.start_of_work());
-        let installed = self.install(state, sink)?;
-        let tree = installed.as_ref().unwrap_or(&state.progress.tree).clone();
-        let mut look = match installed {
-            Err(objection) => RedPreview { red: Vec::new(), objections: vec![objection] },
-            Ok(_) if before.is_broken => {
+        let (tree, setup_failure) = self.install(state, sink)?;
+        let mut look = match setup_failure {
+            Some(objection) => RedPreview { red: Vec::new(), objections: vec![objection] },
+            None if before.is_broken => {
                 let red = Objection::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
                 RedPreview { red: vec![red], objections: Vec::new() }
             }
-            Ok(_) => self.judge(sink).with_proof_context(&tree, &before, |context| {
+            None => self.judge(sink).with_proof_context(&tree, &before, |context| {
                 preview_red(context, base, start, &before.results, &tree)
             })?,
         };
@@ -104,11 +108,10 @@ impl<'c> Engine<'c, '_> {
 
     pub(super) fn prove_green(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.measurement_at_start(state, sink)?;
-        let installed = self.install(state, sink)?;
-        let tree = installed.as_ref().unwrap_or(&state.progress.tree).clone();
-        let Judgement { verdict, measurement } = match installed {
-            Ok(_) => self.judge_work(state, &tree, before, sink)?,
-            Err(objection) => {
+        let (tree, setup_failure) = self.install(state, sink)?;
+        let Judgement { verdict, measurement } = match setup_failure {
+            None => self.judge_work(state, &tree, before, sink)?,
+            Some(objection) => {
                 let verdict = Verdict { objections: vec![objection], ..Verdict::default() };
                 Judgement { verdict, measurement: Measurement::default() }
             }

@@ -6,9 +6,7 @@ mod closing;
 mod files;
 mod gates;
 mod opening;
-
 mod race;
-
 mod test_results;
 mod thorough;
 
@@ -111,11 +109,10 @@ impl<'w> Engine<'_, 'w> {
                     continue;
                 }
             };
-            if ending.state == RunOutcome::Rejected && state.start.place.in_place {
-                self.rebuild_checkout(state)?;
-            }
-            if ending.state == RunOutcome::Accepted && state.start.place.in_place {
-                self.history(state).save_dropped_edits()?;
+            match ending.state {
+                _ if !state.start.place.in_place => {}
+                RunOutcome::Accepted => self.history(state).save_dropped_edits()?,
+                _ => self.rebuild_checkout(state)?,
             }
             return self.move_branch(state).map(|()| ending);
         }

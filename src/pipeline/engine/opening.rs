@@ -110,9 +110,6 @@ impl<'a, 'w> Engine<'a, 'w> {
 /// The commit that a workspace starts at. In place, that is whatever the user has checked out by
 /// now.
 fn first_checkout(context: &RunContext, state: &State) -> Result<CommitId> {
-    if state.start.place.in_place {
-        context.project.repository.head()
-    } else {
-        Ok(state.start.base.clone())
-    }
+    let (start, repository) = (&state.start, &context.project.repository);
+    if start.place.in_place { repository.head() } else { Ok(start.base.clone()) }
 }

@@ -72,8 +72,8 @@ impl Engine<'_, '_> {
 
     fn measure_lane(&self, lane: &State, racer: usize) -> Result<Option<RacerStanding>> {
         let analysis = self.run_analysers(lane)?;
-        let (findings, repository) =
-            (analysis.findings().count(), self.builder.workspace.repository());
+        let repository = self.builder.workspace.repository();
+        let findings = analysis.findings().count();
         let blocking = analysis.findings().filter(|it| it.blocking).count();
         let changed_lines = repository.changed_lines(lane.tip().1, &lane.progress.tree)?;
         let measured = |it| RacerStanding { findings, blocking, changed_lines, ..it };

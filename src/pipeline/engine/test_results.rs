@@ -36,9 +36,8 @@ fn without_secrets<S: Serializer>(tests: &[&TestCase], serializer: S) -> Result<
     serializer.collect_seq(tests.chunks(TESTS_AT_ONCE).flat_map(|tests| {
         let texts: Vec<&str> = tests.iter().flat_map(|case| texts_of(case)).collect();
         let has_secret = matches!(secrets::redact(&texts.join("\n")), Cow::Owned(_));
-        tests
-            .iter()
-            .map(move |&it| if has_secret { Cow::Owned(hidden(it)) } else { Cow::Borrowed(it) })
+        let mask = move |it| if has_secret { Cow::Owned(hidden(it)) } else { Cow::Borrowed(it) };
+        tests.iter().copied().map(mask)
     }))
 }
 

@@ -25,23 +25,19 @@ impl Destination {
     /// Asks the remotes. It is a usage error if no fitting branch there has the starting point.
     pub fn find(repository: &Repository, start: &StartingPoint) -> Result<Self> {
         let mut search = DestinationSearch::new(repository, start)?;
-        let found = if let Some(branch) = start.branch() {
-            search.for_local_branch(branch)
-        } else if let Some((remote, branch)) = search.remote_tracking_branch() {
-            search.for_remote_branch(&remote, &branch)
-        } else {
-            search.for_commit()
+        let (remote, branch) = match (start.branch(), search.remote_tracking_branch()) {
+            (Some(branch), _) => search.for_local_branch(branch)?,
+            (None, Some((remote, branch))) => search.for_remote_branch(&remote, &branch)?,
+            (None, None) => search.for_commit()?,
         };
-        let (remote, branch) = found?;
         let push_remote = search.chosen_push_remote()?.unwrap_or_else(|| remote.clone());
         Ok(Self { remote, branch, push_remote })
     }
 
     /// Fails unless the branch still has the starting point. It may have been rewritten or deleted.
     pub fn confirm(&self, repository: &Repository, start: &StartingPoint) -> Result<()> {
-        DestinationSearch::new(repository, start)?
-            .for_remote_branch(&self.remote, &self.branch)
-            .map(drop)
+        let mut search = DestinationSearch::new(repository, start)?;
+        search.for_remote_branch(&self.remote, &self.branch).map(drop)
     }
 }
 
@@ -64,10 +60,8 @@ impl<'a> DestinationSearch<'a> {
         let remotes = repository.remotes()?;
         let usual = remotes.iter().find(|name| *name == "origin").or(remotes.first()).cloned();
         let usual_remote = usual.ok_or_else(|| {
-            Error::usage(
-                "this repository has no remote to push to",
-                "add one with `git remote add origin URL`",
-            )
+            let hint = "add one with `git remote add origin URL`";
+            Error::usage("this repository has no remote to push to", hint)
         })?;
         Ok(Self { repository, start, remotes, usual_remote, listings: BTreeMap::new() })
     }

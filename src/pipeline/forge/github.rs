@@ -30,10 +30,8 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
     let view = gh(project)?.args(["issue", "view", &number.to_string(), "--json", "title,body"]);
     let found = succeed(view).and_then(|json| Ok(serde_json::from_str(&json)?));
     let Issue { title, body } = found.map_err(|error| {
-        Error::usage(
-            format!("could not read issue {number}: {error}"),
-            "check the number, and `gh auth status`",
-        )
+        let problem = format!("could not read issue {number}: {error}");
+        Error::usage(problem, "check the number, and `gh auth status`")
     })?;
     Ok(format!("{title}\n\n{}", body.replace("\r\n", "\n")))
 }

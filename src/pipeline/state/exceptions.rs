@@ -48,13 +48,12 @@ impl State {
         let is_suppression = rules.iter().any(Violation::is_suppression);
         if ruling.granted {
             let reason = format!("granted by the arbiter: {}", ruling.reason);
-            for Violation { rule, file } in rules {
-                self.progress.allowed.push(Allowance {
-                    rule,
-                    file: Some(file),
-                    reason: reason.clone(),
-                });
-            }
+            let allow = |Violation { rule, file }| Allowance {
+                rule,
+                file: Some(file),
+                reason: reason.clone(),
+            };
+            self.progress.allowed.extend(rules.into_iter().map(allow));
             return Trigger::ExceptionGranted { is_suppression };
         }
         self.progress.exceptions.coders_reason = None;

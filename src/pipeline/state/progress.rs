@@ -131,6 +131,10 @@ impl CurrentWork {
 }
 
 impl RunProgress {
+    /// The requests that the arbiter has granted, each with its ruling.
+    pub fn granted_rulings(&self) -> impl Iterator<Item = &(ArbiterRequest, Ruling)> {
+        self.rulings.iter().filter(|(_, ruling)| ruling.granted)
+    }
     /// The evidence for what has been committed since the tree on which red is measured.
     pub(super) fn own_evidence(&self) -> &Evidence {
         self.follow_up.as_ref().map_or(&self.evidence, |follow_up| &follow_up.evidence)

@@ -15,19 +15,16 @@ impl State {
     }
 
     pub fn lane(&self, racer: usize) -> Self {
-        self.lanes.get(&racer).cloned().unwrap_or_else(|| {
-            let mut lane = Self {
-                lanes: Default::default(),
-                spending: RunSpending::default(),
-                pause_after: None,
-                ..self.clone()
-            };
-            let agent =
-                std::mem::take(&mut lane.start.racers).into_iter().nth(racer.wrapping_sub(1));
-            lane.start.assignments.set(Role::Coder, agent.into_iter().collect());
-            lane.start.place = self.start.place.of_racer(racer);
-            lane
-        })
+        if let Some(lane) = self.lanes.get(&racer) {
+            return lane.clone();
+        }
+        let spending = RunSpending::default();
+        let mut lane =
+            Self { lanes: Default::default(), spending, pause_after: None, ..self.clone() };
+        let agent = std::mem::take(&mut lane.start.racers).into_iter().nth(racer.wrapping_sub(1));
+        lane.start.assignments.set(Role::Coder, agent.into_iter().collect());
+        lane.start.place = self.start.place.of_racer(racer);
+        lane
     }
 
     pub(super) fn apply_to_lane(&mut self, racer: usize, entry: &JournalEntry) {

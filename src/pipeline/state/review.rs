@@ -76,7 +76,7 @@ impl State {
 
     pub(super) fn revise_for_findings(&mut self) -> Trigger {
         let has_secret = self.blocking_findings().any(Finding::is_secret);
-        let address = |it: &Finding| (self.author_of(it.file.as_deref()), Complaint::new(it, ""));
+        let address = |it: &Finding| self.feedback_for(it.file.as_deref(), it);
         let feedback = self.blocking_findings().map(address).collect();
         self.progress.must_squash |= has_secret;
         self.progress.failed_analyses += 1;
@@ -89,10 +89,8 @@ impl State {
         let mut feedback = Vec::new();
         for (role, review) in [(Role::Reviewer, review), (Role::Security, audit)] {
             let Some(review) = review.as_ref().filter(|review| review.blocks()) else { continue };
-            for finding in review.findings.iter().filter(|finding| finding.blocks()) {
-                feedback
-                    .push((self.author_of(finding.file.as_deref()), Complaint::new(finding, "")));
-            }
+            let blocking = review.findings.iter().filter(|finding| finding.blocks());
+            feedback.extend(blocking.map(|it| self.feedback_for(it.file.as_deref(), it)));
             if review.findings.is_empty() {
                 let what = format!("the {role} role asks for changes");
                 feedback.push((Role::Coder, Complaint::new(what, &review.summary)));
@@ -107,16 +105,14 @@ impl State {
 
     /// The role that answers for a finding in this file.
     /// An agent may give a path from the project's folder, or an absolute one.
-    fn author_of(&self, file: Option<&str>) -> Role {
+    fn feedback_for(&self, file: Option<&str>, finding: impl ToString) -> Feedback {
         let file = Path::new(file.unwrap_or("/").trim_start_matches("./"));
         let is_it = |test: &String| {
             file.ends_with(test) || (file.file_name().is_some() && Path::new(test).ends_with(file))
         };
-        if self.has_test_writer() && self.progress.assessment.test_files.iter().any(is_it) {
-            Role::TestWriter
-        } else {
-            Role::Coder
-        }
+        let is_test = self.progress.assessment.test_files.iter().any(is_it);
+        let role = if is_test && self.has_test_writer() { Role::TestWriter } else { Role::Coder };
+        (role, Complaint::new(finding, ""))
     }
 
     pub(super) fn has_test_writer(&self) -> bool {

@@ -34,10 +34,8 @@ impl State {
             Role::Quality | Role::Reviewer | Role::Security => self.are_steps_done(),
         };
         is_reached.then_some(()).ok_or_else(|| {
-            Error::usage(
-                format!("run {} has not come as far as the {role}", self.start.run),
-                "resume without --from, or from an earlier role",
-            )
+            let problem = format!("run {} has not come as far as the {role}", self.start.run);
+            Error::usage(problem, "resume without --from, or from an earlier role")
         })
     }
 
@@ -130,11 +128,8 @@ impl State {
         if role != Role::Security {
             assessment.review = None;
         }
-        if role == Role::Reviewer && has_passed {
-            Trigger::ChecksPassed
-        } else {
-            Trigger::SentTo(role)
-        }
+        let skips_analysers = role == Role::Reviewer && has_passed;
+        if skips_analysers { Trigger::ChecksPassed } else { Trigger::SentTo(role) }
     }
 
     /// Gives up all the code. The examiner and the coder start again from the first step's tests.

@@ -188,11 +188,8 @@ impl State {
         // This is how a chore that touches source becomes a fix.
         let lacks_tests =
             matches!(objection.fault, Fault::NeverRed | Fault::NoTests) && work.waiver.is_none();
-        if lacks_tests || (work.has_writer && objection.fault.is_in_tests()) {
-            Role::TestWriter
-        } else {
-            Role::Coder
-        }
+        let is_in_tests = work.has_writer && objection.fault.is_in_tests();
+        if lacks_tests || is_in_tests { Role::TestWriter } else { Role::Coder }
     }
 
     pub(super) fn has_attempts_left(&self, role: Role) -> bool {

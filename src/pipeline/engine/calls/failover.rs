@@ -84,6 +84,7 @@ impl<'a> FailoverState<'a> {
     }
 
     pub fn choose(&self, role: Role, agents: &[AgentName], now: Timestamp) -> NextCall {
+        use FailureKind::*;
         let (shared, mut absent) = (self.tracker.shared(), Vec::new());
         for agent in agents {
             let known = [shared.unavailable.get(agent), self.failing.get(agent)];
@@ -97,29 +98,24 @@ impl<'a> FailoverState<'a> {
             |(agent, it): &(&AgentName, &AgentFailures)| format!("{agent}: {}", it.failure.message);
         let returning = absent.iter().filter_map(|absent| Some((absent.1.back_at?, absent)));
         if let Some((until, first)) = returning.min_by_key(|(until, _)| *until) {
-            let is_limit = first.1.failure.kind == FailureKind::UsageLimit;
+            let is_limit = first.1.failure.kind == UsageLimit;
             return NextCall::Wait { until, reason: describe(first), is_limit };
         }
         let reasons: Vec<String> = absent.iter().map(describe).collect();
         let message = format!("the {role} gave no usable answer\n{}", reasons.join("\n"));
         let has = |kind| absent.iter().any(|(_, failures)| failures.failure.kind == kind);
-        NextCall::Stop(if has(FailureKind::NoCredit) {
-            Error::paused(message).hint("add credit to that account")
-        } else if has(FailureKind::Login) {
-            Error::failed(message).hint("log in to that CLI; `karajan doctor` shows how")
-        } else if absent
-            .iter()
-            .any(|(_, it)| it.went_silent && it.failure.kind == FailureKind::Timeout)
-        {
-            Error::failed(message).hint("raise limits.idle_timeout in karajan.toml")
-        } else if has(FailureKind::Timeout) {
-            Error::failed(message)
-                .hint(format!("raise `{role}` under [limits.timeouts] in karajan.toml"))
-        } else if has(FailureKind::ContextTooLong) {
-            Error::failed(message).hint("split the task, or pick a model with a larger context")
-        } else {
-            Error::failed(message)
-        })
+        let went_silent = absent.iter().any(|(_, it)| it.went_silent && it.failure.kind == Timeout);
+        let time_hint = format!("raise `{role}` under [limits.timeouts] in karajan.toml");
+        let hints = [
+            (has(NoCredit), "add credit to that account"),
+            (has(Login), "log in to that CLI; `karajan doctor` shows how"),
+            (went_silent, "raise limits.idle_timeout in karajan.toml"),
+            (has(Timeout), &time_hint),
+            (has(ContextTooLong), "split the task, or pick a model with a larger context"),
+        ];
+        let error = if has(NoCredit) { Error::paused(message) } else { Error::failed(message) };
+        let hint = hints.iter().find(|(applies, _)| *applies).map(|(_, hint)| hint.to_string());
+        NextCall::Stop(Error { hint: hint.or(error.hint), ..error })
     }
 
     pub fn note_failure(

@@ -137,8 +137,8 @@ impl AgentCaller<'_, '_> {
         let prompt =
             secrets::mask_values(&self.context.templates.render(question, input)?).into_owned();
         let (step, attempt) = (state.step_number(), state.attempt_of(role));
-        let (mut log, mut raw_log) =
-            (self.files.log(role, "log")?, self.files.log(role, "raw.log")?);
+        let mut log = self.files.log(role, "log")?;
+        let mut raw_log = self.files.log(role, "raw.log")?;
         let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");
         log.line(&heading)?;
         raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;

@@ -1,5 +1,7 @@
 //! Gathers what a role needs to know, from the state and from the artifacts as they are on disk.
 
+use std::collections::HashSet;
+
 use super::AgentCaller;
 use crate::checks::Analysis;
 use crate::config::Role;
@@ -99,9 +101,9 @@ impl AgentCaller<'_, '_> {
         let workspace = self.workspace;
         let differences =
             workspace.repository().differences(&state.start.base_tree, &state.progress.tree)?;
-        let changed = differences
-            .iter()
-            .filter_map(|it| it.path.strip_prefix(&workspace.project.prefix).ok()?.to_str());
+        let prefix = &workspace.project.prefix;
+        let changed =
+            differences.iter().filter_map(|it| it.path.strip_prefix(prefix).ok()?.to_str());
         let mut texts = String::new();
         for artifact in [Artifact::Task, Artifact::Plan, Artifact::Architecture, Artifact::Research]
         {
@@ -109,26 +111,18 @@ impl AgentCaller<'_, '_> {
         }
         let words = texts.split(|c: char| !(c.is_alphanumeric() || "./_-".contains(c)));
         let named = words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains('.'));
-        let mut files: Vec<String> = Vec::new();
-        for path in changed.chain(named.take(1000)) {
-            let is_inside = !path.starts_with(['/', '.']) && !path.contains("..");
-            if is_inside
-                && files.len() < MOST_FILES
-                && !files.iter().any(|it| it == path)
-                && workspace.dir.join(path).is_file()
-            {
-                files.push(path.to_owned());
-            }
-        }
-        Ok(files)
+        let is_inside = |path: &&str| !path.starts_with(['/', '.']) && !path.contains("..");
+        let mut seen = HashSet::new();
+        let paths = changed.chain(named.take(1000)).filter(is_inside);
+        let files = paths.filter(|path| seen.insert(*path) && workspace.dir.join(path).is_file());
+        Ok(files.take(MOST_FILES).map(str::to_owned).collect())
     }
 }
 
 /// One fact for each statement, with as many of its items as a list in a prompt may have.
 fn facts(state: &State) -> Vec<String> {
     let progress = &state.progress;
-    let granted = progress.rulings.iter().filter(|(_, ruling)| ruling.granted);
-    let granted = granted.map(|(request, ruling)| {
+    let granted = progress.granted_rulings().map(|(request, ruling)| {
         Statement::new(Mark::Weak, format!("the arbiter granted {request}: {}", ruling.reason))
     });
     let signs = &progress.evidence.signs;

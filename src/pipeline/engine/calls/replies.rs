@@ -55,9 +55,7 @@ impl AgentCaller<'_, '_> {
     pub(super) fn store_reply(&self, role: Role) -> Result<()> {
         let state = &self.recorder.state();
         let reply = state.replies.iter().find(|it| it.header.role == role);
-        let Some(reply) = reply else {
-            return Ok(());
-        };
+        let Some(reply) = reply else { return Ok(()) };
         let tree = self.store_files(reply, state).map_err(|it| self.explain_unstored(it, role))?;
         self.recorder.record(Event::Called(reply.to_call(state.progress.tree.clone(), tree)))
     }
