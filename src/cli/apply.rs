@@ -1,4 +1,4 @@
-//! `karajan apply`.
+//! `karajan apply`: brings a run's change into the user's checkout.
 
 use serde_json::json;
 
@@ -10,6 +10,7 @@ use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Applier;
 use crate::{process, text};
 
+/// The arguments of `karajan apply`.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -24,7 +25,8 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
     process::defer_interrupts()?;
     let project = context::project()?;
     let applier = Applier::new(&project.repository)?;
-    // Before the run is looked for, which may have been cleaned since.
+    // An interrupted `apply` is recovered before the run is looked for, since that may have been
+    // removed.
     applier.recover()?.into_iter().for_each(ui::warn);
     let (_, run) = args.run.load()?;
     let (id, state, repository) = (&run.folder.id, &run.state, &project.repository);
@@ -59,6 +61,7 @@ pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
     describe(applied.files, hidden, is_tested).print_or_json(&value, output.json)
 }
 
+/// The result for a person: how many files changed, and any warnings.
 fn describe(files: usize, hidden: Vec<String>, is_tested: bool) -> Page {
     let mut page = Page::default();
     let count = text::count(files, "file");

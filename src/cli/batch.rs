@@ -1,4 +1,4 @@
-//! `karajan batch`.
+//! `karajan batch`: makes a run for each open item of a checklist.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -10,6 +10,7 @@ use crate::pipeline::{Batch, BatchScheduler, ItemResult, Shard};
 use crate::process;
 use crate::ui::{self, BatchDisplay, Verbosity};
 
+/// The arguments of `karajan batch`.
 #[derive(clap::Args)]
 pub struct Args {
     /// A Markdown file with items like `- [ ] Fix …`; it is only read

@@ -1,4 +1,4 @@
-//! `karajan clean`.
+//! `karajan clean`: removes finished runs.
 
 use bytesize::ByteSize;
 
@@ -11,6 +11,7 @@ use crate::ui::{Page, Verbosity};
 
 use crate::{pipeline, text};
 
+/// The arguments of `karajan clean`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The runs to remove [default: all]

@@ -9,6 +9,7 @@ use crate::pipeline::{self, Run};
 use crate::store::{RunFolder, Store};
 use crate::workspace::Project;
 
+/// The argument that names one of the project's runs.
 #[derive(clap::Args)]
 pub struct RunArg {
     /// A run's id, or the start of one [default: the newest]
@@ -17,6 +18,7 @@ pub struct RunArg {
 }
 
 impl RunArg {
+    /// The project, and the folder of the run that is named.
     pub fn find(&self) -> Result<(Project, RunFolder)> {
         let project = project()?;
         let (store, id) = (Store::of(&project.dir()), self.id.as_deref());
@@ -25,6 +27,7 @@ impl RunArg {
         Ok((project, folder))
     }
 
+    /// The project, and the named run with its journal read.
     pub fn load(&self) -> Result<(Project, Run)> {
         let (project, folder) = self.find()?;
         Ok((project, Run::load(folder)?))
@@ -37,10 +40,12 @@ pub fn current_dir() -> Result<PathBuf> {
     })
 }
 
+/// The project around the current folder.
 pub fn project() -> Result<Project> {
     Project::around(&current_dir()?, languages::WORKSPACE_RULES)
 }
 
+/// The user's own settings and the project's, without any flags.
 pub fn layers(project: &Project) -> Result<Layers> {
     let mut layers = Layers::of_user(Some(&project.dir()))?;
     layers.add_file(&project.dir().join(config::FILE_NAME))?;

@@ -6,6 +6,7 @@ use crate::pipeline::DemoScript;
 use crate::process;
 use crate::ui::{self, Page, ProgressDisplay, Verbosity};
 
+/// The arguments of `karajan demo`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Play the scripted agent, as the demo's configuration asks

@@ -1,4 +1,4 @@
-//! `karajan diff`.
+//! `karajan diff`: prints a run's change, or its last attempt.
 
 use serde_json::json;
 

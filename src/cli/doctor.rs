@@ -1,4 +1,4 @@
-//! `karajan doctor`.
+//! `karajan doctor`: checks that the project and the agents are ready for a run.
 
 use serde_json::json;
 
@@ -10,7 +10,7 @@ use crate::process;
 use crate::proof::Mark;
 use crate::ui::{Page, ProgressDisplay, Verbosity};
 
-/// Returns the exit code that the pre-flight checks of a run would give.
+/// Prints the checks, and returns the exit code that a run's pre-flight checks would give.
 pub fn doctor(output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
     let (project, progress) = (context::project(), ProgressDisplay::new(output));

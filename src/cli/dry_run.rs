@@ -1,4 +1,4 @@
-//! `karajan run --dry-run`.
+//! `karajan run --dry-run`: shows what a run would do, and calls nothing.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -12,6 +12,7 @@ use crate::pipeline::{PreparedRun, RoleAssignments, RunOptions, suites_in_checko
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 
+/// Prints the roles, the agents and the gates of a run that has passed its pre-flight checks.
 pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     let PreparedRun { assignments, notices, base, options, context, .. } = prepared;
     let (project, config) = (&context.project, &context.config);
@@ -55,7 +56,7 @@ fn section(page: &mut Page, heading: &str, rows: impl IntoIterator<Item = (impl 
     }
 }
 
-/// Those that the run may call, each with its agents.
+/// The roles that the run may call, each with its agents.
 fn roles(assignments: &RoleAssignments, options: &RunOptions) -> Vec<(Role, String)> {
     let is_called = |&role: &Role| {
         role.has_agent()
@@ -70,6 +71,7 @@ fn roles(assignments: &RoleAssignments, options: &RunOptions) -> Vec<(Role, Stri
     Role::ALL.into_iter().filter(is_called).map(with_agents).collect()
 }
 
+/// An analyser's row: its gate, and its command or why it cannot run.
 fn analyser(check: &PlannedCheck) -> (&'static str, String) {
     let gate = if check.is_security { "security" } else { "quality" };
     match &check.problem {

@@ -16,7 +16,7 @@ pub fn finish(
     if !output.quiet {
         Page::default().line("").print_to_stderr();
     }
-    // Anything but a verdict is trouble, and belongs with the errors.
+    // Only a verdict goes to stdout. Any other ending belongs with the errors.
     if output.json || !stopped.ending.state.is_final() {
         summary.print_to_stderr();
     } else {

@@ -2,6 +2,7 @@
 
 use crate::pipeline::ExceptionFlags;
 
+/// The flags with which the user declares exceptions to the gates.
 #[derive(clap::Args)]
 pub struct ExceptionArgs {
     /// No behaviour changes, so waive red

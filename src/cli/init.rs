@@ -1,4 +1,4 @@
-//! `karajan init`: a short `karajan.toml` from what is detected, and nothing else.
+//! `karajan init`: writes a short `karajan.toml` from what is detected, and nothing else.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -52,6 +52,7 @@ pub fn init(output: Verbosity) -> Result<()> {
         .print_or_json(&value, output.json)
 }
 
+/// The text of the new file. `project` is the project's path within the repository.
 fn compose(
     config: &Config,
     assignments: &RoleAssignments,
@@ -73,6 +74,7 @@ fn compose(
     )
 }
 
+/// The lines under `[tests]` that name the detected suites.
 fn name_tests(suites: &[Suite], project: &str) -> String {
     let entry = |suite: &Suite| {
         let dir = Path::new(&suite.dir).strip_prefix(project).unwrap_or(Path::new(""));

@@ -1,4 +1,4 @@
-//! `karajan list`.
+//! `karajan list`: prints a row for each of the project's runs.
 
 use super::{context, status};
 use crate::error::Result;

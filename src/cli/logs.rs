@@ -1,4 +1,4 @@
-//! `karajan logs`.
+//! `karajan logs`: prints what a run's agents and tests printed.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,8 +9,10 @@ use crate::error::{Error, Result};
 use crate::pipeline::LogReader;
 use crate::ui::{self, Verbosity};
 
+/// How often `--follow` looks for new output.
 const POLL: Duration = Duration::from_millis(200);
 
+/// The arguments of `karajan logs`.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -37,7 +39,7 @@ pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
     }
     let mut last_shown = args.role.map(|role| role.to_string());
     loop {
-        // Asked first, so that the last read comes after the last write.
+        // This is asked before reading, so that the last read comes after the last write.
         let is_last = !(args.follow && reader.folder.is_live());
         for (name, text) in reader.read_new(is_last)? {
             let is_same = last_shown.replace(name.clone()).as_ref() == Some(&name);

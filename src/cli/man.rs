@@ -1,4 +1,4 @@
-//! `karajan man`.
+//! `karajan man`: prints or writes the manual pages.
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,7 @@ use crate::proof::Mark;
 use crate::text;
 use crate::ui::{self, Page, Verbosity};
 
+/// The arguments of `karajan man`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Write all the pages to this folder, such as ~/.local/share/man/man1
@@ -35,6 +36,7 @@ pub fn man(args: &Args, karajan: Command, output: Verbosity) -> Result<()> {
     Page::default().marked(Mark::Good, done).print_or_json(&json!({"pages": pages}), output.json)
 }
 
+/// Writes a page for the program and for each command, and returns their file names.
 fn write_all(karajan: &Command, folder: &Path) -> Result<Vec<String>> {
     fs_err::create_dir_all(folder)?;
     let commands = karajan.get_subcommands().filter(|command| !command.is_hide_set());
@@ -52,7 +54,8 @@ fn page_of(command: &Command) -> Man {
 fn render(page: &Man) -> Result<Vec<u8>> {
     let mut roff = Vec::new();
     page.render(&mut roff)?;
-    // Not left to clap_mangen, which would run the table together into one paragraph.
+    // The exit codes get their own section here, since clap_mangen would run their table together
+    // into one paragraph.
     let mut section = Roff::new();
     section.control("SH", ["EXIT STATUS"]).control("nf", []);
     for line in EXIT_CODES.lines().skip(1) {

@@ -1,4 +1,7 @@
-//! The command line: a file for each command, and the exit code that it earns.
+//! The command line: its arguments, a file for each command, and the exit codes.
+//!
+//! Start with [`dispatch`], which leads to each command. A command reads its arguments, calls the
+//! pipeline, and has `ui` show the result. The doc comments on arguments are the text of `--help`.
 
 mod apply;
 mod batch;
@@ -55,6 +58,7 @@ struct Cli {
     quiet: bool,
 }
 
+/// The subcommands, each with its arguments.
 #[derive(Subcommand)]
 enum Command {
     /// Take a task to a tested, reviewed branch
@@ -95,6 +99,7 @@ enum Command {
     Schema,
 }
 
+/// Runs the command that the arguments name, and prints any error.
 pub fn main() -> ExitCode {
     let Cli { command, json, quiet } = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -108,7 +113,7 @@ pub fn main() -> ExitCode {
         }
     };
     let result = ui::start_tracing().and_then(|()| dispatch(command, Verbosity { json, quiet }));
-    // After a signal the terminal may be gone, which is no further failure.
+    // A code above 128 means a signal. The terminal may then be gone, which is no further failure.
     let check_output =
         |code: u8| if code > 128 { Ok(code) } else { ui::check_output().map(|()| code) };
     ExitCode::from(result.and_then(check_output).unwrap_or_else(|error| {
@@ -117,6 +122,7 @@ pub fn main() -> ExitCode {
     }))
 }
 
+/// Runs a command, and returns its exit code.
 fn dispatch(command: Command, output: Verbosity) -> Result<u8> {
     let succeeded = |result: Result<()>| result.map(|()| 0);
     match command {

@@ -10,6 +10,7 @@ use crate::pipeline::{PullRequest, RoleAssignments, RunOptions, UsageTracker, gi
 use crate::roles::Route;
 use crate::workspace::Project;
 
+/// The flags that choose a new run's agents, route and branch.
 #[derive(clap::Args)]
 pub struct RunFlags {
     /// Who writes the code: `name` or `name:model`
@@ -63,7 +64,7 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
-    /// The options of a run, but for its task and the destination of its pull request.
+    /// The options of a run, without its task and the destination of its pull request.
     pub fn run_options(&self, project: &Project, issue: Option<u64>) -> Result<RunOptions> {
         if self.race.len() == 1 {
             let hint = "write `--race claude,codex`";

@@ -1,4 +1,4 @@
-//! `karajan report`.
+//! `karajan report`: prints a run's report.
 
 use serde_json::json;
 
@@ -8,6 +8,7 @@ use crate::checks::to_sarif;
 use crate::error::Result;
 use crate::ui::{self, RunReport, Verbosity};
 
+/// The arguments of `karajan report`.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -17,6 +18,7 @@ pub struct Args {
     format: Format,
 }
 
+/// The formats in which a report can be printed.
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     /// Fit to be the body of a pull request

@@ -1,4 +1,4 @@
-//! `karajan resume`.
+//! `karajan resume`: continues a stopped run.
 
 use super::context::{self, RunArg};
 use super::flags::ExceptionArgs;
@@ -10,6 +10,7 @@ use crate::process;
 use crate::store::Store;
 use crate::ui::{ProgressDisplay, Verbosity};
 
+/// The arguments of `karajan resume`.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! `karajan run`.
+//! `karajan run`: takes a task to a branch.
 
 use super::options::RunFlags;
 use super::{context, dry_run, ending, task};
@@ -8,6 +8,7 @@ use crate::pipeline::{PreparedRun, RunOptions};
 use crate::process;
 use crate::ui::{ProgressDisplay, Verbosity};
 
+/// The arguments of `karajan run`.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

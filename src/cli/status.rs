@@ -1,4 +1,4 @@
-//! `karajan status`.
+//! `karajan status`: shows where a run stands.
 
 use serde_json::{Value, json};
 
@@ -23,6 +23,7 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
     Ok(())
 }
 
+/// The run's status as JSON, which `list` and `report` print too.
 pub fn describe(run: &Run, project: &Project) -> Value {
     let (state, is_running) = (&run.state, run.run_state() == RunState::Running);
     let at_work = state.at_work().next().filter(|_| is_running);

@@ -9,6 +9,7 @@ use crate::pipeline::{LARGEST_TASK, github};
 use crate::text;
 use crate::workspace::Project;
 
+/// The ways to give the task, of which exactly one is required.
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 pub struct TaskSource {
@@ -30,6 +31,7 @@ pub struct TaskSource {
 }
 
 impl TaskSource {
+    /// Reads the task. Fails if it is empty, too large or not text.
     pub fn read(&self, project: &Project) -> Result<String> {
         let task = match (&self.task_file, self.issue) {
             (Some(path), _) => read_file(path)?,
@@ -49,6 +51,7 @@ impl TaskSource {
     }
 }
 
+/// Reads a task from a file, or from stdin if the path is `-`.
 fn read_file(path: &Path) -> Result<String> {
     // UTF-16 takes two bytes where UTF-8 takes one.
     let most = 2 * LARGEST_TASK + 2;

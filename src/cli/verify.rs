@@ -1,4 +1,4 @@
-//! `karajan verify`.
+//! `karajan verify`: judges the user's own change by the gates.
 
 use super::context;
 use super::flags::ExceptionArgs;
@@ -7,6 +7,7 @@ use crate::pipeline::{self, VerifyOptions};
 use crate::process;
 use crate::ui::{self, ProgressDisplay, Verbosity};
 
+/// The arguments of `karajan verify`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Judge what changed since the merge base with this [default: the default branch]

@@ -1,4 +1,6 @@
-//! What `verify` makes of its base. With the change in hand, it can do without a broken suite that
+//! Judges a change against its base for `verify`.
+//!
+//! Unlike a run, `verify` has the change from the start. So it can do without a broken suite that
 //! the change does not touch, and can accept a change that repairs one.
 
 use super::declarations::DeclaredExceptions;
@@ -55,7 +57,8 @@ pub(super) fn judge_against_base(
         if is_confirmed || defect.kind == DefectKind::Stopped(SuiteErrorKind::TimedOut) {
             return Ok(judgement.verdict);
         }
-        // A base that crashed once by chance must not buy a waiver.
+        // Measure the base again, since one that crashed by chance must not earn the change a
+        // waiver.
         (baseline, is_confirmed) = (judge.baseline(base, None)?, true);
         if baseline.defects.iter().any(|again| again.suite == defect.suite) {
             return Ok(judgement.verdict);
@@ -63,8 +66,10 @@ pub(super) fn judge_against_base(
     }
 }
 
-/// Sets aside the broken suites that were only detected and that the change does not touch, as
-/// long as tests pass in another. Returns the first defect that remains.
+/// The part of the baseline that the change can be judged against, and the first defect in it.
+///
+/// A broken suite is left out if the settings do not name it, the change does not touch it, and
+/// tests pass in another suite.
 fn usable_part(
     baseline: Baseline,
     change: &Change,
@@ -92,6 +97,7 @@ fn usable_part(
     (before, defects.into_iter().next())
 }
 
+/// Whether the change edits the suite's manifest, or any code that the suite covers.
 fn touches(change: &Change, suite: &Suite) -> bool {
     change.files.iter().any(|file| {
         let is_own_manifest = file.kind == FileKind::Manifest
@@ -104,6 +110,7 @@ fn is_code(file: &ChangedFile) -> bool {
     file.changes_source() || file.changes_test_side() || file.changes_runner()
 }
 
+/// Whether the tests cannot be run with the change either.
 fn is_still_broken(Judgement { verdict, measurement }: &Judgement) -> bool {
     if measurement.results.runs().is_empty() {
         let mut faults = verdict.objections.iter().map(|it| it.fault);
@@ -112,7 +119,7 @@ fn is_still_broken(Judgement { verdict, measurement }: &Judgement) -> bool {
     !Defect::find_all(&measurement.results).is_empty()
 }
 
-/// A verdict needs a suite that can speak about the change.
+/// Fails unless some suite that ran can tell anything about the change.
 fn check_something_ran(before: &Measurement, judgement: &Judgement, change: &Change) -> Result<()> {
     let Measurement { suites, unchecked, results, .. } = &judgement.measurement;
     let code = || change.files.iter().filter(|file| is_code(file));

@@ -8,13 +8,13 @@ use crate::agents;
 use crate::config::{AgentName, Config, Role};
 use crate::error::{Error, Result};
 
-/// The agents of each role that has any, in the order of failover.
+/// The agents that play each role, in the order in which they are tried.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RoleAssignments(BTreeMap<Role, Vec<AgentName>>);
 
 impl RoleAssignments {
-    /// Follows the settings, and fills the other roles from `installed`, which is in order of
-    /// preference.
+    /// Takes the agents that the settings name, and fills the other roles from `installed`, which
+    /// is in order of preference.
     pub fn choose(config: &Config, installed: &[&str]) -> Result<Self> {
         let named = |role| config.roles.of(role).map(|agents| agents.0.clone());
         let default = config.roles.default.as_ref().map(|agents| agents.0.clone());
@@ -29,7 +29,7 @@ impl RoleAssignments {
                  `karajan demo` needs none",
             ));
         };
-        // A model is slow to see its own mistakes.
+        // A model tends to miss its own mistakes, so another vendor's reviews the code if possible.
         let coder_name =
             coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
         let other_vendor = coder_name.and_then(|coder| installed.iter().find(|it| **it != coder));
@@ -48,6 +48,7 @@ impl RoleAssignments {
         Ok(Self(roles.map(|role| (role, assigned(role))).collect()))
     }
 
+    /// The role's agents. There are none for a role that Karajan plays itself.
     pub fn of(&self, role: Role) -> &[AgentName] {
         self.0.get(&role).map_or(&[], Vec::as_slice)
     }
@@ -56,7 +57,7 @@ impl RoleAssignments {
         self.0.insert(role, agents);
     }
 
-    /// Gives `agent` the role, and every other role that had the same agents by default.
+    /// Gives `agent` the role, and the related roles that had the same agents as that role.
     pub(super) fn reassign(&mut self, role: Role, agent: &AgentName) {
         use Role::*;
         let followers: &[Role] = match role {
@@ -71,7 +72,7 @@ impl RoleAssignments {
         }
     }
 
-    /// The agents of every role. One that has several roles comes several times.
+    /// The agents of every role. An agent that has several roles is repeated.
     pub fn agents(&self) -> impl Iterator<Item = &AgentName> {
         self.0.values().flatten()
     }

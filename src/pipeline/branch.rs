@@ -18,8 +18,8 @@ pub(super) fn check_room_for_branches(repository: &Repository) -> Result<()> {
 }
 
 impl RunHistory<'_> {
-    /// Brings the branch to the newest commit that passed. Where that could cost the user
-    /// anything it stays, and a notice is returned. Only an accepted run cannot do without it.
+    /// Moves the branch to the newest commit that passed. If that could lose any of the user's
+    /// work, the branch stays and a notice is returned. For an accepted run, that is an error.
     pub fn move_branch(&self) -> Result<Option<String>> {
         let is_accepted = *self.state.stage() == Stage::Accept;
         let (reference, tip) = (self.branch_reference(), self.state.tip().0);
@@ -62,7 +62,8 @@ impl RunHistory<'_> {
         Ok(Some(format!("the branch {branch} had been deleted, and was restored at {tip:.12}")))
     }
 
-    /// Refuses to go on if moving the branch could cost the user anything.
+    /// Fails if moving the branch could lose any of the user's work. It also removes the locks that
+    /// a killed process left on the run's references.
     pub fn check_branch_is_ours(&self) -> Result<()> {
         let branch = self.branch_reference();
         for reference in [&branch, &self.state.attempts_reference(), &self.state.kept_reference()] {
@@ -72,7 +73,7 @@ impl RunHistory<'_> {
         self.obstacle(commit.as_ref())?.map_or(Ok(()), Err)
     }
 
-    /// Why the branch, which is at `commit`, must not be moved.
+    /// The reason why the branch, which is at `commit`, must not be moved, if there is one.
     fn obstacle(&self, commit: Option<&CommitId>) -> Result<Option<Error>> {
         let branch = self.state.branch();
         let Some(commit) = commit else {
@@ -92,6 +93,7 @@ impl RunHistory<'_> {
         }))
     }
 
+    /// The branch's full name, under `refs/heads/`.
     pub fn branch_reference(&self) -> String {
         format!("refs/heads/{}", self.state.branch())
     }

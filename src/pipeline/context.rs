@@ -48,7 +48,7 @@ impl RunContext {
         self.agents.values().try_for_each(|agent| agent.check(AgentContext { dir, env }))
     }
 
-    /// What the user should know before any call: how it is billed, and what is not confined.
+    /// The warnings to show before any call: how agents are billed, and what is not sandboxed.
     pub(super) fn notices(&self, is_in_place: bool) -> Vec<String> {
         let billing = self.agents.values().filter_map(Agent::billing_notice);
         let in_place = is_in_place.then_some(

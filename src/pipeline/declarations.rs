@@ -1,4 +1,5 @@
-//! What the author of a change declares about it: with flags, or with commit trailers.
+//! Exceptions to the gates. This file has those that the author of a change declares, with flags or
+//! commit trailers. `overrides.rs` suggests the ones that would let a rejected change pass.
 
 use crate::config::Config;
 use crate::error::Result;
@@ -13,7 +14,7 @@ pub struct VerifyOptions {
     pub flags: ExceptionFlags,
 }
 
-/// `--refactor`, `--retire` and `--allow`, as they were typed.
+/// The flags `--refactor`, `--retire` and `--allow`, as they were typed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ExceptionFlags {
     pub is_refactor: bool,
@@ -24,11 +25,12 @@ pub struct ExceptionFlags {
 /// The exceptions that the proof is to make, each with its reason.
 #[derive(Debug, Clone, Default)]
 pub struct DeclaredExceptions {
-    /// Why red need not be seen.
+    /// Why no test has to fail first, if the change is declared a refactor.
     pub waiver: Option<String>,
     pub retired: Vec<Retirement>,
     pub allowed: Vec<Allowance>,
-    /// Whether the commits have trailers of ours that do not count, since `verify.trailers` is off.
+    /// Whether the commits have `Karajan-` trailers that do not count, since `verify.trailers` is
+    /// off.
     pub has_ignored_trailers: bool,
 }
 
@@ -37,10 +39,12 @@ impl ExceptionFlags {
         *self == Self::default()
     }
 
+    /// Fails if `--allow` names a rule that does not exist.
     pub fn check(&self) -> Result<()> {
         self.allowed.iter().try_for_each(|name| Allowance::check_name(name, "--allow"))
     }
 
+    /// The exceptions that these flags declare.
     pub(super) fn declarations(&self) -> DeclaredExceptions {
         let retire = |test| Retirement::new(test, "declared with --retire");
         let allow = |rule| Allowance::new(rule, "declared with --allow");
@@ -54,7 +58,8 @@ impl ExceptionFlags {
 }
 
 impl VerifyOptions {
-    /// The flags, and the trailers since `base` if `config`, which is the base's, lets them count.
+    /// The exceptions that the flags declare, and those of the commit trailers since `base` if the
+    /// base's `config` lets them count.
     pub(super) fn declarations(
         &self,
         repository: &Repository,
@@ -71,6 +76,7 @@ impl VerifyOptions {
 }
 
 impl DeclaredExceptions {
+    /// Adds the exception that a trailer declares, if any. Unless it `counts`, it is only noted.
     fn add(&mut self, Trailer { commit, key, value }: Trailer, counts: bool) -> Result<()> {
         let reason = format!("declared in commit {commit}");
         // Git itself compares the keys of trailers without regard to case.

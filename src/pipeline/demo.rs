@@ -15,7 +15,7 @@ use crate::workspace::{Project, Repository};
 #[derive(Deserialize)]
 pub struct DemoScript {
     task: String,
-    /// How the project's tests are run, for the demo to say.
+    /// The command that runs the project's tests, which the demo mentions.
     pub test_command: String,
     /// The text of each file, by its path.
     files: BTreeMap<String, String>,
@@ -36,7 +36,8 @@ impl DemoScript {
         toml::from_str(include_str!("../../demo/script.toml")).map_err(Error::failed)
     }
 
-    /// Creates the project in a temporary folder that stays, and prepares the run of its task.
+    /// Creates the project in a temporary folder that is not removed, and prepares the run of its
+    /// task.
     pub fn prepare(&self) -> Result<PreparedRun> {
         let dir = tempfile::Builder::new().prefix("karajan-demo-").tempdir()?.keep();
         let program = std::env::current_exe()?.to_string_lossy().into_owned();

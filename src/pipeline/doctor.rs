@@ -1,4 +1,4 @@
-//! The checks of `karajan doctor`: all that a run needs, each with its fix. Nothing is paid for.
+//! The checks of `karajan doctor`: all that a run needs, each with its fix. No model is called.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -33,6 +33,7 @@ pub struct DoctorCheck {
     pub name: String,
     pub detail: String,
     pub problems: Vec<SetupProblem>,
+    /// What was learnt about an agent, for `--json`.
     #[serde(skip_serializing_if = "Option::is_none")]
     agent: Option<Diagnosis>,
 }
@@ -42,7 +43,7 @@ impl DoctorCheck {
         Self { area, name: name.into(), detail: detail.into(), ..Self::default() }
     }
 
-    /// A check at which a run would stop.
+    /// A check with a problem that would stop a run.
     fn failed(area: &'static str, name: &str, error: Error) -> Self {
         Self::new(area, name, "").with_problem(true, error)
     }
@@ -52,6 +53,7 @@ impl DoctorCheck {
         self
     }
 
+    /// Whether the check found a problem that would stop a run.
     pub fn blocks(&self) -> bool {
         self.problems.iter().any(|problem| problem.blocking)
     }
@@ -171,6 +173,7 @@ fn check_agents(config: &Config, context: AgentContext) -> Vec<DoctorCheck> {
     })
 }
 
+/// Checks one agent. Its problems block only if it `has_role`.
 fn check_agent(name: &str, has_role: bool, config: &Config, context: AgentContext) -> DoctorCheck {
     let agent_name = AgentName { name: name.into(), model: None };
     let agent = match Agent::resolve(&agent_name, config, context.dir) {

@@ -12,15 +12,16 @@ use crate::proof::{HeldOutFailure, MutationReport, Objection, RedPreview, Verdic
 use crate::roles::{Answer, Plan, Route};
 use crate::workspace::{CommitId, TreeId, WorkspacePlace};
 
-/// The version of everything in a run's folder.
+/// The version of the format of a run's folder.
 pub const FORMAT: u32 = 1;
+/// How many objections of one event keep their details in the journal.
 const MOST_DETAILS: usize = 50;
 
 /// One line of a run's journal: an event, and when and in which lane it happened.
 #[derive(Debug, Clone)]
 pub struct JournalEntry {
     pub at: Timestamp,
-    /// Counts from 1. Only in a race.
+    /// The racer whose event this is, counting from 1, or `None` for the run's own.
     pub racer: Option<usize>,
     /// For how long Karajan was suspended or the machine asleep since the entry before.
     pub suspended_ms: Option<u64>,
@@ -28,8 +29,7 @@ pub struct JournalEntry {
 }
 
 impl JournalEntry {
-    /// The time between `earlier`, which is that of the entry before, and this one, in which
-    /// Karajan ran.
+    /// The time for which Karajan ran between the entry before, at `earlier`, and this one.
     pub fn time_since(&self, earlier: Timestamp) -> std::time::Duration {
         let passed = std::time::Duration::try_from(self.at.duration_since(earlier));
         let suspended = std::time::Duration::from_millis(self.suspended_ms.unwrap_or(0));
@@ -40,91 +40,88 @@ impl JournalEntry {
 /// Something that happened to a run.
 #[derive(Debug, Clone)]
 pub enum Event {
+    /// The run was created. This is the first event of every journal.
     Started(RunStart),
+    /// A process has taken up the stopped run.
     Resumed(Resumption),
-    Began {
-        role: Role,
-        step: u32,
-        attempt: u32,
-        agent: Option<AgentName>,
-    },
-    Spawned {
-        role: Role,
-        pid: u32,
-    },
+    /// A role has begun its turn. `agent` is `None` for a role that Karajan plays itself.
+    Began { role: Role, step: u32, attempt: u32, agent: Option<AgentName> },
+    /// A role has started a child process.
+    Spawned { role: Role, pid: u32 },
+    /// An agent's call has ended. The files that it left are not stored yet.
     Replied(ReplyRecord),
+    /// An agent's call is complete, and its files are stored.
     Called(CallRecord),
-    /// The tests on the base.
-    Baseline {
-        commands: Vec<String>,
-        passed: usize,
-        failures: Vec<String>,
-    },
+    /// The tests were run on the base.
+    Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
+    /// An edit was checked for secrets, refused files and frozen files.
     Screened(Screening),
+    /// The new tests were run before there was any code.
     Red {
         tree: TreeId,
         look: RedPreview,
         /// Whether the source differs from the base's already.
         has_source: bool,
     },
+    /// The whole proof was run on an attempt.
     Green {
         tree: TreeId,
         verdict: Verdict,
-        /// Tried before the coder's first turn, in case the code was there already.
+        /// Whether it was run before the coder's first turn, in case the code was there already.
         is_early: bool,
     },
     /// The held-out tests were run on the code that had passed the others.
     Examined {
-        /// With those tests in it.
+        /// The tree with the held-out tests added.
         tree: TreeId,
         files: Vec<String>,
         mistake: Option<HeldOutFailure>,
     },
-    /// A racer has come as far as it will.
+    /// A racer has passed the gates or has been rejected.
     Finished(RacerStanding),
-    /// The winner, if there is one, comes first.
-    Raced {
-        standings: Vec<RacerStanding>,
-    },
+    /// A race is over. The standings are ranked, so any winner comes first.
+    Raced { standings: Vec<RacerStanding> },
+    /// Mutants of the changed functions were tried.
     Mutated(MutationReport),
-    /// A step is done. If it changed nothing, this is the commit before it.
-    Committed {
-        commit: CommitId,
-    },
+    /// A step or a revision was committed. If it changed nothing, this is the commit before it.
+    Committed { commit: CommitId },
+    /// The linters and the scanners were run on the whole change.
     Analysed {
         analysis: Analysis,
         /// The changed files whose findings go to the test writer.
         test_files: Vec<String>,
-        /// The suppressions that were let pass.
+        /// The suppressions that were allowed.
         allowed: Vec<String>,
     },
-    /// The user changed the worktree during a pause.
+    /// The user changed the workspace during a pause.
     Edited {
         tree: TreeId,
-        /// The tree that the freeze is judged against, with the same edits.
+        /// The tree that frozen files are compared with, which has the same edits.
         approved: TreeId,
     },
-    Waiting {
-        role: Role,
-        until: Timestamp,
-        reason: String,
-    },
+    /// No agent is available for the role until this time.
+    Waiting { role: Role, until: Timestamp, reason: String },
+    /// The user was warned of something.
     Notice {
         message: String,
-        /// The reference or the folder, if it tells of work that was set aside.
+        /// The reference or the folder that holds the work, if the notice is about work that was
+        /// set aside.
         kept_in: Option<String>,
     },
+    /// A process has stopped working on the run.
     Ended(RunEnding),
-    Published {
-        url: String,
-    },
+    /// The branch was pushed, and has a pull request at this address.
+    Published { url: String },
 }
 
-/// What a run is given when it starts. It has all that the state machine needs of the settings.
+/// The facts with which a run starts, including all the settings that the state machine needs.
 #[derive(Debug, Clone, Default)]
 pub struct RunStart {
+    /// The [`FORMAT`] that the run is stored in.
     pub format: u32,
+    /// The version of Karajan that started it.
     pub version: String,
+    /// The run's id.
     pub run: String,
     /// The task's first line.
     pub title: String,
@@ -132,71 +129,80 @@ pub struct RunStart {
     pub base_tree: TreeId,
     /// The branch that the user was on.
     pub origin: Option<String>,
+    /// Where its workspace is.
     pub place: WorkspacePlace,
     pub assignments: RoleAssignments,
+    /// The route that the user named, or `None` to let triage choose.
     pub route: Option<Route>,
     pub pause_after: Option<Role>,
     pub max_iterations: u32,
+    /// Whether red may be waived, from `tests.waivers`.
     pub allows_waivers: bool,
+    /// Whether a test that fails on the base rejects the run, from `tests.known_failures`.
     pub blocks_old_failures: bool,
     pub pull_request: Option<PullRequest>,
     pub is_thorough: bool,
-    /// The coders, if they race.
+    /// The coders that race, or none if there is no race.
     pub racers: Vec<AgentName>,
-    /// The list that the task is from.
+    /// The name of the list that the task is from, if the run is part of a batch.
     pub batch: Option<String>,
     /// Whether the task is to repair a suite that cannot run, so that no baseline is demanded.
     pub has_broken_base: bool,
-    /// Whether a violation can go to the arbiter. An older run replays by the rules that it had.
+    /// Whether a broken source rule can go to the arbiter. It is false in runs of earlier releases,
+    /// which must replay by the rules that they had.
     pub allows_appeals: bool,
-    /// The mechanism that confines the run's children, since it was last started or resumed.
+    /// The mechanism that has confined the run's children since it was last started or resumed.
     pub sandbox: Option<String>,
 }
 
 /// The pull request that `--pr` asks for.
 #[derive(Debug, Clone, Default)]
 pub struct PullRequest {
-    /// `--base-branch`, as it was typed.
+    /// The value of `--base-branch`, as it was typed.
     pub base: Option<String>,
     /// The issue that it closes.
     pub issue: Option<u64>,
-    /// `None` in a run that an older version began. Then it is looked for before the push.
+    /// Where it goes. Earlier releases stored none, and then it is looked up before the push.
     pub destination: Option<Destination>,
 }
 
 /// What the user changed about a run on resuming it.
 #[derive(Debug, Clone, Default)]
 pub struct Resumption {
+    /// The role to go back to.
     pub from: Option<Role>,
     pub note: Option<String>,
     pub pause_after: Option<Role>,
+    /// The new agents of all roles, if any has changed.
     pub assignments: Option<RoleAssignments>,
-    /// As the user edited it.
+    /// The route, if the user has edited it in triage's artifact.
     pub route: Option<Route>,
-    /// As the user edited it.
+    /// The plan, if the user has edited its artifact.
     pub plan: Option<Plan>,
     pub flags: ExceptionFlags,
+    /// The mechanism that confines the run's children from now on.
     pub sandbox: Option<String>,
     /// The keys and templates that the user has changed, and that the run keeps as they were.
     pub kept_settings: Vec<String>,
     pub new_settings: Option<NewSettings>,
 }
 
-/// What `--new-settings` changed.
+/// The changes that `--new-settings` makes to a run.
 #[derive(Debug, Clone)]
 pub struct NewSettings {
+    /// The keys and templates that have changed.
     pub keys: Vec<String>,
-    /// Whether the gates may now judge otherwise.
+    /// Whether the gates may now judge differently, so that the change must be proved again.
     pub voids_proof: bool,
-    /// Whether a workspace is now set up otherwise.
+    /// Whether the workspace must be set up again.
     pub voids_workspace: bool,
     pub max_iterations: u32,
     pub allows_waivers: bool,
     pub blocks_old_failures: bool,
 }
 
-/// Who was called for what, and how the agent's process ended. Both records of a call begin with
-/// it.
+/// The facts that both records of a call begin with: who was called for what, and how the agent's
+/// process ended.
 #[derive(Debug, Clone)]
 pub struct CallHeader {
     pub role: Role,
@@ -207,26 +213,27 @@ pub struct CallHeader {
     pub duration_ms: u64,
 }
 
-/// A call that has ended and is paid for, before its files are stored. A [`CallRecord`] follows.
+/// The record of a call that has ended, before its files are stored. A [`CallRecord`] follows.
 #[derive(Debug, Clone)]
 pub struct ReplyRecord {
     pub header: CallHeader,
     pub usage: Usage,
     pub answer: Option<Answer>,
     pub failure: Option<Failure>,
-    /// The reply itself, where that is the role's artifact.
+    /// The text of the reply, for the roles whose artifact it becomes.
     pub text: Option<String>,
 }
 
 impl ReplyRecord {
+    /// The record of the same call once its files are stored.
     pub fn to_call(&self, tree_before: TreeId, tree_after: TreeId) -> CallRecord {
         let Self { header, usage, answer, failure, .. } = self.clone();
         CallRecord { header, usage, tree_before, tree_after, answer, failure }
     }
 }
 
-/// A call that is complete, with an answer or a failure and with its files stored. It is never
-/// made again.
+/// The record of a complete call: its answer or its failure, and the tree that it left. Such a call
+/// is never made again.
 #[derive(Debug, Clone)]
 pub struct CallRecord {
     pub header: CallHeader,
@@ -237,22 +244,24 @@ pub struct CallRecord {
     pub failure: Option<Failure>,
 }
 
-/// How one racer did, by which the racers are ranked.
+/// One racer's result, by which the racers are ranked.
 #[derive(Debug, Clone)]
 pub struct RacerStanding {
     /// The racer's number.
     pub number: usize,
     pub agent: AgentName,
-    /// Why it did not pass the gates.
+    /// Why it did not pass the gates, or `None` if it did.
     pub failure: Option<String>,
+    /// How many findings the analysers have in its change.
     pub findings: usize,
-    /// Of those findings.
+    /// How many of those findings block.
     pub blocking: usize,
     pub changed_lines: usize,
     pub spending: Spending,
 }
 
-/// What is wrong with an edit before any test is run: secrets, refused files and frozen files.
+/// The result of checking an edit before any test is run: its secrets, refused files and frozen
+/// files.
 #[derive(Debug, Clone)]
 pub struct Screening {
     pub role: Role,
@@ -261,7 +270,7 @@ pub struct Screening {
     pub refused: Vec<Objection>,
     /// The frozen files that were edited.
     pub frozen: Vec<String>,
-    /// The tree without those edits.
+    /// The tree without the edits of frozen files.
     pub put_back: TreeId,
 }
 
@@ -272,11 +281,12 @@ pub struct RunEnding {
     pub exit_code: u8,
     pub reason: String,
     pub hint: Option<String>,
-    /// The worktree was left at the run's tree, so any later difference is the user's.
+    /// Whether the workspace was left at the run's tree, so that any later difference is the
+    /// user's.
     pub is_tidy: bool,
 }
 
-/// How a run ended. A batch's own file stores it too.
+/// The way in which a run ended. A batch's receipts store it too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunOutcome {
@@ -288,7 +298,7 @@ pub enum RunOutcome {
 }
 
 impl Event {
-    /// The same with details for the first objections only. The tester's log has all the output.
+    /// Drops the details of all but the first objections. The tester's log has all the output.
     pub(super) fn abridged(mut self) -> Self {
         let lists = match &mut self {
             Self::Red { look, .. } => vec![&mut look.red, &mut look.objections],
@@ -303,11 +313,13 @@ impl Event {
 }
 
 impl RunEnding {
+    /// The ending of a run that was accepted or rejected.
     pub(super) fn verdict(state: RunOutcome, reason: &str) -> Self {
         let exit_code = state.verdict_code();
         Self { state, exit_code, reason: reason.to_owned(), hint: None, is_tidy: false }
     }
 
+    /// The ending of a run that an error has stopped.
     pub(super) fn of(error: &Error) -> Self {
         let state = match error.kind {
             ErrorKind::Paused => RunOutcome::Paused,

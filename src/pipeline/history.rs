@@ -1,4 +1,8 @@
-//! What a run writes to the user's repository: one branch, and one reference that keeps attempts.
+//! What a run writes to the user's repository.
+//!
+//! Start here, with its commits and the reference that keeps its attempts. `branch.rs` moves its
+//! branch, `saved_work.rs` sets aside work that may be the user's, and `secret_scan.rs` checks the
+//! commits that no gate has read.
 
 use super::{RunOutcome, State};
 use crate::error::Result;
@@ -12,7 +16,8 @@ pub(super) struct RunHistory<'a> {
 }
 
 impl RunHistory<'_> {
-    /// A racer's tree joins the others at [`Self::end_quarantine`].
+    /// Commits the tree on top of the earlier attempts, so that git does not discard it. A racer's
+    /// tree stays in quarantine until [`Self::end_quarantine`].
     pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
         let (repository, reference) = (self.repository, &self.state.attempts_reference());
         if let Some(quarantine) = repository.quarantine.as_deref() {
@@ -22,19 +27,23 @@ impl RunHistory<'_> {
         repository.set_reference(reference, &repository.commit(tree, &parent, title)?)
     }
 
-    /// For when no racer is left to read the others' attempts.
+    /// Moves the racers' attempts into the repository. Call it only when no racer is left that
+    /// could read the others' work.
     pub fn end_quarantine(&self) -> Result<()> {
         let keep = |tree: &TreeId, title: &str| self.keep(tree, title);
         self.repository.release_quarantine(&self.state.start.run, keep)
     }
 
-    /// After a verdict. A rejected run's attempts stay, since they are all that it has to show.
+    /// Removes what the run no longer needs after its verdict. A rejected run's attempts stay,
+    /// since they are its only result.
     pub fn tidy_up(&self) -> Result<()> {
         self.remove_workspaces()?;
         let is_accepted = self.state.verdict() == Some(RunOutcome::Accepted);
         if is_accepted { self.forget_attempts() } else { self.end_quarantine() }
     }
 
+    /// Removes the workspaces of the run and its racers, after saving any work of the user's in
+    /// them.
     pub fn remove_workspaces(&self) -> Result<()> {
         self.remove_racers_workspaces()?;
         self.rescuer(None)?.remove(&self.state.start.place)
@@ -44,13 +53,14 @@ impl RunHistory<'_> {
         self.for_each_racer(|rescuer, lane| rescuer.remove(&lane.start.place))
     }
 
+    /// Deletes the reference that keeps the attempts, and the racers' quarantine.
     pub fn forget_attempts(&self) -> Result<()> {
         self.repository.discard_quarantine(&self.state.start.run)?;
         self.repository.break_lock_on(&self.state.attempts_reference());
         self.repository.delete_reference(&self.state.attempts_reference())
     }
 
-    /// The commit of the tree that has just passed.
+    /// Commits the tree that has just passed. If nothing has changed, it returns the last commit.
     pub fn commit(&self) -> Result<CommitId> {
         let State { progress, start, .. } = self.state;
         let (tip, tip_tree) = self.state.tip();
@@ -62,7 +72,8 @@ impl RunHistory<'_> {
         self.repository.commit(&progress.tree, parent, &self.message())
     }
 
-    /// The task's title is the user's, and may close an issue. A planner's words may not.
+    /// The commit's message. Only the task's title, which is the user's, may close an issue or
+    /// mention someone, so any such words of the planner's are disarmed.
     fn message(&self) -> String {
         let (step, start) = (self.state.commit_subject(), &self.state.start);
         let mut subject = text::headline(&step.title, 72);

@@ -1,4 +1,5 @@
-//! A new run: everything that can be checked for free is checked before it exists.
+//! Starts a new run. Everything that can be checked without a call is checked before the run
+//! exists.
 
 use super::batch::{ITEM_FILE, ItemIdentity};
 use super::context::RunContext;
@@ -23,10 +24,11 @@ use crate::testing::{check_installed, detect_suites};
 use crate::workspace::{CommitId, Project, Repository, TreeId, WorkspacePlace};
 use crate::{process, text};
 
-/// The settings that a run began with, and keeps.
+/// The file in a run's folder that stores the settings which the run keeps.
 pub(super) const CONFIG_FILE: &str = "config.toml";
-/// The part of it that flags set.
+/// The file that stores the part of those settings which flags set.
 pub(super) const FLAGS_FILE: &str = "flags.toml";
+/// The file that stores the project's own templates.
 pub(super) const PROMPTS_FILE: &str = "prompts.json";
 
 /// The task of a new run, and how the user wants it to be run.
@@ -35,9 +37,9 @@ pub struct RunOptions {
     pub task: String,
     pub route: Option<Route>,
     pub pause_after: Option<Role>,
-    /// Where to start, if not at `HEAD`.
+    /// The branch or commit to start from, or `None` for `HEAD`.
     pub base: Option<String>,
-    /// Takes the place of `base`, once that has been looked up for a pull request or a batch.
+    /// The starting point, if `base` has been looked up already for a pull request or a batch.
     pub start: Option<StartingPoint>,
     pub in_place: bool,
     pub include_uncommitted: bool,
@@ -45,6 +47,7 @@ pub struct RunOptions {
     pub is_thorough: bool,
     pub has_broken_base: bool,
     pub racers: Vec<AgentName>,
+    /// The name of the list that the task is from, if the run is part of a batch.
     pub batch: Option<String>,
     /// The item of that list which the task is.
     pub item: Option<ItemIdentity>,
@@ -52,8 +55,8 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// Fixes where the run starts and where its pull request goes, if it is to have one.
-    /// It refuses a run whose push would publish commits of the user's.
+    /// Settles where the run starts and where its pull request goes, if it is to have one. Fails if
+    /// the push would publish commits of the user's.
     pub fn find_destination(&mut self, repository: &Repository) -> Result<()> {
         if self.pull_request.is_some() {
             let start = self.starting_point(repository)?;
@@ -65,7 +68,7 @@ impl RunOptions {
         Ok(())
     }
 
-    /// Where the run starts.
+    /// The starting point that was looked up earlier, or else the one that `base` names.
     fn starting_point(&self, repository: &Repository) -> Result<StartingPoint> {
         self.start.clone().map_or_else(|| StartingPoint::find(repository, self.base.as_deref()), Ok)
     }
@@ -74,6 +77,7 @@ impl RunOptions {
 /// A run that has passed its pre-flight checks.
 pub struct PreparedRun {
     pub assignments: RoleAssignments,
+    /// The warnings that the run will begin with.
     pub notices: Vec<String>,
     pub base: CommitId,
     pub options: RunOptions,
@@ -86,6 +90,7 @@ pub struct PreparedRun {
 }
 
 impl PreparedRun {
+    /// Makes the pre-flight checks: of the checkout, the settings, the templates and the agents.
     pub fn check(project: Project, layers: Layers, options: RunOptions) -> Result<Self> {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
         let (start, uncommitted) =
@@ -113,7 +118,7 @@ impl PreparedRun {
         let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
         context.find_agents(&assignments, &options.racers)?;
         notices.extend(context.notices(options.in_place));
-        // The configuration counts, committed or not.
+        // An uncommitted `karajan.toml` needs no warning, since it is used all the same.
         let has_own_work = uncommitted.iter().any(|path| !path.ends_with(FILE_NAME));
         if has_own_work && !options.include_uncommitted {
             let notice = "your uncommitted work is left out; --include-uncommitted takes it in";
@@ -123,6 +128,7 @@ impl PreparedRun {
         Ok(Self { assignments, notices, base, options, origin, layers, context, uncommitted_work })
     }
 
+    /// Creates the run, and takes it to its first ending.
     pub fn launch(self, watcher: &mut dyn Watcher) -> Result<StoppedRun> {
         let repository = self.context.project.repository.clone();
         let _checkout = self.options.in_place.then(|| repository.reserve_checkout()).transpose()?;
@@ -135,7 +141,8 @@ impl PreparedRun {
             Ok((drive(&self.context, &recorder, &base)?, recorder.state()))
         });
         match ended {
-            // The project is not fit for a run, and nothing was paid for, so no trace is left.
+            // The project is not fit for a run and no agent was called, so the run is removed
+            // again.
             Ok((ending, state))
                 if ending.exit_code == exit::USAGE
                     && !state.is_measured()
@@ -157,6 +164,7 @@ impl PreparedRun {
         }
     }
 
+    /// Writes the task and the settings to the run's folder, and returns its first event's facts.
     fn start(&self, folder: &RunFolder) -> Result<RunStart> {
         let (options, config) = (&self.options, &self.context.config);
         let repository = &self.context.project.repository;
@@ -199,8 +207,8 @@ impl PreparedRun {
     }
 }
 
-/// The test suites that the user's checkout has. This is a forecast: a run looks for them again, in
-/// its own worktree.
+/// The test suites in the user's checkout. They are only a forecast, since a run detects them again
+/// in its own workspace.
 pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suite>> {
     let context = suite_context(&project.repository.root, &project.prefix, project.environment());
     let suites = detect_suites(&context, &config.tests)?;
@@ -208,6 +216,7 @@ pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suit
     if suites.is_empty() { Err(no_suite()) } else { Ok(suites) }
 }
 
+/// The error for a run in place whose checkout has uncommitted work.
 pub(super) fn unclean_checkout() -> Error {
     Error::usage("a run in place needs a clean checkout", "commit or stash your work first")
 }

@@ -9,6 +9,7 @@ use crate::{secrets, text};
 /// A reader of a run's logs that remembers how far it has come in each.
 pub struct LogReader {
     pub folder: RunFolder,
+    /// The extension of the logs to read: `log` or `raw.log`.
     ending: &'static str,
     /// Each log's name, and how much of it has been read.
     logs: Vec<(String, u64)>,
@@ -31,8 +32,8 @@ impl LogReader {
         self.logs.iter().all(|(_, offset)| *offset == 0)
     }
 
-    /// The name and the new text of each log. Until `is_last`, it gives only whole lines, since
-    /// half a secret would not be known for one.
+    /// The name and the new text of each log that has grown. Until `is_last`, it gives only whole
+    /// lines, since half of a secret would not be recognised and masked.
     pub fn read_new(&mut self, is_last: bool) -> Result<Vec<(String, String)>> {
         let mut texts = Vec::new();
         for (name, offset) in &mut self.logs {

@@ -10,10 +10,11 @@ use crate::error::{Error, Result};
 use crate::text;
 use crate::workspace::{CommitId, Project, TreeId};
 
+/// How many secrets or refused files an error lists.
 const MOST_NAMED: usize = 10;
 
-/// The checkout as it is, without the `copied` files, if that differs from `head`.
-/// Fails if it adds a secret, or a file that may not be stored. Adds to the `notices`.
+/// The tree of the checkout as it is, without the `copied` files, or `None` if that is `head`'s.
+/// Fails if it adds a secret, or a file that may not be stored. Warnings are added to `notices`.
 pub(super) fn uncommitted_work(
     project: &Project,
     config: &Config,

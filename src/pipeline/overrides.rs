@@ -1,4 +1,5 @@
-//! The flag or the key that would let a rejected change pass, for each ground of rejection.
+//! Suggests the flag or the key that would let a rejected change pass, for each objection and
+//! finding.
 
 use std::collections::HashSet;
 
@@ -16,9 +17,9 @@ const MOST_IN_A_HINT: usize = 20;
 /// One way to let a change pass. It has a flag, a key, or both.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Override {
-    /// With its value, quoted for a shell. It counts for this change alone.
+    /// A flag with its value, quoted for a shell. It applies to this change alone.
     pub flag: Option<String>,
-    /// In `karajan.toml`. It counts for every change.
+    /// A key in `karajan.toml`. It applies to every change.
     pub key: Option<String>,
     /// The case in which it is the right thing to do.
     pub when: String,
@@ -33,6 +34,7 @@ impl Override {
         Self { flag: None, key: Some(key.into()), when: when.into() }
     }
 
+    /// The override that allows a broken source rule or a suppression.
     fn allowing(violation: &Violation) -> Self {
         let (key, when) = if violation.is_suppression() {
             ("quality.suppressions", "if the suppression is needed")
@@ -59,7 +61,7 @@ impl Verification {
 }
 
 impl State {
-    /// The overrides for what the gates last held against a rejected run, one a line.
+    /// The hint for a rejected run: one line for each override of what the gates last objected to.
     pub(super) fn hint_at_overrides(&self, config: &Config) -> Option<String> {
         let progress = &self.progress;
         let analysis = progress.assessment.analysis.as_ref().filter(|_| self.proof().is_some());
@@ -76,7 +78,7 @@ impl State {
     }
 }
 
-/// Each override once, in the order of the grounds.
+/// The overrides for the objections and then for the blocking findings, without repeats.
 fn overrides_for(
     objections: &[Objection],
     analysis: Option<&Analysis>,
@@ -135,7 +137,8 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Override> {
     }
 }
 
-/// `threshold` is the key that says from which severity the findings of this gate block.
+/// The override for a blocking finding, if it has one. `threshold` is the key that says from which
+/// severity the findings of its gate block.
 fn for_finding(finding: &Finding, threshold: &str) -> Option<Override> {
     match Violation::of_finding(finding) {
         Some(violation) => Some(Override::allowing(&violation)),

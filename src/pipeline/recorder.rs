@@ -23,12 +23,13 @@ pub struct Presenter {
     pub warn: fn(String),
 }
 
-/// A display that follows one run as it goes.
+/// A display that follows one run as it goes. By default it shows nothing.
 pub trait Watcher: Send {
-    /// `line` is the entry as the journal has it, and `state` is the state after it.
+    /// Is called after each event. `line` is the entry as the journal has it, and `state` is the
+    /// state after it.
     fn event(&mut self, _line: &str, _entry: &JournalEntry, _state: &State) {}
 
-    /// What a role is doing just now. It is not recorded.
+    /// Is called with what a role is doing just now, which is not recorded.
     fn activity(&mut self, _racer: Option<usize>, _role: Role, _text: &str) {}
 }
 
@@ -37,7 +38,7 @@ pub trait Watcher: Send {
 pub(super) struct Recorder<'a> {
     pub folder: &'a RunFolder,
     parts: Arc<Mutex<RecorderState<'a>>>,
-    /// The lane that this one reads and writes, if not the run itself.
+    /// The racer whose lane this recorder reads and writes, or `None` for the run itself.
     pub racer: Option<usize>,
 }
 
@@ -50,6 +51,7 @@ struct RecorderState<'a> {
 }
 
 impl<'a> Recorder<'a> {
+    /// Opens the journal for appending. `state` is the fold of what it has already.
     pub fn open(
         folder: &'a RunFolder,
         lock: &RunLock,
@@ -61,10 +63,12 @@ impl<'a> Recorder<'a> {
         Ok(Self { folder, parts: Arc::new(Mutex::new(parts)), racer: None })
     }
 
+    /// A recorder for this racer's lane.
     pub fn of_racer(&self, racer: usize) -> Self {
         Self { racer: Some(racer), ..self.clone() }
     }
 
+    /// A copy of the current state of the run, or of this recorder's lane.
     pub fn state(&self) -> State {
         let state = &self.parts().state;
         self.racer.map_or_else(|| state.clone(), |racer| state.lane(racer))
@@ -75,6 +79,7 @@ impl<'a> Recorder<'a> {
         self.parts().state.spending.clone()
     }
 
+    /// Appends the event to the journal, applies it to the state, and shows it.
     pub fn record(&self, event: Event) -> Result<()> {
         let RecorderState { journal, state, last_entry, watcher } = &mut *self.parts();
         let (at, now) = (Timestamp::now(), Moment::now());
@@ -84,7 +89,8 @@ impl<'a> Recorder<'a> {
         let (line, entry) = wire::encode(entry)?;
         journal.append(&line)?;
         *last_entry = now;
-        // These two only describe processes, which a power cut ends anyway.
+        // These two need no sync, since they only describe processes, which a power cut ends
+        // anyway.
         if !matches!(entry.event, Event::Began { .. } | Event::Spawned { .. }) {
             journal.sync()?;
         }
@@ -116,6 +122,7 @@ impl<'a> Recorder<'a> {
         let _ = self.record(Event::Spawned { role, pid });
     }
 
+    /// Shows what a role is doing just now, without recording it.
     pub fn activity(&self, role: Role, text: &str) {
         self.parts().watcher.activity(self.racer, role, &secrets::redact(text));
     }
@@ -125,7 +132,7 @@ impl<'a> Recorder<'a> {
     }
 }
 
-/// A copy with no secret in any of its strings.
+/// A copy of `item` with the secrets in all of its strings masked.
 pub(super) fn redacted<T: serde::Serialize + serde::de::DeserializeOwned>(item: &T) -> Result<T> {
     fn redact(value: &mut Value) {
         match value {

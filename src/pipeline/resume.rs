@@ -1,4 +1,4 @@
-//! A stopped run, taken up again with what the user has changed since.
+//! Resumes a stopped run, with what the user has changed since.
 
 use super::context::RunContext;
 use super::engine::{complete_calls, drive};
@@ -18,19 +18,20 @@ use crate::workspace::{Project, Repository, Rescuer, TreeId, Workspace};
 const HAS_OTHER_COPY: &str =
     "another copy of this repository has this run's worktree, so a new one is made";
 
-/// What the user asks of a run that is resumed.
+/// The options of `resume`: what the user asks of the run.
 #[derive(Debug, Clone, Default)]
 pub struct ResumeOptions {
     /// The flags that go into the journal as they were given. `resume` fills in the other fields.
     pub given: Resumption,
     /// The roles that are to go to another agent.
     pub reassign: Vec<(Role, AgentName)>,
+    /// Whether `--new-settings` was given.
     pub takes_new_settings: bool,
     pub tracker: UsageTracker,
 }
 
-/// Takes a stopped run to its next ending.
-/// `current` is the configuration as it is now. [`SettingsComparison`] says how much of it counts.
+/// Takes a stopped run to its next ending. `current` is the configuration as it is now, and
+/// [`SettingsComparison`] decides how much of it applies.
 pub fn resume(
     project: Project,
     folder: RunFolder,
@@ -40,7 +41,7 @@ pub fn resume(
 ) -> Result<StoppedRun> {
     let lock = folder.lock()?;
     let run = Run::load(folder.clone())?;
-    // Also if the run turns out not to go on.
+    // A killed process's children are ended even if the run turns out not to go on.
     InheritedLock::end_orphans(&folder.path(InheritedLock::FILE_NAME));
     run.learn_secrets(&project)?;
     run.check_encodings()?;
@@ -48,7 +49,7 @@ pub fn resume(
     let (state, repository) = (run.state, project.repository.clone());
     let settings = SettingsComparison::compare(&folder, &project, current)?;
     if let Some(ending) = standing_verdict(&state, &options, &settings)? {
-        // It may have been killed between its verdict and tidying up.
+        // The last process may have been killed between the verdict and the clean-up.
         let history = RunHistory { repository: &repository, state: &state };
         let notice = history.restore_branch();
         history.tidy_up()?;
@@ -105,7 +106,8 @@ fn standing_verdict(
     Ok((!is_steered).then_some(ending))
 }
 
-/// Makes every check that can refuse the options, before any of them is on the record.
+/// Makes every check that can refuse the options, before any of them is recorded. Returns the
+/// context to go on with, and the facts of the `resumed` event.
 fn prepare(
     project: Project,
     folder: &RunFolder,
@@ -139,7 +141,7 @@ fn prepare(
     Ok((context, resume))
 }
 
-/// What the user changed in the worktree during a pause becomes part of the run.
+/// Makes the user's edits of the workspace during a pause a part of the run.
 fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) -> Result<()> {
     let (state, repository) = (&recorder.state(), &context.project.repository);
     let (place, progress) = (&state.start.place, &state.progress);
@@ -159,7 +161,7 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     if differences.is_empty() {
         return Ok(());
     }
-    // These edits alone are approved, and not an agent's that is waiting for its ruling.
+    // Only the user's edits are approved, and not an agent's that still waits for its ruling.
     let edits: Vec<_> = differences.into_iter().map(|it| (it.path, it.new)).collect();
     let approved = if progress.work.approved == TreeId::default() {
         tree.clone()
@@ -174,6 +176,7 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     recorder.record(Event::Edited { tree, approved })
 }
 
+/// Fails if the repository has lost what the run needs, or if going on could lose the user's work.
 fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     if !repository.has_tree(&state.start.base_tree)? {
         return Err(Error::usage("the repository no longer has the run's base", "start a new run"));

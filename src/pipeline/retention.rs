@@ -13,15 +13,17 @@ use crate::process::InheritedLock;
 use crate::store::{RunFolder, RunLock, Store};
 use crate::workspace::{OrphanedRun, Project, Repository, Rescuer};
 
+/// How many baselines stay in the cache.
 const BASELINES_KEPT: usize = 10;
 
-/// What `clean` removed, and what it kept.
+/// The result of `clean`: what it removed, and what it kept.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct CleanupResult {
+    /// The ids of the removed runs.
     pub removed: Vec<String>,
     pub kept: Vec<KeptRun>,
     pub freed_bytes: u64,
-    /// What was found in workspaces and saved, each with its place.
+    /// The work that was found in workspaces and set aside, each with where it is now.
     pub set_aside: Vec<String>,
     /// The references and folders that were deleted although they may have held work.
     pub deleted: Vec<String>,
@@ -68,13 +70,15 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
     Ok(result)
 }
 
-/// Keeps the newest `keep` runs, and only what they need. It is called after a run.
+/// Removes the runs beyond the newest `keep`, and compresses finished ones. It is called after a
+/// run, and its error is the text of a warning.
 pub fn tidy(project: &Project, keep: usize) -> Result<(), String> {
     compress_and_remove(&Store::of(&project.dir()), &project.repository, keep)
         .map_err(|error| format!("could not tidy up old runs: {error}"))
 }
 
-/// Compresses the finished ones but the newest, and removes those beyond `keep`.
+/// Removes the runs beyond `keep`, compresses the finished ones except the newest, and trims the
+/// cache.
 fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
     let runs = store.runs()?;
     let (recent, old) = runs.split_at(keep.max(1).min(runs.len()));
@@ -122,6 +126,7 @@ fn remove_runs(runs: &[RunFolder], repository: &Repository, force: bool) -> Resu
     Ok(result)
 }
 
+/// Why the run must not be removed without `--force`, or `None` if nothing would be lost.
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
     let backup = RunHistory { repository, state }.backup();
@@ -148,7 +153,8 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     })
 }
 
-/// Removes one run. Its shelf stays if the workspaces added to that. `result` is told either way.
+/// Removes one run. Its saved work is deleted too, unless removing its workspaces has just added to
+/// that. Either outcome is noted in `result`.
 fn remove(
     folder: &RunFolder,
     run: Option<Run>,
@@ -182,9 +188,9 @@ fn remove(
 }
 
 impl CleanupResult {
-    /// Removes the remains of a run whose journal is gone.
-    /// Nothing says any more whether the run's work exists elsewhere, so removing it takes `force`.
-    /// Edits in its workspaces are set aside first, as for any run.
+    /// Removes the workspaces and references of a run whose journal is gone. That takes `force`,
+    /// since nothing says whether its work exists elsewhere. Edits in its workspaces are set aside
+    /// first, as for any run.
     fn remove_lost(
         &mut self,
         run: String,

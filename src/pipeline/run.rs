@@ -1,4 +1,4 @@
-//! A stored run, read back.
+//! Reads a stored run back from its folder.
 
 use std::fmt::{self, Display};
 
@@ -23,7 +23,8 @@ pub struct Run {
     pub state: State,
     /// Whether a process was at work on it when it was read.
     pub is_live: bool,
-    /// In a copy of a repository that has no workspace yet, the one that the original keeps.
+    /// The workspace that belongs to the original repository, if this is a copy that has none of
+    /// its own yet.
     pub(super) originals_place: Option<WorkspacePlace>,
 }
 
@@ -40,8 +41,10 @@ pub enum RunState {
 }
 
 impl Run {
+    /// Reads the folder's journal, and folds it into the state.
     pub fn load(folder: RunFolder) -> Result<Self> {
-        // Asked first: a run that ends in between then shows its ending.
+        // This is asked before the journal is read, so that a run which ends in between shows its
+        // ending.
         let is_live = folder.is_live();
         let entries =
             wire::read_journal(&folder).map_err(|error| newer_format(&folder).unwrap_or(error))?;
@@ -55,7 +58,8 @@ impl Run {
         }
         let mut state = State::default();
         entries.iter().for_each(|entry| state.apply(entry));
-        // These two name what `clean` removes, and a journal may have come with a clone.
+        // The id and the place decide what `clean` removes. The journal is not trusted with them,
+        // since it may have come with a clone.
         state.start.run = folder.id.clone();
         state.start.place.confine(&folder.id)?;
         let originals_place = state.start.place.leave_to_original(&folder.dir);
@@ -71,6 +75,7 @@ impl Run {
         !folder.read_journal::<serde::de::IgnoredAny>().is_ok_and(|lines| lines.is_empty())
     }
 
+    /// Whether the run is running, or else how it ended. One that was killed counts as interrupted.
     pub fn run_state(&self) -> RunState {
         match &self.state.ending {
             Some(ending) => ending.state.into(),
@@ -79,7 +84,7 @@ impl Run {
         }
     }
 
-    /// Whether it is accepted, and the pull request that was asked for does not have that result.
+    /// Whether the run is accepted, and its pull request is still to be opened or updated.
     pub fn is_pull_request_due(&self) -> bool {
         let is_wanted = self.state.start.pull_request.is_some();
         is_wanted && self.run_state() == RunState::Accepted && !self.state.is_published()
@@ -98,8 +103,8 @@ impl Run {
         Ok(())
     }
 
-    /// Reads the copied files' secret values again, since no run stores them, so that what is shown
-    /// of this run hides them. Returns the configuration that the run began with.
+    /// Reads the copied files' secret values again, so that they are masked in what is shown of
+    /// this run. No run stores them. Returns the configuration that the run keeps.
     pub fn learn_secrets(&self, project: &Project) -> Result<Config> {
         let mut layers = Layers::default();
         layers.add_file(&self.folder.path(CONFIG_FILE))?;
@@ -111,15 +116,18 @@ impl Run {
         Ok(config)
     }
 
+    /// The text of the task, with its secrets masked.
     pub fn task(&self) -> Result<String> {
         Ok(secrets::redact(&self.exact_task()?).into_owned())
     }
 
+    /// The text of the task as it is stored.
     pub(super) fn exact_task(&self) -> Result<String> {
         Ok(self.folder.read(Artifact::Task.file_name())?.unwrap_or_default())
     }
 
-    /// From the base to the newest attempt. Once git has dropped those trees, the artifact has it.
+    /// The diff from the base to the newest attempt. Once git has discarded those trees, it comes
+    /// from the artifact.
     pub fn diff(&self, repository: &Repository) -> Result<Vec<u8>> {
         let (base, tree) = (&self.state.start.base_tree, &self.state.progress.tree);
         if repository.has_tree(base)? && repository.has_tree(tree)? {
@@ -129,7 +137,9 @@ impl Run {
     }
 }
 
+/// The error for a run that a newer Karajan has stored, or `None` if its format is readable.
 fn newer_format(folder: &RunFolder) -> Option<Error> {
+    /// The one field of a journal's first line that every format has.
     #[derive(Deserialize)]
     struct Header {
         format: Option<u32>,

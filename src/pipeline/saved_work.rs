@@ -12,13 +12,15 @@ use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
 use crate::workspace::{Backup, Repository, Rescuer, TreeId};
 
 impl RunHistory<'_> {
+    /// The place where this run sets aside work that may be the user's.
     pub fn backup(&self) -> Backup {
         let (start, reference) = (&self.state.start, self.state.kept_reference());
         let is_secret = secrets::holds_copied_value;
         Backup::new(self.repository, reference, &start.base, &start.place, is_secret)
     }
 
-    /// Writes an artifact, once any version of the user's is on the shelf. Returns whether one was.
+    /// Writes an artifact. If the user has edited it, their version is set aside first, and the
+    /// result is `true`.
     pub fn write_artifact(
         &self,
         folder: &RunFolder,
@@ -33,8 +35,7 @@ impl RunHistory<'_> {
         Ok(was_edited)
     }
 
-    /// What guards the user's work in the workspace of the run, or with a `racer` for the workspace
-    /// of that lane.
+    /// The guard of the user's work in the run's workspace, or with a `racer` in that lane's.
     pub fn rescuer(&self, racer: Option<usize>) -> Result<Rescuer> {
         let state = self.state;
         let is_there = racer.is_some() && state.start.place.home.exists();
@@ -61,7 +62,7 @@ impl RunHistory<'_> {
         if paths.is_empty() { Ok(()) } else { self.backup().keep_tree(found, what, &paths) }
     }
 
-    /// Calls `visit` with the custody and the state of each racer's workspace.
+    /// Calls `visit` with the rescuer and the state of each racer's lane.
     pub fn for_each_racer(&self, visit: impl Fn(Rescuer, &State) -> Result<()>) -> Result<()> {
         (1..=self.state.start.racers.len()).try_for_each(|racer| {
             let state = &self.state.lane(racer);
@@ -69,15 +70,17 @@ impl RunHistory<'_> {
         })
     }
 
-    /// Saves what may be the user's in any of the stopped run's workspaces, and leaves those there.
+    /// Saves what may be the user's work in any of the stopped run's workspaces, without removing
+    /// them.
     pub fn rescue_work(&self) -> Result<()> {
         self.for_each_racer(|rescuer, lane| rescuer.rescue(&lane.start.place))?;
         self.rescuer(None)?.rescue(&self.state.start.place)
     }
 
-    /// In place, what the user saves during an agent's turn is part of that attempt. An accepted
-    /// run's attempts are deleted, so one that changed a file which the result leaves alone is
-    /// saved.
+    /// Sets aside each attempt that changed a file which the result leaves alone.
+    ///
+    /// In place, what the user saves during an agent's turn becomes part of that attempt, and an
+    /// accepted run's attempts are deleted.
     pub fn save_dropped_edits(&self) -> Result<()> {
         let (repository, start) = (self.repository, &self.state.start);
         let Some(last) = repository.reference(&self.state.attempts_reference())? else {
@@ -99,8 +102,8 @@ impl RunHistory<'_> {
     }
 }
 
-/// Saves what the user has done in the workspaces of a run that was killed between its verdict and
-/// their removal, and puts that on the record.
+/// Saves and announces the user's work in the workspaces of a run that was killed between its
+/// verdict and their removal.
 pub(super) fn rescue_after_verdict(
     run: &Run,
     repository: &Repository,

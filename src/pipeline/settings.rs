@@ -1,4 +1,4 @@
-//! The settings and the prompts that a run keeps, beside those that the user has now.
+//! Compares the settings and the prompts that a run keeps with those that the user has now.
 
 use super::event::NewSettings;
 use super::launch::{CONFIG_FILE, FLAGS_FILE, PROMPTS_FILE};
@@ -15,14 +15,16 @@ use crate::{checks, secrets, text};
 /// The one key under `[limits]` that a run keeps.
 const ITERATIONS: &str = "limits.max_iterations";
 
-/// What a run has kept, and how the user's files differ from it.
+/// The settings that a run has kept, the user's current ones, and how they differ.
 pub(super) struct SettingsComparison {
     kept: Config,
     kept_templates: Templates,
-    /// With the flags that the run began with, which still win over the files.
+    /// The user's current settings, with the flags that the run began with, which still win over
+    /// the files.
     current: Layers,
+    /// The user's current templates. An error in them matters only if they are taken.
     current_templates: Result<Templates>,
-    /// Keys like `tests.command`, and templates like `prompts/coder.md`.
+    /// What has changed: keys like `tests.command`, and templates like `prompts/coder.md`.
     changed: Vec<String>,
 }
 
@@ -39,7 +41,8 @@ impl SettingsComparison {
         let load = |dir| Templates::load(&project.dir().join(dir));
         let current_templates = dir.as_ref().map_or_else(|| Ok(Templates::default()), load);
         let mut changed = current.keys_changed_since(&kept);
-        // A batch's own flags recast its runs.
+        // A key that a flag sets now is no change of the files. A batch reassigns its runs' roles
+        // that way.
         changed.retain(|key| !now.is_set_by_flag(key));
         let names = match &current_templates {
             Ok(templates) => templates.names_changed_since(&kept_templates),
@@ -50,20 +53,20 @@ impl SettingsComparison {
         Ok(Self { kept: kept.config()?, kept_templates, current, current_templates, changed })
     }
 
-    /// What has changed, and counts only with `--new-settings`.
+    /// The changed keys and templates that apply only with `--new-settings`.
     pub fn passed_over(&self) -> Vec<String> {
         let is_kept = |key: &&String| !key.starts_with("limits.") || *key == ITERATIONS;
         self.changed.iter().filter(is_kept).cloned().collect()
     }
 
-    /// The run's own, with the limits and the sandbox as they are now, so that a spent budget can
-    /// be raised and a refused path allowed.
+    /// The run's own settings and templates. The limits and the sandbox are the current ones, so
+    /// that a spent budget can be raised and a refused path allowed.
     pub fn as_kept(&self) -> Result<(Config, Templates)> {
         let Config { limits, sandbox, .. } = self.current.config()?;
         Ok((Config { limits, sandbox, ..self.kept.clone() }, self.kept_templates.clone()))
     }
 
-    /// The user's, once they have passed the checks that a new run makes.
+    /// The user's current settings and templates, once they have passed the checks of a new run.
     pub fn as_now(&self, project: &Project, state: &State) -> Result<(Config, Templates)> {
         let config = self.current.config()?;
         check_allowed_rules(&config.tests)?;
@@ -73,7 +76,7 @@ impl SettingsComparison {
         Ok((config, self.current_templates.clone()?))
     }
 
-    /// What taking the user's means for the run. `None` if they are the same.
+    /// What taking the current settings means for the run, or `None` if nothing has changed.
     pub fn change(&self) -> Result<Option<NewSettings>> {
         let config = self.current.config()?;
         let is_a_gates = |key: &String| {
@@ -90,8 +93,8 @@ impl SettingsComparison {
         }))
     }
 
-    /// These assignments, with the roles for which the new settings choose other agents than the
-    /// old ones.
+    /// The assignments with new agents for each role that the current settings assign differently
+    /// from the kept ones, or `None` if that changes nothing.
     pub fn reassign(
         &self,
         assignments: &RoleAssignments,
@@ -110,8 +113,9 @@ impl SettingsComparison {
         Ok(Some(new).filter(|new| new != assignments))
     }
 
-    /// Makes the user's settings the run's. Call it once the journal has voided the old proof:
-    /// after a crash in between, the run then only proves again under the old ones.
+    /// Stores the current settings as the run's. Call it after the journal has voided the old
+    /// proof: a crash in between then only makes the run prove its change again under the old
+    /// settings.
     pub fn keep_current(&self, folder: &RunFolder, change: &NewSettings) -> Result<()> {
         if change.voids_proof {
             // Another command or set-up may change an outcome, and that does not make a test flaky.
@@ -122,12 +126,13 @@ impl SettingsComparison {
         folder.write(CONFIG_FILE, self.current.to_toml())
     }
 
+    /// Whether any changed key begins with one of these prefixes.
     fn has_changed(&self, starts: &[&str]) -> bool {
         self.changed.iter().any(|key| starts.iter().any(|start| key.starts_with(start)))
     }
 }
 
-/// The words for settings that `resume` passed over.
+/// The warning for changed settings that `resume` did not take.
 pub fn kept_settings_notice(keys: &[String]) -> String {
     let keys = text::bounded(keys.iter().cloned(), 20).join(", ");
     let hint = "`karajan resume --new-settings` takes yours";

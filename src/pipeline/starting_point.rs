@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::process;
 use crate::workspace::{CommitId, Repository};
 
-/// Where runs start. It is looked up once, so that what the user checks out later does not count.
-/// A batch's own file stores it.
+/// The commit that runs start from. It is looked up once, so that what the user checks out later
+/// does not count. A batch stores it too.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StartingPoint {
     pub commit: CommitId,
@@ -20,7 +20,7 @@ pub struct StartingPoint {
 }
 
 impl StartingPoint {
-    /// The one that `base` names, or else `HEAD`.
+    /// The starting point that `base` names, or else `HEAD`.
     pub fn find(repository: &Repository, base: Option<&str>) -> Result<Self> {
         let find_commit = || match base {
             Some(name) => repository.resolve(name)?.ok_or_else(|| {
@@ -34,8 +34,8 @@ impl StartingPoint {
         Ok(Self { commit, reference, origin })
     }
 
-    /// That of a run which has begun. The commit of `--include-uncommitted` is the run's own, so
-    /// such a run started from its parent.
+    /// The starting point of a run that has begun. The commit of `--include-uncommitted` is the
+    /// run's own, so such a run started from that commit's parent.
     pub fn of_run(repository: &Repository, start: &RunStart) -> Result<Self> {
         let is_own = repository.message_of(&start.base)? == uncommitted_work_message(&start.run);
         let parent = if is_own { repository.resolve(&format!("{}^", start.base))? } else { None };
@@ -45,12 +45,12 @@ impl StartingPoint {
         Ok(Self { commit, reference, origin: start.origin.clone() })
     }
 
-    /// The local branch that gave the commit.
+    /// The name of the local branch that gave the commit, if one did.
     pub fn branch(&self) -> Option<&str> {
         self.reference.as_deref()?.strip_prefix("refs/heads/")
     }
 
-    /// "`main`", or "commit 0123456789ab" where no reference gave it.
+    /// Its name in messages: "`main`", or "commit 0123456789ab" if no reference gave it.
     pub fn name(&self) -> String {
         let short = self.reference.as_deref().and_then(|name| name.splitn(3, '/').nth(2));
         short.map_or_else(|| format!("commit {:.12}", self.commit), |name| format!("`{name}`"))

@@ -18,7 +18,7 @@ pub struct StoppedRun {
 impl StoppedRun {
     pub(super) fn new(folder: RunFolder, ending: RunEnding, lock: RunLock) -> Result<Self> {
         let mut run = Run::load(folder)?;
-        // A full disk can keep it out of the journal.
+        // A full disk may have kept the ending out of the journal.
         run.state.ending = Some(ending.clone());
         Ok(Self { run, ending, lock })
     }

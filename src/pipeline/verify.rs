@@ -1,4 +1,7 @@
-//! The same gates with no agent, for a change that anyone made.
+//! `verify`: the same gates as a run's, with no agent, for a change that anyone made.
+//!
+//! Start with [`verify`], which reads the base's settings and makes a workspace. `against_base.rs`
+//! runs the proof.
 
 use std::path::{Path, PathBuf};
 
@@ -33,22 +36,22 @@ pub struct Verification {
     pub tree: TreeId,
     pub objections: Vec<Objection>,
     pub evidence: Evidence,
-    /// Left out if the proof does not hold.
+    /// The analysers' results. They are empty if the proof does not hold.
     #[serde(flatten)]
     pub analysis: Analysis,
     /// Changed settings of a test runner or a linter, which a person should read.
     pub settings_changed: Vec<String>,
     /// The flags and keys that would let a rejected change pass.
     pub remedies: Vec<Override>,
-    /// The output of the tests and the analysers.
+    /// The path of the log with the output of the tests and the analysers.
     pub log: PathBuf,
-    /// The mechanism that confined them.
+    /// The mechanism that confined the tests and the analysers.
     pub sandbox: Option<String>,
-    /// What the user should know of the sandbox, and of files that were left out.
+    /// Warnings about the sandbox, and about files that were left out.
     pub notices: Vec<String>,
 }
 
-/// Judges the checkout around `dir`, uncommitted work included, in a worktree of its own.
+/// Judges the checkout around `dir`, uncommitted work included, in a workspace of its own.
 pub fn verify(
     dir: &Path,
     options: &VerifyOptions,
@@ -99,6 +102,7 @@ pub(super) fn open_log(path: &Path, config: &Config) -> Result<Log> {
     Ok(Log::open(path, config.limits.max_artifact_size.as_u64())?.masked(secrets::mask_output))
 }
 
+/// Runs the proof and then the analysers, and fills in `result`.
 fn judge(
     mut builder: TreeBuilder,
     base: &TreeId,
@@ -130,6 +134,8 @@ fn judge(
     Ok(result)
 }
 
+/// The merge base of `HEAD` and `name`, which defaults to the default branch. If there is no
+/// default branch either, it is `HEAD`.
 fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {
     let head = repository.head()?;
     let name = name.map_or_else(|| repository.default_branch(), |it| Ok(Some(it.to_owned())))?;
@@ -144,6 +150,7 @@ fn find_base(repository: &Repository, name: Option<&str>) -> Result<CommitId> {
     })
 }
 
+/// The user's own settings, and the project's as they are in `tree`.
 fn config_in(project: &Project, tree: &TreeId) -> Result<Config> {
     let path = Path::new(&project.prefix).join(config::FILE_NAME).to_string_lossy().into_owned();
     let mut layers = Layers::of_user(Some(&project.dir()))?;

@@ -10,40 +10,33 @@ use crate::config::Role;
 use crate::proof::Violation;
 use crate::text;
 
+/// How many files or violations are named when a request is put into one line.
 const MOST_IN_A_LINE: usize = 10;
 
 /// Something that the arbiter is asked to allow. Templates know it as `petition`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ArbiterRequest {
-    /// To keep an edit of frozen files.
-    Edit {
-        role: Role,
-        files: Vec<String>,
-    },
-    Dispute {
-        test: String,
-        reason: String,
-    },
-    Untestable {
-        reason: String,
-    },
-    /// To drop a held-out test that the code fails.
-    Drop {
-        test: String,
-        failure: String,
-    },
-    /// To break source rules, or to silence checks, in the files named.
+    /// The role asks to keep its edit of frozen files.
+    Edit { role: Role, files: Vec<String> },
+    /// The coder claims that a test is wrong.
+    Dispute { test: String, reason: String },
+    /// The test writer claims that no test can show the change.
+    Untestable { reason: String },
+    /// The code fails a held-out test, which is to be dropped if it is wrong.
+    Drop { test: String, failure: String },
+    /// The coder asks to break source rules, or to silence checks, in the files named.
     Allow {
         violations: Vec<Violation>,
-        /// What the gate said of them.
+        /// What the gate said about the violations.
         findings: Vec<String>,
-        /// The coder's case, if it made one.
+        /// The coder's reason, if it gave one.
         reason: Option<String>,
     },
 }
 
 impl ArbiterRequest {
+    /// The role whose turn the request is part of.
     pub fn requester(&self) -> Role {
         match self {
             Self::Edit { role, .. } => *role,

@@ -1,4 +1,5 @@
-//! The test writer and the coder. Their work is in the tree; a reply only adds what they declare.
+//! The replies of the test writer and the coder. Their work is in the files that they edit, so a
+//! reply only adds a summary and what they declare.
 
 use serde::Deserialize;
 
@@ -6,21 +7,26 @@ use super::reply;
 use crate::proof::Retirement;
 use crate::text;
 
+/// The most bytes of a reply that are kept as its summary.
 const SUMMARY_LIMIT: usize = 1500;
 
-/// What the test writer says of its edit.
+/// The test writer's reply: what it says about its edit.
 #[derive(Debug, Clone, Default)]
 pub struct WriterReply {
     pub summary: String,
+    /// The old tests that it removed or weakened on purpose.
     pub retired: Vec<Retirement>,
+    /// Why no test can show the change, if it claims so.
     pub untestable: Option<String>,
 }
 
-/// What the coder says of its edit.
+/// The coder's reply: what it says about its edit.
 #[derive(Debug, Clone, Default)]
 pub struct CoderReply {
     pub summary: String,
+    /// A test that it claims is wrong.
     pub dispute: Option<TestAndReason>,
+    /// Why it cannot do the task, if it gives up.
     pub blocked: Option<String>,
     /// Why the code has to break a source rule, or to silence a check.
     pub exception: Option<String>,
@@ -57,6 +63,7 @@ impl CoderReply {
     }
 }
 
+/// The text under `key` in the reply's JSON, unless it is missing or only a placeholder.
 fn reason(reply: &str, key: &str) -> Option<String> {
     reply::optional(reply, key).filter(|reason: &String| says_something(reason))
 }

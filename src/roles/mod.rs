@@ -1,4 +1,8 @@
 //! What each role is asked, and the shape of what it answers. The templates are in `prompts/`.
+//!
+//! Start with `question.rs`, which lists every [`Question`] and its [`Answer`]. `templates.rs`
+//! renders a prompt from a [`PromptInput`], and `reply.rs` finds the JSON in a reply. The files
+//! that are named after a role have the type of its answer.
 
 mod arbiter;
 mod editor;

@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 
 use super::reply;
 
-/// Every step costs at least one call, so a runaway plan must not be followed.
+/// The most steps of a plan. Every step costs at least one call, so a longer plan is refused.
 const MOST_STEPS: usize = 50;
 
 /// The steps of a change, in order.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "UncheckedPlan")]
 pub struct Plan {
-    /// Never empty.
+    /// The steps. There is at least one.
     pub steps: Vec<Step>,
 }
 
@@ -36,10 +36,13 @@ pub struct Step {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StepKind {
+    /// New or changed behaviour, which needs a red test.
     #[default]
     #[serde(alias = "behaviour")]
     Behavior,
+    /// A change to source that keeps its behaviour, for which red is waived.
     Refactor,
+    /// A change outside the source, such as to docs or configuration.
     Chore,
 }
 

@@ -1,4 +1,4 @@
-//! What a template can say. `docs/prompts.md` lists these names for those who write their own.
+//! The values that a template can use. `docs/prompts.md` lists them for those who write their own.
 
 use serde::Serialize;
 
@@ -6,11 +6,12 @@ use super::{ArbiterRequest, Route, Step};
 use crate::proof::Objection;
 use crate::text;
 
-/// The most items of any list in a prompt. A suite can have 20,000 failures, and each is paid for.
+/// The most items of any list in a prompt. A suite can have 20,000 failures, and each one in a
+/// prompt costs tokens.
 pub const MOST_ITEMS: usize = 30;
-/// Only the first complaints keep their details, such as a test's output.
+/// How many complaints keep their details, such as a test's output.
 const MOST_DETAILS: usize = 8;
-/// In bytes, for an item or its detail.
+/// The most bytes of one item, or of its detail.
 const LONGEST_ITEM: usize = 10_000;
 
 /// The variables of a prompt's template. Users write their own templates, so the names are fixed.
@@ -19,44 +20,49 @@ pub struct PromptInput {
     pub task: String,
     /// What the user added with `resume --note`.
     pub guidance: Vec<String>,
+    /// The project's own rules, from `prompts.rules`.
     pub house_rules: Option<String>,
     pub route: Option<Route>,
     pub research: Option<String>,
     pub architecture: Option<String>,
-    /// Empty on a route without a planner.
+    /// The planner's steps. It is empty on a route without a planner.
     pub plan: Vec<Step>,
-    /// The step at hand. There is none once the whole change is under review.
+    /// The current step, or `None` once the whole change is reviewed or revised.
     pub step: Option<Step>,
     pub step_number: u32,
+    /// Whether the work revises the whole change, after an analyser or a review objected to it.
     pub is_revision: bool,
     /// Whether the work adds to an accepted result, on which its tests must then fail.
     pub is_follow_up: bool,
     pub test_commands: Vec<String>,
+    /// The tests that already fail on the base.
     pub old_failures: Vec<String>,
     /// The tests that the coder is to make pass.
     pub red: Vec<Complaint>,
-    /// Why no test has to fail first.
+    /// Why no test has to fail first, if red is waived.
     pub waiver: Option<String>,
     /// What is wrong with the last attempt.
     pub complaints: Vec<Complaint>,
-    /// The reviewer's notes on it.
+    /// The reviewer's notes on the tests that the last attempt fails.
     pub advice: Option<String>,
     /// The path of the tests' whole output.
     pub test_log: Option<String>,
+    /// The change, for the roles that judge it.
     pub diff: Option<Attachment>,
-    /// The last words of whoever edited the tree.
+    /// The summary that the test writer or the coder gave of the last edit.
     pub explanation: Option<String>,
+    /// The request that the arbiter is to rule on.
     pub petition: Option<ArbiterRequest>,
     /// What Karajan measured, and what it could not.
     pub facts: Vec<String>,
-    /// What the analysers found that does not block.
+    /// The analysers' findings that do not block.
     pub findings: Vec<String>,
-    /// Why the last reply to this very question was unusable.
+    /// Why the last reply to this same question was unusable, if it is being asked again.
     pub correction: Option<String>,
 }
 
 impl PromptInput {
-    /// The same with every list cut to size, except the user's notes and the plan's steps.
+    /// Shortens every list to fit in a prompt, except the user's notes and the plan's steps.
     pub(super) fn bounded(mut self) -> Self {
         let mut lists = vec![
             &mut self.test_commands,
@@ -95,10 +101,12 @@ pub enum Attachment {
     File { path: String, summary: String },
 }
 
-/// One thing that is wrong with an attempt, in words for the agent that is to mend it.
+/// One thing that is wrong with an attempt, in words for the agent that has to fix it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Complaint {
+    /// The problem, in one line.
     pub what: String,
+    /// Any longer text, such as a test's output.
     pub detail: String,
 }
 

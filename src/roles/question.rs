@@ -13,13 +13,15 @@ pub enum Question {
     Design,
     Plan,
     Tests,
-    /// Further tests, which the coder does not see.
+    /// The examiner's held-out tests, which the coder does not see.
     Exam,
     Code,
+    /// The arbiter's decision on a request.
     Ruling,
     /// The reviewer's notes on failing tests.
     Advice,
     Review,
+    /// The security agent's review.
     Audit,
 }
 
@@ -27,12 +29,14 @@ pub enum Question {
 #[derive(Debug, Clone)]
 pub enum Answer {
     Triage(Triage),
-    /// The text is in the artifact, where the user may edit it.
+    /// The researcher has answered. Its text is only in the artifact, where the user may edit it.
     Research,
+    /// The architect has answered. Its text is only in the artifact too.
     Design,
     Plan(Plan),
     Tests(WriterReply),
-    /// Nothing of it may show before the code has passed the other tests.
+    /// The examiner has answered. Its reply is not kept, so that it cannot give the held-out tests
+    /// away.
     Exam,
     Code(CoderReply),
     Ruling(Ruling),
@@ -56,11 +60,12 @@ impl Question {
         Self::Audit,
     ];
 
-    /// The question with which a role's work begins. `None` for the roles that Karajan plays itself.
+    /// The question with which a role's work begins, or `None` for a role that has no agent.
     pub fn first_for(role: Role) -> Option<Self> {
         Self::ALL.into_iter().find(|question| question.role() == role)
     }
 
+    /// The role that is asked this question.
     pub fn role(self) -> Role {
         match self {
             Self::Triage => Role::Triage,
@@ -76,6 +81,7 @@ impl Question {
         }
     }
 
+    /// The file name of the question's template.
     pub(super) fn template(self) -> String {
         match self {
             Self::Advice => "reviewer-notes.md".into(),
@@ -83,7 +89,7 @@ impl Question {
         }
     }
 
-    /// For the CLIs that can enforce the reply's shape.
+    /// The JSON Schema of the reply, for the CLIs that can enforce one. It is `None` for prose.
     pub fn schema(self) -> Option<Value> {
         match self {
             Self::Triage => Some(Triage::schema()),
@@ -94,7 +100,8 @@ impl Question {
         }
     }
 
-    /// The error says why the reply is unusable, in words fit for asking again.
+    /// Parses a reply. The error says why it is unusable, in words for the agent that is asked
+    /// again.
     pub fn read(self, reply: &str) -> Result<Answer, String> {
         if reply.trim().is_empty() && !self.role().edits_files() {
             return Err("it is empty".into());

@@ -29,12 +29,13 @@ pub(super) fn last<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, Str
     serde_json::from_value(object.into()).map_err(|error| format!("its JSON is wrong: {error}"))
 }
 
-/// The braces that are open in text which did not parse, each with whether it has the key.
+/// A stack of the braces that are open in text which did not parse as JSON. Each entry says whether
+/// the wanted key has come up inside that brace.
 #[derive(Default)]
 struct BrokenObjects(Vec<bool>);
 
 impl BrokenObjects {
-    /// Returns whether the key came up in one.
+    /// Follows the braces in `text`, and returns whether the key came up inside any of them.
     fn read(&mut self, text: &str, quoted_key: &str) -> bool {
         let mut has_key = false;
         for (at, c) in text.char_indices() {
@@ -51,18 +52,19 @@ impl BrokenObjects {
         has_key
     }
 
+    /// Whether the text so far ends inside a broken object that has the key.
     fn surround_with_key(&self) -> bool {
         self.0.contains(&true)
     }
 }
 
-/// The last value of `key` that is a `T`, for what a reply is free to leave out.
+/// The last value of `key` that is a `T`. It is for the fields that a reply may leave out.
 pub(super) fn optional<T: DeserializeOwned>(reply: &str, key: &str) -> Option<T> {
     let values = objects(reply).filter_map(|(mut object, _)| object.remove(key));
     values.filter_map(|value| serde_json::from_value(value).ok()).last()
 }
 
-/// Each outermost object, and where it is.
+/// Each outermost JSON object in the text, with its range of bytes.
 fn objects(text: &str) -> impl Iterator<Item = (Object, Range<usize>)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
@@ -79,7 +81,8 @@ fn objects(text: &str) -> impl Iterator<Item = (Object, Range<usize>)> {
     })
 }
 
-/// The schema of an object with exactly these properties, which is all that strict modes take.
+/// The schema of an object with exactly these properties. The strict modes of the model APIs accept
+/// no other kind.
 pub(super) fn object_schema(properties: Value) -> Value {
     let required: Vec<&String> = properties.as_object().into_iter().flat_map(Map::keys).collect();
     json!({

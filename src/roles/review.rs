@@ -37,7 +37,8 @@ pub struct ReviewFinding {
 }
 
 impl Review {
-    /// The findings decide, whatever the verdict says. Without any, the verdict does.
+    /// Whether the review sends the change back. Its findings decide that, and its verdict counts
+    /// only if there are none.
     pub fn blocks(&self) -> bool {
         self.findings.iter().any(ReviewFinding::blocks)
             || (self.findings.is_empty() && self.verdict == ReviewVerdict::RequestChanges)
@@ -47,7 +48,7 @@ impl Review {
         reply::last(reply, "verdict")
     }
 
-    /// Notes on a failure decide nothing, so plain prose will do.
+    /// Reads the reviewer's notes on failing tests. They decide nothing, so prose is accepted too.
     pub(super) fn read_as_notes(reply: &str) -> String {
         Self::read(reply).map_or_else(|_| text::excerpt(reply, 8000), |review| review.to_string())
     }
@@ -68,6 +69,7 @@ impl Review {
 }
 
 impl ReviewFinding {
+    /// Whether the finding is severe enough to send the change back.
     pub fn blocks(&self) -> bool {
         self.severity >= Severity::Major
     }

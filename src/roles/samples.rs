@@ -1,10 +1,11 @@
-//! Inputs of every shape that a question can come with, on which to try a project's templates.
+//! Sample inputs of every shape that a question can have. A project's own templates are tried on
+//! them.
 
 use super::{ArbiterRequest, Attachment, Complaint, PromptInput, Question, Route, Step};
 use crate::config::Role;
 use crate::proof::Violation;
 
-/// Each with words for what sets it apart.
+/// The sample inputs for a question, each with the words that describe it in an error.
 pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)> {
     let shows_diff = matches!(
         question,
@@ -38,6 +39,7 @@ pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)>
     inputs
 }
 
+/// An input with every value set that any question can have.
 fn full() -> PromptInput {
     let step = Step { title: text(), description: text(), ..Step::default() };
     let complaints = vec![Complaint::new(text(), text())];

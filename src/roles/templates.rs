@@ -1,4 +1,4 @@
-//! The prompts' templates: ours, unless the project has its own.
+//! The prompts' templates: the built-in ones, and those that a project replaces them with.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,6 +18,7 @@ macro_rules! templates {
     };
 }
 
+/// The name and the text of each built-in template.
 const BUILT_IN: &[(&str, &str)] = templates![
     "arbiter.md",
     "architect.md",
@@ -33,12 +34,13 @@ const BUILT_IN: &[(&str, &str)] = templates![
     "triage.md",
 ];
 
-/// The project's own templates, by file name. The built-in ones stand in for the rest.
+/// The project's own templates, by file name. The built-in ones are used for the rest.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Templates(BTreeMap<String, String>);
 
 impl Templates {
-    /// Reads and tries every `.md` file in `dir`, so that a mistake shows before anyone is paid.
+    /// Reads and tries every `.md` file in `dir`, so that a mistake shows before any agent is
+    /// called.
     pub fn load(dir: &Path) -> Result<Self> {
         let unreadable = |error| Error::usage(error, "correct prompts.dir in karajan.toml");
         let mut templates = Self::default();
@@ -66,11 +68,13 @@ impl Templates {
         Ok(templates)
     }
 
+    /// The names of the templates that differ from those in `earlier`.
     pub fn names_changed_since(&self, earlier: &Self) -> Vec<String> {
         let names = BUILT_IN.iter().map(|(name, _)| (*name).to_owned());
         names.filter(|name| self.0.get(name) != earlier.0.get(name)).collect()
     }
 
+    /// The whole prompt for a question.
     pub fn render(&self, question: Question, input: &PromptInput) -> Result<String> {
         let body = self.fill(&question.template(), &input.clone().bounded())?;
         let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());
@@ -81,6 +85,7 @@ impl Templates {
         Ok(prompt)
     }
 
+    /// Renders the template with this name.
     fn fill(&self, name: &str, input: &PromptInput) -> Result<String> {
         let own = self.0.clone();
         let mut environment = Environment::new();

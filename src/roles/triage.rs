@@ -1,4 +1,4 @@
-//! Triage picks the route, and with it the roles that are paid for.
+//! Triage picks the route, which decides the roles that are called.
 
 use std::fmt::{self, Display};
 
@@ -25,11 +25,12 @@ pub enum Route {
 }
 
 impl Route {
-    /// Whether it has a researcher, an architect, a planner and a security agent.
+    /// Whether the route has a researcher, an architect, a planner and a security agent.
     pub fn is_long(self) -> bool {
         matches!(self, Self::Feature | Self::Refactor)
     }
 
+    /// Whether the role takes part in this route.
     pub fn has(self, role: Role) -> bool {
         match role {
             Role::Researcher | Role::Architect | Role::Planner | Role::Security => self.is_long(),

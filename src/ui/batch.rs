@@ -1,4 +1,4 @@
-//! A batch on the screen: a line for each run at work or stopped, and the table at its end.
+//! The display of a batch: a line for each run while it works, and a table at the end.
 
 use indicatif::{MultiProgress, ProgressBar};
 
@@ -10,7 +10,7 @@ use crate::pipeline::{Event, ItemResult, JournalEntry, RunState, State, Watcher}
 use crate::proof::{Mark, Proof};
 use crate::text;
 
-/// The live lines of a batch, one for each run at work.
+/// The live lines of a batch, one for each run that is working.
 pub struct BatchDisplay {
     lines: MultiProgress,
     verbosity: Verbosity,
@@ -28,6 +28,7 @@ impl BatchDisplay {
         Self { lines: live_lines::on_stderr(verbosity.is_live()), verbosity }
     }
 
+    /// Adds a live line for the item with this number. Dropping the result removes the line.
     pub fn line(&self, number: usize, task: &str) -> BatchLine<'_> {
         let (line, label) =
             (self.lines.add(spinner()), format!("{number:>2}. {}", text::headline(task, 30)));
@@ -38,6 +39,7 @@ impl BatchDisplay {
 }
 
 impl BatchLine<'_> {
+    /// Prints a permanent line about this run above the live lines, unless `--quiet` is set.
     fn say(&self, mark: Mark, text: &str) {
         if !self.display.verbosity.quiet {
             let mut page = Page::default();
@@ -82,7 +84,7 @@ impl Drop for BatchLine<'_> {
     }
 }
 
-/// The table that a batch ends with.
+/// The table that a batch ends with: one row for each item, and then the totals.
 pub fn of_batch(rows: &[ItemResult]) -> Page {
     let mut page = Page::default();
     page.line("");

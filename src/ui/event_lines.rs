@@ -1,4 +1,4 @@
-//! An event as a line of the checklist.
+//! Describes an event as one line of the checklist that a run shows.
 
 use super::figures;
 use crate::checks::Analysis;
@@ -9,17 +9,19 @@ use crate::proof::{Fault, HeldOutFailure, Mark, Objection, Proof, RedPreview, St
 use crate::roles::{Answer, Review};
 use crate::text::{self, count, headline};
 
-/// Leaves room for the label and the cost on a line of 80 columns.
+/// The width of a line's text. It leaves room for the label and the cost within 80 columns.
 const WIDTH: usize = 60;
 
 /// An event as one line of the checklist on the screen.
 pub(super) struct EventLine {
+    /// The first column: the role or the stage that the line is about.
     pub label: &'static str,
     pub statement: Statement,
-    /// The agent, and what it cost.
+    /// For a call, the agent and what the call cost.
     pub aside: Option<String>,
 }
 
+/// The checklist line for an event, or `None` if the event is not shown.
 pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
     let (label, statement) = match event {
         Event::Called(call) => return Some(of_call(call)),
@@ -56,6 +58,7 @@ fn describe_settings(resume: &Resumption) -> Option<Statement> {
     }
 }
 
+/// The label and the statement for a screening, or `None` if it found nothing.
 fn of_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
     let Screening { refused, secrets, frozen, .. } = screening;
     if refused.is_empty() && secrets.is_empty() {
@@ -136,6 +139,7 @@ fn of_review(review: &Review) -> Statement {
     }
 }
 
+/// The winner of a race, with a line on how each racer did.
 pub(super) fn of_race(standings: &[RacerStanding]) -> Statement {
     let result = match standings.first().filter(|first| first.failure.is_none()) {
         Some(winner) => Statement::new(Mark::Good, format!("{} won the race", winner.agent)),
@@ -154,7 +158,7 @@ fn of_standing(standing: &RacerStanding) -> String {
     format!("{agent} ({}): {}", costs.join(", "), failure.clone().unwrap_or_else(size))
 }
 
-/// That no test passed is nothing to tick off.
+/// The mark for a number of passed tests. If none passed, it is a warning.
 fn mark_for(passed: usize) -> Mark {
     if passed == 0 { Mark::Weak } else { Mark::Good }
 }
@@ -193,7 +197,8 @@ fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
     }
 }
 
-/// A rule's verdict needs its reason. A test's output is too long for a line.
+/// The objection in words. One that comes from a rule has its detail added. For the others, the
+/// detail is a test's output, which is too long for a line.
 fn explained(objection: &Objection) -> String {
     use Fault::{BuildProduct, GamesTests, NeverRed, Secret, TooLarge};
     let is_rule =

@@ -1,4 +1,4 @@
-//! Numbers, rounded for people.
+//! Formats tokens, costs and times for people to read.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::config::Span;
 use crate::pipeline::Spending;
 
-/// "12.3k tokens, $0.04". What no CLI reported is said to be unknown.
+/// Tokens and cost, as in "12.3k tokens, $0.04". A figure that no agent reported is "unknown".
 pub(super) fn spending(spending: &Spending) -> String {
     match (spending.tokens, spending.cost_usd) {
         (None, None) => "tokens and cost unknown".into(),
@@ -17,6 +17,7 @@ pub(super) fn spending(spending: &Spending) -> String {
     }
 }
 
+/// The rounded number of tokens, as in "12.3k".
 pub(super) fn tokens(spending: &Spending) -> String {
     let rounded = |count: u64| match count {
         ..1_000 => count.to_string(),
@@ -26,12 +27,14 @@ pub(super) fn tokens(spending: &Spending) -> String {
     at_least(spending.token_count().map(rounded), spending.calls_without_tokens)
 }
 
+/// The cost in dollars, as in "$0.04". A cost below one cent gets four decimals.
 pub fn cost(spending: &Spending) -> String {
     let dollars =
         |cost: f64| if cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") };
     at_least(spending.cost_usd.map(dollars), spending.calls_without_cost)
 }
 
+/// Marks a sum as a lower bound if some calls did not report their share.
 fn at_least(sum: Option<String>, unknown_calls: u32) -> String {
     match (sum, unknown_calls) {
         (None, _) => "unknown".into(),
@@ -44,6 +47,7 @@ pub(super) fn milliseconds(count: u64) -> Span {
     Span(Duration::from_millis(count))
 }
 
+/// How long ago `then` was, as in "5m ago".
 pub fn age(then: Timestamp) -> String {
     match Timestamp::now().duration_since(then).as_mins() {
         ..1 => "just now".into(),

@@ -9,10 +9,11 @@ use crate::error::{Error, Result};
 use crate::secrets;
 use crate::text;
 
-/// A browser needs many seconds to lay out more.
+/// The most bytes of the diff on the page. A browser needs many seconds to lay out more.
 const DIFF_LIMIT: usize = 1 << 20;
 
 impl RunReport {
+    /// Renders the report as a page that also shows the run's `diff`.
     pub fn to_html(&self, diff: &str) -> Result<String> {
         let lines = classify(&text::excerpt(&secrets::redact(diff), DIFF_LIMIT));
         let values = context! { report => Serde(self), diff => Serde(lines) };

@@ -1,4 +1,4 @@
-//! Lines that are redrawn on stderr, in a way that outlasts the terminal.
+//! Lines that are redrawn on stderr. Drawing them does not fail if the terminal goes away.
 
 use std::io;
 

@@ -14,7 +14,8 @@ impl RunReport {
         sections.extend(self.reviews.iter().map(|(heading, review)| (*heading, fenced(review))));
         let notices = self.notices.iter().map(|notice| format!("- {}\n", inert(notice)));
         sections.extend([("Notices", notices.collect()), ("Cost", table(&self.cost))]);
-        // Only the title and the task are the user's words. An agent can have a say in all the rest.
+        // Only the title and the task are the user's words. An agent can influence all the rest, so
+        // that must not mention anyone or close an issue.
         let sections =
             sections.into_iter().map(|(heading, body)| (heading, text::without_directives(&body)));
         let sections = [("Task", fenced(&self.task))].into_iter().chain(sections);
@@ -34,6 +35,7 @@ fn bullet(point: &ReportStatement) -> String {
     format!("- {} {}\n{items}", point.symbol, inert(&point.text))
 }
 
+/// The table of costs. The first row holds the headings.
 fn table(rows: &[[String; 6]]) -> String {
     let mut lines: Vec<_> =
         rows.iter().map(|row| row.each_ref().map(|cell| inert(cell)).join(" | ")).collect();
@@ -41,7 +43,7 @@ fn table(rows: &[[String; 6]]) -> String {
     lines.iter().map(|line| format!("| {line} |\n")).collect()
 }
 
-/// One line that makes no markup, link or image.
+/// The text as one line, escaped so that it makes no markup, link or image.
 fn inert(text: &str) -> String {
     let mut line = String::new();
     for c in text::printable(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
@@ -54,7 +56,7 @@ fn inert(text: &str) -> String {
     line
 }
 
-/// A code span. It is one line, since an empty line would end it.
+/// The text as a code span. It is put on one line, since an empty line would end the span.
 fn code(text: &str) -> String {
     let text = text::printable(text).replace('\n', " ");
     match text.split(|c| c != '`').map(str::len).max() {

@@ -1,4 +1,8 @@
-//! All that people see: progress, summaries and reports. Each is a view of the journal.
+//! Everything that people see: progress, summaries and reports. Each is a view of the journal.
+//!
+//! Start with `terminal.rs`, whose [`Page`] all output goes through. `progress.rs` and `batch.rs`
+//! show runs as they go, `summary.rs` and `verification.rs` show results, and `report.rs` gathers
+//! what `markdown.rs` and `html.rs` render.
 
 mod batch;
 mod event_lines;
@@ -25,6 +29,6 @@ pub use verification::of_verification;
 
 use crate::pipeline::Presenter;
 
-/// What the pipeline is handed, to have a report rendered or a warning shown.
+/// The functions through which the pipeline renders a report or shows a warning.
 pub const PRESENTER: Presenter =
     Presenter { report: |run| Ok(RunReport::of(run)?.to_markdown()), warn };

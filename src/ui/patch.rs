@@ -1,4 +1,4 @@
-//! A diff, line by line, for a person to read.
+//! Prepares a diff for display, line by line.
 
 use serde::Serialize;
 
@@ -8,13 +8,16 @@ use crate::text;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum DiffLineKind {
+    /// The `diff --git` line that begins a file.
     File,
+    /// Any other line of a file's header, or the `@@` line that begins a hunk.
     Note,
     Added,
     Removed,
     Context,
 }
 
+/// Splits a diff into lines, each with its kind and with its control characters escaped.
 pub(super) fn classify(diff: &str) -> Vec<(DiffLineKind, String)> {
     // In a hunk, `--- a` is the removal of the line `-- a`.
     let mut is_in_hunk = false;
@@ -35,7 +38,8 @@ pub(super) fn classify(diff: &str) -> Vec<(DiffLineKind, String)> {
     diff.lines().map(|line| (part_of(line), spelled_out(line))).collect()
 }
 
-/// Whoever reads a change has to see its control characters, so they are not just dropped.
+/// Escapes the line's control characters. Whoever reads a change has to see them, so they are not
+/// dropped as in other output.
 fn spelled_out(line: &str) -> String {
     let is_visible = |c: char| c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty();
     let spell = |c| if is_visible(c) { c.to_string() } else { c.escape_unicode().to_string() };

@@ -1,4 +1,4 @@
-//! A run as it goes: a checklist on stderr, with live lines under it where there is a terminal.
+//! Shows a run as it goes: a checklist on stderr and, on a terminal, live lines below it.
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
@@ -14,19 +14,21 @@ use crate::proof::Mark;
 use crate::text;
 
 const LABEL_WIDTH: usize = 12;
+/// How often a spinner is redrawn.
 pub(super) const TICK: Duration = Duration::from_millis(120);
 
 /// The output that `--quiet` and `--json` ask for.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Verbosity {
-    /// Nothing on stderr.
+    /// Whether to leave out the progress on stderr.
     pub quiet: bool,
-    /// The journal's lines on stdout.
+    /// Whether stdout gets JSON. For a run, that is the lines of its journal.
     pub json: bool,
 }
 
 impl Verbosity {
-    /// Whether someone is there to see lines being redrawn, and no trace would run through them.
+    /// Whether to draw live lines. They need a person at a terminal, and no other output that would
+    /// run through them.
     pub(super) fn is_live(self) -> bool {
         std::io::stderr().is_terminal()
             && std::env::var_os("CI").is_none()
@@ -39,17 +41,21 @@ impl Verbosity {
 /// The display of one run as it goes.
 pub struct ProgressDisplay {
     verbosity: Verbosity,
+    /// The live lines, or `None` if they are not drawn.
     live: Option<LiveLines>,
-    /// `None` until the first event: those from before a stop are not said again.
+    /// How many of the run's notices have been shown. It is `None` until the first event, so that a
+    /// resumed run does not repeat its earlier notices.
     notices_shown: Option<usize>,
+    /// The number of the last step whose heading was printed.
     step_shown: u32,
 }
 
 /// The lines that are redrawn: one for each role at work, and one for the roles to come.
 struct LiveLines {
     lines: MultiProgress,
-    /// By racer and role.
+    /// The line of each working role, by racer and role.
     roles: BTreeMap<(Option<usize>, Role), ProgressBar>,
+    /// The last line, which lists the roles to come.
     upcoming: ProgressBar,
 }
 
@@ -59,7 +65,7 @@ impl ProgressDisplay {
         Self { verbosity, live, notices_shown: None, step_shown: 0 }
     }
 
-    /// For work that has no journal.
+    /// Shows what is being done, for a command that has no journal, such as `verify`.
     pub fn doing(&self, what: &str) {
         match &self.live {
             Some(live) => live.upcoming.set_message(format!("{what}…")),
@@ -75,6 +81,7 @@ impl ProgressDisplay {
         }
     }
 
+    /// Adds the heading of the run or of a new step, if the event begins one.
     fn write_headings(&mut self, page: &mut Page, event: &Event, state: &State) {
         match event {
             Event::Started(_) | Event::Resumed(_) => {
@@ -139,6 +146,8 @@ impl LiveLines {
         Self { lines, roles: BTreeMap::new(), upcoming }
     }
 
+    /// Updates the lines after an event: removes those of finished roles, and adds one for a role
+    /// that starts.
     fn follow(&mut self, entry: &JournalEntry, state: &State) {
         let (starting, agent) = match &entry.event {
             Event::Began { role, agent, .. } => (Some(*role), agent.as_ref()),
@@ -172,6 +181,7 @@ impl Drop for LiveLines {
     }
 }
 
+/// A live line with a spinner. It is hidden until it is added to a set of lines.
 pub(super) fn spinner() -> ProgressBar {
     let line = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
     line.with_style(style("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}"))

@@ -1,4 +1,5 @@
-//! What a report says, before it is Markdown or HTML. Every string in it is plain text.
+//! The content of a report, before it is rendered as Markdown or HTML. Every string in it is plain
+//! text.
 
 use serde::Serialize;
 
@@ -11,8 +12,9 @@ use crate::pipeline::{Event, Run, Spending};
 use crate::proof::Statement;
 use crate::text;
 
-/// GitHub takes 65,536 characters in the body of a pull request.
+/// The most bytes of one text. GitHub takes 65,536 characters in the body of a pull request.
 const TEXT_LIMIT: usize = 8000;
+/// The most items of one list.
 const ITEMS_LIMIT: usize = 50;
 
 /// The content of a run's report, from which both the Markdown and the HTML are made.
@@ -21,13 +23,15 @@ pub struct RunReport {
     pub(super) title: String,
     pub(super) verdict: ReportStatement,
     pub(super) task: String,
+    /// The titles of the steps.
     pub(super) plan: Vec<String>,
     pub(super) evidence: Vec<ReportStatement>,
-    /// By heading.
+    /// The heading and the text of each review.
     pub(super) reviews: Vec<(&'static str, String)>,
     pub(super) notices: Vec<String>,
-    /// Its first row holds the headings.
+    /// The rows of the table of costs. The first holds the headings.
     pub(super) cost: Vec<[String; 6]>,
+    /// The names and values that identify the run, such as its id and its base.
     pub(super) identity: Vec<(&'static str, String)>,
     pub(super) timeline: Vec<TimelineEntry>,
 }
@@ -36,6 +40,7 @@ pub struct RunReport {
 #[derive(Debug, Serialize)]
 pub(super) struct ReportStatement {
     pub symbol: char,
+    /// The CSS class.
     pub tone: String,
     pub text: String,
     pub items: Vec<String>,
@@ -47,8 +52,9 @@ pub(super) struct TimelineEntry {
     label: &'static str,
     point: ReportStatement,
     aside: Option<String>,
-    /// In percent of the time that the run worked.
+    /// Where the bar starts, in percent of the time that the run worked.
     start: f64,
+    /// How long the bar is, in the same unit.
     length: f64,
 }
 
@@ -98,12 +104,14 @@ fn cost_row(name: &str, spending: &Spending) -> [String; 6] {
     [name.into(), agents.join(", "), spending.calls.to_string(), time, tokens, cost]
 }
 
-/// The time between a stop and its `resume` is left out.
+/// A bar for each event that the checklist shows. The time between a stop and its `resume` is left
+/// out.
 fn timeline(run: &Run) -> Vec<TimelineEntry> {
     let (mut moments, mut clock) = (Vec::new(), 0.0);
     let mut began = 0.0;
     for (before, entry) in run.entries.iter().zip(run.entries.iter().skip(1)) {
-        // A later process may store a call's files, before it says that it has resumed.
+        // A later process may store a call's files before it records that it has resumed. That gap
+        // is no working time either.
         let is_stored = matches!(before.event, Event::Replied(_) | Event::Ended(_))
             && matches!(entry.event, Event::Called(_));
         if !is_stored && !matches!(entry.event, Event::Resumed(_)) {

@@ -1,4 +1,5 @@
-//! The ending: what was proved, what was not checked, what it cost, and what to type next.
+//! The summary of a run: what was proved, what was not checked, what it cost, and what to type
+//! next.
 
 use super::terminal::{Page, colour_of};
 use super::{event_lines, figures};
@@ -8,6 +9,7 @@ use crate::pipeline::{Run, RunState, Stage, State};
 use crate::proof::{Mark, MutationReport, Proof, Statement};
 use crate::text;
 
+/// The summary that `status` prints, and that a run ends with.
 pub fn of_run(run: &Run) -> Page {
     let (state, mut page) = (&run.state, Page::default());
     let (mark, word, rest) = verdict(run);
@@ -28,7 +30,7 @@ pub fn of_run(run: &Run) -> Page {
     page
 }
 
-/// How the run stands: a mark, the words for its state, and what follows them.
+/// The summary's first line: a mark, the words for the run's state, and the text after them.
 pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
     let state = &run.state;
     let reason = state.ending.as_ref().map(|ending| ending.reason.clone()).unwrap_or_default();
@@ -49,7 +51,7 @@ pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
     }
 }
 
-/// What is known of the newest attempt.
+/// The evidence for the newest attempt, and the objections to it that are still open.
 pub(super) fn statements(state: &State) -> Vec<Statement> {
     let progress = &state.progress;
     let mut all = Vec::new();
@@ -86,6 +88,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
     all
 }
 
+/// One statement for all the analysers that passed, and one for each that did not.
 pub(super) fn of_checks(analysis: &Analysis) -> Vec<Statement> {
     let checks = analysis.quality.iter().chain(&analysis.security);
     let (passed, others): (Vec<_>, Vec<_>) = checks.partition(|it| it.status == CheckStatus::Pass);
@@ -111,6 +114,7 @@ pub(super) fn of_checks(analysis: &Analysis) -> Vec<Statement> {
     all
 }
 
+/// The commands that the user may want next, each with its purpose.
 fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
     let command = |words: &str| format!("karajan {words} {}", run.folder.id);
     let has_attempt = run.state.progress.tree != run.state.start.base_tree;

@@ -1,4 +1,5 @@
-//! The only place that writes to the terminal. Whatever passes through here is plain text.
+//! The only place that writes to the terminal. Text that passes through a [`Page`] has its secrets
+//! masked and its control characters removed.
 
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
@@ -15,11 +16,13 @@ use crate::text;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
+/// How many of a statement's items are shown before "and 3 more".
 const ITEMS_SHOWN: usize = 5;
 
+/// The first error in writing to stdout, which [`check_output`] returns.
 static OUTPUT_FAILURE: OnceLock<Error> = OnceLock::new();
 
-/// Lines on their way to the screen.
+/// Styled text that is built up line by line, and then printed at once.
 #[derive(Debug, Default)]
 pub struct Page(String);
 
@@ -28,14 +31,17 @@ impl Page {
         self.styled(Style::new(), text).end_line()
     }
 
+    /// Adds a bold line.
     pub fn heading(&mut self, text: impl Display) -> &mut Self {
         self.styled(BOLD, text).end_line()
     }
 
+    /// Adds a dimmed line.
     pub fn aside(&mut self, text: impl Display) -> &mut Self {
         self.styled(DIM, text).end_line()
     }
 
+    /// Adds a line that begins with the mark's symbol. Any further lines of the text are indented.
     pub fn marked(&mut self, mark: Mark, text: impl Display) -> &mut Self {
         self.mark(mark).line(text.to_string().replace('\n', "\n  "))
     }
@@ -49,16 +55,18 @@ impl Page {
         texts.into_iter().fold(self, |page, text| page.marked(mark, text))
     }
 
+    /// Adds a marked line with the statement's items below it.
     pub fn statement(&mut self, statement: &Statement) -> &mut Self {
         self.marked(statement.mark, &statement.text).items(4, &statement.items)
     }
 
-    /// A command to type, and what it is for.
+    /// Adds a command to type, and what it is for.
     pub fn suggestion(&mut self, command: impl Display, purpose: &str) -> &mut Self {
         self.styled(AnsiColor::Cyan.on_default(), format!("  {command}"))
             .aside(format!("  # {purpose}"))
     }
 
+    /// Adds the first few items, indented, and a count of the rest.
     pub(super) fn items(&mut self, indent: usize, items: &[String]) -> &mut Self {
         for item in items.iter().take(ITEMS_SHOWN) {
             self.line(format!("{:indent$}{}", "", text::headline(item, 300)));
@@ -69,10 +77,12 @@ impl Page {
         }
     }
 
+    /// Adds the mark's symbol, without ending the line.
     pub(super) fn mark(&mut self, mark: Mark) -> &mut Self {
         self.styled(colour_of(mark), format!("{} ", symbol_of(mark)))
     }
 
+    /// Adds text without ending the line. All text is masked and made printable here.
     pub(super) fn styled(&mut self, style: Style, text: impl Display) -> &mut Self {
         let text = text::printable(&secrets::redact(&text.to_string()));
         self.0 += &format!("{style}{text}{style:#}");
@@ -130,7 +140,8 @@ pub fn print_bytes(bytes: &[u8]) -> bool {
     write_out(std::io::stdout().lock(), bytes)
 }
 
-/// A failure waits for [`check_output`], since a run should not stop for its reader's sake.
+/// Writes the bytes, and returns whether that worked. An error is kept for [`check_output`], since
+/// a run should not stop because its output cannot be written.
 fn write_out(mut stdout: impl Write, bytes: &[u8]) -> bool {
     let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
     // A reader that has gone, as `head` does, is no error.
@@ -140,11 +151,12 @@ fn write_out(mut stdout: impl Write, bytes: &[u8]) -> bool {
     written.is_ok()
 }
 
+/// Fails if any earlier write to stdout has failed.
 pub fn check_output() -> Result<()> {
     OUTPUT_FAILURE.get().cloned().map_or(Ok(()), Err)
 }
 
-/// Exact for a program, and made harmless for a screen.
+/// Prints a diff: byte for byte to a pipe or a file, and coloured and escaped to a terminal.
 pub fn print_patch(bytes: &[u8]) {
     if !std::io::stdout().is_terminal() {
         print_bytes(bytes);
@@ -169,7 +181,7 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     Ok(())
 }
 
-/// With `json`, stdout gets it too, as one more event.
+/// Prints the error and its hint on stderr. With `json`, stdout also gets it, as an event.
 pub fn print_error(error: &Error, json: bool) {
     let mut page = Page::default();
     page.styled(colour_of(Mark::Bad), "error: ").line(&error.message);

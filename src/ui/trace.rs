@@ -11,7 +11,7 @@ use super::terminal::{DIM, Page};
 use crate::error::{Error, Result};
 use crate::{secrets, text};
 
-/// In bytes. A command line may list thousands of files.
+/// The most bytes of one line of the trace. A command line may list thousands of files.
 const LONGEST_LINE: usize = 4000;
 
 /// Sends the trace to stderr from now on, if `KARAJAN_LOG` asks for one.

@@ -1,4 +1,4 @@
-//! What `verify` found.
+//! The summary of what `verify` found.
 
 use std::collections::BTreeSet;
 
@@ -9,8 +9,10 @@ use crate::proof::{Mark, Proof, Statement};
 use crate::text;
 
 const OBJECTIONS_SHOWN: usize = 50;
+/// How many objections are shown with their detail, such as a test's output.
 const OBJECTIONS_EXPLAINED: usize = 5;
 
+/// The verdict, the objections or the evidence, and the ways to let a rejected change pass.
 pub fn of_verification(result: &Verification) -> Page {
     let mut page = Page::default();
     let (mark, word) = match (result.accepted, result.proof) {
@@ -49,7 +51,8 @@ pub fn of_verification(result: &Verification) -> Page {
     page
 }
 
-/// The flags first, as commands to type. The keys count only once the base has them.
+/// Lists the flags as commands to type, and then the keys, which count only once they are committed
+/// on the base.
 fn suggest_overrides(overrides: &[Override], page: &mut Page) {
     let flags: Vec<_> =
         overrides.iter().filter_map(|it| Some((it.flag.as_ref()?, &it.when))).collect();
@@ -67,6 +70,7 @@ fn suggest_overrides(overrides: &[Override], page: &mut Page) {
     }
 }
 
+/// Says how many lines were left out of a list of `total`, if any were.
 fn note_the_rest(total: usize, page: &mut Page) {
     if total > OBJECTIONS_SHOWN {
         page.aside(format!("  and {} more; --json has them all", total - OBJECTIONS_SHOWN));

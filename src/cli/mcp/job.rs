@@ -1,4 +1,4 @@
-//! One of Karajan's commands, run with `--json` as a supervised child.
+//! Runs one of Karajan's commands with `--json`, as a supervised child.
 
 use std::io::Write;
 use std::path::Path;
@@ -12,24 +12,26 @@ use crate::process::{Command, Exit, Flow, Lines, Observer, Stream, Tail};
 const OUTPUT_LIMIT: usize = 64 << 20;
 const PROGRESS_LINE_LIMIT: usize = 4 << 10;
 
-/// What a tool needs to run a command for one call: where, and how to hear from and answer the
-/// client.
+/// The context of one tool call: the folder to run commands in, and the link to the client.
 pub struct ToolCallContext<'a> {
     pub dir: &'a Path,
     pub is_cancelled: &'a dyn Fn() -> bool,
-    /// Is told each line that the command would show a person.
+    /// Is called with each line that the command would show a person.
     pub on_progress: &'a dyn Fn(String),
 }
 
 /// What a command printed, and how it ended.
 pub struct CommandOutput {
     pub exit: Exit,
-    /// One for most commands, and an event each for `run` and `resume`.
+    /// The JSON values on stdout: one for most commands, and one for each event of `run` and
+    /// `resume`.
     pub values: Vec<Value>,
+    /// The end of stderr, for the error if the command gave no result.
     last_words: String,
 }
 
 impl ToolCallContext<'_> {
+    /// Runs this program with `--json` and the arguments, and with any `input` on stdin.
     pub fn karajan(&self, args: &[String], input: Option<&str>) -> Result<CommandOutput> {
         let mut command = Command::karajan(self.dir)?.env("NO_COLOR", "1").arg("--json").args(args);
         let file = input.map(|_| tempfile::NamedTempFile::new()).transpose()?;
@@ -52,6 +54,7 @@ impl ToolCallContext<'_> {
 }
 
 impl CommandOutput {
+    /// The last event with this name that the command printed.
     pub fn event(&self, name: &str) -> Option<&Value> {
         self.values.iter().rfind(|value| value["event"] == name)
     }
@@ -85,7 +88,7 @@ impl Observer for OutputCollector<'_> {
         }
         self.stderr.push(bytes);
         for line in self.progress.push(bytes) {
-            // The columns are for a terminal.
+            // The padding is dropped, since it only lines up columns on a terminal.
             let words: Vec<&str> = line.split_whitespace().collect();
             if !words.is_empty() {
                 (self.job.on_progress)(words.join(" "));

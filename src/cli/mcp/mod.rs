@@ -1,7 +1,7 @@
 //! `karajan mcp`: the commands as tools of the Model Context Protocol, on stdin and stdout.
 //!
 //! Each call runs this same program as a child, so a tool does just what its command does, and one
-//! call can be stopped without the others. Only this file is async.
+//! call can be stopped without the others. Start with `tools.rs`. Only this file is async.
 
 mod job;
 mod tools;
@@ -24,13 +24,15 @@ use crate::error::{Error, Result};
 use crate::process;
 use job::ToolCallContext;
 
-/// Many clients give up on a call that is silent for a minute, and a coder takes longer.
+/// How often progress is repeated during a silence. Many clients give up on a call that is silent
+/// for a minute, and a coder takes longer.
 const HEARTBEAT: Duration = Duration::from_secs(15);
 const SIGNAL_POLL: Duration = Duration::from_millis(100);
 
 const INSTRUCTIONS: &str = "Karajan accepts a change only when it has seen its tests fail without \
     the change and pass with it. Call `verify` on your own work before you say that it is done.";
 
+/// Serves the tools until the client leaves or a signal comes, and then waits for their children.
 pub fn serve() -> Result<()> {
     process::listen_for_interrupts()?;
     let at_work = Arc::new(RwLock::new(()));
@@ -49,6 +51,7 @@ pub fn serve() -> Result<()> {
     result
 }
 
+/// Waits for a signal, and then fails with it.
 async fn interrupt() -> Result<()> {
     loop {
         process::check_interrupt()?;
@@ -59,7 +62,7 @@ async fn interrupt() -> Result<()> {
 /// The MCP server for the project in one folder.
 struct Server {
     dir: PathBuf,
-    /// Each job holds a share of this until its last process is gone.
+    /// The lock that each tool call holds for reading until its last process is gone.
     at_work: Arc<RwLock<()>>,
 }
 

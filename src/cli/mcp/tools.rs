@@ -17,8 +17,9 @@ pub struct Tool {
     run: fn(JsonObject, &ToolCallContext) -> Result<CallToolResult>,
 }
 
+/// The tools that this server offers.
 pub fn offered() -> impl Iterator<Item = Tool> {
-    // An agent that plays a role may have this server among its own. Its runs would start more runs.
+    // An agent inside a run may have this server among its own, and must not start further runs.
     let is_inside_a_run = std::env::var_os("KARAJAN_ROLE").is_some();
     let mut tools = vec![Tool::of::<Verify>(), Tool::of::<Status>(), Tool::of::<Report>()];
     if !is_inside_a_run {
@@ -42,7 +43,7 @@ impl Tool {
         }
     }
 
-    /// An error is a result too, so that the client's model reads it.
+    /// Runs the tool. An error becomes a result too, so that the client's model reads it.
     pub fn call(&self, arguments: JsonObject, job: &ToolCallContext) -> CallToolResult {
         (self.run)(arguments, job).unwrap_or_else(|Error { message, hint, .. }| {
             CallToolResult::structured_error(json!({"error": message, "hint": hint}))
@@ -59,7 +60,7 @@ trait Arguments: DeserializeOwned + JsonSchema + 'static {
     fn run(self, job: &ToolCallContext) -> Result<CallToolResult>;
 }
 
-/// A command line on which no value can be taken for a flag.
+/// The arguments of a command, written so that no value can be taken for a flag.
 struct CommandLine(Vec<String>);
 
 impl CommandLine {
@@ -67,7 +68,7 @@ impl CommandLine {
         Self(words.iter().map(|&word| word.to_owned()).collect())
     }
 
-    /// Adds a flag for each of a tool's arguments that is set, but for the one named `except`.
+    /// Adds a flag for each of a tool's arguments that is set, apart from the one named `except`.
     fn flags(mut self, arguments: &impl Serialize, except: &str) -> Self {
         let arguments = json!(arguments).as_object().cloned().unwrap_or_default();
         for (name, value) in arguments.into_iter().filter(|(name, _)| name != except) {
@@ -84,6 +85,7 @@ impl CommandLine {
         self
     }
 
+    /// Adds the value, if there is one, after `--`.
     fn operand(mut self, value: Option<&str>) -> Self {
         self.0.extend(value.into_iter().flat_map(|value| ["--".into(), value.into()]));
         self
@@ -94,6 +96,7 @@ impl CommandLine {
     }
 }
 
+/// The arguments of the `verify` tool.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
@@ -121,6 +124,7 @@ impl Arguments for Verify {
     }
 }
 
+/// The arguments of the `run` tool.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
@@ -155,13 +159,14 @@ impl Arguments for Run {
         run's status when it stops. If this call is cancelled, `resume` continues the run.";
 
     fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
-        // On stdin, since a task can be longer than an argument may be.
+        // The task goes on stdin, since it can be longer than an argument may be.
         let line = CommandLine::new(&["run", "--no-wait", "--task-file=-"]).flags(&self, "task");
         let printed = job.karajan(&line.0, Some(&self.task))?;
         ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), job)
     }
 }
 
+/// The arguments of the `resume` tool.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
@@ -199,7 +204,7 @@ impl Arguments for Resume {
         when it stops.";
 
     fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
-        // By the end, another run may be the newest.
+        // The run's id is looked up first, since another run may be the newest by the end.
         let before = status(self.run.as_deref(), job)?;
         let line = CommandLine::new(&["resume", "--no-wait"]).flags(&self, "run");
         let run = before["run"].as_str();
@@ -207,7 +212,8 @@ impl Arguments for Resume {
     }
 }
 
-/// A rejection or a pause is an answer. Only a run that broke off is an error.
+/// The result of `run` or `resume`: the run's status once it has stopped. A rejection or a pause is
+/// an answer, and only a run that broke off is an error.
 fn ending(
     printed: &CommandOutput,
     run: Option<&str>,
@@ -231,6 +237,7 @@ fn status(run: Option<&str>, job: &ToolCallContext) -> Result<Value> {
     CommandLine::new(&["status"]).operand(run).run(job)?.result().cloned()
 }
 
+/// The arguments of the `status` tool.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
@@ -250,6 +257,7 @@ impl Arguments for Status {
     }
 }
 
+/// The arguments of the `report` tool.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]

@@ -1,4 +1,5 @@
-//! What a batch at work has taken on. The list's file is not locked, since editors replace it.
+//! Keeps two batches from working on the same items. The list's file cannot serve as the lock,
+//! since editors replace it.
 
 use std::collections::HashSet;
 
@@ -12,14 +13,15 @@ use crate::store::{BatchLock, Store};
 pub(super) struct BatchClaim {
     /// The list's name, and then its other names.
     pub names: Vec<String>,
+    /// Whether the batch takes only a part of the list, with `--shard`.
     pub is_shard: bool,
     /// The ids of its items.
     pub items: HashSet<String>,
 }
 
 impl BatchClaim {
-    /// Fails if one of the `others` is at work on the list, unless both are shards with no item in
-    /// common.
+    /// Stores the claim, which lasts as long as the returned lock. Fails if one of the `others`
+    /// works on the same list, unless both are shards with no item in common.
     pub fn register(&self, others: &[Self], store: &Store, guard: &BatchLock) -> Result<BatchLock> {
         let clashes = |other: &&Self| {
             let is_same_list = other.names.first().is_some_and(|it| self.names.contains(it));

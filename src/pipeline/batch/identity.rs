@@ -1,7 +1,7 @@
-//! Which item of a list, as it is now, is which item that a batch has seen before.
+//! Matches the items of a list, as it is now, with the items that a batch has seen before.
 //!
-//! An item is what its agent is told: its words, and what it stands under if another item has the
-//! same words. Its place and its layout do not count.
+//! An item is identified by what its agent is told: its words, and the headings above it if another
+//! item has the same words. Its position and its layout do not count.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::{self, Checkbox};
 
-/// An item as it was first seen.
+/// The stored identity of an item: its id, and the text and headings by which it is recognised.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ItemIdentity {
     pub(super) id: String,
     pub(super) text: String,
-    /// What it stood under. `None` if it is known only from a run of an earlier release.
+    /// The headings and parent items above it. It is `None` if the item is known only from a run of
+    /// an earlier release.
     pub(super) context: Option<Vec<String>>,
-    /// The parts of that which told it from other items with the same words.
+    /// The parts of `context` that told it from other items with the same words.
     pub(super) qualifier: Vec<String>,
     /// Whether the list had it when it was last read.
     pub(super) is_listed: bool,
@@ -25,15 +26,18 @@ pub struct ItemIdentity {
 /// An item of the list as it is now.
 pub(super) struct ListedItem<'a> {
     pub checkbox: &'a Checkbox,
+    /// Its text without any layout.
     pub words: String,
-    /// The words that an earlier release took for it.
+    /// Its words as an earlier release read them.
     pub old_words: String,
+    /// The headings that tell it from other items with the same words, if there are any.
     pub qualifier: Vec<String>,
-    /// The index of the item that stands for it, if one has the same words and context.
+    /// The index of the item that this one repeats, with the same words under the same headings.
     pub repeats: Option<usize>,
 }
 
 impl<'a> ListedItem<'a> {
+    /// Makes an item of each checkbox, and works out which ones have the same words.
     pub fn of_all(checkboxes: &'a [Checkbox]) -> Vec<Self> {
         let sight = |checkbox: &'a Checkbox| Self {
             checkbox,
@@ -70,7 +74,7 @@ impl<'a> ListedItem<'a> {
         all
     }
 
-    /// What the agents are told.
+    /// The task that the agents are given. It names the item's headings only if they are needed.
     pub fn task(&self) -> String {
         let Checkbox { text, context, .. } = self.checkbox;
         if self.qualifier.is_empty() {
@@ -80,6 +84,7 @@ impl<'a> ListedItem<'a> {
     }
 }
 
+/// The indexes of the items, with the open ones before the ticked ones.
 fn open_first(listed: &[ListedItem]) -> Vec<usize> {
     let mut order: Vec<_> = (0..listed.len()).collect();
     order.sort_by_key(|&it| !listed[it].checkbox.is_open);
@@ -91,11 +96,11 @@ fn open_first(listed: &[ListedItem]) -> Vec<usize> {
 pub(super) enum MatchKind {
     /// The same words under the same headings.
     Exact,
-    /// The same words under the heading that told it from its twins.
+    /// The same words under the heading that told it from others with those words.
     Qualified,
     /// The words of a run of an earlier release, which stored no headings.
     EarlierRelease,
-    /// The same words, which no other item had, and which have left their old place.
+    /// The same words, which no other item had, under other headings.
     Moved,
 }
 
@@ -103,8 +108,8 @@ pub(super) enum MatchKind {
 /// a new item.
 pub(super) type ItemMatch = Option<(usize, MatchKind)>;
 
-/// For each listed item, the index of the known item that it is. No two get the same one, and of
-/// equally good ones the first is taken.
+/// Matches each listed item with a known one. No known item is matched twice, and of equally good
+/// ones the first is taken.
 pub(super) fn recognise(listed: &[ListedItem], known: &[ItemIdentity]) -> Vec<ItemMatch> {
     use MatchKind::*;
     let mut by_words = HashMap::<String, Vec<usize>>::new();
@@ -132,7 +137,7 @@ pub(super) fn recognise(listed: &[ListedItem], known: &[ItemIdentity]) -> Vec<It
 }
 
 impl ItemIdentity {
-    /// Whether a listed item with its words is this item.
+    /// Whether a listed item that has the same words matches this one in the given way.
     fn fits(&self, listed_item: &ListedItem, kind: MatchKind) -> bool {
         let now = &listed_item.checkbox.context;
         match (kind, &self.context) {

@@ -1,4 +1,8 @@
-//! A Markdown checklist of tasks, and how far earlier batches have come with each.
+//! Batches: a run for each open item of a Markdown checklist.
+//!
+//! Start with [`Batch::open`], which reads the list and finds the earlier run of each item, and
+//! then `scheduler.rs`, which works through the items. The user may edit, move or copy the list
+//! between two batches, so `identity.rs` and `record.rs` recognise its items again.
 
 mod claim;
 mod identity;
@@ -29,6 +33,7 @@ use crate::text::{self, Checklist};
 
 /// The most bytes that a task may have.
 pub const LARGEST_TASK: usize = 1 << 20;
+/// The most bytes that a list may have.
 const LARGEST_LIST: u64 = 4 << 20;
 
 /// The `index`th of `count` parts of a list, counting from 1.
@@ -51,6 +56,7 @@ impl FromStr for Shard {
 }
 
 impl Shard {
+    /// Whether the item with this number, counting from 1, is in the shard.
     fn has(self, number: usize) -> bool {
         number.saturating_sub(1) % self.count == self.index - 1
     }
@@ -59,31 +65,34 @@ impl Shard {
 /// An open item of the list.
 #[derive(Debug, Clone)]
 pub struct BatchItem {
-    /// Its place in the list, ticked items included, so that ticking one moves no other.
+    /// Its position in the list. Ticked items count too, so that ticking one renumbers no other.
     pub number: usize,
+    /// The line of the file on which it begins.
     pub line: usize,
     pub task: String,
     pub identity: ItemIdentity,
-    /// Its words, and those that an earlier release took for it.
+    /// Its words, as this release and as an earlier one read them.
     words: [String; 2],
-    /// The newest run for it.
+    /// The newest run for the item, if it has one.
     pub run: Option<RunReceipt>,
 }
 
 impl BatchItem {
+    /// The verdict of the item's newest run, if that has one.
     pub fn verdict(&self) -> Option<RunOutcome> {
         self.run.as_ref()?.verdict
     }
 }
 
-/// A list that this process has taken on.
+/// A list that this process has claimed, with the items that it is to work on.
 pub struct Batch {
-    /// The list's path from the project.
+    /// The list's path, relative to the project.
     pub name: String,
+    /// The open items of this shard.
     pub items: Vec<BatchItem>,
-    /// What the user should know of how the list was read.
+    /// Warnings about how the list was read.
     pub notices: Vec<String>,
-    /// That name, and the list's others.
+    /// `name`, and then the other names under which the list has been run.
     names: Vec<String>,
     /// The items that are not ticked, in all shards.
     open_items: Vec<BatchItem>,
@@ -94,6 +103,7 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Reads the list, matches its items with their earlier runs, and claims them for this process.
     pub fn open(file: &Path, project: &Path, shard: Option<Shard>) -> Result<Self> {
         let list = read(file)?;
         let listed = &ListedItem::of_all(&list.items);
@@ -102,7 +112,8 @@ impl Batch {
 
         let store = Store::of(project);
         let guard = store.lock_batches()?;
-        // Read before the runs, so that a batch which ends in between has left all of its own.
+        // The claims are read before the runs, so that all the runs of a batch that ends in between
+        // are found.
         let others = store.live_claims(&guard)?;
         let mut receipts = RunReceipt::all(&store)?;
         let runs: &HashMap<_, _> = &receipts.iter().rev().map(|it| (it.item_id(), it)).collect();
@@ -136,6 +147,7 @@ impl Batch {
     }
 }
 
+/// Reads a list. Fails if it is too large or has no checklist.
 fn read(file: &Path) -> Result<Checklist> {
     let (name, mut bytes) = (file.display(), Vec::new());
     let refuse = |problem: String| {
@@ -162,7 +174,8 @@ fn read(file: &Path) -> Result<Checklist> {
     Ok(list)
 }
 
-/// These notices, and one for each line that only looks like an open item.
+/// Formats the notices in the order of their lines, and adds one for each line that only looks like
+/// an open item.
 fn by_line(file: &Path, list: &Checklist, mut notices: Vec<LineNotice>) -> Vec<String> {
     notices.extend(list.skipped_lines.iter().map(|(line, why)| (*line, format!("not run: {why}"))));
     notices.sort();

@@ -1,5 +1,5 @@
-//! What a batch needs to know of a run. It outlives the run's folder, so that removing that does not
-//! have the item paid for again.
+//! What a batch needs to know of a run. It outlives the run's folder, so that an item is not run
+//! again just because its folder was removed.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -19,7 +19,7 @@ use crate::workspace::Repository;
 /// The file in a run's folder that says which item the run is for.
 pub const ITEM_FILE: &str = "item.json";
 
-/// What a run needs to open its pull request, and to be revised afterwards.
+/// The files that a run needs to open its pull request, and to be revised afterwards.
 const ESSENTIAL_FILES: [&str; 5] =
     [Journal::FILE_NAME, Artifact::Task.file_name(), CONFIG_FILE, PROMPTS_FILE, ITEM_FILE];
 
@@ -27,8 +27,10 @@ const ESSENTIAL_FILES: [&str; 5] =
 /// releases stored only the first four fields.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RunReceipt {
+    /// The name of the list.
     pub(super) batch: String,
     pub(super) task: String,
+    /// The run's id.
     pub run: String,
     pub verdict: Option<RunOutcome>,
     pub(super) item: Option<ItemIdentity>,
@@ -37,16 +39,18 @@ pub struct RunReceipt {
     pub usage: Spending,
     #[serde(default)]
     time: Duration,
+    /// The address of its pull request.
     pub pull_request: Option<String>,
     /// The essential files, if the run was removed with its pull request still to open.
     #[serde(default)]
     files: BTreeMap<String, String>,
+    /// Whether the receipt was made from a run's folder that still exists.
     #[serde(skip)]
     pub(super) has_folder: bool,
 }
 
 impl RunReceipt {
-    /// Those of every batch's runs, removed or not, newest first.
+    /// The receipts of the runs of all batches, whether removed or not, newest first.
     pub(super) fn all(store: &Store) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         // In this order, a run that is being removed is found at least once.
@@ -57,19 +61,21 @@ impl RunReceipt {
             }
         }
         all.extend(Self::stored(store)?);
-        // A folder that is half removed says less than its receipt.
+        // Of two receipts for one run, keep the one with a task: the folder may be half removed.
         all.sort_by_key(|it| (Reverse(it.run.clone()), it.task.is_empty()));
         all.dedup_by(|a, b| a.run == b.run);
         Ok(all)
     }
 
-    /// An id becomes a folder's name, and `.karajan/` may have come with a clone.
+    /// The receipts of removed runs. One with an unsafe id is skipped, since the id becomes a
+    /// folder's name and `.karajan/` may have come with a clone.
     fn stored(store: &Store) -> Result<Vec<Self>> {
         let mut receipts: Vec<Self> = store.receipts()?;
         receipts.retain(|it| it.run.chars().all(|it| it.is_ascii_alphanumeric() || it == '-'));
         Ok(receipts)
     }
 
+    /// The run's receipt, or `None` if the run is not part of a batch.
     fn of(run: &Run) -> Result<Option<Self>> {
         let state = &run.state;
         let Some(batch) = state.start.batch.clone() else { return Ok(None) };
@@ -88,7 +94,8 @@ impl RunReceipt {
         }))
     }
 
-    /// A run that has begun may have been paid for, so its item shows the error and gets no other.
+    /// The receipt of a run whose journal is damaged. It may have cost calls already, so its item
+    /// shows the error instead of getting a new run.
     fn of_unreadable(folder: &RunFolder) -> Option<Self> {
         if !Run::has_begun(folder) {
             return None;
@@ -97,7 +104,7 @@ impl RunReceipt {
         Some(Self { run: folder.id.clone(), item, has_folder: true, ..Self::default() })
     }
 
-    /// The id of its item. The run of an earlier release lends the item its own.
+    /// The id of the run's item. Earlier releases stored none, and then the run's id is used.
     pub(super) fn item_id(&self) -> &str {
         self.item.as_ref().map_or(&self.run, |it| &it.id)
     }
@@ -108,7 +115,8 @@ impl RunReceipt {
         spending
     }
 
-    /// The run's folder. That of a removed run is made again if its pull request is still to open.
+    /// The run's folder, or `None` if it was removed. It is restored from the receipt if the run's
+    /// pull request is still to open.
     pub fn folder(&self, store: &Store) -> Result<Option<RunFolder>> {
         if let Ok(folder) = store.find(Some(&self.run)) {
             return Ok(Some(folder));
@@ -133,7 +141,8 @@ pub fn leave_receipt(run: &Run, store: &Store) -> Result<()> {
     write_atomically(&store.receipts_path().join(&receipt.run), &serde_json::to_vec(&receipt)?[..])
 }
 
-/// The error for an id that a batch's table shows and whose run is gone. It says what is left.
+/// The error for the id of a batch's run that has been removed, which says what is left of the run.
+/// It is `None` unless `prefix` matches exactly one such run.
 pub fn explain_removed_run(store: &Store, repository: &Repository, prefix: &str) -> Option<Error> {
     let prefix = prefix.strip_prefix("karajan/").unwrap_or(prefix);
     let mut receipts = RunReceipt::stored(store).ok()?;

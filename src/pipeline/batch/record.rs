@@ -1,7 +1,7 @@
 //! The record of a list: every item that it has had, with the id by which its run is found.
 //!
-//! Each name of a list has a record. A list that was moved or copied is told by its items, and takes
-//! their ids from the record of its other name.
+//! Each name of a list has its own record. A list that was moved or copied is recognised by its
+//! items, and takes their ids from the record of its other name.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -14,32 +14,33 @@ use crate::error::Result;
 use crate::store::{BatchLock, Store, new_id};
 use crate::text;
 
-/// Every item that the list with this name has had.
+/// The stored record of one list: every item that the list with this name has had.
 #[derive(Default, Serialize, Deserialize)]
 struct ListRecord {
     name: String,
     items: Vec<ItemIdentity>,
 }
 
-/// The records of all lists, with the names of their files.
+/// The records of all lists, each with the name of the file that stores it.
 pub(super) struct ListRecords(Vec<(String, ListRecord)>);
 
-/// What the records say of a list as it is now.
+/// The result of matching a list, as it is now, with the records.
 pub(super) struct ListMatch {
-    /// Its name, and then its other names.
+    /// The list's name, and then its other names.
     pub names: Vec<String>,
-    /// One for each listed item. A repetition has that of the item which it repeats.
+    /// The identity of each listed item. A repeated item has that of the item which it repeats.
     pub identities: Vec<ItemIdentity>,
     /// The items that the list had once, and has no longer.
     former: Vec<ItemIdentity>,
-    /// The listed items that are known by their words alone, and what each stood under before.
+    /// The former headings of each item that was recognised by its words alone, by its index.
     pub moved: HashMap<usize, Vec<String>>,
-    /// The other names from which it has just taken items that have runs.
+    /// The other names from whose records the list has just taken items that have runs.
     pub earlier_names: Vec<String>,
 }
 
 impl ListRecords {
-    /// A run whose item is in no record adds it: an earlier release made it, or the record is lost.
+    /// Reads the records, and adds the item of any run that is in none of them. Such a run was made
+    /// by an earlier release, or its record is lost.
     pub fn load(store: &Store, receipts: &[RunReceipt]) -> Result<Self> {
         let mut records = Self(store.lists()?);
         let items = records.0.iter().flat_map(|(_, list)| &list.items);
@@ -48,7 +49,7 @@ impl ListRecords {
         for receipt in receipts {
             let identity = match &receipt.item {
                 Some(identity) => identity.clone(),
-                // Only the newest run for some words counts.
+                // Of an earlier release's runs with the same words, only the newest counts.
                 None if from_earlier_release
                     .insert((&receipt.batch, text::wording(&receipt.task))) =>
                 {
@@ -64,6 +65,7 @@ impl ListRecords {
         Ok(records)
     }
 
+    /// The record of the list with this name, which is created if there is none.
     fn of(&mut self, name: &str) -> &mut (String, ListRecord) {
         let at = self.0.iter().position(|(_, list)| list.name == name).unwrap_or_else(|| {
             self.0.push((new_id(), ListRecord { name: name.into(), items: Vec::new() }));
@@ -72,7 +74,8 @@ impl ListRecords {
         &mut self.0[at]
     }
 
-    /// `runs` has the newest run of each item, by the item's id.
+    /// Matches the listed items with those of the list's own record, and of the records that it was
+    /// moved or copied from. `runs` has the newest run of each item, by the item's id.
     pub fn recognise(
         &self,
         name: &str,
@@ -116,6 +119,7 @@ impl ListRecords {
         }
     }
 
+    /// Stores the matched items as the list's record.
     pub fn save(&mut self, seen: &ListMatch, store: &Store, guard: &BatchLock) -> Result<()> {
         let (file, list) = self.of(&seen.names[0]);
         let mut ids = HashSet::new();
@@ -131,6 +135,7 @@ impl ListMatch {
     }
 }
 
+/// The former headings of each listed item that has moved, by the item's index.
 fn moves(known: &[ItemIdentity], found: &[ItemMatch]) -> HashMap<usize, Vec<String>> {
     let origin = |(index, found): (usize, &ItemMatch)| {
         let (at, _) = found.filter(|it| it.1 == MatchKind::Moved)?;
@@ -178,9 +183,9 @@ fn identities(
 }
 
 impl ListRecord {
-    /// Whether the listed items are of this list, under another name. Two lists may have a few
-    /// items like "Update the changelog" in common, so it takes more while this one's file is still
-    /// there.
+    /// Whether the listed items are this list under another name. Two lists may have a few items
+    /// like "Update the changelog" in common, so more items must match unless this list's file
+    /// `is_gone`.
     fn is_same_list(&self, listed: &[ListedItem], is_gone: bool) -> bool {
         let found = recognise(listed, &self.items);
         let alike = found.iter().flatten().count();

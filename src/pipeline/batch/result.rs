@@ -14,7 +14,7 @@ pub struct ItemResult {
     pub number: usize,
     pub(super) line: usize,
     pub title: String,
-    /// `None` if the item has no verdict and was not worked on.
+    /// The state of the item's run, or `None` if it has no verdict and was not worked on.
     #[serde(serialize_with = "or_not_started")]
     pub state: Option<RunState>,
     pub run: Option<String>,
@@ -24,13 +24,14 @@ pub struct ItemResult {
     pub(super) pull_request: Option<String>,
     pub proof: Option<Proof>,
     pub usage: Spending,
+    /// The exit code of the item's run, or `None` if it was not worked on.
     pub exit_code: Option<u8>,
     pub error: Option<String>,
     pub hint: Option<String>,
 }
 
 impl ItemResult {
-    /// What earlier batches have left of the item.
+    /// The item's result as earlier batches left it.
     pub(super) fn of(item: &BatchItem) -> Self {
         let receipt = item.run.clone().unwrap_or_default();
         Self {
@@ -46,7 +47,8 @@ impl ItemResult {
         }
     }
 
-    /// The exit code of the whole batch. What can be resumed outranks what was rejected.
+    /// The exit code of the whole batch, which is the highest of any item. So a run that can be
+    /// resumed outranks one that was rejected.
     pub fn exit_code_of(results: &[Self]) -> u8 {
         let codes = results.iter().map(|it| it.exit_code.unwrap_or(exit::REJECTED));
         codes.max().unwrap_or(exit::ACCEPTED)

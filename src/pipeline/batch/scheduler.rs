@@ -10,11 +10,12 @@ use crate::process;
 use crate::store::{RunFolder, Store};
 use crate::workspace::Project;
 
-/// What starts or resumes a run for each item of a batch, with all that those runs have in common.
+/// The scheduler that starts or resumes a run for each item of a batch. It holds what those runs
+/// have in common.
 pub struct BatchScheduler<'a> {
     pub project: &'a Project,
     pub layers: Layers,
-    /// The options of a new run, but for its task. A run that has begun keeps its own.
+    /// The options of a new run, without its task. A run that has begun keeps its own.
     pub options: RunOptions,
     /// The roles that unfinished runs give to another agent.
     pub reassign: Vec<(Role, AgentName)>,
@@ -51,6 +52,7 @@ impl BatchScheduler<'_> {
         Ok(results)
     }
 
+    /// Processes the items on `jobs` threads, each of which takes the next item when it is free.
     fn take_all(&self, items: &[BatchItem], jobs: usize) -> Vec<ItemResult> {
         let (next, is_held_up) = (AtomicUsize::new(0), AtomicBool::new(false));
         let work = |_: &()| {
@@ -63,7 +65,8 @@ impl BatchScheduler<'_> {
         results
     }
 
-    /// Works on the item, unless an earlier one `is_held_up` by what would stop this one too.
+    /// Works on one item. `is_held_up` is set once a run stops for a reason that would stop the
+    /// others too, and from then on no unfinished item is worked on.
     fn take(&self, item: &BatchItem, is_held_up: &AtomicBool) -> ItemResult {
         let (mut result, store) = (ItemResult::of(item), Store::of(&self.project.dir()));
         let folder = item.run.as_ref().map_or(Ok(None), |receipt| receipt.folder(&store));

@@ -1,4 +1,4 @@
-//! The items that a batch takes from its list, and a notice for each one that may surprise the user.
+//! Chooses the items that a batch runs, with a notice for each choice that may surprise the user.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,10 @@ use super::record::ListMatch;
 use super::{BatchItem, RunOutcome, RunReceipt, Shard};
 use crate::text;
 
-/// The number of a line, and what the user should know of it.
+/// A notice for the user about one line of the list: the line's number, and the text.
 pub(super) type LineNotice = (usize, String);
 
-/// A list as it is now, with all that is known of it.
+/// A list as it is now, with the identities and the earlier runs of its items.
 pub(super) struct ItemSelection<'a> {
     pub listed: &'a [ListedItem<'a>],
     pub seen: &'a ListMatch,
@@ -64,6 +64,7 @@ impl ItemSelection<'_> {
         self.runs.get(&*self.seen.identities[index].id).copied()
     }
 
+    /// Why an open item is not run, if it repeats another or was done as a part of its parent.
     fn reason_to_pass_over(&self, index: usize) -> Option<String> {
         let line = |at: usize| self.listed[at].checkbox.line;
         if let Some(first) = self.listed[index].repeats {
@@ -78,7 +79,8 @@ impl ItemSelection<'_> {
         self.run_of(index).is_none().then(|| origin + "; move it out of that item to have it run")
     }
 
-    /// Says what was decided where the words alone cannot tell whether two items are one.
+    /// A notice that says what was decided, where the words alone cannot tell whether the item has
+    /// been run before. `same_words` is the newest run of any item with those words.
     fn doubt(&self, index: usize, same_words: Option<&RunReceipt>) -> Option<String> {
         let place = |context: Option<&[String]>| match context {
             None | Some([]) => String::new(),

@@ -12,17 +12,18 @@ use crate::store::new_id;
 use crate::text;
 use crate::workspace::Repository;
 
-/// How a batch began. A list is used again and again, so this holds only until the tasks that were
-/// open then have their verdicts.
+/// The stored record of where a batch began. A list is used again and again, so the record applies
+/// only until the tasks that were open then have their verdicts.
 #[derive(Serialize, Deserialize)]
 struct BatchStart {
+    /// The name of the list.
     batch: String,
-    /// Sorts before the id of every run that was made from it.
+    /// The record's id, which sorts before the id of every run that was made from it.
     id: String,
     /// `--base-branch`, as it was typed.
     base: Option<String>,
     start: StartingPoint,
-    /// Those of all shards.
+    /// The tasks that were open, in all shards.
     tasks: Vec<String>,
     /// The ids of their items. An earlier release stored none.
     #[serde(default)]
@@ -30,6 +31,7 @@ struct BatchStart {
 }
 
 impl BatchStart {
+    /// Whether any of these items was open when the batch began.
     fn has_any<'a>(&self, mut items: impl Iterator<Item = &'a BatchItem>) -> bool {
         if !self.items.is_empty() {
             return items.any(|it| self.items.contains(&it.identity.id));
@@ -40,8 +42,8 @@ impl BatchStart {
 }
 
 impl Batch {
-    /// Where the items that have no run yet start: where the batch began, if it is unfinished and
-    /// `base` names nothing else than it did then. Otherwise at `base`, or at `HEAD`.
+    /// The starting point for the items that have no run yet. An unfinished batch stays where it
+    /// began, unless `base` names something else now. A new one starts at `base`, or at `HEAD`.
     pub fn starting_point(
         &self,
         repository: &Repository,
@@ -65,7 +67,7 @@ impl Batch {
         Ok(start)
     }
 
-    /// Puts the starting point on the record, unless the batch is going on from it already.
+    /// Stores the starting point, unless the batch continues from a stored one that is the same.
     pub fn keep_starting_point(&self, start: &StartingPoint, base: Option<&str>) -> Result<()> {
         let records = self.records();
         let is_kept = records.iter().any(|(_, it)| it.start == *start && self.goes_on_from(it));
@@ -88,7 +90,8 @@ impl Batch {
         Ok(())
     }
 
-    /// A notice for the user, if items are to start and `base`, or else `HEAD`, has left `start`.
+    /// A warning that `base`, or else `HEAD`, has moved away from `start`, if any item still needs
+    /// a run.
     pub(super) fn notice_if_moved(
         &self,
         repository: &Repository,
@@ -125,7 +128,8 @@ impl Batch {
         }
     }
 
-    /// A batch that made no run has not begun: the user may have had to commit a repair first.
+    /// Whether this batch continues the one in `record`. A batch that made no run does not count as
+    /// begun, since the user may have had to commit a repair first.
     fn goes_on_from(&self, record: &BatchStart) -> bool {
         let has_begun = self.runs.first().is_some_and(|it| it.run >= record.id);
         let has_stopped_run = self.unfinished_items().any(|it| it.run.is_some());
@@ -136,7 +140,8 @@ impl Batch {
         self.items.iter().filter(|item| item.verdict().is_none())
     }
 
-    /// For a batch that an older version began, and kept no record of.
+    /// The starting point of an unfinished item's run. It stands in for the record, which earlier
+    /// releases did not store.
     fn start_of_stopped_run(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
         let load = |it: &RunReceipt| self.store.find(Some(&it.run)).and_then(Run::load).ok();
         match self.unfinished_items().flat_map(|item| &item.run).find_map(load) {
@@ -151,6 +156,7 @@ impl Batch {
         self.records().into_iter().map(|(_, record)| record).max_by(|a, b| a.id.cmp(&b.id))
     }
 
+    /// The stored starting points that belong to this list, each with its path.
     fn records(&self) -> Vec<(PathBuf, BatchStart)> {
         let files = std::fs::read_dir(self.store.batches_path()).into_iter().flatten().flatten();
         let read = |path: PathBuf| {

@@ -16,22 +16,24 @@ use crate::runner::TestStatus;
 use crate::store::{RunFolder, remove_entry};
 use crate::workspace::TreeId;
 
-/// What the base's tests need in a workspace, in case the run's is lost.
+/// The file that stores what the base's tests need in a workspace, so that a lost workspace can be
+/// made again.
 pub(super) const NEEDS_FILE: &str = "workspace-needs.json";
-/// Starts the name of each file with a tree's results.
+/// The start of the name of each file that stores a tree's results.
 const MEASUREMENT_PREFIX: &str = "results-";
+/// The hint for a base whose tests cannot be run.
 pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --broken-base";
 
 impl Engine<'_, '_> {
-    /// Runs the tests on the base, before anyone is paid.
+    /// Runs the tests on the base, before any agent is called.
     pub(super) fn measure_baseline(
         &mut self,
         state: &State,
         sink: &mut ProgressSink,
     ) -> Result<()> {
         let base = &state.start.base_tree;
-        // Where any failing test ends the run, it has to be seen today.
-        // In place, so does what the tests write, which would otherwise count as the user's.
+        // A cached baseline will not do if a failing test ends the run. Nor will it in place, where
+        // the files that the tests write must be seen, or they would count as the user's.
         let may_recall = self.context.config.tests.known_failures == KnownFailures::Report
             && !state.start.place.in_place
             && state.outdated == Outdated::Nothing;
@@ -62,8 +64,9 @@ impl Engine<'_, '_> {
         })
     }
 
-    /// Before an agent is blamed for tests that do not run on `tree`, they must be seen to run on
-    /// the base. A single test that fails is measured again by the proof itself.
+    /// Runs the tests on the base again, if its results came from the cache and the objections may
+    /// be the machine's fault. An agent is blamed for tests that do not run only once they were
+    /// seen to run on the base. The proof itself does the same for a single test that fails.
     pub(super) fn doubt_baseline(
         &mut self,
         objections: &[Objection],
@@ -93,9 +96,9 @@ impl Engine<'_, '_> {
         self.folder.write(&measurement_file(tree), serde_json::to_vec(measurement)?)
     }
 
-    /// Reads a tree's stored results, and lets them say which files are tests.
+    /// Reads a tree's stored results, if it has any, and learns from them which files are tests.
     fn stored_measurement(&self, tree: &TreeId) -> Result<Option<Measurement>> {
-        // Straight from the bytes, since a large suite's results are too many to copy.
+        // Parsed straight from the bytes, since a large suite's results are too big to copy.
         let (name, folder) = (measurement_file(tree), self.folder);
         let stored = folder.read_bytes(&name)?.map(|bytes| serde_json::from_slice(&bytes));
         let stored: Option<Measurement> =
@@ -103,6 +106,7 @@ impl Engine<'_, '_> {
         Ok(stored.inspect(|it| self.changes.learn(&it.suites, it.results.cases())))
     }
 
+    /// A tree's stored results. Fails if it has none.
     pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
         self.stored_measurement(tree)?.ok_or_else(|| {
             let problem =
@@ -111,7 +115,8 @@ impl Engine<'_, '_> {
         })
     }
 
-    /// Makes sure that changes are read with all that the runner has said about the files.
+    /// Learns which files are tests from the stored results of the base and of the last commit, so
+    /// that the files of a change are classified as the runner sees them.
     pub(super) fn recall_file_kinds(&self, state: &State) -> Result<()> {
         self.measurement_of(&state.start.base_tree)?;
         if *state.tip().1 != state.start.base_tree {
@@ -120,8 +125,8 @@ impl Engine<'_, '_> {
         Ok(())
     }
 
-    /// The results on the tree that the work in hand started from. Format 1 did not keep those of
-    /// a revision, on which a follow-up may now start.
+    /// The results on the tree that the current work started from. They are measured if they are
+    /// not stored: format 1 did not keep those of a revision, on which a follow-up may start.
     pub(super) fn measurement_at_start(
         &mut self,
         state: &State,
@@ -150,7 +155,8 @@ impl Engine<'_, '_> {
     }
 }
 
-/// Removes the stored results of every tree, and if asked the record by which flaky tests are told.
+/// Removes the stored results of every tree. `with_outcomes` also removes the outcomes by which
+/// flaky tests are recognised, and the record of what the tests need in a workspace.
 pub fn forget_results(folder: &RunFolder, with_outcomes: bool) -> Result<()> {
     for entry in fs_err::read_dir(&folder.dir)? {
         let entry = entry?;
@@ -167,6 +173,7 @@ fn measurement_file(tree: &TreeId) -> String {
     format!("{MEASUREMENT_PREFIX}{tree}.json")
 }
 
+/// The error for a project in which no test runner was found.
 pub fn no_suite() -> Error {
     Error::usage(
         "found no test runner in this project",

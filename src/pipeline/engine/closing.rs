@@ -10,17 +10,18 @@ use crate::pipeline::{Stage, State};
 use crate::roles::Question;
 
 impl Engine<'_, '_> {
-    /// Leaves the files as the ending needs them, unless they are the only copy of a call's work.
+    /// Leaves the workspace as the run's ending needs it, and returns that ending. A workspace that
+    /// has the only copy of a call's work is not touched.
     pub(super) fn close(&self, result: Result<RunEnding>) -> RunEnding {
         let (workspace, state) = (&self.builder.workspace, self.recorder.state());
-        // In place the user wants the checkout back, so it is worth another try.
+        // In place the user needs the checkout back, so storing the files is tried once more.
         let is_stored = !state.has_unstored_files()
             || (state.start.place.in_place && self.caller().store_replies().is_ok());
         if !is_stored && let Err(error) = &result {
             return RunEnding::of(error);
         }
         let state = self.recorder.state();
-        // Whatever broke, and in whatever words, a full disk is the thing to mend.
+        // If the disk is full, that is the hint to give, whatever the error says.
         let blame_disk = |error: Error| match workspace.check_free_space() {
             Err(full) if error.kind == ErrorKind::Failed => Error { hint: full.hint, ..error },
             _ => error,
@@ -47,7 +48,8 @@ impl Engine<'_, '_> {
         ending
     }
 
-    /// Whether `resume` can take every difference that it finds for an edit of the user's.
+    /// Whether the workspace holds exactly the run's tree, so that `resume` can take any difference
+    /// that it finds for an edit of the user's.
     fn is_at_runs_tree(&self, state: &State) -> Result<bool> {
         let workspace = &self.builder.workspace;
         // A snapshot would hold the tests' by-products before they are known, held-out tests, or
@@ -73,6 +75,7 @@ impl Engine<'_, '_> {
         self.builder.prepare(&state.start.base_tree, &mut sink).map(drop)
     }
 
+    /// Gives the user their checkout back after a run in place, and removes the run's own files.
     fn hand_back(&self, outcome: RunOutcome, state: &State) -> Result<()> {
         let workspace = &self.builder.workspace;
         let put_back = self.put_checkout_back(outcome, state);
@@ -83,9 +86,11 @@ impl Engine<'_, '_> {
         put_back
     }
 
+    /// Saves any unfinished edits, and checks out the accepted branch or else the one that the user
+    /// was on.
     fn put_checkout_back(&self, outcome: RunOutcome, state: &State) -> Result<()> {
         let workspace = &self.builder.workspace;
-        // Until then, nothing says which of the checkout's untracked files are the user's.
+        // Before the set-up has finished, nothing says which untracked files are the user's.
         if workspace.set_up_for().is_none() {
             return Ok(());
         }

@@ -33,12 +33,13 @@ impl<'w> RunFiles<'w> {
         Self { recorder, repository: repository.clone(), max_size, shown_diff: None }
     }
 
-    /// The name of a role's log. `ending` is `log`, or `raw.log`.
+    /// The name of a role's log. `extension` is `log` or `raw.log`.
     pub fn log_name(&self, role: Role, ending: &str) -> String {
         let racer = self.recorder.racer.map(|racer| format!(".{racer}")).unwrap_or_default();
         format!("{role}{racer}.{ending}")
     }
 
+    /// Opens a role's log, in which secrets are masked.
     pub fn log(&self, role: Role, ending: &str) -> Result<Log> {
         let log = self.recorder.folder.log(&self.log_name(role, ending), self.max_size)?;
         Ok(log.masked(secrets::mask_output))
@@ -49,6 +50,7 @@ impl<'w> RunFiles<'w> {
         usize::try_from(self.max_size / 10).unwrap_or(usize::MAX).max(16 << 10)
     }
 
+    /// Writes the artifact that shows an agent's answer, if that kind of answer has one.
     pub fn write_answer(&self, answer: &Answer, reply: &str, state: &State) -> Result<()> {
         let text = |artifact: Artifact, text: &str| {
             self.write(artifact, format!("{}\n", secrets::redact(text.trim())))
@@ -73,6 +75,7 @@ impl<'w> RunFiles<'w> {
         }
     }
 
+    /// Writes the diff from `base` to `tree`. If it `has_secret`, that is masked.
     pub fn write_diff(&mut self, base: &TreeId, tree: &TreeId, has_secret: bool) -> Result<()> {
         if self.shown_diff.as_ref() == Some(tree) {
             return Ok(());
@@ -108,6 +111,7 @@ impl<'w> RunFiles<'w> {
         self.write(Artifact::TestResults, test_results::render(&head, results)?)
     }
 
+    /// Writes the artifacts of the linters and of the security scans.
     pub fn write_analysis(&self, analysis: &Analysis) -> Result<()> {
         let checks = &analysis.quality;
         let status = match overall(checks) {
@@ -129,17 +133,18 @@ impl<'w> RunFiles<'w> {
         self.write(artifact, format!("{:#}\n", redacted(&serde_json::to_value(value)?)?))
     }
 
-    /// Writes nothing for a racer, whose work shows only once it has won.
+    /// Writes an artifact. A racer writes none, since its work is shown only once it has won.
     fn write(&self, artifact: Artifact, content: impl AsRef<[u8]>) -> Result<()> {
         if self.recorder.racer.is_some() {
             return Ok(());
         }
-        // The loop tells of what is set aside.
+        // If a version of the user's is set aside, the engine's loop announces that.
         let history = RunHistory { repository: &self.repository, state: &self.recorder.state() };
         history.write_artifact(self.recorder.folder, artifact, content.as_ref()).map(drop)
     }
 }
 
+/// The worst status of any of the checks.
 fn overall(checks: &[CheckResult]) -> CheckStatus {
     let has = |status: &CheckStatus| checks.iter().any(|check| check.status == *status);
     [CheckStatus::Fail, CheckStatus::NotChecked].into_iter().find(has).unwrap_or(CheckStatus::Pass)

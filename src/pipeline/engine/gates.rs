@@ -1,4 +1,4 @@
-//! The stages that Karajan plays itself. Each measures one thing and records it.
+//! The stages that need no agent. Each measures one thing and records the result.
 
 use super::Engine;
 use crate::building::ProgressSink;
@@ -14,14 +14,15 @@ use crate::proof::{
 use crate::runner::TestStatus;
 use crate::workspace::TreeId;
 
-/// Every outcome that the run has seen, by tree.
+/// The file that stores every test outcome that the run has seen, by tree.
 pub(super) const OUTCOMES_FILE: &str = "outcomes.jsonl";
 
 /// The tree under test, and an objection if its dependencies could not be installed.
 type InstalledTree = (TreeId, Option<Objection>);
 
 impl<'c> Engine<'c, '_> {
-    /// Announces the tester, and gives it its log.
+    /// Runs `test` as the tester's turn: records that it begins, and sends its output to the
+    /// tester's log.
     pub(super) fn as_tester<T>(
         &mut self,
         state: &State,
@@ -40,16 +41,19 @@ impl<'c> Engine<'c, '_> {
         result
     }
 
+    /// Records that a role without an agent begins its turn.
     fn begin(&self, role: Role, state: &State) -> Result<()> {
         let attempt = state.progress.work.attempts.get(&Role::Coder).copied().unwrap_or(0).max(1);
         self.recorder.record(Event::Began { role, step: state.step_number(), attempt, agent: None })
     }
 
+    /// A judge for the run's workspace, which remembers outcomes in the run's folder.
     pub(super) fn judge<'j, 'm>(&'j mut self, sink: &'j mut ProgressSink<'m>) -> Judge<'j, 'c, 'm> {
         let outcomes = Some(self.folder.path(OUTCOMES_FILE));
         Judge::new(&mut self.builder, &self.changes, sink, outcomes)
     }
 
+    /// Checks the role's edit for secrets, refused files and frozen files, before any test is run.
     pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
         let (base, tree) = (&state.start.base_tree, &state.progress.tree);
         self.recall_file_kinds(state)?;
@@ -70,7 +74,7 @@ impl<'c> Engine<'c, '_> {
         self.recorder.record(Event::Screened(screening))
     }
 
-    /// The tree under test, which installing its dependencies may have changed.
+    /// Installs the newest attempt's dependencies, which may change its tree, as in a lock file.
     fn install(&mut self, state: &State, sink: &mut ProgressSink) -> Result<InstalledTree> {
         let attempt = &state.progress.tree;
         let tree = match self.builder.settle(attempt, sink)? {
@@ -85,6 +89,7 @@ impl<'c> Engine<'c, '_> {
         Ok((tree, None))
     }
 
+    /// Runs the new tests before there is any code, to see them fail.
     pub(super) fn look_for_red(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.measurement_at_start(state, sink)?;
         let (base, start) = (self.base_for_red(state)?, state.start_of_work());
@@ -106,6 +111,7 @@ impl<'c> Engine<'c, '_> {
         self.recorder.record(Event::Red { tree, look, has_source })
     }
 
+    /// Runs the whole proof on the newest attempt, and writes its artifacts.
     pub(super) fn prove_green(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.measurement_at_start(state, sink)?;
         let (tree, setup_failure) = self.install(state, sink)?;
@@ -130,6 +136,7 @@ impl<'c> Engine<'c, '_> {
         self.recorder.record(Event::Green { tree, verdict, is_early: state.is_before_coder() })
     }
 
+    /// Judges `tree` as the result of the current step or revision.
     fn judge_work(
         &mut self,
         state: &State,
@@ -140,7 +147,7 @@ impl<'c> Engine<'c, '_> {
         let (start, work) = (state.start_of_work(), &state.progress.work);
         let is_last = work.is_revision || state.step_number() as usize == state.step_count();
         if tree == start && !state.expects_red() && !(is_last && tree == state.red_base()) {
-            // Another step does this one's work, and is proved by itself.
+            // This step changed nothing. Another step does its work, and has a proof of its own.
             let evidence = Evidence {
                 proof: Some(Proof::NotNeeded),
                 passed: before.results.with(TestStatus::Passed).count(),
@@ -171,6 +178,7 @@ impl<'c> Engine<'c, '_> {
         Ok(judgement)
     }
 
+    /// Runs the analysers on the whole change, and records their findings.
     pub(super) fn analyse(&self, state: &State) -> Result<()> {
         let mut analysis = self.run_analysers(state)?;
         let allowed = allow_suppressions(&mut analysis, &state.progress.allowed);

@@ -1,4 +1,9 @@
-//! The loop: do what the state says comes next, until the run ends or something stops it.
+//! The engine: it does the stage that the state names, until the run ends or something stops it.
+//!
+//! Start with [`Engine::run`] and [`Engine::advance`], which lead to the code for each stage.
+//! `calls/` has the stages that call an agent, and `baseline.rs`, `gates.rs` and `thorough.rs`
+//! those that run tests and analysers. `opening.rs` and `closing.rs` look after the workspace at
+//! the start and at the end.
 
 mod baseline;
 mod calls;
@@ -30,7 +35,8 @@ use crate::roles::Question;
 use crate::store::RunFolder;
 use crate::workspace::TreeId;
 
-/// A run, or one racer's lane, with its workspace open. It does one stage after another.
+/// The executor of a run, or of one racer's lane. It holds the open workspace, and does one stage
+/// after another.
 struct Engine<'a, 'w> {
     context: &'a RunContext,
     recorder: Recorder<'w>,
@@ -45,7 +51,8 @@ struct Engine<'a, 'w> {
     origin: Option<String>,
 }
 
-/// Takes the run to its next ending and records it. `left` is the tree that it stopped at.
+/// Takes the run to its next ending and records that. `left` is the tree that the run had when it
+/// last stopped.
 pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) -> Result<RunEnding> {
     let (folder, repository) = (recorder.folder, &context.project.repository);
     let _lock = InheritedLock::acquire(&folder.path(InheritedLock::FILE_NAME))?;
@@ -57,23 +64,24 @@ pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) ->
         Err(error) => RunEnding::of(&error),
     };
     context.tracker.note_spending(&folder.id, recorder.spending());
-    // If this fails, the next process tells of it.
+    // If announcing the saved work fails, the next process announces it.
     let backup = RunHistory { repository, state: &recorder.state() }.backup();
     let _ = backup.contents().and_then(|saved| recorder.announce(saved));
     // On a full disk this fails too. The run then reads as interrupted, and resumes the same.
     let recorded = recorder.record(Event::Ended(ending.clone()));
     if ending.state.is_final() {
         recorded?;
-        // It was this process's until now, so nobody has had the time to work there.
+        // The workspace was this process's until now, so it cannot hold any work of the user's.
         recorder.state().start.place.remove(repository)?;
         RunHistory { repository, state: &recorder.state() }.tidy_up()?;
     }
     Ok(ending)
 }
 
-/// Completes the calls that an earlier process left with only a reply, the racers' too. It comes
-/// before anything else that `resume` does, so their files are never taken for the user's edits.
-/// With `may_drop`, files that cannot be stored are given up instead of stopping the run again.
+/// Completes the calls that an earlier process left with only a reply, including the racers'.
+///
+/// `resume` does this first, so that their files are never taken for the user's edits. With
+/// `may_drop`, files that cannot be stored are given up instead of stopping the run again.
 pub(super) fn complete_calls(context: &RunContext, run: &Recorder, may_drop: bool) -> Result<()> {
     let _lock = InheritedLock::acquire(&run.folder.path(InheritedLock::FILE_NAME))?;
     let lanes = run.state().lanes.into_keys().map(|racer| run.of_racer(racer));
@@ -120,7 +128,8 @@ impl<'w> Engine<'_, 'w> {
 
     /// Does what the stage says. The event that this records takes the state to its next stage.
     fn advance(&mut self, state: &State) -> Result<()> {
-        // Every restore copies the files anew, and the user may have edited one meanwhile.
+        // The copied files' secrets are read again, since the user may have edited one and every
+        // restore copies them anew.
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         let config = &self.context.config;
         checks::learn_secrets(workspace.repository(), &workspace.copied_files, config, base)?;
@@ -144,6 +153,7 @@ impl<'w> Engine<'_, 'w> {
         }
     }
 
+    /// Measures the base, and then brings the run's branch up to date.
     fn take_baseline(&mut self, state: &State) -> Result<()> {
         self.as_tester(state, Self::measure_baseline)?;
         self.move_branch(state)
@@ -158,14 +168,15 @@ impl<'w> Engine<'_, 'w> {
         self.recorder.notify(self.history(state).move_branch()?)
     }
 
-    /// Tells the user of what has been saved so far.
-    /// In place the files wait until the run stops, when it is known which are the tests' own.
+    /// Announces the user's work that has been set aside so far. In place, saved files are
+    /// announced only when the run stops, once it is known which of them the tests wrote.
     fn tell_of_saved_work(&self, state: &State) -> Result<()> {
         let backup = self.history(state).backup();
         let files = (!state.start.place.in_place).then(|| backup.saved_as_files()).flatten();
         self.recorder.announce(backup.saved_in_git()?.into_iter().chain(files))
     }
 
+    /// The error that stops the run for `--pause-after`.
     fn pause_after(&self, role: Role) -> Error {
         let artifacts = self.folder.shown_dir();
         let files = if role <= Role::Planner { &artifacts } else { &self.builder.workspace.dir };

@@ -22,6 +22,7 @@ impl<'a, 'w> Engine<'a, 'w> {
         Ok(engine)
     }
 
+    /// Opens the workspace of the recorder's run or lane, and creates it if there is none.
     pub(super) fn open(context: &'a RunContext, recorder: Recorder<'w>) -> Result<Self> {
         let (copy, state) = (&context.config.workspace.copy, recorder.state());
         let mut project = context.project.clone();
@@ -47,8 +48,8 @@ impl<'a, 'w> Engine<'a, 'w> {
         })
     }
 
-    /// Sets up a new workspace, or saves what an earlier process left in it.
-    /// `left` is the tree that the run stopped at.
+    /// Sets up a new workspace, or saves what an earlier process left in an old one. `left` is the
+    /// tree that the run had when it last stopped.
     pub(super) fn make_ready(&mut self, left: &TreeId) -> Result<()> {
         let state = &self.recorder.state();
         match self.builder.workspace.set_up_for() {
@@ -70,6 +71,7 @@ impl<'a, 'w> Engine<'a, 'w> {
         Ok(())
     }
 
+    /// Runs `workspace.setup`, and provides the files that the base's tests are known to need.
     fn set_up(&mut self, state: &State) -> Result<()> {
         let tree =
             &self.context.project.repository.tree_of(&first_checkout(self.context, state)?)?;
@@ -84,10 +86,12 @@ impl<'a, 'w> Engine<'a, 'w> {
         self.builder.workspace.detach_at(state.tip().0)
     }
 
-    /// Keeps an unfinished attempt with the others. What may be the user's is saved without this.
+    /// Stores the edits of an unfinished turn with the run's attempts. In place they may be the
+    /// user's, so they are set aside instead.
     fn rescue_edits(&self, left: &TreeId, state: &State) -> Result<()> {
         let (is_in_place, history) = (state.start.place.in_place, self.history(state));
-        // Not the examiner's: a snapshot would put its tests where the coder could find them.
+        // The examiner's edits are not stored, since a snapshot would put its tests where the coder
+        // could find them.
         if !state.stage().is_editing() {
             return Ok(());
         }

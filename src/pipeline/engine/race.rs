@@ -1,4 +1,4 @@
-//! Runs each racer's lane on a thread and in a worktree of its own, and ranks what comes of them.
+//! Runs each racer on a thread and in a workspace of its own, and ranks the results.
 
 use super::Engine;
 use super::calls::drop_replies;
@@ -9,6 +9,7 @@ use crate::pipeline::{Event, Stage, State};
 use crate::{process, text};
 
 impl Engine<'_, '_> {
+    /// Races the coders at the current step, and records their ranking.
     pub(super) fn race(&self, state: &State) -> Result<()> {
         let has_winner = || {
             let lanes = self.recorder.state().lanes.into_values();
@@ -50,6 +51,7 @@ impl Engine<'_, '_> {
         process::side_by_side(&racers, stop).into_iter().flatten().collect()
     }
 
+    /// Takes one racer's lane to a commit or a rejection, and records how it did.
     fn run_lane(&self, racer: usize, no_wait: bool) -> Result<()> {
         let recorder = self.recorder.of_racer(racer);
         if recorder.state().standing.is_some() {
@@ -70,6 +72,7 @@ impl Engine<'_, '_> {
         finished.map_or(Ok(()), |standing| engine.recorder.record(Event::Finished(standing)))
     }
 
+    /// The standing of a racer that has passed the gates, with the figures by which it is ranked.
     fn measure_lane(&self, lane: &State, racer: usize) -> Result<Option<RacerStanding>> {
         let analysis = self.run_analysers(lane)?;
         let repository = self.builder.workspace.repository();
@@ -81,6 +84,7 @@ impl Engine<'_, '_> {
     }
 }
 
+/// A racer's standing, without any findings or changed lines.
 fn standing(lane: &State, number: usize, failure: Option<&str>) -> Option<RacerStanding> {
     Some(RacerStanding {
         number,

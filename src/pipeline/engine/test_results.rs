@@ -12,7 +12,7 @@ use crate::runner::TestCase;
 use crate::secrets;
 use crate::testing::TestResults;
 
-/// So many tests are searched for secrets as one text, which is far quicker than each by itself.
+/// How many tests are searched for secrets as one text, which is far quicker than one by one.
 const TESTS_AT_ONCE: usize = 256;
 
 /// The content of `test-results.json`.
@@ -24,7 +24,7 @@ struct TestResultsFile<'a> {
     tests: Vec<&'a TestCase>,
 }
 
-/// The fields of `head`, and then `tests`, with no secret in any.
+/// The file's bytes: the fields of `head` and then `tests`, with all secrets masked.
 pub(super) fn render(head: &Value, results: &TestResults) -> Result<Vec<u8>> {
     let document = TestResultsFile { head: redacted(head)?, tests: results.cases().collect() };
     let mut bytes = serde_json::to_vec_pretty(&document)?;

@@ -9,6 +9,7 @@ use crate::pipeline::{Event, State};
 use crate::proof::{HeldOutTests, test_mutants};
 
 impl Engine<'_, '_> {
+    /// Adds the held-out tests to the code that has passed, and runs them.
     pub(super) fn run_held_out_tests(
         &mut self,
         state: &State,
@@ -34,6 +35,7 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Examined { tree, files, mistake })
     }
 
+    /// Tries mutants of every changed function, and records which the tests caught.
     pub(super) fn mutate(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let (base, progress) = (&state.start.base_tree, &state.progress);
         let before = self.measurement_of(base)?;

@@ -15,14 +15,15 @@ use crate::workspace::{CommitId, Repository};
 pub struct Destination {
     /// The remote that has `branch`.
     pub remote: String,
-    /// Its name there, which may differ from the local one.
+    /// The branch's name on that remote, which may differ from the local one.
     pub branch: String,
-    /// Differs from `remote` if the user pushes to a fork.
+    /// The remote that gets the run's branch. It differs from `remote` if the user pushes to a
+    /// fork.
     pub push_remote: String,
 }
 
 impl Destination {
-    /// Asks the remotes. It is a usage error if no fitting branch there has the starting point.
+    /// Asks the remotes for a branch that has the starting point. It is a usage error if none has.
     pub fn find(repository: &Repository, start: &StartingPoint) -> Result<Self> {
         let mut search = DestinationSearch::new(repository, start)?;
         let (remote, branch) = match (start.branch(), search.remote_tracking_branch()) {
@@ -49,7 +50,7 @@ struct DestinationSearch<'a> {
     repository: &'a Repository,
     start: &'a StartingPoint,
     remotes: Vec<String>,
-    /// `origin`, or else the first remote.
+    /// The default remote: `origin`, or else the first one.
     usual_remote: String,
     /// The branches of each remote that has been asked.
     listings: BTreeMap<String, BTreeMap<String, CommitId>>,
@@ -66,8 +67,9 @@ impl<'a> DestinationSearch<'a> {
         Ok(Self { repository, start, remotes, usual_remote, listings: BTreeMap::new() })
     }
 
-    /// The branch's upstream, or else a branch of the same name. A branch that was made from
-    /// `origin/main` keeps that upstream even after it has been pushed under its own name.
+    /// The destination for a local branch: its upstream, or else a branch of the same name. Both
+    /// are tried, since a branch that was made from `origin/main` keeps that upstream even after it
+    /// has been pushed under its own name.
     fn for_local_branch(&mut self, branch: &str) -> Result<RemoteBranch> {
         let upstream = self.upstream(branch)?;
         let home = upstream.as_ref().map_or(&self.usual_remote, |(remote, _)| remote).clone();
@@ -96,6 +98,7 @@ impl<'a> DestinationSearch<'a> {
         })
     }
 
+    /// This very branch, if it has the starting point.
     fn for_remote_branch(&mut self, remote: &str, branch: &str) -> Result<RemoteBranch> {
         let problem = match self.count_missing(remote, branch)? {
             Some(0) => return Ok((remote.into(), branch.into())),
@@ -107,8 +110,9 @@ impl<'a> DestinationSearch<'a> {
         Err(Error::usage(problem, hint))
     }
 
-    /// For a detached `HEAD`, a tag or a commit: the one branch that is at the commit, or else the
-    /// default branch if it has the commit, or else the only branch that has.
+    /// The destination for a detached `HEAD`, a tag or a commit. It is the one branch that is at
+    /// the commit, or else the default branch if it has the commit, or else the only branch that
+    /// has it.
     fn for_commit(&mut self) -> Result<RemoteBranch> {
         let (remote, commit) = (self.usual_remote.clone(), &self.start.commit);
         // A run that changed nothing has its branch at its base.
@@ -144,7 +148,8 @@ impl<'a> DestinationSearch<'a> {
         format!("{start} has {commits} that {there} lacks, which --pr would publish")
     }
 
-    /// How many commits of the starting point the remote's branch lacks. `None` if it is not there.
+    /// How many commits of the starting point the remote's branch lacks, or `None` if the remote
+    /// has no such branch.
     fn count_missing(&mut self, remote: &str, branch: &str) -> Result<Option<usize>> {
         let Some(tip) = self.branches(remote)?.get(branch).cloned() else { return Ok(None) };
         if self.repository.resolve(&tip.to_string())?.is_none() {
@@ -171,7 +176,7 @@ impl<'a> DestinationSearch<'a> {
         self.remotes.iter().filter_map(split).max_by_key(|(remote, _)| remote.len())
     }
 
-    /// `None` also if the upstream is another local branch.
+    /// The branch's upstream, or `None` if it has none or that is another local branch.
     fn upstream(&self, branch: &str) -> Result<Option<RemoteBranch>> {
         let value = |key| self.repository.config_value(&format!("branch.{branch}.{key}"));
         let name = value("merge")?.and_then(|it| Some(it.strip_prefix("refs/heads/")?.to_owned()));
@@ -190,6 +195,7 @@ impl<'a> DestinationSearch<'a> {
     }
 }
 
+/// Turns a failure to reach the remote into a usage error that says why it matters.
 fn no_answer(remote: &str, error: Error) -> Error {
     if error.is_interrupt() {
         return error;

@@ -1,4 +1,4 @@
-//! Issues in and pull requests out, through the user's own `gh`.
+//! Reads issues and opens pull requests on GitHub, through the user's own `gh`.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -15,13 +15,14 @@ use crate::{secrets, text};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 
-/// Fails if `gh` is missing, before anyone is paid for a change that could not be published.
+/// Fails if `gh` is missing, so that no agent is called for a change that could not be published.
 pub fn check_installed(project: &Project) -> Result<()> {
     gh(project).map(drop)
 }
 
 /// The title and the body of an issue, as a task.
 pub fn read_issue(project: &Project, number: u64) -> Result<String> {
+    /// The fields that `gh issue view` is asked for.
     #[derive(Deserialize)]
     struct Issue {
         title: String,
@@ -47,7 +48,7 @@ pub(super) fn open_pull_request(
     let (branch, body) = (state.branch(), tempfile::NamedTempFile::new()?);
     let issue = state.start.pull_request.as_ref().and_then(|it| it.issue);
     let closes = issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
-    // The journal has a value as it is, if it has become a secret only since.
+    // The report is masked again, since a value may have become a secret after it was journalled.
     fs_err::write(body.path(), format!("{}{closes}", secrets::mask_values(report)))?;
     let (repo, head) = name_on_github(&project.repository, destination, &branch)?;
     let pr = |verb: &str| gh(project).map(|gh| gh.args(["pr", verb]).args(&repo));
@@ -87,7 +88,7 @@ fn name_on_github(
     Ok((base.map(|parts| format!("--repo={}", parts.join("/"))), head))
 }
 
-/// The host, the owner and the name in a repository's address. `None` for a path.
+/// The host, the owner and the name in a repository's address, or `None` for a local path.
 fn parse_address(url: &str) -> Option<[String; 3]> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         let host = r"(?:[a-z+]+://(?:[^@/]+@)?([\w.-]+)(?::\d+)?/|(?:[^@/]+@)?([\w.-]+):)";
@@ -104,6 +105,7 @@ fn gh(project: &Project) -> Result<Command> {
     Ok(Command::new(program, &dir).env("GH_PROMPT_DISABLED", "1"))
 }
 
+/// Runs `gh` and returns its output. Fails unless it exits with 0.
 fn succeed(command: Command) -> Result<String> {
     let output = command.capture(TIMEOUT)?;
     if output.exit.success() {

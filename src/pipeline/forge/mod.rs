@@ -1,4 +1,6 @@
-//! Publishing an accepted run: the push, and the pull request on GitHub.
+//! Publishes an accepted run: pushes its branch, and opens its pull request.
+//!
+//! Start with [`publish`]. `destination.rs` finds the branch to aim at, and `github.rs` runs `gh`.
 
 mod destination;
 pub mod github;
@@ -23,7 +25,7 @@ pub(super) fn publish(
         .map_err(|error| error.hint(retry))
 }
 
-/// Pushes the accepted commit, after a last look at what the remote has.
+/// Checks once more what the remote has, and pushes the accepted commit.
 fn push(repository: &Repository, state: &State, warn: fn(String)) -> Result<Destination> {
     let (branch, tip) = (state.branch(), state.tip().0);
     let start = StartingPoint::of_run(repository, &state.start)?;
@@ -46,8 +48,8 @@ fn push(repository: &Repository, state: &State, warn: fn(String)) -> Result<Dest
     Ok(destination)
 }
 
-/// Makes a usage error a failure. Once the run is accepted, the advice on how to start one is of no
-/// use, and exit code 2 is untrue.
+/// Turns a usage error into a failure. Once the run is accepted, a hint on how to start one is of
+/// no use, and exit code 2 would be wrong.
 fn refusal(error: Error) -> Error {
     if error.is_interrupt() { error } else { Error::failed(format!("nothing was pushed: {error}")) }
 }

@@ -6,6 +6,7 @@ use crate::pipeline::event::{CallRecord, Event, JournalEntry, RunEnding, RunOutc
 use crate::roles::{Answer, ArbiterRequest, CoderReply, Route};
 
 impl State {
+    /// Folds one entry of the journal into the state.
     pub fn apply(&mut self, entry: &JournalEntry) {
         self.spending.apply(entry);
         if let Some(racer) = entry.racer.filter(|_| !matches!(entry.event, Event::Notice { .. })) {
@@ -39,7 +40,8 @@ impl State {
         }
     }
 
-    /// Records an event that ends a stage.
+    /// Records the facts of an event that ends a stage, and returns what it means for the next
+    /// stage.
     fn after_stage(&mut self, event: Event) -> Trigger {
         match event {
             Event::Called(call) => self.after_call(call),
@@ -100,6 +102,7 @@ impl State {
         }
     }
 
+    /// Sets the route, and drops any plan that was made for another.
     pub(super) fn take_route(&mut self, route: Route) -> Trigger {
         self.route = Some(route);
         self.plan.clear();

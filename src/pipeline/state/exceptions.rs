@@ -9,13 +9,15 @@ use crate::pipeline::ExceptionFlags;
 use crate::proof::{Allowance, Violation};
 use crate::roles::{ArbiterRequest, Complaint, Ruling};
 
-/// One thing that a gate objects to: the rule that it breaks, if it can be excepted, and its words.
+/// One thing that a gate objects to: the rule that it breaks if an exception can be made for that,
+/// and the objection in words.
 type Ground = (Option<Violation>, String);
 
-/// What is known of the exceptions that a change needs, so that the arbiter is asked once for each.
+/// The record of the exceptions that a change needs, so that the arbiter is asked only once for
+/// each.
 #[derive(Debug, Clone, Default)]
 pub struct ExceptionRequests {
-    /// The coder's case for an exception, until one is refused.
+    /// The coder's reason for an exception. It is kept until an exception is refused.
     pub coders_reason: Option<String>,
     /// The violations that the change was sent back for.
     told: BTreeSet<Violation>,
@@ -24,9 +26,11 @@ pub struct ExceptionRequests {
 }
 
 impl State {
-    /// Asks the arbiter, if the coder asked for an exception or insists on one after being told.
-    /// `grounds` has all that a gate objects to. Any ground that is no violation would send the
-    /// change back whatever the ruling, so then no call is spent.
+    /// The trigger that asks the arbiter, if the coder asked for an exception or repeats a
+    /// violation that it was told of.
+    ///
+    /// `objections` has all that a gate objects to. If any of them is no violation, the change
+    /// would go back whatever the ruling, so the arbiter is not called.
     pub(super) fn request_exception(&mut self, grounds: Vec<Ground>) -> Option<Trigger> {
         let ExceptionRequests { coders_reason, told, refused } = &mut self.progress.exceptions;
         let violations: BTreeSet<_> = grounds.iter().filter_map(|(it, _)| it.clone()).collect();
@@ -44,6 +48,7 @@ impl State {
         is_due.then_some(Trigger::ArbiterAsked(request))
     }
 
+    /// Applies the arbiter's ruling: allows the violations, or sends the change back for them.
     pub(super) fn rule_on_exception(&mut self, rules: Vec<Violation>, ruling: Ruling) -> Trigger {
         let is_suppression = rules.iter().any(Violation::is_suppression);
         if ruling.granted {
@@ -81,8 +86,8 @@ impl State {
         ))
     }
 
-    /// Takes the user's declarations. A rejected run has its last attempt judged again, with no
-    /// call.
+    /// Applies the user's declarations. A rejected run then has its last attempt judged again,
+    /// without any call.
     pub(super) fn take_flags(&mut self, flags: &ExceptionFlags) {
         if flags.is_empty() || !self.has_steps() {
             return;

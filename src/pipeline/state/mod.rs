@@ -42,34 +42,40 @@ pub struct State {
     pub start: RunStart,
     pub started_at: Timestamp,
     stage: CurrentStage,
+    /// How the run last ended, or `None` if it has been started or resumed since.
     pub ending: Option<RunEnding>,
     /// Whether the run has ever been accepted. If so, the branch keeps that result until another is
     /// accepted.
     pub was_accepted: bool,
-    /// The roles at work, each with its process once there is one.
+    /// The roles that are working, each with its process id once it has one.
     pub running: BTreeMap<Role, Option<u32>>,
     /// The calls that have ended, and whose files are still to be stored.
     pub replies: Vec<ReplyRecord>,
     /// When the last call ended.
     pub replied_at: Timestamp,
+    /// What new settings have made outdated.
     pub outdated: Outdated,
+    /// The role to pause after, until that pause has happened.
     pub pause_after: Option<Role>,
+    /// The notes that the user has added with `resume --note`.
     pub guidance: Vec<String>,
     pub test_commands: Vec<String>,
+    /// The tests that already fail on the base.
     pub old_failures: Vec<String>,
     pub route: Option<Route>,
     /// The planner's steps. Without any, the task is the one step.
     pub plan: Vec<Step>,
     pub progress: RunProgress,
-    /// Where `--from coder` starts again.
+    /// The progress just before the coder's first turn, where `--from coder` starts again.
     pub before_coder: Option<RunProgress>,
     /// Every commit that the branch has been given.
     pub own_commits: Vec<CommitId>,
-    /// In a race, the run as each racer has taken it further, by the racer's number.
+    /// The lane of each racer, by its number: a copy of this state that the racer's events advance.
     pub lanes: BTreeMap<usize, State>,
-    /// In a lane, how its racer did, once it has finished.
+    /// The racer's result, if this is a lane and the racer has finished.
     pub standing: Option<RacerStanding>,
     pub spending: RunSpending,
+    /// The warnings that the run has given.
     pub notices: Vec<String>,
     /// The reference and the folder in which work that may be the user's was set aside, if any was.
     pub kept_in: BTreeSet<String>,
@@ -78,17 +84,18 @@ pub struct State {
 }
 
 impl State {
+    /// The name of the run's branch.
     pub fn branch(&self) -> String {
         format!("karajan/{}", self.start.run)
     }
 
-    /// Keeps every attempt from git's garbage collection. Directly under `refs/karajan/`, it would
-    /// be what git takes the branch's name for.
+    /// The reference that keeps every attempt from git's garbage collection. It is not directly
+    /// under `refs/karajan/`, since git would then take the branch's name to mean it.
     pub fn attempts_reference(&self) -> String {
         format!("refs/karajan/attempts/{}", self.start.run)
     }
 
-    /// Keeps what may be the user's own work. Only `clean --force` deletes it.
+    /// The reference that keeps what may be the user's own work. Only `clean --force` deletes it.
     pub fn kept_reference(&self) -> String {
         format!("refs/karajan/kept/{}", self.start.run)
     }
@@ -104,13 +111,13 @@ impl State {
         self.progress.follow_up.as_ref().map_or(&self.start.base_tree, |it| &it.base)
     }
 
-    /// The tests that were given up since [`Self::red_base`].
+    /// The tests that were retired since [`Self::red_base`].
     pub fn retirements(&self) -> &[Retirement] {
         let earlier = self.progress.follow_up.as_ref().map_or(0, |it| it.earlier_retirements);
         self.progress.retired.get(earlier..).unwrap_or_default()
     }
 
-    /// The tree that the work in hand is proved against.
+    /// The tree that the current step or revision is proved against.
     pub fn start_of_work(&self) -> &TreeId {
         if self.progress.work.is_revision { self.red_base() } else { self.tip().1 }
     }
@@ -124,11 +131,12 @@ impl State {
         self.progress.steps_done >= self.step_count()
     }
 
+    /// The number of the current step, counting from 1. Once all are done, it is the last one's.
     pub fn step_number(&self) -> u32 {
         u32::try_from((self.progress.steps_done + 1).min(self.step_count())).unwrap_or(u32::MAX)
     }
 
-    /// The step in hand. On the refactor route, no step changes behaviour.
+    /// The current step. On the refactor route, no step changes behaviour.
     pub fn step(&self) -> Step {
         let kind =
             if self.route == Some(Route::Chore) { StepKind::Chore } else { StepKind::Behavior };
@@ -141,6 +149,7 @@ impl State {
         step
     }
 
+    /// The number of the role's next call in the current step, counting from 1.
     pub fn attempt_of(&self, role: Role) -> u32 {
         1 + self.progress.calls.get(&(self.step_number(), role)).unwrap_or(&0)
     }
@@ -163,18 +172,19 @@ impl State {
         }
     }
 
+    /// Whether the coder has had no turn yet in the current step.
     pub fn is_before_coder(&self) -> bool {
         let work = &self.progress.work;
         !work.is_revision && !work.attempts.contains_key(&Role::Coder)
     }
 
-    /// How the change is proved. `None` while any of the change is unproved.
+    /// How the change is proved, or `None` while any of it is unproved.
     pub fn proof(&self) -> Option<Proof> {
         let is_proved = self.are_steps_done() && *self.tip().1 == self.progress.tree;
         self.progress.evidence.proof.filter(|_| is_proved && !self.progress.has_outdated_proof)
     }
 
-    /// The reviewing calls that the committed change still needs.
+    /// The reviews that the committed change still needs.
     pub fn open_reviews(&self) -> Vec<Question> {
         let Assessment { review, audit, .. } = &self.progress.assessment;
         let needs_audit = audit.is_none() && self.route.is_some_and(Route::is_long);
@@ -192,11 +202,12 @@ impl State {
         self.lanes.values().chain([self]).any(|it| !it.replies.is_empty())
     }
 
-    /// `Accepted` or `Rejected`, if that is how the run last ended.
+    /// `Accepted` or `Rejected` if that is how the run last ended, and otherwise `None`.
     pub fn verdict(&self) -> Option<RunOutcome> {
         self.ending.as_ref().map(|ending| ending.state).filter(|outcome| outcome.is_final())
     }
 
+    /// Whether the newest commit has been pushed and has its pull request.
     pub fn is_published(&self) -> bool {
         self.published.as_ref().is_some_and(|(commit, _)| commit == self.tip().0)
     }

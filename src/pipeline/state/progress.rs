@@ -14,9 +14,9 @@ use crate::workspace::{CommitId, TreeId};
 /// back.
 #[derive(Debug, Clone, Default)]
 pub struct RunProgress {
-    /// The newest attempt.
+    /// The tree of the newest attempt.
     pub tree: TreeId,
-    /// One for each finished step that changed something, oldest first.
+    /// The commit of each finished step that changed something, oldest first.
     pub commits: Vec<StepCommit>,
     pub steps_done: usize,
     pub work: CurrentWork,
@@ -24,28 +24,33 @@ pub struct RunProgress {
     pub evidence: Evidence,
     /// What the user asked for after the run was accepted, until that is accepted too.
     pub follow_up: Option<FollowUp>,
+    /// The old tests that were removed or weakened on purpose.
     pub retired: Vec<Retirement>,
-    /// The rules that the change may break, by leave of the user or of the arbiter.
+    /// The rules that the user or the arbiter has allowed the change to break.
     pub allowed: Vec<Allowance>,
     pub exceptions: ExceptionRequests,
     pub rulings: Vec<(ArbiterRequest, Ruling)>,
-    /// The files of held-out tests that have joined the others.
+    /// The files of the held-out tests that have become ordinary tests.
     pub held_out_files: Vec<String>,
-    /// One for each step that was raced.
+    /// The standings of each step that was raced.
     pub races: Vec<Vec<RacerStanding>>,
     pub assessment: Assessment,
     /// Whether some commit was proved under settings that have been replaced since.
     pub has_outdated_proof: bool,
+    /// How often the analysers have sent the change back.
     pub failed_analyses: u32,
+    /// How often the reviews have sent the change back.
     pub failed_reviews: u32,
-    /// Whether a secret got into a commit, so that the steps' commits must give way to one.
+    /// Whether a secret got into a commit, so that the steps' commits must be squashed into one.
     pub must_squash: bool,
-    /// The finished calls, by step and role.
+    /// The number of finished calls, by step and role.
     pub calls: BTreeMap<(u32, Role), u32>,
+    /// The agent that last answered in each role.
     pub last_agents: BTreeMap<Role, AgentName>,
-    /// Who was last sent back, with which tree and for what. A repetition shows a stuck agent.
+    /// The role that was last sent back, with its tree and the complaints. If that repeats, its
+    /// agent is stuck.
     pub last_failure: Option<(Role, TreeId, Vec<String>)>,
-    /// Agents that handed in the same failure twice.
+    /// The agents that handed in the same failure twice, and so no longer play that role.
     pub stuck: Vec<(Role, AgentName)>,
 }
 
@@ -70,53 +75,66 @@ pub struct StepCommit {
     pub step: Step,
 }
 
-/// The step, or the revision of the whole change, that is in hand.
+/// The work in progress: one step, or a revision of the whole change.
 #[derive(Debug, Clone, Default)]
 pub struct CurrentWork {
     pub is_revision: bool,
-    /// The tree that the freeze is judged against.
+    /// The tree that frozen files are compared with. It has the last edit of them that was allowed.
     pub approved: TreeId,
     /// The tree without the edit or the held-out test that the arbiter is ruling on.
     pub put_back: TreeId,
     /// Whether the test writer has a part in this work.
     pub has_writer: bool,
+    /// How many attempts each role has made at this work.
     pub attempts: BTreeMap<Role, u32>,
+    /// How many of the coder's disputes the arbiter has upheld.
     pub disputes_upheld: u32,
     pub last_editor: Option<Role>,
     /// The last editor's summary of its edit.
     pub explanation: Option<String>,
     /// A request to the arbiter, which waits until the edit that came with it has been screened.
     pub request: Option<ArbiterRequest>,
+    /// Why no test has to fail first, if red is waived.
     pub waiver: Option<String>,
+    /// The failing tests that the coder is to make pass.
     pub red: Vec<Complaint>,
-    /// What a gate held against the newest attempt.
+    /// A gate's objections to the newest attempt.
     pub objections: Vec<Objection>,
+    /// What each role will be told is wrong, at its next turn.
     pub complaints: BTreeMap<Role, Vec<Complaint>>,
     /// Whether the coder has a turn coming, whatever the tests say.
     pub coder_is_due: bool,
+    /// The reviewer's notes on the tests that the newest attempt fails.
     pub advice: Option<String>,
     /// Whether the code may have been written along with the tests.
     pub may_have_code: bool,
     pub held_out: HeldOutState,
+    /// The files of this step's held-out tests, until they become ordinary tests.
     pub held_out_files: Vec<String>,
+    /// The evidence for the attempt that passed, until it is committed.
     pub evidence: Evidence,
 }
 
 /// Where the held-out tests of a step are.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum HeldOutState {
+    /// The examiner has not written them.
     #[default]
     Unwritten,
+    /// They are in the run's folder, hidden from the coder.
     Held,
-    /// They are in the tree, on top of this one, and some may yet be dropped.
+    /// They have been added to this tree, which passed, and the arbiter may yet drop some.
     Open(TreeId),
+    /// They have become ordinary tests.
     Over,
 }
 
-/// The verdicts on the whole change, as last committed.
+/// The results of the analysers, the mutants and the reviews for the whole change, as last
+/// committed.
 #[derive(Debug, Clone, Default)]
 pub struct Assessment {
     pub analysis: Option<Analysis>,
+    /// The changed files whose findings go to the test writer.
     pub test_files: Vec<String>,
     pub mutants: Option<MutationReport>,
     pub review: Option<Review>,
@@ -140,7 +158,7 @@ impl RunProgress {
         self.follow_up.as_ref().map_or(&self.evidence, |follow_up| &follow_up.evidence)
     }
 
-    /// Takes in the evidence for the work in hand, which has just been committed.
+    /// Adds the evidence for the work that has just been committed to that of the run.
     pub(super) fn keep_evidence(&mut self) {
         let mut new = std::mem::take(&mut self.work.evidence);
         let own = self.follow_up.as_mut().map_or(&mut self.evidence, |it| &mut it.evidence);

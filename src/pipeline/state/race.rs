@@ -6,14 +6,16 @@ use crate::pipeline::event::{JournalEntry, RacerStanding};
 use crate::roles::Question;
 
 impl State {
-    /// Whether the racers are to have their turn.
-    /// Every step's first turn at the code is raced. Revisions go to the last winner.
+    /// Whether the racers are to have their turn. The first attempt at every step's code is raced,
+    /// and revisions go to the last winner.
     pub fn is_racing(&self) -> bool {
         !self.start.racers.is_empty()
             && *self.stage() == Stage::Ask(Question::Code)
             && self.is_before_coder()
     }
 
+    /// The state of a racer's lane. Before its first event, it is the run's, with that racer as the
+    /// only coder.
     pub fn lane(&self, racer: usize) -> Self {
         if let Some(lane) = self.lanes.get(&racer) {
             return lane.clone();
@@ -46,7 +48,7 @@ impl State {
         trigger
     }
 
-    /// The roles at work in the run and its lanes, each with its racer and its process.
+    /// The roles that are working in the run and its lanes, each with its racer and its process id.
     pub fn at_work(&self) -> impl Iterator<Item = (Option<usize>, Role, Option<u32>)> {
         let lanes = self.lanes.iter().map(|(racer, lane)| (Some(*racer), lane));
         let states = [(None, self)].into_iter().chain(lanes);

@@ -50,6 +50,7 @@ impl State {
         }
     }
 
+    /// The step that the next commit is named after. A squashed commit is named after the task.
     pub fn commit_subject(&self) -> Step {
         match self.progress.commits.get(self.commits_kept()..).unwrap_or_default() {
             [] => self.step(),
@@ -74,6 +75,7 @@ impl State {
         analysis.flat_map(Analysis::findings).filter(|finding| finding.blocking)
     }
 
+    /// Sends the change back for the analysers' blocking findings.
     pub(super) fn revise_for_findings(&mut self) -> Trigger {
         let has_secret = self.blocking_findings().any(Finding::is_secret);
         let address = |it: &Finding| self.feedback_for(it.file.as_deref(), it);
@@ -103,8 +105,8 @@ impl State {
         self.revise(feedback, self.progress.failed_reviews, "the review still objects")
     }
 
-    /// The role that answers for a finding in this file.
-    /// An agent may give a path from the project's folder, or an absolute one.
+    /// The complaint for a finding, addressed to the role that answers for its file. An agent may
+    /// give that path relative to the project, or absolute.
     fn feedback_for(&self, file: Option<&str>, finding: impl ToString) -> Feedback {
         let file = Path::new(file.unwrap_or("/").trim_start_matches("./"));
         let is_it = |test: &String| {
@@ -115,10 +117,12 @@ impl State {
         (role, Complaint::new(finding, ""))
     }
 
+    /// Whether the test writer has had any turn in this run.
     pub(super) fn has_test_writer(&self) -> bool {
         self.progress.last_agents.contains_key(&Role::TestWriter)
     }
 
+    /// Begins a revision with this feedback, or gives up if `round` is the last one allowed.
     fn revise(&mut self, feedback: Vec<Feedback>, round: u32, objection: &str) -> Trigger {
         self.begin_revision();
         match self.send_back(feedback) {
@@ -130,7 +134,7 @@ impl State {
         }
     }
 
-    /// Makes the whole change the work in hand, to be proved again from [`Self::red_base`].
+    /// Makes the whole change the current work, to be proved again from [`Self::red_base`].
     pub(super) fn begin_revision(&mut self) {
         let has_writer = self.has_test_writer();
         let evidence = self.progress.own_evidence();

@@ -3,17 +3,20 @@
 use super::{Assessment, State, Trigger};
 use crate::pipeline::event::NewSettings;
 
-/// What has to be done again before the run goes on.
+/// The part of a run's preparation that new settings have made outdated, and that must be done
+/// again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outdated {
     #[default]
     Nothing,
+    /// The baseline.
     Baseline,
     /// The workspace's set-up, and then the baseline.
     Workspace,
 }
 
 impl State {
+    /// Applies new settings to the run and its lanes.
     pub(super) fn take_settings(&mut self, new: &NewSettings) {
         self.start.max_iterations = new.max_iterations;
         self.start.allows_waivers = new.allows_waivers;
@@ -35,6 +38,7 @@ impl State {
         }
     }
 
+    /// Discards what the gates have said, so that the change is judged again.
     fn void_proof(&mut self) {
         self.progress.last_failure = None;
         if self.stage_rests_on_verdict() {

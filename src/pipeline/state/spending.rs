@@ -17,8 +17,10 @@ use crate::pipeline::{CallRecord, Event, JournalEntry};
 pub struct RunSpending {
     pub by_role: BTreeMap<Role, Spending>,
     pub total: Spending,
-    /// While the run worked: not while it was stopped or suspended, or waited for a limit to reset.
+    /// The time for which the run worked. It leaves out stops, suspensions and waits for a usage
+    /// limit.
     pub time: Duration,
+    /// The time of the last event, or `None` if the run stopped working at it.
     working_since: Option<Timestamp>,
     /// The racer and the role of each call that was counted at its reply, until it is complete.
     replied: BTreeSet<(Option<usize>, Role)>,
@@ -34,10 +36,12 @@ pub struct Spending {
     pub cost_usd: Option<f64>,
     /// How many calls reported no tokens. If there are any, `tokens` is too low.
     pub calls_without_tokens: u32,
+    /// How many calls reported no cost. If there are any, `cost_usd` is too low.
     pub calls_without_cost: u32,
 }
 
 impl Spending {
+    /// The spending of a single call.
     pub fn of(call: &CallRecord) -> Self {
         let mut spending = Self::default();
         spending.add(&call.header, &call.usage);
@@ -67,6 +71,7 @@ impl Spending {
 }
 
 impl RunSpending {
+    /// Adds an entry's call, and the time since the entry before.
     pub fn apply(&mut self, entry @ JournalEntry { at, racer, event, .. }: &JournalEntry) {
         let is_counted = match event {
             Event::Called(call) => self.replied.remove(&(*racer, call.header.role)),
@@ -95,7 +100,7 @@ impl RunSpending {
         self.by_role.entry(call.role).or_default().add(call, usage);
     }
 
-    /// Pauses the run if these runs, together, have spent a budget.
+    /// Fails with a pause if these runs have together spent one of the budgets.
     pub fn check(runs: &[&Self], limits: &Limits) -> Result<()> {
         let cost: f64 = runs.iter().filter_map(|it| it.total.cost_usd).sum();
         let tokens =

@@ -11,7 +11,7 @@ pub enum Stage {
     Baseline,
     /// Call the agent of the question's role.
     Ask(Question),
-    /// Look at this role's edit for secrets and frozen files.
+    /// Check this role's edit for secrets, refused files and frozen files.
     Screen(Role),
     /// Call the arbiter.
     Arbitrate(ArbiterRequest),
@@ -36,7 +36,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// Where a rejected run would go on. `None` for any other stage.
+    /// The stage at which a rejected run would go on, or `None` if this is not `Reject`.
     pub fn retry(&self) -> Option<&Self> {
         if let Self::Reject { retry, .. } = self { Some(retry) } else { None }
     }
@@ -46,7 +46,7 @@ impl Stage {
         matches!(self, Self::Ask(Question::Tests | Question::Code))
     }
 
-    /// The role whose turn this is part of.
+    /// The role whose turn this stage is part of, or `None` for the baseline and the verdicts.
     pub fn role(&self) -> Option<Role> {
         Some(match self {
             Self::Ask(Question::Advice) | Self::Green | Self::HeldOutTests | Self::Commit => {

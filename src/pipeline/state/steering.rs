@@ -39,14 +39,17 @@ impl State {
         })
     }
 
+    /// Whether the run has got past its baseline.
     pub fn is_measured(&self) -> bool {
         *self.stage().retry().unwrap_or(self.stage()) != Stage::Baseline
     }
 
+    /// Whether the run has got past triage and planning, to its first step.
     pub(super) fn has_steps(&self) -> bool {
         self.route.is_some() && self.stage().role().is_none_or(|role| role > Role::Planner)
     }
 
+    /// Applies all that the user asked for on resuming, and advances the stage after each part.
     pub fn after_resume(&mut self, resume: Resumption) {
         self.ending = None;
         self.start.sandbox.clone_from(&resume.sandbox);
@@ -80,7 +83,8 @@ impl State {
         resume.new_settings.iter().for_each(|new| self.take_settings(new));
     }
 
-    /// Takes other agents. A new coder ends a race. New agents get a fresh start on a rejected run.
+    /// Gives the roles other agents. A new coder ends a race, and a rejected run gets fresh
+    /// iterations.
     fn reassign(&mut self, assignments: RoleAssignments) {
         if assignments.of(Role::Coder) != self.start.assignments.of(Role::Coder) {
             self.start.racers.clear();
@@ -96,8 +100,8 @@ impl State {
         self.retry_if_rejected();
     }
 
-    /// Takes the plan as the user edited it.
-    /// Steps that are done stay done, so only those from the one in hand onwards can change.
+    /// Takes the plan as the user edited it. Steps that are done stay done, so only the current one
+    /// and those after it can change.
     fn replace_plan(&mut self, steps: Vec<Step>, is_untouched: bool) {
         let was_built = self.are_steps_done();
         self.plan = steps;
@@ -111,6 +115,7 @@ impl State {
         }
     }
 
+    /// Goes back to a role, for `--from`.
     fn rewind(&mut self, role: Role) -> Trigger {
         self.lanes.clear();
         if role <= Role::Coder {
@@ -132,7 +137,7 @@ impl State {
         if skips_analysers { Trigger::ChecksPassed } else { Trigger::SentTo(role) }
     }
 
-    /// Gives up all the code. The examiner and the coder start again from the first step's tests.
+    /// Discards all the code. The examiner and the coder start again from the first step's tests.
     fn start_over_from(&mut self, role: Role) -> Trigger {
         let with_tests = self.before_coder.take().filter(|_| role > Role::TestWriter);
         self.progress = RunProgress { tree: self.start.base_tree.clone(), ..Default::default() };
@@ -167,6 +172,8 @@ impl State {
         progress.stuck.clear();
     }
 
+    /// Adds the user's note to the prompts, and grants fresh iterations. On an accepted run, it
+    /// begins a follow-up.
     fn take_note(&mut self, note: String) {
         self.lanes.values_mut().for_each(|lane| lane.guidance.push(note.clone()));
         self.guidance.push(note);
@@ -178,6 +185,7 @@ impl State {
         self.advance(trigger);
     }
 
+    /// Begins further work on the accepted tree.
     fn begin_follow_up(&mut self) -> Trigger {
         self.progress.follow_up = None;
         self.begin_revision();
@@ -197,7 +205,7 @@ impl State {
         Trigger::SentTo(work.first_editor())
     }
 
-    /// Takes the user's edit of the worktree. They may edit anything, frozen or not. Every gate
+    /// Takes the user's edit of the workspace. They may edit anything, frozen or not. Every gate
     /// then runs again.
     pub(super) fn after_users_edit(&mut self, tree: TreeId, approved: TreeId) -> Trigger {
         self.lanes.clear();

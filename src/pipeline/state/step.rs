@@ -10,11 +10,11 @@ use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind};
 use crate::text;
 use crate::workspace::TreeId;
 
-/// A complaint, and who has to answer it.
+/// A complaint, and the role that has to answer it.
 pub(super) type Feedback = (Role, Complaint);
 
 impl State {
-    /// Makes the next step the work in hand, and returns the role that has its first turn.
+    /// Makes the next step the current work, and returns the role that has its first turn.
     pub(super) fn begin_step(&mut self) -> Role {
         let step = self.step();
         let has_writer = step.kind == StepKind::Behavior;
@@ -32,6 +32,7 @@ impl State {
         self.progress.work.first_editor()
     }
 
+    /// Records an attempt of the test writer or the coder, and any request that came with it.
     pub(super) fn after_edit(
         &mut self,
         role: Role,
@@ -86,6 +87,7 @@ impl State {
         }
     }
 
+    /// Waives red for a change that cannot be tested.
     fn waive(&mut self, reason: &str) -> Trigger {
         self.progress.work.waiver = Some(format!("the change is untestable: {reason}"));
         Trigger::TestsReady
@@ -120,7 +122,7 @@ impl State {
             }
             ArbiterRequest::Untestable { reason } => self.waive(&reason),
             ArbiterRequest::Dispute { test, reason: case } => {
-                // A wrong test costs neither role an attempt, as often as attempts are allowed.
+                // A wrong test costs neither role an attempt, up to `max_iterations` times.
                 if work.disputes_upheld < self.start.max_iterations {
                     work.disputes_upheld += 1;
                     work.attempts.values_mut().for_each(|count| *count = count.saturating_sub(1));
@@ -172,6 +174,7 @@ impl State {
         request.unwrap_or_else(|| self.send_back_for_objections())
     }
 
+    /// Sends the work back for the proof's objections, each to the role that answers for it.
     pub(super) fn send_back_for_objections(&mut self) -> Trigger {
         let CurrentWork { objections, last_editor, .. } = &self.progress.work;
         let has_failed = *last_editor == Some(Role::Coder)
@@ -218,6 +221,7 @@ impl State {
         if is_repeated { self.give_up_on_agent(role) } else { Trigger::SentTo(role) }
     }
 
+    /// Hands the role to its next agent, or gives up if there is none.
     fn give_up_on_agent(&mut self, role: Role) -> Trigger {
         let reason = format!("the {role} handed in the same tree with the same failures twice");
         let agent = self.progress.last_agents.get(&role).cloned();

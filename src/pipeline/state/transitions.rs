@@ -30,8 +30,11 @@ pub(super) enum Trigger {
     BaselineBlocked,
     /// The base is measured, and the user has named no route.
     BaselineMeasured,
+    /// The user or triage has chosen the route.
     RouteChosen,
+    /// The researcher has answered.
     Researched,
+    /// The architect has answered.
     Designed,
     /// The plan has a step that is still to begin.
     Planned,
@@ -41,31 +44,32 @@ pub(super) enum Trigger {
     EditAccepted(Role),
     /// The tests were seen to fail, or they need not be, or the held-out tests were written.
     TestsReady,
-    /// Tests fail on the coder's attempt, and it has another.
+    /// Tests fail on the coder's attempt, and the coder has another attempt left.
     CodeFailedTests,
+    /// The proof holds for the newest attempt.
     CodePassed,
-    /// `has_changed` says whether the tree differs from the one that was proved.
-    HeldOutTestsPassed {
-        has_changed: bool,
-    },
+    /// The held-out tests pass. `has_changed` says whether the tree differs from the one that was
+    /// proved.
+    HeldOutTestsPassed { has_changed: bool },
+    /// The arbiter has dropped a held-out test that the code fails.
     HeldOutTestDropped,
+    /// A step or a revision was committed.
     Committed,
     /// The analysers have no blocking finding, or the mutants have been tried.
     ChecksPassed,
     /// The reviewer or the security agent has answered.
     Reviewed,
+    /// No review blocks the change.
     Approved,
     /// The work goes to this role: with a gate's complaints, or because the user says so.
     SentTo(Role),
     /// The work would go to this role, but another attempt is not allowed or would not help.
-    GaveUp {
-        role: Role,
-        reason: String,
-    },
+    GaveUp { role: Role, reason: String },
+    /// This request needs the arbiter's ruling.
     ArbiterAsked(ArbiterRequest),
-    ExceptionGranted {
-        is_suppression: bool,
-    },
+    /// The arbiter has allowed a suppression, or else the breaking of a source rule.
+    ExceptionGranted { is_suppression: bool },
+    /// A racer has passed the gates.
     RaceWon,
     /// No racer passed. The best one would have gone on at this stage.
     RaceLost(Stage),
@@ -75,18 +79,17 @@ pub(super) enum Trigger {
     ProofVoided,
     /// The user has removed all the steps that were still to do.
     PlanShortened,
-    /// The user has edited the worktree. `was_proved` says whether all of the change was proved.
-    UserEdited {
-        was_proved: bool,
-    },
+    /// The user has edited the workspace. `was_proved` says whether all of the change was proved.
+    UserEdited { was_proved: bool },
 }
 
 impl State {
-    /// What is to be done next.
+    /// The stage that is to be done next.
     pub fn stage(&self) -> &Stage {
         &self.stage.0
     }
 
+    /// Moves to the stage that the trigger leads to.
     pub(super) fn advance(&mut self, trigger: Trigger) {
         self.stage.0 = self.next_stage(trigger);
     }

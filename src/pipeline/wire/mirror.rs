@@ -9,7 +9,10 @@ use crate::config::{AgentName, Role};
 use crate::pipeline::RoleAssignments;
 use crate::workspace::{CommitId, TreeId};
 
-/// A type of the journal. Implement it by hand once its type in memory has another shape.
+/// A type that the journal stores, with its conversions from and to its type in memory.
+///
+/// `mirror!` implements it for types of the same shape. Implement it by hand once the type in
+/// memory has another.
 pub(super) trait Wire {
     type Memory;
 
@@ -103,7 +106,7 @@ macro_rules! stored_as_is {
 }
 
 stored_as_is!(bool, u8, u32, u64, usize, i32, f64, String, PathBuf, BTreeMap<String, String>);
-// Their text is not the journal's to choose: git, RFC 3339 or `karajan.toml` fixes it.
+// These are stored as they are too, since git, RFC 3339 or `karajan.toml` fixes their text.
 stored_as_is!(TreeId, CommitId, Timestamp, Role, AgentName, RoleAssignments);
 
 impl<T: Wire> Wire for Option<T> {

@@ -1,4 +1,5 @@
-//! The journal's format: the types that its lines are written from and read into.
+//! The journal's format: the types that its lines are written from and read into. Start with
+//! `events.rs`. Each `Stored…` type mirrors a type in memory, through the macro in `mirror.rs`.
 //!
 //! Stored runs must keep opening, and `--json` prints the same lines, so a field here may be added,
 //! with a default, and never changed. When a type in memory changes, its conversion stops compiling
@@ -17,7 +18,7 @@ use super::recorder::redacted;
 use crate::error::Result;
 use crate::store::RunFolder;
 
-/// The entry's line, without any secret, and the entry as it will be read back from that line.
+/// The entry's line with its secrets masked, and the entry as it will be read back from that line.
 pub(super) fn encode(entry: JournalEntry) -> Result<(String, JournalEntry)> {
     let stored = redacted(&events::JournalEntry::store(entry))?;
     Ok((serde_json::to_string(&stored)?, stored.load()))

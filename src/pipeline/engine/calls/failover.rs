@@ -10,9 +10,10 @@ use crate::config::{AgentName, Limits, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::state::RunSpending;
 
+/// How many transient failures, such as an overloaded server, an agent may have for one question.
 const TRANSIENT_TRIES: u32 = 5;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(30);
-/// Clocks differ, and a vendor's "1am" is rounded.
+/// The extra wait after a usage limit resets. Clocks differ, and a vendor's "1am" is rounded.
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(2);
 
 /// The usage limits and the spending that all the calls of one process share: a batch's runs and a
@@ -27,7 +28,8 @@ pub struct UsageTracker {
 /// What the clones of a [`UsageTracker`] share.
 #[derive(Debug, Default)]
 struct SharedUsage {
-    /// The agents whose accounts are in trouble, which keeps them from every role.
+    /// The agents that have hit a usage limit, have no credit or are logged out. They can play no
+    /// role.
     unavailable: BTreeMap<AgentName, AgentFailures>,
     /// What each run has spent, by its id.
     by_run: BTreeMap<String, RunSpending>,
@@ -38,10 +40,12 @@ impl UsageTracker {
         Self { no_wait, ..Self::default() }
     }
 
+    /// Records all that a run has spent so far, in place of its earlier total.
     pub fn note_spending(&self, run: &str, spending: RunSpending) {
         self.shared().by_run.insert(run.to_owned(), spending);
     }
 
+    /// Fails with a pause if the runs have together spent one of the budgets.
     pub fn check_budgets(&self, limits: &Limits) -> Result<()> {
         RunSpending::check(&self.shared().by_run.values().collect::<Vec<_>>(), limits)
     }
@@ -56,6 +60,7 @@ pub(super) struct FailoverState<'a> {
     tracker: &'a UsageTracker,
     /// How often a crash, a time-out or an unusable reply is tried again.
     retries: u32,
+    /// The agents that have failed at this question for a reason other than their account.
     failing: BTreeMap<AgentName, AgentFailures>,
 }
 
@@ -63,18 +68,21 @@ pub(super) struct FailoverState<'a> {
 #[derive(Debug)]
 struct AgentFailures {
     failure: Failure,
-    /// Whether that call was stopped for its silence.
+    /// Whether that call was stopped because it printed nothing for too long.
     went_silent: bool,
     count: u32,
-    /// When it may be called again. `None` means never.
+    /// When the agent may be called again, or `None` if it may not.
     back_at: Option<Timestamp>,
 }
 
 /// What to do about the next call for a question.
 #[derive(Debug)]
 pub(super) enum NextCall {
+    /// Call this agent.
     Call(AgentName),
+    /// No agent is available until then. `is_limit` says whether a usage limit is the reason.
     Wait { until: Timestamp, reason: String, is_limit: bool },
+    /// No agent is left to try.
     Stop(Error),
 }
 
@@ -83,6 +91,8 @@ impl<'a> FailoverState<'a> {
         Self { tracker, retries, failing: BTreeMap::new() }
     }
 
+    /// Picks the first of the `agents` that is available, or else waits for the one that is back
+    /// soonest.
     pub fn choose(&self, role: Role, agents: &[AgentName], now: Timestamp) -> NextCall {
         use FailureKind::*;
         let (shared, mut absent) = (self.tracker.shared(), Vec::new());
@@ -118,6 +128,7 @@ impl<'a> FailoverState<'a> {
         NextCall::Stop(Error { hint: hint.or(error.hint), ..error })
     }
 
+    /// Records a failed call, and decides whether and when the agent is tried again.
     pub fn note_failure(
         &mut self,
         agent: &AgentName,
@@ -149,6 +160,7 @@ impl<'a> FailoverState<'a> {
         known.insert(agent.clone(), AgentFailures { failure, went_silent, count, back_at });
     }
 
+    /// Records that the agent has answered, which shows that its account works.
     pub fn note_answer(&self, agent: &AgentName) {
         self.tracker.shared().unavailable.remove(agent);
     }

@@ -1,4 +1,7 @@
-//! Asks an agent a question until there is an answer on the record, or no hope of one.
+//! Calls agents: asks a question until an answer is in the journal, or no agent is left to try.
+//!
+//! Start with [`AgentCaller::ask`]. `prompt_input.rs` gathers what goes into a prompt,
+//! `failover.rs` chooses the agent, and `replies.rs` stores what a call left.
 
 mod failover;
 mod prompt_input;
@@ -21,9 +24,11 @@ use crate::roles::{Answer, PromptInput, Question};
 use crate::workspace::Workspace;
 use crate::{process, secrets, text};
 
-/// What the edits of a turn that gave no answer are saved as.
+/// The label under which the edits of a call that gave no answer are saved.
 pub(super) const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn";
+/// The most bytes of a reply.
 const REPLY_LIMIT: usize = 1 << 20;
+/// How long an agent may print nothing, unless `limits.idle_timeout` is set.
 const IDLE_TIMEOUT: Span = Span::minutes(10);
 
 /// The part of the engine that calls agents in a workspace, with retries and failover, and stores
@@ -38,8 +43,8 @@ pub(super) struct AgentCaller<'e, 'w> {
 }
 
 impl AgentCaller<'_, '_> {
-    /// Gets an answer to each question. Reading roles share the worktree, so several of them can be
-    /// asked at once.
+    /// Gets an answer to each question. Reading roles share the workspace, so several of them can
+    /// be asked at once.
     pub fn ask(&self, questions: &[Question], state: &State) -> Result<()> {
         let workspace = self.workspace;
         workspace.restore(&state.progress.tree)?;
@@ -60,6 +65,7 @@ impl AgentCaller<'_, '_> {
         self.recorder.notify(has_edited.then(notice))
     }
 
+    /// Calls the role's agents until one gives a usable answer.
     fn ask_one(&self, question: Question) -> Result<()> {
         let (role, RunContext { tracker, config, .. }) = (question.role(), self.context);
         let mut failover = FailoverState::new(tracker, config.limits.retries);
@@ -70,7 +76,8 @@ impl AgentCaller<'_, '_> {
             tracker.check_budgets(&config.limits)?;
             let agent = self.next_agent(role, &state, &failover)?;
             let input = PromptInput { correction, ..self.prompt_input(question, &state)? };
-            // Nobody is paid unless the reply can be recorded, even if the disk fills up meanwhile.
+            // Room is reserved first, so that the reply can be recorded even if the disk fills up
+            // meanwhile.
             self.workspace.check_free_space()?;
             let room = self.recorder.folder.reserve_room(REPLY_LIMIT)?;
             let call = self.call(question, &agent, &input, &state)?;
@@ -111,7 +118,7 @@ impl AgentCaller<'_, '_> {
                 }
                 NextCall::Wait { until, reason, .. } => {
                     self.recorder.record(Event::Waiting { role, until, reason })?;
-                    // By the wall clock, which goes on while a laptop sleeps.
+                    // The wait is timed by the wall clock, which goes on while a laptop sleeps.
                     while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now()))
                     {
                         self.recorder.activity(role, &format!("trying again in {}", Span(left)));
@@ -123,6 +130,7 @@ impl AgentCaller<'_, '_> {
         }
     }
 
+    /// Renders the prompt and calls the agent once.
     fn call(
         &self,
         question: Question,
@@ -182,7 +190,8 @@ impl AgentCaller<'_, '_> {
         self.history(state).save_edits(&found, "edits made while the run waited")
     }
 
-    /// Undoes a failed call's edits. In place, the user's may be among them.
+    /// Undoes a failed call's edits. In place they are saved first, since the user's may be among
+    /// them.
     fn give_up_edits(&self, state: &State) -> Result<()> {
         if self.workspace.place.in_place {
             self.history(state).save_edits(&self.workspace.snapshot()?, UNFINISHED_TURN)?;
@@ -195,8 +204,8 @@ impl AgentCaller<'_, '_> {
     }
 }
 
-/// The record of a call. If its reply does not answer the question, the reason comes with it, in
-/// words fit for asking again.
+/// Makes the record of a call. If the reply is unusable, the reason is returned too, in words for
+/// the agent that is asked again.
 fn read_reply(
     question: Question,
     agent: &AgentName,

@@ -14,10 +14,11 @@ use crate::store::Artifact;
 use crate::text;
 use crate::workspace::TreeId;
 
-/// A longer diff is handed over as a file.
+/// The most bytes of a diff in a prompt. A longer one is handed over as a file.
 const LONGEST_DIFF: usize = 100 << 10;
 const LONGEST_DIFF_FILE: usize = 16 << 20;
 const LONGEST_TEST_LOG: u64 = 256 << 10;
+/// The most files that are pointed out to an agent.
 const MOST_FILES: usize = 30;
 
 impl AgentCaller<'_, '_> {
@@ -64,6 +65,7 @@ impl AgentCaller<'_, '_> {
         })
     }
 
+    /// The diff that the question is about, or `None` if its role does not judge one.
     fn diff_for(&self, question: Question, state: &State) -> Result<Option<Attachment>> {
         let from = match (question, state.stage()) {
             (_, Stage::Arbitrate(ArbiterRequest::Edit { .. })) => &state.progress.work.approved,
@@ -90,13 +92,14 @@ impl AgentCaller<'_, '_> {
         })
     }
 
+    /// Copies the end of the tests' log to where the agent can read it, and returns that path.
     fn hand_over_test_log(&self) -> Result<String> {
         let name = self.files.log_name(Role::Tester, "log");
         let tail = self.recorder.folder.read_tail(&name, LONGEST_TEST_LOG)?;
         self.workspace.hand_over("tests.log", &secrets::redact(&tail))
     }
 
-    /// The files that the change has touched or that the artifacts name, from the project's folder.
+    /// The files that the change has touched or that the artifacts name, relative to the project.
     pub(super) fn files_of_interest(&self, state: &State) -> Result<Vec<String>> {
         let workspace = self.workspace;
         let differences =
@@ -119,7 +122,7 @@ impl AgentCaller<'_, '_> {
     }
 }
 
-/// One fact for each statement, with as many of its items as a list in a prompt may have.
+/// What Karajan has measured and what the arbiter has granted, as a list for a prompt.
 fn facts(state: &State) -> Vec<String> {
     let progress = &state.progress;
     let granted = progress.granted_rulings().map(|(request, ruling)| {

@@ -1,7 +1,7 @@
-//! The second half of a call: its reply is on the record, and what it left is stored.
+//! The second half of a call: once its reply is in the journal, the files that it left are stored.
 //!
-//! Storing files can take long and can fail, so it comes after the `replied` event. Whichever
-//! process finds that event without its `called` does the storing, and calls nobody.
+//! Storing files can take long and can fail, so it comes after the `replied` event. A process that
+//! finds that event without its `called` stores the files, and does not call the agent again.
 
 use super::AgentCaller;
 use crate::agents::{Failure, FailureKind};
@@ -16,7 +16,7 @@ use crate::roles::Answer;
 use crate::secrets;
 use crate::workspace::TreeId;
 
-/// Completes the calls as failures, so that every `replied` has its `called`.
+/// Completes the pending calls as failures, so that every `replied` event has its `called`.
 pub fn drop_replies(recorder: &Recorder, why: &str) -> Result<()> {
     let state = recorder.state();
     state.replies.iter().try_for_each(|reply| drop_reply(recorder, reply, why))
@@ -30,7 +30,7 @@ fn drop_reply(recorder: &Recorder, reply: &ReplyRecord, why: &str) -> Result<()>
 }
 
 impl AgentCaller<'_, '_> {
-    /// Completes every call that has only its reply on the record.
+    /// Completes every call that has only its reply in the journal.
     pub fn store_replies(&self) -> Result<()> {
         let (workspace, state) = (self.workspace, self.recorder.state());
         for reply in &state.replies {
@@ -51,7 +51,8 @@ impl AgentCaller<'_, '_> {
         Ok(())
     }
 
-    /// Secures what the role's call left, in git and in the artifacts, and records it as done.
+    /// Stores what the role's call left, in git and in the artifacts, and records the call as
+    /// complete.
     pub(super) fn store_reply(&self, role: Role) -> Result<()> {
         let state = &self.recorder.state();
         let reply = state.replies.iter().find(|it| it.header.role == role);
@@ -80,15 +81,17 @@ impl AgentCaller<'_, '_> {
         Ok(tree)
     }
 
-    /// Takes the examiner's files to the run's folder without letting git store them.
+    /// Copies the examiner's files to the run's folder. They stay out of git, where the coder could
+    /// find them.
     fn store_held_out_tests(&self, state: &State) -> Result<()> {
         let files = self.workspace.edited_texts(self.files.artifact_limit())?;
-        // Such a file would never be run, and the run's folder is not to keep it.
+        // A file with a copied file's secret would never be run, and must not be stored.
         let files = files.filter(|(_, text)| !secrets::holds_copied_value(text)).collect();
         let tests = HeldOutTests { written_on: state.progress.tree.clone(), files };
         self.recorder.folder.write_json(&held_out_file(state), &tests)
     }
 
+    /// Adds a hint to an error in storing a call's files, which says how to go on.
     fn explain_unstored(&self, error: Error, role: Role) -> Error {
         let workspace = self.workspace;
         if error.kind != ErrorKind::Failed || error.hint.is_some() {
@@ -107,7 +110,7 @@ impl AgentCaller<'_, '_> {
     }
 }
 
-/// The file in the run's folder that has the held-out tests of the step in hand.
+/// The name of the file in the run's folder that has the current step's held-out tests.
 pub fn held_out_file(state: &State) -> String {
     format!("exam-{}.json", state.step_number())
 }
