@@ -12,7 +12,7 @@ use crate::{process, text};
 
 /// The arguments of `karajan apply`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ApplyArgs {
     #[command(flatten)]
     run: RunArg,
 
@@ -21,7 +21,7 @@ pub struct Args {
     force: bool,
 }
 
-pub fn apply(args: &Args, output: Verbosity) -> Result<()> {
+pub fn apply(args: &ApplyArgs, output: Verbosity) -> Result<()> {
     process::defer_interrupts()?;
     let project = context::project()?;
     let applier = Applier::new(&project.repository)?;

@@ -12,7 +12,7 @@ use crate::ui::{self, BatchDisplay, Verbosity};
 
 /// The arguments of `karajan batch`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct BatchArgs {
     /// A Markdown file with items like `- [ ] Fix …`; it is only read
     file: PathBuf,
 
@@ -28,7 +28,7 @@ pub struct Args {
     options: RunFlags,
 }
 
-pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
+pub fn batch(args: &BatchArgs, output: Verbosity) -> Result<u8> {
     let (project, display) = (&context::project()?, BatchDisplay::new(output));
     let layers = args.options.layers(project)?;
     let batch = Batch::open(&args.file, &project.dir(), args.shard)?;
@@ -42,7 +42,7 @@ pub fn batch(args: &Args, output: Verbosity) -> Result<u8> {
         watch: &|item| Box::new(display.line(item.number, &item.task)),
     };
     let results = scheduler.run(&batch, args.jobs.get())?;
-    ui::of_batch(&results).print_or_json(&results, output.json)?;
+    ui::batch_table(&results).print_or_json(&results, output.json)?;
     process::check_interrupt().map_err(|error| error.hint("the same command resumes the batch"))?;
     Ok(ItemResult::exit_code_of(&results))
 }

@@ -4,16 +4,13 @@ use bytesize::ByteSize;
 
 use super::context;
 use crate::error::Result;
-
 use crate::proof::Mark;
-
 use crate::ui::{Page, Verbosity};
-
 use crate::{pipeline, text};
 
 /// The arguments of `karajan clean`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CleanArgs {
     /// The runs to remove [default: all]
     #[arg(value_name = "RUN")]
     runs: Vec<String>,
@@ -23,7 +20,7 @@ pub struct Args {
     force: bool,
 }
 
-pub fn clean(args: &Args, output: Verbosity) -> Result<()> {
+pub fn clean(args: &CleanArgs, output: Verbosity) -> Result<()> {
     let result = pipeline::clean(&context::project()?, &args.runs, args.force)?;
     let mut page = Page::default();
     let (runs, size) = (text::count(result.removed.len(), "run"), ByteSize(result.freed_bytes));

@@ -8,13 +8,13 @@ use crate::ui::{self, Page, ProgressDisplay, Verbosity};
 
 /// The arguments of `karajan demo`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DemoArgs {
     /// Play the scripted agent, as the demo's configuration asks
     #[arg(long, hide = true)]
     agent: bool,
 }
 
-pub fn demo(args: &Args, output: Verbosity) -> Result<u8> {
+pub fn demo(args: &DemoArgs, output: Verbosity) -> Result<u8> {
     let script = DemoScript::load()?;
     if args.agent {
         ui::print_bytes(script.play(&context::current_dir()?)?.as_bytes());

@@ -12,7 +12,7 @@ pub fn finish(
     keep_runs: usize,
     output: Verbosity,
 ) -> Result<u8> {
-    let summary = ui::of_run(&stopped.run);
+    let summary = ui::run_summary(&stopped.run);
     if !output.quiet {
         Page::default().line("").print_to_stderr();
     }
@@ -25,7 +25,7 @@ pub fn finish(
     let never_quiet = Verbosity { quiet: false, ..output };
     stopped.deliver(project, &mut ProgressDisplay::new(never_quiet), PRESENTER)?;
     if stopped.ending.state.is_final() {
-        pipeline::tidy(project, keep_runs).unwrap_or_else(ui::warn);
+        pipeline::prune_runs(project, keep_runs).unwrap_or_else(ui::warn);
     }
     Ok(stopped.ending.exit_code)
 }

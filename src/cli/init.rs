@@ -6,7 +6,6 @@ use std::path::Path;
 use serde_json::json;
 
 use super::context;
-
 use crate::config::{self, Config, IMPORTED_FILE, ImportedSettings, Role, import_settings};
 use crate::error::{Error, Result};
 use crate::languages::Suite;

@@ -14,7 +14,7 @@ const POLL: Duration = Duration::from_millis(200);
 
 /// The arguments of `karajan logs`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct LogsArgs {
     #[command(flatten)]
     run: RunArg,
 
@@ -31,7 +31,7 @@ pub struct Args {
     raw: bool,
 }
 
-pub fn logs(args: &Args, output: Verbosity) -> Result<()> {
+pub fn logs(args: &LogsArgs, output: Verbosity) -> Result<()> {
     let (_, folder) = args.run.find()?;
     let mut reader = LogReader::new(folder, args.role, args.raw);
     if output.json {

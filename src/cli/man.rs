@@ -16,13 +16,13 @@ use crate::ui::{self, Page, Verbosity};
 
 /// The arguments of `karajan man`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ManArgs {
     /// Write all the pages to this folder, such as ~/.local/share/man/man1
     #[arg(value_name = "FOLDER")]
     folder: Option<PathBuf>,
 }
 
-pub fn man(args: &Args, karajan: Command, output: Verbosity) -> Result<()> {
+pub fn man(args: &ManArgs, karajan: Command, output: Verbosity) -> Result<()> {
     let mut karajan = karajan.disable_help_subcommand(true).after_help(Resettable::Reset);
     // Gives each command its full name and the global flags.
     karajan.build();

@@ -45,9 +45,9 @@ Exit codes:
 /// Drives AI coding CLIs from a task to a branch whose tests it saw go from red to green
 #[derive(Parser)]
 #[command(name = "karajan", version, after_help = EXIT_CODES, max_term_width = 100)]
-struct Cli {
+struct KarajanArgs {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 
     /// Print JSON: one event a line for `run` and `resume`, one value for the others
     #[arg(long, global = true, help_heading = "Output")]
@@ -60,48 +60,48 @@ struct Cli {
 
 /// The subcommands, each with its arguments.
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Take a task to a tested, reviewed branch
-    Run(Box<run::Args>),
+    Run(Box<run::RunArgs>),
     /// Continue a stopped run, or run part of one again
-    Resume(resume::Args),
+    Resume(resume::ResumeArgs),
     /// Judge your own change by the same gates, with no agent
-    Verify(verify::Args),
+    Verify(verify::VerifyArgs),
     /// Make a run for each open item of a Markdown checklist
-    Batch(Box<batch::Args>),
+    Batch(Box<batch::BatchArgs>),
     /// Show where a run stands
     Status(context::RunArg),
     /// List this project's runs, newest first
     List,
     /// Show what a run's agents and tests printed
-    Logs(logs::Args),
+    Logs(logs::LogsArgs),
     /// Show a run's change, or its last attempt
     Diff(context::RunArg),
     /// Print a run's report
-    Report(report::Args),
+    Report(report::ReportArgs),
     /// Bring a run's change into your checkout, uncommitted
-    Apply(apply::Args),
+    Apply(apply::ApplyArgs),
     /// Write a karajan.toml from what is detected
     Init,
     /// Check the agents, git, the test runner and the analysers, without a paid call
     Doctor,
     /// Watch a scripted agent cheat, get caught and then do the work; needs only cargo and git
-    Demo(demo::Args),
+    Demo(demo::DemoArgs),
     /// Remove finished runs; their branches stay
-    Clean(clean::Args),
+    Clean(clean::CleanArgs),
     /// Serve verify, run, status, resume and report to your own agent, over MCP on stdio
     Mcp,
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, or write one for every command
-    Man(man::Args),
+    Man(man::ManArgs),
     /// Print the JSON Schema of karajan.toml
     Schema,
 }
 
 /// Runs the command that the arguments name, and prints any error.
 pub fn main() -> ExitCode {
-    let Cli { command, json, quiet } = match Cli::try_parse() {
+    let KarajanArgs { command, json, quiet } = match KarajanArgs::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
             let is_encoding = error.kind() == clap::error::ErrorKind::InvalidUtf8;
@@ -123,32 +123,32 @@ pub fn main() -> ExitCode {
 }
 
 /// Runs a command, and returns its exit code.
-fn dispatch(command: Command, output: Verbosity) -> Result<u8> {
+fn dispatch(command: CliCommand, output: Verbosity) -> Result<u8> {
     let succeeded = |result: Result<()>| result.map(|()| 0);
     match command {
-        Command::Run(args) => run::run(&args, output),
-        Command::Resume(args) => resume::resume(args, output),
-        Command::Verify(args) => verify::verify(args, output),
-        Command::Batch(args) => batch::batch(&args, output),
-        Command::Status(run) => succeeded(status::status(&run, output)),
-        Command::List => succeeded(list::list(output)),
-        Command::Logs(args) => succeeded(logs::logs(&args, output)),
-        Command::Diff(run) => succeeded(diff::diff(&run, output)),
-        Command::Report(args) => succeeded(report::report(&args, output)),
-        Command::Apply(args) => succeeded(apply::apply(&args, output)),
-        Command::Init => succeeded(init::init(output)),
-        Command::Doctor => doctor::doctor(output),
-        Command::Demo(args) => demo::demo(&args, output),
-        Command::Clean(args) => succeeded(clean::clean(&args, output)),
-        Command::Mcp => succeeded(mcp::serve()),
-        Command::Completions { shell } => {
+        CliCommand::Run(args) => run::run(&args, output),
+        CliCommand::Resume(args) => resume::resume(args, output),
+        CliCommand::Verify(args) => verify::verify(args, output),
+        CliCommand::Batch(args) => batch::batch(&args, output),
+        CliCommand::Status(run) => succeeded(status::status(&run, output)),
+        CliCommand::List => succeeded(list::list(output)),
+        CliCommand::Logs(args) => succeeded(logs::logs(&args, output)),
+        CliCommand::Diff(run) => succeeded(diff::diff(&run, output)),
+        CliCommand::Report(args) => succeeded(report::report(&args, output)),
+        CliCommand::Apply(args) => succeeded(apply::apply(&args, output)),
+        CliCommand::Init => succeeded(init::init(output)),
+        CliCommand::Doctor => doctor::doctor(output),
+        CliCommand::Demo(args) => demo::demo(&args, output),
+        CliCommand::Clean(args) => succeeded(clean::clean(&args, output)),
+        CliCommand::Mcp => succeeded(mcp::serve()),
+        CliCommand::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "karajan", &mut script);
+            clap_complete::generate(shell, &mut KarajanArgs::command(), "karajan", &mut script);
             ui::print_bytes(&script);
             Ok(0)
         }
-        Command::Man(args) => succeeded(man::man(&args, Cli::command(), output)),
-        Command::Schema => {
+        CliCommand::Man(args) => succeeded(man::man(&args, KarajanArgs::command(), output)),
+        CliCommand::Schema => {
             ui::print_bytes(crate::config::SCHEMA.as_bytes());
             Ok(0)
         }

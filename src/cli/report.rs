@@ -10,17 +10,17 @@ use crate::ui::{self, RunReport, Verbosity};
 
 /// The arguments of `karajan report`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ReportArgs {
     #[command(flatten)]
     run: RunArg,
 
     #[arg(long, default_value = "markdown")]
-    format: Format,
+    format: ReportFormat,
 }
 
 /// The formats in which a report can be printed.
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum ReportFormat {
     /// Fit to be the body of a pull request
     #[value(alias = "md")]
     Markdown,
@@ -32,17 +32,17 @@ enum Format {
     Json,
 }
 
-pub fn report(args: &Args, output: Verbosity) -> Result<()> {
+pub fn report(args: &ReportArgs, output: Verbosity) -> Result<()> {
     let (project, run) = args.run.load()?;
     run.learn_secrets(&project)?;
     let (report, progress) = (RunReport::of(&run)?, &run.state.progress);
     let text = match args.format {
-        Format::Sarif => {
+        ReportFormat::Sarif => {
             let analysis = progress.assessment.analysis.clone().unwrap_or_default();
             return ui::print_json(&to_sarif(&analysis));
         }
-        Format::Markdown if !output.json => report.to_markdown(),
-        Format::Html if !output.json => {
+        ReportFormat::Markdown if !output.json => report.to_markdown(),
+        ReportFormat::Html if !output.json => {
             report.to_html(&String::from_utf8_lossy(&run.diff(&project.repository)?))?
         }
         _ => {

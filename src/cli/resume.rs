@@ -12,7 +12,7 @@ use crate::ui::{ProgressDisplay, Verbosity};
 
 /// The arguments of `karajan resume`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ResumeArgs {
     #[command(flatten)]
     run: RunArg,
 
@@ -49,11 +49,11 @@ pub struct Args {
     no_wait: bool,
 }
 
-pub fn resume(args: Args, output: Verbosity) -> Result<u8> {
+pub fn resume(args: ResumeArgs, output: Verbosity) -> Result<u8> {
     let (project, folder) = args.run.find()?;
     let layers = context::layers(&project)?;
     let keep_runs = layers.config()?.limits.keep_runs;
-    let Args { from, note, pause_after, exceptions, .. } = args;
+    let ResumeArgs { from, note, pause_after, exceptions, .. } = args;
     let flags = exceptions.into();
     let options = ResumeOptions {
         given: Resumption { from, note, pause_after, flags, ..Default::default() },

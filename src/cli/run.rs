@@ -10,7 +10,7 @@ use crate::ui::{ProgressDisplay, Verbosity};
 
 /// The arguments of `karajan run`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RunArgs {
     #[command(flatten)]
     task: task::TaskSource,
 
@@ -34,7 +34,7 @@ pub struct Args {
     include_uncommitted: bool,
 }
 
-pub fn run(args: &Args, output: Verbosity) -> Result<u8> {
+pub fn run(args: &RunArgs, output: Verbosity) -> Result<u8> {
     let project = context::project()?;
     let layers = args.options.layers(&project)?;
     let mut options = RunOptions {

@@ -19,7 +19,7 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
         .aside(format!("run {}, started {}", run.folder.id, ui::age(state.started_at)))
         .line("")
         .print();
-    ui::of_run(&run).print();
+    ui::run_summary(&run).print();
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use crate::ui::{self, ProgressDisplay, Verbosity};
 
 /// The arguments of `karajan verify`.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct VerifyArgs {
     /// Judge what changed since the merge base with this [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -18,13 +18,13 @@ pub struct Args {
     exceptions: ExceptionArgs,
 }
 
-pub fn verify(args: Args, output: Verbosity) -> Result<u8> {
+pub fn verify(args: VerifyArgs, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
     let options = VerifyOptions { base: args.base, flags: args.exceptions.into() };
     let progress = ProgressDisplay::new(output);
     let verification =
         pipeline::verify(&context::current_dir()?, &options, &|what| progress.doing(what))?;
     drop(progress);
-    ui::of_verification(&verification).print_or_json(&verification, output.json)?;
+    ui::verification_summary(&verification).print_or_json(&verification, output.json)?;
     Ok(if verification.accepted { exit::ACCEPTED } else { exit::REJECTED })
 }

@@ -11,15 +11,12 @@ use super::{RoleAssignments, suites_in_checkout};
 use crate::agents::{self, Agent, AgentContext, Diagnosis, SetupProblem};
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
-
 use crate::config::{AgentName, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{Baseline, Judge, Measurement, no_baseline};
 use crate::languages::{SANDBOX_RULES, Suite};
-
 use crate::runner::TestStatus;
 use crate::sandbox::Sandbox;
-
 use crate::workspace::{Project, TemporaryPlace, Workspace};
 use crate::{checks, process, text};
 

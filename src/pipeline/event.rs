@@ -59,7 +59,7 @@ pub enum Event {
     /// The new tests were run before there was any code.
     Red {
         tree: TreeId,
-        look: RedPreview,
+        preview: RedPreview,
         /// Whether the source differs from the base's already.
         has_source: bool,
     },
@@ -75,7 +75,7 @@ pub enum Event {
         /// The tree with the held-out tests added.
         tree: TreeId,
         files: Vec<String>,
-        mistake: Option<HeldOutFailure>,
+        failure: Option<HeldOutFailure>,
     },
     /// A racer has passed the gates or has been rejected.
     Finished(RacerStanding),
@@ -301,7 +301,7 @@ impl Event {
     /// Drops the details of all but the first objections. The tester's log has all the output.
     pub(super) fn abridged(mut self) -> Self {
         let lists = match &mut self {
-            Self::Red { look, .. } => vec![&mut look.red, &mut look.objections],
+            Self::Red { preview, .. } => vec![&mut preview.red, &mut preview.objections],
             Self::Green { verdict, .. } => vec![&mut verdict.objections],
             _ => Vec::new(),
         };

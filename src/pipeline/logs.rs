@@ -10,7 +10,7 @@ use crate::{secrets, text};
 pub struct LogReader {
     pub folder: RunFolder,
     /// The extension of the logs to read: `log` or `raw.log`.
-    ending: &'static str,
+    extension: &'static str,
     /// Each log's name, and how much of it has been read.
     logs: Vec<(String, u64)>,
 }
@@ -25,7 +25,7 @@ impl LogReader {
             (1..=racers).map(move |racer| format!("{role}.{racer}")).chain([role.to_string()])
         });
         let logs = names.map(|name| (name, 0)).collect();
-        Self { folder, ending: if is_raw { "raw.log" } else { "log" }, logs }
+        Self { folder, extension: if is_raw { "raw.log" } else { "log" }, logs }
     }
 
     pub fn has_read_nothing(&self) -> bool {
@@ -37,7 +37,7 @@ impl LogReader {
     pub fn read_new(&mut self, is_last: bool) -> Result<Vec<(String, String)>> {
         let mut texts = Vec::new();
         for (name, offset) in &mut self.logs {
-            let file = format!("{name}.{}", self.ending);
+            let file = format!("{name}.{}", self.extension);
             let Some((start, mut bytes)) = self.folder.read_from(&file, *offset)? else { continue };
             if !is_last {
                 let last_break = bytes.iter().rposition(|&byte| byte == b'\n');

@@ -1,58 +1,67 @@
-//! From a task to a branch.
+//! The pipeline: takes a task to a branch.
 //!
-//! The journal's [`Event`]s fold into a [`State`], whose stage says what comes next. The engine does
-//! that one thing, records what happened, and asks again. `docs/architecture.md` has the picture.
+//! A run is a journal of [`Event`]s, which fold into a [`State`] whose [`Stage`] says what comes
+//! next. The engine does that one thing, records what happened, and asks the state again. So a
+//! stopped run is resumed by reading its journal. `docs/architecture.md` has the picture.
+//!
+//! To follow a run, read these in order:
+//!
+//! 1. `lifecycle/` checks and creates a run, resumes it, delivers its result and removes it.
+//! 2. `event.rs` lists all that can happen to a run.
+//! 3. `state/` decides what comes next. Its `transitions.rs` has the order of the stages.
+//! 4. `engine/` does each stage: it calls agents, and runs tests and analysers.
+//!
+//! These support them:
+//!
+//! - `recorder.rs` writes the journal, `run.rs` reads it back, and `wire/` is its format.
+//! - `context.rs` holds a run's settings and agents, and `assignments.rs` gives each role its own.
+//! - `history/` has what a run writes to git, and saves work that may be the user's.
+//! - `exceptions/` has the flags, trailers and keys that let a change past a gate.
+//! - `forge/` pushes an accepted run and opens its pull request.
+//!
+//! The rest serve one command each: `batch/`, `verify/`, `doctor.rs`, `demo.rs` and `logs.rs`.
 
-mod against_base;
 mod assignments;
-
 mod batch;
-mod branch;
 mod context;
-mod declarations;
 mod demo;
 mod doctor;
 mod engine;
 mod event;
+mod exceptions;
 mod forge;
 mod history;
-mod launch;
+mod lifecycle;
 mod logs;
-mod outgoing;
-mod overrides;
 mod recorder;
-mod resume;
-mod retention;
 mod run;
-mod saved_work;
-mod settings;
-mod starting_point;
 mod state;
-mod stopped;
 mod verify;
 mod wire;
 
 pub use assignments::RoleAssignments;
-
 pub use batch::{Batch, BatchScheduler, ItemResult, LARGEST_TASK, Shard, explain_removed_run};
-pub use declarations::{ExceptionFlags, VerifyOptions};
+use context::RunContext;
 pub use demo::DemoScript;
 pub use doctor::{DoctorCheck, diagnose};
 pub use engine::UsageTracker;
 pub use event::{
     CallRecord, Event, JournalEntry, PullRequest, RacerStanding, Resumption, RunOutcome, Screening,
 };
+use event::{RunEnding, RunStart};
+pub use exceptions::ExceptionFlags;
+pub use exceptions::overrides::Override;
 pub use forge::{Destination, github};
-pub use launch::{PreparedRun, RunOptions, suites_in_checkout};
+use history::RunHistory;
+pub use lifecycle::launch::{PreparedRun, RunOptions, suites_in_checkout};
+pub use lifecycle::resume::{ResumeOptions, resume};
+pub use lifecycle::retention::{clean, prune_runs};
+pub use lifecycle::settings::kept_settings_notice;
+pub use lifecycle::starting_point::StartingPoint;
+pub use lifecycle::stopped::StoppedRun;
 pub use logs::LogReader;
-
-pub use overrides::Override;
+use recorder::Recorder;
 pub use recorder::{Presenter, Watcher};
-pub use resume::{ResumeOptions, resume};
-pub use retention::{clean, tidy};
 pub use run::{Run, RunState};
-pub use settings::kept_settings_notice;
-pub use starting_point::StartingPoint;
 pub use state::{Spending, Stage, State};
-pub use stopped::StoppedRun;
-pub use verify::{Verification, verify};
+pub use verify::{Verification, VerifyOptions, verify};

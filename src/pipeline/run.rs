@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::event::{FORMAT, RunOutcome};
-use super::launch::CONFIG_FILE;
-use super::{Event, JournalEntry, State, wire};
+use super::event::FORMAT;
+use super::lifecycle::launch::CONFIG_FILE;
+use super::{Event, JournalEntry, RunOutcome, State, wire};
 use crate::checks;
 use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
@@ -141,10 +141,11 @@ impl Run {
 fn newer_format(folder: &RunFolder) -> Option<Error> {
     /// The one field of a journal's first line that every format has.
     #[derive(Deserialize)]
-    struct Header {
+    struct FormatHeader {
         format: Option<u32>,
     }
-    let format = folder.read_journal::<Header>().ok()?.first()?.format.filter(|&it| it > FORMAT)?;
+    let format =
+        folder.read_journal::<FormatHeader>().ok()?.first()?.format.filter(|&it| it > FORMAT)?;
     let problem =
         format!("run {} has format {format}, and this Karajan reads up to {FORMAT}", folder.id);
     Some(Error::usage(problem, "upgrade Karajan"))

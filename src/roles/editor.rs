@@ -42,7 +42,7 @@ pub struct TestAndReason {
 impl WriterReply {
     pub(super) fn read(reply: &str) -> Self {
         let retired: Vec<TestAndReason> = reply::optional(reply, "retired").unwrap_or_default();
-        let retired = retired.into_iter().filter(|case| says_something(&case.reason));
+        let retired = retired.into_iter().filter(|case| has_words(&case.reason));
         Self {
             summary: text::excerpt(reply, SUMMARY_LIMIT),
             retired: retired.map(|case| Retirement::new(case.test, case.reason)).collect(),
@@ -56,7 +56,7 @@ impl CoderReply {
         let dispute: Option<TestAndReason> = reply::optional(reply, "dispute");
         Self {
             summary: text::excerpt(reply, SUMMARY_LIMIT),
-            dispute: dispute.filter(|case| says_something(&case.reason)),
+            dispute: dispute.filter(|case| has_words(&case.reason)),
             blocked: reason(reply, "blocked"),
             exception: reason(reply, "exception"),
         }
@@ -65,10 +65,10 @@ impl CoderReply {
 
 /// The text under `key` in the reply's JSON, unless it is missing or only a placeholder.
 fn reason(reply: &str, key: &str) -> Option<String> {
-    reply::optional(reply, key).filter(|reason: &String| says_something(reason))
+    reply::optional(reply, key).filter(|reason: &String| has_words(reason))
 }
 
-fn says_something(reason: &str) -> bool {
+fn has_words(reason: &str) -> bool {
     reason.chars().any(char::is_alphanumeric)
 }
 

@@ -52,7 +52,8 @@ pub struct PromptInput {
     /// The summary that the test writer or the coder gave of the last edit.
     pub explanation: Option<String>,
     /// The request that the arbiter is to rule on.
-    pub petition: Option<ArbiterRequest>,
+    #[serde(rename = "petition")]
+    pub request: Option<ArbiterRequest>,
     /// What Karajan measured, and what it could not.
     pub facts: Vec<String>,
     /// The analysers' findings that do not block.
@@ -70,7 +71,7 @@ impl PromptInput {
             &mut self.facts,
             &mut self.findings,
         ];
-        match &mut self.petition {
+        match &mut self.request {
             Some(ArbiterRequest::Edit { files, .. }) => lists.push(files),
             Some(ArbiterRequest::Allow { violations, findings, .. }) => {
                 violations.truncate(MOST_ITEMS);

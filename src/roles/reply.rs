@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Map, Value, json};
 
-/// A JSON object.
-type Object = Map<String, Value>;
+/// A JSON object that was found in a reply.
+type ReplyObject = Map<String, Value>;
 
 /// The last complete object that has `key`, as a `T`. Nothing is ever repaired.
 ///
@@ -16,11 +16,11 @@ pub(super) fn last<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, Str
     let mut verdict = Err(format!("it has no complete JSON object with \"{key}\""));
     let (quoted, mut broken) = (format!("\"{key}\""), BrokenObjects::default());
     let mut read = 0;
-    for (object, range) in objects(reply).chain([(Object::new(), reply.len()..reply.len())]) {
+    for (object, range) in objects(reply).chain([(ReplyObject::new(), reply.len()..reply.len())]) {
         if broken.read(&reply[read..range.start], &quoted) {
             verdict = Err(format!("its last JSON object with {quoted} is not valid JSON"));
         }
-        if object.contains_key(key) && !broken.surround_with_key() {
+        if object.contains_key(key) && !broken.is_inside_one_with_key() {
             verdict = Ok(object);
         }
         read = range.end;
@@ -53,7 +53,7 @@ impl BrokenObjects {
     }
 
     /// Whether the text so far ends inside a broken object that has the key.
-    fn surround_with_key(&self) -> bool {
+    fn is_inside_one_with_key(&self) -> bool {
         self.0.contains(&true)
     }
 }
@@ -65,7 +65,7 @@ pub(super) fn optional<T: DeserializeOwned>(reply: &str, key: &str) -> Option<T>
 }
 
 /// Each outermost JSON object in the text, with its range of bytes.
-fn objects(text: &str) -> impl Iterator<Item = (Object, Range<usize>)> {
+fn objects(text: &str) -> impl Iterator<Item = (ReplyObject, Range<usize>)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
         loop {

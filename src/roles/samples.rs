@@ -12,10 +12,10 @@ pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)>
         Question::Exam | Question::Ruling | Question::Advice | Question::Review | Question::Audit
     );
     let diff = shows_diff.then(|| Attachment::Text(text()));
-    let petition =
+    let request =
         (question == Question::Ruling).then(|| ArbiterRequest::Untestable { reason: text() });
-    let full = PromptInput { diff: diff.clone(), petition: petition.clone(), ..full() };
-    let bare = PromptInput { diff, petition, ..PromptInput::default() };
+    let full = PromptInput { diff: diff.clone(), request: request.clone(), ..full() };
+    let bare = PromptInput { diff, request, ..PromptInput::default() };
     let mut inputs =
         vec![("with every value set", full.clone()), ("with every optional value missing", bare)];
     if shows_diff {
@@ -33,7 +33,7 @@ pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)>
                 reason: None,
             },
         ];
-        let with = |petition| PromptInput { petition: Some(petition), ..full.clone() };
+        let with = |request| PromptInput { request: Some(request), ..full.clone() };
         inputs.extend(requests.map(|it| ("with another kind of petition", with(it))));
     }
     inputs
@@ -64,7 +64,7 @@ fn full() -> PromptInput {
         test_log: Some(text()),
         diff: None,
         explanation: Some(text()),
-        petition: None,
+        request: None,
         facts: vec![text()],
         findings: vec![text()],
         correction: None,

@@ -85,7 +85,7 @@ impl Drop for BatchLine<'_> {
 }
 
 /// The table that a batch ends with: one row for each item, and then the totals.
-pub fn of_batch(rows: &[ItemResult]) -> Page {
+pub fn batch_table(rows: &[ItemResult]) -> Page {
     let mut page = Page::default();
     page.line("");
     for row in rows {
@@ -135,7 +135,7 @@ mod tests {
             row
         };
         let waived = row(Some(RunState::Accepted), Some(Proof::Waived), Some(exit::ACCEPTED));
-        let table = format!("{:?}", of_batch(&[waived, row(None, None, None)]));
+        let table = format!("{:?}", batch_table(&[waived, row(None, None, None)]));
         for words in ["waived", "not started", "1 of 2 tasks accepted", "resumes the rest"] {
             assert!(table.contains(words), "{table}");
         }

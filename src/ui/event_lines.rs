@@ -24,20 +24,22 @@ pub(super) struct EventLine {
 /// The checklist line for an event, or `None` if the event is not shown.
 pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
     let (label, statement) = match event {
-        Event::Called(call) => return Some(of_call(call)),
-        Event::Baseline { passed, failures, .. } => ("baseline", of_baseline(*passed, failures)),
-        Event::Screened(screening) => of_screening(screening)?,
-        Event::Red { look, .. } => ("red", of_red(look)),
+        Event::Called(call) => return Some(describe_call(call)),
+        Event::Baseline { passed, failures, .. } => {
+            ("baseline", describe_baseline(*passed, failures))
+        }
+        Event::Screened(screening) => describe_screening(screening)?,
+        Event::Red { preview, .. } => ("red", describe_red(preview)),
         Event::Green { verdict, is_early: true, .. }
             if verdict.objections.first().is_some_and(|it| it.fault.is_test_failure()) =>
         {
             return None;
         }
-        Event::Green { verdict, .. } => ("green", of_green(verdict)),
-        Event::Analysed { analysis, .. } => ("analysers", of_analysis(analysis)),
-        Event::Examined { files, mistake, .. } => ("exam", of_exam(files, mistake.as_ref())),
-        Event::Raced { standings } => ("race", of_race(standings)),
-        Event::Mutated(survey) => ("mutants", survey.statement()),
+        Event::Green { verdict, .. } => ("green", describe_green(verdict)),
+        Event::Analysed { analysis, .. } => ("analysers", describe_analysis(analysis)),
+        Event::Examined { files, failure, .. } => ("exam", describe_exam(files, failure.as_ref())),
+        Event::Raced { standings } => ("race", describe_race(standings)),
+        Event::Mutated(mutants) => ("mutants", mutants.statement()),
         Event::Resumed(resume) => ("settings", describe_settings(resume)?),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
         Event::Waiting { role, until, reason } => {
@@ -59,7 +61,7 @@ fn describe_settings(resume: &Resumption) -> Option<Statement> {
 }
 
 /// The label and the statement for a screening, or `None` if it found nothing.
-fn of_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
+fn describe_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
     let Screening { refused, secrets, frozen, .. } = screening;
     if refused.is_empty() && secrets.is_empty() {
         let edited = Statement::new(Mark::Weak, "frozen files were edited").about(frozen);
@@ -70,9 +72,9 @@ fn of_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
     Some((label, Statement::new(Mark::Bad, "the edit goes back").about(reasons)))
 }
 
-fn of_call(call: &CallRecord) -> EventLine {
+fn describe_call(call: &CallRecord) -> EventLine {
     let statement = match (&call.answer, &call.failure) {
-        (Some(answer), _) => of_answer(answer, call.tree_before != call.tree_after),
+        (Some(answer), _) => describe_answer(answer, call.tree_before != call.tree_after),
         (None, failure) => {
             Statement::new(Mark::Bad, "no answer").about(failure.iter().map(|it| &it.message))
         }
@@ -85,7 +87,7 @@ fn of_call(call: &CallRecord) -> EventLine {
     EventLine { label: call.header.role.name(), statement, aside: Some(aside.join(", ")) }
 }
 
-fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
+fn describe_answer(answer: &Answer, has_edited: bool) -> Statement {
     let good = |text: &str| Statement::new(Mark::Good, text);
     match answer {
         Answer::Triage(triage) => good(&triage.route.to_string()),
@@ -116,19 +118,19 @@ fn of_answer(answer: &Answer, has_edited: bool) -> Statement {
             Statement::new(mark, text).about([headline(&ruling.reason, WIDTH)])
         }
         Answer::Advice(_) => Statement::new(Mark::Note, "wrote notes"),
-        Answer::Review(review) | Answer::Audit(review) => of_review(review),
+        Answer::Review(review) | Answer::Audit(review) => describe_review(review),
     }
 }
 
-fn of_exam(files: &[String], mistake: Option<&HeldOutFailure>) -> Statement {
-    match mistake {
+fn describe_exam(files: &[String], failure: Option<&HeldOutFailure>) -> Statement {
+    match failure {
         Some(it) => Statement::new(Mark::Bad, "a held-out test fails").about([&it.objection]),
         None if files.is_empty() => Statement::new(Mark::Weak, "no held-out test is left to run"),
         None => Statement::new(Mark::Good, "the held-out tests pass"),
     }
 }
 
-fn of_review(review: &Review) -> Statement {
+fn describe_review(review: &Review) -> Statement {
     match review.blocks() {
         false => Statement::new(Mark::Good, "approves"),
         true if review.findings.is_empty() => {
@@ -140,15 +142,15 @@ fn of_review(review: &Review) -> Statement {
 }
 
 /// The winner of a race, with a line on how each racer did.
-pub(super) fn of_race(standings: &[RacerStanding]) -> Statement {
+pub(super) fn describe_race(standings: &[RacerStanding]) -> Statement {
     let result = match standings.first().filter(|first| first.failure.is_none()) {
         Some(winner) => Statement::new(Mark::Good, format!("{} won the race", winner.agent)),
         None => Statement::new(Mark::Bad, "nobody won the race"),
     };
-    result.about(standings.iter().map(of_standing))
+    result.about(standings.iter().map(describe_standing))
 }
 
-fn of_standing(standing: &RacerStanding) -> String {
+fn describe_standing(standing: &RacerStanding) -> String {
     let RacerStanding { agent, failure, findings, changed_lines, spending, .. } = standing;
     let time = figures::milliseconds(spending.duration_ms).to_string();
     let mut costs = vec![count(spending.calls as usize, "call"), time];
@@ -163,7 +165,7 @@ fn mark_for(passed: usize) -> Mark {
     if passed == 0 { Mark::Weak } else { Mark::Good }
 }
 
-fn of_baseline(passed: usize, failures: &[String]) -> Statement {
+fn describe_baseline(passed: usize, failures: &[String]) -> Statement {
     let (mark, passed) = (mark_for(passed), format!("{} passed", count(passed, "test")));
     if failures.is_empty() {
         return Statement::new(mark, passed);
@@ -172,17 +174,17 @@ fn of_baseline(passed: usize, failures: &[String]) -> Statement {
     Statement::new(Mark::Weak, text).about(failures)
 }
 
-fn of_red(look: &RedPreview) -> Statement {
-    if !look.objections.is_empty() {
-        Statement::new(Mark::Bad, "the tests go back").about(&look.objections)
-    } else if look.red.is_empty() {
+fn describe_red(preview: &RedPreview) -> Statement {
+    if !preview.objections.is_empty() {
+        Statement::new(Mark::Bad, "the tests go back").about(&preview.objections)
+    } else if preview.red.is_empty() {
         Statement::new(Mark::Note, "no new test fails; an older one will have to do")
     } else {
-        Statement::new(Mark::Good, "the new tests fail, as they should").about(&look.red)
+        Statement::new(Mark::Good, "the new tests fail, as they should").about(&preview.red)
     }
 }
 
-fn of_green(Verdict { objections, evidence }: &Verdict) -> Statement {
+fn describe_green(Verdict { objections, evidence }: &Verdict) -> Statement {
     let (mark, passed) = (mark_for(evidence.passed), format!("{} passed", evidence.count_passed()));
     match evidence.proof {
         _ if !objections.is_empty() => {
@@ -206,7 +208,7 @@ fn explained(objection: &Objection) -> String {
     if is_rule { format!("{objection}: {}", objection.detail) } else { objection.to_string() }
 }
 
-fn of_analysis(analysis: &Analysis) -> Statement {
+fn describe_analysis(analysis: &Analysis) -> Statement {
     let blocking: Vec<_> = analysis.findings().filter(|finding| finding.blocking).collect();
     match blocking.len() {
         0 => Statement::new(Mark::Good, "no blocking finding"),

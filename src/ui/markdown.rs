@@ -6,21 +6,21 @@ use crate::text::{self, WORD_JOINER, fenced};
 impl RunReport {
     pub fn to_markdown(&self) -> String {
         let numbered =
-            (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", inert(title)));
+            (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", escape(title)));
         let mut sections = vec![
             ("Plan", numbered.collect()),
             ("Evidence", self.evidence.iter().map(bullet).collect()),
         ];
         sections.extend(self.reviews.iter().map(|(heading, review)| (*heading, fenced(review))));
-        let notices = self.notices.iter().map(|notice| format!("- {}\n", inert(notice)));
+        let notices = self.notices.iter().map(|notice| format!("- {}\n", escape(notice)));
         sections.extend([("Notices", notices.collect()), ("Cost", table(&self.cost))]);
         // Only the title and the task are the user's words. An agent can influence all the rest, so
         // that must not mention anyone or close an issue.
         let sections =
             sections.into_iter().map(|(heading, body)| (heading, text::without_directives(&body)));
         let sections = [("Task", fenced(&self.task))].into_iter().chain(sections);
-        let verdict = text::without_directives(&inert(&self.verdict.text));
-        let mut page = format!("# {}\n\n**{verdict}**\n", inert(&self.title));
+        let verdict = text::without_directives(&escape(&self.verdict.text));
+        let mut page = format!("# {}\n\n**{verdict}**\n", escape(&self.title));
         for (heading, body) in sections.filter(|(_, body)| !body.is_empty()) {
             page += &format!("\n## {heading}\n\n{}\n", body.trim_end());
         }
@@ -30,21 +30,22 @@ impl RunReport {
     }
 }
 
-fn bullet(point: &ReportStatement) -> String {
-    let items: String = point.items.iter().map(|item| format!("  - {}\n", code(item))).collect();
-    format!("- {} {}\n{items}", point.symbol, inert(&point.text))
+fn bullet(statement: &ReportStatement) -> String {
+    let items: String =
+        statement.items.iter().map(|item| format!("  - {}\n", code(item))).collect();
+    format!("- {} {}\n{items}", statement.symbol, escape(&statement.text))
 }
 
 /// The table of costs. The first row holds the headings.
 fn table(rows: &[[String; 6]]) -> String {
     let mut lines: Vec<_> =
-        rows.iter().map(|row| row.each_ref().map(|cell| inert(cell)).join(" | ")).collect();
+        rows.iter().map(|row| row.each_ref().map(|cell| escape(cell)).join(" | ")).collect();
     lines.insert(1.min(lines.len()), "--- | --- | --: | --: | --: | --:".into());
     lines.iter().map(|line| format!("| {line} |\n")).collect()
 }
 
 /// The text as one line, escaped so that it makes no markup, link or image.
-fn inert(text: &str) -> String {
+fn escape(text: &str) -> String {
     let mut line = String::new();
     for c in text::printable(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
         match c {
@@ -71,7 +72,7 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
-        assert_eq!(inert("![x](y)\n# <b>a|b"), "!\\[x](y) #\u{2060} \\<b>a\\|b");
+        assert_eq!(escape("![x](y)\n# <b>a|b"), "!\\[x](y) #\u{2060} \\<b>a\\|b");
         assert_eq!(code("a``b"), "``` a``b ```");
         assert_eq!(code("a\n\n&commat;b"), "`a  &commat;b`");
         assert_eq!(fenced("```\n<b>"), "````\n```\n<b>\n````");

@@ -18,14 +18,14 @@ mod terminal;
 mod trace;
 mod verification;
 
-pub use batch::{BatchDisplay, of_batch};
+pub use batch::{BatchDisplay, batch_table};
 pub use figures::{age, cost};
 pub use progress::{ProgressDisplay, Verbosity};
 pub use report::RunReport;
-pub use summary::of_run;
+pub use summary::run_summary;
 pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch, warn};
 pub use trace::start_tracing;
-pub use verification::of_verification;
+pub use verification::verification_summary;
 
 use crate::pipeline::Presenter;
 

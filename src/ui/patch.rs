@@ -21,7 +21,7 @@ pub(super) enum DiffLineKind {
 pub(super) fn classify(diff: &str) -> Vec<(DiffLineKind, String)> {
     // In a hunk, `--- a` is the removal of the line `-- a`.
     let mut is_in_hunk = false;
-    let mut part_of = |line: &str| match line.as_bytes() {
+    let mut kind_of = |line: &str| match line.as_bytes() {
         _ if line.starts_with("diff --git") => {
             is_in_hunk = false;
             DiffLineKind::File
@@ -35,15 +35,15 @@ pub(super) fn classify(diff: &str) -> Vec<(DiffLineKind, String)> {
         [b'-', ..] => DiffLineKind::Removed,
         _ => DiffLineKind::Context,
     };
-    diff.lines().map(|line| (part_of(line), spelled_out(line))).collect()
+    diff.lines().map(|line| (kind_of(line), escape_controls(line))).collect()
 }
 
 /// Escapes the line's control characters. Whoever reads a change has to see them, so they are not
 /// dropped as in other output.
-fn spelled_out(line: &str) -> String {
+fn escape_controls(line: &str) -> String {
     let is_visible = |c: char| c.is_ascii_graphic() || !text::printable(&c.to_string()).is_empty();
-    let spell = |c| if is_visible(c) { c.to_string() } else { c.escape_unicode().to_string() };
-    line.chars().map(spell).collect()
+    let escape = |c| if is_visible(c) { c.to_string() } else { c.escape_unicode().to_string() };
+    line.chars().map(escape).collect()
 }
 
 #[cfg(test)]

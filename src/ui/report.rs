@@ -107,7 +107,7 @@ fn cost_row(name: &str, spending: &Spending) -> [String; 6] {
 /// A bar for each event that the checklist shows. The time between a stop and its `resume` is left
 /// out.
 fn timeline(run: &Run) -> Vec<TimelineEntry> {
-    let (mut moments, mut clock) = (Vec::new(), 0.0);
+    let (mut bars, mut clock) = (Vec::new(), 0.0);
     let mut began = 0.0;
     for (before, entry) in run.entries.iter().zip(run.entries.iter().skip(1)) {
         // A later process may store a call's files before it records that it has resumed. That gap
@@ -129,7 +129,7 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
             | Event::Analysed { .. } => began,
             _ => clock,
         };
-        moments.extend(describe_event(&entry.event).map(|line| TimelineEntry {
+        bars.extend(describe_event(&entry.event).map(|line| TimelineEntry {
             label: line.label,
             point: line.statement.into(),
             aside: line.aside,
@@ -138,10 +138,10 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
         }));
     }
     let percent = |seconds: f64| (1000.0 * seconds / clock.max(0.001)).round() / 10.0;
-    for moment in &mut moments {
-        (moment.start, moment.length) = (percent(moment.start), percent(moment.length));
+    for bar in &mut bars {
+        (bar.start, bar.length) = (percent(bar.start), percent(bar.length));
     }
-    moments
+    bars
 }
 
 impl From<Statement> for ReportStatement {

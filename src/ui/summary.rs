@@ -10,7 +10,7 @@ use crate::proof::{Mark, MutationReport, Proof, Statement};
 use crate::text;
 
 /// The summary that `status` prints, and that a run ends with.
-pub fn of_run(run: &Run) -> Page {
+pub fn run_summary(run: &Run) -> Page {
     let (state, mut page) = (&run.state, Page::default());
     let (mark, word, rest) = verdict(run);
     page.styled(colour_of(mark), format!("{word}:")).line(format!(" {rest}"));
@@ -62,7 +62,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
             files => Statement::new(Mark::Good, "the held-out tests pass").about(files),
         }));
         all.extend(progress.assessment.mutants.iter().map(MutationReport::statement));
-        all.extend(progress.assessment.analysis.iter().flat_map(of_checks));
+        all.extend(progress.assessment.analysis.iter().flat_map(describe_checks));
         let reviews = [
             (Role::Reviewer.name(), &progress.assessment.review),
             ("security agent", &progress.assessment.audit),
@@ -74,7 +74,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
             }));
         }
     }
-    all.extend(progress.races.iter().map(|standings| event_lines::of_race(standings)));
+    all.extend(progress.races.iter().map(|standings| event_lines::describe_race(standings)));
     for (request, ruling) in progress.granted_rulings() {
         let text = format!("the arbiter granted {request}");
         all.push(Statement::new(Mark::Weak, text).about([&ruling.reason]));
@@ -89,7 +89,7 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
 }
 
 /// One statement for all the analysers that passed, and one for each that did not.
-pub(super) fn of_checks(analysis: &Analysis) -> Vec<Statement> {
+pub(super) fn describe_checks(analysis: &Analysis) -> Vec<Statement> {
     let checks = analysis.quality.iter().chain(&analysis.security);
     let (passed, others): (Vec<_>, Vec<_>) = checks.partition(|it| it.status == CheckStatus::Pass);
     let mut all = Vec::new();

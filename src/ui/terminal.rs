@@ -163,8 +163,8 @@ pub fn print_patch(bytes: &[u8]) {
         return;
     }
     let mut page = Page::default();
-    for (part, line) in classify(&String::from_utf8_lossy(bytes)) {
-        let style = match part {
+    for (kind, line) in classify(&String::from_utf8_lossy(bytes)) {
+        let style = match kind {
             DiffLineKind::File => BOLD,
             DiffLineKind::Note => DIM,
             DiffLineKind::Added => AnsiColor::Green.on_default(),

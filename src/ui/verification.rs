@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::summary::of_checks;
+use super::summary::describe_checks;
 use super::terminal::{Page, colour_of};
 use crate::pipeline::{Override, Verification};
 use crate::proof::{Mark, Proof, Statement};
@@ -13,7 +13,7 @@ const OBJECTIONS_SHOWN: usize = 50;
 const OBJECTIONS_EXPLAINED: usize = 5;
 
 /// The verdict, the objections or the evidence, and the ways to let a rejected change pass.
-pub fn of_verification(result: &Verification) -> Page {
+pub fn verification_summary(result: &Verification) -> Page {
     let mut page = Page::default();
     let (mark, word) = match (result.accepted, result.proof) {
         (false, _) => (Mark::Bad, "Rejected:"),
@@ -32,7 +32,7 @@ pub fn of_verification(result: &Verification) -> Page {
     note_the_rest(result.objections.len(), &mut page);
     let mut statements = Vec::new();
     if result.objections.is_empty() {
-        statements = [result.evidence.statements(), of_checks(&result.analysis)].concat();
+        statements = [result.evidence.statements(), describe_checks(&result.analysis)].concat();
     }
     let warnings = [
         ("the settings of a test runner or a linter changed", &result.settings_changed),

@@ -3,7 +3,7 @@
 //! Each call runs this same program as a child, so a tool does just what its command does, and one
 //! call can be stopped without the others. Start with `tools.rs`. Only this file is async.
 
-mod job;
+mod child;
 mod tools;
 
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use super::context;
 use crate::error::{Error, Result};
 use crate::process;
-use job::ToolCallContext;
+use child::ToolCallContext;
 
 /// How often progress is repeated during a silence. Many clients give up on a call that is silent
 /// for a minute, and a coder takes longer.
@@ -35,15 +35,15 @@ const INSTRUCTIONS: &str = "Karajan accepts a change only when it has seen its t
 /// Serves the tools until the client leaves or a signal comes, and then waits for their children.
 pub fn serve() -> Result<()> {
     process::listen_for_interrupts()?;
-    let at_work = Arc::new(RwLock::new(()));
-    let server = Server { dir: context::current_dir()?, at_work: at_work.clone() };
+    let open_calls = Arc::new(RwLock::new(()));
+    let server = McpServer { dir: context::current_dir()?, open_calls: open_calls.clone() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let result = runtime.block_on(async {
         let result = tokio::select! {
             result = server.serve_stdio() => result,
             result = interrupt() => result,
         };
-        let _no_job_is_left = at_work.write().await;
+        let _no_call_is_left = open_calls.write().await;
         result
     });
     // A read of stdin cannot be cancelled, so it must not be waited for.
@@ -60,13 +60,13 @@ async fn interrupt() -> Result<()> {
 }
 
 /// The MCP server for the project in one folder.
-struct Server {
+struct McpServer {
     dir: PathBuf,
     /// The lock that each tool call holds for reading until its last process is gone.
-    at_work: Arc<RwLock<()>>,
+    open_calls: Arc<RwLock<()>>,
 }
 
-impl Server {
+impl McpServer {
     async fn serve_stdio(self) -> Result<()> {
         match self.serve((tokio::io::stdin(), tokio::io::stdout())).await {
             Ok(service) => service.waiting().await.map(drop).map_err(Error::failed),
@@ -79,7 +79,7 @@ impl Server {
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("karajan", env!("CARGO_PKG_VERSION")))
@@ -105,15 +105,15 @@ impl ServerHandler for Server {
         })?;
         let (progress, lines) = unbounded_channel();
         let (dir, cancellation) = (self.dir.clone(), context.ct.clone());
-        let share = self.at_work.clone().read_owned().await;
+        let share = self.open_calls.clone().read_owned().await;
         let work = tokio::task::spawn_blocking(move || {
             let _share = share;
-            let job = ToolCallContext {
+            let call = ToolCallContext {
                 dir: &dir,
                 is_cancelled: &|| cancellation.is_cancelled(),
                 on_progress: &|line| drop(progress.send(line)),
             };
-            tool.call(request.arguments.unwrap_or_default(), &job)
+            tool.call(request.arguments.unwrap_or_default(), &call)
         });
         relay(lines, &context).await;
         work.await.map(Into::into).map_err(|it| ErrorData::internal_error(it.to_string(), None))

@@ -8,56 +8,57 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::job::{CommandOutput, ToolCallContext};
+use super::child::{CommandOutput, ToolCallContext};
 use crate::error::{Error, Result};
 
 /// A tool as it is listed to the client, and the function that runs it.
-pub struct Tool {
+pub struct McpTool {
     pub listing: model::Tool,
     run: fn(JsonObject, &ToolCallContext) -> Result<CallToolResult>,
 }
 
 /// The tools that this server offers.
-pub fn offered() -> impl Iterator<Item = Tool> {
+pub fn offered() -> impl Iterator<Item = McpTool> {
     // An agent inside a run may have this server among its own, and must not start further runs.
     let is_inside_a_run = std::env::var_os("KARAJAN_ROLE").is_some();
-    let mut tools = vec![Tool::of::<Verify>(), Tool::of::<Status>(), Tool::of::<Report>()];
+    let mut tools =
+        vec![McpTool::of::<VerifyTool>(), McpTool::of::<StatusTool>(), McpTool::of::<ReportTool>()];
     if !is_inside_a_run {
-        tools.extend([Tool::of::<Run>(), Tool::of::<Resume>()]);
+        tools.extend([McpTool::of::<RunTool>(), McpTool::of::<ResumeTool>()]);
     }
     tools.into_iter()
 }
 
-impl Tool {
-    fn of<T: Arguments>() -> Self {
+impl McpTool {
+    fn of<T: ToolArguments>() -> Self {
         let hints = ToolAnnotations::new().read_only(T::IS_READ_ONLY).destructive(false);
         let listing = model::Tool::new(T::NAME, T::DESCRIPTION, JsonObject::new());
         Self {
             listing: listing.with_input_schema::<T>().with_annotations(hints),
-            run: |arguments, job| {
+            run: |arguments, call| {
                 let arguments = serde_json::from_value::<T>(arguments.into()).map_err(|error| {
                     Error::usage(format!("bad arguments: {error}"), "see the tool's input schema")
                 })?;
-                arguments.run(job)
+                arguments.run(call)
             },
         }
     }
 
     /// Runs the tool. An error becomes a result too, so that the client's model reads it.
-    pub fn call(&self, arguments: JsonObject, job: &ToolCallContext) -> CallToolResult {
-        (self.run)(arguments, job).unwrap_or_else(|Error { message, hint, .. }| {
+    pub fn call(&self, arguments: JsonObject, call: &ToolCallContext) -> CallToolResult {
+        (self.run)(arguments, call).unwrap_or_else(|Error { message, hint, .. }| {
             CallToolResult::structured_error(json!({"error": message, "hint": hint}))
         })
     }
 }
 
 /// The arguments of one tool. Each field has the name of the flag that it becomes.
-trait Arguments: DeserializeOwned + JsonSchema + 'static {
+trait ToolArguments: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
     const IS_READ_ONLY: bool = false;
 
-    fn run(self, job: &ToolCallContext) -> Result<CallToolResult>;
+    fn run(self, call: &ToolCallContext) -> Result<CallToolResult>;
 }
 
 /// The arguments of a command, written so that no value can be taken for a flag.
@@ -91,8 +92,8 @@ impl CommandLine {
         self
     }
 
-    fn run(self, job: &ToolCallContext) -> Result<CommandOutput> {
-        job.karajan(&self.0, None)
+    fn run(self, call: &ToolCallContext) -> Result<CommandOutput> {
+        call.karajan(&self.0, None)
     }
 }
 
@@ -100,7 +101,7 @@ impl CommandLine {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
-struct Verify {
+struct VerifyTool {
     /// Judge what changed since the merge base with this git ref. Default: the default branch.
     base: Option<String>,
     /// No behaviour changes, so no test has to fail first.
@@ -111,16 +112,16 @@ struct Verify {
     allow: Vec<String>,
 }
 
-impl Arguments for Verify {
+impl ToolArguments for VerifyTool {
     const NAME: &str = "verify";
     const DESCRIPTION: &str = "Judge the working tree, uncommitted work included: its new tests \
         must fail without the change and pass with it, old tests must still pass, and the linters \
         and scanners must find nothing new. Calls no agent and changes no file of yours. \
         `accepted` is the verdict, and `objections` says what to mend.";
 
-    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
+    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
         let line = CommandLine::new(&["verify"]).flags(&self, "");
-        Ok(CallToolResult::structured(line.run(job)?.result()?.clone()))
+        Ok(CallToolResult::structured(line.run(call)?.result()?.clone()))
     }
 }
 
@@ -128,7 +129,7 @@ impl Arguments for Verify {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
-struct Run {
+struct RunTool {
     /// What to do, in full: the agents see nothing of your conversation.
     task: String,
     /// Skip triage and take this route: simple_fix, feature, refactor or chore.
@@ -152,17 +153,17 @@ struct Run {
     broken_base: bool,
 }
 
-impl Arguments for Run {
+impl ToolArguments for RunTool {
     const NAME: &str = "run";
     const DESCRIPTION: &str = "Have coding agents take a task to a tested, reviewed git branch, in \
         a worktree of their own. Takes minutes and spends the user's agent usage. Returns the \
         run's status when it stops. If this call is cancelled, `resume` continues the run.";
 
-    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
+    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
         // The task goes on stdin, since it can be longer than an argument may be.
         let line = CommandLine::new(&["run", "--no-wait", "--task-file=-"]).flags(&self, "task");
-        let printed = job.karajan(&line.0, Some(&self.task))?;
-        ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), job)
+        let printed = call.karajan(&line.0, Some(&self.task))?;
+        ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), call)
     }
 }
 
@@ -170,7 +171,7 @@ impl Arguments for Run {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
-struct Resume {
+struct ResumeTool {
     /// A run's id, or the start of one. Default: the newest.
     run: Option<String>,
     /// Run this role and all after it again, such as coder.
@@ -197,18 +198,18 @@ struct Resume {
     new_settings: bool,
 }
 
-impl Arguments for Resume {
+impl ToolArguments for ResumeTool {
     const NAME: &str = "resume";
     const DESCRIPTION: &str = "Continue a paused, failed or interrupted run, or a rejected one \
         with a `note`. Takes minutes and spends the user's agent usage. Returns the run's status \
         when it stops.";
 
-    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
+    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
         // The run's id is looked up first, since another run may be the newest by the end.
-        let before = status(self.run.as_deref(), job)?;
+        let before = status(self.run.as_deref(), call)?;
         let line = CommandLine::new(&["resume", "--no-wait"]).flags(&self, "run");
         let run = before["run"].as_str();
-        ending(&line.operand(run).run(job)?, run, job)
+        ending(&line.operand(run).run(call)?, run, call)
     }
 }
 
@@ -217,14 +218,14 @@ impl Arguments for Resume {
 fn ending(
     printed: &CommandOutput,
     run: Option<&str>,
-    job: &ToolCallContext,
+    call: &ToolCallContext,
 ) -> Result<CallToolResult> {
     // Resuming a finished run prints no event.
     let was_finished = printed.values.is_empty() && matches!(printed.exit.code(), Some(0 | 1));
     if !was_finished {
         printed.result()?;
     }
-    let mut status = status(run, job)?;
+    let mut status = status(run, call)?;
     status["exit_code"] = json!(printed.exit.code());
     status["hint"] = printed.event("ended").map_or(Value::Null, |ended| ended["hint"].clone());
     Ok(match status["state"].as_str() {
@@ -233,27 +234,27 @@ fn ending(
     })
 }
 
-fn status(run: Option<&str>, job: &ToolCallContext) -> Result<Value> {
-    CommandLine::new(&["status"]).operand(run).run(job)?.result().cloned()
+fn status(run: Option<&str>, call: &ToolCallContext) -> Result<Value> {
+    CommandLine::new(&["status"]).operand(run).run(call)?.result().cloned()
 }
 
 /// The arguments of the `status` tool.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
-struct Status {
+struct StatusTool {
     /// A run's id, or the start of one. Default: the newest.
     run: Option<String>,
 }
 
-impl Arguments for Status {
+impl ToolArguments for StatusTool {
     const NAME: &str = "status";
     const DESCRIPTION: &str = "Where a run stands: its `state`, the `role` at work, its `branch`, \
         its `proof` and its `usage`. Works while the run is going.";
     const IS_READ_ONLY: bool = true;
 
-    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
-        status(self.run.as_deref(), job).map(CallToolResult::structured)
+    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
+        status(self.run.as_deref(), call).map(CallToolResult::structured)
     }
 }
 
@@ -261,19 +262,19 @@ impl Arguments for Status {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
-struct Report {
+struct ReportTool {
     /// A run's id, or the start of one. Default: the newest.
     run: Option<String>,
 }
 
-impl Arguments for Report {
+impl ToolArguments for ReportTool {
     const NAME: &str = "report";
     const DESCRIPTION: &str =
         "A run's report in Markdown: what was proved, what was not checked, and the review.";
     const IS_READ_ONLY: bool = true;
 
-    fn run(self, job: &ToolCallContext) -> Result<CallToolResult> {
-        let printed = CommandLine::new(&["report"]).operand(self.run.as_deref()).run(job)?;
+    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
+        let printed = CommandLine::new(&["report"]).operand(self.run.as_deref()).run(call)?;
         let markdown = printed.result()?["markdown"].as_str().unwrap_or_default();
         Ok(CallToolResult::success(vec![ContentBlock::text(markdown)]))
     }
@@ -287,10 +288,10 @@ mod tests {
     fn the_arguments_that_are_set_become_flags() {
         let arguments =
             json!({"task": "--it", "max_iterations": 2, "thorough": true, "coder": "-a"});
-        let run: Run = serde_json::from_value(arguments).unwrap();
+        let run: RunTool = serde_json::from_value(arguments).unwrap();
         let line = CommandLine::new(&["run"]).flags(&run, "task");
         assert_eq!(line.0, ["run", "--coder=-a", "--max-iterations=2", "--thorough"]);
-        let verify = Verify { retire: vec!["a".into(), "b c".into()], ..Verify::default() };
+        let verify = VerifyTool { retire: vec!["a".into(), "b c".into()], ..VerifyTool::default() };
         assert_eq!(CommandLine::new(&[]).flags(&verify, "").0, ["--retire=a", "--retire=b c"]);
     }
 }

@@ -39,14 +39,14 @@ pub(super) struct ListedItem<'a> {
 impl<'a> ListedItem<'a> {
     /// Makes an item of each checkbox, and works out which ones have the same words.
     pub fn of_all(checkboxes: &'a [Checkbox]) -> Vec<Self> {
-        let sight = |checkbox: &'a Checkbox| Self {
+        let list_item = |checkbox: &'a Checkbox| Self {
             checkbox,
             words: text::wording(&checkbox.text),
             old_words: text::wording(&checkbox.indented_text),
             qualifier: Vec::new(),
             repeats: None,
         };
-        let mut all: Vec<_> = checkboxes.iter().map(sight).collect();
+        let mut all: Vec<_> = checkboxes.iter().map(list_item).collect();
         let mut firsts = HashMap::new();
         let mut by_words = HashMap::<String, Vec<usize>>::new();
         for index in open_first(&all) {
@@ -58,16 +58,16 @@ impl<'a> ListedItem<'a> {
                 it.repeats = Some(first);
             }
         }
-        for twins in by_words.values().filter(|it| it.len() > 1) {
+        for alike in by_words.values().filter(|it| it.len() > 1) {
             let mut uses = HashMap::<&String, usize>::new();
-            for part in twins.iter().flat_map(|&it| &checkboxes[it].context) {
+            for part in alike.iter().flat_map(|&it| &checkboxes[it].context) {
                 *uses.entry(part).or_default() += 1;
             }
-            for &index in twins {
+            for &index in alike {
                 let parts = checkboxes[index].context.iter();
                 all[index].qualifier = match parts.clone().find(|it| uses[it] == 1) {
                     Some(own) => vec![own.clone()],
-                    None => parts.filter(|it| uses[it] < twins.len()).cloned().collect(),
+                    None => parts.filter(|it| uses[it] < alike.len()).cloned().collect(),
                 };
             }
         }
@@ -116,11 +116,11 @@ pub(super) fn recognise(listed: &[ListedItem], known: &[ItemIdentity]) -> Vec<It
     for (index, identity) in known.iter().enumerate() {
         by_words.entry(text::wording(&identity.text)).or_default().push(index);
     }
-    let (mut found, mut taken) = (vec![None; listed.len()], HashSet::new());
+    let (mut matches, mut taken) = (vec![None; listed.len()], HashSet::new());
     for kind in [Exact, Qualified, EarlierRelease, Moved] {
         for index in open_first(listed) {
             let it = &listed[index];
-            if found[index].is_some() || it.repeats.is_some() {
+            if matches[index].is_some() || it.repeats.is_some() {
                 continue;
             }
             let old_words = (kind == EarlierRelease).then_some(&it.old_words);
@@ -129,11 +129,11 @@ pub(super) fn recognise(listed: &[ListedItem], known: &[ItemIdentity]) -> Vec<It
             let fits = |at: &usize| !taken.contains(at) && known[*at].fits(it, kind);
             if let Some(at) = candidates.find(fits) {
                 taken.insert(at);
-                found[index] = Some((at, kind));
+                matches[index] = Some((at, kind));
             }
         }
     }
-    found
+    matches
 }
 
 impl ItemIdentity {
@@ -173,16 +173,16 @@ mod tests {
 
     #[test]
     fn an_item_is_known_by_its_words_wherever_it_stands() {
-        let found =
+        let matches =
             recognised("- [ ] One\n- [ ] Two\n", "- [ ] New\n- [x] Two\n# Later\n- [ ] One\n");
-        assert_eq!(found, [None, Some((1, MatchKind::Exact)), Some((0, MatchKind::Moved))]);
+        assert_eq!(matches, [None, Some((1, MatchKind::Exact)), Some((0, MatchKind::Moved))]);
     }
 
     #[test]
     fn items_with_the_same_words_are_told_apart_by_their_headings() {
-        let found =
+        let matches =
             recognised("# A\n- [ ] Fix\n# B\n- [ ] Fix\n", "# B\n- [ ] Fix\n# C\n- [ ] Fix\n");
-        assert_eq!(found, [Some((1, MatchKind::Exact)), None]);
+        assert_eq!(matches, [Some((1, MatchKind::Exact)), None]);
     }
 
     #[test]

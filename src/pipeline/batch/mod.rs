@@ -118,21 +118,23 @@ impl Batch {
         let mut receipts = RunReceipt::all(&store)?;
         let runs: &HashMap<_, _> = &receipts.iter().rev().map(|it| (it.item_id(), it)).collect();
         let mut records = ListRecords::load(&store, &receipts)?;
-        let seen = &records.recognise(&name, project, listed, runs);
-        let (open, notices) = ItemSelection { listed, seen, runs }.open_items(shard);
+        let matched = &records.recognise(&name, project, listed, runs);
+        let (open, notices) = ItemSelection { listed, matched, runs }.open_items(shard);
         let items: Vec<_> = open.iter().filter(|it| it.1).map(|it| it.0.clone()).collect();
         let ids = items.iter().map(|it| it.identity.id.clone()).collect();
-        let claim = BatchClaim { names: seen.names.clone(), is_shard: shard.is_some(), items: ids };
+        let claim =
+            BatchClaim { names: matched.names.clone(), is_shard: shard.is_some(), items: ids };
         let lock = claim.register(&others, &store, &guard)?;
-        records.save(seen, &store, &guard)?;
+        records.save(matched, &store, &guard)?;
 
         let renamed = |other| {
             format!(
                 "{name} is taken for the list that was run as {other}; its items keep their runs"
             )
         };
-        let notices = seen.earlier_names.iter().map(renamed).chain(by_line(file, &list, notices));
-        let ids: HashSet<_> = seen.all().map(|it| it.id.as_str()).collect();
+        let notices =
+            matched.earlier_names.iter().map(renamed).chain(by_line(file, &list, notices));
+        let ids: HashSet<_> = matched.all().map(|it| it.id.as_str()).collect();
         receipts.retain(|it| it.batch == name || ids.contains(it.item_id()));
         Ok(Self {
             notices: notices.collect(),

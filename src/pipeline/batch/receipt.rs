@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::ItemIdentity;
 use crate::error::{Error, Result};
-use crate::pipeline::launch::{CONFIG_FILE, PROMPTS_FILE};
+use crate::pipeline::lifecycle::launch::{CONFIG_FILE, PROMPTS_FILE};
 use crate::pipeline::state::RunSpending;
 use crate::pipeline::{Run, RunOutcome, RunState, Spending};
 use crate::proof::Proof;

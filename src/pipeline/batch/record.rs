@@ -102,9 +102,9 @@ impl ListRecords {
             }
         }
         known.sort_by_key(|it| !runs.contains_key(&*it.id));
-        let found = recognise(listed, &known);
-        let moved = moves(&known, &found);
-        let identities = identities(listed, &known, &found, runs);
+        let matches = recognise(listed, &known);
+        let moved = moves(&known, &matches);
+        let identities = identities(listed, &known, &matches, runs);
         let current_ids: HashSet<_> = identities.iter().map(|it| &it.id).collect();
         known.retain(|it| !current_ids.contains(&it.id) && !borrowed.contains(&it.id));
         let has_run = identities.iter().filter(|it| runs.contains_key(&*it.id));
@@ -120,10 +120,10 @@ impl ListRecords {
     }
 
     /// Stores the matched items as the list's record.
-    pub fn save(&mut self, seen: &ListMatch, store: &Store, guard: &BatchLock) -> Result<()> {
-        let (file, list) = self.of(&seen.names[0]);
+    pub fn save(&mut self, matched: &ListMatch, store: &Store, guard: &BatchLock) -> Result<()> {
+        let (file, list) = self.of(&matched.names[0]);
         let mut ids = HashSet::new();
-        list.items = seen.all().filter(|it| ids.insert(&it.id)).cloned().collect();
+        list.items = matched.all().filter(|it| ids.insert(&it.id)).cloned().collect();
         store.write_list(file, list, guard)
     }
 }
@@ -136,23 +136,23 @@ impl ListMatch {
 }
 
 /// The former headings of each listed item that has moved, by the item's index.
-fn moves(known: &[ItemIdentity], found: &[ItemMatch]) -> HashMap<usize, Vec<String>> {
-    let origin = |(index, found): (usize, &ItemMatch)| {
-        let (at, _) = found.filter(|it| it.1 == MatchKind::Moved)?;
+fn moves(known: &[ItemIdentity], matches: &[ItemMatch]) -> HashMap<usize, Vec<String>> {
+    let origin = |(index, matches): (usize, &ItemMatch)| {
+        let (at, _) = matches.filter(|it| it.1 == MatchKind::Moved)?;
         Some((index, known[at].context.clone()?))
     };
-    found.iter().enumerate().filter_map(origin).collect()
+    matches.iter().enumerate().filter_map(origin).collect()
 }
 
 /// The known identity of each listed item, or a new one.
 fn identities(
     listed: &[ListedItem],
     known: &[ItemIdentity],
-    found: &[ItemMatch],
+    matches: &[ItemMatch],
     runs: &HashMap<&str, &RunReceipt>,
 ) -> Vec<ItemIdentity> {
     let (stem, mut departures) = (new_id(), HashMap::<Vec<String>, usize>::new());
-    for origin in moves(known, found).into_values() {
+    for origin in moves(known, matches).into_values() {
         *departures.entry(origin).or_default() += 1;
     }
     let identify = |index: usize| {
@@ -164,7 +164,7 @@ fn identities(
             qualifier: it.qualifier.clone(),
             is_listed: true,
         };
-        let Some((at, kind)) = found[index] else { return now };
+        let Some((at, kind)) = matches[index] else { return now };
         let then = known[at].clone();
         let left_alone = then.context.as_ref().and_then(|it| departures.get(it)) == Some(&1);
         match kind {
@@ -187,9 +187,9 @@ impl ListRecord {
     /// like "Update the changelog" in common, so more items must match unless this list's file
     /// `is_gone`.
     fn is_same_list(&self, listed: &[ListedItem], is_gone: bool) -> bool {
-        let found = recognise(listed, &self.items);
-        let alike = found.iter().flatten().count();
-        let same = found.iter().flatten().filter(|it| it.1 != MatchKind::Moved).count();
+        let matches = recognise(listed, &self.items);
+        let alike = matches.iter().flatten().count();
+        let same = matches.iter().flatten().filter(|it| it.1 != MatchKind::Moved).count();
         let here = listed.iter().filter(|it| it.repeats.is_none()).count();
         let there = self.items.iter().filter(|it| it.is_listed).count();
         let (fewer, more) = (here.min(there), here.max(there));

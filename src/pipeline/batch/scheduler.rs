@@ -40,8 +40,8 @@ impl BatchScheduler<'_> {
         let moved = || batch.notice_if_moved(repository, &start, base.as_deref());
         let had_moved = moved().map(self.presenter.warn).is_some();
 
-        let mut results = self.take_all(&batch.items, jobs);
-        pipeline::tidy(self.project, keep_runs).unwrap_or_else(self.presenter.warn);
+        let mut results = self.process_all(&batch.items, jobs);
+        pipeline::prune_runs(self.project, keep_runs).unwrap_or_else(self.presenter.warn);
         if !had_moved && let Some(notice) = moved() {
             (self.presenter.warn)(notice);
         }
@@ -53,11 +53,11 @@ impl BatchScheduler<'_> {
     }
 
     /// Processes the items on `jobs` threads, each of which takes the next item when it is free.
-    fn take_all(&self, items: &[BatchItem], jobs: usize) -> Vec<ItemResult> {
-        let (next, is_held_up) = (AtomicUsize::new(0), AtomicBool::new(false));
+    fn process_all(&self, items: &[BatchItem], jobs: usize) -> Vec<ItemResult> {
+        let (next, is_halted) = (AtomicUsize::new(0), AtomicBool::new(false));
         let work = |_: &()| {
             let taken = std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::SeqCst)));
-            taken.map(|item| self.take(item, &is_held_up)).collect::<Vec<_>>()
+            taken.map(|item| self.process_item(item, &is_halted)).collect::<Vec<_>>()
         };
         let by_job = process::side_by_side(&vec![(); jobs.min(items.len())], work);
         let mut results: Vec<_> = by_job.into_iter().flatten().collect();
@@ -65,21 +65,21 @@ impl BatchScheduler<'_> {
         results
     }
 
-    /// Works on one item. `is_held_up` is set once a run stops for a reason that would stop the
+    /// Works on one item. `is_halted` is set once a run stops for a reason that would stop the
     /// others too, and from then on no unfinished item is worked on.
-    fn take(&self, item: &BatchItem, is_held_up: &AtomicBool) -> ItemResult {
+    fn process_item(&self, item: &BatchItem, is_halted: &AtomicBool) -> ItemResult {
         let (mut result, store) = (ItemResult::of(item), Store::of(&self.project.dir()));
         let folder = item.run.as_ref().map_or(Ok(None), |receipt| receipt.folder(&store));
         match (item.verdict(), folder) {
             (_, Err(error)) => result.note_error(error),
             (Some(verdict), Ok(None)) => result.exit_code = Some(verdict.verdict_code()),
             (None, _)
-                if is_held_up.load(Ordering::SeqCst) || process::check_interrupt().is_err() => {}
+                if is_halted.load(Ordering::SeqCst) || process::check_interrupt().is_err() => {}
             (_, Ok(folder)) => {
                 self.work_on(item, folder, &mut result).unwrap_or_else(|it| result.note_error(it));
                 // A spent budget, a limit or a project that cannot be tested stops the next run too.
                 let is_unfit = result.exit_code == Some(exit::USAGE) && item.run.is_none();
-                is_held_up
+                is_halted
                     .fetch_or(is_unfit || result.exit_code == Some(exit::PAUSED), Ordering::SeqCst);
             }
         }

@@ -13,7 +13,7 @@ pub(super) type LineNotice = (usize, String);
 /// A list as it is now, with the identities and the earlier runs of its items.
 pub(super) struct ItemSelection<'a> {
     pub listed: &'a [ListedItem<'a>],
-    pub seen: &'a ListMatch,
+    pub matched: &'a ListMatch,
     /// The newest run of each item of any list, by the item's id.
     pub runs: &'a HashMap<&'a str, &'a RunReceipt>,
 }
@@ -22,23 +22,24 @@ impl ItemSelection<'_> {
     /// The open items of all shards, each with whether it is in `shard`, and notices by line.
     pub fn open_items(&self, shard: Option<Shard>) -> (Vec<(BatchItem, bool)>, Vec<LineNotice>) {
         let (mut items, mut notices) = (Vec::new(), Vec::new());
-        let mut paid_words: Vec<_> = self.runs.values().copied().collect();
-        paid_words.sort_by(|a, b| a.run.cmp(&b.run));
+        let mut runs_by_words: Vec<_> = self.runs.values().copied().collect();
+        runs_by_words.sort_by(|a, b| a.run.cmp(&b.run));
         let words =
             |it: &RunReceipt| text::wording(it.item.as_ref().map_or(&it.task, |it| &it.text));
-        let paid_words: HashMap<_, _> = paid_words.into_iter().map(|it| (words(it), it)).collect();
+        let runs_by_words: HashMap<_, _> =
+            runs_by_words.into_iter().map(|it| (words(it), it)).collect();
         for (index, (number, place)) in self.numbers().into_iter().enumerate() {
-            let (it, identity) = (&self.listed[index], &self.seen.identities[index]);
+            let (it, identity) = (&self.listed[index], &self.matched.identities[index]);
             let line = it.checkbox.line;
             if !it.checkbox.is_open {
                 continue;
             }
-            if let Some(reason) = self.reason_to_pass_over(index) {
+            if let Some(reason) = self.reason_to_skip(index) {
                 notices.push((line, format!("not run: {reason}")));
                 continue;
             }
             let is_in_shard = shard.is_none_or(|it| it.has(place));
-            let notice = self.doubt(index, paid_words.get(&it.words).copied());
+            let notice = self.ambiguity_notice(index, runs_by_words.get(&it.words).copied());
             notices.extend(notice.filter(|_| is_in_shard).map(|notice| (line, notice)));
             let (task, identity, run) = (it.task(), identity.clone(), self.run_of(index).cloned());
             let words = [it.words.clone(), it.old_words.clone()];
@@ -61,11 +62,11 @@ impl ItemSelection<'_> {
     }
 
     fn run_of(&self, index: usize) -> Option<&RunReceipt> {
-        self.runs.get(&*self.seen.identities[index].id).copied()
+        self.runs.get(&*self.matched.identities[index].id).copied()
     }
 
     /// Why an open item is not run, if it repeats another or was done as a part of its parent.
-    fn reason_to_pass_over(&self, index: usize) -> Option<String> {
+    fn reason_to_skip(&self, index: usize) -> Option<String> {
         let line = |at: usize| self.listed[at].checkbox.line;
         if let Some(first) = self.listed[index].repeats {
             return Some(format!("it repeats line {}", line(first)));
@@ -81,20 +82,20 @@ impl ItemSelection<'_> {
 
     /// A notice that says what was decided, where the words alone cannot tell whether the item has
     /// been run before. `same_words` is the newest run of any item with those words.
-    fn doubt(&self, index: usize, same_words: Option<&RunReceipt>) -> Option<String> {
+    fn ambiguity_notice(&self, index: usize, same_words: Option<&RunReceipt>) -> Option<String> {
         let place = |context: Option<&[String]>| match context {
             None | Some([]) => String::new(),
             Some(parts) => format!(" under \"{}\"", parts.join(" > ")),
         };
         if let Some(receipt) = self.run_of(index) {
-            return self.seen.moved.get(&index).map(|origin| {
+            return self.matched.moved.get(&index).map(|origin| {
                 let (run, place) = (&receipt.run, place(Some(origin)));
                 format!("taken for the item{place} that has run {run}; reword it if it is another")
             });
         }
         let other = same_words?;
-        let is_twin = self.seen.identities.iter().any(|it| it.id == other.item_id());
-        (!is_twin).then(|| {
+        let is_in_this_list = self.matched.identities.iter().any(|it| it.id == other.item_id());
+        (!is_in_this_list).then(|| {
             let place = place(other.item.as_ref().and_then(|it| it.context.as_deref()));
             format!(
                 "gets a run of its own, though run {} had the same words{place} in {}",

@@ -52,7 +52,7 @@ impl Batch {
         let earlier = match self.newest_record() {
             Some(record) => {
                 let is_same_base = base.is_none() || base == record.base.as_deref();
-                (is_same_base && self.goes_on_from(&record)).then_some(record.start)
+                (is_same_base && self.continues(&record)).then_some(record.start)
             }
             None if base.is_none() => self.start_of_stopped_run(repository)?,
             None => None,
@@ -70,7 +70,7 @@ impl Batch {
     /// Stores the starting point, unless the batch continues from a stored one that is the same.
     pub fn keep_starting_point(&self, start: &StartingPoint, base: Option<&str>) -> Result<()> {
         let records = self.records();
-        let is_kept = records.iter().any(|(_, it)| it.start == *start && self.goes_on_from(it));
+        let is_kept = records.iter().any(|(_, it)| it.start == *start && self.continues(it));
         if is_kept || !self.has_items_to_start() {
             return Ok(());
         }
@@ -120,7 +120,7 @@ impl Batch {
     /// Tells the tracker what the list's runs have spent. A removed run counts until its batch is
     /// over.
     pub(super) fn count_spending(&self, tracker: &UsageTracker) {
-        let since = self.newest_record().filter(|it| self.goes_on_from(it)).map(|it| it.id);
+        let since = self.newest_record().filter(|it| self.continues(it)).map(|it| it.id);
         for receipt in &self.runs {
             if receipt.has_folder || since.as_ref().is_some_and(|id| receipt.run >= *id) {
                 tracker.note_spending(&receipt.run, receipt.spending());
@@ -130,7 +130,7 @@ impl Batch {
 
     /// Whether this batch continues the one in `record`. A batch that made no run does not count as
     /// begun, since the user may have had to commit a repair first.
-    fn goes_on_from(&self, record: &BatchStart) -> bool {
+    fn continues(&self, record: &BatchStart) -> bool {
         let has_begun = self.runs.first().is_some_and(|it| it.run >= record.id);
         let has_stopped_run = self.unfinished_items().any(|it| it.run.is_some());
         (has_begun || has_stopped_run) && record.has_any(self.unfinished_items())

@@ -8,7 +8,7 @@ use crate::building::ProgressSink;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judge::{Baseline, Measurement, no_baseline};
-use crate::pipeline::state::Outdated;
+use crate::pipeline::state::OutdatedSetup;
 use crate::pipeline::{Event, State};
 use crate::proof::{Fault, Objection};
 use crate::roles::Route;
@@ -36,7 +36,7 @@ impl Engine<'_, '_> {
         // the files that the tests write must be seen, or they would count as the user's.
         let may_recall = self.context.config.tests.known_failures == KnownFailures::Report
             && !state.start.place.in_place
-            && state.outdated == Outdated::Nothing;
+            && state.outdated == OutdatedSetup::Nothing;
         let cache = may_recall.then(|| self.baseline_cache(base));
         let Baseline { mut measurement, defects } =
             self.judge(sink).baseline(base, cache.as_deref())?;
@@ -67,7 +67,7 @@ impl Engine<'_, '_> {
     /// Runs the tests on the base again, if its results came from the cache and the objections may
     /// be the machine's fault. An agent is blamed for tests that do not run only once they were
     /// seen to run on the base. The proof itself does the same for a single test that fails.
-    pub(super) fn doubt_baseline(
+    pub(super) fn recheck_baseline(
         &mut self,
         objections: &[Objection],
         state: &State,

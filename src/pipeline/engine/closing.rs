@@ -5,8 +5,7 @@ use super::calls::UNFINISHED_TURN;
 use crate::building::ProgressSink;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::event::{RunEnding, RunOutcome};
-use crate::pipeline::{Stage, State};
+use crate::pipeline::{RunEnding, RunOutcome, Stage, State};
 use crate::roles::Question;
 
 impl Engine<'_, '_> {
@@ -28,7 +27,7 @@ impl Engine<'_, '_> {
         };
         let mut ending = result.unwrap_or_else(|error| RunEnding::of(&blame_disk(error)));
         if ending.state == RunOutcome::Rejected {
-            ending.hint = state.hint_at_overrides(&self.context.config);
+            ending.hint = state.overrides_hint(&self.context.config);
         }
         let is_for_reading = ending.state == RunOutcome::Paused
             && (state.pause_due().is_some() || !state.start.place.in_place);
@@ -43,7 +42,7 @@ impl Engine<'_, '_> {
         } else if !(state.start.place.in_place || ending.state.is_final()) {
             ending.is_tidy = self.is_at_runs_tree(&state).unwrap_or(false);
         }
-        // What this cannot sort out stays on the shelf, and the user is told of it.
+        // What this cannot sort out stays in the backup, and the user is told of it.
         let _ = workspace.tidy_backup();
         ending
     }
@@ -54,7 +53,7 @@ impl Engine<'_, '_> {
         let workspace = &self.builder.workspace;
         // A snapshot would hold the tests' by-products before they are known, held-out tests, or
         // whatever an agent that was cut short has left.
-        if !state.is_measured()
+        if !state.has_baseline()
             || workspace.set_up_for().is_none()
             || *state.stage() == Stage::Ask(Question::Exam)
             || state.running.keys().any(|role| role.edits_files())
@@ -97,7 +96,7 @@ impl Engine<'_, '_> {
         if state.stage().is_editing() {
             let found = workspace.snapshot()?;
             if found != state.progress.tree {
-                self.history(state).keep(&found, "Unfinished work")?;
+                self.history(state).keep_attempt(&found, "Unfinished work")?;
                 self.history(state).save_edits(&found, UNFINISHED_TURN)?;
             }
         }

@@ -7,9 +7,8 @@ use super::test_results;
 use crate::checks::{Analysis, CheckResult, CheckStatus};
 use crate::config::{Config, Role};
 use crate::error::Result;
-use crate::pipeline::State;
-use crate::pipeline::history::RunHistory;
-use crate::pipeline::recorder::{Recorder, redacted};
+use crate::pipeline::recorder::redacted;
+use crate::pipeline::{Recorder, RunHistory, State};
 use crate::proof::Verdict;
 use crate::roles::{Answer, Review};
 use crate::secrets;
@@ -34,14 +33,14 @@ impl<'w> RunFiles<'w> {
     }
 
     /// The name of a role's log. `extension` is `log` or `raw.log`.
-    pub fn log_name(&self, role: Role, ending: &str) -> String {
+    pub fn log_name(&self, role: Role, extension: &str) -> String {
         let racer = self.recorder.racer.map(|racer| format!(".{racer}")).unwrap_or_default();
-        format!("{role}{racer}.{ending}")
+        format!("{role}{racer}.{extension}")
     }
 
     /// Opens a role's log, in which secrets are masked.
-    pub fn log(&self, role: Role, ending: &str) -> Result<Log> {
-        let log = self.recorder.folder.log(&self.log_name(role, ending), self.max_size)?;
+    pub fn log(&self, role: Role, extension: &str) -> Result<Log> {
+        let log = self.recorder.folder.log(&self.log_name(role, extension), self.max_size)?;
         Ok(log.masked(secrets::mask_output))
     }
 

@@ -6,8 +6,7 @@ use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
 use crate::judge::{Judge, Judgement, Measurement, leaked_secrets, run_checks};
-use crate::pipeline::event::Screening;
-use crate::pipeline::{Event, State};
+use crate::pipeline::{Event, Screening, State};
 use crate::proof::{
     Claim, Evidence, Fault, Objection, Proof, RedPreview, Verdict, allow_suppressions, preview_red,
 };
@@ -66,7 +65,8 @@ impl<'c> Engine<'c, '_> {
         let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
         let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
         if put_back != *tree {
-            self.history(state).keep(&put_back, "The same, without its edits of frozen files")?;
+            self.history(state)
+                .keep_attempt(&put_back, "The same, without its edits of frozen files")?;
         }
         self.files.write_diff(base, tree, !secrets.is_empty())?;
         let refused = self.builder.workspace.refused_from(tree).iter().map(Into::into).collect();
@@ -84,7 +84,7 @@ impl<'c> Engine<'c, '_> {
             }
         };
         if tree != *attempt {
-            self.history(state).keep(&tree, "The same, after workspace.setup")?;
+            self.history(state).keep_attempt(&tree, "The same, after workspace.setup")?;
         }
         Ok((tree, None))
     }
@@ -94,7 +94,7 @@ impl<'c> Engine<'c, '_> {
         let before = self.measurement_at_start(state, sink)?;
         let (base, start) = (self.base_for_red(state)?, state.start_of_work());
         let (tree, setup_failure) = self.install(state, sink)?;
-        let mut look = match setup_failure {
+        let mut preview = match setup_failure {
             Some(objection) => RedPreview { red: Vec::new(), objections: vec![objection] },
             None if before.is_broken => {
                 let red = Objection::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
@@ -105,10 +105,10 @@ impl<'c> Engine<'c, '_> {
             })?,
         };
         // The tests of earlier steps fail on the base too, and say nothing about this one.
-        look.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
+        preview.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
         let has_source = self.changes.between(base, &tree)?.has_source();
-        self.doubt_baseline(&look.objections, state, sink)?;
-        self.recorder.record(Event::Red { tree, look, has_source })
+        self.recheck_baseline(&preview.objections, state, sink)?;
+        self.recorder.record(Event::Red { tree, preview, has_source })
     }
 
     /// Runs the whole proof on the newest attempt, and writes its artifacts.
@@ -128,7 +128,7 @@ impl<'c> Engine<'c, '_> {
             && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.context.config)
                 .is_empty();
         self.files.write_diff(base, &tree, has_secret)?;
-        self.doubt_baseline(&verdict.objections, state, sink)?;
+        self.recheck_baseline(&verdict.objections, state, sink)?;
         self.files.write_test_results(&tree, &verdict, &measurement.results)?;
         if verdict.objections.is_empty() {
             self.save_measurement(&tree, &measurement)?;

@@ -19,12 +19,8 @@ pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results, no_suite};
 pub use self::calls::UsageTracker;
 use self::calls::{AgentCaller, drop_replies};
 use self::files::RunFiles;
-use super::context::RunContext;
-use super::event::{RunEnding, RunOutcome};
-use super::history::RunHistory;
-use super::recorder::Recorder;
-use super::state::Outdated;
-use super::{Event, Stage, State};
+use super::state::OutdatedSetup;
+use super::{Event, Recorder, RunContext, RunEnding, RunHistory, RunOutcome, Stage, State};
 use crate::building::TreeBuilder;
 use crate::change::Changes;
 use crate::checks;
@@ -58,7 +54,7 @@ pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) ->
     let _lock = InheritedLock::acquire(&folder.path(InheritedLock::FILE_NAME))?;
     let ending = match Engine::open_and_claim(context, recorder.clone()) {
         Ok(mut engine) => {
-            let result = engine.make_ready(left).and_then(|()| engine.run());
+            let result = engine.prepare_workspace(left).and_then(|()| engine.run());
             process::clean_up(|| engine.close(result))
         }
         Err(error) => RunEnding::of(&error),
@@ -73,7 +69,7 @@ pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) ->
         recorded?;
         // The workspace was this process's until now, so it cannot hold any work of the user's.
         recorder.state().start.place.remove(repository)?;
-        RunHistory { repository, state: &recorder.state() }.tidy_up()?;
+        RunHistory { repository, state: &recorder.state() }.clean_up()?;
     }
     Ok(ending)
 }
@@ -100,8 +96,8 @@ impl<'w> Engine<'_, 'w> {
         loop {
             process::check_interrupt()?;
             let state = &self.recorder.state();
-            self.tell_of_saved_work(state)?;
-            if state.outdated != Outdated::Nothing && state.stage().retry().is_none() {
+            self.announce_saved_work(state)?;
+            if state.outdated != OutdatedSetup::Nothing && state.stage().retry().is_none() {
                 self.renew_workspace(state)?;
                 self.take_baseline(state)?;
                 continue;
@@ -170,7 +166,7 @@ impl<'w> Engine<'_, 'w> {
 
     /// Announces the user's work that has been set aside so far. In place, saved files are
     /// announced only when the run stops, once it is known which of them the tests wrote.
-    fn tell_of_saved_work(&self, state: &State) -> Result<()> {
+    fn announce_saved_work(&self, state: &State) -> Result<()> {
         let backup = self.history(state).backup();
         let files = (!state.start.place.in_place).then(|| backup.saved_as_files()).flatten();
         self.recorder.announce(backup.saved_in_git()?.into_iter().chain(files))

@@ -5,13 +5,9 @@ use super::files::RunFiles;
 use crate::building::TreeBuilder;
 use crate::change::Changes;
 use crate::error::Result;
-use crate::pipeline::State;
-use crate::pipeline::context::RunContext;
-use crate::pipeline::history::RunHistory;
-use crate::pipeline::recorder::Recorder;
-use crate::pipeline::state::Outdated;
+use crate::pipeline::state::OutdatedSetup;
+use crate::pipeline::{Recorder, RunContext, RunHistory, State};
 use crate::secrets;
-
 use crate::workspace::{CommitId, TreeId, Workspace};
 
 impl<'a, 'w> Engine<'a, 'w> {
@@ -50,7 +46,7 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     /// Sets up a new workspace, or saves what an earlier process left in an old one. `left` is the
     /// tree that the run had when it last stopped.
-    pub(super) fn make_ready(&mut self, left: &TreeId) -> Result<()> {
+    pub(super) fn prepare_workspace(&mut self, left: &TreeId) -> Result<()> {
         let state = &self.recorder.state();
         match self.builder.workspace.set_up_for() {
             None => self.set_up(state),
@@ -60,13 +56,13 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     /// Sets the workspace up anew, if new settings ask for that. Its files have been saved by now.
     pub(super) fn renew_workspace(&mut self, state: &State) -> Result<()> {
-        if state.outdated == Outdated::Workspace && state.start.place.in_place {
+        if state.outdated == OutdatedSetup::Workspace && state.start.place.in_place {
             self.builder.forget_setup()?;
-        } else if state.outdated == Outdated::Workspace {
+        } else if state.outdated == OutdatedSetup::Workspace {
             // What the old settings installed or copied must not help the tests.
             state.start.place.remove(&self.context.project.repository)?;
             *self = Self::open_and_claim(self.context, self.recorder.clone())?;
-            self.make_ready(&state.progress.tree)?;
+            self.prepare_workspace(&state.progress.tree)?;
         }
         Ok(())
     }
@@ -105,7 +101,7 @@ impl<'a, 'w> Engine<'a, 'w> {
         if is_in_place {
             return history.backup().keep_tree(&found, "edits in your checkout", &[]);
         }
-        history.keep(&found, "Unfinished work, found on resuming")?;
+        history.keep_attempt(&found, "Unfinished work, found on resuming")?;
         let attempts = state.attempts_reference();
         self.recorder.notify([format!("unfinished edits were set aside in {attempts}")])
     }

@@ -4,8 +4,7 @@ use super::Engine;
 use super::calls::drop_replies;
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::event::RacerStanding;
-use crate::pipeline::{Event, Stage, State};
+use crate::pipeline::{Event, RacerStanding, Stage, State};
 use crate::{process, text};
 
 impl Engine<'_, '_> {
@@ -59,7 +58,7 @@ impl Engine<'_, '_> {
         }
         let mut engine = Engine { no_wait, ..Engine::open_and_claim(self.context, recorder)? };
         engine.builder.learn_from(&self.builder)?;
-        engine.make_ready(&self.recorder.state().progress.tree)?;
+        engine.prepare_workspace(&self.recorder.state().progress.tree)?;
         let finished = loop {
             process::check_interrupt()?;
             let lane = engine.recorder.state();

@@ -36,7 +36,7 @@ fn without_secrets<S: Serializer>(tests: &[&TestCase], serializer: S) -> Result<
     serializer.collect_seq(tests.chunks(TESTS_AT_ONCE).flat_map(|tests| {
         let texts: Vec<&str> = tests.iter().flat_map(|case| texts_of(case)).collect();
         let has_secret = matches!(secrets::redact(&texts.join("\n")), Cow::Owned(_));
-        let mask = move |it| if has_secret { Cow::Owned(hidden(it)) } else { Cow::Borrowed(it) };
+        let mask = move |it| if has_secret { Cow::Owned(masked(it)) } else { Cow::Borrowed(it) };
         tests.iter().copied().map(mask)
     }))
 }
@@ -45,7 +45,7 @@ fn texts_of(case: &TestCase) -> [&str; 5] {
     [&case.id, &case.group, &case.name, case.file.as_deref().unwrap_or_default(), &case.message]
 }
 
-fn hidden(case: &TestCase) -> TestCase {
+fn masked(case: &TestCase) -> TestCase {
     let [id, group, name, file, message] =
         texts_of(case).map(|it| secrets::redact(it).into_owned());
     TestCase { id, group, name, file: case.file.as_ref().map(|_| file), message, ..*case }

@@ -19,20 +19,20 @@ impl Engine<'_, '_> {
         let held_out: Option<HeldOutTests> = self.folder.read_json(&held_out_file(state))?;
         let missing =
             || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
-        let (tree, (files, mistake)) =
+        let (tree, (files, failure)) =
             self.judge(sink).with_proof_context(current, &before, |context| {
                 let (green, tree) = match &state.progress.work.held_out {
-                    HeldOutState::Open(green) => (green, current.clone()),
+                    HeldOutState::Revealed(green) => (green, current.clone()),
                     _ => (current, held_out.ok_or_else(missing)?.add_to(context, current)?),
                 };
                 HeldOutTests::run(context, &before.results, green, &tree)
                     .map(|result| (tree, result))
             })?;
-        self.history(state).keep(&tree, "With the held-out tests")?;
-        if let Some(mistake) = &mistake {
-            self.history(state).keep(&mistake.without, "Without one of them")?;
+        self.history(state).keep_attempt(&tree, "With the held-out tests")?;
+        if let Some(failure) = &failure {
+            self.history(state).keep_attempt(&failure.without, "Without one of them")?;
         }
-        self.recorder.record(Event::Examined { tree, files, mistake })
+        self.recorder.record(Event::Examined { tree, files, failure })
     }
 
     /// Tries mutants of every changed function, and records which the tests caught.

@@ -24,13 +24,13 @@ pub fn check_installed(project: &Project) -> Result<()> {
 pub fn read_issue(project: &Project, number: u64) -> Result<String> {
     /// The fields that `gh issue view` is asked for.
     #[derive(Deserialize)]
-    struct Issue {
+    struct GitHubIssue {
         title: String,
         body: String,
     }
     let view = gh(project)?.args(["issue", "view", &number.to_string(), "--json", "title,body"]);
     let found = succeed(view).and_then(|json| Ok(serde_json::from_str(&json)?));
-    let Issue { title, body } = found.map_err(|error| {
+    let GitHubIssue { title, body } = found.map_err(|error| {
         let problem = format!("could not read issue {number}: {error}");
         Error::usage(problem, "check the number, and `gh auth status`")
     })?;

@@ -6,7 +6,7 @@ mod destination;
 pub mod github;
 
 pub use self::destination::Destination;
-use super::outgoing::scan_before_push;
+use super::history::secret_scan::scan_before_push;
 use super::{Run, StartingPoint, State};
 use crate::error::{Error, Result};
 use crate::workspace::{Project, Repository};

@@ -1,8 +1,8 @@
 //! The fold: hands each event to the code that records its facts, and then advances the stage.
 
-use super::{HeldOutState, Outdated, Stage, State, Trigger};
+use super::{HeldOutState, OutdatedSetup, Stage, State, Trigger};
 use crate::config::Role;
-use crate::pipeline::event::{CallRecord, Event, JournalEntry, RunEnding, RunOutcome};
+use crate::pipeline::{CallRecord, Event, JournalEntry, RunEnding, RunOutcome};
 use crate::roles::{Answer, ArbiterRequest, CoderReply, Route};
 
 impl State {
@@ -47,9 +47,9 @@ impl State {
             Event::Called(call) => self.after_call(call),
             Event::Baseline { commands, failures, .. } => self.after_baseline(commands, failures),
             Event::Screened(screening) => self.after_screening(screening),
-            Event::Red { tree, look, has_source } => self.after_red(tree, look, has_source),
+            Event::Red { tree, preview, has_source } => self.after_red(tree, preview, has_source),
             Event::Green { tree, verdict, .. } => self.after_green(tree, verdict),
-            Event::Examined { tree, files, mistake } => self.after_held_out(tree, files, mistake),
+            Event::Examined { tree, files, failure } => self.after_held_out(tree, files, failure),
             Event::Raced { standings } => self.after_race(standings),
             Event::Committed { commit } => self.after_commit(commit),
             Event::Analysed { analysis, test_files, allowed } => {
@@ -93,7 +93,7 @@ impl State {
         if self.start.blocks_old_failures && !self.old_failures.is_empty() {
             return Trigger::BaselineBlocked;
         }
-        self.outdated = Outdated::Nothing;
+        self.outdated = OutdatedSetup::Nothing;
         match self.start.route {
             // New settings had it measured again, in the middle of the run.
             _ if *self.stage() != Stage::Baseline => Trigger::Nothing,
@@ -128,7 +128,7 @@ impl State {
                 self.after_edit(Role::TestWriter, tree_after, reply.summary, request)
             }
             Answer::Exam => {
-                self.progress.work.held_out = HeldOutState::Held;
+                self.progress.work.held_out = HeldOutState::Hidden;
                 Trigger::TestsReady
             }
             Answer::Code(CoderReply { summary, dispute, blocked, exception }) => {

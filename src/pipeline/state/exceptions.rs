@@ -11,7 +11,7 @@ use crate::roles::{ArbiterRequest, Complaint, Ruling};
 
 /// One thing that a gate objects to: the rule that it breaks if an exception can be made for that,
 /// and the objection in words.
-type Ground = (Option<Violation>, String);
+type GateObjection = (Option<Violation>, String);
 
 /// The record of the exceptions that a change needs, so that the arbiter is asked only once for
 /// each.
@@ -31,18 +31,18 @@ impl State {
     ///
     /// `objections` has all that a gate objects to. If any of them is no violation, the change
     /// would go back whatever the ruling, so the arbiter is not called.
-    pub(super) fn request_exception(&mut self, grounds: Vec<Ground>) -> Option<Trigger> {
+    pub(super) fn request_exception(&mut self, objections: Vec<GateObjection>) -> Option<Trigger> {
         let ExceptionRequests { coders_reason, told, refused } = &mut self.progress.exceptions;
-        let violations: BTreeSet<_> = grounds.iter().filter_map(|(it, _)| it.clone()).collect();
+        let violations: BTreeSet<_> = objections.iter().filter_map(|(it, _)| it.clone()).collect();
         let is_wanted = coders_reason.is_some() || violations.is_subset(told);
         told.extend(violations.iter().cloned());
         let is_due = self.start.allows_appeals
             && is_wanted
-            && grounds.iter().all(|(violation, _)| violation.is_some())
+            && objections.iter().all(|(violation, _)| violation.is_some())
             && violations.is_disjoint(refused);
         let request = ArbiterRequest::Allow {
             violations: violations.into_iter().collect(),
-            findings: grounds.into_iter().map(|(_, words)| words).collect(),
+            findings: objections.into_iter().map(|(_, words)| words).collect(),
             reason: coders_reason.clone(),
         };
         is_due.then_some(Trigger::ArbiterAsked(request))

@@ -19,19 +19,19 @@ impl State {
         &mut self,
         tree: TreeId,
         files: Vec<String>,
-        mistake: Option<HeldOutFailure>,
+        failure: Option<HeldOutFailure>,
     ) -> Trigger {
         let progress = &mut self.progress;
-        let has_changed = progress.work.held_out != HeldOutState::Held || progress.tree != tree;
+        let has_changed = progress.work.held_out != HeldOutState::Hidden || progress.tree != tree;
         let green = std::mem::replace(&mut progress.tree, tree.clone());
         progress.work.approved = tree;
         progress.work.held_out_files = files;
-        let Some(HeldOutFailure { objection, without }) = mistake else {
+        let Some(HeldOutFailure { objection, without }) = failure else {
             self.release_held_out_tests();
             return Trigger::HeldOutTestsPassed { has_changed };
         };
-        if progress.work.held_out == HeldOutState::Held {
-            progress.work.held_out = HeldOutState::Open(green);
+        if progress.work.held_out == HeldOutState::Hidden {
+            progress.work.held_out = HeldOutState::Revealed(green);
         }
         progress.work.put_back = without;
         let failure = format!("{objection}\n{}", objection.detail);
@@ -49,7 +49,7 @@ impl State {
     /// Makes the held-out tests ordinary tests of the change.
     fn release_held_out_tests(&mut self) {
         let progress = &mut self.progress;
-        progress.work.held_out = HeldOutState::Over;
+        progress.work.held_out = HeldOutState::Released;
         progress.held_out_files.append(&mut progress.work.held_out_files);
     }
 }

@@ -26,11 +26,12 @@ use jiff::Timestamp;
 pub use self::progress::{
     Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress, StepCommit,
 };
-pub use self::settings::Outdated;
+pub use self::settings::OutdatedSetup;
 pub use self::spending::{RunSpending, Spending};
 pub use self::stage::Stage;
 use self::transitions::{CurrentStage, Trigger};
-use super::event::{RacerStanding, ReplyRecord, RunEnding, RunOutcome, RunStart};
+use super::event::ReplyRecord;
+use super::{RacerStanding, RunEnding, RunOutcome, RunStart};
 use crate::config::{AgentName, Role};
 use crate::proof::{Proof, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
@@ -54,7 +55,7 @@ pub struct State {
     /// When the last call ended.
     pub replied_at: Timestamp,
     /// What new settings have made outdated.
-    pub outdated: Outdated,
+    pub outdated: OutdatedSetup,
     /// The role to pause after, until that pause has happened.
     pub pause_after: Option<Role>,
     /// The notes that the user has added with `resume --note`.
@@ -198,7 +199,7 @@ impl State {
     }
 
     /// Whether a call has ended without its files being stored, in the run or in any of its lanes.
-    pub fn has_replies(&self) -> bool {
+    pub fn has_pending_replies(&self) -> bool {
         self.lanes.values().chain([self]).any(|it| !it.replies.is_empty())
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::exceptions::ExceptionRequests;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
-use crate::pipeline::event::RacerStanding;
+use crate::pipeline::RacerStanding;
 use crate::proof::{Allowance, Evidence, MutationReport, Objection, Proof, Retirement};
 use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
@@ -122,11 +122,11 @@ pub enum HeldOutState {
     #[default]
     Unwritten,
     /// They are in the run's folder, hidden from the coder.
-    Held,
+    Hidden,
     /// They have been added to this tree, which passed, and the arbiter may yet drop some.
-    Open(TreeId),
+    Revealed(TreeId),
     /// They have become ordinary tests.
-    Over,
+    Released,
 }
 
 /// The results of the analysers, the mutants and the reviews for the whole change, as last

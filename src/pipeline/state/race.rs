@@ -2,7 +2,7 @@
 
 use super::{RunSpending, Stage, State, Trigger};
 use crate::config::Role;
-use crate::pipeline::event::{JournalEntry, RacerStanding};
+use crate::pipeline::{JournalEntry, RacerStanding};
 use crate::roles::Question;
 
 impl State {

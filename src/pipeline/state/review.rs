@@ -62,12 +62,13 @@ impl State {
     pub(super) fn after_analysis(&mut self, analysis: Analysis, tests: Vec<String>) -> Trigger {
         self.progress.assessment.analysis = Some(analysis);
         self.progress.assessment.test_files = tests;
-        let ground = |finding: &Finding| (Violation::of_finding(finding), finding.to_string());
-        let grounds: Vec<_> = self.blocking_findings().map(ground).collect();
-        if grounds.is_empty() {
+        let gate_objection =
+            |finding: &Finding| (Violation::of_finding(finding), finding.to_string());
+        let objections: Vec<_> = self.blocking_findings().map(gate_objection).collect();
+        if objections.is_empty() {
             return Trigger::ChecksPassed;
         }
-        self.request_exception(grounds).unwrap_or_else(|| self.revise_for_findings())
+        self.request_exception(objections).unwrap_or_else(|| self.revise_for_findings())
     }
 
     fn blocking_findings(&self) -> impl Iterator<Item = &Finding> {

@@ -6,7 +6,7 @@ use crate::pipeline::event::NewSettings;
 /// The part of a run's preparation that new settings have made outdated, and that must be done
 /// again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outdated {
+pub enum OutdatedSetup {
     #[default]
     Nothing,
     /// The baseline.
@@ -24,7 +24,7 @@ impl State {
         for lane in self.lanes.values_mut() {
             lane.take_settings(new);
             // The run itself measures the base, and proves the winner's tree once more.
-            (lane.outdated, lane.standing) = (Outdated::Nothing, None);
+            (lane.outdated, lane.standing) = (OutdatedSetup::Nothing, None);
         }
         // A longer time-out may be all that the last attempt needs.
         if self.retry_if_rejected() && !new.voids_proof && !self.progress.work.objections.is_empty()
@@ -32,7 +32,11 @@ impl State {
             self.advance(Trigger::ProofVoided);
         }
         if new.voids_proof {
-            let due = if new.voids_workspace { Outdated::Workspace } else { Outdated::Baseline };
+            let due = if new.voids_workspace {
+                OutdatedSetup::Workspace
+            } else {
+                OutdatedSetup::Baseline
+            };
             self.outdated = self.outdated.max(due);
             self.void_proof();
         }

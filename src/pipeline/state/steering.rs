@@ -3,8 +3,7 @@
 use super::{FollowUp, HeldOutState, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
 use crate::error::{Error, Result};
-use crate::pipeline::RoleAssignments;
-use crate::pipeline::event::Resumption;
+use crate::pipeline::{Resumption, RoleAssignments};
 use crate::proof::Evidence;
 use crate::roles::{Complaint, Route, Step};
 use crate::workspace::TreeId;
@@ -20,15 +19,16 @@ impl State {
                     "the arbiter only rules on what the test writer or the coder asks for";
                 return Err(Error::usage(problem, "use `--from coder` or `--from test-writer`"));
             }
-            Role::Triage => self.is_measured(),
+            Role::Triage => self.has_baseline(),
             Role::Researcher => self.route.is_some(),
             Role::Architect | Role::Planner => {
                 self.route.is_some() && self.stage().role().is_none_or(|now| now >= role)
             }
             Role::TestWriter => self.has_steps(),
-            Role::Examiner => {
-                self.before_coder.as_ref().is_some_and(|it| it.work.held_out == HeldOutState::Held)
-            }
+            Role::Examiner => self
+                .before_coder
+                .as_ref()
+                .is_some_and(|it| it.work.held_out == HeldOutState::Hidden),
             Role::Coder => self.has_steps() && self.before_coder.is_some(),
             Role::Tester => self.progress.tree != self.start.base_tree,
             Role::Quality | Role::Reviewer | Role::Security => self.are_steps_done(),
@@ -40,7 +40,7 @@ impl State {
     }
 
     /// Whether the run has got past its baseline.
-    pub fn is_measured(&self) -> bool {
+    pub fn has_baseline(&self) -> bool {
         *self.stage().retry().unwrap_or(self.stage()) != Stage::Baseline
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{CurrentWork, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
-use crate::pipeline::event::Screening;
+use crate::pipeline::Screening;
 use crate::proof::{Fault, Objection, RedPreview, Retirement, Verdict};
 use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind};
 use crate::text;
@@ -169,8 +169,9 @@ impl State {
             self.progress.work.red = objections.iter().map(Complaint::from).collect();
             return Trigger::SentTo(Role::Coder);
         }
-        let ground = |it: &Objection| (it.violation.clone(), format!("{it}: {}", it.detail));
-        let request = self.request_exception(objections.iter().map(ground).collect());
+        let gate_objection =
+            |it: &Objection| (it.violation.clone(), format!("{it}: {}", it.detail));
+        let request = self.request_exception(objections.iter().map(gate_objection).collect());
         request.unwrap_or_else(|| self.send_back_for_objections())
     }
 

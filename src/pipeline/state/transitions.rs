@@ -114,7 +114,7 @@ impl State {
             EditAccepted(_) if !work.is_revision && work.waiver.is_none() => Stage::Red,
             EditAccepted(_) | TestsReady => self.stage_after_tests(),
             CodeFailedTests => Stage::Ask(Question::Advice),
-            CodePassed if work.held_out == HeldOutState::Held => Stage::HeldOutTests,
+            CodePassed if work.held_out == HeldOutState::Hidden => Stage::HeldOutTests,
             HeldOutTestDropped => Stage::HeldOutTests,
             HeldOutTestsPassed { has_changed: true } => Stage::Green,
             CodePassed | HeldOutTestsPassed { .. } => Stage::Commit,
@@ -206,7 +206,7 @@ impl State {
             Ask(Question::Exam | Question::Advice) | Arbitrate(ArbiterRequest::Allow { .. }) => {
                 true
             }
-            HeldOutTests => work.held_out == HeldOutState::Held,
+            HeldOutTests => work.held_out == HeldOutState::Hidden,
             Commit | Analyse | Mutate | Review | Accept => true,
             Baseline | Ask(_) | Screen(_) | Arbitrate(_) | Red | Green | Reject { .. } => false,
         }

@@ -2,77 +2,103 @@
 
 use jiff::Timestamp;
 
-use super::findings::{Retirement, Severity};
+use super::findings::*;
 use super::mirror::{Wire, mirror};
 use crate::{agents, roles};
 
 mirror! {
-    enum Answer = roles::Answer {
-        Triage(triage: Triage),
+    /// An agent's answer, as the `answer` of a `replied` or `called` event.
+    enum StoredAnswer = roles::Answer {
+        Triage(triage: StoredTriage),
         Research,
         Design,
-        Plan(plan: Plan),
-        Tests(reply: WriterReply),
+        Plan(plan: StoredPlan),
+        Tests(reply: StoredWriterReply),
         Exam,
-        Code(reply: CoderReply),
-        Ruling(ruling: Ruling),
+        Code(reply: StoredCoderReply),
+        Ruling(ruling: StoredRuling),
         Advice(notes: String),
-        Review(review: Review),
-        Audit(review: Review),
+        Review(review: StoredReview),
+        Audit(review: StoredReview),
     }
 
-    struct Triage = roles::Triage { route: Route, complexity: Option<Complexity>, reason: String, }
+    /// Triage's answer.
+    struct StoredTriage = roles::Triage {
+        route: StoredRoute,
+        complexity: Option<StoredComplexity>,
+        reason: String,
+    }
 
-    enum Route = roles::Route { SimpleFix, Feature, Refactor, Chore, }
+    /// The name of a route.
+    enum StoredRoute = roles::Route { SimpleFix, Feature, Refactor, Chore, }
 
-    enum Complexity = roles::Complexity { Low, Medium, High, }
+    /// Triage's estimate of how hard the task is.
+    enum StoredComplexity = roles::Complexity { Low, Medium, High, }
 
-    struct Plan = roles::Plan { steps: Vec<Step>, }
+    /// The planner's answer, or the plan as the user edited it.
+    struct StoredPlan = roles::Plan { steps: Vec<StoredStep>, }
 
-    struct Step = roles::Step { title: String, description: String, kind: StepKind, }
+    /// One step of a plan.
+    struct StoredStep = roles::Step { title: String, description: String, kind: StoredStepKind, }
 
-    enum StepKind = roles::StepKind { Behavior, Refactor, Chore, }
+    /// What a step changes.
+    enum StoredStepKind = roles::StepKind { Behavior, Refactor, Chore, }
 
-    struct WriterReply = roles::WriterReply {
+    /// The test writer's answer.
+    struct StoredWriterReply = roles::WriterReply {
         summary: String,
-        retired: Vec<Retirement>,
+        retired: Vec<StoredRetirement>,
         untestable: Option<String>,
     }
 
-    struct CoderReply = roles::CoderReply {
+    /// The coder's answer.
+    struct StoredCoderReply = roles::CoderReply {
         summary: String,
-        dispute: Option<Dispute>,
+        dispute: Option<StoredDispute>,
         blocked: Option<String>,
         exception: Option<String>,
     }
 
-    struct Dispute = roles::TestAndReason { test: String, reason: String, }
+    /// The coder's claim that a test is wrong.
+    struct StoredDispute = roles::TestAndReason { test: String, reason: String, }
 
-    struct Ruling = roles::Ruling { granted: bool, reason: String, }
+    /// The arbiter's answer.
+    struct StoredRuling = roles::Ruling { granted: bool, reason: String, }
 
-    struct Review = roles::Review { verdict: ReviewVerdict, summary: String, findings: Vec<ReviewFinding>, }
+    /// The answer of the reviewer or of the security agent.
+    struct StoredReview = roles::Review {
+        verdict: StoredReviewVerdict,
+        summary: String,
+        findings: Vec<StoredReviewFinding>,
+    }
 
-    enum ReviewVerdict = roles::ReviewVerdict { Approve, RequestChanges, }
+    /// A review's own conclusion.
+    enum StoredReviewVerdict = roles::ReviewVerdict { Approve, RequestChanges, }
 
-    struct ReviewFinding = roles::ReviewFinding {
-        severity: Severity,
+    /// One thing that a review objects to.
+    struct StoredReviewFinding = roles::ReviewFinding {
+        severity: StoredSeverity,
         file: Option<String>,
         line: Option<u64>,
         message: String,
     }
 
-    struct Failure = agents::Failure {
-        kind: FailureKind,
+    /// The reason why a call gave no answer.
+    struct StoredFailure = agents::Failure {
+        kind: StoredFailureKind,
         message: String,
         resets_at: Option<Timestamp>,
     }
 
-    enum FailureKind = agents::FailureKind {
+    /// The category of a failed call.
+    enum StoredFailureKind = agents::FailureKind {
         UsageLimit, NoCredit, #[serde(rename = "passing")] Transient, Login, ContextTooLong,
         Timeout, Crash, UnusableReply, Sandbox,
     }
 
-    struct Usage = agents::Usage { tokens: Option<Tokens>, cost_usd: Option<f64>, }
+    /// The tokens and the cost of one call.
+    struct StoredUsage = agents::Usage { tokens: Option<StoredTokens>, cost_usd: Option<f64>, }
 
-    struct Tokens = agents::Tokens { input: u64, cached: u64, output: u64, }
+    /// A count of tokens, by kind.
+    struct StoredTokens = agents::Tokens { input: u64, cached: u64, output: u64, }
 }

@@ -4,43 +4,49 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::answers::{Answer, Failure, Plan, Route, Tokens, Usage};
-use super::findings::{Analysis, FirstLook, Mistake, Objection, Survey, Verdict};
+use super::answers::*;
+use super::findings::*;
 use super::mirror::{Wire, mirror};
 use crate::config::{AgentName, Role};
 use crate::pipeline::{self, RoleAssignments, event};
 use crate::workspace::{self, CommitId, TreeId};
 
 mirror! {
-    struct JournalEntry = event::JournalEntry {
+    /// One line of the journal.
+    struct StoredJournalEntry = event::JournalEntry {
         at: Timestamp,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         racer: Option<usize>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         suspended_ms: Option<u64>,
         #[serde(flatten)]
-        event: Event,
+        event: StoredEvent,
     }
 
+    /// An event, whose name is the line's `event` field.
     #[serde(tag = "event")]
-    enum Event = event::Event {
-        Started(start: RunStart),
-        Resumed(resume: Resumption),
+    enum StoredEvent = event::Event {
+        Started(start: StoredRunStart),
+        Resumed(resume: StoredResumption),
         Began { role: Role, step: u32, attempt: u32, agent: Option<AgentName> },
         Spawned { role: Role, pid: u32 },
-        Replied(reply: Reply),
-        Called(call: Call),
+        Replied(reply: StoredReply),
+        Called(call: StoredCall),
         Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
-        Screened(screening: Screening),
-        Red { tree: TreeId, #[serde(flatten)] look: FirstLook, has_source: bool },
-        Green { tree: TreeId, #[serde(flatten)] verdict: Verdict, is_early: bool },
-        Examined { tree: TreeId, files: Vec<String>, mistake: Option<Mistake> },
-        Finished(standing: RacerStanding),
-        Raced { standings: Vec<RacerStanding> },
-        Mutated(survey: Survey),
+        Screened(screening: StoredScreening),
+        Red { tree: TreeId, #[serde(flatten)] preview: StoredRedPreview, has_source: bool },
+        Green { tree: TreeId, #[serde(flatten)] verdict: StoredVerdict, is_early: bool },
+        Examined {
+            tree: TreeId,
+            files: Vec<String>,
+            #[serde(rename = "mistake")] failure: Option<StoredHeldOutFailure>
+        },
+        Finished(standing: StoredRacerStanding),
+        Raced { standings: Vec<StoredRacerStanding> },
+        Mutated(mutants: StoredMutationReport),
         Committed { commit: CommitId },
         Analysed {
-            #[serde(flatten)] analysis: Analysis,
+            #[serde(flatten)] analysis: StoredAnalysis,
             test_files: Vec<String>,
             #[serde(default)] allowed: Vec<String>
         },
@@ -50,11 +56,12 @@ mirror! {
             message: String,
             #[serde(default, skip_serializing_if = "Option::is_none")] kept_in: Option<String>
         },
-        Ended(ending: RunEnding),
+        Ended(ending: StoredRunEnding),
         Published { url: String },
     }
 
-    struct RunStart = event::RunStart {
+    /// The fields of the `started` event.
+    struct StoredRunStart = event::RunStart {
         format: u32,
         version: String,
         run: String,
@@ -62,15 +69,15 @@ mirror! {
         base: CommitId,
         base_tree: TreeId,
         origin: Option<String>,
-        place: Place,
+        place: StoredPlace,
         #[serde(rename = "casting")]
         assignments: RoleAssignments,
-        route: Option<Route>,
+        route: Option<StoredRoute>,
         pause_after: Option<Role>,
         max_iterations: u32,
         allows_waivers: bool,
         blocks_old_failures: bool,
-        pull_request: Option<PullRequest>,
+        pull_request: Option<StoredPullRequest>,
         is_thorough: bool,
         racers: Vec<AgentName>,
         batch: Option<String>,
@@ -81,35 +88,44 @@ mirror! {
         sandbox: Option<String>,
     }
 
-    struct Place = workspace::WorkspacePlace { home: PathBuf, in_place: bool, }
+    /// The location of a run's workspace.
+    struct StoredPlace = workspace::WorkspacePlace { home: PathBuf, in_place: bool, }
 
-    struct PullRequest = event::PullRequest {
+    /// The pull request that `--pr` asks for.
+    struct StoredPullRequest = event::PullRequest {
         base: Option<String>,
         issue: Option<u64>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        destination: Option<Destination>,
+        destination: Option<StoredDestination>,
     }
 
-    struct Destination = pipeline::Destination { remote: String, branch: String, push_remote: String, }
+    /// The remote branch that a pull request aims at.
+    struct StoredDestination = pipeline::Destination {
+        remote: String,
+        branch: String,
+        push_remote: String,
+    }
 
-    struct Resumption = event::Resumption {
+    /// The fields of the `resumed` event.
+    struct StoredResumption = event::Resumption {
         from: Option<Role>,
         note: Option<String>,
         pause_after: Option<Role>,
         #[serde(rename = "casting")]
         assignments: Option<RoleAssignments>,
-        route: Option<Route>,
-        plan: Option<Plan>,
+        route: Option<StoredRoute>,
+        plan: Option<StoredPlan>,
         #[serde(default)]
-        flags: ExceptionFlags,
+        flags: StoredExceptionFlags,
         sandbox: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         kept_settings: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        new_settings: Option<NewSettings>,
+        new_settings: Option<StoredNewSettings>,
     }
 
-    struct NewSettings = event::NewSettings {
+    /// The changes that `--new-settings` made.
+    struct StoredNewSettings = event::NewSettings {
         keys: Vec<String>,
         voids_proof: bool,
         voids_workspace: bool,
@@ -118,10 +134,16 @@ mirror! {
         blocks_old_failures: bool,
     }
 
+    /// The flags `--refactor`, `--retire` and `--allow`, as given to `resume`.
     #[derive(Default)]
-    struct ExceptionFlags = pipeline::ExceptionFlags { is_refactor: bool, retired: Vec<String>, allowed: Vec<String>, }
+    struct StoredExceptionFlags = pipeline::ExceptionFlags {
+        is_refactor: bool,
+        retired: Vec<String>,
+        allowed: Vec<String>,
+    }
 
-    struct CallHeader = event::CallHeader {
+    /// The fields that `replied` and `called` both begin with.
+    struct StoredCallHeader = event::CallHeader {
         role: Role,
         agent: AgentName,
         step: u32,
@@ -130,63 +152,70 @@ mirror! {
         duration_ms: u64,
     }
 
-    struct Reply = event::ReplyRecord {
+    /// The fields of the `replied` event.
+    struct StoredReply = event::ReplyRecord {
         #[serde(flatten)]
-        header: CallHeader,
+        header: StoredCallHeader,
         // Not flattened: a script that adds up every line's `cost_usd` must count a call once.
-        usage: Usage,
-        answer: Option<Answer>,
-        failure: Option<Failure>,
+        usage: StoredUsage,
+        answer: Option<StoredAnswer>,
+        failure: Option<StoredFailure>,
         text: Option<String>,
     }
 
-    struct Call = event::CallRecord {
+    /// The fields of the `called` event.
+    struct StoredCall = event::CallRecord {
         #[serde(flatten)]
-        header: CallHeader,
+        header: StoredCallHeader,
         #[serde(flatten)]
-        usage: Usage,
+        usage: StoredUsage,
         tree_before: TreeId,
         tree_after: TreeId,
-        answer: Option<Answer>,
-        failure: Option<Failure>,
+        answer: Option<StoredAnswer>,
+        failure: Option<StoredFailure>,
     }
 
-    struct Screening = event::Screening {
+    /// The fields of the `screened` event.
+    struct StoredScreening = event::Screening {
         role: Role,
-        secrets: Vec<Objection>,
+        secrets: Vec<StoredObjection>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        refused: Vec<Objection>,
+        refused: Vec<StoredObjection>,
         frozen: Vec<String>,
         put_back: TreeId,
     }
 
-    struct RacerStanding = event::RacerStanding {
+    /// One racer's result, in the `finished` and `raced` events.
+    struct StoredRacerStanding = event::RacerStanding {
         number: usize,
         agent: AgentName,
         failure: Option<String>,
         findings: usize,
         blocking: usize,
         changed_lines: usize,
-        spending: Spending,
+        spending: StoredSpending,
     }
 
-    struct Spending = pipeline::Spending {
+    /// The sum of what a racer's calls cost.
+    struct StoredSpending = pipeline::Spending {
         agents: Vec<AgentName>,
         calls: u32,
         duration_ms: u64,
-        tokens: Option<Tokens>,
+        tokens: Option<StoredTokens>,
         cost_usd: Option<f64>,
         calls_without_tokens: u32,
         calls_without_cost: u32,
     }
 
-    struct RunEnding = event::RunEnding {
-        state: RunOutcome,
+    /// The fields of the `ended` event.
+    struct StoredRunEnding = event::RunEnding {
+        state: StoredRunOutcome,
         exit_code: u8,
         reason: String,
         hint: Option<String>,
         is_tidy: bool,
     }
 
-    enum RunOutcome = event::RunOutcome { Accepted, Rejected, Failed, Paused, Interrupted, }
+    /// The way in which a run ended.
+    enum StoredRunOutcome = event::RunOutcome { Accepted, Rejected, Failed, Paused, Interrupted, }
 }

@@ -7,30 +7,42 @@ use crate::workspace::TreeId;
 use crate::{checks, proof};
 
 mirror! {
-    struct FirstLook = proof::RedPreview { red: Vec<Objection>, objections: Vec<Objection>, }
+    /// The failing tests and the objections of the `red` event.
+    struct StoredRedPreview = proof::RedPreview {
+        red: Vec<StoredObjection>,
+        objections: Vec<StoredObjection>,
+    }
 
-    struct Verdict = proof::Verdict { objections: Vec<Objection>, evidence: Evidence, }
+    /// The objections and the evidence of the `green` event.
+    struct StoredVerdict = proof::Verdict {
+        objections: Vec<StoredObjection>,
+        evidence: StoredEvidence,
+    }
 
-    struct Objection = proof::Objection {
-        fault: Fault,
+    /// One reason why the proof does not hold.
+    struct StoredObjection = proof::Objection {
+        fault: StoredFault,
         subject: String,
         detail: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        violation: Option<Violation>,
+        violation: Option<StoredViolation>,
     }
 
-    enum Fault = proof::Fault {
+    /// The category of an objection.
+    enum StoredFault = proof::Fault {
         NoChange, Failing, DoesNotLoad, Incomplete, NoTests, Silenced, Removed, Weakened, Flaky,
         NeverRed, AssertsNothing, CannotFail, GamesTests, Secret, Setup, Build, Check, TooLarge,
         BuildProduct,
     }
 
-    struct Violation = proof::Violation { rule: String, file: String, }
+    /// A source rule that a file breaks.
+    struct StoredViolation = proof::Violation { rule: String, file: String, }
 
+    /// What the proof saw. Any field may be missing from an earlier release's line.
     #[derive(Default)]
     #[serde(default)]
-    struct Evidence = proof::Evidence {
-        proof: Option<Proof>,
+    struct StoredEvidence = proof::Evidence {
+        proof: Option<StoredProof>,
         waivers: Vec<String>,
         red_green: Vec<String>,
         passed: usize,
@@ -39,34 +51,47 @@ mirror! {
         old_failure_causes: BTreeMap<String, String>,
         flaky: Vec<String>,
         skipped: Vec<String>,
-        retired: Vec<Retirement>,
+        retired: Vec<StoredRetirement>,
         renamed: Vec<String>,
         allowed: Vec<String>,
         generated: Vec<String>,
         not_checked: Vec<String>,
-        must_fail: Probe,
-        mutation: Probe,
-        source_rules: Probe,
+        must_fail: StoredProbe,
+        mutation: StoredProbe,
+        source_rules: StoredProbe,
         caveats: Vec<String>,
         signs: Vec<String>,
     }
 
-    enum Proof = proof::Proof { NotNeeded, RedGreen, Waived, }
+    /// The way in which a change was proved.
+    enum StoredProof = proof::Proof { NotNeeded, RedGreen, Waived, }
 
+    /// The result of one probe.
     #[derive(Default)]
     #[serde(tag = "status", content = "reason")]
-    enum Probe = proof::Probe { #[default] NotNeeded, Pass, Fail, NotChecked(reason: String), }
+    enum StoredProbe = proof::Probe {
+        #[default] NotNeeded,
+        Pass,
+        Fail,
+        NotChecked(reason: String),
+    }
 
-    struct Retirement = proof::Retirement {
+    /// An old test that was removed or weakened on purpose.
+    struct StoredRetirement = proof::Retirement {
         test: String,
         reason: String,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         whole_file: bool,
     }
 
-    struct Mistake = proof::HeldOutFailure { objection: Objection, without: TreeId, }
+    /// A held-out test that fails, in the `examined` event.
+    struct StoredHeldOutFailure = proof::HeldOutFailure {
+        objection: StoredObjection,
+        without: TreeId,
+    }
 
-    struct Survey = proof::MutationReport {
+    /// The fields of the `mutated` event.
+    struct StoredMutationReport = proof::MutationReport {
         caught: usize,
         survivors: Vec<String>,
         untried: usize,
@@ -74,26 +99,34 @@ mirror! {
         timed_out: usize,
     }
 
-    struct Analysis = checks::Analysis { quality: Vec<CheckResult>, security: Vec<CheckResult>, }
-
-    struct CheckResult = checks::CheckResult {
-        name: String,
-        status: Status,
-        reason: Option<String>,
-        findings: Vec<Finding>,
+    /// The analysers' results, in the `analysed` event.
+    struct StoredAnalysis = checks::Analysis {
+        quality: Vec<StoredCheckResult>,
+        security: Vec<StoredCheckResult>,
     }
 
-    enum Status = checks::CheckStatus { Pass, Fail, NotChecked, }
+    /// The result of one analyser.
+    struct StoredCheckResult = checks::CheckResult {
+        name: String,
+        status: StoredCheckStatus,
+        reason: Option<String>,
+        findings: Vec<StoredFinding>,
+    }
 
-    struct Finding = checks::Finding {
+    /// Whether an analyser passed, failed or could not check.
+    enum StoredCheckStatus = checks::CheckStatus { Pass, Fail, NotChecked, }
+
+    /// One problem that an analyser reported.
+    struct StoredFinding = checks::Finding {
         check: String,
         rule: String,
-        severity: Severity,
+        severity: StoredSeverity,
         file: Option<String>,
         line: Option<u64>,
         message: String,
         blocking: bool,
     }
 
-    enum Severity = checks::Severity { Minor, Major, Blocker, }
+    /// How serious a finding is.
+    enum StoredSeverity = checks::Severity { Minor, Major, Blocker, }
 }

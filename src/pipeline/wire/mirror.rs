@@ -62,7 +62,8 @@ macro_rules! mirror {
         #[serde(rename_all = "snake_case")]
         $(#[$meta])*
         pub(super) enum $name {
-            $($(#[$variant_meta])* $variant $(($inner))? $({ $($(#[$field_meta])* $field: $type),* })?,)*
+            $($(#[$variant_meta])* $variant $(($inner))?
+                $({ $($(#[$field_meta])* $field: $type),* })?,)*
         }
 
         impl Wire for $name {

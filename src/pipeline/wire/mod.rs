@@ -20,16 +20,16 @@ use crate::store::RunFolder;
 
 /// The entry's line with its secrets masked, and the entry as it will be read back from that line.
 pub(super) fn encode(entry: JournalEntry) -> Result<(String, JournalEntry)> {
-    let stored = redacted(&events::JournalEntry::store(entry))?;
+    let stored = redacted(&events::StoredJournalEntry::store(entry))?;
     Ok((serde_json::to_string(&stored)?, stored.load()))
 }
 
 pub(super) fn read_journal(folder: &RunFolder) -> Result<Vec<JournalEntry>> {
-    folder.read_journal::<events::JournalEntry>().map(Wire::load)
+    folder.read_journal::<events::StoredJournalEntry>().map(Wire::load)
 }
 
 /// The entry that a journal's line stands for.
 #[cfg(test)]
 pub(super) fn decode(line: serde_json::Value) -> JournalEntry {
-    serde_json::from_value::<events::JournalEntry>(line).unwrap().load()
+    serde_json::from_value::<events::StoredJournalEntry>(line).unwrap().load()
 }

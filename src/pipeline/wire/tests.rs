@@ -13,7 +13,7 @@ const FORMAT_1: &str =
 const EVERY_EVENT: &str = include_str!("../../../tests/fixtures/every-event.jsonl");
 
 fn round_trip(line: &str) -> String {
-    let stored: events::JournalEntry = serde_json::from_str(line).unwrap();
+    let stored: events::StoredJournalEntry = serde_json::from_str(line).unwrap();
     encode(stored.load()).unwrap().0
 }
 
@@ -49,10 +49,10 @@ fn every_event_keeps_its_shape() {
     for line in EVERY_EVENT.lines() {
         assert_eq!(round_trip(line), line);
     }
-    for event in names::<events::Event>(json!({"event": "?"})).split(' ') {
+    for event in names::<events::StoredEvent>(json!({"event": "?"})).split(' ') {
         assert!(EVERY_EVENT.contains(&format!(r#""event":"{event}""#)), "{event}");
     }
-    for answer in names::<answers::Answer>(json!("?")).split(' ') {
+    for answer in names::<answers::StoredAnswer>(json!("?")).split(' ') {
         let forms = [format!(r#""answer":"{answer}""#), format!(r#""answer":{{"{answer}""#)];
         assert!(forms.iter().any(|form| EVERY_EVENT.contains(form)), "{answer}");
     }
@@ -62,13 +62,13 @@ fn every_event_keeps_its_shape() {
 fn every_name_stays() {
     let of = |names: fn(Value) -> String| names(json!("?"));
     assert_eq!(
-        of(names::<findings::Fault>),
+        of(names::<findings::StoredFault>),
         "no_change failing does_not_load incomplete no_tests silenced removed weakened flaky \
          never_red asserts_nothing cannot_fail games_tests secret setup build check too_large \
          build_product"
     );
     assert_eq!(
-        of(names::<answers::FailureKind>),
+        of(names::<answers::StoredFailureKind>),
         "usage_limit no_credit passing login context_too_long timeout crash unusable_reply sandbox"
     );
     assert_eq!(
@@ -76,15 +76,18 @@ fn every_name_stays() {
         "triage researcher architect planner test-writer examiner coder arbiter tester quality \
          reviewer security"
     );
-    assert_eq!(of(names::<events::RunOutcome>), "accepted rejected failed paused interrupted");
-    assert_eq!(of(names::<answers::Route>), "simple_fix feature refactor chore");
-    assert_eq!(of(names::<answers::Complexity>), "low medium high");
-    assert_eq!(of(names::<answers::StepKind>), "behavior refactor chore");
-    assert_eq!(of(names::<findings::Proof>), "not_needed red_green waived");
-    assert_eq!(of(names::<findings::Status>), "pass fail not_checked");
-    assert_eq!(of(names::<findings::Severity>), "minor major blocker");
     assert_eq!(
-        names::<findings::Probe>(json!({"status": "?"})),
+        of(names::<events::StoredRunOutcome>),
+        "accepted rejected failed paused interrupted"
+    );
+    assert_eq!(of(names::<answers::StoredRoute>), "simple_fix feature refactor chore");
+    assert_eq!(of(names::<answers::StoredComplexity>), "low medium high");
+    assert_eq!(of(names::<answers::StoredStepKind>), "behavior refactor chore");
+    assert_eq!(of(names::<findings::StoredProof>), "not_needed red_green waived");
+    assert_eq!(of(names::<findings::StoredCheckStatus>), "pass fail not_checked");
+    assert_eq!(of(names::<findings::StoredSeverity>), "minor major blocker");
+    assert_eq!(
+        names::<findings::StoredProbe>(json!({"status": "?"})),
         "not_needed pass fail not_checked"
     );
 }

@@ -55,7 +55,7 @@ impl AgentCaller<'_, '_> {
             advice: work.advice.clone(),
             diff: self.diff_for(question, state)?,
             explanation: work.explanation.clone(),
-            petition: match state.stage() {
+            request: match state.stage() {
                 Stage::Arbitrate(request) => Some(request.clone()),
                 _ => None,
             },

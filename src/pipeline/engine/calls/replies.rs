@@ -7,10 +7,8 @@ use super::AgentCaller;
 use crate::agents::{Failure, FailureKind};
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
-
 use crate::pipeline::event::{CallHeader, ReplyRecord};
-use crate::pipeline::recorder::Recorder;
-use crate::pipeline::{CallRecord, Event, State};
+use crate::pipeline::{CallRecord, Event, Recorder, State};
 use crate::proof::HeldOutTests;
 use crate::roles::Answer;
 use crate::secrets;
@@ -71,7 +69,7 @@ impl AgentCaller<'_, '_> {
         }
         if tree != state.progress.tree {
             let title = format!("The {role}'s attempt {attempt} at step {step}");
-            self.history(state).keep(&tree, &title)?;
+            self.history(state).keep_attempt(&tree, &title)?;
         }
         match &reply.answer {
             Some(Answer::Exam) => self.store_held_out_tests(state)?,

@@ -40,7 +40,7 @@ fn if_they_add_nothing_the_tree_is_not_proved_again() {
 fn a_wrong_one_is_dropped_and_the_rest_run_again() {
     let run = failed_held_out_test().ruling(true).is_at(HeldOutTests);
     assert_eq!(run.tree(), "without it");
-    assert!(matches!(run.progress.work.held_out, HeldOutState::Open(_)));
+    assert!(matches!(run.progress.work.held_out, HeldOutState::Revealed(_)));
     run.examined(json!({"tree": "without it"})).is_at(Green);
 }
 

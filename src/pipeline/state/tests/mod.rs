@@ -15,7 +15,7 @@ use serde_json::json;
 
 use self::builder::*;
 use super::Stage::{self, *};
-use super::{HeldOutState, Outdated, State};
+use super::{HeldOutState, OutdatedSetup, State};
 use crate::config::Role;
 use crate::proof::Proof;
 use crate::roles::{ArbiterRequest, Question};

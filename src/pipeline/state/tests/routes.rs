@@ -66,7 +66,7 @@ fn code_that_came_with_the_tests_is_tried_before_a_coder_is_paid() {
 fn old_failures_reject_the_run_only_if_the_settings_say_so() {
     run("simple_fix").baseline(&["test_old"]).is_at(TESTS);
     let blocked = run_with(json!({"blocks_old_failures": true})).baseline(&["test_old"]);
-    assert!(!blocked.is_measured());
+    assert!(!blocked.has_baseline());
     let reason = "tests fail before any change, and tests.known_failures is \"block\"";
     blocked.is_rejected(reason, Baseline);
 }

@@ -16,8 +16,8 @@ fn new_settings(fields: Value) -> Value {
 fn the_base_is_measured_again_and_the_run_goes_on_where_it_was() {
     let run = run("simple_fix").until(TESTS);
     let run = run.resumed(new_settings(json!({"voids_workspace": true})));
-    assert_eq!(run.outdated, Outdated::Workspace);
-    assert_eq!(run.baseline(&[]).is_at(TESTS).outdated, Outdated::Nothing);
+    assert_eq!(run.outdated, OutdatedSetup::Workspace);
+    assert_eq!(run.baseline(&[]).is_at(TESTS).outdated, OutdatedSetup::Nothing);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_follow_up_is_proved_from_the_base_as_well() {
 fn a_new_limit_has_a_rejected_attempt_judged_again() {
     let limit = new_settings(json!({"voids_proof": false, "max_iterations": 5}));
     let run = run("simple_fix").rejected().resumed(limit).is_at(Screen(Role::Coder));
-    assert_eq!((run.start.max_iterations, run.outdated), (5, Outdated::Nothing));
+    assert_eq!((run.start.max_iterations, run.outdated), (5, OutdatedSetup::Nothing));
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn a_call_counts_once_from_its_reply_on() {
     let run = replied(run("chore").until(CODE));
     assert!(run.has_unstored_files() && run.spending.total.calls == 1);
     let run = run.call(Role::Coder, usage());
-    assert!(!run.has_replies());
+    assert!(!run.has_pending_replies());
     let total = &run.spending.total;
     assert_eq!((total.calls, total.token_count(), total.cost_usd), (1, Some(7), Some(0.25)));
 }

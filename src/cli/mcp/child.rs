@@ -27,7 +27,7 @@ pub struct CommandOutput {
     /// `resume`.
     pub values: Vec<Value>,
     /// The end of stderr, for the error if the command gave no result.
-    last_words: String,
+    stderr_tail: String,
 }
 
 impl ToolCallContext<'_> {
@@ -40,7 +40,7 @@ impl ToolCallContext<'_> {
             command = command.stdin_from(file.path());
         }
         let mut output = OutputCollector {
-            job: self,
+            call: self,
             stdout: Tail::new(OUTPUT_LIMIT),
             stderr: Tail::new(PROGRESS_LINE_LIMIT),
             progress: Lines::new(PROGRESS_LINE_LIMIT),
@@ -49,7 +49,7 @@ impl ToolCallContext<'_> {
         let exit = command.supervise(Duration::MAX, &mut output)?;
         let stdout = output.stdout.text();
         let values = serde_json::Deserializer::from_str(&stdout).into_iter().map_while(Result::ok);
-        Ok(CommandOutput { exit, values: values.collect(), last_words: output.stderr.text() })
+        Ok(CommandOutput { exit, values: values.collect(), stderr_tail: output.stderr.text() })
     }
 }
 
@@ -67,14 +67,14 @@ impl CommandOutput {
             return Err(error);
         }
         self.values.last().filter(|_| self.exit.code().is_some()).ok_or_else(|| {
-            Error::failed(format!("karajan {}: {}", self.exit.ending, self.last_words.trim()))
+            Error::failed(format!("karajan {}: {}", self.exit.ending, self.stderr_tail.trim()))
         })
     }
 }
 
 /// The observer that keeps a command's output, and passes on its lines of progress.
 struct OutputCollector<'a> {
-    job: &'a ToolCallContext<'a>,
+    call: &'a ToolCallContext<'a>,
     stdout: Tail,
     stderr: Tail,
     progress: Lines,
@@ -91,13 +91,13 @@ impl Observer for OutputCollector<'_> {
             // The padding is dropped, since it only lines up columns on a terminal.
             let words: Vec<&str> = line.split_whitespace().collect();
             if !words.is_empty() {
-                (self.job.on_progress)(words.join(" "));
+                (self.call.on_progress)(words.join(" "));
             }
         }
         Ok(Flow::Continue)
     }
 
     fn is_cancelled(&self) -> bool {
-        (self.job.is_cancelled)()
+        (self.call.is_cancelled)()
     }
 }

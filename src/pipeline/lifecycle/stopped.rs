@@ -1,10 +1,7 @@
 //! What follows every ending of a run: its report and its pull request.
 
-use super::event::RunEnding;
-use super::history::RunHistory;
-use super::recorder::Recorder;
-use super::{Event, Presenter, Run, Watcher, forge};
 use crate::error::Result;
+use crate::pipeline::{Event, Presenter, Recorder, Run, RunEnding, RunHistory, Watcher, forge};
 use crate::store::{Artifact, RunFolder, RunLock};
 use crate::workspace::Project;
 
@@ -16,7 +13,7 @@ pub struct StoppedRun {
 }
 
 impl StoppedRun {
-    pub(super) fn new(folder: RunFolder, ending: RunEnding, lock: RunLock) -> Result<Self> {
+    pub fn new(folder: RunFolder, ending: RunEnding, lock: RunLock) -> Result<Self> {
         let mut run = Run::load(folder)?;
         // A full disk may have kept the ending out of the journal.
         run.state.ending = Some(ending.clone());

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::history::RunHistory;
-use super::recorder::Recorder;
-use super::{Run, Stage, State, Watcher};
+use super::RunHistory;
 use crate::error::Result;
+use crate::pipeline::{Recorder, Run, Stage, State, Watcher};
 use crate::roles::Question;
 use crate::secrets;
 use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
@@ -104,7 +103,7 @@ impl RunHistory<'_> {
 
 /// Saves and announces the user's work in the workspaces of a run that was killed between its
 /// verdict and their removal.
-pub(super) fn rescue_after_verdict(
+pub fn rescue_after_verdict(
     run: &Run,
     repository: &Repository,
     lock: &RunLock,
@@ -124,6 +123,6 @@ pub(super) fn rescue_after_verdict(
 }
 
 /// A watcher for a run that is not on the screen.
-pub(super) struct NoWatcher;
+pub struct NoWatcher;
 
 impl Watcher for NoWatcher {}

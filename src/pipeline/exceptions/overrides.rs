@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::declarations::DeclaredExceptions;
-use super::{State, Verification};
+use super::DeclaredExceptions;
 use crate::checks::{Analysis, Finding};
 use crate::config::{Config, KnownFailures, Severity};
+use crate::pipeline::{State, Verification};
 use crate::proof::{Fault, Objection, Violation};
 use crate::text;
 
@@ -47,7 +47,7 @@ impl Override {
 
 impl Verification {
     /// Adds the overrides for every objection and blocking finding.
-    pub(super) fn with_overrides(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
+    pub fn with_overrides(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
         let mut all = overrides_for(&self.objections, Some(&self.analysis), config);
         if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
             all.push(Override::flag("--base HEAD~1", "to judge the last commit"));
@@ -62,7 +62,7 @@ impl Verification {
 
 impl State {
     /// The hint for a rejected run: one line for each override of what the gates last objected to.
-    pub(super) fn hint_at_overrides(&self, config: &Config) -> Option<String> {
+    pub fn overrides_hint(&self, config: &Config) -> Option<String> {
         let progress = &self.progress;
         let analysis = progress.assessment.analysis.as_ref().filter(|_| self.proof().is_some());
         let run = &self.start.run;

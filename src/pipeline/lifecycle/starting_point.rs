@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::event::RunStart;
 use crate::error::{Error, Result};
+use crate::pipeline::RunStart;
 use crate::process;
 use crate::workspace::{CommitId, Repository};
 
@@ -58,7 +58,7 @@ impl StartingPoint {
 }
 
 /// The message of the commit that `--include-uncommitted` makes.
-pub(super) fn uncommitted_work_message(run: &str) -> String {
+pub fn uncommitted_work_message(run: &str) -> String {
     format!("Uncommitted work\n\nKarajan-Run: {run}\n")
 }
 

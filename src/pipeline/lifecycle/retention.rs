@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::batch::leave_receipt;
-use super::history::RunHistory;
-use super::saved_work::{NoWatcher, rescue_after_verdict};
-use super::{Run, RunOutcome, State};
 use crate::error::Result;
+use crate::pipeline::batch::leave_receipt;
+use crate::pipeline::history::saved_work::{NoWatcher, rescue_after_verdict};
+use crate::pipeline::{Run, RunHistory, RunOutcome, State};
 use crate::process::InheritedLock;
 use crate::store::{RunFolder, RunLock, Store};
 use crate::workspace::{OrphanedRun, Project, Repository, Rescuer};
@@ -72,7 +71,7 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
 
 /// Removes the runs beyond the newest `keep`, and compresses finished ones. It is called after a
 /// run, and its error is the text of a warning.
-pub fn tidy(project: &Project, keep: usize) -> Result<(), String> {
+pub fn prune_runs(project: &Project, keep: usize) -> Result<(), String> {
     compress_and_remove(&Store::of(&project.dir()), &project.repository, keep)
         .map_err(|error| format!("could not tidy up old runs: {error}"))
 }

@@ -4,13 +4,17 @@
 //! branch, `saved_work.rs` sets aside work that may be the user's, and `secret_scan.rs` checks the
 //! commits that no gate has read.
 
+pub mod branch;
+pub mod saved_work;
+pub mod secret_scan;
+
 use super::{RunOutcome, State};
 use crate::error::Result;
 use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
 
 /// A run's part of the user's repository: its branch, its attempts, and any work that it has saved.
-pub(super) struct RunHistory<'a> {
+pub struct RunHistory<'a> {
     pub repository: &'a Repository,
     pub state: &'a State,
 }
@@ -18,7 +22,7 @@ pub(super) struct RunHistory<'a> {
 impl RunHistory<'_> {
     /// Commits the tree on top of the earlier attempts, so that git does not discard it. A racer's
     /// tree stays in quarantine until [`Self::end_quarantine`].
-    pub fn keep(&self, tree: &TreeId, title: &str) -> Result<()> {
+    pub fn keep_attempt(&self, tree: &TreeId, title: &str) -> Result<()> {
         let (repository, reference) = (self.repository, &self.state.attempts_reference());
         if let Some(quarantine) = repository.quarantine.as_deref() {
             return repository.hold(quarantine, tree, self.state.tip().1, title);
@@ -30,13 +34,13 @@ impl RunHistory<'_> {
     /// Moves the racers' attempts into the repository. Call it only when no racer is left that
     /// could read the others' work.
     pub fn end_quarantine(&self) -> Result<()> {
-        let keep = |tree: &TreeId, title: &str| self.keep(tree, title);
+        let keep = |tree: &TreeId, title: &str| self.keep_attempt(tree, title);
         self.repository.release_quarantine(&self.state.start.run, keep)
     }
 
     /// Removes what the run no longer needs after its verdict. A rejected run's attempts stay,
     /// since they are its only result.
-    pub fn tidy_up(&self) -> Result<()> {
+    pub fn clean_up(&self) -> Result<()> {
         self.remove_workspaces()?;
         let is_accepted = self.state.verdict() == Some(RunOutcome::Accepted);
         if is_accepted { self.forget_attempts() } else { self.end_quarantine() }

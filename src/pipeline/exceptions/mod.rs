@@ -1,18 +1,11 @@
 //! Exceptions to the gates. This file has those that the author of a change declares, with flags or
 //! commit trailers. `overrides.rs` suggests the ones that would let a rejected change pass.
 
-use crate::config::Config;
+pub mod overrides;
+
 use crate::error::Result;
 use crate::proof::{Allowance, Retirement};
-use crate::workspace::{CommitId, Repository, Trailer};
-
-/// The options of `verify`.
-#[derive(Debug, Clone, Default)]
-pub struct VerifyOptions {
-    /// The branch that the change is for, if not the default one.
-    pub base: Option<String>,
-    pub flags: ExceptionFlags,
-}
+use crate::workspace::Trailer;
 
 /// The flags `--refactor`, `--retire` and `--allow`, as they were typed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -45,7 +38,7 @@ impl ExceptionFlags {
     }
 
     /// The exceptions that these flags declare.
-    pub(super) fn declarations(&self) -> DeclaredExceptions {
+    pub fn declarations(&self) -> DeclaredExceptions {
         let retire = |test| Retirement::new(test, "declared with --retire");
         let allow = |rule| Allowance::new(rule, "declared with --allow");
         DeclaredExceptions {
@@ -57,27 +50,9 @@ impl ExceptionFlags {
     }
 }
 
-impl VerifyOptions {
-    /// The exceptions that the flags declare, and those of the commit trailers since `base` if the
-    /// base's `config` lets them count.
-    pub(super) fn declarations(
-        &self,
-        repository: &Repository,
-        base: &CommitId,
-        config: &Config,
-    ) -> Result<DeclaredExceptions> {
-        self.flags.check()?;
-        let mut declared = self.flags.declarations();
-        for trailer in repository.trailers(base)? {
-            declared.add(trailer, config.verify.trailers)?;
-        }
-        Ok(declared)
-    }
-}
-
 impl DeclaredExceptions {
     /// Adds the exception that a trailer declares, if any. Unless it `counts`, it is only noted.
-    fn add(&mut self, Trailer { commit, key, value }: Trailer, counts: bool) -> Result<()> {
+    pub fn add(&mut self, Trailer { commit, key, value }: Trailer, counts: bool) -> Result<()> {
         let reason = format!("declared in commit {commit}");
         // Git itself compares the keys of trailers without regard to case.
         match key.to_ascii_lowercase().as_str() {

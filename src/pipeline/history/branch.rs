@@ -1,13 +1,13 @@
 //! The run's branch. The user may commit on it or check it out at any moment, so it moves only from
 //! a commit of the run's own, and by compare-and-swap.
 
-use super::history::RunHistory;
-use super::{RunOutcome, Stage};
+use super::RunHistory;
 use crate::error::{Error, Result};
+use crate::pipeline::{RunOutcome, Stage};
 use crate::workspace::{CommitId, Repository};
 
 /// Refuses a repository in which git could not make a run's branch.
-pub(super) fn check_room_for_branches(repository: &Repository) -> Result<()> {
+pub fn check_room_for_branches(repository: &Repository) -> Result<()> {
     if repository.reference("refs/heads/karajan")?.is_none() {
         return Ok(());
     }

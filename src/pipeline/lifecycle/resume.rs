@@ -1,15 +1,15 @@
 //! Resumes a stopped run, with what the user has changed since.
 
-use super::context::RunContext;
-use super::engine::{complete_calls, drive};
-use super::event::{Resumption, RunEnding};
-use super::history::RunHistory;
 use super::launch::unclean_checkout;
-use super::recorder::Recorder;
 use super::settings::{SettingsComparison, kept_settings_notice};
-use super::{Event, Run, RunOutcome, State, StoppedRun, UsageTracker, Watcher};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
+use crate::pipeline::engine::{complete_calls, drive};
+use crate::pipeline::history::saved_work::rescue_after_verdict;
+use crate::pipeline::{
+    Event, Recorder, Resumption, Run, RunContext, RunEnding, RunHistory, RunOutcome, State,
+    StoppedRun, UsageTracker, Watcher,
+};
 use crate::process::InheritedLock;
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
@@ -45,14 +45,14 @@ pub fn resume(
     InheritedLock::end_orphans(&folder.path(InheritedLock::FILE_NAME));
     run.learn_secrets(&project)?;
     run.check_encodings()?;
-    super::saved_work::rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
+    rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
     let (state, repository) = (run.state, project.repository.clone());
     let settings = SettingsComparison::compare(&folder, &project, current)?;
     if let Some(ending) = standing_verdict(&state, &options, &settings)? {
         // The last process may have been killed between the verdict and the clean-up.
         let history = RunHistory { repository: &repository, state: &state };
         let notice = history.restore_branch();
-        history.tidy_up()?;
+        history.clean_up()?;
         if let Some(notice) = notice? {
             folder.expand(&lock)?;
             Recorder::open(&folder, &lock, state, watcher)?.notify([notice])?;
@@ -63,8 +63,8 @@ pub fn resume(
         state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
     folder.expand(&lock)?;
     let recorder = Recorder::open(&folder, &lock, state, watcher)?;
-    if recorder.state().has_replies() {
-        let (config, templates) = settings.as_kept()?;
+    if recorder.state().has_pending_replies() {
+        let (config, templates) = settings.kept_settings()?;
         let context = RunContext::new(project.clone(), config, templates, UsageTracker::default())?;
         complete_calls(&context, &recorder, options.given.from.is_some())?;
     }
@@ -72,7 +72,7 @@ pub fn resume(
     adopt_edits(&context, &recorder, options.given.from)?;
     let left = recorder.state().progress.tree;
     recorder.record(Event::Resumed(resume.clone()))?;
-    resume.new_settings.iter().try_for_each(|change| settings.keep_current(&folder, change))?;
+    resume.new_settings.iter().try_for_each(|change| settings.store_current(&folder, change))?;
     recorder.notify(context.notices(recorder.state().start.place.in_place))?;
     if let Some(place) = run.originals_place.filter(|it| !it.in_place) {
         let worktree = place.root(&repository).display().to_string();
@@ -98,7 +98,7 @@ fn standing_verdict(
         || options.given.note.is_some()
         || change.is_some_and(|it| it.voids_proof)
         || (ending.state == RunOutcome::Rejected && gets_help);
-    let kept = settings.passed_over();
+    let kept = settings.ignored_changes();
     if ending.state == RunOutcome::Rejected && !kept.is_empty() {
         let lines = [kept_settings_notice(&kept)].into_iter().chain(ending.hint);
         ending.hint = Some(lines.collect::<Vec<_>>().join("\n"));
@@ -121,7 +121,7 @@ fn prepare(
         resume.new_settings = settings.change()?;
         resume.assignments = settings.reassign(&state.start.assignments, &project)?;
     } else {
-        resume.kept_settings = settings.passed_over();
+        resume.kept_settings = settings.ignored_changes();
     }
     for (role, agent) in &options.reassign {
         let assignments = resume.assignments.get_or_insert_with(|| state.start.assignments.clone());
@@ -132,8 +132,8 @@ fn prepare(
     ahead.check_flags(&options.given.flags)?;
     check_repository(&project.repository, &ahead)?;
     let (config, templates) = match resume.new_settings {
-        Some(_) => settings.as_now(&project, state)?,
-        None => settings.as_kept()?,
+        Some(_) => settings.current_settings(&project, state)?,
+        None => settings.kept_settings()?,
     };
     let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
     context.find_agents(&ahead.start.assignments, &ahead.start.racers)?;
@@ -145,8 +145,8 @@ fn prepare(
 fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) -> Result<()> {
     let (state, repository) = (&recorder.state(), &context.project.repository);
     let (place, progress) = (&state.start.place, &state.progress);
-    let is_left_behind = place.in_place && repository.current_branch()?.is_some();
-    if is_left_behind || !state.ending.as_ref().is_some_and(|ending| ending.is_tidy) {
+    let is_users_again = place.in_place && repository.current_branch()?.is_some();
+    if is_users_again || !state.ending.as_ref().is_some_and(|ending| ending.is_tidy) {
         return Ok(());
     }
     let copy = &context.config.workspace.copy;
@@ -168,8 +168,8 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     } else {
         workspace.edit_tree(&progress.work.approved, &edits)?
     };
-    history.keep(&approved, "The frozen files, with the user's edits")?;
-    history.keep(&tree, "The user's edits during a pause")?;
+    history.keep_attempt(&approved, "The frozen files, with the user's edits")?;
+    history.keep_attempt(&tree, "The user's edits during a pause")?;
     if from.is_some_and(|role| role <= Role::Coder) {
         history.backup().keep_tree(&tree, "in case going back drops any, your edits", &[])?;
     }

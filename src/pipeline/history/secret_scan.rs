@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Run, StartingPoint};
 use crate::change::Changes;
 use crate::checks::{Finding, SecretScan};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::pipeline::{Run, StartingPoint};
 use crate::text;
 use crate::workspace::{CommitId, Project, TreeId};
 
@@ -15,7 +15,7 @@ const MOST_NAMED: usize = 10;
 
 /// The tree of the checkout as it is, without the `copied` files, or `None` if that is `head`'s.
 /// Fails if it adds a secret, or a file that may not be stored. Warnings are added to `notices`.
-pub(super) fn uncommitted_work(
+pub fn scan_uncommitted_work(
     project: &Project,
     config: &Config,
     head: &CommitId,

@@ -1,11 +1,12 @@
 //! Compares the settings and the prompts that a run keeps with those that the user has now.
 
-use super::event::NewSettings;
 use super::launch::{CONFIG_FILE, FLAGS_FILE, PROMPTS_FILE};
-use super::{RoleAssignments, State};
 use crate::agents;
 use crate::config::{Config, KnownFailures, Layers, Role};
 use crate::error::Result;
+use crate::pipeline::engine::forget_results;
+use crate::pipeline::event::NewSettings;
+use crate::pipeline::{RoleAssignments, State};
 use crate::proof::check_allowed_rules;
 use crate::roles::Templates;
 use crate::store::RunFolder;
@@ -16,7 +17,7 @@ use crate::{checks, secrets, text};
 const ITERATIONS: &str = "limits.max_iterations";
 
 /// The settings that a run has kept, the user's current ones, and how they differ.
-pub(super) struct SettingsComparison {
+pub struct SettingsComparison {
     kept: Config,
     kept_templates: Templates,
     /// The user's current settings, with the flags that the run began with, which still win over
@@ -54,20 +55,24 @@ impl SettingsComparison {
     }
 
     /// The changed keys and templates that apply only with `--new-settings`.
-    pub fn passed_over(&self) -> Vec<String> {
+    pub fn ignored_changes(&self) -> Vec<String> {
         let is_kept = |key: &&String| !key.starts_with("limits.") || *key == ITERATIONS;
         self.changed.iter().filter(is_kept).cloned().collect()
     }
 
     /// The run's own settings and templates. The limits and the sandbox are the current ones, so
     /// that a spent budget can be raised and a refused path allowed.
-    pub fn as_kept(&self) -> Result<(Config, Templates)> {
+    pub fn kept_settings(&self) -> Result<(Config, Templates)> {
         let Config { limits, sandbox, .. } = self.current.config()?;
         Ok((Config { limits, sandbox, ..self.kept.clone() }, self.kept_templates.clone()))
     }
 
     /// The user's current settings and templates, once they have passed the checks of a new run.
-    pub fn as_now(&self, project: &Project, state: &State) -> Result<(Config, Templates)> {
+    pub fn current_settings(
+        &self,
+        project: &Project,
+        state: &State,
+    ) -> Result<(Config, Templates)> {
         let config = self.current.config()?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
@@ -116,11 +121,11 @@ impl SettingsComparison {
     /// Stores the current settings as the run's. Call it after the journal has voided the old
     /// proof: a crash in between then only makes the run prove its change again under the old
     /// settings.
-    pub fn keep_current(&self, folder: &RunFolder, change: &NewSettings) -> Result<()> {
+    pub fn store_current(&self, folder: &RunFolder, change: &NewSettings) -> Result<()> {
         if change.voids_proof {
             // Another command or set-up may change an outcome, and that does not make a test flaky.
             let tests_differ = self.has_changed(&["tests.command", "tests.suites", "workspace."]);
-            super::engine::forget_results(folder, tests_differ)?;
+            forget_results(folder, tests_differ)?;
         }
         folder.write_json(PROMPTS_FILE, self.current_templates.as_ref().map_err(Clone::clone)?)?;
         folder.write(CONFIG_FILE, self.current.to_toml())

@@ -1,21 +1,21 @@
 //! Starts a new run. Everything that can be checked without a call is checked before the run
 //! exists.
 
-use super::batch::{ITEM_FILE, ItemIdentity};
-use super::context::RunContext;
-use super::engine::{drive, no_suite};
-use super::event::{FORMAT, PullRequest, RunStart};
-use super::forge::Destination;
-use super::history::RunHistory;
-use super::outgoing;
-use super::recorder::Recorder;
 use super::starting_point::uncommitted_work_message;
-use super::{Event, RoleAssignments, Run, StartingPoint, State, StoppedRun, UsageTracker, Watcher};
 use crate::agents;
 use crate::checks;
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::languages::{Suite, suite_context};
+use crate::pipeline::batch::{ITEM_FILE, ItemIdentity};
+use crate::pipeline::engine::{drive, no_suite};
+use crate::pipeline::event::FORMAT;
+use crate::pipeline::history::branch::check_room_for_branches;
+use crate::pipeline::history::secret_scan::scan_uncommitted_work;
+use crate::pipeline::{
+    Destination, Event, PullRequest, Recorder, RoleAssignments, Run, RunContext, RunHistory,
+    RunStart, StartingPoint, State, StoppedRun, UsageTracker, Watcher,
+};
 use crate::proof::check_allowed_rules;
 use crate::roles::{Route, Templates};
 use crate::secrets;
@@ -25,11 +25,11 @@ use crate::workspace::{CommitId, Project, Repository, TreeId, WorkspacePlace};
 use crate::{process, text};
 
 /// The file in a run's folder that stores the settings which the run keeps.
-pub(super) const CONFIG_FILE: &str = "config.toml";
+pub const CONFIG_FILE: &str = "config.toml";
 /// The file that stores the part of those settings which flags set.
-pub(super) const FLAGS_FILE: &str = "flags.toml";
+pub const FLAGS_FILE: &str = "flags.toml";
 /// The file that stores the project's own templates.
-pub(super) const PROMPTS_FILE: &str = "prompts.json";
+pub const PROMPTS_FILE: &str = "prompts.json";
 
 /// The task of a new run, and how the user wants it to be run.
 #[derive(Debug, Clone, Default)]
@@ -101,7 +101,7 @@ impl PreparedRun {
             return Err(unclean_checkout());
         }
         options.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
-        super::branch::check_room_for_branches(repository)?;
+        check_room_for_branches(repository)?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
         let copied = checks::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
@@ -109,7 +109,7 @@ impl PreparedRun {
         let mut uncommitted_work = None;
         if options.include_uncommitted && has_uncommitted_work {
             uncommitted_work =
-                outgoing::uncommitted_work(&project, &config, &base, &copied, &mut notices)?;
+                scan_uncommitted_work(&project, &config, &base, &copied, &mut notices)?;
         }
         let own_prompts =
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
@@ -145,7 +145,7 @@ impl PreparedRun {
             // again.
             Ok((ending, state))
                 if ending.exit_code == exit::USAGE
-                    && !state.is_measured()
+                    && !state.has_baseline()
                     && state.kept_in.is_empty() =>
             {
                 let backup = RunHistory { repository: &repository, state: &state }.backup();
@@ -217,6 +217,6 @@ pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suit
 }
 
 /// The error for a run in place whose checkout has uncommitted work.
-pub(super) fn unclean_checkout() -> Error {
+pub fn unclean_checkout() -> Error {
     Error::usage("a run in place needs a clean checkout", "commit or stash your work first")
 }

@@ -3,14 +3,16 @@
 //! Start with [`verify`], which reads the base's settings and makes a workspace. `against_base.rs`
 //! runs the proof.
 
+mod against_base;
+
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Override;
-use super::against_base::judge_against_base;
-use super::declarations::{DeclaredExceptions, VerifyOptions};
+use self::against_base::judge_against_base;
+use super::exceptions::DeclaredExceptions;
 use super::recorder::redacted;
+use super::{ExceptionFlags, Override};
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::Changes;
 use crate::checks::{self, Analysis};
@@ -26,6 +28,32 @@ use crate::secrets;
 use crate::store::Log;
 use crate::text;
 use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};
+
+/// The options of `verify`.
+#[derive(Debug, Clone, Default)]
+pub struct VerifyOptions {
+    /// The branch that the change is for, if not the default one.
+    pub base: Option<String>,
+    pub flags: ExceptionFlags,
+}
+
+impl VerifyOptions {
+    /// The exceptions that the flags declare, and those of the commit trailers since `base` if the
+    /// base's `config` lets them count.
+    fn declarations(
+        &self,
+        repository: &Repository,
+        base: &CommitId,
+        config: &Config,
+    ) -> Result<DeclaredExceptions> {
+        self.flags.check()?;
+        let mut declared = self.flags.declarations();
+        for trailer in repository.trailers(base)? {
+            declared.add(trailer, config.verify.trailers)?;
+        }
+        Ok(declared)
+    }
+}
 
 /// The verdict of `verify`, as `--json` prints it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -98,7 +126,7 @@ pub fn verify(
 }
 
 /// Opens a log that masks secrets, for work that has no run folder.
-pub(super) fn open_log(path: &Path, config: &Config) -> Result<Log> {
+pub fn open_log(path: &Path, config: &Config) -> Result<Log> {
     Ok(Log::open(path, config.limits.max_artifact_size.as_u64())?.masked(secrets::mask_output))
 }
 

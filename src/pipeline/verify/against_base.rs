@@ -3,12 +3,12 @@
 //! Unlike a run, `verify` has the change from the start. So it can do without a broken suite that
 //! the change does not touch, and can accept a change that repairs one.
 
-use super::declarations::DeclaredExceptions;
 use crate::change::{Change, ChangedFile, Changes, FileKind};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::judge::{Baseline, Judge, Judgement, Measurement, no_baseline};
 use crate::languages::Suite;
+use crate::pipeline::exceptions::DeclaredExceptions;
 use crate::proof::{Claim, Defect, DefectKind, Fault, Verdict};
 use crate::runner::{SuiteErrorKind, TestStatus};
 use crate::testing::is_opaque;
@@ -18,7 +18,7 @@ use crate::workspace::TreeId;
 const ON_THE_BASE: &str = "`verify` reads karajan.toml from the base, so commit it there";
 
 /// The verdict of the proof, or an error if there is nothing to compare the change with.
-pub(super) fn judge_against_base(
+pub fn judge_against_base(
     judge: &mut Judge,
     changes: &Changes,
     config: &Config,
