@@ -14,13 +14,16 @@ use crate::store::file_name;
 use crate::text::names::is_listed;
 use crate::workspace::{BuildOutput, TreeId};
 
-/// Enough for the trees between which a proof goes back and forth.
+/// How many builds are kept for reuse: enough for the trees between which a proof goes back and
+/// forth.
 const STORED_BUILDS: usize = 3;
 
 /// The build whose output is in the workspace, and those that may be needed again.
 #[derive(Default)]
 pub(super) struct Builds {
+    /// The build whose output is in the workspace now.
     active: Option<Build>,
+    /// Builds whose output was moved out of the workspace, the most recently used first.
     stored: Vec<Build>,
     /// How the detected build went on the base, once it has been tried.
     base: Option<BaseBuild>,
@@ -40,6 +43,7 @@ struct Build {
 enum BuildStage {
     /// Only `workspace.setup` has run.
     SetUp,
+    /// The build commands have run too.
     Built,
     /// The detected build fails on the base too, for this reason.
     Impossible(String),
@@ -57,19 +61,21 @@ impl Builds {
         self.active = Some(Build { tree: tree.clone(), output, stage: BuildStage::SetUp });
     }
 
-    /// Says that the active build is `tree`'s, which differs only by what the build itself wrote.
+    /// Assigns the active build to `tree`, which differs from the tree that was built only by what
+    /// the build itself wrote.
     pub fn attribute_to(&mut self, tree: &TreeId) {
         self.active.iter_mut().for_each(|build| build.tree = tree.clone());
     }
 
-    /// For when the recipe is no longer the one that they were made with.
+    /// Drops every build. Call it when the build commands have changed.
     pub fn forget(&mut self) {
         *self = Self { has_sought_tools: self.has_sought_tools, ..Self::default() };
     }
 }
 
 impl TreeBuilder<'_> {
-    /// `tree` is checked out, with its dependencies. Returns the failure, if its code is to blame.
+    /// Builds `tree`, or reuses an earlier build of it. It must be checked out, with its
+    /// dependencies. Returns the build's output if the tree's code made it fail.
     pub(super) fn build(
         &mut self,
         tree: &TreeId,
@@ -101,14 +107,16 @@ impl TreeBuilder<'_> {
         Ok(self.has_same_inputs(build, tree)? && self.workspace.is_intact(&build.output))
     }
 
-    /// Leaves the files of `tree`, with no build output.
+    /// Removes the build output, and restores the files of `tree`.
     pub(super) fn discard_build(&mut self, tree: &TreeId) -> Result<()> {
         self.builds.active = None;
         self.workspace.release_output()?;
         self.workspace.restore(tree)
     }
 
-    /// Tests are no input, unless the build compiles them too. What `workspace.build` reads is unknown.
+    /// Whether `build` was made from the same inputs as `tree` has. Tests are not inputs, unless
+    /// the build compiles them too. With `workspace.build` every file counts, since what it reads
+    /// is unknown.
     fn has_same_inputs(&self, build: &Build, tree: &TreeId) -> Result<bool> {
         let differences = self.workspace.repository().differences(&build.tree, tree)?;
         Ok(differences.is_empty()
@@ -117,7 +125,8 @@ impl TreeBuilder<'_> {
                 && !build.output.files().any(|it| has_word_in_path(it, "test tests spec specs"))))
     }
 
-    /// Only a detected build is stored: the user's commands may also write where Karajan cannot see.
+    /// Takes the active build's output out of the workspace. Only a detected build is stored for
+    /// reuse, because the user's own commands may also write where Karajan cannot see.
     fn put_away_build(&mut self, tree: &TreeId) -> Result<()> {
         let may_store = self.config.workspace.build.is_none()
             && self.state.setup_builds != Some(true)
@@ -133,6 +142,8 @@ impl TreeBuilder<'_> {
         self.discard_build(tree)
     }
 
+    /// Makes a stored build the active one, if one has the inputs of `tree`. Also drops the oldest
+    /// builds beyond [`STORED_BUILDS`].
     fn take_stored_build(&mut self, tree: &TreeId) -> Result<()> {
         for mut build in std::mem::take(&mut self.builds.stored) {
             if self.builds.active.is_none() && self.has_same_inputs(&build, tree)? {
@@ -161,6 +172,7 @@ impl TreeBuilder<'_> {
         Ok(steps)
     }
 
+    /// Runs the build commands on `tree`. Returns their output if the tree's code made them fail.
     fn run_recipe(&mut self, tree: &TreeId, sink: &mut ProgressSink) -> Result<Option<String>> {
         let recipe = self.recipe(tree)?;
         if recipe.is_empty() {
@@ -186,7 +198,8 @@ impl TreeBuilder<'_> {
         self.judge_detected_build(build, last.as_ref(), sink)
     }
 
-    /// Stops at the first step that fails. Returns the result of the last one that ran.
+    /// Runs the steps in order, up to the first that fails. Returns the result of the last one that
+    /// ran.
     fn run_steps(
         &mut self,
         recipe: &[BuildStep],
@@ -214,7 +227,8 @@ impl TreeBuilder<'_> {
         Ok(StepResult { script: step.script.clone(), ..self.run(what, &whole, sink)? })
     }
 
-    /// Fetches the tools that a failed step may lack, once. Returns whether it has got any.
+    /// Installs the tools that a failed step may lack, at most once for a workspace. Returns
+    /// whether it installed any.
     fn install_tools(&mut self, step: &BuildStep, sink: &mut ProgressSink) -> Result<bool> {
         let tools = self.workspace.place.home.join(TOOLS_FOLDER);
         if self.builds.has_sought_tools || tools.exists() {
@@ -232,7 +246,8 @@ impl TreeBuilder<'_> {
         Ok(false)
     }
 
-    /// A command that Karajan chose tells against a tree only if it works on the base.
+    /// Decides whether a detected build failed because of the tree, and if so returns its output. A
+    /// command that Karajan chose counts against a tree only if it works on the base.
     fn judge_detected_build(
         &mut self,
         mut build: Build,
@@ -253,7 +268,7 @@ impl TreeBuilder<'_> {
             self.builds.base = Some(failure.map_or(succeeded, |_| BaseBuild::Failed));
         } else if failure.is_some() && self.builds.base.is_none() {
             self.prepare(&base, sink)?;
-            // A base that needs no build leaves the tree that brought one to answer for it.
+            // If the base needs no build, the tree that introduced one is to blame for its failure.
             self.builds.base.get_or_insert(BaseBuild::Succeeded { extension_modules: Vec::new() });
             return Ok(match self.prepare(&tree, sink)? {
                 Readiness::Ready => None,

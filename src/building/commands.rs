@@ -9,16 +9,17 @@ use crate::languages::build::BuildStep;
 use crate::process::{Command, Deadlines, Flow, Observer, Refusal, Stream, Tail};
 use crate::text;
 
+/// How many bytes from the end of a step's output are kept for messages.
 const OUTPUT_LIMIT: usize = 4000;
 
-/// How a step ended.
+/// The result of running one install or build command.
 #[derive(Debug, Clone)]
 pub(super) struct StepResult {
     pub is_success: bool,
     pub script: String,
-    /// The exit code or the like, and then the end of the output.
+    /// How the command ended, such as its exit code, and then the end of its output.
     pub outcome: String,
-    /// What the sandbox denied it, if it failed.
+    /// What the sandbox denied the command, if it failed.
     pub refusal: Option<Refusal>,
 }
 
@@ -41,8 +42,8 @@ impl Display for StepResult {
 }
 
 impl TreeBuilder<'_> {
-    /// `what` names the step to the user. It has as long as the tests have. A failure that the
-    /// sandbox caused is an error, since it says nothing about the tree.
+    /// Runs `step` with the time limit of the tests. `what` names the step to the user. A failure
+    /// that the sandbox surely caused is an error, since it says nothing about the tree.
     pub(super) fn run(
         &self,
         what: &str,
@@ -59,6 +60,7 @@ impl TreeBuilder<'_> {
         Ok(result)
     }
 
+    /// Runs `step` within `deadlines`, and leaves a refusal by the sandbox for the caller to judge.
     pub(super) fn run_within(
         &self,
         deadlines: Deadlines,
@@ -86,7 +88,7 @@ impl TreeBuilder<'_> {
     }
 }
 
-/// Writes the output of a step to the log, and keeps its end.
+/// An observer that writes the output of a step to the log, and keeps its end.
 struct LoggedOutput<'a, 'm> {
     sink: &'a mut ProgressSink<'m>,
     tail: Tail,

@@ -1,8 +1,9 @@
-//! Gives each tree the dependencies of its own manifests, where no `workspace.setup` does.
+//! Gives each tree the dependencies of its own manifests, in a project without `workspace.setup`.
 //!
-//! A requirement that all the trees share is left as the user installed it. Any other is checked
-//! against what is installed. If no set of dependencies meets them all, a copy of the checkout's
-//! is updated, and kept, so that going back and forth between two trees is a rename.
+//! A requirement that all the trees share is left as the user installed it. Any other is
+//! *contested*, and is checked against what is installed. If no set of dependencies meets them all,
+//! a copy of the checkout's set is updated and kept, so that going back and forth between two trees
+//! is a rename.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -22,24 +23,25 @@ use crate::store::file_name;
 use crate::text;
 use crate::workspace::TreeId;
 
-/// An installer that prints nothing for this long is taken to wait for a network that is not there.
+/// How long an installer may print nothing before it is taken to wait for a missing network.
 const SILENCE: Duration = Duration::from_secs(90);
 const NAMES_SHOWN: usize = 5;
-/// A manifest under a folder of such a name describes something that the tests do not run with.
+/// The names of folders whose manifests describe something that the tests do not run with.
 const SIDE_FOLDERS: &str = "__fixtures__ bench benchmark benchmarks demo doc docs example examples \
                             fixture fixtures samples template templates testdata";
 
-/// Why a tree does not have its own dependencies.
+/// The reason why a tree does not have its own dependencies.
 #[derive(Clone)]
 pub(super) enum InstallFailure {
-    /// Its manifest is wrong. This is the installer's output.
+    /// The tree's manifest is wrong. Holds the installer's output.
     Wrong(String),
-    /// They cannot be had here. This is a sentence for the verdict.
+    /// The dependencies cannot be installed here. Holds a sentence for the verdict.
     Unavailable(String),
 }
 
 impl TreeBuilder<'_> {
-    /// `tree` is checked out. Returns the installer's output if the tree's manifest is wrong.
+    /// Gives `tree`, which must be checked out, its dependencies. Returns the installer's output if
+    /// the tree's manifest is wrong.
     pub(super) fn install(
         &mut self,
         tree: &TreeId,
@@ -76,7 +78,8 @@ impl TreeBuilder<'_> {
         Ok(None)
     }
 
-    /// `tree` with the lock files that an install has just updated, unless it brings its own.
+    /// Returns `tree` with the lock files that an install has just updated, and restores that tree.
+    /// A lock file that the change itself edited stays as it is.
     pub(super) fn with_updated_locks(&mut self, tree: &TreeId) -> Result<TreeId> {
         let (repository, base) = (self.workspace.repository(), self.base()?);
         if !self.has_own_dependencies(tree) || !self.manifests_differ(&base, tree)? {
@@ -96,7 +99,8 @@ impl TreeBuilder<'_> {
         self.workspace.restore(&settled).map(|()| settled)
     }
 
-    /// Whether installing for `tree` runs only what the user has asked for.
+    /// Whether `tree` has the base's manifests, so that installing for it runs only what the user
+    /// has asked for.
     pub(super) fn has_manifests_of_base(&self, tree: &TreeId) -> Result<bool> {
         Ok(!self.manifests_differ(&self.base()?, tree)?)
     }
@@ -105,7 +109,8 @@ impl TreeBuilder<'_> {
         Ok(self.workspace.repository().differences(a, b)?.iter().any(|it| is_manifest(&it.path)))
     }
 
-    /// The requirements of `tree` that the base, the checkout or a tree seen earlier does not share.
+    /// The requirements of `tree` that the base, the checkout or a tree seen earlier does not
+    /// share.
     fn contested_requirements(&mut self, tree: &TreeId) -> Result<BTreeSet<Requirement>> {
         let (repository, base) = (self.workspace.repository(), self.base()?);
         let mut contested = differing(repository, tree, &base)?;
@@ -115,7 +120,8 @@ impl TreeBuilder<'_> {
             if repository.has_tree(other)? {
                 let found = differing(repository, tree, other)?;
                 is_new &= !found.is_empty();
-                // A package that only other trees need does no harm, unless this one has dropped it.
+                // A package that only other trees need does no harm, unless this one has dropped
+                // it.
                 contested
                     .extend(found.into_iter().filter(|it| it.wanted.is_some() || it.name == WHOLE));
             }
@@ -127,7 +133,9 @@ impl TreeBuilder<'_> {
         Ok(contested)
     }
 
-    /// Puts a set that meets the contested requirements into the worktree, or else the checkout's.
+    /// Makes one language's dependencies meet the contested requirements, by switching to a set
+    /// that does or by installing a new one. If that fails, the checkout's set is left in the
+    /// worktree.
     fn follow(
         &mut self,
         rules: &DependencyRules,
@@ -205,7 +213,7 @@ impl TreeBuilder<'_> {
         failure?.map(|failure| self.blame(rules, tree, lacking, &failure)).transpose()
     }
 
-    /// Whether a failed install is the fault of the tree's manifest.
+    /// Decides whether a failed install is the fault of the tree's manifest.
     fn blame(
         &self,
         rules: &DependencyRules,
@@ -213,7 +221,8 @@ impl TreeBuilder<'_> {
         lacking: &[Requirement],
         failure: &StepResult,
     ) -> Result<InstallFailure> {
-        // What the base asks for too may have left the registry since, which is not the change's fault.
+        // A package that the base asks for too may have left the registry since, which is not the
+        // change's fault.
         let own = differing(self.workspace.repository(), tree, &self.base()?)?;
         let is_named = |it: &Requirement| own.contains(it) && failure.outcome.contains(&it.name);
         let token = self.workspace.sandbox.settings_missed_in(&failure.outcome);
@@ -229,7 +238,8 @@ impl TreeBuilder<'_> {
         Ok(unavailable(lacking, &why))
     }
 
-    /// Returns the last way that was tried, if all the ways of one install failed.
+    /// Runs each install, trying its alternative commands until one succeeds. If all those of one
+    /// install fail, returns the result of the last.
     fn run_installs(
         &self,
         installs: &InstallPlan,
@@ -251,7 +261,7 @@ impl TreeBuilder<'_> {
     }
 }
 
-/// The shortfall "what package.json says of a, b and 3 more (`why`)".
+/// The failure that reads "what package.json says of a, b and 3 more (`why`)".
 fn unavailable(requirements: &[Requirement], why: &str) -> InstallFailure {
     let manifests = requirements.iter().map(|it| it.manifest.to_string_lossy());
     let manifests = text::enumeration(manifests.collect::<BTreeSet<_>>(), NAMES_SHOWN);

@@ -11,7 +11,7 @@ use crate::store::file_name;
 use crate::text::names::is_listed;
 use crate::{secrets, text};
 
-/// The folders of compiled copies of the source that all languages share.
+/// The usual names, in any language, of folders that hold compiled copies of the source.
 const OUTPUT_FOLDERS: &str = "build dist out";
 /// Words in the paths of code that holds a person's own settings, and so may hold passwords.
 const PRIVATE_WORDS: &str = "conf config credential credentials env key keys local password \
@@ -19,8 +19,9 @@ const PRIVATE_WORDS: &str = "conf config credential credentials env key keys loc
 const LARGEST_FILE: u64 = 16 << 20;
 
 impl TreeBuilder<'_> {
-    /// Brings the checkout's ignored code that these errors of the base's tests name as missing.
-    /// Build output is not brought but built. Returns whether there was any of either.
+    /// Copies from the checkout the ignored code that these errors of the base's tests name as
+    /// missing. Missing build output is not copied: its package is marked for building. Returns
+    /// whether it found either.
     pub fn bring_missing_files(&mut self, errors: &[&str]) -> Result<bool> {
         self.last_brought = Default::default();
         let modules: BTreeSet<_> = errors.iter().flat_map(|it| missing_modules(it)).collect();
@@ -36,7 +37,7 @@ impl TreeBuilder<'_> {
         add_imported(&mut files, &ignored, users_root);
         files.retain(|path| !self.is_build_output(path) && !may_be_secret(path, users_root));
         let mut packages = Vec::new();
-        // A stale copy of a generated file, such as setuptools leaves in `build/`, is not missed.
+        // Leave out stale copies of generated files, such as setuptools leaves in `build/`.
         built.retain(|it| files.iter().all(|file| file_name(file) != file_name(it)));
         for path in built {
             let mut finders = build::all().filter_map(|it| it.package_that_builds);
@@ -58,7 +59,7 @@ impl TreeBuilder<'_> {
         self.save().map(|()| found_any)
     }
 
-    /// Takes back what the last [`Self::bring_missing_files`] brought, since it did not help.
+    /// Undoes the last [`Self::bring_missing_files`]. Call it if the tests still do not load.
     pub fn withdraw_missing_files(&mut self) -> Result<()> {
         let (files, packages) = std::mem::take(&mut self.last_brought);
         if !packages.is_empty() {
@@ -69,7 +70,7 @@ impl TreeBuilder<'_> {
         self.save()
     }
 
-    /// Whether an ignored file of the checkout is a translation of tracked source, as a whole.
+    /// Whether an ignored file of the checkout is compiled from tracked source.
     fn is_build_output(&self, path: &Path) -> bool {
         let root = &self.workspace.root;
         let is_output_folder = |folder: &Path| {
@@ -96,7 +97,7 @@ fn missing_modules(error: &str) -> Vec<String> {
     error.lines().filter_map(module_in).collect()
 }
 
-/// Whether the file at `path` is `module`, or is in the folder that is.
+/// Whether the file at `path` is `module`, or lies in a folder that is `module`.
 fn is_module(path: &Path, module: &str, root: &Path) -> bool {
     let module = Path::new(module).strip_prefix(root).unwrap_or(Path::new(module));
     let is_name = |part: &&std::ffi::OsStr| !matches!(part.to_str(), Some("." | ".." | "@" | "~"));
@@ -110,7 +111,8 @@ fn is_module(path: &Path, module: &str, root: &Path) -> bool {
             || build::all().filter_map(|it| it.is_imported_as).any(|is_it| is_it(path, &module)))
 }
 
-/// Adds the ignored files beside `files` that those name, which would be the next to be missed.
+/// Adds the ignored files that `files` import from their own folders, since the tests would miss
+/// those next.
 fn add_imported(files: &mut Vec<PathBuf>, ignored: &[PathBuf], users_root: &Path) {
     let mut next = 0;
     while let Some(file) = files.get(next).cloned() {
@@ -132,7 +134,8 @@ fn is_code(path: &Path) -> bool {
     is_native_module(path) || build::all().any(|it| has_extension(path, it.generated_extensions))
 }
 
-/// Code that says it was generated is judged by its content alone, and other code by its name too.
+/// Whether an ignored file may hold a secret, and so must not be copied. Code that says it was
+/// generated is judged by its content alone, and other code by its name too.
 fn may_be_secret(path: &Path, users_root: &Path) -> bool {
     let file = users_root.join(path);
     let is_small = file.metadata().is_ok_and(|it| it.len() <= LARGEST_FILE);

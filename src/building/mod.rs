@@ -1,4 +1,8 @@
-//! A workspace made ready for the tests: each tree with its dependencies, and built.
+//! Makes a workspace ready for the tests: checks a tree out, installs its dependencies and builds
+//! it.
+//!
+//! Start at [`TreeBuilder::prepare`]. `install.rs` and `setup.rs` provide the dependencies,
+//! `build.rs` builds, and `missing.rs` finds the ignored code that the base's tests need.
 
 mod build;
 mod commands;
@@ -29,7 +33,9 @@ use crate::workspace::{TreeId, Workspace};
 /// The log and the callbacks through which installs, builds and tests report their progress.
 pub struct ProgressSink<'a> {
     pub log: Log,
+    /// Called with the process id of each child that starts.
     pub on_start: &'a dyn Fn(u32),
+    /// Called with a few words on what is being done, for the screen.
     pub on_activity: &'a dyn Fn(&str),
 }
 
@@ -40,11 +46,14 @@ pub struct TreeBuilder<'c> {
     pub suspected_refusals: SuspectedRefusals,
     state: BuilderState,
     builds: Builds,
-    /// The tree that the dependencies were last chosen for, unless an agent has had a turn since.
+    /// The tree that the dependencies were last chosen for, or `None` if an agent may have changed
+    /// them since.
     installed_for: Option<TreeId>,
-    /// The installs that are not worth trying again, by what they were to bring.
+    /// The installs that failed, by the requirements that they were to meet, so that none is tried
+    /// twice.
     failed_installs: BTreeMap<Vec<Requirement>, install::InstallFailure>,
-    /// What the last [`Self::bring_missing_files`] brought, and the packages that it had built.
+    /// The files that the last [`Self::bring_missing_files`] copied, and the packages that it
+    /// marked for building.
     last_brought: (Vec<PathBuf>, Vec<PathBuf>),
 }
 
@@ -56,6 +65,7 @@ pub enum Readiness {
 }
 
 impl<'c> TreeBuilder<'c> {
+    /// Confines `workspace` to `sandbox`, and reads what earlier processes learnt about it.
     pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Result<Self> {
         workspace.confine(sandbox)?;
         Ok(Self {
@@ -71,7 +81,8 @@ impl<'c> TreeBuilder<'c> {
         })
     }
 
-    /// Makes a workspace that was just created at `base` whole.
+    /// Completes a workspace that was just created at `base`, by running `workspace.setup` if there
+    /// is one.
     pub fn set_up(&mut self, base: &TreeId, sink: &mut ProgressSink) -> Result<()> {
         if self.config.workspace.setup.is_none() {
             return self.workspace.finish_setup(base);
@@ -81,8 +92,8 @@ impl<'c> TreeBuilder<'c> {
         Err(Error::usage(format!("workspace.setup {}", failure.outcome), hint))
     }
 
-    /// Checks `tree` out, with the dependencies that it asks for. Returns the tree that results,
-    /// since installing can update a lock file.
+    /// Checks `tree` out and installs the dependencies that it asks for. Returns the tree that
+    /// results, since installing can update a lock file, or the installer's output if it failed.
     pub fn settle(
         &mut self,
         tree: &TreeId,
@@ -121,8 +132,8 @@ impl<'c> TreeBuilder<'c> {
         !self.state.not_installed.contains_key(tree)
     }
 
-    /// Call right after the base's tests ran. Returns whether another workspace would have to run
-    /// them too, to learn which files they write or need.
+    /// Records which files the base's tests wrote. Call it right after they ran. Returns whether
+    /// another workspace would have to run them too, to learn which files they write or need.
     pub fn note_by_products(&mut self) -> Result<bool> {
         Ok(self.workspace.record_by_products()? || self.state.has_asked_for_files)
     }

@@ -10,20 +10,22 @@ use crate::text;
 use crate::workspace::TreeId;
 
 const FILES_SHOWN: usize = 10;
-/// What code is generated from, in any language.
+/// The extensions of the files from which code is generated, in any language.
 const SCHEMAS: &str = "avsc capnp fbs g4 gql graphql jison peg pegjs prisma proto thrift y";
 const REMEDY: &str = "set workspace.build in karajan.toml";
 
-/// The ways in which the workspace was more or less than the trees, for the verdict to list.
+/// The ways in which what was tested differed from the trees, for the verdict to list.
 #[derive(Debug, Default)]
 pub struct WorkspaceNotes {
     /// Files that git ignores, which were brought from the checkout.
     pub generated: Vec<String>,
-    /// Sentences on what could not be installed or built for a tree, and the files that it concerns.
+    /// Sentences on what could not be installed or built for a tree, and the files that it
+    /// concerns.
     pub not_checked: Vec<String>,
 }
 
 impl TreeBuilder<'_> {
+    /// What the verdict on the change from `base` to `tree` must say about the workspace.
     pub fn notes(&self, base: &TreeId, tree: &TreeId) -> Result<WorkspaceNotes> {
         let mut not_checked = Vec::new();
         for (whose, tree) in [("the base", base), ("the change", tree)] {
@@ -94,7 +96,7 @@ impl TreeBuilder<'_> {
     }
 }
 
-/// Anything but prose.
+/// Whether a build could read the file, which is so for anything but prose.
 fn is_buildable(path: &Path) -> bool {
     !has_extension(path, "md rst txt")
 }

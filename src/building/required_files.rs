@@ -1,4 +1,4 @@
-//! What the base's tests were seen to need, for a workspace in which they do not run.
+//! Passes on what the base's tests were seen to need, to a workspace in which they have not run.
 
 use std::collections::BTreeSet;
 use std::path::{Component, PathBuf};
@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::TreeBuilder;
 use crate::error::Result;
 
-/// The ignored files to bring and the packages to build, from the repository's root.
+/// The ignored files to copy and the packages to build before the base's tests can load. Paths are
+/// from the repository's root.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RequiredFiles {
@@ -17,7 +18,7 @@ pub struct RequiredFiles {
 }
 
 impl TreeBuilder<'_> {
-    /// `None` if a new workspace would find all that it needs by itself.
+    /// What the base's tests needed here, or `None` if a new workspace needs nothing more.
     pub fn required_files(&self) -> Option<RequiredFiles> {
         self.state.has_asked_for_files.then(|| RequiredFiles {
             generated: self.workspace.generated_files().map(PathBuf::from).collect(),
@@ -25,10 +26,11 @@ impl TreeBuilder<'_> {
         })
     }
 
-    /// For a workspace that replaces a lost one. Call it once that has been set up.
+    /// Gives a workspace that replaces a lost one what that one needed. Call it after
+    /// [`Self::set_up`].
     pub fn provide(&mut self, required: RequiredFiles) -> Result<()> {
         let RequiredFiles { mut generated, mut packages } = required;
-        // They were read from a file, which may have come with a clone.
+        // The paths are not trusted: they were read from a file, which may have come with a clone.
         let is_inside = |it: &PathBuf| it.components().all(|it| matches!(it, Component::Normal(_)));
         generated.retain(|path| is_inside(path) && self.workspace.repository().is_ignored(path));
         packages.retain(is_inside);
@@ -38,7 +40,7 @@ impl TreeBuilder<'_> {
         self.save()
     }
 
-    /// Takes over all that the base's tests showed in `other`, which is still there.
+    /// Copies all that the base's tests showed in the workspace `other`.
     pub fn learn_from(&mut self, other: &TreeBuilder) -> Result<()> {
         self.state.needed_packages.clone_from(&other.state.needed_packages);
         self.state.unmade_output.clone_from(&other.state.unmade_output);

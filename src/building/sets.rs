@@ -1,4 +1,5 @@
-//! Sets of installed dependencies: what each one lacks, and how one takes another's place.
+//! Sets of installed dependencies: which requirements each one fails, and how to switch between
+//! them.
 
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use crate::error::Result;
 use crate::languages::dependencies::{DependencyRules, InstallStatus, InstalledSet, Requirement};
 use crate::workspace::TreeId;
 
-/// The set that came from the checkout.
+/// The index of the set that was copied from the checkout.
 pub(super) const SEEDED: usize = 0;
 
 /// The sets of one language's dependencies, of which one is in the worktree.
@@ -20,6 +21,7 @@ pub(super) struct DependencySets {
     #[serde(skip)]
     name: String,
     pub all: Vec<DependencySet>,
+    /// The index of the set that is in the worktree.
     pub active: usize,
 }
 
@@ -33,16 +35,18 @@ impl DependencySets {
 /// The folders of dependencies as one install left them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct DependencySet {
-    /// The tree that it was installed for, which is believed where nothing can be checked.
+    /// The tree that the set was installed for. A requirement that cannot be checked counts as met
+    /// if this tree has it.
     pub tree: TreeId,
-    /// Its folders, as of when it was last in the worktree.
+    /// The set's folders, as of when it was last in the worktree.
     pub folders: Vec<PathBuf>,
-    /// What a successful install did not bring, such as another system's binaries.
+    /// The requirements that a successful install did not meet, such as another system's binaries.
     pub excused: Vec<Requirement>,
 }
 
 impl TreeBuilder<'_> {
-    /// With the active set's folders as they are now, since an agent may have installed more.
+    /// The sets of one language. The active set's folders are listed afresh, since an agent may
+    /// have installed more.
     pub(super) fn sets_of(&self, rules: &DependencyRules) -> Result<DependencySets> {
         let saved =
             self.state.sets.get(rules.stored_name).filter(|sets| sets.active < sets.all.len());
@@ -62,6 +66,7 @@ impl TreeBuilder<'_> {
         self.workspace.dependency_folders().into_iter().filter(is_own).collect()
     }
 
+    /// Where the set at `index` is now, in the form that a language's rules take.
     pub(super) fn installed<'a>(
         &'a self,
         sets: &'a DependencySets,
@@ -100,6 +105,7 @@ impl TreeBuilder<'_> {
         Ok(requirements.iter().zip(statuses).filter(is_lacking).map(|it| it.0.clone()).collect())
     }
 
+    /// Makes the set at `index` the active one.
     pub(super) fn switch(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         if index == sets.active {
             return Ok(());
@@ -108,6 +114,8 @@ impl TreeBuilder<'_> {
         self.activate(sets, index)
     }
 
+    /// Moves the active set out of the worktree. Until [`Self::note_active`], the saved state says
+    /// that an install is under way.
     pub(super) fn store_active(&mut self, sets: &DependencySets) -> Result<()> {
         self.state.is_installing = true;
         self.save()?;
@@ -115,12 +123,14 @@ impl TreeBuilder<'_> {
         self.workspace.store_dependencies(folders, &sets.name_of(sets.active))
     }
 
+    /// Moves the stored set at `index` into the worktree.
     pub(super) fn activate(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         let folders = &sets.all[index].folders;
         self.workspace.bring_back_dependencies(folders, &sets.name_of(index))?;
         self.note_active(sets, index)
     }
 
+    /// Records that the set at `index` is in the worktree, and is complete.
     pub(super) fn note_active(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         sets.active = index;
         self.state.sets.insert(sets.name.clone(), sets.clone());
@@ -128,7 +138,8 @@ impl TreeBuilder<'_> {
         self.save()
     }
 
-    /// For when a process died while the sets were being moved or installed.
+    /// Drops every set and copies the checkout's again. Call it if a process died while the sets
+    /// were being moved or installed.
     pub(super) fn start_from_the_checkout(&mut self) -> Result<()> {
         self.workspace.seed_again()?;
         self.state.sets.clear();

@@ -1,4 +1,5 @@
-//! `workspace.setup`: run again when the dependencies differ, and for each tree if it also builds.
+//! Runs `workspace.setup`: again when a tree's dependencies differ, and for every tree if it also
+//! builds.
 
 use super::commands::StepResult;
 use super::{ProgressSink, Readiness, TreeBuilder, requirements};
@@ -7,14 +8,15 @@ use crate::languages::build::BuildStep;
 use crate::workspace::TreeId;
 
 impl TreeBuilder<'_> {
-    /// Runs it on the files of `tree`, with no earlier build's output. Returns it if it failed.
+    /// Runs `workspace.setup` on the files of `tree`, with no earlier build's output. Returns its
+    /// result only if it failed.
     pub(super) fn run_setup(
         &mut self,
         tree: &TreeId,
         sink: &mut ProgressSink,
     ) -> Result<Option<StepResult>> {
         let Some(script) = &self.config.workspace.setup else { return Ok(None) };
-        // Before the first set-up, a restore would take the seeded folders for strays.
+        // Before the first set-up, a restore would remove the copied dependencies as stray files.
         if self.workspace.set_up_for().is_some() {
             self.discard_build(tree)?;
         }
@@ -35,7 +37,8 @@ impl TreeBuilder<'_> {
         self.workspace.finish_setup(tree).map(|()| None)
     }
 
-    /// Runs it unless what it last made holds for `tree` too. Returns how it failed.
+    /// Runs `workspace.setup` again, unless what it last made holds for `tree` too. Returns the
+    /// failure, if there is one.
     pub(super) fn repeat_setup(
         &mut self,
         tree: &TreeId,
@@ -57,6 +60,7 @@ impl TreeBuilder<'_> {
         }))
     }
 
+    /// [`Self::settle`] for a project with `workspace.setup`.
     pub(super) fn settle_by_setup(
         &mut self,
         tree: &TreeId,
@@ -76,12 +80,14 @@ impl TreeBuilder<'_> {
         Ok(Ok(settled))
     }
 
-    /// Has it run again before the next tests, since it is another command now.
+    /// Makes `workspace.setup` run again before the next tests. Call it when the command has
+    /// changed.
     pub fn forget_setup(&mut self) -> Result<()> {
         self.state.setup_builds = None;
         self.save()
     }
 
+    /// Whether the last set-up was for other requirements than those of `tree`, or is unknown.
     fn was_set_up_for_others(&self, tree: &TreeId) -> Result<bool> {
         let repository = self.workspace.repository();
         match self.workspace.set_up_for() {

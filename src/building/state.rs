@@ -19,11 +19,11 @@ pub(super) const FILE_NAME: &str = "testbed.json";
 pub(super) struct BuilderState {
     /// Whether `workspace.setup` writes outside the dependency folders, once that has been seen.
     pub setup_builds: Option<bool>,
-    /// Set from the start of an install until its dependencies are whole.
+    /// Whether an install has begun and not finished, so that the dependencies may be incomplete.
     pub is_installing: bool,
     /// One tree for each version of the manifests that has been seen.
     pub manifest_versions: Vec<TreeId>,
-    /// By the `stored_name` of their language.
+    /// The sets of dependencies, by the `stored_name` of their language.
     pub sets: BTreeMap<String, DependencySets>,
     /// The trees that were tested without their own dependencies, and why.
     pub not_installed: HashMap<TreeId, String>,

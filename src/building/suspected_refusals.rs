@@ -1,15 +1,16 @@
-//! Test results that may be the sandbox's doing.
+//! Test results that the sandbox may have caused.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::process::Refusal;
 
-/// What has been seen in one workspace, on any tree, that the sandbox may have caused.
+/// The test results in one workspace, on any tree, that the sandbox may have caused. The verdict
+/// mentions them, so that the user knows what to allow.
 #[derive(Debug, Default)]
 pub struct SuspectedRefusals {
     /// The tests and files that ended in a permission error, with what may have been refused.
     pub refused: BTreeMap<String, Refusal>,
-    /// Those that ended in an error which hides its cause, such as a failed command.
+    /// The tests and files that ended in an error which hides its cause, such as a failed command.
     pub unexplained: BTreeSet<String>,
     /// For each withheld variable, the test files that name it and had a test skipped.
     pub skipped: BTreeMap<String, BTreeSet<String>>,

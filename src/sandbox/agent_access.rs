@@ -1,4 +1,5 @@
-//! What one agent gets beyond what the tests get: its keys, its login and its provider's credentials.
+//! What one agent gets beyond what the tests get: its keys, its login and its provider's
+//! credentials.
 //!
 //! Only the user's own variables and files decide it, and only when a command starts. A project's
 //! `karajan.toml` has no say, nor has a setting that an agent writes during a run.
@@ -15,24 +16,32 @@ use crate::config::{AgentName, Config};
 use crate::process::{Access, Environment, Refusal};
 use crate::{store, text};
 
+/// Environment variables, by name.
 type Variables = BTreeMap<String, String>;
 
 /// The variables and folders that one agent gets beyond those of the tests.
 #[derive(Debug, Clone, Default)]
 pub struct AgentAccess {
+    /// The variables that are withheld from other children.
     keys: Vec<&'static str>,
+    /// The CLI's own folders, which are created if they are missing.
     state: Vec<PathBuf>,
+    /// Further paths that it may write, if they exist.
     writable: Vec<PathBuf>,
+    /// The settings and credentials that it may read.
     readable: Vec<PathBuf>,
+    /// Another CLI's files that it may read.
     borrowed: Vec<PathBuf>,
-    /// The clouds that only the project or a flag chooses. Their credentials stay closed.
+    /// The clouds that only the project or a flag chooses. The agent does not get their
+    /// credentials.
     closed_clouds: Vec<&'static Cloud>,
     /// The agent's `env` in the user's own file.
     users_env: Variables,
 }
 
 impl AgentAccess {
-    /// `vendor` is that of the CLI behind the agent, if it is a known one.
+    /// The access of the agent `name`. `vendor` describes the CLI behind it, if that is a known
+    /// one.
     pub fn of(name: &AgentName, vendor: Option<&Vendor>, config: &Config) -> Self {
         let users_env = config.sandbox.user_agent_env.get(&name.name).cloned().unwrap_or_default();
         let Some(vendor) = vendor else { return Self { users_env, ..Self::default() } };
@@ -67,13 +76,13 @@ impl AgentAccess {
         it
     }
 
-    /// For a program of the user's, of which it is not known which vendor it calls.
+    /// Adds every vendor's keys, for a program of the user's that may call any vendor.
     pub fn with_every_key(mut self) -> Self {
         self.keys.extend(vendors::keys());
         self
     }
 
-    /// Where the user's own settings put a location for this agent.
+    /// Where the user's own settings for this agent put `location`.
     pub fn path(&self, location: ToolPath) -> Option<PathBuf> {
         location.path_with(&self.users_env)
     }
@@ -85,7 +94,7 @@ impl AgentAccess {
             return;
         }
         for folder in &self.state {
-            // With a home folder that cannot be written, the CLI says best what it cannot do without.
+            // If the home folder cannot be written, the CLI's own error will say what it needs.
             let _ = store::create_private_folder(folder);
         }
         // Another agent can write these, and could have made one a link to a credential.
@@ -94,8 +103,8 @@ impl AgentAccess {
         self.state.iter().chain(&self.writable).for_each(|path| env.allow(path, Access::Write));
     }
 
-    /// A credential that `env` lacks, of a cloud that the agent is set to use. The clouds' SDKs say
-    /// only that they found none.
+    /// A credential that `env` lacks, of a cloud that the agent is set to use. It explains a
+    /// failure, since the clouds' SDKs say only that they found no credentials.
     pub fn closed_credential(&self, env: &Environment) -> Option<Refusal> {
         self.closed_clouds.iter().find_map(|cloud| {
             let variable = cloud.variables.iter().find(|name| env.withholds(name));
@@ -112,8 +121,8 @@ fn paths(locations: &[&'static str], env: &Variables) -> Vec<PathBuf> {
     all.filter(|path| path != Path::new("/dev/null")).collect()
 }
 
-/// All that says which provider the CLI uses. It comes in five formats, so it is searched rather
-/// than parsed.
+/// The text of all the settings that say which provider the CLI uses. They come in five formats, so
+/// they are searched rather than parsed.
 fn settings_text<'a>(
     vendor: &Vendor,
     env: &Variables,
@@ -127,7 +136,8 @@ fn settings_text<'a>(
     format!("{}\n{}", lines.join("\n"), variables_text(vendor, env, words))
 }
 
-/// `words`, and the vendor's variables as `NAME=value`, with `env` over ours.
+/// A line of `NAME=value` for each of the vendor's variables, and then `words`. Values in `env`
+/// override Karajan's own.
 fn variables_text<'a>(
     vendor: &Vendor,
     env: &Variables,

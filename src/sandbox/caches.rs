@@ -10,15 +10,17 @@ use crate::text::names::is_listed;
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm", "$TMPDIR", "$XDG_RUNTIME_DIR"];
 
-/// Entries of `/dev`, by the start of their names. Disks are not among them.
+/// Patterns of the entries of `/dev` that children may write. Disks and numbered terminals are not
+/// among them.
 const DEVICES: &str = "dri* dtracehelper* full* fuse* kfd* kvm* mqueue* null* nvidia* ptmx* pts* \
                        random* tty urandom* zero*";
 
-/// The keychain's files are written by whichever program saves a login.
+/// What is also writable on macOS. The keychain's files are written by whichever program saves a
+/// login.
 const ON_MACOS: &[&str] =
     &["/dev", "/private/var/folders", "~/Library/Caches", "~/Library/Keychains"];
 
-/// A variable with such an ending names a cache, as `GOCACHE` and `UV_CACHE_DIR` do.
+/// Patterns of the variables that name a cache, as `GOCACHE` and `UV_CACHE_DIR` do.
 const CACHE_VARIABLES: &str = "*CACHE *CACHE_DIR *CACHE_DIRECTORY *CACHE_FOLDER *CACHE_PATH \
                                *STORE_DIR *BROWSERS_PATH";
 
@@ -30,7 +32,8 @@ const CACHES: &[ToolCaches] = &[
     (&[], &["$SONAR_USER_HOME"]),
 ];
 
-/// `project` is the project's folder in the checkout.
+/// Every path that children may write outside their workspace. `project` is the project's folder in
+/// the checkout.
 pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathBuf> {
     let devices = entries(Path::new("/dev")).filter(|it| is_listed(DEVICES, file_name(it)));
     let mut all = [paths(TEMPORARY), devices.collect(), named_by_variables()].concat();
@@ -51,6 +54,7 @@ pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathB
     all
 }
 
+/// The caches that Karajan's own variables name. A missing folder is created.
 fn named_by_variables() -> Vec<PathBuf> {
     let names_cache = |name: &str| is_listed(CACHE_VARIABLES, &name.to_uppercase());
     let named = std::env::vars_os().filter(|(name, _)| names_cache(&name.to_string_lossy()));
@@ -58,6 +62,7 @@ fn named_by_variables() -> Vec<PathBuf> {
     paths.filter(|path| path.exists() || path.extension().is_some() || make(path)).collect()
 }
 
+/// One tool's caches that exist. The missing ones are created first if the tool is in use.
 fn caches_of((signs, caches): &ToolCaches, project: &Path) -> Vec<PathBuf> {
     let shows = |sign: &&str| {
         project.ancestors().any(|folder| folder.join(sign).is_file())

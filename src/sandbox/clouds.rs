@@ -1,11 +1,13 @@
 //! The clouds that serve models, and the credentials that a CLI needs to use one.
 
-/// Each path is a [`super::ToolPath`].
+/// The credentials of one cloud. Each path is written as a [`super::ToolPath`].
 #[derive(Debug)]
 pub(super) struct Cloud {
+    /// The variables that hold a credential.
     pub variables: &'static [&'static str],
+    /// The files and folders that hold credentials. A folder ends in `/`.
     pub stores: &'static [&'static str],
-    /// Where a refreshed token is saved.
+    /// The folders in which a refreshed token is saved.
     pub token_caches: &'static [&'static str],
 }
 
@@ -44,4 +46,5 @@ pub(super) const AZURE: Cloud = Cloud {
     token_caches: &["~/.azure", "$AZURE_CONFIG_DIR"],
 };
 
+/// Every cloud that serves models.
 pub(super) const CLOUDS: &[Cloud] = &[AWS, GOOGLE, AZURE];

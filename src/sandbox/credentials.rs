@@ -8,7 +8,7 @@ use regex::Regex;
 use super::clouds::CLOUDS;
 use super::{SandboxRules, ToolPath, vendors};
 
-/// The forges' tokens, the ssh agent, and what hands out either.
+/// The variables that hold a forge's token, lead to the ssh agent, or hand out either.
 const FORGE_VARIABLES: &[&str] = &[
     "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
     "ACTIONS_RUNTIME_TOKEN",
@@ -33,6 +33,7 @@ const FORGE_VARIABLES: &[&str] = &[
     "VSCODE_GIT_IPC_HANDLE",
 ];
 
+/// The variables that hold a cloud's credential, besides those in [`CLOUDS`].
 const CLOUD_VARIABLES: &[&str] = &[
     "ARM_CLIENT_SECRET",
     "CLOUDFLARE_API_TOKEN",
@@ -51,7 +52,7 @@ const CLOUD_VARIABLES: &[&str] = &[
     "VERCEL_TOKEN",
 ];
 
-/// The files and folders that hold credentials. A folder ends in `/`.
+/// The files and folders that hold credentials, besides those in [`CLOUDS`]. A folder ends in `/`.
 const STORES: &[&str] = &[
     "$DOCKER_CONFIG/config.json",
     "$GH_CONFIG_DIR/",
@@ -96,7 +97,7 @@ pub fn is_credential(name: &str) -> bool {
     vendors::is_key(name) || lists.flatten().any(|it| *it == name)
 }
 
-/// The files and folders that hold credentials.
+/// The paths of all the files and folders that hold credentials.
 pub(super) fn stores(languages: &[&SandboxRules]) -> Vec<PathBuf> {
     let stores = locations(languages).filter_map(ToolPath::path);
     // Some variables are set to `/dev/null` to switch a store off.
@@ -114,7 +115,8 @@ fn locations(languages: &[&SandboxRules]) -> impl Iterator<Item = ToolPath> {
     CLOUDS.iter().flat_map(|it| it.stores).chain(STORES).chain(of_languages).map(|it| ToolPath(it))
 }
 
-/// Whether a git configuration holds a token: in a remote's address, or as a CI job's checkout leaves it.
+/// Whether a git configuration holds a token: in a remote's address, or as a CI job's checkout
+/// leaves it.
 pub fn is_in_git_config(text: &str) -> bool {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let forms = r"(?im)^\s*extraheader\s*=|https?://([^/@\s]*:[^/@\s]+|[^/@\s]{20,})@";

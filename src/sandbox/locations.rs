@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// A path as a table gives it: `~/.npm`, or `$PNPM_HOME/store` with a variable first.
+/// The place of a tool's file or folder, as a table writes it: `~/.npm`, or `$PNPM_HOME/store` with
+/// a variable first.
 ///
-/// As in a shell, `${CARGO_HOME:-~/.cargo}/registry` gives the variable a default. Those of
+/// As in a shell, `${CARGO_HOME:-~/.cargo}/registry` gives the variable a default. The variables in
 /// `DEFAULTS`, such as `XDG_DATA_HOME`, need none.
 #[derive(Debug, Clone, Copy)]
 pub struct ToolPath(pub &'static str);
 
-/// Folders in the home folder.
+/// The defaults of well-known variables, relative to the home folder.
 const DEFAULTS: &[(&str, &str)] = &[
     ("CLAUDE_CONFIG_DIR", ".claude"),
     ("CODEX_HOME", ".codex"),
@@ -22,22 +23,23 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("XDG_STATE_HOME", ".local/state"),
 ];
 
+/// The user's home folder, if they have one.
 pub fn home() -> Option<PathBuf> {
     etcetera::home_dir().ok()
 }
 
 impl ToolPath {
-    /// `None` if it depends on a variable that is not set.
+    /// The path on this machine, or `None` if it depends on a variable that is not set.
     pub fn path(self) -> Option<PathBuf> {
         self.path_with(&BTreeMap::new())
     }
 
-    /// The same for a program that gets `env` on top of our variables.
+    /// The path for a program that gets `env` on top of Karajan's variables.
     pub(super) fn path_with(self, env: &BTreeMap<String, String>) -> Option<PathBuf> {
         self.find(&|name| env.get(name).map(Into::into).or_else(|| std::env::var_os(name)))
     }
 
-    /// Where it is if no variable moves it.
+    /// The path when no variable moves it.
     pub(super) fn usual_path(self) -> Option<PathBuf> {
         self.find(&|_| None)
     }
@@ -63,11 +65,12 @@ impl ToolPath {
     }
 }
 
+/// The paths of these [`ToolPath`]s, without those whose variable is not set.
 pub(super) fn paths(locations: &[&'static str]) -> Vec<PathBuf> {
     locations.iter().filter_map(|it| ToolPath(it).path()).collect()
 }
 
-/// The folders that stay read-only even if they lie inside a temporary folder.
+/// The user's own folders, which stay read-only even if they lie inside a temporary folder.
 pub(super) fn users_own() -> Vec<PathBuf> {
     let mut folders = paths(&["~", "$XDG_CONFIG_HOME", "$XDG_DATA_HOME", "$XDG_STATE_HOME"]);
     // Containers without a home folder often have this one in its place.

@@ -1,6 +1,8 @@
-//! What agents, tests, builds and analysers may touch. `process` enforces it.
+//! Decides what agents, tests, builds and analysers may read and write. `process` enforces it.
 //!
-//! `docs/sandbox.md` says what is confined and what is not.
+//! Start at [`Sandbox::confine`], which applies to every child. [`AgentAccess`] adds what one agent
+//! needs, and the other files are mostly tables. `docs/sandbox.md` says what is confined and what
+//! is not.
 
 mod agent_access;
 mod caches;
@@ -23,15 +25,16 @@ use crate::text;
 
 const MODE_VARIABLE: &str = "KARAJAN_SANDBOX";
 
-/// The sandbox of one command, after the check at its start.
+/// The sandbox of one Karajan command, as [`Sandbox::check`] found it at the start.
 #[derive(Debug, Clone, Default)]
 pub struct Sandbox {
-    /// `None` if nothing is confined. Credentials are withheld all the same.
+    /// The name of the system's sandbox, or `None` if nothing is confined. Credentials in variables
+    /// are withheld either way.
     pub mechanism: Option<&'static str>,
-    /// What the user should know of it, each for a `!` line.
+    /// Warnings about the sandbox, each for a `!` line.
     pub notices: Vec<String>,
     settings: SandboxSettings,
-    /// Variables that the configuration names as holding a credential.
+    /// The variable that the configuration names as holding SonarQube's token.
     sonar_token: Option<String>,
     /// The temporary folders, the devices and the tools' caches.
     writable: Vec<PathBuf>,
@@ -47,14 +50,15 @@ struct HiddenSettings {
     without_credentials: String,
 }
 
-/// The folders of one workspace and of its project.
+/// The folders of one workspace and of its project, by the access that children get to them.
 #[derive(Default)]
 pub struct SandboxFolders {
     pub writable: Vec<PathBuf>,
-    /// They stay so even inside a temporary folder or a cache.
+    /// Folders that stay read-only even inside a temporary folder or a cache.
     pub read_only: Vec<PathBuf>,
+    /// Files and folders that children can neither read nor write.
     pub hidden: Vec<PathBuf>,
-    /// A readable one, to which [`Sandbox::write_settings`] has written.
+    /// The readable folder to which [`Sandbox::write_settings`] has written.
     pub settings: PathBuf,
 }
 
@@ -95,7 +99,8 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// `None` if children may read the user's own `file`.
+    /// Prepares a copy of the user's `file` without its credentials, or returns `None` if children
+    /// may read the original.
     fn hide(&self, file: &'static ToolSettingsFile, project: &Path) -> Option<HiddenSettings> {
         let path = (file.find)(project).filter(|it| it.is_file() && !self.is_allowed(it))?;
         let without_credentials = (file.without_credentials)(&text::read(&path).ok()?)?;
@@ -117,7 +122,7 @@ impl Sandbox {
         self.hidden_settings.iter().find(|it| is_missed(it.file)).map(|it| it.path.as_path())
     }
 
-    /// Takes the user's credentials from `env`, and confines it to `folders`.
+    /// Withholds the user's credentials from `env`, and confines it to `folders`.
     pub fn confine(&self, env: &mut Environment, folders: &SandboxFolders) {
         self.withhold(env, |name| {
             credentials::is_credential(name)
@@ -146,7 +151,8 @@ impl Sandbox {
         env.confine(self.policy(folders, stores));
     }
 
-    /// For a program that is only asked a question in the user's folder `dir`, such as its version.
+    /// The environment for a program that is only asked a question, such as its version, in the
+    /// user's folder `dir`.
     pub fn for_question(&self, dir: &Path) -> Environment {
         let mut env = Environment::default();
         // There is no folder for copies of settings, and tools do without a file that is missing.
@@ -180,7 +186,8 @@ impl Sandbox {
         self.settings.allow_read.iter().chain(&self.settings.allow_write).any(|it| it == file)
     }
 
-    /// Of two rules for the same path, the later one holds.
+    /// The access to every path, with the credential `stores` hidden. Of two rules for the same
+    /// path, the later one holds.
     fn policy(&self, folders: &SandboxFolders, stores: Vec<PathBuf>) -> Policy {
         let options = self.languages.iter().filter_map(|it| it.temp_folder_option);
         let mut policy = Policy::default();
@@ -205,6 +212,7 @@ impl Sandbox {
     }
 }
 
+/// The mode that `KARAJAN_SANDBOX` sets, or else the configured one.
 fn mode(settings: &SandboxSettings) -> Result<SandboxMode> {
     let Some(value) = std::env::var_os(MODE_VARIABLE).filter(|value| !value.is_empty()) else {
         return Ok(settings.mode.unwrap_or_default());
@@ -225,6 +233,7 @@ fn not_available(why: &Error) -> Error {
     )
 }
 
+/// The notice that the project's configuration tries to loosen the sandbox, if it does.
 fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
     let keys = Vec::from_iter(settings.ignored_keys.iter().copied()).join(", ");
     let file = config::user_file().unwrap_or_default();
@@ -232,9 +241,11 @@ fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
     (!keys.is_empty()).then(|| format!("{keys} in {} is ignored: {reason}", config::FILE_NAME))
 }
 
-/// Landlock can allow only what exists. Returns a notice if the path is still missing.
+/// Creates an allowed folder that is missing, since Landlock can allow only what exists. Returns a
+/// notice if the path is still missing.
 ///
-/// The tables of credentials say whether a path of theirs is a file. Any other is judged by its name.
+/// The tables of credentials say whether a path of theirs is a file. Any other path is judged by
+/// its name.
 fn make_if_missing(path: &Path, languages: &[&SandboxRules]) -> Option<String> {
     const FILE_ENDINGS: &[&str] =
         &["config", "file", "history", "lock", "log", "pass", "rc", "token"];

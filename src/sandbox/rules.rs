@@ -10,12 +10,13 @@ use crate::process::Environment;
 /// Every path is written as a [`ToolPath`](super::Location).
 #[derive(Debug)]
 pub struct SandboxRules {
-    /// The folders that every child may write. Example: `(&["pom.xml", "mvn"], &["~/.m2/repository"])`.
+    /// The folders that every child may write. Example:
+    /// `(&["pom.xml", "mvn"], &["~/.m2/repository"])`.
     pub caches: &'static [ToolCaches],
     /// Further writable folders on macOS, whether or not they exist. Example: `"~/Library/pnpm"`.
     pub macos_caches: &'static [&'static str],
-    /// The files that a tool locks, each with the name of a cache beside it. The file is created and
-    /// may be written if that cache exists. Example: `("~/.cargo/.package-cache", "registry")`.
+    /// The files that a tool locks, each with the name of a cache beside it. The file is created
+    /// and may be written if that cache exists. Example: `("~/.cargo/.package-cache", "registry")`.
     pub lock_files: &'static [(&'static str, &'static str)],
     /// The files and folders that no child may read. A folder ends in `/`. Example: `"~/.pypirc"`.
     pub credential_stores: &'static [&'static str],
@@ -29,16 +30,17 @@ pub struct SandboxRules {
     /// The variables by which a test runner describes the running test. If Karajan itself was
     /// started by a test, they would mislead its children. Example: `"PYTEST_CURRENT_TEST"`.
     pub session_variables: &'static [&'static str],
-    /// The variables that name a folder to build in, which an agent's own sandbox must let it write.
-    /// Example: `"CARGO_TARGET_DIR"`.
+    /// The variables that name a folder to build in, which an agent's own sandbox must let it
+    /// write. Example: `"CARGO_TARGET_DIR"`.
     pub build_folder_variables: &'static [&'static str],
-    /// For tools that ignore `TMPDIR`: a variable of options, and the option that names the temporary
-    /// folder, with `{}` for its path. It is set only where `/tmp` cannot be written.
+    /// For tools that ignore `TMPDIR`: a variable of options, and the option that names the
+    /// temporary folder, with `{}` for its path. It is set only where `/tmp` cannot be written.
     /// Example: `("JAVA_TOOL_OPTIONS", "-Djava.io.tmpdir={}")`.
     pub temp_folder_option: Option<(&'static str, &'static str)>,
 }
 
-/// The programs or project files that show a tool to be in use, and that tool's caches.
+/// One tool's caches: first the programs or project files that show the tool to be in use, then the
+/// caches' paths.
 ///
 /// A missing cache of a tool in use is created, since the tool could not create it from inside the
 /// sandbox.

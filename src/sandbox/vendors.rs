@@ -39,22 +39,26 @@ pub(super) const API_KEYS: &[&str] = &[
     "ZHIPU_API_KEY",
 ];
 
-/// What one coding CLI needs of the user's. Each path is a [`ToolPath`].
+/// The user's keys and files that one coding CLI needs. Each path is written as a [`ToolPath`].
 #[derive(Debug)]
 pub struct Vendor {
+    /// The variables that hold its keys.
     pub(super) keys: &'static [&'static str],
     /// Whether it also gets all of [`API_KEYS`].
     pub(super) serves_any_vendor: bool,
-    /// The folders that it writes. They are made for it, since it could not make them itself.
+    /// The folders that it writes. Karajan creates them, since the CLI could not from inside the
+    /// sandbox.
     pub(super) state: &'static [&'static str],
-    /// What it writes if it is there.
+    /// The folders that it writes only if they exist.
     pub(super) optional_state: &'static [&'static str],
-    /// What it only reads. These may hold keys, so they are hidden from others like its state.
+    /// The files that it only reads. They may hold keys, so they are hidden from other children,
+    /// like its state.
     pub(super) private: &'static [&'static str],
-    /// What it reads of another CLI's, none of which is a login.
+    /// The files of another CLI's that it reads. None of them is a login.
     pub(super) borrowed: &'static [&'static str],
-    /// The files, and the starts of the variables' names, that say which provider it uses.
+    /// The files that say which provider it uses.
     pub(super) settings: &'static [&'static str],
+    /// The prefixes of the variables that say which provider it uses.
     pub(super) variables: &'static [&'static str],
     /// Each cloud that it can use, and a pattern of the setting that chooses it.
     pub(super) clouds: &'static [(&'static Cloud, &'static str)],

@@ -1,5 +1,6 @@
 //! The files through which roles hand their work on. Scripts rely on these names.
 
+/// One of the files that a run writes for the user to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Artifact {
     Task,

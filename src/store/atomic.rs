@@ -1,4 +1,4 @@
-//! Writes that a crash cannot tear.
+//! Writes that leave a file whole even after a crash.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -10,7 +10,8 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     write_atomically(path, serde_json::to_vec(value)?.as_slice())
 }
 
-/// Afterwards `path` holds all of `content`, or what it held before. Only its owner can read it.
+/// Replaces the file at `path` in one step, so that it holds either all of `content` or what it
+/// held before. Only its owner can read it.
 pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut write = || -> io::Result<()> {

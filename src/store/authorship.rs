@@ -1,4 +1,5 @@
-//! The record of each version of an artifact that Karajan wrote, by which an edit by hand is told.
+//! Records each version of an artifact that Karajan wrote, so that the user's edits can be told
+//! apart.
 
 use std::io::Write;
 use std::path::Path;
@@ -6,11 +7,13 @@ use std::path::Path;
 use super::{Artifact, RunFolder};
 use crate::error::Result;
 
-/// Has a line for each version. One that is lost only makes a version count as the user's.
+/// The file with a line for each version. Losing a line only makes that version count as the
+/// user's.
 const RECORD: &str = "written.txt";
 
 impl RunFolder {
-    /// Writes an artifact. If it replaces a version that Karajan did not write, `save` gets that first.
+    /// Writes an artifact. If it replaces a version that Karajan did not write, `save` gets that
+    /// first.
     pub fn write_artifact(
         &self,
         artifact: Artifact,
@@ -33,14 +36,15 @@ impl RunFolder {
         self.write(name, content)
     }
 
-    /// Earlier releases kept no record. The results of their runs are taken for Karajan's own, but
-    /// not the files that users are invited to edit.
+    /// The record of a run whose release kept none. Its results count as Karajan's own, but the
+    /// files that users are invited to edit do not.
     fn lines_for_earlier_release(&self) -> String {
         use Artifact::{Diff, Quality, Report, ReviewNotes, Security, TestResults};
         let results = [Diff, ReviewNotes, TestResults, Quality, Security, Report];
         results.into_iter().filter_map(|it| self.present_line(it).ok().flatten()).collect()
     }
 
+    /// The line for the version that is on the disk, if there is one.
     fn present_line(&self, artifact: Artifact) -> Result<Option<String>> {
         let path = self.path(artifact.file_name());
         let content = path.is_file().then(|| fs_err::read(&path)).transpose()?;
@@ -48,7 +52,8 @@ impl RunFolder {
     }
 }
 
-/// The hash is FNV-1a, because the standard library's may change from one release to the next.
+/// The record's line for one version. The hash is FNV-1a, because the standard library's may change
+/// from one release to the next.
 fn line_for(artifact: Artifact, content: &[u8]) -> String {
     let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
     let hash = content.iter().fold(0xcbf2_9ce4_8422_2325, step);

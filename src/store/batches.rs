@@ -1,4 +1,5 @@
-//! The files by which batches know their lists and each other, and a removed run's way back.
+//! The records that batches keep: their lists, their claims on tasks, and receipts for removed
+//! runs.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ const LISTS: &str = "lists";
 const CLAIMS: &str = "claims";
 const LOCK: &str = "lock";
 
-/// A lock on a file of the batches'. The system frees it when its process dies.
+/// A lock on one of the batches' files. The system frees it when its process dies.
 #[derive(Debug)]
 pub struct BatchLock {
     _file: File,
@@ -33,15 +34,17 @@ impl Store {
         read_all(&self.batches_path().join(LISTS))
     }
 
+    /// Writes the record of a list, under the name `file`.
     pub fn write_list(&self, file: &str, list: &impl Serialize, _guard: &BatchLock) -> Result<()> {
         self.write_batch(&format!("{LISTS}/{file}"), &serde_json::to_vec(list)?)
     }
 
+    /// The receipts of finished tasks whose runs have been removed.
     pub fn receipts<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
         Ok(read_all(&self.receipts_path())?.into_iter().map(|(_, it)| it).collect())
     }
 
-    /// Puts up a claim that holds for as long as the returned lock does.
+    /// Writes a claim for other batches to see. It holds for as long as the returned lock does.
     pub fn claim(&self, claim: &impl Serialize, _guard: &BatchLock) -> Result<BatchLock> {
         let name = format!("{CLAIMS}/{}", new_id());
         self.write_batch(&name, &serde_json::to_vec(claim)?)?;
@@ -50,7 +53,7 @@ impl Store {
         Ok(BatchLock { _file: file })
     }
 
-    /// The claims of the batches that are at work. It removes the others.
+    /// The claims of the batches that are running. Those of dead processes are removed.
     pub fn live_claims<T: DeserializeOwned>(&self, _guard: &BatchLock) -> Result<Vec<T>> {
         let (folder, mut live) = (self.batches_path().join(CLAIMS), Vec::new());
         for (name, claim) in read_all(&folder)? {
@@ -64,7 +67,7 @@ impl Store {
         Ok(live)
     }
 
-    /// Makes a removed run's folder again from these names and contents, whole or not at all.
+    /// Recreates a removed run's folder from these file names and contents, in one step.
     pub fn restore_run(&self, id: &str, files: &[(&str, &str)]) -> Result<RunFolder> {
         let run = self.run(id.to_owned());
         let draft = tempfile::Builder::new().prefix(".").tempdir_in(run.dir.with_file_name(""))?;
@@ -77,7 +80,8 @@ impl Store {
     }
 }
 
-/// The folder's JSON files by name. A draft that a crash left behind has a hidden name.
+/// The name and the value of each JSON file in `folder`. Hidden files are skipped, since a draft
+/// that a crash left behind has a hidden name.
 fn read_all<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(String, T)>> {
     let Some(entries) = if_found(fs_err::read_dir(folder))? else { return Ok(Vec::new()) };
     let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();

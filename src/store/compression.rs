@@ -1,12 +1,14 @@
-//! The bulky files of a finished run, packed until someone resumes it.
+//! Compresses the large files of a finished run, until someone resumes it.
 
 use std::path::{Path, PathBuf};
 
 use super::{Journal, RunFolder, RunLock, write_atomically};
 use crate::error::Result;
 
+/// The extension that a compressed file gets.
 pub(super) const COMPRESSED: &str = "zst";
-/// Smaller files stay as they are, where people can open them.
+/// The size from which a file is compressed. Smaller files stay plain, so that people can open
+/// them.
 const WORTH_COMPRESSING: u64 = 16 << 10;
 
 impl RunFolder {
@@ -14,6 +16,7 @@ impl RunFolder {
         !self.bulky_files().is_empty()
     }
 
+    /// Replaces each large file but the journal by a compressed one.
     pub fn compress(&self, _lock: &RunLock) -> Result<()> {
         for path in self.bulky_files() {
             let packed = zstd::stream::read::Encoder::new(fs_err::File::open(&path)?, 3)?;
@@ -30,6 +33,7 @@ impl RunFolder {
         bulky.map(|(path, _)| path).collect()
     }
 
+    /// Undoes [`Self::compress`].
     pub fn expand(&self, _lock: &RunLock) -> Result<()> {
         let packed: Vec<_> = self.files().filter(|(path, _)| is_compressed(path)).collect();
         for (path, _) in packed {

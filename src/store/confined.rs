@@ -15,21 +15,23 @@ use nix::fcntl::OFlag;
 use crate::error::{Error, Result};
 use crate::text;
 
-/// A folder that children can write to. Links that stay inside it are followed, and no others.
+/// A folder that children can write to, with operations that cannot leave it. Links that stay
+/// inside it are followed, and no others.
 ///
-/// Each path is either from this folder, or absolute.
+/// Each path is either relative to this folder, or absolute.
 #[derive(Debug, Clone, Copy)]
 pub struct Confined<'a> {
     root: &'a Path,
 }
 
 impl<'a> Confined<'a> {
-    /// `root` is a folder of Karajan's own making. If a link has taken its place, everything fails.
+    /// Confines operations to `root`, a folder that Karajan made. If a link has taken its place,
+    /// every operation fails.
     pub fn to(root: &'a Path) -> Self {
         Self { root }
     }
 
-    /// Where `path` leads, if that exists and is inside.
+    /// The real path that `path` leads to. Fails unless that exists and is inside.
     pub fn resolve(self, path: impl AsRef<Path>) -> io::Result<PathBuf> {
         let (root, path) = (self.real_root()?, self.root.join(path));
         let real = fs_err::canonicalize(&path)?;
@@ -50,7 +52,7 @@ impl<'a> Confined<'a> {
         read_plain_file(&self.resolve(path)?)
     }
 
-    /// Decodes the file as [`text::read`] does.
+    /// Reads a file, and decodes it as [`text::read`] does.
     pub fn read_text(self, path: impl AsRef<Path>) -> io::Result<String> {
         self.read(path).map(|bytes| text::decode(&bytes))
     }
@@ -98,7 +100,8 @@ impl<'a> Confined<'a> {
         remove_entry(&place).map(|()| place)
     }
 
-    /// Puts a new file in place of whatever is at `path`, so no other name of an old one changes.
+    /// Puts a new file in place of whatever is at `path`. The old file is not written to, so its
+    /// hard links keep their content.
     pub fn write(self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
         let place = self.make_parent(path.as_ref())?;
         if place.symlink_metadata().is_ok_and(|it| it.is_dir()) {
@@ -147,7 +150,8 @@ fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
     open_plain_file(path)?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// An ordinary `open` of a named pipe would wait for a writer for ever.
+/// Opens a file for reading, and fails on anything else. An ordinary `open` of a named pipe would
+/// wait for a writer for ever.
 fn open_plain_file(path: &Path) -> io::Result<File> {
     let flags = OFlag::O_NONBLOCK.bits();
     let file = fs_err::OpenOptions::new().read(true).custom_flags(flags).open(path)?;
@@ -175,7 +179,8 @@ pub fn remove_entry(path: &Path) -> Result<()> {
     }
 }
 
-/// Go's module cache and tests of permissions leave read-only folders.
+/// Lets the owner write every folder under `top`. Go's module cache and tests of permissions leave
+/// read-only ones.
 fn make_folders_writable(top: &Path) {
     for entry in walkdir::WalkDir::new(top).follow_root_links(false).into_iter().flatten() {
         if entry.file_type().is_dir() {

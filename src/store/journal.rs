@@ -9,25 +9,27 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::Store;
 use crate::error::{Error, Result};
 
+/// A run's journal, open for appending.
 #[derive(Debug)]
 pub struct Journal {
     file: File,
+    /// The length of the file's complete lines.
     length: u64,
-    /// Its links are put back at each sync, in case the checkout was cleaned meanwhile.
+    /// The store whose links are repaired at each sync, in case the checkout was cleaned meanwhile.
     pub(super) store: Option<Store>,
 }
 
 impl Journal {
     pub const FILE_NAME: &str = "events.jsonl";
 
-    /// The caller holds the run's lock.
+    /// Opens or creates the journal. The caller must hold the run's lock.
     pub(super) fn open(path: &Path) -> Result<Self> {
         let file = OpenOptions::new().create(true).append(true).open(path)?;
         let length = whole_lines(&fs_err::read(path)?).len() as u64;
         Ok(Self { file, length, store: None })
     }
 
-    /// The line is in the file on return, and on the disk after [`Journal::sync`].
+    /// Adds a line. It is in the file on return, and safe from a power cut after [`Journal::sync`].
     pub fn append(&mut self, line: &str) -> Result<()> {
         // A crash or a full disk may have left the start of a line behind.
         self.file.set_len(self.length)?;
@@ -43,7 +45,8 @@ impl Journal {
     }
 }
 
-/// Only the last line can be torn. Damage anywhere else is an error: skipping it would rewrite history.
+/// Parses a journal, without a last line that a crash cut short. Damage anywhere else is an error,
+/// since skipping it would rewrite history.
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<Vec<T>> {
     let lines = whole_lines(bytes).split_inclusive(|&byte| byte == b'\n').enumerate();
     lines
@@ -59,6 +62,7 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<Ve
         .collect()
 }
 
+/// The journal without its last line, if that is incomplete.
 fn whole_lines(bytes: &[u8]) -> &[u8] {
     let after_newline = |bytes: &[u8]| bytes.iter().rposition(|&b| b == b'\n').map_or(0, |i| i + 1);
     let end = after_newline(bytes);

@@ -11,7 +11,8 @@ use crate::error::Result;
 const LATEST: &str = "latest";
 
 impl Store {
-    /// Also takes in the edits of an editor that replaced a link instead of writing through it.
+    /// Points the links at the newest run. If an editor replaced a link by a file, that file's
+    /// content goes into the run first.
     pub fn show_newest(&self) -> Result<()> {
         let guard = self.lock()?;
         self.prepare(&guard)?;
@@ -26,7 +27,7 @@ impl Store {
     }
 
     /// Makes every link that is missing. No run depends on them, and the user may be deleting them
-    /// just now, so a failure is left to the next time.
+    /// just now, so a failure is ignored until the next time.
     pub(super) fn repair_links(&self) {
         let _ = self.lock().and_then(|guard| {
             self.prepare(&guard)?;
@@ -37,6 +38,7 @@ impl Store {
         });
     }
 
+    /// Replaces all the links by links to `run`'s files, or only removes them if there is no run.
     pub(super) fn link_to(&self, run: Option<&RunFolder>, _guard: &std::fs::File) -> Result<()> {
         let shown = self.shown();
         for name in public_names().chain([LATEST.to_owned()]) {
@@ -62,7 +64,7 @@ impl Store {
         present.try_for_each(|name| self.link(run, &name))
     }
 
-    /// A file of that name that is not ours is left alone.
+    /// Links one file of `run`. A file of that name that is not Karajan's is left alone.
     fn link(&self, run: &RunFolder, name: &str) -> Result<()> {
         let target = Path::new(RUNS).join(&run.id).join(name);
         match fs_err::os::unix::fs::symlink(target, self.dir.join(name)) {
@@ -71,11 +73,13 @@ impl Store {
         }
     }
 
+    /// The run that the links lead to now.
     fn shown(&self) -> Option<RunFolder> {
         let target = std::fs::read_link(self.dir.join(LATEST)).ok()?;
         Some(self.run(target.file_name()?.to_str()?.to_owned()))
     }
 
+    /// Waits until no other process is changing the links or creating a run.
     pub(super) fn lock(&self) -> Result<std::fs::File> {
         let folder = match &self.storage {
             Some(storage) => create_private_folder(&storage.dir).map(|()| &storage.dir)?,
@@ -87,6 +91,7 @@ impl Store {
     }
 }
 
+/// The names of the files that get a link.
 fn public_names() -> impl Iterator<Item = String> {
     let artifacts = Artifact::ALL.iter().map(|artifact| artifact.file_name().to_owned());
     let logs = Role::ALL.iter().map(|role| format!("{role}.log"));

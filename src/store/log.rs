@@ -9,22 +9,26 @@ use crate::error::Result;
 
 const CUT_MARK: &[u8] = b"\n[... cut here to stay within limits.max_artifact_size ...]\n";
 
-/// Takes from the pending output what may be written now, or all of it if the flag says that no more
-/// will come, and returns that without its secrets.
+/// A function that removes secrets from a log's output. It takes from the pending bytes those that
+/// may be written now, or all of them if the flag says that no more will come, and returns them
+/// without their secrets.
 pub type Mask = fn(&mut Vec<u8>, bool) -> Vec<u8>;
 
+/// A log file with a size limit, open for appending.
 #[derive(Debug)]
 pub struct Log {
     file: File,
     length: u64,
     limit: u64,
     mask: Mask,
+    /// Output that the mask has held back, since it may be the start of a secret.
     pending: Vec<u8>,
     is_best_effort: bool,
 }
 
 impl Log {
-    /// Appends to the file. Once it holds `limit` bytes, its middle makes way for what is new.
+    /// Opens the file for appending. Whenever it would outgrow `limit` bytes, its middle is cut
+    /// out.
     pub fn open(path: impl Into<PathBuf>, limit: u64) -> Result<Self> {
         let file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
         let (length, mask): (_, Mask) = (file.metadata()?.len(), |it, _| std::mem::take(it));
@@ -38,13 +42,13 @@ impl Log {
         self
     }
 
-    /// Makes it drop what cannot be written, so that a full disk does not cost a call its reply.
+    /// Makes the log ignore failed writes, so that a full disk does not cost a call its reply.
     pub fn best_effort(mut self) -> Self {
         self.is_best_effort = true;
         self
     }
 
-    /// For a second writer.
+    /// Opens the same file again, for a second writer.
     pub fn reopen(&self) -> Result<Self> {
         Ok(Self::open(self.path(), self.limit)?.masked(self.mask))
     }
@@ -74,7 +78,8 @@ impl Log {
         self.write(format!("{line}\n").as_bytes())
     }
 
-    /// In place rather than by renaming, so that `tail -f` goes on following the file.
+    /// Keeps only the start and the end of the file. It works in place rather than by renaming, so
+    /// that `tail -f` goes on following the file.
     fn cut_middle(&mut self) -> Result<()> {
         let head_length = self.limit / 4;
         let mut tail = CUT_MARK.to_vec();

@@ -1,4 +1,8 @@
 //! What Karajan keeps on disk: a folder for each run, with its journal, artifacts and logs.
+//!
+//! Start at [`Store`], which finds a project's runs, and [`RunFolder`], which is one run. The
+//! folder also has the file operations that other layers share: [`write_atomically`], and
+//! [`Confined`] for folders that children can write.
 
 mod artifact;
 mod atomic;

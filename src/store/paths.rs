@@ -1,4 +1,4 @@
-//! Questions about files and folders, to which a missing one is an ordinary answer.
+//! Small operations on files and folders, for most of which a missing file is not an error.
 
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt;

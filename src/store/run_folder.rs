@@ -16,17 +16,21 @@ use crate::error::{Error, Result};
 use crate::{process, text};
 
 const LOCK: &str = "lock";
-/// Up to four logs grow at once, and the artifacts need room too.
+/// Into how many shares a folder's size limit is divided. Up to four logs grow at once, and the
+/// artifacts need room too.
 const LOG_SHARES: u64 = 5;
 
+/// The folder that holds one run's journal, artifacts and logs.
 #[derive(Debug, Clone)]
 pub struct RunFolder {
     pub id: String,
+    /// The folder's real path. [`Self::shown_dir`] is the one for messages.
     pub dir: PathBuf,
     pub store: Store,
 }
 
-/// Held by the one process that may change a run. The system frees it when that process dies.
+/// The lock that the one process which may change a run holds. The system frees it when that
+/// process dies.
 #[derive(Debug)]
 pub struct RunLock {
     _file: std::fs::File,
@@ -42,7 +46,8 @@ impl RunFolder {
         self.store.dir.join(RUNS).join(&self.id)
     }
 
-    /// Holds `bytes` of the disk until it is dropped, for a write that must not fail.
+    /// Reserves `bytes` of the disk until the returned file is dropped, for a write that must not
+    /// fail.
     pub fn reserve_room(&self, bytes: usize) -> Result<std::fs::File> {
         // Zeros would take no room on a file system that compresses.
         let mut block = [0; 4096];
@@ -58,7 +63,7 @@ impl RunFolder {
         })
     }
 
-    /// `None` if another process has the run.
+    /// Locks the run, or returns `None` if another process has it.
     pub fn try_lock(&self) -> Result<Option<RunLock>> {
         let file = fs_err::File::create(self.path(LOCK))?.into_file();
         match file.try_lock() {
@@ -68,6 +73,7 @@ impl RunFolder {
         }
     }
 
+    /// Locks the run, and fails if another process is running it.
     pub fn lock(&self) -> Result<RunLock> {
         // `status` takes the lock for an instant to see whether it is free.
         for _ in 0..10 {
@@ -82,6 +88,7 @@ impl RunFolder {
         ))
     }
 
+    /// Whether a process holds the run's lock.
     pub fn is_live(&self) -> bool {
         std::fs::File::open(self.path(LOCK))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -99,6 +106,7 @@ impl RunFolder {
         journal::parse(&bytes, &self.path(Journal::FILE_NAME))
     }
 
+    /// Replaces a file in one step, and links it from `.karajan/` if it is a public one.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
         write_atomically(&self.path(name), content.as_ref())?;
         self.store.publish(name);
@@ -109,7 +117,8 @@ impl RunFolder {
         self.write(name, serde_json::to_string_pretty(value)? + "\n")
     }
 
-    /// People edit these files, so they are decoded as editors save them.
+    /// The text of a file, or `None` if it is missing. People edit these files, so any encoding
+    /// that editors save in is accepted.
     pub fn read(&self, name: &str) -> Result<Option<String>> {
         Ok(self.read_bytes(name)?.map(|bytes| text::decode(&bytes)))
     }
@@ -122,6 +131,7 @@ impl RunFolder {
         })
     }
 
+    /// The content of a file, compressed or not, or `None` if it is missing.
     pub fn read_bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let path = self.path(name);
         if let Some(bytes) = if_found(fs_err::read(&path))? {
@@ -131,7 +141,8 @@ impl RunFolder {
         Ok(compressed.map(zstd::decode_all).transpose()?)
     }
 
-    /// What a log has from `offset` on, and where that starts: earlier, if the log was cut since.
+    /// Reads a log from `offset` to its end. Also returns where that starts, which is earlier if
+    /// the log was cut since.
     pub fn read_from(&self, name: &str, offset: u64) -> Result<Option<(u64, Vec<u8>)>> {
         let Ok(mut file) = fs_err::File::open(self.path(name)) else {
             let whole = self.read_bytes(name)?.filter(|_| offset == 0);
@@ -143,13 +154,14 @@ impl RunFolder {
         Ok(Some((start, bytes)))
     }
 
+    /// The last `limit` bytes of a log.
     pub fn read_tail(&self, name: &str, limit: u64) -> Result<String> {
         let length = self.path(name).metadata().map_or(0, |metadata| metadata.len());
         let (_, bytes) = self.read_from(name, length.saturating_sub(limit))?.unwrap_or_default();
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    /// The log may grow by a share of what the folder has left of `cap`.
+    /// Opens a log, which may grow by a share of what the folder has left of its size limit `cap`.
     pub fn log(&self, name: &str, cap: u64) -> Result<Log> {
         let path = self.path(name);
         let length = path.metadata().map_or(0, |metadata| metadata.len());
@@ -159,6 +171,7 @@ impl RunFolder {
         Ok(log)
     }
 
+    /// The total size of the folder's files, in bytes.
     pub fn size(&self) -> u64 {
         self.files().map(|(_, length)| length).sum()
     }
@@ -168,6 +181,7 @@ impl RunFolder {
         self.store.show_newest()
     }
 
+    /// The path and the size of each file in the folder.
     pub(super) fn files(&self) -> impl Iterator<Item = (PathBuf, u64)> {
         let files = WalkDir::new(&self.dir).into_iter().flatten();
         files.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {

@@ -1,4 +1,4 @@
-//! `.karajan/`: the runs of a project.
+//! A project's `.karajan/` folder: creating, listing and finding its runs.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::DirBuilderExt;
@@ -16,19 +16,22 @@ pub const FOLDER_NAME: &str = ".karajan";
 pub(super) const RUNS: &str = "runs";
 const CACHE: &str = "cache";
 
+/// The runs of one project.
 #[derive(Debug, Clone)]
 pub struct Store {
+    /// The project's `.karajan/` folder.
     pub(super) dir: PathBuf,
+    /// Where the runs really lie, unless that is in `dir`.
     pub(super) storage: Option<RunStorage>,
 }
 
-/// The time in UTC, to the microsecond, so that ids sort by age.
+/// A new id. It is the time in UTC, to the microsecond, so that ids sort by age.
 pub fn new_id() -> String {
     let now = Timestamp::now();
     format!("{}-{:05x}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_microsecond())
 }
 
-/// The id that a name starts with, if it does.
+/// The id that `name` starts with, if it starts with one.
 pub fn id_at_start(name: &str) -> Option<&str> {
     const SHAPE: &str = "00000000-000000-00000";
     let fits = |(found, wanted): (u8, u8)| {
@@ -38,7 +41,8 @@ pub fn id_at_start(name: &str) -> Option<&str> {
 }
 
 impl Store {
-    /// Also puts back what a `git clean` took from `.karajan/`, if the project has any runs.
+    /// The store of the project in this folder. If it has any runs, the links that a `git clean`
+    /// took from `.karajan/` are put back.
     pub fn of(project: &Path) -> Self {
         let (dir, storage) = (project.join(FOLDER_NAME), RunStorage::of(project));
         // The user's own link to another place may be cleaned away too.
@@ -50,6 +54,7 @@ impl Store {
         store
     }
 
+    /// Creates and locks the folder of a new run, and points the links at it.
     pub fn create_run(&self) -> Result<(RunFolder, RunLock)> {
         let guard = self.lock()?;
         self.prepare(&guard)?;
@@ -63,8 +68,8 @@ impl Store {
         Ok((run, lock))
     }
 
-    /// Makes `.karajan/` and the way to the runs, hidden from git. A `.gitignore` that another tool
-    /// put here is left alone, and our folders get their own.
+    /// Creates `.karajan/` and its `runs`, hidden from git. A `.gitignore` that another tool put
+    /// here is left alone, and Karajan's folders then get their own.
     pub(super) fn prepare(&self, _guard: &std::fs::File) -> Result<()> {
         let rules = text::read(&self.dir.join(".gitignore"));
         let is_shared = rules.is_ok_and(|rules| !rules.lines().any(|rule| rule == "*"));
@@ -84,13 +89,14 @@ impl Store {
         }
     }
 
-    /// Where runs may lie.
+    /// The folders in which runs may lie.
     fn folders(&self) -> Vec<PathBuf> {
         let storage = self.storage.iter().map(|it| it.dir.clone());
         storage.chain([self.dir.join(RUNS)]).collect()
     }
 
-    /// The real place of what shows as `.karajan/runs/NAME`. Only there does it outlast a `git clean`.
+    /// The real path of what shows as `.karajan/runs/NAME`. Only there does it outlast a
+    /// `git clean`.
     fn entry(&self, name: &str) -> PathBuf {
         let runs = self.dir.join(RUNS);
         let is_left_there = is_real_folder(&runs) && is_real_folder(&runs.join(name));
@@ -100,7 +106,7 @@ impl Store {
         }
     }
 
-    /// Newest first.
+    /// All the project's runs, newest first.
     pub fn runs(&self) -> Result<Vec<RunFolder>> {
         let mut ids = BTreeSet::new();
         for folder in self.folders().iter().filter(|it| it.is_dir()) {
@@ -116,7 +122,7 @@ impl Store {
         Ok(runs.filter(is_ours).collect())
     }
 
-    /// By id or unique prefix; the newest if there is neither.
+    /// The run whose id starts with `prefix`, or without a prefix the newest run.
     pub fn find(&self, prefix: Option<&str>) -> Result<RunFolder> {
         let mut runs = self.runs()?;
         let Some(prefix) = prefix else {
@@ -135,17 +141,18 @@ impl Store {
         }
     }
 
-    /// For what several runs share and any of them can make again.
+    /// The path of a file that several runs share, and that any of them can make again.
     pub fn cache_path(&self, name: &str) -> PathBuf {
         self.dir.join(CACHE).join(name)
     }
 
-    /// Holds a small file for each finished task of a batch whose run has been removed.
+    /// The folder with a small file for each finished task of a batch whose run has been removed.
     pub fn receipts_path(&self) -> PathBuf {
         self.entry(".receipts")
     }
 
-    /// Holds a small file for each list that a batch has worked on, which says how it began.
+    /// The folder with a small file for each list that a batch has worked on, which says how it
+    /// began.
     pub fn batches_path(&self) -> PathBuf {
         self.entry(".batches")
     }

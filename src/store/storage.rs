@@ -1,4 +1,4 @@
-//! The place in git's directory where the runs really lie, and the way to it from `.karajan/runs`.
+//! Keeps the runs in git's directory, with a link to them from `.karajan/runs`.
 //!
 //! `git clean`, `git stash --all` and `make distclean` remove ignored files. They leave git's
 //! directory alone, so all that they can take from `.karajan/` is links, which are made again.
@@ -19,14 +19,16 @@ use super::{FOLDER_NAME, Store, remove_entry};
 use crate::error::Result;
 use crate::process::Command;
 
-/// In a checkout's git directory, with a folder for each project of that checkout.
+/// The folder in a checkout's git directory that has a folder of runs for each project of that
+/// checkout.
 pub const STORAGE_FOLDER: &str = "karajan-runs";
-/// Starts the name of a project's folder. Its path in the checkout follows.
+/// The start of the name of a project's folder. The project's path in the checkout follows,
+/// escaped.
 const PROJECT: &str = "project";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
 const IGNORE_FILE: &str = ".gitignore";
 
-/// The folder for one project's runs. It need not exist.
+/// The folder in git's directory for one project's runs. It need not exist.
 #[derive(Debug, Clone)]
 pub(super) struct RunStorage {
     pub dir: PathBuf,
@@ -34,7 +36,8 @@ pub(super) struct RunStorage {
 }
 
 impl RunStorage {
-    /// `None` outside a repository, and if the user has linked the runs to a place of their own.
+    /// The storage of the project in this folder. There is none outside a repository, or if the
+    /// user has linked the runs to a place of their own.
     pub fn of(project: &Path) -> Option<Self> {
         let top = project.join(FOLDER_NAME);
         let runs = top.join(RUNS);
@@ -51,7 +54,8 @@ impl RunStorage {
         Some(storage)
     }
 
-    /// A project's folder that was renamed inside its checkout still has the link to its runs.
+    /// Renames the storage after a project whose folder was renamed inside its checkout. The link
+    /// `runs` still has the old name.
     fn follow_renamed_project(&self, runs: &Path) {
         let Some(old) = storage_behind(runs).filter(|_| !self.dir.exists()) else { return };
         let decoded: Vec<u8> = percent_decode(old.as_os_str().as_bytes()).collect();
@@ -87,7 +91,7 @@ impl RunStorage {
 }
 
 impl Store {
-    /// Makes `.karajan/runs` a link to the shelter. Where it has to be a folder, for another tool's
+    /// Makes `.karajan/runs` a link to the storage. Where it has to be a folder, for another tool's
     /// files or to hold a `.gitignore`, it gets a link for each entry instead.
     pub(super) fn link_runs(&self, storage: &RunStorage, must_be_folder: bool) -> Result<()> {
         let runs = self.dir.join(RUNS);
@@ -108,7 +112,8 @@ impl Store {
         entries(&storage.dir).try_for_each(|path| storage.link(&runs.join(name_of(&path)), &path))
     }
 
-    /// Moves in what an earlier release left. Whatever cannot be moved is still read where it is.
+    /// Moves the runs that an earlier release left in `runs` to the storage. Whatever cannot be
+    /// moved is still read where it is.
     fn migrate_old_runs(&self, storage: &RunStorage, runs: &Path) {
         for path in entries(runs).filter(|path| is_real_folder(path)) {
             let name = name_of(&path).to_string_lossy().into_owned();
@@ -123,6 +128,7 @@ impl Store {
 /// The folders besides runs that earlier releases kept in `.karajan/runs`.
 const OLD_RECORDS: &[&str] = &[".batches", ".receipts"];
 
+/// Moves `from` to `to`. Two folders of records are merged.
 fn migrate(from: &Path, to: &Path) -> Result<()> {
     if !to.is_dir() {
         return move_whole(from, to);
@@ -135,7 +141,8 @@ fn migrate(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Across file systems too. At no instant does either name hold only a part.
+/// Moves a file or a folder, across file systems too. At no instant does either name hold only a
+/// part of it.
 fn move_whole(from: &Path, to: &Path) -> Result<()> {
     match fs_err::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
@@ -170,7 +177,7 @@ fn git_dir(folder: &Path) -> Option<PathBuf> {
     dir.canonicalize().ok().filter(|dir| dir.join("HEAD").symlink_metadata().is_ok())
 }
 
-/// The name of the shelter that a link leads to, or once led to.
+/// The name of the storage folder that a link leads to, or once led to.
 fn storage_behind(link: &Path) -> Option<PathBuf> {
     let target = link.read_link().ok()?;
     target.parent()?.ends_with(STORAGE_FOLDER).then(|| name_of(&target).into())

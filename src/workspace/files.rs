@@ -40,7 +40,7 @@ pub(super) fn copy_file(from: &Path, to: &Path) -> Result<()> {
     reflink_copy::reflink_or_copy(from, to).map(drop).map_err(failure)
 }
 
-/// The paths of [`files_under`] `top`, from the folder `root` that holds it.
+/// The paths of the [`files_under`] `top`, relative to `root`.
 pub(super) fn paths_under(top: &Path, root: &Path) -> Vec<PathBuf> {
     files_under(top).filter_map(|it| Some(it.path().strip_prefix(root).ok()?.into())).collect()
 }

@@ -1,13 +1,14 @@
 //! The user's repository, and the worktree in which a run does its work.
 //!
-//! It knows git and no language. [`WorkspaceRules`] tell it what to copy, to keep and to ignore.
+//! Start at [`Workspace`] and [`Repository`]. This layer knows git and no language.
+//! [`WorkspaceRules`] tell it what to copy, to keep and to ignore.
 //!
 //! | Folder | Job |
 //! |---|---|
 //! | `repository/` | Runs git on the user's repository: objects, references, remotes and settings |
 //! | `place/` | Where a workspace is on the disk, and which run it belongs to |
-//! | `worktree/` | A workspace's files, read as a tree and set to any tree, and its children's environment |
-//! | `untracked/` | The files that belong to no tree: dependencies, generated code and build output |
+//! | `worktree/` | Reads a workspace as a tree, sets it to a tree, and confines its children |
+//! | `untracked/` | The files in no tree: dependencies, generated code and build output |
 //! | `admission/` | Holds back the files of a change that are too large, or are compiled |
 //! | `in_place/` | A workspace that is the user's own checkout |
 //! | `rescue/` | Saves the user's work before a workspace is overwritten or removed |

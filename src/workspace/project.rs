@@ -10,18 +10,20 @@ use crate::error::Result;
 #[derive(Debug, Clone)]
 pub struct Project {
     pub repository: Repository,
-    /// From the repository's root; empty for the root itself.
+    /// The project's path from the repository's root, which is empty for the root itself.
     pub prefix: String,
 }
 
 impl Project {
-    /// The nearest folder upwards with a `karajan.toml`, else with a manifest, else the root.
+    /// The project that holds `dir`: the nearest folder upwards with a `karajan.toml`, else the
+    /// nearest with a manifest, else the repository's root.
     pub fn around(dir: &Path, rules: WorkspaceRuleSet) -> Result<Self> {
         let repository = Repository::around(dir, rules)?;
         Self::within(&repository, dir, |file| repository.root.join(file).is_file())
     }
 
-    /// The same, where `has_file` says whether the repository has a file, by its path from the root.
+    /// [`Self::around`] for any version of the files. `has_file` says whether that has a file,
+    /// given its path from the root.
     pub fn within(
         repository: &Repository,
         dir: &Path,

@@ -27,8 +27,8 @@ pub struct WorkspaceRules {
     /// Where installed dependencies are. A new worktree gets those that git does not track from the
     /// checkout, and keeps them for every tree. Example: `DependencyStore::Copied(".yarn")`.
     pub stores: &'static [DependencyStore],
-    /// Patterns of what tools download or work out. It is not copied, but once an install or a build
-    /// has made it, it is kept for every tree. Example: `".gradle"`.
+    /// Patterns of what tools download or work out. It is not copied, but once an install or a
+    /// build has made it, it is kept for every tree. Example: `".gradle"`.
     pub caches: &'static str,
     /// What running the tests leaves behind, in the syntax of `.gitignore`. It is never part of a
     /// change, even in a project that ignores nothing. Example: `".pytest_cache/"`.
@@ -48,8 +48,8 @@ pub struct WorkspaceRules {
     /// Finds the files that the build settings say are generated, from the repository's root, such
     /// as `_version.py`. Those that git ignores are brought from the checkout.
     pub generated_files: Option<fn(&Workspace) -> Vec<PathBuf>>,
-    /// Mends a file that was just copied, if it holds the path of its old place, as a launcher does.
-    /// It gets the copy, the root that it was copied from, and the root that it was copied to.
+    /// Corrects a file that was just copied, if it holds the path of its old place, as a launcher
+    /// does.
     pub relocate_copy: Option<RelocateCopy>,
     /// Sets the variables by which tools find the code under the root, such as `PYTHONPATH`.
     pub set_variables: Option<fn(&mut Environment, &Project, &Path)>,
@@ -71,8 +71,8 @@ pub enum DependencyStore {
     Copied(&'static str),
     /// A lock file of this name, which is copied, and is also kept if the base's tests write it.
     LockFile(&'static str),
-    /// A folder of this name, which is copied. It is kept package by package, so that a package which
-    /// no manifest asks for is removed.
+    /// A folder of this name, which is copied. It is kept package by package, so that a package
+    /// which no manifest asks for is removed.
     Packages(&'static str),
     /// A folder of this name, which is copied. Where none of the listed manifests is beside it, one
     /// that a build writes counts as the build's output.
@@ -84,20 +84,22 @@ pub enum DependencyStore {
 /// A folder of dependencies that borrows the packages of the checkout's, as a virtualenv can.
 #[derive(Debug)]
 pub struct LayeredStore {
-    /// The file in it by which it is known, whatever its name. Example: `"pyvenv.cfg"`.
+    /// The file inside it by which it is recognised, whatever the folder's name. Example:
+    /// `"pyvenv.cfg"`.
     pub marker: &'static str,
     /// Makes the layer. It gets the checkout's root, the worktree's root, and the folder's path.
     pub create: fn(&Path, &Path, &Path) -> Result<()>,
     /// Points the layer at a checkout that may have moved. It gets the files that hold the layer,
     /// the folder's path among them, and the checkout's root.
     pub follow_checkout: fn(Confined, &Path, &Path) -> Result<()>,
-    /// Whether the project in this folder has dependencies, which may be installed outside the checkout.
+    /// Whether the project in this folder has dependencies, which may be installed outside the
+    /// checkout.
     pub has_dependencies: fn(&Path) -> bool,
 }
 
 /// A folder in which a compiler keeps its work from one tree to the next.
 pub struct BuildFolder {
-    /// From the repository's root.
+    /// The folder's path from the repository's root.
     pub path: PathBuf,
     /// The only entry of it that is kept, or `None` to keep it all. Use it where the folder may not
     /// be the compiler's, since an agent could hide code in whatever is kept.
@@ -141,7 +143,7 @@ impl WorkspaceRuleSet {
         ALWAYS_IGNORED.split_whitespace().chain(self.words(|it| it.always_ignored))
     }
 
-    /// Whether `path` itself is litter, whatever the folders above it are.
+    /// Whether `path` itself is always ignored, whatever the folders above it are.
     pub(super) fn is_always_ignored(self, path: &Path) -> bool {
         let path = path.components().as_path().to_string_lossy();
         self.always_ignored()

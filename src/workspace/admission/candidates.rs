@@ -16,9 +16,10 @@ use crate::workspace::{Difference, Repository, TreeEntry, TreeId};
 #[derive(Debug)]
 pub struct ChangedPath {
     pub path: PathBuf,
-    /// `None` if the file is gone.
+    /// The size in bytes, or `None` if the file is gone.
     pub size: Option<u64>,
-    /// The blob, if the index has the file as it is. If not, the file is yet to be stored.
+    /// The id of the blob, if the index has the file as it is. `None` if the file is yet to be
+    /// stored.
     pub stored: Option<Box<str>>,
     /// Whether the index differs from the base here.
     pub is_staged: bool,
@@ -36,7 +37,7 @@ impl ChangedPath {
     }
 }
 
-/// The working tree and the index of `git`, beside a base.
+/// A view of how the working tree and the index of `git` differ from a base.
 pub struct ChangeInspector<'a> {
     pub repository: &'a Repository,
     pub git: &'a Git,
@@ -46,21 +47,23 @@ pub struct ChangeInspector<'a> {
 /// What a project's attributes say of some paths.
 #[derive(Default)]
 pub struct Attributes {
-    /// Git LFS stores them, so the repository gets only a pointer.
+    /// The paths that Git LFS stores, so that the repository gets only a pointer.
     pub in_lfs: HashSet<PathBuf>,
+    /// The paths that are marked `binary`.
     pub binary: HashSet<PathBuf>,
 }
 
 impl ChangeInspector<'_> {
-    /// `changed` are the paths at which the working tree differs from the index. The size of a
-    /// stored file is 0 until [`Self::measure_stored`].
+    /// Every path that may differ from the base. `changed` are those at which the working tree
+    /// differs from the index. The size of a stored file is 0 until [`Self::measure_stored`].
     pub fn candidates(&self, changed: Vec<PathBuf>) -> Result<Vec<ChangedPath>> {
         let mut staged = self.staged()?;
         let mut all: Vec<ChangedPath> = Vec::with_capacity(changed.len());
         let root = &self.git.dir;
         for path in changed {
             check_interrupt_outside_clean_up()?;
-            // The files of one folder come together, and the way to it needs only one look.
+            // The files of one folder are listed together, so its path is checked for links only
+            // once.
             let last = all.last().filter(|it| it.size.is_some());
             let is_beside_last = last.is_some_and(|it| it.path.parent() == path.parent());
             let found = root.join(&path).symlink_metadata().ok();
@@ -85,6 +88,7 @@ impl ChangeInspector<'_> {
         Ok(read_differences(&mut &*self.git.run(&args)?)?.into_iter().map(staged).collect())
     }
 
+    /// Fills in the size of each file that the index has.
     pub fn measure_stored(&self, all: &mut [ChangedPath]) -> Result<()> {
         let is_stored = |file: &ChangedPath| file.size.is_some() && file.stored.is_some();
         let blobs = all.iter().filter(|it| is_stored(it)).filter_map(|it| it.stored.as_deref());
@@ -100,8 +104,8 @@ impl ChangeInspector<'_> {
         Ok(self.repository.plumbing.find(blob)?.map_or(0, |it| it.size as u64))
     }
 
-    /// Fills in each one's `old`, and returns the base's paths that are `wanted`. It lists the
-    /// whole base, so it is only for a change that may be refused.
+    /// Fills in each file's `old`, and returns the base's paths that are `wanted`. It lists the
+    /// whole base, so call it only for a change that may be refused.
     pub fn look_up_base(
         &self,
         all: &mut [ChangedPath],
@@ -115,6 +119,7 @@ impl ChangeInspector<'_> {
         Ok(blobs.into_keys().filter(|path| wanted(path)).collect())
     }
 
+    /// The kind of product that the file is, going by its first bytes.
     pub fn product(&self, file: &ChangedPath) -> Result<Option<Product>> {
         check_interrupt_outside_clean_up()?;
         let read = |content: &mut dyn Read| -> io::Result<_> {
@@ -133,7 +138,7 @@ impl ChangeInspector<'_> {
         }
     }
 
-    /// The id that the file has or would get. Nothing is stored.
+    /// The blob id that the file has or would get. Nothing is stored.
     pub fn blob_of(&self, file: &ChangedPath) -> Result<String> {
         match &file.stored {
             Some(blob) => Ok(blob.to_string()),

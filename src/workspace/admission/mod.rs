@@ -1,4 +1,7 @@
-//! Which files of a change may enter the user's repository. It is decided before git stores any.
+//! Decides which files of a change may enter the user's repository, before git stores any.
+//!
+//! Start at [`ChangeInspector::admit`]. It refuses compiled files, core dumps, and whatever exceeds
+//! the limits on the number and the size of new files.
 
 pub(super) mod candidates;
 pub(super) mod products;
@@ -18,7 +21,7 @@ use crate::limits::{LARGEST_CHANGE, LARGEST_FILE, MOST_ADDED_FILES, mebibytes, t
 /// A file, or the new files of a folder, that a change may not have.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RefusedPath {
-    /// A folder's ends in `/`.
+    /// The path from the repository's root. A folder's path ends in `/`.
     pub path: String,
     #[serde(rename = "ground")]
     pub cause: RefusalCause,
@@ -31,7 +34,9 @@ pub struct RefusedPath {
 /// The kind of reason for which a file is refused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RefusalCause {
+    /// It is too large, or the change adds too many files or bytes.
     Size,
+    /// It is a compiler's output or a core dump.
     Product,
 }
 
@@ -54,33 +59,37 @@ impl RefusedPath {
     }
 }
 
-/// The changed paths of a working tree, sorted out.
+/// The changed paths of a working tree, divided into those that may be stored and the rest.
 #[derive(Debug, Default)]
 pub(super) struct Admission {
+    /// The paths that may be stored, and are not in the index yet.
     pub admitted: Vec<PathBuf>,
-    /// The files of the refusals that are not stored.
+    /// The refused files that are not in the index.
     pub held_back: Vec<PathBuf>,
     pub refusals: Vec<RefusedPath>,
 }
 
-/// Whether what an index has already is judged too, or only counts towards the totals.
+/// How the files that an index has already are treated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Staged {
+    /// They can be refused like any other.
     Judged,
+    /// They are never refused, and only count towards the totals.
     Counted,
 }
 
-/// The files of a change, while they are being checked against the limits.
+/// One check of a change's files against the limits.
 struct LimitCheck<'a> {
     inspector: &'a ChangeInspector<'a>,
     staged: Staged,
-    /// Those that have not been refused.
+    /// The files that have not been refused so far.
     files: Vec<ChangedPath>,
     result: Admission,
 }
 
 impl ChangeInspector<'_> {
-    /// `changed` are the paths at which the working tree differs from the index.
+    /// Checks the change against the limits. `changed` are the paths at which the working tree
+    /// differs from the index.
     pub fn admit(&self, changed: Vec<PathBuf>, staged: Staged) -> Result<Admission> {
         let files = self.candidates(changed)?;
         let mut check = LimitCheck { inspector: self, staged, files, result: Admission::default() };
@@ -104,6 +113,7 @@ impl LimitCheck<'_> {
         file.stored.is_none() || self.staged == Staged::Judged
     }
 
+    /// Refuses folders until the change adds few enough files.
     fn limit_count(&mut self) -> Result<()> {
         if self.files.len() <= MOST_ADDED_FILES {
             return Ok(());
@@ -118,7 +128,7 @@ impl LimitCheck<'_> {
         Ok(())
     }
 
-    /// The products that their place does not excuse.
+    /// The compiled files and core dumps that lie where no project would commit one.
     fn products(&self) -> Result<HashMap<PathBuf, Product>> {
         let (mut found, Git { dir, rules, .. }) = (HashMap::new(), self.inspector.git);
         let outputs: Vec<_> = rules.words(|it| it.compiler_folders).collect();
@@ -134,7 +144,8 @@ impl LimitCheck<'_> {
         Ok(found)
     }
 
-    /// Weighs the files against what the base has, and against what the project says of them.
+    /// Refuses the `products` and the large files, unless the base or the project's attributes
+    /// excuse them, and then limits the total size.
     fn look_closely(&mut self, mut products: HashMap<PathBuf, Product>) -> Result<()> {
         // A project that has `lib/a.so` commits such files in that folder.
         let sort = |path: &Path| Some((path.parent()?.to_owned(), path.extension()?.to_owned()));
@@ -179,7 +190,8 @@ impl LimitCheck<'_> {
         Ok(())
     }
 
-    /// `removed` are the blobs of the same size that the change removes.
+    /// Whether `file` has the content of one of `removed`, the blobs of its size that the change
+    /// removes.
     fn was_moved(&self, file: &ChangedPath, removed: Option<&HashSet<Box<str>>>) -> Result<bool> {
         removed
             .map_or(Ok(false), |blobs| Ok(blobs.contains(self.inspector.blob_of(file)?.as_str())))
@@ -223,6 +235,7 @@ impl LimitCheck<'_> {
     }
 }
 
+/// The refusal of a single file, or `None` if it is neither too large nor a product.
 fn refuse(file: &ChangedPath, is_too_large: bool, product: Option<Product>) -> Option<RefusedPath> {
     let (cause, reason) = if is_too_large {
         let what = product.map(|it| format!("{} of ", it.name())).unwrap_or_default();
@@ -235,7 +248,8 @@ fn refuse(file: &ChangedPath, is_too_large: bool, product: Option<Product>) -> O
     Some(RefusedPath { path, cause, reason, is_staged: file.is_staged })
 }
 
-/// Files with a weight each. A group of them is a list of their positions.
+/// Files with a weight each, among which the heaviest folders are found. A group of files is a list
+/// of their indexes.
 struct WeightedFiles<'a> {
     files: &'a [ChangedPath],
     weights: &'a [u64],
@@ -251,7 +265,8 @@ impl WeightedFiles<'_> {
         self.files[index].path.parent()?.iter().nth(depth)
     }
 
-    /// A group for each folder at this depth, and one for the files beside those. The heaviest is first.
+    /// A group for each folder at this depth, and one for the files beside those. The heaviest is
+    /// first.
     fn groups(&self, group: Vec<usize>, depth: usize) -> Vec<Vec<usize>> {
         let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for index in group {
@@ -277,6 +292,7 @@ impl WeightedFiles<'_> {
         (group, depth)
     }
 
+    /// The path of the group's folder at this depth, ending in `/`.
     fn name(&self, group: &[usize], depth: usize) -> String {
         let folder = group.first().and_then(|&index| self.files[index].path.parent());
         let folder: PathBuf = folder.into_iter().flatten().take(depth + 1).collect();

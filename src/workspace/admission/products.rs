@@ -1,4 +1,5 @@
-//! Tells a compiler's output and a core dump from other files, by their first bytes and their place.
+//! Tells a compiler's output and a core dump from other files, by their first bytes and their
+//! place.
 
 use std::path::Path;
 
@@ -7,11 +8,11 @@ use crate::text::names::is_listed;
 /// How much of a file [`Product::of`] needs.
 pub const HEAD: u64 = 1024;
 
-/// A folder with one of these in its name holds the inputs of tests, whatever they are.
+/// Words that mark a folder as holding the inputs of tests, whatever those are.
 const FIXTURE_WORDS: &[&str] = &["fixture", "testdata", "test-data", "test_data", "corpus"];
-/// Projects commit compiled files in these.
-const KEPT_FOLDERS: &str = "3rdparty assets binaries data deps external firmware inputs jnilibs libs \
-                            prebuilds prebuilt prebuilts res resources samples third-party \
+/// The folders in which projects commit compiled files.
+const KEPT_FOLDERS: &str = "3rdparty assets binaries data deps external firmware inputs jnilibs \
+                            libs prebuilds prebuilt prebuilts res resources samples third-party \
                             third_party thirdparty vendor vendored";
 const TEST_FOLDERS: &str = "__tests__ e2e spec t test testing tests testsuite";
 const OUTPUT_FOLDERS: &str = "_build build dist obj out target";
@@ -25,7 +26,7 @@ pub enum Product {
 }
 
 impl Product {
-    /// What a file that begins with `head` is.
+    /// The kind of product that a file beginning with `head` is, if it is one.
     pub fn of(head: &[u8]) -> Option<Self> {
         match head {
             // The file's type is at byte 16, in the byte order that byte 5 gives.
@@ -52,7 +53,8 @@ impl Product {
     }
 
     /// Whether such a file at `path` was surely left behind, and not put there as an input.
-    /// `has_source` says whether a source file of the same name is beside it.
+    /// `outputs` are the languages' own names of output folders, and `has_source` says whether a
+    /// source file of the same name is beside it.
     pub fn is_stray(self, path: &Path, outputs: &[&str], has_source: impl Fn() -> bool) -> bool {
         let folders = path.parent().into_iter().flatten();
         let folders: Vec<_> = folders.map(|it| it.to_string_lossy().to_lowercase()).collect();
@@ -79,7 +81,8 @@ impl Product {
     }
 }
 
-/// `core`, `core.1234`, `core.python3.1234`, or Valgrind's `vgcore.1234`.
+/// Whether the file has a core dump's usual name: `core`, `core.1234`, `core.python3.1234`, or
+/// Valgrind's `vgcore.1234`.
 fn is_named_by_the_system(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let has_number = name.ends_with(|c: char| c.is_ascii_digit());

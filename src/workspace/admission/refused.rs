@@ -9,9 +9,9 @@ use crate::store::{read_json, remove_entry, write_json};
 use crate::workspace::rescue::backup;
 use crate::workspace::{TreeId, Workspace};
 
-/// In the workspace's home: the last attempt's tree, and what was left out of it.
+/// The file in the workspace's home that has the last attempt's tree, and what was left out of it.
 const LAST_ATTEMPT: &str = "refused.json";
-/// A longer list would tell nobody more.
+/// How many refusals are recorded. A longer list would tell nobody more.
 const MOST_REFUSALS: usize = 30;
 
 impl Workspace {
@@ -21,6 +21,7 @@ impl Workspace {
         saved.filter(|(attempt, _)| attempt == tree).map_or_else(Vec::new, |(_, refusals)| refusals)
     }
 
+    /// Records what was left out of the attempt `tree`, for [`Self::refused_from`].
     pub(in crate::workspace) fn note_attempt(
         &self,
         tree: &TreeId,
@@ -34,7 +35,7 @@ impl Workspace {
         write_json(&file, &(tree, refusals))
     }
 
-    /// Moves these files to the run's shelf, since they may be the user's. A tracked one gets its
+    /// Moves these files to the run's backup, since they may be the user's. A tracked one gets its
     /// stored version back.
     pub(in crate::workspace) fn set_aside(&self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {

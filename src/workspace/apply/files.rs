@@ -1,4 +1,4 @@
-//! Single files: told from their earlier selves, and moved or copied in one step.
+//! Operations on single files: noticing an edit, and moving or copying in one step.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
@@ -12,20 +12,22 @@ use crate::error::{Error, Result};
 use crate::store::if_found;
 use crate::workspace::files::content_hash;
 
-/// A copy has this name, beside its destination, until it is whole.
+/// The name that a copy has, beside its destination, until it is complete.
 const PARTIAL: &str = ".karajan-apply.partial";
 
-/// What a file or a link holds. Its times are no part of that.
+/// A digest of what a file or a link holds, by which an edit is noticed. The file's times are no
+/// part of it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct FileDigest {
     is_link: bool,
     is_executable: bool,
-    /// If another release hashes otherwise, it takes the file for edited and leaves it alone.
+    /// The hash of the content. A release that hashes otherwise takes the file for edited, and so
+    /// leaves it alone.
     hash: u64,
 }
 
 impl FileDigest {
-    /// `None` if there is no file or link at `path`.
+    /// The digest of the file or link at `path` under `root`, or `None` if there is none.
     pub fn of(root: &Path, path: &Path) -> Result<Option<Self>> {
         let found = look(root, path).map_err(failure("read", path))?;
         let found = found.filter(|it| it.is_file() || it.is_symlink());
@@ -39,7 +41,7 @@ impl FileDigest {
     }
 }
 
-/// What is at `path`, without following a link there or on the way from `root`.
+/// The metadata of what is at `path`, without following a link there or on the way from `root`.
 pub(super) fn look(root: &Path, path: &Path) -> io::Result<Option<Metadata>> {
     let (mut full_path, mut found) = (root.to_owned(), Some(root.metadata()?));
     for name in path {
@@ -64,7 +66,7 @@ pub(super) fn without_case(path: &Path) -> String {
     path.to_string_lossy().to_lowercase()
 }
 
-/// Renames, also to another file system. `to` is never missing or half written.
+/// Moves a file, across file systems too. `to` is never missing or half written.
 pub(super) fn transfer(from: &Path, to: &Path) -> io::Result<()> {
     match fs::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
@@ -79,7 +81,7 @@ pub(super) fn duplicate(from: &Path, to: &Path) -> io::Result<()> {
     fs::hard_link(from, to).or_else(|_| copy(from, to))
 }
 
-/// Where a copy to `to` that was cut short has left its part.
+/// The file that a copy to `to` leaves behind if it is cut short.
 pub(super) fn partial_copy(to: &Path) -> PathBuf {
     to.with_file_name(PARTIAL)
 }
@@ -99,7 +101,7 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
     write().and_then(|()| fs::rename(&partial, to)).inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
-/// The error for a file operation of which the user knows only `path`.
+/// Words the error of a file operation in terms of `path`, the only path that the user knows.
 pub(super) fn failure(verb: &'static str, path: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| {
         let error = Error::failed(format!("could not {verb} {}: {cause}", path.display()));

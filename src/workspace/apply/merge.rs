@@ -16,28 +16,31 @@ use crate::workspace::repository::{Git, IndexEntry, failure, fields, is_nested_r
 use crate::workspace::{CommitId, Difference, Repository, TreeEntry, TreeId};
 use crate::{config, process};
 
-/// git looks for renames among no more files than this.
+/// How many untracked files are searched for moved ones. git looks for renames among no more.
 const MOST_MOVE_CANDIDATES: usize = 7000;
 
 /// What is to happen at one path of the checkout.
 pub(super) struct PathUpdate {
     pub difference: Difference,
-    /// The file that was merged. There is none for a new file, or outside a sparse checkout.
+    /// The digest of the user's file that was merged. There is none for a new file, or outside a
+    /// sparse checkout.
     pub found: Option<FileDigest>,
 }
 
 /// A merge of a run's change with the checkout, while it is being worked out.
 pub(super) struct Merge<'a> {
+    /// The user's repository.
     users: &'a Repository,
-    /// The same, writing only to `staging`.
+    /// The user's repository with an index and an object store in `staging`.
     scratch: Repository,
     staging: &'a Staging<'a>,
     base: &'a CommitId,
     result: &'a TreeId,
     /// The run's change.
     theirs: BTreeMap<PathBuf, Difference>,
-    /// How many of its paths are the same in lower case.
+    /// For each path in lower case, how many of the run's paths have that form.
     spellings: HashMap<String, usize>,
+    /// The user's index.
     tracked: BTreeMap<PathBuf, IndexEntry>,
     /// The paths that were read from the disk, and what was there.
     seen: BTreeMap<PathBuf, Option<FileDigest>>,
@@ -62,7 +65,8 @@ impl<'a> Merge<'a> {
         Ok(Self { users, scratch, staging, base, result, theirs, spellings, tracked, seen })
     }
 
-    /// Returns the merged tree, and how the checkout differs from it.
+    /// Merges, and returns the merged tree and how the checkout differs from it. A conflict is an
+    /// error.
     pub fn run(&mut self) -> Result<(TreeId, Vec<PathUpdate>)> {
         let theirs = self.scratch.commit(self.result, self.base, "The run")?;
         self.read(self.theirs.keys().cloned().collect())?;
@@ -86,7 +90,8 @@ impl<'a> Merge<'a> {
         }
     }
 
-    /// Returns the tree, which is of no use if there are any, and the paths in conflict.
+    /// Runs `git merge-tree`. Returns the merged tree and the paths in conflict. The tree is of no
+    /// use if there are any.
     fn merge(&self, ours: &TreeId, theirs: &CommitId) -> Result<(TreeId, BTreeSet<String>)> {
         let ours = self.scratch.commit(ours, self.base, "The checkout")?;
         let args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
@@ -107,8 +112,8 @@ impl<'a> Merge<'a> {
         }
     }
 
-    /// Puts these paths, and those that bear on them, into the index as they are on the disk.
-    /// Returns whether any was not there already.
+    /// Puts these paths, and those that affect them, into the index as they are on the disk.
+    /// Returns whether any had not been read before.
     fn read(&mut self, paths: Vec<PathBuf>) -> Result<bool> {
         let mut fresh: BTreeSet<_> = paths.iter().flat_map(|it| self.bearing_on(it)).collect();
         fresh.retain(|path| !self.seen.contains_key(path));
@@ -118,7 +123,8 @@ impl<'a> Merge<'a> {
             let (tracked, is_in_submodule) = (self.tracked.get(path), self.is_in_submodule(path));
             let found = if is_in_submodule { None } else { self.digest(path)? };
             if found.is_some() {
-                // Where the disk has no modes or links, git takes them from the entry that is there.
+                // Where the disk has no modes or links, git takes them from the entry that is
+                // there.
                 let runs = self.theirs.get(path).and_then(|it| it.new.as_ref());
                 entries.push((path, tracked.map(|it| &it.entry).or(runs)));
                 present.push(path.clone());
@@ -133,7 +139,8 @@ impl<'a> Merge<'a> {
         Ok(!fresh.is_empty())
     }
 
-    /// `path`, the files of attributes for it, and tracked files in its place or in its folders'.
+    /// The paths that affect how `path` merges: itself, the `.gitattributes` above it, and the
+    /// tracked files that are below it or where it needs a folder.
     fn bearing_on(&self, path: &Path) -> Vec<PathBuf> {
         let folders = || path.ancestors().skip(1);
         let later = self.tracked.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
@@ -147,6 +154,8 @@ impl<'a> Merge<'a> {
         path.ancestors().filter_map(|it| self.tracked.get(it)).any(|it| !it.entry.is_blob())
     }
 
+    /// The digest of the user's file at `path`. Where the run has two spellings of a path, only the
+    /// one on the disk counts.
     fn digest(&self, path: &Path) -> Result<Option<FileDigest>> {
         let root = self.staging.root;
         let has_twin = self.spellings.get(&files::without_case(path)).is_some_and(|&it| it > 1);
@@ -179,11 +188,13 @@ impl<'a> Merge<'a> {
         Ok(!candidates.is_empty())
     }
 
-    /// Git LFS keeps a copy of each file that it is shown.
+    /// git for reading files that are no part of the change. Git LFS keeps a copy of each file that
+    /// it is shown, so its store is moved to `staging`.
     fn git_for_unrelated_files(&self) -> Git {
         self.scratch.git.setting(format!("lfs.storage={}", self.staging.path("lfs").display()))
     }
 
+    /// The updates for these differences. Fails if they cannot be made by changing files alone.
     fn changes(&self, differences: Vec<Difference>) -> Result<Vec<PathUpdate>> {
         refuse_what_is_no_file(&differences)?;
         let removed = differences.iter().filter(|it| it.new.is_none()).map(|it| it.path.as_path());
@@ -224,6 +235,7 @@ impl<'a> Merge<'a> {
         git.feed_paths(&["checkout-index", &prefix, "-z", "--stdin"], &paths)
     }
 
+    /// Whether the user's index tells git not to look at the file.
     pub fn is_hidden(&self, path: &Path) -> bool {
         self.tracked.get(path).is_some_and(|it| it.is_hidden)
     }
@@ -232,7 +244,8 @@ impl<'a> Merge<'a> {
         self.tracked.get(path).is_some_and(|it| it.is_skipped)
     }
 
-    /// Whether the checkout will be the run's tree, untracked files included. It spoils the index.
+    /// Whether the checkout will be the run's tree, untracked files included. Call it last, since
+    /// it changes the scratch index.
     pub fn leads_to_runs_tree(&self, merged: &TreeId) -> Result<bool> {
         let counts = |path: &Path| !path.ends_with(config::FILE_NAME);
         let exists = |path: &Path| self.staging.root.join(path).symlink_metadata().is_ok();
@@ -258,7 +271,8 @@ impl<'a> Merge<'a> {
     }
 }
 
-/// A submodule's commit is in the index alone, which `apply` leaves as it is.
+/// Fails on a change to a submodule or to the staging folder. A submodule's commit is in the index
+/// alone, which `apply` leaves as it is.
 fn refuse_what_is_no_file(differences: &[Difference]) -> Result<()> {
     let is_unfit =
         |it: &&Difference| !it.entries().all(TreeEntry::is_blob) || it.path.starts_with(NAME);

@@ -1,8 +1,9 @@
-//! Brings a run's change into the user's checkout: all of it, or none.
+//! Brings a run's change into the user's checkout: all of it, or none. Start at [`Applier::apply`].
 //!
 //! All that can fail for want of room or by a filter is done first, in a folder of its own: the
-//! merge, and the writing of every new file. Then the files take their places by renaming, after a
-//! plan by which that can be undone. Nothing is written to the user's index or objects.
+//! merge, and the writing of every new file. Then the files are renamed into their places,
+//! following a written plan by which that can be undone. Nothing is written to the user's index or
+//! objects.
 
 mod files;
 mod merge;
@@ -22,9 +23,10 @@ use super::{CommitId, Repository, TreeId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::{process, text};
 
+/// The end of every hint.
 const AGAIN: &str = "then run `karajan apply` again";
 
-/// The user's checkout, held so that nothing else of Karajan's writes to it.
+/// The user's checkout, locked for an `apply` so that nothing else of Karajan's writes to it.
 pub struct Applier<'a> {
     repository: &'a Repository,
     staging: Staging<'a>,
@@ -33,6 +35,7 @@ pub struct Applier<'a> {
 
 /// What a successful `apply` did.
 pub struct ApplyOutcome {
+    /// How many files were written or removed.
     pub files: usize,
     /// Whether the checkout is now the run's tree, but for Karajan's configuration.
     pub is_runs_tree: bool,
@@ -41,6 +44,7 @@ pub struct ApplyOutcome {
 }
 
 impl<'a> Applier<'a> {
+    /// Locks the checkout, and fails if a run in place or another `apply` has it.
     pub fn new(repository: &'a Repository) -> Result<Self> {
         let lock = repository.reserve_checkout().map_err(|error| match error.kind {
             ErrorKind::Usage => Error::usage(
@@ -83,6 +87,7 @@ impl<'a> Applier<'a> {
         Ok(applied)
     }
 
+    /// Merges and writes the new files to the staging folder, without touching the user's files.
     fn prepare(&self, base: &CommitId, result: &TreeId) -> Result<(ApplyPlan, ApplyOutcome)> {
         self.staging.create()?;
         let mut merge = Merge::new(self.repository, &self.staging, base, result)?;
@@ -98,7 +103,8 @@ impl<'a> Applier<'a> {
         Ok((plan, applied))
     }
 
-    /// Returns a few sentences on the files that it left because they were edited meanwhile.
+    /// Undoes `plan`. Returns a few sentences on the files that it left alone because they were
+    /// edited meanwhile, if there are any.
     fn undo(&self, plan: &ApplyPlan) -> Result<Option<String>> {
         let edited = plan.undo(&self.staging).map_err(|error| {
             let old = self.staging.old("");
@@ -115,13 +121,16 @@ impl<'a> Applier<'a> {
         Ok(Some(format!("It was undone, but not in what was edited since: {edited}.{kept}")))
     }
 
+    /// Keeps the replaced files. Returns a sentence on where they are, or nothing if there are
+    /// none.
     fn keep_old_files(&self) -> Result<String> {
         let sentence =
             |folder: PathBuf| format!(" The earlier versions are in {}.", folder.display());
         Ok(self.staging.keep_old_files()?.map(sentence).unwrap_or_default())
     }
 
-    /// Tidies up after a failure that has left the checkout as it was, but for any `exception`.
+    /// Tidies up and words the error, after a failure that has left the checkout as it was.
+    /// `exception` describes the files for which that is not so.
     fn give_up(&self, error: Error, exception: Option<String>) -> Error {
         // An interrupt stops git, which then fails.
         let mut error = process::check_interrupt().err().unwrap_or(error);
@@ -147,14 +156,15 @@ impl<'a> Applier<'a> {
     }
 }
 
-/// A child that another thread is starting has a copy of the file, which would keep the lock.
+/// Unlocks explicitly, because a child that another thread is starting has a copy of the file,
+/// which would keep the lock.
 impl Drop for Applier<'_> {
     fn drop(&mut self) {
         let _ = self.lock.unlock();
     }
 }
 
-/// For a message.
+/// The first few paths, as a list for a message.
 fn list(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
     let names = paths.into_iter().map(|path| path.as_ref().display().to_string());
     text::bounded(names, 20).join(", ")

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::files::{FileDigest, failure, look, without_case};
 use super::merge::PathUpdate;
 use super::staging::Staging;
-use super::step::{ApplyStep, StepAction};
+use super::step::{ApplyStep, FileAction};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
 use crate::process;
@@ -21,12 +21,14 @@ use crate::workspace::{CommitId, Difference};
 /// The steps of one `apply`, which are written down first so that they can be undone.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct ApplyPlan {
+    /// The commit that HEAD named when the plan was made.
     pub head: Option<CommitId>,
     pub steps: Vec<ApplyStep>,
 }
 
 impl ApplyPlan {
-    /// For changes whose new files are in `staging`. Fails if anything of the user's is in their way.
+    /// Plans `changes`, whose new files are in `staging`. Fails if anything of the user's is in
+    /// their way.
     pub fn new(staging: &Staging, changes: &[PathUpdate], head: Option<CommitId>) -> Result<Self> {
         let mut builder = PlanBuilder::new(staging.root, changes);
         for change in changes.iter().filter(|it| it.difference.new.is_some()) {
@@ -37,7 +39,7 @@ impl ApplyPlan {
                 builder.clear_for(path)?;
             }
             if old != Some(new) {
-                builder.steps.push(ApplyStep::new(path, StepAction::Write { old, new }));
+                builder.steps.push(ApplyStep::new(path, FileAction::Write { old, new }));
             }
         }
         if !builder.obstacles.is_empty() {
@@ -45,14 +47,15 @@ impl ApplyPlan {
             return Err(Error::conflict(format!("{problem}: {}", list(&builder.obstacles)))
                 .hint(format!("move them away, {AGAIN}")));
         }
-        // Removals come last where they can, so that a moved file is always in one place or the other.
+        // Removals come last where they can, so that a moved file is always in one place or the
+        // other.
         for (path, old) in builder.leaving {
-            builder.steps.push(ApplyStep::new(path, StepAction::Remove { old }));
+            builder.steps.push(ApplyStep::new(path, FileAction::Remove { old }));
         }
         Ok(Self { head, steps: builder.steps })
     }
 
-    /// The plan of an `apply` that did not get to its end.
+    /// The plan of an `apply` that did not get to its end, if there is one.
     pub fn read(staging: &Staging) -> Result<Option<Self>> {
         if !staging.plan().symlink_metadata().is_ok_and(|it| it.is_file()) {
             return Ok(None);
@@ -77,6 +80,7 @@ impl ApplyPlan {
         write_json(&staging.plan(), self)
     }
 
+    /// Writes the plan down, takes each step, and then removes the plan.
     pub fn carry_out(&self, staging: &Staging) -> Result<()> {
         self.write(staging)?;
         for step in &self.steps {
@@ -86,8 +90,8 @@ impl ApplyPlan {
         Ok(fs_err::remove_file(staging.plan())?)
     }
 
-    /// Returns the files that it left because they were edited meanwhile. It undoes all that it
-    /// can before it fails.
+    /// Undoes the steps, last first. Returns the files that it left alone because they were edited
+    /// meanwhile. It undoes all that it can before it fails.
     pub fn undo(&self, staging: &Staging) -> Result<Vec<&Path>> {
         let outcomes: Vec<_> = self.steps.iter().rev().map(|it| (it, it.undo(staging))).collect();
         let mut edited = Vec::new();
@@ -97,10 +101,11 @@ impl ApplyPlan {
         Ok(edited)
     }
 
-    /// Like git, it spares the folder that the user is in.
+    /// Removes the folders that the plan has emptied. Like git, it spares the folder that the user
+    /// is in.
     pub fn remove_emptied_folders(&self, staging: &Staging) {
         let current = std::env::current_dir().unwrap_or_default();
-        for step in self.steps.iter().filter(|it| matches!(it.action, StepAction::Remove { .. })) {
+        for step in self.steps.iter().filter(|it| matches!(it.action, FileAction::Remove { .. })) {
             let folders = step.path().ancestors().skip(1).filter(|it| it.parent().is_some());
             let mut folders = folders.map(|it| staging.root.join(it));
             folders.all(|folder| folder != current && fs::remove_dir(folder).is_ok());
@@ -108,7 +113,8 @@ impl ApplyPlan {
     }
 }
 
-/// Gives a new file the permissions of the one that it replaces, and has it reach the disk.
+/// Gives a new file the permissions of the one that it replaces, syncs it to the disk, and returns
+/// its digest.
 fn finish_file(staging: &Staging, change: &PathUpdate) -> Result<FileDigest> {
     let Difference { path, old, new, .. } = &change.difference;
     let file = staging.incoming(path);
@@ -135,15 +141,17 @@ fn finish_file(staging: &Staging, change: &PathUpdate) -> Result<FileDigest> {
     FileDigest::of(&staging.incoming(""), path)?.ok_or_else(missing)
 }
 
-/// The steps so far, and what they do to the places of new files.
+/// A plan that is being put together: its steps so far, and how they change the checkout.
 struct PlanBuilder<'a> {
     root: &'a Path,
     steps: Vec<ApplyStep>,
     /// The files that are to be removed, and have no step yet.
     leaving: BTreeMap<&'a Path, FileDigest>,
-    /// All that are to be removed, by their paths in lower case.
+    /// All the files that are to be removed, by their paths in lower case.
     spellings: HashMap<String, &'a Path>,
+    /// The folders that the steps create.
     made: BTreeSet<&'a Path>,
+    /// The untracked files that are in a new file's way.
     obstacles: BTreeSet<PathBuf>,
 }
 
@@ -170,7 +178,7 @@ impl<'a> PlanBuilder<'a> {
             }
             if place != path {
                 self.made.insert(place);
-                self.steps.push(ApplyStep::new(place, StepAction::MakeFolder));
+                self.steps.push(ApplyStep::new(place, FileAction::MakeFolder));
             }
         }
         Ok(())
@@ -183,7 +191,7 @@ impl<'a> PlanBuilder<'a> {
             let path = path.strip_prefix(self.root).unwrap_or(&path);
             if found.is_dir() {
                 let mode = found.mode() & 0o7777;
-                self.steps.push(ApplyStep::new(path, StepAction::RemoveFolder { mode }));
+                self.steps.push(ApplyStep::new(path, FileAction::RemoveFolder { mode }));
             } else {
                 self.remove_file(path);
             }
@@ -191,12 +199,14 @@ impl<'a> PlanBuilder<'a> {
         Ok(())
     }
 
-    /// Where the file system ignores case, the file may be leaving under another spelling.
+    /// Adds the removal of the file at `path`, or notes it as an obstacle if the change does not
+    /// remove it. Where the file system ignores case, the change may remove it under another
+    /// spelling.
     fn remove_file(&mut self, path: &Path) {
         let inode = |path: &Path| self.root.join(path).symlink_metadata().map(|it| it.ino()).ok();
         let twin = self.spellings.get(&without_case(path)).filter(|it| inode(it) == inode(path));
         match self.leaving.remove_entry(twin.copied().unwrap_or(path)) {
-            Some((path, old)) => self.steps.push(ApplyStep::new(path, StepAction::Remove { old })),
+            Some((path, old)) => self.steps.push(ApplyStep::new(path, FileAction::Remove { old })),
             None => drop(self.obstacles.insert(path.into())),
         }
     }

@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::workspace::repository::{Git, IndexEntry, copy_index};
 use crate::workspace::{Repository, TreeEntry, TreeId};
 
-/// `users`, with a copy of its index and a store of objects that borrows theirs.
+/// The user's repository, with a copy of its index and an object store that borrows theirs, both in
+/// `staging`.
 pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Result<Repository> {
     let index = staging.path("index");
     if users.git_dir.join("index").exists() {
@@ -19,7 +20,8 @@ pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Resul
     users.writing_to(&staging.path("objects"), &git)
 }
 
-/// Files with a merge conflict are taken out of the index, since no tree can hold them.
+/// The entries of the index. Files with a merge conflict are taken out of it first, since no tree
+/// can hold them.
 pub(super) fn read_index(git: &Git) -> Result<BTreeMap<PathBuf, IndexEntry>> {
     let mut entries = git.entries()?;
     let unmerged: Vec<_> = entries.extract_if(.., |it| it.1.is_unmerged).map(|it| it.0).collect();

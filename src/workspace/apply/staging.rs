@@ -14,9 +14,9 @@ use crate::store::{self, remove_entry};
 
 pub(super) const NAME: &str = ".karajan-apply";
 const WORK: &str = "work";
-/// The files that are to come, by their paths in the checkout.
+/// The folder of the new files, by their paths in the checkout.
 const NEW: &str = "new";
-/// The files that they have replaced.
+/// The folder of the files that those have replaced.
 const OLD: &str = "old";
 const PLAN: &str = "plan.json";
 
@@ -28,7 +28,8 @@ pub(super) struct Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
-    /// Nothing is made yet.
+    /// The staging folder of the checkout at `root`, without creating it. Fails if a file or a link
+    /// is in its place.
     pub fn of(root: &'a Path) -> Result<Self> {
         let work = Path::new(NAME).join(WORK);
         for path in [NAME.into(), work.join(NEW), work.join(OLD), work] {
@@ -51,20 +52,23 @@ impl<'a> Staging<'a> {
         create().map_err(failure("make", &self.folder))
     }
 
-    /// For scratch files.
+    /// The path of a scratch file.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.join(WORK).join(name)
     }
 
+    /// Where the new version of the checkout's `path` waits.
     pub fn incoming(&self, path: impl AsRef<Path>) -> PathBuf {
         self.path(NEW).join(path)
     }
 
+    /// Where the replaced version of the checkout's `path` is kept.
     pub fn old(&self, path: impl AsRef<Path>) -> PathBuf {
         self.path(OLD).join(path)
     }
 
-    /// It exists from before the checkout's first change until after its last.
+    /// The path of the plan, which exists from before the checkout's first change until after its
+    /// last.
     pub fn plan(&self) -> PathBuf {
         self.path(PLAN)
     }
@@ -79,7 +83,7 @@ impl<'a> Staging<'a> {
         Ok(Some(kept))
     }
 
-    /// Fails if the disk or the user's quota is full.
+    /// Writes a test file, to find out whether the disk or the user's quota is full.
     pub fn try_writing(&self) -> io::Result<()> {
         let mut file = fs::File::create(self.path("trial"))?;
         // Random, or a file system that compresses would find room for it.
@@ -88,7 +92,7 @@ impl<'a> Staging<'a> {
         file.write_all(&bytes).and_then(|()| file.sync_all())
     }
 
-    /// Removes all but the files that were kept.
+    /// Removes the folder, except for what [`Self::keep_old_files`] has kept.
     pub fn discard(&self) -> Result<()> {
         let Ok(entries) = fs::read_dir(&self.folder) else { return Ok(()) };
         let keeps_files =

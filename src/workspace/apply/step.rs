@@ -18,14 +18,14 @@ use crate::error::{Error, Result};
 /// One action at one path of the checkout.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct ApplyStep {
-    /// Not a `PathBuf`, which JSON holds only if it is UTF-8.
+    /// The path in the checkout. It is not a `PathBuf`, which JSON holds only if it is UTF-8.
     path: OsString,
-    pub action: StepAction,
+    pub action: FileAction,
 }
 
 /// What a step does, with what it needs to be undone.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(super) enum StepAction {
+pub(super) enum FileAction {
     Write { old: Option<FileDigest>, new: FileDigest },
     Remove { old: FileDigest },
     MakeFolder,
@@ -33,7 +33,7 @@ pub(super) enum StepAction {
 }
 
 impl ApplyStep {
-    pub fn new(path: &Path, action: StepAction) -> Self {
+    pub fn new(path: &Path, action: FileAction) -> Self {
         Self { path: path.into(), action }
     }
 
@@ -42,16 +42,18 @@ impl ApplyStep {
     }
 
     pub fn is_of_file(&self) -> bool {
-        matches!(self.action, StepAction::Write { .. } | StepAction::Remove { .. })
+        matches!(self.action, FileAction::Write { .. } | FileAction::Remove { .. })
     }
 
-    /// Whether it is one that git could check out. A plan is a file, which anyone may have written.
+    /// Whether git could check out the step's path. A plan is a file, which anyone may have
+    /// written.
     pub fn is_in_checkout(&self) -> bool {
         let is_plain =
             |it| matches!(it, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         !self.path.is_empty() && self.path().components().all(is_plain)
     }
 
+    /// Carries the step out. A file that it replaces or removes is saved first.
     pub fn take(&self, staging: &Staging) -> Result<()> {
         let (path, file) = (self.path(), staging.root.join(self.path()));
         let save = |by: fn(&Path, &Path) -> io::Result<()>| {
@@ -59,23 +61,24 @@ impl ApplyStep {
             by(&file, &staging.old(path))
         };
         match self.action {
-            StepAction::Write { old, .. } => {
+            FileAction::Write { old, .. } => {
                 self.expect(staging, old)?;
                 let saved = old.map_or(Ok(()), |_| save(files::duplicate));
                 let written = saved.and_then(|()| files::transfer(&staging.incoming(path), &file));
                 written.map_err(failure("write", path))
             }
-            StepAction::Remove { old } => {
+            FileAction::Remove { old } => {
                 self.expect(staging, Some(old))?;
                 save(files::transfer).map_err(failure("remove", path))
             }
-            StepAction::MakeFolder => fs::create_dir(&file).map_err(failure("make", path)),
-            StepAction::RemoveFolder { .. } => {
+            FileAction::MakeFolder => fs::create_dir(&file).map_err(failure("make", path)),
+            FileAction::RemoveFolder { .. } => {
                 fs::remove_dir(&file).map_err(failure("remove", path))
             }
         }
     }
 
+    /// Fails unless the file is still as it was when it was merged.
     fn expect(&self, staging: &Staging, old: Option<FileDigest>) -> Result<()> {
         if FileDigest::of(staging.root, self.path())? == old {
             return Ok(());
@@ -84,7 +87,8 @@ impl ApplyStep {
         Err(Error::failed(problem).hint(format!("let whatever writes to it finish, {AGAIN}")))
     }
 
-    /// Returns false if the file has been edited since, and so is left as it is.
+    /// Undoes the step, if it was taken. Returns false if the file has been edited since, and so is
+    /// left as it is.
     pub fn undo(&self, staging: &Staging) -> Result<bool> {
         let (path, file) = (self.path(), staging.root.join(self.path()));
         let has_folder = || {
@@ -100,29 +104,29 @@ impl ApplyStep {
         let put_back = || files::transfer(&saved, &file).map_err(failure("put back", path));
         let holds = |content| FileDigest::of(staging.root, path).map(|found| found == content);
         match self.action {
-            StepAction::Write { .. } if has_file(&staging.incoming(""), path) => {}
-            StepAction::Write { old, .. } if holds(old)? => {}
-            StepAction::Write { new, .. } if !holds(Some(new))? => return Ok(false),
-            StepAction::Write { old: Some(_), .. } if !is_saved => return Ok(false),
-            StepAction::Write { old: Some(_), .. } => put_back()?,
-            StepAction::Write { old: None, .. } => {
+            FileAction::Write { .. } if has_file(&staging.incoming(""), path) => {}
+            FileAction::Write { old, .. } if holds(old)? => {}
+            FileAction::Write { new, .. } if !holds(Some(new))? => return Ok(false),
+            FileAction::Write { old: Some(_), .. } if !is_saved => return Ok(false),
+            FileAction::Write { old: Some(_), .. } => put_back()?,
+            FileAction::Write { old: None, .. } => {
                 // Back among the incoming files, it shows that this step is not taken.
                 let removed = fs::rename(&file, incoming).or_else(|_| fs::remove_file(&file));
                 removed.map_err(failure("remove", path))?;
             }
-            StepAction::Remove { .. } if !is_saved => {}
-            StepAction::Remove { .. } if is_vacant() => put_back()?,
-            StepAction::Remove { old } if holds(Some(old))? => {}
-            StepAction::Remove { .. } => return Ok(false),
+            FileAction::Remove { .. } if !is_saved => {}
+            FileAction::Remove { .. } if is_vacant() => put_back()?,
+            FileAction::Remove { old } if holds(Some(old))? => {}
+            FileAction::Remove { .. } => return Ok(false),
             // It stays if anyone has put a file there.
-            StepAction::MakeFolder if has_folder() => drop(fs::remove_dir(&file)),
-            StepAction::RemoveFolder { mode } if is_vacant() => fs::create_dir(&file)
+            FileAction::MakeFolder if has_folder() => drop(fs::remove_dir(&file)),
+            FileAction::RemoveFolder { mode } if is_vacant() => fs::create_dir(&file)
                 .and_then(|()| fs::set_permissions(&file, Permissions::from_mode(mode)))
                 .map_err(failure("put back", path))?,
-            StepAction::MakeFolder | StepAction::RemoveFolder { .. } => {}
+            FileAction::MakeFolder | FileAction::RemoveFolder { .. } => {}
         }
         if is_saved && self.is_of_file() {
-            // So that only the earlier versions of edited files are kept.
+            // Only the earlier versions of edited files are to be kept.
             let _ = fs::remove_file(saved);
         }
         Ok(true)

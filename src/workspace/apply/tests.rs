@@ -119,7 +119,7 @@ fn a_plan_that_is_damaged_or_leads_out_of_the_checkout_is_not_followed() {
     let case = Case::new();
     let applier = Applier::new(&case.repository).unwrap();
     for path in ["../out", "/out", ".git/hooks", ""] {
-        let steps = vec![step::ApplyStep::new(Path::new(path), step::StepAction::MakeFolder)];
+        let steps = vec![step::ApplyStep::new(Path::new(path), step::FileAction::MakeFolder)];
         ApplyPlan { head: None, steps }.write(&applier.staging).unwrap();
         assert!(applier.recover().unwrap_err().message.contains("is damaged"), "{path}");
     }

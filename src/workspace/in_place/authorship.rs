@@ -1,4 +1,4 @@
-//! What a run in place has seen of who writes which file. Without evidence, a file is the user's.
+//! Tracks who writes which file during a run in place. Without evidence, a file is the user's.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
@@ -14,21 +14,25 @@ use crate::workspace::files::{files_under, paths_under};
 /// How far the file system's clock may lag behind the process's.
 const CLOCK_LAG: Duration = Duration::from_millis(10);
 
-/// All paths are of single files, from the checkout's root.
+/// The evidence on who wrote the untracked files of a checkout. All paths are of single files, from
+/// the checkout's root.
 #[derive(Debug, Default)]
 pub struct Authorship {
-    /// Written while the base was built and tested.
+    /// The files that were written while the base was built and tested.
     by_base: BTreeSet<PathBuf>,
-    /// Written during any build.
+    /// The files that were written during any build.
     pub by_build: BTreeSet<PathBuf>,
-    /// Written at least once while neither the gates nor an editing agent were at work.
+    /// The files that were written at least once while neither the gates nor an editing agent were
+    /// at work.
     by_user: BTreeSet<PathBuf>,
-    /// When the gates were at work. The last span may still be open.
+    /// The start and the end of each period in which the gates were at work. The last may still be
+    /// open.
     spans: Vec<(Timestamp, Timestamp)>,
 }
 
 impl Authorship {
-    /// Notes those files at or under `top` that changed while the gates were not at work.
+    /// Counts as the user's those files at or under `top` that changed while the gates were not at
+    /// work.
     pub fn note_times(&mut self, root: &Path, top: &Path) {
         for file in files_under(top) {
             let (Ok(found), Ok(path)) = (file.metadata(), file.path().strip_prefix(root)) else {
@@ -42,8 +46,8 @@ impl Authorship {
         }
     }
 
-    /// Whether the tests or the build explain `path`, which turned up `times` in all, as `top` or
-    /// in that folder. The user can save a file during the baseline too, so once is not enough.
+    /// Whether the tests or the build wrote `path`, which is `top` or lies in it, and which turned
+    /// up `times` in all. The user can save a file during the baseline too, so once is not enough.
     pub fn is_output(&self, top: &Path, path: &Path, times: usize) -> bool {
         let is_in_bases_folder = || {
             let next = self.by_base.range(top.to_owned()..).next();
@@ -56,7 +60,7 @@ impl Authorship {
 }
 
 impl Workspace {
-    /// Call before the gates run tests, builds or analysers.
+    /// Notes that the gates are about to run tests, builds or analysers, which may write files.
     pub fn begin_gates(&self) {
         let start = Timestamp::now().checked_sub(CLOCK_LAG).unwrap_or_default();
         if let Some(guard) = &self.guard {
@@ -64,6 +68,7 @@ impl Workspace {
         }
     }
 
+    /// Ends the period that [`Self::begin_gates`] began.
     pub fn end_gates(&self) {
         if let Some(guard) = &self.guard
             && let Some((_, end)) = guard.state().authorship.spans.last_mut()
@@ -72,7 +77,7 @@ impl Workspace {
         }
     }
 
-    /// Call after the base's tests ran.
+    /// Records the files that the base's tests wrote. Call it after they ran.
     pub(in crate::workspace) fn note_bases_output(&self) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
         let mut written: Vec<_> = self.untracked.rewritten.iter().cloned().collect();

@@ -18,6 +18,7 @@ use crate::workspace::{
 /// The state of a run in place, by which it saves the user's files before it overwrites them.
 #[derive(Debug)]
 pub struct CheckoutGuard {
+    /// Where the user's files are saved.
     pub backup: Backup,
     pub ignored_copies: IgnoredCopies,
     rules: WorkspaceRuleSet,
@@ -32,14 +33,15 @@ pub struct GuardState {
     pub head: Head,
     /// The commits that HEAD can leave without any loss.
     pub own_commits: Vec<CommitId>,
-    /// Whether an agent may be editing, so that a snapshot is its attempt.
+    /// Whether an agent may be editing, so that a snapshot is that agent's attempt.
     pub is_agent_editing: bool,
     /// Whether the user has gone to another branch or commit. Nothing is touched after that.
     has_left: bool,
-    /// The user's index when it was last read: its time and its tree.
+    /// The modification time and the tree of the user's index, when it was last read.
     pub staged: (Option<SystemTime>, Option<TreeId>),
     pub authorship: Authorship,
-    /// Where each path that turned up was put, each time.
+    /// For each untracked path that was moved out of the checkout, its place in the backup each
+    /// time.
     swept: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// The user's ignored files that had to make way, each with where it is now.
     displaced: Vec<(PathBuf, PathBuf)>,
@@ -76,8 +78,9 @@ impl CheckoutGuard {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Fails once the user has taken the checkout somewhere else. A commit on top of the run's is
-    /// no reason to stop, and nor is what agents do: they commit, reset and make branches.
+    /// Fails once the user has switched the checkout to another branch or commit. A commit on top
+    /// of the run's is no reason to stop, and nor is what agents do: they commit, reset and make
+    /// branches.
     pub fn check_head(&self, repository: &Repository) -> Result<()> {
         let (now, mut state) = (Head::of(repository)?, self.state());
         let old = &state.head;
@@ -104,7 +107,8 @@ impl CheckoutGuard {
         Ok(())
     }
 
-    /// Moves `file`, which has turned up at `path`, out of the checkout. Only caches are deleted.
+    /// Moves an untracked file or folder out of the checkout, to the backup. `path` is from `root`,
+    /// and `file` is its real path. Only caches are deleted.
     pub fn sweep(&self, root: &Path, path: &Path, file: &Path) -> Result<()> {
         let is_always_ignored = |path: &Path| self.rules.is_always_ignored(path);
         let is_cache =
@@ -126,7 +130,7 @@ impl CheckoutGuard {
         Ok(())
     }
 
-    /// Moves `file`, the user's ignored `path`, to the shelf until there is room for it again.
+    /// Moves `file`, the user's ignored `path`, to the backup until there is room for it again.
     pub fn displace(&self, path: &Path, file: &Path) -> Result<()> {
         if self.rules.is_bytecode(path) {
             return remove_entry(file);
@@ -138,7 +142,8 @@ impl CheckoutGuard {
 }
 
 impl Workspace {
-    /// Call before an agent that edits starts. Until the next restore, edits are taken for its own.
+    /// Notes that an agent which edits is about to start. Until the next restore, edits count as
+    /// that agent's.
     pub fn begin_agent_edits(&self) {
         self.guard.iter().for_each(|guard| guard.state().is_agent_editing = true);
     }
@@ -148,8 +153,9 @@ impl Workspace {
         self.guard.as_ref().is_some_and(|guard| guard.state().has_left)
     }
 
-    /// Call when a run in place stops. It puts the user's ignored files back where there is room,
-    /// and sets apart what the tests and the build were seen to write.
+    /// Puts the user's ignored files back where there is room, deletes duplicates from the backup,
+    /// and sets apart what the tests and the build were seen to write. Call it when a run in place
+    /// stops.
     pub fn tidy_backup(&self) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
         let mut state = guard.state();

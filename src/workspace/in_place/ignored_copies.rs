@@ -1,6 +1,6 @@
-//! Spare copies of the ignored files in a checkout's tracked folders, for a run in place.
+//! Copies of the ignored files in a checkout's tracked folders, for a run in place.
 //!
-//! An agent that deletes or moves such a folder takes them along, and no tree has them.
+//! An agent that deletes or moves such a folder takes those files along, and no tree has them.
 
 use std::collections::HashSet;
 use std::fs::Metadata;
@@ -15,8 +15,10 @@ use crate::workspace::rescue::backup::LARGEST_IN_GIT;
 use crate::workspace::{Backup, Workspace, WorkspacePlace};
 
 const FOLDER: &str = "spares";
-/// Beyond these, it is data or build output, and copying it would hold up every run.
+/// How many files are copied at most. More than that is data or build output, and copying it would
+/// hold up every run.
 const MOST_FILES: usize = 5000;
+/// How many bytes are copied at most, for the same reason.
 const MOST_BYTES: u64 = 64 << 20;
 
 /// A file's inode, size and time of writing, which a move leaves as they are.
@@ -28,11 +30,13 @@ pub struct IgnoredCopies {
     folder: PathBuf,
     /// The ignored files and folders that have copies, from the checkout's root.
     tops: Vec<PathBuf>,
+    /// The identities of the ignored files, including those that have no copy.
     identities: HashSet<FileIdentity>,
 }
 
 impl IgnoredCopies {
-    /// Copies what the `workspace` keeps in the user's checkout, single files first.
+    /// Copies the ignored files of the checkout, other than dependencies and caches. Single files
+    /// come before folders, in case the limits are reached.
     pub fn make(workspace: &Workspace) -> Result<Self> {
         let (Workspace { root, place, untracked, .. }, rules) = (workspace, workspace.rules());
         let is_replaceable = |path: &Path| {
@@ -69,7 +73,7 @@ impl IgnoredCopies {
         file.symlink_metadata().is_ok_and(|it| self.identities.contains(&identity(&it)))
     }
 
-    /// The path and the copy of each one whose tracked folder is gone.
+    /// The path and the copy of each ignored file or folder whose tracked folder is gone.
     pub fn lost(&self, root: &Path) -> Vec<(PathBuf, PathBuf)> {
         let lost = self.tops.iter().filter(|top| has_lost_its_folder(root, top));
         let copies = lost.map(|top| (top.clone(), self.folder.join(top)));
@@ -90,6 +94,7 @@ fn has_lost_its_folder(root: &Path, path: &Path) -> bool {
     path.parent().is_some_and(|folder| !is_real_folder(&root.join(folder)))
 }
 
+/// Whether `path` is inside a folder, and so could be deleted with it.
 fn is_nested(path: &Path) -> bool {
     path.components().count() > 1
 }

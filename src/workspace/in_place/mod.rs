@@ -1,5 +1,7 @@
-//! Sets the user's own checkout to a tree. They may be at work in it at any moment, so each step
-//! first saves what it would overwrite.
+//! Runs in place, where the workspace is the user's own checkout. The user may be at work in it at
+//! any moment, so each step first saves what it would overwrite.
+//!
+//! Start at [`Workspace::restore_checkout`]. [`CheckoutGuard`] holds what such a run remembers.
 
 mod authorship;
 pub(super) mod guard;
@@ -75,7 +77,7 @@ impl Repository {
 }
 
 impl Workspace {
-    /// [`Workspace::restore`] in place.
+    /// [`Workspace::restore`] for a run in place.
     pub(super) fn restore_checkout(&self, guard: &CheckoutGuard, tree: &TreeId) -> Result<()> {
         // Roles that read side by side can come to this at the same moment.
         static TURN: Mutex<()> = Mutex::new(());
@@ -101,6 +103,7 @@ impl Workspace {
         Ok(())
     }
 
+    /// Saves the user's edits, and then makes the tracked files those of `tree`.
     fn check_out_over(&self, guard: &CheckoutGuard, tree: &TreeId) -> Result<()> {
         let current = self.back_up_edits(guard, Intent::Overwrite)?;
         if current == *tree {
@@ -111,7 +114,8 @@ impl Workspace {
         self.replace_files(guard, &current, tree)
     }
 
-    /// Outside an agent's turn, what a snapshot finds is nobody's attempt, so it is saved first.
+    /// In place, saves the edits that a snapshot is about to find, unless an agent is editing. They
+    /// belong to no attempt, so they may be the user's.
     pub(super) fn back_up_before_snapshot(&self) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
         if guard.state().is_agent_editing {
@@ -120,7 +124,8 @@ impl Workspace {
         self.back_up_edits(guard, Intent::Read).map(drop)
     }
 
-    /// The same for a save that landed between that look and the snapshot `tree`.
+    /// In place, saves the edits at `paths` that were made between
+    /// [`Self::back_up_before_snapshot`] and the snapshot `tree`.
     pub(super) fn back_up_late_edits(&self, tree: &TreeId, paths: &[PathBuf]) -> Result<()> {
         let Some(guard) = self.guard.as_ref().filter(|it| !it.state().is_agent_editing) else {
             return Ok(());
@@ -166,7 +171,8 @@ impl Workspace {
         copy_index(&self.place.home.join(INDEX), &next).map(|()| next)
     }
 
-    /// The changed files that are saved in git. The others are moved aside if they are in danger.
+    /// The changed files that can be saved in git. The others are moved to the backup if they are
+    /// about to be overwritten.
     fn edits_for_git(&self, guard: &CheckoutGuard, intent: Intent) -> Result<Vec<PathBuf>> {
         let scan = self.scan(None)?;
         let mut edits = self.new_files(&scan)?;
@@ -202,7 +208,8 @@ impl Workspace {
         Ok(edits)
     }
 
-    /// Saves what the user has staged, if neither HEAD nor the files, which are `found`, have it.
+    /// Saves what the user has staged, if it is neither in HEAD nor in `found`, the tree of the
+    /// files.
     fn save_staged(&self, guard: &CheckoutGuard, found: &TreeId) -> Result<()> {
         let (repository, mut state) = (self.repository(), guard.state());
         let (index, copy) = (repository.git_dir.join(INDEX), self.place.home.join("staged-index"));
@@ -231,8 +238,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Moves whatever is untracked and stands where `tree` has a file or needs a folder. git would
-    /// remove an ignored file there without a word.
+    /// Moves to the backup whatever is untracked and stands where `tree` has a file or needs a
+    /// folder. git would silently remove an ignored file there.
     fn clear_the_way(&self, guard: &CheckoutGuard, current: &TreeId, tree: &TreeId) -> Result<()> {
         let differences = self.repository().differences(current, tree)?;
         let tracked = differences.iter().filter(|it| it.had_file());

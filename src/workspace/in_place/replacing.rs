@@ -14,14 +14,14 @@ use crate::workspace::place::INDEX;
 use crate::workspace::repository::{Git, is_present};
 use crate::workspace::{Difference, TreeId, Workspace};
 
-/// How often a name may be taken again before the run gives up.
+/// How often another program may recreate a file that is being replaced, before the run gives up.
 const MOST_TRIES: usize = 20;
 
-/// The files that one change of tree has moved to the shelf.
+/// One change of the checkout's files, which moves each old file to the backup.
 struct Replacement<'a> {
     workspace: &'a Workspace,
     guard: &'a CheckoutGuard,
-    /// Each one's path, and where it is now.
+    /// The path of each file that was moved, and where it is now.
     moved: Vec<(PathBuf, PathBuf)>,
 }
 
@@ -43,7 +43,8 @@ impl Workspace {
         Ok(fs_err::rename(next, self.place.home.join(INDEX))?)
     }
 
-    /// Removes those of `paths` that are tracked, and keeps any that is not as the index has it.
+    /// Removes those of `paths` that are tracked. One that differs from the index stays in the
+    /// backup.
     pub(in crate::workspace) fn withdraw_files<'a>(
         &self,
         guard: &CheckoutGuard,
@@ -55,7 +56,8 @@ impl Workspace {
         self.replacing(guard, &paths, |it| paths.iter().try_for_each(|path| it.move_away(path)))
     }
 
-    /// Runs `change`, then deletes those of the `old` files that it moved and that the index has.
+    /// Runs `change`, and then deletes from the backup those of the `old` files that nobody had
+    /// edited.
     fn replacing(
         &self,
         guard: &CheckoutGuard,
@@ -81,7 +83,7 @@ impl Workspace {
 }
 
 impl Replacement<'_> {
-    /// `git` has the index of the new tree.
+    /// Removes and writes the files of `differences`. `git` has the index of the new tree.
     fn apply(&mut self, git: &Git, differences: &[Difference]) -> Result<()> {
         let (written, others): (Vec<_>, Vec<_>) = differences.iter().partition(|it| it.has_file());
         for gone in others.iter().filter(|it| it.old.is_some()) {
@@ -114,6 +116,7 @@ impl Replacement<'_> {
         Ok(())
     }
 
+    /// Moves `file`, which is the checkout's `path`, to the backup if it exists.
     fn take(&mut self, file: &Path, path: &Path) -> Result<()> {
         if file.symlink_metadata().is_ok() {
             self.moved.push((path.into(), self.guard.backup.take(file, path)?));
@@ -121,11 +124,12 @@ impl Replacement<'_> {
         Ok(())
     }
 
+    /// Puts a copy of `draft` at `path`, after moving away whatever is there.
     fn install(&mut self, draft: &Path, path: &Path) -> Result<()> {
         let files = self.workspace.files();
         let folder = files.make_folder(path.parent().unwrap_or(Path::new("")))?;
         let target = files.locate(path)?;
-        // Beside its place, since a rename cannot cross file systems.
+        // The copy is made beside its destination, since a rename cannot cross file systems.
         let mut ready = tempfile::Builder::new()
             .prefix(".karajan-")
             .make_in(folder, |name| match draft.read_link() {
@@ -149,7 +153,8 @@ impl Replacement<'_> {
         Err(Error::failed(problem).hint("stop that program, then resume"))
     }
 
-    /// `path` and those above it, short of the folder that the user started Karajan in.
+    /// Removes `path` and the folders above it where they are empty, except the one that the user
+    /// started Karajan in.
     fn remove_empty_folders(&self, path: &Path) {
         let here = std::env::current_dir().unwrap_or_default();
         let folders = path.ancestors().filter(|it| !it.as_os_str().is_empty());
@@ -161,7 +166,8 @@ impl Replacement<'_> {
     }
 }
 
-/// Whether `file` is a link, and a hash of what it holds. Only files and links have one.
+/// Whether `file` is a link, and a hash of what it holds. `None` if it is neither a file nor a
+/// link.
 fn digest(file: &Path) -> Option<(bool, u64)> {
     let found = file.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink())?;
     Some((found.is_symlink(), content_hash(file, found.is_symlink()).ok()?))

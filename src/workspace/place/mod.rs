@@ -1,4 +1,6 @@
-//! Where a workspace is, and how it is removed.
+//! Where a workspace is on the disk, and how it is removed.
+//!
+//! Start at [`WorkspacePlace`]. `ownership.rs` says which run a workspace belongs to.
 
 pub(super) mod ownership;
 pub(super) mod temporary;
@@ -12,10 +14,12 @@ use super::Repository;
 use crate::error::{Error, Result};
 use crate::store::{self, remove_entry};
 
+/// The name of the folder that holds all workspaces.
 const PARENT: &str = "karajan-workspaces";
-/// The same under `XDG_STATE_HOME`.
+/// The path of that folder under `XDG_STATE_HOME`, if that is set.
 const STATE_PARENT: &str = "karajan/workspaces";
-/// Written last, so a workspace without it is half made.
+/// The file that lists a workspace's untracked files. It is written last, so a workspace without it
+/// is half made.
 pub(super) const UNTRACKED_RECORD: &str = "leftovers.json";
 /// Karajan's own index of the workspace's files.
 pub(super) const INDEX: &str = "index";
@@ -23,8 +27,10 @@ pub(super) const INDEX: &str = "index";
 /// The place of one workspace on the disk.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct WorkspacePlace {
-    /// Holds the index, scratch files and, unless in place, the worktree and its git directory.
+    /// The folder that holds the index, scratch files and, unless in place, the worktree and its
+    /// git directory.
     pub home: PathBuf,
+    /// Whether the files are the user's own checkout.
     pub in_place: bool,
 }
 
@@ -48,13 +54,15 @@ impl WorkspacePlace {
         Ok(std::iter::once(Self::parent_folder()?).chain(old).collect())
     }
 
+    /// The place for the workspace of run `id`. Only its parent folder is created.
     pub fn new(id: &str, in_place: bool) -> Result<Self> {
         let parent = Self::parent_folder()?;
         create_private_folder(&parent)?;
         Ok(Self { home: fs_err::canonicalize(parent)?.join(id), in_place })
     }
 
-    /// Moves a place that is not run `id`'s on this machine to where that would be.
+    /// Makes sure that this is where run `id` has its workspace on this machine. A place that was
+    /// read from a journal may name any folder.
     pub fn confine(&mut self, id: &str) -> Result<()> {
         let is_ours = |parent: &&str| self.home.ends_with(Path::new(parent).join(id));
         if !([PARENT, STATE_PARENT].iter().any(is_ours) && self.home.exists()) {
@@ -65,26 +73,32 @@ impl WorkspacePlace {
         Ok(())
     }
 
-    /// Whether the file system keeps the modes of files, as it then did for this private folder.
+    /// Whether the file system keeps the modes of files. It does if the home folder is still
+    /// private.
     pub(super) fn has_file_modes(&self) -> bool {
         self.home.metadata().is_ok_and(|folder| folder.mode() & 0o077 == 0)
     }
 
+    /// The place of a racer's workspace, beside this one.
     pub fn of_racer(&self, racer: usize) -> Self {
         Self { home: self.home.with_added_extension(racer.to_string()), in_place: false }
     }
 
+    /// The top of the workspace's files.
     pub fn root(&self, repository: &Repository) -> PathBuf {
         if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
     }
 
+    /// Whether the workspace was set up completely.
     pub fn is_whole(&self) -> bool {
         self.home.join(UNTRACKED_RECORD).exists()
     }
 
-    /// Saves nothing. Where the user may have worked, use [`super::Rescuer::remove`].
+    /// Deletes the workspace and saves nothing. Where the user may have worked, use
+    /// [`super::Rescuer::remove`].
     pub fn remove(&self, repository: &Repository) -> Result<()> {
-        // In one step, so that a crash leaves no half of it to be searched for the user's work.
+        // It is renamed first, so that a crash leaves no half of it to be searched for the user's
+        // work.
         let discarded = self.home.with_added_extension("discarded");
         remove_entry(&discarded)?;
         if std::fs::rename(&self.home, &discarded).is_err() {
@@ -96,12 +110,12 @@ impl WorkspacePlace {
     }
 
     /// Removes the linked worktree that earlier releases registered in the user's repository.
-    /// By hand, because `git worktree remove` would take the files too.
+    /// `git worktree remove` would take the files too, so it is not used.
     pub(super) fn unregister(&self, repository: &Repository) -> Result<()> {
         remove_entry(&self.registration(repository))
     }
 
-    /// That linked worktree's folder in the user's git directory.
+    /// The folder of that linked worktree in the user's git directory.
     pub(super) fn registration(&self, repository: &Repository) -> PathBuf {
         repository.common_dir.join("worktrees").join(self.name())
     }
@@ -131,6 +145,7 @@ fn shared_folder(home: &Path) -> Option<PathBuf> {
     (found.is_dir() && found.uid() == owner && found.mode() & 0o077 == 0).then_some(folder)
 }
 
+/// [`store::create_private_folder`], with a hint on where else workspaces can go.
 pub(super) fn create_private_folder(path: &Path) -> Result<()> {
     let hint = "free some space, or set XDG_STATE_HOME to a folder that you can write to";
     store::create_private_folder(path).map_err(|error| error.hint(hint))

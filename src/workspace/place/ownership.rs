@@ -1,4 +1,5 @@
-//! Whose a workspace is: told apart from a copy of its repository, and found when its run is gone.
+//! Which run a workspace belongs to. That tells a repository from a copy of it, and finds the
+//! workspaces whose runs are gone.
 //!
 //! Paths cannot say, since repositories are moved. A folder's inode can: a rename keeps it, and a
 //! copy gets another.
@@ -15,9 +16,10 @@ use crate::workspace::repository::{fields, to_path};
 use crate::workspace::{Repository, WorkspacePlace};
 
 const OWNER_FILE: &str = "owner.json";
-/// In the name of a copy's workspace, between the run's id and a number.
+/// What stands between the run's id and a number, in the name of a copied run's workspace.
 const COPY: &str = "-copy-";
-/// In the run's folder of a copy. It has that number, so the workspace is found after a move.
+/// The file in a copied run's folder that has that number, so that the workspace is found after a
+/// move.
 const COPY_FILE: &str = "copy.txt";
 
 /// A folder's device and inode.
@@ -26,12 +28,13 @@ type FolderId = (u64, u64);
 /// The run's folder and the repository that last worked in a workspace.
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Owner {
+    /// The path of the run's folder.
     path: String,
     folder: Option<FolderId>,
     repository: Option<FolderId>,
 }
 
-/// What is left of a run whose journal is gone.
+/// The workspaces and references that are left of a run whose journal is gone.
 #[derive(Debug, Default)]
 pub struct OrphanedRun {
     pub places: Vec<WorkspacePlace>,
@@ -57,8 +60,8 @@ impl WorkspacePlace {
         write_json(&self.home.join(OWNER_FILE), &owner)
     }
 
-    /// Gives the run in `folder` a place of its own if it is a copy of the run that has this one.
-    /// Returns the place that it leaves to the original, until it has made its own.
+    /// Gives the run in `folder` a place of its own, if it is a copy of the run that has this one.
+    /// Returns the original's place for as long as the copy has not made its own workspace.
     pub fn leave_to_original(&mut self, folder: &Path) -> Option<Self> {
         let (_, inode) = folder_id(folder)?;
         let name = self.home.file_name()?.display().to_string();
@@ -78,6 +81,7 @@ impl WorkspacePlace {
         Some(original)
     }
 
+    /// Whether the workspace belongs to another run's folder than `folder`, which still exists.
     fn is_anothers(&self, folder: &Path) -> bool {
         let Some(owner) = self.owner() else {
             let is_in_git_dir = folder.ancestors().any(|it| it.ends_with(store::STORAGE_FOLDER));
@@ -97,7 +101,8 @@ impl WorkspacePlace {
         read_json(&self.home.join(OWNER_FILE))
     }
 
-    /// The git directory whose objects it uses. Earlier releases noted no other owner.
+    /// The git directory whose objects the workspace uses. It is the only sign of the owner that
+    /// earlier releases left.
     fn lender(&self) -> Option<PathBuf> {
         let read = |file: PathBuf| {
             let text = file.is_file().then(|| std::fs::read(&file).ok())??;
@@ -120,8 +125,8 @@ impl WorkspacePlace {
 }
 
 impl Repository {
-    /// The workspaces, references and racers' objects of this repository that no run's folder in
-    /// any of its checkouts and projects accounts for, by run.
+    /// The runs that have left workspaces, references or racers' objects in this repository, and
+    /// have no folder in any of its checkouts and projects. They are listed by id.
     pub fn orphaned_runs(&self) -> Result<BTreeMap<String, OrphanedRun>> {
         let mut lost = BTreeMap::<String, OrphanedRun>::new();
         let names = self.git.lines(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
@@ -146,6 +151,7 @@ impl Repository {
         Ok(lost)
     }
 
+    /// The ids of the runs that have a folder in any checkout and project of this repository.
     fn known_runs(&self) -> Result<BTreeSet<String>> {
         let mut folders: Vec<_> =
             self.storage_folders().iter().flat_map(|it| entries(it)).collect();

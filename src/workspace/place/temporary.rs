@@ -9,12 +9,13 @@ use crate::workspace::{Repository, WorkspacePlace};
 const PREFIX: &str = "verify-";
 const LOGS_KEPT: usize = 10;
 
-/// The workspace goes when this does. Its log stays for a while.
+/// A place for the workspace of one `verify`. Dropping it removes the workspace, and leaves the log
+/// for a while.
 pub struct TemporaryPlace {
     pub place: WorkspacePlace,
     pub log: PathBuf,
     repository: Repository,
-    /// On the log, to tell a place in use from one whose process was killed.
+    /// A lock on the log, which tells a place in use from one whose process was killed.
     _lock: std::fs::File,
 }
 
@@ -31,11 +32,12 @@ impl TemporaryPlace {
 
 impl Drop for TemporaryPlace {
     fn drop(&mut self) {
-        // Whatever is left goes with the abandoned ones.
+        // Whatever is left is removed later, with the abandoned places.
         let _ = self.place.remove(&self.repository);
     }
 }
 
+/// Removes the workspaces of killed processes, and all but the newest logs.
 fn remove_abandoned(repository: &Repository) -> Result<()> {
     let entries = WorkspacePlace::parent_folders()?.into_iter().flat_map(|it| store::entries(&it));
     let is_log = |path: &PathBuf| store::file_name(path).starts_with(PREFIX) && path.is_file();
@@ -50,7 +52,7 @@ fn remove_abandoned(repository: &Repository) -> Result<()> {
         let place = WorkspacePlace { home: log.with_extension(""), in_place: false };
         if (age >= LOGS_KEPT || place.home.exists()) && std::fs::File::open(log).is_ok_and(is_free)
         {
-            // Two processes may be at this at once, so a failure is no matter.
+            // Two processes may be doing this at once, so a failure is ignored.
             let _ = place.remove(repository);
             let _ = std::fs::remove_file(log);
         }

@@ -13,12 +13,12 @@ use crate::{process, text};
 
 const MOST_NAMED: usize = 10;
 
-/// The checkout as a change to some base.
+/// The user's checkout, read as a change to some base.
 pub struct WorkingChange {
-    /// With any refusal, it is only what the user has staged.
+    /// The files as a tree. If anything is refused, it has only what the user has staged.
     pub tree: TreeId,
     pub refusals: Vec<RefusedPath>,
-    /// Names the untracked build products, which are left out and are no ground for a refusal.
+    /// A sentence that names the untracked build products, which are left out and not refused.
     pub notice: Option<String>,
 }
 
@@ -35,7 +35,7 @@ impl Repository {
         Ok(edited.chain(untracked?).collect())
     }
 
-    /// Held by the one run that works in this checkout.
+    /// Locks the checkout for one run in place or one `apply`, until the file is dropped.
     pub fn reserve_checkout(&self) -> Result<std::fs::File> {
         let folder = fs_err::File::open(&self.root)?.into_file();
         folder.try_lock().map_err(|_| {
@@ -52,7 +52,8 @@ impl Repository {
     }
 
     /// The checkout as a change to `base`, uncommitted work included, but for the untracked files
-    /// that are `left_out`. git stores neither those nor a refused one. The user's index is only read.
+    /// that are `left_out`. git stores neither those nor a refused one. The user's index is only
+    /// read.
     pub fn working_change(&self, base: &TreeId, left_out: &[PathBuf]) -> Result<WorkingChange> {
         let scratch = tempfile::tempdir()?;
         let (git, changed) = self.unstaged_paths(scratch.path(), left_out)?;
@@ -64,14 +65,16 @@ impl Repository {
         let notice = (!products.is_empty())
             .then(|| format!("untracked build products and core dumps are left out: {products}"));
         if !refusals.is_empty() {
-            // The change goes no further, so only a merge conflict is worth storing: it has no tree.
+            // The change goes no further, so only a merge conflict is worth storing: it has no
+            // tree.
             let unmerged = git.paths(&["diff-files", "-z", "--name-only", "--diff-filter=U"])?;
             admitted.retain(|path| unmerged.contains(path));
         }
         Ok(WorkingChange { tree: git.record(&admitted)?, refusals, notice })
     }
 
-    /// git with a copy of the user's index, and the paths at which the checkout differs from that.
+    /// Returns git with a copy of the user's index in `scratch`, and the paths at which the
+    /// checkout differs from that index.
     fn unstaged_paths(&self, scratch: &Path, left_out: &[PathBuf]) -> Result<(Git, Vec<PathBuf>)> {
         let index = scratch.join("index");
         let git = self.git.with_index(&index);

@@ -29,7 +29,8 @@ const SETTINGS: &[&str] = &[
     "core.trustctime=true",
     "core.untrackedCache=false",
     "core.safecrlf=false",
-    // git streams a file over `LARGEST_TEXT` and shows no lines of it. It maps only so much of its packs.
+    // git streams a file over `LARGEST_TEXT` and shows no lines of it. It maps only so much of its
+    // packs.
     "core.bigFileThreshold=4m",
     "core.packedGitLimit=128m",
     "core.packedGitWindowSize=8m",
@@ -38,6 +39,7 @@ const SETTINGS: &[&str] = &[
 /// A way to run git: in one folder, with given variables and settings.
 #[derive(Debug, Clone, Default)]
 pub struct Git {
+    /// The folder that git runs in.
     pub dir: PathBuf,
     env: Environment,
     settings: Vec<Cow<'static, str>>,
@@ -52,7 +54,8 @@ impl Git {
         Self::with_environment(dir, Environment::default())
     }
 
-    /// Where a child can have written git's configuration, `env` must confine git like that child.
+    /// git in `dir` with the variables and the sandbox of `env`. Where a child can have written
+    /// git's configuration, `env` must confine git like that child.
     pub fn with_environment(dir: &Path, mut env: Environment) -> Self {
         env.set("LC_ALL", "C");
         env.set("GIT_TERMINAL_PROMPT", "0");
@@ -75,13 +78,15 @@ impl Git {
         git
     }
 
+    /// This git with one more setting, written as `key=value`.
     pub fn setting(&self, setting: impl Into<Cow<'static, str>>) -> Self {
         let mut git = self.clone();
         git.settings.push(setting.into());
         git
     }
 
-    /// For a folder in which a child may have left anything.
+    /// Marks the folder as one in which a child may have left anything, such as a pipe that git
+    /// would wait on.
     pub fn shared_with_children(self) -> Self {
         Self { is_shared: true, ..self }
     }
@@ -90,11 +95,13 @@ impl Git {
         self.env("GIT_INDEX_FILE", index)
     }
 
-    /// For an index of which agents get a copy: their tools may insist on a checksum.
+    /// Makes git write the index with a checksum. Agents get a copy of some indexes, and their
+    /// tools may insist on one.
     pub fn with_index_checksum(&self) -> Self {
         self.setting("index.skipHash=false")
     }
 
+    /// Runs git with `input` on stdin, and returns its stdout. Any exit code but 0 is an error.
     pub fn feed(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.output(args, input)?;
         if output.status.success() {
@@ -108,6 +115,7 @@ impl Git {
         self.feed(args, &[])
     }
 
+    /// Runs git, and returns the first line that it prints.
     pub fn line(&self, args: &[impl AsRef<OsStr>]) -> Result<String> {
         self.run(args).map(|output| first_line(&output))
     }
@@ -116,17 +124,19 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.run(args)?).lines().map(str::to_owned).collect())
     }
 
-    /// For questions that git answers with its exit code. `None` is "no".
+    /// Runs a command that answers with its exit code. Returns its first line for "yes", and `None`
+    /// for "no".
     pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.output(args, &[])?;
         Ok(output.status.success().then(|| first_line(&output.stdout)))
     }
 
-    /// For commands run with `-z`.
+    /// Runs a command that has `-z` among its arguments, and returns the paths that it lists.
     pub fn paths(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<PathBuf>> {
         Ok(fields(&self.run(args)?).map(to_path).collect())
     }
 
+    /// Runs a command with `paths` on stdin, or does nothing if there are none.
     pub fn feed_paths(&self, args: &[&str], paths: &[PathBuf]) -> Result<()> {
         if !paths.is_empty() {
             self.feed(args, &path_list(paths))?;
@@ -145,6 +155,7 @@ impl Git {
     }
 }
 
+/// The fields of output that was printed with `-z`, without the empty ones.
 pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
 }

@@ -6,8 +6,9 @@ use super::git::{Git, fields};
 use crate::error::Result;
 use crate::workspace::Repository;
 
-/// The keys that are brought; one that ends in a dot stands for its section. They say who the user
-/// is and how files are read. Any other could hold a credential, or lead to the user's repository.
+/// The keys that a workspace gets from the user. One that ends in a dot stands for its section.
+/// They say who the user is and how files are read. Any other could hold a credential, or lead to
+/// the user's repository.
 const COPIED_KEYS: &[&str] = &[
     "author.",
     "blame.",
@@ -35,6 +36,7 @@ const COPIED_KEYS: &[&str] = &[
     "user.name",
 ];
 
+/// The settings that every workspace's git directory has.
 const FIXED: &[(&str, &str)] = &[
     ("core.bare", "false"),
     ("core.logallrefupdates", "true"),
@@ -54,7 +56,8 @@ const FIXED: &[(&str, &str)] = &[
 #[derive(Debug)]
 pub struct GitConfig {
     settings: Vec<Setting>,
-    /// Whether they, or the variables that children inherit, speak of signing commits or tags.
+    /// Whether the settings, or the variables that children inherit, mention signing commits or
+    /// tags.
     pub mentions_signing: bool,
 }
 
@@ -100,7 +103,8 @@ impl GitConfig {
         for name in self.settings.iter().filter_map(|it| subsection(&it.key, "submodule", "url")) {
             text += &entry(&format!("submodule.{name}.active"), "true");
         }
-        // Only where it must be overruled: pre-commit refuses to install if it is set at all.
+        // It is set only to overrule the user's, since pre-commit refuses to install if it is set
+        // at all.
         if self.settings.iter().any(|it| it.is_global && it.key == "core.hookspath") {
             text += &entry("core.hookspath", &folder.join("hooks").to_string_lossy());
         }
@@ -139,7 +143,7 @@ impl GitConfig {
         self.settings.iter().filter(move |it| is_command(&it.key)).map(|it| (&*it.key, &*it.value))
     }
 
-    /// `git`, with the filters' scripts taken from the checkout. git starts a filter in the
+    /// Returns `git` with the filters' scripts taken from the checkout. git starts a filter in the
     /// workspace, where a relative path would name a file that an agent can rewrite.
     pub fn with_users_filters(&self, git: Git, users_root: &Path) -> Git {
         let latest: std::collections::BTreeMap<_, _> = self.filter_commands().collect();
@@ -180,7 +184,8 @@ fn entry(key: &str, value: &str) -> String {
     format!("[{header}]\n\t{name} = {}\n", quoted(value))
 }
 
-/// Over HTTP the user's name may be a token too. Over ssh it only chooses the account.
+/// A remote's address without its login. Over HTTP the user's name may be a token too. Over ssh it
+/// only chooses the account, so it stays.
 fn without_credentials(address: &str) -> String {
     let Some((scheme, rest)) = address.split_once("://") else { return address.to_owned() };
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));

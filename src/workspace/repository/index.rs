@@ -1,4 +1,4 @@
-//! An index file as the way between a working tree and a git tree.
+//! Reads and writes an index, through which a working tree becomes a git tree.
 
 use std::ffi::OsString;
 use std::io::Read;
@@ -39,7 +39,7 @@ impl Git {
         Ok(fields(&self.run(&["ls-files", "-z", "-v", "--stage"])?).filter_map(read).collect())
     }
 
-    /// Ignored files and litter are left out.
+    /// Runs `git ls-files` with `flags`, leaving out ignored and always-ignored files.
     pub fn list_files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
         let mut args = vec!["ls-files", "-z", "--exclude-standard"];
         args.extend(flags);
@@ -47,7 +47,8 @@ impl Git {
         self.paths(&args)
     }
 
-    /// All that the index lacks, ignored or not. A folder with no tracked file is one path.
+    /// Every path that the index lacks, ignored or not. A folder with no tracked file is listed as
+    /// one path.
     pub fn untracked(&self) -> Result<Vec<PathBuf>> {
         self.paths(&["ls-files", "-z", "--others", "--directory"])
     }
@@ -61,8 +62,9 @@ impl Git {
         self.paths(&["ls-files", "-z", "--modified"])
     }
 
-    /// `modified` without the files that are just as a checkout writes them. git lists one that
-    /// was committed before its attributes asked for other line endings, or for a filter.
+    /// Removes from `modified` the files that are exactly as a checkout writes them. git lists such
+    /// a file if it was committed before its attributes asked for other line endings, or for a
+    /// filter.
     pub fn without_untouched(&self, mut modified: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let has_attributes = |path: &Path| {
             path.ancestors().skip(1).any(|it| self.dir.join(it).join(".gitattributes").exists())
@@ -112,12 +114,13 @@ impl Git {
             paths.into_iter().partition(|path| size(path) >= LARGEST_TEXT as u64);
         let add = ["update-index", "--add", "--replace", "-z", "--stdin"];
         self.feed_paths(&add, &small)?;
-        // git streams these into a pack, which it loses if it syncs loose objects in a batch beside it.
+        // git streams these into a pack, which it loses if it syncs loose objects in a batch beside
+        // it.
         self.setting("core.fsyncMethod=fsync").feed_paths(&add, &large)
     }
 
-    /// Sets or removes entries. A new one has no flags and no file times, so git will read its file.
-    /// `any_id` gives the length of ids.
+    /// Sets or removes entries. A new one has no flags and no file times, so git will read its
+    /// file. `any_id` gives the length of ids.
     pub fn set_entries<'a>(
         &self,
         entries: impl IntoIterator<Item = (&'a PathBuf, Option<&'a TreeEntry>)>,
@@ -140,24 +143,29 @@ impl Git {
     }
 }
 
-/// Of a large file only the start is read, which is enough to tell its line endings.
+/// Whether the file has a carriage return. Of a large file only the start is read, which is enough
+/// to tell its line endings.
 fn has_carriage_return(file: impl Read) -> bool {
     let mut start = Vec::new();
     file.take(LARGEST_TEXT as u64).read_to_end(&mut start).is_ok() && start.contains(&b'\r')
 }
 
-/// git compares the index's time with its files' to notice edits made in the same second.
+/// Copies an index with its modification time. git compares that time with its files' to notice
+/// edits made in the same second.
 pub fn copy_index(from: &Path, to: &Path) -> Result<()> {
     let modified = fs_err::metadata(from)?.modified()?;
     fs_err::copy(from, to)?;
     Ok(fs_err::File::open(to)?.file().set_modified(modified)?)
 }
 
-/// `git ls-files` lists one as a folder, instead of its files.
+/// Whether a path that `git ls-files` listed is a nested repository, which it lists as a folder
+/// instead of as files.
 pub fn is_nested_repository(listed: &Path) -> bool {
     listed.as_os_str().as_bytes().ends_with(b"/")
 }
 
+/// Whether git could record what is at `path`: a file, a link or a nested repository, with no link
+/// on the way to it.
 pub fn is_present(root: &Path, path: &Path) -> bool {
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     let is_behind_link = folders.any(|folder| root.join(folder).is_symlink());

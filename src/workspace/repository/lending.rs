@@ -1,4 +1,5 @@
-//! What a repository of the user's lends to a workspace: its objects, and copies of the rest.
+//! What a workspace gets from the user's repository: the use of its objects, and copies of its
+//! references and settings.
 
 use std::path::{Path, PathBuf};
 
@@ -10,18 +11,21 @@ use crate::text::names::is_listed;
 use crate::workspace::Repository;
 use crate::workspace::worktree::git_dir::{GitDir, GitDirFile, GitDirFiles};
 
-/// Not the stash, and not `refs/karajan`, which holds other coders' attempts and held-out tests.
+/// The references that are copied. The stash is not, and nor is `refs/karajan`, which holds other
+/// coders' attempts and held-out tests.
 const REFERENCES: &[&str] =
     &["refs/heads", "refs/notes", "refs/remotes", "refs/replace", "refs/tags"];
+/// The files of the git directory that are copied as they are.
 const COPIED: &[&str] = &["info/attributes", "info/exclude", "info/grafts", "shallow"];
-/// Names in a git directory that are no filter's own, or are stores too large to copy.
+/// The names in a git directory that belong to git and not to a filter, or are stores too large to
+/// copy.
 const NO_FILTERS_STATE: &str =
     "HEAD annex config hooks index info lfs logs modules objects refs worktrees";
 
 impl Repository {
-    /// The two views of a copy of this repository's files at `root`. The first is Karajan's git,
-    /// which reads only the user's git directory and still needs an index. The second is the git
-    /// directory for everyone else, to be written at `folder`. The user's settings come with them.
+    /// Prepares git for a copy of this repository's files at `root`. Returns Karajan's git, which
+    /// reads only the user's git directory and still needs an index; the git directory for everyone
+    /// else, which is to be written at `folder`; and the user's settings.
     pub(in crate::workspace) fn lend(
         &self,
         root: &Path,

@@ -1,4 +1,7 @@
-//! The user's repository: its commits and references.
+//! Runs git on the user's repository.
+//!
+//! Start at [`Repository`]. This file has its commits and references, and each other file adds the
+//! methods for one topic. [`Git`] is how the commands are run.
 
 mod checkout;
 mod git;
@@ -32,17 +35,19 @@ const INSTALL_GIT: &str = "install git 2.38 or newer";
 pub struct Repository {
     /// The top of the user's checkout.
     pub root: PathBuf,
+    /// The git directory of this checkout.
     pub(super) git_dir: PathBuf,
-    /// What all the worktrees share.
+    /// The git directory that all the repository's worktrees share.
     pub(super) common_dir: PathBuf,
     pub(super) git: Git,
     pub(super) plumbing: Arc<Plumbing>,
-    /// Where new objects go, if not among the user's.
+    /// The folder of the quarantine that new objects go to, or `None` if they go among the user's.
     pub quarantine: Option<PathBuf>,
 }
 
 impl Repository {
-    /// The repository that holds `dir`. `rules` tell its dependencies and litter from its work.
+    /// The repository that holds `dir`. `rules` tell its dependencies and tools' files from the
+    /// user's work.
     pub fn around(dir: &Path, rules: WorkspaceRuleSet) -> Result<Self> {
         if Environment::default().find_program("git", dir).is_none() {
             return Err(Error::usage("git is not on PATH", INSTALL_GIT));
@@ -87,8 +92,10 @@ impl Repository {
         self.git.rules
     }
 
+    /// The commit that HEAD names. Fails if there is none yet.
     pub fn head(&self) -> Result<CommitId> {
-        // The first question that an old git fails at, so its age is asked only then.
+        // This is the first command that an old git fails at, so the version is checked only after
+        // a failure.
         let head = self.reference("HEAD").or_else(|error| self.git_version().and(Err(error)))?;
         let hint = "make one to start from: `git add -A && git commit -m \"Start\"`";
         head.ok_or_else(|| Error::usage("this repository has no commit yet", hint))
@@ -100,7 +107,7 @@ impl Repository {
         Ok(found.map(|commit| CommitId(commit.id)))
     }
 
-    /// For whatever the user calls a commit.
+    /// The commit that any revision of the user's names, such as `HEAD~2` or a tag.
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
         let commit = format!("{revision}^{{commit}}");
         let found =
@@ -129,7 +136,7 @@ impl Repository {
         Ok(self.git.ask(&["merge-base", &a.0, &b.0])?.map(CommitId))
     }
 
-    /// `None` when HEAD is detached.
+    /// The branch that is checked out, or `None` when HEAD is detached.
     pub fn current_branch(&self) -> Result<Option<String>> {
         let reference = self.git.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
         Ok(reference.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
@@ -165,11 +172,13 @@ impl Repository {
         Ok(String::from_utf8_lossy(&listing).lines().count())
     }
 
-    /// No hook runs and nothing is signed: either could hang, or change the tree that was tested.
+    /// Creates a commit and moves no reference. No hook runs and nothing is signed: either could
+    /// hang, or change the tree that was tested.
     pub fn commit(&self, tree: &TreeId, parent: &CommitId, message: &str) -> Result<CommitId> {
         self.commit_on(tree, &[parent], message)
     }
 
+    /// [`Self::commit`] with any number of parents.
     pub(super) fn commit_on(
         &self,
         tree: &TreeId,
@@ -217,12 +226,13 @@ impl Repository {
         git.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
     }
 
-    /// For a reference that only the caller writes, so that a lock on it can only be a dead process's.
+    /// Removes git's lock on a reference. Only the caller may write that reference, so that the
+    /// lock can only be a dead process's.
     pub fn break_lock_on(&self, name: &str) {
         let _ = std::fs::remove_file(self.common_dir.join(format!("{name}.lock")));
     }
 
-    /// Fails if it is too old.
+    /// The version of git. Fails if it is too old.
     pub fn git_version(&self) -> Result<String> {
         let version = self.git.line(&["--version"])?.trim_start_matches("git version ").to_owned();
         let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));

@@ -41,7 +41,7 @@ pub struct TreeEntry {
 }
 
 impl TreeEntry {
-    /// From a listing of differences, where the side that has no file is all zeros.
+    /// The entry in one of git's listings, or `None` for the mode of zeros that stands for no file.
     pub(in crate::workspace) fn listed(mode: &str, object: &str) -> Option<Self> {
         (mode != "000000").then(|| Self { mode: mode.into(), object: object.into() })
     }
@@ -91,6 +91,7 @@ impl Difference {
 }
 
 impl Repository {
+    /// The paths at which two trees differ.
     pub fn differences(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Difference>> {
         if from == to {
             return Ok(Vec::new());
@@ -114,7 +115,8 @@ impl Repository {
         diff(&self.git.setting("core.bigFileThreshold=512m"), [from, to], &["--binary".as_ref()])
     }
 
-    /// The same if it has at most `limit` bytes, and holds no file that is too large to read.
+    /// [`Self::patch`], or `None` if that has more than `limit` bytes or holds a file that is too
+    /// large to read.
     pub fn small_patch(&self, from: &TreeId, to: &TreeId, limit: usize) -> Result<Option<Vec<u8>>> {
         let differences = self.differences(from, to)?;
         let entries: Vec<_> = differences.iter().flat_map(Difference::entries).collect();
@@ -136,19 +138,20 @@ impl Repository {
         Ok(String::from_utf8_lossy(&start).into_owned())
     }
 
+    /// The summary that `git diff --stat` prints.
     pub fn diffstat(&self, from: &TreeId, to: &TreeId) -> Result<String> {
         let args = ["diff-tree", "-r", "-M", "--stat=78", &from.0, &to.0];
         Ok(String::from_utf8_lossy(&self.git.run(&args)?).into_owned())
     }
 
-    /// Added and removed ones together.
+    /// The number of added and removed lines together.
     pub fn changed_lines(&self, from: &TreeId, to: &TreeId) -> Result<usize> {
         let listing = self.git.lines(&["diff-tree", "-r", "-M", "--numstat", &from.0, &to.0])?;
         let counts = listing.iter().flat_map(|line| line.split('\t').take(2));
         Ok(counts.filter_map(|count| count.parse::<usize>().ok()).sum())
     }
 
-    /// In bytes, and `None` for a submodule.
+    /// The size of each entry in bytes, or `None` for a submodule.
     pub fn sizes_of(&self, entries: &[&TreeEntry]) -> Result<Vec<Option<usize>>> {
         let blobs: Vec<_> =
             entries.iter().filter(|it| it.is_blob()).map(|it| &*it.object).collect();
@@ -166,11 +169,12 @@ impl Repository {
         Ok(fits.into_iter().map(|fits| fits.then(|| contents.next())?).collect())
     }
 
+    /// The content of the file at `path` in `tree`, or `None` if there is none.
     pub fn file_in(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
         self.small_file_in(tree, path, usize::MAX)
     }
 
-    /// `None` also for a file of more than `limit` bytes.
+    /// [`Self::file_in`], but also `None` for a file of more than `limit` bytes.
     pub fn small_file_in(
         &self,
         tree: &TreeId,
@@ -191,8 +195,7 @@ impl Repository {
         if path.contains('\0') { Ok(None) } else { self.plumbing.find(&format!("{tree}:{path}")) }
     }
 
-    /// `tree` with these paths replaced, or removed where the entry is `None`. The index that it
-    /// takes is made in the folder `scratch`.
+    /// Returns `tree` with `edits` made. The index that this needs is made in the folder `scratch`.
     pub fn edit_tree(&self, tree: &TreeId, edits: &[TreeEdit], scratch: &Path) -> Result<TreeId> {
         if edits.is_empty() {
             return Ok(tree.clone());
@@ -205,7 +208,8 @@ impl Repository {
         git.write_tree()
     }
 
-    /// `like` gives the mode.
+    /// Stores `content` as a blob, and returns an entry for it with the mode of `like`, or of a
+    /// plain file.
     pub fn store_file(
         &self,
         content: impl AsRef<[u8]>,

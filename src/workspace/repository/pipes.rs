@@ -8,9 +8,11 @@ use std::time::Duration;
 use nix::fcntl::OFlag;
 use walkdir::{DirEntry, WalkDir};
 
-/// What git opens in a working tree, or in a repository nested there, without asking what it is.
+/// The files that git opens in a working tree, or in a repository nested there, without checking
+/// their type.
 const NAMES: &[&str] = &[".gitattributes", ".gitignore", ".gitmodules", "HEAD", "commondir"];
-/// A search looks at every file, so only a git that takes this long is worth one.
+/// How long git may take before pipes are searched for. A search looks at every file, so it is not
+/// done for every command.
 const FIRST_WAIT: Duration = Duration::from_secs(2);
 
 /// Runs `git`, and if it is slow, removes the pipes under `root` that it may be waiting on.

@@ -1,5 +1,5 @@
-//! What a run asks of git dozens of times. One process for each kind of request saves the starts,
-//! which cost far more than the answers.
+//! Answers the requests that a run makes of git dozens of times. One long-lived process for each
+//! kind of request saves starting git, which costs far more than the answers.
 
 use std::io::{self, BufRead, Read};
 
@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 use crate::process::Coprocess;
 use crate::workspace::{Difference, TreeEntry, TreeId};
 
-/// So many fit into the smallest pipe, so writing them never waits for git to be read from.
+/// How many requests are sent together. So many fit into the smallest pipe, so writing them never
+/// waits for git's answers to be read.
 const REQUESTS_AT_ONCE: usize = 50;
 
 /// The two long-lived git processes that read objects and compare trees.
@@ -41,13 +42,14 @@ impl Plumbing {
         }
     }
 
-    /// `name` is an id, a reference, or `TREE:PATH`.
+    /// The object called `name`, which is an id, a reference, or `TREE:PATH`.
     pub fn find(&self, name: &str) -> Result<Option<ObjectInfo>> {
         let request = format!("info {name}\0");
         let found = self.cat_file.exchange(request.as_bytes(), |it| read_header(it, name));
         found.map_err(failure("cat-file"))
     }
 
+    /// The content of each object. A missing one is an error.
     pub fn read_each(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
         self.ask_each("contents", ids, |answer, id| {
             let header = read_header(answer, id)?.ok_or(io::ErrorKind::NotFound)?;
@@ -57,7 +59,7 @@ impl Plumbing {
         })
     }
 
-    /// In bytes, and `None` for an id that is no blob's.
+    /// The size of each blob in bytes, or `None` for an id that is not a blob's.
     pub fn sizes(&self, ids: &[&str]) -> Result<Vec<Option<usize>>> {
         self.ask_each("info", ids, |answer, id| {
             Ok(read_header(answer, id)?.filter(|it| it.is_blob).map(|it| it.size))
@@ -113,7 +115,8 @@ fn failure(verb: &str) -> impl Fn(io::Error) -> Error {
     move |error| Error::failed(format!("`git {verb}` failed: {error}"))
 }
 
-/// git echoes a name that it does not know, and that may look like a header or span several lines.
+/// Reads the line that describes the object `name`, or returns `None` if there is no such object.
+/// git then echoes the name, which may look like a header or span several lines.
 fn read_header(answer: &mut dyn BufRead, name: &str) -> io::Result<Option<ObjectInfo>> {
     let line = read_text(answer, b'\n')?;
     if let [id, kind, size] = line.split(' ').collect::<Vec<_>>()[..]

@@ -15,11 +15,13 @@ use crate::error::Result;
 use crate::store::{remove_entry, write_atomically};
 use crate::workspace::{Repository, TreeId};
 
-/// In the user's git directory, with a folder for each run. git itself never looks there.
+/// The folder in the user's git directory that has a quarantine for each run. git itself never
+/// looks there.
 const QUARANTINES: &str = "karajan-races";
 const OBJECTS: &str = "objects";
 const ALTERNATES: &str = "objects/info/alternates";
-/// The trees to keep, a line each with its title. No reference may name an object that the user lacks.
+/// The file that lists the trees to keep, a line each with its title. References cannot be used,
+/// since none may name an object that the user's store lacks.
 const TREES: &str = "trees";
 
 impl Repository {
@@ -30,8 +32,8 @@ impl Repository {
         Ok(Self { quarantine: Some(folder), ..repository })
     }
 
-    /// This repository as `git` sees it, with new objects going to a store at `objects` that borrows
-    /// the user's.
+    /// This repository as `git` sees it, with new objects going to a store at `objects` that
+    /// borrows the user's.
     pub(in crate::workspace) fn writing_to(&self, objects: &Path, git: &Git) -> Result<Self> {
         fs_err::create_dir_all(objects.join("pack"))?;
         write_atomically(&objects.join("info/alternates"), self.alternates().as_slice())?;
@@ -39,7 +41,8 @@ impl Repository {
         Ok(Self { plumbing: Arc::new(Plumbing::new(&git)), git, ..self.clone() })
     }
 
-    /// Lists `tree` in `quarantine` for its release, safe from `git gc` as long as `base` is.
+    /// Lists `tree` in `quarantine`, to be kept at its release. It is safe from `git gc` for as
+    /// long as `base` is.
     pub fn hold(&self, quarantine: &Path, tree: &TreeId, base: &TreeId, title: &str) -> Result<()> {
         // git writes no object that the user has already, even one that they are about to prune.
         let pack = quarantine.join(OBJECTS).join("pack/pack");
@@ -64,7 +67,7 @@ impl Repository {
             return Ok(());
         }
         let git = self.in_quarantine(run)?.git;
-        // So that git lists only the quarantine's own objects.
+        // Without its alternates, git lists only the quarantine's own objects.
         remove_entry(&folder.join(ALTERNATES))?;
         let ids = git.run(&["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"])?;
         // Written straight into the user's store, since it may be too large for memory.
@@ -79,9 +82,10 @@ impl Repository {
         self.discard_quarantine(run)
     }
 
+    /// Deletes the quarantine of `run`, with all its objects.
     pub fn discard_quarantine(&self, run: &str) -> Result<()> {
         let folder = self.quarantines().join(run);
-        // In one step, so that a crash leaves no half of a pack to be released.
+        // It is renamed first, so that a crash leaves no half of a pack to be released.
         let discarded = folder.with_added_extension("discarded");
         remove_entry(&discarded)?;
         if folder.exists() {

@@ -82,8 +82,8 @@ impl Repository {
         count.parse().map_err(|_| Error::failed(format!("`git rev-list` counted `{count}`")))
     }
 
-    /// Pushes one commit to one branch, and nothing that the user's settings would send with it:
-    /// no tag, no submodule and no other branch. It may replace the commit `replaced`, and no other.
+    /// Pushes one commit to one branch, and nothing that the user's settings would send with it: no
+    /// tag, no submodule and no other branch. It may replace the commit `replaced`, and no other.
     pub fn push(
         &self,
         remote: &str,

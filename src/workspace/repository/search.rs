@@ -61,7 +61,8 @@ impl Repository {
         Ok(paths.map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
-    /// The texts go in on stdin, where no other user's `ps` shows them.
+    /// Runs `git grep` for the literal `texts`. They go in on stdin, where no other user's `ps`
+    /// shows them.
     fn grep(
         &self,
         tree: &TreeId,
@@ -73,7 +74,7 @@ impl Repository {
         let command = command.args(["-F", "-a", "--no-color", "--no-textconv", "-f", "-"]);
         let output =
             command.args([&tree.0, "--"]).args(paths).output(texts.join("\n").as_bytes())?;
-        // 1 says that no file has any.
+        // Exit code 1 says that no file has any.
         if !matches!(output.status.code(), Some(0 | 1)) {
             return Err(failure("grep", &output));
         }

@@ -17,38 +17,41 @@ use crate::workspace::admission::products::Product;
 use crate::workspace::files::{files_under, have_same_content, paths_under};
 use crate::workspace::{CommitId, Repository, TreeId, WorkspacePlace};
 
-/// A larger file is saved in the folder, and not in the user's `.git`.
+/// The size of the largest file that is saved in the user's `.git`. A larger one is saved in the
+/// folder.
 pub const LARGEST_IN_GIT: u64 = 16 << 20;
-/// The same for all the new files that are found at once, if there are more.
+/// How many files are saved in git at once. If there are more, they all go to the folder.
 pub const MOST_IN_GIT: usize = 2000;
 /// The part of the folder for what tests and builds wrote. It causes no notice.
 const OUTPUT: &str = "output";
 const MOST_NAMES: usize = 5;
 
-/// One run's reference and folder. Neither exists before something is put there.
+/// The reference and the folder in which one run sets the user's work aside. Neither exists before
+/// something is put there.
 #[derive(Debug, Clone)]
 pub struct Backup {
     repository: Repository,
     reference: String,
     /// The commit on which the reference's chain starts.
     base: CommitId,
-    /// Holds folders `1`, `2` and so on, so that each version of a file can have its own path.
+    /// The folder for files. It holds folders `1`, `2` and so on, so that each version of a file
+    /// can have its own path.
     folder: PathBuf,
     /// Whether a text holds a secret from one of the user's ignored files.
     pub(super) holds_secret: fn(&str) -> bool,
 }
 
-/// Something that was set aside.
+/// A description of something that was set aside, for the user.
 #[derive(Debug)]
 pub struct BackupItem {
-    /// A plural, such as "edits in your checkout (a.txt)".
+    /// What it is, in the plural, such as "edits in your checkout (a.txt)".
     pub what: String,
-    /// The reference or the folder.
+    /// The reference or the folder that has it.
     pub place: String,
 }
 
 impl Backup {
-    /// `place` is the workspace of the run, or of one of its racers.
+    /// The backup of a run. `place` is the workspace of the run, or of one of its racers.
     pub fn new(
         repository: &Repository,
         reference: String,
@@ -71,7 +74,8 @@ impl Backup {
         found.len() <= LARGEST_IN_GIT && !std::fs::read(file).is_ok_and(is_unfit)
     }
 
-    /// Saves `tree`, unless it is here already. `paths` are those that it is saved for.
+    /// Saves `tree`, unless it is here already. `what` and `paths` say what it is saved for, in the
+    /// commit's title.
     pub fn keep_tree(&self, tree: &TreeId, what: &str, paths: &[PathBuf]) -> Result<()> {
         // Roles that read side by side can come to this at the same moment.
         static TURN: Mutex<()> = Mutex::new(());
@@ -98,6 +102,7 @@ impl Backup {
         self.append(&self.repository.tree_of(commit)?, Some(commit), &title)
     }
 
+    /// Adds a commit of `tree` to the reference's chain, with `merged` as its second parent.
     fn append(&self, tree: &TreeId, merged: Option<&CommitId>, title: &str) -> Result<()> {
         let old = self.repository.reference(&self.reference)?;
         let parents: Vec<_> =
@@ -114,13 +119,14 @@ impl Backup {
         self.repository.git.lines(&[&args[..], &[&format, &range, "--"]].concat())
     }
 
-    /// Moves the file or folder at `source` here, under the name `path`. Returns where it is.
+    /// Moves the file or folder at `source` here, under the name `path`. Returns its new path.
     pub(in crate::workspace) fn take(&self, source: &Path, path: &Path) -> Result<PathBuf> {
         let target = free_place(&self.folder, path)?;
         move_entry(source, &target).map(|()| target)
     }
 
-    /// The same for a file that has to stay where it is. One copy of each content is enough.
+    /// Copies a file that has to stay where it is, unless the same content is here already under
+    /// `path`.
     pub fn copy(&self, source: &Path, path: &Path) -> Result<()> {
         if self.numbered_folders().any(|numbered| have_same_content(source, &numbered.join(path))) {
             return Ok(());
@@ -128,7 +134,7 @@ impl Backup {
         copy_entry(source, &free_place(&self.folder, path)?)
     }
 
-    /// Undoes [`Backup::take`], which returned `saved`.
+    /// Moves `saved`, a path that [`Backup::take`] returned, to `target`.
     pub(in crate::workspace) fn give_back(&self, saved: &Path, target: &Path) -> Result<()> {
         move_entry(saved, target)?;
         self.delete(saved)
@@ -143,7 +149,8 @@ impl Backup {
         Ok(())
     }
 
-    /// Counts what was taken as `path` as a program's output. Returns where it is then.
+    /// Moves `saved`, which was taken as `path`, among the output of tests and builds. Returns its
+    /// new path.
     pub(in crate::workspace) fn mark_output(&self, saved: &Path, path: &Path) -> Result<PathBuf> {
         let target = free_place(&self.folder.join(OUTPUT), path)?;
         self.give_back(saved, &target).map(|()| target)
@@ -154,7 +161,7 @@ impl Backup {
         files_under(&self.folder.join(OUTPUT)).next().is_some()
     }
 
-    /// The reference and the folder, where they hold anything.
+    /// The names of the reference and of the folder, for those that hold anything.
     pub fn places(&self) -> Result<Vec<String>> {
         let reference = self.repository.reference(&self.reference)?.map(|_| self.reference.clone());
         let folder = files_under(&self.folder).next().map(|_| self.folder.display().to_string());
@@ -165,13 +172,13 @@ impl Backup {
         store::entries(&self.folder).filter(|numbered| !numbered.ends_with(OUTPUT))
     }
 
-    /// What is under the reference, oldest first.
+    /// The items under the reference, oldest first.
     pub fn saved_in_git(&self) -> Result<Vec<BackupItem>> {
         let saved = |what| BackupItem { what, place: self.reference.clone() };
         Ok(self.log("%s")?.into_iter().map(saved).collect())
     }
 
-    /// What is in the folder.
+    /// One item for all the files in the folder, if there are any.
     pub fn saved_as_files(&self) -> Option<BackupItem> {
         let paths: BTreeSet<_> =
             self.numbered_folders().flat_map(|it| paths_under(&it, &it)).collect();
@@ -182,12 +189,13 @@ impl Backup {
         })
     }
 
-    /// All that is here. It is read from the disk, so no crash keeps anything from being told.
+    /// Every item that is here. They are read from the disk, so that no crash keeps the user from
+    /// hearing of one.
     pub fn contents(&self) -> Result<Vec<BackupItem>> {
         Ok(self.saved_in_git()?.into_iter().chain(self.saved_as_files()).collect())
     }
 
-    /// Something that differs once more has been put here.
+    /// A value that changes whenever something is added to the backup.
     pub fn extent(&self) -> Result<(Option<CommitId>, usize)> {
         Ok((self.repository.reference(&self.reference)?, files_under(&self.folder).count()))
     }
@@ -221,7 +229,8 @@ fn in_brackets(paths: &[PathBuf]) -> String {
     if paths.is_empty() { String::new() } else { format!(" ({names})") }
 }
 
-/// `path` in the first numbered folder under `top` that has room for it. Its parents are made.
+/// The place for `path` in the first numbered folder under `top` where it is free. Its parent
+/// folders are created.
 fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
     let path: PathBuf = path.components().collect();
     let has_room = |numbered: &PathBuf| {
@@ -237,6 +246,7 @@ fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
     Ok(target)
 }
 
+/// Moves a file or a folder, across file systems too.
 fn move_entry(from: &Path, to: &Path) -> Result<()> {
     match fs_err::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
@@ -259,7 +269,8 @@ fn move_entry(from: &Path, to: &Path) -> Result<()> {
     }
 }
 
-/// Links stay links. Pipes and sockets hold nothing, and are left out.
+/// Copies a file or a folder, and syncs each file. Links stay links. Pipes and sockets hold
+/// nothing, and are left out.
 fn copy_entry(from: &Path, to: &Path) -> Result<()> {
     for entry in WalkDir::new(from).follow_root_links(false) {
         let entry = entry.map_err(std::io::Error::from)?;

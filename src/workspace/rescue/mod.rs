@@ -1,7 +1,8 @@
 //! Finds and saves the user's work in a stopped run's workspace.
 //!
-//! It needs neither the workspace's git directory, nor its index, nor its records. The less of
-//! those is left, the more is saved.
+//! Start at [`Rescuer`], through which such a workspace is opened or removed. What is found goes to
+//! the run's [`backup::Backup`]. The search needs neither the workspace's git directory, nor its
+//! index, nor its records. The less of those is left, the more is saved.
 
 pub(super) mod backup;
 pub(super) mod rescuer;
@@ -24,20 +25,22 @@ use super::{Rescuer, WorkspacePlace};
 use crate::error::Result;
 use crate::store::{Confined, is_real_folder, read_json, remove_entry};
 
-/// Seconds and nanoseconds, by the file system's clock.
+/// The time of a file's last change, in seconds and nanoseconds by the file system's clock.
 type ChangeTime = (i64, i64);
 
-/// One search of a workspace.
+/// One search of a workspace for the user's work.
 pub(super) struct RescueSearch<'a> {
     pub rescuer: &'a Rescuer,
     pub place: &'a WorkspacePlace,
     root: PathBuf,
-    /// When Karajan left, if that is known.
+    /// When Karajan stopped working in the workspace, if that is known.
     stopped: Option<ChangeTime>,
-    /// `None` if they are lost or damaged.
+    /// The workspace's record of its untracked files, or `None` if that is lost or damaged.
     untracked: Option<UntrackedFiles>,
 }
 
+/// Saves the user's commits and files from the worktree at `place`. If the files cannot be sorted
+/// out, the whole worktree is moved to the backup.
 pub(super) fn save_work(rescuer: &Rescuer, place: &WorkspacePlace) -> Result<()> {
     let replied = rescuer.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
     let rescue = RescueSearch {
@@ -67,19 +70,21 @@ impl RescueSearch<'_> {
         self.stopped.is_none() || changed_at(full_path) > self.stopped
     }
 
-    /// The same for a path in the workspace. Moving a folder in changes none of the files in it.
+    /// Whether `path` in the workspace, or a folder above it, may have changed since Karajan left.
+    /// Moving a folder in changes the time of none of the files in it.
     fn is_touched(&self, path: &Path) -> bool {
         let mut on_the_way = path.ancestors().filter(|it| !it.as_os_str().is_empty());
         on_the_way.any(|it| self.is_new(&self.root.join(it)))
     }
 
-    /// Writes nothing, so an untouched workspace can be removed from a full disk.
+    /// Whether any file may have changed since Karajan left. It writes nothing, so an untouched
+    /// workspace can be removed from a full disk.
     fn is_anything_touched(&self) -> bool {
         let is_skipped = |path: &Path| self.rescuer.repository.rules().is_always_ignored(path);
         self.walk(Path::new(""), is_skipped).any(|path| self.is_new(&self.root.join(path)))
     }
 
-    /// `top` and all under it, from the root, without what `is_skipped`.
+    /// The paths of `top` and of all under it, from the root, without what `is_skipped`.
     fn walk<'s>(
         &'s self,
         top: &Path,
@@ -107,7 +112,8 @@ impl RescueSearch<'_> {
         self.save_edits(&git, edits)
     }
 
-    /// With a copy of Karajan's index at `index`, or with a new one if that is damaged.
+    /// git for the worktree, with a copy of Karajan's index at `index`, or with a new index if that
+    /// is damaged.
     fn git_with_index(&self, index: &Path) -> Result<Git> {
         let (repository, place) = (&self.rescuer.repository, self.place);
         let (git, ..) = repository.lend(&self.root, place.git_dir(), place.has_file_modes())?;
@@ -147,14 +153,16 @@ impl RescueSearch<'_> {
         Ok(added)
     }
 
-    /// Takes a repository that someone made in `folder`, and says whether there was one.
+    /// Moves a repository that someone made in `folder` to the backup. Returns whether there was
+    /// one.
     fn take_repository_in(&self, folder: &Path) -> Result<bool> {
         let path = folder.join(".git");
         let found = self.locate(&path).filter(|it| is_real_folder(it) && self.is_touched(&path));
         found.map(|it| self.rescuer.backup.take(&it, &path)).transpose().map(|it| it.is_some())
     }
 
-    /// Moves the untracked files that no snapshot holds, which the next restore would remove.
+    /// Moves to the backup the untracked files that no snapshot holds, which the next restore would
+    /// remove.
     fn take_strays(&self, git: &Git, added: &[PathBuf]) -> Result<()> {
         let added: HashSet<&Path> = added.iter().map(PathBuf::as_path).collect();
         let is_skipped = |path: &Path| {
@@ -175,6 +183,8 @@ impl RescueSearch<'_> {
         Ok(())
     }
 
+    /// Whether an untracked file has changed since Karajan left, and is neither a tool's output nor
+    /// a copy from the checkout.
     fn may_be_users(&self, path: &Path, file: &Path) -> bool {
         let original = self.in_checkout(path);
         let is_output = self.untracked.as_ref().is_some_and(|record| {
@@ -190,7 +200,8 @@ impl RescueSearch<'_> {
         !is_output && !is_copy && self.is_touched(path)
     }
 
-    /// `edits` are the tracked files that differ from the index, and the new ones.
+    /// Saves `edits`, which are the new files and the tracked ones that differ from the index. They
+    /// go into git where they may, and are otherwise copied as files.
     fn save_edits(&self, git: &Git, mut edits: Vec<PathBuf>) -> Result<()> {
         let Rescuer { backup, adopts_edits, is_confidential, .. } = self.rescuer;
         let is_rewritten =
@@ -215,6 +226,7 @@ impl RescueSearch<'_> {
         Ok(())
     }
 
+    /// Saves the files as a tree, unless the run's own trees have all the `edits`.
     fn save_in_git(&self, git: &Git, edits: &[PathBuf]) -> Result<()> {
         if edits.is_empty() {
             return Ok(());
@@ -231,7 +243,7 @@ impl RescueSearch<'_> {
         self.rescuer.backup.keep_tree(&found, "edits in the worktree", &Vec::from_iter(unknown))
     }
 
-    /// No tree holds what is inside a submodule, so its edits and its commits are saved as files.
+    /// Saves the edits and the commits inside submodules as files, since no tree can hold them.
     fn save_submodules(&self) -> Result<()> {
         let modules = submodules::checked_out(self.place);
         for (folder, index) in &modules {
@@ -272,7 +284,8 @@ impl RescueSearch<'_> {
     }
 }
 
-/// No program can set this time back, and a move changes it too.
+/// The time of the last change at `path`. No program can set this time back, and a move changes it
+/// too.
 fn changed_at(path: &Path) -> Option<ChangeTime> {
     path.symlink_metadata().ok().map(|it| (it.ctime(), it.ctime_nsec()))
 }

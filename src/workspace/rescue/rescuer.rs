@@ -1,5 +1,5 @@
-//! The way into and out of a workspace that an earlier process left, in which the user may have
-//! worked since. Whoever opens, remakes or removes one first saves what the run does not have.
+//! Opens or removes a workspace that an earlier process left, in which the user may have worked
+//! since. Whatever the run does not have is saved first.
 
 use std::path::PathBuf;
 
@@ -8,28 +8,30 @@ use crate::store::remove_entry;
 use crate::workspace::in_place::{guard::CheckoutGuard, ignored_copies};
 use crate::workspace::{Backup, CommitId, Project, Repository, TreeId, Workspace, WorkspacePlace};
 
-/// An empty file beside a workspace, from the moment at which a process stopped working there.
-/// What has not changed since then is not the user's. A process that is killed leaves none.
+/// An empty file beside a workspace, whose time says when a process stopped working there. What has
+/// not changed since then is not the user's. A process that is killed leaves none.
 pub const STOPPED: &str = "stopped";
 
-/// What a run has already, and where to save anything else.
+/// The means to save the user's work from a run's workspace: what the run has already, and the
+/// backup for anything else.
 #[derive(Debug, Clone)]
 pub struct Rescuer {
-    /// The one that the workspace's trees are in, which for a racer is a quarantine.
+    /// The repository that has the workspace's trees, which for a racer is a quarantine.
     pub repository: Repository,
     pub backup: Backup,
-    /// The trees that the run keeps, the one that it goes on from first.
+    /// The trees that the run keeps, starting with the one that it continues from.
     pub trees: Vec<TreeId>,
+    /// The run's own commits.
     pub commits: Vec<CommitId>,
     /// Whether the files may be held-out tests or a racer's attempt, which must stay out of git.
     pub is_confidential: bool,
     /// Whether the caller takes a snapshot into the run, so that what that holds needs no saving.
     pub adopts_edits: bool,
-    /// When a call ended whose files are still to be stored. What is older is that call's.
+    /// When a call ended whose files are still to be stored. Any older edit is that call's.
     pub replied_at: Option<jiff::Timestamp>,
 }
 
-/// A process's time in a workspace, which ends with the mark [`STOPPED`].
+/// A guard that creates the file [`STOPPED`] when it is dropped.
 #[derive(Debug)]
 pub struct StopMarker(PathBuf);
 
@@ -41,7 +43,7 @@ impl Drop for StopMarker {
 }
 
 impl Rescuer {
-    /// Saves whatever is at `place` that the run does not have. It can be done twice.
+    /// Saves whatever is at `place` that the run does not have. It is safe to repeat.
     pub fn rescue(&self, place: &WorkspacePlace) -> Result<()> {
         if place.in_place {
             ignored_copies::rescue(&self.backup, &self.repository.root, place)
@@ -58,8 +60,8 @@ impl Rescuer {
 }
 
 impl Workspace {
-    /// The workspace for a run to work in: the one at `place` with HEAD at `tip`, or if that is not
-    /// whole a new one at `start`.
+    /// The workspace for a run to work in: the one at `place` with HEAD at `tip`, or a new one at
+    /// `start` if that is incomplete.
     pub fn take_over(
         project: &Project,
         place: &WorkspacePlace,

@@ -12,9 +12,11 @@ use crate::workspace::files::{files_under, size_of};
 use crate::workspace::repository::Git;
 use crate::workspace::{CommitId, Rescuer};
 
-/// A git directory that holds more is moved aside whole, and stays out of the user's `.git`.
+/// The most bytes of objects that are imported. A git directory that holds more is moved to the
+/// backup whole, and stays out of the user's `.git`.
 const LARGEST_STORE: u64 = 64 << 20;
 
+/// Saves the commits that were made in the workspace since Karajan left.
 pub fn save(rescue: &RescueSearch) -> Result<()> {
     let RescueSearch { rescuer, place, .. } = rescue;
     // A linked worktree of an earlier release has its commits in the user's store already.
@@ -43,7 +45,8 @@ pub fn objects(git_dir: &Path) -> impl Iterator<Item = PathBuf> {
     files.map(walkdir::DirEntry::into_path).filter(move |it| !it.starts_with(store.join("info")))
 }
 
-/// Puts the commits on the shelf. Returns false if they do not belong in the user's repository.
+/// Adds the commits to the backup's reference. Returns false if they do not belong in the user's
+/// repository.
 fn import(rescuer: &Rescuer, git_dir: &Path, scratch_parent: &Path) -> Result<bool> {
     let (store, git) = (tempfile::tempdir_in(scratch_parent)?, &rescuer.repository.git);
     for file in objects(git_dir) {

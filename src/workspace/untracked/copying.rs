@@ -12,7 +12,8 @@ use crate::workspace::files::copy_file;
 use crate::workspace::{DependencyStore, Project, Workspace};
 
 impl Project {
-    /// The untracked files of the user's checkout that `workspace.copy` and `.worktreeinclude` name.
+    /// The untracked files of the user's checkout that `workspace.copy` and `.worktreeinclude`
+    /// name.
     pub fn files_to_copy(&self, patterns: &[String]) -> Result<Vec<PathBuf>> {
         let git = &self.repository.git;
         let mut files = Vec::new();
@@ -49,7 +50,8 @@ fn glob_set(prefix: &str, patterns: &[String]) -> Result<GlobSet> {
 }
 
 impl Workspace {
-    /// Takes the dependencies among the checkout's `untracked` paths, and returns those that it took.
+    /// Gives the worktree the dependencies among the checkout's `untracked` paths. Returns the
+    /// paths that it made.
     pub(in crate::workspace) fn seed_dependencies(
         &self,
         untracked: Vec<PathBuf>,

@@ -61,7 +61,8 @@ impl Workspace {
         self.save()
     }
 
-    /// A tree that has a file of its own at such a path keeps it.
+    /// Copies the generated files from the checkout. If `tree` has a file of its own at such a
+    /// path, that one stays.
     pub(in crate::workspace) fn copy_generated(&self, tree: &TreeId) -> Result<()> {
         for path in &self.untracked.generated {
             if !self.repository().has_path(tree, path)? {

@@ -7,10 +7,12 @@ use crate::error::Result;
 use crate::store::{Confined, entries, remove_entry};
 use crate::workspace::{DependencyStore, TreeId, Workspace};
 
+/// The folder in the workspace's home for the sets that are not in use.
 const STORED_SETS: &str = "dependencies";
 
 impl Workspace {
-    /// Each `node_modules`, virtual environment and the like, from the repository's root.
+    /// The path of each `node_modules`, virtual environment and the like, from the repository's
+    /// root.
     pub fn dependency_folders(&self) -> Vec<PathBuf> {
         let outermost = |path: &PathBuf| {
             let store = path.ancestors().filter(|it| self.rules().holds_packages(it)).last();
@@ -46,7 +48,7 @@ impl Workspace {
         folders.iter().try_for_each(|folder| move_folder(&self.root, &store, folder))
     }
 
-    /// Moves the set called `name` back.
+    /// Moves the set called `name` back into the worktree.
     pub fn bring_back_dependencies(&mut self, folders: &[PathBuf], name: &str) -> Result<()> {
         let store = self.stored_dependencies(name);
         folders.iter().try_for_each(|folder| move_folder(&store, &self.root, folder))?;
@@ -79,7 +81,8 @@ impl Workspace {
     }
 
     /// Points the layered folders of every set at the checkout, which may have been moved. Nothing
-    /// else holds its path, since the git directories are made afresh whenever a workspace is opened.
+    /// else holds its path, since the git directories are made afresh whenever a workspace is
+    /// opened.
     pub(in crate::workspace) fn follow_checkout(&self) -> Result<()> {
         for top in entries(&self.place.home.join(STORED_SETS)).chain([self.root.clone()]) {
             for path in &self.untracked.kept {
@@ -91,6 +94,7 @@ impl Workspace {
         Ok(())
     }
 
+    /// Records the manifests that the checkout has now, for [`Self::seeded_for`].
     pub(in crate::workspace) fn note_checkouts_manifests(&mut self, base: &TreeId) -> Result<()> {
         let repository = self.repository();
         let mut edits = Vec::new();

@@ -1,4 +1,8 @@
-//! Files in a working tree that belong to no git tree: which to overlook, keep or remove.
+//! The files in a workspace that belong to no git tree: dependencies, build output and what tests
+//! write.
+//!
+//! Start at [`UntrackedFiles`], which records the files that a restore keeps and those that a
+//! snapshot leaves out.
 
 pub(super) mod copying;
 mod generated;
@@ -17,7 +21,8 @@ use super::{TreeId, Workspace};
 use crate::error::Result;
 use crate::store::{Confined, is_real_folder};
 
-/// The record of which untracked files of a workspace are to be kept or overlooked.
+/// The record of a workspace's untracked files: which of them outlast a restore, and which are
+/// never part of a change.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct UntrackedFiles {
     /// Dependencies and caches. All else that is untracked is removed, unless it is `built`.
@@ -26,6 +31,7 @@ pub(super) struct UntrackedFiles {
     /// What the set-up and the base's own tests write. It is never taken for an agent's work.
     #[serde(serialize_with = "text_only")]
     pub by_products: BTreeSet<PathBuf>,
+    /// The tree whose manifests the last set-up followed.
     pub set_up_for: Option<TreeId>,
     /// The tree that the workspace was created at. Earlier releases did not record it.
     pub base: Option<TreeId>,
@@ -53,7 +59,7 @@ impl Workspace {
         }
     }
 
-    /// The same for a path that is also never part of a change.
+    /// Lets the untracked `path` outlast every restore, and keeps it out of every change.
     pub(super) fn keep_as_by_product(&mut self, path: &Path) {
         self.keep(path);
         self.untracked.by_products.insert(path.into());
@@ -75,7 +81,8 @@ impl UntrackedFiles {
         later.next().is_some_and(|kept| kept.starts_with(path))
     }
 
-    /// The same, where `clear` gets each thing that has to go, from the root and by its real path.
+    /// Clears the untracked file or folder at `path`, except for what is kept or built in it.
+    /// `clear` gets each thing that has to go, by its path from `root` and by its real path.
     pub fn sweep(
         &self,
         root: &Path,
@@ -101,7 +108,8 @@ impl UntrackedFiles {
     }
 }
 
-/// JSON cannot hold the other names. In the user's checkout, they are found again on `resume`.
+/// Serializes only the paths that are UTF-8, since JSON cannot hold the others. In the user's
+/// checkout, those are found again on `resume`.
 fn text_only<S: Serializer>(paths: &BTreeSet<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().filter_map(|path| path.to_str()))
 }

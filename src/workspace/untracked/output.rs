@@ -1,4 +1,5 @@
-//! Build output: the untracked files that a build wrote, and whether they are still as it left them.
+//! Build output: the untracked files that a build wrote, and whether they are still as it left
+//! them.
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
@@ -18,11 +19,12 @@ fn stamp_of(found: &Metadata) -> Option<FileStamp> {
     (!found.is_dir()).then(|| stamp(found))
 }
 
-/// Untracked files and folders, each as it was at one moment.
+/// The untracked files and folders that a build wrote, each with a stamp by which a later edit is
+/// noticed.
 #[derive(Debug, Default)]
 pub struct BuildOutput {
     stamps: BTreeMap<PathBuf, Option<FileStamp>>,
-    /// Where they are while another tree's output is in the workspace.
+    /// Where the files are while another tree's output is in the workspace.
     stored_in: Option<TempDir>,
 }
 
@@ -31,7 +33,7 @@ impl BuildOutput {
         self.stamps.is_empty()
     }
 
-    /// From the repository's root.
+    /// The paths of the files, from the repository's root.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.stamps.iter().filter(|(_, it)| it.is_some()).map(|(path, _)| path.as_path())
     }
@@ -57,12 +59,13 @@ impl BuildOutput {
 }
 
 impl Workspace {
-    /// The untracked files that a build could write to. Take it before the build.
+    /// The present state of the untracked files that a build could write to. Take it before the
+    /// build.
     pub fn untracked_state(&self) -> Result<BuildOutput> {
         self.walk_untracked().map(|(state, _)| state)
     }
 
-    /// What was written since `before`. It now outlasts [`Workspace::restore`], as do the
+    /// Returns what was written since `before`. That now outlasts [`Workspace::restore`], as do the
     /// dependencies that were installed meanwhile, and is no part of a snapshot.
     pub fn record_output(&mut self, before: &BuildOutput) -> Result<BuildOutput> {
         let (mut output, dependencies) = self.walk_untracked()?;
@@ -99,6 +102,7 @@ impl Workspace {
         self.release_output()
     }
 
+    /// Undoes [`Workspace::store_output`].
     pub fn bring_back_output(&mut self, output: &mut BuildOutput) -> Result<()> {
         if let Some(folder) = output.stored_in.take() {
             output.move_files(folder.path(), &self.root)?;
@@ -107,6 +111,7 @@ impl Workspace {
         self.hold(output)
     }
 
+    /// Lets `output` outlast every restore, until it is released.
     fn hold(&mut self, output: &BuildOutput) -> Result<()> {
         let paths = output.stamps.keys().flat_map(|path| path.ancestors());
         self.untracked.built.extend(paths.map(Path::to_owned));
@@ -116,7 +121,8 @@ impl Workspace {
         self.save()
     }
 
-    /// Also returns the dependencies and caches, which it does not enter.
+    /// Stamps the untracked files. Also returns the dependencies and caches, which it does not
+    /// enter.
     fn walk_untracked(&self) -> Result<(BuildOutput, Vec<PathBuf>)> {
         let (mut state, mut passed_by) = (BuildOutput::default(), Vec::new());
         let build_folders = self.build_folders();

@@ -11,11 +11,12 @@ use crate::workspace::Workspace;
 use crate::workspace::files::paths_under;
 use crate::workspace::worktree::scan::Scan;
 
-/// A copy of each such file as the base's tests left it.
+/// The folder with a copy of each such file as the base's tests left it.
 const SAMPLES: &str = "rewritten";
-/// An empty file for each one of which an edit was left out that may have been meant.
+/// The folder with an empty file for each path at which a snapshot left out an edit that may have
+/// been an agent's.
 const LEFT_OUT: &str = "left-out";
-/// Comparing more lines than this, one by one, could take seconds.
+/// The most lines that are compared one by one. More could take seconds.
 const MOST_LINES: usize = 4000;
 
 /// Who made an edit, as far as its content tells.
@@ -25,11 +26,13 @@ enum EditAuthor {
     Tests,
     /// It is something else, but only in lines that the tests overwrite.
     ProbablyTests,
+    /// It changes lines that the tests do not write.
     Agent,
 }
 
 impl Workspace {
-    /// Takes the tracked files that are modified now for the work of the base's tests.
+    /// Records the tracked files that are modified now as ones that the base's tests rewrite.
+    /// Returns whether there were any.
     pub(super) fn note_rewritten_files(&mut self, scan: &Scan) -> Result<bool> {
         let mut found_any = false;
         for path in self.git.without_untouched(scan.modified.clone())? {
@@ -44,7 +47,7 @@ impl Workspace {
         Ok(found_any)
     }
 
-    /// For a workspace in which the base's tests have not run.
+    /// Copies the samples of `other`, for a workspace in which the base's tests have not run.
     pub(super) fn copy_samples(&self, other: &Self) -> Result<()> {
         let mut paths = other.untracked.rewritten.iter();
         paths.try_for_each(|it| write_atomically(&self.sample_of(it), &*read(&other.sample_of(it))))
@@ -77,12 +80,12 @@ impl Workspace {
     }
 }
 
-/// A file that is gone reads as empty.
+/// The content of a file, or nothing if it is gone.
 fn read(file: &Path) -> Vec<u8> {
     std::fs::read(file).unwrap_or_default()
 }
 
-/// `sample` is what the base's tests made of `old`.
+/// Who changed `old` to `new`, given that the base's tests changed it to `sample`.
 fn author(old: &[u8], sample: &[u8], new: &[u8]) -> EditAuthor {
     let theirs = edited_lines(old, sample);
     let is_theirs =

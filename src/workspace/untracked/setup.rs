@@ -7,7 +7,8 @@ use crate::workspace::worktree::scan::Scan;
 use crate::workspace::{BuildFolder, DependencyStore, TreeId, Workspace};
 
 impl Workspace {
-    /// Whatever is untracked now, and is no build output, was seeded or installed, and stays.
+    /// Records that the workspace is set up for `tree`. Whatever is untracked now, and is not build
+    /// output, was copied or installed, and is kept from now on.
     pub fn finish_setup(&mut self, tree: &TreeId) -> Result<()> {
         self.untracked.set_up_for = Some(tree.clone());
         let earlier = self.cache().scan.take();
@@ -24,7 +25,7 @@ impl Workspace {
         self.save()
     }
 
-    /// Call after the base's tests ran: what they wrote is no part of any change.
+    /// Records that what the base's tests wrote is no part of any change. Call it after they ran.
     /// Returns whether there was anything new.
     pub fn record_by_products(&mut self) -> Result<bool> {
         let earlier = self.cache().scan.take();
@@ -38,6 +39,7 @@ impl Workspace {
         Ok(found_any)
     }
 
+    /// Records the new files as by-products. Returns whether there were any.
     fn record_new_files(&mut self, scan: &Scan) -> Result<bool> {
         let paths = self.new_files(scan)?;
         for path in &paths {
@@ -49,7 +51,8 @@ impl Workspace {
         Ok(!paths.is_empty())
     }
 
-    /// For a workspace in which the base's tests have not run.
+    /// Copies what `other` has learnt from the base's tests, for a workspace in which they have not
+    /// run.
     pub fn inherit_by_products(&mut self, other: &Self) -> Result<()> {
         let (ours, theirs) = (&mut self.untracked, &other.untracked);
         ours.by_products.extend(theirs.by_products.iter().cloned());
@@ -66,7 +69,8 @@ impl Workspace {
         self.untracked.set_up_for.as_ref()
     }
 
-    /// Call after an agent changed a manifest: what it installed for that stays.
+    /// Keeps the dependencies that have been installed since the set-up. Call it after a manifest
+    /// changed.
     pub fn keep_installed_dependencies(&mut self) -> Result<()> {
         for path in self.git.untracked()? {
             if self.rules().store_at(&self.root, &path).is_some() && self.files().has(&path) {
@@ -76,6 +80,7 @@ impl Workspace {
         self.save()
     }
 
+    /// Writes the record of untracked files to the disk.
     pub(in crate::workspace) fn save(&self) -> Result<()> {
         write_json(&self.place.home.join(UNTRACKED_RECORD), &self.untracked)
     }
@@ -85,7 +90,8 @@ impl Workspace {
         finders.flat_map(|find| find(&self.project, &self.root)).collect()
     }
 
-    /// Earlier releases kept whatever the set-up made, of which the build output is now made for each tree.
+    /// Stops keeping build output in a workspace of an earlier release, which kept whatever the
+    /// set-up made. Build output has to be made for each tree.
     pub(in crate::workspace) fn release_old_setup_output(&mut self) {
         let (rules, build_folders) = (self.rules(), self.build_folders());
         self.untracked.kept.retain(|path| {
@@ -95,7 +101,8 @@ impl Workspace {
         self.untracked.base = self.untracked.set_up_for.clone();
     }
 
-    /// In the user's own checkout, every ignored file may be theirs, whatever becomes of `.gitignore`.
+    /// Keeps every ignored file of the user's own checkout. Any of them may be the user's, whatever
+    /// becomes of `.gitignore`.
     pub(in crate::workspace) fn keep_ignored_files(&mut self) -> Result<()> {
         for path in self.git.list_files(&["--others", "--ignored", "--directory"])? {
             self.keep_as_by_product(&path);

@@ -15,7 +15,7 @@ impl Workspace {
         sandbox.write_settings(&self.place.home)
     }
 
-    /// For tests, builds, analysers and the roles that edit.
+    /// The environment for tests, builds, analysers and the roles that edit.
     pub fn environment(&self) -> Environment {
         let mut env = self.project.environment_at(&self.root);
         self.sandbox.confine(&mut env, &self.folders());
@@ -25,7 +25,7 @@ impl Workspace {
         env
     }
 
-    /// For a role that only reads. It can write the handoff folder, for its reply.
+    /// The environment for a role that only reads. It can write the handoff folder, for its reply.
     pub fn reading_environment(&self) -> Result<Environment> {
         let mut env = self.environment();
         self.own_folders().iter().for_each(|folder| env.allow(folder, Access::Read));
@@ -33,7 +33,8 @@ impl Workspace {
         Ok(env)
     }
 
-    /// For installing what the user's own manifests ask for, which may take the user's credentials.
+    /// The environment for installing what the user's own manifests ask for, which may need the
+    /// user's credentials.
     pub fn installing_environment(&self) -> Environment {
         let mut env = self.project.environment_at(&self.root);
         self.sandbox.confine_installer(&mut env, &self.folders());
@@ -64,7 +65,7 @@ impl Workspace {
         SandboxFolders { writable, read_only, hidden, settings: home.clone() }
     }
 
-    /// The files, and the git directory that goes with them.
+    /// The workspace's files, and the git directory that goes with them.
     fn own_folders(&self) -> Vec<PathBuf> {
         let git_dir = if self.place.in_place {
             self.repository().common_dir.clone()
@@ -75,7 +76,8 @@ impl Workspace {
     }
 }
 
-/// Children have no signing key, so with the user's settings every `git commit` of theirs would fail.
+/// Turns off the signing of commits and tags. Children have no signing key, so with the user's
+/// settings every `git commit` of theirs would fail.
 fn switch_signing_off(env: &mut Environment) {
     let given = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
     let first = usize::from(given.unwrap_or(0));

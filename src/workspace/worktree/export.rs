@@ -10,7 +10,8 @@ use crate::workspace::repository::Git;
 
 impl Workspace {
     /// Copies the files of the tree that the workspace is at, and of its submodules, into `folder`.
-    /// Whatever is ignored or was copied in stays behind, as does a link that leads out of the copy.
+    /// Whatever is ignored or was copied in stays behind, as does a link that leads out of the
+    /// copy.
     pub fn export(&self, folder: &Path) -> Result<()> {
         fs_err::create_dir_all(folder)?;
         let folder = fs_err::canonicalize(folder)?;
@@ -29,8 +30,9 @@ impl Workspace {
     }
 }
 
-/// Adds each link to `links` instead of making it, as its destination and its path in `folder`.
-/// `confined` is for git in a submodule, whose configuration a child can write.
+/// Copies the files in the index of `git` to `folder`. Each link is not made but added to `links`,
+/// as its destination and its path in `folder`. `confined` is for git in a submodule, whose
+/// configuration a child can write.
 fn copy_tracked_files(
     git: &Git,
     confined: &Environment,

@@ -14,7 +14,7 @@ use crate::store::remove_entry;
 use crate::workspace::CommitId;
 use crate::workspace::files::{FileStamp, stamp};
 
-/// What git, or a tool that installs hooks, expects to find even when it is empty.
+/// The folders that git, or a tool that installs hooks, expects to find even when they are empty.
 const FOLDERS: &[&str] = &["hooks", "info", "objects/pack", "refs/heads", "refs/tags"];
 /// Where git puts the repository of a submodule that it clones.
 const MODULES: &str = "modules";
@@ -22,14 +22,15 @@ const MODULES: &str = "modules";
 /// The files of a git directory, by their paths in it.
 pub type GitDirFiles = BTreeMap<PathBuf, GitDirFile>;
 
-/// A file as it is to be written.
+/// One file of a git directory, as it is to be written.
 #[derive(Debug)]
 pub struct GitDirFile {
     content: Vec<u8>,
     is_executable: bool,
-    /// git compares an index's time with its files' to notice edits made in the same second.
+    /// The time to give the file. git compares an index's time with its files' to notice edits made
+    /// in the same second.
     modified: Option<SystemTime>,
-    /// How it looked when it was last written.
+    /// The file's stamp when it was last written, by which a child's edit is noticed.
     written: Option<FileStamp>,
 }
 
@@ -46,7 +47,8 @@ pub struct GitDir {
 }
 
 impl GitDir {
-    /// For the files in `root`. Nothing is written before [`GitDir::reset`].
+    /// A git directory at `folder` for the files in `root`. Nothing is written before
+    /// [`GitDir::reset`].
     pub fn new(folder: PathBuf, root: &Path, files: GitDirFiles) -> Self {
         let dot_git = root.join(".git");
         let line = [b"gitdir: ", folder.as_os_str().as_bytes(), b"\n"].concat();
@@ -124,7 +126,8 @@ impl GitDirFile {
     }
 }
 
-/// A folder that is there already stays the same one, because a sandbox knows it by its inode.
+/// Makes `path` a folder that its owner can use. One that exists is not replaced, because a sandbox
+/// knows it by its inode.
 fn make_folder(path: &Path) -> Result<()> {
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() && found.mode() & 0o700 == 0o700 => Ok(()),

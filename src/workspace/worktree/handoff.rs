@@ -1,4 +1,4 @@
-//! What an agent is handed by path.
+//! The handoff folder, through which an agent gets texts as files.
 
 use std::path::PathBuf;
 
@@ -15,7 +15,8 @@ impl Workspace {
         Ok(format!("{}/{HANDOFF}/{name}", store::FOLDER_NAME))
     }
 
-    /// Inside the worktree, since the CLIs refuse to read outside it, and ignored by git.
+    /// Creates the handoff folder, and returns its path. It is inside the worktree, since the CLIs
+    /// refuse to read outside it, and git ignores it.
     pub fn handoff_folder(&self) -> Result<PathBuf> {
         let (root, path) = self.handoff_place();
         let folder = Confined::to(&root).make_folder(path)?;

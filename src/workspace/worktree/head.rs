@@ -26,7 +26,8 @@ impl Workspace {
         git_dir.reset()
     }
 
-    /// HEAD and the index are the user's here, so what only they hold is saved first.
+    /// [`Self::detach_at`] for a run in place. HEAD and the index are the user's there, so what
+    /// only they hold is saved first.
     fn detach_checkout_at(&self, commit: &CommitId) -> Result<()> {
         let Some(guard) = &self.guard else { return Ok(()) };
         self.back_up_edits(guard, Intent::Read)?;
@@ -44,7 +45,8 @@ impl Workspace {
         reset_index(&git, commit)
     }
 
-    /// Leaves the user's checkout clean, on `branch` or else detached at `commit`. Only in place.
+    /// Ends a run in place: leaves the user's checkout clean, on `branch` or else detached at
+    /// `commit`.
     pub fn hand_back(&self, commit: &CommitId, branch: Option<&str>) -> Result<()> {
         self.restore(&self.repository().tree_of(commit)?)?;
         self.detach_at(commit)?;
@@ -55,13 +57,15 @@ impl Workspace {
         git.ask(&["update-index", "-q", "--refresh"]).map(drop)
     }
 
-    /// `None` in place, where the git directory is the user's.
+    /// The workspace's own git directory, or `None` in place, where the git directory is the
+    /// user's.
     pub(super) fn own_git_dir(&self) -> Option<MutexGuard<'_, GitDir>> {
         Some(self.git_dir.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
-/// The first way keeps the index's cache of file times, but balks at what an agent hid in it.
+/// Sets the index to `commit`. `--reset` keeps the index's cache of file times, but fails on
+/// entries that an agent has hidden, so a plain read is the fallback.
 fn reset_index(git: &Git, commit: &CommitId) -> Result<()> {
     let reset = git.run(&["read-tree", "--reset", &commit.0]);
     reset.or_else(|_| git.run(&["read-tree", &commit.0])).map(drop)

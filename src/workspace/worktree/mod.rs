@@ -1,4 +1,6 @@
 //! The files that agents edit and tests run on: how they are checked out, and found again.
+//!
+//! Start at [`Workspace`]. `trees.rs` has its two main operations, `snapshot` and `restore`.
 
 mod confinement;
 mod export;
@@ -34,18 +36,20 @@ use crate::store::{Confined, is_real_folder, read_json, remove_entry};
 const SCRATCH: &str = "scratch";
 const LEAST_FREE_SPACE: u128 = 256 << 10;
 
-/// A copy of the repository's files, or in place the checkout itself, that can be read as a git tree
-/// and set to any tree.
+/// A copy of the repository's files, or in place the checkout itself, that can be read as a git
+/// tree and set to any tree.
 #[derive(Debug)]
 pub struct Workspace {
     pub project: Project,
     pub place: WorkspacePlace,
+    /// The top of the files, which stands for the repository's root.
     pub root: PathBuf,
     /// The project's folder, where agents and tests start.
     pub dir: PathBuf,
-    /// With the user's git directory and an index of its own: nothing that an agent can write.
+    /// Karajan's own git. It uses the user's git directory and an index of its own, and so nothing
+    /// that an agent can write.
     pub(super) git: Git,
-    /// What `.git` leads to, for agents and tests. `None` in place.
+    /// The git directory that `.git` leads to, for agents and tests. `None` in place.
     pub(super) git_dir: Option<Mutex<GitDir>>,
     pub(super) submodules: Mutex<Submodules>,
     pub(super) untracked: UntrackedFiles,
@@ -53,16 +57,18 @@ pub struct Workspace {
     /// The user's files that `workspace.copy` names.
     pub copied_files: Vec<PathBuf>,
     pub sandbox: Sandbox,
-    /// Whether the user's git settings speak of signing commits or tags.
+    /// Whether the user's git settings mention signing commits or tags.
     pub(super) user_signs: bool,
-    /// In place, it saves what is not the run's before anything overwrites that.
+    /// In place, the guard that saves the user's work before anything overwrites it.
     pub(super) guard: Option<CheckoutGuard>,
+    /// In a run's worktree, the marker that records when this process stopped working there.
     pub(super) stop_marker: Option<StopMarker>,
 }
 
 impl Workspace {
-    /// The workspace that an earlier process left, if it is whole, with the user's work saved.
-    /// Unless it is in place, its git directory is made afresh, with HEAD at `commit`.
+    /// Opens the workspace that an earlier process left, after saving the user's work in it.
+    /// Returns `None` if it is incomplete. Unless it is in place, its git directory is made afresh,
+    /// with HEAD at `commit`.
     pub fn open(
         project: &Project,
         place: &WorkspacePlace,
@@ -96,7 +102,8 @@ impl Workspace {
         Ok(is_whole.then_some(workspace))
     }
 
-    /// Checks out `commit` and seeds the dependencies. [`Workspace::finish_setup`] makes it whole.
+    /// Checks out `commit` and copies the dependencies from the checkout.
+    /// [`Workspace::finish_setup`] completes the workspace.
     pub fn create(
         project: &Project,
         place: &WorkspacePlace,
@@ -133,7 +140,8 @@ impl Workspace {
         git_dir.reset()
     }
 
-    /// Brings in what git did not, out of the user's untracked files. Returns the paths that it made.
+    /// Copies what the worktree needs of the user's untracked files. Returns the paths that it
+    /// made.
     fn seed(&mut self, base: &TreeId, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let mut seeded = self.seed_dependencies(users_files)?;
         let has_packages = |it: &PathBuf| self.repository().root.join(it).is_dir();
@@ -156,6 +164,7 @@ impl Workspace {
         Ok(seeded)
     }
 
+    /// A workspace for `place`, without touching any file there.
     fn at(project: &Project, place: &WorkspacePlace, copy: &[String]) -> Result<Self> {
         let repository = &project.repository;
         let root = place.root(repository);
@@ -190,7 +199,8 @@ impl Workspace {
         &self.project.repository
     }
 
-    /// The only way to the workspace's files, since a child may have left links among them.
+    /// The workspace's files. Read and write them only through this, since a child may have left
+    /// links among them.
     pub fn files(&self) -> Confined<'_> {
         Confined::to(&self.root)
     }
@@ -199,7 +209,8 @@ impl Workspace {
         self.git.rules
     }
 
-    /// Outside the tree, for temporary folders. What a crash leaves there goes on `resume`.
+    /// The folder for temporary folders, outside the tree. What a crash leaves there is removed on
+    /// `resume`.
     pub fn scratch_parent(&self) -> Result<PathBuf> {
         Confined::to(&self.place.home).make_folder(SCRATCH)?;
         Ok(self.place.home.join(SCRATCH))
@@ -210,6 +221,7 @@ impl Workspace {
         Ok(tempfile::tempdir_in(self.scratch_parent()?)?)
     }
 
+    /// Fails if the disk is nearly full, so that a child's failure is not blamed on the tree.
     pub fn check_free_space(&self) -> Result<()> {
         let disk = nix::sys::statvfs::statvfs(&self.root).map_err(std::io::Error::from)?;
         let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
@@ -222,6 +234,7 @@ impl Workspace {
     }
 }
 
+/// Adds a hint to the error of a checkout that a missing filter made fail.
 fn explain_checkout(error: Error) -> Error {
     let is_about_filter = ["filter", "not found"].iter().any(|word| error.message.contains(word));
     if error.hint.is_none() && is_about_filter {

@@ -14,27 +14,30 @@ use crate::workspace::Workspace;
 /// The modified and untracked files of a workspace, as of one moment.
 #[derive(Debug)]
 pub struct Scan {
+    /// The count of children's runs at that moment.
     child_runs: ChildRunCounter,
+    /// The tracked files that differ from the index, or are gone.
     pub modified: Vec<PathBuf>,
-    /// Untracked files and folders, ignored or not, that no sweep has let stay.
+    /// The untracked files and folders, ignored or not, that no restore has decided to keep.
     pub strays: Vec<PathBuf>,
-    /// Whether what git does not list is in order too: submodules, and the files borrowed.
+    /// Whether what git does not list is in order too: the submodules and the copied files.
     pub is_restored: bool,
 }
 
 impl Scan {
-    /// Of files that were just checked out.
+    /// The scan of a workspace that was just restored.
     pub fn restored() -> Self {
         let child_runs = ChildRunCounter::now();
         Self { child_runs, modified: Vec::new(), strays: Vec::new(), is_restored: true }
     }
 
+    /// Whether no child has run since, so that the scan still holds.
     pub fn is_current(&self) -> bool {
         self.child_runs == ChildRunCounter::now()
     }
 
-    /// What is left once `recorded` is in the index, if that can be told without looking again.
-    /// It cannot where a folder came or went, since git lists an untracked one as a whole.
+    /// The scan once `recorded` is in the index, or `None` if that takes a new look. It does where
+    /// a folder came or went, since git lists an untracked folder as a whole.
     pub fn after_recording(mut self, recorded: &[PathBuf], root: &Path) -> Option<Self> {
         let listed: HashSet<_> = self.modified.iter().chain(&self.strays).collect();
         let is_file = |path| root.join(path).symlink_metadata().is_ok_and(|it| it.is_file());
@@ -49,7 +52,7 @@ impl Scan {
 }
 
 impl Workspace {
-    /// `earlier` if it still holds, else a new one.
+    /// Returns `earlier` if it still holds, and otherwise scans the files.
     pub(in crate::workspace) fn scan(&self, earlier: Option<Scan>) -> Result<Scan> {
         if let Some(scan) = earlier.filter(Scan::is_current) {
             return Ok(scan);
@@ -60,7 +63,8 @@ impl Workspace {
         Ok(Scan { child_runs, modified: modified?, strays: strays?, is_restored: false })
     }
 
-    /// The untracked files that may be someone's work: not ignored, no litter and no by-product.
+    /// The untracked files that may be someone's work: all but the ignored ones, by-products and
+    /// build output.
     pub(in crate::workspace) fn new_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
         let own_folder = self.dir.join(store::FOLDER_NAME);
         let is_known = |path: &PathBuf| {
@@ -77,8 +81,8 @@ impl Workspace {
         Ok(files)
     }
 
-    /// Whether `path` is a link out of the workspace, where a restore needs a folder for a file from
-    /// the checkout. Delivered, it would replace that folder of the user's.
+    /// Whether `path` is a link out of the workspace, where a restore needs a folder for a file
+    /// from the checkout. Delivered, it would replace that folder of the user's.
     fn displaces_copy(&self, path: &Path) -> bool {
         let mut copies = self.copied_files.iter().chain(&self.untracked.generated);
         self.root.join(path).is_symlink()

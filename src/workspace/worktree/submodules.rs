@@ -11,15 +11,16 @@ use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::repository::Git;
 use crate::workspace::{CommitId, Repository, Workspace, WorkspacePlace};
 
-/// The folder, beside the worktree, that has Karajan's index of each submodule where the worktree
-/// has its `.git`.
+/// The folder, beside the worktree and laid out like it, that has Karajan's index of each submodule
+/// in the place of its `.git`.
 const INDEXES: &str = "submodules";
 
 /// The submodules that have been checked out, nested ones too, by their folders in the worktree.
 #[derive(Debug, Default)]
 pub struct Submodules(BTreeMap<PathBuf, SubmoduleCheckout>);
 
-/// One submodule's files, as Karajan's git and as everyone else's sees them.
+/// One checked-out submodule, with Karajan's git for it and the git directory that everyone else
+/// sees.
 #[derive(Debug)]
 struct SubmoduleCheckout {
     git: Git,
@@ -27,7 +28,7 @@ struct SubmoduleCheckout {
     git_dir: GitDir,
 }
 
-/// Those in the index of `git`.
+/// The submodules in the index of `git`: each one's path and commit.
 pub fn list(git: &Git) -> Result<BTreeMap<PathBuf, CommitId>> {
     if !git.dir.join(".gitmodules").exists() {
         return Ok(BTreeMap::new());
@@ -36,7 +37,8 @@ pub fn list(git: &Git) -> Result<BTreeMap<PathBuf, CommitId>> {
     Ok(modules.map(|(path, it)| (path, CommitId(it.entry.object))).collect())
 }
 
-/// Those that any process checked out at `place`: each one's folder, and Karajan's index of it.
+/// The submodules that any process checked out at `place`: each one's folder, and Karajan's index
+/// of it.
 pub fn checked_out(place: &WorkspacePlace) -> Vec<(PathBuf, PathBuf)> {
     let indexes = place.home.join(INDEXES);
     let files = crate::workspace::files::files_under(&indexes).map(walkdir::DirEntry::into_path);
@@ -47,8 +49,9 @@ pub fn checked_out(place: &WorkspacePlace) -> Vec<(PathBuf, PathBuf)> {
 }
 
 impl Workspace {
-    /// Also undoes edits inside them, which no commit of the outer repository could deliver.
-    /// One that the user has not checked out is left to `workspace.setup`.
+    /// Checks out every submodule. That also undoes edits inside them, which no commit of the outer
+    /// repository could deliver. One that the user has not checked out is left to
+    /// `workspace.setup`.
     pub(super) fn check_out_submodules(&self) -> Result<()> {
         let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
         let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
@@ -57,28 +60,32 @@ impl Workspace {
         Ok(())
     }
 
-    /// Call before git compares files that a child may have touched. To learn a submodule's HEAD,
-    /// git parses its configuration, and gives up on one that is damaged.
+    /// Rewrites the submodules' git directories. Call it before git compares files that a child may
+    /// have touched: to learn a submodule's HEAD, git parses its configuration, and gives up on one
+    /// that is damaged.
     pub(super) fn reset_submodules_git_dirs(&self) -> Result<()> {
         let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
         let mut present = submodules.0.iter_mut().filter(|(folder, _)| self.is_real_folder(folder));
         present.try_for_each(|(_, checkout)| checkout.git_dir.reset())
     }
 
-    /// The same for those that an earlier process checked out. The next restore makes them again.
+    /// Removes the git directories of the submodules that an earlier process checked out, since
+    /// they may be damaged. The next restore makes them again.
     pub(super) fn remove_submodules_git_dirs(&self) -> Result<()> {
         let mut present =
             checked_out(&self.place).into_iter().filter(|it| self.is_real_folder(&it.0));
         present.try_for_each(|(folder, _)| remove_entry(&folder.join(".git")))
     }
 
+    /// Whether `folder` is a folder with no link on the way to it.
     fn is_real_folder(&self, folder: &Path) -> bool {
         folder.ancestors().take_while(|it| *it != self.place.home).all(is_real_folder)
     }
 }
 
 impl Submodules {
-    /// Those in the index of `git`. Returns whether the user lacks any of them.
+    /// Checks out the submodules in the index of `git`, nested ones too. Returns whether the user
+    /// lacks any of them.
     fn check_out(&mut self, git: &Git, users_root: &Path, place: &WorkspacePlace) -> Result<bool> {
         let mut lacks_any = false;
         for (path, commit) in list(git)? {
@@ -134,7 +141,8 @@ fn make_real_folder(root: &Path, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Removes a submodule's `.git` file if its repository is gone, since `git status` would fail on it.
+/// Removes a submodule's `.git` file if its repository is gone, since `git status` would fail on
+/// it.
 fn remove_dead_pointer(submodule: &Path) -> Result<()> {
     let pointer = submodule.join(".git");
     if !pointer.symlink_metadata().is_ok_and(|found| found.is_file()) {

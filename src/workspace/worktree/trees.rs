@@ -1,6 +1,7 @@
-//! A workspace, read as a tree and set to any tree.
+//! Reads a workspace as a tree, and sets it to any tree.
 //!
-//! It has an index of its own, so nothing that an agent does to git's index or HEAD can hide an edit.
+//! The workspace has an index of its own, so nothing that an agent does to git's index or HEAD can
+//! hide an edit.
 
 use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, PoisonError};
@@ -15,10 +16,11 @@ use crate::workspace::in_place::Intent;
 use crate::workspace::repository::is_nested_repository;
 use crate::workspace::{TreeEdit, TreeId, Workspace};
 
-/// Whatever changes the files takes this first, so after a failure nothing is taken for granted.
+/// What is known about a workspace's files without looking at them. Whatever changes the files
+/// empties this first, so that after a failure nothing is taken for granted.
 #[derive(Debug, Default)]
 pub struct TreeCache {
-    /// What the index holds, and the files held when they were last set or read.
+    /// The tree that the index holds, and that the files held when they were last set or read.
     pub tree: Option<TreeId>,
     pub scan: Option<Scan>,
 }
@@ -28,18 +30,21 @@ impl Workspace {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The files as a tree. Those that may not be stored are set aside.
+    /// Stores the files as a tree. Those that may not be stored are set aside.
     pub fn snapshot(&self) -> Result<TreeId> {
         self.store_files(true).map(|(tree, _)| tree)
     }
 
-    /// The same when an agent has just edited them. [`Workspace::refused_from`] then says what was
-    /// left out. In a worktree that is the agent's own, and goes with the next restore.
+    /// Stores the files as a tree after an agent has edited them. [`Workspace::refused_from`] then
+    /// says what was left out. In a worktree those files are the agent's own, and the next restore
+    /// removes them.
     pub fn snapshot_attempt(&self) -> Result<TreeId> {
         let (tree, refusals) = self.store_files(self.place.in_place)?;
         self.note_attempt(&tree, refusals).map(|()| tree)
     }
 
+    /// Stores the files as a tree, and returns it with the refusals. The refused files are set
+    /// aside if they `may_be_users`.
     fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<RefusedPath>)> {
         self.back_up_before_snapshot()?;
         let mut cache = self.cache();
@@ -69,6 +74,7 @@ impl Workspace {
             .admit(changed, Staged::Counted)
     }
 
+    /// The paths at which someone's work differs from the index.
     fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
         let mut changed = self.new_files(scan)?;
         // An ignored file that an agent has moved into sight is still the user's own.
@@ -93,8 +99,8 @@ impl Workspace {
         Ok(changed)
     }
 
-    /// The new and edited text files of at most `limit` bytes. Unlike a snapshot, it stores nothing.
-    /// Each is read only when its turn comes.
+    /// The path and the text of each new or edited text file of at most `limit` bytes. Unlike a
+    /// snapshot, it stores nothing. Each file is read only when the iterator gets to it.
     pub fn edited_texts(&self, limit: usize) -> Result<impl Iterator<Item = (String, String)>> {
         let read = move |path: PathBuf| {
             let file = self.files().locate(&path).ok()?;
@@ -112,9 +118,9 @@ impl Workspace {
         Ok(fs_err::set_permissions(self.files().locate(path)?, mode)?)
     }
 
-    /// Afterwards the files are those of `tree`, the dependencies, the last build's output,
-    /// and nothing else. Whatever was done to its own git directory is undone.
-    /// A file that is rewritten gets a new time, so build tools notice.
+    /// Sets the workspace to `tree`. Afterwards it has that tree's files, the dependencies, the
+    /// last build's output, and nothing else. Whatever was done to its own git directory is undone.
+    /// A file that is rewritten gets a new time, so that build tools notice.
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         if let Some(guard) = &self.guard {
             return self.restore_checkout(guard, tree);
@@ -144,6 +150,8 @@ impl Workspace {
         Ok(())
     }
 
+    /// Puts back what no tree holds: the submodules' files, the generated files and the copied
+    /// files.
     pub(in crate::workspace) fn restore_untracked(&self, tree: &TreeId) -> Result<()> {
         self.files().make_folder(&self.dir)?;
         self.check_out_submodules()?;
@@ -165,7 +173,7 @@ impl Workspace {
         files.filter(|it| it.is_file() && is_inside(it)).try_for_each(|it| remove_entry(&it))
     }
 
-    /// `tree` with these paths replaced, or removed where the entry is `None`.
+    /// Returns `tree` with `edits` made. The workspace's files do not change.
     pub fn edit_tree(&self, tree: &TreeId, edits: &[TreeEdit]) -> Result<TreeId> {
         self.repository().edit_tree(tree, edits, &self.scratch_parent()?)
     }

@@ -1,4 +1,4 @@
-//! Variables that hold the checkout's path, turned to the worktree.
+//! Redirects the variables that hold the checkout's path to the worktree.
 //!
 //! direnv and the like export such paths, and a test that followed one would read the user's files
 //! instead of the tree under test.
@@ -9,11 +9,12 @@ use crate::process::Environment;
 use crate::workspace::untracked::copying::relocate;
 use crate::workspace::{Project, Repository};
 
-/// These say where the user's own things are, even if the checkout holds them.
+/// The variables that say where the user's own things are, even if the checkout holds them.
 const UNCHANGED_NAMES: &[&str] = &["HOME", "OLDPWD", "PWD", "SHELL", "TMPDIR", "_"];
 const UNCHANGED_PREFIXES: &[&str] = &["DIRENV_", "GIT_", "KARAJAN_", "XDG_"];
 /// What stands between the paths of a list, a command line or an address.
 const SEPARATORS: &[char] = &[':', ';', ',', '=', ' ', '"', '\'', '?', '\n'];
+/// What else may come right before a path.
 const LEADS: &[&str] = &["://", ":///", "-I", "-L"];
 
 impl Project {
@@ -48,12 +49,13 @@ impl Project {
     }
 }
 
-/// Our variables that name the checkout, with the worktree at `root` in its place.
+/// Karajan's variables that name the checkout, with the worktree at `root` in its place.
 fn redirected(repository: &Repository, root: &Path) -> Environment {
     let mut env = Environment::default();
     let Some(to) = root.to_str().filter(|_| root != repository.root) else { return env };
     let spellings = spellings(&repository.root);
-    // What git ignores and the worktree lacks, such as a tool's own folder, is only in the checkout.
+    // What git ignores and the worktree lacks, such as a tool's own folder, is only in the
+    // checkout.
     let stays = |inside: &Path| {
         inside.starts_with(".git")
             || (!root.join(inside).exists()
