@@ -3,9 +3,10 @@
 use std::fmt::{self, Display};
 use std::io;
 
+/// A result whose error is Karajan's [`Error`] by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Scripts rely on these. A signal's is 128 and its number.
+/// Karajan's exit codes, on which scripts rely. After a signal, the code is 128 plus its number.
 pub mod exit {
     pub const ACCEPTED: u8 = 0;
     pub const REJECTED: u8 = 1;
@@ -14,11 +15,12 @@ pub mod exit {
     pub const PAUSED: u8 = 75;
 }
 
+/// The category of an error, which decides the exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The arguments, the configuration or the machine must change before a run can go on.
     Usage,
-    /// A tool or the file system let us down. The same command may well work later.
+    /// A tool or the file system failed. The same command may well work later.
     Failed,
     /// What was asked for would overwrite someone's work.
     Conflict,
@@ -28,30 +30,30 @@ pub enum ErrorKind {
     Interrupted(i32),
 }
 
+/// An error for the user: what failed and why, and what to do next.
 #[derive(Debug, Clone)]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
+    /// What the user can do about it.
     pub hint: Option<String>,
 }
 
 impl Error {
-    /// A usage error always has a fix, so it always has a hint.
+    /// An error that the user has to fix, which therefore always has a hint.
     pub fn usage(message: impl Display, hint: impl Display) -> Self {
         Self::new(ErrorKind::Usage, message).hint(hint)
     }
 
+    /// An error of a tool or the file system. It gets a hint if the disk is full.
     pub fn failed(message: impl Display) -> Self {
         let error = Self::new(ErrorKind::Failed, message);
         // git and the test runners report a full disk in words only.
-        let disk_is_full = ["No space left on device", "Out of diskspace", "Disk quota exceeded"]
-            .iter()
-            .any(|words| error.message.contains(words));
-        if disk_is_full {
-            error.hint("the disk is full: free some space, then try again")
-        } else {
-            error
+        let full_disk = ["No space left on device", "Out of diskspace", "Disk quota exceeded"];
+        if full_disk.iter().any(|words| error.message.contains(words)) {
+            return error.hint("the disk is full: free some space, then try again");
         }
+        error
     }
 
     pub fn conflict(message: impl Display) -> Self {

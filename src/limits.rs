@@ -19,7 +19,8 @@ pub const MOST_TEXT_IN_A_CHANGE: usize = 48 * MIB;
 pub const MOST_NODES: usize = 400_000;
 /// The parser's steps for one file. Each may allocate, and nodes can be counted only at the end.
 pub const MOST_PARSER_STEPS: usize = 1_000_000;
-/// The keywords and punctuation in a row within one syntax error. A query takes quadratic time on them.
+/// The keywords and punctuation in a row within one syntax error. A query takes quadratic time on
+/// them.
 pub const MOST_STRAY_TOKENS: usize = 2_000;
 /// The nodes that are kept for one change, on both of its sides.
 pub const MOST_NODES_IN_A_CHANGE: usize = 2_000_000;
@@ -33,7 +34,8 @@ pub const LARGEST_REPORT: usize = 1024 * MIB;
 /// The bytes of one XML tag or one line of JSON in a report.
 pub const LARGEST_REPORT_ENTRY: usize = 32 * MIB;
 
-/// "100 MiB" or "114.5 MiB". It rounds up, so that what is past a limit never reads as that limit.
+/// Formats a size as "100 MiB" or "114.5 MiB". It rounds up, so that what is past a limit never
+/// reads as that limit.
 pub fn mebibytes(bytes: impl TryInto<u64>) -> String {
     let tenths = bytes.try_into().unwrap_or(u64::MAX).saturating_mul(10).div_ceil(1 << 20);
     match tenths % 10 {
@@ -42,7 +44,7 @@ pub fn mebibytes(bytes: impl TryInto<u64>) -> String {
     }
 }
 
-/// "25,000".
+/// Formats a number with commas, as in "25,000".
 pub fn thousands<N: TryInto<u64>>(number: N) -> String {
     match number.try_into().unwrap_or(u64::MAX) {
         small @ ..1000 => small.to_string(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tracing::debug;
 
-use super::clis::{CLIS, Cli};
+use super::clis::{AgentCli, CLIS};
 use super::launch::Launch;
 use super::{AgentContext, Call, Request, acp, command, session};
 use crate::config::{AgentName, AgentSettings, Config};
@@ -14,7 +14,7 @@ use crate::process::{Command, Environment};
 use crate::sandbox::AgentAccess;
 use crate::text;
 
-/// In order of preference.
+/// The names of the built-in agents, in order of preference.
 pub fn built_in_names() -> Vec<&'static str> {
     CLIS.iter().map(|cli| cli.name).collect()
 }
@@ -25,26 +25,34 @@ pub fn installed(dir: &Path) -> Vec<&'static str> {
     built_in_names().into_iter().filter(is_installed).collect()
 }
 
+/// An agent that is ready to be called: its program has been found, and its settings read.
 #[derive(Debug, Clone)]
 pub struct Agent {
     pub name: AgentName,
-    pub(super) kind: Kind,
+    pub(super) kind: AgentKind,
+    /// The full path of the agent's program.
     pub(super) program: PathBuf,
     pub(super) settings: AgentSettings,
-    pub(super) allowance: AgentAccess,
+    /// The keys and folders that the agent gets inside the sandbox.
+    pub(super) access: AgentAccess,
     /// The `wrapper` setting, with its program looked up.
     wrapper: Vec<OsString>,
 }
 
+/// The way in which Karajan talks to an agent.
 #[derive(Debug, Clone)]
-pub(super) enum Kind {
-    BuiltIn(&'static Cli),
+pub(super) enum AgentKind {
+    /// A CLI whose arguments and output Karajan knows.
+    BuiltIn(&'static AgentCli),
+    /// Any program, with its arguments from the `command` setting.
     Command(Vec<String>),
+    /// A program that speaks the Agent Client Protocol, with its arguments from the `acp` setting.
     Acp(Vec<String>),
 }
 
 impl Agent {
-    /// Starts no process. A relative path in the settings is relative to `project`.
+    /// Finds the agent's program and settings, without starting a process. A relative path in the
+    /// settings is relative to `project`.
     pub fn resolve(name: &AgentName, config: &Config, project: &Path) -> Result<Self> {
         let settings = config.agents.get(&name.name).cloned().unwrap_or_default();
         let mut env = Environment::default();
@@ -59,27 +67,29 @@ impl Agent {
 
         let (kind, program) = kind_and_program(&name.name, config)?;
         let hint = match kind {
-            Kind::BuiltIn(cli) => {
+            AgentKind::BuiltIn(cli) => {
                 format!("install it with `{}`, or choose another agent", cli.install)
             }
-            Kind::Command(_) => correct("command"),
-            Kind::Acp(_) => correct("acp"),
+            AgentKind::Command(_) => correct("command"),
+            AgentKind::Acp(_) => correct("acp"),
         };
         let program = find(program, hint)?;
         let mut wrapper: Vec<OsString> = settings.wrapper.iter().map(Into::into).collect();
         if let Some(first) = settings.wrapper.first() {
             wrapper[0] = find(first, correct("wrapper"))?.into();
         }
-        let mut allowance = AgentAccess::of(name, kind.cli(&program).map(|it| it.vendor), config);
-        if !matches!(kind, Kind::BuiltIn(_)) {
-            allowance = allowance.with_every_key();
+        let mut access = AgentAccess::of(name, kind.cli(&program).map(|it| it.vendor), config);
+        if !matches!(kind, AgentKind::BuiltIn(_)) {
+            access = access.with_every_key();
         }
-        Ok(Self { name: name.clone(), kind, program, settings, allowance, wrapper })
+        Ok(Self { name: name.clone(), kind, program, settings, access, wrapper })
     }
 
-    /// Fails only if Karajan is interrupted or cannot write its own files.
+    /// Sends the agent one prompt, and waits for it to end. A failure of the agent is part of the
+    /// [`Call`]. The result is an error only if Karajan is interrupted or cannot do its own part,
+    /// such as writing its files.
     pub fn call(&self, mut request: Request) -> Result<Call> {
-        // An earlier agent's `git clean` may have taken it.
+        // An earlier agent's `git clean` may have removed the folder.
         fs_err::create_dir_all(request.scratch)?;
         let folder = tempfile::Builder::new().prefix("call-").tempdir_in(request.scratch)?;
         let model = self.name.model.as_deref();
@@ -95,37 +105,36 @@ impl Agent {
         }
         let prompt = request.prompt.to_owned();
         let (settings, folder) = (&self.settings, folder.path());
-        let (env, litter, warnings) = (command.env.clone(), Vec::new(), Vec::new());
-        let launch = Launch { command, prompt, model, settings, folder, litter, warnings };
+        let (env, insertions, warnings) = (command.env.clone(), Vec::new(), Vec::new());
+        let launch = Launch { command, prompt, model, settings, folder, insertions, warnings };
         let mut call = match &self.kind {
-            Kind::Command(args) => command::call(launch, args, &mut request),
-            Kind::Acp(args) => acp::call(launch, args, &mut request),
-            Kind::BuiltIn(cli) => {
+            AgentKind::Command(args) => command::call(launch, args, &mut request),
+            AgentKind::Acp(args) => acp::call(launch, args, &mut request),
+            AgentKind::BuiltIn(cli) => {
                 session::call(cli, launch, &mut request, &|| self.versions(cli, context))
             }
         }?;
-        self.name_refusal(&mut call, &env, request.root);
+        self.blame_sandbox(&mut call, &env, request.root);
         match &call.outcome {
             Ok(reply) => debug!(bytes = reply.len(), "{} replied", self.name),
-            Err(failure) => {
-                debug!(kind = ?failure.kind, "{} failed: {}", self.name, failure.message)
-            }
+            Err(it) => debug!(kind = ?it.kind, "{} failed: {}", self.name, it.message),
         }
         Ok(call)
     }
 
-    /// With the user's own arguments. Those that a built-in CLI is given depend on the role.
+    /// The command line to show to the user. It leaves out the arguments that Karajan adds for a
+    /// built-in CLI, since those depend on the role.
     pub fn command_line(&self) -> String {
         let own_args: &[String] = match &self.kind {
-            Kind::Command(args) | Kind::Acp(args) => args,
-            Kind::BuiltIn(_) => &[],
+            AgentKind::Command(args) | AgentKind::Acp(args) => args,
+            AgentKind::BuiltIn(_) => &[],
         };
         let program = [self.program.display().to_string()];
         let parts = [&self.settings.wrapper[..], &program, own_args, &self.settings.args];
         shell_words::join(parts.concat())
     }
 
-    /// The program inside its wrapper, with no arguments yet.
+    /// The command that starts the program inside its wrapper, with no arguments yet.
     pub(super) fn command(&self, AgentContext { dir, env }: AgentContext) -> Result<Command> {
         let command = match self.wrapper.split_first() {
             Some((wrapper, args)) => Command::new(wrapper, dir).args(args).arg(&self.program),
@@ -134,11 +143,15 @@ impl Agent {
         Ok(command.envs(&self.environment_in(env)?))
     }
 
+    /// The changes to the environment that the agent's settings ask for.
     pub(super) fn environment(&self) -> Environment {
         let mut env = Environment::default();
         if self.settings.withhold_api_key {
-            let clis =
-                if let Kind::BuiltIn(cli) = self.kind { std::slice::from_ref(cli) } else { CLIS };
+            let clis = if let AgentKind::BuiltIn(cli) = self.kind {
+                std::slice::from_ref(cli)
+            } else {
+                CLIS
+            };
             clis.iter().flat_map(|cli| cli.api_keys).for_each(|key| env.remove(key));
         }
         self.settings.env.iter().for_each(|(name, value)| env.set(name, value));
@@ -146,8 +159,9 @@ impl Agent {
     }
 }
 
-/// A `command` or `acp` under a built-in agent's name takes that agent's place.
-fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(Kind, &'a str)> {
+/// Works out the agent's kind and the name of its program. A `command` or `acp` under a built-in
+/// agent's name replaces that agent.
+fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(AgentKind, &'a str)> {
     let settings = config.agents.get(name);
     let command = settings.and_then(|settings| settings.command.as_deref());
     let acp = settings.and_then(|settings| settings.acp.as_deref());
@@ -156,9 +170,9 @@ fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(Kind, &'a str
             format!("the agent `{name}` has both `command` and `acp`"),
             format!("keep one of them under [agents.{name}]"),
         )),
-        (Some([program, args @ ..]), _, _) => Ok((Kind::Command(args.to_vec()), program)),
-        (_, Some([program, args @ ..]), _) => Ok((Kind::Acp(args.to_vec()), program)),
-        (None, None, Some(cli)) => Ok((Kind::BuiltIn(cli), cli.name)),
+        (Some([program, args @ ..]), _, _) => Ok((AgentKind::Command(args.to_vec()), program)),
+        (_, Some([program, args @ ..]), _) => Ok((AgentKind::Acp(args.to_vec()), program)),
+        (None, None, Some(cli)) => Ok((AgentKind::BuiltIn(cli), cli.name)),
         _ if settings.is_some() => Err(Error::usage(
             format!("the agent `{name}` has no program to run"),
             format!("add `command = [\"my-tool\"]` under [agents.{name}]"),
@@ -167,16 +181,13 @@ fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(Kind, &'a str
     }
 }
 
+/// The error for a name that is no agent's.
 fn unknown(name: &str, config: &Config) -> Error {
     let own = config.agents.keys().map(String::as_str).filter(|it| !built_in_names().contains(it));
     let known = [built_in_names(), own.collect()].concat();
-    let hint = match text::nearest(name, known.iter().copied()) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => format!(
-            "choose one of {}, or give it a `command` under [agents.{name}]",
-            known.join(", ")
-        ),
-    };
+    let hint = text::suggestion(name, known.iter().copied()).unwrap_or_else(|| {
+        format!("choose one of {}, or give it a `command` under [agents.{name}]", known.join(", "))
+    });
     Error::usage(format!("there is no agent named `{name}`"), hint)
 }
 

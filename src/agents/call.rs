@@ -10,6 +10,7 @@ use crate::config::Role;
 use crate::process::{Ending, Environment, Exit, Refusal};
 use crate::store::Log;
 
+/// All that one call of an agent needs: the prompt, the place, the limits and the logs.
 pub struct Request<'a> {
     pub role: Role,
     pub step: u32,
@@ -19,37 +20,44 @@ pub struct Request<'a> {
     pub schema: Option<&'a serde_json::Value>,
     /// Files that are likely to matter, relative to `dir`. Aider cannot look for them itself.
     pub files: &'a [String],
-    /// Where the agent starts.
+    /// The folder in which the agent starts.
     pub dir: &'a Path,
-    /// The root of the worktree.
+    /// The root of the workspace.
     pub root: &'a Path,
+    /// The workspace's environment and sandbox policy, to which the agent's own access is added.
     pub env: &'a Environment,
-    /// An existing folder inside the worktree that git ignores.
+    /// A folder for temporary files. It is inside the workspace, and git ignores it.
     pub scratch: &'a Path,
-    /// For people: what the agent says and does.
+    /// The log for people, with what the agent says and does.
     pub log: &'a mut Log,
-    /// Both of the agent's streams, as they came.
+    /// The log of the agent's stdout and stderr, unchanged.
     pub raw_log: &'a mut Log,
     pub timeout: Duration,
+    /// How long the agent may show no sign of work.
     pub idle_timeout: Duration,
-    /// In bytes. Of a longer reply only the end is kept, since the verdict comes last.
+    /// The most bytes of a reply that are kept. A longer reply loses its start, since the verdict
+    /// comes last.
     pub reply_limit: usize,
-    /// Is told the agent's pid.
+    /// Called with the agent's process id once it has started.
     pub on_start: &'a dyn Fn(u32),
-    /// Is told, in one printable line, what the agent is doing.
+    /// Called with one printable line that says what the agent is doing.
     pub on_activity: &'a dyn Fn(&str),
 }
 
+/// The result of one call of an agent.
 #[derive(Debug)]
 pub struct Call {
+    /// The agent's exit code, or `None` if it was stopped or killed.
     pub exit_code: Option<i32>,
     /// Whether the agent was stopped because it printed nothing for too long.
     pub went_silent: bool,
     pub duration: Duration,
     pub usage: Usage,
     pub warnings: Vec<String>,
+    /// The agent's reply, or why there is none.
     pub outcome: Result<String, Failure>,
-    /// A usage limit that the call met and finished in spite of. It holds for the next call.
+    /// A usage limit that was reached during a call that still finished. It applies to the next
+    /// call.
     pub limit_reached: Option<Failure>,
     /// What the sandbox denied the agent, if that is why the call failed.
     pub refusal: Option<Refusal>,
@@ -73,24 +81,28 @@ impl Call {
     }
 }
 
-/// What the CLI does not say is `None`, never zero.
+/// The tokens and the money that a call used. A figure that the agent does not report is `None`,
+/// never zero.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub tokens: Option<Tokens>,
     pub cost_usd: Option<f64>,
 }
 
+/// Counts of tokens, in the same terms for every vendor.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
-    /// Not read from the vendor's cache.
+    /// Input tokens that were not read from the vendor's cache.
     pub input: u64,
+    /// Input tokens that were read from the cache.
     pub cached: u64,
-    /// Reasoning included.
+    /// Output tokens, including reasoning.
     pub output: u64,
 }
 
 impl Usage {
-    /// For the CLIs that report each request by itself. They say zero for a price they do not know.
+    /// Adds one request's usage, for the CLIs that report each request separately. A cost of zero
+    /// means that the CLI does not know the price.
     pub(super) fn add_request(&mut self, tokens: Tokens, cost_usd: Option<f64>) {
         self.tokens = Some(self.tokens.unwrap_or_default() + tokens);
         if let Some(cost) = cost_usd.filter(|&cost| cost > 0.0) {

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use super::agent::{Agent, Kind};
-use super::clis::{CLIS, Cli, LAUNCHERS};
+use super::agent::{Agent, AgentKind};
+use super::clis::{AgentCli, CLIS, LAUNCHERS};
 use super::{Call, Failure, FailureKind};
 use crate::error::Result;
 use crate::process::{Environment, Refusal};
 
-impl Kind {
-    /// The built-in CLI that this is, or that its command line starts, as `gemini --acp` and
-    /// `npx @scope/codex-acp` do. It needs the same login either way.
-    pub(super) fn cli(&self, program: &Path) -> Option<&'static Cli> {
+impl AgentKind {
+    /// The built-in CLI that this agent is, or that its command line starts, as `gemini --acp` and
+    /// `npx @scope/codex-acp` do. The CLI needs the same login either way.
+    pub(super) fn cli(&self, program: &Path) -> Option<&'static AgentCli> {
         let args = match self {
             Self::BuiltIn(cli) => return Some(cli),
             Self::Command(args) | Self::Acp(args) => args,
@@ -25,10 +25,11 @@ impl Kind {
 }
 
 impl Agent {
-    /// `env`, which is what tests get, with this agent's keys, folders and settings.
+    /// The agent's whole environment: `env`, which is what tests get, plus this agent's keys,
+    /// folders and settings.
     pub(super) fn environment_in(&self, env: &Environment) -> Result<Environment> {
         let mut env = env.clone();
-        self.allowance.grant(&mut env);
+        self.access.grant(&mut env);
         // At the top level, bash takes a socket on stdin for a remote login, and reads `~/.bashrc`,
         // which could export a withheld variable again. Claude Code starts it with one.
         if env.get("SHLVL").is_none_or(|level| level.is_empty() || level == "0") {
@@ -36,30 +37,31 @@ impl Agent {
         }
         env.extend(&self.environment());
         if let Some(cli) = self.kind.cli(&self.program).filter(|_| env.is_confined()) {
-            (cli.confine)(&mut env, &self.allowance)?;
+            (cli.confine)(&mut env, &self.access)?;
         }
         Ok(env)
     }
 
-    /// Puts the sandbox's refusal in the place of a failure that it explains.
-    pub(super) fn name_refusal(&self, call: &mut Call, env: &Environment, root: &Path) {
+    /// If the call failed because the sandbox denied something, replaces its failure by one that
+    /// says so.
+    pub(super) fn blame_sandbox(&self, call: &mut Call, env: &Environment, root: &Path) {
         let Err(failure) = &call.outcome else { return };
-        let own_words = failure.own_words();
+        let agent_text = failure.agent_text();
         let in_words = |words: &str| env.refusal_in(words).filter(Refusal::is_certain);
         let is_nested = env.is_confined()
-            && own_words.starts_with("bwrap: ")
-            && (own_words.contains("Permission denied") || own_words.contains("not permitted"));
+            && agent_text.starts_with("bwrap: ")
+            && (agent_text.contains("Permission denied") || agent_text.contains("not permitted"));
         let refusal = match failure.kind {
             FailureKind::Crash if is_nested => Some(Refusal::Nesting),
-            FailureKind::Crash => in_words(&call.stderr).or_else(|| in_words(own_words)),
-            // Stderr may have warnings of refusals that the CLI did without.
-            FailureKind::Login => in_words(own_words),
+            FailureKind::Crash => in_words(&call.stderr).or_else(|| in_words(agent_text)),
+            // Stderr is not searched, since it may warn of refusals that did the CLI no harm.
+            FailureKind::Login => in_words(agent_text),
             _ => return,
         };
         let lacks_credentials =
-            failure.kind == FailureKind::Login || own_words.to_lowercase().contains("credential");
-        let closed = || self.allowance.closed_credential(env).filter(|_| lacks_credentials);
-        // Only a reading role is refused that, and it is at fault for trying.
+            failure.kind == FailureKind::Login || agent_text.to_lowercase().contains("credential");
+        let closed = || self.access.closed_credential(env).filter(|_| lacks_credentials);
+        // Only a reading role is refused a write to the workspace, and it should not have tried.
         let is_own_fault =
             |it: &Refusal| matches!(it, Refusal::Write(path) if path.starts_with(root));
         if let Some(refusal) = refusal.filter(|it| !is_own_fault(it)).or_else(closed) {
@@ -85,7 +87,7 @@ mod tests {
         ] {
             let mut words = line.split(' ').map(String::from);
             let (program, args) = (words.next().unwrap(), words.collect());
-            let cli = Kind::Acp(args).cli(Path::new(&program));
+            let cli = AgentKind::Acp(args).cli(Path::new(&program));
             assert_eq!(cli.map(|it| it.name), expected, "{line}");
         }
     }

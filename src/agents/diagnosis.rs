@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use regex::Regex;
+use regex::regex;
 use serde::Serialize;
 
 use super::acp;
-use super::agent::{Agent, Kind};
-use super::clis::Cli;
+use super::agent::{Agent, AgentKind};
+use super::clis::AgentCli;
 use crate::error::{Error, Result};
 use crate::process::{self, Captured, Environment};
 
-/// The Node.js and Python CLIs take most of this to start on a busy machine.
-pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
+/// The time limit for asking an agent about its version or login. The Node.js and Python CLIs take
+/// most of this to start on a busy machine.
+pub(super) const QUERY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The folder and the environment in which an agent's program starts.
 ///
@@ -27,17 +28,21 @@ pub struct AgentContext<'a> {
 /// What `doctor` found out about one agent.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Diagnosis {
+    /// The full path of the agent's program.
     pub path: PathBuf,
     pub version: Option<String>,
     pub tested_version: Option<&'static str>,
+    /// How the agent is logged in, in words for the user.
     pub login: String,
+    /// What pays for its calls, in words for the user.
     pub billing: String,
     pub problems: Vec<SetupProblem>,
 }
 
+/// A problem with the installation or the settings that `doctor` reports, and its fix.
 #[derive(Debug, Clone, Serialize)]
 pub struct SetupProblem {
-    /// No call can succeed until this is fixed.
+    /// Whether no call can succeed until this is fixed.
     pub blocking: bool,
     pub what: String,
     pub fix: String,
@@ -54,17 +59,15 @@ impl SetupProblem {
 }
 
 impl Agent {
-    /// Pre-flight. Starts a process only for an agent whose `version` is pinned.
+    /// Fails if the agent's `version` is pinned and another is installed. It starts a process only
+    /// if there is a pin.
     pub fn check(&self, context: AgentContext) -> Result<()> {
         let version = self.settings.version.as_ref().and_then(|_| self.version(context));
         process::check_interrupt()?;
-        match self.broken_pin(version.as_deref()) {
-            Some(problem) => Err(Error::usage(problem.what, problem.fix)),
-            None => Ok(()),
-        }
+        self.broken_pin(version.as_deref()).map_or(Ok(()), |it| Err(Error::usage(it.what, it.fix)))
     }
 
-    /// Says so if an exported key will be billed instead of a subscription.
+    /// A warning for the user if an exported key will be billed instead of a subscription.
     pub fn billing_notice(&self) -> Option<String> {
         let (name, key) = (&self.name.name, self.billed_key()?);
         Some(format!(
@@ -73,28 +76,29 @@ impl Agent {
         ))
     }
 
+    /// Finds out the agent's version, login and problems, without calling a model.
     pub fn diagnose(&self, context: AgentContext) -> Diagnosis {
         let mut diagnosis = Diagnosis {
             path: self.program.clone(),
-
             login: "unknown".into(),
             billing: "unknown".into(),
             ..Diagnosis::default()
         };
-        if let Kind::Acp(args) = &self.kind {
-            match acp::greet(self, args, context) {
+        if let AgentKind::Acp(args) = &self.kind {
+            match acp::ask_version(self, args, context) {
                 Ok(version) => diagnosis.version = version,
                 Err(problem) => diagnosis.problems.push(problem),
             }
-        } else if matches!(self.kind, Kind::BuiltIn(_)) || self.settings.version.is_some() {
-            // A program of the user's may take `--version` for a prompt, unless they say that it has one.
+        } else if matches!(self.kind, AgentKind::BuiltIn(_)) || self.settings.version.is_some() {
+            // The user's own program may take `--version` for a prompt, so it is asked only if its
+            // version is pinned.
             diagnosis.version = self.version(context);
         }
         diagnosis.problems.extend(self.broken_pin(diagnosis.version.as_deref()));
-        if let Kind::BuiltIn(cli) = self.kind {
+        if let AgentKind::BuiltIn(cli) = self.kind {
             diagnosis.tested_version = Some(cli.tested_version);
             diagnosis.problems.extend(untested(cli, diagnosis.version.as_deref()));
-            (cli.examine)(self, context, &mut diagnosis);
+            (cli.diagnose)(self, context, &mut diagnosis);
             if let Some(key) = self.billed_key() {
                 diagnosis.billing = format!("the API key in {key}");
             }
@@ -102,73 +106,71 @@ impl Agent {
         diagnosis
     }
 
-    pub(super) fn probe(&self, context: AgentContext, args: &[&str]) -> Option<Captured> {
-        self.command(context).ok()?.args(args).capture(PROBE_TIMEOUT).ok()
+    /// Runs the agent's program with `args` and returns its output, or `None` if it cannot be run.
+    pub(super) fn query(&self, context: AgentContext, args: &[&str]) -> Option<Captured> {
+        self.command(context).ok()?.args(args).capture(QUERY_TIMEOUT).ok()
     }
 
-    /// For a message about output that could not be read.
-    pub(super) fn versions(&self, cli: &Cli, context: AgentContext) -> String {
+    /// Says which version is installed and which was tested, for a message about output that could
+    /// not be read.
+    pub(super) fn versions(&self, cli: &AgentCli, context: AgentContext) -> String {
         let version = self.version(context).unwrap_or_else(|| "of unknown version".into());
         format!("this is {} {version}; Karajan was tested with {}", cli.name, cli.tested_version)
     }
 
     fn version(&self, context: AgentContext) -> Option<String> {
-        if let Kind::Acp(args) = &self.kind {
-            return acp::greet(self, args, context).ok().flatten();
+        if let AgentKind::Acp(args) = &self.kind {
+            return acp::ask_version(self, args, context).ok().flatten();
         }
         let mut args = Vec::new();
-        if let Kind::Command(own) = &self.kind {
+        if let AgentKind::Command(own) = &self.kind {
             // In `python agent.py --in {input}`, the script is the one to ask.
             let is_operand = |arg: &&str| !arg.starts_with('-') && !arg.contains('{');
             args.extend(own.iter().map(String::as_str).take_while(is_operand));
         }
         args.push("--version");
-        let output = self.probe(context, &args).filter(|output| output.exit.success())?;
-        let number = Regex::new(r"[0-9]+(\.[0-9]+)+(-[0-9A-Za-z.]+)?").ok()?;
+        let output = self.query(context, &args).filter(|output| output.exit.success())?;
+        let number = regex!(r"[0-9]+(\.[0-9]+)+(-[0-9A-Za-z.]+)?");
         let version = number.find(&output.stdout).or_else(|| number.find(&output.stderr))?;
         Some(version.as_str().to_owned())
     }
 
+    /// The problem to report if `version` is not the one that the settings pin.
     fn broken_pin(&self, version: Option<&str>) -> Option<SetupProblem> {
         let (name, pin) = (&self.name.name, self.settings.version.as_deref()?);
         let what = match version {
             Some(version) if satisfies(version, pin) => return None,
-            Some(version) => {
-                format!("{name} is pinned to version {pin}, but {version} is installed")
-            }
-            None => format!("{name} is pinned to version {pin}, but it gave no version"),
+            Some(version) => format!("{version} is installed"),
+            None => "it gave no version".into(),
         };
-        Some(SetupProblem::blocking(
-            what,
-            format!("install {pin}, or change `version` under [agents.{name}]"),
-        ))
+        let fix = format!("install {pin}, or change `version` under [agents.{name}]");
+        Some(SetupProblem::blocking(format!("{name} is pinned to version {pin}, but {what}"), fix))
     }
 
     fn billed_key(&self) -> Option<&'static str> {
-        let Kind::BuiltIn(cli) = self.kind else { return None };
+        let AgentKind::BuiltIn(cli) = self.kind else { return None };
         (cli.billed_key)(&self.environment())
     }
 }
 
-/// A pin may leave out the last parts: `2.1` allows 2.1.358, but not 2.10.0.
+/// Whether `version` matches `pin`, which may leave out the last parts: `2.1` allows 2.1.358, but
+/// not 2.10.0.
 fn satisfies(version: &str, pin: &str) -> bool {
     version.strip_prefix(pin).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-fn untested(cli: &Cli, version: Option<&str>) -> Option<SetupProblem> {
-    let Cli { name, tested_version, install, .. } = cli;
+/// The problem to report if the CLI gives no version, or a minor version other than the tested one.
+fn untested(cli: &AgentCli, version: Option<&str>) -> Option<SetupProblem> {
+    let AgentCli { name, tested_version, install, .. } = cli;
     let Some(version) = version else {
         let what = format!("`{name} --version` gave no version");
         return Some(SetupProblem::blocking(what, format!("install it again with `{install}`")));
     };
     // These CLIs have a patch release most days.
     let (series, _) = tested_version.rsplit_once('.')?;
-    (!satisfies(version, series)).then(|| {
-        SetupProblem::warning(
-            format!("{name} {version} has not been tested with Karajan"),
-            format!("if its calls fail, install {tested_version}"),
-        )
-    })
+    let what = format!("{name} {version} has not been tested with Karajan");
+    let fix = format!("if its calls fail, install {tested_version}");
+    (!satisfies(version, series)).then(|| SetupProblem::warning(what, fix))
 }
 
 #[cfg(test)]

@@ -9,37 +9,44 @@ use serde::{Deserialize, Serialize};
 use super::reset;
 use crate::text;
 
+/// The reason why a call gave no usable reply.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub kind: FailureKind,
     pub message: String,
+    /// When a usage limit ends, if the agent said so.
     pub resets_at: Option<Timestamp>,
 }
 
+/// The category of a failure, which decides whether to retry, wait, fail over or stop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureKind {
-    /// Ends by itself, usually at a stated time.
+    /// A subscription's limit. It ends by itself, usually at a stated time.
     UsageLimit,
-    /// Ends only when somebody pays.
+    /// An account without credit. It ends only when somebody pays.
     NoCredit,
     /// An overloaded server, a rate limit or a broken connection.
     #[serde(rename = "passing")]
     Transient,
+    /// A missing, expired or rejected login or key.
     Login,
+    /// A prompt that exceeds the model's context window.
     ContextTooLong,
+    /// The agent ran too long, or showed no sign of work for too long.
     Timeout,
+    /// Any failure that fits no other kind.
     Crash,
-    /// The agent ended as if all were well, with nothing to show for it.
+    /// The agent ended normally, but its reply is empty, cut off or not an answer.
     UnusableReply,
     /// The sandbox refused what the agent needs. Only the user can allow it.
     Sandbox,
 }
 
-/// The vendors' wordings. The first that matches decides: a usage limit also speaks of credits,
-/// Google words a per-minute limit like an empty account, but for the time to retry, and a
-/// rate limit may name the API key that it is on.
-const WORDINGS: [(FailureKind, &str); 9] = [
+/// Patterns for the vendors' error messages. The first that matches decides, and the order matters:
+/// a usage limit also speaks of credits; Google words a per-minute limit like an empty account,
+/// except for the time to retry; and a rate limit may name the API key that it is on.
+const ERROR_PATTERNS: [(FailureKind, &str); 9] = [
     (
         FailureKind::ContextTooLong,
         "prompt is too long|context.?(window|length|overflow)|input token count\
@@ -72,19 +79,21 @@ const WORDINGS: [(FailureKind, &str); 9] = [
 ];
 
 impl FailureKind {
-    /// Only for what a CLI reports as an error: a reply may quote any of these words.
+    /// Classifies an error message. Never pass it a reply, which may quote any of these words.
     pub(super) fn of_error(message: &str, http_status: Option<u64>) -> Self {
         static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
-            RegexSet::new(WORDINGS.map(|(_, words)| format!("(?i){words}")))
+            RegexSet::new(ERROR_PATTERNS.map(|(_, words)| format!("(?i){words}")))
                 .expect("the patterns are valid")
         });
         let status = http_status.map(|status| format!("\nstatus {status}")).unwrap_or_default();
         let first = PATTERNS.matches(&format!("{message}{status}")).into_iter().next();
-        first.map_or(Self::Crash, |index| WORDINGS[index].0)
+        first.map_or(Self::Crash, |index| ERROR_PATTERNS[index].0)
     }
 }
 
 impl Failure {
+    /// Makes the message short and printable. For a usage limit, it also reads the time of the
+    /// reset from it.
     pub fn new(kind: FailureKind, message: impl AsRef<str>) -> Self {
         let message = message.as_ref();
         let is_limit = kind == FailureKind::UsageLimit;
@@ -95,12 +104,18 @@ impl Failure {
         }
     }
 
+    /// A failure of the kind [`FailureKind::UnusableReply`].
+    pub fn unusable(why: impl AsRef<str>) -> Self {
+        Self::new(FailureKind::UnusableReply, why)
+    }
+
+    /// A failure whose kind is read from the agent's error message and HTTP status.
     pub(super) fn of_error(message: &str, http_status: Option<u64>) -> Self {
         Self::new(FailureKind::of_error(message, http_status), message)
     }
 
-    /// The message without Karajan's words about the exit code.
-    pub(super) fn own_words(&self) -> &str {
+    /// The agent's part of the message, without what Karajan added about the exit code.
+    pub(super) fn agent_text(&self) -> &str {
         let after_exit = self.message.split_once("exited with code ");
         after_exit.and_then(|(_, rest)| rest.split_once(": ")).map_or(&self.message, |it| it.1)
     }

@@ -1,4 +1,4 @@
-//! A call in the making: its command line, its prompt and its temporary files.
+//! A call that is being prepared: its command line, its prompt and its temporary files.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -11,25 +11,30 @@ use crate::error::Result;
 use crate::process::Command;
 use crate::store::Confined;
 
+/// A call that is being prepared. The driver for the agent's kind completes it and then runs it.
 pub struct Launch<'a> {
     pub command: Command,
     pub prompt: String,
     pub model: Option<&'a str>,
     pub settings: &'a AgentSettings,
-    /// Empty at first and removed afterwards, so that no call finds the files of another.
+    /// A folder for this call's files. It starts empty and is removed afterwards, so that no call
+    /// finds the files of another.
     pub folder: &'a Path,
-    pub litter: Vec<Litter>,
-    pub warnings: Vec<String>,
+    /// What the CLI is expected to insert into the project's files.
+    pub insertions: Vec<Insertion>,
+    /// Warnings for the user that came up during the preparation.
+    pub warnings: Vec<&'static str>,
 }
 
 /// Text that a CLI puts into a file of the project by itself. It is taken out after the call.
-pub struct Litter {
+pub struct Insertion {
     pub file: PathBuf,
     pub text: &'static str,
 }
 
-impl Litter {
-    pub fn clear(&self, root: &Path) -> Result<()> {
+impl Insertion {
+    /// Takes the text out of the file, if it is there.
+    pub fn remove(&self, root: &Path) -> Result<()> {
         if let Ok(file) = Confined::to(root).resolve(&self.file)
             && file.is_file()
             && let Ok(content) = fs_err::read_to_string(&file)
@@ -46,25 +51,28 @@ impl Launch<'_> {
         self.command.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
     }
 
+    /// Adds an option and its value as two arguments.
     pub fn option(&mut self, name: &str, value: impl AsRef<OsStr>) {
         self.args([name.as_ref(), value.as_ref()]);
     }
 
-    /// Sets a variable on which the user has no opinion.
+    /// Sets a variable unless it is set already.
     pub fn default_env(&mut self, name: &str, value: &str) {
         if self.command.env.get(name).is_none() {
             self.command.env.set(name, value);
         }
     }
 
+    /// Writes a file in the call's folder, and returns its path.
     pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.folder.join(name);
         fs_err::write(&path, content)?;
         Ok(path)
     }
 
-    /// Most CLIs run a prompt that starts like one of their commands.
-    pub fn defuse_commands(&mut self) {
+    /// Puts a heading before a prompt that starts with `/` or `!`, which most CLIs would run as one
+    /// of their own commands.
+    pub fn escape_commands(&mut self) {
         if self.prompt.trim_start().starts_with(['/', '!']) {
             self.prompt.insert_str(0, "Your instructions:\n\n");
         }
@@ -76,15 +84,15 @@ impl Launch<'_> {
 }
 
 impl Request<'_> {
-    /// The way to the files in the scratch folder. An agent can replace that folder too, so they
-    /// are confined to the workspace wherever it lies in there.
+    /// Access to the files in the scratch folder. An agent can replace that folder with a link, so
+    /// paths are confined to the workspace if the folder is inside it.
     pub(super) fn scratch_files(&self) -> Confined<'_> {
         Confined::to(if self.scratch.starts_with(self.root) { self.root } else { self.scratch })
     }
 
     /// The files in the scratch folder that the prompt refers to, such as a long diff. Git ignores
     /// them, which hides them from some CLIs.
-    pub(super) fn handed_files(&self) -> Vec<PathBuf> {
+    pub(super) fn attachments(&self) -> Vec<PathBuf> {
         let is_named = |path: &PathBuf| {
             let name = path.strip_prefix(self.scratch).unwrap_or(path);
             self.prompt.contains(&format!("/{}", name.display()))

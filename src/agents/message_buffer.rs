@@ -3,23 +3,25 @@
 use super::transcript::Transcript;
 use crate::process::Tail;
 
+/// The length at which a line is logged although it has not ended, in bytes.
 const LONGEST_LOG_LINE: usize = 64 << 10;
 
 /// The model's current message, put together from fragments and logged line by line.
+#[derive(Default)]
 pub struct MessageBuffer {
     /// What the model has said since it last used a tool.
     text: Tail,
-    limit: usize,
-    /// The line of it that is not complete yet.
+    /// The last line of the message, which is not complete and so not logged yet.
     unlogged: String,
 }
 
 impl MessageBuffer {
-    /// Keeps the last `limit` bytes.
+    /// A buffer that keeps the last `limit` bytes of a message.
     pub fn new(limit: usize) -> Self {
-        Self { text: Tail::new(limit), limit, unlogged: String::new() }
+        Self { text: Tail::new(limit), unlogged: String::new() }
     }
 
+    /// Adds a fragment, and logs the lines that it completes.
     pub fn push_text(&mut self, fragment: &str, transcript: &mut Transcript) {
         transcript.retrying = None;
         self.text.push(fragment.as_bytes());
@@ -32,9 +34,8 @@ impl MessageBuffer {
 
     /// Makes the message the transcript's last text, and starts afresh.
     pub fn end(&mut self, transcript: &mut Transcript) {
-        let ended = std::mem::replace(self, Self::new(self.limit));
-        transcript.note(&ended.unlogged);
-        let text = ended.text.text();
+        transcript.note(&std::mem::take(&mut self.unlogged));
+        let text = self.text.take();
         if !text.trim().is_empty() {
             transcript.last_text = text;
         }

@@ -1,49 +1,38 @@
 //! When a usage limit ends, read from the sentence that announces it.
 
-use std::sync::LazyLock;
-
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-/// The CLIs drop the seconds, and their clock is not ours. A time that has only just gone by is
-/// therefore today's, not tomorrow's.
+/// How far in the past a time of day may be and still mean today rather than tomorrow. The CLIs
+/// drop the seconds, and their clock may differ from ours.
 const JUST_GONE: SignedDuration = SignedDuration::from_mins(5);
 
-static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|([0-9]{10})\b"));
-static DELAY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:again|resets?|retry)\ (?:in|after)\ ((?:[0-9.]+\ ?[a-z]+(?:,|\ and)?\ ?)+)")
-});
-static AMOUNT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([0-9]+(?:\.[0-9]+)?)\ ?(ms|[dhms])"));
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?:resets?|again)\ (?:at\ |on\ )?
+/// The time at which `message` says that the limit resets. A time of day with no zone is in the
+/// zone of `now`.
+pub fn stated_in(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
+    let clock = regex!(
+        r"(?ix)(?:resets?|again)\ (?:at\ |on\ )?
           (?:(?<month>[a-z]{3})[a-z]*\ (?<day>[0-9]{1,2})(?:st|nd|rd|th)?,?\ (?:(?<year>[0-9]{4}),?\ )?(?:at\ )?)?
           (?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{2}))?\s?(?<half>[ap])m
-          (?:\ \((?<zone>[^)]+)\))?",
-    )
-});
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(&format!("(?ix){source}")).expect("the pattern is valid")
-}
-
-/// A time of day with no zone is in the zone of `now`.
-pub fn stated_in(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
-    if let Some(epoch) = EPOCH.captures(message) {
+          (?:\ \((?<zone>[^)]+)\))?"
+    );
+    let wait =
+        regex!(r"(?i)(?:again|resets?|retry) (?:in|after) ((?:[0-9.]+ ?[a-z]+(?:,| and)? ?)+)");
+    if let Some(epoch) = regex!(r"\|([0-9]{10})\b").captures(message) {
         Timestamp::from_second(epoch[1].parse().ok()?).ok()
-    } else if let Some(clock) = CLOCK.captures(message) {
+    } else if let Some(clock) = clock.captures(message) {
         next_occurrence(&clock, now)
     } else {
-        now.timestamp().checked_add(delay(&DELAY.captures(message)?[1])?).ok()
+        now.timestamp().checked_add(delay(&wait.captures(message)?[1])?).ok()
     }
 }
 
-/// `2 days 17 hours 14 minutes`, `21h34m10s`.
+/// Reads a length of time such as `2 days 17 hours 14 minutes` or `21h34m10s`.
 fn delay(words: &str) -> Option<SignedDuration> {
     let seconds = |amount: Captures| {
         let unit = match amount[2].to_ascii_lowercase().as_str() {
@@ -55,10 +44,12 @@ fn delay(words: &str) -> Option<SignedDuration> {
         };
         Some(amount[1].parse::<f64>().ok()? * unit)
     };
-    let total = AMOUNT.captures_iter(words).filter_map(seconds).reduce(|a, b| a + b)?;
+    let amounts = regex!(r"(?i)([0-9]+(?:\.[0-9]+)?) ?(ms|[dhms])").captures_iter(words);
+    let total = amounts.filter_map(seconds).reduce(|a, b| a + b)?;
     SignedDuration::try_from_secs_f64(total).ok()
 }
 
+/// The moment that a time of day means, with or without a date.
 fn next_occurrence(clock: &Captures, now: &ZonedDateTime) -> Option<Timestamp> {
     let number = |name| clock.name(name).and_then(|digits| digits.as_str().parse::<i8>().ok());
     let zone = match clock.name("zone") {
@@ -68,7 +59,8 @@ fn next_occurrence(clock: &Captures, now: &ZonedDateTime) -> Option<Timestamp> {
     let hour = number("hour").filter(|hour| (1..=12).contains(hour))? % 12;
     let afternoon = if clock["half"].eq_ignore_ascii_case("p") { 12 } else { 0 };
     let time = Time::new(hour + afternoon, number("minute").unwrap_or(0), 0, 0).ok()?;
-    // When the clocks go back a time comes twice. Waking late is better than waking in vain.
+    // When the clocks go back, a time comes twice. The later one is taken, since waking early would
+    // only meet the limit again.
     let on = |date: Date| zone.to_ambiguous_timestamp(date.to_datetime(time)).later().ok();
 
     let today = now.with_time_zone(zone.clone()).date();
@@ -82,7 +74,8 @@ fn next_occurrence(clock: &Captures, now: &ZonedDateTime) -> Option<Timestamp> {
     let in_year = |year| on(Date::new(year, month, number("day")?).ok()?);
     match clock.name("year") {
         Some(year) => in_year(year.as_str().parse().ok()?),
-        // The nearest rather than the next: a date that is stale must not cost a year's wait.
+        // The nearest year is taken rather than the next, so that a stale date does not cost a
+        // year's wait.
         None => (today.year() - 1..=today.year() + 1)
             .filter_map(in_year)
             .min_by_key(|moment| moment.duration_since(now.timestamp()).abs()),

@@ -2,28 +2,29 @@
 
 use serde_json::Value;
 
-use super::clis::{Cli, Reader};
+use super::clis::{AgentCli, OutputReader};
 use super::launch::Launch;
-use super::salvage::Salvage;
 use super::transcript::Transcript;
-use super::watch::{self, LAST_WORDS, Listener, OutputLines};
-use super::{Call, Failure, FailureKind, Request, spending};
+use super::watch::{self, OutputLines, QUOTED_OUTPUT};
+use super::{Call, Failure, FailureKind, Request, billing, fallback};
 use crate::config::Role;
 use crate::error::Result;
-use crate::process::{Ending, Exit, Flow, Stream, Tail};
+use crate::process::{Ending, Exit, Flow, Moment, Stream, Tail};
 use crate::text;
 
-/// Many times what a model can write in one reply. Longer lines are the output of its tools.
+/// The longest line of stdout that is read, in bytes. It is many times what a model can write in
+/// one reply, so a longer line is the output of a tool.
 const EVENT_LIMIT: usize = 8 << 20;
 
-/// `versions` says which version ran and which was tested. It costs a process, so it is lazy.
+/// Makes one call of a built-in CLI. `versions` says which version ran and which was tested. It
+/// starts a process, so it is called only for a message that needs it.
 pub fn call(
-    cli: &Cli,
+    cli: &AgentCli,
     mut launch: Launch,
     request: &mut Request,
     versions: &dyn Fn() -> String,
 ) -> Result<Call> {
-    launch.defuse_commands();
+    launch.escape_commands();
     (cli.prepare)(&mut launch, request)?;
     if let Some(model) = launch.model {
         launch.option("--model", model);
@@ -31,23 +32,24 @@ pub fn call(
     launch.args(&launch.settings.args);
     let prompt = launch.file("prompt.md", &launch.prompt)?;
 
-    let mut session = Session::new(cli, request.role);
+    let mut session = CliSession::new(cli, request.role);
     session.allows_extra_usage = launch.settings.allow_extra_usage;
     launch.warnings.iter().for_each(|warning| session.transcript.warn(warning));
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
-    let start = crate::process::Moment::now();
-    let ended = watch::run(&launch.command.stdin_from(&prompt), request, &mut session);
+    let (start, command) = (Moment::now(), launch.command.stdin_from(&prompt));
+    let ended =
+        watch::run(&command, request, &mut |stream, bytes, log| session.listen(stream, bytes, log));
     // The call is paid for by now, so nothing but the lack of a reply may fail it.
-    if let Err(error) = launch.litter.iter().try_for_each(|litter| litter.clear(request.root)) {
+    if let Err(error) = launch.insertions.iter().try_for_each(|it| it.remove(request.root)) {
         session.transcript.warn(&format!("could not clear what {} left: {error}", cli.name));
     }
-    if let Some(source) = session.transcript.spending.key_source.take()
+    if let Some(source) = session.transcript.billing.key_source.take()
         && !has_announced_key
     {
-        session.transcript.warn(&spending::own_key_notice(cli.name, &source));
+        session.transcript.warn(&billing::own_key_notice(cli.name, &source));
     }
     let (exit, stderr) = match ended {
-        // It had given its reply, and was only slow to exit.
+        // The CLI had given its reply before the interrupt, and was only slow to exit.
         Err(error) if error.is_interrupt() && matches!(session.transcript.outcome, Some(Ok(_))) => {
             (Exit { ending: Ending::Stopped, duration: start.elapsed() }, String::new())
         }
@@ -61,21 +63,26 @@ pub fn call(
     Ok(Call { stderr, ..call })
 }
 
-pub struct Session {
+/// The state of one call of a built-in CLI while its output is read.
+pub struct CliSession {
+    /// Whether the user lets the CLI bill paid extra usage.
     pub allows_extra_usage: bool,
     name: &'static str,
     role: Role,
-    reader: Box<dyn Reader>,
+    reader: Box<dyn OutputReader>,
     transcript: Transcript,
     lines: OutputLines,
     stderr: Tail,
-    /// The end of what stdout had beside events.
+    /// The end of the lines on stdout that were not events.
     plain_stdout: Tail,
-    salvage: Salvage,
+    /// The text of the last event that had any, and the plain lines after it. It serves as the
+    /// reply if the CLI has changed its format.
+    fallback: Tail,
 }
 
-impl Listener for Session {
-    fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
+impl CliSession {
+    /// Takes a piece of the CLI's output. See [`watch::Listener`].
+    pub fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
         if stream == Stream::Stderr {
             self.stderr.push(bytes);
         }
@@ -90,10 +97,9 @@ impl Listener for Session {
             (None, None) => Flow::Continue,
         }
     }
-}
 
-impl Session {
-    pub fn new(cli: &Cli, role: Role) -> Self {
+    /// A session that has read nothing yet.
+    pub fn new(cli: &AgentCli, role: Role) -> Self {
         Self {
             allows_extra_usage: false,
             name: cli.name,
@@ -101,36 +107,42 @@ impl Session {
             reader: (cli.reader)(role),
             transcript: Transcript::default(),
             lines: OutputLines::new(EVENT_LIMIT),
-            stderr: Tail::new(LAST_WORDS),
-            plain_stdout: Tail::new(LAST_WORDS),
-            salvage: Salvage::new(),
+            stderr: Tail::new(QUOTED_OUTPUT),
+            plain_stdout: Tail::new(QUOTED_OUTPUT),
+            fallback: Tail::default(),
         }
     }
 
-    /// Paid extra usage as the usage limit that it counts as, unless the user allows it.
+    /// The usage limit that paid extra usage counts as, unless the user allows that usage.
     fn limit_reached(&self) -> Option<Failure> {
-        let extra_usage = self.transcript.spending.extra_usage.filter(|_| !self.allows_extra_usage);
+        let extra_usage = self.transcript.billing.extra_usage.filter(|_| !self.allows_extra_usage);
         extra_usage.map(|it| it.as_limit(self.name))
     }
 
+    /// Whether the CLI is about to send a paid request that the user has not allowed.
     fn must_stop_spending(&self) -> bool {
-        self.transcript.spending.has_more_requests && self.limit_reached().is_some()
+        self.transcript.billing.has_more_requests && self.limit_reached().is_some()
     }
 
     fn read(&mut self, stream: Stream, line: &str) {
         if stream == Stream::Stderr {
             self.reader.stderr(line, &mut self.transcript);
-        } else if let Some(event) = as_event(line) {
+        } else if let Ok(event) = serde_json::from_str::<Value>(line)
+            && event["type"].is_string()
+        {
             self.reader.event(&event, &mut self.transcript);
-            self.salvage.event(&event);
+            if let Some(text) = fallback::text_within(&event) {
+                self.fallback = Tail::default();
+                self.fallback.push(text.as_bytes());
+            }
         } else {
             self.reader.stdout(line, &mut self.transcript);
-            self.salvage.line(line);
+            self.fallback.push(format!("\n{line}").as_bytes());
             self.plain_stdout.push(format!("{line}\n").as_bytes());
         }
     }
 
-    /// The call, and what is still to be logged.
+    /// Returns the finished call, and the text that has not been logged yet.
     pub fn finish(mut self, exit: Exit, versions: &dyn Fn() -> String) -> (Call, String) {
         for (stream, line) in self.lines.finish() {
             self.read(stream, &line);
@@ -147,7 +159,7 @@ impl Session {
         if let Some(limit) = &limit_reached {
             self.transcript
                 .warn(&format!("{} is at its usage limit: {}", self.name, limit.message));
-        } else if self.allows_extra_usage && self.transcript.spending.extra_usage.is_some() {
+        } else if self.allows_extra_usage && self.transcript.billing.extra_usage.is_some() {
             self.transcript.warn(&format!("{} is billing paid extra usage", self.name));
         }
         let outcome = match (self.transcript.abandoned.take(), self.transcript.outcome.take()) {
@@ -160,29 +172,33 @@ impl Session {
         (Call { limit_reached, ..call }, log)
     }
 
-    /// A writer's work is in the tree, so one that did some need not say anything.
+    /// Refuses an empty reply, except from a writing role that used tools, whose work is in the
+    /// tree.
     fn usable(&self, reply: String) -> Result<String, Failure> {
         if reply.trim().is_empty() && !(self.role.edits_files() && self.transcript.has_used_tools) {
-            return Err(Failure::new(FailureKind::UnusableReply, "its reply is empty"));
+            return Err(Failure::unusable("its reply is empty"));
         }
         Ok(reply)
     }
 
+    /// Takes the CLI's last text for the reply, when it succeeded without a result that Karajan
+    /// knows.
     fn guess_reply(&mut self, versions: &str) -> Result<String, Failure> {
         let what = format!("its output is not in the format that Karajan knows ({versions})");
         let text = match self.transcript.last_text.as_str() {
-            "" => self.salvage.text(),
+            "" => self.fallback.text().trim().to_owned(),
             text => text.to_owned(),
         };
         if text.is_empty() {
-            return Err(Failure::new(FailureKind::UnusableReply, what));
+            return Err(Failure::unusable(what));
         }
         self.transcript.warn(&format!("{what}, so its last text was taken for the reply"));
         Ok(text)
     }
 
+    /// The failure of a CLI that ended badly without giving an outcome.
     fn unexplained(&mut self, exit: Exit, versions: &dyn Fn() -> String) -> Failure {
-        // It was sleeping off an error, for as long as the server asked.
+        // The CLI was silent because it was waiting to retry, for as long as the server asked.
         if exit.ending == Ending::Idle
             && let Some((failure, _)) = self.transcript.retrying.take()
         {
@@ -190,19 +206,16 @@ impl Session {
         }
         let stderr = self.stderr.text();
         if exit.code().is_none() {
-            return watch::failure_of(exit, &stderr);
+            return watch::exit_failure(exit, &stderr);
         }
-        // Never the text of an event: the model may well have been talking about logins or limits.
+        // The text of events is not searched, since the model may have been talking about logins or
+        // limits.
         let words = if stderr.trim().is_empty() { self.plain_stdout.text() } else { stderr };
-        match watch::failure_told_by(exit, &words) {
+        match watch::classified_failure(exit, &words) {
             Failure { kind: kind @ FailureKind::Crash, message, .. } => {
                 Failure::new(kind, format!("{message} ({})", versions()))
             }
             failure => failure,
         }
     }
-}
-
-fn as_event(line: &str) -> Option<Value> {
-    serde_json::from_str::<Value>(line).ok().filter(|json| json["type"].is_string())
 }

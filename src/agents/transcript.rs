@@ -1,37 +1,44 @@
 //! What a CLI has said and done so far, in terms that are the same for all of them.
 
-use super::spending::Spending;
+use super::billing::BillingState;
 use super::{Call, Failure, FailureKind, Usage};
 use crate::process::Exit;
 use crate::text;
 
 const MAX_WARNINGS: usize = 10;
 
+/// The record of one call so far, which the reader of the agent's output fills in.
 #[derive(Debug, Default)]
 pub struct Transcript {
     pub usage: Usage,
-    pub spending: Spending,
+    pub billing: BillingState,
     pub warnings: Vec<String>,
-    /// Lines for the log that are not in it yet.
+    /// Lines that have not been written to the log yet.
     pub log: String,
+    /// The model's latest message, which is the reply unless the CLI gives another.
     pub last_text: String,
     pub has_used_tools: bool,
-    /// How the CLI says that the call ended.
+    /// The reply or the failure, once the CLI has said that the call is over.
     pub outcome: Option<Result<String, Failure>>,
-    /// Why the CLI should be stopped now.
+    /// The failure for which the CLI should be stopped now.
     pub abandoned: Option<Failure>,
-    /// What the CLI is retrying after, and how often in a row it has.
+    /// The error after which the CLI is retrying, and the number of retries in a row.
     pub retrying: Option<(Failure, u32)>,
 }
 
+/// One use of a tool by the model, as the log shows it.
 #[derive(Debug, Clone, Copy)]
-pub enum Action<'a> {
+pub enum ToolUse<'a> {
+    /// A shell command.
     Run(&'a str),
+    /// An edit of the file with this path.
     Edit(&'a str),
+    /// Any other tool, and what it was used on.
     Other { tool: &'a str, subject: &'a str },
 }
 
 impl Transcript {
+    /// Adds a line to the log, unless it is blank.
     pub fn note(&mut self, line: &str) {
         if !line.trim().is_empty() {
             self.log.push_str(line.trim_end());
@@ -39,6 +46,7 @@ impl Transcript {
         }
     }
 
+    /// Records a whole message of the model.
     pub fn say(&mut self, text: &str) {
         if !text.trim().is_empty() {
             self.note(text);
@@ -47,62 +55,68 @@ impl Transcript {
         }
     }
 
-    pub fn act(&mut self, action: Action) {
+    /// Records that the model used a tool.
+    pub fn use_tool(&mut self, action: ToolUse) {
         self.has_used_tools = true;
         self.retrying = None;
         self.note(&match action {
-            Action::Run(command) => format!("$ {}", text::excerpt(command, 2000)),
-            Action::Edit(path) => format!("> edit {path}"),
-            Action::Other { tool, subject } => {
+            ToolUse::Run(command) => format!("$ {}", text::excerpt(command, 2000)),
+            ToolUse::Edit(path) => format!("> edit {path}"),
+            ToolUse::Other { tool, subject } => {
                 format!("> {} {}", tool.to_lowercase(), text::headline(subject, 200))
             }
         });
     }
 
-    /// Something went wrong that the agent can work around.
-    pub fn mishap(&mut self, what: &str) {
+    /// Logs an error that need not end the call.
+    pub fn note_error(&mut self, what: &str) {
         self.note(&format!("! {}", text::headline(what, 400)));
     }
 
+    /// Adds a warning for the user, unless it is a repeat or there are too many.
     pub fn warn(&mut self, warning: &str) {
         let warning = text::headline(warning, 400);
         if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
-            self.mishap(&warning);
+            self.note_error(&warning);
             self.warnings.push(warning);
         }
     }
 
-    /// The CLI met an error and means to try again. Left alone, it may do so for minutes or for ever.
+    /// Records that the CLI met an error and means to try again. Left alone it may do so for ever,
+    /// so it is abandoned after a few retries.
     pub fn retry(&mut self, failure: Failure) {
-        self.mishap(&format!("retrying: {}", failure.message));
+        self.note_error(&format!("retrying: {}", failure.message));
         let count = self.retrying.take().map_or(1, |(_, count)| count + 1);
-        let patience = match failure.kind {
+        let max_retries = match failure.kind {
             FailureKind::UsageLimit | FailureKind::NoCredit => 0,
             // A retry is how an expired token gets refreshed.
             FailureKind::Login => 2,
-            // Stopping costs the agent all that it has read, so a hiccup is left to the CLI.
+            // Stopping loses all that the agent has read, so a brief outage is left to the CLI.
             _ => 5,
         };
-        if count > patience {
+        if count > max_retries {
             self.abandon(failure.clone());
         }
         self.retrying = Some((failure, count));
     }
 
+    /// Asks for the CLI to be stopped. The first such failure becomes the outcome.
     pub fn abandon(&mut self, failure: Failure) {
         self.abandoned.get_or_insert(failure);
     }
 
+    /// Ends the call with the model's latest message as the reply.
     pub fn succeed(&mut self) {
         self.outcome = Some(Ok(self.last_text.clone()));
     }
 
+    /// Ends the call with a failure, and logs it.
     pub fn fail(&mut self, failure: Failure) {
-        self.mishap(&failure.message);
+        self.note_error(&failure.message);
         self.outcome = Some(Err(failure));
     }
 
-    /// The call, and what is still to be logged.
+    /// Returns the finished call, and the text that has not been logged yet.
     pub fn into_call(self, exit: Exit, outcome: Result<String, Failure>) -> (Call, String) {
         let Self { usage, warnings, log, .. } = self;
         (Call { usage, warnings, ..Call::new(exit, outcome) }, log)

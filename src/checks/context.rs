@@ -1,22 +1,21 @@
-//! One check on one tree: starts its programs, logs them and tidies their words.
+//! One check on one tree: runs its programs, logs them, and makes their messages safe to show.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::PoisonError;
 use std::time::Duration;
 
-use super::check::{Check, Method};
 use super::diagnostic::{Diagnostic, line_source};
-use super::folder::Folder;
-use super::output::Output;
-use super::{AnalysisRequest, exit_code, sarif, sonar};
+use super::{AnalysisRequest, Check, CheckMethod, Folder, Output, exit_code, sarif, sonar};
 use crate::config::{CheckFormat, Role};
 use crate::error::{Error, Result};
-use crate::process::{Command, Ending, Environment, Flow, Observer, Refusal, Stream};
+use crate::process::{Command, Ending, Environment, Flow, Refusal, Stream};
 use crate::secrets;
 use crate::text;
 
+/// The most bytes that a program may print on one stream before it is stopped.
 const LARGEST_REPORT: usize = 256 << 20;
+/// How many bytes of each stream go into the log.
 const LOGGED_OUTPUT: usize = 64 << 10;
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_RULE: usize = 200;
@@ -25,7 +24,9 @@ const FILES_PER_COMMAND: usize = 1000;
 /// The tree that a check runs on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum CheckedTree {
+    /// The tree without the change.
     Base,
+    /// The tree with the change.
     New,
 }
 
@@ -33,7 +34,7 @@ pub(super) enum CheckedTree {
 pub(super) struct CheckContext<'a> {
     pub request: &'a AnalysisRequest<'a>,
     pub check: &'a Check<'a>,
-    pub side: CheckedTree,
+    pub tree: CheckedTree,
     pub folder: Folder<'a>,
     /// The environment for programs that run in `folder`.
     pub env: Environment,
@@ -42,17 +43,17 @@ pub(super) struct CheckContext<'a> {
 }
 
 impl CheckContext<'_> {
-    /// Makes the check, and returns what it said.
+    /// Runs the check, and returns its diagnostics with their paths from the root.
     pub fn diagnostics(&self) -> Result<Vec<Diagnostic>> {
         let mut diagnostics = match self.check.method {
-            Method::Tool(tool) => (tool.run)(self),
-            Method::Command(check) => match check.format {
+            CheckMethod::Analyser(tool) => (tool.run)(self),
+            CheckMethod::Command(check) => match check.format {
                 CheckFormat::Sarif => sarif::parse(&self.run(self.shell(&check.command))?),
                 CheckFormat::ExitCode => exit_code::run(self, &check.command),
             },
-            Method::Sonar(settings) => sonar::run(self, settings),
+            CheckMethod::Sonar(settings) => sonar::run(self, settings),
         }?;
-        self.place(&mut diagnostics);
+        self.locate(&mut diagnostics);
         Ok(diagnostics)
     }
 
@@ -62,49 +63,58 @@ impl CheckContext<'_> {
         self.request.config.limits.timeout_for(role)
     }
 
-    /// A known tool's command, to add arguments to.
+    /// The command of a known analyser, to which arguments can be added.
     pub fn command(&self) -> Command {
-        self.command_of(&self.check.words)
+        self.command_of(&self.check.argv)
     }
 
-    pub fn command_of(&self, words: &[String]) -> Command {
-        let program = words.first().map_or("", String::as_str);
-        Command::new(program, &self.folder.absolute()).args(words.iter().skip(1)).envs(&self.env)
+    /// A command that runs `argv` in the check's folder.
+    pub fn command_of(&self, argv: &[String]) -> Command {
+        let program = argv.first().map_or("", String::as_str);
+        Command::new(program, &self.folder.absolute()).args(argv.iter().skip(1)).envs(&self.env)
     }
 
-    /// The files, in as many parts as it takes to fit on a command line.
+    /// The files, in batches that each fit on a command line.
     pub fn batches(&self) -> impl Iterator<Item = &[PathBuf]> {
         self.files.chunks(FILES_PER_COMMAND)
     }
 
+    /// A command that runs a shell script in the check's folder.
     pub fn shell(&self, script: &str) -> Command {
         Command::shell(script, &self.folder.absolute()).envs(&self.env)
     }
 
     /// Whether the command line has one of these options already.
     pub fn has_option(&self, options: &[&str]) -> bool {
-        self.check
-            .words
-            .iter()
-            .any(|word| word.split('=').next().is_some_and(|it| options.contains(&it)))
+        let mut names = self.check.argv.iter().filter_map(|word| word.split('=').next());
+        names.any(|name| options.contains(&name))
     }
 
-    /// Fails unless the program exits by itself.
+    /// Runs a program, logs it, and returns its output. It fails if the program does not exit by
+    /// itself, or if the sandbox made it fail.
     pub fn run(&self, command: Command) -> Result<Output> {
-        let words = std::iter::once(&command.program).chain(&command.args);
-        let line = shell_words::join(words.map(|word| word.to_string_lossy()));
-        self.log(&format!("$ {line}"))?;
-        let mut collector =
-            Collector { on_start: self.request.on_start, stdout: Vec::new(), stderr: Vec::new() };
-        let ending = command.supervise(self.timeout(), &mut collector)?.ending;
-        let stdout = self.without_token(&String::from_utf8_lossy(&collector.stdout));
-        let stderr = self.without_token(&String::from_utf8_lossy(&collector.stderr));
-        // A known scanner quotes the code that it objects to, which may be a password.
-        let is_scanner = self.check.is_security && matches!(self.check.method, Method::Tool(_));
+        let argv = std::iter::once(&command.program).chain(&command.args);
+        self.log(&format!("$ {}", shell_words::join(argv.map(|word| word.to_string_lossy()))))?;
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let collect = |stream: Stream, bytes: &[u8]| {
+            let kept = stream.pick(&mut stdout, &mut stderr);
+            if kept.len() > LARGEST_REPORT {
+                return Ok(Flow::Stop);
+            }
+            kept.extend_from_slice(bytes);
+            Ok(Flow::Continue)
+        };
+        let mut observer = (self.request.on_start, collect);
+        let ending = command.supervise(self.timeout(), &mut observer)?.ending;
+        let stdout = self.without_token(&String::from_utf8_lossy(&stdout));
+        let stderr = self.without_token(&String::from_utf8_lossy(&stderr));
+        // A known scanner's report is not logged: it quotes code, which may hold a password.
+        let is_scanner =
+            self.check.is_security && matches!(self.check.method, CheckMethod::Analyser(_));
         let report = if is_scanner { "" } else { stdout.as_str() };
         let shown = [report, &stderr].map(|it| text::excerpt(&secrets::redact(it), LOGGED_OUTPUT));
         self.log(format!("{ending}\n{}", shown.join("\n").trim()).trim_end())?;
-        // A tool that still wrote its report has only grumbled.
+        // If the tool still wrote its report, a permission error in its output did no harm.
         let is_failure =
             ending != Ending::Exited(0) && !stdout.trim_start().starts_with(['{', '[']);
         let refusal = is_failure.then(|| command.env.refusal_in(&format!("{stdout}\n{stderr}")));
@@ -118,25 +128,27 @@ impl CheckContext<'_> {
         }
     }
 
+    /// Writes an entry to the gate's log, with secrets hidden.
     pub fn log(&self, entry: &str) -> Result<()> {
-        let side = if self.side == CheckedTree::Base { ", on the base" } else { "" };
-        let entry = format!("[{}{side}] {}", self.check.name, self.conceal(entry));
+        let tree = if self.tree == CheckedTree::Base { ", on the base" } else { "" };
+        let entry = format!("[{}{tree}] {}", self.check.name, self.redact(entry));
         let log = &self.request.logs[usize::from(self.check.is_security)];
         log.lock().unwrap_or_else(PoisonError::into_inner).line(&entry)
     }
 
-    /// Makes a tool's words fit for a report, and the same wherever the workspace is.
-    pub fn tidy(&self, words: &str) -> String {
+    /// Makes a tool's message fit for a report: short, printable, without secrets, and the same
+    /// wherever the workspace is.
+    pub fn sanitize(&self, message: &str) -> String {
         let root = format!("{}/", self.folder.root.display());
-        text::excerpt(&self.conceal(&text::printable(words)).replace(&root, ""), LONGEST_MESSAGE)
+        text::excerpt(&self.redact(&text::printable(message)).replace(&root, ""), LONGEST_MESSAGE)
     }
 
     /// Gives each diagnostic its path from the root and the text of its line.
-    fn place(&self, diagnostics: &mut [Diagnostic]) {
+    fn locate(&self, diagnostics: &mut [Diagnostic]) {
         let mut files: HashMap<String, Vec<String>> = HashMap::new();
         for diagnostic in diagnostics {
-            diagnostic.rule = text::headline(&self.tidy(&diagnostic.rule), LONGEST_RULE);
-            diagnostic.message = self.tidy(&diagnostic.message);
+            diagnostic.rule = text::headline(&self.sanitize(&diagnostic.rule), LONGEST_RULE);
+            diagnostic.message = self.sanitize(&diagnostic.message);
             diagnostic.file = diagnostic.file.take().and_then(|file| self.folder.locate(&file));
             let (Some(file), Some(line)) = (&diagnostic.file, diagnostic.line) else {
                 diagnostic.line = None;
@@ -152,36 +164,13 @@ impl CheckContext<'_> {
         }
     }
 
-    fn conceal(&self, words: &str) -> String {
-        self.without_token(&secrets::redact(words))
+    fn redact(&self, message: &str) -> String {
+        self.without_token(&secrets::redact(message))
     }
 
     /// Hides SonarQube's token, which has no fixed form by which the secret scan would know it.
-    fn without_token(&self, words: &str) -> String {
+    fn without_token(&self, message: &str) -> String {
         let token = self.request.config.quality.sonar.as_ref().and_then(sonar::token);
-        token.map_or_else(|| words.into(), |token| words.replace(&token, secrets::MASK))
-    }
-}
-
-/// Keeps what a program prints, up to the size of the largest report.
-struct Collector<'a> {
-    on_start: &'a (dyn Fn(u32) + Sync),
-    stdout: Vec<u8>,
-    stderr: Vec<u8>,
-}
-
-impl Observer for Collector<'_> {
-    fn started(&mut self, pid: u32) -> Result<()> {
-        (self.on_start)(pid);
-        Ok(())
-    }
-
-    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
-        let kept = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
-        if kept.len() > LARGEST_REPORT {
-            return Ok(Flow::Stop);
-        }
-        kept.extend_from_slice(bytes);
-        Ok(Flow::Continue)
+        token.map_or_else(|| message.into(), |token| message.replace(&token, secrets::MASK))
     }
 }

@@ -1,4 +1,4 @@
-//! Tells `secrets` which of the files that a workspace gets as copies to learn values from.
+//! Tells `secrets` which copied files to learn secret values from.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -9,14 +9,14 @@ use crate::languages::files::Convention;
 use crate::secrets;
 use crate::workspace::{Project, Repository, TreeId};
 
-/// From now on, the secret values of the files that `workspace.copy` and `.worktreeinclude` name
-/// are found and hidden like any other secret. Returns those files.
+/// Learns the secret values of the files that `workspace.copy` and `.worktreeinclude` name, and
+/// returns those files. From then on, the values are found and hidden like any other secret.
 pub fn learn_copied(project: &Project, config: &Config, base: &TreeId) -> Result<Vec<PathBuf>> {
     let files = project.files_to_copy(&config.workspace.copy)?;
     learn_secrets(&project.repository, &files, config, base).map(|()| files)
 }
 
-/// The same for these `files` of the checkout, except those of installed packages.
+/// Learns the secret values of these `files` of the checkout, except those of installed packages.
 pub fn learn_secrets(
     repository: &Repository,
     files: &[PathBuf],

@@ -12,34 +12,38 @@ const UNCHECKED: &str = "unchecked";
 /// One thing that a tool said about one tree. It becomes a [`Finding`] if the change is to blame.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Diagnostic {
+    /// The file that it points at. The path is the tool's own until the context has made it
+    /// relative to the root.
     pub file: Option<String>,
     pub line: Option<u64>,
     pub rule: String,
     pub severity: Severity,
     pub message: String,
-    /// The text of the line, which stays the same when the line moves.
+    /// The text of the line without whitespace, which stays the same when the line moves.
     pub source: String,
-    /// The dependency that is vulnerable.
+    /// The vulnerable dependency, if the diagnostic is an advisory.
     pub package: Option<String>,
+    /// What went unchecked because of this diagnostic, if anything.
     pub gap: Option<Gap>,
 }
 
-/// What a tool could not look at, because of what a diagnostic says.
+/// The part of a tree that a tool could not check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Gap {
+    /// The file that the diagnostic points at, as after a syntax error.
     File,
     /// Possibly anything, as after an error that stops the build.
     Whole,
 }
 
-/// A line as [`Diagnostic::source`] keeps it.
+/// Shortens a line to the form that [`Diagnostic::source`] keeps.
 pub(super) fn line_source(line: &str) -> String {
     line.split_whitespace().flat_map(str::chars).take(LONGEST_SOURCE).collect()
 }
 
 impl Diagnostic {
-    /// Whether the change wrote what this points at.
-    pub fn is_about(&self, change: &Change) -> bool {
+    /// Whether this points at a line that the change added, or at a changed file as a whole.
+    pub fn is_in_change(&self, change: &Change) -> bool {
         self.changed_file(change).is_some_and(|file| self.line.is_none_or(|it| file.adds_line(it)))
     }
 
@@ -52,9 +56,10 @@ impl Diagnostic {
         Self { rule: rule.into(), severity, message: message.into(), ..Self::default() }
     }
 
-    /// Finds no fault with the code: it only says why the tool's silence means nothing.
+    /// A note that the tool could not do its work, so that its silence is no pass. It finds no
+    /// fault with the code.
     pub fn unchecked(reason: impl Into<String>) -> Self {
-        Self::new(UNCHECKED, Severity::Minor, reason).leaving(Gap::Whole)
+        Self::new(UNCHECKED, Severity::Minor, reason).with_gap(Gap::Whole)
     }
 
     /// Whether it was made by [`Self::unchecked`].
@@ -62,16 +67,19 @@ impl Diagnostic {
         self.gap.is_some() && self.rule == UNCHECKED
     }
 
-    pub fn leaving(self, gap: Gap) -> Self {
+    /// Records that this diagnostic leaves something unchecked.
+    pub fn with_gap(self, gap: Gap) -> Self {
         Self { gap: Some(gap), ..self }
     }
 
-    /// `file` is as the tool gave it: absolute, or from the folder that it ran in.
+    /// Sets the place. `file` is as the tool gave it: absolute, or relative to the folder that it
+    /// ran in.
     pub fn at(self, file: impl Into<String>, line: Option<u64>) -> Self {
         Self { file: Some(file.into()), line: line.filter(|&line| line > 0), ..self }
     }
 
-    pub fn about(self, package: impl Into<String>) -> Self {
+    /// Sets the dependency that this is an advisory for.
+    pub fn for_package(self, package: impl Into<String>) -> Self {
         Self { package: Some(package.into()), ..self }
     }
 

@@ -1,20 +1,16 @@
 //! A command that says with its exit code whether all is well, and in plain text what is not.
 
-use super::context::CheckContext;
-use super::diagnostic::Diagnostic;
-use super::finding::CheckResult;
-use super::novelty;
-use super::output::Output;
+use super::{CheckContext, CheckResult, Diagnostic, Output, novelty};
 use crate::change::Change;
 use crate::config::Severity;
 use crate::error::Result;
-use crate::secrets;
-use crate::text;
+use crate::{secrets, text};
 
 const RULE: &str = "exit-code";
 const QUOTED_OUTPUT: usize = 4000;
 const MOST_LINES: usize = 10_000;
 
+/// Runs the command, and reads its output if it failed.
 pub(super) fn run(context: &CheckContext, script: &str) -> Result<Vec<Diagnostic>> {
     let output = context.run(context.shell(script).merge_stderr())?;
     let is_file = |file: &str| {
@@ -23,7 +19,8 @@ pub(super) fn run(context: &CheckContext, script: &str) -> Result<Vec<Diagnostic
     parse(&output, is_file)
 }
 
-/// A diagnostic for each `file:line: message`. If there is none, one for each line of any kind.
+/// Makes a diagnostic of each `file:line: message`. If no line has that form, it makes one of every
+/// line, so that the output can be compared with the base's.
 fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Diagnostic>> {
     if output.code == 0 {
         return Ok(Vec::new());
@@ -31,7 +28,7 @@ fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Diagnost
     if output.is_missing_or_killed() {
         return Err(output.failure());
     }
-    // Redacted while it is whole, since a private key takes several lines.
+    // The output is redacted before it is split, since a private key takes several lines.
     let printed = text::printable(&secrets::redact(&output.stdout));
     let lines = || printed.lines().filter(|line| !line.trim().is_empty());
     let diagnostic = |message: &str| Diagnostic::new(RULE, Severity::Blocker, message);
@@ -48,7 +45,7 @@ fn parse(output: &Output, is_file: impl Fn(&str) -> bool) -> Result<Vec<Diagnost
     Ok(lines().skip(skipped).chain([ending.as_str()]).map(diagnostic).collect())
 }
 
-/// `file:line: message` or `file:line:column: message`.
+/// Splits `file:line: message` or `file:line:column: message` into the file, line and message.
 pub(super) fn split_place(line: &str) -> Option<(&str, u64, &str)> {
     let (file, rest) = line.trim().split_once(':')?;
     let (number, rest) = rest.split_once(':')?;
@@ -57,7 +54,8 @@ pub(super) fn split_place(line: &str) -> Option<(&str, u64, &str)> {
     (!message.is_empty()).then_some((file, number.parse().ok()?, message))
 }
 
-/// The result of a command that failed without naming a place. `printed` is all that it said.
+/// The result of a command that failed without naming a place. `printed` has a diagnostic for each
+/// line of its output.
 pub(super) fn judge_plain_text(
     name: &str,
     printed: &[Diagnostic],

@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use super::finding::{Analysis, CheckResult, CheckStatus, Finding};
 use crate::config::Severity;
 
+/// The characters of a path that are percent-encoded in a URI.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// A run for each check. One that could not be made has no `results`, which is not the same as none.
+/// Builds a SARIF report with a run for each check. A check that could not be made has no
+/// `results`, which in SARIF differs from an empty list.
 pub fn to_sarif(analysis: &Analysis) -> Value {
     let runs: Vec<_> = analysis.quality.iter().chain(&analysis.security).map(run).collect();
     json!({

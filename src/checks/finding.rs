@@ -1,30 +1,35 @@
-//! The one shape that every check's result takes.
+//! The results of the checks, in one form for every analyser.
 
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::tool::{self, Subject};
-use super::{secret_scan, suppressions};
+use super::{Subject, analyser, secret_scan, suppressions};
 use crate::config::Severity;
 use crate::text;
 
+/// A problem that a check reports about the change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
+    /// The name of the check that reported it.
     pub check: String,
+    /// The check's own id for this kind of problem.
     pub rule: String,
     pub severity: Severity,
-    /// From the repository's root.
+    /// The path from the repository's root, if the problem is in a file.
     pub file: Option<String>,
     pub line: Option<u64>,
     pub message: String,
+    /// Whether the finding keeps the change from being accepted.
     pub blocking: bool,
 }
 
 impl Finding {
+    /// Whether this reports a leaked secret, from the built-in scan or from an analyser.
     pub fn is_secret(&self) -> bool {
         self.check == secret_scan::CHECK
-            || tool::all().any(|tool| tool.name == self.check && tool.subject == Subject::Secrets)
+            || analyser::all()
+                .any(|tool| tool.name == self.check && tool.subject == Subject::Secrets)
     }
 }
 
@@ -35,50 +40,51 @@ impl Display for Finding {
     }
 }
 
+/// Whether a check passed, failed or could not be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckStatus {
     Pass,
+    /// At least one finding blocks.
     Fail,
+    /// Some or all of the change could not be looked at. This never counts as a pass.
     NotChecked,
 }
 
+/// The result of one check on a change.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CheckResult {
     pub name: String,
     pub status: CheckStatus,
-    /// Why it was not checked.
+    /// The reason for the status `NotChecked`.
     pub reason: Option<String>,
-    /// The new ones. Old vulnerabilities are here too, and do not block.
+    /// The findings that the change brought in, and the base's vulnerable dependencies, which do
+    /// not block.
     pub findings: Vec<Finding>,
 }
 
 impl CheckResult {
+    /// A result that fails if any of the findings blocks, and passes otherwise.
     pub(super) fn of(name: &str, findings: Vec<Finding>) -> Self {
         let blocks = findings.iter().any(|finding| finding.blocking);
         let status = if blocks { CheckStatus::Fail } else { CheckStatus::Pass };
         Self { name: name.into(), status, reason: None, findings }
     }
 
-    /// No pass, if there is a reason why part of the change was not looked at.
+    /// Turns a pass into `NotChecked`, if there is a reason why part of the change was not checked.
     pub(super) fn with_gap(self, reason: Option<String>) -> Self {
-        match reason {
-            Some(_) if self.status == CheckStatus::Pass => {
-                Self { status: CheckStatus::NotChecked, reason, ..self }
-            }
-            _ => self,
+        if reason.is_none() || self.status != CheckStatus::Pass {
+            return self;
         }
+        Self { status: CheckStatus::NotChecked, reason, ..self }
     }
 
     pub(super) fn not_checked(name: &str, reason: impl Into<String>) -> Self {
-        Self {
-            status: CheckStatus::NotChecked,
-            reason: Some(reason.into()),
-            ..Self::of(name, vec![])
-        }
+        Self::of(name, Vec::new()).with_gap(Some(reason.into()))
     }
 }
 
+/// The results of all checks on a change, by gate.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Analysis {
     pub quality: Vec<CheckResult>,
@@ -90,7 +96,7 @@ impl Analysis {
         self.quality.iter().chain(&self.security).flat_map(|check| &check.findings)
     }
 
-    /// Whether the quality gate had more than the built-in check to go by.
+    /// Whether the quality gate had any check besides the built-in one for suppressions.
     pub fn has_linter(&self) -> bool {
         self.quality.iter().any(|check| check.name != suppressions::CHECK)
     }

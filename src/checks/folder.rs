@@ -9,15 +9,18 @@ use crate::process::Environment;
 use crate::store::Confined;
 use crate::text;
 
+/// The files in which a project may run its linters, besides its workflows and task files.
 const AUTOMATION: [&str; 4] = [".pre-commit-config.yaml", ".gitlab-ci.yml", "Makefile", "justfile"];
 const WORKFLOWS: &str = ".github/workflows";
 
+/// A view of one folder of the repository, either as it is on disk or as it was before a change.
 #[derive(Clone, Copy)]
 pub(super) struct Folder<'a> {
+    /// The absolute path of the repository's root.
     pub root: &'a Path,
-    /// From the root.
+    /// The folder's path from the root.
     pub path: &'a Path,
-    /// Shows the folder as it was before this change, rather than as it is on disk.
+    /// If set, the folder is shown as it was before this change.
     pub before: Option<&'a Change>,
 }
 
@@ -36,23 +39,24 @@ impl<'a> Folder<'a> {
         self.path.ancestors().map(|path| Self { path, ..*self })
     }
 
-    /// A file or a folder.
+    /// Whether the folder has a file or a subfolder with this name.
     pub fn has(&self, name: &str) -> bool {
         let path = self.path.join(name);
         self.old_files_under(&path).next().is_some()
             || (self.changed_file(&path).is_none() && self.root.join(path).exists())
     }
 
-    /// Whether it has one of these names, which have spaces between them.
+    /// Whether the folder has any of these names, which are separated by spaces.
     pub fn has_any(&self, names: &str) -> bool {
         names.split_whitespace().any(|name| self.has(name))
     }
 
+    /// Whether the file `name` exists and contains `words`.
     pub fn mentions(&self, name: &str, words: &str) -> bool {
         self.read(name).is_some_and(|text| text.contains(words))
     }
 
-    /// Whether the project's own hooks, tasks or CI jobs have these words in them.
+    /// Whether the project's own hooks, tasks or CI jobs contain any of these texts.
     pub fn automates(&self, any_of: &[&str]) -> bool {
         let workflows = self.list(WORKFLOWS).into_iter().map(|name| format!("{WORKFLOWS}/{name}"));
         let tasks = AUTOMATION.into_iter().chain(Convention::TaskFile.entries());
@@ -96,7 +100,8 @@ impl<'a> Folder<'a> {
         Some(path.strip_prefix(self.root).ok()?.to_string_lossy().into_owned())
     }
 
-    /// For a tool that runs here: no colours, and the programs that a package script would find.
+    /// The environment for a tool that runs here: no colours, and a `PATH` with the programs that a
+    /// package script would find.
     pub fn environment(&self, inherited: &Environment) -> Environment {
         let mut env = inherited.clone();
         crate::languages::prepare_for_tools(&mut env, self.root, self.path);

@@ -1,68 +1,68 @@
-//! What a check's diagnostics on the change and on the base come to. A pure function.
+//! Turns a check's diagnostics on the change and on the base into its result. Nothing here does
+//! I/O.
 
 use std::collections::HashSet;
 
-use super::check::{Check, Method};
-use super::diagnostic::{Diagnostic, Gap};
-use super::exit_code;
-use super::finding::CheckResult;
-use super::novelty::{self, ANY_MATCH, EXACT_MATCH, Sorted};
-use super::tool::Subject;
+use super::novelty::{self, ANY_MATCH, EXACT_MATCH, NewAndOld};
+use super::{Check, CheckMethod, CheckResult, Diagnostic, Gap, Subject, exit_code};
 use crate::change::{Change, ChangedFile};
 use crate::config::{CheckFormat, Config};
 use crate::secrets::AllowedFiles;
 use crate::text;
 
 /// A check's diagnostics on one tree, or why it could not be made there.
-pub(super) type Outcome = Result<Vec<Diagnostic>, String>;
+pub(super) type CheckOutcome = Result<Vec<Diagnostic>, String>;
 
+/// Decides which of the change's `diagnostics` are findings, and which of those block.
 pub(super) fn judge(
     check: &Check,
     diagnostics: Vec<Diagnostic>,
-    base: Outcome,
+    base: CheckOutcome,
     change: &Change,
     config: &Config,
 ) -> CheckResult {
     let by_exit_code =
-        matches!(check.method, Method::Command(it) if it.format == CheckFormat::ExitCode);
+        matches!(check.method, CheckMethod::Command(it) if it.format == CheckFormat::ExitCode);
     if by_exit_code && diagnostics.first().is_some_and(|it| it.file.is_none()) {
-        return exit_code::judge_plain_text(
-            check.name,
-            &diagnostics,
-            base.unwrap_or_default(),
-            change,
-        );
+        let base = base.unwrap_or_default();
+        return exit_code::judge_plain_text(check.name, &diagnostics, base, change);
     }
     let no_base = base.as_ref().err().filter(|_| check.is_remote());
     let no_base = no_base.map(|reason| format!("there is nothing to compare with: {reason}"));
     let gap = diagnostics.iter().find_map(|diagnostic| gap_left_by(diagnostic, change));
     let diagnostics = diagnostics.into_iter().filter(|it| !it.is_note()).collect();
-    let mut sorted = sort(check, diagnostics, base, change);
+    let NewAndOld { mut new, old } = split(check, diagnostics, base, change);
     if check.subject() == Subject::Secrets {
         let allowed = AllowedFiles::of(&config.security);
-        sorted.new.retain(|it| !it.file.as_ref().is_some_and(|it| allowed.contains(it)));
+        new.retain(|it| !it.file.as_ref().is_some_and(|it| allowed.contains(it)));
     }
 
     let threshold = if check.is_security { config.security.block } else { config.quality.block };
     // An advisory has no line, so without the base it cannot be blamed on the change.
     let may_block = no_base.is_none() || check.subject() != Subject::Dependencies;
-    let new = sorted.new.into_iter().map(|diagnostic| {
+    let new = new.into_iter().map(|diagnostic| {
         let blocking = may_block && diagnostic.severity >= threshold;
         diagnostic.into_finding(check.name, blocking)
     });
-    let old = sorted.old.into_iter().filter(|it| it.package.is_some()).map(|diagnostic| {
+    let old = old.into_iter().filter(|it| it.package.is_some()).map(|diagnostic| {
         let message = format!("{} (The base has it too.)", diagnostic.message);
         Diagnostic { message, ..diagnostic }.into_finding(check.name, false)
     });
     CheckResult::of(check.name, new.chain(old).collect()).with_gap(no_base.or(gap))
 }
 
-fn sort(check: &Check, diagnostics: Vec<Diagnostic>, base: Outcome, change: &Change) -> Sorted {
+/// Splits the diagnostics into those that the change brought in and those that the base had.
+fn split(
+    check: &Check,
+    diagnostics: Vec<Diagnostic>,
+    base: CheckOutcome,
+    change: &Change,
+) -> NewAndOld {
     let Ok(base) = base else { return novelty::by_added_lines(diagnostics, change) };
     if check.subject() == Subject::Secrets {
         return novelty::compare(EXACT_MATCH, diagnostics, base, change);
     }
-    // Where the tool could not look on the base, it is unknown what was there.
+    // Where the tool could not look on the base, only the added lines can decide.
     let is_all_unseen = base.iter().any(|it| it.gap == Some(Gap::Whole));
     let gaps = base.iter().filter(|it| it.gap.is_some());
     let unseen: HashSet<_> = gaps.map(|it| it.file.clone()).collect();
@@ -70,12 +70,12 @@ fn sort(check: &Check, diagnostics: Vec<Diagnostic>, base: Outcome, change: &Cha
         let old_path = |file: &ChangedFile| file.old_path().map(String::from);
         is_all_unseen || unseen.contains(&it.changed_file(change).map_or(it.file.clone(), old_path))
     };
-    let Sorted { new, mut old } = novelty::compare(ANY_MATCH, diagnostics, base, change);
+    let NewAndOld { new, mut old } = novelty::compare(ANY_MATCH, diagnostics, base, change);
     let (unsure, mut new): (Vec<_>, Vec<_>) = new.into_iter().partition(was_unseen);
     let unsure = novelty::by_added_lines(unsure, change);
     new.extend(unsure.new);
     old.extend(unsure.old);
-    Sorted { new, old }
+    NewAndOld { new, old }
 }
 
 /// Why some of the change went unchecked, if this diagnostic means that it did.
@@ -95,18 +95,18 @@ fn gap_left_by(diagnostic: &Diagnostic, change: &Change) -> Option<String> {
 mod tests {
     use super::*;
     use crate::change::samples::Sample;
-    use crate::checks::{CheckStatus, tool};
+    use crate::checks::{CheckStatus, analyser};
     use crate::config::Severity;
 
-    fn result(tool: &str, diagnostics: &[Diagnostic], base: Outcome) -> CheckResult {
-        let tool = tool::all().find(|it| it.name == tool).unwrap();
+    fn result(tool: &str, diagnostics: &[Diagnostic], base: CheckOutcome) -> CheckResult {
+        let tool = analyser::all().find(|it| it.name == tool).unwrap();
         let check = Check {
             name: tool.name,
-            method: Method::Tool(tool),
+            method: CheckMethod::Analyser(tool),
             is_security: false,
             is_configured: false,
-            homes: [].into(),
-            words: Vec::new(),
+            dirs: [].into(),
+            argv: Vec::new(),
             problem: None,
         };
         let change = Sample::new(&[("a", "1\n")], &[("a", "1\n2\n")]).change();
@@ -119,7 +119,7 @@ mod tests {
     }
 
     fn broken(file: &str, gap: Gap) -> Diagnostic {
-        Diagnostic::new("syntax", Severity::Blocker, "broken").at(file, Some(9)).leaving(gap)
+        Diagnostic::new("syntax", Severity::Blocker, "broken").at(file, Some(9)).with_gap(gap)
     }
 
     #[test]
@@ -150,7 +150,7 @@ mod tests {
 
     #[test]
     fn an_audit_reports_old_advisories_and_blames_nobody_without_a_base() {
-        let advisory = [diagnostic("a", 0).about("left-pad")];
+        let advisory = [diagnostic("a", 0).for_package("left-pad")];
         for (base, expected) in [
             (Ok(vec![]), CheckStatus::Fail),
             (Ok(advisory.to_vec()), CheckStatus::Pass),

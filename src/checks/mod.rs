@@ -1,9 +1,11 @@
 //! The quality gate and the security scans. They judge only what a change adds.
 //!
-//! `plan` picks the checks, and `request` runs them on the change and on the base. What they say
-//! there are *diagnostics*; `judge` makes *findings* of those that the change is to blame for.
-//! `docs/quality-and-security.md` is the manual.
+//! Start at [`AnalysisRequest::analyse`] in `request.rs`. `plan` picks the checks, and `request`
+//! runs them on the change and on the base. What they say there are *diagnostics*; `judge` makes
+//! *findings* of those that the change is to blame for. `quality/` and `security/` have a file for
+//! each analyser that Karajan knows. `docs/quality-and-security.md` is the manual.
 
+mod analyser;
 mod check;
 mod context;
 mod copied_secrets;
@@ -25,12 +27,17 @@ mod secret_scan;
 mod security;
 mod sonar;
 mod suppressions;
-mod tool;
 mod validation;
 
+use analyser::{Analyser, Subject};
+use check::{Check, CheckMethod};
+use context::{CheckContext, CheckedTree};
 pub use copied_secrets::{learn_copied, learn_secrets};
+use diagnostic::{Diagnostic, Gap};
 pub use export::to_sarif;
 pub use finding::{Analysis, CheckResult, CheckStatus, Finding};
+use folder::Folder;
+use output::Output;
 pub use plan::{PlannedCheck, check_settings, planned};
 pub use request::AnalysisRequest;
 pub use secret_scan::SecretScan;

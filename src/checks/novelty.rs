@@ -1,6 +1,7 @@
 //! Tells the diagnostics that a change brought in from those that the base had already.
 //!
-//! Line numbers play no part. Each of the base's diagnostics excuses at most one of the change's.
+//! Diagnostics are matched by their rule, their message and the text of their line, and not by its
+//! number. Each of the base's diagnostics matches at most one of the change's.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -10,37 +11,46 @@ use crate::change::Change;
 /// How alike two versions of a line must be to count as one line that was edited.
 const LEAST_SIMILARITY: f64 = 0.6;
 
+/// A change's diagnostics, split into those that it brought in and those that the base had too.
 #[derive(Debug, Default)]
-pub(super) struct Sorted {
+pub(super) struct NewAndOld {
     pub new: Vec<Diagnostic>,
     pub old: Vec<Diagnostic>,
 }
 
-/// How many of a file's like diagnostics are tried as the old version of an edited line.
+/// How many of the base's candidates are tried, at the start of the file and on each side of a
+/// diagnostic's line.
 const MOST_TRIED: usize = 50;
 
-/// How the line of a diagnostic can be that of one which the base had.
+/// A way in which a diagnostic's line can correspond to a line of the base.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Likeness {
+pub(super) enum LineMatch {
+    /// The same text in the same file.
     Same,
-    /// The line went to another file.
+    /// The same text in any file.
     Moved,
+    /// A similar text in the same file.
     Edited,
 }
 
-/// From the surest match to the loosest, so that a loose one cannot take a sure one's partner.
-pub(super) const ANY_MATCH: &[Likeness] = &[Likeness::Same, Likeness::Moved, Likeness::Edited];
+/// Every kind of match, from the surest to the loosest, so that a loose match cannot use up a
+/// diagnostic that a sure one needs.
+pub(super) const ANY_MATCH: &[LineMatch] = &[LineMatch::Same, LineMatch::Moved, LineMatch::Edited];
 /// The matches by which a line may move, but an edited one is new.
-pub(super) const EXACT_MATCH: &[Likeness] = &[Likeness::Same, Likeness::Moved];
+pub(super) const EXACT_MATCH: &[LineMatch] = &[LineMatch::Same, LineMatch::Moved];
 
-impl Likeness {
-    /// What two diagnostics must share to be alike in this way.
-    fn key(self, diagnostic: &Diagnostic) -> (Gist, Option<String>, String) {
-        let file = diagnostic.file.clone().filter(|_| self != Self::Moved);
-        let source = if self == Self::Edited { "" } else { &diagnostic.source };
-        (gist(diagnostic), file, source.to_owned())
+impl LineMatch {
+    /// What two diagnostics must share to match in this way: the rule, the wording, the file and
+    /// the line's text. A part that may differ is left empty.
+    fn key(self, diagnostic: &Diagnostic) -> (String, String, Option<String>, String) {
+        let Diagnostic { rule, package, message, file, source, .. } = diagnostic;
+        // An advisory stays the same when its package is updated.
+        let wording = package.clone().unwrap_or_else(|| without_numbers(message));
+        let source = if self == Self::Edited { "" } else { source };
+        (rule.clone(), wording, file.clone().filter(|_| self != Self::Moved), source.to_owned())
     }
 
+    /// Whether two diagnostics with the same key do match.
     fn holds(self, old: &Diagnostic, new: &Diagnostic) -> bool {
         match self {
             Self::Same => true,
@@ -50,37 +60,38 @@ impl Likeness {
     }
 }
 
-/// Sorts the change's diagnostics into those that match one of the base's, and the rest.
+/// Splits the change's diagnostics into those that match one of the base's, and the rest.
 pub(super) fn compare(
-    likenesses: &[Likeness],
+    kinds: &[LineMatch],
     diagnostics: Vec<Diagnostic>,
     base: Vec<Diagnostic>,
     change: &Change,
-) -> Sorted {
-    let (mut excuses, mut new, mut old) = (after_moves(base, change), diagnostics, Vec::new());
+) -> NewAndOld {
+    let (mut unmatched, mut new, mut old) = (after_moves(base, change), diagnostics, Vec::new());
     // Of two equal lines, the one that was added takes the blame.
-    new.sort_by_cached_key(|diagnostic| (diagnostic.is_about(change), diagnostic.line));
-    for likeness in likenesses {
-        excuses.sort_by(|one, other| (one.line, one).cmp(&(other.line, other)));
+    new.sort_by_cached_key(|diagnostic| (diagnostic.is_in_change(change), diagnostic.line));
+    for kind in kinds {
+        unmatched.sort_by(|one, other| (one.line, one).cmp(&(other.line, other)));
         let mut groups: HashMap<_, VecDeque<Diagnostic>> = HashMap::new();
-        for excuse in excuses {
-            groups.entry(likeness.key(&excuse)).or_default().push_back(excuse);
+        for candidate in unmatched {
+            groups.entry(kind.key(&candidate)).or_default().push_back(candidate);
         }
         old.extend(new.extract_if(.., |diagnostic| {
-            let Some(group) = groups.get_mut(&likeness.key(diagnostic)) else { return false };
-            let nearest = group.partition_point(|excuse| excuse.line < diagnostic.line);
+            let Some(group) = groups.get_mut(&kind.key(diagnostic)) else { return false };
+            let nearest = group.partition_point(|candidate| candidate.line < diagnostic.line);
             let first = nearest.saturating_sub(MOST_TRIED);
-            // Both lists are in the order of the file, so a partner is near, or the first one left.
+            // Both lists are in the order of the file, so the match is nearby, or among the first
+            // that are left.
             let tried =
                 (0..first.min(MOST_TRIED)).chain(first..group.len().min(nearest + MOST_TRIED));
-            let index = tried.into_iter().find(|&index| likeness.holds(&group[index], diagnostic));
+            let index = tried.into_iter().find(|&index| kind.holds(&group[index], diagnostic));
             index.and_then(|index| group.remove(index)).is_some()
         }));
-        excuses = groups.into_values().flatten().collect();
+        unmatched = groups.into_values().flatten().collect();
     }
     new.sort();
     old.sort();
-    Sorted { new, old }
+    NewAndOld { new, old }
 }
 
 /// The base's diagnostics, as they would read after the change's renames.
@@ -98,30 +109,23 @@ fn after_moves(mut base: Vec<Diagnostic>, change: &Change) -> Vec<Diagnostic> {
     base
 }
 
-/// For a tool that cannot run on the base, as when the change mends the build.
-pub(super) fn by_added_lines(diagnostics: Vec<Diagnostic>, change: &Change) -> Sorted {
-    let is_new = |it: &Diagnostic| it.file.is_none() || it.is_about(change);
+/// Splits the diagnostics by whether the change added their line. This is for a tool that cannot
+/// run on the base, as when the change mends the build.
+pub(super) fn by_added_lines(diagnostics: Vec<Diagnostic>, change: &Change) -> NewAndOld {
+    let is_new = |it: &Diagnostic| it.file.is_none() || it.is_in_change(change);
     let (new, old) = diagnostics.into_iter().partition(is_new);
-    Sorted { new, old }
+    NewAndOld { new, old }
 }
 
-/// What a diagnostic says, wherever it stands: its rule and its wording.
-type Gist = (String, String);
-
-fn gist(diagnostic: &Diagnostic) -> Gist {
-    // An advisory stays the same when its package is updated.
-    let wording =
-        diagnostic.package.clone().unwrap_or_else(|| without_numbers(&diagnostic.message));
-    (diagnostic.rule.clone(), wording)
-}
-
-/// Messages quote line numbers, lengths and times. The digit in a name like `x2` stays.
+/// The words of a message without its numbers, since messages quote line numbers, lengths and
+/// times. The digit in a name like `x2` stays.
 fn without_numbers(message: &str) -> String {
     let words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
     let words = words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
     words.collect::<Vec<_>>().join(" ")
 }
 
+/// Whether `new` could be an edited version of the line `old`.
 fn is_edit(old: &str, new: &str) -> bool {
     // A formatter that wraps a line leaves a piece of it.
     let is_piece = |piece: &str, whole: &str| piece.len() > 3 && whole.contains(piece);
@@ -213,18 +217,20 @@ mod tests {
     #[test]
     fn an_update_that_keeps_an_advisory_brings_nothing_in() {
         let advisory = |package: &str, message: &str| {
-            Diagnostic::new("OSV-1", Severity::Major, message).at("Cargo.lock", None).about(package)
+            Diagnostic::new("OSV-1", Severity::Major, message)
+                .at("Cargo.lock", None)
+                .for_package(package)
         };
         let now = vec![advisory("a", "a 1.1.0-beta"), advisory("b", "b 1.0.0")];
-        let sorted = compare(ANY_MATCH, now, vec![advisory("a", "a 1.0.0")], &nothing());
-        assert_eq!((sorted.old.len(), sorted.new), (1, vec![advisory("b", "b 1.0.0")]));
+        let split = compare(ANY_MATCH, now, vec![advisory("a", "a 1.0.0")], &nothing());
+        assert_eq!((split.old.len(), split.new), (1, vec![advisory("b", "b 1.0.0")]));
     }
 
     #[test]
     fn without_a_base_the_added_lines_decide() {
         let now =
             vec![diagnostic("a.py", 1, ""), diagnostic("a.py", 2, ""), diagnostic("b.py", 2, "")];
-        let sorted = by_added_lines(now, &adding(2));
-        assert_eq!(sorted.new, [diagnostic("a.py", 2, "")]);
+        let split = by_added_lines(now, &adding(2));
+        assert_eq!(split.new, [diagnostic("a.py", 2, "")]);
     }
 }

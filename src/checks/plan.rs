@@ -6,17 +6,15 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::check::{Check, Method};
-use super::folder::Folder;
-use super::tool::{Subject, Tool};
 use super::validation::validate;
-use super::{quality, security, sonar};
+use super::{Analyser, Check, CheckMethod, Folder, Subject, quality, security, sonar};
 use crate::change::Change;
 use crate::config::{self, Config, ToolSettings};
 use crate::error::{Error, Result};
 use crate::languages::files::Convention;
 use crate::process::Environment;
 
+/// A check that a project would get, as `doctor` and a dry run show it.
 #[derive(Debug, Clone, Serialize)]
 pub struct PlannedCheck {
     pub name: String,
@@ -24,17 +22,13 @@ pub struct PlannedCheck {
     pub command: String,
     /// Whether the user asked for it. If so, a problem fails every run.
     pub is_configured: bool,
-    /// Why it cannot run here.
+    /// Why it cannot run on this machine, or `None` if it can.
     pub problem: Option<String>,
 }
 
-/// The outside programs that a change to this project may be checked with. Starts no process.
-pub fn planned(
-    project_dir: &Path,
-    env: &Environment,
-    config: &Config,
-) -> Result<Vec<PlannedCheck>> {
-    let checks = CheckPlanner::of_checkout(project_dir, env, config).checks()?;
+/// Lists the checks that a change to the project in `dir` may get. It starts no process.
+pub fn planned(dir: &Path, env: &Environment, config: &Config) -> Result<Vec<PlannedCheck>> {
+    let checks = CheckPlanner::of_checkout(dir, env, config).checks()?;
     let describe = |check: Check| PlannedCheck {
         command: check.command_line(),
         name: check.name.into(),
@@ -45,7 +39,7 @@ pub fn planned(
     Ok(checks.into_iter().map(describe).collect())
 }
 
-/// Pre-flight: fails if the settings are wrong, or name a check that cannot run.
+/// Fails if the settings of the checks are wrong, or name a check that cannot run.
 pub fn check_settings(project_dir: &Path, env: &Environment, config: &Config) -> Result<()> {
     let planner = CheckPlanner::of_checkout(project_dir, env, config);
     // Looking through a large project is slow, and matters here only to a tool that is named.
@@ -60,14 +54,14 @@ pub fn check_settings(project_dir: &Path, env: &Environment, config: &Config) ->
     Ok(())
 }
 
-/// Picks the checks for a project, or for one change to it.
+/// The chooser of the checks for a project, or for one change to it.
 pub(super) struct CheckPlanner<'a> {
     pub root: &'a Path,
-    /// From the root.
+    /// The project's folder, as a path from the root.
     pub project: &'a Path,
     pub env: &'a Environment,
     pub config: &'a Config,
-    /// Narrows the plan to the tools that read what changed.
+    /// If set, only the tools that read a file of this change are chosen.
     pub change: Option<&'a Change>,
 }
 
@@ -79,6 +73,7 @@ impl<'a> CheckPlanner<'a> {
         Self { root, project, env, config, change: None }
     }
 
+    /// Validates the settings, and returns the checks of both gates.
     pub fn checks(&self) -> Result<Vec<Check<'a>>> {
         self.checks_for(&self.files())
     }
@@ -88,13 +83,13 @@ impl<'a> CheckPlanner<'a> {
         let (quality, security) = (&self.config.quality, &self.config.security);
         let mut checks = Vec::new();
         for (is_security, tools, settings, commands) in [
-            (false, quality::TOOLS, &quality.tools, &quality.checks),
-            (true, security::TOOLS, &security.tools, &security.checks),
+            (false, quality::ANALYSERS, &quality.tools, &quality.checks),
+            (true, security::ANALYSERS, &security.tools, &security.checks),
         ] {
-            // A command that bears a tool's name takes its place.
+            // A command with the name of a known tool replaces that tool.
             let tools = tools.iter().filter(|tool| commands.iter().all(|it| it.name != tool.name));
             let known = tools.filter_map(|tool| self.tool(tool, settings.get(tool.name), files));
-            let own = commands.iter().map(|it| self.configured(&it.name, Method::Command(it)));
+            let own = commands.iter().map(|it| self.configured(&it.name, CheckMethod::Command(it)));
             checks.extend(known.chain(own).map(|check| Check { is_security, ..check }));
         }
         checks.extend(quality.sonar.iter().map(|settings| self.sonar(settings)));
@@ -102,14 +97,15 @@ impl<'a> CheckPlanner<'a> {
         Ok(checks)
     }
 
-    fn configured(&self, name: &'a str, method: Method<'a>) -> Check<'a> {
+    /// A check that the user asked for, which runs in the project's folder.
+    fn configured(&self, name: &'a str, method: CheckMethod<'a>) -> Check<'a> {
         Check {
             name,
             method,
             is_security: false,
             is_configured: true,
-            homes: BTreeSet::from([self.project.into()]),
-            words: Vec::new(),
+            dirs: BTreeSet::from([self.project.into()]),
+            argv: Vec::new(),
             problem: None,
         }
     }
@@ -117,57 +113,58 @@ impl<'a> CheckPlanner<'a> {
     fn sonar(&self, settings: &'a config::Sonar) -> Check<'a> {
         let has_token = sonar::token(settings).is_some();
         let problem = (!has_token).then(|| format!("{} is not set", settings.token_env));
-        Check { problem, ..self.configured(sonar::CHECK, Method::Sonar(settings)) }
+        Check { problem, ..self.configured(sonar::CHECK, CheckMethod::Sonar(settings)) }
     }
 
+    /// The check for a known tool, or `None` if it is switched off or has nowhere to run.
     fn tool(
         &self,
-        tool: &'static Tool,
+        tool: &'static Analyser,
         settings: Option<&ToolSettings>,
         files: &[PathBuf],
     ) -> Option<Check<'a>> {
         if settings.is_some_and(|settings| !settings.enabled) {
             return None;
         }
-        let words = command_line(tool, settings);
-        let program = program(&words);
-        let is_installed_in = |home: &Path| {
-            let folder = Folder::on_disk(self.root, home);
+        let argv = command_line(tool, settings);
+        let program = program(&argv);
+        let is_installed_in = |dir: &Path| {
+            let folder = Folder::on_disk(self.root, dir);
             folder.environment(self.env).find_program(&program, &folder.absolute()).is_some()
         };
         let read = files.iter().filter(|file| tool.reads(file));
         let folders: BTreeSet<&Path> = read.filter_map(|file| file.parent()).collect();
         let needs_no_setup = settings.is_some()
             || (tool.runs_if_installed && !folders.is_empty() && is_installed_in(self.project));
-        let mut homes = self.homes(tool, &folders, needs_no_setup);
+        let mut dirs = self.dirs(tool, &folders, needs_no_setup);
         // An audit that was asked for reports the old vulnerabilities, whatever changed.
         let always_runs = self.change.is_none() || tool.subject == Subject::Dependencies;
-        if homes.is_empty() && settings.is_some() && always_runs {
-            homes = self.homes(tool, &BTreeSet::from([self.project]), true);
+        if dirs.is_empty() && settings.is_some() && always_runs {
+            dirs = self.dirs(tool, &BTreeSet::from([self.project]), true);
         }
-        let is_installed = homes.iter().all(|home| is_installed_in(home));
+        let is_installed = dirs.iter().all(|dir| is_installed_in(dir));
         let problem = (!is_installed).then(|| format!("`{program}` is not installed"));
-        (!homes.is_empty()).then(|| Check {
+        (!dirs.is_empty()).then(|| Check {
             is_configured: settings.is_some(),
-            homes,
-            words,
+            dirs,
+            argv,
             problem,
-            ..self.configured(tool.name, Method::Tool(tool))
+            ..self.configured(tool.name, CheckMethod::Analyser(tool))
         })
     }
 
-    /// For each folder, the nearest one upwards that is set up for the tool. Where there is none, a
-    /// tool that `needs_no_setup` runs at the top.
-    fn homes(
+    /// The folders to run the tool in: for each of `folders`, the nearest one upwards that is set
+    /// up for it. Where there is none, a tool that `needs_no_setup` runs at the top.
+    fn dirs(
         &self,
-        tool: &Tool,
+        tool: &Analyser,
         folders: &BTreeSet<&Path>,
         needs_no_setup: bool,
     ) -> BTreeSet<PathBuf> {
         // A change cannot switch a linter off, but it can bring the first lock file.
         let before = self.change.filter(|_| tool.subject != Subject::Dependencies);
         let mut set_up = BTreeMap::new();
-        let mut homes = BTreeSet::new();
+        let mut dirs = BTreeSet::new();
         for folder in folders {
             let nearest = folder.ancestors().find(|&path| {
                 let folder = Folder { root: self.root, path, before };
@@ -175,9 +172,9 @@ impl<'a> CheckPlanner<'a> {
                 *set_up.entry(path).or_insert_with(is_set_up)
             });
             let top = if folder.starts_with(self.project) { self.project } else { Path::new("") };
-            homes.extend(nearest.or(needs_no_setup.then_some(top)).map(PathBuf::from));
+            dirs.extend(nearest.or(needs_no_setup.then_some(top)).map(PathBuf::from));
         }
-        homes
+        dirs
     }
 
     /// The files that changed or, with no change to go by, those near the top of the project.
@@ -196,21 +193,22 @@ impl<'a> CheckPlanner<'a> {
     }
 }
 
-fn command_line(tool: &Tool, settings: Option<&ToolSettings>) -> Vec<String> {
-    let owned = |words: &[&str]| words.iter().map(|&word| word.into()).collect::<Vec<String>>();
+/// The tool's program, then Karajan's arguments, then the user's.
+fn command_line(tool: &Analyser, settings: Option<&ToolSettings>) -> Vec<String> {
+    let owned = |argv: &[&str]| argv.iter().map(|&word| word.into()).collect::<Vec<String>>();
     let ToolSettings { command, args, .. } = settings.cloned().unwrap_or_default();
     let command = if command.is_empty() { owned(tool.command) } else { command };
     [command, owned(tool.args), args].concat()
 }
 
 /// The program that has to be on the `PATH`, which for a plug-in is not the first word.
-fn program(words: &[String]) -> String {
+fn program(argv: &[String]) -> String {
     let has_plugins = |host: &str| Convention::PluginHost.entries().any(|it| it == host);
-    match words {
+    match argv {
         [host, name, ..] if has_plugins(host) && !name.starts_with(['+', '-']) => {
             format!("{host}-{name}")
         }
-        _ => words.first().cloned().unwrap_or_default(),
+        _ => argv.first().cloned().unwrap_or_default(),
     }
 }
 

@@ -19,7 +19,7 @@ pub fn recording(name: &str) -> Output {
     Output { code, stdout: read("stdout.txt"), stderr: read("stderr.txt") }
 }
 
-/// A line for each diagnostic.
+/// Parses a recording, and describes each diagnostic in one line.
 pub fn outline(name: &str, parse: Parser) -> Vec<String> {
     let describe = |diagnostic: Diagnostic| {
         let file = diagnostic.file.map(|file| format!(" {file}")).unwrap_or_default();
@@ -34,7 +34,8 @@ pub fn failure(name: &str, parse: Parser) -> String {
     parse(&recording(name)).unwrap_err().message
 }
 
-/// A report that is cut short loses no finding in silence, and a garbled one causes no panic.
+/// Asserts that a report that is cut short loses no finding in silence, and that a garbled one
+/// causes no panic.
 pub fn check_damage(name: &str, parse: Parser) {
     let whole = recording(name);
     let expected = parse(&whole).unwrap();

@@ -5,15 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::check::{Check, Method};
-use super::context::{CheckContext, CheckedTree};
-use super::diagnostic::Diagnostic;
-use super::finding::{Analysis, CheckResult};
-use super::folder::Folder;
-use super::judge::{Outcome, judge};
+use super::judge::{CheckOutcome, judge};
 use super::plan::CheckPlanner;
-use super::tool::Subject;
-use super::{SecretScan, suppressions};
+use super::{
+    Analysis, Check, CheckContext, CheckMethod, CheckResult, CheckedTree, Diagnostic, Folder,
+    SecretScan, Subject, suppressions,
+};
 use crate::change::{Change, ChangedFile};
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -34,7 +31,7 @@ pub struct AnalysisRequest<'a> {
     pub change: &'a Change,
     /// The quality gate's log, then the security gate's. Checks write to them side by side.
     pub logs: [Mutex<Log>; 2],
-    /// Is called with the process id of each program that starts.
+    /// Called with the process id of each program that starts.
     pub on_start: &'a (dyn Fn(u32) + Sync),
 }
 
@@ -64,7 +61,7 @@ impl AnalysisRequest<'_> {
             return Err(failure(check, check.problem.as_deref().unwrap_or_default()));
         }
         let mut bases: Vec<_> = checks.iter().map(|check| self.cached(check)).collect();
-        // SonarQube knows what is new only from the order of its scans.
+        // SonarQube knows what is new only from the order of its scans, so it scans the base first.
         if self.measure_base(checks, &mut bases, |index| checks[index].is_sonar())? {
             self.workspace.restore(self.tree)?;
         }
@@ -85,11 +82,12 @@ impl AnalysisRequest<'_> {
         Ok(results.collect())
     }
 
-    /// Fills in the `bases` that are needed and missing. Says whether that moved the workspace.
+    /// Runs the checks on the base whose entry in `bases` is needed and missing, and fills those
+    /// in. Returns whether that moved the workspace to the base.
     fn measure_base(
         &self,
         checks: &[Check],
-        bases: &mut [Option<Outcome>],
+        bases: &mut [Option<CheckOutcome>],
         is_needed: impl Fn(usize) -> bool,
     ) -> Result<bool> {
         let missing: Vec<_> =
@@ -116,37 +114,41 @@ impl AnalysisRequest<'_> {
         self.workspace.place.home.join("analysis")
     }
 
-    fn cached(&self, check: &Check) -> Option<Outcome> {
+    /// The check's outcome on the base, if an earlier attempt has measured it.
+    fn cached(&self, check: &Check) -> Option<CheckOutcome> {
         serde_json::from_slice(&std::fs::read(self.cache_file(check)).ok()?).ok()
     }
 
     fn cache_file(&self, check: &Check) -> PathBuf {
         let mut hasher = DefaultHasher::new();
         (self.base, check.name, check.is_security, check.command_line()).hash(&mut hasher);
-        for home in &check.homes {
-            (home, self.files(check, home, CheckedTree::Base)).hash(&mut hasher);
+        for dir in &check.dirs {
+            (dir, self.files(check, dir, CheckedTree::Base)).hash(&mut hasher);
         }
         self.cache().join(format!("{:016x}.json", hasher.finish()))
     }
 
-    /// The outer error is an interrupt; the inner one is the tool's.
-    fn diagnostics(&self, check: &Check, side: CheckedTree) -> Result<Outcome> {
+    /// Runs one check in each of its folders. The outer error is an interrupt, and the inner one is
+    /// a failure of the tool.
+    fn diagnostics(&self, check: &Check, tree: CheckedTree) -> Result<CheckOutcome> {
         if let Some(problem) = &check.problem {
             return Ok(Err(problem.clone()));
         }
         let mut all: Vec<Diagnostic> = Vec::new();
-        for home in &check.homes {
-            let context = self.context(check, home, side);
+        for dir in &check.dirs {
+            let folder = Folder::on_disk(&self.workspace.root, dir);
+            let (env, files) = (folder.environment(&self.env), self.files(check, dir, tree));
+            let context = CheckContext { request: self, check, tree, folder, env, files };
             if has_nothing_to_read(&context) {
                 continue;
             }
             match context.diagnostics() {
                 Ok(diagnostics) => all.extend(diagnostics),
                 Err(error) if error.is_interrupt() => return Err(error),
-                Err(error) => return Ok(Err(context.tidy(&error.message))),
+                Err(error) => return Ok(Err(context.sanitize(&error.message))),
             }
         }
-        if matches!(check.method, Method::Tool(_)) {
+        if matches!(check.method, CheckMethod::Analyser(_)) {
             // Folders may overlap, and a tool may repeat itself for each target that it builds.
             all.sort();
             all.dedup();
@@ -154,61 +156,43 @@ impl AnalysisRequest<'_> {
         Ok(Ok(all))
     }
 
-    fn context<'b>(
-        &'b self,
-        check: &'b Check,
-        home: &'b Path,
-        side: CheckedTree,
-    ) -> CheckContext<'b> {
-        let (folder, files) =
-            (Folder::on_disk(&self.workspace.root, home), self.files(check, home, side));
-        CheckContext {
-            request: self,
-            check,
-            side,
-            env: folder.environment(&self.env),
-            folder,
-            files,
-        }
-    }
-
-    /// For a tool that looks only at what changed: the files whose nearest home this is.
-    fn files(&self, check: &Check, home: &Path, side: CheckedTree) -> Vec<PathBuf> {
+    /// The changed files that the check is given when it runs in `dir`. A file goes to the nearest
+    /// of the check's folders. A tool that reads whole folders gets none.
+    fn files(&self, check: &Check, dir: &Path, tree: CheckedTree) -> Vec<PathBuf> {
         let is_per_file = matches!(check.subject(), Subject::ChangedFiles | Subject::Secrets);
         let is_read = |path: &Path| match check.method {
-            Method::Tool(tool) => is_per_file && tool.reads(path),
-            Method::Sonar(_) => side == CheckedTree::New,
-            Method::Command(_) => false,
+            CheckMethod::Analyser(tool) => is_per_file && tool.reads(path),
+            CheckMethod::Sonar(_) => tree == CheckedTree::New,
+            CheckMethod::Command(_) => false,
         };
-        // The homes are sorted, so of those that hold a path the last is the nearest.
-        let is_at_home = |path: &Path| {
-            path.starts_with(home)
-                && check.homes.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == home)
+        // The folders are sorted, so of those that hold a path the last is the nearest.
+        let belongs_here = |path: &Path| {
+            check.dirs.iter().rfind(|it| path.starts_with(it)).is_some_and(|it| it == dir)
         };
         let is_plain = |file: &&ChangedFile| {
-            let version = if side == CheckedTree::Base { &file.old } else { &file.new };
+            let version = if tree == CheckedTree::Base { &file.old } else { &file.new };
             version.as_ref().is_some_and(|it| it.entry.is_plain_file())
         };
         let paths = self.change.files.iter().filter(is_plain).map(ChangedFile::exact_path);
-        let paths = BTreeSet::from_iter(paths.filter(|path| is_read(path) && is_at_home(path)));
-        paths
-            .iter()
-            .filter_map(|it| Some(Path::new(".").join(it.strip_prefix(home).ok()?)))
-            .collect()
+        let paths = BTreeSet::from_iter(paths.filter(|path| is_read(path) && belongs_here(path)));
+        let relative = paths.iter().filter_map(|it| it.strip_prefix(dir).ok());
+        relative.map(|it| Path::new(".").join(it)).collect()
     }
 }
 
+/// Whether the tool would have no input in this folder of this tree.
 fn has_nothing_to_read(context: &CheckContext) -> bool {
-    let Method::Tool(tool) = context.check.method else { return false };
+    let CheckMethod::Analyser(tool) = context.check.method else { return false };
     match tool.subject {
         Subject::Folder => !context.folder.absolute().is_dir(),
         Subject::ChangedFiles | Subject::Secrets => context.files.is_empty(),
         Subject::Dependencies => {
-            context.side == CheckedTree::Base && !(tool.is_set_up)(&context.folder)
+            context.tree == CheckedTree::Base && !(tool.is_set_up)(&context.folder)
         }
     }
 }
 
+/// The error for a check that the user configured and that cannot be made.
 fn failure(check: &Check, reason: &str) -> Error {
     let gate = if check.is_security { "security" } else { "quality" };
     let error = Error::failed(format!("could not check with `{}`: {reason}", check.name));
@@ -216,7 +200,8 @@ fn failure(check: &Check, reason: &str) -> Error {
     if error.hint.is_some() { error } else { error.hint(hint) }
 }
 
-/// CheckedTree by side. The first error counts once all have ended.
+/// Does `work` for all items side by side. Once all have ended, returns their results or the first
+/// error.
 fn try_each<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,

@@ -8,7 +8,8 @@ use super::output::{Output, items};
 use crate::config::Severity;
 use crate::error::{Error, Result};
 
-/// Tools disagree about what their exit code says of findings, so the report decides.
+/// Reads a report. Tools disagree on whether findings make the exit code non-zero, so the report
+/// decides.
 pub(super) fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let report: Value = output.json()?;
     let runs = report["runs"].as_array().ok_or_else(|| output.unreadable("it has no `runs`"))?;
@@ -34,7 +35,7 @@ pub(super) fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     Ok(diagnostics)
 }
 
-/// Whether it is a finding, rather than a rule that passed or a result that was waived.
+/// Whether a result is a finding, rather than a rule that passed or a result that was suppressed.
 fn is_finding(result: &Value) -> bool {
     let is_accepted = |it: &Value| it["status"].as_str().is_none_or(|it| it == "accepted");
     !matches!(result["kind"].as_str(), Some("pass" | "notApplicable"))
@@ -66,6 +67,7 @@ fn diagnostic(run: &Value, result: &Value) -> Diagnostic {
     }
 }
 
+/// The text of a result's message, with its arguments filled in.
 fn message(message: &Value, rule: &Value) -> Option<String> {
     let listed = || rule["messageStrings"][message["id"].as_str()?]["text"].as_str();
     let template = message["text"].as_str().or_else(listed)?.to_owned();
@@ -73,6 +75,7 @@ fn message(message: &Value, rule: &Value) -> Option<String> {
     Some(arguments.fold(template, |text, (index, it)| text.replace(&format!("{{{index}}}"), it)))
 }
 
+/// The path that an artifact's URI names.
 fn path(run: &Value, artifact: &Value) -> Option<String> {
     let uri = artifact["uri"].as_str()?;
     let base = artifact["uriBaseId"].as_str().filter(|_| !uri.starts_with("file:"));

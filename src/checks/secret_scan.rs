@@ -1,7 +1,6 @@
-//! The built-in scan for secrets: which of those that a change adds are objected to.
+//! The built-in scan for secrets: which of those that a change adds become findings.
 
-use super::diagnostic::Diagnostic;
-use super::finding::{CheckResult, Finding};
+use super::{CheckResult, Diagnostic, Finding};
 use crate::change::Change;
 use crate::config::{Security, Severity};
 use crate::error::Result;
@@ -15,7 +14,7 @@ pub(super) const CHECK: &str = "secrets";
 const SAMPLE_WORDS: &str = "test tests testing testdata spec specs fixture fixtures mock mocks \
                             snapshots example examples sample samples doc docs md rst";
 
-/// The result of searching for secrets. Nothing in it has a secret itself in it.
+/// The result of a search for secrets. It never holds the secrets themselves.
 #[derive(Default)]
 pub struct SecretScan {
     /// The secrets that the settings do not allow, in the order of their files' paths.
@@ -43,32 +42,32 @@ impl SecretScan {
         CheckResult::of(CHECK, self.leaks).with_gap(self.gap)
     }
 
-    /// `files` has the path of each file, and what was found in it.
+    /// Keeps the secrets that are not allowed. `files` has the path of each file, and what was
+    /// found in it.
     fn judge<'a>(
         files: impl IntoIterator<Item = (&'a str, Result<Vec<Secret>>)>,
         settings: &Security,
     ) -> Self {
         let (mut scan, allowed_files) = (Self::default(), AllowedFiles::of(settings));
         for (path, found) in files {
-            // A path exempts a copied value where it comes from, and not where it is put.
+            // An allowed path exempts a copied value only in the file that it comes from, and not
+            // where the change puts it.
             let is_allowed = |secret: &Secret| {
                 (secret.is_by_context && holds_samples(path))
                     || settings.allow_secrets.contains(&secret.id)
                     || (secret.rule != COPIED && allowed_files.contains(path))
             };
-            match found {
-                Ok(found) => scan
-                    .leaks
-                    .extend(found.iter().filter(|it| !is_allowed(it)).map(|it| leak(path, it))),
-                Err(error) => {
-                    scan.gap.get_or_insert(format!("{path} could not be read: {}", error.message));
-                }
+            if let Err(error) = &found {
+                scan.gap.get_or_insert(format!("{path} could not be read: {}", error.message));
             }
+            let leaked = found.iter().flatten().filter(|it| !is_allowed(it));
+            scan.leaks.extend(leaked.map(|it| leak(path, it)));
         }
         scan
     }
 }
 
+/// The finding for a secret, with advice on how to remove or allow it.
 fn leak(path: &str, Secret { id, line, rule, description, .. }: &Secret) -> Finding {
     let (is, remedy) = match *rule {
         COPIED => ("is", ": read it at run time, and make up a value for an example or a test"),
@@ -81,6 +80,7 @@ fn leak(path: &str, Secret { id, line, rule, description, .. }: &Secret) -> Find
     Diagnostic::new(*rule, Severity::Blocker, message).at(path, *line).into_finding(CHECK, true)
 }
 
+/// Whether the path is that of a test, an example or documentation.
 fn holds_samples(path: &str) -> bool {
     let mut words = path.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_lowercase);
     words.any(|word| is_listed(SAMPLE_WORDS, &word) || Convention::SampleWord.includes(&word))

@@ -3,48 +3,47 @@
 use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder, regex};
 
-use super::check::{Check, Method};
 use super::diagnostic::{Diagnostic, line_source};
-use super::finding::CheckResult;
-use super::{novelty, sonar, tool};
+use super::{Check, CheckMethod, CheckResult, analyser, novelty, sonar};
 use crate::change::{Change, ChangedFile};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
-use crate::languages;
 use crate::languages::files::{self, Convention, Suppression};
-use crate::secrets;
 use crate::text::{self, names::has_extension};
+use crate::{languages, secrets};
 
 pub(super) const CHECK: &str = "suppressions";
 
-/// Files that talk about code, or hold data.
+/// The extensions of files that talk about code or hold data, in which a directive silences
+/// nothing.
 const NOT_CODE: &str = "md mdx rst txt adoc json snap lock csv";
 
 /// A tool's suppression, with its pattern once that is compiled.
-struct Matcher {
-    /// The one that is silenced.
+struct SuppressionMatcher {
+    /// The name of the check that the suppression silences.
     check: &'static str,
     suppression: Suppression,
     regex: OnceLock<Regex>,
 }
 
-static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
-    let of_tools = tool::all().filter_map(|tool| Some((tool.name, tool.suppression?)));
+static MATCHERS: LazyLock<Vec<SuppressionMatcher>> = LazyLock::new(|| {
+    let of_tools = analyser::all().filter_map(|tool| Some((tool.name, tool.suppression?)));
     let of_languages = files::all().flat_map(|rules| rules.suppressions).copied();
-    let matcher = |(check, suppression)| Matcher { check, suppression, regex: OnceLock::new() };
+    let matcher =
+        |(check, suppression)| SuppressionMatcher { check, suppression, regex: OnceLock::new() };
     of_tools.chain([(sonar::CHECK, sonar::SUPPRESSION)]).chain(of_languages).map(matcher).collect()
 });
 
-impl Matcher {
+impl SuppressionMatcher {
     fn regex(&self) -> &Regex {
         // Without Unicode's classes a pattern compiles much faster.
         let compile = || RegexBuilder::new(self.suppression.pattern).unicode(false).build();
         self.regex.get_or_init(|| compile().expect("the tests compile every pattern"))
     }
 
-    /// The directive in this comment or attribute, on one line.
+    /// The directive in this comment or attribute, on one line, or `None` if it has no directive.
     fn quote(&self, annotation: &str) -> Option<String> {
         let annotation = without_inner_comments(annotation);
         let found = self.regex().captures(&annotation)?.iter().skip(1).flatten().next()?;
@@ -53,19 +52,18 @@ impl Matcher {
     }
 }
 
-/// A comment inside an attribute is no part of what it allows.
+/// Removes the comments inside an attribute, which are no part of what it allows.
 fn without_inner_comments(annotation: &str) -> Cow<'_, [u8]> {
-    static STRING_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s-u)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/"#).expect("a valid pattern")
-    });
     if Convention::AttributeStart.entries().any(|start| annotation.starts_with(start)) {
-        STRING_OR_COMMENT.replace_all(annotation.as_bytes(), b"$1")
+        let string_or_comment = regex!(r#"(?s-u)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/"#);
+        string_or_comment.replace_all(annotation.as_bytes(), b"$1")
     } else {
         annotation.as_bytes().into()
     }
 }
 
-/// One blocks only if it may silence one of the `checks`: the others are not Karajan's to enforce.
+/// Reports the suppressions that the change adds. One blocks only if it may silence one of the
+/// `checks`, since Karajan does not enforce other tools.
 pub(super) fn check(
     change: &Change,
     checks: &[Check],
@@ -74,7 +72,7 @@ pub(super) fn check(
     let finding = |diagnostic: Diagnostic| {
         // A project's own command can be any tool.
         let is_silenced =
-            |it: &Check| it.name == diagnostic.rule || matches!(it.method, Method::Command(_));
+            |it: &Check| it.name == diagnostic.rule || matches!(it.method, CheckMethod::Command(_));
         let blocking = policy == Suppressions::Block && checks.iter().any(is_silenced);
         let severity = if blocking { Severity::Major } else { Severity::Minor };
         Diagnostic { severity, ..diagnostic }.into_finding(CHECK, blocking)
@@ -88,7 +86,7 @@ fn added(change: &Change) -> Result<Vec<Diagnostic>> {
     let in_new =
         |file: &ChangedFile| find(&file.path, file.new_text(), |line| file.adds_line(line));
     let now: Vec<_> = files().flat_map(in_new).collect();
-    if !now.iter().any(|it| it.is_about(change)) {
+    if !now.iter().any(|it| it.is_in_change(change)) {
         return Ok(Vec::new());
     }
     // Every file that differs counts, since a line may have moved from one to another.
@@ -97,10 +95,11 @@ fn added(change: &Change) -> Result<Vec<Diagnostic>> {
         before.extend(find(&file.path, &change.old_text(file)?, |_| false));
     }
     let new = novelty::compare(novelty::ANY_MATCH, now, before, change).new;
-    Ok(new.into_iter().filter(|it| it.is_about(change)).collect())
+    Ok(new.into_iter().filter(|it| it.is_in_change(change)).collect())
 }
 
-/// A directive of several lines is put on the first of them that `is_added`, if there is one.
+/// Finds the directives in a file. One that spans several lines is placed on the first of them that
+/// `is_added`, if there is one.
 fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Diagnostic> {
     let matchers = matchers_for(text);
     if matchers.is_empty() {
@@ -129,10 +128,11 @@ fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Diagnosti
     diagnostics
 }
 
-/// Those that have a clue in the text.
-fn matchers_for(text: &str) -> Vec<&'static Matcher> {
+/// The matchers that have a clue in the text. Only their patterns need to be compiled.
+fn matchers_for(text: &str) -> Vec<&'static SuppressionMatcher> {
     let squeezed = text.split_ascii_whitespace().collect::<String>().to_ascii_lowercase();
-    let has_clue = |it: &&Matcher| it.suppression.clues.iter().any(|clue| squeezed.contains(clue));
+    let has_clue =
+        |it: &&SuppressionMatcher| it.suppression.clues.iter().any(|clue| squeezed.contains(clue));
     MATCHERS.iter().filter(has_clue).collect()
 }
 

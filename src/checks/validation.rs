@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::tool::Tool;
-use super::{quality, security, sonar};
+use super::{Analyser, quality, security, sonar};
 use crate::config::{self, Config, ToolSettings};
 use crate::error::{Error, Result};
-use crate::secrets;
-use crate::text;
+use crate::{secrets, text};
 
+/// Fails with a usage error at the first mistake.
 pub(super) fn validate(config: &Config) -> Result<()> {
     let (quality, security) = (&config.quality, &config.security);
-    validate_tools("quality", &quality.tools, quality::TOOLS)?;
-    validate_tools("security", &security.tools, security::TOOLS)?;
+    validate_tools("quality", &quality.tools, quality::ANALYSERS)?;
+    validate_tools("security", &security.tools, security::ANALYSERS)?;
     validate_commands("quality", &quality.checks)?;
     validate_commands("security", &security.checks)?;
     quality.sonar.iter().try_for_each(sonar::validate)?;
@@ -22,22 +21,20 @@ pub(super) fn validate(config: &Config) -> Result<()> {
 fn validate_tools(
     gate: &str,
     named: &BTreeMap<String, ToolSettings>,
-    tools: &[Tool],
+    tools: &[Analyser],
 ) -> Result<()> {
     let known: Vec<_> = tools.iter().map(|tool| tool.name).collect();
     let Some(unknown) = named.keys().find(|name| !known.contains(&name.as_str())) else {
         return Ok(());
     };
-    let hint = match text::nearest(unknown, known.iter().copied()) {
-        Some(name) => format!("did you mean `{name}`?"),
-        None => format!("name one of {}, or add it to [[{gate}.checks]]", known.join(", ")),
-    };
+    let otherwise = || format!("name one of {}, or add it to [[{gate}.checks]]", known.join(", "));
+    let hint = text::suggestion(unknown, known.iter().copied()).unwrap_or_else(otherwise);
     Err(Error::usage(format!("{gate}.tools: unknown tool `{unknown}`"), hint))
 }
 
-fn validate_commands(gate: &str, checks: &[config::Check]) -> Result<()> {
+fn validate_commands(gate: &str, checks: &[config::CustomCheck]) -> Result<()> {
     let mut names = BTreeSet::new();
-    for config::Check { name, command, .. } in checks {
+    for config::CustomCheck { name, command, .. } in checks {
         if name.trim().is_empty() || !names.insert(name) {
             let problem = format!("{gate}.checks: the name `{name}` is empty or used twice");
             return Err(Error::usage(problem, "give each check a name of its own"));

@@ -1,10 +1,11 @@
-//! `name` or `name:model`.
+//! An agent as the settings and flags name it: `name` or `name:model`.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+/// The name of an agent, and the model that it should use if one is chosen.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct AgentName {
@@ -19,8 +20,7 @@ impl FromStr for AgentName {
         // A model may have colons of its own, as in `aider:ollama/qwen3:8b`.
         let (name, model) =
             text.split_once(':').map_or((text, None), |(name, model)| (name, Some(model)));
-        if name.is_empty() || model.is_some_and(|model| model.is_empty() || model.starts_with('-'))
-        {
+        if name.is_empty() || model.is_some_and(|it| it.is_empty() || it.starts_with('-')) {
             return Err(format!(
                 "`{text}` names no agent: write `name` or `name:model`, like `claude:opus`"
             ));

@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+/// How serious a finding is. The values go from the least to the most serious.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -22,6 +23,7 @@ impl Display for Severity {
     }
 }
 
+/// The `[quality]` table: the settings of the linters.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -31,13 +33,14 @@ pub struct Quality {
     /// Settings for the linters that Karajan knows, by name.
     pub tools: BTreeMap<String, ToolSettings>,
     /// Checks of your own.
-    pub checks: Vec<Check>,
+    pub checks: Vec<CustomCheck>,
     /// What becomes of a comment that the change adds to silence a check.
     pub suppressions: Suppressions,
     /// A SonarQube server whose quality gate the change must pass.
     pub sonar: Option<Sonar>,
 }
 
+/// The `[security]` table: the settings of the scanners.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -47,19 +50,19 @@ pub struct Security {
     /// Settings for the scanners that Karajan knows, by name.
     pub tools: BTreeMap<String, ToolSettings>,
     /// Checks of your own.
-    pub checks: Vec<Check>,
-    /// The ids of findings, or patterns for paths from the repository's root.
+    pub checks: Vec<CustomCheck>,
+    /// The secrets to allow: ids of findings, or patterns for paths from the repository's root.
     pub allow_secrets: Vec<String>,
 }
 
-/// For an analyser that Karajan knows. One that is named here has to run.
+/// The settings of an analyser that Karajan knows. One that is named here has to run.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ToolSettings {
     /// `false` keeps the tool from running.
     pub enabled: bool,
-    /// Takes the place of the program's name.
+    /// The program and first arguments to run in place of the usual ones.
     pub command: Vec<String>,
     /// Arguments that follow Karajan's own.
     pub args: Vec<String>,
@@ -71,11 +74,12 @@ impl Default for ToolSettings {
     }
 }
 
+/// A check of your own, which is a shell command.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-pub struct Check {
-    /// A known tool's name takes that tool's place.
+pub struct CustomCheck {
+    /// The check's name. With the name of a known tool, it replaces that tool.
     pub name: String,
     /// A shell command, run in the project's folder.
     pub command: String,
@@ -84,6 +88,7 @@ pub struct Check {
     pub format: CheckFormat,
 }
 
+/// The way in which a check of your own reports its findings.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "kebab-case")]
@@ -93,6 +98,7 @@ pub enum CheckFormat {
     ExitCode,
 }
 
+/// Whether a suppression that a change adds blocks it, or is only reported.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "kebab-case")]
@@ -102,6 +108,7 @@ pub enum Suppressions {
     Report,
 }
 
+/// The `[quality.sonar]` table: how to reach a SonarQube server.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -110,9 +117,9 @@ pub struct Sonar {
     pub url: String,
     /// The project's key on the server.
     pub project_key: String,
-    /// SonarQube Cloud needs it.
+    /// The organization's key, which SonarQube Cloud needs.
     pub organization: Option<String>,
-    /// Without one, the scans go to a project of their own.
+    /// The branch to scan into. Without one, the scans go to a project of their own.
     pub branch: Option<String>,
     /// The variable that holds the token.
     #[serde(default = "default_token_env")]

@@ -9,9 +9,10 @@ use super::Layers;
 use crate::error::{Error, Result};
 use crate::text;
 
+/// The name of karajan-code's settings file.
 pub const IMPORTED_FILE: &str = "kj.config.yml";
 
-/// Its keys that have a counterpart here.
+/// Each of its keys that has a counterpart here, with that counterpart's table and key.
 const IMPORTED_KEYS: [(&str, &str, &str); 4] = [
     ("coder", "roles", "coder"),
     ("reviewer", "roles", "reviewer"),

@@ -1,4 +1,4 @@
-//! The user's file, under the project's, under the flags.
+//! Loads the settings in layers: the project's file overrides the user's, and flags override both.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -13,13 +13,13 @@ use crate::text;
 
 pub const FILE_NAME: &str = "karajan.toml";
 
-/// The settings that were written down somewhere, merged, before defaults fill the gaps.
+/// The merged settings of the files and flags, before defaults fill the gaps.
 #[derive(Debug, Clone, Default)]
 pub struct Layers {
     table: Table,
-    /// The part of it that flags set.
+    /// The part of `table` that flags set.
     flags: Table,
-    /// Kept apart, because an upper layer may only tighten it.
+    /// The sandbox's settings. They are kept apart, because an upper layer may only tighten them.
     sandbox: SandboxSettings,
 }
 
@@ -29,7 +29,7 @@ pub fn user_file() -> Option<PathBuf> {
 }
 
 impl Layers {
-    /// The user's own file, as it applies to the project in the folder `project`.
+    /// Loads the user's own file, as it applies to the project in the folder `project`.
     pub fn of_user(project: Option<&Path>) -> Result<Self> {
         let Some(path) = user_file() else { return Ok(Self::default()) };
         let Some(text) = read(&path)? else { return Ok(Self::default()) };
@@ -39,11 +39,12 @@ impl Layers {
         Ok(Self { table, sandbox, flags: Table::new() })
     }
 
-    /// A file that does not exist adds nothing.
+    /// Adds a project's file as the next layer. A file that does not exist adds nothing.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         read(path)?.map_or(Ok(()), |text| self.add_text(&text, &path.display().to_string()))
     }
 
+    /// Adds the text of a project's file as the next layer. `origin` names it in errors.
     pub fn add_text(&mut self, text: &str, origin: &str) -> Result<()> {
         let (config, table) = parse(text, origin)?;
         self.sandbox.tighten(&config);
@@ -51,6 +52,7 @@ impl Layers {
         Ok(())
     }
 
+    /// Sets one key, as a flag does.
     pub fn set(&mut self, section: &str, key: &str, value: impl Into<Value>) {
         let section_table = Table::from_iter([(key.to_owned(), value.into())]);
         self.add_flags(Table::from_iter([(section.to_owned(), section_table.into())]));
@@ -65,19 +67,20 @@ impl Layers {
         self.flags.to_string()
     }
 
+    /// Whether a flag set this dotted key, such as `roles.coder`.
     pub fn is_set_by_flag(&self, key: &str) -> bool {
         changed_keys(&Table::new(), &self.flags).iter().any(|it| it == key)
     }
 
-    /// These files, under the flags of an earlier command.
+    /// These layers, plus the flags of an earlier command as [`Self::flags_to_toml`] wrote them.
     pub fn with_earlier_flags(&self, text: &str, origin: &str) -> Result<Self> {
         let mut layers = self.clone();
         layers.add_flags(parse(text, origin)?.1);
         Ok(layers)
     }
 
-    /// The same where no record says which of `earlier`'s keys were flags: those that a flag can
-    /// set and that no file names now are taken for flags.
+    /// Like [`Self::with_earlier_flags`], for a run that has no record of its flags. A key of
+    /// `earlier` is taken for a flag if a flag can set it and no file names it now.
     pub fn with_likely_flags_of(&self, earlier: &Self) -> Self {
         let mut layers = self.clone();
         for (section, key) in
@@ -91,22 +94,26 @@ impl Layers {
         layers
     }
 
+    /// The dotted keys whose values differ from those in `earlier`.
     pub fn keys_changed_since(&self, earlier: &Self) -> Vec<String> {
         changed_keys(&earlier.table, &self.table)
     }
 
+    /// The settings with their defaults filled in.
     pub fn config(&self) -> Result<Config> {
         let config = self.table.clone().try_into();
         let config = config.map_err(|error| explain(&error, "", "the configuration"))?;
         Ok(Config { sandbox: self.sandbox.clone(), ..config })
     }
 
-    /// Without the sandbox's settings, which every command reads anew.
+    /// The merged settings as TOML. The sandbox's are left out, since every command reads them
+    /// anew.
     pub fn to_toml(&self) -> String {
         self.table.to_string()
     }
 }
 
+/// Reads a settings file, or returns `None` if it does not exist.
 fn read(path: &Path) -> Result<Option<String>> {
     match fs_err::read(path) {
         Ok(bytes) => text::decode_exactly(&bytes, path.display()).map(Some),
@@ -115,7 +122,8 @@ fn read(path: &Path) -> Result<Option<String>> {
     }
 }
 
-/// One layer, checked alone while its mistakes still have line numbers, and the keys of it that merge.
+/// Parses one layer into its settings, and the keys that are merged with other layers. Each layer
+/// is checked alone, while its mistakes still have line numbers.
 fn parse(text: &str, origin: &str) -> Result<(Config, Table)> {
     let parsed = toml::from_str::<Config>(text).and_then(|it| Ok((it, text.parse::<Table>()?)));
     let (config, mut table) = parsed.map_err(|error| explain(&error, text, origin))?;
@@ -123,6 +131,7 @@ fn parse(text: &str, origin: &str) -> Result<(Config, Table)> {
     Ok((config, table))
 }
 
+/// Lays `upper` over `lower`. Tables are merged key by key, and any other value is replaced.
 fn merge(lower: &mut Table, upper: Table) {
     for (key, value) in upper {
         match (lower.get_mut(&key), value) {
@@ -132,6 +141,7 @@ fn merge(lower: &mut Table, upper: Table) {
     }
 }
 
+/// Turns a TOML error into a usage error that quotes the line and suggests a fix.
 fn explain(error: &toml::de::Error, text: &str, origin: &str) -> Error {
     let problem = error
         .message()
@@ -148,10 +158,9 @@ fn explain(error: &toml::de::Error, text: &str, origin: &str) -> Error {
     // serde quotes the unknown word first and the known ones after it.
     let mut quoted = problem.split('`').skip(1).step_by(2);
     let unknown = quoted.next().filter(|_| problem.starts_with("unknown"));
-    match unknown.and_then(|word| text::nearest(word, quoted)) {
-        Some(known) => Error::usage(message, format!("did you mean `{known}`?")),
-        None => Error::usage(message, "correct that setting; docs/configuration.md lists them all"),
-    }
+    let hint = unknown.and_then(|word| text::suggestion(word, quoted));
+    let otherwise = "correct that setting; docs/configuration.md lists them all";
+    Error::usage(message, hint.as_deref().unwrap_or(otherwise))
 }
 
 #[cfg(test)]

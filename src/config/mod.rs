@@ -1,4 +1,6 @@
-//! `karajan.toml`: its shape, and how its layers are found and merged.
+//! The settings of `karajan.toml`: their types, and how the files and flags are merged.
+//!
+//! Start at [`Config`] in `settings.rs`, which has every key. `load.rs` merges the layers.
 
 mod agent_name;
 mod changes;
@@ -14,7 +16,7 @@ mod span;
 
 pub use agent_name::AgentName;
 pub use checks::{
-    Check, CheckFormat, Quality, Security, Severity, Sonar, Suppressions, ToolSettings,
+    CheckFormat, CustomCheck, Quality, Security, Severity, Sonar, Suppressions, ToolSettings,
 };
 pub use import::{IMPORTED_FILE, ImportedSettings, import_settings};
 pub use load::{FILE_NAME, Layers, user_file};

@@ -1,23 +1,12 @@
-//! The names of the parts that agents and gates play.
+//! The roles: the jobs that agents and Karajan's own gates do in a run.
 
 use std::fmt::{self, Display};
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-/// In the order of the pipeline.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-)]
+/// A job in a run. The roles are listed in the order of the pipeline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
@@ -68,11 +57,12 @@ impl Role {
         }
     }
 
+    /// Whether this is a writing role.
     pub fn edits_files(self) -> bool {
         matches!(self, Self::TestWriter | Self::Examiner | Self::Coder)
     }
 
-    /// Karajan plays the tester and the quality gate itself.
+    /// Whether an agent plays this role. Karajan plays the tester and the quality gate itself.
     pub fn has_agent(self) -> bool {
         !matches!(self, Self::Tester | Self::Quality)
     }

@@ -1,4 +1,5 @@
-//! The `[sandbox]` settings. A repository comes from anywhere, so only the user's own file loosens them.
+//! The `[sandbox]` settings. A repository may not be trustworthy, so only the user's own file can
+//! loosen them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -9,6 +10,7 @@ use serde::Deserialize;
 use super::{Config, Role};
 use crate::error::{Error, Result};
 
+/// The `[sandbox]` table: what agents, tests, builds and analysers may touch.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -24,8 +26,8 @@ pub struct SandboxSettings {
     /// Each agent's `env` in the user's own file. Only these may move an agent's writable folders.
     #[serde(skip)]
     pub user_agent_env: BTreeMap<String, BTreeMap<String, String>>,
-    /// Each agent's models and arguments in the user's own file. Only these may choose a cloud whose
-    /// credentials it gets.
+    /// Each agent's models and arguments in the user's own file. Only these may choose a cloud
+    /// whose credentials the agent gets.
     #[serde(skip)]
     pub user_agent_words: BTreeMap<String, Vec<String>>,
     /// The keys by which the project's file would have loosened the sandbox.
@@ -33,7 +35,8 @@ pub struct SandboxSettings {
     pub ignored_keys: BTreeSet<&'static str>,
 }
 
-/// `off` confines nothing, `auto` confines where the system can, and `require` stops where it cannot.
+/// How strictly the sandbox is applied: `off` confines nothing, `auto` confines where the system
+/// can, and `require` stops where it cannot.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "kebab-case")]
@@ -44,16 +47,18 @@ pub enum SandboxMode {
     Require,
 }
 
+/// Your settings for one project.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ProjectSettings {
-    /// Its `mode` replaces that of `[sandbox]`, and its lists add to those.
+    /// The project's sandbox. Its `mode` replaces that of `[sandbox]`, and its lists add to those.
     pub sandbox: SandboxSettings,
 }
 
 impl SandboxSettings {
-    /// What the user's own file says for `project`. A `[projects]` entry covers all below its folder.
+    /// The settings that the user's own file gives for `project`. A `[projects]` entry covers all
+    /// below its folder.
     pub(super) fn of_user(config: Config, project: Option<&Path>) -> Self {
         let user_agent_words = agents_words(&config);
         let mut settings = SandboxSettings { user_agent_words, ..config.sandbox };
@@ -77,7 +82,8 @@ impl SandboxSettings {
         settings
     }
 
-    /// Refuses what a shell would expand, since here it would be taken for a name.
+    /// Refuses `$` and `*` in paths and variable names. A shell would expand them, but here they
+    /// would be taken literally.
     pub(super) fn validate(&self, origin: &str) -> Result<()> {
         let is_pattern = |part: &OsStr| part.to_string_lossy().contains(['$', '*']);
         let missing = self.allow_write.iter().chain(&self.allow_read).filter(|it| !it.exists());
@@ -97,7 +103,8 @@ impl SandboxSettings {
         }
     }
 
-    /// Takes from a project's file what makes the sandbox stricter, and notes what it leaves.
+    /// Applies the settings of a project's file that make the sandbox stricter, and records the
+    /// others in `ignored_keys`.
     pub(super) fn tighten(&mut self, project: &Config) {
         let (wish, mode) = (&project.sandbox, self.mode.unwrap_or_default());
         self.mode = wish.mode.max(Some(mode));
@@ -112,6 +119,7 @@ impl SandboxSettings {
     }
 }
 
+/// The models and arguments that `config` gives to each agent, by the agent's name.
 fn agents_words(config: &Config) -> BTreeMap<String, Vec<String>> {
     let mut words = BTreeMap::<String, Vec<String>>::new();
     let roles = Role::ALL.iter().filter_map(|&role| config.roles.of(role));

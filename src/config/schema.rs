@@ -1,4 +1,4 @@
-//! Derives `schema.json` from the types, and holds the documentation to both.
+//! Tests that derive `schema.json` from the types, and check the manual against it.
 
 #[path = "../../tests/support/generated.rs"]
 mod generated;
@@ -19,17 +19,17 @@ use super::{Config, Layers, Span};
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs");
 
-/// Stands for `ByteSize`, which has no schema.
+/// A stand-in for `ByteSize`, which has no schema.
 pub struct Size;
 
 impl Size {
-    /// `ByteSize` itself would show 50MB as 47.7 MiB.
+    /// Writes a size as `50MB`, which `ByteSize` itself would show as 47.7 MiB.
     pub fn in_decimal_units<S: Serializer>(size: &ByteSize, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_str(&format!("{:.0}", size.display().si()).replace(' ', ""))
     }
 }
 
-/// For a type that reads itself from text.
+/// Gives a schema to a type that parses itself from text.
 macro_rules! written_as {
     ($type:ident, $schema:tt) => {
         impl JsonSchema for $type {
@@ -53,7 +53,7 @@ written_as!(Failover, {
     "examples": ["claude", ["claude:opus", "codex"]],
 });
 
-/// So that the schema can show a default.
+/// Lets the schema show a default.
 impl Serialize for Span {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
@@ -70,7 +70,7 @@ fn derive() -> Value {
     schema.to_value()
 }
 
-/// TOML has no null, and validators know no format such as `uint32`.
+/// Removes nulls, which TOML lacks, and formats such as `uint32`, which validators do not know.
 fn fit_to_toml(schema: &mut Schema) {
     schema.remove("format");
     if schema.get("default") == Some(&Value::Null) {

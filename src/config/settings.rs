@@ -14,6 +14,7 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use super::{AgentName, ProjectSettings, Quality, Role, SandboxSettings, Security, Span};
 
+/// Karajan's settings.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -42,6 +43,7 @@ pub struct Config {
     pub projects: BTreeMap<PathBuf, ProjectSettings>,
 }
 
+/// The `[roles]` table: the agents that play each role.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -71,7 +73,7 @@ pub struct Roles {
 }
 
 impl Roles {
-    /// The agents named for this very role.
+    /// The agents that are named for this role itself, without falling back to `default`.
     pub fn of(&self, role: Role) -> Option<&Failover> {
         match role {
             Role::Triage => self.triage.as_ref(),
@@ -93,9 +95,10 @@ impl Roles {
 #[derive(Debug, Clone)]
 pub struct Failover(pub Vec<AgentName>);
 
-// Written out because an untagged enum would hide why a name was refused.
+// This is written by hand because an untagged enum would hide why a name was refused.
 impl<'de> Deserialize<'de> for Failover {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        /// The visitor that accepts one name or a list of names.
         struct OneOrMany;
 
         impl<'de> Visitor<'de> for OneOrMany {
@@ -122,6 +125,7 @@ impl<'de> Deserialize<'de> for Failover {
     }
 }
 
+/// The settings of one agent.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -144,6 +148,7 @@ pub struct AgentSettings {
     pub allow_extra_usage: bool,
 }
 
+/// The `[tests]` table: how the tests run, and what the proof allows.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -156,7 +161,7 @@ pub struct Tests {
     pub known_failures: KnownFailures,
     /// Whether source may change with no failing test first, as in a refactor.
     pub waivers: bool,
-    /// The rules against source that games its tests which do not apply here.
+    /// The source rules that do not apply to this project.
     pub allow_rules: Vec<String>,
     /// Patterns, from the project's folder, for files that are tests whatever their names suggest.
     pub paths: Vec<String>,
@@ -181,6 +186,7 @@ impl Default for Tests {
     }
 }
 
+/// One suite of tests.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -192,6 +198,7 @@ pub struct SuiteSettings {
     pub command: Option<String>,
 }
 
+/// Whether tests that fail before any change are only reported, or block the run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "kebab-case")]
@@ -200,6 +207,7 @@ pub enum KnownFailures {
     Block,
 }
 
+/// The `[workspace]` table: what a workspace needs before its tests can run.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -212,6 +220,7 @@ pub struct WorkspaceSettings {
     pub build: Option<String>,
 }
 
+/// The `[verify]` table: the settings of `karajan verify`.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -220,6 +229,7 @@ pub struct VerifySettings {
     pub trailers: bool,
 }
 
+/// The `[prompts]` table: additions to the prompts, and replacements for them.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -230,29 +240,31 @@ pub struct Prompts {
     pub dir: Option<PathBuf>,
 }
 
+/// The `[limits]` table: time-outs, attempts, budgets and disk space.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
-    /// For one call of an agent, one run of the tests, or one analyser.
+    /// The time limit for one call of an agent, one run of the tests, or one analyser.
     pub timeout: Span,
     /// Replaces `timeout` for a role.
     pub timeouts: BTreeMap<Role, Span>,
-    /// For an agent that shows no sign of work. Ten minutes by default.
+    /// How long an agent may show no sign of work. Ten minutes by default.
     pub idle_timeout: Option<Span>,
-    /// Attempts at a gate, and rounds of review.
+    /// The most attempts at a gate, and the most rounds of review.
     pub max_iterations: NonZeroU32,
-    /// Further calls after a crash, a time-out or an unusable reply.
+    /// How often a call is repeated after a crash, a time-out or an unusable reply.
     pub retries: u32,
     /// Pauses the run once its agents have reported this cost.
     pub max_cost_usd: Option<f64>,
-    /// Pauses the run once its agents have reported this many tokens, cached ones too.
+    /// Pauses the run once its agents have reported this many tokens, including cached input.
     pub max_tokens: Option<u64>,
     /// Pauses the run once it has worked this long.
     pub max_time: Option<Span>,
     /// How long `--thorough` goes on trying mutants.
     pub mutation_time: Span,
-    /// For a run's logs and diff together. A log that outgrows its share loses its middle.
+    /// The space for a run's logs and diff together. A log that outgrows its share loses its
+    /// middle.
     #[cfg_attr(test, schemars(with = "super::schema::Size"))]
     #[cfg_attr(test, serde(serialize_with = "super::schema::Size::in_decimal_units"))]
     pub max_artifact_size: ByteSize,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use serde::Deserialize;
 
+/// A length of time that is read from, and shown as, text like `20m`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Span(pub Duration);
@@ -38,7 +39,7 @@ impl TryFrom<String> for Span {
     }
 }
 
-/// Rounded to what a reader cares about: `0.4s`, `12s`, `3m 5s`, `2h 10m`.
+/// Shows the two largest units at most: `0.4s`, `12s`, `3m 5s`, `2h 10m`.
 impl Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let seconds = self.0.as_secs();

@@ -1,4 +1,4 @@
-//! The clock for every time-out, budget and measured duration. It stands still while Karajan does.
+//! The clock for every time-out, budget and measured duration. It stops while Karajan is suspended.
 //!
 //! The system's clocks go on while a process is suspended, and some while the machine sleeps. So a
 //! thread reads this one ten times a second, and a long gap between two readings is left out.
@@ -7,29 +7,34 @@ use std::ops::Sub;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-const BEAT: Duration = Duration::from_millis(100);
-/// A busy machine delays a reading too, but seldom by this much. If it does, a limit comes later.
+/// The time between two readings by the clock's thread.
+const READ_INTERVAL: Duration = Duration::from_millis(100);
+/// The longest gap between readings that counts as running time. A busy machine seldom delays a
+/// reading by this much, and if it does, a time limit only comes later.
 const LONGEST_GAP: Duration = Duration::from_millis(500);
 
 static CLOCK: LazyLock<Mutex<Clock>> = LazyLock::new(|| {
     std::thread::spawn(|| {
         loop {
-            std::thread::sleep(BEAT);
+            std::thread::sleep(READ_INTERVAL);
             Moment::now();
         }
     });
     Mutex::new(Clock { read_at: Instant::now(), awake: Duration::ZERO })
 });
 
+/// The running time that has been counted so far.
 struct Clock {
+    /// When the clock was last read.
     read_at: Instant,
+    /// The total time in which Karajan was running.
     awake: Duration,
 }
 
 impl Clock {
     fn read(&mut self, now: Instant) -> Duration {
         let gap = now.duration_since(std::mem::replace(&mut self.read_at, now));
-        self.awake += if gap > LONGEST_GAP { BEAT } else { gap };
+        self.awake += if gap > LONGEST_GAP { READ_INTERVAL } else { gap };
         self.awake
     }
 }
@@ -47,15 +52,16 @@ impl Moment {
         Self { awake: clock.read(Instant::now()), wall: SystemTime::now() }
     }
 
-    /// The time since then in which Karajan was running.
+    /// The time for which Karajan has been running since this moment.
     pub fn elapsed(self) -> Duration {
         Self::now() - self
     }
 
-    /// The time between the two in which Karajan was suspended or the machine asleep, if any.
+    /// How long Karajan was suspended or the machine asleep between `earlier` and this moment, or
+    /// `None` if it was not.
     pub fn suspended_since(self, earlier: Self) -> Option<Duration> {
         let left_out = self.wall.duration_since(earlier.wall).ok()?.saturating_sub(self - earlier);
-        (left_out >= LONGEST_GAP - BEAT).then_some(left_out)
+        (left_out >= LONGEST_GAP - READ_INTERVAL).then_some(left_out)
     }
 }
 

@@ -14,8 +14,8 @@ use tracing::debug;
 use super::{Environment, confinement};
 use crate::error::{Error, Result};
 
-/// Set by a git hook or an agent that started us. They describe that caller's
-/// session and would mislead a child.
+/// The variables that no child inherits. A git hook or an agent that started Karajan sets them to
+/// describe its own session, so they would mislead a child.
 const CALLERS_VARIABLES: &[&str] = &[
     "CLAUDECODE",
     "CLAUDE_CODE_ENTRYPOINT",
@@ -39,7 +39,7 @@ const CALLERS_VARIABLES: &[&str] = &[
     "KARAJAN_STEP",
     "OLDPWD",
 ];
-/// The same for the test runners, once [`hide_from_children`] has named them.
+/// The test runners' variables of the same kind, once [`hide_from_children`] has named them.
 static RUNNERS_VARIABLES: OnceLock<Vec<&str>> = OnceLock::new();
 
 /// Keeps these variables of ours from every child. Call it once, before the first child starts.
@@ -54,7 +54,8 @@ pub struct Command {
     pub args: Vec<OsString>,
     pub dir: PathBuf,
     pub env: Environment,
-    /// A file rather than a pipe: it arrives whole, however late the child reads it.
+    /// The file that the child reads as its stdin. Unlike a pipe, a file arrives whole however late
+    /// the child reads it.
     pub(super) stdin: Option<PathBuf>,
     pub(super) merge_stderr: bool,
 }
@@ -71,12 +72,12 @@ impl Command {
         }
     }
 
-    /// A command line from the configuration. Arguments added later reach it as `"$@"`.
+    /// A command that runs `script` in the shell. Arguments added later reach it as `"$@"`.
     pub fn shell(script: &str, dir: &Path) -> Self {
         Self::new("/bin/sh", dir).args(["-c", script, "sh"])
     }
 
-    /// This very program.
+    /// A command that runs Karajan itself.
     pub fn karajan(dir: &Path) -> Result<Self> {
         Ok(Self::new(super::supervisor::own_executable()?, dir))
     }
@@ -95,6 +96,7 @@ impl Command {
         self
     }
 
+    /// Applies the variables of `env`, and its sandbox policy if it has one.
     pub fn envs(mut self, env: &Environment) -> Self {
         self.env.extend(env);
         self
@@ -111,10 +113,11 @@ impl Command {
         self
     }
 
-    /// Runs git's plumbing and the like: programs that end by themselves and leave no children.
-    /// Anything that runs a user's or an agent's code goes through [`Command::supervise`].
+    /// Runs the program with `input` on its stdin, and returns its output. This is for git's
+    /// plumbing and the like, which end by themselves and leave no children. Anything that runs a
+    /// user's or an agent's code goes through [`Command::supervise`].
     pub fn output(&self, input: &[u8]) -> Result<Output> {
-        let (start, _waiting) = (Instant::now(), super::watchdog::Phase::waiting());
+        let (start, _waiting) = (Instant::now(), super::watchdog::BusyGuard::waiting());
         let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
         let mut child = self.spawn_plumbing(stdin).map_err(|error| self.could_not_start(error))?;
         let pid = child.id();
@@ -129,13 +132,14 @@ impl Command {
         Ok(output)
     }
 
+    /// Starts the program without a keeper, in the reaper's process group.
     pub(super) fn spawn_plumbing(&self, stdin: Stdio) -> std::io::Result<Child> {
-        let _turn = lock_spawning();
+        let _lock = lock_spawning();
         let policy = self.env.policy.as_ref();
         let mut command = self.prepare(confinement::command(&self.program, policy));
         command
             .args(&self.args)
-            // Out of the terminal's group, so that Ctrl-C does not stop it halfway through a write.
+            // Outside the terminal's group, Ctrl-C cannot stop it halfway through a write.
             .process_group(super::reaper::group())
             .stdin(stdin)
             .stdout(Stdio::piped())
@@ -144,7 +148,7 @@ impl Command {
             .inspect(|it| debug!(pid = it.id(), "started {self}"))
     }
 
-    /// Gives `command` our folder and variables.
+    /// Sets this command's folder and variables on `command`.
     pub(super) fn prepare(&self, mut command: std::process::Command) -> std::process::Command {
         command.current_dir(&self.dir).env("PWD", &self.dir);
         for name in CALLERS_VARIABLES.iter().chain(RUNNERS_VARIABLES.get().into_iter().flatten()) {
@@ -179,8 +183,9 @@ impl Display for Command {
     }
 }
 
-/// macOS makes a pipe and hides it from children in two steps. A child started between them would
-/// hold that pipe open, and whoever reads it would never see its end.
+/// Takes the lock that lets only one thread at a time start a child, except on Linux. macOS makes a
+/// pipe and hides it from children in two steps. A child started between them would hold that pipe
+/// open, and whoever reads it would never see its end.
 pub(super) fn lock_spawning() -> Option<MutexGuard<'static, ()>> {
     static SPAWNING: Mutex<()> = Mutex::new(());
     (!cfg!(target_os = "linux")).then(|| SPAWNING.lock().unwrap_or_else(PoisonError::into_inner))

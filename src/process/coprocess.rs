@@ -1,4 +1,4 @@
-//! A piece of git's plumbing that is started once and then answers request after request.
+//! A program of git's plumbing that is started once and then answers request after request.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
@@ -9,36 +9,41 @@ use std::time::Instant;
 use super::Command;
 use crate::text;
 
-/// The program must read a whole request before it answers, and end when its input does. So it
-/// goes when this is dropped, and also when Karajan is killed.
+/// A child that keeps running, and answers requests on its stdin and stdout.
+///
+/// The program must read a whole request before it answers, and end when its input does. So it ends
+/// when this is dropped, and also when Karajan is killed.
 #[derive(Debug)]
 pub struct Coprocess {
     command: Command,
     running: Mutex<Option<RunningCoprocess>>,
 }
 
+/// A coprocess that has been started, with its pipes.
 #[derive(Debug)]
 struct RunningCoprocess {
     child: Child,
     start: Instant,
     answers: BufReader<ChildStdout>,
-    complaints: Option<JoinHandle<Vec<u8>>>,
+    /// The thread that collects the child's stderr.
+    stderr_reader: Option<JoinHandle<Vec<u8>>>,
 }
 
 impl Coprocess {
-    /// Nothing starts before the first request.
+    /// Prepares the coprocess. It is not started before the first request.
     pub fn new(command: Command) -> Self {
         Self { command, running: Mutex::default() }
     }
 
-    /// `read` takes exactly one answer. The request may be sent twice, so it must change nothing.
+    /// Sends a request, and lets `read` take exactly one answer. The request may be sent twice, so
+    /// it must change nothing.
     pub fn exchange<T>(
         &self,
         request: &[u8],
         read: impl Fn(&mut dyn BufRead) -> io::Result<T>,
     ) -> io::Result<T> {
         let mut slot = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        // One that has stood idle may have been killed, so its failure says nothing yet.
+        // A child that has been idle may have been killed, so after a failure a new one is tried.
         if let Some(answer) = slot.as_mut().and_then(|it| it.exchange(request, &read).ok()) {
             return Ok(answer);
         }
@@ -55,12 +60,17 @@ impl RunningCoprocess {
         let (start, mut child) = (Instant::now(), command.spawn_plumbing(Stdio::piped())?);
         let pipes = child.stdout.take().zip(child.stderr.take());
         let (stdout, mut stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let complaints = std::thread::spawn(move || {
+        let stderr_reader = std::thread::spawn(move || {
             let mut bytes = Vec::new();
             let _ = stderr.read_to_end(&mut bytes);
             bytes
         });
-        Ok(Self { child, start, answers: BufReader::new(stdout), complaints: Some(complaints) })
+        Ok(Self {
+            child,
+            start,
+            answers: BufReader::new(stdout),
+            stderr_reader: Some(stderr_reader),
+        })
     }
 
     fn exchange<T>(
@@ -72,16 +82,18 @@ impl RunningCoprocess {
         read(&mut self.answers)
     }
 
-    /// What the program said as it failed is worth more than "broken pipe".
+    /// Replaces an error such as "broken pipe" by the program's stderr, if it printed any.
     fn explain(&mut self, error: io::Error) -> io::Error {
         self.finish();
-        let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        let said =
+            self.stderr_reader.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
         match said.trim_ascii() {
             [] => error,
             said => io::Error::other(text::excerpt(&String::from_utf8_lossy(said), 2000)),
         }
     }
 
+    /// Closes the child's input, and waits for it to end.
     fn finish(&mut self) {
         let was_running = self.child.stdin.take().is_some();
         // It cannot end while it waits to write the rest of an answer.
@@ -121,7 +133,7 @@ mod tests {
     }
 
     #[test]
-    fn a_partner_that_was_killed_is_replaced() {
+    fn a_child_that_was_killed_is_replaced() {
         let coprocess = shell();
         let first = ask(&coprocess, "echo $$; kill -9 $$").unwrap();
         assert_ne!(ask(&coprocess, "echo $$").unwrap(), first);

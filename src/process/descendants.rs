@@ -4,27 +4,33 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
+/// One entry of the process table.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Process {
+pub(super) struct ProcessEntry {
     pub pid: Pid,
     parent: Pid,
-    /// Its own and that of the children it has waited for. Zero where the system does not say.
+    /// The CPU time of the process and of the children it has waited for. It is zero where the
+    /// system does not say.
     pub cpu_time: Duration,
-    /// Whether it only waits for its parent to ask how it ended. False where the system does not say.
+    /// Whether it is a zombie, which only waits for its parent to ask how it ended. It is false
+    /// where the system does not say.
     pub has_ended: bool,
+    /// Whether the process has the name of a keeper.
     pub is_named_keeper: bool,
 }
 
-pub(super) fn of(ancestor: Pid) -> Vec<Process> {
-    take_families(&mut process_table(), |process| process.parent == ancestor)
+/// Every process below `ancestor`.
+pub(super) fn of(ancestor: Pid) -> Vec<ProcessEntry> {
+    take_subtrees(&mut process_table(), |process| process.parent == ancestor)
 }
 
-/// Takes the processes that `is_head` picks out of `others`, with all that are below them.
-pub(super) fn take_families(
-    others: &mut Vec<Process>,
-    is_head: impl Fn(&Process) -> bool,
-) -> Vec<Process> {
-    let mut found: Vec<Process> = others.extract_if(.., |process| is_head(process)).collect();
+/// Removes from `others` the processes that `is_root` picks and all their descendants, and returns
+/// them.
+pub(super) fn take_subtrees(
+    others: &mut Vec<ProcessEntry>,
+    is_root: impl Fn(&ProcessEntry) -> bool,
+) -> Vec<ProcessEntry> {
+    let mut found: Vec<ProcessEntry> = others.extract_if(.., |process| is_root(process)).collect();
     let mut parents: Vec<Pid> = found.iter().map(|process| process.pid).collect();
     while let Some(parent) = parents.pop() {
         for child in others.extract_if(.., |process| process.parent == parent) {
@@ -36,7 +42,7 @@ pub(super) fn take_families(
 }
 
 #[cfg(target_os = "linux")]
-pub(super) fn process_table() -> Vec<Process> {
+pub(super) fn process_table() -> Vec<ProcessEntry> {
     /// The unit of the times in `/proc`, which is fixed whatever the kernel's own tick.
     const CLOCK_TICK: Duration = Duration::from_millis(10);
 
@@ -48,7 +54,7 @@ pub(super) fn process_table() -> Vec<Process> {
         let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
         let fields: Vec<&str> = fields.split_whitespace().collect();
         let ticks = fields.get(11..15)?.iter().filter_map(|field| field.parse::<u32>().ok());
-        Some(Process {
+        Some(ProcessEntry {
             pid: Pid::from_raw(pid),
             parent: Pid::from_raw(fields.get(1)?.parse().ok()?),
             cpu_time: ticks.map(|ticks| CLOCK_TICK * ticks).sum(),
@@ -62,12 +68,12 @@ pub(super) fn process_table() -> Vec<Process> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn process_table() -> Vec<Process> {
+pub(super) fn process_table() -> Vec<ProcessEntry> {
     let ps = std::process::Command::new("/bin/ps").args(["-axo", "pid=,ppid="]).output();
     let table = ps.map(|output| output.stdout).unwrap_or_default();
     let read = |line: &str| {
         let mut pids = line.split_whitespace().map(|field| field.parse().map(Pid::from_raw));
-        Some(Process {
+        Some(ProcessEntry {
             pid: pids.next()?.ok()?,
             parent: pids.next()?.ok()?,
             cpu_time: Duration::ZERO,

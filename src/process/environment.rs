@@ -13,9 +13,10 @@ use crate::text::words::has_word;
 /// confined to that workspace.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Environment {
+    /// The variables to set, and with `None` those to remove.
     pub(super) variables: BTreeMap<OsString, Option<OsString>>,
     pub(super) policy: Option<Policy>,
-    /// Our variables that the child lacks because they hold credentials.
+    /// The names of our variables that the child lacks because they hold credentials.
     withheld: BTreeSet<String>,
     /// The folders in which the variables tell compilers to build.
     pub build_folders: Vec<PathBuf>,
@@ -35,19 +36,20 @@ impl Environment {
         self.variables.insert(name.as_ref().into(), None);
     }
 
-    /// Removes a credential, and remembers it, so that a failure for want of it can be named.
+    /// Removes a variable that holds a credential, and remembers its name, so that a failure for
+    /// lack of it can be explained.
     pub fn withhold(&mut self, name: &str) {
         self.remove(name);
         self.withheld.insert(name.into());
     }
 
-    /// Gives the child our own value again.
+    /// Undoes any change to a variable, so that the child gets our own value.
     pub fn inherit(&mut self, name: &str) {
         self.variables.remove(OsStr::new(name));
         self.withheld.remove(name);
     }
 
-    /// `other` has the last word, and its policy replaces ours if it has one.
+    /// Applies the changes of `other` on top of these. Its policy replaces ours if it has one.
     pub fn extend(&mut self, other: &Self) {
         self.variables.extend(other.variables.clone());
         self.withheld.extend(other.withheld.clone());
@@ -75,7 +77,7 @@ impl Environment {
         }
     }
 
-    /// Like [`Self::allow`], but takes nothing away.
+    /// Like [`Self::allow`], but never lowers the access.
     pub fn raise(&mut self, path: &Path, access: Access) {
         if let Some(policy) = &mut self.policy {
             policy.raise(path, access);
@@ -96,7 +98,7 @@ impl Environment {
         self.withheld.iter().filter(|name| self.withholds(name) && has_word(code, name)).collect()
     }
 
-    /// What the policy or a withheld variable has denied a child, going by the child's error output.
+    /// What the sandbox denied to a child, judging by the child's error output.
     pub fn refusal_in(&self, output: &str) -> Option<Refusal> {
         let missing = self.withheld.iter().filter(|name| self.withholds(name));
         Refusal::find(output, self.policy.as_ref(), missing)

@@ -8,11 +8,15 @@ use serde::{Deserialize, Serialize};
 /// The way in which a supervised child ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ending {
+    /// It exited by itself, with this code.
     Exited(i32),
+    /// It was killed by this signal, which Karajan did not send.
     Signalled(i32),
+    /// It was stopped at its deadline.
     TimedOut,
+    /// It was stopped because it showed no sign of work.
     Idle,
-    /// The observer asked for it, with `Flow::Done`, `Flow::Stop` or by cancelling.
+    /// It was stopped at the observer's request: by `Flow::Done`, `Flow::Stop` or cancelling.
     Stopped,
 }
 
@@ -28,6 +32,7 @@ impl Display for Ending {
     }
 }
 
+/// How a supervised child ended, and how long it ran.
 #[derive(Debug, Clone, Copy)]
 pub struct Exit {
     pub ending: Ending,
@@ -35,6 +40,7 @@ pub struct Exit {
 }
 
 impl Exit {
+    /// The exit code, or `None` if the child did not exit by itself.
     pub fn code(&self) -> Option<i32> {
         match self.ending {
             Ending::Exited(code) => Some(code),
@@ -47,6 +53,7 @@ impl Exit {
     }
 }
 
+/// The exit and the output of a child that `Command::capture` ran.
 #[derive(Debug)]
 pub struct Captured {
     pub exit: Exit,

@@ -12,28 +12,31 @@ use super::orphans::ProcessMark;
 use super::{Moment, interrupt, keeper};
 use crate::error::Result;
 
-/// After Karajan is killed, its keepers need a moment to stop their agents. A `resume` in that
-/// moment would share the workspace with them, so it waits here.
+/// A run's lock file, which stays locked for as long as any of its processes lives.
 ///
-/// The file holds the [`ProcessMark`] of the run's processes, for when nobody was left to stop them.
+/// After Karajan is killed, its keepers need a moment to stop their agents. A `resume` in that
+/// moment would share the workspace with them, so it waits for this lock. The file also holds the
+/// [`ProcessMark`] of the run's processes, so that they can be found if no keeper was left to stop
+/// them.
 pub struct InheritedLock {
     file: std::fs::File,
 }
 
 impl InheritedLock {
-    /// In a run's folder.
+    /// The name of the lock file in a run's folder.
     pub const FILE_NAME: &str = "family.lock";
 
+    /// Ends the last holder's orphans, and takes the lock. It waits a few seconds for it at most,
+    /// and then goes on without it.
     pub fn acquire(path: &Path) -> Result<Self> {
         Self::end_orphans(path);
         let mut file = fs_err::File::create(path)?.into_file();
-        // A run can go on without it, and says so itself if the disk is full.
+        // A run can go on without the mark, and reports a full disk by itself.
         let _ = file.write_all(ProcessMark::own().0.to_string().as_bytes());
-        // Whatever holds on for longer is no agent: a credential helper that git started, say.
-        let patience = keeper::GRACE + Duration::from_secs(5);
-        let start = Moment::now();
-        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < patience
-        {
+        // What holds the lock for longer is not an agent, but perhaps a credential helper that git
+        // started.
+        let (start, limit) = (Moment::now(), keeper::GRACE + Duration::from_secs(5));
+        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < limit {
             interrupt::sleep(Duration::from_millis(20))?;
         }
         fcntl(&file, FcntlArg::F_SETFD(FdFlag::empty())).map_err(std::io::Error::from)?;
@@ -51,7 +54,8 @@ impl InheritedLock {
     }
 }
 
-/// A run that comes this far has seen its agents out. git's plumbing may still hold the file.
+/// Clears the mark and unlocks the file. The run's agents have ended by now, but git's plumbing may
+/// still have the file open.
 impl Drop for InheritedLock {
     fn drop(&mut self) {
         let _ = self.file.set_len(0);

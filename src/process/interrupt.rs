@@ -1,4 +1,4 @@
-//! SIGINT, SIGTERM and SIGHUP, turned into something that every wait can ask about.
+//! Turns SIGINT, SIGTERM and SIGHUP into a flag that every wait checks.
 
 use std::os::unix::process::ExitStatusExt;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
@@ -14,12 +14,14 @@ use crate::error::{Error, Result};
 /// How long any wait goes without looking for a signal.
 pub(super) const TICK: Duration = Duration::from_millis(50);
 
+/// The number of the latest signal, or 0 if none has come.
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
-/// Without SIGHUP, of which a terminal that closes sends several.
+/// How many signals have come. SIGHUP is not counted, since a terminal that closes sends several.
 static RECEIVED: AtomicU32 = AtomicU32::new(0);
+/// Whether a signal stops git's plumbing at once. See [`defer_interrupts`].
 static STOPS_PLUMBING: AtomicBool = AtomicBool::new(false);
 
-/// A SIGHUP that is ignored stays so, for the sake of `nohup`.
+/// Starts to catch the signals. A SIGHUP that is ignored stays ignored, so that `nohup` works.
 pub fn listen_for_interrupts() -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     if hangup_would_kill() {
@@ -53,8 +55,9 @@ fn hangup_would_kill() -> bool {
     trial.is_ok_and(|trial| trial.status.signal() == Some(SIGHUP))
 }
 
-/// Listens for a command that must tidy up however long that takes, and whose git processes write
-/// nothing that lasts. A signal stops those at once, and is otherwise left to [`check_interrupt`].
+/// Like [`listen_for_interrupts`], for a command that must clean up however long that takes, and
+/// whose git processes write nothing that lasts. A signal stops those at once, and is otherwise
+/// left to [`check_interrupt`].
 pub fn defer_interrupts() -> Result<()> {
     STOPS_PLUMBING.store(true, Ordering::SeqCst);
     listen_for_interrupts()?;
@@ -87,20 +90,22 @@ pub fn clean_up<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// [`check_interrupt`] for work that [`clean_up`] needs too. There, only a second signal stops it.
+/// Like [`check_interrupt`], but inside [`clean_up`] it fails only after a second signal.
 pub fn check_interrupt_outside_clean_up() -> Result<()> {
     if IS_CLEANING_UP.get() && !is_repeated() { Ok(()) } else { check_interrupt() }
 }
 
+/// Whether a signal has come.
 pub(super) fn is_pending() -> bool {
     SIGNAL.load(Ordering::SeqCst) != 0
 }
 
-/// A second Ctrl-C means: do not wait for anything.
+/// Whether a second signal has come, which means that nothing should be waited for.
 pub(super) fn is_repeated() -> bool {
     RECEIVED.load(Ordering::SeqCst) > 1
 }
 
+/// Sleeps, and fails as soon as a signal comes.
 pub fn sleep(duration: Duration) -> Result<()> {
     let (start, _run) = (Instant::now(), ChildRun::begin());
     while let Some(left) = duration.checked_sub(start.elapsed()) {

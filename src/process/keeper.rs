@@ -1,11 +1,12 @@
 //! The keeper: a second copy of this program that stands between Karajan and each child.
 //!
-//! On Linux it adopts every orphan below it, so no descendant can slip away by forking twice or
-//! starting a session, and it signals nothing else. Its stdin is a socket to Karajan. When that
-//! closes, for whatever reason, it stops the child: this is what outlives a SIGKILL to Karajan.
+//! On Linux the keeper adopts every orphan below it, so no descendant can escape by forking twice
+//! or starting a session, and it signals no other process. Its stdin is a socket to Karajan. When
+//! that closes, for whatever reason, the keeper stops the child, so children are stopped even after
+//! a SIGKILL to Karajan.
 //!
-//! The first line on the socket is the child's mark, sandbox policy and variables. The keeper itself
-//! stays outside the sandbox, where the child cannot signal it.
+//! The first line on the socket has the child's mark, sandbox policy and variables. The keeper
+//! itself stays outside the sandbox, where the child cannot signal it.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -26,11 +27,14 @@ use super::confinement::{self, Policy, TempFolder};
 use super::orphans::ProcessMark;
 use super::{Ending, Environment, descendants, supervisor};
 
-/// Without "karajan" in it, so that `pkill -9 karajan` leaves the keepers to clean up.
+/// The keeper's process name and first argument. It lacks "karajan", so that `pkill -9 karajan`
+/// leaves the keepers to clean up.
 pub(super) const NAME: &str = "kj-keeper";
-/// Between SIGTERM and SIGKILL.
+/// The time that a process gets between SIGTERM and SIGKILL.
 pub(super) const GRACE: Duration = Duration::from_secs(3);
+/// The byte by which Karajan asks the keeper to stop the child, with a grace period.
 pub(super) const STOP: u8 = b's';
+/// The byte by which Karajan asks the keeper to kill the child at once.
 pub(super) const KILL: u8 = b'k';
 
 /// The settings for the child, which Karajan sends to the keeper first.
@@ -38,12 +42,14 @@ pub(super) const KILL: u8 = b'k';
 pub(super) struct ChildSettings {
     mark: ProcessMark,
     policy: Option<Policy>,
-    /// Only the child gets these. A project's `LD_PRELOAD` or `TMPDIR` must not act on the keeper.
+    /// The variables to set for the child alone. A project's `LD_PRELOAD` or `TMPDIR` must not act
+    /// on the keeper.
     variables: Vec<(OsString, OsString)>,
 }
 
 impl ChildSettings {
-    /// The keeper's own environment, which only lacks variables, and the rest of `env`.
+    /// Splits `env` into the keeper's own environment, which only removes variables, and the
+    /// settings for the child.
     pub(super) fn split(env: &Environment) -> (Environment, Self) {
         let (mut own, mut variables) = (Environment::default(), Vec::new());
         for (name, value) in &env.variables {
@@ -56,7 +62,7 @@ impl ChildSettings {
     }
 }
 
-/// What the keeper tells Karajan, one JSON value a line.
+/// A message from the keeper to Karajan, sent as one line of JSON.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum KeeperMessage {
     Started(u32),
@@ -64,27 +70,27 @@ pub(super) enum KeeperMessage {
     Ended(Ending),
 }
 
-/// What the keeper's threads tell its main thread.
+/// A message from one of the keeper's threads to its main thread.
 enum KeeperEvent {
     ChildEnded,
+    /// The child and all its descendants have ended.
     AllGone,
+    /// Karajan asked for a stop, or closed the socket.
     Stop,
     Kill,
 }
 
-/// Plays the keeper if this process was started as one.
+/// Runs the keeper and returns its exit code, if this process was started as one.
 pub fn run_if_keeper() -> Option<ExitCode> {
     let mut args = std::env::args_os();
     if args.next()? != NAME {
         return None;
     }
     let (stdin, program) = (args.next()?, args.next()?);
-    Some(match keep(stdin, program, args.collect()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(_) => ExitCode::FAILURE,
-    })
+    Some(keep(stdin, program, args.collect()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
 }
 
+/// Starts the child, reports on it, and returns once it and its descendants are gone.
 fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     // With no controlling terminal, a child that opens /dev/tty fails instead of freezing.
@@ -98,11 +104,11 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
     let (child, _temp_folder) = match start(&stdin, &program, args, settings) {
         Ok(started) => started,
         Err(error) => {
-            tell(&socket, &KeeperMessage::CouldNotStart(error.to_string()));
+            send(&socket, &KeeperMessage::CouldNotStart(error.to_string()));
             return Ok(());
         }
     };
-    tell(&socket, &KeeperMessage::Started(child));
+    send(&socket, &KeeperMessage::Started(child));
 
     let child = Pid::from_raw(child.cast_signed());
     let (sender, events) = channel();
@@ -114,7 +120,8 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
         // As a rule nothing is left behind, and the process table need not be read.
         Ok(KeeperEvent::ChildEnded)
             if cfg!(target_os = "linux") && all_gone(&events, Duration::from_millis(20)) => {}
-        // Karajan stops its own children, and lets git finish what it is writing.
+        // A child that is Karajan itself gets longer: it stops its own children, and lets git
+        // finish what it is writing.
         Ok(KeeperEvent::Stop)
             if is_karajan
                 && kill(child, Signal::SIGTERM).is_ok()
@@ -130,14 +137,14 @@ fn keep(stdin: OsString, program: OsString, args: Vec<OsString>) -> io::Result<(
     Ok(())
 }
 
-/// Returns the child's id, and its temporary folder if it is confined.
+/// Starts the child. Returns its id, and its temporary folder if it is confined.
 fn start(
     stdin: &OsStr,
     program: &OsStr,
     args: Vec<OsString>,
     ChildSettings { mark, mut policy, variables }: ChildSettings,
 ) -> io::Result<(u32, Option<TempFolder>)> {
-    mark.put_on();
+    mark.apply();
     let temp_folder = policy.as_mut().map(TempFolder::new).transpose()?;
     let mut command = confinement::command(program, policy.as_ref());
     if supervisor::own_executable().is_ok_and(|own| own == program) {
@@ -159,13 +166,14 @@ fn adopt_orphans() -> nix::Result<()> {
     nix::sys::prctl::set_child_subreaper(true)
 }
 
-/// Karajan may be dead by now, and the clean-up must go on without it.
-fn tell(mut socket: &UnixStream, message: &KeeperMessage) {
+/// Sends Karajan a message. A failure is ignored, since the clean-up must go on if Karajan is dead.
+fn send(mut socket: &UnixStream, message: &KeeperMessage) {
     if let Ok(line) = serde_json::to_string(message) {
         let _ = socket.write_all(format!("{line}\n").as_bytes());
     }
 }
 
+/// Waits for every descendant, and reports the end of the child and of the last of them.
 fn reap(child: Pid, socket: &UnixStream, events: &Sender<KeeperEvent>) {
     loop {
         let ending = match wait() {
@@ -176,7 +184,7 @@ fn reap(child: Pid, socket: &UnixStream, events: &Sender<KeeperEvent>) {
             Err(Errno::ECHILD) => break,
             _ => continue,
         };
-        tell(socket, &KeeperMessage::Ended(ending));
+        send(socket, &KeeperMessage::Ended(ending));
         let _ = events.send(KeeperEvent::ChildEnded);
     }
     let _ = events.send(KeeperEvent::AllGone);
@@ -190,11 +198,12 @@ fn read_requests(mut socket: impl Read, events: &Sender<KeeperEvent>) {
     let _ = events.send(KeeperEvent::Stop);
 }
 
-/// Waits for the last descendant to end. A request to kill cuts the wait short.
-fn all_gone(events: &Receiver<KeeperEvent>, patience: Duration) -> bool {
+/// Waits for the last descendant to end, and returns whether it did in time. A request to kill cuts
+/// the wait short.
+fn all_gone(events: &Receiver<KeeperEvent>, timeout: Duration) -> bool {
     let start = Instant::now();
     loop {
-        match events.recv_timeout(patience.saturating_sub(start.elapsed())) {
+        match events.recv_timeout(timeout.saturating_sub(start.elapsed())) {
             Ok(KeeperEvent::AllGone) | Err(RecvTimeoutError::Disconnected) => return true,
             Ok(KeeperEvent::Kill) | Err(RecvTimeoutError::Timeout) => return false,
             Ok(KeeperEvent::ChildEnded | KeeperEvent::Stop) => {}
@@ -202,7 +211,8 @@ fn all_gone(events: &Receiver<KeeperEvent>, patience: Duration) -> bool {
     }
 }
 
-/// Goes round again for what forked meanwhile, and gives up on what it may not signal.
+/// Kills every descendant. It repeats for those that forked meanwhile, and gives up on any that it
+/// may not signal.
 fn kill_all(child: Pid, events: &Receiver<KeeperEvent>) {
     for _ in 0..100 {
         signal_all(child, Signal::SIGKILL);

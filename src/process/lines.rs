@@ -1,10 +1,13 @@
 //! Ways to hold a child's output in bounded memory.
 
-/// Splits a stream into lines. A line over the limit is dropped whole: half a JSON event is of no use.
+/// A splitter that cuts a stream into lines. A line over the limit is dropped whole, since half a
+/// JSON event is of no use.
 #[derive(Debug)]
 pub struct Lines {
+    /// The start of a line that has not ended.
     pending: Vec<u8>,
     limit: usize,
+    /// Whether the current line has passed the limit.
     overlong: bool,
 }
 
@@ -36,11 +39,18 @@ impl Lines {
     }
 }
 
-/// The end of a stream.
+/// A buffer that keeps only the last `limit` bytes of a stream.
 #[derive(Debug)]
 pub struct Tail {
     bytes: Vec<u8>,
     limit: usize,
+}
+
+/// A tail of 1 MiB, which holds any reply of a model.
+impl Default for Tail {
+    fn default() -> Self {
+        Self::new(1 << 20)
+    }
 }
 
 impl Tail {
@@ -59,6 +69,11 @@ impl Tail {
     pub fn text(&self) -> String {
         let start = self.bytes.len().saturating_sub(self.limit);
         String::from_utf8_lossy(&self.bytes[start..]).into_owned()
+    }
+
+    /// Returns the text, and empties the buffer.
+    pub fn take(&mut self) -> String {
+        std::mem::replace(self, Self::new(self.limit)).text()
     }
 }
 

@@ -1,7 +1,8 @@
-//! Whoever reads a supervised child's output as it comes.
+//! The interface through which a caller reads a supervised child's output as it arrives.
 
 use crate::error::Result;
 
+/// One of a child's two output streams.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stream {
     Stdout,
@@ -9,30 +10,36 @@ pub enum Stream {
 }
 
 impl Stream {
-    /// The one of the two values that belongs to this stream.
+    /// Returns whichever of the two values belongs to this stream.
     pub fn pick<T>(self, stdout: T, stderr: T) -> T {
         if self == Self::Stdout { stdout } else { stderr }
     }
 }
 
-/// What an observer makes of the output so far.
+/// An observer's decision, after a piece of output, on whether the child should go on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
     Continue,
-    /// The result is in. Stop the child unless it exits shortly, or further output takes this back.
+    /// The result has arrived. The child is stopped unless it exits shortly, or the observer
+    /// answers `Continue` to later output.
     Done,
-    /// Nothing good can come of it. Stop the child now.
+    /// The child is stopped now.
     Stop,
 }
 
+/// A receiver of a supervised child's start and output. A closure can serve as one that only takes
+/// the output.
 pub trait Observer {
+    /// Called once the child has started, with its process id.
     fn started(&mut self, _pid: u32) -> Result<()> {
         Ok(())
     }
 
+    /// Called with each piece of output, which may end in the middle of a line or a character.
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow>;
 
-    /// Is asked many times a second, so that a silent child can be stopped too.
+    /// Whether to stop the child. It is asked many times a second, so a silent child can be stopped
+    /// too.
     fn is_cancelled(&self) -> bool {
         false
     }
@@ -41,5 +48,17 @@ pub trait Observer {
 impl<F: FnMut(Stream, &[u8]) -> Result<Flow>> Observer for F {
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
         self(stream, bytes)
+    }
+}
+
+/// An observer made of two closures: the first takes the child's process id, the second its output.
+impl<S: Fn(u32), F: FnMut(Stream, &[u8]) -> Result<Flow>> Observer for (S, F) {
+    fn started(&mut self, pid: u32) -> Result<()> {
+        self.0(pid);
+        Ok(())
+    }
+
+    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
+        self.1(stream, bytes)
     }
 }

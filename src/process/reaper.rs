@@ -1,8 +1,9 @@
-//! The reaper: one small process that waits for Karajan to die, and ends what that leaves.
+//! The reaper: one small process that waits for Karajan to die, and ends the processes left behind.
+//! The process list and the trace call it the "warden".
 //!
 //! It leads the process group in which all of git's plumbing runs, so it can stop those with one
-//! signal, and a start of git costs nothing more. Then it ends the [orphans](super::orphans). Until
-//! then it is a shell, so that killing every process of Karajan's name or program spares it.
+//! signal, and git needs no keeper. Then it ends the [orphans](super::orphans). While it waits it
+//! is only a shell, so it survives when every process with Karajan's name or program is killed.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -20,18 +21,23 @@ use super::interrupt::TICK;
 use super::orphans::ProcessMark;
 use super::{Moment, descendants, keeper};
 
+/// The argument by which the reaper's process is recognised.
 const NAME: &str = "kj-warden";
+/// The variable that passes the [`ProcessMark`] to the reaper.
 const MARK: &str = "KJ_WARDEN_MARK";
-/// Its input is a socket to Karajan, on which a line means a proper end. On SIGTERM, git removes its
-/// lock files. The shell's output is Karajan's program, held open since an upgrade may replace it.
+/// The reaper's shell script. Its stdin is a socket to Karajan, on which a line means that Karajan
+/// ended normally. Otherwise it sends its group SIGTERM, on which git removes its lock files, and
+/// then runs Karajan's program to finish the job. That program is held open as its stdout, since an
+/// upgrade may replace the file.
 const SCRIPT: &str = r#"trap '' HUP INT TERM TTIN TTOU
 read -r line && exit
 kill -s TERM 0
 kill -s CONT 0
 [ -e /proc/self/fd/1 ] && exec /proc/self/fd/1 "$0""#;
 
-/// No reaper is wanted outside [`with_reaper`], as in unit tests.
+/// The reaper, once a child has needed one.
 static REAPER: Mutex<Option<Reaper>> = Mutex::new(None);
+/// Whether [`with_reaper`] is running. Outside it, as in unit tests, no reaper is started.
 static IS_WANTED: AtomicBool = AtomicBool::new(false);
 
 /// The running reaper, and Karajan's end of the socket that it waits on.
@@ -40,25 +46,26 @@ struct Reaper {
     socket: UnixStream,
 }
 
-/// Does `work`, whose first child starts the reaper.
+/// Runs `work`. The reaper starts with the first child of `work`, and ends after it.
 pub fn with_reaper<T>(work: impl FnOnce() -> T) -> T {
     IS_WANTED.store(true, Ordering::SeqCst);
     let result = work();
     IS_WANTED.store(false, Ordering::SeqCst);
     if let Some(mut reaper) = lock().take() {
-        // One that is already gone needs no telling.
+        // The write fails only if the reaper is gone already.
         let _ = reaper.socket.write_all(b"\n");
         let _ = reaper.shell.wait();
     }
     result
 }
 
-/// Sees to it that there is a reaper, and returns its process group. Without one that is 0, which
-/// gives a child a group of its own.
+/// Starts the reaper if none is running, and returns its process group. Without a reaper that is 0,
+/// which gives a child a group of its own.
 pub(super) fn group() -> i32 {
     let mut reaper = lock();
     if IS_WANTED.load(Ordering::SeqCst) && !reaper.as_ref().is_some_and(Reaper::is_alive) {
-        // A dead one is not waited for, so that its group stays for a child that is being started.
+        // A dead reaper is not waited for, so that its group still exists for a child that is being
+        // started.
         *reaper = Reaper::start().ok();
     }
     reaper.as_ref().map_or(0, |reaper| reaper.shell.id().cast_signed())
@@ -120,7 +127,8 @@ pub fn run_if_reaper() -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
-/// Kills what is left of this process's group after the grace, such as a filter that ignores SIGTERM.
+/// Kills what is left of this process's group after the grace period, such as a git filter that
+/// ignores SIGTERM.
 fn end_plumbing() {
     let others = || {
         let living = descendants::process_table().into_iter().filter(|it| !it.has_ended);

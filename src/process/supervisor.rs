@@ -16,21 +16,25 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getsid};
 use tracing::debug;
 
+use super::child_run_counter::ChildRun;
 use super::keeper::{self, KeeperMessage};
 use super::orphans::ProcessMark;
 use super::{
-    Captured, Command, Ending, Exit, Flow, Lines, Moment, Observer, Stream, Tail,
-    child_run_counter, descendants, interrupt, reaper,
+    Captured, Command, Ending, Exit, Flow, Lines, Moment, Observer, Stream, Tail, descendants,
+    interrupt, reaper, watchdog,
 };
 use crate::error::{Error, Result};
 
 /// How long a child that has given its result gets to exit by itself.
 const LINGER: Duration = Duration::from_secs(3);
 
+/// The time limits of a supervised child.
 #[derive(Debug, Clone, Copy)]
 pub struct Deadlines {
+    /// How long the child may run in all.
     pub total: Duration,
-    /// For a child that prints nothing, computes nothing and waits for no command.
+    /// How long the child may go on while it prints nothing, computes nothing and waits for no
+    /// command.
     pub idle: Option<Duration>,
 }
 
@@ -41,16 +45,17 @@ impl From<Duration> for Deadlines {
 }
 
 impl Command {
-    /// Fails if the child cannot start, if the observer fails, or if Karajan is interrupted.
+    /// Runs the child under a keeper, and passes its output to `observer`. It fails if the child
+    /// cannot start, if the observer fails, or if Karajan is interrupted.
     pub fn supervise(
         &self,
         deadlines: impl Into<Deadlines>,
         observer: &mut dyn Observer,
     ) -> Result<Exit> {
         interrupt::check_interrupt()?;
-        let (_run, _waiting) =
-            (child_run_counter::ChildRun::begin(), super::watchdog::Phase::waiting());
-        let mut child = Supervised::start(self).map_err(|error| self.could_not_start(error))?;
+        let (_run, _waiting) = (ChildRun::begin(), watchdog::BusyGuard::waiting());
+        let mut child =
+            SupervisedChild::start(self).map_err(|error| self.could_not_start(error))?;
         let ending = child.follow(self, deadlines.into(), observer)?;
         // A child that ended by itself just as the signal came has a result worth keeping.
         if ending != Ending::Exited(0) || child.stopped_because.is_some() {
@@ -59,7 +64,8 @@ impl Command {
         Ok(Exit { ending, duration: child.start.elapsed() })
     }
 
-    /// Supervises a child whose output is wanted afterwards. Only its last 16 MB are kept.
+    /// Supervises a child and returns its output. Only the last 16 MiB of stdout and 64 KiB of
+    /// stderr are kept.
     pub fn capture(&self, timeout: Duration) -> Result<Captured> {
         let (mut stdout, mut stderr) = (Tail::new(16 << 20), Tail::new(64 << 10));
         let exit = self.supervise(timeout, &mut |stream, bytes: &[u8]| {
@@ -70,26 +76,34 @@ impl Command {
     }
 }
 
-struct Supervised {
+/// A running child as Karajan sees it: its keeper, its pipes, and the state of its deadlines.
+struct SupervisedChild {
     keeper: Child,
     /// The keeper's child, once it has started.
     child: Option<Pid>,
+    /// Whether the keeper has been waited for.
     is_over: bool,
+    /// The connection to the keeper.
     socket: UnixStream,
+    /// The child's output pipes that are still open.
     pipes: Vec<(Stream, PipeReader)>,
     start: Moment,
     last_activity: Moment,
+    /// The CPU time of the child's processes at the last check for idleness.
     cpu_time: Duration,
-    /// Whether the last look, too, found it doing nothing.
+    /// Whether that last check found the child doing nothing.
     seemed_idle: bool,
+    /// When the observer said that the result had arrived.
     done_at: Option<Moment>,
+    /// How the child ended, once the keeper has reported it.
     ended: Option<Ending>,
+    /// Why Karajan stopped the child, if it did.
     stopped_because: Option<Ending>,
 }
 
-impl Supervised {
+impl SupervisedChild {
     fn start(command: &Command) -> io::Result<Self> {
-        let _turn = super::command::lock_spawning();
+        let _lock = super::command::lock_spawning();
         reaper::group();
         let (keepers_env, settings) = keeper::ChildSettings::split(&command.env);
         let settings = serde_json::to_string(&settings)?;
@@ -132,6 +146,7 @@ impl Supervised {
         })
     }
 
+    /// Reads the keeper's messages and the child's output until the keeper is gone.
     fn follow(
         &mut self,
         command: &Command,
@@ -180,7 +195,7 @@ impl Supervised {
         self.stopped_because.or(self.ended).ok_or_else(|| keeper_was_killed(command))
     }
 
-    /// Waits for the keeper. If that was killed, does its work.
+    /// Waits for the keeper. If the keeper was killed, ends the processes that it left.
     fn wait_for_keeper(&mut self) {
         if std::mem::replace(&mut self.is_over, true) {
             return;
@@ -196,6 +211,7 @@ impl Supervised {
         }
     }
 
+    /// Waits until something can be read. Returns whether the socket can, and which pipes can.
     fn wait_for_input(&self, timeout: Duration) -> io::Result<(bool, Vec<Stream>)> {
         let sources = std::iter::once(self.socket.as_fd())
             .chain(self.pipes.iter().map(|(_, pipe)| pipe.as_fd()));
@@ -219,9 +235,7 @@ impl Supervised {
         observer: &mut dyn Observer,
     ) -> Result<()> {
         for &stream in ready {
-            let Some(index) = self.pipes.iter().position(|(other, _)| *other == stream) else {
-                continue;
-            };
+            let Some(index) = self.pipes.iter().position(|it| it.0 == stream) else { continue };
             let length = self.pipes[index].1.read(buffer)?;
             if length == 0 {
                 self.pipes.remove(index);
@@ -237,6 +251,7 @@ impl Supervised {
         Ok(())
     }
 
+    /// Stops the child if Karajan is interrupted or a deadline has passed.
     fn enforce(&mut self, deadlines: Deadlines) {
         if interrupt::is_repeated() {
             let _ = self.socket.write_all(&[keeper::KILL]);
@@ -248,7 +263,8 @@ impl Supervised {
         } else if let Some(idle) = deadlines.idle
             && self.last_activity.elapsed() > idle / 2
         {
-            // It takes two looks, since one may fall just after a long command has ended.
+            // Two checks in a row must agree, since one may fall just after a long command has
+            // ended.
             let seems_idle = !self.is_working(idle / 2);
             if seems_idle && self.seemed_idle {
                 self.stop(Ending::Idle);
@@ -257,29 +273,31 @@ impl Supervised {
         }
     }
 
-    /// The agent CLIs give each shell command a session of its own, so a descendant in another
-    /// session is a command being waited for. An event loop at rest uses far less than a twentieth of a core.
+    /// Whether the child has used the CPU in the last `period`, or waits for a command.
+    ///
+    /// An event loop at rest uses far less than a twentieth of a core. The agent CLIs give each
+    /// shell command a session of its own, so a descendant in another session is a command being
+    /// waited for.
     fn is_working(&mut self, period: Duration) -> bool {
         let keeper = Pid::from_raw(self.keeper.id().cast_signed());
         let processes = descendants::of(keeper);
         let cpu_time = processes.iter().map(|process| process.cpu_time).sum();
         let cpu_time_before = std::mem::replace(&mut self.cpu_time, cpu_time);
-        cpu_time.saturating_sub(cpu_time_before) > period / 20
-            || processes
-                .iter()
-                .any(|process| getsid(Some(process.pid)).is_ok_and(|session| session != keeper))
+        let mut sessions = processes.iter().filter_map(|process| getsid(Some(process.pid)).ok());
+        cpu_time.saturating_sub(cpu_time_before) > period / 20 || sessions.any(|it| it != keeper)
     }
 
+    /// Asks the keeper to stop the child, unless it has ended or is being stopped already.
     fn stop(&mut self, reason: Ending) {
         if self.ended.is_none() && self.stopped_because.is_none() {
             self.stopped_because = Some(reason);
-            // A keeper that is already gone needs no telling.
+            // The write fails only if the keeper is gone already.
             let _ = self.socket.write_all(&[keeper::STOP]);
         }
     }
 }
 
-impl Drop for Supervised {
+impl Drop for SupervisedChild {
     fn drop(&mut self) {
         self.pipes.clear();
         self.wait_for_keeper();
@@ -294,7 +312,8 @@ fn keeper_was_killed(command: &Command) -> Error {
         .hint(format!("try again; if you did not kill {keeper}, the system may be short of memory"))
 }
 
-/// On Linux, the running image even if an upgrade has replaced the file since.
+/// The path of Karajan's own program. On Linux it is the running image, even if an upgrade has
+/// replaced the file since.
 pub(super) fn own_executable() -> io::Result<OsString> {
     if cfg!(target_os = "linux") {
         Ok("/proc/self/exe".into())

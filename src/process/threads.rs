@@ -2,9 +2,9 @@
 
 use std::thread::ScopedJoinHandle;
 
-use super::watchdog::{self, Phase};
+use super::watchdog::{self, BusyGuard};
 
-/// A thread for each item. The results are in the items' order.
+/// Does `work` for each item in a thread of its own. The results are in the items' order.
 pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     if let [only] = items {
         return vec![work(only)];
@@ -17,6 +17,7 @@ pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync
     })
 }
 
+/// Runs two functions side by side, and returns both results.
 pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
     std::thread::scope(|scope| {
         let second = scope.spawn(|| watched(second));
@@ -24,14 +25,15 @@ pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + 
     })
 }
 
-/// The result of the work, and whether it saw an interrupt.
+/// Does the work under the watchdog. Returns its result, and whether it saw an interrupt.
 fn watched<R>(work: impl FnOnce() -> R) -> (R, bool) {
-    let _working = Phase::working();
+    let _working = BusyGuard::working();
     (work(), watchdog::has_noticed())
 }
 
+/// Waits for a thread. If that saw an interrupt, this thread counts as having seen it too.
 fn join<R>(thread: ScopedJoinHandle<(R, bool)>) -> R {
-    let _waiting = Phase::waiting();
+    let _waiting = BusyGuard::waiting();
     let (result, has_noticed) = thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it));
     if has_noticed {
         watchdog::notice();

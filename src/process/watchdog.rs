@@ -1,7 +1,8 @@
 //! The last resort after an interrupt: ends Karajan if a computation of its own keeps it going.
 //!
-//! Waits look for a signal, and then the run ends in good order. A computation need not look. To be
-//! ended here is the same as to be killed: the keepers stop every child, and the run can resume.
+//! Every wait checks for a signal, and then the run ends in good order. A long computation may
+//! never check. Being ended here is like being killed: the keepers stop every child, and the run
+//! can resume.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,9 +13,9 @@ use super::interrupt::TICK;
 use crate::error::Error;
 
 /// How long a thread may go on working after a signal that it has not seen.
-const PATIENCE: Duration = Duration::from_millis(700);
+const TIME_TO_NOTICE: Duration = Duration::from_millis(700);
 
-/// The threads that are at work, wait for no child, and have not seen the signal.
+/// The number of threads that are at work, wait for no child, and have not seen the signal.
 static BUSY: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
@@ -22,7 +23,7 @@ thread_local! {
     static HAS_NOTICED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Says whether this thread is to be watched, and returns whether it was.
+/// Sets whether this thread is watched, and returns whether it was.
 pub(super) fn set_busy(is_busy: bool) -> bool {
     let is_busy = is_busy && !HAS_NOTICED.get();
     let was_busy = IS_BUSY.replace(is_busy);
@@ -34,7 +35,7 @@ pub(super) fn set_busy(is_busy: bool) -> bool {
     was_busy
 }
 
-/// This thread has seen the signal, and may take its time to clean up.
+/// Records that this thread has seen the signal, so that it may take its time to clean up.
 pub(super) fn notice() {
     HAS_NOTICED.set(true);
     set_busy(false);
@@ -44,23 +45,25 @@ pub(super) fn has_noticed() -> bool {
     HAS_NOTICED.get()
 }
 
-/// A time in which this thread is watched, or is not, whatever it was before.
-pub(super) struct Phase {
+/// A guard that sets whether this thread is watched, and restores the earlier state when dropped.
+pub(super) struct BusyGuard {
     was_busy: bool,
 }
 
-impl Phase {
+impl BusyGuard {
+    /// Has the thread watched while it computes.
     pub fn working() -> Self {
         Self { was_busy: set_busy(true) }
     }
 
-    /// For a child or another thread. git is never left halfway through a write.
+    /// Exempts the thread while it waits for a child or another thread, so that git is never left
+    /// halfway through a write.
     pub fn waiting() -> Self {
         Self { was_busy: set_busy(false) }
     }
 }
 
-impl Drop for Phase {
+impl Drop for BusyGuard {
     fn drop(&mut self) {
         set_busy(self.was_busy);
     }
@@ -70,7 +73,7 @@ impl Drop for Phase {
 pub(super) fn start(signal: i32) {
     std::thread::spawn(move || {
         let mut unnoticed = Duration::ZERO;
-        while unnoticed < PATIENCE {
+        while unnoticed < TIME_TO_NOTICE {
             let start = Moment::now();
             std::thread::sleep(TICK);
             if BUSY.load(Ordering::SeqCst) > 0 {
@@ -78,7 +81,7 @@ pub(super) fn start(signal: i32) {
             }
         }
         let error = Error::interrupted(signal);
-        // Not through the usual handle, whose lock the busy thread may hold.
+        // The usual handle is bypassed, since the busy thread may hold its lock.
         let _ =
             nix::unistd::write(std::io::stderr(), format!("error: {}\n", error.message).as_bytes());
         std::process::exit(error.exit_code().into());
@@ -91,8 +94,8 @@ mod tests {
 
     #[test]
     fn a_thread_is_watched_unless_it_waits_or_has_seen_the_signal() {
-        let _working = Phase::working();
-        let waiting = Phase::waiting();
+        let _working = BusyGuard::working();
+        let waiting = BusyGuard::waiting();
         assert!(!IS_BUSY.get());
         drop(waiting);
         assert!(IS_BUSY.get());

@@ -5,25 +5,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
-use super::known;
 use super::secrecy::{SecretValue, values_in_file};
-use super::{AllowedFiles, COPIED, id_of};
+use super::{AllowedFiles, Secret, id_of, known};
 use crate::config::Config;
 use crate::error::Result;
-use crate::secrets::Secret;
 use crate::text;
 use crate::workspace::{Repository, TreeId};
 
-/// A larger file holds data, not settings.
+/// The largest file that is read, in bytes. A larger one holds data, not settings.
 const LARGEST_FILE: u64 = 1 << 20;
 
 /// The size and the time of each file as it was last read.
 static READ: Mutex<BTreeMap<PathBuf, (u64, Option<SystemTime>)>> = Mutex::new(BTreeMap::new());
 
-/// From now on, the secret values in these `files` of the checkout are found and hidden like any
-/// other secret, and so are the credentials that `config` names. A value that `base` holds is no
-/// secret, and only files that have changed are read again. In a file with one of the
-/// `code_extensions`, only a value in quotes can be a secret.
+/// Learns the secret values in these `files` of the checkout, and the credentials that `config`
+/// names. From then on, they are found and hidden like any other secret.
+///
+/// A value that `base` holds is no secret, and only files that have changed are read again. In a
+/// file with one of the `code_extensions`, only a value in quotes can be a secret.
 pub fn learn<'a>(
     repository: &Repository,
     files: impl Iterator<Item = &'a PathBuf>,
@@ -31,7 +30,7 @@ pub fn learn<'a>(
     config: &Config,
     base: &TreeId,
 ) -> Result<()> {
-    // Held to the end, so that a second thread does not go on before the values are known.
+    // The lock is held to the end, so that a second thread waits until the values are known.
     let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
     let settings = &config.security;
     let allowed = AllowedFiles::of(settings);
@@ -65,7 +64,7 @@ pub fn learn<'a>(
 
 /// Whether a value was learnt from this file.
 pub fn is_source(path: &Path) -> bool {
-    known::current().has_file(&path.to_string_lossy())
+    known::current().of_files().any(|it| it.file.as_deref() == Some(&path.to_string_lossy()))
 }
 
 /// Whether `text` has a secret value of a copied file in it.
@@ -74,14 +73,14 @@ pub fn holds_copied_value(text: &str) -> bool {
     known.find(text.as_bytes()).iter().any(|(_, it)| it.is_some_and(|it| it.file.is_some()))
 }
 
-/// The finding for a value, if it is from a copied file.
+/// The secret to report for a known value, or `None` if the value is not from a copied file.
 pub(super) fn secret(known: &SecretValue) -> Option<Secret> {
     let (file, name) = (known.file.as_ref()?, &known.name);
-    let (id, description) = (id(file, name), format!("the value of {name} in {file}"));
-    Some(Secret { id, line: None, rule: COPIED, description, is_by_context: false })
+    Some(Secret::copied(id(file, name), format!("the value of {name} in {file}")))
 }
 
-/// Made of where the value is, since a short password could be guessed from a hash of it.
+/// The id of a copied value. It is made from the file and the name, since a short password could be
+/// guessed from its own hash.
 pub(super) fn id(file: &str, name: &str) -> String {
     id_of(&format!("{file}\0{name}"))
 }

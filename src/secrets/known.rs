@@ -12,20 +12,23 @@ use aho_corasick::AhoCorasick;
 use super::secrecy::{SecretValue, has_random_run, values_in_credential, values_in_variable};
 use crate::text;
 
-/// Test runners cut a long value short, so this much of a random one is hidden too.
+/// The length of a piece of a random value that is hidden too, since test runners cut long values
+/// short.
 const PIECE: usize = 12;
 /// How much punctuation may stand between a name and its value, as in `\"name\": \"value`.
 const LONGEST_GAP: usize = 8;
 
-/// Values, ready to be searched for.
+/// A set of secret values, with a searcher that finds them in a text.
 #[derive(Default)]
 pub struct KnownValues {
     values: Vec<SecretValue>,
-    /// For each text that `searcher` finds, the values that it spells. A piece spells none.
+    /// For each text that `searcher` finds, the indices of the values that it is a spelling of. The
+    /// list is empty for a mere piece of a value.
     spelled: Vec<Vec<usize>>,
     searcher: Option<AhoCorasick>,
 }
 
+/// The values that this process knows. At first they are the credentials in its environment.
 static KNOWN: LazyLock<Mutex<Arc<KnownValues>>> = LazyLock::new(|| {
     let variables = std::env::vars_os();
     let values = variables
@@ -37,6 +40,7 @@ fn lock() -> MutexGuard<'static, Arc<KnownValues>> {
     KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A snapshot of the known values.
 pub fn current() -> Arc<KnownValues> {
     lock().clone()
 }
@@ -79,10 +83,7 @@ impl KnownValues {
         self.values.is_empty()
     }
 
-    pub fn has_file(&self, path: &str) -> bool {
-        self.values.iter().any(|it| it.file.as_deref() == Some(path))
-    }
-
+    /// The values that come from copied files.
     pub fn of_files(&self) -> impl Iterator<Item = &SecretValue> {
         self.values.iter().filter(|it| it.file.is_some())
     }
@@ -91,7 +92,8 @@ impl KnownValues {
         self.values.iter().map(|it| it.text.as_str())
     }
 
-    /// Each place where a value stands, or with `None` a piece of one. They may overlap.
+    /// Finds each place where a value stands, or with `None` a piece of one. The places may
+    /// overlap.
     pub fn find(&self, text: &[u8]) -> Vec<(Range<usize>, Option<&SecretValue>)> {
         let mut found = Vec::new();
         for hit in self.searcher.iter().flat_map(|it| it.find_overlapping_iter(text)) {
@@ -113,8 +115,8 @@ impl KnownValues {
     }
 }
 
-/// The value as it is, as a JSON string has it, as a commit message or a pull request has it, and
-/// without the escapes of its own file.
+/// The forms in which a value may appear: as it is, as a JSON string has it, as a commit message or
+/// a pull request has it, and without the escapes of its own file.
 fn spellings(value: &str) -> Vec<String> {
     let escaped = value.replace('\\', "\\\\").replace('"', "\\\"");
     let unescaped =
@@ -133,7 +135,8 @@ fn follows(name: &str, text: &[u8], range: &Range<usize>) -> bool {
     is_whole && ends.any(|it| it.ends_with(name.as_bytes()))
 }
 
-/// A build's label may quote a commit, whose id the journal must keep intact.
+/// Whether `range` is a part of a git object id. A secret value may quote a commit, and the journal
+/// must keep that commit's id intact.
 fn is_within_object_id(text: &[u8], range: &Range<usize>) -> bool {
     let is_digit = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
     let before = text[..range.start].iter().rev().take(64).take_while(is_digit).count();

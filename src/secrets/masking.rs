@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::known::{self, KnownValues};
 use super::{MASK, find_patterns, merged};
 
-/// How much of a line without an end waits for more.
+/// The most bytes of an unfinished line that are held back until more arrives.
 const LONGEST_WAIT: usize = 4 << 10;
 
 /// Hides whatever looks like a secret, and every known value.
@@ -21,12 +21,13 @@ pub fn mask_values(text: &str) -> Cow<'_, str> {
     masked_text(text, known::current().find(text.as_bytes()))
 }
 
-/// [`mask_values`] for output that comes in pieces. Takes from `pending` what can be written now,
-/// and leaves a line that has not ended, since half a value would not be known for one.
+/// Like [`mask_values`], for output that comes in pieces. It takes from `pending` what can be
+/// written now. An unfinished line stays there, since half a value would not be recognised.
 pub fn mask_output(pending: &mut Vec<u8>, is_last: bool) -> Vec<u8> {
     take_masked(&known::current(), pending, is_last)
 }
 
+/// Does the work of [`mask_output`] with the given values.
 pub(super) fn take_masked(known: &KnownValues, pending: &mut Vec<u8>, is_last: bool) -> Vec<u8> {
     if known.is_empty() {
         return std::mem::take(pending);
@@ -52,6 +53,7 @@ fn masked_text<T>(text: &str, found: Vec<(Range<usize>, T)>) -> Cow<'_, str> {
     String::from_utf8_lossy(&masked(text.as_bytes(), &merged(found))).into_owned().into()
 }
 
+/// Replaces each of the ranges, which are in order and do not overlap, by the mask.
 fn masked<T>(text: &[u8], found: &[(Range<usize>, T)]) -> Vec<u8> {
     let (mut result, mut copied) = (Vec::new(), 0);
     for (range, _) in found {

@@ -1,6 +1,8 @@
 //! Recognises credentials in text, and hides them in whatever is shown or kept.
 //!
-//! A secret is known by a pattern, or by being a value of a file that the workspace got as a copy.
+//! A secret is recognised in one of two ways: by a pattern (`patterns`), or because it is a known
+//! value (`known`) that was read from a copied file or the environment. `secrecy` decides which
+//! values are secret. Start at [`secrets_on`] for scanning, and at [`redact`] for hiding.
 
 mod copied;
 mod known;
@@ -34,6 +36,7 @@ use crate::error::{Error, Result};
 
 /// The rule for a value of a copied file.
 pub const COPIED: &str = "copied-secret";
+/// The text that is shown in place of a secret.
 pub const MASK: &str = "[redacted]";
 
 /// A place where something that looks like a secret stands. The secret itself is not kept.
@@ -42,10 +45,20 @@ pub struct Secret {
     /// The name by which `security.allow_secrets` allows it.
     pub id: String,
     pub line: Option<u64>,
+    /// The id of the pattern that found it, or [`COPIED`].
     pub rule: &'static str,
+    /// What it is, in words such as "a GitHub token".
     pub description: String,
-    /// Whether only its place speaks for it, so that a test or an example may have made it up.
+    /// Whether it was recognised only by its surroundings, so that a test or an example may have
+    /// made it up.
     pub is_by_context: bool,
+}
+
+impl Secret {
+    /// A value of a copied file, with no line yet.
+    fn copied(id: String, description: String) -> Self {
+        Self { id, line: None, rule: COPIED, description, is_by_context: false }
+    }
 }
 
 /// The secrets on these numbered lines. They are searched as one text, since a key takes several.
@@ -63,7 +76,7 @@ pub fn secrets_on(lines: &[(usize, &str)]) -> Vec<Secret> {
 /// The files that `allow_secrets` exempts whole, by their own path or a folder's.
 pub struct AllowedFiles<'a> {
     patterns: &'a [String],
-    /// Compiled only once there is a secret to ask about.
+    /// The compiled patterns, which are made when they are first needed.
     globs: OnceCell<GlobSet>,
 }
 
@@ -80,6 +93,7 @@ impl<'a> AllowedFiles<'a> {
     }
 }
 
+/// Fails if an entry of `allow_secrets` is not a valid pattern.
 pub fn validate(settings: &Security) -> Result<()> {
     let bad =
         |error| Error::usage(format!("security.allow_secrets: {error}"), "correct the pattern");
@@ -90,14 +104,13 @@ fn glob(pattern: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(pattern.trim_matches('/')).literal_separator(true).build()
 }
 
-/// Every secret in order, without its line. A copied value is named for its file and variable,
-/// even where a pattern finds it too. Values of the environment are only hidden, and block nothing.
+/// Finds every secret in the text, in order and without line numbers. A copied value is named for
+/// its file and variable, even where a pattern finds it too. Values of the environment are left
+/// out: they are only hidden, and block nothing.
 fn find(text: &str) -> Vec<(Range<usize>, Secret)> {
     let known = known::current();
-    let copied = known
-        .find(text.as_bytes())
-        .into_iter()
-        .filter_map(|(range, known)| Some((range, copied::secret(known?)?)));
+    let values = known.find(text.as_bytes()).into_iter();
+    let copied = values.filter_map(|(range, known)| Some((range, copied::secret(known?)?)));
     let mut found = Vec::from_iter(copied.chain(removal::marks(text)));
     let is_new = |range: &Range<usize>| {
         !found.iter().any(|(other, _)| other.start < range.end && range.start < other.end)
@@ -118,14 +131,16 @@ fn find(text: &str) -> Vec<(Range<usize>, Secret)> {
     found
 }
 
-/// In order, and without overlaps. Of two patterns that find the same secret, the first names it.
+/// The matches of the patterns, in order and without overlaps. If two patterns find the same
+/// secret, the first names it.
 fn find_patterns(text: &str) -> Vec<(Range<usize>, &'static Pattern)> {
     let lower = text.to_ascii_lowercase();
     let patterns = PATTERNS.iter().filter(|pattern| pattern.may_be_in(&lower));
     merged(patterns.flat_map(|it| it.find(text).map(move |range| (range, it))).collect())
 }
 
-/// Puts what was found in order. Ranges that overlap become one, with the value of the first.
+/// Sorts the ranges, and joins those that overlap. A joined range keeps the value of its first
+/// part.
 fn merged<T>(mut found: Vec<(Range<usize>, T)>) -> Vec<(Range<usize>, T)> {
     found.sort_by_key(|(range, _)| range.start);
     found.dedup_by(|(later, _), (earlier, _)| {
@@ -138,8 +153,8 @@ fn merged<T>(mut found: Vec<(Range<usize>, T)>) -> Vec<(Range<usize>, T)> {
     found
 }
 
-/// FNV-1a. It must never change, since people keep it in their settings, and it is too short to
-/// give the secret away.
+/// The id of a secret: its 32-bit FNV-1a hash, which is too short to give the secret away. It must
+/// never change, since people keep ids in their settings.
 fn id_of(secret: &str) -> String {
     let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
     format!("id:{:08x}", secret.bytes().fold(0x811c_9dc5, step))

@@ -15,16 +15,19 @@ pub struct Pair {
     pub value: String,
 }
 
+/// The extensions of files that hold records or prose rather than settings.
 const DATA: &str = "css csv htm html jsonl lock log map md ndjson rst sql svg tsv";
 
 /// A line of a dotenv, ini or properties file, even one that is commented out.
-static LINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static LINE: LazyLock<Regex> = LazyLock::new(|| {
     let start = r#"^[ \t#;-]*(?:(?:export|set|setenv|declare -x)[ \t]+)?(?://[^ \t\n=]*:)?"#;
-    Regex::new(&format!(r#"(?m){start}([0-9A-Za-z_.-]+)[ \t]*[=:][ \t]*(.*)$"#)).ok()
+    let pattern = format!(r#"(?m){start}([0-9A-Za-z_.-]+)[ \t]*[=:][ \t]*(.*)$"#);
+    Regex::new(&pattern).expect("the pattern is valid")
 });
 
-/// The first group that takes part is the name, and the second is the value.
-static ELSEWHERE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// An assignment of a quoted value in code, or an XML element. The first group that takes part is
+/// the name, and the second is the value.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     let name = "([0-9A-Za-z_.-]+)";
     let quoted = r#"(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)')"#;
     let forms = [
@@ -32,7 +35,7 @@ static ELSEWHERE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         format!(r#"(?:define|setdefault)\([ \t]*["']{name}["'],[ \t]*{quoted}"#),
         format!(r"<{name}>([^<\n]+)</"),
     ];
-    Regex::new(&forms.join("|")).ok()
+    Regex::new(&forms.join("|")).expect("the pattern is valid")
 });
 
 impl Pair {
@@ -71,7 +74,7 @@ pub fn pairs_in(path: &Path, text: &str, code_extensions: &str) -> Vec<Pair> {
     pairs
 }
 
-/// The file's one word, if that is all it holds, under the file's own name.
+/// If the file holds a single word, that word as a value with the file's name.
 pub fn bare_token(path: &Path, text: &str) -> Option<Pair> {
     let token = text.trim();
     let is_one_word = !token.contains(char::is_whitespace) && !token.starts_with(['{', '[']);
@@ -84,6 +87,7 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// Parses a YAML, TOML or JSON document, if the text is one.
 fn parse(extension: &str, text: &str) -> Option<Value> {
     let document: Option<Value> = match extension {
         "yaml" | "yml" => serde_saphyr::from_str(text).ok(),
@@ -93,6 +97,7 @@ fn parse(extension: &str, text: &str) -> Option<Value> {
     document.filter(|it| it.is_object() || it.is_array())
 }
 
+/// Adds every string and number in `value` to `pairs`, each under its nearest key.
 fn collect(name: &str, value: &Value, pairs: &mut Vec<Pair>) {
     match value {
         Value::String(text) => pairs.push(Pair::new(name, text)),
@@ -109,7 +114,7 @@ fn collect(name: &str, value: &Value, pairs: &mut Vec<Pair>) {
     }
 }
 
-/// A heading and one row, which is how AWS hands out a key.
+/// The pairs of a CSV file with a heading and one row, which is how AWS hands out a key.
 fn in_single_record(text: &str) -> Vec<Pair> {
     let [names, values] = text.trim().lines().take(3).collect::<Vec<_>>()[..] else {
         return Vec::new();
@@ -119,7 +124,7 @@ fn in_single_record(text: &str) -> Vec<Pair> {
 }
 
 fn in_lines(text: &str) -> impl Iterator<Item = Pair> {
-    LINE.iter().flat_map(|line| line.captures_iter(text)).map(|groups| {
+    LINE.captures_iter(text).map(|groups| {
         let [name, rest] = groups.extract().1;
         Pair::new(name, unquoted(rest))
     })
@@ -128,9 +133,8 @@ fn in_lines(text: &str) -> impl Iterator<Item = Pair> {
 /// The value at the start of `rest`, without its quotes or a comment after it.
 fn unquoted(rest: &str) -> &str {
     let Some(quote) = rest.chars().next().filter(|it| "\"'`".contains(*it)) else {
-        return [" #", "\t#", " ;"]
-            .iter()
-            .fold(rest, |it, mark| it.split(mark).next().unwrap_or(it));
+        let comment_marks = [" #", "\t#", " ;"];
+        return comment_marks.iter().fold(rest, |it, mark| it.split(mark).next().unwrap_or(it));
     };
     let inside = &rest[1..];
     let end = inside.match_indices(quote).find(|(at, _)| !inside[..*at].ends_with('\\'));
@@ -138,7 +142,7 @@ fn unquoted(rest: &str) -> &str {
 }
 
 fn in_code(text: &str) -> impl Iterator<Item = Pair> {
-    ELSEWHERE.iter().flat_map(|forms| forms.captures_iter(text)).filter_map(|groups| {
+    ASSIGNMENT.captures_iter(text).filter_map(|groups| {
         let mut parts = groups.iter().skip(1).flatten();
         Some(Pair::new(parts.next()?.as_str(), parts.next()?.as_str()))
     })

@@ -6,39 +6,43 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use self::Evidence::{Context, Form};
+use self::MatchBasis::{Context, Form};
 use super::Secret;
 use super::secrecy::words;
 use crate::text::names::is_listed;
 
 /// Why a match is taken for a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Evidence {
-    /// Nothing else has this form.
+pub enum MatchBasis {
+    /// It has a form that nothing else has, such as a vendor's prefix.
     Form,
     /// It stands where a secret would, and looks random.
     Context,
 }
 
+/// A regular expression for one kind of credential.
 pub struct Pattern {
+    /// The id under which a match is reported.
     pub rule: &'static str,
     pub description: &'static str,
-    pub evidence: Evidence,
-    /// In lower case. Every match holds one of them.
+    pub basis: MatchBasis,
+    /// Lower-case texts of which every match holds one. They are cheaper to look for than the
+    /// pattern.
     clues: &'static [&'static str],
-    /// The first group that takes part is the secret; with none, the whole match is.
+    /// The regular expression. The first group that takes part is the secret; with none, the whole
+    /// match is.
     source: &'static str,
     regex: OnceLock<Regex>,
 }
 
 const fn pattern(
-    evidence: Evidence,
+    basis: MatchBasis,
     rule: &'static str,
     description: &'static str,
     clues: &'static [&'static str],
     source: &'static str,
 ) -> Pattern {
-    Pattern { rule, description, evidence, clues, source, regex: OnceLock::new() }
+    Pattern { rule, description, basis, clues, source, regex: OnceLock::new() }
 }
 
 #[rustfmt::skip]
@@ -88,6 +92,7 @@ pub static PATTERNS: [Pattern; 24] = [
 pub const PRIVATE_KEY: &str = "private-key";
 const ASSIGNED: &str = "assigned-secret";
 
+/// The clues for a name that is assigned a secret.
 const NAMES: &[&str] = &[
     "secret",
     "passw",
@@ -100,15 +105,17 @@ const NAMES: &[&str] = &[
     "signingkey",
 ];
 
-/// Vendors put these in the keys that they print in their documentation.
+/// Texts that vendors put in the example keys in their documentation.
 const PLACEHOLDERS: &[&str] =
     &["example", "xxxxxx", "00000000", "placeholder", "redacted", "your_", "your-"];
 
 impl Pattern {
+    /// Whether the text has one of the pattern's clues.
     pub fn may_be_in(&self, lower_case_text: &str) -> bool {
         self.clues.iter().any(|clue| lower_case_text.contains(clue))
     }
 
+    /// The places of the secrets that match, without placeholders and public keys.
     pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         // Without Unicode's classes a pattern compiles much faster, and every match is ASCII.
         let compile = || RegexBuilder::new(self.source).unicode(false).build();
@@ -121,21 +128,17 @@ impl Pattern {
         secrets.filter(|range| text.get(range.clone()).is_some_and(|it| self.accepts(it)))
     }
 
+    /// The secret to report for a match of this pattern.
     pub fn secret(&self, id: String) -> Secret {
-        let is_by_context = self.evidence == Context;
-        Secret {
-            id,
-            line: None,
-            rule: self.rule,
-            description: self.description.into(),
-            is_by_context,
-        }
+        let (description, is_by_context) = (self.description.into(), self.basis == Context);
+        Secret { id, line: None, rule: self.rule, description, is_by_context }
     }
 
+    /// Whether a match is a real secret rather than an example.
     fn accepts(&self, candidate: &str) -> bool {
         let lower = candidate.to_ascii_lowercase();
         !PLACEHOLDERS.iter().any(|word| lower.contains(word))
-            && (self.evidence == Form || looks_random(candidate))
+            && (self.basis == Form || looks_random(candidate))
     }
 }
 
@@ -153,7 +156,8 @@ fn is_public_name(text: &[u8], start: usize) -> bool {
         && !has("no non not *secret* *passw* *private* *signing*")
 }
 
-/// Names and sentences stay with one kind of character for long; random text keeps switching.
+/// Whether the text looks random. Names and sentences stay with one kind of character for long,
+/// while random text keeps switching.
 fn looks_random(text: &str) -> bool {
     let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let kinds: Vec<_> =

@@ -8,14 +8,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{COPIED, find, id_of, known};
+use super::{COPIED, Secret, copied, find, id_of, known};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
-use crate::secrets::Secret;
 use crate::workspace::Workspace;
 
+/// The start of a mark. The digits of the secret's id follow it.
 const MARK: &str = "removed-secret-";
 
+/// Replaces each copied value in the workspace's edited files by a mark.
 pub fn remove_copied_values(workspace: &Workspace) -> Result<()> {
     if known::current().of_files().next().is_none() {
         return Ok(());
@@ -51,15 +52,11 @@ pub(super) fn marks(text: &str) -> Vec<(Range<usize>, Secret)> {
     }
     let known = known::current();
     let secret = |mark: &str| {
-        let mut secrets = known.of_files().filter_map(super::copied::secret);
-        // A value that has been allowed since is no longer known, but its mark is still no code.
-        let mut secret = secrets.find(|it| it.id.replace("id:", MARK) == mark).unwrap_or(Secret {
-            id: id_of(mark),
-            line: None,
-            rule: COPIED,
-            description: "a value of a copied file".into(),
-            is_by_context: false,
-        });
+        let mut secrets = known.of_files().filter_map(copied::secret);
+        let secret = secrets.find(|it| it.id.replace("id:", MARK) == mark);
+        // A value that has been allowed since is no longer known, but its mark must still go.
+        let mut secret =
+            secret.unwrap_or(Secret::copied(id_of(mark), "a value of a copied file".into()));
         secret.description += &format!(", now replaced by the mark `{mark}`");
         secret
     };

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
-use regex::Regex;
+use regex::regex;
 
 use super::pairs::{Pair, bare_token, is_data, pairs_in};
-use super::patterns::{Evidence, PRIVATE_KEY};
+use super::patterns::{MatchBasis, PRIVATE_KEY};
 use crate::sandbox::credentials;
 use crate::text::names::{has_extension, is_listed};
 
@@ -17,7 +16,8 @@ use crate::text::names::{has_extension, is_listed};
 pub struct SecretValue {
     pub name: String,
     pub text: String,
-    /// For a password that could be any word: it is only known for one right after this word.
+    /// If set, the value counts as a secret only right after this word. This is for a password that
+    /// could be any word.
     pub only_after: Option<String>,
     /// The copied file that holds it, or `None` for the environment.
     pub file: Option<String>,
@@ -25,52 +25,51 @@ pub struct SecretValue {
 
 /// What a name says about its value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Naming {
+enum NameHint {
+    /// The value is a secret, as with `PASSWORD`.
     Secret,
-    /// Such as `key`, which a cache has too.
+    /// The value may be a secret, as with `key`, which a cache has too.
     Ambiguous,
+    /// The name says nothing either way.
     Silent,
-    /// It is public, or only describes a secret, as `TOKEN_URL` does.
+    /// The value is public, or only describes a secret, as with `TOKEN_URL`.
     Harmless,
 }
 
+/// Words that make a name's value a secret when they end the name.
 const SECRET_WORDS: &str = "apikey credential credentials pass passcode passphrase passwd password \
                             passwords pepper pw pwd salt secret secretkey secrets";
+/// Endings that do the same when they are joined to another word, as in `PGPASSWORD`.
 const SECRET_ENDINGS: &str = "apikey authtoken dbpass passwd password secret";
 const AMBIGUOUS_WORDS: &str =
     "auth authorization bearer cookie key keys pat signature token tokens";
-/// Before `key` or `token`, these make it a credential.
+/// Words that make a name which ends in `key` or `token` that of a credential.
 const QUALIFIERS: &str = "access account admin api app auth bot client encryption license master \
                           private refresh secret service signing";
 /// Words at the end of a name that only tell its variants apart.
 const VARIANTS: &str = "b64 base base64 dev development live local new old prod production staging \
                         test value";
+/// Words at the end of a name whose value only describes or identifies something.
 const DESCRIPTIONS: &str = "address algorithm arn branch bucket checksum commit database db digest \
                             dir domain email endpoint etag file fingerprint guid hash header host \
                             hostname id ids image integrity issuer length model name path prefix \
                             project ref region release rev revision sha sha1 sha256 sid tag tenant \
                             type uri url user username uuid version";
-/// What defaults and placeholders are made of.
-const STOCK_WORDS: &str = "a admin api app change changeit db default demo dev development disabled \
-                           dummy enabled example fake false guest here key local localhost me minio \
-                           mongo my mysql none not null optional pass passwd password placeholder \
-                           postgres postgresql rabbitmq redacted redis replace required root sample \
-                           secret set test testing this todo token true undefined unset user";
+/// The words that defaults and placeholders are made of.
+const PLACEHOLDER_WORDS: &str = "a admin api app change changeit db default demo dev development \
+    disabled dummy enabled example fake false guest here key local localhost me minio mongo my \
+    mysql none not null optional pass passwd password placeholder postgres postgresql rabbitmq \
+    redacted redis replace required root sample secret set test testing this todo token true \
+    undefined unset user";
 /// Words in the path of a file of settings.
 const SETTINGS_WORDS: &str = "application appsettings auth cfg conf config configuration credential \
                               credentials env envrc environment ini key keys local npmrc properties \
                               secret secrets settings tfvars token tokens toml vars";
-/// A file that is not one of settings, and gives a name more values than this, holds records.
+/// How often a name may occur outside a file of settings. With more values, it is a field of
+/// records.
 const MOST_REPEATS: usize = 3;
 
-/// The user and the password of a URL, or else the token that stands for both.
-static USER_INFO: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"://([^ \n/:@"']*)(?::([^ \n"']+))?@"#).ok());
-/// A parameter of a URL or a connection string.
-static PARAMETER: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?:^|[?&; ])([0-9A-Za-z_-]+)=([^ \n&;"']+)"#).ok());
-
-/// `path` is from the repository's root, and `text` is decoded.
+/// The secret values in a file. `path` is from the repository's root, and `text` is decoded.
 pub fn values_in_file(path: &Path, text: &str, code_extensions: &str) -> Vec<SecretValue> {
     let path_words = words(&path.to_string_lossy());
     let is_settings = !is_data(path) && path_words.iter().any(|it| is_listed(SETTINGS_WORDS, it));
@@ -86,11 +85,11 @@ pub fn values_in_file(path: &Path, text: &str, code_extensions: &str) -> Vec<Sec
         let name = pairs.iter().find(|pair| pair.value.contains(found)).map(|pair| &pair.name);
         let name = name.map_or(pattern.description, String::as_str);
         if pattern.rule == PRIVATE_KEY {
-            // Line by line, since a key is wrapped and quoted in many ways.
+            // Each line is a value of its own, since a key is wrapped and quoted in many ways.
             let found = found.replace("\\n", "\n").replace("\\r", "\n");
             let lines = found.split(|c: char| !c.is_ascii_alphanumeric() && !"+/".contains(c));
             values.extend(lines.filter(|it| it.len() >= 24).map(|it| anywhere(name, it)));
-        } else if pattern.evidence == Evidence::Form || is_settings {
+        } else if pattern.basis == MatchBasis::Form || is_settings {
             values.push(anywhere(name, found));
         }
     }
@@ -103,12 +102,12 @@ pub fn values_in_variable(name: &str, value: &str) -> Vec<SecretValue> {
         return values_in_credential(name, value);
     }
     // The environment is full of ids that look random, so a name has to speak for its value.
-    let mut values = values_in(&Pair::new(name, value), naming(name, true) != Naming::Silent);
+    let mut values = values_in(&Pair::new(name, value), name_hint(name, true) != NameHint::Silent);
     values.retain(|value| value.only_after.is_none());
     values
 }
 
-/// The same for a variable that is known to hold a credential, which may be a whole file of them.
+/// The secret values in a variable that is known to hold a credential, or a whole file of them.
 pub fn values_in_credential(name: &str, value: &str) -> Vec<SecretValue> {
     if value.trim_start().starts_with(['{', '-']) && value.contains(['"', '\n']) {
         return values_in_file(Path::new("credentials"), value, "");
@@ -121,24 +120,29 @@ pub fn values_in_credential(name: &str, value: &str) -> Vec<SecretValue> {
     values_in(&Pair::new("secret", value), true).into_iter().map(named).collect()
 }
 
+/// The secrets in one value: the value itself, or the credentials inside a URL or a connection
+/// string.
 fn values_in(Pair { name, value }: &Pair, is_settings: bool) -> Vec<SecretValue> {
     let is_url = value.contains("://");
     let mut values = if is_url { values_in_url(name, value) } else { Vec::new() };
-    let parameters = PARAMETER.iter().filter(|_| value.contains('='));
-    for groups in parameters.flat_map(|it| it.captures_iter(value)) {
+    // A parameter of a URL or a connection string. Most values need no pattern to be compiled.
+    let parameter = || regex!(r#"(?:^|[?&; ])([0-9A-Za-z_-]+)=([^ \n&;"']+)"#).captures_iter(value);
+    for groups in value.contains('=').then(parameter).into_iter().flatten() {
         let [key, part] = groups.extract().1;
-        values.extend(judge(key, part, false).map(|it| SecretValue { name: name.clone(), ..it }));
+        values
+            .extend(as_secret(key, part, false).map(|it| SecretValue { name: name.clone(), ..it }));
     }
     if !is_url && !value.contains("-----BEGIN") {
         let value = ["Bearer ", "Basic "].iter().fold(&**value, |it, by| it.trim_start_matches(by));
-        values.extend(value.lines().filter_map(|line| judge(name, line.trim(), is_settings)));
+        values.extend(value.lines().filter_map(|line| as_secret(name, line.trim(), is_settings)));
     }
     values
 }
 
 fn values_in_url(name: &str, url: &str) -> Vec<SecretValue> {
     let mut values = Vec::new();
-    for groups in USER_INFO.iter().flat_map(|it| it.captures_iter(url)) {
+    // The user and the password, or else the token that stands for both.
+    for groups in regex!(r#"://([^ \n/:@"']*)(?::([^ \n"']+))?@"#).captures_iter(url) {
         let [user, password] = [1, 2].map(|index| groups.get(index).map_or("", |it| it.as_str()));
         values.extend(has_random_run(user, 20).then(|| anywhere(name, user)));
         // `host:8080/@scope` has a port and a path.
@@ -147,7 +151,7 @@ fn values_in_url(name: &str, url: &str) -> Vec<SecretValue> {
             continue;
         }
         for spelling in [password.into(), percent_decode_str(password).decode_utf8_lossy()] {
-            values.extend(judge("password", &spelling, true).map(|it| SecretValue {
+            values.extend(as_secret("password", &spelling, true).map(|it| SecretValue {
                 name: name.into(),
                 only_after: it.only_after.map(|_| format!("{user}:")),
                 ..it
@@ -161,17 +165,18 @@ fn values_in_url(name: &str, url: &str) -> Vec<SecretValue> {
     values
 }
 
-fn judge(name: &str, value: &str, is_settings: bool) -> Option<SecretValue> {
+/// The value as a secret, if its name and its looks make it one.
+fn as_secret(name: &str, value: &str, is_settings: bool) -> Option<SecretValue> {
     if value.len() < 6 {
         return None;
     }
     let has_spaces = value.contains(char::is_whitespace);
     let is_random = |length| !has_spaces && !is_file(value) && has_random_run(value, length);
     let is_token = value.chars().all(|c| c.is_ascii_alphanumeric() || "+/=_-:".contains(c));
-    match naming(name, is_settings) {
-        Naming::Secret | Naming::Ambiguous if is_random(12) => Some(anywhere(name, value)),
-        Naming::Silent if is_settings && is_token && is_random(20) => Some(anywhere(name, value)),
-        Naming::Secret if (is_settings || !has_spaces) && !is_stand_in(value) => {
+    match name_hint(name, is_settings) {
+        NameHint::Secret | NameHint::Ambiguous if is_random(12) => Some(anywhere(name, value)),
+        NameHint::Silent if is_settings && is_token && is_random(20) => Some(anywhere(name, value)),
+        NameHint::Secret if (is_settings || !has_spaces) && !is_placeholder(value) => {
             let only_after = (!is_distinctive(value)).then(|| name.to_owned());
             Some(SecretValue { only_after, ..anywhere(name, value) })
         }
@@ -179,32 +184,34 @@ fn judge(name: &str, value: &str, is_settings: bool) -> Option<SecretValue> {
     }
 }
 
+/// A secret value that counts wherever it stands in a text.
 fn anywhere(name: &str, text: &str) -> SecretValue {
     SecretValue { name: name.into(), text: text.into(), only_after: None, file: None }
 }
 
-fn naming(name: &str, is_settings: bool) -> Naming {
+/// Works out what a name says about its value, mostly from its last word.
+fn name_hint(name: &str, is_settings: bool) -> NameHint {
     let mut words = words(name);
     let is_variant = |word: &mut String| is_listed(VARIANTS, word) || word.parse::<u32>().is_ok();
     while words.len() > 1 && words.pop_if(is_variant).is_some() {}
     let has = |list: &str| words.iter().any(|word| is_listed(list, word));
     let Some(last) = words.last().map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()))
     else {
-        return Naming::Silent;
+        return NameHint::Silent;
     };
     if is_listed(SECRET_WORDS, last) || SECRET_ENDINGS.split(' ').any(|it| last.ends_with(it)) {
-        Naming::Secret
+        NameHint::Secret
     } else if is_listed(DESCRIPTIONS, last)
         || (has("pub pubkey public publishable site") && !has("private secret"))
     {
-        Naming::Harmless
+        NameHint::Harmless
     } else if (is_listed("key token", last) && has(QUALIFIERS)) || (last == "token" && is_settings)
     {
-        Naming::Secret
+        NameHint::Secret
     } else if has(SECRET_WORDS) || has(AMBIGUOUS_WORDS) {
-        Naming::Ambiguous
+        NameHint::Ambiguous
     } else {
-        Naming::Silent
+        NameHint::Silent
     }
 }
 
@@ -237,6 +244,7 @@ pub fn has_random_run(value: &str, length: usize) -> bool {
     runs.any(|run| run.len() >= length && is_random(run))
 }
 
+/// Whether the value is the path of a file.
 fn is_file(value: &str) -> bool {
     has_extension(value, "crt csv jks json key p12 pem pfx sock txt yaml yml")
         || ["./", "../", "~/", "/home/", "/Users/", "/tmp/", "/var/", "/run/"]
@@ -247,7 +255,7 @@ fn is_file(value: &str) -> bool {
 }
 
 /// Whether the value is a default, a placeholder, or says where the real one is.
-fn is_stand_in(value: &str) -> bool {
+fn is_placeholder(value: &str) -> bool {
     let lower = value.to_lowercase();
     let is_variable = |it: &str| it.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     let letters: String = lower.chars().filter(char::is_ascii_alphabetic).collect();
@@ -258,15 +266,16 @@ fn is_stand_in(value: &str) -> bool {
         || (value.starts_with(['<', '[']) && value.ends_with(['>', ']']))
         || value.strip_prefix('$').is_some_and(is_variable)
         || lower.contains("xxxx")
-        || (is_plain && "1234567890".starts_with(&digits) && is_made_of_stock_words(&letters, 3))
+        || (is_plain && "1234567890".starts_with(&digits) && is_made_of_placeholders(&letters, 3))
 }
 
-fn is_made_of_stock_words(letters: &str, most: usize) -> bool {
-    let mut rests = STOCK_WORDS.split(' ').filter_map(|word| letters.strip_prefix(word));
-    letters.is_empty() || (most > 0 && rests.any(|rest| is_made_of_stock_words(rest, most - 1)))
+/// Whether `letters` can be put together from at most `most` of the [`PLACEHOLDER_WORDS`].
+fn is_made_of_placeholders(letters: &str, most: usize) -> bool {
+    let mut rests = PLACEHOLDER_WORDS.split(' ').filter_map(|word| letters.strip_prefix(word));
+    letters.is_empty() || (most > 0 && rests.any(|rest| is_made_of_placeholders(rest, most - 1)))
 }
 
-/// Whether nobody would write this text but to give the password.
+/// Whether the value is so unusual that, wherever it appears, it must be the password.
 fn is_distinctive(value: &str) -> bool {
     let is_unlike_a_word = |c: char| !c.is_alphabetic() && !"-_. ".contains(c);
     let is_mixed = value.contains(char::is_alphabetic) && value.contains(is_unlike_a_word);

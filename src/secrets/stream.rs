@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::io::{self, Read};
 
-use super::find;
-use crate::secrets::Secret;
+use super::{Secret, find};
 
+/// How many bytes are read at a time.
 const PIECE: usize = 1 << 20;
-/// Longer than any secret, so that one on the edge of a piece is whole in the next.
+/// How far two pieces overlap. It is longer than any secret, so one on the edge of a piece is whole
+/// in the next.
 const OVERLAP: usize = 16 << 10;
 
-/// Each secret once. In a binary file only those of a known form count, and they have no line.
+/// Finds each secret in the content once. In a binary file only those of a known form count, and
+/// they have no line.
 pub fn secrets_in(content: &mut dyn Read) -> io::Result<Vec<Secret>> {
     let (mut secrets, mut seen) = (Vec::new(), HashSet::new());
     let (mut window, mut line) = (String::new(), 1);

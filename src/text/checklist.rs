@@ -10,11 +10,12 @@ use regex::{Regex, regex};
 use super::headline;
 use super::wording::{width, words};
 
-/// Each level repeats the text of those below it, so deeper lists are refused.
+/// The deepest nesting of lists that is accepted. Each level repeats the text of those below it.
 const DEEPEST_NESTING: usize = 32;
+/// The most bytes of one entry of an item's context.
 const LONGEST_LABEL: usize = 200;
 
-/// What a reader could take for an open item, whether or not Markdown does.
+/// Anything that a person could take for an open item, whether or not Markdown does.
 static OPEN_BOX: LazyLock<Regex> = LazyLock::new(|| {
     let bullet = r"(?:[-*+•–—]|\d+[.)]|[a-zA-Z][.)])";
     let before =
@@ -26,33 +27,37 @@ static OPEN_BOX: LazyLock<Regex> = LazyLock::new(|| {
 /// The items of a list, and the lines that only look like open ones.
 #[derive(Debug, Default)]
 pub struct Checklist {
-    /// In the file's order. One that is nested in an open item is only a part of that item's text.
+    /// The items in the file's order. One that is nested in an open item is only a part of that
+    /// item's text.
     pub items: Vec<Checkbox>,
-    /// The number of each such line, and why it is no item.
+    /// The number of each line that looks like an open item but is none, and the reason.
     pub skipped_lines: Vec<(usize, String)>,
 }
 
-/// An item, open or ticked.
+/// An item of a checklist, open or ticked.
 #[derive(Debug)]
 pub struct Checkbox {
     pub line: usize,
     pub is_open: bool,
     /// All that follows the box, nested items included.
     pub text: String,
-    /// Its first line and the lines indented under that, which is what earlier releases took.
+    /// The item's first line and the lines indented under it. Batches that earlier releases stored
+    /// identify the item by this text.
     pub indented_text: String,
-    /// What it stands under, outermost first: headings, the paragraph before its list, and items.
+    /// What the item stands under, outermost first: headings, the paragraph before its list, and
+    /// items.
     pub context: Vec<String>,
     /// The index of the ticked item that it is nested in.
     pub parent: Option<usize>,
 }
 
 impl Checklist {
-    /// Fails with the reason if lists are nested too deeply.
+    /// Reads the checklist in a Markdown text. It fails with the reason if lists are nested too
+    /// deeply.
     pub fn parse(source: &str) -> Result<Self, String> {
         let breaks = source.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = [0].into_iter().chain(breaks).collect();
-        let mut reader = Reader { source, line_starts, ..Reader::default() };
+        let mut reader = ChecklistParser { source, line_starts, ..ChecklistParser::default() };
         let start = front_matter_length(source);
         reader.literals.push((0..start, "it is in the front matter"));
         let parser = Parser::new_ext(&source[start..], Options::ENABLE_TASKLISTS);
@@ -68,7 +73,8 @@ impl Checklist {
     }
 }
 
-/// The parser's own option would take any two rules for front matter, anywhere in the file.
+/// The length of the file's front matter, or 0. The parser's own option would take any two
+/// horizontal rules for front matter, anywhere in the file.
 fn front_matter_length(source: &str) -> usize {
     static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
         let yaml = r#"---[ \t]*\n(?:#.*\n)*[\w"'][\w"' .-]*:(?s:.*?)\n(?:---|\.\.\.)"#;
@@ -78,33 +84,39 @@ fn front_matter_length(source: &str) -> usize {
     BLOCK.find(source).map_or(0, |it| it.end())
 }
 
+/// The state of a pass over the Markdown parser's events.
 #[derive(Default)]
-struct Reader<'a> {
+struct ChecklistParser<'a> {
     source: &'a str,
     line_starts: Vec<usize>,
+    /// The headings above the current place, outermost first.
     headings: Vec<(HeadingLevel, String)>,
     /// The last paragraph or `<summary>` since the last heading, outside any list.
     lead_in: Option<String>,
+    /// The depth of block quotes at the current place.
     quotes: usize,
+    /// The list items around the current place, outermost first.
     nesting: Vec<ListItem>,
-    boxes: Vec<Found>,
+    boxes: Vec<RawCheckbox>,
     /// The lines that have a real box.
     marked_lines: BTreeSet<usize>,
     /// The stretches in which a box is only text, in order, each with the reason.
     literals: Vec<(Range<usize>, &'static str)>,
-    /// The comments that hold open items, in order. No agent gets to read those.
+    /// The comments that hold open items, in order. They are left out of what an agent reads.
     commented_out: Vec<Range<usize>>,
 }
 
+/// A list item that the parser is inside of, with or without a box.
 struct ListItem {
     range: Range<usize>,
-    /// Its own words, without those of nested blocks.
+    /// The item's own words, without those of nested blocks.
     label: String,
     has_whole_label: bool,
 }
 
-struct Found {
-    /// From the end of the box to the end of the item.
+/// A checkbox as the parser met it, before its text is extracted.
+struct RawCheckbox {
+    /// The source from the end of the box to the end of the item.
     range: Range<usize>,
     is_open: bool,
     quotes: usize,
@@ -112,7 +124,8 @@ struct Found {
     parent: Option<usize>,
 }
 
-impl Reader<'_> {
+impl ChecklistParser<'_> {
+    /// Handles one event of the parser, which covers `range` of the source.
     fn take(&mut self, event: &Event, range: Range<usize>) {
         let source = &self.source[range.clone()];
         self.extend_label(event);
@@ -155,6 +168,7 @@ impl Reader<'_> {
         item.has_whole_label |= item.label.len() > 2 * LONGEST_LABEL;
     }
 
+    /// Records a checkbox. One inside an open item only extends that item.
     fn take_box(&mut self, is_open: bool, end_of_box: usize) {
         self.marked_lines.insert(self.line_of(end_of_box));
         let Some((item, outer)) = self.nesting.split_last() else { return };
@@ -169,11 +183,12 @@ impl Reader<'_> {
         let context = headings.chain(self.lead_in.clone()).chain(labels);
         let context = context.filter(|it| !it.is_empty()).collect();
         let range = end_of_box..end;
-        self.boxes.push(Found { range, is_open, quotes: self.quotes, context, parent });
+        self.boxes.push(RawCheckbox { range, is_open, quotes: self.quotes, context, parent });
     }
 
-    /// An item also takes the lines that are two columns to the right of its bullet. Under `1.`,
-    /// CommonMark asks for three, and a list that got numbers for bullets would lose its details.
+    /// Extends an item's `end` over the lines that are indented two columns past its bullet. Under
+    /// `1.` CommonMark asks for three, so a list whose bullets were changed to numbers would lose
+    /// its details.
     fn end_of_indented_lines(&self, end_of_box: usize, end: usize) -> usize {
         let line_start = self.line_starts[self.line_of(end_of_box) - 1];
         let before = self.source[line_start..end_of_box].rsplit_once('[').unwrap_or_default().0;
@@ -191,7 +206,8 @@ impl Reader<'_> {
         end
     }
 
-    /// The index of the innermost box whose item has this place, which is no earlier than the last box.
+    /// The index of the innermost box whose item contains the offset `at`, which must not be before
+    /// the last box.
     fn box_around(&self, at: usize) -> Option<usize> {
         std::iter::successors(self.boxes.len().checked_sub(1), |&it| self.boxes[it].parent)
             .find(|&it| at < self.boxes[it].range.end)
@@ -201,6 +217,7 @@ impl Reader<'_> {
         self.nesting.is_empty() && self.box_around(at).is_none()
     }
 
+    /// Handles HTML: a `<summary>` is a lead-in, and a box in it or in a comment is only text.
     fn take_html(&mut self, range: Range<usize>) {
         const IN_HTML: &str = "it is in a block of HTML, which only a blank line ends";
         let (source, mut from) = (self.source, range.start);
@@ -251,7 +268,8 @@ impl Reader<'_> {
         list
     }
 
-    fn why_no_item(&self, at: usize, open: &[&Found]) -> String {
+    /// Explains why what looks like a box at the offset `at` is no item.
+    fn why_no_item(&self, at: usize, open: &[&RawCheckbox]) -> String {
         let literal = self.literals.get(self.literals.partition_point(|it| it.0.end <= at));
         let around = open.get(open.partition_point(|it| it.range.end <= at));
         match (literal.filter(|it| it.0.contains(&at)), around.filter(|it| it.range.contains(&at)))
@@ -265,7 +283,7 @@ impl Reader<'_> {
     }
 
     /// The item's text as if its list were not nested or quoted.
-    fn text_of(&self, found: &Found) -> String {
+    fn text_of(&self, found: &RawCheckbox) -> String {
         let (mut text, mut from) = (String::new(), found.range.start);
         let later = &self.commented_out[self.commented_out.partition_point(|it| it.start < from)..];
         for comment in later.iter().take_while(|it| it.end <= found.range.end) {
@@ -281,7 +299,7 @@ impl Reader<'_> {
         lines.collect::<Vec<_>>().join("\n").trim().to_owned()
     }
 
-    fn indented_text_of(&self, found: &Found) -> String {
+    fn indented_text_of(&self, found: &RawCheckbox) -> String {
         let indent = indent_of(self.line_around(found.range.start));
         let mut lines = self.source[found.range.start..].lines();
         let first = lines.next();
@@ -289,7 +307,7 @@ impl Reader<'_> {
         first.into_iter().chain(rest).collect::<Vec<_>>().join("\n").trim().to_owned()
     }
 
-    /// Counting from 1.
+    /// The number of the line that has the offset `at`, counting from 1.
     fn line_of(&self, at: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= at)
     }
@@ -307,7 +325,7 @@ fn indent_of(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
-/// The line without the marks of `depth` block quotes. A lazy line has fewer.
+/// The line without the marks of `depth` block quotes. A continuation line may have fewer.
 fn unquoted(mut line: &str, depth: usize) -> &str {
     for _ in 0..depth {
         let Some(rest) = line.trim_start().strip_prefix('>') else { break };

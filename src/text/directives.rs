@@ -1,7 +1,8 @@
 //! Text that GitHub, GitLab, git or a CI service would take for an instruction.
 //!
 //! Markdown's code spans are no protection: a commit message has none, and a squash merge makes a
-//! pull request's body into a commit message. So each form is split by a character that has no width.
+//! pull request's body into a commit message. So each form is split by a character that has no
+//! width.
 
 use std::sync::LazyLock;
 
@@ -40,9 +41,9 @@ const DIRECTIVES: &[&str] = &[
     r"(?m)^/()[a-z_-]+(?:\s|$)",
 ];
 
-/// The text, looking the same, but such that it closes no issue, mentions nobody, skips no CI and
-/// adds no trailer. All that an agent wrote passes through here on its way to a commit message or
-/// a pull request, as the last step.
+/// Returns a text that looks the same, but closes no issue, mentions nobody, skips no CI and adds
+/// no trailer. All that an agent wrote passes through here on its way to a commit message or a pull
+/// request, as the last step.
 pub fn without_directives(text: &str) -> String {
     static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         let compile = |form| Regex::new(&format!("(?i){form}")).expect("the pattern is valid");
@@ -51,6 +52,7 @@ pub fn without_directives(text: &str) -> String {
     PATTERNS.iter().fold(printable(text), |text, pattern| split_matches(&text, pattern))
 }
 
+/// Inserts a word joiner at the empty group of each match.
 fn split_matches(text: &str, pattern: &Regex) -> String {
     let (mut parts, mut done) = (Vec::new(), 0);
     // The search goes on from the split, since the end of one match can begin the next.

@@ -1,5 +1,5 @@
-//! Text that a person wrote for an agent. A byte that is not valid is refused and never replaced,
-//! since the agent would be paid to work from other words.
+//! Strict decoding, for text that a person wrote for an agent. An invalid byte is an error and is
+//! never replaced, since the agent would then be paid to work from other words.
 
 use std::fmt::Display;
 
@@ -39,7 +39,7 @@ pub fn decode_exactly(bytes: &[u8], origin: impl Display) -> Result<String> {
     ))
 }
 
-/// The place of the character that follows `text`.
+/// The line and column of the character that follows `text`.
 fn end_of(text: &str) -> String {
     let column = text.chars().rev().take_while(|&it| it != '\n').count() + 1;
     format!("line {}, column {column}", text.matches('\n').count() + 1)

@@ -1,4 +1,7 @@
 //! Text for people: decoded, made safe to show, cut to size and put into words.
+//!
+//! The small helpers are in this file. The submodules handle paths, lists of names, words in code,
+//! Markdown checklists, and text that goes into a commit message.
 
 mod checklist;
 mod directives;
@@ -21,6 +24,7 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// Reads a file and decodes it with [`decode`].
 pub fn read(path: &Path) -> std::io::Result<String> {
     fs_err::read(path).map(|bytes| decode(&bytes))
 }
@@ -34,7 +38,7 @@ pub fn printable(text: &str) -> String {
         .collect()
 }
 
-/// The first line that says something, in at most `limit` bytes.
+/// The first line that is not blank, made printable and cut after `limit` bytes.
 pub fn headline(text: &str, limit: usize) -> String {
     let line = text.lines().map(str::trim).find(|line| !line.is_empty());
     let line = printable(line.unwrap_or_default());
@@ -64,7 +68,7 @@ pub fn bounded<T: From<String>>(items: impl IntoIterator<Item = T>, most: usize)
     shown
 }
 
-/// "a, b and 3 more", with at most `most` of the items named.
+/// Lists items as in "a, b and 3 more", naming at most `most` of them.
 pub fn enumeration(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     match items.split_at_checked(most) {
@@ -73,18 +77,18 @@ pub fn enumeration(items: impl IntoIterator<Item = impl ToString>, most: usize) 
     }
 }
 
-/// "1 test", "2 tests".
+/// A number with its noun: "1 test", "2 tests".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// "Sat 3 Aug 07:00:02 CEST".
+/// A time in the user's zone, such as "Sat 3 Aug 07:00:02 CEST".
 pub fn local_time(time: jiff::Timestamp) -> String {
     let local = time.to_zoned_datetime(jiff::tz::TimeZone::system());
     local.strftime("%a %-d %b %H:%M:%S %Z").to_string()
 }
 
-/// "src/a.rs:3: ", or as much of it as is known.
+/// The prefix "src/a.rs:3: " for a message, or as much of it as is known.
 pub fn place(file: Option<&str>, line: Option<u64>) -> String {
     match (file.filter(|file| !file.is_empty()), line) {
         (Some(file), Some(line @ 1..)) => format!("{file}:{line}: "),
@@ -102,12 +106,14 @@ pub fn fenced(text: &str) -> String {
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    candidates
-        .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate))
-        .filter(|(likeness, _)| *likeness > 0.7)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+    let scored = candidates.into_iter().map(|it| (strsim::jaro_winkler(word, it), it));
+    let best = scored.filter(|(score, _)| *score > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, candidate)| candidate)
+}
+
+/// The hint "did you mean `x`?", if `word` looks like a misspelling of one of the candidates.
+pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, candidates).map(|it| format!("did you mean `{it}`?"))
 }
 
 #[cfg(test)]

@@ -27,6 +27,7 @@ pub fn has_extension(path: &str, extensions: &str) -> bool {
     file_name(path).rsplit_once('.').is_some_and(|(_, extension)| is_listed(extensions, extension))
 }
 
+/// Whether `name` matches a pattern in which `*` stands for any text.
 fn matches(pattern: &str, name: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
     name.strip_prefix(head).is_some_and(|tail| {

@@ -40,6 +40,7 @@ pub fn wording(markdown: &str) -> String {
     parts.join("\n- ")
 }
 
+/// The fence with which this line opens a code block, if it does.
 fn opening_fence(line: &str) -> Option<&str> {
     let mark = line.chars().next().filter(|it| matches!(it, '`' | '~'))?;
     let (fence, info) = line.split_at(line.len() - line.trim_start_matches(mark).len());
@@ -54,7 +55,7 @@ fn dedented(code: &[&str]) -> String {
     lines.map(|line| " ".repeat(indent(line) - least) + line.trim() + "\n").collect()
 }
 
-/// The columns that the start of a line takes.
+/// The number of columns that the start of a line takes, with a tab stop at every fourth.
 pub(super) fn width(text: &str) -> usize {
     text.chars().fold(0, |column, it| if it == '\t' { column / 4 * 4 + 4 } else { column + 1 })
 }

@@ -1,6 +1,6 @@
 //! Words in code and in a runner's output, for the rules that compare texts.
 
-/// Names and numbers.
+/// The names and numbers in a text.
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c| !is_in_word(c)).filter(|word| !word.is_empty())
 }

@@ -25,29 +25,38 @@ use futures::task::LocalSpawnExt;
 use futures::{StreamExt, future, sink};
 use serde_json::json;
 
-/// The protocol leaves the modes' names to each agent. These are the usual ones for a mode that asks.
-const CAREFUL_MODES: [&str; 2] = ["read-only", "default"];
+/// The usual names of a session mode in which the agent asks before it acts. The protocol leaves
+/// the names to each agent.
+const ASKING_MODES: [&str; 2] = ["read-only", "default"];
 
-pub struct Setup {
+/// The settings of the session that a connection opens.
+pub struct SessionSetup {
+    /// The session's working folder.
     pub dir: PathBuf,
     pub model: Option<String>,
+    /// Whether the role is a reading role, which needs a mode that asks before it acts.
     pub is_reader: bool,
 }
 
 /// Something that the protocol has produced or received.
 pub enum ConnectionEvent {
-    /// For the agent's stdin.
+    /// A line to write to the agent's stdin.
     Line(String),
-    Greeted {
-        version: Option<String>,
-    },
+    /// The handshake is complete. The agent may have given its version.
+    Initialized { version: Option<String> },
+    /// The agent reported words, a tool call or its usage.
     Update(Box<SessionUpdate>),
+    /// The agent asks for permission to use a tool, and waits for the answer.
     Question(Box<RequestPermissionRequest>, Responder<RequestPermissionResponse>),
+    /// The agent has finished with a prompt.
     TurnEnded(PromptResponse),
+    /// The agent answered with an error, or the connection broke.
     Failed(Error),
 }
 
+/// The client's side of an ACP connection. It does no I/O: the caller carries the lines.
 pub struct Connection {
+    /// Runs the SDK's futures on the caller's thread.
     pool: LocalPool,
     incoming: UnboundedSender<io::Result<String>>,
     prompts: UnboundedSender<String>,
@@ -55,8 +64,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// With no `setup` it only greets the agent.
-    pub fn open(setup: Option<Setup>) -> Self {
+    /// Starts the handshake, and then opens a session if there is a `setup`.
+    pub fn open(setup: Option<SessionSetup>) -> Self {
         let pool = LocalPool::new();
         let (sender, events) = channel();
         let (incoming, lines) = unbounded();
@@ -70,30 +79,33 @@ impl Connection {
         Self { pool, incoming, prompts, events }
     }
 
+    /// Takes a line that the agent printed.
     pub fn receive(&self, line: String) {
         let _ = self.incoming.unbounded_send(Ok(line));
     }
 
-    /// Is sent once the session is ready, and the turn before has ended.
+    /// Queues a prompt. It is sent once the session is ready and the previous turn has ended.
     pub fn prompt(&self, text: String) {
         let _ = self.prompts.unbounded_send(text);
     }
 
+    /// Runs the protocol as far as the input allows, and returns the next event, if any.
     pub fn next_event(&mut self) -> Option<ConnectionEvent> {
         self.pool.run_until_stalled();
         self.events.try_recv().ok()
     }
 }
 
+/// The client's whole conversation: the handshake, the session, and a turn for each prompt.
 async fn connect(
     incoming: UnboundedReceiver<io::Result<String>>,
-    setup: Option<Setup>,
+    setup: Option<SessionSetup>,
     mut prompts: UnboundedReceiver<String>,
     events: &Sender<ConnectionEvent>,
 ) -> Result<()> {
     let events = events.clone();
-    let tell = move |item| events.send(item).map_err(|_| Error::internal_error());
-    let (send, update, ask) = (tell.clone(), tell.clone(), tell.clone());
+    let emit = move |item| events.send(item).map_err(|_| Error::internal_error());
+    let (send, update, ask) = (emit.clone(), emit.clone(), emit.clone());
     let outgoing = sink::unfold((), move |(), line| {
         future::ready(send(ConnectionEvent::Line(line)).map_err(io::Error::other))
     });
@@ -111,7 +123,8 @@ async fn connect(
             },
             on_receive_request!(),
         )
-        // Karajan offers no files and no terminal. Left alone, the SDK would keep the agent waiting.
+        // Karajan offers no files and no terminal. Without an answer to such a request, the agent
+        // would wait for ever.
         .on_receive_request(
             async |_: UntypedMessage, responder: Responder, _| {
                 responder.respond_with_error(Error::method_not_found())
@@ -119,38 +132,43 @@ async fn connect(
             on_receive_request!(),
         );
     let converse = async |agent: ConnectionTo<Agent>| {
-        tell(ConnectionEvent::Greeted { version: greet(&agent).await? })?;
+        emit(ConnectionEvent::Initialized { version: handshake(&agent).await? })?;
         let Some(setup) = setup else { return Ok(()) };
         let session = open_session(&agent, setup).await?;
         while let Some(prompt) = prompts.next().await {
             let request = PromptRequest::new(session.session_id.clone(), vec![prompt.into()]);
-            tell(ConnectionEvent::TurnEnded(agent.send_request(request).block_task().await?))?;
+            emit(ConnectionEvent::TurnEnded(agent.send_request(request).block_task().await?))?;
         }
         Ok(())
     };
     client.connect_with(Lines::new(outgoing, incoming), converse).await
 }
 
-/// The agent's version, if it gives one.
-async fn greet(agent: &ConnectionTo<Agent>) -> Result<Option<String>> {
+/// Performs the handshake, and returns the agent's version if it gives one.
+async fn handshake(agent: &ConnectionTo<Agent>) -> Result<Option<String>> {
     let request = InitializeRequest::new(ProtocolVersion::V1)
         .client_info(Implementation::new("karajan", env!("CARGO_PKG_VERSION")));
     let greeting = agent.send_request(request).block_task().await?;
     if greeting.protocol_version != ProtocolVersion::V1 {
         let version = greeting.protocol_version;
-        return Err(mismatch(format!("it speaks version {version} of ACP, and Karajan version 1")));
+        return Err(unsupported(format!(
+            "it speaks version {version} of ACP, and Karajan version 1"
+        )));
     }
     Ok(greeting.agent_info.map(|info| info.version))
 }
 
-async fn open_session(agent: &ConnectionTo<Agent>, setup: Setup) -> Result<NewSessionResponse> {
+async fn open_session(
+    agent: &ConnectionTo<Agent>,
+    setup: SessionSetup,
+) -> Result<NewSessionResponse> {
     let session = agent.send_request(NewSessionRequest::new(setup.dir)).block_task().await?;
     if let Some(model) = &setup.model {
         choose_model(agent, &session, model).await?;
     }
-    // The user's settings may start it in a mode that asks for nothing.
+    // The user's settings may start the agent in a mode that never asks for permission.
     if let Some(modes) = session.modes.as_ref().filter(|_| setup.is_reader)
-        && let Some(mode) = careful_mode(modes)
+        && let Some(mode) = asking_mode(modes)
         && mode != &*modes.current_mode_id.0
     {
         let request = SetSessionModeRequest::new(session.session_id.clone(), mode);
@@ -159,10 +177,12 @@ async fn open_session(agent: &ConnectionTo<Agent>, setup: Setup) -> Result<NewSe
     Ok(session)
 }
 
-fn careful_mode(modes: &SessionModeState) -> Option<&'static str> {
-    CAREFUL_MODES.into_iter().find(|id| modes.available_modes.iter().any(|it| &*it.id.0 == *id))
+/// The first of [`ASKING_MODES`] that the agent offers.
+fn asking_mode(modes: &SessionModeState) -> Option<&'static str> {
+    ASKING_MODES.into_iter().find(|id| modes.available_modes.iter().any(|it| &*it.id.0 == *id))
 }
 
+/// Asks the agent to use `model` in this session.
 async fn choose_model(
     agent: &ConnectionTo<Agent>,
     session: &NewSessionResponse,
@@ -175,25 +195,25 @@ async fn choose_model(
             let request = SetSessionConfigOptionRequest::new(id, option.id.clone(), model);
             agent.send_request(request).block_task().await.map(drop)
         }
-        // The protocol's earlier way, which Gemini CLI still has.
+        // An older request for the same purpose, which Gemini CLI still uses.
         None => {
             let params = json!({"sessionId": id, "modelId": model});
             let request = UntypedMessage::new("session/set_model", params)?;
             agent.send_request(request).block_task().await.map(drop)
         }
     };
-    match chosen {
-        Ok(()) => Ok(()),
-        Err(error) if error.code == ErrorCode::METHOD_NOT_FOUND => {
-            Err(mismatch("it offers no choice of model: name the model in its own arguments"))
+    chosen.map_err(|mut error| {
+        if error.code == ErrorCode::METHOD_NOT_FOUND {
+            return unsupported(
+                "it offers no choice of model: name the model in its own arguments",
+            );
         }
-        Err(mut error) => {
-            error.message = format!("it refused the model `{model}`: {}", error.message);
-            Err(error)
-        }
-    }
+        error.message = format!("it refused the model `{model}`: {}", error.message);
+        error
+    })
 }
 
-fn mismatch(message: impl Into<String>) -> Error {
+/// The error for an agent that cannot do what Karajan needs.
+fn unsupported(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::INVALID_REQUEST.value(), message)
 }

@@ -2,32 +2,35 @@
 
 use agent_client_protocol::v1::schema::RequestPermissionResponse;
 
-use super::connection::{Connection, ConnectionEvent, Setup};
+use super::connection::{Connection, ConnectionEvent, SessionSetup};
 use super::turn::{self, Turn};
-use crate::agents::watch::{self, LAST_WORDS, Listener, OutputLines};
+use crate::agents::watch::{self, OutputLines, QUOTED_OUTPUT};
 use crate::agents::{Call, Failure};
 use crate::error::Result;
 use crate::process::{Exit, Flow, StdinPipe, Stream, Tail};
 use crate::text;
 
-/// A request to edit a file holds the whole of it, twice.
+/// The longest message that is read, in bytes. A request to edit a file holds the whole file twice.
 const MESSAGE_LIMIT: usize = 32 << 20;
 
+/// One run of an ACP agent, from the handshake to the outcome.
 pub struct Exchange {
+    /// The version that the agent gave in the handshake.
     pub version: Option<String>,
     connection: Connection,
     turn: Turn,
     pub stdin: StdinPipe,
     lines: OutputLines,
-    /// The end of what it printed outside the protocol.
-    last_words: Tail,
+    /// The end of what the agent printed outside the protocol.
+    output_tail: Tail,
     has_prompt: bool,
-    has_greeted: bool,
+    is_initialized: bool,
 }
 
 impl Exchange {
-    /// With no session and prompt, it succeeds at the handshake.
-    pub fn new(work: Option<(Setup, String)>, turn: Turn) -> Result<Self> {
+    /// Starts an exchange for a session and its prompt. Without `work`, the exchange succeeds as
+    /// soon as the handshake is complete.
+    pub fn new(work: Option<(SessionSetup, String)>, turn: Turn) -> Result<Self> {
         let (setup, prompt) = work.unzip();
         let mut exchange = Self {
             version: None,
@@ -35,9 +38,9 @@ impl Exchange {
             turn,
             stdin: StdinPipe::new()?,
             lines: OutputLines::new(MESSAGE_LIMIT),
-            last_words: Tail::new(LAST_WORDS),
+            output_tail: Tail::new(QUOTED_OUTPUT),
             has_prompt: prompt.is_some(),
-            has_greeted: false,
+            is_initialized: false,
         };
         if let Some(prompt) = prompt {
             exchange.connection.prompt(prompt);
@@ -46,7 +49,20 @@ impl Exchange {
         Ok(exchange)
     }
 
-    /// The call, and what is still to be logged.
+    /// Takes a piece of the agent's output. See [`watch::Listener`].
+    pub fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
+        for line in self.lines.push(stream, bytes) {
+            self.read(stream, line);
+        }
+        *log = std::mem::take(&mut self.turn.transcript.log);
+        if self.turn.transcript.outcome.is_none() {
+            return Flow::Continue;
+        }
+        self.stdin.close();
+        Flow::Done
+    }
+
+    /// Returns the finished call, and the text that has not been logged yet.
     pub fn finish(mut self, exit: Exit) -> (Call, String) {
         for (stream, line) in self.lines.finish() {
             self.read(stream, line);
@@ -62,7 +78,7 @@ impl Exchange {
             self.connection.receive(line);
             self.advance();
         } else {
-            self.last_words.push(format!("{line}\n").as_bytes());
+            self.output_tail.push(format!("{line}\n").as_bytes());
             // Stderr is the protocol's channel for debugging, and the raw log has it.
             if stream == Stream::Stdout {
                 self.turn.transcript.note(&text::headline(&line, 400));
@@ -70,14 +86,15 @@ impl Exchange {
         }
     }
 
+    /// Handles the connection's events until there are no more, or the call has an outcome.
     fn advance(&mut self) {
         while self.turn.transcript.outcome.is_none()
             && let Some(event) = self.connection.next_event()
         {
             match event {
                 ConnectionEvent::Line(line) => self.stdin.send_line(line),
-                ConnectionEvent::Greeted { version } => {
-                    (self.has_greeted, self.version) = (true, version);
+                ConnectionEvent::Initialized { version } => {
+                    (self.is_initialized, self.version) = (true, version);
                     if !self.has_prompt {
                         self.turn.transcript.succeed();
                     }
@@ -101,23 +118,11 @@ impl Exchange {
         }
     }
 
+    /// The failure of an agent that ended without giving an outcome.
     fn unexplained(&self, exit: Exit) -> Failure {
-        let Failure { kind, message, .. } = watch::failure_told_by(exit, &self.last_words.text());
-        let awaited = if self.has_greeted { "end its turn" } else { "answer the ACP handshake" };
+        let Failure { kind, message, .. } =
+            watch::classified_failure(exit, &self.output_tail.text());
+        let awaited = if self.is_initialized { "end its turn" } else { "answer the ACP handshake" };
         Failure::new(kind, format!("it did not {awaited}, and {message}"))
-    }
-}
-
-impl Listener for Exchange {
-    fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
-        for line in self.lines.push(stream, bytes) {
-            self.read(stream, line);
-        }
-        *log = std::mem::take(&mut self.turn.transcript.log);
-        if self.turn.transcript.outcome.is_none() {
-            return Flow::Continue;
-        }
-        self.stdin.close();
-        Flow::Done
     }
 }

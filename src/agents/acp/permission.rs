@@ -9,17 +9,19 @@ use agent_client_protocol::v1::schema::{
 
 use crate::text::path::follow_links;
 
-pub struct Policy {
+/// The rules by which a role's requests to use a tool are granted or refused.
+pub struct PermissionPolicy {
+    /// Whether the role is a writing role.
     pub edits_files: bool,
-    /// Where the agent starts.
+    /// The folder in which the agent starts.
     pub dir: PathBuf,
-    /// The root of the worktree.
+    /// The root of the workspace.
     pub root: PathBuf,
 }
 
-impl Policy {
-    /// Why the tool may not run, if it may not.
-    pub fn objection(&self, tool: &ToolCall) -> Option<&'static str> {
+impl PermissionPolicy {
+    /// The reason to refuse this tool call, or `None` if it is allowed.
+    pub fn reason_to_refuse(&self, tool: &ToolCall) -> Option<&'static str> {
         if matches!(tool.kind, ToolKind::Read | ToolKind::Search | ToolKind::Think) {
             None
         } else if !self.edits_files {
@@ -36,6 +38,7 @@ impl Policy {
     }
 }
 
+/// The files that a tool call says it touches.
 pub fn paths(tool: &ToolCall) -> impl Iterator<Item = &Path> {
     let diffs = tool.content.iter().filter_map(|content| match content {
         ToolCallContent::Diff(diff) => Some(diff.path.as_path()),
@@ -44,8 +47,8 @@ pub fn paths(tool: &ToolCall) -> impl Iterator<Item = &Path> {
     tool.locations.iter().map(|location| location.path.as_path()).chain(diffs)
 }
 
-/// Only ever for this once: an agent may save "always" in the user's settings, where it would also
-/// bind the other roles.
+/// Picks the option that allows or rejects this one request. It never picks "always", which an
+/// agent may save in the user's settings, where it would apply to the other roles too.
 pub fn answer(options: &[PermissionOption], is_allowed: bool) -> RequestPermissionOutcome {
     let wanted =
         if is_allowed { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
@@ -67,7 +70,7 @@ mod tests {
         let root = folder.path().join("worktree");
         fs_err::create_dir_all(root.join("package")).unwrap();
         std::os::unix::fs::symlink(folder.path(), root.join("link")).unwrap();
-        let policy = Policy { edits_files: true, dir: root.join("package"), root };
+        let policy = PermissionPolicy { edits_files: true, dir: root.join("package"), root };
         for (path, is_allowed) in [
             ("new/file", true),
             ("../file", true),
@@ -79,7 +82,7 @@ mod tests {
             let tool = ToolCall::new("id", "Edit")
                 .kind(ToolKind::Edit)
                 .locations(vec![ToolCallLocation::new(path)]);
-            assert_eq!(policy.objection(&tool).is_none(), is_allowed, "{path}");
+            assert_eq!(policy.reason_to_refuse(&tool).is_none(), is_allowed, "{path}");
         }
     }
 }

@@ -9,33 +9,37 @@ use agent_client_protocol::v1::schema::{
 };
 use agent_client_protocol::{Error, ErrorCode};
 
-use super::permission::{self, Policy};
+use super::permission::{self, PermissionPolicy};
 use crate::agents::message_buffer::MessageBuffer;
-use crate::agents::transcript::{Action, Transcript};
+use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Failure, FailureKind, Tokens};
 
-/// How often an agent that gives up at a refusal is told to go on.
+/// How often an agent that stops after a refused tool is told to go on.
 const MAX_NUDGES: u32 = 5;
 
+/// The state of an agent's work on a prompt: its words, its tool calls and the refusals.
 pub struct Turn {
     pub transcript: Transcript,
-    policy: Policy,
-    /// Those that have not ended. An update holds only what changed.
-    tools: HashMap<ToolCallId, Tool>,
+    policy: PermissionPolicy,
+    /// The tool calls that have not ended. They are kept because an update holds only what changed.
+    tools: HashMap<ToolCallId, TrackedTool>,
     message: MessageBuffer,
-    /// Why a tool was refused, unless the model has spoken since.
+    /// Why the last tool was refused. It is cleared when the model speaks again.
     refusal: Option<&'static str>,
+    /// How often the agent has been told to go on.
     nudges: u32,
 }
 
-struct Tool {
+/// A tool call that is in progress.
+struct TrackedTool {
     call: ToolCall,
     is_logged: bool,
+    /// Whether the agent asked for permission first.
     has_asked: bool,
 }
 
 impl Turn {
-    pub fn new(policy: Policy, reply_limit: usize) -> Self {
+    pub fn new(policy: PermissionPolicy, reply_limit: usize) -> Self {
         Self {
             transcript: Transcript::default(),
             policy,
@@ -46,6 +50,7 @@ impl Turn {
         }
     }
 
+    /// Records one of the agent's reports.
     pub fn update(&mut self, update: SessionUpdate) {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
@@ -57,42 +62,43 @@ impl Turn {
             SessionUpdate::ToolCall(call) => self.follow(call.into()),
             SessionUpdate::ToolCallUpdate(update) => self.follow(update),
             SessionUpdate::UsageUpdate(usage) => {
-                // It is the session's total, and zero for a price that the agent does not know.
-                if let Some(cost) = usage.cost.filter(|it| it.currency == "USD" && it.amount > 0.0)
-                {
-                    self.transcript.usage.cost_usd = Some(cost.amount);
-                }
+                // The cost is the session's total, and zero if the agent does not know the price.
+                let cost = usage.cost.filter(|it| it.currency == "USD" && it.amount > 0.0);
+                let total = &mut self.transcript.usage.cost_usd;
+                *total = cost.map(|it| it.amount).or(*total);
             }
             _ => {}
         }
     }
 
+    /// Grants or refuses a request for permission, by the role's policy.
     pub fn answer(&mut self, question: RequestPermissionRequest) -> RequestPermissionOutcome {
         let mut tool = self.take_tool(question.tool_call);
         self.log_once(&mut tool);
-        let objection = self.policy.objection(&tool.call);
-        if let Some(objection) = objection {
-            self.transcript.mishap(&format!("refused: {objection}"));
-            self.refusal = Some(objection);
+        let reason = self.policy.reason_to_refuse(&tool.call);
+        if let Some(reason) = reason {
+            self.transcript.note_error(&format!("refused: {reason}"));
+            self.refusal = Some(reason);
         }
         tool.has_asked = true;
         self.tools.insert(tool.call.tool_call_id.clone(), tool);
-        permission::answer(&question.options, objection.is_none())
+        permission::answer(&question.options, reason.is_none())
     }
 
-    /// Sets the outcome, or else returns a further prompt.
+    /// Ends the turn. Sets the call's outcome, or returns a further prompt if the agent should go
+    /// on.
     pub fn end(&mut self, response: PromptResponse) -> Option<String> {
         self.end_message();
         if let Some(usage) = response.usage.filter(|usage| usage.total_tokens > 0) {
             self.transcript.usage.add_request(tokens(&usage), None);
         }
         // Some agents take a refusal to mean that a person wants to speak.
-        if let Some(objection) = self.refusal.take()
+        if let Some(reason) = self.refusal.take()
             && matches!(response.stop_reason, StopReason::EndTurn | StopReason::Cancelled)
             && self.nudges < MAX_NUDGES
         {
             self.nudges += 1;
-            return Some(format!("That was refused: {objection}. Finish your work without it."));
+            return Some(format!("That was refused: {reason}. Finish your work without it."));
         }
         let has_worked = self.policy.edits_files && self.transcript.has_used_tools;
         let why = match response.stop_reason {
@@ -106,7 +112,7 @@ impl Turn {
             StopReason::Refusal => "the model refused to go on",
             _ => "it ended before the model had finished",
         };
-        self.transcript.fail(Failure::new(FailureKind::UnusableReply, why));
+        self.transcript.fail(Failure::unusable(why));
         None
     }
 
@@ -114,15 +120,16 @@ impl Turn {
         self.message.end(&mut self.transcript);
     }
 
+    /// Applies an update to a tool call, and logs its start or its failure.
     fn follow(&mut self, update: ToolCallUpdate) {
         let mut tool = self.take_tool(update);
-        // Until it starts, its arguments may not all have arrived.
+        // A pending tool call may not have all its arguments yet.
         if tool.call.status != ToolCallStatus::Pending {
             self.log_once(&mut tool);
         }
         let is_edit = matches!(tool.call.kind, ToolKind::Edit | ToolKind::Delete | ToolKind::Move);
         match tool.call.status {
-            ToolCallStatus::Failed => self.transcript.mishap(complaint(&tool.call)),
+            ToolCallStatus::Failed => self.transcript.note_error(error_text(&tool.call)),
             ToolCallStatus::Completed if is_edit && !tool.has_asked && !self.policy.edits_files => {
                 self.transcript.warn("it edited in a reading role without asking: set it to ask");
             }
@@ -131,20 +138,18 @@ impl Turn {
         }
     }
 
-    fn take_tool(&mut self, update: ToolCallUpdate) -> Tool {
+    /// Takes the tool call out of `tools`, or begins a new one, and applies the update to it.
+    fn take_tool(&mut self, update: ToolCallUpdate) -> TrackedTool {
         let mut tool = self.tools.remove(&update.tool_call_id).unwrap_or_else(|| {
             self.end_message();
-            Tool {
-                call: ToolCall::new(update.tool_call_id, ""),
-                is_logged: false,
-                has_asked: false,
-            }
+            let call = ToolCall::new(update.tool_call_id, "");
+            TrackedTool { call, is_logged: false, has_asked: false }
         });
         tool.call.update(update.fields);
         tool
     }
 
-    fn log_once(&mut self, tool: &mut Tool) {
+    fn log_once(&mut self, tool: &mut TrackedTool) {
         if std::mem::replace(&mut tool.is_logged, true) {
             return;
         }
@@ -152,18 +157,19 @@ impl Turn {
         let path = permission::paths(&tool.call).next();
         let path = path.map(|path| path.strip_prefix(&self.policy.dir).unwrap_or(path));
         let path = path.and_then(|path| path.to_str()).unwrap_or(title);
-        self.transcript.act(match tool.call.kind {
-            ToolKind::Execute => Action::Run(title),
-            ToolKind::Edit => Action::Edit(path),
-            ToolKind::Read => Action::Other { tool: "read", subject: path },
-            ToolKind::Delete => Action::Other { tool: "delete", subject: path },
-            ToolKind::Search => Action::Other { tool: "search", subject: title },
-            _ => Action::Other { tool: "use", subject: title },
+        self.transcript.use_tool(match tool.call.kind {
+            ToolKind::Execute => ToolUse::Run(title),
+            ToolKind::Edit => ToolUse::Edit(path),
+            ToolKind::Read => ToolUse::Other { tool: "read", subject: path },
+            ToolKind::Delete => ToolUse::Other { tool: "delete", subject: path },
+            ToolKind::Search => ToolUse::Other { tool: "search", subject: title },
+            _ => ToolUse::Other { tool: "use", subject: title },
         });
     }
 }
 
-fn complaint(tool: &ToolCall) -> &str {
+/// The error message of a tool call that failed.
+fn error_text(tool: &ToolCall) -> &str {
     let words = tool.content.iter().find_map(|content| match content {
         ToolCallContent::Content(it) if let ContentBlock::Text(words) = &it.content => Some(words),
         _ => None,
@@ -171,12 +177,14 @@ fn complaint(tool: &ToolCall) -> &str {
     words.map_or("it failed", |words| &words.text)
 }
 
+/// Classifies an error that the agent answered with.
 pub fn failure(error: &Error) -> Failure {
     let message = match &error.data {
         Some(data) => format!("{} {data}", error.message),
         None => error.message.clone(),
     };
-    // JSON-RPC's title for any failure, which would pass for a model server's.
+    // "Internal error" is JSON-RPC's title for any failure. It must not be taken for an error of
+    // the model's server.
     let cause = message.trim_start_matches("Internal error").trim_start_matches([':', ' ']);
     let kind = match error.code {
         ErrorCode::AUTH_REQUIRED => FailureKind::Login,
@@ -186,7 +194,8 @@ pub fn failure(error: &Error) -> Failure {
     Failure::new(kind, if cause.is_empty() { &message } else { cause })
 }
 
-/// Agents differ on whether the input includes what was cached. The total tells.
+/// Converts the agent's token counts. Agents differ on whether the input includes cached tokens,
+/// and the total shows which kind this one is.
 fn tokens(usage: &Usage) -> Tokens {
     let cached = usage.cached_read_tokens.unwrap_or(0);
     let whole_input = usage.total_tokens.saturating_sub(usage.output_tokens);

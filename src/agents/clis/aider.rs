@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use regex::regex;
 use serde_json::Value;
 
-use super::{Cli, Json, Reader, VENDORS_KEYS, exported};
+use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, exported};
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
-use crate::agents::transcript::{Action, Transcript};
+use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::config::Role;
 use crate::error::Result;
@@ -20,40 +20,43 @@ use crate::sandbox::vendors;
 use crate::store::Confined;
 use crate::text;
 
-const REPLY_LIMIT: usize = 1 << 20;
-/// Every file that it is given goes to the model whole.
+/// The largest file that is added to the chat, in bytes. Aider sends each file to the model whole.
 const FILE_LIMIT: u64 = 256 << 10;
+/// The most bytes of the list of the repository's files.
 const LISTING_LIMIT: usize = 32 << 10;
 
-pub const CLI: Cli = Cli {
+pub const CLI: AgentCli = AgentCli {
     name: "aider",
     tested_version: "0.86.2",
     install: "uv tool install --python 3.12 aider-chat",
     vendor: &vendors::AIDER,
     confine: |_, _| Ok(()),
     api_keys: VENDORS_KEYS,
-    // It knows no subscriptions.
+    // Aider cannot use a subscription, so billing a key is no surprise.
     billed_key: |_| None,
     prepare,
-    reader: |role| Box::new(Chat::new(role)),
-    examine,
+    reader,
+    diagnose,
 };
 
-/// Without `--yes-always`, the end of stdin approves whatever command the model suggests.
+/// Flags for running without a person. Without `--yes-always`, the end of stdin approves whatever
+/// command the model suggests.
 const UNATTENDED: &str = "--yes-always --no-pretty --no-fancy-input --no-analytics \
     --no-check-update --no-show-release-notes --no-show-model-warnings --no-detect-urls \
     --disable-playwright --no-suggest-shell-commands --no-notifications";
-/// A repository map would leave its cache in the tree.
-const NO_LITTER: &str = "--no-auto-commits --no-dirty-commits --no-gitignore --map-tokens=0 \
+/// Flags that keep Aider from committing or leaving files behind, such as a repository map's cache.
+const NO_LEFTOVERS: &str = "--no-auto-commits --no-dirty-commits --no-gitignore --map-tokens=0 \
     --chat-history-file=/dev/null --input-history-file=/dev/null --no-restore-chat-history";
-/// Each of these is a way for a repository's `.aider.conf.yml` to run a command.
+/// Flags that override each setting by which a repository's `.aider.conf.yml` could run a command.
 const NO_COMMANDS: &str =
     "--load=/dev/null --no-auto-lint --lint-cmd=true --no-auto-test --test-cmd=";
-/// Only a reply that is not streamed has the server's token counts. Summaries cost extra requests.
+/// Flags that send everything to stdout. Streaming is off because only a whole reply has the
+/// server's token counts, and the history is not summarised because that costs extra requests.
 const ONE_STREAM: &str = "--message-file=/dev/stdin --no-stream --llm-history-file=/dev/stdout \
     --analytics-log=/dev/stdout --max-chat-history-tokens=100000000";
 
-/// Aider drops a reply that names a file which is not in the chat, adds the file and asks again.
+/// An addition to the prompt. Aider drops a reply that names a file which is not in the chat, adds
+/// the file and asks again, so the model must know to repeat its answer.
 const HOW_TO_WORK: &str = "You cannot run commands here. Paths start at the root of the repository. \
     To see a file, reply with its path. When I answer that I added files to the chat, nothing in \
     your previous reply was applied or kept: give your whole answer again, with every edit.";
@@ -62,11 +65,11 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     for file in chat_files(request) {
         launch.option("--file", file);
     }
-    for file in request.handed_files() {
+    for file in request.attachments() {
         launch.option("--read", file);
     }
     launch.option("--read", launch.file("files-in-the-repository.txt", listing(request)?)?);
-    for flags in [UNATTENDED, NO_LITTER, NO_COMMANDS, ONE_STREAM] {
+    for flags in [UNATTENDED, NO_LEFTOVERS, NO_COMMANDS, ONE_STREAM] {
         launch.args(flags.split(' '));
     }
     if request.role.edits_files() {
@@ -84,11 +87,12 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     env.set("COLUMNS", "100000");
     // `--yes-always` also accepts its offers to open a web page.
     env.set("BROWSER", "true");
-    lend_git_identity(env);
+    set_git_identity(env);
     Ok(())
 }
 
-/// It would create a file that does not exist, and refuse to start on a folder.
+/// The request's files that can be added to the chat. Aider would create a file that does not
+/// exist, and refuses to start on a folder.
 fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
     let files = Confined::to(request.root);
     let paths =
@@ -97,17 +101,20 @@ fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
         .filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() <= FILE_LIMIT))
 }
 
-/// Stands in for the repository map. In the prompt itself, it would add every file to the chat.
+/// Lists the repository's files, in place of Aider's repository map. The list is passed as a file,
+/// since in the prompt it would add every file to the chat.
 fn listing(request: &Request) -> Result<String> {
-    // An agent can write the workspace's git configuration, in which a monitor is a program.
+    // An agent can write the workspace's git configuration, where `core.fsmonitor` names a program
+    // to run.
     let git = Command::new("git", request.dir).envs(request.env);
     let git = git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--full-name"]);
     let files = git.args(["--cached", "--others", "--exclude-standard"]).output(&[])?.stdout;
     Ok(text::excerpt(&String::from_utf8_lossy(&files).replace('\0', "\n"), LISTING_LIMIT))
 }
 
-/// Where git has no identity, Aider writes a made-up one to the config that all worktrees share.
-fn lend_git_identity(env: &mut Environment) {
+/// Gives git a user through variables. Without one, Aider writes a made-up user to the config that
+/// all worktrees share.
+fn set_git_identity(env: &mut Environment) {
     let count = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
     let first = u32::from(count.unwrap_or(0));
     let identity = [("user.name", "Karajan"), ("user.email", "karajan@localhost")];
@@ -118,21 +125,36 @@ fn lend_git_identity(env: &mut Environment) {
     }
 }
 
-struct Chat {
-    role: Role,
-    /// Between the markers, where the prompt and the reply are echoed as they are.
+/// The reader of Aider's output.
+#[derive(Default)]
+struct AiderReader {
+    /// Whether the role is a writing role.
+    edits_files: bool,
+    /// Whether the role's reply is a report in prose.
+    writes_report: bool,
+    /// Whether Aider is echoing the prompt, which it does between the two history markers.
     is_echoing: bool,
     /// The reply to the latest request.
     reply: Tail,
     longest_reply: String,
-    /// Aider's complaint about the latest request.
+    /// Aider's error message about the latest request.
     error: Option<String>,
+    /// A failure of the latest request that Aider reported in a notice of its own.
     failure: Option<Failure>,
     has_proposed_edits: bool,
     has_replies: bool,
 }
 
-impl Reader for Chat {
+fn reader(role: Role) -> Box<dyn OutputReader> {
+    let writes_report = matches!(role, Role::Researcher | Role::Architect);
+    Box::new(AiderReader {
+        edits_files: role.edits_files(),
+        writes_report,
+        ..AiderReader::default()
+    })
+}
+
+impl OutputReader for AiderReader {
     fn stdout(&mut self, line: &str, transcript: &mut Transcript) {
         let history_marker = regex!(r"^(TO LLM|LLM RESPONSE) [0-9-]{10}T[0-9:]{8}$");
         if history_marker.is_match(line) {
@@ -140,7 +162,7 @@ impl Reader for Chat {
             self.has_replies = true;
             self.begin_reply();
         } else if self.is_echoing {
-            // Nothing here is Aider's own.
+            // The echo of the prompt is ignored.
         } else if let Some(words) =
             line.strip_prefix("ASSISTANT ").or((line == "ASSISTANT").then_some(""))
         {
@@ -164,11 +186,10 @@ impl Reader for Chat {
             transcript.outcome = Some(Err(failure));
         } else if let Some(error) = &self.error {
             transcript.outcome = Some(Err(Failure::of_error(error, None)));
-        } else if self.role.edits_files() && self.has_proposed_edits && !transcript.has_used_tools {
-            transcript.fail(unusable("it applied none of the edits that the model proposed"));
-        } else if matches!(self.role, Role::Researcher | Role::Architect)
-            && self.longest_reply.len() > reply.len()
-        {
+        } else if self.edits_files && self.has_proposed_edits && !transcript.has_used_tools {
+            transcript
+                .fail(Failure::unusable("it applied none of the edits that the model proposed"));
+        } else if self.writes_report && self.longest_reply.len() > reply.len() {
             // A report names files, so it is often followed by a mere "Thanks, that is all I need".
             transcript.outcome = Some(Ok(std::mem::take(&mut self.longest_reply)));
         } else if self.has_replies {
@@ -180,22 +201,9 @@ impl Reader for Chat {
     }
 }
 
-impl Chat {
-    fn new(role: Role) -> Self {
-        Self {
-            role,
-            is_echoing: false,
-            reply: Tail::new(REPLY_LIMIT),
-            longest_reply: String::new(),
-            error: None,
-            failure: None,
-            has_proposed_edits: false,
-            has_replies: false,
-        }
-    }
-
+impl AiderReader {
     fn begin_reply(&mut self) {
-        let previous = std::mem::replace(&mut self.reply, Tail::new(REPLY_LIMIT)).text();
+        let previous = self.reply.take();
         if previous.len() > self.longest_reply.len() {
             self.longest_reply = previous;
         }
@@ -203,7 +211,7 @@ impl Chat {
     }
 
     fn read_usage(&self, event: &Value, transcript: &mut Transcript) {
-        // It also prints an estimate for a request that was refused.
+        // Aider also prints an estimate for a request that was refused, which must not count.
         if event["event"] == "message_send" && !self.reply.text().is_empty() {
             let usage = &event["properties"];
             let input = usage["prompt_tokens"].number();
@@ -212,9 +220,10 @@ impl Chat {
         }
     }
 
+    /// Reads a line that Aider wrote itself, such as an applied edit or an error.
     fn read_notice(&mut self, line: &str, transcript: &mut Transcript) {
         if let Some(path) = line.strip_prefix("Applied edit to ") {
-            return transcript.act(Action::Edit(path));
+            return transcript.use_tool(ToolUse::Edit(path));
         }
         if line.starts_with("Retrying in ")
             && let Some(error) = self.error.take()
@@ -233,25 +242,19 @@ impl Chat {
             // It would now wait five minutes for a login in the browser.
             transcript.abandon(Failure::new(FailureKind::Login, line));
         } else if line.starts_with("Output tokens: ~0 of") {
-            self.failure = Some(Failure::new(
-                FailureKind::ContextTooLong,
-                "the prompt exceeds the model's context window",
-            ));
+            let why = "the prompt exceeds the model's context window";
+            self.failure = Some(Failure::new(FailureKind::ContextTooLong, why));
         } else if line.starts_with("Output tokens: ~") {
-            self.failure = Some(unusable("its reply was cut off at the model's limit"));
+            self.failure = Some(Failure::unusable("its reply was cut off at the model's limit"));
         } else if line.starts_with("Empty response received") {
-            self.failure = Some(unusable(line));
-        } else if line.ends_with("reflections allowed, stopping.") && self.role.edits_files() {
-            self.failure = Some(unusable("it gave up on applying the model's edits"));
+            self.failure = Some(Failure::unusable(line));
+        } else if line.ends_with("reflections allowed, stopping.") && self.edits_files {
+            self.failure = Some(Failure::unusable("it gave up on applying the model's edits"));
         }
     }
 }
 
-fn unusable(why: &str) -> Failure {
-    Failure::new(FailureKind::UnusableReply, why)
-}
-
-fn examine(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
+fn diagnose(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
     diagnosis.billing = "the API key of its model's provider".into();
     match exported(&agent.environment(), VENDORS_KEYS) {
         Some(key) => diagnosis.login = format!("API key in {key}"),

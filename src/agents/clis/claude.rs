@@ -3,18 +3,18 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Cli, Json, Reader, exported};
+use super::{AgentCli, Json, OutputReader, exported};
+use crate::agents::billing::ExtraUsage;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
-use crate::agents::spending::ExtraUsage;
-use crate::agents::transcript::{Action, Transcript};
+use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens, Usage};
 use crate::error::Result;
 use crate::sandbox::vendors;
 
 const API_KEYS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
 
-pub const CLI: Cli = Cli {
+pub const CLI: AgentCli = AgentCli {
     name: "claude",
     tested_version: "2.1.358",
     install: "npm install -g @anthropic-ai/claude-code",
@@ -23,8 +23,8 @@ pub const CLI: Cli = Cli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS),
     prepare,
-    reader: |_| Box::<Events>::default(),
-    examine,
+    reader: |_| Box::<ClaudeReader>::default(),
+    diagnose,
 };
 
 fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
@@ -49,45 +49,48 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         launch.option("--add-dir", request.root);
     }
     if let Some(mut schema) = request.schema.cloned() {
-        // It rejects a schema that names the current draft.
+        // Claude Code rejects a schema that names the current draft.
         schema.as_object_mut().and_then(|schema| schema.remove("$schema"));
         launch.option("--json-schema", schema.to_string());
     }
-    // Last, since the options above would swallow a bare word among the user's arguments.
+    // This option comes last, since those above take lists and would swallow a bare word among the
+    // user's arguments.
     let mode = if request.role.edits_files() { "acceptEdits" } else { "dontAsk" };
     launch.option("--permission-mode", mode);
 
     // Otherwise an `@path` anywhere in the prompt, even in a diff, sends that file to the model.
     launch.command.env.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-    // Otherwise it outlives its result. Slow commands are then killed, so they get longer.
+    // Otherwise the CLI can outlive its result. Without background tasks it kills slow commands, so
+    // they get a longer time-out.
     launch.command.env.set("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
     launch.default_env("BASH_DEFAULT_TIMEOUT_MS", "600000");
     Ok(())
 }
 
+/// The reader of Claude Code's `stream-json` events.
 #[derive(Default)]
-struct Events {
-    /// Set while the subscription's limit is reached.
+struct ClaudeReader {
+    /// When the subscription's limit resets. It is set only while that limit is reached.
     limit_resets_at: Option<Timestamp>,
 }
 
-impl Reader for Events {
+impl OutputReader for ClaudeReader {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         let blocks = event["message"]["content"].items();
         match (event["type"].text(), event["subtype"].text()) {
-            // An API error arrives dressed as a message, and then again as the result.
+            // An API error arrives first as a message, which is skipped, and then as the result.
             ("assistant", _) if event["error"].is_null() => {
                 blocks.iter().for_each(|block| read_block(block, transcript));
             }
             ("user", _) => {
                 for result in blocks.iter().filter(|block| block["is_error"] == true) {
-                    transcript.mishap(result["content"].text());
+                    transcript.note_error(result["content"].text());
                 }
             }
             ("system", "init") => {
                 transcript.outcome = None;
                 let source = event["apiKeySource"].as_str().filter(|source| *source != "none");
-                transcript.spending.key_source = source.map(str::to_owned);
+                transcript.billing.key_source = source.map(str::to_owned);
             }
             ("system", "api_retry") => transcript.retry(retried(event)),
             ("rate_limit_event", _) => self.read_limit(&event["rate_limit_info"], transcript),
@@ -97,13 +100,13 @@ impl Reader for Events {
     }
 }
 
-impl Events {
-    /// This event follows the response whose headers it reports.
+impl ClaudeReader {
+    /// Reads a `rate_limit_event`, which follows the response whose headers it reports.
     fn read_limit(&mut self, limit: &Value, transcript: &mut Transcript) {
         let resets_at = limit["resetsAt"].as_i64().and_then(|it| Timestamp::from_second(it).ok());
         self.limit_resets_at = resets_at.filter(|_| limit["status"] == "rejected");
         if limit["isUsingOverage"] == true {
-            transcript.spending.extra_usage = Some(ExtraUsage { resets_at });
+            transcript.billing.extra_usage = Some(ExtraUsage { resets_at });
         }
     }
 
@@ -114,7 +117,7 @@ impl Events {
             transcript.fail(self.failure(result));
         } else if result["num_turns"] == 0 {
             let why = "it answered the prompt itself, without asking the model";
-            transcript.fail(Failure::new(FailureKind::UnusableReply, why));
+            transcript.fail(Failure::unusable(why));
         } else if result["structured_output"].is_object() {
             transcript.say(&result["structured_output"].to_string());
             transcript.succeed();
@@ -123,6 +126,7 @@ impl Events {
         }
     }
 
+    /// Classifies a result that is an error.
     fn failure(&self, result: &Value) -> Failure {
         let errors: Vec<&str> = result["errors"].items().iter().map(Json::text).collect();
         let message = match result["result"].text() {
@@ -151,32 +155,33 @@ impl Events {
     }
 }
 
+/// Reads one block of the model's message: its words or a tool call.
 fn read_block(block: &Value, transcript: &mut Transcript) {
     let subject = block["input"].first_text(&["command", "file_path", "pattern"]);
-    transcript.spending.has_more_requests =
+    transcript.billing.has_more_requests =
         block["type"] == "tool_use" && block["name"] != "StructuredOutput";
     match (block["type"].text(), block["name"].text()) {
         ("text", _) => transcript.say(block["text"].text()),
         ("tool_use", "StructuredOutput") => {}
-        ("tool_use", "Bash") => transcript.act(Action::Run(subject)),
-        ("tool_use", "Edit" | "Write") => transcript.act(Action::Edit(subject)),
-        ("tool_use", tool) => transcript.act(Action::Other { tool, subject }),
+        ("tool_use", "Bash") => transcript.use_tool(ToolUse::Run(subject)),
+        ("tool_use", "Edit" | "Write") => transcript.use_tool(ToolUse::Edit(subject)),
+        ("tool_use", tool) => transcript.use_tool(ToolUse::Other { tool, subject }),
         _ => {}
     }
 }
 
+/// The error after which an `api_retry` event says that the CLI tries again.
 fn retried(retry: &Value) -> Failure {
-    let error = retry["error"].text().replace('_', " ");
-    match retry["error_status"].as_u64() {
-        Some(status @ (401 | 403)) => {
-            Failure::new(FailureKind::Login, format!("{error} (HTTP {status})"))
-        }
-        Some(status) => Failure::new(FailureKind::Transient, format!("{error} (HTTP {status})")),
-        None => Failure::new(FailureKind::Transient, "the connection to the API failed"),
-    }
+    let Some(status) = retry["error_status"].as_u64() else {
+        return Failure::new(FailureKind::Transient, "the connection to the API failed");
+    };
+    let is_login = matches!(status, 401 | 403);
+    let kind = if is_login { FailureKind::Login } else { FailureKind::Transient };
+    Failure::new(kind, format!("{} (HTTP {status})", retry["error"].text().replace('_', " ")))
 }
 
-/// `modelUsage` and the cost are totals for the process; `usage` covers only the last result.
+/// Reads the usage from a result. `modelUsage` and the cost are totals for the process, while
+/// `usage` covers only the last result.
 fn usage(result: &Value) -> Usage {
     const OF_A_MODEL: [&str; 4] =
         ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"];
@@ -192,14 +197,13 @@ fn usage(result: &Value) -> Usage {
     Usage { tokens: total.or(last), cost_usd: result["total_cost_usd"].as_f64() }
 }
 
-fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    let output = agent.probe(context, &["auth", "status"]).map(|output| output.stdout);
+fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
+    let output = agent.query(context, &["auth", "status"]).map(|output| output.stdout);
     let status: Value = serde_json::from_str(&output.unwrap_or_default()).unwrap_or_default();
     if status["loggedIn"] == false {
         diagnosis.login = "not logged in".into();
-        diagnosis
-            .problems
-            .push(SetupProblem::blocking("claude is not logged in", "run `claude auth login`"));
+        let problem = SetupProblem::blocking("claude is not logged in", "run `claude auth login`");
+        diagnosis.problems.push(problem);
     } else if status["loggedIn"] == true {
         let method = status["authMethod"].text();
         diagnosis.login = format!("logged in ({method})");

@@ -1,9 +1,10 @@
 //! Lets Claude Code save `~/.claude.json` from inside the sandbox.
 //!
-//! It takes a lock beside that file, and replaces the file by renaming. Landlock could allow that
-//! only with the whole home folder, and its leave to read the file ends when another process
-//! replaces it. So on Linux, Claude Code works on a copy inside `~/.claude`, where
-//! `CLAUDE_CONFIG_DIR` makes it look. Its login, settings and locks stay where they are.
+//! Claude Code takes a lock beside that file, and replaces the file by renaming. Landlock could
+//! allow that only by making the whole home folder writable, and its permission to read the file
+//! ends when another process replaces it. So on Linux, Claude Code works on a copy inside
+//! `~/.claude`, where `CLAUDE_CONFIG_DIR` makes it look. Its login, settings and locks stay where
+//! they are.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -17,12 +18,14 @@ const FILE: &str = ".claude.json";
 /// An empty file which says that the one beside it is a copy, and not the user's own.
 const MARK: &str = ".claude.json.karajan";
 
-pub fn confine(env: &mut Environment, allowance: &AgentAccess) -> Result<()> {
+/// Makes the state file writable for a confined Claude Code, unless the user has moved its folder.
+pub fn confine(env: &mut Environment, access: &AgentAccess) -> Result<()> {
     let is_moved = env.get(FOLDER_VARIABLE).is_some_and(|folder| !folder.is_empty());
-    let Some(home) = allowance.path(ToolPath("~")).filter(|_| !is_moved) else { return Ok(()) };
+    let Some(home) = access.path(ToolPath("~")).filter(|_| !is_moved) else { return Ok(()) };
     let folder = home.join(".claude");
     if !cfg!(target_os = "linux") {
-        // There the variable would also rename its login in the keychain. Seatbelt goes by names.
+        // On macOS the variable would also rename the login in the keychain. No copy is needed
+        // there, since Seatbelt's rules go by path.
         for name in [FILE, ".claude.json.lock", ".claude.lock"] {
             env.allow(home.join(name), Access::Write);
         }
@@ -33,10 +36,12 @@ pub fn confine(env: &mut Environment, allowance: &AgentAccess) -> Result<()> {
     Ok(())
 }
 
-/// An agent can write `folder`, so no link in it is followed.
+/// Copies the state file into `folder`, unless the user has one of their own there. An agent can
+/// write `folder`, so no link in it is followed.
 fn copy_into(folder: &Path, original: &Path) -> Result<()> {
     let is_there = |name| folder.join(name).symlink_metadata().is_ok();
-    // In this order, since another call may be making both just now.
+    // The file is tested before the mark, since another call may be writing the mark and then the
+    // file just now.
     if is_there(FILE) && !is_there(MARK) {
         return Ok(());
     }

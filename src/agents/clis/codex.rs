@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Cli, Json, Reader, exported};
+use super::{AgentCli, Json, OutputReader, exported};
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
-use crate::agents::transcript::{Action, Transcript};
+use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::config::AgentSettings;
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::text;
 
 const NO_SANDBOX: &str = "--dangerously-bypass-approvals-and-sandbox";
 
-pub const CLI: Cli = Cli {
+pub const CLI: AgentCli = AgentCli {
     name: "codex",
     tested_version: "0.177.3",
     install: "npm install -g @openai/codex",
@@ -23,8 +23,8 @@ pub const CLI: Cli = Cli {
     api_keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
     billed_key: |env| exported(env, &["CODEX_API_KEY"]),
     prepare,
-    reader: |_| Box::<Events>::default(),
-    examine,
+    reader: |_| Box::<CodexReader>::default(),
+    diagnose,
 };
 
 fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
@@ -38,7 +38,8 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
         launch.option("--sandbox", if is_confined { "danger-full-access" } else { own });
     }
     if writes && !is_confined {
-        // A package builds into its repository's folders, and a compiler into the one it is told to.
+        // A package builds into its repository's folders, and a compiler into the folder that its
+        // variables name.
         let targets = request.env.build_folders.iter().filter(|dir| dir.is_dir()).cloned();
         let root = (request.dir != request.root).then(|| request.root.into());
         for folder in root.into_iter().chain(targets) {
@@ -52,10 +53,12 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     Ok(())
 }
 
+/// Whether the user has left Codex's own sandbox on.
 fn uses_sandbox(settings: &AgentSettings) -> bool {
     !settings.args.iter().any(|arg| [NO_SANDBOX, "--yolo"].contains(&arg.as_str()))
 }
 
+/// The problem of a system on which Codex's own sandbox cannot start.
 fn broken_sandbox(cause: &str) -> SetupProblem {
     SetupProblem::blocking(
         format!("codex's sandbox does not start here: {}", text::headline(cause, 200)),
@@ -66,34 +69,36 @@ fn broken_sandbox(cause: &str) -> SetupProblem {
     )
 }
 
+/// The reader of the events of `codex exec --json`.
 #[derive(Default)]
-struct Events {
+struct CodexReader {
+    /// Whether a command has succeeded, which shows that Codex's own sandbox starts.
     sandbox_has_worked: bool,
 }
 
-impl Reader for Events {
+impl OutputReader for CodexReader {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         let item = &event["item"];
         match (event["type"].text(), item["type"].text()) {
             ("item.completed", "agent_message") => transcript.say(item["text"].text()),
             ("item.started", "command_execution") => {
-                transcript.act(Action::Run(item["command"].text()));
+                transcript.use_tool(ToolUse::Run(item["command"].text()));
             }
             ("item.completed", "command_execution") => self.read_command(item, transcript),
             ("item.completed", "file_change") => {
                 for change in item["changes"].items() {
-                    transcript.act(Action::Edit(change["path"].text()));
+                    transcript.use_tool(ToolUse::Edit(change["path"].text()));
                 }
                 if item["status"] == "failed" {
-                    transcript.mishap("the edit failed");
+                    transcript.note_error("the edit failed");
                 }
             }
             ("item.started", tool @ ("mcp_tool_call" | "web_search")) => {
-                transcript
-                    .act(Action::Other { tool, subject: item.first_text(&["tool", "query"]) });
+                let subject = item.first_text(&["tool", "query"]);
+                transcript.use_tool(ToolUse::Other { tool, subject });
             }
             // Errors occur in successful calls too. Only `turn.failed` is final.
-            ("item.completed", "error") => transcript.mishap(item["message"].text()),
+            ("item.completed", "error") => transcript.note_error(item["message"].text()),
             ("error", _) if event["message"].text().starts_with("Reconnecting") => {
                 let message = event["message"].text();
                 let cause = message.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')'));
@@ -111,18 +116,18 @@ impl Reader for Events {
     }
 }
 
-impl Events {
+impl CodexReader {
     fn read_command(&mut self, command: &Value, transcript: &mut Transcript) {
         let output = command["aggregated_output"].text();
         match command["exit_code"].as_i64() {
             Some(0) => self.sandbox_has_worked = true,
-            // It would go on, unable to read or write a file, and then report success.
+            // Codex would go on, unable to read or write a file, and then report success.
             _ if output.starts_with("bwrap: ") && !self.sandbox_has_worked => {
                 let SetupProblem { what, fix, .. } = broken_sandbox(output);
                 transcript.abandon(Failure::new(FailureKind::Crash, format!("{what}; {fix}")));
             }
-            Some(code) => transcript.mishap(&format!("exit code {code}")),
-            None => transcript.mishap("the command did not run"),
+            Some(code) => transcript.note_error(&format!("exit code {code}")),
+            None => transcript.note_error("the command did not run"),
         }
     }
 }
@@ -136,10 +141,10 @@ fn tokens(usage: &Value) -> Tokens {
     }
 }
 
-fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    match agent.probe(context, &["login", "status"]) {
+fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
+    match agent.query(context, &["login", "status"]) {
         Some(status) if status.exit.success() => {
-            // Its own words are not repeated: they show a part of the key.
+            // Codex's message is not quoted, since it shows a part of the key.
             let (login, billing) = if status.stderr.contains("ChatGPT") {
                 ("logged in with ChatGPT", "the ChatGPT subscription")
             } else {
@@ -159,7 +164,7 @@ fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
     }
     if uses_sandbox(&agent.settings)
         && !context.env.is_confined()
-        && let Some(trial) = agent.probe(context, &["sandbox", "--", "true"])
+        && let Some(trial) = agent.query(context, &["sandbox", "--", "true"])
         && !trial.exit.success()
     {
         diagnosis.problems.push(broken_sandbox(trial.stderr.lines().last().unwrap_or_default()));

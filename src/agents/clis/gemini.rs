@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Cli, Json, Reader, exported, jsonc};
+use super::{AgentCli, Json, OutputReader, exported, jsonc};
+use crate::agents::billing::ExtraUsage;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::message_buffer::MessageBuffer;
-use crate::agents::spending::ExtraUsage;
-use crate::agents::transcript::{Action, Transcript};
+use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::error::Result;
 use crate::process::Environment;
@@ -17,10 +17,13 @@ use crate::sandbox::{AgentAccess, vendors};
 use crate::text;
 
 const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
+/// The `selectedType` in Gemini's settings for a login with a Google account.
 const GOOGLE_LOGIN: &str = "oauth-personal";
-const TEXT_LIMIT: usize = 1 << 20;
+/// How many bytes of an attached file are put into the prompt.
+const ATTACHMENT_LIMIT: usize = 1 << 20;
 
-/// `--approval-mode plan` is not read-only: the model can approve its own plan and then write.
+/// The tool policy for a reading role. `--approval-mode plan` is not read-only: the model can
+/// approve its own plan and then write.
 const READ_ONLY_POLICY: &str = r#"
 [[rule]]
 toolName = "*"
@@ -33,7 +36,7 @@ decision = "allow"
 priority = 950
 "#;
 
-pub const CLI: Cli = Cli {
+pub const CLI: AgentCli = AgentCli {
     name: "gemini",
     tested_version: "0.72.0",
     install: "npm install -g @google/gemini-cli",
@@ -42,27 +45,27 @@ pub const CLI: Cli = Cli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
-    reader: |_| {
-        Box::new(Events { message: MessageBuffer::new(TEXT_LIMIT), error: None, spent_quota: None })
-    },
-    examine,
+    reader: |_| Box::<GeminiReader>::default(),
+    diagnose,
 };
 
-/// Its own sandbox, a container or a Seatbelt profile, cannot start inside Karajan's.
+/// Switches off Gemini's own sandbox, a container or a Seatbelt profile, which cannot start inside
+/// Karajan's.
 #[expect(clippy::unnecessary_wraps, reason = "it has the type of `Cli::confine`")]
 fn confine(env: &mut Environment, _: &AgentAccess) -> Result<()> {
     env.set("GEMINI_SANDBOX", "false");
     Ok(())
 }
 
-/// Only a file that root owns could switch its sandbox for single tools off.
+/// Warns if Gemini's sandbox for single tools is on. Karajan cannot switch that one off, since only
+/// a settings file that root owns could override the user's.
 fn warn_of_tool_sandbox(launch: &mut Launch) {
-    let settings = users_settings(&launch.command.env);
+    let settings = settings_text(&launch.command.env).unwrap_or_default();
+    let settings = jsonc::parse(&settings).unwrap_or_default();
     if launch.command.env.is_confined() && settings["security"]["toolSandboxing"] == true {
         launch.warnings.push(
             "gemini can run no command, since its own sandbox does not start inside Karajan's; \
-             set security.toolSandboxing to false in its settings.json"
-                .into(),
+             set security.toolSandboxing to false in its settings.json",
         );
     }
 }
@@ -77,18 +80,18 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     } else {
         let policy = launch.file("read-only.toml", READ_ONLY_POLICY)?;
         launch.option("--policy", relative(&policy, request));
-        // This kind of trust runs the repository's hooks, whatever the policy.
+        // With this variable, Gemini runs the repository's hooks, whatever the policy.
         launch.command.env.remove("GEMINI_CLI_TRUST_WORKSPACE");
     }
     launch.args(["--skip-trust", "--output-format", "stream-json"]);
     launch.default_env("GEMINI_CLI_NO_RELAUNCH", "true");
 
-    for file in request.handed_files() {
+    for file in request.attachments() {
         let (name, content) = (relative(&file, request), request.scratch_files().read_text(&file)?);
         launch.add_to_prompt(&format!(
             "Your tools do not open files that git ignores, so here is {}:\n\n{}",
             name.display(),
-            text::excerpt(&content, TEXT_LIMIT)
+            text::excerpt(&content, ATTACHMENT_LIMIT)
         ));
     }
     // Any `@word` that is part of a file's name sends that file and respaces the whole prompt.
@@ -102,8 +105,9 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
     Ok(())
 }
 
-/// It splits paths at commas and ignores a policy that it cannot find, so the names of the folders
-/// above the worktree must stay out of its arguments.
+/// The path as seen from the agent's folder. Gemini splits paths at commas, and ignores a policy
+/// that it cannot find, so the names of the folders above the workspace must stay out of its
+/// arguments.
 fn relative(path: &Path, request: &Request) -> PathBuf {
     match (request.dir.strip_prefix(request.root), path.strip_prefix(request.root)) {
         (Ok(dir), Ok(path)) => dir.iter().map(|_| Path::new("..")).collect::<PathBuf>().join(path),
@@ -111,15 +115,18 @@ fn relative(path: &Path, request: &Request) -> PathBuf {
     }
 }
 
-struct Events {
+/// The reader of Gemini's `stream-json` events.
+#[derive(Default)]
+struct GeminiReader {
     message: MessageBuffer,
-    /// Why it stopped early, which its result does not say.
+    /// Why Gemini stopped early, which its result does not say.
     error: Option<String>,
-    /// Only stderr tells a spent quota from a rate limit in every wording.
+    /// A usage limit that was reported on stderr. Only there can it always be told from a rate
+    /// limit.
     spent_quota: Option<Failure>,
 }
 
-impl Reader for Events {
+impl OutputReader for GeminiReader {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         match event["type"].text() {
             "message" if event["role"] == "assistant" => {
@@ -127,10 +134,10 @@ impl Reader for Events {
             }
             "tool_use" => {
                 self.message.end(transcript);
-                transcript.act(action(event));
+                transcript.use_tool(action(event));
             }
             "tool_result" if event["status"] == "error" => {
-                transcript.mishap(event["error"]["message"].text());
+                transcript.note_error(event["error"]["message"].text());
             }
             "error" => {
                 let message = event["message"].text();
@@ -155,9 +162,9 @@ impl Reader for Events {
         } else if let Some(start) = line.find("TerminalQuotaError") {
             self.spent_quota = Some(Failure::new(FailureKind::UsageLimit, &line[start..]));
         } else if line.starts_with("[INFO] Using AI Credits") {
-            // It says so before it sends the request.
-            transcript.spending.extra_usage = Some(ExtraUsage { resets_at: None });
-            transcript.spending.has_more_requests = true;
+            // Gemini prints this before it sends the paid request.
+            transcript.billing.extra_usage = Some(ExtraUsage { resets_at: None });
+            transcript.billing.has_more_requests = true;
         }
     }
 
@@ -176,28 +183,25 @@ impl Reader for Events {
         match &mut transcript.outcome {
             Some(Err(failure)) if failure.kind != FailureKind::UsageLimit => failure.kind = kind,
             None if kind == FailureKind::Login => {
-                transcript.fail(Failure::new(
-                    kind,
-                    "it has no usable login: run `gemini` once to choose one",
-                ));
+                let why = "it has no usable login: run `gemini` once to choose one";
+                transcript.fail(Failure::new(kind, why));
             }
             _ => {}
         }
     }
 }
 
-impl Events {
+impl GeminiReader {
     fn read_result(&mut self, result: &Value, transcript: &mut Transcript) {
         if let Some(message) = result["error"]["message"].as_str() {
-            // That one word is all it says of a stream that was cut.
+            // "terminated" is all that Gemini says of a broken connection.
             let was_cut = message.contains("API Error: terminated");
             let kind =
                 if was_cut { FailureKind::Transient } else { FailureKind::of_error(message, None) };
             transcript.fail(Failure::new(kind, message));
         } else if self.error.is_some() || result["status"] == "error" {
-            let why =
-                self.error.take().unwrap_or_else(|| "it reported an error with no cause".into());
-            transcript.fail(Failure::new(FailureKind::UnusableReply, why));
+            let why = self.error.take().unwrap_or("it reported an error with no cause".into());
+            transcript.fail(Failure::unusable(why));
         } else if result["stats"]["total_tokens"] == 0
             && transcript.last_text.is_empty()
             && !transcript.has_used_tools
@@ -210,12 +214,12 @@ impl Events {
     }
 }
 
-fn action(event: &Value) -> Action<'_> {
+fn action(event: &Value) -> ToolUse<'_> {
     let subject = event["parameters"].first_text(&["command", "file_path", "pattern", "dir_path"]);
     match event["tool_name"].text() {
-        "run_shell_command" => Action::Run(subject),
-        "write_file" | "replace" => Action::Edit(subject),
-        tool => Action::Other { tool, subject },
+        "run_shell_command" => ToolUse::Run(subject),
+        "write_file" | "replace" => ToolUse::Edit(subject),
+        tool => ToolUse::Other { tool, subject },
     }
 }
 
@@ -227,17 +231,14 @@ fn tokens(stats: &Value) -> Tokens {
     Tokens { input: input.saturating_sub(cached), cached, output }
 }
 
-fn users_settings(env: &Environment) -> Value {
-    jsonc::parse(&settings_text(env).unwrap_or_default()).unwrap_or_default()
-}
-
+/// The text of the user's `settings.json`, if there is one.
 fn settings_text(env: &Environment) -> Option<String> {
     let home = env.get("GEMINI_CLI_HOME").or_else(|| env.get("HOME"))?;
     let file = Path::new(&home).join(".gemini/settings.json");
     file.is_file().then(|| text::read(&file).ok())?
 }
 
-/// Empty if the user has not chosen.
+/// The kind of login that the user's settings select. It is empty if they select none.
 fn chosen_login(env: &Environment) -> String {
     let read = || {
         let settings = settings_text(env)?;
@@ -248,7 +249,7 @@ fn chosen_login(env: &Environment) -> String {
     read().unwrap_or_default()
 }
 
-fn examine(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
+fn diagnose(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
     let env = agent.environment();
     match (chosen_login(&env).as_str(), exported(&env, API_KEYS)) {
         (GOOGLE_LOGIN, _) => {

@@ -1,22 +1,15 @@
 //! JSON with comments and trailing commas, in which several CLIs keep their settings.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
-const STRING: &str = r#"("(?:[^"\\]|\\.)*")"#;
-
-/// Each pattern matches strings too, and puts them back, so that it finds nothing inside one.
-static EXTENSIONS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-    [r"//[^\n]*|/\*(?s:.*?)\*/", r",(\s*[\]}])"]
-        .map(|pattern| Regex::new(&format!("{STRING}|{pattern}")).expect("the pattern is valid"))
-});
-
-/// A text with nothing in it is an empty object.
+/// Parses such JSON. A text with nothing in it is an empty object.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
-    let text = text.trim_start_matches('\u{feff}').to_owned();
-    let plain = EXTENSIONS.iter().fold(text, |text, it| it.replace_all(&text, "$1$2").into_owned());
+    // Each pattern matches strings too, and puts them back, so that it finds nothing inside one.
+    let comment = regex!(r#"("(?:[^"\\]|\\.)*")|//[^\n]*|/\*(?s:.*?)\*/"#);
+    let trailing_comma = regex!(r#"("(?:[^"\\]|\\.)*")|,(\s*[\]}])"#);
+    let text = comment.replace_all(text.trim_start_matches('\u{feff}'), "$1");
+    let plain = trailing_comma.replace_all(&text, "$1$2");
     serde_json::from_str(if plain.trim().is_empty() { "{}" } else { &plain })
 }
 

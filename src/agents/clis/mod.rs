@@ -1,4 +1,7 @@
-//! The agent CLIs that Karajan knows, a file each.
+//! The built-in agent CLIs, one file each.
+//!
+//! Each file defines an [`AgentCli`], which says how to start the CLI and how to read its output.
+//! `codex.rs` is the shortest example.
 
 mod aider;
 mod claude;
@@ -22,52 +25,59 @@ use crate::process::Environment;
 use crate::sandbox::AgentAccess;
 use crate::sandbox::vendors::Vendor;
 
-/// In order of preference.
-pub static CLIS: &[Cli] = &[claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
+/// Every built-in CLI, in order of preference.
+pub static CLIS: &[AgentCli] = &[claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
 
 /// Programs that start a CLI by its package: their first operand is what they fetch and run.
 pub const LAUNCHERS: &[&str] = &["bunx", "npx", "pnpx", "uvx"];
 
 /// All that Karajan knows about one built-in agent CLI.
 #[derive(Debug)]
-pub struct Cli {
-    /// Of the agent and of its program.
+pub struct AgentCli {
+    /// The name of both the agent and its program.
     pub name: &'static str,
+    /// The version that Karajan was tested with.
     pub tested_version: &'static str,
+    /// The command that installs the CLI, for hints.
     pub install: &'static str,
-    /// Its keys, its folders and its providers.
+    /// The keys, folders and providers that the CLI needs inside the sandbox.
     pub vendor: &'static Vendor,
-    /// Fits it to Karajan's sandbox through its variables, however it is started.
+    /// Sets the variables that make the CLI work inside Karajan's sandbox. It also applies when the
+    /// CLI is started through `command` or `acp`.
     pub confine: fn(&mut Environment, &AgentAccess) -> Result<()>,
     /// The variables that `withhold_api_key` removes.
     pub api_keys: &'static [&'static str],
-    /// The one that will be billed although the user may have a subscription.
+    /// Names the exported API key that the CLI will bill in place of a subscription, if any.
     pub billed_key: fn(&Environment) -> Option<&'static str>,
-    /// Sets the call up. `--model` and the user's `args` follow, and the prompt goes to stdin.
+    /// Adds the arguments and variables for a call. `--model` and the user's `args` are added after
+    /// them, and the prompt goes to stdin.
     pub prepare: fn(&mut Launch, &Request) -> Result<()>,
-    pub reader: fn(Role) -> Box<dyn Reader>,
+    /// Makes the reader for the output of one call.
+    pub reader: fn(Role) -> Box<dyn OutputReader>,
     /// Fills in the login, the billing and the problems, without a call to a model.
-    pub examine: fn(&Agent, AgentContext, &mut Diagnosis),
+    pub diagnose: fn(&Agent, AgentContext, &mut Diagnosis),
 }
 
-/// Turns a CLI's output into a transcript, and ignores what it does not know.
-pub trait Reader {
-    /// A line of stdout that is a JSON object with a `type`.
+/// A parser that turns one CLI's output into a transcript. It ignores what it does not know.
+pub trait OutputReader {
+    /// Reads a line of stdout that is a JSON object with a `type`.
     fn event(&mut self, _event: &Value, _transcript: &mut Transcript) {}
 
-    /// Any other line of stdout.
+    /// Reads any other line of stdout.
     fn stdout(&mut self, line: &str, transcript: &mut Transcript) {
         transcript.note(line);
     }
 
+    /// Reads a line of stderr.
     fn stderr(&mut self, line: &str, transcript: &mut Transcript) {
         transcript.note(line);
     }
 
+    /// Called once the CLI has ended, to settle the outcome.
     fn finish(&mut self, _exit_code: Option<i32>, _transcript: &mut Transcript) {}
 }
 
-/// Lenient reading: what is missing, or of another type, is empty.
+/// Lenient access to a JSON value: what is missing, or of another type, reads as empty or zero.
 trait Json {
     fn text(&self) -> &str;
     fn number(&self) -> u64;

@@ -5,20 +5,22 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Cli, Json, Reader, VENDORS_KEYS, exported, opencode_config};
+use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, exported, opencode_config};
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
-use crate::agents::launch::{Launch, Litter};
-use crate::agents::transcript::{Action, Transcript};
+use crate::agents::launch::{Insertion, Launch};
+use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
 use crate::error::Result;
 use crate::sandbox::vendors;
 use crate::store::Confined;
 use crate::text;
 
+/// The name of the read-only OpenCode agent that Karajan defines.
 const READER: &str = "karajan-reader";
+/// The text that OpenCode inserts into a configuration file that has no `$schema`.
 const SCHEMA_LINE: &str = "\n  \"$schema\": \"https://opencode.ai/config.json\",";
 
-pub const CLI: Cli = Cli {
+pub const CLI: AgentCli = AgentCli {
     name: "opencode",
     tested_version: "1.19.5",
     install: "npm install -g opencode-ai",
@@ -28,25 +30,28 @@ pub const CLI: Cli = Cli {
     // Which provider it uses, and so which key, is in its own configuration.
     billed_key: |_| None,
     prepare,
-    reader: |_| Box::<Events>::default(),
-    examine,
+    reader: |_| Box::<OpenCodeReader>::default(),
+    diagnose,
 };
 
 fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
-    // Its retries show only in its log. A title of ours saves the request that would write one.
+    // OpenCode's retries show only in its log. Giving it a title saves the request that would write
+    // one.
     launch.args(["run", "--format", "json", "--print-logs", "--log-level", "ERROR"]);
     launch.option("--title", format!("Karajan: {}", request.role));
     launch.option("--dir", request.dir);
     if request.role.edits_files() {
-        // A question would end the call. A denial is only a failed tool, and guards the checkout.
+        // A request for permission would end the call, so all is approved. Access outside the
+        // workspace is denied, which only fails that tool and protects the checkout.
         launch.args(["--auto"]);
         launch.default_env("OPENCODE_PERMISSION", r#"{"external_directory":"deny"}"#);
-        launch.litter.extend(litter(request));
+        launch.insertions.extend(insertions(request));
     } else {
         // Its own `plan` agent runs commands, and a repository's config and plugins beat any rule.
         launch.args(["--agent", READER, "--pure"]);
         launch.command.env.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-        opencode_config::apply(launch, opencode_config::project_routing(request)?, reader())?;
+        let routing = opencode_config::project_routing(request.dir, request.root)?;
+        opencode_config::apply(launch, routing, reader())?;
     }
     Ok(())
 }
@@ -59,26 +64,27 @@ fn reader() -> Value {
     json!({"agent": {READER: {"mode": "primary", "permission": permission}}})
 }
 
-/// It adds a `$schema` to each of the project's configuration files when it reads them.
-pub fn litter(request: &Request) -> impl Iterator<Item = Litter> {
-    opencode_config::project_files(request.dir, request.root)
-        .into_iter()
-        .filter(|file| {
-            Confined::to(request.root).read_text(file).is_ok_and(|it| !it.contains("$schema"))
-        })
-        .map(|file| Litter { file, text: SCHEMA_LINE })
+/// The `$schema` lines that OpenCode will add to the project's configuration files when it reads
+/// them.
+pub fn insertions(request: &Request) -> impl Iterator<Item = Insertion> {
+    let files = opencode_config::project_files(request.dir, request.root).into_iter();
+    let workspace = Confined::to(request.root);
+    files
+        .filter(move |file| workspace.read_text(file).is_ok_and(|it| !it.contains("$schema")))
+        .map(|file| Insertion { file, text: SCHEMA_LINE })
 }
 
-/// It has no closing event, and can exit 1 after recovering from an error: the last step decides.
+/// The reader of the events of `opencode run`. There is no closing event, and OpenCode can exit 1
+/// after it has recovered from an error, so the last step decides the outcome.
 #[derive(Default)]
-struct Events {
+struct OpenCodeReader {
     /// Why the last step ended.
     last_reason: String,
     /// The last error, unless a step has finished since.
     error: Option<Failure>,
 }
 
-impl Reader for Events {
+impl OutputReader for OpenCodeReader {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         let part = &event["part"];
         match event["type"].text() {
@@ -100,7 +106,7 @@ impl Reader for Events {
             }
             "error" => {
                 let failure = failure(&event["error"]);
-                transcript.mishap(&failure.message);
+                transcript.note_error(&failure.message);
                 transcript.outcome = None;
                 self.error = Some(failure);
             }
@@ -124,12 +130,12 @@ impl Reader for Events {
             transcript.outcome = Some(Err(error));
         } else if exit_code == Some(0) && !["", "stop"].contains(&self.last_reason.as_str()) {
             let why = format!("it ended before the model had finished ({})", self.last_reason);
-            transcript.fail(Failure::new(FailureKind::UnusableReply, why));
+            transcript.fail(Failure::unusable(why));
         }
     }
 }
 
-/// From a line of its log like `… error.error="AI_APICallError: Overloaded" …`.
+/// The error message in a log line like `… error.error="AI_APICallError: Overloaded" …`.
 fn logged_cause(line: &str) -> String {
     let rest = line.split_once("error.error=").map_or(line, |(_, rest)| rest);
     let quoted = serde_json::Deserializer::from_str(rest).into_iter::<String>().next();
@@ -139,16 +145,17 @@ fn logged_cause(line: &str) -> String {
 
 fn read_tool(part: &Value, transcript: &mut Transcript) {
     let subject = part["state"]["input"].first_text(&["command", "filePath", "pattern", "path"]);
-    transcript.act(match part["tool"].text() {
-        "bash" => Action::Run(subject),
-        "write" | "edit" => Action::Edit(subject),
-        tool => Action::Other { tool, subject },
+    transcript.use_tool(match part["tool"].text() {
+        "bash" => ToolUse::Run(subject),
+        "write" | "edit" => ToolUse::Edit(subject),
+        tool => ToolUse::Other { tool, subject },
     });
     if let Some(error) = part["state"]["error"].as_str() {
-        transcript.mishap(error);
+        transcript.note_error(error);
     }
 }
 
+/// Classifies the error of an `error` event.
 fn failure(error: &Value) -> Failure {
     let (name, data) = (error["name"].text(), &error["data"]);
     let message = data["message"].as_str().unwrap_or(name);
@@ -175,7 +182,7 @@ fn tokens(counts: &Value) -> Tokens {
     }
 }
 
-fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
+fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
     let env = agent.environment();
     diagnosis.billing = "the provider of its model".into();
     diagnosis.login = match (stored_credentials(agent, context), exported(&env, VENDORS_KEYS)) {
@@ -197,9 +204,9 @@ fn examine(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
     }
 }
 
-/// Like "2 credentials", unless there are none.
+/// How many logins OpenCode has stored, such as "2 credentials", or `None` if it has none.
 fn stored_credentials(agent: &Agent, context: AgentContext) -> Option<String> {
-    let output = agent.probe(context, &["auth", "list"])?;
+    let output = agent.query(context, &["auth", "list"])?;
     let list = text::printable(&(output.stdout + &output.stderr));
     let total = list.lines().find(|line| line.trim_end_matches('s').ends_with(" credential"))?;
     let total = total.trim_start_matches(|c: char| !c.is_ascii_digit());

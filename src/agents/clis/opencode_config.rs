@@ -1,22 +1,22 @@
 //! The configuration that OpenCode gets in a reading role.
 //!
-//! A project's own is switched off there, since it can grant permissions and start programs. What
-//! it says about models and providers is carried over, or the code would go to another vendor.
+//! The project's own configuration is switched off there, since it can grant permissions and start
+//! programs. What it says about models and providers is carried over, or the code could go to
+//! another vendor.
 
 use std::path::{Path, PathBuf};
 
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde_json::{Map, Value, json};
 
 use super::jsonc;
-use crate::agents::Request;
 use crate::agents::launch::Launch;
 use crate::error::{Error, Result};
 use crate::store::Confined;
 
-/// A file that ranks just below the project's files.
+/// The variable that names a further configuration file, which ranks just below the project's.
 const EXTRA_FILE: &str = "OPENCODE_CONFIG";
-/// Settings that outrank the project's files.
+/// The variable that holds settings as JSON. They outrank the project's files.
 const INLINE: &str = "OPENCODE_CONFIG_CONTENT";
 
 /// The keys that decide who gets to see the code.
@@ -47,11 +47,7 @@ fn folders_up<'a>(dir: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Pat
 }
 
 /// What the project's files say about models and providers, and nothing else of them.
-pub fn project_routing(request: &Request) -> Result<Value> {
-    routing_in(request.dir, request.root)
-}
-
-fn routing_in(dir: &Path, root: &Path) -> Result<Value> {
+pub fn project_routing(dir: &Path, root: &Path) -> Result<Value> {
     let mut project = json!({});
     for file in project_files(dir, root) {
         let content = anchor_file_references(&read_inside(&file, root)?, &file);
@@ -73,7 +69,8 @@ fn routing_in(dir: &Path, root: &Path) -> Result<Value> {
     Ok(routing)
 }
 
-/// An agent is defined in the settings, or in the front matter of a Markdown file that outranks them.
+/// The model of one of OpenCode's agents. It is set in the settings, or in the front matter of a
+/// Markdown file, which outranks them.
 fn model_of_agent(name: &str, project: &Value, dir: &Path, root: &Path) -> Result<Option<String>> {
     let in_settings = ["mode", "agent"].iter().find_map(|key| project[key][name]["model"].as_str());
     let mut model = in_settings.map(str::to_owned);
@@ -91,6 +88,7 @@ fn model_of_agent(name: &str, project: &Value, dir: &Path, root: &Path) -> Resul
     Ok(model)
 }
 
+/// Reads a file, and fails if it is a link that leads out of the workspace.
 fn read_inside(file: &Path, root: &Path) -> Result<String> {
     if !Confined::to(root).has(file) {
         return Err(unreadable(file, root, "it is a link that leads out of the workspace"));
@@ -106,13 +104,12 @@ fn unreadable(file: &Path, root: &Path, why: impl std::fmt::Display) -> Error {
     )
 }
 
-/// `{file:PATH}` is relative to the file that holds it, and the settings are about to leave that.
+/// Makes each `{file:PATH}` absolute. The path is relative to the file that holds it, and the
+/// settings are about to be copied elsewhere.
 fn anchor_file_references(content: &str, file: &Path) -> String {
-    let Ok(relative) = Regex::new(r"\{file:([^/~{}][^}]*)\}") else { return content.into() };
-    let anchor = |found: &Captures| {
-        format!("{{file:{}}}", file.with_file_name("").join(&found[1]).display())
-    };
-    relative.replace_all(content, anchor).into_owned()
+    let folder = file.with_file_name("");
+    let anchor = |found: &Captures| format!("{{file:{}}}", folder.join(&found[1]).display());
+    regex!(r"\{file:([^/~{}][^}]*)\}").replace_all(content, anchor).into_owned()
 }
 
 /// Gives OpenCode `routing` at the rank of the project's files, and `overrides` above every file.
@@ -162,7 +159,7 @@ mod tests {
             fs_err::create_dir_all(file.parent().unwrap()).unwrap();
             fs_err::write(file, content).unwrap();
         }
-        (routing_in(&root.path().join("app"), root.path()), root)
+        (project_routing(&root.path().join("app"), root.path()), root)
     }
 
     #[test]

@@ -7,9 +7,8 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use walkdir::WalkDir;
 
-use super::{CLIS, Cli};
-use crate::agents::session::Session;
-use crate::agents::watch::Listener;
+use super::{AgentCli, CLIS};
+use crate::agents::session::CliSession;
 use crate::agents::{Call, FailureKind, Tokens};
 use crate::config::Role;
 use crate::process::{Ending, Exit, Flow, Stream};
@@ -18,7 +17,7 @@ const VERSIONS: &str = "this is 9.0; Karajan was tested with 1.0";
 
 #[derive(Debug, Clone)]
 struct Recording {
-    cli: &'static Cli,
+    cli: &'static AgentCli,
     name: String,
     expected: String,
     ending: Ending,
@@ -28,7 +27,7 @@ struct Recording {
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/agents");
 
-/// `name` is like `claude/plain`.
+/// Reads a recording by its name, such as `claude/plain`.
 fn recording(name: &str) -> Recording {
     let (cli, _) = name.split_once('/').unwrap();
     let text = fs_err::read_to_string(format!("{FOLDER}/{name}.txt")).unwrap();
@@ -63,9 +62,10 @@ fn all() -> Vec<Recording> {
 }
 
 impl Recording {
-    /// The call and its log. As under supervision, the CLI is stopped when its reader gives up.
+    /// Replays the output in pieces of `size` bytes, and returns the call and its log. As under
+    /// supervision, the CLI is stopped when its reader gives up.
     fn replay_in_pieces(&self, size: usize) -> (Call, String) {
-        let mut session = Session::new(self.cli, Role::Coder);
+        let mut session = CliSession::new(self.cli, Role::Coder);
         let (mut ending, mut whole_log) = (self.ending, String::new());
         let stderr = self.stderr.as_bytes().chunks(size).map(|bytes| (Stream::Stderr, bytes));
         let stdout = self.stdout.as_bytes().chunks(size).map(|bytes| (Stream::Stdout, bytes));

@@ -4,16 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::context::CheckContext;
-use crate::checks::diagnostic::{Diagnostic, Gap};
-use crate::checks::folder::Folder;
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, CheckContext, Diagnostic, Folder, Gap, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "clippy",
     command: &["cargo", "clippy"],
     args: &["--keep-going", "--message-format=json"],
@@ -28,6 +23,7 @@ pub(super) const TOOL: Tool = Tool {
     run,
 };
 
+/// Whether the folder configures clippy or runs it.
 fn uses_clippy(folder: &Folder) -> bool {
     folder.has_any("clippy.toml .clippy.toml")
         || folder.mentions("Cargo.toml", "lints.clippy")
@@ -36,9 +32,9 @@ fn uses_clippy(folder: &Folder) -> bool {
 }
 
 fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
-    let words = &context.check.words;
-    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
-    let (for_cargo, for_clippy) = words.split_at(end);
+    let argv = &context.check.argv;
+    let end = argv.iter().position(|word| word == "--").unwrap_or(argv.len());
+    let (for_cargo, for_clippy) = argv.split_at(end);
     let names_targets =
         context.has_option(&["--all-targets", "--lib", "--bins", "--bin", "--tests"]);
     let command = context
@@ -51,9 +47,10 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     parse(&context.run(command)?)
 }
 
+/// A line of cargo's JSON output.
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
-enum Event {
+enum ClippyEvent {
     CompilerMessage {
         manifest_path: PathBuf,
         message: CompilerMessage,
@@ -63,30 +60,34 @@ enum Event {
     Other,
 }
 
+/// A warning or an error of the compiler or of clippy.
 #[derive(Deserialize)]
 struct CompilerMessage {
     level: String,
     message: String,
-    code: Option<Code>,
-    spans: Vec<Span>,
+    code: Option<RustcCode>,
+    spans: Vec<RustcSpan>,
 }
 
+/// The name of a lint, or the code of a compiler error.
 #[derive(Deserialize)]
-struct Code {
+struct RustcCode {
     code: String,
 }
 
+/// A place in the source that a message points at.
 #[derive(Deserialize)]
-struct Span {
+struct RustcSpan {
     file_name: String,
     line_start: u64,
     is_primary: bool,
-    expansion: Option<Box<Expansion>>,
+    expansion: Option<Box<MacroExpansion>>,
 }
 
+/// The use of a macro that produced the code at a span.
 #[derive(Deserialize)]
-struct Expansion {
-    span: Span,
+struct MacroExpansion {
+    span: RustcSpan,
 }
 
 fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
@@ -96,11 +97,11 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let lines = output.expect_code(&[0, 101])?.stdout.lines();
     for line in lines.filter(|line| line.starts_with("{\"reason\"")) {
         match serde_json::from_str(line).map_err(|error| output.unreadable(error))? {
-            Event::CompilerMessage { manifest_path, message } => {
+            ClippyEvent::CompilerMessage { manifest_path, message } => {
                 diagnostics.extend(diagnostic(&manifest_path, &message));
             }
-            Event::BuildFinished => is_finished = true,
-            Event::Other => {}
+            ClippyEvent::BuildFinished => is_finished = true,
+            ClippyEvent::Other => {}
         }
     }
     // The build can fail in a dependency, a build script or clippy's own settings.
@@ -112,7 +113,7 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
 
 fn diagnostic(manifest: &Path, message: &CompilerMessage) -> Option<Diagnostic> {
     let mut span = message.spans.iter().find(|span| span.is_primary)?;
-    // Where the macro is used, since it may be defined in another project.
+    // The place where a macro is used is reported, since it may be defined in another project.
     while let Some(expansion) = &span.expansion {
         span = &expansion.span;
     }
@@ -121,7 +122,7 @@ fn diagnostic(manifest: &Path, message: &CompilerMessage) -> Option<Diagnostic> 
         "warning" => Diagnostic::new(code.unwrap_or("warning"), Severity::Major, &message.message),
         "error" if !span.file_name.ends_with(".toml") => {
             Diagnostic::new(code.unwrap_or("compile-error"), Severity::Blocker, &message.message)
-                .leaving(Gap::Whole)
+                .with_gap(Gap::Whole)
         }
         _ => return None,
     };

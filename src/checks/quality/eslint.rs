@@ -2,20 +2,18 @@
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::diagnostic::{Diagnostic, Gap};
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, Diagnostic, Gap, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
 
 const CONFIG_FILES: &str = "eslint.config.js eslint.config.mjs eslint.config.cjs eslint.config.ts \
                             eslint.config.mts eslint.config.cts";
-/// Before ESLint 9. These cascade, so only one beside a `package.json` marks a place to run.
+/// The configuration files of ESLint before version 9. They cascade, so only one beside a
+/// `package.json` marks a place to run.
 const OLD_CONFIG_FILES: &str =
     ".eslintrc .eslintrc.js .eslintrc.cjs .eslintrc.json .eslintrc.yml .eslintrc.yaml";
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "eslint",
     command: &["eslint"],
     args: &["--format", "json", "--no-error-on-unmatched-pattern"],
@@ -38,41 +36,44 @@ pub(super) const TOOL: Tool = Tool {
     run: |context| parse(&context.run(context.command().arg("."))?),
 };
 
+/// One file's entry in ESLint's report.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct File {
+struct EslintFile {
     file_path: String,
-    messages: Vec<Message>,
+    messages: Vec<EslintMessage>,
 }
 
+/// One problem that ESLint found in a file.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Message {
+struct EslintMessage {
     rule_id: Option<String>,
     /// 1 for a warning, 2 for an error.
     severity: u8,
     message: String,
     line: Option<u64>,
+    /// Whether the file could not be parsed.
     #[serde(default)]
     fatal: bool,
 }
 
 fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
-    let files: Vec<File> = output.expect_code(&[0, 1])?.json()?;
+    let files: Vec<EslintFile> = output.expect_code(&[0, 1])?.json()?;
     let diagnostics = files.iter().flat_map(|file| {
         file.messages.iter().map(|message| diagnostic(message).at(&file.file_path, message.line))
     });
     Ok(diagnostics.collect())
 }
 
-fn diagnostic(message: &Message) -> Diagnostic {
-    if message.fatal {
-        return Diagnostic::new("parsing-error", Severity::Blocker, &message.message)
-            .leaving(Gap::File);
+fn diagnostic(problem: &EslintMessage) -> Diagnostic {
+    let EslintMessage { rule_id, severity, message, fatal, .. } = problem;
+    if *fatal {
+        return Diagnostic::new("parsing-error", Severity::Blocker, message).with_gap(Gap::File);
     }
     // A project that sets a rule to "warn" has chosen not to fail on it.
-    let severity = if message.severity > 1 { Severity::Major } else { Severity::Minor };
-    Diagnostic::new(message.rule_id.as_deref().unwrap_or("directive"), severity, &message.message)
+    let severity = if *severity > 1 { Severity::Major } else { Severity::Minor };
+    Diagnostic::new(rule_id.as_deref().unwrap_or("directive"), severity, message)
 }
 
 #[cfg(test)]

@@ -4,14 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::diagnostic::{Diagnostic, Gap};
 use crate::checks::exit_code::split_place;
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, Diagnostic, Gap, Output, Severity, Subject};
 use crate::error::Result;
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "go-vet",
     command: &["go", "vet"],
     args: &["-json"],
@@ -23,25 +20,27 @@ pub(super) const TOOL: Tool = Tool {
     run: |context| parse(&context.run(context.command().arg("./..."))?),
 };
 
-/// By package, then by analyser.
-type Report = BTreeMap<String, BTreeMap<String, Outcome>>;
+/// The JSON that `go vet` prints: its results by package, and then by analyser.
+type VetReport = BTreeMap<String, BTreeMap<String, VetResult>>;
 
+/// The result of one of vet's analysers on one package.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Outcome {
+enum VetResult {
     Messages(Vec<VetMessage>),
     Failure { error: String },
 }
 
+/// One problem that an analyser of vet found.
 #[derive(Deserialize)]
 struct VetMessage {
-    /// `file:line:column`.
+    /// The position, as `file:line:column`.
     posn: String,
     message: String,
 }
 
 fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
-    // Before Go 1.26, the reports were on stderr, among the compiler's messages.
+    // Go before 1.26 prints the reports on stderr, among the compiler's messages.
     let starts = ["{", "}", "\t\"", "\t\t", "\t}"];
     let is_json = |line: &&str| starts.iter().any(|start| line.starts_with(start));
     let (reports, messages): (Vec<_>, Vec<_>) = output.stderr.lines().partition(is_json);
@@ -51,14 +50,14 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     if output.expect_code(&[0, 1])?.code != 0 && diagnostics.is_empty() {
         return Err(output.failure());
     }
-    for report in serde_json::Deserializer::from_str(&reports).into_iter::<Report>() {
+    for report in serde_json::Deserializer::from_str(&reports).into_iter::<VetReport>() {
         let packages = report.map_err(|error| output.unreadable(error))?;
         for (analyser, outcome) in packages.into_values().flatten() {
             match outcome {
-                Outcome::Messages(all) => {
+                VetResult::Messages(all) => {
                     diagnostics.extend(all.iter().map(|it| it.diagnostic(&analyser)));
                 }
-                Outcome::Failure { error } => diagnostics.push(Diagnostic::unchecked(error)),
+                VetResult::Failure { error } => diagnostics.push(Diagnostic::unchecked(error)),
             }
         }
     }
@@ -76,6 +75,7 @@ impl VetMessage {
     }
 }
 
+/// Reads a line of stderr as an error of the compiler, if it is one.
 fn compile_error(line: &str) -> Option<Diagnostic> {
     let (file, number, message) = split_place(line.strip_prefix("vet: ").unwrap_or(line))?;
     // A module that cannot be fetched is reported at its import, but is no fault of the code.
@@ -83,7 +83,7 @@ fn compile_error(line: &str) -> Option<Diagnostic> {
         .iter()
         .any(|words| message.contains(words));
     let diagnostic =
-        Diagnostic::new("compile-error", Severity::Blocker, message).leaving(Gap::Whole);
+        Diagnostic::new("compile-error", Severity::Blocker, message).with_gap(Gap::Whole);
     (file.ends_with(".go") && !is_about_fetching).then(|| diagnostic.at(file, Some(number)))
 }
 

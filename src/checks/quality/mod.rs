@@ -1,10 +1,11 @@
-//! The linters that Karajan knows.
+//! The linters that Karajan knows, one file each. `ruff.rs` is the shortest example.
 
 mod clippy;
 mod eslint;
 mod go_vet;
 mod ruff;
 
-use super::tool::Tool;
+use super::Analyser;
 
-pub(super) const TOOLS: &[Tool] = &[ruff::TOOL, eslint::TOOL, clippy::TOOL, go_vet::TOOL];
+pub(super) const ANALYSERS: &[Analyser] =
+    &[ruff::ANALYSER, eslint::ANALYSER, clippy::ANALYSER, go_vet::ANALYSER];

@@ -2,14 +2,11 @@
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::diagnostic::{Diagnostic, Gap};
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, Diagnostic, Gap, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "ruff",
     command: &["ruff"],
     // A project's settings may ask for fixes, which would edit the tree that is being judged.
@@ -32,19 +29,21 @@ pub(super) const TOOL: Tool = Tool {
     run: |context| parse(&context.run(context.command().arg("."))?),
 };
 
+/// One problem in ruff's report.
 #[derive(Deserialize)]
 struct RuffViolation {
     code: Option<String>,
     message: String,
     filename: String,
-    location: Location,
-    /// In a notebook, rows count from the start of their cell.
+    location: RuffLocation,
+    /// The cell, if the file is a notebook. Rows then count from the start of that cell.
     cell: Option<u64>,
     severity: Option<String>,
 }
 
+/// The position at which a violation starts.
 #[derive(Deserialize)]
-struct Location {
+struct RuffLocation {
     row: u64,
 }
 
@@ -62,7 +61,7 @@ fn diagnostic(violation: RuffViolation) -> Diagnostic {
     let is_error = severity.is_none_or(|it| matches!(it.as_str(), "error" | "fatal"));
     let diagnostic = match code.as_deref() {
         None | Some("invalid-syntax") => {
-            Diagnostic::new("invalid-syntax", Severity::Blocker, message).leaving(Gap::File)
+            Diagnostic::new("invalid-syntax", Severity::Blocker, message).with_gap(Gap::File)
         }
         Some(code) if is_error => Diagnostic::new(code, Severity::Major, message),
         Some(code) => Diagnostic::new(code, Severity::Minor, message),

@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::diagnostic::Diagnostic;
+use crate::checks::{Diagnostic, Severity};
 use crate::text;
 
 const LONGEST_TITLE: usize = 200;
@@ -22,11 +21,13 @@ pub(super) struct Advisory<'a> {
     /// The version in use, or the range that it is in.
     pub version: &'a str,
     pub title: &'a str,
+    /// The versions that have the fix.
     pub fixed_in: Vec<&'a str>,
     pub severity: Severity,
 }
 
 impl Advisory<'_> {
+    /// The diagnostic for this advisory, placed in the lock file that has the dependency.
     pub fn in_file(self, lock_file: &str) -> Diagnostic {
         let Self { id, package, version, title, fixed_in, severity } = self;
         let title = text::headline(title, LONGEST_TITLE);
@@ -35,6 +36,6 @@ impl Advisory<'_> {
         if !fixed_in.is_empty() {
             message += &format!(" Fixed in {}.", fixed_in.join(" or "));
         }
-        Diagnostic::new(id, severity, message).at(lock_file, None).about(package)
+        Diagnostic::new(id, severity, message).at(lock_file, None).for_package(package)
     }
 }

@@ -4,20 +4,16 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::context::CheckContext;
-use crate::checks::diagnostic::{Diagnostic, Gap};
-use crate::checks::folder::Folder;
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, CheckContext, Diagnostic, Folder, Gap, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
 
+/// The rule against `assert`, which does not apply to tests.
 const ASSERT_USED: &str = "B101";
-/// Their messages end with the password.
+/// The rules against hard-coded passwords. Their messages quote the password, so they are replaced.
 const PASSWORD_RULES: &[&str] = &["B105", "B106", "B107"];
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "bandit",
     command: &["bandit"],
     args: &["--quiet", "--format=json"],
@@ -29,7 +25,8 @@ pub(super) const TOOL: Tool = Tool {
     run,
 };
 
-/// The option that names the project's settings. Given files, bandit does not look for them.
+/// The option that names the project's settings, if it has any. Bandit does not look for them when
+/// it is given files.
 fn settings_in(folder: &Folder) -> Option<&'static str> {
     if folder.has(".bandit") {
         return Some("--ini=.bandit");
@@ -47,14 +44,16 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     Ok(diagnostics)
 }
 
+/// Bandit's JSON report.
 #[derive(Deserialize)]
-struct Report {
-    results: Vec<Issue>,
-    errors: Vec<Problem>,
+struct BanditReport {
+    results: Vec<BanditIssue>,
+    errors: Vec<BanditError>,
 }
 
+/// One problem that bandit found.
 #[derive(Deserialize)]
-struct Issue {
+struct BanditIssue {
     test_id: String,
     issue_severity: String,
     issue_confidence: String,
@@ -63,22 +62,23 @@ struct Issue {
     line_number: u64,
 }
 
+/// A file that bandit could not read or parse.
 #[derive(Deserialize)]
-struct Problem {
+struct BanditError {
     filename: String,
     reason: String,
 }
 
 fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
-    let Report { results, errors } = output.expect_code(&[0, 1])?.json()?;
-    // Not the change's fault: bandit's Python may be older than the project's.
-    let unread = errors.into_iter().map(|Problem { filename, reason }| {
-        Diagnostic::unchecked(reason).leaving(Gap::File).at(filename, None)
+    let BanditReport { results, errors } = output.expect_code(&[0, 1])?.json()?;
+    // An unread file is not the change's fault: bandit's Python may be older than the project's.
+    let unread = errors.into_iter().map(|BanditError { filename, reason }| {
+        Diagnostic::unchecked(reason).with_gap(Gap::File).at(filename, None)
     });
     Ok(results.iter().filter_map(diagnostic).chain(unread).collect())
 }
 
-fn diagnostic(issue: &Issue) -> Option<Diagnostic> {
+fn diagnostic(issue: &BanditIssue) -> Option<Diagnostic> {
     // Tests assert, unpickle and name temporary files as a matter of course.
     let in_test = is_test(Path::new(&issue.filename));
     let severity = match (issue.issue_severity.as_str(), issue.issue_confidence.as_str()) {

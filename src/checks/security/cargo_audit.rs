@@ -5,15 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::advisory::{Advisory, AuditedPackage};
-use crate::checks::Severity;
-use crate::checks::diagnostic::Diagnostic;
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, Diagnostic, Output, Severity, Subject};
 use crate::error::Result;
 
 const LOCK_FILE: &str = "Cargo.lock";
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "cargo-audit",
     command: &["cargo", "audit"],
     args: &["--json"],
@@ -25,46 +22,52 @@ pub(super) const TOOL: Tool = Tool {
     run: |context| parse(&context.run(context.command())?),
 };
 
+/// The JSON report of cargo-audit.
 #[derive(Deserialize)]
-struct Report {
-    database: Database,
-    vulnerabilities: Vulnerabilities,
-    /// By kind: unmaintained, unsound or yanked.
+struct CargoAuditReport {
+    database: RustSecDatabase,
+    vulnerabilities: CargoAuditList,
+    /// The lesser problems, by kind: unmaintained, unsound or yanked.
     #[serde(default)]
-    warnings: BTreeMap<String, Vec<Entry>>,
+    warnings: BTreeMap<String, Vec<CargoAuditEntry>>,
 }
 
+/// The size of the advisory database that the audit used.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Database {
+struct RustSecDatabase {
     advisory_count: u64,
 }
 
+/// The report's list of vulnerabilities.
 #[derive(Deserialize)]
-struct Vulnerabilities {
-    list: Vec<Entry>,
+struct CargoAuditList {
+    list: Vec<CargoAuditEntry>,
 }
 
+/// One problem with one crate. A yanked crate has no advisory.
 #[derive(Deserialize)]
-struct Entry {
+struct CargoAuditEntry {
     package: AuditedPackage,
-    advisory: Option<Record>,
-    versions: Option<Versions>,
+    advisory: Option<RustSecAdvisory>,
+    versions: Option<PatchedVersions>,
 }
 
+/// An advisory of the RustSec database.
 #[derive(Deserialize)]
-struct Record {
+struct RustSecAdvisory {
     id: String,
     title: String,
 }
 
+/// The versions of a crate that have the fix.
 #[derive(Deserialize)]
-struct Versions {
+struct PatchedVersions {
     patched: Vec<String>,
 }
 
 fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
-    let report: Report = output.expect_code(&[0, 1])?.json()?;
+    let report: CargoAuditReport = output.expect_code(&[0, 1])?.json()?;
     if report.database.advisory_count == 0 {
         return Err(output.unreadable("its advisory database is empty"));
     }
@@ -76,7 +79,7 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     Ok(vulnerabilities.chain(warnings).collect())
 }
 
-fn diagnostic(entry: &Entry, kind: &str, severity: Severity) -> Diagnostic {
+fn diagnostic(entry: &CargoAuditEntry, kind: &str, severity: Severity) -> Diagnostic {
     let advisory = Advisory {
         id: entry.advisory.as_ref().map_or(kind, |it| &it.id),
         package: &entry.package.name,

@@ -2,20 +2,17 @@
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::context::CheckContext;
-use crate::checks::diagnostic::Diagnostic;
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, CheckContext, Diagnostic, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
 use crate::store::Confined;
 
 const SETTINGS: &str = ".gitleaks.toml .gitleaksignore";
-/// Its own code for leaks is also the one for errors.
+/// The exit code that gitleaks is told to use for leaks. Its default, 1, is also the code for
+/// errors.
 const LEAKS: i32 = 3;
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "gitleaks",
     command: &["gitleaks"],
     args: &["dir", "--redact", "--no-banner", "--report-format=json", "--exit-code=3"],
@@ -27,7 +24,8 @@ pub(super) const TOOL: Tool = Tool {
     run,
 };
 
-/// It takes one folder and reads all of it, dependencies too, so it gets a copy of what changed.
+/// Runs gitleaks on a copy of the changed files. It takes one folder and reads all of it, which in
+/// the workspace would include the dependencies.
 fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     let scratch = context.request.workspace.scratch()?;
     let (copy, report) = (scratch.path().join("files"), scratch.path().join("report.json"));
@@ -35,7 +33,8 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     files.make_folder(&copy)?;
     let settings = SETTINGS.split(' ').filter(|name| context.folder.has(name)).map(AsRef::as_ref);
     for file in context.files.iter().map(|file| file.as_path()).chain(settings) {
-        // Of a link that leads out, the change holds only the name of its target.
+        // A link that leads out of the workspace is skipped: the change holds only the name of its
+        // target.
         let source = context.request.workspace.files().resolve(context.folder.path.join(file));
         if let Some(source) = source.ok().filter(|it| it.is_file()) {
             fs_err::copy(source, files.make_way(copy.join(file))?)?;
@@ -47,9 +46,10 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     parse(&Output { stdout: files.read_text(&report).unwrap_or_default(), ..output })
 }
 
+/// One secret in the report of gitleaks.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Leak {
+struct GitleaksEntry {
     #[serde(rename = "RuleID")]
     rule: String,
     description: String,
@@ -58,8 +58,8 @@ struct Leak {
 }
 
 fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
-    let leaks: Vec<Leak> = output.expect_code(&[0, LEAKS])?.json()?;
-    let diagnostic = |Leak { rule, description, file, start_line }| {
+    let leaks: Vec<GitleaksEntry> = output.expect_code(&[0, LEAKS])?.json()?;
+    let diagnostic = |GitleaksEntry { rule, description, file, start_line }| {
         Diagnostic::new(rule, Severity::Blocker, description).at(file, Some(start_line))
     };
     Ok(leaks.into_iter().map(diagnostic).collect())

@@ -6,17 +6,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::advisory::Advisory;
-use crate::checks::Severity;
-use crate::checks::context::CheckContext;
-use crate::checks::diagnostic::Diagnostic;
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, CheckContext, Diagnostic, Output, Severity, Subject};
 use crate::error::{Error, Result};
 
 const SHRINKWRAP: &str = "npm-shrinkwrap.json";
 const PACKAGE_LOCK: &str = "package-lock.json";
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "npm-audit",
     command: &["npm"],
     args: &["audit", "--json"],
@@ -30,7 +26,7 @@ pub(super) const TOOL: Tool = Tool {
 
 fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     // Offline, npm calls every lock file clean.
-    let npm = context.check.words.split(|word| word == "audit").next().unwrap_or_default();
+    let npm = context.check.argv.split(|word| word == "audit").next().unwrap_or_default();
     let setting = context.run(context.command_of(npm).args(["config", "get", "offline"]))?;
     if setting.stdout.trim() == "true" || context.has_option(&["--offline"]) {
         return Err(Error::failed("npm is set to work offline, where it audits nothing"));
@@ -39,19 +35,23 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     parse(&context.run(context.command())?, lock_file)
 }
 
+/// The JSON report of `npm audit`.
 #[derive(Deserialize)]
-struct Report {
-    vulnerabilities: BTreeMap<String, Package>,
+struct NpmAuditReport {
+    vulnerabilities: BTreeMap<String, NpmAuditPackage>,
 }
 
+/// The report's entry for one vulnerable package.
 #[derive(Deserialize)]
-struct Package {
-    /// Advisories, and the names of vulnerable dependencies, which have entries of their own.
+struct NpmAuditPackage {
+    /// The causes: advisories, and the names of vulnerable dependencies, which have entries of
+    /// their own.
     via: Vec<Value>,
 }
 
 fn parse(output: &Output, lock_file: &str) -> Result<Vec<Diagnostic>> {
-    let report: Report = output.expect_code(&[0, 1])?.json().map_err(|_| output.failure())?;
+    let report: NpmAuditReport =
+        output.expect_code(&[0, 1])?.json().map_err(|_| output.failure())?;
     let diagnostics = report.vulnerabilities.iter().flat_map(|(name, package)| {
         let records = package.via.iter().filter(|cause| cause.is_object());
         records.map(|record| advisory(name, record).in_file(lock_file))

@@ -5,10 +5,8 @@ use serde_json::Value;
 
 use super::advisory::{Advisory, AuditedPackage};
 use super::pip_audit;
-use crate::checks::Severity;
-use crate::checks::diagnostic::Diagnostic;
-use crate::checks::output::{Output, items};
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::output::items;
+use crate::checks::{Analyser, Diagnostic, Output, Severity, Subject};
 use crate::error::Result;
 
 const LOCK_FILES: &str = "Cargo.lock package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml \
@@ -16,51 +14,57 @@ const LOCK_FILES: &str = "Cargo.lock package-lock.json npm-shrinkwrap.json yarn.
                           gradle.lockfile Gemfile.lock composer.lock packages.lock.json \
                           pubspec.lock mix.lock";
 
+/// The exit code for a scan that found no packages.
 const NO_PACKAGES: i32 = 128;
-/// Where CVSS's "high" begins.
+/// The lowest CVSS score that is rated "high".
 const HIGH_SCORE: f64 = 7.0;
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "osv-scanner",
     command: &["osv-scanner"],
     args: &["scan", "source", "--format", "json"],
     subject: Subject::Dependencies,
     reads: &[LOCK_FILES, pip_audit::REQUIREMENTS],
-    is_set_up: |folder| folder.has_any(LOCK_FILES) || (pip_audit::TOOL.is_set_up)(folder),
+    is_set_up: |folder| folder.has_any(LOCK_FILES) || (pip_audit::ANALYSER.is_set_up)(folder),
     runs_if_installed: false,
     suppression: None,
     run: |context| parse(&context.run(context.command().arg("."))?),
 };
 
+/// The JSON report of osv-scanner.
 #[derive(Deserialize)]
-struct Report {
-    results: Vec<LockFile>,
+struct OsvReport {
+    results: Vec<OsvLockFile>,
 }
 
+/// The results for one lock file.
 #[derive(Deserialize)]
-struct LockFile {
-    source: Source,
-    packages: Vec<Dependency>,
+struct OsvLockFile {
+    source: OsvSource,
+    packages: Vec<OsvDependency>,
 }
 
+/// The place of a lock file.
 #[derive(Deserialize)]
-struct Source {
+struct OsvSource {
     path: String,
 }
 
+/// A dependency and its vulnerabilities.
 #[derive(Deserialize)]
-struct Dependency {
+struct OsvDependency {
     package: AuditedPackage,
     /// Records in the OSV format, in which nearly everything is optional.
     #[serde(default)]
     vulnerabilities: Vec<Value>,
-    /// One for each vulnerability, however many databases have it.
+    /// A group for each vulnerability, however many databases have a record of it.
     #[serde(default)]
-    groups: Vec<Group>,
+    groups: Vec<OsvGroup>,
 }
 
+/// The records that describe the same vulnerability.
 #[derive(Deserialize)]
-struct Group {
+struct OsvGroup {
     ids: Vec<String>,
     #[serde(default)]
     max_severity: String,
@@ -70,10 +74,11 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     if output.code == NO_PACKAGES {
         return Ok(vec![Diagnostic::unchecked("it found no lock file with packages in it")]);
     }
-    // Without a database it prints an empty list of results, and only the code tells.
-    let report: Report = output.expect_code(&[0, 1])?.json()?;
+    // Without a database it prints an empty list of results, and only the exit code shows the
+    // failure.
+    let report: OsvReport = output.expect_code(&[0, 1])?.json()?;
     let mut diagnostics = Vec::new();
-    for LockFile { source, packages } in &report.results {
+    for OsvLockFile { source, packages } in &report.results {
         for dependency in packages {
             let advisories = dependency.groups.iter().filter_map(|it| advisory(dependency, it));
             diagnostics.extend(advisories.map(|advisory| advisory.in_file(&source.path)));
@@ -82,7 +87,7 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     Ok(diagnostics)
 }
 
-fn advisory<'a>(dependency: &'a Dependency, group: &'a Group) -> Option<Advisory<'a>> {
+fn advisory<'a>(dependency: &'a OsvDependency, group: &'a OsvGroup) -> Option<Advisory<'a>> {
     let AuditedPackage { name, version } = &dependency.package;
     let id = group.ids.iter().min()?;
     let record = dependency.vulnerabilities.iter().find(|record| record["id"] == **id);

@@ -3,18 +3,13 @@
 use serde::Deserialize;
 
 use super::advisory::Advisory;
-use crate::checks::Severity;
-use crate::checks::context::CheckContext;
-use crate::checks::diagnostic::Diagnostic;
-use crate::checks::folder::Folder;
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, CheckContext, Diagnostic, Folder, Output, Severity, Subject};
 use crate::error::Result;
 use crate::text::names::is_listed;
 
 pub(super) const REQUIREMENTS: &str = "*requirements*.txt";
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "pip-audit",
     command: &["pip-audit"],
     // With pip, it would install the requirements, and so run their code, to learn their versions.
@@ -37,7 +32,8 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
         return Ok(vec![Diagnostic::unchecked("there is no requirements file")]);
     }
     let mut diagnostics = Vec::new();
-    // One at a time, since its report does not say which file a package is from.
+    // The files are audited one at a time, since the report does not say which file a package is
+    // from.
     for file in files {
         let output = context.run(context.command().arg(format!("--requirement={file}")))?;
         diagnostics.extend(parse(&output, &file)?);
@@ -45,23 +41,26 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     Ok(diagnostics)
 }
 
+/// The JSON report of pip-audit.
 #[derive(Deserialize)]
-struct Report {
-    dependencies: Vec<Dependency>,
+struct PipAuditReport {
+    dependencies: Vec<PipAuditPackage>,
 }
 
+/// A requirement and its vulnerabilities, or the reason why it was skipped.
 #[derive(Deserialize)]
-struct Dependency {
+struct PipAuditPackage {
     name: String,
     #[serde(default)]
     version: String,
     #[serde(default)]
-    vulns: Vec<Record>,
+    vulns: Vec<PipAuditAdvisory>,
     skip_reason: Option<String>,
 }
 
+/// One vulnerability of a requirement.
 #[derive(Deserialize)]
-struct Record {
+struct PipAuditAdvisory {
     id: String,
     fix_versions: Vec<String>,
     #[serde(default)]
@@ -69,12 +68,12 @@ struct Record {
 }
 
 fn parse(output: &Output, file: &str) -> Result<Vec<Diagnostic>> {
-    let report: Report = output.expect_code(&[0, 1])?.json()?;
+    let report: PipAuditReport = output.expect_code(&[0, 1])?.json()?;
     let mut diagnostics = Vec::new();
-    for Dependency { name, version, vulns, skip_reason } in &report.dependencies {
+    for PipAuditPackage { name, version, vulns, skip_reason } in &report.dependencies {
         if let Some(reason) = skip_reason {
             let diagnostic = Diagnostic::new("not-audited", Severity::Minor, reason);
-            diagnostics.push(diagnostic.at(file, None).about(name));
+            diagnostics.push(diagnostic.at(file, None).for_package(name));
         }
         for record in vulns {
             let advisory = Advisory {

@@ -4,17 +4,14 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::checks::Severity;
-use crate::checks::context::CheckContext;
-use crate::checks::diagnostic::{Diagnostic, Gap};
-use crate::checks::output::Output;
-use crate::checks::tool::{Subject, Tool};
+use crate::checks::{Analyser, CheckContext, Diagnostic, Gap, Output, Severity, Subject};
 use crate::error::{Error, Result};
 use crate::languages::files::Suppression;
 
+/// The files and the folder in which a project keeps its semgrep rules.
 const RULES: &str = ".semgrep.yml .semgrep.yaml .semgrep";
 
-pub(super) const TOOL: Tool = Tool {
+pub(super) const ANALYSER: Analyser = Analyser {
     name: "semgrep",
     command: &["semgrep"],
     args: &["scan", "--json", "--quiet", "--disable-version-check", "--no-rewrite-rule-ids"],
@@ -32,8 +29,8 @@ pub(super) const TOOL: Tool = Tool {
 
 fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     let mut command = context.command();
-    if !context.has_option(&["--config", "-c", "-f"]) && context.env.get("SEMGREP_RULES").is_none()
-    {
+    let names_rules = context.has_option(&["--config", "-c", "-f"]);
+    if !names_rules && context.env.get("SEMGREP_RULES").is_none() {
         let rules: Vec<_> = RULES.split(' ').filter(|name| context.folder.has(name)).collect();
         if rules.is_empty() {
             return Err(Error::failed(
@@ -56,7 +53,7 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     Ok(diagnostics)
 }
 
-/// A pattern for just this path from the repository's root.
+/// The `--include` option that matches only this path, which is from the repository's root.
 fn include(path: &Path) -> String {
     let mut option = String::from("--include=");
     for part in path.iter().filter(|part| *part != ".") {
@@ -69,53 +66,59 @@ fn include(path: &Path) -> String {
     option
 }
 
+/// Semgrep's JSON report.
 #[derive(Deserialize)]
-struct Report {
-    results: Vec<Match>,
-    errors: Vec<Problem>,
-    paths: Paths,
+struct SemgrepReport {
+    results: Vec<SemgrepMatch>,
+    errors: Vec<SemgrepError>,
+    paths: SemgrepPaths,
 }
 
+/// A place in the code that a rule matched.
 #[derive(Deserialize)]
-struct Match {
+struct SemgrepMatch {
     check_id: String,
     path: String,
-    start: Position,
-    extra: Extra,
+    start: SemgrepPosition,
+    extra: SemgrepDetails,
 }
 
+/// The position at which a match starts.
 #[derive(Deserialize)]
-struct Position {
+struct SemgrepPosition {
     line: u64,
 }
 
+/// The message and the severity of the rule that matched.
 #[derive(Deserialize)]
-struct Extra {
+struct SemgrepDetails {
     message: String,
     severity: String,
 }
 
+/// An error of semgrep itself. One with a path concerns only that file.
 #[derive(Deserialize)]
-struct Problem {
+struct SemgrepError {
     level: String,
     #[serde(alias = "long_msg", default)]
     message: String,
     path: Option<String>,
 }
 
+/// The files that semgrep looked at.
 #[derive(Deserialize)]
-struct Paths {
+struct SemgrepPaths {
     scanned: Vec<String>,
 }
 
-/// Also says how many files were scanned.
+/// Returns the diagnostics, and how many files were scanned.
 fn parse(output: &Output) -> Result<(Vec<Diagnostic>, usize)> {
-    let Report { results, errors, paths } = output.json()?;
+    let SemgrepReport { results, errors, paths } = output.json()?;
     if let Some(problem) = errors.iter().find(|it| it.level == "error" && it.path.is_none()) {
         return Err(Error::failed(format!("it failed: {}", problem.message)));
     }
     output.expect_code(&[0, 1])?;
-    let matches = results.into_iter().map(|Match { check_id, path, start, extra }| {
+    let matches = results.into_iter().map(|SemgrepMatch { check_id, path, start, extra }| {
         let severity = match extra.severity.as_str() {
             "CRITICAL" | "HIGH" | "ERROR" => Severity::Blocker,
             "MEDIUM" | "WARNING" => Severity::Major,
@@ -123,8 +126,8 @@ fn parse(output: &Output) -> Result<(Vec<Diagnostic>, usize)> {
         };
         Diagnostic::new(check_id, severity, extra.message).at(path, Some(start.line))
     });
-    let unread = errors.into_iter().filter_map(|Problem { message, path, .. }| {
-        Some(Diagnostic::unchecked(message).leaving(Gap::File).at(path?, None))
+    let unread = errors.into_iter().filter_map(|SemgrepError { message, path, .. }| {
+        Some(Diagnostic::unchecked(message).with_gap(Gap::File).at(path?, None))
     });
     Ok((matches.chain(unread).collect(), paths.scanned.len()))
 }

@@ -13,67 +13,75 @@ use crate::error::{Error, Result};
 use crate::process::{self, Moment};
 
 const PAGE_SIZE: usize = 500;
-/// The server refuses to page beyond this.
+/// The most items that can be listed. The server refuses to page beyond this.
 pub(super) const MOST_RESULTS: usize = 10_000;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-pub(super) type Query<'a> = [(&'a str, &'a str)];
+/// The names and values of a request's query string.
+pub(super) type SonarQuery<'a> = [(&'a str, &'a str)];
 
-pub(super) struct Server<'a> {
+/// A client for one SonarQube server, with a time limit for all its requests together.
+pub(super) struct SonarServer<'a> {
     url: &'a str,
     authorization: String,
     agent: ureq::Agent,
     start: Moment,
-    patience: Duration,
+    /// How long after `start` the client stops waiting for the server.
+    time_limit: Duration,
 }
 
-/// What the server gave, or the error for something that it does not have. An older server lacks
-/// some addresses, so a caller may go on without them.
-pub(super) type Answer<T> = Result<T>;
+/// The server's answer, or the error that it has no such resource. An older server lacks some
+/// endpoints, so a caller may go on without them.
+pub(super) type OrMissing<T> = Result<T>;
 
 /// Up to [`MOST_RESULTS`] items, and how many there are in all.
-pub(super) struct Listing<T> {
+pub(super) struct SonarList<T> {
     pub items: Vec<T>,
     pub total: usize,
 }
 
+/// One page of a list of issues or hotspots.
 #[derive(Deserialize)]
-struct Page<T> {
-    paging: Paging,
+struct SonarPage<T> {
+    paging: SonarPaging,
     #[serde(alias = "issues", alias = "hotspots")]
     items: Vec<T>,
 }
 
+/// The size of the whole list that a page belongs to.
 #[derive(Deserialize)]
-struct Paging {
+struct SonarPaging {
     total: usize,
 }
 
-impl<'a> Server<'a> {
-    pub fn new(url: &'a str, token: &str, patience: Duration) -> Self {
+impl<'a> SonarServer<'a> {
+    pub fn new(url: &'a str, token: &str, time_limit: Duration) -> Self {
         let settings = ureq::Agent::config_builder()
             .max_redirects(0)
             .http_status_as_error(false)
-            .timeout_global(Some(REQUEST_TIMEOUT.min(patience)))
+            .timeout_global(Some(REQUEST_TIMEOUT.min(time_limit)))
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
         Self {
             url: url.trim_end_matches('/'),
-            // Every version takes this form, and 9.9 takes no other.
+            // Every version of the server accepts basic authentication, and 9.9 accepts nothing
+            // else.
             authorization: format!("Basic {}", BASE64_STANDARD.encode(format!("{token}:"))),
             agent: settings.build().into(),
             start: Moment::now(),
-            patience,
+            time_limit,
         }
     }
 
-    pub fn get<T: DeserializeOwned>(&self, path: &str, query: &Query) -> Result<Answer<T>> {
+    /// Fetches and parses one resource, waiting while the server is busy.
+    pub fn get<T: DeserializeOwned>(&self, path: &str, query: &SonarQuery) -> Result<OrMissing<T>> {
         // It answers 503 while it builds its index, and 429 to a client that asks too often.
         let (status, body) = self.wait_for("the server to be ready", || {
             let start = Moment::now();
             let (status, body) = match self.request(path, query) {
-                // The request's own time-out goes by a clock that did not stand still.
+                // The request's own time-out also runs while Karajan is suspended, so the request
+                // is tried again.
                 Err(_) if Moment::now().suspended_since(start).is_some() => return Ok(None),
                 answer => answer?,
             };
@@ -83,21 +91,22 @@ impl<'a> Server<'a> {
             200 => serde_json::from_str(&body).map(Ok).map_err(|error| {
                 Error::failed(format!("the answer to {path} cannot be read: {error}"))
             }),
-            404 | 410 => Ok(Err(refusal(path, status, &body))),
-            _ => Err(refusal(path, status, &body)),
+            404 | 410 => Ok(Err(http_error(path, status, &body))),
+            _ => Err(http_error(path, status, &body)),
         }
     }
 
+    /// Fetches every page of a list.
     pub fn list<T: DeserializeOwned>(
         &self,
         path: &str,
-        query: &Query,
-    ) -> Result<Answer<Listing<T>>> {
-        let mut listing = Listing { items: Vec::new(), total: 0 };
+        query: &SonarQuery,
+    ) -> Result<OrMissing<SonarList<T>>> {
+        let mut listing = SonarList { items: Vec::new(), total: 0 };
         for number in 1..=MOST_RESULTS / PAGE_SIZE {
             let (size, number) = (PAGE_SIZE.to_string(), number.to_string());
             let query = [query, &[("ps", &size), ("p", &number)]].concat();
-            let page: Page<T> = match self.get(path, &query)? {
+            let page: SonarPage<T> = match self.get(path, &query)? {
                 Ok(page) => page,
                 Err(error) => return Ok(Err(error)),
             };
@@ -110,7 +119,7 @@ impl<'a> Server<'a> {
         Ok(Ok(listing))
     }
 
-    /// Asks until there is an answer, less and less often.
+    /// Calls `ask` until it has an answer or the time is up, with longer and longer pauses.
     pub fn wait_for<T>(&self, what: &str, ask: impl Fn() -> Result<Option<T>>) -> Result<T> {
         let mut pause = FIRST_PAUSE;
         loop {
@@ -118,7 +127,7 @@ impl<'a> Server<'a> {
             if let Some(answer) = ask()? {
                 return Ok(answer);
             }
-            if self.start.elapsed() + pause > self.patience {
+            if self.start.elapsed() + pause > self.time_limit {
                 return Err(Error::failed(format!("the time ran out while waiting for {what}")));
             }
             process::sleep(pause)?;
@@ -126,7 +135,7 @@ impl<'a> Server<'a> {
         }
     }
 
-    fn request(&self, path: &str, query: &Query) -> Result<(u16, String)> {
+    fn request(&self, path: &str, query: &SonarQuery) -> Result<(u16, String)> {
         let no_answer = |error| Error::failed(format!("{} did not answer: {error}", self.url));
         let request = self.agent.get(format!("{}/{path}", self.url));
         let request = request.query_pairs(query.iter().copied());
@@ -136,7 +145,8 @@ impl<'a> Server<'a> {
     }
 }
 
-fn refusal(path: &str, status: u16, body: &str) -> Error {
+/// The error for an HTTP status other than 200.
+fn http_error(path: &str, status: u16, body: &str) -> Error {
     let body: Value = serde_json::from_str(body).unwrap_or_default();
     let cause = match status {
         300..=399 => "a redirect, which is not followed: correct quality.sonar.url",

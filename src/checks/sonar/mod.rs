@@ -1,14 +1,16 @@
-//! SonarQube and SonarQube Cloud: runs the scanner, then reads what the server made of that scan.
+//! SonarQube and SonarQube Cloud: runs the scanner, then reads the server's analysis of that scan.
+//!
+//! Start at [`run`]. `sources` makes the copy of the tree that is scanned, `api` is the HTTP
+//! client, and `results` turns the server's answers into diagnostics.
 
 mod api;
 mod results;
 mod sources;
 
-use api::Server;
-use results::Results;
+use api::SonarServer;
+use results::SonarAnalysis;
 
-use super::context::{CheckContext, CheckedTree};
-use super::diagnostic::Diagnostic;
+use super::{CheckContext, CheckedTree, Diagnostic};
 use crate::config::Sonar;
 use crate::error::{Error, Result};
 use crate::languages::files::Suppression;
@@ -33,12 +35,14 @@ pub(super) fn validate(settings: &Sonar) -> Result<()> {
     }
 }
 
+/// The token from the variable that the settings name, or `None` if that is unset or blank.
 pub(super) fn token(settings: &Sonar) -> Option<String> {
     let token = std::env::var_os(&settings.token_env)?.to_string_lossy().trim().to_owned();
     (!token.is_empty()).then_some(token)
 }
 
-/// Without branches, a scan under the project's own key would replace its main branch's results.
+/// The project key to scan under. Without a branch it is a key of Karajan's own, since a scan under
+/// the project's would replace its main branch's results.
 fn key(settings: &Sonar) -> String {
     match &settings.branch {
         Some(_) => settings.project_key.clone(),
@@ -46,28 +50,30 @@ fn key(settings: &Sonar) -> String {
     }
 }
 
+/// Scans the tree, waits for the server, and returns its issues, hotspots and failed conditions.
 pub(super) fn run(context: &CheckContext, settings: &Sonar) -> Result<Vec<Diagnostic>> {
     let token = &token(settings).unwrap_or_default();
     let key = key(settings);
     let task = scan(context, settings, &key, token)?;
-    let server = Server::new(&settings.url, token, context.timeout());
+    let server = SonarServer::new(&settings.url, token, context.timeout());
     context.log(&format!("waiting for the server's task {task}"))?;
-    let results = Results::of_task(&server, &task, &key, settings.branch.as_deref())?;
+    let results = SonarAnalysis::of_task(&server, &task, &key, settings.branch.as_deref())?;
     let mut diagnostics = results.issues(&context.files)?;
     diagnostics.extend(results.hotspots()?);
-    diagnostics.extend(results.gate(context.side)?);
+    diagnostics.extend(results.gate(context.tree)?);
     results.confirm_they_are_current()?;
     Ok(diagnostics)
 }
 
-/// Returns the id of the server's task. An exit code of 0 says only that the scan was uploaded.
+/// Runs the scanner, and returns the id of the server's task. An exit code of 0 says only that the
+/// scan was uploaded.
 fn scan(context: &CheckContext, settings: &Sonar, key: &str, token: &str) -> Result<String> {
-    // The usual name begins with a dot, and tools pass over what lies in a hidden folder.
+    // The default name begins with a dot, and tools skip what lies in a hidden folder.
     let scratch =
         tempfile::TempDir::with_prefix_in("sonar-", context.request.workspace.scratch_parent()?)?;
     let receipt = scratch.path().join("report-task.txt");
     // By default, a server takes for new whatever came after the previous version.
-    let suffix = if context.side == CheckedTree::Base { "" } else { "-changed" };
+    let suffix = if context.tree == CheckedTree::Base { "" } else { "-changed" };
     // As arguments, these override the project's files, which could name another host.
     let mut properties = vec![
         format!("host.url={}", settings.url),
@@ -94,7 +100,8 @@ fn scan(context: &CheckContext, settings: &Sonar, key: &str, token: &str) -> Res
     task_in(&Confined::to(scratch.path()).read_text(&receipt).unwrap_or_default(), key)
 }
 
-/// The addresses in the receipt are never used, so it cannot lead the token elsewhere.
+/// Reads the task's id from the scanner's `report-task.txt`. The URLs in that file are never used,
+/// so it cannot make Karajan send the token elsewhere.
 fn task_in(receipt: &str, key: &str) -> Result<String> {
     let value = |name| {
         let mut pairs = receipt.lines().filter_map(|line| line.split_once('='));

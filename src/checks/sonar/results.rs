@@ -5,23 +5,24 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::api::{Listing, MOST_RESULTS, Query, Server};
-use crate::checks::Severity;
-use crate::checks::context::CheckedTree;
-use crate::checks::diagnostic::{Diagnostic, Gap};
+use super::api::{MOST_RESULTS, SonarList, SonarQuery, SonarServer};
 use crate::checks::output::items;
+use crate::checks::{CheckedTree, Diagnostic, Gap, Severity};
 use crate::error::{Error, Result};
 
-pub(super) struct Results<'a> {
-    server: &'a Server<'a>,
+/// One finished analysis on the server, whose results can be fetched.
+pub(super) struct SonarAnalysis<'a> {
+    server: &'a SonarServer<'a>,
+    /// The key of the project that was scanned.
     key: &'a str,
     branch: Option<&'a str>,
+    /// The server's id for the analysis.
     analysis: String,
 }
 
-/// An issue or a hotspot.
+/// An issue or a security hotspot, as the server lists it.
 #[derive(Deserialize)]
-struct Issue {
+struct SonarIssue {
     #[serde(alias = "ruleKey")]
     rule: Option<String>,
     /// The project's key, and after a colon the file's path.
@@ -31,18 +32,19 @@ struct Issue {
     message: String,
     severity: Option<String>,
     #[serde(default)]
-    impacts: Vec<Impact>,
+    impacts: Vec<SonarImpact>,
 }
 
+/// An issue's effect on one quality of the software. It gives the severity if the issue has none.
 #[derive(Deserialize)]
-struct Impact {
+struct SonarImpact {
     severity: String,
 }
 
-impl<'a> Results<'a> {
+impl<'a> SonarAnalysis<'a> {
     /// Waits until the server has finished the task.
     pub fn of_task(
-        server: &'a Server,
+        server: &'a SonarServer,
         task: &str,
         key: &'a str,
         branch: Option<&'a str>,
@@ -62,15 +64,17 @@ impl<'a> Results<'a> {
         Ok(Self { server, key, branch, analysis })
     }
 
-    pub fn gate(&self, side: CheckedTree) -> Result<Vec<Diagnostic>> {
+    /// The conditions of the quality gate that failed.
+    pub fn gate(&self, tree: CheckedTree) -> Result<Vec<Diagnostic>> {
         let query = [("analysisId", self.analysis.as_str())];
         let answer: Value = self.server.get("api/qualitygates/project_status", &query)??;
-        gate_diagnostics(&answer["projectStatus"], side)
+        gate_diagnostics(&answer["projectStatus"], tree)
     }
 
-    /// If the project has more than the server will list, those in the `changed` files.
+    /// The open issues. If the project has more than the server will list, only those in the
+    /// `changed` files.
     pub fn issues(&self, changed: &[PathBuf]) -> Result<Vec<Diagnostic>> {
-        let issues_of = |component: &str| -> Result<Listing<Issue>> {
+        let issues_of = |component: &str| -> Result<SonarList<SonarIssue>> {
             let query = self.on_branch(&[("componentKeys", component), ("resolved", "false")]);
             self.server.list("api/issues/search", &query)?
         };
@@ -87,14 +91,16 @@ impl<'a> Results<'a> {
         Ok(issues.map(|issue| self.diagnostic(issue)).chain(note).collect())
     }
 
-    /// They have no severity, and so are minor. A condition of the gate can still fail on them.
+    /// The security hotspots to review. They have no severity, and so are minor, but a condition of
+    /// the gate can still fail on them.
     pub fn hotspots(&self) -> Result<Vec<Diagnostic>> {
         let query = self.on_branch(&[("projectKey", self.key), ("status", "TO_REVIEW")]);
         let issues = self.server.list("api/hotspots/search", &query)?.map(|listing| listing.items);
         Ok(issues.into_iter().flatten().map(|issue| self.diagnostic(issue)).collect())
     }
 
-    /// Issues cannot be asked for by analysis, so they are those of whichever came last.
+    /// Fails if a later scan has replaced this one. The server lists only the issues of its latest
+    /// analysis.
     pub fn confirm_they_are_current(&self) -> Result<()> {
         let query = self.on_branch(&[("project", self.key), ("ps", "1")]);
         let answer: Value = self.server.get("api/project_analyses/search", &query)??;
@@ -104,11 +110,12 @@ impl<'a> Results<'a> {
         Err(Error::failed(format!("another scan of `{}` replaced this one: try again", self.key)))
     }
 
-    fn on_branch<'q>(&'q self, query: &Query<'q>) -> Vec<(&'q str, &'q str)> {
+    /// Adds the branch to a query, if there is one.
+    fn on_branch<'q>(&'q self, query: &SonarQuery<'q>) -> Vec<(&'q str, &'q str)> {
         query.iter().copied().chain(self.branch.map(|branch| ("branch", branch))).collect()
     }
 
-    fn diagnostic(&self, issue: Issue) -> Diagnostic {
+    fn diagnostic(&self, issue: SonarIssue) -> Diagnostic {
         let impacts = || issue.impacts.iter().map(|impact| severity(&impact.severity)).max();
         let severity = issue.severity.as_deref().map(severity).or_else(impacts);
         let rule = issue.rule.unwrap_or_else(|| "hotspot".into());
@@ -128,15 +135,16 @@ fn severity(name: &str) -> Severity {
     }
 }
 
-/// Only `OK` can pass. A condition that the base fails too leaves the change unjudged.
-fn gate_diagnostics(gate: &Value, side: CheckedTree) -> Result<Vec<Diagnostic>> {
+/// Turns the gate's status into diagnostics. Only `OK` can pass. A condition that the base fails
+/// too leaves the change not checked.
+fn gate_diagnostics(gate: &Value, tree: CheckedTree) -> Result<Vec<Diagnostic>> {
     let status = gate["status"].as_str().unwrap_or("missing");
     let conditions = items(&gate["conditions"]);
     let mut failed: Vec<_> =
         conditions.filter(|it| it["status"] == status).map(condition_diagnostic).collect();
     match status {
         "OK" => return Ok(Vec::new()),
-        "NONE" if side == CheckedTree::Base => return Ok(Vec::new()),
+        "NONE" if tree == CheckedTree::Base => return Ok(Vec::new()),
         "NONE" => return Ok(vec![Diagnostic::unchecked("no quality gate applies to the project")]),
         "ERROR" | "WARN" if failed.is_empty() => {
             let message = "The quality gate failed.";
@@ -145,12 +153,12 @@ fn gate_diagnostics(gate: &Value, side: CheckedTree) -> Result<Vec<Diagnostic>> 
         "ERROR" | "WARN" => {}
         _ => return Err(Error::failed(format!("the quality gate's status is {status}"))),
     }
-    if side == CheckedTree::Base {
+    if tree == CheckedTree::Base {
         // The base's "new code" is whatever differs from an earlier run's scan.
         failed.retain(|it| !it.rule.starts_with("quality-gate:new_"));
         return Ok(failed);
     }
-    Ok(failed.into_iter().map(|it| it.leaving(Gap::Whole)).collect())
+    Ok(failed.into_iter().map(|it| it.with_gap(Gap::Whole)).collect())
 }
 
 fn condition_diagnostic(condition: &Value) -> Diagnostic {

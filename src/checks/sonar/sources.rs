@@ -39,8 +39,9 @@ pub(super) fn shell_in_copy(
     Ok(command)
 }
 
-/// Node.js looks for packages in every folder above a file, and the scanner only below its own.
-/// So each `node_modules` that the project sees gets a level above the copy. Returns the innermost.
+/// Links each `node_modules` that the project sees into a folder of its own above the copy, and
+/// returns the innermost folder. Node.js looks for packages in every folder above a file, while the
+/// scanner looks only below its own.
 fn link_node_modules(context: &CheckContext, scratch: &Path) -> Result<PathBuf> {
     let installed = context.folder.upwards().map(|folder| folder.absolute().join(NODE_MODULES));
     let installed: Vec<_> = installed.filter(|packages| packages.is_dir()).collect();
@@ -53,7 +54,8 @@ fn link_node_modules(context: &CheckContext, scratch: &Path) -> Result<PathBuf> 
     Ok(level)
 }
 
-/// A script may begin with a program that only the workspace has, such as `.venv/bin/pysonar`.
+/// Makes the script's program an absolute path if only the workspace has it, as with
+/// `.venv/bin/pysonar`.
 fn with_installed_program(script: &str, workspace: &Path, copy: &Path) -> String {
     let script = script.trim_start();
     let program = script.split_whitespace().next().unwrap_or_default();

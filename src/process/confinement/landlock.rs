@@ -1,8 +1,9 @@
 //! A policy, enforced by Linux's Landlock.
 //!
 //! Landlock only grants, and a grant holds for all below a folder. So a folder with a denied path
-//! inside it is granted entry by entry, and nothing new can be made directly in it. A grant
-//! belongs to the inode, so a file there that another process replaces by renaming becomes unreadable.
+//! inside it is granted entry by entry, and nothing new can be made directly in it. A grant belongs
+//! to the inode, so a file in such a folder becomes unreadable if another process replaces it by
+//! renaming.
 
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
@@ -17,7 +18,8 @@ use nix::fcntl::OFlag;
 
 use super::{Access, Policy};
 
-/// Landlock binds the calling thread and what it starts, so a thread is made for the purpose.
+/// Starts the command under the policy. Landlock restricts the calling thread and what it starts,
+/// so a new thread does this.
 pub(super) fn spawn(command: &mut Command, policy: &Policy) -> io::Result<Child> {
     let confined = || {
         let restricted = ruleset(policy).and_then(RulesetCreated::restrict_self);
@@ -29,10 +31,11 @@ pub(super) fn spawn(command: &mut Command, policy: &Policy) -> io::Result<Child>
 }
 
 fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
-    // Listing a folder is left free: the folders above a denied path could not be listed otherwise.
+    // Any folder may be listed. Otherwise the folders above a denied path could not be.
     let (read, write) = (BitFlags::from(AccessFs::ReadFile), AccessFs::from_write(ABI::V3));
     let mut ruleset = Ruleset::default()
-        // The first version refuses every rename from one folder to another, which builds need.
+        // Version 2 is required: version 1 refuses every rename from one folder to another, which
+        // builds need.
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(read | AccessFs::from_write(ABI::V2))?
         .set_compatibility(CompatLevel::BestEffort)
@@ -43,9 +46,9 @@ fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
         for path in grants(policy, Path::new("/"), access) {
             let flags = OFlag::O_PATH | OFlag::O_NOFOLLOW;
             let file = std::fs::File::options().read(true).custom_flags(flags.bits()).open(path);
-            // What a link leads to has its own place in the policy.
-            if let Some(file) =
-                file.ok().filter(|it| it.metadata().is_ok_and(|it| !it.is_symlink()))
+            // A link is skipped, since its target has its own place in the policy.
+            if let Ok(file) = file
+                && file.metadata().is_ok_and(|it| !it.is_symlink())
             {
                 ruleset = ruleset.add_rule(PathBeneath::new(file, rights))?;
             }

@@ -1,4 +1,7 @@
 //! The system's sandbox: Landlock on Linux and Seatbelt on macOS, both made from one [`Policy`].
+//!
+//! Start at `policy.rs`. `refusal` recognises the failures that the sandbox caused, and `self_test`
+//! finds out whether it works on this machine.
 
 #[cfg(target_os = "linux")]
 mod landlock;
@@ -18,6 +21,7 @@ pub use refusal::{Refusal, mentions_denial};
 pub use self_test::try_confinement;
 pub(super) use temp_folder::TempFolder;
 
+/// The name of this system's sandbox.
 const MECHANISM: &str = if cfg!(target_os = "linux") { "landlock" } else { "seatbelt" };
 
 /// The command that runs `program`, with no arguments yet. Start it with [`spawn`].

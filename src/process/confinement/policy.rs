@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::path::follow_links;
 
-/// Each includes those before it.
+/// A level of access to a path. Each level includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Access {
     None,
@@ -16,30 +16,31 @@ pub enum Access {
     Write,
 }
 
-/// Rules for paths and all below them. The rule with the longest path decides, and what no rule
-/// covers may be read.
+/// A set of rules, each of which gives the access to a path and all below it. The rule with the
+/// longest path decides, and what no rule covers may be read.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Sent", into = "Sent")]
+#[serde(from = "SentPolicy", into = "SentPolicy")]
 pub struct Policy {
-    /// The paths have no links in them, and each sorts after those above it.
+    /// The access by path. The paths have no links in them, and each sorts after those above it.
     pub(super) rules: BTreeMap<PathBuf, Access>,
-    /// For programs that ignore `TMPDIR`: a variable of options, and the option that names the
-    /// child's temporary folder, with `{}` for its path.
+    /// Options for programs that ignore `TMPDIR`. Each pair is a variable that holds options, and
+    /// the option that names the child's temporary folder, with `{}` for its path.
     pub temp_folder_options: Vec<(String, String)>,
 }
 
 /// The form in which the keeper gets a policy. A `PathBuf` would have to be UTF-8.
-type Sent = (Vec<(OsString, Access)>, Vec<(String, String)>);
+type SentPolicy = (Vec<(OsString, Access)>, Vec<(String, String)>);
 
 impl Policy {
-    /// Replaces any rule for the same path. Links are followed now, and not when a child starts.
+    /// Sets the access to a path, replacing any rule for the same path. Links are followed now, and
+    /// not when a child starts. A relative path is ignored.
     pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
         if path.as_ref().is_absolute() {
             self.rules.insert(follow_links(path.as_ref()), access);
         }
     }
 
-    /// Like [`Self::set`], but takes nothing away.
+    /// Like [`Self::set`], but never lowers the access.
     pub fn raise(&mut self, path: &Path, access: Access) {
         if !self.allows(path, access) {
             self.set(path, access);
@@ -50,7 +51,7 @@ impl Policy {
         self.access_to(&follow_links(path)) >= access
     }
 
-    /// `path` has no links in it.
+    /// The access to `path`, which must have no links in it.
     pub(super) fn access_to(&self, path: &Path) -> Access {
         path.ancestors().find_map(|it| self.rules.get(it)).copied().unwrap_or(Access::Read)
     }
@@ -60,6 +61,7 @@ impl Policy {
         self.access_to(path) >= access && self.rules_below(path).all(|(_, it)| *it >= access)
     }
 
+    /// The rules for `path` and for the paths below it.
     pub(super) fn rules_below<'a>(
         &'a self,
         path: &'a Path,
@@ -68,14 +70,14 @@ impl Policy {
     }
 }
 
-impl From<Sent> for Policy {
-    fn from((rules, temp_folder_options): Sent) -> Self {
+impl From<SentPolicy> for Policy {
+    fn from((rules, temp_folder_options): SentPolicy) -> Self {
         let rules = rules.into_iter().map(|(path, access)| (path.into(), access)).collect();
         Self { rules, temp_folder_options }
     }
 }
 
-impl From<Policy> for Sent {
+impl From<Policy> for SentPolicy {
     fn from(policy: Policy) -> Self {
         let rules = policy.rules.into_iter().map(|(path, access)| (path.into(), access));
         (rules.collect(), policy.temp_folder_options)

@@ -1,7 +1,7 @@
 //! Tells from a child's error output that the sandbox caused its failure.
 //!
 //! Landlock reports a refusal only to the child, as an ordinary permission error. So the paths in
-//! such an error are held against the policy, and against what the user may do outside it.
+//! such an error are compared with the policy, and with what the user may do outside the sandbox.
 
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
@@ -16,21 +16,25 @@ use crate::error::Error;
 use crate::text::path::follow_links;
 use crate::text::words::has_word;
 
-/// What a child was denied.
+/// Something that the sandbox denied to a child.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
+    /// A write to this path.
     Write(PathBuf),
     /// A new entry of a folder that is writable, but has a protected path inside it.
     Entry(PathBuf),
+    /// A read of this file.
     Read(PathBuf),
+    /// A variable that was withheld because it holds a credential.
     Variable(String),
-    /// bubblewrap has to mount, which nothing may do inside the sandbox.
+    /// A second sandbox inside Karajan's. bubblewrap has to mount, which nothing may do there.
     Nesting,
     /// An error that names no path. It may or may not be the sandbox's doing.
     Unknown,
 }
 
-/// The system's own words for it. A web framework's `PermissionDenied` or a database's is not one.
+/// The system's own wordings of a permission error. A web framework's `PermissionDenied`, or a
+/// database's, does not match.
 static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         r"Permission denied|: permission denied\s*$|[Oo]peration not permitted",
@@ -40,14 +44,15 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&forms.join("|")).expect("the pattern is valid")
 });
 
-/// Whether a text speaks of a permission error, as a test does that stages one.
+/// Whether a text mentions a permission error, as a test does that provokes one on purpose.
 pub fn mentions_denial(text: &str) -> bool {
     regex!(r"(?i)permission ?(denied|error)|ErrPermission|EACCES|EPERM").is_match(text)
         || DENIAL.is_match(text)
 }
 
 impl Refusal {
-    /// `withheld` are the names of the variables that the child lacked.
+    /// Finds the refusal that explains a child's `output`, if any. `withheld` has the names of the
+    /// variables that the child lacked.
     pub(in crate::process) fn find<'a>(
         output: &str,
         policy: Option<&Policy>,
@@ -60,6 +65,7 @@ impl Refusal {
         withheld.find(|name| asks_for(output, name)).cloned().map(Self::Variable).or(of_path)
     }
 
+    /// Finds a permission error in the output, and the denied path that it names.
     fn of_path(output: &str, policy: &Policy) -> Option<Self> {
         let lines: Vec<&str> = output.lines().collect();
         let (mut is_denied, mut is_explained) = (false, false);
@@ -81,7 +87,7 @@ impl Refusal {
         (is_denied && !is_explained).then_some(Self::Unknown)
     }
 
-    /// A refusal only if the policy denies what the user's own rights allow.
+    /// The refusal for a path, if the policy denies what the user's own rights allow.
     fn of(path: &Path, policy: &Policy) -> Option<Self> {
         let path = path.is_absolute().then(|| follow_links(path))?;
         let existing = path.ancestors().find(|it| it.exists())?;
@@ -99,11 +105,12 @@ impl Refusal {
         (!is_allowed && user_may(AccessFlags::W_OK)).then(|| refusal(path.clone()))
     }
 
+    /// Whether the sandbox is known to be the cause.
     pub fn is_certain(&self) -> bool {
         *self != Self::Unknown
     }
 
-    /// The key that allows it, and where to put that.
+    /// Advice on which setting allows this, and in which file to put it.
     fn remedy(&self) -> String {
         let quoted = |path: &Path| toml::Value::from(path.display().to_string());
         let change = match self {
@@ -120,26 +127,26 @@ impl Refusal {
         };
         let file =
             config::user_file().map_or("your own file".into(), |it| it.display().to_string());
-        let folder = match self {
-            Self::Entry(path) => path.parent(),
-            _ => None,
-        };
-        let otherwise = folder.map(|folder| {
-            format!(
+        let mut remedy = format!("to allow it, {change} in {file}");
+        if let Self::Entry(path) = self
+            && let Some(folder) = path.parent()
+        {
+            remedy += &format!(
                 "; nothing new can be made directly in {}, since your checkout or another protected \
                  path is inside it, so if the name varies, use $TMPDIR or move the checkout",
                 folder.display()
-            )
-        });
-        format!("to allow it, {change} in {file}{}", otherwise.unwrap_or_default())
+            );
+        }
+        remedy
     }
 
-    /// In one sentence, for where no error is raised.
+    /// The refusal and its remedy in one sentence, for a note or a message.
     pub fn with_remedy(&self) -> String {
         format!("{self}; {}", self.remedy())
     }
 
-    /// `who` is the subject of "failed". Nothing can go on until the user decides.
+    /// The usage error which says that `who` failed because of this refusal. Only the user can lift
+    /// it.
     pub fn error(&self, who: impl Display) -> Error {
         Error::usage(format!("{who} failed: {self}"), self.remedy())
     }
@@ -159,19 +166,22 @@ impl Display for Refusal {
     }
 }
 
-/// Cargo and other Rust programs name the path first, and the error after a line `Caused by:`.
+/// The earlier line that names the path, if the lines `before` an error end with `Caused by:`.
+/// Cargo and other Rust programs report errors in that form.
 fn subject_line<'a>(before: &[&'a str]) -> Option<&'a str> {
     let mut latest_first = before.iter().rev().map(|line| line.trim()).filter(|it| !it.is_empty());
     latest_first.next().filter(|line| *line == "Caused by:").and(latest_first.next())
 }
 
+/// The paths that an error message names.
 fn paths_in(line: &str) -> Vec<PathBuf> {
     // A quoted path, which may have spaces in it, or else a bare one.
     let any_path =
         regex!(r#"['"`‘](\.{0,2}/[^'"`’]*)['"`’]|(?:^|[\s(=\[])(\.{0,2}/[^\s'"`:,;()\]]+)"#);
     let found = any_path.captures_iter(line).filter_map(|it| it.get(1).or(it.get(2)));
     let paths = found.map(|it| PathBuf::from(it.as_str().trim_end_matches('\\')));
-    // What a shell or a compiler puts before its message: its own path, or the place in a script.
+    // A shell or a compiler begins its message with its own path or the place in a script, which is
+    // skipped.
     let speaker = regex!(r"^\s*/[^\s:]+:(\d+:)? .*: ");
     paths.skip(usize::from(speaker.is_match(line))).collect()
 }

@@ -7,7 +7,8 @@ use std::process::Command;
 
 use super::{Access, Policy};
 
-/// The paths are parameters, so none has to be quoted in the profile.
+/// The command that runs `program` under the policy. The paths are passed as parameters, so none
+/// has to be quoted in the profile.
 pub(super) fn command(program: &OsStr, policy: &Policy) -> Command {
     let mut command = Command::new("/usr/bin/sandbox-exec");
     for (index, path) in policy.rules.keys().enumerate() {
@@ -19,7 +20,8 @@ pub(super) fn command(program: &OsStr, policy: &Policy) -> Command {
     command
 }
 
-/// In Seatbelt the last matching line decides, and the policy lists a path after those above it.
+/// The text of the profile. In Seatbelt the last matching line decides, and the policy lists a path
+/// after those above it.
 fn profile(policy: &Policy) -> String {
     let mut lines = vec!["(version 1)\n(allow default)\n(deny file-write*)".to_owned()];
     for (index, &access) in policy.rules.values().enumerate() {

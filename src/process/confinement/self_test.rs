@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::process::Command;
 use crate::text;
 
-/// Only the shell's own commands, so that it does not depend on the `PATH`.
+/// A script that tries two allowed and two forbidden accesses. It uses only the shell's built-in
+/// commands, so it does not depend on the `PATH`.
 const SCRIPT: &str = r#"
 (echo text > open/file) && echo wrote
 (read -r line < open/file) && echo read
@@ -15,13 +16,14 @@ const SCRIPT: &str = r#"
 (read -r line < secret) 2> /dev/null && echo leaked
 "#;
 
-/// The name of the mechanism, or why there is none. It is tried once in a process.
+/// Returns the name of the system's sandbox if it works, or else the reason. The test runs once in
+/// a process.
 pub fn try_confinement() -> Result<&'static str> {
     static OUTCOME: OnceLock<Result<()>> = OnceLock::new();
-    OUTCOME.get_or_init(trial).clone().map(|()| MECHANISM)
+    OUTCOME.get_or_init(self_test).clone().map(|()| MECHANISM)
 }
 
-fn trial() -> Result<()> {
+fn self_test() -> Result<()> {
     let folder = tempfile::Builder::new().prefix("karajan-").tempdir()?;
     let (open, secret) = (folder.path().join("open"), folder.path().join("secret"));
     fs_err::create_dir(&open)?;

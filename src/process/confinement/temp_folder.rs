@@ -11,11 +11,11 @@ use walkdir::WalkDir;
 use super::{Access, Policy};
 use crate::text::path::follow_links;
 
-/// A folder that is removed when this is dropped. The system's is not enough: if the checkout lies
-/// inside that, Landlock lets nothing new be made there.
+/// A child's temporary folder, which is removed when this is dropped. The system's folder is not
+/// enough: if the checkout lies inside that, Landlock lets nothing new be made there.
 pub struct TempFolder {
     folder: TempDir,
-    /// The policy's options that name the folder, if `/tmp` cannot serve instead.
+    /// The policy's options that name the folder. There are none if the child may write `/tmp`.
     options: Vec<(String, String)>,
 }
 
@@ -33,7 +33,8 @@ impl TempFolder {
         Ok(Self { folder, options })
     }
 
-    /// `value_of` gives what the child would get otherwise.
+    /// The variables that point the child at this folder. `value_of` gives the value that a
+    /// variable would have otherwise.
     pub fn variables(&self, value_of: &dyn Fn(&str) -> Option<OsString>) -> Vec<(&str, OsString)> {
         let path = self.folder.path();
         let names = ["TMP", "TEMP"].into_iter().filter(|name| value_of(name).is_some());
@@ -48,7 +49,7 @@ impl TempFolder {
     }
 }
 
-/// Tests leave read-only folders behind, whose files could not be removed as they are.
+/// Makes read-only folders writable, so that what tests leave in them can be removed.
 impl Drop for TempFolder {
     fn drop(&mut self) {
         if std::fs::remove_dir_all(self.folder.path()).is_err() {

@@ -4,16 +4,19 @@ use jiff::Timestamp;
 
 use super::{Failure, FailureKind};
 
+/// What a CLI has said about its billing so far in a call.
 #[derive(Debug, Default)]
-pub struct Spending {
+pub struct BillingState {
     /// Where the CLI found the API key that it bills.
     pub key_source: Option<String>,
-    /// Set once the CLI has said that it pays for extra usage.
+    /// The paid extra usage, once the CLI has said that it bills some.
     pub extra_usage: Option<ExtraUsage>,
-    /// Whether the CLI has a further request to send. Stopping it after its last saves nothing.
+    /// Whether the CLI has a further request to send. Stopping it after its last request saves
+    /// nothing.
     pub has_more_requests: bool,
 }
 
+/// Usage beyond the subscription's limit, which the vendor bills separately.
 #[derive(Debug, Clone, Copy)]
 pub struct ExtraUsage {
     /// When the subscription covers requests again.

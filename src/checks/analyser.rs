@@ -2,22 +2,20 @@
 
 use std::path::Path;
 
-use super::context::CheckContext;
-use super::diagnostic::Diagnostic;
-use super::folder::Folder;
-use super::{quality, security};
+use super::{CheckContext, Diagnostic, Folder, quality, security};
 use crate::error::Result;
 use crate::languages::files::Suppression;
 use crate::text::names::is_listed;
 
-/// An analyser that Karajan can find, run and understand.
-pub(super) struct Tool {
+/// An analyser that Karajan can find, run and understand. The settings call these "tools".
+pub(super) struct Analyser {
     pub name: &'static str,
-    /// The words that start it, which the setting `command` replaces.
+    /// The start of its command line, which the setting `command` replaces.
     pub command: &'static [&'static str],
+    /// The arguments that Karajan always passes.
     pub args: &'static [&'static str],
     pub subject: Subject,
-    /// Lists of the files in which a change can change what the tool finds, such as `"*.py *.pyi"`.
+    /// Patterns for the files whose edits can change what the tool finds, such as `"*.py *.pyi"`.
     pub reads: &'static [&'static str],
     /// Whether this folder is set up for the tool. It runs in the nearest one that is.
     pub is_set_up: fn(&Folder) -> bool,
@@ -25,26 +23,32 @@ pub(super) struct Tool {
     pub runs_if_installed: bool,
     /// The comment or attribute that silences it.
     pub suppression: Option<Suppression>,
+    /// Runs the tool in one folder, and reads its report.
     pub run: fn(&CheckContext) -> Result<Vec<Diagnostic>>,
 }
 
-impl Tool {
+impl Analyser {
+    /// Whether an edit of this file can change what the tool finds.
     pub fn reads(&self, path: &Path) -> bool {
         self.reads.iter().any(|list| is_listed(list, &path.to_string_lossy()))
     }
 }
 
-pub(super) fn all() -> impl Iterator<Item = &'static Tool> {
-    quality::TOOLS.iter().chain(security::TOOLS)
+/// Every linter and scanner that Karajan knows.
+pub(super) fn all() -> impl Iterator<Item = &'static Analyser> {
+    quality::ANALYSERS.iter().chain(security::ANALYSERS)
 }
 
 /// What a tool looks at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Subject {
+    /// The whole folder that it runs in.
     Folder,
-    /// Only [`CheckContext::files`].
+    /// Only the changed files, which are in [`CheckContext::files`].
     ChangedFiles,
-    /// The same files. A line with a secret is old only if it is exactly as it was.
+    /// The changed files, searched for secrets. A line with a secret is old only if it is exactly
+    /// as it was.
     Secrets,
+    /// The lock files, which it compares with a database of vulnerabilities.
     Dependencies,
 }
