@@ -1,4 +1,5 @@
-//! Reads a command with the terms of all languages, and finds a test runner behind its launchers.
+//! Recognises the programs in a shell command by the terms of all languages, and finds a test
+//! runner behind launchers such as `npx` or `uv run`.
 
 use super::test_rules;
 use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, TestRunner};
@@ -28,19 +29,21 @@ fn common_terms(kind: TermKind) -> &'static str {
     }
 }
 
-/// The names of one kind, from all languages.
+/// The terms of one kind, from all languages and from none.
 pub fn terms(kind: TermKind) -> Vec<&'static str> {
     let lists = test_rules().map(|rules| (rules.terms)(kind)).chain([common_terms(kind)]);
     lists.flat_map(|list| list.split_terminator(", ")).collect()
 }
 
-/// The tool that a word starts, however its file ends: `jest`, for `node_modules/jest/bin/jest.js`.
+/// The name of the tool that a word starts, without its folder and extension. For example, it is
+/// `jest` for `node_modules/jest/bin/jest.js`.
 pub fn tool_name(word: &ShellWord) -> &str {
     let name = word.program();
     terms(ProgramExtension).iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
 }
 
-/// The runner that a command starts, unless it starts none or does not have it run tests.
+/// The test runner that a command starts, and the command split at the runner's name. Returns
+/// `None` if it starts no runner, or has the runner do something other than run tests.
 pub fn find_runner(
     words: &[ShellWord],
     context: &SuiteContext,
@@ -51,10 +54,11 @@ pub fn find_runner(
     })?;
     let launcher = words.get(..words.len() - args.len())?.into();
     let found = Invocation { launcher, args: args.into(), has_moved: false };
-    (!found.has(&terms(OtherMode))).then_some((runner, found))
+    (!found.has(&terms(OtherMode).join(" "))).then_some((runner, found))
 }
 
-/// The command from each word on that may name its program: the first, and any after a launcher.
+/// Each tail of a command that may begin with its real program: the whole command, and then
+/// whatever follows each launcher, option or assignment at its front.
 pub fn launched(words: &[ShellWord]) -> impl Iterator<Item = &[ShellWord]> {
     let tails = std::iter::successors(Some(words), |words| {
         let word = words.first()?;

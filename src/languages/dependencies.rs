@@ -1,4 +1,4 @@
-//! What a language must say for each tree to get the dependencies of its own manifests.
+//! The rules by which each tree gets the dependencies that its own manifests list.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,65 +9,68 @@ use super::build::BuildStep;
 use crate::error::Result;
 use crate::workspace::Workspace;
 
-/// The name under which a manifest has whatever concerns no single package.
+/// The name, in a [`ManifestListing`], of the entry for whatever concerns no single package.
 pub const WHOLE: &str = "";
 
-/// How the dependencies of a language are found, where they are installed into a folder and so do
-/// not follow a tree by themselves.
+/// The rules for a language whose dependencies are installed into a folder, and so do not change
+/// with the tree by themselves.
 ///
 /// The manifests and the folders are those that the language's `workspace` rules name.
 pub struct DependencyRules {
-    /// The name under which its sets of dependencies are stored. It must never change.
-    /// Example: `"node"`.
+    /// The name under which its sets of dependencies are stored, such as `"node"`. It must never
+    /// change.
     pub stored_name: &'static str,
-    /// Whether the folder of dependencies at this full path is one of this language's.
+    /// Whether the folder of dependencies at this absolute path belongs to this language.
     pub is_own_folder: fn(&Path) -> bool,
-    /// Whether the tests run with what the manifest in this folder lists. The folder is given from
+    /// Whether the tests use the dependencies of the manifest in this folder, which is relative to
     /// the repository's root.
     pub is_followed: fn(&Path, &InstalledSet) -> bool,
-    /// How they are installed. With `None`, the verdict only says that a tree needed others.
+    /// How dependencies are installed. With `None`, the verdict only says that a tree needed other
+    /// dependencies than it had.
     pub installer: Option<Installer>,
 }
 
-/// How a language's manifests are read, and how what they lack is installed.
+/// The functions that read a language's manifests, and install the packages that are missing.
 pub struct Installer {
-    /// Reads a manifest, given its path and its text. `None` makes any edit of it count.
+    /// Reads a manifest, given its path and its text. If it returns `None`, any edit of the
+    /// manifest counts as a change of dependencies.
     pub read: fn(&Path, &str) -> Option<ManifestListing>,
-    /// Says for each of the requirements whether the set meets it.
+    /// Says for each of the requirements whether the installed set meets it.
     pub check: fn(&[Requirement], &InstalledSet) -> Result<Vec<InstallStatus>>,
-    /// The commands that add these requirements to the set, or `None` if there is no known way.
+    /// Returns the commands that add these requirements to the set, or `None` if there are none.
     pub plan: fn(&[Requirement], &InstalledSet) -> Result<Option<InstallPlan>>,
-    /// Whether the output of a failed install blames the manifest, and not the network or the machine.
+    /// Whether the output of a failed install blames the manifest, rather than the network or the
+    /// machine.
     pub blames_manifest: fn(&str) -> bool,
-    /// The package that a name in a listing stands for, such as `a` for `node_modules/a`.
+    /// Returns the package that a name in a listing stands for, such as `a` for `node_modules/a`.
     pub package_name: fn(&str) -> &str,
 }
 
-/// Installs that must all succeed. Each is a list of commands to try until one works.
+/// A list of installs that must all succeed. Each is a list of commands to try until one works.
 pub type InstallPlan = Vec<Vec<BuildStep>>;
 
 /// One set of a language's installed dependencies.
 pub struct InstalledSet<'a> {
     pub workspace: &'a Workspace,
-    /// The worktree's root, or the folder in which the set lies while it is not in use.
+    /// The folder that holds the set: the worktree's root, or its storage while it is not in use.
     pub top: PathBuf,
-    /// Its folders, from `top`.
+    /// The set's folders, relative to `top`.
     pub folders: &'a [PathBuf],
 }
 
-/// What one manifest says of one package.
+/// What one manifest asks of one package.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Requirement {
     pub manifest: PathBuf,
     pub name: String,
-    /// `None` if the manifest does not list the package, though another version of it does.
+    /// The versions that it accepts, or `None` if only another tree's manifest lists the package.
     pub wanted: Option<VersionSpec>,
 }
 
 /// The versions of a package that a manifest accepts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct VersionSpec {
-    /// In the manifest's own notation.
+    /// The versions, in the manifest's own notation.
     pub versions: String,
     /// Whether the tests may do without the package, as with an extra or another system's binary.
     pub is_optional: bool,
@@ -77,7 +80,7 @@ pub struct VersionSpec {
 /// version number, scripts and settings, since a change of those needs no install.
 pub type ManifestListing = BTreeMap<String, VersionSpec>;
 
-/// Whether what is installed is what a requirement asks for.
+/// The answer to whether the installed packages meet a requirement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InstallStatus {
     Met,
@@ -96,21 +99,23 @@ pub fn rules_for(manifest: &Path) -> Option<&'static DependencyRules> {
     super::ALL.iter().find(|it| it.workspace.is_manifest(manifest))?.dependencies
 }
 
-/// Reads a manifest of any language. One that cannot be read package by package counts as a whole.
+/// Reads a manifest of any language. One that cannot be read package by package gets the single
+/// entry [`WHOLE`].
 pub fn read_manifest(path: &Path, text: &str) -> ManifestListing {
     let listing = rules_for(path).and_then(|it| (it.installer.as_ref()?.read)(path, text));
     listing.unwrap_or_else(|| ManifestListing::from([(WHOLE.into(), whole(text))]))
 }
 
-/// A spec that stands for all of `text`. It is a digest, since a lock file can be large: FNV-1a,
-/// which is the same in every process.
+/// A spec that changes whenever `text` does. It is a hash, since a lock file can be large, and the
+/// hash is FNV-1a, which is the same in every process.
 pub fn whole(text: &str) -> VersionSpec {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     let versions = format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step));
     VersionSpec { versions, is_optional: false }
 }
 
-/// Each case is a manifest's path, its text, a harmless edit of that, and one that counts.
+/// Checks that a manifest's listing changes only with its dependencies. Each case is the manifest's
+/// path, its text, an edit that leaves the dependencies alone, and an edit that changes them.
 #[cfg(test)]
 pub fn assert_tells_apart(cases: &[(&str, &str, &str, &str)]) {
     for &(path, old, harmless, telling) in cases {

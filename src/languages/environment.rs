@@ -21,7 +21,7 @@ pub fn prepare_for_tools(env: &mut Environment, root: &Path, dir: &Path) {
     }
 }
 
-/// The context for running a suite in the folder `dir`, with all that tests should have.
+/// The context for running a suite in the folder `dir`, with every language's variables for tests.
 pub fn for_tests(checkout: &SuiteContext, dir: &str) -> SuiteContext {
     let mut context = checkout.at(dir);
     prepare_for_tools(&mut context.env, &checkout.absolute(""), Path::new(dir));

@@ -1,4 +1,5 @@
-//! Hands the error patterns of all languages to `runner`, which knows none of them.
+//! Puts the error patterns of all languages together, and hands them to `runner`, which knows no
+//! language.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -15,7 +16,7 @@ pub fn suite_context(root: &Path, dir: &str, env: Environment) -> SuiteContext {
 }
 
 impl TestCase {
-    /// The line that says why the test failed. Empty if the runner gave no message.
+    /// The line that says why the test failed. It is empty if the runner gave no message.
     pub fn cause(&self) -> String {
         ERRORS.cause_of(&self.message)
     }
@@ -48,7 +49,8 @@ mod tests {
         TestCase::new("t", None, TestStatus::Failed, message)
     }
 
-    /// The cause is the part of each message between `«` and `»`.
+    /// Failure messages with their kinds. The cause is the part of each message between `«` and
+    /// `»`.
     const MESSAGES: &[(TestFailureKind, &str)] = &[
         (Assertion, "t.py:2: in test_a\n    assert f(NameError) == 6\nE   «assert 5 == 6»\nE    +"),
         (Assertion, "t.py:2: in test_a\nE   «Failed: DID NOT RAISE <class 'ImportError'>»"),

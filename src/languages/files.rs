@@ -1,5 +1,5 @@
-//! What a language says about its files: which are tests, settings or tooling, and how they import
-//! each other. `change` and `checks` apply it, together with the conventions of no language.
+//! The rules that say which of a language's files are tests, settings or tooling, and how they
+//! import each other. `change` and `checks` apply them, together with general conventions.
 
 use std::path::{Path, PathBuf};
 
@@ -12,10 +12,10 @@ use crate::text::path::file_name;
 
 /// The rules by which a language's files are told apart.
 ///
-/// Each string is a list, with spaces between its entries. An entry matches the end of a path, and
-/// `*` in it stands for anything within one name. An empty string lists nothing.
+/// An entry of a list matches the end of a path, and `*` in it stands for any text within one name.
 pub struct FileRules {
-    /// The extensions of its source files, which can import each other, such as `"js mjs ts"`.
+    /// The extensions of its source files, which can import each other, such as `"js mjs ts"`. This
+    /// is the list that decides which language a file is written in.
     pub extensions: &'static str,
     /// The files that a runner takes for tests wherever they lie, such as `"test_*.py *_test.py"`.
     pub test_names: &'static str,
@@ -26,19 +26,19 @@ pub struct FileRules {
     /// are frozen for the coder, like tests.
     pub runner_settings: &'static str,
     /// The files that configure a linter or a scanner, such as `"ruff.toml .flake8"`. An agent
-    /// needs the arbiter's leave to edit them.
+    /// needs the arbiter's permission to edit them.
     pub linter_settings: &'static str,
-    /// The build files that stand at the top of a package, such as `"*.csproj mix.exs"`. Those that
-    /// the language already names as lists of dependencies need no entry.
+    /// The build files that mark the top of a package, such as `"*.csproj mix.exs"`. The manifests
+    /// and dependency lists of the language's `workspace` rules do so too, and need no entry.
     pub build_files: &'static str,
-    /// How to read each part of each manifest or build file, such as
+    /// The functions that read each part of each manifest or build file, such as
     /// `("package.json", ManifestPart::EntryPoints, entry_points)`.
     pub manifest_readers: &'static [ManifestReader],
     /// Finds the files that a line imports by the name of a module or a package, as `import a.b`
     /// does. With `None`, only paths in strings are followed, as in `require "./a"`.
     pub read_imports: Option<ImportReader>,
     /// For a language whose code or manifest declares every file, as Rust's `mod` does: whether a
-    /// file is declared as one of tests. With `None`, names and the runner's reports decide.
+    /// file is declared as a test file. With `None`, names and the runner's reports decide.
     pub is_declared_test: Option<TestDeclarationReader>,
     /// For a language that compiles a file only once a module above it declares it: returns the
     /// folder whose files the source at this path can declare, such as `src/cart` for
@@ -55,27 +55,30 @@ pub struct FileRules {
 /// A function that returns the files which one line of code imports.
 pub type ImportReader = fn(&mut SourceLine) -> Result<Vec<String>>;
 
-/// A function that says whether the file at a path is declared as one of tests. Its last argument
-/// is whether the file's text has tests in it.
+/// A function that says whether the file at a path is declared as a test file. Its last argument is
+/// whether the file's text has tests in it.
 pub type TestDeclarationReader = fn(&TreeReader, &str, bool) -> Result<bool>;
 
 /// The form of a comment or an attribute that silences a tool.
 #[derive(Clone, Copy)]
 pub struct Suppression {
-    /// Texts in lower case and without white space, such as `"#type:ignore"`. Every match holds
-    /// one, so most changes need neither the pattern nor parsing.
+    /// Texts of which every match contains one, in lower case and without white space, such as
+    /// `"#type:ignore"`. A change without any of them needs neither the pattern nor parsing.
     pub clues: &'static [&'static str],
-    /// A regular expression. The first group that takes part is what a finding quotes.
+    /// The regular expression that matches it. A finding quotes the first group that matched.
     pub pattern: &'static str,
 }
 
-/// The meaning of one list in [`FileRules::conventions`].
+/// A kind of list that only some languages have. Each language gives its lists in
+/// [`FileRules::conventions`].
 ///
-/// A list applies to every file of a project, unless it is said to be for the language's own.
+/// A list applies to every file of a project, unless it is said to be for the language's own files.
+/// The text at the end of each description is an example.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Convention {
     // Code
-    /// Extensions of further code, which no rule for the language's own files covers: `"pyi pyx"`.
+    /// Extensions of related code, to which the rules for the language's own files do not apply:
+    /// `"pyi pyx"`.
     RelatedExtension,
     /// Extensions of code that has no grammar here, and has `//` and `/* */` comments: `"java kt"`.
     /// Without this or [`Self::DashComments`], a comment is a line that begins with `# `.
@@ -87,7 +90,7 @@ pub enum Convention {
     /// A keyword that makes one of the language's own [`Self::Declarations`] produce code after
     /// all. This is one text, not a list: `"const enum"`.
     InlinedDeclaration,
-    /// Files in which a package keeps its own version number, beside `version.*`: `"lib.rs"`.
+    /// Files other than `version.*` in which a package keeps its own version number: `"lib.rs"`.
     VersionFile,
     /// Names of constants that hold the package's own version wherever they stand: `"__*"`.
     VersionConstant,
@@ -95,7 +98,8 @@ pub enum Convention {
     // Tests
     /// Names that mark one of the language's own files as a test, except among data: `"*-test.*"`.
     LikelyTest,
-    /// Files that are tests even if they hold none and the product names them: `"*_test.go"`.
+    /// Files that count as tests even if they hold none, and even if the source refers to them:
+    /// `"*_test.go"`.
     AlwaysTest,
     /// Extensions of code for which a folder called `spec` holds tests: `"rb"`.
     SpecExtension,
@@ -123,49 +127,54 @@ pub enum Convention {
     AuxiliaryFile,
     /// Code that is no part of the product if it lies at the top of a package: `"gulpfile.*"`.
     TopAuxiliaryFile,
-    /// Folders at the top of a package that are like `examples`: `"*.Benchmarks"`.
+    /// Folders at the top of a package that hold samples, as `examples` does: `"*.Benchmarks"`.
     SampleFolder,
-    /// Folders beside a manifest that are like `scripts`: `"xtask"`.
+    /// Folders beside a manifest that hold the project's own tools, as `scripts` does: `"xtask"`.
     ToolingFolder,
     /// Folders in which the language's own files are never built: `"_*"`.
     UnbuiltFolder,
 
     // Imports
-    /// Words that load a file, beside `import`, `require` and their like: `"require_relative"`.
+    /// Words that load a file, besides common ones such as `import`: `"require_relative"`.
     LoadingWord,
-    /// Files that are loaded when their folder is imported, beside `index.*`: `"mod.rs"`.
+    /// Files other than `index.*` that are loaded when their folder is imported: `"mod.rs"`.
     FolderModule,
-    /// The one file that runs in each folder above an imported file of the language's own:
-    /// `"__init__.py"`.
+    /// The name of the file that runs, in each folder above one of the language's own files, when
+    /// that file is imported. This is one name, not a list: `"__init__.py"`.
     PackageInitializer,
     /// Files that are built with all others in their folder whatever their name, and that share one
     /// scope with them: `"*.go"`.
     FolderScope,
     /// Endings by which an import names a file's compiled form instead of the file: `".js .mjs"`.
     CompiledEnding,
-    /// Files in which an imported name without a `/` is an installed package's: `"*.js"`.
+    /// Files in which an imported name without a `/` means an installed package: `"*.js"`.
     BareNameIsPackage,
     /// Variables that list the folders in which the language looks for modules: `"sys.path"`.
     SearchPath,
 
     // Checks and secrets
-    /// Folders of dependencies or output, in which no project is looked for to check: `"target"`.
+    /// Folders of dependencies or output, in which no project is looked for to run analysers on:
+    /// `"target"`. The search for test suites has its own list, `TermKind::NoSuiteFolder`.
     UncheckedFolder,
     /// Files that define a project's tasks, and so may show that it uses a linter: `"tox.ini"`.
     TaskFile,
     /// Folders of installed programs, for the `PATH` of tests and checks: `"node_modules/.bin"`.
     ProgramFolder,
-    /// Variables for tests and checks, against colours and downloads: `"CARGO_TERM_COLOR=never"`.
+    /// Variables that turn off colours and downloads, for tests and checks alike:
+    /// `"CARGO_TERM_COLOR=never"`.
     CheckVariable,
     /// Programs that run the subcommand `NAME` as a separate program `PROGRAM-NAME`: `"cargo"`.
     PluginHost,
-    /// How an attribute begins. A comment inside one is no part of what it silences: `"#[ #!["`.
+    /// The ways in which an attribute begins, since a comment inside an attribute is not part of
+    /// the suppression: `"#[ #!["`.
     AttributeStart,
-    /// Words in the path of a file whose passwords are made up, beside `test`: `"conftest"`.
+    /// Words other than `test` that, in a file's path, show that its passwords are made up:
+    /// `"conftest"`.
     SampleWord,
     /// Extensions of code in which only a value in quotes can be a secret: `"py"`.
     QuotedValues,
-    /// Folders whose files came from a registry, and so hold none of the user's secrets: `"vendor"`.
+    /// Folders whose files came from a registry, and so hold none of the user's secrets:
+    /// `"vendor"`.
     InstalledFolder,
 }
 
@@ -185,13 +194,13 @@ impl Convention {
         all().flat_map(move |rules| (rules.conventions)(self).split_whitespace())
     }
 
-    /// The list of the language that the file at `path` is written in.
+    /// The list of the language that the file at `path` is written in, or `""` if it has none.
     pub fn for_file(self, path: &str) -> &'static str {
         rules_for(path).map_or("", |rules| (rules.conventions)(self))
     }
 }
 
-/// The rules of every language.
+/// The file rules of every language.
 pub fn all() -> impl Iterator<Item = &'static FileRules> {
     ALL.iter().map(|language| language.files)
 }

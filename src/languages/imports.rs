@@ -1,4 +1,4 @@
-//! The files that a line of code loads, read from its text so that any language will do.
+//! Finds the files that a line of code loads. It reads the line as text, so it needs no grammar.
 
 use regex::regex;
 
@@ -8,19 +8,21 @@ use crate::error::Result;
 use crate::text::names::{has_extension, is_listed};
 use crate::text::path::{file_name, folders_of, join_inside};
 
+/// The words that load a file in many languages.
 const LOADING_WORDS: &str = "from import include load path require source";
 
 /// A line of code, as a language's `read_imports` gets it.
 pub struct SourceLine<'a> {
     pub tree: &'a TreeReader<'a>,
-    /// The file that has the line.
+    /// The path of the file that has the line.
     pub path: &'a str,
     pub text: &'a str,
-    /// The line and all that follow it, since a statement may take several.
+    /// The line and all that follow it, since a statement may take several lines.
     pub onwards: &'a [&'a str],
     /// Whether the line has a word such as `import` or `require`.
     pub has_loading_word: bool,
-    /// The line's strings that have no spaces. Those that are left here are then tried as paths.
+    /// The line's strings that have no spaces. `read_imports` may take some out, and the rest are
+    /// then tried as paths.
     pub strings: Vec<&'a str>,
 }
 
@@ -28,11 +30,12 @@ pub struct SourceLine<'a> {
 pub struct Mention {
     pub path: String,
     pub line: usize,
-    /// Whether it is imported. If not, its path stands in a string, as when it is run.
+    /// Whether the file is imported. If not, its path only stands in a string, as when it is run.
     pub is_import: bool,
 }
 
-/// The files of `tree` that are named on those lines of `text` for which `is_wanted` holds.
+/// The files of `tree` that are named on those lines of `text` for which `is_wanted` holds. `text`
+/// is the content of the file at `path`.
 pub fn mentions(
     tree: &TreeReader,
     path: &str,
@@ -62,7 +65,7 @@ pub fn mentions(
                 .split_whitespace()
                 .any(|it| text.contains(it))
         };
-        for string in line.strings {
+        for string in &line.strings {
             if let Some(FileRules { extensions, .. }) = files::all().find(is_searched) {
                 for folder in places(path, string) {
                     let modules =
@@ -71,7 +74,7 @@ pub fn mentions(
                 }
             } else {
                 let is_path = string.contains('/') || !Convention::BareNameIsPackage.includes(path);
-                add(resolve(tree, path, string, has_loading_word && is_path)?, has_loading_word);
+                add(line.resolve(string, has_loading_word && is_path)?, has_loading_word);
             }
         }
     }
@@ -82,7 +85,8 @@ fn is_shell(path: &str) -> bool {
     has_extension(path, "sh bash zsh") || !file_name(path).contains('.')
 }
 
-/// What could be a path: each string without spaces, and in a shell script each word.
+/// The parts of a line that could be paths: each string without spaces, or in a shell script each
+/// word with a `/`.
 fn strings<'a>(path: &str, line: &'a str) -> Vec<&'a str> {
     if is_shell(path) {
         let words = line.split(|c: char| !c.is_alphanumeric() && !"_./-$".contains(c));
@@ -97,7 +101,8 @@ fn strings<'a>(path: &str, line: &'a str) -> Vec<&'a str> {
     string.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str())).collect()
 }
 
-/// Where a path may lead: from the file's folder, or from one above it if it does not say.
+/// The paths that `target` may mean in the file `from`, the nearest first. Unless it begins with
+/// `./` or `../`, it may start at any folder above the file, or at that folder's `src`.
 fn places(from: &str, target: &str) -> Vec<String> {
     if target.starts_with("./") || target.starts_with("../") {
         // A script's paths start at the folder that it is run in.
@@ -109,35 +114,31 @@ fn places(from: &str, target: &str) -> Vec<String> {
     roots.map(|root| join_inside(&root, target)).collect()
 }
 
-/// The files that `target` stands for. The name of a module lacks its extension.
-pub fn resolve(
-    tree: &TreeReader,
-    from: &str,
-    target: &str,
-    is_module: bool,
-) -> Result<Vec<String>> {
-    let mut found = Vec::new();
-    for place in places(from, target) {
-        found.extend(tree.paths()?.get(&place).cloned());
-        if is_module {
-            let stem = Convention::CompiledEnding.entries().find_map(|end| place.strip_suffix(end));
-            let prefix = format!("{}.", stem.unwrap_or(&place));
-            let length = prefix.len();
-            let files = tree.starting_with(prefix)?.filter(|it| !it[length..].contains(['.', '/']));
-            found.extend(files.map(String::from));
-            for name in ["index.*"].into_iter().chain(Convention::FolderModule.entries()) {
-                let prefix = join_inside(&place, name.trim_end_matches('*'));
-                found.extend(tree.starting_with(prefix)?.map(String::from));
+impl SourceLine<'_> {
+    /// The files that `target` stands for on this line. If it `is_module`, it may lack its
+    /// extension or name a folder.
+    pub fn resolve(&self, target: &str, is_module: bool) -> Result<Vec<String>> {
+        let (tree, paths) = (self.tree, self.tree.paths()?);
+        for place in places(self.path, target) {
+            let mut found = Vec::from_iter(paths.get(&place).map(String::as_str));
+            if is_module {
+                let stem =
+                    Convention::CompiledEnding.entries().find_map(|it| place.strip_suffix(it));
+                let prefix = format!("{}.", stem.unwrap_or(&place));
+                let is_extension = |it: &&str| !it[prefix.len()..].contains(['.', '/']);
+                found.extend(tree.starting_with(prefix.clone())?.filter(is_extension));
+                for name in ["index.*"].into_iter().chain(Convention::FolderModule.entries()) {
+                    found.extend(
+                        tree.starting_with(join_inside(&place, name.trim_end_matches('*')))?,
+                    );
+                }
             }
+            let Some(&first) = found.first() else { continue };
+            let name = Convention::PackageInitializer.for_file(first);
+            let initializers = folders_of(first).map_while(|it| paths.get(&join_inside(it, name)));
+            found.extend(initializers.filter(|_| is_module).map(String::as_str));
+            return Ok(found.into_iter().map(String::from).collect());
         }
-        if !found.is_empty() {
-            break;
-        }
+        Ok(Vec::new())
     }
-    if let Some(module) = found.first().filter(|_| is_module).cloned() {
-        let (paths, name) = (tree.paths()?, Convention::PackageInitializer.for_file(&module));
-        found
-            .extend(folders_of(&module).map_while(|it| paths.get(&join_inside(it, name))).cloned());
-    }
-    Ok(found)
 }

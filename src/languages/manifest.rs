@@ -8,11 +8,12 @@ use crate::text::names::is_listed;
 /// A part of a manifest or a build file, which is read as a list of texts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ManifestPart {
-    /// How the project is tested. The texts only have to differ whenever these settings do.
+    /// The settings for the project's tests. The texts only have to differ whenever these do.
     TestSettings,
-    /// How the project is linted, in the same way.
+    /// The settings for the project's linters. The texts only have to differ whenever these do.
     LintSettings,
-    /// The files and modules that the package offers as a library or a command, from its folder.
+    /// The files and modules that the package offers as a library or a command, relative to its
+    /// folder.
     EntryPoints,
     /// The package's version, if the manifest spells it out.
     Version,

@@ -1,4 +1,13 @@
-//! Everything that Karajan knows about particular languages, in one folder for each.
+//! Everything that Karajan knows about particular languages. Start at [`Language`], and then read
+//! `go/`, which is a small and complete example.
+//!
+//! Each folder here is one language. The files beside them are shared, and are of three kinds:
+//!
+//! - `files`, `build` and `dependencies` define rules that a language fills in. The rules for
+//!   tests, grammars, workspaces and the sandbox are defined by the lower layers that apply them.
+//! - `commands`, `environment`, `errors`, `imports` and `suite` answer questions with the rules of
+//!   all languages together.
+//! - `manifest`, `tree_reader` and `versions` are helpers for writing a language's rules.
 
 pub mod build;
 mod commands;
@@ -56,25 +65,33 @@ languages! {
     other,
 }
 
-/// What Karajan knows about one language.
+/// All that Karajan knows about one language, as one set of rules for each job.
 ///
-/// No field has a default, so the compiler asks a new language for all of them.
+/// No field here or in those rules has a default, so the compiler asks a new language for all of
+/// them. Unless a field says otherwise, a string in the rules is a list with spaces between its
+/// entries, and an empty string lists nothing.
+///
+/// Several rules list extensions or manifests. Each list serves one purpose, which its field
+/// describes, and the lists of one language often differ.
 pub struct Language {
-    /// The grammars of its source files, such as `&[&syntax::GRAMMAR]`. With none, its files are
+    /// The grammars of its source files, such as `&[&syntax::GRAMMAR]`. Without one, its files are
     /// compared as text, and have no source rules and no mutants.
     pub grammars: &'static [&'static Grammar],
-    /// The rules that tell its tests, settings and tooling from its source, such as `&files::RULES`.
+    /// How its tests, settings and tooling are told from its source, and how its files import each
+    /// other.
     pub files: &'static files::FileRules,
-    /// Its test runners, and the tools and errors that a test script may show: `&runners::RULES`.
+    /// How its tests are found and run, and how its tools and their errors are recognised.
     pub testing: &'static TestRules,
-    /// Its manifests, and which untracked files a workspace copies, keeps and ignores.
+    /// Which files list its dependencies, and which untracked files a workspace copies, keeps and
+    /// ignores.
     pub workspace: &'static WorkspaceRules,
     /// How each tree gets its own dependencies. It is `None` where the build fetches what a tree
     /// asks for by itself, as Cargo, Go and Maven do.
     pub dependencies: Option<&'static dependencies::DependencyRules>,
-    /// How a tree is built before its tests, and how missing generated code is found.
+    /// How a tree is built before its tests, and how missing generated code is found. It is `None`
+    /// where Karajan does neither.
     pub build: Option<&'static build::BuildRules>,
-    /// The caches that its tools may write, and the credentials that children must not see.
+    /// Which caches its tools may write, and which credentials children must not see.
     pub sandbox: &'static SandboxRules,
 }
 
@@ -83,7 +100,7 @@ pub fn is_manifest(path: &Path) -> bool {
     WORKSPACE_RULES.is_manifest(path)
 }
 
-/// The test support of every language.
+/// The test rules of every language.
 pub fn test_rules() -> impl Iterator<Item = &'static TestRules> {
     ALL.iter().map(|language| language.testing)
 }
@@ -95,7 +112,8 @@ pub fn grammar_for(path: impl AsRef<Path>) -> Option<&'static Grammar> {
     grammars.find(|grammar| grammar.extensions.contains(&extension))
 }
 
-/// Parses the text of the file at `path`. `None` if it has no grammar or is past the limits.
+/// Parses the text of the file at `path`. Returns `None` if the file has no grammar or is too large
+/// to parse.
 pub fn parse(path: &str, text: String) -> Option<Syntax> {
     Syntax::parse(grammar_for(path)?, text)
 }

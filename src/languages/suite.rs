@@ -1,4 +1,5 @@
-//! A suite, and what follows from its runner's language. `testing::suites` finds and runs suites.
+//! A test suite, and the facts that follow from its runner's language. `testing::suites` finds and
+//! runs suites.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,22 +10,23 @@ use crate::text::path;
 /// A test command, the folder in which it runs, and the runner that can read its results.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Suite {
+    /// The folder in which the command runs, relative to the repository's root.
     pub dir: String,
-    /// As a person would type it in `dir`.
+    /// The command, as a person would type it in `dir`.
     pub command: String,
-    /// A runner's name, `junit` or `exit-code`.
+    /// The name of a runner, or else [`Self::JUNIT`] or [`Self::EXIT_CODE`].
     pub runner: String,
 }
 
-/// The language that has a runner of this name.
+/// The test rules of the language that has a runner of this name.
 pub fn of_runner(name: &str) -> Option<&'static TestRules> {
     test_rules().find(|language| language.has_runner(name))
 }
 
 impl Suite {
-    /// Stands for the runner of a command that writes JUnit XML to `{report}`.
+    /// The runner name for any command that writes JUnit XML to `{report}`.
     pub const JUNIT: &str = "junit";
-    /// Stands for the runner of a command that tells only whether everything passed.
+    /// The runner name for any command that tells only whether everything passed.
     pub const EXIT_CODE: &str = "exit-code";
 
     /// The command as a person would type it in the folder `from`.
@@ -41,14 +43,14 @@ impl Suite {
             && of_runner(&self.runner).is_none_or(|language| language.owns(path))
     }
 
-    /// Whether one test could belong to both.
+    /// Whether one test could belong to both suites.
     pub fn overlaps(&self, other: &Self) -> bool {
         let holds = |outer: &Self, inner: &Self| path::below(&outer.dir, &inner.dir).is_some();
         let differs = |own: &TestRules| other.can_select() && !own.has_runner(&other.runner);
         (holds(self, other) || holds(other, self)) && !of_runner(&self.runner).is_some_and(differs)
     }
 
-    /// Whether naming some files can run fewer tests than all.
+    /// Whether the runner can be told to run only the tests of some files.
     pub fn can_select(&self) -> bool {
         of_runner(&self.runner).is_some()
     }
@@ -58,8 +60,8 @@ impl Suite {
         self.runner != Self::EXIT_CODE
     }
 
-    /// The file with tests added that must fail. Each has `marker`, a lower-case identifier, in
-    /// its name. `None` if they might not load or might not be run.
+    /// The file's text with tests added that must fail. Each has `marker`, a lower-case identifier,
+    /// in its name. Returns `None` if such tests might not load or might not be run.
     pub fn plant_failures(&self, path: &str, text: &str, marker: &str) -> Option<String> {
         if !self.is_per_test() || !self.covers(path) {
             return None;
@@ -73,7 +75,7 @@ impl Suite {
 mod tests {
     use super::*;
 
-    /// The lines that were added, joined.
+    /// The lines that planting adds to the file, joined by spaces.
     fn planted(runner: &str, path: &str, text: &str) -> Option<String> {
         let suite = Suite { dir: String::new(), command: runner.into(), runner: runner.into() };
         let new = suite.plant_failures(path, text, "zq")?;

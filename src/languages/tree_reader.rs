@@ -13,13 +13,15 @@ use crate::text;
 use crate::text::path::{folders_of, join_inside};
 use crate::workspace::{Repository, TreeId};
 
-/// A tree whose files are listed, read and parsed only when asked for, and then once.
+/// A reader of one git tree. It lists and parses files only when asked, and caches the results.
 pub struct TreeReader<'a> {
     repository: &'a Repository,
     tree: &'a TreeId,
     paths: OnceCell<BTreeSet<String>>,
+    /// The manifests of each folder that was asked about.
     manifests: RefCell<HashMap<String, Rc<[String]>>>,
     parsed: RefCell<HashMap<String, Option<Rc<Syntax>>>>,
+    /// The size of `parsed`, which is emptied when it grows past [`MOST_NODES`].
     parsed_nodes: Cell<usize>,
 }
 
@@ -29,6 +31,7 @@ impl<'a> TreeReader<'a> {
         Self { repository, tree, paths, manifests, parsed, parsed_nodes }
     }
 
+    /// The path of every file in the tree.
     pub fn paths(&self) -> Result<&BTreeSet<String>> {
         if let Some(paths) = self.paths.get() {
             return Ok(paths);
@@ -52,8 +55,8 @@ impl<'a> TreeReader<'a> {
 
     /// The manifests directly in a folder. A folder that has one is the top of a package.
     pub fn manifests_in(&self, folder: &str) -> Result<Rc<[String]>> {
-        if let Some(known) = self.manifests.borrow().get(folder) {
-            return Ok(known.clone());
+        if let Some(cached) = self.manifests.borrow().get(folder) {
+            return Ok(cached.clone());
         }
         let manifests = self.files_in(folder)?.filter(|path| marks_a_package(path));
         let manifests: Rc<[String]> = manifests.map(String::from).collect();
@@ -72,7 +75,7 @@ impl<'a> TreeReader<'a> {
         Ok(Rc::default())
     }
 
-    /// Empty if there is no such file, or if it is too large to read.
+    /// The file's text. It is empty if there is no such file, or if the file is too large to read.
     pub fn text(&self, path: &str) -> Result<String> {
         Ok(self.read(path)?.unwrap_or_default())
     }
@@ -83,11 +86,11 @@ impl<'a> TreeReader<'a> {
         Ok(bytes.map(|bytes| text::decode(&bytes)))
     }
 
-    /// `None` without the file or its grammar, and for a file that is too large to parse.
+    /// The parsed file, or `None` if it is missing, has no grammar or is too large to parse.
     pub fn syntax(&self, path: &str) -> Result<Option<Rc<Syntax>>> {
         let Some(grammar) = super::grammar_for(path) else { return Ok(None) };
-        if let Some(known) = self.parsed.borrow().get(path) {
-            return Ok(known.clone());
+        if let Some(cached) = self.parsed.borrow().get(path) {
+            return Ok(cached.clone());
         }
         let syntax = self.read(path)?.and_then(|text| Syntax::parse(grammar, text)).map(Rc::new);
         self.parsed_nodes.update(|kept| kept + syntax.as_ref().map_or(0, |it| it.node_count()));
@@ -99,7 +102,7 @@ impl<'a> TreeReader<'a> {
         Ok(syntax)
     }
 
-    /// The files with one of these `extensions` in which one of the `words` stands.
+    /// The files with one of these `extensions` that contain one of the `words`.
     pub fn mentioning(&self, words: &[&str], extensions: &[&str]) -> Result<Vec<String>> {
         self.repository.files_with_words(self.tree, words, extensions)
     }

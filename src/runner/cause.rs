@@ -1,4 +1,5 @@
-//! Recognises errors in output, and finds the one line of a failure's text that says why it failed.
+//! Recognises errors in output, and finds the one line of a failure's message that says why it
+//! failed.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -8,19 +9,23 @@ use regex::{Regex, regex};
 use super::{ErrorSign::*, TestRules, clip_message};
 use crate::text;
 
+/// The length to which a cause is cut.
 const LONGEST_CAUSE: usize = 300;
+/// The start of a message whose first line is known to be its cause.
 const LABEL: &str = "Cause: ";
 
-/// What it means when a pattern of [`TestRules::signs`] matches. The *cause* of a failure is the
-/// one line of its message that says why it failed. `^` and `$` match at each line.
+/// The meaning of a match of one of the patterns in [`TestRules::signs`].
+///
+/// The *cause* of a failure is the one line of its message that says why it failed. In a pattern,
+/// `^` and `$` match at each line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ErrorSign {
     /// This line of output, without its indentation, reports an error, as a compiler's does. The
     /// first such line is the cause. The heading of an exception needs no pattern.
     Diagnostic,
-    /// This complaint leaves its point to the next line, which the cause then includes.
+    /// This diagnostic goes on in the next line, which the cause then includes.
     Unfinished,
-    /// A test logged this line. Where there is no complaint, the last such line is the cause.
+    /// A test logged this line. Where there is no diagnostic, the last such line is the cause.
     Logged,
     /// This line is a heading or a stack frame, and so is not the cause even if it comes first.
     Preamble,
@@ -68,8 +73,8 @@ fn common_signs(sign: ErrorSign) -> &'static [&'static str] {
 
 const ERROR_PREFIX: &str = r"^(panic|fatal error|error(\[[A-Z0-9]+\])?): ";
 
-/// The ways in which all languages print errors, put together. Any text may be any language's,
-/// since a test can run a compiler or a program in another one.
+/// The error patterns of all languages, put together. Every text is matched against all of them,
+/// since a test can run a compiler or a program of another language.
 pub struct ErrorPatterns {
     languages: Vec<&'static TestRules>,
     /// The patterns of each sign as one expression, or `None` if it has none. Each is compiled when
@@ -82,7 +87,7 @@ impl ErrorPatterns {
         Self { languages: languages.collect(), compiled: Mutex::default() }
     }
 
-    /// Whether any line of the text has the sign.
+    /// Whether any line of the text matches a pattern of this sign.
     pub fn shows(&self, sign: ErrorSign, text: &str) -> bool {
         let compile = || {
             let own = self.languages.iter().flat_map(|rules| (rules.signs)(sign));
@@ -94,7 +99,7 @@ impl ErrorPatterns {
         compiled.entry(sign).or_insert_with(compile).as_ref().is_some_and(|it| it.is_match(text))
     }
 
-    /// The line of a failure's message that says why it failed. Empty if the message is.
+    /// The line of a failure's message that says why it failed. It is empty if the message is.
     pub fn cause_of(&self, message: &str) -> String {
         if let Some(rest) = message.strip_prefix(LABEL) {
             return text::headline(rest, LONGEST_CAUSE);
@@ -106,7 +111,7 @@ impl ErrorPatterns {
         text::headline(&cause.unwrap_or_default(), LONGEST_CAUSE)
     }
 
-    /// A message that has nothing but the cause of `whole`.
+    /// The message `whole`, reduced to its cause.
     pub(super) fn cause_alone(&self, whole: &str) -> String {
         format!("{LABEL}{}", self.cause_of(whole))
     }
@@ -134,7 +139,7 @@ impl ErrorPatterns {
         Some(text::headline(error.trim(), LONGEST_CAUSE))
     }
 
-    /// An exception's heading, or a compiler's, a linker's or a shell's complaint.
+    /// The first line that is an exception's heading or a [`Diagnostic`].
     fn first_error(&self, lines: &[&str]) -> Option<String> {
         let is_error =
             |it: &&str| exception_class(it).is_some() || self.shows(Diagnostic, it.trim());
@@ -146,7 +151,8 @@ impl ErrorPatterns {
     }
 }
 
-/// The class of the exception that the line reports: `TypeError`, for `TypeError: x is null`.
+/// The class of the exception that the line reports, such as `TypeError` for
+/// `TypeError: x is null`.
 pub fn exception_class(line: &str) -> Option<&str> {
     let heading = regex!(
         r"^\s*(?:Uncaught )?([A-Za-z0-9_$.\\:]*(?:Error|Exception|Failure))(?: \[[A-Za-z_]+\])?(?::\s|:?$)"

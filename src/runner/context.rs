@@ -1,4 +1,5 @@
-//! The place in which a suite runs, and the paths that its runner prints.
+//! The folder and environment in which a suite runs, and the handling of paths that its runner
+//! prints.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,10 +18,10 @@ pub struct SuiteContext {
     root: PathBuf,
     /// The root with its links resolved, as some runners print it.
     real_root: PathBuf,
-    /// The folder, relative to the root.
+    /// The folder in which the tests run, relative to the checkout's root.
     pub dir: String,
     pub env: Environment,
-    /// How the errors of every language are recognised.
+    /// The patterns by which the errors of every language are recognised.
     pub errors: &'static ErrorPatterns,
 }
 
@@ -30,30 +31,32 @@ impl SuiteContext {
         Self { root: root.into(), real_root, dir: dir.into(), env, errors }
     }
 
-    /// The same for another folder of the checkout.
+    /// The same context for another folder of the checkout.
     pub fn at(&self, dir: &str) -> Self {
         Self { dir: dir.into(), ..self.clone() }
     }
 
+    /// The absolute form of a path that is relative to the checkout's root.
     pub fn absolute(&self, path: &str) -> PathBuf {
         if path.is_empty() { self.real_root.clone() } else { self.real_root.join(path) }
     }
 
+    /// The absolute path of the suite's folder.
     pub fn working_dir(&self) -> PathBuf {
         self.absolute(&self.dir)
     }
 
-    /// The way to the checkout's files, among which the tests may have left links.
+    /// Access to the checkout's files that follows no link out of it, since tests may leave links.
     pub fn files(&self) -> Confined<'_> {
         Confined::to(&self.real_root)
     }
 
-    /// A file's text, or nothing if it cannot be read.
+    /// The text of the file at `path` from the root. It is empty if the file cannot be read.
     pub fn read(&self, path: &str) -> String {
         self.files().read_text(path).unwrap_or_default()
     }
 
-    /// The same for a path that is relative to the suite's folder.
+    /// Like [`Self::read`], for a path that is relative to the suite's folder.
     pub fn read_in_dir(&self, file: &str) -> String {
         path::join(&self.dir, file).map(|file| self.read(&file)).unwrap_or_default()
     }
@@ -82,8 +85,8 @@ impl SuiteContext {
         matches!(ending, Ok(Ending::Exited(0))).then_some(answer)
     }
 
-    /// Places a path that a runner printed. A relative one may start from the suite's folder or,
-    /// in a workspace, from one above it.
+    /// Turns a path that a runner printed into one from the checkout's root, or `None` if it is not
+    /// in the checkout. A relative path may start at the suite's folder or at any folder above it.
     pub fn locate(&self, printed: &str) -> Option<String> {
         let path = Path::new(printed.strip_prefix("file://").unwrap_or(printed));
         if path.is_absolute() {
@@ -95,7 +98,7 @@ impl SuiteContext {
             .find(|path| self.absolute(path).is_file())
     }
 
-    /// Takes the worktree's place out of a message, which then reads the same in any worktree.
+    /// Removes the worktree's own path from a message, which then reads the same in any worktree.
     pub fn shorten(&self, message: &str) -> String {
         [&self.real_root, &self.root].iter().fold(message.to_owned(), |message, root| {
             let root = root.to_string_lossy();

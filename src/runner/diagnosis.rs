@@ -1,11 +1,13 @@
-//! Why a run did not report every test, judged by how it ended and by what it printed.
+//! Works out why a run did not report every test, from how it ended and from what it printed.
 
-use super::{ErrorPatterns, SuiteError, SuiteErrorKind, TestReport, clip_message};
+use super::SuiteErrorKind::{self, *};
+use super::{ErrorPatterns, SuiteError, TestReport, clip_message};
 use crate::process::Ending;
 
+/// The bytes from the end of the output that an error's message quotes.
 const QUOTED_OUTPUT: usize = 1500;
 
-/// A shell exits with 128 plus the number of the signal that ended its command.
+/// Reads an exit code above 128 as a signal, since that is how a shell reports one.
 fn as_signal(ending: Ending) -> Ending {
     match ending {
         Ending::Exited(code @ 129..160) => Ending::Signalled(code - 128),
@@ -13,39 +15,40 @@ fn as_signal(ending: Ending) -> Ending {
     }
 }
 
-/// The kind of trouble that the ending alone shows, if any.
+/// The kind of error that the ending alone shows, if any.
 pub fn kind_of(ending: Ending) -> Option<SuiteErrorKind> {
     match as_signal(ending) {
-        Ending::TimedOut => Some(SuiteErrorKind::TimedOut),
-        Ending::Exited(126 | 127) => Some(SuiteErrorKind::NotInstalled),
+        Ending::TimedOut => Some(TimedOut),
+        Ending::Exited(126 | 127) => Some(NotInstalled),
         Ending::Exited(_) => None,
-        _ => Some(SuiteErrorKind::Killed),
+        _ => Some(Killed),
     }
 }
 
-/// The trouble of a run that ended at a step before its tests. `died` is whether the output says
-/// that a signal ended a process.
+/// The error of a run that ended at a step before its tests. `died` is whether the output says that
+/// a signal ended a process.
 pub fn of_stop(command: &str, ending: Ending, died: bool) -> SuiteError {
     let kind = kind_of(ending).unwrap_or(match ending {
-        _ if died => SuiteErrorKind::Killed,
-        Ending::Exited(0) => SuiteErrorKind::Unexplained,
-        _ => SuiteErrorKind::BuildFailed,
+        _ if died => Killed,
+        Ending::Exited(0) => Unexplained,
+        _ => BuildFailed,
     });
     SuiteError::new(kind, format!("`{command}` {ending} before the tests could run"))
 }
 
-/// For a run whose tests began. `None` if the report is whole and explains the ending.
+/// The error of a run whose tests began, or `None` if the report is complete and explains the
+/// ending. `died` tells whether the output says that a signal ended a process.
 pub fn of_run(report: &TestReport, ending: Ending, died: impl Fn() -> bool) -> Option<SuiteError> {
     let failures = report.cases.iter().filter(|case| case.is_failed()).count();
     let reported = report.suite_error.as_ref();
     let by_ending = kind_of(ending).filter(|kind| match (ending, kind) {
-        (_, SuiteErrorKind::NotInstalled) => report.cases.is_empty(),
+        (_, NotInstalled) => report.cases.is_empty(),
         // mocha, for one, exits with the number of failures.
         (Ending::Exited(code), _) => usize::try_from(code).is_ok_and(|code| failures < code),
         _ => true,
     });
     let reason = match (by_ending, reported) {
-        (Some(SuiteErrorKind::NotInstalled), _) => {
+        (Some(NotInstalled), _) => {
             format!("a program is not installed or cannot be run: the test command {ending}")
         }
         (Some(_), _) => format!("the test command {}", as_signal(ending)),
@@ -55,19 +58,15 @@ pub fn of_run(report: &TestReport, ending: Ending, died: impl Fn() -> bool) -> O
         _ if ending == Ending::Exited(0) || report.explains_a_failure() => return None,
         _ => format!("no test failed, yet the test command {ending}"),
     };
-    let kind = by_ending.or(reported.map(|error| error.kind));
-    let kind = match kind.unwrap_or(SuiteErrorKind::Unexplained) {
-        SuiteErrorKind::Unexplained if died() => SuiteErrorKind::Killed,
-        kind => kind,
-    };
-    Some(SuiteError::new(kind, reason))
+    let kind = by_ending.or(reported.map(|error| error.kind)).filter(|kind| *kind != Unexplained);
+    Some(SuiteError::new(kind.unwrap_or_else(|| if died() { Killed } else { Unexplained }), reason))
 }
 
-/// Adds the error that the output shows, and its end, to the message.
+/// Adds the cause that the output shows, and the end of that output, to the error's message.
 pub fn with_output(error: SuiteError, output: String, errors: &ErrorPatterns) -> SuiteError {
     let SuiteError { kind, message: reason, .. } = error;
     // An error that was printed before a hang or a crash need not be its cause.
-    let has_cause = !matches!(kind, SuiteErrorKind::TimedOut | SuiteErrorKind::Killed);
+    let has_cause = !matches!(kind, TimedOut | Killed);
     let cause = errors.error_in(&output).filter(|_| has_cause);
     let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
     let start = output.ceil_char_boundary(output.len().saturating_sub(QUOTED_OUTPUT));
@@ -81,7 +80,6 @@ pub fn with_output(error: SuiteError, output: String, errors: &ErrorPatterns) ->
 #[cfg(test)]
 mod tests {
     use super::super::{TestCase, TestStatus, recordings::context};
-    use super::SuiteErrorKind::*;
     use super::*;
 
     fn kind(report: &TestReport, ending: Ending) -> Option<SuiteErrorKind> {

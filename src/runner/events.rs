@@ -1,5 +1,5 @@
-//! Reads what our own reporters write: one JSON event a line, then `end`. A reporter is a plug-in
-//! of a runner, and lives in the `reporters/` folder of its language.
+//! Reads what Karajan's own reporters write: one JSON event a line, the last of which is `end`. A
+//! reporter is a plug-in for a runner, and lives in the `reporters/` folder of its language.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
@@ -7,11 +7,12 @@ use std::io::{self, BufRead, BufReader};
 use serde::Deserialize;
 
 use super::size::LimitedReader;
-use super::{SuiteContext, SuiteError, SuiteErrorKind, TestCase, TestJob, TestReport, TestStatus};
+use super::{SuiteContext, SuiteError, SuiteErrorKind, TestCase, TestJob, TestReport};
 use crate::error::Result;
 use crate::limits::LARGEST_REPORT;
 
-/// The file in the scratch folder. It is there once the runner has called its reporter.
+/// The name of the file of events in the scratch folder. It exists once the runner has called its
+/// reporter.
 pub const FILE: &str = "events.jsonl";
 
 /// One line that a reporter writes.
@@ -20,53 +21,33 @@ pub const FILE: &str = "events.jsonl";
 enum ReporterEvent {
     /// A run begins. One command may have several.
     Start,
-    Case(ReportedCase),
-    /// A result that counts only if the runner never gets to report its cases.
-    Progress(ReportedCase),
-    LoadError {
-        file: Option<String>,
-        message: String,
-    },
-    Error {
-        message: String,
-        kind: Option<SuiteErrorKind>,
-    },
+    /// A test's final result.
+    Case(TestCase),
+    /// A provisional result, which counts only if the runner never gets to report its cases.
+    Progress(TestCase),
+    /// A file failed to import or compile.
+    LoadError { file: Option<String>, message: String },
+    /// The results are incomplete, for this reason.
+    Error { message: String, kind: Option<SuiteErrorKind> },
+    /// The run has reported every test.
     End,
 }
 
-/// A test's result as a reporter writes it.
-#[derive(Deserialize)]
-struct ReportedCase {
-    id: String,
-    name: String,
-    file: Option<String>,
-    status: TestStatus,
-    message: String,
-}
-
-impl ReportedCase {
-    fn into_case(self, context: &SuiteContext, format: &ErrorFormat) -> TestCase {
-        let file = self.file.and_then(|file| context.locate(&file));
-        let case = TestCase::new(&self.name, file.as_deref(), self.status, "");
-        TestCase { id: self.id, message: (format.tidy)(&self.message), ..case }
-    }
-}
-
-/// The way in which the error messages of one language's reporters are read.
+/// The functions that interpret one language's error messages.
 pub struct ErrorFormat {
-    /// Whether a load error says that the text does not parse.
+    /// Whether a load error says that the file does not parse.
     pub is_syntax_error: fn(&str) -> bool,
     /// Takes the runner's own stack frames out of a message.
     pub tidy: fn(&str) -> String,
 }
 
-/// Puts a reporter's files in the scratch folder, with the selection beside them.
+/// Writes a reporter's files to the scratch folder, with the list of selected files beside them.
 pub fn install(job: &TestJob, files: &[(&str, &str)]) -> Result<()> {
     job.write("selection.json", &serde_json::to_string(&job.selected_paths())?)?;
     files.iter().try_for_each(|(name, source)| job.write(name, source).map(drop))
 }
 
-/// The report that the reporter has left in the scratch folder.
+/// Reads the events that the reporter has left in the scratch folder.
 pub fn read(job: &TestJob, format: &ErrorFormat) -> TestReport {
     match job.scratch_files().open(FILE) {
         Ok(file) => parse(BufReader::new(file), &job.context, format),
@@ -74,25 +55,28 @@ pub fn read(job: &TestJob, format: &ErrorFormat) -> TestReport {
     }
 }
 
+/// Turns a reporter's events into a report.
 pub fn parse(input: impl BufRead, context: &SuiteContext, format: &ErrorFormat) -> TestReport {
     let mut report = TestReport::default();
     let mut has_ended = false;
     let mut progress = TestReport::default();
     let mut input = LimitedReader::new(input, LARGEST_REPORT);
+    let add = |report: &mut TestReport, TestCase { id, name, file, status, message, .. }| {
+        let file = file.and_then(|file| context.locate(&file));
+        let case = TestCase::new(&name, file.as_deref(), status, &(format.tidy)(&message));
+        report.add_case(TestCase { id, ..case }, context);
+    };
     while let Some(event) = next_event(&mut input).filter(|_| !report.is_refused()) {
         match event {
             Ok(ReporterEvent::Start) => has_ended = false,
             Ok(ReporterEvent::Case(case)) => {
                 progress = TestReport::default();
-                report.add_case(case.into_case(context, format), context);
+                add(&mut report, case);
             }
             Ok(ReporterEvent::Progress(_)) if !report.cases.is_empty() => {}
-            Ok(ReporterEvent::Progress(case)) => {
-                progress.add_case(case.into_case(context, format), context);
-            }
+            Ok(ReporterEvent::Progress(case)) => add(&mut progress, case),
             Ok(ReporterEvent::LoadError { file, message }) => {
-                let file =
-                    file.and_then(|file| context.locate(&file)).filter(|file| !file.is_empty());
+                let file = file.and_then(|it| context.locate(&it)).filter(|it| !it.is_empty());
                 let is_syntax = (format.is_syntax_error)(&message);
                 report.add_load_error(file, &(format.tidy)(&message), is_syntax, context);
             }
@@ -121,6 +105,7 @@ pub fn parse(input: impl BufRead, context: &SuiteContext, format: &ErrorFormat) 
     report
 }
 
+/// The event on the next line that is not blank, or `None` at the end of the input or its limit.
 fn next_event(input: &mut LimitedReader<impl BufRead>) -> Option<io::Result<ReporterEvent>> {
     let mut line = Vec::new();
     while line.trim_ascii().is_empty() {
@@ -135,7 +120,7 @@ fn next_event(input: &mut LimitedReader<impl BufRead>) -> Option<io::Result<Repo
     Some(serde_json::from_slice(&line).map_err(io::Error::other))
 }
 
-/// One case for each test, since a test that is retried reports each attempt.
+/// Keeps only the last case of each test, since a test that is retried reports each attempt.
 fn latest_attempts(mut cases: Vec<TestCase>) -> Vec<TestCase> {
     let key = |case: &TestCase| (case.group.clone(), case.id.clone());
     let latest: HashMap<_, usize> = cases.iter().map(key).zip(0..).collect();

@@ -1,4 +1,4 @@
-//! How a test failed, as far as its runner and its message tell.
+//! Classifies a test's failure by its message and by what its runner says.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ pub enum TestFailureKind {
     NotImplemented,
     /// Any other exception, in the test or in its set-up.
     Error,
-    /// The runner does not say.
+    /// Neither the runner nor the message says how the test failed.
     Unknown,
 }
 
@@ -36,7 +36,7 @@ impl ErrorPatterns {
             (ErrorCause, Error),
         ];
         let by_sign = first_shown(&causes, &cause);
-        // A bare `Error:` is also how assertion libraries begin their complaints.
+        // A bare `Error:` is also how assertion libraries begin their messages.
         let is_exception = |class| class != "Error" || case.reported_kind.is_none();
         let by_class = || exception_class(&cause).is_some_and(is_exception).then_some(Error);
         let lines = [(AssertionLine, Assertion), (ErrorLine, Error)];

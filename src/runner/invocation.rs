@@ -2,64 +2,69 @@
 
 use super::{ShellWord, shell};
 
+/// The shell word that stands for the arguments given to [`super::TestJob::execute`].
 const ARGUMENTS: &str = "\"$@\"";
 
 /// A command that starts a known runner, split at the runner's name so that flags can be edited.
+///
+/// The methods that look for `options` take their names with spaces between them.
 #[derive(Debug, Clone)]
 pub struct Invocation {
     /// Whether it runs after a `cd`, where the suite's relative paths do not hold.
     pub has_moved: bool,
-    /// Up to the runner's name: `X=1 uv run pytest`.
+    /// The words up to and including the runner's name, such as `X=1 uv run pytest`.
     pub launcher: Vec<ShellWord>,
+    /// The words after the runner's name.
     pub args: Vec<ShellWord>,
 }
 
 impl Invocation {
-    /// Whether the option is there, as `--name` or `--name=value`.
-    pub fn has(&self, options: &[&str]) -> bool {
-        self.args.iter().any(|word| options.contains(&option_name(word)))
+    /// Whether the command has one of these options, as `--name` or `--name=value`.
+    pub fn has(&self, options: &str) -> bool {
+        self.args.iter().any(|word| is_among(options, option_name(word)))
     }
 
-    /// Removes `--name`, `--name=value` and `--name false`.
-    pub fn remove_switches(&mut self, options: &[&str]) {
+    /// Removes each of these switches, as `--name`, `--name=value` or `--name false`.
+    pub fn remove_switches(&mut self, options: &str) {
         self.remove(|previous, word| {
-            let is_setting = options.contains(&previous) && matches!(&*word.text, "true" | "false");
-            is_setting || options.contains(&option_name(word))
+            let is_setting = is_among(options, previous) && matches!(&*word.text, "true" | "false");
+            is_setting || is_among(options, option_name(word))
         });
     }
 
-    /// Removes `--name value` and `--name=value`.
-    pub fn remove_options(&mut self, options: &[&str]) {
-        self.remove(|previous, word| {
-            options.contains(&previous) || options.contains(&option_name(word))
+    /// Removes each of these options, as `--name value` or `--name=value`.
+    pub fn remove_options(&mut self, options: &str) {
+        self.remove(|before, word| {
+            is_among(options, before) || is_among(options, option_name(word))
         });
     }
 
-    /// Removes each argument for which `is_unwanted(text before it, argument)` holds.
+    /// Removes each argument for which `is_unwanted` holds. That function also gets the text of the
+    /// argument before it.
     pub fn remove(&mut self, is_unwanted: impl Fn(&str, &ShellWord) -> bool) {
         let kept = shell::with_previous(&self.args)
             .filter(|(previous, word)| !is_unwanted(previous, word));
         self.args = kept.map(|(_, word)| word.clone()).collect();
     }
 
-    /// Adds flags after the user's own, so that ours win, and before any `--`.
+    /// Adds flags after the user's own, so that they override those, and before any `--`.
     pub fn append(&mut self, flags: &[&str]) {
         let end = self.args.iter().position(|word| word.text == "--").unwrap_or(self.args.len());
         self.args.splice(end..end, flags.iter().copied().map(ShellWord::literal));
     }
 
-    /// For runners that take no flag after a file.
+    /// Adds flags before all other arguments, for runners that take no flag after a file.
     pub fn prepend(&mut self, flags: &[&str]) {
         self.args.splice(..0, flags.iter().copied().map(ShellWord::literal));
     }
 
-    /// Where the arguments given to [`super::TestJob::execute`] go, when that is not at the end.
+    /// Makes the arguments given to [`super::TestJob::execute`] go at this index, not at the end.
     pub fn place_arguments(&mut self, index: usize) {
         let word = ShellWord { spelling: ARGUMENTS.into(), text: String::new() };
         self.args.insert(index.min(self.args.len()), word);
     }
 
-    /// The shell text, for [`super::TestJob::execute`].
+    /// The command as shell text, to be given to [`super::TestJob::execute`].
     pub fn script(&self) -> String {
         let is_placed = self.args.iter().any(|word| word.spelling == ARGUMENTS);
         let script = shell::spell(&[&self.launcher[..], &self.args].concat());
@@ -69,4 +74,8 @@ impl Invocation {
 
 fn option_name(word: &ShellWord) -> &str {
     word.text.split_once('=').map_or(&word.text, |(name, _)| name)
+}
+
+fn is_among(options: &str, name: &str) -> bool {
+    options.split_whitespace().any(|option| option == name)
 }

@@ -1,4 +1,4 @@
-//! One attempt at a suite: what a runner needs to start its program and read its output.
+//! One attempt at a suite, through which a runner starts its program and reads its output.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -16,7 +16,9 @@ use crate::secrets;
 use crate::store::{Confined, Log};
 use crate::text;
 
+/// The most bytes of output that are read as one line.
 const LONGEST_LINE: usize = 1 << 20;
+/// The bytes that are kept from each end of the tests' output.
 const KEPT_FROM_EACH_END: usize = 32 << 10;
 
 /// A function that follows a runner's output as it comes, so that none of it has to be kept. It
@@ -26,34 +28,35 @@ pub type LineReader<'a> = &'a mut dyn FnMut(&str) -> Option<Cow<str>>;
 /// A request to run one suite once, with the places where its output goes.
 pub struct SuiteRequest<'a> {
     pub context: SuiteContext,
-    /// At least the tests in these files run. If they hold none, the whole suite does.
+    /// The files whose tests must run. If the list is empty or they hold no test, all tests run.
     pub files: Vec<String>,
     /// A private folder outside the checkout, given by its absolute path.
     pub scratch: &'a Path,
-    /// The time that is left. Each command takes the time that it spent from it.
+    /// The time that is left. It goes down by the time that each command takes.
     pub timeout: Duration,
     /// Whether the script's checks, such as a linter before the runner, run too.
     pub with_checks: bool,
     pub log: &'a mut Log,
-    /// Called with the pid of each process that is started.
+    /// A function that is called with the pid of each process that is started.
     pub on_start: &'a dyn Fn(u32),
 }
 
-/// One run of one runner. The runner starts its program through it, and it keeps how that ended.
+/// One run of one runner. It starts the runner's commands, and records their output and ending.
 pub struct TestJob<'a, 'r> {
     pub context: SuiteContext,
-    /// The files to run, or `None` for all. Each exists, and the suite covers it.
+    /// The files to run, or `None` for all. Each of them exists, and the suite covers it.
     pub selection: Option<Vec<String>>,
     /// How the latest command ended.
     pub ending: Ending,
     request: &'a mut SuiteRequest<'r>,
-    /// New for each job, so that no report in it can be an old one.
+    /// The job's scratch folder. It is new for each job, so no report in it can be an old one.
     scratch: TempDir,
     /// What the tests printed, without the steps around them.
     output: ClippedText,
+    /// The steps of the test script that run around the runner's command.
     plan: ScriptPlan,
     failed_checks: Vec<FailedStep>,
-    /// The step at which the run ended before its tests had begun.
+    /// The step at which the run ended before its tests had begun, if it did.
     stop: Option<FailedStep>,
 }
 
@@ -77,7 +80,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
         self.scratch.path().join(name).to_string_lossy().into_owned()
     }
 
-    /// The way to the files in the scratch folder, which the tests can write to.
+    /// Access to the scratch folder that follows no link out of it, since tests can write there.
     pub fn scratch_files(&self) -> Confined<'_> {
         Confined::to(self.scratch.path())
     }
@@ -88,7 +91,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
         Ok(self.scratch(name))
     }
 
-    /// The selection, as absolute paths.
+    /// The absolute paths of the files to run, or `None` for all.
     pub fn selected_paths(&self) -> Option<Vec<String>> {
         let absolute = |file: &String| self.context.absolute(file).to_string_lossy().into_owned();
         Some(self.selection.as_ref()?.iter().map(absolute).collect())
@@ -140,24 +143,25 @@ impl<'a, 'r> TestJob<'a, 'r> {
         diagnosis::kind_of(self.ending).is_none()
     }
 
-    /// For a runner whose exit code only meant that there were no tests.
+    /// Counts the exit as a success, for a runner whose exit code only meant that it had no tests.
     pub fn excuse_exit_code(&mut self) {
         if matches!(self.ending, Ending::Exited(_)) {
             self.ending = Ending::Exited(0);
         }
     }
 
-    /// The two ends of the output.
+    /// The beginning and the end of what the tests printed.
     pub fn output(&self) -> String {
         text::printable(self.output.as_str())
     }
 
-    /// Whether a line of that output has the sign.
+    /// Whether a line of [`Self::output`] matches a pattern of this sign.
     pub fn shows(&self, sign: ErrorSign) -> bool {
         self.context.errors.shows(sign, &self.output())
     }
 
-    /// Applies the rules that hold for every runner.
+    /// Completes a runner's report. This adds the failed checks and any error that the ending
+    /// shows, removes local paths and secrets, and makes the ids unique.
     pub fn conclude(mut self, mut report: TestReport) -> TestReport {
         let printed = self.stop.as_ref().map_or(self.output.as_str(), |stop| &stop.output);
         let output = self.portable(&text::printable(printed));
@@ -181,7 +185,8 @@ impl<'a, 'r> TestJob<'a, 'r> {
             if text.contains('/') {
                 *text = self.portable(text);
             }
-            // Here, since results are stored, and compared with stored ones.
+            // Secrets are masked this early because results are stored, and compared with stored
+            // ones.
             if let Cow::Owned(masked) = secrets::mask_values(text) {
                 *text = masked;
             }
@@ -196,6 +201,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
     }
 }
 
+/// Runs shell text in the suite's folder, under the supervisor and with stderr in stdout.
 #[cfg(not(test))]
 pub(super) fn supervise(
     script: &str,
@@ -208,6 +214,7 @@ pub(super) fn supervise(
     Ok(command.envs(&context.env).merge_stderr().supervise(timeout, observer)?.ending)
 }
 
+/// The line of the log that shows which command is about to run.
 fn announcement(script: &str, args: &[String]) -> String {
     format!("$ {}", script.replace("\"$@\"", &shell_words::join(args)))
 }
@@ -223,6 +230,7 @@ struct JobObserver<'a, 'b> {
 }
 
 impl JobObserver<'_, '_> {
+    /// Passes lines of output to the readers and the log, and the shell's notes to the progress.
     fn show(&mut self, lines: impl IntoIterator<Item = String>) -> Result<()> {
         let mut shown = String::new();
         for line in lines {
@@ -237,7 +245,7 @@ impl JobObserver<'_, '_> {
         self.request.log.write(shown.as_bytes())
     }
 
-    /// Hands a line to whoever reads the current step. Returns what the log should show.
+    /// Passes a line to the reader of the current step, and returns what the log should show.
     fn take<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
         if !self.progress.is_in_tests() {
             self.progress.output.push_line(line);

@@ -13,21 +13,21 @@ use crate::limits::LARGEST_REPORT;
 /// One `<testcase>` element.
 #[derive(Debug)]
 pub struct JunitCase {
-    /// The enclosing suites' names.
+    /// The names of the enclosing suites, joined by ` > `.
     pub suite: String,
     pub class: String,
     pub name: String,
     pub file: Option<String>,
     pub status: TestStatus,
-    /// An assertion for `<failure>`, an error for `<error>`.
+    /// The kind of failure: an assertion for `<failure>`, and an error for `<error>`.
     pub kind: Option<TestFailureKind>,
     pub message: ClippedText,
     pub stdout: ClippedText,
 }
 
 impl JunitCase {
-    /// The case under this id, in the group of its suite. Its name has no parameters: it is `adds`,
-    /// for `adds[1]` and `adds(int)`.
+    /// The test case with this id and file, in the group of its suite. Its name loses any
+    /// parameters, so `adds[1]` and `adds(int)` both become `adds`.
     pub fn to_case(&self, id: String, file: Option<String>) -> TestCase {
         let bare = self.name.split(['[', '(']).next().unwrap_or_default();
         let name = if bare.is_empty() || bare.contains(' ') { &self.name } else { bare };
@@ -36,7 +36,7 @@ impl JunitCase {
     }
 }
 
-/// Hands each case to `add`. A file that is not one whole report is trouble.
+/// Hands each case of the file to `add`. A missing or damaged file becomes the report's error.
 pub fn read_file(
     file: io::Result<fs_err::File>,
     report: &mut TestReport,
@@ -48,6 +48,7 @@ pub fn read_file(
     }
 }
 
+/// Like [`read_file`], for a report that is already open.
 pub fn read(
     input: impl BufRead,
     report: &mut TestReport,
@@ -65,7 +66,7 @@ pub fn read(
     }
 }
 
-/// Goes on for as long as `add` returns true.
+/// Hands each case to `add`, for as long as that returns true.
 fn parse(
     input: &mut LimitedReader<impl BufRead>,
     add: &mut dyn FnMut(JunitCase) -> bool,
@@ -80,8 +81,7 @@ fn parse(
         match reader.read_event_into(&mut buffer).map_err(io::Error::other)? {
             Event::Start(element) => document.open(&element),
             Event::End(_) => {
-                let goes_on = document.close().is_none_or(&mut *add);
-                if !goes_on {
+                if document.close().is_some_and(|case| !add(case)) {
                     return Ok(());
                 }
             }
@@ -99,40 +99,36 @@ fn parse(
 #[derive(Default)]
 struct JunitDocument {
     open_elements: Vec<String>,
-    suites: Vec<String>,
-    /// For each open suite, the file that it names.
-    suite_files: Vec<Option<String>>,
+    /// The name of each open suite, with the file that it names.
+    suites: Vec<(String, Option<String>)>,
+    /// Whether a suite has been seen, without which the document is no report.
     has_suite: bool,
     case: Option<JunitCase>,
     /// The open failure's `message` attribute, which most writers repeat in its text.
     headline: String,
+    /// The text of the open failure.
     details: ClippedText,
 }
 
 impl JunitDocument {
     fn open(&mut self, element: &BytesStart) {
-        let attribute = |name: &str| {
-            let value = element.try_get_attribute(name).ok().flatten()?.value;
-            Some(unescaped(&value))
-        };
+        let attribute = |name: &str| Some(unescaped(&element.try_get_attribute(name).ok()??.value));
         let tag = element.local_name().as_ref().to_owned();
         self.has_suite |= tag.starts_with("testsuite");
         match (tag.as_str(), &mut self.case) {
             ("testsuite", _) => {
-                self.suites.push(attribute("name").unwrap_or_default());
-                self.suite_files.push(attribute("file").or_else(|| attribute("filepath")));
+                let file = attribute("file").or_else(|| attribute("filepath"));
+                self.suites.push((attribute("name").unwrap_or_default(), file));
             }
             ("testcase", _) => {
-                let did_not_run = matches!(
-                    attribute("status").as_deref(),
-                    Some("notrun" | "disabled" | "skipped")
-                );
+                let status = attribute("status").unwrap_or_default();
+                let did_not_run = matches!(&*status, "notrun" | "disabled" | "skipped");
                 self.case = Some(JunitCase {
-                    suite: self.suites.join(" > "),
+                    suite: Vec::from_iter(self.suites.iter().map(|it| &*it.0)).join(" > "),
                     class: attribute("classname").unwrap_or_default(),
                     name: attribute("name").unwrap_or_default(),
                     file: attribute("file")
-                        .or_else(|| self.suite_files.iter().flatten().next_back().cloned()),
+                        .or_else(|| self.suites.iter().rev().find_map(|it| it.1.clone())),
                     status: if did_not_run { TestStatus::Skipped } else { TestStatus::Passed },
                     kind: None,
                     message: ClippedText::default(),
@@ -156,11 +152,11 @@ impl JunitDocument {
         self.open_elements.push(tag);
     }
 
-    /// Returns the case that this completes, if any.
+    /// Ends the innermost element, and returns the case that this completes, if any.
     fn close(&mut self) -> Option<JunitCase> {
         match self.open_elements.pop()?.as_str() {
             "testcase" => return self.case.take(),
-            "testsuite" => _ = (self.suites.pop(), self.suite_files.pop()),
+            "testsuite" => _ = self.suites.pop(),
             "failure" | "error" => {
                 let (details, case) = (std::mem::take(&mut self.details), self.case.as_mut()?);
                 if !details.as_str().contains(&self.headline) {
@@ -182,8 +178,8 @@ impl JunitDocument {
     }
 }
 
-/// Reads up to the next tag, piece by piece. The XML parser would hold all of a test's output at
-/// once, and would refuse output that is not UTF-8.
+/// Reads the text up to the next tag, piece by piece. The XML parser would hold all of a test's
+/// output at once, and would refuse output that is not UTF-8.
 fn read_text(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<()> {
     const CDATA: &[u8] = b"<![CDATA[";
     let mut escaped = ClippedText::default();
@@ -204,6 +200,7 @@ fn read_text(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<
     }
 }
 
+/// Reads the rest of a CDATA section whose opening has been consumed.
 fn read_cdata(input: &mut impl BufRead, add: &mut dyn FnMut(&str)) -> io::Result<()> {
     let mut text = ClippedText::default();
     while !text.as_str().ends_with("]]>") {

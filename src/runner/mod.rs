@@ -1,8 +1,11 @@
-//! The interface that a test runner is written against, and the parts that all runners share: a
-//! job, a report, shell words, and the readers of JUnit XML and of our own reporters' events.
+//! The interface that a test runner is written against, and the parts that all runners share.
 //!
-//! It knows no language. Each one fills in a [`TestRules`], and `testing::suites` finds and runs
-//! the suites. Paths are as in [`crate::text::path`]. `docs/runners.md` is the manual.
+//! Start at [`TestRules`] and [`TestRunner`], which each language fills in. A runner edits an
+//! [`Invocation`], starts it through a [`TestJob`], and returns a [`TestReport`]. It can read its
+//! results with `junit_xml`, or with `events` if it has a reporter of Karajan's own.
+//!
+//! This folder knows no language, and `testing::suites` finds and runs the suites. Paths are as in
+//! [`crate::text::path`]. `docs/runners.md` is the manual.
 
 mod cause;
 mod context;

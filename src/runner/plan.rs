@@ -5,19 +5,19 @@ use StepAction::*;
 /// The way in which one step of a plan is run, and what follows if it fails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StepAction {
-    /// Starts the shell of a package script.
+    /// Starts the subshell of a package script.
     Enter,
-    /// Ends that shell.
+    /// Ends the subshell of a package script.
     Leave,
-    /// The steps after it need it, so its failure ends the run.
+    /// Runs a step that the later ones need, so its failure ends the run.
     Prepare,
-    /// The script does not mind its failure.
+    /// Runs a step whose failure the script ignores.
     Try,
-    /// Its failure is reported, and the run goes on.
+    /// Runs a step whose failure is reported, and after which the run goes on.
     Check,
-    /// Tests that come before the last ones, in a command that is read as a whole.
+    /// Runs tests that come before the last ones, in a command that is read as a whole.
     EarlierTests,
-    /// The place of the command that is given to [`super::TestJob::execute`].
+    /// Runs the command that is given to [`super::TestJob::execute`].
     Runner,
 }
 
@@ -28,7 +28,7 @@ pub struct ScriptPlan {
 }
 
 impl ScriptPlan {
-    /// Leaves out the steps that have no action, and all of them if only the runner is left.
+    /// A plan of the steps that have an action. It is empty if only the runner would be left.
     pub fn new(steps: impl Iterator<Item = (Option<StepAction>, String)>) -> Self {
         let steps: Vec<_> = steps.filter_map(|(action, text)| Some((action?, text))).collect();
         let is_bare = |action| matches!(action, Enter | Leave | Runner);

@@ -1,4 +1,5 @@
-//! What the runners' tests share. The recordings are real output, made in a folder `/project`.
+//! Helpers for the runners' unit tests. The recordings are real output, made in a folder
+//! `/project`.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -19,6 +20,7 @@ macro_rules! recording {
 }
 pub(crate) use recording;
 
+/// A context for the folder in which the recordings were made.
 pub fn context() -> SuiteContext {
     context_in(Path::new("/project"))
 }
@@ -29,6 +31,7 @@ pub fn context_in(root: &Path) -> SuiteContext {
     SuiteContext::new(root, "", Environment::default(), &COMMON)
 }
 
+/// A temporary folder with these files, each given by its path and its text.
 pub fn project(files: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (path, text) in files {
@@ -39,13 +42,14 @@ pub fn project(files: &[(&str, &str)]) -> TempDir {
     folder
 }
 
+/// Hands each line of a recording to `reader`.
 pub fn feed(bytes: &[u8], mut reader: impl FnMut(&str)) {
     for line in String::from_utf8_lossy(bytes).lines() {
         reader(line);
     }
 }
 
-/// A line for each case, each load error, and any trouble.
+/// A line for each case, for each load error, and for any suite error.
 pub fn outline(report: &TestReport) -> Vec<String> {
     let place =
         |file: &Option<String>| file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
@@ -59,8 +63,9 @@ pub fn outline(report: &TestReport) -> Vec<String> {
     cases.chain(errors).chain(report.suite_error.clone().map(|it| it.message)).collect()
 }
 
-/// A report that is cut short shows no pass that the whole lacks, and is trouble if it has lost
-/// some results but not all. One with bytes overwritten causes no panic.
+/// Checks a parser on damaged copies of a report. One that is cut short shows no pass that the
+/// whole lacks, and has a suite error if it has lost some results but not all. One with bytes
+/// overwritten causes no panic.
 pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> TestReport) {
     let whole = parse(bytes);
     assert!(whole.suite_error.is_none() && whole.explains_a_failure());
@@ -83,7 +88,7 @@ pub fn check_damage(bytes: &[u8], parse: impl Fn(&[u8]) -> TestReport) {
     result.unwrap();
 }
 
-/// Text made of these pieces and a few awkward characters, in any order, causes no panic.
+/// Checks that text made of these pieces and a few awkward characters causes no panic.
 pub fn check_noise(pieces: &[&str], parse: impl Fn(&str)) {
     let awkward = ["\n", " ", "é", "🦀", "\0", "\\", "'", "\"", ":", "/", "(", ")", "[", "1"];
     let pieces: Vec<String> = pieces.iter().chain(&awkward).map(|it| it.to_string()).collect();

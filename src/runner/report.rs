@@ -1,4 +1,4 @@
-//! What one run of a suite showed.
+//! The results of one run of a suite: its test cases, its load errors, and any error of the whole.
 
 use std::collections::HashMap;
 
@@ -9,40 +9,44 @@ use super::{ErrorSign, SuiteContext, TestFailureKind};
 use crate::limits::MOST_TESTS;
 use crate::text;
 
+/// The length to which a report cuts each message.
 const MESSAGE_LIMIT: usize = 2000;
+/// The bytes that [`ClippedText::shorten`] keeps of each end.
 const SHORT_MESSAGE: usize = 150;
 
 /// The results of one run of one suite.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestReport {
     pub cases: Vec<TestCase>,
-    /// Import, compile and collection failures. Any of them may hide other results.
+    /// The failures to import, compile or collect a file. Any of them may hide other results.
     pub load_errors: Vec<LoadError>,
-    /// Why the results cannot be taken as complete.
+    /// The reason why the results are incomplete, if they are.
     #[serde(rename = "trouble")]
     pub suite_error: Option<SuiteError>,
     /// The steps of the test script, other than the runner and its builds, that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedStep>,
+    /// How much has gone into the report, to be compared with its limits.
     #[serde(skip)]
     pub size: ReportSize,
 }
 
-/// The reason why a run did not report every test.
+/// An error that kept a run from reporting every test, such as a time-out or a failed build.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SuiteError {
     pub kind: SuiteErrorKind,
-    /// For people: what happened, and the end of the output.
+    /// The text for the user: what happened, and the end of the output.
     pub message: String,
     /// A longer part of the output, in which to look for the files and names that it blames.
     #[serde(skip)]
     pub output: String,
 }
 
-/// The kind of reason why a run did not report every test.
+/// The kind of a [`SuiteError`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SuiteErrorKind {
+    /// The command or its runner reached a time limit.
     TimedOut,
     /// A signal ended the command or its runner.
     Killed,
@@ -50,7 +54,7 @@ pub enum SuiteErrorKind {
     NotInstalled,
     /// A step that builds what the tests use failed, so the runner never started.
     BuildFailed,
-    /// The command exited by itself, with no report or with one that does not explain its exit code.
+    /// The command exited by itself, and left no report that explains its exit code.
     Unexplained,
 }
 
@@ -71,15 +75,17 @@ pub struct FailedStep {
 /// One test and its result, as a runner reported them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestCase {
-    /// As the runner prints it. Unique within the group.
+    /// The test's full name as the runner prints it, which is unique within the group.
     pub id: String,
-    /// The file, binary or package.
+    /// The file, binary or package that the test ran in.
+    #[serde(default)]
     pub group: String,
-    /// As written in the source, without parameters.
+    /// The test's name as it is written in the source, without parameters.
     pub name: String,
+    /// The file that has the test, if that is known.
     pub file: Option<String>,
     pub status: TestStatus,
-    /// Empty unless the test failed.
+    /// The failure's message. It is empty unless the test failed.
     pub message: String,
     /// How the runner itself classed the failure, if it did. See [`Self::failure_kind`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -100,7 +106,7 @@ impl TestCase {
         }
     }
 
-    /// What is equal in two reports of the same test.
+    /// The id and the group, which together identify the test in any report.
     pub fn key(&self) -> (&str, &str) {
         (&self.id, &self.group)
     }
@@ -125,7 +131,7 @@ impl TestCase {
 pub enum TestStatus {
     Passed,
     Failed,
-    /// Also ignored, pending, to do, and expected to fail.
+    /// The test was skipped, ignored, pending, marked as to do, or expected to fail.
     Skipped,
 }
 
@@ -134,7 +140,7 @@ pub enum TestStatus {
 pub struct LoadError {
     pub file: Option<String>,
     pub message: String,
-    /// The text does not parse, as opposed to naming something that does not exist.
+    /// Whether the file does not parse, as opposed to naming something that does not exist.
     pub is_syntax: bool,
 }
 
@@ -146,7 +152,7 @@ impl LoadError {
 }
 
 impl TestReport {
-    /// A report with no results, for a reason of no known kind.
+    /// A report that has no results, only an unexplained error.
     pub fn from_error(reason: impl Into<String>) -> Self {
         Self {
             suite_error: Some(SuiteError::new(SuiteErrorKind::Unexplained, reason)),
@@ -154,8 +160,8 @@ impl TestReport {
         }
     }
 
-    /// Adds a test's result, with its message cut to size. A test that a signal ended is trouble
-    /// instead, because it says nothing about the code.
+    /// Adds a test's result, with its message cut to size. A test that a signal ended becomes a
+    /// suite error instead, because it says nothing about the code.
     pub fn add_case(&mut self, mut case: TestCase, context: &SuiteContext) {
         let errors = context.errors;
         let first_line = case.message.trim_start().lines().next().unwrap_or_default();
@@ -172,12 +178,13 @@ impl TestReport {
             }
         }
         let file = case.file.as_ref().map_or(0, String::len);
-        if self.takes(case.id.len() + case.group.len() + case.name.len() + file, case.message.len())
-        {
+        let names = case.id.len() + case.group.len() + case.name.len() + file;
+        if self.admit(names, case.message.len()) {
             self.cases.push(case);
         }
     }
 
+    /// Adds a failure to load `file`, with its message cut to size.
     pub fn add_load_error(
         &mut self,
         file: Option<String>,
@@ -186,18 +193,19 @@ impl TestReport {
         context: &SuiteContext,
     ) {
         let message = context.errors.excerpt(message);
-        if self.takes(0, message.len()) {
+        if self.admit(0, message.len()) {
             self.load_errors.push(LoadError { file, message, is_syntax });
         }
     }
 
-    /// Marks the results as incomplete. The first reason is kept, since later ones tend to follow from it.
+    /// Marks the results as incomplete, for a reason of no known kind. An earlier error is kept,
+    /// since later ones tend to follow from it.
     pub fn record_error(&mut self, reason: impl Into<String>) {
         self.suite_error
             .get_or_insert_with(|| SuiteError::new(SuiteErrorKind::Unexplained, reason));
     }
 
-    /// The same for a reason of a known kind, which replaces one that explains nothing.
+    /// Like [`Self::record_error`], for a known kind. This does replace an unexplained error.
     pub fn record_error_as(&mut self, kind: SuiteErrorKind, reason: impl Into<String>) {
         self.suite_error.take_if(|old| old.kind == SuiteErrorKind::Unexplained && kind != old.kind);
         self.suite_error.get_or_insert_with(|| SuiteError::new(kind, reason));
@@ -211,12 +219,11 @@ impl TestReport {
             std::mem::swap(&mut self.cases, &mut other.cases);
         }
         let key = |case: &TestCase| (case.group.clone(), case.id.clone());
-        let known = self.cases.iter().filter(|_| !other.cases.is_empty());
-        let places: HashMap<_, _> = known.map(key).zip(0..).collect();
+        let own = self.cases.iter().filter(|_| !other.cases.is_empty());
+        let places: HashMap<_, _> = own.map(key).zip(0..).collect();
         for case in other.cases {
             match places.get(&key(&case)).and_then(|&place: &usize| self.cases.get_mut(place)) {
-                Some(old)
-                    if old.status == TestStatus::Failed || case.status == TestStatus::Skipped => {}
+                Some(old) if old.is_failed() || case.status == TestStatus::Skipped => {}
                 Some(old) => *old = case,
                 None => self.cases.push(case),
             }
@@ -260,10 +267,11 @@ pub fn clip_message(message: &str) -> String {
     text::excerpt(&text::printable(message), MESSAGE_LIMIT)
 }
 
-/// Text that arrives in pieces, of which only the two ends are kept.
+/// Text that arrives in pieces, of which only the two ends are kept once it grows long.
 #[derive(Debug)]
 pub struct ClippedText {
     text: String,
+    /// The bytes that are kept of each end.
     kept: usize,
 }
 
@@ -274,7 +282,7 @@ impl Default for ClippedText {
 }
 
 impl ClippedText {
-    /// Keeps at least this many bytes of each end.
+    /// An empty text that keeps at least this many bytes of each end.
     pub fn keeping(kept: usize) -> Self {
         Self { text: String::new(), kept }
     }

@@ -1,4 +1,4 @@
-//! What a language and each of its test runners must say about themselves.
+//! The rules that a language gives for its tests, and those that each of its test runners gives.
 
 use super::{
     ErrorSign, Invocation, PlantTarget, ProjectFolder, Proposal, ShellWord, SuiteContext, TestCase,
@@ -7,34 +7,40 @@ use super::{
 use crate::error::Result;
 use crate::text::names::has_extension;
 
-/// What Karajan knows about finding, running and reading the tests of one language.
+/// The rules for finding, running and reading the tests of one language.
 ///
-/// One test script may call the tools of several languages. So everything from `terms` on is
+/// One test script may call the tools of several languages. So every field from `terms` on is
 /// consulted for every suite, whichever language it has.
 pub struct TestRules {
-    /// The extensions of the files that the runners take tests from, such as `"rb"`.
+    /// The extensions of the files that the runners take tests from, such as `"rb"`. A language
+    /// without runners has none, whatever the extensions of its source are.
     pub test_extensions: &'static str,
-    /// The files that make their folder a project, such as `"Gemfile"`.
+    /// The files that make their folder a project which may have a suite, such as `"Gemfile"`.
+    /// Unlike the manifests of the `workspace` rules, these may be a runner's settings too.
     pub project_files: &'static str,
     /// The test runners. The first that proposes a command for a folder gets that folder.
     pub runners: &'static [TestRunner],
     /// Returns a test file's text with tests added that must fail, or `None` if they might not run.
     pub plant: Option<fn(&PlantTarget) -> Option<String>>,
-    /// The names of programs, options and folders, in lists that are separated by `", "`:
-    /// `(TermKind::Check, "rubocop, bundle audit")`. A kind may have several rows.
+    /// Returns the language's names of each [`TermKind`], such as
+    /// `Check => "rubocop, bundle audit"`. A name may have several words, so these lists are
+    /// separated by `", "`. The kinds that do not apply are named in a last arm that gives `""`. A
+    /// `_` arm is not allowed.
     pub terms: fn(TermKind) -> &'static str,
-    /// Regular expressions for the errors that the language and its tools print:
-    /// `(ErrorSign::MissingCode, "NoMethodError")`. A sign may have several rows.
+    /// Returns the regular expressions for each [`ErrorSign`] that the language and its tools
+    /// print, such as `MissingCodeCause => &["NoMethodError"]`. The signs that do not apply are
+    /// named in a last arm that gives `&[]`. A `_` arm is not allowed.
     pub signs: fn(ErrorSign) -> &'static [&'static str],
-    /// Picks the error out of some lines of output, where that takes more than
-    /// [`ErrorSign::Diagnostic`], as for the last line of a traceback.
+    /// Picks the error out of some lines of output, where a pattern for [`ErrorSign::Diagnostic`]
+    /// cannot, as with the last line of a traceback.
     pub find_error: Option<ErrorFinder>,
-    /// Sets variables that depend on the project, such as `npm_package_version`.
+    /// Sets or removes variables for the tests, such as `INSTA_UPDATE=no`. Those that checks need
+    /// too are listed under `Convention::CheckVariable` instead.
     pub prepare_environment: Option<fn(&mut SuiteContext)>,
     /// Looks up the package script that a command calls, as `composer test` does.
     pub expand_script: Option<CommandReader<Option<ScriptCall>>>,
-    /// Whether a command only checks, where that takes more than [`TermKind::Check`] to tell, as
-    /// for a compiler whose settings say that it writes nothing.
+    /// Whether a command only checks, where its name in [`TermKind::Check`] cannot tell, as with a
+    /// compiler whose settings say that it writes nothing.
     pub is_check: Option<CommandReader<bool>>,
     /// Given a suite's missing program and the name of its runner, returns better advice than
     /// "install `program`", such as "run `bundle install`".
@@ -42,11 +48,11 @@ pub struct TestRules {
     /// Returns the source of a compiled file that a runner has reported, since it is the source
     /// that a change edits: `src/a.test.ts`, for `dist/a.test.js`.
     pub source_of: Option<fn(&str, &SuiteContext) -> Option<String>>,
-    /// The files that may hold a class of a JUnit report that names no file. The class is given
-    /// as a path, so `shop/CartTest` may yield `src/test/java/shop/CartTest.java`.
+    /// Returns the files that may hold a class, for a JUnit report that names no file. The class is
+    /// given as a path, so `shop/CartTest` may yield `src/test/java/shop/CartTest.java`.
     pub files_of_class: Option<fn(&str) -> Vec<String>>,
     /// Sees each case of a configured command's JUnit report before it is added, to allow for the
-    /// habits of the runner that wrote it. Returns whether it has dealt with the case by itself.
+    /// quirks of the runner that wrote it. Returns `true` if the case must not be added.
     pub take_junit_case: Option<fn(&mut TestReport, &TestCase, &SuiteContext) -> bool>,
     /// For a runner that reports an expected failure as a pass: whether an edit from the first text
     /// to the second turns a test into such a one, as adding `#[should_panic]` does.
@@ -63,7 +69,7 @@ pub type CommandReader<T> = fn(&[ShellWord], &SuiteContext) -> T;
 pub type ErrorFinder = fn(&[&str]) -> Option<String>;
 
 impl TestRules {
-    /// Whether the file has one of the language's extensions.
+    /// Whether the language's runners could take tests from this file, going by its extension.
     pub fn owns(&self, file: &str) -> bool {
         has_extension(file, self.test_extensions)
     }
@@ -77,21 +83,21 @@ impl TestRules {
 pub struct TestRunner {
     /// The name that is stored with a suite and shown to the user, such as `"rspec"`.
     pub name: &'static str,
-    /// If the words start this runner, returns how many of them name it: two, for `cargo test -q`.
-    /// Launchers have been taken off the front.
+    /// If the words start this runner, returns how many of them name it, such as two for
+    /// `cargo test -q`. Any launchers have been taken off the front.
     pub recognise: CommandReader<Option<usize>>,
-    /// Returns the command for a folder that has no configuration of ours, if it uses this runner.
+    /// Returns the test command for a folder that uses this runner, when none is configured.
     pub propose: fn(&ProjectFolder) -> Option<Proposal>,
     /// Runs the command, and reports what the runner said. [`super::TestJob::conclude`] then adds
     /// what follows from how it ended.
     pub run: fn(&mut TestJob, Invocation) -> Result<TestReport>,
 }
 
-/// What the names in one row of [`TestRules::terms`] are.
+/// A kind of program, option or folder whose names a language lists in [`TestRules::terms`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TermKind {
     /// A program or a subcommand that runs the command after it on this machine, such as `bundle`
-    /// and `exec`. A last `*` stands for any ending, such as a version.
+    /// and `exec`. A `*` at the end of a name stands for any ending, such as a version.
     Launcher,
     /// An option of a launcher whose value is the next word, such as `--with`.
     LauncherOption,
@@ -102,14 +108,14 @@ pub enum TermKind {
     /// An option with a value that changes how the tests run but not which, such as `--reporter`.
     /// Two commands that differ only in these have the same tests, so one is run.
     SettingOption,
-    /// The same for an option without a value, such as `--coverage`.
+    /// An option without a value that changes how the tests run but not which: `--coverage`.
     SettingSwitch,
     /// A program that runs the project's named tasks, such as `rake`.
     TaskRunner,
     /// A word that, in the name of a task or a package script, says that it only checks: `lint`.
     CheckName,
     /// A step of a test script that reads the code and makes nothing. Here and in the next four
-    /// kinds, a name is a program and then words that must be among its arguments: `go vet`.
+    /// kinds, a name is a program followed by any words that must be among its arguments: `go vet`.
     Check,
     /// A step that runs tests, but is not a [`TestRunner`].
     Tests,
@@ -120,9 +126,10 @@ pub enum TermKind {
     /// A step that shows or uploads the coverage.
     Publication,
     /// A folder of dependencies, build output or samples, in which no suite is looked for.
-    /// Underscores around a folder's name do not count.
+    /// Underscores around its name do not count. The search for projects to run analysers on has
+    /// its own list, `Convention::UncheckedFolder`.
     NoSuiteFolder,
-    /// A file that marks its folder as such a one, whatever the folder is called.
+    /// A file that makes its folder a [`Self::NoSuiteFolder`], whatever the folder is called.
     NoSuiteMarker,
     /// A folder of tests. A manifest inside one belongs to a fixture, and not to a project.
     TestFolder,
@@ -130,9 +137,9 @@ pub enum TermKind {
 
 /// The scripts that a command such as `npm test` or `run-s lint unit` stands for.
 pub struct ScriptCall {
-    /// The script's name, or nothing if the command names several.
+    /// The script's name. It is empty if the command names several.
     pub name: String,
-    /// An `export` for each variable that the caller sets.
+    /// An `export` command for each variable that the caller sets.
     pub settings: Vec<String>,
     /// The shell text of each script, in the order in which they run.
     pub scripts: Vec<String>,

@@ -9,21 +9,24 @@ use crate::text::path;
 /// One word of a shell command, both as it is written and as a program would receive it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ShellWord {
+    /// The word as it is written, with its quotes.
     pub spelling: String,
-    /// Without its quotes, and with nothing expanded.
+    /// The word without its quotes, and with nothing expanded.
     pub text: String,
 }
 
 impl ShellWord {
+    /// A word that a program receives as exactly this text.
     pub fn literal(text: &str) -> Self {
         Self { spelling: shell_words::quote(text).into(), text: text.into() }
     }
 
-    /// The name of the program that the word starts: `lint`, for `./bin/lint`.
+    /// The name of the program that the word starts, such as `lint` for `./bin/lint`.
     pub fn program(&self) -> &str {
         path::file_name(&self.text)
     }
 
+    /// Whether the word sets a variable, as `A=1` does.
     pub fn is_assignment(&self) -> bool {
         self.spelling.split_once('=').is_some_and(|(name, _)| {
             !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
@@ -40,7 +43,7 @@ pub fn spell(words: &[ShellWord]) -> String {
     words.iter().map(|word| word.spelling.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-/// Each word, after the text of the one before it, which may be the option that it belongs to.
+/// Pairs each word with the text of the one before it, which may be the option it belongs to.
 pub fn with_previous(words: &[ShellWord]) -> impl Iterator<Item = (&str, &ShellWord)> {
     std::iter::once("").chain(words.iter().map(|word| word.text.as_str())).zip(words)
 }
@@ -69,28 +72,26 @@ impl Quoting {
 
 /// One of the commands that `&&`, `;` and line breaks separate.
 pub struct ShellCommand<'a> {
-    /// The line up to this command.
+    /// The part of the line before this command.
     pub before: &'a str,
     pub text: &'a str,
     /// Whether `&&` follows it.
     pub is_chained: bool,
 }
 
-/// Splits a line. A subshell, an `if` or a loop is one command, and so is `a && b || c`.
-/// So is the whole line, where its grammar is beyond this function.
+/// Splits a line into its commands. A subshell, an `if` or a loop is one command, and so is
+/// `a && b || c`. A line that this function cannot parse is one command too.
 pub fn commands(line: &str) -> Vec<ShellCommand<'_>> {
     let pieces = pieces(line).unwrap_or_else(|| vec![(0..line.len(), false)]);
     let commands = pieces.into_iter().filter_map(|(range, is_chained)| {
-        Some(ShellCommand {
-            before: line.get(..range.start)?,
-            text: line.get(range)?.trim(),
-            is_chained,
-        })
+        let (before, text) = (line.get(..range.start)?, line.get(range)?.trim());
+        Some(ShellCommand { before, text, is_chained })
     });
     commands.filter(|command| !command.text.is_empty() && !command.text.starts_with('#')).collect()
 }
 
-/// The place of each command, and whether `&&` follows it.
+/// The byte range of each command, and whether `&&` follows it. Returns `None` for a line with a
+/// here-document, or with a quote or a bracket that does not match.
 fn pieces(line: &str) -> Option<Vec<(Range<usize>, bool)>> {
     let mut pieces: Vec<(Range<usize>, bool)> = Vec::new();
     let (mut quoting, mut start, mut depth, mut skip_to) = (Quoting::default(), 0, 0_usize, 0);
@@ -136,8 +137,9 @@ fn pieces(line: &str) -> Option<Vec<(Range<usize>, bool)>> {
 
 /// The words of one simple command.
 ///
-/// `None` if words added at the end might not reach that command, or its output might not reach
-/// us: with a pipe, a redirection, `||`, a subshell or a comment, or if there are several commands.
+/// Returns `None` if words added at the end might not reach that command, or if its output might
+/// not reach Karajan. That is so with a pipe, a redirection, `||`, a subshell or a comment, and if
+/// there are several commands.
 pub fn words(command: &str) -> Option<Vec<ShellWord>> {
     let command = command.trim().trim_end_matches(" 2>&1");
     let (mut quoting, mut start) = (Quoting::default(), 0);
@@ -158,7 +160,8 @@ pub fn words(command: &str) -> Option<Vec<ShellWord>> {
     (start > command.len() && !words.is_empty()).then_some(words)
 }
 
-/// Whether these commands end in another folder. A last `cd -` or `cd ..` is taken for the way back.
+/// Whether these commands end in another folder than they began in. A last `cd -` or `cd ..` is
+/// taken to lead back.
 pub fn changes_folder(commands: &str) -> bool {
     let (mut quoting, mut subshells) = (Quoting::default(), 0);
     let mut outer = String::new();

@@ -7,20 +7,23 @@ use super::TestReport;
 use crate::error::{Error, Result};
 use crate::limits::{LARGEST_REPORT_ENTRY, LARGEST_RESULTS, MOST_TESTS, mebibytes, thousands};
 
-/// Once so much of a report's messages is kept, a further failure keeps only its cause.
+/// The bytes of messages that a report keeps, after which a failure keeps only its cause.
 const MOST_MESSAGE_BYTES: usize = 8 << 20;
-/// The same for output that is read as it comes: after so many failures, only its two ends.
+/// The number of failures whose streamed output is kept. Later ones keep only its two ends.
 pub const MOST_WHOLE_OUTPUTS: usize = 1000;
-/// The load errors that are kept of a compiler, which may print them without end.
+/// The number of load errors that are kept from a compiler, which may print them without end.
 pub const MOST_LOAD_ERRORS: usize = 100;
 
-/// The limit that a report is past.
+/// A limit that a report has gone past.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ExceededLimit {
+    /// The number of tests.
     Tests,
-    Results,
-    /// With the limit, in bytes.
+    /// The total size of the names and messages.
+    Text,
+    /// The size of the report's file, which is limited to this many bytes.
     File(usize),
+    /// The size of one entry of the file.
     Entry,
 }
 
@@ -49,28 +52,30 @@ impl ReportSize {
 }
 
 impl TestReport {
-    /// Counts an entry with so many bytes of names and of message. Returns whether it may be kept.
-    pub(super) fn takes(&mut self, names: usize, message: usize) -> bool {
+    /// Counts an entry with so many bytes of names and message, and returns whether it may be kept.
+    pub(super) fn admit(&mut self, names: usize, message: usize) -> bool {
         self.size.merge(ReportSize { names, messages: message, excess: None });
         if self.cases.len() + self.load_errors.len() >= MOST_TESTS {
             self.refuse(ExceededLimit::Tests);
         } else if self.size.names + self.size.messages > LARGEST_RESULTS {
-            self.refuse(ExceededLimit::Results);
+            self.refuse(ExceededLimit::Text);
         }
         !self.is_refused()
     }
 
+    /// Marks the report as past a limit, and so as incomplete.
     pub fn refuse(&mut self, excess: ExceededLimit) {
         self.size.excess.get_or_insert(excess);
         self.record_error(format!("the report {excess}"));
     }
 
-    /// Whether it is past a limit, so that reading on is of no use.
+    /// Whether the report is past a limit, so that reading on is of no use.
     pub fn is_refused(&self) -> bool {
         self.size.excess.is_some()
     }
 
-    /// Fails if it is past a limit. That says nothing of the code, so it is no verdict.
+    /// Fails if the report is past a limit. That says nothing about the code, so it is a usage
+    /// error and not a verdict.
     pub fn check_size(&self, command: &str) -> Result<()> {
         let Some(excess) = self.size.excess else { return Ok(()) };
         Err(Error::usage(
@@ -85,7 +90,7 @@ impl Display for ExceededLimit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Tests => write!(f, "has more than {} tests", thousands(MOST_TESTS)),
-            Self::Results => {
+            Self::Text => {
                 write!(f, "has more than {} of names and messages", mebibytes(LARGEST_RESULTS))
             }
             Self::File(limit) => write!(f, "is larger than {}", mebibytes(limit)),
@@ -100,9 +105,11 @@ impl Display for ExceededLimit {
 pub struct LimitedReader<R> {
     input: R,
     limit: usize,
+    /// The bytes that have been read so far.
     read: usize,
-    /// Where the entry that is being read must have ended.
+    /// The offset by which the entry that is being read must have ended.
     entry_end: Option<usize>,
+    /// The limit at which the input was cut off, if it was.
     pub excess: Option<ExceededLimit>,
 }
 
@@ -111,11 +118,12 @@ impl<R: BufRead> LimitedReader<R> {
         Self { input, limit, read: 0, entry_end: None, excess: None }
     }
 
-    /// What is read from now on is held in memory as a whole.
+    /// Starts an entry, whose size is limited because it is held in memory as a whole.
     pub fn begin_entry(&mut self) {
         self.entry_end = Some(self.read + LARGEST_REPORT_ENTRY);
     }
 
+    /// Ends the entry, so that only the limit on the total applies.
     pub fn end_entry(&mut self) {
         self.entry_end = None;
     }
@@ -152,7 +160,7 @@ mod tests {
     use super::super::{TestCase, TestStatus, events, junit_xml, recordings};
     use super::*;
 
-    /// `start`, and then one letter without end.
+    /// An input of `start`, and then one letter without end.
     fn endless(start: &'static str) -> impl BufRead {
         BufReader::with_capacity(1 << 20, start.as_bytes().chain(io::repeat(b'x')))
     }

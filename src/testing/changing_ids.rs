@@ -1,70 +1,63 @@
 //! Matches the cases of two runs whose ids hold something that changes, such as a time.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use crate::runner::TestCase;
+
+/// A function that gives equal labels to cases which may be the same test, or `None` for no match.
+type CaseLabel = fn(&TestCase) -> Option<String>;
+
+/// The ways to match cases, in the order in which they are tried. Those marked `true` apply only
+/// where both runs have equally many cases with the label.
+const MATCHING_RULES: [(CaseLabel, bool); 5] = [
+    (|case| Some(case.name.clone()), true),
+    (|case| Some(format!("{}\n{}", case.name, shape_of(&case.id))), false),
+    (|case| Some(case.name.clone()), false),
+    (|case| Some(shape_of(&case.id)), false),
+    // Without a file, a group may be a whole suite, in which a position means nothing.
+    (|case| case.file.as_ref().map(|_| String::new()), true),
+];
 
 /// Pairs cases of the same group, as positions in `old` and in `new`. Both lists hold only cases
 /// that the other run lacks, in the order in which they ran.
 ///
-/// Two cases are one if their test function has the same name, or else if their ids differ only in
-/// words that hold a digit, or else if they are at the same place among as many unmatched cases.
+/// Two cases are the same test if their test function has the same name, or else if their ids
+/// differ only in words that hold a digit, or else if they have the same position among equally
+/// many unmatched cases.
 pub fn pair_changing_ids(old: &[&TestCase], new: &[&TestCase]) -> Vec<(usize, usize)> {
-    let mut pairing = Pairing {
-        old: old.iter().copied().enumerate().collect(),
-        new: new.iter().copied().enumerate().collect(),
-        pairs: Vec::new(),
-    };
-    pairing.match_in_order(|case| Some(case.name.clone()));
-    pairing.match_by(|case| Some(format!("{}\n{}", case.name, shape_of(&case.id))));
-    pairing.match_by(|case| Some(case.name.clone()));
-    pairing.match_by(|case| Some(shape_of(&case.id)));
-    // Without a file, a group may be a whole suite, in which a place means nothing.
-    pairing.match_in_order(|case| case.file.as_ref().map(|_| String::new()));
-    pairing.pairs
+    let mut old: BTreeMap<usize, &TestCase> = old.iter().copied().enumerate().collect();
+    let mut new: BTreeMap<usize, &TestCase> = new.iter().copied().enumerate().collect();
+    let mut pairs = Vec::new();
+    for (label, needs_equal_counts) in MATCHING_RULES {
+        let mut surplus: HashMap<_, isize> = HashMap::new();
+        for (&case, sign) in old.values().map(|it| (it, 1)).chain(new.values().map(|it| (it, -1))) {
+            *surplus.entry((&case.group, label(case))).or_default() += sign;
+        }
+        let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
+        for (&position, &case) in &new {
+            waiting.entry((&case.group, &case.file, label(case))).or_default().push_back(position);
+        }
+        old.retain(|&position, &mut case| {
+            let label = label(case);
+            let is_even = || surplus.get(&(&case.group, label.clone())) == Some(&0);
+            let may_match = label.is_some() && (!needs_equal_counts || is_even());
+            let alike = waiting.get_mut(&(&case.group, &case.file, label)).filter(|_| may_match);
+            let Some(other) = alike.and_then(VecDeque::pop_front) else { return true };
+            pairs.push((position, other));
+            new.remove(&other);
+            false
+        });
+    }
+    pairs
 }
 
-/// The id with `#` for each word that holds a digit.
+/// The words of the id, with one `#` for each run of words that hold a digit.
 pub fn shape_of(id: &str) -> String {
     let words = id.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
     let mut shape: Vec<&str> =
         words.map(|word| if word.contains(char::is_numeric) { "#" } else { word }).collect();
     shape.dedup_by(|a, b| *a == "#" && *b == "#");
     shape.join(" ")
-}
-
-struct Pairing<'a> {
-    old: Vec<(usize, &'a TestCase)>,
-    new: Vec<(usize, &'a TestCase)>,
-    pairs: Vec<(usize, usize)>,
-}
-
-impl Pairing<'_> {
-    /// Matches the cases that are alike only where both runs have as many of them.
-    fn match_in_order(&mut self, likeness: impl Fn(&TestCase) -> Option<String>) {
-        let key = |case: &TestCase| (case.group.clone(), likeness(case));
-        let mut surplus: HashMap<_, isize> = HashMap::new();
-        for (cases, sign) in [(&self.old, 1), (&self.new, -1)] {
-            cases.iter().for_each(|(_, case)| *surplus.entry(key(case)).or_default() += sign);
-        }
-        self.match_by(|case| likeness(case).filter(|_| surplus.get(&key(case)) == Some(&0)));
-    }
-
-    fn match_by(&mut self, likeness: impl Fn(&TestCase) -> Option<String>) {
-        let key = |case: &TestCase| Some((case.group.clone(), case.file.clone(), likeness(case)?));
-        let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
-        for (place, (_, case)) in self.new.iter().enumerate() {
-            key(case).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(place));
-        }
-        let mut new: Vec<_> = std::mem::take(&mut self.new).into_iter().map(Some).collect();
-        self.old.retain(|(old_position, case)| {
-            let place = key(case).and_then(|key| waiting.get_mut(&key)?.pop_front());
-            let partner = place.and_then(|place| new.get_mut(place)?.take());
-            self.pairs.extend(partner.map(|(new_position, _)| (*old_position, new_position)));
-            partner.is_none()
-        });
-        self.new = new.into_iter().flatten().collect();
-    }
 }
 
 #[cfg(test)]

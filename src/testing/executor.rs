@@ -1,25 +1,29 @@
-//! The one way to run tests: it remembers results by tree, and sets time limits from measured runs.
+//! The executor through which all tests run. It remembers results by tree, and sets time limits
+//! from measured runs.
 
 use std::rc::Rc;
 use std::time::Duration;
 
 use tracing::debug;
 
-use super::{TestHistory, TestHost, TestRequest, TestResults, timing};
+use super::{TestHistory, TestHost, TestRequest, TestResults};
 use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
-use crate::process;
+use crate::process::{self, Moment};
 use crate::runner::{SuiteError, SuiteErrorKind, TestReport};
 use crate::workspace::TreeId;
 
-/// A measured limit is this many times the measured run, and a margin.
+/// The multiple of a measured run that, with a margin, makes a time limit.
 const FACTOR: u32 = 3;
+/// The margin of a limit for tests that were timed.
 const MARGIN: Duration = Duration::from_secs(10);
-/// The margin for tests that were never timed, when only the old suite was.
+/// The margin for tests that were never timed, whose limit comes from the old suite.
 const WIDE_MARGIN: Duration = Duration::from_secs(60);
+/// The longest suspension that can be ignored when timing a run, because the margin covers it.
+const HARMLESS_SUSPENSION: Duration = Duration::from_secs(2);
 
-/// The runner of a project's suites on any tree, for as long as one stage lasts.
+/// The executor of a project's suites on any tree. It lasts for one stage of a run.
 pub struct TestExecutor<'a> {
     pub host: Box<dyn TestHost + 'a>,
     pub suites: &'a [Suite],
@@ -28,13 +32,14 @@ pub struct TestExecutor<'a> {
     timeout: Duration,
     /// How long the whole suite took before the change, if that is known.
     earlier_duration: Option<Duration>,
-    remembered: Vec<(TreeId, Files, Rc<TestResults>)>,
-    /// Of the runs that got to their end.
-    durations: Vec<(Files, Duration)>,
+    /// The results that can answer later requests, each with its tree and its files.
+    remembered: Vec<(TreeId, FileSelection, Rc<TestResults>)>,
+    /// How long each run took that got to its end.
+    durations: Vec<(FileSelection, Duration)>,
 }
 
-/// Sorted. `None` is the whole suite.
-type Files = Option<Vec<String>>;
+/// The sorted files whose tests are to run, or `None` for the whole suite.
+type FileSelection = Option<Vec<String>>;
 
 impl<'a> TestExecutor<'a> {
     pub fn new(
@@ -48,6 +53,7 @@ impl<'a> TestExecutor<'a> {
         Self { host, suites, history, timeout, earlier_duration, remembered, durations }
     }
 
+    /// Runs the requested tests, or answers from an earlier run of them on the same tree.
     pub fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
         process::check_interrupt()?;
         let TestRequest { what, tree, variant, .. } = request;
@@ -57,12 +63,13 @@ impl<'a> TestExecutor<'a> {
             Some(reference) => Rc::new(results.with_ids_of(reference)),
             None => results,
         };
-        let answers = |(at, had, _): &&(TreeId, Files, _)| at == tree && covers(had, &files);
+        let answers =
+            |(at, had, _): &&(TreeId, FileSelection, _)| at == tree && covers(had, &files);
         // A run of exactly these tests is preferred to a wider one.
-        let known = self.remembered.iter().filter(answers).max_by_key(|(_, had, _)| *had == files);
-        if let Some((.., known)) = known.filter(|_| !request.is_afresh) {
-            debug!("answered from memory: {known}");
-            return Ok(with_ids(Rc::clone(known)));
+        let best = self.remembered.iter().filter(answers).max_by_key(|(_, had, _)| *had == files);
+        if let Some((.., earlier)) = best.filter(|_| !request.is_afresh) {
+            debug!("answered from memory: {earlier}");
+            return Ok(with_ids(Rc::clone(earlier)));
         }
         let results = with_ids(Rc::new(self.execute(request, &files)?));
         debug!("ran {what}: {results}");
@@ -73,7 +80,8 @@ impl<'a> TestExecutor<'a> {
         Ok(results)
     }
 
-    fn execute(&mut self, request: TestRequest, files: &Files) -> Result<TestResults> {
+    /// Prepares the tree, and runs each suite that has one of the files.
+    fn execute(&mut self, request: TestRequest, files: &FileSelection) -> Result<TestResults> {
         let mut results = TestResults::default();
         let suite_error = match self.host.prepare(request.what, request.tree)? {
             Readiness::Ready => None,
@@ -96,7 +104,7 @@ impl<'a> TestExecutor<'a> {
         for suite in self.suites.iter().filter(is_wanted) {
             debug!(?timeout, "running `{}`", suite.command);
             let mut run = || self.host.run(suite, &request);
-            let (report, duration) = if is_measured { run()? } else { timing::measure(run)? };
+            let (report, duration) = if is_measured { run()? } else { measure(run)? };
             total += duration;
             results.add(Some(suite), report);
         }
@@ -111,7 +119,8 @@ impl<'a> TestExecutor<'a> {
         self.selection(files).is_some()
     }
 
-    fn selection(&self, files: Option<&[String]>) -> Files {
+    /// The selection for these files. It is `None` if running only them would save no work.
+    fn selection(&self, files: Option<&[String]>) -> FileSelection {
         let mut files = files?.to_vec();
         files.sort();
         files.dedup();
@@ -121,15 +130,16 @@ impl<'a> TestExecutor<'a> {
         (!concerned.is_empty() && saves_work).then_some(files)
     }
 
-    /// The longest that these tests took, alone if they ever ran alone, or else among others.
-    fn measured(&self, files: &Files) -> Option<Duration> {
-        let longest = |fits: &dyn Fn(&Files) -> bool| {
+    /// The longest that these tests have taken: alone if they ever ran alone, or else among others.
+    fn measured(&self, files: &FileSelection) -> Option<Duration> {
+        let longest = |fits: &dyn Fn(&FileSelection) -> bool| {
             self.durations.iter().filter(|(had, _)| fits(had)).map(|(_, took)| *took).max()
         };
         longest(&|had| had == files).or_else(|| longest(&|had| covers(had, files)))
     }
 
-    fn measured_limit(&self, files: &Files) -> Option<Duration> {
+    /// The time limit for these tests, if they or the old suite were ever timed.
+    fn measured_limit(&self, files: &FileSelection) -> Option<Duration> {
         let of_old_suite = || Some(WIDE_MARGIN + FACTOR * self.earlier_duration?);
         self.measured(files).map(|took| MARGIN + FACTOR * took).or_else(of_old_suite)
     }
@@ -150,9 +160,28 @@ fn has_one_of(suite: &Suite, files: &[String]) -> bool {
     files.iter().any(|file| suite.covers(file))
 }
 
-fn covers(had: &Files, wanted: &Files) -> bool {
+/// Whether a run of the files `had` includes all the files `wanted`.
+fn covers(had: &FileSelection, wanted: &FileSelection) -> bool {
     match (had, wanted) {
         (Some(had), Some(wanted)) => wanted.iter().all(|file| had.binary_search(file).is_ok()),
         (had, _) => had.is_none(),
+    }
+}
+
+/// Runs tests for a duration that a time limit can be set from.
+///
+/// Tests go on while Karajan is suspended, so a run that spans a suspension seems quicker than it
+/// is, and the next would be taken for a hang. Such a run is made once more.
+fn measure<T>(mut run: impl FnMut() -> Result<(T, Duration)>) -> Result<(T, Duration)> {
+    let mut is_last = false;
+    loop {
+        let start = Moment::now();
+        let (report, duration) = run()?;
+        let unseen = Moment::now().suspended_since(start).filter(|&it| it > HARMLESS_SUSPENSION);
+        // After the second try, a limit that is too long is better than trying without end.
+        if unseen.is_none() || is_last {
+            return Ok((report, duration + unseen.unwrap_or_default()));
+        }
+        is_last = true;
     }
 }

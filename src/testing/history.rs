@@ -1,4 +1,4 @@
-//! Every outcome that was seen for a test on a tree, in any attempt of a run.
+//! The record of every outcome that a test had on a tree, in any attempt of a run.
 //!
 //! Whether a test is flaky is decided from this record, so trying again cannot hide a failure.
 
@@ -12,12 +12,12 @@ use crate::error::Result;
 use crate::runner::{TestCase, TestFailureKind, TestStatus};
 use crate::workspace::TreeId;
 
-/// How a test ended in an earlier run.
+/// The outcome of a test in an earlier run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PastOutcome {
     Passed,
     Failed,
-    /// It failed on a name that does not exist.
+    /// The test failed on a name that does not exist.
     LackedCode,
 }
 
@@ -26,11 +26,12 @@ pub enum PastOutcome {
 pub struct TestHistory {
     /// The file of JSON lines that outlives the process, if there is one.
     path: Option<PathBuf>,
-    /// Oldest first.
+    /// The test runs, oldest first.
     runs: Vec<PastRun>,
 }
 
-/// One line of the file. Tests are stored as hashes, since a suite may have many thousands.
+/// One test run, which is one line of the file. Tests are stored as hashes, since a suite may have
+/// many thousands.
 #[derive(Serialize, Deserialize)]
 struct PastRun {
     tree: TreeId,
@@ -40,7 +41,8 @@ struct PastRun {
 }
 
 impl TestHistory {
-    /// A line that a crash tore is left out. Its test run is made again anyway.
+    /// Reads the history in the file at `path`, to which later runs are then added. A line that a
+    /// crash cut short is left out, since its test run is made again anyway.
     pub fn open(path: &Path) -> Self {
         let bytes = std::fs::read(path).unwrap_or_default();
         let lines = bytes.split(|&byte| byte == b'\n');
@@ -48,6 +50,7 @@ impl TestHistory {
         Self { path: Some(path.into()), runs }
     }
 
+    /// Adds the outcomes of one run on `tree`, in memory and in the file.
     pub fn record<'c>(
         &mut self,
         tree: &TreeId,
@@ -66,7 +69,7 @@ impl TestHistory {
         }
         if let Some(path) = &self.path {
             let mut file = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
-            // The line break comes first, to end a line that a crash tore.
+            // The line break comes first, to end a line that a crash cut short.
             file.write_all(format!("\n{}", serde_json::to_string(&run)?).as_bytes())?;
         }
         self.runs.push(run);
@@ -86,16 +89,19 @@ impl TestHistory {
         })
     }
 
+    /// How many times the test has failed on `tree`.
     pub fn failures(&self, case: &TestCase, tree: &TreeId) -> usize {
         self.of(case).filter(|(at, seen)| *at == tree && *seen != PastOutcome::Passed).count()
     }
 
+    /// Whether the test has ever passed on `tree`.
     pub fn has_passed(&self, case: &TestCase, tree: &TreeId) -> bool {
         self.of(case).any(|(at, seen)| at == tree && seen == PastOutcome::Passed)
     }
 }
 
-/// FNV-1a. The standard library's hash may change between releases, and these are stored.
+/// The FNV-1a hash of a test's group and id. It is stored, and the standard library's hash may
+/// change between releases.
 fn hash_of(case: &TestCase) -> u64 {
     let bytes = case.group.bytes().chain([0]).chain(case.id.bytes());
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {

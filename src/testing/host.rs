@@ -1,4 +1,4 @@
-//! The place where tests really run.
+//! The place where an executor's suites run: the interface, and its implementation for a workspace.
 
 use std::time::Duration;
 
@@ -12,12 +12,12 @@ use crate::process::Moment;
 use crate::runner::{SuiteRequest, TestReport};
 use crate::workspace::TreeId;
 
-/// What a [`super::TestExecutor`] runs its suites on: a workspace, or a table in unit tests.
+/// The place where a [`super::TestExecutor`] runs suites: a workspace, or a table in unit tests.
 pub trait TestHost {
-    /// Makes `tree` the one that the next suites run on. `what` describes the run for people.
+    /// Makes `tree` the one that the next suites run on. `what` describes the run to the user.
     fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness>;
 
-    /// Also returns how long the suite took, without any wait for its turn.
+    /// Runs one suite. Returns its report and how long it took, without any wait for another run.
     fn run(&mut self, suite: &Suite, request: &TestRequest) -> Result<(TestReport, Duration)>;
 
     /// Whether `tree` was tested with the dependencies that its own manifests name.

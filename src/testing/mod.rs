@@ -1,4 +1,7 @@
-//! Runs tests on git trees, and keeps what it saw. It knows no rule of the proof.
+//! Runs tests on git trees, and remembers the results. It knows no rule of the proof.
+//!
+//! Start at [`TestExecutor`], which answers a [`TestRequest`] with [`TestResults`]. It runs suites
+//! through a [`TestHost`]. `suites/` finds a project's suites, and runs one with its runner.
 
 mod changing_ids;
 mod executor;
@@ -12,7 +15,6 @@ mod shared;
 mod suites;
 #[cfg(test)]
 pub mod table;
-mod timing;
 
 pub use changing_ids::{pair_changing_ids, shape_of};
 pub use executor::TestExecutor;

@@ -1,17 +1,18 @@
-//! What one run says about one test.
+//! The outcome of one test in one run, including the ways in which it can have no result.
 
-use crate::runner::{LoadError, SuiteErrorKind, TestCase, TestStatus};
+use crate::runner::{LoadError, SuiteErrorKind, TestCase};
 
 /// The outcome of a test in a run. A test without a result has a variant of its own, so that no
 /// rule can take it for one that failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TestOutcome<'a> {
     Passed,
-    /// With the case as this run reported it.
+    /// The test failed. This holds the case as this run reported it.
     Failed(&'a TestCase),
     Skipped,
     /// The test's own file did not import or compile.
     DidNotLoad(&'a LoadError),
+    /// The run has no result for the test, for this reason.
     NotRun(NotRun),
 }
 
@@ -22,19 +23,11 @@ pub enum NotRun {
     Stopped(SuiteErrorKind),
     /// Another file did not load, which may have hidden this one.
     BehindLoadError,
-    /// The runner finished, and did not mention it.
+    /// The runner finished, and did not mention the test.
     Absent,
 }
 
 impl<'a> TestOutcome<'a> {
-    pub(super) fn of(case: &'a TestCase) -> Self {
-        match case.status {
-            TestStatus::Passed => Self::Passed,
-            TestStatus::Failed => Self::Failed(case),
-            TestStatus::Skipped => Self::Skipped,
-        }
-    }
-
     pub fn is_passed(self) -> bool {
         self == Self::Passed
     }

@@ -1,22 +1,22 @@
-//! Results of a test run that the sandbox caused. They say nothing about the code.
+//! Finds the failures and skips in a test run that the sandbox caused. They say nothing about the
+//! code.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::{Regex, regex};
+use regex::regex;
 
 use crate::building::SuspectedRefusals;
 use crate::error::Result;
 use crate::process::{Environment, Refusal, mentions_denial};
 use crate::runner::{TestReport, TestStatus};
 
-/// Fails at the first failure that the sandbox surely caused, and adds to `doubts` what it may have
-/// caused. `read` gives the text of a test file.
+/// Fails at the first failure that the sandbox surely caused, and adds to `suspects` the results
+/// that it may have caused. `read` gives the text of a test file.
 pub(super) fn check_refusals(
     report: &TestReport,
     env: &Environment,
     read: impl Fn(&str) -> String,
-    doubts: &mut SuspectedRefusals,
+    suspects: &mut SuspectedRefusals,
 ) -> Result<()> {
     let with_status = |status| report.cases.iter().filter(move |case| case.status == status);
     let tests =
@@ -26,15 +26,14 @@ pub(super) fn check_refusals(
     let runner = report.suite_error.iter().map(|it| (String::new(), None, &it.output));
     for (subject, file, output) in tests.chain(files).chain(steps).chain(runner) {
         let Some(refusal) = env.refusal_in(output) else {
-            doubts
-                .unexplained
-                .extend((env.is_confined() && hides_cause(output)).then_some(subject));
+            let is_suspect = env.is_confined() && hides_cause(output);
+            suspects.unexplained.extend(is_suspect.then_some(subject));
             continue;
         };
-        let may_be_staged = file.is_some_and(|file| stages(&read(file), &refusal));
-        match (&refusal, may_be_staged) {
+        let may_be_provoked = file.is_some_and(|file| provokes(&read(file), &refusal));
+        match (&refusal, may_be_provoked) {
             (Refusal::Unknown | Refusal::Variable(_), true) => {}
-            (Refusal::Unknown, _) | (_, true) => drop(doubts.refused.insert(subject, refusal)),
+            (Refusal::Unknown, _) | (_, true) => drop(suspects.refused.insert(subject, refusal)),
             _ if subject.is_empty() => return Err(refusal.error("the test command")),
             _ => return Err(refusal.error(format!("`{subject}`"))),
         }
@@ -42,7 +41,7 @@ pub(super) fn check_refusals(
     let with_skips = with_status(TestStatus::Skipped).filter_map(|case| case.file.as_deref());
     for file in BTreeSet::from_iter(with_skips) {
         for name in env.withheld_in(&read(file)) {
-            doubts.skipped.entry(name.clone()).or_default().insert(file.into());
+            suspects.skipped.entry(name.clone()).or_default().insert(file.into());
         }
     }
     Ok(())
@@ -50,20 +49,17 @@ pub(super) fn check_refusals(
 
 /// Whether an error is of the kind that a refusal causes, but leaves out the system's reason.
 fn hides_cause(output: &str) -> bool {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = [
-            r"CalledProcessError|Command failed:|ExitError",
-            r"(?i:unable to open database|readonly database|read-only file system)|SQLITE_(CANTOPEN|READONLY)",
-            r"(?i:(cannot|can't|could not|couldn't|unable to|failed to) (create|write|save|lock))",
-            r"(?i:\b(not|isn't) writ(e)?able)",
-        ];
-        Regex::new(&forms.join("|")).expect("a valid pattern")
-    });
-    WORDS.is_match(output)
+    let pattern = regex!(
+        "CalledProcessError|Command failed:|ExitError|SQLITE_(CANTOPEN|READONLY)\
+         |(?i:unable to open database|readonly database|read-only file system)\
+         |(?i:(cannot|can't|could not|couldn't|unable to|failed to) (create|write|save|lock))\
+         |(?i:\\b(not|isn't) writ(e)?able)"
+    );
+    pattern.is_match(output)
 }
 
-/// Whether a test's own code may bring such an error about, to see how the product takes it.
-fn stages(code: &str, refusal: &Refusal) -> bool {
+/// Whether a test's own code may cause such an error on purpose, to see how the source handles it.
+fn provokes(code: &str, refusal: &Refusal) -> bool {
     let edit =
         regex!(r"(?i)(del|set|stub)_?env|\b(del|delete|unset) |remove_var|\.pop\(|patch\.dict");
     match refusal {

@@ -1,4 +1,5 @@
-//! What a rule asks of the [`TestExecutor`](super::TestExecutor).
+//! A request to the [`TestExecutor`](super::TestExecutor), and the kinds of tree that it can be
+//! for.
 
 use std::time::Duration;
 
@@ -9,15 +10,16 @@ use crate::workspace::TreeId;
 /// are remembered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Variant {
-    /// A tree whose tests are expected to end: one that was handed in, or the old tests on it.
+    /// A tree whose tests are expected to end: an attempt as it was handed in, or with the old
+    /// tests.
     Ordinary,
-    /// The base, when it is measured. Its results are kept as the baseline instead.
+    /// The base, when it is measured. Its results become the baseline, and are not remembered here.
     Baseline,
     /// The new tests on the old source, where they may hang.
     OldSource,
     /// A tree with tests in it that must fail.
     Planted,
-    /// One side's tree with the other side's version of a single test.
+    /// The old or the new tree, with the other one's version of a single test.
     Spliced,
     /// Source that is wrong on purpose. It may hang, or try what the sandbox refuses.
     Mutant,
@@ -44,7 +46,7 @@ pub struct TestRequest<'a> {
     pub(super) variant: Variant,
     pub(super) files: Option<&'a [String]>,
     pub(super) reference: Option<&'a TestResults>,
-    /// The executor sets it.
+    /// The time limit of each suite, which the executor sets.
     pub(super) timeout: Duration,
     pub(super) is_afresh: bool,
     pub(super) with_checks: bool,
@@ -52,7 +54,8 @@ pub struct TestRequest<'a> {
 }
 
 impl<'a> TestRequest<'a> {
-    /// `what` completes "running …".
+    /// A request for all the tests of `tree`. `what` completes the phrase "running …" on the
+    /// screen.
     pub fn new(what: &'a str, tree: &'a TreeId) -> Self {
         let (files, reference, timeout, is_afresh, with_checks, is_alone) = Default::default();
         let variant = Variant::Ordinary;
@@ -64,27 +67,28 @@ impl<'a> TestRequest<'a> {
         Self { variant, ..self }
     }
 
-    /// At least the tests in these files. `None` is all of them.
+    /// Asks only for the tests in these files, though others may run too. `None` asks for all.
     pub fn files(self, files: Option<&'a [String]>) -> Self {
         Self { files, ..self }
     }
 
-    /// Ids that change from run to run are to be those of this run of the same test code.
+    /// Gives tests whose ids change from run to run the ids that they have in `reference`, which
+    /// must be a run of the same test code.
     pub fn with_ids_of(self, reference: &'a TestResults) -> Self {
         Self { reference: Some(reference), ..self }
     }
 
-    /// The tests really run, whatever is remembered.
+    /// Makes the tests run even if an earlier run could answer the request.
     pub fn afresh(self) -> Self {
         Self { is_afresh: true, ..self }
     }
 
-    /// The test script's other steps, such as a linter, run too.
+    /// Makes the test script's other steps, such as a linter, run too.
     pub fn with_checks(self) -> Self {
         Self { with_checks: true, ..self }
     }
 
-    /// No other run of the repository tests at the same time, whatever `tests.parallel` says.
+    /// Keeps other runs in the repository from testing meanwhile, whatever `tests.parallel` says.
     pub fn alone(self) -> Self {
         Self { is_alone: true, ..self }
     }

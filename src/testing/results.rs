@@ -26,12 +26,12 @@ pub struct TestResults {
 /// One suite's part of the results.
 #[derive(Debug, Clone)]
 pub struct SuiteRun {
-    /// `None` for results that were stored, and for a tree on which no suite could start.
+    /// The suite, or `None` for stored results and for a tree on which no suite could start.
     pub suite: Option<Suite>,
     pub report: SuiteReport,
 }
 
-/// A [`TestReport`] as it is kept, with cases that it shares with other runs.
+/// A [`TestReport`] in the form in which it is kept, with cases that it shares with other runs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct SuiteReport {
     pub cases: Vec<SharedCase>,
@@ -43,6 +43,7 @@ pub struct SuiteReport {
 }
 
 impl TestResults {
+    /// Adds a suite's report. The group of each of its cases gets the suite's prefix.
     pub(super) fn add(&mut self, suite: Option<&Suite>, report: TestReport) {
         let TestReport { cases, load_errors, suite_error, failed_checks, .. } = report;
         let prefix = suite.map(group_prefix).unwrap_or_default();
@@ -76,6 +77,7 @@ impl TestResults {
         self.runs.iter().flat_map(|run| &run.report.cases).map(|case| &**case)
     }
 
+    /// The cases that have this status.
     pub fn with(&self, status: TestStatus) -> impl Iterator<Item = &TestCase> + Clone {
         self.cases().filter(move |case| case.status == status)
     }
@@ -106,11 +108,12 @@ impl TestResults {
         self.runs.iter().flat_map(|run| &run.report.failed_checks)
     }
 
-    /// Why some suites did not report every test.
+    /// The error of each suite that did not report every test.
     pub fn suite_errors(&self) -> impl Iterator<Item = &SuiteError> + Clone {
         self.runs.iter().filter_map(|run| run.report.suite_error.as_ref())
     }
 
+    /// The error of the first suite that did not report every test.
     pub fn suite_error(&self) -> Option<&SuiteError> {
         self.suite_errors().next()
     }
@@ -126,7 +129,7 @@ impl TestResults {
         tests.chain(files).collect()
     }
 
-    /// The same test in these results.
+    /// The case that these results have for the same test.
     pub fn get(&self, case: &TestCase) -> Option<&TestCase> {
         let after = self.sorted.partition_point(|other| other.key() <= case.key());
         let found: &TestCase = self.sorted.get(after.checked_sub(1)?)?;
@@ -136,14 +139,18 @@ impl TestResults {
     /// What this run says about a test that another run reported.
     pub fn outcome_of(&self, case: &TestCase) -> TestOutcome<'_> {
         if let Some(own) = self.get(case) {
-            return TestOutcome::of(own);
+            return match own.status {
+                TestStatus::Passed => TestOutcome::Passed,
+                TestStatus::Failed => TestOutcome::Failed(own),
+                TestStatus::Skipped => TestOutcome::Skipped,
+            };
         }
         let could_have = |run: &&SuiteRun| run.suite.as_ref().is_none_or(|it| is_of(it, case));
         let mut reports = self.runs.iter().filter(could_have).map(|it| &it.report);
-        let mut errors = reports.clone().flat_map(|report| &report.load_errors).peekable();
-        let has_errors = errors.peek().is_some();
+        let mut errors = reports.clone().flat_map(|report| &report.load_errors);
+        let has_errors = errors.clone().next().is_some();
         if let Some(error) =
-            errors.find(|it| case.file.as_ref().is_some_and(|file| is_about(it, file)))
+            case.file.as_ref().and_then(|file| errors.find(|it| is_about(it, file)))
         {
             return TestOutcome::DidNotLoad(error);
         }
@@ -156,8 +163,8 @@ impl TestResults {
 
     /// Whether the same file fails to load here. Errors that name no file must have the same cause.
     pub fn has_load_error_like(&self, error: &LoadError) -> bool {
-        self.load_errors().any(|known| {
-            known.file == error.file && (error.file.is_some() || known.cause() == error.cause())
+        self.load_errors().any(|own| {
+            own.file == error.file && (error.file.is_some() || own.cause() == error.cause())
         })
     }
 
@@ -213,7 +220,7 @@ impl From<TestResults> for SuiteReport {
     }
 }
 
-/// The counts, for the trace.
+/// Writes the counts, for the debug trace.
 impl Display for TestResults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (passed, failed) = (self.passed().count(), self.failed().count());
@@ -223,11 +230,13 @@ impl Display for TestResults {
     }
 }
 
+/// Whether the case came from this suite.
 fn is_of(suite: &Suite, case: &TestCase) -> bool {
     case.group.starts_with(&group_prefix(suite))
 }
 
-/// Keeps the tests of two suites apart. Stored results say in no other way whose a test is.
+/// The prefix of the groups of a suite's cases, which keeps the tests of two suites apart. In
+/// stored results, nothing else says which suite a test belongs to.
 fn group_prefix(suite: &Suite) -> String {
     format!("{}:{}:", suite.runner, suite.dir)
 }
@@ -237,7 +246,7 @@ pub fn is_opaque(suites: &[Suite], case: &TestCase) -> bool {
     suites.iter().any(|it| !it.is_per_test() && is_of(it, case))
 }
 
-/// Whether the error is of this file, or of the package that is its folder.
+/// Whether the load error names this file, or the package that is the file's folder.
 pub fn is_about(error: &LoadError, file: &str) -> bool {
     let folder = file.rsplit_once('/').map(|(folder, _)| folder);
     error.file.as_deref().is_some_and(|named| named == file || Some(named) == folder)

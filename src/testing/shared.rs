@@ -1,6 +1,7 @@
-//! One copy of each test's result, however many runs have it.
+//! Keeps one copy of each test's result, however many runs have it.
 //!
-//! A verdict holds several runs of a suite at once, and nearly every test has the same result in all.
+//! A verdict holds several runs of a suite at once, and nearly every test has the same result in
+//! all of them.
 
 use std::collections::HashSet;
 use std::ops::Deref;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::runner::TestCase;
 
-/// A case that is held once in this process.
+/// A test case that shares its memory with every equal one in this process.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(from = "TestCase")]
 pub struct SharedCase(Arc<TestCase>);
@@ -28,8 +29,8 @@ pub(super) fn forget_unused() {
 impl From<TestCase> for SharedCase {
     fn from(case: TestCase) -> Self {
         let mut pool = pool();
-        if let Some(known) = pool.get(&case) {
-            return Self(Arc::clone(known));
+        if let Some(existing) = pool.get(&case) {
+            return Self(Arc::clone(existing));
         }
         let case = Arc::new(case);
         pool.insert(Arc::clone(&case));

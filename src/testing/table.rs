@@ -17,22 +17,23 @@ use crate::workspace::{Repository, TreeId};
 
 /// A condition on the tree, and what the runs on such a tree show, one after the other.
 ///
-/// The condition has words between spaces: `+word` if some file must have the word, and `-word` if
-/// none may. `+whole` holds for a run of the whole suite, and `+planted` for a tree with a planted
-/// test. The runs are apart by ` | `, the last repeats, and each is written as for [`report`], with
-/// `PLANT` for the name of the planted test.
+/// The condition is a list of words: `+word` if some file must have the word, and `-word` if none
+/// may. `+whole` holds for a run of the whole suite, and `+planted` for a tree with a planted test.
+/// The runs are separated by ` | `, and the last one repeats. Each is written as for [`report`],
+/// with `PLANT` for the name of the planted test.
 pub type Row = (&'static str, &'static str);
 
+/// A [`TestHost`] that runs nothing, and answers from its rows.
 pub struct Table<'a> {
     pub repository: &'a Repository,
     /// Every path that a tree may have.
     pub paths: Vec<&'a str>,
-    /// The first row that fits a tree counts, and each has the number of runs that it has answered.
+    /// The rows, each with the number of runs that it has answered. The first that fits counts.
     pub rows: Vec<(Row, usize)>,
     pub has_own_dependencies: bool,
     /// The description of each run that was made.
     pub runs: Rc<RefCell<Vec<String>>>,
-    /// All the text of the tree in hand.
+    /// The text of all files in the current tree.
     pub text: String,
 }
 
@@ -68,7 +69,7 @@ impl TestHost for Table<'_> {
     }
 }
 
-/// Reads a run from clauses that are apart by `; `, such as `a.py::test_a passes; is killed`.
+/// Makes a report from clauses separated by `; `, such as `a.py::test_a passes; is killed`.
 pub fn report(shown: &str) -> TestReport {
     let mut report = TestReport::default();
     for clause in shown.split("; ").filter(|clause| !clause.is_empty()) {

@@ -22,7 +22,8 @@ pub static RULES: BuildRules = BuildRules {
     native_sources: "",
 };
 
-/// A package's name begins with that of its module, which is no folder, so only its last part counts.
+/// Whether the Go file may belong to the package. A package's name begins with its module's, which
+/// is no folder, so only its last part is compared.
 fn is_in_package(file: &Path, package: &Path) -> bool {
     let mut names = file.iter().chain(file.file_stem()).chain(file.file_prefix());
     has_extension(file, "go") && names.any(|name| Some(name) == package.file_name())

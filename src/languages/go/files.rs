@@ -45,14 +45,12 @@ fn read_imports(line: &mut SourceLine) -> Result<Vec<String>> {
     let is_in_block = text.trim_end().ends_with('"') && text.split_whitespace().count() <= 2;
     for import in line.strings.extract_if(.., |_| line.has_loading_word || is_in_block) {
         let manifests = tree.manifests_for(line.path)?;
-        let Some(manifest) = manifests.iter().find(|it| file_name(it) == "go.mod") else {
-            continue;
-        };
-        let text = tree.text(manifest)?;
+        let Some(go_mod) = manifests.iter().find(|it| file_name(it) == "go.mod") else { continue };
+        let text = tree.text(go_mod)?;
         let module = text.lines().find_map(|line| line.strip_prefix("module "));
         let inside = module.and_then(|it| import.strip_prefix(it.trim())?.strip_prefix('/'));
         let Some(inside) = inside else { continue };
-        let folder = join_inside(parent(manifest), inside);
+        let folder = join_inside(parent(go_mod), inside);
         let is_built = |it: &&str| it.ends_with(".go") && !it.ends_with("_test.go");
         files.extend(tree.files_in(&folder)?.filter(is_built).map(String::from));
     }

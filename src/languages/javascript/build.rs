@@ -1,6 +1,6 @@
 //! Finds how to build the packages of a workspace that import each other's ignored output.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
@@ -9,8 +9,9 @@ use walkdir::WalkDir;
 use super::dependencies::{manager, member_patterns, package_in};
 use crate::error::Result;
 use crate::languages::build::{BuildRequest, BuildRules, BuildStep, has_extension, word_after};
+use crate::languages::manifest::strings_below;
 
-/// How far below a workspace's root a pattern with `**` is followed.
+/// The number of levels below a workspace's root to which a pattern with `**` is followed.
 const DEEPEST_MEMBER: usize = 4;
 /// The scripts that build a package, best first.
 const BUILD_SCRIPTS: &[&str] = &["build", "compile", "prepare"];
@@ -38,9 +39,9 @@ pub static RULES: BuildRules = BuildRules {
     native_sources: "",
 };
 
-/// A package of the repository.
+/// One of the repository's own packages, with its `package.json`.
 struct NodePackage {
-    /// From the repository's root.
+    /// The package's folder, relative to the repository's root.
     dir: PathBuf,
     manifest: Value,
 }
@@ -54,6 +55,7 @@ impl NodePackage {
         self.manifest["scripts"][name].as_str()
     }
 
+    /// The name of the script that builds the package, if it has one.
     fn build_script(&self) -> Option<&'static str> {
         let builds = |name: &&str| {
             self.script(name).is_some_and(|script| *name != "prepare" || is_build(script))
@@ -66,19 +68,15 @@ impl NodePackage {
         self.dir != other.dir && other.manifest["name"].as_str().is_some_and(has)
     }
 
-    /// The files and folders that importing it leads to.
+    /// The files and folders that importing the package leads to. A pattern counts up to its `*`.
     fn entry_points(&self) -> Vec<PathBuf> {
-        let mut values = ["main", "module", "exports"].map(|key| &self.manifest[key]).to_vec();
-        let mut paths = Vec::new();
-        while let Some(value) = values.pop() {
-            values.extend(value.as_object().into_iter().flat_map(|it| it.values()));
-            values.extend(value.as_array().into_iter().flatten());
-            let is_fixed = |part: &Component| !part.as_os_str().as_encoded_bytes().contains(&b'*');
-            let parts = value.as_str().map(|it| Path::new(it).components().take_while(is_fixed));
-            let named = parts.map(|it| it.filter(|part| matches!(part, Component::Normal(_))));
-            paths.extend(named.map(PathBuf::from_iter).filter(|it| it.iter().next().is_some()));
-        }
-        paths.into_iter().map(|path| self.dir.join(path)).collect()
+        let fixed_part = |entry: &String| {
+            let parts = entry.split('/').take_while(|part| !part.contains('*'));
+            PathBuf::from_iter(parts.filter(|part| !matches!(*part, "" | "." | "..")))
+        };
+        let entries = strings_below(&self.manifest, &["/main", "/module", "/exports"]);
+        let paths = entries.iter().map(fixed_part).filter(|it| it.iter().next().is_some());
+        paths.map(|path| self.dir.join(path)).collect()
     }
 
     fn step(&self, root: &Path, script: &str) -> BuildStep {
@@ -86,6 +84,8 @@ impl NodePackage {
     }
 }
 
+/// The steps that build each needed package, and each member of the workspace whose output is
+/// imported but missing. A package is built after those that it depends on.
 fn build_steps(request: &BuildRequest) -> Result<Vec<BuildStep>> {
     let BuildRequest { workspace, needed, .. } = request;
     let root = &workspace.root;
@@ -127,8 +127,8 @@ fn package_that_builds(root: &Path, output: &Path) -> Option<PathBuf> {
     output.ancestors().skip(1).find(builds).map(Path::to_owned)
 }
 
-/// Whether importing `package` leads to a file that is not in `tree`, and that the user builds:
-/// their checkout has it, or the project `builds_first` when it is tested.
+/// Whether importing `package` leads to a file that is not in the tree, and that the user builds.
+/// They do if their checkout has the file, or if the project `builds_first` when it is tested.
 fn lacks_output(package: &NodePackage, request: &BuildRequest, builds_first: bool) -> Result<bool> {
     let BuildRequest { workspace, tree, made, .. } = request;
     let repository = workspace.repository();
@@ -156,11 +156,13 @@ fn is_compiled_copy(root: &Path, file: &Path) -> bool {
         && ["ts", "tsx", "coffee"].iter().any(|it| root.join(file).with_extension(it).exists())
 }
 
+/// Whether a script's text runs a build.
 fn is_build(script: &str) -> bool {
     let mut words = script.split(|c: char| !c.is_ascii_alphabetic());
     words.any(|word| matches!(word, "build" | "compile" | "tsc" | "tsup" | "unbuild" | "rollup"))
 }
 
+/// The packages of the workspace at `top` whose folders match its `patterns`.
 fn members(root: &Path, top: &Path, patterns: &[String]) -> Vec<NodePackage> {
     let set = |patterns: Vec<&str>| {
         let glob = |it: &str| GlobBuilder::new(it).literal_separator(true).build().ok();

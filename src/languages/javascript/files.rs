@@ -63,7 +63,7 @@ const AUXILIARY_FILES: &str = "*.stories.* *.test-d.* *.config.js *.config.cjs *
 const TS_IGNORE: Suppression =
     Suppression { clues: &["@ts-"], pattern: r"(?://|/\*)\s*(@ts-(?:ignore|nocheck))\b" };
 
-/// The object under the key `test`, without its layout.
+/// The text of each object under the key `test`, without white space, quotes and commas.
 fn vite_test_settings(text: &str) -> Vec<String> {
     let text: String =
         text.chars().filter(|c| !c.is_whitespace() && !"'\",".contains(*c)).collect();
@@ -78,7 +78,8 @@ fn vite_test_settings(text: &str) -> Vec<String> {
     text.split("test:{").skip(1).map(object).collect()
 }
 
-/// The `keys`, the scripts with `script_word` in their name, and the scripts that those call.
+/// The settings at `keys`, the scripts with `script_word` in their name, and the scripts that those
+/// call.
 fn package_settings(text: &str, script_word: &str, keys: &[&str]) -> Vec<String> {
     let package = json(text);
     let scripts = package["scripts"].as_object().into_iter().flatten();

@@ -24,7 +24,7 @@ pub static RULES: SandboxRules = SandboxRules {
     temp_folder_option: None,
 };
 
-/// npm's user file, which holds both the registry's address and the token that publishes there.
+/// npm's user settings, which hold both the registry's address and the token that publishes there.
 const NPMRC: ToolSettingsFile = ToolSettingsFile {
     find: find_npmrc,
     without_credentials,

@@ -1,13 +1,13 @@
 //! The files that the package managers of Node.js keep in a project.
 
-use std::path::Path;
+use std::{fs::Metadata, path::Path};
 
 use crate::error::Result;
 use crate::process::Environment;
 use crate::workspace::DependencyStore::{Copied, Packages};
 use crate::workspace::{Project, WorkspaceRules};
 
-/// Anything larger in a `.bin` folder is a program, not a launcher.
+/// The size from which a file in a `.bin` folder is taken for a program, and not a launcher script.
 const LARGEST_LAUNCHER: u64 = 64 << 10;
 
 pub static RULES: WorkspaceRules = WorkspaceRules {
@@ -27,12 +27,12 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     set_variables: Some(set_variables),
 };
 
-/// pnpm's launchers hold the paths in which Node.js is to look for packages.
+/// Points a copied launcher of pnpm at the copied packages. Such a script holds the absolute paths
+/// in which Node.js is to look for them.
 fn relocate_launcher(file: &Path, from: &Path, to: &Path) -> Result<()> {
+    let is_editable = |it: Metadata| it.len() < LARGEST_LAUNCHER && !it.permissions().readonly();
     if file.parent().is_some_and(|folder| folder.ends_with(".bin"))
-        && file
-            .metadata()
-            .is_ok_and(|it| it.len() < LARGEST_LAUNCHER && !it.permissions().readonly())
+        && file.metadata().is_ok_and(is_editable)
         && let Ok(script) = std::fs::read_to_string(file)
         && script.contains("NODE_PATH=")
     {

@@ -10,11 +10,13 @@ use crate::languages::build::{
     BuildRequest, BuildRules, BuildStep, TOOLS_FOLDER, has_extension, quoted, words,
 };
 use crate::languages::manifest;
+use crate::text::names::is_listed;
 use crate::workspace::Workspace;
 
 const EXTENSION_MODULES: &str = "so pyd";
+/// The settings by which setuptools is told of extension modules.
 const EXTENSION_KEYS: &[&str] = &["ext_modules", "cffi_modules", "ext-modules"];
-/// Copies setuptools, which is pure Python, from whichever interpreter runs this and has it.
+/// A script that copies setuptools, which is pure Python, from the interpreter that runs it.
 const COPY_SETUPTOOLS: &str = "import glob, os, setuptools, shutil, sys
 site = os.path.dirname(setuptools.__path__[0])
 for name in ('setuptools', 'setuptools-*-info', '_distutils_hack', 'pkg_resources'):
@@ -24,9 +26,7 @@ for name in ('setuptools', 'setuptools-*-info', '_distutils_hack', 'pkg_resource
 pub static RULES: BuildRules = BuildRules {
     steps: Some(|request| Ok(build_steps(request))),
     package_that_builds: None,
-    is_only_a_test: Some(|name| {
-        name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"))
-    }),
+    is_only_a_test: Some(|name| is_listed("test_*.py *_test.py", name)),
     generated_extensions: "py pyi",
     missing_module_errors: &[
         ("no module named", |_, after| Some(words(after).next()?.replace('.', "/"))),
@@ -40,12 +40,13 @@ pub static RULES: BuildRules = BuildRules {
     native_sources: "pxd pxi pyx",
 };
 
-/// The error of `from package import module` has the package in its second pair of quotes.
+/// Finds the missing module in the error of `from package import module`, which has the package in
+/// its second pair of quotes.
 fn module_in_package(_before: &str, after: &str) -> Option<String> {
     Some(format!("{}/{}", after.split('\'').nth(3)?.replace('.', "/"), words(after).next()?))
 }
 
-/// An extension module is loaded from inside its package.
+/// Whether the file is an extension module inside a package, which is where it is loaded from.
 fn is_loaded_module(root: &Path, file: &Path) -> bool {
     has_extension(file, EXTENSION_MODULES) && root.join(file).with_file_name("__init__.py").exists()
 }
@@ -63,6 +64,7 @@ fn build_steps(BuildRequest { workspace, made, .. }: &BuildRequest) -> Vec<Build
     packages_of(workspace).filter(has_extensions).map(|it| build_ext(&it, workspace)).collect()
 }
 
+/// The step that builds the extension modules of one package.
 fn build_ext(package: &Path, workspace: &Workspace) -> BuildStep {
     let has_script = workspace.root.join(package).join("setup.py").exists();
     let program =
@@ -71,8 +73,9 @@ fn build_ext(package: &Path, workspace: &Workspace) -> BuildStep {
     let mut step = BuildStep::new(command, package);
     // With the object files outside the worktree, the modules are all the output there is.
     step.scratch_options = &["-t", "-b"];
-    // Installers build in an environment of their own, so the user's often lacks setuptools or Cython.
-    step.tool_installs = ways_to_get_tools(package, workspace);
+    // Installers build in an environment of their own, so the user's often lacks setuptools or
+    // Cython.
+    step.tool_installs = tool_installs(package, workspace);
     let path = workspace.environment().get("PYTHONPATH").unwrap_or_default();
     let tools = std::iter::once(workspace.place.home.join(TOOLS_FOLDER));
     if let Ok(path) = std::env::join_paths(tools.chain(std::env::split_paths(&path))) {
@@ -81,9 +84,9 @@ fn build_ext(package: &Path, workspace: &Workspace) -> BuildStep {
     step
 }
 
-/// Commands that fill the folder which is appended to them: from a cache, from the registry, or
-/// with the setuptools of another interpreter.
-fn ways_to_get_tools(package: &Path, workspace: &Workspace) -> Vec<BuildStep> {
+/// The commands that put the build's tools in a folder which is appended to them: from a cache,
+/// from the registry, or by copying the setuptools of another interpreter.
+fn tool_installs(package: &Path, workspace: &Workspace) -> Vec<BuildStep> {
     let settings = workspace.files().read_text(package.join("pyproject.toml"));
     let settings = manifest::toml(&settings.unwrap_or_default());
     let listed = settings["build-system"]["requires"].as_array().into_iter().flatten();
@@ -99,8 +102,5 @@ fn ways_to_get_tools(package: &Path, workspace: &Workspace) -> Vec<BuildStep> {
     let others = which::which_in_all("python3", Some(path), &workspace.dir).into_iter().flatten();
     let copy = shell_words::quote(COPY_SETUPTOOLS);
     scripts.extend(others.skip(1).map(|other| format!("{} -c {copy}", quoted(&other))));
-    scripts
-        .into_iter()
-        .map(|script| BuildStep::new(script, package).env(INSTALLER_SETTINGS))
-        .collect()
+    scripts.iter().map(|script| BuildStep::new(script, package).env(INSTALLER_SETTINGS)).collect()
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::languages::files::{Convention::*, FileRules, Suppression};
-use crate::languages::imports::{SourceLine, resolve};
+use crate::languages::imports::SourceLine;
 use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
 use crate::languages::manifest::{lines_between, settings, strings_at, strings_below, toml};
 
@@ -56,7 +56,7 @@ pub static RULES: FileRules = FileRules {
 const PROJECT: &str = "pyproject.toml";
 const TEST_KEYS: &[&str] = &["/tool/pytest", "/project/entry-points/pytest11"];
 const VERSION_KEYS: &[&str] = &["/project/version", "/tool/poetry/version"];
-/// How many lines the names of one import may run over.
+/// The most lines that the names of one import may run over.
 const LONGEST_IMPORT: usize = 200;
 
 const TYPE_IGNORE: Suppression = Suppression {
@@ -82,7 +82,7 @@ fn read_imports(line: &mut SourceLine) -> Result<Vec<String>> {
     let modules = statements.split([';', ':']).flat_map(modules_in);
     let mut files = Vec::new();
     for module in modules.chain(names.map(|name| module_path(name))) {
-        files.extend(resolve(line.tree, line.path, &module, true)?);
+        files.extend(line.resolve(&module, true)?);
     }
     Ok(files)
 }

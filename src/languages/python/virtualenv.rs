@@ -8,25 +8,26 @@ use fs_err::os::unix::fs::symlink;
 use super::workspace::{has_manifest, packages_below};
 use crate::error::Result;
 use crate::store::{Confined, entries, file_name};
+use crate::text::names::is_listed;
 use crate::workspace::LayeredStore;
 
+/// The file by which a virtual environment is recognised.
 pub(super) const MARKER: &str = "pyvenv.cfg";
 pub(super) const STORE: LayeredStore =
     LayeredStore { marker: MARKER, create, follow_checkout, has_dependencies: has_manifest };
 
 const USUAL_NAMES: &[&str] = &[".venv", "venv", "env"];
-/// The name sorts first, because other `.pth` files import from the borrowed folder.
+/// The file that adds the user's packages to the layer's search path. Its name sorts first, because
+/// other `.pth` files import from that folder.
 const BORROWED_PACKAGES: &str = "00-borrowed.pth";
-/// Anything larger in `bin/` is a program, not a launcher.
+/// The size from which a file in `bin/` is taken for a program, and not a launcher script.
 const SCRIPT_LIMIT: u64 = 64 << 10;
 
 /// The virtual environment in `dir` or above it, or else in a package just below it.
 pub(super) fn find(dir: &Path, root: &Path) -> Option<PathBuf> {
     let above = dir.ancestors().take_while(|folder| folder.starts_with(root)).map(PathBuf::from);
-    above
-        .chain(packages_below(dir))
-        .flat_map(|folder| USUAL_NAMES.iter().map(move |name| folder.join(name)))
-        .find(|path| path.join(MARKER).is_file())
+    let places = |folder: PathBuf| USUAL_NAMES.iter().map(move |name| folder.join(name));
+    above.chain(packages_below(dir)).flat_map(places).find(|path| path.join(MARKER).is_file())
 }
 
 /// Makes an environment in the worktree that borrows the user's packages instead of copying them.
@@ -39,9 +40,8 @@ fn create(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
     fs_err::copy(theirs.join(MARKER), ours.join(MARKER))?;
     for program in entries(&theirs.join("bin")) {
         let target = ours.join("bin").join(program.file_name().unwrap_or_default());
-        let is_small = program
-            .symlink_metadata()
-            .is_ok_and(|file| file.is_file() && file.len() < SCRIPT_LIMIT);
+        let metadata = program.symlink_metadata();
+        let is_small = metadata.is_ok_and(|file| file.is_file() && file.len() < SCRIPT_LIMIT);
         match is_small.then(|| std::fs::read_to_string(&program).ok()).flatten() {
             Some(script) => {
                 fs_err::write(&target, relocate(&with_portable_shebang(&script)))?;
@@ -57,9 +57,7 @@ fn create(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
         fs_err::write(site.join(BORROWED_PACKAGES), format!("{}\n", borrowed.display()))?;
         for file in entries(&borrowed) {
             let name = file_name(&file);
-            let is_finder =
-                name.starts_with('_') && name.contains("editable") && name.ends_with(".py");
-            if is_finder || name.ends_with(".pth") {
+            if is_listed("*.pth _*editable*.py", name) {
                 fs_err::write(site.join(name), relocate(&crate::text::read(&file)?))?;
             }
         }
@@ -67,7 +65,8 @@ fn create(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The worktree's path may be too long for a `#!` line, or have a space in it.
+/// The script with a `#!` line that finds the interpreter beside it. The worktree's path may be too
+/// long for such a line, or have a space in it.
 fn with_portable_shebang(script: &str) -> String {
     match script.split_once('\n') {
         Some((first, rest)) if first.starts_with("#!") && first.contains("/bin/python") => {
@@ -79,8 +78,9 @@ fn with_portable_shebang(script: &str) -> String {
     }
 }
 
-/// Mends the paths of the checkout that the environment at `path` holds: those of the packages that
-/// it borrows, and the links to programs. The old place is read from it, since nothing else has kept it.
+/// Points the environment at `path` at a checkout that may have moved. It holds the checkout's path
+/// in its list of borrowed packages, and in its links to programs. The old path is read from that
+/// list, since nothing else has kept it.
 fn follow_checkout(files: Confined, path: &Path, users_root: &Path) -> Result<()> {
     let names_in = |folder: &Path| {
         let found = files.resolve(folder).into_iter().flat_map(|it| entries(&it));
@@ -99,7 +99,7 @@ fn follow_checkout(files: Confined, path: &Path, users_root: &Path) -> Result<()
                 symlink(users_root.join(&program), files.make_way(&program)?)?;
             }
         }
-        // Last, so that a crash before it leaves the old place to be read again.
+        // This comes last, so that a crash before it leaves the old path to be read again.
         files.write(&list, format!("{}\n", borrowed.display()))?;
     }
     Ok(())

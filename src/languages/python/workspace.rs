@@ -11,7 +11,7 @@ use crate::workspace::{DependencyStore, Project, Workspace, WorkspaceRules};
 
 /// The files that make a folder a package which can be built.
 const BUILD_SETTINGS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
-/// Folders whose names start like this hold none of the project's own packages.
+/// The beginnings of the names of folders that hold none of the project's own packages.
 const NO_PACKAGES: &[&str] = &["test", "example", "fixture", "node_modules", "target", "."];
 /// The keys by which setuptools-scm, hatch, PDM, versioningit and Versioneer name a version file.
 const VERSION_FILE_KEY: &str = r#"(?-u)\b(version[_-]file|versionfile_source|write[_-]to|file|path)["']?\s*[=:]\s*["']?([\w./-]+)"#;
@@ -61,12 +61,12 @@ pub(super) fn has_manifest(dir: &Path) -> bool {
     names.into_iter().any(|name| dir.join(name).exists()) || packages_below(dir).next().is_some()
 }
 
-/// `dir`, and the folders near it that hold a Python package's manifest.
+/// The folder `dir`, and the folders near it that hold a Python package's manifest.
 fn packages(dir: &Path) -> impl Iterator<Item = PathBuf> {
     std::iter::once(dir.to_owned()).chain(packages_below(dir))
 }
 
-/// The same for the project of a workspace, from the repository's root.
+/// The [`packages`] of a workspace's project, relative to the repository's root.
 pub(super) fn packages_of(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
     packages(&workspace.dir).filter_map(|it| Some(it.strip_prefix(&workspace.root).ok()?.into()))
 }
@@ -78,6 +78,7 @@ pub(super) fn packages_below(dir: &Path) -> impl Iterator<Item = PathBuf> {
     folders.filter(|folder| BUILD_SETTINGS.iter().any(|name| folder.join(name).exists()))
 }
 
+/// The folders directly in `dir` that may hold packages, sorted by name.
 fn likely_folders(dir: &Path) -> Vec<PathBuf> {
     let may_hold_packages = |path: &PathBuf| {
         !NO_PACKAGES.iter().any(|start| file_name(path).starts_with(start)) && is_real_folder(path)
@@ -87,7 +88,7 @@ fn likely_folders(dir: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// The places at which the version files that the build settings name may be.
+/// The paths at which the version files that the build settings name may be.
 fn version_files(workspace: &Workspace) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for package in packages_of(workspace) {
@@ -101,6 +102,7 @@ fn version_files(workspace: &Workspace) -> Vec<PathBuf> {
     files
 }
 
+/// The relative paths of the version files that one file of build settings names.
 fn named_version_files(settings: &str) -> Vec<PathBuf> {
     let Ok(key) = Regex::new(VERSION_FILE_KEY) else { return Vec::new() };
     let is_version_file = |key: &str, path: &str| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::languages::TreeReader;
 use crate::languages::files::{Convention::*, FileRules};
-use crate::languages::imports::{SourceLine, resolve};
+use crate::languages::imports::SourceLine;
 use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
 use crate::languages::manifest::{settings, strings_at, toml};
 use crate::text::path::{file_name, folders_of, join_inside, parent};
@@ -78,10 +78,11 @@ fn read_imports(line: &mut SourceLine) -> Result<Vec<String>> {
         "lib" | "main" | "mod" => format!("./{name}"),
         owner => format!("./{owner}/{name}"),
     };
-    resolve(line.tree, line.path, &module, true)
+    line.resolve(&module, true)
 }
 
-/// Whether a `#[cfg(test)] mod name;` names the file, or it has tests and is a `[[test]]` target.
+/// Whether a `#[cfg(test)] mod name;` declares the file, or it has tests and is a `[[test]]`
+/// target.
 fn is_declared_test(tree: &TreeReader, path: &str, has_tests: bool) -> Result<bool> {
     let module = path.trim_end_matches(".rs").trim_end_matches("/mod");
     for owner in [".rs", "/mod.rs", "/lib.rs", "/main.rs"] {

@@ -1,4 +1,5 @@
-//! Which suites a project has: those in the configuration, or those its files point to.
+//! Decides which suites a project has: those in its configuration, or else those that its files
+//! suggest.
 
 use super::discovery::discover;
 use super::junit;
@@ -11,10 +12,8 @@ use crate::text::path;
 
 /// The project's suites, whether or not they can run here. See [`super::check_installed`].
 pub fn detect_suites(project: &SuiteContext, settings: &Tests) -> Result<Vec<Suite>> {
-    let mut suites = Vec::new();
-    if let Some(command) = &settings.command {
-        suites.push(configured(project, command)?);
-    }
+    let own = settings.command.as_ref().map(|command| configured(project, command));
+    let mut suites = Vec::from_iter(own.transpose()?);
     for entry in &settings.suites {
         let dir = folder_in(project, &entry.dir)?;
         let found = match &entry.command {
@@ -35,13 +34,13 @@ pub fn detect_suites(project: &SuiteContext, settings: &Tests) -> Result<Vec<Sui
     if suites.is_empty() {
         suites = discover(project);
     }
-    suites.iter().for_each(
-        |it| tracing::debug!(runner = %it.runner, "found the suite `{}`", it.typed_from("")),
-    );
+    for suite in &suites {
+        tracing::debug!(runner = %suite.runner, "found the suite `{}`", suite.typed_from(""));
+    }
     Ok(suites)
 }
 
-/// The suite that runs a command in the context's folder, read as closely as it can be.
+/// The suite that runs `command` in the context's folder, with the most detailed runner that fits.
 pub fn suite_for(context: &SuiteContext, command: &str) -> Suite {
     let runner = if command.contains(junit::PLACEHOLDER) {
         Suite::JUNIT
@@ -52,6 +51,7 @@ pub fn suite_for(context: &SuiteContext, command: &str) -> Suite {
     Suite { dir: context.dir.clone(), command: command.into(), runner: runner.into() }
 }
 
+/// The suite for a command from the configuration.
 fn configured(context: &SuiteContext, command: &str) -> Result<Suite> {
     let command = command.trim();
     if command.is_empty() {
@@ -72,12 +72,12 @@ fn configured(context: &SuiteContext, command: &str) -> Result<Suite> {
     Ok(suite_for(context, command))
 }
 
+/// The context for the folder `dir` of the project, which must exist.
 fn folder_in(project: &SuiteContext, dir: &str) -> Result<SuiteContext> {
     let folder = path::join(&project.dir, dir).map(|dir| project.at(&dir));
     folder.filter(|folder| folder.working_dir().is_dir()).ok_or_else(|| {
-        Error::usage(
-            format!("tests.suites names `{dir}`, which is not a folder of this repository"),
-            "give `dir` relative to the project, and commit the folder",
-        )
+        let message =
+            format!("tests.suites names `{dir}`, which is not a folder of this repository");
+        Error::usage(message, "give `dir` relative to the project, and commit the folder")
     })
 }

@@ -11,7 +11,7 @@ use crate::runner::SuiteEvidence::*;
 use crate::runner::{ProjectFolder, SuiteContext, SuiteEvidence, TermKind, TestRules};
 use crate::text::{names::is_listed, path};
 
-/// How far below the project a manifest is looked for.
+/// The number of levels below the project in which other projects are looked for.
 const PROJECT_DEPTH: usize = 2;
 
 /// A suite that a runner has proposed, before it is weighed against the others.
@@ -19,9 +19,11 @@ struct SuiteCandidate {
     suite: Suite,
     language: &'static TestRules,
     evidence: SuiteEvidence,
+    /// Whether its folder has one of the language's `project_files`.
     has_manifest: bool,
 }
 
+/// The suites that the project's files suggest, sorted by folder.
 pub fn discover(project: &SuiteContext) -> Vec<Suite> {
     let files = list_files(project);
     let candidates = candidates(project, &files);
@@ -30,13 +32,10 @@ pub fn discover(project: &SuiteContext) -> Vec<Suite> {
         .filter(|candidate| !candidates.iter().any(|other| candidate.yields_to(other)))
         .partition(|candidate| candidate.has_manifest && candidate.evidence > Source);
     let make = make_test(project);
-    let has_own_manifest = firm.iter().any(|candidate| candidate.suite.dir == project.dir);
+    let has_real_suite = make.is_some() || firm.iter().any(|it| it.suite.dir == project.dir);
     // Stray scripts beside a real project, or beside a Makefile that tests, are not a suite.
-    let is_stray = |candidate: &SuiteCandidate| {
-        !candidate.has_manifest
-            && candidate.evidence == Source
-            && (has_own_manifest || make.is_some())
-    };
+    let is_stray =
+        |it: &SuiteCandidate| !it.has_manifest && it.evidence == Source && has_real_suite;
     let tentative: Vec<_> = tentative.into_iter().filter(|one| !is_stray(one)).collect();
     // A guess is not worth an error about a missing program, unless it is all there is.
     let is_installed = |it: &&SuiteCandidate| check_installed(&it.suite, project).is_ok();
@@ -50,7 +49,8 @@ pub fn discover(project: &SuiteContext) -> Vec<Suite> {
 }
 
 impl SuiteCandidate {
-    /// Whether running both would count tests twice, or run them in the wrong folder.
+    /// Whether this candidate is dropped in favour of `other`, because running both would count
+    /// tests twice or run them in the wrong folder.
     fn yields_to(&self, other: &Self) -> bool {
         if !std::ptr::eq(self.language, other.language) || self.suite.dir == other.suite.dir {
             return false;
@@ -65,6 +65,7 @@ impl SuiteCandidate {
     }
 }
 
+/// Asks the runners of each language for a command in each of that language's projects.
 fn candidates(project: &SuiteContext, files: &[String]) -> Vec<SuiteCandidate> {
     let projects: Vec<_> = test_rules().map(|language| project_dirs(files, language)).collect();
     let all_projects: BTreeSet<&str> = projects.iter().flatten().copied().collect();
@@ -108,7 +109,8 @@ fn files_by_folder<'a>(
     folders
 }
 
-/// The folders with a manifest, relative to the project. One inside a test folder is a fixture.
+/// The folders that hold a project of the language, relative to the top one. A project inside a
+/// test folder is a fixture, and is left out.
 fn project_dirs<'a>(files: &'a [String], language: &TestRules) -> BTreeSet<&'a str> {
     files
         .iter()
@@ -119,27 +121,27 @@ fn project_dirs<'a>(files: &'a [String], language: &TestRules) -> BTreeSet<&'a s
         .collect()
 }
 
-/// Relative to the project.
+/// The files in which suites are looked for, relative to the project.
 fn list_files(project: &SuiteContext) -> Vec<String> {
     let top = project.working_dir();
     let (folders, markers) = (terms(TermKind::NoSuiteFolder), terms(TermKind::NoSuiteMarker));
-    let is_foreign = |entry: &DirEntry| {
+    let is_skipped = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         name.starts_with('.')
             || folders.contains(&name.trim_matches('_'))
             || markers.iter().any(|mark| entry.path().join(mark).exists())
     };
     WalkDir::new(&top)
+        .min_depth(1)
         .into_iter()
-        .filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_type().is_dir() || !is_foreign(entry)
-        })
+        .filter_entry(|entry| !entry.file_type().is_dir() || !is_skipped(entry))
         .flatten()
         .filter(|entry| !entry.file_type().is_dir())
         .filter_map(|entry| Some(entry.path().strip_prefix(&top).ok()?.to_str()?.to_owned()))
         .collect()
 }
 
+/// The suite `make test`, if the project's Makefile has that target.
 fn make_test(project: &SuiteContext) -> Option<Suite> {
     let is_test_rule = |line: &str| {
         line.split_once(':').is_some_and(|(targets, rest)| {

@@ -1,4 +1,4 @@
-//! A command that tells only whether everything passed. It counts as one test.
+//! Runs a command that tells only whether everything passed. The whole command counts as one test.
 
 use super::script::TestScript;
 use crate::error::Result;

@@ -1,10 +1,11 @@
-//! Whether a suite's program is there, which is worth knowing before anything is run.
+//! Checks that a suite's program is installed, which is worth knowing before anything is run.
 
 use super::script::TestScript;
 use crate::error::{Error, Result};
 use crate::languages::{Suite, for_tests, test_rules};
 use crate::runner::{SuiteContext, shell};
 
+/// The words that the shell handles by itself, and that need no program.
 const SHELL_WORDS: &[&str] = &["!", ".", ":", "cd", "command", "eval", "exec", "exit", "time"];
 
 /// Fails with a usage error that says what to install, if the suite's program is missing.
@@ -21,13 +22,14 @@ pub fn check_installed(suite: &Suite, checkout: &SuiteContext) -> Result<()> {
     ))
 }
 
-/// `None` where only running the command can tell: an earlier part of it may install the program.
+/// The program that the suite starts, or `None` where only running the command can tell. For
+/// example, an earlier step of the command may install it.
 fn first_program(suite: &Suite, context: &SuiteContext) -> Option<String> {
     let words = match TestScript::parse(&suite.command, context).parts().into_iter().next() {
         Some(part) => (!part.plan.prepares()).then_some(part.invocation.launcher)?,
         None => shell::words(&suite.command)?,
     };
-    // Words that the shell must expand or run by itself, and a new PATH, leave it open too.
+    // Nor can it be told after a new PATH, or from a word that the shell expands or runs itself.
     let word = words.iter().find(|word| !word.is_assignment() || word.text.starts_with("PATH="))?;
     let is_plain = !word.text.contains(['$', '~', '*', '=']) && !SHELL_WORDS.contains(&&*word.text);
     is_plain.then(|| word.text.clone())

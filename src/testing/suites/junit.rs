@@ -1,7 +1,6 @@
-//! Any command that writes JUnit XML to `{report}`: one file, or a folder of them.
+//! Runs any command that writes JUnit XML to `{report}`, as one file or as a folder of them.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use walkdir::WalkDir;
 
@@ -10,6 +9,7 @@ use crate::error::Result;
 use crate::languages::test_rules;
 use crate::runner::{SuiteContext, TestJob, TestReport, junit_xml, shell};
 
+/// The text in a command that is replaced by the path of its report.
 pub const PLACEHOLDER: &str = "{report}";
 
 pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
@@ -19,11 +19,9 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
     let (plan, tests) = script.by_report(&path).unwrap_or((Default::default(), &command));
     job.set_plan(&plan);
     job.execute(tests, &[])?;
-    let files = WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
-    let files: Vec<PathBuf> = files
-        .map(|entry| entry.into_path())
-        .filter(|path| path.is_file() && path.extension().is_some_and(|end| end == "xml"))
-        .collect();
+    let entries = WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
+    let mut files = Vec::from_iter(entries.map(|entry| entry.into_path()));
+    files.retain(|path| path.is_file() && path.extension().is_some_and(|end| end == "xml"));
     let mut report = TestReport::default();
     if files.is_empty() {
         report.record_error(format!("nothing was written to {PLACEHOLDER}"));
@@ -36,10 +34,10 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
             let key = (test.file.clone(), test.class.clone(), test.suite.clone());
             let file = places.entry(key).or_insert_with(|| file_of(&test, &job.context));
             let separator = if test.class.is_empty() { "" } else { "::" };
-            let case =
-                test.to_case(format!("{}{separator}{}", test.class, test.name), file.clone());
-            let mut takers = test_rules().filter_map(|language| language.take_junit_case);
-            if !takers.any(|take| take(report, &case, &job.context)) {
+            let id = format!("{}{separator}{}", test.class, test.name);
+            let case = test.to_case(id, file.clone());
+            let mut hooks = test_rules().filter_map(|language| language.take_junit_case);
+            if !hooks.any(|take| take(report, &case, &job.context)) {
                 report.add_case(case, &job.context);
             }
         });
@@ -47,7 +45,8 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
     Ok(report)
 }
 
-/// The placeholder may stand inside quotes, which must be left and entered again.
+/// Replaces the placeholder with `path`, as one word. The placeholder may stand inside quotes,
+/// which are then closed before the path and opened again after it.
 fn fill_in(command: &str, path: &str) -> String {
     let mut quoting = shell::Quoting::default();
     let mut script = String::new();
@@ -60,7 +59,7 @@ fn fill_in(command: &str, path: &str) -> String {
     script
 }
 
-/// The file that the report names, or else the one that the class or the suite is named after.
+/// The test's file: the one that the report names, or else one named after its class or suite.
 fn file_of(test: &junit_xml::JunitCase, context: &SuiteContext) -> Option<String> {
     let suites = test.suite.rsplit(" > ");
     let named = test.file.as_deref().into_iter().chain([test.class.as_str()]).chain(suites);

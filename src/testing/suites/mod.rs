@@ -1,8 +1,10 @@
 //! Finds a project's test suites, and runs one of them in a checkout.
+//!
+//! Start at [`detect_suites`] and [`run_suite`]. `script/` splits a test command into its steps.
+//! `junit` and `exit_code` read the commands that start no known runner.
 
 mod detect;
 mod discovery;
-
 mod exit_code;
 mod installed;
 mod junit;

@@ -9,7 +9,8 @@ use crate::languages::{Suite, for_tests, test_rules};
 use crate::process::Ending;
 use crate::runner::{ErrorSign, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport};
 
-/// Fails only on I/O trouble or an interrupt. Whatever the tests do is in the report.
+/// Runs a suite. It fails only on an I/O error or an interrupt, and whatever the tests do is in the
+/// report.
 pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
     request.context = for_tests(&request.context, &suite.dir);
     let context = &request.context;
@@ -29,6 +30,7 @@ pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport
     Ok(report)
 }
 
+/// Runs the suite once, with the request's selection of files.
 fn attempt(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
     let run = match suite.runner.as_str() {
         Suite::JUNIT => junit::run,
@@ -40,6 +42,7 @@ fn attempt(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
     Ok(job.conclude(report))
 }
 
+/// Runs each known runner of the suite's script in turn, and merges their reports.
 fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
     // Parsed for each run, because a package script is part of the tree under test.
     let parts = TestScript::parse(&suite.command, &request.context).parts();
@@ -51,7 +54,7 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
     for part in parts {
         let mut job = TestJob::new(request)?;
         job.set_plan(&part.plan);
-        // Files are named from the suite's folder.
+        // The selected files are named from the suite's folder, so they are no use after a `cd`.
         job.selection.take_if(|_| part.invocation.has_moved);
         let mut report = (part.runner.run)(&mut job, part.invocation)?;
         // What a test file fails to import is a load error, so only the runner's needs are left.

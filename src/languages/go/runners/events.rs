@@ -8,16 +8,13 @@ use serde::Deserialize;
 
 use crate::limits::MOST_TESTS;
 use crate::runner::size::{ExceededLimit, MOST_LOAD_ERRORS, MOST_WHOLE_OUTPUTS};
-use crate::runner::{ClippedText, SuiteContext, SuiteErrorKind, TestReport, TestStatus};
+use crate::runner::{ClippedText, SuiteContext, SuiteErrorKind::*, TestReport, TestStatus};
 
-const SYNTAX_ERRORS: &[&str] = &[
-    "syntax error",
-    ": expected ",
-    ": missing ','",
-    "not terminated",
-    "newline in",
-    "illegal char",
-];
+/// Whether the compiler's message says that a file does not parse.
+fn is_syntax_error(message: &str) -> bool {
+    regex!("syntax error|: expected |: missing ','|not terminated|newline in|illegal char")
+        .is_match(message)
+}
 
 /// One line of `go test -json`.
 #[derive(Deserialize)]
@@ -29,11 +26,11 @@ struct GoEvent {
     output: Option<String>,
 }
 
-/// A reader of those lines, with what they have said of each package.
+/// A reader of the output of `go test -json`, with what it has said of each package.
 #[derive(Default)]
 pub struct GoEvents {
     pub packages: BTreeMap<String, GoPackage>,
-    /// The compiler's and vet's complaints, by file.
+    /// The errors of the compiler and of vet, by file.
     build_errors: BTreeMap<String, ClippedText>,
     tests_started: usize,
     tests_failed: usize,
@@ -43,26 +40,28 @@ pub struct GoEvents {
 #[derive(Default)]
 pub struct GoPackage {
     pub tests: BTreeMap<String, GoTest>,
+    /// What the binary printed outside any test.
     output: ClippedText,
+    /// Whether go has reported a result for the package as a whole.
     has_ended: bool,
-    /// The test binary printed its closing `PASS` or `FAIL`, or there was none to run.
+    /// Whether the test binary printed its closing `PASS` or `FAIL`, or there was none to run.
     has_verdict: bool,
     was_not_built: bool,
     has_crashed: bool,
-    /// An exit or go's own time limit, both of which it reports as a panic.
+    /// Whether it ended by a call of `os.Exit` or by go's time limit, which go reports as panics.
     was_cut_short: bool,
     has_timed_out: bool,
     /// The line that says which signal ended the test binary.
-    death: Option<String>,
+    fatal_signal: Option<String>,
 }
 
 /// The state of one test or subtest.
 #[derive(Default)]
 pub struct GoTest {
-    /// `None` while it runs.
+    /// The test's result, or `None` while it runs.
     pub status: Option<TestStatus>,
     pub output: ClippedText,
-    /// It called `t.Parallel`, and waits for its turn.
+    /// Whether it has called `t.Parallel`, and is waiting for its turn.
     is_paused: bool,
 }
 
@@ -108,7 +107,8 @@ impl GoEvents {
         }
     }
 
-    /// Everything but the cases: load errors, and packages that did not run to their end.
+    /// A report of everything but the cases: load errors, and packages that did not run to their
+    /// end.
     pub fn problems(&self, context: &SuiteContext) -> TestReport {
         let mut report = TestReport::default();
         if self.tests_started > MOST_TESTS {
@@ -117,7 +117,7 @@ impl GoEvents {
         // With no package at all, go gave up while it was still reading the source.
         if self.packages.is_empty() || self.packages.values().any(|package| package.was_not_built) {
             for (file, errors) in &self.build_errors {
-                let is_syntax = SYNTAX_ERRORS.iter().any(|mark| errors.as_str().contains(mark));
+                let is_syntax = is_syntax_error(errors.as_str());
                 report.add_load_error(context.locate(file), errors.as_str(), is_syntax, context);
             }
         }
@@ -126,16 +126,12 @@ impl GoEvents {
                 if self.build_errors.is_empty() {
                     report.record_error(format!("{name} could not be built"));
                 }
-            } else if let Some(death) = package.death.as_ref().filter(|_| !package.has_verdict) {
-                report.record_error_as(
-                    SuiteErrorKind::Killed,
-                    format!("the tests of {name} died ({death})"),
-                );
+            } else if !package.has_verdict
+                && let Some(line) = &package.fatal_signal
+            {
+                report.record_error_as(Killed, format!("the tests of {name} died ({line})"));
             } else if package.has_timed_out && !package.is_complete() {
-                report.record_error_as(
-                    SuiteErrorKind::TimedOut,
-                    format!("the tests of {name} timed out"),
-                );
+                report.record_error_as(TimedOut, format!("the tests of {name} timed out"));
             } else if package.has_ended && package.has_crashed && package.tests.is_empty() {
                 report.add_load_error(None, package.output.as_str(), false, context);
             } else if !package.is_complete() {
@@ -146,9 +142,9 @@ impl GoEvents {
     }
 }
 
-/// How go reports a signal that ended the binary, and how the runtime reports one that it caught.
-/// A nil pointer is not among them: that is a panic.
-fn is_death(line: &str) -> bool {
+/// Whether the line is go's report of a signal that ended the binary, or the runtime's report of
+/// one that it caught. A nil pointer is neither, since that is a panic.
+fn reports_signal(line: &str) -> bool {
     let starts = ["signal: ", "fatal error: unexpected signal", "unexpected fault address"];
     let signals = ["SIGSEGV: ", "SIGABRT: ", "SIGBUS: ", "SIGILL: ", "SIGFPE: ", "SIGQUIT: "];
     starts.iter().chain(&signals).any(|start| line.starts_with(start))
@@ -158,17 +154,18 @@ impl GoPackage {
     fn event(&mut self, event: &GoEvent, text: &str) {
         self.has_crashed |= text.starts_with("panic: ");
         self.has_timed_out |= text.starts_with("panic: test timed out");
-        if is_death(text) {
-            self.death = Some(text.trim().into());
+        if reports_signal(text) {
+            self.fatal_signal = Some(text.trim().into());
         }
-        // A test that reaches its end has only printed the death of a child of its own.
-        if event.test.is_some() && matches!(event.action.as_str(), "pass" | "fail" | "skip") {
-            self.death = None;
+        // If the test reaches its end, the signal that it printed ended a child of its own.
+        let is_result = matches!(event.action.as_str(), "pass" | "fail" | "skip");
+        if event.test.is_some() && is_result {
+            self.fatal_signal = None;
         }
         self.was_cut_short |=
             self.has_timed_out || text.starts_with("panic: unexpected call to os.Exit(0)");
         let Some(name) = &event.test else {
-            self.has_ended |= matches!(event.action.as_str(), "pass" | "fail" | "skip");
+            self.has_ended |= is_result;
             self.has_verdict |= matches!(text, "PASS\n" | "FAIL\n") || event.action == "skip";
             self.was_not_built |=
                 text.ends_with(" [build failed]\n") || text.ends_with(" [setup failed]\n");
@@ -193,48 +190,41 @@ impl GoPackage {
         }
     }
 
-    /// After `log.Fatal`, a stack overflow or a goroutine's panic, go gives no test the blame.
+    /// Marks the tests that were running as failed. Go itself blames no test after `log.Fatal`, a
+    /// stack overflow or a goroutine's panic.
     fn blame_running_tests(&mut self) {
-        if self.death.is_some() || self.has_failed_by_panic() {
+        let has_panicked = |test: &GoTest| test.output.as_str().contains("panic: ");
+        if self.fatal_signal.is_some() || self.failed().any(has_panicked) {
             return;
         }
-        for test in self.tests.values_mut().filter(|test| test.status.is_none() && !test.is_paused)
-        {
+        for test in self.tests.values_mut().filter(|it| it.status.is_none() && !it.is_paused) {
             test.status = Some(TestStatus::Failed);
             test.output.push_line("the process ended while this test ran");
             self.has_crashed = true;
         }
     }
 
-    fn has_failed_by_panic(&self) -> bool {
-        self.tests.values().any(|test| {
-            test.status == Some(TestStatus::Failed) && test.output.as_str().contains("panic: ")
-        })
+    fn failed(&self) -> impl Iterator<Item = &GoTest> {
+        self.tests.values().filter(|test| test.status == Some(TestStatus::Failed))
     }
 
     fn is_complete(&self) -> bool {
         self.has_ended && self.has_verdict && self.tests.values().all(|test| test.status.is_some())
     }
 
-    /// Whether a crash counts as a test's failure, and kept later tests from running.
+    /// Whether a crash, which counts as one test's failure, kept later tests from running.
     pub fn can_resume(&self) -> bool {
-        let has_failure = self.tests.values().any(|test| test.status == Some(TestStatus::Failed));
-        self.has_ended
-            && !self.has_verdict
-            && self.has_crashed
-            && !self.was_cut_short
-            && self.death.is_none()
-            && has_failure
+        let has_crashed = self.has_crashed && !self.was_cut_short && self.fatal_signal.is_none();
+        self.has_ended && !self.has_verdict && has_crashed && self.failed().next().is_some()
     }
 
     /// The test functions that have a result.
     pub fn finished(&self) -> impl Iterator<Item = &str> {
-        let finished =
-            self.tests.iter().filter(|(name, test)| test.status.is_some() && !name.contains('/'));
-        finished.map(|(name, _)| name.as_str())
+        let ended = self.tests.iter().filter(|(_, test)| test.status.is_some());
+        ended.map(|(name, _)| name.as_str()).filter(|name| !name.contains('/'))
     }
 
-    /// Takes in a run of the tests that a crash had left over. `false` if that got no further.
+    /// Adds a run of the tests that a crash had left over. Returns whether that run finished any.
     pub fn resume_with(&mut self, rest: Self) -> bool {
         let has_advanced = rest.finished().next().is_some();
         let mut tests = std::mem::take(&mut self.tests);

@@ -1,14 +1,15 @@
-//! `go test`.
+//! The runner for `go test`, which starts a package again after a crash.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::events::{GoEvents, GoPackage};
+use super::events::GoEvents;
 use crate::error::Result;
 use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
     TestFailureKind, TestJob, TestReport, TestRunner, shell,
 };
-use crate::text::path;
+use crate::store::{entries, file_name};
+use crate::text::{names::is_listed, path};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "go",
@@ -19,9 +20,9 @@ pub const RUNNER: TestRunner = TestRunner {
     run,
 };
 
-/// How often a package is started again after a crash.
+/// The most times that a package is started again after a crash.
 const MOST_RESUMPTIONS: usize = 50;
-/// Linux limits one argument to 128 KB.
+/// The longest pattern of tests to skip, since Linux limits one argument to 128 KB.
 const LONGEST_PATTERN: usize = 100_000;
 
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {
@@ -34,8 +35,8 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
-    invocation.remove_switches(&["-json", "-failfast", "-update"]);
-    invocation.remove_options(&["-count", "-coverprofile"]);
+    invocation.remove_switches("-json -failfast -update");
+    invocation.remove_options("-count -coverprofile");
     invocation.prepend(&["-json", "-count=1", "-failfast=false"]);
     let named = take_packages(&mut invocation);
     let packages = selected_packages(job).filter(|_| named == ["./..."]).unwrap_or(named);
@@ -45,30 +46,26 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     if events.packages.is_empty() && job.output().contains("no packages to test") {
         job.excuse_exit_code();
     }
-    if !invocation.has(&["-skip"]) {
-        for (name, package) in &mut events.packages {
-            resume_after_crashes(job, &script, name, package)?;
-        }
+    if !invocation.has("-skip") {
+        resume_after_crashes(job, &script, &mut events)?;
     }
     Ok(report(&events, &job.context))
 }
 
-/// A crash ends the package's run, and says nothing of the tests that were still to come.
-fn resume_after_crashes(
-    job: &mut TestJob,
-    script: &str,
-    name: &str,
-    package: &mut GoPackage,
-) -> Result<()> {
-    for _ in 0..MOST_RESUMPTIONS {
-        let skip = format!("-skip=^({})$", package.finished().collect::<Vec<_>>().join("|"));
-        if !package.can_resume() || skip.len() > LONGEST_PATTERN {
-            break;
-        }
-        let mut rest = GoEvents::default();
-        job.follow(script, &[name.into(), skip], &mut |line| rest.line(line))?;
-        if !rest.packages.remove(name).is_some_and(|rest| package.resume_with(rest)) {
-            break;
+/// Starts each crashed package again without its finished tests, since a crash says nothing of the
+/// tests that were still to come.
+fn resume_after_crashes(job: &mut TestJob, script: &str, events: &mut GoEvents) -> Result<()> {
+    for (name, package) in &mut events.packages {
+        for _ in 0..MOST_RESUMPTIONS {
+            let skip = format!("-skip=^({})$", package.finished().collect::<Vec<_>>().join("|"));
+            if !package.can_resume() || skip.len() > LONGEST_PATTERN {
+                break;
+            }
+            let mut rest = GoEvents::default();
+            job.follow(script, &[name.into(), skip], &mut |line| rest.line(line))?;
+            if !rest.packages.remove(name).is_some_and(|rest| package.resume_with(rest)) {
+                break;
+            }
         }
     }
     Ok(())
@@ -78,8 +75,7 @@ fn resume_after_crashes(
 fn take_packages(invocation: &mut Invocation) -> Vec<String> {
     let is_package = |previous: &str, word: &ShellWord| {
         let text = word.text.as_str();
-        let is_value =
-            matches!(previous, "-coverpkg" | "-o" | "-C" | "-exec" | "-modfile" | "-run");
+        let is_value = ["-coverpkg", "-o", "-C", "-exec", "-modfile", "-run"].contains(&previous);
         let is_pattern = text == "." || text.starts_with("./") || text.ends_with("/...");
         // The shell must still expand a word with `*` or `$`.
         is_pattern && !is_value && !text.contains(['*', '$'])
@@ -93,20 +89,16 @@ fn take_packages(invocation: &mut Invocation) -> Vec<String> {
     packages
 }
 
-/// `None` if a file might lie outside `./...`, where naming its folder would be an error.
+/// The packages of the selected files. Returns `None` if a file might lie outside `./...`, where
+/// naming its folder would be an error.
 fn selected_packages(job: &TestJob) -> Option<Vec<String>> {
     let context = &job.context;
     let mut packages = BTreeSet::new();
     for file in job.selection.as_ref()? {
         let dir = path::below(&context.dir, path::parent(file))?;
-        let is_ignored = dir
-            .split('/')
-            .any(|part| part.starts_with(['.', '_']) || matches!(part, "testdata" | "vendor"));
-        let is_constrained = context.read(file).contains("//go:build");
-        if is_ignored
-            || is_constrained
-            || module_of(context, path::parent(file)) != module_of(context, &context.dir)
-        {
+        let is_ignored = dir.split('/').any(|part| is_listed(".* _* testdata vendor", part));
+        let is_inner = module_of(context, path::parent(file)) != module_of(context, &context.dir);
+        if is_ignored || is_inner || context.read(file).contains("//go:build") {
             return None;
         }
         packages.insert(format!("./{dir}"));
@@ -114,7 +106,7 @@ fn selected_packages(job: &TestJob) -> Option<Vec<String>> {
     Some(packages.into_iter().collect())
 }
 
-/// The nearest module's folder and import path.
+/// The folder and the import path of the nearest module around `dir`.
 fn module_of<'a>(context: &SuiteContext, dir: &'a str) -> Option<(&'a str, String)> {
     path::ancestors(dir).find_map(|dir| {
         let manifest = context.read(&path::join(dir, "go.mod")?);
@@ -125,9 +117,7 @@ fn module_of<'a>(context: &SuiteContext, dir: &'a str) -> Option<(&'a str, Strin
 
 fn report(events: &GoEvents, context: &SuiteContext) -> TestReport {
     let mut report = events.problems(context);
-    for (import_path, package) in
-        events.packages.iter().filter(|(_, package)| !package.tests.is_empty())
-    {
+    for (import_path, package) in events.packages.iter().filter(|it| !it.1.tests.is_empty()) {
         let files = files_by_function(context, import_path).unwrap_or_default();
         for (id, test) in &package.tests {
             let Some(status) = test.status else { continue };
@@ -143,13 +133,12 @@ fn report(events: &GoEvents, context: &SuiteContext) -> TestReport {
     report
 }
 
+/// The test file of each function in a package, since go's events name no file.
 fn files_by_function(context: &SuiteContext, import_path: &str) -> Option<HashMap<String, String>> {
     let (module_dir, module) = module_of(context, &context.dir)?;
     let dir = path::join(module_dir, path::below(&module, import_path)?)?;
-    let names =
-        fs_err::read_dir(context.absolute(&dir)).ok()?.flatten().map(|entry| entry.file_name());
-    let paths: BTreeSet<String> =
-        names.filter_map(|name| path::join(&dir, name.to_str()?)).collect();
+    let listed = entries(&context.absolute(&dir));
+    let paths = BTreeSet::from_iter(listed.filter_map(|it| path::join(&dir, file_name(&it))));
     let mut files = HashMap::new();
     for path in paths.iter().filter(|path| path.ends_with("_test.go")) {
         let text = context.read(path);

@@ -1,10 +1,11 @@
-//! Test functions that need no import which the file lacks.
+//! Plants failing tests in a Go file, as functions that need no import which the file lacks.
 
 use crate::runner::PlantTarget;
 
-const STYLES: &[(&str, &str)] =
-    &[("t.Fatalf(", "t.Fatalf(\"planted\")"), ("t.Fatal(", "t.Fatal(\"planted\")")];
-const TESTIFY_STYLES: &[(&str, &str)] = &[
+const STYLES: &[(&str, &str)] = &[
+    ("", "t.Errorf(\"planted\")"),
+    ("t.Fatalf(", "t.Fatalf(\"planted\")"),
+    ("t.Fatal(", "t.Fatal(\"planted\")"),
     ("assert.Equal(t,", "assert.Equal(t, 1, 2)"),
     ("assert.True(t,", "assert.True(t, false)"),
     ("require.Equal(t,", "require.Equal(t, 1, 2)"),
@@ -16,15 +17,12 @@ pub fn plant(target: &PlantTarget) -> Option<String> {
     if !target.path.ends_with("_test.go") || !target.matches(test_function) {
         return None;
     }
-    let is_imported = |statement: &&str| {
-        let package = statement.split('.').next().unwrap_or_default();
-        target.matches(&format!(r#"(?m)^(import)?\s*"[^"]*/testify/{package}""#))
-    };
-    let mut statements = vec!["t.Errorf(\"planted\")"];
-    statements
-        .extend(target.styles(STYLES).chain(target.styles(TESTIFY_STYLES).filter(is_imported)));
-    let tests = target.tests(&statements, |name, body| {
-        format!("\nfunc Test_{name}(t *testing.T) {{\n\t{body}\n}}\n")
+    let mut statements = target.styles(STYLES);
+    statements.retain(|statement| {
+        let owner = statement.split('.').next().unwrap_or_default();
+        owner == "t" || target.matches(&format!(r#"(?m)^(import)?\s*"[^"]*/testify/{owner}""#))
     });
-    target.append(&tests)
+    target.append(&target.tests(&statements, |name, body| {
+        format!("\nfunc Test_{name}(t *testing.T) {{\n\t{body}\n}}\n")
+    }))
 }

@@ -1,9 +1,9 @@
-//! Maven, read from the XML reports of Surefire and Failsafe.
+//! The runner for Maven, whose results are read from the XML reports of Surefire and Failsafe.
 
 use std::path::{Path, PathBuf};
 
 use regex::regex;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Result;
 use crate::runner::junit_xml::JunitCase;
@@ -12,7 +12,7 @@ use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase, TestJob,
     TestReport, TestRunner, clip_message, junit_xml,
 };
-use crate::text::path;
+use crate::text::{names::is_listed, path};
 
 pub const RUNNER: TestRunner = TestRunner { name: "maven", recognise, propose, run };
 
@@ -29,9 +29,9 @@ const FLAGS: &[&str] = &[
 
 fn recognise(words: &[ShellWord], _: &SuiteContext) -> Option<usize> {
     let is_test_phase =
-        |word: &ShellWord| matches!(&*word.text, "test" | "package" | "verify" | "install");
-    (matches!(words.first()?.program(), "mvn" | "mvnw") && words.iter().any(is_test_phase))
-        .then_some(1)
+        |it: &ShellWord| ["test", "package", "verify", "install"].contains(&&*it.text);
+    let is_maven = matches!(words.first()?.program(), "mvn" | "mvnw");
+    (is_maven && words.iter().any(is_test_phase)).then_some(1)
 }
 
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {
@@ -43,10 +43,12 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let modules = modules(&job.context);
-    modules.iter().try_for_each(|module| remove_leftovers(module, &job.context))?;
+    // Maven keeps old reports, and runs the compiled class of a test whose source is gone.
+    for folder in REPORT_FOLDERS.iter().chain(&["target/test-classes"]) {
+        modules.iter().try_for_each(|module| job.context.files().remove(module.join(folder)))?;
+    }
     invocation.append(FLAGS);
-    let filter =
-        if invocation.has(&["-Dtest"]) { None } else { test_filter(job.selection.as_deref()) };
+    let filter = test_filter(job.selection.as_deref()).filter(|_| !invocation.has("-Dtest"));
     let (mut output, context) = (MavenOutput::default(), &job.context.clone());
     job.follow(&invocation.script(), filter.as_slice(), &mut |line| {
         output.line(line, context);
@@ -63,51 +65,35 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     Ok(report)
 }
 
-/// Maven keeps old reports, and runs the compiled class of a test whose source is gone.
-fn remove_leftovers(module: &Path, context: &SuiteContext) -> Result<()> {
-    for folder in REPORT_FOLDERS.iter().chain(&["target/test-classes"]) {
-        context.files().remove(module.join(folder))?;
-    }
-    Ok(())
-}
-
+/// The absolute path of each folder in the suite that has a `pom.xml`.
 fn modules(context: &SuiteContext) -> Vec<PathBuf> {
-    let is_no_module =
-        |name: &str| name.starts_with('.') || matches!(name, "src" | "target" | "node_modules");
-    WalkDir::new(context.working_dir())
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| {
-            entry.depth() == 0 || !is_no_module(&entry.file_name().to_string_lossy())
-        })
-        .flatten()
-        .map(|entry| entry.into_path())
-        .filter(|path| path.join("pom.xml").is_file())
-        .collect()
-}
-
-fn reports(module: &Path) -> impl Iterator<Item = PathBuf> {
-    let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
-    REPORT_FOLDERS
-        .iter()
-        .flat_map(|folder| WalkDir::new(module.join(folder)).max_depth(1).sort_by_file_name())
-        .flatten()
-        .filter(move |entry| is_report(&entry.file_name().to_string_lossy()))
-        .map(|entry| entry.into_path())
-}
-
-/// `-Dtest` overrides the project's own patterns, so it gets only names that the defaults match.
-fn test_filter(selection: Option<&[String]>) -> Option<String> {
-    let classes =
-        selection?.iter().map(|file| path::file_name(file).split('.').next().unwrap_or_default());
-    let classes: Vec<&str> = classes.collect();
-    let is_test = |class: &&str| {
-        (class.starts_with("Test") || class.ends_with("Test") || class.ends_with("Tests"))
-            && class.chars().all(|c| c == '_' || c.is_alphanumeric())
+    let may_hold_module = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !is_listed(".* src target node_modules", &name)
     };
+    let walk = WalkDir::new(context.working_dir()).sort_by_file_name().into_iter();
+    let paths = walk.filter_entry(may_hold_module).flatten().map(DirEntry::into_path);
+    paths.filter(|path| path.join("pom.xml").is_file()).collect()
+}
+
+/// The XML reports that a module's tests have written.
+fn reports(module: &Path) -> impl Iterator<Item = PathBuf> {
+    let list = |folder| WalkDir::new(module.join(folder)).max_depth(1).sort_by_file_name();
+    let paths = REPORT_FOLDERS.into_iter().flat_map(list).flatten().map(DirEntry::into_path);
+    paths.filter(|path| is_listed("TEST-*.xml", &path.to_string_lossy()))
+}
+
+/// The option that runs only the selected classes. `-Dtest` overrides the project's own patterns,
+/// so it is used only if the default patterns match every name.
+fn test_filter(selection: Option<&[String]>) -> Option<String> {
+    let names = selection?.iter().map(|file| path::file_name(file));
+    let classes: Vec<&str> = names.map(|name| name.split('.').next().unwrap_or_default()).collect();
+    let is_plain = |class: &str| class.chars().all(|c| c == '_' || c.is_alphanumeric());
+    let is_test = |class: &&str| is_listed("Test* *Test *Tests", class) && is_plain(class);
     classes.iter().all(is_test).then(|| format!("-Dtest={}", classes.join(",")))
 }
 
+/// The test case, with its source file and without the stack frames of JUnit and Maven.
 fn case(test: &JunitCase, module: &Path, context: &SuiteContext) -> TestCase {
     let outer_class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
     let sources = [("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala")];
@@ -129,6 +115,7 @@ fn case(test: &JunitCase, module: &Path, context: &SuiteContext) -> TestCase {
 #[derive(Default)]
 struct MavenOutput {
     report: TestReport,
+    /// Whether the last line belonged to a compile error, which an indented line then continues.
     in_error: bool,
 }
 
@@ -156,15 +143,10 @@ impl MavenOutput {
     }
 }
 
-fn is_syntax_error(complaint: &str) -> bool {
-    let starts = [
-        "illegal ",
-        "not a statement",
-        "reached end of file",
-        "unclosed ",
-        "invalid method declaration",
-    ];
-    complaint.ends_with(" expected") || starts.iter().any(|start| complaint.starts_with(start))
+/// Whether the compiler's message says that a file does not parse.
+fn is_syntax_error(message: &str) -> bool {
+    regex!("^(illegal |not a statement|reached end of file|unclosed )| expected$").is_match(message)
+        || message.starts_with("invalid method declaration")
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
-//! Methods at the top of the file's class, for JUnit 4 and 5.
+//! Plants failing tests in a Java file, as methods at the top of its class, for JUnit 4 and 5.
 
 use crate::runner::PlantTarget;
 use crate::text::path;
 
+/// Each assertion method, with arguments that make it fail.
 const ASSERTIONS: &[(&str, &str)] =
     &[("assertEquals", "1, 2"), ("assertTrue", "false"), ("assertFalse", "true")];
 
@@ -12,9 +13,8 @@ pub fn plant(target: &PlantTarget) -> Option<String> {
     if !target.matches(r"@Test\b") || target.text.contains("@RunWith") {
         return None;
     }
-    let opening = target
-        .find(&format!(r"(?m)^(?:public |final )*class {class}(?:[\s<][^{{]*)?\{{"))?
-        .get(0)?;
+    let header = format!(r"(?m)^(?:public |final )*class {class}(?:[\s<][^{{]*)?\{{");
+    let opening = target.find(&header)?.get(0)?;
     let mut statements = vec!["throw new AssertionError()".to_owned()];
     statements.extend(ASSERTIONS.iter().filter_map(|(method, args)| {
         let callee = target.callee(r"Assert\.|Assertions\.", method)?;

@@ -3,22 +3,21 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use regex::regex;
+
 use super::{manager, member_patterns};
 use crate::languages::build::BuildStep;
 use crate::languages::dependencies::{InstallPlan, InstalledSet, Requirement};
 
-/// What installers say of a manifest that is no JSON, or that names a version that does not exist.
-pub const MANIFEST_ERRORS: &[&str] = &[
-    "EJSONPARSE",
-    "EINVALIDTAGNAME",
-    "EINVALIDPACKAGENAME",
-    "ETARGET",
-    "ERR_PNPM_JSON_PARSE",
-    "ERR_PNPM_NO_MATCHING_VERSION",
-    "Couldn't find any versions",
-];
+/// Whether an installer says that the manifest is not JSON, or names a version that does not exist.
+pub fn blames_manifest(output: &str) -> bool {
+    let by_npm = regex!("EJSONPARSE|EINVALIDTAGNAME|EINVALIDPACKAGENAME|ETARGET");
+    let by_others = regex!("ERR_PNPM_(JSON_PARSE|NO_MATCHING_VERSION)|Couldn't find any versions");
+    by_npm.is_match(output) || by_others.is_match(output)
+}
 
-/// No questions, no retries, and no git hooks, which would go into the user's repository.
+/// The variables for an install. They turn off questions and retries, and also git hooks, which
+/// would go into the user's repository.
 const SETTINGS: &[(&str, &str)] = &[
     ("CI", "true"),
     ("HUSKY", "0"),
@@ -42,11 +41,12 @@ pub fn root_of(package: &Path, installed: &InstalledSet) -> Option<PathBuf> {
     shared.or(Some(package).filter(has_modules)).map(Path::to_owned)
 }
 
-/// An install for each folder: first from the package manager's cache alone, then with the network.
+/// One install for each folder of dependencies. It is tried first with the package manager's cache
+/// alone, and then with the network.
 pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Option<InstallPlan> {
     let roots = lacking.iter().map(|it| root_of(it.manifest.parent()?, installed));
     let (roots, root) = (roots.collect::<Option<BTreeSet<_>>>()?, &installed.workspace.root);
-    let ways = |dir: &PathBuf| {
+    let commands = |dir: &PathBuf| {
         let (command, offline) = match manager(root, dir) {
             "npm" => ("npm install --no-audit --no-fund --loglevel=http", "--offline"),
             "pnpm" => ("pnpm install --no-frozen-lockfile", "--offline"),
@@ -58,5 +58,5 @@ pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Option<Install
         let scripts = from_cache.into_iter().chain([command.to_owned()]);
         scripts.map(|script| BuildStep::new(script, dir).env(SETTINGS)).collect()
     };
-    Some(roots.iter().map(ways).collect())
+    Some(roots.iter().map(commands).collect())
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::installed_package;
 use super::ranges::is_in_npm_range;
 use crate::error::Result;
 use crate::languages::dependencies::InstallStatus::{self, Met, Unknown};
 use crate::languages::dependencies::{
     InstalledSet, ManifestListing, Requirement, VersionSpec, WHOLE, whole,
 };
+use crate::languages::manifest::json;
 use crate::store::{file_name, read_installed_text};
 
 /// The settings that choose the versions of other packages' dependencies.
@@ -25,6 +25,7 @@ const OVERRIDES: &[&str] = &[
     "/catalogs",
 ];
 
+/// The packages that a manifest or a lock file asks for, or `None` if its format is not known.
 pub fn read(manifest: &Path, text: &str) -> Option<ManifestListing> {
     match file_name(manifest) {
         "package.json" => Some(of_package(&serde_json::from_str(text).ok()?)),
@@ -49,13 +50,15 @@ fn of_package(package: &Value) -> ManifestListing {
     listing
 }
 
+/// A listing with one entry for all the [`OVERRIDES`] together, if there are any.
 fn overrides(settings: &Value) -> ManifestListing {
     let found = OVERRIDES.iter().filter_map(|key| Some(format!("{key}{}", settings.pointer(key)?)));
     let found: String = found.collect();
     ManifestListing::from_iter((!found.is_empty()).then(|| (WHOLE.into(), whole(&found))))
 }
 
-/// By each package's folder. The project's own packages are links, and are left out.
+/// The packages of npm's lock file, by their folders. The project's own packages are links, and are
+/// left out.
 fn of_npm_lock(lock: &Value) -> Option<ManifestListing> {
     let locked = |(folder, package): (&String, &Value)| {
         let versions = package["version"].as_str().filter(|_| folder.contains("node_modules/"))?;
@@ -65,7 +68,8 @@ fn of_npm_lock(lock: &Value) -> Option<ManifestListing> {
     Some(lock["packages"].as_object()?.iter().filter_map(locked).collect())
 }
 
-/// By `name@version`. The keys are read line by line, since the file can have megabytes.
+/// The packages of pnpm's lock file, by `name@version`. The file is read line by line and not as
+/// YAML, since it can have megabytes.
 fn of_pnpm_lock(lock: &str) -> ManifestListing {
     let section = lock.lines().skip_while(|line| *line != "packages:").skip(1);
     let mut listing = ManifestListing::new();
@@ -82,14 +86,15 @@ fn of_pnpm_lock(lock: &str) -> ManifestListing {
     listing
 }
 
+/// Says for each of the requirements whether the installed packages meet it.
 pub fn check(requirements: &[Requirement], installed: &InstalledSet) -> Result<Vec<InstallStatus>> {
     let mut pnpm_locks: HashMap<PathBuf, Option<ManifestListing>> = HashMap::new();
-    let check = |Requirement { manifest, name, wanted }: &Requirement| {
-        let package = manifest.parent().unwrap_or(Path::new(""));
-        let dir = installed.top.join(package);
+    let check = |requirement: &Requirement| {
+        let Requirement { manifest, name, wanted } = requirement;
+        let dir = installed.top.join(manifest.parent().unwrap_or(Path::new("")));
         match (file_name(manifest), wanted) {
             _ if name == WHOLE => Unknown,
-            ("package.json", wanted) => check_dependency(name, wanted.as_ref(), package, installed),
+            ("package.json", _) => check_dependency(requirement, &installed.top),
             (_, None) => Met,
             ("pnpm-lock.yaml", Some(wanted)) => {
                 // pnpm keeps a lock file of what it has installed.
@@ -98,27 +103,23 @@ pub fn check(requirements: &[Requirement], installed: &InstalledSet) -> Result<V
                 let lock = pnpm_locks.entry(dir).or_insert_with(read).as_ref();
                 InstallStatus::from(lock.map(|lock| wanted.is_optional || lock.contains_key(name)))
             }
-            (_, Some(wanted)) => match installed_package(&dir.join(name))["version"].as_str() {
-                Some(version) => InstallStatus::from(Some(version == wanted.versions)),
-                None => InstallStatus::from(Some(wanted.is_optional)),
-            },
+            (_, Some(wanted)) => {
+                let is_same = installed_version(&dir.join(name)).map(|it| it == wanted.versions);
+                InstallStatus::from(is_same.or(Some(wanted.is_optional)))
+            }
         }
     };
     Ok(requirements.iter().map(check).collect())
 }
 
-/// Looks `name` up as Node.js would from the folder `package`.
-fn check_dependency(
-    name: &str,
-    wanted: Option<&VersionSpec>,
-    package: &Path,
-    installed: &InstalledSet,
-) -> InstallStatus {
-    let places = package.ancestors().map(|it| installed.top.join(it).join("node_modules"));
+/// Checks a dependency of a `package.json`, which it looks up as Node.js would from there.
+fn check_dependency(requirement: &Requirement, top: &Path) -> InstallStatus {
+    let Requirement { manifest, name, wanted } = requirement;
+    let places = manifest.ancestors().skip(1).map(|it| top.join(it).join("node_modules"));
     let found = places.map(|it| it.join(name)).find(|it| it.symlink_metadata().is_ok());
     let (Some(folder), Some(wanted)) = (&found, wanted) else {
         // A package that was dropped may still be there as another's dependency.
-        let is_met = wanted.is_none_or(|wanted| wanted.is_optional);
+        let is_met = wanted.as_ref().is_none_or(|wanted| wanted.is_optional);
         return if found.is_some() { Unknown } else { Some(is_met).into() };
     };
     let leads_to_a_package = |it: &PathBuf| {
@@ -128,8 +129,13 @@ fn check_dependency(
         // One of the project's own packages, which is always the tree's.
         return Met;
     }
-    let version = installed_package(folder)["version"].as_str().map(str::to_owned);
-    InstallStatus::from(version.and_then(|version| is_in_npm_range(&version, &wanted.versions)))
+    installed_version(folder).and_then(|version| is_in_npm_range(&version, &wanted.versions)).into()
+}
+
+/// The version of the package that is installed in `folder`.
+fn installed_version(folder: &Path) -> Option<String> {
+    let package = json(&read_installed_text(&folder.join("package.json")).ok()?);
+    package["version"].as_str().map(String::from)
 }
 
 #[cfg(test)]

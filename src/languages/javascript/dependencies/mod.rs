@@ -1,4 +1,5 @@
-//! How Node.js projects list and install their packages.
+//! How Node.js projects list and install their packages. `manifests` reads what they ask for,
+//! `ranges` compares versions, and `install` plans the commands.
 
 mod install;
 mod manifests;
@@ -10,7 +11,7 @@ use serde_json::Value;
 
 use crate::languages::dependencies::{DependencyRules, Installer};
 use crate::languages::manifest::json;
-use crate::store::{Confined, read_installed_text};
+use crate::store::Confined;
 
 pub static RULES: DependencyRules = DependencyRules {
     stored_name: "node",
@@ -20,17 +21,13 @@ pub static RULES: DependencyRules = DependencyRules {
         read: manifests::read,
         check: manifests::check,
         plan: |lacking, installed| Ok(install::plan(lacking, installed)),
-        blames_manifest: |output| install::MANIFEST_ERRORS.iter().any(|code| output.contains(code)),
+        blames_manifest: install::blames_manifest,
         package_name: |name| name.rsplit("node_modules/").next().unwrap_or(name),
     }),
 };
 
-/// The `package.json` of an installed package, or null.
-fn installed_package(folder: &Path) -> Value {
-    json(&read_installed_text(&folder.join("package.json")).unwrap_or_default())
-}
-
-/// The `package.json` in `dir`, from the repository's `root`. One that is missing or broken reads as null.
+/// The `package.json` in the folder `dir` under `root`. One that is missing or broken reads as
+/// null.
 pub(super) fn package_in(root: &Path, dir: &Path) -> Value {
     json(&Confined::to(root).read_text(dir.join("package.json")).unwrap_or_default())
 }
@@ -46,7 +43,7 @@ pub(super) fn member_patterns(root: &Path, dir: &Path) -> Option<Vec<String>> {
     Some(patterns.map(|it| it.trim_start_matches("./").trim_end_matches('/').to_owned()).collect())
 }
 
-/// The package manager of the package at `dir`, from the repository's `root`.
+/// The package manager that installs and builds the package in the folder `dir` under `root`.
 pub(super) fn manager(root: &Path, dir: &Path) -> &'static str {
     let marks = [
         ("package-lock.json", "npm"),

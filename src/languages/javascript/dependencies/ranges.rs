@@ -2,8 +2,8 @@
 
 use crate::languages::versions::{all, compare, is_ordered, numbers, split_sign};
 
-/// `range` is such as `^1.2.0 || >=2.1 <3`. The answer is `None` for a form that is not
-/// understood, such as a pre-release or an address.
+/// Whether `version` is in a range such as `^1.2.0 || >=2.1 <3`. Returns `None` for a form that is
+/// not understood, such as a pre-release or an address.
 pub(super) fn is_in_npm_range(version: &str, range: &str) -> Option<bool> {
     if range.trim_start_matches(['^', '~', '=', 'v']) == version {
         return Some(true);

@@ -1,7 +1,8 @@
-//! jest, read from its JSON report.
+//! The runner for jest, whose results are read from its JSON report.
 
 use std::io::{BufRead, BufReader};
 
+use regex::regex;
 use serde::Deserialize;
 
 use super::messages::{is_syntax_error, without_library_frames};
@@ -19,7 +20,7 @@ pub const RUNNER: TestRunner =
 
 const REPORTER: (&str, &str) = ("jest-reporter.cjs", include_str!("reporters/jest-reporter.cjs"));
 
-/// The bytes of the report, which is one JSON value. `docs/limits.md` has the same figure.
+/// The most bytes of a report, which is one JSON value. `docs/limits.md` has the same figure.
 const LARGEST_REPORT: usize = 128 << 20;
 
 /// The report that `jest --json` writes.
@@ -48,7 +49,7 @@ struct JestTest {
     ancestor_titles: Vec<String>,
     title: String,
     status: String,
-    /// Declared with `test.failing`, so that "passed" means that it failed.
+    /// Whether the test is declared with `test.failing`, so that "passed" means that it failed.
     #[serde(default)]
     failing: bool,
     failure_messages: Option<Vec<JestMessage>>,
@@ -75,15 +76,13 @@ fn recognise(words: &[ShellWord], _: &SuiteContext) -> Option<usize> {
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let path = job.scratch("report.json");
-    invocation.remove_switches(&["--watch", "--watchAll", "--updateSnapshot", "-u"]);
-    invocation.remove_switches(&["--onlyChanged", "-o", "--coverage", "--collectCoverage"]);
-    invocation.remove_switches(&["--json", "--ci", "--passWithNoTests", "--forceExit"]);
-    invocation.remove_options(&["--outputFile"]);
+    invocation.remove_switches("--watch --watchAll --updateSnapshot -u");
+    invocation.remove_switches("--onlyChanged -o --coverage --collectCoverage");
+    invocation.remove_switches("--json --ci --passWithNoTests --forceExit");
+    invocation.remove_options("--outputFile");
     // `--bail` may or may not be followed by a number.
-    let bail = ["--bail", "-b"];
-    invocation
-        .remove(|previous, word| bail.contains(&previous) && word.text.parse::<u32>().is_ok());
-    invocation.remove_switches(&bail);
+    invocation.remove(|flag, it| matches!(flag, "--bail" | "-b") && it.text.parse::<u32>().is_ok());
+    invocation.remove_switches("--bail -b");
     let reporter = format!("--reporters={}", super::install(job, REPORTER)?);
     invocation.append(&["--reporters=default", &reporter]);
     invocation.append(&["--ci", "--watchAll=false", "--bail=0", "--coverage=false"]);
@@ -120,14 +119,14 @@ fn parse(input: impl BufRead, context: &SuiteContext) -> TestReport {
     report
 }
 
+/// Adds the tests of one file, or the reason why the file failed without a failed test.
 fn add_file(report: &mut TestReport, results: JestFile, context: &SuiteContext) {
     let file = context.locate(&results.name);
     let group = file.clone().unwrap_or(results.name);
     let has_failed_test = results.assertion_results.iter().any(|test| test.status == "failed");
     if results.status == "failed" && !has_failed_test {
         let JestMessage(message) = results.message;
-        if message.contains("child process exceptions") || message.contains("A jest worker process")
-        {
+        if regex!("child process exceptions|A jest worker process").is_match(&message) {
             let is_signal = message.contains("signal=SIG") || !message.contains("exitCode=");
             let kind = if is_signal { SuiteErrorKind::Killed } else { SuiteErrorKind::Unexplained };
             report.record_error_as(kind, format!("the process that ran {group} died"));
@@ -145,8 +144,7 @@ fn add_file(report: &mut TestReport, results: JestFile, context: &SuiteContext) 
             "failed" => TestStatus::Failed,
             _ => TestStatus::Skipped,
         };
-        let messages: Vec<_> =
-            test.failure_messages.into_iter().flatten().map(|text| text.0).collect();
+        let messages = Vec::from_iter(test.failure_messages.into_iter().flatten().map(|it| it.0));
         let message = without_library_frames(&messages.join("\n"));
         let case = TestCase::new(&test.title, file.as_deref(), status, &message);
         let id = [test.ancestor_titles, vec![test.title]].concat().join(" > ");

@@ -7,7 +7,8 @@ use crate::runner::{SuiteContext, TestReport};
 
 pub const ERROR_FORMAT: ErrorFormat = ErrorFormat { is_syntax_error, tidy: without_library_frames };
 
-/// Under a loader that checks types, a test for code that is not there yet stops at the compiler.
+/// The TypeScript compiler's errors in the output, as load errors. Under a loader that checks
+/// types, a test for code that is not there yet stops at the compiler.
 pub fn type_errors(output: &str, context: &SuiteContext) -> Option<TestReport> {
     let pattern = regex!(r"(?m)^(.+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*");
     let mut report = TestReport::default();
@@ -18,23 +19,17 @@ pub fn type_errors(output: &str, context: &SuiteContext) -> Option<TestReport> {
     report.explains_a_failure().then_some(report)
 }
 
+/// Whether a load error says that the file does not parse.
 pub fn is_syntax_error(message: &str) -> bool {
-    let signs =
-        ["SyntaxError", "PARSE_ERROR", "Parse failure", "Transform failed", "invalid JS syntax"];
+    let signs = regex!("SyntaxError|PARSE_ERROR|Parse failure|Transform failed|invalid JS syntax");
+    // TypeScript numbers its parser's errors from 1000. From 1190 on they mix with others.
+    let typescript = regex!(r"(?-u)\bTS1(0[0-9]|1[0-8])[0-9]\b");
     // Node calls these syntax errors too.
-    let others = ["does not provide an export named", "Named export '", "at JSON.parse"];
-    let has = |words: &&str| message.contains(words);
-    (signs.iter().any(has) || has_typescript_parser_error(message)) && !others.iter().any(has)
+    let others = regex!(r"does not provide an export named|Named export '|at JSON\.parse");
+    (signs.is_match(message) || typescript.is_match(message)) && !others.is_match(message)
 }
 
-/// TypeScript numbers its parser's errors from 1000; later in that thousand they mix with others.
-fn has_typescript_parser_error(message: &str) -> bool {
-    message
-        .split(|c: char| !c.is_alphanumeric())
-        .filter_map(|word| word.strip_prefix("TS")?.parse().ok())
-        .any(|code: u32| (1000..1190).contains(&code))
-}
-
+/// The message without the stack frames of dependencies and of Node.js itself.
 pub fn without_library_frames(message: &str) -> String {
     let is_noise = |line: &str| {
         line.trim_start().starts_with("at ")

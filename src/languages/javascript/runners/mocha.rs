@@ -1,4 +1,4 @@
-//! mocha, read through a reporter of ours.
+//! The runner for mocha, whose results are read through a reporter of Karajan's own.
 
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
@@ -16,15 +16,16 @@ const REPORTER: (&str, &str) = ("mocha-reporter.cjs", include_str!("reporters/mo
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let reporter = super::install(job, REPORTER)?;
-    invocation.remove_switches(&["--watch", "-w", "--bail", "-b", "--parallel", "-p"]);
-    invocation.remove_switches(&["--forbid-only", "--fail-zero"]);
-    invocation.remove_options(&["--reporter", "-R"]);
+    invocation.remove_switches("--watch -w --bail -b --parallel -p");
+    invocation.remove_switches("--forbid-only --fail-zero");
+    invocation.remove_options("--reporter -R");
     invocation.append(&["--reporter", &reporter, "--exit", "--no-watch", "--no-bail"]);
     // In parallel mode the reporter cannot see the tests that did not run.
     invocation.append(&["--no-parallel", "--no-forbid-only", "--no-fail-zero"]);
     super::execute(job, invocation, &[], read)
 }
 
+/// The reporter's results or, if mocha stopped before it made the reporter, what its output says.
 fn read(job: &mut TestJob) -> TestReport {
     let report = super::read_events(job);
     if std::path::Path::new(&job.scratch(events::FILE)).exists() || !job.has_exited() {
@@ -42,7 +43,8 @@ fn read(job: &mut TestJob) -> TestReport {
     error.filter(|it| !is_missing || blames_a_file(it)).unwrap_or(report)
 }
 
-/// A file that does not load stops mocha before it makes a reporter.
+/// The load error in mocha's output. A file that does not load stops mocha before it makes a
+/// reporter.
 fn load_error(output: &str, context: &SuiteContext) -> Option<TestReport> {
     let (_, message) = output.split_once("Exception during run:").or(output.split_once("ERROR:"))?;
     let file = message

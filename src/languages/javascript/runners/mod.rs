@@ -1,4 +1,5 @@
-//! The test runners of JavaScript and TypeScript, and how they are found and started.
+//! The test runners of JavaScript and TypeScript, and what they share. `package` reads the
+//! package's scripts, and `reporters/` holds the plug-ins through which the runners report.
 
 mod jest;
 mod messages;
@@ -89,8 +90,8 @@ pub static RULES: TestRules = TestRules {
 
 const EVENTS: (&str, &str) = ("events.cjs", include_str!("reporters/events.cjs"));
 
-/// The package's test script, whichever runner it starts; or else `command`, if the package depends
-/// on its program.
+/// Proposes the package's test script, whichever runner it starts. Without a script it proposes
+/// `command`, if the package depends on that program.
 fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
     let package = PackageJson::read(&folder.context);
     if package.script("test").is_some() {
@@ -102,6 +103,7 @@ fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
     package.depends_on(program).then(|| (format!("npx {command}"), evidence_without_script(folder)))
 }
 
+/// The evidence for a folder that has no test script, which only the names of its files give.
 fn evidence_without_script(folder: &ProjectFolder) -> SuiteEvidence {
     let is_test = |file: &&str| {
         file.contains(".test.")
@@ -112,19 +114,20 @@ fn evidence_without_script(folder: &ProjectFolder) -> SuiteEvidence {
     if folder.files.iter().any(is_test) { SuiteEvidence::Tests } else { SuiteEvidence::Source }
 }
 
-/// Returns the path of the reporter.
+/// Writes a reporter, given by its name and source, to the scratch folder, and returns its path.
 fn install(job: &TestJob, reporter: (&str, &str)) -> Result<String> {
     events::install(job, &[EVENTS, reporter])?;
     Ok(job.scratch(reporter.0))
 }
 
-/// Every program but node itself comes with the project's dependencies.
+/// The advice for a missing program. Every one but node comes with the project's dependencies.
 fn install_hint(program: &str, runner: &str) -> Option<&'static str> {
     let hint = "install the project's dependencies, or set workspace.setup to `npm ci` or its like";
     (program != "node" && RULES.has_runner(runner)).then_some(hint)
 }
 
-/// Runs the command, and `read`s the report.
+/// Runs the command on `files`, and calls `read` for the report. A run that stopped at the type
+/// checker gives that checker's errors instead.
 fn execute(
     job: &mut TestJob,
     mut invocation: Invocation,
@@ -135,17 +138,14 @@ fn execute(
     job.execute(&invocation.script(), files)?;
     let report = read(job);
     let has_failed = job.has_exited() && job.ending != Ending::Exited(0);
-    let stopped_early = has_failed
-        && report.cases.is_empty()
-        && report.suite_error.is_some()
-        && !report.is_refused();
-    if stopped_early && let Some(errors) = messages::type_errors(&job.output(), &job.context) {
-        return Ok(errors);
+    let is_empty = report.cases.is_empty() && report.suite_error.is_some() && !report.is_refused();
+    if has_failed && is_empty {
+        return Ok(messages::type_errors(&job.output(), &job.context).unwrap_or(report));
     }
     Ok(report)
 }
 
-/// A selection of the tests would never reach it.
+/// Turns off the threshold of c8 or nyc, which a selection of the tests would never reach.
 fn drop_coverage_threshold(launcher: &mut Vec<ShellWord>) {
     launcher.retain(|word| !matches!(word.text.as_str(), "--check-coverage" | "--100"));
     if let Some(index) = launcher.iter().position(|word| matches!(tool_name(word), "c8" | "nyc")) {

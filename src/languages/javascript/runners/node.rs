@@ -1,4 +1,4 @@
-//! `node --test`, read through a reporter of ours.
+//! The runner for `node --test`, whose results are read through a reporter of Karajan's own.
 
 use crate::error::Result;
 use crate::languages::tool_name;
@@ -6,12 +6,14 @@ use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, TestJob, TestReport, TestRunner,
     shell,
 };
+use crate::text::names::{is_listed, is_under};
 use crate::text::path;
 
 pub const RUNNER: TestRunner = TestRunner { name: "node", recognise, propose, run };
 
 const REPORTER: (&str, &str) = ("node-reporter.cjs", include_str!("reporters/node-reporter.cjs"));
 const EXIT_GUARD: &str = include_str!("reporters/node-exit-guard.cjs");
+/// The options of node whose value is the next word.
 const VALUED_OPTIONS: &[&str] =
     &["--conditions", "--env-file", "--import", "--loader", "--require", "-r"];
 
@@ -22,13 +24,13 @@ fn recognise(words: &[ShellWord], _: &SuiteContext) -> Option<usize> {
     (matches!(tool_name(program), "node" | "tsx") && runs_tests).then_some(1)
 }
 
+/// The index of the first argument that is neither an option nor an option's value.
 fn first_file(args: &[ShellWord]) -> Option<usize> {
     let takes_value = |option: &str| {
         VALUED_OPTIONS.contains(&option)
             || (option.starts_with("--test-reporter") && !option.contains('='))
     };
-    shell::with_previous(args)
-        .position(|(previous, word)| !takes_value(previous) && !word.is_flag())
+    shell::with_previous(args).position(|(before, word)| !takes_value(before) && !word.is_flag())
 }
 
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {
@@ -39,44 +41,26 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let reporter = super::install(job, REPORTER)?;
     let guard = job.write("node-exit-guard.cjs", EXIT_GUARD)?;
-    invocation.remove_switches(&[
-        "--watch",
-        "--test-update-snapshots",
-        "--experimental-test-coverage",
-    ]);
-    invocation.remove_options(&["--test-reporter", "--test-reporter-destination"]);
-    let files =
-        if first_file(&invocation.args).is_none() { selected_files(job) } else { Vec::new() };
+    invocation.remove_switches("--watch --test-update-snapshots --experimental-test-coverage");
+    invocation.remove_options("--test-reporter --test-reporter-destination");
+    let files = selected_files(job).filter(|_| first_file(&invocation.args).is_none());
     let destination = "--test-reporter-destination=stdout";
-    invocation.prepend(&[
-        "--test-reporter=spec",
-        destination,
-        "--test-reporter",
-        &reporter,
-        destination,
-    ]);
-    invocation.prepend(&["--require", &guard]);
-    super::execute(job, invocation, &files, super::read_events)
+    invocation.prepend(&["--test-reporter", &reporter, destination]);
+    invocation.prepend(&["--require", &guard, "--test-reporter=spec", destination]);
+    super::execute(job, invocation, &files.unwrap_or_default(), super::read_events)
 }
 
-/// Node runs any file that it is given, so it gets only those it would have found by itself.
-fn selected_files(job: &TestJob) -> Vec<String> {
-    let files =
-        job.selection.iter().flatten().filter_map(|file| path::below(&job.context.dir, file));
-    let files: Vec<&str> = files.filter(|file| has_test_name(file)).collect();
+/// The selected files as arguments, or `None` to run all. Node runs any file that it is given, so
+/// it gets only those that it would have found by itself.
+fn selected_files(job: &TestJob) -> Option<Vec<String>> {
+    let files = job.selection.as_ref()?.iter().filter_map(|it| path::below(&job.context.dir, it));
     // Newer versions read each name as a glob, and only some of them can run TypeScript.
-    let is_plain =
-        |file: &&str| file.ends_with("js") && !file.contains(['*', '?', '[', '{', '(', '\\']);
-    if !files.iter().all(is_plain) {
-        return Vec::new();
-    }
-    files.iter().map(|file| format!("./{file}")).collect()
+    let is_plain = |it: &str| it.ends_with("js") && !it.contains(['*', '?', '[', '{', '(', '\\']);
+    files.filter(|it| has_test_name(it)).map(|it| is_plain(it).then(|| format!("./{it}"))).collect()
 }
 
+/// Whether node takes the file for a test when it is given no file.
 fn has_test_name(file: &str) -> bool {
     let stem = path::file_name(file).rsplit_once('.').unwrap_or_default().0;
-    stem == "test"
-        || stem.starts_with("test-")
-        || [".test", "-test", "_test"].iter().any(|end| stem.ends_with(end))
-        || path::parent(file).split('/').any(|folder| folder == "test")
+    is_listed("test test-* *.test *-test *_test", stem) || is_under(file, "test")
 }

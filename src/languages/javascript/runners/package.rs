@@ -1,4 +1,4 @@
-//! package.json, and the package managers that run its scripts.
+//! Reads the scripts of `package.json`, and writes out the commands that call them.
 
 use serde_json::Value;
 
@@ -6,7 +6,7 @@ use crate::languages::tool_name;
 use crate::runner::{ScriptCall, ShellWord, SuiteContext, shell};
 use crate::text::path;
 
-/// The package.json in a suite's folder; one that is missing or broken reads as empty.
+/// The `package.json` in a suite's folder. One that is missing or broken reads as empty.
 pub struct PackageJson(Value);
 
 impl PackageJson {
@@ -14,7 +14,7 @@ impl PackageJson {
         Self(serde_json::from_str(&context.read_in_dir("package.json")).unwrap_or_default())
     }
 
-    /// `None` for the placeholder that `npm init` writes, too.
+    /// The text of a script, or `None` if it is missing, empty or the placeholder from `npm init`.
     pub fn script(&self, name: &str) -> Option<&str> {
         let script = self.0["scripts"][name].as_str()?;
         (!script.trim().is_empty() && !script.contains("no test specified")).then_some(script)
@@ -29,6 +29,7 @@ impl PackageJson {
     }
 }
 
+/// The package manager that runs the suite's scripts, going by the nearest lock file.
 pub fn manager(context: &SuiteContext) -> &'static str {
     let locks = [("package-lock.json", "npm"), ("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn")];
     path::ancestors(&context.dir)
@@ -77,7 +78,7 @@ pub fn expand_script(words: &[ShellWord], context: &SuiteContext) -> Option<Scri
     Some(ScriptCall { name: name.into(), settings, scripts })
 }
 
-/// `npm test`, for `nyc --reporter=text npm test`.
+/// The command without a coverage tool at its front: `npm test`, for `nyc --all npm test`.
 fn without_coverage(words: &[ShellWord]) -> &[ShellWord] {
     match words {
         [tool, rest @ ..] if matches!(tool_name(tool), "c8" | "nyc") => {
@@ -87,7 +88,8 @@ fn without_coverage(words: &[ShellWord]) -> &[ShellWord] {
     }
 }
 
-/// The scripts that npm-run-all is told to run, if one after the other will do.
+/// The scripts that a command of npm-run-all names. Returns `None` for any other command, and for
+/// one whose scripts cannot simply be run one after the other.
 fn listed_scripts<'a>(words: &[ShellWord], package: &'a PackageJson) -> Option<Vec<&'a str>> {
     let (program, args) = words.split_first()?;
     let scripts = package.0["scripts"].as_object()?;
@@ -111,7 +113,7 @@ fn listed_scripts<'a>(words: &[ShellWord], package: &'a PackageJson) -> Option<V
     Some(names)
 }
 
-/// The script's name, and the arguments that are handed on to it.
+/// The name of the script that a package manager's command calls, and the arguments for it.
 fn called_script(words: &[ShellWord]) -> Option<(&str, &[ShellWord])> {
     let (manager, words) = words.split_first()?;
     if !matches!(tool_name(manager), "npm" | "pnpm" | "yarn") {
@@ -127,6 +129,7 @@ fn called_script(words: &[ShellWord]) -> Option<(&str, &[ShellWord])> {
     Some((if name.text == "t" { "test" } else { &name.text }, args))
 }
 
+/// The words after any at the front that are among `leading`.
 fn skip<'a>(words: &'a [ShellWord], leading: &[&str]) -> &'a [ShellWord] {
     &words[words.iter().take_while(|word| leading.contains(&word.text.as_str())).count()..]
 }

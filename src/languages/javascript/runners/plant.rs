@@ -1,5 +1,5 @@
-//! Top-level tests that use only names which the file already has there, so that they load alike
-//! in CommonJS, ES modules and TypeScript.
+//! Plants failing tests at the top level of a JavaScript file. They use only names that the file
+//! already has there, so that they load alike in CommonJS, ES modules and TypeScript.
 
 use super::node;
 use crate::runner::PlantTarget;
@@ -14,6 +14,7 @@ const EXPECT_STYLES: &[(&str, &str)] = &[
     (").to.deep.equal(", "expect(1).to.deep.equal(2)"),
     (").to.eql(", "expect(1).to.eql(2)"),
 ];
+/// Each method of an assertion module, with arguments that make it fail.
 const ASSERT_METHODS: &[(&str, &str)] = &[
     ("strictEqual", "1, 2"),
     ("deepStrictEqual", "1, 2"),
@@ -36,10 +37,9 @@ pub fn plant(target: &PlantTarget) -> Option<String> {
     let test = ["test", "it"].into_iter().filter(is_used).find(|name| is_in_scope(target, name))?;
     let mut statements = vec!["throw new Error('planted')".to_owned()];
     if is_in_scope(target, "expect") {
-        statements.extend(target.styles(EXPECT_STYLES).map(String::from));
+        statements.extend(target.styles(EXPECT_STYLES).into_iter().map(String::from));
     }
-    statements
-        .extend(ASSERT_METHODS.iter().filter_map(|(method, args)| assertion(target, method, args)));
+    statements.extend(ASSERT_METHODS.iter().filter_map(|it| assertion(target, *it)));
     if target.matches(r"[^\w.]assert\(") && is_declared_at_top(target, "assert") {
         statements.push("assert(false)".into());
     }
@@ -49,8 +49,9 @@ pub fn plant(target: &PlantTarget) -> Option<String> {
     target.append(&format!("/* eslint-disable */\n{tests}"))
 }
 
-/// The method, called as the file calls it: `assert.equal`, `assert.strict.equal` or `equal`.
-fn assertion(target: &PlantTarget, method: &str, args: &str) -> Option<String> {
+/// A failing call of the method, written as the file writes it: `assert.equal`,
+/// `assert.strict.equal` or `equal`. Returns `None` if the file imports no such assertion.
+fn assertion(target: &PlantTarget, (method, args): (&str, &str)) -> Option<String> {
     let callee = target.callee(r"\w+\.(?:strict\.)?", method)?;
     let name = callee.split('.').next()?;
     // Another module's `equal` may be the code under test.
@@ -65,7 +66,8 @@ fn is_declared_at_top(target: &PlantTarget, name: &str) -> bool {
     target.matches(&format!(r#"(?m)^(import\b[^;'"]*|(const|let|var)\b[^=;]*)\b{name}\b"#))
 }
 
-/// A name that is declared nowhere is one of the runner's globals; node has none.
+/// Whether `name` can be used at the top level. A name that is declared nowhere is taken for one of
+/// the runner's globals, except under node, which has none.
 fn is_in_scope(target: &PlantTarget, name: &str) -> bool {
     let is_local = || {
         let variable = format!(r"\b(const|let|var)\b[^=;]*\b{name}\b");

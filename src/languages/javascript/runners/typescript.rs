@@ -42,16 +42,14 @@ pub fn source_of(script: &str, context: &SuiteContext) -> Option<String> {
     for folder in ancestors(parent(stem)).filter(|it| is_output_folder(file_name(it))) {
         let inside = below(folder, stem)?;
         // The output may be one level deeper, as `dist/cjs` is.
-        let insides = [Some(inside), inside.split_once('/').map(|(_, rest)| rest)];
-        for (inside, top) in
-            insides.into_iter().flatten().flat_map(|it| SOURCE_FOLDERS.map(|top| (it, top)))
-        {
-            stems.extend(join(parent(folder), top).and_then(|top| join(&top, inside)));
+        let deeper = inside.split_once('/').map(|(_, rest)| rest);
+        for inside in [inside].into_iter().chain(deeper) {
+            let tops = SOURCE_FOLDERS.iter().filter_map(|top| join(parent(folder), top));
+            stems.extend(tops.filter_map(|top| join(&top, inside)));
         }
     }
-    let paths =
-        stems.iter().flat_map(|stem| extensions.iter().map(move |it| format!("{stem}.{it}")));
-    paths.into_iter().find(|path| context.absolute(path).is_file())
+    let paths = |stem: String| extensions.iter().map(move |it| format!("{stem}.{it}"));
+    stems.into_iter().flat_map(paths).find(|path| context.absolute(path).is_file())
 }
 
 fn is_output_folder(name: &str) -> bool {

@@ -1,16 +1,15 @@
-//! vitest, read through a reporter of ours.
+//! The runner for vitest, whose results are read through a reporter of Karajan's own.
 
 use crate::error::Result;
 use crate::languages::tool_name;
-use crate::runner::{Invocation, ShellWord, TestJob, TestReport, TestRunner};
+use crate::runner::{Invocation, TestJob, TestReport, TestRunner};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "vitest",
     recognise: |words, _| {
-        let is_other_mode =
-            |word: &ShellWord| matches!(&*word.text, "bench" | "list" | "typecheck");
-        (tool_name(words.first()?) == "vitest" && !words.get(1).is_some_and(is_other_mode))
-            .then_some(1)
+        let mode = words.get(1).map_or("", |word| &word.text);
+        let is_other_mode = matches!(mode, "bench" | "list" | "typecheck");
+        (tool_name(words.first()?) == "vitest" && !is_other_mode).then_some(1)
     },
     propose: |folder| super::propose(folder, "vitest run"),
     run,
@@ -18,7 +17,7 @@ pub const RUNNER: TestRunner = TestRunner {
 
 const REPORTER: (&str, &str) =
     ("vitest-reporter.mjs", include_str!("reporters/vitest-reporter.mjs"));
-/// Their value is a name of the user's choosing, which may be that of a subcommand.
+/// The options whose value is a name of the user's choosing, and so may look like a subcommand.
 const NAMING_OPTIONS: &[&str] =
     &["--dir", "--mode", "--project", "--root", "-r", "--testNamePattern", "-t"];
 
@@ -27,11 +26,11 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove(|previous, word| {
         matches!(&*word.text, "run" | "watch" | "dev") && !NAMING_OPTIONS.contains(&previous)
     });
-    invocation.remove_switches(&["--run", "--watch", "-w", "--ui", "--update", "-u"]);
+    invocation.remove_switches("--run --watch -w --ui --update -u");
     // vitest refuses an option that is given twice.
-    invocation.remove_switches(&["--passWithNoTests", "--allowOnly", "--no-cache"]);
-    invocation.remove_switches(&["--coverage", "--coverage.enabled"]);
-    invocation.remove_options(&["--reporter", "--bail"]);
+    invocation.remove_switches("--passWithNoTests --allowOnly --no-cache");
+    invocation.remove_switches("--coverage --coverage.enabled");
+    invocation.remove_options("--reporter --bail");
     invocation.prepend(&["run"]);
     invocation.append(&["--reporter=default", &reporter, "--coverage.enabled=false", "--no-cache"]);
     // Otherwise `.only` makes its test fail, which would pass for red.

@@ -1,10 +1,9 @@
-//! Which packages a Python environment has, and the commands that add others to the worktree's.
+//! Finds which packages a Python environment has, and plans the commands that add others.
 //!
 //! The worktree's environment is a layer over the user's, so an install brings only the packages
-//! that differ, and theirs stay as they are.
+//! that differ, and the user's stay as they are.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,51 +11,52 @@ use super::manifests::{RequirementLine, normalised};
 use super::ranges::is_in_python_range;
 use super::{INSTALLER_SETTINGS, has_program, interpreter};
 use crate::error::Result;
-use crate::languages::build::{BuildStep, quoted};
+use crate::languages::build::{BuildStep, has_extension, quoted};
 use crate::languages::dependencies::InstallStatus::{self, Met, Unknown, Unmet};
 use crate::languages::dependencies::{InstallPlan, InstalledSet, Requirement, WHOLE};
 use crate::process::Command;
 use crate::store::{entries, file_name, read_installed_text, write_atomically};
 use crate::workspace::Workspace;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The version of each package, by its name.
 type PackageVersions = BTreeMap<String, String>;
 
+/// Says for each of the requirements whether the environment nearest to its manifest meets it.
 pub fn check(requirements: &[Requirement], installed: &InstalledSet) -> Result<Vec<InstallStatus>> {
     let mut environments: BTreeMap<Option<&Path>, PackageVersions> = BTreeMap::new();
-    let mut fits = Vec::new();
+    let mut statuses = Vec::new();
     for requirement in requirements {
         let folder = environment_of(requirement, installed.folders);
         let versions = match environments.entry(folder) {
-            Entry::Occupied(known) => known.into_mut(),
+            Entry::Occupied(cached) => cached.into_mut(),
             Entry::Vacant(new) => new.insert(versions_in(&match folder {
-                Some(folder) => sites_of(&installed.top.join(folder)),
-                None => interpreters_sites(installed.workspace)?,
+                Some(folder) => package_folders(&installed.top.join(folder)),
+                None => default_package_folders(installed.workspace)?,
             })),
         };
-        fits.push(fit(requirement, versions));
+        statuses.push(status_of(requirement, versions));
     }
-    Ok(fits)
+    Ok(statuses)
 }
 
-fn fit(requirement: &Requirement, versions: &PackageVersions) -> InstallStatus {
+/// Whether the installed `versions` meet every line of a requirement.
+fn status_of(requirement: &Requirement, versions: &PackageVersions) -> InstallStatus {
     if requirement.name == WHOLE {
         return Unknown;
     }
     // The layer cannot hide a package of the user's, so one that was dropped stays.
     let Some(wanted) = &requirement.wanted else { return Met };
     let version = versions.get(&requirement.name);
-    let fit_of = |line: RequirementLine| {
+    let check_line = |line: RequirementLine| {
         let is_met =
             version.map_or(Some(wanted.is_optional), |it| is_in_python_range(it, line.range));
         // Only the installer can tell whether a marker holds here.
         InstallStatus::from(is_met.filter(|is_met| *is_met || !line.has_marker))
     };
-    let fits: Vec<_> =
-        wanted.versions.lines().filter_map(RequirementLine::parse).map(fit_of).collect();
-    [Unmet, Unknown].into_iter().find(|fit| fits.contains(fit)).unwrap_or(Met)
+    let statuses = wanted.versions.lines().filter_map(RequirementLine::parse).map(check_line);
+    [Unmet, Unknown].into_iter().find(|bad| statuses.clone().any(|it| it == *bad)).unwrap_or(Met)
 }
 
 /// The virtual environment that is nearest to the manifest.
@@ -69,31 +69,30 @@ fn environment_of<'a>(requirement: &Requirement, folders: &'a [PathBuf]) -> Opti
 }
 
 /// The folders of packages of a virtual environment: its own, then those that it borrows.
-fn sites_of(environment: &Path) -> Vec<PathBuf> {
-    let mut sites: Vec<_> =
-        entries(&environment.join("lib")).map(|it| it.join("site-packages")).collect();
-    let lists = sites.iter().flat_map(|site| entries(site));
-    let mut lists: Vec<_> =
-        lists.filter(|it| it.extension().is_some_and(|it| it == "pth")).collect();
-    lists.sort();
+fn package_folders(environment: &Path) -> Vec<PathBuf> {
+    let versions = entries(&environment.join("lib"));
+    let mut sites = Vec::from_iter(versions.map(|it| it.join("site-packages")));
+    let files = sites.iter().flat_map(|site| entries(site));
+    let lists = BTreeSet::from_iter(files.filter(|file| has_extension(file, "pth")));
     for list in lists.iter().flat_map(|list| read_installed_text(list)) {
         sites.extend(list.lines().filter(|line| line.starts_with('/')).map(PathBuf::from));
     }
     sites
 }
 
-fn interpreters_sites(workspace: &Workspace) -> Result<Vec<PathBuf>> {
+/// The folders in which the interpreter looks for packages, where there is no virtual environment.
+fn default_package_folders(workspace: &Workspace) -> Result<Vec<PathBuf>> {
     let python = interpreter(workspace);
     if !has_program(python, workspace) {
         return Ok(Vec::new());
     }
     let command = Command::new(python, &workspace.dir).envs(&workspace.environment());
     let listing =
-        command.args(["-c", "import sys; print(*sys.path, sep='\\n')"]).capture(PATIENCE)?;
+        command.args(["-c", "import sys; print(*sys.path, sep='\\n')"]).capture(QUERY_TIMEOUT)?;
     Ok(listing.stdout.lines().map(PathBuf::from).collect())
 }
 
-/// The first of `sites` that has a package decides.
+/// The versions of the packages in these folders. The first folder that has a package decides.
 fn versions_in(sites: &[PathBuf]) -> PackageVersions {
     let read = |path: PathBuf| {
         let name = path.file_name()?.to_str()?;
@@ -104,7 +103,8 @@ fn versions_in(sites: &[PathBuf]) -> PackageVersions {
     sites.iter().rev().flat_map(|site| entries(site)).filter_map(read).collect()
 }
 
-/// `None` without a virtual environment, since the system's packages are not Karajan's to change.
+/// One install for each virtual environment. Returns `None` if a requirement has no environment,
+/// since the system's packages are not Karajan's to change.
 pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Result<Option<InstallPlan>> {
     let InstalledSet { workspace, folders, .. } = installed;
     let mut wanted: BTreeMap<&Path, Vec<&Requirement>> = BTreeMap::new();
@@ -118,20 +118,21 @@ pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Result<Option<
     for (number, (folder, requirements)) in wanted.into_iter().enumerate() {
         let pins = workspace.scratch_parent()?.join(format!("pins-{number}.txt"));
         let environment = workspace.root.join(folder);
-        installs.push(ways_to_install(&requirements, &environment, &pins, workspace)?);
+        installs.push(install_commands(&requirements, &environment, &pins, workspace)?);
     }
-    Ok(installs.iter().all(|ways| !ways.is_empty()).then_some(installs))
+    Ok(installs.iter().all(|commands| !commands.is_empty()).then_some(installs))
 }
 
-/// `pins` is a file that may be written.
-fn ways_to_install(
+/// The commands to try for installing the requirements into `environment`. The versions of its
+/// other packages may be written to the file `pins`.
+fn install_commands(
     requirements: &[&Requirement],
     environment: &Path,
     pins: &Path,
     workspace: &Workspace,
 ) -> Result<Vec<BuildStep>> {
     unlink_programs(environment, workspace)?;
-    let mut others = versions_in(&sites_of(environment));
+    let mut others = versions_in(&package_folders(environment));
     let has_pip = others.contains_key("pip");
     others.retain(|name, _| requirements.iter().all(|it| it.name != *name));
     let lines = requirements.iter().flat_map(|it| &it.wanted).flat_map(|it| it.versions.lines());
@@ -154,8 +155,8 @@ fn ways_to_install(
     Ok(scripts.into_iter().map(step).collect())
 }
 
-/// Replaces the links to the user's programs with copies, or an installer could write through them.
-/// Any other link is a child's, and stays as it is.
+/// Replaces the links to the user's programs with copies, since an installer could write through
+/// them. Any other link was made by a child, and stays as it is.
 fn unlink_programs(environment: &Path, workspace: &Workspace) -> Result<()> {
     let inside = environment.strip_prefix(&workspace.root).unwrap_or(environment);
     let users_programs = workspace.repository().root.join(inside).join("bin");
@@ -171,7 +172,8 @@ fn unlink_programs(environment: &Path, workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// Whether the registry answered, and has no such version. With no network pip lists none.
+/// Whether the registry answered that it has no such version. Without a network, pip lists no
+/// version at all.
 pub fn blames_manifest(output: &str) -> bool {
     let by_pip = output.contains("(from versions: ") && !output.contains("(from versions: none)");
     let by_uv =

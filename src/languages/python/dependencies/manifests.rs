@@ -3,18 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use regex::regex;
 use serde_json::Value;
 
 use crate::languages::dependencies::{ManifestListing, WHOLE, whole};
 use crate::languages::versions::numbers;
 use crate::store::file_name;
+use crate::text::names::is_listed;
 
 /// One requirement, such as `name[extra]>=1; python_version<"3.11"`, taken apart.
 pub(super) struct RequirementLine<'a> {
-    /// In the form in which names are compared.
+    /// The package's name, in the form in which names are compared.
     pub name: String,
-    /// The specifiers, or an address.
+    /// The version specifiers, or an address.
     pub range: &'a str,
+    /// Whether it has a condition after `;`, and so applies only in some environments.
     pub has_marker: bool,
 }
 
@@ -28,34 +31,30 @@ impl<'a> RequirementLine<'a> {
         let range = range.trim_matches(['(', ')', ' ']);
         let is_requirement = name.starts_with(|c: char| c.is_ascii_alphanumeric())
             && (range.is_empty() || range.starts_with(['<', '>', '=', '!', '~', '@']));
-        is_requirement.then(|| Self {
-            name: normalised(name),
-            range,
-            has_marker: !marker.is_empty(),
-        })
+        let has_marker = !marker.is_empty();
+        is_requirement.then(|| Self { name: normalised(name), range, has_marker })
     }
 }
 
+/// A package's name in the form in which names are compared.
 pub(super) fn normalised(name: &str) -> String {
     name.to_lowercase().replace(['_', '.'], "-")
 }
 
-/// How much the tests need the packages of a list.
+/// The degree to which the tests need the packages of a list.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Need {
+    /// The tests need every package.
     Always,
-    /// Only where the user has installed the package.
+    /// The tests need a package only if the user has installed it.
     IfInstalled,
     /// The list is for another environment, such as that of the docs or of the oldest versions.
     Never,
 }
 
-/// Goes by the name of an extra, a group or a file.
+/// The need for a list, judged by the name of its extra, group or file.
 fn need_of(list: &str) -> Need {
-    let has = |words: &str| {
-        let mut parts = list.split(|c: char| !c.is_ascii_alphabetic());
-        parts.any(|part| words.split(' ').any(|word| part == word))
-    };
+    let has = |words| list.split(|c: char| !c.is_ascii_alphabetic()).any(|it| is_listed(words, it));
     if has("build doc docs lint lowest min minimal minimum old oldest style types typing") {
         Need::Never
     } else if has("base test testing tests") || list == "requirements.txt" {
@@ -65,6 +64,7 @@ fn need_of(list: &str) -> Need {
     }
 }
 
+/// The packages that a manifest or a lock file asks for, or `None` if its format is not known.
 pub fn read(manifest: &Path, text: &str) -> Option<ManifestListing> {
     let mut listing = ManifestListing::new();
     let mut add = |line: &str, need: Need| add_line(&mut listing, line, need);
@@ -79,6 +79,7 @@ pub fn read(manifest: &Path, text: &str) -> Option<ManifestListing> {
     Some(listing)
 }
 
+/// Adds a requirement to the listing, without its comment, its options and its spaces.
 fn add_line(listing: &mut ManifestListing, line: &str, need: Need) {
     let line = [" #", " --", " \\"].iter().fold(line, |it, end| it.split(end).next().unwrap_or(it));
     let (requirement, marker) = line.split_at(line.find(';').unwrap_or(line.len()));
@@ -90,7 +91,7 @@ fn add_line(listing: &mut ManifestListing, line: &str, need: Need) {
     };
     let wanted = listing.entry(parsed.name).or_default();
     wanted.is_optional = need != Need::Always && (wanted.is_optional || wanted.versions.is_empty());
-    if !wanted.versions.lines().any(|known| known == line) {
+    if !wanted.versions.lines().any(|old| old == line) {
         wanted.versions.extend([&line, "\n"]);
     }
 }
@@ -121,16 +122,16 @@ fn of_pyproject(project: &Value) -> ManifestListing {
     listing
 }
 
-/// A lock file may have a version for each Python, of which the installer then picks one.
+/// Adds the packages of a lock file. It may have a version for each Python, in which case the range
+/// between them is added, and the installer picks one.
 fn of_lock(lock: &Value, add: &mut dyn FnMut(&str, Need)) {
     let mut versions: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for package in lock["package"].as_array().into_iter().flatten() {
         let source = &package["source"];
         let is_own = ["editable", "virtual", "directory"].iter().any(|it| source.get(it).is_some())
             || source["type"] == "directory";
-        if let (Some(name), Some(version), false) =
-            (package["name"].as_str(), package["version"].as_str(), is_own)
-        {
+        let locked = package["name"].as_str().zip(package["version"].as_str());
+        if let Some((name, version)) = locked.filter(|_| !is_own) {
             versions.entry(name).or_default().push(version);
         }
     }
@@ -144,29 +145,21 @@ fn of_lock(lock: &Value, add: &mut dyn FnMut(&str, Need)) {
     }
 }
 
-/// The strings in the list that follows `install_requires`, which is all that can be read without
-/// running the script.
+/// Adds the strings in the list that follows `install_requires` in `setup.py`, which is all that
+/// can be read without running the script.
 fn of_setup_script(text: &str, add: &mut dyn FnMut(&str, Need)) {
-    let text = text.to_ascii_lowercase();
-    for rest in text.split("install_requires").skip(1) {
-        let Some(mut rest) = rest.trim_start_matches([' ', '=', '"', '\'', ':']).strip_prefix('[')
-        else {
-            continue;
-        };
-        while let Some(start) = rest.find(['"', '\'', ']', '#']) {
-            let (mark, after) = rest[start..].split_at(1);
-            let end = if mark == "#" { "\n" } else { mark };
-            let Some((inside, after)) = after.split_once(end).filter(|_| mark != "]") else {
-                break;
-            };
-            if mark != "#" {
-                add(inside, Need::Always);
-            }
-            rest = after;
+    // A string or a comment, or else one character that ends the list or is never closed.
+    let token = regex!(r#""[^"]*"|'[^']*'|#.*\n|["'#\]]"#);
+    for rest in text.to_ascii_lowercase().split("install_requires").skip(1) {
+        let list = rest.trim_start_matches([' ', '=', '"', '\'', ':']).strip_prefix('[');
+        let tokens = token.find_iter(list.unwrap_or_default()).map(|it| it.as_str());
+        for string in tokens.take_while(|it| it.len() > 1).filter(|it| !it.starts_with('#')) {
+            add(&string[1..string.len() - 1], Need::Always);
         }
     }
 }
 
+/// Adds the requirements and the extras of `setup.cfg`.
 fn of_setup_settings(text: &str, add: &mut dyn FnMut(&str, Need)) {
     let (mut section, mut need) = ("", Need::Never);
     for line in text.lines().filter(|line| !line.trim().is_empty()) {

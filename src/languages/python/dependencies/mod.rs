@@ -1,4 +1,5 @@
-//! How Python projects list and install their dependencies.
+//! How Python projects list and install their dependencies. `manifests` reads what they ask for,
+//! `ranges` compares versions, and `install` checks an environment and plans the commands.
 
 mod install;
 mod manifests;
@@ -24,7 +25,7 @@ pub static RULES: DependencyRules = DependencyRules {
     }),
 };
 
-/// No retries, so that a missing network is soon found out.
+/// The variables for an install. They turn off retries, so that a missing network is soon noticed.
 pub(super) const INSTALLER_SETTINGS: &[(&str, &str)] = &[
     ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
     ("PIP_NO_INPUT", "1"),
@@ -38,7 +39,7 @@ pub(super) fn has_program(name: &str, workspace: &Workspace) -> bool {
     workspace.environment().find_program(name, &workspace.dir).is_some()
 }
 
-/// The interpreter that the tests run with. A virtual environment has both names.
+/// The name of the interpreter that the tests run with. A virtual environment has both names.
 pub(super) fn interpreter(workspace: &Workspace) -> &'static str {
     if has_program("python3", workspace) { "python3" } else { "python" }
 }

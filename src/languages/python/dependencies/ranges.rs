@@ -2,15 +2,15 @@
 
 use crate::languages::versions::{all, compare, is_ordered, numbers, split_sign};
 
-/// `range` is such as `>=1.2,!=1.5.*`. The answer is `None` for a form that is not understood,
-/// such as a pre-release or an address.
+/// Whether `version` is in a range such as `>=1.2,!=1.5.*`. Returns `None` for a form that is not
+/// understood, such as a pre-release or an address.
 pub(super) fn is_in_python_range(version: &str, range: &str) -> Option<bool> {
     let meets = |specifier: &str| {
         let (sign, bound) = split_sign(specifier);
         if bound == version {
             return Some(!matches!(sign, "<" | ">" | "!="));
         }
-        // A release that is exact or not can be told from another whatever their suffixes.
+        // Suffixes such as `rc1` are not compared, but `==` still fails where the texts differ.
         let Some((version, bound_numbers)) = numbers(version).zip(numbers(bound)) else {
             return (sign == "==" && !bound.ends_with('*') && !version.contains('+'))
                 .then_some(false);

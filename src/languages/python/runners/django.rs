@@ -1,5 +1,5 @@
-//! Django's test runner. Projects start it from scripts of their own, so the reporter is loaded
-//! with the interpreter, and attaches itself when the runner is imported.
+//! The runner for Django's tests. Projects start them from scripts of their own, so the reporter is
+//! loaded with the interpreter, and attaches itself when Django's runner is imported.
 
 use super::{pytest, unittest};
 use crate::error::Result;
@@ -17,7 +17,7 @@ const REPORTER: (&str, &str) = ("karajan_django.py", include_str!("reporters/kar
 const SCRIPTS: &[&str] = &["runtests.py", "run_tests.py", "tests/runtests.py"];
 const SETTINGS: &[&str] = &["tests/settings.py", "tests/test_settings.py", "test_settings.py"];
 
-/// Besides Django's own programs, a script of the project or a `make` target may run the runner.
+/// Recognises Django's own programs, and a project's script or `make` target that runs its tests.
 fn recognise(words: &[ShellWord], context: &SuiteContext) -> Option<usize> {
     let programs = ["manage.py", "django-admin", "django-admin.py", "django"];
     match words {
@@ -37,6 +37,7 @@ fn recognise(words: &[ShellWord], context: &SuiteContext) -> Option<usize> {
     }
 }
 
+/// Whether the recipe of a `make` target starts Django's runner.
 fn recipe_runs_tests(target: &str, context: &SuiteContext) -> bool {
     let makefile = context.read_in_dir("Makefile");
     let rule = format!("{target}:");
@@ -62,7 +63,7 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     (!pytest::is_chosen(folder)).then(|| (command, SuiteEvidence::Tests))
 }
 
-/// The way in which the project itself starts the runner.
+/// The command by which the project itself starts the runner.
 fn project_command(folder: &ProjectFolder) -> Option<String> {
     let python = super::interpreter(folder);
     if folder.read("manage.py").contains("django") {
@@ -81,7 +82,8 @@ fn project_command(folder: &ProjectFolder) -> Option<String> {
     commands.find(|command| is_test_command(command, &folder.context))
 }
 
-/// For an application with only settings for its tests, or a site one folder down.
+/// A command for an application that has only settings for its tests, or for a site whose
+/// `manage.py` is in an inner folder.
 fn command_for_settings(folder: &ProjectFolder) -> Option<String> {
     let python = super::interpreter(folder);
     if let Some(path) = SETTINGS.iter().find(|path| folder.read(path).contains("INSTALLED_APPS")) {

@@ -1,4 +1,5 @@
-//! Python's test runners, and what they share: the interpreter, our reporters and the tools' names.
+//! Python's test runners, and what they share. `tracebacks` reads their errors, and `reporters/`
+//! holds the plug-ins through which they report.
 
 mod django;
 mod plant;
@@ -9,7 +10,7 @@ mod unittest;
 use crate::error::Result;
 use crate::runner::{ErrorSign::*, TermKind::*};
 use crate::runner::{Invocation, ProjectFolder, ShellWord, TestJob, TestReport, TestRules, events};
-use crate::text::path;
+use crate::text::{names::is_listed, path};
 
 pub static RULES: TestRules = TestRules {
     test_extensions: "py",
@@ -72,22 +73,19 @@ pub static RULES: TestRules = TestRules {
 
 const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("reporters/karajan_events.py"));
 
+/// The command for the folder's Python, preferring that of its virtual environment.
 fn interpreter(folder: &ProjectFolder) -> &'static str {
     let names = [".venv/bin/python", "python"];
     names.into_iter().find(|name| folder.context.has_program(name)).unwrap_or("python3")
 }
 
 fn test_files<'a>(folder: &ProjectFolder<'a>) -> Vec<&'a str> {
-    let is_test = |name: &str| {
-        name.starts_with("test_")
-            || name.ends_with("_test.py")
-            || matches!(name, "test.py" | "tests.py")
-    };
-    folder.files.iter().copied().filter(|file| is_test(path::file_name(file))).collect()
+    let is_test = |file: &&str| is_listed("test_* *_test.py test.py tests.py", file);
+    folder.files.iter().copied().filter(is_test).collect()
 }
 
-/// Runs the command, and reads what its reporter wrote. The reporter's files can be imported even
-/// if the command sets `PYTHONPATH` for itself.
+/// Runs the command with the reporter in `files`, and reads what that wrote. The reporter can be
+/// imported even if the command sets `PYTHONPATH` for itself.
 fn run(job: &mut TestJob, mut command: Invocation, files: &[(&str, &str)]) -> Result<TestReport> {
     events::install(job, &[&[EVENTS], files].concat())?;
     let folder = shell_words::quote(&job.scratch("")).into_owned();

@@ -1,13 +1,16 @@
-//! Plain functions for pytest, and a `TestCase` for a file written in unittest's style.
+//! Plants failing tests in a Python file: plain functions for pytest, and a `TestCase` for a file
+//! in unittest's style.
 
 use super::{django, unittest};
 use crate::runner::PlantTarget;
 
 const PYTEST_STYLES: &[(&str, &str)] = &[
+    ("", "assert 1 == 2"),
     ("pytest.raises(", "with __import__('pytest').raises(KeyError): pass"),
     ("pytest.approx(", "assert 1 == __import__('pytest').approx(2)"),
 ];
 const UNITTEST_STYLES: &[(&str, &str)] = &[
+    ("", "self.fail()"),
     (" assert ", "assert 1 == 2"),
     ("self.assertEqual(", "self.assertEqual(1, 2)"),
     ("self.assertNotEqual(", "self.assertNotEqual(1, 1)"),
@@ -30,18 +33,12 @@ pub fn plant(target: &PlantTarget) -> Option<String> {
     }
     let needs_class = [unittest::RUNNER.name, django::RUNNER.name].contains(&target.runner);
     if needs_class || target.matches(r"self\.assert[A-Z]|TestCase\)") {
-        let statements: Vec<_> =
-            ["self.fail()"].into_iter().chain(target.styles(UNITTEST_STYLES)).collect();
-        let methods = target.tests(&statements, |name, body| {
+        let methods = target.tests(&target.styles(UNITTEST_STYLES), |name, body| {
             format!("\n    def test_{name}(self):\n        {body}\n")
         });
-        let class =
-            format!("\n\nclass Test_{}(__import__('unittest').TestCase):{methods}", target.marker);
-        return target.append(&class);
+        let class = format!("Test_{}(__import__('unittest').TestCase)", target.marker);
+        return target.append(&format!("\n\nclass {class}:{methods}"));
     }
-    let statements: Vec<_> =
-        ["assert 1 == 2"].into_iter().chain(target.styles(PYTEST_STYLES)).collect();
-    let functions =
-        target.tests(&statements, |name, body| format!("\n\ndef test_{name}():\n    {body}\n"));
-    target.append(&functions)
+    let function = |name: &str, body: &str| format!("\n\ndef test_{name}():\n    {body}\n");
+    target.append(&target.tests(&target.styles(PYTEST_STYLES), function))
 }

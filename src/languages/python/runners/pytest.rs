@@ -1,4 +1,7 @@
-//! pytest, read through a plugin: its JUnit report gives neither node ids nor what never ran.
+//! The runner for pytest. Its results are read through a plug-in of Karajan's own, because its
+//! JUnit report gives neither node ids nor the tests that never ran.
+
+use regex::regex;
 
 use super::tracebacks::{is_syntax_error, without_runner_frames};
 use crate::error::Result;
@@ -44,47 +47,32 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 
 /// Whether the project has settings for pytest, or tests that import it.
 pub fn is_chosen(folder: &ProjectFolder) -> bool {
-    let imports_pytest = |file: &&str| {
-        let is_import =
-            |line: &str| line.starts_with("import pytest") || line.starts_with("from pytest");
-        folder.read(file).lines().any(is_import)
-    };
+    let imports_pytest = |it: &&str| regex!("(?m)^(import|from) pytest").is_match(&folder.read(it));
     is_configured(folder) || super::test_files(folder).iter().any(imports_pytest)
 }
 
 fn is_configured(folder: &ProjectFolder) -> bool {
-    let sections = [
-        ("pyproject.toml", "[tool.pytest"),
-        ("setup.cfg", "[tool:pytest]"),
-        ("tox.ini", "[pytest]"),
-    ];
     folder.has("pytest.ini")
         || folder.has("pytest.toml")
         || folder.files.iter().any(|file| path::file_name(file) == "conftest.py")
-        || sections.iter().any(|(file, section)| folder.read(file).contains(section))
+        || folder.read("pyproject.toml").contains("[tool.pytest")
+        || folder.read("setup.cfg").contains("[tool:pytest]")
+        || folder.read("tox.ini").contains("[pytest]")
 }
 
 /// Whether a test file has something that unittest could not run.
 fn needs_pytest(text: &str) -> bool {
-    let starts = ["import pytest", "from pytest", "def test", "async def test"];
     (text.contains("def test") && !text.contains("TestCase"))
-        || text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
+        || regex!("(?m)^((import|from) pytest|(async )?def test)").is_match(text)
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
-    invocation.remove_switches(&[
-        "--looponfail",
-        "-f",
-        "--pdb",
-        "--snapshot-update",
-        "--sw",
-        "--stepwise",
-    ]);
+    invocation.remove_switches("--looponfail -f --pdb --snapshot-update --sw --stepwise");
     invocation.append(&["-p", "karajan_pytest", "--continue-on-collection-errors", "--maxfail=0"]);
     // The cache is moved, not switched off, because `--ff` and the `cache` fixture need it.
     let cache = format!("--override-ini=cache_dir={}", job.scratch("cache"));
     invocation.append(&["--color=no", "--tb=short", &cache]);
-    // So that the output of a run that hangs ends with the test's name.
+    // With `-v`, the output of a run that hangs ends with the test's name.
     invocation.append(&["-v"]);
     let mut report = super::run(job, invocation, &[PLUGIN])?;
     if job.ending == NO_TESTS {
@@ -103,7 +91,8 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     Ok(report)
 }
 
-/// Allows for the habits of pytest's own JUnit report, which a configured command may write.
+/// Allows for the quirks of pytest's own JUnit report, which a configured command may write.
+/// Returns `true` for a case that stands for a load error.
 pub fn take_junit_case(report: &mut TestReport, case: &TestCase, context: &SuiteContext) -> bool {
     let TestCase { id, file, message, .. } = case;
     // This is how it reports a module that it could not import.

@@ -10,7 +10,8 @@ pub fn find_error(lines: &[&str]) -> Option<String> {
     pytest_error(lines).or_else(|| python_error(lines))
 }
 
-/// pytest marks each exception of a chain with `E`, and the last is the one that ended the test.
+/// The exception that ended a test, as pytest shows it. pytest marks each exception of a chain with
+/// `E`, and the last is the one that counts.
 fn pytest_error(lines: &[&str]) -> Option<String> {
     let is_marked = |line: &str| line == "E" || line.starts_with("E   ");
     let latest_first = lines.iter().rev().skip_while(|line| !is_marked(line));
@@ -23,6 +24,7 @@ fn pytest_error(lines: &[&str]) -> Option<String> {
     Some((*line).into())
 }
 
+/// The exception at the end of the interpreter's last traceback.
 fn python_error(lines: &[&str]) -> Option<String> {
     let start = lines.iter().rposition(|line| *line == "Traceback (most recent call last):")?;
     let is_frame = |line: &str| line.starts_with(' ') || line.is_empty();
@@ -30,7 +32,8 @@ fn python_error(lines: &[&str]) -> Option<String> {
     rest.find(|line| !is_frame(line)).map(|line| (*line).into())
 }
 
-/// Only the last exception counts: one that was caught may be shown before it.
+/// Whether the traceback ends in a syntax error. Only the last exception counts, since one that was
+/// caught may be shown before it.
 pub fn is_syntax_error(traceback: &str) -> bool {
     traceback
         .lines()
@@ -41,15 +44,16 @@ pub fn is_syntax_error(traceback: &str) -> bool {
         .is_some_and(|name| matches!(name, "SyntaxError" | "IndentationError" | "TabError"))
 }
 
-/// A frame is a line that names a file, and the indented source under it.
+/// The traceback without the frames of the runner and of Python's import system. A frame is a line
+/// that names a file, and the indented source under it.
 pub fn without_runner_frames(traceback: &str) -> String {
-    const MACHINERY: &[&str] =
+    const RUNNER_FILES: &[&str] =
         &["/_pytest/", "/pluggy/", "/unittest/loader.py", "/importlib/", "<frozen ", "/ast.py:"];
     let mut is_noise = false;
     let lines = traceback.lines().filter(|line| {
         if !line.starts_with("    ") {
             let is_frame = line.starts_with("  File ") || line.contains(": in ");
-            is_noise = is_frame && MACHINERY.iter().any(|mark| line.contains(mark));
+            is_noise = is_frame && RUNNER_FILES.iter().any(|mark| line.contains(mark));
         }
         !is_noise
     });

@@ -1,4 +1,5 @@
-//! unittest, started through a module of ours: its own results are text that a test can imitate.
+//! The runner for unittest. It is started through a module of Karajan's own, because unittest's
+//! results are text that a test could imitate.
 
 use std::collections::BTreeSet;
 
@@ -41,7 +42,8 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     Some((command, if tests.is_empty() { SuiteEvidence::Source } else { SuiteEvidence::Tests }))
 }
 
-/// Discovery only descends into packages, so it must start just above the outermost one.
+/// The folder in which discovery must start to find the file. It only descends into packages, so
+/// that is the folder just above the outermost one.
 fn start_dir<'a>(folder: &ProjectFolder, file: &'a str) -> &'a str {
     path::ancestors(path::parent(file))
         .find(|dir| dir.is_empty() || !folder.has(&format!("{dir}/__init__.py")))

@@ -1,4 +1,4 @@
-//! `cargo test`.
+//! The runner for `cargo test`.
 
 use super::cargo_output::CargoOutput;
 use super::targets::CargoMetadata;
@@ -15,7 +15,7 @@ pub const RUNNER: TestRunner = TestRunner {
     run,
 };
 
-/// How many words `cargo [+toolchain] <names>` takes, if that is what they begin with.
+/// The number of words that `cargo [+toolchain] <names>` takes, if `words` begin with that.
 pub fn subcommand(words: &[ShellWord], names: &[&str]) -> Option<usize> {
     let start =
         1 + words.iter().skip(1).take_while(|word| word.text.starts_with(['+', '-'])).count();
@@ -23,6 +23,7 @@ pub fn subcommand(words: &[ShellWord], names: &[&str]) -> Option<usize> {
     (words.first()?.program() == "cargo" && found.eq(names)).then_some(start + names.len())
 }
 
+/// Proposes `command` for a crate, with `--workspace` for a workspace that has no default members.
 pub fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
     let manifest = folder.read("Cargo.toml");
     let is_workspace = manifest.lines().any(|line| line.starts_with("[workspace"));
@@ -35,16 +36,14 @@ pub fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     // Each of these changes the text that the results are read from.
-    let verbosity = ["-q", "--quiet", "-v", "-vv", "--verbose"];
-    invocation.launcher.retain(|word| !verbosity.contains(&&*word.text));
-    invocation.remove_switches(&verbosity);
-    invocation.remove_switches(&["--nocapture", "--no-capture", "--show-output", "--no-fail-fast"]);
-    invocation.remove_options(&["--message-format", "--format", "--color"]);
+    let verbosity = "-q --quiet -v -vv --verbose";
+    invocation.launcher.retain(|word| verbosity.split(' ').all(|flag| flag != word.text));
+    invocation.remove_switches(verbosity);
+    invocation.remove_switches("--nocapture --no-capture --show-output --no-fail-fast");
+    invocation.remove_options("--message-format --format --color");
     invocation.append(&["--no-fail-fast", "--message-format=json-render-diagnostics"]);
-    let targets = match job.selection {
-        Some(_) => CargoMetadata::read(job).select(job, &mut invocation),
-        None => Vec::new(),
-    };
+    let metadata = job.selection.is_some().then(|| CargoMetadata::read(job));
+    let targets = metadata.and_then(|it| it.select(job, &mut invocation)).unwrap_or_default();
     let (mut output, context) = (CargoOutput::default(), &job.context.clone());
     job.follow(&invocation.script(), &targets, &mut |line| output.line(line, context))?;
     if job.ending == Ending::TimedOut {

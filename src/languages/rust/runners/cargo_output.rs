@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use regex::regex;
 use serde::Deserialize;
 
 use super::libtest::LibtestOutput;
@@ -33,12 +34,14 @@ struct BuildProfile {
 /// One test binary, or the doctests of one library, with what it has printed.
 #[derive(Default)]
 struct TestBinary {
-    /// The crate's root file, or `doctests of NAME`.
+    /// The group of its tests: the crate's root file, or `doctests of NAME`.
     group: String,
     is_doc: bool,
+    /// The path of its package's `Cargo.toml`.
     manifest: Option<String>,
-    transcript: LibtestOutput,
+    libtest: LibtestOutput,
     output: ClippedText,
+    /// Whether cargo has said that the binary failed.
     has_failed: bool,
     was_killed: bool,
 }
@@ -47,11 +50,11 @@ struct TestBinary {
 #[derive(Default)]
 pub struct CargoOutput {
     report: TestReport,
-    diagnostics: RustcErrors,
+    build_errors: RustcErrors,
     is_built: bool,
     /// The test binaries that have not run yet, by file name.
     waiting: HashMap<String, TestBinary>,
-    /// Those whose doctests have not run yet.
+    /// The libraries whose doctests have not run yet.
     libraries: HashSet<String>,
     current: Option<TestBinary>,
     modules: ModuleFiles,
@@ -69,25 +72,24 @@ impl CargoOutput {
                     self.build_message(message, context);
                     return None;
                 }
-                Err(_) => self.diagnostics.line(line),
+                Err(_) => self.build_errors.line(line),
             }
         } else if let Some(next) = self.next_binary(line) {
             self.close_binary(context);
             self.current = Some(next);
         } else if let Some(binary) = &mut self.current {
-            binary.has_failed |= !binary.transcript.is_within_block()
-                && (line.starts_with("error: test failed")
-                    || line.starts_with("error: doctest failed"));
+            let is_failure = regex!("^error: (doc)?test failed").is_match(line);
+            binary.has_failed |= is_failure && !binary.libtest.is_within_block();
             binary.was_killed |= line.starts_with("  process didn't exit successfully: ")
                 && line.contains("(signal: ");
-            if binary.transcript.blocks == 0 && line.ends_with("` (never executed)") {
+            if binary.libtest.blocks == 0 && line.ends_with("` (never executed)") {
                 let reason =
                     format!("cargo could not start the program that runs {}", binary.group);
                 self.report.record_error_as(SuiteErrorKind::NotInstalled, reason);
             }
-            binary.transcript.line(line);
+            binary.libtest.line(line);
             binary.output.push_line(line);
-            if binary.transcript.has_too_many_tests() {
+            if binary.libtest.has_too_many_tests() {
                 self.report.refuse(ExceededLimit::Tests);
             }
         }
@@ -110,7 +112,8 @@ impl CargoOutput {
         }
     }
 
-    /// A heading counts only if it names something that was built and has not run yet.
+    /// The binary whose heading this line is. A heading counts only if it names something that was
+    /// built and has not run yet.
     fn next_binary(&mut self, line: &str) -> Option<TestBinary> {
         if let Some((_, name)) = line.split_once("   Doc-tests ") {
             let group = format!("doctests of {}", self.libraries.take(&name.replace('-', "_"))?);
@@ -120,11 +123,10 @@ impl CargoOutput {
         self.waiting.remove(path::file_name(path.strip_suffix(')')?))
     }
 
+    /// Adds the results of the current binary to the report.
     fn close_binary(&mut self, context: &SuiteContext) {
         let Some(mut binary) = self.current.take() else { return };
-        if binary.was_killed
-            && (binary.transcript.is_within_block() || binary.transcript.blocks == 0)
-        {
+        if binary.was_killed && (binary.libtest.is_within_block() || binary.libtest.blocks == 0) {
             let reason = format!("a signal ended the tests in {}", binary.group);
             return self.report.record_error_as(SuiteErrorKind::Killed, reason);
         }
@@ -141,10 +143,10 @@ impl CargoOutput {
         self.add_tests(&binary, tests, context);
     }
 
-    /// For a run that was stopped: keeps the results that the running binary had printed.
+    /// Keeps the results that the current binary had printed when the run was stopped.
     pub fn stop(&mut self, context: &SuiteContext) {
         if let Some(mut binary) = self.current.take() {
-            let tests = std::mem::take(&mut binary.transcript).finished_tests();
+            let tests = std::mem::take(&mut binary.libtest).finished_tests();
             self.add_tests(&binary, tests, context);
         }
     }
@@ -169,7 +171,7 @@ impl CargoOutput {
         self.close_binary(context);
         if !self.is_built {
             self.report.record_error("the tests could not be built");
-            return self.diagnostics.report(context).unwrap_or(self.report);
+            return self.build_errors.report(context).unwrap_or(self.report);
         }
         if let Some(root) = self.waiting.values().map(|binary| &binary.group).min() {
             self.report.record_error(format!("the tests in {root} were built but never ran"));
@@ -179,35 +181,34 @@ impl CargoOutput {
 }
 
 impl TestBinary {
+    /// Whether the binary has its own `main`, and so prints no results in libtest's form.
     fn has_own_harness(&self, context: &SuiteContext) -> bool {
         let says_so = |path: &String| context.read(path).replace(' ', "").contains("harness=false");
-        self.transcript.blocks == 0 && self.manifest.as_ref().is_some_and(says_so)
+        self.libtest.blocks == 0 && self.manifest.as_ref().is_some_and(says_so)
     }
 
-    /// With no libtest to list its tests, only the binary's exit tells anything.
+    /// The whole binary as one test, since without libtest only its exit tells anything.
     fn one_case(&self) -> TestCase {
         let status = if self.has_failed { TestStatus::Failed } else { TestStatus::Passed };
         TestCase::new(&self.group, Some(&self.group), status, self.output.as_str())
     }
 
-    /// `None` unless the transcript is whole, and agrees with cargo on whether anything failed.
+    /// The binary's tests, or `None` unless its output is complete and agrees with cargo on whether
+    /// anything failed.
     fn take_tests(&mut self) -> Option<Vec<TestCase>> {
-        let blocks = self.transcript.blocks;
-        let tests = std::mem::take(&mut self.transcript).finish()?;
+        let blocks = self.libtest.blocks;
+        let tests = std::mem::take(&mut self.libtest).finish()?;
         let has_failure = tests.iter().any(TestCase::is_failed);
         let is_whole = blocks == 1 || (self.is_doc && blocks > 1);
         (is_whole && has_failure == self.has_failed).then_some(tests)
     }
 }
 
-/// `src/lib.rs - add (line 5)` is the same test when it moves to line 6.
+/// Splits the line number off a doctest's name, since `src/lib.rs - add (line 5)` is the same test
+/// when it moves to line 6.
 fn split_line_number(name: &str) -> (&str, u32) {
-    match name.rsplit_once("(line ") {
-        Some((id, line)) => {
-            (id.trim_end_matches([' ', '-']), line.trim_end_matches(')').parse().unwrap_or(0))
-        }
-        None => (name, 0),
-    }
+    let Some((id, line)) = name.rsplit_once("(line ") else { return (name, 0) };
+    (id.trim_end_matches([' ', '-']), line.trim_end_matches(')').parse().unwrap_or(0))
 }
 
 #[cfg(test)]

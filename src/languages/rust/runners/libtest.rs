@@ -14,26 +14,31 @@ use crate::runner::{ClippedText, TestCase, TestStatus};
 /// A reader of one test binary's output, with the results that have been confirmed.
 #[derive(Default)]
 pub struct LibtestOutput {
-    /// rustdoc prints several blocks, a test binary one.
+    /// The number of blocks that have begun. A test binary prints one, and rustdoc may print
+    /// several.
     pub blocks: usize,
     tests: Vec<TestCase>,
     open: Option<LibtestBlock>,
+    /// Whether a summary stood outside any block, which means that an earlier one was forged.
     has_stray_summary: bool,
 }
 
 /// The lines from one `running N tests` up to its summary.
 #[derive(Default)]
 struct LibtestBlock {
+    /// The number of tests that the block's first line announces.
     announced: usize,
-    /// Whether each test was ignored. Its other results can be lost among a child's output.
+    /// Each test that has started, and whether it is ignored. Any other result can be lost among a
+    /// child's output.
     started: BTreeMap<String, bool>,
     /// The results that stood on a line with their test's name.
     printed: BTreeMap<String, TestStatus>,
     /// The names under the latest `failures:` heading, once there has been one.
     failures: Option<BTreeSet<String>>,
+    /// The captured output of each failed test.
     outputs: HashMap<String, ClippedText>,
     /// The failed test whose captured output is being shown.
-    speaker: Option<String>,
+    shown_test: Option<String>,
 }
 
 impl LibtestOutput {
@@ -69,7 +74,7 @@ impl LibtestOutput {
         self.tests
     }
 
-    /// `None` if the binary died, or if what it printed does not add up.
+    /// The confirmed results, or `None` if the binary died or what it printed does not add up.
     pub fn finish(self) -> Option<Vec<TestCase>> {
         (self.open.is_none() && !self.has_stray_summary).then_some(self.tests)
     }
@@ -80,24 +85,22 @@ impl LibtestBlock {
         let result =
             regex!(r"test (\S+|.+? - .*?\(line [0-9]+\))(?: - [a-z ]+)? \.\.\. (ignored|)");
         if line == "failures:" {
-            (self.failures, self.speaker) = (Some(BTreeSet::new()), None);
+            (self.failures, self.shown_test) = (Some(BTreeSet::new()), None);
         } else if let Some(failures) = &mut self.failures {
-            let heading =
-                line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"));
-            if let Some(name) = heading.filter(|name| self.started.contains_key(*name)) {
-                self.speaker = Some(name.into());
-            } else if let Some(speaker) = &self.speaker {
+            let is_started = |name: &&str| self.started.contains_key(*name);
+            let heading = line.strip_prefix("---- ").and_then(|it| it.strip_suffix(" stdout ----"));
+            if let Some(name) = heading.filter(is_started) {
+                self.shown_test = Some(name.into());
+            } else if let Some(shown_test) = &self.shown_test {
                 if !line.starts_with("note: run with `RUST_BACKTRACE") {
                     let is_late = self.outputs.len() > MOST_WHOLE_OUTPUTS;
-                    let output = self.outputs.entry(speaker.clone()).or_default();
+                    let output = self.outputs.entry(shown_test.clone()).or_default();
                     output.push_line(line);
                     if is_late {
                         output.shorten();
                     }
                 }
-            } else if let Some(name) =
-                line.strip_prefix("    ").filter(|name| self.started.contains_key(*name))
-            {
+            } else if let Some(name) = line.strip_prefix("    ").filter(is_started) {
                 failures.insert(name.into());
             }
         } else if self.started.len() <= self.announced {
@@ -129,13 +132,11 @@ impl LibtestBlock {
         })
     }
 
+    /// The numbers of tests that passed, failed and were ignored.
     fn counts(&self) -> [usize; 3] {
-        [TestStatus::Passed, TestStatus::Failed, TestStatus::Skipped].map(|status| {
-            self.started
-                .iter()
-                .filter(|(name, ignored)| self.status(name, **ignored) == status)
-                .count()
-        })
+        let statuses = self.started.iter().map(|(name, ignored)| self.status(name, *ignored));
+        let count = |status| statuses.clone().filter(|it| *it == status).count();
+        [TestStatus::Passed, TestStatus::Failed, TestStatus::Skipped].map(count)
     }
 
     fn tests(&self) -> Vec<TestCase> {
@@ -147,22 +148,19 @@ impl LibtestBlock {
     }
 }
 
-/// The id differs from run to run, and would make the same failure look like a new one.
+/// A panic's message without the thread's id, which differs from run to run and would make the same
+/// failure look like a new one.
 pub fn without_thread_id(message: &str) -> String {
-    let strip = |piece: &str| {
-        let (thread, id) = piece.strip_suffix(") panicked")?.rsplit_once("' (")?;
-        id.parse::<u64>().is_ok().then(|| format!("{thread}' panicked"))
-    };
-    let pieces = message.split_inclusive(") panicked");
-    pieces.map(|piece| strip(piece).unwrap_or_else(|| piece.into())).collect()
+    regex!(r"' \([0-9]+\) panicked").replace_all(message, "' panicked").into_owned()
 }
 
+/// The number of tests in the line `running N tests`.
 fn announcement(line: &str) -> Option<usize> {
     let (count, noun) = line.strip_prefix("running ")?.split_once(' ')?;
     count.parse().ok().filter(|_| matches!(noun, "test" | "tests"))
 }
 
-/// The numbers passed, failed and ignored.
+/// The numbers of tests that passed, failed and were ignored, if the line is a summary.
 fn summary(line: &str) -> Option<[usize; 3]> {
     let mut counts =
         line.strip_prefix("test result: ")?.split(' ').filter_map(|word| word.parse::<u32>().ok());

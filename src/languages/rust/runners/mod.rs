@@ -1,4 +1,5 @@
-//! Rust's test runners, and the errors of its compiler and its panics.
+//! Rust's test runners, and the errors of its compiler and its panics. Start at `cargo`, whose
+//! output `cargo_output` reads with the help of `libtest` and `rustc`.
 
 mod cargo;
 mod cargo_output;

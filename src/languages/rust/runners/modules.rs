@@ -10,6 +10,8 @@ use crate::text::path;
 pub struct ModuleFiles(HashMap<(String, String), String>);
 
 impl ModuleFiles {
+    /// The file that holds `test`, which is given by its path in the crate, such as
+    /// `a::tests::adds`.
     pub fn file_of(&mut self, context: &SuiteContext, crate_root: &str, test: &str) -> String {
         let path = test.rsplit_once("::").unwrap_or_default().0;
         let entry = self.0.entry((crate_root.into(), path.into()));

@@ -1,4 +1,4 @@
-//! cargo-nextest, read from its JUnit report. It does not run doctests.
+//! The runner for cargo-nextest, whose results are read from its JUnit report. It runs no doctests.
 
 use std::collections::BTreeSet;
 
@@ -30,14 +30,14 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let path = job.scratch(REPORT);
     let settings = format!("--tool-config-file=karajan:{}", write_settings(job, &path)?);
-    invocation.remove_switches(&["--fail-fast", "--ff", "--no-fail-fast", "--nff"]);
-    invocation.remove_switches(&["--no-capture", "--nocapture"]);
-    invocation.remove_options(&["--profile", "-P", "--max-fail", "--no-tests"]);
-    invocation.remove_options(&["--final-status-level"]);
+    invocation.remove_switches("--fail-fast --ff --no-fail-fast --nff");
+    invocation.remove_switches("--no-capture --nocapture");
+    invocation.remove_options("--profile -P --max-fail --no-tests");
+    invocation.remove_options("--final-status-level");
     invocation.append(&["--final-status-level=skip"]);
     invocation.append(&[&settings, "--profile=karajan", "--no-fail-fast", "--no-tests=pass"]);
     let workspace = CargoMetadata::read(job);
-    let targets = workspace.select(job, &mut invocation);
+    let targets = workspace.select(job, &mut invocation).unwrap_or_default();
     let (mut errors, mut skipped) = (RustcErrors::default(), SkippedTests::new());
     job.follow(&invocation.script(), &targets, &mut |line| {
         errors.line(line);
@@ -53,7 +53,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     Ok(build_errors.unwrap_or_else(|| read(job, skipped, &workspace)))
 }
 
-/// Defines the profile `karajan`, which reports to `report`. Returns the file's path.
+/// Writes the settings of a profile `karajan` that reports to `report`, and returns their path.
 fn write_settings(job: &TestJob, report: &str) -> Result<String> {
     let store = job.scratch("store");
     let settings = toml::toml! {
@@ -66,6 +66,7 @@ fn write_settings(job: &TestJob, report: &str) -> Result<String> {
     job.write("nextest.toml", &settings.to_string())
 }
 
+/// The tests of the JUnit report, together with the `skipped` ones.
 fn read(job: &TestJob, mut skipped: SkippedTests, workspace: &CargoMetadata) -> TestReport {
     let (file, context) = (job.scratch_files().open(REPORT), &job.context);
     let (roots, mut modules) = (workspace.crate_roots(context), ModuleFiles::default());
@@ -93,7 +94,8 @@ fn read(job: &TestJob, mut skipped: SkippedTests, workspace: &CargoMetadata) -> 
     report
 }
 
-/// nextest goes by the exit code alone, so `exit(0)` in a test is a pass to it.
+/// Whether a test that passed ended its process early. nextest goes by the exit code alone, so it
+/// takes `exit(0)` in a test for a pass.
 fn exited_midway(test: &JunitCase) -> bool {
     let output = test.stdout.as_str();
     test.status == TestStatus::Passed

@@ -1,4 +1,5 @@
-//! Tests placed right after an existing one, where they see the same macros that it does.
+//! Plants failing tests in a Rust file, right after an existing test, where they see the same
+//! macros.
 
 use tree_sitter::Node;
 
@@ -12,15 +13,16 @@ const STYLES: &[(&str, &str)] =
 pub fn plant(target: &PlantTarget) -> Option<String> {
     let tree = parse_within_limits(&GRAMMAR, target.text)?;
     let offset = end_of_a_test(tree.root_node(), target.text)?;
-    let statements: Vec<_> = ["assert!(1 == 2)"].into_iter().chain(target.styles(STYLES)).collect();
-    // By its full path, since `use tokio::test` gives `#[test]` another meaning.
+    let statements = [vec!["assert!(1 == 2)"], target.styles(STYLES)].concat();
+    // The attribute has its full path, since `use tokio::test` gives `#[test]` another meaning.
     let tests = target.tests(&statements, |name, body| {
         format!("#[core::prelude::v1::test]\nfn {name}() {{ {body}; }}\n")
     });
     target.insert(offset, &tests)
 }
 
-/// Looks only in modules that are compiled whenever the file's tests are.
+/// The byte offset at which a test function ends. It looks only in modules that are compiled
+/// whenever the file's tests are.
 fn end_of_a_test(root: Node, text: &str) -> Option<usize> {
     let is_test = |attribute: &&str| {
         let path = attribute.trim_start_matches("#[").split(['(', ']']).next().unwrap_or_default();

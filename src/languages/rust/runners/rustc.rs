@@ -2,23 +2,16 @@
 
 use std::collections::HashSet;
 
+use regex::regex;
+
 use crate::runner::size::MOST_LOAD_ERRORS;
 use crate::runner::{ClippedText, SuiteContext, TestReport};
-
-/// The parser's errors have no code, except those about unterminated literals and comments.
-const SYNTAX_ERRORS: &[&str] = &[
-    "error: expected ",
-    "error: mismatched closing delimiter",
-    "error: missing ",
-    "error: this file contains an unclosed delimiter",
-    "error: unexpected ",
-    "error: unknown start of token",
-];
 
 /// The compiler's errors, collected line by line.
 #[derive(Default)]
 pub struct RustcErrors {
     errors: Vec<ClippedText>,
+    /// Whether the last line belonged to an error, which goes on until an empty line.
     in_error: bool,
     build_failed: bool,
 }
@@ -38,20 +31,25 @@ impl RustcErrors {
         }
     }
 
-    /// `None` unless the build failed in the compiler.
+    /// The errors as load errors, or `None` unless the build failed in the compiler.
     pub fn report(&self, context: &SuiteContext) -> Option<TestReport> {
         let mut report = TestReport::default();
         let mut seen = HashSet::new();
         // A library is compiled twice, with and without its tests.
-        for message in self.errors.iter().map(ClippedText::as_str).filter(|text| seen.insert(*text))
-        {
+        for message in self.errors.iter().map(ClippedText::as_str).filter(|it| seen.insert(*it)) {
             let place = message.lines().find_map(|line| line.trim_start().strip_prefix("--> "));
             let Some(file) = place.and_then(|place| place.rsplitn(3, ':').last()) else { continue };
-            let headline = message.lines().next().unwrap_or_default();
-            let is_syntax = SYNTAX_ERRORS.iter().any(|start| headline.starts_with(start))
-                || headline.contains("]: unterminated ");
-            report.add_load_error(context.locate(file), message, is_syntax, context);
+            report.add_load_error(context.locate(file), message, is_syntax_error(message), context);
         }
         (self.build_failed && report.explains_a_failure()).then_some(report)
     }
+}
+
+/// Whether the compiler's error says that a file does not parse. The parser's errors have no code,
+/// except those about unterminated literals and comments.
+fn is_syntax_error(message: &str) -> bool {
+    let delimiter = regex!("^error: (mismatched closing|this file contains an unclosed) delimiter");
+    let token = regex!("^error: (expected |unexpected |missing |unknown start of token)");
+    let unterminated = regex!(r"^.*\]: unterminated ");
+    delimiter.is_match(message) || token.is_match(message) || unterminated.is_match(message)
 }

@@ -7,24 +7,10 @@ use serde::Deserialize;
 use crate::runner::{Invocation, SuiteContext, TestJob};
 use crate::text::path;
 
-/// With any of these, the command has already chosen what to build.
-const CHOOSING_OPTIONS: &[&str] = &[
-    "--all-targets",
-    "--bench",
-    "--benches",
-    "--bin",
-    "--bins",
-    "--doc",
-    "--example",
-    "--examples",
-    "--exclude",
-    "--lib",
-    "--manifest-path",
-    "--package",
-    "--test",
-    "--tests",
-    "-p",
-];
+/// The options with which a command has already chosen what to build.
+const CHOOSING_OPTIONS: &str = "--all-targets --bench --benches --bin --bins --doc --example \
+                                --examples --exclude --lib --manifest-path --package --test \
+                                --tests -p";
 
 /// The packages of a workspace, as `cargo metadata` lists them.
 #[derive(Default, Deserialize)]
@@ -54,17 +40,15 @@ pub struct CargoTarget {
 }
 
 impl CargoTarget {
-    /// `lib` stands for every kind of library.
+    /// The target's kind, such as `bin` or `test`. `lib` stands for every kind of library.
     pub fn kind(&self) -> &str {
-        let mut kinds = self.kind.iter().map(String::as_str);
-        kinds
-            .find(|kind| matches!(*kind, "bin" | "test" | "bench" | "example" | "custom-build"))
-            .unwrap_or("lib")
+        let others = ["bin", "test", "bench", "example", "custom-build"];
+        self.kind.iter().map(String::as_str).find(|kind| others.contains(kind)).unwrap_or("lib")
     }
 }
 
 impl CargoMetadata {
-    /// Empty if cargo cannot say; the run itself will then show why.
+    /// Asks cargo for the metadata. It is empty if cargo fails, and the run itself then shows why.
     pub fn read(job: &TestJob) -> Self {
         let words = ["cargo", "metadata", "--no-deps", "--offline", "--format-version=1"];
         let answer = job.context.query(&words);
@@ -87,23 +71,12 @@ impl CargoMetadata {
         roots
     }
 
-    /// Flags that build only the targets holding the selected files; none if that is in doubt.
-    pub fn select(&self, job: &TestJob, invocation: &mut Invocation) -> Vec<String> {
-        let Some(files) = job.selection.as_ref().filter(|_| !invocation.has(CHOOSING_OPTIONS))
-        else {
-            return Vec::new();
-        };
-        let is_whole = invocation.has(&["--workspace", "--all"]);
+    /// The flags that build only the targets which hold the selected files, or `None` to build all.
+    /// It makes room for them at the front of the command's arguments.
+    pub fn select(&self, job: &TestJob, invocation: &mut Invocation) -> Option<Vec<String>> {
+        let files = job.selection.as_ref().filter(|_| !invocation.has(CHOOSING_OPTIONS))?;
+        let (is_whole, context) = (invocation.has("--workspace --all"), &job.context);
         invocation.place_arguments(0);
-        self.target_flags(files, is_whole, &job.context).unwrap_or_default()
-    }
-
-    fn target_flags(
-        &self,
-        files: &[String],
-        is_whole: bool,
-        context: &SuiteContext,
-    ) -> Option<Vec<String>> {
         let targets: Vec<(String, &CargoTarget)> = self
             .packages
             .iter()

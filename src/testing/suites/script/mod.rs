@@ -1,9 +1,10 @@
-//! A test command as a list of steps, with the package scripts that it calls written out.
+//! Reads a test command as a list of steps, with the package scripts that it calls written out.
 //!
-//! `lint && tsc && jest` is a check, a build and a runner. Only the runner's failures are tests'.
+//! For example, `lint && tsc && jest` is a check, a build and a runner, and only the runner's
+//! failures are failures of tests. This file parses a command, `role` says what each step is for,
+//! and `plan` decides which steps run.
 
 mod plan;
-
 mod role;
 #[cfg(test)]
 mod shell_tests;
@@ -11,11 +12,11 @@ mod shell_tests;
 mod tests;
 
 use crate::languages::test_rules;
-
 use crate::runner::{SuiteContext, TermKind, shell};
 use role::StepRole;
 
-/// Scripts may call each other in a circle.
+/// The most package scripts that are written out for one command, since they may call each other in
+/// a circle.
 const MOST_EXPANSIONS: usize = 64;
 
 /// A test command as a flat list of steps, with the package scripts that it calls written out.
@@ -42,10 +43,11 @@ impl TestScript {
 /// The state that the commands of a script inherit from its caller and from earlier commands.
 #[derive(Clone, Copy, Default)]
 struct StepScope {
+    /// Whether a failure here fails the whole command.
     is_required: bool,
-    /// The script has a check's name, such as `lint`.
+    /// Whether the script has a check's name, such as `lint`.
     is_check: bool,
-    /// After a `cd`, a script's name is another package's, and a file's path another file's.
+    /// Whether a `cd` came before. Script names and paths then belong to another folder.
     has_moved: bool,
 }
 
@@ -57,6 +59,7 @@ struct ScriptParser<'a> {
 }
 
 impl ScriptParser<'_> {
+    /// Adds the steps of one line of shell text.
     fn read(&mut self, line: &str, outer: StepScope) {
         let commands = shell::commands(line);
         let mut lists = commands.split_inclusive(|command| !command.is_chained).peekable();
@@ -76,6 +79,7 @@ impl ScriptParser<'_> {
         }
     }
 
+    /// Mends the steps from `start` on, which came from a chain that does not decide the exit code.
     /// In `a && b; c`, a failure of `a` must still keep `b` from running.
     fn keep_order(&mut self, start: usize, list: &[shell::ShellCommand], scope: StepScope) {
         let added = self.steps.get_mut(start..).unwrap_or_default();
@@ -87,6 +91,7 @@ impl ScriptParser<'_> {
         self.push(&texts.join(" && "), StepRole::Unknown, scope);
     }
 
+    /// Adds one command as a step, or as the steps of the package scripts that it calls.
     fn add(&mut self, text: &str, scope: StepScope) {
         let words = shell::words(text);
         let can_expand = !scope.has_moved && self.expansions < MOST_EXPANSIONS;

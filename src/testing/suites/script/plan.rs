@@ -4,7 +4,7 @@ use super::{ScriptStep, StepRole::*, TestScript};
 use crate::languages;
 use crate::runner::{Invocation, ScriptPlan, StepAction, TermKind::*, TestRunner};
 
-/// One run of a known runner. A script has several if it runs its tests in portions.
+/// One run of a known runner, with the steps around it. A script may start runners several times.
 pub struct ScriptPart {
     pub runner: &'static TestRunner,
     pub invocation: Invocation,
@@ -12,7 +12,8 @@ pub struct ScriptPart {
 }
 
 impl TestScript {
-    /// A part for each known runner of the last one's language, unless it repeats an earlier one.
+    /// One part for each time that the script starts a known runner. Only runners of the same
+    /// language as the last one count, and a run that repeats an earlier one is left out.
     pub fn parts(&self) -> Vec<ScriptPart> {
         let runs = self.distinct_runs();
         let part = |(number, &(index, runner, invocation)): (usize, &(usize, _, &Invocation))| {
@@ -34,6 +35,7 @@ impl TestScript {
         runs.iter().enumerate().map(part).collect()
     }
 
+    /// The runs that become parts, each with the index of its step.
     fn distinct_runs(&self) -> Vec<(usize, &'static TestRunner, &Invocation)> {
         let runs = self.steps.iter().enumerate().filter_map(|(index, step)| match &step.role {
             Runner(runner, invocation) => Some((index, *runner, invocation)),
@@ -62,7 +64,7 @@ impl TestScript {
         self.around(first, last)
     }
 
-    /// The same for a script that writes a report to `path`.
+    /// The plan and the last test command of a script that writes a JUnit report to `path`.
     pub fn by_report(&self, path: &str) -> Option<(ScriptPlan, &str)> {
         let is_test = |step: &ScriptStep| {
             step.runs_tests() || (step.text.contains(path) && matches!(step.role, Unknown))
@@ -72,8 +74,10 @@ impl TestScript {
         self.around(first, last).filter(|_| self.steps.get(last).is_some_and(is_test))
     }
 
-    /// `None` if the command is better run as it stands: it has no other step, or it decides for
-    /// itself what its exit code is.
+    /// The plan around the tests from step `first` to step `last`, and the last one's command.
+    ///
+    /// Returns `None` if the script is better run as it stands, because it has no other step or
+    /// decides its own exit code.
     fn around(&self, first: usize, last: usize) -> Option<(ScriptPlan, &str)> {
         let steps = self.steps.iter().enumerate().map(|(place, step)| {
             let is_test = step.runs_tests() || matches!(step.role, Unknown);
@@ -94,8 +98,8 @@ impl TestScript {
 fn repeats(later: &Invocation, earlier: &Invocation) -> bool {
     let choice = |invocation: &Invocation| {
         let mut invocation = invocation.clone();
-        invocation.remove_options(&languages::terms(SettingOption));
-        invocation.remove_switches(&languages::terms(SettingSwitch));
+        invocation.remove_options(&languages::terms(SettingOption).join(" "));
+        invocation.remove_switches(&languages::terms(SettingSwitch).join(" "));
         invocation.args
     };
     !later.has_moved && !earlier.has_moved && choice(later) == choice(earlier)
@@ -106,8 +110,8 @@ impl ScriptStep {
         matches!(self.role, Runner(..) | Tool(Tests))
     }
 
-    /// `None` if the step is not run. Nothing after the runner builds what the tests use, so it
-    /// can only check.
+    /// How the step is run, or `None` if it is not. A step after the runner cannot build anything
+    /// that the tests use, so it can only be a check.
     fn action(&self, is_after_runner: bool) -> Option<StepAction> {
         match self.role {
             Enter => Some(StepAction::Enter),

@@ -1,4 +1,4 @@
-//! What one command of a test script is for, judged by its program and its options.
+//! Decides what one command of a test script is for, by its program and its options.
 
 use crate::languages::{find_runner, launched, terms, test_rules, tool_name};
 use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, TestRunner};
@@ -7,13 +7,15 @@ use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, 
 pub enum StepRole {
     /// The start of a package script, which has a shell of its own.
     Enter,
+    /// The end of a package script.
     Leave,
-    /// It changes the shell: `cd`, `export`.
+    /// A command that changes the shell's state, such as `cd` or `export`.
     Setting,
     /// A tool that the languages list as a check, tests, a build, a clean-up or a publication.
     Tool(TermKind),
     /// A runner whose results can be read test by test.
     Runner(&'static TestRunner, Invocation),
+    /// Any other command.
     Unknown,
 }
 
@@ -21,7 +23,8 @@ pub enum StepRole {
 const SETTINGS: &str = ". cd eval exit export popd pushd set source trap ulimit umask unset";
 
 impl StepRole {
-    /// `words` is `None` for a command with a pipe, a redirection or the like.
+    /// The role of the command `text`. `words` is `None` if it has a pipe, a redirection or the
+    /// like.
     pub fn of(text: &str, words: Option<&[ShellWord]>, context: &SuiteContext) -> Self {
         if let Some((runner, invocation)) = words.and_then(|it| find_runner(it, context)) {
             return Self::Runner(runner, invocation);
@@ -44,6 +47,7 @@ impl StepRole {
     }
 }
 
+/// The kind of step under which the languages list the command's program, if they do.
 fn kind_of_tool(words: &[ShellWord], context: &SuiteContext) -> Option<TermKind> {
     let (program, args) = words.split_first()?;
     let name = tool_name(program);
