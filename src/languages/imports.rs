@@ -65,7 +65,7 @@ pub fn mentions(
                 .split_whitespace()
                 .any(|it| text.contains(it))
         };
-        for string in &line.strings {
+        for string in line.strings {
             if let Some(FileRules { extensions, .. }) = files::all().find(is_searched) {
                 for folder in places(path, string) {
                     let modules =
@@ -74,7 +74,7 @@ pub fn mentions(
                 }
             } else {
                 let is_path = string.contains('/') || !Convention::BareNameIsPackage.includes(path);
-                add(line.resolve(string, has_loading_word && is_path)?, has_loading_word);
+                add(resolve(tree, path, string, has_loading_word && is_path)?, has_loading_word);
             }
         }
     }
@@ -114,31 +114,26 @@ fn places(from: &str, target: &str) -> Vec<String> {
     roots.map(|root| join_inside(&root, target)).collect()
 }
 
-impl SourceLine<'_> {
-    /// The files that `target` stands for on this line. If it `is_module`, it may lack its
-    /// extension or name a folder.
-    pub fn resolve(&self, target: &str, is_module: bool) -> Result<Vec<String>> {
-        let (tree, paths) = (self.tree, self.tree.paths()?);
-        for place in places(self.path, target) {
-            let mut found = Vec::from_iter(paths.get(&place).map(String::as_str));
-            if is_module {
-                let stem =
-                    Convention::CompiledEnding.entries().find_map(|it| place.strip_suffix(it));
-                let prefix = format!("{}.", stem.unwrap_or(&place));
-                let is_extension = |it: &&str| !it[prefix.len()..].contains(['.', '/']);
-                found.extend(tree.starting_with(prefix.clone())?.filter(is_extension));
-                for name in ["index.*"].into_iter().chain(Convention::FolderModule.entries()) {
-                    found.extend(
-                        tree.starting_with(join_inside(&place, name.trim_end_matches('*')))?,
-                    );
-                }
+/// The files that `name` stands for in the file `from`. If it `is_module`, it may lack its
+/// extension or be a folder's.
+pub fn resolve(tree: &TreeReader, from: &str, name: &str, is_module: bool) -> Result<Vec<String>> {
+    let paths = tree.paths()?;
+    for place in places(from, name) {
+        let mut found = Vec::from_iter(paths.get(&place).map(String::as_str));
+        if is_module {
+            let stem = Convention::CompiledEnding.entries().find_map(|end| place.strip_suffix(end));
+            let prefix = format!("{}.", stem.unwrap_or(&place));
+            let adds_extension = |it: &&str| !it[prefix.len()..].contains(['.', '/']);
+            found.extend(tree.starting_with(prefix.clone())?.filter(adds_extension));
+            for file in ["index.*"].into_iter().chain(Convention::FolderModule.entries()) {
+                found.extend(tree.starting_with(join_inside(&place, file.trim_end_matches('*')))?);
             }
-            let Some(&first) = found.first() else { continue };
-            let name = Convention::PackageInitializer.for_file(first);
-            let initializers = folders_of(first).map_while(|it| paths.get(&join_inside(it, name)));
-            found.extend(initializers.filter(|_| is_module).map(String::as_str));
-            return Ok(found.into_iter().map(String::from).collect());
         }
-        Ok(Vec::new())
+        let Some(&first) = found.first() else { continue };
+        let file = Convention::PackageInitializer.for_file(first);
+        let initializers = folders_of(first).map_while(|it| paths.get(&join_inside(it, file)));
+        found.extend(initializers.filter(|_| is_module).map(String::as_str));
+        return Ok(found.into_iter().map(String::from).collect());
     }
+    Ok(Vec::new())
 }

@@ -40,14 +40,15 @@ pub(super) fn json(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_default()
 }
 
-/// The values of those keys that are strings. A key is a JSON pointer, such as `/lib/path`.
-pub(super) fn strings_at(manifest: &Value, keys: &[&str]) -> Vec<String> {
-    keys.iter().filter_map(|key| Some(manifest.pointer(key)?.as_str()?.to_owned())).collect()
+/// The values of those keys that are strings. Here and below, `keys` is a list of JSON pointers
+/// with spaces between them, such as `"/lib/path /package/version"`.
+pub(super) fn strings_at(manifest: &Value, keys: &str) -> Vec<String> {
+    keys.split(' ').filter_map(|key| Some(manifest.pointer(key)?.as_str()?.to_owned())).collect()
 }
 
 /// Every string at or below these keys.
-pub(super) fn strings_below(manifest: &Value, keys: &[&str]) -> Vec<String> {
-    let mut pending: Vec<_> = keys.iter().filter_map(|key| manifest.pointer(key)).collect();
+pub(super) fn strings_below(manifest: &Value, keys: &str) -> Vec<String> {
+    let mut pending: Vec<_> = keys.split(' ').filter_map(|key| manifest.pointer(key)).collect();
     let mut found = Vec::new();
     while let Some(value) = pending.pop() {
         match value {
@@ -61,8 +62,8 @@ pub(super) fn strings_below(manifest: &Value, keys: &[&str]) -> Vec<String> {
 }
 
 /// Each of these keys that the manifest has, as `key=value`.
-pub(super) fn settings(manifest: &Value, keys: &[&str]) -> Vec<String> {
-    keys.iter().filter_map(|key| Some(format!("{key}={}", manifest.pointer(key)?))).collect()
+pub(super) fn settings(manifest: &Value, keys: &str) -> Vec<String> {
+    keys.split(' ').filter_map(|key| Some(format!("{key}={}", manifest.pointer(key)?))).collect()
 }
 
 /// The lines of every block that opens with a line beginning `start`, up to one beginning `end`.

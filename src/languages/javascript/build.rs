@@ -74,7 +74,7 @@ impl NodePackage {
             let parts = entry.split('/').take_while(|part| !part.contains('*'));
             PathBuf::from_iter(parts.filter(|part| !matches!(*part, "" | "." | "..")))
         };
-        let entries = strings_below(&self.manifest, &["/main", "/module", "/exports"]);
+        let entries = strings_below(&self.manifest, "/main /module /exports");
         let paths = entries.iter().map(fixed_part).filter(|it| it.iter().next().is_some());
         paths.map(|path| self.dir.join(path)).collect()
     }

@@ -15,10 +15,10 @@ pub static RULES: FileRules = FileRules {
     linter_settings: ".eslintignore .eslintrc* eslint-suppressions.json eslint.config.*",
     build_files: "",
     manifest_readers: &[
-        (PACKAGE, TestSettings, |text| package_settings(text, "test", &["/jest", "/mocha"])),
-        (PACKAGE, LintSettings, |text| package_settings(text, "lint", &["/eslintConfig"])),
+        (PACKAGE, TestSettings, |text| package_settings(text, "test", "/jest /mocha")),
+        (PACKAGE, LintSettings, |text| package_settings(text, "lint", "/eslintConfig")),
         (PACKAGE, EntryPoints, |text| strings_below(&json(text), ENTRY_KEYS)),
-        (PACKAGE, Version, |text| strings_at(&json(text), &["/version"])),
+        (PACKAGE, Version, |text| strings_at(&json(text), "/version")),
         ("vite.config.*", TestSettings, vite_test_settings),
     ],
     read_imports: None,
@@ -57,7 +57,7 @@ pub static RULES: FileRules = FileRules {
 };
 
 const PACKAGE: &str = "package.json";
-const ENTRY_KEYS: &[&str] = &["/main", "/module", "/browser", "/bin", "/exports"];
+const ENTRY_KEYS: &str = "/main /module /browser /bin /exports";
 const AUXILIARY_FILES: &str = "*.stories.* *.test-d.* *.config.js *.config.cjs *.config.mjs \
                                *.config.ts *.config.mts .*rc.js .*rc.cjs";
 const TS_IGNORE: Suppression =
@@ -80,7 +80,7 @@ fn vite_test_settings(text: &str) -> Vec<String> {
 
 /// The settings at `keys`, the scripts with `script_word` in their name, and the scripts that those
 /// call.
-fn package_settings(text: &str, script_word: &str, keys: &[&str]) -> Vec<String> {
+fn package_settings(text: &str, script_word: &str, keys: &str) -> Vec<String> {
     let package = json(text);
     let scripts = package["scripts"].as_object().into_iter().flatten();
     let (mut wanted, mut others): (Vec<_>, Vec<_>) =

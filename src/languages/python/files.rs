@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::languages::files::{Convention::*, FileRules, Suppression};
-use crate::languages::imports::SourceLine;
+use crate::languages::imports::{SourceLine, resolve};
 use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
 use crate::languages::manifest::{lines_between, settings, strings_at, strings_below, toml};
 
@@ -16,7 +16,7 @@ pub static RULES: FileRules = FileRules {
     build_files: "",
     manifest_readers: &[
         (PROJECT, TestSettings, |text| settings(&toml(text), TEST_KEYS)),
-        (PROJECT, LintSettings, |text| settings(&toml(text), &["/tool/ruff", "/tool/bandit"])),
+        (PROJECT, LintSettings, |text| settings(&toml(text), "/tool/ruff /tool/bandit")),
         (PROJECT, EntryPoints, entry_points),
         (PROJECT, Version, |text| strings_at(&toml(text), VERSION_KEYS)),
         ("setup.cfg", TestSettings, |text| lines_between(text, "[tool:pytest]", "[")),
@@ -54,8 +54,8 @@ pub static RULES: FileRules = FileRules {
 };
 
 const PROJECT: &str = "pyproject.toml";
-const TEST_KEYS: &[&str] = &["/tool/pytest", "/project/entry-points/pytest11"];
-const VERSION_KEYS: &[&str] = &["/project/version", "/tool/poetry/version"];
+const TEST_KEYS: &str = "/tool/pytest /project/entry-points/pytest11";
+const VERSION_KEYS: &str = "/project/version /tool/poetry/version";
 /// The most lines that the names of one import may run over.
 const LONGEST_IMPORT: usize = 200;
 
@@ -68,9 +68,9 @@ const PYLINT_DISABLE: Suppression =
 
 /// The module of each entry point, which is written like `package.module:function`.
 fn entry_points(text: &str) -> Vec<String> {
-    let keys = ["/project/scripts", "/project/entry-points", "/tool/poetry/scripts"];
+    let keys = "/project/scripts /project/entry-points /tool/poetry/scripts";
     let module = |it: &String| it.split(':').next().unwrap_or_default().replace('.', "/");
-    strings_below(&toml(text), &keys).iter().map(module).collect()
+    strings_below(&toml(text), keys).iter().map(module).collect()
 }
 
 /// The modules in the line's `import` statements, and those that it loads by a name in a string.
@@ -82,7 +82,7 @@ fn read_imports(line: &mut SourceLine) -> Result<Vec<String>> {
     let modules = statements.split([';', ':']).flat_map(modules_in);
     let mut files = Vec::new();
     for module in modules.chain(names.map(|name| module_path(name))) {
-        files.extend(line.resolve(&module, true)?);
+        files.extend(resolve(line.tree, line.path, &module, true)?);
     }
     Ok(files)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::languages::TreeReader;
 use crate::languages::files::{Convention::*, FileRules};
-use crate::languages::imports::SourceLine;
+use crate::languages::imports::{SourceLine, resolve};
 use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
 use crate::languages::manifest::{settings, strings_at, toml};
 use crate::text::path::{file_name, folders_of, join_inside, parent};
@@ -19,9 +19,9 @@ pub static RULES: FileRules = FileRules {
     build_files: "",
     manifest_readers: &[
         (MANIFEST, TestSettings, |text| settings(&toml(text), TEST_KEYS)),
-        (MANIFEST, LintSettings, |text| settings(&toml(text), &["/lints", "/workspace/lints"])),
+        (MANIFEST, LintSettings, |text| settings(&toml(text), "/lints /workspace/lints")),
         (MANIFEST, EntryPoints, entry_points),
-        (MANIFEST, Version, |text| strings_at(&toml(text), &["/package/version"])),
+        (MANIFEST, Version, |text| strings_at(&toml(text), "/package/version")),
     ],
     read_imports: Some(read_imports),
     is_declared_test: Some(is_declared_test),
@@ -47,27 +47,19 @@ pub static RULES: FileRules = FileRules {
 };
 
 const MANIFEST: &str = "Cargo.toml";
-const TEST_KEYS: &[&str] = &[
-    "/test",
-    "/package/autotests",
-    "/lib/test",
-    "/lib/doctest",
-    "/lib/harness",
-    "/profile/test",
-    "/profile/dev/debug-assertions",
-    "/profile/dev/overflow-checks",
-    "/workspace/default-members",
-];
+const TEST_KEYS: &str = "/test /package/autotests /lib/test /lib/doctest /lib/harness \
+                         /profile/test /profile/dev/debug-assertions /profile/dev/overflow-checks \
+                         /workspace/default-members";
 
 fn entry_points(text: &str) -> Vec<String> {
-    [strings_at(&toml(text), &["/lib/path"]), targets(text, "bin")].concat()
+    [strings_at(&toml(text), "/lib/path"), targets(text, "bin")].concat()
 }
 
 /// The paths of a crate's `[[bin]]` or `[[test]]` targets.
 fn targets(text: &str, kind: &str) -> Vec<String> {
     let manifest = toml(text);
     let targets = manifest[kind].as_array().into_iter().flatten();
-    targets.flat_map(|target| strings_at(target, &["/path"])).collect()
+    targets.flat_map(|target| strings_at(target, "/path")).collect()
 }
 
 /// The file of the module that a `mod name;` declares.
@@ -78,7 +70,7 @@ fn read_imports(line: &mut SourceLine) -> Result<Vec<String>> {
         "lib" | "main" | "mod" => format!("./{name}"),
         owner => format!("./{owner}/{name}"),
     };
-    line.resolve(&module, true)
+    resolve(line.tree, line.path, &module, true)
 }
 
 /// Whether a `#[cfg(test)] mod name;` declares the file, or it has tests and is a `[[test]]`

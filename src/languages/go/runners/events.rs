@@ -126,9 +126,7 @@ impl GoEvents {
                 if self.build_errors.is_empty() {
                     report.record_error(format!("{name} could not be built"));
                 }
-            } else if !package.has_verdict
-                && let Some(line) = &package.fatal_signal
-            {
+            } else if let (Some(line), false) = (&package.fatal_signal, package.has_verdict) {
                 report.record_error_as(Killed, format!("the tests of {name} died ({line})"));
             } else if package.has_timed_out && !package.is_complete() {
                 report.record_error_as(TimedOut, format!("the tests of {name} timed out"));

@@ -28,10 +28,9 @@ const FLAGS: &[&str] = &[
 ];
 
 fn recognise(words: &[ShellWord], _: &SuiteContext) -> Option<usize> {
-    let is_test_phase =
-        |it: &ShellWord| ["test", "package", "verify", "install"].contains(&&*it.text);
+    let phases = ["test", "package", "verify", "install"];
     let is_maven = matches!(words.first()?.program(), "mvn" | "mvnw");
-    (is_maven && words.iter().any(is_test_phase)).then_some(1)
+    (is_maven && words.iter().any(|word| phases.contains(&&*word.text))).then_some(1)
 }
 
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {

@@ -15,15 +15,8 @@ use crate::languages::manifest::json;
 use crate::store::{file_name, read_installed_text};
 
 /// The settings that choose the versions of other packages' dependencies.
-const OVERRIDES: &[&str] = &[
-    "/overrides",
-    "/resolutions",
-    "/pnpm/overrides",
-    "/pnpm/patchedDependencies",
-    "/patchedDependencies",
-    "/catalog",
-    "/catalogs",
-];
+const OVERRIDES: &str = "/overrides /resolutions /pnpm/overrides /pnpm/patchedDependencies \
+                         /patchedDependencies /catalog /catalogs";
 
 /// The packages that a manifest or a lock file asks for, or `None` if its format is not known.
 pub fn read(manifest: &Path, text: &str) -> Option<ManifestListing> {
@@ -52,8 +45,8 @@ fn of_package(package: &Value) -> ManifestListing {
 
 /// A listing with one entry for all the [`OVERRIDES`] together, if there are any.
 fn overrides(settings: &Value) -> ManifestListing {
-    let found = OVERRIDES.iter().filter_map(|key| Some(format!("{key}{}", settings.pointer(key)?)));
-    let found: String = found.collect();
+    let setting = |key| Some(format!("{key}{}", settings.pointer(key)?));
+    let found: String = OVERRIDES.split(' ').filter_map(setting).collect();
     ManifestListing::from_iter((!found.is_empty()).then(|| (WHOLE.into(), whole(&found))))
 }
 
