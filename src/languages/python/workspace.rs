@@ -22,8 +22,8 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
                        uv.lock",
     stores: &[DependencyStore::Layered(virtualenv::STORE)],
     caches: "*.egg-info .eggs .nox .tox poetry.lock uv.lock",
-    always_ignored: "*.egg-info/ *.pyc .coverage .hypothesis/ .mypy_cache/ .pytest_cache/ .ruff_cache/ \
-             .tox/ .venv/ __pycache__/",
+    always_ignored: "*.egg-info/ *.pyc .coverage .hypothesis/ .mypy_cache/ .pytest_cache/ \
+                     .ruff_cache/ .tox/ .venv/ __pycache__/",
     bytecode: "__pycache__",
     compiled_sources: "",
     compiler_folders: "",

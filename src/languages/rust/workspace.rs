@@ -13,8 +13,8 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
         DependencyStore::Vendored("vendor", "Cargo.toml"),
     ],
     caches: "",
-    always_ignored: "**/target/.rustc_info.json **/target/CACHEDIR.TAG **/target/debug/ **/target/nextest/ \
-             **/target/tmp/",
+    always_ignored: "**/target/.rustc_info.json **/target/CACHEDIR.TAG **/target/debug/ \
+                     **/target/nextest/ **/target/tmp/",
     bytecode: "",
     compiled_sources: "rs",
     compiler_folders: "",

@@ -40,7 +40,7 @@ impl LiveRun<'_> {
     }
 }
 
-/// Each case's name and result, then the load errors, the failed checks and the kind of trouble.
+/// Each case's name and result, then the load errors, the failed checks and the kind of any error.
 pub fn summary(report: &TestReport) -> String {
     let mut cases = Vec::from_iter(report.cases.iter().map(|case| match case.status {
         TestStatus::Failed => format!("{} {:?}", case.name, case.failure_kind()),

@@ -139,7 +139,7 @@ fn install_commands(
     let (packages, python) = (shell_words::join(lines), quoted(&environment.join("bin/python")));
     let mut scripts = Vec::new();
     if has_program("uv", workspace) {
-        // uv does not see the borrowed packages, and would bring the newest version of each it needs.
+        // uv does not see the borrowed packages, and would fetch the newest of each that it needs.
         let listing: String = others.iter().map(|(name, it)| format!("{name}=={it}\n")).collect();
         write_atomically(pins, listing.as_bytes())?;
         let install = format!("uv pip install {packages} --python {python}");

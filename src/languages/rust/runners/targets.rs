@@ -91,7 +91,7 @@ impl CargoMetadata {
             if ["/// ```", "//! ```"].iter().any(|fence| context.read(file).contains(fence)) {
                 return None;
             }
-            // A file that is no target's root may belong to any whose root is in the nearest folder.
+            // Any file but a root may belong to each target whose root is in the nearest folder.
             let is_root = targets.iter().any(|(root, _)| root == file);
             let folder = path::ancestors(path::parent(file))
                 .find(|dir| targets.iter().any(|(root, _)| path::parent(root) == *dir))?;
