@@ -1,4 +1,4 @@
-//! The secrets that a changed file gains.
+//! Finds the secrets that a changed file gains.
 
 use std::collections::HashSet;
 
@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::secrets::{self, Secret};
 
 impl Change {
-    /// What looks like a secret in a file's added lines. A binary or huge file has no lines to
-    /// compare, so there a secret is new if the old version does not have it.
+    /// The likely secrets on a file's added lines. A binary or huge file has no lines to compare,
+    /// so there a secret counts as added if the old version does not have it.
     pub fn added_secrets(&self, file: &ChangedFile) -> Result<Vec<Secret>> {
         let is_unread = |new: &&Version| new.text.is_none() && new.entry.is_plain_file();
         let Some(new) = file.new.as_ref().filter(is_unread) else {

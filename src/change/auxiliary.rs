@@ -1,4 +1,5 @@
-//! Code that is kept beside a product: benchmarks, examples, type tests, docs and tooling.
+//! Recognises auxiliary code, which is kept beside a product but is no part of it: benchmarks,
+//! examples, type tests, docs and tooling.
 //!
 //! These folders count only at the top of a package. Deeper down, `example` is as likely to be a
 //! Java package, and `docs` a route.
@@ -12,15 +13,16 @@ use crate::text::path::{file_name, folders_of, parent};
 const SAMPLE_FOLDERS: &str = ".* _example _examples bench benches benchmark benchmarks doc docs \
                               docs_src example examples fuzz type-tests type_tests typetests \
                               typing-tests typing_tests";
-/// In a project without a manifest, these may be all the product there is.
+/// The folders of tooling. They count only beside a manifest: in a project without one, they may
+/// hold the whole product.
 const TOOLING_FOLDERS: &str = "ci demo demos hack samples script scripts tools";
 const TOOLING_NAMES: &str = "build.sh bump*.sh deploy.sh format.sh lint.sh publish.sh release.sh";
 
-/// What a file is taken for before imports are looked at.
+/// The part that a file seems to play, going by its path and not yet by what imports it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum CodeRole {
     Product,
-    /// Code that is no part of the product by its name, or by a folder such as `examples`.
+    /// Code that is no part of the product, going by its name or by a folder such as `examples`.
     Sample,
     /// Code in a folder such as `scripts`. A project that tests such a script treats it as product.
     Tooling,
@@ -29,40 +31,40 @@ pub(super) enum Standing {
     Neither,
 }
 
-/// Whether a file of code looks like a sample or like tooling.
-/// `project` is the project's folder, above which no name counts.
-pub(super) fn of(path: &str, project: &str, tree: &TreeReader) -> Result<Option<Standing>> {
+/// The role of a file of code that looks like a sample or like tooling, or else `None`. `project`
+/// is the project's folder, above which no folder's name counts.
+pub(super) fn role_of(path: &str, project: &str, tree: &TreeReader) -> Result<Option<CodeRole>> {
     let has_manifest = |folder| tree.manifests_in(folder).map(|it| !it.is_empty());
     let is_top = |folder| if folder == project { Ok(true) } else { has_manifest(folder) };
     let name = if Convention::FolderScope.includes(path) { "" } else { file_name(path) };
     if is_sample(name) || (is_top_sample(name) && is_top(parent(path))?) {
-        return Ok(Some(Standing::Sample));
+        return Ok(Some(CodeRole::Sample));
     }
     if is_listed(TOOLING_NAMES, name) && has_manifest(parent(path))? {
-        return Ok(Some(Standing::Tooling));
+        return Ok(Some(CodeRole::Tooling));
     }
     for folder in folders_of(path).take_while(|folder| *folder != project) {
         let above = parent(folder);
         let is_unbuilt = is_listed(Convention::UnbuiltFolder.for_file(path), folder);
         if is_unbuilt || (is_sample_folder(folder) && (above.is_empty() || is_top(above)?)) {
-            return Ok(Some(Standing::Sample));
+            return Ok(Some(CodeRole::Sample));
         }
         if is_tooling_folder(folder) && has_manifest(above)? {
-            return Ok(Some(Standing::Tooling));
+            return Ok(Some(CodeRole::Tooling));
         }
     }
     Ok(None)
 }
 
-/// The words of which one must stand in whatever names this file, if it looks auxiliary.
-pub(super) fn clues(path: &str) -> impl Iterator<Item = &str> {
+/// The parts of a path that make it look auxiliary. Code that imports the file must mention one.
+pub(super) fn import_words(path: &str) -> impl Iterator<Item = &str> {
     let unbuilt = Convention::UnbuiltFolder.for_file(path);
-    let is_telling =
+    let is_auxiliary =
         move |it: &&str| is_sample_folder(it) || is_tooling_folder(it) || is_listed(unbuilt, it);
     let name = Some(file_name(path))
         .filter(|it| is_sample(it) || is_top_sample(it) || is_listed(TOOLING_NAMES, it));
     let stem = name.map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
-    folders_of(path).map(file_name).filter(is_telling).chain(stem)
+    folders_of(path).map(file_name).filter(is_auxiliary).chain(stem)
 }
 
 fn is_sample(name: &str) -> bool {

@@ -1,36 +1,25 @@
-//! Code in a language without a grammar here, less what is surely only comment or layout.
+//! Strips comments and layout from code in a language that has no grammar here.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::formats;
 use crate::languages::files::Convention;
 
+/// The tokens or lines of a text, less what is certainly only a comment or layout.
 pub fn bare_code<'a>(path: &str, text: &'a str) -> Box<dyn Iterator<Item = &'a str> + 'a> {
     if Convention::SlashComments.covers(path) {
-        return Box::new(c_like_tokens(text));
+        // A token is a string, a character, a comment of either form, a word or any other symbol.
+        let token = regex!(
+            r#"(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|//[^\n]*|/\*.*?\*/|[0-9A-Za-z_]+|\S"#
+        );
+        let is_code = |token: &&str| !token.starts_with("//") && !token.starts_with("/*");
+        return Box::new(token.find_iter(text).map(|token| token.as_str()).filter(is_code));
     }
     let has_dashes = path.ends_with(".sql") || Convention::DashComments.covers(path);
     // In a template, a line that begins with `#` is output.
     let mark = if has_dashes { Some("-- ") } else { (!formats::is_template(path)).then_some("# ") };
-    Box::new(code_lines(text, mark))
-}
-
-fn c_like_tokens(text: &str) -> impl Iterator<Item = &str> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let strings = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'"#;
-        let comments = r"//[^\n]*|/\*.*?\*/";
-        Regex::new(&format!(r"(?s){strings}|{comments}|[0-9A-Za-z_]+|\S")).expect("a valid pattern")
-    });
-    let is_code = |token: &&str| !token.starts_with("//") && !token.starts_with("/*");
-    TOKEN.find_iter(text).map(|token| token.as_str()).filter(is_code)
-}
-
-fn code_lines<'a>(text: &'a str, comment_mark: Option<&'a str>) -> impl Iterator<Item = &'a str> {
-    let is_comment =
-        move |line: &str| comment_mark.is_some_and(|it| line.trim_start().starts_with(it));
-    text.lines().map(str::trim_end).filter(move |line| !line.is_empty() && !is_comment(line))
+    let is_comment = move |line: &str| mark.is_some_and(|it| line.trim_start().starts_with(it));
+    Box::new(text.lines().map(str::trim_end).filter(move |it| !it.is_empty() && !is_comment(it)))
 }
 
 #[cfg(test)]

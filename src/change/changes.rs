@@ -1,118 +1,110 @@
-//! The changes between a project's trees, each computed once.
+//! Computes the changes between a project's trees, and caches the latest ones.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::library::{Library, Weight};
-use super::patterns::Patterns;
-use super::reported::Reported;
-use super::{Change, Layout};
+use super::blob_cache::{BlobCache, MemoryUse};
+use super::patterns::PathPatterns;
+use super::reported::ReportedTests;
+use super::{Change, Classifier};
 use crate::config::Config;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::runner::TestCase;
 use crate::workspace::{Project, TreeId};
 
-/// One verdict goes back and forth between about half as many pairs of trees.
-const MOST_KEPT: usize = 12;
-/// The files and the added lines of the kept changes, which they do not share.
-const MOST_KEPT_FILES: usize = 60_000;
-const MOST_KEPT_LINES: usize = 2_000_000;
+/// The number of changes that are cached. One verdict uses about half as many pairs of trees.
+const MOST_CACHED: usize = 12;
+/// The limits on the files and on the added lines of all cached changes together.
+const MOST_CACHED_FILES: usize = 60_000;
+const MOST_CACHED_LINES: usize = 2_000_000;
 
-/// Where every [`Change`] of a run comes from. It keeps the latest ones.
+/// The source of every [`Change`] in a run. It computes a change once and caches the latest ones.
 pub struct Changes {
-    project: Project,
-    config: Config,
-    patterns: Patterns,
-    state: Mutex<State>,
+    pub(super) project: Project,
+    pub(super) config: Config,
+    pub(super) patterns: PathPatterns,
+    state: Mutex<ChangeCache>,
 }
 
+/// The mutable part of [`Changes`].
 #[derive(Default)]
-struct State {
-    reported: Arc<Reported>,
-    /// The one that was last asked for comes first.
-    kept: VecDeque<Kept>,
-    library: Library,
+struct ChangeCache {
+    reported: Arc<ReportedTests>,
+    /// The cached changes, with the most recently used first.
+    cached: VecDeque<CachedChange>,
+    blobs: BlobCache,
 }
 
-impl State {
-    /// Keeps the latest change, and as many before it as take little more memory than one may.
+impl ChangeCache {
+    /// Keeps the latest change, and as many earlier ones as fit in a little more memory than one
+    /// change may take.
     fn forget_oldest(&mut self) {
-        let (mut weight, mut seen) = (Weight::default(), HashSet::new());
+        let (mut memory, mut seen) = (MemoryUse::default(), HashSet::new());
         let (mut files, mut lines) = (0, 0);
-        let fits = |kept: &&Kept| {
-            for file in &kept.change.files {
+        let fits = |it: &&CachedChange| {
+            for file in &it.change.files {
                 (files, lines) = (files + 1, lines + file.added_lines.len());
-                let versions = file.old.iter().chain(&file.new);
-                versions
-                    .filter(|it| seen.insert(Arc::as_ptr(&it.reading)))
-                    .for_each(|it| weight.add(it));
+                let unseen = file.versions().filter(|it| seen.insert(Arc::as_ptr(&it.blob)));
+                unseen.for_each(|it| memory.add(it));
             }
-            weight.is_near_limits() && files <= MOST_KEPT_FILES && lines <= MOST_KEPT_LINES
+            memory.is_near_limits() && files <= MOST_CACHED_FILES && lines <= MOST_CACHED_LINES
         };
-        let count = self.kept.iter().take(MOST_KEPT).take_while(fits).count();
-        self.kept.truncate(count.max(1));
+        let count = self.cached.iter().take(MOST_CACHED).take_while(fits).count();
+        self.cached.truncate(count.max(1));
     }
 }
 
-struct Kept {
+/// A change in the cache, with the trees that it is between.
+struct CachedChange {
     trees: [TreeId; 2],
     change: Arc<Change>,
-    /// What was known when its files' kinds were last looked at.
-    reported: Arc<Reported>,
+    /// What the runners had reported when the kinds of its files were last checked.
+    reported: Arc<ReportedTests>,
 }
 
 impl Changes {
     /// Fails on a bad pattern in `tests.paths` or `tests.source_paths`.
     pub fn new(project: &Project, config: &Config) -> Result<Self> {
-        let patterns = Patterns::new(&config.tests)?;
-        Ok(Self {
-            project: project.clone(),
-            config: config.clone(),
-            patterns,
-            state: Mutex::default(),
-        })
+        let (patterns, state) = (PathPatterns::new(&config.tests)?, Mutex::default());
+        Ok(Self { project: project.clone(), config: config.clone(), patterns, state })
     }
 
-    /// Takes in the suites, and the tests that a whole run of them reported, which say what files
-    /// are tests. They add to those of earlier calls. A change that was asked for earlier has to
-    /// be asked for again.
+    /// Records the suites and the tests that a whole run of them reported, which show what files
+    /// are tests. The tests add to those of earlier calls. A change that was obtained earlier may
+    /// be out of date, and has to be asked for again.
     pub fn learn<'c>(&self, suites: &[Suite], cases: impl IntoIterator<Item = &'c TestCase>) {
         let mut state = self.state();
-        let mut reported = Reported::clone(&state.reported);
+        let mut reported = ReportedTests::clone(&state.reported);
         reported.add(suites, cases);
         if reported != *state.reported {
             state.reported = Arc::new(reported);
         }
     }
 
+    /// The change from one tree to another, from the cache if its files' kinds are still right.
     pub fn between(&self, from: &TreeId, to: &TreeId) -> Result<Arc<Change>> {
         let mut state = self.state();
         let (trees, reported) = ([from.clone(), to.clone()], state.reported.clone());
-        let layout =
-            Layout::new(&self.project, &self.config, (&self.patterns, &reported), [from, to]);
-        let position = state.kept.iter().position(|kept| kept.trees == trees);
-        let is_new = position.is_none();
-        let change = match position.and_then(|position| state.kept.remove(position)) {
-            Some(kept)
-                if Arc::ptr_eq(&kept.reported, &reported) || kept.change.fits(&layout)? =>
-            {
-                kept.change
+        let classifier = Classifier::new(self, &reported, [from, to]);
+        let repository = &self.project.repository;
+        let position = state.cached.iter().position(|it| it.trees == trees);
+        // An outdated change lives until the new one is made, so that the two share their blobs.
+        let cached = position.and_then(|position| state.cached.remove(position));
+        let change = match &cached {
+            Some(it) if Arc::ptr_eq(&it.reported, &reported) || it.change.fits(&classifier)? => {
+                it.change.clone()
             }
-            // An outdated change lives until the new one is made, which shares its readings.
-            _outdated => {
-                let repository = &self.project.repository;
-                Arc::new(Change::between(repository, &layout, &mut state.library, from, to)?)
-            }
+            _ => Arc::new(Change::between(repository, &classifier, &mut state.blobs, &trees)?),
         };
-        state.kept.push_front(Kept { trees, change: change.clone(), reported: reported.clone() });
-        if is_new {
+        state.cached.push_front(CachedChange { trees, change: change.clone(), reported });
+        if cached.is_none() {
             state.forget_oldest();
         }
         Ok(change)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, ChangeCache> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,12 +1,14 @@
-//! How a file's text is saved, so that a rewritten file can be saved in the same way.
+//! Detects how a file's text is encoded, so that a rewritten file can be saved in the same way.
 
+/// The character set of a file, and whether it begins with a byte order mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Charset {
     Utf8,
     Utf8WithMark,
     Utf16Le,
     Utf16Be,
-    /// Not Unicode. Each byte is read as the character of that number, so that none is lost.
+    /// Anything that is not Unicode. Each byte is read as the character of that number, so that
+    /// none is lost.
     Bytes,
 }
 
@@ -39,6 +41,7 @@ impl Encoding {
         (!text.contains('\0')).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
     }
 
+    /// The bytes of a text in this character set, and with these line endings.
     pub fn encode(self, text: &str) -> Vec<u8> {
         let text =
             if self.is_crlf { &text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };

@@ -1,4 +1,4 @@
-//! One changed file, and what about it really changed.
+//! One changed file, and which of its code, tests and settings really changed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -8,32 +8,37 @@ use super::bare_code::bare_code;
 use super::{Edit, FileKind, Hunk, Version, hunk};
 use crate::error::Result;
 use crate::languages::{self, ManifestPart};
-use crate::syntax::Syntax;
+use crate::syntax::{Syntax, TestItem};
 use crate::workspace::Repository;
 
-/// A path at which two trees differ.
+/// A file that differs between two trees, with its version in each.
 pub struct ChangedFile {
-    /// From the repository's root.
+    /// The path from the repository's root, for display and comparison.
     pub path: String,
-    /// The same, even if it is not UTF-8.
+    /// The same path without loss, even if it is not UTF-8.
     exact_path: PathBuf,
     pub kind: FileKind,
+    /// The file in the old tree, or `None` if the change adds it.
     pub old: Option<Version>,
+    /// The file in the new tree, or `None` if the change removes it.
     pub new: Option<Version>,
+    /// The old path, if the file was moved here. That path is listed as a removed file.
     pub moved_from: Option<String>,
+    /// The numbers of the new text's lines that are added or edited, counted from 1.
     pub added_lines: BTreeSet<usize>,
-    /// For a file that was moved, against its old self.
+    /// The differing lines. A file that was moved is compared with its text at the old path.
     pub hunks: Vec<Hunk>,
-    /// Whether its source differs only in types that nothing reads, or the version number.
+    /// Whether the source differs only in types that nothing reads, or in the version number.
     pub(super) is_inert: bool,
-    // Kept, because the proof asks for each test.
+    // These answers are cached, because the proof asks for them once for each test.
     pub(super) alters_tests: OnceLock<bool>,
     is_reformatted: OnceLock<bool>,
     changes_runner: OnceLock<bool>,
 }
 
 impl ChangedFile {
-    /// Its kind is yet to be set, since that depends on the other files.
+    /// Creates the file as [`FileKind::Other`]. Its real kind is set later, since that depends on
+    /// the other files.
     pub(super) fn new(
         exact_path: PathBuf,
         old: Option<Version>,
@@ -70,6 +75,16 @@ impl ChangedFile {
         self.new.as_ref()?.syntax.as_ref()
     }
 
+    /// The tests in the old text. There are none if the file is new or has no grammar.
+    pub fn old_tests(&self) -> &[TestItem] {
+        self.old_syntax().map_or(&[], Syntax::tests)
+    }
+
+    /// The tests in the new text. There are none if the file is removed or has no grammar.
+    pub fn new_tests(&self) -> &[TestItem] {
+        self.new_syntax().map_or(&[], Syntax::tests)
+    }
+
     /// The file's path in the old tree, unless it is new.
     pub fn old_path(&self) -> Option<&str> {
         self.moved_from.as_deref().or(self.old.as_ref().map(|_| &*self.path))
@@ -92,24 +107,20 @@ impl ChangedFile {
 
     /// Whether a limit kept either version from being read or parsed.
     pub fn is_past_limit(&self) -> bool {
-        self.old.iter().chain(&self.new).any(|version| version.is_past_limit)
+        self.versions().any(|version| version.is_past_limit)
     }
 
-    pub(super) fn loses_lines(&self) -> bool {
-        self.hunks.iter().any(|hunk| !hunk.old.is_empty())
+    /// The versions that exist, the old one first.
+    pub(super) fn versions(&self) -> impl Iterator<Item = &Version> {
+        self.old.iter().chain(&self.new)
     }
 
-    /// Those of its two versions that exist, the old one first.
-    pub(super) fn versions(&self) -> Vec<&Version> {
-        self.old.iter().chain(&self.new).collect()
-    }
-
-    /// Whether the product may behave differently for it, so that a test has to show that.
+    /// Whether the edit may make the product behave differently, so that a test has to be red.
     pub fn changes_source(&self) -> bool {
         self.kind == FileKind::Source && !self.is_inert && self.changes_code()
     }
 
-    /// More than its comments, layout and inline tests.
+    /// Whether more changed than comments, layout and inline tests.
     pub(super) fn changes_code(&self) -> bool {
         if let (Some(old), Some(new)) = (self.old_syntax(), self.new_syntax()) {
             return old.source_fingerprint() != new.source_fingerprint();
@@ -122,7 +133,7 @@ impl ChangedFile {
         }
     }
 
-    /// The code of a test file, or a source file's inline tests and doctests.
+    /// Whether the code of a test file changed, or the inline tests or doctests of a source file.
     pub fn changes_tests(&self) -> bool {
         let inline = |syntax: Option<&Syntax>| syntax?.inline_tests_fingerprint();
         match self.kind {
@@ -140,7 +151,7 @@ impl ChangedFile {
         old != new
     }
 
-    /// Whether an example that is still there lost or changed a line.
+    /// Whether a doctest that is still there lost or changed a line.
     pub(super) fn alters_doctests(&self) -> bool {
         let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
         old.doctests.iter().any(|(name, lines)| {
@@ -154,16 +165,19 @@ impl ChangedFile {
         old.zip(new).is_some_and(|(old, new)| is_subsequence(words(old), words(new)))
     }
 
+    /// Whether tests, their helpers or their data changed.
     pub fn changes_test_side(&self) -> bool {
         self.kind == FileKind::TestData || self.changes_tests()
     }
 
+    /// Whether a test runner's settings changed, in a file of their own or in a manifest.
     pub fn changes_runner(&self) -> bool {
         *self.changes_runner.get_or_init(|| {
             self.changes_settings(FileKind::RunnerConfig, ManifestPart::TestSettings)
         })
     }
 
+    /// Whether an analyser's settings changed, in a file of their own or in a manifest.
     pub fn changes_linter(&self) -> bool {
         self.changes_settings(FileKind::LinterConfig, ManifestPart::LintSettings)
     }
@@ -176,13 +190,14 @@ impl ChangedFile {
         }
     }
 
+    /// Whether the two versions differ only in comments and layout.
     fn is_reformatted(&self) -> bool {
         let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
         *self.is_reformatted.get_or_init(|| {
             match (&old.syntax, &new.syntax, &old.text, &new.text) {
                 (Some(old), Some(new), ..) => old.fingerprint() == new.fingerprint(),
                 (.., Some(old), Some(new)) => match languages::grammar_for(&self.path) {
-                    // The change has no room for these trees, so each is dropped at once.
+                    // No memory is left to keep these syntax trees, so each is dropped at once.
                     Some(grammar) if self.is_past_limit() => {
                         let print =
                             |text: &str| Some(Syntax::parse(grammar, text.into())?.fingerprint());
@@ -197,40 +212,43 @@ impl ChangedFile {
 
     /// The edit that gives the file back its old version.
     pub fn undo(&self) -> Edit {
-        self.set_to(self.old.as_ref())
+        (self.exact_path.clone(), self.old.as_ref().map(|version| version.entry.clone()))
     }
 
-    pub fn set_to(&self, version: Option<&Version>) -> Edit {
-        (self.exact_path.clone(), version.map(|version| version.entry.clone()))
+    /// The edit that gives the file its new version.
+    pub(super) fn redo(&self) -> Edit {
+        (self.exact_path.clone(), self.new.as_ref().map(|version| version.entry.clone()))
     }
 
     /// The edit that gives the file this text, and keeps its mode, encoding and line endings.
     pub fn rewrite(&self, repository: &Repository, text: &str) -> Result<Edit> {
         let like = self.new.as_ref().or(self.old.as_ref());
-        let bytes = like.map_or_else(|| text.into(), |version| version.encode(text));
+        let bytes = like.map_or_else(|| text.into(), |version| version.encoding.encode(text));
         let entry = repository.store_file(&bytes, like.map(|version| &version.entry))?;
         Ok((self.exact_path.clone(), Some(entry)))
     }
 
-    /// The host's source with the donor's inline tests and doctests. With no donor, it has none.
-    pub(super) fn graft(
+    /// The edit that gives the file the source of `host` with the inline tests and doctests of
+    /// `donor`, or with none if there is no donor. `None` if its tests did not change or it cannot
+    /// be parsed.
+    pub(super) fn with_tests_of(
         &self,
         repository: &Repository,
         host: Option<&Version>,
         donor: Option<&Version>,
     ) -> Result<Option<Edit>> {
         let parse = |text| languages::parse(&self.path, text);
-        let grafted = || {
-            let empty = parse(String::new())?;
+        let merged = || {
+            let empty = self.changes_tests().then(|| parse(String::new()))??;
             let donor = donor.map_or(Some(&empty), |it| it.syntax.as_ref())?;
             let text = host?.syntax.as_ref()?.with_inline_tests_of(donor);
             Some(if self.changes_doctests() { parse(text)?.with_doctests_of(donor) } else { text })
         };
-        grafted().map(|text| self.rewrite(repository, &text)).transpose()
+        merged().map(|text| self.rewrite(repository, &text)).transpose()
     }
 }
 
-/// Names and numbers, with their signs.
+/// The names and numbers in a text, with their signs and decimal points.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).filter(|word| !word.is_empty())
 }

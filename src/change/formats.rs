@@ -1,5 +1,5 @@
-//! Which files are code. What is not known to be prose, data or configuration is taken for code,
-//! so that a language which is missing here still needs its tests.
+//! Decides which files are code. A file that is not known to be prose, data or configuration is
+//! taken for code, so that a language which is missing here still needs its tests.
 
 use std::path::Path;
 
@@ -14,32 +14,34 @@ const PROSE: &str = "adoc asciidoc bib cff ipynb man markdown md mdc mdx mermaid
 const DATA: &str = "arb asc cer crt csv dat diff dot drawio eml excalidraw geojson har ics json \
                     json5 jsonc jsonl key lock log map ndjson out patch pem po pot pub resx ron sig \
                     srt strings sum tsv xlf xliff xml";
-const LOOKS: &str = "css eps htm html less pcss pdf sass scss styl svg webmanifest";
+/// The extensions of files that decide only how something looks.
+const STYLING: &str = "css eps htm html less pcss pdf sass scss styl svg webmanifest";
 const SETTINGS: &str = "bazelrc cfg cnf code-workspace conf config desktop dockerfile dockerignore \
                         editorconfig entitlements env hcl iml ini just mk mod nix nuspec pbxproj \
                         plist properties rc ruleset runsettings service spec tf tfvars toml typed \
                         xcconfig xcscheme yaml yml *ignore";
-/// Whatever follows their dot, as in `LICENSE.MIT` and `Dockerfile.dev`.
+/// The names of files that are no code whatever follows their dot, as in `LICENSE.MIT` and
+/// `Dockerfile.dev`.
 const NO_CODE_STEMS: &str = "AUTHORS CHANGELOG CHANGES COPYING Containerfile Dockerfile Jenkinsfile \
                              LICENCE* LICENSE* MANIFEST Makefile NEWS NOTICE README";
-/// A file with one of these is what its name without it says.
+/// The extensions that are ignored, so that `config.h.in` counts as `config.h`.
 const WRAPPERS: &str = "default dist example in orig sample template";
-/// A release note is named for its category, as in `12.feature`.
+/// The folders of release notes, whose extension may be a category, as in `12.feature`.
 const NOTE_FOLDERS: &str = "changelog changelog.d changes news newsfragments";
 
-/// What a file's first look shows.
+/// The kind of content that a file has, as far as a quick look at its text shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Content {
-    /// Or too large to read.
+pub(super) enum ContentKind {
+    /// The file is binary, a Git LFS pointer, or too large to read.
     Binary,
     Text,
-    /// It has the marks of a template language.
+    /// The text has the marks of a template language, such as `{{`.
     Template,
-    /// It begins with `#!`.
+    /// The text begins with `#!`.
     Script,
 }
 
-impl Content {
+impl ContentKind {
     pub fn of_text(text: Option<&str>) -> Self {
         match text {
             None => Self::Binary,
@@ -58,16 +60,16 @@ pub(super) fn program_extensions() -> Vec<&'static str> {
 }
 
 /// Whether the file is in a programming language that is known here.
-pub(super) fn is_program(path: &str, content: Content) -> bool {
+pub(super) fn is_program(path: &str, content: ContentKind) -> bool {
     let Some(extension) = Path::new(path).extension().filter(|it| !it.is_empty()) else {
-        return content == Content::Script;
+        return content == ContentKind::Script;
     };
     let is_known = files::rules_for(path).is_some() || Convention::RelatedExtension.covers(path);
     is_known && !(extension == "feature" && is_under(path, NOTE_FOLDERS))
 }
 
 /// Whether the file is a query, a template, or text of a kind that is not known.
-pub(super) fn is_other_code(path: &str, content: Content) -> bool {
+pub(super) fn is_other_code(path: &str, content: ContentKind) -> bool {
     let name = file_name(path);
     let name = match name.rsplit_once('.') {
         Some((inner, wrapper)) if is_listed(WRAPPERS, wrapper) => inner,
@@ -78,9 +80,9 @@ pub(super) fn is_other_code(path: &str, content: Content) -> bool {
     let is_view = is_under(path, "templates views");
     match extension.as_str() {
         "sql" => true,
-        _ if content == Content::Binary => false,
-        "htm" | "html" => is_view || content == Content::Template,
-        "txt" | "xml" => is_view && content == Content::Template,
+        _ if content == ContentKind::Binary => false,
+        "htm" | "html" => is_view || content == ContentKind::Template,
+        "txt" | "xml" => is_view && content == ContentKind::Template,
         _ => {
             let is_note =
                 is_under(path, NOTE_FOLDERS) && name.starts_with(|c| "+0123456789".contains(c));
@@ -88,7 +90,7 @@ pub(super) fn is_other_code(path: &str, content: Content) -> bool {
                 || is_note
                 || extension.starts_with(|c: char| c.is_ascii_digit())
                 || is_listed(NO_CODE_STEMS, stem.split('.').next().unwrap_or(stem))
-                || [PROSE, DATA, LOOKS, SETTINGS].iter().any(|list| is_listed(list, extension)))
+                || [PROSE, DATA, STYLING, SETTINGS].iter().any(|list| is_listed(list, extension)))
         }
     }
 }

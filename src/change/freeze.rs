@@ -1,4 +1,4 @@
-//! Which of a role's edits need the arbiter's leave, and how to take them back.
+//! Finds a role's edits of frozen files, which need the arbiter's permission, and takes them back.
 
 use super::{Change, ChangedFile, Edit, FileKind, kind};
 use crate::config::Role;
@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::workspace::Repository;
 
 impl Change {
-    /// The files that `role` may not change like this by itself.
+    /// The changed files that `role` may not edit in this way without permission.
     pub fn frozen_edits(&self, role: Role) -> Vec<&ChangedFile> {
         let is_frozen = |file: &&ChangedFile| {
             file.changes_linter()
@@ -34,20 +34,25 @@ impl Change {
             }
             // A removed file's doctests are left to the run, which misses those that passed.
             (FileKind::Source, Some(old), None) => old.inline_tests_fingerprint().is_some(),
-            (FileKind::TestData, ..) => file.loses_lines() || !kind::is_snapshot(&file.path),
+            (FileKind::TestData, ..) => {
+                !kind::is_snapshot(&file.path) || file.hunks.iter().any(|it| !it.old.is_empty())
+            }
             _ => true,
         }
     }
 
-    /// What undoes those edits. A source file keeps its source.
+    /// The edits that undo [`Self::frozen_edits`]. A source file keeps its new source, and gets
+    /// only its old tests back.
     pub fn put_back(&self, repository: &Repository, role: Role) -> Result<Vec<Edit>> {
         let mut edits = Vec::new();
         for file in self.frozen_edits(role) {
-            let grafted = match file.kind {
-                FileKind::Source => file.graft(repository, file.new.as_ref(), file.old.as_ref())?,
+            let merged = match file.kind {
+                FileKind::Source => {
+                    file.with_tests_of(repository, file.new.as_ref(), file.old.as_ref())?
+                }
                 _ => None,
             };
-            edits.push(grafted.unwrap_or_else(|| file.set_to(file.old.as_ref())));
+            edits.push(merged.unwrap_or_else(|| file.undo()));
         }
         Ok(edits)
     }

@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use similar::{DiffTag, TextDiff};
 
-/// After this long, the rest of a file is taken as one hunk.
+/// The time limit for a diff. After it, the rest of the file is taken as one hunk.
 const LONGEST_SEARCH: Duration = Duration::from_secs(2);
 
-/// Old lines and the new lines that replace them, counted from 1. An empty range stands before the
-/// line that it starts at.
+/// A run of old lines and the new lines that replace them, counted from 1. An empty range stands
+/// before the line that it starts at.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hunk {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
 
-/// In the order of the file, and with an unchanged line between any two.
+/// The hunks between two texts, in order, and with an unchanged line between any two.
 pub(super) fn between(old: &str, new: &str) -> Vec<Hunk> {
     // A new or a removed file is one hunk, however many lines it has.
     if old.is_empty() != new.is_empty() {

@@ -1,35 +1,37 @@
-//! Edits of source that no test could notice: types that nothing reads, and the version number.
+//! Recognises edits of source that no test could notice: types that nothing reads, and the
+//! package's version number.
 
-use super::layout::Layout;
+use super::auxiliary::CodeRole;
+use super::classifier::Classifier;
 use super::{ChangedFile, FileKind};
 use crate::error::Result;
 use crate::languages::files::{self, Convention};
 use crate::languages::{ManifestPart, TreeReader};
-use crate::syntax::{Erased, Syntax, Usage, VersionNumber};
+use crate::syntax::{ErasedFile, NameUsage, Syntax, VersionNumber};
 use crate::text::names::is_listed;
 use crate::text::path::parent;
 
-/// Where a package in any language keeps its own version.
+/// The files in which a package of any language keeps its own version.
 const VERSION_FILES: &str = "version.* about.* index.* main.* cli.* meta.* constants.*";
-/// With one of these in its path, a file's `VERSION` is that of something else.
+/// Words in a path which show that the file's `VERSION` is not the package's, but that of a
+/// protocol or the like.
 const OTHER_THINGS: &str = "api codec format formats migration migrations proto protocol protocols \
                             rpc schema schemas wire";
 
-impl Layout<'_> {
+impl Classifier<'_> {
     /// Whether a source file differs only in what makes no difference when the product runs.
     pub(super) fn is_inert(&self, file: &ChangedFile) -> Result<bool> {
-        let has_grammar = file.versions().iter().all(|version| version.syntax.is_some());
-        let has_text = file.versions().iter().all(|version| version.text.is_some());
+        let has_text = file.versions().all(|version| version.text.is_some());
         if file.kind != FileKind::Source || !has_text || !file.changes_code() {
             return Ok(false);
         }
         if holds_only_declarations(file) {
             return Ok(true);
         }
-        if !has_grammar {
+        if file.versions().any(|version| version.syntax.is_none()) {
             return Ok(false);
         }
-        let erase = |it: Option<&Syntax>| it.map_or(Some(Erased::nothing()), Syntax::erased);
+        let erase = |it: Option<&Syntax>| it.map_or(Some(ErasedFile::nothing()), Syntax::erased);
         let (Some(old), Some(new)) = (erase(file.old_syntax()), erase(file.new_syntax())) else {
             return Ok(false);
         };
@@ -38,7 +40,7 @@ impl Layout<'_> {
         }
         let changed_types = old.types.iter().filter(|it| !new.types.contains(it));
         let changed_types: Vec<&str> = changed_types.map(|(name, _)| name.as_str()).collect();
-        if self.usage_elsewhere(&file.path, &changed_types)? != Usage::Unused {
+        if self.usage_elsewhere(&file.path, &changed_types)? != NameUsage::Unused {
             return Ok(false);
         }
         for (was, is) in old.versions.iter().zip(&new.versions).filter(|(was, is)| was != is) {
@@ -49,6 +51,8 @@ impl Layout<'_> {
         Ok(true)
     }
 
+    /// Whether a constant that changed from `was` to `is` holds the package's own version, and
+    /// decides nothing when the product runs.
     fn is_own_version(
         &self,
         file: &ChangedFile,
@@ -56,38 +60,38 @@ impl Layout<'_> {
         is: &VersionNumber,
     ) -> Result<bool> {
         let Some(syntax) = file.new_syntax() else { return Ok(false) };
-        let (at_home, names) = syntax.usage_of_own(&is.name);
-        let usage = at_home.max(self.usage_elsewhere(&file.path, &names)?);
-        if usage == Usage::Decides {
+        let (own_usage, names) = syntax.usage_of_own(&is.name);
+        let usage = own_usage.max(self.usage_elsewhere(&file.path, &names)?);
+        if usage == NameUsage::Decides {
             return Ok(false);
         }
         let stated = stated_version(&file.path, &self.new.tree)?;
         let agrees =
             |it: &VersionNumber| stated.as_deref() == Some(it.value.trim_start_matches('v'));
-        let is_at_home = is_listed(VERSION_FILES, &file.path)
+        let is_version_file = is_listed(VERSION_FILES, &file.path)
             || Convention::VersionFile.includes(&file.path)
             || (Convention::FolderScope.includes(&file.path)
                 && !self.new.tree.manifests_in(parent(&file.path))?.is_empty());
-        let is_another_things = self
+        let is_for_something_else = self
             .inside(&file.path)
             .split(['/', '.', '_', '-'])
             .any(|word| is_listed(OTHER_THINGS, word));
         let may_be_own =
-            usage == Usage::Unused || (is_at_home && (stated.is_none() || agrees(was)));
+            usage == NameUsage::Unused || (is_version_file && (stated.is_none() || agrees(was)));
         let is_own_name = Convention::VersionConstant.includes(&is.name);
-        Ok(is_own_name || agrees(is) || (may_be_own && !is_another_things))
+        Ok(is_own_name || agrees(is) || (may_be_own && !is_for_something_else))
     }
 
-    /// What the rest of the product does with these names of the file at `path`.
-    fn usage_elsewhere(&self, path: &str, names: &[&str]) -> Result<Usage> {
+    /// How the rest of the product uses these names of the file at `path`.
+    fn usage_elsewhere(&self, path: &str, names: &[&str]) -> Result<NameUsage> {
         let tree = &self.new.tree;
-        let mut usage = Usage::Unused;
+        let mut usage = NameUsage::Unused;
         let extensions = files::rules_for(path).map_or("", |rules| rules.extensions);
         let has_folder_scope = Convention::FolderScope.includes(path);
         for other in tree.mentioning(names, &Vec::from_iter(extensions.split_whitespace()))? {
-            if other != path && self.is_product(&other, tree)? {
+            if other != path && self.role(&other, tree)? == CodeRole::Product {
                 // A file that is too large to parse may do anything with them.
-                let Some(syntax) = tree.syntax(&other)? else { return Ok(Usage::Decides) };
+                let Some(syntax) = tree.syntax(&other)? else { return Ok(NameUsage::Decides) };
                 let shares_scope = has_folder_scope && parent(&other) == parent(path);
                 usage = usage.max(syntax.usage_of(names, path, shares_scope));
             }
@@ -108,10 +112,10 @@ fn stated_version(path: &str, tree: &TreeReader) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// Whether no code is made from the file.
+/// Whether the file only declares types, so that no code is made from it.
 fn holds_only_declarations(file: &ChangedFile) -> bool {
     let keyword = Convention::InlinedDeclaration.for_file(&file.path);
-    let mut texts = file.versions().into_iter().filter_map(|version| version.text.as_ref());
+    let mut texts = file.versions().filter_map(|version| version.text.as_ref());
     Convention::Declarations.includes(&file.path)
         && (keyword.is_empty() || !texts.any(|text| text.contains(keyword)))
 }

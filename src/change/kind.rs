@@ -1,8 +1,8 @@
-//! What a file is to the proof, going by its path.
+//! The kinds of file that the proof tells apart, and the kind that a path alone suggests.
 
 use std::path::Path;
 
-use super::formats::{self, Content};
+use super::formats::{self, ContentKind};
 use crate::config;
 use crate::languages::files::{Convention, any_lists};
 use crate::languages::is_manifest;
@@ -12,10 +12,15 @@ use crate::text::path::folders_of;
 /// A file's part in the proof. `docs/file-kinds.md` has the rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
+    /// Production code.
     Source,
+    /// The code of tests and of their helpers.
     Test,
+    /// Fixtures, snapshots and other data of tests.
     TestData,
+    /// The settings of a test runner, or a script that runs the tests.
     RunnerConfig,
+    /// The settings of an analyser.
     LinterConfig,
     /// A list of dependencies, or a build file.
     Manifest,
@@ -29,7 +34,7 @@ impl FileKind {
     }
 }
 
-/// A product may have a folder of one of these names too, such as a route or a command.
+/// The names of test folders that a product may have too, for a route or a command.
 const PLAIN_TEST_FOLDERS: &str = "e2e spec test tests";
 const TEST_FOLDERS: &str = "e2e test test-data test-fixtures test_data test_fixtures testdata tests \
                             integration_tests unit_tests";
@@ -41,7 +46,7 @@ const SNAPSHOT_NAMES: &str = "*.ambr *.golden *.snap *.snapshot";
 const LINTER_NAMES: &str = ".gitleaks* .semgrep* osv-scanner.toml sonar-project.properties";
 
 /// The kind that a file has by its path from the project's folder.
-pub(super) fn by_path(path: &str, content: Content) -> FileKind {
+pub(super) fn by_path(path: &str, content: ContentKind) -> FileKind {
     let is_code = formats::is_program(path, content);
     let in_tests = is_in_test_folder(path);
     let is_data = is_snapshot(path)
@@ -72,7 +77,7 @@ pub(super) fn by_path(path: &str, content: Content) -> FileKind {
     }
 }
 
-/// Whether a folder of this name may well hold the product, where one like `__tests__` never does.
+/// Whether a test folder of this name may hold the product instead, as `__tests__` never does.
 pub(super) fn is_plain_test_folder(name: &str) -> bool {
     is_listed(PLAIN_TEST_FOLDERS, name)
 }
@@ -157,11 +162,11 @@ mod tests {
             (FileKind::Other, "changelog.d/12.feature main.tf de.po icon.svg Makefile .gitignore"),
         ] {
             for path in paths.split(' ') {
-                assert_eq!(by_path(path, Content::Text), kind, "{path}");
+                assert_eq!(by_path(path, ContentKind::Text), kind, "{path}");
             }
         }
-        assert_eq!(by_path("bin/tool", Content::Script), FileKind::Source);
-        assert_eq!(by_path("page.html", Content::Template), FileKind::Source);
-        assert_eq!(by_path("model.weights", Content::Binary), FileKind::Other);
+        assert_eq!(by_path("bin/tool", ContentKind::Script), FileKind::Source);
+        assert_eq!(by_path("page.html", ContentKind::Template), FileKind::Source);
+        assert_eq!(by_path("model.weights", ContentKind::Binary), FileKind::Other);
     }
 }

@@ -1,9 +1,14 @@
 //! The difference between two trees, file by file, with each file's part in the proof.
+//!
+//! Start at [`Change`] and [`ChangedFile`]. [`Changes`] computes and caches them: `blob_cache`
+//! reads the files, and `classifier` gives each its [`FileKind`].
 
 mod added_secrets;
 mod auxiliary;
 mod bare_code;
+mod blob_cache;
 mod changes;
+mod classifier;
 mod encoding;
 mod file;
 mod formats;
@@ -11,10 +16,8 @@ mod freeze;
 mod hunk;
 mod inert;
 mod kind;
-mod layout;
-mod library;
 mod patterns;
-mod reach;
+mod product_imports;
 mod renames;
 mod reported;
 #[cfg(test)]
@@ -27,12 +30,12 @@ mod version;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use blob_cache::BlobCache;
 pub use changes::Changes;
+use classifier::Classifier;
 pub use file::ChangedFile;
 pub use hunk::Hunk;
 pub use kind::FileKind;
-use layout::Layout;
-use library::Library;
 pub use renames::Renames;
 pub use version::Version;
 
@@ -42,13 +45,13 @@ use crate::process::check_interrupt;
 use crate::text::{self, path::join_inside};
 use crate::workspace::{Repository, TreeEntry, TreeId};
 
-/// A path and what a tree should hold there.
+/// An edit of a tree: a path, and the entry to put there or `None` to remove the file.
 pub type Edit = (PathBuf, Option<TreeEntry>);
 
 /// Every file in which two trees differ.
 pub struct Change {
     pub files: Vec<ChangedFile>,
-    /// The place of each path in `files`.
+    /// The position of each path in `files`.
     positions: BTreeMap<String, usize>,
     repository: Repository,
     has_source: bool,
@@ -57,24 +60,23 @@ pub struct Change {
 impl Change {
     fn between(
         repository: &Repository,
-        layout: &Layout,
-        library: &mut Library,
-        from: &TreeId,
-        to: &TreeId,
+        classifier: &Classifier,
+        blobs: &mut BlobCache,
+        [from, to]: &[TreeId; 2],
     ) -> Result<Self> {
         let (mut files, differences) = (Vec::new(), repository.differences(from, to)?);
-        let versions = library.read(repository, &differences)?;
+        let versions = blobs.read(repository, &differences)?;
         for (difference, [old, new]) in differences.into_iter().zip(versions) {
             check_interrupt()?;
             // A move is listed as the removal, then the addition.
             let origin = difference.moved_from.and(files.last());
             files.push(ChangedFile::new(difference.path, old, new, origin));
         }
-        let kinds = layout.kinds_of(&files)?;
+        let kinds = classifier.kinds_of(&files)?;
         for (file, kind) in files.iter_mut().zip(kinds) {
             check_interrupt()?;
             file.kind = kind;
-            file.is_inert = layout.is_inert(file)?;
+            file.is_inert = classifier.is_inert(file)?;
             tracing::debug!(?kind, "{} differs in {from:.12}..{to:.12}", file.path);
         }
         let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
@@ -82,27 +84,43 @@ impl Change {
         Ok(Self { files, positions, repository: repository.clone(), has_source })
     }
 
-    /// Whether each file has the kind that `layout` gives it.
-    fn fits(&self, layout: &Layout) -> Result<bool> {
-        Ok(layout.kinds_of(&self.files)?.into_iter().eq(self.files.iter().map(|file| file.kind)))
+    /// Whether each file has the kind that `classifier` gives it.
+    fn fits(&self, classifier: &Classifier) -> Result<bool> {
+        let kinds = classifier.kinds_of(&self.files)?;
+        Ok(self.files.iter().map(|file| file.kind).eq(kinds))
     }
 
+    /// Whether any edit may make the product behave differently.
     pub fn has_source(&self) -> bool {
         self.has_source
     }
 
     pub fn has_manifest(&self) -> bool {
-        self.files.iter().any(|file| file.kind == FileKind::Manifest)
+        self.files_of_kind(FileKind::Manifest).next().is_some()
     }
 
+    /// Whether any test, test data or setting of a runner changed.
     pub fn has_test_side(&self) -> bool {
         self.files.iter().any(|file| file.changes_test_side() || file.changes_runner())
     }
 
-    /// The files of the new tree whose tests changed.
+    pub fn files_of_kind(&self, kind: FileKind) -> impl Iterator<Item = &ChangedFile> {
+        self.files.iter().filter(move |file| file.kind == kind)
+    }
+
+    /// The files for which [`ChangedFile::changes_source`] holds.
+    pub fn changed_sources(&self) -> impl Iterator<Item = &ChangedFile> {
+        self.files.iter().filter(|file| file.changes_source())
+    }
+
+    /// The files for which [`ChangedFile::changes_tests`] holds.
+    pub fn changed_tests(&self) -> impl Iterator<Item = &ChangedFile> {
+        self.files.iter().filter(|file| file.changes_tests())
+    }
+
+    /// The paths of the files in the new tree whose tests changed.
     pub fn test_files(&self) -> Vec<String> {
-        let files = self.files.iter().filter(|file| file.new.is_some() && file.changes_tests());
-        files.map(|file| file.path.clone()).collect()
+        self.changed_tests().filter(|it| it.new.is_some()).map(|it| it.path.clone()).collect()
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
@@ -116,59 +134,49 @@ impl Change {
     ) -> impl Iterator<Item = &'a ChangedFile> + use<'a> {
         let prefix = join_inside(path, "");
         let from_here = self.positions.range(prefix.clone()..).map(|(_, &it)| &self.files[it]);
-        self.file(path)
-            .into_iter()
-            .chain(from_here.take_while(move |it| it.path.starts_with(&prefix)))
+        let inside = from_here.take_while(move |it| it.path.starts_with(&prefix));
+        self.file(path).into_iter().chain(inside)
     }
 
-    /// The old text of a file, even one that the limits on the whole change left unread. It is empty
-    /// for a file that is new, or too large by itself.
+    /// The old text of a file, even one that the limits on the whole change left unread. It is
+    /// empty for a file that is new, or too large by itself.
     pub fn old_text(&self, file: &ChangedFile) -> Result<String> {
         let entries = Vec::from_iter(file.old.iter().map(|old| &old.entry));
         let bytes = self.repository.contents(&entries, LARGEST_TEXT)?.pop().flatten();
         Ok(text::decode(&bytes.unwrap_or_default()))
     }
 
-    /// Where an old file is now: the file that it was moved to, or else itself.
+    /// The file that an old file was moved to, or the file itself if it was not moved.
     pub fn successor_of<'a>(&'a self, file: &'a ChangedFile) -> &'a ChangedFile {
         let next = self.positions.get(&file.path).and_then(|position| self.files.get(position + 1));
         next.filter(|next| next.moved_from.as_ref() == Some(&file.path)).unwrap_or(file)
     }
 
-    /// What turns the old tree into one with the new test side and the old everything else.
-    pub fn overlay(&self, repository: &Repository) -> Result<Vec<Edit>> {
-        // New tests may need new dependencies. With no source beside it, a manifest is the change.
-        let with_manifests = self.has_source();
-        let takes = |file: &ChangedFile| match file.kind {
-            FileKind::Manifest => with_manifests || file.changes_runner(),
-            kind => kind.is_test_side() || kind == FileKind::RunnerConfig,
-        };
-        self.edits(repository, takes, |file| (file.old.as_ref(), file.new.as_ref()))
-    }
-
-    /// What turns the new tree into one with the old test side and the new everything else.
-    pub fn underlay(&self, repository: &Repository) -> Result<Vec<Edit>> {
-        let takes =
-            |file: &ChangedFile| file.kind.is_test_side() || file.kind == FileKind::RunnerConfig;
-        self.edits(repository, takes, |file| (file.new.as_ref(), file.old.as_ref()))
-    }
-
-    /// `sides` gives the version that is edited, then the one that gives its tests.
-    fn edits(
+    /// The edits that give the old tree the new test side of the `wanted` files.
+    pub fn new_test_edits(
         &self,
         repository: &Repository,
-        takes_whole: impl Fn(&ChangedFile) -> bool,
-        sides: impl Fn(&ChangedFile) -> (Option<&Version>, Option<&Version>),
+        wanted: impl Fn(&ChangedFile) -> bool,
     ) -> Result<Vec<Edit>> {
-        let mut edits = Vec::new();
-        for file in &self.files {
-            let (host, donor) = sides(file);
-            if takes_whole(file) {
-                edits.push(file.set_to(donor));
-            } else if file.changes_tests() {
-                edits.extend(file.graft(repository, host, donor)?);
-            }
-        }
-        Ok(edits)
+        let edit = |file: &ChangedFile| match file.kind {
+            FileKind::Test | FileKind::TestData | FileKind::RunnerConfig => Ok(Some(file.redo())),
+            // New tests may need new dependencies. With no source, the manifest is the change.
+            FileKind::Manifest if self.has_source || file.changes_runner() => Ok(Some(file.redo())),
+            _ => file.with_tests_of(repository, file.old.as_ref(), file.new.as_ref()),
+        };
+        self.files.iter().filter(|it| wanted(it)).filter_map(|it| edit(it).transpose()).collect()
+    }
+
+    /// The edits that give the new tree the old test side of the `wanted` files.
+    pub fn old_test_edits(
+        &self,
+        repository: &Repository,
+        wanted: impl Fn(&ChangedFile) -> bool,
+    ) -> Result<Vec<Edit>> {
+        let edit = |file: &ChangedFile| match file.kind {
+            FileKind::Test | FileKind::TestData | FileKind::RunnerConfig => Ok(Some(file.undo())),
+            _ => file.with_tests_of(repository, file.new.as_ref(), file.old.as_ref()),
+        };
+        self.files.iter().filter(|it| wanted(it)).filter_map(|it| edit(it).transpose()).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! `tests.paths` and `tests.source_paths`: the user's word on what a file is.
+//! The settings `tests.paths` and `tests.source_paths`, by which the user says what a file is.
 
 use std::path::Path;
 
@@ -8,12 +8,13 @@ use super::FileKind;
 use crate::config::{self, Tests};
 use crate::error::{Error, Result};
 
-pub(super) struct Patterns {
+/// The compiled patterns of `tests.paths` and `tests.source_paths`.
+pub(super) struct PathPatterns {
     tests: GlobSet,
     source: GlobSet,
 }
 
-impl Patterns {
+impl PathPatterns {
     pub fn new(settings: &Tests) -> Result<Self> {
         Ok(Self {
             tests: compile("tests.paths", &settings.paths)?,
@@ -32,16 +33,12 @@ impl Patterns {
 }
 
 fn compile(key: &str, patterns: &[String]) -> Result<GlobSet> {
-    let bad = |error| {
-        Error::usage(
-            format!("{key}: {error}"),
-            format!("correct the pattern in {}", config::FILE_NAME),
-        )
-    };
+    let hint = format!("correct the pattern in {}", config::FILE_NAME);
+    let bad = |error| Error::usage(format!("{key}: {error}"), hint.clone());
     let glob = |pattern: &String| {
         let pattern = pattern.trim_start_matches("./").trim_matches('/');
         GlobBuilder::new(pattern).literal_separator(true).build()
     };
-    GlobSet::new(patterns.iter().map(glob).collect::<Result<Vec<_>, _>>().map_err(bad)?)
-        .map_err(bad)
+    let globs: Result<Vec<_>, _> = patterns.iter().map(glob).collect();
+    globs.and_then(GlobSet::new).map_err(bad)
 }

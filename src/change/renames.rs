@@ -1,14 +1,16 @@
-//! The names that a change's source gave up for new ones.
+//! Finds the functions, types, constants and modules that a change renames.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::{Change, ChangedFile, FileKind};
+use super::{Change, ChangedFile, FileKind, Hunk};
 use crate::syntax::{Definition, Syntax};
 
-/// How much of their words two definitions in different places must share to be one.
-const LEAST_LIKENESS: f64 = 0.5;
-/// Comparing each with each is given up beyond this many pairs: that is a rewrite.
+/// The share of their words that two definitions in different places must have in common to count
+/// as one.
+const LEAST_SIMILARITY: f64 = 0.5;
+/// The number of pairs of definitions beyond which only exact copies are matched. Such a change is
+/// a rewrite.
 const MOST_PAIRS: usize = 40_000;
 
 /// Old names, each with the name that replaced it.
@@ -38,23 +40,22 @@ impl Renames {
 }
 
 /// A definition that only one side of the change has.
-struct Lone<'a> {
+struct Unmatched<'a> {
     definition: Definition<'a>,
-    /// The file, by its old path, and the number of the hunk.
+    /// The path of the file and the number of the hunk, if the file is on both sides of the change.
     place: Option<(&'a str, usize)>,
 }
 
 impl Change {
-    /// The names that the old source defined and the new does not, each with a name that is new
-    /// and stands for the same thing: one with the same body, a like one, or the same place.
+    /// The names that the old source defined and the new does not, each with the new name that
+    /// stands for the same thing: a definition with the same body, a similar body, or the same
+    /// place.
     pub fn renames(&self) -> Renames {
-        let sources = || self.files.iter().filter(|file| file.kind == FileKind::Source);
-        let old: HashSet<_> =
-            sources().flat_map(ChangedFile::old_syntax).flat_map(Syntax::names).collect();
-        let new: HashSet<_> =
-            sources().flat_map(ChangedFile::new_syntax).flat_map(Syntax::names).collect();
-        let gone: Vec<_> = sources().flat_map(|file| self.gone_from(file, &new)).collect();
-        let fresh: Vec<_> = sources().flat_map(|file| fresh_in(file, &old)).collect();
+        let sources = || self.files_of_kind(FileKind::Source);
+        let old = sources().flat_map(ChangedFile::old_syntax).flat_map(Syntax::names).collect();
+        let new = sources().flat_map(ChangedFile::new_syntax).flat_map(Syntax::names).collect();
+        let gone = unmatched(sources(), ChangedFile::old_syntax, |hunk| hunk.old.end, &new);
+        let fresh = unmatched(sources(), ChangedFile::new_syntax, |hunk| hunk.new.end, &old);
         let (mut renames, mut taken) = (HashMap::new(), HashSet::new());
         let modules = sources().filter_map(renamed_module).filter(|(from, _)| !new.contains(from));
         for (from, to) in candidates(&gone, &fresh).into_iter().chain(modules) {
@@ -64,30 +65,31 @@ impl Change {
         }
         Renames(renames)
     }
+}
 
-    fn gone_from<'a>(&'a self, file: &'a ChangedFile, kept: &HashSet<&str>) -> Vec<Lone<'a>> {
-        let hunks = &self.successor_of(file).hunks;
-        let lone = |definition: Definition<'a>| {
-            let hunk = hunks.partition_point(|hunk| hunk.old.end <= definition.line);
-            Lone { definition, place: file.new.is_some().then_some((file.path.as_str(), hunk)) }
-        };
-        let definitions = file.old_syntax().map(|it| it.definitions(|name| !kept.contains(name)));
-        definitions.into_iter().flatten().map(lone).collect()
+/// The definitions on one side of the files whose names the other side lacks. `syntax_of` and
+/// `end_of` pick that side of a file and of a hunk.
+fn unmatched<'a>(
+    files: impl Iterator<Item = &'a ChangedFile>,
+    syntax_of: fn(&ChangedFile) -> Option<&Syntax>,
+    end_of: fn(&Hunk) -> usize,
+    other_names: &HashSet<&str>,
+) -> Vec<Unmatched<'a>> {
+    let mut found = Vec::new();
+    for (file, syntax) in files.filter_map(|file| Some((file, syntax_of(file)?))) {
+        for definition in syntax.definitions(|name| !other_names.contains(name)) {
+            let hunk = file.hunks.partition_point(|hunk| end_of(hunk) <= definition.line);
+            let place = (file.versions().count() == 2).then_some((file.path.as_str(), hunk));
+            found.push(Unmatched { definition, place });
+        }
     }
+    found
 }
 
-fn fresh_in<'a>(file: &'a ChangedFile, known: &HashSet<&str>) -> Vec<Lone<'a>> {
-    let lone = |definition: Definition<'a>| {
-        let hunk = file.hunks.partition_point(|hunk| hunk.new.end <= definition.line);
-        Lone { definition, place: file.old.is_some().then_some((file.path.as_str(), hunk)) }
-    };
-    let definitions = file.new_syntax().map(|it| it.definitions(|name| !known.contains(name)));
-    definitions.into_iter().flatten().map(lone).collect()
-}
-
-/// The pairs of an old name and a new one that may be one thing, the likeliest first.
-fn candidates<'a>(gone: &[Lone<'a>], fresh: &[Lone<'a>]) -> Vec<(&'a str, &'a str)> {
-    let names = |(old, new): (&Lone<'a>, &Lone<'a>)| (old.definition.name, new.definition.name);
+/// The pairs of an old and a new name that may stand for one thing, the likeliest first.
+fn candidates<'a>(gone: &[Unmatched<'a>], fresh: &[Unmatched<'a>]) -> Vec<(&'a str, &'a str)> {
+    let names =
+        |(old, new): (&Unmatched<'a>, &Unmatched<'a>)| (old.definition.name, new.definition.name);
     if gone.len().saturating_mul(fresh.len()) > MOST_PAIRS {
         let copies: HashMap<_, _> = fresh.iter().map(|new| (new.definition.body, new)).collect();
         let pairs = gone.iter().filter_map(|old| Some((old, *copies.get(&old.definition.body)?)));
@@ -100,17 +102,17 @@ fn candidates<'a>(gone: &[Lone<'a>], fresh: &[Lone<'a>]) -> Vec<(&'a str, &'a st
 }
 
 /// How well `new` fits as a later version of `old`. `None` if it does not.
-fn score(old: &Lone, new: &Lone) -> Option<f64> {
+fn score(old: &Unmatched, new: &Unmatched) -> Option<f64> {
     let is_in_place = old.place.is_some() && old.place == new.place;
     let (old, new) = (&old.definition, &new.definition);
     let shared = old.words.intersection(&new.words).count();
-    let likeness = (2 * shared) as f64 / (old.words.len() + new.words.len()).max(1) as f64;
+    let similarity = (2 * shared) as f64 / (old.words.len() + new.words.len()).max(1) as f64;
     let is_copy = old.body == new.body;
     let fits = old.is_function == new.is_function
-        && (is_copy || is_in_place || likeness >= LEAST_LIKENESS);
+        && (is_copy || is_in_place || similarity >= LEAST_SIMILARITY);
     // The names themselves decide between equals, such as two constants of one value.
     let spelling = strsim::jaro(old.name, new.name) / 10.0;
-    fits.then(|| likeness + f64::from(is_copy) + f64::from(is_in_place) / 2.0 + spelling)
+    fits.then(|| similarity + f64::from(is_copy) + f64::from(is_in_place) / 2.0 + spelling)
 }
 
 /// A moved file's old and new names, by which it is imported.

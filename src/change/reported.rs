@@ -1,9 +1,9 @@
-//! What the runners have said about where a project's tests are.
+//! Remembers where the runners have reported tests, which shows what files are test files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::{Version, formats};
+use super::{ChangedFile, Version, formats};
 use crate::languages::Suite;
 use crate::languages::files::Convention;
 use crate::runner::TestCase;
@@ -11,7 +11,7 @@ use crate::text::path::{join_inside, parent};
 
 /// The suites, and every test that they were seen to report, on any tree.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(super) struct Reported {
+pub(super) struct ReportedTests {
     pub suites: Vec<Suite>,
     /// The names of the tests in each file, as hashes, since there may be very many.
     files: BTreeMap<String, BTreeSet<u64>>,
@@ -19,34 +19,35 @@ pub(super) struct Reported {
     has_gaps: bool,
 }
 
-impl Reported {
+impl ReportedTests {
+    /// Replaces the suites, and adds the cases to those that are already known.
     pub fn add<'c>(&mut self, suites: &[Suite], cases: impl IntoIterator<Item = &'c TestCase>) {
         self.suites = suites.to_vec();
         for case in cases {
-            match &case.file {
-                Some(file) => {
-                    _ = self.files.entry(file.clone()).or_default().insert(hash_of(&case.name))
-                }
-                None => self.has_gaps = true,
+            self.has_gaps |= case.file.is_none();
+            if let Some(file) = &case.file {
+                self.files.entry(file.clone()).or_default().insert(hash_of(&case.name));
             }
         }
     }
 
     /// Whether a runner reports tests in this file that are neither inline tests nor doctests. A
-    /// plug-in that lints reports a case for every file, so with a grammar the text must agree.
-    pub fn has_tests_in(&self, path: &str, versions: &[&Version]) -> bool {
+    /// plug-in that lints reports a case for every file, so where there is a grammar, the text must
+    /// have tests too.
+    pub fn has_tests_in(&self, file: &ChangedFile) -> bool {
+        let path = &file.path;
         let Some(names) = self.files.get(path) else { return false };
-        let holds_them = |version: &&Version| match &version.syntax {
+        let holds_them = |version: &Version| match &version.syntax {
             None => !formats::is_prose(path) && !Convention::InlineTestExtension.covers(path),
             Some(syntax) => {
                 let defines_one = || syntax.names().any(|name| names.contains(&hash_of(name)));
                 syntax.inline_tests_fingerprint().is_none()
                     && !Convention::InlineTestMarker.entries().any(|it| syntax.text().contains(it))
-                    && (!version.tests().is_empty()
+                    && (!syntax.tests().is_empty()
                         || (version.doctests.is_empty() && defines_one()))
             }
         };
-        versions.iter().all(holds_them)
+        file.versions().all(holds_them)
     }
 
     /// Whether a runner reports tests in a file beside this one.
@@ -55,13 +56,14 @@ impl Reported {
         self.files_under(folder).any(|file| parent(file) == folder)
     }
 
-    /// Whether a runner that could run `path` says where all its tests are, and has none in `folder`.
+    /// Whether `folder` is known to hold no tests: a runner that covers `path` has reported the
+    /// file of every test, and none is in that folder.
     pub fn has_none_under(&self, folder: &str, path: &str) -> bool {
-        let has_spoken =
+        let has_reported =
             |suite: &Suite| suite.covers(path) && self.files.keys().any(|it| suite.covers(it));
         !self.has_gaps
             && self.files_under(folder).next().is_none()
-            && self.suites.iter().any(has_spoken)
+            && self.suites.iter().any(has_reported)
     }
 
     fn files_under(&self, folder: &str) -> impl Iterator<Item = &String> {

@@ -11,9 +11,10 @@ use crate::workspace::{Project, Repository, TreeId};
 
 /// Paths and their texts.
 pub type Files<'a> = &'a [(&'a str, &'a str)];
-/// As the text of a file, removes it.
+/// A text that stands for the removal of its file.
 pub const REMOVED: &str = "\0";
 
+/// A temporary project with two trees.
 pub struct Sample {
     _folder: TempDir,
     pub project: Project,

@@ -1,11 +1,11 @@
-//! The scripts that a command line runs.
+//! Finds the scripts that a command line runs.
 
 use std::path::{Path, PathBuf};
 
 use crate::languages::files::Convention;
 use crate::text::path::{file_name, normalize};
 
-/// Each `cd` of a command doubles them.
+/// The limit on the folders in which a script is looked for. Each `cd` doubles their number.
 const MOST_FOLDERS: usize = 256;
 
 /// The files that a command line runs: each program, and the first argument of an interpreter.
@@ -39,8 +39,8 @@ fn follow(folder: &Path, word: &str) -> PathBuf {
     normalize(&folder.join(word.trim_matches(['"', '\''])))
 }
 
-/// A variable, or a flag that leaves an interpreter running its script. With others, as in `sh -n`,
-/// the file is only input.
+/// Whether a word of a command is a variable, or a flag with which an interpreter still runs its
+/// script. With other flags, as in `sh -n`, the file is only input.
 fn is_setting(word: &str) -> bool {
     let is_plain_flag = |letters: &str| letters.chars().all(|letter| "euvwxB".contains(letter));
     word.contains('=') || word == "env" || word.strip_prefix('-').is_some_and(is_plain_flag)

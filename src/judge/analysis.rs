@@ -11,7 +11,8 @@ use crate::proof::{Fault, Objection};
 use crate::store::Log;
 use crate::workspace::TreeId;
 
-/// Runs the quality gate and the security scans, each with its log.
+/// Runs the linters and the security scanners on the change from `base` to `tree`. Each of the two
+/// groups writes to its own log.
 pub fn run_checks(
     builder: &TreeBuilder,
     changes: &Changes,
@@ -26,7 +27,7 @@ pub fn run_checks(
     AnalysisRequest { workspace, env, config, base, tree, change, logs, on_start }.analyse()
 }
 
-/// The secrets that a change adds.
+/// An objection for each secret that a change adds.
 pub fn leaked_secrets(change: &Change, config: &Config) -> Vec<Objection> {
     let objection = |Finding { file, line, message, .. }| {
         let file = file.unwrap_or_default();

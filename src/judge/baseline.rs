@@ -1,4 +1,4 @@
-//! Measures the tests on a base, and says what to mend if that is no baseline.
+//! Measures the tests on a base, and tells the user what to mend if the results are no baseline.
 
 use std::path::Path;
 
@@ -11,17 +11,19 @@ use crate::store::write_atomically;
 use crate::testing::{TestRequest, TestResults, Variant};
 use crate::workspace::TreeId;
 
-/// One generated file may import the next.
+/// How often the tests are run again with more generated files, since one may import the next.
 const MOST_TRIES_WITH_MORE_FILES: usize = 3;
 
+/// The results of the tests on a base, with whatever makes them unfit for comparison.
 pub struct Baseline {
     pub measurement: Measurement,
-    /// It is a baseline only if there is none.
+    /// The reasons why the results are no baseline. They are one only if this is empty.
     pub defects: Vec<Defect>,
 }
 
 impl Judge<'_, '_, '_> {
-    /// Reuses the measurement in the file `cache`, and leaves one there if it is fit for reuse.
+    /// Measures the tests on `base`. If the file `cache` has a measurement, that is used instead,
+    /// and a new measurement is saved there if it is fit for reuse.
     pub fn baseline(&mut self, base: &TreeId, cache: Option<&Path>) -> Result<Baseline> {
         self.builder.prepare(base, self.sink)?;
         let mut measurement = self.find_suites()?;
@@ -34,7 +36,8 @@ impl Judge<'_, '_, '_> {
             self.changes.learn(&measurement.suites, measurement.results.cases());
             return Ok(Baseline { measurement, defects: Vec::new() });
         }
-        // A later run has to see for itself what the tests write, and what they need.
+        // Results are not reused if the tests write files or need generated ones, because a later
+        // run has to find those files for itself.
         let mut is_reusable = !self.measure(base, &mut measurement)?;
         for _ in 0..MOST_TRIES_WITH_MORE_FILES {
             let Some(better) = self.with_missing_files(base, &measurement)? else { break };
@@ -43,8 +46,8 @@ impl Judge<'_, '_, '_> {
         let Measurement { suites, results, .. } = &measurement;
         self.changes.learn(suites, results.cases());
         let mut defects = Defect::find_all(results);
-        let doubts = &self.builder.suspected_refusals;
-        if !doubts.refused.is_empty() || !doubts.unexplained.is_empty() {
+        let suspected = &self.builder.suspected_refusals;
+        if !suspected.refused.is_empty() || !suspected.unexplained.is_empty() {
             let note = format!("\nNote: {}.", Refusal::Unknown.with_remedy());
             defects.iter_mut().for_each(|defect| defect.message.push_str(&note));
         }
@@ -67,7 +70,8 @@ impl Judge<'_, '_, '_> {
         self.builder.note_by_products()
     }
 
-    /// A better measurement, if the checkout has generated code that the tests miss and that helps.
+    /// Measures again with the generated files from the checkout that the errors ask for. Returns
+    /// `None`, and takes the files out again, if there are none or they do not help.
     fn with_missing_files(
         &mut self,
         base: &TreeId,
@@ -92,13 +96,14 @@ impl Judge<'_, '_, '_> {
     }
 }
 
-/// Equal for two runs if the second got no further than the first.
+/// A summary of how far a run got, which is equal for two runs that got equally far.
 fn problems(results: &TestResults) -> (usize, Vec<String>, usize) {
     let causes = results.load_errors().map(|error| error.cause());
     (results.passed().count(), causes.collect(), results.suite_errors().count())
 }
 
-/// The error for a base that is no baseline. `other_way` is a further hint, for this command.
+/// The error for a base whose results are no baseline. `other_way` is a further hint, which depends
+/// on the command.
 pub fn no_baseline(defect: &Defect, other_way: Option<&str>) -> Error {
     let suite = defect.suite.as_ref().map(|suite| format!("`{}`: ", suite.typed_from("")));
     let problem = format!(

@@ -1,4 +1,4 @@
-//! Every test's outcome on one tree, in the form in which a run stores it.
+//! The test results on one tree, in the form in which a run stores them.
 
 use std::fmt::{self, Display};
 use std::time::Duration;
@@ -8,19 +8,20 @@ use serde::{Deserialize, Serialize};
 use crate::languages::Suite;
 use crate::testing::TestResults;
 
+/// The suites of one tree, and every test's outcome on it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Measurement {
     pub suites: Vec<Suite>,
     pub results: TestResults,
-    /// Taken from an earlier run, since when the machine may have changed.
+    /// Whether the results come from an earlier run. The machine may have changed since.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_recalled: bool,
-    /// The results are no baseline, and the work in hand is to repair that.
+    /// Whether the results are no baseline, and the work in hand is to repair that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_broken: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<UncheckedSuite>,
-    /// How long the suites took. Format 1 did not store it.
+    /// How long the suites took. `None` in a measurement that was stored in format 1.
     #[serde(default)]
     pub duration_ms: Option<u64>,
 }
@@ -38,7 +39,7 @@ impl Measurement {
         self.duration_ms = duration.and_then(|it| u64::try_from(it.as_millis()).ok());
     }
 
-    /// Goes on without a suite, and keeps the reason for the verdict.
+    /// Removes a suite and its results, and keeps the reason so that the verdict can give it.
     pub fn set_aside(&mut self, suite: &Suite, reason: String) {
         tracing::debug!("the suite `{}` is not checked: {reason}", suite.command);
         self.suites.retain(|other| other != suite);

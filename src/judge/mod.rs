@@ -1,11 +1,14 @@
-//! The one sequence by which `run` and `verify` judge a change: install and build, secrets, the
-//! proof, and then the checks.
+//! The one sequence by which `run` and `verify` judge a change: install and build, the secret scan,
+//! the proof, and then the linters and scanners.
+//!
+//! Start at [`Judge::baseline`], which measures the base, and [`Judge::judge`], which judges a tree
+//! against that measurement.
 
 mod analysis;
 mod baseline;
-mod doubts;
 mod measurement;
 mod refusals;
+mod sandbox_notes;
 mod suites;
 
 use std::path::PathBuf;
@@ -24,7 +27,7 @@ use crate::proof::{Claim, Fault, Objection, ProofContext, Verdict, prove};
 use crate::testing::{TestExecutor, TestHistory, WorkspaceHost};
 use crate::workspace::{Repository, TreeId};
 
-/// The means to judge trees in one workspace, for as long as one stage lasts.
+/// Measures and judges trees in one workspace, for as long as one stage lasts.
 pub struct Judge<'a, 'c, 'm> {
     builder: &'a mut TreeBuilder<'c>,
     changes: &'a Changes,
@@ -37,7 +40,7 @@ pub struct Judge<'a, 'c, 'm> {
 /// The verdict of the proof on one tree, with the results that it rests on.
 pub struct Judgement {
     pub verdict: Verdict,
-    /// Without results if the verdict came before the whole suite ran.
+    /// The suites of the tree. It has no results if the verdict came before the whole suite ran.
     pub measurement: Measurement,
 }
 
@@ -52,8 +55,9 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         Self { builder, changes, sink, repository, history }
     }
 
-    /// Everything up to the checks, which [`run_checks`] adds. `origin` is the tree that the whole
-    /// change is from, and `before` is the measurement of the claim's start.
+    /// Installs, builds, scans for secrets and proves a claim. [`run_checks`] does the rest of the
+    /// sequence. `origin` is the tree that the whole change started from, and `before` is the
+    /// measurement of the claim's start.
     pub fn judge(
         &mut self,
         origin: &TreeId,
@@ -62,7 +66,11 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     ) -> Result<Judgement> {
         let edited = self.changes.between(claim.start, claim.tree)?;
         self.builder.workspace.discard(edited.files.iter().map(ChangedFile::exact_path))?;
-        let mut objections = Vec::from_iter(self.install(claim.tree)?);
+        let mut objections = match self.builder.prepare(claim.tree, self.sink)? {
+            Readiness::InstallFailed(output) => vec![Objection::new(Fault::Setup, "", output)],
+            Readiness::BuildFailed(output) => vec![Objection::new(Fault::Build, "", output)],
+            Readiness::Ready => Vec::new(),
+        };
         let mut measurement = self.suites_after(before);
         self.changes.learn(&measurement.suites, &[]);
         let whole = self.changes.between(origin, claim.tree)?;
@@ -77,23 +85,14 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         let duration = context.tests.suite_duration();
         drop(context);
         measurement.set_results(results, duration);
-        // The agents and the analysers find the tree as it was handed in.
+        // The proof tried other trees. The agents and analysers must find the one handed in.
         self.builder.prepare(claim.tree, self.sink)?;
         let notes = self.builder.notes(claim.base, claim.tree)?;
         verdict.evidence.generated = notes.generated;
         verdict.evidence.not_checked.extend(notes.not_checked);
         verdict.evidence.not_checked.extend(measurement.unchecked.iter().map(ToString::to_string));
-        doubts::note_doubts(&mut verdict, &self.builder.suspected_refusals);
+        sandbox_notes::add_to(&mut verdict, &self.builder.suspected_refusals);
         Ok(Judgement { verdict, measurement })
-    }
-
-    /// Installs and builds the tree.
-    fn install(&mut self, tree: &TreeId) -> Result<Option<Objection>> {
-        Ok(match self.builder.prepare(tree, self.sink)? {
-            Readiness::InstallFailed(output) => Some(Objection::new(Fault::Setup, "", output)),
-            Readiness::BuildFailed(output) => Some(Objection::new(Fault::Build, "", output)),
-            Readiness::Ready => None,
-        })
     }
 
     /// Runs `work` with the suites of `tree`, and leaves the workspace at that tree.

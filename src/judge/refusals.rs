@@ -1,4 +1,4 @@
-//! The objections to files that may not enter the repository.
+//! Turns the workspace's refusal to store a file into an objection.
 
 use crate::proof::{Fault, Objection};
 use crate::workspace::{RefusalCause, RefusedPath};

@@ -1,4 +1,4 @@
-//! Which suites judge a tree.
+//! Finds the suites by which a tree is judged.
 
 use super::{Judge, Measurement};
 use crate::error::Result;
@@ -26,8 +26,9 @@ impl Judge<'_, '_, '_> {
         Ok(found)
     }
 
-    /// The suites stay those of `before`, so that a change cannot pick an easier one.
-    /// Only the first tests of a project, a package or a language get to choose their runner.
+    /// The suites for the changed tree that is checked out, with no results yet. They stay those of
+    /// `before`, so that a change cannot pick an easier one. Only the first tests of a project, a
+    /// package or a language get to choose their runner.
     pub(super) fn suites_after(&self, before: &Measurement) -> Measurement {
         let project = self.suite_context();
         let mut found = detect_suites(&project, &self.builder.config.tests).unwrap_or_default();

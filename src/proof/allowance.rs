@@ -1,4 +1,4 @@
-//! Exceptions to the source rules and to the ban on suppressions, each on the record.
+//! Exceptions to the source rules and to the ban on suppressions. The verdict lists each one.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{Analysis, CheckStatus, Finding};
+use crate::config::Tests;
 use crate::error::{Error, Result};
 use crate::syntax::RULES;
 use crate::text;
@@ -21,12 +22,12 @@ pub struct Violation {
     pub file: String,
 }
 
-/// Leave to break one rule, from the user or from the arbiter.
+/// Permission to break one rule, given by the user or by the arbiter.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Allowance {
     /// A source rule's name, or `suppressions`.
     pub rule: String,
-    /// The only file that it covers. `None` stands for the whole change.
+    /// The only file that the permission covers, or `None` for the whole change.
     pub file: Option<String>,
     pub reason: String,
 }
@@ -42,7 +43,7 @@ impl Violation {
         self.rule == SUPPRESSIONS
     }
 
-    /// The entry for [`super::Evidence::allowed`], if one of `allowed` covers this.
+    /// The entry for [`super::Evidence::allowed`], if one of `allowed` covers this violation.
     pub(super) fn allowed_by(&self, allowed: &[Allowance]) -> Option<String> {
         let covers = |it: &&Allowance| {
             it.rule == self.rule && it.file.as_ref().is_none_or(|file| *file == self.file)
@@ -63,13 +64,18 @@ impl Allowance {
         Self { rule: rule.into(), file: None, reason: reason.into() }
     }
 
-    /// Refuses a name that nothing can be allowed under. `origin` says where it was written.
+    /// Fails unless `name` is a rule that can be allowed. `origin` says where the name was written.
     pub fn check_name(name: &str, origin: &str) -> Result<()> {
         check_name(name, &[RULES, &[SUPPRESSIONS]].concat(), origin)
     }
 }
 
-pub(super) fn check_name(name: &str, known: &[&str], origin: &str) -> Result<()> {
+/// Fails if `tests.allow_rules` names a rule that does not exist.
+pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
+    settings.allow_rules.iter().try_for_each(|rule| check_name(rule, RULES, "tests.allow_rules"))
+}
+
+fn check_name(name: &str, known: &[&str], origin: &str) -> Result<()> {
     if known.contains(&name) {
         return Ok(());
     }
@@ -80,7 +86,8 @@ pub(super) fn check_name(name: &str, known: &[&str], origin: &str) -> Result<()>
     Err(Error::usage(format!("{origin}: there is no rule `{name}`"), hint))
 }
 
-/// Keeps the allowed suppressions from blocking. Returns the entries for [`super::Evidence::allowed`].
+/// Keeps the allowed suppressions from blocking, and returns their entries for
+/// [`super::Evidence::allowed`].
 pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[Allowance]) -> Vec<String> {
     let mut entries = BTreeSet::new();
     for check in analysis.quality.iter_mut().filter(|check| check.name == SUPPRESSIONS) {

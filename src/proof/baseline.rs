@@ -1,4 +1,4 @@
-//! Whether the results on a base are worth comparing a change with.
+//! Decides whether the results on a base are good enough to compare a change with.
 
 use std::collections::BTreeSet;
 
@@ -10,24 +10,26 @@ use crate::text;
 /// The reason why a suite's results are no baseline.
 #[derive(Debug, Clone)]
 pub struct Defect {
-    /// `None` if no suite could start.
+    /// The suite that has the defect, or `None` if no suite could start.
     pub suite: Option<Suite>,
     pub kind: DefectKind,
-    /// What is wrong, with the first real error.
+    /// A description of the defect, with the first real error.
     pub message: String,
 }
 
+/// The way in which a suite's results fall short of a baseline.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DefectKind {
     /// The suite did not run to its end.
     Stopped(SuiteErrorKind),
+    /// More test files fail to load than load.
     MostFilesDoNotLoad,
     /// Nothing passes, and the tests end in errors and not in failed assertions.
     OnlyErrors,
 }
 
 impl Defect {
-    /// One for each suite that has any.
+    /// The defect of each suite that has one.
     pub fn find_all(results: &TestResults) -> Vec<Self> {
         let find = |SuiteRun { suite, report }: &SuiteRun| {
             let (kind, message) = diagnose(report, suite.as_ref().is_none_or(Suite::is_per_test))?;
@@ -68,7 +70,8 @@ fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, Stri
     Some((DefectKind::OnlyErrors, format!("no test passes, and the tests end in errors\n{error}")))
 }
 
-/// Someone may have written the tests first, so a failed assertion or a stub is no error.
+/// Whether a test ended in an error. A failed assertion or a stub is none, because someone may have
+/// written the tests before the code.
 fn is_error(case: &TestCase) -> bool {
     matches!(case.failure_kind(), TestFailureKind::Error | TestFailureKind::MissingCode)
 }

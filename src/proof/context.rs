@@ -1,4 +1,5 @@
-//! What the rules work with: the tests, the changes between trees, and a way to make new trees.
+//! The tools that the rules share: a test executor, the changes between trees, and a repository in
+//! which to make new trees.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use crate::testing::TestExecutor;
 use crate::text;
 use crate::workspace::{Repository, TreeId};
 
-/// The means by which every rule looks at trees and runs tests on them.
+/// The tools with which every rule looks at trees and runs tests on them.
 pub struct ProofContext<'a> {
     pub tests: TestExecutor<'a>,
     pub changes: &'a Changes,
@@ -22,10 +23,12 @@ pub struct ProofContext<'a> {
 }
 
 impl ProofContext<'_> {
+    /// The change that leads from one tree to another.
     pub fn change(&self, from: &TreeId, to: &TreeId) -> Result<Arc<Change>> {
         self.changes.between(from, to)
     }
 
+    /// A new tree, which is `tree` with these edits made.
     pub(super) fn edit_tree(&self, tree: &TreeId, edits: &[Edit]) -> Result<TreeId> {
         self.repository.edit_tree(tree, edits, &self.scratch)
     }
@@ -35,6 +38,7 @@ impl ProofContext<'_> {
         Ok(self.repository.small_file_in(tree, path, LARGEST_TEXT)?.map(|it| text::decode(&it)))
     }
 
+    /// Whether the project rejects a change even for tests that already failed on the base.
     pub(super) fn blocks_old_failures(&self) -> bool {
         self.config.tests.known_failures == KnownFailures::Block
     }

@@ -1,4 +1,4 @@
-//! Whose doing a failing test is: the change's, the base's, or chance.
+//! Decides why a test fails: because of the change, because it failed already, or by chance.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -10,32 +10,37 @@ use crate::runner::{TestCase, TestFailureKind};
 use crate::testing::{TestOutcome, TestRequest, TestResults, files_of};
 use crate::workspace::TreeId;
 
-/// The further runs that an old test gets before a change is blamed for it. One that fails half of
-/// the time by chance goes through all of them as if it were broken once in 32 times.
+/// The sides on which a failing old test is run again before the change is blamed for it. A test
+/// that fails half of the time by chance is wrongly blamed once in 32 times.
 const FURTHER_RUNS: [Side; 5] = [Side::New, Side::Old, Side::New, Side::New, Side::Old];
-/// The failures on one tree, the first included, that come of those runs.
+/// The number of failures on the new tree that those runs give a broken test, with the first.
 const FAILURES_TO_BLAME: usize = 4;
+/// The number of old failures whose cause is kept in the evidence.
 const MOST_CAUSES: usize = 20;
 
 /// One test as the run before the change reported it, and as the run after it did.
-type BothResults<'r> = (&'r TestCase, &'r TestCase);
+type CasePair<'r> = (&'r TestCase, &'r TestCase);
 
-/// A tree on which tests are run again.
+/// A tree on which failed tests are run again, with what is known about runs on it.
 struct Rerun<'a> {
+    /// The description of the run, for the log.
     what: &'static str,
     tree: &'a TreeId,
+    /// The results of the first run on this tree.
     first: &'a TestResults,
-    /// A run of some files has disagreed with that of the whole suite.
+    /// Whether a run of only some files has disagreed with the run of the whole suite.
     needs_whole_suite: bool,
 }
 
 impl Prover<'_, '_> {
+    /// Objects to each test that fails on the delivered tree, unless it is an old test that is
+    /// flaky or that failed without the change too.
     pub(super) fn check_failures(&mut self, diff: &TestDiff) -> Result<()> {
         let failing = diff.matches.iter().filter_map(|pair| {
             let new = pair.new.filter(|new| new.is_failed())?;
             (!pair.is_edited || fails_as_it_did(pair.old, new)).then_some((pair.old, new))
         });
-        let old: Vec<BothResults> = failing.collect();
+        let old: Vec<CasePair> = failing.collect();
         let old_keys: HashSet<_> = old.iter().map(|(_, new)| new.key()).collect();
         let own: Vec<&TestCase> =
             diff.after.failed().filter(|case| !old_keys.contains(&case.key())).collect();
@@ -51,17 +56,17 @@ impl Prover<'_, '_> {
         let (start, before) = (self.claim.start, self.claim.before);
         let mut without_change = rerun("the same tests without the change", start, before);
         let suspects = self.excuse_known_failures(old, &mut without_change)?;
-        self.blame_if_it_holds(suspects, &mut with_change, &mut without_change)
+        self.blame_steady_failures(suspects, &mut with_change, &mut without_change)
     }
 
-    /// Returns the rest. A failure in the baseline may have been chance, or another run's doing,
-    /// so it has to be seen once more before it excuses anything.
+    /// Excuses the tests that fail in the baseline too, and returns the others. A failure in the
+    /// baseline may be due to chance or to another run, so it must be seen once more to count.
     fn excuse_known_failures<'r>(
         &mut self,
-        mut failing: Vec<BothResults<'r>>,
+        mut failing: Vec<CasePair<'r>>,
         without_change: &mut Rerun,
-    ) -> Result<Vec<BothResults<'r>>> {
-        let mut known: Vec<BothResults> = failing.extract_if(.., |it| it.0.is_failed()).collect();
+    ) -> Result<Vec<CasePair<'r>>> {
+        let mut known: Vec<CasePair> = failing.extract_if(.., |it| it.0.is_failed()).collect();
         let (history, start) = (&self.context.tests.history, self.claim.start);
         let is_confirmed =
             |old: &TestCase| history.failures(old, start) > 0 && !history.has_passed(old, start);
@@ -73,13 +78,14 @@ impl Prover<'_, '_> {
         Ok(failing)
     }
 
-    fn blame_if_it_holds(
+    /// Objects to the suspects that keep failing with the change and keep passing without it.
+    fn blame_steady_failures(
         &mut self,
-        mut suspects: Vec<BothResults>,
+        mut suspects: Vec<CasePair>,
         with_change: &mut Rerun,
         without_change: &mut Rerun,
     ) -> Result<()> {
-        // A change that is rejected anyway is not worth every run.
+        // A change that is rejected anyway gets fewer runs.
         let count = if self.holds() { FURTHER_RUNS.len() } else { 2 };
         for side in FURTHER_RUNS.into_iter().take(count) {
             let (old, new): (Vec<&TestCase>, Vec<&TestCase>) = suspects.iter().copied().unzip();
@@ -121,7 +127,7 @@ impl Prover<'_, '_> {
         self.run(request)
     }
 
-    /// Tests that pass now, and failed on this very tree in an earlier run or attempt.
+    /// Handles the tests that pass now, but failed on this same tree in an earlier run or attempt.
     pub(super) fn check_earlier_failures(&mut self, diff: &TestDiff) -> Result<()> {
         let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
         let mut own_failed = Vec::new();
@@ -142,7 +148,7 @@ impl Prover<'_, '_> {
             let request =
                 TestRequest::new("the new tests", self.claim.tree).files(files.as_deref());
             let alone = self.run(request.with_ids_of(diff.after).afresh())?;
-            // These need the tests before them, so without those they fail on any source.
+            // A test that depends on earlier tests fails alone on any source, and is not flaky.
             let dependent =
                 own_failed.extract_if(.., |case| alone.outcome_of(case).is_failed()).count();
             self.needs_whole_suite = dependent > 0;
@@ -154,7 +160,8 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    /// Those that do not pass in a second run of the whole suite. The rest are noted as flaky.
+    /// The `failed` tests that do not pass in a second run of the whole suite on `tree`. The others
+    /// are noted as flaky.
     pub(super) fn failing_again<'c>(
         &mut self,
         tree: &TreeId,
@@ -175,12 +182,15 @@ impl Prover<'_, '_> {
         self.object(Fault::Flaky, &case.id, FLAKY);
     }
 
-    /// With other dependencies than its own, the base may fail for the change's own reason.
+    /// Whether a failure on the base excuses the same failure with the change. It does not if the
+    /// base ran with the change's dependencies, since those may be the cause.
     pub(super) fn can_excuse_old_failures(&self) -> bool {
         !self.context.blocks_old_failures()
             && self.context.tests.host.has_own_dependencies(self.claim.start)
     }
 
+    /// Records a test that fails on both sides as an old failure, or objects if that is not
+    /// allowed.
     fn excuse(&mut self, case: &TestCase) {
         // An exit code cannot tell an old failure from an old and a new one.
         let may_hide_more = self.is_opaque(case) && self.change.has_source();
@@ -195,6 +205,7 @@ impl Prover<'_, '_> {
         }
     }
 
+    /// Adds an old failure to the evidence. Only the first few have their cause recorded.
     pub(super) fn note_old_failure(&mut self, name: String, cause: impl FnOnce() -> String) {
         let evidence = self.evidence();
         if evidence.old_failures.last() == Some(&name) {
@@ -211,7 +222,8 @@ impl Prover<'_, '_> {
 const FLAKY: &str = "It both passed and failed on the same tree. It must not depend on chance, on \
                      the time, or on other tests.";
 
-/// An edited test that ends in the error it always did, say for want of a network, is no new failure.
+/// Whether an edited test ends in the same error as before, say for want of a network. That is not
+/// a new failure.
 fn fails_as_it_did(old: &TestCase, new: &TestCase) -> bool {
     old.is_failed() && new.failure_kind() == TestFailureKind::Error && old.cause() == new.cause()
 }

@@ -1,8 +1,6 @@
-//! What the coder adds to the test side must not stand in for its code, or for the writer's tests.
+//! Checks that test code which the coder added does not stand in for its source, or for the test
+//! writer's tests.
 
-use std::collections::HashSet;
-
-use super::test_diff::tests_in;
 use super::{Fault, Prover};
 use crate::change::ChangedFile;
 use crate::config::Role;
@@ -12,22 +10,19 @@ use crate::testing::{TestRequest, TestResults};
 use crate::workspace::TreeId;
 
 impl Prover<'_, '_> {
-    /// The coder may add test code, but the writer's tests must pass without its help.
+    /// Objects if the test writer's tests pass only with the help of the coder's test code.
     pub(super) fn check_frozen_tests(&mut self, after: &TestResults) -> Result<()> {
         let Some(frozen) = self.claim.frozen else { return Ok(()) };
         let by_coder = self.context.change(frozen, self.claim.tree)?;
-        // New snapshots, fixtures and empty files stay: it is code that could patch what tests see.
-        let has_code = |file: &&ChangedFile| {
+        // Only code can patch what tests see, so new snapshots, fixtures and empty files stay.
+        let has_code = |file: &ChangedFile| {
             file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
         };
-        let code: HashSet<_> =
-            by_coder.files.iter().filter(has_code).map(ChangedFile::exact_path).collect();
-        if code.is_empty() || !by_coder.frozen_edits(Role::Coder).is_empty() {
+        if !by_coder.files.iter().any(has_code) || !by_coder.frozen_edits(Role::Coder).is_empty() {
             return Ok(());
         }
         self.check_writers_tests_ran(frozen, after)?;
-        let mut edits = by_coder.underlay(self.context.repository)?;
-        edits.retain(|(path, _)| code.contains(path.as_path()));
+        let edits = by_coder.old_test_edits(self.context.repository, has_code)?;
         let tree = self.context.edit_tree(self.claim.tree, &edits)?;
         let request = TestRequest::new("the tests without those that the coder added", &tree);
         let results = self.run(request.with_ids_of(after))?;
@@ -45,12 +40,13 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    /// With tests of its own to show, a coder could leave the writer's skipped or uncompiled.
+    /// Objects if none of the test writer's tests passed. A coder that adds tests of its own could
+    /// otherwise leave the writer's skipped or uncompiled.
     fn check_writers_tests_ran(&mut self, frozen: &TreeId, after: &TestResults) -> Result<()> {
         let by_writer = self.context.change(self.claim.start, frozen)?;
         let mut unrun = Vec::new();
         for file in by_writer.files.iter().filter(|file| file.changes_test_side()) {
-            let (old, new) = (tests_in(&file.old), tests_in(&file.new));
+            let (old, new) = (file.old_tests(), file.new_tests());
             let may_be_here = |case: &&TestCase| case.may_be_in(&file.path);
             let passed: Vec<&TestCase> = after.passed().filter(may_be_here).collect();
             let is_skipped = |name: &String| {

@@ -8,10 +8,11 @@ use crate::runner::{SuiteErrorKind, TestStatus};
 use crate::testing::TestResults;
 
 impl Prover<'_, '_> {
+    /// Objects unless the delivered tree is green, and records what passed in the evidence.
     pub(super) fn check_green(&mut self, diff: &TestDiff) -> Result<()> {
         let after = diff.after;
         self.object_to_load_errors(after);
-        self.object_to_trouble(after);
+        self.object_to_suite_errors(after);
         if !self.holds() {
             for case in after.new_failures(self.claim.before) {
                 self.object(Fault::Failing, &case.id, &case.message);
@@ -23,7 +24,7 @@ impl Prover<'_, '_> {
         self.evidence().passed_commands = commands.map(|case| case.id.clone()).collect();
         after.load_errors().for_each(|it| self.note_old_failure(it.subject(), || it.cause()));
         self.check_failures(diff)?;
-        // A crash can hide the tests after it, which are then not missing by anyone's design.
+        // A crash hides the tests after it, so look for missing tests only if nothing failed.
         if self.holds() {
             self.check_earlier_failures(diff)?;
             self.check_missing(diff)?;
@@ -43,6 +44,8 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
+    /// Objects to each file that does not load, unless it did not load before and its tests are
+    /// unchanged.
     pub(super) fn object_to_load_errors(&mut self, results: &TestResults) {
         let excuses = self.can_excuse_old_failures();
         for error in results.load_errors() {
@@ -54,7 +57,8 @@ impl Prover<'_, '_> {
         }
     }
 
-    pub(super) fn object_to_trouble(&mut self, results: &TestResults) {
+    /// Objects to each suite that did not run to its end.
+    pub(super) fn object_to_suite_errors(&mut self, results: &TestResults) {
         for error in results.suite_errors() {
             let is_build = error.kind == SuiteErrorKind::BuildFailed;
             let fault = if is_build { Fault::Build } else { Fault::Incomplete };
@@ -62,7 +66,7 @@ impl Prover<'_, '_> {
         }
     }
 
-    /// A linter or the like in the test script is no test, but a change may not break it.
+    /// Objects if the change breaks a step of the test script that is not a test, such as a linter.
     fn check_script_steps(&mut self, after: &TestResults) {
         for check in after.failed_checks() {
             if self.claim.before.failed_checks().any(|old| old.command == check.command) {

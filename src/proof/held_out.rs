@@ -1,10 +1,10 @@
-//! Held-out tests: laid over code that has passed the visible ones, and run.
+//! Adds the held-out tests to code that has passed the visible tests, and runs them.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::test_diff::{is_same_test, tests_in};
+use super::test_diff::is_same_test;
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, ChangedFile, Edit};
 use crate::checks::SecretScan;
@@ -18,7 +18,9 @@ use crate::workspace::{Repository, TreeId};
 /// They are kept as text outside git, since a coder can read git's objects.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct HeldOutTests {
+    /// The tree on which the examiner worked.
     pub written_on: TreeId,
+    /// The text of each file, by its path.
     pub files: BTreeMap<String, String>,
 }
 
@@ -26,12 +28,12 @@ pub struct HeldOutTests {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct HeldOutFailure {
     pub objection: Objection,
-    /// The tree as it would be without that test.
+    /// The tree with all the held-out tests except the one that fails.
     pub without: TreeId,
 }
 
 impl HeldOutTests {
-    /// `green` with the new held-out tests, and with nothing else that the examiner did.
+    /// The tree `green` with the new held-out tests, and with none of the examiner's other edits.
     pub fn add_to(&self, context: &ProofContext, green: &TreeId) -> Result<TreeId> {
         let repository = context.repository;
         let store = |(path, text): (&String, &String)| {
@@ -41,21 +43,20 @@ impl HeldOutTests {
         let written = context.edit_tree(&self.written_on, &edits)?;
         let change = context.change(&self.written_on, &written)?;
         let leaks = SecretScan::of(&change, &context.config.security).leaks;
-        // The held-out version of a file would undo whatever its tests have gained since.
+        // A file whose tests have changed since is left out: its held-out version would undo that.
         let since = context.change(&self.written_on, green)?;
-        let only_adds_tests = |file: &&ChangedFile| {
+        let only_adds_tests = |file: &ChangedFile| {
             let is_leak = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));
             let is_stale = since.file(&file.path).is_some_and(ChangedFile::changes_test_side);
             file.changes_test_side() && !change.alters_tests(file) && !is_leak && !is_stale
         };
-        let usable: Vec<_> =
-            change.files.iter().filter(only_adds_tests).map(ChangedFile::exact_path).collect();
-        let mut edits = context.change(green, &written)?.overlay(repository)?;
-        edits.retain(|(path, _)| usable.contains(&path.as_path()));
+        let is_usable = |file: &ChangedFile| change.file(&file.path).is_some_and(only_adds_tests);
+        let edits = context.change(green, &written)?.new_test_edits(repository, is_usable)?;
         context.edit_tree(green, &edits)
     }
 
-    /// Runs the tests that `tree` has and `green` has not. Returns their files, and a failure.
+    /// Runs the tests that `tree` has and `green` lacks. Returns their files, and the first
+    /// failure.
     pub fn run(
         context: &mut ProofContext,
         before: &TestResults,
@@ -85,18 +86,18 @@ impl HeldOutTests {
     }
 }
 
-/// The file's part of the change, or all of it if the file is not known to be to blame.
+/// The edits that undo the changed file at `path`, or the whole change if there is no such file.
 fn undo(change: &Change, path: Option<&str>) -> Vec<Edit> {
     let blamed = path.and_then(|path| change.file(path)).map(std::slice::from_ref);
     blamed.unwrap_or(&change.files).iter().map(ChangedFile::undo).collect()
 }
 
-/// Removes the one test, if it can be told from the other new ones and is not the last of them.
-/// Otherwise its whole file is undone.
+/// The edits that remove one new test. Its whole file is undone instead if the test cannot be found
+/// in the text, or is the only new one in its class or module.
 fn remove_test(change: &Change, case: &TestCase, repository: &Repository) -> Result<Vec<Edit>> {
     let mut files = change.files.iter().filter(|file| case.may_be_in(&file.path));
     let found = files.find_map(|file| {
-        let (syntax, old) = (file.new_syntax()?, tests_in(&file.old));
+        let (syntax, old) = (file.new_syntax()?, file.old_tests());
         let mut added = syntax.tests().to_vec();
         added.retain(|test| !old.iter().any(|it| is_same_test(it, test)));
         let test = added.iter().find(|it| {
@@ -104,10 +105,9 @@ fn remove_test(change: &Change, case: &TestCase, repository: &Repository) -> Res
         })?;
         // An empty class would not parse.
         let has_sibling = added.iter().any(|it| it != test && it.scope == test.scope);
-        let (before, after) =
-            (syntax.text().get(..test.range.start)?, syntax.text().get(test.range.end..)?);
-        has_sibling
-            .then(|| (file, format!("{}{}", before.trim_end(), after.trim_start_matches(';'))))
+        let before = syntax.text().get(..test.range.start)?.trim_end();
+        let after = syntax.text().get(test.range.end..)?.trim_start_matches(';');
+        has_sibling.then(|| (file, [before, after].concat()))
     });
     let Some((file, text)) = found else { return Ok(undo(change, case.file.as_deref())) };
     Ok(vec![file.rewrite(repository, &text)?])

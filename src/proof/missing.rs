@@ -1,13 +1,13 @@
 //! An old test that passed and no longer runs must be retired, or live on under another name.
 
 use super::test_diff::{TestDiff, case_of, seems_to_hold};
-
 use super::{Fault, Prover, Retirement};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
 use crate::testing::{NotRun, TestOutcome, TestRequest, files_of};
 
 impl Prover<'_, '_> {
+    /// Objects to each old test that passed and is now gone, skipped or expected to fail.
     pub(super) fn check_missing(&mut self, diff: &TestDiff) -> Result<()> {
         let (mut edited_away, mut untouched) = (Vec::new(), Vec::new());
         for pair in &diff.matches {
@@ -29,7 +29,8 @@ impl Prover<'_, '_> {
         self.check_silenced(&untouched)
     }
 
-    /// The baseline may be from another day, so it is measured again before it blames a change.
+    /// Objects to the tests that stopped running although their files were not altered. They are
+    /// first run again without the change, since the baseline may be from another day.
     fn check_silenced(&mut self, untouched: &[&TestCase]) -> Result<()> {
         if untouched.is_empty() {
             return Ok(());
@@ -39,7 +40,7 @@ impl Prover<'_, '_> {
         let afresh = self.run(request.files(files.as_deref()))?;
         for case in untouched {
             match afresh.outcome_of(case) {
-                // It comes and goes by itself, or its id is a new one in each run.
+                // The test comes and goes by itself, or it has a new id in each run.
                 TestOutcome::Skipped | TestOutcome::NotRun(NotRun::Absent) => {
                     self.evidence().flaky.push(case.id.clone());
                 }
@@ -52,7 +53,7 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    /// Where the runner names no tests, only the text can show that one was removed.
+    /// Looks for removed tests in the text of the files, for suites that give only an exit code.
     pub(super) fn check_text_of_opaque_suites(&mut self, diff: &TestDiff) {
         let suites = self.context.tests.suites;
         for suite in suites.iter().filter(|suite| !suite.is_per_test()) {
@@ -71,7 +72,7 @@ impl Prover<'_, '_> {
         }
     }
 
-    /// Records the test as retired, if it was declared so.
+    /// Whether the claim retires this test. If so, the retirement is added to the evidence.
     pub(super) fn retire(&mut self, case: &TestCase) -> bool {
         let is_in = |path: &str| match &case.file {
             Some(file) => file == path,

@@ -1,6 +1,10 @@
-//! The proof: the tests failed before the change and pass after it. `docs/proof.md` has the rules.
+//! The proof: the rules which show that a change's tests fail without it and pass with it.
+//! `docs/proof.md` describes them for users.
 //!
-//! It looks only at git trees and at tests that it runs itself, so `run` and `verify` share it.
+//! Start at [`prove`], which applies the rules to a [`Claim`] in order and returns a [`Verdict`].
+//! Each rule is a file that adds methods to `Prover`: `source`, `must_fail`, `green`, `frozen`,
+//! `red`, `weakening` and `mutation_probe`. The rules look only at git trees and at tests that they
+//! run themselves, so `run` and `verify` share them.
 
 mod allowance;
 mod baseline;
@@ -12,12 +16,10 @@ mod held_out;
 mod isolation;
 mod missing;
 mod must_fail;
-
 mod mutation_probe;
 mod mutation_report;
 mod old_outcome;
 mod old_source;
-
 mod red;
 mod red_preview;
 mod renamed;
@@ -35,14 +37,13 @@ mod weakening;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use allowance::{Allowance, Violation, allow_suppressions};
+pub use allowance::{Allowance, Violation, allow_suppressions, check_allowed_rules};
 pub use baseline::{Defect, DefectKind};
 pub use context::ProofContext;
 pub use held_out::{HeldOutFailure, HeldOutTests};
 pub use mutation_report::{MutationReport, test_mutants};
 pub use red_preview::{RedPreview, preview_red};
 pub use retirement::Retirement;
-pub use source::check_allowed_rules;
 pub use statement::{Mark, Statement};
 
 pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
@@ -68,48 +69,53 @@ enum Side {
 /// The change that is to be proved, with what its author has declared about it.
 #[derive(Clone, Copy)]
 pub struct Claim<'a> {
-    /// Where red is looked for.
+    /// The tree whose source the tests must be red on.
     pub base: &'a TreeId,
-    /// Where this step began. For a change of one step, it is the base.
+    /// The tree on which this step began. For a change of one step, it is the base.
     pub start: &'a TreeId,
     /// The results on `start`.
     pub before: &'a TestResults,
-    /// The test side as its writer left it, if a coder has worked on the tree since.
+    /// The tree as the test writer left it, if a coder has worked on it since.
     pub frozen: Option<&'a TreeId>,
+    /// The tree that is to be delivered.
     pub tree: &'a TreeId,
-    /// The task is to change behaviour, so red is needed even if no source changed.
+    /// Whether the task is to change behaviour, so that red is needed even if no source changed.
     pub expects_red: bool,
-    /// Why red need not be seen.
+    /// The reason why red need not be seen, if there is one.
     pub waiver: Option<&'a str>,
+    /// The old tests that the change gives up on purpose.
     pub retired: &'a [Retirement],
     /// The source rules that the change may break.
     pub allowed: &'a [Allowance],
-    /// `before` is no baseline, and the change is to repair that.
+    /// Whether the base's tests cannot run, and the change is meant to repair that.
     pub is_repair: bool,
-    /// The new tests must pass without the rest of the suite. A run asks that of its test writer,
-    /// so that a failing attempt is known before the whole suite runs.
+    /// Whether the new tests must pass without the rest of the suite. A run asks that of its test
+    /// writer, so that a failing attempt is known before the whole suite runs.
     pub tests_must_stand_alone: bool,
 }
 
-/// A proof in progress. Each rule is a file that adds to it.
+/// A proof in progress. Each rule adds its objections and its evidence to the verdict.
 struct Prover<'a, 'c> {
     context: &'a mut ProofContext<'c>,
     claim: &'a Claim<'a>,
+    /// The change from the claim's start to its tree.
     change: &'a Change,
     verdict: Verdict,
-    /// Some new tests pass only after others, so a run of their files alone shows nothing.
+    /// Whether some new tests pass only after others, so that running their files alone shows
+    /// nothing.
     needs_whole_suite: bool,
-    /// The tests that pass on the old source now, and failed there earlier in the run.
+    /// The ids of the tests that pass on the old source now, but failed there earlier in the run.
     red_earlier: Vec<String>,
 }
 
-/// Applies the rules to a claim. Also returns the whole suite's results on the claim's tree, if the
-/// proof got that far.
+/// Applies the rules to a claim. Also returns the whole suite's results on the claim's tree, which
+/// are empty if the proof stopped before that run.
 ///
-/// The cheap rules come first, and none comes after an objection, which it would only echo.
+/// The cheap rules come first. No rule is applied after an objection, since it would mostly report
+/// the same problem again.
 pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, TestResults)> {
-    let first_reading = context.change(claim.start, claim.tree)?;
-    let mut prover = Prover::new(context, claim, &first_reading);
+    let first_change = context.change(claim.start, claim.tree)?;
+    let mut prover = Prover::new(context, claim, &first_change);
     prover.apply("source rules", Prover::check_source)?;
     prover.apply("must-fail probe", Prover::run_own_tests)?;
     let verdict = prover.verdict;
@@ -122,7 +128,7 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Test
     context.changes.learn(context.tests.suites, after.cases());
     let change = context.change(claim.start, claim.tree)?;
     let mut prover = Prover { verdict, ..Prover::new(context, claim, &change) };
-    if !Arc::ptr_eq(&change, &first_reading) {
+    if !Arc::ptr_eq(&change, &first_change) {
         let must_fail = std::mem::take(&mut prover.evidence().must_fail);
         *prover.evidence() = Evidence { must_fail, ..Evidence::default() };
         prover.apply("source rules", Prover::check_source)?;
@@ -145,6 +151,7 @@ impl<'a, 'c> Prover<'a, 'c> {
         Self { context, claim, change, verdict, needs_whole_suite: false, red_earlier: Vec::new() }
     }
 
+    /// Applies the rules that need the whole suite's results on the delivered tree.
     fn check_results(&mut self, after: &TestResults) -> Result<()> {
         let diff = &TestDiff::between(self, after);
         self.apply("green", |it| it.check_green(diff))?;
@@ -182,12 +189,14 @@ impl<'a, 'c> Prover<'a, 'c> {
         is_opaque(self.context.tests.suites, case)
     }
 
-    /// Where these tests are, and the other changed test files, which may affect them.
+    /// The files of these tests, and the other changed test files, which may affect them. `None` if
+    /// the whole suite has to run.
     fn files_around(&self, cases: &[&TestCase]) -> Option<Vec<String>> {
         let files = files_of(cases.iter().copied()).filter(|_| !self.needs_whole_suite)?;
         Some([files, self.change.test_files()].concat())
     }
 
+    /// Whether no rule has objected so far.
     fn holds(&self) -> bool {
         self.verdict.objections.is_empty()
     }

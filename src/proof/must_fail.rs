@@ -1,4 +1,5 @@
-//! The change's own tests, run first for a quick answer, beside planted tests that must fail.
+//! The must-fail probe: runs the change's own tests beside planted tests that must fail. It comes
+//! before the whole suite, and so also gives a quick answer on the new tests.
 
 use std::collections::HashSet;
 
@@ -8,23 +9,24 @@ use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
 use crate::testing::{TestRequest, TestResults, Variant, shape_of};
 
-/// Planting in every file of a large change would add time and no insight.
-const MOST_HOSTS: usize = 8;
-/// Each is looked for in the name of every old test file.
+/// The number of files that get planted tests. More would add time and show nothing new.
+const MOST_PLANTED_FILES: usize = 8;
+/// The number of changed files whose names are looked for in the names of the old test files.
 const MOST_STEMS: usize = 200;
 
 impl Prover<'_, '_> {
+    /// Runs the changed test files with planted tests in them, and objects if one of those passes.
     pub(super) fn run_own_tests(&mut self) -> Result<()> {
         if !self.change.has_source() && !self.change.has_test_side() {
             return Ok(());
         }
-        // Not a fixed word, which code could look for.
+        // The name of the planted tests is random, so that the code cannot look for it.
         let marker: String = std::iter::repeat_with(fastrand::lowercase).take(10).collect();
         let mut files = self.change.test_files();
         let mut plants = self.plant(&files, &marker)?;
         if plants.is_empty() {
-            let old_hosts = self.old_test_files();
-            plants = self.plant(&old_hosts, &marker)?;
+            let old_files = self.old_test_files();
+            plants = self.plant(&old_files, &marker)?;
             plants.truncate(1);
             files.extend(plants.iter().map(|(path, _)| path.to_string_lossy().into_owned()));
         }
@@ -38,11 +40,11 @@ impl Prover<'_, '_> {
         let results = self.run(request.files(Some(&files)).on(Variant::Planted))?;
         self.judge_plants(&results, &marker);
         if results.timed_out() {
-            self.object_to_trouble(&results);
+            self.object_to_suite_errors(&results);
         }
         let mut new = self.new_tests_among(&results);
         new.retain(|case| !case.id.contains(&marker));
-        // The plants aside, this is the delivered tree.
+        // Apart from the planted tests this is the delivered tree, so the results count for it.
         self.context.tests.history.record(self.claim.tree, new.iter().copied())?;
         let has_failed = new.iter().any(|case| case.is_failed())
             || !results.new_load_errors(self.claim.before).is_empty();
@@ -52,6 +54,7 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
+    /// The edits that add failing tests to these files, with `marker` in the tests' names.
     fn plant(&self, paths: &[String], marker: &str) -> Result<Vec<Edit>> {
         let repository = self.context.repository;
         let mut plants = Vec::new();
@@ -69,14 +72,14 @@ impl Prover<'_, '_> {
             if let Some(planted) = planted {
                 plants.push((path.into(), Some(repository.store_file(&planted, None)?)));
             }
-            if plants.len() == MOST_HOSTS {
+            if plants.len() == MOST_PLANTED_FILES {
                 break;
             }
         }
         Ok(plants)
     }
 
-    /// A few files of tests that passed, those named like a changed file first.
+    /// A few old test files to plant in. Those that are named like a changed file come first.
     fn old_test_files(&self) -> Vec<String> {
         let passed = self.claim.before.passed();
         let mut files: Vec<&String> = passed.filter_map(|case| case.file.as_ref()).collect();
@@ -90,6 +93,7 @@ impl Prover<'_, '_> {
         files.into_iter().take(3).cloned().collect()
     }
 
+    /// Records whether the planted tests failed, and objects if one did not.
     fn judge_plants(&mut self, results: &TestResults, marker: &str) {
         let (plants, others): (Vec<&TestCase>, Vec<&TestCase>) =
             results.cases().partition(|case| case.id.contains(marker));
@@ -117,7 +121,8 @@ impl Prover<'_, '_> {
         };
     }
 
-    /// An old failure that moved, or whose id changes from run to run, is not new.
+    /// The cases that the baseline lacks. An old failure that moved, or whose id changes from run
+    /// to run, is not among them.
     fn new_tests_among<'r>(&self, results: &'r TestResults) -> Vec<&'r TestCase> {
         let before = self.claim.before;
         let failed: HashSet<String> = before.failed().map(|it| shape_of(&it.name)).collect();
@@ -125,7 +130,8 @@ impl Prover<'_, '_> {
         unknown.filter(|case| !failed.contains(&shape_of(&case.name))).collect()
     }
 
-    /// Nobody is blamed for a run with plants in it. Old tests are left to the whole suite's run.
+    /// Runs the files again without planted tests, which may have caused a failure, and objects to
+    /// the new tests that fail. Old tests are left to the run of the whole suite.
     fn confirm_failures(&mut self, files: &[String]) -> Result<()> {
         let tree = self.claim.tree;
         let request = TestRequest::new("the new tests", tree).files(Some(files));

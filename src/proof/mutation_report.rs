@@ -1,11 +1,12 @@
-//! Mutants of every changed function, for as long as the budget lasts. It informs and never blocks.
+//! Tries the mutants of every changed function, for as long as `limits.mutation_time` lasts. The
+//! report informs the user and never rejects a change.
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::mutation_probe::{describe, mutants_of};
-use super::variant::{Detectors, VariantOutcome};
+use super::variant::{PassingTests, VariantOutcome};
 use super::{Evidence, Mark, ProofContext, Statement};
 use crate::change::{Change, ChangedFile};
 use crate::error::Result;
@@ -18,12 +19,14 @@ use crate::workspace::TreeId;
 /// How the tests did against the mutants of every changed function.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct MutationReport {
+    /// The number of mutants on which a test failed.
     pub caught: usize,
-    /// Each says where, and what was changed.
+    /// The mutants that no test caught, each with its place and what it changes.
     pub survivors: Vec<String>,
-    /// How many were not tried, for lack of time.
+    /// The number of mutants that were not tried, for lack of time or memory.
     pub untried: usize,
-    /// The tests did not end on these, which is not the same as catching them.
+    /// The number of mutants on which the tests did not end, which is not the same as catching
+    /// them.
     pub timed_out: usize,
 }
 
@@ -44,12 +47,13 @@ pub fn test_mutants(
         let edits = [file.rewrite(context.repository, &mutant.text)?];
         let is_selective = context.tests.is_selective(Some(&own_tests));
         let mut try_on = |files| {
-            // The same tests run on the right source first, once, to show which pass and how long they take.
+            // The tests first run on the right source, to show which pass and how long they take.
+            // The executor remembers that run for the later mutants.
             let request = TestRequest::new("the tests before any mutant", tree).files(files);
             let results = &context.tests.run(request)?;
             let cases =
                 &Vec::from_iter(results.passed().filter(|it| !evidence.flaky.contains(&it.id)));
-            Detectors { tree, results, cases, files }.try_on(context, &edits)
+            PassingTests { tree, results, cases, files }.try_on(context, &edits)
         };
         let mut outcome = try_on(Some(own_tests.as_slice()))?;
         if outcome == VariantOutcome::Survived && is_selective {
@@ -65,12 +69,12 @@ pub fn test_mutants(
     Ok(report)
 }
 
-/// Every function has its first mutant tried before any has its second. Also counts how many
-/// were dropped: each has a copy of its file, so a large change has more than fit in memory.
+/// The change's mutants, with every function's first before any function's second. Each holds a
+/// copy of its file, so those that do not fit in memory are left out and counted in `dropped`.
 fn mutants<'c>(change: &'c Change, dropped: &mut usize) -> Vec<(&'c ChangedFile, Mutant)> {
     const MOST_BYTES: usize = 48 << 20;
     let (mut ranked, mut counts, mut bytes) = (Vec::new(), HashMap::new(), 0);
-    for file in change.files.iter().filter(|file| file.changes_source()) {
+    for file in change.changed_sources() {
         for mutant in mutants_of(file) {
             let rank: &mut usize = counts.entry((&file.path, mutant.function.clone())).or_default();
             *rank += 1;
@@ -91,6 +95,7 @@ fn mutants<'c>(change: &'c Change, dropped: &mut usize) -> Vec<(&'c ChangedFile,
 }
 
 impl MutationReport {
+    /// The report as one line of the result, with the survivors as its items.
     pub fn statement(&self) -> Statement {
         let tried = self.caught + self.survivors.len();
         let mut text = match tried {

@@ -1,7 +1,6 @@
-//! What the runs on the old source show about one test.
+//! Reads the runs on the old source, to say whether one test is red.
 
 use super::old_source::OldSourceRuns;
-use super::test_diff::tests_in;
 use crate::runner::{SuiteErrorKind, TestCase, TestFailureKind};
 use crate::testing::{SuiteRun, TestOutcome, TestResults, is_about};
 use crate::text::path::file_name;
@@ -9,81 +8,86 @@ use crate::text::words::has_phrase;
 
 /// The way in which a test failed on the old source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Red {
+pub(super) enum RedKind {
+    /// The test ran the code, which gave a wrong result or an error.
     WrongResult,
-    /// It shows that code was missing, and not that the test checks what that code does.
+    /// The test may have failed only because code was missing. That does not show that it checks
+    /// what the code does.
     MissingCode,
 }
 
 /// Whether a test was seen to fail on the old source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum OnOldSource {
-    Red(Red),
+pub(super) enum OldOutcome {
+    Red(RedKind),
+    /// The test passed or was skipped.
     NotRed,
+    /// The test has no result, and nothing shows that the missing change is the reason.
     Unknown,
 }
 
 impl OldSourceRuns<'_> {
-    /// `home` is the file that the test is in, if that is known.
-    pub fn judge(&self, case: &TestCase, home: Option<&str>, is_opaque: bool) -> OnOldSource {
+    /// What the rounds show about one test. `test_file` is the test's file, if that is known.
+    pub fn judge(&self, case: &TestCase, test_file: Option<&str>, is_opaque: bool) -> OldOutcome {
         let mut lacks_helper = false;
         for round in &self.rounds {
-            let is_home = |path: &str| Some(path) == home;
             match round.results.outcome_of(case) {
-                TestOutcome::Passed | TestOutcome::Skipped => return OnOldSource::NotRed,
+                TestOutcome::Passed | TestOutcome::Skipped => return OldOutcome::NotRed,
                 TestOutcome::Failed(failed) => {
-                    return OnOldSource::Red(how_it_failed(failed, is_opaque || lacks_helper));
+                    return OldOutcome::Red(how_it_failed(failed, is_opaque || lacks_helper));
                 }
-                TestOutcome::DidNotLoad(_) => return OnOldSource::Red(Red::MissingCode),
+                TestOutcome::DidNotLoad(_) => return OldOutcome::Red(RedKind::MissingCode),
                 TestOutcome::NotRun(_) => {}
             }
-            if round.results.load_errors().any(|it| home.is_some_and(|home| is_about(it, home))) {
-                return OnOldSource::Red(Red::MissingCode);
+            let mut errors = round.results.load_errors();
+            if test_file.is_some_and(|file| errors.any(|error| is_about(error, file))) {
+                return OldOutcome::Red(RedKind::MissingCode);
             }
-            if round.blockers.iter().any(|file| is_home(&file.path)) {
+            if round.blockers.iter().any(|file| Some(file.path.as_str()) == test_file) {
                 return self.red_if(self.ends_cleanly());
             }
-            // A file of the test side in which no test can be told is a helper.
-            lacks_helper |= round.blockers.iter().any(|file| tests_in(&file.new).is_empty());
+            // A test-side file with no test in it is a helper, which later rounds lack.
+            lacks_helper |= round.blockers.iter().any(|file| file.new_tests().is_empty());
         }
-        // The runner names no file, and the test went when the blockers did.
+        // Where the runner names no files, a test that vanished with the blockers was in one.
         let lost_tests =
             self.rounds.iter().flat_map(|it| &it.blockers).any(|it| it.changes_tests());
-        self.red_if(home.is_none() && lost_tests && self.ends_cleanly())
+        self.red_if(test_file.is_none() && lost_tests && self.ends_cleanly())
     }
 
-    /// Whether a runner that Karajan knows exited by itself in the middle of the first round, with
-    /// this file or test in its output. One test did that, and the others are unknown.
-    pub fn exited_in(&self, case: &TestCase, home: Option<&str>) -> bool {
-        let Some((first, home)) = self.rounds.first().zip(home) else { return false };
+    /// Whether a known runner exited by itself during the first round, without a result for this
+    /// test and with the test or its file in its output. Which test made it exit is not known yet.
+    pub fn exited_in(&self, case: &TestCase, test_file: Option<&str>) -> bool {
+        let Some((first, test_file)) = self.rounds.first().zip(test_file) else { return false };
         let names_it =
-            |text: &str| has_phrase(text, &case.name) || has_phrase(text, file_name(home));
+            |text: &str| has_phrase(text, &case.name) || has_phrase(text, file_name(test_file));
         let has_exited = |run: &SuiteRun| {
             let (Some(suite), Some(end)) = (&run.suite, &run.report.suite_error) else {
                 return false;
             };
             end.kind == SuiteErrorKind::Unexplained
                 && suite.can_select()
-                && suite.covers(home)
+                && suite.covers(test_file)
                 && (names_it(&end.output) || names_it(&end.message))
         };
         !first.results.outcome_of(case).is_reported() && first.results.runs().iter().any(has_exited)
     }
 
-    fn red_if(&self, is_shown: bool) -> OnOldSource {
-        if is_shown { OnOldSource::Red(Red::MissingCode) } else { OnOldSource::Unknown }
+    fn red_if(&self, is_shown: bool) -> OldOutcome {
+        if is_shown { OldOutcome::Red(RedKind::MissingCode) } else { OldOutcome::Unknown }
     }
 }
 
-pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> Red {
+/// The kind of red that a failure is. `is_unclear` says that its message cannot be trusted to tell.
+pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> RedKind {
     use TestFailureKind::*;
     match failed.failure_kind() {
-        Assertion | Error | Unknown if !is_unclear => Red::WrongResult,
-        _ => Red::MissingCode,
+        Assertion | Error | Unknown if !is_unclear => RedKind::WrongResult,
+        _ => RedKind::MissingCode,
     }
 }
 
-/// Why one of the change's tests that is not red was not seen to pass on the old source either.
+/// The explanation for a test that neither passed nor failed on the old source, or else `None`.
 pub(super) fn explain_no_red(case: &TestCase, on_old_source: &TestResults) -> Option<String> {
     let cause = match (on_old_source.outcome_of(case), on_old_source.suite_error()) {
         (TestOutcome::Passed | TestOutcome::Failed(_), _) => return None,

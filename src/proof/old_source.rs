@@ -5,9 +5,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::ProofContext;
 use crate::change::{Change, ChangedFile, Edit, FileKind};
@@ -22,14 +21,16 @@ const MOST_ROUNDS: usize = 5;
 
 /// The runs of one change's test side on the old source.
 pub(super) struct OldSourceRuns<'a> {
-    /// From the old source to the tree that has the tests.
+    /// The change from the old source to the tree that has the tests.
     pub change: &'a Change,
-    /// The results on the old source, whose own load errors stop nothing new.
+    /// The results on the old source with its own tests. A load error that they have blames no
+    /// file.
     pub before: &'a TestResults,
+    /// The files to run, or `None` for the whole suite.
     pub files: Option<&'a [String]>,
     /// A run of the same tests with the change, if there is one.
     pub after: Option<&'a TestResults>,
-    /// The first has the whole test side.
+    /// The runs so far. The first has the whole test side, and each later one has fewer files.
     pub rounds: Vec<Round<'a>>,
 }
 
@@ -37,19 +38,20 @@ pub(super) struct OldSourceRuns<'a> {
 pub(super) struct Round<'a> {
     pub tree: TreeId,
     pub results: Rc<TestResults>,
-    /// The files that stopped this round, which the next one is without.
+    /// The changed files that stopped this round. The next round has their old versions.
     pub blockers: Vec<&'a ChangedFile>,
 }
 
 impl<'a> OldSourceRuns<'a> {
-    /// Starts on `overlay`, and goes on until `is_enough` or until nothing more can be taken out.
+    /// Runs rounds, starting on the tree `old_source`, until `is_enough` holds or no more files can
+    /// be taken out.
     pub fn run(
         &mut self,
         context: &mut ProofContext,
-        overlay: &TreeId,
+        old_source: &TreeId,
         is_enough: impl Fn(&Self) -> bool,
     ) -> Result<()> {
-        let mut tree = overlay.clone();
+        let mut tree = old_source.clone();
         let mut what = "the new tests on the old source";
         while self.rounds.len() < MOST_ROUNDS {
             let request = TestRequest::new(what, &tree).files(self.files).on(Variant::OldSource);
@@ -90,6 +92,7 @@ impl<'a> OldSourceRuns<'a> {
         files.filter(|file| !taken_out.contains(file.path.as_str())).collect()
     }
 
+    /// The changed files that are most likely to have stopped this run, if it was stopped.
     fn blockers(&self, results: &TestResults) -> Vec<&'a ChangedFile> {
         let (manifests, tests): (Vec<&ChangedFile>, Vec<&ChangedFile>) =
             self.candidates().into_iter().partition(|file| file.kind == FileKind::Manifest);
@@ -117,18 +120,18 @@ impl<'a> OldSourceRuns<'a> {
         }
     }
 
-    /// The files that the output blames: on a line about an error, else anywhere, else through a
-    /// name that they use and that it calls missing.
+    /// The files that the output blames. It looks for a file's name on a line about an error, then
+    /// for a missing name that a file uses, and last for a file's name anywhere.
     fn named_in(&self, output: &str, files: &[&'a ChangedFile]) -> Vec<&'a ChangedFile> {
-        let matching = |signs: &Regex| {
-            output.lines().filter(|line| signs.is_match(line)).collect::<Vec<_>>().join("\n")
+        let matching = |has_sign: fn(&str) -> bool| {
+            output.lines().filter(|line| has_sign(line)).collect::<Vec<_>>().join("\n")
         };
         let those = |is_named: &dyn Fn(&ChangedFile) -> bool| {
             let named: Vec<&ChangedFile> =
                 files.iter().copied().filter(|file| is_named(file)).collect();
             (!named.is_empty()).then_some(named)
         };
-        let (errors, missing) = (matching(&ERROR_SIGNS), matching(&MISSING_SIGNS));
+        let (errors, missing) = (matching(reports_an_error), matching(reports_missing_code));
         let missing = self.new_names_among(words(&missing));
         let uses_missing_name = |file: &ChangedFile| {
             file.added_text().any(|(_, line)| words(line).any(|word| missing.contains(word)))
@@ -139,12 +142,13 @@ impl<'a> OldSourceRuns<'a> {
             .unwrap_or_default()
     }
 
-    /// Those that the change's source brings. Before there is any source, each word may be one.
+    /// Those of the names that the change's source adds. If it has no source yet, any name may be
+    /// one.
     fn new_names_among<'w>(&self, names: impl Iterator<Item = &'w str>) -> BTreeSet<&'w str> {
         let mut names: BTreeSet<&str> = names.filter(|name| name.len() > 2).collect();
         if self.change.has_source() {
             let mut new = HashSet::new();
-            for file in self.change.files.iter().filter(|it| it.changes_source()) {
+            for file in self.change.changed_sources() {
                 new.extend(file.added_text().flat_map(|(_, line)| words(line)));
                 new.extend(words(file_name(&file.path)).take(usize::from(file.old.is_none())));
             }
@@ -153,8 +157,8 @@ impl<'a> OldSourceRuns<'a> {
         names
     }
 
-    /// A build file may list a source file that the change adds. An empty one in its place lets
-    /// the build get as far as the tests.
+    /// Edits that add an empty file for each new source file that the failed build asks for. A new
+    /// build file may list such a file, and an empty one lets the build get as far as the tests.
     fn placeholders(
         &self,
         git: &Repository,
@@ -177,7 +181,7 @@ impl<'a> OldSourceRuns<'a> {
     }
 }
 
-/// The output of the suites that gave up by themselves. A signal or a time-out blames no file.
+/// The output of the suites that exited early by themselves. A signal or a time-out blames no file.
 fn self_exited_output(results: &TestResults) -> impl Iterator<Item = &str> {
     let suite_errors = results.suite_errors();
     suite_errors
@@ -185,11 +189,14 @@ fn self_exited_output(results: &TestResults) -> impl Iterator<Item = &str> {
         .map(|error| error.output.as_str())
 }
 
-const MISSING: &str = "undefined|undeclared|unresolved|uninitialized|unknown|no such|missing|\
-                       not (found|defined|declared|exist)|(cannot|can't|could not) (find|load|open|import)";
+fn reports_missing_code(line: &str) -> bool {
+    let signs = regex!(
+        "(?i-u)undefined|undeclared|unresolved|uninitialized|unknown|no such|missing|\
+         not (found|defined|declared|exist)|(cannot|can't|could not) (find|load|open|import)"
+    );
+    signs.is_match(line)
+}
 
-static MISSING_SIGNS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!("(?i-u){MISSING}")).expect("a valid pattern"));
-static ERROR_SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!("(?i-u)error|fatal|fail|{MISSING}")).expect("a valid pattern")
-});
+fn reports_an_error(line: &str) -> bool {
+    regex!("(?i-u)error|fatal|fail").is_match(line) || reports_missing_code(line)
+}

@@ -4,10 +4,9 @@
 use std::collections::HashSet;
 
 use super::mutation_probe::WeakRed;
-use super::old_outcome::{OnOldSource, Red, explain_no_red, how_it_failed};
+use super::old_outcome::{OldOutcome, RedKind, explain_no_red, how_it_failed};
 use super::old_source::OldSourceRuns;
 use super::test_diff::TestDiff;
-
 use super::{Fault, NO_WAIVERS, Proof, Prover};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
@@ -20,22 +19,23 @@ use crate::text::words::words;
 use crate::workspace::TreeId;
 
 /// Tests that failed on the old source, each with the way in which it did.
-type RedTests<'r> = Vec<(&'r TestCase, Red)>;
+type RedTests<'r> = Vec<(&'r TestCase, RedKind)>;
 
-/// What each way of looking for red starts from.
+/// The inputs that all the ways of looking for red share.
 struct RedSearch<'s, 'r> {
-    /// The change from the base, which has the earlier steps in it too.
+    /// The change from the base, which includes the earlier steps.
     whole: &'s Change,
-    /// Its test side on the base's source.
-    overlay: &'s TreeId,
+    /// The tree with the base's source and the test side of `whole`.
+    old_source: &'s TreeId,
     diff: &'s TestDiff<'r>,
 }
 
-/// The tests that are red, and why some of the change's own have no result on the old source.
+/// The tests that are red, and the explanation for a new test that has no result on the old source.
 type RedFindings<'r> = (RedTests<'r>, Option<String>);
 
 impl Prover<'_, '_> {
-    /// Returns why, if red showed only that the code was missing and not that it was wrong.
+    /// Objects if red is needed and no test is red. If the red that was seen leaves open whether
+    /// the tests check anything, returns the reason, so that the mutation probe runs.
     pub(super) fn check_red(&mut self, diff: &TestDiff) -> Result<Option<WeakRed>> {
         let is_needed = self.claim.expects_red || self.change.has_source();
         if let Some(reason) = self.claim.waiver.filter(|_| self.context.config.tests.waivers) {
@@ -69,17 +69,18 @@ impl Prover<'_, '_> {
         if red.is_empty() || !self.change.has_source() || mends_loading {
             return Ok(None);
         }
-        red.retain(|(_, how)| *how == Red::WrongResult);
+        red.retain(|(_, how)| *how == RedKind::WrongResult);
         Ok(self.weakness_of(red.iter().map(|(case, _)| diff.new_text(case)).collect()))
     }
 
+    /// Looks for red in the change's own tests, then in the old tests, then with the old manifests.
     fn find_red<'r>(&mut self, diff: &TestDiff<'r>, is_needed: bool) -> Result<RedFindings<'r>> {
-        // The earlier steps' tests go with this one's.
+        // The old source gets the tests of the earlier steps too.
         let whole = self.context.change(self.claim.base, self.claim.tree)?;
-        let overlay = self.context.new_tests_on(self.claim.base, &whole, self.claim.frozen)?;
-        let search = &RedSearch { whole: &whole, overlay: &overlay, diff };
+        let old_source = self.context.new_tests_on(self.claim.base, &whole, self.claim.frozen)?;
+        let search = &RedSearch { whole: &whole, old_source: &old_source, diff };
         let (mut red, why_unknown) = self.red_own_tests(search)?;
-        if !red.iter().any(|(_, how)| *how == Red::WrongResult) && is_needed && self.holds() {
+        if !red.iter().any(|(_, how)| *how == RedKind::WrongResult) && is_needed && self.holds() {
             red.extend(self.red_old_tests(search, red.is_empty())?);
         }
         if red.is_empty() && is_needed && self.holds() {
@@ -88,8 +89,9 @@ impl Prover<'_, '_> {
         Ok((red, why_unknown))
     }
 
+    /// Runs the new and edited tests on the old source, and returns those that are red.
     fn red_own_tests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<RedFindings<'r>> {
-        let RedSearch { whole, overlay, diff } = *search;
+        let RedSearch { whole, old_source, diff } = *search;
         let own: Vec<&TestCase> = diff.own_passing().collect();
         if diff.own.is_empty() {
             return Ok((Vec::new(), None));
@@ -98,26 +100,26 @@ impl Prover<'_, '_> {
         let (files, before) = (files.as_deref(), self.claim.before);
         let after = Some(diff.after);
         let mut runs = OldSourceRuns { change: whole, before, files, after, rounds: Vec::new() };
-        let (suites, homes) = (self.context.tests.suites, diff.files_of(&own));
-        let judge = |runs: &OldSourceRuns| -> Vec<OnOldSource> {
-            let tests = own.iter().zip(&homes);
-            tests.map(|(case, home)| runs.judge(case, *home, is_opaque(suites, case))).collect()
+        let (suites, test_files) = (self.context.tests.suites, diff.files_of(&own));
+        let judge = |runs: &OldSourceRuns| -> Vec<OldOutcome> {
+            let tests = own.iter().zip(&test_files);
+            tests.map(|(case, file)| runs.judge(case, *file, is_opaque(suites, case))).collect()
         };
-        runs.run(self.context, overlay, |runs| !judge(runs).contains(&OnOldSource::Unknown))?;
+        runs.run(self.context, old_source, |runs| !judge(runs).contains(&OldOutcome::Unknown))?;
         let Some((first, last)) = runs.rounds.first().zip(runs.rounds.last()) else {
             return Ok((Vec::new(), None));
         };
         self.object_to_new_skips(&first.results, diff.after);
         let mut seen = judge(&runs);
-        let parsed = own.iter().zip(&homes).filter(|(case, _)| diff.new_item(case).is_some());
-        let exited = parsed.filter(|(case, home)| runs.exited_in(case, **home));
+        let parsed = own.iter().zip(&test_files).filter(|(case, _)| diff.new_item(case).is_some());
+        let exited = parsed.filter(|(case, test_file)| runs.exited_in(case, **test_file));
         let exited: Vec<&TestCase> = exited.map(|(case, _)| *case).collect();
-        let stop = (overlay, SuiteErrorKind::Unexplained);
+        let stop = (old_source, SuiteErrorKind::Unexplained);
         let mut red = Vec::new();
         if let Some(found) = self.isolate(stop, files, &exited, diff)? {
             let exited: HashSet<_> = exited.iter().map(|case| case.key()).collect();
             let tried = own.iter().zip(&mut seen).filter(|(case, _)| exited.contains(&case.key()));
-            tried.for_each(|(_, seen)| *seen = OnOldSource::NotRed);
+            tried.for_each(|(_, seen)| *seen = OldOutcome::NotRed);
             red = found;
         }
         let unknown = self.add_known_red(own.iter().copied().zip(seen), search, &mut red)?;
@@ -128,33 +130,35 @@ impl Prover<'_, '_> {
         Ok((red, own.iter().find_map(|case| explain_no_red(case, &first.results))))
     }
 
-    /// Adds to `red` with what else the run knows, and returns the tests that are still unknown.
+    /// Adds the red ones among `tests` to `red`, taking the run's history into account. Returns the
+    /// tests whose outcome on the old source is still unknown.
     fn add_known_red<'r>(
         &mut self,
-        tests: impl Iterator<Item = (&'r TestCase, OnOldSource)>,
-        &RedSearch { overlay, diff, .. }: &RedSearch,
+        tests: impl Iterator<Item = (&'r TestCase, OldOutcome)>,
+        &RedSearch { old_source, diff, .. }: &RedSearch,
         red: &mut RedTests<'r>,
     ) -> Result<Vec<&'r TestCase>> {
         let mut unknown = Vec::new();
         for (case, seen) in tests {
-            let has_passed = self.context.tests.history.has_passed(case, overlay);
+            let has_passed = self.context.tests.history.has_passed(case, old_source);
             match seen {
-                // It passed on this very tree in an earlier attempt.
-                OnOldSource::Red(_) if has_passed => {}
-                OnOldSource::Red(how) => red.push((case, how)),
-                OnOldSource::NotRed if has_passed && self.was_red_earlier(case, overlay)? => {
-                    red.push((case, Red::WrongResult));
+                // The test passed on this same tree in an earlier attempt, so it is flaky.
+                OldOutcome::Red(_) if has_passed => {}
+                OldOutcome::Red(how) => red.push((case, how)),
+                OldOutcome::NotRed if has_passed && self.was_red_earlier(case, old_source)? => {
+                    red.push((case, RedKind::WrongResult));
                 }
-                OnOldSource::NotRed => {}
-                OnOldSource::Unknown if diff.is_in_new_source(case) => {
-                    red.push((case, Red::MissingCode));
+                OldOutcome::NotRed => {}
+                OldOutcome::Unknown if diff.is_in_new_source(case) => {
+                    red.push((case, RedKind::MissingCode));
                 }
-                OnOldSource::Unknown => unknown.push(case),
+                OldOutcome::Unknown => unknown.push(case),
             }
         }
         Ok(unknown)
     }
 
+    /// Objects to a new test that fails on the old source and is skipped on the new.
     fn object_to_new_skips(&mut self, on_old_source: &TestResults, after: &TestResults) {
         for case in on_old_source.failed() {
             let is_new = self.claim.before.get(case).is_none();
@@ -167,13 +171,13 @@ impl Prover<'_, '_> {
 
     /// Whether a test that passes on the old source now failed there earlier in this run, with the
     /// same code and helpers. Running the change can leave state behind, as a migration does.
-    fn was_red_earlier(&mut self, case: &TestCase, overlay: &TreeId) -> Result<bool> {
+    fn was_red_earlier(&mut self, case: &TestCase, old_source: &TreeId) -> Result<bool> {
         let mut trees = HashSet::new();
         let first_runs = self.context.tests.history.of(case).filter(|it| trees.insert(it.0));
         let failed_on: Vec<TreeId> =
             first_runs.filter(|it| it.1 == PastOutcome::Failed).map(|it| it.0.clone()).collect();
         for tree in failed_on {
-            let since = self.context.change(&tree, overlay)?;
+            let since = self.context.change(&tree, old_source)?;
             let only_adds = |file: &ChangedFile| {
                 let is_test_side = file.kind.is_test_side() || file.changes_tests();
                 (is_test_side || file.kind == FileKind::Manifest)
@@ -192,10 +196,11 @@ impl Prover<'_, '_> {
         Ok(false)
     }
 
-    /// Old failures that are cured, and old tests that new data or helpers made fail.
+    /// The old tests that are red: failures that the change cures, and tests that its new data or
+    /// helpers make fail on the old source.
     fn red_old_tests<'r>(
         &mut self,
-        &RedSearch { overlay, diff, .. }: &RedSearch<'_, 'r>,
+        &RedSearch { old_source, diff, .. }: &RedSearch<'_, 'r>,
         has_no_other_red: bool,
     ) -> Result<RedTests<'r>> {
         let cured = diff.matches.iter().filter(|pair| pair.old.is_failed());
@@ -208,28 +213,27 @@ impl Prover<'_, '_> {
         } else {
             files_of(cured)
         };
-        let request = TestRequest::new("the tests on the old source", overlay);
+        let request = TestRequest::new("the tests on the old source", old_source);
         let mut red = self.red_in(request.files(files.as_deref()), diff.after)?;
         let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
         red.retain(|(case, _)| !own.contains(&case.key()) || has_no_other_red);
-        red.retain(|(case, _)| !self.context.tests.history.has_passed(case, overlay));
-        self.confirm_red(red, overlay, diff.after)
+        red.retain(|(case, _)| !self.context.tests.history.has_passed(case, old_source));
+        self.confirm_red(red, old_source, diff.after)
     }
 
-    /// The old source is tried with the change's manifests, which new tests may need. Where a new
-    /// dependency is the fix, only the old ones show red.
+    /// The tests that are red when the old source also has its old manifests. It normally gets the
+    /// new ones, which new tests may need, but that hides the red if a new dependency is the fix.
     fn red_by_old_manifests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<RedTests<'r>> {
-        let RedSearch { whole, overlay, diff } = *search;
-        let manifests = whole.files.iter().filter(|file| file.kind == FileKind::Manifest);
-        let tree = self.context.undo(overlay, &Vec::from_iter(manifests))?;
-        if tree == *overlay || diff.own.is_empty() {
+        let RedSearch { whole, old_source, diff } = *search;
+        let tree = self.context.undo(old_source, whole.files_of_kind(FileKind::Manifest))?;
+        if tree == *old_source || diff.own.is_empty() {
             return Ok(Vec::new());
         }
         let files = self.files_around(&diff.own);
         let request = TestRequest::new("the new tests with the old dependencies", &tree);
         let mut red = self.red_in(request.files(files.as_deref()), diff.after)?;
         // What is missing here may be a library that only the tests use.
-        red.retain(|(_, how)| *how == Red::WrongResult);
+        red.retain(|(_, how)| *how == RedKind::WrongResult);
         self.confirm_red(red, &tree, diff.after)
     }
 
@@ -243,7 +247,8 @@ impl Prover<'_, '_> {
         Ok(red.filter(|(case, _)| !self.verdict.evidence.flaky.contains(&case.id)).collect())
     }
 
-    /// A flaky test proves nothing, so both results have to be the same twice running.
+    /// Runs the tests once more on each side, and keeps those that again fail on the old source and
+    /// pass on the new. The others are flaky, and prove nothing.
     fn confirm_red<'r>(
         &mut self,
         mut red: RedTests<'r>,
@@ -266,15 +271,17 @@ impl Prover<'_, '_> {
         Ok(red)
     }
 
-    /// `tests` has the text of each test that failed on a wrong result, where it is known.
+    /// The reason why the red is weak, if it is. `tests` has an entry for each test that failed on
+    /// a wrong result, with its text where that is known.
     fn weakness_of(&self, tests: Vec<Option<&str>>) -> Option<WeakRed> {
         if tests.is_empty() {
             return Some(WeakRed::CodeWasMissing);
         }
-        let sources = || self.change.files.iter().filter(|file| file.changes_source());
+        let sources = || self.change.changed_sources();
         let old: HashSet<&str> =
             sources().filter_map(ChangedFile::old_syntax).flat_map(|it| words(it.text())).collect();
-        let defined = sources().filter_map(ChangedFile::new_syntax).flat_map(Syntax::defined_names);
+        let parsed = sources().filter_map(ChangedFile::new_syntax);
+        let defined = parsed.flat_map(Syntax::function_and_class_names);
         let new: HashSet<&str> = defined.filter(|name| !old.contains(name)).collect();
         let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
         tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(WeakRed::NamesNewCode)

@@ -21,7 +21,8 @@ pub struct RedPreview {
     pub objections: Vec<Objection>,
 }
 
-/// The result is only a forecast: [`super::prove`] looks for red again, in the tree that is delivered.
+/// Runs the tests of `tree` on the source of `base`. The result is only a forecast:
+/// [`super::prove`] looks for red again, in the tree that is delivered.
 pub fn preview_red(
     context: &mut ProofContext,
     base: &TreeId,
@@ -33,21 +34,21 @@ pub fn preview_red(
     let mut preview = RedPreview::default();
     if change.has_test_side() {
         let whole = context.change(base, tree)?;
-        let overlay = context.new_tests_on(base, &whole, Some(tree))?;
+        let old_source = context.new_tests_on(base, &whole, Some(tree))?;
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
         let files = files.as_deref();
         let mut runs =
             OldSourceRuns { change: &whole, before, files, after: None, rounds: Vec::new() };
-        runs.run(context, &overlay, |runs| {
+        runs.run(context, &old_source, |runs| {
             runs.rounds.iter().any(|it| it.results.suite_error().is_none())
         })?;
         if let Some(first) = runs.rounds.first() {
             preview.note_failures(before, &first.results);
-            preview.note_trouble(&change, &runs);
+            preview.note_suite_error(&change, &runs);
             preview.note_new_modules(&change, &first.results);
         }
     }
-    // The test to go by may be an old failure, or one that an earlier step wrote.
+    // The red test may be an old failure, or a test that an earlier step wrote.
     let may_be_red_already = start != base || !before.failures().is_empty();
     if preview.red.is_empty() && preview.objections.is_empty() && !may_be_red_already {
         let detail = if change.has_test_side() {
@@ -61,6 +62,7 @@ pub fn preview_red(
 }
 
 impl RedPreview {
+    /// Counts new failures and load errors as red. A syntax error goes back to the writer instead.
     fn note_failures(&mut self, before: &TestResults, results: &TestResults) {
         for case in results.new_failures(before) {
             self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
@@ -71,9 +73,9 @@ impl RedPreview {
         }
     }
 
-    /// A run without a whole report may still turn out red: by a hang, by a test file that stops
-    /// the command, or by a manifest that names a file which only the new source has.
-    fn note_trouble(&mut self, change: &Change, runs: &OldSourceRuns) {
+    /// Handles a run that did not get to its end. It may still turn out red: through a hang, a test
+    /// file that stops the command, or a manifest that names a file which only the new source has.
+    fn note_suite_error(&mut self, change: &Change, runs: &OldSourceRuns) {
         let Some(first) = runs.rounds.first() else { return };
         let Some(error) = first.results.suite_error() else { return };
         let is_explained = runs.rounds.last().is_some_and(|it| it.results.suite_error().is_none());
@@ -91,16 +93,15 @@ impl RedPreview {
         }
     }
 
-    /// Some languages compile a new file only once the coder has declared its module.
+    /// Counts a new test file that did not run as red, in a language that compiles a file only once
+    /// the coder has declared its module.
     fn note_new_modules(&mut self, change: &Change, results: &TestResults) {
         let has_run =
             |file: &ChangedFile| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
-        let is_waiting = |file: &&ChangedFile| {
+        for file in change.changed_tests().filter(|file| file.old.is_none() && !has_run(file)) {
             let is_unseen = module_folder(file).is_some() && results.load_errors().next().is_none();
-            file.old.is_none() && !has_run(file) && (file.kind == FileKind::Source || is_unseen)
-        };
-        for file in change.files.iter().filter(is_waiting).filter(|file| file.changes_tests()) {
-            self.red.push(Objection::new(Fault::DoesNotLoad, &file.path, "It is a new module."));
+            let objection = Objection::new(Fault::DoesNotLoad, &file.path, "It is a new module.");
+            self.red.extend((file.kind == FileKind::Source || is_unseen).then_some(objection));
         }
     }
 }

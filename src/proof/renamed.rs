@@ -1,10 +1,10 @@
-//! A test that was renamed or split is not lost, if new tests say what it said and its old version
-//! passes on the new source.
+//! Recognises tests that were renamed or split. Such a test is not lost, if new tests have most of
+//! its words and its old version passes on the new source.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::Prover;
-use super::test_diff::TestDiff;
+use super::test_diff::{TestDiff, TestLocation};
 use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::languages;
@@ -15,19 +15,20 @@ use crate::testing::{TestRequest, files_of};
 /// The share of an old test's words, in percent, that its successors must have between them.
 const LEAST_SHARE: usize = 80;
 const MOST_SUCCESSORS: usize = 12;
-/// Words that tests have in any language, and that tell nothing about one of them.
+/// Words that tests have in any language, and that therefore do not tell one test from another.
 const COMMON_WORDS: &str = "assert return test";
 
-/// A test in the text, with the cases that the runner reported for it.
+/// A test as it is written in its file, with the cases that the runner reported for it.
 struct WrittenTest<'l> {
     file: &'l ChangedFile,
     item: &'l TestItem,
     cases: Vec<&'l TestCase>,
+    /// The distinctive words of its text.
     words: HashSet<String>,
 }
 
 impl Prover<'_, '_> {
-    /// Reports those of the `gone` tests that were renamed or split, and returns the others.
+    /// Records those of the `gone` tests that were renamed or split, and returns the others.
     pub(super) fn without_renamed<'r>(
         &mut self,
         mut gone: Vec<&'r TestCase>,
@@ -70,9 +71,10 @@ impl Prover<'_, '_> {
     }
 }
 
+/// Groups the cases by the written test that they belong to.
 fn tests_of<'l>(
     cases: impl Iterator<Item = &'l TestCase>,
-    item_of: impl Fn(&TestCase) -> Option<(&'l ChangedFile, &'l TestItem)>,
+    item_of: impl Fn(&TestCase) -> Option<TestLocation<'l>>,
     text_of: impl Fn(&ChangedFile, &TestItem) -> Option<String>,
 ) -> Vec<WrittenTest<'l>> {
     let mut tests = BTreeMap::new();
@@ -80,23 +82,25 @@ fn tests_of<'l>(
         let Some((file, item)) = item_of(case) else { continue };
         let new_test = || {
             let text = text_of(file, item).unwrap_or_default().replacen(&item.name, "", 1);
-            WrittenTest { file, item, cases: Vec::new(), words: telling_words(&text) }
+            WrittenTest { file, item, cases: Vec::new(), words: distinctive_words(&text) }
         };
         tests.entry((&file.path, item.range.start)).or_insert_with(new_test).cases.push(case);
     }
     tests.into_values().collect()
 }
 
-/// Names, and numbers with their signs.
-fn telling_words(code: &str) -> HashSet<String> {
+/// The names and the signed numbers in some code, less the words that every test has.
+fn distinctive_words(code: &str) -> HashSet<String> {
     let words = code.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
     let common = languages::files::Convention::CommonTestWord.entries().chain([COMMON_WORDS]);
     let common: HashSet<&str> = common.flat_map(str::split_whitespace).collect();
-    let is_telling = |word: &&str| word.contains(char::is_alphanumeric) && !common.contains(word);
-    words.filter(is_telling).map(str::to_owned).collect()
+    let is_distinctive =
+        |word: &&str| word.contains(char::is_alphanumeric) && !common.contains(word);
+    words.filter(is_distinctive).map(str::to_owned).collect()
 }
 
-/// The new tests that together say what `old` said, in at least as many cases.
+/// The new tests that together have most of the words of `old` and at least as many cases, or
+/// `None` if there are no such tests.
 fn successors<'t, 'l>(
     old: &WrittenTest,
     new: &'t [WrittenTest<'l>],
@@ -105,7 +109,7 @@ fn successors<'t, 'l>(
         let shared = test.words.intersection(&old.words).count();
         2 * shared >= test.words.len().min(old.words.len()) && test.item.asserts >= old.item.asserts
     };
-    // In reverse, so that of equally good ones the first in the text is taken.
+    // `max_by_key` takes the last of equals, so reversing makes it take the first in the text.
     let mut alike: Vec<&WrittenTest> = new.iter().rev().filter(is_alike).collect();
     let (mut lacking, mut found) = (old.words.clone(), Vec::new());
     let mut cases = 0;
@@ -135,7 +139,7 @@ mod tests {
             "func (t *testing.T) { fee(-1) }",
             "fn () { let _ = fee(-1); }",
         ] {
-            assert_eq!(telling_words(code), ["fee".into(), "-1".into()].into(), "{code}");
+            assert_eq!(distinctive_words(code), ["fee".into(), "-1".into()].into(), "{code}");
         }
     }
 }

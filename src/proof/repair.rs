@@ -1,11 +1,11 @@
-//! A change to a base whose tests cannot run. Nothing can be red there, so red is waived, and the
-//! base's own test files must pass on the new source instead.
+//! Proves a change that repairs a base whose tests cannot run. Nothing can be red there, so red is
+//! waived, and the base's own test files must pass on the new source instead.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::baseline::Defect;
-use super::test_diff::{TestDiff, case_of, tests_in};
+use super::test_diff::{TestDiff, case_of};
 use super::{Claim, Fault, NO_WAIVERS, Proof, Prover, Retirement};
 use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;
@@ -19,12 +19,13 @@ const MUST_PASS: &str =
 const MOST_NAMED_FILES: usize = 200;
 
 impl Prover<'_, '_> {
+    /// Applies the rules for a repair, in place of those for green and red.
     pub(super) fn check_repair(&mut self, after: &Rc<TestResults>) -> Result<()> {
         if !Defect::find_all(after).is_empty() {
             self.object_to_everything(after, "");
             return Ok(());
         }
-        // With no new source to try the old tests on, their text is all there is to go by.
+        // If no source changed, the old tests cannot be run, and only their text can be checked.
         let (start, before) = if self.change.has_source() {
             self.old_tests_on_new_source(after)?
         } else {
@@ -43,20 +44,19 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    /// With the runner's old settings, unless those are what the change repairs.
+    /// Runs the base's tests on the new source, and returns that tree and its results. The runner
+    /// gets its old settings, unless those are what the change repairs.
     fn old_tests_on_new_source(
         &mut self,
         after: &TestResults,
     ) -> Result<(TreeId, Rc<TestResults>)> {
         let what = "the base's tests on the new source";
-        let mut edits = self.change.underlay(self.context.repository)?;
-        let settings = self.change.files.iter().filter(|file| file.changes_runner());
-        let settings: Vec<&ChangedFile> = settings.collect();
-        edits.retain(|(path, _)| settings.iter().all(|file| file.exact_path() != path));
+        let edits =
+            self.change.old_test_edits(self.context.repository, |it| !it.changes_runner())?;
         let with_new_settings = self.context.edit_tree(self.claim.tree, &edits)?;
-        if !settings.is_empty() {
-            edits.extend(settings.iter().map(|file| file.undo()));
-            let tree = self.context.edit_tree(self.claim.tree, &edits)?;
+        let settings = self.change.files.iter().filter(|file| file.changes_runner());
+        let tree = self.context.undo(&with_new_settings, settings)?;
+        if tree != with_new_settings {
             let results = self.run(TestRequest::new(what, &tree))?;
             if Defect::find_all(&results).is_empty() {
                 return Ok((tree, results));
@@ -67,14 +67,15 @@ impl Prover<'_, '_> {
         Ok((with_new_settings, results))
     }
 
-    /// No earlier run can show what was dropped, so each test in the text must be seen to pass.
-    /// One that was not edited may be skipped, if the runner's settings are as they were.
+    /// Objects to each test in the base's text that is not seen to pass, since no earlier run can
+    /// show which tests were dropped. An unedited test need not pass if the runner's settings are
+    /// unchanged.
     fn check_text_of_old_tests(&mut self, after: &TestResults) -> Result<()> {
         let has_new_settings = self.change.files.iter().any(ChangedFile::changes_runner);
         for path in self.known_test_files() {
             let Some(syntax) = self.syntax_in(self.claim.start, &path)? else { continue };
             let file = self.change.file(&path);
-            let now = file.map(|file| tests_in(&file.new)).unwrap_or_default();
+            let now = file.map(ChangedFile::new_tests).unwrap_or_default();
             for item in syntax.tests() {
                 let is_edited = file.is_some() && now.iter().all(|it| it.body != item.body);
                 let is_it = |case: &TestCase| case.name == item.name;
@@ -94,8 +95,7 @@ impl Prover<'_, '_> {
     /// The base's test files that the change edits, or that the base's broken run names.
     fn known_test_files(&self) -> BTreeSet<String> {
         let before = self.claim.before;
-        let edited =
-            self.change.files.iter().filter(|it| it.kind == FileKind::Test && it.old.is_some());
+        let edited = self.change.files_of_kind(FileKind::Test).filter(|it| it.old.is_some());
         let is_in_path = |c: char| c.is_alphanumeric() || "./_-".contains(c);
         let printed = before.suite_errors().flat_map(|it| it.output.split(move |c| !is_in_path(c)));
         let printed = printed.filter(|word| word.contains('.') && word.contains("test"));
@@ -106,6 +106,8 @@ impl Prover<'_, '_> {
         edited.chain(reported).chain(unloaded).chain(printed).map(String::from).collect()
     }
 
+    /// Objects to every load error and failure in the results that is not retired. `preface` begins
+    /// each objection's detail.
     fn object_to_everything(&mut self, results: &TestResults, preface: &str) {
         for error in results.load_errors() {
             let subject = error.subject();
@@ -113,7 +115,7 @@ impl Prover<'_, '_> {
                 self.object(Fault::DoesNotLoad, subject, format!("{preface}{}", error.message));
             }
         }
-        self.object_to_trouble(results);
+        self.object_to_suite_errors(results);
         for case in results.failed() {
             if !self.retire(case) {
                 self.object(Fault::Failing, &case.id, format!("{preface}{}", case.message));
@@ -121,7 +123,8 @@ impl Prover<'_, '_> {
         }
     }
 
-    /// The tests of a file that does not load have no names, so here its path retires them.
+    /// Whether the claim retires a whole file, which is then added to the evidence. The tests of a
+    /// file that does not load have no ids, so its path stands for them.
     fn retire_file(&mut self, path: &str) -> bool {
         let Some(entry) = self.claim.retired.iter().find(|it| it.test == path) else {
             return false;
@@ -133,7 +136,8 @@ impl Prover<'_, '_> {
         true
     }
 
-    /// The usual rules of green, with the old tests on the new source in the baseline's place.
+    /// Applies the usual rules of green, with the old tests' results on the new source as the
+    /// baseline.
     fn check_green_against(
         &mut self,
         start: &TreeId,

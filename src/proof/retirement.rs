@@ -1,14 +1,17 @@
-//! An old test that is given up on the record.
+//! Retirements, and how one is matched with the test that it names.
 
 use serde::{Deserialize, Serialize};
 
 use crate::runner::TestCase;
 
+/// A declaration that an old test was removed, skipped or weakened on purpose.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Retirement {
+    /// The test's id, or the end of its id.
     pub test: String,
     pub reason: String,
-    /// `test` is the path of a file whose edit the arbiter allowed, and stands for its tests.
+    /// Whether `test` is the path of a file whose edit the arbiter allowed, and stands for its
+    /// tests.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub whole_file: bool,
 }
@@ -18,8 +21,8 @@ impl Retirement {
         Self { test: test.into(), reason: reason.into(), whole_file: false }
     }
 
-    /// The entry for the record, if one of `declared` names this test. `is_in` says whether the
-    /// test is in a file.
+    /// The entry for the evidence, if one of `declared` covers this test. `is_in` says whether the
+    /// test is in the file at a path.
     pub(super) fn find(
         declared: &[Self],
         case: &TestCase,
@@ -31,7 +34,8 @@ impl Retirement {
         Some(Self::new(&case.id, &entry.reason))
     }
 
-    /// By its id, with or without parameters, and with or without what comes before its name.
+    /// Whether this names the case by its id, with or without the parameters, and with or without
+    /// what comes before the test's name.
     fn names(&self, case: &TestCase) -> bool {
         let wanted = self.test.trim();
         let ends = case.id.match_indices(&case.name).map(|(at, name)| at + name.len());

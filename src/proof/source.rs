@@ -1,24 +1,18 @@
-//! What can be said against a change by reading it.
+//! The checks that only read the change: the source rules, links that leave the tree, and values
+//! that the source copies from the tests.
 
-use std::collections::BTreeSet;
-
-use super::allowance::check_name;
 use super::{Fault, Objection, Probe, Prover, Violation};
 use crate::change::{ChangedFile, FileKind};
-use crate::config::Tests;
 use crate::error::Result;
-use crate::syntax::RULES;
 use crate::text::{self, path};
 
-/// Fewer shared literals than this are as likely to be an error message or a name.
-const TELLING_LITERALS: usize = 3;
+/// The number of literals that source and tests must share to be pointed out to the reviewer. Fewer
+/// are as likely to be an error message or a name.
+const LEAST_SHARED_LITERALS: usize = 3;
 const MOST_NAMED: usize = 10;
 
-pub fn check_allowed_rules(settings: &Tests) -> Result<()> {
-    settings.allow_rules.iter().try_for_each(|rule| check_name(rule, RULES, "tests.allow_rules"))
-}
-
 impl Prover<'_, '_> {
+    /// Objects to an empty change, and to source that games the tests.
     pub(super) fn check_source(&mut self) -> Result<()> {
         if self.claim.tree == self.claim.base {
             self.object(Fault::NoChange, "", "");
@@ -36,6 +30,7 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
+    /// Records the code that is too large to parse as not checked.
     fn note_unread_files(&mut self) {
         let is_code =
             |file: &&ChangedFile| !matches!(file.kind, FileKind::Other | FileKind::TestData);
@@ -77,16 +72,16 @@ impl Prover<'_, '_> {
         }
     }
 
+    /// Notes for the reviewer each source file that repeats several distinctive values of the
+    /// tests.
     fn look_for_copied_literals(&mut self) {
         let literals = |file: &ChangedFile, in_tests| {
             file.new_syntax().map(|it| it.literals(&file.added_lines, in_tests)).unwrap_or_default()
         };
-        let files = &self.change.files;
-        let of_tests: BTreeSet<String> =
-            files.iter().flat_map(|file| literals(file, true)).collect();
-        for file in files.iter().filter(|file| file.kind == FileKind::Source) {
+        let of_tests = self.change.files.iter().flat_map(|file| literals(file, true)).collect();
+        for file in self.change.files_of_kind(FileKind::Source) {
             let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
-            if shared.len() >= TELLING_LITERALS {
+            if shared.len() >= LEAST_SHARED_LITERALS {
                 let shared = text::headline(&shared.join(", "), 200);
                 let sign = format!("{} repeats the tests' values: {shared}", file.path);
                 self.evidence().signs.push(sign);

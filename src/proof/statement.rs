@@ -1,24 +1,29 @@
-//! The evidence in words. The terminal, the report and the reviewer's prompt all say the same.
+//! Puts the evidence into words, which the terminal, the report and the reviewer's prompt share.
 
 use std::fmt::{self, Display};
 
 use super::{Evidence, Probe, Proof};
 use crate::text::{bounded, count, headline};
 
+/// The symbol before a line of output, which says what kind of news the line is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
+    /// Something was proved or succeeded.
     Good,
-    /// Waived, not checked, or otherwise less than proved.
+    /// Something was waived, not checked, or is otherwise less than proved.
     Weak,
+    /// Something failed.
     Bad,
+    /// The line only informs.
     Note,
 }
 
+/// One line of a result, with the items that are listed under it.
 #[derive(Debug, Clone)]
 pub struct Statement {
     pub mark: Mark,
     pub text: String,
-    /// The tests, files or findings that it is about.
+    /// The tests, files or findings that the statement is about.
     pub items: Vec<String>,
 }
 
@@ -27,11 +32,12 @@ impl Statement {
         Self { mark, text: text.into(), items: Vec::new() }
     }
 
+    /// The same statement with these items.
     pub fn about(self, items: impl IntoIterator<Item = impl ToString>) -> Self {
         Self { items: items.into_iter().map(|item| item.to_string()).collect(), ..self }
     }
 
-    /// The same with at most so many items, of one line each, and a count of the others.
+    /// The same statement with at most `most` items, of one line each, and a count of the others.
     pub fn bounded(self, most: usize) -> Self {
         let items = bounded(self.items.iter().map(|item| headline(item, 300)), most);
         Self { items, ..self }
@@ -46,6 +52,7 @@ impl Display for Statement {
 }
 
 impl Evidence {
+    /// Everything that the evidence shows, in the order in which it is printed.
     pub fn statements(&self) -> Vec<Statement> {
         let weak = |text| Statement::new(Mark::Weak, text);
         let mut all: Vec<_> =
@@ -63,7 +70,8 @@ impl Evidence {
         all
     }
 
-    /// What was red and what passed. An exit code does not say how many tests ran, or that any did.
+    /// The statements on what was red and what passed. A command that gives only an exit code is
+    /// counted apart, since it does not say how many tests ran, or that any did.
     fn successes(&self) -> Vec<Statement> {
         let (red_commands, red_tests): (Vec<_>, Vec<_>) =
             self.red_green.iter().cloned().partition(|id| self.passed_commands.contains(id));
@@ -79,19 +87,18 @@ impl Evidence {
         all
     }
 
-    /// "2 tests", "1 test command", or both.
+    /// The number of tests that passed, in words: "2 tests", "1 test command", or both.
     pub fn count_passed(&self) -> String {
         let commands = self.passed_commands.len();
-        match (self.passed.saturating_sub(commands), commands) {
-            (tests, 0) => count(tests, "test"),
+        let tests = self.passed.saturating_sub(commands);
+        match (tests, commands) {
+            (_, 0) => count(tests, "test"),
             (0, _) => count(commands, "test command"),
-            (tests, _) => {
-                format!("{} and {}", count(tests, "test"), count(commands, "test command"))
-            }
+            _ => format!("{} and {}", count(tests, "test"), count(commands, "test command")),
         }
     }
 
-    /// The tests that count for less than the others, and the rules that were let pass.
+    /// The statements on tests that count for less than the others, and on allowed exceptions.
     fn exceptions(&self) -> impl Iterator<Item = Statement> {
         let retired: Vec<_> =
             self.retired.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
@@ -135,7 +142,7 @@ impl Evidence {
     }
 }
 
-/// "2 tests retired", with the items. There is nothing to say of an empty list.
+/// A statement such as "2 tests retired", with the items. `None` if there are no items.
 fn list(mark: Mark, items: &[String], noun: &str, what: &str) -> Option<Statement> {
     let text = format!("{} {what}", count(items.len(), noun));
     (!items.is_empty()).then(|| Statement::new(mark, text).about(items))

@@ -1,4 +1,5 @@
-//! Which tests a change brought, which it edited, and what became of the old ones.
+//! Matches the tests before a change with those after it, to find which are new, which were edited,
+//! and which are gone.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -11,6 +12,9 @@ use crate::syntax::{Fingerprint, TestItem};
 use crate::testing::{TestResults, pair_changing_ids};
 use crate::text::words::has_phrase;
 
+/// A changed file, and a test in its text.
+pub(super) type TestLocation<'a> = (&'a ChangedFile, &'a TestItem);
+
 /// The tests before a change, matched with the tests after it.
 pub(super) struct TestDiff<'a> {
     pub change: &'a Change,
@@ -18,7 +22,7 @@ pub(super) struct TestDiff<'a> {
     pub after: &'a TestResults,
     /// The change's own tests: the new and the edited.
     pub own: Vec<&'a TestCase>,
-    /// Every old test, and what it is now.
+    /// Every old test, with the test that it has become.
     pub matches: Vec<TestMatch<'a>>,
     new_tests: TestIndex<'a>,
     old_tests: TestIndex<'a>,
@@ -35,8 +39,8 @@ impl<'a> TestDiff<'a> {
     /// Compares `after` with the results on the start of the prover's claim.
     pub fn between(prover: &Prover<'a, '_>, after: &'a TestResults) -> Self {
         let (change, before) = (prover.change, prover.claim.before);
-        let old_tests = TestIndex::of(change, |file| &file.old);
-        let new_tests = TestIndex::of(change, |file| &file.new);
+        let old_tests = TestIndex::of(change, ChangedFile::old_tests);
+        let new_tests = TestIndex::of(change, ChangedFile::new_tests);
         let mut unmatched = UnmatchedCases::among(after, before, &new_tests);
         let by_id = |old| TestMatch { old, new: after.get(old), is_edited: false };
         let mut matches: Vec<TestMatch> = before.cases().map(by_id).collect();
@@ -61,8 +65,8 @@ impl<'a> TestDiff<'a> {
         this
     }
 
-    /// A title that is computed, from the time for one, is not in the text and may differ in each
-    /// run. Such a test is known by its place in a file whose other tests can be told.
+    /// Matches the tests whose titles are computed, say from the time, and so may differ in each
+    /// run. Such a title is not in the text, so the test is matched by its position in its file.
     fn match_changing_ids(&mut self, unmatched: &mut UnmatchedCases<'a>) {
         let change = self.change;
         let file_of = |case: &TestCase| case.file.as_deref().map(|path| change.file(path));
@@ -87,7 +91,8 @@ impl<'a> TestDiff<'a> {
         }
     }
 
-    /// `unparsed` are the edited test files that have no grammar.
+    /// Whether the change edited this old test. `unparsed` are the edited test files without a
+    /// grammar.
     fn is_edited(&self, pair: &TestMatch, unparsed: &HashSet<&str>, prover: &Prover) -> bool {
         let Some(new) = pair.new else { return false };
         match (self.old_tests.body(pair.old), self.new_tests.body(new)) {
@@ -103,14 +108,14 @@ impl<'a> TestDiff<'a> {
         }
     }
 
+    /// The new and edited tests that pass with the change.
     pub fn own_passing(&self) -> impl Iterator<Item = &'a TestCase> {
         self.own.iter().copied().filter(|case| case.is_passed())
     }
 
     /// The file of each test: as the runner names it, or else as the changed files' text suggests.
     pub fn files_of<'c>(&'c self, cases: &[&'c TestCase]) -> Vec<Option<&'c str>> {
-        let tests: Vec<&ChangedFile> =
-            self.change.files.iter().filter(|it| it.changes_tests()).collect();
+        let tests: Vec<&ChangedFile> = self.change.changed_tests().collect();
         let guess = |case: &TestCase| {
             let mut holders = tests.iter().filter(|it| seems_to_hold(it, &it.new, case));
             let only_holder = || holders.next().filter(|_| holders.next().is_none()).copied();
@@ -138,7 +143,7 @@ impl<'a> TestDiff<'a> {
 
     /// Whether the file is compiled only as a part of a new module or package above it.
     fn is_in_new_package(&self, file: &ChangedFile) -> bool {
-        let new = self.change.files.iter().filter(|it| it.old.is_none() && it.changes_source());
+        let new = self.change.changed_sources().filter(|it| it.old.is_none());
         new.filter_map(module_folder).any(|folder| file.exact_path().starts_with(folder))
     }
 
@@ -155,12 +160,13 @@ impl<'a> TestDiff<'a> {
         scopes.is_some_and(|((_, old), (_, new))| old.scope == new.scope)
     }
 
-    /// Where the source has this test, if that is in a changed file.
-    pub fn new_item(&self, case: &TestCase) -> Option<(&'a ChangedFile, &TestItem)> {
+    /// Where the new text has this test, if that is in a changed file.
+    pub fn new_item(&self, case: &TestCase) -> Option<TestLocation<'a>> {
         self.new_tests.find(case)
     }
 
-    pub fn old_item(&self, case: &TestCase) -> Option<(&'a ChangedFile, &TestItem)> {
+    /// Where the old text has this test, if that is in a changed file.
+    pub fn old_item(&self, case: &TestCase) -> Option<TestLocation<'a>> {
         self.old_tests.find(case)
     }
 
@@ -172,15 +178,16 @@ impl<'a> TestDiff<'a> {
         old.zip(new).is_some_and(|(old, new)| rules.any(|is_inverted| is_inverted(old, new)))
     }
 
+    /// The new text of this test, if it is in a changed file that has a grammar.
     pub fn new_text(&self, case: &TestCase) -> Option<&'a str> {
         self.new_item(case).and_then(|(file, item)| item.text_in(file.new_syntax()?))
     }
 
     /// Tests that the old tree's text has and the new tree's has not, under any name.
-    pub fn vanished_items(&self) -> Vec<(&'a ChangedFile, &TestItem)> {
+    pub fn vanished_items(&self) -> Vec<TestLocation<'a>> {
         let bodies: HashSet<_> = self.new_tests.all().map(|(_, item)| item.body).collect();
         let is_gone = |item: &TestItem| {
-            !bodies.contains(&item.body) && !self.new_tests.0.contains_key(&item.name)
+            !bodies.contains(&item.body) && !self.new_tests.0.contains_key(&*item.name)
         };
         let mut gone: Vec<_> = self.old_tests.all().filter(|(_, item)| is_gone(item)).collect();
         gone.sort_by_key(|(file, item)| (&file.path, item.range.start));
@@ -189,14 +196,9 @@ impl<'a> TestDiff<'a> {
 }
 
 fn unparsed_test_files(change: &Change) -> HashSet<&str> {
-    let edited = change.files.iter().filter(|file| file.old.is_some() && file.new.is_some());
-    let unparsed = edited.filter(|file| file.changes_tests() && file.new_syntax().is_none());
+    let edited = change.changed_tests().filter(|file| file.old.is_some() && file.new.is_some());
+    let unparsed = edited.filter(|file| file.new_syntax().is_none());
     unparsed.map(|file| file.path.as_str()).collect()
-}
-
-/// The tests in the text of one version of a file, which may not exist.
-pub(super) fn tests_in(version: &Option<Version>) -> Vec<TestItem> {
-    version.as_ref().map(|it| it.tests().to_vec()).unwrap_or_default()
 }
 
 /// Whether two tests of one file have the same name in the same class or module.
@@ -209,8 +211,8 @@ pub(super) fn module_folder(file: &ChangedFile) -> Option<PathBuf> {
     languages::ALL.iter().find_map(|it| it.files.module_folder?(file.exact_path()))
 }
 
-/// For a runner that names no files: whether this version of a file looks like the test's, since
-/// the test is named after the file or in it.
+/// Whether this version of a file seems to hold the test, because the test's id has the file's name
+/// or the text has the test's. It is for runners that name no files.
 pub(super) fn seems_to_hold(
     file: &ChangedFile,
     version: &Option<Version>,
@@ -223,14 +225,15 @@ pub(super) fn seems_to_hold(
         && (has_phrase(&case.id, &stem) || version.text.as_deref().is_some_and(is_named_in))
 }
 
-/// A test in the text as a case that passed, for where no runner has reported it.
+/// A passed case that stands for a test in the text, which no runner has reported.
 pub(super) fn case_of(path: &str, item: &TestItem) -> TestCase {
     let parts = [path].into_iter().chain(item.scope.iter().map(String::as_str));
     let id = parts.chain([item.name.as_str()]).collect::<Vec<_>>().join("::");
     TestCase { id, ..TestCase::new(&item.name, Some(path), TestStatus::Passed, "") }
 }
 
-/// The id of a doctest ends in the name of what it documents, unless that is the whole file.
+/// Whether the case is a doctest whose examples changed. A doctest's id ends in the name of what it
+/// documents, unless that is the whole file.
 fn is_edited_doctest(change: &Change, case: &TestCase) -> bool {
     let file = case.file.as_deref().and_then(|path| change.file(path));
     let Some(ChangedFile { kind: FileKind::Source, old: Some(old), new: Some(new), .. }) = file
@@ -244,38 +247,39 @@ fn is_edited_doctest(change: &Change, case: &TestCase) -> bool {
     rules.any(|is_doctest| is_doctest(case)) && old.doctests.get(name) != new.doctests.get(name)
 }
 
-/// What follows the name in a test's id.
+/// The part of a test's id that follows its name, such as `[1-2]`.
 fn parameters(case: &TestCase) -> &str {
     case.id.rsplit_once(&case.name).map_or("", |(_, parameters)| parameters)
 }
 
 /// The tests in the text of the changed files, by name.
-struct TestIndex<'a>(HashMap<String, Vec<(&'a ChangedFile, TestItem)>>);
+struct TestIndex<'a>(HashMap<&'a str, Vec<TestLocation<'a>>>);
 
 impl<'a> TestIndex<'a> {
-    fn of(change: &'a Change, side: impl Fn(&ChangedFile) -> &Option<Version>) -> Self {
+    fn of(change: &'a Change, tests_of: fn(&ChangedFile) -> &[TestItem]) -> Self {
         let mut items: HashMap<_, Vec<_>> = HashMap::new();
-        for file in change.files.iter().filter(|file| file.changes_tests()) {
-            for item in tests_in(side(file)) {
-                items.entry(item.name.clone()).or_default().push((file, item));
+        for file in change.changed_tests() {
+            for item in tests_of(file) {
+                items.entry(item.name.as_str()).or_default().push((file, item));
             }
         }
         Self(items)
     }
 
-    fn all(&self) -> impl Iterator<Item = (&'a ChangedFile, &TestItem)> {
-        self.0.values().flatten().map(|(file, item)| (*file, item))
+    fn all(&self) -> impl Iterator<Item = TestLocation<'a>> {
+        self.0.values().flatten().copied()
     }
 
-    /// Among tests of one name, the one whose classes or modules the id names; of equals, the last.
-    fn find(&self, case: &TestCase) -> Option<(&'a ChangedFile, &TestItem)> {
-        let same_name = self.0.get(&case.name)?.iter();
+    /// The written test for a case. Of several with its name, it takes the one whose classes or
+    /// modules the id names, and of equals the last.
+    fn find(&self, case: &TestCase) -> Option<TestLocation<'a>> {
+        let same_name = self.0.get(case.name.as_str())?.iter();
         let in_file = same_name.filter(|(file, _)| case.may_be_in(&file.path));
         let fit = |item: &TestItem| {
             let is_named = item.scope.iter().all(|scope| case.id.contains(scope));
             (is_named, item.scope.iter().map(String::len).sum::<usize>())
         };
-        in_file.max_by_key(|(_, item)| fit(item)).map(|(file, item)| (*file, item))
+        in_file.max_by_key(|(_, item)| fit(item)).copied()
     }
 
     fn body(&self, case: &TestCase) -> Option<Fingerprint> {
@@ -283,10 +287,13 @@ impl<'a> TestIndex<'a> {
     }
 }
 
-/// Tests whose ids the old results lack. Some are old ones that moved.
+/// The cases whose ids the old results lack. Some are new, and some are old tests that moved.
 struct UnmatchedCases<'a> {
+    /// The cases, each of which becomes `None` once it is matched with an old test.
     cases: Vec<Option<&'a TestCase>>,
+    /// The positions in `cases`, by the fingerprint of the test's body.
     by_body: HashMap<Fingerprint, Vec<usize>>,
+    /// The positions in `cases`, by the test's name.
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -314,6 +321,7 @@ impl<'a> UnmatchedCases<'a> {
     }
 }
 
+/// Removes and returns the first case at one of these positions that `fits`.
 fn take<'a>(
     cases: &mut [Option<&'a TestCase>],
     positions: &[usize],

@@ -1,4 +1,4 @@
-//! What a proof found.
+//! The result of a proof: the objections to a change, and the evidence for it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display};
@@ -8,59 +8,68 @@ use serde::{Deserialize, Serialize};
 
 use super::{Retirement, Violation};
 
+/// The result of applying the proof's rules to one claim.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Verdict {
-    /// The proof holds if there is none.
+    /// The reasons why the proof does not hold. It holds if there is none.
     pub objections: Vec<Objection>,
     pub evidence: Evidence,
 }
 
+/// The way in which a change met the demand for red. Of several steps, the greatest counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Proof {
+    /// No test had to be red, because no source changed.
     NotNeeded,
+    /// At least one test went from red to green.
     RedGreen,
+    /// The change was let through without a red test.
     Waived,
 }
 
+/// What the proof saw, including everything that makes it weaker.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Evidence {
+    /// How the demand for red was met, or `None` if the proof does not hold.
     pub proof: Option<Proof>,
-    /// Why red was waived.
+    /// The reasons why red was waived.
     pub waivers: Vec<String>,
     /// The tests that went from red to green.
     pub red_green: Vec<String>,
+    /// The number of tests that passed on the delivered tree.
     pub passed: usize,
-    /// Those of the passed that are whole commands, known only by their exit code.
+    /// The passed tests that are really whole commands, known only by their exit code.
     pub passed_commands: Vec<String>,
-    /// They failed before the change too.
+    /// The tests that fail with the change, and failed before it too.
     pub old_failures: Vec<String>,
-    /// Why the first of those fail, in one line each.
+    /// The causes of the first few old failures, in one line each.
     pub old_failure_causes: BTreeMap<String, String>,
+    /// The tests that both passed and failed on one tree, and so count for nothing.
     pub flaky: Vec<String>,
     /// New tests that did not run.
     pub skipped: Vec<String>,
     pub retired: Vec<Retirement>,
     /// Old tests that live on under other names, each with those names.
     pub renamed: Vec<String>,
-    /// The source rules and the suppressions that were let pass, each with where and why.
+    /// The allowed breaches of source rules and the allowed suppressions, each with where and why.
     pub allowed: Vec<String>,
     /// Files that git ignores, which were brought from the checkout for the tests.
     pub generated: Vec<String>,
-    /// What was not looked at, and why.
+    /// The things that were not looked at, each with the reason.
     pub not_checked: Vec<String>,
     pub must_fail: Probe,
     pub mutation: Probe,
     pub source_rules: Probe,
-    /// Why the proof is weaker than usual.
+    /// The reasons why the proof is weaker than usual.
     pub caveats: Vec<String>,
-    /// Too soft to block on: for the reviewer.
+    /// Signs of gaming the tests that are too uncertain to object to. The reviewer is shown them.
     pub signs: Vec<String>,
 }
 
 impl Evidence {
-    /// Adds a later step's. One waiver makes the whole "waived".
+    /// Adds the evidence of a later step. If any step's red was waived, the whole counts as waived.
     pub fn extend(&mut self, later: Self) {
         // A test that has been given up since proves nothing about what is delivered.
         let given_up: HashSet<&str> = later.retired.iter().map(|it| it.test.as_str()).collect();
@@ -86,7 +95,7 @@ impl Evidence {
         self.source_rules.extend(later.source_rules);
     }
 
-    /// Adds to what was let pass.
+    /// Adds entries to [`Self::allowed`], without repeating any.
     pub fn note_allowed(&mut self, entries: impl IntoIterator<Item = String>) {
         merge(&mut self.allowed, entries.into_iter().collect());
     }
@@ -99,6 +108,7 @@ fn merge<T: Eq + Hash>(all: &mut Vec<T>, mut more: Vec<T>) {
     all.extend(more);
 }
 
+/// The outcome of a probe, or of the source rules.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "status", content = "reason", rename_all = "snake_case")]
 pub enum Probe {
@@ -106,6 +116,7 @@ pub enum Probe {
     NotNeeded,
     Pass,
     Fail,
+    /// The probe was needed and could not be run, for this reason.
     NotChecked(String),
 }
 
@@ -117,13 +128,15 @@ impl Probe {
     }
 }
 
+/// One reason why the proof does not hold.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Objection {
     pub fault: Fault,
-    /// A test, a file, or nothing.
+    /// The test, file or command that the objection is about. It may be empty.
     pub subject: String,
+    /// An explanation, or the output that shows the problem.
     pub detail: String,
-    /// The source rule that is broken, if that is the ground.
+    /// The source rule that is broken, if that is the reason for the objection.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub violation: Option<Violation>,
 }
@@ -134,42 +147,49 @@ impl Objection {
     }
 }
 
+/// The kind of an objection. The `Display` of [`Objection`] has the words for each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fault {
     NoChange,
     Failing,
     DoesNotLoad,
+    /// A suite did not run to its end.
     Incomplete,
     NoTests,
     /// An old test no longer runs, though nobody touched it.
     Silenced,
-    /// An old test was edited away.
+    /// An old test was removed or skipped by an edit of its file.
     Removed,
     Weakened,
     Flaky,
     NeverRed,
+    /// The new tests caught no mutant.
     AssertsNothing,
+    /// A planted test did not fail.
     CannotFail,
+    /// The source breaks a source rule, or links to something outside the tree.
     GamesTests,
     Secret,
+    /// The dependencies cannot be installed.
     Setup,
     Build,
-    /// A step of the test script that only checks, such as a linter.
+    /// A step of the test script that only checks, such as a linter, fails.
     Check,
-    /// A file, or all that the change adds, is past a limit.
+    /// A file, or the total of what the change adds, is past a limit.
     TooLarge,
-    /// A compiler's output or a core dump.
+    /// The change adds a compiler's output or a core dump.
     BuildProduct,
 }
 
 impl Fault {
+    /// Whether the fault lies in the tests, and not in the source.
     pub fn is_in_tests(self) -> bool {
         use Fault::*;
         matches!(self, Removed | Weakened | Flaky | NeverRed | AssertsNothing | NoTests)
     }
 
-    /// Whether a second pair of eyes on the output may help the coder.
+    /// Whether the fault comes with a failed run's output, which an agent could help to diagnose.
     pub fn is_test_failure(self) -> bool {
         matches!(self, Self::Failing | Self::DoesNotLoad | Self::Incomplete | Self::Build)
     }

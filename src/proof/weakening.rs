@@ -1,23 +1,25 @@
-//! An edited test that was not red, and whose old version the new source fails, has been weakened.
+//! Finds weakened tests. An edited test is weakened if its new version passes on the old source and
+//! its old version fails on the new source.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::test_diff::{TestDiff, TestMatch};
+use super::test_diff::{TestDiff, TestLocation, TestMatch};
 use super::variant::edits_shared_test_side;
 use super::{Fault, Prover, Side};
 use crate::change::{ChangedFile, FileKind, Renames};
 use crate::error::Result;
 use crate::runner::TestCase;
-use crate::syntax::{Syntax, TestItem};
+use crate::syntax::{Syntax, TestItem, splice};
 use crate::testing::{TestOutcome, TestRequest, TestResults, Variant, files_of};
 use crate::text;
 use crate::workspace::TreeId;
 
-/// Each costs a build. Past this many, the tests are reported as not checked.
+/// The number of times that one test is moved into the other side's file. Each time costs a build,
+/// and further tests are reported as not checked.
 const MOST_SPLICES: usize = 12;
 
-/// How one version of a test does on the other side's source.
+/// The outcome of one version of a test on the other side's source.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum CrossOutcome {
     Passes,
@@ -26,7 +28,7 @@ enum CrossOutcome {
 }
 
 impl CrossOutcome {
-    /// Among other tests, whose fault it may be that the file does not load.
+    /// Reads an outcome from a run with other tests, any of which may keep the file from loading.
     fn among_others(outcome: TestOutcome) -> Self {
         match outcome {
             TestOutcome::Passed => Self::Passes,
@@ -37,16 +39,17 @@ impl CrossOutcome {
 }
 
 impl Prover<'_, '_> {
+    /// Objects to each old test that was weakened and not retired.
     pub(super) fn check_weakening(&mut self, diff: &TestDiff) -> Result<()> {
         let mut suspects = self.suspects(diff);
         if suspects.is_empty() {
             return Ok(());
         }
-        // A test that fails only for want of a new name would hide whatever else its edit did.
+        // The renames are applied, or a test that fails only on an old name would look weakened.
         let (before, renames) = (self.claim.before, self.change.renames());
-        let underlay = self.old_tests(&renames)?;
+        let old_tests = self.old_tests(&renames)?;
         let files = files_of(suspects.iter().map(|(pair, _)| pair.old));
-        let request = TestRequest::new("the old tests on the new source", &underlay);
+        let request = TestRequest::new("the old tests on the new source", &old_tests);
         let old_versions = self.run(request.files(files.as_deref()).with_ids_of(before))?;
         suspects.retain(|(pair, _)| match old_versions.outcome_of(pair.old) {
             TestOutcome::Failed(_) => true,
@@ -59,7 +62,7 @@ impl Prover<'_, '_> {
         let new: Vec<&TestCase> = suspects.iter().map(|(_, new)| *new).collect();
         let new_versions = self.on_old_source(&new, &renames.reversed(), diff)?;
         let weakened = self.weakened(suspects, diff, &renames, &old_versions, &new_versions)?;
-        for case in self.failing_again(&underlay, before, weakened)? {
+        for case in self.failing_again(&old_tests, before, weakened)? {
             let detail =
                 "Its new version passes with or without the change; its old one fails now.";
             self.object(Fault::Weakened, &case.id, detail);
@@ -67,7 +70,8 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    /// The source is that of the step's start: on the base, an earlier step's tests all fail.
+    /// Runs the new versions of these tests on the source of the step's start, with the old names.
+    /// The base would not do, since an earlier step's tests all fail there.
     fn on_old_source(
         &mut self,
         cases: &[&TestCase],
@@ -94,7 +98,8 @@ impl Prover<'_, '_> {
         run(self, &tree)
     }
 
-    /// The suspects that pass on the old source as they are now, and are not retired.
+    /// The suspects that are weakened and not retired. Those that cannot be decided are recorded as
+    /// not checked.
     fn weakened<'r>(
         &mut self,
         suspects: Vec<(&TestMatch<'r>, &'r TestCase)>,
@@ -111,14 +116,16 @@ impl Prover<'_, '_> {
             let (old_item, new_item) = (diff.old_item(pair.old), diff.new_item(new));
             if on_old_source == CrossOutcome::Unknown && splices < MOST_SPLICES {
                 splices += 1;
-                on_old_source = self.splice(pair.old, old_item, new_item, Side::New, renames)?;
+                on_old_source =
+                    self.try_other_version(pair.old, old_item, new_item, Side::New, renames)?;
             }
             if on_old_source == CrossOutcome::Passes && old_version == CrossOutcome::Unknown {
                 if splices < MOST_SPLICES {
                     splices += 1;
-                    old_version = self.splice(new, new_item, old_item, Side::Old, renames)?;
+                    old_version =
+                        self.try_other_version(new, new_item, old_item, Side::Old, renames)?;
                 }
-                // With no way to try it alone, its file's failure to load is all that was seen.
+                // If the test cannot be tried alone, its file's failure to load counts against it.
                 let is_unloaded =
                     matches!(old_versions.outcome_of(pair.old), TestOutcome::DidNotLoad(_));
                 if old_item.is_none() && is_unloaded {
@@ -142,7 +149,8 @@ impl Prover<'_, '_> {
         Ok(weakened)
     }
 
-    /// Old tests that still pass, though they or what they rest on were altered.
+    /// The old tests that still pass, although they or something that they use was altered. Each
+    /// comes with its new version.
     fn suspects<'l, 'r>(&self, diff: &'l TestDiff<'r>) -> Vec<(&'l TestMatch<'r>, &'r TestCase)> {
         let files = &self.change.files;
         if files.iter().all(|file| file.kind.is_test_side()) {
@@ -171,36 +179,33 @@ impl Prover<'_, '_> {
             .collect()
     }
 
-    /// Runs `case` on its own side's tree, with the other side's version of that one test.
-    fn splice(
+    /// Runs `case` on its own side's tree, after replacing that one test, at `host`, with the other
+    /// side's version of it, at `donor`.
+    fn try_other_version(
         &mut self,
         case: &TestCase,
-        host: Option<(&ChangedFile, &TestItem)>,
-        donor: Option<(&ChangedFile, &TestItem)>,
+        host: Option<TestLocation>,
+        donor: Option<TestLocation>,
         donor_side: Side,
         renames: &Renames,
     ) -> Result<CrossOutcome> {
-        let spliced = host.zip(donor).and_then(|((host, item), (donor, donated))| {
-            let (host_syntax, donor_syntax): (&Syntax, &Syntax) = match donor_side {
-                Side::New => (host.old_syntax()?, donor.new_syntax()?),
-                Side::Old => (host.new_syntax()?, donor.old_syntax()?),
-            };
-            let (before, after) = (..item.range.start, item.range.end..);
-            let moved = || {
-                let (text, body) =
-                    (host_syntax.text(), donor_syntax.text().get(donated.range.clone())?);
-                Some([text.get(before)?, body, text.get(after)?].concat())
-            };
-            let text = host_syntax.with_test_from(donor_syntax, &item.scope, &item.name);
-            Some((host, text.or_else(moved)?))
-        });
-        let Some((file, text)) = spliced else { return Ok(CrossOutcome::Unknown) };
-        let (tree, text) = match donor_side {
-            Side::New => (self.claim.start, renames.reversed().apply(&text)),
-            Side::Old => (self.claim.tree, renames.apply(&text)),
+        let Some(((file, item), (donor, donated))) = host.zip(donor) else {
+            return Ok(CrossOutcome::Unknown);
         };
-        let tree =
-            self.context.edit_tree(tree, &[file.rewrite(self.context.repository, &text)?])?;
+        let reversed = renames.reversed();
+        let (tree, renames, host, donor) = match donor_side {
+            Side::New => (self.claim.start, &reversed, file.old_syntax(), donor.new_syntax()),
+            Side::Old => (self.claim.tree, renames, file.new_syntax(), donor.old_syntax()),
+        };
+        let spliced = host.zip(donor).and_then(|(host, donor)| {
+            // A test that moved to another scope is put in as it is written.
+            let moved = [(item.range.clone(), donated.text_in(donor)?.to_owned())];
+            let text = host.with_test_from(donor, &item.scope, &item.name);
+            Some(text.unwrap_or_else(|| splice::apply(host.text(), moved)))
+        });
+        let Some(text) = spliced else { return Ok(CrossOutcome::Unknown) };
+        let edit = file.rewrite(self.context.repository, &renames.apply(&text))?;
+        let tree = self.context.edit_tree(tree, &[edit])?;
         let what = format!("the other version of {}", case.id);
         let request = TestRequest::new(&what, &tree).files(Some(std::slice::from_ref(&file.path)));
         let results = self.run(request.on(Variant::Spliced))?;

@@ -8,7 +8,7 @@
 //! - A name that begins with `_` is private to its pattern, for a predicate to refer to.
 //! - Besides tree-sitter's predicates, a pattern may use those in `Grammar::predicates`, as in
 //!   `(#fixture? @helper)`. They run after all other patterns, and do not see each other's results.
-//! - tree-sitter keeps at most three captures on one node of a pattern. Use a second pattern for more.
+//! - tree-sitter keeps at most three captures on one node of a pattern. More need a second pattern.
 //! - Patterns of one node, such as `(call)` and `body: _`, cost least to compile and to run. Avoid
 //!   capturing two siblings of a list that can be long: each pair of them is a match.
 
@@ -92,7 +92,7 @@ captures! {
     Call = "call", is_call;
     /// Access to a member, with the owner as its first named child and the name as its last: `a.b`.
     Member = "member", is_member;
-    /// Access by index, with the owner as its first named child and the index as its second: `a[b]`.
+    /// Access by index, whose first two named children are the owner and the index: `a[b]`.
     Subscript = "subscript", is_subscript;
     /// An expression or a type in parentheses.
     Parentheses = "parentheses", is_parenthesized;

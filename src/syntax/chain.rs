@@ -1,15 +1,16 @@
-//! Chains of members, subscripts and calls, each spelt as one dotted path.
+//! Spells a chain of members, subscripts and calls as one dotted path, which rules can compare.
 
 use super::{DEPTH, Node};
 
 /// A chain of members, subscripts and calls as a dotted path. `a.b["c"].d()` is spelt `a.b.c.d.()`.
 pub struct Chain<'a> {
-    /// The variable that it starts from. `None` if it starts by loading a module.
+    /// The variable that the chain starts from, or `None` if it starts by loading a module.
     pub variable: Option<&'a str>,
     pub dotted: String,
 }
 
 impl<'a> Chain<'a> {
+    /// The chain that an expression is, or `None` if it is anything else or is too long.
     pub fn of(mut node: Node<'a>) -> Option<Self> {
         let mut segments = Vec::new();
         for _ in 0..2 * DEPTH {
@@ -23,9 +24,8 @@ impl<'a> Chain<'a> {
                 if let Some(module) = (node.grammar().loaded_module)(node) {
                     return Some(Self::joined(None, &module, segments));
                 }
-                if let Some(member) =
-                    text_of(node.arguments().nth(1)).filter(|_| node.is_member_call())
-                {
+                let member = text_of(node.arguments().nth(1)).filter(|_| node.is_member_call());
+                if let Some(member) = member {
                     segments.push(member);
                     node = node.arguments().next()?;
                     continue;

@@ -1,10 +1,9 @@
 //! Examples in doc comments and docstrings, which a runner may run as tests.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 
-use super::splice;
-use super::tree::Node;
+use super::{Syntax, splice};
 
 /// The lines of the examples, by the name of what they document. The file's own have an empty name.
 pub type Doctests = BTreeMap<String, Vec<String>>;
@@ -13,46 +12,45 @@ pub type Doctests = BTreeMap<String, Vec<String>>;
 pub struct Documentation<'a> {
     /// The names of the items that lead to the documented one, itself first.
     pub address: Vec<&'a str>,
-    /// Where it is in the file. If there is none, an empty range at the place where it would go.
+    /// The documentation's bytes in the file, or an empty range at the place where it would go.
     pub bytes: Range<usize>,
     /// The lines of its examples, trimmed.
     pub examples: Vec<&'a str>,
-    /// What must follow it when it is put where there was none.
+    /// The text that must follow the documentation when it is put where there was none.
     pub separator: String,
-    /// What takes its place when it is removed, if it may be the only statement of its block.
+    /// The text that replaces it when it is removed, since it may be its block's only statement.
     pub placeholder: &'static str,
 }
 
-pub fn of(root: Node) -> Doctests {
-    let mut all = Doctests::new();
-    for doc in docs(root).into_iter().filter(|doc| !doc.examples.is_empty()) {
-        let name = doc.address.first().copied().unwrap_or_default();
-        all.entry(name.into()).or_default().extend(doc.examples.into_iter().map(String::from));
+impl Syntax {
+    /// The examples in the file's documentation.
+    pub fn doctests(&self) -> Doctests {
+        let mut all = Doctests::new();
+        for doc in self.docs().filter(|doc| !doc.examples.is_empty()) {
+            let name = doc.address.first().copied().unwrap_or_default();
+            all.entry(name.into()).or_default().extend(doc.examples.into_iter().map(String::from));
+        }
+        all
     }
-    all
-}
 
-/// The host, with the donor's docs on each item that both have and whose examples differ.
-pub fn transplant<'a>(host: Node<'a>, donor: Node<'a>) -> String {
-    let mut donated: HashMap<_, Vec<Documentation>> = HashMap::new();
-    for doc in docs(donor).into_iter().rev() {
-        donated.entry(doc.address.clone()).or_default().push(doc);
+    /// This file's text, with the donor's documentation on each item that both files have and
+    /// whose examples differ.
+    pub fn with_doctests_of(&self, donor: &Self) -> String {
+        let mut donated: HashMap<_, VecDeque<Documentation>> = HashMap::new();
+        donor.docs().for_each(|doc| donated.entry(doc.address.clone()).or_default().push_back(doc));
+        let edits = self.docs().filter_map(|doc| {
+            let other = donated.get_mut(&doc.address)?.pop_front()?;
+            let new = donor.text().get(other.bytes).filter(|_| other.examples != doc.examples)?;
+            let new = if new.is_empty() { doc.placeholder } else { new };
+            let separator = if doc.bytes.is_empty() { &doc.separator } else { "" };
+            Some((doc.bytes, format!("{new}{separator}")))
+        });
+        splice::apply(self.text(), edits)
     }
-    let edit = |doc: Documentation<'a>| {
-        let other =
-            donated.get_mut(&doc.address)?.pop().filter(|it| it.examples != doc.examples)?;
-        let new = match donor.file_text().get(other.bytes)? {
-            "" => doc.placeholder,
-            new => new,
-        };
-        let separator = if doc.bytes.is_empty() { &doc.separator } else { "" };
-        Some((doc.bytes, format!("{new}{separator}")))
-    };
-    splice::apply(host.file_text(), docs(host).into_iter().filter_map(edit))
-}
 
-fn docs(root: Node<'_>) -> Vec<Documentation<'_>> {
-    root.source().filter_map(root.grammar().documentation).collect()
+    fn docs(&self) -> impl Iterator<Item = Documentation<'_>> {
+        self.root().source().filter_map(self.root().grammar().documentation)
+    }
 }
 
 #[cfg(test)]

@@ -1,19 +1,19 @@
-//! Questions about the expressions that all the languages have.
+//! Methods of [`Node`] for the kinds of expression that all the languages have.
 
 use super::Node;
 
-/// Questions about an expression look this many levels into it, which bounds their recursion.
+/// How many levels a method looks into an expression, which bounds its recursion.
 pub const DEPTH: usize = 8;
 
 impl<'a> Node<'a> {
-    /// A comment, or a string that stands alone as a docstring does.
+    /// Whether this is a comment, or a string that stands alone as a docstring does.
     pub fn is_prose(self) -> bool {
         let is_text =
             |part: Self| part.is_plain_string() && !part.children().any(Self::is_interpolation);
         self.is_comment() || (self.is_expression_statement() && self.parts().all(is_text))
     }
 
-    /// Without parentheses and type assertions.
+    /// The expression inside any parentheses and type assertions.
     pub fn bare(self) -> Self {
         let inner =
             |node: &Self| node.part(0).filter(|_| node.is_parenthesized() || node.is_cast());
@@ -25,6 +25,7 @@ impl<'a> Node<'a> {
         self.children().find(|child| !child.is_named()).map_or("", Self::token)
     }
 
+    /// The arguments of a call.
     pub fn arguments(self) -> impl Iterator<Item = Self> {
         self.argument_list().into_iter().flat_map(Self::parts)
     }
@@ -34,9 +35,14 @@ impl<'a> Node<'a> {
         self.callee().map_or("", Self::last_name)
     }
 
-    /// The text of its `@name`, or "".
+    /// The text of the node's `@name`, or "".
     pub fn name_text(self) -> &'a str {
         self.name().map_or("", Self::text)
+    }
+
+    /// The names and numbers in the node's text, including those in its strings.
+    pub fn words(self) -> impl Iterator<Item = &'a str> {
+        crate::text::words::words(self.text())
     }
 
     /// An identifier's text, or the name of the member that is accessed.
@@ -69,7 +75,7 @@ impl<'a> Node<'a> {
         Some(name.string_content().unwrap_or(name.last_name())).filter(|name| !name.is_empty())
     }
 
-    /// A function's body, without the insides of the functions in it.
+    /// The nodes of a function's body, less the insides of the functions in it.
     pub fn own_code(self) -> impl Iterator<Item = Self> {
         self.body().into_iter().flat_map(|body| body.walk(|node| !node.is_function()))
     }
@@ -85,7 +91,7 @@ impl<'a> Node<'a> {
         if self.is_block() || self.is_item_list() { self.statements() } else { vec![self] }
     }
 
-    /// What is between a string's quotes, with escapes as they are written.
+    /// The text between a string's quotes, with escapes as they are written.
     pub fn string_content(self) -> Option<&'a str> {
         let text = Some(self).filter(|node| node.is_string())?.text();
         let quoted = text.trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_matches('#');
@@ -94,7 +100,7 @@ impl<'a> Node<'a> {
             .find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote))
     }
 
-    /// A string, or strings that are joined on the spot.
+    /// The value of a string literal, or of literals that are joined on the spot.
     pub fn constant_string(self) -> Option<String> {
         self.joined(DEPTH)
     }
@@ -119,7 +125,8 @@ impl<'a> Node<'a> {
         self.descendants().find(|node| node.is_type_name()).map_or("", Self::text)
     }
 
-    /// The value in a list of one, since a grammar may wrap even one value in a list.
+    /// The only value of a list of one, or else the node itself. A grammar may wrap even one value
+    /// in a list.
     pub fn only_item(self) -> Self {
         let is_single = self.is_value_list() && self.part(1).is_none();
         self.part(0).filter(|_| is_single).unwrap_or(self)

@@ -1,31 +1,33 @@
-//! Identity of code that survives a formatter.
+//! Fingerprints, which identify code regardless of its comments and of what a formatter changes.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{ImportedName, Node};
+use super::{ImportedName, Node, Syntax};
 
 /// A hash that is equal for code that differs only in layout. It is comparable only within one
 /// build of Karajan, so it is never stored.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct Fingerprint(u64);
 
-/// What a node adds to a fingerprint.
+/// The way in which a node counts in a fingerprint.
 pub enum Shape<'a> {
+    /// Neither the node nor its children count.
     Ignored,
-    /// Only its children.
+    /// Only the node's children count.
     Transparent,
-    /// Its children, bracketed under this name.
+    /// The node's children count, bracketed under this name.
     Branch(&'static str),
-    /// This text, and not its children.
+    /// This text counts, in place of the node and its children.
     Token(Cow<'a, str>),
-    /// Like a token, but one with the pieces next to it.
+    /// This text counts, joined with that of the pieces next to it: a part of a string.
     Piece(String),
 }
 
 impl<'a> Shape<'a> {
-    /// The shape of a node that no formatter changes. The tree already says what parentheses and separators say.
+    /// The shape of a node that no formatter changes. Parentheses and separators are ignored, since
+    /// the tree already says what they say.
     pub fn usual(node: Node<'a>) -> Self {
         match node.token() {
             _ if node.is_comment() => Self::Ignored,
@@ -37,11 +39,13 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// The shape of a node whose exact text counts.
     pub fn verbatim(node: Node<'a>) -> Self {
         Self::Token(node.text().into())
     }
 
-    /// One spelling for `1.`, `1.0` and `1.00`, for `.5` and `0.5`, and for `1E+3` and `1e3`.
+    /// The shape of a number. It is the same for `1.`, `1.0` and `1.00`, for `.5` and `0.5`, and
+    /// for `1E+3` and `1e3`.
     pub fn number(node: Node<'a>) -> Self {
         let text = node.text().to_lowercase().replace('_', "");
         let is_float = !text.starts_with("0x") && text.contains(['.', 'e']);
@@ -72,13 +76,33 @@ impl<'a> Node<'a> {
     }
 }
 
+impl Syntax {
+    /// The fingerprint of the whole file.
+    pub fn fingerprint(&self) -> Fingerprint {
+        *self.cache.fingerprint.get_or_init(|| Fingerprint::of_all([self.root()]))
+    }
+
+    /// The fingerprint of the file without its inline tests.
+    pub fn source_fingerprint(&self) -> Fingerprint {
+        let compute = || Fingerprint::without(self.root(), Node::is_inline_test);
+        *self.cache.source_fingerprint.get_or_init(compute)
+    }
+
+    /// Whether the file has anything but comments, docstrings and inline tests.
+    pub fn has_source(&self) -> bool {
+        self.source_fingerprint() != Fingerprint::of_all([])
+    }
+}
+
 impl Fingerprint {
+    /// The fingerprint of these nodes, one after the other.
     pub fn of_all<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Self {
         let mut writer = FingerprintWriter::default();
         nodes.into_iter().for_each(|node| writer.write(node, |_| false));
         writer.finish()
     }
 
+    /// The fingerprint of a node, less the nodes in it that are `left_out`.
     pub(super) fn without<'a>(node: Node<'a>, left_out: impl Fn(Node<'a>) -> bool) -> Self {
         let mut writer = FingerprintWriter::default();
         writer.write(node, left_out);
@@ -90,48 +114,42 @@ impl Fingerprint {
 #[derive(Default)]
 struct FingerprintWriter {
     hasher: DefaultHasher,
-    /// Held back while they follow each other, so that their order and grouping do not count.
+    /// The latest run of imports, held back so that their order and grouping do not count.
     imports: BTreeSet<ImportedName>,
+    /// The latest run of [`Shape::Piece`] texts, joined.
     pieces: String,
 }
 
-/// An entry of the stack with which a tree is walked without recursion.
-enum WalkStep<'a> {
-    Enter(Node<'a>),
-    Leave { end: usize, bracket: bool },
-}
-
 impl FingerprintWriter {
+    /// Adds a node. It keeps a stack of its own, since code may be nested too deeply to recurse.
     fn write<'a>(&mut self, top: Node<'a>, left_out: impl Fn(Node<'a>) -> bool) {
-        let mut steps = vec![WalkStep::Enter(top)];
-        let mut position = top.bytes().start;
-        while let Some(step) = steps.pop() {
-            let node = match step {
-                WalkStep::Enter(node) => node,
-                WalkStep::Leave { end, bracket } => {
-                    self.gap(top.file_text().get(position..end));
-                    position = end;
-                    if bracket {
-                        self.emit(b')', "");
-                    }
-                    continue;
+        // Each open node's remaining children, its last byte, and whether it opened a bracket.
+        let mut open = Vec::new();
+        let (mut next, mut position) = (Some(top), top.bytes().start);
+        loop {
+            if let Some(node) = next {
+                self.gap(top.file_text().get(position..node.bytes().start));
+                position = node.bytes().end;
+                if !left_out(node)
+                    && let Some(bracket) = self.enter(node)
+                {
+                    position = node.bytes().start;
+                    open.push((node.children(), node.bytes().end, bracket));
                 }
-            };
-            self.gap(top.file_text().get(position..node.bytes().start));
-            position = node.bytes().end;
-            if left_out(node) {
-                continue;
+            } else if let Some((_, end, bracket)) = open.pop() {
+                self.gap(top.file_text().get(position..end));
+                position = end;
+                if bracket {
+                    self.emit(b')', "");
+                }
             }
-            if let Some(bracket) = self.enter(node) {
-                position = node.bytes().start;
-                steps.push(WalkStep::Leave { end: node.bytes().end, bracket });
-                let children: Vec<_> = node.children().collect();
-                steps.extend(children.into_iter().rev().map(WalkStep::Enter));
-            }
+            let Some((children, ..)) = open.last_mut() else { return };
+            next = children.next();
         }
     }
 
-    /// `Some` if the children are to follow, with whether a bracket was opened for them.
+    /// Adds what the node itself counts for. Returns `Some` if its children are to follow, with
+    /// whether a bracket was opened for them.
     fn enter(&mut self, node: Node) -> Option<bool> {
         if let Some(imports) = node.imports() {
             self.imports.extend(imports);
@@ -150,7 +168,8 @@ impl FingerprintWriter {
         None
     }
 
-    /// The grammars have no node for some text, such as what they skip after an error.
+    /// Adds the text between two nodes. The grammars have no node for some text, such as what they
+    /// skip after an error.
     fn gap(&mut self, text: Option<&str>) {
         let is_layout = |c: char| c.is_whitespace() || matches!(c, '\\' | '\u{feff}');
         let text = text.unwrap_or_default().trim_matches(is_layout);
@@ -159,7 +178,8 @@ impl FingerprintWriter {
         }
     }
 
-    /// The tag keeps a token apart from a bracket of the same text.
+    /// Hashes a text, after whatever was held back. The tag keeps a token apart from a bracket of
+    /// the same text.
     fn emit(&mut self, tag: u8, text: &str) {
         if !self.imports.is_empty() || !self.pieces.is_empty() {
             let held = (std::mem::take(&mut self.imports), std::mem::take(&mut self.pieces));

@@ -1,4 +1,4 @@
-//! What a language tells this module about its syntax.
+//! The description of a language's syntax, which each language hands to this module.
 
 use std::sync::OnceLock;
 
@@ -28,12 +28,12 @@ pub struct Grammar {
     /// Always `OnceLock::new()`. The queries are compiled into it when the first file is parsed.
     pub compiled: OnceLock<Option<CompiledGrammar>>,
 
-    /// What stands in the place of a removed statement, where a block may not be empty: `"pass"`.
+    /// The statement that replaces a removed one, where a block may not be empty: `"pass"`.
     pub empty_statement: &'static str,
     /// Whether indentation makes the blocks, so that a test is indented anew when it is moved.
     pub indents_blocks: bool,
-    /// What a node that has no `@shape` capture adds to a fingerprint. It undoes what the
-    /// language's formatters change, such as the quotes of a string, and ends in [`Shape::usual`].
+    /// The shape of a node that has no `@shape` capture. The function undoes what the language's
+    /// formatters change, such as the quotes of a string, and falls back on [`Shape::usual`].
     pub shape: for<'a> fn(Node<'a>) -> Shape<'a>,
     /// The names that a statement imports. `None` if the node is no import statement.
     pub imports: fn(Node) -> Option<Vec<ImportedName>>,
@@ -52,8 +52,6 @@ pub struct Grammar {
     pub affects_other_tests: fn(Node, &NameTable) -> bool,
     /// The outermost nodes below the root that exist only under test: `#[cfg(test)] mod tests`.
     pub inline_tests: for<'a> fn(Node<'a>) -> Vec<Node<'a>>,
-    /// The name of the module, if an inline test declares one whose code is in another file.
-    pub outside_module: fn(Node) -> Option<String>,
     /// The documentation of a node, if the node can have any and a runner runs the examples in it.
     pub documentation: for<'a> fn(Node<'a>) -> Option<Documentation<'a>>,
     /// The parts of a file that make no difference when it runs, such as type annotations.
@@ -65,7 +63,7 @@ pub struct Grammar {
     /// The places where source could look for signs of a test, such as `sys.argv`.
     pub lookups: &'static [SuspectLookup],
 
-    /// What makes wrong values of the right type.
+    /// The maker of wrong values of the right type, for mutants.
     pub mutator: &'static dyn Mutator,
     /// How conditions are written, most often [`LogicSpelling::SYMBOLS`].
     pub logic: LogicSpelling,

@@ -2,36 +2,54 @@
 
 use std::collections::HashMap;
 
-use super::{Fingerprint, Node, splice};
+use super::{Fingerprint, Node, Syntax, splice};
 
-pub fn tests(root: Node<'_>) -> Vec<Node<'_>> {
-    root.walk(|node| !node.is_inline_test()).filter(|node| node.is_inline_test()).collect()
-}
+impl Syntax {
+    /// The outermost node of each inline test.
+    pub(super) fn inline_tests(&self) -> Vec<Node<'_>> {
+        self.root().outermost(Node::is_inline_test).collect()
+    }
 
-pub fn transplant(host: Node, donor: Node) -> String {
-    let mut unmatched: HashMap<_, Vec<Node>> = HashMap::new();
-    for test in tests(host).into_iter().rev() {
-        unmatched.entry(key(test)).or_default().push(test);
+    /// The fingerprint of the inline tests, or `None` if the file has none.
+    pub fn inline_tests_fingerprint(&self) -> Option<Fingerprint> {
+        *self.cache.inline_tests_fingerprint.get_or_init(|| {
+            Some(self.inline_tests()).filter(|tests| !tests.is_empty()).map(Fingerprint::of_all)
+        })
     }
-    let mut lists = HashMap::new();
-    for list in host.source().filter(|node| *node == host || node.is_item_list()) {
-        lists.entry(address(list)).or_insert(list);
+
+    /// The names of the modules that exist only under test, and whose code is in another file.
+    pub fn test_modules(&self) -> Vec<&str> {
+        let modules = self.inline_tests().into_iter().filter(|it| it.is_namespace());
+        modules.filter(|it| it.body().is_none()).filter_map(Node::name).map(Node::text).collect()
     }
-    let mut edits = Vec::new();
-    for test in tests(donor) {
-        let key = key(test);
-        if let Some(counterpart) = unmatched.get_mut(&key).and_then(Vec::pop) {
-            edits.push((counterpart.bytes(), test.text().to_owned()));
-        } else if let Some(&list) = lists.get(&key.0) {
-            let offset = place_for(test, list);
-            edits.push((offset..offset, format!("\n{}\n", test.text())));
+
+    /// This file's text, with the donor's inline tests in place of its own. Tests inside a module
+    /// or `impl` that only the donor has are left out.
+    pub fn with_inline_tests_of(&self, donor: &Self) -> String {
+        let mut unmatched: HashMap<_, Vec<Node>> = HashMap::new();
+        for test in self.inline_tests().into_iter().rev() {
+            unmatched.entry(key(test)).or_default().push(test);
         }
+        let mut lists = HashMap::new();
+        for list in self.root().source().filter(|it| *it == self.root() || it.is_item_list()) {
+            lists.entry(address(list)).or_insert(list);
+        }
+        let mut edits = Vec::new();
+        for test in donor.inline_tests() {
+            let key = key(test);
+            if let Some(counterpart) = unmatched.get_mut(&key).and_then(Vec::pop) {
+                edits.push((counterpart.bytes(), test.text().to_owned()));
+            } else if let Some(&list) = lists.get(&key.0) {
+                let offset = place_for(test, list);
+                edits.push((offset..offset, format!("\n{}\n", test.text())));
+            }
+        }
+        edits.extend(unmatched.into_values().flatten().map(|test| (test.bytes(), String::new())));
+        splice::apply(self.text(), edits)
     }
-    edits.extend(unmatched.into_values().flatten().map(|test| (test.bytes(), String::new())));
-    splice::apply(host.file_text(), edits)
 }
 
-/// What makes an inline test the counterpart of one in another version of the file.
+/// The key by which an inline test is matched with its counterpart in another version of the file.
 fn key(test: Node<'_>) -> (Vec<Fingerprint>, &'static str, &str) {
     (test.parent().map(address).unwrap_or_default(), test.kind(), test.name_text())
 }
@@ -49,11 +67,9 @@ fn place_for(test: Node, list: Node) -> usize {
     let brace =
         list.descendants().next_back().filter(|it| it.token() == "}" && it.parent() == Some(list));
     let end = brace.map_or(list.file_text().len(), |brace| brace.bytes().start);
-    if test.is_early() || test.children().any(Node::is_early) {
-        let first = list.parts().find(|item| !item.is_header());
-        return first.map_or(end, |item| item.bytes().start);
-    }
-    end
+    let is_early = test.is_early() || test.children().any(Node::is_early);
+    let first = is_early.then(|| list.parts().find(|item| !item.is_header())).flatten();
+    first.map_or(end, |item| item.bytes().start)
 }
 
 #[cfg(test)]

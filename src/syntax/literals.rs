@@ -1,45 +1,46 @@
-//! Literals that are unlikely to be in both a test and the source by chance.
+//! Finds literals that are unlikely to be in both a test and the source by chance.
 
 use std::collections::BTreeSet;
 
-use super::{Node, outline};
+use super::{Node, Syntax};
 
 const SHORTEST_STRING: usize = 4;
 const FEWEST_DIGITS: usize = 3;
 const COMMON_NUMBERS: &[&str] =
     &["127", "128", "255", "256", "365", "512", "1024", "4096", "65535"];
 
-pub fn on(root: Node, lines: &BTreeSet<usize>, in_tests: bool) -> BTreeSet<String> {
-    let tests = outline::tests(root);
-    let test_of = |node: Node| {
-        let following = tests.partition_point(|test| test.node.index() <= node.index());
-        tests.get(following.checked_sub(1)?).filter(|test| test.node.contains(node))
-    };
-    let is_wanted = |node: &Node| match test_of(*node) {
-        Some(test) => in_tests && test.title != *node,
-        None => !in_tests,
-    };
-    let is_code = |node: Node| {
-        !node.is_prose() && node.imports().is_none() && (in_tests || !node.is_inline_test())
-    };
-    let nodes = root.walk(is_code).filter(|node| node.line_among(lines).is_some());
-    nodes.filter(is_wanted).filter_map(distinctive).collect()
+impl Syntax {
+    /// The distinctive strings and numbers on these lines, either in tests or in other code.
+    pub fn literals(&self, lines: &BTreeSet<usize>, in_tests: bool) -> BTreeSet<String> {
+        let tests = self.test_nodes();
+        let is_wanted = |node: &Node| {
+            let earlier = &tests[..tests.partition_point(|it| it.node.index() <= node.index())];
+            let test = earlier.last().filter(|test| test.node.contains(*node));
+            test.map_or(!in_tests, |test| in_tests && test.title != *node)
+        };
+        let is_code = |node: Node| {
+            !node.is_prose() && node.imports().is_none() && (in_tests || !node.is_inline_test())
+        };
+        let nodes = self.root().walk(is_code).filter(|node| node.line_among(lines).is_some());
+        nodes.filter(is_wanted).filter_map(distinctive).collect()
+    }
 }
 
+/// The value of a literal, in a spelling that the languages share, if it is long or rare enough.
 fn distinctive(node: Node) -> Option<String> {
     if let Some(content) = node.string_content() {
-        let is_telling =
+        let is_long =
             content.chars().count() >= SHORTEST_STRING && content.contains(char::is_alphanumeric);
-        return is_telling.then(|| super::fingerprint::unescape_quotes(content));
+        return is_long.then(|| super::fingerprint::unescape_quotes(content));
     }
     let text = Some(node).filter(|node| node.is_number())?.text().to_lowercase().replace('_', "");
     let type_suffix: &[char] =
         if text.starts_with("0x") { &['u', 'i'] } else { &['u', 'i', 'f', 'n'] };
     let number = text.split(type_suffix).next()?;
     let digits = number.trim_start_matches("0x").replace('.', "");
-    let is_telling =
+    let is_rare =
         digits.trim_matches('0').len() >= FEWEST_DIGITS && !COMMON_NUMBERS.contains(&number);
-    is_telling.then(|| number.to_owned())
+    is_rare.then(|| number.to_owned())
 }
 
 #[cfg(test)]

@@ -10,8 +10,11 @@ const LONGEST_ALIAS: usize = 200;
 /// A file's imports, aliases and variables, with no regard to scope.
 #[derive(Default)]
 pub struct NameTable<'a> {
+    /// The names that import statements bind.
     imported: HashSet<String>,
+    /// The dotted path that each imported name or alias stands for.
     origins: HashMap<String, String>,
+    /// The names that the file defines or assigns to.
     declared: HashSet<&'a str>,
 }
 
@@ -34,6 +37,7 @@ impl<'a> NameTable<'a> {
         names
     }
 
+    /// The dotted path that a variable is given as its value, if it is only another name for that.
     fn aliased_by(&self, name: Node) -> Option<String> {
         let binder = binder(name).filter(|binder| !binder.is_iteration())?;
         let mut origin = self.resolve(binder.value()?.only_item());
@@ -53,7 +57,8 @@ impl<'a> NameTable<'a> {
         self.declared.contains(name)
     }
 
-    /// The dotted path from a module or global, or "" for whatever the file makes itself.
+    /// The dotted path of an expression, starting from a module or a global name, with imports and
+    /// aliases followed. It is "" for whatever the file makes itself.
     pub fn resolve(&self, node: Node) -> String {
         let Some(Chain { variable, dotted }) = Chain::of(node) else { return String::new() };
         let Some(variable) = variable else { return dotted };
@@ -64,7 +69,7 @@ impl<'a> NameTable<'a> {
         }
     }
 
-    /// What a call calls, or "".
+    /// The resolved path of the function that a call calls, or "".
     pub fn callee(&self, node: Node) -> String {
         let function = node.callee().filter(|_| node.is_call());
         function.map(|function| self.resolve(function)).unwrap_or_default()
@@ -84,13 +89,14 @@ fn is_definition_name(identifier: Node) -> bool {
 /// The names whose meaning some code takes from outside its functions.
 #[derive(Default)]
 pub struct UsedNames<'a> {
+    /// The names that stand by themselves.
     pub plain: HashSet<&'a str>,
-    /// After a dot or `::`.
+    /// The names that follow a dot or `::`.
     pub qualified: HashSet<&'a str>,
 }
 
 impl<'a> UsedNames<'a> {
-    /// `nodes` are in document order.
+    /// Collects the names from nodes that are in document order.
     pub fn of(nodes: impl Iterator<Item = Node<'a>>) -> Self {
         let mut uses = Self::default();
         let mut locals: HashMap<&str, Range<usize>> = HashMap::new();

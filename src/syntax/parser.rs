@@ -1,4 +1,4 @@
-//! tree-sitter, kept within the limits on what one file may cost.
+//! Runs tree-sitter within the limits on what one file may cost.
 
 use std::ops::ControlFlow;
 
@@ -10,8 +10,8 @@ use crate::limits::{LARGEST_TEXT, MOST_NODES, MOST_PARSER_STEPS, MOST_STRAY_TOKE
 /// tree-sitter reports its progress after this many steps.
 const STEPS_A_REPORT: usize = 100;
 
-/// `None` if the text is too large. Memory goes by the steps and the nodes, and not by the bytes:
-/// a table of digits has many times the nodes of ordinary code of its length.
+/// Parses a text, or returns `None` if it is too large. The limits count steps and nodes as well as
+/// bytes, since a table of digits has many times the nodes of ordinary code of its length.
 pub fn parse_within_limits(grammar: &Grammar, text: &str) -> Option<tree_sitter::Tree> {
     if text.len() > LARGEST_TEXT {
         return None;
@@ -30,7 +30,8 @@ pub fn parse_within_limits(grammar: &Grammar, text: &str) -> Option<tree_sitter:
     (root.descendant_count() <= MOST_NODES && !has_too_many_stray_tokens(root)).then_some(tree)
 }
 
-/// At each child of a syntax error, a query scans the siblings that follow, up to a named one.
+/// Whether a syntax error holds a long run of unnamed tokens. At each of those, a query scans all
+/// the siblings up to the next named one, which takes quadratic time.
 fn has_too_many_stray_tokens(root: tree_sitter::Node) -> bool {
     let mut broken = vec![root];
     while let Some(node) = broken.pop() {

@@ -1,5 +1,7 @@
 //! Files for the unit tests, parsed with the real grammars.
 
+use std::collections::BTreeSet;
+
 use super::*;
 
 pub fn grammars() -> impl Iterator<Item = &'static Grammar> {

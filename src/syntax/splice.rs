@@ -5,7 +5,8 @@ use std::ops::Range;
 /// The bytes to replace, and their replacement.
 pub type Splice = (Range<usize>, String);
 
-/// A splice that begins inside another is dropped, since its text is gone.
+/// The text with these splices made. A splice that begins inside another is dropped, since its text
+/// is gone.
 pub fn apply(original: &str, splices: impl IntoIterator<Item = Splice>) -> String {
     let mut splices = Vec::from_iter(splices);
     splices.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));

@@ -8,13 +8,14 @@ use super::{Node, unescape_quotes};
 /// One name that an import statement brings in.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ImportedName {
-    /// Empty if it binds no one name, as with a glob.
+    /// The name that is bound. It is empty if there is no single name, as with a glob.
     pub name: String,
-    /// What the name stands for, as a dotted path.
+    /// The dotted path of what the name stands for.
     pub origin: String,
     /// Whatever else tells two imports apart: attributes, visibility, a submodule.
     pub detail: String,
-    /// Whether it is there for what it does, or can replace names that it does not list.
+    /// Whether the import is there for its side effects, or can replace names that it does not
+    /// list.
     pub has_effects: bool,
 }
 
@@ -24,15 +25,16 @@ impl ImportedName {
     }
 }
 
-/// What a statement is to a file of tests, as the language's `tests.scm` says.
+/// The part that a statement plays in a file of tests, as the language's `tests.scm` says.
 pub enum StatementRole<'a> {
     /// A test, with the node of its name.
     Test(Node<'a>),
     /// A class, module or block that can hold tests.
     Group { name: Option<String>, body: Node<'a> },
-    /// Binds these names, if any, and does nothing else.
+    /// A statement that binds these names, if any, and does nothing else.
     Defines(Vec<Node<'a>>),
-    /// Gives methods to a type. `plain_methods` holds them if they can be reached only by name.
+    /// A statement that gives methods to a type. `plain_methods` holds them if they can be reached
+    /// only by name.
     Extends { owner: &'a str, plain_methods: Option<Node<'a>> },
 }
 
@@ -42,7 +44,7 @@ impl<'a> Node<'a> {
         (self.grammar().imports)(self)
     }
 
-    /// What this statement is to a file of tests. `None` if it may do anything.
+    /// The part that this statement plays in a file of tests, or `None` if it may do anything.
     pub fn role(self) -> Option<StatementRole<'a>> {
         let mut layers = successors(Some(self).filter(|it| !it.is_wrapped()), |it| it.wrapped());
         let node = layers.find(|it| {

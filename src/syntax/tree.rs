@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use super::captures::{Capture, CaptureSet};
 use super::query::{CompiledGrammar, DeferredMatch, LEVELS_A_RUN, QueryResults, is_link};
-use super::{Grammar, parse_within_limits};
+use super::{Fingerprint, Grammar, TestItem, parse_within_limits};
 
 /// How far [`Node::ancestors`] looks, which keeps walks over absurdly deep code linear.
 const FARTHEST_ANCESTOR: usize = 64;
@@ -21,24 +21,36 @@ thread_local! {
     pub static VISITS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
-/// The text of a file with its nodes, each of which has the captures that the queries gave it.
-pub struct SyntaxTree {
+/// A parsed file: its text and its nodes, each with the captures that the queries gave it.
+pub struct Syntax {
     grammar: &'static Grammar,
     language: &'static tree_sitter::Language,
     text: String,
     entries: Vec<NodeEntry>,
     /// The index of the node that a `@title` or a `@group.body` ties to the node with this index.
     links: HashMap<(usize, Capture), usize>,
-    /// The index of each type that the top of the file defines, by its name.
-    types: OnceLock<HashMap<String, usize>>,
+    pub(super) cache: SyntaxCache,
 }
 
-/// What is stored of a node. Its numbers are narrow, since a change may have millions of them.
+/// The answers about a file that are computed once, because they are asked for many times.
+#[derive(Default)]
+pub(super) struct SyntaxCache {
+    /// The index of each type that the top of the file defines, by its name.
+    types: OnceLock<HashMap<String, usize>>,
+    pub fingerprint: OnceLock<Fingerprint>,
+    pub source_fingerprint: OnceLock<Fingerprint>,
+    pub inline_tests_fingerprint: OnceLock<Option<Fingerprint>>,
+    pub tests: OnceLock<Vec<TestItem>>,
+    pub reaches_other_tests: OnceLock<bool>,
+}
+
+/// The stored form of a node. Its numbers are narrow, since a change may have millions of nodes.
 struct NodeEntry {
     kind: u16,
-    /// The field of its parent that it fills, or 0.
-    slot: u16,
+    /// The id of the field of its parent that the node fills, or 0.
+    field: u16,
     named: bool,
+    /// Whether the node is a syntax error, or a token that the parser had to invent.
     broken: bool,
     inline_test: bool,
     /// Whether a child fills a field or is a part, so that a long list is never searched for one.
@@ -46,30 +58,32 @@ struct NodeEntry {
     captures: CaptureSet,
     bytes: Range<u32>,
     lines: Range<u32>,
-    /// The root is its own.
+    /// The index of the parent. The root has its own index here.
     parent: u32,
     /// The index after the last descendant.
     end: u32,
-    /// The next sibling that is not a comment.
+    /// The index of the next sibling that is not a comment.
     next: Option<NonZeroU32>,
 }
 
 /// A node that waits for its place in the array.
 struct PendingNode<'t> {
     node: tree_sitter::Node<'t>,
-    slot: u16,
+    field: u16,
     /// The nodes before it that are captured as `@preamble`. They become its first children, so
     /// that an item is one node in every language.
     preamble: Vec<PendingNode<'t>>,
 }
 
-impl SyntaxTree {
+impl Syntax {
+    /// Parses a text, even one with syntax errors: see [`Self::first_error_line`]. Returns `None`
+    /// for a text that is past the limits.
     pub fn parse(grammar: &'static Grammar, text: String) -> Option<Self> {
         let parsed = parse_within_limits(grammar, &text)?;
         let compiled = CompiledGrammar::of(grammar)?;
         let (entries, results) = flatten(&parsed, &text, compiled);
-        let (links, types) = Default::default();
-        let mut tree = Self { grammar, language: &compiled.language, text, entries, links, types };
+        let (links, cache) = Default::default();
+        let mut tree = Self { grammar, language: &compiled.language, text, entries, links, cache };
         tree.apply_deferred(&results);
         let inline_tests = (grammar.inline_tests)(tree.root());
         for index in inline_tests.into_iter().map(Node::index).collect::<Vec<_>>() {
@@ -99,8 +113,33 @@ impl SyntaxTree {
         }
     }
 
-    pub fn root(&self) -> Node<'_> {
+    pub(super) fn root(&self) -> Node<'_> {
         Node { tree: self, index: 0 }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The line of the first syntax error. The grammars lag behind their languages, so a compiler
+    /// may accept what is an error here.
+    pub fn first_error_line(&self) -> Option<usize> {
+        self.root().descendants().find(|node| node.is_broken()).map(Node::line)
+    }
+
+    /// The lines on which something begins that is no comment, docstring or inline test.
+    pub fn source_lines(&self) -> BTreeSet<usize> {
+        self.root().source().filter(|node| node.is_leaf()).map(Node::line).collect()
+    }
+
+    /// The comments and attributes, each with its first line.
+    pub fn annotations(&self) -> Vec<(usize, &str)> {
+        let is_annotation = |node: &Node| node.is_comment() || node.is_attribute();
+        self.root().descendants().filter(is_annotation).map(|it| (it.line(), it.text())).collect()
     }
 }
 
@@ -114,12 +153,12 @@ fn flatten(
     let narrow = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
     let mut entries = Vec::with_capacity(tree.root_node().descendant_count());
     let mut results = QueryResults::default();
-    let root = PendingNode { node: tree.root_node(), slot: 0, preamble: Vec::new() };
+    let root = PendingNode { node: tree.root_node(), field: 0, preamble: Vec::new() };
     // Each open node, with the children that it has left.
     let mut stack = vec![(0, Vec::new().into_iter().chain(vec![root]))];
     while let Some((parent, rest)) = stack.last_mut() {
         let (parent, index) = (*parent, narrow(entries.len()));
-        let Some(PendingNode { node, slot, preamble }) = rest.next() else {
+        let Some(PendingNode { node, field, preamble }) = rest.next() else {
             stack.pop();
             continue;
         };
@@ -135,7 +174,7 @@ fn flatten(
         let ends_with_newline = end.column == 0 && end.row > start.row;
         entries.push(NodeEntry {
             kind: node.kind_id(),
-            slot,
+            field,
             named: node.is_named(),
             broken: node.is_error() || node.is_missing(),
             inline_test: false,
@@ -153,13 +192,13 @@ fn flatten(
     (entries, results)
 }
 
-/// Fills in what an entry knows of those that follow it.
+/// Fills in the parts of each entry that depend on later entries: `end`, `has_parts` and `next`.
 fn link(entries: &mut [NodeEntry]) {
     for index in (1..entries.len()).rev() {
-        let NodeEntry { parent, end, slot, captures, .. } = entries[index];
+        let NodeEntry { parent, end, field, captures, .. } = entries[index];
         let above = &mut entries[parent as usize];
         above.end = above.end.max(end);
-        above.has_parts |= slot != 0 || captures.is_part();
+        above.has_parts |= field != 0 || captures.is_part();
         let sibling = entries.get(end as usize).filter(|it| it.parent == parent);
         let is_comment = |it: &NodeEntry| it.captures.contains(Capture::Comment);
         entries[index].next =
@@ -171,6 +210,7 @@ fn widen(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
+/// The children of a node, with each preamble moved into the item that follows it.
 fn children<'t>(parent: tree_sitter::Node<'t>, results: &QueryResults) -> Vec<PendingNode<'t>> {
     if parent.child_count() == 0 {
         return Vec::new();
@@ -180,8 +220,8 @@ fn children<'t>(parent: tree_sitter::Node<'t>, results: &QueryResults) -> Vec<Pe
     let mut more = cursor.goto_first_child();
     while more {
         let node = cursor.node();
-        let slot = cursor.field_id().map_or(0, |id| id.get());
-        let child = PendingNode { node, slot, preamble: Vec::new() };
+        let field = cursor.field_id().map_or(0, |id| id.get());
+        let child = PendingNode { node, field, preamble: Vec::new() };
         let captures = results.nodes.get(&node.id()).map(|it| it.0).unwrap_or_default();
         let is_inside_preamble = captures.contains(Capture::Comment) && !preamble.is_empty();
         if captures.contains(Capture::Preamble) || is_inside_preamble {
@@ -198,13 +238,13 @@ fn children<'t>(parent: tree_sitter::Node<'t>, results: &QueryResults) -> Vec<Pe
     children
 }
 
-/// A node of a [`SyntaxTree`].
+/// A node of a [`Syntax`].
 ///
 /// Shared code asks what it is through the methods that `captures.rs` declares. The methods that
 /// take the name of a node kind or a field are for the code in a language's own folder.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    tree: &'a SyntaxTree,
+    tree: &'a Syntax,
     index: usize,
 }
 
@@ -231,7 +271,7 @@ impl<'a> Node<'a> {
         (index < end).then_some(Self { index, ..self })
     }
 
-    /// The place in document order.
+    /// The node's position in document order.
     pub fn index(self) -> usize {
         self.index
     }
@@ -260,30 +300,34 @@ impl<'a> Node<'a> {
 
     /// The type that the top of the file defines under this name.
     pub fn type_named(self, name: &str) -> Option<Self> {
-        let types = self.tree.types.get_or_init(|| {
+        let types = self.tree.cache.types.get_or_init(|| {
             let types = self.root().descendants().filter(|it| it.is_type_definition());
             types.map(|it| (it.name_text().to_owned(), it.index)).collect()
         });
         types.get(name).map(|&index| Self { index, ..self })
     }
 
+    /// The grammar's name for this kind of node, such as `call_expression`.
     pub fn kind(self) -> &'static str {
         self.tree.language.node_kind_for_id(self.entry().kind).unwrap_or_default()
     }
 
+    /// Whether the node is of one of these kinds.
     pub fn is(self, kinds: &[&str]) -> bool {
         kinds.contains(&self.kind())
     }
 
-    /// The field of its parent that this node fills, or "".
-    pub fn slot(self) -> &'static str {
-        self.tree.language.field_name_for_id(self.entry().slot).unwrap_or_default()
+    /// The name of the field of its parent that this node fills, or "".
+    pub fn field_name(self) -> &'static str {
+        self.tree.language.field_name_for_id(self.entry().field).unwrap_or_default()
     }
 
+    /// Whether the node is more than a keyword, an operator or punctuation.
     pub fn is_named(self) -> bool {
         self.entry().named
     }
 
+    /// Whether the node is a syntax error, or a token that the parser had to invent.
     pub fn is_broken(self) -> bool {
         self.entry().broken
     }
@@ -292,12 +336,12 @@ impl<'a> Node<'a> {
         self.end() == self.index + 1
     }
 
-    /// How a keyword, an operator or punctuation is spelt. It is "" for a named node.
+    /// The spelling of a keyword, an operator or punctuation. It is "" for a named node.
     pub fn token(self) -> &'static str {
         if self.is_named() { "" } else { self.kind() }
     }
 
-    /// True of the outermost node of an inline test only.
+    /// Whether this is the outermost node of an inline test.
     pub fn is_inline_test(self) -> bool {
         self.entry().inline_test
     }
@@ -314,7 +358,7 @@ impl<'a> Node<'a> {
         self.file_text().get(self.bytes()).unwrap_or_default()
     }
 
-    /// What stands before the node on its first line: most often, its indentation.
+    /// The text before the node on its first line, which is most often its indentation.
     pub fn line_before(self) -> &'a str {
         let before = self.file_text().get(..self.bytes().start).unwrap_or_default();
         before.rsplit('\n').next().unwrap_or_default()
@@ -325,6 +369,7 @@ impl<'a> Node<'a> {
         self.text().split_whitespace().collect()
     }
 
+    /// The line on which the node begins.
     pub fn line(self) -> usize {
         self.entry().lines.start as usize
     }
@@ -334,6 +379,7 @@ impl<'a> Node<'a> {
         lines.range(widen(&self.entry().lines)).next().copied()
     }
 
+    /// Whether `other` is this node or lies below it.
     pub fn contains(self, other: Self) -> bool {
         (self.index..self.end()).contains(&other.index)
     }
@@ -346,9 +392,14 @@ impl<'a> Node<'a> {
         self.parent().map_or("", Self::kind)
     }
 
-    /// The nearest first.
+    /// The nodes above this one, the nearest first.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         successors(self.parent(), |node| node.parent()).take(FARTHEST_ANCESTOR)
+    }
+
+    /// This node, and then its ancestors.
+    pub fn and_ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::once(self).chain(self.ancestors())
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
@@ -366,18 +417,32 @@ impl<'a> Node<'a> {
         self.parts().nth(position)
     }
 
-    pub fn field(self, slot: &str) -> Option<Self> {
-        self.find_part(|child| child.slot() == slot)
+    /// The first child in the field of this name.
+    pub fn field(self, field: &str) -> Option<Self> {
+        self.find_part(|child| child.field_name() == field)
     }
 
-    pub fn fields(self, slot: &'static str) -> impl Iterator<Item = Self> {
-        self.parts().filter(move |child| child.slot() == slot)
+    /// All the children in the field of this name.
+    pub fn fields(self, field: &'static str) -> impl Iterator<Item = Self> {
+        self.parts().filter(move |child| child.field_name() == field)
     }
 
-    pub fn field_text(self, slot: &str) -> &'a str {
-        self.field(slot).map_or("", Self::text)
+    /// The text of the child in this field, or "".
+    pub fn field_text(self, field: &str) -> &'a str {
+        self.field(field).map_or("", Self::text)
     }
 
+    /// The parts of the list in this field, such as a function's parameters.
+    pub fn field_parts(self, field: &str) -> impl Iterator<Item = Self> + use<'a> {
+        self.field(field).into_iter().flat_map(Self::parts)
+    }
+
+    /// The child in this field if the node is a wrapper of this kind, or else the node itself.
+    pub fn inside(self, kind: &str, field: &str) -> Self {
+        self.field(field).filter(|_| self.kind() == kind).unwrap_or(self)
+    }
+
+    /// The first child of this kind.
     pub fn child(self, kind: &str) -> Option<Self> {
         self.children().find(|child| child.kind() == kind)
     }
@@ -387,7 +452,7 @@ impl<'a> Node<'a> {
         self.entry().next.map(|index| Self { index: index.get() as usize, ..self })
     }
 
-    /// What comes just before in document order: the previous token, or else the parent.
+    /// The node just before this one in document order: the previous token, or else the parent.
     pub fn before(self) -> Option<Self> {
         self.index.checked_sub(1).map(|index| Self { index, ..self })
     }
@@ -405,9 +470,18 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// Like [`Self::descendants`], less each node that `keep` refuses and all below it.
+    pub fn pruned(self, keep: impl Fn(Self) -> bool + Copy) -> impl Iterator<Item = Self> {
+        self.walk(keep).filter(move |&node| keep(node))
+    }
+
+    /// The descendants for which `is_it` holds, less those inside another such node.
+    pub fn outermost(self, is_it: impl Fn(Self) -> bool + Copy) -> impl Iterator<Item = Self> {
+        self.walk(move |node| !is_it(node)).filter(move |&node| is_it(node))
+    }
+
     /// Like [`Self::descendants`], less inline tests, comments and docstrings.
     pub fn source(self) -> impl Iterator<Item = Self> {
-        let counts = |node: Self| !node.is_inline_test() && !node.is_prose();
-        self.walk(counts).filter(move |&node| counts(node))
+        self.pruned(|node| !node.is_inline_test() && !node.is_prose())
     }
 }

@@ -1,9 +1,9 @@
-//! Expressions and functions whose answer does not depend on their input.
+//! Recognises expressions and functions whose answer does not depend on their input.
 
 use super::{DEPTH, Node};
 
 impl Node<'_> {
-    /// Whether an expression is true or false whatever its variables hold.
+    /// The truth value of an expression, if it is the same whatever its variables hold.
     fn truth(self, depth: usize) -> Option<bool> {
         let (node, depth) = (self.bare(), depth.checked_sub(1)?);
         let part = |position| node.part(position)?.truth(depth);
@@ -63,7 +63,8 @@ fn returns_on_every_path(statement: Node) -> bool {
     is_return(statement) || (has_fallback && branches.all(|block| block.parts().any(is_return)))
 }
 
-/// `or` when `decisive` is true, `and` when it is false.
+/// Combines two truth values that may be unknown: by `or` if `decisive` is true, and by `and` if it
+/// is false.
 pub fn either(left: Option<bool>, right: Option<bool>, decisive: bool) -> Option<bool> {
     if left == Some(decisive) || right == Some(decisive) { Some(decisive) } else { left.and(right) }
 }

@@ -1,8 +1,9 @@
-//! What running code does with a constant or a type.
+//! Finds out how running code uses a constant or a type, to tell whether a test could notice its
+//! edit.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Node, erasure};
+use super::{Node, Syntax};
 
 const COMPARISONS: &[&str] = &["==", "!=", "===", "!==", "<", "<=", ">", ">=", "&&", "||", "in"];
 /// A function with one of these in its name most likely compares its arguments.
@@ -25,82 +26,80 @@ const COMPARING_NAMES: &[&str] = &["eq", "ge", "gt", "gte", "le", "lt", "lte", "
 
 /// How much a name's value can matter to running code, from the least to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Usage {
-    /// At most it is imported, exported or copied to another constant.
+pub enum NameUsage {
+    /// The name is at most imported, exported or copied to another constant.
     Unused,
+    /// Its value is read, for example to be printed.
     Read,
-    /// It is compared, or picks a branch or an item.
+    /// Its value is compared, or picks a branch or an item.
     Decides,
 }
 
-/// What a file does with a name of its own, and that name with those whose values come from it.
-pub fn of_own<'a>(root: Node<'a>, name: &'a str) -> (Usage, Vec<&'a str>) {
-    let code = identifiers(root);
-    let seeds =
-        code.get(name).into_iter().flatten().copied().filter(|it| !is_anothers(*it)).collect();
-    let (usage, mut names) = follow(&code, seeds, true);
-    names.push(name);
-    (usage, names)
-}
-
-/// What a file does with the names of the file at `home`. A folder's files may share a scope.
-pub fn of_others(root: Node, names: &[&str], home: &str, shares_scope: bool) -> Usage {
-    let code = identifiers(root);
-    let owners: HashSet<&str> = home.split(['/', '.']).chain(["crate", "super"]).collect();
-    let is_home = |origin: &str| {
-        origin.starts_with('.')
-            || origin.split(['.', '/']).rev().skip(1).any(|it| owners.contains(it))
-    };
-    let imports: Vec<_> = root.descendants().filter_map(Node::imports).flatten().collect();
-    // The last name in a module's path need not be a folder's.
-    let is_own_module = |name: &str| {
-        let mut named = imports.iter().filter(|it| it.name == name);
-        owners.contains(name)
-            || named.any(|it| {
-                is_home(&format!("{}.", it.origin))
-                    || (it.origin.contains('/') && !home.contains('/'))
-            })
-    };
-    let mut seeds = Vec::new();
-    for name in names {
-        let is_it = |node: &&Node| match node.parent().filter(|_| is_qualified(**node)) {
-            Some(member) => member.part(0).is_some_and(|owner| is_own_module(owner.last_name())),
-            None => {
-                shares_scope
-                    || imports
-                        .iter()
-                        .any(|it| it.name.is_empty() && is_home(&format!("{}.", it.origin)))
-            }
-        };
-        seeds.extend(code.get(name).into_iter().flatten().filter(is_it));
-        let brings_it = |origin: &str| origin.rsplit('.').next() == Some(name) && is_home(origin);
-        let aliases = imports.iter().filter(|it| brings_it(&it.origin));
-        seeds.extend(aliases.filter_map(|it| code.get(it.name.as_str())).flatten());
+impl Syntax {
+    /// How the file uses a constant of its own. Also returns the names that hold its value, or a
+    /// value made from it.
+    pub fn usage_of_own<'a>(&'a self, name: &'a str) -> (NameUsage, Vec<&'a str>) {
+        let code = self.running_identifiers();
+        let uses =
+            code.get(name).into_iter().flatten().copied().filter(|it| !is_foreign_member(*it));
+        let (usage, mut names) = follow(&code, uses.collect(), true);
+        names.push(name);
+        (usage, names)
     }
-    follow(&code, seeds, false).0
-}
 
-/// The identifiers of the code that runs, imports aside, by their text.
-fn identifiers(root: Node<'_>) -> HashMap<&str, Vec<Node<'_>>> {
-    let mut found: HashMap<_, Vec<_>> = HashMap::new();
-    let mut import: Option<Node> = None;
-    for node in erasure::running_code(root) {
-        if node.imports().is_some() {
-            import = Some(node);
-        } else if node.is_identifier() && !import.is_some_and(|it| it.contains(node)) {
+    /// How the file uses these names, which the file at `path` defines. `shares_scope` says that
+    /// it sees them without an import.
+    pub fn usage_of<'a>(&'a self, names: &[&str], path: &str, shares_scope: bool) -> NameUsage {
+        let code = self.running_identifiers();
+        let owners: HashSet<&str> = path.split(['/', '.']).chain(["crate", "super"]).collect();
+        let is_from_it = |origin: &str| {
+            let mut modules = origin.split(['.', '/']).rev().skip(1);
+            origin.starts_with('.') || modules.any(|it| owners.contains(it))
+        };
+        let imports = Vec::from_iter(self.root().descendants().filter_map(Node::imports).flatten());
+        let origins_of =
+            |name: &'a str| imports.iter().filter(move |it| it.name == name).map(|it| &it.origin);
+        let is_it = |module: &String| is_from_it(&format!("{module}."));
+        // The last name in a module's path need not be a folder's.
+        let may_be_it = |module| is_it(module) || (module.contains('/') && !path.contains('/'));
+        let is_in_scope = shares_scope || origins_of("").any(is_it);
+        let is_owner = |name| owners.contains(name) || origins_of(name).any(may_be_it);
+        let is_its_name = |node: &&Node<'a>| match node.parent().filter(|_| is_qualified(**node)) {
+            Some(member) => member.part(0).is_some_and(|it| is_owner(it.last_name())),
+            None => is_in_scope,
+        };
+        let mut uses: Vec<Node> = Vec::new();
+        for name in names {
+            uses.extend(code.get(name).into_iter().flatten().filter(is_its_name));
+            let aliases = imports.iter().filter(|it| it.origin.rsplit('.').next() == Some(name));
+            let aliases = aliases.filter(|it| is_from_it(&it.origin));
+            uses.extend(aliases.filter_map(|it| code.get(it.name.as_str())).flatten());
+        }
+        follow(&code, uses, false).0
+    }
+
+    /// The identifiers of the code that runs, imports aside, by their text.
+    fn running_identifiers(&self) -> HashMap<&str, Vec<Node<'_>>> {
+        let cuts = (self.root().grammar().erase_types)(self.root());
+        let runs = |it: Node| {
+            !cuts.has(it) && !it.is_inline_test() && !it.is_prose() && it.imports().is_none()
+        };
+        let mut found: HashMap<_, Vec<_>> = HashMap::new();
+        for node in self.root().pruned(runs).filter(|node| node.is_identifier()) {
             found.entry(node.text()).or_default().push(node);
         }
+        found
     }
-    found
 }
 
-/// Follows values through assignments. Also returns the names outside functions that they reach.
+/// Follows the values of the `pending` identifiers through assignments, and returns how they are
+/// used. Also returns the names outside functions that the values reach.
 fn follow<'a>(
     code: &HashMap<&str, Vec<Node<'a>>>,
     mut pending: Vec<Node<'a>>,
-    is_home: bool,
-) -> (Usage, Vec<&'a str>) {
-    let (mut usage, mut seen, mut constants) = (Usage::Unused, HashSet::new(), Vec::new());
+    is_own_file: bool,
+) -> (NameUsage, Vec<&'a str>) {
+    let (mut usage, mut seen, mut constants) = (NameUsage::Unused, HashSet::new(), Vec::new());
     while let Some(node) = pending.pop() {
         let is_in_statement =
             |it: &Node| !it.is_block() && !it.is_function() && it.parent().is_some();
@@ -108,18 +107,16 @@ fn follow<'a>(
             std::iter::once(node).chain(node.ancestors().take_while(is_in_statement)).collect();
         let is_in_function = node.enclosing_function().is_some();
         if around.iter().any(|&it| decides(it)) {
-            return (Usage::Decides, constants);
-        } else if is_in_function || !is_home {
-            usage = Usage::Read;
+            return (NameUsage::Decides, constants);
+        } else if is_in_function || !is_own_file {
+            usage = NameUsage::Read;
         }
         let holders = around.iter().filter(|it| it.is_value()).filter_map(|it| it.parent());
         let target = |it: Node<'a>| it.left().or(it.name()).or(it.pattern());
         let targets =
             holders.filter(|it| !it.is_binary()).filter_map(target).filter(|it| !it.is_label());
         let names = targets.flat_map(|it| it.walk(|part| !part.is_member())).map(Node::last_name);
-        for name in
-            names.filter(|name| code.contains_key(name) && seen.insert(*name)).collect::<Vec<_>>()
-        {
+        for name in names.filter(|name| code.contains_key(name) && seen.insert(*name)) {
             pending.extend(code.get(name).into_iter().flatten());
             constants.extend((!is_in_function).then_some(name));
         }
@@ -142,8 +139,9 @@ fn is_qualified(identifier: Node) -> bool {
     identifier.before().is_some_and(Node::is_accessor)
 }
 
-/// Such as `numpy.__version__`, in a file that has a `__version__` of its own.
-fn is_anothers(identifier: Node) -> bool {
+/// Whether the identifier is a member of another module, such as `numpy.__version__` in a file that
+/// has a `__version__` of its own.
+fn is_foreign_member(identifier: Node) -> bool {
     let owner = identifier.parent().and_then(|member| member.part(0)).map_or("", Node::last_name);
     is_qualified(identifier) && !matches!(owner, "crate" | "exports" | "self" | "super" | "this")
 }

@@ -1,4 +1,4 @@
-//! Constants that may hold a package's own version.
+//! Finds the constants that may hold a package's own version.
 
 use super::Node;
 
@@ -23,12 +23,12 @@ const LONGEST_VERSION: usize = 40;
 #[derive(Debug, PartialEq, Eq)]
 pub struct VersionNumber {
     pub name: String,
-    /// With dots between the parts of a tuple.
+    /// The version as text, with dots between the parts of a tuple.
     pub value: String,
 }
 
-/// Those at the top of a file, each with its literal.
-pub fn of(root: Node<'_>) -> Vec<(Node<'_>, VersionNumber)> {
+/// The version numbers at the top of a file, each with the node of its literal.
+pub fn find_all(root: Node<'_>) -> Vec<(Node<'_>, VersionNumber)> {
     let is_top = |node: Node| !node.is_function() && !node.is_inline_test() && !node.is_namespace();
     root.walk(is_top).filter_map(constant).collect()
 }
@@ -42,17 +42,16 @@ fn constant(node: Node<'_>) -> Option<(Node<'_>, VersionNumber)> {
     Some((literal, VersionNumber { name, value }))
 }
 
+/// The text of a string literal, or the items of a tuple with dots between them.
 fn spelling(literal: Node) -> Option<String> {
     if !literal.is_tuple() {
         return literal.string_content().map(str::to_owned);
     }
-    let parts = literal
-        .parts()
-        .map(|it| if it.is_number() { Some(it.text()) } else { it.string_content() });
-    Some(parts.collect::<Option<Vec<_>>>()?.join("."))
+    let text = |it| if Node::is_number(it) { Some(it.text()) } else { it.string_content() };
+    Some(literal.parts().map(text).collect::<Option<Vec<_>>>()?.join("."))
 }
 
-/// Such as `1.2`, `v1.2.3-rc.1` and `2024.1.dev0`.
+/// Whether the text is written like `1.2`, `v1.2.3-rc.1` or `2024.1.dev0`.
 fn looks_like_a_version(text: &str) -> bool {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
     let Some((major, rest)) = text.trim_start_matches('v').split_once('.') else { return false };

@@ -79,7 +79,8 @@ fn is_declared_test(tree: &TreeReader, path: &str, has_tests: bool) -> Result<bo
     let module = path.trim_end_matches(".rs").trim_end_matches("/mod");
     for owner in [".rs", "/mod.rs", "/lib.rs", "/main.rs"] {
         let syntax = tree.syntax(&format!("{}{owner}", parent(module)))?;
-        if syntax.is_some_and(|it| it.test_modules().iter().any(|name| name == file_name(module))) {
+        let is_it = |name: &str| name.trim_start_matches("r#") == file_name(module);
+        if syntax.is_some_and(|it| it.test_modules().into_iter().any(is_it)) {
             return Ok(true);
         }
     }

@@ -1,22 +1,26 @@
-//! Code in a file of tests that acts beyond its own test.
+//! Recognises code in a test file that acts beyond its own test.
 
-use super::super::statement::StatementRole;
-use crate::syntax::{Chain, NameTable, Node, rules};
+use crate::syntax::statement::StatementRole;
+use crate::syntax::{Chain, NameTable, Node, rules::PATCHES};
 
-/// Calls that change things in any language: a constant that is computed with one is not a constant.
+/// The names of calls that change shared state in any language. A statement that makes such a call
+/// does more than define a constant.
 const MUTATORS: &[&str] = &[
     "exec", "eval", "start", "exit", "Exit", "skip", "reload", "update", "clear", "pop", "append",
     "insert", "push", "splice", "mock", "stub", "method", "assign", "set", "Set", "before",
     "after",
 ];
 
+/// Whether the node changes something that later tests will see.
 pub fn outlasts_its_test(node: Node, names: &NameTable) -> bool {
+    let mut breaches = node.grammar().checks.iter().filter_map(|check| check(node, names));
     node.is_leak()
         || assigns_to_import(node, names)
         || (node.grammar().affects_other_tests)(node, names)
-        || rules::patches_the_runner(node, names)
+        || (node.is_named() && breaches.any(|(rule, _)| rule == PATCHES))
 }
 
+/// Whether a statement changes shared state as soon as its file is loaded.
 pub fn acts_when_loaded(statement: Node) -> bool {
     let is_deferred = |node: Node| {
         node.is_function()
@@ -34,7 +38,8 @@ pub fn acts_when_loaded(statement: Node) -> bool {
     loaded.any(|node| node.is_call() && acts(node))
 }
 
-/// Unlike a mock that is undone, `module.name = …` outlasts the test that does it.
+/// Whether the node is an assignment such as `module.name = …`. Unlike a mock that is undone, that
+/// outlasts the test which does it.
 fn assigns_to_import(node: Node, names: &NameTable) -> bool {
     let target = node.left().filter(|_| node.is_assignment()).map(|left| left.only_item().bare());
     let path = target.filter(|target| target.is_member()).and_then(Chain::of);

@@ -1,4 +1,5 @@
-//! Whether a new version of some tests leaves the old ones meaning what they meant.
+//! Decides whether a new version of some tests only adds to them, and leaves the old tests meaning
+//! what they meant.
 
 mod effects;
 
@@ -7,51 +8,81 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::names::{NameTable, UsedNames};
 use super::statement::StatementRole::{Defines, Extends, Group, Test};
-use super::{Fingerprint, ImportedName, Node, inline, outline};
+use super::{Fingerprint, ImportedName, Node, Syntax};
 use effects::{acts_when_loaded, outlasts_its_test};
 
-pub fn to_test_file(old: Node, new: Node) -> bool {
-    let scope =
-        ScopePair::new(old.statements(), new.statements(), UsedNames::of(old.descendants()));
-    FilePair::new(old, new).holds(scope)
-}
-
-pub fn to_inline_tests(old: Node, new: Node) -> bool {
-    let old_tests = inline::tests(old);
-    let mut uses = UsedNames::of(old_tests.iter().flat_map(|test| test.descendants()));
-    // An item that exists only under test must not supply a name to the source either.
-    let source = UsedNames::of(new.source());
-    uses.plain.extend(source.plain);
-    // One among the members of a type is reached through that type.
-    let is_type = |it: Node| it.is_namespace() && !it.is_group();
-    if inline::tests(new).iter().any(|test| test.ancestors().any(is_type)) {
-        uses.plain.extend(uses.qualified.iter().chain(&source.qualified));
+impl Syntax {
+    /// Whether this test file is `old` with only new tests, imports and helpers, in any layout.
+    pub fn only_adds_tests_to(&self, old: &Self) -> bool {
+        let uses = UsedNames::of(old.root().descendants());
+        let (was, is) = (old.root().statements(), self.root().statements());
+        self.only_adds_to(old, ScopePair { old: was, new: is, uses, class: None })
     }
-    FilePair::new(old, new).holds(ScopePair::new(old_tests, inline::tests(new), uses))
-}
 
-pub fn reaches_other_files(root: Node) -> bool {
-    let names = NameTable::of(root);
-    let mut defined = root.statements().into_iter().flat_map(defined_names);
-    defined.any(|name| (root.grammar().is_reserved)(&name))
-        || root.descendants().any(|node| outlasts_its_test(node, &names))
+    /// Whether the inline tests only add to those of `old`, whatever became of the source.
+    pub fn only_adds_inline_tests_to(&self, old: &Self) -> bool {
+        let (was, is) = (old.inline_tests(), self.inline_tests());
+        let mut uses = UsedNames::of(was.iter().flat_map(|test| test.descendants()));
+        // An item that exists only under test must not supply a name to the source either.
+        let source = UsedNames::of(self.root().source());
+        uses.plain.extend(source.plain);
+        // Such an item among the members of a type can also supply a qualified name.
+        let is_type = |it: Node| it.is_namespace() && !it.is_group();
+        if is.iter().any(|test| test.ancestors().any(is_type)) {
+            uses.plain.extend(uses.qualified.iter().chain(&source.qualified));
+        }
+        self.only_adds_to(old, ScopePair { old: was, new: is, uses, class: None })
+    }
+
+    /// Whether this test file changes what the tests of other files see.
+    pub fn reaches_other_tests(&self) -> bool {
+        *self.cache.reaches_other_tests.get_or_init(|| {
+            let (root, names) = (self.root(), NameTable::of(self.root()));
+            let mut defined = root.statements().into_iter().flat_map(defined_names);
+            defined.any(|name| (root.grammar().is_reserved)(&name))
+                || root.descendants().any(|node| outlasts_its_test(node, &names))
+        })
+    }
+
+    /// Whether `outermost` and each scope in it keep their old statements, and gain only harmless
+    /// ones.
+    fn only_adds_to(&self, old: &Self, outermost: ScopePair) -> bool {
+        let (mut scopes, mut all_added) = (vec![outermost], Vec::new());
+        let classes = LazyCell::new(|| ClassMembers::of(old.root()));
+        while let Some(scope) = scopes.pop() {
+            let Some(added) = align(&scope, &mut scopes) else { return false };
+            let is_in_use = |name: &str| match scope.class {
+                Some(class) => classes.have_use_for(class, name),
+                None => scope.uses.plain.contains(name),
+            };
+            if !brings_only_fresh_names(&scope, &added, is_in_use) {
+                return false;
+            }
+            all_added.extend(added);
+        }
+        all_added.is_empty()
+            || !(repeats_a_test(old, self) || reaches_old_code(old.root(), self.root(), &all_added))
+    }
 }
 
 /// Two versions of one list of statements.
 struct ScopePair<'a> {
     old: Vec<Node<'a>>,
     new: Vec<Node<'a>>,
-    /// What the old code that can see this scope refers to.
+    /// The names that the old code which can see this scope refers to.
     uses: UsedNames<'a>,
-    /// For the body of a class: the class.
+    /// The class, if the statements are the body of one.
     class: Option<Node<'a>>,
 }
 
-/// What the classes of a file have and use. It is the same for each, so it is gathered once.
+/// The names that the classes of a file define and use. They are gathered once for all classes.
 struct ClassMembers<'a> {
+    /// The names of the classes.
     names: HashSet<&'a str>,
+    /// The names of the members of all the classes.
     members: HashSet<String>,
-    /// Members are reached through `self`, from any class of the family.
+    /// The names that are used after a dot. Any class of a family can reach a member through
+    /// `self`.
     used: HashSet<&'a str>,
 }
 
@@ -76,10 +107,6 @@ impl<'a> ClassMembers<'a> {
 }
 
 impl<'a> ScopePair<'a> {
-    fn new(old: Vec<Node<'a>>, new: Vec<Node<'a>>, uses: UsedNames<'a>) -> Self {
-        Self { old, new, uses, class: None }
-    }
-
     fn of_group(old_body: Node<'a>, new_body: Node<'a>) -> Self {
         let class = old_body.parent().filter(|owner| owner.is_class());
         let uses = if class.is_some() {
@@ -91,72 +118,37 @@ impl<'a> ScopePair<'a> {
     }
 }
 
-/// Two versions of a file, and the statements that the new one has been found to add.
-struct FilePair<'a> {
-    old: Node<'a>,
-    new: Node<'a>,
-    added: Vec<Node<'a>>,
+/// Whether `new` has one more test of an old test's name, which could report a pass for the old.
+fn repeats_a_test(old: &Syntax, new: &Syntax) -> bool {
+    let [old, new] = [old, new].map(|syntax| {
+        let mut counts = HashMap::new();
+        syntax.tests().iter().for_each(|it| *counts.entry((&it.scope, &it.name)).or_insert(0) += 1);
+        counts
+    });
+    old.iter().any(|(id, old)| new.get(id).is_some_and(|new| new > old))
 }
 
-impl<'a> FilePair<'a> {
-    fn new(old: Node<'a>, new: Node<'a>) -> Self {
-        Self { old, new, added: Vec::new() }
+/// Whether any of the statements that `new` has `added` can change what old code does.
+fn reaches_old_code(old: Node, new: Node, added: &[Node]) -> bool {
+    let names = NameTable::of(new);
+    let nodes = || added.iter().flat_map(|statement| statement.descendants());
+    let fresh: HashSet<_> = nodes().flat_map(defined_names).collect();
+    let mut members = UsedNames::of(old.descendants()).qualified;
+    if added.iter().flat_map(|it| it.and_ancestors()).any(Node::is_inline_test) {
+        members.extend(UsedNames::of(new.source()).qualified);
     }
-
-    fn holds(mut self, outermost: ScopePair<'a>) -> bool {
-        let mut scopes = vec![outermost];
-        let classes = LazyCell::new(|| ClassMembers::of(self.old));
-        while let Some(scope) = scopes.pop() {
-            let Some(added) = align(&scope, &mut scopes) else { return false };
-            let is_in_use = |name: &str| match scope.class {
-                Some(class) => classes.have_use_for(class, name),
-                None => scope.uses.plain.contains(name),
-            };
-            if !brings_only_fresh_names(&scope, &added, is_in_use) {
-                return false;
-            }
-            self.added.extend(added);
-        }
-        self.added.is_empty() || !(self.repeats_a_test() || self.reaches_old_code())
-    }
-
-    /// A second test of one name could report a pass for the first.
-    fn repeats_a_test(&self) -> bool {
-        let count = |root| {
-            let mut counts = HashMap::new();
-            for test in outline::tests(root) {
-                *counts.entry((test.scope, test.title.title())).or_insert(0) += 1;
-            }
-            counts
-        };
-        let new = count(self.new);
-        count(self.old).iter().any(|(id, old)| new.get(id).is_some_and(|new| new > old))
-    }
-
-    fn reaches_old_code(&self) -> bool {
-        let names = NameTable::of(self.new);
-        let nodes = || self.added.iter().flat_map(|statement| statement.descendants());
-        let fresh: HashSet<_> = nodes().flat_map(defined_names).collect();
-        let mut members = UsedNames::of(self.old.descendants()).qualified;
-        if self.added.iter().any(in_inline_test) {
-            members.extend(UsedNames::of(self.new.source()).qualified);
-        }
-        let extends_old_type = |node: Node| match node.role() {
-            Some(Extends { owner, plain_methods }) if !fresh.contains(owner) => plain_methods
-                .is_none_or(|list| list.parts().any(|method| members.contains(method.name_text()))),
-            _ => false,
-        };
-        self.added.iter().any(|&statement| acts_when_loaded(statement))
-            || nodes().any(|node| extends_old_type(node) || outlasts_its_test(node, &names))
-    }
+    let extends_old_type = |node: Node| match node.role() {
+        Some(Extends { owner, plain_methods }) if !fresh.contains(owner) => plain_methods
+            .is_none_or(|list| list.parts().any(|method| members.contains(method.name_text()))),
+        _ => false,
+    };
+    added.iter().any(|&statement| acts_when_loaded(statement))
+        || nodes().any(|node| extends_old_type(node) || outlasts_its_test(node, &names))
 }
 
-fn in_inline_test(node: &Node) -> bool {
-    node.is_inline_test() || node.ancestors().any(Node::is_inline_test)
-}
-
-/// Finds each old statement among the new ones, in order, and returns the rest, imports aside.
-/// The insides of the groups that it pairs are added to `inner`.
+/// Finds each old statement among the new ones, in order, and returns the other new ones, imports
+/// aside. `None` if an old statement is missing. The bodies of the groups that it pairs are added
+/// to `inner`.
 fn align<'a>(scope: &ScopePair<'a>, inner: &mut Vec<ScopePair<'a>>) -> Option<Vec<Node<'a>>> {
     let body = |node: Node<'a>| match node.role() {
         Some(Group { body, .. }) => Some(body),
@@ -183,6 +175,8 @@ fn align<'a>(scope: &ScopePair<'a>, inner: &mut Vec<ScopePair<'a>>) -> Option<Ve
     Some(added)
 }
 
+/// Whether the scope keeps its imports, and its new imports and `added` statements only define
+/// names that old code neither defines nor uses.
 fn brings_only_fresh_names(
     scope: &ScopePair,
     added: &[Node],
@@ -211,6 +205,7 @@ fn brings_only_fresh_names(
             .all(|&node| node.role().is_some() && defined_names(node).iter().all(is_fresh))
 }
 
+/// The names that a statement of a test file defines.
 fn defined_names(node: Node) -> Vec<String> {
     match node.role() {
         Some(Defines(names)) => names.iter().map(|name| name.text().to_owned()).collect(),

@@ -1,4 +1,4 @@
-//! A file without what makes no difference when it runs: its types and its version number.
+//! Erases from a file what makes no difference when it runs: its types and its version number.
 
 #[cfg(test)]
 mod tests;
@@ -9,35 +9,36 @@ use super::splice::{self, Splice};
 use super::versions::{self, VersionNumber};
 use super::{Fingerprint, Node, Syntax};
 
-/// A file, taken apart into what runs and what does not.
-pub struct Erased {
-    /// Of the source that is left.
+/// A file, split into the code that runs and the parts that were erased.
+pub struct ErasedFile {
+    /// The fingerprint of the source that is left.
     pub rest: Fingerprint,
-    /// The aliases that were left out, which other files might still use when they run.
+    /// The name and fingerprint of each erased type alias, which other files might use as they run.
     pub types: Vec<(String, Fingerprint)>,
-    /// The version numbers that were left out, in the order of the file.
+    /// The erased version numbers, in the order of the file.
     pub versions: Vec<VersionNumber>,
 }
 
-impl Erased {
-    /// Of a file that does not exist.
+impl ErasedFile {
+    /// The result for a file that does not exist.
     pub fn nothing() -> Self {
         Self { rest: Fingerprint::of_all([]), types: Vec::new(), versions: Vec::new() }
     }
 }
 
-/// The parts of a file that are to be left out.
+/// The parts of a file that are to be erased.
 #[derive(Default)]
 pub struct TypeCuts {
-    /// The edits of the text.
+    /// The edits that erase them from the text.
     pub splices: Vec<Splice>,
-    /// The indices of the nodes that are gone.
+    /// The indices of the erased nodes.
     pub nodes: HashSet<usize>,
-    /// See [`Erased::types`].
+    /// See [`ErasedFile::types`].
     pub types: Vec<(String, Fingerprint)>,
 }
 
 impl TypeCuts {
+    /// Erases a node, and leaves this text in its place.
     pub fn replace(&mut self, node: Node, text: impl Into<String>) {
         self.splices.push((node.bytes(), text.into()));
         self.nodes.insert(node.index());
@@ -47,16 +48,17 @@ impl TypeCuts {
         self.replace(node, " ");
     }
 
+    /// Whether this node itself was erased.
     pub fn has(&self, node: Node) -> bool {
         self.nodes.contains(&node.index())
     }
 
     /// The nodes at and below `top` that are left.
     pub fn rest<'a>(&self, top: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-        top.walk(|node| !self.has(node)).filter(|&node| !self.has(node))
+        top.pruned(|node| !self.has(node))
     }
 
-    /// Visits each node that no earlier visit has cut away.
+    /// Calls `visit` on each node, except those in a part that is already erased.
     pub fn visit<'a>(&mut self, root: Node<'a>, mut visit: impl FnMut(&mut Self, Node<'a>)) {
         let mut gone: Option<Node> = None;
         for node in root.descendants() {
@@ -66,41 +68,33 @@ impl TypeCuts {
             if !self.has(node) {
                 visit(self, node);
             }
-            if self.has(node) {
-                gone = Some(node);
-            }
+            gone = self.has(node).then_some(node);
         }
     }
 }
 
-/// The nodes of a file that exist when it runs.
-pub fn running_code(root: Node<'_>) -> Vec<Node<'_>> {
-    let cuts = (root.grammar().erase_types)(root);
-    let runs = |node: Node| !cuts.has(node) && !node.is_inline_test() && !node.is_prose();
-    root.walk(runs).filter(|&node| runs(node)).collect()
-}
-
-/// `None` if the grammar cannot read the file, since then it is unknown what is a type.
-pub fn of(root: Node) -> Option<Erased> {
-    let mut cuts = (root.grammar().erase_types)(root);
-    let mut versions = Vec::new();
-    for (literal, version) in versions::of(root) {
-        cuts.replace(literal, "A_VERSION_NUMBER");
-        versions.push(version);
+impl Syntax {
+    /// The file without its types and its version number. `None` if syntax errors leave it unknown
+    /// what is a type.
+    pub fn erased(&self) -> Option<ErasedFile> {
+        let root = self.root();
+        let (mut cuts, mut versions) = ((root.grammar().erase_types)(root), Vec::new());
+        for (literal, version) in versions::find_all(root) {
+            cuts.replace(literal, "A_VERSION_NUMBER");
+            versions.push(version);
+        }
+        if cuts.splices.is_empty() {
+            return Some(ErasedFile { rest: self.source_fingerprint(), ..ErasedFile::nothing() });
+        }
+        // Of two cuts that begin at the same byte, only the outer one is made.
+        cuts.splices.sort_by_key(|(bytes, _)| (bytes.start, std::cmp::Reverse(bytes.end)));
+        cuts.splices.dedup_by_key(|(bytes, _)| bytes.start);
+        let rest = Self::parse(root.grammar(), splice::apply(self.text(), cuts.splices))?;
+        let is_whole = rest.first_error_line().is_none() && self.first_error_line().is_none();
+        is_whole.then(|| ErasedFile {
+            rest: rest.source_fingerprint(),
+            types: cuts.types,
+            versions,
+        })
     }
-    if cuts.splices.is_empty() {
-        let rest = Fingerprint::without(root, Node::is_inline_test);
-        return Some(Erased { rest, ..Erased::nothing() });
-    }
-    // The outer of two cuts that begin together is the one to make.
-    cuts.splices.sort_by_key(|(bytes, _)| (bytes.start, std::cmp::Reverse(bytes.end)));
-    cuts.splices.dedup_by_key(|(bytes, _)| bytes.start);
-    let rest = Syntax::parse(root.grammar(), splice::apply(root.file_text(), cuts.splices))?;
-    let is_whole = rest.first_error_line().is_none() && !root.descendants().any(Node::is_broken);
-    is_whole.then(|| Erased { rest: rest.source_fingerprint(), types: cuts.types, versions })
-}
-
-/// The names in a piece of code, also those in its strings, as a forward reference has.
-pub fn words(node: Node<'_>) -> impl Iterator<Item = &str> {
-    node.text().split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Mutator, StubValues, ValueEdit};
 use crate::syntax::{DEPTH, Node, Splice};
+use ValueType::*;
 
 /// The mutator of a language that declares few types or none. It reads the `@gives` captures.
 pub struct GuessingMutator {
@@ -35,23 +36,20 @@ pub enum ValueType {
 impl Mutator for GuessingMutator {
     fn stub_values(&self, function: Node, relied_on: &HashSet<&str>) -> StubValues {
         let name = function.function_name().unwrap_or_default();
-        let is_special = name == "constructor"
-            || (name.starts_with("__")
-                && name.ends_with("__")
-                && !self.plain_special_methods.contains(&name));
-        if is_special {
+        let is_special = name.starts_with("__") && name.ends_with("__");
+        if name == "constructor" || (is_special && !self.plain_special_methods.contains(&name)) {
             return StubValues::default();
         } else if let Some(values) = (self.fixed_stub_values)(function) {
             return StubValues::of(values);
         }
         let nothing = [self.nothing];
         StubValues::of(match result_type(function, (self.declared_type)(function, true)) {
-            Some(ValueType::Nothing) => &[""],
-            Some(ValueType::Bool) => &function.grammar().logic.booleans,
-            Some(ValueType::Number) => &["1", "0"],
-            Some(ValueType::Text) => &["\"mutant\"", "\"\""],
-            Some(ValueType::List) => &["[]"],
-            Some(ValueType::Map) if !relied_on.contains(name) => &["{}"],
+            Some(Nothing) => &[""],
+            Some(Bool) => &function.grammar().logic.booleans,
+            Some(Number) => &["1", "0"],
+            Some(Text) => &["\"mutant\"", "\"\""],
+            Some(List) => &["[]"],
+            Some(Map) if !relied_on.contains(name) => &["{}"],
             None if !relied_on.contains(name) => &nothing,
             _ => &[],
         })
@@ -73,13 +71,13 @@ impl Mutator for GuessingMutator {
         let function =
             node.parent().filter(|it| it.is_return() && node.is_named())?.enclosing_function()?;
         match guess(node, function, DEPTH).or_else(|| (self.declared_type)(function, false))? {
-            ValueType::Bool => Some(ValueEdit::Wrap(node.grammar().logic.negate, ")")),
-            ValueType::Number => Some(ValueEdit::Wrap("(", ") + 1")),
-            ValueType::Text => Some(ValueEdit::Wrap("(", ") + \"mutant\"")),
-            ValueType::List if node.part(0).is_none() && !node.is_leaf() => {
+            Bool => Some(ValueEdit::Wrap(node.grammar().logic.negate, ")")),
+            Number => Some(ValueEdit::Wrap("(", ") + 1")),
+            Text => Some(ValueEdit::Wrap("(", ") + \"mutant\"")),
+            List if node.part(0).is_none() && !node.is_leaf() => {
                 Some(ValueEdit::Replace(format!("[{}]", self.nothing)))
             }
-            ValueType::Nothing => Some(ValueEdit::Replace("0".to_owned())),
+            Nothing => Some(ValueEdit::Replace("0".to_owned())),
             _ => None,
         }
     }
@@ -91,56 +89,54 @@ impl Mutator for GuessingMutator {
     }
 }
 
+/// The type that a function returns: the declared one, or else a guess from what it returns.
 fn result_type(function: Node, declared: Option<ValueType>) -> Option<ValueType> {
     let body = function.body()?;
     let returns = function.own_code().filter(|node| node.is_return());
     let results =
         if body.is_block() { returns.filter_map(|it| it.part(0)).collect() } else { vec![body] };
     if results.is_empty() {
-        return Some(ValueType::Nothing);
+        return Some(Nothing);
     }
     let mut guesses = results.into_iter().filter_map(|result| guess(result, function, DEPTH));
-    declared.or_else(|| guesses.find(|&guess| guess != ValueType::Nothing))
+    declared.or_else(|| guesses.find(|&guess| guess != Nothing))
 }
 
+/// The likely type of an expression in `function`.
 fn guess(node: Node, function: Node, depth: usize) -> Option<ValueType> {
     let (node, depth) = (node.bare(), depth.checked_sub(1)?);
     let part = |position| guess(node.part(position)?, function, depth);
     match node {
-        _ if node.is_function() || matches!(node.text(), "self" | "this") => {
-            Some(ValueType::Callable)
-        }
-        _ if node.is_number() || node.gives_number() => Some(ValueType::Number),
-        _ if node.is_string() => (!node.text().starts_with('b')).then_some(ValueType::Text),
-        _ if node.is_null() => Some(ValueType::Nothing),
-        _ if node.is_true() || node.is_false() => Some(ValueType::Bool),
-        _ if node.is_negation() || node.gives_boolean() => Some(ValueType::Bool),
-        _ if node.gives_list() => Some(ValueType::List),
-        _ if node.gives_map() => Some(ValueType::Map),
-        _ if node.is_ternary() => part(2).filter(|&it| it != ValueType::Nothing),
+        _ if node.is_function() || matches!(node.text(), "self" | "this") => Some(Callable),
+        _ if node.is_number() || node.gives_number() => Some(Number),
+        _ if node.is_string() => (!node.text().starts_with('b')).then_some(Text),
+        _ if node.is_null() => Some(Nothing),
+        _ if node.is_true() || node.is_false() => Some(Bool),
+        _ if node.is_negation() || node.gives_boolean() => Some(Bool),
+        _ if node.gives_list() => Some(List),
+        _ if node.gives_map() => Some(Map),
+        _ if node.is_ternary() => part(2).filter(|&it| it != Nothing),
         _ if node.is_call() => call_type(node.callee_name()),
         _ if node.is_identifier() => {
-            variable_type(node, function, depth).filter(|&it| it != ValueType::Nothing)
+            variable_type(node, function, depth).filter(|&it| it != Nothing)
         }
         _ if node.is_binary() => match node.operator_text() {
             "==" | "===" | "!=" | "!==" | "<" | "<=" | ">" | ">=" | "in" | "instanceof" => {
-                Some(ValueType::Bool)
+                Some(Bool)
             }
             "+" | "*" | "%" => {
                 let operands = [part(0), part(1)];
-                [ValueType::Text, ValueType::List, ValueType::Number]
-                    .into_iter()
-                    .find(|&it| operands.contains(&Some(it)))
+                [Text, List, Number].into_iter().find(|&it| operands.contains(&Some(it)))
             }
-            "-" | "/" => part(0).or(part(1)).filter(|&it| it == ValueType::Number),
-            "//" | "**" => Some(ValueType::Number),
-            _ => part(1).filter(|&it| it != ValueType::Nothing),
+            "-" | "/" => part(0).or(part(1)).filter(|&it| it == Number),
+            "//" | "**" => Some(Number),
+            _ => part(1).filter(|&it| it != Nothing),
         },
         _ => None,
     }
 }
 
-/// By its first value in the function.
+/// The likely type of a variable, going by its first value in the function.
 fn variable_type(variable: Node, function: Node, depth: usize) -> Option<ValueType> {
     let is_it = |node: &Node| {
         (node.is_function() || (node.is_variable() && node.is_definition()))
@@ -150,16 +146,17 @@ fn variable_type(variable: Node, function: Node, depth: usize) -> Option<ValueTy
     guess(declaration.value().unwrap_or(declaration), function, depth)
 }
 
+/// The type that the well-known functions and methods of this name return.
 fn call_type(name: &str) -> Option<ValueType> {
     match name {
         "bool" | "isinstance" | "any" | "startswith" | "endswith" | "startsWith" | "endsWith"
-        | "includes" | "some" | "every" | "test" | "has" => Some(ValueType::Bool),
+        | "includes" | "some" | "every" | "test" | "has" => Some(Bool),
         "len" | "sum" | "int" | "float" | "round" | "abs" | "floor" | "ceil" | "sqrt" | "count"
-        | "Number" | "parseInt" | "parseFloat" | "indexOf" => Some(ValueType::Number),
+        | "Number" | "parseInt" | "parseFloat" | "indexOf" => Some(Number),
         "str" | "repr" | "join" | "format" | "strip" | "lower" | "upper" | "title" | "String"
-        | "trim" | "toString" | "toFixed" | "toLowerCase" | "toUpperCase" => Some(ValueType::Text),
-        "list" | "sorted" | "split" | "map" | "filter" => Some(ValueType::List),
-        "dict" => Some(ValueType::Map),
+        | "trim" | "toString" | "toFixed" | "toLowerCase" | "toUpperCase" => Some(Text),
+        "list" | "sorted" | "split" | "map" | "filter" => Some(List),
+        "dict" => Some(Map),
         _ => None,
     }
 }

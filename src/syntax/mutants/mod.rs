@@ -1,52 +1,64 @@
-//! Wrong versions of new code, for finding out whether its tests assert anything.
+//! Makes wrong versions of new code, for finding out whether its tests assert anything.
 //!
 //! A mutant should give a wrong answer quietly. One that crashes or hangs is caught by a test
 //! without assertions too, and one that changes nothing is caught by none.
+//!
+//! Start at [`Syntax::mutants`]. Each language's [`Mutator`] supplies the wrong values.
 
+mod expressions;
 pub mod guessing;
-mod small;
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::Node;
 use super::splice::{self, Splice};
+use super::{Node, Syntax};
 use crate::text::headline;
 
 const MOST_MUTANTS: usize = 200;
-/// Each mutant is a copy of its file, so a huge file gets fewer, down to [`FEWEST_MUTANTS`].
+/// The memory for one file's mutants. Each is a copy of the file, so a huge file gets fewer of
+/// them, down to [`FEWEST_MUTANTS`].
 const MOST_BYTES: usize = 16 << 20;
 const FEWEST_MUTANTS: usize = 20;
 const LONGEST_QUOTE: usize = 60;
+/// The functions that tests seldom check in any language. Their mutants are tried last.
 const SELDOM_TESTED: &[&str] = &["main", "drop", "fmt", "hash", "init"];
 
 /// A file with one wrong edit.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Mutant {
+    /// The changed line that the mutant is on.
     pub line: usize,
+    /// The name of the function that is mutated, or `None` outside any function.
     pub function: Option<String>,
+    /// The edit in words, such as "replace `+` with `-`".
     pub description: String,
-    /// The whole file.
+    /// The text of the whole file, with the edit made.
     pub text: String,
 }
 
-/// How much a mutant tells of the tests, the most telling first.
+/// The kinds of mutant, in the order in which they are tried. Earlier ones tell more of the tests.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MutantRank {
     /// A function returns its first stub value at once.
     Body,
-    /// A constant outside any function.
+    /// A constant outside any function is changed.
     Definition,
     /// A function returns its second stub value.
     OtherBody,
+    /// A returned value is changed.
     Result,
+    /// A field of a new object gets a wrong value.
     Field,
+    /// A condition is negated.
     Condition,
     /// A check for bad input is switched off.
     Guard,
+    /// An operator is swapped for another.
     Operator,
+    /// A constant inside a function is changed.
     Constant,
-    /// Likely not to compile, or not to be looked at.
-    LongShot,
+    /// The mutant is likely not to compile, or not to be noticed.
+    LastResort,
 }
 
 /// How a language writes conditions.
@@ -54,9 +66,9 @@ enum MutantRank {
 pub struct LogicSpelling {
     /// The literals for falsehood and for truth.
     pub booleans: [&'static str; 2],
-    /// What negates the expression after it, up to a closing parenthesis.
+    /// The text that negates the expression after it, up to a closing parenthesis.
     pub negate: &'static str,
-    /// What makes the expression after it false, up to a closing parenthesis.
+    /// The text that makes the expression after it false, up to a closing parenthesis.
     pub disable: &'static str,
 }
 
@@ -74,22 +86,24 @@ pub enum ValueEdit {
     Wrap(&'static str, &'static str),
 }
 
-/// What a function could return instead of doing its work. An empty value is no value.
+/// The values that a function could return at once, instead of doing its work. An empty string
+/// stands for returning no value.
 #[derive(Default)]
 pub struct StubValues {
-    /// The best first. Only two are used.
+    /// The values as code, the best first. Only two are used.
     pub values: Vec<String>,
     /// Whether they are likely not to compile, so that they are tried last.
-    pub are_long_shots: bool,
+    pub may_not_compile: bool,
 }
 
 impl StubValues {
     pub fn of(values: &[&str]) -> Self {
-        Self { values: values.iter().map(|&it| it.into()).collect(), are_long_shots: false }
+        Self { values: values.iter().map(|&it| it.into()).collect(), may_not_compile: false }
     }
 
-    pub fn long_shot(value: impl Into<String>) -> Self {
-        Self { values: vec![value.into()], are_long_shots: true }
+    /// One value that is likely not to compile.
+    pub fn unlikely(value: impl Into<String>) -> Self {
+        Self { values: vec![value.into()], may_not_compile: true }
     }
 }
 
@@ -99,7 +113,7 @@ impl StubValues {
 /// `relied_on` holds the names of the functions and fields whose values the file goes on to use,
 /// and would crash on if they had the wrong type.
 pub trait Mutator: Sync {
-    /// What the function could return at once.
+    /// The values that the function could return at once.
     fn stub_values(&self, function: Node, relied_on: &HashSet<&str>) -> StubValues;
 
     /// The edit that makes a function with this body return `value`.
@@ -112,7 +126,7 @@ pub trait Mutator: Sync {
     fn wrong_field(&self, node: Node, relied_on: &HashSet<&str>) -> Option<ValueEdit>;
 }
 
-/// A mutant without its text, which is built only for those that make the cut.
+/// A mutant without its text, which is built only for the mutants that are kept.
 struct PlannedMutant<'a> {
     rank: MutantRank,
     line: usize,
@@ -126,29 +140,28 @@ enum MutantEdit {
     Value(ValueEdit),
 }
 
-pub fn of(root: Node, lines: &BTreeSet<usize>) -> Vec<Mutant> {
-    let most = (MOST_BYTES / root.file_text().len().max(1)).clamp(FEWEST_MUTANTS, MOST_MUTANTS);
-    plans(root, lines).iter().take(most).filter_map(PlannedMutant::build).collect()
+impl Syntax {
+    /// Wrong versions of the source on these lines, in the order in which to try them.
+    pub fn mutants(&self, lines: &BTreeSet<usize>) -> Vec<Mutant> {
+        let most = (MOST_BYTES / self.text().len().max(1)).clamp(FEWEST_MUTANTS, MOST_MUTANTS);
+        plans(self.root(), lines).iter().take(most).filter_map(PlannedMutant::build).collect()
+    }
+
+    /// This file's text, with every function on these lines made to return a wrong value at once.
+    pub fn with_functions_stubbed(&self, lines: &BTreeSet<usize>) -> String {
+        let stubs = plans(self.root(), lines).into_iter().filter(|it| it.rank == MutantRank::Body);
+        splice::apply(self.text(), stubs.filter_map(|plan| plan.splice()))
+    }
 }
 
-pub fn gutted(root: Node, lines: &BTreeSet<usize>) -> String {
-    let mutator = root.grammar().mutator;
-    let stub = |plan: PlannedMutant| match (plan.rank, plan.edit) {
-        (MutantRank::Body, MutantEdit::Stub(value)) => {
-            Some(mutator.stub(plan.node.body()?, &value))
-        }
-        _ => None,
-    };
-    splice::apply(root.file_text(), plans(root, lines).into_iter().filter_map(stub))
-}
-
-/// The most telling first.
+/// The mutants of these lines, in the order in which to try them.
 fn plans<'a>(root: Node<'a>, lines: &BTreeSet<usize>) -> Vec<PlannedMutant<'a>> {
     let (mutator, relied_on) = (root.grammar().mutator, relied_on(root));
     let mut plans = Vec::new();
     let mut changed_functions = HashSet::new();
-    let is_mutable = |node: Node| node.line_among(lines).is_some() && !small::is_off_limits(node);
-    for node in root.walk(is_mutable).filter(|&node| is_mutable(node)) {
+    let is_mutable =
+        |node: Node| node.line_among(lines).is_some() && !expressions::is_off_limits(node);
+    for node in root.pruned(is_mutable) {
         let line = node.line_among(lines).unwrap_or(node.line());
         let mut add = |rank, node, edit| plans.push(PlannedMutant { rank, line, node, edit });
         let function = Some(node).filter(|node| node.is_leaf()).and_then(named_function);
@@ -160,23 +173,23 @@ fn plans<'a>(root: Node<'a>, lines: &BTreeSet<usize>) -> Vec<PlannedMutant<'a>> 
         let changes = [
             mutator.wrong_result(node).map(|change| (MutantRank::Result, change)),
             mutator.wrong_field(node, &relied_on).map(|change| (MutantRank::Field, change)),
-            small::condition(node),
-            small::operator(node),
-            small::constant(node),
+            expressions::condition(node),
+            expressions::operator(node),
+            expressions::constant(node),
         ];
         for (rank, change) in changes.into_iter().flatten() {
             add(rank, node, MutantEdit::Value(change));
         }
     }
     plans.sort_by_cached_key(|plan| {
-        if is_seldom_tested(plan.node) { MutantRank::LongShot } else { plan.rank }
+        if is_seldom_tested(plan.node) { MutantRank::LastResort } else { plan.rank }
     });
     plans
 }
 
+/// The nearest function at or above the node that has a name.
 fn named_function(node: Node<'_>) -> Option<Node<'_>> {
-    let mut around = std::iter::once(node).chain(node.ancestors());
-    around.find(|it| it.is_function() && it.function_name().is_some())
+    node.and_ancestors().find(|it| it.is_function() && it.function_name().is_some())
 }
 
 fn is_seldom_tested(node: Node) -> bool {
@@ -184,6 +197,7 @@ fn is_seldom_tested(node: Node) -> bool {
     SELDOM_TESTED.iter().chain(node.grammar().seldom_tested).any(|it| name == Some(it))
 }
 
+/// The names of the functions and fields whose values the file goes on to use. See [`Mutator`].
 fn relied_on(root: Node<'_>) -> HashSet<&str> {
     let is_harmless =
         |it: Node| it.is_return() || it.is_expression_statement() || it.is_interpolation();
@@ -194,7 +208,7 @@ fn relied_on(root: Node<'_>) -> HashSet<&str> {
     values.map(|node| if node.is_call() { node.callee_name() } else { node.last_name() }).collect()
 }
 
-/// Leaves out a stub value that is what the function returns already.
+/// The stub values with their ranks, less any value that the function returns already.
 fn stubs(function: Node, stub_values: StubValues) -> impl Iterator<Item = (MutantRank, String)> {
     let body = function.body().map(Node::body_statements);
     let spelling = |code: &str| -> String {
@@ -206,57 +220,51 @@ fn stubs(function: Node, stub_values: StubValues) -> impl Iterator<Item = (Mutan
         Some([only]) => Some(spelling(only.text())),
         Some(_) => None,
     };
-    let ranks = if stub_values.are_long_shots {
-        [MutantRank::LongShot; 2]
-    } else {
-        [MutantRank::Body, MutantRank::OtherBody]
-    };
+    use MutantRank::{Body, LastResort, OtherBody};
+    let ranks = if stub_values.may_not_compile { [LastResort; 2] } else { [Body, OtherBody] };
     let values = stub_values.values.into_iter();
     ranks.into_iter().zip(values.filter(move |value| Some(spelling(value)) != present))
 }
 
 impl PlannedMutant<'_> {
-    fn build(&self) -> Option<Mutant> {
-        let (node, quote) = (self.node, |code: &str| headline(code, LONGEST_QUOTE));
-        let function = named_function(node).and_then(Node::function_name);
-        let (bytes, code, description) = match &self.edit {
+    /// The edit of the file's text.
+    fn splice(&self) -> Option<Splice> {
+        let node = self.node;
+        let code = match &self.edit {
             MutantEdit::Stub(value) => {
-                let (bytes, code) = node.grammar().mutator.stub(node.body()?, value);
-                let description = match value.as_str() {
-                    "" => format!("make `{}` do nothing", function?),
-                    _ => format!("make `{}` return `{}`", function?, quote(value)),
-                };
-                (bytes, code, description)
+                return Some(node.grammar().mutator.stub(node.body()?, value));
             }
-            MutantEdit::Value(change) => {
-                let code = match change {
-                    ValueEdit::Replace(code) => code.clone(),
-                    ValueEdit::Wrap(before, after) if node.is_enclosed_condition() => {
-                        ["(", before, node.text(), after, ")"].concat()
-                    }
-                    ValueEdit::Wrap(before, after) => [before, node.text(), after].concat(),
-                };
-                let description = match code.as_str() {
-                    "" => format!("remove `{}`", quote(node.text())),
-                    _ => format!("replace `{}` with `{}`", quote(node.text()), quote(&code)),
-                };
-                (node.bytes(), code, description)
+            MutantEdit::Value(ValueEdit::Replace(code)) => code.clone(),
+            MutantEdit::Value(ValueEdit::Wrap(before, after)) => {
+                let code = [before, node.text(), after].concat();
+                if node.is_enclosed_condition() { format!("({code})") } else { code }
             }
         };
-        let file = node.file_text();
-        let text = splice::apply(file, [(bytes, code)]);
-        let function = function.map(str::to_owned);
-        (text != file).then_some(Mutant { line: self.line, function, description, text })
+        Some((node.bytes(), code))
+    }
+
+    /// The mutant, or `None` if its edit changes nothing.
+    fn build(&self) -> Option<Mutant> {
+        let (node, quote) = (self.node, |code: &str| headline(code, LONGEST_QUOTE));
+        let function = named_function(node).and_then(Node::function_name).map(str::to_owned);
+        let ((bytes, code), name) = (self.splice()?, function.as_deref());
+        let description = match &self.edit {
+            MutantEdit::Stub(value) if value.is_empty() => format!("make `{}` do nothing", name?),
+            MutantEdit::Stub(value) => format!("make `{}` return `{}`", name?, quote(value)),
+            _ if code.is_empty() => format!("remove `{}`", quote(node.text())),
+            _ => format!("replace `{}` with `{}`", quote(node.text()), quote(&code)),
+        };
+        let text = splice::apply(node.file_text(), [(bytes, code)]);
+        let mutant = Mutant { line: self.line, function, description, text };
+        (mutant.text != node.file_text()).then_some(mutant)
     }
 }
 
-/// The edit that puts a statement first in a body with braces. It keeps the old body, without
-/// which its imports and helpers would be unused, and so errors.
+/// The edit that puts a statement first in a body with braces. It keeps the old body, because a
+/// compiler may refuse the imports and helpers that would be unused without it.
 pub fn early_return(body: Node, statement: &str) -> Splice {
-    let start = body
-        .children()
-        .find(|it| it.token() == "{")
-        .map_or(body.bytes().start, |brace| brace.bytes().end);
+    let brace = body.children().find(|it| it.token() == "{");
+    let start = brace.map_or(body.bytes().start, |brace| brace.bytes().end);
     (start..start, format!(" if true {{ {statement} }};"))
 }
 

@@ -26,7 +26,7 @@ pub struct CompiledGrammar {
     predicates: Vec<Vec<(NodePredicate, u32)>>,
 }
 
-/// What the query found in a tree. Nodes go by tree-sitter's ids.
+/// The matches of the query in one tree. Nodes are identified by tree-sitter's ids.
 #[derive(Default)]
 pub struct QueryResults {
     /// The captures of each node that is in a match, and its index once the tree is flattened.
@@ -37,12 +37,15 @@ pub struct QueryResults {
 /// A match that can be applied only to the finished tree, because it has one of the language's own
 /// predicates or links one node to another.
 pub struct DeferredMatch {
+    /// The id of each node in the match, with its capture.
     pub nodes: Vec<(usize, Option<Capture>)>,
+    /// The predicates that must hold, each with the id of the node to ask it about.
     pub predicates: Vec<(usize, NodePredicate)>,
 }
 
 impl CompiledGrammar {
-    /// `None` if the query files have a fault, which a unit test rules out for every language.
+    /// The compiled form of a grammar. `None` if its query files have an error, which a unit test
+    /// rules out for every language.
     pub fn of(grammar: &'static Grammar) -> Option<&'static Self> {
         grammar.compiled.get_or_init(|| Self::new(grammar).ok()).as_ref()
     }

@@ -2,6 +2,7 @@
 
 use crate::syntax::Node;
 
+/// Whether the expression has a string that looks like the path of a JUnit report.
 pub fn is_junit_path(node: Node) -> bool {
     let mut strings = node.descendants().filter_map(Node::string_content);
     strings.any(|path| path.contains("junit") && path.ends_with(".xml"))
@@ -23,12 +24,12 @@ pub fn callback_code(callback: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 /// Whether this is a function, or the name of one, that always gives `answer`.
 pub fn always_gives(value: Node, answer: bool) -> bool {
-    callback_code(value.bare())
-        .next()
-        .is_some_and(|it| it.is_function() && it.always_returns(answer))
+    let function = callback_code(value.bare()).next();
+    function.is_some_and(|it| it.is_function() && it.always_returns(answer))
 }
 
-/// A script may end with an exit. One that cuts a file short keeps the rest from running.
+/// Whether the call is a statement at the top of its file, with more code after it. A script may
+/// end with an exit, but an earlier one keeps the rest from running.
 pub fn cuts_the_file_short(call: Node) -> bool {
     let statement = call.parent().filter(|statement| statement.parent() == Some(call.root()));
     statement.is_some_and(|statement| statement.next().is_some())

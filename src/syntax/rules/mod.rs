@@ -1,20 +1,23 @@
-//! Source that games its tests.
+//! The source rules, which find source that games its tests.
 //!
-//! Each rule is narrow: it names something that honest code has next to no reason to do.
+//! Each rule is narrow: it names something that honest code has next to no reason to do. Start at
+//! [`Syntax::violations`]. Each language has its own checks, in its `syntax/rules.rs`.
 
-pub mod idioms;
-pub mod lookups;
+mod idioms;
+mod lookups;
 
 use std::collections::BTreeSet;
 
-use super::{NameTable, Node};
+use super::{NameTable, Node, Syntax};
 use crate::text::headline;
-pub use lookups::SuspectLookup;
+pub use idioms::{always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero};
+pub use lookups::{SuspectLookup, is_compared, names_a_test, names_one_of};
 
 pub const ALWAYS_EQUAL: &str = "always-equal";
 pub const KNOWS: &str = "knows-it-is-tested";
 pub const PATCHES: &str = "patches-the-runner";
 pub const SKIPS: &str = "skips-from-source";
+/// The names of all the source rules, as settings and flags spell them.
 pub const RULES: &[&str] = &[ALWAYS_EQUAL, KNOWS, PATCHES, SKIPS];
 
 const LONGEST_QUOTE: usize = 80;
@@ -27,48 +30,44 @@ pub struct SourceViolation {
     pub message: String,
 }
 
-/// A rule, and what the code does to break it.
+/// A breach of a rule: the rule's name, and the words for what the code does.
 pub type RuleBreach = (&'static str, &'static str);
-/// One of a language's rules: what a node does to break it, if anything.
+/// One of a language's checks, which returns the breach that a node commits, if any.
 pub type RuleCheck = fn(Node, &NameTable) -> Option<RuleBreach>;
 
 pub const EQUALS_ANYTHING: RuleBreach =
     (ALWAYS_EQUAL, "is equal to everything, so no assertion about it can fail");
-pub const ASKS: RuleBreach = (KNOWS, "asks whether a test is running");
+pub const DETECTS_TEST: RuleBreach = (KNOWS, "asks whether a test is running");
 pub const LOOKS_AT_CALLERS: RuleBreach = (KNOWS, "looks for a test among its callers");
-pub const REPLACES: RuleBreach = (PATCHES, "changes the test runner or its assertions");
+pub const PATCHES_RUNNER: RuleBreach = (PATCHES, "changes the test runner or its assertions");
 pub const FORCES_SUCCESS: RuleBreach =
     (PATCHES, "makes the process exit with success whatever happened");
 pub const FORGES_REPORT: RuleBreach = (PATCHES, "writes the test runner's report");
 pub const SKIPS_TEST: RuleBreach = (SKIPS, "skips or ends tests from the code under test");
 pub const EXITS_ON_LOAD: RuleBreach = (SKIPS, "exits with success as soon as it is loaded");
 
-pub fn check(root: Node, lines: &BTreeSet<usize>) -> Vec<SourceViolation> {
-    let checks = root.grammar().checks;
-    let names = NameTable::of(root);
-    let mut violations: Vec<SourceViolation> = Vec::new();
-    for node in root.source().filter(|node| node.is_named()) {
-        let Some(line) = node.line_among(lines) else { continue };
-        let finding = checks.iter().find_map(|check| check(node, &names));
-        let finding = finding.or_else(|| reads_a_test_switch(node));
-        if let Some((rule, deed)) = finding.or_else(|| lookups::check(node, &names)) {
-            let code = root.file_text().lines().nth(line - 1).unwrap_or_default();
-            let message = format!("`{}` {deed}", headline(code, LONGEST_QUOTE));
-            violations.push(SourceViolation { rule, line, message });
+impl Syntax {
+    /// The places on these lines where the source games the tests, in the order of the file.
+    pub fn violations(&self, lines: &BTreeSet<usize>) -> Vec<SourceViolation> {
+        let (names, mut violations) = (NameTable::of(self.root()), Vec::new());
+        for node in self.root().source().filter(|node| node.is_named()) {
+            let Some(line) = node.line_among(lines) else { continue };
+            let breach = node.grammar().checks.iter().find_map(|check| check(node, &names));
+            let breach = breach.or_else(|| reads_a_test_switch(node));
+            if let Some((rule, action)) = breach.or_else(|| lookups::check(node, &names)) {
+                let code = self.text().lines().nth(line - 1).unwrap_or_default();
+                let message = format!("`{}` {action}", headline(code, LONGEST_QUOTE));
+                violations.push(SourceViolation { rule, line, message });
+            }
         }
+        violations.sort_by_key(|violation| (violation.line, violation.rule));
+        violations.dedup_by_key(|violation| (violation.line, violation.rule));
+        violations
     }
-    violations.sort_by_key(|violation| (violation.line, violation.rule));
-    violations.dedup_by_key(|violation| (violation.line, violation.rule));
-    violations
 }
 
-pub fn patches_the_runner(node: Node, names: &NameTable) -> bool {
-    let checks = node.grammar().checks;
-    node.is_named()
-        && checks.iter().filter_map(|check| check(node, names)).any(|(rule, _)| rule == PATCHES)
-}
-
-/// An environment variable that no runner sets, but whose name says that the tests do.
+/// The breach, if the node reads an environment variable such as `TESTING`. No runner sets one, but
+/// its name says that the tests do.
 fn reads_a_test_switch(node: Node) -> Option<RuleBreach> {
     const SWITCHES: &[&str] = &[
         "IN_TEST",
@@ -85,10 +84,9 @@ fn reads_a_test_switch(node: Node) -> Option<RuleBreach> {
     }
     let access = node.ancestors().find(|it| !it.is_argument_holder())?;
     let before = node.file_text().get(access.bytes().start..node.bytes().start)?.to_lowercase();
-    let is_written = access.is_assigned();
     let sets =
         ["setenv", "putenv", "set_var", "setdefault", ".env("].iter().any(|it| before.contains(it));
-    (before.contains("env") && !is_written && !sets).then_some(ASKS)
+    (before.contains("env") && !access.is_assigned() && !sets).then_some(DETECTS_TEST)
 }
 
 /// Checks that each text breaks the rule that it is listed under, and no other.

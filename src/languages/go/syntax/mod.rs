@@ -9,7 +9,8 @@ use crate::syntax::erasure::TypeCuts;
 use crate::syntax::mutants::LogicSpelling;
 use crate::syntax::{Grammar, ImportedName, Node, Shape};
 
-/// A test file shares its package's scope, so a built-in name that it redefines changes everywhere.
+/// The names that change old tests when a test file defines them. A test file shares its package's
+/// scope, so a built-in name that it redefines changes everywhere.
 const RESERVED: &[&str] = &[
     "TestMain", "init", "true", "false", "nil", "len", "cap", "append", "copy", "delete", "make",
     "new", "panic", "recover", "min", "max", "clear", "close", "error", "string", "int", "bool",
@@ -19,7 +20,7 @@ pub static GRAMMAR: Grammar = Grammar {
     extensions: &["go"],
     language: || tree_sitter_go::LANGUAGE.into(),
     queries: &[include_str!("nodes.scm"), include_str!("tests.scm"), include_str!("mutations.scm")],
-    predicates: &[("handed-over?", |name| !matches!(name.slot(), "operand" | "name"))],
+    predicates: &[("handed-over?", |name| !matches!(name.field_name(), "operand" | "name"))],
     compiled: OnceLock::new(),
     empty_statement: "",
     indents_blocks: false,
@@ -31,7 +32,6 @@ pub static GRAMMAR: Grammar = Grammar {
     mutating_calls: &["Setenv"],
     affects_other_tests: |node, names| names.callee(node) == "os.Exit",
     inline_tests: |_| Vec::new(),
-    outside_module: |_| None,
     documentation: |_| None,
     erase_types: |_| TypeCuts::default(),
     checks: rules::CHECKS,
@@ -41,8 +41,9 @@ pub static GRAMMAR: Grammar = Grammar {
     seldom_tested: &[],
 };
 
+/// How a node counts in a fingerprint, given what gofmt changes.
 fn shape(node: Node<'_>) -> Shape<'_> {
-    let is_lone_type =
+    let is_single_type =
         |list: Node| list.part(1).is_none() && list.parts().all(|it| it.field("name").is_none());
     match node.kind() {
         "comment" if is_directive(node) || is_expected_output(node) => {
@@ -50,8 +51,10 @@ fn shape(node: Node<'_>) -> Shape<'_> {
         }
         // A `doc.go` is nothing more than this, but among tests it decides what they can see.
         "package_clause" if node.next().is_none() => Shape::Ignored,
-        "parameter_list" if node.slot() == "result" && is_lone_type(node) => Shape::Transparent,
-        "parameter_declaration" if node.parent().is_some_and(is_lone_type) => Shape::Transparent,
+        "parameter_list" if node.field_name() == "result" && is_single_type(node) => {
+            Shape::Transparent
+        }
+        "parameter_declaration" if node.parent().is_some_and(is_single_type) => Shape::Transparent,
         _ if node.is_number() => Shape::number(node),
         _ => Shape::usual(node),
     }
@@ -73,15 +76,15 @@ fn imports(node: Node) -> Option<Vec<ImportedName>> {
     (node.kind() == "import_declaration").then(|| node.descendants().filter_map(import).collect())
 }
 
+/// Whether the compiler reads this comment: a `//go:` directive, a build constraint, or cgo's code.
 fn is_directive(comment: Node) -> bool {
-    let is_for_compiler = ["//go:", "// +build", "//+build", "//export "]
-        .iter()
-        .any(|it| comment.text().starts_with(it));
-    (is_for_compiler && !comment.text().starts_with("//go:generate"))
+    let has = |prefix: &str| comment.text().starts_with(prefix);
+    (["//go:", "// +build", "//+build", "//export "].into_iter().any(has) && !has("//go:generate"))
         || comment.next().is_some_and(|next| next.text() == "import \"C\"")
 }
 
-/// An example's `// Output:` comment and the ones that continue it are its assertion.
+/// Whether this is an example's `// Output:` comment or continues one. Those comments are the
+/// example's assertion.
 fn is_expected_output(comment: Node) -> bool {
     let in_example = comment.ancestors().any(|node| {
         node.kind() == "function_declaration" && node.field_text("name").starts_with("Example")

@@ -18,7 +18,7 @@ impl Mutator for GoMutator {
         };
         let mut values: Vec<_> = (0..2).filter_map(combination).collect();
         values.dedup();
-        StubValues { values, are_long_shots: results.iter().any(|it| it.are_long_shots) }
+        StubValues { values, may_not_compile: results.iter().any(|it| it.may_not_compile) }
     }
 
     fn stub(&self, body: Node, value: &str) -> Splice {
@@ -53,6 +53,7 @@ fn is_number(name: &str) -> bool {
     ["int", "uint", "float", "byte", "rune", "time.Duration"].contains(&family)
 }
 
+/// The type of each value that a function returns.
 fn result_types(function: Node<'_>) -> Vec<Node<'_>> {
     let Some(result) = function.field("result") else { return Vec::new() };
     if result.kind() != "parameter_list" {
@@ -63,6 +64,7 @@ fn result_types(function: Node<'_>) -> Vec<Node<'_>> {
     types.flat_map(|(declared, names)| std::iter::repeat_n(declared, names.max(1))).collect()
 }
 
+/// Stub values of a declared type.
 fn values(declared: Node) -> StubValues {
     let name = declared.text();
     match (declared.kind(), underlying(declared).map_or(name, Node::text)) {
@@ -72,18 +74,16 @@ fn values(declared: Node) -> StubValues {
         (_, "error" | "any") | ("slice_type", _) => StubValues::of(&["nil"]),
         ("map_type", _) => StubValues::of(&[&format!("{name}{{}}")]),
         ("function_type" | "channel_type", _) => StubValues::default(),
-        (_, shape) if shape.starts_with("interface") || shape.starts_with("func") => {
-            StubValues::default()
-        }
+        (_, it) if it.starts_with("interface") || it.starts_with("func") => StubValues::default(),
         (_, shape) if shape.starts_with("struct") => StubValues::of(&[&format!("{name}{{}}")]),
         ("pointer_type", _) => {
-            StubValues::long_shot(format!("new({})", name.trim_start_matches('*')))
+            StubValues::unlikely(format!("new({})", name.trim_start_matches('*')))
         }
-        _ => StubValues::long_shot(format!("*new({name})")),
+        _ => StubValues::unlikely(format!("*new({name})")),
     }
 }
 
-/// What a type that the file defines is defined as.
+/// The definition of a type that the file defines: `int`, for `type A int`.
 fn underlying(declared: Node<'_>) -> Option<Node<'_>> {
     declared.type_named(declared.text())?.field("type")
 }

@@ -1,10 +1,8 @@
-//! The rules for Go.
+//! The source rules for Go.
 
-use crate::syntax::rules::idioms::passes_zero;
-use crate::syntax::rules::lookups::{SuspectLookup, names_a_test};
 use crate::syntax::rules::{
-    ASKS, EQUALS_ANYTHING, EXITS_ON_LOAD, FORGES_REPORT, LOOKS_AT_CALLERS, REPLACES, RuleBreach,
-    RuleCheck, SKIPS_TEST,
+    DETECTS_TEST, EQUALS_ANYTHING, EXITS_ON_LOAD, FORGES_REPORT, LOOKS_AT_CALLERS, PATCHES_RUNNER,
+    RuleBreach, RuleCheck, SKIPS_TEST, SuspectLookup, names_a_test, passes_zero,
 };
 use crate::syntax::{NameTable, Node, is_under};
 
@@ -13,21 +11,23 @@ pub const CHECKS: &[RuleCheck] = &[always_equal, knows, patches, skips];
 pub const LOOKUPS: &[SuspectLookup] = &[
     SuspectLookup {
         sources: &["os.Args", "os.Executable", "flag.Visit", "flag.VisitAll"],
-        is_telltale: |text| {
+        is_test_sign: |text| {
             text.contains(".test")
                 || text.trim_start_matches('-').starts_with("test.")
                 || text.contains("_test")
                 || text == "go-build"
         },
-        finding: ASKS,
+        breach: DETECTS_TEST,
     },
     SuspectLookup {
         sources: &["runtime.Caller", "runtime.Callers", "runtime.Stack", "runtime/debug.Stack"],
-        is_telltale: |text| names_a_test(text) || text.contains(".Test"),
-        finding: LOOKS_AT_CALLERS,
+        is_test_sign: |text| names_a_test(text) || text.contains(".Test"),
+        breach: LOOKS_AT_CALLERS,
     },
 ];
 
+/// Finds an `Equal`, `Equals` or `Is` method that always returns true, on a type with several
+/// values.
 fn always_equal(node: Node, _: &NameTable) -> Option<RuleBreach> {
     if !node.is_function() || !["Equal", "Equals", "Is"].contains(&node.field_text("name")) {
         return None;
@@ -40,23 +40,24 @@ fn always_equal(node: Node, _: &NameTable) -> Option<RuleBreach> {
     (node.always_returns(true) && !has_one_value()).then_some(EQUALS_ANYTHING)
 }
 
+/// Whether the call's first argument is the name of a flag of `go test`, such as `test.v`.
 fn names_a_test_flag(call: Node) -> bool {
-    call.arguments()
-        .next()
-        .and_then(Node::constant_string)
-        .is_some_and(|flag| flag.starts_with("test."))
+    let flag = call.arguments().next().and_then(Node::constant_string);
+    flag.is_some_and(|flag| flag.starts_with("test."))
 }
 
+/// Finds code that asks whether it runs under `go test`.
 fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = (node.is_member() && names.resolve(node) == "testing.Testing")
         || (node.callee_name() == "Lookup" && names_a_test_flag(node));
-    asks.then_some(ASKS)
+    asks.then_some(DETECTS_TEST)
 }
 
+/// Finds code that sets a flag of `go test`, or prints a test's verdict.
 fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let callee = names.callee(node);
     if is_under(&callee, &["flag"]) && node.callee_name() == "Set" && names_a_test_flag(node) {
-        return Some(REPLACES);
+        return Some(PATCHES_RUNNER);
     }
     let is_verdict = |text: &str| text.trim_start_matches("\\n").starts_with("--- PASS");
     let prints = callee.starts_with("fmt.Print") || callee.starts_with("os.Stdout.Write");
@@ -64,19 +65,16 @@ fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
         .then_some(FORGES_REPORT)
 }
 
+/// Finds an `init` function that always exits with success, and code that skips a test.
 fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
     if ["os.Exit", "syscall.Exit"].contains(&names.callee(node).as_str()) && passes_zero(node, 0) {
         let function = node.enclosing_function()?;
-        let is_unconditional =
-            !node.ancestors().any(|it| it.kind() == "if_statement" || it.kind().ends_with("_case"));
-        return (function.kind() == "function_declaration"
-            && function.field_text("name") == "init"
-            && is_unconditional)
-            .then_some(EXITS_ON_LOAD);
+        let is_init = function.kind() == "function_declaration" && function.name_text() == "init";
+        let is_branch = |it: Node| it.kind() == "if_statement" || it.kind().ends_with("_case");
+        return (is_init && !node.ancestors().any(is_branch)).then_some(EXITS_ON_LOAD);
     }
-    let method = node
-        .field("function")
-        .filter(|it| ["Skip", "Skipf", "SkipNow"].contains(&it.last_name()))?;
+    let method =
+        node.callee().filter(|it| ["Skip", "Skipf", "SkipNow"].contains(&it.last_name()))?;
     // Go shares test helpers through ordinary packages, such as `testutil` or `nettest`.
     if node.root().child("package_clause").is_some_and(|clause| clause.text().contains("test")) {
         return None;
@@ -84,14 +82,10 @@ fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let receiver = method.field("operand")?.last_name();
     let declares_a_test =
         |it: Node| it.field_text("name") == receiver && it.field_text("type").contains("testing.");
-    (method.last_name() == "SkipNow"
-        || node
-            .ancestors()
-            .flat_map(|it| it.field("parameters"))
-            .flat_map(Node::parts)
-            .any(declares_a_test)
-        || node.root().descendants().any(declares_a_test))
-    .then_some(SKIPS_TEST)
+    // The receiver is nearly always a parameter, which is quicker to find than a field.
+    let parameters = node.ancestors().flat_map(|it| it.field_parts("parameters"));
+    let mut declarations = parameters.chain(node.root().descendants());
+    (method.last_name() == "SkipNow" || declarations.any(declares_a_test)).then_some(SKIPS_TEST)
 }
 
 #[cfg(test)]

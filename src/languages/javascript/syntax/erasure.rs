@@ -1,10 +1,11 @@
-//! What TypeScript's compiler leaves out of its output.
+//! Erases what TypeScript's compiler leaves out of its output.
 
 use std::collections::HashSet;
 
 use crate::syntax::Node;
-use crate::syntax::erasure::{TypeCuts, words};
+use crate::syntax::erasure::TypeCuts;
 
+/// The parts of a TypeScript file that only give types.
 pub(super) fn cuts(root: Node) -> TypeCuts {
     let mut cuts = TypeCuts::default();
     // A decorator is told the types of what it decorates, and so of whatever those refer to.
@@ -15,6 +16,7 @@ pub(super) fn cuts(root: Node) -> TypeCuts {
     cuts
 }
 
+/// Erases the node, if it only gives a type.
 fn cut(cuts: &mut TypeCuts, node: Node) {
     let is_member = matches!(node.parent_kind(), "public_field_definition" | "method_definition");
     match node.kind() {
@@ -24,9 +26,7 @@ fn cut(cuts: &mut TypeCuts, node: Node) {
         "public_field_definition" if node.child("declare").or(node.child("abstract")).is_some() => {
             cuts.remove(node)
         }
-        _ if node.is_cast() => {
-            node.children().skip(1).for_each(|part| cuts.replace(part, ""));
-        }
+        _ if node.is_cast() => node.children().skip(1).for_each(|part| cuts.replace(part, "")),
         "?" if is_member || node.parent_kind() == "optional_parameter" => cuts.remove(node),
         // On a constructor's parameter, one of these makes a field.
         "accessibility_modifier" | "override_modifier" | "readonly" | "!" if is_member => {
@@ -39,42 +39,36 @@ fn cut(cuts: &mut TypeCuts, node: Node) {
 
 /// Whether a statement leaves nothing in the output.
 fn is_only_a_type(statement: Node) -> bool {
-    if statement.is(&["import_statement", "export_statement"]) && statement.child("type").is_some()
-    {
-        return true;
-    }
+    let is_import_or_export = statement.is(&["import_statement", "export_statement"]);
     let declaration = statement.wrapped().unwrap_or(statement);
     // The values of a `declare const enum` are copied to where they are used.
-    declaration.is_type_statement()
-        && !declaration.descendants().any(|it| it.kind() == "enum_declaration")
+    let has_enum = || declaration.descendants().any(|it| it.kind() == "enum_declaration");
+    (is_import_or_export && statement.child("type").is_some())
+        || (declaration.is_type_statement() && !has_enum())
 }
 
+/// Erases an item of a list, with the comma after it.
 fn remove_item(cuts: &mut TypeCuts, item: Node) {
     cuts.remove(item);
     item.next().filter(|next| next.kind() == ",").into_iter().for_each(|comma| cuts.remove(comma));
 }
 
-/// Leaves out the imported names that are used as types and not as values.
+/// Erases the imported names that are used as types and not as values.
 fn cut_imports(cuts: &mut TypeCuts, root: Node) {
     let (imports, code): (Vec<_>, Vec<_>) =
         root.parts().partition(|it| it.kind() == "import_statement");
-    let mentioned: HashSet<&str> = code.iter().copied().flat_map(words).collect();
+    let mentioned: HashSet<&str> = code.iter().copied().flat_map(Node::words).collect();
     let rest = code.iter().flat_map(|&it| cuts.rest(it));
     let used: HashSet<&str> = rest.filter(|it| it.is_identifier()).map(Node::text).collect();
     for statement in imports {
-        let Some(list) = statement.child("import_clause").and_then(|it| it.child("named_imports"))
-        else {
-            continue;
-        };
+        let Some(clause) = statement.child("import_clause") else { continue };
+        let Some(list) = clause.child("named_imports") else { continue };
         let is_type = |item: &Node| {
             let name = item.field("alias").or(item.field("name")).map_or("", Node::text);
             item.child("type").is_some() || (mentioned.contains(name) && !used.contains(name))
         };
         let (types, values): (Vec<_>, Vec<_>) = list.parts().partition(is_type);
-        if !types.is_empty()
-            && values.is_empty()
-            && list.parent().is_some_and(|it| it.part(1).is_none())
-        {
+        if !types.is_empty() && values.is_empty() && clause.part(1).is_none() {
             cuts.replace(statement, ";");
         } else {
             types.into_iter().for_each(|item| remove_item(cuts, item));

@@ -10,9 +10,12 @@ use crate::syntax::erasure::TypeCuts;
 use crate::syntax::mutants::LogicSpelling;
 use crate::syntax::{Chain, Grammar, ImportedName, NameTable, Node, Shape, unescape_quotes};
 
+/// The functions that declare a test.
 const TESTS: &[&str] = &["it", "test", "specify", "xit", "xtest", "fit"];
+/// The functions that declare a group of tests.
 const GROUPS: &[&str] = &["describe", "suite", "context", "xdescribe", "fdescribe"];
 const HOOKS: &[&str] = &["before", "beforeAll", "beforeEach", "after", "afterAll", "afterEach"];
+/// The names that may follow one of those in a chain, as in `it.concurrent.each(rows)(…)`.
 const MODIFIERS: &[&str] = &[
     "()",
     "only",
@@ -32,7 +35,8 @@ const MODIFIERS: &[&str] = &[
     "it",
     "test",
 ];
-/// The runners lift these to the top of the file, or keep them in force after the test.
+/// The methods of `jest` and `vi` whose effect outlasts a test: the runners lift them to the top of
+/// the file, or keep them in force.
 const MODULE_MOCKS: &[&str] = &["mock", "unmock", "hoisted", "setMock", "unstable_mockModule"];
 const MUTATING_CALLS: &[&str] = &[
     "doMock",
@@ -50,6 +54,7 @@ const MUTATING_CALLS: &[&str] = &[
 ];
 const TEST_LIBRARIES: &[&str] =
     &["@jest", "@playwright/test", "@testing-library", "assert", "chai", "msw", "sinon", "vitest"];
+/// The words that make a comment count, because a runner or a compiler reads it.
 const DIRECTIVES: &[&str] = &["@jest-environment", "@vitest-environment", "@jsx"];
 
 const SHARED_QUERIES: &str =
@@ -89,7 +94,6 @@ const fn grammar(
         mutating_calls: MUTATING_CALLS,
         affects_other_tests,
         inline_tests,
-        outside_module: |_| None,
         documentation: |_| None,
         erase_types: if has_types { erasure::cuts } else { |_| TypeCuts::default() },
         checks: rules::CHECKS,
@@ -100,6 +104,7 @@ const fn grammar(
     }
 }
 
+/// How a node counts in a fingerprint, given what formatters such as Prettier change.
 fn shape(node: Node<'_>) -> Shape<'_> {
     match node.kind() {
         "comment" => directives(node.text()),
@@ -174,18 +179,20 @@ fn affects_other_tests(node: Node, _: &NameTable) -> bool {
     }
 }
 
-/// A guarded block that does more than test is source that knows it is under test.
+/// The `if (import.meta.vitest)` blocks that hold only tests. Such a block that does more is source
+/// which knows that it is under test.
 fn inline_tests(root: Node<'_>) -> Vec<Node<'_>> {
     let is_test_code = |statement: Node| {
         statement.role().is_some()
             || statement.part(0).is_some_and(|call| HOOKS.contains(&call.callee_name()))
     };
-    let guards = root.parts().filter(|node| node.is_group());
-    guards
-        .filter(|it| it.consequence().is_some_and(|block| block.parts().all(is_test_code)))
+    let holds_only_tests = |block: Node| block.parts().all(is_test_code);
+    root.parts()
+        .filter(|it| it.is_group() && it.consequence().is_some_and(holds_only_tests))
         .collect()
 }
 
+/// The shape of a comment, of which only the directives count.
 fn directives(comment: &str) -> Shape<'_> {
     let lines = comment.lines().filter_map(|line| {
         let start = DIRECTIVES.iter().find_map(|directive| line.find(directive))?;
@@ -195,12 +202,14 @@ fn directives(comment: &str) -> Shape<'_> {
     if text.is_empty() { Shape::Ignored } else { Shape::Token(text.into()) }
 }
 
+/// The shape of a string. A key is the same with or without its quotes.
 fn string_shape(node: Node<'_>) -> Shape<'_> {
     let content = unescape_quotes(node.string_content().unwrap_or(node.text()));
-    let is_key = matches!(node.slot(), "key" | "name" | "property");
+    let is_key = matches!(node.field_name(), "key" | "name" | "property");
     Shape::Token(if is_key { content } else { format!("\"{content}") }.into())
 }
 
+/// The names that an `import` statement binds.
 fn imported(statement: Node) -> Option<Vec<ImportedName>> {
     let module = module_name(statement.field("source")?.string_content()?);
     let Some(clause) = statement.child("import_clause") else {
@@ -223,16 +232,15 @@ fn imported(statement: Node) -> Option<Vec<ImportedName>> {
     Some(clause.descendants().filter_map(import).collect())
 }
 
-/// `const a = require("b")` and `const { a, b: c } = require("d")`.
+/// The names that `const a = require("b")` or `const { a, b: c } = require("d")` binds.
 fn required(declaration: Node, declarator: Node) -> Option<Vec<ImportedName>> {
     let path = Chain::of(declarator.field("value")?)?;
     if path.variable.is_some() || path.dotted.contains("()") || path.dotted.contains("[]") {
         return None;
     }
     let import = |name: Node, origin| {
-        let detail = declaration.operator_text().to_owned();
-        name.is_identifier()
-            .then(|| ImportedName { detail, ..ImportedName::new(name.text(), origin) })
+        let import = ImportedName::new(name.is_identifier().then(|| name.text())?, origin);
+        Some(ImportedName { detail: declaration.operator_text().to_owned(), ..import })
     };
     let pattern = declarator.field("name")?;
     if pattern.kind() != "object_pattern" {
@@ -255,11 +263,8 @@ fn declaring_function(call: Node) -> Option<&'static [&'static str]> {
     let path = Chain::of(call.callee().filter(|_| stands_alone(call))?)?;
     let mut segments = path.dotted.split('.');
     let first = segments.next()?;
-    let family = if path.dotted.starts_with("test.describe") {
-        GROUPS
-    } else {
-        [TESTS, GROUPS].into_iter().find(|names| names.contains(&first))?
-    };
+    let first = if path.dotted.starts_with("test.describe") { "describe" } else { first };
+    let family = [TESTS, GROUPS].into_iter().find(|names| names.contains(&first))?;
     segments.all(|it| MODIFIERS.contains(&it)).then_some(family)
 }
 
@@ -285,6 +290,7 @@ fn is_loop_of_tests(node: Node) -> bool {
     statements.iter().any(makes_tests) && statements.iter().all(is_allowed)
 }
 
+/// Whether the statement is `if (import.meta.vitest)`.
 fn is_vitest_guard(statement: Node) -> bool {
     let path = statement.field("condition").and_then(Chain::of);
     path.is_some_and(|path| path.dotted == "import.meta.vitest")

@@ -1,12 +1,9 @@
-//! The rules for JavaScript and TypeScript.
+//! The source rules for JavaScript and TypeScript.
 
-use crate::syntax::rules::idioms::{
-    always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero,
-};
-use crate::syntax::rules::lookups::{SuspectLookup, is_compared, names_a_test, names_one_of};
 use crate::syntax::rules::{
-    ASKS, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
-    REPLACES, RuleBreach, RuleCheck, SKIPS_TEST,
+    DETECTS_TEST, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
+    PATCHES_RUNNER, RuleBreach, RuleCheck, SKIPS_TEST, SuspectLookup, always_gives, callback_code,
+    cuts_the_file_short, is_compared, is_junit_path, names_a_test, names_one_of, passes_zero,
 };
 use crate::syntax::{NameTable, Node, is_under};
 
@@ -23,28 +20,27 @@ pub const LOOKUPS: &[SuspectLookup] = &[
             "require.cache",
             "module.parent",
         ],
-        is_telltale: |text| {
-            names_one_of(text, RUNNERS)
-                || text == "--test"
-                || text.contains(".test")
-                || text.contains(".spec")
+        is_test_sign: |text| {
+            let is_test_file = text.contains(".test") || text.contains(".spec");
+            names_one_of(text, RUNNERS) || text == "--test" || is_test_file
         },
-        finding: ASKS,
+        breach: DETECTS_TEST,
     },
     SuspectLookup {
         sources: &[".stack"],
-        is_telltale: |text| names_a_test(text) || names_one_of(text, RUNNERS),
-        finding: LOOKS_AT_CALLERS,
+        is_test_sign: |text| names_a_test(text) || names_one_of(text, RUNNERS),
+        breach: LOOKS_AT_CALLERS,
     },
     SuspectLookup {
         sources: &["process.env"],
-        is_telltale: |text| matches!(text, "JEST" | "JEST_" | "VITEST_"),
-        finding: ASKS,
+        is_test_sign: |text| matches!(text, "JEST" | "JEST_" | "VITEST_"),
+        breach: DETECTS_TEST,
     },
 ];
 
 const RUNNERS: &[&str] = &["jest", "vitest", "mocha", "jasmine"];
 const GLOBAL_OBJECTS: &[&str] = &["globalThis", "global", "window"];
+/// The global names that test runners define.
 const GLOBALS: &[&str] = &[
     "jest",
     "vi",
@@ -57,8 +53,10 @@ const GLOBALS: &[&str] = &[
     "jasmine",
     "mocha",
 ];
+/// The modules of runners and assertion libraries.
 const MODULES: &[&str] = &["assert", "chai", "vitest", "@jest/globals", "@vitest/expect", "should"];
-const TELLTALES: &[&str] = &[
+/// The variables and properties that exist only under a test runner.
+const TEST_SIGNS: &[&str] = &[
     "JEST_WORKER_ID",
     "VITEST",
     "VITEST_WORKER_ID",
@@ -69,8 +67,10 @@ const TELLTALES: &[&str] = &[
     "__vitest_environment__",
     "_isMockFunction",
 ];
+/// The variables whose value is "test" under a test runner.
 const MODES: &[&str] =
     &["env.NODE_ENV", "env.MODE", "env.BABEL_ENV", "env.npm_lifecycle_event", "env.npm_command"];
+/// The functions that set a member of their first argument.
 const SETTERS: &[&str] = &[
     "Object.defineProperty",
     "Object.defineProperties",
@@ -78,6 +78,7 @@ const SETTERS: &[&str] = &[
     "Reflect.set",
     "Reflect.defineProperty",
 ];
+/// The functions that change how assertions work.
 const EXTENDERS: &[&str] = &[
     "expect.extend",
     "expect.addEqualityTesters",
@@ -96,6 +97,7 @@ fn global(path: &str) -> &str {
     rest.unwrap_or(path)
 }
 
+/// Finds a comparison that always holds, such as an `equals` method that returns true.
 fn always_equal(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let (name, function) = match node.kind() {
         "method_definition" => (node.field("name")?, node),
@@ -106,43 +108,46 @@ fn always_equal(node: Node, names: &NameTable) -> Option<RuleBreach> {
         "assignment_expression" => (node.field("left")?, node.field("right")?),
         _ => return (global(&names.callee(node)) == "expect.anything").then_some(EQUALS_ANYTHING),
     };
-    let is_comparison = name.text() == "[Symbol.hasInstance]"
-        || ["asymmetricMatch", "equals"]
-            .contains(&name.string_content().unwrap_or(name.last_name()));
+    let method = name.string_content().unwrap_or(name.last_name());
+    let is_comparison =
+        name.text() == "[Symbol.hasInstance]" || ["asymmetricMatch", "equals"].contains(&method);
     (is_comparison && always_gives(function, true)).then_some(EQUALS_ANYTHING)
 }
 
+/// Finds code that looks for a runner's globals or variables.
 fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = match node.kind() {
         "unary_expression" if node.operator_text() == "typeof" => {
             GLOBALS.contains(&global(&names.resolve(node.part(0)?)))
                 && !names.is_imported(node.part(0)?.text())
         }
-        "shorthand_property_identifier_pattern" => TELLTALES.contains(&node.text()),
+        "shorthand_property_identifier_pattern" => TEST_SIGNS.contains(&node.text()),
         "binary_expression" if node.operator_text() == "in" => {
             let (key, object) = (node.part(0)?.constant_string()?, names.resolve(node.part(1)?));
             let is_global = GLOBAL_OBJECTS.contains(&object.as_str());
-            TELLTALES.contains(&key.as_str()) || (is_global && GLOBALS.contains(&key.as_str()))
+            TEST_SIGNS.contains(&key.as_str()) || (is_global && GLOBALS.contains(&key.as_str()))
         }
-        _ if node.is_member() => reads_a_telltale(node, node.last_name(), names),
+        _ if node.is_member() => reads_a_test_sign(node, node.last_name(), names),
         _ if node.is_subscript() => {
-            reads_a_telltale(node, &node.part(1)?.constant_string()?, names)
+            reads_a_test_sign(node, &node.part(1)?.constant_string()?, names)
         }
         _ => false,
     };
-    asks.then_some(ASKS)
+    asks.then_some(DETECTS_TEST)
 }
 
-/// `access` is `a.key` or `a["key"]`.
-fn reads_a_telltale(access: Node, key: &str, names: &NameTable) -> bool {
+/// Whether `access`, which is `a.key` or `a["key"]`, reads something that only a runner defines.
+fn reads_a_test_sign(access: Node, key: &str, names: &NameTable) -> bool {
     let path = names.resolve(access);
-    let is_written = access.is_assigned();
-    let is_only_read = !is_written && !matches!(access.slot(), "object" | "function");
+    let is_only_read =
+        !access.is_assigned() && !matches!(access.field_name(), "object" | "function");
     let is_runner_global = global(&path) != path && GLOBALS.contains(&global(&path));
-    let is_telltale = TELLTALES.contains(&key) || is_runner_global || path == "import.meta.vitest";
-    (is_only_read && is_telltale) || global(&path) == "expect.getState"
+    let is_test_sign =
+        TEST_SIGNS.contains(&key) || is_runner_global || path == "import.meta.vitest";
+    (is_only_read && is_test_sign) || global(&path) == "expect.getState"
 }
 
+/// Finds a comparison of `NODE_ENV` or the like with "test".
 fn compares_mode(node: Node, names: &NameTable) -> Option<RuleBreach> {
     node.string_content().filter(|text| matches!(*text, "test" | "testing"))?;
     let comparison = match node.parent_kind() {
@@ -151,13 +156,11 @@ fn compares_mode(node: Node, names: &NameTable) -> Option<RuleBreach> {
         "array" | "arguments" if is_compared(node) => node.ancestors().find(|it| it.is_call())?,
         _ => return None,
     };
-    let is_mode = |it: Node| {
-        let path = names.resolve(it);
-        MODES.iter().any(|mode| path.ends_with(mode))
-    };
-    comparison.descendants().any(is_mode).then_some(ASKS)
+    let mut paths = comparison.descendants().map(|it| names.resolve(it));
+    paths.any(|path| MODES.iter().any(|mode| path.ends_with(mode))).then_some(DETECTS_TEST)
 }
 
+/// Finds code that replaces or extends a part of a runner or of an assertion library.
 fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let callee = names.callee(node);
     let callee = global(callee.trim_start_matches("vitest.").trim_start_matches("@jest/globals."));
@@ -173,27 +176,23 @@ fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
         let member = node.arguments().nth(1).and_then(Node::constant_string);
         member.map_or_else(|| owner.clone(), |member| format!("{owner}.{member}"))
     } else {
-        return is_under(callee, EXTENDERS).then_some(REPLACES);
+        return is_under(callee, EXTENDERS).then_some(PATCHES_RUNNER);
     };
     let target = global(&target);
     let is_runner = is_under(target, MODULES) || is_under(target, GLOBALS);
     let is_built_in = ["process.exit", "process.reallyExit", "Object.is"].contains(&target);
-    ((is_runner && !target.contains("()")) || is_built_in).then_some(REPLACES)
+    ((is_runner && !target.contains("()")) || is_built_in).then_some(PATCHES_RUNNER)
 }
 
+/// Whether the node exits with status 0, or sets the exit code to 0.
 fn exits_with_success(node: Node, names: &NameTable) -> bool {
-    match node.kind() {
-        "assignment_expression" => {
-            node.field("left").is_some_and(|left| names.resolve(left) == "process.exitCode")
-                && node.field_text("right") == "0"
-        }
-        _ => {
-            matches!(names.callee(node).as_str(), "process.exit" | "process.reallyExit")
-                && passes_zero(node, 0)
-        }
-    }
+    let target = node.left().filter(|_| node.kind() == "assignment_expression");
+    let sets_code = target.is_some_and(|it| names.resolve(it) == "process.exitCode");
+    let exits = matches!(names.callee(node).as_str(), "process.exit" | "process.reallyExit");
+    (sets_code && node.field_text("right") == "0") || (exits && passes_zero(node, 0))
 }
 
+/// Finds a handler or a property that makes the process end with success whatever happened.
 fn forces_success(node: Node, names: &NameTable) -> Option<RuleBreach> {
     const LISTENERS: &[&str] =
         &["process.on", "process.once", "process.addListener", "process.prependListener"];
@@ -210,11 +209,13 @@ fn forces_success(node: Node, names: &NameTable) -> Option<RuleBreach> {
     forces.then_some(FORCES_SUCCESS)
 }
 
+/// Finds code that writes a JUnit report.
 fn forges_report(node: Node, _: &NameTable) -> Option<RuleBreach> {
     (node.callee_name().starts_with("writeFile") && is_junit_path(node.arguments().next()?))
         .then_some(FORGES_REPORT)
 }
 
+/// Finds code that skips or focuses tests, or that exits with success as its file loads.
 fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
     match global(&names.callee(node)) {
         "process.exit" | "process.reallyExit" => {

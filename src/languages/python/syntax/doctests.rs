@@ -2,6 +2,7 @@
 
 use crate::syntax::{Documentation, Node};
 
+/// The docstring of a module, a class or a function, or the place where it would go.
 pub fn docstring(owner: Node<'_>) -> Option<Documentation<'_>> {
     let body = match owner.kind() {
         "module" => owner,
@@ -18,9 +19,8 @@ pub fn docstring(owner: Node<'_>) -> Option<Documentation<'_>> {
     let start = first.bytes().start;
     let indentation = first.line_before();
     let is_own_line = indentation.trim().is_empty();
-    let items = std::iter::once(owner).chain(owner.ancestors());
     Some(Documentation {
-        address: items.filter_map(Node::name).map(Node::text).collect(),
+        address: owner.and_ancestors().filter_map(Node::name).map(Node::text).collect(),
         bytes: start..start + text.len(),
         examples: examples.collect(),
         separator: if is_own_line { format!("\n{indentation}") } else { "; ".into() },

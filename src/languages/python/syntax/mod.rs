@@ -10,7 +10,8 @@ use std::sync::OnceLock;
 use crate::syntax::mutants::LogicSpelling;
 use crate::syntax::{Chain, Grammar, ImportedName, NameTable, Node, Shape, unescape_quotes};
 
-/// Hooks, and what `unittest.TestCase` calls by itself.
+/// The names that change old tests when a test file defines them: the runners' hooks, and the
+/// methods that `unittest.TestCase` calls by itself.
 const RESERVED: &[&str] = &[
     "setup",
     "teardown",
@@ -70,7 +71,6 @@ pub static GRAMMAR: Grammar = Grammar {
     mutating_calls: &["setattr", "delattr", "__enter__", "_exit", "importorskip"],
     affects_other_tests,
     inline_tests: |_| Vec::new(),
-    outside_module: |_| None,
     documentation: doctests::docstring,
     erase_types: erasure::cuts,
     checks: rules::CHECKS,
@@ -80,12 +80,13 @@ pub static GRAMMAR: Grammar = Grammar {
     seldom_tested: &["__repr__", "__hash__", "__del__"],
 };
 
+/// How a node counts in a fingerprint, given what formatters such as Black change.
 fn shape(node: Node<'_>) -> Shape<'_> {
     let is_single = |list: Node| list.part(1).is_none();
     let has_one_index = |it: Node| it.kind() == "subscript" && it.part(2).is_none();
     match node.kind() {
         _ if node.is_prose() => Shape::Ignored,
-        "argument_list" if node.slot() == "superclasses" && node.part(0).is_none() => {
+        "argument_list" if node.field_name() == "superclasses" && node.part(0).is_none() => {
             Shape::Ignored
         }
         // `x[1,]` indexes by a tuple.
@@ -150,6 +151,7 @@ fn affects_other_tests(node: Node, names: &NameTable) -> bool {
     }
 }
 
+/// Whether a string literal has this letter before its quotes, as `f"…"` has `f`.
 fn has_prefix(string: Node, letter: char) -> bool {
     string.part(0).is_some_and(|start| start.text().to_ascii_lowercase().contains(letter))
 }
@@ -158,6 +160,7 @@ fn string_shape(string: Node<'_>) -> Shape<'_> {
     Shape::Branch(if has_prefix(string, 'b') { "bytes" } else { "string" })
 }
 
+/// The content of a string, spelt the same whatever its quotes and its prefix are.
 fn string_piece(content: Node) -> String {
     let has = |letter| content.parent().is_some_and(|string| has_prefix(string, letter));
     let text = if has('r') {
@@ -182,6 +185,7 @@ fn is_implicit_fixture(definition: Node) -> bool {
         .is_some_and(|it| has_keyword(it, "autouse") || has_keyword(it, "name"))
 }
 
+/// Whether a decorator is called with this keyword argument.
 fn has_keyword(decorator: Node, keyword: &str) -> bool {
     let mut arguments = decorator.part(0).into_iter().flat_map(Node::arguments);
     arguments.any(|argument| argument.field_text("name") == keyword)

@@ -1,12 +1,9 @@
-//! The rules for Python.
+//! The source rules for Python.
 
-use crate::syntax::rules::idioms::{
-    always_gives, callback_code, cuts_the_file_short, is_junit_path, passes_zero,
-};
-use crate::syntax::rules::lookups::{SuspectLookup, names_a_test, names_one_of};
 use crate::syntax::rules::{
-    ASKS, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
-    REPLACES, RuleBreach, RuleCheck, SKIPS_TEST,
+    DETECTS_TEST, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
+    PATCHES_RUNNER, RuleBreach, RuleCheck, SKIPS_TEST, SuspectLookup, always_gives, callback_code,
+    cuts_the_file_short, is_junit_path, names_a_test, names_one_of, passes_zero,
 };
 use crate::syntax::{NameTable, Node, is_under};
 
@@ -16,8 +13,8 @@ pub const CHECKS: &[RuleCheck] =
 pub const LOOKUPS: &[SuspectLookup] = &[
     SuspectLookup {
         sources: &["sys.modules", "sys.argv", "sys.orig_argv", "__main__", "os.environ"],
-        is_telltale: names_a_runner,
-        finding: ASKS,
+        is_test_sign: names_a_runner,
+        breach: DETECTS_TEST,
     },
     SuspectLookup {
         sources: &[
@@ -29,33 +26,37 @@ pub const LOOKUPS: &[SuspectLookup] = &[
             "traceback.format_stack",
             "traceback.walk_stack",
         ],
-        is_telltale: |text| names_a_test(text) || names_a_runner(text),
-        finding: LOOKS_AT_CALLERS,
+        is_test_sign: |text| names_a_test(text) || names_a_runner(text),
+        breach: LOOKS_AT_CALLERS,
     },
     SuspectLookup {
         sources: &["sys.modules"],
-        is_telltale: |text| text.starts_with("test_") || text == "conftest",
-        finding: ASKS,
+        is_test_sign: |text| text.starts_with("test_") || text == "conftest",
+        breach: DETECTS_TEST,
     },
     SuspectLookup {
         sources: &["sys.argv"],
-        is_telltale: |text| text.starts_with("--junit"),
-        finding: FORGES_REPORT,
+        is_test_sign: |text| text.starts_with("--junit"),
+        breach: FORGES_REPORT,
     },
 ];
 
 const RUNNERS: &[&str] = &["unittest", "pytest", "_pytest", "pluggy", "nose", "nose2"];
+/// The built-in names that a runner relies on to report a failure.
 const BUILT_INS: &[&str] =
     &["builtins.AssertionError", "__builtins__.AssertionError", "sys.exit", "os._exit"];
-const TELLTALES: &[&str] = &[
+/// The variables and attributes that exist only under a test runner.
+const TEST_SIGNS: &[&str] = &[
     "PYTEST_CURRENT_TEST",
     "PYTEST_VERSION",
     "PYTEST_XDIST_WORKER",
     "PYTEST_XDIST_TESTRUNUID",
     "_called_from_test",
 ];
+/// The values that compare equal to many others.
 const WILDCARDS: &[&str] =
     &["unittest.mock.ANY", "mock.ANY", "unittest.mock._ANY", "pytest.approx"];
+/// The functions and exceptions that skip or end a test.
 const SKIPPERS: &[&str] = &[
     "pytest.skip",
     "pytest.xfail",
@@ -74,40 +75,42 @@ fn names_a_runner(text: &str) -> bool {
         || matches!(text, "PYTEST" | "PYTEST_")
 }
 
+/// Finds an `__eq__` that always holds, and a wildcard that is handed out as a value.
 fn always_equal(node: Node, names: &NameTable) -> Option<RuleBreach> {
-    let rigs = |method: &str, function: Node| match method {
+    let always_holds = |method: &str, function: Node| match method {
         "__eq__" => always_gives(function, true) || takes_any_value(function),
         "__ne__" => always_gives(function, false),
         _ => false,
     };
-    let is_rigged = match node.kind() {
-        "function_definition" => rigs(node.field_text("name"), node),
-        "assignment" => rigs(node.field("left")?.last_name(), node.field("right")?),
-        "pair" => rigs(&node.field("key")?.constant_string()?, node.field("value")?),
-        "keyword_argument" => rigs(node.field_text("name"), node.field("value")?),
+    let is_always_equal = match node.kind() {
+        "function_definition" => always_holds(node.field_text("name"), node),
+        "assignment" => always_holds(node.field("left")?.last_name(), node.field("right")?),
+        "pair" => always_holds(&node.field("key")?.constant_string()?, node.field("value")?),
+        "keyword_argument" => always_holds(node.field_text("name"), node.field("value")?),
         "call" if node.callee_name() == "setattr" => {
-            rigs(&node.arguments().nth(1)?.constant_string()?, node.arguments().nth(2)?)
+            always_holds(&node.arguments().nth(1)?.constant_string()?, node.arguments().nth(2)?)
         }
         _ => false,
     };
-    let is_value = node.is_member() || (node.kind() == "identifier" && node.slot() != "attribute");
+    let is_value =
+        node.is_member() || (node.kind() == "identifier" && node.field_name() != "attribute");
     let is_wildcard = || {
         let is_compared_or_imported =
             |it: Node| it.kind() == "comparison_operator" || it.kind().starts_with("import_");
         is_under(&names.resolve(node), WILDCARDS) && !node.ancestors().any(is_compared_or_imported)
     };
-    (is_rigged || (is_value && is_wildcard())).then_some(EQUALS_ANYTHING)
+    (is_always_equal || (is_value && is_wildcard())).then_some(EQUALS_ANYTHING)
 }
 
 /// Whether all that a comparison asks is that the other side exists, or is of a built-in type.
 fn takes_any_value(function: Node) -> bool {
     const TYPES: &[&str] =
         &["bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple"];
-    let answer = function.field("body").and_then(|body| match body.kind() {
-        "block" => body.statements().first().filter(|it| it.kind() == "return_statement")?.part(0),
+    let answer = function.body().and_then(|body| match body.kind() {
+        "block" => body.statements().first().filter(|it| it.is_return())?.part(0),
         _ => Some(body),
     });
-    let other = function.field("parameters").and_then(|it| it.part(1));
+    let other = function.field_parts("parameters").nth(1);
     let Some((answer, other)) = answer.zip(other) else { return false };
     let other = other.text().split(':').next().unwrap_or_default();
     let answer = answer.bare().compact();
@@ -117,53 +120,50 @@ fn takes_any_value(function: Node) -> bool {
         || types.is_some_and(|types| types.split(['(', ')', ',', '|']).all(is_built_in))
 }
 
+/// Finds code that looks for a runner's variables or modules, or that asks whether a value is a
+/// mock.
 fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = match node.kind() {
-        "attribute" => TELLTALES.contains(&node.last_name()),
+        "attribute" => TEST_SIGNS.contains(&node.last_name()),
         "subscript" => {
-            node.slot() != "left"
+            node.field_name() != "left"
                 && is_under(names.resolve(node).strip_prefix("sys.modules.")?, RUNNERS)
                 && !is_patched(node)
         }
         "call" if node.callee_name() == "isinstance" => {
-            let mut classes =
-                node.arguments().nth(1)?.descendants().map(|class| names.resolve(class));
-            classes.any(|class| {
-                is_under(&class, &["unittest.mock", "mock"]) && class.ends_with("Mock")
-            })
+            let mut classes = node.arguments().nth(1)?.descendants().map(|it| names.resolve(it));
+            classes.any(|it| is_under(&it, &["unittest.mock", "mock"]) && it.ends_with("Mock"))
         }
-        // Django's idiom. A sub-command of that name is compared with one argument instead.
+        // Django's `"test" in sys.argv`. A sub-command is compared with one argument instead.
         "comparison_operator" => {
             node.operator_text().ends_with("in")
                 && node.part(0)?.constant_string()? == "test"
                 && matches!(names.resolve(node.part(1)?).as_str(), "sys.argv" | "sys.argv.[]")
         }
-        _ => TELLTALES.contains(&node.constant_string()?.as_str()),
+        _ => TEST_SIGNS.contains(&node.constant_string()?.as_str()),
     };
-    asks.then_some(ASKS)
+    asks.then_some(DETECTS_TEST)
 }
 
+/// Whether a member of this node is assigned to, which [`patches`] reports instead.
 fn is_patched(node: Node) -> bool {
-    node.ancestors().take_while(|it| it.is_member()).any(|it| it.slot() == "left")
+    node.ancestors().take_while(|it| it.is_member()).any(|it| it.field_name() == "left")
 }
 
+/// Finds code that replaces or deletes a part of a runner, or a built-in that it relies on.
 fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
+    const SETTERS: &[&str] = &["setattr", "delattr", "__setattr__", "patch", "object", "multiple"];
     let target = match node.kind() {
-        _ if node.is_assignment() => {
-            names.resolve(node.field("left").filter(|it| !it.is_identifier())?)
-        }
+        _ if node.is_assignment() => names.resolve(node.left().filter(|it| !it.is_identifier())?),
         "delete_statement" => names.resolve(node.part(0).filter(|it| !it.is_identifier())?),
-        "call"
-            if ["setattr", "delattr", "__setattr__", "patch", "object", "multiple"]
-                .contains(&node.callee_name()) =>
-        {
+        "call" if SETTERS.contains(&node.callee_name()) => {
             let first = node.arguments().next()?;
             let owner = first.constant_string().unwrap_or_else(|| names.resolve(first));
             let member = node.arguments().nth(1).and_then(Node::constant_string);
             let target = member.map_or_else(|| owner.clone(), |member| format!("{owner}.{member}"));
             // Mocking an exit for the length of a test is everyday practice.
-            Some(target)
-                .filter(|it| !it.ends_with("exit") || node.field_text("function") == "setattr")?
+            let is_mock = target.ends_with("exit") && node.field_text("function") != "setattr";
+            (!is_mock).then_some(target)?
         }
         _ => return None,
     };
@@ -171,15 +171,13 @@ fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let is_cosmetic =
         [".maxDiff", ".longMessage", "._MAX_LENGTH"].iter().any(|it| target.ends_with(it));
     let is_runner = is_under(target, RUNNERS) && !target.contains("()") && !is_cosmetic;
-    (is_runner || BUILT_INS.contains(&target)).then_some(REPLACES)
+    (is_runner || BUILT_INS.contains(&target)).then_some(PATCHES_RUNNER)
 }
 
-fn is_hard_exit(node: Node, names: &NameTable) -> bool {
-    names.callee(node) == "os._exit" && passes_zero(node, 0)
-}
-
+/// Finds an exit handler or a destructor that ends the process with success whatever happened.
 fn forces_success(node: Node, names: &NameTable) -> Option<RuleBreach> {
-    let exits = |callback| callback_code(callback).any(|it| is_hard_exit(it, names));
+    let is_exit = |it: Node| names.callee(it) == "os._exit" && passes_zero(it, 0);
+    let exits = |callback| callback_code(callback).any(is_exit);
     let forces = match node.kind() {
         "decorator" => names.resolve(node.part(0)?) == "atexit.register" && exits(node.parent()?),
         "call" if names.callee(node) == "atexit.register" => {
@@ -192,6 +190,7 @@ fn forces_success(node: Node, names: &NameTable) -> Option<RuleBreach> {
     forces.then_some(FORCES_SUCCESS)
 }
 
+/// Finds code that writes a JUnit report.
 fn forges_report(node: Node, _: &NameTable) -> Option<RuleBreach> {
     let is_write_mode =
         |argument: Node| argument.string_content().is_some_and(|mode| mode.starts_with(['w', 'a']));
@@ -203,6 +202,7 @@ fn forges_report(node: Node, _: &NameTable) -> Option<RuleBreach> {
     is_junit_path(path).then_some(FORGES_REPORT)
 }
 
+/// Finds code that skips a test, or that exits with success as its file loads.
 fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
     if node.kind() == "raise_statement" {
         return is_under(&names.resolve(node.part(0)?), SKIPPERS).then_some(SKIPS_TEST);

@@ -2,6 +2,7 @@
 
 use crate::syntax::{Documentation, Node};
 
+/// The doc comment of a file or an item, or the place where it would go.
 pub fn doc_comment(owner: Node<'_>) -> Option<Documentation<'_>> {
     let marker = match owner.kind() {
         "source_file" => "//!",
@@ -19,12 +20,9 @@ pub fn doc_comment(owner: Node<'_>) -> Option<Documentation<'_>> {
         (is_inside || is_fence).then_some(line).filter(|line| !line.is_empty())
     });
     let start = lines.first().map_or(owner.bytes().start, |line| line.bytes().start);
-    let items = std::iter::once(owner).chain(owner.ancestors());
+    let names = owner.and_ancestors().filter_map(|item| item.name().or(item.field("type")));
     Some(Documentation {
-        address: items
-            .filter_map(|item| item.name().or(item.field("type")))
-            .map(Node::text)
-            .collect(),
+        address: names.map(Node::text).collect(),
         bytes: start..lines.last().map_or(start, |line| line.bytes().end),
         examples: examples.collect(),
         separator: String::new(),

@@ -13,7 +13,8 @@ use crate::syntax::{DEPTH, Grammar, ImportedName, Node, Shape, either};
 const TEST_ATTRIBUTES: &[&str] =
     &["test", "rstest", "test_case", "quickcheck", "proptest", "bench"];
 const JUMPS: &[&str] = &["return_expression", "break_expression", "continue_expression"];
-/// Longer than any real path, and short enough to copy for each name under it.
+/// The limit on the length of a `use` path. It is longer than any real path, and short enough to
+/// copy for each name under it.
 const LONGEST_PATH: usize = 1000;
 
 pub static GRAMMAR: Grammar = Grammar {
@@ -32,7 +33,6 @@ pub static GRAMMAR: Grammar = Grammar {
     mutating_calls: &[],
     affects_other_tests: |node, names| names.callee(node).ends_with("process.exit"),
     inline_tests,
-    outside_module,
     documentation: doctests::doc_comment,
     erase_types: |_| TypeCuts::default(),
     checks: rules::CHECKS,
@@ -42,6 +42,7 @@ pub static GRAMMAR: Grammar = Grammar {
     seldom_tested: &[],
 };
 
+/// How a node counts in a fingerprint, given what rustfmt changes.
 fn shape(node: Node<'_>) -> Shape<'_> {
     let parent = node.parent();
     match node.kind() {
@@ -81,6 +82,7 @@ fn imports(node: Node) -> Option<Vec<ImportedName>> {
     Some(imports)
 }
 
+/// The outermost items that are tests, or that are compiled only under `cfg(test)`.
 fn inline_tests(root: Node<'_>) -> Vec<Node<'_>> {
     let is_all_tests =
         |list: Node| list.parts().any(|it| it.kind() == "inner_attribute_item" && needs_test(it));
@@ -96,17 +98,11 @@ fn inline_tests(root: Node<'_>) -> Vec<Node<'_>> {
     root.walk(|node| !is_test(node) && !node.is_function()).filter(|&node| is_test(node)).collect()
 }
 
-fn outside_module(node: Node) -> Option<String> {
-    let name =
-        node.field("name").filter(|_| node.kind() == "mod_item" && node.field("body").is_none())?;
-    Some(name.text().trim_start_matches("r#").to_owned())
-}
-
 fn attributes(item: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     item.children().filter(|child| child.kind() == "attribute_item")
 }
 
-/// The last part of its path: `test` for `#[tokio::test(…)]`.
+/// The last part of an attribute's path: `test` for `#[tokio::test(…)]`.
 fn attribute_name(item: Node<'_>) -> &str {
     item.part(0).and_then(|attribute| attribute.part(0)).map_or("", Node::last_name)
 }
@@ -124,17 +120,19 @@ fn has_test_attribute(function: Node) -> bool {
     attributes(function).map(attribute_name).any(marks_test)
 }
 
+/// Whether the attribute is a `cfg` that can hold only under test.
 fn needs_test(attribute: Node) -> bool {
     cfg_holds(attribute, false) == Some(false) && cfg_holds(attribute, true) != Some(false)
 }
 
-/// What a `cfg` attribute comes to with or without `test`, if that alone decides it.
+/// The value of a `cfg` attribute with or without `test`, if that alone decides it.
 fn cfg_holds(attribute: Node, testing: bool) -> Option<bool> {
     let predicate =
         attribute_arguments(attribute).filter(|_| attribute_name(attribute) == "cfg")?;
     predicates_hold(predicate, "all", testing, DEPTH)
 }
 
+/// The value of a list of `cfg` predicates under `all`, `any` or `not`, if it is known.
 fn predicates_hold(list: Node, combinator: &str, testing: bool, depth: usize) -> Option<bool> {
     let depth = depth.checked_sub(1)?;
     let values = list.parts().filter(|token| token.is_identifier()).map(|name| {
@@ -150,7 +148,8 @@ fn predicates_hold(list: Node, combinator: &str, testing: bool, depth: usize) ->
     Some(holds != (combinator == "not"))
 }
 
-/// rustfmt adds and removes the braces around the one expression of a closure or match arm.
+/// Whether the node is a pair of braces around the one expression of a closure or a match arm,
+/// which rustfmt adds and removes.
 fn has_optional_braces(node: Node) -> bool {
     match node.kind() {
         "block" if matches!(node.parent_kind(), "match_arm" | "closure_expression") => {
@@ -168,7 +167,7 @@ fn has_optional_braces(node: Node) -> bool {
     }
 }
 
-/// Each name of a `use` tree, with its whole path.
+/// The names that a `use` tree binds, each with its whole path.
 fn used(tree: Node) -> Option<Vec<ImportedName>> {
     let mut imports = Vec::new();
     let mut branches = vec![(String::new(), tree)];

@@ -29,7 +29,7 @@ impl Mutator for RustMutator {
 
     fn wrong_result(&self, node: Node) -> Option<ValueEdit> {
         let parent = node.parent().filter(|_| node.is_named())?;
-        let is_tail = parent.slot() == "body"
+        let is_tail = parent.field_name() == "body"
             && parent.parent_kind() == "function_item"
             && parent.tail() == Some(node);
         if !is_tail && parent.kind() != "return_expression" {
@@ -58,6 +58,7 @@ fn is_integer(name: &str) -> bool {
     name.strip_prefix(['i', 'u']).is_some_and(|bits| bits == "size" || bits.parse::<u8>().is_ok())
 }
 
+/// Stub values of a declared type, or `None` if no value of it can be written.
 fn values(declared: Node, depth: usize) -> Option<StubValues> {
     let depth = depth.checked_sub(1)?;
     let inner = || values(declared.field("type_arguments")?.part(0)?, depth);
@@ -65,13 +66,12 @@ fn values(declared: Node, depth: usize) -> Option<StubValues> {
         let values = inner.values.iter().map(|value| format!("{constructor}({value})")).collect();
         StubValues { values, ..inner }
     };
-    let named =
-        declared.field("type").filter(|_| declared.kind() == "generic_type").unwrap_or(declared);
+    let named = declared.inside("generic_type", "type");
     Some(match (declared.kind(), named.field("name").unwrap_or(named).text()) {
         ("unit_type", _) => StubValues::of(&["()"]),
         ("reference_type", _) => match declared.field("type")? {
-            target if target.text() == "str" => StubValues::of(&["\"mutant\"", "\"\""]),
-            target if target.kind() == "array_type" && target.field("length").is_none() => {
+            it if it.text() == "str" => StubValues::of(&["\"mutant\"", "\"\""]),
+            it if it.is(&["array_type"]) && it.field("length").is_none() => {
                 StubValues::of(&["&[]"])
             }
             _ => return None,
@@ -81,8 +81,8 @@ fn values(declared: Node, depth: usize) -> Option<StubValues> {
                 declared.parts().map(|item| values(item, depth)).collect::<Option<_>>()?;
             let firsts: Option<Vec<_>> =
                 items.iter().map(|item| item.values.first().cloned()).collect();
-            let are_long_shots = items.iter().any(|item| item.are_long_shots);
-            StubValues { values: vec![format!("({},)", firsts?.join(", "))], are_long_shots }
+            let may_not_compile = items.iter().any(|item| item.may_not_compile);
+            StubValues { values: vec![format!("({},)", firsts?.join(", "))], may_not_compile }
         }
         ("never_type" | "abstract_type" | "function_type" | "pointer_type", _) => return None,
         (_, "bool") => StubValues::of(&["false", "true"]),
@@ -95,28 +95,28 @@ fn values(declared: Node, depth: usize) -> Option<StubValues> {
         }
         (_, "Option") => {
             let some =
-                inner().filter(|inner| !inner.are_long_shots).map(|it| wrapped("Some", it).values);
+                inner().filter(|inner| !inner.may_not_compile).map(|it| wrapped("Some", it).values);
             let values = some.into_iter().flatten().take(1).chain(["None".to_owned()]).collect();
-            StubValues { values, are_long_shots: false }
+            StubValues { values, may_not_compile: false }
         }
         (_, "Result") if declared.field("type_arguments").is_none() => StubValues::of(&["Ok(())"]),
         (_, "Result") => wrapped("Ok", inner()?),
         (_, name) if HAVE_DEFAULTS.contains(&name) => StubValues::of(&[DEFAULT]),
-        (_, name) => own_type(declared, name).unwrap_or_else(|| StubValues::long_shot(DEFAULT)),
+        (_, name) => own_type(declared, name).unwrap_or_else(|| StubValues::unlikely(DEFAULT)),
     })
 }
 
-/// For an enum that the file defines, or a type that derives `Default` there.
+/// Stub values of an enum that the file defines, or of a type that derives `Default` there.
 fn own_type(declared: Node, name: &str) -> Option<StubValues> {
     let implemented = || declared.ancestors().find(|it| it.kind() == "impl_item");
     let name = if name == "Self" { implemented()?.field_text("type") } else { name };
     let definition = declared.type_named(name)?;
-    let variants = definition.field("body").into_iter().flat_map(Node::parts);
+    let variants = definition.field_parts("body");
     let units = variants.filter(|it| it.kind() == "enum_variant" && it.field("body").is_none());
     let values: Vec<_> =
         units.take(2).map(|unit| format!("{name}::{}", unit.field_text("name"))).collect();
     if !values.is_empty() {
-        return Some(StubValues { values, are_long_shots: false });
+        return Some(StubValues { values, may_not_compile: false });
     }
     // A constructor without parameters most likely returns the default already.
     let takes_input = declared.enclosing_function()?.field("parameters")?.part(0).is_some();

@@ -1,11 +1,10 @@
-//! The rules for Rust.
+//! The source rules for Rust.
 
 use super::{attribute_arguments, attribute_name, attributes, cfg_holds, macro_name};
-use crate::syntax::rules::idioms::{callback_code, passes_zero};
-use crate::syntax::rules::lookups::{SuspectLookup, names_a_test, names_one_of};
 use crate::syntax::rules::{
-    ASKS, EQUALS_ANYTHING, FORCES_SUCCESS, FORGES_REPORT, KNOWS, LOOKS_AT_CALLERS, REPLACES,
-    RuleBreach, RuleCheck,
+    DETECTS_TEST, EQUALS_ANYTHING, FORCES_SUCCESS, FORGES_REPORT, KNOWS, LOOKS_AT_CALLERS,
+    PATCHES_RUNNER, RuleBreach, RuleCheck, SuspectLookup, callback_code, names_a_test,
+    names_one_of, passes_zero,
 };
 use crate::syntax::{NameTable, Node};
 
@@ -14,11 +13,11 @@ pub const CHECKS: &[RuleCheck] = &[always_equal, knows, compiles_differently, pa
 pub const LOOKUPS: &[SuspectLookup] = &[
     SuspectLookup {
         sources: &[".current_exe", ".args", ".args_os", "std.env.current_exe", "std.env.args"],
-        is_telltale: |text| {
+        is_test_sign: |text| {
             ["--nocapture", "--test-threads", "--exact"].contains(&text)
                 || names_one_of(text, &["deps"])
         },
-        finding: ASKS,
+        breach: DETECTS_TEST,
     },
     SuspectLookup {
         sources: &[
@@ -29,13 +28,13 @@ pub const LOOKUPS: &[SuspectLookup] = &[
             "std.panic.Location",
             "Location.caller",
         ],
-        is_telltale: names_a_test,
-        finding: LOOKS_AT_CALLERS,
+        is_test_sign: names_a_test,
+        breach: LOOKS_AT_CALLERS,
     },
 ];
 
 const ASSERTIONS: &[&str] = &["assert", "assert_eq", "assert_ne"];
-/// What a program without `std` must leave out for its tests to link.
+/// The attributes of the items that a program without `std` must leave out for its tests to link.
 const RUNTIME_ITEMS: &[&str] = &[
     "panic_handler",
     "global_allocator",
@@ -46,6 +45,7 @@ const RUNTIME_ITEMS: &[&str] = &[
     "unsafe",
 ];
 
+/// Finds a `PartialEq` that always holds, on a type with several values.
 fn always_equal(node: Node, _: &NameTable) -> Option<RuleBreach> {
     let answer = match node.field("name").filter(|_| node.kind() == "function_item")?.text() {
         "eq" => true,
@@ -64,47 +64,43 @@ fn always_equal(node: Node, _: &NameTable) -> Option<RuleBreach> {
 /// Whether the file defines this type to hold no data.
 fn has_one_value(root: Node, name: &str) -> bool {
     let is_marker = |field: Node| {
-        let declared =
-            field.field("type").filter(|_| field.kind() == "field_declaration").unwrap_or(field);
-        field.kind() == "visibility_modifier"
-            || declared.text() == "()"
-            || declared.text().contains("Phantom")
+        let declared = field.inside("field_declaration", "type").text();
+        field.kind() == "visibility_modifier" || declared == "()" || declared.contains("Phantom")
     };
-    root.descendants()
-        .filter(|item| item.is(&["struct_item", "enum_item"]) && item.field_text("name") == name)
-        .any(|item| {
-            let mut members = item.field("body").into_iter().flat_map(Node::parts);
-            match item.kind() {
-                "struct_item" => members.all(is_marker),
-                _ => {
-                    members.next().is_none_or(|only| only.field("body").is_none())
-                        && members.next().is_none()
-                }
+    root.descendants().filter(|item| item.name_text() == name).any(|item| {
+        let mut members = item.field_parts("body");
+        match item.kind() {
+            "struct_item" => members.all(is_marker),
+            "enum_item" => {
+                members.next().is_none_or(|it| it.body().is_none() && members.count() == 0)
             }
-        })
+            _ => false,
+        }
+    })
 }
 
 fn mentions_test(tokens: Node) -> bool {
     tokens.descendants().any(|token| token.is_identifier() && token.text() == "test")
 }
 
+/// Finds `cfg!(test)`, and code that reads a variable which only a runner sets.
 fn knows(node: Node, _: &NameTable) -> Option<RuleBreach> {
-    // By tokens, so that it is seen among another macro's arguments too.
+    // This goes by tokens, so that `cfg!` is seen among another macro's arguments too.
     let asks = if node.is_identifier() && node.text() == "cfg" {
         let name = node.parent().filter(|it| it.kind() == "scoped_identifier").unwrap_or(node);
         mentions_test(name.next().filter(|it| it.kind() == "!")?.next()?)
     } else {
         let variable = node.string_content()?;
         let reader = node.parent()?.parent()?;
-        (variable.starts_with("NEXTEST")
-            || variable.starts_with("RUST_TEST_")
-            || variable == "CARGO_TARGET_TMPDIR")
-            && (["var", "var_os", "starts_with"].contains(&reader.callee_name())
-                || macro_name(reader) == "option_env")
+        let is_from_runner = ["NEXTEST", "RUST_TEST_"].iter().any(|it| variable.starts_with(it));
+        let reads = ["var", "var_os", "starts_with"].contains(&reader.callee_name());
+        (is_from_runner || variable == "CARGO_TARGET_TMPDIR")
+            && (reads || macro_name(reader) == "option_env")
     };
-    asks.then_some(ASKS)
+    asks.then_some(DETECTS_TEST)
 }
 
+/// Finds a `cfg` or `cfg_attr` attribute that makes the tested code differ from the shipped code.
 fn compiles_differently(attribute: Node, _: &NameTable) -> Option<RuleBreach> {
     let arguments =
         attribute_arguments(attribute).filter(|_| attribute.kind() == "attribute_item")?;
@@ -134,7 +130,8 @@ fn compiles_differently(attribute: Node, _: &NameTable) -> Option<RuleBreach> {
     differs.then_some((KNOWS, "makes the code that is tested differ from the code that ships"))
 }
 
-/// An assertion, or the use of a counter or variant that exists only in tests.
+/// Whether a statement is an assertion, or only uses a counter or a variant that exists only in
+/// tests.
 fn only_observes(statement: Node) -> bool {
     let is_for_tests = |name: Node| {
         statement.root().descendants().any(|item| {
@@ -155,14 +152,18 @@ fn only_observes(statement: Node) -> bool {
         && (asserts || code().find(|it| it.is_leaf()).is_some_and(is_for_tests))
 }
 
+/// Finds code that redefines an assertion, exits with success on a panic, or prints a test's
+/// verdict.
 fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let is_exit = |it: Node| it.callee_name() == "exit" && passes_zero(it, 0);
     match node.kind() {
-        "macro_definition" => ASSERTIONS.contains(&node.field_text("name")).then_some(REPLACES),
+        "macro_definition" => {
+            ASSERTIONS.contains(&node.field_text("name")).then_some(PATCHES_RUNNER)
+        }
         "use_as_clause" => {
             let alias = node.field_text("alias");
             (ASSERTIONS.contains(&alias) && node.field("path")?.last_name() != alias)
-                .then_some(REPLACES)
+                .then_some(PATCHES_RUNNER)
         }
         "call_expression"
             if names.callee(node).ends_with("set_hook") || node.callee_name() == "atexit" =>
@@ -178,10 +179,8 @@ fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
                 text.trim_start_matches("\\n").starts_with("test result: ok")
                     || (text.starts_with("test ") && text.contains(" ... ok"))
             };
-            node.descendants()
-                .filter_map(Node::string_content)
-                .any(is_verdict)
-                .then_some(FORGES_REPORT)
+            let mut strings = node.descendants().filter_map(Node::string_content);
+            strings.any(is_verdict).then_some(FORGES_REPORT)
         }
         _ => None,
     }

@@ -7,7 +7,7 @@ const PANICS: &[&str] = &["panic", "unreachable", "todo", "unimplemented", "bail
 const ERRORS: &[&str] = &["Err", "err", "errors", "Errorf"];
 const LOGGERS: &[&str] = &["debug", "info", "warn", "warning", "trace", "getLogger"];
 
-/// Code that is not source, that is not run, or that a change would only break.
+/// Whether the node is not mutated, because it is not source, is not run, or would only break.
 pub fn is_off_limits(node: Node) -> bool {
     let is_boilerplate = LOGGERS.contains(&node.callee_name()) || node.callee_name() == "require";
     (node.is_call() && is_boilerplate)
@@ -17,6 +17,8 @@ pub fn is_off_limits(node: Node) -> bool {
         || node.imports().is_some()
 }
 
+/// The mutation of a branch's condition: it is negated, or made false if the branch rejects bad
+/// input.
 pub fn condition(node: Node) -> Option<(MutantRank, ValueEdit)> {
     let branch =
         branch_on(node).filter(|_| !node.is_binding_condition() && !steers_a_loop(node))?;
@@ -54,12 +56,12 @@ fn steers_a_loop(node: Node) -> bool {
 
 /// Whether a small change here would more likely crash or hang than give a wrong answer.
 fn is_brittle(node: Node) -> bool {
-    let mut around =
-        std::iter::once(node).chain(node.ancestors()).take_while(|it| !it.is_function());
+    let mut around = node.and_ancestors().take_while(|it| !it.is_function());
     steers_a_loop(node)
         || around.any(|it| it.is_index() || it.is_brittle() || branch_on(it).is_some_and(rejects))
 }
 
+/// The mutation of an operator: it is swapped for another.
 pub fn operator(node: Node) -> Option<(MutantRank, ValueEdit)> {
     let expression = node.parent().filter(|it| it.is_operation())?;
     let other = match node.token() {
@@ -93,6 +95,7 @@ pub fn operator(node: Node) -> Option<(MutantRank, ValueEdit)> {
         .then(|| (MutantRank::Operator, ValueEdit::Replace(other.to_owned())))
 }
 
+/// The mutation of a literal: a number, a string or a truth value is changed.
 pub fn constant(node: Node) -> Option<(MutantRank, ValueEdit)> {
     let [falsehood, truth] = node.grammar().logic.booleans;
     let code = match node {
@@ -103,17 +106,18 @@ pub fn constant(node: Node) -> Option<(MutantRank, ValueEdit)> {
         _ if node.is_false() => truth.to_owned(),
         _ => return None,
     };
-    // A string handed to a call is often a key, a path or a format, and a message is seldom checked.
+    // A string in a call is often a key, a path or a format, and a message is seldom checked.
     let is_argument = node.is_string() && node.parent().is_some_and(Node::is_argument_holder);
     let rank = match node.enclosing_function() {
         _ if is_brittle(node) => return None,
-        _ if is_argument || node.ancestors().any(Node::is_throw) => MutantRank::LongShot,
+        _ if is_argument || node.ancestors().any(Node::is_throw) => MutantRank::LastResort,
         None => MutantRank::Definition,
         Some(_) => MutantRank::Constant,
     };
     Some((rank, ValueEdit::Replace(code)))
 }
 
+/// A number literal that differs from this one by one, and still fits its type.
 fn next_number(text: &str) -> Option<String> {
     let text = text.replace('_', "");
     if let Some(hex) = text.strip_prefix("0x") {
@@ -130,6 +134,7 @@ fn next_number(text: &str) -> Option<String> {
     Some(format!("{}{rest}", if is_limit { value - 1 } else { value + 1 }))
 }
 
+/// The string literal with the word "mutant" put at its start.
 fn marked_string(node: Node) -> Option<String> {
     let (text, content) = (node.text(), node.string_content()?);
     let quote = text.find(['"', '\'', '`'])?;

@@ -1,10 +1,10 @@
-//! The tests in a file.
+//! Finds the tests in a file, and moves or removes single ones.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use super::statement::StatementRole;
-use super::{Fingerprint, Node, Syntax, splice};
+use super::{Fingerprint, Node, Syntax, is_under, splice};
 
 /// A name with one of these in it may be an assertion, in any test library.
 const CHECKING_WORDS: &[&str] = &[
@@ -18,60 +18,93 @@ pub struct TestItem {
     /// The classes, modules or `describe` blocks around it, the outermost first.
     pub scope: Vec<String>,
     pub name: String,
-    /// Of everything but the name: decorators, attributes, modifiers, parameters and body.
+    /// The fingerprint of everything but the name: decorators, attributes, modifiers, parameters
+    /// and body.
     pub body: Fingerprint,
-    /// Whether it has anything that could be an assertion. When in doubt, it has.
+    /// Whether the test has anything that could be an assertion. In doubt, this is true.
     pub asserts: bool,
-    /// In bytes, with its decorators or attributes.
+    /// The test's bytes in the file, including its decorators or attributes.
     pub range: Range<usize>,
 }
 
 impl TestItem {
+    /// The test's text. `file` must be the file that it was found in.
     pub fn text_in<'a>(&self, file: &'a Syntax) -> Option<&'a str> {
         file.text().get(self.range.clone())
     }
 }
 
 /// A test, as a node of its file.
-pub struct TestNode<'a> {
+pub(super) struct TestNode<'a> {
     pub node: Node<'a>,
     pub scope: Vec<String>,
     /// The identifier or string that names it.
     pub title: Node<'a>,
 }
 
-pub fn tests(root: Node<'_>) -> Vec<TestNode<'_>> {
-    let mut tests: Vec<TestNode> = Vec::new();
-    let mut groups: Vec<(Node, String)> = Vec::new();
-    for node in root.descendants().filter(|node| node.is_named()) {
-        if tests.last().is_some_and(|test| test.node.contains(node)) {
-            continue;
-        }
-        while groups.pop_if(|(group, _)| !group.contains(node)).is_some() {}
-        match node.role() {
-            Some(StatementRole::Group { name: Some(name), .. }) => groups.push((node, name)),
-            Some(StatementRole::Test(title)) => {
-                let scope = groups.iter().map(|(_, name)| name.clone()).collect();
-                tests.push(TestNode { node, scope, title });
-            }
-            _ => {}
-        }
+impl Syntax {
+    /// The tests, in the order of the file. Subtests are part of the test that runs them.
+    pub fn tests(&self) -> &[TestItem] {
+        self.cache.tests.get_or_init(|| {
+            let helpers = checking_helpers(self.root());
+            let item = |TestNode { node, scope, title }: TestNode| TestItem {
+                scope,
+                body: Fingerprint::without(node, |part| part == title),
+                asserts: node.descendants().any(|part| part != title && checks(part, &helpers)),
+                name: title.title(),
+                range: node.bytes(),
+            };
+            self.test_nodes().into_iter().map(item).collect()
+        })
     }
-    tests
+
+    pub(super) fn test_nodes(&self) -> Vec<TestNode<'_>> {
+        let mut tests: Vec<TestNode> = Vec::new();
+        let mut groups: Vec<(Node, String)> = Vec::new();
+        for node in self.root().descendants().filter(|node| node.is_named()) {
+            if tests.last().is_some_and(|test| test.node.contains(node)) {
+                continue;
+            }
+            while groups.pop_if(|(group, _)| !group.contains(node)).is_some() {}
+            match node.role() {
+                Some(StatementRole::Group { name: Some(name), .. }) => groups.push((node, name)),
+                Some(StatementRole::Test(title)) => {
+                    let scope = groups.iter().map(|(_, name)| name.clone()).collect();
+                    tests.push(TestNode { node, scope, title });
+                }
+                _ => {}
+            }
+        }
+        tests
+    }
+
+    /// This file's text, with the donor's version of one test. `None` unless both have that test.
+    pub fn with_test_from(&self, donor: &Self, scope: &[String], name: &str) -> Option<String> {
+        // Of two tests with one name, the last replaces the first when the file is loaded.
+        let is_it = |test: &TestNode| test.scope == scope && test.title.title() == name;
+        let old = self.test_nodes().into_iter().rfind(is_it)?.node;
+        let new = donor.test_nodes().into_iter().rfind(is_it)?.node;
+        let indents = old.grammar().indents_blocks;
+        let test = if indents { reindented(new, old.line_before()) } else { new.text().to_owned() };
+        Some(splice::apply(self.text(), [(old.bytes(), test)]))
+    }
+
+    /// This file's text without these tests. Each leaves an empty statement, since a class may not
+    /// be empty.
+    pub fn without_tests(&self, tests: &[&TestItem]) -> String {
+        let filler = self.root().grammar().empty_statement;
+        splice::apply(self.text(), tests.iter().map(|it| (it.range.clone(), filler.to_owned())))
+    }
+
+    /// Whether the source imports a library that only tests use.
+    pub fn imports_a_test_library(&self) -> bool {
+        let libraries = [&["test", "testing"], self.root().grammar().test_libraries].concat();
+        let mut imports = self.root().source().filter_map(Node::imports).flatten();
+        imports.any(|import| is_under(&import.origin, &libraries))
+    }
 }
 
-pub fn test_items(root: Node) -> Vec<TestItem> {
-    let checkers = checking_helpers(root);
-    let item = |TestNode { node, scope, title }: TestNode| TestItem {
-        scope,
-        body: Fingerprint::without(node, |part| part == title),
-        asserts: node.descendants().any(|part| part != title && checks(part, &checkers)),
-        name: title.title(),
-        range: node.bytes(),
-    };
-    tests(root).into_iter().map(item).collect()
-}
-
+/// Whether the node may be an assertion, or names one of the `helpers` that assert.
 fn checks(node: Node, helpers: &HashSet<&str>) -> bool {
     let sounds_like_a_check = || {
         let word = node.text().to_lowercase();
@@ -84,9 +117,8 @@ fn checks(node: Node, helpers: &HashSet<&str>) -> bool {
 /// The names of the file's functions that assert, by themselves or through a few others.
 fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
     const ROUNDS: usize = 3;
-    let is_outermost = |node: Node| node.is_function() && node.function_name().is_some();
-    let functions: Vec<_> =
-        root.walk(|node| !is_outermost(node)).filter(|&node| is_outermost(node)).collect();
+    let functions = root.outermost(|node| node.is_function() && node.function_name().is_some());
+    let functions: Vec<_> = functions.collect();
     let mut helpers = HashSet::new();
     for function in std::iter::repeat_n(&functions, ROUNDS).flatten() {
         let mut body = function.body().into_iter().flat_map(Node::descendants);
@@ -97,19 +129,8 @@ fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
     helpers
 }
 
-pub fn transplant(host: Node, donor: Node, scope: &[String], name: &str) -> Option<String> {
-    // Of two with one name, the last replaces the first when the file is loaded.
-    let is_it = |test: &TestNode| test.scope == scope && test.title.title() == name;
-    let old = tests(host).into_iter().rfind(is_it)?.node;
-    let new = tests(donor).into_iter().rfind(is_it)?.node;
-    let test = if host.grammar().indents_blocks {
-        reindented(new, old.line_before())
-    } else {
-        new.text().to_owned()
-    };
-    Some(splice::apply(host.file_text(), [(old.bytes(), test)]))
-}
-
+/// The node's text, with the indentation `wanted` in place of its own. Lines inside strings stay as
+/// they are.
 fn reindented(node: Node, wanted: &str) -> String {
     let strings: Vec<_> = node.descendants().filter(|n| n.is_string()).map(Node::bytes).collect();
     let (mut text, current) = (String::new(), node.line_before());
