@@ -1,37 +1,38 @@
-//! How much of each kind of input Karajan takes. `docs/limits.md` has the same figures.
+//! The largest input of each kind that Karajan takes. `docs/limits.md` has the same figures.
 //!
 //! Each is above what projects really have, and low enough that memory stays under 300 MB.
 
 const MIB: usize = 1 << 20;
 
-/// The bytes of a file that a change adds or grows. GitHub refuses a push with a larger one.
+/// The most bytes in a file that a change adds or grows. GitHub refuses a push with a larger one.
 pub const LARGEST_FILE: u64 = 100 << 20;
-/// The bytes that a change adds in all, less those that it removes.
+/// The most bytes that a change may add in all, less those that it removes.
 pub const LARGEST_CHANGE: u64 = 500 << 20;
-/// The files that a change adds, less those that it removes.
+/// The most files that a change may add, less those that it removes.
 pub const MOST_ADDED_FILES: usize = 25_000;
 
-/// The bytes of a file that is read as text. A larger one is only searched for secrets.
+/// The most bytes in a file that is read as text. A larger one is only searched for secrets.
 pub const LARGEST_TEXT: usize = 4 * MIB;
-/// The memory for the texts of one change, on both of its sides.
+/// The most memory for the texts of one change, old and new together.
 pub const MOST_TEXT_IN_A_CHANGE: usize = 48 * MIB;
-/// The nodes in one file's syntax tree.
+/// The most nodes in one file's syntax tree.
 pub const MOST_NODES: usize = 400_000;
-/// The parser's steps for one file. Each may allocate, and nodes can be counted only at the end.
+/// The most steps of the parser for one file. Steps are limited too because each may allocate, and
+/// nodes can be counted only at the end.
 pub const MOST_PARSER_STEPS: usize = 1_000_000;
-/// The keywords and punctuation in a row within one syntax error. A query takes quadratic time on
-/// them.
+/// The most keywords and punctuation marks in a row within one syntax error. A query takes
+/// quadratic time on them.
 pub const MOST_STRAY_TOKENS: usize = 2_000;
-/// The nodes that are kept for one change, on both of its sides.
+/// The most syntax nodes that are kept for one change, old and new together.
 pub const MOST_NODES_IN_A_CHANGE: usize = 2_000_000;
 
-/// The tests in one suite's report.
+/// The most tests in one suite's report.
 pub const MOST_TESTS: usize = 250_000;
-/// The bytes of names and messages that are kept of one suite's report.
+/// The most bytes of names and messages that are kept of one suite's report.
 pub const LARGEST_RESULTS: usize = 64 * MIB;
-/// The bytes of one report file that is read as a stream.
+/// The most bytes in one report file that is read as a stream.
 pub const LARGEST_REPORT: usize = 1024 * MIB;
-/// The bytes of one XML tag or one line of JSON in a report.
+/// The most bytes in one XML tag or one line of JSON in a report.
 pub const LARGEST_REPORT_ENTRY: usize = 32 * MIB;
 
 /// Formats a size as "100 MiB" or "114.5 MiB". It rounds up, so that what is past a limit never

@@ -32,7 +32,7 @@ pub(super) struct Diagnostic {
 pub(super) enum Gap {
     /// The file that the diagnostic points at, as after a syntax error.
     File,
-    /// Possibly anything, as after an error that stops the build.
+    /// Any part of the tree, as after an error that stops the build.
     Whole,
 }
 

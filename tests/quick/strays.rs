@@ -30,7 +30,7 @@ fn all_are_gone(it: &Sandbox) -> bool {
     it.survivors().is_empty() && command_line(noted(it, "hidden")).is_empty()
 }
 
-fn warden_of(run: &Background) -> Pid {
+fn reaper_of(run: &Background) -> Pid {
     let stat = |entry: std::fs::DirEntry| std::fs::read_to_string(entry.path().join("stat")).ok();
     let mut table = std::fs::read_dir("/proc").unwrap().flatten().filter_map(stat);
     let line = table.find(|line| line.contains(&format!(" (sh) S {} ", run.pid()))).unwrap();
@@ -62,18 +62,18 @@ fn karajan_ends_what_a_killed_keeper_leaves_and_nothing_of_another_run() {
 }
 
 #[test]
-fn the_warden_ends_what_is_left_when_both_are_killed() {
+fn the_reaper_ends_what_is_left_when_both_are_killed() {
     let (it, run) = held();
-    let (keeper, warden) = (noted(&it, "keeper"), warden_of(&run));
+    let (keeper, reaper) = (noted(&it, "keeper"), reaper_of(&run));
     kill_with(run, &[keeper]);
-    wait_until("all are gone", || all_are_gone(&it) && command_line(warden).is_empty());
+    wait_until("all are gone", || all_are_gone(&it) && command_line(reaper).is_empty());
 }
 
 #[test]
 fn resume_and_clean_end_what_is_left_when_all_three_are_killed() {
     for command in ["resume", "clean"] {
         let (it, run) = held();
-        let others = [warden_of(&run), noted(&it, "keeper")];
+        let others = [reaper_of(&run), noted(&it, "keeper")];
         kill_with(run, &others);
         assert!(!all_are_gone(&it));
         it.script("coder", WRITES_CODE).karajan(&[command]).exits(0);

@@ -49,7 +49,7 @@ struct EslintFile {
 #[serde(rename_all = "camelCase")]
 struct EslintMessage {
     rule_id: Option<String>,
-    /// 1 for a warning, 2 for an error.
+    /// The level of the rule: 1 for a warning, 2 for an error.
     severity: u8,
     message: String,
     line: Option<u64>,

@@ -54,7 +54,7 @@ struct OsvSource {
 #[derive(Deserialize)]
 struct OsvDependency {
     package: AuditedPackage,
-    /// Records in the OSV format, in which nearly everything is optional.
+    /// The advisories, as records in the OSV format, in which nearly everything is optional.
     #[serde(default)]
     vulnerabilities: Vec<Value>,
     /// A group for each vulnerability, however many databases have a record of it.

@@ -36,7 +36,7 @@ pub(super) struct SonarServer<'a> {
 /// endpoints, so a caller may go on without them.
 pub(super) type OrMissing<T> = Result<T>;
 
-/// Up to [`MOST_RESULTS`] items, and how many there are in all.
+/// A list from the server: up to [`MOST_RESULTS`] items, and how many there are in all.
 pub(super) struct SonarList<T> {
     pub items: Vec<T>,
     pub total: usize,
