@@ -26,8 +26,9 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     let aim = destination.map(|it| format!("{}/{}", it.remote, it.branch));
     if output.json {
         return ui::print_json(&json!({
-            "base": base, "route": options.route, "roles": assignments, "agents": agents, "setup": setup,
-            "suites": suites, "checks": checks, "notices": notices, "pull_request_base": aim,
+            "base": base, "route": options.route, "roles": assignments, "agents": agents,
+            "setup": setup, "suites": suites, "checks": checks, "notices": notices,
+            "pull_request_base": aim,
         }));
     }
     let mut gates = Vec::from_iter(setup.iter().map(|script| ("setup", script.clone())));

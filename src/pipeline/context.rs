@@ -52,7 +52,8 @@ impl RunContext {
     pub(super) fn notices(&self, is_in_place: bool) -> Vec<String> {
         let billing = self.agents.values().filter_map(Agent::billing_notice);
         let in_place = is_in_place.then_some(
-            "with --in-place, your checkout's files and its .git are not protected from agents and tests",
+            "with --in-place, your checkout's files and its .git are not protected from agents \
+             and tests",
         );
         billing.chain(self.sandbox.notices.clone()).chain(in_place.map(String::from)).collect()
     }

@@ -7,13 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::event::FORMAT;
 use super::lifecycle::launch::CONFIG_FILE;
 use super::{Event, JournalEntry, RunOutcome, State, wire};
-use crate::checks;
 use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
-use crate::secrets;
 use crate::store::{Artifact, RunFolder};
-use crate::text;
 use crate::workspace::{Project, Repository, WorkspacePlace};
+use crate::{checks, secrets, text};
 
 /// A stored run: its folder, its journal, and the state that the journal folds into.
 #[derive(Debug, Clone)]
@@ -21,7 +19,7 @@ pub struct Run {
     pub folder: RunFolder,
     pub entries: Vec<JournalEntry>,
     pub state: State,
-    /// Whether a process was at work on it when it was read.
+    /// Whether a process was working on it when it was read.
     pub is_live: bool,
     /// The workspace that belongs to the original repository, if this is a copy that has none of
     /// its own yet.

@@ -30,7 +30,7 @@ pub struct PromptInput {
     /// The current step, or `None` once the whole change is reviewed or revised.
     pub step: Option<Step>,
     pub step_number: u32,
-    /// Whether the work revises the whole change, after an analyser or a review objected to it.
+    /// Whether the work is on the whole change instead of one step, as after a review objected.
     pub is_revision: bool,
     /// Whether the work adds to an accepted result, on which its tests must then fail.
     pub is_follow_up: bool,

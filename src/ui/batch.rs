@@ -113,7 +113,8 @@ pub fn batch_table(rows: &[ItemResult]) -> Page {
     let removed = rows.iter().filter(|row| row.is_removed).count();
     if removed > 0 {
         page.aside(format!(
-            "Removed by `clean` or limits.keep_runs: {}. In place of `apply`, use `git merge karajan/ID`.",
+            "Removed by `clean` or limits.keep_runs: {}. In place of `apply`, use \
+             `git merge karajan/ID`.",
             text::count(removed, "run")
         ));
     }

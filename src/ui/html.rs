@@ -6,8 +6,7 @@ use minijinja::{Environment, context};
 use super::patch::classify;
 use super::report::RunReport;
 use crate::error::{Error, Result};
-use crate::secrets;
-use crate::text;
+use crate::{secrets, text};
 
 /// The most bytes of the diff on the page. A browser needs many seconds to lay out more.
 const DIFF_LIMIT: usize = 1 << 20;

@@ -50,7 +50,7 @@ pub struct ProgressDisplay {
     step_shown: u32,
 }
 
-/// The lines that are redrawn: one for each role at work, and one for the roles to come.
+/// The lines that are redrawn: one for each working role, and one for the roles to come.
 struct LiveLines {
     lines: MultiProgress,
     /// The line of each working role, by racer and role.

@@ -11,8 +11,7 @@ use serde::Serialize;
 use super::patch::{DiffLineKind, classify};
 use crate::error::{Error, Result};
 use crate::proof::{Mark, Statement};
-use crate::secrets;
-use crate::text;
+use crate::{secrets, text};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();

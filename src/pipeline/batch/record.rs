@@ -137,8 +137,8 @@ impl ListMatch {
 
 /// The former headings of each listed item that has moved, by the item's index.
 fn moves(known: &[ItemIdentity], matches: &[ItemMatch]) -> HashMap<usize, Vec<String>> {
-    let origin = |(index, matches): (usize, &ItemMatch)| {
-        let (at, _) = matches.filter(|it| it.1 == MatchKind::Moved)?;
+    let origin = |(index, matched): (usize, &ItemMatch)| {
+        let (at, _) = matched.filter(|it| it.1 == MatchKind::Moved)?;
         Some((index, known[at].context.clone()?))
     };
     matches.iter().enumerate().filter_map(origin).collect()

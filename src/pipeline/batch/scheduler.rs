@@ -77,7 +77,8 @@ impl BatchScheduler<'_> {
                 if is_halted.load(Ordering::SeqCst) || process::check_interrupt().is_err() => {}
             (_, Ok(folder)) => {
                 self.work_on(item, folder, &mut result).unwrap_or_else(|it| result.note_error(it));
-                // A spent budget, a limit or a project that cannot be tested stops the next run too.
+                // A spent budget, a usage limit or a project that cannot be tested would stop the
+                // next run too.
                 let is_unfit = result.exit_code == Some(exit::USAGE) && item.run.is_none();
                 is_halted
                     .fetch_or(is_unfit || result.exit_code == Some(exit::PAUSED), Ordering::SeqCst);

@@ -1,9 +1,6 @@
-//! Starts a new run. Everything that can be checked without a call is checked before the run
-//! exists.
+//! Starts a new run. All that can be checked without a call is checked before the run exists.
 
 use super::starting_point::uncommitted_work_message;
-use crate::agents;
-use crate::checks;
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::languages::{Suite, suite_context};
@@ -18,11 +15,10 @@ use crate::pipeline::{
 };
 use crate::proof::check_allowed_rules;
 use crate::roles::{Route, Templates};
-use crate::secrets;
 use crate::store::{Artifact, RunFolder, Store};
 use crate::testing::{check_installed, detect_suites};
 use crate::workspace::{CommitId, Project, Repository, TreeId, WorkspacePlace};
-use crate::{process, text};
+use crate::{agents, checks, process, secrets, text};
 
 /// The file in a run's folder that stores the settings which the run keeps.
 pub const CONFIG_FILE: &str = "config.toml";

@@ -1,7 +1,6 @@
 //! Compares the settings and the prompts that a run keeps with those that the user has now.
 
 use super::launch::{CONFIG_FILE, FLAGS_FILE, PROMPTS_FILE};
-use crate::agents;
 use crate::config::{Config, KnownFailures, Layers, Role};
 use crate::error::Result;
 use crate::pipeline::engine::forget_results;
@@ -11,7 +10,7 @@ use crate::proof::check_allowed_rules;
 use crate::roles::Templates;
 use crate::store::RunFolder;
 use crate::workspace::Project;
-use crate::{checks, secrets, text};
+use crate::{agents, checks, secrets, text};
 
 /// The one key under `[limits]` that a run keeps.
 const ITERATIONS: &str = "limits.max_iterations";

@@ -1,8 +1,8 @@
-//! Where a run stands. It is a pure function of the journal: nothing in this folder touches a
-//! file, a process or the clock.
+//! The state machine: where a run stands, and what comes next. The state is a pure function of the
+//! journal, so nothing in this folder touches a file, a process or the clock.
 //!
-//! Start with `transitions.rs`, which has the order of the pipeline. `events.rs` hands each event to
-//! the file that records its facts.
+//! Start with `transitions.rs`, which has the order of the pipeline. `events.rs` hands each event
+//! to the file that records its facts.
 
 mod events;
 mod exceptions;

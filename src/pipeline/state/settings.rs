@@ -32,11 +32,8 @@ impl State {
             self.advance(Trigger::ProofVoided);
         }
         if new.voids_proof {
-            let due = if new.voids_workspace {
-                OutdatedSetup::Workspace
-            } else {
-                OutdatedSetup::Baseline
-            };
+            use OutdatedSetup::{Baseline, Workspace};
+            let due = if new.voids_workspace { Workspace } else { Baseline };
             self.outdated = self.outdated.max(due);
             self.void_proof();
         }

@@ -25,10 +25,10 @@ impl State {
                 self.route.is_some() && self.stage().role().is_none_or(|now| now >= role)
             }
             Role::TestWriter => self.has_steps(),
-            Role::Examiner => self
-                .before_coder
-                .as_ref()
-                .is_some_and(|it| it.work.held_out == HeldOutState::Hidden),
+            Role::Examiner => {
+                let work = self.before_coder.as_ref().map(|progress| &progress.work);
+                work.is_some_and(|work| work.held_out == HeldOutState::Hidden)
+            }
             Role::Coder => self.has_steps() && self.before_coder.is_some(),
             Role::Tester => self.progress.tree != self.start.base_tree,
             Role::Quality | Role::Reviewer | Role::Security => self.are_steps_done(),

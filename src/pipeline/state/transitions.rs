@@ -156,7 +156,7 @@ impl State {
     }
 
     /// The stage once the step has its tests. Where the code may be there already, the tests are
-    /// run before a coder is paid.
+    /// run before a coder is called.
     fn stage_after_tests(&mut self) -> Stage {
         if self.needs_held_out_tests() {
             return Stage::Ask(Question::Exam);

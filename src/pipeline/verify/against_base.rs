@@ -141,8 +141,8 @@ fn check_something_ran(before: &Measurement, judgement: &Judgement, change: &Cha
     match always_fails.filter(|_| results.with(TestStatus::Passed).next().is_none()) {
         Some(case) => Err(Error::usage(
             format!(
-                "the tests cannot be run before any change: `{}` gives only an exit code, and fails \
-                 with and without the change:\n{}",
+                "the tests cannot be run before any change: `{}` gives only an exit code, and \
+                 fails with and without the change:\n{}",
                 case.id,
                 text::excerpt(&case.message, 1500)
             ),

@@ -19,15 +19,13 @@ use crate::checks::{self, Analysis};
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{Judge, run_checks};
-use crate::languages;
 use crate::proof::{
     Evidence, Fault, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules,
 };
 use crate::sandbox::Sandbox;
-use crate::secrets;
 use crate::store::Log;
-use crate::text;
 use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};
+use crate::{languages, secrets, text};
 
 /// The options of `verify`.
 #[derive(Debug, Clone, Default)]

@@ -9,10 +9,9 @@ use crate::error::Result;
 use crate::pipeline::{Stage, State};
 use crate::proof::{Mark, MutationReport, Statement};
 use crate::roles::{ArbiterRequest, Attachment, MOST_ITEMS, PromptInput, Question};
-use crate::secrets;
 use crate::store::Artifact;
-use crate::text;
 use crate::workspace::TreeId;
+use crate::{secrets, text};
 
 /// The most bytes of a diff in a prompt. A longer one is handed over as a file.
 const LONGEST_DIFF: usize = 100 << 10;
