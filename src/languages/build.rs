@@ -15,14 +15,13 @@ pub const TOOLS_FOLDER: &str = "build-tools";
 ///
 /// Unless it says otherwise, a function here that takes two paths gets the worktree's root, and a
 /// file's path relative to that root.
-#[allow(clippy::type_complexity, reason = "a hook's signature is best read beside its description")]
 pub struct BuildRules {
     /// Finds the commands that build a tree, where the user has set no `workspace.build`. It is
     /// `None` where the test runner builds by itself, as Cargo does.
     ///
     /// The output of these commands is put away when the tree changes. The workspace's
     /// `build_folders` stay, so a build into one of those should be left to the runner.
-    pub steps: Option<fn(&BuildRequest) -> Result<Vec<BuildStep>>>,
+    pub steps: Option<FindBuildSteps>,
     /// Given a file of build output that the base's tests lack, finds the folder of the package
     /// whose build makes it. `steps` then gets that folder in [`BuildRequest::needed`].
     pub package_that_builds: Option<fn(&Path, &Path) -> Option<PathBuf>>,
@@ -34,7 +33,7 @@ pub struct BuildRules {
     /// The phrases, in lower case, by which its tools say that a module is missing. Each comes with
     /// a function that finds the module's path in the text before and after the phrase, such as
     /// `("cannot find module", word_after)`.
-    pub missing_module_errors: &'static [(&'static str, fn(&str, &str) -> Option<String>)],
+    pub missing_module_errors: &'static [(&'static str, FindModule)],
     /// Whether the file at the first path is what an import of the second path loads, although the
     /// two end differently. For example, `a.ts` is imported as `a.js`.
     pub is_imported_as: Option<fn(&Path, &Path) -> bool>,
@@ -53,6 +52,13 @@ pub struct BuildRules {
     /// The extensions of the files from which native modules are compiled, such as `"pyx"`.
     pub native_sources: &'static str,
 }
+
+/// A function that finds the commands which build a tree.
+pub type FindBuildSteps = fn(&BuildRequest) -> Result<Vec<BuildStep>>;
+
+/// A function that finds a missing module's path in a line of an error, given the text before and
+/// after the phrase that says it is missing.
+pub type FindModule = fn(before: &str, after: &str) -> Option<String>;
 
 /// A request for the commands that build a tree. The tree is checked out, with its dependencies.
 pub struct BuildRequest<'a> {
