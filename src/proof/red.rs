@@ -69,7 +69,11 @@ impl Prover<'_, '_> {
         if red.is_empty() || !self.change.has_source() || mends_loading {
             return Ok(None);
         }
-        red.retain(|(_, how)| *how == RedKind::WrongResult);
+        red.retain(|(_, how)| *how != RedKind::MissingCode);
+        if red.iter().any(|(_, how)| *how == RedKind::UnknownCause) && self.tests_may_use_new_code()
+        {
+            red.retain(|(_, how)| *how == RedKind::WrongResult);
+        }
         Ok(self.weakness_of(red.iter().map(|(case, _)| diff.new_text(case)).collect()))
     }
 
@@ -80,7 +84,7 @@ impl Prover<'_, '_> {
         let old_source = self.context.new_tests_on(self.claim.base, &whole, self.claim.frozen)?;
         let search = &RedSearch { whole: &whole, old_source: &old_source, diff };
         let (mut red, why_unknown) = self.red_own_tests(search)?;
-        if !red.iter().any(|(_, how)| *how == RedKind::WrongResult) && is_needed && self.holds() {
+        if red.iter().all(|(_, how)| *how == RedKind::MissingCode) && is_needed && self.holds() {
             red.extend(self.red_old_tests(search, red.is_empty())?);
         }
         if red.is_empty() && is_needed && self.holds() {
@@ -233,7 +237,7 @@ impl Prover<'_, '_> {
         let request = TestRequest::new("the new tests with the old dependencies", &tree);
         let mut red = self.red_in(request.files(files.as_deref()), diff.after)?;
         // What is missing here may be a library that only the tests use.
-        red.retain(|(_, how)| *how == RedKind::WrongResult);
+        red.retain(|(_, how)| *how != RedKind::MissingCode);
         self.confirm_red(red, &tree, diff.after)
     }
 
@@ -269,6 +273,24 @@ impl Prover<'_, '_> {
             self.verdict.evidence.flaky.extend(flaky.map(|(case, _)| case.id.clone()));
         }
         Ok(red)
+    }
+
+    /// Whether the tests may use a file or a name that the old source lacks. If not, a failure of
+    /// unknown cause is not put down to missing code. It compares words, so it needs no grammar.
+    fn tests_may_use_new_code(&self) -> bool {
+        let change = self.change;
+        let old_texts = change.files.iter().filter_map(|it| it.old.as_ref()?.text.as_deref());
+        let old: HashSet<&str> = old_texts.flat_map(words).collect();
+        let source = change.changed_sources().flat_map(ChangedFile::added_text);
+        let mut new: HashSet<&str> = source.flat_map(|(_, line)| words(line)).collect();
+        new.retain(|word| !old.contains(word) && !word.starts_with(char::is_numeric));
+        let mut test_lines = change.changed_tests().flat_map(ChangedFile::added_text).peekable();
+        // Tests that the change does not edit are not read, so they may use any of the names.
+        let uses_a_name = match test_lines.peek() {
+            Some(_) => test_lines.any(|(_, line)| words(line).any(|word| new.contains(word))),
+            None => !new.is_empty(),
+        };
+        uses_a_name || change.changed_sources().any(|file| file.old.is_none())
     }
 
     /// The reason why the red is weak, if it is. `tests` has an entry for each test that failed on
