@@ -81,7 +81,7 @@ fn shared_code_names_no_node_kind() {
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/src/syntax/");
     for entry in WalkDir::new(root).into_iter().map(Result::unwrap) {
         let name = entry.path().strip_prefix(root).unwrap().to_str().unwrap();
-        let is_test = name.ends_with("tests.rs") || ["growth.rs", "samples.rs"].contains(&name);
+        let is_test = name.ends_with("tests.rs") || name == "samples.rs";
         if entry.file_type().is_dir() || is_test || name == "captures.rs" {
             continue;
         }
