@@ -3,7 +3,7 @@
 //! Start at [`Command`]. [`Command::supervise`] runs a child under a `keeper` process, which makes
 //! sure that no descendant outlives it; `reaper` and `orphans` clean up if the keeper or Karajan is
 //! killed. `confinement/` is the system's sandbox, and `interrupt` handles Ctrl-C.
-//! `docs/architecture.md` has the whole design.
+//! `docs/processes.md` has the whole design.
 
 mod child_run_counter;
 mod clock;

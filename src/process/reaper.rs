@@ -1,5 +1,5 @@
 //! The reaper: one small process that waits for Karajan to die, and ends the processes left behind.
-//! The process list and the trace call it the "warden".
+//! The process list shows it as `kj-warden`.
 //!
 //! It leads the process group in which all of git's plumbing runs, so it can stop those with one
 //! signal, and git needs no keeper. Then it ends the [orphans](super::orphans). While it waits it
@@ -97,7 +97,7 @@ impl Reaper {
             .stdout(program.map_or_else(|_| Stdio::null(), Stdio::from))
             .stderr(Stdio::null())
             .spawn()?;
-        tracing::debug!(pid = shell.id(), "started the warden");
+        tracing::debug!(pid = shell.id(), "started the reaper");
         Ok(Self { shell, socket })
     }
 

@@ -141,7 +141,7 @@ impl AgentCaller<'_, '_> {
         let role = question.role();
         let (workspace, limits) = (self.workspace, &self.context.config.limits);
         let agent = self.context.agents.get(name);
-        let agent = agent.ok_or_else(|| Error::failed(format!("{name} is not cast")))?;
+        let agent = agent.ok_or_else(|| Error::failed(format!("no role has the agent {name}")))?;
         let prompt =
             secrets::mask_values(&self.context.templates.render(question, input)?).into_owned();
         let (step, attempt) = (state.step_number(), state.attempt_of(role));
