@@ -23,9 +23,11 @@ const FILES_AT_ONCE: usize = 50;
 /// A cache of parsed blobs. It holds each only for as long as some change uses it.
 #[derive(Default)]
 pub(super) struct BlobCache {
-    /// The blobs by their entry, the extensions of their grammar, and how far they were read.
-    blobs: HashMap<(TreeEntry, Option<&'static [&'static str]>, ReadDepth), Weak<ParsedBlob>>,
+    blobs: HashMap<BlobKey, Weak<ParsedBlob>>,
 }
+
+/// What tells parsed blobs apart: the entry, the extensions of its grammar, and how far it was read.
+type BlobKey = (TreeEntry, Option<&'static [&'static str]>, ReadDepth);
 
 /// The memory that some parsed blobs take, in bytes of text and in syntax nodes.
 #[derive(Debug, Clone, Copy, Default)]

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::bare_code::bare_code;
-use super::{Edit, FileKind, Hunk, Version, hunk};
+use super::{FileKind, Hunk, Version, hunk};
 use crate::error::Result;
 use crate::languages::{self, ManifestPart};
 use crate::syntax::{Syntax, TestItem};
-use crate::workspace::Repository;
+use crate::workspace::{Repository, TreeEdit};
 
 /// A file that differs between two trees, with its version in each.
 pub struct ChangedFile {
@@ -211,17 +211,17 @@ impl ChangedFile {
     }
 
     /// The edit that gives the file back its old version.
-    pub fn undo(&self) -> Edit {
+    pub fn undo(&self) -> TreeEdit {
         (self.exact_path.clone(), self.old.as_ref().map(|version| version.entry.clone()))
     }
 
     /// The edit that gives the file its new version.
-    pub(super) fn redo(&self) -> Edit {
+    pub(super) fn redo(&self) -> TreeEdit {
         (self.exact_path.clone(), self.new.as_ref().map(|version| version.entry.clone()))
     }
 
     /// The edit that gives the file this text, and keeps its mode, encoding and line endings.
-    pub fn rewrite(&self, repository: &Repository, text: &str) -> Result<Edit> {
+    pub fn rewrite(&self, repository: &Repository, text: &str) -> Result<TreeEdit> {
         let like = self.new.as_ref().or(self.old.as_ref());
         let bytes = like.map_or_else(|| text.into(), |version| version.encoding.encode(text));
         let entry = repository.store_file(&bytes, like.map(|version| &version.entry))?;
@@ -236,7 +236,7 @@ impl ChangedFile {
         repository: &Repository,
         host: Option<&Version>,
         donor: Option<&Version>,
-    ) -> Result<Option<Edit>> {
+    ) -> Result<Option<TreeEdit>> {
         let parse = |text| languages::parse(&self.path, text);
         let merged = || {
             let empty = self.changes_tests().then(|| parse(String::new()))??;

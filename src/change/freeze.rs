@@ -1,9 +1,9 @@
 //! Finds a role's edits of frozen files, which need the arbiter's permission, and takes them back.
 
-use super::{Change, ChangedFile, Edit, FileKind, kind};
+use super::{Change, ChangedFile, FileKind, kind};
 use crate::config::Role;
 use crate::error::Result;
-use crate::workspace::Repository;
+use crate::workspace::{Repository, TreeEdit};
 
 impl Change {
     /// The changed files that `role` may not edit in this way without permission.
@@ -43,7 +43,7 @@ impl Change {
 
     /// The edits that undo [`Self::frozen_edits`]. A source file keeps its new source, and gets
     /// only its old tests back.
-    pub fn put_back(&self, repository: &Repository, role: Role) -> Result<Vec<Edit>> {
+    pub fn put_back(&self, repository: &Repository, role: Role) -> Result<Vec<TreeEdit>> {
         let mut edits = Vec::new();
         for file in self.frozen_edits(role) {
             let merged = match file.kind {

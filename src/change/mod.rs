@@ -28,7 +28,6 @@ mod tests;
 mod version;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use blob_cache::BlobCache;
 pub use changes::Changes;
@@ -43,10 +42,7 @@ use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
 use crate::process::check_interrupt;
 use crate::text::{self, path::join_inside};
-use crate::workspace::{Repository, TreeEntry, TreeId};
-
-/// An edit of a tree: a path, and the entry to put there or `None` to remove the file.
-pub type Edit = (PathBuf, Option<TreeEntry>);
+use crate::workspace::{Repository, TreeEdit, TreeId};
 
 /// Every file in which two trees differ.
 pub struct Change {
@@ -157,7 +153,7 @@ impl Change {
         &self,
         repository: &Repository,
         wanted: impl Fn(&ChangedFile) -> bool,
-    ) -> Result<Vec<Edit>> {
+    ) -> Result<Vec<TreeEdit>> {
         let edit = |file: &ChangedFile| match file.kind {
             FileKind::Test | FileKind::TestData | FileKind::RunnerConfig => Ok(Some(file.redo())),
             // New tests may need new dependencies. With no source, the manifest is the change.
@@ -172,7 +168,7 @@ impl Change {
         &self,
         repository: &Repository,
         wanted: impl Fn(&ChangedFile) -> bool,
-    ) -> Result<Vec<Edit>> {
+    ) -> Result<Vec<TreeEdit>> {
         let edit = |file: &ChangedFile| match file.kind {
             FileKind::Test | FileKind::TestData | FileKind::RunnerConfig => Ok(Some(file.undo())),
             _ => file.with_tests_of(repository, file.new.as_ref(), file.old.as_ref()),

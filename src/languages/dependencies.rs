@@ -106,11 +106,9 @@ pub fn read_manifest(path: &Path, text: &str) -> ManifestListing {
     listing.unwrap_or_else(|| ManifestListing::from([(WHOLE.into(), whole(text))]))
 }
 
-/// A spec that changes whenever `text` does. It is a hash, since a lock file can be large, and the
-/// hash is FNV-1a, which is the same in every process.
+/// A spec that changes whenever `text` does. It is a hash, since a lock file can be large.
 pub fn whole(text: &str) -> VersionSpec {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    let versions = format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step));
+    let versions = format!("{:016x}", crate::text::stable_hash(text.bytes()));
     VersionSpec { versions, is_optional: false }
 }
 

@@ -4,13 +4,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::change::{Change, Changes, Edit};
+use crate::change::{Change, Changes};
 use crate::config::{Config, KnownFailures};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
 use crate::testing::TestExecutor;
 use crate::text;
-use crate::workspace::{Repository, TreeId};
+use crate::workspace::{Repository, TreeEdit, TreeId};
 
 /// The tools with which every rule looks at trees and runs tests on them.
 pub struct ProofContext<'a> {
@@ -29,7 +29,7 @@ impl ProofContext<'_> {
     }
 
     /// A new tree, which is `tree` with these edits made.
-    pub(super) fn edit_tree(&self, tree: &TreeId, edits: &[Edit]) -> Result<TreeId> {
+    pub(super) fn edit_tree(&self, tree: &TreeId, edits: &[TreeEdit]) -> Result<TreeId> {
         self.repository.edit_tree(tree, edits, &self.scratch)
     }
 

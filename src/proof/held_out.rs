@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::test_diff::is_same_test;
 use super::{Fault, Objection, ProofContext};
-use crate::change::{Change, ChangedFile, Edit};
+use crate::change::{Change, ChangedFile};
 use crate::checks::SecretScan;
 use crate::error::Result;
 use crate::runner::TestCase;
 use crate::testing::{TestRequest, TestResults};
-use crate::workspace::{Repository, TreeId};
+use crate::workspace::{Repository, TreeEdit, TreeId};
 
 /// The test files that the examiner wrote, which the coder does not see.
 ///
@@ -39,7 +39,7 @@ impl HeldOutTests {
         let store = |(path, text): (&String, &String)| {
             Ok((path.into(), Some(repository.store_file(text, None)?)))
         };
-        let edits: Vec<Edit> = self.files.iter().map(store).collect::<Result<_>>()?;
+        let edits: Vec<TreeEdit> = self.files.iter().map(store).collect::<Result<_>>()?;
         let written = context.edit_tree(&self.written_on, &edits)?;
         let change = context.change(&self.written_on, &written)?;
         let leaks = SecretScan::of(&change, &context.config.security).leaks;
@@ -87,14 +87,14 @@ impl HeldOutTests {
 }
 
 /// The edits that undo the changed file at `path`, or the whole change if there is no such file.
-fn undo(change: &Change, path: Option<&str>) -> Vec<Edit> {
+fn undo(change: &Change, path: Option<&str>) -> Vec<TreeEdit> {
     let blamed = path.and_then(|path| change.file(path)).map(std::slice::from_ref);
     blamed.unwrap_or(&change.files).iter().map(ChangedFile::undo).collect()
 }
 
 /// The edits that remove one new test. Its whole file is undone instead if the test cannot be found
 /// in the text, or is the only new one in its class or module.
-fn remove_test(change: &Change, case: &TestCase, repository: &Repository) -> Result<Vec<Edit>> {
+fn remove_test(change: &Change, case: &TestCase, repository: &Repository) -> Result<Vec<TreeEdit>> {
     let mut files = change.files.iter().filter(|file| case.may_be_in(&file.path));
     let found = files.find_map(|file| {
         let (syntax, old) = (file.new_syntax()?, file.old_tests());

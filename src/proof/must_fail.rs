@@ -4,10 +4,11 @@
 use std::collections::HashSet;
 
 use super::{Fault, Probe, Prover};
-use crate::change::{Edit, FileKind};
+use crate::change::FileKind;
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
 use crate::testing::{TestRequest, TestResults, Variant, shape_of};
+use crate::workspace::TreeEdit;
 
 /// The number of files that get planted tests. More would add time and show nothing new.
 const MOST_PLANTED_FILES: usize = 8;
@@ -55,7 +56,7 @@ impl Prover<'_, '_> {
     }
 
     /// The edits that add failing tests to these files, with `marker` in the tests' names.
-    fn plant(&self, paths: &[String], marker: &str) -> Result<Vec<Edit>> {
+    fn plant(&self, paths: &[String], marker: &str) -> Result<Vec<TreeEdit>> {
         let repository = self.context.repository;
         let mut plants = Vec::new();
         for path in paths {

@@ -9,13 +9,13 @@ use std::rc::Rc;
 use regex::regex;
 
 use super::ProofContext;
-use crate::change::{Change, ChangedFile, Edit, FileKind};
+use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::SuiteErrorKind;
 use crate::testing::{TestRequest, TestResults, Variant, is_about};
 use crate::text::path::file_name;
 use crate::text::words::{has_phrase, words};
-use crate::workspace::{Repository, TreeId};
+use crate::workspace::{Repository, TreeEdit, TreeId};
 
 const MOST_ROUNDS: usize = 5;
 
@@ -61,7 +61,7 @@ impl<'a> OldSourceRuns<'a> {
             let blockers =
                 if placeholders.is_empty() { self.blockers(&results) } else { Vec::new() };
             let undone = blockers.iter().map(|file| file.undo());
-            let edits: Vec<Edit> = undone.chain(placeholders).collect();
+            let edits: Vec<TreeEdit> = undone.chain(placeholders).collect();
             self.rounds.push(Round { tree: tree.clone(), results, blockers });
             if edits.is_empty() || is_enough(self) {
                 break;
@@ -164,7 +164,7 @@ impl<'a> OldSourceRuns<'a> {
         git: &Repository,
         tree: &TreeId,
         run: &TestResults,
-    ) -> Result<Vec<Edit>> {
+    ) -> Result<Vec<TreeEdit>> {
         let output = self_exited_output(run).collect::<Vec<_>>().join("\n");
         let has_manifest = self.candidates().iter().any(|file| file.kind == FileKind::Manifest);
         let mut edits = Vec::new();

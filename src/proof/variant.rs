@@ -4,13 +4,13 @@
 //! kind of [`Variant`]. One that the tests ought to notice goes through [`PassingTests::try_on`].
 
 use super::{ProofContext, Prover};
-use crate::change::{Change, ChangedFile, Edit, FileKind, Renames};
+use crate::change::{Change, ChangedFile, FileKind, Renames};
 use crate::error::Result;
 use crate::languages;
 use crate::runner::TestCase;
 use crate::syntax::{Syntax, TestItem};
 use crate::testing::{TestRequest, TestResults, Variant};
-use crate::workspace::TreeId;
+use crate::workspace::{TreeEdit, TreeId};
 
 /// What the tests showed on source that was made wrong on purpose.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub(super) struct PassingTests<'a> {
 
 impl PassingTests<'_> {
     /// Runs the tests on the right tree with `edits` made to it.
-    pub fn try_on(&self, context: &mut ProofContext, edits: &[Edit]) -> Result<VariantOutcome> {
+    pub fn try_on(&self, context: &mut ProofContext, edits: &[TreeEdit]) -> Result<VariantOutcome> {
         let tree = context.edit_tree(self.tree, edits)?;
         let what = self.files.map_or("the tests on a mutant", |_| "the new tests on a mutant");
         let request = TestRequest::new(what, &tree).files(self.files).with_ids_of(self.results);

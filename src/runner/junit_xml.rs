@@ -83,7 +83,8 @@ fn parse(
         match reader.read_event_into(&mut buffer).map_err(io::Error::other)? {
             Event::Start(element) => document.open(&element),
             Event::End(_) => {
-                if document.close().is_some_and(|case| !add(case)) {
+                let wants_more = document.close().is_none_or(&mut *add);
+                if !wants_more {
                     return Ok(());
                 }
             }

@@ -52,10 +52,8 @@ impl RunFolder {
     }
 }
 
-/// The record's line for one version. The hash is FNV-1a, because the standard library's may change
-/// from one release to the next.
+/// The record's line for one version.
 fn line_for(artifact: Artifact, content: &[u8]) -> String {
-    let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = content.iter().fold(0xcbf2_9ce4_8422_2325, step);
+    let hash = crate::text::stable_hash(content.iter().copied());
     format!("{} {} {hash:016x}\n", artifact.file_name(), content.len())
 }

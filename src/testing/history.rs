@@ -100,13 +100,9 @@ impl TestHistory {
     }
 }
 
-/// The FNV-1a hash of a test's group and id. It is stored, and the standard library's hash may
-/// change between releases.
+/// The hash of a test's group and id, under which its outcomes are stored.
 fn hash_of(case: &TestCase) -> u64 {
-    let bytes = case.group.bytes().chain([0]).chain(case.id.bytes());
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-    })
+    crate::text::stable_hash(case.group.bytes().chain([0]).chain(case.id.bytes()))
 }
 
 #[cfg(test)]

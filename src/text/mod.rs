@@ -18,6 +18,13 @@ pub use directives::{WORD_JOINER, without_directives};
 pub use encoding::decode_exactly;
 pub use wording::wording;
 
+/// The 64-bit FNV-1a hash of some bytes. It is for hashes that are stored, since the standard
+/// library's may change from one release to the next.
+pub fn stable_hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
 /// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark. It replaces what is
 /// not valid, so words for an agent go through [`decode_exactly`].
 pub fn decode(bytes: &[u8]) -> String {

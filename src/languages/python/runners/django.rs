@@ -60,7 +60,7 @@ fn is_test_command(line: &str, context: &SuiteContext) -> bool {
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let command = project_command(folder).or_else(|| command_for_settings(folder))?;
     // A project that has set pytest up runs Django's tests with it, as pytest-django does.
-    (!pytest::is_chosen(folder)).then(|| (command, SuiteEvidence::Tests))
+    (!pytest::is_chosen(folder)).then_some((command, SuiteEvidence::Tests))
 }
 
 /// The command by which the project itself starts the runner.

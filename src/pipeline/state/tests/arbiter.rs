@@ -9,7 +9,7 @@ fn frozen_edit() -> ScriptedRun {
 
 fn dispute(run: ScriptedRun) -> ScriptedRun {
     let run = run.until(CODE).code(json!({"dispute": {"test": "test_a", "reason": "Wrong."}}));
-    run.is_at(Screen(Role::Coder)).succeed().asks_arbiter("the coder's dispute of test_a")
+    run.assert_at(Screen(Role::Coder)).succeed().asks_arbiter("the coder's dispute of test_a")
 }
 
 fn untestable(run: ScriptedRun) -> ScriptedRun {
@@ -22,14 +22,14 @@ fn with_reason(run: ScriptedRun) -> ScriptedRun {
 
 #[test]
 fn a_granted_edit_of_frozen_tests_retires_them() {
-    let run = frozen_edit().ruling(true).is_at(Green);
+    let run = frozen_edit().ruling(true).assert_at(Green);
     assert_eq!(run.progress.work.approved, run.progress.tree);
     assert!(matches!(run.retirements(), [it] if it.test == "tests/a" && it.whole_file));
 }
 
 #[test]
 fn a_refused_edit_of_frozen_tests_is_undone_and_the_rest_is_judged() {
-    let run = frozen_edit().ruling(false).is_at(Green);
+    let run = frozen_edit().ruling(false).assert_at(Green);
     assert_eq!(run.tree(), "put back");
     let refusal = "the arbiter refused the coder's edit of tests/a, which was undone";
     assert_eq!(run.complaints(Role::Coder), [refusal]);
@@ -37,30 +37,30 @@ fn a_refused_edit_of_frozen_tests_is_undone_and_the_rest_is_judged() {
 
 #[test]
 fn an_upheld_dispute_goes_to_the_test_writer_and_a_refused_one_to_the_proof() {
-    let upheld = dispute(run("simple_fix")).ruling(true).is_at(TESTS);
+    let upheld = dispute(run("simple_fix")).ruling(true).assert_at(TESTS);
     assert_eq!(upheld.complaints(Role::TestWriter), ["test_a is wrong"]);
-    dispute(run("simple_fix")).ruling(false).is_at(Green);
+    dispute(run("simple_fix")).ruling(false).assert_at(Green);
 }
 
 #[test]
 fn upheld_disputes_cost_no_attempt_but_cannot_go_on_for_ever() {
-    let run = dispute(run_with(json!({"max_iterations": 1}))).ruling(true).is_at(TESTS);
+    let run = dispute(run_with(json!({"max_iterations": 1}))).ruling(true).assert_at(TESTS);
     let run = dispute(run.fails_proof(objection("failing"))).ruling(true);
-    run.is_rejected("a gate still objects after the test-writer's 1 attempt", TESTS);
+    run.assert_rejected("a gate still objects after the test-writer's 1 attempt", TESTS);
 }
 
 #[test]
 fn an_untestable_change_is_waived_only_if_the_arbiter_agrees() {
     let asked =
         untestable(run("simple_fix")).asks_arbiter("the claim that the change is untestable");
-    let waived = asked.clone().ruling(true).is_at(CODE);
+    let waived = asked.clone().ruling(true).assert_at(CODE);
     assert_eq!(waived.progress.work.waiver.as_deref(), Some("the change is untestable: a comment"));
-    assert!(asked.ruling(false).is_at(Red).expects_red());
+    assert!(asked.ruling(false).assert_at(Red).expects_red());
 }
 
 #[test]
 fn without_waivers_no_ruling_on_an_untestable_change_is_paid_for() {
-    untestable(run_with(json!({"allows_waivers": false}))).is_at(CODE);
+    untestable(run_with(json!({"allows_waivers": false}))).assert_at(CODE);
 }
 
 #[test]
@@ -69,23 +69,23 @@ fn a_violation_goes_to_the_arbiter_if_the_coder_asks_or_insists() {
     with_reason(run("simple_fix")).fails_proof(violation()).asks_arbiter(words);
     run("simple_fix")
         .fails_proof(violation())
-        .is_at(CODE)
+        .assert_at(CODE)
         .fails_proof(violation())
         .asks_arbiter(words);
 }
 
 #[test]
 fn a_granted_exception_is_for_that_file_and_the_proof_runs_again() {
-    let run = with_reason(run("simple_fix")).fails_proof(violation()).ruling(true).is_at(Green);
+    let run = with_reason(run("simple_fix")).fails_proof(violation()).ruling(true).assert_at(Green);
     assert!(matches!(&run.progress.allowed[..], [it] if it.file.as_deref() == Some("code")));
 }
 
 #[test]
 fn a_refused_exception_is_not_asked_for_again_until_the_user_adds_a_note() {
     let run = with_reason(run_with(json!({"max_iterations": 9}))).fails_proof(violation());
-    let run = run.ruling(false).is_at(CODE);
+    let run = run.ruling(false).assert_at(CODE);
     assert_eq!(run.complaints(Role::Coder)[0], "the arbiter refused an exception");
-    let run = with_reason(run).fails_proof(violation()).is_at(CODE);
+    let run = with_reason(run).fails_proof(violation()).assert_at(CODE);
     let run = run.resumed(json!({"note": "Allow it."})).fails_proof(violation());
     assert!(matches!(run.stage(), Arbitrate(ArbiterRequest::Allow { .. })));
 }
@@ -93,17 +93,19 @@ fn a_refused_exception_is_not_asked_for_again_until_the_user_adds_a_note() {
 #[test]
 fn no_exception_is_asked_for_while_something_else_is_wrong() {
     let run = with_reason(run("simple_fix")).until(Green);
-    run.green(&[violation(), objection("no_change")]).is_at(CODE);
+    run.green(&[violation(), objection("no_change")]).assert_at(CODE);
 }
 
 #[test]
 fn a_run_of_a_release_without_exceptions_replays_without_them() {
-    with_reason(run_with(json!({"allows_appeals": false}))).fails_proof(violation()).is_at(CODE);
+    with_reason(run_with(json!({"allows_appeals": false})))
+        .fails_proof(violation())
+        .assert_at(CODE);
 }
 
 #[test]
 fn a_ruling_on_a_suppression_leads_back_to_the_analysers_or_to_a_revision() {
     let run = with_reason(run("simple_fix")).until(Analyse).analysed(&[("suppressions", "code")]);
-    run.clone().ruling(true).is_at(Analyse);
-    assert!(run.ruling(false).is_at(CODE).progress.work.is_revision);
+    run.clone().ruling(true).assert_at(Analyse);
+    assert!(run.ruling(false).assert_at(CODE).progress.work.is_revision);
 }

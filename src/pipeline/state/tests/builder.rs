@@ -280,14 +280,14 @@ impl ScriptedRun {
     }
 
     #[track_caller]
-    pub fn is_at(self, stage: Stage) -> Self {
+    pub fn assert_at(self, stage: Stage) -> Self {
         assert_eq!(*self.own().stage(), stage);
         self
     }
 
     #[track_caller]
-    pub fn is_rejected(self, reason: &str, retry: Stage) -> Self {
-        self.is_at(Stage::Reject { reason: reason.into(), retry: Box::new(retry) })
+    pub fn assert_rejected(self, reason: &str, retry: Stage) -> Self {
+        self.assert_at(Stage::Reject { reason: reason.into(), retry: Box::new(retry) })
     }
 
     /// Asserts that the arbiter is to rule on the request with these words.

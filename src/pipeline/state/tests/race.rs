@@ -37,9 +37,9 @@ fn a_lane_has_one_coder_and_moves_by_itself() {
 fn the_winners_tree_is_proved_again_and_revisions_go_to_the_winner() {
     let run = racing().in_lane(1, ScriptedRun::rejected).in_lane(2, |lane| lane.until(Commit));
     let winning_tree = run.lane(2).progress.tree;
-    let run = raced(run, [2, 1]).is_at(Green);
+    let run = raced(run, [2, 1]).assert_at(Green);
     assert!(run.progress.tree == winning_tree && run.lanes.is_empty());
-    let revision = run.until(Review).reviewed(Role::Reviewer, &[("major", "code")]).is_at(CODE);
+    let revision = run.until(Review).reviewed(Role::Reviewer, &[("major", "code")]).assert_at(CODE);
     assert!(!revision.is_racing());
     assert_eq!(coders(&revision), ["b", "a"]);
 }
@@ -47,14 +47,14 @@ fn the_winners_tree_is_proved_again_and_revisions_go_to_the_winner() {
 #[test]
 fn a_race_without_a_winner_rejects_the_run() {
     let run = racing().in_lane(1, ScriptedRun::rejected).in_lane(2, ScriptedRun::rejected);
-    raced(run, [1, 2]).is_rejected("no racer passed the gates", CODE);
+    raced(run, [1, 2]).assert_rejected("no racer passed the gates", CODE);
 }
 
 #[test]
 fn a_note_reaches_every_lane_and_a_new_coder_ends_the_race() {
     let run = racing().in_lane(1, ScriptedRun::succeed);
     assert_eq!(run.clone().resumed(json!({"note": "Mind."})).lanes[&1].guidance, ["Mind."]);
-    let run = run.resumed(json!({"casting": {"coder": ["c"]}})).is_at(CODE);
+    let run = run.resumed(json!({"casting": {"coder": ["c"]}})).assert_at(CODE);
     assert!(!run.is_racing() && run.lanes.is_empty());
 }
 

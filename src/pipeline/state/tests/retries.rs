@@ -5,15 +5,15 @@ use super::*;
 #[test]
 fn a_call_without_an_answer_is_made_again_and_costs_no_iteration() {
     let failure = json!({"failure": {"kind": "crash", "message": "It broke."}});
-    let run = run("simple_fix").until(CODE).call(Role::Coder, failure).is_at(CODE);
+    let run = run("simple_fix").until(CODE).call(Role::Coder, failure).assert_at(CODE);
     assert!(run.is_before_coder());
     assert_eq!(run.attempt_of(Role::Coder), 2);
 }
 
 #[test]
 fn failing_tests_get_the_reviewers_notes_before_the_coder_tries_again() {
-    let run = run("simple_fix").fails_proof(objection("failing")).is_at(ADVICE);
-    let run = run.succeed().is_at(CODE);
+    let run = run("simple_fix").fails_proof(objection("failing")).assert_at(ADVICE);
+    let run = run.succeed().assert_at(CODE);
     assert_eq!(run.progress.work.advice.as_deref(), Some("Look."));
     assert_eq!(run.complaints(Role::Coder), ["test_a fails"]);
     let run = run.succeed();
@@ -47,7 +47,7 @@ fn the_coder_is_called_after_the_test_writer_only_if_it_has_a_complaint_too() {
 fn the_coders_attempts_run_out() {
     run("simple_fix")
         .rejected()
-        .is_rejected("a gate still objects after the coder's 2 attempts", CODE);
+        .assert_rejected("a gate still objects after the coder's 2 attempts", CODE);
 }
 
 #[test]
@@ -55,22 +55,22 @@ fn the_test_writers_attempts_run_out() {
     let bad_tests = |run: ScriptedRun| {
         run.until(Red).red(json!({"objections": [objection("asserts_nothing")]}))
     };
-    bad_tests(bad_tests(run("simple_fix")).is_at(TESTS))
-        .is_rejected("a gate still objects after the test-writer's 2 attempts", TESTS);
+    bad_tests(bad_tests(run("simple_fix")).assert_at(TESTS))
+        .assert_rejected("a gate still objects after the test-writer's 2 attempts", TESTS);
 }
 
 #[test]
 fn an_edit_with_a_secret_or_a_refused_file_goes_back_to_its_author() {
     let tests = run("simple_fix").until(Screen(Role::TestWriter));
-    tests.screened(json!({"secrets": [objection("secret")], "frozen": ["code"]})).is_at(TESTS);
+    tests.screened(json!({"secrets": [objection("secret")], "frozen": ["code"]})).assert_at(TESTS);
     let code = run("simple_fix").until(Screen(Role::Coder));
-    code.screened(json!({"refused": [objection("too_large")]})).is_at(CODE);
+    code.screened(json!({"refused": [objection("too_large")]})).assert_at(CODE);
 }
 
 #[test]
 fn a_blocked_coder_rejects_the_run_at_once() {
     let run = run("chore").until(CODE).code(json!({"blocked": "No access."}));
-    run.is_rejected("the coder says that it is blocked: No access.", CODE);
+    run.assert_rejected("the coder says that it is blocked: No access.", CODE);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn an_agent_that_repeats_itself_gives_way_to_the_next() {
         run.until(CODE).call(Role::Coder, same.clone()).fails_proof(objection("no_change"))
     };
     let reason = "the coder handed in the same tree with the same failures twice";
-    let run = fail(fail(run_with(json!({"max_iterations": 9})))).is_at(CODE);
+    let run = fail(fail(run_with(json!({"max_iterations": 9})))).assert_at(CODE);
     assert_eq!(run.notices, [format!("{reason}, so b takes over")]);
-    fail(fail(run)).is_rejected(reason, CODE);
+    fail(fail(run)).assert_rejected(reason, CODE);
 }

@@ -8,34 +8,34 @@ fn reviewed(route: &str, severity: &str, file: &str) -> ScriptedRun {
 
 #[test]
 fn a_minor_finding_does_not_block() {
-    reviewed("simple_fix", "minor", "code").is_at(Accept);
+    reviewed("simple_fix", "minor", "code").assert_at(Accept);
 }
 
 #[test]
 fn a_finding_goes_to_the_author_of_its_file() {
     for file in ["tests/a", "./tests/a", "/work/tests/a", "a"] {
-        reviewed("simple_fix", "major", file).is_at(TESTS);
+        reviewed("simple_fix", "major", file).assert_at(TESTS);
     }
-    reviewed("simple_fix", "major", "code").is_at(CODE);
-    reviewed("chore", "major", "tests/a").is_at(CODE);
-    run("simple_fix").until(Analyse).analysed(&[("lint", "tests/a")]).is_at(TESTS);
+    reviewed("simple_fix", "major", "code").assert_at(CODE);
+    reviewed("chore", "major", "tests/a").assert_at(CODE);
+    run("simple_fix").until(Analyse).analysed(&[("lint", "tests/a")]).assert_at(TESTS);
 }
 
 #[test]
 fn a_request_for_changes_without_findings_goes_to_the_coder() {
     let review =
         json!({"review": {"verdict": "request_changes", "summary": "No.", "findings": []}});
-    let run = run("simple_fix").until(Review).answer(Role::Reviewer, review).is_at(CODE);
+    let run = run("simple_fix").until(Review).answer(Role::Reviewer, review).assert_at(CODE);
     assert_eq!(run.complaints(Role::Coder), ["the reviewer role asks for changes"]);
 }
 
 #[test]
 fn both_reviews_are_awaited_and_either_can_block() {
-    let run_on = reviewed("feature", "major", "code").is_at(Review);
+    let run_on = reviewed("feature", "major", "code").assert_at(Review);
     assert_eq!(run_on.open_reviews(), [Question::Audit]);
-    run_on.succeed().is_at(CODE);
+    run_on.succeed().assert_at(CODE);
     let audited = run("feature").until(Review).reviewed(Role::Security, &[("blocker", "code")]);
-    audited.is_at(Review).succeed().is_at(CODE);
+    audited.assert_at(Review).succeed().assert_at(CODE);
 }
 
 #[test]
@@ -57,9 +57,9 @@ fn revised_tests_need_not_fail_by_themselves() {
 fn the_rounds_of_review_and_of_analysis_run_out() {
     let run_on = reviewed("simple_fix", "major", "code").until(Review);
     let rejected = run_on.reviewed(Role::Reviewer, &[("major", "tests/a")]);
-    rejected.is_rejected("the review still objects after 2 rounds", TESTS);
+    rejected.assert_rejected("the review still objects after 2 rounds", TESTS);
     let object = |run: ScriptedRun| run.until(Analyse).analysed(&[("lint", "code")]);
-    object(object(run("chore"))).is_rejected("the analysers still object after 2 rounds", CODE);
+    object(object(run("chore"))).assert_rejected("the analysers still object after 2 rounds", CODE);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn a_chore_has_no_test_writer_and_no_waiver() {
 
 #[test]
 fn the_refactor_route_waives_red_whatever_the_plan_says() {
-    let refactor = run("refactor").planned(&["behavior"]).is_at(CODE).until(Accept);
+    let refactor = run("refactor").planned(&["behavior"]).assert_at(CODE).until(Accept);
     assert_eq!(refactor.proof(), Some(Proof::Waived));
     assert_eq!(refactor.progress.evidence.waivers, ["the change is a refactor"]);
 }
@@ -41,7 +41,7 @@ fn several_steps_are_proved_again_as_a_whole() {
 #[test]
 fn each_step_starts_from_the_commit_before_it() {
     let first = run("feature").planned(&["behavior", "behavior"]).until(Commit);
-    let second = first.clone().succeed().is_at(TESTS);
+    let second = first.clone().succeed().assert_at(TESTS);
     assert_eq!((second.step_number(), second.attempt_of(Role::Coder)), (2, 1));
     assert_eq!(second.start_of_work().to_string(), first.tree());
     assert_eq!((second.red_base().to_string().as_str(), second.proof()), ("base", None));
@@ -56,19 +56,19 @@ fn a_waived_step_stays_waived_in_the_proof_of_the_whole() {
 
 #[test]
 fn code_that_came_with_the_tests_is_tried_before_a_coder_is_paid() {
-    let early = run("simple_fix").until(Red).red(json!({"has_source": true})).is_at(Green);
-    early.clone().green(&[]).is_at(Commit);
-    let failed = early.green(&[objection("failing")]).is_at(CODE);
+    let early = run("simple_fix").until(Red).red(json!({"has_source": true})).assert_at(Green);
+    early.clone().green(&[]).assert_at(Commit);
+    let failed = early.green(&[objection("failing")]).assert_at(CODE);
     assert!(failed.complaints(Role::Coder).is_empty());
 }
 
 #[test]
 fn old_failures_reject_the_run_only_if_the_settings_say_so() {
-    run("simple_fix").baseline(&["test_old"]).is_at(TESTS);
+    run("simple_fix").baseline(&["test_old"]).assert_at(TESTS);
     let blocked = run_with(json!({"blocks_old_failures": true})).baseline(&["test_old"]);
     assert!(!blocked.has_baseline());
     let reason = "tests fail before any change, and tests.known_failures is \"block\"";
-    blocked.is_rejected(reason, Baseline);
+    blocked.assert_rejected(reason, Baseline);
 }
 
 #[test]

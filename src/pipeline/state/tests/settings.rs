@@ -17,7 +17,7 @@ fn the_base_is_measured_again_and_the_run_goes_on_where_it_was() {
     let run = run("simple_fix").until(TESTS);
     let run = run.resumed(new_settings(json!({"voids_workspace": true})));
     assert_eq!(run.outdated, OutdatedSetup::Workspace);
-    assert_eq!(run.baseline(&[]).is_at(TESTS).outdated, OutdatedSetup::Nothing);
+    assert_eq!(run.baseline(&[]).assert_at(TESTS).outdated, OutdatedSetup::Nothing);
 }
 
 #[test]
@@ -29,16 +29,16 @@ fn a_stage_that_a_verdict_led_to_is_taken_back() {
         (Commit, Screen(Role::Coder)),
         (Review, Green),
     ] {
-        run("simple_fix").until(paused_at).resumed(new_settings(json!({}))).is_at(next);
+        run("simple_fix").until(paused_at).resumed(new_settings(json!({}))).assert_at(next);
     }
 }
 
 #[test]
 fn a_revision_stands_if_the_reviewer_asked_for_it_but_not_if_an_analyser_did() {
     let reviewed = run("chore").until(Review).reviewed(Role::Reviewer, &[("major", "code")]);
-    reviewed.resumed(new_settings(json!({}))).is_at(CODE);
+    reviewed.resumed(new_settings(json!({}))).assert_at(CODE);
     let analysed = run("chore").until(Analyse).analysed(&[("lint", "code")]);
-    analysed.resumed(new_settings(json!({}))).is_at(Green);
+    analysed.resumed(new_settings(json!({}))).assert_at(Green);
 }
 
 #[test]
@@ -59,12 +59,16 @@ fn a_follow_up_is_proved_from_the_base_as_well() {
 #[test]
 fn a_new_limit_has_a_rejected_attempt_judged_again() {
     let limit = new_settings(json!({"voids_proof": false, "max_iterations": 5}));
-    let run = run("simple_fix").rejected().resumed(limit).is_at(Screen(Role::Coder));
+    let run = run("simple_fix").rejected().resumed(limit).assert_at(Screen(Role::Coder));
     assert_eq!((run.start.max_iterations, run.outdated), (5, OutdatedSetup::Nothing));
 }
 
 #[test]
 fn a_run_that_old_failures_blocked_can_begin() {
     let blocked = run_with(json!({"blocks_old_failures": true})).baseline(&["test_old"]);
-    blocked.resumed(new_settings(json!({}))).is_at(Baseline).baseline(&["test_old"]).is_at(TESTS);
+    blocked
+        .resumed(new_settings(json!({})))
+        .assert_at(Baseline)
+        .baseline(&["test_old"])
+        .assert_at(TESTS);
 }

@@ -4,9 +4,9 @@ use super::*;
 
 #[test]
 fn a_plain_resume_changes_no_stage() {
-    run("simple_fix").until(Red).ended("interrupted").resumed(json!({})).is_at(Red);
+    run("simple_fix").until(Red).ended("interrupted").resumed(json!({})).assert_at(Red);
     let rejected = run("simple_fix").rejected();
-    rejected.clone().resumed(json!({})).is_at(rejected.stage().clone());
+    rejected.clone().resumed(json!({})).assert_at(rejected.stage().clone());
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn from_goes_back_to_each_role() {
         (Role::Security, Analyse),
     ] {
         assert!(accepted.check_rewind(role).is_ok(), "{role}");
-        let run = accepted.clone().resumed(json!({"from": role})).is_at(stage);
+        let run = accepted.clone().resumed(json!({"from": role})).assert_at(stage);
         assert_eq!(run.plan.is_empty(), role <= Role::Planner, "{role}");
         assert_eq!(run.progress.commits.is_empty(), role <= Role::Coder, "{role}");
     }
@@ -56,14 +56,14 @@ fn from_security_keeps_the_review() {
 #[test]
 fn from_tester_screens_a_blocked_coders_edit_first() {
     let blocked = run("chore").until(CODE).code(json!({"blocked": "No access."}));
-    blocked.resumed(json!({"from": "tester"})).is_at(Screen(Role::Coder));
+    blocked.resumed(json!({"from": "tester"})).assert_at(Screen(Role::Coder));
 }
 
 #[test]
 fn a_note_or_another_agent_gives_a_rejected_run_all_its_iterations_again() {
     for help in [json!({"note": "Try this."}), json!({"casting": {"coder": ["c"]}})] {
-        let run = run("simple_fix").rejected().resumed(help).is_at(CODE);
-        run.fails_proof(objection("failing")).is_at(ADVICE);
+        let run = run("simple_fix").rejected().resumed(help).assert_at(CODE);
+        run.fails_proof(objection("failing")).assert_at(ADVICE);
     }
 }
 
@@ -74,13 +74,13 @@ fn a_note_on_an_accepted_run_is_proved_from_the_accepted_tree() {
     assert_eq!(*follow_up.red_base(), accepted.progress.tree);
     assert_eq!(follow_up.clone().path(), "Tests Screen Code Screen Green Commit Analyse Review");
     assert_eq!(follow_up.accepted().red_base().to_string(), "base");
-    run("chore").accepted().resumed(json!({"note": "More."})).is_at(CODE);
+    run("chore").accepted().resumed(json!({"note": "More."})).assert_at(CODE);
 }
 
 #[test]
 fn flags_have_a_rejected_attempt_judged_again_without_a_call() {
     let flags = json!({"flags": {"is_refactor": true, "retired": ["test_b"], "allowed": []}});
-    let run = run("simple_fix").rejected().resumed(flags).is_at(Screen(Role::Coder));
+    let run = run("simple_fix").rejected().resumed(flags).assert_at(Screen(Role::Coder));
     assert_eq!(run.retirements()[0].test, "test_b");
     assert_eq!(run.until(Accept).proof(), Some(Proof::Waived));
 }
@@ -88,30 +88,30 @@ fn flags_have_a_rejected_attempt_judged_again_without_a_call() {
 #[test]
 fn an_edited_route_counts_until_the_first_attempt() {
     let feature = json!({"route": "feature"});
-    run("simple_fix").until(TESTS).resumed(feature.clone()).is_at(Ask(Question::Research));
-    run("simple_fix").until(CODE).resumed(feature).is_at(CODE);
+    run("simple_fix").until(TESTS).resumed(feature.clone()).assert_at(Ask(Question::Research));
+    run("simple_fix").until(CODE).resumed(feature).assert_at(CODE);
 }
 
 #[test]
 fn an_edited_plan_changes_only_the_steps_that_are_not_done() {
     let planned = run("feature").planned(&["behavior", "behavior"]);
-    planned.clone().resumed(json!({"plan": plan(&["chore"])})).is_at(CODE);
+    planned.clone().resumed(json!({"plan": plan(&["chore"])})).assert_at(CODE);
     let in_second_step = planned.until(Commit).succeed().until(CODE);
-    let shortened = in_second_step.resumed(json!({"plan": plan(&["behavior"])})).is_at(Green);
+    let shortened = in_second_step.resumed(json!({"plan": plan(&["behavior"])})).assert_at(Green);
     assert_eq!(shortened.progress.tree, *shortened.tip().1);
     let longer = json!({"plan": plan(&["behavior", "chore"])});
-    assert_eq!(shortened.until(Review).resumed(longer).is_at(CODE).step_number(), 2);
+    assert_eq!(shortened.until(Review).resumed(longer).assert_at(CODE).step_number(), 2);
 }
 
 #[test]
 fn the_users_edit_is_judged_by_every_gate_that_had_judged_the_tree() {
     for (paused_at, next) in [(CODE, CODE), (Commit, Green), (Analyse, Green), (Accept, Green)] {
-        let run = run("simple_fix").until(paused_at).edited().is_at(next);
+        let run = run("simple_fix").until(paused_at).edited().assert_at(next);
         assert!(run.proof().is_none() && run.progress.assessment.review.is_none());
     }
-    run("simple_fix").fails_proof(objection("failing")).edited().is_at(Green);
+    run("simple_fix").fails_proof(objection("failing")).edited().assert_at(Green);
     let frozen = run("chore").until(Screen(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
-    frozen.edited().is_at(Screen(Role::Coder));
+    frozen.edited().assert_at(Screen(Role::Coder));
 }
 
 #[test]
