@@ -15,7 +15,8 @@ use crate::text::path::file_name;
 /// An entry of a list matches the end of a path, and `*` in it stands for any text within one name.
 pub struct FileRules {
     /// The extensions of its source files, which can import each other, such as `"js mjs ts"`. This
-    /// is the list that decides which language a file is written in.
+    /// is the list that decides which language a file is written in. Only `other` may list one of
+    /// them too, and then loses it.
     pub extensions: &'static str,
     /// The files that a runner takes for tests wherever they lie, such as `"test_*.py *_test.py"`.
     pub test_names: &'static str,
@@ -23,7 +24,8 @@ pub struct FileRules {
     /// `test`, `tests` and their like need no entry.
     pub test_folders: &'static str,
     /// The files that configure a test runner, such as `"jest.config.* .cargo/config.toml"`. They
-    /// are frozen for the coder, like tests.
+    /// are frozen for the coder, like tests. A manifest or a build file that the coder must be able
+    /// to edit does not belong here: give it a reader of [`super::ManifestPart::TestSettings`].
     pub runner_settings: &'static str,
     /// The files that configure a linter or a scanner, such as `"ruff.toml .flake8"`. An agent
     /// needs the arbiter's permission to edit them.
@@ -226,7 +228,8 @@ mod tests {
 
     #[test]
     fn no_extension_has_two_languages() {
-        for language in ALL {
+        assert_eq!(super::super::FOLDERS.last(), Some(&"other"), "`other` must be listed last");
+        for language in &ALL[..ALL.len() - 1] {
             for extension in language.files.extensions.split_whitespace() {
                 let rules = rules_for(&format!("a.{extension}")).unwrap();
                 assert!(std::ptr::eq(rules, language.files), "{extension} has two languages");

@@ -56,6 +56,7 @@ macro_rules! languages {
     };
 }
 
+// `other` stays last, so that a language wins over it for whatever both list.
 languages! {
     python,
     rust,
@@ -85,8 +86,9 @@ pub struct Language {
     /// Which files list its dependencies, and which untracked files a workspace copies, keeps and
     /// ignores.
     pub workspace: &'static WorkspaceRules,
-    /// How each tree gets its own dependencies. It is `None` where the build fetches what a tree
-    /// asks for by itself, as Cargo, Go and Maven do.
+    /// How each tree gets its own dependencies. With `None`, Karajan installs nothing, and does not
+    /// notice that a tree asks for other dependencies than it has. That suits a build which fetches
+    /// them by itself, as Cargo does. To have the verdict say so, give rules with no `installer`.
     pub dependencies: Option<&'static dependencies::DependencyRules>,
     /// How a tree is built before its tests, and how missing generated code is found. It is `None`
     /// where Karajan does neither.

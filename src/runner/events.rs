@@ -1,5 +1,35 @@
-//! Reads what Karajan's own reporters write: one JSON event a line, the last of which is `end`. A
-//! reporter is a plug-in for a runner, and lives in the `reporters/` folder of its language.
+//! Reads what Karajan's own reporters write. A reporter is a plug-in for a runner, and lives in the
+//! `runners/reporters/` folder of its language.
+//!
+//! [`install`] copies a reporter to the scratch folder. There it appends one JSON object a line to
+//! `events.jsonl`, unbuffered, so that the lines survive a crash. The key `event` gives the kind:
+//!
+//! | `event` | Other keys | Written |
+//! |---|---|---|
+//! | `start` | | When a run begins. One command may have several. |
+//! | `case` | `id`, `name`, `file`, `status`, `message` | Once for each test, when it is final |
+//! | `progress` | As for `case` | At once, by a runner that gives its cases only at the end |
+//! | `load_error` | `file`, `message` | For a file that fails to import or compile |
+//! | `error` | `message`, `kind` | When the results are incomplete for another reason |
+//! | `end` | | When every test is reported. Without it, the run counts as cut short. |
+//!
+//! - `id` is the test's full name, unique within its file and the same in every run. So it must not
+//!   hold a line number, or a counter that shifts when a test is added.
+//! - `name` is the test's own name, without its groups and parameters. It must equal the name or
+//!   `@title` of the `@test` in `tests.scm`, since that is how a result is matched with its code.
+//! - `file` is absolute, or relative to the suite's folder. Leave it out if it is not known.
+//! - `status` is `passed`, `failed` or `skipped`.
+//! - `message` must be present, and is `""` unless something failed. It has the error's class and
+//!   text, which the language's `signs` classify, and then the stack.
+//! - `kind` is optional, and is a [`SuiteErrorKind`] in snake case.
+//!
+//! Beside the reporter lies `selection.json`. It is `null` if all tests are wanted, and otherwise
+//! lists the absolute paths of the files whose tests are. The reporter leaves out the others,
+//! unless the runner's command already does.
+//!
+//! A file that fails to load must not keep the others from running: new tests often import what the
+//! old source lacks, and the old tests' results are needed from the same run. A runner that a test
+//! starts must write no events.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};

@@ -58,6 +58,20 @@ impl Invocation {
         self.args.splice(..0, flags.iter().copied().map(ShellWord::literal));
     }
 
+    /// Exports a variable to the runner. If the environment or the command gives it a value
+    /// already, `value` is added after that and the `separator`, as for a search path.
+    pub fn export(&mut self, name: &str, separator: char, value: &str) {
+        let assignment = format!("{name}=");
+        match self.launcher.iter_mut().rfind(|word| word.spelling.starts_with(&assignment)) {
+            Some(word) => word.spelling += &shell_words::quote(&format!("{separator}{value}")),
+            None => {
+                let old = format!("${{{name}:+${name}{separator}}}");
+                let spelling = format!("export {name}=\"{old}\"{} &&", shell_words::quote(value));
+                self.launcher.insert(0, ShellWord { spelling, text: String::new() });
+            }
+        }
+    }
+
     /// Makes the arguments given to [`super::TestJob::execute`] go at this index, not at the end.
     pub fn place_arguments(&mut self, index: usize) {
         let word = ShellWord { spelling: ARGUMENTS.into(), text: String::new() };
@@ -78,4 +92,23 @@ fn option_name(word: &ShellWord) -> &str {
 
 fn is_among(options: &str, name: &str) -> bool {
     options.split_whitespace().any(|option| option == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exported_value_is_added_to_the_one_that_is_there() {
+        for (launcher, expected) in [
+            ("run", r#"export A="${A:+$A }"'b c' && run "$@""#),
+            ("A=1 run", r#"A=1' b c' run "$@""#),
+        ] {
+            let word = |text: &str| ShellWord { spelling: text.into(), text: text.into() };
+            let launcher = launcher.split(' ').map(word).collect();
+            let mut invocation = Invocation { has_moved: false, launcher, args: Vec::new() };
+            invocation.export("A", ' ', "b c");
+            assert_eq!(invocation.script(), expected);
+        }
+    }
 }

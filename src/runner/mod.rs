@@ -3,9 +3,10 @@
 //! Start at [`TestRules`] and [`TestRunner`], which each language fills in. A runner edits an
 //! [`Invocation`], starts it through a [`TestJob`], and returns a [`TestReport`]. It can read its
 //! results with `junit_xml`, or with `events` if it has a reporter of Karajan's own.
+//! `CONTRIBUTING.md` names a model for each approach.
 //!
 //! This folder knows no language, and `testing::suites` finds and runs the suites. Paths are as in
-//! [`crate::text::path`]. `docs/runners.md` is the manual.
+//! [`crate::text::path`]. `docs/runners.md` describes the runners to users.
 
 mod cause;
 mod context;

@@ -52,8 +52,11 @@ captures! {
     Key = "key", is_key, key;
     /// The pattern that a value is matched against: `Some(a)` in `if let Some(a) = b`.
     Pattern = "pattern", is_pattern, pattern;
-    /// What a call calls: `a.f` in `a.f(1)`.
+    /// What a call calls: `a.f` in `a.f(1)`, or only `f` if the call has a `@call.owner`.
     Callee = "callee", is_callee, callee;
+    /// What a method is called on, where the grammar has no `@member` inside the call: `a` in
+    /// `a.f(1)`, if `a`, `f` and `(1)` are all children of one node.
+    CallOwner = "call.owner", is_call_owner, call_owner;
     /// The list of a call's arguments.
     Arguments = "arguments", is_argument_list, argument_list;
     /// What a branch runs if its condition holds.
@@ -72,7 +75,9 @@ captures! {
     Preamble = "preamble", is_preamble;
     /// A named node that is only layout: a backslash that continues a line.
     Layout = "layout", is_layout;
-    /// Any named or anonymous function, or method.
+    /// Any named or anonymous function, or method. A `@return` in it leaves only this node, so a
+    /// block whose `return` leaves the method around it is no function. The source rules take a
+    /// callback for part of the code around it only if its parent is an `@argument.holder`.
     Function = "function", is_function;
     /// A class.
     Class = "class", is_class;
@@ -80,7 +85,7 @@ captures! {
     Block = "block", is_block;
     /// A statement that consists of an expression.
     ExpressionStatement = "statement.expression", is_expression_statement;
-    /// A `return`. Its first named child is the value.
+    /// A `return`. Its first named child is the value, or a list of `@values`.
     Return = "return", is_return;
     /// A statement that raises an error, or may: `throw`, `raise`, `assert`.
     Throw = "throw", is_throw;
@@ -98,7 +103,7 @@ captures! {
     Parentheses = "parentheses", is_parenthesized;
     /// Any name: of a variable, a field or a type. It has no children.
     Identifier = "identifier", is_identifier;
-    /// A string literal of any form.
+    /// A string literal of any form. Its text is read and mutated only if it stands in quotes.
     String = "string", is_string;
     /// A number literal.
     Number = "number", is_number;
@@ -199,7 +204,8 @@ captures! {
     Attribute = "attribute", is_attribute;
     /// A decorator. The calls in it are not effects of loading the file.
     Decorator = "decorator", is_decorator;
-    /// An expression in a `@block`, which is the block's value if it comes last.
+    /// An expression in a `@block`, which is the block's value if it comes last. A function returns
+    /// the value of its `@body` without a `return`.
     Tail = "tail", is_tail;
     /// A child by which its statement covers every path: an `else` clause, or the keyword `try`.
     Fallback = "fallback", is_fallback;
@@ -213,7 +219,8 @@ captures! {
     Not = "not", is_negation;
     /// An expression that picks one of two values by its `@mutate.condition`.
     Ternary = "ternary", is_ternary;
-    /// An expression that is true of any value, although it is no literal.
+    /// An expression other than `@true` that is always true. A `@number` that is zero counts as
+    /// false unless it has this capture too.
     Tautology = "tautology", is_tautology;
     /// A `@call` that gets from its first argument the member that its second names: `getattr`.
     MemberCall = "call.member", is_member_call;
@@ -233,7 +240,9 @@ captures! {
     ValueList = "values", is_value_list;
     /// A collection or an argument list that hands its strings on to what is around it.
     Carrier = "carrier", is_carrier;
-    /// A statement that is taken to look for each of the strings that it goes through.
+    /// A call or a loop that looks for the strings which are its children, or are in a `@carrier`
+    /// that is: `a.include?("b")`, `for a in ["b"]`. The source rules then take those strings as
+    /// compared. Comparisons, and the calls that `rules/lookups.rs` lists, need no capture.
     Search = "search", is_search;
     /// An expression whose value picks what happens: a condition, or the subject of a `switch`.
     Decision = "decision", is_decision;
@@ -278,7 +287,8 @@ captures! {
     /// A child of a `@loop` that does not decide when it ends: the body of a counted loop.
     Bounded = "loop.bounded", is_bounded;
 
-    // mutations.scm, for a language whose mutator is a `GuessingMutator`.
+    // mutations.scm, for a language whose mutator is a `GuessingMutator`. It knows the results of
+    // some common calls by name, and a `@gives` capture on a call overrides that.
 
     /// The value in an assignment to a field of the object itself: `a` in `self.b = a`.
     FieldValue = "mutate.field", is_field_value;

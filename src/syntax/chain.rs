@@ -31,6 +31,11 @@ impl<'a> Chain<'a> {
                     continue;
                 }
                 segments.push("()".to_owned());
+                if let Some(owner) = node.call_owner() {
+                    segments.push(node.callee_name().to_owned());
+                    node = owner;
+                    continue;
+                }
             } else if node.is_identifier() || node.is_receiver() {
                 return Some(Self::joined(Some(node.text()), node.text(), segments));
             } else if !node.is_await() {

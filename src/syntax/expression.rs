@@ -72,6 +72,8 @@ impl<'a> Node<'a> {
             holder.name().or(holder.key()).or(holder.left())
         };
         let name = self.name().or_else(assigned)?;
+        // The name of an operator, as in `def ==`, is a node around one token.
+        let name = name.children().find(|it| it.token() == name.text()).unwrap_or(name);
         Some(name.string_content().unwrap_or(name.last_name())).filter(|name| !name.is_empty())
     }
 

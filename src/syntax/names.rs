@@ -72,7 +72,11 @@ impl<'a> NameTable<'a> {
     /// The resolved path of the function that a call calls, or "".
     pub fn callee(&self, node: Node) -> String {
         let function = node.callee().filter(|_| node.is_call());
-        function.map(|function| self.resolve(function)).unwrap_or_default()
+        match function.and_then(|_| node.call_owner()).map(|owner| self.resolve(owner)) {
+            Some(owner) if owner.is_empty() => owner,
+            Some(owner) => format!("{owner}.{}", node.callee_name()),
+            None => function.map(|function| self.resolve(function)).unwrap_or_default(),
+        }
     }
 }
 

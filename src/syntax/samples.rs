@@ -18,6 +18,13 @@ pub fn parse(extension: &str, text: &str) -> Syntax {
     syntax
 }
 
+/// Parses with this query in place of the language's own, to test what no language here needs.
+pub fn parse_with_query(extension: &str, query: &'static str, text: &str) -> Syntax {
+    let (queries, compiled) = (vec![query].leak(), Default::default());
+    let grammar = Box::leak(Box::new(Grammar { queries, compiled, ..*grammar(extension) }));
+    Syntax::parse(grammar, text.to_owned()).unwrap()
+}
+
 pub fn every_line(syntax: &Syntax) -> BTreeSet<usize> {
     (1..=syntax.text().lines().count()).collect()
 }

@@ -1,38 +1,34 @@
 //! Tests that the work on a file grows with the file and no faster.
 
+use std::collections::BTreeMap;
+
 use super::Syntax;
-use super::samples::{every_line, parse};
+use super::samples::{every_line, grammars, parse};
 use super::tree::VISITS;
 
-/// An extension, and a file in which the part between the two `@` repeats, with its number for `$`.
-const FILES: &[(&str, &str)] = &[
-    ("py", "import a\nclass B: pass\n@class A$(B):\n  def test_$(s): s.assertEqual(a.f($), 1)\n@"),
-    (
-        "py",
-        "class A:\n@  n$: int = 1\n  def test_$(s, a: int) -> int:\n    '>>> f()'\n    return a.b + $\n@",
-    ),
-    ("py", "from typing import List\n@from m import A$\nL$ = List[A$]\nV$ = VERSION\n@"),
-    ("py", "def f():\n  return g([@{'a': $}, @], @a$=1, @)"),
-    ("js", "describe('a', () => {\n@it('$', () => { expect(f($)).toBe(1) })\n@})"),
-    ("ts", "@import { A$ } from 'a'\nexport function f$(a: A$): A$ { return { a, b: $ } }\n@"),
-    ("js", "export default { @a$: f($), b$() { return 1 }, @ }"),
-    ("rs", "@struct A$ { a: u8 }\nfn f$() -> A$ { g($) }\n#[test] fn t$() { assert!(f$()) }\n@"),
-    (
-        "rs",
-        "impl A { @/// F.\nfn f$() -> u8 { $ }\n@ }\n#[cfg(test)] mod t { @#[test] fn t$() {}\n@ }",
-    ),
-    ("rs", "fn f(a: u8) -> u8 { m!(@$, @); match a { @$ => { g($) }, @ } }"),
-    (
-        "go",
-        "package a\n@// $\n@\n@type A$ int\nfunc f$() A$ { return g($) }\nfunc Test$(t *testing.T) { t.Skip() }\n@",
-    ),
-    ("go", "package a\nfunc f() {\n@// $\n@@if a > $ { b = []int{$} }\n@}\n"),
-    ("js", "x = @a.f($, () => $) + b + c + d + e + @1"),
-    ("py", "def test_a(): return a@.f(b=$)@"),
-    ("rs", "@#[test_case($)]\n@fn t() -> u8 { a@.f($)?@ }"),
-    ("py", "usefixtures(@'$', @)\nx = (@'$' @)\ndel @a$, @b"),
-    ("js", "function f(@a$, @) { g(@() => $, @{ @only: $, @}) }"),
-];
+/// The extension and the template of each file in the languages' `syntax/scaling.toml`.
+fn templates() -> Vec<(String, String)> {
+    let mut templates = Vec::new();
+    for entry in fs_err::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/languages")).unwrap() {
+        let path = entry.unwrap().path().join("syntax/scaling.toml");
+        let text = fs_err::read_to_string(path).unwrap_or_default();
+        for (extension, texts) in toml::from_str::<BTreeMap<String, Vec<String>>>(&text).unwrap() {
+            templates.extend(texts.into_iter().map(|text| (extension.clone(), text)));
+        }
+    }
+    templates
+}
+
+#[test]
+fn every_grammar_has_a_file_to_grow() {
+    let templates = templates();
+    for extensions in grammars().map(|grammar| grammar.extensions) {
+        assert!(
+            templates.iter().any(|(extension, _)| extensions.contains(&extension.as_str())),
+            "add a file for {extensions:?} to the language's syntax/scaling.toml, as Go has"
+        );
+    }
+}
 
 type Question = fn(&Syntax, &Syntax);
 
@@ -53,15 +49,15 @@ const QUESTIONS: &[(&str, Question)] = &[
 fn file(extension: &str, template: &str, times: usize) -> Syntax {
     let expand = |(index, part): (usize, &str)| match index % 2 {
         0 => part.to_owned(),
-        _ => (0..times).map(|number| part.replace('$', &number.to_string())).collect(),
+        _ => (0..times).map(|number| part.replace('№', &number.to_string())).collect(),
     };
-    parse(extension, &template.split('@').enumerate().map(expand).collect::<String>())
+    parse(extension, &template.split(['«', '»']).enumerate().map(expand).collect::<String>())
 }
 
 #[test]
 fn four_times_the_file_is_about_four_times_the_work() {
     let mut too_steep = Vec::new();
-    for (extension, template) in FILES {
+    for (extension, template) in &templates() {
         let pairs =
             [50, 200].map(|times| [times / 2, times].map(|it| file(extension, template, it)));
         for (name, ask) in QUESTIONS {

@@ -15,7 +15,8 @@ pub struct ImportedName {
     /// Whatever else tells two imports apart: attributes, visibility, a submodule.
     pub detail: String,
     /// Whether the import is there for its side effects, or can replace names that it does not
-    /// list.
+    /// list. Adding such an import to an old test file counts as an edit of its tests, which are
+    /// frozen, and not as adding tests. So `true` for every import blames honest work.
     pub has_effects: bool,
 }
 

@@ -4,7 +4,7 @@
 //! only the files for them, in `src/languages/NAME/conformance.toml`. A model wrote that data. Each
 //! case goes through `karajan verify` with the language's real runner.
 //!
-//! `LANGUAGE=go` runs one language. `CASE=word,other` runs only the cases whose `language.name`
+//! `CONFORMANCE=go` runs one language. `CASE=word,other` runs only the cases whose `language.name`
 //! contains one of those words.
 
 use std::path::Path;
@@ -40,10 +40,12 @@ fn every_language_gives_the_same_verdicts() {
     assert!(tried > 0, "CASE picks no case of the conformance suite");
 }
 
-/// `LANGUAGE` is also gettext's variable, so a value that names no folder picks them all.
+/// The folder that `CONFORMANCE` names, or all of them if it is not set.
 fn picked_languages() -> Vec<String> {
     let all = language_folders();
-    std::env::var("LANGUAGE").ok().filter(|it| all.contains(it)).map_or(all, |one| vec![one])
+    let Ok(one) = std::env::var("CONFORMANCE") else { return all };
+    assert!(all.contains(&one), "CONFORMANCE is {one:?}, and must be one of {}", all.join(", "));
+    vec![one]
 }
 
 fn check(language: &LanguageData, case: &Case) -> Result<(), String> {

@@ -1,4 +1,7 @@
 //! The languages of which Karajan knows only the names of files and folders.
+//!
+//! A language with a folder of its own may list the same names. It wins wherever one language has
+//! to answer, and elsewhere the lists are joined.
 
 mod build;
 mod dependencies;

@@ -31,7 +31,8 @@ pub fn acts_when_loaded(statement: Node) -> bool {
     let acts = |call: Node| {
         let Some(function) = call.callee().map(Node::bare) else { return false };
         // A bare `set()` is a constructor.
-        let makes_a_set = call.callee_name() == "set" && !function.is_member();
+        let makes_a_set =
+            call.callee_name() == "set" && !function.is_member() && call.call_owner().is_none();
         let mut names = MUTATORS.iter().chain(call.grammar().mutating_calls);
         function.is_function() || (names.any(|name| *name == call.callee_name()) && !makes_a_set)
     };

@@ -1,6 +1,7 @@
 //! Mutants of languages in which a type must often be guessed from the code.
 
 use std::collections::HashSet;
+use std::iter::successors;
 
 use super::{Mutator, StubValues, ValueEdit};
 use crate::syntax::{DEPTH, Node, Splice};
@@ -13,7 +14,8 @@ pub struct GuessingMutator {
     /// The special methods, named like `__eq__`, that may return any value of their type. The
     /// other special methods get no stub.
     pub plain_special_methods: &'static [&'static str],
-    /// The stub values of a function whose form decides them, such as a generator.
+    /// The stub values of a function whose form or name decides them, such as a generator. An empty
+    /// list gives it no stub, which suits a constructor.
     pub fixed_stub_values: fn(function: Node) -> Option<&'static [&'static str]>,
     /// The type that a function declares as its result. If that is a promise of a value, it is the
     /// type of the value if `is_awaited`, and otherwise `None`.
@@ -68,8 +70,8 @@ impl Mutator for GuessingMutator {
     }
 
     fn wrong_result(&self, node: Node) -> Option<ValueEdit> {
-        let function =
-            node.parent().filter(|it| it.is_return() && node.is_named())?.enclosing_function()?;
+        let function = Some(node).filter(|&it| is_returned(it))?.enclosing_function()?;
+        let node = returned_value(node);
         match guess(node, function, DEPTH).or_else(|| (self.declared_type)(function, false))? {
             Bool => Some(ValueEdit::Wrap(node.grammar().logic.negate, ")")),
             Number => Some(ValueEdit::Wrap("(", ") + 1")),
@@ -89,12 +91,25 @@ impl Mutator for GuessingMutator {
     }
 }
 
+/// Whether a function returns this node, by a `return` or as the last expression of its body.
+fn is_returned(node: Node) -> bool {
+    let Some(parent) = node.parent().filter(|_| node.is_named()) else { return false };
+    let is_body = parent.is_body() && parent.parent().is_some_and(Node::is_function);
+    let is_last = || successors(node.next(), |it| it.next()).all(|it| !it.is_named());
+    parent.is_return() || (is_body && node.is_tail() && !node.is_return() && is_last())
+}
+
+/// The value inside a list of one. With a comma after it, that list is a tuple and stays whole.
+fn returned_value(node: Node<'_>) -> Node<'_> {
+    if node.text().ends_with(',') { node } else { node.only_item() }
+}
+
 /// The type that a function returns: the declared one, or else a guess from what it returns.
 fn result_type(function: Node, declared: Option<ValueType>) -> Option<ValueType> {
     let body = function.body()?;
-    let returns = function.own_code().filter(|node| node.is_return());
-    let results =
-        if body.is_block() { returns.filter_map(|it| it.part(0)).collect() } else { vec![body] };
+    let returns = function.own_code().filter(|node| node.is_return()).filter_map(|it| it.part(0));
+    let values = returns.chain(body.tail().filter(|it| !it.is_return())).map(returned_value);
+    let results = if body.is_block() { values.collect() } else { vec![body] };
     if results.is_empty() {
         return Some(Nothing);
     }

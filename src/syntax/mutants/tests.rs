@@ -1,5 +1,5 @@
-use super::super::samples::{every_line, parse};
-use super::MOST_MUTANTS;
+use super::super::samples::{every_line, parse, parse_with_query};
+use super::{MOST_MUTANTS, Mutator};
 
 /// Also checks that every mutant parses.
 fn descriptions(extension: &str, text: &str) -> Vec<String> {
@@ -81,4 +81,34 @@ fn only_source_on_the_given_lines_is_mutated() {
 fn there_is_a_cap() {
     let syntax = parse("py", &"a = 1\n".repeat(2 * MOST_MUTANTS));
     assert_eq!(syntax.mutants(&every_line(&syntax)).len(), MOST_MUTANTS);
+}
+
+#[test]
+fn a_guess_reads_an_implicit_return_and_a_list_of_one() {
+    // Parentheses stand in for a grammar's list around a returned value.
+    let query = "name: _ @name body: _ @body (function_item) @function (block (_) @tail) @block
+                 (return_expression) @return (parenthesized_expression) @values
+                 (binary_expression) @gives.boolean (integer_literal) @number";
+    let mutator = super::guessing::GuessingMutator {
+        nothing: "nil",
+        plain_special_methods: &[],
+        fixed_stub_values: |_| None,
+        declared_type: |_, _| None,
+    };
+    for (text, stub, results) in [
+        ("fn f() { g(7); a < b }", "false", &["a < b"][..]),
+        ("fn f() { if a { 7 } g() }", "nil", &[]),
+        ("fn f() { return (7) }", "1", &["(7)"]),
+    ] {
+        let syntax = parse_with_query("rs", query, text);
+        let function = syntax.root().part(0).unwrap();
+        assert_eq!(mutator.stub_values(function, &Default::default()).values[0], stub, "{text}");
+        let changed = function.descendants().filter(|&it| mutator.wrong_result(it).is_some());
+        assert_eq!(Vec::from_iter(changed.map(|it| it.text())), results, "{text}");
+    }
+}
+
+#[test]
+fn a_tuple_of_one_is_not_taken_for_its_item() {
+    assert!(!descriptions("py", "def f(): return 7,").iter().any(|it| it.contains("+ 1")));
 }

@@ -44,10 +44,11 @@ pub struct DeferredMatch {
 }
 
 impl CompiledGrammar {
-    /// The compiled form of a grammar. `None` if its query files have an error, which a unit test
-    /// rules out for every language.
+    /// The compiled form of a grammar. `None` if its query files have an error, which the test
+    /// `every_query_compiles_and_uses_only_known_names` shows, and rules out for every language.
     pub fn of(grammar: &'static Grammar) -> Option<&'static Self> {
-        grammar.compiled.get_or_init(|| Self::new(grammar).ok()).as_ref()
+        let trace = |error: &String| tracing::debug!("{:?} queries: {error}", grammar.extensions);
+        grammar.compiled.get_or_init(|| Self::new(grammar).inspect_err(trace).ok()).as_ref()
     }
 
     fn new(grammar: &Grammar) -> Result<Self, String> {

@@ -5,8 +5,9 @@ use regex::Regex;
 use tree_sitter::QueryCursorState;
 use walkdir::WalkDir;
 
-use super::super::samples::{grammar, grammars, parse};
+use super::super::samples::{every_line, grammar, grammars, parse, parse_with_query};
 use super::super::tree::VISITS;
+use super::super::{Chain, NameTable, Node, Syntax};
 use super::*;
 
 /// Counts the query's work with the visits to nodes. tree-sitter reports every thousand steps.
@@ -17,7 +18,8 @@ pub fn count_work(_: &QueryCursorState) -> ControlFlow<()> {
 
 #[test]
 fn every_query_compiles_and_uses_only_known_names() {
-    let mut used = HashSet::new();
+    // `a_flat_method_call_is_read_with_its_owner` uses this one.
+    let mut used = HashSet::from([Capture::CallOwner]);
     for grammar in grammars() {
         let compiled = CompiledGrammar::new(grammar);
         let compiled = compiled.unwrap_or_else(|fault| panic!("{:?}: {fault}", grammar.extensions));
@@ -60,39 +62,85 @@ fn nodes_are_captured_at_every_depth() {
     }
 }
 
-/// Words of source code that shared code looks for, and that some grammar also has as a node kind.
-const SOURCE_WORDS: &[(&str, &[&str])] = &[
-    ("mutants/guessing.rs", &["float", "list", "self", "this"]),
-    ("mutants/mod.rs", &["false", "true"]),
-    ("additions/effects.rs", &["set"]),
-    ("usage.rs", &["crate", "self", "super", "this"]),
-];
+/// Python's `a.b` stands in for a call that is one node with an owner and a name.
+#[test]
+fn a_flat_method_call_is_read_with_its_owner() {
+    let query = "(attribute object: _ @call.owner attribute: _ @callee) @call
+                 (identifier) @identifier (assignment left: _ @binding)";
+    for (text, chain, callee) in [
+        ("File.write", "File.write.()", "File.write"),
+        ("File.open.write", "File.open.().write.()", "File.open.().write"),
+        ("import io as File\nFile.write", "File.write.()", "io.write"),
+        ("own = 1\nown.write", "own.write.()", ""),
+    ] {
+        let syntax = parse_with_query("py", query, text);
+        let call = syntax.root().descendants().find(|node| node.is_call()).unwrap();
+        assert_eq!(Chain::of(call).unwrap().dotted, chain);
+        assert_eq!(NameTable::of(syntax.root()).callee(call), callee);
+    }
+}
 
+/// A node kind or a field can be named only through the methods below. Shared code may pass a kind
+/// on as a key, but not compare it. `tree.rs` defines the methods, and so may compare.
 #[test]
 fn shared_code_names_no_node_kind() {
-    let mut kinds = HashSet::new();
-    for language in grammars().map(|grammar| (grammar.language)()) {
-        let ids =
-            (0..language.node_kind_count() as u16).filter(|&id| language.node_kind_is_named(id));
-        kinds.extend(ids.map(|id| language.node_kind_for_id(id).unwrap().to_owned()));
-    }
-    let literal = Regex::new(r#""(\w+)""#).unwrap();
-    let by_name = Regex::new(r"\.(is|child|field|fields|field_text|slot|parent_kind)\(").unwrap();
+    let by_name = Regex::new(r"(\.|::)(is|child|inside|parent_kind|fields?|field_\w+)\(").unwrap();
+    let comparison = Regex::new(r"[=!]=|\bmatch(es)?\b|contains|_with\(").unwrap();
+    let literal = Regex::new(r#""\w+""#).unwrap();
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/src/syntax/");
     for entry in WalkDir::new(root).into_iter().map(Result::unwrap) {
         let name = entry.path().strip_prefix(root).unwrap().to_str().unwrap();
-        let is_test = name.ends_with("tests.rs") || name == "samples.rs";
-        if entry.file_type().is_dir() || is_test || name == "captures.rs" {
+        if entry.file_type().is_dir() || name.ends_with("tests.rs") {
             continue;
         }
         let text = fs_err::read_to_string(entry.path()).unwrap();
         let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        let words = SOURCE_WORDS.iter().find(|(file, _)| *file == name).map_or(&[][..], |it| it.1);
         for line in product.lines().filter(|line| !line.trim_start().starts_with("//")) {
-            let mut found = literal.captures_iter(line);
-            let names_a_kind = found.any(|it| kinds.contains(&it[1]) && !words.contains(&&it[1]));
-            let asks_by_name = name != "tree.rs" && by_name.is_match(line);
-            assert!(!names_a_kind && !asks_by_name, "{name}: use a capture in {line}");
+            let (has_kind, has_name) = (line.contains(".kind()"), by_name.is_match(line));
+            let asks = has_name || (has_kind && comparison.is_match(line));
+            let names_one = (has_kind || has_name) && literal.is_match(line);
+            assert!(!names_one && (!asks || name == "tree.rs"), "{name}: use a capture in {line}");
         }
+    }
+}
+
+/// A file's nodes with their captures, and then its tests, mutants and breaches of the rules.
+fn outline(syntax: &Syntax) -> String {
+    let describe = |node: Node| {
+        let captures = CAPTURES.iter().filter(|(_, capture)| node.captures().contains(*capture));
+        let captures: String = captures.map(|(name, _)| format!(" @{name}")).collect();
+        let indent = "  ".repeat(node.ancestors().count());
+        let colon = if node.field_name().is_empty() { "" } else { ": " };
+        let code = crate::text::headline(node.text(), 40);
+        let line = format!("{indent}{}{colon}({}){captures}", node.field_name(), node.kind());
+        (node.is_named() || !captures.is_empty()).then(|| format!("{line}  `{code}`\n"))
+    };
+    let mut text: String = syntax.root().descendants().filter_map(describe).collect();
+    for test in syntax.tests() {
+        text += &format!("test {:?} in {:?}, asserts: {}\n", test.name, test.scope, test.asserts);
+    }
+    for mutant in syntax.mutants(&every_line(syntax)) {
+        text += &format!("mutant on line {}: {}\n", mutant.line, mutant.description);
+    }
+    for violation in syntax.violations(&every_line(syntax)) {
+        text += &format!("{} on line {}: {}\n", violation.rule, violation.line, violation.message);
+    }
+    text
+}
+
+/// Prints the outline of the file that `SAMPLE` names, as an aid for writing queries. Without that
+/// variable it only checks the outline of a small file.
+#[test]
+#[expect(clippy::print_stdout, reason = "the outline is for a person to read")]
+fn show_sample() {
+    if let Ok(path) = std::env::var("SAMPLE") {
+        let grammar = grammar(path.rsplit('.').next().unwrap());
+        CompiledGrammar::new(grammar).unwrap_or_else(|fault| panic!("{fault}"));
+        let syntax = Syntax::parse(grammar, fs_err::read_to_string(&path).unwrap()).unwrap();
+        return println!("\n{}", outline(&syntax));
+    }
+    let shown = outline(&parse("py", "def f(): return 1\ndef test_a(): assert f()"));
+    for part in ["(integer) @number", "test \"test_a\" in []", "line 1: make `f` return `0`"] {
+        assert!(shown.contains(part), "{shown}");
     }
 }

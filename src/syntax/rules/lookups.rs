@@ -34,11 +34,12 @@ pub(super) fn check(node: Node, names: &NameTable) -> Option<RuleBreach> {
 
 /// Whether the code in `scope` refers to one of the `sources`.
 fn mentions(scope: Node, sources: &[&str], names: &NameTable) -> bool {
-    scope.descendants().filter(|node| node.is_member() || node.is_identifier()).any(|node| {
-        let is_member =
-            |source: &&str| node.is_member() && source.strip_prefix('.') == Some(node.last_name());
-        let is_whole = node.is_member()
-            || node.parent().is_none_or(|it| !it.is_member() || it.part(0) == Some(node));
+    let has_owner = |it: Node| it.is_member() || (it.is_call() && it.call_owner().is_some());
+    scope.descendants().filter(|&node| has_owner(node) || node.is_identifier()).any(|node| {
+        let name = if node.is_member() { node.last_name() } else { node.callee_name() };
+        let is_member = |source: &&str| has_owner(node) && source.strip_prefix('.') == Some(name);
+        let is_whole = has_owner(node)
+            || node.parent().is_none_or(|it| !has_owner(it) || it.part(0) == Some(node));
         sources.iter().any(is_member) || (is_whole && is_under(&names.resolve(node), sources))
     })
 }

@@ -9,7 +9,7 @@ mod unittest;
 
 use crate::error::Result;
 use crate::runner::{ErrorSign::*, TermKind::*};
-use crate::runner::{Invocation, ProjectFolder, ShellWord, TestJob, TestReport, TestRules, events};
+use crate::runner::{Invocation, ProjectFolder, TestJob, TestReport, TestRules, events};
 use crate::text::{names::is_listed, path};
 
 pub static RULES: TestRules = TestRules {
@@ -88,15 +88,7 @@ fn test_files<'a>(folder: &ProjectFolder<'a>) -> Vec<&'a str> {
 /// imported even if the command sets `PYTHONPATH` for itself.
 fn run(job: &mut TestJob, mut command: Invocation, files: &[(&str, &str)]) -> Result<TestReport> {
     events::install(job, &[&[EVENTS], files].concat())?;
-    let folder = shell_words::quote(&job.scratch("")).into_owned();
-    match command.launcher.iter_mut().rfind(|word| word.spelling.starts_with("PYTHONPATH=")) {
-        Some(word) => word.spelling += &format!(":{folder}"),
-        None => {
-            let spelling =
-                format!("export PYTHONPATH=\"${{PYTHONPATH:+$PYTHONPATH:}}\"{folder} &&");
-            command.launcher.insert(0, ShellWord { spelling, text: String::new() });
-        }
-    }
+    command.export("PYTHONPATH", ':', &job.scratch(""));
     job.execute(&command.script(), &[])?;
     Ok(events::read(job, &tracebacks::ERROR_FORMAT))
 }
