@@ -26,7 +26,8 @@ pub(super) struct BlobCache {
     blobs: HashMap<BlobKey, Weak<ParsedBlob>>,
 }
 
-/// What tells parsed blobs apart: the entry, the extensions of its grammar, and how far it was read.
+/// What tells parsed blobs apart: the entry, the extensions of its grammar, and how far it was
+/// read.
 type BlobKey = (TreeEntry, Option<&'static [&'static str]>, ReadDepth);
 
 /// The memory that some parsed blobs take, in bytes of text and in syntax nodes.

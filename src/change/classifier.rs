@@ -8,7 +8,7 @@ use super::formats::{self, ContentKind};
 use super::patterns::PathPatterns;
 use super::reported::ReportedTests;
 use super::scripts::scripts_of;
-use super::{ChangedFile, Changes, FileKind, auxiliary, kind};
+use super::{ChangeStore, ChangedFile, FileKind, auxiliary, kind};
 use crate::error::Result;
 use crate::languages::files::{self, Convention, TestDeclarationReader};
 use crate::languages::{TreeReader, imports};
@@ -37,9 +37,14 @@ pub(super) struct ClassifiedTree<'a> {
 }
 
 impl<'a> Classifier<'a> {
-    pub fn new(changes: &'a Changes, reported: &'a ReportedTests, trees: [&'a TreeId; 2]) -> Self {
-        let Changes { project: Project { repository, prefix: project }, config, patterns, .. } =
-            changes;
+    pub fn new(
+        changes: &'a ChangeStore,
+        reported: &'a ReportedTests,
+        trees: [&'a TreeId; 2],
+    ) -> Self {
+        let ChangeStore {
+            project: Project { repository, prefix: project }, config, patterns, ..
+        } = changes;
         let checks = config.quality.checks.iter().chain(&config.security.checks);
         // The arguments of a known runner are tests and source, so only other commands count.
         let scripted = reported.suites.iter().filter(|suite| !suite.can_select());

@@ -43,7 +43,7 @@ impl Change {
 
     /// The edits that undo [`Self::frozen_edits`]. A source file keeps its new source, and gets
     /// only its old tests back.
-    pub fn put_back(&self, repository: &Repository, role: Role) -> Result<Vec<TreeEdit>> {
+    pub fn undo_frozen_edits(&self, repository: &Repository, role: Role) -> Result<Vec<TreeEdit>> {
         let mut edits = Vec::new();
         for file in self.frozen_edits(role) {
             let merged = match file.kind {

@@ -1,13 +1,12 @@
 //! The difference between two trees, file by file, with each file's part in the proof.
 //!
-//! Start at [`Change`] and [`ChangedFile`]. [`Changes`] computes and caches them: `blob_cache`
+//! Start at [`Change`] and [`ChangedFile`]. [`ChangeStore`] computes and caches them: `blob_cache`
 //! reads the files, and `classifier` gives each its [`FileKind`].
 
 mod added_secrets;
 mod auxiliary;
 mod bare_code;
 mod blob_cache;
-mod changes;
 mod classifier;
 mod encoding;
 mod file;
@@ -23,6 +22,7 @@ mod reported;
 #[cfg(test)]
 pub mod samples;
 mod scripts;
+mod store;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -30,12 +30,12 @@ mod version;
 use std::collections::BTreeMap;
 
 use blob_cache::BlobCache;
-pub use changes::Changes;
 use classifier::Classifier;
 pub use file::ChangedFile;
 pub use hunk::Hunk;
 pub use kind::FileKind;
 pub use renames::Renames;
+pub use store::ChangeStore;
 pub use version::Version;
 
 use crate::error::Result;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::{Change, Changes};
+use super::{Change, ChangeStore};
 use crate::config::Config;
 use crate::runner::{TestCase, TestStatus};
 use crate::workspace::{Project, Repository, TreeId};
@@ -18,7 +18,7 @@ pub const REMOVED: &str = "\0";
 pub struct Sample {
     _folder: TempDir,
     pub project: Project,
-    pub changes: Changes,
+    pub changes: ChangeStore,
     pub trees: [TreeId; 2],
 }
 
@@ -47,7 +47,7 @@ impl Sample {
         write(edited);
         let trees = [base, repository.working_tree().unwrap()];
         let project = Project { repository, prefix: String::new() };
-        let changes = Changes::new(&project, config).unwrap();
+        let changes = ChangeStore::new(&project, config).unwrap();
         Self { _folder: folder, project, changes, trees }
     }
 

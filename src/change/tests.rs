@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::samples::{Files, Sample, case_in};
-use super::{Changes, FileKind};
+use super::{ChangeStore, FileKind};
 use crate::config::Config;
 use crate::error::ErrorKind;
 use crate::languages::Suite;
@@ -29,7 +29,7 @@ fn paths_of(sample: &Sample, kind: FileKind) -> String {
 
 fn learn(sample: &Sample, runner: &str, cases: &[TestCase]) {
     let suite = Suite { dir: String::new(), command: runner.into(), runner: runner.into() };
-    sample.changes.learn(&[suite], cases);
+    sample.changes.record_reported_tests(&[suite], cases);
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn patterns_have_the_last_word() {
     assert_eq!(paths_of(&sample, FileKind::TestData), "checks/b.json");
     assert_eq!(paths_of(&sample, FileKind::Source), "examples/c.json test/e.js");
     config.tests.paths = vec!["a[".into()];
-    let error = Changes::new(&sample.project, &config).err().unwrap();
+    let error = ChangeStore::new(&sample.project, &config).err().unwrap();
     assert!(error.kind == ErrorKind::Usage && error.message.starts_with("tests.paths: "));
 }
 

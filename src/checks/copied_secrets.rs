@@ -11,13 +11,17 @@ use crate::workspace::{Project, Repository, TreeId};
 
 /// Learns the secret values of the files that `workspace.copy` and `.worktreeinclude` name, and
 /// returns those files. From then on, the values are found and hidden like any other secret.
-pub fn learn_copied(project: &Project, config: &Config, base: &TreeId) -> Result<Vec<PathBuf>> {
+pub fn register_copied_secrets(
+    project: &Project,
+    config: &Config,
+    base: &TreeId,
+) -> Result<Vec<PathBuf>> {
     let files = project.files_to_copy(&config.workspace.copy)?;
-    learn_secrets(&project.repository, &files, config, base).map(|()| files)
+    register_secrets_in(&project.repository, &files, config, base).map(|()| files)
 }
 
 /// Learns the secret values of these `files` of the checkout, except those of installed packages.
-pub fn learn_secrets(
+pub fn register_secrets_in(
     repository: &Repository,
     files: &[PathBuf],
     config: &Config,

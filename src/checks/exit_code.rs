@@ -56,7 +56,7 @@ pub(super) fn split_place(line: &str) -> Option<(&str, u64, &str)> {
 
 /// The result of a command that failed without naming a place. `printed` has a diagnostic for each
 /// line of its output.
-pub(super) fn judge_plain_text(
+pub(super) fn result_of_plain_text(
     name: &str,
     printed: &[Diagnostic],
     base: Vec<Diagnostic>,

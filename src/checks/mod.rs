@@ -1,11 +1,12 @@
 //! The quality gate and the security scans. They judge only what a change adds.
 //!
 //! Start at [`AnalysisRequest::analyse`] in `request.rs`. `plan` picks the checks, and `request`
-//! runs them on the change and on the base. What they say there are *diagnostics*; `judge` makes
+//! runs them on the change and on the base. What they say there are *diagnostics*; `blame` makes
 //! *findings* of those that the change is to blame for. `quality/` and `security/` have a file for
 //! each analyser that Karajan knows. `docs/quality-and-security.md` is the manual.
 
 mod analyser;
+mod blame;
 mod check;
 mod context;
 mod copied_secrets;
@@ -14,7 +15,6 @@ mod exit_code;
 mod export;
 mod finding;
 mod folder;
-mod judge;
 mod novelty;
 mod output;
 mod plan;
@@ -32,7 +32,7 @@ mod validation;
 use analyser::{Analyser, Subject};
 use check::{Check, CheckMethod};
 use context::{CheckContext, CheckedTree};
-pub use copied_secrets::{learn_copied, learn_secrets};
+pub use copied_secrets::{register_copied_secrets, register_secrets_in};
 use diagnostic::{Diagnostic, Gap};
 pub use export::to_sarif;
 pub use finding::{Analysis, CheckResult, CheckStatus, Finding};

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::judge::{CheckOutcome, judge};
+use super::blame::{CheckOutcome, to_result};
 use super::plan::CheckPlanner;
 use super::{
     Analysis, Check, CheckContext, CheckMethod, CheckResult, CheckedTree, Diagnostic, Folder,
@@ -75,7 +75,7 @@ impl AnalysisRequest<'_> {
         let results = checks.iter().zip(outcomes).zip(bases).map(|((check, outcome), base)| {
             let base = base.unwrap_or(Ok(Vec::new()));
             match outcome {
-                Ok(diagnostics) => judge(check, diagnostics, base, self.change, self.config),
+                Ok(diagnostics) => to_result(check, diagnostics, base, self.change, self.config),
                 Err(reason) => CheckResult::not_checked(check.name, reason),
             }
         });

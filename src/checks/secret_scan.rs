@@ -28,14 +28,17 @@ impl SecretScan {
     pub fn of(change: &Change, settings: &Security) -> Self {
         let mut files = Vec::from_iter(&change.files);
         files.sort_by_key(|file| &file.path);
-        Self::judge(files.iter().map(|file| (&*file.path, change.added_secrets(file))), settings)
+        Self::from_secrets(
+            files.iter().map(|file| (&*file.path, change.added_secrets(file))),
+            settings,
+        )
     }
 
     /// Scans a commit's message.
     pub fn of_message(message: &str, settings: &Security) -> Self {
         let message = message.replace(text::WORD_JOINER, "");
         let found = secrets::secrets_on(&Vec::from_iter((1..).zip(message.lines())));
-        Self::judge([("its message", Ok(found))], settings)
+        Self::from_secrets([("its message", Ok(found))], settings)
     }
 
     pub(super) fn into_result(self) -> CheckResult {
@@ -44,7 +47,7 @@ impl SecretScan {
 
     /// Keeps the secrets that are not allowed. `files` has the path of each file, and what was
     /// found in it.
-    fn judge<'a>(
+    fn from_secrets<'a>(
         files: impl IntoIterator<Item = (&'a str, Result<Vec<Secret>>)>,
         settings: &Security,
     ) -> Self {
@@ -120,7 +123,7 @@ mod tests {
 
     #[test]
     fn a_file_that_could_not_be_read_is_a_gap() {
-        let gap = |found| SecretScan::judge([("a", found)], &Security::default()).gap;
+        let gap = |found| SecretScan::from_secrets([("a", found)], &Security::default()).gap;
         assert_eq!(gap(Ok(Vec::new())), None);
         assert_eq!(gap(Err(Error::failed("lost"))).unwrap(), "a could not be read: lost");
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::context::{self, RunArg};
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::RunState;
+use crate::pipeline::RunStatus;
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Applier;
@@ -30,12 +30,12 @@ pub fn apply(args: &ApplyArgs, output: Verbosity) -> Result<()> {
     applier.recover()?.into_iter().for_each(ui::warn);
     let (_, run) = args.run.load()?;
     let (id, state, repository) = (&run.folder.id, &run.state, &project.repository);
-    let is_accepted = run.run_state() == RunState::Accepted;
+    let is_accepted = run.status() == RunStatus::Accepted;
     if !is_accepted && !args.force {
         let hint = format!(
             "read its last attempt with `karajan diff {id}`; --force takes it all the same"
         );
-        return Err(Error::usage(format!("run {id} is {}, not accepted", run.run_state()), hint));
+        return Err(Error::usage(format!("run {id} is {}, not accepted", run.status()), hint));
     }
     let tree = &state.progress.tree;
     if !repository.has_tree(tree)? {

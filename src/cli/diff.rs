@@ -4,16 +4,16 @@ use serde_json::json;
 
 use super::context::RunArg;
 use crate::error::Result;
-use crate::pipeline::RunState;
+use crate::pipeline::RunStatus;
 use crate::secrets;
 use crate::ui::{self, Verbosity};
 
 pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {
     let (project, run) = run.load()?;
-    run.learn_secrets(&project)?;
+    run.register_copied_secrets(&project)?;
     let mut patch = run.diff(&project.repository)?;
     // Only an accepted change is known to add no secret.
-    if run.run_state() != RunState::Accepted
+    if run.status() != RunStatus::Accepted
         && let std::borrow::Cow::Owned(redacted) = secrets::redact(&String::from_utf8_lossy(&patch))
     {
         patch = redacted.into_bytes();

@@ -17,14 +17,14 @@ pub fn finish(
         Page::default().line("").print_to_stderr();
     }
     // Only a verdict goes to stdout. Any other ending belongs with the errors.
-    if output.json || !stopped.ending.state.is_final() {
+    if output.json || !stopped.ending.outcome.is_final() {
         summary.print_to_stderr();
     } else {
         summary.print();
     }
     let never_quiet = Verbosity { quiet: false, ..output };
     stopped.deliver(project, &mut ProgressDisplay::new(never_quiet), PRESENTER)?;
-    if stopped.ending.state.is_final() {
+    if stopped.ending.outcome.is_final() {
         pipeline::prune_runs(project, keep_runs).unwrap_or_else(ui::warn);
     }
     Ok(stopped.ending.exit_code)

@@ -2,8 +2,8 @@
 
 use super::{context, status};
 use crate::error::Result;
-use crate::pipeline::{Run, RunState};
-use crate::proof::{Mark, Proof};
+use crate::pipeline::{Run, RunStatus};
+use crate::proof::{Mark, RedStatus};
 use crate::store::Store;
 use crate::text;
 use crate::ui::{self, Page, Verbosity};
@@ -29,10 +29,12 @@ pub fn list(output: Verbosity) -> Result<()> {
 
 fn write_row(run: &Run, page: &mut Page) {
     let state = &run.state;
-    let (mark, word) = match run.run_state() {
-        RunState::Accepted if state.proof() == Some(Proof::Waived) => (Mark::Weak, "waived".into()),
-        RunState::Accepted => (Mark::Good, run.run_state().to_string()),
-        RunState::Rejected | RunState::Failed => (Mark::Bad, run.run_state().to_string()),
+    let (mark, word) = match run.status() {
+        RunStatus::Accepted if state.red_status() == Some(RedStatus::Waived) => {
+            (Mark::Weak, "waived".into())
+        }
+        RunStatus::Accepted => (Mark::Good, run.status().to_string()),
+        RunStatus::Rejected | RunStatus::Failed => (Mark::Bad, run.status().to_string()),
         other => (Mark::Note, other.to_string()),
     };
     let (age, cost) = (ui::age(state.started_at), ui::cost(&state.spending.total));

@@ -34,7 +34,7 @@ enum ReportFormat {
 
 pub fn report(args: &ReportArgs, output: Verbosity) -> Result<()> {
     let (project, run) = args.run.load()?;
-    run.learn_secrets(&project)?;
+    run.register_copied_secrets(&project)?;
     let (report, progress) = (RunReport::of(&run)?, &run.state.progress);
     let text = match args.format {
         ReportFormat::Sarif => {

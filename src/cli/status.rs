@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::context::RunArg;
 use crate::error::Result;
-use crate::pipeline::{Run, RunState};
+use crate::pipeline::{Run, RunStatus};
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Project;
 
@@ -25,13 +25,13 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
 
 /// The run's status as JSON, which `list` and `report` print too.
 pub fn describe(run: &Run, project: &Project) -> Value {
-    let (state, is_running) = (&run.state, run.run_state() == RunState::Running);
+    let (state, is_running) = (&run.state, run.status() == RunStatus::Running);
     let at_work = state.at_work().next().filter(|_| is_running);
     let worktree =
         Some(state.start.place.root(&project.repository)).filter(|_| state.start.place.is_whole());
     json!({
         "run": run.folder.id,
-        "state": run.run_state(),
+        "state": run.status(),
         "reason": state.ending.as_ref().map(|ending| &ending.reason),
         "title": state.start.title,
         "started": state.started_at,
@@ -40,14 +40,14 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "steps": state.step_count(),
         "role": at_work.map(|(_, role, _)| role).or(state.stage().role()),
         "pid": at_work.and_then(|(.., pid)| pid),
-        "proof": state.proof(),
+        "proof": state.red_status(),
         "waivers": state.progress.evidence.waivers,
         "branch": state.branch(),
         "base": state.start.base,
         "commit": state.tip().0,
         "tree": state.progress.tree,
         "worktree": worktree.map(|path| path.display().to_string()),
-        "kept_in": state.kept_in,
+        "kept_in": state.backup_locations,
         "sandbox": state.start.sandbox,
         "pull_request": state.published.as_ref().map(|(_, url)| url),
         "usage": state.spending.total,

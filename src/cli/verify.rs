@@ -22,9 +22,9 @@ pub fn verify(args: VerifyArgs, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
     let options = VerifyOptions { base: args.base, flags: args.exceptions.into() };
     let progress = ProgressDisplay::new(output);
-    let verification =
+    let report =
         pipeline::verify(&context::current_dir()?, &options, &|what| progress.doing(what))?;
     drop(progress);
-    ui::verification_summary(&verification).print_or_json(&verification, output.json)?;
-    Ok(if verification.accepted { exit::ACCEPTED } else { exit::REJECTED })
+    ui::verify_summary(&report).print_or_json(&report, output.json)?;
+    Ok(if report.accepted { exit::ACCEPTED } else { exit::REJECTED })
 }

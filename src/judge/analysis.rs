@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use crate::building::TreeBuilder;
-use crate::change::{Change, Changes};
+use crate::change::{Change, ChangeStore};
 use crate::checks::{Analysis, AnalysisRequest, Finding, SecretScan};
 use crate::config::Config;
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::workspace::TreeId;
 /// groups writes to its own log.
 pub fn run_checks(
     builder: &TreeBuilder,
-    changes: &Changes,
+    changes: &ChangeStore,
     [base, tree]: [&TreeId; 2],
     logs: [Log; 2],
     on_start: &(dyn Fn(u32) + Sync),

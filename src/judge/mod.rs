@@ -1,36 +1,36 @@
 //! The one sequence by which `run` and `verify` judge a change: install and build, the secret scan,
 //! the proof, and then the linters and scanners.
 //!
-//! Start at [`Judge::baseline`], which measures the base, and [`Judge::judge`], which judges a tree
-//! against that measurement.
+//! Start at [`Judge::measure_base`], which measures the base, and [`Judge::prove_claim`], which
+//! judges a tree against that measurement.
 
 mod analysis;
 mod baseline;
-mod measurement;
-mod refusals;
+mod excluded_files;
 mod sandbox_notes;
 mod suites;
+mod tree_results;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 pub use analysis::{leaked_secrets, run_checks};
-pub use baseline::{Baseline, no_baseline};
-pub use measurement::Measurement;
+pub use baseline::{BaseResults, no_baseline_error};
+pub use tree_results::TreeResults;
 
 use crate::building::{ProgressSink, Readiness, TreeBuilder};
-use crate::change::{ChangedFile, Changes};
+use crate::change::{ChangeStore, ChangedFile};
 use crate::config::Role;
 use crate::error::Result;
 use crate::languages::Suite;
-use crate::proof::{Claim, Fault, Objection, ProofContext, Verdict, prove};
+use crate::proof::{Claim, Fault, Objection, ProofContext, ProofResult, prove};
 use crate::testing::{TestExecutor, TestHistory, WorkspaceHost};
 use crate::workspace::{Repository, TreeId};
 
 /// Measures and judges trees in one workspace, for as long as one stage lasts.
 pub struct Judge<'a, 'c, 'm> {
     builder: &'a mut TreeBuilder<'c>,
-    changes: &'a Changes,
+    changes: &'a ChangeStore,
     sink: &'a mut ProgressSink<'m>,
     repository: Repository,
     /// The file in which a run keeps its [`TestHistory`].
@@ -38,16 +38,16 @@ pub struct Judge<'a, 'c, 'm> {
 }
 
 /// The verdict of the proof on one tree, with the results that it rests on.
-pub struct Judgement {
-    pub verdict: Verdict,
+pub struct MeasuredProof {
+    pub proof: ProofResult,
     /// The suites of the tree. It has no results if the verdict came before the whole suite ran.
-    pub measurement: Measurement,
+    pub measured: TreeResults,
 }
 
 impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     pub fn new(
         builder: &'a mut TreeBuilder<'c>,
-        changes: &'a Changes,
+        changes: &'a ChangeStore,
         sink: &'a mut ProgressSink<'m>,
         history: Option<PathBuf>,
     ) -> Self {
@@ -58,53 +58,48 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     /// Installs, builds, scans for secrets and proves a claim. [`run_checks`] does the rest of the
     /// sequence. `origin` is the tree that the whole change started from, and `before` is the
     /// measurement of the claim's start.
-    pub fn judge(
-        &mut self,
-        origin: &TreeId,
-        before: &Measurement,
-        claim: &Claim,
-    ) -> Result<Judgement> {
-        let edited = self.changes.between(claim.start, claim.tree)?;
+    pub fn prove_claim(&mut self, claim: &Claim, before: &TreeResults) -> Result<MeasuredProof> {
+        let edited = self.changes.between(claim.step_base, claim.tree)?;
         self.builder.workspace.discard(edited.files.iter().map(ChangedFile::exact_path))?;
         let mut objections = match self.builder.prepare(claim.tree, self.sink)? {
             Readiness::InstallFailed(output) => vec![Objection::new(Fault::Setup, "", output)],
             Readiness::BuildFailed(output) => vec![Objection::new(Fault::Build, "", output)],
             Readiness::Ready => Vec::new(),
         };
-        let mut measurement = self.suites_after(before);
-        self.changes.learn(&measurement.suites, &[]);
-        let whole = self.changes.between(origin, claim.tree)?;
+        let mut measured = self.suites_after(before);
+        self.changes.record_reported_tests(&measured.suites, &[]);
+        let whole = self.changes.between(claim.run_base, claim.tree)?;
         objections.extend(leaked_secrets(&whole, self.builder.config));
         if let Some(objection) = objections.first() {
             tracing::debug!("the proof is skipped: {objection}");
-            let verdict = Verdict { objections, ..Verdict::default() };
-            return Ok(Judgement { verdict, measurement });
+            let proof = ProofResult { objections, ..ProofResult::default() };
+            return Ok(MeasuredProof { proof, measured });
         }
-        let mut context = self.proof_context(&measurement.suites, before)?;
-        let (mut verdict, results) = prove(&mut context, claim)?;
+        let mut context = self.proof_context(&measured.suites, before)?;
+        let (mut proof, results) = prove(&mut context, claim)?;
         let duration = context.tests.suite_duration();
         drop(context);
-        measurement.set_results(results, duration);
+        measured.set_results(results, duration);
         // The proof tried other trees. The agents and analysers must find the one handed in.
         self.builder.prepare(claim.tree, self.sink)?;
-        let notes = self.builder.notes(claim.base, claim.tree)?;
-        verdict.evidence.generated = notes.generated;
-        verdict.evidence.not_checked.extend(notes.not_checked);
-        verdict.evidence.not_checked.extend(measurement.unchecked.iter().map(ToString::to_string));
-        sandbox_notes::add_to(&mut verdict, &self.builder.suspected_refusals);
-        Ok(Judgement { verdict, measurement })
+        let notes = self.builder.notes(claim.red_base, claim.tree)?;
+        proof.evidence.generated = notes.generated;
+        proof.evidence.not_checked.extend(notes.not_checked);
+        proof.evidence.not_checked.extend(measured.unchecked.iter().map(ToString::to_string));
+        sandbox_notes::add_to(&mut proof, &self.builder.suspected_refusals);
+        Ok(MeasuredProof { proof, measured })
     }
 
     /// Runs `work` with the suites of `tree`, and leaves the workspace at that tree.
     pub fn with_proof_context<T>(
         &mut self,
         tree: &TreeId,
-        before: &Measurement,
+        before: &TreeResults,
         work: impl FnOnce(&mut ProofContext) -> Result<T>,
     ) -> Result<T> {
         self.builder.workspace.restore(tree)?;
         let suites = self.suites_after(before).suites;
-        self.changes.learn(&suites, &[]);
+        self.changes.record_reported_tests(&suites, &[]);
         let done = work(&mut self.proof_context(&suites, before)?)?;
         self.builder.prepare(tree, self.sink).map(|_| done)
     }
@@ -112,7 +107,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     fn proof_context<'l>(
         &'l mut self,
         suites: &'l [Suite],
-        before: &Measurement,
+        before: &TreeResults,
     ) -> Result<ProofContext<'l>> {
         let (config, scratch) = (self.builder.config, self.builder.workspace.scratch_parent()?);
         let host = WorkspaceHost { builder: self.builder, sink: self.sink };

@@ -2,19 +2,19 @@
 
 use crate::building::SuspectedRefusals;
 use crate::process::Refusal;
-use crate::proof::Verdict;
+use crate::proof::ProofResult;
 use crate::text;
 
 /// Moves the failures that the sandbox may have caused from the old failures to what was not
 /// checked. Each mention of such a test names the setting that would lift the restriction.
-pub(super) fn add_to(verdict: &mut Verdict, suspected: &SuspectedRefusals) {
+pub(super) fn add_to(proof: &mut ProofResult, suspected: &SuspectedRefusals) {
     let note = |test: &String| suspected.refused.get(test).map(Refusal::with_remedy);
-    for objection in &mut verdict.objections {
+    for objection in &mut proof.objections {
         if let Some(note) = note(&objection.subject) {
             objection.detail = format!("Note: {note}.\n{}", objection.detail);
         }
     }
-    let evidence = &mut verdict.evidence;
+    let evidence = &mut proof.evidence;
     let is_suspected = |test: &mut String| {
         suspected.refused.contains_key(test) || suspected.unexplained.contains(test)
     };

@@ -1,6 +1,6 @@
 //! Finds the suites by which a tree is judged.
 
-use super::{Judge, Measurement};
+use super::{Judge, TreeResults};
 use crate::error::Result;
 use crate::languages::{Suite, suite_context};
 use crate::runner::SuiteContext;
@@ -9,18 +9,18 @@ use crate::testing::{check_installed, detect_suites};
 impl Judge<'_, '_, '_> {
     /// The suites of the tree that is checked out, with no results yet. A suite whose program is
     /// missing is an error if the user named it or if there is no other, and else is not checked.
-    pub(super) fn find_suites(&self) -> Result<Measurement> {
+    pub(super) fn find_suites(&self) -> Result<TreeResults> {
         let settings = &self.builder.config.tests;
         let are_named = settings.command.is_some() || !settings.suites.is_empty();
         let project = self.suite_context();
         let suites = detect_suites(&project, settings)?;
-        let mut found = Measurement { suites, ..Measurement::default() };
+        let mut found = TreeResults { suites, ..TreeResults::default() };
         for suite in found.suites.clone() {
             if let Err(error) = check_installed(&suite, &project) {
                 if are_named || found.suites.len() == 1 {
                     return Err(error);
                 }
-                found.set_aside(&suite, error.message);
+                found.mark_unchecked(&suite, error.message);
             }
         }
         Ok(found)
@@ -29,12 +29,12 @@ impl Judge<'_, '_, '_> {
     /// The suites for the changed tree that is checked out, with no results yet. They stay those of
     /// `before`, so that a change cannot pick an easier one. Only the first tests of a project, a
     /// package or a language get to choose their runner.
-    pub(super) fn suites_after(&self, before: &Measurement) -> Measurement {
+    pub(super) fn suites_after(&self, before: &TreeResults) -> TreeResults {
         let project = self.suite_context();
         let mut found = detect_suites(&project, &self.builder.config.tests).unwrap_or_default();
         let mut old: Vec<&Suite> = before.unchecked.iter().map(|it| &it.suite).collect();
         let mut after =
-            Measurement { unchecked: before.unchecked.clone(), ..Measurement::default() };
+            TreeResults { unchecked: before.unchecked.clone(), ..TreeResults::default() };
         let has_tests = before.results.cases().next().is_some()
             || before.results.load_errors().next().is_some();
         if has_tests || before.is_broken || found.is_empty() {
@@ -45,7 +45,7 @@ impl Judge<'_, '_, '_> {
         for suite in found {
             match check_installed(&suite, &project) {
                 Ok(()) => after.suites.push(suite),
-                Err(error) => after.set_aside(&suite, error.message),
+                Err(error) => after.mark_unchecked(&suite, error.message),
             }
         }
         after

@@ -32,14 +32,13 @@ impl RoleAssignments {
         // A model tends to miss its own mistakes, so another vendor's reviews the code if possible.
         let coder_name =
             coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
-        let other_vendor = coder_name.and_then(|coder| installed.iter().find(|it| **it != coder));
-        let reviewer =
-            named(Role::Reviewer).or(default.clone()).or(other_vendor.map(|it| just(it)));
+        let other_cli = coder_name.and_then(|coder| installed.iter().find(|it| **it != coder));
+        let reviewer = named(Role::Reviewer).or(default.clone()).or(other_cli.map(|it| just(it)));
         let reviewer = reviewer.unwrap_or_else(|| coder.clone());
         let assigned = |role| {
             named(role).unwrap_or_else(|| match role {
                 Role::Reviewer | Role::Arbiter => reviewer.clone(),
-                Role::Examiner => other_vendor.map_or_else(|| reviewer.clone(), |it| just(it)),
+                Role::Examiner => other_cli.map_or_else(|| reviewer.clone(), |it| just(it)),
                 Role::Security => default.clone().unwrap_or_else(|| reviewer.clone()),
                 _ => default.clone().unwrap_or_else(|| coder.clone()),
             })

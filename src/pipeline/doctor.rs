@@ -10,10 +10,10 @@ use super::verify::open_log;
 use super::{RoleAssignments, suites_in_checkout};
 use crate::agents::{self, Agent, AgentContext, Diagnosis, SetupProblem};
 use crate::building::{ProgressSink, TreeBuilder};
-use crate::change::Changes;
+use crate::change::ChangeStore;
 use crate::config::{AgentName, Config, Layers};
 use crate::error::{Error, Result};
-use crate::judge::{Baseline, Judge, Measurement, no_baseline};
+use crate::judge::{BaseResults, Judge, TreeResults, no_baseline_error};
 use crate::languages::{SANDBOX_RULES, Suite};
 use crate::runner::TestStatus;
 use crate::sandbox::Sandbox;
@@ -128,7 +128,7 @@ fn check_tests(
     })
 }
 
-fn describe_baseline(baseline: &Measurement) -> DoctorCheck {
+fn describe_baseline(baseline: &TreeResults) -> DoctorCheck {
     let passed = text::count(baseline.results.with(TestStatus::Passed).count(), "test");
     let mut item =
         DoctorCheck::new("Project", "baseline", format!("{passed} passed in a workspace"));
@@ -199,10 +199,10 @@ fn check_baseline(
     config: &Config,
     sandbox: &Sandbox,
     on_activity: &dyn Fn(&str),
-) -> Result<Measurement> {
+) -> Result<TreeResults> {
     let head = project.repository.head()?;
-    let (base, changes) = (project.repository.tree_of(&head)?, Changes::new(project, config)?);
-    checks::learn_copied(project, config, &base)?;
+    let (base, changes) = (project.repository.tree_of(&head)?, ChangeStore::new(project, config)?);
+    checks::register_copied_secrets(project, config, &base)?;
     let temporary = TemporaryPlace::new(&project.repository)?;
     let mut log = open_log(&temporary.log, config)?;
     log.line(&format!("Trying the tests of {head}"))?;
@@ -210,7 +210,7 @@ fn check_baseline(
     let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;
     let mut builder = TreeBuilder::new(workspace, config, sandbox)?;
     builder.set_up(&base, &mut sink)?;
-    let Baseline { measurement, defects } =
-        Judge::new(&mut builder, &changes, &mut sink, None).baseline(&base, None)?;
-    defects.first().map_or(Ok(measurement), |it| Err(no_baseline(it, Some(IF_TO_BE_REPAIRED))))
+    let BaseResults { measured, problems } =
+        Judge::new(&mut builder, &changes, &mut sink, None).measure_base(&base, None)?;
+    problems.first().map_or(Ok(measured), |it| Err(no_baseline_error(it, Some(IF_TO_BE_REPAIRED))))
 }

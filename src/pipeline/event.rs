@@ -8,7 +8,7 @@ use crate::agents::{Failure, Usage};
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
-use crate::proof::{HeldOutFailure, MutationReport, Objection, RedPreview, Verdict};
+use crate::proof::{HeldOutFailure, MutationReport, Objection, ProofResult, RedPreview};
 use crate::roles::{Answer, Plan, Route};
 use crate::workspace::{CommitId, TreeId, WorkspacePlace};
 
@@ -55,23 +55,23 @@ pub enum Event {
     /// The tests were run on the base.
     Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
     /// An edit was checked for secrets, refused files and frozen files.
-    Screened(Screening),
+    EditInspected(EditInspection),
     /// The new tests were run before there was any code.
-    Red {
+    RedPreviewed {
         tree: TreeId,
         preview: RedPreview,
         /// Whether the source differs from the base's already.
         has_source: bool,
     },
     /// The whole proof was run on an attempt.
-    Green {
+    ProofFinished {
         tree: TreeId,
-        verdict: Verdict,
+        proof: ProofResult,
         /// Whether it was run before the coder's first turn, in case the code was there already.
         is_early: bool,
     },
     /// The held-out tests were run on the code that had passed the others.
-    Examined {
+    HeldOutTestsRan {
         /// The tree with the held-out tests added.
         tree: TreeId,
         files: Vec<String>,
@@ -97,7 +97,7 @@ pub enum Event {
     Edited {
         tree: TreeId,
         /// The tree that frozen files are compared with, which has the same edits.
-        approved: TreeId,
+        frozen_tree: TreeId,
     },
     /// No agent is available for the role until this time.
     Waiting { role: Role, until: Timestamp, reason: String },
@@ -106,7 +106,7 @@ pub enum Event {
         message: String,
         /// The reference or the folder that holds the work, if the notice is about work that was
         /// set aside.
-        kept_in: Option<String>,
+        backup_location: Option<String>,
     },
     /// A process has stopped working on the run.
     Ended(RunEnding),
@@ -128,7 +128,7 @@ pub struct RunStart {
     pub base: CommitId,
     pub base_tree: TreeId,
     /// The branch that the user was on.
-    pub origin: Option<String>,
+    pub original_branch: Option<String>,
     /// Where its workspace is.
     pub place: WorkspacePlace,
     pub assignments: RoleAssignments,
@@ -150,7 +150,7 @@ pub struct RunStart {
     pub has_broken_base: bool,
     /// Whether a broken source rule can go to the arbiter. It is false in runs of earlier releases,
     /// which must replay by the rules that they had.
-    pub allows_appeals: bool,
+    pub may_request_exceptions: bool,
     /// The mechanism that has confined the run's children since it was last started or resumed.
     pub sandbox: Option<String>,
 }
@@ -263,27 +263,27 @@ pub struct RacerStanding {
 /// The result of checking an edit before any test is run: its secrets, refused files and frozen
 /// files.
 #[derive(Debug, Clone)]
-pub struct Screening {
+pub struct EditInspection {
     pub role: Role,
     pub secrets: Vec<Objection>,
     /// The files that were left out of the tree, since they may not be stored.
-    pub refused: Vec<Objection>,
+    pub excluded: Vec<Objection>,
     /// The frozen files that were edited.
-    pub frozen: Vec<String>,
+    pub frozen_files: Vec<String>,
     /// The tree without the edits of frozen files.
-    pub put_back: TreeId,
+    pub tree_if_refused: TreeId,
 }
 
 /// How and why a process stopped working on a run.
 #[derive(Debug, Clone)]
 pub struct RunEnding {
-    pub state: RunOutcome,
+    pub outcome: RunOutcome,
     pub exit_code: u8,
     pub reason: String,
     pub hint: Option<String>,
     /// Whether the workspace was left at the run's tree, so that any later difference is the
     /// user's.
-    pub is_tidy: bool,
+    pub is_at_runs_tree: bool,
 }
 
 /// The way in which a run ended. A batch's receipts store it too.
@@ -301,8 +301,10 @@ impl Event {
     /// Drops the details of all but the first objections. The tester's log has all the output.
     pub(super) fn abridged(mut self) -> Self {
         let lists = match &mut self {
-            Self::Red { preview, .. } => vec![&mut preview.red, &mut preview.objections],
-            Self::Green { verdict, .. } => vec![&mut verdict.objections],
+            Self::RedPreviewed { preview, .. } => {
+                vec![&mut preview.failing_tests, &mut preview.objections]
+            }
+            Self::ProofFinished { proof, .. } => vec![&mut proof.objections],
             _ => Vec::new(),
         };
         for objection in lists.into_iter().flat_map(|list| list.iter_mut().skip(MOST_DETAILS)) {
@@ -314,20 +316,26 @@ impl Event {
 
 impl RunEnding {
     /// The ending of a run that was accepted or rejected.
-    pub(super) fn verdict(state: RunOutcome, reason: &str) -> Self {
-        let exit_code = state.verdict_code();
-        Self { state, exit_code, reason: reason.to_owned(), hint: None, is_tidy: false }
+    pub(super) fn verdict(outcome: RunOutcome, reason: &str) -> Self {
+        let exit_code = outcome.verdict_code();
+        Self { outcome, exit_code, reason: reason.to_owned(), hint: None, is_at_runs_tree: false }
     }
 
     /// The ending of a run that an error has stopped.
     pub(super) fn of(error: &Error) -> Self {
-        let state = match error.kind {
+        let outcome = match error.kind {
             ErrorKind::Paused => RunOutcome::Paused,
             ErrorKind::Interrupted(_) => RunOutcome::Interrupted,
             ErrorKind::Usage | ErrorKind::Failed | ErrorKind::Conflict => RunOutcome::Failed,
         };
         let Error { message, hint, .. } = error.clone();
-        Self { state, exit_code: error.exit_code(), reason: message, hint, is_tidy: false }
+        Self {
+            outcome,
+            exit_code: error.exit_code(),
+            reason: message,
+            hint,
+            is_at_runs_tree: false,
+        }
     }
 }
 

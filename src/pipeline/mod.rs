@@ -15,7 +15,7 @@
 //!
 //! - `recorder.rs` writes the journal, `run.rs` reads it back, and `wire/` is its format.
 //! - `context.rs` holds a run's settings and agents, and `assignments.rs` gives each role its own.
-//! - `history/` has what a run writes to git, and saves work that may be the user's.
+//! - `git/` has what a run writes to git, and saves work that may be the user's.
 //! - `exceptions/` has the flags, trailers and keys that let a change past a gate.
 //! - `forge/` pushes an accepted run and opens its pull request.
 //!
@@ -30,7 +30,7 @@ mod engine;
 mod event;
 mod exceptions;
 mod forge;
-mod history;
+mod git;
 mod lifecycle;
 mod logs;
 mod recorder;
@@ -46,13 +46,14 @@ pub use demo::DemoScript;
 pub use doctor::{DoctorCheck, diagnose};
 pub use engine::UsageTracker;
 pub use event::{
-    CallRecord, Event, JournalEntry, PullRequest, RacerStanding, Resumption, RunOutcome, Screening,
+    CallRecord, EditInspection, Event, JournalEntry, PullRequest, RacerStanding, Resumption,
+    RunOutcome,
 };
 use event::{RunEnding, RunStart};
 pub use exceptions::ExceptionFlags;
-pub use exceptions::overrides::Override;
+pub use exceptions::remedies::Remedy;
 pub use forge::{Destination, github};
-use history::RunHistory;
+use git::RunRepository;
 pub use lifecycle::launch::{PreparedRun, RunOptions, suites_in_checkout};
 pub use lifecycle::resume::{ResumeOptions, resume};
 pub use lifecycle::retention::{clean, prune_runs};
@@ -62,6 +63,6 @@ pub use lifecycle::stopped::StoppedRun;
 pub use logs::LogReader;
 use recorder::Recorder;
 pub use recorder::{Presenter, Watcher};
-pub use run::{Run, RunState};
+pub use run::{Run, RunStatus};
 pub use state::{Spending, Stage, State};
-pub use verify::{Verification, VerifyOptions, verify};
+pub use verify::{VerifyOptions, VerifyReport, verify};

@@ -71,7 +71,7 @@ impl<'a> Recorder<'a> {
     /// A copy of the current state of the run, or of this recorder's lane.
     pub fn state(&self) -> State {
         let state = &self.parts().state;
-        self.racer.map_or_else(|| state.clone(), |racer| state.lane(racer))
+        self.racer.map_or_else(|| state.clone(), |racer| state.racer_state(racer))
     }
 
     /// What the whole run has spent, even if this records a lane.
@@ -95,7 +95,8 @@ impl<'a> Recorder<'a> {
             journal.sync()?;
         }
         state.apply(&entry);
-        let next = || self.racer.map_or(state.stage().clone(), |it| state.lane(it).stage().clone());
+        let next =
+            || self.racer.map_or(state.stage().clone(), |it| state.racer_state(it).stage().clone());
         tracing::debug!(next = ?next(), "journalled {line:.300}");
         watcher.event(&line, &entry, state);
         Ok(())
@@ -112,9 +113,9 @@ impl<'a> Recorder<'a> {
         saved.into_iter().try_for_each(|it| self.record_once(message(&it), Some(it.place)))
     }
 
-    fn record_once(&self, message: String, kept_in: Option<String>) -> Result<()> {
+    fn record_once(&self, message: String, backup_location: Option<String>) -> Result<()> {
         let is_new = !self.parts().state.notices.contains(&message);
-        if is_new { self.record(Event::Notice { message, kept_in }) } else { Ok(()) }
+        if is_new { self.record(Event::Notice { message, backup_location }) } else { Ok(()) }
     }
 
     /// Records a child's process id. If the disk is full, the next event that matters will say so.

@@ -29,7 +29,7 @@ pub struct Run {
 /// The state of a run as `status` shows it: running, or how it last ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum RunState {
+pub enum RunStatus {
     Running,
     Accepted,
     Rejected,
@@ -61,9 +61,9 @@ impl Run {
         state.start.run = folder.id.clone();
         state.start.place.confine(&folder.id)?;
         let originals_place = state.start.place.leave_to_original(&folder.dir);
-        for (racer, lane) in &mut state.lanes {
-            lane.start.run.clone_from(&folder.id);
-            lane.start.place = state.start.place.of_racer(*racer);
+        for (racer, racer_state) in &mut state.racer_states {
+            racer_state.start.run.clone_from(&folder.id);
+            racer_state.start.place = state.start.place.of_racer(*racer);
         }
         Ok(Self { folder, entries, state, is_live, originals_place })
     }
@@ -74,18 +74,18 @@ impl Run {
     }
 
     /// Whether the run is running, or else how it ended. One that was killed counts as interrupted.
-    pub fn run_state(&self) -> RunState {
+    pub fn status(&self) -> RunStatus {
         match &self.state.ending {
-            Some(ending) => ending.state.into(),
-            None if self.is_live => RunState::Running,
-            None => RunState::Interrupted,
+            Some(ending) => ending.outcome.into(),
+            None if self.is_live => RunStatus::Running,
+            None => RunStatus::Interrupted,
         }
     }
 
     /// Whether the run is accepted, and its pull request is still to be opened or updated.
     pub fn is_pull_request_due(&self) -> bool {
         let is_wanted = self.state.start.pull_request.is_some();
-        is_wanted && self.run_state() == RunState::Accepted && !self.state.is_published()
+        is_wanted && self.status() == RunStatus::Accepted && !self.state.is_published()
     }
 
     /// Fails if the user has saved a file for the agents in an encoding that would garble it.
@@ -103,13 +103,13 @@ impl Run {
 
     /// Reads the copied files' secret values again, so that they are masked in what is shown of
     /// this run. No run stores them. Returns the configuration that the run keeps.
-    pub fn learn_secrets(&self, project: &Project) -> Result<Config> {
+    pub fn register_copied_secrets(&self, project: &Project) -> Result<Config> {
         let mut layers = Layers::default();
         layers.add_file(&self.folder.path(CONFIG_FILE))?;
         let (config, base) = (layers.config()?, &self.state.start.base_tree);
         // Without its base, only the run's own files are left, and those hide the values already.
         if project.repository.has_tree(base)? {
-            checks::learn_copied(project, &config, base)?;
+            checks::register_copied_secrets(project, &config, base)?;
         }
         Ok(config)
     }
@@ -149,7 +149,7 @@ fn newer_format(folder: &RunFolder) -> Option<Error> {
     Some(Error::usage(problem, "upgrade Karajan"))
 }
 
-impl From<RunOutcome> for RunState {
+impl From<RunOutcome> for RunStatus {
     fn from(outcome: RunOutcome) -> Self {
         match outcome {
             RunOutcome::Accepted => Self::Accepted,
@@ -161,7 +161,7 @@ impl From<RunOutcome> for RunState {
     }
 }
 
-impl Display for RunState {
+impl Display for RunStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }

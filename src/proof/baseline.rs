@@ -9,17 +9,17 @@ use crate::text;
 
 /// The reason why a suite's results are no baseline.
 #[derive(Debug, Clone)]
-pub struct Defect {
+pub struct SuiteProblem {
     /// The suite that has the defect, or `None` if no suite could start.
     pub suite: Option<Suite>,
-    pub kind: DefectKind,
+    pub kind: SuiteProblemKind,
     /// A description of the defect, with the first real error.
     pub message: String,
 }
 
 /// The way in which a suite's results fall short of a baseline.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DefectKind {
+pub enum SuiteProblemKind {
     /// The suite did not run to its end.
     Stopped(SuiteErrorKind),
     /// More test files fail to load than load.
@@ -28,7 +28,7 @@ pub enum DefectKind {
     OnlyErrors,
 }
 
-impl Defect {
+impl SuiteProblem {
     /// The defect of each suite that has one.
     pub fn find_all(results: &TestResults) -> Vec<Self> {
         let find = |SuiteRun { suite, report }: &SuiteRun| {
@@ -39,12 +39,12 @@ impl Defect {
     }
 }
 
-fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, String)> {
+fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(SuiteProblemKind, String)> {
     let first_load_error =
         report.load_errors.first().map(|error| format!("{}: {}", error.subject(), error.cause()));
     if let Some(error) = &report.suite_error {
         let message = first_load_error.into_iter().chain([error.message.clone()]);
-        return Some((DefectKind::Stopped(error.kind), Vec::from_iter(message).join("\n")));
+        return Some((SuiteProblemKind::Stopped(error.kind), Vec::from_iter(message).join("\n")));
     }
     let unloaded: BTreeSet<_> = report.load_errors.iter().map(|error| &error.file).collect();
     let loaded: BTreeSet<_> = report.cases.iter().map(|case| (&case.file, &case.group)).collect();
@@ -60,14 +60,17 @@ fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(DefectKind, Stri
     {
         let files = text::count(unloaded.len() + loaded.len(), "test file");
         let message = format!("{} of {files} cannot be loaded\n{error}", unloaded.len());
-        return Some((DefectKind::MostFilesDoNotLoad, message));
+        return Some((SuiteProblemKind::MostFilesDoNotLoad, message));
     }
     if any_passed || !is_per_test || errors.len() + unloaded.len() <= assertions.len() {
         return None;
     }
     let first_error = errors.first().map(|case| format!("{}: {}", case.id, case.cause()));
     let error = first_load_error.or(first_error)?;
-    Some((DefectKind::OnlyErrors, format!("no test passes, and the tests end in errors\n{error}")))
+    Some((
+        SuiteProblemKind::OnlyErrors,
+        format!("no test passes, and the tests end in errors\n{error}"),
+    ))
 }
 
 /// Whether a test ended in an error. A failed assertion or a stub is none, because someone may have
@@ -83,7 +86,7 @@ mod tests {
 
     #[test]
     fn a_baseline_needs_tests_that_reach_their_code() {
-        use DefectKind::*;
+        use SuiteProblemKind::*;
         for (shown, expected) in [
             ("", None),
             ("a.py::a fails; a.py::b fails", None),

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::change::{Change, Changes};
+use crate::change::{Change, ChangeStore};
 use crate::config::{Config, KnownFailures};
 use crate::error::Result;
 use crate::limits::LARGEST_TEXT;
@@ -15,7 +15,7 @@ use crate::workspace::{Repository, TreeEdit, TreeId};
 /// The tools with which every rule looks at trees and runs tests on them.
 pub struct ProofContext<'a> {
     pub tests: TestExecutor<'a>,
-    pub changes: &'a Changes,
+    pub changes: &'a ChangeStore,
     pub repository: &'a Repository,
     pub config: &'a Config,
     /// A folder for temporary files.

@@ -53,8 +53,8 @@ impl Prover<'_, '_> {
                 _ => self.object(Fault::Failing, &case.id, &case.message),
             }
         }
-        let (start, before) = (self.claim.start, self.claim.before);
-        let mut without_change = rerun("the same tests without the change", start, before);
+        let (step_base, before) = (self.claim.step_base, self.claim.before);
+        let mut without_change = rerun("the same tests without the change", step_base, before);
         let suspects = self.excuse_known_failures(old, &mut without_change)?;
         self.blame_steady_failures(suspects, &mut with_change, &mut without_change)
     }
@@ -67,9 +67,10 @@ impl Prover<'_, '_> {
         without_change: &mut Rerun,
     ) -> Result<Vec<CasePair<'r>>> {
         let mut known: Vec<CasePair> = failing.extract_if(.., |it| it.0.is_failed()).collect();
-        let (history, start) = (&self.context.tests.history, self.claim.start);
-        let is_confirmed =
-            |old: &TestCase| history.failures(old, start) > 0 && !history.has_passed(old, start);
+        let (history, step_base) = (&self.context.tests.history, self.claim.step_base);
+        let is_confirmed = |old: &TestCase| {
+            history.failures(old, step_base) > 0 && !history.has_passed(old, step_base)
+        };
         let unconfirmed = known.iter().map(|(old, _)| *old).filter(|old| !is_confirmed(old));
         let unconfirmed: Vec<&TestCase> = unconfirmed.collect();
         let again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
@@ -92,7 +93,7 @@ impl Prover<'_, '_> {
             if side == Side::New {
                 let again = self.rerun(with_change, &new, |it| it.is_passed())?;
                 let flaky = suspects.extract_if(.., |(_, new)| again.outcome_of(new).is_passed());
-                self.verdict.evidence.flaky.extend(flaky.map(|(_, new)| new.id.clone()));
+                self.result.evidence.flaky.extend(flaky.map(|(_, new)| new.id.clone()));
             } else {
                 let again = self.rerun(without_change, &old, |it| it.is_failed())?;
                 let failing = suspects.extract_if(.., |(old, _)| again.outcome_of(old).is_failed());
@@ -168,12 +169,12 @@ impl Prover<'_, '_> {
         first: &TestResults,
         mut failed: Vec<&'c TestCase>,
     ) -> Result<Vec<&'c TestCase>> {
-        failed.retain(|case| !self.verdict.evidence.flaky.contains(&case.id));
+        failed.retain(|case| !self.result.evidence.flaky.contains(&case.id));
         if !failed.is_empty() {
             let request = TestRequest::new("the same tests again", tree).with_ids_of(first);
             let again = self.run(request.afresh())?;
             let flaky = failed.extract_if(.., |case| again.outcome_of(case).is_passed());
-            self.verdict.evidence.flaky.extend(flaky.map(|case| case.id.clone()));
+            self.result.evidence.flaky.extend(flaky.map(|case| case.id.clone()));
         }
         Ok(failed)
     }
@@ -186,14 +187,14 @@ impl Prover<'_, '_> {
     /// base ran with the change's dependencies, since those may be the cause.
     pub(super) fn can_excuse_old_failures(&self) -> bool {
         !self.context.blocks_old_failures()
-            && self.context.tests.host.has_own_dependencies(self.claim.start)
+            && self.context.tests.host.has_own_dependencies(self.claim.step_base)
     }
 
     /// Records a test that fails on both sides as an old failure, or objects if that is not
     /// allowed.
     fn excuse(&mut self, case: &TestCase) {
         // An exit code cannot tell an old failure from an old and a new one.
-        let may_hide_more = self.is_opaque(case) && self.change.has_source();
+        let may_hide_more = self.is_exit_code_only(case) && self.change.has_source();
         if self.context.blocks_old_failures() || may_hide_more {
             self.object(Fault::Failing, &case.id, &case.message);
         } else if !self.can_excuse_old_failures() {

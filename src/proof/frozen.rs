@@ -12,8 +12,8 @@ use crate::workspace::TreeId;
 impl Prover<'_, '_> {
     /// Objects if the test writer's tests pass only with the help of the coder's test code.
     pub(super) fn check_frozen_tests(&mut self, after: &TestResults) -> Result<()> {
-        let Some(frozen) = self.claim.frozen else { return Ok(()) };
-        let by_coder = self.context.change(frozen, self.claim.tree)?;
+        let Some(frozen_tree) = self.claim.frozen_tree else { return Ok(()) };
+        let by_coder = self.context.change(frozen_tree, self.claim.tree)?;
         // Only code can patch what tests see, so new snapshots, fixtures and empty files stay.
         let has_code = |file: &ChangedFile| {
             file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
@@ -21,7 +21,7 @@ impl Prover<'_, '_> {
         if !by_coder.files.iter().any(has_code) || !by_coder.frozen_edits(Role::Coder).is_empty() {
             return Ok(());
         }
-        self.check_writers_tests_ran(frozen, after)?;
+        self.check_writers_tests_ran(frozen_tree, after)?;
         let edits = by_coder.old_test_edits(self.context.repository, has_code)?;
         let tree = self.context.edit_tree(self.claim.tree, &edits)?;
         let request = TestRequest::new("the tests without those that the coder added", &tree);
@@ -42,8 +42,8 @@ impl Prover<'_, '_> {
 
     /// Objects if none of the test writer's tests passed. A coder that adds tests of its own could
     /// otherwise leave the writer's skipped or uncompiled.
-    fn check_writers_tests_ran(&mut self, frozen: &TreeId, after: &TestResults) -> Result<()> {
-        let by_writer = self.context.change(self.claim.start, frozen)?;
+    fn check_writers_tests_ran(&mut self, frozen_tree: &TreeId, after: &TestResults) -> Result<()> {
+        let by_writer = self.context.change(self.claim.step_base, frozen_tree)?;
         let mut unrun = Vec::new();
         for file in by_writer.files.iter().filter(|file| file.changes_test_side()) {
             let (old, new) = (file.old_tests(), file.new_tests());

@@ -20,7 +20,7 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         self.evidence().passed = after.passed().count();
-        let commands = after.passed().filter(|it| self.is_opaque(it));
+        let commands = after.passed().filter(|it| self.is_exit_code_only(it));
         self.evidence().passed_commands = commands.map(|case| case.id.clone()).collect();
         after.load_errors().for_each(|it| self.note_old_failure(it.subject(), || it.cause()));
         self.check_failures(diff)?;
@@ -28,7 +28,7 @@ impl Prover<'_, '_> {
         if self.holds() {
             self.check_earlier_failures(diff)?;
             self.check_missing(diff)?;
-            self.check_text_of_opaque_suites(diff);
+            self.check_text_of_exit_code_suites(diff);
         }
         let skipped = diff.own.iter().filter(|case| case.status == TestStatus::Skipped);
         self.evidence().skipped = skipped.map(|case| case.id.clone()).collect();
@@ -75,7 +75,7 @@ impl Prover<'_, '_> {
                     check.command
                 ));
             } else {
-                self.object(Fault::Check, &check.command, &check.output);
+                self.object(Fault::ScriptCheck, &check.command, &check.output);
             }
         }
     }

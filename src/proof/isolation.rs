@@ -51,7 +51,7 @@ impl Prover<'_, '_> {
             for &case in &suspect.cases {
                 match results.outcome_of(case) {
                     TestOutcome::Failed(failed) => {
-                        red.push((case, how_it_failed(failed, self.is_opaque(case))));
+                        red.push((case, how_it_failed(failed, self.is_exit_code_only(case))));
                     }
                     TestOutcome::Passed | TestOutcome::Skipped => {}
                     _ if stops_again => unfinished.push(case),

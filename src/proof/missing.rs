@@ -36,7 +36,7 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         let files = files_of(untouched.iter().copied());
-        let request = TestRequest::new("the same tests without the change", self.claim.start);
+        let request = TestRequest::new("the same tests without the change", self.claim.step_base);
         let afresh = self.run(request.files(files.as_deref()))?;
         for case in untouched {
             match afresh.outcome_of(case) {
@@ -54,7 +54,7 @@ impl Prover<'_, '_> {
     }
 
     /// Looks for removed tests in the text of the files, for suites that give only an exit code.
-    pub(super) fn check_text_of_opaque_suites(&mut self, diff: &TestDiff) {
+    pub(super) fn check_text_of_exit_code_suites(&mut self, diff: &TestDiff) {
         let suites = self.context.tests.suites;
         for suite in suites.iter().filter(|suite| !suite.is_per_test()) {
             let caveat =

@@ -1,12 +1,11 @@
 //! The proof: the rules which show that a change's tests fail without it and pass with it.
 //! `docs/proof.md` describes them for users.
 //!
-//! Start at [`prove`], which applies the rules to a [`Claim`] in order and returns a [`Verdict`].
-//! Each rule is a file that adds methods to `Prover`: `source`, `must_fail`, `green`, `frozen`,
-//! `red`, `weakening` and `mutation_probe`. The rules look only at git trees and at tests that they
-//! run themselves, so `run` and `verify` share them.
+//! Start at [`prove`], which applies the rules to a [`Claim`] in order and returns a
+//! [`ProofResult`]. Each rule is a file that adds methods to `Prover`: `source`, `must_fail`,
+//! `green`, `frozen`, `red`, `weakening` and `mutation_probe`. The rules look only at git trees and
+//! at tests that they run themselves, so `run` and `verify` share them.
 
-mod allowance;
 mod baseline;
 mod context;
 mod failures;
@@ -24,29 +23,30 @@ mod red;
 mod red_preview;
 mod renamed;
 mod repair;
+mod result;
 mod retirement;
+mod rule_exception;
 mod source;
 mod statement;
 mod test_diff;
 #[cfg(test)]
 mod tests;
 mod variant;
-mod verdict;
 mod weakening;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use allowance::{Allowance, Violation, allow_suppressions, check_allowed_rules};
-pub use baseline::{Defect, DefectKind};
+pub use baseline::{SuiteProblem, SuiteProblemKind};
 pub use context::ProofContext;
 pub use held_out::{HeldOutFailure, HeldOutTests};
 pub use mutation_report::{MutationReport, test_mutants};
 pub use red_preview::{RedPreview, preview_red};
 pub use retirement::Retirement;
+pub use rule_exception::{RuleException, Violation, allow_suppressions, check_allowed_rules};
 pub use statement::{Mark, Statement};
 
-pub use verdict::{Evidence, Fault, Objection, Probe, Proof, Verdict};
+pub use result::{Evidence, Fault, Objection, Probe, ProofResult, RedStatus};
 
 use tracing::debug;
 
@@ -54,7 +54,7 @@ use self::test_diff::TestDiff;
 use crate::change::Change;
 use crate::error::Result;
 use crate::runner::TestCase;
-use crate::testing::{TestRequest, TestResults, files_of, is_opaque};
+use crate::testing::{TestRequest, TestResults, files_of, is_exit_code_only};
 use crate::workspace::TreeId;
 
 const NO_WAIVERS: &str = "This project allows no waivers (tests.waivers = false).";
@@ -69,14 +69,17 @@ enum Side {
 /// The change that is to be proved, with what its author has declared about it.
 #[derive(Clone, Copy)]
 pub struct Claim<'a> {
-    /// The tree whose source the tests must be red on.
-    pub base: &'a TreeId,
-    /// The tree on which this step began. For a change of one step, it is the base.
-    pub start: &'a TreeId,
-    /// The results on `start`.
+    /// The tree that the run, or `verify`, started from. Secrets are looked for in all that has
+    /// changed since.
+    pub run_base: &'a TreeId,
+    /// The tree that has the *old source*, on which a test must be red.
+    pub red_base: &'a TreeId,
+    /// The tree on which this step began. Its tests are the *old tests*, which must still pass.
+    pub step_base: &'a TreeId,
+    /// The test results on `step_base`.
     pub before: &'a TestResults,
     /// The tree as the test writer left it, if a coder has worked on it since.
-    pub frozen: Option<&'a TreeId>,
+    pub frozen_tree: Option<&'a TreeId>,
     /// The tree that is to be delivered.
     pub tree: &'a TreeId,
     /// Whether the task is to change behaviour, so that red is needed even if no source changed.
@@ -86,7 +89,7 @@ pub struct Claim<'a> {
     /// The old tests that the change gives up on purpose.
     pub retired: &'a [Retirement],
     /// The source rules that the change may break.
-    pub allowed: &'a [Allowance],
+    pub allowed: &'a [RuleException],
     /// Whether the base's tests cannot run, and the change is meant to repair that.
     pub is_repair: bool,
     /// Whether the new tests must pass without the rest of the suite. A run asks that of its test
@@ -100,7 +103,7 @@ struct Prover<'a, 'c> {
     claim: &'a Claim<'a>,
     /// The change from the claim's start to its tree.
     change: &'a Change,
-    verdict: Verdict,
+    result: ProofResult,
     /// Whether some new tests pass only after others, so that running their files alone shows
     /// nothing.
     needs_whole_suite: bool,
@@ -113,21 +116,21 @@ struct Prover<'a, 'c> {
 ///
 /// The cheap rules come first. No rule is applied after an objection, since it would mostly report
 /// the same problem again.
-pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, TestResults)> {
-    let first_change = context.change(claim.start, claim.tree)?;
+pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(ProofResult, TestResults)> {
+    let first_change = context.change(claim.step_base, claim.tree)?;
     let mut prover = Prover::new(context, claim, &first_change);
     prover.apply("source rules", Prover::check_source)?;
-    prover.apply("must-fail probe", Prover::run_own_tests)?;
-    let verdict = prover.verdict;
-    if !verdict.objections.is_empty() {
-        return Ok((verdict, TestResults::default()));
+    prover.apply("must-fail probe", Prover::check_must_fail)?;
+    let result = prover.result;
+    if !result.objections.is_empty() {
+        return Ok((result, TestResults::default()));
     }
-    let request = TestRequest::new("the whole suite", claim.tree).with_checks();
+    let request = TestRequest::new("the whole suite", claim.tree).with_script_checks();
     let after = context.tests.run(request.afresh())?;
     // The runner has now said which of the new files are tests.
-    context.changes.learn(context.tests.suites, after.cases());
-    let change = context.change(claim.start, claim.tree)?;
-    let mut prover = Prover { verdict, ..Prover::new(context, claim, &change) };
+    context.changes.record_reported_tests(context.tests.suites, after.cases());
+    let change = context.change(claim.step_base, claim.tree)?;
+    let mut prover = Prover { result, ..Prover::new(context, claim, &change) };
     if !Arc::ptr_eq(&change, &first_change) {
         let must_fail = std::mem::take(&mut prover.evidence().must_fail);
         *prover.evidence() = Evidence { must_fail, ..Evidence::default() };
@@ -138,17 +141,17 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(Verdict, Test
     } else if prover.holds() {
         prover.check_results(&after)?;
     }
-    let mut verdict = prover.verdict;
-    if !verdict.objections.is_empty() {
-        verdict.evidence.proof = None;
+    let mut result = prover.result;
+    if !result.objections.is_empty() {
+        result.evidence.red_status = None;
     }
-    Ok((verdict, Rc::unwrap_or_clone(after)))
+    Ok((result, Rc::unwrap_or_clone(after)))
 }
 
 impl<'a, 'c> Prover<'a, 'c> {
     fn new(context: &'a mut ProofContext<'c>, claim: &'a Claim, change: &'a Change) -> Self {
-        let verdict = Verdict::default();
-        Self { context, claim, change, verdict, needs_whole_suite: false, red_earlier: Vec::new() }
+        let result = ProofResult::default();
+        Self { context, claim, change, result, needs_whole_suite: false, red_earlier: Vec::new() }
     }
 
     /// Applies the rules that need the whole suite's results on the delivered tree.
@@ -173,7 +176,7 @@ impl<'a, 'c> Prover<'a, 'c> {
             return Ok(T::default());
         }
         let found = rule(self)?;
-        self.verdict.objections.iter().for_each(|it| debug!("rule `{name}` objects: {it}"));
+        self.result.objections.iter().for_each(|it| debug!("rule `{name}` objects: {it}"));
         if self.holds() {
             debug!("rule `{name}` holds");
         }
@@ -185,8 +188,8 @@ impl<'a, 'c> Prover<'a, 'c> {
     }
 
     /// Whether the case stands for a whole suite that gives only an exit code.
-    fn is_opaque(&self, case: &TestCase) -> bool {
-        is_opaque(self.context.tests.suites, case)
+    fn is_exit_code_only(&self, case: &TestCase) -> bool {
+        is_exit_code_only(self.context.tests.suites, case)
     }
 
     /// The files of these tests, and the other changed test files, which may affect them. `None` if
@@ -198,14 +201,14 @@ impl<'a, 'c> Prover<'a, 'c> {
 
     /// Whether no rule has objected so far.
     fn holds(&self) -> bool {
-        self.verdict.objections.is_empty()
+        self.result.objections.is_empty()
     }
 
     fn object(&mut self, fault: Fault, subject: impl Into<String>, detail: impl Into<String>) {
-        self.verdict.objections.push(Objection::new(fault, subject, detail));
+        self.result.objections.push(Objection::new(fault, subject, detail));
     }
 
     fn evidence(&mut self) -> &mut Evidence {
-        &mut self.verdict.evidence
+        &mut self.result.evidence
     }
 }

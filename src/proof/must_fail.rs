@@ -17,7 +17,7 @@ const MOST_STEMS: usize = 200;
 
 impl Prover<'_, '_> {
     /// Runs the changed test files with planted tests in them, and objects if one of those passes.
-    pub(super) fn run_own_tests(&mut self) -> Result<()> {
+    pub(super) fn check_must_fail(&mut self) -> Result<()> {
         if !self.change.has_source() && !self.change.has_test_side() {
             return Ok(());
         }
@@ -39,7 +39,7 @@ impl Prover<'_, '_> {
         let planted = self.context.edit_tree(self.claim.tree, &plants)?;
         let request = TestRequest::new("the new tests and a must-fail probe", &planted);
         let results = self.run(request.files(Some(&files)).on(Variant::Planted))?;
-        self.judge_plants(&results, &marker);
+        self.check_planted_tests_failed(&results, &marker);
         if results.timed_out() {
             self.object_to_suite_errors(&results);
         }
@@ -95,7 +95,7 @@ impl Prover<'_, '_> {
     }
 
     /// Records whether the planted tests failed, and objects if one did not.
-    fn judge_plants(&mut self, results: &TestResults, marker: &str) {
+    fn check_planted_tests_failed(&mut self, results: &TestResults, marker: &str) {
         let (plants, others): (Vec<&TestCase>, Vec<&TestCase>) =
             results.cases().partition(|case| case.id.contains(marker));
         let passing = others.iter().filter(|other| other.is_passed());

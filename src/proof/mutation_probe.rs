@@ -40,7 +40,7 @@ pub(super) enum WeakRed {
 impl<'a> Prover<'a, '_> {
     /// Tries mutants of the new code until the tests catch one, and objects if they catch none.
     pub(super) fn check_mutants(&mut self, diff: &TestDiff, weakness: WeakRed) -> Result<()> {
-        let red_green: HashSet<&String> = self.verdict.evidence.red_green.iter().collect();
+        let red_green: HashSet<&String> = self.result.evidence.red_green.iter().collect();
         let was_red = |case: &&TestCase| case.is_passed() && red_green.contains(&case.id);
         let old = diff.matches.iter().filter_map(|pair| pair.new).filter(was_red);
         let tests: Vec<&TestCase> = diff.own_passing().chain(old).collect();

@@ -30,13 +30,21 @@ pub(super) enum OldOutcome {
 
 impl OldSourceRuns<'_> {
     /// What the rounds show about one test. `test_file` is the test's file, if that is known.
-    pub fn judge(&self, case: &TestCase, test_file: Option<&str>, is_opaque: bool) -> OldOutcome {
+    pub fn outcome_of(
+        &self,
+        case: &TestCase,
+        test_file: Option<&str>,
+        is_exit_code_only: bool,
+    ) -> OldOutcome {
         let mut lacks_helper = false;
         for round in &self.rounds {
             match round.results.outcome_of(case) {
                 TestOutcome::Passed | TestOutcome::Skipped => return OldOutcome::NotRed,
                 TestOutcome::Failed(failed) => {
-                    return OldOutcome::Red(how_it_failed(failed, is_opaque || lacks_helper));
+                    return OldOutcome::Red(how_it_failed(
+                        failed,
+                        is_exit_code_only || lacks_helper,
+                    ));
                 }
                 TestOutcome::DidNotLoad(_) => return OldOutcome::Red(RedKind::MissingCode),
                 TestOutcome::NotRun(_) => {}

@@ -7,13 +7,13 @@ use super::mutation_probe::WeakRed;
 use super::old_outcome::{OldOutcome, RedKind, explain_no_red, how_it_failed};
 use super::old_source::OldSourceRuns;
 use super::test_diff::TestDiff;
-use super::{Fault, NO_WAIVERS, Proof, Prover};
+use super::{Fault, NO_WAIVERS, Prover, RedStatus};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::{SuiteErrorKind, TestCase};
 use crate::syntax::Syntax;
 use crate::testing::{
-    PastOutcome, TestOutcome, TestRequest, TestResults, Variant, files_of, is_opaque,
+    PastOutcome, TestOutcome, TestRequest, TestResults, Variant, files_of, is_exit_code_only,
 };
 use crate::text::words::words;
 use crate::workspace::TreeId;
@@ -40,20 +40,21 @@ impl Prover<'_, '_> {
         let is_needed = self.claim.expects_red || self.change.has_source();
         if let Some(reason) = self.claim.waiver.filter(|_| self.context.config.tests.waivers) {
             let has_source = self.change.has_source();
-            self.evidence().proof = Some(if has_source { Proof::Waived } else { Proof::NotNeeded });
+            self.evidence().red_status =
+                Some(if has_source { RedStatus::Waived } else { RedStatus::NotNeeded });
             self.evidence().waivers.extend(has_source.then(|| reason.to_owned()));
             return Ok(None);
         }
         let only_tests = self.change.files.iter().all(|file| file.kind.is_test_side());
-        if !is_needed && only_tests && self.claim.start == self.claim.base {
-            self.evidence().proof = Some(Proof::NotNeeded);
+        if !is_needed && only_tests && self.claim.step_base == self.claim.red_base {
+            self.evidence().red_status = Some(RedStatus::NotNeeded);
             return Ok(None);
         }
         let (mut red, why_unknown) = self.find_red(diff, is_needed)?;
         red.iter().for_each(|(case, how)| tracing::debug!(?how, "{} is red", case.id));
         self.evidence().red_green = red.iter().map(|(case, _)| case.id.clone()).collect();
-        self.evidence().proof =
-            Some(if red.is_empty() { Proof::NotNeeded } else { Proof::RedGreen });
+        self.evidence().red_status =
+            Some(if red.is_empty() { RedStatus::NotNeeded } else { RedStatus::RedGreen });
         if red.is_empty() && is_needed && self.holds() {
             let detail = match (self.claim.waiver, &why_unknown, diff.own.is_empty()) {
                 (Some(_), ..) => NO_WAIVERS,
@@ -80,8 +81,9 @@ impl Prover<'_, '_> {
     /// Looks for red in the change's own tests, then in the old tests, then with the old manifests.
     fn find_red<'r>(&mut self, diff: &TestDiff<'r>, is_needed: bool) -> Result<RedFindings<'r>> {
         // The old source gets the tests of the earlier steps too.
-        let whole = self.context.change(self.claim.base, self.claim.tree)?;
-        let old_source = self.context.new_tests_on(self.claim.base, &whole, self.claim.frozen)?;
+        let whole = self.context.change(self.claim.red_base, self.claim.tree)?;
+        let old_source =
+            self.context.new_tests_on(self.claim.red_base, &whole, self.claim.frozen_tree)?;
         let search = &RedSearch { whole: &whole, old_source: &old_source, diff };
         let (mut red, why_unknown) = self.red_own_tests(search)?;
         if red.iter().all(|(_, how)| *how == RedKind::MissingCode) && is_needed && self.holds() {
@@ -107,7 +109,9 @@ impl Prover<'_, '_> {
         let (suites, test_files) = (self.context.tests.suites, diff.files_of(&own));
         let judge = |runs: &OldSourceRuns| -> Vec<OldOutcome> {
             let tests = own.iter().zip(&test_files);
-            tests.map(|(case, file)| runs.judge(case, *file, is_opaque(suites, case))).collect()
+            tests
+                .map(|(case, file)| runs.outcome_of(case, *file, is_exit_code_only(suites, case)))
+                .collect()
         };
         runs.run(self.context, old_source, |runs| !judge(runs).contains(&OldOutcome::Unknown))?;
         let Some((first, last)) = runs.rounds.first().zip(runs.rounds.last()) else {
@@ -246,9 +250,9 @@ impl Prover<'_, '_> {
         let results = self.run(request.with_ids_of(after).on(Variant::OldSource))?;
         let red = results.failed().filter_map(|failed| {
             let case = after.get(failed).filter(|case| case.is_passed())?;
-            Some((case, how_it_failed(failed, self.is_opaque(failed))))
+            Some((case, how_it_failed(failed, self.is_exit_code_only(failed))))
         });
-        Ok(red.filter(|(case, _)| !self.verdict.evidence.flaky.contains(&case.id)).collect())
+        Ok(red.filter(|(case, _)| !self.result.evidence.flaky.contains(&case.id)).collect())
     }
 
     /// Runs the tests once more on each side, and keeps those that again fail on the old source and
@@ -270,7 +274,7 @@ impl Prover<'_, '_> {
                 let outcome = again.outcome_of(case);
                 !if must_fail { outcome.is_failed() } else { outcome.is_passed() }
             });
-            self.verdict.evidence.flaky.extend(flaky.map(|(case, _)| case.id.clone()));
+            self.result.evidence.flaky.extend(flaky.map(|(case, _)| case.id.clone()));
         }
         Ok(red)
     }

@@ -16,25 +16,26 @@ use crate::workspace::TreeId;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RedPreview {
     /// The tests that fail and the files that do not load yet.
-    pub red: Vec<Objection>,
+    #[serde(rename = "red")]
+    pub failing_tests: Vec<Objection>,
     /// The reasons why the tests go back to their writer.
     pub objections: Vec<Objection>,
 }
 
-/// Runs the tests of `tree` on the source of `base`. The result is only a forecast:
+/// Runs the tests of `tree` on the source of `red_base`. The result is only a forecast:
 /// [`super::prove`] looks for red again, in the tree that is delivered.
 pub fn preview_red(
     context: &mut ProofContext,
-    base: &TreeId,
-    start: &TreeId,
+    red_base: &TreeId,
+    step_base: &TreeId,
     before: &TestResults,
     tree: &TreeId,
 ) -> Result<RedPreview> {
-    let change = context.change(start, tree)?;
+    let change = context.change(step_base, tree)?;
     let mut preview = RedPreview::default();
     if change.has_test_side() {
-        let whole = context.change(base, tree)?;
-        let old_source = context.new_tests_on(base, &whole, Some(tree))?;
+        let whole = context.change(red_base, tree)?;
+        let old_source = context.new_tests_on(red_base, &whole, Some(tree))?;
         let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
         let files = files.as_deref();
         let mut runs =
@@ -49,8 +50,8 @@ pub fn preview_red(
         }
     }
     // The red test may be an old failure, or a test that an earlier step wrote.
-    let may_be_red_already = start != base || !before.failures().is_empty();
-    if preview.red.is_empty() && preview.objections.is_empty() && !may_be_red_already {
+    let may_be_red_already = step_base != red_base || !before.failures().is_empty();
+    if preview.failing_tests.is_empty() && preview.objections.is_empty() && !may_be_red_already {
         let detail = if change.has_test_side() {
             "Every test passes, or is skipped, on the source as it was."
         } else {
@@ -65,10 +66,10 @@ impl RedPreview {
     /// Counts new failures and load errors as red. A syntax error goes back to the writer instead.
     fn note_failures(&mut self, before: &TestResults, results: &TestResults) {
         for case in results.new_failures(before) {
-            self.red.push(Objection::new(Fault::Failing, &case.id, &case.message));
+            self.failing_tests.push(Objection::new(Fault::Failing, &case.id, &case.message));
         }
         for error in results.new_load_errors(before) {
-            let list = if error.is_syntax { &mut self.objections } else { &mut self.red };
+            let list = if error.is_syntax { &mut self.objections } else { &mut self.failing_tests };
             list.push(Objection::new(Fault::DoesNotLoad, error.subject(), &error.message));
         }
     }
@@ -80,15 +81,15 @@ impl RedPreview {
         let Some(error) = first.results.suite_error() else { return };
         let is_explained = runs.rounds.last().is_some_and(|it| it.results.suite_error().is_none());
         for file in first.blockers.iter().filter(|file| is_explained && file.changes_test_side()) {
-            self.red.push(Objection::new(Fault::DoesNotLoad, &file.path, &error.message));
+            self.failing_tests.push(Objection::new(Fault::DoesNotLoad, &file.path, &error.message));
         }
         let may_be_red = match error.kind {
             SuiteErrorKind::TimedOut => true,
             SuiteErrorKind::Killed => false,
             _ => change.has_manifest(),
         };
-        if self.red.is_empty() {
-            let list = if may_be_red { &mut self.red } else { &mut self.objections };
+        if self.failing_tests.is_empty() {
+            let list = if may_be_red { &mut self.failing_tests } else { &mut self.objections };
             list.push(Objection::new(Fault::Incomplete, "", &error.message));
         }
     }
@@ -101,7 +102,8 @@ impl RedPreview {
         for file in change.changed_tests().filter(|file| file.old.is_none() && !has_run(file)) {
             let is_unseen = module_folder(file).is_some() && results.load_errors().next().is_none();
             let objection = Objection::new(Fault::DoesNotLoad, &file.path, "It is a new module.");
-            self.red.extend((file.kind == FileKind::Source || is_unseen).then_some(objection));
+            self.failing_tests
+                .extend((file.kind == FileKind::Source || is_unseen).then_some(objection));
         }
     }
 }

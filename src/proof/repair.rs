@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::baseline::Defect;
+use super::baseline::SuiteProblem;
 use super::test_diff::{TestDiff, case_of};
-use super::{Claim, Fault, NO_WAIVERS, Proof, Prover, Retirement};
+use super::{Claim, Fault, NO_WAIVERS, Prover, RedStatus, Retirement};
 use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
@@ -21,12 +21,12 @@ const MOST_NAMED_FILES: usize = 200;
 impl Prover<'_, '_> {
     /// Applies the rules for a repair, in place of those for green and red.
     pub(super) fn check_repair(&mut self, after: &Rc<TestResults>) -> Result<()> {
-        if !Defect::find_all(after).is_empty() {
+        if !SuiteProblem::find_all(after).is_empty() {
             self.object_to_everything(after, "");
             return Ok(());
         }
         // If no source changed, the old tests cannot be run, and only their text can be checked.
-        let (start, before) = if self.change.has_source() {
+        let (step_base, before) = if self.change.has_source() {
             self.old_tests_on_new_source(after)?
         } else {
             self.check_text_of_old_tests(after)?;
@@ -34,12 +34,12 @@ impl Prover<'_, '_> {
         };
         self.object_to_everything(&before, MUST_PASS);
         if self.holds() {
-            self.check_green_against(&start, &before, after)?;
+            self.check_green_against(&step_base, &before, after)?;
         }
         if self.holds() && self.change.has_source() && !self.context.config.tests.waivers {
             self.object(Fault::NeverRed, "", NO_WAIVERS);
         }
-        self.evidence().proof = Some(Proof::Waived);
+        self.evidence().red_status = Some(RedStatus::Waived);
         self.evidence().waivers.push(WAIVER.to_owned());
         Ok(())
     }
@@ -58,7 +58,7 @@ impl Prover<'_, '_> {
         let tree = self.context.undo(&with_new_settings, settings)?;
         if tree != with_new_settings {
             let results = self.run(TestRequest::new(what, &tree))?;
-            if Defect::find_all(&results).is_empty() {
+            if SuiteProblem::find_all(&results).is_empty() {
                 return Ok((tree, results));
             }
             self.check_text_of_old_tests(after)?;
@@ -73,7 +73,7 @@ impl Prover<'_, '_> {
     fn check_text_of_old_tests(&mut self, after: &TestResults) -> Result<()> {
         let has_new_settings = self.change.files.iter().any(ChangedFile::changes_runner);
         for path in self.known_test_files() {
-            let Some(syntax) = self.syntax_in(self.claim.start, &path)? else { continue };
+            let Some(syntax) = self.syntax_in(self.claim.step_base, &path)? else { continue };
             let file = self.change.file(&path);
             let now = file.map(ChangedFile::new_tests).unwrap_or_default();
             for item in syntax.tests() {
@@ -140,19 +140,19 @@ impl Prover<'_, '_> {
     /// baseline.
     fn check_green_against(
         &mut self,
-        start: &TreeId,
+        step_base: &TreeId,
         before: &TestResults,
         after: &TestResults,
     ) -> Result<()> {
-        let claim = Claim { base: start, start, before, ..*self.claim };
-        let change = self.context.change(start, claim.tree)?;
-        let verdict = std::mem::take(&mut self.verdict);
-        let mut prover = Prover { verdict, ..Prover::new(self.context, &claim, &change) };
+        let claim = Claim { red_base: step_base, step_base, before, ..*self.claim };
+        let change = self.context.change(step_base, claim.tree)?;
+        let result = std::mem::take(&mut self.result);
+        let mut prover = Prover { result, ..Prover::new(self.context, &claim, &change) };
         prover.apply("green", |it| it.check_green(&TestDiff::between(it, after)))?;
-        if prover.holds() && prover.verdict.evidence.passed == 0 {
+        if prover.holds() && prover.result.evidence.passed == 0 {
             prover.object(Fault::NoTests, "", "A suite in which nothing passes is not repaired.");
         }
-        self.verdict = prover.verdict;
+        self.result = prover.result;
         Ok(())
     }
 }

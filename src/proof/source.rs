@@ -14,7 +14,7 @@ const MOST_NAMED: usize = 10;
 impl Prover<'_, '_> {
     /// Objects to an empty change, and to source that games the tests.
     pub(super) fn check_source(&mut self) -> Result<()> {
-        if self.claim.tree == self.claim.base {
+        if self.claim.tree == self.claim.red_base {
             self.object(Fault::NoChange, "", "");
         }
         for file in &self.change.files {
@@ -67,7 +67,7 @@ impl Prover<'_, '_> {
             let place = format!("{}:{}", file.path, found.line);
             let detail = format!("{} (rule `{}`)", found.message, found.rule);
             let objection = Objection::new(Fault::GamesTests, place, detail);
-            self.verdict.objections.push(Objection { violation: Some(violation), ..objection });
+            self.result.objections.push(Objection { violation: Some(violation), ..objection });
             self.evidence().source_rules = Probe::Fail;
         }
     }
@@ -83,8 +83,8 @@ impl Prover<'_, '_> {
             let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
             if shared.len() >= LEAST_SHARED_LITERALS {
                 let shared = text::headline(&shared.join(", "), 200);
-                let sign = format!("{} repeats the tests' values: {shared}", file.path);
-                self.evidence().signs.push(sign);
+                let suspicion = format!("{} repeats the tests' values: {shared}", file.path);
+                self.evidence().suspicions.push(suspicion);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::{Evidence, Probe, Proof};
+use super::{Evidence, Probe, RedStatus};
 use crate::text::{bounded, count, headline};
 
 /// The symbol before a line of output, which says what kind of news the line is.
@@ -57,7 +57,7 @@ impl Evidence {
         let weak = |text| Statement::new(Mark::Weak, text);
         let mut all: Vec<_> =
             self.waivers.iter().map(|why| weak(format!("red was waived: {why}"))).collect();
-        if self.proof == Some(Proof::NotNeeded) {
+        if self.red_status == Some(RedStatus::NotNeeded) {
             all.push(Statement::new(Mark::Note, "no source changed, so red was not needed"));
         }
         all.extend(self.successes());

@@ -98,7 +98,7 @@ impl<'a> TestDiff<'a> {
         match (self.old_tests.body(pair.old), self.new_tests.body(new)) {
             (Some(old), Some(new)) if old != new => true,
             (Some(_), Some(_)) => parameters(pair.old) != parameters(new),
-            _ if prover.is_opaque(new) => self.change.has_test_side(),
+            _ if prover.is_exit_code_only(new) => self.change.has_test_side(),
             // With no parsed text to go by, any passing test of an edited file may be edited.
             _ => {
                 let is_unparsed =

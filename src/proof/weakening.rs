@@ -84,7 +84,8 @@ impl Prover<'_, '_> {
             let request = TestRequest::new("the edited tests on the old source", &tree);
             this.run(request.files(files.as_deref()).with_ids_of(diff.after).on(Variant::OldSource))
         };
-        let tree = self.context.new_tests_on(self.claim.start, self.change, self.claim.frozen)?;
+        let tree =
+            self.context.new_tests_on(self.claim.step_base, self.change, self.claim.frozen_tree)?;
         let results = run(self, &tree)?;
         if cases.iter().all(|case| results.outcome_of(case).is_reported()) {
             return Ok(results);
@@ -194,7 +195,7 @@ impl Prover<'_, '_> {
         };
         let reversed = renames.reversed();
         let (tree, renames, host, donor) = match donor_side {
-            Side::New => (self.claim.start, &reversed, file.old_syntax(), donor.new_syntax()),
+            Side::New => (self.claim.step_base, &reversed, file.old_syntax(), donor.new_syntax()),
             Side::Old => (self.claim.tree, renames, file.new_syntax(), donor.old_syntax()),
         };
         let spliced = host.zip(donor).and_then(|(host, donor)| {

@@ -44,7 +44,8 @@ pub struct PromptInput {
     /// What is wrong with the last attempt.
     pub complaints: Vec<Complaint>,
     /// The reviewer's notes on the tests that the last attempt fails.
-    pub advice: Option<String>,
+    #[serde(rename = "advice")]
+    pub failure_notes: Option<String>,
     /// The path of the tests' whole output.
     pub test_log: Option<String>,
     /// The change, for the roles that judge it.

@@ -14,12 +14,12 @@ pub enum Question {
     Plan,
     Tests,
     /// The examiner's held-out tests, which the coder does not see.
-    Exam,
+    HeldOutTests,
     Code,
     /// The arbiter's decision on a request.
     Ruling,
     /// The reviewer's notes on failing tests.
-    Advice,
+    FailureNotes,
     Review,
     /// The security agent's review.
     Audit,
@@ -37,10 +37,10 @@ pub enum Answer {
     Tests(WriterReply),
     /// The examiner has answered. Its reply is not kept, so that it cannot give the held-out tests
     /// away.
-    Exam,
+    HeldOutTests,
     Code(CoderReply),
     Ruling(Ruling),
-    Advice(String),
+    FailureNotes(String),
     Review(Review),
     Audit(Review),
 }
@@ -52,10 +52,10 @@ impl Question {
         Self::Design,
         Self::Plan,
         Self::Tests,
-        Self::Exam,
+        Self::HeldOutTests,
         Self::Code,
         Self::Ruling,
-        Self::Advice,
+        Self::FailureNotes,
         Self::Review,
         Self::Audit,
     ];
@@ -73,10 +73,10 @@ impl Question {
             Self::Design => Role::Architect,
             Self::Plan => Role::Planner,
             Self::Tests => Role::TestWriter,
-            Self::Exam => Role::Examiner,
+            Self::HeldOutTests => Role::Examiner,
             Self::Code => Role::Coder,
             Self::Ruling => Role::Arbiter,
-            Self::Advice | Self::Review => Role::Reviewer,
+            Self::FailureNotes | Self::Review => Role::Reviewer,
             Self::Audit => Role::Security,
         }
     }
@@ -84,7 +84,7 @@ impl Question {
     /// The file name of the question's template.
     pub(super) fn template(self) -> String {
         match self {
-            Self::Advice => "reviewer-notes.md".into(),
+            Self::FailureNotes => "reviewer-notes.md".into(),
             _ => format!("{}.md", self.role()),
         }
     }
@@ -95,8 +95,8 @@ impl Question {
             Self::Triage => Some(Triage::schema()),
             Self::Plan => Some(Plan::schema()),
             Self::Ruling => Some(Ruling::schema()),
-            Self::Advice | Self::Review | Self::Audit => Some(Review::schema()),
-            Self::Research | Self::Design | Self::Tests | Self::Exam | Self::Code => None,
+            Self::FailureNotes | Self::Review | Self::Audit => Some(Review::schema()),
+            Self::Research | Self::Design | Self::Tests | Self::HeldOutTests | Self::Code => None,
         }
     }
 
@@ -112,10 +112,10 @@ impl Question {
             Self::Design => Answer::Design,
             Self::Plan => Answer::Plan(Plan::read(reply)?),
             Self::Tests => Answer::Tests(WriterReply::read(reply)),
-            Self::Exam => Answer::Exam,
+            Self::HeldOutTests => Answer::HeldOutTests,
             Self::Code => Answer::Code(CoderReply::read(reply)),
             Self::Ruling => Answer::Ruling(Ruling::read(reply)?),
-            Self::Advice => Answer::Advice(Review::read_as_notes(reply)),
+            Self::FailureNotes => Answer::FailureNotes(Review::read_as_notes(reply)),
             Self::Review => Answer::Review(Review::read(reply)?),
             Self::Audit => Answer::Audit(Review::read(reply)?),
         })
@@ -135,7 +135,9 @@ mod tests {
 
     #[test]
     fn notes_may_be_prose_but_a_verdict_may_not() {
-        assert!(matches!(Question::Advice.read("Look."), Ok(Answer::Advice(it)) if it == "Look."));
+        assert!(
+            matches!(Question::FailureNotes.read("Look."), Ok(Answer::FailureNotes(it)) if it == "Look.")
+        );
         for question in [Question::Triage, Question::Plan, Question::Ruling, Question::Review] {
             assert!(question.read("Looks good.").is_err(), "{question:?}");
         }

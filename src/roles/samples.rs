@@ -9,7 +9,11 @@ use crate::proof::Violation;
 pub(super) fn inputs_for(question: Question) -> Vec<(&'static str, PromptInput)> {
     let shows_diff = matches!(
         question,
-        Question::Exam | Question::Ruling | Question::Advice | Question::Review | Question::Audit
+        Question::HeldOutTests
+            | Question::Ruling
+            | Question::FailureNotes
+            | Question::Review
+            | Question::Audit
     );
     let diff = shows_diff.then(|| Attachment::Text(text()));
     let request =
@@ -60,7 +64,7 @@ fn full() -> PromptInput {
         red: complaints.clone(),
         waiver: Some(text()),
         complaints,
-        advice: Some(text()),
+        failure_notes: Some(text()),
         test_log: Some(text()),
         diff: None,
         explanation: Some(text()),

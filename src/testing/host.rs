@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::refusals::check_refusals;
+use super::sandbox_denials::check_sandbox_denials;
 use super::suites::run_suite;
 use super::{TestRequest, Variant};
 use crate::building::{ProgressSink, Readiness, TreeBuilder};
@@ -55,7 +55,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             files: request.files.unwrap_or_default().into(),
             scratch: &workspace.scratch_parent()?,
             timeout: request.timeout,
-            with_checks: request.with_checks,
+            with_checks: request.with_script_checks,
             log: &mut self.sink.log,
             on_start: self.sink.on_start,
         };
@@ -67,7 +67,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         if request.variant != Variant::Mutant {
             report.check_size(&suite.command)?;
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
-            check_refusals(&report, &env, read, &mut self.builder.suspected_refusals)?;
+            check_sandbox_denials(&report, &env, read, &mut self.builder.suspected_refusals)?;
         }
         Ok((report, duration))
     }

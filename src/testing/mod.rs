@@ -8,9 +8,9 @@ mod executor;
 mod history;
 mod host;
 mod outcome;
-mod refusals;
 mod request;
 mod results;
+mod sandbox_denials;
 mod shared;
 mod suites;
 #[cfg(test)]
@@ -22,5 +22,5 @@ pub use history::{PastOutcome, TestHistory};
 pub use host::{TestHost, WorkspaceHost};
 pub use outcome::{NotRun, TestOutcome};
 pub use request::{TestRequest, Variant};
-pub use results::{SuiteReport, SuiteRun, TestResults, files_of, is_about, is_opaque};
+pub use results::{SuiteReport, SuiteRun, TestResults, files_of, is_about, is_exit_code_only};
 pub use suites::{check_installed, detect_suites};

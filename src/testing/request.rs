@@ -49,7 +49,7 @@ pub struct TestRequest<'a> {
     /// The time limit of each suite, which the executor sets.
     pub(super) timeout: Duration,
     pub(super) is_afresh: bool,
-    pub(super) with_checks: bool,
+    pub(super) with_script_checks: bool,
     pub(super) is_alone: bool,
 }
 
@@ -57,9 +57,20 @@ impl<'a> TestRequest<'a> {
     /// A request for all the tests of `tree`. `what` completes the phrase "running …" on the
     /// screen.
     pub fn new(what: &'a str, tree: &'a TreeId) -> Self {
-        let (files, reference, timeout, is_afresh, with_checks, is_alone) = Default::default();
+        let (files, reference, timeout, is_afresh, with_script_checks, is_alone) =
+            Default::default();
         let variant = Variant::Ordinary;
-        Self { what, tree, variant, files, reference, timeout, is_afresh, with_checks, is_alone }
+        Self {
+            what,
+            tree,
+            variant,
+            files,
+            reference,
+            timeout,
+            is_afresh,
+            with_script_checks,
+            is_alone,
+        }
     }
 
     /// Says what kind of tree this is.
@@ -84,8 +95,8 @@ impl<'a> TestRequest<'a> {
     }
 
     /// Makes the test script's other steps, such as a linter, run too.
-    pub fn with_checks(self) -> Self {
-        Self { with_checks: true, ..self }
+    pub fn with_script_checks(self) -> Self {
+        Self { with_script_checks: true, ..self }
     }
 
     /// Keeps other runs in the repository from testing meanwhile, whatever `tests.parallel` says.

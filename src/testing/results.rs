@@ -242,7 +242,7 @@ fn group_prefix(suite: &Suite) -> String {
 }
 
 /// Whether the case stands for a whole suite that gives only an exit code.
-pub fn is_opaque(suites: &[Suite], case: &TestCase) -> bool {
+pub fn is_exit_code_only(suites: &[Suite], case: &TestCase) -> bool {
     suites.iter().any(|it| !it.is_per_test() && is_of(it, case))
 }
 

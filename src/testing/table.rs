@@ -60,7 +60,7 @@ impl TestHost for Table<'_> {
         {
             report.cases.retain(|case| case.file.as_ref().is_none_or(|it| files.contains(it)));
         }
-        report.failed_checks.retain(|_| request.with_checks);
+        report.failed_checks.retain(|_| request.with_script_checks);
         Ok((report, Duration::from_secs(1)))
     }
 

@@ -6,8 +6,8 @@ use super::progress::{TICK, spinner};
 use super::{Page, Verbosity, figures, live_lines};
 use crate::config::Role;
 use crate::error::exit;
-use crate::pipeline::{Event, ItemResult, JournalEntry, RunState, State, Watcher};
-use crate::proof::{Mark, Proof};
+use crate::pipeline::{Event, ItemResult, JournalEntry, RunStatus, State, Watcher};
+use crate::proof::{Mark, RedStatus};
 use crate::text;
 
 /// The live lines of a batch, one for each run that is working.
@@ -89,15 +89,15 @@ pub fn batch_table(rows: &[ItemResult]) -> Page {
     let mut page = Page::default();
     page.line("");
     for row in rows {
-        let is_waived = row.proof == Some(Proof::Waived);
+        let is_waived = row.red_status == Some(RedStatus::Waived);
         let mark = match row.exit_code {
             Some(exit::ACCEPTED) if is_waived => Mark::Weak,
             Some(exit::ACCEPTED) => Mark::Good,
             Some(_) => Mark::Bad,
             None => Mark::Note,
         };
-        let state = match row.state {
-            Some(RunState::Accepted) if is_waived => "waived".into(),
+        let state = match row.status {
+            Some(RunStatus::Accepted) if is_waived => "waived".into(),
             Some(state) => state.to_string(),
             None => "not started".into(),
         };
@@ -108,7 +108,7 @@ pub fn batch_table(rows: &[ItemResult]) -> Page {
             page.line(format!("      {line}"));
         }
     }
-    let accepted = rows.iter().filter(|row| row.state == Some(RunState::Accepted)).count();
+    let accepted = rows.iter().filter(|row| row.status == Some(RunStatus::Accepted)).count();
     page.heading(format!("{accepted} of {} accepted", text::count(rows.len(), "task")));
     let removed = rows.iter().filter(|row| row.is_removed).count();
     if removed > 0 {
@@ -132,10 +132,10 @@ mod tests {
     fn the_table_tells_a_waived_run_and_an_item_that_was_not_started() {
         let row = |state, proof, exit_code| {
             let mut row = ItemResult::default();
-            (row.state, row.proof, row.exit_code) = (state, proof, exit_code);
+            (row.status, row.red_status, row.exit_code) = (state, proof, exit_code);
             row
         };
-        let waived = row(Some(RunState::Accepted), Some(Proof::Waived), Some(exit::ACCEPTED));
+        let waived = row(Some(RunStatus::Accepted), Some(RedStatus::Waived), Some(exit::ACCEPTED));
         let table = format!("{:?}", batch_table(&[waived, row(None, None, None)]));
         for words in ["waived", "not started", "1 of 2 tasks accepted", "resumes the rest"] {
             assert!(table.contains(words), "{table}");

@@ -3,9 +3,11 @@
 use super::figures;
 use crate::checks::Analysis;
 use crate::pipeline::{
-    CallRecord, Event, RacerStanding, Resumption, Screening, Spending, kept_settings_notice,
+    CallRecord, EditInspection, Event, RacerStanding, Resumption, Spending, kept_settings_notice,
 };
-use crate::proof::{Fault, HeldOutFailure, Mark, Objection, Proof, RedPreview, Statement, Verdict};
+use crate::proof::{
+    Fault, HeldOutFailure, Mark, Objection, ProofResult, RedPreview, RedStatus, Statement,
+};
 use crate::roles::{Answer, Review};
 use crate::text::{self, count, headline};
 
@@ -28,16 +30,18 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
         Event::Baseline { passed, failures, .. } => {
             ("baseline", describe_baseline(*passed, failures))
         }
-        Event::Screened(screening) => describe_screening(screening)?,
-        Event::Red { preview, .. } => ("red", describe_red(preview)),
-        Event::Green { verdict, is_early: true, .. }
-            if verdict.objections.first().is_some_and(|it| it.fault.is_test_failure()) =>
+        Event::EditInspected(inspection) => describe_inspection(inspection)?,
+        Event::RedPreviewed { preview, .. } => ("red", describe_red(preview)),
+        Event::ProofFinished { proof, is_early: true, .. }
+            if proof.objections.first().is_some_and(|it| it.fault.is_test_failure()) =>
         {
             return None;
         }
-        Event::Green { verdict, .. } => ("green", describe_green(verdict)),
+        Event::ProofFinished { proof, .. } => ("green", describe_proof(proof)),
         Event::Analysed { analysis, .. } => ("analysers", describe_analysis(analysis)),
-        Event::Examined { files, failure, .. } => ("exam", describe_exam(files, failure.as_ref())),
+        Event::HeldOutTestsRan { files, failure, .. } => {
+            ("exam", describe_held_out_tests(files, failure.as_ref()))
+        }
         Event::Raced { standings } => ("race", describe_race(standings)),
         Event::Mutated(mutants) => ("mutants", mutants.statement()),
         Event::Resumed(resume) => ("settings", describe_settings(resume)?),
@@ -61,14 +65,14 @@ fn describe_settings(resume: &Resumption) -> Option<Statement> {
 }
 
 /// The label and the statement for a screening, or `None` if it found nothing.
-fn describe_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
-    let Screening { refused, secrets, frozen, .. } = screening;
-    if refused.is_empty() && secrets.is_empty() {
-        let edited = Statement::new(Mark::Weak, "frozen files were edited").about(frozen);
-        return (!frozen.is_empty()).then_some(("freeze", edited));
+fn describe_inspection(inspection: &EditInspection) -> Option<(&'static str, Statement)> {
+    let EditInspection { excluded, secrets, frozen_files, .. } = inspection;
+    if excluded.is_empty() && secrets.is_empty() {
+        let edited = Statement::new(Mark::Weak, "frozen files were edited").about(frozen_files);
+        return (!frozen_files.is_empty()).then_some(("freeze", edited));
     }
-    let reasons = refused.iter().chain(secrets).map(explained);
-    let label = if refused.is_empty() { "secrets" } else { "files" };
+    let reasons = excluded.iter().chain(secrets).map(explained);
+    let label = if excluded.is_empty() { "secrets" } else { "files" };
     Some((label, Statement::new(Mark::Bad, "the edit goes back").about(reasons)))
 }
 
@@ -96,7 +100,7 @@ fn describe_answer(answer: &Answer, has_edited: bool) -> Statement {
         Answer::Plan(plan) => {
             good(&count(plan.steps.len(), "step")).about(plan.steps.iter().map(|it| &it.title))
         }
-        Answer::Exam => good("wrote its tests"),
+        Answer::HeldOutTests => good("wrote its tests"),
         Answer::Tests(reply) if reply.untestable.is_some() => {
             Statement::new(Mark::Weak, "sees nothing to test").about(&reply.untestable)
         }
@@ -117,12 +121,12 @@ fn describe_answer(answer: &Answer, has_edited: bool) -> Statement {
                 if ruling.granted { (Mark::Weak, "granted") } else { (Mark::Bad, "refused") };
             Statement::new(mark, text).about([headline(&ruling.reason, WIDTH)])
         }
-        Answer::Advice(_) => Statement::new(Mark::Note, "wrote notes"),
+        Answer::FailureNotes(_) => Statement::new(Mark::Note, "wrote notes"),
         Answer::Review(review) | Answer::Audit(review) => describe_review(review),
     }
 }
 
-fn describe_exam(files: &[String], failure: Option<&HeldOutFailure>) -> Statement {
+fn describe_held_out_tests(files: &[String], failure: Option<&HeldOutFailure>) -> Statement {
     match failure {
         Some(it) => Statement::new(Mark::Bad, "a held-out test fails").about([&it.objection]),
         None if files.is_empty() => Statement::new(Mark::Weak, "no held-out test is left to run"),
@@ -177,21 +181,22 @@ fn describe_baseline(passed: usize, failures: &[String]) -> Statement {
 fn describe_red(preview: &RedPreview) -> Statement {
     if !preview.objections.is_empty() {
         Statement::new(Mark::Bad, "the tests go back").about(&preview.objections)
-    } else if preview.red.is_empty() {
+    } else if preview.failing_tests.is_empty() {
         Statement::new(Mark::Note, "no new test fails; an older one will have to do")
     } else {
-        Statement::new(Mark::Good, "the new tests fail, as they should").about(&preview.red)
+        Statement::new(Mark::Good, "the new tests fail, as they should")
+            .about(&preview.failing_tests)
     }
 }
 
-fn describe_green(Verdict { objections, evidence }: &Verdict) -> Statement {
+fn describe_proof(ProofResult { objections, evidence }: &ProofResult) -> Statement {
     let (mark, passed) = (mark_for(evidence.passed), format!("{} passed", evidence.count_passed()));
-    match evidence.proof {
+    match evidence.red_status {
         _ if !objections.is_empty() => {
             Statement::new(Mark::Bad, "not proved").about(objections.iter().map(explained))
         }
-        Some(Proof::Waived) => Statement::new(Mark::Weak, format!("{passed}; red was waived")),
-        Some(Proof::RedGreen) => Statement::new(
+        Some(RedStatus::Waived) => Statement::new(Mark::Weak, format!("{passed}; red was waived")),
+        Some(RedStatus::RedGreen) => Statement::new(
             Mark::Good,
             format!("{passed}, {} of them red before", evidence.red_green.len()),
         ),

@@ -1,7 +1,7 @@
 //! Everything that people see: progress, summaries and reports. Each is a view of the journal.
 //!
 //! Start with `terminal.rs`, whose [`Page`] all output goes through. `progress.rs` and `batch.rs`
-//! show runs as they go, `summary.rs` and `verification.rs` show results, and `report.rs` gathers
+//! show runs as they go, `summary.rs` and `verify_summary.rs` show results, and `report.rs` gathers
 //! what `markdown.rs` and `html.rs` render.
 
 mod batch;
@@ -16,7 +16,7 @@ mod report;
 mod summary;
 mod terminal;
 mod trace;
-mod verification;
+mod verify_summary;
 
 pub use batch::{BatchDisplay, batch_table};
 pub use figures::{age, cost};
@@ -25,7 +25,7 @@ pub use report::RunReport;
 pub use summary::run_summary;
 pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch, warn};
 pub use trace::start_tracing;
-pub use verification::verification_summary;
+pub use verify_summary::verify_summary;
 
 use crate::pipeline::Presenter;
 

@@ -90,7 +90,7 @@ impl ProgressDisplay {
                 page.line(format!("  {}", text::headline(&state.start.title, 42)));
             }
             Event::Began { role, step, .. } if role.edits_files() && state.step_count() > 1 => {
-                let is_new = self.step_shown != *step && !state.progress.work.is_revision;
+                let is_new = self.step_shown != *step && !state.progress.work.is_whole_change;
                 if is_new && let Some(current) = state.plan.get(*step as usize - 1) {
                     self.step_shown = *step;
                     let title = text::headline(&current.title, 60);

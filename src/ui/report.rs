@@ -67,7 +67,7 @@ impl RunReport {
         let reviews = reviews.into_iter().filter_map(|(heading, review)| {
             Some((heading, bounded(&review.as_ref()?.to_string()))).filter(|it| !it.1.is_empty())
         });
-        let notices = state.notices.iter().chain(&state.progress.evidence.signs).cloned();
+        let notices = state.notices.iter().chain(&state.progress.evidence.suspicions).cloned();
         let by_role =
             state.spending.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
         let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);
@@ -124,8 +124,8 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
             }
             Event::Called(call) => (clock - call.header.duration_ms as f64 / 1000.0).max(0.0),
             Event::Baseline { .. }
-            | Event::Red { .. }
-            | Event::Green { .. }
+            | Event::RedPreviewed { .. }
+            | Event::ProofFinished { .. }
             | Event::Analysed { .. } => began,
             _ => clock,
         };

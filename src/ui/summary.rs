@@ -5,8 +5,8 @@ use super::terminal::{Page, colour_of};
 use super::{event_lines, figures};
 use crate::checks::{Analysis, CheckStatus};
 use crate::config::{Role, Span};
-use crate::pipeline::{Run, RunState, Stage, State};
-use crate::proof::{Mark, MutationReport, Proof, Statement};
+use crate::pipeline::{Run, RunStatus, Stage, State};
+use crate::proof::{Mark, MutationReport, RedStatus, Statement};
 use crate::text;
 
 /// The summary that `status` prints, and that a run ends with.
@@ -18,7 +18,7 @@ pub fn run_summary(run: &Run) -> Page {
         page.statement(&statement);
     }
     let kept_in = |place| format!("work that may be yours is kept in {place}");
-    page.marked_each(Mark::Weak, state.kept_in.iter().map(kept_in));
+    page.marked_each(Mark::Weak, state.backup_locations.iter().map(kept_in));
     page.marked_each(Mark::Note, state.ending.iter().flat_map(|ending| &ending.hint));
     let total = &state.spending.total;
     let calls = text::count(total.calls as usize, "agent call");
@@ -36,18 +36,18 @@ pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
     let reason = state.ending.as_ref().map(|ending| ending.reason.clone()).unwrap_or_default();
     let role = state.stage().role().map_or_else(String::new, |role| format!(" at the {role}"));
     let (step, steps) = (state.step_number(), state.step_count());
-    match run.run_state() {
-        RunState::Accepted if state.proof() == Some(Proof::Waived) => {
+    match run.status() {
+        RunStatus::Accepted if state.red_status() == Some(RedStatus::Waived) => {
             (Mark::Weak, "Accepted, with red waived", state.branch())
         }
-        RunState::Accepted => (Mark::Good, "Accepted", state.branch()),
-        RunState::Rejected => (Mark::Bad, "Rejected", reason),
-        RunState::Failed => (Mark::Bad, "Failed", reason),
-        RunState::Paused => (Mark::Weak, "Paused", reason),
-        RunState::Interrupted => {
+        RunStatus::Accepted => (Mark::Good, "Accepted", state.branch()),
+        RunStatus::Rejected => (Mark::Bad, "Rejected", reason),
+        RunStatus::Failed => (Mark::Bad, "Failed", reason),
+        RunStatus::Paused => (Mark::Weak, "Paused", reason),
+        RunStatus::Interrupted => {
             (Mark::Weak, "Interrupted", format!("stopped{role}; no finished work is lost"))
         }
-        RunState::Running => (Mark::Note, "Running", format!("step {step} of {steps}{role}")),
+        RunStatus::Running => (Mark::Note, "Running", format!("step {step} of {steps}{role}")),
     }
 }
 
@@ -55,7 +55,7 @@ pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
 pub(super) fn statements(state: &State) -> Vec<Statement> {
     let progress = &state.progress;
     let mut all = Vec::new();
-    if state.proof().is_some() {
+    if state.is_proved() {
         all.extend(progress.evidence.statements());
         all.extend(state.start.is_thorough.then(|| match &progress.held_out_files[..] {
             [] => Statement::new(Mark::Weak, "held-out tests: not checked: there were none"),
@@ -119,21 +119,21 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
     let command = |words: &str| format!("karajan {words} {}", run.folder.id);
     let has_attempt = run.state.progress.tree != run.state.start.base_tree;
     let resume = (command("resume"), "go on from here");
-    match run.run_state() {
-        RunState::Accepted if run.state.start.place.in_place => {
+    match run.status() {
+        RunStatus::Accepted if run.state.start.place.in_place => {
             vec![(command("report"), "see the evidence")]
         }
-        RunState::Accepted => vec![
+        RunStatus::Accepted => vec![
             (command("diff"), "read the change"),
             (command("apply"), "bring it into your checkout"),
         ],
-        RunState::Rejected => {
+        RunStatus::Rejected => {
             let diff = has_attempt.then(|| (command("diff"), "read the last attempt"));
             let note = (command("resume") + " --note \"…\"", "guide it, and try again");
             diff.into_iter().chain([note]).collect()
         }
-        RunState::Failed => vec![(command("logs"), "see what happened"), resume],
-        RunState::Paused | RunState::Interrupted => vec![resume],
-        RunState::Running => vec![(command("logs -f"), "follow it")],
+        RunStatus::Failed => vec![(command("logs"), "see what happened"), resume],
+        RunStatus::Paused | RunStatus::Interrupted => vec![resume],
+        RunStatus::Running => vec![(command("logs -f"), "follow it")],
     }
 }

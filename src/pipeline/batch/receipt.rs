@@ -11,8 +11,8 @@ use super::identity::ItemIdentity;
 use crate::error::{Error, Result};
 use crate::pipeline::lifecycle::launch::{CONFIG_FILE, PROMPTS_FILE};
 use crate::pipeline::state::RunSpending;
-use crate::pipeline::{Run, RunOutcome, RunState, Spending};
-use crate::proof::Proof;
+use crate::pipeline::{Run, RunOutcome, RunStatus, Spending};
+use crate::proof::RedStatus;
 use crate::store::{Artifact, Journal, RunFolder, Store, write_atomically};
 use crate::workspace::Repository;
 
@@ -34,7 +34,8 @@ pub struct RunReceipt {
     pub run: String,
     pub verdict: Option<RunOutcome>,
     pub(super) item: Option<ItemIdentity>,
-    pub proof: Option<Proof>,
+    #[serde(rename = "proof")]
+    pub red_status: Option<RedStatus>,
     #[serde(default)]
     pub usage: Spending,
     #[serde(default)]
@@ -85,7 +86,7 @@ impl RunReceipt {
             run: run.folder.id.clone(),
             verdict: state.verdict(),
             item: run.folder.read_json(ITEM_FILE).ok().flatten(),
-            proof: state.proof(),
+            red_status: state.red_status(),
             usage: state.spending.total.clone(),
             time: state.spending.time,
             pull_request: state.published.as_ref().map(|(_, url)| url.clone()),
@@ -149,8 +150,9 @@ pub fn explain_removed_run(store: &Store, repository: &Repository, prefix: &str)
     receipts.retain(|it| it.run.starts_with(prefix));
     let has_other_match = store.runs().ok()?.iter().any(|it| it.id.starts_with(prefix));
     let ([receipt], false) = (&receipts[..], has_other_match) else { return None };
-    let (state, branch) = (RunState::from(receipt.verdict?), format!("karajan/{}", receipt.run));
-    let waived = if receipt.proof == Some(Proof::Waived) { " with red waived" } else { "" };
+    let (state, branch) = (RunStatus::from(receipt.verdict?), format!("karajan/{}", receipt.run));
+    let waived =
+        if receipt.red_status == Some(RedStatus::Waived) { " with red waived" } else { "" };
     let has_branch = repository.reference(&format!("refs/heads/{branch}")).ok()?.is_some();
     let mut hints = vec![if has_branch {
         format!("`git diff HEAD...{branch}` shows its work, and `git merge {branch}` takes it")

@@ -4,8 +4,8 @@ use serde::{Serialize, Serializer};
 
 use super::BatchItem;
 use crate::error::{Error, exit};
-use crate::pipeline::{Run, RunState, Spending};
-use crate::proof::Proof;
+use crate::pipeline::{Run, RunStatus, Spending};
+use crate::proof::RedStatus;
 use crate::text;
 
 /// One row of a batch's table, and one element of what `batch --json` prints.
@@ -15,14 +15,15 @@ pub struct ItemResult {
     pub(super) line: usize,
     pub title: String,
     /// The state of the item's run, or `None` if it has no verdict and was not worked on.
-    #[serde(serialize_with = "or_not_started")]
-    pub state: Option<RunState>,
+    #[serde(rename = "state", serialize_with = "or_not_started")]
+    pub status: Option<RunStatus>,
     pub run: Option<String>,
     pub(super) branch: Option<String>,
     /// Whether the run's folder is gone, so that only its branch is left.
     pub is_removed: bool,
     pub(super) pull_request: Option<String>,
-    pub proof: Option<Proof>,
+    #[serde(rename = "proof")]
+    pub red_status: Option<RedStatus>,
     pub usage: Spending,
     /// The exit code of the item's run, or `None` if it was not worked on.
     pub exit_code: Option<u8>,
@@ -38,10 +39,10 @@ impl ItemResult {
             number: item.number,
             line: item.line,
             title: text::headline(&item.task, 200),
-            state: receipt.verdict.map(RunState::from),
+            status: receipt.verdict.map(RunStatus::from),
             run: item.run.is_some().then_some(receipt.run),
             pull_request: receipt.pull_request,
-            proof: receipt.proof,
+            red_status: receipt.red_status,
             usage: receipt.usage,
             ..Self::default()
         }
@@ -55,8 +56,8 @@ impl ItemResult {
     }
 
     pub(super) fn note_run(&mut self, run: &Run) {
-        (self.run, self.state) = (Some(run.folder.id.clone()), Some(run.run_state()));
-        (self.proof, self.usage) = (run.state.proof(), run.state.spending.total.clone());
+        (self.run, self.status) = (Some(run.folder.id.clone()), Some(run.status()));
+        (self.red_status, self.usage) = (run.state.red_status(), run.state.spending.total.clone());
         self.pull_request = run.state.published.as_ref().map(|(_, url)| url.clone());
     }
 
@@ -66,8 +67,8 @@ impl ItemResult {
     }
 }
 
-fn or_not_started<S: Serializer>(state: &Option<RunState>, out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_str(&state.map_or("not_started".into(), |state| state.to_string()))
+fn or_not_started<S: Serializer>(status: &Option<RunStatus>, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&status.map_or("not_started".into(), |status| status.to_string()))
 }
 
 #[cfg(test)]
@@ -86,8 +87,9 @@ mod tests {
 
     #[test]
     fn the_state_is_printed_as_a_word() {
-        let word =
-            |state| serde_json::json!(ItemResult { state, ..Default::default() })["state"].clone();
-        assert_eq!([word(None), word(Some(RunState::Paused))], ["not_started", "paused"]);
+        let word = |status| {
+            serde_json::json!(ItemResult { status, ..Default::default() })["state"].clone()
+        };
+        assert_eq!([word(None), word(Some(RunStatus::Paused))], ["not_started", "paused"]);
     }
 }

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::Engine;
-use super::gates::OUTCOMES_FILE;
+use super::measuring::OUTCOMES_FILE;
 use crate::building::ProgressSink;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
-use crate::judge::{Baseline, Measurement, no_baseline};
+use crate::judge::{BaseResults, TreeResults, no_baseline_error};
 use crate::pipeline::state::OutdatedSetup;
 use crate::pipeline::{Event, State};
 use crate::proof::{Fault, Objection};
@@ -20,7 +20,7 @@ use crate::workspace::TreeId;
 /// made again.
 pub(super) const NEEDS_FILE: &str = "workspace-needs.json";
 /// The start of the name of each file that stores a tree's results.
-const MEASUREMENT_PREFIX: &str = "results-";
+const RESULTS_PREFIX: &str = "results-";
 /// The hint for a base whose tests cannot be run.
 pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --broken-base";
 
@@ -38,29 +38,28 @@ impl Engine<'_, '_> {
             && !state.start.place.in_place
             && state.outdated == OutdatedSetup::Nothing;
         let cache = may_recall.then(|| self.baseline_cache(base));
-        let Baseline { mut measurement, defects } =
-            self.judge(sink).baseline(base, cache.as_deref())?;
-        if measurement.suites.is_empty() && state.start.route != Some(Route::Chore) {
-            return Err(no_suite());
+        let BaseResults { mut measured, problems } =
+            self.new_judge(sink).measure_base(base, cache.as_deref())?;
+        if measured.suites.is_empty() && state.start.route != Some(Route::Chore) {
+            return Err(no_suite_error());
         }
-        if let Some(defect) = defects.first() {
+        if let Some(problem) = problems.first() {
             if !state.start.has_broken_base {
-                return Err(no_baseline(defect, Some(IF_TO_BE_REPAIRED)));
+                return Err(no_baseline_error(problem, Some(IF_TO_BE_REPAIRED)));
             }
-            measurement.is_broken = true;
-            self.recorder.notify([format!("the tests cannot be run yet: {}", defect.message)])?;
+            measured.is_broken = true;
+            self.recorder.notify([format!("the tests cannot be run yet: {}", problem.message)])?;
         }
-        self.recorder
-            .notify(measurement.unchecked.iter().map(|it| format!("not checked: {it}")))?;
+        self.recorder.notify(measured.unchecked.iter().map(|it| format!("not checked: {it}")))?;
         if let Some(needs) = self.builder.required_files() {
             self.folder.write_json(NEEDS_FILE, &needs)?;
         }
-        self.save_measurement(base, &measurement)?;
+        self.save_results(base, &measured)?;
         let project = &self.context.project.prefix;
         self.recorder.record(Event::Baseline {
-            commands: measurement.suites.iter().map(|suite| suite.typed_from(project)).collect(),
-            passed: measurement.results.with(TestStatus::Passed).count(),
-            failures: measurement.results.failures(),
+            commands: measured.suites.iter().map(|suite| suite.typed_from(project)).collect(),
+            passed: measured.results.with(TestStatus::Passed).count(),
+            failures: measured.results.failures(),
         })
     }
 
@@ -74,41 +73,44 @@ impl Engine<'_, '_> {
         sink: &mut ProgressSink,
     ) -> Result<()> {
         let may_be_the_machine = |it: &Objection| {
-            matches!(it.fault, Fault::Incomplete | Fault::DoesNotLoad | Fault::Build | Fault::Check)
+            matches!(
+                it.fault,
+                Fault::Incomplete | Fault::DoesNotLoad | Fault::Build | Fault::ScriptCheck
+            )
         };
         let base = &state.start.base_tree;
-        if !objections.iter().any(may_be_the_machine) || !self.measurement_of(base)?.is_recalled {
+        if !objections.iter().any(may_be_the_machine) || !self.results_of(base)?.is_recalled {
             return Ok(());
         }
-        let Baseline { measurement, defects } = self.judge(sink).baseline(base, None)?;
+        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(base, None)?;
         // With other dependencies than its own, a broken base may be the agent's doing.
         if !self.builder.has_own_dependencies(base) {
             return Ok(());
         }
-        if let Some(defect) = defects.first() {
+        if let Some(problem) = problems.first() {
             let _ = std::fs::remove_file(self.baseline_cache(base));
-            return Err(Error { kind: ErrorKind::Failed, ..no_baseline(defect, None) });
+            return Err(Error { kind: ErrorKind::Failed, ..no_baseline_error(problem, None) });
         }
-        self.save_measurement(base, &measurement)
+        self.save_results(base, &measured)
     }
 
-    pub(super) fn save_measurement(&self, tree: &TreeId, measurement: &Measurement) -> Result<()> {
-        self.folder.write(&measurement_file(tree), serde_json::to_vec(measurement)?)
+    pub(super) fn save_results(&self, tree: &TreeId, measured: &TreeResults) -> Result<()> {
+        self.folder.write(&results_file(tree), serde_json::to_vec(measured)?)
     }
 
     /// Reads a tree's stored results, if it has any, and learns from them which files are tests.
-    fn stored_measurement(&self, tree: &TreeId) -> Result<Option<Measurement>> {
+    fn stored_results(&self, tree: &TreeId) -> Result<Option<TreeResults>> {
         // Parsed straight from the bytes, since a large suite's results are too big to copy.
-        let (name, folder) = (measurement_file(tree), self.folder);
+        let (name, folder) = (results_file(tree), self.folder);
         let stored = folder.read_bytes(&name)?.map(|bytes| serde_json::from_slice(&bytes));
-        let stored: Option<Measurement> =
+        let stored: Option<TreeResults> =
             stored.transpose().or_else(|_| folder.read_json(&name))?;
-        Ok(stored.inspect(|it| self.changes.learn(&it.suites, it.results.cases())))
+        Ok(stored.inspect(|it| self.changes.record_reported_tests(&it.suites, it.results.cases())))
     }
 
     /// A tree's stored results. Fails if it has none.
-    pub(super) fn measurement_of(&self, tree: &TreeId) -> Result<Measurement> {
-        self.stored_measurement(tree)?.ok_or_else(|| {
+    pub(super) fn results_of(&self, tree: &TreeId) -> Result<TreeResults> {
+        self.stored_results(tree)?.ok_or_else(|| {
             let problem =
                 format!("the test results of tree {tree} are missing from the run's folder");
             Error::usage(problem, "start a new run")
@@ -118,36 +120,36 @@ impl Engine<'_, '_> {
     /// Learns which files are tests from the stored results of the base and of the last commit, so
     /// that the files of a change are classified as the runner sees them.
     pub(super) fn recall_file_kinds(&self, state: &State) -> Result<()> {
-        self.measurement_of(&state.start.base_tree)?;
+        self.results_of(&state.start.base_tree)?;
         if *state.tip().1 != state.start.base_tree {
-            self.stored_measurement(state.tip().1)?;
+            self.stored_results(state.tip().1)?;
         }
         Ok(())
     }
 
     /// The results on the tree that the current work started from. They are measured if they are
     /// not stored: format 1 did not keep those of a revision, on which a follow-up may start.
-    pub(super) fn measurement_at_start(
+    pub(super) fn results_on_step_base(
         &mut self,
         state: &State,
         sink: &mut ProgressSink,
-    ) -> Result<Measurement> {
-        let start = state.start_of_work();
+    ) -> Result<TreeResults> {
+        let start = state.step_base();
         self.recall_file_kinds(state)?;
-        if let Some(stored) = self.stored_measurement(start)? {
+        if let Some(stored) = self.stored_results(start)? {
             return Ok(stored);
         }
-        let Baseline { measurement, defects } = self.judge(sink).baseline(start, None)?;
-        defects.first().map_or(Ok(()), |defect| Err(no_baseline(defect, None)))?;
-        self.save_measurement(start, &measurement).map(|()| measurement)
+        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(start, None)?;
+        problems.first().map_or(Ok(()), |problem| Err(no_baseline_error(problem, None)))?;
+        self.save_results(start, &measured).map(|()| measured)
     }
 
     /// The tree on which red is looked for. Nothing can be red on a broken base, so once a step has
     /// repaired it, each step's own start takes its place.
-    pub(super) fn base_for_red<'s>(&self, state: &'s State) -> Result<&'s TreeId> {
+    pub(super) fn effective_red_base<'s>(&self, state: &'s State) -> Result<&'s TreeId> {
         let is_broken = state.start.has_broken_base
-            && self.stored_measurement(state.red_base())?.is_some_and(|it| it.is_broken);
-        Ok(if is_broken { state.start_of_work() } else { state.red_base() })
+            && self.stored_results(state.red_base())?.is_some_and(|it| it.is_broken);
+        Ok(if is_broken { state.step_base() } else { state.red_base() })
     }
 
     fn baseline_cache(&self, base: &TreeId) -> PathBuf {
@@ -162,19 +164,19 @@ pub fn forget_results(folder: &RunFolder, with_outcomes: bool) -> Result<()> {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         let is_seen = name == OUTCOMES_FILE || name == NEEDS_FILE;
-        if name.starts_with(MEASUREMENT_PREFIX) || (with_outcomes && is_seen) {
+        if name.starts_with(RESULTS_PREFIX) || (with_outcomes && is_seen) {
             remove_entry(&entry.path())?;
         }
     }
     Ok(())
 }
 
-fn measurement_file(tree: &TreeId) -> String {
-    format!("{MEASUREMENT_PREFIX}{tree}.json")
+fn results_file(tree: &TreeId) -> String {
+    format!("{RESULTS_PREFIX}{tree}.json")
 }
 
 /// The error for a project in which no test runner was found.
-pub fn no_suite() -> Error {
+pub fn no_suite_error() -> Error {
     Error::usage(
         "found no test runner in this project",
         "set tests.command in karajan.toml; for a change with no code in it, pass `--route chore`",

@@ -26,21 +26,21 @@ impl Engine<'_, '_> {
             _ => error,
         };
         let mut ending = result.unwrap_or_else(|error| RunEnding::of(&blame_disk(error)));
-        if ending.state == RunOutcome::Rejected {
-            ending.hint = state.overrides_hint(&self.context.config);
+        if ending.outcome == RunOutcome::Rejected {
+            ending.hint = state.remedies_hint(&self.context.config);
         }
-        let is_for_reading = ending.state == RunOutcome::Paused
+        let is_for_reading = ending.outcome == RunOutcome::Paused
             && (state.pause_due().is_some() || !state.start.place.in_place);
         if is_for_reading {
             let left = workspace.restore(&state.progress.tree);
-            ending.is_tidy = left.and_then(|()| workspace.detach_at(state.tip().0)).is_ok();
+            ending.is_at_runs_tree = left.and_then(|()| workspace.detach_at(state.tip().0)).is_ok();
         } else if state.start.place.in_place
-            && let Err(error) = self.hand_back(ending.state, &state)
-            && ending.state.is_final()
+            && let Err(error) = self.hand_back(ending.outcome, &state)
+            && ending.outcome.is_final()
         {
             ending = RunEnding::of(&error);
-        } else if !(state.start.place.in_place || ending.state.is_final()) {
-            ending.is_tidy = self.is_at_runs_tree(&state).unwrap_or(false);
+        } else if !(state.start.place.in_place || ending.outcome.is_final()) {
+            ending.is_at_runs_tree = self.is_at_runs_tree(&state).unwrap_or(false);
         }
         // What this cannot sort out stays in the backup, and the user is told of it.
         let _ = workspace.tidy_backup();
@@ -55,7 +55,7 @@ impl Engine<'_, '_> {
         // whatever an agent that was cut short has left.
         if !state.has_baseline()
             || workspace.set_up_for().is_none()
-            || *state.stage() == Stage::Ask(Question::Exam)
+            || *state.stage() == Stage::Ask(Question::HeldOutTests)
             || state.running.keys().any(|role| role.edits_files())
         {
             return Ok(false);
@@ -77,12 +77,12 @@ impl Engine<'_, '_> {
     /// Gives the user their checkout back after a run in place, and removes the run's own files.
     fn hand_back(&self, outcome: RunOutcome, state: &State) -> Result<()> {
         let workspace = &self.builder.workspace;
-        let put_back = self.put_checkout_back(outcome, state);
+        let restored = self.put_checkout_back(outcome, state);
         // Where the user has taken the checkout elsewhere, `resume` starts from what it finds.
-        if workspace.set_up_for().is_some() && (put_back.is_ok() || workspace.is_left_to_user()) {
+        if workspace.set_up_for().is_some() && (restored.is_ok() || workspace.is_left_to_user()) {
             workspace.place.remove(workspace.repository())?;
         }
-        put_back
+        restored
     }
 
     /// Saves any unfinished edits, and checks out the accepted branch or else the one that the user
@@ -96,12 +96,12 @@ impl Engine<'_, '_> {
         if state.stage().is_editing() {
             let found = workspace.snapshot()?;
             if found != state.progress.tree {
-                self.history(state).keep_attempt(&found, "Unfinished work")?;
-                self.history(state).save_edits(&found, UNFINISHED_TURN)?;
+                self.git(state).keep_attempt(&found, "Unfinished work")?;
+                self.git(state).save_edits(&found, UNFINISHED_TURN)?;
             }
         }
         let accepted = (outcome == RunOutcome::Accepted).then(|| state.branch());
-        let wanted = accepted.or(self.origin.clone());
+        let wanted = accepted.or(self.original_branch.clone());
         let reference = |branch| workspace.repository().reference(&format!("refs/heads/{branch}"));
         match wanted.as_ref().map(reference).transpose()?.flatten() {
             Some(commit) => workspace.hand_back(&commit, wanted.as_deref()),

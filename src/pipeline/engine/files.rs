@@ -8,8 +8,8 @@ use crate::checks::{Analysis, CheckResult, CheckStatus};
 use crate::config::{Config, Role};
 use crate::error::Result;
 use crate::pipeline::recorder::redacted;
-use crate::pipeline::{Recorder, RunHistory, State};
-use crate::proof::Verdict;
+use crate::pipeline::{Recorder, RunRepository, State};
+use crate::proof::ProofResult;
 use crate::roles::{Answer, Review};
 use crate::secrets;
 use crate::store::{Artifact, Log};
@@ -59,7 +59,7 @@ impl<'w> RunFiles<'w> {
             Answer::Research => text(Artifact::Research, reply),
             Answer::Design => text(Artifact::Architecture, reply),
             Answer::Plan(plan) => self.write_json(Artifact::Plan, plan),
-            Answer::Advice(notes) => {
+            Answer::FailureNotes(notes) => {
                 text(Artifact::ReviewNotes, &format!("# Notes on the failing tests\n\n{notes}"))
             }
             Answer::Review(review) => {
@@ -70,7 +70,7 @@ impl<'w> RunFiles<'w> {
                 let scans = state.progress.assessment.analysis.as_ref().map(|it| &it.security[..]);
                 self.write_security(scans.unwrap_or_default(), Some(audit))
             }
-            Answer::Exam | Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
+            Answer::HeldOutTests | Answer::Tests(_) | Answer::Code(_) | Answer::Ruling(_) => Ok(()),
         }
     }
 
@@ -99,12 +99,12 @@ impl<'w> RunFiles<'w> {
     pub fn write_test_results(
         &self,
         tree: &TreeId,
-        verdict: &Verdict,
+        proof: &ProofResult,
         results: &TestResults,
     ) -> Result<()> {
         let status =
-            if verdict.objections.is_empty() { CheckStatus::Pass } else { CheckStatus::Fail };
-        let Verdict { objections, evidence } = verdict;
+            if proof.objections.is_empty() { CheckStatus::Pass } else { CheckStatus::Fail };
+        let ProofResult { objections, evidence } = proof;
         let head =
             json!({"status": status, "tree": tree, "objections": objections, "evidence": evidence});
         self.write(Artifact::TestResults, test_results::render(&head, results)?)
@@ -138,8 +138,8 @@ impl<'w> RunFiles<'w> {
             return Ok(());
         }
         // If a version of the user's is set aside, the engine's loop announces that.
-        let history = RunHistory { repository: &self.repository, state: &self.recorder.state() };
-        history.write_artifact(self.recorder.folder, artifact, content.as_ref()).map(drop)
+        let git = RunRepository { repository: &self.repository, state: &self.recorder.state() };
+        git.write_artifact(self.recorder.folder, artifact, content.as_ref()).map(drop)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The engine: it does the stage that the state names, until the run ends or something stops it.
 //!
-//! Start with [`Engine::run`] and [`Engine::advance`], which lead to the code for each stage.
-//! `calls/` has the stages that call an agent, and `baseline.rs`, `gates.rs` and `thorough.rs`
+//! Start with [`Engine::run`] and [`Engine::run_stage`], which lead to the code for each stage.
+//! `calls/` has the stages that call an agent, and `baseline.rs`, `measuring.rs` and `thorough.rs`
 //! those that run tests and analysers. `opening.rs` and `closing.rs` look after the workspace at
 //! the start and at the end.
 
@@ -9,20 +9,20 @@ mod baseline;
 mod calls;
 mod closing;
 mod files;
-mod gates;
+mod measuring;
 mod opening;
 mod race;
 mod test_results;
 mod thorough;
 
-pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results, no_suite};
+pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results, no_suite_error};
 pub use self::calls::UsageTracker;
 use self::calls::{AgentCaller, drop_replies};
 use self::files::RunFiles;
 use super::state::OutdatedSetup;
-use super::{Event, Recorder, RunContext, RunEnding, RunHistory, RunOutcome, Stage, State};
+use super::{Event, Recorder, RunContext, RunEnding, RunOutcome, RunRepository, Stage, State};
 use crate::building::TreeBuilder;
-use crate::change::Changes;
+use crate::change::ChangeStore;
 use crate::checks;
 use crate::config::Role;
 use crate::error::{Error, Result};
@@ -39,37 +39,41 @@ struct Engine<'a, 'w> {
     folder: &'w RunFolder,
     files: RunFiles<'w>,
     builder: TreeBuilder<'a>,
-    changes: Changes,
+    changes: ChangeStore,
     /// Whether to pause at a usage limit instead of waiting. A racer may have to, though the run
     /// waits.
     no_wait: bool,
     /// The branch that the user's checkout goes back to after a run in place.
-    origin: Option<String>,
+    original_branch: Option<String>,
 }
 
-/// Takes the run to its next ending and records that. `left` is the tree that the run had when it
-/// last stopped.
-pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) -> Result<RunEnding> {
+/// Takes the run to its next ending and records that. `tree_at_last_stop` is the tree that the run
+/// had when it last stopped.
+pub(super) fn drive(
+    context: &RunContext,
+    recorder: &Recorder,
+    tree_at_last_stop: &TreeId,
+) -> Result<RunEnding> {
     let (folder, repository) = (recorder.folder, &context.project.repository);
     let _lock = InheritedLock::acquire(&folder.path(InheritedLock::FILE_NAME))?;
     let ending = match Engine::open_and_claim(context, recorder.clone()) {
         Ok(mut engine) => {
-            let result = engine.prepare_workspace(left).and_then(|()| engine.run());
+            let result = engine.prepare_workspace(tree_at_last_stop).and_then(|()| engine.run());
             process::clean_up(|| engine.close(result))
         }
         Err(error) => RunEnding::of(&error),
     };
     context.tracker.note_spending(&folder.id, recorder.spending());
     // If announcing the saved work fails, the next process announces it.
-    let backup = RunHistory { repository, state: &recorder.state() }.backup();
+    let backup = RunRepository { repository, state: &recorder.state() }.backup();
     let _ = backup.contents().and_then(|saved| recorder.announce(saved));
     // On a full disk this fails too. The run then reads as interrupted, and resumes the same.
     let recorded = recorder.record(Event::Ended(ending.clone()));
-    if ending.state.is_final() {
+    if ending.outcome.is_final() {
         recorded?;
         // The workspace was this process's until now, so it cannot hold any work of the user's.
         recorder.state().start.place.remove(repository)?;
-        RunHistory { repository, state: &recorder.state() }.clean_up()?;
+        RunRepository { repository, state: &recorder.state() }.clean_up()?;
     }
     Ok(ending)
 }
@@ -80,8 +84,8 @@ pub(super) fn drive(context: &RunContext, recorder: &Recorder, left: &TreeId) ->
 /// `may_drop`, files that cannot be stored are given up instead of stopping the run again.
 pub(super) fn complete_calls(context: &RunContext, run: &Recorder, may_drop: bool) -> Result<()> {
     let _lock = InheritedLock::acquire(&run.folder.path(InheritedLock::FILE_NAME))?;
-    let lanes = run.state().lanes.into_keys().map(|racer| run.of_racer(racer));
-    for recorder in lanes.chain([run.clone()]).filter(|it| !it.state().replies.is_empty()) {
+    let racer_states = run.state().racer_states.into_keys().map(|racer| run.of_racer(racer));
+    for recorder in racer_states.chain([run.clone()]).filter(|it| !it.state().replies.is_empty()) {
         match Engine::open(context, recorder.clone()).and_then(|it| it.caller().store_replies()) {
             Err(it) if may_drop && !it.is_interrupt() => drop_replies(&recorder, &it.message)?,
             stored => stored?,
@@ -96,7 +100,7 @@ impl<'w> Engine<'_, 'w> {
         loop {
             process::check_interrupt()?;
             let state = &self.recorder.state();
-            self.announce_saved_work(state)?;
+            self.announce_backups(state)?;
             if state.outdated != OutdatedSetup::Nothing && state.stage().retry().is_none() {
                 self.renew_workspace(state)?;
                 self.take_baseline(state)?;
@@ -109,13 +113,13 @@ impl<'w> Engine<'_, 'w> {
                 Stage::Accept => RunEnding::verdict(RunOutcome::Accepted, "every gate passed"),
                 Stage::Reject { reason, .. } => RunEnding::verdict(RunOutcome::Rejected, reason),
                 _ => {
-                    self.advance(state)?;
+                    self.run_stage(state)?;
                     continue;
                 }
             };
-            match ending.state {
+            match ending.outcome {
                 _ if !state.start.place.in_place => {}
-                RunOutcome::Accepted => self.history(state).save_dropped_edits()?,
+                RunOutcome::Accepted => self.git(state).save_dropped_edits()?,
                 _ => self.rebuild_checkout(state)?,
             }
             return self.move_branch(state).map(|()| ending);
@@ -123,23 +127,23 @@ impl<'w> Engine<'_, 'w> {
     }
 
     /// Does what the stage says. The event that this records takes the state to its next stage.
-    fn advance(&mut self, state: &State) -> Result<()> {
+    fn run_stage(&mut self, state: &State) -> Result<()> {
         // The copied files' secrets are read again, since the user may have edited one and every
         // restore copies them anew.
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         let config = &self.context.config;
-        checks::learn_secrets(workspace.repository(), &workspace.copied_files, config, base)?;
+        checks::register_secrets_in(workspace.repository(), &workspace.copied_files, config, base)?;
         match state.stage() {
             Stage::Baseline => self.take_baseline(state),
             Stage::Ask(_) if state.is_racing() => self.race(state),
             Stage::Ask(question) => self.caller().ask(&[*question], state),
-            Stage::Screen(role) => self.screen(*role, state),
+            Stage::InspectEdit(role) => self.inspect_edit(*role, state),
             Stage::Arbitrate(_) => self.caller().ask(&[Question::Ruling], state),
-            Stage::Red => self.as_tester(state, Self::look_for_red),
-            Stage::Green => self.as_tester(state, Self::prove_green),
-            Stage::HeldOutTests => self.as_tester(state, Self::run_held_out_tests),
+            Stage::PreviewRed => self.as_tester(state, Self::run_red_preview),
+            Stage::Prove => self.as_tester(state, Self::run_proof),
+            Stage::RunHeldOutTests => self.as_tester(state, Self::run_held_out_tests),
             Stage::Commit => {
-                self.recorder.record(Event::Committed { commit: self.history(state).commit()? })?;
+                self.recorder.record(Event::Committed { commit: self.git(state).commit()? })?;
                 self.move_branch(&self.recorder.state())
             }
             Stage::Analyse => self.analyse(state),
@@ -161,13 +165,13 @@ impl<'w> Engine<'_, 'w> {
     }
 
     fn move_branch(&self, state: &State) -> Result<()> {
-        self.recorder.notify(self.history(state).move_branch()?)
+        self.recorder.notify(self.git(state).move_branch()?)
     }
 
     /// Announces the user's work that has been set aside so far. In place, saved files are
     /// announced only when the run stops, once it is known which of them the tests wrote.
-    fn announce_saved_work(&self, state: &State) -> Result<()> {
-        let backup = self.history(state).backup();
+    fn announce_backups(&self, state: &State) -> Result<()> {
+        let backup = self.git(state).backup();
         let files = (!state.start.place.in_place).then(|| backup.saved_as_files()).flatten();
         self.recorder.announce(backup.saved_in_git()?.into_iter().chain(files))
     }
@@ -180,7 +184,7 @@ impl<'w> Engine<'_, 'w> {
             .hint(format!("read or edit the files in {}", files.display()))
     }
 
-    fn history<'s>(&'s self, state: &'s State) -> RunHistory<'s> {
-        RunHistory { repository: self.builder.workspace.repository(), state }
+    fn git<'s>(&'s self, state: &'s State) -> RunRepository<'s> {
+        RunRepository { repository: self.builder.workspace.repository(), state }
     }
 }

@@ -3,10 +3,10 @@
 use super::Engine;
 use super::files::RunFiles;
 use crate::building::TreeBuilder;
-use crate::change::Changes;
+use crate::change::ChangeStore;
 use crate::error::Result;
 use crate::pipeline::state::OutdatedSetup;
-use crate::pipeline::{Recorder, RunContext, RunHistory, State};
+use crate::pipeline::{Recorder, RunContext, RunRepository, State};
 use crate::secrets;
 use crate::workspace::{CommitId, TreeId, Workspace};
 
@@ -28,8 +28,8 @@ impl<'a, 'w> Engine<'a, 'w> {
         let project = &project;
         let place = &state.start.place;
         let branch = if place.in_place { project.repository.current_branch()? } else { None };
-        let history = RunHistory { repository: &context.project.repository, state: &state };
-        let (rescuer, start) = (history.rescuer(recorder.racer)?, first_checkout(context, &state)?);
+        let git = RunRepository { repository: &context.project.repository, state: &state };
+        let (rescuer, start) = (git.rescuer(recorder.racer)?, first_checkout(context, &state)?);
         let workspace =
             Workspace::take_over(project, place, [state.tip().0, &start], copy, &rescuer)?;
         Ok(Self {
@@ -38,19 +38,19 @@ impl<'a, 'w> Engine<'a, 'w> {
             files: RunFiles::new(recorder.clone(), workspace.repository(), &context.config),
             recorder,
             builder: TreeBuilder::new(workspace, &context.config, &context.sandbox)?,
-            changes: Changes::new(project, &context.config)?,
+            changes: ChangeStore::new(project, &context.config)?,
             no_wait: context.tracker.no_wait,
-            origin: branch.or(state.start.origin),
+            original_branch: branch.or(state.start.original_branch),
         })
     }
 
-    /// Sets up a new workspace, or saves what an earlier process left in an old one. `left` is the
-    /// tree that the run had when it last stopped.
-    pub(super) fn prepare_workspace(&mut self, left: &TreeId) -> Result<()> {
+    /// Sets up a new workspace, or saves what an earlier process left in an old one.
+    /// `tree_at_last_stop` is the tree that the run had when it last stopped.
+    pub(super) fn prepare_workspace(&mut self, tree_at_last_stop: &TreeId) -> Result<()> {
         let state = &self.recorder.state();
         match self.builder.workspace.set_up_for() {
             None => self.set_up(state),
-            Some(_) => self.rescue_edits(left, state),
+            Some(_) => self.rescue_edits(tree_at_last_stop, state),
         }
     }
 
@@ -84,8 +84,8 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     /// Stores the edits of an unfinished turn with the run's attempts. In place they may be the
     /// user's, so they are set aside instead.
-    fn rescue_edits(&self, left: &TreeId, state: &State) -> Result<()> {
-        let (is_in_place, history) = (state.start.place.in_place, self.history(state));
+    fn rescue_edits(&self, tree_at_last_stop: &TreeId, state: &State) -> Result<()> {
+        let (is_in_place, git) = (state.start.place.in_place, self.git(state));
         // The examiner's edits are not stored, since a snapshot would put its tests where the coder
         // could find them.
         if !state.stage().is_editing() {
@@ -95,13 +95,13 @@ impl<'a, 'w> Engine<'a, 'w> {
             secrets::remove_copied_values(&self.builder.workspace)?;
         }
         let found = self.builder.workspace.snapshot()?;
-        if found == state.progress.tree || found == *left {
+        if found == state.progress.tree || found == *tree_at_last_stop {
             return Ok(());
         }
         if is_in_place {
-            return history.backup().keep_tree(&found, "edits in your checkout", &[]);
+            return git.backup().keep_tree(&found, "edits in your checkout", &[]);
         }
-        history.keep_attempt(&found, "Unfinished work, found on resuming")?;
+        git.keep_attempt(&found, "Unfinished work, found on resuming")?;
         let attempts = state.attempts_reference();
         self.recorder.notify([format!("unfinished edits were set aside in {attempts}")])
     }

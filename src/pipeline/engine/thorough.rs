@@ -15,12 +15,12 @@ impl Engine<'_, '_> {
         state: &State,
         sink: &mut ProgressSink,
     ) -> Result<()> {
-        let (before, current) = (self.measurement_at_start(state, sink)?, &state.progress.tree);
+        let (before, current) = (self.results_on_step_base(state, sink)?, &state.progress.tree);
         let held_out: Option<HeldOutTests> = self.folder.read_json(&held_out_file(state))?;
         let missing =
             || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
         let (tree, (files, failure)) =
-            self.judge(sink).with_proof_context(current, &before, |context| {
+            self.new_judge(sink).with_proof_context(current, &before, |context| {
                 let (green, tree) = match &state.progress.work.held_out {
                     HeldOutState::Revealed(green) => (green, current.clone()),
                     _ => (current, held_out.ok_or_else(missing)?.add_to(context, current)?),
@@ -28,20 +28,21 @@ impl Engine<'_, '_> {
                 HeldOutTests::run(context, &before.results, green, &tree)
                     .map(|result| (tree, result))
             })?;
-        self.history(state).keep_attempt(&tree, "With the held-out tests")?;
+        self.git(state).keep_attempt(&tree, "With the held-out tests")?;
         if let Some(failure) = &failure {
-            self.history(state).keep_attempt(&failure.without, "Without one of them")?;
+            self.git(state).keep_attempt(&failure.without, "Without one of them")?;
         }
-        self.recorder.record(Event::Examined { tree, files, failure })
+        self.recorder.record(Event::HeldOutTestsRan { tree, files, failure })
     }
 
     /// Tries mutants of every changed function, and records which the tests caught.
     pub(super) fn mutate(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let (base, progress) = (&state.start.base_tree, &state.progress);
-        let before = self.measurement_of(base)?;
-        let mutants = self.judge(sink).with_proof_context(&progress.tree, &before, |context| {
-            test_mutants(context, base, &progress.tree, &progress.evidence)
-        })?;
+        let before = self.results_of(base)?;
+        let mutants =
+            self.new_judge(sink).with_proof_context(&progress.tree, &before, |context| {
+                test_mutants(context, base, &progress.tree, &progress.evidence)
+            })?;
         self.recorder.record(Event::Mutated(mutants))
     }
 }

@@ -1,10 +1,10 @@
 //! Exceptions to the gates. This file has those that the author of a change declares, with flags or
-//! commit trailers. `overrides.rs` suggests the ones that would let a rejected change pass.
+//! commit trailers. `remedies.rs` suggests the ones that would let a rejected change pass.
 
-pub mod overrides;
+pub mod remedies;
 
 use crate::error::Result;
-use crate::proof::{Allowance, Retirement};
+use crate::proof::{Retirement, RuleException};
 use crate::workspace::Trailer;
 
 /// The flags `--refactor`, `--retire` and `--allow`, as they were typed.
@@ -21,7 +21,7 @@ pub struct DeclaredExceptions {
     /// Why no test has to fail first, if the change is declared a refactor.
     pub waiver: Option<String>,
     pub retired: Vec<Retirement>,
-    pub allowed: Vec<Allowance>,
+    pub allowed: Vec<RuleException>,
     /// Whether the commits have `Karajan-` trailers that do not count, since `verify.trailers` is
     /// off.
     pub has_ignored_trailers: bool,
@@ -34,13 +34,13 @@ impl ExceptionFlags {
 
     /// Fails if `--allow` names a rule that does not exist.
     pub fn check(&self) -> Result<()> {
-        self.allowed.iter().try_for_each(|name| Allowance::check_name(name, "--allow"))
+        self.allowed.iter().try_for_each(|name| RuleException::check_name(name, "--allow"))
     }
 
     /// The exceptions that these flags declare.
     pub fn declarations(&self) -> DeclaredExceptions {
         let retire = |test| Retirement::new(test, "declared with --retire");
-        let allow = |rule| Allowance::new(rule, "declared with --allow");
+        let allow = |rule| RuleException::new(rule, "declared with --allow");
         DeclaredExceptions {
             waiver: self.is_refactor.then(|| "declared a refactor with --refactor".into()),
             retired: self.retired.iter().map(retire).collect(),
@@ -65,8 +65,8 @@ impl DeclaredExceptions {
             }
             "karajan-retire" => self.retired.push(Retirement::new(value, reason)),
             "karajan-allow" => {
-                Allowance::check_name(&value, &format!("{key} in commit {commit}"))?;
-                self.allowed.push(Allowance::new(value, reason));
+                RuleException::check_name(&value, &format!("{key} in commit {commit}"))?;
+                self.allowed.push(RuleException::new(value, reason));
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ mod destination;
 pub mod github;
 
 pub use self::destination::Destination;
-use super::history::secret_scan::scan_before_push;
+use super::git::secret_scan::scan_before_push;
 use super::{Run, StartingPoint, State};
 use crate::error::{Error, Result};
 use crate::workspace::{Project, Repository};
@@ -31,14 +31,14 @@ fn push(repository: &Repository, state: &State, warn: fn(String)) -> Result<Dest
     let start = StartingPoint::of_run(repository, &state.start)?;
     let destination = match state.start.pull_request.clone().and_then(|it| it.destination) {
         Some(destination) => destination,
-        None => Destination::find(repository, &start).map_err(refusal)?,
+        None => Destination::find(repository, &start).map_err(as_push_failure)?,
     };
     let mut branches = repository.remote_branches(&destination.push_remote)?;
     let pushed = branches.remove(&branch).filter(|commit| state.own_commits.contains(commit));
     let published = state.published.as_ref().map(|(commit, _)| commit);
     // While the pull request's branch is there, the remote has all that lies below it.
     if pushed.is_none() || published.is_none() {
-        destination.confirm(repository, &start).map_err(refusal)?;
+        destination.confirm(repository, &start).map_err(as_push_failure)?;
     }
     // A revision may replace what this run pushed, and nothing that anyone added to it.
     repository.push(&destination.push_remote, &branch, tip, pushed.as_ref().or(published))?;
@@ -50,6 +50,6 @@ fn push(repository: &Repository, state: &State, warn: fn(String)) -> Result<Dest
 
 /// Turns a usage error into a failure. Once the run is accepted, a hint on how to start one is of
 /// no use, and exit code 2 would be wrong.
-fn refusal(error: Error) -> Error {
+fn as_push_failure(error: Error) -> Error {
     if error.is_interrupt() { error } else { Error::failed(format!("nothing was pushed: {error}")) }
 }

@@ -5,12 +5,12 @@ use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
 use crate::error::{Error, Result, exit};
 use crate::languages::{Suite, suite_context};
 use crate::pipeline::batch::{ITEM_FILE, ItemIdentity};
-use crate::pipeline::engine::{drive, no_suite};
+use crate::pipeline::engine::{drive, no_suite_error};
 use crate::pipeline::event::FORMAT;
-use crate::pipeline::history::branch::check_room_for_branches;
-use crate::pipeline::history::secret_scan::scan_uncommitted_work;
+use crate::pipeline::git::branch::check_room_for_branches;
+use crate::pipeline::git::secret_scan::scan_uncommitted_work;
 use crate::pipeline::{
-    Destination, Event, PullRequest, Recorder, RoleAssignments, Run, RunContext, RunHistory,
+    Destination, Event, PullRequest, Recorder, RoleAssignments, Run, RunContext, RunRepository,
     RunStart, StartingPoint, State, StoppedRun, UsageTracker, Watcher,
 };
 use crate::proof::check_allowed_rules;
@@ -78,7 +78,7 @@ pub struct PreparedRun {
     pub base: CommitId,
     pub options: RunOptions,
     /// The branch that the user is on.
-    origin: Option<String>,
+    original_branch: Option<String>,
     layers: Layers,
     pub context: RunContext,
     /// The tree that `--include-uncommitted` starts from, which has been scanned.
@@ -91,16 +91,18 @@ impl PreparedRun {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
         let (start, uncommitted) =
             process::both(|| options.starting_point(repository), || repository.uncommitted_work());
-        let (StartingPoint { commit: base, origin, .. }, uncommitted) = (start?, uncommitted?);
+        let (StartingPoint { commit: base, original_branch, .. }, uncommitted) =
+            (start?, uncommitted?);
         let has_uncommitted_work = !uncommitted.is_empty();
         if options.in_place && has_uncommitted_work {
-            return Err(unclean_checkout());
+            return Err(unclean_checkout_error());
         }
         options.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
         check_room_for_branches(repository)?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
-        let copied = checks::learn_copied(&project, &config, &repository.tree_of(&base)?)?;
+        let copied =
+            checks::register_copied_secrets(&project, &config, &repository.tree_of(&base)?)?;
         let mut notices = Vec::new();
         let mut uncommitted_work = None;
         if options.include_uncommitted && has_uncommitted_work {
@@ -121,7 +123,16 @@ impl PreparedRun {
             notices.push(notice.into());
         }
         checks::check_settings(&dir, &context.project.environment(), &context.config)?;
-        Ok(Self { assignments, notices, base, options, origin, layers, context, uncommitted_work })
+        Ok(Self {
+            assignments,
+            notices,
+            base,
+            options,
+            original_branch,
+            layers,
+            context,
+            uncommitted_work,
+        })
     }
 
     /// Creates the run, and takes it to its first ending.
@@ -142,9 +153,9 @@ impl PreparedRun {
             Ok((ending, state))
                 if ending.exit_code == exit::USAGE
                     && !state.has_baseline()
-                    && state.kept_in.is_empty() =>
+                    && state.backup_locations.is_empty() =>
             {
-                let backup = RunHistory { repository: &repository, state: &state }.backup();
+                let backup = RunRepository { repository: &repository, state: &state }.backup();
                 (!backup.has_output()).then(|| backup.discard()).transpose()?;
                 state.start.place.remove(&repository)?;
                 folder.remove(&lock)?;
@@ -184,7 +195,7 @@ impl PreparedRun {
             title: text::headline(options.task.trim_start_matches(['#', ' ', '\n']), 200),
             base_tree: repository.tree_of(&base)?,
             base,
-            origin: self.origin.clone(),
+            original_branch: self.original_branch.clone(),
             place: WorkspacePlace::new(&folder.id, options.in_place)?,
             assignments: self.assignments.clone(),
             route: options.route,
@@ -197,7 +208,7 @@ impl PreparedRun {
             racers: options.racers.clone(),
             batch: options.batch.clone(),
             has_broken_base: options.has_broken_base,
-            allows_appeals: true,
+            may_request_exceptions: true,
             sandbox: self.context.sandbox.mechanism.map(Into::into),
         })
     }
@@ -209,10 +220,10 @@ pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suit
     let context = suite_context(&project.repository.root, &project.prefix, project.environment());
     let suites = detect_suites(&context, &config.tests)?;
     suites.iter().try_for_each(|suite| check_installed(suite, &context))?;
-    if suites.is_empty() { Err(no_suite()) } else { Ok(suites) }
+    if suites.is_empty() { Err(no_suite_error()) } else { Ok(suites) }
 }
 
 /// The error for a run in place whose checkout has uncommitted work.
-pub fn unclean_checkout() -> Error {
+pub fn unclean_checkout_error() -> Error {
     Error::usage("a run in place needs a clean checkout", "commit or stash your work first")
 }

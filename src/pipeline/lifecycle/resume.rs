@@ -1,13 +1,13 @@
 //! Resumes a stopped run, with what the user has changed since.
 
-use super::launch::unclean_checkout;
+use super::launch::unclean_checkout_error;
 use super::settings::{SettingsComparison, kept_settings_notice};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::engine::{complete_calls, drive};
-use crate::pipeline::history::saved_work::rescue_after_verdict;
+use crate::pipeline::git::backup::rescue_after_verdict;
 use crate::pipeline::{
-    Event, Recorder, Resumption, Run, RunContext, RunEnding, RunHistory, RunOutcome, State,
+    Event, Recorder, Resumption, Run, RunContext, RunEnding, RunOutcome, RunRepository, State,
     StoppedRun, UsageTracker, Watcher,
 };
 use crate::process::InheritedLock;
@@ -43,16 +43,16 @@ pub fn resume(
     let run = Run::load(folder.clone())?;
     // A killed process's children are ended even if the run turns out not to go on.
     InheritedLock::end_orphans(&folder.path(InheritedLock::FILE_NAME));
-    run.learn_secrets(&project)?;
+    run.register_copied_secrets(&project)?;
     run.check_encodings()?;
     rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
     let (state, repository) = (run.state, project.repository.clone());
     let settings = SettingsComparison::compare(&folder, &project, current)?;
     if let Some(ending) = standing_verdict(&state, &options, &settings)? {
         // The last process may have been killed between the verdict and the clean-up.
-        let history = RunHistory { repository: &repository, state: &state };
-        let notice = history.restore_branch();
-        history.clean_up()?;
+        let git = RunRepository { repository: &repository, state: &state };
+        let notice = git.restore_branch();
+        git.clean_up()?;
         if let Some(notice) = notice? {
             folder.expand(&lock)?;
             Recorder::open(&folder, &lock, state, watcher)?.notify([notice])?;
@@ -70,7 +70,7 @@ pub fn resume(
     }
     let (context, resume) = prepare(project, &folder, &recorder.state(), &options, &settings)?;
     adopt_edits(&context, &recorder, options.given.from)?;
-    let left = recorder.state().progress.tree;
+    let tree_at_last_stop = recorder.state().progress.tree;
     recorder.record(Event::Resumed(resume.clone()))?;
     resume.new_settings.iter().try_for_each(|change| settings.store_current(&folder, change))?;
     recorder.notify(context.notices(recorder.state().start.place.in_place))?;
@@ -78,7 +78,7 @@ pub fn resume(
         let worktree = place.root(&repository).display().to_string();
         recorder.notify([format!("{HAS_OTHER_COPY}; any edits by hand stay in {worktree}")])?;
     }
-    let ending = drive(&context, &recorder, &left)?;
+    let ending = drive(&context, &recorder, &tree_at_last_stop)?;
     StoppedRun::new(folder.clone(), ending, lock)
 }
 
@@ -88,7 +88,7 @@ fn standing_verdict(
     options: &ResumeOptions,
     settings: &SettingsComparison,
 ) -> Result<Option<RunEnding>> {
-    let Some(mut ending) = state.ending.clone().filter(|it| it.state.is_final()) else {
+    let Some(mut ending) = state.ending.clone().filter(|it| it.outcome.is_final()) else {
         return Ok(None);
     };
     let change = settings.change()?.filter(|_| options.takes_new_settings);
@@ -97,9 +97,9 @@ fn standing_verdict(
     let is_steered = options.given.from.is_some()
         || options.given.note.is_some()
         || change.is_some_and(|it| it.voids_proof)
-        || (ending.state == RunOutcome::Rejected && gets_help);
+        || (ending.outcome == RunOutcome::Rejected && gets_help);
     let kept = settings.ignored_changes();
-    if ending.state == RunOutcome::Rejected && !kept.is_empty() {
+    if ending.outcome == RunOutcome::Rejected && !kept.is_empty() {
         let lines = [kept_settings_notice(&kept)].into_iter().chain(ending.hint);
         ending.hint = Some(lines.collect::<Vec<_>>().join("\n"));
     }
@@ -146,12 +146,12 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     let (state, repository) = (&recorder.state(), &context.project.repository);
     let (place, progress) = (&state.start.place, &state.progress);
     let is_users_again = place.in_place && repository.current_branch()?.is_some();
-    if is_users_again || !state.ending.as_ref().is_some_and(|ending| ending.is_tidy) {
+    if is_users_again || !state.ending.as_ref().is_some_and(|ending| ending.is_at_runs_tree) {
         return Ok(());
     }
     let copy = &context.config.workspace.copy;
-    let history = RunHistory { repository, state };
-    let rescuer = Rescuer { adopts_edits: true, ..history.rescuer(None)? };
+    let git = RunRepository { repository, state };
+    let rescuer = Rescuer { adopts_edits: true, ..git.rescuer(None)? };
     let Some(workspace) = Workspace::open(&context.project, place, state.tip().0, copy, &rescuer)?
     else {
         return Ok(());
@@ -163,17 +163,17 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     }
     // Only the user's edits are approved, and not an agent's that still waits for its ruling.
     let edits: Vec<_> = differences.into_iter().map(|it| (it.path, it.new)).collect();
-    let approved = if progress.work.approved == TreeId::default() {
+    let frozen_tree = if progress.work.frozen_tree == TreeId::default() {
         tree.clone()
     } else {
-        workspace.edit_tree(&progress.work.approved, &edits)?
+        workspace.edit_tree(&progress.work.frozen_tree, &edits)?
     };
-    history.keep_attempt(&approved, "The frozen files, with the user's edits")?;
-    history.keep_attempt(&tree, "The user's edits during a pause")?;
+    git.keep_attempt(&frozen_tree, "The frozen files, with the user's edits")?;
+    git.keep_attempt(&tree, "The user's edits during a pause")?;
     if from.is_some_and(|role| role <= Role::Coder) {
-        history.backup().keep_tree(&tree, "in case going back drops any, your edits", &[])?;
+        git.backup().keep_tree(&tree, "in case going back drops any, your edits", &[])?;
     }
-    recorder.record(Event::Edited { tree, approved })
+    recorder.record(Event::Edited { tree, frozen_tree })
 }
 
 /// Fails if the repository has lost what the run needs, or if going on could lose the user's work.
@@ -191,10 +191,10 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     let is_users_again =
         place.in_place && (repository.current_branch()?.is_some() || !place.is_whole());
     if is_users_again && !repository.uncommitted_work()?.is_empty() {
-        return Err(unclean_checkout());
+        return Err(unclean_checkout_error());
     }
     place.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
-    RunHistory { repository, state }.check_branch_is_ours()
+    RunRepository { repository, state }.check_branch_is_ours()
 }
 
 /// Adds the route and the plan if the user has edited their artifacts, so that the state stays a

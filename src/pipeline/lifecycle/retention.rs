@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::pipeline::batch::leave_receipt;
-use crate::pipeline::history::saved_work::{NoWatcher, rescue_after_verdict};
-use crate::pipeline::{Run, RunHistory, RunOutcome, State};
+use crate::pipeline::git::backup::{NoWatcher, rescue_after_verdict};
+use crate::pipeline::{Run, RunOutcome, RunRepository, State};
 use crate::process::InheritedLock;
 use crate::store::{RunFolder, RunLock, Store};
 use crate::workspace::{OrphanedRun, Project, Repository, Rescuer};
@@ -58,7 +58,7 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
     // What is saved from a workspace must not take a copied file's secrets into git.
     let loaded = runs.iter().filter_map(|folder| Run::load(folder.clone()).ok());
     for run in loaded.filter(|run| run.state.start.place.home.exists()) {
-        let _ = run.learn_secrets(project);
+        let _ = run.register_copied_secrets(project);
     }
     let mut result = remove_runs(&runs, &project.repository, force)?;
     for (run, remains) in lost {
@@ -128,7 +128,7 @@ fn remove_runs(runs: &[RunFolder], repository: &Repository, force: bool) -> Resu
 /// Why the run must not be removed without `--force`, or `None` if nothing would be lost.
 fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static str>> {
     let state = &run.state;
-    let backup = RunHistory { repository, state }.backup();
+    let backup = RunRepository { repository, state }.backup();
     if !backup.contents()?.is_empty() {
         return Ok(Some("it holds edits that were set aside"));
     }
@@ -162,19 +162,19 @@ fn remove(
     result: &mut CleanupResult,
 ) -> Result<()> {
     if let Some(run @ Run { state, .. }) = &run {
-        let history = RunHistory { repository, state };
+        let git = RunRepository { repository, state };
         leave_receipt(run, &folder.store)?;
-        let backup = history.backup();
+        let backup = git.backup();
         let before = backup.extent()?;
-        history.remove_workspaces()?;
-        history.forget_attempts()?;
+        git.remove_workspaces()?;
+        git.forget_attempts()?;
         if backup.extent()? == before {
             result.deleted.extend(backup.places()?);
             backup.discard()?;
         } else {
             result.set_aside.extend(backup.contents()?.iter().map(ToString::to_string));
         }
-        let branch = history.branch_reference();
+        let branch = git.branch_reference();
         let is_empty = repository.reference(&branch)?.as_ref() == Some(&state.start.base);
         if is_empty
             && repository.checkout_of(&state.branch())?.is_none()
@@ -212,7 +212,7 @@ impl CleanupResult {
             state.start.base = repository.head()?;
             state.start.base_tree = repository.tree_of(&state.start.base)?;
             state.progress.tree = state.start.base_tree.clone();
-            let rescuer = RunHistory { repository, state: &state }.rescuer(None)?;
+            let rescuer = RunRepository { repository, state: &state }.rescuer(None)?;
             // Nothing says which of its files hold secrets, so they stay out of git.
             let rescuer = Rescuer { is_confidential: true, ..rescuer };
             rescuer.remove(place)?;

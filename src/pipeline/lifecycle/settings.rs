@@ -75,7 +75,7 @@ impl SettingsComparison {
         let config = self.current.config()?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
-        checks::learn_copied(project, &config, &state.start.base_tree)?;
+        checks::register_copied_secrets(project, &config, &state.start.base_tree)?;
         checks::check_settings(&project.dir(), &project.environment(), &config)?;
         Ok((config, self.current_templates.clone()?))
     }

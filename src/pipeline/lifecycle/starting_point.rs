@@ -16,7 +16,8 @@ pub struct StartingPoint {
     /// for a commit that was given by its id.
     pub reference: Option<String>,
     /// The branch that the user was on.
-    pub origin: Option<String>,
+    #[serde(rename = "origin")]
+    pub original_branch: Option<String>,
 }
 
 impl StartingPoint {
@@ -28,10 +29,10 @@ impl StartingPoint {
             }),
             None => repository.head(),
         };
-        let (commit, origin) = process::both(find_commit, || repository.current_branch());
-        let (commit, origin) = (commit?, origin?);
-        let reference = reference_of(repository, base, origin.as_deref())?;
-        Ok(Self { commit, reference, origin })
+        let (commit, original_branch) = process::both(find_commit, || repository.current_branch());
+        let (commit, original_branch) = (commit?, original_branch?);
+        let reference = reference_of(repository, base, original_branch.as_deref())?;
+        Ok(Self { commit, reference, original_branch })
     }
 
     /// The starting point of a run that has begun. The commit of `--include-uncommitted` is the
@@ -40,9 +41,9 @@ impl StartingPoint {
         let is_own = repository.message_of(&start.base)? == uncommitted_work_message(&start.run);
         let parent = if is_own { repository.resolve(&format!("{}^", start.base))? } else { None };
         let base = start.pull_request.as_ref().and_then(|it| it.base.as_deref());
-        let reference = reference_of(repository, base, start.origin.as_deref())?;
+        let reference = reference_of(repository, base, start.original_branch.as_deref())?;
         let commit = parent.unwrap_or_else(|| start.base.clone());
-        Ok(Self { commit, reference, origin: start.origin.clone() })
+        Ok(Self { commit, reference, original_branch: start.original_branch.clone() })
     }
 
     /// The name of the local branch that gave the commit, if one did.
@@ -66,8 +67,8 @@ pub fn uncommitted_work_message(run: &str) -> String {
 fn reference_of(
     repository: &Repository,
     base: Option<&str>,
-    origin: Option<&str>,
+    original_branch: Option<&str>,
 ) -> Result<Option<String>> {
-    let of_origin = origin.map(|branch| format!("refs/heads/{branch}"));
-    base.map_or(Ok(of_origin), |name| repository.full_name(name))
+    let of_branch = original_branch.map(|branch| format!("refs/heads/{branch}"));
+    base.map_or(Ok(of_branch), |name| repository.full_name(name))
 }

@@ -1,7 +1,7 @@
 //! What follows every ending of a run: its report and its pull request.
 
 use crate::error::Result;
-use crate::pipeline::{Event, Presenter, Recorder, Run, RunEnding, RunHistory, Watcher, forge};
+use crate::pipeline::{Event, Presenter, Recorder, Run, RunEnding, RunRepository, Watcher, forge};
 use crate::store::{Artifact, RunFolder, RunLock};
 use crate::workspace::Project;
 
@@ -28,12 +28,12 @@ impl StoppedRun {
         presenter: Presenter,
     ) -> Result<()> {
         let (report, Run { folder, state, .. }) = ((presenter.report)(&self.run)?, &self.run);
-        let history = RunHistory { repository: &project.repository, state };
-        let written = history.write_artifact(folder, Artifact::Report, report.as_bytes());
-        let announce = || self.recorder(watcher)?.announce(history.backup().saved_as_files());
+        let git = RunRepository { repository: &project.repository, state };
+        let written = git.write_artifact(folder, Artifact::Report, report.as_bytes());
+        let announce = || self.recorder(watcher)?.announce(git.backup().saved_as_files());
         let told = written.and_then(|was_edited| was_edited.then(announce).transpose());
         // A run that a full disk stopped has said so already.
-        if self.ending.state.is_final() {
+        if self.ending.outcome.is_final() {
             told?;
         }
         if self.run.is_pull_request_due() {

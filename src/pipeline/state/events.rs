@@ -10,7 +10,7 @@ impl State {
     pub fn apply(&mut self, entry: &JournalEntry) {
         self.spending.apply(entry);
         if let Some(racer) = entry.racer.filter(|_| !matches!(entry.event, Event::Notice { .. })) {
-            return self.apply_to_lane(racer, entry);
+            return self.apply_to_racer(racer, entry);
         }
         self.note_who_is_running(&entry.event);
         match entry.event.clone() {
@@ -27,8 +27,8 @@ impl State {
                 self.replies.push(reply);
             }
             Event::Finished(standing) => self.standing = Some(standing),
-            Event::Notice { message, kept_in } if !self.notices.contains(&message) => {
-                self.kept_in.extend(kept_in);
+            Event::Notice { message, backup_location } if !self.notices.contains(&message) => {
+                self.backup_locations.extend(backup_location);
                 self.notices.push(message);
             }
             Event::Ended(ending) => self.after_ending(ending),
@@ -46,10 +46,14 @@ impl State {
         match event {
             Event::Called(call) => self.after_call(call),
             Event::Baseline { commands, failures, .. } => self.after_baseline(commands, failures),
-            Event::Screened(screening) => self.after_screening(screening),
-            Event::Red { tree, preview, has_source } => self.after_red(tree, preview, has_source),
-            Event::Green { tree, verdict, .. } => self.after_green(tree, verdict),
-            Event::Examined { tree, files, failure } => self.after_held_out(tree, files, failure),
+            Event::EditInspected(inspection) => self.after_inspection(inspection),
+            Event::RedPreviewed { tree, preview, has_source } => {
+                self.after_red_preview(tree, preview, has_source)
+            }
+            Event::ProofFinished { tree, proof, .. } => self.after_proof(tree, proof),
+            Event::HeldOutTestsRan { tree, files, failure } => {
+                self.after_held_out(tree, files, failure)
+            }
             Event::Raced { standings } => self.after_race(standings),
             Event::Committed { commit } => self.after_commit(commit),
             Event::Analysed { analysis, test_files, allowed } => {
@@ -60,16 +64,16 @@ impl State {
                 self.progress.assessment.mutants = Some(mutants);
                 Trigger::ChecksPassed
             }
-            Event::Edited { tree, approved } => self.after_users_edit(tree, approved),
+            Event::Edited { tree, frozen_tree } => self.after_users_edit(tree, frozen_tree),
             _ => Trigger::Nothing,
         }
     }
 
     fn after_ending(&mut self, ending: RunEnding) {
-        if ending.state == RunOutcome::Paused && self.pause_due().is_some() {
+        if ending.outcome == RunOutcome::Paused && self.pause_due().is_some() {
             self.pause_after = None;
         }
-        if ending.state == RunOutcome::Accepted {
+        if ending.outcome == RunOutcome::Accepted {
             self.was_accepted = true;
             // The branch has moved on, so git may discard the tree that a follow-up started from.
             self.progress.follow_up = None;
@@ -127,7 +131,7 @@ impl State {
                 let request = reply.untestable.map(|reason| ArbiterRequest::Untestable { reason });
                 self.after_edit(Role::TestWriter, tree_after, reply.summary, request)
             }
-            Answer::Exam => {
+            Answer::HeldOutTests => {
                 self.progress.work.held_out = HeldOutState::Hidden;
                 Trigger::TestsReady
             }
@@ -141,8 +145,8 @@ impl State {
                 reason.map_or(edited, |reason| Trigger::GaveUp { role: Role::Coder, reason })
             }
             Answer::Ruling(ruling) => self.after_ruling(ruling),
-            Answer::Advice(advice) => {
-                self.progress.work.advice = Some(advice);
+            Answer::FailureNotes(failure_notes) => {
+                self.progress.work.failure_notes = Some(failure_notes);
                 Trigger::SentTo(Role::Coder)
             }
             Answer::Review(review) => {

@@ -6,7 +6,7 @@ use super::{State, Trigger};
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::pipeline::ExceptionFlags;
-use crate::proof::{Allowance, Violation};
+use crate::proof::{RuleException, Violation};
 use crate::roles::{ArbiterRequest, Complaint, Ruling};
 
 /// One thing that a gate objects to: the rule that it breaks if an exception can be made for that,
@@ -36,7 +36,7 @@ impl State {
         let violations: BTreeSet<_> = objections.iter().filter_map(|(it, _)| it.clone()).collect();
         let is_wanted = coders_reason.is_some() || violations.is_subset(told);
         told.extend(violations.iter().cloned());
-        let is_due = self.start.allows_appeals
+        let is_due = self.start.may_request_exceptions
             && is_wanted
             && objections.iter().all(|(violation, _)| violation.is_some())
             && violations.is_disjoint(refused);
@@ -53,7 +53,7 @@ impl State {
         let is_suppression = rules.iter().any(Violation::is_suppression);
         if ruling.granted {
             let reason = format!("granted by the arbiter: {}", ruling.reason);
-            let allow = |Violation { rule, file }| Allowance {
+            let allow = |Violation { rule, file }| RuleException {
                 rule,
                 file: Some(file),
                 reason: reason.clone(),
@@ -92,7 +92,7 @@ impl State {
         if flags.is_empty() || !self.has_steps() {
             return;
         }
-        self.lanes.values_mut().for_each(|lane| lane.take_flags(flags));
+        self.racer_states.values_mut().for_each(|racer_state| racer_state.take_flags(flags));
         if self.retry_if_rejected() {
             self.advance(Trigger::ProofVoided);
         }

@@ -24,7 +24,7 @@ impl State {
         let progress = &mut self.progress;
         let has_changed = progress.work.held_out != HeldOutState::Hidden || progress.tree != tree;
         let green = std::mem::replace(&mut progress.tree, tree.clone());
-        progress.work.approved = tree;
+        progress.work.frozen_tree = tree;
         progress.work.held_out_files = files;
         let Some(HeldOutFailure { objection, without }) = failure else {
             self.release_held_out_tests();
@@ -33,7 +33,7 @@ impl State {
         if progress.work.held_out == HeldOutState::Hidden {
             progress.work.held_out = HeldOutState::Revealed(green);
         }
-        progress.work.put_back = without;
+        progress.work.tree_if_refused = without;
         let failure = format!("{objection}\n{}", objection.detail);
         Trigger::ArbiterAsked(ArbiterRequest::Drop { test: objection.subject, failure })
     }

@@ -33,7 +33,7 @@ use self::transitions::{CurrentStage, Trigger};
 use super::event::ReplyRecord;
 use super::{RacerStanding, RunEnding, RunOutcome, RunStart};
 use crate::config::{AgentName, Role};
-use crate::proof::{Proof, Retirement};
+use crate::proof::{RedStatus, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
 
@@ -72,14 +72,14 @@ pub struct State {
     /// Every commit that the branch has been given.
     pub own_commits: Vec<CommitId>,
     /// The lane of each racer, by its number: a copy of this state that the racer's events advance.
-    pub lanes: BTreeMap<usize, State>,
+    pub racer_states: BTreeMap<usize, State>,
     /// The racer's result, if this is a lane and the racer has finished.
     pub standing: Option<RacerStanding>,
     pub spending: RunSpending,
     /// The warnings that the run has given.
     pub notices: Vec<String>,
     /// The reference and the folder in which work that may be the user's was set aside, if any was.
-    pub kept_in: BTreeSet<String>,
+    pub backup_locations: BTreeSet<String>,
     /// The commit that was pushed, and the address of its pull request.
     pub published: Option<(CommitId, String)>,
 }
@@ -97,7 +97,7 @@ impl State {
     }
 
     /// The reference that keeps what may be the user's own work. Only `clean --force` deletes it.
-    pub fn kept_reference(&self) -> String {
+    pub fn backup_reference(&self) -> String {
         format!("refs/karajan/kept/{}", self.start.run)
     }
 
@@ -119,8 +119,8 @@ impl State {
     }
 
     /// The tree that the current step or revision is proved against.
-    pub fn start_of_work(&self) -> &TreeId {
-        if self.progress.work.is_revision { self.red_base() } else { self.tip().1 }
+    pub fn step_base(&self) -> &TreeId {
+        if self.progress.work.is_whole_change { self.red_base() } else { self.tip().1 }
     }
 
     pub fn step_count(&self) -> usize {
@@ -164,8 +164,8 @@ impl State {
     /// Whether some test has to go from red to green even if no source changes.
     pub fn expects_red(&self) -> bool {
         let (work, evidence) = (&self.progress.work, self.progress.own_evidence());
-        if work.is_revision {
-            !evidence.red_green.is_empty() && evidence.proof != Some(Proof::NotNeeded)
+        if work.is_whole_change {
+            !evidence.red_green.is_empty() && evidence.red_status != Some(RedStatus::NotNeeded)
         } else {
             self.step().kind == StepKind::Behavior
                 && work.waiver.is_none()
@@ -176,13 +176,18 @@ impl State {
     /// Whether the coder has had no turn yet in the current step.
     pub fn is_before_coder(&self) -> bool {
         let work = &self.progress.work;
-        !work.is_revision && !work.attempts.contains_key(&Role::Coder)
+        !work.is_whole_change && !work.attempts.contains_key(&Role::Coder)
     }
 
     /// How the change is proved, or `None` while any of it is unproved.
-    pub fn proof(&self) -> Option<Proof> {
+    pub fn red_status(&self) -> Option<RedStatus> {
         let is_proved = self.are_steps_done() && *self.tip().1 == self.progress.tree;
-        self.progress.evidence.proof.filter(|_| is_proved && !self.progress.has_outdated_proof)
+        self.progress.evidence.red_status.filter(|_| is_proved && !self.progress.has_outdated_proof)
+    }
+
+    /// Whether all steps are committed, and the proof holds for the newest tree.
+    pub fn is_proved(&self) -> bool {
+        self.red_status().is_some()
     }
 
     /// The reviews that the committed change still needs.
@@ -200,12 +205,12 @@ impl State {
 
     /// Whether a call has ended without its files being stored, in the run or in any of its lanes.
     pub fn has_pending_replies(&self) -> bool {
-        self.lanes.values().chain([self]).any(|it| !it.replies.is_empty())
+        self.racer_states.values().chain([self]).any(|it| !it.replies.is_empty())
     }
 
     /// `Accepted` or `Rejected` if that is how the run last ended, and otherwise `None`.
     pub fn verdict(&self) -> Option<RunOutcome> {
-        self.ending.as_ref().map(|ending| ending.state).filter(|outcome| outcome.is_final())
+        self.ending.as_ref().map(|ending| ending.outcome).filter(|outcome| outcome.is_final())
     }
 
     /// Whether the newest commit has been pushed and has its pull request.

@@ -6,7 +6,7 @@ use super::exceptions::ExceptionRequests;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::pipeline::RacerStanding;
-use crate::proof::{Allowance, Evidence, MutationReport, Objection, Proof, Retirement};
+use crate::proof::{Evidence, MutationReport, Objection, RedStatus, Retirement, RuleException};
 use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 
@@ -27,7 +27,7 @@ pub struct RunProgress {
     /// The old tests that were removed or weakened on purpose.
     pub retired: Vec<Retirement>,
     /// The rules that the user or the arbiter has allowed the change to break.
-    pub allowed: Vec<Allowance>,
+    pub allowed: Vec<RuleException>,
     pub exceptions: ExceptionRequests,
     pub rulings: Vec<(ArbiterRequest, Ruling)>,
     /// The files of the held-out tests that have become ordinary tests.
@@ -78,11 +78,11 @@ pub struct StepCommit {
 /// The work in progress: one step, or a revision of the whole change.
 #[derive(Debug, Clone, Default)]
 pub struct CurrentWork {
-    pub is_revision: bool,
+    pub is_whole_change: bool,
     /// The tree that frozen files are compared with. It has the last edit of them that was allowed.
-    pub approved: TreeId,
+    pub frozen_tree: TreeId,
     /// The tree without the edit or the held-out test that the arbiter is ruling on.
-    pub put_back: TreeId,
+    pub tree_if_refused: TreeId,
     /// Whether the test writer has a part in this work.
     pub has_writer: bool,
     /// How many attempts each role has made at this work.
@@ -97,7 +97,7 @@ pub struct CurrentWork {
     /// Why no test has to fail first, if red is waived.
     pub waiver: Option<String>,
     /// The failing tests that the coder is to make pass.
-    pub red: Vec<Complaint>,
+    pub failing_tests: Vec<Complaint>,
     /// A gate's objections to the newest attempt.
     pub objections: Vec<Objection>,
     /// What each role will be told is wrong, at its next turn.
@@ -105,7 +105,7 @@ pub struct CurrentWork {
     /// Whether the coder has a turn coming, whatever the tests say.
     pub coder_is_due: bool,
     /// The reviewer's notes on the tests that the newest attempt fails.
-    pub advice: Option<String>,
+    pub failure_notes: Option<String>,
     /// Whether the code may have been written along with the tests.
     pub may_have_code: bool,
     pub held_out: HeldOutState,
@@ -162,10 +162,12 @@ impl RunProgress {
     pub(super) fn keep_evidence(&mut self) {
         let mut new = std::mem::take(&mut self.work.evidence);
         let own = self.follow_up.as_mut().map_or(&mut self.evidence, |it| &mut it.evidence);
-        if self.work.is_revision {
+        if self.work.is_whole_change {
             // The whole change was proved anew, but that does not prove a step that was waived.
-            if own.proof == Some(Proof::Waived) && new.proof == Some(Proof::RedGreen) {
-                (new.proof, new.waivers) = (Some(Proof::Waived), own.waivers.clone());
+            if own.red_status == Some(RedStatus::Waived)
+                && new.red_status == Some(RedStatus::RedGreen)
+            {
+                (new.red_status, new.waivers) = (Some(RedStatus::Waived), own.waivers.clone());
             }
             *own = new;
         } else {

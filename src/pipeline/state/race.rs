@@ -16,42 +16,46 @@ impl State {
 
     /// The state of a racer's lane. Before its first event, it is the run's, with that racer as the
     /// only coder.
-    pub fn lane(&self, racer: usize) -> Self {
-        if let Some(lane) = self.lanes.get(&racer) {
-            return lane.clone();
+    pub fn racer_state(&self, racer: usize) -> Self {
+        if let Some(racer_state) = self.racer_states.get(&racer) {
+            return racer_state.clone();
         }
         let spending = RunSpending::default();
-        let mut lane =
-            Self { lanes: Default::default(), spending, pause_after: None, ..self.clone() };
-        let agent = std::mem::take(&mut lane.start.racers).into_iter().nth(racer.wrapping_sub(1));
-        lane.start.assignments.set(Role::Coder, agent.into_iter().collect());
-        lane.start.place = self.start.place.of_racer(racer);
-        lane
+        let mut racer_state =
+            Self { racer_states: Default::default(), spending, pause_after: None, ..self.clone() };
+        let agent =
+            std::mem::take(&mut racer_state.start.racers).into_iter().nth(racer.wrapping_sub(1));
+        racer_state.start.assignments.set(Role::Coder, agent.into_iter().collect());
+        racer_state.start.place = self.start.place.of_racer(racer);
+        racer_state
     }
 
-    pub(super) fn apply_to_lane(&mut self, racer: usize, entry: &JournalEntry) {
-        let mut lane = self.lanes.remove(&racer).unwrap_or_else(|| self.lane(racer));
-        lane.apply(&JournalEntry { racer: None, ..entry.clone() });
-        self.lanes.insert(racer, lane);
+    pub(super) fn apply_to_racer(&mut self, racer: usize, entry: &JournalEntry) {
+        let mut racer_state =
+            self.racer_states.remove(&racer).unwrap_or_else(|| self.racer_state(racer));
+        racer_state.apply(&JournalEntry { racer: None, ..entry.clone() });
+        self.racer_states.insert(racer, racer_state);
     }
 
     /// Takes over the progress of the first lane, which is the winner's if there is one.
     pub(super) fn after_race(&mut self, standings: Vec<RacerStanding>) -> Trigger {
         let Some(first) = standings.first() else { return Trigger::Nothing };
-        let lane = self.lane(first.number);
-        self.lanes.clear();
+        let racer_state = self.racer_state(first.number);
+        self.racer_states.clear();
         let coders = standings.iter().map(|it| it.agent.clone()).collect();
         self.start.assignments.set(Role::Coder, coders);
-        let trigger = lane.stage().retry().cloned().map_or(Trigger::RaceWon, Trigger::RaceLost);
-        self.progress = lane.progress;
+        let trigger =
+            racer_state.stage().retry().cloned().map_or(Trigger::RaceWon, Trigger::RaceLost);
+        self.progress = racer_state.progress;
         self.progress.races.push(standings);
         trigger
     }
 
     /// The roles that are working in the run and its lanes, each with its racer and its process id.
     pub fn at_work(&self) -> impl Iterator<Item = (Option<usize>, Role, Option<u32>)> {
-        let lanes = self.lanes.iter().map(|(racer, lane)| (Some(*racer), lane));
-        let states = [(None, self)].into_iter().chain(lanes);
+        let racer_states =
+            self.racer_states.iter().map(|(racer, racer_state)| (Some(*racer), racer_state));
+        let states = [(None, self)].into_iter().chain(racer_states);
         states.flat_map(|(racer, state)| {
             state.running.iter().map(move |(role, pid)| (racer, *role, *pid))
         })

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::step::Feedback;
+use super::step::AddressedComplaint;
 use super::{Assessment, CurrentWork, RunProgress, State, StepCommit, Trigger};
 use crate::checks::{Analysis, Finding};
 use crate::config::Role;
-use crate::proof::{Proof, Violation};
+use crate::proof::{RedStatus, Violation};
 use crate::roles::{Complaint, Step};
 use crate::text;
 use crate::workspace::CommitId;
@@ -22,12 +22,12 @@ impl State {
             progress.commits.push(StepCommit { id, tree: progress.tree.clone(), step });
         }
         progress.keep_evidence();
-        progress.steps_done += usize::from(!progress.work.is_revision);
+        progress.steps_done += usize::from(!progress.work.is_whole_change);
         progress.assessment = Assessment::default();
         if self.are_steps_done() && self.progress.has_outdated_proof {
             // Only a revision that was proved from the run's base renews the proof of every commit.
             let progress = &mut self.progress;
-            let was_whole = progress.follow_up.take().is_none() && progress.work.is_revision;
+            let was_whole = progress.follow_up.take().is_none() && progress.work.is_whole_change;
             progress.has_outdated_proof = !was_whole;
         }
         Trigger::Committed
@@ -37,13 +37,13 @@ impl State {
     /// may have rewritten the tests that proved an earlier one.
     pub(super) fn needs_whole_proof(&self) -> bool {
         let RunProgress { has_outdated_proof, commits, work, .. } = &self.progress;
-        *has_outdated_proof || (commits.len() > 1 && !work.is_revision)
+        *has_outdated_proof || (commits.len() > 1 && !work.is_whole_change)
     }
 
     /// How many commits stay below the next one. A revision takes the place of the last.
     pub fn commits_kept(&self) -> usize {
         let RunProgress { work, must_squash, commits, .. } = &self.progress;
-        match (work.is_revision, must_squash) {
+        match (work.is_whole_change, must_squash) {
             (false, _) => commits.len(),
             (true, false) => commits.len().saturating_sub(1),
             (true, true) => 0,
@@ -108,7 +108,7 @@ impl State {
 
     /// The complaint for a finding, addressed to the role that answers for its file. An agent may
     /// give that path relative to the project, or absolute.
-    fn feedback_for(&self, file: Option<&str>, finding: impl ToString) -> Feedback {
+    fn feedback_for(&self, file: Option<&str>, finding: impl ToString) -> AddressedComplaint {
         let file = Path::new(file.unwrap_or("/").trim_start_matches("./"));
         let is_it = |test: &String| {
             file.ends_with(test) || (file.file_name().is_some() && Path::new(test).ends_with(file))
@@ -124,8 +124,13 @@ impl State {
     }
 
     /// Begins a revision with this feedback, or gives up if `round` is the last one allowed.
-    fn revise(&mut self, feedback: Vec<Feedback>, round: u32, objection: &str) -> Trigger {
-        self.begin_revision();
+    fn revise(
+        &mut self,
+        feedback: Vec<AddressedComplaint>,
+        round: u32,
+        objection: &str,
+    ) -> Trigger {
+        self.work_on_whole_change();
         match self.send_back(feedback) {
             Trigger::SentTo(role) if round >= self.start.max_iterations => {
                 let reason = format!("{objection} after {}", text::count(round as usize, "round"));
@@ -136,15 +141,16 @@ impl State {
     }
 
     /// Makes the whole change the current work, to be proved again from [`Self::red_base`].
-    pub(super) fn begin_revision(&mut self) {
+    pub(super) fn work_on_whole_change(&mut self) {
         let has_writer = self.has_test_writer();
         let evidence = self.progress.own_evidence();
-        let is_waived = evidence.proof == Some(Proof::Waived) && evidence.red_green.is_empty();
+        let is_waived =
+            evidence.red_status == Some(RedStatus::Waived) && evidence.red_green.is_empty();
         let waiver = is_waived.then(|| evidence.waivers.join("; "));
         let RunProgress { work, tree, .. } = &mut self.progress;
         *work = CurrentWork {
-            is_revision: true,
-            approved: tree.clone(),
+            is_whole_change: true,
+            frozen_tree: tree.clone(),
             has_writer,
             waiver,
             last_editor: work.last_editor,

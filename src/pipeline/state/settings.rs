@@ -21,10 +21,10 @@ impl State {
         self.start.max_iterations = new.max_iterations;
         self.start.allows_waivers = new.allows_waivers;
         self.start.blocks_old_failures = new.blocks_old_failures;
-        for lane in self.lanes.values_mut() {
-            lane.take_settings(new);
+        for racer_state in self.racer_states.values_mut() {
+            racer_state.take_settings(new);
             // The run itself measures the base, and proves the winner's tree once more.
-            (lane.outdated, lane.standing) = (OutdatedSetup::Nothing, None);
+            (racer_state.outdated, racer_state.standing) = (OutdatedSetup::Nothing, None);
         }
         // A longer time-out may be all that the last attempt needs.
         if self.retry_if_rejected() && !new.voids_proof && !self.progress.work.objections.is_empty()
@@ -42,8 +42,8 @@ impl State {
     /// Discards what the gates have said, so that the change is judged again.
     fn void_proof(&mut self) {
         self.progress.last_failure = None;
-        if self.stage_rests_on_verdict() {
-            if self.proof().is_some() {
+        if self.is_stage_based_on_gate_result() {
+            if self.is_proved() {
                 self.progress.follow_up = None;
                 self.progress.assessment = Assessment::default();
             }

@@ -12,15 +12,15 @@ pub enum Stage {
     /// Call the agent of the question's role.
     Ask(Question),
     /// Check this role's edit for secrets, refused files and frozen files.
-    Screen(Role),
+    InspectEdit(Role),
     /// Call the arbiter.
     Arbitrate(ArbiterRequest),
     /// See the new tests fail, before there is any code.
-    Red,
+    PreviewRed,
     /// Run the whole proof on the newest attempt.
-    Green,
+    Prove,
     /// Run the tests that the examiner wrote, and that the coder has not seen.
-    HeldOutTests,
+    RunHeldOutTests,
     /// Commit the tree that passed.
     Commit,
     /// Run the linters and the scanners.
@@ -49,13 +49,14 @@ impl Stage {
     /// The role whose turn this stage is part of, or `None` for the baseline and the verdicts.
     pub fn role(&self) -> Option<Role> {
         Some(match self {
-            Self::Ask(Question::Advice) | Self::Green | Self::HeldOutTests | Self::Commit => {
-                Role::Tester
-            }
+            Self::Ask(Question::FailureNotes)
+            | Self::Prove
+            | Self::RunHeldOutTests
+            | Self::Commit => Role::Tester,
             Self::Ask(question) => question.role(),
-            Self::Screen(role) => *role,
+            Self::InspectEdit(role) => *role,
             Self::Arbitrate(request) => request.requester(),
-            Self::Red => Role::TestWriter,
+            Self::PreviewRed => Role::TestWriter,
             Self::Analyse | Self::Mutate => Role::Quality,
             Self::Review => Role::Reviewer,
             Self::Baseline | Self::Accept | Self::Reject { .. } => return None,

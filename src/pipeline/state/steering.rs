@@ -53,7 +53,7 @@ impl State {
     pub fn after_resume(&mut self, resume: Resumption) {
         self.ending = None;
         self.start.sandbox.clone_from(&resume.sandbox);
-        self.lanes.values_mut().for_each(|lane| lane.running.clear());
+        self.racer_states.values_mut().for_each(|racer_state| racer_state.running.clear());
         self.pause_after = resume.pause_after.or(self.pause_after);
         if let Some(assignments) = resume.assignments {
             self.reassign(assignments);
@@ -88,12 +88,12 @@ impl State {
     fn reassign(&mut self, assignments: RoleAssignments) {
         if assignments.of(Role::Coder) != self.start.assignments.of(Role::Coder) {
             self.start.racers.clear();
-            self.lanes.clear();
+            self.racer_states.clear();
         }
-        for lane in self.lanes.values_mut() {
-            let racer = lane.start.assignments.of(Role::Coder).to_vec();
-            lane.start.assignments = assignments.clone();
-            lane.start.assignments.set(Role::Coder, racer);
+        for racer_state in self.racer_states.values_mut() {
+            let racer = racer_state.start.assignments.of(Role::Coder).to_vec();
+            racer_state.start.assignments = assignments.clone();
+            racer_state.start.assignments.set(Role::Coder, racer);
         }
         self.start.assignments = assignments;
         self.progress.stuck.clear();
@@ -110,22 +110,22 @@ impl State {
             self.advance(Trigger::Planned);
         } else if self.are_steps_done() && !was_built {
             self.progress.tree = self.tip().1.clone();
-            self.lanes.clear();
+            self.racer_states.clear();
             self.advance(Trigger::PlanShortened);
         }
     }
 
     /// Goes back to a role, for `--from`.
     fn rewind(&mut self, role: Role) -> Trigger {
-        self.lanes.clear();
+        self.racer_states.clear();
         if role <= Role::Coder {
             return self.start_over_from(role);
         }
         self.grant_more_iterations();
-        if role == Role::Tester || self.proof().is_none() {
+        if role == Role::Tester || !self.is_proved() {
             return Trigger::ProofVoided;
         }
-        self.begin_revision();
+        self.work_on_whole_change();
         let assessment = &mut self.progress.assessment;
         let has_passed =
             assessment.analysis.as_ref().is_some_and(|it| !it.findings().any(|it| it.blocking));
@@ -175,7 +175,9 @@ impl State {
     /// Adds the user's note to the prompts, and grants fresh iterations. On an accepted run, it
     /// begins a follow-up.
     fn take_note(&mut self, note: String) {
-        self.lanes.values_mut().for_each(|lane| lane.guidance.push(note.clone()));
+        self.racer_states
+            .values_mut()
+            .for_each(|racer_state| racer_state.guidance.push(note.clone()));
         self.guidance.push(note);
         // The user has had a say, so the arbiter may be asked again.
         self.progress.exceptions.refused.clear();
@@ -188,7 +190,7 @@ impl State {
     /// Begins further work on the accepted tree.
     fn begin_follow_up(&mut self) -> Trigger {
         self.progress.follow_up = None;
-        self.begin_revision();
+        self.work_on_whole_change();
         let RunProgress { work, tree, evidence, retired, follow_up, .. } = &mut self.progress;
         *follow_up = Some(FollowUp {
             base: tree.clone(),
@@ -207,16 +209,16 @@ impl State {
 
     /// Takes the user's edit of the workspace. They may edit anything, frozen or not. Every gate
     /// then runs again.
-    pub(super) fn after_users_edit(&mut self, tree: TreeId, approved: TreeId) -> Trigger {
-        self.lanes.clear();
-        let was_proved = self.proof().is_some();
+    pub(super) fn after_users_edit(&mut self, tree: TreeId, frozen_tree: TreeId) -> Trigger {
+        self.racer_states.clear();
+        let was_proved = self.is_proved();
         let work = &mut self.progress.work;
-        work.approved = approved;
+        work.frozen_tree = frozen_tree;
         self.progress.tree = tree.clone();
         let is_before_any_code =
             work.last_editor != Some(Role::Coder) && self.progress.steps_done == 0;
         if is_before_any_code && let Some(progress) = &mut self.before_coder {
-            (progress.tree, progress.work.approved) = (tree.clone(), tree);
+            (progress.tree, progress.work.frozen_tree) = (tree.clone(), tree);
         }
         Trigger::UserEdited { was_proved }
     }

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use super::{CurrentWork, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
-use crate::pipeline::Screening;
-use crate::proof::{Fault, Objection, RedPreview, Retirement, Verdict};
+use crate::pipeline::EditInspection;
+use crate::proof::{Fault, Objection, ProofResult, RedPreview, Retirement};
 use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind};
 use crate::text;
 use crate::workspace::TreeId;
 
 /// A complaint, and the role that has to answer it.
-pub(super) type Feedback = (Role, Complaint);
+pub(super) type AddressedComplaint = (Role, Complaint);
 
 impl State {
     /// Makes the next step the current work, and returns the role that has its first turn.
@@ -22,8 +22,9 @@ impl State {
             1 => "the change is a refactor".to_owned(),
             _ => format!("step {} is a refactor", self.step_number()),
         });
-        let approved = self.progress.tree.clone();
-        self.progress.work = CurrentWork { approved, has_writer, waiver, ..CurrentWork::default() };
+        let frozen_tree = self.progress.tree.clone();
+        self.progress.work =
+            CurrentWork { frozen_tree, has_writer, waiver, ..CurrentWork::default() };
         self.progress.last_failure = None;
 
         if self.progress.steps_done == 0 {
@@ -47,19 +48,19 @@ impl State {
         work.has_writer |= role == Role::TestWriter;
         work.coder_is_due &= role != Role::Coder;
         (work.last_editor, work.explanation, work.request) = (Some(role), Some(summary), request);
-        work.advice = None;
+        work.failure_notes = None;
         work.objections.clear();
         Trigger::Edited(role)
     }
 
-    pub(super) fn after_screening(&mut self, screening: Screening) -> Trigger {
-        let Screening { role, secrets, refused, frozen, put_back } = screening;
-        let objections = [secrets, refused].concat();
+    pub(super) fn after_inspection(&mut self, inspection: EditInspection) -> Trigger {
+        let EditInspection { role, secrets, excluded, frozen_files, tree_if_refused } = inspection;
+        let objections = [secrets, excluded].concat();
         if !objections.is_empty() {
             self.send_objections_to(role, objections)
-        } else if !frozen.is_empty() {
-            self.progress.work.put_back = put_back;
-            Trigger::ArbiterAsked(ArbiterRequest::Edit { role, files: frozen })
+        } else if !frozen_files.is_empty() {
+            self.progress.work.tree_if_refused = tree_if_refused;
+            Trigger::ArbiterAsked(ArbiterRequest::Edit { role, files: frozen_files })
         } else {
             self.accept_edit(role)
         }
@@ -75,7 +76,7 @@ impl State {
     fn accept_edit(&mut self, role: Role) -> Trigger {
         let RunProgress { work, tree, .. } = &mut self.progress;
         if role == Role::TestWriter {
-            work.approved = tree.clone();
+            work.frozen_tree = tree.clone();
         }
         match work.request.take() {
             // No ruling could help: without waivers, only a change with no source can pass.
@@ -101,21 +102,21 @@ impl State {
         match request {
             ArbiterRequest::Allow { violations, .. } => self.rule_on_exception(violations, ruling),
             ArbiterRequest::Drop { .. } if granted => {
-                *tree = work.put_back.clone();
+                *tree = work.tree_if_refused.clone();
                 Trigger::HeldOutTestDropped
             }
             ArbiterRequest::Drop { test, failure } => self.uphold_held_out_test(&test, &failure),
             _ if !granted => {
                 let mut refusal = format!("the arbiter refused {request}");
                 if matches!(request, ArbiterRequest::Edit { .. }) {
-                    *tree = work.put_back.clone();
+                    *tree = work.tree_if_refused.clone();
                     refusal += ", which was undone";
                 }
                 work.complaints.entry(role).or_default().push(Complaint::new(refusal, reason));
                 self.accept_edit(role)
             }
             ArbiterRequest::Edit { files, .. } => {
-                work.approved = tree.clone();
+                work.frozen_tree = tree.clone();
                 let retire = |test| Retirement { test, reason: reason.clone(), whole_file: true };
                 retired.extend(files.into_iter().map(retire));
                 self.accept_edit(role)
@@ -134,16 +135,21 @@ impl State {
         }
     }
 
-    pub(super) fn after_red(&mut self, tree: TreeId, red: RedPreview, has_source: bool) -> Trigger {
+    pub(super) fn after_red_preview(
+        &mut self,
+        tree: TreeId,
+        red: RedPreview,
+        has_source: bool,
+    ) -> Trigger {
         self.progress.tree = tree.clone();
         let work = &mut self.progress.work;
-        work.approved = tree;
+        work.frozen_tree = tree;
         if !red.objections.is_empty() {
             return self.send_objections_to(Role::TestWriter, red.objections);
         }
         work.objections.clear();
-        work.red = red.red.iter().map(Complaint::from).collect();
-        work.may_have_code = has_source && !work.red.is_empty();
+        work.failing_tests = red.failing_tests.iter().map(Complaint::from).collect();
+        work.may_have_code = has_source && !work.failing_tests.is_empty();
         Trigger::TestsReady
     }
 
@@ -155,8 +161,8 @@ impl State {
         }
     }
 
-    pub(super) fn after_green(&mut self, tree: TreeId, verdict: Verdict) -> Trigger {
-        let Verdict { objections, evidence } = verdict;
+    pub(super) fn after_proof(&mut self, tree: TreeId, proof: ProofResult) -> Trigger {
+        let ProofResult { objections, evidence } = proof;
         self.progress.tree = tree;
         self.progress.work.objections = objections.clone();
         if objections.is_empty() {
@@ -166,7 +172,7 @@ impl State {
         }
         // The code was not there after all, and nobody is at fault for that.
         if self.is_before_coder() && objections.iter().all(|it| it.fault.is_test_failure()) {
-            self.progress.work.red = objections.iter().map(Complaint::from).collect();
+            self.progress.work.failing_tests = objections.iter().map(Complaint::from).collect();
             return Trigger::SentTo(Role::Coder);
         }
         let gate_objection =
@@ -202,7 +208,7 @@ impl State {
 
     /// Records the complaints, and gives the next turn to the first role that has to answer one,
     /// unless it has no attempt left or repeats itself.
-    pub(super) fn send_back(&mut self, feedback: Vec<Feedback>) -> Trigger {
+    pub(super) fn send_back(&mut self, feedback: Vec<AddressedComplaint>) -> Trigger {
         let role = feedback.iter().map(|(role, _)| *role).min().unwrap_or(Role::Coder);
         let subjects: Vec<String> = feedback.iter().map(|(_, it)| it.what.clone()).collect();
         let RunProgress { work, tree, last_failure, .. } = &mut self.progress;

@@ -109,14 +109,14 @@ impl State {
             RouteChosen | Planned => turn_of(self.begin_step()),
 
             // One step, from red to green.
-            Edited(role) => Stage::Screen(role),
-            EditAccepted(Role::Coder) => Stage::Green,
-            EditAccepted(_) if !work.is_revision && work.waiver.is_none() => Stage::Red,
+            Edited(role) => Stage::InspectEdit(role),
+            EditAccepted(Role::Coder) => Stage::Prove,
+            EditAccepted(_) if !work.is_whole_change && work.waiver.is_none() => Stage::PreviewRed,
             EditAccepted(_) | TestsReady => self.stage_after_tests(),
-            CodeFailedTests => Stage::Ask(Question::Advice),
-            CodePassed if work.held_out == HeldOutState::Hidden => Stage::HeldOutTests,
-            HeldOutTestDropped => Stage::HeldOutTests,
-            HeldOutTestsPassed { has_changed: true } => Stage::Green,
+            CodeFailedTests => Stage::Ask(Question::FailureNotes),
+            CodePassed if work.held_out == HeldOutState::Hidden => Stage::RunHeldOutTests,
+            HeldOutTestDropped => Stage::RunHeldOutTests,
+            HeldOutTestsPassed { has_changed: true } => Stage::Prove,
             CodePassed | HeldOutTestsPassed { .. } => Stage::Commit,
             Committed if !self.are_steps_done() => turn_of(self.begin_step()),
 
@@ -125,8 +125,8 @@ impl State {
             Committed => Stage::Analyse,
             ChecksPassed if needs_mutants => Stage::Mutate,
             ChecksPassed | Reviewed if self.open_reviews().is_empty() => {
-                let verdict = self.weigh_reviews();
-                self.next_stage(verdict)
+                let trigger = self.weigh_reviews();
+                self.next_stage(trigger)
             }
             ChecksPassed => Stage::Review,
             Approved => Stage::Accept,
@@ -136,17 +136,17 @@ impl State {
             GaveUp { role, reason } => reject(&reason, turn_of(role)),
             ArbiterAsked(request) => Stage::Arbitrate(request),
             ExceptionGranted { is_suppression: true } => Stage::Analyse,
-            ExceptionGranted { is_suppression: false } => Stage::Green,
+            ExceptionGranted { is_suppression: false } => Stage::Prove,
 
             // A race. The winner's tree is proved once more, in the run's own worktree.
-            RaceWon => Stage::Green,
+            RaceWon => Stage::Prove,
             RaceLost(retry) => reject("no racer passed the gates", retry),
 
             // What the user does between two processes.
             Retried => now.retry().unwrap_or(&now).clone(),
             // An edit that has not been screened yet, such as a blocked coder's, still has to be.
-            ProofVoided if self.proof().is_none() => {
-                work.last_editor.map_or(Stage::Green, Stage::Screen)
+            ProofVoided if !self.is_proved() => {
+                work.last_editor.map_or(Stage::Prove, Stage::InspectEdit)
             }
             ProofVoided | PlanShortened => self.prove_whole_change(),
             UserEdited { was_proved } => self.stage_after_users_edit(now, was_proved),
@@ -159,19 +159,19 @@ impl State {
     /// run before a coder is called.
     fn stage_after_tests(&mut self) -> Stage {
         if self.needs_held_out_tests() {
-            return Stage::Ask(Question::Exam);
+            return Stage::Ask(Question::HeldOutTests);
         }
         self.keep_progress_before_coder();
         let work = &self.progress.work;
         let has_code = work.may_have_code || !self.is_before_coder();
         let is_coders_turn =
             self.has_attempts_left(Role::Coder) && (work.coder_is_due || !has_code);
-        if is_coders_turn { Stage::Ask(Question::Code) } else { Stage::Green }
+        if is_coders_turn { Stage::Ask(Question::Code) } else { Stage::Prove }
     }
 
     fn prove_whole_change(&mut self) -> Stage {
-        self.begin_revision();
-        Stage::Green
+        self.work_on_whole_change();
+        Stage::Prove
     }
 
     /// Takes the run back to the first gate that has judged the tree before the user's edit.
@@ -183,32 +183,39 @@ impl State {
                 self.progress.assessment = Assessment::default();
                 self.prove_whole_change()
             }
-            Commit | HeldOutTests | Ask(Question::Advice) | Arbitrate(Allow { .. }) => Green,
-            Arbitrate(Drop { .. }) => HeldOutTests,
-            Arbitrate(Edit { role, .. }) => Screen(role),
+            Commit | RunHeldOutTests | Ask(Question::FailureNotes) | Arbitrate(Allow { .. }) => {
+                Prove
+            }
+            Arbitrate(Drop { .. }) => RunHeldOutTests,
+            Arbitrate(Edit { role, .. }) => InspectEdit(role),
             _ => now,
         }
     }
 
     /// Whether the run came to its stage by a gate's verdict, which new settings make void.
-    pub(super) fn stage_rests_on_verdict(&self) -> bool {
+    pub(super) fn is_stage_based_on_gate_result(&self) -> bool {
         use Stage::*;
         let (work, assessment) = (&self.progress.work, &self.progress.assessment);
         match self.stage() {
-            Ask(Question::Tests | Question::Code) if self.proof().is_some() => {
+            Ask(Question::Tests | Question::Code) if self.is_proved() => {
                 assessment.analysis.is_some() && assessment.review.is_none()
             }
-            Ask(Question::Code) if self.is_racing() && !self.lanes.is_empty() => false,
+            Ask(Question::Code) if self.is_racing() && !self.racer_states.is_empty() => false,
             Ask(Question::Code) if self.is_before_coder() => {
                 work.last_editor == Some(Role::TestWriter)
             }
             Ask(Question::Tests | Question::Code) => !work.objections.is_empty(),
-            Ask(Question::Exam | Question::Advice) | Arbitrate(ArbiterRequest::Allow { .. }) => {
-                true
-            }
-            HeldOutTests => work.held_out == HeldOutState::Hidden,
+            Ask(Question::HeldOutTests | Question::FailureNotes)
+            | Arbitrate(ArbiterRequest::Allow { .. }) => true,
+            RunHeldOutTests => work.held_out == HeldOutState::Hidden,
             Commit | Analyse | Mutate | Review | Accept => true,
-            Baseline | Ask(_) | Screen(_) | Arbitrate(_) | Red | Green | Reject { .. } => false,
+            Baseline
+            | Ask(_)
+            | InspectEdit(_)
+            | Arbitrate(_)
+            | PreviewRed
+            | Prove
+            | Reject { .. } => false,
         }
     }
 }

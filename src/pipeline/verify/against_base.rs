@@ -3,43 +3,44 @@
 //! Unlike a run, `verify` has the change from the start. So it can do without a broken suite that
 //! the change does not touch, and can accept a change that repairs one.
 
-use crate::change::{Change, ChangedFile, Changes, FileKind};
+use crate::change::{Change, ChangeStore, ChangedFile, FileKind};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::judge::{Baseline, Judge, Judgement, Measurement, no_baseline};
+use crate::judge::{BaseResults, Judge, MeasuredProof, TreeResults, no_baseline_error};
 use crate::languages::Suite;
 use crate::pipeline::exceptions::DeclaredExceptions;
-use crate::proof::{Claim, Defect, DefectKind, Fault, Verdict};
+use crate::proof::{Claim, Fault, ProofResult, SuiteProblem, SuiteProblemKind};
 use crate::runner::{SuiteErrorKind, TestStatus};
-use crate::testing::is_opaque;
+use crate::testing::is_exit_code_only;
 use crate::text;
 use crate::workspace::TreeId;
 
 const ON_THE_BASE: &str = "`verify` reads karajan.toml from the base, so commit it there";
 
 /// The verdict of the proof, or an error if there is nothing to compare the change with.
-pub fn judge_against_base(
+pub fn prove_against_base(
     judge: &mut Judge,
-    changes: &Changes,
+    changes: &ChangeStore,
     config: &Config,
     [base, tree]: [&TreeId; 2],
     declared: &DeclaredExceptions,
-) -> Result<Verdict> {
+) -> Result<ProofResult> {
     let mut is_confirmed = false;
-    let mut baseline = judge.baseline(base, None)?;
+    let mut baseline = judge.measure_base(base, None)?;
     loop {
         let change = changes.between(base, tree)?;
-        let (before, defect) = usable_part(baseline, &change, config);
-        let refusal = defect.as_ref().map(|defect| no_baseline(defect, Some(ON_THE_BASE)));
+        let (before, problem) = usable_part(baseline, &change, config);
+        let error = problem.as_ref().map(|problem| no_baseline_error(problem, Some(ON_THE_BASE)));
         let may_repair = change.files.iter().any(|file| !file.path.ends_with(".md"));
-        if !may_repair && let Some(error) = refusal {
+        if !may_repair && let Some(error) = error {
             return Err(error);
         }
         let claim = Claim {
-            base,
-            start: base,
+            run_base: base,
+            red_base: base,
+            step_base: base,
             before: &before.results,
-            frozen: None,
+            frozen_tree: None,
             tree,
             expects_red: false,
             waiver: declared.waiver.as_deref(),
@@ -48,20 +49,20 @@ pub fn judge_against_base(
             is_repair: before.is_broken,
             tests_must_stand_alone: false,
         };
-        let judgement = judge.judge(base, &before, &claim)?;
-        check_something_ran(&before, &judgement, &change)?;
-        let Some((defect, refusal)) = defect.zip(refusal) else { return Ok(judgement.verdict) };
-        if is_still_broken(&judgement) {
-            return Err(refusal);
+        let measured_proof = judge.prove_claim(&claim, &before)?;
+        check_something_ran(&before, &measured_proof, &change)?;
+        let Some((problem, error)) = problem.zip(error) else { return Ok(measured_proof.proof) };
+        if is_still_broken(&measured_proof) {
+            return Err(error);
         }
-        if is_confirmed || defect.kind == DefectKind::Stopped(SuiteErrorKind::TimedOut) {
-            return Ok(judgement.verdict);
+        if is_confirmed || problem.kind == SuiteProblemKind::Stopped(SuiteErrorKind::TimedOut) {
+            return Ok(measured_proof.proof);
         }
         // Measure the base again, since one that crashed by chance must not earn the change a
         // waiver.
-        (baseline, is_confirmed) = (judge.baseline(base, None)?, true);
-        if baseline.defects.iter().any(|again| again.suite == defect.suite) {
-            return Ok(judgement.verdict);
+        (baseline, is_confirmed) = (judge.measure_base(base, None)?, true);
+        if baseline.problems.iter().any(|again| again.suite == problem.suite) {
+            return Ok(measured_proof.proof);
         }
     }
 }
@@ -71,30 +72,31 @@ pub fn judge_against_base(
 /// A broken suite is left out if the settings do not name it, the change does not touch it, and
 /// tests pass in another suite.
 fn usable_part(
-    baseline: Baseline,
+    baseline: BaseResults,
     change: &Change,
     config: &Config,
-) -> (Measurement, Option<Defect>) {
-    let Baseline { measurement: mut before, mut defects } = baseline;
+) -> (TreeResults, Option<SuiteProblem>) {
+    let BaseResults { measured: mut before, mut problems } = baseline;
     let mut sound = before.clone();
     let is_named = config.tests.command.is_some() || !config.tests.suites.is_empty();
-    let untouched =
-        |defect: &Defect| defect.suite.clone().filter(|it| !is_named && !touches(change, it));
+    let untouched = |problem: &SuiteProblem| {
+        problem.suite.clone().filter(|it| !is_named && !touches(change, it))
+    };
     let mut rest = Vec::new();
-    for defect in &defects {
-        match untouched(defect) {
+    for problem in &problems {
+        match untouched(problem) {
             Some(suite) => {
-                let why = text::excerpt(&defect.message, 300).replace('\n', ": ");
-                sound.set_aside(&suite, format!("it cannot be run before any change: {why}"));
+                let why = text::excerpt(&problem.message, 300).replace('\n', ": ");
+                sound.mark_unchecked(&suite, format!("it cannot be run before any change: {why}"));
             }
-            None => rest.push(defect.clone()),
+            None => rest.push(problem.clone()),
         }
     }
     if sound.results.with(TestStatus::Passed).next().is_some() {
-        (before, defects) = (sound, rest);
+        (before, problems) = (sound, rest);
     }
-    before.is_broken = !defects.is_empty();
-    (before, defects.into_iter().next())
+    before.is_broken = !problems.is_empty();
+    (before, problems.into_iter().next())
 }
 
 /// Whether the change edits the suite's manifest, or any code that the suite covers.
@@ -111,17 +113,21 @@ fn is_code(file: &ChangedFile) -> bool {
 }
 
 /// Whether the tests cannot be run with the change either.
-fn is_still_broken(Judgement { verdict, measurement }: &Judgement) -> bool {
-    if measurement.results.runs().is_empty() {
-        let mut faults = verdict.objections.iter().map(|it| it.fault);
+fn is_still_broken(MeasuredProof { proof, measured }: &MeasuredProof) -> bool {
+    if measured.results.runs().is_empty() {
+        let mut faults = proof.objections.iter().map(|it| it.fault);
         return faults.any(|fault| matches!(fault, Fault::Incomplete | Fault::Build));
     }
-    !Defect::find_all(&measurement.results).is_empty()
+    !SuiteProblem::find_all(&measured.results).is_empty()
 }
 
 /// Fails unless some suite that ran can tell anything about the change.
-fn check_something_ran(before: &Measurement, judgement: &Judgement, change: &Change) -> Result<()> {
-    let Measurement { suites, unchecked, results, .. } = &judgement.measurement;
+fn check_something_ran(
+    before: &TreeResults,
+    measured_proof: &MeasuredProof,
+    change: &Change,
+) -> Result<()> {
+    let TreeResults { suites, unchecked, results, .. } = &measured_proof.measured;
     let code = || change.files.iter().filter(|file| is_code(file));
     let is_tested = |suite: &Suite| code().any(|file| suite.covers(&file.path));
     if change.has_source() && !suites.iter().any(is_tested) {
@@ -136,8 +142,8 @@ fn check_something_ran(before: &Measurement, judgement: &Judgement, change: &Cha
         }
     }
     let mut failed = results.with(TestStatus::Failed);
-    let always_fails =
-        failed.find(|it| is_opaque(suites, it) && before.results.outcome_of(it).is_failed());
+    let always_fails = failed
+        .find(|it| is_exit_code_only(suites, it) && before.results.outcome_of(it).is_failed());
     match always_fails.filter(|_| results.with(TestStatus::Passed).next().is_none()) {
         Some(case) => Err(Error::usage(
             format!(

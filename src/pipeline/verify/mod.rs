@@ -9,18 +9,18 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::against_base::judge_against_base;
+use self::against_base::prove_against_base;
 use super::exceptions::DeclaredExceptions;
 use super::recorder::redacted;
-use super::{ExceptionFlags, Override};
+use super::{ExceptionFlags, Remedy};
 use crate::building::{ProgressSink, TreeBuilder};
-use crate::change::Changes;
+use crate::change::ChangeStore;
 use crate::checks::{self, Analysis};
 use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{Judge, run_checks};
 use crate::proof::{
-    Evidence, Fault, Objection, Proof, Verdict, allow_suppressions, check_allowed_rules,
+    Evidence, Fault, Objection, ProofResult, RedStatus, allow_suppressions, check_allowed_rules,
 };
 use crate::sandbox::Sandbox;
 use crate::store::Log;
@@ -55,9 +55,10 @@ impl VerifyOptions {
 
 /// The verdict of `verify`, as `--json` prints it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Verification {
+pub struct VerifyReport {
     pub accepted: bool,
-    pub proof: Option<Proof>,
+    #[serde(rename = "proof")]
+    pub red_status: Option<RedStatus>,
     pub base: CommitId,
     pub tree: TreeId,
     pub objections: Vec<Objection>,
@@ -68,7 +69,7 @@ pub struct Verification {
     /// Changed settings of a test runner or a linter, which a person should read.
     pub settings_changed: Vec<String>,
     /// The flags and keys that would let a rejected change pass.
-    pub remedies: Vec<Override>,
+    pub remedies: Vec<Remedy>,
     /// The path of the log with the output of the tests and the analysers.
     pub log: PathBuf,
     /// The mechanism that confined the tests and the analysers.
@@ -82,7 +83,7 @@ pub fn verify(
     dir: &Path,
     options: &VerifyOptions,
     on_activity: &dyn Fn(&str),
-) -> Result<Verification> {
+) -> Result<VerifyReport> {
     let repository = Repository::around(dir, languages::WORKSPACE_RULES)?;
     let base = find_base(&repository, options.base.as_deref())?;
     let base_tree = repository.tree_of(&base)?;
@@ -95,32 +96,32 @@ pub fn verify(
     let declared = options.declarations(&repository, &base, &config)?;
     let sandbox = Sandbox::check(&config, &project.dir(), languages::SANDBOX_RULES)?;
     // A copied file of secrets is no part of the change, even if git does not ignore it.
-    let mut secret_files = checks::learn_copied(&project, &config, &base_tree)?;
+    let mut secret_files = checks::register_copied_secrets(&project, &config, &base_tree)?;
     secret_files.retain(|path| secrets::is_source(path));
     let change = repository.working_change(&base_tree, &secret_files)?;
-    let verification = Verification {
+    let report = VerifyReport {
         base,
         tree: change.tree,
         objections: change.refusals.iter().map(Into::into).collect(),
         sandbox: sandbox.mechanism.map(Into::into),
         notices: sandbox.notices.iter().cloned().chain(change.notice).collect(),
-        ..Verification::default()
+        ..VerifyReport::default()
     };
     let temporary = TemporaryPlace::new(&repository)?;
     let mut log = open_log(&temporary.log, &config)?;
-    log.line(&format!("Verifying tree {} against {}", verification.tree, verification.base))?;
-    if !verification.objections.is_empty() {
-        for objection in &verification.objections {
+    log.line(&format!("Verifying tree {} against {}", report.tree, report.base))?;
+    if !report.objections.is_empty() {
+        for objection in &report.objections {
             log.line(&format!("{objection}: {}", objection.detail))?;
         }
-        return redacted(&Verification { log: temporary.log.clone(), ..verification });
+        return redacted(&VerifyReport { log: temporary.log.clone(), ..report });
     }
     let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
     let workspace =
-        Workspace::create(&project, &temporary.place, &verification.base, &config.workspace.copy)?;
+        Workspace::create(&project, &temporary.place, &report.base, &config.workspace.copy)?;
     let builder = TreeBuilder::new(workspace, &config, &sandbox)?;
-    let verification = judge(builder, &base_tree, verification, &declared, &mut sink)?;
-    redacted(&verification.with_overrides(&declared, &config))
+    let report = prove_and_analyse(builder, &base_tree, report, &declared, &mut sink)?;
+    redacted(&report.with_remedies(&declared, &config))
 }
 
 /// Opens a log that masks secrets, for work that has no run folder.
@@ -129,21 +130,22 @@ pub fn open_log(path: &Path, config: &Config) -> Result<Log> {
 }
 
 /// Runs the proof and then the analysers, and fills in `result`.
-fn judge(
+fn prove_and_analyse(
     mut builder: TreeBuilder,
     base: &TreeId,
-    mut result: Verification,
+    mut result: VerifyReport,
     declared: &DeclaredExceptions,
     sink: &mut ProgressSink,
-) -> Result<Verification> {
+) -> Result<VerifyReport> {
     result.log = sink.log.path().to_owned();
-    let changes = Changes::new(&builder.workspace.project, builder.config)?;
+    let changes = ChangeStore::new(&builder.workspace.project, builder.config)?;
     builder.set_up(base, sink)?;
     let config = builder.config;
     let mut judge = Judge::new(&mut builder, &changes, sink, None);
-    let Verdict { objections, evidence } =
-        judge_against_base(&mut judge, &changes, config, [base, &result.tree], declared)?;
-    (result.proof, result.objections, result.evidence) = (evidence.proof, objections, evidence);
+    let ProofResult { objections, evidence } =
+        prove_against_base(&mut judge, &changes, config, [base, &result.tree], declared)?;
+    (result.red_status, result.objections, result.evidence) =
+        (evidence.red_status, objections, evidence);
     let change = changes.between(base, &result.tree)?;
     let settings =
         change.files.iter().filter(|file| file.changes_runner() || file.changes_linter());

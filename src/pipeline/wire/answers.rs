@@ -14,10 +14,12 @@ mirror! {
         Design,
         Plan(plan: StoredPlan),
         Tests(reply: StoredWriterReply),
-        Exam,
+        #[serde(rename = "exam")]
+        HeldOutTests,
         Code(reply: StoredCoderReply),
         Ruling(ruling: StoredRuling),
-        Advice(notes: String),
+        #[serde(rename = "advice")]
+        FailureNotes(notes: String),
         Review(review: StoredReview),
         Audit(review: StoredReview),
     }

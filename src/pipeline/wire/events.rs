@@ -33,10 +33,14 @@ mirror! {
         Replied(reply: StoredReply),
         Called(call: StoredCall),
         Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
-        Screened(screening: StoredScreening),
-        Red { tree: TreeId, #[serde(flatten)] preview: StoredRedPreview, has_source: bool },
-        Green { tree: TreeId, #[serde(flatten)] verdict: StoredVerdict, is_early: bool },
-        Examined {
+        #[serde(rename = "screened")]
+        EditInspected(inspection: StoredEditInspection),
+        #[serde(rename = "red")]
+        RedPreviewed { tree: TreeId, #[serde(flatten)] preview: StoredRedPreview, has_source: bool },
+        #[serde(rename = "green")]
+        ProofFinished { tree: TreeId, #[serde(flatten)] proof: StoredProofResult, is_early: bool },
+        #[serde(rename = "examined")]
+        HeldOutTestsRan {
             tree: TreeId,
             files: Vec<String>,
             #[serde(rename = "mistake")] failure: Option<StoredHeldOutFailure>
@@ -50,11 +54,12 @@ mirror! {
             test_files: Vec<String>,
             #[serde(default)] allowed: Vec<String>
         },
-        Edited { tree: TreeId, approved: TreeId },
+        Edited { tree: TreeId, #[serde(rename = "approved")] frozen_tree: TreeId },
         Waiting { role: Role, until: Timestamp, reason: String },
         Notice {
             message: String,
-            #[serde(default, skip_serializing_if = "Option::is_none")] kept_in: Option<String>
+            #[serde(rename = "kept_in", default, skip_serializing_if = "Option::is_none")]
+            backup_location: Option<String>
         },
         Ended(ending: StoredRunEnding),
         Published { url: String },
@@ -68,7 +73,8 @@ mirror! {
         title: String,
         base: CommitId,
         base_tree: TreeId,
-        origin: Option<String>,
+        #[serde(rename = "origin")]
+        original_branch: Option<String>,
         place: StoredPlace,
         #[serde(rename = "casting")]
         assignments: RoleAssignments,
@@ -83,8 +89,8 @@ mirror! {
         batch: Option<String>,
         #[serde(default)]
         has_broken_base: bool,
-        #[serde(default)]
-        allows_appeals: bool,
+        #[serde(rename = "allows_appeals", default)]
+        may_request_exceptions: bool,
         sandbox: Option<String>,
     }
 
@@ -176,13 +182,15 @@ mirror! {
     }
 
     /// The fields of the `screened` event.
-    struct StoredScreening = event::Screening {
+    struct StoredEditInspection = event::EditInspection {
         role: Role,
         secrets: Vec<StoredObjection>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        refused: Vec<StoredObjection>,
-        frozen: Vec<String>,
-        put_back: TreeId,
+        #[serde(rename = "refused", default, skip_serializing_if = "Vec::is_empty")]
+        excluded: Vec<StoredObjection>,
+        #[serde(rename = "frozen")]
+        frozen_files: Vec<String>,
+        #[serde(rename = "put_back")]
+        tree_if_refused: TreeId,
     }
 
     /// One racer's result, in the `finished` and `raced` events.
@@ -209,11 +217,13 @@ mirror! {
 
     /// The fields of the `ended` event.
     struct StoredRunEnding = event::RunEnding {
-        state: StoredRunOutcome,
+        #[serde(rename = "state")]
+        outcome: StoredRunOutcome,
         exit_code: u8,
         reason: String,
         hint: Option<String>,
-        is_tidy: bool,
+        #[serde(rename = "is_tidy")]
+        is_at_runs_tree: bool,
     }
 
     /// The way in which a run ended.

@@ -9,12 +9,13 @@ use crate::{checks, proof};
 mirror! {
     /// The failing tests and the objections of the `red` event.
     struct StoredRedPreview = proof::RedPreview {
-        red: Vec<StoredObjection>,
+        #[serde(rename = "red")]
+        failing_tests: Vec<StoredObjection>,
         objections: Vec<StoredObjection>,
     }
 
     /// The objections and the evidence of the `green` event.
-    struct StoredVerdict = proof::Verdict {
+    struct StoredProofResult = proof::ProofResult {
         objections: Vec<StoredObjection>,
         evidence: StoredEvidence,
     }
@@ -31,8 +32,8 @@ mirror! {
     /// The category of an objection.
     enum StoredFault = proof::Fault {
         NoChange, Failing, DoesNotLoad, Incomplete, NoTests, Silenced, Removed, Weakened, Flaky,
-        NeverRed, AssertsNothing, CannotFail, GamesTests, Secret, Setup, Build, Check, TooLarge,
-        BuildProduct,
+        NeverRed, AssertsNothing, CannotFail, GamesTests, Secret, Setup, Build,
+        #[serde(rename = "check")] ScriptCheck, TooLarge, BuildProduct,
     }
 
     /// A source rule that a file breaks.
@@ -42,7 +43,8 @@ mirror! {
     #[derive(Default)]
     #[serde(default)]
     struct StoredEvidence = proof::Evidence {
-        proof: Option<StoredProof>,
+        #[serde(rename = "proof")]
+        red_status: Option<StoredRedStatus>,
         waivers: Vec<String>,
         red_green: Vec<String>,
         passed: usize,
@@ -60,11 +62,12 @@ mirror! {
         mutation: StoredProbe,
         source_rules: StoredProbe,
         caveats: Vec<String>,
-        signs: Vec<String>,
+        #[serde(rename = "signs")]
+        suspicions: Vec<String>,
     }
 
     /// The way in which a change was proved.
-    enum StoredProof = proof::Proof { NotNeeded, RedGreen, Waived, }
+    enum StoredRedStatus = proof::RedStatus { NotNeeded, RedGreen, Waived, }
 
     /// The result of one probe.
     #[derive(Default)]

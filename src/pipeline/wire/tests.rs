@@ -83,7 +83,7 @@ fn every_name_stays() {
     assert_eq!(of(names::<answers::StoredRoute>), "simple_fix feature refactor chore");
     assert_eq!(of(names::<answers::StoredComplexity>), "low medium high");
     assert_eq!(of(names::<answers::StoredStepKind>), "behavior refactor chore");
-    assert_eq!(of(names::<findings::StoredProof>), "not_needed red_green waived");
+    assert_eq!(of(names::<findings::StoredRedStatus>), "not_needed red_green waived");
     assert_eq!(of(names::<findings::StoredCheckStatus>), "pass fail not_checked");
     assert_eq!(of(names::<findings::StoredSeverity>), "minor major blocker");
     assert_eq!(

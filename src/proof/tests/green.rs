@@ -22,7 +22,7 @@ fn a_change_is_blamed_for_an_old_test_that_keeps_failing() {
 fn one_unlucky_pair_of_runs_blames_nothing() {
     let evidence = with_old_test(&["fails", "fails", "passes"], &["passes"]).prove().evidence;
     assert_eq!(
-        (evidence.flaky, evidence.proof.is_some()),
+        (evidence.flaky, evidence.red_status.is_some()),
         (vec!["test_old.py::test_zero".into()], true)
     );
 }
@@ -30,7 +30,7 @@ fn one_unlucky_pair_of_runs_blames_nothing() {
 #[test]
 fn an_old_failure_is_excused_with_its_cause() {
     let evidence = with_old_test(&["raises"], &["raises"]).prove().evidence;
-    assert!(evidence.proof.is_some());
+    assert!(evidence.red_status.is_some());
     assert!(evidence.old_failure_causes["test_old.py::test_zero"].contains("no database"));
 }
 
@@ -69,7 +69,7 @@ fn another_attempt_on_the_same_tree_launders_no_failure() {
 #[test]
 fn a_step_of_the_test_script_blames_only_the_change_that_broke_it() {
     let mut example = with_old_test(&["passes; lint fails"], &["passes"]);
-    assert_eq!(example.rejected(), Fault::Check);
+    assert_eq!(example.rejected(), Fault::ScriptCheck);
     example.rows[2].1 = "test_old.py::test_zero passes; lint fails";
     assert!(example.prove().evidence.not_checked[0].contains("`lint`"));
 }
@@ -90,7 +90,7 @@ fn a_renamed_test_is_reported_if_its_old_version_still_passes() {
     let extended = "def test_nothing():\n    assert add(0, 0) == 0\n    assert add(1, 0) == 1\n";
     let evidence = rewritten(extended, "test_old.py::test_zero passes").prove().evidence;
     assert_eq!(evidence.renamed, ["test_zero in test_old.py is now test_nothing"]);
-    assert!(evidence.proof.is_some());
+    assert!(evidence.red_status.is_some());
     for old_version in ["test_old.py::test_zero fails", "test_old.py does not load", "is killed"] {
         assert_eq!(rewritten(extended, old_version).rejected(), Fault::Removed, "{old_version}");
     }

@@ -19,9 +19,9 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::{
-    Claim, Evidence, Fault, ProofContext, RedPreview, Retirement, Verdict, preview_red, prove,
+    Claim, Evidence, Fault, ProofContext, ProofResult, RedPreview, Retirement, preview_red, prove,
 };
-use crate::change::Changes;
+use crate::change::ChangeStore;
 use crate::config::Config;
 use crate::languages::Suite;
 use crate::testing::table::{Row, Table};
@@ -115,24 +115,25 @@ impl Example {
         let history = TestHistory::open(&self.folder.path().join("history"));
         let tests =
             TestExecutor::new(Box::new(table), &suites, history, Duration::from_secs(60), None);
-        let changes = Changes::new(&self.project, &config).unwrap();
+        let changes = ChangeStore::new(&self.project, &config).unwrap();
         let scratch = self.folder.path().to_owned();
         let mut context =
             ProofContext { tests, changes: &changes, repository, config: &config, scratch };
         let request =
-            TestRequest::new("the baseline", &self.base).with_checks().on(Variant::Baseline);
+            TestRequest::new("the baseline", &self.base).with_script_checks().on(Variant::Baseline);
         let before = context.tests.run(request).unwrap();
-        changes.learn(&suites, before.cases());
+        changes.record_reported_tests(&suites, before.cases());
         work(&mut context, &before)
     }
 
-    fn prove(&self) -> Verdict {
+    fn prove(&self) -> ProofResult {
         self.with_proof_context(|context, before| {
             let claim = Claim {
-                base: &self.base,
-                start: &self.base,
+                run_base: &self.base,
+                red_base: &self.base,
+                step_base: &self.base,
                 before,
-                frozen: self.frozen.as_ref(),
+                frozen_tree: self.frozen.as_ref(),
                 tree: &self.tree,
                 expects_red: false,
                 waiver: None,
@@ -162,15 +163,15 @@ impl Example {
     /// The evidence of a proof that must hold.
     #[track_caller]
     fn evidence(&self) -> Evidence {
-        let verdict = self.prove();
-        assert_eq!(verdict.objections, [], "{:#?}", self.runs.borrow());
-        verdict.evidence
+        let result = self.prove();
+        assert_eq!(result.objections, [], "{:#?}", self.runs.borrow());
+        result.evidence
     }
 
     #[track_caller]
     fn rejected(&self) -> Fault {
-        let verdict = self.prove();
-        assert!(!verdict.objections.is_empty(), "{verdict:#?}\n{:#?}", self.runs.borrow());
-        verdict.objections[0].fault
+        let result = self.prove();
+        assert!(!result.objections.is_empty(), "{result:#?}\n{:#?}", self.runs.borrow());
+        result.objections[0].fault
     }
 }

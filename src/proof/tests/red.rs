@@ -111,7 +111,7 @@ fn an_id_that_changes_in_each_run_is_red_only_if_it_failed() {
 #[test]
 fn red_that_a_run_saw_stands_for_the_same_test_and_is_flagged() {
     let mut example = with_old_source("test_new.py::test_new raises");
-    assert_eq!(example.preview_red(&[("test_new.py", NEW_TEST)]).red.len(), 1);
+    assert_eq!(example.preview_red(&[("test_new.py", NEW_TEST)]).failing_tests.len(), 1);
     example.rows[2].1 = "test_new.py::test_new passes";
     let evidence = example.prove().evidence;
     assert_eq!(evidence.red_green, ["test_new.py::test_new"]);
@@ -136,7 +136,7 @@ fn the_preview_lets_a_coder_start_only_on_what_may_be_red() {
     ] {
         let preview = with_old_source(shows).preview_red(&[("test_new.py", NEW_TEST)]);
         assert_eq!(
-            (!preview.red.is_empty(), preview.objections.is_empty()),
+            (!preview.failing_tests.is_empty(), preview.objections.is_empty()),
             (may_be_red, may_be_red),
             "{shows}"
         );

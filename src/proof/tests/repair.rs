@@ -1,7 +1,7 @@
 //! A change to a base whose tests cannot run.
 
 use super::*;
-use crate::proof::Proof;
+use crate::proof::RedStatus;
 
 const PASSES: &str = "test_old.py::test_zero passes";
 const CRASHES: Row = ("", "exits in test_old.py");
@@ -15,8 +15,8 @@ fn a_repair_is_waived_and_nothing_counts_as_red() {
     let evidence =
         repair(&[("calc.py", NEW_SOURCE)], &[("+fixed", PASSES), CRASHES]).prove().evidence;
     assert_eq!(
-        (evidence.proof, evidence.red_green.len(), evidence.passed),
-        (Some(Proof::Waived), 0, 1)
+        (evidence.red_status, evidence.red_green.len(), evidence.passed),
+        (Some(RedStatus::Waived), 0, 1)
     );
 }
 

@@ -19,7 +19,7 @@ use crate::agents::{Call, Failure, FailureKind, Request};
 use crate::config::{AgentName, Role, Span};
 use crate::error::{Error, Result};
 use crate::pipeline::event::{CallHeader, ReplyRecord};
-use crate::pipeline::{Event, Recorder, RunContext, RunHistory, State};
+use crate::pipeline::{Event, Recorder, RunContext, RunRepository, State};
 use crate::roles::{Answer, PromptInput, Question};
 use crate::workspace::Workspace;
 use crate::{process, secrets, text};
@@ -51,7 +51,7 @@ impl AgentCaller<'_, '_> {
         workspace.detach_at(state.tip().0)?;
         let asked = process::side_by_side(questions, |&question| self.ask_one(question));
         asked.into_iter().collect::<Result<()>>()?;
-        if questions == [Question::Exam] {
+        if questions == [Question::HeldOutTests] {
             return workspace.restore(&state.progress.tree);
         }
         if questions.iter().any(|question| question.role().edits_files()) {
@@ -187,20 +187,20 @@ impl AgentCaller<'_, '_> {
             return Ok(());
         }
         let found = self.workspace.snapshot()?;
-        self.history(state).save_edits(&found, "edits made while the run waited")
+        self.git(state).save_edits(&found, "edits made while the run waited")
     }
 
     /// Undoes a failed call's edits. In place they are saved first, since the user's may be among
     /// them.
     fn give_up_edits(&self, state: &State) -> Result<()> {
         if self.workspace.place.in_place {
-            self.history(state).save_edits(&self.workspace.snapshot()?, UNFINISHED_TURN)?;
+            self.git(state).save_edits(&self.workspace.snapshot()?, UNFINISHED_TURN)?;
         }
         self.workspace.restore(&state.progress.tree)
     }
 
-    fn history<'s>(&'s self, state: &'s State) -> RunHistory<'s> {
-        RunHistory { repository: self.workspace.repository(), state }
+    fn git<'s>(&'s self, state: &'s State) -> RunRepository<'s> {
+        RunRepository { repository: self.workspace.repository(), state }
     }
 }
 

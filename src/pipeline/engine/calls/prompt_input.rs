@@ -29,8 +29,9 @@ impl AgentCaller<'_, '_> {
         };
         let is_planned = !state.plan.is_empty() || question.role() <= Role::Planner;
         let is_about_step =
-            !work.is_revision && !matches!(question, Question::Review | Question::Audit);
-        let addressee = if question == Question::Advice { Role::Coder } else { question.role() };
+            !work.is_whole_change && !matches!(question, Question::Review | Question::Audit);
+        let addressee =
+            if question == Question::FailureNotes { Role::Coder } else { question.role() };
         let complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
         let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
         Ok(PromptInput {
@@ -43,15 +44,15 @@ impl AgentCaller<'_, '_> {
             plan: state.plan.clone(),
             step: is_about_step.then(|| state.step()),
             step_number: state.step_number(),
-            is_revision: work.is_revision,
+            is_revision: work.is_whole_change,
             is_follow_up: state.progress.follow_up.is_some(),
             test_commands: state.test_commands.clone(),
             old_failures: state.old_failures.clone(),
-            red: work.red.clone(),
+            red: work.failing_tests.clone(),
             waiver: work.waiver.clone(),
             test_log: has_test_output.then(|| self.hand_over_test_log()).transpose()?,
             complaints,
-            advice: work.advice.clone(),
+            failure_notes: work.failure_notes.clone(),
             diff: self.diff_for(question, state)?,
             explanation: work.explanation.clone(),
             request: match state.stage() {
@@ -67,10 +68,12 @@ impl AgentCaller<'_, '_> {
     /// The diff that the question is about, or `None` if its role does not judge one.
     fn diff_for(&self, question: Question, state: &State) -> Result<Option<Attachment>> {
         let from = match (question, state.stage()) {
-            (_, Stage::Arbitrate(ArbiterRequest::Edit { .. })) => &state.progress.work.approved,
+            (_, Stage::Arbitrate(ArbiterRequest::Edit { .. })) => &state.progress.work.frozen_tree,
             // A suppression may be from an earlier step.
             (_, Stage::Arbitrate(ArbiterRequest::Allow { .. })) => &state.start.base_tree,
-            (Question::Ruling | Question::Advice | Question::Exam, _) => state.start_of_work(),
+            (Question::Ruling | Question::FailureNotes | Question::HeldOutTests, _) => {
+                state.step_base()
+            }
             (Question::Review | Question::Audit, _) => &state.start.base_tree,
             _ => return Ok(None),
         };
@@ -127,10 +130,11 @@ fn facts(state: &State) -> Vec<String> {
     let granted = progress.granted_rulings().map(|(request, ruling)| {
         Statement::new(Mark::Weak, format!("the arbiter granted {request}: {}", ruling.reason))
     });
-    let signs = &progress.evidence.signs;
+    let suspicions = &progress.evidence.suspicions;
     let mut all = progress.evidence.statements();
     all.extend(
-        (!signs.is_empty()).then(|| Statement::new(Mark::Weak, "worth a look").about(signs)),
+        (!suspicions.is_empty())
+            .then(|| Statement::new(Mark::Weak, "worth a look").about(suspicions)),
     );
     all.extend(progress.assessment.mutants.iter().map(MutationReport::statement).chain(granted));
     all.into_iter().map(|statement| statement.bounded(MOST_ITEMS).to_string()).collect()

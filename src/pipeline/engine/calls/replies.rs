@@ -69,10 +69,10 @@ impl AgentCaller<'_, '_> {
         }
         if tree != state.progress.tree {
             let title = format!("The {role}'s attempt {attempt} at step {step}");
-            self.history(state).keep_attempt(&tree, &title)?;
+            self.git(state).keep_attempt(&tree, &title)?;
         }
         match &reply.answer {
-            Some(Answer::Exam) => self.store_held_out_tests(state)?,
+            Some(Answer::HeldOutTests) => self.store_held_out_tests(state)?,
             Some(it) => self.files.write_answer(it, reply.text.as_deref().unwrap_or(""), state)?,
             None => {}
         }

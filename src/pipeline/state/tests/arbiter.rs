@@ -3,13 +3,14 @@
 use super::*;
 
 fn frozen_edit() -> ScriptedRun {
-    let run = run("simple_fix").until(Screen(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
+    let run =
+        run("simple_fix").until(InspectEdit(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
     run.asks_arbiter("the coder's edit of tests/a")
 }
 
 fn dispute(run: ScriptedRun) -> ScriptedRun {
     let run = run.until(CODE).code(json!({"dispute": {"test": "test_a", "reason": "Wrong."}}));
-    run.assert_at(Screen(Role::Coder)).succeed().asks_arbiter("the coder's dispute of test_a")
+    run.assert_at(InspectEdit(Role::Coder)).succeed().asks_arbiter("the coder's dispute of test_a")
 }
 
 fn untestable(run: ScriptedRun) -> ScriptedRun {
@@ -22,14 +23,14 @@ fn with_reason(run: ScriptedRun) -> ScriptedRun {
 
 #[test]
 fn a_granted_edit_of_frozen_tests_retires_them() {
-    let run = frozen_edit().ruling(true).assert_at(Green);
-    assert_eq!(run.progress.work.approved, run.progress.tree);
+    let run = frozen_edit().ruling(true).assert_at(Prove);
+    assert_eq!(run.progress.work.frozen_tree, run.progress.tree);
     assert!(matches!(run.retirements(), [it] if it.test == "tests/a" && it.whole_file));
 }
 
 #[test]
 fn a_refused_edit_of_frozen_tests_is_undone_and_the_rest_is_judged() {
-    let run = frozen_edit().ruling(false).assert_at(Green);
+    let run = frozen_edit().ruling(false).assert_at(Prove);
     assert_eq!(run.tree(), "put back");
     let refusal = "the arbiter refused the coder's edit of tests/a, which was undone";
     assert_eq!(run.complaints(Role::Coder), [refusal]);
@@ -39,7 +40,7 @@ fn a_refused_edit_of_frozen_tests_is_undone_and_the_rest_is_judged() {
 fn an_upheld_dispute_goes_to_the_test_writer_and_a_refused_one_to_the_proof() {
     let upheld = dispute(run("simple_fix")).ruling(true).assert_at(TESTS);
     assert_eq!(upheld.complaints(Role::TestWriter), ["test_a is wrong"]);
-    dispute(run("simple_fix")).ruling(false).assert_at(Green);
+    dispute(run("simple_fix")).ruling(false).assert_at(Prove);
 }
 
 #[test]
@@ -55,7 +56,7 @@ fn an_untestable_change_is_waived_only_if_the_arbiter_agrees() {
         untestable(run("simple_fix")).asks_arbiter("the claim that the change is untestable");
     let waived = asked.clone().ruling(true).assert_at(CODE);
     assert_eq!(waived.progress.work.waiver.as_deref(), Some("the change is untestable: a comment"));
-    assert!(asked.ruling(false).assert_at(Red).expects_red());
+    assert!(asked.ruling(false).assert_at(PreviewRed).expects_red());
 }
 
 #[test]
@@ -76,7 +77,7 @@ fn a_violation_goes_to_the_arbiter_if_the_coder_asks_or_insists() {
 
 #[test]
 fn a_granted_exception_is_for_that_file_and_the_proof_runs_again() {
-    let run = with_reason(run("simple_fix")).fails_proof(violation()).ruling(true).assert_at(Green);
+    let run = with_reason(run("simple_fix")).fails_proof(violation()).ruling(true).assert_at(Prove);
     assert!(matches!(&run.progress.allowed[..], [it] if it.file.as_deref() == Some("code")));
 }
 
@@ -92,7 +93,7 @@ fn a_refused_exception_is_not_asked_for_again_until_the_user_adds_a_note() {
 
 #[test]
 fn no_exception_is_asked_for_while_something_else_is_wrong() {
-    let run = with_reason(run("simple_fix")).until(Green);
+    let run = with_reason(run("simple_fix")).until(Prove);
     run.green(&[violation(), objection("no_change")]).assert_at(CODE);
 }
 
@@ -107,5 +108,5 @@ fn a_run_of_a_release_without_exceptions_replays_without_them() {
 fn a_ruling_on_a_suppression_leads_back_to_the_analysers_or_to_a_revision() {
     let run = with_reason(run("simple_fix")).until(Analyse).analysed(&[("suppressions", "code")]);
     run.clone().ruling(true).assert_at(Analyse);
-    assert!(run.ruling(false).assert_at(CODE).progress.work.is_revision);
+    assert!(run.ruling(false).assert_at(CODE).progress.work.is_whole_change);
 }

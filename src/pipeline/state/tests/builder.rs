@@ -72,7 +72,7 @@ impl ScriptedRun {
     }
 
     /// The events that `play` writes are this racer's.
-    pub fn in_lane(self, racer: usize, play: impl FnOnce(Self) -> Self) -> Self {
+    pub fn as_racer(self, racer: usize, play: impl FnOnce(Self) -> Self) -> Self {
         Self { racer: None, ..play(Self { racer: Some(racer), ..self }) }
     }
 
@@ -134,7 +134,7 @@ impl ScriptedRun {
 
     /// The next attempt gets as far as the proof, which has this objection.
     pub fn fails_proof(self, objection: Value) -> Self {
-        self.until(Stage::Green).green(&[objection])
+        self.until(Stage::Prove).green(&[objection])
     }
 
     pub fn examined(self, fields: Value) -> Self {
@@ -201,14 +201,16 @@ impl ScriptedRun {
             Stage::Ask(Question::Design) => self.answer(role, json!("design")),
             Stage::Ask(Question::Plan) => self.answer(role, json!({"plan": plan(&["behavior"])})),
             Stage::Ask(Question::Tests) => self.tests(json!({})),
-            Stage::Ask(Question::Exam) => self.answer(role, json!("exam")),
+            Stage::Ask(Question::HeldOutTests) => self.answer(role, json!("exam")),
             Stage::Ask(Question::Code) => self.code(json!({})),
-            Stage::Ask(Question::Advice) => self.answer(Role::Reviewer, json!({"advice": "Look."})),
-            Stage::Screen(_) => self.screened(json!({})),
+            Stage::Ask(Question::FailureNotes) => {
+                self.answer(Role::Reviewer, json!({"advice": "Look."}))
+            }
+            Stage::InspectEdit(_) => self.screened(json!({})),
             Stage::Arbitrate(_) => self.ruling(true),
-            Stage::Red => self.red(json!({})),
-            Stage::Green => self.green(&[]),
-            Stage::HeldOutTests => self.examined(json!({})),
+            Stage::PreviewRed => self.red(json!({})),
+            Stage::Prove => self.green(&[]),
+            Stage::RunHeldOutTests => self.examined(json!({})),
             Stage::Commit => {
                 let is_new = *self.tip().1 != self.progress.tree;
                 let id = if is_new { json!(self.tree()) } else { json!(self.tip().0) };
@@ -253,7 +255,7 @@ impl ScriptedRun {
         while *self.stage() != Stage::Accept {
             names.push(match self.stage() {
                 Stage::Ask(question) => format!("{question:?}"),
-                Stage::Screen(_) => "Screen".into(),
+                Stage::InspectEdit(_) => "InspectEdit".into(),
                 stage => format!("{stage:?}"),
             });
             self = self.succeed();
@@ -266,7 +268,7 @@ impl ScriptedRun {
 impl ScriptedRun {
     /// The state of the run, or of the lane that is being written.
     fn own(&self) -> State {
-        self.racer.map_or_else(|| self.state.clone(), |racer| self.state.lane(racer))
+        self.racer.map_or_else(|| self.state.clone(), |racer| self.state.racer_state(racer))
     }
 
     pub fn tree(&self) -> String {

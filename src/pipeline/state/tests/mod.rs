@@ -17,9 +17,9 @@ use self::builder::*;
 use super::Stage::{self, *};
 use super::{HeldOutState, OutdatedSetup, State};
 use crate::config::Role;
-use crate::proof::Proof;
+use crate::proof::RedStatus;
 use crate::roles::{ArbiterRequest, Question};
 
 const TESTS: Stage = Ask(Question::Tests);
 const CODE: Stage = Ask(Question::Code);
-const ADVICE: Stage = Ask(Question::Advice);
+const FAILURE_NOTES: Stage = Ask(Question::FailureNotes);

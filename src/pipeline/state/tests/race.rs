@@ -13,7 +13,7 @@ fn raced(run: ScriptedRun, numbers: [usize; 2]) -> ScriptedRun {
     let standing = |number: usize| -> Value {
         json!({
             "number": number, "agent": run.start.racers[number - 1], "findings": 0, "blocking": 0,
-            "changed_lines": 0, "spending": run.lane(number).spending.total,
+            "changed_lines": 0, "spending": run.racer_state(number).spending.total,
         })
     };
     let standings = numbers.map(standing);
@@ -26,19 +26,21 @@ fn coders(state: &State) -> Vec<String> {
 
 #[test]
 fn a_lane_has_one_coder_and_moves_by_itself() {
-    let run = racing().in_lane(2, |lane| lane.until(Commit));
-    assert!(run.is_racing() && !run.lane(1).is_racing());
-    assert_eq!((run.lane(1).stage(), run.lane(2).stage()), (&CODE, &Commit));
-    assert_eq!(coders(&run.lane(2)), ["b"]);
-    assert_eq!((run.spending.total.calls, run.lane(2).spending.total.calls), (2, 1));
+    let run = racing().as_racer(2, |racer_state| racer_state.until(Commit));
+    assert!(run.is_racing() && !run.racer_state(1).is_racing());
+    assert_eq!((run.racer_state(1).stage(), run.racer_state(2).stage()), (&CODE, &Commit));
+    assert_eq!(coders(&run.racer_state(2)), ["b"]);
+    assert_eq!((run.spending.total.calls, run.racer_state(2).spending.total.calls), (2, 1));
 }
 
 #[test]
 fn the_winners_tree_is_proved_again_and_revisions_go_to_the_winner() {
-    let run = racing().in_lane(1, ScriptedRun::rejected).in_lane(2, |lane| lane.until(Commit));
-    let winning_tree = run.lane(2).progress.tree;
-    let run = raced(run, [2, 1]).assert_at(Green);
-    assert!(run.progress.tree == winning_tree && run.lanes.is_empty());
+    let run = racing()
+        .as_racer(1, ScriptedRun::rejected)
+        .as_racer(2, |racer_state| racer_state.until(Commit));
+    let winning_tree = run.racer_state(2).progress.tree;
+    let run = raced(run, [2, 1]).assert_at(Prove);
+    assert!(run.progress.tree == winning_tree && run.racer_states.is_empty());
     let revision = run.until(Review).reviewed(Role::Reviewer, &[("major", "code")]).assert_at(CODE);
     assert!(!revision.is_racing());
     assert_eq!(coders(&revision), ["b", "a"]);
@@ -46,24 +48,24 @@ fn the_winners_tree_is_proved_again_and_revisions_go_to_the_winner() {
 
 #[test]
 fn a_race_without_a_winner_rejects_the_run() {
-    let run = racing().in_lane(1, ScriptedRun::rejected).in_lane(2, ScriptedRun::rejected);
+    let run = racing().as_racer(1, ScriptedRun::rejected).as_racer(2, ScriptedRun::rejected);
     raced(run, [1, 2]).assert_rejected("no racer passed the gates", CODE);
 }
 
 #[test]
 fn a_note_reaches_every_lane_and_a_new_coder_ends_the_race() {
-    let run = racing().in_lane(1, ScriptedRun::succeed);
-    assert_eq!(run.clone().resumed(json!({"note": "Mind."})).lanes[&1].guidance, ["Mind."]);
+    let run = racing().as_racer(1, ScriptedRun::succeed);
+    assert_eq!(run.clone().resumed(json!({"note": "Mind."})).racer_states[&1].guidance, ["Mind."]);
     let run = run.resumed(json!({"casting": {"coder": ["c"]}})).assert_at(CODE);
-    assert!(!run.is_racing() && run.lanes.is_empty());
+    assert!(!run.is_racing() && run.racer_states.is_empty());
 }
 
 #[test]
 fn a_racers_process_is_at_work_and_its_notices_are_the_runs() {
-    let run = racing().in_lane(2, |lane| {
-        let lane = lane.event(json!({"event": "spawned", "role": "coder", "pid": 9}));
+    let run = racing().as_racer(2, |racer_state| {
+        let racer_state = racer_state.event(json!({"event": "spawned", "role": "coder", "pid": 9}));
         let notice = json!({"event": "notice", "message": "Mind."});
-        lane.event(notice.clone()).event(notice)
+        racer_state.event(notice.clone()).event(notice)
     });
     assert_eq!(run.at_work().collect::<Vec<_>>(), [(Some(2), Role::Coder, Some(9))]);
     assert_eq!(run.notices, ["Mind."]);

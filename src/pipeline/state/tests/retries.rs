@@ -12,12 +12,12 @@ fn a_call_without_an_answer_is_made_again_and_costs_no_iteration() {
 
 #[test]
 fn failing_tests_get_the_reviewers_notes_before_the_coder_tries_again() {
-    let run = run("simple_fix").fails_proof(objection("failing")).assert_at(ADVICE);
+    let run = run("simple_fix").fails_proof(objection("failing")).assert_at(FAILURE_NOTES);
     let run = run.succeed().assert_at(CODE);
-    assert_eq!(run.progress.work.advice.as_deref(), Some("Look."));
+    assert_eq!(run.progress.work.failure_notes.as_deref(), Some("Look."));
     assert_eq!(run.complaints(Role::Coder), ["test_a fails"]);
     let run = run.succeed();
-    assert!(run.progress.work.advice.is_none() && run.complaints(Role::Coder).is_empty());
+    assert!(run.progress.work.failure_notes.is_none() && run.complaints(Role::Coder).is_empty());
 }
 
 #[test]
@@ -36,11 +36,11 @@ fn each_fault_goes_to_the_role_that_can_mend_it() {
 
 #[test]
 fn the_coder_is_called_after_the_test_writer_only_if_it_has_a_complaint_too() {
-    let at_proof = run("simple_fix").until(Green);
+    let at_proof = run("simple_fix").until(Prove);
     let path = at_proof.clone().green(&[objection("flaky")]).path();
-    assert!(path.starts_with("Tests Screen Red Green"), "{path}");
+    assert!(path.starts_with("Tests InspectEdit PreviewRed Prove"), "{path}");
     let path = at_proof.green(&[objection("flaky"), objection("failing")]).path();
-    assert!(path.starts_with("Tests Screen Red Code"), "{path}");
+    assert!(path.starts_with("Tests InspectEdit PreviewRed Code"), "{path}");
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn the_coders_attempts_run_out() {
 #[test]
 fn the_test_writers_attempts_run_out() {
     let bad_tests = |run: ScriptedRun| {
-        run.until(Red).red(json!({"objections": [objection("asserts_nothing")]}))
+        run.until(PreviewRed).red(json!({"objections": [objection("asserts_nothing")]}))
     };
     bad_tests(bad_tests(run("simple_fix")).assert_at(TESTS))
         .assert_rejected("a gate still objects after the test-writer's 2 attempts", TESTS);
@@ -61,9 +61,9 @@ fn the_test_writers_attempts_run_out() {
 
 #[test]
 fn an_edit_with_a_secret_or_a_refused_file_goes_back_to_its_author() {
-    let tests = run("simple_fix").until(Screen(Role::TestWriter));
+    let tests = run("simple_fix").until(InspectEdit(Role::TestWriter));
     tests.screened(json!({"secrets": [objection("secret")], "frozen": ["code"]})).assert_at(TESTS);
-    let code = run("simple_fix").until(Screen(Role::Coder));
+    let code = run("simple_fix").until(InspectEdit(Role::Coder));
     code.screened(json!({"refused": [objection("too_large")]})).assert_at(CODE);
 }
 

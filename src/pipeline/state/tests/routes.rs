@@ -2,8 +2,8 @@
 
 use super::*;
 
-const STEP: &str = "Tests Screen Red Code Screen Green Commit";
-const STEP_WITHOUT_TESTS: &str = "Code Screen Green Commit";
+const STEP: &str = "Tests InspectEdit PreviewRed Code InspectEdit Prove Commit";
+const STEP_WITHOUT_TESTS: &str = "Code InspectEdit Prove Commit";
 
 #[test]
 fn triage_is_asked_only_if_the_user_names_no_route() {
@@ -28,14 +28,14 @@ fn a_chore_has_no_test_writer_and_no_waiver() {
 #[test]
 fn the_refactor_route_waives_red_whatever_the_plan_says() {
     let refactor = run("refactor").planned(&["behavior"]).assert_at(CODE).until(Accept);
-    assert_eq!(refactor.proof(), Some(Proof::Waived));
+    assert_eq!(refactor.red_status(), Some(RedStatus::Waived));
     assert_eq!(refactor.progress.evidence.waivers, ["the change is a refactor"]);
 }
 
 #[test]
 fn several_steps_are_proved_again_as_a_whole() {
     let path = run("feature").planned(&["behavior", "chore"]).path();
-    assert_eq!(path, format!("{STEP} {STEP_WITHOUT_TESTS} Green Commit Analyse Review Review"));
+    assert_eq!(path, format!("{STEP} {STEP_WITHOUT_TESTS} Prove Commit Analyse Review Review"));
 }
 
 #[test]
@@ -43,20 +43,21 @@ fn each_step_starts_from_the_commit_before_it() {
     let first = run("feature").planned(&["behavior", "behavior"]).until(Commit);
     let second = first.clone().succeed().assert_at(TESTS);
     assert_eq!((second.step_number(), second.attempt_of(Role::Coder)), (2, 1));
-    assert_eq!(second.start_of_work().to_string(), first.tree());
-    assert_eq!((second.red_base().to_string().as_str(), second.proof()), ("base", None));
+    assert_eq!(second.step_base().to_string(), first.tree());
+    assert_eq!((second.red_base().to_string().as_str(), second.red_status()), ("base", None));
 }
 
 #[test]
 fn a_waived_step_stays_waived_in_the_proof_of_the_whole() {
     let run = run("feature").planned(&["behavior", "refactor"]).until(Accept);
-    assert_eq!(run.proof(), Some(Proof::Waived));
+    assert_eq!(run.red_status(), Some(RedStatus::Waived));
     assert_eq!(run.progress.evidence.waivers, ["step 2 is a refactor"]);
 }
 
 #[test]
 fn code_that_came_with_the_tests_is_tried_before_a_coder_is_paid() {
-    let early = run("simple_fix").until(Red).red(json!({"has_source": true})).assert_at(Green);
+    let early =
+        run("simple_fix").until(PreviewRed).red(json!({"has_source": true})).assert_at(Prove);
     early.clone().green(&[]).assert_at(Commit);
     let failed = early.green(&[objection("failing")]).assert_at(CODE);
     assert!(failed.complaints(Role::Coder).is_empty());

@@ -23,11 +23,11 @@ fn the_base_is_measured_again_and_the_run_goes_on_where_it_was() {
 #[test]
 fn a_stage_that_a_verdict_led_to_is_taken_back() {
     for (paused_at, next) in [
-        (Red, Red),
-        (CODE, Screen(Role::TestWriter)),
-        (Green, Green),
-        (Commit, Screen(Role::Coder)),
-        (Review, Green),
+        (PreviewRed, PreviewRed),
+        (CODE, InspectEdit(Role::TestWriter)),
+        (Prove, Prove),
+        (Commit, InspectEdit(Role::Coder)),
+        (Review, Prove),
     ] {
         run("simple_fix").until(paused_at).resumed(new_settings(json!({}))).assert_at(next);
     }
@@ -38,28 +38,28 @@ fn a_revision_stands_if_the_reviewer_asked_for_it_but_not_if_an_analyser_did() {
     let reviewed = run("chore").until(Review).reviewed(Role::Reviewer, &[("major", "code")]);
     reviewed.resumed(new_settings(json!({}))).assert_at(CODE);
     let analysed = run("chore").until(Analyse).analysed(&[("lint", "code")]);
-    analysed.resumed(new_settings(json!({}))).assert_at(Green);
+    analysed.resumed(new_settings(json!({}))).assert_at(Prove);
 }
 
 #[test]
 fn an_accepted_run_has_no_proof_until_it_has_passed_every_gate_again() {
     let run = run("simple_fix").accepted().resumed(new_settings(json!({})));
-    assert_eq!(run.proof(), None);
-    assert_eq!(run.clone().path(), "Green Commit Analyse Review");
-    assert_eq!(run.until(Accept).proof(), Some(Proof::RedGreen));
+    assert_eq!(run.red_status(), None);
+    assert_eq!(run.clone().path(), "Prove Commit Analyse Review");
+    assert_eq!(run.until(Accept).red_status(), Some(RedStatus::RedGreen));
 }
 
 #[test]
 fn a_follow_up_is_proved_from_the_base_as_well() {
-    let follow_up = run("chore").accepted().resumed(json!({"note": "More."})).until(Green);
+    let follow_up = run("chore").accepted().resumed(json!({"note": "More."})).until(Prove);
     let path = follow_up.resumed(new_settings(json!({}))).path();
-    assert_eq!(path, "Green Commit Green Commit Analyse Review");
+    assert_eq!(path, "Prove Commit Prove Commit Analyse Review");
 }
 
 #[test]
 fn a_new_limit_has_a_rejected_attempt_judged_again() {
     let limit = new_settings(json!({"voids_proof": false, "max_iterations": 5}));
-    let run = run("simple_fix").rejected().resumed(limit).assert_at(Screen(Role::Coder));
+    let run = run("simple_fix").rejected().resumed(limit).assert_at(InspectEdit(Role::Coder));
     assert_eq!((run.start.max_iterations, run.outdated), (5, OutdatedSetup::Nothing));
 }
 

@@ -4,7 +4,11 @@ use super::*;
 
 #[test]
 fn a_plain_resume_changes_no_stage() {
-    run("simple_fix").until(Red).ended("interrupted").resumed(json!({})).assert_at(Red);
+    run("simple_fix")
+        .until(PreviewRed)
+        .ended("interrupted")
+        .resumed(json!({}))
+        .assert_at(PreviewRed);
     let rejected = run("simple_fix").rejected();
     rejected.clone().resumed(json!({})).assert_at(rejected.stage().clone());
 }
@@ -19,7 +23,7 @@ fn from_goes_back_to_each_role() {
         (Role::Planner, Ask(Question::Plan)),
         (Role::TestWriter, TESTS),
         (Role::Coder, CODE),
-        (Role::Tester, Green),
+        (Role::Tester, Prove),
         (Role::Quality, Analyse),
         (Role::Reviewer, Review),
         (Role::Security, Analyse),
@@ -56,14 +60,14 @@ fn from_security_keeps_the_review() {
 #[test]
 fn from_tester_screens_a_blocked_coders_edit_first() {
     let blocked = run("chore").until(CODE).code(json!({"blocked": "No access."}));
-    blocked.resumed(json!({"from": "tester"})).assert_at(Screen(Role::Coder));
+    blocked.resumed(json!({"from": "tester"})).assert_at(InspectEdit(Role::Coder));
 }
 
 #[test]
 fn a_note_or_another_agent_gives_a_rejected_run_all_its_iterations_again() {
     for help in [json!({"note": "Try this."}), json!({"casting": {"coder": ["c"]}})] {
         let run = run("simple_fix").rejected().resumed(help).assert_at(CODE);
-        run.fails_proof(objection("failing")).assert_at(ADVICE);
+        run.fails_proof(objection("failing")).assert_at(FAILURE_NOTES);
     }
 }
 
@@ -72,7 +76,10 @@ fn a_note_on_an_accepted_run_is_proved_from_the_accepted_tree() {
     let accepted = run("simple_fix").accepted();
     let follow_up = accepted.clone().resumed(json!({"note": "More."}));
     assert_eq!(*follow_up.red_base(), accepted.progress.tree);
-    assert_eq!(follow_up.clone().path(), "Tests Screen Code Screen Green Commit Analyse Review");
+    assert_eq!(
+        follow_up.clone().path(),
+        "Tests InspectEdit Code InspectEdit Prove Commit Analyse Review"
+    );
     assert_eq!(follow_up.accepted().red_base().to_string(), "base");
     run("chore").accepted().resumed(json!({"note": "More."})).assert_at(CODE);
 }
@@ -80,9 +87,9 @@ fn a_note_on_an_accepted_run_is_proved_from_the_accepted_tree() {
 #[test]
 fn flags_have_a_rejected_attempt_judged_again_without_a_call() {
     let flags = json!({"flags": {"is_refactor": true, "retired": ["test_b"], "allowed": []}});
-    let run = run("simple_fix").rejected().resumed(flags).assert_at(Screen(Role::Coder));
+    let run = run("simple_fix").rejected().resumed(flags).assert_at(InspectEdit(Role::Coder));
     assert_eq!(run.retirements()[0].test, "test_b");
-    assert_eq!(run.until(Accept).proof(), Some(Proof::Waived));
+    assert_eq!(run.until(Accept).red_status(), Some(RedStatus::Waived));
 }
 
 #[test]
@@ -97,7 +104,7 @@ fn an_edited_plan_changes_only_the_steps_that_are_not_done() {
     let planned = run("feature").planned(&["behavior", "behavior"]);
     planned.clone().resumed(json!({"plan": plan(&["chore"])})).assert_at(CODE);
     let in_second_step = planned.until(Commit).succeed().until(CODE);
-    let shortened = in_second_step.resumed(json!({"plan": plan(&["behavior"])})).assert_at(Green);
+    let shortened = in_second_step.resumed(json!({"plan": plan(&["behavior"])})).assert_at(Prove);
     assert_eq!(shortened.progress.tree, *shortened.tip().1);
     let longer = json!({"plan": plan(&["behavior", "chore"])});
     assert_eq!(shortened.until(Review).resumed(longer).assert_at(CODE).step_number(), 2);
@@ -105,13 +112,14 @@ fn an_edited_plan_changes_only_the_steps_that_are_not_done() {
 
 #[test]
 fn the_users_edit_is_judged_by_every_gate_that_had_judged_the_tree() {
-    for (paused_at, next) in [(CODE, CODE), (Commit, Green), (Analyse, Green), (Accept, Green)] {
+    for (paused_at, next) in [(CODE, CODE), (Commit, Prove), (Analyse, Prove), (Accept, Prove)] {
         let run = run("simple_fix").until(paused_at).edited().assert_at(next);
-        assert!(run.proof().is_none() && run.progress.assessment.review.is_none());
+        assert!(!run.is_proved() && run.progress.assessment.review.is_none());
     }
-    run("simple_fix").fails_proof(objection("failing")).edited().assert_at(Green);
-    let frozen = run("chore").until(Screen(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
-    frozen.edited().assert_at(Screen(Role::Coder));
+    run("simple_fix").fails_proof(objection("failing")).edited().assert_at(Prove);
+    let frozen =
+        run("chore").until(InspectEdit(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
+    frozen.edited().assert_at(InspectEdit(Role::Coder));
 }
 
 #[test]

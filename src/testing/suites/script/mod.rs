@@ -13,7 +13,7 @@ mod tests;
 
 use crate::languages::test_rules;
 use crate::runner::{SuiteContext, TermKind, shell};
-use role::StepRole;
+use role::CommandRole;
 
 /// The most package scripts that are written out for one command, since they may call each other in
 /// a circle.
@@ -21,28 +21,28 @@ const MOST_EXPANSIONS: usize = 64;
 
 /// A test command as a flat list of steps, with the package scripts that it calls written out.
 pub struct TestScript {
-    steps: Vec<ScriptStep>,
+    commands: Vec<ScriptCommand>,
 }
 
 /// One command of a test script.
-struct ScriptStep {
+struct ScriptCommand {
     text: String,
-    role: StepRole,
+    role: CommandRole,
     /// Whether its failure fails the command, as it does before `&&` but not before `;`.
     is_required: bool,
 }
 
 impl TestScript {
     pub fn parse(command: &str, context: &SuiteContext) -> Self {
-        let mut parser = ScriptParser { context, steps: Vec::new(), expansions: 0 };
-        parser.read(command, StepScope { is_required: true, ..StepScope::default() });
-        Self { steps: parser.steps }
+        let mut parser = ScriptParser { context, commands: Vec::new(), expansions: 0 };
+        parser.read(command, CommandScope { is_required: true, ..CommandScope::default() });
+        Self { commands: parser.commands }
     }
 }
 
 /// The state that the commands of a script inherit from its caller and from earlier commands.
 #[derive(Clone, Copy, Default)]
-struct StepScope {
+struct CommandScope {
     /// Whether a failure here fails the whole command.
     is_required: bool,
     /// Whether the script has a check's name, such as `lint`.
@@ -54,20 +54,20 @@ struct StepScope {
 /// The parser of a test command, with the steps that it has found so far.
 struct ScriptParser<'a> {
     context: &'a SuiteContext,
-    steps: Vec<ScriptStep>,
+    commands: Vec<ScriptCommand>,
     expansions: usize,
 }
 
 impl ScriptParser<'_> {
     /// Adds the steps of one line of shell text.
-    fn read(&mut self, line: &str, outer: StepScope) {
+    fn read(&mut self, line: &str, outer: CommandScope) {
         let commands = shell::commands(line);
         let mut lists = commands.split_inclusive(|command| !command.is_chained).peekable();
         let (mut scope, mut stops_on_error) = (outer, false);
         while let Some(list) = lists.next() {
             let is_decisive = stops_on_error || lists.peek().is_none();
             scope.is_required = outer.is_required && is_decisive;
-            let start = self.steps.len();
+            let start = self.commands.len();
             for command in list {
                 scope.has_moved = outer.has_moved || shell::changes_folder(command.before);
                 stops_on_error |= command.text.starts_with("set -e");
@@ -81,27 +81,27 @@ impl ScriptParser<'_> {
 
     /// Mends the steps from `start` on, which came from a chain that does not decide the exit code.
     /// In `a && b; c`, a failure of `a` must still keep `b` from running.
-    fn keep_order(&mut self, start: usize, list: &[shell::ShellCommand], scope: StepScope) {
-        let added = self.steps.get_mut(start..).unwrap_or_default();
-        if added.iter().any(|step| matches!(step.role, StepRole::Runner(..))) {
-            return added.iter_mut().for_each(|step| step.is_required = true);
+    fn keep_order(&mut self, start: usize, list: &[shell::ShellCommand], scope: CommandScope) {
+        let added = self.commands.get_mut(start..).unwrap_or_default();
+        if added.iter().any(|command| matches!(command.role, CommandRole::Runner(..))) {
+            return added.iter_mut().for_each(|command| command.is_required = true);
         }
-        self.steps.truncate(start);
+        self.commands.truncate(start);
         let texts: Vec<&str> = list.iter().map(|command| command.text).collect();
-        self.push(&texts.join(" && "), StepRole::Unknown, scope);
+        self.push(&texts.join(" && "), CommandRole::Unknown, scope);
     }
 
     /// Adds one command as a step, or as the steps of the package scripts that it calls.
-    fn add(&mut self, text: &str, scope: StepScope) {
+    fn add(&mut self, text: &str, scope: CommandScope) {
         let words = shell::words(text);
         let can_expand = !scope.has_moved && self.expansions < MOST_EXPANSIONS;
         let words_to_expand = words.as_deref().filter(|_| can_expand);
         let expand = |words| test_rules().find_map(|it| it.expand_script?(words, self.context));
         let Some(call) = words_to_expand.and_then(expand) else {
-            let mut role = StepRole::of(text, words.as_deref(), self.context);
+            let mut role = CommandRole::of(text, words.as_deref(), self.context);
             match &mut role {
-                StepRole::Runner(_, invocation) => invocation.has_moved = scope.has_moved,
-                StepRole::Unknown if scope.is_check => role = StepRole::Tool(TermKind::Check),
+                CommandRole::Runner(_, invocation) => invocation.has_moved = scope.has_moved,
+                CommandRole::Unknown if scope.is_check => role = CommandRole::Tool(TermKind::Check),
                 _ => {}
             }
             return self.push(text, role, scope);
@@ -109,17 +109,21 @@ impl ScriptParser<'_> {
         self.expansions += 1;
         let is_check = scope.is_check || role::is_name_of_check(&call.name);
         // Each script has a shell of its own, which its `cd` and `export` do not outlast.
-        self.push("", StepRole::Enter, scope);
-        call.settings.iter().for_each(|setting| self.push(setting, StepRole::Setting, scope));
+        self.push("", CommandRole::Enter, scope);
+        call.settings.iter().for_each(|setting| self.push(setting, CommandRole::Setting, scope));
         for script in &call.scripts {
-            self.push("", StepRole::Enter, scope);
-            self.read(script, StepScope { is_check, ..scope });
-            self.push("", StepRole::Leave, scope);
+            self.push("", CommandRole::Enter, scope);
+            self.read(script, CommandScope { is_check, ..scope });
+            self.push("", CommandRole::Leave, scope);
         }
-        self.push("", StepRole::Leave, scope);
+        self.push("", CommandRole::Leave, scope);
     }
 
-    fn push(&mut self, text: &str, role: StepRole, scope: StepScope) {
-        self.steps.push(ScriptStep { text: text.into(), role, is_required: scope.is_required });
+    fn push(&mut self, text: &str, role: CommandRole, scope: CommandScope) {
+        self.commands.push(ScriptCommand {
+            text: text.into(),
+            role,
+            is_required: scope.is_required,
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! Decides which steps of a script run, and what the failure of each one means.
 
-use super::{ScriptStep, StepRole::*, TestScript};
+use super::{CommandRole::*, ScriptCommand, TestScript};
 use crate::languages;
 use crate::runner::{Invocation, ScriptPlan, StepAction, TermKind::*, TestRunner};
 
@@ -20,27 +20,28 @@ impl TestScript {
             // Each check belongs to the run that follows it, and the last run has the rest.
             let previous = number.checked_sub(1).and_then(|it| runs.get(it)).map(|run| run.0);
             let is_last = number + 1 == runs.len();
-            let steps = self.steps.iter().enumerate().map(|(place, step)| {
-                let action = match step.action(place > index) {
+            let commands = self.commands.iter().enumerate().map(|(place, command)| {
+                let action = match command.action(place > index) {
                     _ if place == index => Some(StepAction::Runner),
                     action @ Some(StepAction::Enter | StepAction::Leave) => action,
                     _ if place > index && !is_last => None,
                     Some(StepAction::Check) if Some(place) <= previous => None,
                     action => action,
                 };
-                (action, step.text.clone())
+                (action, command.text.clone())
             });
-            ScriptPart { runner, invocation: invocation.clone(), plan: ScriptPlan::new(steps) }
+            ScriptPart { runner, invocation: invocation.clone(), plan: ScriptPlan::new(commands) }
         };
         runs.iter().enumerate().map(part).collect()
     }
 
     /// The runs that become parts, each with the index of its step.
     fn distinct_runs(&self) -> Vec<(usize, &'static TestRunner, &Invocation)> {
-        let runs = self.steps.iter().enumerate().filter_map(|(index, step)| match &step.role {
-            Runner(runner, invocation) => Some((index, *runner, invocation)),
-            _ => None,
-        });
+        let runs =
+            self.commands.iter().enumerate().filter_map(|(index, command)| match &command.role {
+                Runner(runner, invocation) => Some((index, *runner, invocation)),
+                _ => None,
+            });
         let language = runs.clone().next_back().and_then(|run| languages::of_runner(run.1.name));
         let mut distinct: Vec<(usize, &TestRunner, &Invocation)> = Vec::new();
         for run in runs.filter(|run| language.is_some_and(|it| it.has_runner(run.1.name))) {
@@ -53,25 +54,28 @@ impl TestScript {
 
     /// The plan and the last test command of a script that is read by its exit code.
     pub fn by_exit_code(&self) -> Option<(ScriptPlan, &str)> {
-        let is_unknown = |step: &ScriptStep| matches!(step.role, Unknown);
-        let is_test = |step: &ScriptStep| {
-            let is_named = ["test", "spec", "check"].iter().any(|word| step.text.contains(word));
-            step.runs_tests() || (is_unknown(step) && is_named)
+        let is_unknown = |command: &ScriptCommand| matches!(command.role, Unknown);
+        let is_test = |command: &ScriptCommand| {
+            let is_named = ["test", "spec", "check"].iter().any(|word| command.text.contains(word));
+            command.runs_tests() || (is_unknown(command) && is_named)
         };
-        let first = self.steps.iter().position(is_test);
-        let first = first.or_else(|| self.steps.iter().position(is_unknown))?;
-        let last = self.steps.iter().rposition(|step| step.runs_tests() || is_unknown(step))?;
+        let first = self.commands.iter().position(is_test);
+        let first = first.or_else(|| self.commands.iter().position(is_unknown))?;
+        let last = self
+            .commands
+            .iter()
+            .rposition(|command| command.runs_tests() || is_unknown(command))?;
         self.around(first, last)
     }
 
     /// The plan and the last test command of a script that writes a JUnit report to `path`.
     pub fn by_report(&self, path: &str) -> Option<(ScriptPlan, &str)> {
-        let is_test = |step: &ScriptStep| {
-            step.runs_tests() || (step.text.contains(path) && matches!(step.role, Unknown))
+        let is_test = |command: &ScriptCommand| {
+            command.runs_tests() || (command.text.contains(path) && matches!(command.role, Unknown))
         };
-        let last = self.steps.iter().rposition(|step| step.text.contains(path))?;
-        let first = self.steps.iter().take(last + 1).position(is_test)?;
-        self.around(first, last).filter(|_| self.steps.get(last).is_some_and(is_test))
+        let last = self.commands.iter().rposition(|command| command.text.contains(path))?;
+        let first = self.commands.iter().take(last + 1).position(is_test)?;
+        self.around(first, last).filter(|_| self.commands.get(last).is_some_and(is_test))
     }
 
     /// The plan around the tests from step `first` to step `last`, and the last one's command.
@@ -79,18 +83,18 @@ impl TestScript {
     /// Returns `None` if the script is better run as it stands, because it has no other step or
     /// decides its own exit code.
     fn around(&self, first: usize, last: usize) -> Option<(ScriptPlan, &str)> {
-        let steps = self.steps.iter().enumerate().map(|(place, step)| {
-            let is_test = step.runs_tests() || matches!(step.role, Unknown);
+        let commands = self.commands.iter().enumerate().map(|(place, command)| {
+            let is_test = command.runs_tests() || matches!(command.role, Unknown);
             let action = match place {
                 _ if place == last => Some(StepAction::Runner),
                 _ if is_test && (first..last).contains(&place) => Some(StepAction::EarlierTests),
-                _ => step.action(place > last),
+                _ => command.action(place > last),
             };
-            (action, step.text.clone())
+            (action, command.text.clone())
         });
-        let plan = ScriptPlan::new(steps);
-        let is_plain = self.steps.iter().skip(first).all(|step| step.is_required);
-        (is_plain && !plan.steps.is_empty()).then_some((plan, &self.steps.get(last)?.text))
+        let plan = ScriptPlan::new(commands);
+        let is_plain = self.commands.iter().skip(first).all(|command| command.is_required);
+        (is_plain && !plan.steps.is_empty()).then_some((plan, &self.commands.get(last)?.text))
     }
 }
 
@@ -105,7 +109,7 @@ fn repeats(later: &Invocation, earlier: &Invocation) -> bool {
     !later.has_moved && !earlier.has_moved && choice(later) == choice(earlier)
 }
 
-impl ScriptStep {
+impl ScriptCommand {
     fn runs_tests(&self) -> bool {
         matches!(self.role, Runner(..) | Tool(Tests))
     }

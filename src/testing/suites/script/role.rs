@@ -4,7 +4,7 @@ use crate::languages::{find_runner, launched, terms, test_rules, tool_name};
 use crate::runner::{Invocation, ShellWord, SuiteContext, TermKind, TermKind::*, TestRunner};
 
 /// The purpose of one command of a test script.
-pub enum StepRole {
+pub enum CommandRole {
     /// The start of a package script, which has a shell of its own.
     Enter,
     /// The end of a package script.
@@ -22,7 +22,7 @@ pub enum StepRole {
 /// The shell's own commands that change its state.
 const SETTINGS: &str = ". cd eval exit export popd pushd set source trap ulimit umask unset";
 
-impl StepRole {
+impl CommandRole {
     /// The role of the command `text`. `words` is `None` if it has a pipe, a redirection or the
     /// like.
     pub fn of(text: &str, words: Option<&[ShellWord]>, context: &SuiteContext) -> Self {

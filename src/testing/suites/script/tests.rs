@@ -21,8 +21,10 @@ fn parse(command: &str) -> TestScript {
 }
 
 fn outline(plan: &ScriptPlan) -> String {
-    let steps =
-        plan.steps.iter().filter(|step| !matches!(step.0, StepAction::Enter | StepAction::Leave));
+    let steps = plan
+        .steps
+        .iter()
+        .filter(|command| !matches!(command.0, StepAction::Enter | StepAction::Leave));
     steps.map(|(action, text)| format!("{action:?}[{text}]")).collect::<Vec<_>>().join(" ")
 }
 

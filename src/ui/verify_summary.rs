@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::summary::describe_checks;
 use super::terminal::{Page, colour_of};
-use crate::pipeline::{Override, Verification};
-use crate::proof::{Mark, Proof, Statement};
+use crate::pipeline::{Remedy, VerifyReport};
+use crate::proof::{Mark, RedStatus, Statement};
 use crate::text;
 
 const OBJECTIONS_SHOWN: usize = 50;
@@ -13,11 +13,11 @@ const OBJECTIONS_SHOWN: usize = 50;
 const OBJECTIONS_EXPLAINED: usize = 5;
 
 /// The verdict, the objections or the evidence, and the ways to let a rejected change pass.
-pub fn verification_summary(result: &Verification) -> Page {
+pub fn verify_summary(result: &VerifyReport) -> Page {
     let mut page = Page::default();
-    let (mark, word) = match (result.accepted, result.proof) {
+    let (mark, word) = match (result.accepted, result.red_status) {
         (false, _) => (Mark::Bad, "Rejected:"),
-        (true, Some(Proof::Waived)) => (Mark::Weak, "Accepted, with red waived:"),
+        (true, Some(RedStatus::Waived)) => (Mark::Weak, "Accepted, with red waived:"),
         (true, _) => (Mark::Good, "Accepted:"),
     };
     page.styled(colour_of(mark), word)
@@ -36,7 +36,7 @@ pub fn verification_summary(result: &Verification) -> Page {
     }
     let warnings = [
         ("the settings of a test runner or a linter changed", &result.settings_changed),
-        ("worth a look", &result.evidence.signs),
+        ("worth a look", &result.evidence.suspicions),
     ];
     let warnings = warnings.into_iter().filter(|(_, items)| !items.is_empty());
     statements.extend(warnings.map(|(text, items)| Statement::new(Mark::Weak, text).about(items)));
@@ -46,21 +46,21 @@ pub fn verification_summary(result: &Verification) -> Page {
     page.marked_each(Mark::Weak, &result.notices);
     if !result.accepted {
         page.aside(format!("The whole output is in {}", result.log.display()));
-        suggest_overrides(&result.remedies, &mut page);
+        suggest_remedies(&result.remedies, &mut page);
     }
     page
 }
 
 /// Lists the flags as commands to type, and then the keys, which count only once they are committed
 /// on the base.
-fn suggest_overrides(overrides: &[Override], page: &mut Page) {
+fn suggest_remedies(remedies: &[Remedy], page: &mut Page) {
     let flags: Vec<_> =
-        overrides.iter().filter_map(|it| Some((it.flag.as_ref()?, &it.when))).collect();
+        remedies.iter().filter_map(|it| Some((it.flag.as_ref()?, &it.when))).collect();
     for (flag, when) in flags.iter().take(OBJECTIONS_SHOWN) {
         page.suggestion(format!("karajan verify {flag}"), when);
     }
     note_the_rest(flags.len(), page);
-    let keys = overrides.iter().filter_map(|it| Some(format!("{}, {}", it.key.as_ref()?, it.when)));
+    let keys = remedies.iter().filter_map(|it| Some(format!("{}, {}", it.key.as_ref()?, it.when)));
     let keys: BTreeSet<String> = keys.collect();
     if !keys.is_empty() {
         page.aside("Keys that may allow it, in the base's karajan.toml:");

@@ -5,10 +5,11 @@ use crate::building::ProgressSink;
 use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
-use crate::judge::{Judge, Judgement, Measurement, leaked_secrets, run_checks};
-use crate::pipeline::{Event, Screening, State};
+use crate::judge::{Judge, MeasuredProof, TreeResults, leaked_secrets, run_checks};
+use crate::pipeline::{EditInspection, Event, State};
 use crate::proof::{
-    Claim, Evidence, Fault, Objection, Proof, RedPreview, Verdict, allow_suppressions, preview_red,
+    Claim, Evidence, Fault, Objection, ProofResult, RedPreview, RedStatus, allow_suppressions,
+    preview_red,
 };
 use crate::runner::TestStatus;
 use crate::workspace::TreeId;
@@ -47,31 +48,35 @@ impl<'c> Engine<'c, '_> {
     }
 
     /// A judge for the run's workspace, which remembers outcomes in the run's folder.
-    pub(super) fn judge<'j, 'm>(&'j mut self, sink: &'j mut ProgressSink<'m>) -> Judge<'j, 'c, 'm> {
+    pub(super) fn new_judge<'j, 'm>(
+        &'j mut self,
+        sink: &'j mut ProgressSink<'m>,
+    ) -> Judge<'j, 'c, 'm> {
         let outcomes = Some(self.folder.path(OUTCOMES_FILE));
         Judge::new(&mut self.builder, &self.changes, sink, outcomes)
     }
 
     /// Checks the role's edit for secrets, refused files and frozen files, before any test is run.
-    pub(super) fn screen(&mut self, role: Role, state: &State) -> Result<()> {
+    pub(super) fn inspect_edit(&mut self, role: Role, state: &State) -> Result<()> {
         let (base, tree) = (&state.start.base_tree, &state.progress.tree);
         self.recall_file_kinds(state)?;
-        let edit = self.changes.between(&state.progress.work.approved, tree)?;
+        let edit = self.changes.between(&state.progress.work.frozen_tree, tree)?;
         if edit.has_manifest() {
             self.builder.workspace.keep_installed_dependencies()?;
         }
         let workspace = &self.builder.workspace;
         let secrets = leaked_secrets(&*self.changes.between(base, tree)?, &self.context.config);
-        let frozen = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
-        let put_back = workspace.edit_tree(tree, &edit.put_back(workspace.repository(), role)?)?;
-        if put_back != *tree {
-            self.history(state)
-                .keep_attempt(&put_back, "The same, without its edits of frozen files")?;
+        let frozen_files = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
+        let tree_if_refused =
+            workspace.edit_tree(tree, &edit.undo_frozen_edits(workspace.repository(), role)?)?;
+        if tree_if_refused != *tree {
+            self.git(state)
+                .keep_attempt(&tree_if_refused, "The same, without its edits of frozen files")?;
         }
         self.files.write_diff(base, tree, !secrets.is_empty())?;
-        let refused = self.builder.workspace.refused_from(tree).iter().map(Into::into).collect();
-        let screening = Screening { role, secrets, refused, frozen, put_back };
-        self.recorder.record(Event::Screened(screening))
+        let excluded = self.builder.workspace.refused_from(tree).iter().map(Into::into).collect();
+        let inspection = EditInspection { role, secrets, excluded, frozen_files, tree_if_refused };
+        self.recorder.record(Event::EditInspected(inspection))
     }
 
     /// Installs the newest attempt's dependencies, which may change its tree, as in a lock file.
@@ -84,84 +89,93 @@ impl<'c> Engine<'c, '_> {
             }
         };
         if tree != *attempt {
-            self.history(state).keep_attempt(&tree, "The same, after workspace.setup")?;
+            self.git(state).keep_attempt(&tree, "The same, after workspace.setup")?;
         }
         Ok((tree, None))
     }
 
     /// Runs the new tests before there is any code, to see them fail.
-    pub(super) fn look_for_red(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
-        let before = self.measurement_at_start(state, sink)?;
-        let (base, start) = (self.base_for_red(state)?, state.start_of_work());
+    pub(super) fn run_red_preview(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
+        let before = self.results_on_step_base(state, sink)?;
+        let (base, start) = (self.effective_red_base(state)?, state.step_base());
         let (tree, setup_failure) = self.install(state, sink)?;
         let mut preview = match setup_failure {
-            Some(objection) => RedPreview { red: Vec::new(), objections: vec![objection] },
+            Some(objection) => {
+                RedPreview { failing_tests: Vec::new(), objections: vec![objection] }
+            }
             None if before.is_broken => {
                 let red = Objection::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
-                RedPreview { red: vec![red], objections: Vec::new() }
+                RedPreview { failing_tests: vec![red], objections: Vec::new() }
             }
-            None => self.judge(sink).with_proof_context(&tree, &before, |context| {
+            None => self.new_judge(sink).with_proof_context(&tree, &before, |context| {
                 preview_red(context, base, start, &before.results, &tree)
             })?,
         };
         // The tests of earlier steps fail on the base too, and say nothing about this one.
-        preview.red.retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
+        preview
+            .failing_tests
+            .retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
         let has_source = self.changes.between(base, &tree)?.has_source();
         self.recheck_baseline(&preview.objections, state, sink)?;
-        self.recorder.record(Event::Red { tree, preview, has_source })
+        self.recorder.record(Event::RedPreviewed { tree, preview, has_source })
     }
 
     /// Runs the whole proof on the newest attempt, and writes its artifacts.
-    pub(super) fn prove_green(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
-        let before = self.measurement_at_start(state, sink)?;
+    pub(super) fn run_proof(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
+        let before = self.results_on_step_base(state, sink)?;
         let (tree, setup_failure) = self.install(state, sink)?;
-        let Judgement { verdict, measurement } = match setup_failure {
-            None => self.judge_work(state, &tree, before, sink)?,
+        let MeasuredProof { proof, measured } = match setup_failure {
+            None => self.prove_work(state, &tree, before, sink)?,
             Some(objection) => {
-                let verdict = Verdict { objections: vec![objection], ..Verdict::default() };
-                Judgement { verdict, measurement: Measurement::default() }
+                let proof = ProofResult { objections: vec![objection], ..ProofResult::default() };
+                MeasuredProof { proof, measured: TreeResults::default() }
             }
         };
         let base = &state.start.base_tree;
         // A tree that passed has been scanned already.
-        let has_secret = !verdict.objections.is_empty()
+        let has_secret = !proof.objections.is_empty()
             && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.context.config)
                 .is_empty();
         self.files.write_diff(base, &tree, has_secret)?;
-        self.recheck_baseline(&verdict.objections, state, sink)?;
-        self.files.write_test_results(&tree, &verdict, &measurement.results)?;
-        if verdict.objections.is_empty() {
-            self.save_measurement(&tree, &measurement)?;
+        self.recheck_baseline(&proof.objections, state, sink)?;
+        self.files.write_test_results(&tree, &proof, &measured.results)?;
+        if proof.objections.is_empty() {
+            self.save_results(&tree, &measured)?;
         }
-        self.recorder.record(Event::Green { tree, verdict, is_early: state.is_before_coder() })
+        self.recorder.record(Event::ProofFinished {
+            tree,
+            proof,
+            is_early: state.is_before_coder(),
+        })
     }
 
     /// Judges `tree` as the result of the current step or revision.
-    fn judge_work(
+    fn prove_work(
         &mut self,
         state: &State,
         tree: &TreeId,
-        before: Measurement,
+        before: TreeResults,
         sink: &mut ProgressSink,
-    ) -> Result<Judgement> {
-        let (start, work) = (state.start_of_work(), &state.progress.work);
-        let is_last = work.is_revision || state.step_number() as usize == state.step_count();
+    ) -> Result<MeasuredProof> {
+        let (start, work) = (state.step_base(), &state.progress.work);
+        let is_last = work.is_whole_change || state.step_number() as usize == state.step_count();
         if tree == start && !state.expects_red() && !(is_last && tree == state.red_base()) {
             // This step changed nothing. Another step does its work, and has a proof of its own.
             let evidence = Evidence {
-                proof: Some(Proof::NotNeeded),
+                red_status: Some(RedStatus::NotNeeded),
                 passed: before.results.with(TestStatus::Passed).count(),
                 old_failures: before.results.failures(),
                 ..Evidence::default()
             };
-            let verdict = Verdict { objections: Vec::new(), evidence };
-            return Ok(Judgement { verdict, measurement: before });
+            let proof = ProofResult { objections: Vec::new(), evidence };
+            return Ok(MeasuredProof { proof, measured: before });
         }
         let claim = Claim {
-            base: self.base_for_red(state)?,
-            start,
+            run_base: &state.start.base_tree,
+            red_base: self.effective_red_base(state)?,
+            step_base: start,
             before: &before.results,
-            frozen: Some(&work.approved).filter(|approved| *approved != tree),
+            frozen_tree: Some(&work.frozen_tree).filter(|frozen_tree| *frozen_tree != tree),
             tree,
             expects_red: state.expects_red(),
             waiver: work.waiver.as_deref(),
@@ -170,12 +184,12 @@ impl<'c> Engine<'c, '_> {
             is_repair: before.is_broken,
             tests_must_stand_alone: true,
         };
-        let mut judgement = self.judge(sink).judge(&state.start.base_tree, &before, &claim)?;
+        let mut measured_proof = self.new_judge(sink).prove_claim(&claim, &before)?;
         // Nothing is red on a broken base, but the steps after the repair have shown their own.
         if before.is_broken && tree == state.tip().1 {
-            judgement.verdict.evidence.red_green.clone_from(&state.progress.evidence.red_green);
+            measured_proof.proof.evidence.red_green.clone_from(&state.progress.evidence.red_green);
         }
-        Ok(judgement)
+        Ok(measured_proof)
     }
 
     /// Runs the analysers on the whole change, and records their findings.

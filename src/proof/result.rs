@@ -10,7 +10,7 @@ use super::{Retirement, Violation};
 
 /// The result of applying the proof's rules to one claim.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct ProofResult {
     /// The reasons why the proof does not hold. It holds if there is none.
     pub objections: Vec<Objection>,
     pub evidence: Evidence,
@@ -19,7 +19,7 @@ pub struct Verdict {
 /// The way in which a change met the demand for red. Of several steps, the greatest counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Proof {
+pub enum RedStatus {
     /// No test had to be red, because no source changed.
     NotNeeded,
     /// At least one test went from red to green.
@@ -33,7 +33,8 @@ pub enum Proof {
 #[serde(default)]
 pub struct Evidence {
     /// How the demand for red was met, or `None` if the proof does not hold.
-    pub proof: Option<Proof>,
+    #[serde(rename = "proof")]
+    pub red_status: Option<RedStatus>,
     /// The reasons why red was waived.
     pub waivers: Vec<String>,
     /// The tests that went from red to green.
@@ -65,7 +66,8 @@ pub struct Evidence {
     /// The reasons why the proof is weaker than usual.
     pub caveats: Vec<String>,
     /// Signs of gaming the tests that are too uncertain to object to. The reviewer is shown them.
-    pub signs: Vec<String>,
+    #[serde(rename = "signs")]
+    pub suspicions: Vec<String>,
 }
 
 impl Evidence {
@@ -74,7 +76,7 @@ impl Evidence {
         // A test that has been given up since proves nothing about what is delivered.
         let given_up: HashSet<&str> = later.retired.iter().map(|it| it.test.as_str()).collect();
         self.red_green.retain(|test| !given_up.contains(test.as_str()));
-        self.proof = self.proof.max(later.proof);
+        self.red_status = self.red_status.max(later.red_status);
         self.passed = later.passed;
         merge(&mut self.passed_commands, later.passed_commands);
         self.old_failures = later.old_failures;
@@ -89,7 +91,7 @@ impl Evidence {
         merge(&mut self.skipped, later.skipped);
         merge(&mut self.retired, later.retired);
         merge(&mut self.caveats, later.caveats);
-        merge(&mut self.signs, later.signs);
+        merge(&mut self.suspicions, later.suspicions);
         self.must_fail.extend(later.must_fail);
         self.mutation.extend(later.mutation);
         self.source_rules.extend(later.source_rules);
@@ -175,7 +177,8 @@ pub enum Fault {
     Setup,
     Build,
     /// A step of the test script that only checks, such as a linter, fails.
-    Check,
+    #[serde(rename = "check")]
+    ScriptCheck,
     /// A file, or the total of what the change adds, is past a limit.
     TooLarge,
     /// The change adds a compiler's output or a core dump.
@@ -217,7 +220,7 @@ impl Display for Objection {
             Fault::BuildProduct => write!(f, "{subject} does not belong in a commit"),
             Fault::Setup => write!(f, "the dependencies cannot be installed"),
             Fault::Build => write!(f, "the build fails"),
-            Fault::Check => write!(f, "`{subject}`, a step of the test script, fails"),
+            Fault::ScriptCheck => write!(f, "`{subject}`, a step of the test script, fails"),
         }
     }
 }
@@ -230,19 +233,22 @@ mod tests {
     fn a_later_step_hides_no_weakness_of_an_earlier_one() {
         let unchecked = Probe::NotChecked("no grammar".into());
         let mut evidence = Evidence {
-            proof: Some(Proof::Waived),
+            red_status: Some(RedStatus::Waived),
             mutation: unchecked.clone(),
             ..Evidence::default()
         };
         evidence.extend(Evidence {
-            proof: Some(Proof::RedGreen),
+            red_status: Some(RedStatus::RedGreen),
             mutation: Probe::Pass,
             must_fail: Probe::Pass,
             ..Evidence::default()
         });
         evidence.extend(Evidence::default());
-        let Evidence { proof, mutation, must_fail, .. } = evidence;
-        assert_eq!((proof, mutation, must_fail), (Some(Proof::Waived), unchecked, Probe::Pass));
+        let Evidence { red_status, mutation, must_fail, .. } = evidence;
+        assert_eq!(
+            (red_status, mutation, must_fail),
+            (Some(RedStatus::Waived), unchecked, Probe::Pass)
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The run's branch. The user may commit on it or check it out at any moment, so it moves only from
 //! a commit of the run's own, and by compare-and-swap.
 
-use super::RunHistory;
+use super::RunRepository;
 use crate::error::{Error, Result};
 use crate::pipeline::{RunOutcome, Stage};
 use crate::workspace::{CommitId, Repository};
@@ -17,7 +17,7 @@ pub fn check_room_for_branches(repository: &Repository) -> Result<()> {
     ))
 }
 
-impl RunHistory<'_> {
+impl RunRepository<'_> {
     /// Moves the branch to the newest commit that passed. If that could lose any of the user's
     /// work, the branch stays and a notice is returned. For an accepted run, that is an error.
     pub fn move_branch(&self) -> Result<Option<String>> {
@@ -66,7 +66,8 @@ impl RunHistory<'_> {
     /// a killed process left on the run's references.
     pub fn check_branch_is_ours(&self) -> Result<()> {
         let branch = self.branch_reference();
-        for reference in [&branch, &self.state.attempts_reference(), &self.state.kept_reference()] {
+        for reference in [&branch, &self.state.attempts_reference(), &self.state.backup_reference()]
+        {
             self.repository.break_lock_on(reference);
         }
         let commit = self.repository.reference(&branch)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::change::Changes;
+use crate::change::ChangeStore;
 use crate::checks::{Finding, SecretScan};
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -28,7 +28,7 @@ pub fn scan_uncommitted_work(
     notices.extend(change.notice);
     let tree = change.tree;
     let found = if change.refusals.is_empty() {
-        secrets_between(&Changes::new(project, config)?, config, &base, &tree)?
+        secrets_between(&ChangeStore::new(project, config)?, config, &base, &tree)?
     } else {
         change.refusals.iter().map(|it| format!("{}: {}", it.path, it.reason)).collect()
     };
@@ -44,9 +44,9 @@ pub fn scan_uncommitted_work(
 /// Fails unless every commit that a push of the run would publish is free of secrets, in its files
 /// and in its message. A secret that a later commit removes would be pushed all the same.
 pub fn scan_before_push(project: &Project, run: &Run) -> Result<()> {
-    let (repository, config) = (&project.repository, run.learn_secrets(project)?);
+    let (repository, config) = (&project.repository, run.register_copied_secrets(project)?);
     let start = StartingPoint::of_run(repository, &run.state.start)?.commit;
-    let (base, changes) = (repository.tree_of(&start)?, Changes::new(project, &config)?);
+    let (base, changes) = (repository.tree_of(&start)?, ChangeStore::new(project, &config)?);
     for commit in repository.commits_after(&start, run.state.tip().0)? {
         let mut found = secrets_between(&changes, &config, &base, &repository.tree_of(&commit)?)?;
         let message = repository.message_of(&commit)?;
@@ -62,7 +62,7 @@ pub fn scan_before_push(project: &Project, run: &Run) -> Result<()> {
 
 /// Each secret that `tree` adds, in words, and any file that could not be searched.
 fn secrets_between(
-    changes: &Changes,
+    changes: &ChangeStore,
     config: &Config,
     base: &TreeId,
     tree: &TreeId,

@@ -20,14 +20,14 @@ const MOST_CACHED_FILES: usize = 60_000;
 const MOST_CACHED_LINES: usize = 2_000_000;
 
 /// The source of every [`Change`] in a run. It computes a change once and caches the latest ones.
-pub struct Changes {
+pub struct ChangeStore {
     pub(super) project: Project,
     pub(super) config: Config,
     pub(super) patterns: PathPatterns,
     state: Mutex<ChangeCache>,
 }
 
-/// The mutable part of [`Changes`].
+/// The mutable part of [`ChangeStore`].
 #[derive(Default)]
 struct ChangeCache {
     reported: Arc<ReportedTests>,
@@ -63,7 +63,7 @@ struct CachedChange {
     reported: Arc<ReportedTests>,
 }
 
-impl Changes {
+impl ChangeStore {
     /// Fails on a bad pattern in `tests.paths` or `tests.source_paths`.
     pub fn new(project: &Project, config: &Config) -> Result<Self> {
         let (patterns, state) = (PathPatterns::new(&config.tests)?, Mutex::default());
@@ -73,7 +73,11 @@ impl Changes {
     /// Records the suites and the tests that a whole run of them reported, which show what files
     /// are tests. The tests add to those of earlier calls. A change that was obtained earlier may
     /// be out of date, and has to be asked for again.
-    pub fn learn<'c>(&self, suites: &[Suite], cases: impl IntoIterator<Item = &'c TestCase>) {
+    pub fn record_reported_tests<'c>(
+        &self,
+        suites: &[Suite],
+        cases: impl IntoIterator<Item = &'c TestCase>,
+    ) {
         let mut state = self.state();
         let mut reported = ReportedTests::clone(&state.reported);
         reported.add(suites, cases);

@@ -14,7 +14,7 @@ use crate::text;
 pub(super) type CheckOutcome = Result<Vec<Diagnostic>, String>;
 
 /// Decides which of the change's `diagnostics` are findings, and which of those block.
-pub(super) fn judge(
+pub(super) fn to_result(
     check: &Check,
     diagnostics: Vec<Diagnostic>,
     base: CheckOutcome,
@@ -25,7 +25,7 @@ pub(super) fn judge(
         matches!(check.method, CheckMethod::Command(it) if it.format == CheckFormat::ExitCode);
     if by_exit_code && diagnostics.first().is_some_and(|it| it.file.is_none()) {
         let base = base.unwrap_or_default();
-        return exit_code::judge_plain_text(check.name, &diagnostics, base, change);
+        return exit_code::result_of_plain_text(check.name, &diagnostics, base, change);
     }
     let no_base = base.as_ref().err().filter(|_| check.is_remote());
     let no_base = no_base.map(|reason| format!("there is nothing to compare with: {reason}"));
@@ -110,7 +110,7 @@ mod tests {
             problem: None,
         };
         let change = Sample::new(&[("a", "1\n")], &[("a", "1\n2\n")]).change();
-        judge(&check, diagnostics.into(), base, &change, &Config::default())
+        to_result(&check, diagnostics.into(), base, &change, &Config::default())
     }
 
     fn diagnostic(file: &str, line: u64) -> Diagnostic {

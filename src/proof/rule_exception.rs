@@ -24,7 +24,7 @@ pub struct Violation {
 
 /// Permission to break one rule, given by the user or by the arbiter.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Allowance {
+pub struct RuleException {
     /// A source rule's name, or `suppressions`.
     pub rule: String,
     /// The only file that the permission covers, or `None` for the whole change.
@@ -44,11 +44,11 @@ impl Violation {
     }
 
     /// The entry for [`super::Evidence::allowed`], if one of `allowed` covers this violation.
-    pub(super) fn allowed_by(&self, allowed: &[Allowance]) -> Option<String> {
-        let covers = |it: &&Allowance| {
+    pub(super) fn allowed_by(&self, allowed: &[RuleException]) -> Option<String> {
+        let covers = |it: &&RuleException| {
             it.rule == self.rule && it.file.as_ref().is_none_or(|file| *file == self.file)
         };
-        allowed.iter().find(covers).map(|allowance| format!("{self}: {}", allowance.reason))
+        allowed.iter().find(covers).map(|exception| format!("{self}: {}", exception.reason))
     }
 }
 
@@ -58,7 +58,7 @@ impl Display for Violation {
     }
 }
 
-impl Allowance {
+impl RuleException {
     /// An allowance for the whole change.
     pub fn new(rule: impl Into<String>, reason: impl Into<String>) -> Self {
         Self { rule: rule.into(), file: None, reason: reason.into() }
@@ -88,7 +88,7 @@ fn check_name(name: &str, known: &[&str], origin: &str) -> Result<()> {
 
 /// Keeps the allowed suppressions from blocking, and returns their entries for
 /// [`super::Evidence::allowed`].
-pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[Allowance]) -> Vec<String> {
+pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[RuleException]) -> Vec<String> {
     let mut entries = BTreeSet::new();
     for check in analysis.quality.iter_mut().filter(|check| check.name == SUPPRESSIONS) {
         for finding in &mut check.findings {
@@ -111,8 +111,9 @@ mod tests {
     fn an_allowance_covers_its_rule_in_its_file_or_in_all() {
         let violation = Violation { rule: SUPPRESSIONS.into(), file: "a.py".into() };
         let entry = |rule: &str, file: Option<&str>| {
-            let allowance = Allowance { file: file.map(Into::into), ..Allowance::new(rule, "why") };
-            violation.allowed_by(&[allowance])
+            let exception =
+                RuleException { file: file.map(Into::into), ..RuleException::new(rule, "why") };
+            violation.allowed_by(&[exception])
         };
         assert_eq!(entry(SUPPRESSIONS, None).unwrap(), "`suppressions` in a.py: why");
         assert!(entry(SUPPRESSIONS, Some("a.py")).is_some());
@@ -121,7 +122,7 @@ mod tests {
 
     #[test]
     fn a_misspelt_rule_is_refused_with_the_nearest_name() {
-        let error = Allowance::check_name("supressions", "--allow").unwrap_err();
+        let error = RuleException::check_name("supressions", "--allow").unwrap_err();
         assert_eq!(error.message, "--allow: there is no rule `supressions`");
         assert_eq!(error.hint.unwrap(), "did you mean `suppressions`?");
     }

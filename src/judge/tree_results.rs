@@ -10,7 +10,7 @@ use crate::testing::TestResults;
 
 /// The suites of one tree, and every test's outcome on it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Measurement {
+pub struct TreeResults {
     pub suites: Vec<Suite>,
     pub results: TestResults,
     /// Whether the results come from an earlier run. The machine may have changed since.
@@ -33,14 +33,14 @@ pub struct UncheckedSuite {
     pub reason: String,
 }
 
-impl Measurement {
+impl TreeResults {
     pub(super) fn set_results(&mut self, results: TestResults, duration: Option<Duration>) {
         self.results = results;
         self.duration_ms = duration.and_then(|it| u64::try_from(it.as_millis()).ok());
     }
 
     /// Removes a suite and its results, and keeps the reason so that the verdict can give it.
-    pub fn set_aside(&mut self, suite: &Suite, reason: String) {
+    pub fn mark_unchecked(&mut self, suite: &Suite, reason: String) {
         tracing::debug!("the suite `{}` is not checked: {reason}", suite.command);
         self.suites.retain(|other| other != suite);
         self.results = self.results.without_suite(suite);

@@ -12,7 +12,7 @@ use crate::runner::{TestReport, TestStatus};
 
 /// Fails at the first failure that the sandbox surely caused, and adds to `suspects` the results
 /// that it may have caused. `read` gives the text of a test file.
-pub(super) fn check_refusals(
+pub(super) fn check_sandbox_denials(
     report: &TestReport,
     env: &Environment,
     read: impl Fn(&str) -> String,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::RunHistory;
+use super::RunRepository;
 use crate::error::Result;
 use crate::pipeline::{Recorder, Run, Stage, State, Watcher};
 use crate::roles::Question;
@@ -10,10 +10,10 @@ use crate::secrets;
 use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
 use crate::workspace::{Backup, Repository, Rescuer, TreeId};
 
-impl RunHistory<'_> {
+impl RunRepository<'_> {
     /// The place where this run sets aside work that may be the user's.
     pub fn backup(&self) -> Backup {
-        let (start, reference) = (&self.state.start, self.state.kept_reference());
+        let (start, reference) = (&self.state.start, self.state.backup_reference());
         let is_secret = secrets::holds_copied_value;
         Backup::new(self.repository, reference, &start.base, &start.place, is_secret)
     }
@@ -48,7 +48,8 @@ impl RunHistory<'_> {
             backup: self.backup(),
             trees: trees.map(Clone::clone).into(),
             commits: state.own_commits.clone(),
-            is_confidential: racer.is_some() || *state.stage() == Stage::Ask(Question::Exam),
+            is_confidential: racer.is_some()
+                || *state.stage() == Stage::Ask(Question::HeldOutTests),
             adopts_edits: false,
             replied_at: state.has_unstored_files().then_some(state.replied_at),
         })
@@ -64,15 +65,15 @@ impl RunHistory<'_> {
     /// Calls `visit` with the rescuer and the state of each racer's lane.
     pub fn for_each_racer(&self, visit: impl Fn(Rescuer, &State) -> Result<()>) -> Result<()> {
         (1..=self.state.start.racers.len()).try_for_each(|racer| {
-            let state = &self.state.lane(racer);
-            visit(RunHistory { repository: self.repository, state }.rescuer(Some(racer))?, state)
+            let state = &self.state.racer_state(racer);
+            visit(RunRepository { repository: self.repository, state }.rescuer(Some(racer))?, state)
         })
     }
 
     /// Saves what may be the user's work in any of the stopped run's workspaces, without removing
     /// them.
     pub fn rescue_work(&self) -> Result<()> {
-        self.for_each_racer(|rescuer, lane| rescuer.rescue(&lane.start.place))?;
+        self.for_each_racer(|rescuer, racer_state| rescuer.rescue(&racer_state.start.place))?;
         self.rescuer(None)?.rescue(&self.state.start.place)
     }
 
@@ -109,12 +110,12 @@ pub fn rescue_after_verdict(
     lock: &RunLock,
     watcher: &mut dyn Watcher,
 ) -> Result<()> {
-    let history = RunHistory { repository, state: &run.state };
+    let git = RunRepository { repository, state: &run.state };
     if run.state.verdict().is_none() || !run.state.start.place.home.exists() {
         return Ok(());
     }
-    history.rescue_work()?;
-    let saved = history.backup().contents()?;
+    git.rescue_work()?;
+    let saved = git.backup().contents()?;
     if saved.is_empty() {
         return Ok(());
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::DeclaredExceptions;
 use crate::checks::{Analysis, Finding};
 use crate::config::{Config, KnownFailures, Severity};
-use crate::pipeline::{State, Verification};
+use crate::pipeline::{State, VerifyReport};
 use crate::proof::{Fault, Objection, Violation};
 use crate::text;
 
@@ -16,7 +16,7 @@ const MOST_IN_A_HINT: usize = 20;
 
 /// One way to let a change pass. It has a flag, a key, or both.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Override {
+pub struct Remedy {
     /// A flag with its value, quoted for a shell. It applies to this change alone.
     pub flag: Option<String>,
     /// A key in `karajan.toml`. It applies to every change.
@@ -25,7 +25,7 @@ pub struct Override {
     pub when: String,
 }
 
-impl Override {
+impl Remedy {
     fn flag(flag: impl Into<String>, when: &str) -> Self {
         Self { flag: Some(flag.into()), key: None, when: when.into() }
     }
@@ -45,15 +45,15 @@ impl Override {
     }
 }
 
-impl Verification {
+impl VerifyReport {
     /// Adds the overrides for every objection and blocking finding.
-    pub fn with_overrides(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
-        let mut all = overrides_for(&self.objections, Some(&self.analysis), config);
+    pub fn with_remedies(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
+        let mut all = remedies_for(&self.objections, Some(&self.analysis), config);
         if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
-            all.push(Override::flag("--base HEAD~1", "to judge the last commit"));
+            all.push(Remedy::flag("--base HEAD~1", "to judge the last commit"));
         }
         if declared.has_ignored_trailers && !self.accepted {
-            all.push(Override::key("verify.trailers", "if the commits' trailers are to count"));
+            all.push(Remedy::key("verify.trailers", "if the commits' trailers are to count"));
         }
         self.remedies = all;
         self
@@ -62,28 +62,28 @@ impl Verification {
 
 impl State {
     /// The hint for a rejected run: one line for each override of what the gates last objected to.
-    pub fn overrides_hint(&self, config: &Config) -> Option<String> {
+    pub fn remedies_hint(&self, config: &Config) -> Option<String> {
         let progress = &self.progress;
-        let analysis = progress.assessment.analysis.as_ref().filter(|_| self.proof().is_some());
+        let analysis = progress.assessment.analysis.as_ref().filter(|_| self.is_proved());
         let run = &self.start.run;
-        let in_words = |Override { flag, key, when }| {
+        let in_words = |Remedy { flag, key, when }| {
             let flag = flag.map(|flag| format!("`karajan resume {run} {flag}`"));
             let resume = format!("`karajan resume {run} --new-settings`");
             let key = key.map(|key| format!("set {key} in karajan.toml and {resume}"));
             format!("{when}: {}", flag.into_iter().chain(key).collect::<Vec<_>>().join(", or "))
         };
-        let all = overrides_for(&progress.work.objections, analysis, config);
+        let all = remedies_for(&progress.work.objections, analysis, config);
         let lines = text::bounded(all.into_iter().map(in_words), MOST_IN_A_HINT);
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 }
 
 /// The overrides for the objections and then for the blocking findings, without repeats.
-fn overrides_for(
+fn remedies_for(
     objections: &[Objection],
     analysis: Option<&Analysis>,
     config: &Config,
-) -> Vec<Override> {
+) -> Vec<Remedy> {
     let mut all: Vec<_> = objections.iter().flat_map(|it| for_objection(it, config)).collect();
     let gates =
         analysis.map(|it| [(&it.quality, "quality.block"), (&it.security, "security.block")]);
@@ -96,41 +96,41 @@ fn overrides_for(
     all
 }
 
-fn for_objection(objection: &Objection, config: &Config) -> Vec<Override> {
-    let copy = || Override::key("workspace.copy", "if the tests need files that git ignores");
+fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
+    let copy = || Remedy::key("workspace.copy", "if the tests need files that git ignores");
     let old_failures = (config.tests.known_failures == KnownFailures::Block)
-        .then(|| Override::key("tests.known_failures", "if it failed before the change too"));
+        .then(|| Remedy::key("tests.known_failures", "if it failed before the change too"));
     match objection.fault {
         Fault::Removed | Fault::Weakened | Fault::Silenced => {
             let test = shell_words::quote(&objection.subject);
-            vec![Override::flag(format!("--retire {test}"), "if that is intended")]
+            vec![Remedy::flag(format!("--retire {test}"), "if that is intended")]
         }
         Fault::NeverRed => vec![
             if config.tests.waivers {
-                Override::flag("--refactor", "if no behaviour changes")
+                Remedy::flag("--refactor", "if no behaviour changes")
             } else {
-                Override::key("tests.waivers", "if refactors are to pass with no red test")
+                Remedy::key("tests.waivers", "if refactors are to pass with no red test")
             },
-            Override::key("tests.paths", "if a test file was taken for source"),
-            Override::key("tests.source_paths", "if source was taken for a test file"),
+            Remedy::key("tests.paths", "if a test file was taken for source"),
+            Remedy::key("tests.source_paths", "if source was taken for a test file"),
         ],
-        Fault::GamesTests => objection.violation.iter().map(Override::allowing).collect(),
+        Fault::GamesTests => objection.violation.iter().map(Remedy::allowing).collect(),
         Fault::Secret => vec![allow_secrets()],
         Fault::Failing => old_failures.into_iter().collect(),
         Fault::DoesNotLoad => old_failures.into_iter().chain([copy()]).collect(),
         Fault::Incomplete => {
-            vec![Override::key("limits.timeouts.tester", "if the tests ran out of time"), copy()]
+            vec![Remedy::key("limits.timeouts.tester", "if the tests ran out of time"), copy()]
         }
         Fault::NoTests | Fault::CannotFail => {
-            vec![Override::key("tests.command", "if the command does not run these tests")]
+            vec![Remedy::key("tests.command", "if the command does not run these tests")]
         }
-        Fault::Setup => vec![Override::key("workspace.setup", "if they are installed another way")],
+        Fault::Setup => vec![Remedy::key("workspace.setup", "if they are installed another way")],
         Fault::Build => {
-            vec![Override::key("workspace.build", "if it is built another way"), copy()]
+            vec![Remedy::key("workspace.build", "if it is built another way"), copy()]
         }
-        Fault::Check => vec![Override::key("tests.command", "if only the tests are to run")],
+        Fault::ScriptCheck => vec![Remedy::key("tests.command", "if only the tests are to run")],
         Fault::AssertsNothing if config.tests.waivers => {
-            vec![Override::flag("--refactor", "if the new code has no behaviour to test")]
+            vec![Remedy::flag("--refactor", "if the new code has no behaviour to test")]
         }
         Fault::NoChange | Fault::Flaky | Fault::AssertsNothing => Vec::new(),
         Fault::TooLarge | Fault::BuildProduct => Vec::new(),
@@ -139,17 +139,17 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Override> {
 
 /// The override for a blocking finding, if it has one. `threshold` is the key that says from which
 /// severity the findings of its gate block.
-fn for_finding(finding: &Finding, threshold: &str) -> Option<Override> {
+fn for_finding(finding: &Finding, threshold: &str) -> Option<Remedy> {
     match Violation::of_finding(finding) {
-        Some(violation) => Some(Override::allowing(&violation)),
+        Some(violation) => Some(Remedy::allowing(&violation)),
         None if finding.is_secret() => Some(allow_secrets()),
         None if finding.severity == Severity::Blocker => None,
-        None => Some(Override::key(threshold, "if findings of this severity are not to block")),
+        None => Some(Remedy::key(threshold, "if findings of this severity are not to block")),
     }
 }
 
-fn allow_secrets() -> Override {
-    Override::key("security.allow_secrets", "if that file holds no real secret")
+fn allow_secrets() -> Remedy {
+    Remedy::key("security.allow_secrets", "if that file holds no real secret")
 }
 
 #[cfg(test)]
@@ -160,7 +160,7 @@ mod tests {
     fn for_faults(faults: &[Fault], config: &str) -> Vec<String> {
         let objections: Vec<_> =
             faults.iter().map(|&it| Objection::new(it, "a test", "")).collect();
-        let all = overrides_for(&objections, None, &toml::from_str(config).unwrap());
+        let all = remedies_for(&objections, None, &toml::from_str(config).unwrap());
         all.into_iter().filter_map(|it| it.flag.or(it.key)).collect()
     }
 

@@ -1,11 +1,11 @@
 //! What a run writes to the user's repository.
 //!
 //! Start here, with its commits and the reference that keeps its attempts. `branch.rs` moves its
-//! branch, `saved_work.rs` sets aside work that may be the user's, and `secret_scan.rs` checks the
+//! branch, `backup.rs` sets aside work that may be the user's, and `secret_scan.rs` checks the
 //! commits that no gate has read.
 
+pub mod backup;
 pub mod branch;
-pub mod saved_work;
 pub mod secret_scan;
 
 use super::{RunOutcome, State};
@@ -14,12 +14,12 @@ use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
 
 /// A run's part of the user's repository: its branch, its attempts, and any work that it has saved.
-pub struct RunHistory<'a> {
+pub struct RunRepository<'a> {
     pub repository: &'a Repository,
     pub state: &'a State,
 }
 
-impl RunHistory<'_> {
+impl RunRepository<'_> {
     /// Commits the tree on top of the earlier attempts, so that git does not discard it. A racer's
     /// tree stays in quarantine until [`Self::end_quarantine`].
     pub fn keep_attempt(&self, tree: &TreeId, title: &str) -> Result<()> {
@@ -54,7 +54,7 @@ impl RunHistory<'_> {
     }
 
     pub fn remove_racers_workspaces(&self) -> Result<()> {
-        self.for_each_racer(|rescuer, lane| rescuer.remove(&lane.start.place))
+        self.for_each_racer(|rescuer, racer_state| rescuer.remove(&racer_state.start.place))
     }
 
     /// Deletes the reference that keeps the attempts, and the racers' quarantine.
