@@ -7,7 +7,7 @@ use tracing::debug;
 
 use super::clis::{AgentCli, CLIS};
 use super::launch::Launch;
-use super::{AgentContext, Call, Request, acp, command, session};
+use super::{AgentContext, CallRequest, CallResult, acp, command, session};
 use crate::config::{AgentName, AgentSettings, Config};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
@@ -78,7 +78,7 @@ impl Agent {
         if let Some(first) = settings.wrapper.first() {
             wrapper[0] = find(first, correct("wrapper"))?.into();
         }
-        let mut access = AgentAccess::of(name, kind.cli(&program).map(|it| it.vendor), config);
+        let mut access = AgentAccess::of(name, kind.cli(&program).map(|it| it.access), config);
         if !matches!(kind, AgentKind::BuiltIn(_)) {
             access = access.with_every_key();
         }
@@ -86,9 +86,9 @@ impl Agent {
     }
 
     /// Sends the agent one prompt, and waits for it to end. A failure of the agent is part of the
-    /// [`Call`]. The result is an error only if Karajan is interrupted or cannot do its own part,
+    /// [`CallResult`]. The result is an error only if Karajan is interrupted or cannot do its own part,
     /// such as writing its files.
-    pub fn call(&self, mut request: Request) -> Result<Call> {
+    pub fn call(&self, mut request: CallRequest) -> Result<CallResult> {
         // An earlier agent's `git clean` may have removed the folder.
         fs_err::create_dir_all(request.scratch)?;
         let folder = tempfile::Builder::new().prefix("call-").tempdir_in(request.scratch)?;
@@ -196,7 +196,7 @@ mod tests {
     use super::*;
     use crate::error::ErrorKind;
 
-    fn refusal(name: &str, config: &str) -> String {
+    fn denial(name: &str, config: &str) -> String {
         let config = toml::from_str(config).unwrap();
         let error = Agent::resolve(&name.parse().unwrap(), &config, Path::new("/")).unwrap_err();
         assert_eq!(error.kind, ErrorKind::Usage);
@@ -219,8 +219,8 @@ mod tests {
                 "correct `wrapper`",
             ),
         ] {
-            let refusal = refusal(name, config);
-            assert!(refusal.contains(expected), "{refusal}");
+            let denial = denial(name, config);
+            assert!(denial.contains(expected), "{denial}");
         }
     }
 

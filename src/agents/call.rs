@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use crate::config::Role;
-use crate::process::{Ending, Environment, Exit, Refusal};
+use crate::process::{Ending, Environment, Exit, SandboxDenial};
 use crate::store::Log;
 
 /// All that one call of an agent needs: the prompt, the place, the limits and the logs.
-pub struct Request<'a> {
+pub struct CallRequest<'a> {
     pub role: Role,
     pub step: u32,
     pub attempt: u32,
@@ -46,7 +46,7 @@ pub struct Request<'a> {
 
 /// The result of one call of an agent.
 #[derive(Debug)]
-pub struct Call {
+pub struct CallResult {
     /// The agent's exit code, or `None` if it was stopped or killed.
     pub exit_code: Option<i32>,
     /// Whether the agent was stopped because it printed nothing for too long.
@@ -60,12 +60,12 @@ pub struct Call {
     /// call.
     pub limit_reached: Option<Failure>,
     /// What the sandbox denied the agent, if that is why the call failed.
-    pub refusal: Option<Refusal>,
+    pub denial: Option<SandboxDenial>,
     /// The end of the agent's stderr.
     pub(super) stderr: String,
 }
 
-impl Call {
+impl CallResult {
     pub(super) fn new(exit: Exit, outcome: Result<String, Failure>) -> Self {
         Self {
             exit_code: exit.code(),
@@ -75,7 +75,7 @@ impl Call {
             warnings: Vec::new(),
             outcome,
             limit_reached: None,
-            refusal: None,
+            denial: None,
             stderr: String::new(),
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use super::launch::Launch;
 use super::watch::{self, QUOTED_OUTPUT};
-use super::{Call, Failure, FailureKind, Request};
+use super::{CallRequest, CallResult, Failure, FailureKind};
 use crate::error::Result;
 use crate::process::{Flow, Stream, Tail};
 use crate::text;
@@ -18,7 +18,7 @@ const OUTPUT: &str = "{output}";
 const USAGE_LIMIT: i32 = 75;
 
 /// Makes one call of the program, whose configured arguments are `args`.
-pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Result<Call> {
+pub fn call(mut launch: Launch, args: &[String], request: &mut CallRequest) -> Result<CallResult> {
     let input = launch.file("prompt.md", &launch.prompt)?;
     let output = launch.folder.join("reply.txt");
     let args: Vec<&String> = args.iter().chain(&launch.settings.args).collect();
@@ -52,7 +52,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
         (Some(USAGE_LIMIT), _) => Err(Failure::new(FailureKind::UsageLimit, failure.message)),
         _ => Err(failure),
     };
-    Ok(Call { stderr, ..Call::new(exit, outcome) })
+    Ok(CallResult { stderr, ..CallResult::new(exit, outcome) })
 }
 
 /// The end of stderr, or the end of stdout if stderr is blank.

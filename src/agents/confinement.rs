@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::agent::{Agent, AgentKind};
 use super::clis::{AgentCli, CLIS, LAUNCHERS};
-use super::{Call, Failure, FailureKind};
+use super::{CallResult, Failure, FailureKind};
 use crate::error::Result;
-use crate::process::{Environment, Refusal};
+use crate::process::{Environment, SandboxDenial};
 
 impl AgentKind {
     /// The built-in CLI that this agent is, or that its command line starts, as `gemini --acp` and
@@ -44,15 +44,15 @@ impl Agent {
 
     /// If the call failed because the sandbox denied something, replaces its failure by one that
     /// says so.
-    pub(super) fn blame_sandbox(&self, call: &mut Call, env: &Environment, root: &Path) {
+    pub(super) fn blame_sandbox(&self, call: &mut CallResult, env: &Environment, root: &Path) {
         let Err(failure) = &call.outcome else { return };
         let agent_text = failure.agent_text();
-        let in_words = |words: &str| env.refusal_in(words).filter(Refusal::is_certain);
+        let in_words = |words: &str| env.denial_in(words).filter(SandboxDenial::is_certain);
         let is_nested = env.is_confined()
             && agent_text.starts_with("bwrap: ")
             && (agent_text.contains("Permission denied") || agent_text.contains("not permitted"));
-        let refusal = match failure.kind {
-            FailureKind::Crash if is_nested => Some(Refusal::Nesting),
+        let denial = match failure.kind {
+            FailureKind::Crash if is_nested => Some(SandboxDenial::Nesting),
             FailureKind::Crash => in_words(&call.stderr).or_else(|| in_words(agent_text)),
             // Stderr is not searched, since it may warn of refusals that did the CLI no harm.
             FailureKind::Login => in_words(agent_text),
@@ -63,10 +63,10 @@ impl Agent {
         let closed = || self.access.closed_credential(env).filter(|_| lacks_credentials);
         // Only a reading role is refused a write to the workspace, and it should not have tried.
         let is_own_fault =
-            |it: &Refusal| matches!(it, Refusal::Write(path) if path.starts_with(root));
-        if let Some(refusal) = refusal.filter(|it| !is_own_fault(it)).or_else(closed) {
-            call.outcome = Err(Failure::new(FailureKind::Sandbox, refusal.to_string()));
-            call.refusal = Some(refusal);
+            |it: &SandboxDenial| matches!(it, SandboxDenial::Write(path) if path.starts_with(root));
+        if let Some(denial) = denial.filter(|it| !is_own_fault(it)).or_else(closed) {
+            call.outcome = Err(Failure::new(FailureKind::Sandbox, denial.to_string()));
+            call.denial = Some(denial);
         }
     }
 }

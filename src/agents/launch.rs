@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Request;
+use super::CallRequest;
 use crate::config::AgentSettings;
 use crate::error::Result;
 use crate::process::Command;
@@ -83,7 +83,7 @@ impl Launch<'_> {
     }
 }
 
-impl Request<'_> {
+impl CallRequest<'_> {
     /// Access to the files in the scratch folder. An agent can replace that folder with a link, so
     /// paths are confined to the workspace if the folder is inside it.
     pub(super) fn scratch_files(&self) -> Confined<'_> {

@@ -16,15 +16,15 @@ mod command;
 mod confinement;
 mod diagnosis;
 mod failure;
-mod fallback;
 mod launch;
 mod message_buffer;
+mod reply_guess;
 mod reset;
 mod session;
 mod transcript;
 mod watch;
 
 pub use agent::{Agent, built_in_names, installed};
-pub use call::{Call, Request, Tokens, Usage};
+pub use call::{CallRequest, CallResult, Tokens, Usage};
 pub use diagnosis::{AgentContext, Diagnosis, SetupProblem};
 pub use failure::{Failure, FailureKind};

@@ -6,7 +6,7 @@ use super::clis::{AgentCli, OutputReader};
 use super::launch::Launch;
 use super::transcript::Transcript;
 use super::watch::{self, OutputLines, QUOTED_OUTPUT};
-use super::{Call, Failure, FailureKind, Request, billing, fallback};
+use super::{CallRequest, CallResult, Failure, FailureKind, billing, reply_guess};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Ending, Exit, Flow, Moment, Stream, Tail};
@@ -21,9 +21,9 @@ const EVENT_LIMIT: usize = 8 << 20;
 pub fn call(
     cli: &AgentCli,
     mut launch: Launch,
-    request: &mut Request,
+    request: &mut CallRequest,
     versions: &dyn Fn() -> String,
-) -> Result<Call> {
+) -> Result<CallResult> {
     launch.escape_commands();
     (cli.prepare)(&mut launch, request)?;
     if let Some(model) = launch.model {
@@ -60,7 +60,7 @@ pub fn call(
     if let Ok(reply) = &mut call.outcome {
         reply.drain(..reply.ceil_char_boundary(reply.len().saturating_sub(request.reply_limit)));
     }
-    Ok(Call { stderr, ..call })
+    Ok(CallResult { stderr, ..call })
 }
 
 /// The state of one call of a built-in CLI while its output is read.
@@ -77,7 +77,7 @@ pub struct CliSession {
     plain_stdout: Tail,
     /// The text of the last event that had any, and the plain lines after it. It serves as the
     /// reply if the CLI has changed its format.
-    fallback: Tail,
+    guessed_reply: Tail,
 }
 
 impl CliSession {
@@ -109,7 +109,7 @@ impl CliSession {
             lines: OutputLines::new(EVENT_LIMIT),
             stderr: Tail::new(QUOTED_OUTPUT),
             plain_stdout: Tail::new(QUOTED_OUTPUT),
-            fallback: Tail::default(),
+            guessed_reply: Tail::default(),
         }
     }
 
@@ -131,19 +131,19 @@ impl CliSession {
             && event["type"].is_string()
         {
             self.reader.event(&event, &mut self.transcript);
-            if let Some(text) = fallback::text_within(&event) {
-                self.fallback = Tail::default();
-                self.fallback.push(text.as_bytes());
+            if let Some(text) = reply_guess::text_within(&event) {
+                self.guessed_reply = Tail::default();
+                self.guessed_reply.push(text.as_bytes());
             }
         } else {
             self.reader.stdout(line, &mut self.transcript);
-            self.fallback.push(format!("\n{line}").as_bytes());
+            self.guessed_reply.push(format!("\n{line}").as_bytes());
             self.plain_stdout.push(format!("{line}\n").as_bytes());
         }
     }
 
     /// Returns the finished call, and the text that has not been logged yet.
-    pub fn finish(mut self, exit: Exit, versions: &dyn Fn() -> String) -> (Call, String) {
+    pub fn finish(mut self, exit: Exit, versions: &dyn Fn() -> String) -> (CallResult, String) {
         for (stream, line) in self.lines.finish() {
             self.read(stream, &line);
         }
@@ -169,7 +169,7 @@ impl CliSession {
             (None, None) => Err(self.unexplained(exit, versions)),
         };
         let (call, log) = self.transcript.into_call(exit, outcome);
-        (Call { limit_reached, ..call }, log)
+        (CallResult { limit_reached, ..call }, log)
     }
 
     /// Refuses an empty reply, except from a writing role that used tools, whose work is in the
@@ -186,7 +186,7 @@ impl CliSession {
     fn guess_reply(&mut self, versions: &str) -> Result<String, Failure> {
         let what = format!("its output is not in the format that Karajan knows ({versions})");
         let text = match self.transcript.last_text.as_str() {
-            "" => self.fallback.text().trim().to_owned(),
+            "" => self.guessed_reply.text().trim().to_owned(),
             text => text.to_owned(),
         };
         if text.is_empty() {

@@ -1,7 +1,7 @@
 //! What a CLI has said and done so far, in terms that are the same for all of them.
 
 use super::billing::BillingState;
-use super::{Call, Failure, FailureKind, Usage};
+use super::{CallResult, Failure, FailureKind, Usage};
 use crate::process::Exit;
 use crate::text;
 
@@ -117,8 +117,8 @@ impl Transcript {
     }
 
     /// Returns the finished call, and the text that has not been logged yet.
-    pub fn into_call(self, exit: Exit, outcome: Result<String, Failure>) -> (Call, String) {
+    pub fn into_call(self, exit: Exit, outcome: Result<String, Failure>) -> (CallResult, String) {
         let Self { usage, warnings, log, .. } = self;
-        (Call { usage, warnings, ..Call::new(exit, outcome) }, log)
+        (CallResult { usage, warnings, ..CallResult::new(exit, outcome) }, log)
     }
 }

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::{Failure, FailureKind, Request};
-use crate::config::Span;
+use super::{CallRequest, Failure, FailureKind};
+use crate::config::HumanDuration;
 use crate::error::Result;
 use crate::process::{Command, Deadlines, Ending, Exit, Flow, Lines, Stream, Tail};
 use crate::text;
@@ -47,7 +47,11 @@ impl OutputLines {
 /// of stderr.
 ///
 /// A program that cannot be started ends as it would in a shell: with a message and code 127.
-pub fn run(command: &Command, request: &mut Request, listen: Listener) -> Result<(Exit, String)> {
+pub fn run(
+    command: &Command,
+    request: &mut CallRequest,
+    listen: Listener,
+) -> Result<(Exit, String)> {
     let deadlines = Deadlines { total: request.timeout, idle: Some(request.idle_timeout) };
     let (has_started, mut stderr) = (Cell::new(false), Tail::new(STDERR_END));
     let on_start = |pid| {
@@ -86,9 +90,10 @@ pub fn run(command: &Command, request: &mut Request, listen: Listener) -> Result
 /// The failure of an agent that gave no reason: a time-out or a crash, with the end of its output.
 pub fn exit_failure(exit: Exit, output_tail: &str) -> Failure {
     let (kind, what) = match exit.ending {
-        Ending::TimedOut | Ending::Idle => {
-            (FailureKind::Timeout, format!("{} after {}", exit.ending, Span(exit.duration)))
-        }
+        Ending::TimedOut | Ending::Idle => (
+            FailureKind::Timeout,
+            format!("{} after {}", exit.ending, HumanDuration(exit.duration)),
+        ),
         ending => (FailureKind::Crash, ending.to_string()),
     };
     match output_tail.trim() {

@@ -5,13 +5,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::commands::StepResult;
+use super::commands::CommandResult;
 use super::state::set_reason;
 use super::{ProgressSink, Readiness, TreeBuilder};
 use crate::error::Result;
-use crate::languages::build::{self, BuildRequest, BuildStep, TOOLS_FOLDER, has_extension, quoted};
+use crate::languages::build::{
+    self, BuildCommand, BuildRequest, TOOLS_FOLDER, has_extension, quoted,
+};
 use crate::store::file_name;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::workspace::{BuildOutput, TreeId};
 
 /// How many builds are kept for reuse: enough for the trees between which a proof goes back and
@@ -130,7 +132,7 @@ impl TreeBuilder<'_> {
     fn put_away_build(&mut self, tree: &TreeId) -> Result<()> {
         let may_store = self.config.workspace.build.is_none()
             && self.state.setup_builds != Some(true)
-            && !self.workspace.place.in_place;
+            && !self.workspace.location.in_place;
         if let Some(mut build) = self.builds.active.take()
             && may_store
             && build.stage != BuildStage::SetUp
@@ -157,19 +159,19 @@ impl TreeBuilder<'_> {
     }
 
     /// The commands of a build: the user's, or else those that the languages find.
-    fn recipe(&self, tree: &TreeId) -> Result<Vec<BuildStep>> {
+    fn recipe(&self, tree: &TreeId) -> Result<Vec<BuildCommand>> {
         if let Some(script) = &self.config.workspace.build {
-            let step = BuildStep::new(script, &self.workspace.project.prefix);
-            return Ok(Vec::from_iter((!script.trim().is_empty()).then_some(step)));
+            let command = BuildCommand::new(script, &self.workspace.project.prefix);
+            return Ok(Vec::from_iter((!script.trim().is_empty()).then_some(command)));
         }
         let made = self.builds.active.iter().flat_map(|build| build.output.files()).collect();
         let needed = &self.state.needed_packages;
         let request = BuildRequest { workspace: &self.workspace, tree, needed, made };
-        let found = build::all().filter_map(|it| it.steps).map(|find| find(&request));
-        let mut steps = found.collect::<Result<Vec<_>>>()?.concat();
+        let found = build::all().filter_map(|it| it.commands).map(|find| find(&request));
+        let mut commands = found.collect::<Result<Vec<_>>>()?.concat();
         // A step that may fetch its tools comes last, so that nothing is fetched if another fails.
-        steps.sort_by_key(|step| !step.tool_installs.is_empty());
-        Ok(steps)
+        commands.sort_by_key(|command| !command.tool_installs.is_empty());
+        Ok(commands)
     }
 
     /// Runs the build commands on `tree`. Returns their output if the tree's code made them fail.
@@ -181,7 +183,7 @@ impl TreeBuilder<'_> {
         }
         self.workspace.restore(tree)?;
         let before = self.workspace.untracked_state()?;
-        let last = self.run_steps(&recipe, sink)?;
+        let last = self.run_commands(&recipe, sink)?;
         let output = self.workspace.record_output(&before)?;
         let mut build = self.builds.active.take().unwrap_or_else(|| Build {
             tree: tree.clone(),
@@ -193,23 +195,23 @@ impl TreeBuilder<'_> {
         if self.config.workspace.build.is_some() {
             build.stage = BuildStage::Built;
             self.builds.active = failure.is_none().then_some(build);
-            return Ok(failure.map(StepResult::to_string));
+            return Ok(failure.map(CommandResult::to_string));
         }
-        self.judge_detected_build(build, last.as_ref(), sink)
+        self.record_detected_build(build, last.as_ref(), sink)
     }
 
     /// Runs the steps in order, up to the first that fails. Returns the result of the last one that
     /// ran.
-    fn run_steps(
+    fn run_commands(
         &mut self,
-        recipe: &[BuildStep],
+        recipe: &[BuildCommand],
         sink: &mut ProgressSink,
-    ) -> Result<Option<StepResult>> {
+    ) -> Result<Option<CommandResult>> {
         let mut last = None;
-        for step in recipe {
-            let mut result = self.run_step(step, sink)?;
-            if !result.is_success && self.install_tools(step, sink)? {
-                result = self.run_step(step, sink)?;
+        for command in recipe {
+            let mut result = self.run_command(command, sink)?;
+            if !result.is_success && self.install_tools(command, sink)? {
+                result = self.run_command(command, sink)?;
             }
             if !last.insert(result).is_success {
                 break;
@@ -218,23 +220,27 @@ impl TreeBuilder<'_> {
         Ok(last)
     }
 
-    fn run_step(&self, step: &BuildStep, sink: &mut ProgressSink) -> Result<StepResult> {
+    fn run_command(
+        &self,
+        command: &BuildCommand,
+        sink: &mut ProgressSink,
+    ) -> Result<CommandResult> {
         let what = self.config.workspace.build.as_ref().map_or("the build", |_| "workspace.build");
-        let (scratch, mut whole) = (self.workspace.scratch()?, step.clone());
-        for option in step.scratch_options {
+        let (scratch, mut whole) = (self.workspace.scratch()?, command.clone());
+        for option in command.scratch_options {
             whole.script += &format!(" {option} {}", quoted(scratch.path()));
         }
-        Ok(StepResult { script: step.script.clone(), ..self.run(what, &whole, sink)? })
+        Ok(CommandResult { script: command.script.clone(), ..self.run(what, &whole, sink)? })
     }
 
     /// Installs the tools that a failed step may lack, at most once for a workspace. Returns
     /// whether it installed any.
-    fn install_tools(&mut self, step: &BuildStep, sink: &mut ProgressSink) -> Result<bool> {
-        let tools = self.workspace.place.home.join(TOOLS_FOLDER);
+    fn install_tools(&mut self, command: &BuildCommand, sink: &mut ProgressSink) -> Result<bool> {
+        let tools = self.workspace.location.dir.join(TOOLS_FOLDER);
         if self.builds.has_sought_tools || tools.exists() {
             return Ok(false);
         }
-        for mut install in step.tool_installs.iter().cloned() {
+        for mut install in command.tool_installs.iter().cloned() {
             self.builds.has_sought_tools = true;
             let draft = self.workspace.scratch()?;
             install.script += &format!(" {}", quoted(draft.path()));
@@ -248,10 +254,10 @@ impl TreeBuilder<'_> {
 
     /// Decides whether a detected build failed because of the tree, and if so returns its output. A
     /// command that Karajan chose counts against a tree only if it works on the base.
-    fn judge_detected_build(
+    fn record_detected_build(
         &mut self,
         mut build: Build,
-        last: Option<&StepResult>,
+        last: Option<&CommandResult>,
         sink: &mut ProgressSink,
     ) -> Result<Option<String>> {
         let (base, tree) = (self.base()?, build.tree.clone());

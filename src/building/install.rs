@@ -9,16 +9,18 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use super::commands::StepResult;
+use super::commands::CommandResult;
 use super::requirements::differing;
-use super::sets::{DependencySet, DependencySets, SEEDED};
+use super::sets::{DependencySet, DependencySets, FROM_CHECKOUT};
 use super::state::set_reason;
 use super::{ProgressSink, TreeBuilder};
 use crate::config::Role;
 use crate::error::Result;
-use crate::languages::dependencies::{self, DependencyRules, InstallPlan, Requirement, WHOLE};
+use crate::languages::dependencies::{
+    self, DependencyRules, InstallPlan, Requirement, WHOLE_MANIFEST,
+};
 use crate::languages::{self, is_manifest};
-use crate::process::{Deadlines, Refusal};
+use crate::process::{Deadlines, SandboxDenial};
 use crate::store::file_name;
 use crate::text;
 use crate::workspace::TreeId;
@@ -47,7 +49,7 @@ impl TreeBuilder<'_> {
         tree: &TreeId,
         sink: &mut ProgressSink,
     ) -> Result<Option<String>> {
-        if self.state.is_installing && !self.workspace.place.in_place {
+        if self.state.is_installing && !self.workspace.location.in_place {
             self.start_from_the_checkout()?;
         }
         let mut reasons = Vec::new();
@@ -57,13 +59,13 @@ impl TreeBuilder<'_> {
             tracing::debug!("no install is needed: tree {tree:.12} has the manifests of the last");
             reasons.extend(self.state.not_installed.get(&last).cloned());
         } else {
-            let contested = self.contested_requirements(tree)?;
-            let count = contested.len();
+            let to_check = self.requirements_to_check(tree)?;
+            let count = to_check.len();
             tracing::debug!("{count} requirements of tree {tree:.12} may need an install");
             let mut all: Vec<_> = languages::ALL.iter().filter_map(|it| it.dependencies).collect();
             all.sort_by_key(|rules| rules.stored_name);
             for rules in all {
-                match self.follow(rules, tree, &contested, sink)? {
+                match self.satisfy_requirements(rules, tree, &to_check, sink)? {
                     Some(InstallFailure::Wrong(output)) => return Ok(Some(output)),
                     Some(InstallFailure::Unavailable(reason)) => reasons.push(reason),
                     None => {}
@@ -92,11 +94,11 @@ impl TreeBuilder<'_> {
             is_lock && it.old.is_some() && !own.iter().any(|edit| edit.path == it.path)
         });
         let edits: Vec<_> = updates.into_iter().map(|it| (it.path, it.new)).collect();
-        let settled = self.workspace.edit_tree(tree, &edits)?;
+        let updated = self.workspace.edit_tree(tree, &edits)?;
         let sets = self.state.sets.values_mut().flat_map(|sets| &mut sets.all);
-        sets.filter(|set| set.tree == *tree).for_each(|set| set.tree = settled.clone());
+        sets.filter(|set| set.tree == *tree).for_each(|set| set.tree = updated.clone());
         self.save()?;
-        self.workspace.restore(&settled).map(|()| settled)
+        self.workspace.restore(&updated).map(|()| updated)
     }
 
     /// Whether `tree` has the base's manifests, so that installing for it runs only what the user
@@ -111,69 +113,71 @@ impl TreeBuilder<'_> {
 
     /// The requirements of `tree` that the base, the checkout or a tree seen earlier does not
     /// share.
-    fn contested_requirements(&mut self, tree: &TreeId) -> Result<BTreeSet<Requirement>> {
+    fn requirements_to_check(&mut self, tree: &TreeId) -> Result<BTreeSet<Requirement>> {
         let (repository, base) = (self.workspace.repository(), self.base()?);
-        let mut contested = differing(repository, tree, &base)?;
-        let mut is_new = !contested.is_empty();
-        let seeded_for = self.workspace.seeded_for().filter(|it| **it != base);
-        for other in self.state.manifest_versions.iter().chain(seeded_for) {
+        let mut to_check = differing(repository, tree, &base)?;
+        let mut is_new = !to_check.is_empty();
+        let checkout_manifests = self.workspace.checkout_manifests().filter(|it| **it != base);
+        for other in self.state.manifest_versions.iter().chain(checkout_manifests) {
             if repository.has_tree(other)? {
                 let found = differing(repository, tree, other)?;
                 is_new &= !found.is_empty();
                 // A package that only other trees need does no harm, unless this one has dropped
                 // it.
-                contested
-                    .extend(found.into_iter().filter(|it| it.wanted.is_some() || it.name == WHOLE));
+                to_check.extend(
+                    found.into_iter().filter(|it| it.wanted.is_some() || it.name == WHOLE_MANIFEST),
+                );
             }
         }
         if is_new {
             self.state.manifest_versions.push(tree.clone());
             self.save()?;
         }
-        Ok(contested)
+        Ok(to_check)
     }
 
     /// Makes one language's dependencies meet the contested requirements, by switching to a set
     /// that does or by installing a new one. If that fails, the checkout's set is left in the
     /// worktree.
-    fn follow(
+    fn satisfy_requirements(
         &mut self,
         rules: &DependencyRules,
         tree: &TreeId,
-        contested: &BTreeSet<Requirement>,
+        to_check: &BTreeSet<Requirement>,
         sink: &mut ProgressSink,
     ) -> Result<Option<InstallFailure>> {
         let is_own = |it: &&Requirement| {
             dependencies::rules_for(&it.manifest).is_some_and(|it| std::ptr::eq(it, rules))
         };
-        let mut contested: Vec<_> = contested.iter().filter(is_own).cloned().collect();
-        if contested.is_empty() {
+        let mut to_check: Vec<_> = to_check.iter().filter(is_own).cloned().collect();
+        if to_check.is_empty() {
             return Ok(None);
         }
         let mut sets = self.sets_of(rules)?;
         let installed = self.installed(&sets, sets.active);
-        contested.retain(|it| {
+        to_check.retain(|it| {
             let package = it.manifest.parent().unwrap_or(Path::new(""));
             let inside = package.strip_prefix(&self.workspace.project.prefix).unwrap_or(package);
-            let is_aside = inside.iter().any(|part| SIDE_FOLDERS.split(' ').any(|it| part == it));
-            !is_aside && (rules.is_followed)(package, &installed)
+            let is_side_package =
+                inside.iter().any(|part| SIDE_FOLDERS.split(' ').any(|it| part == it));
+            !is_side_package && (rules.is_used_by_tests)(package, &installed)
         });
-        if contested.is_empty() {
+        if to_check.is_empty() {
             return Ok(None);
         }
         for index in std::iter::once(sets.active).chain(0..sets.all.len()) {
-            if self.lacking(rules, &sets, index, tree, &contested)?.is_empty() {
+            if self.lacking(rules, &sets, index, tree, &to_check)?.is_empty() {
                 return self.switch(&mut sets, index).map(|()| None);
             }
         }
-        self.switch(&mut sets, SEEDED)?;
-        let lacking = self.lacking(rules, &sets, SEEDED, tree, &contested)?;
-        if let Some(shortfall) = self.failed_installs.get(&lacking) {
-            return Ok(Some(shortfall.clone()));
+        self.switch(&mut sets, FROM_CHECKOUT)?;
+        let lacking = self.lacking(rules, &sets, FROM_CHECKOUT, tree, &to_check)?;
+        if let Some(failure) = self.failed_installs.get(&lacking) {
+            return Ok(Some(failure.clone()));
         }
-        let shortfall = self.install_set(rules, &mut sets, tree, &lacking, sink)?;
-        self.failed_installs.extend(shortfall.clone().map(|shortfall| (lacking, shortfall)));
-        Ok(shortfall)
+        let failure = self.install_set(rules, &mut sets, tree, &lacking, sink)?;
+        self.failed_installs.extend(failure.clone().map(|failure| (lacking, failure)));
+        Ok(failure)
     }
 
     /// Installs what is `lacking` into a copy of the checkout's set, which is the active one.
@@ -185,31 +189,37 @@ impl TreeBuilder<'_> {
         lacking: &[Requirement],
         sink: &mut ProgressSink,
     ) -> Result<Option<InstallFailure>> {
-        if self.workspace.place.in_place {
+        if self.workspace.location.in_place {
             return Ok(Some(unavailable(lacking, "Karajan installs nothing in your checkout")));
         }
-        let installed = self.installed(sets, SEEDED);
+        let installed = self.installed(sets, FROM_CHECKOUT);
         let plan = rules.installer.as_ref().map(|it| (it.plan)(lacking, &installed)).transpose()?;
         let Some(mut installs) = plan.flatten() else {
             let why = "there is no known way to install into the worktree";
             return Ok(Some(unavailable(lacking, why)));
         };
         let has_credentials = self.has_manifests_of_base(tree)?;
-        installs.iter_mut().flatten().for_each(|step| step.has_credentials = has_credentials);
+        installs.iter_mut().flatten().for_each(|command| command.has_credentials = has_credentials);
         self.store_active(sets)?;
-        self.workspace.copy_dependencies(&sets.all[SEEDED].folders, &sets.name_of(SEEDED))?;
+        self.workspace
+            .copy_dependencies(&sets.all[FROM_CHECKOUT].folders, &sets.name_of(FROM_CHECKOUT))?;
         let failure = self.run_installs(&installs, sink);
         self.workspace.keep_installed_dependencies()?;
         let folders = self.folders_of(rules);
         if matches!(failure, Ok(None)) {
             let index = sets.all.len();
-            sets.all.push(DependencySet { tree: tree.clone(), folders, excused: Vec::new() });
+            sets.all.push(DependencySet {
+                tree: tree.clone(),
+                folders,
+                unmet_after_install: Vec::new(),
+            });
             sets.active = index;
-            sets.all[index].excused = self.lacking(rules, sets, index, tree, lacking)?;
+            sets.all[index].unmet_after_install =
+                self.lacking(rules, sets, index, tree, lacking)?;
             return self.note_active(sets, index).map(|()| None);
         }
         self.workspace.remove_dependencies(&folders)?;
-        self.activate(sets, SEEDED)?;
+        self.activate(sets, FROM_CHECKOUT)?;
         failure?.map(|failure| self.blame(rules, tree, lacking, &failure)).transpose()
     }
 
@@ -219,7 +229,7 @@ impl TreeBuilder<'_> {
         rules: &DependencyRules,
         tree: &TreeId,
         lacking: &[Requirement],
-        failure: &StepResult,
+        failure: &CommandResult,
     ) -> Result<InstallFailure> {
         // A package that the base asks for too may have left the registry since, which is not the
         // change's fault.
@@ -228,8 +238,11 @@ impl TreeBuilder<'_> {
         let token = self.workspace.sandbox.settings_missed_in(&failure.outcome);
         let mut why = failure.summary();
         if let Some(file) = token.filter(|_| !own.is_empty()) {
-            why += &format!("; it may need a token: {}", Refusal::Read(file.into()).with_remedy());
-        } else if failure.refusal.is_none()
+            why += &format!(
+                "; it may need a token: {}",
+                SandboxDenial::Read(file.into()).with_remedy()
+            );
+        } else if failure.denial.is_none()
             && rules.installer.as_ref().is_some_and(|it| (it.blames_manifest)(&failure.outcome))
             && lacking.iter().any(is_named)
         {
@@ -244,15 +257,15 @@ impl TreeBuilder<'_> {
         &self,
         installs: &InstallPlan,
         sink: &mut ProgressSink,
-    ) -> Result<Option<StepResult>> {
-        let total = self.config.limits.timeout_for(Role::Tester);
+    ) -> Result<Option<CommandResult>> {
+        let total = self.config.limits.timeout_for(Role::TestRun);
         let deadlines = Deadlines { total, idle: Some(SILENCE) };
-        for ways in installs {
-            for (tried, step) in (1..).zip(ways) {
-                let result = self.run_within(deadlines, "the installer", step, sink)?;
+        for alternatives in installs {
+            for (tried, command) in (1..).zip(alternatives) {
+                let result = self.run_within(deadlines, "the installer", command, sink)?;
                 if result.is_success {
                     break;
-                } else if tried == ways.len() {
+                } else if tried == alternatives.len() {
                     return Ok(Some(result));
                 }
             }
@@ -265,7 +278,7 @@ impl TreeBuilder<'_> {
 fn unavailable(requirements: &[Requirement], why: &str) -> InstallFailure {
     let manifests = requirements.iter().map(|it| it.manifest.to_string_lossy());
     let manifests = text::enumeration(manifests.collect::<BTreeSet<_>>(), NAMES_SHOWN);
-    let packages = requirements.iter().filter(|it| it.name != WHOLE).filter_map(|it| {
+    let packages = requirements.iter().filter(|it| it.name != WHOLE_MANIFEST).filter_map(|it| {
         Some((dependencies::rules_for(&it.manifest)?.installer.as_ref()?.package_name)(&it.name))
     });
     let packages = text::enumeration(packages.collect::<BTreeSet<_>>(), NAMES_SHOWN);

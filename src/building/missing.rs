@@ -8,7 +8,7 @@ use super::build::{has_word_in_path, is_native_module};
 use crate::error::Result;
 use crate::languages::build::{self, has_extension};
 use crate::store::file_name;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::{secrets, text};
 
 /// The usual names, in any language, of folders that hold compiled copies of the source.
@@ -25,7 +25,7 @@ impl TreeBuilder<'_> {
     pub fn bring_missing_files(&mut self, errors: &[&str]) -> Result<bool> {
         self.last_brought = Default::default();
         let modules: BTreeSet<_> = errors.iter().flat_map(|it| missing_modules(it)).collect();
-        if modules.is_empty() || self.workspace.place.in_place {
+        if modules.is_empty() || self.workspace.location.in_place {
             return Ok(false);
         }
         let (root, users_root) = (&self.workspace.root, &self.workspace.repository().root);

@@ -14,14 +14,14 @@ mod requirements;
 mod sets;
 mod setup;
 mod state;
-mod suspected_refusals;
+mod suspected_denials;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use build::Builds;
 use state::BuilderState;
-pub use suspected_refusals::SuspectedRefusals;
+pub use suspected_denials::SuspectedDenials;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -43,7 +43,7 @@ pub struct ProgressSink<'a> {
 pub struct TreeBuilder<'c> {
     pub workspace: Workspace,
     pub config: &'c Config,
-    pub suspected_refusals: SuspectedRefusals,
+    pub suspected_denials: SuspectedDenials,
     state: BuilderState,
     builds: Builds,
     /// The tree that the dependencies were last chosen for, or `None` if an agent may have changed
@@ -69,9 +69,9 @@ impl<'c> TreeBuilder<'c> {
     pub fn new(mut workspace: Workspace, config: &'c Config, sandbox: &Sandbox) -> Result<Self> {
         workspace.confine(sandbox)?;
         Ok(Self {
-            suspected_refusals: SuspectedRefusals::default(),
+            suspected_denials: SuspectedDenials::default(),
             // A workspace that has saved none is new, or is from an earlier release.
-            state: read_json(&workspace.place.home.join(state::FILE_NAME)).unwrap_or_default(),
+            state: read_json(&workspace.location.dir.join(state::FILE_NAME)).unwrap_or_default(),
             workspace,
             config,
             builds: Builds::default(),
@@ -94,14 +94,14 @@ impl<'c> TreeBuilder<'c> {
 
     /// Checks `tree` out and installs the dependencies that it asks for. Returns the tree that
     /// results, since installing can update a lock file, or the installer's output if it failed.
-    pub fn settle(
+    pub fn install_and_update_locks(
         &mut self,
         tree: &TreeId,
         sink: &mut ProgressSink,
     ) -> Result<Result<TreeId, String>> {
         self.workspace.restore(tree)?;
         if self.config.workspace.setup.is_some() {
-            return self.settle_by_setup(tree, sink);
+            return self.set_up_and_update_locks(tree, sink);
         }
         // An agent may have installed packages of its own choice.
         self.installed_for = None;

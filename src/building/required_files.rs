@@ -41,7 +41,7 @@ impl TreeBuilder<'_> {
     }
 
     /// Copies all that the base's tests showed in the workspace `other`.
-    pub fn learn_from(&mut self, other: &TreeBuilder) -> Result<()> {
+    pub fn copy_state_from(&mut self, other: &TreeBuilder) -> Result<()> {
         self.state.needed_packages.clone_from(&other.state.needed_packages);
         self.state.unmade_output.clone_from(&other.state.unmade_output);
         if let Some((base, reason)) = other.state.not_installed.get_key_value(&other.base()?) {

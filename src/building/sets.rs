@@ -12,7 +12,7 @@ use crate::languages::dependencies::{DependencyRules, InstallStatus, InstalledSe
 use crate::workspace::TreeId;
 
 /// The index of the set that was copied from the checkout.
-pub(super) const SEEDED: usize = 0;
+pub(super) const FROM_CHECKOUT: usize = 0;
 
 /// The sets of one language's dependencies, of which one is in the worktree.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -41,7 +41,8 @@ pub(super) struct DependencySet {
     /// The set's folders, as of when it was last in the worktree.
     pub folders: Vec<PathBuf>,
     /// The requirements that a successful install did not meet, such as another system's binaries.
-    pub excused: Vec<Requirement>,
+    #[serde(rename = "excused")] // The stored name, kept for compatibility.
+    pub unmet_after_install: Vec<Requirement>,
 }
 
 impl TreeBuilder<'_> {
@@ -53,8 +54,13 @@ impl TreeBuilder<'_> {
         let mut sets = saved.cloned().unwrap_or_default();
         sets.name = rules.stored_name.into();
         if sets.all.is_empty() {
-            let tree = self.workspace.seeded_for().cloned().map_or_else(|| self.base(), Ok)?;
-            sets.all.push(DependencySet { tree, folders: Vec::new(), excused: Vec::new() });
+            let tree =
+                self.workspace.checkout_manifests().cloned().map_or_else(|| self.base(), Ok)?;
+            sets.all.push(DependencySet {
+                tree,
+                folders: Vec::new(),
+                unmet_after_install: Vec::new(),
+            });
         }
         sets.all[sets.active].folders = self.folders_of(rules);
         Ok(sets)
@@ -99,7 +105,7 @@ impl TreeBuilder<'_> {
         let unshared = is_known.then(|| differing(repository, tree, &set.tree)).transpose()?;
         let is_lacking = |(requirement, status): &(&Requirement, InstallStatus)| match status {
             InstallStatus::Met => false,
-            InstallStatus::Unmet => !set.excused.contains(requirement),
+            InstallStatus::Unmet => !set.unmet_after_install.contains(requirement),
             InstallStatus::Unknown => unshared.as_ref().is_none_or(|it| it.contains(requirement)),
         };
         Ok(requirements.iter().zip(statuses).filter(is_lacking).map(|it| it.0.clone()).collect())
@@ -141,7 +147,7 @@ impl TreeBuilder<'_> {
     /// Drops every set and copies the checkout's again. Call it if a process died while the sets
     /// were being moved or installed.
     pub(super) fn start_from_the_checkout(&mut self) -> Result<()> {
-        self.workspace.seed_again()?;
+        self.workspace.reset_dependencies()?;
         self.state.sets.clear();
         self.state.is_installing = false;
         self.save()

@@ -1,10 +1,10 @@
 //! Runs `workspace.setup`: again when a tree's dependencies differ, and for every tree if it also
 //! builds.
 
-use super::commands::StepResult;
+use super::commands::CommandResult;
 use super::{ProgressSink, Readiness, TreeBuilder, requirements};
 use crate::error::Result;
-use crate::languages::build::BuildStep;
+use crate::languages::build::BuildCommand;
 use crate::workspace::TreeId;
 
 impl TreeBuilder<'_> {
@@ -14,7 +14,7 @@ impl TreeBuilder<'_> {
         &mut self,
         tree: &TreeId,
         sink: &mut ProgressSink,
-    ) -> Result<Option<StepResult>> {
+    ) -> Result<Option<CommandResult>> {
         let Some(script) = &self.config.workspace.setup else { return Ok(None) };
         // Before the first set-up, a restore would remove the copied dependencies as stray files.
         if self.workspace.set_up_for().is_some() {
@@ -23,9 +23,9 @@ impl TreeBuilder<'_> {
         let before = self.workspace.untracked_state()?;
         self.state.is_installing = true;
         self.save()?;
-        let mut step = BuildStep::new(script, &self.workspace.project.prefix);
-        step.has_credentials = self.has_manifests_of_base(tree)?;
-        let result = self.run("workspace.setup", &step, sink)?;
+        let mut command = BuildCommand::new(script, &self.workspace.project.prefix);
+        command.has_credentials = self.has_manifests_of_base(tree)?;
+        let result = self.run("workspace.setup", &command, sink)?;
         if !result.is_success {
             return Ok(Some(result));
         }
@@ -44,7 +44,7 @@ impl TreeBuilder<'_> {
         tree: &TreeId,
         sink: &mut ProgressSink,
     ) -> Result<Option<Readiness>> {
-        let has_other_dependencies = self.was_set_up_for_others(tree)?;
+        let has_other_dependencies = self.is_setup_for_other_requirements(tree)?;
         let is_outdated = self.state.setup_builds != Some(false) && !self.build_holds_for(tree)?;
         if !(has_other_dependencies || is_outdated || self.state.is_installing) {
             tracing::debug!("workspace.setup need not run again for tree {tree:.12}");
@@ -60,24 +60,24 @@ impl TreeBuilder<'_> {
         }))
     }
 
-    /// [`Self::settle`] for a project with `workspace.setup`.
-    pub(super) fn settle_by_setup(
+    /// [`Self::install_and_update_locks`] for a project with `workspace.setup`.
+    pub(super) fn set_up_and_update_locks(
         &mut self,
         tree: &TreeId,
         sink: &mut ProgressSink,
     ) -> Result<Result<TreeId, String>> {
-        if !self.was_set_up_for_others(tree)? {
+        if !self.is_setup_for_other_requirements(tree)? {
             return Ok(Ok(tree.clone()));
         }
         if let Some(failure) = self.run_setup(tree, sink)? {
             return Ok(Err(failure.outcome));
         }
-        let settled = self.workspace.snapshot()?;
-        if settled != *tree {
-            self.builds.attribute_to(&settled);
-            self.workspace.finish_setup(&settled)?;
+        let updated = self.workspace.snapshot()?;
+        if updated != *tree {
+            self.builds.attribute_to(&updated);
+            self.workspace.finish_setup(&updated)?;
         }
-        Ok(Ok(settled))
+        Ok(Ok(updated))
     }
 
     /// Makes `workspace.setup` run again before the next tests. Call it when the command has
@@ -88,7 +88,7 @@ impl TreeBuilder<'_> {
     }
 
     /// Whether the last set-up was for other requirements than those of `tree`, or is unknown.
-    fn was_set_up_for_others(&self, tree: &TreeId) -> Result<bool> {
+    fn is_setup_for_other_requirements(&self, tree: &TreeId) -> Result<bool> {
         let repository = self.workspace.repository();
         match self.workspace.set_up_for() {
             Some(other) if repository.has_tree(other)? => {

@@ -53,6 +53,6 @@ pub(super) fn set_reason(
 
 impl TreeBuilder<'_> {
     pub(super) fn save(&self) -> Result<()> {
-        write_json(&self.workspace.place.home.join(FILE_NAME), &self.state)
+        write_json(&self.workspace.location.dir.join(FILE_NAME), &self.state)
     }
 }

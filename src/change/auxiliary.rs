@@ -7,7 +7,7 @@
 use crate::error::Result;
 use crate::languages::TreeReader;
 use crate::languages::files::Convention;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::text::path::{file_name, folders_of, parent};
 
 const SAMPLE_FOLDERS: &str = ".* _example _examples bench benches benchmark benchmarks doc docs \

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::languages::files::{self, Convention};
-use crate::text::names::{has_extension, is_listed, is_under};
+use crate::text::globs::{has_extension, is_listed, is_under};
 use crate::text::path::file_name;
 
 const TEMPLATES: &str = "cshtml eex ejs erb ftl gohtml gotmpl haml handlebars hbs heex htm html j2 \

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::languages::files::{self, Convention};
 use crate::languages::{ManifestPart, TreeReader};
 use crate::syntax::{ErasedFile, NameUsage, Syntax, VersionNumber};
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::text::path::parent;
 
 /// The files in which a package of any language keeps its own version.

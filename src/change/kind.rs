@@ -6,7 +6,7 @@ use super::formats::{self, ContentKind};
 use crate::config;
 use crate::languages::files::{Convention, any_lists};
 use crate::languages::is_manifest;
-use crate::text::names::{has_extension, is_listed, is_under};
+use crate::text::globs::{has_extension, is_listed, is_under};
 use crate::text::path::folders_of;
 
 /// A file's part in the proof. `docs/file-kinds.md` has the rules.

@@ -9,7 +9,7 @@ use super::classifier::Classifier;
 use super::{FileKind, formats, kind};
 use crate::error::Result;
 use crate::languages::{ManifestPart, TreeReader, imports};
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::text::path::{file_name, folders_of};
 
 impl Classifier<'_> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{CheckContext, Diagnostic, Folder, quality, security};
 use crate::error::Result;
 use crate::languages::files::Suppression;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 /// An analyser that Karajan can find, run and understand. The settings call these "tools".
 pub(super) struct Analyser {

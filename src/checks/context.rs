@@ -9,7 +9,7 @@ use super::diagnostic::{Diagnostic, line_source};
 use super::{AnalysisRequest, Check, CheckMethod, Folder, Output, exit_code, sarif, sonar};
 use crate::config::{CheckFormat, Role};
 use crate::error::{Error, Result};
-use crate::process::{Command, Ending, Environment, Flow, Refusal, Stream};
+use crate::process::{Command, Ending, Environment, Flow, SandboxDenial, Stream};
 use crate::secrets;
 use crate::text;
 
@@ -117,9 +117,9 @@ impl CheckContext<'_> {
         // If the tool still wrote its report, a permission error in its output did no harm.
         let is_failure =
             ending != Ending::Exited(0) && !stdout.trim_start().starts_with(['{', '[']);
-        let refusal = is_failure.then(|| command.env.refusal_in(&format!("{stdout}\n{stderr}")));
-        if let Some(refusal) = refusal.flatten().filter(Refusal::is_certain) {
-            return Err(Error::failed(refusal.with_remedy()));
+        let denial = is_failure.then(|| command.env.denial_in(&format!("{stdout}\n{stderr}")));
+        if let Some(denial) = denial.flatten().filter(SandboxDenial::is_certain) {
+            return Err(Error::failed(denial.with_remedy()));
         }
         match ending {
             Ending::Exited(code) => Ok(Output { code, stdout, stderr }),

@@ -30,5 +30,5 @@ pub fn register_secrets_in(
     let is_installed = |part: &OsStr| Convention::InstalledFolder.includes(&part.to_string_lossy());
     let own = files.iter().filter(|path| !path.iter().any(is_installed));
     let code_extensions = Vec::from_iter(Convention::QuotedValues.entries()).join(" ");
-    secrets::learn(repository, own, &code_extensions, config, base)
+    secrets::register_copied_values(repository, own, &code_extensions, config, base)
 }

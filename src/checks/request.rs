@@ -111,7 +111,7 @@ impl AnalysisRequest<'_> {
 
     /// The private folder that keeps the base's diagnostics for the run.
     fn cache(&self) -> PathBuf {
-        self.workspace.place.home.join("analysis")
+        self.workspace.location.dir.join("analysis")
     }
 
     /// The check's outcome on the base, if an earlier attempt has measured it.

@@ -6,7 +6,7 @@ use crate::config::{Security, Severity};
 use crate::error::Result;
 use crate::languages::files::Convention;
 use crate::secrets::{self, AllowedFiles, COPIED, Secret};
-use crate::text::{self, names::is_listed};
+use crate::text::{self, globs::is_listed};
 
 pub(super) const CHECK: &str = "secrets";
 

@@ -11,7 +11,7 @@ use crate::change::{Change, ChangedFile};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
 use crate::languages::files::{self, Convention, Suppression};
-use crate::text::{self, names::has_extension};
+use crate::text::{self, globs::has_extension};
 use crate::{languages, secrets};
 
 pub(super) const CHECK: &str = "suppressions";

@@ -5,6 +5,7 @@
 mod agent_name;
 mod changes;
 mod checks;
+mod human_duration;
 mod import;
 mod load;
 mod role;
@@ -12,18 +13,17 @@ mod sandbox;
 #[cfg(test)]
 mod schema;
 mod settings;
-mod span;
 
 pub use agent_name::AgentName;
 pub use checks::{
     CheckFormat, CustomCheck, Quality, Security, Severity, Sonar, Suppressions, ToolSettings,
 };
+pub use human_duration::HumanDuration;
 pub use import::{IMPORTED_FILE, ImportedSettings, import_settings};
 pub use load::{FILE_NAME, Layers, user_file};
 pub use role::Role;
 pub use sandbox::{ProjectSettings, SandboxMode, SandboxSettings};
 pub use settings::{AgentSettings, Config, KnownFailures, Limits, Tests};
-pub use span::Span;
 
 /// The JSON Schema of `karajan.toml`. A test derives it from the types.
 pub const SCHEMA: &str = include_str!("schema.json");

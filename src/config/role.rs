@@ -18,7 +18,11 @@ pub enum Role {
     Examiner,
     Coder,
     Arbiter,
-    Tester,
+    // Karajan's own test runs. No agent plays this role, and it is not the test writer.
+    #[serde(rename = "tester")]
+    #[value(name = "tester")]
+    TestRun,
+    // Karajan's own runs of the linters. No agent plays this role either.
     Quality,
     Reviewer,
     Security,
@@ -34,7 +38,7 @@ impl Role {
         Self::Examiner,
         Self::Coder,
         Self::Arbiter,
-        Self::Tester,
+        Self::TestRun,
         Self::Quality,
         Self::Reviewer,
         Self::Security,
@@ -50,7 +54,7 @@ impl Role {
             Self::Examiner => "examiner",
             Self::Coder => "coder",
             Self::Arbiter => "arbiter",
-            Self::Tester => "tester",
+            Self::TestRun => "tester",
             Self::Quality => "quality",
             Self::Reviewer => "reviewer",
             Self::Security => "security",
@@ -64,7 +68,7 @@ impl Role {
 
     /// Whether an agent plays this role. Karajan plays the tester and the quality gate itself.
     pub fn has_agent(self) -> bool {
-        !matches!(self, Self::Tester | Self::Quality)
+        !matches!(self, Self::TestRun | Self::Quality)
     }
 }
 

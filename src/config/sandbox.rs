@@ -123,7 +123,7 @@ impl SandboxSettings {
 fn agents_words(config: &Config) -> BTreeMap<String, Vec<String>> {
     let mut words = BTreeMap::<String, Vec<String>>::new();
     let roles = Role::ALL.iter().filter_map(|&role| config.roles.of(role));
-    for agent in roles.chain(&config.roles.default).flat_map(|failover| &failover.0) {
+    for agent in roles.chain(&config.roles.default).flat_map(|list| &list.0) {
         words.entry(agent.name.clone()).or_default().extend(agent.model.clone());
     }
     for (name, agent) in &config.agents {

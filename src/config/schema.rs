@@ -14,8 +14,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::settings::Failover;
-use super::{Config, Layers, Span};
+use super::settings::AgentList;
+use super::{Config, HumanDuration, Layers};
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs");
 
@@ -45,8 +45,8 @@ macro_rules! written_as {
 }
 
 written_as!(Size, {"type": ["string", "integer"], "minimum": 0, "examples": ["50MB", "1 GiB"]});
-written_as!(Span, {"type": "string", "examples": ["90s", "20m", "1h 30m"]});
-written_as!(Failover, {
+written_as!(HumanDuration, {"type": "string", "examples": ["90s", "20m", "1h 30m"]});
+written_as!(AgentList, {
     "type": ["string", "array"],
     "items": {"type": "string"},
     "minItems": 1,
@@ -54,7 +54,7 @@ written_as!(Failover, {
 });
 
 /// Lets the schema show a default.
-impl Serialize for Span {
+impl Serialize for HumanDuration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

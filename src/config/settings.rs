@@ -12,7 +12,7 @@ use bytesize::ByteSize;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
-use super::{AgentName, ProjectSettings, Quality, Role, SandboxSettings, Security, Span};
+use super::{AgentName, HumanDuration, ProjectSettings, Quality, Role, SandboxSettings, Security};
 
 /// Karajan's settings.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -49,32 +49,32 @@ pub struct Config {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Roles {
     /// Plays every role that names no agent.
-    pub default: Option<Failover>,
+    pub default: Option<AgentList>,
     /// Chooses the route.
-    triage: Option<Failover>,
+    triage: Option<AgentList>,
     /// Reads the code that the task touches.
-    researcher: Option<Failover>,
+    researcher: Option<AgentList>,
     /// Designs the change.
-    architect: Option<Failover>,
+    architect: Option<AgentList>,
     /// Splits the change into steps.
-    planner: Option<Failover>,
+    planner: Option<AgentList>,
     /// Writes the tests that must fail first.
-    test_writer: Option<Failover>,
+    test_writer: Option<AgentList>,
     /// Writes the held-out tests of `--thorough`. By default, another vendor than the coder.
-    examiner: Option<Failover>,
+    examiner: Option<AgentList>,
     /// Makes the tests pass.
-    coder: Option<Failover>,
+    coder: Option<AgentList>,
     /// Rules on disputes and on edits of frozen files. By default, the reviewer's agent.
-    arbiter: Option<Failover>,
+    arbiter: Option<AgentList>,
     /// Reviews the change. By default, another vendor than the coder.
-    reviewer: Option<Failover>,
+    reviewer: Option<AgentList>,
     /// Audits the change for vulnerabilities.
-    security: Option<Failover>,
+    security: Option<AgentList>,
 }
 
 impl Roles {
     /// The agents that are named for this role itself, without falling back to `default`.
-    pub fn of(&self, role: Role) -> Option<&Failover> {
+    pub fn of(&self, role: Role) -> Option<&AgentList> {
         match role {
             Role::Triage => self.triage.as_ref(),
             Role::Researcher => self.researcher.as_ref(),
@@ -86,38 +86,38 @@ impl Roles {
             Role::Arbiter => self.arbiter.as_ref(),
             Role::Reviewer => self.reviewer.as_ref(),
             Role::Security => self.security.as_ref(),
-            Role::Tester | Role::Quality => None,
+            Role::TestRun | Role::Quality => None,
         }
     }
 }
 
 /// One agent, or several in the order in which they are tried. Never empty.
 #[derive(Debug, Clone)]
-pub struct Failover(pub Vec<AgentName>);
+pub struct AgentList(pub Vec<AgentName>);
 
 // This is written by hand because an untagged enum would hide why a name was refused.
-impl<'de> Deserialize<'de> for Failover {
+impl<'de> Deserialize<'de> for AgentList {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         /// The visitor that accepts one name or a list of names.
         struct OneOrMany;
 
         impl<'de> Visitor<'de> for OneOrMany {
-            type Value = Failover;
+            type Value = AgentList;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("an agent like \"claude\", or a list of at least one")
             }
 
-            fn visit_str<E: de::Error>(self, name: &str) -> Result<Failover, E> {
-                Ok(Failover(vec![name.parse().map_err(E::custom)?]))
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<AgentList, E> {
+                Ok(AgentList(vec![name.parse().map_err(E::custom)?]))
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Failover, A::Error> {
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<AgentList, A::Error> {
                 let names = Vec::deserialize(de::value::SeqAccessDeserializer::new(list))?;
                 if names.is_empty() {
                     return Err(de::Error::invalid_length(0, &self));
                 }
-                Ok(Failover(names))
+                Ok(AgentList(names))
             }
         }
 
@@ -246,11 +246,11 @@ pub struct Prompts {
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// The time limit for one call of an agent, one run of the tests, or one analyser.
-    pub timeout: Span,
+    pub timeout: HumanDuration,
     /// Replaces `timeout` for a role.
-    pub timeouts: BTreeMap<Role, Span>,
+    pub timeouts: BTreeMap<Role, HumanDuration>,
     /// How long an agent may show no sign of work. Ten minutes by default.
-    pub idle_timeout: Option<Span>,
+    pub idle_timeout: Option<HumanDuration>,
     /// The most attempts at a gate, and the most rounds of review.
     pub max_iterations: NonZeroU32,
     /// How often a call is repeated after a crash, a time-out or an unusable reply.
@@ -260,9 +260,9 @@ pub struct Limits {
     /// Pauses the run once its agents have reported this many tokens, including cached input.
     pub max_tokens: Option<u64>,
     /// Pauses the run once it has worked this long.
-    pub max_time: Option<Span>,
+    pub max_time: Option<HumanDuration>,
     /// How long `--thorough` goes on trying mutants.
-    pub mutation_time: Span,
+    pub mutation_time: HumanDuration,
     /// The space for a run's logs and diff together. A log that outgrows its share loses its
     /// middle.
     #[cfg_attr(test, schemars(with = "super::schema::Size"))]
@@ -281,7 +281,7 @@ impl Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            timeout: Span::minutes(20),
+            timeout: HumanDuration::minutes(20),
             timeouts: BTreeMap::new(),
             idle_timeout: None,
             max_iterations: const { NonZeroU32::new(3).expect("three is not zero") },
@@ -289,7 +289,7 @@ impl Default for Limits {
             max_cost_usd: None,
             max_tokens: None,
             max_time: None,
-            mutation_time: Span::minutes(5),
+            mutation_time: HumanDuration::minutes(5),
             max_artifact_size: ByteSize::mb(50),
             keep_runs: 20,
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Judge, TreeResults};
 use crate::error::{Error, Result};
-use crate::process::Refusal;
+use crate::process::SandboxDenial;
 use crate::proof::{SuiteProblem, SuiteProblemKind};
 use crate::runner::{SuiteErrorKind, TestFailureKind};
 use crate::store::write_atomically;
@@ -46,9 +46,9 @@ impl Judge<'_, '_, '_> {
         let TreeResults { suites, results, .. } = &measured;
         self.changes.record_reported_tests(suites, results.cases());
         let mut problems = SuiteProblem::find_all(results);
-        let suspected = &self.builder.suspected_refusals;
-        if !suspected.refused.is_empty() || !suspected.unexplained.is_empty() {
-            let note = format!("\nNote: {}.", Refusal::Unknown.with_remedy());
+        let suspected = &self.builder.suspected_denials;
+        if !suspected.denied.is_empty() || !suspected.unexplained.is_empty() {
+            let note = format!("\nNote: {}.", SandboxDenial::Unknown.with_remedy());
             problems.iter_mut().for_each(|problem| problem.message.push_str(&note));
         }
         // A failure may be due to the machine, and be gone by the next run.

@@ -1,14 +1,14 @@
 //! Turns the workspace's refusal to store a file into an objection.
 
 use crate::proof::{Fault, Objection};
-use crate::workspace::{RefusalCause, RefusedPath};
+use crate::workspace::{ExcludedPath, ExclusionCause};
 
-impl From<&RefusedPath> for Objection {
-    fn from(refusal: &RefusedPath) -> Self {
-        let fault = match refusal.cause {
-            RefusalCause::Size => Fault::TooLarge,
-            RefusalCause::Product => Fault::BuildProduct,
+impl From<&ExcludedPath> for Objection {
+    fn from(excluded: &ExcludedPath) -> Self {
+        let fault = match excluded.cause {
+            ExclusionCause::Size => Fault::TooLarge,
+            ExclusionCause::Product => Fault::BuildProduct,
         };
-        Self::new(fault, &refusal.path, refusal.explanation())
+        Self::new(fault, &excluded.path, excluded.explanation())
     }
 }

@@ -60,7 +60,9 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     /// measurement of the claim's start.
     pub fn prove_claim(&mut self, claim: &Claim, before: &TreeResults) -> Result<MeasuredProof> {
         let edited = self.changes.between(claim.step_base, claim.tree)?;
-        self.builder.workspace.discard(edited.files.iter().map(ChangedFile::exact_path))?;
+        self.builder
+            .workspace
+            .force_fresh_checkout_of(edited.files.iter().map(ChangedFile::exact_path))?;
         let mut objections = match self.builder.prepare(claim.tree, self.sink)? {
             Readiness::InstallFailed(output) => vec![Objection::new(Fault::Setup, "", output)],
             Readiness::BuildFailed(output) => vec![Objection::new(Fault::Build, "", output)],
@@ -86,7 +88,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         proof.evidence.generated = notes.generated;
         proof.evidence.not_checked.extend(notes.not_checked);
         proof.evidence.not_checked.extend(measured.unchecked.iter().map(ToString::to_string));
-        sandbox_notes::add_to(&mut proof, &self.builder.suspected_refusals);
+        sandbox_notes::add_to(&mut proof, &self.builder.suspected_denials);
         Ok(MeasuredProof { proof, measured })
     }
 
@@ -113,7 +115,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         let host = WorkspaceHost { builder: self.builder, sink: self.sink };
         let history = self.history.as_deref().map(TestHistory::open).unwrap_or_default();
         let earlier = before.duration_ms.map(Duration::from_millis);
-        let timeout = config.limits.timeout_for(Role::Tester);
+        let timeout = config.limits.timeout_for(Role::TestRun);
         let tests = TestExecutor::new(Box::new(host), suites, history, timeout, earlier);
         let (changes, repository) = (self.changes, &self.repository);
         Ok(ProofContext { tests, changes, repository, config, scratch })

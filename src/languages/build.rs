@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::process::Environment;
 use crate::workspace::{TreeId, Workspace};
 
-/// The name of the folder, beside the worktree, that [`BuildStep::tool_installs`] fill.
+/// The name of the folder, beside the worktree, that [`BuildCommand::tool_installs`] fill.
 pub const TOOLS_FOLDER: &str = "build-tools";
 
 /// The rules by which a language's code gets the untracked files that its tests need: from a build
@@ -21,9 +21,9 @@ pub struct BuildRules {
     ///
     /// The output of these commands is put away when the tree changes. The workspace's
     /// `build_folders` stay, so a build into one of those should be left to the runner.
-    pub steps: Option<FindBuildSteps>,
+    pub commands: Option<FindBuildCommands>,
     /// Given a file of build output that the base's tests lack, finds the folder of the package
-    /// whose build makes it. `steps` then gets that folder in [`BuildRequest::needed`].
+    /// whose build makes it. `commands` then gets that folder in [`BuildRequest::needed`].
     pub package_that_builds: Option<fn(&Path, &Path) -> Option<PathBuf>>,
     /// Whether only a test runner reads a file of this name, so that editing it needs no new build.
     pub is_only_a_test: Option<fn(&str) -> bool>,
@@ -43,7 +43,7 @@ pub struct BuildRules {
     /// Whether an ignored file is a compiled copy that lies beside its source, as `a.js` may beside
     /// `a.ts`.
     pub is_compiled_copy: Option<fn(&Path, &Path) -> bool>,
-    /// The extensions of the native modules that `steps` can make, such as `"so"`.
+    /// The extensions of the native modules that `commands` can make, such as `"so"`.
     pub native_modules: &'static str,
     /// Whether an ignored file of the checkout is a native module in a place that it is loaded
     /// from. If no build has made it, the verdict says that changed native sources were never
@@ -54,7 +54,7 @@ pub struct BuildRules {
 }
 
 /// A function that finds the commands which build a tree.
-pub type FindBuildSteps = fn(&BuildRequest) -> Result<Vec<BuildStep>>;
+pub type FindBuildCommands = fn(&BuildRequest) -> Result<Vec<BuildCommand>>;
 
 /// A function that finds a missing module's path in a line of an error, given the text before and
 /// after the phrase that says it is missing.
@@ -72,7 +72,7 @@ pub struct BuildRequest<'a> {
 
 /// A shell command that installs or builds, and where it runs.
 #[derive(Debug, Clone, Default)]
-pub struct BuildStep {
+pub struct BuildCommand {
     pub script: String,
     /// The folder in which it runs, relative to the repository's root.
     pub dir: PathBuf,
@@ -87,7 +87,7 @@ pub struct BuildStep {
     pub tool_installs: Vec<Self>,
 }
 
-impl BuildStep {
+impl BuildCommand {
     pub fn new(script: impl Into<String>, dir: impl AsRef<Path>) -> Self {
         Self { script: script.into(), dir: dir.as_ref().into(), ..Self::default() }
     }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::build::BuildStep;
+use super::build::BuildCommand;
 use crate::error::Result;
 use crate::workspace::Workspace;
 
 /// The name, in a [`ManifestListing`], of the entry for whatever concerns no single package.
-pub const WHOLE: &str = "";
+pub const WHOLE_MANIFEST: &str = "";
 
 /// The rules for a language whose dependencies are installed into a folder, and so do not change
 /// with the tree by themselves.
@@ -24,7 +24,7 @@ pub struct DependencyRules {
     pub is_own_folder: fn(&Path) -> bool,
     /// Whether the tests use the dependencies of the manifest in this folder, which is relative to
     /// the repository's root.
-    pub is_followed: fn(&Path, &InstalledSet) -> bool,
+    pub is_used_by_tests: fn(&Path, &InstalledSet) -> bool,
     /// How dependencies are installed. With `None`, the verdict only says that a tree needed other
     /// dependencies than it had.
     pub installer: Option<Installer>,
@@ -47,7 +47,7 @@ pub struct Installer {
 }
 
 /// A list of installs that must all succeed. Each is a list of commands to try until one works.
-pub type InstallPlan = Vec<Vec<BuildStep>>;
+pub type InstallPlan = Vec<Vec<BuildCommand>>;
 
 /// One set of a language's installed dependencies.
 pub struct InstalledSet<'a> {
@@ -100,10 +100,10 @@ pub fn rules_for(manifest: &Path) -> Option<&'static DependencyRules> {
 }
 
 /// Reads a manifest of any language. One that cannot be read package by package gets the single
-/// entry [`WHOLE`].
+/// entry [`WHOLE_MANIFEST`].
 pub fn read_manifest(path: &Path, text: &str) -> ManifestListing {
     let listing = rules_for(path).and_then(|it| (it.installer.as_ref()?.read)(path, text));
-    listing.unwrap_or_else(|| ManifestListing::from([(WHOLE.into(), whole(text))]))
+    listing.unwrap_or_else(|| ManifestListing::from([(WHOLE_MANIFEST.into(), whole(text))]))
 }
 
 /// A spec that changes whenever `text` does. It is a hash, since a lock file can be large.

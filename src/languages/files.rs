@@ -7,7 +7,7 @@ use super::imports::SourceLine;
 use super::manifest::ManifestReader;
 use super::{ALL, TreeReader};
 use crate::error::Result;
-use crate::text::names::{has_extension, is_listed};
+use crate::text::globs::{has_extension, is_listed};
 use crate::text::path::file_name;
 
 /// The rules by which a language's files are told apart.

@@ -5,7 +5,7 @@ use regex::regex;
 use super::TreeReader;
 use super::files::{self, Convention, FileRules};
 use crate::error::Result;
-use crate::text::names::{has_extension, is_listed};
+use crate::text::globs::{has_extension, is_listed};
 use crate::text::path::{file_name, folders_of, join_inside};
 
 /// The words that load a file in many languages.

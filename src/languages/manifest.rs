@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::files;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 /// A part of a manifest or a build file, which is read as a list of texts.
 #[derive(Clone, Copy, PartialEq, Eq)]

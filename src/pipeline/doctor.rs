@@ -17,7 +17,7 @@ use crate::judge::{BaseResults, Judge, TreeResults, no_baseline_error};
 use crate::languages::{SANDBOX_RULES, Suite};
 use crate::runner::TestStatus;
 use crate::sandbox::Sandbox;
-use crate::workspace::{Project, TemporaryPlace, Workspace};
+use crate::workspace::{Project, TemporaryLocation, Workspace};
 use crate::{checks, process, text};
 
 const INSTALL: &str = "install it, or runs will show it as not checked";
@@ -203,11 +203,11 @@ fn check_baseline(
     let head = project.repository.head()?;
     let (base, changes) = (project.repository.tree_of(&head)?, ChangeStore::new(project, config)?);
     checks::register_copied_secrets(project, config, &base)?;
-    let temporary = TemporaryPlace::new(&project.repository)?;
+    let temporary = TemporaryLocation::new(&project.repository)?;
     let mut log = open_log(&temporary.log, config)?;
     log.line(&format!("Trying the tests of {head}"))?;
     let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
-    let workspace = Workspace::create(project, &temporary.place, &head, &config.workspace.copy)?;
+    let workspace = Workspace::create(project, &temporary.location, &head, &config.workspace.copy)?;
     let mut builder = TreeBuilder::new(workspace, config, sandbox)?;
     builder.set_up(&base, &mut sink)?;
     let BaseResults { measured, problems } =

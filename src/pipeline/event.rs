@@ -10,7 +10,7 @@ use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
 use crate::proof::{HeldOutFailure, MutationReport, Objection, ProofResult, RedPreview};
 use crate::roles::{Answer, Plan, Route};
-use crate::workspace::{CommitId, TreeId, WorkspacePlace};
+use crate::workspace::{CommitId, TreeId, WorkspaceLocation};
 
 /// The version of the format of a run's folder.
 pub const FORMAT: u32 = 1;
@@ -130,7 +130,7 @@ pub struct RunStart {
     /// The branch that the user was on.
     pub original_branch: Option<String>,
     /// Where its workspace is.
-    pub place: WorkspacePlace,
+    pub place: WorkspaceLocation,
     pub assignments: RoleAssignments,
     /// The route that the user named, or `None` to let triage choose.
     pub route: Option<Route>,

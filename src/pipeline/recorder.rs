@@ -110,7 +110,7 @@ impl<'a> Recorder<'a> {
     /// Tells the user where their work was saved, once for each place.
     pub fn announce(&self, saved: impl IntoIterator<Item = BackupItem>) -> Result<()> {
         let message = |it: &BackupItem| secrets::redact(&it.to_string()).into_owned();
-        saved.into_iter().try_for_each(|it| self.record_once(message(&it), Some(it.place)))
+        saved.into_iter().try_for_each(|it| self.record_once(message(&it), Some(it.location)))
     }
 
     fn record_once(&self, message: String, backup_location: Option<String>) -> Result<()> {

@@ -10,7 +10,7 @@ use super::{Event, JournalEntry, RunOutcome, State, wire};
 use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
 use crate::store::{Artifact, RunFolder};
-use crate::workspace::{Project, Repository, WorkspacePlace};
+use crate::workspace::{Project, Repository, WorkspaceLocation};
 use crate::{checks, secrets, text};
 
 /// A stored run: its folder, its journal, and the state that the journal folds into.
@@ -23,7 +23,7 @@ pub struct Run {
     pub is_live: bool,
     /// The workspace that belongs to the original repository, if this is a copy that has none of
     /// its own yet.
-    pub(super) originals_place: Option<WorkspacePlace>,
+    pub(super) originals_place: Option<WorkspaceLocation>,
 }
 
 /// The state of a run as `status` shows it: running, or how it last ended.
@@ -60,7 +60,7 @@ impl Run {
         // since it may have come with a clone.
         state.start.run = folder.id.clone();
         state.start.place.confine(&folder.id)?;
-        let originals_place = state.start.place.leave_to_original(&folder.dir);
+        let originals_place = state.start.place.separate_from_original(&folder.dir);
         for (racer, racer_state) in &mut state.racer_states {
             racer_state.start.run.clone_from(&folder.id);
             racer_state.start.place = state.start.place.of_racer(*racer);

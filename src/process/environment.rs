@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::{Access, Policy, Refusal};
-use crate::text::words::has_word;
+use super::{Access, Policy, SandboxDenial};
+use crate::text::tokens::has_word;
 
 /// Changes to the environment that a child inherits from us.
 ///
@@ -99,9 +99,9 @@ impl Environment {
     }
 
     /// What the sandbox denied to a child, judging by the child's error output.
-    pub fn refusal_in(&self, output: &str) -> Option<Refusal> {
+    pub fn denial_in(&self, output: &str) -> Option<SandboxDenial> {
         let missing = self.withheld.iter().filter(|name| self.withholds(name));
-        Refusal::find(output, self.policy.as_ref(), missing)
+        SandboxDenial::find(output, self.policy.as_ref(), missing)
     }
 
     /// Puts those of the folders that exist at the front of the `PATH`.

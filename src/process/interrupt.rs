@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
-use super::child_run_counter::ChildRun;
+use super::child_activity::ChildActivity;
 use super::{reaper, watchdog};
 use crate::error::{Error, Result};
 
@@ -107,7 +107,7 @@ pub(super) fn is_repeated() -> bool {
 
 /// Sleeps, and fails as soon as a signal comes.
 pub fn sleep(duration: Duration) -> Result<()> {
-    let (start, _run) = (Instant::now(), ChildRun::begin());
+    let (start, _activity) = (Instant::now(), ChildActivity::begin());
     while let Some(left) = duration.checked_sub(start.elapsed()) {
         check_interrupt()?;
         std::thread::sleep(left.min(TICK));

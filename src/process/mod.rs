@@ -5,7 +5,7 @@
 //! killed. `confinement/` is the system's sandbox, and `interrupt` handles Ctrl-C.
 //! `docs/processes.md` has the whole design.
 
-mod child_run_counter;
+mod child_activity;
 mod clock;
 mod command;
 mod confinement;
@@ -25,10 +25,10 @@ mod supervisor;
 mod threads;
 mod watchdog;
 
-pub use child_run_counter::ChildRunCounter;
+pub use child_activity::ChildActivityCounter;
 pub use clock::Moment;
 pub use command::{Command, hide_from_children};
-pub use confinement::{Access, Policy, Refusal, mentions_denial, try_confinement};
+pub use confinement::{Access, Policy, SandboxDenial, mentions_denial, try_confinement};
 pub use coprocess::Coprocess;
 pub use environment::Environment;
 pub use exit::{Captured, Ending, Exit};

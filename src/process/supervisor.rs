@@ -16,7 +16,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getsid};
 use tracing::debug;
 
-use super::child_run_counter::ChildRun;
+use super::child_activity::ChildActivity;
 use super::keeper::{self, KeeperMessage};
 use super::orphans::ProcessMark;
 use super::{
@@ -53,7 +53,7 @@ impl Command {
         observer: &mut dyn Observer,
     ) -> Result<Exit> {
         interrupt::check_interrupt()?;
-        let (_run, _waiting) = (ChildRun::begin(), watchdog::BusyGuard::waiting());
+        let (_activity, _waiting) = (ChildActivity::begin(), watchdog::BusyGuard::waiting());
         let mut child =
             SupervisedChild::start(self).map_err(|error| self.could_not_start(error))?;
         let ending = child.follow(self, deadlines.into(), observer)?;

@@ -10,7 +10,7 @@ use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::runner::TestCase;
 use crate::syntax::Mutant;
-use crate::text::words::words;
+use crate::text::tokens::words;
 
 /// The probe gives up after this many mutants have survived, or [`MOST_TRIES`] were tried.
 const MOST_SURVIVORS: usize = 10;

@@ -4,7 +4,7 @@ use super::old_source::OldSourceRuns;
 use crate::runner::{SuiteErrorKind, TestCase, TestFailureKind};
 use crate::testing::{SuiteRun, TestOutcome, TestResults, is_about};
 use crate::text::path::file_name;
-use crate::text::words::has_phrase;
+use crate::text::tokens::has_phrase;
 
 /// The way in which a test failed on the old source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::runner::SuiteErrorKind;
 use crate::testing::{TestRequest, TestResults, Variant, is_about};
 use crate::text::path::file_name;
-use crate::text::words::{has_phrase, words};
+use crate::text::tokens::{has_phrase, words};
 use crate::workspace::{Repository, TreeEdit, TreeId};
 
 const MOST_ROUNDS: usize = 5;

@@ -15,7 +15,7 @@ use crate::syntax::Syntax;
 use crate::testing::{
     PastOutcome, TestOutcome, TestRequest, TestResults, Variant, files_of, is_exit_code_only,
 };
-use crate::text::words::words;
+use crate::text::tokens::words;
 use crate::workspace::TreeId;
 
 /// Tests that failed on the old source, each with the way in which it did.

@@ -10,7 +10,7 @@ use crate::languages;
 use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Fingerprint, TestItem};
 use crate::testing::{TestResults, pair_changing_ids};
-use crate::text::words::has_phrase;
+use crate::text::tokens::has_phrase;
 
 /// A changed file, and a test in its text.
 pub(super) type TestLocation<'a> = (&'a ChangedFile, &'a TestItem);

@@ -42,7 +42,7 @@ impl ArbiterRequest {
             Self::Edit { role, .. } => *role,
             Self::Dispute { .. } | Self::Allow { .. } => Role::Coder,
             Self::Untestable { .. } => Role::TestWriter,
-            Self::Drop { .. } => Role::Tester,
+            Self::Drop { .. } => Role::TestRun,
         }
     }
 }

@@ -5,7 +5,7 @@ use super::{
     TestJob, TestReport,
 };
 use crate::error::Result;
-use crate::text::names::has_extension;
+use crate::text::globs::has_extension;
 
 /// The rules for finding, running and reading the tests of one language.
 ///

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 
 use regex::RegexBuilder;
 
+use super::cli_access::{self, API_KEYS, CliAccess};
 use super::clouds::Cloud;
 use super::locations::ToolPath;
-use super::vendors::{self, API_KEYS, Vendor};
 use crate::config::{AgentName, Config};
-use crate::process::{Access, Environment, Refusal};
+use crate::process::{Access, Environment, SandboxDenial};
 use crate::{store, text};
 
 /// Environment variables, by name.
@@ -40,31 +40,30 @@ pub struct AgentAccess {
 }
 
 impl AgentAccess {
-    /// The access of the agent `name`. `vendor` describes the CLI behind it, if that is a known
+    /// The access of the agent `name`. `cli` describes the CLI behind it, if that is a known
     /// one.
-    pub fn of(name: &AgentName, vendor: Option<&Vendor>, config: &Config) -> Self {
+    pub fn of(name: &AgentName, cli: Option<&CliAccess>, config: &Config) -> Self {
         let users_env = config.sandbox.user_agent_env.get(&name.name).cloned().unwrap_or_default();
-        let Some(vendor) = vendor else { return Self { users_env, ..Self::default() } };
+        let Some(cli) = cli else { return Self { users_env, ..Self::default() } };
         let paths = |list: &[&'static str]| paths(list, &users_env);
         let users_words = config.sandbox.user_agent_words.get(&name.name).into_iter().flatten();
-        let by_user = settings_text(vendor, &users_env, users_words);
+        let by_user = settings_text(cli, &users_env, users_words);
         let mut it = Self {
-            keys: vendor.keys.to_vec(),
-            state: paths(vendor.state),
-            writable: paths(vendor.optional_state),
-            readable: paths(vendor.private),
-            borrowed: paths(vendor.borrowed),
+            keys: cli.keys.to_vec(),
+            state: paths(cli.state),
+            writable: paths(cli.optional_state),
+            readable: paths(cli.private),
+            borrowed: paths(cli.borrowed),
             closed_clouds: Vec::new(),
             users_env: users_env.clone(),
         };
         // Codex's `env_key` can name the key of any provider.
-        let is_named = |key: &&&str| text::words::has_word(&by_user, key);
-        it.keys.extend(API_KEYS.iter().filter(|key| vendor.serves_any_vendor || is_named(key)));
+        let is_named = |key: &&&str| text::tokens::has_word(&by_user, key);
+        it.keys.extend(API_KEYS.iter().filter(|key| cli.serves_any_vendor || is_named(key)));
 
         let settings = config.agents.get(&name.name).cloned().unwrap_or_default();
-        let by_anyone =
-            variables_text(vendor, &settings.env, settings.args.iter().chain(&name.model));
-        for &(cloud, pattern) in vendor.clouds {
+        let by_anyone = variables_text(cli, &settings.env, settings.args.iter().chain(&name.model));
+        for &(cloud, pattern) in cli.clouds {
             if matches(pattern, &by_user) {
                 it.keys.extend(cloud.variables);
                 it.readable.extend(paths(cloud.stores));
@@ -78,7 +77,7 @@ impl AgentAccess {
 
     /// Adds every vendor's keys, for a program of the user's that may call any vendor.
     pub fn with_every_key(mut self) -> Self {
-        self.keys.extend(vendors::keys());
+        self.keys.extend(cli_access::vendor_keys());
         self
     }
 
@@ -105,12 +104,14 @@ impl AgentAccess {
 
     /// A credential that `env` lacks, of a cloud that the agent is set to use. It explains a
     /// failure, since the clouds' SDKs say only that they found no credentials.
-    pub fn closed_credential(&self, env: &Environment) -> Option<Refusal> {
+    pub fn closed_credential(&self, env: &Environment) -> Option<SandboxDenial> {
         self.closed_clouds.iter().find_map(|cloud| {
             let variable = cloud.variables.iter().find(|name| env.withholds(name));
             let is_closed = |store: &PathBuf| store.exists() && !env.may_read(store);
             let store = paths(cloud.stores, &self.users_env).into_iter().find(is_closed);
-            variable.map(|name| Refusal::Variable((*name).into())).or(store.map(Refusal::Read))
+            variable
+                .map(|name| SandboxDenial::Variable((*name).into()))
+                .or(store.map(SandboxDenial::Read))
         })
     }
 }
@@ -124,29 +125,29 @@ fn paths(locations: &[&'static str], env: &Variables) -> Vec<PathBuf> {
 /// The text of all the settings that say which provider the CLI uses. They come in five formats, so
 /// they are searched rather than parsed.
 fn settings_text<'a>(
-    vendor: &Vendor,
+    cli: &CliAccess,
     env: &Variables,
     words: impl Iterator<Item = &'a String>,
 ) -> String {
-    let files = paths(vendor.settings, env).into_iter().filter(|file| file.is_file());
+    let files = paths(cli.settings, env).into_iter().filter(|file| file.is_file());
     let texts: Vec<String> = files.filter_map(|file| text::read(&file).ok()).collect();
     let is_comment = |line: &&str| ["#", "//"].iter().any(|it| line.trim_start().starts_with(it));
     let lines: Vec<&str> =
         texts.iter().flat_map(|it| it.lines()).filter(|it| !is_comment(it)).collect();
-    format!("{}\n{}", lines.join("\n"), variables_text(vendor, env, words))
+    format!("{}\n{}", lines.join("\n"), variables_text(cli, env, words))
 }
 
 /// A line of `NAME=value` for each of the vendor's variables, and then `words`. Values in `env`
 /// override Karajan's own.
 fn variables_text<'a>(
-    vendor: &Vendor,
+    cli: &CliAccess,
     env: &Variables,
     words: impl Iterator<Item = &'a String>,
 ) -> String {
     let ours = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let mut all: Variables = ours.chain(env.clone()).collect();
-    all.retain(|name, _| vendor.variables.iter().any(|start| name.starts_with(start)));
+    all.retain(|name, _| cli.variables.iter().any(|start| name.starts_with(start)));
     let lines = all.iter().map(|(name, value)| format!("{name}={value}")).chain(words.cloned());
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -158,11 +159,11 @@ fn matches(pattern: &str, text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sandbox::vendors::{AIDER, CLAUDE, CODEX, GEMINI, OPENCODE};
+    use crate::sandbox::cli_access::{AIDER, CLAUDE, CODEX, GEMINI, OPENCODE};
 
     #[test]
     fn a_cloud_counts_only_where_a_setting_chooses_it() {
-        for (vendor, text, store) in [
+        for (cli, text, store) in [
             (CLAUDE, r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}"#, "~/.aws"),
             (CLAUDE, "CLAUDE_CODE_USE_VERTEX=true", "~/.config/gcloud"),
             (CLAUDE, "CLAUDE_CODE_USE_FOUNDRY=1", "~/.azure"),
@@ -178,7 +179,7 @@ mod tests {
             (AIDER, "vertex_ai/gemini", "~/.config/gcloud"),
             (AIDER, "azure/gpt", "~/.azure"),
         ] {
-            let chosen = vendor.clouds.iter().filter(|(_, pattern)| matches(pattern, text));
+            let chosen = cli.clouds.iter().filter(|(_, pattern)| matches(pattern, text));
             let stores = chosen.map(|(it, _)| it.stores[0].trim_end_matches('/'));
             assert_eq!(stores.collect::<String>(), store, "{text}");
         }

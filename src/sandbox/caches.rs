@@ -6,7 +6,7 @@ use super::locations::{ToolPath, paths};
 use super::rules::{SandboxRules, ToolCaches};
 use crate::process::Environment;
 use crate::store::{entries, file_name};
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 const TEMPORARY: &[&str] = &["/tmp", "/var/tmp", "/dev/shm", "$TMPDIR", "$XDG_RUNTIME_DIR"];
 
@@ -63,13 +63,13 @@ fn named_by_variables() -> Vec<PathBuf> {
 }
 
 /// One tool's caches that exist. The missing ones are created first if the tool is in use.
-fn caches_of((signs, caches): &ToolCaches, project: &Path) -> Vec<PathBuf> {
+fn caches_of((markers, caches): &ToolCaches, project: &Path) -> Vec<PathBuf> {
     let shows = |sign: &&str| {
         project.ancestors().any(|folder| folder.join(sign).is_file())
             || Environment::default().find_program(sign, project).is_some()
     };
     let mut caches = paths(caches);
-    let is_in_use = caches.iter().any(|it| !it.exists()) && signs.iter().any(shows);
+    let is_in_use = caches.iter().any(|it| !it.exists()) && markers.iter().any(shows);
     caches.retain(|cache| cache.exists() || (is_in_use && make(cache)));
     caches
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::clouds::CLOUDS;
-use super::{SandboxRules, ToolPath, vendors};
+use super::{SandboxRules, ToolPath, cli_access};
 
 /// The variables that hold a forge's token, lead to the ssh agent, or hand out either.
 const FORGE_VARIABLES: &[&str] = &[
@@ -94,7 +94,7 @@ const STORES: &[&str] = &[
 /// Whether the variable holds a credential of a vendor, a forge or a cloud.
 pub fn is_credential(name: &str) -> bool {
     let lists = CLOUDS.iter().map(|it| it.variables).chain([FORGE_VARIABLES, CLOUD_VARIABLES]);
-    vendors::is_key(name) || lists.flatten().any(|it| *it == name)
+    cli_access::is_vendor_key(name) || lists.flatten().any(|it| *it == name)
 }
 
 /// The paths of all the files and folders that hold credentials.

@@ -6,11 +6,11 @@
 
 mod agent_access;
 mod caches;
+pub mod cli_access;
 mod clouds;
 pub mod credentials;
 mod locations;
 mod rules;
-pub mod vendors;
 
 use std::path::{Path, PathBuf};
 
@@ -118,7 +118,7 @@ impl Sandbox {
     /// The hidden settings file whose credential an installer with this `output` may have lacked.
     pub fn settings_missed_in(&self, output: &str) -> Option<&Path> {
         let is_missed =
-            |file: &ToolSettingsFile| file.refusals.iter().any(|it| output.contains(it));
+            |file: &ToolSettingsFile| file.auth_errors.iter().any(|it| output.contains(it));
         self.hidden_settings.iter().find(|it| is_missed(it.file)).map(|it| it.path.as_path())
     }
 
@@ -164,7 +164,7 @@ impl Sandbox {
     /// Confines an installer that is to fetch private dependencies, as the user would. It keeps
     /// all credentials but the model vendors'.
     pub fn confine_installer(&self, env: &mut Environment, folders: &SandboxFolders) {
-        self.withhold(env, vendors::is_key);
+        self.withhold(env, cli_access::is_vendor_key);
         if self.mechanism.is_some() {
             env.confine(self.policy(folders, Vec::new()));
         }
@@ -201,7 +201,7 @@ impl Sandbox {
             users_own.retain(|folder| !folder.starts_with(allowed));
         }
         set(&users_own, Access::Read);
-        set(&[stores, vendors::logins(&self.settings)].concat(), Access::None);
+        set(&[stores, cli_access::logins(&self.settings)].concat(), Access::None);
         set(config::user_file().as_slice(), Access::None);
         set(&folders.hidden, Access::None);
         set(&folders.read_only, Access::Read);

@@ -60,5 +60,5 @@ pub struct ToolSettingsFile {
     pub use_copy: fn(&mut Environment, &Path),
     /// What the tool prints when a registry may have refused it for lack of a credential.
     /// Example: `"E401"`.
-    pub refusals: &'static [&'static str],
+    pub auth_errors: &'static [&'static str],
 }

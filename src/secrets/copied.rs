@@ -23,7 +23,7 @@ static READ: Mutex<BTreeMap<PathBuf, (u64, Option<SystemTime>)>> = Mutex::new(BT
 ///
 /// A value that `base` holds is no secret, and only files that have changed are read again. In a
 /// file with one of the `code_extensions`, only a value in quotes can be a secret.
-pub fn learn<'a>(
+pub fn register_copied_values<'a>(
     repository: &Repository,
     files: impl Iterator<Item = &'a PathBuf>,
     code_extensions: &str,
@@ -63,7 +63,7 @@ pub fn learn<'a>(
 }
 
 /// Whether a value was learnt from this file.
-pub fn is_source(path: &Path) -> bool {
+pub fn has_registered_values(path: &Path) -> bool {
     known::current().of_files().any(|it| it.file.as_deref() == Some(&path.to_string_lossy()))
 }
 

@@ -23,7 +23,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
-pub use copied::{holds_copied_value, is_source, learn};
+pub use copied::{has_registered_values, holds_copied_value, register_copied_values};
 use globset::{Glob, GlobBuilder, GlobSet};
 pub use known::add_credential;
 pub use masking::{mask_output, mask_values, redact};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 /// A value, and the name that a file gives it.
 #[derive(Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use self::MatchBasis::{Context, Form};
 use super::Secret;
 use super::secrecy::words;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 /// Why a match is taken for a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use regex::regex;
 use super::pairs::{Pair, bare_token, is_data, pairs_in};
 use super::patterns::{MatchBasis, PRIVATE_KEY};
 use crate::sandbox::credentials;
-use crate::text::names::{has_extension, is_listed};
+use crate::text::globs::{has_extension, is_listed};
 
 /// A secret value, and the name of the variable that holds it.
 #[derive(Debug, Clone, PartialEq, Eq)]

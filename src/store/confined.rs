@@ -35,7 +35,7 @@ impl<'a> Confined<'a> {
     pub fn resolve(self, path: impl AsRef<Path>) -> io::Result<PathBuf> {
         let (root, path) = (self.real_root()?, self.root.join(path));
         let real = fs_err::canonicalize(&path)?;
-        if real.starts_with(root) { Ok(real) } else { Err(self.refusal(&path)) }
+        if real.starts_with(root) { Ok(real) } else { Err(self.escape_error(&path)) }
     }
 
     /// Whether `path` leads to something inside.
@@ -60,7 +60,7 @@ impl<'a> Confined<'a> {
     /// The real place of the last component of `path`, which is not followed if it is a link.
     pub fn locate(self, path: impl AsRef<Path>) -> io::Result<PathBuf> {
         let path = self.root.join(path);
-        let (folder, name) = path.parent().zip(path.file_name()).ok_or(self.refusal(&path))?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(self.escape_error(&path))?;
         Ok(self.resolve(folder)?.join(name))
     }
 
@@ -77,8 +77,8 @@ impl<'a> Confined<'a> {
         fs_err::create_dir_all(self.root)?;
         let (mut folder, path) = (self.real_root()?, self.root.join(path));
         let inside = path.strip_prefix(self.root).or(path.strip_prefix(&folder));
-        for part in inside.map_err(|_| self.refusal(&path))?.components() {
-            let Component::Normal(name) = part else { return Err(self.refusal(&path).into()) };
+        for part in inside.map_err(|_| self.escape_error(&path))?.components() {
+            let Component::Normal(name) = part else { return Err(self.escape_error(&path).into()) };
             folder.push(name);
             match self.resolve(&folder) {
                 Ok(real) if real.is_dir() || real.is_file() => folder = real,
@@ -117,7 +117,7 @@ impl<'a> Confined<'a> {
 
     fn make_parent(self, path: &Path) -> Result<PathBuf> {
         let path = self.root.join(path);
-        let (folder, name) = path.parent().zip(path.file_name()).ok_or(self.refusal(&path))?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(self.escape_error(&path))?;
         Ok(self.make_folder(folder)?.join(name))
     }
 
@@ -133,7 +133,7 @@ impl<'a> Confined<'a> {
         Err(io::Error::new(ErrorKind::PermissionDenied, problem))
     }
 
-    fn refusal(self, path: &Path) -> io::Error {
+    fn escape_error(self, path: &Path) -> io::Error {
         let problem = format!("{} leads out of {}", path.display(), self.root.display());
         io::Error::new(ErrorKind::PermissionDenied, problem)
     }

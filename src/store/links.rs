@@ -20,7 +20,7 @@ impl Store {
     }
 
     /// Makes `name` visible at the top, if it is a public file of the newest run.
-    pub(super) fn publish(&self, name: &str) {
+    pub(super) fn link_at_top(&self, name: &str) {
         if public_names().any(|public| public == name) {
             self.repair_links();
         }

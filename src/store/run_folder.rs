@@ -97,7 +97,7 @@ impl RunFolder {
     pub fn open_journal(&self, _lock: &RunLock) -> Result<Journal> {
         let mut journal = Journal::open(&self.path(Journal::FILE_NAME))?;
         journal.store = Some(self.store.clone());
-        self.store.publish(Journal::FILE_NAME);
+        self.store.link_at_top(Journal::FILE_NAME);
         Ok(journal)
     }
 
@@ -109,7 +109,7 @@ impl RunFolder {
     /// Replaces a file in one step, and links it from `.karajan/` if it is a public one.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
         write_atomically(&self.path(name), content.as_ref())?;
-        self.store.publish(name);
+        self.store.link_at_top(name);
         Ok(())
     }
 
@@ -167,7 +167,7 @@ impl RunFolder {
         let length = path.metadata().map_or(0, |metadata| metadata.len());
         let share = cap.saturating_sub(self.size()) / LOG_SHARES;
         let log = Log::open(path, (length + share).min(length.max(cap / LOG_SHARES)))?;
-        self.store.publish(name);
+        self.store.link_at_top(name);
         Ok(log)
     }
 

@@ -42,7 +42,7 @@ impl<'a> Node<'a> {
 
     /// The names and numbers in the node's text, including those in its strings.
     pub fn words(self) -> impl Iterator<Item = &'a str> {
-        crate::text::words::words(self.text())
+        crate::text::tokens::words(self.text())
     }
 
     /// An identifier's text, or the name of the member that is accessed.

@@ -41,7 +41,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         let (workspace, on_activity) = (&self.builder.workspace, self.sink.on_activity);
         let is_shared = self.builder.config.tests.parallel && !request.is_alone;
         let mut has_waited = false;
-        let _turn = workspace.repository().wait_for_turn(is_shared, || {
+        let _turn = workspace.repository().lock_tests(is_shared, || {
             has_waited = true;
             on_activity("waiting for the tests of another run");
         })?;
@@ -67,7 +67,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         if request.variant != Variant::Mutant {
             report.check_size(&suite.command)?;
             let read = |file: &str| workspace.files().read_text(file).unwrap_or_default();
-            check_sandbox_denials(&report, &env, read, &mut self.builder.suspected_refusals)?;
+            check_sandbox_denials(&report, &env, read, &mut self.builder.suspected_denials)?;
         }
         Ok((report, duration))
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use regex::regex;
 
-use crate::building::SuspectedRefusals;
+use crate::building::SuspectedDenials;
 use crate::error::Result;
-use crate::process::{Environment, Refusal, mentions_denial};
+use crate::process::{Environment, SandboxDenial, mentions_denial};
 use crate::runner::{TestReport, TestStatus};
 
 /// Fails at the first failure that the sandbox surely caused, and adds to `suspects` the results
@@ -16,7 +16,7 @@ pub(super) fn check_sandbox_denials(
     report: &TestReport,
     env: &Environment,
     read: impl Fn(&str) -> String,
-    suspects: &mut SuspectedRefusals,
+    suspects: &mut SuspectedDenials,
 ) -> Result<()> {
     let with_status = |status| report.cases.iter().filter(move |case| case.status == status);
     let tests =
@@ -25,17 +25,19 @@ pub(super) fn check_sandbox_denials(
     let steps = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
     let runner = report.suite_error.iter().map(|it| (String::new(), None, &it.output));
     for (subject, file, output) in tests.chain(files).chain(steps).chain(runner) {
-        let Some(refusal) = env.refusal_in(output) else {
+        let Some(denial) = env.denial_in(output) else {
             let is_suspect = env.is_confined() && hides_cause(output);
             suspects.unexplained.extend(is_suspect.then_some(subject));
             continue;
         };
-        let may_be_provoked = file.is_some_and(|file| provokes(&read(file), &refusal));
-        match (&refusal, may_be_provoked) {
-            (Refusal::Unknown | Refusal::Variable(_), true) => {}
-            (Refusal::Unknown, _) | (_, true) => drop(suspects.refused.insert(subject, refusal)),
-            _ if subject.is_empty() => return Err(refusal.error("the test command")),
-            _ => return Err(refusal.error(format!("`{subject}`"))),
+        let may_be_provoked = file.is_some_and(|file| provokes(&read(file), &denial));
+        match (&denial, may_be_provoked) {
+            (SandboxDenial::Unknown | SandboxDenial::Variable(_), true) => {}
+            (SandboxDenial::Unknown, _) | (_, true) => {
+                drop(suspects.denied.insert(subject, denial))
+            }
+            _ if subject.is_empty() => return Err(denial.error("the test command")),
+            _ => return Err(denial.error(format!("`{subject}`"))),
         }
     }
     let with_skips = with_status(TestStatus::Skipped).filter_map(|case| case.file.as_deref());
@@ -59,11 +61,11 @@ fn hides_cause(output: &str) -> bool {
 }
 
 /// Whether a test's own code may cause such an error on purpose, to see how the source handles it.
-fn provokes(code: &str, refusal: &Refusal) -> bool {
+fn provokes(code: &str, denial: &SandboxDenial) -> bool {
     let edit =
         regex!(r"(?i)(del|set|stub)_?env|\b(del|delete|unset) |remove_var|\.pop\(|patch\.dict");
-    match refusal {
-        Refusal::Variable(name) => code.contains(name) && edit.is_match(code),
+    match denial {
+        SandboxDenial::Variable(name) => code.contains(name) && edit.is_match(code),
         _ => mentions_denial(code),
     }
 }

@@ -8,7 +8,7 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, T
 use regex::{Regex, regex};
 
 use super::headline;
-use super::wording::{width, words};
+use super::markdown::{width, words};
 
 /// The deepest nesting of lists that is accepted. Each level repeats the text of those below it.
 const DEEPEST_NESTING: usize = 32;

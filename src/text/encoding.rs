@@ -2,6 +2,7 @@
 //! never replaced, since the agent would then be paid to work from other words.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
@@ -9,7 +10,18 @@ use crate::error::{Error, Result};
 
 const HOW_TO_SAVE: &str = "save it as UTF-8, or as UTF-16 with a byte-order mark";
 
-/// Decodes as [`super::decode`] does, or says where in `origin` that is impossible.
+/// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark. It replaces what is
+/// not valid, so words for an agent go through [`decode_exactly`].
+pub fn decode(bytes: &[u8]) -> String {
+    UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Reads a file and decodes it with [`decode`].
+pub fn read(path: &Path) -> std::io::Result<String> {
+    fs_err::read(path).map(|bytes| decode(&bytes))
+}
+
+/// Decodes as [`decode`] does, or says where in `origin` that is impossible.
 pub fn decode_exactly(bytes: &[u8], origin: impl Display) -> Result<String> {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let (mut decoder, bytes) = (encoding.new_decoder_without_bom_handling(), &bytes[mark..]);

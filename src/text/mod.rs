@@ -6,34 +6,21 @@
 mod checklist;
 mod directives;
 mod encoding;
-pub mod names;
+pub mod globs;
+mod markdown;
 pub mod path;
-mod wording;
-pub mod words;
-
-use std::path::Path;
+pub mod tokens;
 
 pub use checklist::{Checkbox, Checklist};
 pub use directives::{WORD_JOINER, without_directives};
-pub use encoding::decode_exactly;
-pub use wording::wording;
+pub use encoding::{decode, decode_exactly, read};
+pub use markdown::normalize_markdown;
 
 /// The 64-bit FNV-1a hash of some bytes. It is for hashes that are stored, since the standard
 /// library's may change from one release to the next.
 pub fn stable_hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step)
-}
-
-/// Decodes a file as editors save it: UTF-8, or UTF-16 with a byte-order mark. It replaces what is
-/// not valid, so words for an agent go through [`decode_exactly`].
-pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// Reads a file and decodes it with [`decode`].
-pub fn read(path: &Path) -> std::io::Result<String> {
-    fs_err::read(path).map(|bytes| decode(&bytes))
 }
 
 /// Drops escape sequences and control characters, so that the text cannot steer a terminal.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::config::Span;
+use crate::config::HumanDuration;
 use crate::pipeline::Spending;
 
 /// Tokens and cost, as in "12.3k tokens, $0.04". A figure that no agent reported is "unknown".
@@ -43,8 +43,8 @@ fn at_least(sum: Option<String>, unknown_calls: u32) -> String {
     }
 }
 
-pub(super) fn milliseconds(count: u64) -> Span {
-    Span(Duration::from_millis(count))
+pub(super) fn milliseconds(count: u64) -> HumanDuration {
+    HumanDuration(Duration::from_millis(count))
 }
 
 /// How long ago `then` was, as in "5m ago".

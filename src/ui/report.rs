@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::event_lines::describe_event;
 use super::terminal::symbol_of;
 use super::{figures, summary};
-use crate::config::Span;
+use crate::config::HumanDuration;
 use crate::error::Result;
 use crate::pipeline::{Event, Run, Spending};
 use crate::proof::Statement;
@@ -72,7 +72,7 @@ impl RunReport {
             state.spending.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
         let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);
         let mut total = cost_row("total", &state.spending.total);
-        (total[1], total[3]) = (String::new(), Span(state.spending.time).to_string());
+        (total[1], total[3]) = (String::new(), HumanDuration(state.spending.time).to_string());
         Ok(Self {
             title: state.start.title.clone(),
             verdict: Statement::new(mark, format!("{word}: {rest}")).into(),

@@ -4,7 +4,7 @@
 use super::terminal::{Page, colour_of};
 use super::{event_lines, figures};
 use crate::checks::{Analysis, CheckStatus};
-use crate::config::{Role, Span};
+use crate::config::{HumanDuration, Role};
 use crate::pipeline::{Run, RunStatus, Stage, State};
 use crate::proof::{Mark, MutationReport, RedStatus, Statement};
 use crate::text;
@@ -22,8 +22,12 @@ pub fn run_summary(run: &Run) -> Page {
     page.marked_each(Mark::Note, state.ending.iter().flat_map(|ending| &ending.hint));
     let total = &state.spending.total;
     let calls = text::count(total.calls as usize, "agent call");
-    page.aside(format!("{calls}, {}, {}", Span(state.spending.time), figures::spending(total)))
-        .line("");
+    page.aside(format!(
+        "{calls}, {}, {}",
+        HumanDuration(state.spending.time),
+        figures::spending(total)
+    ))
+    .line("");
     for (command, purpose) in next_commands(run) {
         page.suggestion(command, purpose);
     }

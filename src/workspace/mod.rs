@@ -6,7 +6,7 @@
 //! | Folder | Job |
 //! |---|---|
 //! | `repository/` | Runs git on the user's repository: objects, references, remotes and settings |
-//! | `place/` | Where a workspace is on the disk, and which run it belongs to |
+//! | `location/` | Where a workspace is on the disk, and which run it belongs to |
 //! | `worktree/` | Reads a workspace as a tree, sets it to a tree, and confines its children |
 //! | `untracked/` | The files in no tree: dependencies, generated code and build output |
 //! | `admission/` | Holds back the files of a change that are too large, or are compiled |
@@ -16,27 +16,27 @@
 
 mod admission;
 mod apply;
+mod backup;
 mod files;
 mod in_place;
-mod place;
+mod location;
 mod project;
 mod repository;
-mod rescue;
 mod rules;
 mod untracked;
 mod worktree;
 
-pub use admission::{RefusalCause, RefusedPath};
+pub use admission::{ExcludedPath, ExclusionCause};
 pub use apply::Applier;
-pub use place::WorkspacePlace;
-pub use place::ownership::OrphanedRun;
-pub use place::temporary::TemporaryPlace;
+pub use backup::guard::BackupGuard;
+pub use backup::{Backup, BackupItem};
+pub use location::WorkspaceLocation;
+pub use location::orphans::OrphanedRun;
+pub use location::temporary::TemporaryLocation;
 pub use project::Project;
 pub use repository::Repository;
 pub use repository::objects::{CommitId, Difference, TreeEdit, TreeEntry, TreeId};
 pub use repository::trailers::Trailer;
-pub use rescue::backup::{Backup, BackupItem};
-pub use rescue::rescuer::Rescuer;
 pub use rules::{BuildFolder, DependencyStore, LayeredStore, WorkspaceRuleSet, WorkspaceRules};
 pub use untracked::output::BuildOutput;
 pub use worktree::Workspace;

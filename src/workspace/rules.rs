@@ -6,7 +6,7 @@ use super::{Project, Workspace};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::store::{self, Confined};
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 /// What editors and agents leave behind in a project of any language.
 const ALWAYS_IGNORED: &str = ".DS_Store .aider* .karajan/";

@@ -5,7 +5,7 @@ use agent_client_protocol::v1::schema::RequestPermissionResponse;
 use super::connection::{Connection, ConnectionEvent, SessionSetup};
 use super::turn::{self, Turn};
 use crate::agents::watch::{self, OutputLines, QUOTED_OUTPUT};
-use crate::agents::{Call, Failure};
+use crate::agents::{CallResult, Failure};
 use crate::error::Result;
 use crate::process::{Exit, Flow, StdinPipe, Stream, Tail};
 use crate::text;
@@ -63,7 +63,7 @@ impl Exchange {
     }
 
     /// Returns the finished call, and the text that has not been logged yet.
-    pub fn finish(mut self, exit: Exit) -> (Call, String) {
+    pub fn finish(mut self, exit: Exit) -> (CallResult, String) {
         for (stream, line) in self.lines.finish() {
             self.read(stream, line);
         }

@@ -17,7 +17,7 @@ use turn::Turn;
 use super::clis::{opencode, opencode_config};
 use super::diagnosis::QUERY_TIMEOUT;
 use super::launch::Launch;
-use super::{Agent, AgentContext, Call, Request, SetupProblem, watch};
+use super::{Agent, AgentContext, CallRequest, CallResult, SetupProblem, watch};
 use crate::config::AgentSettings;
 use crate::error::{Error, Result};
 use crate::process::{Command, Stream};
@@ -39,7 +39,7 @@ const READERS_VARIABLES: [(&str, &str); 3] = [
 ];
 
 /// Makes one call of the agent, whose configured arguments are `args`.
-pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Result<Call> {
+pub fn call(mut launch: Launch, args: &[String], request: &mut CallRequest) -> Result<CallResult> {
     let edits_files = request.role.edits_files();
     launch.args(args.iter().chain(&launch.settings.args));
     launch.escape_commands();
@@ -70,12 +70,12 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut Request) -> Resul
     let (mut call, rest_of_log) = exchange.finish(exit);
     call.warnings.extend(cleared.err().map(|it| format!("could not clear what it left: {it}")));
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
-    Ok(Call { stderr, ..call })
+    Ok(CallResult { stderr, ..call })
 }
 
 /// Passes the project's choice of models on to OpenCode. If that choice cannot be read, OpenCode
 /// gets no provider at all. Other agents ignore these settings.
-fn keep_opencodes_models(launch: &mut Launch, request: &mut Request) -> Result<()> {
+fn keep_opencodes_models(launch: &mut Launch, request: &mut CallRequest) -> Result<()> {
     let routing = match opencode_config::project_routing(request.dir, request.root) {
         Ok(routing) => routing,
         Err(error) => {

@@ -12,11 +12,11 @@ use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, exported};
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
+use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Command, Environment, Tail};
-use crate::sandbox::vendors;
+use crate::sandbox::cli_access;
 use crate::store::Confined;
 use crate::text;
 
@@ -29,7 +29,7 @@ pub const CLI: AgentCli = AgentCli {
     name: "aider",
     tested_version: "0.86.2",
     install: "uv tool install --python 3.12 aider-chat",
-    vendor: &vendors::AIDER,
+    access: &cli_access::AIDER,
     confine: |_, _| Ok(()),
     api_keys: VENDORS_KEYS,
     // Aider cannot use a subscription, so billing a key is no surprise.
@@ -61,7 +61,7 @@ const HOW_TO_WORK: &str = "You cannot run commands here. Paths start at the root
     To see a file, reply with its path. When I answer that I added files to the chat, nothing in \
     your previous reply was applied or kept: give your whole answer again, with every edit.";
 
-fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     for file in chat_files(request) {
         launch.option("--file", file);
     }
@@ -93,7 +93,7 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
 
 /// The request's files that can be added to the chat. Aider would create a file that does not
 /// exist, and refuses to start on a folder.
-fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
+fn chat_files(request: &CallRequest) -> impl Iterator<Item = PathBuf> {
     let files = Confined::to(request.root);
     let paths =
         request.files.iter().filter_map(move |file| files.resolve(request.dir.join(file)).ok());
@@ -103,7 +103,7 @@ fn chat_files(request: &Request) -> impl Iterator<Item = PathBuf> {
 
 /// Lists the repository's files, in place of Aider's repository map. The list is passed as a file,
 /// since in the prompt it would add every file to the chat.
-fn listing(request: &Request) -> Result<String> {
+fn listing(request: &CallRequest) -> Result<String> {
     // An agent can write the workspace's git configuration, where `core.fsmonitor` names a program
     // to run.
     let git = Command::new("git", request.dir).envs(request.env);

@@ -8,9 +8,9 @@ use crate::agents::billing::ExtraUsage;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, Failure, FailureKind, Request, Tokens, Usage};
+use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens, Usage};
 use crate::error::Result;
-use crate::sandbox::vendors;
+use crate::sandbox::cli_access;
 
 const API_KEYS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
 
@@ -18,7 +18,7 @@ pub const CLI: AgentCli = AgentCli {
     name: "claude",
     tested_version: "2.1.358",
     install: "npm install -g @anthropic-ai/claude-code",
-    vendor: &vendors::CLAUDE,
+    access: &cli_access::CLAUDE,
     confine: super::claude_state::confine,
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS),
@@ -27,7 +27,7 @@ pub const CLI: AgentCli = AgentCli {
     diagnose,
 };
 
-fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.args(["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]);
     let mut settings = Map::new();
     if launch.command.env.is_confined() {

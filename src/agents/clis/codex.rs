@@ -6,10 +6,10 @@ use super::{AgentCli, Json, OutputReader, exported};
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
+use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
 use crate::config::AgentSettings;
 use crate::error::Result;
-use crate::sandbox::vendors;
+use crate::sandbox::cli_access;
 use crate::text;
 
 const NO_SANDBOX: &str = "--dangerously-bypass-approvals-and-sandbox";
@@ -18,7 +18,7 @@ pub const CLI: AgentCli = AgentCli {
     name: "codex",
     tested_version: "0.177.3",
     install: "npm install -g @openai/codex",
-    vendor: &vendors::CODEX,
+    access: &cli_access::CODEX,
     confine: |_, _| Ok(()),
     api_keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
     billed_key: |env| exported(env, &["CODEX_API_KEY"]),
@@ -27,7 +27,7 @@ pub const CLI: AgentCli = AgentCli {
     diagnose,
 };
 
-fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.args(["exec", "--json", "-c", "approval_policy=never"]);
     // The user's profile would export the withheld variables again, and reset the `PATH`.
     launch.option("-c", "allow_login_shell=false");

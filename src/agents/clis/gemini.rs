@@ -10,10 +10,10 @@ use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::message_buffer::MessageBuffer;
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
+use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
 use crate::error::Result;
 use crate::process::Environment;
-use crate::sandbox::{AgentAccess, vendors};
+use crate::sandbox::{AgentAccess, cli_access};
 use crate::text;
 
 const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
@@ -40,7 +40,7 @@ pub const CLI: AgentCli = AgentCli {
     name: "gemini",
     tested_version: "0.72.0",
     install: "npm install -g @google/gemini-cli",
-    vendor: &vendors::GEMINI,
+    access: &cli_access::GEMINI,
     confine,
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
@@ -70,7 +70,7 @@ fn warn_of_tool_sandbox(launch: &mut Launch) {
     }
 }
 
-fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     if request.dir != request.root {
         launch.option("--include-directories", relative(request.root, request));
     }
@@ -108,7 +108,7 @@ fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
 /// The path as seen from the agent's folder. Gemini splits paths at commas, and ignores a policy
 /// that it cannot find, so the names of the folders above the workspace must stay out of its
 /// arguments.
-fn relative(path: &Path, request: &Request) -> PathBuf {
+fn relative(path: &Path, request: &CallRequest) -> PathBuf {
     match (request.dir.strip_prefix(request.root), path.strip_prefix(request.root)) {
         (Ok(dir), Ok(path)) => dir.iter().map(|_| Path::new("..")).collect::<PathBuf>().join(path),
         _ => path.to_owned(),

@@ -18,12 +18,12 @@ use serde_json::Value;
 
 use super::launch::Launch;
 use super::transcript::Transcript;
-use super::{Agent, AgentContext, Diagnosis, Request};
+use super::{Agent, AgentContext, CallRequest, Diagnosis};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::Environment;
 use crate::sandbox::AgentAccess;
-use crate::sandbox::vendors::Vendor;
+use crate::sandbox::cli_access::CliAccess;
 
 /// Every built-in CLI, in order of preference.
 pub static CLIS: &[AgentCli] = &[claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
@@ -41,7 +41,7 @@ pub struct AgentCli {
     /// The command that installs the CLI, for hints.
     pub install: &'static str,
     /// The keys, folders and providers that the CLI needs inside the sandbox.
-    pub vendor: &'static Vendor,
+    pub access: &'static CliAccess,
     /// Sets the variables that make the CLI work inside Karajan's sandbox. It also applies when the
     /// CLI is started through `command` or `acp`.
     pub confine: fn(&mut Environment, &AgentAccess) -> Result<()>,
@@ -51,7 +51,7 @@ pub struct AgentCli {
     pub billed_key: fn(&Environment) -> Option<&'static str>,
     /// Adds the arguments and variables for a call. `--model` and the user's `args` are added after
     /// them, and the prompt goes to stdin.
-    pub prepare: fn(&mut Launch, &Request) -> Result<()>,
+    pub prepare: fn(&mut Launch, &CallRequest) -> Result<()>,
     /// Makes the reader for the output of one call.
     pub reader: fn(Role) -> Box<dyn OutputReader>,
     /// Fills in the login, the billing and the problems, without a call to a model.

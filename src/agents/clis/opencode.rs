@@ -9,9 +9,9 @@ use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, exported, opencode_confi
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::{Insertion, Launch};
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, Failure, FailureKind, Request, Tokens};
+use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
 use crate::error::Result;
-use crate::sandbox::vendors;
+use crate::sandbox::cli_access;
 use crate::store::Confined;
 use crate::text;
 
@@ -24,7 +24,7 @@ pub const CLI: AgentCli = AgentCli {
     name: "opencode",
     tested_version: "1.19.5",
     install: "npm install -g opencode-ai",
-    vendor: &vendors::OPENCODE,
+    access: &cli_access::OPENCODE,
     confine: |_, _| Ok(()),
     api_keys: VENDORS_KEYS,
     // Which provider it uses, and so which key, is in its own configuration.
@@ -34,7 +34,7 @@ pub const CLI: AgentCli = AgentCli {
     diagnose,
 };
 
-fn prepare(launch: &mut Launch, request: &Request) -> Result<()> {
+fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     // OpenCode's retries show only in its log. Giving it a title saves the request that would write
     // one.
     launch.args(["run", "--format", "json", "--print-logs", "--log-level", "ERROR"]);
@@ -66,7 +66,7 @@ fn reader() -> Value {
 
 /// The `$schema` lines that OpenCode will add to the project's configuration files when it reads
 /// them.
-pub fn insertions(request: &Request) -> impl Iterator<Item = Insertion> {
+pub fn insertions(request: &CallRequest) -> impl Iterator<Item = Insertion> {
     let files = opencode_config::project_files(request.dir, request.root).into_iter();
     let workspace = Confined::to(request.root);
     files

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::{AgentCli, CLIS};
 use crate::agents::session::CliSession;
-use crate::agents::{Call, FailureKind, Tokens};
+use crate::agents::{CallResult, FailureKind, Tokens};
 use crate::config::Role;
 use crate::process::{Ending, Exit, Flow, Stream};
 
@@ -64,7 +64,7 @@ fn all() -> Vec<Recording> {
 impl Recording {
     /// Replays the output in pieces of `size` bytes, and returns the call and its log. As under
     /// supervision, the CLI is stopped when its reader gives up.
-    fn replay_in_pieces(&self, size: usize) -> (Call, String) {
+    fn replay_in_pieces(&self, size: usize) -> (CallResult, String) {
         let mut session = CliSession::new(self.cli, Role::Coder);
         let (mut ending, mut whole_log) = (self.ending, String::new());
         let stderr = self.stderr.as_bytes().chunks(size).map(|bytes| (Stream::Stderr, bytes));
@@ -83,7 +83,7 @@ impl Recording {
         (call, whole_log + &log)
     }
 
-    fn replay(&self) -> Call {
+    fn replay(&self) -> CallResult {
         self.replay_in_pieces(61).0
     }
 
@@ -94,7 +94,7 @@ impl Recording {
     }
 }
 
-fn kind(call: &Call) -> String {
+fn kind(call: &CallResult) -> String {
     call.outcome.as_ref().map_or_else(|failure| format!("{:?}", failure.kind), |_| "Reply".into())
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::advisory::Advisory;
 use crate::checks::{Analyser, CheckContext, Diagnostic, Folder, Output, Severity, Subject};
 use crate::error::Result;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 pub(super) const REQUIREMENTS: &str = "*requirements*.txt";
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::languages::build::{BuildRules, has_extension, word_after, words};
 
 pub static RULES: BuildRules = BuildRules {
-    steps: None,
+    commands: None,
     package_that_builds: None,
     is_only_a_test: None,
     generated_extensions: "go",

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::dependencies::{manager, member_patterns, package_in};
 use crate::error::Result;
-use crate::languages::build::{BuildRequest, BuildRules, BuildStep, has_extension, word_after};
+use crate::languages::build::{BuildCommand, BuildRequest, BuildRules, has_extension, word_after};
 use crate::languages::manifest::strings_below;
 
 /// The number of levels below a workspace's root to which a pattern with `**` is followed.
@@ -18,7 +18,7 @@ const BUILD_SCRIPTS: &[&str] = &["build", "compile", "prepare"];
 const DEPENDENCY_KEYS: &[&str] = &["dependencies", "devDependencies", "peerDependencies"];
 
 pub static RULES: BuildRules = BuildRules {
-    steps: Some(build_steps),
+    commands: Some(build_commands),
     package_that_builds: Some(package_that_builds),
     is_only_a_test: Some(is_only_a_test),
     generated_extensions: "cjs cts js jsx mjs mts ts tsx",
@@ -79,20 +79,20 @@ impl NodePackage {
         paths.map(|path| self.dir.join(path)).collect()
     }
 
-    fn step(&self, root: &Path, script: &str) -> BuildStep {
-        BuildStep::new(format!("{} run {script}", manager(root, &self.dir)), &self.dir)
+    fn step(&self, root: &Path, script: &str) -> BuildCommand {
+        BuildCommand::new(format!("{} run {script}", manager(root, &self.dir)), &self.dir)
     }
 }
 
 /// The steps that build each needed package, and each member of the workspace whose output is
 /// imported but missing. A package is built after those that it depends on.
-fn build_steps(request: &BuildRequest) -> Result<Vec<BuildStep>> {
+fn build_commands(request: &BuildRequest) -> Result<Vec<BuildCommand>> {
     let BuildRequest { workspace, needed, .. } = request;
     let root = &workspace.root;
     let mut folders = Path::new(&workspace.project.prefix).ancestors();
     let top = folders.find_map(|dir| Some((dir, member_patterns(root, dir)?)));
     let mut packages: Vec<_> = needed.iter().map(|dir| NodePackage::read(root, dir)).collect();
-    let mut steps = Vec::new();
+    let mut commands = Vec::new();
     if let Some((top, patterns)) = top {
         let (whole, members) = (NodePackage::read(root, top), members(root, top, &patterns));
         let has_pretest = whole.script("pretest").is_some_and(is_build);
@@ -106,19 +106,19 @@ fn build_steps(request: &BuildRequest) -> Result<Vec<BuildStep>> {
             }
         }
         if !unbuilt.is_empty() && has_pretest {
-            steps.push(whole.step(root, "pretest"));
+            commands.push(whole.step(root, "pretest"));
         } else if unbuilt.iter().all(|member| member.build_script().is_some()) {
             packages.extend(unbuilt);
         } else {
-            steps.extend(whole.build_script().map(|script| whole.step(root, script)));
+            commands.extend(whole.build_script().map(|script| whole.step(root, script)));
         }
     }
     while !packages.is_empty() {
         let is_next = |it: &NodePackage| !packages.iter().any(|other| it.depends_on(other));
         let next = packages.remove(packages.iter().position(is_next).unwrap_or(0));
-        steps.extend(next.build_script().map(|script| next.step(root, script)));
+        commands.extend(next.build_script().map(|script| next.step(root, script)));
     }
-    Ok(steps)
+    Ok(commands)
 }
 
 /// The nearest package around the file `output` that has a build script.

@@ -34,7 +34,7 @@ const NPMRC: ToolSettingsFile = ToolSettingsFile {
         env.set("NPM_CONFIG_USERCONFIG", copy);
     },
     // A registry says "not found" of a private package to whoever has no token.
-    refusals: &["E401", "E403", "E404", "FETCH_40"],
+    auth_errors: &["E401", "E403", "E404", "FETCH_40"],
 };
 
 fn find_npmrc(project: &Path) -> Option<PathBuf> {

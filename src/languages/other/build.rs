@@ -3,7 +3,7 @@
 use crate::languages::build::{BuildRules, word_after};
 
 pub static RULES: BuildRules = BuildRules {
-    steps: None,
+    commands: None,
     package_that_builds: None,
     is_only_a_test: None,
     generated_extensions: "rb",

@@ -8,6 +8,6 @@ use crate::languages::dependencies::DependencyRules;
 pub static RULES: DependencyRules = DependencyRules {
     stored_name: "vendored",
     is_own_folder: |folder| folder.ends_with("vendor"),
-    is_followed: |package, installed| installed.folders.contains(&package.join("vendor")),
+    is_used_by_tests: |package, installed| installed.folders.contains(&package.join("vendor")),
     installer: None,
 };

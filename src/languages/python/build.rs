@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::dependencies::{INSTALLER_SETTINGS, has_program, interpreter};
 use super::workspace::packages_of;
 use crate::languages::build::{
-    BuildRequest, BuildRules, BuildStep, TOOLS_FOLDER, has_extension, quoted, words,
+    BuildCommand, BuildRequest, BuildRules, TOOLS_FOLDER, has_extension, quoted, words,
 };
 use crate::languages::manifest;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::workspace::Workspace;
 
 const EXTENSION_MODULES: &str = "so pyd";
@@ -24,7 +24,7 @@ for name in ('setuptools', 'setuptools-*-info', '_distutils_hack', 'pkg_resource
         shutil.copytree(folder, os.path.join(sys.argv[1], os.path.basename(folder)))";
 
 pub static RULES: BuildRules = BuildRules {
-    steps: Some(|request| Ok(build_steps(request))),
+    commands: Some(|request| Ok(build_commands(request))),
     package_that_builds: None,
     is_only_a_test: Some(|name| is_listed("test_*.py *_test.py", name)),
     generated_extensions: "py pyi",
@@ -52,7 +52,7 @@ fn is_loaded_module(root: &Path, file: &Path) -> bool {
 }
 
 /// A step for each package whose setuptools settings list extension modules.
-fn build_steps(BuildRequest { workspace, made, .. }: &BuildRequest) -> Vec<BuildStep> {
+fn build_commands(BuildRequest { workspace, made, .. }: &BuildRequest) -> Vec<BuildCommand> {
     if made.iter().any(|file| has_extension(file, EXTENSION_MODULES)) {
         return Vec::new();
     }
@@ -65,19 +65,19 @@ fn build_steps(BuildRequest { workspace, made, .. }: &BuildRequest) -> Vec<Build
 }
 
 /// The step that builds the extension modules of one package.
-fn build_ext(package: &Path, workspace: &Workspace) -> BuildStep {
+fn build_ext(package: &Path, workspace: &Workspace) -> BuildCommand {
     let has_script = workspace.root.join(package).join("setup.py").exists();
     let program =
         if has_script { "setup.py" } else { "-c 'import setuptools; setuptools.setup()'" };
     let command = format!("{} {program} build_ext --inplace --force", interpreter(workspace));
-    let mut step = BuildStep::new(command, package);
+    let mut step = BuildCommand::new(command, package);
     // With the object files outside the worktree, the modules are all the output there is.
     step.scratch_options = &["-t", "-b"];
     // Installers build in an environment of their own, so the user's often lacks setuptools or
     // Cython.
     step.tool_installs = tool_installs(package, workspace);
     let path = workspace.environment().get("PYTHONPATH").unwrap_or_default();
-    let tools = std::iter::once(workspace.place.home.join(TOOLS_FOLDER));
+    let tools = std::iter::once(workspace.location.dir.join(TOOLS_FOLDER));
     if let Ok(path) = std::env::join_paths(tools.chain(std::env::split_paths(&path))) {
         step.env.set("PYTHONPATH", path);
     }
@@ -86,7 +86,7 @@ fn build_ext(package: &Path, workspace: &Workspace) -> BuildStep {
 
 /// The commands that put the build's tools in a folder which is appended to them: from a cache,
 /// from the registry, or by copying the setuptools of another interpreter.
-fn tool_installs(package: &Path, workspace: &Workspace) -> Vec<BuildStep> {
+fn tool_installs(package: &Path, workspace: &Workspace) -> Vec<BuildCommand> {
     let settings = workspace.files().read_text(package.join("pyproject.toml"));
     let settings = manifest::toml(&settings.unwrap_or_default());
     let listed = settings["build-system"]["requires"].as_array().into_iter().flatten();
@@ -102,5 +102,8 @@ fn tool_installs(package: &Path, workspace: &Workspace) -> Vec<BuildStep> {
     let others = which::which_in_all("python3", Some(path), &workspace.dir).into_iter().flatten();
     let copy = shell_words::quote(COPY_SETUPTOOLS);
     scripts.extend(others.skip(1).map(|other| format!("{} -c {copy}", quoted(&other))));
-    scripts.iter().map(|script| BuildStep::new(script, package).env(INSTALLER_SETTINGS)).collect()
+    scripts
+        .iter()
+        .map(|script| BuildCommand::new(script, package).env(INSTALLER_SETTINGS))
+        .collect()
 }

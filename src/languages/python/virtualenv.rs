@@ -8,7 +8,7 @@ use fs_err::os::unix::fs::symlink;
 use super::workspace::{has_manifest, packages_below};
 use crate::error::Result;
 use crate::store::{Confined, entries, file_name};
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::workspace::LayeredStore;
 
 /// The file by which a virtual environment is recognised.

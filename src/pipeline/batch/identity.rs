@@ -41,8 +41,8 @@ impl<'a> ListedItem<'a> {
     pub fn of_all(checkboxes: &'a [Checkbox]) -> Vec<Self> {
         let list_item = |checkbox: &'a Checkbox| Self {
             checkbox,
-            words: text::wording(&checkbox.text),
-            old_words: text::wording(&checkbox.indented_text),
+            words: text::normalize_markdown(&checkbox.text),
+            old_words: text::normalize_markdown(&checkbox.indented_text),
             qualifier: Vec::new(),
             repeats: None,
         };
@@ -114,7 +114,7 @@ pub(super) fn recognise(listed: &[ListedItem], known: &[ItemIdentity]) -> Vec<It
     use MatchKind::*;
     let mut by_words = HashMap::<String, Vec<usize>>::new();
     for (index, identity) in known.iter().enumerate() {
-        by_words.entry(text::wording(&identity.text)).or_default().push(index);
+        by_words.entry(text::normalize_markdown(&identity.text)).or_default().push(index);
     }
     let (mut matches, mut taken) = (vec![None; listed.len()], HashSet::new());
     for kind in [Exact, Qualified, EarlierRelease, Moved] {

@@ -51,7 +51,7 @@ impl ListRecords {
                 Some(identity) => identity.clone(),
                 // Of an earlier release's runs with the same words, only the newest counts.
                 None if from_earlier_release
-                    .insert((&receipt.batch, text::wording(&receipt.task))) =>
+                    .insert((&receipt.batch, text::normalize_markdown(&receipt.task))) =>
                 {
                     let (id, text) = (receipt.run.clone(), receipt.task.clone());
                     ItemIdentity { id, text, context: None, qualifier: Vec::new(), is_listed: true }

@@ -24,8 +24,9 @@ impl ItemSelection<'_> {
         let (mut items, mut notices) = (Vec::new(), Vec::new());
         let mut runs_by_words: Vec<_> = self.runs.values().copied().collect();
         runs_by_words.sort_by(|a, b| a.run.cmp(&b.run));
-        let words =
-            |it: &RunReceipt| text::wording(it.item.as_ref().map_or(&it.task, |it| &it.text));
+        let words = |it: &RunReceipt| {
+            text::normalize_markdown(it.item.as_ref().map_or(&it.task, |it| &it.text))
+        };
         let runs_by_words: HashMap<_, _> =
             runs_by_words.into_iter().map(|it| (words(it), it)).collect();
         for (index, (number, place)) in self.numbers().into_iter().enumerate() {

@@ -36,7 +36,8 @@ impl BatchStart {
         if !self.items.is_empty() {
             return items.any(|it| self.items.contains(&it.identity.id));
         }
-        let words: HashSet<_> = self.tasks.iter().map(|task| text::wording(task)).collect();
+        let words: HashSet<_> =
+            self.tasks.iter().map(|task| text::normalize_markdown(task)).collect();
         items.any(|item| item.words.iter().any(|it| words.contains(it)))
     }
 }

@@ -69,7 +69,7 @@ impl Engine<'_, '_> {
     /// Builds the base again. The checkout's ignored build output is that of the last attempt,
     /// which the user does not get.
     pub(super) fn rebuild_checkout(&mut self, state: &State) -> Result<()> {
-        let log = self.files.log(Role::Tester, "log")?;
+        let log = self.files.log(Role::TestRun, "log")?;
         let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity: &|_| {} };
         self.builder.prepare(&state.start.base_tree, &mut sink).map(drop)
     }
@@ -80,7 +80,7 @@ impl Engine<'_, '_> {
         let restored = self.put_checkout_back(outcome, state);
         // Where the user has taken the checkout elsewhere, `resume` starts from what it finds.
         if workspace.set_up_for().is_some() && (restored.is_ok() || workspace.is_left_to_user()) {
-            workspace.place.remove(workspace.repository())?;
+            workspace.location.remove(workspace.repository())?;
         }
         restored
     }

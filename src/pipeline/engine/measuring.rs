@@ -28,7 +28,7 @@ impl<'c> Engine<'c, '_> {
         state: &State,
         test: impl FnOnce(&mut Self, &State, &mut ProgressSink) -> Result<T>,
     ) -> Result<T> {
-        let (recorder, role) = (self.recorder.clone(), Role::Tester);
+        let (recorder, role) = (self.recorder.clone(), Role::TestRun);
         self.begin(role, state)?;
         let mut sink = ProgressSink {
             log: self.files.log(role, "log")?,
@@ -74,7 +74,7 @@ impl<'c> Engine<'c, '_> {
                 .keep_attempt(&tree_if_refused, "The same, without its edits of frozen files")?;
         }
         self.files.write_diff(base, tree, !secrets.is_empty())?;
-        let excluded = self.builder.workspace.refused_from(tree).iter().map(Into::into).collect();
+        let excluded = self.builder.workspace.excluded_from(tree).iter().map(Into::into).collect();
         let inspection = EditInspection { role, secrets, excluded, frozen_files, tree_if_refused };
         self.recorder.record(Event::EditInspected(inspection))
     }
@@ -82,7 +82,7 @@ impl<'c> Engine<'c, '_> {
     /// Installs the newest attempt's dependencies, which may change its tree, as in a lock file.
     fn install(&mut self, state: &State, sink: &mut ProgressSink) -> Result<InstalledTree> {
         let attempt = &state.progress.tree;
-        let tree = match self.builder.settle(attempt, sink)? {
+        let tree = match self.builder.install_and_update_locks(attempt, sink)? {
             Ok(tree) => tree,
             Err(output) => {
                 return Ok((attempt.clone(), Some(Objection::new(Fault::Setup, "", output))));

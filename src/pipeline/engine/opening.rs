@@ -14,7 +14,7 @@ impl<'a, 'w> Engine<'a, 'w> {
     /// Opens the workspace, and marks it as this run's.
     pub(super) fn open_and_claim(context: &'a RunContext, recorder: Recorder<'w>) -> Result<Self> {
         let engine = Self::open(context, recorder)?;
-        engine.builder.workspace.place.claim(&engine.folder.dir, &context.project.repository)?;
+        engine.builder.workspace.location.claim(&engine.folder.dir, &context.project.repository)?;
         Ok(engine)
     }
 
@@ -29,9 +29,10 @@ impl<'a, 'w> Engine<'a, 'w> {
         let place = &state.start.place;
         let branch = if place.in_place { project.repository.current_branch()? } else { None };
         let git = RunRepository { repository: &context.project.repository, state: &state };
-        let (rescuer, start) = (git.rescuer(recorder.racer)?, first_checkout(context, &state)?);
+        let (backup_guard, start) =
+            (git.backup_guard(recorder.racer)?, first_checkout(context, &state)?);
         let workspace =
-            Workspace::take_over(project, place, [state.tip().0, &start], copy, &rescuer)?;
+            Workspace::take_over(project, place, [state.tip().0, &start], copy, &backup_guard)?;
         Ok(Self {
             context,
             folder: recorder.folder,
@@ -50,7 +51,7 @@ impl<'a, 'w> Engine<'a, 'w> {
         let state = &self.recorder.state();
         match self.builder.workspace.set_up_for() {
             None => self.set_up(state),
-            Some(_) => self.rescue_edits(tree_at_last_stop, state),
+            Some(_) => self.back_up_edits(tree_at_last_stop, state),
         }
     }
 
@@ -84,7 +85,7 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     /// Stores the edits of an unfinished turn with the run's attempts. In place they may be the
     /// user's, so they are set aside instead.
-    fn rescue_edits(&self, tree_at_last_stop: &TreeId, state: &State) -> Result<()> {
+    fn back_up_edits(&self, tree_at_last_stop: &TreeId, state: &State) -> Result<()> {
         let (is_in_place, git) = (state.start.place.in_place, self.git(state));
         // The examiner's edits are not stored, since a snapshot would put its tests where the coder
         // could find them.

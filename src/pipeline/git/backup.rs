@@ -8,7 +8,7 @@ use crate::pipeline::{Recorder, Run, Stage, State, Watcher};
 use crate::roles::Question;
 use crate::secrets;
 use crate::store::{Artifact, FOLDER_NAME, RunFolder, RunLock};
-use crate::workspace::{Backup, Repository, Rescuer, TreeId};
+use crate::workspace::{Backup, BackupGuard, Repository, TreeId};
 
 impl RunRepository<'_> {
     /// The place where this run sets aside work that may be the user's.
@@ -35,11 +35,11 @@ impl RunRepository<'_> {
     }
 
     /// The guard of the user's work in the run's workspace, or with a `racer` in that lane's.
-    pub fn rescuer(&self, racer: Option<usize>) -> Result<Rescuer> {
+    pub fn backup_guard(&self, racer: Option<usize>) -> Result<BackupGuard> {
         let state = self.state;
-        let is_there = racer.is_some() && state.start.place.home.exists();
+        let is_there = racer.is_some() && state.start.place.dir.exists();
         let trees = [&state.progress.tree, state.tip().1, &state.start.base_tree];
-        Ok(Rescuer {
+        Ok(BackupGuard {
             repository: if is_there {
                 self.repository.in_quarantine(&state.start.run)?
             } else {
@@ -63,18 +63,23 @@ impl RunRepository<'_> {
     }
 
     /// Calls `visit` with the rescuer and the state of each racer's lane.
-    pub fn for_each_racer(&self, visit: impl Fn(Rescuer, &State) -> Result<()>) -> Result<()> {
+    pub fn for_each_racer(&self, visit: impl Fn(BackupGuard, &State) -> Result<()>) -> Result<()> {
         (1..=self.state.start.racers.len()).try_for_each(|racer| {
             let state = &self.state.racer_state(racer);
-            visit(RunRepository { repository: self.repository, state }.rescuer(Some(racer))?, state)
+            visit(
+                RunRepository { repository: self.repository, state }.backup_guard(Some(racer))?,
+                state,
+            )
         })
     }
 
     /// Saves what may be the user's work in any of the stopped run's workspaces, without removing
     /// them.
-    pub fn rescue_work(&self) -> Result<()> {
-        self.for_each_racer(|rescuer, racer_state| rescuer.rescue(&racer_state.start.place))?;
-        self.rescuer(None)?.rescue(&self.state.start.place)
+    pub fn back_up_work(&self) -> Result<()> {
+        self.for_each_racer(|backup_guard, racer_state| {
+            backup_guard.back_up(&racer_state.start.place)
+        })?;
+        self.backup_guard(None)?.back_up(&self.state.start.place)
     }
 
     /// Sets aside each attempt that changed a file which the result leaves alone.
@@ -104,17 +109,17 @@ impl RunRepository<'_> {
 
 /// Saves and announces the user's work in the workspaces of a run that was killed between its
 /// verdict and their removal.
-pub fn rescue_after_verdict(
+pub fn back_up_after_verdict(
     run: &Run,
     repository: &Repository,
     lock: &RunLock,
     watcher: &mut dyn Watcher,
 ) -> Result<()> {
     let git = RunRepository { repository, state: &run.state };
-    if run.state.verdict().is_none() || !run.state.start.place.home.exists() {
+    if run.state.verdict().is_none() || !run.state.start.place.dir.exists() {
         return Ok(());
     }
-    git.rescue_work()?;
+    git.back_up_work()?;
     let saved = git.backup().contents()?;
     if saved.is_empty() {
         return Ok(());

@@ -50,11 +50,13 @@ impl RunRepository<'_> {
     /// them.
     pub fn remove_workspaces(&self) -> Result<()> {
         self.remove_racers_workspaces()?;
-        self.rescuer(None)?.remove(&self.state.start.place)
+        self.backup_guard(None)?.remove(&self.state.start.place)
     }
 
     pub fn remove_racers_workspaces(&self) -> Result<()> {
-        self.for_each_racer(|rescuer, racer_state| rescuer.remove(&racer_state.start.place))
+        self.for_each_racer(|backup_guard, racer_state| {
+            backup_guard.remove(&racer_state.start.place)
+        })
     }
 
     /// Deletes the reference that keeps the attempts, and the racers' quarantine.

@@ -27,10 +27,10 @@ pub fn scan_uncommitted_work(
     let change = repository.working_change(&base, copied)?;
     notices.extend(change.notice);
     let tree = change.tree;
-    let found = if change.refusals.is_empty() {
+    let found = if change.excluded.is_empty() {
         secrets_between(&ChangeStore::new(project, config)?, config, &base, &tree)?
     } else {
-        change.refusals.iter().map(|it| format!("{}: {}", it.path, it.reason)).collect()
+        change.excluded.iter().map(|it| format!("{}: {}", it.path, it.reason)).collect()
     };
     if found.is_empty() {
         return Ok((tree != base).then_some(tree));

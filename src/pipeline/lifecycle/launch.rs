@@ -17,7 +17,7 @@ use crate::proof::check_allowed_rules;
 use crate::roles::{Route, Templates};
 use crate::store::{Artifact, RunFolder, Store};
 use crate::testing::{check_installed, detect_suites};
-use crate::workspace::{CommitId, Project, Repository, TreeId, WorkspacePlace};
+use crate::workspace::{CommitId, Project, Repository, TreeId, WorkspaceLocation};
 use crate::{agents, checks, process, secrets, text};
 
 /// The file in a run's folder that stores the settings which the run keeps.
@@ -196,7 +196,7 @@ impl PreparedRun {
             base_tree: repository.tree_of(&base)?,
             base,
             original_branch: self.original_branch.clone(),
-            place: WorkspacePlace::new(&folder.id, options.in_place)?,
+            place: WorkspaceLocation::new(&folder.id, options.in_place)?,
             assignments: self.assignments.clone(),
             route: options.route,
             pause_after: options.pause_after,

@@ -5,7 +5,7 @@ use super::settings::{SettingsComparison, kept_settings_notice};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::engine::{complete_calls, drive};
-use crate::pipeline::git::backup::rescue_after_verdict;
+use crate::pipeline::git::backup::back_up_after_verdict;
 use crate::pipeline::{
     Event, Recorder, Resumption, Run, RunContext, RunEnding, RunOutcome, RunRepository, State,
     StoppedRun, UsageTracker, Watcher,
@@ -13,7 +13,7 @@ use crate::pipeline::{
 use crate::process::InheritedLock;
 use crate::roles::{Plan, Triage};
 use crate::store::{Artifact, RunFolder};
-use crate::workspace::{Project, Repository, Rescuer, TreeId, Workspace};
+use crate::workspace::{BackupGuard, Project, Repository, TreeId, Workspace};
 
 const HAS_OTHER_COPY: &str =
     "another copy of this repository has this run's worktree, so a new one is made";
@@ -45,7 +45,7 @@ pub fn resume(
     InheritedLock::end_orphans(&folder.path(InheritedLock::FILE_NAME));
     run.register_copied_secrets(&project)?;
     run.check_encodings()?;
-    rescue_after_verdict(&run, &project.repository, &lock, watcher)?;
+    back_up_after_verdict(&run, &project.repository, &lock, watcher)?;
     let (state, repository) = (run.state, project.repository.clone());
     let settings = SettingsComparison::compare(&folder, &project, current)?;
     if let Some(ending) = standing_verdict(&state, &options, &settings)? {
@@ -151,8 +151,9 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     }
     let copy = &context.config.workspace.copy;
     let git = RunRepository { repository, state };
-    let rescuer = Rescuer { adopts_edits: true, ..git.rescuer(None)? };
-    let Some(workspace) = Workspace::open(&context.project, place, state.tip().0, copy, &rescuer)?
+    let backup_guard = BackupGuard { adopts_edits: true, ..git.backup_guard(None)? };
+    let Some(workspace) =
+        Workspace::open(&context.project, place, state.tip().0, copy, &backup_guard)?
     else {
         return Ok(());
     };
@@ -189,7 +190,7 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     }
     let place = &state.start.place;
     let is_users_again =
-        place.in_place && (repository.current_branch()?.is_some() || !place.is_whole());
+        place.in_place && (repository.current_branch()?.is_some() || !place.is_complete());
     if is_users_again && !repository.uncommitted_work()?.is_empty() {
         return Err(unclean_checkout_error());
     }

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::pipeline::batch::leave_receipt;
-use crate::pipeline::git::backup::{NoWatcher, rescue_after_verdict};
+use crate::pipeline::git::backup::{NoWatcher, back_up_after_verdict};
 use crate::pipeline::{Run, RunOutcome, RunRepository, State};
 use crate::process::InheritedLock;
 use crate::store::{RunFolder, RunLock, Store};
-use crate::workspace::{OrphanedRun, Project, Repository, Rescuer};
+use crate::workspace::{BackupGuard, OrphanedRun, Project, Repository};
 
 /// How many baselines stay in the cache.
 const BASELINES_KEPT: usize = 10;
@@ -57,7 +57,7 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
     }
     // What is saved from a workspace must not take a copied file's secrets into git.
     let loaded = runs.iter().filter_map(|folder| Run::load(folder.clone()).ok());
-    for run in loaded.filter(|run| run.state.start.place.home.exists()) {
+    for run in loaded.filter(|run| run.state.start.place.dir.exists()) {
         let _ = run.register_copied_secrets(project);
     }
     let mut result = remove_runs(&runs, &project.repository, force)?;
@@ -106,7 +106,7 @@ fn remove_runs(runs: &[RunFolder], repository: &Repository, force: bool) -> Resu
         let lock = folder.try_lock()?;
         let run = Run::load(folder.clone());
         if let (Some(lock), Ok(run), false) = (&lock, &run, force) {
-            rescue_after_verdict(run, repository, lock, &mut NoWatcher)?;
+            back_up_after_verdict(run, repository, lock, &mut NoWatcher)?;
         }
         let reason = match (&lock, &run) {
             (None, _) => Some("it is running"),
@@ -169,7 +169,7 @@ fn remove(
         git.remove_workspaces()?;
         git.forget_attempts()?;
         if backup.extent()? == before {
-            result.deleted.extend(backup.places()?);
+            result.deleted.extend(backup.locations()?);
             backup.discard()?;
         } else {
             result.set_aside.extend(backup.contents()?.iter().map(ToString::to_string));
@@ -206,17 +206,17 @@ impl CleanupResult {
             repository.delete_reference(reference)?;
             self.deleted.push(reference.clone());
         }
-        for place in &remains.places {
+        for place in &remains.locations {
             let mut state = State::default();
             (state.start.run, state.start.place) = (run.clone(), place.clone());
             state.start.base = repository.head()?;
             state.start.base_tree = repository.tree_of(&state.start.base)?;
             state.progress.tree = state.start.base_tree.clone();
-            let rescuer = RunRepository { repository, state: &state }.rescuer(None)?;
+            let backup_guard = RunRepository { repository, state: &state }.backup_guard(None)?;
             // Nothing says which of its files hold secrets, so they stay out of git.
-            let rescuer = Rescuer { is_confidential: true, ..rescuer };
-            rescuer.remove(place)?;
-            for saved in rescuer.backup.contents()?.iter().map(ToString::to_string) {
+            let backup_guard = BackupGuard { is_confidential: true, ..backup_guard };
+            backup_guard.remove(place)?;
+            for saved in backup_guard.backup.contents()?.iter().map(ToString::to_string) {
                 if !self.set_aside.contains(&saved) {
                     self.set_aside.push(saved);
                 }

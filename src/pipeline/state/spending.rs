@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::{Tokens, Usage};
-use crate::config::{AgentName, Limits, Role, Span};
+use crate::config::{AgentName, HumanDuration, Limits, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::event::CallHeader;
 use crate::pipeline::{CallRecord, Event, JournalEntry};
@@ -111,7 +111,7 @@ impl RunSpending {
         } else if let Some(most) = limits.max_tokens.filter(|&most| tokens >= most) {
             ("max_tokens", format!("{tokens} tokens of {most}"))
         } else if let Some(most) = limits.max_time.filter(|most| time >= most.0) {
-            ("max_time", format!("{} of {most}", Span(time)))
+            ("max_time", format!("{} of {most}", HumanDuration(time)))
         } else {
             return Ok(());
         };

@@ -52,7 +52,7 @@ impl Stage {
             Self::Ask(Question::FailureNotes)
             | Self::Prove
             | Self::RunHeldOutTests
-            | Self::Commit => Role::Tester,
+            | Self::Commit => Role::TestRun,
             Self::Ask(question) => question.role(),
             Self::InspectEdit(role) => *role,
             Self::Arbitrate(request) => request.requester(),

@@ -30,7 +30,7 @@ impl State {
                 work.is_some_and(|work| work.held_out == HeldOutState::Hidden)
             }
             Role::Coder => self.has_steps() && self.before_coder.is_some(),
-            Role::Tester => self.progress.tree != self.start.base_tree,
+            Role::TestRun => self.progress.tree != self.start.base_tree,
             Role::Quality | Role::Reviewer | Role::Security => self.are_steps_done(),
         };
         is_reached.then_some(()).ok_or_else(|| {
@@ -122,7 +122,7 @@ impl State {
             return self.start_over_from(role);
         }
         self.grant_more_iterations();
-        if role == Role::Tester || !self.is_proved() {
+        if role == Role::TestRun || !self.is_proved() {
             return Trigger::ProofVoided;
         }
         self.work_on_whole_change();

@@ -24,7 +24,7 @@ use crate::proof::{
 };
 use crate::sandbox::Sandbox;
 use crate::store::Log;
-use crate::workspace::{CommitId, Project, Repository, TemporaryPlace, TreeId, Workspace};
+use crate::workspace::{CommitId, Project, Repository, TemporaryLocation, TreeId, Workspace};
 use crate::{languages, secrets, text};
 
 /// The options of `verify`.
@@ -97,17 +97,17 @@ pub fn verify(
     let sandbox = Sandbox::check(&config, &project.dir(), languages::SANDBOX_RULES)?;
     // A copied file of secrets is no part of the change, even if git does not ignore it.
     let mut secret_files = checks::register_copied_secrets(&project, &config, &base_tree)?;
-    secret_files.retain(|path| secrets::is_source(path));
+    secret_files.retain(|path| secrets::has_registered_values(path));
     let change = repository.working_change(&base_tree, &secret_files)?;
     let report = VerifyReport {
         base,
         tree: change.tree,
-        objections: change.refusals.iter().map(Into::into).collect(),
+        objections: change.excluded.iter().map(Into::into).collect(),
         sandbox: sandbox.mechanism.map(Into::into),
         notices: sandbox.notices.iter().cloned().chain(change.notice).collect(),
         ..VerifyReport::default()
     };
-    let temporary = TemporaryPlace::new(&repository)?;
+    let temporary = TemporaryLocation::new(&repository)?;
     let mut log = open_log(&temporary.log, &config)?;
     log.line(&format!("Verifying tree {} against {}", report.tree, report.base))?;
     if !report.objections.is_empty() {
@@ -118,7 +118,7 @@ pub fn verify(
     }
     let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
     let workspace =
-        Workspace::create(&project, &temporary.place, &report.base, &config.workspace.copy)?;
+        Workspace::create(&project, &temporary.location, &report.base, &config.workspace.copy)?;
     let builder = TreeBuilder::new(workspace, &config, &sandbox)?;
     let report = prove_and_analyse(builder, &base_tree, report, &declared, &mut sink)?;
     redacted(&report.with_remedies(&declared, &config))

@@ -95,7 +95,9 @@ mirror! {
     }
 
     /// The location of a run's workspace.
-    struct StoredPlace = workspace::WorkspacePlace { home: PathBuf, in_place: bool, }
+    struct StoredPlace = workspace::WorkspaceLocation {
+        #[serde(rename = "home")] dir: PathBuf, in_place: bool,
+    }
 
     /// The pull request that `--pr` asks for.
     struct StoredPullRequest = event::PullRequest {

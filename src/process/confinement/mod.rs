@@ -1,12 +1,12 @@
 //! The system's sandbox: Landlock on Linux and Seatbelt on macOS, both made from one [`Policy`].
 //!
-//! Start at `policy.rs`. `refusal` recognises the failures that the sandbox caused, and `self_test`
+//! Start at `policy.rs`. `denial` recognises the failures that the sandbox caused, and `self_test`
 //! finds out whether it works on this machine.
 
+mod denial;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod policy;
-mod refusal;
 #[cfg(any(test, not(target_os = "linux")))]
 mod seatbelt;
 mod self_test;
@@ -16,8 +16,8 @@ use std::ffi::OsStr;
 use std::io;
 use std::process::{Child, Command};
 
+pub use denial::{SandboxDenial, mentions_denial};
 pub use policy::{Access, Policy};
-pub use refusal::{Refusal, mentions_denial};
 pub use self_test::try_confinement;
 pub(super) use temp_folder::TempFolder;
 

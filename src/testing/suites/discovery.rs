@@ -9,7 +9,7 @@ use super::detect::suite_for;
 use crate::languages::{Suite, terms, test_rules};
 use crate::runner::SuiteEvidence::*;
 use crate::runner::{ProjectFolder, SuiteContext, SuiteEvidence, TermKind, TestRules};
-use crate::text::{names::is_listed, path};
+use crate::text::{globs::is_listed, path};
 
 /// The number of levels below the project in which other projects are looked for.
 const PROJECT_DEPTH: usize = 2;

@@ -4,8 +4,8 @@
 //! the limits on the number and the size of new files.
 
 pub(super) mod candidates;
+mod excluded;
 pub(super) mod products;
-mod refused;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -20,11 +20,11 @@ use crate::limits::{LARGEST_CHANGE, LARGEST_FILE, MOST_ADDED_FILES, mebibytes, t
 
 /// A file, or the new files of a folder, that a change may not have.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RefusedPath {
+pub struct ExcludedPath {
     /// The path from the repository's root. A folder's path ends in `/`.
     pub path: String,
     #[serde(rename = "ground")]
-    pub cause: RefusalCause,
+    pub cause: ExclusionCause,
     /// A sentence with the cause and its figures.
     pub reason: String,
     /// Whether someone has added it to git.
@@ -33,22 +33,22 @@ pub struct RefusedPath {
 
 /// The kind of reason for which a file is refused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum RefusalCause {
+pub enum ExclusionCause {
     /// It is too large, or the change adds too many files or bytes.
     Size,
     /// It is a compiler's output or a core dump.
     Product,
 }
 
-impl RefusedPath {
+impl ExcludedPath {
     /// The reason, and what to do about it.
     pub fn explanation(&self) -> String {
         let remedy = match self.cause {
-            RefusalCause::Size => {
+            ExclusionCause::Size => {
                 "Take out what the change adds there, or name that in .gitignore. If the tests need \
                  such data, have them make it as they run. A file that Git LFS tracks may be of any size."
             }
-            RefusalCause::Product => {
+            ExclusionCause::Product => {
                 "Delete it, or name it in .gitignore. If it is a test's input, put it in a folder \
                  named `fixtures` or `testdata`. If the project ships it, mark it `binary` in \
                  .gitattributes."
@@ -66,7 +66,7 @@ pub(super) struct Admission {
     pub admitted: Vec<PathBuf>,
     /// The refused files that are not in the index.
     pub held_back: Vec<PathBuf>,
-    pub refusals: Vec<RefusedPath>,
+    pub excluded: Vec<ExcludedPath>,
 }
 
 /// How the files that an index has already are treated.
@@ -103,7 +103,7 @@ impl ChangeInspector<'_> {
             check.look_closely(products)?;
         }
         let unstored = check.files.into_iter().filter(|file| file.stored.is_none());
-        check.result.refusals.sort_by(|one, other| one.path.cmp(&other.path));
+        check.result.excluded.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(Admission { admitted: unstored.map(|file| file.path).collect(), ..check.result })
     }
 }
@@ -137,8 +137,8 @@ impl LimitCheck<'_> {
         for file in self.files.iter().filter(|file| self.is_judged(file) && is_cheap(file)) {
             let is_source = |extension| dir.join(&file.path).with_extension(extension).is_file();
             let has_source = || rules.words(|it| it.compiled_sources).any(is_source);
-            let is_stray = |it: &Product| it.is_stray(&file.path, &outputs, has_source);
-            let product = self.inspector.product(file)?.filter(is_stray);
+            let is_left_behind = |it: &Product| it.is_left_behind(&file.path, &outputs, has_source);
+            let product = self.inspector.product(file)?.filter(is_left_behind);
             found.extend(product.map(|it| (file.path.clone(), it)));
         }
         Ok(found)
@@ -169,11 +169,11 @@ impl LimitCheck<'_> {
             let size = file.size.filter(|_| !is_pointer).unwrap_or(0);
             let old_size = file.old.as_ref().map_or(Ok(0), |old| self.inspector.size_of(old))?;
             let product = products.get(&file.path).copied().filter(|_| file.is_added());
-            match refuse(&file, size > LARGEST_FILE.max(old_size), product) {
-                Some(refusal)
+            match exclusion_of(&file, size > LARGEST_FILE.max(old_size), product) {
+                Some(exclusion)
                     if self.is_judged(&file) && !self.was_moved(&file, removed.get(&size))? =>
                 {
-                    self.result.refusals.push(refusal);
+                    self.result.excluded.push(exclusion);
                     self.hold_back(file);
                 }
                 _ => {
@@ -207,26 +207,26 @@ impl LimitCheck<'_> {
         }
         let weighted = WeightedFiles { files: &self.files, weights };
         let is_to_blame = |&index: &usize| weights[index] > 0 && self.is_judged(&self.files[index]);
-        let mut is_refused = vec![false; weights.len()];
-        let mut refusals = Vec::new();
+        let mut is_excluded = vec![false; weights.len()];
+        let mut excluded = Vec::new();
         for group in weighted.groups((0..weights.len()).filter(is_to_blame).collect(), 0) {
             let (group, depth) = weighted.narrow(group, excess);
             let weight = weighted.weight(&group);
-            refusals.push(RefusedPath {
+            excluded.push(ExcludedPath {
                 path: weighted.name(&group, depth),
-                cause: RefusalCause::Size,
+                cause: ExclusionCause::Size,
                 reason: reason(weight),
                 is_staged: group.iter().any(|&index| self.files[index].is_staged),
             });
-            group.into_iter().for_each(|index| is_refused[index] = true);
+            group.into_iter().for_each(|index| is_excluded[index] = true);
             excess = excess.saturating_sub(weight);
             if excess == 0 {
                 break;
             }
         }
-        self.result.refusals.extend(refusals);
-        for (file, is_refused) in std::mem::take(&mut self.files).into_iter().zip(is_refused) {
-            if is_refused { self.hold_back(file) } else { self.files.push(file) }
+        self.result.excluded.extend(excluded);
+        for (file, is_excluded) in std::mem::take(&mut self.files).into_iter().zip(is_excluded) {
+            if is_excluded { self.hold_back(file) } else { self.files.push(file) }
         }
     }
 
@@ -236,16 +236,20 @@ impl LimitCheck<'_> {
 }
 
 /// The refusal of a single file, or `None` if it is neither too large nor a product.
-fn refuse(file: &ChangedPath, is_too_large: bool, product: Option<Product>) -> Option<RefusedPath> {
+fn exclusion_of(
+    file: &ChangedPath,
+    is_too_large: bool,
+    product: Option<Product>,
+) -> Option<ExcludedPath> {
     let (cause, reason) = if is_too_large {
         let what = product.map(|it| format!("{} of ", it.name())).unwrap_or_default();
         let (size, most) = (mebibytes(file.size?), mebibytes(LARGEST_FILE));
-        (RefusalCause::Size, format!("It is {what}{size}, and a file may be {most} at most."))
+        (ExclusionCause::Size, format!("It is {what}{size}, and a file may be {most} at most."))
     } else {
-        (RefusalCause::Product, format!("It is {}.", product?.name()))
+        (ExclusionCause::Product, format!("It is {}.", product?.name()))
     };
     let path = file.path.to_string_lossy().into_owned();
-    Some(RefusedPath { path, cause, reason, is_staged: file.is_staged })
+    Some(ExcludedPath { path, cause, reason, is_staged: file.is_staged })
 }
 
 /// Files with a weight each, among which the heaviest folders are found. A group of files is a list

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 /// How much of a file [`Product::of`] needs.
 pub const HEAD: u64 = 1024;
@@ -55,7 +55,12 @@ impl Product {
     /// Whether such a file at `path` was surely left behind, and not put there as an input.
     /// `outputs` are the languages' own names of output folders, and `has_source` says whether a
     /// source file of the same name is beside it.
-    pub fn is_stray(self, path: &Path, outputs: &[&str], has_source: impl Fn() -> bool) -> bool {
+    pub fn is_left_behind(
+        self,
+        path: &Path,
+        outputs: &[&str],
+        has_source: impl Fn() -> bool,
+    ) -> bool {
         let folders = path.parent().into_iter().flatten();
         let folders: Vec<_> = folders.map(|it| it.to_string_lossy().to_lowercase()).collect();
         if folders.iter().any(|folder| FIXTURE_WORDS.iter().any(|word| folder.contains(word))) {
@@ -108,7 +113,7 @@ mod tests {
     #[test]
     fn the_place_tells_an_input_from_a_leftover() {
         let exists = |path: &Path| ["tests/t.c", "testdata/t.c"].iter().any(|it| path == *it);
-        for (product, is_stray, paths) in [
+        for (product, is_left_behind, paths) in [
             (Product::Compiled, true, "app src/a.o build/tests/a tests/t tests/t.o tests/a.out"),
             (Product::Compiled, false, "tests/hello.elf testdata/t vendor/x/build/a.so"),
             (Product::Compiled, false, "src/test/resources/A.class pkg/build/testdata/a.o"),
@@ -118,8 +123,8 @@ mod tests {
         ] {
             for path in paths.split(' ') {
                 let has_source = || exists(&Path::new(path).with_extension("c"));
-                let found = product.is_stray(Path::new(path), &["objects"], has_source);
-                assert_eq!(found, is_stray, "{path}");
+                let found = product.is_left_behind(Path::new(path), &["objects"], has_source);
+                assert_eq!(found, is_left_behind, "{path}");
             }
         }
     }

@@ -7,10 +7,10 @@
 
 mod files;
 mod merge;
+mod operation;
 mod plan;
 mod scratch;
 mod staging;
-mod step;
 #[cfg(test)]
 mod tests;
 

@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 
 use super::files::{FileDigest, failure, look, without_case};
 use super::merge::PathUpdate;
+use super::operation::{FileAction, FileOperation};
 use super::staging::Staging;
-use super::step::{ApplyStep, FileAction};
 use super::{AGAIN, list};
 use crate::error::{Error, Result};
 use crate::process;
@@ -23,7 +23,8 @@ use crate::workspace::{CommitId, Difference};
 pub(super) struct ApplyPlan {
     /// The commit that HEAD named when the plan was made.
     pub head: Option<CommitId>,
-    pub steps: Vec<ApplyStep>,
+    #[serde(rename = "steps")] // The stored name, kept for compatibility.
+    pub operations: Vec<FileOperation>,
 }
 
 impl ApplyPlan {
@@ -39,7 +40,7 @@ impl ApplyPlan {
                 builder.clear_for(path)?;
             }
             if old != Some(new) {
-                builder.steps.push(ApplyStep::new(path, FileAction::Write { old, new }));
+                builder.operations.push(FileOperation::new(path, FileAction::Write { old, new }));
             }
         }
         if !builder.obstacles.is_empty() {
@@ -50,9 +51,9 @@ impl ApplyPlan {
         // Removals come last where they can, so that a moved file is always in one place or the
         // other.
         for (path, old) in builder.leaving {
-            builder.steps.push(ApplyStep::new(path, FileAction::Remove { old }));
+            builder.operations.push(FileOperation::new(path, FileAction::Remove { old }));
         }
-        Ok(Self { head, steps: builder.steps })
+        Ok(Self { head, operations: builder.operations })
     }
 
     /// The plan of an `apply` that did not get to its end, if there is one.
@@ -61,7 +62,7 @@ impl ApplyPlan {
             return Ok(None);
         }
         let plan = serde_json::from_slice::<Self>(&fs_err::read(staging.plan())?).ok();
-        let plan = plan.filter(|plan| plan.steps.iter().all(ApplyStep::is_in_checkout));
+        let plan = plan.filter(|plan| plan.operations.iter().all(FileOperation::is_in_checkout));
         plan.map(Some).ok_or_else(|| {
             let (plan, old) = (staging.plan(), staging.old(""));
             Error::usage(
@@ -73,7 +74,7 @@ impl ApplyPlan {
 
     /// The files that it writes or removes.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.steps.iter().filter(|step| step.is_of_file()).map(ApplyStep::path)
+        self.operations.iter().filter(|operation| operation.is_of_file()).map(FileOperation::path)
     }
 
     pub fn write(&self, staging: &Staging) -> Result<()> {
@@ -83,9 +84,9 @@ impl ApplyPlan {
     /// Writes the plan down, takes each step, and then removes the plan.
     pub fn carry_out(&self, staging: &Staging) -> Result<()> {
         self.write(staging)?;
-        for step in &self.steps {
+        for operation in &self.operations {
             process::check_interrupt()?;
-            step.take(staging)?;
+            operation.take(staging)?;
         }
         Ok(fs_err::remove_file(staging.plan())?)
     }
@@ -93,10 +94,11 @@ impl ApplyPlan {
     /// Undoes the steps, last first. Returns the files that it left alone because they were edited
     /// meanwhile. It undoes all that it can before it fails.
     pub fn undo(&self, staging: &Staging) -> Result<Vec<&Path>> {
-        let outcomes: Vec<_> = self.steps.iter().rev().map(|it| (it, it.undo(staging))).collect();
+        let outcomes: Vec<_> =
+            self.operations.iter().rev().map(|it| (it, it.undo(staging))).collect();
         let mut edited = Vec::new();
-        for (step, is_undone) in outcomes.into_iter().rev() {
-            edited.extend((!is_undone?).then(|| step.path()));
+        for (operation, is_undone) in outcomes.into_iter().rev() {
+            edited.extend((!is_undone?).then(|| operation.path()));
         }
         Ok(edited)
     }
@@ -105,8 +107,10 @@ impl ApplyPlan {
     /// is in.
     pub fn remove_emptied_folders(&self, staging: &Staging) {
         let current = std::env::current_dir().unwrap_or_default();
-        for step in self.steps.iter().filter(|it| matches!(it.action, FileAction::Remove { .. })) {
-            let folders = step.path().ancestors().skip(1).filter(|it| it.parent().is_some());
+        for operation in
+            self.operations.iter().filter(|it| matches!(it.action, FileAction::Remove { .. }))
+        {
+            let folders = operation.path().ancestors().skip(1).filter(|it| it.parent().is_some());
             let mut folders = folders.map(|it| staging.root.join(it));
             folders.all(|folder| folder != current && fs::remove_dir(folder).is_ok());
         }
@@ -144,7 +148,7 @@ fn finish_file(staging: &Staging, change: &PathUpdate) -> Result<FileDigest> {
 /// A plan that is being put together: its steps so far, and how they change the checkout.
 struct PlanBuilder<'a> {
     root: &'a Path,
-    steps: Vec<ApplyStep>,
+    operations: Vec<FileOperation>,
     /// The files that are to be removed, and have no step yet.
     leaving: BTreeMap<&'a Path, FileDigest>,
     /// All the files that are to be removed, by their paths in lower case.
@@ -161,8 +165,8 @@ impl<'a> PlanBuilder<'a> {
         let leaving: BTreeMap<_, _> =
             removals.filter_map(|it| Some((it.difference.path.as_path(), it.found?))).collect();
         let spellings = leaving.keys().map(|&path| (without_case(path), path)).collect();
-        let (steps, made, obstacles) = Default::default();
-        Self { root, steps, leaving, spellings, made, obstacles }
+        let (operations, made, obstacles) = Default::default();
+        Self { root, operations, leaving, spellings, made, obstacles }
     }
 
     /// Adds the steps after which `path` is vacant and has its folders.
@@ -178,7 +182,7 @@ impl<'a> PlanBuilder<'a> {
             }
             if place != path {
                 self.made.insert(place);
-                self.steps.push(ApplyStep::new(place, FileAction::MakeFolder));
+                self.operations.push(FileOperation::new(place, FileAction::MakeFolder));
             }
         }
         Ok(())
@@ -191,7 +195,7 @@ impl<'a> PlanBuilder<'a> {
             let path = path.strip_prefix(self.root).unwrap_or(&path);
             if found.is_dir() {
                 let mode = found.mode() & 0o7777;
-                self.steps.push(ApplyStep::new(path, FileAction::RemoveFolder { mode }));
+                self.operations.push(FileOperation::new(path, FileAction::RemoveFolder { mode }));
             } else {
                 self.remove_file(path);
             }
@@ -206,7 +210,9 @@ impl<'a> PlanBuilder<'a> {
         let inode = |path: &Path| self.root.join(path).symlink_metadata().map(|it| it.ino()).ok();
         let twin = self.spellings.get(&without_case(path)).filter(|it| inode(it) == inode(path));
         match self.leaving.remove_entry(twin.copied().unwrap_or(path)) {
-            Some((path, old)) => self.steps.push(ApplyStep::new(path, FileAction::Remove { old })),
+            Some((path, old)) => {
+                self.operations.push(FileOperation::new(path, FileAction::Remove { old }))
+            }
             None => drop(self.obstacles.insert(path.into())),
         }
     }

@@ -41,8 +41,11 @@ impl Case {
         let applier = Applier::new(&self.repository).unwrap();
         let (plan, _) = applier.prepare(&self.base, &self.result).unwrap();
         plan.write(&applier.staging).unwrap();
-        plan.steps.iter().take(count).for_each(|step| step.take(&applier.staging).unwrap());
-        count <= plan.steps.len()
+        plan.operations
+            .iter()
+            .take(count)
+            .for_each(|operation| operation.take(&applier.staging).unwrap());
+        count <= plan.operations.len()
     }
 
     fn recover(&self) -> String {
@@ -119,8 +122,9 @@ fn a_plan_that_is_damaged_or_leads_out_of_the_checkout_is_not_followed() {
     let case = Case::new();
     let applier = Applier::new(&case.repository).unwrap();
     for path in ["../out", "/out", ".git/hooks", ""] {
-        let steps = vec![step::ApplyStep::new(Path::new(path), step::FileAction::MakeFolder)];
-        ApplyPlan { head: None, steps }.write(&applier.staging).unwrap();
+        let operations =
+            vec![operation::FileOperation::new(Path::new(path), operation::FileAction::MakeFolder)];
+        ApplyPlan { head: None, operations }.write(&applier.staging).unwrap();
         assert!(applier.recover().unwrap_err().message.contains("is damaged"), "{path}");
     }
 }

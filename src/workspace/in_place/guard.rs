@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::files::{files_under, have_same_content};
 use crate::workspace::{
-    Backup, CommitId, Repository, Rescuer, TreeId, Workspace, WorkspaceRuleSet,
+    Backup, BackupGuard, CommitId, Repository, TreeId, Workspace, WorkspaceRuleSet,
 };
 
 /// The state of a run in place, by which it saves the user's files before it overwrites them.
@@ -61,12 +61,12 @@ impl Head {
 }
 
 impl CheckoutGuard {
-    pub fn new(workspace: &Workspace, rescuer: &Rescuer) -> Result<Self> {
+    pub fn new(workspace: &Workspace, backup_guard: &BackupGuard) -> Result<Self> {
         let repository = workspace.repository();
         let list = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
-        let (head, own_commits) = (Head::of(repository)?, rescuer.commits.clone());
+        let (head, own_commits) = (Head::of(repository)?, backup_guard.commits.clone());
         Ok(Self {
-            backup: rescuer.backup.clone(),
+            backup: backup_guard.backup.clone(),
             ignored_copies: IgnoredCopies::make(workspace)?,
             rules: workspace.rules(),
             branches: repository.git.lines(&list)?,

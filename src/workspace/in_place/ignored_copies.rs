@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::store::{is_real_folder, remove_entry};
+use crate::workspace::backup::LARGEST_IN_GIT;
 use crate::workspace::files::{files_under, paths_under};
-use crate::workspace::place::create_private_folder;
-use crate::workspace::rescue::backup::LARGEST_IN_GIT;
-use crate::workspace::{Backup, Workspace, WorkspacePlace};
+use crate::workspace::location::create_private_folder;
+use crate::workspace::{Backup, Workspace, WorkspaceLocation};
 
 const FOLDER: &str = "spares";
 /// How many files are copied at most. More than that is data or build output, and copying it would
@@ -38,7 +38,7 @@ impl IgnoredCopies {
     /// Copies the ignored files of the checkout, other than dependencies and caches. Single files
     /// come before folders, in case the limits are reached.
     pub fn make(workspace: &Workspace) -> Result<Self> {
-        let (Workspace { root, place, untracked, .. }, rules) = (workspace, workspace.rules());
+        let (Workspace { root, location, untracked, .. }, rules) = (workspace, workspace.rules());
         let is_replaceable = |path: &Path| {
             path.ancestors()
                 .any(|it| rules.is_always_ignored(it) || rules.is_dependency_or_cache(root, it))
@@ -47,7 +47,7 @@ impl IgnoredCopies {
             untracked.kept.iter().filter(|it| !is_replaceable(it)).cloned().collect();
         tops.sort_by_cached_key(|top| is_real_folder(&root.join(top)));
         let (folder, mut identities, mut room) =
-            (place.home.join(FOLDER), HashSet::new(), MOST_BYTES);
+            (location.dir.join(FOLDER), HashSet::new(), MOST_BYTES);
         let files =
             tops.iter().flat_map(|top| files_under(&root.join(top)).map(move |it| (top, it)));
         for (top, file) in files.take(MOST_FILES) {
@@ -82,8 +82,8 @@ impl IgnoredCopies {
 }
 
 /// Saves the copies that an earlier process made of files which have since gone with their folder.
-pub fn rescue(backup: &Backup, root: &Path, place: &WorkspacePlace) -> Result<()> {
-    let folder = place.home.join(FOLDER);
+pub fn back_up(backup: &Backup, root: &Path, location: &WorkspaceLocation) -> Result<()> {
+    let folder = location.dir.join(FOLDER);
     for path in paths_under(&folder, &folder).iter().filter(|it| has_lost_its_folder(root, it)) {
         backup.take(&folder.join(path), path)?;
     }

@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use self::guard::CheckoutGuard;
-use super::place::INDEX;
+use super::backup::MOST_IN_GIT;
+use super::location::INDEX;
 use super::repository::{copy_index, fields, is_nested_repository, is_present};
-use super::rescue::backup::MOST_IN_GIT;
 use super::worktree::{scan::Scan, submodules, trees::TreeCache};
 use super::{Repository, TreeId, Workspace};
 use crate::error::{Error, Result};
@@ -80,8 +80,8 @@ impl Workspace {
     /// [`Workspace::restore`] for a run in place.
     pub(super) fn restore_checkout(&self, guard: &CheckoutGuard, tree: &TreeId) -> Result<()> {
         // Roles that read side by side can come to this at the same moment.
-        static TURN: Mutex<()> = Mutex::new(());
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        static LOCK: Mutex<()> = Mutex::new(());
+        let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
         self.clear_handoff()?;
         let is_restored = {
             let cache = self.cache();
@@ -156,7 +156,7 @@ impl Workspace {
             if !written.is_empty() {
                 guard.backup.keep_tree(&found, "edits in your checkout", &written)?;
             }
-            fs_err::rename(next, self.place.home.join(INDEX))?;
+            fs_err::rename(next, self.location.dir.join(INDEX))?;
             tree = found;
         }
         self.save_staged(guard, &tree)?;
@@ -166,9 +166,9 @@ impl Workspace {
 
     /// A copy of Karajan's index, which is to be changed and then renamed into its place.
     pub(super) fn next_index(&self) -> Result<PathBuf> {
-        let next = self.place.home.join("next-index");
+        let next = self.location.dir.join("next-index");
         remove_entry(&next.with_extension("lock"))?;
-        copy_index(&self.place.home.join(INDEX), &next).map(|()| next)
+        copy_index(&self.location.dir.join(INDEX), &next).map(|()| next)
     }
 
     /// The changed files that can be saved in git. The others are moved to the backup if they are
@@ -212,7 +212,8 @@ impl Workspace {
     /// files.
     fn save_staged(&self, guard: &CheckoutGuard, found: &TreeId) -> Result<()> {
         let (repository, mut state) = (self.repository(), guard.state());
-        let (index, copy) = (repository.git_dir.join(INDEX), self.place.home.join("staged-index"));
+        let (index, copy) =
+            (repository.git_dir.join(INDEX), self.location.dir.join("staged-index"));
         let time = index.metadata().and_then(|it| it.modified()).ok();
         let Some(head) = state.head.commit.clone().filter(|_| time != state.staged.0) else {
             return Ok(());

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::guard::CheckoutGuard;
 use crate::error::{Error, Result};
 use crate::workspace::files::content_hash;
-use crate::workspace::place::INDEX;
+use crate::workspace::location::INDEX;
 use crate::workspace::repository::{Git, is_present};
 use crate::workspace::{Difference, TreeId, Workspace};
 
@@ -40,7 +40,7 @@ impl Workspace {
         let old = differences.iter().filter(|it| it.had_file());
         let old: Vec<_> = old.map(|it| it.path.as_path()).collect();
         self.replacing(guard, &old, |it| it.apply(&git, &differences))?;
-        Ok(fs_err::rename(next, self.place.home.join(INDEX))?)
+        Ok(fs_err::rename(next, self.location.dir.join(INDEX))?)
     }
 
     /// Removes those of `paths` that are tracked. One that differs from the index stays in the

@@ -7,7 +7,7 @@ use super::git::{Git, fields, to_path};
 use super::index::{copy_index, is_nested_repository};
 use crate::error::{Error, Result};
 use crate::workspace::admission::candidates::ChangeInspector;
-use crate::workspace::admission::{Admission, RefusalCause, RefusedPath, Staged};
+use crate::workspace::admission::{Admission, ExcludedPath, ExclusionCause, Staged};
 use crate::workspace::{Repository, TreeId};
 use crate::{process, text};
 
@@ -17,7 +17,7 @@ const MOST_NAMED: usize = 10;
 pub struct WorkingChange {
     /// The files as a tree. If anything is refused, it has only what the user has staged.
     pub tree: TreeId,
-    pub refusals: Vec<RefusedPath>,
+    pub excluded: Vec<ExcludedPath>,
     /// A sentence that names the untracked build products, which are left out and not refused.
     pub notice: Option<String>,
 }
@@ -57,20 +57,21 @@ impl Repository {
     pub fn working_change(&self, base: &TreeId, left_out: &[PathBuf]) -> Result<WorkingChange> {
         let scratch = tempfile::tempdir()?;
         let (git, changed) = self.unstaged_paths(scratch.path(), left_out)?;
-        let Admission { mut admitted, mut refusals, .. } =
+        let Admission { mut admitted, mut excluded, .. } =
             ChangeInspector { repository: self, git: &git, base }.admit(changed, Staged::Judged)?;
-        let is_stray = |it: &mut RefusedPath| it.cause == RefusalCause::Product && !it.is_staged;
-        let products = refusals.extract_if(.., is_stray).map(|it| it.path);
+        let is_left_behind =
+            |it: &mut ExcludedPath| it.cause == ExclusionCause::Product && !it.is_staged;
+        let products = excluded.extract_if(.., is_left_behind).map(|it| it.path);
         let products = text::bounded(products.collect::<Vec<_>>(), MOST_NAMED).join(", ");
         let notice = (!products.is_empty())
             .then(|| format!("untracked build products and core dumps are left out: {products}"));
-        if !refusals.is_empty() {
+        if !excluded.is_empty() {
             // The change goes no further, so only a merge conflict is worth storing: it has no
             // tree.
             let unmerged = git.paths(&["diff-files", "-z", "--name-only", "--diff-filter=U"])?;
             admitted.retain(|path| unmerged.contains(path));
         }
-        Ok(WorkingChange { tree: git.record(&admitted)?, refusals, notice })
+        Ok(WorkingChange { tree: git.record(&admitted)?, excluded, notice })
     }
 
     /// Returns git with a copy of the user's index in `scratch`, and the paths at which the

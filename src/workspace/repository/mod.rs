@@ -7,15 +7,15 @@ mod checkout;
 mod git;
 pub(super) mod git_config;
 mod index;
-mod lending;
 pub(super) mod objects;
 mod pipes;
 pub(super) mod plumbing;
 mod quarantine;
 mod remotes;
 mod search;
+mod test_lock;
 pub(super) mod trailers;
-mod turn;
+mod workspace_git;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -52,11 +52,11 @@ fn glob_set(prefix: &str, patterns: &[String]) -> Result<GlobSet> {
 impl Workspace {
     /// Gives the worktree the dependencies among the checkout's `untracked` paths. Returns the
     /// paths that it made.
-    pub(in crate::workspace) fn seed_dependencies(
+    pub(in crate::workspace) fn take_checkouts_dependencies(
         &self,
         untracked: Vec<PathBuf>,
     ) -> Result<Vec<PathBuf>> {
-        let (users_root, mut seeded) = (&self.repository().root, Vec::new());
+        let (users_root, mut copied) = (&self.repository().root, Vec::new());
         for path in untracked {
             match self.rules().store_at(users_root, &path) {
                 None => continue,
@@ -64,9 +64,9 @@ impl Workspace {
                 Some(DependencyStore::Layered(it)) => (it.create)(users_root, &self.root, &path)?,
                 Some(_) => self.copy_from(users_root, &path)?,
             }
-            seeded.push(path);
+            copied.push(path);
         }
-        Ok(seeded)
+        Ok(copied)
     }
 
     /// Copies the file or folder at `path` under `source` to the same path in the worktree. Links

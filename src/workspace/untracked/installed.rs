@@ -32,13 +32,13 @@ impl Workspace {
     }
 
     /// A tree with the manifests that the user's checkout had when its dependencies were taken.
-    pub fn seeded_for(&self) -> Option<&TreeId> {
-        self.untracked.seeded_for.as_ref().or(self.base())
+    pub fn checkout_manifests(&self) -> Option<&TreeId> {
+        self.untracked.checkout_manifests.as_ref().or(self.base())
     }
 
     /// Where the set called `name` lies while it is not in use. It is laid out like the worktree.
     pub fn stored_dependencies(&self, name: &str) -> PathBuf {
-        self.place.home.join(STORED_SETS).join(name)
+        self.location.dir.join(STORED_SETS).join(name)
     }
 
     /// Moves `folders` out of the worktree, as the set called `name`.
@@ -70,21 +70,21 @@ impl Workspace {
     }
 
     /// Drops every set and takes the checkout's again, after a process died while moving them.
-    pub fn seed_again(&mut self) -> Result<()> {
-        remove_entry(&self.place.home.join(STORED_SETS))?;
+    pub fn reset_dependencies(&mut self) -> Result<()> {
+        remove_entry(&self.location.dir.join(STORED_SETS))?;
         self.remove_dependencies(&self.dependency_folders())?;
-        let seeded = self.seed_dependencies(self.repository().git.untracked()?)?;
+        let copied = self.take_checkouts_dependencies(self.repository().git.untracked()?)?;
         if let Some(base) = self.base().cloned() {
             self.note_checkouts_manifests(&base)?;
         }
-        self.keep_folders(&seeded)
+        self.keep_folders(&copied)
     }
 
     /// Points the layered folders of every set at the checkout, which may have been moved. Nothing
     /// else holds its path, since the git directories are made afresh whenever a workspace is
     /// opened.
     pub(in crate::workspace) fn follow_checkout(&self) -> Result<()> {
-        for top in entries(&self.place.home.join(STORED_SETS)).chain([self.root.clone()]) {
+        for top in entries(&self.location.dir.join(STORED_SETS)).chain([self.root.clone()]) {
             for path in &self.untracked.kept {
                 if let Some(DependencyStore::Layered(layer)) = self.rules().store_at(&top, path) {
                     (layer.follow_checkout)(Confined::to(&top), path, &self.repository().root)?;
@@ -94,7 +94,7 @@ impl Workspace {
         Ok(())
     }
 
-    /// Records the manifests that the checkout has now, for [`Self::seeded_for`].
+    /// Records the manifests that the checkout has now, for [`Self::checkout_manifests`].
     pub(in crate::workspace) fn note_checkouts_manifests(&mut self, base: &TreeId) -> Result<()> {
         let repository = self.repository();
         let mut edits = Vec::new();
@@ -109,7 +109,7 @@ impl Workspace {
                 edits.push((path, Some(repository.store_file(&text, None)?)));
             }
         }
-        self.untracked.seeded_for = Some(self.edit_tree(base, &edits)?);
+        self.untracked.checkout_manifests = Some(self.edit_tree(base, &edits)?);
         Ok(())
     }
 

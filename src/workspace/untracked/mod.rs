@@ -36,7 +36,8 @@ pub(super) struct UntrackedFiles {
     /// The tree that the workspace was created at. Earlier releases did not record it.
     pub base: Option<TreeId>,
     /// The base with the manifests of the checkout, if dependencies were taken from there.
-    pub seeded_for: Option<TreeId>,
+    #[serde(rename = "seeded_for")] // The stored name, kept for compatibility.
+    pub checkout_manifests: Option<TreeId>,
     /// The current build's output, file by file, and every folder above it.
     #[serde(default, serialize_with = "text_only")]
     pub built: BTreeSet<PathBuf>,

@@ -54,7 +54,7 @@ impl Workspace {
     }
 
     fn sample_of(&self, path: &Path) -> PathBuf {
-        self.place.home.join(SAMPLES).join(path)
+        self.location.dir.join(SAMPLES).join(path)
     }
 
     /// Whether running the tests explains how the tracked file at `path` was modified.
@@ -66,14 +66,14 @@ impl Workspace {
         let sample = read(&self.sample_of(path));
         let author = author(&old, &sample, &self.files().read(path).unwrap_or_default());
         if author == EditAuthor::ProbablyTests {
-            write_atomically(&self.place.home.join(LEFT_OUT).join(path), std::io::empty())?;
+            write_atomically(&self.location.dir.join(LEFT_OUT).join(path), std::io::empty())?;
         }
         Ok(author != EditAuthor::Agent)
     }
 
     /// The files of which a snapshot left out an edit that the tests may not have made.
     pub fn edits_left_out(&self) -> Vec<PathBuf> {
-        let top = self.place.home.join(LEFT_OUT);
+        let top = self.location.dir.join(LEFT_OUT);
         let mut paths = paths_under(&top, &top);
         paths.sort();
         paths

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::store::write_json;
-use crate::workspace::place::UNTRACKED_RECORD;
+use crate::workspace::location::UNTRACKED_RECORD;
 use crate::workspace::worktree::scan::Scan;
 use crate::workspace::{BuildFolder, DependencyStore, TreeId, Workspace};
 
@@ -13,10 +13,10 @@ impl Workspace {
         self.untracked.set_up_for = Some(tree.clone());
         let earlier = self.cache().scan.take();
         let scan = self.scan(earlier)?;
-        if !self.place.in_place {
+        if !self.location.in_place {
             self.record_new_files(&scan)?;
         }
-        for path in &scan.strays {
+        for path in &scan.untracked {
             if !self.untracked.built.contains(path) && !self.rules().is_bytecode(path) {
                 self.keep(path);
             }
@@ -82,7 +82,7 @@ impl Workspace {
 
     /// Writes the record of untracked files to the disk.
     pub(in crate::workspace) fn save(&self) -> Result<()> {
-        write_json(&self.place.home.join(UNTRACKED_RECORD), &self.untracked)
+        write_json(&self.location.dir.join(UNTRACKED_RECORD), &self.untracked)
     }
 
     pub(in crate::workspace) fn build_folders(&self) -> Vec<BuildFolder> {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::process::{Access, Environment};
 use crate::sandbox::{Sandbox, SandboxFolders, credentials};
-use crate::workspace::{Workspace, WorkspacePlace};
+use crate::workspace::{Workspace, WorkspaceLocation};
 use crate::{store, text};
 
 impl Workspace {
     /// From now on, whatever is started with this workspace's environment is inside `sandbox`.
     pub fn confine(&mut self, sandbox: &Sandbox) -> Result<()> {
         self.sandbox = sandbox.clone();
-        sandbox.write_settings(&self.place.home)
+        sandbox.write_settings(&self.location.dir)
     }
 
     /// The environment for tests, builds, analysers and the roles that edit.
@@ -43,15 +43,15 @@ impl Workspace {
 
     fn folders(&self) -> SandboxFolders {
         let repository = self.repository();
-        let (git_dir, home) = (&repository.common_dir, &self.place.home);
+        let (git_dir, dir) = (&repository.common_dir, &self.location.dir);
         let main_checkout = git_dir.parent().filter(|_| git_dir.ends_with(".git"));
-        let mut read_only = vec![repository.root.clone(), git_dir.clone(), home.clone()];
+        let mut read_only = vec![repository.root.clone(), git_dir.clone(), dir.clone()];
         read_only.extend(main_checkout.map(Into::into));
         // Other workspaces hold other projects' copied secrets, and the other racers' attempts.
-        let mut hidden = WorkspacePlace::parent_folders().unwrap_or_default();
-        hidden.extend(home.parent().map(Into::into));
+        let mut hidden = WorkspaceLocation::parent_folders().unwrap_or_default();
+        hidden.extend(dir.parent().map(Into::into));
         // In place, hiding these would keep new files out of the folders around them.
-        if !self.place.in_place {
+        if !self.location.in_place {
             hidden.push(self.project.dir().join(store::FOLDER_NAME));
             hidden.extend(repository.storage_folders());
             hidden.push(repository.quarantines());
@@ -62,15 +62,15 @@ impl Workspace {
         }
         let mut writable = self.own_folders();
         writable.extend(self.scratch_parent());
-        SandboxFolders { writable, read_only, hidden, settings: home.clone() }
+        SandboxFolders { writable, read_only, hidden, settings: dir.clone() }
     }
 
     /// The workspace's files, and the git directory that goes with them.
     fn own_folders(&self) -> Vec<PathBuf> {
-        let git_dir = if self.place.in_place {
+        let git_dir = if self.location.in_place {
             self.repository().common_dir.clone()
         } else {
-            self.place.git_dir()
+            self.location.git_dir()
         };
         vec![self.root.clone(), git_dir]
     }
@@ -101,9 +101,9 @@ mod tests {
         fs_err::write(checkout.join("a"), "").unwrap();
         let repository = Repository::create(&checkout).unwrap();
         let project = Project::around(&checkout, repository.rules()).unwrap();
-        let place = WorkspacePlace { home: dir.path().join("home"), in_place: false };
+        let location = WorkspaceLocation { dir: dir.path().join("home"), in_place: false };
         let head = repository.head().unwrap();
-        let workspace = Workspace::create(&project, &place, &head, &[]).unwrap();
+        let workspace = Workspace::create(&project, &location, &head, &[]).unwrap();
         let config = repository.common_dir.join("config");
 
         assert!(!workspace.folders().hidden.contains(&config));

@@ -18,23 +18,23 @@ impl Workspace {
     /// Creates the handoff folder, and returns its path. It is inside the worktree, since the CLIs
     /// refuse to read outside it, and git ignores it.
     pub fn handoff_folder(&self) -> Result<PathBuf> {
-        let (root, path) = self.handoff_place();
+        let (root, path) = self.handoff_location();
         let folder = Confined::to(&root).make_folder(path)?;
         Confined::to(&folder).write(".gitignore", "*\n")?;
         Ok(folder)
     }
 
     pub(in crate::workspace) fn clear_handoff(&self) -> Result<()> {
-        let (root, path) = self.handoff_place();
+        let (root, path) = self.handoff_location();
         Confined::to(&root).remove(path)
     }
 
     /// The folder that the handoff folder must stay in, and its own path. In the user's checkout,
     /// `.karajan` holds the runs, and the user may have linked it to anywhere.
-    fn handoff_place(&self) -> (PathBuf, PathBuf) {
+    fn handoff_location(&self) -> (PathBuf, PathBuf) {
         let own_folder = self.dir.join(store::FOLDER_NAME);
         match own_folder.canonicalize() {
-            Ok(runs) if self.place.in_place => (runs, HANDOFF.into()),
+            Ok(runs) if self.location.in_place => (runs, HANDOFF.into()),
             _ => (self.root.clone(), own_folder.join(HANDOFF)),
         }
     }

@@ -6,7 +6,7 @@ use super::git_dir::GitDir;
 use crate::error::Result;
 use crate::store::remove_entry;
 use crate::workspace::in_place::{Intent, guard::Head};
-use crate::workspace::place::INDEX;
+use crate::workspace::location::INDEX;
 use crate::workspace::repository::{Git, copy_index};
 use crate::workspace::{CommitId, Workspace};
 
@@ -15,7 +15,8 @@ impl Workspace {
     pub fn detach_at(&self, commit: &CommitId) -> Result<()> {
         let Some(mut git_dir) = self.own_git_dir() else { return self.detach_checkout_at(commit) };
         if !git_dir.is_at(commit) {
-            let (own, index) = (self.place.home.join(INDEX), self.place.home.join("head-index"));
+            let (own, index) =
+                (self.location.dir.join(INDEX), self.location.dir.join("head-index"));
             remove_entry(&index.with_extension("lock"))?;
             if own.exists() {
                 copy_index(&own, &index)?;

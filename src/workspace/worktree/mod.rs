@@ -22,12 +22,12 @@ use self::scan::Scan;
 use self::submodules::Submodules;
 use self::trees::TreeCache;
 use super::DependencyStore::Layered;
+use super::backup::guard::{BackupGuard, StopMarker};
 use super::in_place::guard::CheckoutGuard;
-use super::place::{INDEX, UNTRACKED_RECORD, create_private_folder};
+use super::location::{INDEX, UNTRACKED_RECORD, create_private_folder};
 use super::repository::{Git, git_config::GitConfig};
-use super::rescue::rescuer::{Rescuer, StopMarker};
 use super::untracked::UntrackedFiles;
-use super::{CommitId, Project, Repository, TreeId, WorkspacePlace, WorkspaceRuleSet};
+use super::{CommitId, Project, Repository, TreeId, WorkspaceLocation, WorkspaceRuleSet};
 use crate::error::{Error, Result};
 use crate::process;
 use crate::sandbox::Sandbox;
@@ -41,7 +41,7 @@ const LEAST_FREE_SPACE: u128 = 256 << 10;
 #[derive(Debug)]
 pub struct Workspace {
     pub project: Project,
-    pub place: WorkspacePlace,
+    pub location: WorkspaceLocation,
     /// The top of the files, which stands for the repository's root.
     pub root: PathBuf,
     /// The project's folder, where agents and tests start.
@@ -71,51 +71,51 @@ impl Workspace {
     /// with HEAD at `commit`.
     pub fn open(
         project: &Project,
-        place: &WorkspacePlace,
+        location: &WorkspaceLocation,
         commit: &CommitId,
         copy: &[String],
-        rescuer: &Rescuer,
+        backup_guard: &BackupGuard,
     ) -> Result<Option<Self>> {
-        rescuer.rescue(place)?;
-        let Some(untracked) = read_json(&place.home.join(UNTRACKED_RECORD)) else {
+        backup_guard.back_up(location)?;
+        let Some(untracked) = read_json(&location.dir.join(UNTRACKED_RECORD)) else {
             return Ok(None);
         };
-        let mut workspace = Self::at(project, place, copy)?;
+        let mut workspace = Self::at(project, location, copy)?;
         workspace.untracked = untracked;
         for stale in ["index.lock", SCRATCH] {
-            remove_entry(&place.home.join(stale))?;
+            remove_entry(&location.dir.join(stale))?;
         }
-        if place.in_place {
+        if location.in_place {
             workspace.keep_ignored_files()?;
         } else if workspace.untracked.base.is_none() {
             workspace.release_old_setup_output();
         }
-        let is_whole = is_real_folder(&workspace.root)
-            && place.home.join(INDEX).exists()
+        let is_complete = is_real_folder(&workspace.root)
+            && location.dir.join(INDEX).exists()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
-        if is_whole && !place.in_place {
+        if is_complete && !location.in_place {
             workspace.follow_checkout()?;
             workspace.remove_submodules_git_dirs()?;
             workspace.detach_at(commit)?;
-            place.unregister(&project.repository)?;
+            location.unregister(&project.repository)?;
         }
-        Ok(is_whole.then_some(workspace))
+        Ok(is_complete.then_some(workspace))
     }
 
     /// Checks out `commit` and copies the dependencies from the checkout.
     /// [`Workspace::finish_setup`] completes the workspace.
     pub fn create(
         project: &Project,
-        place: &WorkspacePlace,
+        location: &WorkspaceLocation,
         commit: &CommitId,
         copy: &[String],
     ) -> Result<Self> {
-        place.remove(&project.repository)?;
-        create_private_folder(&place.home)?;
-        let mut workspace = Self::at(project, place, copy)?;
+        location.remove(&project.repository)?;
+        create_private_folder(&location.dir)?;
+        let mut workspace = Self::at(project, location, copy)?;
         let tree = project.repository.tree_of(commit)?;
         workspace.untracked.base = Some(tree.clone());
-        if place.in_place {
+        if location.in_place {
             workspace.git.run(&["read-tree", &commit.0])?;
             workspace.git.ask(&["update-index", "-q", "--refresh"])?;
             workspace.keep_ignored_files()?;
@@ -124,10 +124,10 @@ impl Workspace {
         let (added, users_files) =
             process::both(|| workspace.check_out(commit), || project.repository.git.untracked());
         added?;
-        let seeded_nothing = workspace.seed(&tree, users_files?)?.is_empty()
+        let copied_nothing = workspace.take_untracked_files(&tree, users_files?)?.is_empty()
             && workspace.untracked.generated.is_empty();
         *workspace.cache() =
-            TreeCache { tree: Some(tree), scan: seeded_nothing.then(Scan::restored) };
+            TreeCache { tree: Some(tree), scan: copied_nothing.then(Scan::restored) };
         Ok(workspace)
     }
 
@@ -136,58 +136,66 @@ impl Workspace {
         let git = self.git.with_index_checksum();
         git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
         let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
-        git_dir.set_head(commit, &self.place.home.join(INDEX))?;
+        git_dir.set_head(commit, &self.location.dir.join(INDEX))?;
         git_dir.reset()
     }
 
     /// Copies what the worktree needs of the user's untracked files. Returns the paths that it
     /// made.
-    fn seed(&mut self, base: &TreeId, users_files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
-        let mut seeded = self.seed_dependencies(users_files)?;
+    fn take_untracked_files(
+        &mut self,
+        base: &TreeId,
+        users_files: Vec<PathBuf>,
+    ) -> Result<Vec<PathBuf>> {
+        let mut copied = self.take_checkouts_dependencies(users_files)?;
         let has_packages = |it: &PathBuf| self.repository().root.join(it).is_dir();
         let may_be_elsewhere =
             |store: &_| matches!(store, Layered(it) if (it.has_dependencies)(&self.dir));
         let mut stores = self.rules().all(|it| it.stores);
-        if seeded.iter().any(has_packages) || stores.any(may_be_elsewhere) {
+        if copied.iter().any(has_packages) || stores.any(may_be_elsewhere) {
             self.note_checkouts_manifests(base)?;
         }
         self.untracked.generated.extend(self.declared_generated_files());
         self.restore_untracked(base)?;
-        seeded.extend(self.copied_files.iter().cloned());
-        self.untracked.by_products.extend(seeded.iter().cloned());
+        copied.extend(self.copied_files.iter().cloned());
+        self.untracked.by_products.extend(copied.iter().cloned());
         for folder in self.build_folders() {
             match folder.kept_part {
                 Some(part) => self.keep(&folder.path.join(part)),
                 None => self.keep_as_by_product(&folder.path),
             }
         }
-        Ok(seeded)
+        Ok(copied)
     }
 
-    /// A workspace for `place`, without touching any file there.
-    fn at(project: &Project, place: &WorkspacePlace, copy: &[String]) -> Result<Self> {
+    /// A workspace for `location`, without touching any file there.
+    fn at(project: &Project, location: &WorkspaceLocation, copy: &[String]) -> Result<Self> {
         let repository = &project.repository;
-        let root = place.root(repository);
-        let (git, git_dir, config) = if place.in_place {
+        let root = location.root(repository);
+        let (git, git_dir, config) = if location.in_place {
             (repository.git_for(&root), None, GitConfig::read(repository)?)
         } else {
             let (git, git_dir, config) =
-                repository.lend(&root, place.git_dir(), place.has_file_modes())?;
+                repository.prepare_git_dir(&root, location.git_dir(), location.has_file_modes())?;
             (git, Some(Mutex::new(git_dir)), config)
         };
         let git = git.shared_with_children();
         Ok(Self {
             project: project.clone(),
-            place: place.clone(),
+            location: location.clone(),
             dir: project.dir_under(&root),
             // The checksum of a large index takes time, and only `git fsck` would verify it.
-            git: git.with_index(&place.home.join(INDEX)).setting("index.skipHash=true"),
+            git: git.with_index(&location.dir.join(INDEX)).setting("index.skipHash=true"),
             git_dir,
             submodules: Mutex::default(),
             root,
             untracked: UntrackedFiles::default(),
             cache: Mutex::default(),
-            copied_files: if place.in_place { Vec::new() } else { project.files_to_copy(copy)? },
+            copied_files: if location.in_place {
+                Vec::new()
+            } else {
+                project.files_to_copy(copy)?
+            },
             sandbox: Sandbox::default(),
             user_signs: config.mentions_signing,
             guard: None,
@@ -212,8 +220,8 @@ impl Workspace {
     /// The folder for temporary folders, outside the tree. What a crash leaves there is removed on
     /// `resume`.
     pub fn scratch_parent(&self) -> Result<PathBuf> {
-        Confined::to(&self.place.home).make_folder(SCRATCH)?;
-        Ok(self.place.home.join(SCRATCH))
+        Confined::to(&self.location.dir).make_folder(SCRATCH)?;
+        Ok(self.location.dir.join(SCRATCH))
     }
 
     /// An empty folder, removed when dropped.

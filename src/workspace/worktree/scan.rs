@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::process::{self, ChildRunCounter};
+use crate::process::{self, ChildActivityCounter};
 use crate::store;
 use crate::workspace::Workspace;
 
@@ -15,11 +15,11 @@ use crate::workspace::Workspace;
 #[derive(Debug)]
 pub struct Scan {
     /// The count of children's runs at that moment.
-    child_runs: ChildRunCounter,
+    child_activity: ChildActivityCounter,
     /// The tracked files that differ from the index, or are gone.
     pub modified: Vec<PathBuf>,
     /// The untracked files and folders, ignored or not, that no restore has decided to keep.
-    pub strays: Vec<PathBuf>,
+    pub untracked: Vec<PathBuf>,
     /// Whether what git does not list is in order too: the submodules and the copied files.
     pub is_restored: bool,
 }
@@ -27,26 +27,26 @@ pub struct Scan {
 impl Scan {
     /// The scan of a workspace that was just restored.
     pub fn restored() -> Self {
-        let child_runs = ChildRunCounter::now();
-        Self { child_runs, modified: Vec::new(), strays: Vec::new(), is_restored: true }
+        let child_activity = ChildActivityCounter::now();
+        Self { child_activity, modified: Vec::new(), untracked: Vec::new(), is_restored: true }
     }
 
     /// Whether no child has run since, so that the scan still holds.
     pub fn is_current(&self) -> bool {
-        self.child_runs == ChildRunCounter::now()
+        self.child_activity == ChildActivityCounter::now()
     }
 
     /// The scan once `recorded` is in the index, or `None` if that takes a new look. It does where
     /// a folder came or went, since git lists an untracked folder as a whole.
     pub fn after_recording(mut self, recorded: &[PathBuf], root: &Path) -> Option<Self> {
-        let listed: HashSet<_> = self.modified.iter().chain(&self.strays).collect();
+        let listed: HashSet<_> = self.modified.iter().chain(&self.untracked).collect();
         let is_file = |path| root.join(path).symlink_metadata().is_ok_and(|it| it.is_file());
         if !recorded.iter().all(|path| listed.contains(path) && is_file(path)) {
             return None;
         }
         let recorded: HashSet<_> = recorded.iter().collect();
         self.modified.retain(|path| !recorded.contains(path));
-        self.strays.retain(|path| !recorded.contains(path));
+        self.untracked.retain(|path| !recorded.contains(path));
         Some(self)
     }
 }
@@ -57,10 +57,10 @@ impl Workspace {
         if let Some(scan) = earlier.filter(Scan::is_current) {
             return Ok(scan);
         }
-        let child_runs = ChildRunCounter::now();
+        let child_activity = ChildActivityCounter::now();
         self.reset_submodules_git_dirs()?;
-        let (modified, strays) = process::both(|| self.git.modified(), || self.git.untracked());
-        Ok(Scan { child_runs, modified: modified?, strays: strays?, is_restored: false })
+        let (modified, untracked) = process::both(|| self.git.modified(), || self.git.untracked());
+        Ok(Scan { child_activity, modified: modified?, untracked: untracked?, is_restored: false })
     }
 
     /// The untracked files that may be someone's work: all but the ignored ones, by-products and
@@ -72,7 +72,7 @@ impl Workspace {
         };
         // A folder that took a tracked file's place shows only as that file, modified.
         let hides_files = |path: &PathBuf| self.root.join(path).is_dir();
-        if scan.strays.iter().all(is_known) && !scan.modified.iter().any(hides_files) {
+        if scan.untracked.iter().all(is_known) && !scan.modified.iter().any(hides_files) {
             return Ok(Vec::new());
         }
         let mut files = self.git.list_files(&["--others"])?;

@@ -9,7 +9,7 @@ use super::git_dir::GitDir;
 use crate::error::Result;
 use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::repository::Git;
-use crate::workspace::{CommitId, Repository, Workspace, WorkspacePlace};
+use crate::workspace::{CommitId, Repository, Workspace, WorkspaceLocation};
 
 /// The folder, beside the worktree and laid out like it, that has Karajan's index of each submodule
 /// in the place of its `.git`.
@@ -37,13 +37,13 @@ pub fn list(git: &Git) -> Result<BTreeMap<PathBuf, CommitId>> {
     Ok(modules.map(|(path, it)| (path, CommitId(it.entry.object))).collect())
 }
 
-/// The submodules that any process checked out at `place`: each one's folder, and Karajan's index
+/// The submodules that any process checked out at `location`: each one's folder, and Karajan's index
 /// of it.
-pub fn checked_out(place: &WorkspacePlace) -> Vec<(PathBuf, PathBuf)> {
-    let indexes = place.home.join(INDEXES);
+pub fn checked_out(location: &WorkspaceLocation) -> Vec<(PathBuf, PathBuf)> {
+    let indexes = location.dir.join(INDEXES);
     let files = crate::workspace::files::files_under(&indexes).map(walkdir::DirEntry::into_path);
     let with_folder = |index: PathBuf| {
-        Some((place.home.join(index.parent()?.strip_prefix(&indexes).ok()?), index))
+        Some((location.dir.join(index.parent()?.strip_prefix(&indexes).ok()?), index))
     };
     files.filter(|file| file.ends_with(".git")).filter_map(with_folder).collect()
 }
@@ -56,7 +56,7 @@ impl Workspace {
         let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
         let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
         git_dir.keeps_modules =
-            submodules.check_out(&self.git, &self.repository().root, &self.place)?;
+            submodules.check_out(&self.git, &self.repository().root, &self.location)?;
         Ok(())
     }
 
@@ -73,20 +73,25 @@ impl Workspace {
     /// they may be damaged. The next restore makes them again.
     pub(super) fn remove_submodules_git_dirs(&self) -> Result<()> {
         let mut present =
-            checked_out(&self.place).into_iter().filter(|it| self.is_real_folder(&it.0));
+            checked_out(&self.location).into_iter().filter(|it| self.is_real_folder(&it.0));
         present.try_for_each(|(folder, _)| remove_entry(&folder.join(".git")))
     }
 
     /// Whether `folder` is a folder with no link on the way to it.
     fn is_real_folder(&self, folder: &Path) -> bool {
-        folder.ancestors().take_while(|it| *it != self.place.home).all(is_real_folder)
+        folder.ancestors().take_while(|it| *it != self.location.dir).all(is_real_folder)
     }
 }
 
 impl Submodules {
     /// Checks out the submodules in the index of `git`, nested ones too. Returns whether the user
     /// lacks any of them.
-    fn check_out(&mut self, git: &Git, users_root: &Path, place: &WorkspacePlace) -> Result<bool> {
+    fn check_out(
+        &mut self,
+        git: &Git,
+        users_root: &Path,
+        location: &WorkspaceLocation,
+    ) -> Result<bool> {
         let mut lacks_any = false;
         for (path, commit) in list(git)? {
             let (theirs, ours) = (users_root.join(&path), git.dir.join(&path));
@@ -98,16 +103,18 @@ impl Submodules {
             }
             let mut checkout = match self.0.remove(&ours) {
                 Some(checkout) => checkout,
-                None => {
-                    SubmoduleCheckout::new(&Repository::around(&theirs, git.rules)?, &ours, place)?
-                }
+                None => SubmoduleCheckout::new(
+                    &Repository::around(&theirs, git.rules)?,
+                    &ours,
+                    location,
+                )?,
             };
             checkout.git.run(&["read-tree", "--reset", "-u", &commit.0])?;
             checkout.git.run(&["clean", "--quiet", "--force", "--force", "-d"])?;
             if !checkout.git_dir.is_at(&commit) {
                 checkout.git_dir.set_head(&commit, &checkout.index)?;
             }
-            checkout.git_dir.keeps_modules = self.check_out(&checkout.git, &theirs, place)?;
+            checkout.git_dir.keeps_modules = self.check_out(&checkout.git, &theirs, location)?;
             checkout.git_dir.reset()?;
             self.0.insert(ours, checkout);
         }
@@ -116,13 +123,15 @@ impl Submodules {
 }
 
 impl SubmoduleCheckout {
-    fn new(repository: &Repository, ours: &Path, place: &WorkspacePlace) -> Result<Self> {
-        let folder = place.home.join(INDEXES).join(ours.strip_prefix(&place.home).unwrap_or(ours));
+    fn new(repository: &Repository, ours: &Path, location: &WorkspaceLocation) -> Result<Self> {
+        let folder =
+            location.dir.join(INDEXES).join(ours.strip_prefix(&location.dir).unwrap_or(ours));
         fs_err::create_dir_all(&folder)?;
         // No folder that git tracks has this name, so none for a nested submodule is in the way.
         let index = folder.join(".git");
         remove_entry(&index.with_added_extension("lock"))?;
-        let (git, git_dir, _) = repository.lend(ours, ours.join(".git"), place.has_file_modes())?;
+        let (git, git_dir, _) =
+            repository.prepare_git_dir(ours, ours.join(".git"), location.has_file_modes())?;
         let git = git.shared_with_children();
         Ok(Self { git: git.with_index(&index).with_index_checksum(), index, git_dir })
     }

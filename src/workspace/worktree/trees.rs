@@ -11,7 +11,7 @@ use super::submodules;
 use crate::error::Result;
 use crate::store::remove_entry;
 use crate::workspace::admission::candidates::ChangeInspector;
-use crate::workspace::admission::{Admission, RefusedPath, Staged};
+use crate::workspace::admission::{Admission, ExcludedPath, Staged};
 use crate::workspace::in_place::Intent;
 use crate::workspace::repository::is_nested_repository;
 use crate::workspace::{TreeEdit, TreeId, Workspace};
@@ -35,17 +35,17 @@ impl Workspace {
         self.store_files(true).map(|(tree, _)| tree)
     }
 
-    /// Stores the files as a tree after an agent has edited them. [`Workspace::refused_from`] then
+    /// Stores the files as a tree after an agent has edited them. [`Workspace::excluded_from`] then
     /// says what was left out. In a worktree those files are the agent's own, and the next restore
     /// removes them.
     pub fn snapshot_attempt(&self) -> Result<TreeId> {
-        let (tree, refusals) = self.store_files(self.place.in_place)?;
-        self.note_attempt(&tree, refusals).map(|()| tree)
+        let (tree, excluded) = self.store_files(self.location.in_place)?;
+        self.note_attempt(&tree, excluded).map(|()| tree)
     }
 
     /// Stores the files as a tree, and returns it with the refusals. The refused files are set
     /// aside if they `may_be_users`.
-    fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<RefusedPath>)> {
+    fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<ExcludedPath>)> {
         self.back_up_before_snapshot()?;
         let mut cache = self.cache();
         let TreeCache { tree, scan } = std::mem::take(&mut *cache);
@@ -62,7 +62,7 @@ impl Workspace {
             scan = None;
         }
         *cache = TreeCache { tree: Some(tree.clone()), scan };
-        Ok((tree, admission.refusals))
+        Ok((tree, admission.excluded))
     }
 
     fn admit(&self, changed: Vec<PathBuf>) -> Result<Admission> {
@@ -81,7 +81,7 @@ impl Workspace {
         if let Some(guard) = &self.guard {
             changed.retain(|it| !guard.ignored_copies.knows(&self.root.join(it)));
         }
-        if !self.place.in_place
+        if !self.location.in_place
             && let Some(nested) = changed.iter().find(|path| is_nested_repository(path))
             && self.root.join(nested).join(".git").symlink_metadata().is_ok()
         {
@@ -133,8 +133,8 @@ impl Workspace {
         let scan = if is_same { Some(self.scan(scan)?) } else { scan.filter(Scan::is_current) };
         let was_restored = scan.as_ref().is_some_and(|scan| scan.is_restored);
         if !(is_same && was_restored) {
-            let strays = match scan.filter(|scan| is_same && scan.modified.is_empty()) {
-                Some(scan) => scan.strays,
+            let untracked = match scan.filter(|scan| is_same && scan.modified.is_empty()) {
+                Some(scan) => scan.untracked,
                 None => {
                     self.reset_submodules_git_dirs()?;
                     self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
@@ -142,7 +142,9 @@ impl Workspace {
                 }
             };
             let remove = |_: &Path, file: &Path| remove_entry(file);
-            strays.iter().try_for_each(|path| self.untracked.sweep(&self.root, path, &remove))?;
+            untracked
+                .iter()
+                .try_for_each(|path| self.untracked.sweep(&self.root, path, &remove))?;
             self.restore_untracked(tree)?;
         }
         self.own_git_dir().map(|mut git_dir| git_dir.reset()).transpose()?;
@@ -161,7 +163,7 @@ impl Workspace {
 
     /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
     /// a git filter made of them on the way in.
-    pub fn discard<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+    pub fn force_fresh_checkout_of<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
         if let Some(guard) = &self.guard {
             self.back_up_edits(guard, Intent::Overwrite)?;
             self.cache().tree = None;
@@ -189,7 +191,7 @@ mod tests {
     use walkdir::WalkDir;
 
     use super::*;
-    use crate::workspace::{Project, Repository, WorkspacePlace};
+    use crate::workspace::{Project, Repository, WorkspaceLocation};
 
     /// Each may be a file at one moment and a folder at the next.
     const PATHS: &[&str] = &["a", "a/b", "a/b/c", "a/x.log", "a/b/x.log", "d", "d/e", "x.log"];
@@ -241,8 +243,8 @@ mod tests {
         let repository = Repository::create(&checkout).unwrap();
         let head = repository.head().unwrap();
         let project = Project::around(&checkout, repository.rules()).unwrap();
-        let place = WorkspacePlace { home: dir.join("home"), in_place: false };
-        let workspace = Workspace::create(&project, &place, &head, &[]).unwrap();
+        let location = WorkspaceLocation { dir: dir.join("home"), in_place: false };
+        let workspace = Workspace::create(&project, &location, &head, &[]).unwrap();
         (workspace, repository.tree_of(&head).unwrap())
     }
 

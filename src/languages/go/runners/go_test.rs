@@ -9,7 +9,7 @@ use crate::runner::{
     TestFailureKind, TestJob, TestReport, TestRunner, shell,
 };
 use crate::store::{entries, file_name};
-use crate::text::{names::is_listed, path};
+use crate::text::{globs::is_listed, path};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "go",

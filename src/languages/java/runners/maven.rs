@@ -12,7 +12,7 @@ use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase, TestJob,
     TestReport, TestRunner, clip_message, junit_xml,
 };
-use crate::text::{names::is_listed, path};
+use crate::text::{globs::is_listed, path};
 
 pub const RUNNER: TestRunner = TestRunner { name: "maven", recognise, propose, run };
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regex::regex;
 
 use super::{manager, member_patterns};
-use crate::languages::build::BuildStep;
+use crate::languages::build::BuildCommand;
 use crate::languages::dependencies::{InstallPlan, InstalledSet, Requirement};
 
 /// Whether an installer says that the manifest is not JSON, or names a version that does not exist.
@@ -56,7 +56,7 @@ pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Option<Install
         };
         let from_cache = (!offline.is_empty()).then(|| format!("{command} {offline}"));
         let scripts = from_cache.into_iter().chain([command.to_owned()]);
-        scripts.map(|script| BuildStep::new(script, dir).env(SETTINGS)).collect()
+        scripts.map(|script| BuildCommand::new(script, dir).env(SETTINGS)).collect()
     };
     Some(roots.iter().map(commands).collect())
 }

@@ -9,7 +9,7 @@ use super::ranges::is_in_npm_range;
 use crate::error::Result;
 use crate::languages::dependencies::InstallStatus::{self, Met, Unknown};
 use crate::languages::dependencies::{
-    InstalledSet, ManifestListing, Requirement, VersionSpec, WHOLE, whole,
+    InstalledSet, ManifestListing, Requirement, VersionSpec, WHOLE_MANIFEST, whole,
 };
 use crate::languages::manifest::json;
 use crate::store::{file_name, read_installed_text};
@@ -47,7 +47,7 @@ fn of_package(package: &Value) -> ManifestListing {
 fn overrides(settings: &Value) -> ManifestListing {
     let setting = |key| Some(format!("{key}{}", settings.pointer(key)?));
     let found: String = OVERRIDES.split(' ').filter_map(setting).collect();
-    ManifestListing::from_iter((!found.is_empty()).then(|| (WHOLE.into(), whole(&found))))
+    ManifestListing::from_iter((!found.is_empty()).then(|| (WHOLE_MANIFEST.into(), whole(&found))))
 }
 
 /// The packages of npm's lock file, by their folders. The project's own packages are links, and are
@@ -86,7 +86,7 @@ pub fn check(requirements: &[Requirement], installed: &InstalledSet) -> Result<V
         let Requirement { manifest, name, wanted } = requirement;
         let dir = installed.top.join(manifest.parent().unwrap_or(Path::new("")));
         match (file_name(manifest), wanted) {
-            _ if name == WHOLE => Unknown,
+            _ if name == WHOLE_MANIFEST => Unknown,
             ("package.json", _) => check_dependency(requirement, &installed.top),
             (_, None) => Met,
             ("pnpm-lock.yaml", Some(wanted)) => {

@@ -16,7 +16,7 @@ use crate::store::Confined;
 pub static RULES: DependencyRules = DependencyRules {
     stored_name: "node",
     is_own_folder: |folder| folder.ends_with("node_modules"),
-    is_followed: |package, installed| install::root_of(package, installed).is_some(),
+    is_used_by_tests: |package, installed| install::root_of(package, installed).is_some(),
     installer: Some(Installer {
         read: manifests::read,
         check: manifests::check,

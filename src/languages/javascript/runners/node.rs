@@ -6,7 +6,7 @@ use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, TestJob, TestReport, TestRunner,
     shell,
 };
-use crate::text::names::{is_listed, is_under};
+use crate::text::globs::{is_listed, is_under};
 use crate::text::path;
 
 pub const RUNNER: TestRunner = TestRunner { name: "node", recognise, propose, run };

@@ -11,9 +11,9 @@ use super::manifests::{RequirementLine, normalised};
 use super::ranges::is_in_python_range;
 use super::{INSTALLER_SETTINGS, has_program, interpreter};
 use crate::error::Result;
-use crate::languages::build::{BuildStep, has_extension, quoted};
+use crate::languages::build::{BuildCommand, has_extension, quoted};
 use crate::languages::dependencies::InstallStatus::{self, Met, Unknown, Unmet};
-use crate::languages::dependencies::{InstallPlan, InstalledSet, Requirement, WHOLE};
+use crate::languages::dependencies::{InstallPlan, InstalledSet, Requirement, WHOLE_MANIFEST};
 use crate::process::Command;
 use crate::store::{entries, file_name, read_installed_text, write_atomically};
 use crate::workspace::Workspace;
@@ -43,7 +43,7 @@ pub fn check(requirements: &[Requirement], installed: &InstalledSet) -> Result<V
 
 /// Whether the installed `versions` meet every line of a requirement.
 fn status_of(requirement: &Requirement, versions: &PackageVersions) -> InstallStatus {
-    if requirement.name == WHOLE {
+    if requirement.name == WHOLE_MANIFEST {
         return Unknown;
     }
     // The layer cannot hide a package of the user's, so one that was dropped stays.
@@ -109,7 +109,7 @@ pub fn plan(lacking: &[Requirement], installed: &InstalledSet) -> Result<Option<
     let InstalledSet { workspace, folders, .. } = installed;
     let mut wanted: BTreeMap<&Path, Vec<&Requirement>> = BTreeMap::new();
     for requirement in lacking {
-        match environment_of(requirement, folders).filter(|_| requirement.name != WHOLE) {
+        match environment_of(requirement, folders).filter(|_| requirement.name != WHOLE_MANIFEST) {
             Some(folder) => wanted.entry(folder).or_default().push(requirement),
             None => return Ok(None),
         }
@@ -130,7 +130,7 @@ fn install_commands(
     environment: &Path,
     pins: &Path,
     workspace: &Workspace,
-) -> Result<Vec<BuildStep>> {
+) -> Result<Vec<BuildCommand>> {
     unlink_programs(environment, workspace)?;
     let mut others = versions_in(&package_folders(environment));
     let has_pip = others.contains_key("pip");
@@ -151,7 +151,8 @@ fn install_commands(
     } else if scripts.is_empty() && has_program("pip", workspace) {
         scripts.push(format!("pip --python {python} install {packages}"));
     }
-    let step = |script| BuildStep::new(script, &workspace.project.prefix).env(INSTALLER_SETTINGS);
+    let step =
+        |script| BuildCommand::new(script, &workspace.project.prefix).env(INSTALLER_SETTINGS);
     Ok(scripts.into_iter().map(step).collect())
 }
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use regex::regex;
 use serde_json::Value;
 
-use crate::languages::dependencies::{ManifestListing, WHOLE, whole};
+use crate::languages::dependencies::{ManifestListing, WHOLE_MANIFEST, whole};
 use crate::languages::versions::numbers;
 use crate::store::file_name;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 
 /// One requirement, such as `name[extra]>=1; python_version<"3.11"`, taken apart.
 pub(super) struct RequirementLine<'a> {
@@ -117,7 +117,7 @@ fn of_pyproject(project: &Value) -> ManifestListing {
         add_line(&mut listing, name, if is_plain { Need::Always } else { Need::IfInstalled });
     }
     if let Some(sources) = project.pointer("/tool/uv/sources") {
-        listing.insert(WHOLE.into(), whole(&sources.to_string()));
+        listing.insert(WHOLE_MANIFEST.into(), whole(&sources.to_string()));
     }
     listing
 }

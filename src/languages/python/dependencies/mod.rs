@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 pub static RULES: DependencyRules = DependencyRules {
     stored_name: "python",
     is_own_folder: |folder| folder.join(virtualenv::MARKER).exists(),
-    is_followed: |package, installed| {
+    is_used_by_tests: |package, installed| {
         let project = std::path::Path::new(&installed.workspace.project.prefix);
         package.starts_with(project) || project.starts_with(package)
     },

@@ -10,7 +10,7 @@ mod unittest;
 use crate::error::Result;
 use crate::runner::{ErrorSign::*, TermKind::*};
 use crate::runner::{Invocation, ProjectFolder, TestJob, TestReport, TestRules, events};
-use crate::text::{names::is_listed, path};
+use crate::text::{globs::is_listed, path};
 
 pub static RULES: TestRules = TestRules {
     test_extensions: "py",

@@ -15,8 +15,8 @@ pub use self::failover::UsageTracker;
 use self::failover::{FailoverState, NextCall};
 pub(super) use self::replies::{drop_replies, held_out_file};
 use super::RunFiles;
-use crate::agents::{Call, Failure, FailureKind, Request};
-use crate::config::{AgentName, Role, Span};
+use crate::agents::{CallRequest, CallResult, Failure, FailureKind};
+use crate::config::{AgentName, HumanDuration, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::event::{CallHeader, ReplyRecord};
 use crate::pipeline::{Event, Recorder, RunContext, RunRepository, State};
@@ -29,7 +29,7 @@ pub(super) const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn"
 /// The most bytes of a reply.
 const REPLY_LIMIT: usize = 1 << 20;
 /// How long an agent may print nothing, unless `limits.idle_timeout` is set.
-const IDLE_TIMEOUT: Span = Span::minutes(10);
+const IDLE_TIMEOUT: HumanDuration = HumanDuration::minutes(10);
 
 /// The part of the engine that calls agents in a workspace, with retries and failover, and stores
 /// what they leave. It runs no test and builds nothing.
@@ -60,7 +60,8 @@ impl AgentCaller<'_, '_> {
         let roles: Vec<_> = questions.iter().map(|question| question.role().name()).collect();
         let roles = roles.join(" or ");
         // In place the edits may be the user's, so the snapshot has saved them.
-        let has_edited = workspace.snapshot()? != state.progress.tree && !workspace.place.in_place;
+        let has_edited =
+            workspace.snapshot()? != state.progress.tree && !workspace.location.in_place;
         let notice = || format!("the {roles} changed files while only reading; they were put back");
         self.recorder.notify(has_edited.then(notice))
     }
@@ -87,8 +88,8 @@ impl AgentCaller<'_, '_> {
             self.recorder.record(Event::Replied(reply))?;
             self.recorder.notify(call.warnings)?;
             self.store_reply(role)?;
-            if let Some(refusal) = call.refusal {
-                return Err(refusal.error(format!("the call of {agent} as the {role}")));
+            if let Some(denial) = call.denial {
+                return Err(denial.error(format!("the call of {agent} as the {role}")));
             }
             match call.limit_reached {
                 Some(limit) => failover.note_failure(&agent, limit, false, Timestamp::now()),
@@ -121,7 +122,8 @@ impl AgentCaller<'_, '_> {
                     // The wait is timed by the wall clock, which goes on while a laptop sleeps.
                     while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now()))
                     {
-                        self.recorder.activity(role, &format!("trying again in {}", Span(left)));
+                        self.recorder
+                            .activity(role, &format!("trying again in {}", HumanDuration(left)));
                         process::sleep(left.min(Duration::from_secs(1)))?;
                     }
                     self.save_edits_of_wait(state)?;
@@ -137,7 +139,7 @@ impl AgentCaller<'_, '_> {
         name: &AgentName,
         input: &PromptInput,
         state: &State,
-    ) -> Result<Call> {
+    ) -> Result<CallResult> {
         let role = question.role();
         let (workspace, limits) = (self.workspace, &self.context.config.limits);
         let agent = self.context.agents.get(name);
@@ -158,7 +160,7 @@ impl AgentCaller<'_, '_> {
             workspace.reading_environment()?
         };
         let (mut log, mut raw_log) = (log.best_effort(), raw_log.best_effort());
-        agent.call(Request {
+        agent.call(CallRequest {
             role,
             step,
             attempt,
@@ -193,7 +195,7 @@ impl AgentCaller<'_, '_> {
     /// Undoes a failed call's edits. In place they are saved first, since the user's may be among
     /// them.
     fn give_up_edits(&self, state: &State) -> Result<()> {
-        if self.workspace.place.in_place {
+        if self.workspace.location.in_place {
             self.git(state).save_edits(&self.workspace.snapshot()?, UNFINISHED_TURN)?;
         }
         self.workspace.restore(&state.progress.tree)
@@ -209,7 +211,7 @@ impl AgentCaller<'_, '_> {
 fn read_reply(
     question: Question,
     agent: &AgentName,
-    call: &Call,
+    call: &CallResult,
     state: &State,
 ) -> (ReplyRecord, Option<String>) {
     let read = call.outcome.as_ref().ok().map(|reply| question.read(reply)).transpose();

@@ -96,7 +96,7 @@ impl AgentCaller<'_, '_> {
 
     /// Copies the end of the tests' log to where the agent can read it, and returns that path.
     fn hand_over_test_log(&self) -> Result<String> {
-        let name = self.files.log_name(Role::Tester, "log");
+        let name = self.files.log_name(Role::TestRun, "log");
         let tail = self.recorder.folder.read_tail(&name, LONGEST_TEST_LOG)?;
         self.workspace.hand_over("tests.log", &secrets::redact(&tail))
     }

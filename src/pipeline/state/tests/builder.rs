@@ -191,7 +191,7 @@ impl ScriptedRun {
 impl ScriptedRun {
     /// Does what the stage asks for. The planner plans one step, and triage picks `simple_fix`.
     pub fn succeed(self) -> Self {
-        let role = self.own().stage().role().unwrap_or(Role::Tester);
+        let role = self.own().stage().role().unwrap_or(Role::TestRun);
         match self.own().stage().clone() {
             Stage::Baseline => self.baseline(&[]),
             Stage::Ask(Question::Triage) => {

@@ -76,7 +76,7 @@ fn old_failures_reject_the_run_only_if_the_settings_say_so() {
 fn the_roles_to_come_are_those_of_the_route() {
     use Role::*;
     let to_come = run("simple_fix").until(TESTS).roles_to_come();
-    assert_eq!(to_come, [Coder, Tester, Quality, Reviewer]);
+    assert_eq!(to_come, [Coder, TestRun, Quality, Reviewer]);
     assert_eq!(run("feature").until(Analyse).roles_to_come(), [Reviewer, Security]);
 }
 

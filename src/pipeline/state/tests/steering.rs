@@ -23,7 +23,7 @@ fn from_goes_back_to_each_role() {
         (Role::Planner, Ask(Question::Plan)),
         (Role::TestWriter, TESTS),
         (Role::Coder, CODE),
-        (Role::Tester, Prove),
+        (Role::TestRun, Prove),
         (Role::Quality, Analyse),
         (Role::Reviewer, Review),
         (Role::Security, Analyse),

@@ -3,43 +3,43 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::RefusedPath;
+use super::ExcludedPath;
 use crate::error::Result;
 use crate::store::{read_json, remove_entry, write_json};
-use crate::workspace::rescue::backup;
+use crate::workspace::backup;
 use crate::workspace::{TreeId, Workspace};
 
 /// The file in the workspace's home that has the last attempt's tree, and what was left out of it.
 const LAST_ATTEMPT: &str = "refused.json";
 /// How many refusals are recorded. A longer list would tell nobody more.
-const MOST_REFUSALS: usize = 30;
+const MOST_EXCLUDED: usize = 30;
 
 impl Workspace {
     /// What was left out of `tree`, if that is the last attempt.
-    pub fn refused_from(&self, tree: &TreeId) -> Vec<RefusedPath> {
-        let saved: Option<(TreeId, _)> = read_json(&self.place.home.join(LAST_ATTEMPT));
-        saved.filter(|(attempt, _)| attempt == tree).map_or_else(Vec::new, |(_, refusals)| refusals)
+    pub fn excluded_from(&self, tree: &TreeId) -> Vec<ExcludedPath> {
+        let saved: Option<(TreeId, _)> = read_json(&self.location.dir.join(LAST_ATTEMPT));
+        saved.filter(|(attempt, _)| attempt == tree).map_or_else(Vec::new, |(_, excluded)| excluded)
     }
 
-    /// Records what was left out of the attempt `tree`, for [`Self::refused_from`].
+    /// Records what was left out of the attempt `tree`, for [`Self::excluded_from`].
     pub(in crate::workspace) fn note_attempt(
         &self,
         tree: &TreeId,
-        mut refusals: Vec<RefusedPath>,
+        mut excluded: Vec<ExcludedPath>,
     ) -> Result<()> {
-        let file = self.place.home.join(LAST_ATTEMPT);
-        if refusals.is_empty() {
+        let file = self.location.dir.join(LAST_ATTEMPT);
+        if excluded.is_empty() {
             return remove_entry(&file);
         }
-        refusals.truncate(MOST_REFUSALS);
-        write_json(&file, &(tree, refusals))
+        excluded.truncate(MOST_EXCLUDED);
+        write_json(&file, &(tree, excluded))
     }
 
     /// Moves these files to the run's backup, since they may be the user's. A tracked one gets its
     /// stored version back.
     pub(in crate::workspace) fn set_aside(&self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
-            backup::take_for(&self.place, &self.files().locate(path)?, path)?;
+            backup::take_for(&self.location, &self.files().locate(path)?, path)?;
         }
         let moved: HashSet<_> = paths.iter().collect();
         let mut tracked = self.git.paths(&["ls-files", "-z", "--deleted"])?;

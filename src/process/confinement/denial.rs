@@ -14,11 +14,11 @@ use super::{Access, Policy};
 use crate::config;
 use crate::error::Error;
 use crate::text::path::follow_links;
-use crate::text::words::has_word;
+use crate::text::tokens::has_word;
 
 /// Something that the sandbox denied to a child.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Refusal {
+pub enum SandboxDenial {
     /// A write to this path.
     Write(PathBuf),
     /// A new entry of a folder that is writable, but has a protected path inside it.
@@ -50,7 +50,7 @@ pub fn mentions_denial(text: &str) -> bool {
         || DENIAL.is_match(text)
 }
 
-impl Refusal {
+impl SandboxDenial {
     /// Finds the refusal that explains a child's `output`, if any. `withheld` has the names of the
     /// variables that the child lacked.
     pub(in crate::process) fn find<'a>(
@@ -74,8 +74,8 @@ impl Refusal {
         let is_denial = |line: &str| DENIAL.is_match(line) && !warning.is_match(line);
         for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_denial(line)) {
             let paths = paths_in(subject_line(&lines[..index]).unwrap_or(line));
-            if let Some(refusal) = paths.iter().rev().find_map(|path| Self::of(path, policy)) {
-                return Some(refusal);
+            if let Some(denial) = paths.iter().rev().find_map(|path| Self::of(path, policy)) {
+                return Some(denial);
             }
             is_denied = true;
             let leaves_folder = paths.iter().any(|path| path.starts_with(".."));
@@ -100,9 +100,9 @@ impl Refusal {
         } else {
             policy.access_to(&path) == Access::Write
         };
-        let refusal =
+        let denial =
             if policy.access_to(&path) == Access::Write { Self::Entry } else { Self::Write };
-        (!is_allowed && user_may(AccessFlags::W_OK)).then(|| refusal(path.clone()))
+        (!is_allowed && user_may(AccessFlags::W_OK)).then(|| denial(path.clone()))
     }
 
     /// Whether the sandbox is known to be the cause.
@@ -152,7 +152,7 @@ impl Refusal {
     }
 }
 
-impl Display for Refusal {
+impl Display for SandboxDenial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Write(path) | Self::Entry(path) => {
@@ -210,8 +210,9 @@ mod tests {
         policy.set(home.join("work"), Access::Write);
         policy.set(home.join("key"), Access::None);
         let (home, withheld) = (home.to_str().unwrap(), ["API_KEY".to_owned()]);
-        let refusal = Refusal::find(&output.replace('~', home), Some(&policy), withheld.iter());
-        refusal.map_or("none".into(), |it| format!("{it:?}").replace(home, "~"))
+        let denial =
+            SandboxDenial::find(&output.replace('~', home), Some(&policy), withheld.iter());
+        denial.map_or("none".into(), |it| format!("{it:?}").replace(home, "~"))
     }
 
     #[test]

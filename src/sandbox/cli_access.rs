@@ -41,7 +41,7 @@ pub(super) const API_KEYS: &[&str] = &[
 
 /// The user's keys and files that one coding CLI needs. Each path is written as a [`ToolPath`].
 #[derive(Debug)]
-pub struct Vendor {
+pub struct CliAccess {
     /// The variables that hold its keys.
     pub(super) keys: &'static [&'static str],
     /// Whether it also gets all of [`API_KEYS`].
@@ -64,7 +64,7 @@ pub struct Vendor {
     pub(super) clouds: &'static [(&'static Cloud, &'static str)],
 }
 
-pub const CLAUDE: Vendor = Vendor {
+pub const CLAUDE: CliAccess = CliAccess {
     keys: &[
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
@@ -97,7 +97,7 @@ pub const CLAUDE: Vendor = Vendor {
     ],
 };
 
-pub const CODEX: Vendor = Vendor {
+pub const CODEX: CliAccess = CliAccess {
     keys: &["CODEX_ACCESS_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY"],
     serves_any_vendor: false,
     state: &["$CODEX_HOME", "$CODEX_SQLITE_HOME"],
@@ -109,7 +109,7 @@ pub const CODEX: Vendor = Vendor {
     clouds: &[(&AWS, r"model_provider\W+amazon-bedrock")],
 };
 
-pub const GEMINI: Vendor = Vendor {
+pub const GEMINI: CliAccess = CliAccess {
     keys: &["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"],
     serves_any_vendor: false,
     state: &["$GEMINI_CLI_HOME/.gemini"],
@@ -129,7 +129,7 @@ pub const GEMINI: Vendor = Vendor {
     )],
 };
 
-pub const OPENCODE: Vendor = Vendor {
+pub const OPENCODE: CliAccess = CliAccess {
     keys: &["OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT"],
     serves_any_vendor: true,
     // It installs its plugins' packages beside its configuration.
@@ -151,7 +151,7 @@ pub const OPENCODE: Vendor = Vendor {
     ],
 };
 
-pub const AIDER: Vendor = Vendor {
+pub const AIDER: CliAccess = CliAccess {
     keys: &["AIDER_ANTHROPIC_API_KEY", "AIDER_API_KEY", "AIDER_OPENAI_API_KEY"],
     serves_any_vendor: true,
     state: &["~/.aider"],
@@ -164,23 +164,23 @@ pub const AIDER: Vendor = Vendor {
     clouds: &[(&AWS, r"\bbedrock/"), (&GOOGLE, r"\bvertex_ai/"), (&AZURE, r"\bazure(_ai)?/")],
 };
 
-pub(super) const VENDORS: &[&Vendor] = &[&CLAUDE, &CODEX, &GEMINI, &OPENCODE, &AIDER];
+pub(super) const ALL_CLIS: &[&CliAccess] = &[&CLAUDE, &CODEX, &GEMINI, &OPENCODE, &AIDER];
 
 /// Every variable that holds a vendor's key.
-pub(super) fn keys() -> impl Iterator<Item = &'static str> {
-    VENDORS.iter().flat_map(|vendor| vendor.keys).chain(API_KEYS).copied()
+pub(super) fn vendor_keys() -> impl Iterator<Item = &'static str> {
+    ALL_CLIS.iter().flat_map(|cli| cli.keys).chain(API_KEYS).copied()
 }
 
 /// Whether the variable holds a vendor's key.
-pub fn is_key(name: &str) -> bool {
-    keys().any(|key| key == name)
+pub fn is_vendor_key(name: &str) -> bool {
+    vendor_keys().any(|key| key == name)
 }
 
 /// The files and folders in which the coding CLIs keep logins and transcripts: in their usual
 /// places, and wherever our variables or the user's settings for an agent move them.
 pub(super) fn logins(settings: &SandboxSettings) -> Vec<PathBuf> {
     let unchanged = BTreeMap::new();
-    let lists = VENDORS.iter().flat_map(|it| [it.state, it.optional_state, it.private]);
+    let lists = ALL_CLIS.iter().flat_map(|it| [it.state, it.optional_state, it.private]);
     let places = |location: ToolPath| {
         let envs = settings.user_agent_env.values().chain([&unchanged]);
         envs.map(move |env| location.path_with(env)).chain([location.usual_path()])

@@ -7,7 +7,7 @@ use super::git::{Git, to_path};
 use super::git_config::GitConfig;
 use crate::error::Result;
 use crate::process;
-use crate::text::names::is_listed;
+use crate::text::globs::is_listed;
 use crate::workspace::Repository;
 use crate::workspace::worktree::git_dir::{GitDir, GitDirFile, GitDirFiles};
 
@@ -19,14 +19,14 @@ const REFERENCES: &[&str] =
 const COPIED: &[&str] = &["info/attributes", "info/exclude", "info/grafts", "shallow"];
 /// The names in a git directory that belong to git and not to a filter, or are stores too large to
 /// copy.
-const NO_FILTERS_STATE: &str =
+const GIT_OWNED_NAMES: &str =
     "HEAD annex config hooks index info lfs logs modules objects refs worktrees";
 
 impl Repository {
     /// Prepares git for a copy of this repository's files at `root`. Returns Karajan's git, which
     /// reads only the user's git directory and still needs an index; the git directory for everyone
     /// else, which is to be written at `folder`; and the user's settings.
-    pub(in crate::workspace) fn lend(
+    pub(in crate::workspace) fn prepare_git_dir(
         &self,
         root: &Path,
         folder: PathBuf,
@@ -40,7 +40,7 @@ impl Repository {
         for path in COPIED.iter().filter(|path| self.common_dir.join(path).is_file()) {
             files.insert(path.into(), GitDirFile::read(&self.common_dir.join(path))?);
         }
-        files.extend(self.filters_state(&config)?);
+        files.extend(self.filter_files(&config)?);
         let mut git = config.with_users_filters(self.git_for(root), &self.root);
         // The user's setting describes the checkout's file system, not the workspace's.
         if has_file_modes {
@@ -80,12 +80,12 @@ impl Repository {
 
     /// What filters keep in the git directory under a name that their commands mention, as
     /// git-crypt does its keys. These are copies, so `git-crypt lock` cannot delete the user's.
-    fn filters_state(&self, config: &GitConfig) -> Result<GitDirFiles> {
+    fn filter_files(&self, config: &GitConfig) -> Result<GitDirFiles> {
         let ends_name = |it: char| !(it.is_alphanumeric() || "-_.".contains(it));
         let words = config.filter_commands().flat_map(|(_, command)| command.split(ends_name));
         let is_name = |word: &&str| word.contains(char::is_alphanumeric);
         let mut files = GitDirFiles::new();
-        for name in words.filter(is_name).filter(|name| !is_listed(NO_FILTERS_STATE, name)) {
+        for name in words.filter(is_name).filter(|name| !is_listed(GIT_OWNED_NAMES, name)) {
             for top in [&self.common_dir, &self.git_dir] {
                 let entries = walkdir::WalkDir::new(top.join(name)).into_iter().flatten();
                 for entry in entries.filter(|entry| entry.path().is_file()) {

@@ -1,8 +1,9 @@
 //! Where a workspace is on the disk, and how it is removed.
 //!
-//! Start at [`WorkspacePlace`]. `ownership.rs` says which run a workspace belongs to.
+//! Start at [`WorkspaceLocation`]. `ownership.rs` says which run a workspace belongs to.
 
-pub(super) mod ownership;
+pub(super) mod orphans;
+mod ownership;
 pub(super) mod temporary;
 
 use std::os::unix::fs::MetadataExt;
@@ -26,15 +27,16 @@ pub(super) const INDEX: &str = "index";
 
 /// The place of one workspace on the disk.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct WorkspacePlace {
+pub struct WorkspaceLocation {
     /// The folder that holds the index, scratch files and, unless in place, the worktree and its
     /// git directory.
-    pub home: PathBuf,
+    #[serde(rename = "home")] // The stored name, kept for compatibility.
+    pub dir: PathBuf,
     /// Whether the files are the user's own checkout.
     pub in_place: bool,
 }
 
-impl WorkspacePlace {
+impl WorkspaceLocation {
     /// The folder for new workspaces. It survives a reboot, and by default no folder on the way to
     /// it is hidden: web servers and glob libraries refuse the files under one.
     pub fn parent_folder() -> Result<PathBuf> {
@@ -58,17 +60,17 @@ impl WorkspacePlace {
     pub fn new(id: &str, in_place: bool) -> Result<Self> {
         let parent = Self::parent_folder()?;
         create_private_folder(&parent)?;
-        Ok(Self { home: fs_err::canonicalize(parent)?.join(id), in_place })
+        Ok(Self { dir: fs_err::canonicalize(parent)?.join(id), in_place })
     }
 
     /// Makes sure that this is where run `id` has its workspace on this machine. A place that was
     /// read from a journal may name any folder.
     pub fn confine(&mut self, id: &str) -> Result<()> {
-        let is_ours = |parent: &&str| self.home.ends_with(Path::new(parent).join(id));
-        if !([PARENT, STATE_PARENT].iter().any(is_ours) && self.home.exists()) {
+        let is_ours = |parent: &&str| self.dir.ends_with(Path::new(parent).join(id));
+        if !([PARENT, STATE_PARENT].iter().any(is_ours) && self.dir.exists()) {
             let used = Self::parent_folders()?.into_iter().find(|it| it.join(id).exists());
             let parent = used.map_or_else(Self::parent_folder, Ok)?;
-            self.home = parent.canonicalize().unwrap_or(parent).join(id);
+            self.dir = parent.canonicalize().unwrap_or(parent).join(id);
         }
         Ok(())
     }
@@ -76,34 +78,34 @@ impl WorkspacePlace {
     /// Whether the file system keeps the modes of files. It does if the home folder is still
     /// private.
     pub(super) fn has_file_modes(&self) -> bool {
-        self.home.metadata().is_ok_and(|folder| folder.mode() & 0o077 == 0)
+        self.dir.metadata().is_ok_and(|folder| folder.mode() & 0o077 == 0)
     }
 
     /// The place of a racer's workspace, beside this one.
     pub fn of_racer(&self, racer: usize) -> Self {
-        Self { home: self.home.with_added_extension(racer.to_string()), in_place: false }
+        Self { dir: self.dir.with_added_extension(racer.to_string()), in_place: false }
     }
 
     /// The top of the workspace's files.
     pub fn root(&self, repository: &Repository) -> PathBuf {
-        if self.in_place { repository.root.clone() } else { self.home.join(self.name()) }
+        if self.in_place { repository.root.clone() } else { self.dir.join(self.name()) }
     }
 
     /// Whether the workspace was set up completely.
-    pub fn is_whole(&self) -> bool {
-        self.home.join(UNTRACKED_RECORD).exists()
+    pub fn is_complete(&self) -> bool {
+        self.dir.join(UNTRACKED_RECORD).exists()
     }
 
     /// Deletes the workspace and saves nothing. Where the user may have worked, use
-    /// [`super::Rescuer::remove`].
+    /// [`super::BackupGuard::remove`].
     pub fn remove(&self, repository: &Repository) -> Result<()> {
         // It is renamed first, so that a crash leaves no half of it to be searched for the user's
         // work.
-        let discarded = self.home.with_added_extension("discarded");
+        let discarded = self.dir.with_added_extension("discarded");
         remove_entry(&discarded)?;
-        if std::fs::rename(&self.home, &discarded).is_err() {
-            remove_entry(&self.home.join(UNTRACKED_RECORD))?;
-            remove_entry(&self.home)?;
+        if std::fs::rename(&self.dir, &discarded).is_err() {
+            remove_entry(&self.dir.join(UNTRACKED_RECORD))?;
+            remove_entry(&self.dir)?;
         }
         self.unregister(repository)?;
         remove_entry(&discarded)
@@ -121,12 +123,12 @@ impl WorkspacePlace {
     }
 
     fn name(&self) -> String {
-        format!("karajan-{}", self.home.file_name().unwrap_or_default().display())
+        format!("karajan-{}", self.dir.file_name().unwrap_or_default().display())
     }
 
     /// The workspace's own git directory, which agents and tests may write. There is none in place.
     pub fn git_dir(&self) -> PathBuf {
-        self.home.join("git")
+        self.dir.join("git")
     }
 }
 

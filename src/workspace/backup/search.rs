@@ -1,12 +1,8 @@
 //! Finds and saves the user's work in a stopped run's workspace.
 //!
-//! Start at [`Rescuer`], through which such a workspace is opened or removed. What is found goes to
+//! Start at [`BackupGuard`], through which such a workspace is opened or removed. What is found goes to
 //! the run's [`backup::Backup`]. The search needs neither the workspace's git directory, nor its
 //! index, nor its records. The less of those is left, the more is saved.
-
-pub(super) mod backup;
-pub(super) mod rescuer;
-mod stray_commits;
 
 use std::collections::{BTreeSet, HashSet};
 use std::os::unix::fs::MetadataExt;
@@ -14,24 +10,24 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use self::backup::{LARGEST_IN_GIT, MOST_IN_GIT};
-use self::rescuer::STOPPED;
-use super::files::{have_same_content, size_of};
-use super::place::{INDEX, UNTRACKED_RECORD};
-use super::repository::{Git, copy_index, is_nested_repository};
-use super::untracked::UntrackedFiles;
-use super::worktree::submodules;
-use super::{Rescuer, WorkspacePlace};
+use super::guard::STOPPED;
+use super::{LARGEST_IN_GIT, MOST_IN_GIT, commits};
 use crate::error::Result;
 use crate::store::{Confined, is_real_folder, read_json, remove_entry};
+use crate::workspace::files::{have_same_content, size_of};
+use crate::workspace::location::{INDEX, UNTRACKED_RECORD};
+use crate::workspace::repository::{Git, copy_index, is_nested_repository};
+use crate::workspace::untracked::UntrackedFiles;
+use crate::workspace::worktree::submodules;
+use crate::workspace::{BackupGuard, WorkspaceLocation};
 
 /// The time of a file's last change, in seconds and nanoseconds by the file system's clock.
 type ChangeTime = (i64, i64);
 
 /// One search of a workspace for the user's work.
-pub(super) struct RescueSearch<'a> {
-    pub rescuer: &'a Rescuer,
-    pub place: &'a WorkspacePlace,
+pub(super) struct BackupSearch<'a> {
+    pub guard: &'a BackupGuard,
+    pub location: &'a WorkspaceLocation,
     root: PathBuf,
     /// When Karajan stopped working in the workspace, if that is known.
     stopped: Option<ChangeTime>,
@@ -39,32 +35,32 @@ pub(super) struct RescueSearch<'a> {
     untracked: Option<UntrackedFiles>,
 }
 
-/// Saves the user's commits and files from the worktree at `place`. If the files cannot be sorted
+/// Saves the user's commits and files from the worktree at `location`. If the files cannot be sorted
 /// out, the whole worktree is moved to the backup.
-pub(super) fn save_work(rescuer: &Rescuer, place: &WorkspacePlace) -> Result<()> {
-    let replied = rescuer.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
-    let rescue = RescueSearch {
-        rescuer,
-        place,
-        root: place.root(&rescuer.repository),
-        stopped: replied.or_else(|| changed_at(&place.home.join(STOPPED))),
-        untracked: read_json(&place.home.join(UNTRACKED_RECORD)),
+pub(super) fn save_work(guard: &BackupGuard, location: &WorkspaceLocation) -> Result<()> {
+    let replied = guard.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
+    let search = BackupSearch {
+        guard,
+        location,
+        root: location.root(&guard.repository),
+        stopped: replied.or_else(|| changed_at(&location.dir.join(STOPPED))),
+        untracked: read_json(&location.dir.join(UNTRACKED_RECORD)),
     };
-    stray_commits::save(&rescue)?;
-    if !is_real_folder(&rescue.root) || !rescue.is_anything_touched() {
+    commits::save(&search)?;
+    if !is_real_folder(&search.root) || !search.is_anything_touched() {
         return Ok(());
     }
-    match rescue.save_files() {
+    match search.save_files() {
         // An error with a hint, such as a full disk, is one that the user can mend.
         Err(error) if !error.is_interrupt() && error.hint.is_none() => {
-            remove_entry(&place.home.join(UNTRACKED_RECORD))?;
-            rescuer.backup.take(&rescue.root, Path::new("worktree")).map(drop)
+            remove_entry(&location.dir.join(UNTRACKED_RECORD))?;
+            guard.backup.take(&search.root, Path::new("worktree")).map(drop)
         }
         saved => saved,
     }
 }
 
-impl RescueSearch<'_> {
+impl BackupSearch<'_> {
     /// Whether this file or folder may have changed since Karajan left.
     pub fn is_new(&self, full_path: &Path) -> bool {
         self.stopped.is_none() || changed_at(full_path) > self.stopped
@@ -80,7 +76,7 @@ impl RescueSearch<'_> {
     /// Whether any file may have changed since Karajan left. It writes nothing, so an untouched
     /// workspace can be removed from a full disk.
     fn is_anything_touched(&self) -> bool {
-        let is_skipped = |path: &Path| self.rescuer.repository.rules().is_always_ignored(path);
+        let is_skipped = |path: &Path| self.guard.repository.rules().is_always_ignored(path);
         self.walk(Path::new(""), is_skipped).any(|path| self.is_new(&self.root.join(path)))
     }
 
@@ -100,13 +96,13 @@ impl RescueSearch<'_> {
     fn save_files(&self) -> Result<()> {
         self.save_submodules()?;
         self.take_repository_in(Path::new(""))?;
-        let scratch = tempfile::tempdir_in(&self.place.home)?;
+        let scratch = tempfile::tempdir_in(&self.location.dir)?;
         let git = self.git_with_index(&scratch.path().join(INDEX))?;
         let modules = submodules::list(&git)?;
         let mut edited = git.without_untouched(git.modified()?)?;
         edited.retain(|path| !modules.contains_key(path));
         let added = self.added_files(&git)?;
-        self.take_strays(&git, &added)?;
+        self.take_ignored_files(&git, &added)?;
         let is_changed = |path: &PathBuf| self.locate(path).is_none() || self.is_touched(path);
         let edits = edited.into_iter().chain(added).filter(is_changed).collect();
         self.save_edits(&git, edits)
@@ -115,14 +111,18 @@ impl RescueSearch<'_> {
     /// git for the worktree, with a copy of Karajan's index at `index`, or with a new index if that
     /// is damaged.
     fn git_with_index(&self, index: &Path) -> Result<Git> {
-        let (repository, place) = (&self.rescuer.repository, self.place);
-        let (git, ..) = repository.lend(&self.root, place.git_dir(), place.has_file_modes())?;
+        let (repository, location) = (&self.guard.repository, self.location);
+        let (git, ..) = repository.prepare_git_dir(
+            &self.root,
+            location.git_dir(),
+            location.has_file_modes(),
+        )?;
         let git = git.shared_with_children().with_index(index);
-        if copy_index(&place.home.join(INDEX), index).is_ok() && git.run(&["ls-files"]).is_ok() {
+        if copy_index(&location.dir.join(INDEX), index).is_ok() && git.run(&["ls-files"]).is_ok() {
             return Ok(git);
         }
         remove_entry(index)?;
-        for tree in &self.rescuer.trees {
+        for tree in &self.guard.trees {
             if repository.has_tree(tree)? {
                 return git.run(&["read-tree", &tree.0]).map(|_| git);
             }
@@ -141,7 +141,7 @@ impl RescueSearch<'_> {
             return self.added_files(git);
         }
         // A snapshot sets aside by itself what it may not store.
-        let largest = if self.rescuer.adopts_edits { u64::MAX } else { LARGEST_IN_GIT };
+        let largest = if self.guard.adopts_edits { u64::MAX } else { LARGEST_IN_GIT };
         added.retain(|path| {
             let is_work = match &self.untracked {
                 Some(record) => !record.is_by_product(path) && !record.built.contains(path),
@@ -158,12 +158,12 @@ impl RescueSearch<'_> {
     fn take_repository_in(&self, folder: &Path) -> Result<bool> {
         let path = folder.join(".git");
         let found = self.locate(&path).filter(|it| is_real_folder(it) && self.is_touched(&path));
-        found.map(|it| self.rescuer.backup.take(&it, &path)).transpose().map(|it| it.is_some())
+        found.map(|it| self.guard.backup.take(&it, &path)).transpose().map(|it| it.is_some())
     }
 
     /// Moves to the backup the untracked files that no snapshot holds, which the next restore would
     /// remove.
-    fn take_strays(&self, git: &Git, added: &[PathBuf]) -> Result<()> {
+    fn take_ignored_files(&self, git: &Git, added: &[PathBuf]) -> Result<()> {
         let added: HashSet<&Path> = added.iter().map(PathBuf::as_path).collect();
         let is_skipped = |path: &Path| {
             added.contains(path)
@@ -176,7 +176,7 @@ impl RescueSearch<'_> {
                 if let Some(file) = self.locate(&path).filter(|it| it.is_file() || it.is_symlink())
                     && self.may_be_users(&path, &file)
                 {
-                    self.rescuer.backup.take(&file, &path)?;
+                    self.guard.backup.take(&file, &path)?;
                 }
             }
         }
@@ -203,7 +203,7 @@ impl RescueSearch<'_> {
     /// Saves `edits`, which are the new files and the tracked ones that differ from the index. They
     /// go into git where they may, and are otherwise copied as files.
     fn save_edits(&self, git: &Git, mut edits: Vec<PathBuf>) -> Result<()> {
-        let Rescuer { backup, adopts_edits, is_confidential, .. } = self.rescuer;
+        let BackupGuard { backup, adopts_edits, is_confidential, .. } = self.guard;
         let is_rewritten =
             |path: &PathBuf| self.untracked.as_ref().is_some_and(|it| it.rewritten.contains(path));
         edits.retain(|path| !is_nested_repository(path));
@@ -231,21 +231,21 @@ impl RescueSearch<'_> {
         if edits.is_empty() {
             return Ok(());
         }
-        let (found, repository) = (git.record(edits)?, &self.rescuer.repository);
+        let (found, repository) = (git.record(edits)?, &self.guard.repository);
         let mut unknown: BTreeSet<_> = edits.iter().cloned().collect();
-        for tree in &self.rescuer.trees {
+        for tree in &self.guard.trees {
             let written = repository.written_between(tree, &found)?.into_iter();
             unknown = written.filter(|path| unknown.contains(path)).collect();
         }
         if unknown.is_empty() {
             return Ok(());
         }
-        self.rescuer.backup.keep_tree(&found, "edits in the worktree", &Vec::from_iter(unknown))
+        self.guard.backup.keep_tree(&found, "edits in the worktree", &Vec::from_iter(unknown))
     }
 
     /// Saves the edits and the commits inside submodules as files, since no tree can hold them.
     fn save_submodules(&self) -> Result<()> {
-        let modules = submodules::checked_out(self.place);
+        let modules = submodules::checked_out(self.location);
         for (folder, index) in &modules {
             let Ok(top) = folder.strip_prefix(&self.root) else { continue };
             if Confined::to(&self.root).resolve(top).ok().as_ref() != Some(folder) {
@@ -254,20 +254,20 @@ impl RescueSearch<'_> {
             // Karajan writes its index after the files.
             let since = changed_at(index).max(self.stopped);
             let (dot_git, is_new) = (folder.join(".git"), |it: &Path| changed_at(it) > since);
-            if is_real_folder(&dot_git) && stray_commits::objects(&dot_git).any(|it| is_new(&it)) {
-                self.rescuer.backup.take(&dot_git, &top.join(".git"))?;
+            if is_real_folder(&dot_git) && commits::objects(&dot_git).any(|it| is_new(&it)) {
+                self.guard.backup.take(&dot_git, &top.join(".git"))?;
             }
             // git gives up on a submodule whose settings are damaged. The next restore remakes it.
             remove_entry(&dot_git)?;
             let is_skipped = |path: &Path| {
                 let is_nested = |(other, _): &(PathBuf, _)| *other == self.root.join(path);
-                self.rescuer.repository.rules().is_always_ignored(path)
+                self.guard.repository.rules().is_always_ignored(path)
                     || (path != top && modules.iter().any(is_nested))
             };
             for path in self.walk(top, is_skipped) {
                 let file = self.root.join(&path);
                 if !is_real_folder(&file) && is_new(&file) {
-                    self.rescuer.backup.copy(&file, &path)?;
+                    self.guard.backup.copy(&file, &path)?;
                 }
             }
         }
@@ -280,7 +280,7 @@ impl RescueSearch<'_> {
     }
 
     fn in_checkout(&self, path: &Path) -> PathBuf {
-        self.rescuer.repository.root.join(path)
+        self.guard.repository.root.join(path)
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::store::remove_entry;
 use crate::workspace::in_place::{guard::CheckoutGuard, ignored_copies};
-use crate::workspace::{Backup, CommitId, Project, Repository, TreeId, Workspace, WorkspacePlace};
+use crate::workspace::{
+    Backup, CommitId, Project, Repository, TreeId, Workspace, WorkspaceLocation,
+};
 
 /// An empty file beside a workspace, whose time says when a process stopped working there. What has
 /// not changed since then is not the user's. A process that is killed leaves none.
@@ -15,7 +17,7 @@ pub const STOPPED: &str = "stopped";
 /// The means to save the user's work from a run's workspace: what the run has already, and the
 /// backup for anything else.
 #[derive(Debug, Clone)]
-pub struct Rescuer {
+pub struct BackupGuard {
     /// The repository that has the workspace's trees, which for a racer is a quarantine.
     pub repository: Repository,
     pub backup: Backup,
@@ -42,44 +44,45 @@ impl Drop for StopMarker {
     }
 }
 
-impl Rescuer {
-    /// Saves whatever is at `place` that the run does not have. It is safe to repeat.
-    pub fn rescue(&self, place: &WorkspacePlace) -> Result<()> {
-        if place.in_place {
-            ignored_copies::rescue(&self.backup, &self.repository.root, place)
+impl BackupGuard {
+    /// Saves whatever is at `location` that the run does not have. It is safe to repeat.
+    pub fn back_up(&self, location: &WorkspaceLocation) -> Result<()> {
+        if location.in_place {
+            ignored_copies::back_up(&self.backup, &self.repository.root, location)
         } else {
-            super::save_work(self, place)
+            super::search::save_work(self, location)
         }
     }
 
-    /// Removes the workspace at `place`, once what may be the user's is saved.
-    pub fn remove(&self, place: &WorkspacePlace) -> Result<()> {
-        self.rescue(place)?;
-        place.remove(&self.repository)
+    /// Removes the workspace at `location`, once what may be the user's is saved.
+    pub fn remove(&self, location: &WorkspaceLocation) -> Result<()> {
+        self.back_up(location)?;
+        location.remove(&self.repository)
     }
 }
 
 impl Workspace {
-    /// The workspace for a run to work in: the one at `place` with HEAD at `tip`, or a new one at
+    /// The workspace for a run to work in: the one at `location` with HEAD at `tip`, or a new one at
     /// `start` if that is incomplete.
     pub fn take_over(
         project: &Project,
-        place: &WorkspacePlace,
+        location: &WorkspaceLocation,
         [tip, start]: [&CommitId; 2],
         copy: &[String],
-        rescuer: &Rescuer,
+        backup_guard: &BackupGuard,
     ) -> Result<Self> {
         // A checkout that is on a branch has been the user's since, so nothing is left to open.
-        let left = if place.in_place && project.repository.current_branch()?.is_some() {
-            rescuer.rescue(place).map(|()| None)?
+        let left = if location.in_place && project.repository.current_branch()?.is_some() {
+            backup_guard.back_up(location).map(|()| None)?
         } else {
-            Self::open(project, place, tip, copy, rescuer)?
+            Self::open(project, location, tip, copy, backup_guard)?
         };
-        let mut workspace = left.map_or_else(|| Self::create(project, place, start, copy), Ok)?;
-        if place.in_place {
-            workspace.guard = Some(CheckoutGuard::new(&workspace, rescuer)?);
+        let mut workspace =
+            left.map_or_else(|| Self::create(project, location, start, copy), Ok)?;
+        if location.in_place {
+            workspace.guard = Some(CheckoutGuard::new(&workspace, backup_guard)?);
         } else {
-            let mark = place.home.join(STOPPED);
+            let mark = location.dir.join(STOPPED);
             remove_entry(&mark)?;
             workspace.stop_marker = Some(StopMarker(mark));
         }

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::process::Refusal;
+use crate::process::SandboxDenial;
 
 /// The test results in one workspace, on any tree, that the sandbox may have caused. The verdict
 /// mentions them, so that the user knows what to allow.
 #[derive(Debug, Default)]
-pub struct SuspectedRefusals {
+pub struct SuspectedDenials {
     /// The tests and files that ended in a permission error, with what may have been refused.
-    pub refused: BTreeMap<String, Refusal>,
+    pub denied: BTreeMap<String, SandboxDenial>,
     /// The tests and files that ended in an error which hides its cause, such as a failed command.
     pub unexplained: BTreeSet<String>,
     /// For each withheld variable, the test files that name it and had a test skipped.

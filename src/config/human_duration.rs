@@ -10,15 +10,15 @@ use serde::Deserialize;
 /// A length of time that is read from, and shown as, text like `20m`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Span(pub Duration);
+pub struct HumanDuration(pub Duration);
 
-impl Span {
+impl HumanDuration {
     pub const fn minutes(minutes: u64) -> Self {
         Self(Duration::from_secs(60 * minutes))
     }
 }
 
-impl FromStr for Span {
+impl FromStr for HumanDuration {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -31,7 +31,7 @@ impl FromStr for Span {
     }
 }
 
-impl TryFrom<String> for Span {
+impl TryFrom<String> for HumanDuration {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -40,7 +40,7 @@ impl TryFrom<String> for Span {
 }
 
 /// Shows the two largest units at most: `0.4s`, `12s`, `3m 5s`, `2h 10m`.
-impl Display for Span {
+impl Display for HumanDuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let seconds = self.0.as_secs();
         f.pad(&match (seconds / 3600, seconds / 60 % 60, seconds % 60) {

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 
 /// One action at one path of the checkout.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct ApplyStep {
+pub(super) struct FileOperation {
     /// The path in the checkout. It is not a `PathBuf`, which JSON holds only if it is UTF-8.
     path: OsString,
     pub action: FileAction,
@@ -32,7 +32,7 @@ pub(super) enum FileAction {
     RemoveFolder { mode: u32 },
 }
 
-impl ApplyStep {
+impl FileOperation {
     pub fn new(path: &Path, action: FileAction) -> Self {
         Self { path: path.into(), action }
     }

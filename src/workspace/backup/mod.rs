@@ -3,6 +3,10 @@
 //! Edits and commits go under one reference. What does not belong in git, because it is ignored,
 //! large or not for every agent to read, goes as files into a folder beside the workspace.
 
+mod commits;
+pub(super) mod guard;
+mod search;
+
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -15,7 +19,7 @@ use crate::store::{self, remove_entry};
 use crate::text;
 use crate::workspace::admission::products::Product;
 use crate::workspace::files::{files_under, have_same_content, paths_under};
-use crate::workspace::{CommitId, Repository, TreeId, WorkspacePlace};
+use crate::workspace::{CommitId, Repository, TreeId, WorkspaceLocation};
 
 /// The size of the largest file that is saved in the user's `.git`. A larger one is saved in the
 /// folder.
@@ -47,19 +51,19 @@ pub struct BackupItem {
     /// What it is, in the plural, such as "edits in your checkout (a.txt)".
     pub what: String,
     /// The reference or the folder that has it.
-    pub place: String,
+    pub location: String,
 }
 
 impl Backup {
-    /// The backup of a run. `place` is the workspace of the run, or of one of its racers.
+    /// The backup of a run. `location` is the workspace of the run, or of one of its racers.
     pub fn new(
         repository: &Repository,
         reference: String,
         base: &CommitId,
-        place: &WorkspacePlace,
+        location: &WorkspaceLocation,
         holds_secret: fn(&str) -> bool,
     ) -> Self {
-        let folder = folder_of(place);
+        let folder = folder_of(location);
         Self { repository: repository.clone(), reference, base: base.clone(), folder, holds_secret }
     }
 
@@ -78,8 +82,8 @@ impl Backup {
     /// commit's title.
     pub fn keep_tree(&self, tree: &TreeId, what: &str, paths: &[PathBuf]) -> Result<()> {
         // Roles that read side by side can come to this at the same moment.
-        static TURN: Mutex<()> = Mutex::new(());
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        static LOCK: Mutex<()> = Mutex::new(());
+        let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
         if self.log("%T")?.contains(&tree.0) {
             return Ok(());
         }
@@ -121,7 +125,7 @@ impl Backup {
 
     /// Moves the file or folder at `source` here, under the name `path`. Returns its new path.
     pub(in crate::workspace) fn take(&self, source: &Path, path: &Path) -> Result<PathBuf> {
-        let target = free_place(&self.folder, path)?;
+        let target = free_path(&self.folder, path)?;
         move_entry(source, &target).map(|()| target)
     }
 
@@ -131,7 +135,7 @@ impl Backup {
         if self.numbered_folders().any(|numbered| have_same_content(source, &numbered.join(path))) {
             return Ok(());
         }
-        copy_entry(source, &free_place(&self.folder, path)?)
+        copy_entry(source, &free_path(&self.folder, path)?)
     }
 
     /// Moves `saved`, a path that [`Backup::take`] returned, to `target`.
@@ -152,7 +156,7 @@ impl Backup {
     /// Moves `saved`, which was taken as `path`, among the output of tests and builds. Returns its
     /// new path.
     pub(in crate::workspace) fn mark_output(&self, saved: &Path, path: &Path) -> Result<PathBuf> {
-        let target = free_place(&self.folder.join(OUTPUT), path)?;
+        let target = free_path(&self.folder.join(OUTPUT), path)?;
         self.give_back(saved, &target).map(|()| target)
     }
 
@@ -162,7 +166,7 @@ impl Backup {
     }
 
     /// The names of the reference and of the folder, for those that hold anything.
-    pub fn places(&self) -> Result<Vec<String>> {
+    pub fn locations(&self) -> Result<Vec<String>> {
         let reference = self.repository.reference(&self.reference)?.map(|_| self.reference.clone());
         let folder = files_under(&self.folder).next().map(|_| self.folder.display().to_string());
         Ok(reference.into_iter().chain(folder).collect())
@@ -174,7 +178,7 @@ impl Backup {
 
     /// The items under the reference, oldest first.
     pub fn saved_in_git(&self) -> Result<Vec<BackupItem>> {
-        let saved = |what| BackupItem { what, place: self.reference.clone() };
+        let saved = |what| BackupItem { what, location: self.reference.clone() };
         Ok(self.log("%s")?.into_iter().map(saved).collect())
     }
 
@@ -185,7 +189,7 @@ impl Backup {
         let paths = Vec::from_iter(paths);
         (!paths.is_empty()).then(|| BackupItem {
             what: format!("files that may be yours{}", in_brackets(&paths)),
-            place: self.folder.display().to_string(),
+            location: self.folder.display().to_string(),
         })
     }
 
@@ -209,17 +213,17 @@ impl Backup {
 
 impl std::fmt::Display for BackupItem {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} were set aside in {}", self.what, self.place)
+        write!(f, "{} were set aside in {}", self.what, self.location)
     }
 }
 
-fn folder_of(place: &WorkspacePlace) -> PathBuf {
-    place.home.with_extension("kept")
+fn folder_of(location: &WorkspaceLocation) -> PathBuf {
+    location.dir.with_extension("kept")
 }
 
-/// [`Backup::take`] for the run that has the workspace at `place`.
-pub fn take_for(place: &WorkspacePlace, source: &Path, path: &Path) -> Result<()> {
-    move_entry(source, &free_place(&folder_of(place), path)?)
+/// [`Backup::take`] for the run that has the workspace at `location`.
+pub fn take_for(location: &WorkspaceLocation, source: &Path, path: &Path) -> Result<()> {
+    move_entry(source, &free_path(&folder_of(location), path)?)
 }
 
 /// " (a, b and 3 more)", or nothing for no path.
@@ -231,7 +235,7 @@ fn in_brackets(paths: &[PathBuf]) -> String {
 
 /// The place for `path` in the first numbered folder under `top` where it is free. Its parent
 /// folders are created.
-fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
+fn free_path(top: &Path, path: &Path) -> Result<PathBuf> {
     let path: PathBuf = path.components().collect();
     let has_room = |numbered: &PathBuf| {
         let is_free = |part: &Path| match numbered.join(part).symlink_metadata() {
@@ -242,7 +246,7 @@ fn free_place(top: &Path, path: &Path) -> Result<PathBuf> {
     };
     let numbered = (1..u32::MAX).map(|number| top.join(number.to_string())).find(has_room);
     let target = numbered.unwrap_or_else(|| top.into()).join(&path);
-    target.parent().map(crate::workspace::place::create_private_folder).transpose()?;
+    target.parent().map(crate::workspace::location::create_private_folder).transpose()?;
     Ok(target)
 }
 

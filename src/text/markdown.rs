@@ -7,7 +7,7 @@ use regex::regex;
 /// items get other bullets, numbers, ticks or places. Case, punctuation and code count.
 ///
 /// Blocks are told by their lines and not by the parser, to which indentation has a meaning.
-pub fn wording(markdown: &str) -> String {
+pub fn normalize_markdown(markdown: &str) -> String {
     let (mut parts, mut part, mut prose) = (Vec::new(), String::new(), String::new());
     let mut lines = markdown.lines();
     while let Some(line) = lines.next() {
@@ -110,7 +110,7 @@ mod tests {
             ("Do it", "Do\n  <!-- on\n  Monday -->\n  <!-- soon --> it"),
             ("修正する", "修正\n  する"),
         ] {
-            assert_eq!(wording(one), wording(other));
+            assert_eq!(normalize_markdown(one), normalize_markdown(other));
         }
     }
 
@@ -129,7 +129,7 @@ mod tests {
             ("Do\n  ```\n  - a\n  ```", "Do\n  ```\n  + a\n  ```"),
             ("Do\n  ```\n  a:\n  b\n  ```", "Do\n  ```\n  a:\n    b\n  ```"),
         ] {
-            assert_ne!(wording(one), wording(other));
+            assert_ne!(normalize_markdown(one), normalize_markdown(other));
         }
     }
 }

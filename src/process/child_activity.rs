@@ -4,29 +4,29 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 static COUNT: AtomicU64 = AtomicU64::new(0);
 
-/// A reading of the counter that goes up whenever a [`ChildRun`] begins or ends.
+/// A reading of the counter that goes up whenever a [`ChildActivity`] begins or ends.
 ///
 /// A scan of the workspace stays valid for as long as two readings are equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ChildRunCounter(u64);
+pub struct ChildActivityCounter(u64);
 
-impl ChildRunCounter {
+impl ChildActivityCounter {
     pub fn now() -> Self {
         Self(COUNT.load(Ordering::SeqCst))
     }
 }
 
 /// A guard for a supervised child's life, or for a wait in which the user may be editing files.
-pub(super) struct ChildRun;
+pub(super) struct ChildActivity;
 
-impl ChildRun {
+impl ChildActivity {
     pub fn begin() -> Self {
         COUNT.fetch_add(1, Ordering::SeqCst);
         Self
     }
 }
 
-impl Drop for ChildRun {
+impl Drop for ChildActivity {
     fn drop(&mut self) {
         COUNT.fetch_add(1, Ordering::SeqCst);
     }

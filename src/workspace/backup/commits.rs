@@ -5,37 +5,37 @@
 
 use std::path::{Path, PathBuf};
 
-use super::RescueSearch;
+use super::search::BackupSearch;
 use crate::error::Result;
 use crate::store::is_real_folder;
 use crate::workspace::files::{files_under, size_of};
 use crate::workspace::repository::Git;
-use crate::workspace::{CommitId, Rescuer};
+use crate::workspace::{BackupGuard, CommitId};
 
 /// The most bytes of objects that are imported. A git directory that holds more is moved to the
 /// backup whole, and stays out of the user's `.git`.
 const LARGEST_STORE: u64 = 64 << 20;
 
 /// Saves the commits that were made in the workspace since Karajan left.
-pub fn save(rescue: &RescueSearch) -> Result<()> {
-    let RescueSearch { rescuer, place, .. } = rescue;
+pub fn save(search: &BackupSearch) -> Result<()> {
+    let BackupSearch { guard, location, .. } = search;
     // A linked worktree of an earlier release has its commits in the user's store already.
-    let head = std::fs::read_to_string(place.registration(&rescuer.repository).join("HEAD"));
+    let head = std::fs::read_to_string(location.registration(&guard.repository).join("HEAD"));
     if let Ok(id) = head.as_deref().map(str::trim)
         && !id.is_empty()
         && id.bytes().all(|byte| byte.is_ascii_hexdigit())
     {
-        rescuer.backup.keep_commit(&CommitId(id.into()), &rescuer.commits)?;
+        guard.backup.keep_commit(&CommitId(id.into()), &guard.commits)?;
     }
-    let git_dir = place.git_dir();
-    if !is_real_folder(&git_dir) || !objects(&git_dir).any(|file| rescue.is_new(&file)) {
+    let git_dir = location.git_dir();
+    if !is_real_folder(&git_dir) || !objects(&git_dir).any(|file| search.is_new(&file)) {
         return Ok(());
     }
-    let may_import = !rescuer.is_confidential && size_of(&git_dir.join("objects")) <= LARGEST_STORE;
-    if may_import && import(rescuer, &git_dir, &place.home).unwrap_or(false) {
+    let may_import = !guard.is_confidential && size_of(&git_dir.join("objects")) <= LARGEST_STORE;
+    if may_import && import(guard, &git_dir, &location.dir).unwrap_or(false) {
         return Ok(());
     }
-    rescuer.backup.take(&git_dir, Path::new("worktree.git")).map(drop)
+    guard.backup.take(&git_dir, Path::new("worktree.git")).map(drop)
 }
 
 /// The files that hold the objects of a git directory.
@@ -47,8 +47,8 @@ pub fn objects(git_dir: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// Adds the commits to the backup's reference. Returns false if they do not belong in the user's
 /// repository.
-fn import(rescuer: &Rescuer, git_dir: &Path, scratch_parent: &Path) -> Result<bool> {
-    let (store, git) = (tempfile::tempdir_in(scratch_parent)?, &rescuer.repository.git);
+fn import(guard: &BackupGuard, git_dir: &Path, scratch_parent: &Path) -> Result<bool> {
+    let (store, git) = (tempfile::tempdir_in(scratch_parent)?, &guard.repository.git);
     for file in objects(git_dir) {
         let Ok(path) = file.strip_prefix(git_dir.join("objects")) else { continue };
         let copy = store.path().join(path);
@@ -74,7 +74,7 @@ fn import(rescuer: &Rescuer, git_dir: &Path, scratch_parent: &Path) -> Result<bo
     let wanted = both.run(&args)?;
     let content = own.run(&["cat-file", "--batch-all-objects", "--batch"])?;
     if has_ignored_file(git, &wanted)?
-        || (rescuer.backup.holds_secret)(&String::from_utf8_lossy(&content))
+        || (guard.backup.holds_secret)(&String::from_utf8_lossy(&content))
     {
         return Ok(false);
     }
@@ -82,7 +82,7 @@ fn import(rescuer: &Rescuer, git_dir: &Path, scratch_parent: &Path) -> Result<bo
     // Unpacking works out each object's name again, so a forged one displaces nothing.
     git.feed(&["unpack-objects", "-q"], &pack)?;
     for tip in tips {
-        rescuer.backup.keep_commit(&CommitId(tip), &rescuer.commits)?;
+        guard.backup.keep_commit(&CommitId(tip), &guard.commits)?;
     }
     Ok(true)
 }

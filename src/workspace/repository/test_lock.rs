@@ -13,7 +13,7 @@ impl Repository {
     /// Waits for the turn to run tests, which lasts until the file is dropped. Shared turns may
     /// overlap with each other, and an exclusive one with none. `on_wait` is called once if there
     /// is a wait.
-    pub fn wait_for_turn(&self, is_shared: bool, on_wait: impl FnOnce()) -> Result<File> {
+    pub fn lock_tests(&self, is_shared: bool, on_wait: impl FnOnce()) -> Result<File> {
         // Locking a folder that git already has leaves no file behind.
         let folder = fs_err::File::open(self.common_dir.join("objects"))?.into_file();
         let mut on_wait = Some(on_wait);
